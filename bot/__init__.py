@@ -1,0 +1,1 @@
+"""Roundtable. The command line, settings and routes are public; everything in this package is private."""

@@ -1,0 +1,9 @@
+"""Errors that are meant for a person, and are shown without a traceback."""
+
+
+class Refusal(Exception):
+    """What someone asked for cannot be done. The message names the cause and what to do instead."""
+
+
+class SetupError(Exception):
+    """The program cannot run as it is set up. The message names the cause and how to mend it."""

@@ -1,0 +1,1 @@
+"""Keeping roundtables in Redis."""
