@@ -1,0 +1,247 @@
+"""Find the Redis to use: the configured one, or a private server that starts and stops by itself."""
+
+import asyncio
+import contextlib
+import fcntl
+import hashlib
+import os
+import re
+import shutil
+import stat
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import IO
+from urllib.parse import quote, urlsplit
+
+import structlog
+from redis import exceptions
+from redis.asyncio import Redis
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+
+from bot.core.errors import SetupError
+
+MEMORY_URL = "memory://roundtable"
+PROGRAMS = ("redis-server", "valkey-server")
+INSTALL_HINT = (
+    "Install one with `sudo apt-get install redis-server` (Debian, Ubuntu) or `brew install redis` (macOS), "
+    "or set REDIS_URL."
+)
+MALFORMED_URL = (
+    "REDIS_URL is not a Redis URL. Write it as redis://:PASSWORD@HOST:6379/0, rediss://... or unix:///PATH, "
+    "and percent-encode any of / ? # @ in the password."
+)
+
+ANSWER_TIMEOUT_S = 2
+START_TIMEOUT_S = 120  # A large append-only file takes a while to load.
+STOP_TIMEOUT_S = 10
+WATCH_INTERVAL_S = 0.5
+RESTART_PAUSE_S = 5
+POLL_INTERVAL_S = 0.01
+MAX_SOCKET_PATH_BYTES = 100
+SHORT_FOLDER = Path("/tmp")  # Not TMPDIR, which can itself be too long.
+
+SOCKET = "redis.sock"
+LOG = "redis.log"
+# Paths are relative to the server's working directory, so no character in that can trouble Redis.
+OPTIONS = (
+    f"--port 0 --unixsocket {SOCKET} --unixsocketperm 600 --appendonly yes "
+    f"--daemonize yes --pidfile redis.pid --logfile {LOG} --loglevel warning"
+)
+
+log = structlog.get_logger()
+
+
+@contextlib.asynccontextmanager
+async def redis_url(configured: str | None, data_dir: Path, *, allow_memory: bool) -> AsyncIterator[str]:
+    """Yield the URL of a Redis that answers, or `MEMORY_URL` if there is none and that will do."""
+    if configured:
+        await _check(configured)
+        yield configured
+    elif program := next(filter(None, map(shutil.which, PROGRAMS)), None):
+        async with _PrivateServer(Path(program).absolute(), data_dir.resolve() / "redis").in_use() as url:
+            yield url
+    elif allow_memory:
+        yield MEMORY_URL
+    else:
+        raise SetupError(f"There is no redis-server or valkey-server on PATH. {INSTALL_HINT}")
+
+
+async def _check(url: str) -> None:
+    try:
+        parts = urlsplit(url)
+        # An unescaped / ? or # ends the address early, and part of the password would be shown as the host.
+        if parts.scheme != "unix" and "@" in parts.path + parts.query + parts.fragment:
+            raise SetupError(MALFORMED_URL)
+        place = parts.netloc.rpartition("@")[2] or parts.path
+        await _send(url, "PING")
+    # The causes are dropped, since their text can quote the URL.
+    except (ValueError, TypeError):
+        raise SetupError(MALFORMED_URL) from None
+    except exceptions.AuthenticationError:
+        raise SetupError(f"Redis at {place} did not accept the user name or password in REDIS_URL.") from None
+    except (TimeoutError, exceptions.TimeoutError):
+        raise SetupError(
+            f"Redis at {place} did not answer within {ANSWER_TIMEOUT_S} s. Check REDIS_URL and the network."
+        ) from None
+    except (exceptions.RedisError, OSError) as error:
+        cause = str(error).replace(parts.password, "***") if parts.password else str(error)
+        raise SetupError(
+            f"Cannot use Redis at {place}: {cause.rstrip('.')}. "
+            "Start it, mend REDIS_URL, or unset that to use a private server."
+        ) from None
+
+
+async def _send(url: str, command: str) -> None:
+    async with asyncio.timeout(ANSWER_TIMEOUT_S), Redis.from_url(url, retry=Retry(NoBackoff(), 0)) as client:
+        await client.execute_command(command)  # type: ignore[no-untyped-call]
+
+
+class _PrivateServer:
+    """One server for a folder, shared by every process that uses that folder.
+
+    Three file locks say what is going on. The kernel drops a lock with its holder, so none goes stale:
+    `users.lock` is shared by the processes that need the server, `server.lock` is held by the server itself,
+    and `turn.lock` lets one process at a time look at the other two and act on them.
+    """
+
+    def __init__(self, program: Path, folder: Path) -> None:
+        self.program = program
+        self.folder = folder
+        self.doorway = _short_path(folder)
+        self.url = f"unix://{quote(os.fsencode(self.doorway / SOCKET))}"
+
+    @contextlib.asynccontextmanager
+    async def in_use(self) -> AsyncIterator[str]:
+        async with contextlib.AsyncExitStack() as stack:
+            try:
+                self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                users = stack.enter_context(self._open("users.lock"))
+                stack.push_async_callback(self._leave, users)
+                async with self._turn():
+                    fcntl.flock(users, fcntl.LOCK_SH)
+                    await self._start()
+            except OSError as error:
+                raise SetupError(
+                    f"Cannot run Redis in {self.folder}: {error}. Set ROUNDTABLE_DATA_DIR to a folder of yours."
+                ) from error
+            watcher = asyncio.create_task(self._keep_running())
+            try:
+                yield self.url
+            finally:
+                watcher.cancel()
+                await asyncio.wait([watcher])
+
+    async def _start(self) -> None:
+        """Return once the server answers, whoever launched it."""
+        self._open_doorway()
+        launched = False
+        try:
+            async with asyncio.timeout(START_TIMEOUT_S):
+                while not await self._answers():
+                    if not self._is_running():
+                        if launched:
+                            raise SetupError(self._failure("stopped as it started"))
+                        await self._launch()
+                        launched = True
+                    await asyncio.sleep(POLL_INTERVAL_S)
+        except TimeoutError:
+            raise SetupError(self._failure(f"did not answer within {START_TIMEOUT_S} s")) from None
+
+    async def _launch(self) -> None:
+        with self._open("server.lock") as alive, (self.folder / LOG).open("ab") as output:
+            fcntl.flock(alive, fcntl.LOCK_EX)
+            launcher = await asyncio.create_subprocess_exec(
+                self.program,
+                *OPTIONS.split(),
+                *("--save", ""),
+                cwd=self.folder,
+                env={"PATH": os.environ.get("PATH", os.defpath)},  # The server has no use for our keys.
+                stdin=asyncio.subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                pass_fds=[alive.fileno()],
+                start_new_session=True,  # Out of reach of Ctrl-C: we still have things to store after it.
+            )
+            await launcher.wait()
+
+    async def _keep_running(self) -> None:
+        while True:
+            await asyncio.sleep(WATCH_INTERVAL_S)
+            try:
+                async with self._turn():
+                    self._open_doorway()  # Cleaners of the temporary folder may have removed it.
+                    if not self._is_running():
+                        log.warning("private_redis_restarting")
+                        await self._start()
+            except (SetupError, OSError) as error:
+                log.error("private_redis_down", cause=str(error))
+                await asyncio.sleep(RESTART_PAUSE_S)
+
+    async def _leave(self, users: IO[bytes]) -> None:
+        """Stop the server if nobody else needs it. One that will not stop is reused by the next process."""
+        with contextlib.suppress(OSError):  # The folder is gone, or time ran out.
+            async with asyncio.timeout(STOP_TIMEOUT_S), self._turn():
+                last = _try_lock(users)
+                users.close()
+                if not last:
+                    return
+                while self._is_running():
+                    # A server that obeys hangs up without a reply.
+                    with contextlib.suppress(exceptions.RedisError, TimeoutError):
+                        await _send(self.url, "SHUTDOWN")
+                    await asyncio.sleep(POLL_INTERVAL_S)
+                if self.doorway != self.folder:
+                    self.doorway.unlink(missing_ok=True)
+
+    @contextlib.asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
+        with self._open("turn.lock") as turn:
+            while not _try_lock(turn):  # noqa: ASYNC110 - a thread blocked on the lock could not be cancelled
+                await asyncio.sleep(POLL_INTERVAL_S)
+            yield
+
+    def _is_running(self) -> bool:
+        with self._open("server.lock") as alive:
+            return not _try_lock(alive)
+
+    async def _answers(self) -> bool:
+        try:
+            await _send(self.url, "PING")
+        except (exceptions.RedisError, OSError):
+            return False
+        return True
+
+    def _open_doorway(self) -> None:
+        if self.doorway == self.folder:
+            return
+        links = self.doorway.parent
+        links.mkdir(mode=0o700, exist_ok=True)
+        found = links.lstat()
+        if found.st_uid != os.getuid() or not stat.S_ISDIR(found.st_mode) or found.st_mode & 0o077:
+            raise SetupError(f"{links} is not private. Remove it, or choose a shorter ROUNDTABLE_DATA_DIR.")
+        if not self.doorway.is_symlink():
+            self.doorway.symlink_to(self.folder)
+
+    def _open(self, name: str) -> IO[bytes]:
+        return (self.folder / name).open("ab")
+
+    def _failure(self, what: str) -> str:
+        path = self.folder / LOG
+        lines = path.read_text(errors="replace").strip().splitlines()
+        return f"{self.program.name} {what}. The last line of {path}: {lines[-1] if lines else '(none)'}"
+
+
+def _short_path(folder: Path) -> Path:
+    """The folder, or where to link to it if its name would not do in a socket's address."""
+    if re.fullmatch(r"[\w./ -]+", str(folder)) and len(os.fsencode(folder / SOCKET)) <= MAX_SOCKET_PATH_BYTES:
+        return folder
+    return SHORT_FOLDER / f"roundtable-{os.getuid()}" / hashlib.sha256(os.fsencode(folder)).hexdigest()[:24]
+
+
+def _try_lock(file: IO[bytes]) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
