@@ -59,7 +59,7 @@ async def redis_url(configured: str | None, data_dir: Path, *, allow_memory: boo
         await _check(configured)
         yield configured
     elif program := next(filter(None, map(shutil.which, PROGRAMS)), None):
-        async with _PrivateServer(Path(program).absolute(), data_dir.resolve() / "redis").in_use() as url:
+        async with _PrivateServer(program, data_dir).in_use() as url:
             yield url
     elif allow_memory:
         yield MEMORY_URL
@@ -105,10 +105,10 @@ class _PrivateServer:
     and `turn.lock` lets one process at a time look at the other two and act on them.
     """
 
-    def __init__(self, program: Path, folder: Path) -> None:
-        self.program = program
-        self.folder = folder
-        self.doorway = _short_path(folder)
+    def __init__(self, program: str, data_dir: Path) -> None:
+        self.program = Path(program).absolute()
+        self.folder = data_dir.resolve() / "redis"
+        self.doorway = _short_path(self.folder)
         self.url = f"unix://{quote(os.fsencode(self.doorway / SOCKET))}"
 
     @contextlib.asynccontextmanager
@@ -123,7 +123,7 @@ class _PrivateServer:
                     await self._start()
             except OSError as error:
                 raise SetupError(
-                    f"Cannot run Redis in {self.folder}: {error}. Set ROUNDTABLE_DATA_DIR to a folder of yours."
+                    f"Cannot run Redis in {self.folder}: {error}. Choose another ROUNDTABLE_DATA_DIR."
                 ) from error
             watcher = asyncio.create_task(self._keep_running())
             try:
