@@ -55,7 +55,9 @@ log = structlog.get_logger()
 @contextlib.asynccontextmanager
 async def redis_url(configured: str | None, data_dir: Path, *, allow_memory: bool) -> AsyncIterator[str]:
     """Yield the URL of a Redis that answers, or `MEMORY_URL` if there is none and that will do."""
-    if configured:
+    if configured and allow_memory and configured.startswith("memory://"):
+        yield MEMORY_URL
+    elif configured:
         await _check(configured)
         yield configured
     elif program := next(filter(None, map(shutil.which, PROGRAMS)), None):

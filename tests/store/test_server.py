@@ -161,6 +161,12 @@ async def test_with_no_server_it_is_memory_or_the_install_command(tmp_path, monk
     assert "apt-get install redis-server" in await refusal(None, tmp_path)
 
 
+async def test_memory_can_be_asked_for_only_where_it_will_do(tmp_path):
+    async with redis_url("memory://", tmp_path, allow_memory=True) as url:
+        assert url == MEMORY_URL
+    assert "not a Redis URL" in await refusal("memory://", tmp_path)
+
+
 async def test_a_program_that_cannot_start_is_quoted(tmp_path, monkeypatch):
     program = tmp_path / "valkey-server"
     program.write_text(f"#!{shutil.which('sh')}\necho 'missing library' >&2\nexit 1\n")

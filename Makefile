@@ -1,0 +1,42 @@
+# Every target first installs whatever it needs and does not find.
+SETUP := bash scripts/setup.sh
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
+
+.PHONY: run test lint chaos bench live lock
+
+# The Slack app if SLACK_BOT_TOKEN is set, else the sandbox.
+run:
+	@$(SETUP) runtime redis-if-possible
+	@exec $(BIN)/python scripts/run.py
+
+test: lint
+	@$(SETUP) redis chromium
+	$(BIN)/pytest -n 2
+
+lint:
+	@$(SETUP) dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Real processes under injected faults.
+chaos:
+	@$(SETUP) dev redis
+	$(BIN)/python -m benchmarks.chaos $(ARGS)
+
+# Speed, beside two peers.
+bench:
+	@$(SETUP) dev redis peers
+	$(BIN)/python -m benchmarks.bench $(ARGS)
+
+# A whole roundtable with two small real models on this machine's CPU.
+live:
+	@$(SETUP) dev redis live
+	$(BIN)/python -m benchmarks.live $(ARGS)
+
+# Bring the locks in line with pyproject.toml. ARGS=--upgrade also moves to the newest releases.
+lock:
+	@$(SETUP) uv
+	@bash scripts/lock.sh $(ARGS)
