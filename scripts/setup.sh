@@ -50,7 +50,8 @@ from_conda() {
 from_pip() {
     python3 -m pip --version >/dev/null 2>&1 || return 1
     say "Installing $1 into .tools"
-    PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --upgrade --target "$TOOLS/pip-$1" "$1" &&
+    PIP_ROOT_USER_ACTION=ignore PIP_DISABLE_PIP_VERSION_CHECK=1 \
+        python3 -m pip install --quiet --upgrade --target "$TOOLS/pip-$1" "$1" &&
         expose "$1" "$TOOLS/pip-$1/bin/$1"
 }
 
