@@ -15,7 +15,7 @@ def main() -> None:
     except SetupError as error:
         sys.exit(str(error))
     program = Path(sys.executable).with_name("roundtable")
-    os.execve(program, [program, command], environment)
+    os.execve(program, [str(program), command], environment)
 
 
 if __name__ == "__main__":
