@@ -1,0 +1,156 @@
+"""Text from people and models, made fit to stand in the record."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+
+import regex
+
+from bot.core.defuse import OPENING_ANGLE, Edit, defuse, safe_url
+from bot.core.outcome import Citation
+from bot.core.syntax import CODE, Document, fenced, marks
+from bot.core.visible import one_line, plain
+
+MAX_SLUG = 40
+RECORD_HEADING_LEVELS = 3  # The record's own headings go down to `###`.
+
+# What would be read as markup, and nothing else: snake_case, 2 * 3, R&D and ~5 stay as they are.
+_MARKUP = re.compile(
+    r"[`\[\]|]|\\(?![^\W_]| )"
+    r"|(?<! )\*|\*(?! )"
+    r"|(?<![^\W_])_|_(?![^\W_])"
+    r"|(?<=[^ ])~|~(?!\d)"
+    rf"|{OPENING_ANGLE}|<$|&(?=#?\w+;)"
+)
+_BLOCK_MARKER = re.compile(r"^\d+(?=[.)](?: |$))|^(?=#+(?: |$)|[-+](?: |$)|[-=: ]+$)|(?<= )(?=#+$)")
+_ENTITIES = {"<": "&lt;", "&": "&amp;"}
+
+# Chinese and Japanese put no space after an address, so their punctuation ends one.
+_BARE_URL = regex.compile(
+    r"https?://(?:[^\s<>\"`|\\/\u2010-\u2027\u3000-\u9fff\uff00-\uffef]++)"
+    r"(?:/[^\s<>\"`|\\\u2014-\u2027\u3000-\u303f\uff00-\uffef]*+)?",
+    regex.IGNORECASE,
+)
+_TRAILING = ".,;:!?'*_~»،؛؟।"
+_OPENERS = {")": "(", "]": "[", "}": "{"}
+
+
+def quoted(text: str) -> str:
+    """Markdown as a blockquote that reads as written and affects nothing outside itself."""
+    lines = "\n".join(text.splitlines()).strip("\n").split("\n")
+    quote = _behind("> ", lines)
+    # Two columns move the tab stops, which can turn code into prose. Four columns do not.
+    if "\t" in text and _code_blocks(quote) != _code_blocks("\n".join(lines)):
+        quote = _behind("  > ", lines)
+    safe = defuse(quote, _demote_headings)
+    if safe.tokens[0].type == "fence":
+        return _behind("> ", fenced("\n".join(lines)).split("\n"))
+    return safe.text
+
+
+def inert(prose: str) -> str:
+    """`prose` with its inline markup escaped."""
+    return _MARKUP.sub(lambda sign: _ENTITIES.get(sign[0], "\\" + sign[0]), prose)
+
+
+def inline(text: str, escape: Callable[[str], str] = inert) -> str:
+    """One line of inert text for a table cell, heading, list item or link label. Code spans stay code."""
+    line = one_line(text)
+    parts = []
+    position = 0
+    for mark in marks(line):
+        code = line[mark.start : mark.end]
+        # Cells and link definitions are found before code spans are, so a span cannot protect their signs.
+        if mark.kind == "code" and "|" not in code and "]:" not in code:
+            parts += [escape(line[position : mark.start]), code]
+            position = mark.end
+    parts.append(escape(line[position:]))
+    line = ""
+    for part in parts:  # Two code spans that touch would read as one.
+        line += " " + part if line.endswith("`") and part.startswith("`") else part
+    return re.sub("^>", "&gt;", _BLOCK_MARKER.sub(r"\g<0>\\", line))
+
+
+def link(label: str, url: str) -> str:
+    """A link to a web page. Any other kind of address is shown as text."""
+    url = url.strip()
+    if not re.match(r"https?://[^\s/]", url, re.IGNORECASE):
+        return inline(f"{label} ({url})" if label and url and label != url else label or url)
+    return defuse(f"[{inline(label) or inline(url)}]({safe_url(url)})").text
+
+
+def links_in(text: str) -> list[Citation]:
+    """Each web address outside code, once, in order, with its label if it has one."""
+    document = Document("\n".join(text.splitlines()))
+    titles: dict[str, str] = {}
+    for start, end in document.prose():
+        for _, url, title in sorted(_links(document.text[start:end])):
+            titles[url] = titles.get(url) or title
+    return [Citation(url=url, title=title) for url, title in titles.items()]
+
+
+def bare_urls(text: str) -> Iterator[tuple[int, str]]:
+    """Each address in plain text and where it starts, without the punctuation around it."""
+    position = 0
+    while match := _BARE_URL.search(text, position):
+        url = _balanced(match[0]).rstrip(_TRAILING)
+        position = match.start() + len(url)
+        if not url.endswith("://"):
+            yield match.start(), url
+
+
+def slug(text: str) -> str:
+    """Lower-case ASCII words joined by hyphens, for a file name. Never empty."""
+    letters = regex.sub(r"[\p{M}'’]", "", unicodedata.normalize("NFKD", text.casefold()))
+    words = "-".join(re.findall(r"[a-z0-9]+", letters))
+    if len(words) > MAX_SLUG:
+        words = words[: MAX_SLUG + 1].rsplit("-", 1)[0][:MAX_SLUG]
+    return words or "roundtable"
+
+
+def _behind(marker: str, lines: list[str]) -> str:
+    return "\n".join(marker + line if line else marker.rstrip() for line in lines)
+
+
+def _code_blocks(markdown: str) -> list[str]:
+    return [leaf.token.content for leaf in Document(markdown).leaves if leaf.kind in CODE]
+
+
+def _demote_headings(document: Document) -> Iterator[Edit]:
+    """Keep quoted headings below the record's own, so that none shows as a section in an outline."""
+    for leaf in document.leaves:
+        if leaf.kind != "heading" or (level := int(leaf.token.tag[1])) > RECORD_HEADING_LEVELS:
+            continue
+        if len(leaf.lines) == 1:
+            yield leaf.start, leaf.start, "#" * RECORD_HEADING_LEVELS
+            continue
+        words = " ".join(document.text[start:end] for start, end in document.rows(leaf)[:-1])
+        yield leaf.start, leaf.end, f"{'#' * (level + RECORD_HEADING_LEVELS)} {words}"
+
+
+def _links(prose: str) -> Iterator[tuple[int, str, str]]:
+    if "://" not in prose:
+        return
+    rest = list(prose)
+    for mark in marks(prose):
+        if mark.kind in ("code", "link"):
+            rest[mark.start : mark.end] = " " * (mark.end - mark.start)
+        if mark.kind == "link" and _BARE_URL.match(mark.url):
+            label = plain(prose[mark.start : mark.end])
+            yield mark.start, mark.url, "" if label == mark.url else label
+    for start, url in bare_urls("".join(rest)):
+        yield start, url, ""
+
+
+def _balanced(url: str) -> str:
+    """`url` up to the first bracket that has no partner in it."""
+    opened: list[int] = []
+    for bracket in re.finditer(r"[()\[\]{}]", url):
+        if bracket[0] not in _OPENERS:
+            opened.append(bracket.start())
+        elif opened and url[opened[-1]] == _OPENERS[bracket[0]]:
+            opened.pop()
+        else:
+            opened.append(bracket.start())
+            break
+    return url[: opened[0]] if opened else url
