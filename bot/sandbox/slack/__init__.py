@@ -1,0 +1,12 @@
+"""A strict stand-in for Slack on loopback: the Web API, Socket Mode, and people who use the app.
+
+It refuses whatever Slack is documented or reported to refuse, so a test meets a limit before a user does.
+"""
+
+from bot.sandbox.slack.errors import CannotDo
+from bot.sandbox.slack.link import Ack
+from bot.sandbox.slack.model import Call, Channel, File, Message, View
+from bot.sandbox.slack.person import Person
+from bot.sandbox.slack.standin import SlackStandIn
+
+__all__ = ["Ack", "Call", "CannotDo", "Channel", "File", "Message", "Person", "SlackStandIn", "View"]

@@ -1,0 +1,71 @@
+"""What can go wrong with Slack, on demand."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from bot.sandbox.slack.errors import RateLimited, SlackError
+from bot.sandbox.slack.reading import Json
+
+When = Callable[[Json], object] | None
+
+
+class ServerError(SlackError):
+    def __init__(self) -> None:
+        super().__init__("http_500")
+
+
+@dataclass
+class Fault:
+    method: str
+    times: int = 1
+    when: When = None
+    error: SlackError | None = None
+    delay: float = 0
+    lose_response: bool = False
+
+
+@dataclass
+class Faults:
+    """Each fault hits the next `times` calls of a method, or only those whose arguments satisfy `when`.
+
+    `response_url` and `upload` (the raw POST of a file) count as methods.
+    """
+
+    uploads_off: bool = False
+    reject_markdown: bool = False
+    repeats: int = 0
+    pending: list[Fault] = field(default_factory=list)
+
+    def rate_limit(self, method: str, times: int = 1, *, retry_after: int = 1, when: When = None) -> None:
+        self.pending.append(Fault(method, times, when, RateLimited(retry_after)))
+
+    def server_error(self, method: str, times: int = 1, *, when: When = None) -> None:
+        self.pending.append(Fault(method, times, when, ServerError()))
+
+    def error(self, method: str, code: str, times: int = 1, *, when: When = None) -> None:
+        self.pending.append(Fault(method, times, when, SlackError(code)))
+
+    def delay(self, method: str, seconds: float, times: int = 1, *, when: When = None) -> None:
+        self.pending.append(Fault(method, times, when, delay=seconds))
+
+    def lose_response(
+        self, method: str, times: int = 1, *, lands_after: float = 0, when: When = None
+    ) -> None:
+        """The connection breaks, yet the call takes effect: at once, or `lands_after` seconds later."""
+        self.pending.append(Fault(method, times, when, delay=lands_after, lose_response=True))
+
+    def deliver_twice(self, times: int = 1) -> None:
+        """The next event, command, click or submission reaches the app twice."""
+        self.repeats += times
+
+    def clear(self) -> None:
+        self.uploads_off = self.reject_markdown = False
+        self.repeats = 0
+        self.pending.clear()
+
+    def take(self, method: str, args: Json) -> Fault | None:
+        for fault in self.pending:
+            if fault.times > 0 and fault.method == method and (not fault.when or fault.when(args)):
+                fault.times -= 1
+                return fault
+        return None

@@ -1,0 +1,127 @@
+"""The workspace's things in the JSON that Slack sends."""
+
+import mimetypes
+from datetime import datetime
+from pathlib import PurePosixPath
+from urllib.parse import quote
+from zoneinfo import ZoneInfo
+
+from bot.sandbox.slack import forms
+from bot.sandbox.slack.model import APP_ID, BOT_ID, BOT_USER_ID, TEAM_ID, Channel, File, Message, User, View
+from bot.sandbox.slack.reading import Json
+from bot.sandbox.slack.workspace import Workspace
+
+
+def user(user: User) -> Json:
+    offset = datetime.now(ZoneInfo(user.tz)).utcoffset()
+    return {
+        "id": user.id,
+        "team_id": user.team_id,
+        "name": user.handle,
+        "real_name": user.name,
+        "profile": {"real_name": user.name, "display_name": user.name, "team": user.team_id},
+        "tz": user.tz,
+        "tz_offset": int(offset.total_seconds()) if offset else 0,
+        "deleted": False,
+        "is_bot": user.id == BOT_USER_ID,
+        "is_admin": user.admin,
+        "is_owner": False,
+        "is_restricted": user.guest,
+        "is_ultra_restricted": False,
+    }
+
+
+def channel(channel: Channel) -> Json:
+    common = {"id": channel.id, "is_archived": channel.archived, "is_im": channel.kind == "im"}
+    if channel.kind == "im":
+        # A direct message has no name, and no `is_private` or `is_member` either.
+        return common | {"user": channel.members[0]}
+    return common | {
+        "name": channel.name,
+        "is_channel": True,
+        "is_mpim": channel.kind == "mpim",
+        "is_private": channel.kind != "public_channel",
+        "is_member": channel.has_bot,
+        "is_shared": channel.shared,
+        "is_ext_shared": channel.shared,
+    }
+
+
+def channel_name(channel: Channel) -> str:
+    """The name in a command or a click, which hides that of a private place."""
+    return {"im": "directmessage", "private_channel": "privategroup"}.get(channel.kind, channel.name)
+
+
+def message(space: Workspace, message: Message, *, with_metadata: bool = True) -> Json:
+    found: Json = {"type": "message", "ts": message.ts}
+    if replies := message.channel.thread(message.ts):
+        found |= {"thread_ts": message.ts, "reply_count": len(replies), "latest_reply": replies[-1].ts}
+    if message.deleted and replies:
+        return found | {"subtype": "tombstone", "user": "USLACKBOT", "text": "This message was deleted."}
+    if message.user == BOT_USER_ID:
+        found |= {"bot_id": BOT_ID, "app_id": APP_ID}
+    if message.username:
+        # Under a custom name, a message has no `user`.
+        found |= {"subtype": "bot_message", "username": message.username}
+    else:
+        found |= {"user": message.user, "team": space.users[message.user].team_id}
+    optional = {
+        "thread_ts": message.thread_ts,
+        "blocks": message.content.expanded,
+        "metadata": with_metadata and message.metadata,
+        "files": [file(space, attached) for attached in message.attached],
+        "icons": message.icon_emoji and {"emoji": message.icon_emoji},
+    }
+    return found | {"text": message.text} | {key: value for key, value in optional.items() if value}
+
+
+def file(space: Workspace, file: File) -> Json:
+    if file.state == "deleted":
+        return {"id": file.id, "mode": "tombstone"}
+    name = quote(file.name, safe="")
+    private_url = f"{space.origin}/files-pri/{TEAM_ID}-{file.id}"
+    return {
+        "id": file.id,
+        "name": file.name,
+        "title": file.title,
+        "user": file.user,
+        "size": file.size,
+        "mode": "hosted",
+        "mimetype": mimetype(file),
+        "filetype": PurePosixPath(file.name).suffix[1:].lower(),
+        "url_private": f"{private_url}/{name}",
+        "url_private_download": f"{private_url}/download/{name}",
+        "permalink": f"{space.team_url}files/{file.user}/{file.id}/{name}",
+    }
+
+
+def mimetype(file: File) -> str:
+    return mimetypes.guess_type(file.name)[0] or "application/octet-stream"
+
+
+def shares(file: File) -> Json:
+    found: Json = {}
+    for message in file.shares:
+        if not message.deleted:
+            place = found.setdefault("public" if message.channel.kind == "public_channel" else "private", {})
+            share = {"ts": message.ts} | ({"thread_ts": message.thread_ts} if message.thread_ts else {})
+            place.setdefault(message.channel.id, []).append(share)
+    return found
+
+
+def view(space: Workspace, view: View) -> Json:
+    stack = space.users[view.user].modals
+    below = stack[: stack.index(view)] if view in stack else []
+    return {
+        "private_metadata": "",
+        "callback_id": "",
+        **view.body,
+        "id": view.id,
+        "hash": view.hash,
+        "team_id": TEAM_ID,
+        "app_id": APP_ID,
+        "bot_id": BOT_ID,
+        "root_view_id": below[0].id if below else view.id,
+        "previous_view_id": below[-1].id if below else None,
+        "state": {"values": forms.state(view.blocks, view.entered)},
+    }

@@ -1,0 +1,215 @@
+"""The state of the workspace, and the changes to it that both the app and people can make."""
+
+import asyncio
+import itertools
+import secrets
+import time
+from typing import Any
+
+from bot.manifest import bot_scopes, manifest
+from bot.sandbox.slack import limits, reading, tokens
+from bot.sandbox.slack.errors import Rejection, SlackError
+from bot.sandbox.slack.faults import Faults
+from bot.sandbox.slack.model import (
+    BOT_USER_ID,
+    Call,
+    Channel,
+    ChannelKind,
+    Content,
+    File,
+    Message,
+    ResponseUrl,
+    Trigger,
+    User,
+    View,
+)
+from bot.sandbox.slack.reading import Json
+
+MAX_MODALS = 3
+
+
+class Workspace:
+    def __init__(self) -> None:
+        self.manifest = manifest()
+        self.scopes = set(bot_scopes())
+        self.bot_token = f"xoxb-standin-{secrets.token_hex(8)}"
+        self.app_token = f"xapp-standin-{secrets.token_hex(8)}"
+        self.signing_secret = secrets.token_hex(16)
+        self.origin = ""
+        self.team_url = ""
+
+        self.users: dict[str, User] = {}
+        self.channels: dict[str, Channel] = {}
+        self.files: dict[str, File] = {}
+        self.triggers: dict[str, Trigger] = {}
+        self.response_urls: dict[str, ResponseUrl] = {}
+        # How each id reads in a mention: `@name` or `#name`.
+        self.names: dict[str, str] = {}
+
+        self.faults = Faults()
+        self.calls: list[Call] = []
+        self.rejections: list[Call] = []
+        self.skipped_s = 0.0
+        # Set and replaced at every change, so each waiter wakes once.
+        self.change = asyncio.Event()
+        self._serial = itertools.count(1)
+        self._last_microsecond = 0
+        self.enrol(User(BOT_USER_ID, self.manifest["features"]["bot_user"]["display_name"]))
+
+    def now(self) -> float:
+        return time.monotonic() + self.skipped_s
+
+    def new_id(self, prefix: str) -> str:
+        return f"{prefix}{next(self._serial):08d}"
+
+    def new_ts(self) -> str:
+        self._last_microsecond = max(self._last_microsecond + 1, time.time_ns() // 1000)
+        return "{}.{:06d}".format(*divmod(self._last_microsecond, 10**6))
+
+    def changed(self) -> None:
+        self.change.set()
+        self.change = asyncio.Event()
+
+    def log(self, method: str, args: Json, error: SlackError | None) -> None:
+        call = Call(
+            method, args, error.code if error else None, error.detail if error else "", time.monotonic()
+        )
+        self.calls.append(call)
+        if isinstance(error, Rejection):
+            self.rejections.append(call)
+        self.changed()
+
+    def require_scope(self, scope: str) -> None:
+        if scope not in self.scopes:
+            raise Rejection("missing_scope", scope)
+
+    def enrol(self, user: User) -> User:
+        self.users[user.id] = user
+        self.names[user.id] = f"@{user.name}"
+        return user
+
+    def open_channel(self, name: str, kind: ChannelKind, members: list[str], shared: bool = False) -> Channel:
+        channel = Channel(self.new_id("D" if kind == "im" else "C"), name, kind, members, shared)
+        self.channels[channel.id] = channel
+        if not channel.is_dm:
+            self.names[channel.id] = f"#{name}"
+        self.changed()
+        return channel
+
+    def visible_channel(self, channel_id: object) -> Channel:
+        channel = self.channels.get(str(channel_id))
+        if not channel or not (channel.has_bot or channel.kind == "public_channel"):
+            raise SlackError("channel_not_found")
+        return channel
+
+    def joined_channel(self, channel_id: object) -> Channel:
+        channel = self.visible_channel(channel_id)
+        if not channel.has_bot:
+            raise SlackError("not_in_channel")
+        return channel
+
+    def writable_channel(self, channel_id: object) -> Channel:
+        if self.visible_channel(channel_id).archived:
+            raise SlackError("is_archived")
+        return self.joined_channel(channel_id)
+
+    def content(self, args: Json) -> Content:
+        return limits.checked_content(args, markdown_allowed=not self.faults.reject_markdown)
+
+    def post(
+        self, channel: Channel, user: str, content: Content, thread_ts: str | None, **more: Any
+    ) -> Message:
+        parent = channel.by_ts.get(thread_ts or "")
+        # A reply to a message that is gone lands in the channel, with no error.
+        thread_ts = (parent.thread_ts or parent.ts) if parent and not parent.deleted else None
+        message = Message(channel, self.new_ts(), user, content, self.names, thread_ts, **more)
+        channel.by_ts[message.ts] = message
+        if thread_ts:
+            channel.replies.setdefault(thread_ts, []).append(message)
+        for file in message.attached:
+            file.shares.append(message)
+        self._notify(message)
+        self.changed()
+        return message
+
+    def _notify(self, message: Message) -> None:
+        """Only a new message notifies, and only members: an edit or an ephemeral never does."""
+        notified = reading.notified(message.text, message.blocks)
+        everyone = not notified.isdisjoint(tokens.BROADCASTS)
+        if everyone:
+            message.channel.pings.append(message)
+        for member in message.channel.members:
+            if member != message.user and (everyone or member in notified):
+                self.users[member].pings.append(message)
+
+    def whisper(
+        self, channel: Channel, user: User, content: Content, thread_ts: str | None = None
+    ) -> Message:
+        message = Message(
+            channel, self.new_ts(), BOT_USER_ID, content, self.names, thread_ts, only_for=user.id
+        )
+        # In a thread that has no replies yet, Slack accepts an ephemeral and shows it to nobody.
+        if not thread_ts or channel.thread(thread_ts):
+            user.ephemerals.append(message)
+        self.changed()
+        return message
+
+    def edit(self, message: Message, content: Content) -> None:
+        message.content = content
+        message.username = message.icon_emoji = None
+        message.edited_at = [*message.edited_at, time.monotonic()]
+        self.changed()
+
+    def delete(self, message: Message) -> None:
+        message.deleted = True
+        if message.only_for:
+            user = self.users[message.only_for]
+            user.ephemerals = [other for other in user.ephemerals if not other.deleted]
+        self.changed()
+
+    def permalink(self, message: Message) -> str:
+        link = f"{self.team_url}archives/{message.channel.id}/p{message.ts.replace('.', '')}"
+        return f"{link}?thread_ts={message.thread_ts}&cid={message.channel.id}" if message.thread_ts else link
+
+    def view(self, value: object, kind: str) -> Json:
+        body = limits.checked_view(value, kind)
+        if any(element["type"] == "file_input" for _, element in reading.controls(body["blocks"])):
+            self.require_scope("files:read")
+        return body
+
+    def push_modal(self, user: User, body: Json) -> View:
+        if len(user.modals) >= MAX_MODALS:
+            raise Rejection("push_limit_reached")
+        user.modals.append(View(self.new_id("V"), user.id, body, self.names))
+        return user.modals[-1]
+
+    def new_trigger(self, user: User) -> str:
+        trigger_id = f"{self.new_ts()}.{secrets.token_hex(8)}"
+        self.triggers[trigger_id] = Trigger(user, self.now())
+        return trigger_id
+
+    def new_response_url(self, user: User, channel: Channel, source: Message | None = None) -> str:
+        key = secrets.token_hex(12)
+        self.response_urls[key] = ResponseUrl(user, channel, source, self.now())
+        return f"{self.origin}/respond/{key}"
+
+    def new_file(self, user: User, name: str, content: bytes) -> File:
+        file = File(self.new_id("F"), name, user.id, len(content), name, content, "complete")
+        self.files[file.id] = file
+        return file
+
+    def describe(self) -> str:
+        """Everything on show, for a failed test to print."""
+        lines = []
+        for channel in self.channels.values():
+            lines.append(f"#{channel.name}")
+            for root in channel.roots():
+                lines += [f"  {root}", *(f"      {reply}" for reply in channel.thread(root.ts))]
+        for user in self.users.values():
+            lines += [
+                f"Only for {user.name}: {seen}"
+                for seen in (*user.ephemerals, *user.modals, user.home)
+                if seen
+            ]
+        lines += [f"Failed: {call.method} {call.error} {call.detail}" for call in self.calls if call.error]
+        return "\n".join(lines)
