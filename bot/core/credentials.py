@@ -1,0 +1,163 @@
+"""Spot text that looks like a credential, before it is posted, logged or sent to a model.
+
+Time is linear in the text: each pattern starts at a fixed cue, and an unbounded repeat either ends its
+pattern or cannot contain that cue's start.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+REDACTED = "[redacted]"
+
+_PLACEHOLDER = re.compile(
+    r"example|sample|placeholder|your|change[-_]?me|redacted|dummy|xxxx|\*\*\*|\.\.\.|…|0{8}", re.I
+)
+_TEMPLATE = re.compile(r"\A(?:[$%][A-Za-z_]+%?\Z|\$[({]|%\(|[<{\[])")
+_USUAL_PASSWORDS = {"pass", "passwd", "password", "pwd", "secret", "token", "test", "guest", "admin", "root"}
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
+_NOT_A_LITERAL = re.compile(r"://|\A[./~]|\A\$(?:2[aby]|argon2\w*|[156y])\$|\A(?:pbkdf2|sha\d+)[-_:$]")
+_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
+_CODE = re.compile(r"[\w.]+[(\[]|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+\Z")
+
+
+def _is_real(secret: str) -> bool:
+    return len(set(secret)) > 4 and not _PLACEHOLDER.search(secret)
+
+
+def _is_generated(secret: str) -> bool:
+    """For short prefixes that also start ordinary names, such as sk-learn-compatible-estimators."""
+    return _is_real(secret) and _changes_of_class(secret) >= 6 and _share_in_words(secret) < 0.75
+
+
+def _is_url_password(secret: str) -> bool:
+    usual = secret.lower().removeprefix("my").strip("_-") in _USUAL_PASSWORDS
+    return not (usual or _TEMPLATE.search(secret) or _PLACEHOLDER.search(secret))
+
+
+def _is_assigned_secret(secret: str) -> bool:
+    """A value that a person or a generator made up, and not a name, a call, a path or a stored hash."""
+    if not _is_real(secret) or _TEMPLATE.search(secret) or _NOT_A_LITERAL.search(secret):
+        return False
+    if _CODE.match(secret) and _share_in_words(secret) > 0.4:
+        return False
+    return _changes_of_class(secret) >= 3 and _share_in_words(secret) < (0.6 if _is_name(secret) else 0.8)
+
+
+def _is_assigned_token(secret: str) -> bool:
+    """Many a "token" is a cursor or an idempotency key, and those are often UUIDs."""
+    return len(secret) >= 16 and not _UUID.fullmatch(secret) and _is_assigned_secret(secret)
+
+
+def _is_name(secret: str) -> bool:
+    return bool(re.fullmatch(r"[\w./:-]+", secret))
+
+
+def _changes_of_class(secret: str) -> int:
+    """How often letters, capitals, digits and symbols alternate: the mark of entropy in a short string."""
+    classes = [(char.islower(), char.isupper(), char.isdigit()) for char in secret if char not in "-_./:"]
+    return sum(before != after for before, after in pairwise(classes))
+
+
+def _share_in_words(secret: str) -> float:
+    words = (word for word in _WORD.findall(secret) if _is_pronounceable(word.lower()))
+    return sum(map(len, words)) / max(1, len(re.sub(r"[-_./:]", "", secret)))
+
+
+def _is_pronounceable(word: str) -> bool:
+    return bool(re.search("[aeiouy]", word)) and not re.search("[^aeiouy]{5}", word)
+
+
+@dataclass(frozen=True)
+class _Rule:
+    """The secret is the pattern's group if it has one, else the whole match."""
+
+    kind: str
+    pattern: str
+    accepts: Callable[[str], bool] = _is_real
+
+
+def _start(prefix: str) -> str:
+    """A prefix at the start of a word. With the literal first, the engine skips ahead at full speed."""
+    return rf"{prefix}(?<![A-Za-z0-9]{prefix})"
+
+
+_ASSIGNED = (
+    r"""(?:\\?["'`*]){0,2}[ \t]{0,40}(?::=|=>|[:=]|is\b)[ \t*]{0,8}(?:\\?["'`“‘])?([^\s"'`“”‘’,;\\]{8,})"""
+)
+
+# The specific go before the general, which would also match them.
+_RULES = (
+    _Rule(
+        "a private key",
+        r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn]|[\w-]{1,20}: [^\n\\]{0,80}+){0,40}+"
+        r"([A-Za-z0-9+/]{20}(?:[A-Za-z0-9+/=]++|\s++(?=[A-Za-z0-9+/=]{16}|[A-Za-z0-9+/=]++\s*+-----)|\\[rn])*+)",
+        lambda body: len(set(body)) > 8,
+    ),
+    _Rule("an Anthropic API key", r"sk-ant-[\w-]{20,}", _is_generated),
+    _Rule("an OpenRouter API key", r"sk-or-v1-[0-9a-f]{32,}"),
+    _Rule("an OpenAI-style API key", _start("sk-") + r"[\w-]{20,}", _is_generated),
+    _Rule("an xAI API key", r"xai-[A-Za-z0-9]{40,}"),
+    _Rule("a Groq API key", r"gsk_[A-Za-z0-9]{40,}"),
+    _Rule("a Perplexity API key", r"pplx-[A-Za-z0-9]{40,}"),
+    _Rule("a Hugging Face token", _start("hf_") + r"[A-Za-z0-9]{30,}", _is_generated),
+    _Rule("a Google API key", _start("AIza") + r"[\w-]{35,}"),
+    _Rule("a Google OAuth token", r"ya29\.[\w.-]{30,}"),
+    _Rule("a Google OAuth client secret", r"GOCSPX-[\w-]{24,}"),
+    _Rule("an AWS access key", r"A(?<![A-Za-z0-9]A)[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])"),
+    _Rule("a Slack token", r"x(?:ox[abcdeprs]|app)-\d[A-Za-z0-9%-]{18,}"),
+    _Rule("a GitHub token", r"g(?:h[pousr]_[A-Za-z0-9]{36,}|ithub_pat_\w{40,})"),
+    _Rule("a GitLab token", r"glpat-[\w.-]{20,}"),
+    _Rule("a Stripe key", r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}"),
+    _Rule("a webhook signing secret", r"whsec_[A-Za-z0-9+/]{24,}"),
+    _Rule("an npm token", r"npm_[A-Za-z0-9]{36,}"),
+    _Rule("a PyPI token", r"pypi-AgE[\w-]{50,}"),
+    _Rule("a SendGrid key", r"SG\.[\w-]{22}\.[\w-]{43}"),
+    _Rule("a JSON web token", r"eyJ(?<![\w-]eyJ)[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{16,}"),
+    _Rule("a Slack webhook URL", r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{30,})"),
+    _Rule("a Discord webhook URL", r"discord(?:app)?\.com/api/webhooks/(\d{10,24}/[\w-]{30,})"),
+    _Rule("a Teams webhook URL", r"webhook\.office\.com/webhookb2/([\w@/-]{60,})"),
+    _Rule(
+        "a password in a URL",
+        # Sample URLs repeat the user's name, as in postgres:postgres@localhost.
+        r"://(?!(?P<user>[^\s:/@]{1,64}+):(?P=user)@)[^\s:/@\"']{0,128}+:([^\s/\"<>|?#]{3,256})@(?=[\w\[])",
+        _is_url_password,
+    ),
+    _Rule("an authorization header", r"[Bb](?:earer|asic) ([\w.~+/-]{20,}=*)", _is_generated),
+    _Rule("a password", rf"(?i:pass(?:word|wd|phrase)|pwd|_pass){_ASSIGNED}", _is_assigned_secret),
+    _Rule(
+        "a secret key",
+        rf"(?i:secret|(?:api|access|account|private|secret|signing)[-_ ]?key){_ASSIGNED}",
+        _is_assigned_secret,
+    ),
+    _Rule(
+        "an access token",
+        rf"(?i:token(?<!page.token)(?<!pagetoken)(?<!next.token)){_ASSIGNED}",
+        _is_assigned_token,
+    ),
+)
+# Enough of a value to judge it by, however long it is.
+_JUDGED_CHARS = 300
+
+
+def find_credential(text: str) -> str | None:
+    """The kind of credential in the text, in plain words. Never its value."""
+    return next((kind for kind, _ in _findings(text)), None)
+
+
+def redact(text: str) -> str:
+    pieces, position = [], 0
+    for start, end in sorted(span for _, span in _findings(text)):
+        if start >= position:
+            pieces += [text[position:start], REDACTED]
+        position = max(position, end)
+    return "".join([*pieces, text[position:]])
+
+
+def _findings(text: str) -> Iterator[tuple[str, tuple[int, int]]]:
+    for rule in _RULES:
+        for match in re.finditer(rule.pattern, text, re.ASCII):
+            last_group = match.re.groups
+            if rule.accepts(match[last_group][:_JUDGED_CHARS]):
+                yield rule.kind, match.span(last_group)

@@ -1,0 +1,154 @@
+"""HTTP for links that anyone may have typed.
+
+This drives httpx's transport, not its client. The client would look the host up again after the check, obey
+proxy variables, keep cookies from one person's link for the next, and log each URL with its secrets.
+"""
+
+import asyncio
+import re
+import socket
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+
+import httpx
+
+from bot.sources.addresses import is_listed, is_public
+from bot.sources.body import read_body
+from bot.sources.reading import SIGN_IN, Hints, Unreadable
+
+MAX_REDIRECTS = 10
+# How long one of a host's addresses may stay silent before the next gets its turn.
+NEXT_ADDRESS_AFTER_S = 3
+
+_PORTS = {"http": 80, "https": 443}
+_HEADERS = {
+    "User-Agent": "Mozilla/5.0 (compatible; Roundtable)",
+    "Accept": "text/html, */*;q=0.8",
+    "Accept-Encoding": "gzip",
+    # Connections are pooled by address, so one kept open could serve a host that its certificate omits.
+    "Connection": "close",
+}
+_SIGN_IN_PATH = re.compile(r"/(?:log_?in|sign[-_]?in|servicelogin|sso|authorize)(?:\.\w+)?(?:/|$)", re.I)
+_NOT_A_LINK = "It is not a valid link."
+
+
+@dataclass(frozen=True)
+class Fetched:
+    url: str  # As given, less any user name and password.
+    name: str
+    body: bytes
+    hints: Hints
+    internal: bool
+
+
+class Fetcher:
+    def __init__(self, allow_hosts: Sequence[str]) -> None:
+        self._allow_hosts = tuple(allow_hosts)
+        self._transport = httpx.AsyncHTTPTransport(limits=httpx.Limits(max_keepalive_connections=0))
+
+    async def get(
+        self, link: str, secret_headers: Mapping[str, str] | None = None, trusted_hosts: Collection[str] = ()
+    ) -> Fetched:
+        """Follow a link to its end, checking every hop. The caller sets the deadline."""
+        first = url = _parse(link.strip())
+        cookies = httpx.Cookies()  # Some sites redirect until their cookie comes back.
+        internal = False
+        for _ in range(MAX_REDIRECTS + 1):
+            trusted = _is_among(url, trusted_hosts)
+            downgraded = first.scheme == "https" and url.scheme == "http"
+            request = httpx.Request("GET", url, headers=_HEADERS, cookies=cookies)
+            if trusted and not downgraded:
+                request.headers.update(secret_headers)
+            response, address = await self._send(request, trusted or _is_among(url, self._allow_hosts))
+            internal = internal or not is_public(address)
+            async with aclosing(response):
+                if not response.has_redirect_location:
+                    _check_arrival(response, first)
+                    body = await read_body(response)
+                    name = first.netloc.decode() + first.path.rstrip("/")
+                    return Fetched(str(first), name, body, _hints(response), internal)
+                cookies.extract_cookies(response)
+                url = _parse(response.headers["location"], base=url)
+        raise Unreadable(f"It redirects more than {MAX_REDIRECTS} times.")
+
+    async def aclose(self) -> None:
+        await self._transport.aclose()
+
+    async def _send(self, request: httpx.Request, may_be_private: bool) -> tuple[httpx.Response, str]:
+        """Connect to the very address that passed the check, so that no second look-up can change it."""
+        url = request.url
+        addresses = [address for address in await _resolve(url) if may_be_private or is_public(address)]
+        if not addresses:
+            raise Unreadable(
+                f"It leads to a private address ({url.host}), which is read only if "
+                "allow_hosts under [sources] names that host."
+            )
+        problem = "could not be reached"
+        for address in addresses:
+            patience = None if address == addresses[-1] else NEXT_ADDRESS_AFTER_S
+            pinned = httpx.Request(
+                "GET",
+                url.copy_with(host=address),
+                headers=request.headers,
+                extensions={"sni_hostname": url.raw_host.decode(), "timeout": {"connect": patience}},
+            )
+            try:
+                response = await self._transport.handle_async_request(pinned)
+            except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+                if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                    problem = "has a certificate that could not be verified"
+                continue
+            except (httpx.TransportError, OSError):
+                problem = "gave no valid answer"
+                break
+            response.request = request
+            return response, address
+        raise Unreadable(f"The server at {url.host} {problem}.")
+
+
+def _parse(link: str, base: httpx.URL | None = None) -> httpx.URL:
+    try:
+        url = base.join(link) if base else httpx.URL(link)
+        if url.scheme not in _PORTS:
+            raise Unreadable("Only http and https links can be read.")
+        if not url.host or not 0 < _port(url) < 2**16:
+            raise Unreadable(_NOT_A_LINK)
+        return url.copy_with(userinfo=b"")
+    except (httpx.InvalidURL, ValueError):
+        raise Unreadable(_NOT_A_LINK) from None
+
+
+def _port(url: httpx.URL) -> int:
+    return _PORTS[url.scheme] if url.port is None else url.port
+
+
+def _is_among(url: httpx.URL, hosts: Collection[str]) -> bool:
+    return any(is_listed(spelling, _port(url), hosts) for spelling in (url.host, url.raw_host.decode()))
+
+
+async def _resolve(url: httpx.URL) -> list[str]:
+    try:
+        found = await asyncio.get_running_loop().getaddrinfo(url.raw_host, None, type=socket.SOCK_STREAM)
+    except OSError:
+        raise Unreadable(f"The host {url.host} could not be found.") from None
+    # IPv4 goes first, because many networks hand out IPv6 addresses that they cannot route.
+    addresses = dict.fromkeys(str(socket_address[0]) for *_, socket_address in found)
+    return sorted(addresses, key=lambda address: ":" in address)
+
+
+def _check_arrival(response: httpx.Response, first: httpx.URL) -> None:
+    status = response.status_code
+    sent_to_sign_in = _SIGN_IN_PATH.search(response.url.path) and not _SIGN_IN_PATH.search(first.path)
+    if sent_to_sign_in or status == httpx.codes.UNAUTHORIZED:
+        raise Unreadable(SIGN_IN)
+    if status == httpx.codes.FORBIDDEN:
+        raise Unreadable("It needs a sign-in or turns bots away, so export it and upload the file instead.")
+    if not response.is_success:
+        answer = f"{status} {httpx.codes.get_reason_phrase(status)}".strip()
+        raise Unreadable(f"The server answered {answer}.")
+
+
+def _hints(response: httpx.Response) -> Hints:
+    media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+    return Hints(response.url.path, media_type, response.charset_encoding or "", response.url.host)

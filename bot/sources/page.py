@@ -1,0 +1,102 @@
+"""A web page's own words, or the reason why what arrived is not the page.
+
+Only what the markup itself calls navigation or hides is dropped. Extractors that hunt for "the article" lose
+price tables, lists and short pages without a word, and those are often the evidence.
+"""
+
+import re
+
+from lxml import etree, html
+from lxml.html import HtmlElement
+
+from bot.sources.markup import to_markdown
+from bot.sources.reading import SIGN_IN, Extract, Unreadable
+
+# A page with more text than this has something to say, even beside a sign-in box or a plea for JavaScript.
+SIGN_IN_CHARS = 1500
+SHELL_CHARS = 300
+MAX_TITLE_CHARS = 120
+
+_NEVER_TEXT = ("head", "title", "script", "style", "template", "svg", "iframe", "noscript", "select")
+_FURNITURE = """
+    //nav | //dialog | //footer[not(ancestor::article or ancestor::main or ancestor::blockquote)]
+    | //*[@role='navigation' or @role='contentinfo' or @role='search' or @role='dialog']
+"""
+# Closed tabs are content, and React streams a page's parts in hidden elements named S:0, S:1 and so on.
+_HIDDEN = """
+    //body//*[@hidden or contains(translate(@style, ' ', ''), 'display:none')]
+    [not(@role='tabpanel' or @hidden='until-found' or starts-with(@id, 'S:'))]
+"""
+_SIGN_IN_FIELDS = """
+    //input[translate(@type, 'PASWORD', 'pasword')='password' or @name='SAMLRequest']
+    [not(ancestor::header or ancestor::aside)]
+"""
+_SIGN_IN_HEADING = re.compile(
+    r"(?:please )?(?:sign|log)[ -]?(?:in|on)(?: (?:to|at) .{1,60}| required| page)?\W*"
+    r"|single sign-on|authentication required|anmeld(?:en|ung)|se connecter|iniciar sesión|ログイン|登录",
+    re.I,
+)
+_SIGN_IN_PLEA = re.compile(r"\b(?:please|must|need to) (?:be )?(?:sign|log)(?:g?ed)? ?in\b", re.I)
+_SCRIPT_PLEA = re.compile(
+    r"(?:enable|turn on|requires?|needs?) javascript"
+    r"|javascript (?:is |must be )?(?:required|disabled|enabled)"
+    r"|\A\W*(?:loading|please wait|just a moment|redirecting)\b.{0,30}\Z",
+    re.I | re.S,
+)
+_NEEDS_SCRIPTS = "It shows its text only in a browser with JavaScript, so save it as PDF and upload that."
+
+
+def read_page(source: str, host: str) -> Extract:
+    root = _parse(source)
+    title = _words(root.find(".//title"))
+    scripted = root.find(".//script") is not None
+    noscript = " ".join(_words(element) for element in root.iter("noscript"))
+    # Forums and some blogs put their whole text in <noscript>, for readers like this one.
+    etree.strip_tags(root, *["noscript"] * (len(noscript) > SHELL_CHARS))
+    etree.strip_elements(root, *_NEVER_TEXT, with_tail=False)
+    whole = "" if scripted else to_markdown(root, host)
+    for element in root.xpath(f"{_FURNITURE} | {_HIDDEN}"):
+        if element.getparent() is not None:
+            element.drop_tree()
+    text = to_markdown(root, host) or whole
+
+    if _is_sign_in(root, title):
+        raise Unreadable(SIGN_IN)
+    if scripted and _is_shell(text, title, noscript):
+        raise Unreadable(_NEEDS_SCRIPTS)
+    return Extract(text, title=title[:MAX_TITLE_CHARS])
+
+
+def _parse(source: str) -> HtmlElement:
+    parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    # A browser reads on past an early </body> or </html>; libxml2 may not.
+    source = re.sub(r"</(?:body|html)\s*>", "", source, flags=re.I)
+    try:
+        root = html.document_fromstring(source.encode(), parser)
+    except etree.ParserError:
+        raise Unreadable("It is empty.") from None
+    if parser.error_log.filter_from_fatals():  # The parser gave up part-way, and the rest would be lost.
+        raise Unreadable("It is too complex or too damaged to read.")
+    return root
+
+
+def _words(element: HtmlElement | None) -> str:
+    return "" if element is None else " ".join(element.text_content().split())
+
+
+def _is_sign_in(root: HtmlElement, title: str) -> bool:
+    words = _words(root)
+    headings = [*re.split(r" [-–—|·•] |: ", title), *map(_words, root.iter("h1"))]
+    says_so = any(_SIGN_IN_HEADING.fullmatch(heading) for heading in headings)
+    has_field = bool(root.xpath(_SIGN_IN_FIELDS))
+    if len(words) > SIGN_IN_CHARS:
+        return says_so and has_field
+    if len(words) > SHELL_CHARS:
+        return has_field or (says_so and root.find(".//input") is not None)
+    return has_field or says_so or bool(_SIGN_IN_PLEA.search(words))
+
+
+def _is_shell(text: str, title: str, noscript: str) -> bool:
+    if len(text) > SHELL_CHARS:
+        return False
+    return text.lstrip("# ") in {"", title} or any(_SCRIPT_PLEA.search(part) for part in (text, noscript))
