@@ -59,11 +59,11 @@ def _value(pattern: str) -> re.Pattern[str]:
 
 # What may follow each option's name.
 _VALUES = {
-    "seats": _value(rf"(?:\s*=\s*|\s+)({_QUOTED}|{_NAMES})"),
-    "search": _value(rf"(?:\s*=\s*|\s+)({_QUOTED}|{_NAMES})"),
-    "participants": _value(rf"(?:\s*=\s*|\s+)(-?{_WORD})"),
+    "seats": _value(rf"(?:=|\s+)({_QUOTED}|{_NAMES})"),
+    "search": _value(rf"(?:=|\s+)({_QUOTED}|{_NAMES})"),
+    "participants": _value(rf"(?:=|\s+)(-?{_WORD})"),
     "roles": _value(rf"(?:=|\s+(?=\d\d?(?!\S)))({_WORD})"),
-    "lang": _value(rf"(?:\s*=\s*|\s+)({_QUOTED}|{_WORD})"),
+    "lang": _value(rf"(?:=|\s+)({_QUOTED}|{_WORD})"),
     "auto": _value(rf"=({_WORD})"),
     "sealed": _value(rf"=({_WORD})"),
 }

@@ -88,7 +88,7 @@ class Document:
 
     def rows(self, leaf: Leaf) -> list[Span]:
         """Each line of a block that is not code, without the markers around it."""
-        rows = []
+        rows: list[Span] = []
         for line in leaf.lines:
             margin = _QUOTE_MARKS.match(self.text, self.line_starts[line])
             start = margin.end() if margin and rows else leaf.start

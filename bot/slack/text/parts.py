@@ -97,7 +97,7 @@ def _take_apart(document: Document) -> Iterator[Part]:
 
 def _cut(document: Document, leaf: Leaf, room: int) -> list[Part]:
     cutter = _cut_code if leaf.kind in CODE else _cut_table if leaf.kind == "table" else _cut_prose
-    cut = []
+    cut: list[Part] = []
     for start, text in cutter(document, leaf, room):
         if leaf.quoted:
             text = "> " + text.replace("\n", "\n> ")

@@ -1,0 +1,117 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot.core.command import MAX_QUESTION, USAGE, Command, Options, parse
+from bot.core.errors import Refusal
+
+
+@pytest.mark.parametrize(
+    ("typed", "options"),
+    [
+        ("--auto", Options(auto=True)),
+        ("—auto", Options(auto=True)),
+        ("–AUTO", Options(auto=True)),
+        ("--auto=false", Options()),
+        ("--sealed --auto", Options(sealed=True, auto=True)),
+        ("--seats a,b", Options(seats=("a", "b"))),
+        ("--Seats=a, b", Options(seats=("a", "b"))),
+        ("--seats @Claude @GPT", Options(seats=("Claude", "GPT"))),
+        ("--seats @Claude, @gpt-5.1 --seats claude", Options(seats=("Claude", "gpt-5.1"))),
+        ("--search Gemini --lang pt-BR", Options(search=("Gemini",), lang="pt-BR")),
+        ("--lang “Swiss German”", Options(lang="Swiss German")),
+        ("--lang 中文", Options(lang="中文")),
+        ("--lang हिन्दी", Options(lang="हिन्दी")),
+        ("--participants 5", Options(participants=5)),
+        ("--roles", Options(participants=3)),
+        ("--roles 4", Options(participants=4)),
+    ],
+)
+def test_options_stand_before_or_after_the_question(typed, options):
+    expected = Command(question="Ship it?", options=options)
+    assert parse(f"{typed} Ship it?") == expected
+    assert parse(f"Ship it?\n{typed}") == expected
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Should we ban `git push --force`",
+        "Should we ban git push --force",
+        "Is `deploy --auto`  safe?\n\n  And `--lang fr`",
+        "Is --auto a good default?",
+        "Should we drop --search now?",
+        "What does this do?\n```\ndeploy --auto",
+        "— and what if a < b && c?",
+        "--- a/file.py",
+        "help me choose",
+        "list the risks",
+        "我们应该用哪个数据库？ 🤔",
+    ],
+)
+def test_everything_else_is_the_question_as_typed(question):
+    assert parse(question) == Command(question=question)
+
+
+def test_an_unknown_ending_stays_while_the_option_after_it_goes():
+    assert parse("Ban push --force —auto") == Command(question="Ban push --force", options=Options(auto=True))
+
+
+@pytest.mark.parametrize(
+    ("text", "subcommand"), [("help", "help"), ("--help", "help"), (" Seats ", "seats"), ("LIST", "list")]
+)
+def test_a_subcommand_is_the_whole_text(text, subcommand):
+    assert parse(text) == Command(subcommand=subcommand)
+
+
+def test_no_text_is_an_empty_question():
+    assert parse(" \n") == Command(question="")
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [
+        ("--seat a Ship it?", "Did you mean --seats?"),
+        ("--auto —language fr Ship it?", "Did you mean --lang?"),
+        ("--force or not?", "put it in backticks"),
+        ("Ship it? --seats", "--seats needs a value"),
+        ("--lang --auto Ship it?", "--lang needs a value"),
+        ("--lang= Ship it?", "--lang needs a value"),
+        ("--auto=maybe Ship it?", "--auto takes no value"),
+        ("--participants 1 Ship it?", USAGE),
+        ("Ship it? --participants=6", "2 to 5"),
+        ("--participants many Ship it?", "2 to 5"),
+        ("--participants 3", "needs a topic"),
+        ("--auto --seats a,b", "no question"),
+    ],
+)
+def test_a_mistake_gets_a_hint(text, hint):
+    with pytest.raises(Refusal) as refusal:
+        parse(text)
+    assert hint in str(refusal.value)
+
+
+def test_the_length_limit_counts_the_question_alone():
+    assert len(parse("--auto " + "x" * MAX_QUESTION).question) == MAX_QUESTION
+    with pytest.raises(Refusal, match="12,001 characters"):
+        parse("x" * (MAX_QUESTION + 1))
+
+
+WORDS = st.sampled_from(
+    ["--auto", "--seats", "--roles", "—lang", "--force", "=", ",", "`", "a", "3", " ", "\n"]
+)
+
+
+@given(st.lists(WORDS | st.text(max_size=4)).map("".join))
+def test_no_question_loses_a_character_to_its_options(middle):
+    question = f"Why {middle.replace('```', '')} now?"
+    command = parse(f"--seats a, b {question} —auto")
+    assert command == Command(question=question, options=Options(seats=("a", "b"), auto=True))
+
+
+@given(st.lists(WORDS).map("".join))
+def test_any_text_is_read_or_refused_with_a_reason(text):
+    try:
+        assert parse(text).question in text
+    except Refusal as refusal:
+        assert "--" in str(refusal)
