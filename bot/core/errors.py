@@ -7,3 +7,7 @@ class Refusal(Exception):
 
 class SetupError(Exception):
     """The program cannot run as it is set up. The message names the cause and how to mend it."""
+
+
+class Stale(Refusal):
+    """The roundtable has moved on since this button or form was drawn."""

@@ -1,0 +1,138 @@
+"""Checking the Host: an attribution stands only if its quotation is found in that seat's answer."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from bot.core import blind
+from bot.core.host_reply import Attribution, Claim, Dispute, HostReply, Verdict, parse_reply
+from bot.core.outcome import Answer
+from bot.core.parts import HostModel, Turn
+from bot.core.quotes import excerpt, locate
+from bot.core.synthesis import HEADINGS, Divergence, Point, Quotation, Synthesis
+from bot.core.view import View
+from bot.core.words import absences, shorten
+
+MAX_QUOTE_CHARS = 300
+MAX_HEADING_CHARS = 60
+
+
+@dataclass(frozen=True)
+class Checked:
+    synthesis: Synthesis
+    problems: list[str]  # What to tell the Host in its one chance at a repair.
+
+    @property
+    def merit(self) -> tuple[bool, int, int]:
+        """Orders two tries, so that a repair which makes things worse is thrown away."""
+        return not self.synthesis.prose, self.synthesis.checked, -self.synthesis.dropped
+
+
+def check(view: View, host: HostModel, answer: Answer) -> Checked:
+    table = view.table
+    reply = parse_reply(answer.text, HostReply)
+    if reply is None or not reply.recommendation:
+        prose = blind.with_names(table, answer.text)
+        unchecked = Synthesis(host=host, absences=absences(table), prose=prose, truncated=answer.truncated)
+        return Checked(unchecked, ["It is not one JSON object of the shape that was asked for."])
+    checker = _Checker(view)
+    return Checked(checker.synthesis(host, reply), checker.problems)
+
+
+class _Checker:
+    def __init__(self, view: View) -> None:
+        self.table = view.table
+        self.answers = [(turn, answer.text) for turn, answer in view.answers]
+        self.problems: list[str] = []
+        self.found = 0
+
+    def synthesis(self, host: HostModel, reply: HostReply) -> Synthesis:
+        shared = self._points(reply.agreements)
+        return Synthesis(
+            host=host,
+            absences=absences(self.table),
+            verdicts=self._verdicts(reply.verdicts),
+            agreements=tuple(point for point in shared if len(point.support) > 1),
+            divergences=tuple(filter(None, map(self._divergence, reply.divergences))),
+            lone_points=(*self._points(reply.lone_points), *(p for p in shared if len(p.support) == 1)),
+            changes=self._changes(reply.changes),
+            open_questions=self._texts(reply.open_questions),
+            recommendation=self._named(reply.recommendation),
+            uncertainty=self._named(reply.uncertainty),
+            explanations={each.url: self._named(each.why) for each in reply.references if each.why},
+            follow_ups=self._texts(reply.follow_ups),
+            headings=_headings(reply.headings),
+            checked=self.found,
+            dropped=len(self.problems),
+        )
+
+    def _verdicts(self, verdicts: list[Verdict]) -> tuple[Point, ...]:
+        backed = {point.support[0].label: point for point in self._stances(verdicts, self.answers[::-1])}
+        texts = {turn.id: text for turn, text in self.answers}
+        return tuple(
+            backed.get(turn.label) or _opening(turn, texts[turn.id]) for turn in self.table.latest_answers
+        )
+
+    def _changes(self, changes: list[Verdict]) -> tuple[Point, ...]:
+        later = [(turn, text) for turn, text in self.answers if turn.round > 1]
+        return tuple(self._stances(changes, later[::-1])) if later else ()
+
+    def _stances(self, verdicts: list[Verdict], answers: list[tuple[Turn, str]]) -> list[Point]:
+        quoted = [(verdict, self._find(verdict, answers)) for verdict in verdicts]
+        return [Point(text=self._named(each.verdict), support=(found,)) for each, found in quoted if found]
+
+    def _divergence(self, dispute: Dispute) -> Divergence | None:
+        sides = self._points(dispute.sides)
+        if not sides:
+            return None
+        return Divergence(topic=self._named(dispute.topic), sides=sides, settle=self._named(dispute.settle))
+
+    def _points(self, claims: list[Claim]) -> tuple[Point, ...]:
+        points = []
+        for claim in filter(lambda claim: claim.point, claims):
+            found = filter(
+                None, [self._find(each, self.answers) for each in claim.support or [Attribution()]]
+            )
+            support = tuple({quotation.label: quotation for quotation in found}.values())
+            after_round = len(support) > 1 and sum(quotation.round == 1 for quotation in support) < 2
+            text, evidence = self._named(claim.point), self._named(claim.evidence)
+            if support:
+                points.append(Point(text=text, evidence=evidence, support=support, after_round=after_round))
+        return tuple(points)
+
+    def _find(self, attribution: Attribution, answers: list[tuple[Turn, str]]) -> Quotation | None:
+        letter = re.sub(r"(?i)^\W*(?:(?:seat|answer)\s+)?(\w)(?:\W.*)?$", r"\1", attribution.seat).upper()
+        for turn, text in answers:
+            if self.table.participant(turn.label).letter != letter:
+                continue
+            # The Host read the masked copy, and may have quoted the mask.
+            for copy in dict.fromkeys((text, blind.masked(self.table, turn, text))):
+                if span := locate(attribution.quote, copy):
+                    self.found += 1
+                    return _quotation(turn, copy, span)
+        self.problems.append(f'Not found in the answer of seat "{attribution.seat}": "{attribution.quote}"')
+        return None
+
+    def _named(self, text: str) -> str:
+        return blind.with_names(self.table, text)
+
+    def _texts(self, texts: Iterable[str]) -> tuple[str, ...]:
+        return tuple(self._named(text) for text in texts if text)
+
+
+def _quotation(turn: Turn, text: str, span: tuple[int, int]) -> Quotation:
+    words = shorten(excerpt(text, span), MAX_QUOTE_CHARS)
+    return Quotation(label=turn.label, turn=turn.id, round=turn.round, offset=span[0], text=words)
+
+
+def _opening(turn: Turn, text: str) -> Point:
+    """A seat's first real line, which by the packet's rules is its verdict."""
+    lines = list(re.finditer(r"\S.*", text))
+    line = next((line for line in lines if not re.fullmatch(r"#.*|\W*\w*\W*:?", line[0])), lines[0])
+    return Point(text="", support=(_quotation(turn, text, line.span()),))
+
+
+def _headings(offered: dict[str, str]) -> dict[str, str]:
+    known = {name: shorten(offered[name], MAX_HEADING_CHARS) for name in HEADINGS if offered.get(name)}
+    distinct = len({known.get(name, name).casefold() for name in HEADINGS}) == len(HEADINGS)
+    return known if distinct else {}

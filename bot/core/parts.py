@@ -1,0 +1,224 @@
+"""The pieces of a stored roundtable. A change to any of them is a change of format: see `store.formats`."""
+
+from datetime import date, datetime
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from bot.core.outcome import Failure
+from bot.core.value import Value
+
+Route = Literal["api", "paste", "mailbox"]
+
+
+class Person(Value):
+    id: str
+    name: str
+    # True of the moment, so never stored.
+    admin: bool = Field(default=False, exclude=True)
+    external: bool = Field(default=False, exclude=True)  # From another organisation.
+    time_zone: str | None = Field(default=None, exclude=True)
+
+
+class Channel(Value):
+    id: str
+    name: str = ""
+    private: bool = False  # A private channel or a DM.
+
+
+class Participant(BaseModel):
+    """One voice at the table: a seat, or in a panel, a role played by a seat."""
+
+    seat: str
+    family: str
+    route: Route = "api"
+    model: str | None = None
+    role: str | None = None
+    search: bool = False
+    letter: str = ""  # Its name in blind rounds and before the Host.
+    icon: str = ""
+    disabled: bool = False
+
+    @property
+    def label(self) -> str:
+        return f"{self.role} ({self.seat})" if self.role else self.seat
+
+    @property
+    def mode(self) -> str:
+        if self.route != "api":
+            return "external"
+        return "web search" if self.search else "packet-only"
+
+
+class HostModel(Value):
+    seat: str | None  # None is the config's [host].
+    model: str
+    family: str
+
+
+class Status(StrEnum):
+    PENDING = "pending"
+    OK = "ok"
+    FAILED = "failed"
+    DISABLED = "disabled"
+
+
+class Turn(BaseModel):
+    """One participant's part in one round. Its answer is kept apart, under `text_key`."""
+
+    id: int
+    round: int
+    label: str
+    started_at: datetime
+    attempt: int = 1  # A result names its attempt, so a late one is recognised.
+    status: Status = Status.PENDING
+    failure: Failure | None = None
+    seconds: float | None = None
+    cost_usd: float | None = None
+    pasted_by: Person | None = None
+
+    @property
+    def text_key(self) -> str:
+        return f"answer:{self.id}"
+
+
+class Round(BaseModel):
+    """First turns are round 1. Every later round is one person's request."""
+
+    number: int
+    by: Person | None = None
+    words: str = ""
+    reads: list[int] = []  # The turns whose answers the responders get.
+    left_out: int = 0  # Chosen answers beyond those that a round can carry.
+    synthesis: int | None = None  # The synthesis that they get too.
+    disclosed: list[str] = []  # Labels that the words name, whose letters the responders are told.
+    settled: bool = False  # Everyone answered, or the table chose to go on without the rest.
+
+
+class Gate(StrEnum):
+    """A question that only the asker can answer, in the order in which they are put."""
+
+    CREDENTIAL = "credential"
+    PRIVACY = "privacy"
+    SOURCES = "sources"
+    SEARCH = "search"
+    BRIEF = "brief"
+
+
+class Source(BaseModel):
+    """A piece of evidence. Its text is kept apart, under `text_key`."""
+
+    id: int = 0
+    kind: Literal["link", "upload", "thread", "file"]
+    name: str
+    location: str  # A URL, or the path of a local file.
+    by: Person
+    chosen_by_bot: bool = False
+    status: Literal["pending", "read", "dropped"] = "pending"
+    note: str = ""  # Why it was dropped, or what is missing from it.
+    chars: int = 0
+    kept_chars: int = 0
+    private: bool = False  # It may not reach a search engine unasked.
+    restricted: bool = False  # Fewer people can see it than can see this roundtable.
+    credential: str | None = None  # The kind of secret that it seems to hold.
+    cleared: list[Gate] = []
+    from_round: int | None = None  # Set once it is through the gates.
+
+    @property
+    def text_key(self) -> str:
+        return f"source:{self.id}"
+
+
+class TopicBrief(BaseModel):
+    """What a panel is told about the decision. Empty if the Host could not draw one."""
+
+    text: str = ""
+    by: Person | None = None  # None while it is the Host's.
+
+
+class Headline(Value):
+    recommendation: str = ""
+    agreement: str = ""
+    divergence: str = ""
+    uncertainty: str = ""
+
+
+class Draft(BaseModel):
+    """One run of the Host. The synthesis that it wrote is kept apart, under `text_key`."""
+
+    id: int
+    basis: str  # Names its inputs, so that one prepared ahead is shown only while they hold.
+    with_replies: bool = False
+    status: Status = Status.PENDING
+    problem: str = ""
+    shown: bool = False
+    headline: Headline = Headline()
+    tests: list[str] = []  # What would settle each divergence.
+
+    @property
+    def text_key(self) -> str:
+        return f"synthesis:{self.id}"
+
+
+class Position(Value):
+    by: Person
+    at: datetime
+    view: str
+    reason: str = ""
+    sealed: bool = False  # Stated before any answer could be seen.
+
+
+class Outcome(Value):
+    by: Person
+    at: datetime
+    text: str
+
+
+class Decision(BaseModel):
+    by: Person
+    at: datetime
+    what: str
+    why: str = ""
+    dissenters: list[Person] = []
+    dissent: str = ""
+    owner: Person
+    tests: list[str] = []
+    tester: Person | None = None
+    revisit_on: date | None = None
+    revisit_at: datetime | None = None  # That morning, where the owner lives.
+    reminded: bool = False
+    outcome: Outcome | None = None
+
+
+class Reply(Value):
+    """Something that a teammate wrote in the roundtable's thread."""
+
+    author: str
+    text: str
+
+
+EntryKind = Literal[
+    "note",  # Who did what.
+    "private note",  # The same, for the record alone.
+    "sources",
+    "brief",
+    "answer",
+    "round",
+    "prompt",  # A prompt too long for a form, handed over as a file.
+    "synthesis",
+    "positions",
+    "decision",
+    "reminder",
+    "outcome",
+]
+
+
+class Entry(Value):
+    """One line of the minutes. The thread, the transcript and the terminal all follow their order."""
+
+    kind: EntryKind
+    at: datetime
+    ref: int = 0  # The turn, round, draft or decision that it is about.
+    by: Person | None = None
+    text: str = ""

@@ -1,0 +1,112 @@
+"""What finished work does to a roundtable. Jobs may run twice, so a result that is no longer awaited is ignored."""
+
+from dataclasses import dataclass
+
+from pydantic import TypeAdapter
+
+from bot.core import flow
+from bot.core.credentials import find_credential, redact
+from bot.core.outcome import Answer, Failure
+from bot.core.parts import Reply, Status, TopicBrief, Turn
+from bot.core.synthesis import Synthesis
+from bot.core.table import REPLIES_KEY, Roundtable
+
+REPLIES = TypeAdapter(list[Reply])
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What came of reading one source: its text, or only a note on why there is none."""
+
+    text: str = ""
+    name: str = ""
+    note: str = ""
+    private: bool = False
+    restricted: bool = False
+
+
+def awaits(table: Roundtable, turn_id: int, attempt: int) -> bool:
+    turn = table.turns[turn_id]
+    return not table.deleted and turn.status is Status.PENDING and turn.attempt == attempt
+
+
+def finish_turn(table: Roundtable, turn_id: int, attempt: int, result: Answer | Failure) -> None:
+    turn = table.turns[turn_id]
+    charged = isinstance(result, Answer) or result.cost_usd is not None
+    if charged and table.participant(turn.label).route == "api":
+        table.charge(result.cost_usd)  # A late answer was paid for too.
+    if not awaits(table, turn_id, attempt):
+        return
+    turn.cost_usd = result.cost_usd
+    if isinstance(result, Failure):
+        flow.fail(turn, result)
+    else:
+        accept(table, turn, result)
+
+
+def accept(table: Roundtable, turn: Turn, answer: Answer) -> None:
+    turn.status, turn.failure, turn.seconds = Status.OK, None, answer.seconds
+    table.keep(turn.text_key, answer.model_dump_json())
+    if not table.sealed:
+        table.minute("answer", turn.id)
+
+
+def finish_reading(table: Roundtable, found: dict[int, Evidence], room_chars: int) -> None:
+    """Store what was read, with the longest sources cut until all of them fit in `room_chars`."""
+    room = max(room_chars - sum(source.kept_chars for source in table.sources), 0)
+    waiting = [source for source in table.sources if source.status == "pending" and source.id in found]
+    waiting.sort(key=lambda source: len(found[source.id].text))
+    for position, source in enumerate(waiting):
+        evidence = found[source.id]
+        kept = evidence.text[: room // (len(waiting) - position)]
+        room -= len(kept)
+        source.name, source.note = evidence.name or source.name, evidence.note
+        if not kept:
+            source.status = "dropped"
+            source.note = "no room is left in the smallest seat" if evidence.text else evidence.note
+            source.name, source.location = redact(source.name), redact(source.location)
+            continue
+        source.status, source.chars, source.kept_chars = "read", len(evidence.text), len(kept)
+        source.private, source.restricted = evidence.private, evidence.restricted
+        source.credential = find_credential(f"{source.name}\n{source.location}\n{kept}")
+        table.keep(source.text_key, kept)
+
+
+def finish_brief(table: Roundtable, text: str, problem: str, costs: list[float | None]) -> None:
+    for cost in costs:
+        table.charge(cost)
+    if table.brief is not None:
+        return
+    table.brief = TopicBrief(text=text)
+    if not text:
+        table.note(
+            f"The Host could not draw a topic brief ({problem}), so the panel works from the question."
+        )
+    elif table.auto:
+        table.minute("brief")
+
+
+def finish_draft(
+    table: Roundtable, draft_id: int, result: Synthesis | str, costs: list[float | None]
+) -> None:
+    """`result` is the synthesis, or the reason why no Host could write one."""
+    for cost in costs:
+        table.charge(cost)
+    draft = table.drafts[draft_id]
+    if draft.status is not Status.PENDING:
+        return
+    if isinstance(result, Synthesis):
+        draft.status, draft.headline = Status.OK, result.headline
+        draft.tests = [divergence.settle for divergence in result.divergences if divergence.settle]
+        table.keep(draft.text_key, result.model_dump_json())
+        return
+    draft.status, draft.problem = Status.FAILED, result
+    if table.awaited_draft == draft.id:
+        table.minute("private note", text=f"No Host could write the synthesis: {result}")
+        table.issue_record()
+
+
+def hear_replies(table: Roundtable, replies: list[Reply]) -> None:
+    """Keep the thread's own discussion. Nobody was asked about it, so anything like a secret is taken out."""
+    safe = [Reply(author=reply.author, text=redact(reply.text)) for reply in replies]
+    table.keep(REPLIES_KEY, REPLIES.dump_json(safe).decode() if safe else None)

@@ -1,0 +1,80 @@
+"""The team's own part: positions, the seal, the decision and how it turned out."""
+
+from datetime import UTC, date, datetime, time
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from bot.core import flow
+from bot.core.errors import Refusal, Stale
+from bot.core.parts import Decision, EntryKind, Outcome, Person, Position
+from bot.core.table import Roundtable
+
+REMINDER_TIME = time(9)
+
+
+def add_position(table: Roundtable, by: Person, view: str, reason: str) -> None:
+    if not view.strip():
+        raise Refusal("Say in a line what you would do.")
+    if any((each.by.id, each.view, each.reason) == (by.id, view, reason) for each in table.latest_positions):
+        return
+    if not table.positions:
+        table.minute("positions")
+    table.minute("private note", by=by, text="stated a position.")
+    table.positions.append(Position(by=by, at=table.now, view=view, reason=reason, sealed=table.sealed))
+
+
+def reveal(table: Roundtable, by: Person) -> None:
+    if by.id != table.asker.id:
+        raise Refusal(f"Only {table.asker.name}, who asked the question, can reveal the answers.")
+    if not table.sealed:
+        raise Stale("The answers are already revealed.")
+    flow.reveal(table, by)
+
+
+def ensure_may_decide(table: Roundtable, by: Person) -> None:
+    owner = table.decision.owner.id if table.decision else None
+    if not by.admin and by.id not in (table.asker.id, owner):
+        raise Refusal("Only the asker, the decision's owner or a workspace admin can do that.")
+
+
+def decide(table: Roundtable, decision: Decision, amends: int) -> None:
+    """Record a decision. `amends` is how many there were when its author opened the form."""
+    ensure_may_decide(table, decision.by)
+    if amends != len(table.decisions):
+        raise Stale("A decision was recorded while you were writing. Read it, then amend it if need be.")
+    table.decisions.append(decision.model_copy(update={"at": table.now}))
+    _publish(table, "decision", decision.by)
+
+
+def record_outcome(table: Roundtable, by: Person, text: str) -> None:
+    ensure_may_decide(table, by)
+    if table.decision is None or table.decision.outcome:
+        raise Stale("The outcome is already recorded.")
+    table.decision.outcome = Outcome(by=by, at=table.now, text=text)
+    _publish(table, "outcome", by)
+
+
+def ensure_may_delete(table: Roundtable, by: Person) -> None:
+    if not by.admin and by.id != table.asker.id:
+        raise Refusal("Only the asker or a workspace admin can delete a roundtable.")
+
+
+def delete(table: Roundtable, by: Person) -> None:
+    ensure_may_delete(table, by)
+    table.deleted = True
+
+
+def zone(name: str | None) -> ZoneInfo:
+    try:
+        return ZoneInfo(name or "UTC")
+    except (ZoneInfoNotFoundError, ValueError):
+        return ZoneInfo("UTC")
+
+
+def morning_of(day: date, zone_name: str | None) -> datetime:
+    return datetime.combine(day, REMINDER_TIME, zone(zone_name)).astimezone(UTC)
+
+
+def _publish(table: Roundtable, kind: EntryKind, by: Person) -> None:
+    table.minute(kind, len(table.decisions) - 1, by=by)
+    table.archive_wanted += 1
+    table.issue_record()
