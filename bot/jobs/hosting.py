@@ -1,0 +1,87 @@
+"""The Host's jobs: the topic brief, and the checked synthesis. If a Host fails, the next one takes over."""
+
+from dataclasses import dataclass, field
+
+from bot.core import results
+from bot.core.checking import check
+from bot.core.host_prompts import brief_from, brief_prompt, repair_prompt, synthesis_prompt
+from bot.core.outcome import Answer, Failure, Prompt
+from bot.core.parts import HostModel, Status
+from bot.core.synthesis import Synthesis
+from bot.core.table import Roundtable
+from bot.core.view import View
+from bot.jobs.calls import call, model_of
+from bot.jobs.engine import Engine
+from bot.jobs.owed import Job
+
+
+@dataclass
+class _Sitting:
+    """The calls that one job makes, with what they cost and which Hosts failed."""
+
+    engine: Engine
+    table: Roundtable
+    purpose: str
+    costs: list[float | None] = field(default_factory=list)
+    failed: list[str] = field(default_factory=list)
+
+    @property
+    def problem(self) -> str:
+        return "; ".join(self.failed) or "no model is set up to host"
+
+    async def ask(self, host: HostModel, prompt: Prompt) -> Answer | Failure:
+        model = model_of(self.engine, self.table, host.seat)
+        result = await call(self.engine, self.table, self.purpose, model, prompt)
+        if isinstance(result, Answer) or result.cost_usd is not None:
+            self.costs.append(result.cost_usd)
+        return result
+
+    async def first_to_answer(self, prompt: Prompt) -> tuple[HostModel, Answer] | None:
+        table = self.table
+        disabled = {each.seat for each in table.participants if each.disabled}
+        down = {table.participant(turn.label).seat for turn in table.turns_with(Status.FAILED)}
+        # A seat that has just failed goes last, so that its timeout is not waited out a second time.
+        for host in sorted(
+            (each for each in table.hosts if each.seat not in disabled), key=lambda h: h.seat in down
+        ):
+            result = await self.ask(host, prompt)
+            if isinstance(result, Answer):
+                if host != table.hosts[0] and not self.failed:
+                    self.failed.append(f"{table.hosts[0].model} (its seat is out)")
+                return host, result
+            self.failed.append(f"{host.model} ({result.cause})")
+        return None
+
+
+async def draw_brief(engine: Engine, table: Roundtable, job: Job) -> None:
+    sitting = _Sitting(engine, table, "brief")
+    answered = await sitting.first_to_answer(brief_prompt(table))
+    text = brief_from(answered[1].text) if answered else ""
+    problem = "its reply was not a brief" if answered else sitting.problem
+    await engine.settle(table.id, lambda latest: results.finish_brief(latest, text, problem, sitting.costs))
+
+
+async def synthesize(engine: Engine, table: Roundtable, job: Job) -> None:
+    with_replies = table.drafts[job.ref].with_replies
+    if with_replies:
+        replies = await engine.surface.replies(table)
+        table = await engine.change(table.id, lambda latest: results.hear_replies(latest, replies))
+    sitting = _Sitting(engine, table, "synthesis")
+    result = await _write(sitting, await engine.tables.view(table), with_replies) or sitting.problem
+    await engine.settle(table.id, lambda latest: results.finish_draft(latest, job.ref, result, sitting.costs))
+
+
+async def _write(sitting: _Sitting, view: View, with_replies: bool) -> Synthesis | None:
+    prompt = synthesis_prompt(view, with_replies=with_replies)
+    answered = await sitting.first_to_answer(prompt)
+    if answered is None:
+        return None
+    host, answer = answered
+    best = check(view, host, answer)
+    # Nobody is waiting for a synthesis that a new round has overtaken, so it gets no second call.
+    if best.problems and len((await sitting.engine.get(view.table.id)).rounds) == len(view.table.rounds):
+        repaired = await sitting.ask(host, repair_prompt(prompt, answer.text, best.problems))
+        if isinstance(repaired, Answer):
+            best = max(best, check(view, host, repaired), key=lambda checked: checked.merit)
+    cost = None if None in sitting.costs else sum(filter(None, sitting.costs))
+    return best.synthesis.model_copy(update={"replaced": tuple(sitting.failed), "cost_usd": cost})

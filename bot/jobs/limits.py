@@ -1,0 +1,48 @@
+"""`[limits]`: who may spend the team's money, and how much. Counted in Redis, so the same on every replica."""
+
+import math
+import time
+from datetime import UTC, datetime, timedelta
+
+from bot.config import Limits
+from bot.core.errors import Refusal
+from bot.core.parts import Person
+from bot.core.table import Roundtable
+from bot.core.words import count, money
+from bot.store.shared import Shared
+from bot.store.tables import Tables
+from bot.telemetry import REFUSED
+
+HOUR_S = 3600
+
+
+async def admit(limits: Limits, tables: Tables, shared: Shared, payer: Person, table: Roundtable) -> None:
+    """Refuse a request that would call a model. A roundtable or a round counts once, however often it is sent."""
+    if payer.external and not limits.allow_external_users:
+        REFUSED.labels("external").inc()
+        raise Refusal("That would call a model at this team's cost, which only its own members may do.")
+    now = datetime.now(UTC)
+    if limits.daily_usd and await tables.spent_usd(f"{now:%Y-%m-%d}") >= limits.daily_usd:
+        REFUSED.labels("daily_usd").inc()
+        midnight = (now + timedelta(days=1)).replace(hour=0, minute=0, second=0, microsecond=0)
+        raise Refusal(
+            f"The team has spent today's budget of {money(limits.daily_usd)}. "
+            f"Try again {_when(midnight.timestamp())}, at midnight UTC."
+        )
+    if not limits.per_user_per_hour:
+        return
+    ticket = f"{table.id}:{len(table.rounds) or 1}"
+    if free_at := await shared.take(
+        f"user:{payer.id}", ticket, limit=limits.per_user_per_hour, span_s=HOUR_S
+    ):
+        REFUSED.labels("per_user_per_hour").inc()
+        raise Refusal(
+            f"You have reached the limit of {limits.per_user_per_hour} roundtables and rounds an hour. "
+            f"Try again {_when(free_at)}."
+        )
+
+
+def _when(moment: float) -> str:
+    hours, minutes = divmod(max(math.ceil((moment - time.time()) / 60), 1), 60)
+    parts = [count(number, unit) for number, unit in ((hours, "hour"), (minutes, "minute")) if number]
+    return f"in {' '.join(parts)}"

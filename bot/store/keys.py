@@ -1,0 +1,47 @@
+"""Every Redis key that Roundtable writes, apart from the job queue's own."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Keys:
+    workspace: str
+
+    @property
+    def prefix(self) -> str:
+        return f"roundtable:{self.workspace}"
+
+    def table(self, table_id: str) -> str:
+        """Hash: `format`, `version`, `state`, and a `text:` field for each long text."""
+        return f"{self.prefix}:table:{table_id}"
+
+    def receipts(self, table_id: str) -> str:
+        """Hash: what has been sent for a roundtable, by message key."""
+        return f"{self.prefix}:sent:{table_id}"
+
+    def lease(self, table_id: str) -> str:
+        """String: the token of the process that is delivering a roundtable."""
+        return f"{self.prefix}:lease:{table_id}"
+
+    @property
+    def due(self) -> str:
+        """Sorted set: the roundtables that are owed something, by when to look at each again."""
+        return f"{self.prefix}:due"
+
+    @property
+    def active(self) -> str:
+        """Sorted set: every roundtable, by its last activity, or by a revisit that is still to come."""
+        return f"{self.prefix}:active"
+
+    @property
+    def spend(self) -> str:
+        """Hash: millionths of a dollar, by UTC day and by month."""
+        return f"{self.prefix}:spend"
+
+    def window(self, name: str) -> str:
+        """Sorted set: recent events of one kind, by time."""
+        return f"{self.prefix}:window:{name}"
+
+    def memo(self, name: str) -> str:
+        """String: something that expires."""
+        return f"{self.prefix}:memo:{name}"

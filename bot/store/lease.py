@@ -1,0 +1,97 @@
+"""The right to deliver one roundtable. One holder at a time keeps the thread in order, across replicas."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from redis.asyncio import Redis
+from redis.exceptions import RedisError
+
+from bot.store.keys import Keys
+
+LEASE_MS = 8000
+RENEW_S = 2
+
+_HELD = "if redis.call('GET', KEYS[1]) ~= ARGV[1] then return -1 end\n"
+_RENEW = _HELD + "redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2]) return 1"
+_DROP = _HELD + "return redis.call('DEL', KEYS[1])"
+_WRITE = (
+    _HELD
+    + """
+if ARGV[3] == '' then return redis.call('HDEL', KEYS[2], ARGV[2]) end
+if redis.call('EXISTS', KEYS[3]) == 0 then return -1 end
+return redis.call('HSET', KEYS[2], ARGV[2], ARGV[3])
+"""
+)
+_RELEASE = (
+    _HELD
+    + """
+if (redis.call('HGET', KEYS[2], 'version') or '0') ~= ARGV[2] then return 0 end
+if ARGV[4] == '' then redis.call('ZREM', KEYS[3], ARGV[3]) else redis.call('ZADD', KEYS[3], ARGV[4], ARGV[3]) end
+return redis.call('DEL', KEYS[1])
+"""
+)
+
+
+class LeaseLost(Exception):
+    """Another process has taken over, so this one must send nothing more."""
+
+
+class Lease:
+    def __init__(self, redis: Redis, keys: Keys, table_id: str) -> None:
+        self._redis = redis
+        self._keys = keys
+        self._id = table_id
+        self._token = secrets.token_hex(8)
+        self._released = False
+
+    async def receipts(self) -> dict[str, bytes]:
+        stored = await self._redis.hgetall(self._keys.receipts(self._id))
+        return {
+            name.decode(): value
+            for name, value in stored.items()
+            if isinstance(name, bytes) and isinstance(value, bytes)
+        }
+
+    async def write_receipt(self, name: str, value: str | None) -> None:
+        await self._run(
+            _WRITE, [self._keys.receipts(self._id), self._keys.table(self._id)], name, value or ""
+        )
+
+    async def release(self, version: int, again_s: float | None) -> bool:
+        """Let go if the roundtable is still at `version`, and say when it is due again, if ever."""
+        due = "" if again_s is None else str(time.time() + again_s)
+        keys = [self._keys.table(self._id), self._keys.due]
+        self._released = bool(await self._run(_RELEASE, keys, str(version), self._id, due))
+        return self._released
+
+    @asynccontextmanager
+    async def attempt(self) -> AsyncIterator[bool]:
+        """Hold the lease if it is free. If it is not, its holder will see the change before it lets go."""
+        if not await self._redis.set(self._keys.lease(self._id), self._token, nx=True, px=LEASE_MS):
+            yield False
+            return
+        renewal = asyncio.create_task(self._keep_renewing())
+        try:
+            yield True
+        finally:
+            renewal.cancel()
+            if not self._released:
+                with suppress(RedisError, LeaseLost):
+                    await self._run(_DROP, [])
+
+    async def _keep_renewing(self) -> None:
+        while True:
+            await asyncio.sleep(RENEW_S)
+            with suppress(RedisError, LeaseLost):
+                await self._run(_RENEW, [], str(LEASE_MS))
+
+    async def _run(self, script: str, keys: list[str], *args: str) -> int:
+        result = await self._redis.register_script(script)(
+            [self._keys.lease(self._id), *keys], [self._token, *args]
+        )
+        if result == -1:
+            raise LeaseLost
+        return int(result)
