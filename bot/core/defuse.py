@@ -18,13 +18,13 @@ Edit = tuple[int, int, str]  # Start, end, and what stands there instead.
 Rule = Callable[[Document], Iterable[Edit]]
 
 # The bracket of an HTML tag or a Slack token, but not that of "a < b" or "<5 ms".
-OPENING_ANGLE = r"<(?=[A-Za-z/!?@#]|[^\s<>|]*[|>])"
+OPENING_ANGLE = r"<(?=[A-Za-z/!?@#\\]|[^\s<>|]*[|>])"
 
 _HAZARD = re.compile(
     r"(?P<address><https?://[^\s<>|`\[\]\\]+>)"  # It shows its target, so it stays.
     rf"|(?P<angle>\\?{OPENING_ANGLE})"
     r"|(?P<escaped>\\.)"
-    r"|(?P<image>!+(?=\[))"
+    r"|(?P<image>!(?=\[))"
     r"|(?P<target>\]\()"
 )
 _DEFINITION = re.compile(r"^[ \t>]*(\[)(?:[^\[\]\\]|\\[\s\S])*\]:", re.MULTILINE)
@@ -122,7 +122,8 @@ def _prose_edits(prose: str) -> Iterator[Edit]:
             case "angle":  # An entity, because neither Slack's tokens nor a bare URL respect a backslash.
                 yield *hazard.span(), "&lt;"
             case "image":
-                yield *hazard.span(), "\\!" * (len(hazard[0]) - (hazard.end() in links))
+                becomes_link = hazard.end() in links and not text.endswith("!", 0, hazard.start())
+                yield *hazard.span(), "" if becomes_link else "\\!"
             case "target":  # Not a link here, so no other parser may take it for one.
                 yield *hazard.span(), "]\\("
 

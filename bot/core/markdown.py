@@ -25,14 +25,18 @@ _MARKUP = re.compile(
 _BLOCK_MARKER = re.compile(r"^\d+(?=[.)](?: |$))|^(?=#+(?: |$)|[-+](?: |$)|[-=: ]+$)|(?<= )(?=#+$)")
 _ENTITIES = {"<": "&lt;", "&": "&amp;"}
 
-# Chinese and Japanese put no space after an address, so their punctuation ends one.
-_BARE_URL = regex.compile(
-    r"https?://(?:[^\s<>\"`|\\/\u2010-\u2027\u3000-\u9fff\uff00-\uffef]++)"
-    r"(?:/[^\s<>\"`|\\\u2014-\u2027\u3000-\u303f\uff00-\uffef]*+)?",
-    regex.IGNORECASE,
+# Chinese and Japanese put no space after an address, so their punctuation ends one. So does a lone bracket.
+_IN_PATH = r"[^\s<>\"`|\\()\[\]{}\u2014-\u2027\u3000-\u303f\uff00-\uffef]"
+_IN_HOST = rf"(?![/\u3040-\u9fff]){_IN_PATH}"
+_BARE_URL = re.compile(
+    rf"https?://(?:\[[\da-f:]+\]|(?=\w){_IN_HOST})(?:{_IN_HOST})*+"
+    rf"(?:/(?:{_IN_PATH}|\({_IN_PATH}*+\)|\[{_IN_PATH}*+\](?!\())*+)?",
+    re.IGNORECASE,
 )
+_FENCED = re.compile(r"[\w+#-]*\r?\n(?:.*\n)?[ >]*", re.DOTALL)  # Between the fences of a proper block.
+_AT_MARGIN = re.compile(r"[-+*>\d. ]*")
+_WEB_ADDRESS = re.compile(r"https?://[^\s/]", re.IGNORECASE)
 _TRAILING = ".,;:!?'*_~»،؛؟।"
-_OPENERS = {")": "(", "]": "[", "}": "{"}
 
 
 def quoted(text: str) -> str:
@@ -46,6 +50,24 @@ def quoted(text: str) -> str:
     if safe.tokens[0].type == "fence":
         return _behind("> ", fenced("\n".join(lines)).split("\n"))
     return safe.text
+
+
+def typed(text: str) -> str:
+    """What a person typed in Slack, as markdown.
+
+    Slack lets code touch its fences. Markdown would hide such a block's first line and never close it.
+    """
+    parts = text.split("```")
+    if len(parts) % 2 == 0 or "````" in text:
+        return text
+    for at in range(1, len(parts), 2):
+        before, code, after = parts[at - 1 : at + 2]
+        if "\n" not in code or (_FENCED.fullmatch(code) and _AT_MARGIN.fullmatch(before.rpartition("\n")[2])):
+            continue
+        parts[at - 1] = before + "\n" if before.rpartition("\n")[2] or (at > 1 and not before) else before
+        parts[at] = "\n" + code.removeprefix("\n").removesuffix("\n") + "\n"
+        parts[at + 1] = "\n" + after.lstrip(" ") if after.partition("\n")[0] else after
+    return "```".join(parts)
 
 
 def inert(prose: str) -> str:
@@ -68,13 +90,15 @@ def inline(text: str, escape: Callable[[str], str] = inert) -> str:
     line = ""
     for part in parts:  # Two code spans that touch would read as one.
         line += " " + part if line.endswith("`") and part.startswith("`") else part
+    if line.endswith("\\"):  # Even when doubled, it would escape the bar that ends a cell.
+        line = line[:-2] + "&#92;"
     return re.sub("^>", "&gt;", _BLOCK_MARKER.sub(r"\g<0>\\", line))
 
 
 def link(label: str, url: str) -> str:
     """A link to a web page. Any other kind of address is shown as text."""
     url = url.strip()
-    if not re.match(r"https?://[^\s/]", url, re.IGNORECASE):
+    if not _WEB_ADDRESS.match(url):
         return inline(f"{label} ({url})" if label and url and label != url else label or url)
     return defuse(f"[{inline(label) or inline(url)}]({safe_url(url)})").text
 
@@ -91,12 +115,7 @@ def links_in(text: str) -> list[Citation]:
 
 def bare_urls(text: str) -> Iterator[tuple[int, str]]:
     """Each address in plain text and where it starts, without the punctuation around it."""
-    position = 0
-    while match := _BARE_URL.search(text, position):
-        url = _balanced(match[0]).rstrip(_TRAILING)
-        position = match.start() + len(url)
-        if not url.endswith("://"):
-            yield match.start(), url
+    return ((match.start(), match[0].rstrip(_TRAILING)) for match in _BARE_URL.finditer(text))
 
 
 def slug(text: str) -> str:
@@ -135,22 +154,8 @@ def _links(prose: str) -> Iterator[tuple[int, str, str]]:
     for mark in marks(prose):
         if mark.kind in ("code", "link"):
             rest[mark.start : mark.end] = " " * (mark.end - mark.start)
-        if mark.kind == "link" and _BARE_URL.match(mark.url):
+        if mark.kind == "link" and _WEB_ADDRESS.match(mark.url):
             label = plain(prose[mark.start : mark.end])
             yield mark.start, mark.url, "" if label == mark.url else label
     for start, url in bare_urls("".join(rest)):
         yield start, url, ""
-
-
-def _balanced(url: str) -> str:
-    """`url` up to the first bracket that has no partner in it."""
-    opened: list[int] = []
-    for bracket in re.finditer(r"[()\[\]{}]", url):
-        if bracket[0] not in _OPENERS:
-            opened.append(bracket.start())
-        elif opened and url[opened[-1]] == _OPENERS[bracket[0]]:
-            opened.pop()
-        else:
-            opened.append(bracket.start())
-            break
-    return url[: opened[0]] if opened else url

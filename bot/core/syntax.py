@@ -168,6 +168,8 @@ def _note_mark(kind: MarkKind, state: StateInline, start: int, tokens: list[Toke
         return
     if kind == "link":
         link = next(token.attrs for token in tokens if token.type == "link_open")
+        if not link["href"]:  # Such as `handlers[0]()`.
+            return
         label_end = state.md.helpers.parseLinkLabel(state, start, True)
         mark = mark._replace(label_end=label_end, url=str(link["href"]), title=str(link.get("title", "")))
     state.env["marks"].append(mark)

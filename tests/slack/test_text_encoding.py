@@ -4,6 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bot.sandbox.slack.limits import checked_content
+from bot.sandbox.slack.reading import notified
 from bot.slack.text import clip, decode, escape, fallback, inline, literal, mentioned_ids, split
 from tests.markup import awkward_markdown, links, shown
 
@@ -86,3 +88,5 @@ def test_literal_text_comes_back_exactly(text, times):
     ]
     assert "".join(map("".join, messages)) == text * times
     assert all(len("".join(texts).encode("utf-16-le")) // 2 <= 10_800 for texts in messages)
+    for blocks in literal(text * times):
+        assert notified("", checked_content({"blocks": blocks}, markdown_allowed=False).blocks) == set()

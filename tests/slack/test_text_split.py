@@ -4,6 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bot.sandbox.slack.limits import checked_content
+from bot.sandbox.slack.reading import notified
 from bot.slack.text import split
 from tests.markup import awkward_markdown, code_blocks, links, shown, tokens, words
 
@@ -28,11 +30,18 @@ LONG_ANSWERS = {
 }
 
 
+# The most that a message adds around a piece.
+SURROUNDINGS = [{"type": "markdown", "text": "# " + "x" * 298}] * 4
+
+
 def texts(blocks):
     return [element["text"] for block in blocks for part in block["elements"] for element in part["elements"]]
 
 
 def assert_safe_and_within_limits(piece):
+    for blocks in (piece.blocks, piece.plain_blocks):
+        accepted = checked_content({"blocks": blocks + SURROUNDINGS}, markdown_allowed=True)
+        assert notified("", accepted.blocks) == set()
     found = tokens(piece.markdown)
     assert not {token.type for token in found} & {"html_block", "html_inline", "image"}
     # With its entities masked, a token that shows in prose is one that Slack would act on.
@@ -67,6 +76,7 @@ def test_a_blank_text_needs_no_message():
         ("![](https://a.example/c.png)", "<https://a.example/c.png>"),
         ('[a](https://a.example "<!here>")', "[a](https://a.example) &lt;!here>"),
         ("handlers[0](event)", "handlers[0]\\(event)"),
+        ("handlers[0]()", "handlers[0]\\()"),
         ("|a||\n|-|-|\n|1|", "| a | – |\n|-|-|\n| 1 | – |"),
         ("- ```py\n  <!here>", "- ```py\n  <!here>\n  ```"),
     ],
