@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import quote, urlsplit
 
 from bot.core.syntax import Document, Mark, Span, fenced, marks
-from bot.core.visible import plain
+from bot.core.visible import one_line, plain
 
 MAX_PASSES = 12
 
@@ -23,6 +23,7 @@ OPENING_ANGLE = r"<(?=[A-Za-z/!?@#\\]|[^\s<>|]*[|>])"
 _HAZARD = re.compile(
     r"(?P<address><https?://[^\s<>|`\[\]\\]+>)"  # It shows its target, so it stays.
     rf"|(?P<angle>\\?{OPENING_ANGLE})"
+    r"|(?P<backtick>\\`(?=`))"
     r"|(?P<escaped>\\.)"
     r"|(?P<image>!(?=\[))"
     r"|(?P<target>\]\()"
@@ -121,6 +122,8 @@ def _prose_edits(prose: str) -> Iterator[Edit]:
         match hazard.lastgroup:
             case "angle":  # An entity, because neither Slack's tokens nor a bare URL respect a backslash.
                 yield *hazard.span(), "&lt;"
+            case "backtick":  # Parsers disagree on whether it is part of the code span that it touches.
+                yield *hazard.span(), "&#96;"
             case "image":
                 becomes_link = hazard.end() in links and not text.endswith("!", 0, hazard.start())
                 yield *hazard.span(), "" if becomes_link else "\\!"
@@ -151,7 +154,7 @@ def _is_disguised(label: str, url: str) -> bool:
     """Whether the label reads as the address of one site while the link leads to another."""
     if label.isascii() and not re.search(r"[.:&]", label):
         return False
-    shown = unicodedata.normalize("NFKC", plain(label))
+    shown = unicodedata.normalize("NFKC", plain(f"[{one_line(label)}]({url})"))
     shown = "".join(sign for sign in shown if unicodedata.category(sign) != "Cf")
     target = "." + _host(url)
     named = (_host(f"//{match[1] or match[2]}") for match in _NAMED_HOST.finditer(shown))

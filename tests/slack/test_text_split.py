@@ -77,6 +77,8 @@ def test_a_blank_text_needs_no_message():
         ('[a](https://a.example "<!here>")', "[a](https://a.example) &lt;!here>"),
         ("handlers[0](event)", "handlers[0]\\(event)"),
         ("handlers[0]()", "handlers[0]\\()"),
+        ("At [~~~ a.example](https://b.example)", "At ~~~ a.example (<https://b.example>)"),
+        ("\\``<!here>`", "&#96;`<!here>`"),
         ("|a||\n|-|-|\n|1|", "| a | – |\n|-|-|\n| 1 | – |"),
         ("- ```py\n  <!here>", "- ```py\n  <!here>\n  ```"),
     ],
