@@ -19,7 +19,7 @@ _USUAL_PASSWORDS = {"pass", "passwd", "password", "pwd", "secret", "token", "tes
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
 _NOT_A_LITERAL = re.compile(r"://|\A[./~]|\A\$(?:2[aby]|argon2\w*|[156y])\$|\A(?:pbkdf2|sha\d+)[-_:$]")
 _WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
-_CODE = re.compile(r"[\w.]+[(\[]|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+\Z")
+_CODE = re.compile(r"[\w.]+[(\[]|[a-z_.]+[)\]]|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+\Z")
 
 
 def _is_real(secret: str) -> bool:
@@ -40,7 +40,7 @@ def _is_assigned_secret(secret: str) -> bool:
     """A value that a person or a generator made up, and not a name, a call, a path or a stored hash."""
     if not _is_real(secret) or _TEMPLATE.search(secret) or _NOT_A_LITERAL.search(secret):
         return False
-    if _CODE.match(secret) and _share_in_words(secret) > 0.4:
+    if _CODE.match(secret) and _share_in_words(secret) > 0.25:
         return False
     return _changes_of_class(secret) >= 3 and _share_in_words(secret) < (0.6 if _is_name(secret) else 0.8)
 
@@ -121,7 +121,7 @@ _RULES = (
     _Rule(
         "a password in a URL",
         # Sample URLs repeat the user's name, as in postgres:postgres@localhost.
-        r"://(?!(?P<user>[^\s:/@]{1,64}+):(?P=user)@)[^\s:/@\"']{0,128}+:([^\s/\"<>|?#]{3,256})@(?=[\w\[])",
+        r"://(?!(?P<user>[^\s:/@]{1,64}+):(?P=user)@)[^\s:/@\"']{0,128}+:(?!\d{1,5},)([^\s/\"<>|?#]{3,256})@(?=[\w\[])",
         _is_url_password,
     ),
     _Rule("an authorization header", r"[Bb](?:earer|asic) ([\w.~+/-]{20,}=*)", _is_generated),

@@ -63,6 +63,8 @@ def _decode(data: bytes, declared: str) -> Extract:
     # Valid UTF-8 is hardly ever an accident, whereas a stale declaration is common.
     with suppress(UnicodeDecodeError):
         return Extract(data.decode())
+    if form := _utf16_of_other_scripts(data):
+        return _decode_as(data, form)
     if stated and not stated.startswith("utf"):
         return _decode_as(data, stated)
     if _is_mostly_utf8(data):
@@ -92,6 +94,15 @@ def _unicode_form(data: bytes) -> str | None:
     if max(even, odd) <= max(1, len(head) // 100, 2 * min(even, odd)):
         return None
     return "utf-16-le" if odd > even else "utf-16-be"
+
+
+def _utf16_of_other_scripts(data: bytes) -> str | None:
+    """Chinese or Japanese has too few zero bytes to judge by, but only one reading gives lines of print."""
+    for form in ("utf-16-le", "utf-16-be"):
+        with suppress(UnicodeDecodeError):
+            if "\n" in (text := data.decode(form)) and "".join(text.split()).isprintable():
+                return form
+    return None
 
 
 def _own_declaration(data: bytes) -> str:

@@ -30,6 +30,7 @@ _HEADERS = {
     "Connection": "close",
 }
 _SIGN_IN_PATH = re.compile(r"/(?:log_?in|sign[-_]?in|servicelogin|sso|authorize)(?:\.\w+)?(?:/|$)", re.I)
+_HOST = re.compile(rb"[\w.:-]+")
 _NOT_A_LINK = "It is not a valid link."
 
 
@@ -112,7 +113,7 @@ def _parse(link: str, base: httpx.URL | None = None) -> httpx.URL:
         url = base.join(link) if base else httpx.URL(link)
         if url.scheme not in _PORTS:
             raise Unreadable("Only http and https links can be read.")
-        if not url.host or not 0 < _port(url) < 2**16:
+        if not _HOST.fullmatch(url.raw_host) or not 0 < _port(url) < 2**16:
             raise Unreadable(_NOT_A_LINK)
         return url.copy_with(userinfo=b"")
     except (httpx.InvalidURL, ValueError):

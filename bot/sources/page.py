@@ -90,7 +90,8 @@ def _is_sign_in(root: HtmlElement, title: str) -> bool:
     says_so = any(_SIGN_IN_HEADING.fullmatch(heading) for heading in headings)
     has_field = bool(root.xpath(_SIGN_IN_FIELDS))
     if len(words) > SIGN_IN_CHARS:
-        return says_so and has_field
+        in_menus = sum(len(_words(link)) for link in root.iter("a"))
+        return says_so and (has_field or len(words) - in_menus < SIGN_IN_CHARS)
     if len(words) > SHELL_CHARS:
         return has_field or (says_so and root.find(".//input") is not None)
     return has_field or says_so or bool(_SIGN_IN_PLEA.search(words))

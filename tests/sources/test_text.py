@@ -1,0 +1,114 @@
+"""Text files as people really save them, and files that only claim to be text."""
+
+import gzip
+import random
+
+import pytest
+
+from bot.sources import Unreadable
+from tests.support.documents import PNG, archive
+
+PRICES = "Artikel;Preis\nMüsli;4,50 €\n“Café” crème;3,20 €\n"
+RUSSIAN = "Мы переносим базу данных на новый сервер в мае, и команда должна проверить резервные копии.\n"
+JAPANESE = "五月にデータベースを新しいサーバーへ移行します。チームはバックアップを確認してください。\n"
+OLE = bytes.fromhex("d0cf11e0a1b11ae1") + bytes(500)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    "charset", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+async def test_a_csv_reads_the_same_however_it_was_saved(reader, charset, line_end):
+    reading = await reader.read_file("prices.csv", PRICES.replace("\n", line_end).encode(charset))
+
+    assert (reading.text, reading.note, reading.internal) == (PRICES, "", False)
+
+
+@pytest.mark.parametrize(
+    ("text", "charset"),
+    [
+        (RUSSIAN, "cp1251"),
+        (RUSSIAN, "koi8-r"),
+        (JAPANESE, "shift_jis"),
+        (JAPANESE, "euc-jp"),
+        ("我们将在五月把数据库迁移到新的服务器，请团队检查所有的备份是否完整。", "gbk"),
+        ("우리는 오월에 데이터베이스를 새로운 서버로 이전합니다. 백업을 확인해 주세요.", "euc-kr"),
+        ("Μεταφέρουμε τη βάση δεδομένων σε νέο διακομιστή τον Μάιο και ελέγχουμε τα αντίγραφα.", "cp1253"),
+        ("Zespół przeniesie bazę w maju, a później sprawdzi, czy kopie są pełne.", "cp1250"),
+        ("Příliš mnoho změn přijde v květnu, takže ověřte zálohy.", "cp1250"),
+        ("Veritabanını mayısta taşıyacağız, lütfen yedekleri doğrulayın.", "cp1254"),
+        ("Größe;Gebühr\nKäse;3\n", "mac-roman"),
+        ("Größe;Gebühr\nKäse;3\n", "cp850"),
+    ],
+)
+async def test_another_legacy_charset_is_guessed_and_the_guess_is_admitted(reader, text, charset):
+    reading = await reader.read_file("notes.txt", text.encode(charset))
+
+    assert reading.text == text
+    assert "was taken to be" in reading.note
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "café",
+        "£5",
+        "José, Søren, Müller, Chloë",
+        "It’s 20 m² – “small”…",
+        "Perché è così? Più tardi.",
+        "naïve",
+    ],
+)
+async def test_a_few_accents_are_windows_1252(reader, text):
+    assert (await reader.read_file("notes.txt", text.encode("cp1252"))).text == text
+
+
+@pytest.mark.parametrize("text", [RUSSIAN, JAPANESE, "OK"])
+@pytest.mark.parametrize("charset", ["utf-16-le", "utf-16-be"])
+async def test_utf_16_needs_no_mark(reader, text, charset):
+    assert (await reader.read_file("notes.txt", text.encode(charset))).text == text
+
+
+async def test_utf_8_cut_in_mid_character_loses_only_that_character(reader):
+    reading = await reader.read_file("log.txt", "Grüße aus Köln é".encode()[:-1])
+
+    assert (reading.text, reading.note) == ("Grüße aus Köln \ufffd", "1 character could not be read")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("README.md", '<p align="center">Logo</p>\n\n# Title\n\n    indented <b>code</b>\n'),
+        ("Login.vue", '<template>\n  <input type="password">\n</template>\n'),
+        ("sniff.py", 'def is_pdf(data):\n\treturn data.startswith(b"%PDF-1.7")\n'),
+        ("data.json", '{"html": "<html><body>hi</body></html>"}'),
+        ("build.log", "\x1b[31mFAILED\x1b[0m\n"),
+        ("really-text.pdf", "Plain words."),
+    ],
+)
+async def test_code_and_markdown_arrive_untouched(reader, name, text):
+    assert (await reader.read_file(name, text.encode())).text == text
+
+
+UNREADABLE = {
+    "empty": (b"", "empty"),
+    "blank": (b"\xef\xbb\xbf \r\n", "empty"),
+    "png": (PNG, "an image"),
+    "svg": (b'<?xml version="1.0"?>\n<svg xmlns="http://www.w3.org/2000/svg"/>', "an image"),
+    "gzip": (gzip.compress(b"notes"), "an archive"),
+    "zip": (archive({"notes.txt": "Hello"}), "an archive"),
+    "slides": (archive({"ppt/presentation.xml": ""}), "export it as PDF"),
+    "doc": (OLE, "old Office format"),
+    "locked docx": (OLE + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
+    "rtf": (rb"{\rtf1\ansi Hello}", "Rich Text"),
+    "noise": (random.Random(1).randbytes(4000), "not text"),
+    "zeros": (bytes(4000), "not text"),
+    "small numbers": (b"\x01\x00\x02\x00\x03\x00" * 100, "not text"),
+}
+
+
+@pytest.mark.parametrize("kind", UNREADABLE)
+async def test_what_is_not_text_is_named_whatever_the_file_is_called(reader, kind):
+    data, reason = UNREADABLE[kind]
+    with pytest.raises(Unreadable, match=reason):
+        await reader.read_file("notes.txt", data)
