@@ -24,7 +24,7 @@ KEYS = {
     "datetimepicker": ("selected_date_time", "initial_date_time"),
     "file_input": ("files", ""),
 }
-_LISTS = {"checkboxes", "multi_static_select", "multi_users_select", "file_input"}
+LISTS = {"checkboxes", "multi_static_select", "multi_users_select", "file_input"}
 
 Entered = Mapping[tuple[str, str], object]
 
@@ -47,7 +47,7 @@ def find(controls: list[tuple[Json, Json]], name: str | tuple[str, str]) -> tupl
 
 def current(block: Json, element: Json, entered: Entered) -> Any:
     value = entered.get(key(block, element), element.get(KEYS[element["type"]][1]))
-    return value or ([] if element["type"] in _LISTS else None)
+    return value or ([] if element["type"] in LISTS else None)
 
 
 def state(blocks: list[Json], entered: Entered) -> Json:
@@ -69,7 +69,7 @@ def accept(block: Json, element: Json, given: Any) -> Any:
     if not given:
         return None
     try:
-        if element["type"] not in _LISTS:
+        if element["type"] not in LISTS:
             return _accept_one(element, given)
         chosen = given if isinstance(given, list) else [given]
         default = shapes.MAX_FILES if element["type"] == "file_input" else len(chosen)
