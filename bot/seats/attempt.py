@@ -1,0 +1,93 @@
+"""One attempt at a model call: the arguments that it sends, and what its reply amounts to."""
+
+import copy
+from typing import TYPE_CHECKING, Any
+
+from bot.config import ModelConfig
+from bot.core.outcome import Answer, Cause, Prompt
+from bot.core.reasoning import clean_text, strip_reasoning
+from bot.seats.catalog import OLLAMA, Route
+from bot.seats.exchange import Exchange
+from bot.seats.failures import Setback, setback
+from bot.seats.search import citations_in, places_searched, search_arguments
+
+if TYPE_CHECKING:
+    from bot.seats.gateway import Completion
+
+ANSWER_TOKENS = 32_000  # Room for reasoning and a long answer.
+MAX_ANSWER_CHARS = 200_000
+OLLAMA_WINDOW_TOKENS = 16_384
+NO_KEY = "no-key"  # Keeps LiteLLM from looking for a key elsewhere, and suits servers that want none.
+
+_ENDING_KEYS = ("finish_reason", "stop_reason", "finishReason", "done_reason", "blockReason")
+_STREAM_ENDS = {"response.completed", "response.incomplete"}
+
+
+def arguments_for(model: ModelConfig, route: Route, prompt: Prompt, *, search: bool) -> dict[str, Any]:
+    said = (("system", prompt.system), ("user", prompt.user))
+    arguments = copy.deepcopy(model.params) | {
+        "model": f"{route.provider}/{route.name}",
+        "messages": [{"role": role, "content": clean_text(text)} for role, text in said if text],
+        "api_base": route.base,
+        "api_key": route.key or (NO_KEY if route.key_variable else None),
+        "max_retries": 0,
+    }
+    arguments.pop("web_search_options", None)  # It only tunes a search that was asked for.
+    if route.provider == "anthropic" and "max_completion_tokens" not in arguments:
+        arguments.setdefault("max_tokens", min(route.facts.output_tokens or ANSWER_TOKENS, ANSWER_TOKENS))
+    if route.provider == OLLAMA:
+        arguments["num_ctx"] = ollama_window(model)
+    if search:
+        arguments |= search_arguments(model, route) or {}
+    return streamed(arguments) if arguments.get("stream") else arguments
+
+
+def streamed(arguments: dict[str, Any]) -> dict[str, Any]:
+    return arguments | {"stream": True, "stream_options": {"include_usage": True}}
+
+
+def ollama_window(model: ModelConfig) -> int:
+    """Ollama's own default is small, and it drops what does not fit without a word."""
+    fitted = model.max_input_tokens * 4 // 3 if model.max_input_tokens else OLLAMA_WINDOW_TOKENS
+    asked = model.params.get("num_ctx")
+    return asked if isinstance(asked, int) else fitted
+
+
+def reports_error(exchange: Exchange) -> bool:
+    """Whether a reply holds an error, which it can even under HTTP 200 and after part of an answer."""
+    return any(each.get("error") for each in exchange.objects)
+
+
+def judge(completion: "Completion", exchange: Exchange, *, search: bool) -> Answer | Setback:
+    cost = completion.cost_usd
+    if _stream_is_unfinished(exchange):
+        return setback(Cause.CUT_OFF, "The stream closed before the answer ended; retry.", passing=True)
+    if completion.finish == "content_filter" or exchange.texts("refusal", "blockReason"):
+        detail = "The model declined to answer; reword the question or use another seat."
+        return setback(Cause.REFUSED, detail, cost_usd=cost)
+    text = strip_reasoning(completion.text)
+    at_limit = completion.finish == "length"
+    if not text and at_limit:
+        detail = "The model spent its whole length limit on reasoning; raise max_tokens in the seat's params."
+        return setback(Cause.EMPTY, detail, cost_usd=cost)
+    if not text:
+        return setback(Cause.EMPTY, "The model sent no answer; retry.", cost_usd=cost)
+    citations = citations_in(exchange.objects) if search else ()
+    searched = places_searched(exchange.objects, citations) if search else ()
+    if search and not searched:
+        detail = "The reply shows no sign of a search; retry, or run this seat without search."
+        return setback(Cause.NO_SEARCH, detail, cost_usd=cost)
+    return Answer(
+        text=text[:MAX_ANSWER_CHARS],
+        cost_usd=cost,
+        truncated=at_limit or len(text) > MAX_ANSWER_CHARS,
+        citations=citations,
+        searched=searched,
+    )
+
+
+def _stream_is_unfinished(exchange: Exchange) -> bool:
+    """LiteLLM reports "stop" for a stream that merely closed, so look for the provider's own ending."""
+    if not exchange.headers.get("content-type", "").startswith(("text/event-stream", "application/x-ndjson")):
+        return False
+    return not exchange.texts(*_ENDING_KEYS) and _STREAM_ENDS.isdisjoint(exchange.texts("type"))

@@ -1,0 +1,116 @@
+"""What is known of providers and models without importing LiteLLM, which takes seconds."""
+
+import json
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bot.config import ModelConfig
+from bot.core.value import Value
+
+OLLAMA = "ollama_chat"
+
+
+class Provider(Value):
+    """An entry of `providers.toml`."""
+
+    keys: tuple[str, ...]
+    bases: tuple[str, ...]
+    defaults: tuple[str, ...] = ()
+    needs_key: bool = True
+
+
+class Facts(NamedTuple):
+    """An entry of LiteLLM's model map."""
+
+    provider: str = ""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class Route:
+    """Where a model's calls go, and with which key."""
+
+    provider: str  # Empty if the model's name does not say.
+    name: str
+    base: str | None
+    key: str | None = field(repr=False)
+    key_variable: str | None  # Where the key was found, or else where it belongs.
+    needs_key: bool
+
+    @property
+    def facts(self) -> Facts:
+        return _model_map().get(f"{self.provider}/{self.name}") or _model_map().get(self.name, Facts())
+
+
+def route_to(model: ModelConfig, environ: Mapping[str, str]) -> Route:
+    provider, name = split_name(model.model)
+    # For a provider that is not listed, LiteLLM finds the credentials: they may be a cloud role, not a key.
+    known = providers().get(provider, Provider(keys=(), bases=(), needs_key=False))
+    keys = (model.api_key_env,) if model.api_key_env else known.keys
+    key_variable = first_set(keys, environ)
+    base_variable = first_set(known.bases, environ)
+    return Route(
+        provider=provider,
+        name=name,
+        base=model.api_base or (address_in(base_variable, environ) if base_variable else None),
+        key=environ[key_variable].strip() if key_variable else None,
+        key_variable=key_variable or next(iter(keys), None),
+        needs_key=bool(model.api_key_env) or (known.needs_key and not model.api_base),
+    )
+
+
+def split_name(model: str) -> tuple[str, str]:
+    """The provider, and its own name for the model."""
+    provider, slash, name = model.partition("/")
+    if not slash:
+        provider, name = _model_map().get(model, Facts()).provider, model
+        provider = next((cloud for cloud in ("vertex_ai", "bedrock") if provider.startswith(cloud)), provider)
+    # LiteLLM's "ollama" flattens the messages into a template of its own; "ollama_chat" uses the model's.
+    return OLLAMA if provider.lower() == "ollama" else provider.lower(), name
+
+
+def first_set(variables: tuple[str, ...], environ: Mapping[str, str]) -> str | None:
+    return next((name for name in variables if environ.get(name, "").strip()), None)
+
+
+def address_in(variable: str, environ: Mapping[str, str]) -> str:
+    address = environ[variable].strip().rstrip("/")
+    if variable != "OLLAMA_API_BASE":
+        return address
+    # Ollama's own documentation gives its address with no scheme, or with /v1.
+    return (address if "://" in address else f"http://{address}").removesuffix("/v1")
+
+
+@cache
+def providers() -> dict[str, Provider]:
+    entries = tomllib.loads(files(__package__).joinpath("providers.toml").read_text(encoding="utf-8"))
+    return {name: Provider(**entry) for name, entry in entries.items()}
+
+
+@cache
+def provider_names() -> frozenset[str]:
+    documented = _bundled("provider_endpoints_support_backup.json")["providers"]
+    priced = (facts.provider for facts in _model_map().values())
+    return frozenset((*providers(), *documented, *priced, "custom_openai", "openai_like")) - {""}
+
+
+@cache
+def _model_map() -> dict[str, Facts]:
+    return {
+        name: Facts(entry["litellm_provider"], entry.get("max_input_tokens"), entry.get("max_output_tokens"))
+        for name, entry in _bundled("model_prices_and_context_window_backup.json").items()
+        if entry.get("mode") in ("chat", "responses")
+    }
+
+
+def _bundled(name: str) -> Any:
+    package = find_spec("litellm")
+    assert package and package.origin, "LiteLLM is a dependency"
+    return json.loads(Path(package.origin).with_name(name).read_bytes())

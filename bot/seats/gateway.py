@@ -1,0 +1,83 @@
+"""The one module that imports LiteLLM. That takes seconds, so it is loaded late and off the event loop."""
+
+import asyncio
+import logging
+import os
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import httpx
+
+from bot.seats.catalog import OLLAMA
+from bot.seats.exchange import Exchange, Transport, current_exchange
+
+# Without the first three, LiteLLM downloads tables and tokenizers, and loads a `.env` of its own choosing.
+os.environ.update(
+    LITELLM_LOCAL_MODEL_COST_MAP="True",
+    LITELLM_OFFLINE_MODE="true",
+    LITELLM_MODE="PRODUCTION",
+    LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS="True",
+    EXPERIMENTAL_OPENAI_BASE_LLM_HTTP_HANDLER="true",  # Plain HTTP for OpenAI too, in place of its SDK.
+)
+
+import litellm
+from litellm._internal_context import is_internal_call
+from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
+
+TLS = httpx.create_ssl_context()
+
+litellm.suppress_debug_info = True
+litellm.REPEATED_STREAMING_CHUNK_LIMIT = 1_000_000  # type: ignore[misc]  # The size limit ends a loop.
+# Its logs and warnings quote prompts and answers.
+for _name in ("LiteLLM", "LiteLLM Router", "LiteLLM Proxy"):
+    logging.getLogger(_name).disabled = True
+logging.getLogger("httpx").setLevel(logging.WARNING)
+warnings.filterwarnings("ignore", message="Pydantic serializer warnings")
+# The `client` argument would be tidier, but LiteLLM drops it on the way to the Responses API.
+AsyncHTTPHandler.create_async_transport = staticmethod(lambda *_, **__: Transport())  # type: ignore
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    finish: str | None
+    cost_usd: float | None
+
+
+async def complete(arguments: dict[str, Any], exchange: Exchange) -> Completion:
+    """Make one call, through the exchange. Raises whatever LiteLLM raises."""
+    if arguments["model"].startswith(f"{OLLAMA}/"):
+        # Of a model that it does not know, LiteLLM asks the server with a call that blocks the event loop.
+        free = {"input_cost_per_token": 0.0, "output_cost_per_token": 0.0}
+        litellm.model_cost.setdefault(
+            arguments["model"], {"litellm_provider": OLLAMA, "mode": "chat", **free}
+        )
+    through = current_exchange.set(exchange)
+    unlogged = is_internal_call.set(True)  # Spares building a log entry for callbacks that are never set.
+    try:
+        response: Any = await litellm.acompletion(**arguments)
+        if arguments.get("stream"):
+            response = await _joined(response, arguments)
+    finally:
+        is_internal_call.reset(unlogged)
+        current_exchange.reset(through)
+    # Each message of a Responses API reply becomes a choice.
+    text = "\n\n".join(choice.message.content for choice in response.choices if choice.message.content)
+    finish = response.choices[-1].finish_reason if response.choices else None
+    return Completion(text, finish, _cost(response))
+
+
+async def _joined(stream: Any, arguments: dict[str, Any]) -> Any:
+    chunks = []
+    async for chunk in stream:
+        chunks.append(chunk)
+        await asyncio.sleep(0)  # The whole stream has arrived, so nothing else would yield to the loop.
+    response: Any = litellm.stream_chunk_builder(chunks, messages=arguments["messages"])
+    response._hidden_params["response_cost"] = stream.logging_obj.response_cost_calculator(result=response)
+    return response
+
+
+def _cost(response: Any) -> float | None:
+    """None unless a price is known: LiteLLM also says 0 when the provider reported no usage."""
+    return response._hidden_params.get("response_cost") or None

@@ -1,0 +1,190 @@
+"""Calls to models: checked first, paced, retried within a deadline, and always ending in a value."""
+
+import asyncio
+import difflib
+import importlib
+import random
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from bot.config import ModelConfig
+from bot.core.outcome import Answer, Cause, Failure, Prompt
+from bot.seats.attempt import ANSWER_TOKENS, arguments_for, judge, ollama_window, reports_error, streamed
+from bot.seats.catalog import OLLAMA, Route, provider_names, providers, route_to
+from bot.seats.exchange import Exchange, Network
+from bot.seats.failures import Setback, broken_connection, rejection
+from bot.seats.rehearsal import rehearsal
+from bot.seats.search import SEARCHING_PROVIDERS, always_searches, search_arguments
+from bot.settings import is_url
+
+MAX_ATTEMPTS = 3
+FIRST_RETRY_S = 0.5
+MAX_STARTING = 3  # Calls that LiteLLM may be preparing at once. More would only stall the event loop.
+MAX_START_S = 0.25  # A start that is waiting for something, such as a cloud token, gives up its place.
+SAFE_CHARS_PER_TOKEN = 2.5  # English has about 4; code, tables and other alphabets have fewer.
+MAX_CHARS_PER_TOKEN = 4
+MIN_SECRET_CHARS = 6
+
+
+class Models:
+    def __init__(self, environ: Mapping[str, str]) -> None:
+        self._environ = environ
+        self._starting = asyncio.Semaphore(MAX_STARTING)
+        self._loading = asyncio.Lock()
+        self._network: Network | None = None
+
+    def check(self, model: ModelConfig, *, search: bool = False) -> Failure | None:
+        """Why a call could not work, as far as can be told without making one."""
+        route = route_to(model, self._environ)
+        if route.provider not in provider_names() or not route.name:
+            close = difflib.get_close_matches(route.provider, provider_names(), n=1)
+            example = f"{close[0] if close else 'openai'}/{route.name or 'NAME'}"
+            detail = f"No provider is known for {model.model}; write it as provider/name, such as {example}."
+            return Failure(cause=Cause.UNKNOWN_MODEL, detail=detail)
+        if route.needs_key and not route.key:
+            return Failure(cause=Cause.BAD_KEY, detail=f"{route.key_variable} is not set; put the key in it.")
+        if route.key and not (route.key.isascii() and route.key.isprintable()):
+            detail = f"{route.key_variable} holds a character that no key has; paste the key again."
+            return Failure(cause=Cause.BAD_KEY, detail=detail)
+        if route.base and not is_url(route.base, "http", "https"):
+            variables = " or ".join(providers()[route.provider].bases)
+            return Failure(
+                cause=Cause.UNREACHABLE, detail=f"Set {variables} to an http:// or https:// address."
+            )
+        if search and search_arguments(model, route) is None:
+            detail = f"{model.model} cannot search the web; use a model from {SEARCHING_PROVIDERS}."
+            return Failure(cause=Cause.NO_SEARCH, detail=detail)
+        return None
+
+    async def ask(
+        self, model: ModelConfig, prompt: Prompt, *, timeout_s: float, search: bool = False
+    ) -> Answer | Failure:
+        if failure := self.check(model, search=search) or self._check_prompt(model, prompt, search):
+            return failure
+        network = await self._load()  # Before the clock starts: a slow import is not the model's fault.
+        started = time.monotonic()
+        try:
+            async with asyncio.timeout(timeout_s):
+                outcome = await self._persist(network, model, prompt, started + timeout_s, search)
+        except TimeoutError:
+            detail = f"No whole answer came within {timeout_s:g} s; retry, or raise seat_timeout_s."
+            return Failure(cause=Cause.TIMEOUT, detail=detail)
+        if isinstance(outcome, Failure):
+            return outcome
+        return outcome.model_copy(update={"seconds": time.monotonic() - started})
+
+    async def warm_up(self, models: Iterable[ModelConfig]) -> None:
+        """Load LiteLLM and these models' code paths, with no traffic and no cost."""
+        await self._load()
+        from bot.seats.gateway import complete
+
+        for model in models:
+            route = route_to(model, self._environ)
+            if route.provider not in providers():
+                continue  # It may sign in to a cloud before it sends anything.
+            for search in (False, True) if search_arguments(model, route) else (False,):
+                with suppress(Exception):  # A real call will meet the same fault, and explain it.
+                    await complete(*rehearsal(model, route, search=search))
+                await asyncio.sleep(0)
+
+    def input_tokens(self, model: ModelConfig) -> int | None:
+        """How long a prompt may be, with room left for the answer. None if that is not known."""
+        if model.max_input_tokens:
+            return model.max_input_tokens
+        route = route_to(model, self._environ)
+        window = ollama_window(model) if route.provider == OLLAMA else route.facts.input_tokens
+        return window - min(window // 4, ANSWER_TOKENS) if window else None
+
+    def input_chars(self, model: ModelConfig) -> int | None:
+        tokens = self.input_tokens(model)
+        return tokens and int(tokens * SAFE_CHARS_PER_TOKEN)
+
+    async def aclose(self) -> None:
+        if network := self._network:
+            self._network = None
+            await network.aclose()
+
+    def _check_prompt(self, model: ModelConfig, prompt: Prompt, search: bool) -> Failure | None:
+        if always_searches(model) and not search:
+            detail = f"{model.model} always searches the web, which this call may not do; use another model."
+            return Failure(cause=Cause.BAD_REQUEST, detail=detail)
+        is_ollama = route_to(model, self._environ).provider == OLLAMA
+        if is_ollama and len(str(prompt)) > ollama_window(model) * MAX_CHARS_PER_TOKEN:
+            detail = "Ollama would drop a part of this prompt; use fewer sources, or raise max_input_tokens."
+            return Failure(cause=Cause.TOO_LONG, detail=detail)
+        return None
+
+    async def _load(self) -> Network:
+        async with self._loading:
+            if self._network is None:
+                gateway = await asyncio.to_thread(importlib.import_module, "bot.seats.gateway")
+                self._network = Network(self._environ, gateway.TLS)
+            return self._network
+
+    async def _persist(
+        self, network: Network, model: ModelConfig, prompt: Prompt, deadline: float, search: bool
+    ) -> Answer | Failure:
+        route = route_to(model, self._environ)
+        arguments = arguments_for(model, route, prompt, search=search)
+        for attempt in range(1, MAX_ATTEMPTS + 1):
+            outcome = await self._attempt(network, route, arguments, search)
+            if isinstance(outcome, Answer):
+                return outcome
+            if outcome.needs_stream and not arguments.get("stream"):
+                arguments = streamed(arguments)
+                continue
+            # The jitter keeps calls that failed together from coming back together.
+            backoff_s = FIRST_RETRY_S * 2 ** (attempt - 1) * random.uniform(0.75, 1.25)
+            wait_s = backoff_s if outcome.wait_s is None else outcome.wait_s
+            if not outcome.passing or attempt == MAX_ATTEMPTS or time.monotonic() + wait_s >= deadline:
+                break
+            await asyncio.sleep(wait_s)
+        assert isinstance(outcome, Setback)
+        return outcome.failure
+
+    async def _attempt(
+        self, network: Network, route: Route, arguments: dict[str, Any], search: bool
+    ) -> Answer | Setback:
+        from bot.seats.gateway import complete
+
+        await self._starting.acquire()
+        place = _Place(self._starting)
+        exchange = Exchange(network, on_send=place.leave)
+        error = None
+        try:
+            completion = await complete(arguments, exchange)
+            if not reports_error(exchange):
+                return judge(completion, exchange, search=search)
+        except Exception as raised:  # LiteLLM raises every kind there is.
+            error = raised
+        finally:
+            place.leave()
+        if exchange.error:
+            return broken_connection(exchange)
+        return rejection(error, exchange, route, _secrets(arguments), search=search)
+
+
+class _Place:
+    """A place among the calls that are starting, held until the request is sent."""
+
+    def __init__(self, places: asyncio.Semaphore) -> None:
+        self._places = places
+        self._timer: asyncio.TimerHandle | None = asyncio.get_running_loop().call_later(
+            MAX_START_S, self.leave
+        )
+
+    def leave(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+            self._places.release()
+
+
+def _secrets(arguments: dict[str, Any]) -> list[str]:
+    headers = arguments.get("extra_headers")
+    given = [arguments["api_key"], *(headers.values() if isinstance(headers, dict) else ())]
+    return [
+        each.split()[-1] for each in given if isinstance(each, str) and len(each.strip()) >= MIN_SECRET_CHARS
+    ]

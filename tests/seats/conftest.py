@@ -1,0 +1,33 @@
+import pytest
+
+from bot.config import ModelConfig
+from bot.core.outcome import Prompt
+from bot.sandbox.providers import ProviderStandIn
+from bot.seats import Models
+
+KINDS = ("openai", "anthropic", "gemini", "ollama", "openrouter", "perplexity", "xai")
+
+
+@pytest.fixture
+async def providers():
+    async with ProviderStandIn() as stand_in:
+        yield stand_in
+
+
+@pytest.fixture
+async def models(providers, monkeypatch):
+    monkeypatch.setattr("bot.seats.models.FIRST_RETRY_S", 0.01)
+    models = Models(providers.environ(*KINDS))
+    yield models
+    await models.aclose()
+
+
+@pytest.fixture
+def ask(models):
+    async def ask(model, *, question="Postgres or SQLite?", search=False, timeout_s=30, **settings):
+        prompt = Prompt(system="Be brief.", user=question)
+        return await models.ask(
+            ModelConfig(model=model, **settings), prompt, timeout_s=timeout_s, search=search
+        )
+
+    return ask
