@@ -1,0 +1,1 @@
+"""Roundtables as files: the record on disk, the git archive, and exports."""

@@ -1,0 +1,40 @@
+"""What the archive holds of one roundtable, and what its commit says."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from bot.archive.files import replace, write_record
+from bot.core.markdown import inline, slug
+from bot.core.record import brief_section, record, synthesis_section, turn_section
+from bot.core.table import Roundtable
+from bot.core.view import View
+from bot.core.words import count
+
+
+def write_entry(folder: Path, view: View) -> list[Path]:
+    """The record, and for a panel, its parts in a folder of the same name."""
+    paths = [write_record(folder, view.table, record(view))]
+    parts = paths[0].with_suffix("")
+    for name, text in _panel_parts(view) if view.table.is_panel else ():
+        parts.mkdir(exist_ok=True)
+        paths.append(parts / f"{name}.md")
+        replace(paths[-1], f"{text}\n")
+    return paths
+
+
+def commit_message(table: Roundtable) -> str:
+    """Of what people wrote, only the slug is in it."""
+    kinds = [entry.kind for entry in table.minutes if entry.kind in ("synthesis", "decision", "outcome")]
+    participants = count(len(table.participants), "participant")
+    return f"Record {kinds[-1]}: {table.slug} ({participants})\n\nRoundtable: {table.id}"
+
+
+def _panel_parts(view: View) -> Iterator[tuple[str, str]]:
+    table = view.table
+    yield "brief", f"# Brief\n\n{brief_section(table)}"
+    for each in table.participants:
+        turns = [turn_section(view, turn) for turn, _ in view.answers if turn.label == each.label]
+        if each.role and turns:
+            yield slug(each.role), "\n\n".join([f"# {inline(each.label)}", *turns])
+    if table.synthesis:
+        yield "synthesis", f"# Host Synthesis\n\n{synthesis_section(view, table.synthesis, level=2)}"

@@ -1,0 +1,106 @@
+"""Committing files to a repository that people, and other replicas, may be using at the same moment."""
+
+import asyncio
+import fcntl
+import os
+import signal
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.core.credentials import redact
+from bot.core.words import shorten
+
+GIT_TIMEOUT_S = 60
+LOCK_POLL_S = 0.05
+MAX_CAUSE_CHARS = 200
+
+_OWN_IDENTITY = ("-c", "user.name=Roundtable", "-c", "user.email=roundtable@localhost")
+# Hooks get none of our keys, and a stray GIT_DIR cannot lead to another repository.
+_PASSED_ON = ("PATH", "HOME", "XDG_CONFIG_HOME", "TMPDIR", "GNUPGHOME", "SSH_AUTH_SOCK")
+_PASSED_ON_PREFIXES = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_CONFIG_")
+
+
+class GitTrouble(Exception):
+    """The message is the cause, in a line that may be shown to the team."""
+
+
+@dataclass(frozen=True)
+class Repository:
+    folder: Path  # The top of a work tree, or any folder in one.
+
+    async def check(self) -> Path:
+        """Git's own directory, if the folder is one that can be committed to."""
+        if not self.folder.is_dir():
+            raise GitTrouble("the folder does not exist")
+        inside, git_dir = (await self._git("rev-parse", "--is-inside-work-tree", "--absolute-git-dir")).split(
+            "\n", 1
+        )
+        if inside != "true":
+            raise GitTrouble("the repository has no work tree")
+        if not (os.access(self.folder, os.W_OK) and os.access(git_dir, os.W_OK)):
+            raise GitTrouble("the repository is read-only")
+        return Path(git_dir)
+
+    @asynccontextmanager
+    async def locked(self) -> AsyncIterator[None]:
+        """One writer at a time, among all processes. The kernel drops the lock with its holder."""
+        with (await self.check() / "roundtable-turn").open("ab") as lock:
+            while True:
+                with suppress(BlockingIOError):
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                await asyncio.sleep(LOCK_POLL_S)
+            yield
+
+    async def commit(self, paths: Sequence[Path], message: str) -> None:
+        """Commit these files and no others. If they have not changed, there is no commit."""
+        names = [str(path.relative_to(self.folder)) for path in paths]
+        await self._git("add", "--", *names)
+        if not await self._git("diff", "--cached", "--name-only", "--", *names):
+            return
+        try:
+            await self._git(*await self._identity(), "commit", "--only", "--message", message, "--", *names)
+        except GitTrouble:
+            with suppress(GitTrouble):  # Left staged, they would slip into someone's next commit.
+                await self._git("reset", "--quiet", "--", *names)
+            raise
+
+    async def _identity(self) -> Sequence[str]:
+        try:
+            for role in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"):
+                await self._git("-c", "user.useConfigOnly=true", "var", role)
+        except GitTrouble:
+            return _OWN_IDENTITY
+        return ()
+
+    async def _git(self, *arguments: str) -> str:
+        environ = {
+            k: v for k, v in os.environ.items() if k in _PASSED_ON or k.startswith(_PASSED_ON_PREFIXES)
+        }
+        try:
+            git = await asyncio.create_subprocess_exec(
+                "git",
+                *arguments,
+                cwd=self.folder,
+                env=environ,
+                stdin=asyncio.subprocess.DEVNULL,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=asyncio.subprocess.PIPE,
+                start_new_session=True,  # No passphrase prompt, and its hooks can be ended with it.
+            )
+        except FileNotFoundError:
+            raise GitTrouble("git is not installed") from None
+        try:
+            output, errors = await asyncio.wait_for(git.communicate(), GIT_TIMEOUT_S)
+        except TimeoutError:
+            raise GitTrouble(f"git did not finish within {GIT_TIMEOUT_S} s") from None
+        finally:
+            if git.returncode is None:
+                with suppress(ProcessLookupError):
+                    os.killpg(git.pid, signal.SIGTERM)  # On this signal, git removes its lock files.
+        if git.returncode:
+            said = errors.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
+            raise GitTrouble(shorten(redact(said), MAX_CAUSE_CHARS).rstrip(".:") or "git gave no reason")
+        return os.fsdecode(output).strip("\n")

@@ -1,0 +1,232 @@
+"""The commands and their options."""
+
+import os
+import sys
+from collections.abc import Coroutine
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+from typer import Argument, Option
+
+from bot.core.errors import Refusal, SetupError
+
+if TYPE_CHECKING:
+    from bot.config import Config
+    from bot.settings import Settings
+
+T = TypeVar("T")
+
+SEAT_TOKEN = "ROUNDTABLE_SEAT_TOKEN"
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # They print local variables, which may hold keys.
+    context_settings={"max_content_width": 100},
+)
+
+
+class Format(StrEnum):
+    RECORD = "record"
+    MADR = "madr"
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"roundtable {version('roundtable')}")
+        raise typer.Exit
+
+
+@app.callback()
+def roundtable(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Put one question to several model families, and keep the record."""
+
+
+@app.command()
+def serve() -> None:
+    """Run the Slack app, with a worker inside."""
+    settings, config = _setup()
+    from bot import service
+
+    _run(service.serve(settings, config, os.environ))
+
+
+@app.command()
+def worker() -> None:
+    """Run one more worker."""
+    settings, config = _setup()
+    from bot import service
+
+    _run(service.work(settings, config, os.environ))
+
+
+@app.command()
+def sandbox() -> None:
+    """Try the app in a browser, with no Slack."""
+    settings, config = _setup()
+    from bot.sandbox import run
+
+    _run(run.sandbox(settings, config, os.environ))
+
+
+@app.command(context_settings={"ignore_unknown_options": True, "token_normalize_func": str.lower})
+def ask(
+    ctx: typer.Context,
+    words: Annotated[list[str] | None, Argument(metavar="QUESTION", show_default=False)] = None,
+    file: Annotated[
+        list[Path] | None, Option(metavar="PATH", help="Give the seats this file. Repeat it for more.")
+    ] = None,
+    context: Annotated[str, Option(metavar="TEXT", help="Facts that every seat should know.")] = "",
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Where the record goes. Default: the data directory.")
+    ] = None,
+    resume: Annotated[str | None, Option(metavar="ID", help="Go on with an earlier roundtable.")] = None,
+    accept_sources: Annotated[
+        bool, Option("--accept-sources", help="Go on though a source was cut or could not be read.")
+    ] = False,
+    search: Annotated[
+        bool | None,
+        Option("--allow-search/--no-search", help="If asked: let a search seat search, or disable it."),
+    ] = None,
+    allow_credential: Annotated[
+        bool, Option("--allow-credential", help="Send text that only looks like a credential.")
+    ] = False,
+    reveal: Annotated[bool, Option("--reveal", help="Reveal sealed answers once they are in.")] = False,
+    retry: Annotated[bool, Option("--retry", help="With --resume: run what failed once more.")] = False,
+) -> None:
+    """Hold a roundtable in the terminal.
+
+    A QUESTION of - is read from standard input. `ask seats` shows the seats, and `ask list` the
+    roundtables that can be resumed. Piped, it runs as --auto. The record's path is printed last.
+
+    \b
+    The slash command's options go before or after the question:
+      --seats a,b        Only these seats
+      --search a,b       These seats search the web
+      --participants N   A role panel of 2 to 5
+      --roles            A role panel of 3
+      --auto             No steering: go straight to the synthesis
+      --lang X           Reply in this language
+      --sealed           State your position before you see the answers
+    """
+    from bot.cli.question import decoded, read_command
+
+    try:
+        command = read_command(words or [], resuming=resume is not None)
+    except Refusal as hint:
+        ctx.fail(str(hint).replace("/roundtable", "roundtable ask").partition("\nAlso:")[0])
+    if command.subcommand == "help":
+        print(ctx.get_help())
+        return
+    if resume is not None and (file or context):
+        ctx.fail("--resume takes no --file or --context. Add a source from the menu instead.")
+    settings, config = _setup()
+    from bot.terminal.order import Answers, Order, local_file
+
+    order = Order(
+        command=command,
+        files=[local_file(path) for path in file or ()],
+        context=decoded(context),
+        out=out,
+        resume=resume,
+        answers=Answers(accept_sources, search, allow_credential, reveal, retry),
+    )
+    from bot.terminal import run
+
+    _log_errors_only()
+    sys.exit(_run(run.ask(settings, config, os.environ, order)))
+
+
+@app.command()
+def doctor() -> None:
+    """Check Slack, Redis and every model, and say what to mend."""
+    from bot.doctor import examine
+
+    _log_errors_only()
+    sys.exit(0 if _run(examine()) else 1)
+
+
+@app.command()
+def participant(
+    ctx: typer.Context,
+    url: Annotated[str, Option("--url", metavar="URL", help="The server's mailbox, which ends in /mcp.")],
+    seat: Annotated[str, Option(metavar="LABEL", help="The guest seat to fill.")],
+    command: Annotated[list[str] | None, Argument(metavar="[-- COMMAND...]", show_default=False)] = None,
+    model: Annotated[str | None, Option(metavar="M", help="Answer with this LiteLLM model.")] = None,
+    api_base: Annotated[str | None, Option(metavar="URL", help="Where that model is served.")] = None,
+    timeout: Annotated[float, Option(metavar="S", min=0.1, help="Seconds that one turn may take.")] = 280,
+) -> None:
+    """Fill a guest seat with a model or a command.
+
+    A COMMAND gets each prompt on standard input, without a shell. The seat's token is read from
+    ROUNDTABLE_SEAT_TOKEN.
+    """
+    if bool(model) == bool(command):
+        ctx.fail("Give either --model M, or -- and a command.")
+    if api_base and not model:
+        ctx.fail("--api-base goes with --model.")
+    from bot.settings import load_settings
+
+    load_settings()  # For `.env`.
+    if not (token := os.environ.get(SEAT_TOKEN, "").strip()):
+        raise SetupError(f"{SEAT_TOKEN} is not set. Put the seat's token in it: the server has the same one.")
+    from bot.mailbox.participant import participate
+
+    _run(
+        participate(
+            url=url,
+            seat=seat,
+            token=token,
+            model=model,
+            api_base=api_base,
+            command=command or [],
+            timeout_s=timeout,
+            environ=os.environ,
+        )
+    )
+
+
+@app.command()
+def export(
+    out: Annotated[Path, Option(metavar="DIR", help="Where the files go.")],
+    format: Annotated[
+        Format, Option(case_sensitive=False, help="Whole records, or decisions as ADRs.")
+    ] = Format.RECORD,
+) -> None:
+    """Write the stored roundtables as markdown files."""
+    from bot.archive.export import export_all
+    from bot.settings import load_settings
+
+    _log_errors_only()
+    print(_run(export_all(load_settings(), out, madr=format is Format.MADR)))
+
+
+def _setup() -> "tuple[Settings, Config]":
+    from bot.config import load_config
+    from bot.settings import load_settings
+
+    settings = load_settings()
+    return settings, load_config(settings.config_path)
+
+
+def _log_errors_only() -> None:
+    import logging
+
+    from bot.telemetry import start_logging
+
+    start_logging(logging.ERROR)
+
+
+def _run(work: Coroutine[Any, Any, T]) -> T:
+    import asyncio
+
+    return asyncio.run(work)

@@ -1,0 +1,71 @@
+"""The words after `ask`, read as the slash command would read them."""
+
+import os
+import re
+import sys
+
+from bot.core.command import Command, Options, check_question, parse
+from bot.core.errors import Refusal
+from bot.sources.reading import MAX_BYTES
+
+STDIN = "-"
+
+_PLACEHOLDER = "…"  # Stands for a question that comes from elsewhere, while the options are read.
+_OPTION = re.compile(r"(?:--|[—–]-?)[A-Za-z][\w-]*(?:=|\Z)")
+_TAKES_TEXT = re.compile(r"(?:--|[—–]-?)(?:seats|search|lang)(?:=|\Z)", re.IGNORECASE)
+
+
+def read_command(words: list[str], *, resuming: bool) -> Command:
+    words = _with_values_quoted([decoded(word) for word in words])
+    if resuming:
+        command = parse(" ".join([*words, _PLACEHOLDER]))
+        if command.question != _PLACEHOLDER or command.options != Options(auto=command.options.auto):
+            raise Refusal("--resume goes on with the question and the seats that the roundtable has.")
+        return Command(options=command.options)
+    if STDIN in words:
+        command = parse(" ".join(_PLACEHOLDER if word == STDIN else word for word in words))
+        if command.question == _PLACEHOLDER:
+            return Command(question=_from_stdin(), options=command.options)
+    command = parse(" ".join(words))
+    if not (command.question or command.subcommand):
+        raise Refusal('Ask something, as in: roundtable ask "Postgres or SQLite for a team of five?"')
+    _refuse_stray_option(words, command.question)
+    return command
+
+
+def decoded(argument: str) -> str:
+    """Bytes that are not UTF-8 reach Python as lone surrogates, which nothing could store."""
+    return os.fsencode(argument).decode(errors="replace")
+
+
+def _with_values_quoted(words: list[str]) -> list[str]:
+    """The shell has taken the quotation marks off `--lang "Swiss German"`, and the parser needs them."""
+    quoted = []
+    for before, word in zip(["", *words], words, strict=False):
+        name = _TAKES_TEXT.match(word)
+        is_value = _TAKES_TEXT.fullmatch(before) and not word.endswith(("?", "？"))
+        if " " in word and (name or is_value):
+            start = name.end() if name else 0
+            word = f'{word[:start]}"{word[start:]}"'
+        quoted.append(word)
+    return quoted
+
+
+def _refuse_stray_option(words: list[str], question: str) -> None:
+    """Beside a question in quotation marks, `--fiel` is a slip. Among bare words, `--force` is meant."""
+    if not any(" " in word and word.strip() in question for word in words):
+        return
+    for word in words:
+        if _OPTION.match(word) and f" {word} " in f" {question} " and question not in words:
+            name = word.partition("=")[0]
+            raise Refusal(
+                f"{name} is no option here. If it is part of the question, put it inside the quotes."
+            )
+
+
+def _from_stdin() -> str:
+    question = sys.stdin.buffer.read(MAX_BYTES).decode("utf-8-sig", errors="replace").strip()
+    if not question:
+        raise Refusal("Standard input is empty, so there is no question.")
+    check_question(question)
+    return question

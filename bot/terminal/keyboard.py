@@ -1,0 +1,80 @@
+"""Asking the person at the terminal, without holding up the event loop."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.input import create_input
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.keys import Keys
+
+from bot.core.credentials import find_credential
+from bot.terminal.screen import Screen
+from bot.terminal.text import printable
+
+_KEYS = KeyBindings()
+
+
+@_KEYS.add("escape", "enter")
+@_KEYS.add("c-j")
+def _new_line(event: KeyPressEvent) -> None:
+    event.current_buffer.newline(copy_margin=False)
+
+
+class Interrupted(Exception):
+    """Ctrl-C. While keys are being read, it arrives as a key and not as a signal."""
+
+
+class Keyboard:
+    """Every question raises `EOFError` on Ctrl-D."""
+
+    def __init__(self, screen: Screen) -> None:
+        self._screen = screen
+        self._input = create_input()
+
+    async def line(self, question: str, default: str = "") -> str:
+        session = PromptSession[str](input=self._input, key_bindings=_KEYS, interrupt_exception=Interrupted)
+        typed = await session.prompt_async(
+            [("bold", printable(question))],
+            default=printable(default),
+            handle_sigint=False,
+            set_exception_handler=False,
+        )
+        return typed.encode(errors="replace").decode().strip()
+
+    async def text(self, question: str, default: str = "") -> str:
+        """Words that will be kept or sent, and so are checked for credentials first."""
+        while True:
+            default = await self.line(question, default)
+            kind = find_credential(default)
+            if not kind or await self.confirm(f"That seems to hold {kind}. Use it anyway?"):
+                return default
+
+    async def confirm(self, question: str) -> bool:
+        return (await self.line(f"{question} [y/N] ")).lower() in ("y", "yes")
+
+    async def several(self, question: str, names: Sequence[str], preset: Sequence[int]) -> list[int]:
+        """The positions of the names that were chosen."""
+        self._screen.say("\n".join(f"  {number}  {name}" for number, name in enumerate(names, 1)))
+        valid = {str(position + 1): position for position in range(len(names))}
+        typed = " ".join(str(position + 1) for position in preset)
+        while True:
+            typed = await self.line(f"{question} ", typed)
+            numbers = re.findall(r"[^\s,]+", typed)
+            if all(number in valid for number in numbers):
+                return list(dict.fromkeys(valid[number] for number in numbers))
+            self._screen.say(f"Give numbers from 1 to {len(names)}, with spaces between them.", "yellow")
+
+    async def enter(self) -> None:
+        """Wait for the Enter key, showing nothing of what is typed."""
+        pressed: asyncio.Queue[str] = asyncio.Queue()
+
+        def read() -> None:
+            for press in self._input.read_keys():
+                pressed.put_nowait(press.key)
+
+        with self._input.raw_mode(), self._input.attach(read):
+            while (key := await pressed.get()) not in (Keys.Enter, Keys.ControlJ):
+                if key == Keys.ControlC:
+                    raise Interrupted

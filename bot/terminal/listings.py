@@ -1,0 +1,37 @@
+"""`ask seats` and `ask list`."""
+
+from bot.core.command import Subcommand
+from bot.core.errors import Refusal
+from bot.core.words import shorten
+from bot.jobs.engine import Engine
+from bot.jobs.opening import NO_SEATS
+
+MAX_LISTED = 30
+QUESTION_CHARS = 60
+
+
+async def listing(engine: Engine, subcommand: Subcommand) -> str:
+    return _seats(engine) if subcommand == "seats" else await _roundtables(engine)
+
+
+def _seats(engine: Engine) -> str:
+    roster = engine.roster
+    if not roster.seats:
+        raise Refusal(" ".join([*roster.notes, NO_SEATS]))
+    width = max(len(seat.label) for seat in roster.seats)
+    lines = [
+        f"@{seat.label:{width}}  {seat.model or f'{seat.route} seat'}, {seat.family} family"
+        + (", searches the web" if seat.search else "")
+        for seat in roster.seats
+    ]
+    return "\n".join([*lines, *roster.notes])
+
+
+async def _roundtables(engine: Engine) -> str:
+    stored = [await engine.tables.load(table_id) for table_id in (await engine.tables.ids())[-MAX_LISTED:]]
+    lines = [
+        f"{table.id}  {table.created_at.astimezone():%Y-%m-%d %H:%M}  {table.stage:12}  "
+        + shorten(table.question, QUESTION_CHARS)
+        for table in (each.table for each in stored if each)
+    ]
+    return "\n".join(lines) or "No roundtable has been held in the terminal yet."

@@ -1,0 +1,168 @@
+"""`roundtable ask`, from start to finish."""
+
+import asyncio
+import secrets
+import shlex
+import signal
+import sys
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+
+from redis.exceptions import RedisError
+
+from bot.config import Config
+from bot.core import steering, words
+from bot.core.errors import Refusal, SetupError, Stale
+from bot.core.table import Roundtable, Stage
+from bot.jobs.archiving import archive
+from bot.jobs.engine import Engine
+from bot.jobs.opening import Request, new_table
+from bot.jobs.runtime import open_engine
+from bot.jobs.worker import working
+from bot.settings import Settings
+from bot.store.server import MEMORY_URL, redis_url
+from bot.terminal import listings, waiting
+from bot.terminal.keyboard import Interrupted, Keyboard
+from bot.terminal.order import Order, local_person
+from bot.terminal.screen import Screen
+from bot.terminal.session import Session
+from bot.terminal.surface import Desk, links
+
+WORKSPACE = "terminal"
+INTERRUPTED = 130
+NOTHING_KEPT = "There is no Redis, so nothing is kept but the record, and this run cannot be resumed."
+
+
+async def ask(settings: Settings, config: Config, environ: Mapping[str, str], order: Order) -> int:
+    """Returns the exit status."""
+    screen, queue = Screen(), f"ask-{secrets.token_hex(8)}"
+    configured = settings.redis_url.get_secret_value() if settings.redis_url else None
+    async with (
+        redis_url(configured, settings.data_dir, allow_memory=True) as url,
+        open_engine(config, environ, url, WORKSPACE, queue=queue) as engine,
+    ):
+        if order.command.subcommand:
+            screen.say(await listings.listing(engine, order.command.subcommand))
+            return 0
+        engine.surface = desk = Desk(engine, (order.out or settings.data_dir).absolute())
+        keyboard = Keyboard(screen) if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty() else None
+        auto = order.command.options.auto or not keyboard
+        run = _Run(Session(engine, desk, screen, keyboard, order.answers, auto), order, url != MEMORY_URL)
+        status = await run.hold()
+    screen.say(str(desk.path or ""))
+    return status
+
+
+class _Run:
+    def __init__(self, session: Session, order: Order, kept: bool) -> None:
+        self._session, self._order, self._kept = session, order, kept
+        self._engine, self._screen = session.engine, session.screen
+
+    async def hold(self) -> int:
+        table = await self._stored(self._order.resume) if self._order.resume is not None else self._new()
+        try:
+            if table.held:
+                await self._session.clear(table)
+        except Interrupted:
+            return INTERRUPTED
+        await self._session.desk.file(table)
+        self._screen.opening(table)
+        for note in (*self._engine.roster.notes, *([] if self._kept else [NOTHING_KEPT])):
+            self._screen.warn(note)
+        async with self._at_work(table.id):
+            return await self._outcome(table)
+
+    async def _outcome(self, table: Roundtable) -> int:
+        sitting = asyncio.create_task(self._sit(table))
+        for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(ending, sitting.cancel)
+        try:
+            ended = await sitting
+        except (asyncio.CancelledError, Interrupted):
+            self._screen.warn(f"\nInterrupted. {self._way_back(table)}")
+            return INTERRUPTED
+        except (RedisError, SetupError) as error:
+            cause = "Redis has stopped answering." if isinstance(error, RedisError) else error
+            self._screen.warn(f"\n{cause} {self._way_back(table)}")
+            return 1
+        self._screen.say(f"\nTotal: {words.total_cost(ended)}", "dim")
+        if ended.stage is not Stage.CONCLUDED:
+            advice = "" if self._session.keyboard else f"{waiting.advice(ended)}\n"
+            self._screen.warn(f"{advice}{self._way_back(table)}")
+        return 0 if ended.concluded or (ended.synthesis and self._session.keyboard) else 1
+
+    async def _sit(self, table: Roundtable) -> Roundtable:
+        engine = self._engine
+        if self._order.resume is None:
+            await engine.open(table)
+        else:
+            await engine.change(table.id, partial(_pick_up, retry=self._order.answers.retry))
+            await engine.wake(table.id)
+        table = await self._session.follow(table.id)
+        for job in engine.owed(table):
+            if job.kind == "archive":  # Nothing would be left to run it.
+                await archive(engine, table, job)
+        table, view = await self._session.desk.look(table.id)
+        self._screen.catch_up(view)
+        return table
+
+    def _new(self) -> Roundtable:
+        order, asker = self._order, local_person()
+        request = Request(
+            id=secrets.token_hex(5),
+            asker=asker,
+            question=order.command.question,
+            options=order.command.options.model_copy(update={"auto": self._session.auto}),
+            context=order.context,
+            sources=[*links(order.command.question, asker), *order.files],
+        )
+        table = new_table(self._engine.config, self._engine.roster, request)
+        for each in table.participants:
+            if each.route == "mailbox":
+                raise Refusal(
+                    f"@{each.seat} is a guest seat, whose mailbox only `roundtable serve` runs. "
+                    "Ask in Slack, or leave it out of --seats."
+                )
+            if each.route == "paste" and not self._session.keyboard:
+                raise Refusal(
+                    f"@{each.seat} is a paste seat, which needs a terminal. Leave it out of --seats."
+                )
+        return table
+
+    async def _stored(self, table_id: str) -> Roundtable:
+        try:
+            return await self._engine.get(table_id.strip())
+        except Stale:
+            hint = "`roundtable ask list` shows those that are." if self._kept else NOTHING_KEPT
+            raise Refusal(f"No roundtable {words.shorten(table_id, 40)} is stored. {hint}") from None
+
+    def _way_back(self, table: Roundtable) -> str:
+        if not self._kept:
+            return "The record holds all that there is."
+        out = f" --out {shlex.quote(str(self._order.out))}" if self._order.out else ""
+        return f"To go on: roundtable ask --resume {table.id}{out}"
+
+    @asynccontextmanager
+    async def _at_work(self, table_id: str) -> AsyncIterator[None]:
+        try:
+            async with working(self._engine, grace_s=0, sweeps=False):
+                yield
+        finally:
+            if self._kept:
+                with suppress(RedisError):
+                    await _tidy(self._engine, table_id)
+
+
+def _pick_up(table: Roundtable, retry: bool) -> None:
+    if retry:
+        with suppress(Stale):  # Nothing has failed.
+            steering.retry(table, table.asker, table.step)
+
+
+async def _tidy(engine: Engine, table_id: str) -> None:
+    """Nobody will read this run's queue again, and nothing sweeps the terminal's roundtables."""
+    redis = engine.tables.redis
+    await redis.zrem(engine.tables.keys.due, table_id)
+    async for key in redis.scan_iter(f"{engine.docket.prefix}:*", count=1000):
+        await redis.delete(key)

@@ -1,0 +1,152 @@
+"""What is printed: the minutes, each once and in order, and a live view of what is under way."""
+
+import sys
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.rule import Rule
+from rich.spinner import Spinner
+from rich.table import Table
+
+from bot.core import words
+from bot.core.markdown import inline
+from bot.core.parts import Decision, Entry, Source, Status, Turn
+from bot.core.synthesis_text import Style, provenance, synthesis_markdown
+from bot.core.table import Roundtable, Stage
+from bot.core.view import View
+from bot.terminal.text import plain, printable, rendered
+
+MAX_WIDTH = 110
+
+_STYLE = Style(inline=inline, block=str, heading=lambda text: f"### {text}")
+_UNDER_WAY = {
+    Stage.READING: "Reading the sources",
+    Stage.BRIEFING: "The Host is drawing the topic brief",
+    Stage.SYNTHESIZING: "The Host is writing the synthesis",
+}
+
+
+class Screen:
+    """On a terminal, markdown is drawn. Into a pipe it goes as it was written."""
+
+    def __init__(self) -> None:
+        self._drawn = sys.stdout.isatty()
+        self._console = Console(markup=False, emoji=False, highlight=False, force_terminal=self._drawn)
+        self._minutes_shown = 0
+        self._failures_shown: set[tuple[int, int]] = set()
+
+    def say(self, text: str = "", style: str = "") -> None:
+        self._console.print(plain(text, style), soft_wrap=True)
+
+    def warn(self, text: str) -> None:
+        print(printable(text), file=sys.stderr, flush=True)
+
+    def heading(self, title: str, small_print: Iterable[str] = ()) -> None:
+        self.say()
+        if self._drawn:
+            self._draw(Rule(plain(title, "bold cyan"), align="left", style="cyan"))
+        else:
+            self.say(f"## {title}")
+        if facts := " · ".join(small_print):
+            self.say(facts, "dim")
+        self.say()
+
+    def opening(self, table: Roundtable) -> None:
+        kind = words.panel_kind(table) if table.is_panel else "roundtable"
+        self.say(table.question, "bold")
+        self.say(f"A {kind} of {words.labels(each.label for each in table.participants)} · {table.id}", "dim")
+
+    def catch_up(self, view: View) -> None:
+        for entry in view.table.minutes[self._minutes_shown :]:
+            self._minute(view, entry)
+        self._minutes_shown = len(view.table.minutes)
+        for turn in view.table.turns_with(Status.FAILED):
+            if (turn.id, turn.attempt) not in self._failures_shown:
+                self._failures_shown.add((turn.id, turn.attempt))
+                self.say(f"\n@{turn.label} failed: {turn.failure}", "red")
+
+    def progress(self, table: Roundtable, hint: str) -> Live:
+        spinner = Spinner("dots")
+        return Live(
+            console=self._console,
+            transient=True,
+            refresh_per_second=8,
+            get_renderable=lambda: Group("", _under_way(table, spinner), plain(hint, "dim")),
+        )
+
+    def _minute(self, view: View, entry: Entry) -> None:
+        table = view.table
+        match entry.kind:
+            case "answer":
+                self._answer(view, table.turns[entry.ref])
+            case "round":
+                this_round = table.rounds[entry.ref - 1]
+                self.heading(f"Round {this_round.number}", [words.round_terms(table, this_round)])
+                if this_round.words:
+                    self.say(this_round.words)
+            case "synthesis":
+                synthesis = view.synthesis(table.drafts[entry.ref])
+                self.heading("Host · synthesis", provenance(table, synthesis))
+                self._markdown(synthesis_markdown(table, synthesis, _STYLE))
+            case "sources":
+                self.heading("Sources", ["every seat gets the same text"])
+                self.say(source_lines(table.sources[int(number)] for number in entry.text.split(",")))
+            case "brief" if table.brief:
+                self.heading("Topic brief", ["yours" if table.brief.by else "the Host's, not confirmed"])
+                self.say(table.brief.text)
+            case "decision":
+                self._decision(table.decisions[entry.ref])
+            case "outcome" if outcome := table.decisions[entry.ref].outcome:
+                self.heading("Outcome")
+                self.say(outcome.text)
+            case "note" | "private note":
+                self.say(f"\n{words.sentence(entry)}", "dim italic")
+
+    def _answer(self, view: View, turn: Turn) -> None:
+        table, answer = view.table, view.answer(turn)
+        title = f"@{turn.label}" + (f" · round {turn.round}" if turn.round > 1 else "")
+        self.heading(title, words.turn_facts(table, turn, answer))
+        self._markdown(answer.text)
+        if answer.citations:
+            self.say(f"\nFound by search: {' '.join(each.url for each in answer.citations)}", "dim")
+        if table.rounds[turn.round - 1].reads:
+            self.say(f"\n{words.legend(table)}.", "dim")
+
+    def _decision(self, decision: Decision) -> None:
+        self.heading(
+            "Decision", (f"{name}: {value}" for name, value in words.decision_facts(decision).items())
+        )
+        self.say("\n".join(filter(None, (decision.what, decision.why, decision.dissent))))
+
+    def _markdown(self, text: str) -> None:
+        if self._drawn:
+            self._draw(rendered(text))
+        else:
+            print(printable(text), flush=True)
+
+    def _draw(self, renderable: RenderableType) -> None:
+        self._console.print(renderable, width=min(self._console.width, MAX_WIDTH))
+
+
+def source_lines(sources: Iterable[Source]) -> str:
+    return "\n".join(f"- {words.shorten(each.name, 120)}: {words.source_state(each)}" for each in sources)
+
+
+def _under_way(table: Roundtable, spinner: Spinner) -> RenderableType:
+    grid = Table.grid(padding=(0, 1))
+    if table.stage in _UNDER_WAY:
+        grid.add_row(spinner, _UNDER_WAY[table.stage])
+        return grid
+    for turn in table.turns_with(*Status):
+        label = plain(f"@{turn.label}", "bold")
+        if turn.status is Status.OK:
+            grid.add_row(plain("✓", "green"), label, "answered")
+        elif turn.status is not Status.PENDING:
+            grid.add_row(plain("✗", "red"), label, plain(turn.failure.cause if turn.failure else turn.status))
+        elif table.participant(turn.label).route == "paste":
+            grid.add_row("…", label, "waits for you to paste its answer")
+        else:
+            grid.add_row(spinner, label, f"thinking, {(datetime.now(UTC) - turn.started_at).seconds} s")
+    return grid

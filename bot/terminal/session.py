@@ -1,0 +1,133 @@
+"""Following one roundtable: show what is new, then wait for the seats, a flag or the asker."""
+
+import asyncio
+from collections.abc import Coroutine
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from redis.exceptions import RedisError
+
+from bot.core import flow
+from bot.core.errors import Refusal
+from bot.core.table import Roundtable, Stage
+from bot.core.view import View
+from bot.jobs.engine import REDIS_RETRY_S, Engine
+from bot.store.tables import RECHECK_S
+from bot.terminal import menus, waiting
+from bot.terminal.dialogs import Dialogs
+from bot.terminal.keyboard import Keyboard
+from bot.terminal.order import Answers
+from bot.terminal.screen import Screen
+from bot.terminal.surface import Desk
+
+T = TypeVar("T")
+
+REDIS_PATIENCE_S = 30
+
+
+@dataclass
+class Session:
+    engine: Engine
+    desk: Desk
+    screen: Screen
+    keyboard: Keyboard | None  # None when piped.
+    answers: Answers
+    auto: bool
+
+    async def clear(self, table: Roundtable) -> None:
+        """Put the credential question before the table is stored, so that a secret reaches no disk."""
+        flow.advance(table)
+        transition = waiting.by_flag(table, self.answers)
+        if not transition and not self.keyboard:
+            raise Refusal(waiting.advice(table))
+        if not transition and self.keyboard:
+            self.screen.say(waiting.situation(table), "bold")
+            transition = (await menus.choose(menus.choices(table), self.screen, self.keyboard)).transition
+        if transition:
+            transition(table)
+        if table.held:
+            raise Refusal("Cancelled. Ask again without it.")
+
+    async def follow(self, table_id: str) -> Roundtable:
+        """Until the roundtable is over, the asker leaves, or it needs an asker who is not there."""
+        while True:
+            table = await self._show(table_id)
+            transition = waiting.by_flag(table, self.answers) or (
+                waiting.unsteered(table) if self.auto else None
+            )
+            if transition:
+                await self.engine.settle(table_id, transition)
+            elif (self.auto and table.stage is Stage.CONCLUDED) or not await self._attend(table):
+                return table
+
+    async def _attend(self, table: Roundtable) -> bool:
+        """Wait for the next thing to happen. False means that nothing more will."""
+        if not self.keyboard:
+            if waiting.is_busy(table):
+                await self._moved(table)
+            return waiting.is_busy(table)
+        if waiting.is_busy(table):
+            with self.screen.progress(table, "Enter: steer · Ctrl-C: leave"):
+                if await self._unless_moved(table, self.keyboard.enter()) is None:
+                    return True
+        self.screen.say(f"\n{waiting.situation(table)}", "bold")
+        choice = await self._unless_moved(
+            table, menus.choose(menus.choices(table), self.screen, self.keyboard)
+        )
+        if choice is None:
+            return True
+        await self._act(choice.result(), Dialogs(self.engine, table, self.screen, self.keyboard))
+        return choice.result() is not menus.QUIT
+
+    async def _act(self, choice: menus.Choice, dialogs: Dialogs) -> None:
+        try:
+            if transition := await choice.dialog(dialogs) if choice.dialog else choice.transition:
+                await self.engine.settle(dialogs.table.id, transition)
+        except EOFError:
+            self.screen.say("Nothing was changed.", "dim")
+        except Refusal as refusal:
+            self.screen.say(str(refusal).removesuffix(" See the end of its thread."), "yellow")
+
+    async def _show(self, table_id: str) -> Roundtable:
+        table, view = await self._patiently_look(table_id)
+        self.screen.catch_up(view)
+        return table
+
+    async def _unless_moved(
+        self, table: Roundtable, asking: Coroutine[Any, Any, T]
+    ) -> asyncio.Task[T] | None:
+        """The finished question, or None if the roundtable moved first and made it pointless."""
+        question, moved = asyncio.create_task(asking), asyncio.create_task(self._moved(table))
+        try:
+            await asyncio.wait([question, moved], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            question.cancel()
+            moved.cancel()
+            await asyncio.gather(question, moved, return_exceptions=True)
+        if question.cancelled():
+            return moved.result()
+        question.result()
+        return question
+
+    async def _moved(self, table: Roundtable) -> None:
+        while True:
+            self.desk.changed.clear()
+            if _progress((await self._patiently_look(table.id))[0]) != _progress(table):
+                return
+            try:
+                await asyncio.wait_for(self.desk.changed.wait(), RECHECK_S)
+            except TimeoutError:
+                with suppress(RedisError):  # No sweep runs here, so a lost job is made good this way.
+                    await self.engine.wake(table.id)
+
+    async def _patiently_look(self, table_id: str) -> tuple[Roundtable, View]:
+        for _ in range(int(REDIS_PATIENCE_S / REDIS_RETRY_S)):
+            with suppress(RedisError):
+                return await self.desk.look(table_id)
+            await asyncio.sleep(REDIS_RETRY_S)
+        return await self.desk.look(table_id)
+
+
+def _progress(table: Roundtable) -> object:
+    return table.stage, table.gate, table.step, table.turns, len(table.minutes)

@@ -1,0 +1,75 @@
+"""The terminal, as the engine sees it: a record to keep current, and local files to read."""
+
+import asyncio
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from bot.archive.files import write_record, writing_in
+from bot.core.errors import SetupError
+from bot.core.parts import Person, Reply, Source
+from bot.core.record import record
+from bot.core.results import Evidence
+from bot.core.table import Roundtable
+from bot.core.view import View
+from bot.jobs.engine import Engine
+from bot.jobs.opening import linked
+from bot.sources import MAX_BYTES, Unreadable
+from bot.store.lease import Lease
+
+_PERMALINK = re.compile(r"https?://(?:[\w-]+\.)*slack\.com/(?:archives|client|files)/", re.IGNORECASE)
+_NO_SLACK = "The terminal cannot tell who may see a Slack thread, so save its text and give it with --file."
+
+
+def links(text: str, by: Person) -> list[Source]:
+    return [
+        source.model_copy(update={"kind": "thread"}) if _PERMALINK.match(source.location) else source
+        for source in linked(text, by)
+    ]
+
+
+class Desk:
+    def __init__(self, engine: Engine, folder: Path) -> None:
+        self.changed = asyncio.Event()
+        self.path: Path | None = None
+        self._engine = engine
+        self._folder = folder
+        self._written = ""
+        self._writing = asyncio.Lock()
+
+    async def deliver(self, table: Roundtable, lease: Lease) -> float | None:
+        self.changed.set()
+        with suppress(SetupError):  # The session meets the same fault when it next looks, and says so.
+            await self.look(table.id)
+        return None
+
+    async def read(self, table: Roundtable, source: Source) -> Evidence:
+        if source.kind != "file":
+            raise Unreadable(_NO_SLACK)
+        reading = await self._engine.reader.read_file(source.name, await asyncio.to_thread(_bytes_of, source))
+        return Evidence(text=reading.text, note=reading.note, private=True)
+
+    async def replies(self, table: Roundtable) -> list[Reply]:
+        return []
+
+    async def look(self, table_id: str) -> tuple[Roundtable, View]:
+        """The roundtable as it stands, and what may be seen of it, once the record on disk says the same."""
+        async with self._writing:
+            table = await self._engine.get(table_id)
+            return table, await self.file(table)
+
+    async def file(self, table: Roundtable) -> View:
+        view = await self._engine.tables.view(table)
+        if (text := record(view)) != self._written:
+            with writing_in(self._folder):
+                self.path = write_record(self._folder, table, text)
+            self._written = text
+        return view
+
+
+def _bytes_of(source: Source) -> bytes:
+    try:
+        with Path(source.location).open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise Unreadable(f"It cannot be opened: {error.strerror}.") from None

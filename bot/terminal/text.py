@@ -1,0 +1,36 @@
+"""Text from people, sources and models, made unable to act on a terminal."""
+
+import re
+
+from markdown_it import MarkdownIt
+from rich.markdown import Markdown
+from rich.text import Text
+
+# Control characters but for tab and line feed, and the marks that make text read in another order.
+_ACTIVE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# Rich's own parser drops whatever looks like HTML, such as `List<String>`, and the addresses of images.
+_PARSER = (
+    MarkdownIt("commonmark", {"html": False})
+    .enable(["strikethrough", "table"])
+    .disable(["image", "reference"])
+)
+
+
+def printable(text: str) -> str:
+    return _ACTIVE.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def rendered(markdown: str) -> Markdown:
+    """Markdown in which every link is followed by its address."""
+    result = Markdown("", hyperlinks=False, code_theme="ansi_dark")
+    result.parsed = _PARSER.parse(printable(markdown))
+    for block in result.parsed:
+        for token in block.children or ():
+            token.content = printable(token.content)  # Entities and %1B in a link have been decoded by now.
+            if token.type == "softbreak":
+                token.type = "hardbreak"
+    return result
