@@ -68,7 +68,7 @@ def await_synthesis(table: Roundtable, *, with_replies: bool = False) -> None:
     usable = (
         draft
         for draft in table.drafts
-        if draft.basis == _basis(table) and not (draft.shown or draft.status is Status.FAILED or with_replies)
+        if draft.basis == basis(table) and not (draft.shown or draft.status is Status.FAILED or with_replies)
     )
     table.awaited_draft = (next(usable, None) or _new_draft(table, with_replies)).id
 
@@ -149,10 +149,11 @@ def _unsteered(table: Roundtable) -> bool:
     return table.auto and not table.reopened
 
 
-def _basis(table: Roundtable) -> str:
+def basis(table: Roundtable) -> str:
+    """Names what a synthesis written now would rest on."""
     return f"{len(table.rounds)}:" + ",".join(str(turn.id) for turn in table.answered)
 
 
 def _new_draft(table: Roundtable, with_replies: bool) -> Draft:
-    table.drafts.append(Draft(id=len(table.drafts), basis=_basis(table), with_replies=with_replies))
+    table.drafts.append(Draft(id=len(table.drafts), basis=basis(table), with_replies=with_replies))
     return table.drafts[-1]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from bot.core.errors import Refusal, Stale
 from bot.core.parts import Gate, Participant, Person, Source, TopicBrief
 from bot.core.table import Roundtable
-from bot.core.words import labels
+from bot.core.words import labels, listing
 
 PRIVATE_GATES = frozenset({Gate.CREDENTIAL, Gate.PRIVACY})
 
@@ -53,6 +53,24 @@ def concerned(table: Roundtable, gate: Gate) -> list[Source]:
 
 def searchers(table: Roundtable) -> list[Participant]:
     return [each for each in table.participants if each.search and not each.disabled]
+
+
+def search_concern(table: Roundtable) -> str:
+    """Why the search gate is being put."""
+    if private := concerned(table, Gate.SEARCH):
+        return f"Its queries could carry words from private material: {listing(s.name for s in private)}."
+    if table.channel and table.channel.private:
+        return "Its queries could carry words from this private conversation."
+    return "You did not ask for a search, and its queries could carry words from your question."
+
+
+def open_gate(table: Roundtable, by: Person, step: int) -> Gate:
+    """The question that this person may answer now."""
+    if by.id != table.asker.id:
+        raise Refusal(f"Only {table.asker.name}, who asked the question, can answer this.")
+    if step != table.step or table.gate is None or table.stopped:
+        raise Stale("That has already been answered.")
+    return table.gate
 
 
 def approve(table: Roundtable, by: Person, step: int) -> None:
@@ -108,12 +126,9 @@ def _is_due(table: Roundtable, gate: Gate) -> bool:
 
 
 def _take(table: Roundtable, by: Person, step: int) -> Gate:
-    if by.id != table.asker.id:
-        raise Refusal(f"Only {table.asker.name}, who asked the question, can answer this.")
-    if step != table.step or table.gate is None or table.stopped:
-        raise Stale("That has already been answered.")
+    gate = open_gate(table, by, step)
     table.step += 1
-    return table.gate
+    return gate
 
 
 def _withdraw(table: Roundtable, source: Source) -> None:

@@ -3,36 +3,35 @@
 import re
 from collections.abc import Iterator
 
-_NAMES = "think|thinking|thought|reasoning|seed:think"
-_TAG = rf"<(?P<slash>/?)(?:{_NAMES})>|\[(?P<bracket>/?)(?-i:THINK)\]|◁(?P<arrow>/?)think▷"
-_ANY_TAG = re.compile(_TAG, re.IGNORECASE)
-_TAG_OR_CODE = re.compile(rf"{_TAG}|(?P<fence>^[ \t>]*(?:`{{3,}}(?=[^`\n]*$)|~{{3,}}))|`+", re.I | re.M)
-_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 MAX_INLINE_CODE_CHARS = 500
+MAX_MENTION_CHARS = 8  # What stands between the tags in "<think>...</think>" or "<think> and </think>".
+
+_NAMES = "think|thinking|thought|seed:think"
+_TAG = rf"<(?P<slash>/?)(?:{_NAMES})>|\[(?P<bracket>/?)(?-i:THINK)\]|◁(?P<arrow>/?)think▷"
+_FENCE = r"^[ \t>]*(?P<fence>`{3,}(?=[^`\n]*$)|~{3,})"
+_ANY_TAG = re.compile(_TAG, re.IGNORECASE)
+_ANY_FENCE = re.compile(_FENCE, re.MULTILINE)
+_TAG_OR_CODE = re.compile(rf"{_TAG}|{_FENCE}|`+", re.IGNORECASE | re.MULTILINE)
+_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 
 
 def strip_reasoning(text: str) -> str:
     """The answer alone. Either tag may be missing, and a tag in code or in quotation marks is only a word."""
     text = clean_text(text)
+    position = _end_of_unopened_reasoning(text)
     kept: list[str] = []
-    position = 0
-    while tag := next(_tags_outside_code(text, position), None):
-        before, after = text[position : tag.start()], tag.end()
-        if _closes(tag):
-            if position and not _starts_line(text, tag):  # The reasoning has ended: this is a mention.
-                kept.append(text[position:after])
-            else:  # The chat template wrote the opening tag, so all before this is reasoning.
-                kept.clear()
-            position = after
-            continue
+    ends_remain = True
+    scan = position
+    while tag := next((each for each in _tags_outside_code(text, scan) if not _closes(each)), None):
+        scan = tag.end()
         # Reasoning is not careful markdown, so a stray backtick in it must not hide its end.
-        end = next((each for each in _ANY_TAG.finditer(text, after) if _ends_reasoning(text, each)), None)
-        if end is None:
-            # Reasoning that was cut off starts a line. In mid-sentence, the answer is talking about the tag.
-            cut_off = _starts_line(text, tag) or not before.strip()
-            return _trimmed("".join([*kept, before if cut_off else text[position:]]))
-        kept.append(before)
-        position = end.end()
+        end = _next_closing_tag(text, scan) if ends_remain else None
+        ends_remain = end is not None
+        leads = tag.start() == position or _starts_line(text, tag)
+        if not leads and (end is None or end.start() - scan <= MAX_MENTION_CHARS):
+            continue  # In mid-sentence, the answer is talking about the tag.
+        kept.append(text[position : tag.start()])
+        position = scan = end.end() if end else len(text)
     return _trimmed("".join([*kept, text[position:]]))
 
 
@@ -41,27 +40,38 @@ def clean_text(text: str) -> str:
     return _CONTROLS.sub("", text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
 
 
+def _end_of_unopened_reasoning(text: str) -> int:
+    """Some chat templates write the opening tag themselves, so that the reply starts inside the reasoning."""
+    if first := next(_tags_outside_code(text, 0), None):
+        return first.end() if _closes(first) else 0
+    # The reasoning may have left a fence open. Then the fences do not pair up, and the tag only seems code.
+    first = _ANY_TAG.search(text)
+    if first and _closes(first) and _starts_line(text, first) and len(_ANY_FENCE.findall(text)) % 2:
+        return first.end()
+    return 0
+
+
 def _tags_outside_code(text: str, position: int) -> Iterator[re.Match[str]]:
     while found := _TAG_OR_CODE.search(text, position):
         position = found.end()
-        if found["fence"]:
-            fence = found["fence"].lstrip(" \t>")
+        if fence := found["fence"]:
             closing = re.compile(rf"\n[ \t>]*{fence}{fence[0]}*[ \t\r]*$", re.M).search(text, position)
-            position = closing.end() if closing else position
+            position = closing.end() if closing else len(text)
         elif found[0].startswith("`"):
             line = text[position : position + MAX_INLINE_CODE_CHARS].partition("\n")[0]
-            closing = re.search(rf"(?<!`){found[0]}(?!`)", line)
+            closing = next((run for run in re.finditer("`+", line) if run[0] == found[0]), None)
             position += closing.end() if closing else 0
         elif not _is_quoted(text, found):
             yield found
 
 
+def _next_closing_tag(text: str, position: int) -> re.Match[str] | None:
+    tags = _ANY_TAG.finditer(text, position)
+    return next((tag for tag in tags if _closes(tag) and not _is_quoted(text, tag)), None)
+
+
 def _closes(tag: re.Match[str]) -> bool:
     return bool(tag["slash"] or tag["bracket"] or tag["arrow"])
-
-
-def _ends_reasoning(text: str, tag: re.Match[str]) -> bool:
-    return _closes(tag) and not _is_quoted(text, tag)
 
 
 def _is_quoted(text: str, tag: re.Match[str]) -> bool:
@@ -70,11 +80,14 @@ def _is_quoted(text: str, tag: re.Match[str]) -> bool:
 
 
 def _starts_line(text: str, tag: re.Match[str]) -> bool:
-    return not text[text.rfind("\n", 0, tag.start()) + 1 : tag.start()].strip()
+    position = tag.start()
+    while position and text[position - 1] in " \t":
+        position -= 1
+    return position == 0 or text[position - 1] == "\n"
 
 
 def _trimmed(text: str) -> str:
     """Without blank edges, but with the indent of an opening block of code."""
     text = text.rstrip()
-    first_line = text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
-    return first_line if first_line.startswith(("    ", "\t")) else first_line.lstrip()
+    from_first_line = text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
+    return from_first_line if from_first_line.startswith(("    ", "\t")) else from_first_line.lstrip()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from bot.core import words
-from bot.core.markdown import inline, link, quoted
+from bot.core.markdown import inline, link, quoted, typed
 from bot.core.parts import Decision, Draft, Entry, Participant, Round, Source, Status, Turn
 from bot.core.references import references
 from bot.core.synthesis import Quotation
@@ -55,9 +55,9 @@ def brief_section(table: Roundtable) -> str:
     parts = [
         "\n".join(f"- **{name}:** {inline(value)}" for name, value in facts.items()),
         "**User Question**",
-        quoted(table.question),
+        _said(table.question),
         "**Objective Context**",
-        f"From {inline(table.asker.name)}:\n\n{quoted(table.context)}" if table.context else "None.",
+        f"From {inline(table.asker.name)}:\n\n{_said(table.context)}" if table.context else "None.",
         "**Original Sources**",
         "\n".join(map(_source, table.sources)) or "None.",
         "**Operational Constraints**",
@@ -124,11 +124,11 @@ def _transcript(view: View) -> Iterator[str]:
     for position in table.positions:
         when = "before the answers were revealed" if position.sealed else f"{position.at:%Y-%m-%d %H:%M} UTC"
         yield f"**{inline(position.by.name)}** ({when})"
-        yield from (quoted(text) for text in (position.view, position.reason) if text)
+        yield from (_said(text) for text in (position.view, position.reason) if text)
     if view.replies:
         yield "### Team replies"
     for reply in view.replies:
-        yield f"**{inline(reply.author)}**\n\n{quoted(reply.text)}"
+        yield f"**{inline(reply.author)}**\n\n{_said(reply.text)}"
 
 
 def _minute(view: View, entry: Entry) -> Iterator[str]:
@@ -147,7 +147,7 @@ def _minute(view: View, entry: Entry) -> Iterator[str]:
 def _round(table: Roundtable, of: Round) -> Iterator[str]:
     yield f"### {'Interjection' if of.words else 'Request'} by {inline(of.by.name if of.by else '')}, Round {of.number}"
     if of.words:
-        yield quoted(of.words)
+        yield _said(of.words)
     terms = f"{words.round_terms(table, of)} {words.legend(table)}."
     if of.disclosed:
         terms += (
@@ -171,12 +171,12 @@ def _decisions(table: Roundtable) -> str:
 def _decision(decision: Decision) -> str:
     facts = [f"- **{name}:** {inline(value)}" for name, value in words.decision_facts(decision).items()]
     facts.append(f"- **Recorded by:** {inline(decision.by.name)}, {decision.at:%Y-%m-%d %H:%M} UTC")
-    parts = [quoted(decision.what), "\n".join(facts)]
+    parts = [_said(decision.what), "\n".join(facts)]
     for title, text in (("Why", decision.why), ("Dissent", decision.dissent)):
         if text:
-            parts += [f"**{title}**", quoted(text)]
+            parts += [f"**{title}**", _said(text)]
     if outcome := decision.outcome:
-        parts += [f"**Outcome** ({inline(outcome.by.name)}, {outcome.at:%Y-%m-%d})", quoted(outcome.text)]
+        parts += [f"**Outcome** ({inline(outcome.by.name)}, {outcome.at:%Y-%m-%d})", _said(outcome.text)]
     return "\n\n".join(parts)
 
 
@@ -187,6 +187,11 @@ def _references(view: View) -> str:
         for each in references(view)
     ]
     return "\n".join(lines) or "None."
+
+
+def _said(text: str) -> str:
+    """A person's words, typed by Slack's rules rather than markdown's."""
+    return quoted(typed(text))
 
 
 def _turn_title(label: str, round_number: int) -> str:

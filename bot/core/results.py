@@ -107,6 +107,9 @@ def finish_draft(
 
 
 def hear_replies(table: Roundtable, replies: list[Reply]) -> None:
-    """Keep the thread's own discussion. Nobody was asked about it, so anything like a secret is taken out."""
-    safe = [Reply(author=reply.author, text=redact(reply.text)) for reply in replies]
-    table.keep(REPLIES_KEY, REPLIES.dump_json(safe).decode() if safe else None)
+    table.keep(REPLIES_KEY, REPLIES.dump_json(redacted(replies)).decode() if replies else None)
+
+
+def redacted(replies: list[Reply]) -> list[Reply]:
+    """Nobody is asked before the thread's own discussion is kept, so anything like a secret is taken out."""
+    return [Reply(author=reply.author, text=redact(reply.text)) for reply in replies]

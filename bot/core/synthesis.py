@@ -1,5 +1,7 @@
 """A synthesis as it is stored: names put back, and every attribution found in its seat's own words."""
 
+from collections.abc import Mapping
+
 from bot.core.parts import Headline, HostModel
 from bot.core.value import Value
 from bot.core.words import shorten
@@ -63,9 +65,9 @@ class Synthesis(Value):
     open_questions: tuple[str, ...] = ()
     recommendation: str = ""
     uncertainty: str = ""
-    explanations: dict[str, str] = {}  # Why a reference matters, by its link or name.
+    explanations: Mapping[str, str] = {}  # Why a reference matters, by its link or name.
     follow_ups: tuple[str, ...] = ()
-    headings: dict[str, str] = {}
+    headings: Mapping[str, str] = {}
     checked: int = 0
     dropped: int = 0
 

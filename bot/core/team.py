@@ -36,13 +36,25 @@ def ensure_may_decide(table: Roundtable, by: Person) -> None:
         raise Refusal("Only the asker, the decision's owner or a workspace admin can do that.")
 
 
-def decide(table: Roundtable, decision: Decision, amends: int) -> None:
+def settling_tests(table: Roundtable) -> list[str]:
+    """The tests that a decision may take up: the synthesis's, and those that an earlier decision chose."""
+    offered = [
+        *(table.synthesis.tests if table.synthesis else []),
+        *(table.decision.tests if table.decision else []),
+    ]
+    return list(dict.fromkeys(offered))
+
+
+def decide(table: Roundtable, by: Person, decision: Decision, amends: int) -> None:
     """Record a decision. `amends` is how many there were when its author opened the form."""
-    ensure_may_decide(table, decision.by)
+    ensure_may_decide(table, by)
     if amends != len(table.decisions):
         raise Stale("A decision was recorded while you were writing. Read it, then amend it if need be.")
-    table.decisions.append(decision.model_copy(update={"at": table.now}))
-    _publish(table, "decision", decision.by)
+    new = decision.model_copy(update={"at": table.now})
+    if (old := table.decision) and old.revisit_on == new.revisit_on:
+        new.reminded, new.outcome = old.reminded, old.outcome  # Rewording it does not bring the date back.
+    table.decisions.append(new)
+    _publish(table, "decision", by)
 
 
 def record_outcome(table: Roundtable, by: Person, text: str) -> None:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from docket import Docket
@@ -25,6 +25,7 @@ from bot.store.shared import Shared
 from bot.store.tables import RECHECK_S, Stored, Tables
 from bot.telemetry import SPENT, STARTED, log, report
 
+T = TypeVar("T")
 Transition = Callable[[Roundtable], object]
 
 JOB_TASK = "job"
@@ -48,7 +49,7 @@ class Engine:
     docket: Docket
     surface: Surface = field(init=False)  # Needs the engine in its turn, so it is set afterwards.
     _writing: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
-    _background: set[asyncio.Task[None]] = field(default_factory=set)
+    _background: set[asyncio.Task[Any]] = field(default_factory=set)
 
     async def open(self, table: Roundtable, *, payer: Person | None = None) -> bool:
         """Store a new roundtable and set it going. False means that it was there already."""
@@ -118,10 +119,10 @@ class Engine:
     def owed(self, table: Roundtable) -> list[Job]:
         return owed(table, archives=self.config.archive.repo is not None)
 
-    def spawn(self, work: Coroutine[Any, Any, None], table_id: str = "") -> None:
+    def spawn(self, work: Coroutine[Any, Any, T], table_id: str = "") -> asyncio.Task[T]:
         """Run something on the side. If it is lost, the roundtable is still due, and the sweep makes it good."""
 
-        def finished(task: asyncio.Task[None]) -> None:
+        def finished(task: asyncio.Task[T]) -> None:
             self._background.discard(task)
             error = None if task.cancelled() else task.exception()
             if error and not isinstance(error, RedisError | LeaseLost | Refusal):
@@ -130,6 +131,7 @@ class Engine:
         task = asyncio.create_task(work)
         self._background.add(task)
         task.add_done_callback(finished)
+        return task
 
     async def drain(self, grace_s: float) -> None:
         """Let what runs on the side finish, and cancel what outlasts the grace."""

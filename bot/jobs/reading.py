@@ -6,10 +6,12 @@ from bot.core import results
 from bot.core.parts import Source
 from bot.core.results import Evidence
 from bot.core.table import Roundtable
+from bot.core.words import shorten
 from bot.jobs.engine import Engine
 from bot.jobs.owed import Job
 from bot.sources import Unreadable
 
+MAX_NAME_CHARS = 150
 ASSUMED_INPUT_CHARS = 90_000  # For a seat whose window nobody knows: about 32,000 tokens.
 SOURCES_SHARE = 0.7  # The rest of the window is for the rules, and for the answers that a round carries.
 
@@ -29,7 +31,12 @@ async def _read(engine: Engine, table: Roundtable, source: Source) -> Evidence:
         reading = await engine.reader.read_link(source.location)
     except Unreadable as reason:
         return Evidence(note=str(reason))
-    return Evidence(text=reading.text, name=reading.name, note=reading.note, private=reading.internal)
+    return Evidence(
+        text=reading.text,
+        name=shorten(reading.name, MAX_NAME_CHARS),
+        note=reading.note,
+        private=reading.internal,
+    )
 
 
 def _room(engine: Engine, table: Roundtable) -> int:

@@ -92,6 +92,13 @@ class Tables:
         ]
         return await self._run_if(table.id, stored.version, commands)
 
+    async def answers(self) -> bool:
+        """Whether Redis is there. It raises if not."""
+        return await self.redis.zcard(self.keys.due) >= 0
+
+    async def receipt(self, table_id: str, name: str) -> bytes | str | None:
+        return await self.redis.hget(self.keys.receipts(table_id), name)
+
     async def claim_due(self) -> list[str]:
         """The roundtables whose time has come. Each is put off, so that one replica's sweep gets it."""
         now = time.time()

@@ -1,0 +1,134 @@
+"""The long-running programs: `serve`, which listens to Slack and works, and `worker`, which only works."""
+
+import asyncio
+import gc
+import signal
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+from pydantic import SecretStr
+from slack_bolt.adapter.starlette.async_handler import AsyncSlackRequestHandler
+from starlette.routing import Route
+
+from bot import web
+from bot.config import Config
+from bot.core.errors import SetupError
+from bot.jobs.engine import Engine
+from bot.jobs.opening import NO_SEATS
+from bot.jobs.runtime import open_engine
+from bot.jobs.worker import working
+from bot.manifest import create_app_link
+from bot.settings import Settings
+from bot.slack.api import SlackApi
+from bot.slack.app import build_app
+from bot.slack.connection import signed_in, socket_mode
+from bot.slack.directory import Directory
+from bot.slack.surface import Workspace
+from bot.store.server import redis_url
+from bot.telemetry import log, start_logging
+
+GRACE_S = 20  # Within the 30 s that orchestrators commonly allow before they kill.
+
+
+@dataclass(frozen=True)
+class Service:
+    engine: Engine
+    address: str
+
+
+async def serve(settings: Settings, config: Config, environ: Mapping[str, str]) -> None:
+    start_logging()
+    async with running(settings, config, environ) as service:
+        mode = "Socket Mode" if settings.slack_app_token else f"HTTP, at {service.address}/slack/events"
+        print(f"Roundtable is listening to Slack over {mode}. Health: {service.address}/healthz", flush=True)
+        print(f"To create the app in another workspace: {create_app_link()}", flush=True)
+        await until_stopped()
+
+
+async def work(settings: Settings, config: Config, environ: Mapping[str, str]) -> None:
+    start_logging()
+    async with running(settings, config, environ, listens=False) as service:
+        print(f"A Roundtable worker is running. Health: {service.address}/healthz", flush=True)
+        await until_stopped()
+
+
+async def until_stopped() -> None:
+    """Wait for Ctrl-C or SIGTERM. A second one ends the process at once."""
+    # What start-up loaded stays for good, and walking it would stall the loop at every full collection.
+    gc.freeze()
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(number, stop.set)
+    await stop.wait()
+    log.info("stopping")
+    for number in (signal.SIGINT, signal.SIGTERM):
+        loop.remove_signal_handler(number)
+        signal.signal(number, signal.SIG_DFL)
+
+
+@asynccontextmanager
+async def running(
+    settings: Settings,
+    config: Config,
+    environ: Mapping[str, str],
+    *,
+    listens: bool = True,
+    allow_memory: bool = False,
+    grace_s: float = GRACE_S,
+) -> AsyncIterator[Service]:
+    """Everything that can be wrong with the set-up is found before the slow part, which is loading the models."""
+    over_http = listens and not settings.slack_app_token
+    if over_http and settings.slack_bot_token and not settings.slack_signing_secret:
+        raise SetupError(
+            "Set SLACK_APP_TOKEN (xapp-…) for Socket Mode, or SLACK_SIGNING_SECRET to listen over HTTP."
+        )
+    async with AsyncExitStack() as stack:
+        client, installation = await stack.enter_async_context(signed_in(settings))
+        host = config.server.bind or ("0.0.0.0" if over_http else "127.0.0.1")
+        port = stack.enter_context(web.claim_port(host, settings.port))
+        url = await stack.enter_async_context(
+            redis_url(_plain(settings.redis_url), settings.data_dir, allow_memory=allow_memory)
+        )
+        engine = await stack.enter_async_context(open_engine(config, environ, url, installation.team_id))
+        api = SlackApi(client, engine.shared, installation)
+        engine.surface = space = Workspace(engine, api, Directory(api))
+        await _warm_up(engine)
+        await stack.enter_async_context(working(engine, grace_s=grace_s))
+
+        checks: dict[str, web.Check] = {"redis": engine.tables.answers}
+        routes: list[Route] = []
+        if listens:
+            routes += await _mailbox_routes(stack, engine, environ)
+            app = build_app(space, _plain(settings.slack_signing_secret))
+            if settings.slack_app_token:
+                socket = await stack.enter_async_context(
+                    socket_mode(app, settings.slack_app_token.get_secret_value())
+                )
+                checks["slack"] = socket.client.is_connected
+            else:
+                routes.append(Route("/slack/events", AsyncSlackRequestHandler(app).handle, methods=["POST"]))
+        await stack.enter_async_context(web.serving(port, [*web.status_routes(checks), *routes]))
+        log.info("ready", workspace=installation.team_id, seats=[seat.label for seat in engine.roster.seats])
+        yield Service(engine, f"http://{'127.0.0.1' if host == '0.0.0.0' else host}:{port.getsockname()[1]}")
+
+
+async def _warm_up(engine: Engine) -> None:
+    roster = engine.roster
+    for note in (*roster.notes, *([] if roster.seats else [NO_SEATS])):
+        log.warning("roster", note=note)
+    await engine.models.warm_up(
+        [*(seat for seat in roster.seats if seat.route == "api"), *filter(None, [roster.host])]
+    )
+
+
+async def _mailbox_routes(stack: AsyncExitStack, engine: Engine, environ: Mapping[str, str]) -> list[Route]:
+    if not any(seat.route == "mailbox" for seat in engine.roster.seats):
+        return []
+    from bot.mailbox.server import mailbox  # The MCP SDK is heavy, and most teams have no guests.
+
+    return [Route("/mcp", await stack.enter_async_context(mailbox(engine, environ)))]
+
+
+def _plain(secret: SecretStr | None) -> str | None:
+    return secret.get_secret_value() if secret else None

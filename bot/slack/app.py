@@ -1,0 +1,81 @@
+"""The Bolt app: which handler answers what. These ids stand in old threads, so none may ever be dropped."""
+
+import logging
+import os
+
+from slack_bolt.async_app import AsyncApp
+from slack_bolt.authorization import AuthorizeResult
+
+from bot.slack.listeners import deciding, starting, steering
+from bot.slack.listeners.routing import FormHandler, Handler, form_listener, listener
+from bot.slack.surface import Workspace
+
+BUTTONS: dict[str, Handler] = {
+    "synthesize": steering.synthesize,
+    "synthesize_with_replies": steering.synthesize_with_replies,
+    "round": steering.response_round,
+    "interject": steering.interject,
+    "accept_offer": starting.accept_offer,
+    "retry": steering.retry,
+    "paste": steering.paste,
+    "continue": steering.go_on,
+    "stop": steering.stop,
+    "reopen": steering.reopen,
+    "record": steering.get_record,
+    "add_source": steering.add_source,
+    "approve": steering.approve,
+    "decline": steering.decline,
+    "review": steering.review,
+    "edit_brief": steering.edit_brief,
+    "position": deciding.add_position,
+    "reveal": deciding.reveal,
+    "decide": deciding.decide,
+    "outcome": deciding.record_outcome,
+    "delete": deciding.delete,
+}
+FORMS: dict[str, FormHandler] = {
+    "start": starting.submit_start,
+    "round": steering.submit_round,
+    "paste": steering.submit_paste,
+    "sources": steering.submit_sources,
+    "brief": steering.submit_brief,
+    "position": deciding.submit_position,
+    "decision": deciding.submit_decision,
+    "outcome": deciding.submit_outcome,
+}
+EVENTS: dict[str, Handler] = {"app_mention": starting.mention}
+
+
+def build_app(space: Workspace, signing_secret: str | None) -> AsyncApp:
+    home, client = space.api.installation, space.api.client
+
+    async def authorize() -> AuthorizeResult:
+        """One token for one workspace, whichever organisation the person acting belongs to."""
+        return AuthorizeResult(
+            enterprise_id=home.enterprise_id,
+            team_id=home.team_id,
+            bot_user_id=home.bot_user_id,
+            bot_token=client.token,
+        )
+
+    os.environ.pop(
+        "SLACK_CLIENT_SECRET", None
+    )  # Bolt would take it as a wish for OAuth, and ignore the token.
+    logger = logging.getLogger("slack_bolt")
+    logger.setLevel(logging.ERROR)
+    app = AsyncApp(
+        client=client,
+        authorize=authorize,
+        signing_secret=signing_secret or "",
+        process_before_response=True,  # Else Bolt acknowledges an event before it is stored.
+        logger=logger,
+    )
+    app.command("/roundtable")(listener(space, starting.slash_command))
+    app.shortcut("start_roundtable")(listener(space, starting.shortcut))
+    for action, handler in BUTTONS.items():
+        app.action(action)(listener(space, handler))
+    for form, form_handler in FORMS.items():
+        app.view(form)(form_listener(space, form_handler))
+    for event, handler in EVENTS.items():
+        app.event(event)(listener(space, handler))
+    return app

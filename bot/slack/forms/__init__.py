@@ -1,0 +1,1 @@
+"""Modals: how each is drawn, and how a submitted one is read."""

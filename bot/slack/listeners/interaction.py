@@ -1,0 +1,101 @@
+"""One thing that a person did in Slack, and the ways of answering them alone."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from bot.core.parts import Person
+from bot.core.table import Roundtable
+from bot.slack.api import Json, SlackTrouble
+from bot.slack.blocks import Ref, modal, safe, section
+from bot.slack.surface import Workspace
+from bot.slack.text import fallback, literal
+
+FORM_WAIT_S = 2  # A trigger lasts 3 s.
+
+
+@dataclass
+class Interaction:
+    space: Workspace
+    body: Json
+
+    @cached_property
+    def ref(self) -> Ref:
+        """What the pressed button, or else the submitted form, carries."""
+        if "actions" in self.body:
+            return Ref.parse(self.body["actions"][0].get("value", ""))
+        return Ref.parse(self.body["view"]["private_metadata"])
+
+    @property
+    def user_id(self) -> str:
+        return str(self.body.get("user_id") or self._event.get("user") or self.body["user"]["id"])
+
+    @property
+    def channel_id(self) -> str:
+        return str(self.body.get("channel_id") or self._event.get("channel") or self.body["channel"]["id"])
+
+    @property
+    def table_id(self) -> str:
+        """The id for a roundtable that this starts. It is the same if Slack delivers the request again."""
+        unique = self.body.get("event_id") or self.body.get("view", {}).get("id") or self.body["trigger_id"]
+        return hashlib.sha256(unique.encode()).hexdigest()[:12]
+
+    async def person(self) -> Person:
+        user = self.body.get("user", {})
+        team = user.get("team_id") or self._event.get("user_team") or self.body.get("team_id", "")
+        name = self.body.get("user_name") or user.get("username", "")
+        return await self.space.directory.person(self.user_id, name=name, team_id=team)
+
+    async def table(self) -> Roundtable:
+        return await self.space.engine.get(self.ref.id)
+
+    async def apply(self, transition: Callable[..., object], *args: Any, **options: Any) -> Roundtable:
+        """Change the roundtable in this person's name: `transition(table, person, *args, **options)`."""
+        by = await self.person()
+        return await self.space.engine.change(
+            self.ref.id, lambda table: transition(table, by, *args, **options), payer=by
+        )
+
+    async def open(self, view: Json) -> None:
+        await self.space.api.insist(
+            "views.open", within_s=FORM_WAIT_S, trigger_id=self.body["trigger_id"], view=view
+        )
+
+    async def tell(self, text: str, *, give_back: str = "") -> None:
+        """Say something privately. `give_back` is what the person typed, so that they need not type it again."""
+        lead = safe(text) + ("\nHere is what you wrote:" if give_back else "")
+        first, *rest = (literal(give_back) if give_back else []) or [[]]
+        for blocks in ([section(lead), *first], *rest):
+            await self.show(text, blocks)
+
+    async def show(self, summary: str, blocks: list[Json]) -> None:
+        thread_ts = self.body.get("container", {}).get("thread_ts") or self._event.get("thread_ts")
+        content = {
+            "text": fallback(summary),
+            "blocks": blocks,
+            **({"thread_ts": thread_ts} if thread_ts else {}),
+        }
+        if url := self.body.get("response_url"):  # It works even where the bot is not a member.
+            await self.space.api.respond(
+                url, {"response_type": "ephemeral", "replace_original": False, **content}
+            )
+        elif "view" in self.body and "trigger_id" in self.body:
+            await self.open(modal("Roundtable", blocks))
+        else:
+            await self.space.api.insist(
+                "chat.postEphemeral", channel=self.channel_id, user=self.user_id, **content
+            )
+
+    async def dismiss(self) -> None:
+        """Take away the private message whose button was pressed."""
+        if self.body.get("container", {}).get("is_ephemeral"):
+            with suppress(SlackTrouble):
+                await self.space.api.respond(self.body["response_url"], {"delete_original": True})
+
+    @property
+    def _event(self) -> Json:
+        event: Json = self.body.get("event", {})
+        return event

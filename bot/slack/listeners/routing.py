@@ -1,0 +1,92 @@
+"""Joining handlers to Bolt, so that each is acknowledged in time and no failure goes unexplained."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+from redis.exceptions import RedisError
+from slack_bolt.async_app import AsyncAck
+
+from bot.core.errors import Refusal, Stale
+from bot.slack.api import Denied, Json, SlackTrouble
+from bot.slack.blocks import modal, section
+from bot.slack.forms.submission import Submission
+from bot.slack.listeners.interaction import Interaction
+from bot.slack.surface import Workspace
+from bot.slack.text import decode
+from bot.telemetry import ACK_SECONDS, report
+
+ACK_WAIT_S = 2  # Slack allows 3. A handler that needs longer goes on after the acknowledgement.
+HANDLER_LIMIT_S = 90
+
+Handler = Callable[[Interaction], Awaitable[None]]
+FormHandler = Callable[[Interaction, Submission], Awaitable[None]]
+Listener = Callable[..., Awaitable[None]]
+
+
+def listener(space: Workspace, handler: Handler) -> Listener:
+    """For a command, a click, a shortcut or an event."""
+
+    async def run(act: Interaction) -> None:
+        if problem := await _problem_in(handler(act)):
+            with suppress(SlackTrouble):
+                await act.tell(str(problem), give_back=decode(act.body.get("text", "")))
+
+    async def listen(ack: AsyncAck, body: Json) -> None:
+        with ACK_SECONDS.time():
+            await asyncio.wait([space.engine.spawn(run(Interaction(space, body)))], timeout=ACK_WAIT_S)
+            await ack()
+
+    return listen
+
+
+def form_listener(space: Workspace, handler: FormHandler) -> Listener:
+    """A form closes only once it is stored. Otherwise it stays open with the reason, and all that was typed."""
+
+    async def run(act: Interaction, form: Submission) -> Json | None:
+        problem = await _problem_in(handler(act, form))
+        if problem is None:
+            return None
+        return form.given_back(str(problem)) if isinstance(problem, Stale) else form.reopened(problem)
+
+    async def finish(form: Submission, work: asyncio.Task[Json | None]) -> None:
+        view = await work or modal(form.title, [section("Done. You can close this.")])
+        await asyncio.sleep(0.5)  # Or it could arrive before the acknowledgement, which would undo it.
+        with suppress(SlackTrouble):
+            await space.api.insist("views.update", view_id=form.id, view=view)
+
+    async def listen(ack: AsyncAck, body: Json) -> None:
+        with ACK_SECONDS.time():
+            form = Submission(body["view"])
+            work = space.engine.spawn(run(Interaction(space, body), form))
+            await asyncio.wait([work], timeout=ACK_WAIT_S)
+            if not work.done():
+                space.engine.spawn(finish(form, work))
+            view = work.result() if work.done() else form.waiting()
+            await (ack(response_action="update", view=view) if view else ack())
+
+    return listen
+
+
+async def _problem_in(work: Awaitable[Any]) -> Refusal | None:
+    try:
+        async with asyncio.timeout(HANDLER_LIMIT_S):
+            await work
+    except Refusal as refusal:
+        return refusal
+    except (RedisError, TimeoutError):
+        return Refusal(
+            "Roundtable can't reach its storage just now, so nothing was done. Try again in a minute."
+        )
+    except SlackTrouble as trouble:
+        why = (
+            f"Slack refused a call ({trouble.code})"
+            if isinstance(trouble, Denied)
+            else "Slack did not answer"
+        )
+        return Refusal(f"{why}, so nothing was done. Please try again.")
+    except Exception as error:
+        report("listener", error)
+        return Refusal("Roundtable hit an error of its own; its log says where. Please try again.")
+    return None

@@ -1,0 +1,134 @@
+"""The ways to start a roundtable: the slash command, its form, the message shortcut and a mention."""
+
+import re
+from dataclasses import replace
+
+from bot.core import command, steering
+from bot.core.command import Options
+from bot.core.credentials import find_credential
+from bot.core.errors import Refusal
+from bot.core.parts import Channel, Source
+from bot.core.steering import RoundRequest
+from bot.jobs.opening import Request, Room, new_table
+from bot.slack import threads
+from bot.slack.blocks import Ref
+from bot.slack.forms import starting as forms
+from bot.slack.forms.submission import Submission
+from bot.slack.listeners.home import show_list
+from bot.slack.listeners.interaction import Interaction
+from bot.slack.messages import private
+
+SEEN_S = 600  # Slack's last redelivery comes after five minutes.
+OFFER_S = 86400
+
+
+async def slash_command(act: Interaction) -> None:
+    parsed = command.parse(await act.space.directory.decoded(act.body.get("text", "")))
+    here = Channel(id=act.channel_id, name=act.body.get("channel_name", ""))
+    if parsed.subcommand == "help":
+        await act.show("How to use Roundtable", private.usage())
+    elif parsed.subcommand == "seats":
+        await act.show("The seats here", private.seats(_room(act, here), act.space.engine.models))
+    elif parsed.subcommand == "list":
+        await show_list(act)
+    elif not parsed.question:
+        await act.open(forms.start(_room(act, here)))
+    else:
+        await _start(act, await _request(act, act.channel_id, parsed.question, parsed.options))
+
+
+async def shortcut(act: Interaction) -> None:
+    message = act.body["message"]
+    link = act.space.api.installation.permalink(act.channel_id, message.get("thread_ts", message["ts"]))
+    here = Channel(id=act.channel_id, name=act.body["channel"].get("name", ""))
+    await act.open(forms.start(_room(act, here), links=link))
+
+
+async def submit_start(act: Interaction, form: Submission) -> None:
+    switches = form.choices("switches")
+    deadline = form.moment("deadline")
+    options = Options(
+        seats=tuple(form.choices("seats")),
+        search=tuple(form.choices("search")),
+        participants=int(form.choice("roles") or 0) or None,
+        auto="auto" in switches,
+        sealed="sealed" in switches or deadline is not None,
+        lang=form.text("language").strip() or None,
+    )
+    request = await _request(act, act.ref.key, form.text("question"), options)
+    more = act.space.sources_in(form.links("links"), form.files("files"), request.asker)
+    request = replace(
+        request,
+        context=form.text("context"),
+        sources=[*request.sources, *more],
+        host=form.choice("host"),
+        sealed_until=deadline,
+    )
+    await _start(act, request)
+
+
+async def mention(act: Interaction) -> None:
+    space, event = act.space, act.body["event"]
+    seen = f"event:{act.body['event_id']}"
+    if event.get("bot_id") or event.get("edited") or await space.engine.shared.recall(seen):
+        return
+    me = rf"<@{space.api.installation.bot_user_id}(?:\|[^>]*)?>"
+    text = (await space.directory.decoded(re.sub(rf"^\s*{me}[:,]?|{me}\s*$", "", event["text"]))).strip()
+    thread_ts = event.get("thread_ts")
+    table_id = await threads.roundtable_at(space.api, act.channel_id, thread_ts) if thread_ts else None
+    if table_id:
+        await _offer_round(act, table_id, text)
+    else:
+        await _start_from_mention(act, text, thread_ts)
+    # Only now: had this process died on the way, the redelivery would have been the only copy.
+    await space.engine.shared.remember(seen, "1", for_s=SEEN_S)
+
+
+async def accept_offer(act: Interaction) -> None:
+    words = await act.space.engine.shared.recall(act.ref.key)
+    if words is None:
+        raise Refusal("That offer has lapsed. Mention me again, or press Interject.")
+    await act.apply(steering.start_round, act.ref.step, RoundRequest(words=words))
+    await act.dismiss()
+
+
+async def _offer_round(act: Interaction, table_id: str, words: str) -> None:
+    engine = act.space.engine
+    table = await engine.get(table_id)
+    if kind := find_credential(words):
+        raise Refusal(f"That seems to hold {kind}, so I won't pass it on. If it is harmless, use Interject.")
+    ref = Ref(id=table.id, step=table.step, key=f"offer:{act.table_id}")
+    await engine.shared.remember(ref.key, words, for_s=OFFER_S)
+    await act.show("Put that to the table?", private.offer(table, words, ref))
+
+
+async def _start_from_mention(act: Interaction, text: str, thread_ts: str | None) -> None:
+    parsed = command.parse(text)
+    if parsed.subcommand or not parsed.question:
+        await act.show("How to use Roundtable", private.usage())
+        return
+    request = await _request(act, act.channel_id, parsed.question, parsed.options)
+    more = act.space.sources_in("", act.body["event"].get("files", []), request.asker)
+    if thread_ts:
+        link = act.space.api.installation.permalink(act.channel_id, thread_ts)
+        more.append(
+            Source(kind="thread", name="A Slack thread", location=link, by=request.asker, chosen_by_bot=True)
+        )
+    await _start(act, replace(request, sources=[*request.sources, *more]))
+    if thread_ts:
+        await act.tell("I've started a roundtable on this discussion. It waits for you in the channel.")
+
+
+async def _request(act: Interaction, channel_id: str, question: str, options: Options) -> Request:
+    channel, asker = await act.space.directory.enter(channel_id), await act.person()
+    sources = act.space.sources_in(question, [], asker)
+    return Request(act.table_id, asker, question, options, channel, sources=sources)
+
+
+async def _start(act: Interaction, request: Request) -> None:
+    engine = act.space.engine
+    await engine.open(new_table(engine.config, engine.roster, request), payer=request.asker)
+
+
+def _room(act: Interaction, channel: Channel) -> Room:
+    return Room(act.space.engine.config, act.space.engine.roster, channel)

@@ -1,0 +1,1 @@
+"""What a roundtable's thread should hold. Pure views: `delivery` is what sends them."""

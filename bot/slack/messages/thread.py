@@ -1,0 +1,147 @@
+"""A thread, in order: the minutes as messages, then the record, then the controls."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from urllib.parse import urlsplit
+
+from bot.core import words
+from bot.core.markdown import typed
+from bot.core.outcome import Answer
+from bot.core.packet import material_for
+from bot.core.parts import Entry, Source
+from bot.core.record import record
+from bot.core.synthesis import Quotation
+from bot.core.synthesis_text import Style, provenance, synthesis_markdown
+from bot.core.view import View
+from bot.slack.api import Json
+from bot.slack.blocks import context, linked, safe, section, sections
+from bot.slack.messages import team
+from bot.slack.messages.controls import controls, source_lines
+from bot.slack.messages.post import Attachment, Message, Post, host_says, long_text
+from bot.slack.messages.root import shortened
+from bot.slack.text import fallback, inline
+
+RECORD = "record"
+CITATION_CHARS = 500
+
+Address = Callable[[Quotation], str | None]
+
+
+def thread(view: View, address: Address) -> Iterator[Post | Attachment]:
+    """`address` gives the link to the message that holds a quotation, once that message is sent."""
+    table = view.table
+    if shortened(table.question) != table.question:
+        yield Post("question", partial(_typed, "The question in full", table.question))
+    if table.context:
+        yield Post("context", partial(_typed, f"Context from {table.asker.name}", table.context))
+    public = [(index, entry) for index, entry in enumerate(table.minutes) if entry.kind != "private note"]
+    for index, entry in public:
+        key = answer_key(entry.ref) if entry.kind == "answer" else f"{entry.kind}:{index}"
+        if entry.kind == "prompt":
+            yield _prompt(view, entry, key)
+        else:
+            yield Post(key, partial(_minute, view, entry, address), live=entry.kind == "positions")
+    if table.record_edition:
+        yield Attachment(f"{RECORD}:{table.record_edition}", table.record_name, "", partial(record, view))
+    if message := controls(table):
+        # The key changes with anything above, so the controls are always the thread's last word.
+        yield Post(f"controls:{len(public)}:{table.record_edition}:{message.digest}", lambda: [message])
+
+
+def answer_key(turn_id: int) -> str:
+    return f"answer:{turn_id}"
+
+
+def _minute(view: View, entry: Entry, address: Address) -> list[Message]:
+    table = view.table
+    match entry.kind:
+        case "answer":
+            return _answer(view, entry)
+        case "round":
+            return _round(view, entry)
+        case "synthesis":
+            return _synthesis(view, entry, address)
+        case "sources":
+            return _sources([table.sources[int(number)] for number in entry.text.split(",")])
+        case "brief" if table.brief:
+            whose = (
+                f"confirmed by {table.brief.by.name}"
+                if table.brief.by
+                else "drawn by the Host, not confirmed"
+            )
+            return _typed(f"Topic brief, {whose}", table.brief.text.replace("\n", "  \n"))
+        case "positions":
+            return team.positions(table)
+        case "decision":
+            return team.decision(table, entry.ref)
+        case "reminder":
+            return team.reminder(table, entry.ref)
+        case "outcome":
+            return team.outcome(table, entry.ref)
+        case _:
+            return host_says(words.sentence(entry), context(safe(words.sentence(entry))))
+
+
+def _typed(title: str, text: str) -> list[Message]:
+    heading = f"*{safe(title)}*"
+    return long_text(fallback(title), typed(text), [context(heading)], context(f"{heading} · continued"))
+
+
+def _sources(sources: list[Source]) -> list[Message]:
+    return host_says(
+        "Sources", context("*Brief* · every seat gets the same text"), *sections(source_lines(sources))
+    )
+
+
+def _answer(view: View, entry: Entry) -> list[Message]:
+    table = view.table
+    turn = table.turns[entry.ref]
+    answer, who = view.answer(turn), table.participant(turn.label)
+    label = f"*@{safe(turn.label)}*" + (f" · round {turn.round}" if turn.round > 1 else "")
+    head = context(f"{label} · {safe(' · '.join(words.turn_facts(table, turn, answer)), 300)}")
+    foot = _citations(answer)
+    if table.rounds[turn.round - 1].reads:
+        foot.append(context(safe(words.legend(table), 400)))
+    summary = fallback(f"@{turn.label}: {answer.text[:400]}")
+    return long_text(
+        summary, answer.text, [head], context(f"{label} · continued"), foot, turn.label, who.icon
+    )
+
+
+def _citations(answer: Answer) -> list[Json]:
+    """As many as fit. Each is shown by its real host, so none can pose as another site."""
+    shown: list[str] = []
+    for citation in answer.citations:
+        link = linked(citation.url, urlsplit(citation.url).hostname or citation.url)
+        if len(" · ".join([*shown, link])) <= CITATION_CHARS:
+            shown.append(link)
+    if more := len(answer.citations) - len(shown):
+        shown.append(f"{more} more in the record")
+    return [context(f"Found by search: {' · '.join(shown)}")] if shown else []
+
+
+def _round(view: View, entry: Entry) -> list[Message]:
+    this_round = view.table.rounds[entry.ref - 1]
+    what = f"{entry.by.name if entry.by else 'Someone'} {'interjected' if this_round.words else 'asked for replies'}"
+    heading = f"*Round {this_round.number}* · {safe(what)}"
+    terms = context(safe(words.round_terms(view.table, this_round), 800))
+    return long_text(fallback(what), typed(this_round.words), [section(heading)], context(heading), [terms])
+
+
+def _synthesis(view: View, entry: Entry, address: Address) -> list[Message]:
+    table = view.table
+    synthesis = view.synthesis(table.drafts[entry.ref])
+    style = Style(inline=inline, block=str, heading=lambda text: f"### {text}", address=address)
+    return long_text(
+        f"<@{table.asker.id}> {fallback(f'The synthesis is ready. {synthesis.headline.recommendation}')}",
+        synthesis_markdown(table, synthesis, style),
+        [context(f"*Host* · synthesis for <@{table.asker.id}>")],
+        context("*Host* · continued"),
+        [context(safe(" · ".join(provenance(table, synthesis)), 900))],
+    )
+
+
+def _prompt(view: View, entry: Entry, key: str) -> Attachment:
+    turn = view.table.turns[entry.ref]
+    comment = f"The exact prompt for @{safe(turn.label)}. Run it, then press *Paste answer*."
+    return Attachment(key, f"prompt-{turn.id + 1}.txt", comment, lambda: str(material_for(view, turn).prompt))

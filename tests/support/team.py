@@ -1,0 +1,201 @@
+"""A team at work: the real app between the Slack stand-in, the provider stand-in and a real Redis."""
+
+import asyncio
+from contextlib import AsyncExitStack
+
+from bot.config import Config
+from bot.service import running
+from bot.settings import Settings
+from tests.support.models import MODELS, behave, is_brief, is_host
+
+QUESTION = "Should we move billing to Postgres?"
+WIRES = {"Claude": "anthropic", "GPT": "openai", "Gemini": "gemini", "Host": "openai"}
+
+
+class Thread:
+    """One roundtable, as its channel sees it."""
+
+    def __init__(self, team, root):
+        self.team = team
+        self.root = root
+
+    @property
+    def messages(self):
+        return self.root.channel.thread(self.root.ts)
+
+    @property
+    def shown(self):
+        return "\n".join(message.shown for message in self.messages)
+
+    @property
+    def files(self):
+        return [file for message in self.messages for file in message.files]
+
+    @property
+    def syntheses(self):
+        return [message for message in self.messages if "synthesis for" in message.shown]
+
+    def by(self, sender):
+        return [message for message in self.messages if message.sender == sender]
+
+    async def offers(self, label):
+        """The thread's controls, once they are its last message and hold this button."""
+        return await self.team.until(lambda: label in self.messages[-1].buttons and self.messages[-1])
+
+    async def press(self, label, person=None):
+        """Press a button of the controls, and wait for them to be retired unless it opened a form."""
+        controls, person = await self.offers(label), person or self.team.ann
+        told = len(person.ephemerals)
+        await person.click(controls, label)
+        await self.team.until(lambda: controls.deleted or person.modal or person.ephemerals[told:])
+
+    async def fill(self, label, values=None, person=None):
+        """Press a button, and submit the form that it opens."""
+        controls, person = await self.offers(label), person or self.team.ann
+        await person.click(controls, label)
+        await person.submit(values)
+        assert person.modal is None, person.modal
+
+    async def shows(self, text):
+        return await self.team.until(lambda: [each for each in self.messages if text in each.shown][-1])
+
+    async def concluded(self):
+        """Wait for the synthesis and all that follows it. Returns the record's text."""
+        await self.offers("Reopen")
+        return await self.record()
+
+    async def record(self, holding=""):
+        def settled():
+            files = [file for file in self.files if file.name.endswith(".md")]
+            return len(files) == 1 and holding in files[0].text and files[0].text
+
+        return await self.team.until(settled)
+
+
+class Team:
+    """Ann and Bob in #eng, with seats @Claude, @GPT and @Gemini. Nothing runs until `start`."""
+
+    def __init__(self, slack, providers, redis_url, data_dir):
+        self.slack, self.providers, self.until = slack, providers, slack.until
+        self.redis_url, self.data_dir = redis_url, data_dir
+        self.ann = slack.add_user("Ann", tz="Asia/Tokyo")
+        self.bob = slack.add_user("Bob")
+        self.channel = slack.add_channel("eng", members=[self.ann, self.bob], bot=True)
+        self.environ = {"STAND_IN_KEY": providers.key}
+        self.service = None
+        self._replicas = []
+        providers.respond = behave
+
+    @property
+    def engine(self):
+        return self.service.engine
+
+    @property
+    def seat_requests(self):
+        return [each for each in self.providers.requests if not (is_host(each) or is_brief(each))]
+
+    @property
+    def host_requests(self):
+        return [each for each in self.providers.requests if is_host(each)]
+
+    def model(self, label):
+        wire = WIRES[label]
+        return {
+            "model": f"{wire}/{MODELS[label]}",
+            "api_base": self.providers.base(wire),
+            "api_key_env": "STAND_IN_KEY",
+        }
+
+    def seat(self, label, **more):
+        return {"label": label, **self.model(label), **more}
+
+    def config(self, **sections):
+        usual = {
+            "host": self.model("Host"),
+            "seats": [self.seat(label) for label in ("Claude", "GPT", "Gemini")],
+        }
+        return Config.model_validate(usual | sections)
+
+    async def start(self, *, http=False, listens=True, **sections):
+        """Start a replica. `sections` replace those of the usual config, as `limits={...}` does."""
+        settings = Settings(
+            slack_bot_token=self.slack.bot_token,
+            slack_app_token=None if http else self.slack.app_token,
+            slack_signing_secret=self.slack.signing_secret if http else None,
+            slack_api_url=self.slack.api_url,
+            redis_url=self.redis_url,
+            ROUNDTABLE_DATA_DIR=self.data_dir,
+            port=0,
+        )
+        config = self.config(**{"server": {"bind": "127.0.0.1"}} | sections)
+        ready, stop = asyncio.Future(), asyncio.Event()
+
+        async def replica():  # A task of its own, since a context must be left by the task that entered it.
+            async with AsyncExitStack() as stack:
+                context = running(
+                    settings, config, self.environ, listens=listens, allow_memory=True, grace_s=0
+                )
+                ready.set_result(await stack.enter_async_context(context))
+                await stop.wait()
+
+        sockets = len(self.slack.link.sockets)
+        task = asyncio.create_task(replica())
+        await asyncio.wait([task, ready], return_when=asyncio.FIRST_COMPLETED)
+        if task.done():
+            task.result()
+        self._replicas.append((task, stop))
+        self.service = ready.result()
+        if http:
+            self.slack.deliver_over_http(f"{self.service.address}/slack/events")
+        elif listens:
+            await self.slack.connected(sockets + 1)
+        return self.service
+
+    async def stop(self):
+        replicas, self._replicas = self._replicas, []
+        for _, stop in replicas:
+            stop.set()
+        await asyncio.gather(*(task for task, _ in replicas))
+        await self.until(lambda: not self.slack.link.sockets)
+
+    async def ask(self, text=QUESTION, *, person=None, channel=None):
+        """Type the slash command, starting the app with the usual config if it is not running."""
+        if not self._replicas:
+            await self.start()
+        channel = channel or self.channel
+        before = len(channel.messages)
+        await (person or self.ann).command(channel, text)
+        return await self.next_thread(channel, before)
+
+    async def next_thread(self, channel=None, number=0):
+        return Thread(self, await self.until(lambda: (channel or self.channel).messages[number]))
+
+    async def told(self, text, person=None):
+        """The private note to this person that holds this text."""
+        return await self.until(
+            lambda: [each for each in (person or self.ann).ephemerals if text in each.shown][-1]
+        )
+
+    async def stored(self, thread):
+        return await self.engine.get(thread.root.metadata["event_payload"]["id"])
+
+    def hold(self, model):
+        """Keep a model thinking until the returned event is set."""
+        release, respond = asyncio.Event(), self.providers.respond
+
+        async def held(request):
+            if request.model == model:
+                await release.wait()
+            reply = respond(request)
+            return await reply if asyncio.iscoroutine(reply) else reply
+
+        self.providers.respond = held
+        return release
+
+    async def ring_timers(self):
+        """Bring every timer forward to now. Each still knows the time that it was set for."""
+        redis, queue = self.engine.tables.redis, self.engine.docket.queue_key
+        async with asyncio.timeout(20):
+            while not (timers := await redis.zrange(queue, 0, -1)):
+                await asyncio.sleep(0.02)
+        await redis.zadd(queue, dict.fromkeys(timers, 0))
