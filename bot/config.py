@@ -10,7 +10,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from bot.core.errors import SetupError
 from bot.settings import expand_home, is_url, plain_cause, read_setup_file
@@ -24,7 +32,8 @@ _RESERVED_PARAMS = {
     "api_key": "put the key in the environment, and its variable's name in api_key_env",
     **dict.fromkeys(("api_base", "base_url"), "set api_base beside model"),
     **dict.fromkeys(("messages", "input", "system", "instructions"), "every seat gets the same prompt"),
-    **dict.fromkeys(("tools", "functions", "plugins", "mcp_servers", "search_parameters"), _NO_TOOLS),
+    **dict.fromkeys(("tools", "functions", "plugins", "mcp_servers"), _NO_TOOLS),
+    **dict.fromkeys(("search_parameters", "enable_search"), _NO_TOOLS),
     **dict.fromkeys(("model", "models", "fallbacks", "n", "mock_response"), _ONE_MODEL),
     **dict.fromkeys(("timeout", "num_retries", "max_retries"), "set seat_timeout_s under [limits]"),
     "custom_llm_provider": 'name the provider in model, as in "openai/NAME"',
@@ -35,6 +44,8 @@ _TOML_TYPES = {
     "model_type": "must be a table",
     "string_type": "must be text in quotation marks",
     "string_too_short": "must not be empty",
+    "int_type": "must be a whole number, without quotation marks",
+    "float_type": "must be a number, without quotation marks",
     "bool_type": "must be true or false",
     "bool_parsing": "must be true or false",
     "missing": "is missing",
@@ -88,10 +99,21 @@ def _host_name(host: str) -> str:
     return host.lower()
 
 
+def _path_text(path: object) -> object:
+    if not str(path).strip():
+        raise ValueError("must not be empty")
+    if not str(path).isprintable():  # TOML reads the start of "C:\records" as a carriage return.
+        raise ValueError("has backslashes, so it belongs in single quotation marks")
+    return path
+
+
 def _model_params(params: dict[str, Any]) -> dict[str, Any]:
+    for name in ("extra_body", "extra_headers", "web_search_options"):
+        if not isinstance(params.get(name, {}), dict):
+            raise ValueError(f"{name} must be a table")
     body = params.get("extra_body", {})
-    if not isinstance(body, dict):
-        raise ValueError("extra_body must be a table")
+    if "web_search_options" in body:
+        raise ValueError("web_search_options belongs in params itself, not in extra_body")
     for name in (*params, *body):
         if name in _RESERVED_PARAMS:
             raise ValueError(f"cannot hold {name}: {_RESERVED_PARAMS[name]}")
@@ -130,7 +152,7 @@ class ModelConfig(Section):
     api_key_env: VariableName | None = None
     params: Annotated[dict[str, Any], AfterValidator(_model_params)] = Field(default={}, repr=False)
     family: str = ""  # The roster fills it in.
-    max_input_tokens: int | None = Field(default=None, gt=0)
+    max_input_tokens: int | None = Field(default=None, gt=0, strict=True)
 
 
 class SeatConfig(ModelConfig):
@@ -159,9 +181,9 @@ class SeatConfig(ModelConfig):
 
 
 class Limits(Section):
-    seat_timeout_s: float = Field(default=300, gt=0)
-    per_user_per_hour: int = Field(default=20, ge=0)  # 0 turns the limit off.
-    daily_usd: float = Field(default=25, ge=0)  # 0 turns the limit off.
+    seat_timeout_s: float = Field(default=300, gt=0, strict=True)
+    per_user_per_hour: int = Field(default=20, ge=0, strict=True)  # 0 turns the limit off.
+    daily_usd: float = Field(default=25, ge=0, strict=True)  # 0 turns the limit off.
     allow_external_users: bool = False
 
 
@@ -193,11 +215,11 @@ class ChannelConfig(Section):
 
 
 class ArchiveConfig(Section):
-    repo: Annotated[Path, AfterValidator(expand_home)] | None = None
+    repo: Annotated[Path, BeforeValidator(_path_text), AfterValidator(expand_home)] | None = None
 
 
 class StorageConfig(Section):
-    retention_days: int | None = Field(default=None, gt=0)
+    retention_days: int | None = Field(default=None, gt=0, strict=True)
 
 
 class ServerConfig(Section):
@@ -245,7 +267,9 @@ class Config(Section):
 
 
 def _names(key: str, channel_id: str, name: str | None) -> bool:
-    return key == channel_id or key.removeprefix("#").casefold() == (name or "").removeprefix("#").casefold()
+    if key == channel_id:
+        return True
+    return name is not None and key.removeprefix("#").casefold() == name.removeprefix("#").casefold()
 
 
 def load_config(path: Path | None) -> Config:
@@ -257,7 +281,8 @@ def load_config(path: Path | None) -> Config:
     try:
         return Config.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
-        raise SetupError(f"{path} is not valid TOML: {error}.{_syntax_hint(text, str(error))}") from None
+        cause = " ".join(map(_shown, str(error).split()))
+        raise SetupError(f"{path} is not valid TOML: {cause}.{_syntax_hint(text, cause)}") from None
     except ValidationError as error:
         raise SetupError("\n".join(_describe(path, problem) for problem in error.errors())) from None
 

@@ -28,14 +28,17 @@ def _default_data_dir() -> Path:
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(frozen=True, validate_by_name=True, hide_input_in_errors=True)
+    # Fields can be given by name in code, so the prefix keeps a stray DATA_DIR from being read as ours.
+    model_config = SettingsConfigDict(
+        frozen=True, hide_input_in_errors=True, validate_by_name=True, env_prefix="ROUNDTABLE_"
+    )
 
-    slack_bot_token: SecretStr | None = None
-    slack_app_token: SecretStr | None = None
-    slack_signing_secret: SecretStr | None = None
-    slack_api_url: str = "https://slack.com/api/"  # Always ends in a slash, as the Slack SDK expects.
-    port: int = Field(default=3000, ge=0, le=65535)
-    redis_url: SecretStr | None = None
+    slack_bot_token: SecretStr | None = Field(default=None, validation_alias="SLACK_BOT_TOKEN")
+    slack_app_token: SecretStr | None = Field(default=None, validation_alias="SLACK_APP_TOKEN")
+    slack_signing_secret: SecretStr | None = Field(default=None, validation_alias="SLACK_SIGNING_SECRET")
+    slack_api_url: str = Field(default="https://slack.com/api/", validation_alias="SLACK_API_URL")
+    port: int = Field(default=3000, ge=0, le=65535, validation_alias="PORT")
+    redis_url: SecretStr | None = Field(default=None, validation_alias="REDIS_URL")
     config_path: Path | None = Field(default=None, validation_alias="ROUNDTABLE_CONFIG")
     data_dir: Path = Field(default_factory=_default_data_dir, validation_alias="ROUNDTABLE_DATA_DIR")
 
@@ -50,7 +53,7 @@ class Settings(BaseSettings):
     def _web_address(cls, url: str) -> str:
         if not is_url(url, "http", "https"):
             raise ValueError("must be an http:// or https:// address")
-        return url.rstrip("/") + "/"
+        return url.rstrip("/") + "/"  # As the Slack SDK expects.
 
     @field_validator("redis_url")
     @classmethod
@@ -70,7 +73,7 @@ def load_settings() -> Settings:
     if ENV_FILE.is_file():
         for name, value in _read_env_file(ENV_FILE).items():
             if not os.environ.get(name, "").strip():
-                os.environ[name] = value
+                os.environ[name] = os.fsdecode(value.encode())  # Under an ASCII locale too.
     try:
         return Settings()
     except ValidationError as error:
@@ -128,7 +131,8 @@ def _likely_encodings(raw: bytes) -> tuple[str, ...]:
 def is_url(text: str, *schemes: str) -> bool:
     try:
         parts = urlsplit(text)
-        return parts.scheme in schemes and bool(parts.hostname) and parts.port != 0
+        host, _ = parts.hostname, parts.port  # Reading the port checks it.
+        return parts.scheme in schemes and bool(host)
     except ValueError:
         return False
 
