@@ -8,7 +8,7 @@ from bot.core.outcome import Answer, Cause, Prompt
 from bot.core.reasoning import clean_text, strip_reasoning
 from bot.seats.catalog import OLLAMA, Route
 from bot.seats.exchange import Exchange
-from bot.seats.failures import Setback, setback
+from bot.seats.failures import Setback, broken_connection, rejection, setback, unreadable
 from bot.seats.search import citations_in, places_searched, search_arguments
 
 if TYPE_CHECKING:
@@ -18,6 +18,8 @@ ANSWER_TOKENS = 32_000  # Room for reasoning and a long answer.
 MAX_ANSWER_CHARS = 200_000
 OLLAMA_WINDOW_TOKENS = 16_384
 NO_KEY = "no-key"  # Keeps LiteLLM from looking for a key elsewhere, and suits servers that want none.
+NO_ANSWER = "The model sent no answer; retry."
+MIN_SECRET_CHARS = 6
 
 _ENDING_KEYS = ("finish_reason", "stop_reason", "finishReason", "done_reason", "blockReason")
 _STREAM_ENDS = {"response.completed", "response.incomplete"}
@@ -37,6 +39,7 @@ def arguments_for(model: ModelConfig, route: Route, prompt: Prompt, *, search: b
         arguments.setdefault("max_tokens", min(route.facts.output_tokens or ANSWER_TOKENS, ANSWER_TOKENS))
     if route.provider == OLLAMA:
         arguments["num_ctx"] = ollama_window(model)
+        arguments.pop("stream", None)  # From its streams, LiteLLM drops <think> tags but not their contents.
     if search:
         arguments |= search_arguments(model, route) or {}
     return streamed(arguments) if arguments.get("stream") else arguments
@@ -53,15 +56,27 @@ def ollama_window(model: ModelConfig) -> int:
     return asked if isinstance(asked, int) else fitted
 
 
-def reports_error(exchange: Exchange) -> bool:
-    """Whether a reply holds an error, which it can even under HTTP 200 and after part of an answer."""
-    return any(each.get("error") for each in exchange.objects)
+def fault_in(
+    exchange: Exchange, error: Exception | None, route: Route, arguments: dict[str, Any], *, search: bool
+) -> Setback | None:
+    """What kept a whole, readable reply from arriving, if anything did."""
+    if exchange.error:
+        return broken_connection(exchange)
+    # An error can come under HTTP 200, even after a part of the answer.
+    reported = (exchange.status or 0) >= 400 or any(each.get("error") for each in exchange.objects)
+    if reported or (error and exchange.status is None):
+        return rejection(error, exchange, route, _secrets(arguments), search=search)
+    # LiteLLM may report "stop" for a stream that merely closed, so look for the provider's own ending.
+    ended = exchange.texts(*_ENDING_KEYS) or not _STREAM_ENDS.isdisjoint(exchange.texts("type"))
+    if exchange.is_json_stream and not ended and not _holds_nothing(exchange):
+        return setback(Cause.CUT_OFF, "The stream closed before the answer ended; retry.", passing=True)
+    if error and _holds_nothing(exchange):
+        return setback(Cause.EMPTY, NO_ANSWER)
+    return unreadable() if exchange.headers.get("content-type", "").startswith("text/html") else None
 
 
 def judge(completion: "Completion", exchange: Exchange, *, search: bool) -> Answer | Setback:
     cost = completion.cost_usd
-    if _stream_is_unfinished(exchange):
-        return setback(Cause.CUT_OFF, "The stream closed before the answer ended; retry.", passing=True)
     if completion.finish == "content_filter" or exchange.texts("refusal", "blockReason"):
         detail = "The model declined to answer; reword the question or use another seat."
         return setback(Cause.REFUSED, detail, cost_usd=cost)
@@ -71,7 +86,7 @@ def judge(completion: "Completion", exchange: Exchange, *, search: bool) -> Answ
         detail = "The model spent its whole length limit on reasoning; raise max_tokens in the seat's params."
         return setback(Cause.EMPTY, detail, cost_usd=cost)
     if not text:
-        return setback(Cause.EMPTY, "The model sent no answer; retry.", cost_usd=cost)
+        return setback(Cause.EMPTY, NO_ANSWER, cost_usd=cost)
     citations = citations_in(exchange.objects) if search else ()
     searched = places_searched(exchange.objects, citations) if search else ()
     if search and not searched:
@@ -86,8 +101,14 @@ def judge(completion: "Completion", exchange: Exchange, *, search: bool) -> Answ
     )
 
 
-def _stream_is_unfinished(exchange: Exchange) -> bool:
-    """LiteLLM reports "stop" for a stream that merely closed, so look for the provider's own ending."""
-    if not exchange.headers.get("content-type", "").startswith(("text/event-stream", "application/x-ndjson")):
-        return False
-    return not exchange.texts(*_ENDING_KEYS) and _STREAM_ENDS.isdisjoint(exchange.texts("type"))
+def _holds_nothing(exchange: Exchange) -> bool:
+    """Whether the provider counted the tokens of a finished call, and sent no text with them."""
+    counted = any(each.get("total_tokens") or each.get("totalTokenCount") for each in exchange.objects)
+    return counted and not exchange.texts("content", "text", "delta")
+
+
+def _secrets(arguments: dict[str, Any]) -> list[str]:
+    headers = arguments.get("extra_headers")
+    given = [arguments["api_key"], *(headers.values() if isinstance(headers, dict) else ())]
+    words = (word for each in given if isinstance(each, str) for word in each.split())
+    return [word for word in words if len(word) >= MIN_SECRET_CHARS]

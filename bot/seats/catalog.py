@@ -14,6 +14,7 @@ from bot.config import ModelConfig
 from bot.core.value import Value
 
 OLLAMA = "ollama_chat"
+_ALIASES = ("custom_openai", "sagemaker_nova", "vertex_ai_beta")  # Providers in none of LiteLLM's files.
 
 
 class Provider(Value):
@@ -51,8 +52,7 @@ class Route:
 
 def route_to(model: ModelConfig, environ: Mapping[str, str]) -> Route:
     provider, name = split_name(model.model)
-    # For a provider that is not listed, LiteLLM finds the credentials: they may be a cloud role, not a key.
-    known = providers().get(provider, Provider(keys=(), bases=(), needs_key=False))
+    known = providers().get(provider) or _unlisted(provider, environ)
     keys = (model.api_key_env,) if model.api_key_env else known.keys
     key_variable = first_set(keys, environ)
     base_variable = first_set(known.bases, environ)
@@ -64,6 +64,12 @@ def route_to(model: ModelConfig, environ: Mapping[str, str]) -> Route:
         key_variable=key_variable or next(iter(keys), None),
         needs_key=bool(model.api_key_env) or (known.needs_key and not model.api_base),
     )
+
+
+def _unlisted(provider: str, environ: Mapping[str, str]) -> Provider:
+    """With no key under the usual name, LiteLLM finds the credentials: they may be a cloud role."""
+    key_variable = first_set((f"{provider.upper()}_API_KEY",), environ)
+    return Provider(keys=(key_variable,) if key_variable else (), bases=(), needs_key=False)
 
 
 def split_name(model: str) -> tuple[str, str]:
@@ -98,7 +104,9 @@ def providers() -> dict[str, Provider]:
 def provider_names() -> frozenset[str]:
     documented = _bundled("provider_endpoints_support_backup.json")["providers"]
     priced = (facts.provider for facts in _model_map().values())
-    return frozenset((*providers(), *documented, *priced, "custom_openai", "openai_like")) - {""}
+    coded = (folder.name for folder in (_litellm_folder() / "llms").iterdir() if folder.is_dir())
+    compatible = _bundled("llms/openai_like/providers.json")
+    return frozenset((*providers(), *documented, *priced, *coded, *compatible, *_ALIASES)) - {""}
 
 
 @cache
@@ -111,6 +119,10 @@ def _model_map() -> dict[str, Facts]:
 
 
 def _bundled(name: str) -> Any:
+    return json.loads((_litellm_folder() / name).read_bytes())
+
+
+def _litellm_folder() -> Path:
     package = find_spec("litellm")
     assert package and package.origin, "LiteLLM is a dependency"
-    return json.loads(Path(package.origin).with_name(name).read_bytes())
+    return Path(package.origin).parent

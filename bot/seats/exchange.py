@@ -4,6 +4,7 @@ LiteLLM words each request and parses each reply, but reads without limit and bl
 requests go through here, where a reply is read whole, within a size limit, and kept as the provider sent it.
 """
 
+import asyncio
 import json
 import ssl
 from collections.abc import Callable, Mapping
@@ -23,7 +24,7 @@ MAX_STREAM_BYTES = 16_000_000  # A stream spends some 200 bytes on each token.
 CONNECT_TIMEOUT_S = 10
 KEEP_ALIVE_S = 50  # Under the usual 60 s after which a load balancer drops an idle connection.
 
-_STREAM_TYPES = ("text/event-stream", "application/x-ndjson", "application/vnd.amazon.eventstream")
+_JSON_STREAM_TYPES = ("text/event-stream", "application/x-ndjson")
 _HOP_HEADERS = ("content-encoding", "content-length", "transfer-encoding", "accept-encoding", "connection")
 
 
@@ -40,6 +41,7 @@ class Network:
             for name, value in environ.items()
             if name.lower().endswith("_proxy") and value
         }
+        self._finishing = asyncio.Lock()
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, ssl=tls, keepalive_timeout=KEEP_ALIVE_S),
             timeout=aiohttp.ClientTimeout(total=None, sock_connect=CONNECT_TIMEOUT_S),
@@ -61,13 +63,16 @@ class Network:
         ) as response:
             exchange.status = response.status
             exchange.headers = {name.lower(): value for name, value in _end_to_end(response.headers).items()}
-            limit = MAX_STREAM_BYTES if response.content_type in _STREAM_TYPES else MAX_BODY_BYTES
+            limit = MAX_STREAM_BYTES if exchange.is_json_stream else MAX_BODY_BYTES
             body = bytearray()
             async for chunk in response.content.iter_any():
                 body += chunk
                 if len(body) > limit:
                     raise Oversized
             exchange.body = bytes(body)
+        # Replies that arrive together go to LiteLLM one at a time, so that other work runs between them.
+        async with self._finishing:
+            await asyncio.sleep(0)
 
     async def aclose(self) -> None:
         await self._session.close()
@@ -84,6 +89,10 @@ class Exchange:
     body: bytes = b""
     error: Exception | None = None  # Why no whole reply came.
 
+    @property
+    def is_json_stream(self) -> bool:
+        return self.headers.get("content-type", "").startswith(_JSON_STREAM_TYPES)
+
     @cached_property
     def objects(self) -> list[dict[str, Any]]:
         """Every JSON object in the reply, at any depth, whether it is one document or a stream of them."""
@@ -95,8 +104,7 @@ class Exchange:
 
         decoder = json.JSONDecoder(object_hook=keep)
         text = self.body.decode(errors="replace")
-        streamed = self.headers.get("content-type", "").startswith(_STREAM_TYPES)
-        for document in text.split("\n") if streamed else [text]:
+        for document in text.split("\n") if self.is_json_stream else [text]:
             with suppress(ValueError, RecursionError):
                 decoder.decode(document.removeprefix("data:"))
         return found

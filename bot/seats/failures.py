@@ -66,6 +66,10 @@ def setback(cause: Cause, detail: str, *, passing: bool = False, cost_usd: float
     return Setback(Failure(cause=cause, detail=detail, cost_usd=cost_usd), passing)
 
 
+def unreadable() -> Setback:
+    return setback(Cause.PROVIDER_ERROR, "The reply was not a model's answer; check the seat's api_base.")
+
+
 def broken_connection(exchange: Exchange) -> Setback:
     if isinstance(exchange.error, Oversized):
         return setback(
@@ -86,8 +90,6 @@ def rejection(
     """Explain an error reply, or an exception that LiteLLM raised before it sent anything."""
     status = exchange.status or getattr(error, "status_code", 400)
     messages = exchange.texts("message", "error", "detail")
-    if 200 <= status < 400 and not messages:
-        return setback(Cause.PROVIDER_ERROR, "The reply was not a model's answer; check the seat's api_base.")
     if status < 400:  # OpenRouter, and any stream, may send an error inside a 200.
         status = next((each["code"] for each in exchange.objects if isinstance(each.get("code"), int)), 500)
     if exchange.status is None:

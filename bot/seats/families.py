@@ -36,8 +36,8 @@ def family_of(model: str) -> str:
     name = model.rstrip("/").rpartition("/")[2].lower()
     if found := _ANY_FAMILY.search(name):
         return str(found.lastgroup)
-    # Bedrock writes region.maker.model.
-    stem = re.search(r"[^\W\d_]+", re.sub(r"^(?:[a-z]+\.)+(?=[a-z]+[^a-z])", "", name))
+    # Bedrock writes region.maker.model, and one maker is ai21.
+    stem = re.search(r"[^\W\d_]+", re.sub(r"^(?:[a-z]+(?:21)?\.)+(?=[a-z]+[^a-z])", "", name))
     return stem[0].capitalize() if stem else name
 
 

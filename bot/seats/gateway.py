@@ -1,6 +1,7 @@
 """The one module that imports LiteLLM. That takes seconds, so it is loaded late and off the event loop."""
 
 import asyncio
+import gc
 import logging
 import os
 import warnings
@@ -28,14 +29,19 @@ from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
 TLS = httpx.create_ssl_context()
 
 litellm.suppress_debug_info = True
-litellm.REPEATED_STREAMING_CHUNK_LIMIT = 1_000_000  # type: ignore[misc]  # The size limit ends a loop.
+# An answer may repeat itself, as a long rule does. The size limit ends a real loop.
+litellm.REPEATED_STREAMING_CHUNK_LIMIT = 1_000_000  # type: ignore[attr-defined]
 # Its logs and warnings quote prompts and answers.
 for _name in ("LiteLLM", "LiteLLM Router", "LiteLLM Proxy"):
     logging.getLogger(_name).disabled = True
 logging.getLogger("httpx").setLevel(logging.WARNING)
 warnings.filterwarnings("ignore", message="Pydantic serializer warnings")
+# A call that is cancelled while it starts leaves one of LiteLLM's coroutines unused.
+warnings.filterwarnings("ignore", message=r"coroutine '\w*(Handler|Completion|LLM)\.\w+' was never awaited")
 # The `client` argument would be tidier, but LiteLLM drops it on the way to the Responses API.
 AsyncHTTPHandler.create_async_transport = staticmethod(lambda *_, **__: Transport())  # type: ignore
+# A full collection would walk all that was just imported, and stall the event loop for a third of a second.
+gc.freeze()
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ from typing import Any
 
 from bot.config import ModelConfig
 from bot.core.outcome import Answer, Cause, Failure, Prompt
-from bot.seats.attempt import ANSWER_TOKENS, arguments_for, judge, ollama_window, reports_error, streamed
+from bot.seats.attempt import ANSWER_TOKENS, arguments_for, fault_in, judge, ollama_window, streamed
 from bot.seats.catalog import OLLAMA, Route, provider_names, providers, route_to
 from bot.seats.exchange import Exchange, Network
-from bot.seats.failures import Setback, broken_connection, rejection
+from bot.seats.failures import Setback, unreadable
 from bot.seats.rehearsal import rehearsal
 from bot.seats.search import SEARCHING_PROVIDERS, always_searches, search_arguments
 from bot.settings import is_url
@@ -25,7 +25,6 @@ MAX_STARTING = 3  # Calls that LiteLLM may be preparing at once. More would only
 MAX_START_S = 0.25  # A start that is waiting for something, such as a cloud token, gives up its place.
 SAFE_CHARS_PER_TOKEN = 2.5  # English has about 4; code, tables and other alphabets have fewer.
 MAX_CHARS_PER_TOKEN = 4
-MIN_SECRET_CHARS = 6
 
 
 class Models:
@@ -152,18 +151,14 @@ class Models:
         await self._starting.acquire()
         place = _Place(self._starting)
         exchange = Exchange(network, on_send=place.leave)
-        error = None
         try:
             completion = await complete(arguments, exchange)
-            if not reports_error(exchange):
-                return judge(completion, exchange, search=search)
-        except Exception as raised:  # LiteLLM raises every kind there is.
-            error = raised
+            fault = fault_in(exchange, None, route, arguments, search=search)
+            return fault or judge(completion, exchange, search=search)
+        except Exception as error:  # LiteLLM raises every kind there is.
+            return fault_in(exchange, error, route, arguments, search=search) or unreadable()
         finally:
             place.leave()
-        if exchange.error:
-            return broken_connection(exchange)
-        return rejection(error, exchange, route, _secrets(arguments), search=search)
 
 
 class _Place:
@@ -180,11 +175,3 @@ class _Place:
             self._timer.cancel()
             self._timer = None
             self._places.release()
-
-
-def _secrets(arguments: dict[str, Any]) -> list[str]:
-    headers = arguments.get("extra_headers")
-    given = [arguments["api_key"], *(headers.values() if isinstance(headers, dict) else ())]
-    return [
-        each.split()[-1] for each in given if isinstance(each, str) and len(each.strip()) >= MIN_SECRET_CHARS
-    ]

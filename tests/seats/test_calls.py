@@ -174,7 +174,7 @@ async def test_ollama_gets_a_window_and_never_a_prompt_that_it_would_cut(ask, pr
     assert (await ask("ollama/qwen3:8b", params=params)).text == "Yes"
     assert (await ask("ollama/qwen3:8b", question="word " * 20_000)).cause == Cause.TOO_LONG
     [request] = providers.requests
-    assert request.body["options"]["num_ctx"] == 16_384
+    assert (request.body["options"]["num_ctx"], request.streamed) == (16_384, False)
 
 
 async def test_hundreds_of_calls_are_all_at_the_provider_at_once(ask, providers):
@@ -252,3 +252,13 @@ def test_how_much_fits_comes_from_the_config_or_the_model_map():
     assert models.input_tokens(ModelConfig(model=CLAUDE)) == 968_000
     assert models.input_chars(ModelConfig(model=CLAUDE, max_input_tokens=1000)) == 2500
     assert models.input_chars(ModelConfig(model="openai/our-own-model")) is None
+
+
+async def test_the_chat_providers_that_litellm_speaks_are_all_known(models):
+    await models.warm_up([])
+    import litellm
+
+    names = (*litellm.openai_compatible_providers, "azure", "bedrock", "vertex_ai", "cohere_chat")
+    failures = {name: models.check(ModelConfig(model=f"{name}/x")) for name in names}
+
+    assert [name for name, each in failures.items() if each and each.cause == Cause.UNKNOWN_MODEL] == []

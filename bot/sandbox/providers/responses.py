@@ -42,7 +42,7 @@ def whole(request: Request, reply: Reply) -> Json:
 
 def stream(request: Request, reply: Reply, pieces: Iterable[str]) -> Iterator[str]:
     final = whole(request, reply)
-    opening = {**final, "status": "in_progress", "output": [], "usage": None}
+    opening: Json = {**final, "status": "in_progress", "output": [], "usage": None}
     yield event({"type": "response.created", "response": opening})
     place = {"item_id": "msg_1", "output_index": 0, "content_index": 0}
     for piece in pieces:
