@@ -1,6 +1,7 @@
 """What is kept beside a roundtable and derived from it. These commands run in the same atomic write."""
 
 from bot.core.table import Roundtable
+from bot.store import inbox
 from bot.store.keys import Keys
 
 Command = tuple[str | int | float, ...]
@@ -14,6 +15,7 @@ def on_write(keys: Keys, table: Roundtable, spent_usd: float) -> list[Command]:
     commands: list[Command] = [
         ("ZADD", keys.active, max(table.active_at, revisit or table.active_at).timestamp(), table.id)
     ]
+    commands += inbox.index(keys, table)
     if micros := round(spent_usd * MICRODOLLARS):
         commands += [
             ("HINCRBY", keys.spend, f"{table.now:{period}}", micros) for period in ("%Y-%m-%d", "%Y-%m")
@@ -22,4 +24,4 @@ def on_write(keys: Keys, table: Roundtable, spent_usd: float) -> list[Command]:
 
 
 def on_purge(keys: Keys, table: Roundtable) -> list[Command]:
-    return [("ZREM", keys.active, table.id)]
+    return [("ZREM", keys.active, table.id), *inbox.index(keys, table, purged=True)]

@@ -38,6 +38,19 @@ class Keys:
         """Hash: millionths of a dollar, by UTC day and by month."""
         return f"{self.prefix}:spend"
 
+    def inbox(self, seat: str) -> str:
+        """Sorted set: the turns that wait for a guest, by when each may next be handed out."""
+        return f"{self.prefix}:inbox:{seat.lower()}"
+
+    def cursors(self, seat: str) -> str:
+        """Hash: how many of the group's messages a guest has read, by waiting turn."""
+        return f"{self.prefix}:cursors:{seat.lower()}"
+
+    @property
+    def bell(self) -> str:
+        """Channel: the name of a guest seat whose inbox may hold something new."""
+        return f"{self.prefix}:bell"
+
     def window(self, name: str) -> str:
         """Sorted set: recent events of one kind, by time."""
         return f"{self.prefix}:window:{name}"

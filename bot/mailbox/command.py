@@ -1,0 +1,111 @@
+"""Answering a prompt with a one-shot command: no shell, a time limit, and nothing left running afterwards."""
+
+import asyncio
+import os
+import signal
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import cast
+
+from bot.core.credentials import redact
+from bot.core.outcome import Answer, Cause, Failure, Prompt
+from bot.core.reasoning import strip_reasoning
+from bot.mailbox.convention import MAX_REPLY_CHARS, MIN_SECRET_CHARS
+from bot.seats.failures import scrubbed
+from bot.telemetry import log
+
+MAX_OUTPUT_BYTES = MAX_REPLY_CHARS * 4
+KEPT_ERROR_BYTES = 4000
+STOP_GRACE_S = 1
+STDIN, STDOUT = 0, 1
+
+
+class _Watch(asyncio.SubprocessProtocol):
+    """Tells a command's exit from the end of its output, which a child that it left behind can hold open."""
+
+    def __init__(self) -> None:
+        self.output = bytearray()
+        self.errors = b""
+        self.finished = asyncio.Event()  # It exited, or wrote too much.
+        self.closed = asyncio.Event()
+
+    @property
+    def overflowed(self) -> bool:
+        return len(self.output) > MAX_OUTPUT_BYTES
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if fd != STDOUT:
+            self.errors = (self.errors + data)[-KEPT_ERROR_BYTES:]
+        elif not self.overflowed:
+            self.output += data
+        if self.overflowed:
+            self.finished.set()
+
+    def process_exited(self) -> None:
+        self.finished.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.closed.set()
+
+
+async def run_command(
+    command: Sequence[str], prompt: Prompt, *, timeout_s: float, environ: Mapping[str, str]
+) -> Answer | Failure:
+    try:
+        process, watch = await asyncio.get_running_loop().subprocess_exec(
+            _Watch, *command, env=dict(environ), start_new_session=True
+        )
+    except OSError as error:
+        return Failure(
+            cause=Cause.UNREACHABLE, detail=f"The guest's command did not start: {error.strerror}."
+        )
+    try:
+        stdin = cast(asyncio.WriteTransport, process.get_pipe_transport(STDIN))
+        stdin.write(str(prompt).encode())
+        stdin.close()
+        await asyncio.wait_for(watch.finished.wait(), timeout_s)
+    except TimeoutError:
+        return Failure(cause=Cause.TIMEOUT, detail=f"The guest's command was stopped after {timeout_s:g} s.")
+    finally:
+        await _stop(process, watch)
+    return _outcome(watch, process.get_returncode(), environ)
+
+
+async def _stop(process: asyncio.SubprocessTransport, watch: _Watch) -> None:
+    """End the whole process group: by request, then by force."""
+    _signal_group(process, signal.SIGTERM)
+    try:
+        await _closing(watch)
+    finally:
+        _signal_group(process, signal.SIGKILL)
+        try:
+            await _closing(watch)
+        finally:
+            process.close()
+
+
+async def _closing(watch: _Watch) -> None:
+    with suppress(TimeoutError):
+        await asyncio.wait_for(watch.closed.wait(), STOP_GRACE_S)
+
+
+def _signal_group(process: asyncio.SubprocessTransport, number: signal.Signals) -> None:
+    with suppress(ProcessLookupError, PermissionError):  # macOS says the latter of a group that has exited.
+        os.killpg(process.get_pid(), number)
+
+
+def _outcome(watch: _Watch, status: int | None, environ: Mapping[str, str]) -> Answer | Failure:
+    if watch.overflowed:
+        detail = f"The guest's command wrote over {MAX_OUTPUT_BYTES:,} bytes, and was stopped."
+        return Failure(cause=Cause.CUT_OFF, detail=detail)
+    if status != 0:
+        # What a failing command prints could be anything on its machine, so only its owner sees that.
+        said = (watch.errors.strip() or watch.output.strip()).decode(errors="replace").rpartition("\n")[2]
+        secrets = [value for value in environ.values() if len(value) >= MIN_SECRET_CHARS]
+        log.warning("the command failed", status=status, last_line=scrubbed(redact(said), secrets))
+        ending = f"was ended by signal {-status}" if status and status < 0 else f"exited with status {status}"
+        detail = f"The guest's command {ending}; its participant's log says more."
+        return Failure(cause=Cause.HANDED_BACK, detail=detail)
+    if not (text := strip_reasoning(watch.output.decode(errors="replace"))):
+        return Failure(cause=Cause.EMPTY, detail="The guest's command printed no answer.")
+    return Answer(text=text)

@@ -1,0 +1,98 @@
+"""A participant's calls to the mailbox. The server keeps no session, so to reconnect is to call again."""
+
+import asyncio
+import random
+from typing import Any, TypeVar
+
+import httpx2
+from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
+from mcp.types import CallToolResult, TextContent
+from pydantic import BaseModel
+
+from bot.core.errors import Refusal, SetupError
+from bot.mailbox.convention import MAX_WAIT_S
+from bot.telemetry import log
+
+TOKEN_VARIABLE = "ROUNDTABLE_SEAT_TOKEN"
+PROTOCOL_VERSION = "2026-07-28"  # The first without a handshake, so each call is one request.
+CALL_TIMEOUT_S = MAX_WAIT_S + 15
+CONNECT_TIMEOUT_S = 10
+FIRST_RETRY_S = 0.1
+MAX_RETRY_S = 5
+
+_BAD_TOKEN = (
+    f"The mailbox did not accept the token in {TOKEN_VARIABLE} (HTTP 401). "
+    "It must equal the variable that the seat's token_env names on the server."
+)
+_NO_MAILBOX = "There is no mailbox at that URL. It ends in /mcp, and the server's config needs a guest seat."
+_BAD_ADDRESS = {
+    403: "The server, or a proxy before it, forbids the request.",
+    404: _NO_MAILBOX,
+    405: _NO_MAILBOX,
+    421: "The server does not answer to that host name. Add it to allowed_hosts under [server] there.",
+}
+
+Result = TypeVar("Result", bound=BaseModel)
+
+
+class Link:
+    def __init__(self, url: str, token: str) -> None:
+        self._url = url
+        self._http = httpx2.AsyncClient(
+            headers={"Authorization": f"Bearer {token}"},
+            timeout=httpx2.Timeout(CALL_TIMEOUT_S, connect=CONNECT_TIMEOUT_S),
+            event_hooks={"response": [self._notice]},
+        )
+        self._has_worked = False
+        self._misfit: str | None = None
+
+    async def call(self, tool: str, shape: type[Result], /, **arguments: Any) -> Result:
+        """Try until the mailbox answers. Raises `Refusal` if it says no, and `SetupError` if it never could answer."""
+        pause_s = FIRST_RETRY_S
+        while True:
+            try:
+                result = await self._call_once(tool, arguments)
+                break
+            except Exception as error:  # The SDK raises its own kinds and the network's, alone or in groups.
+                if self._misfit:
+                    raise SetupError(self._misfit) from None
+                if pause_s == FIRST_RETRY_S:
+                    log.warning("cannot reach the mailbox; trying again", error=_kind(error))
+            await asyncio.sleep(pause_s * random.uniform(0.75, 1.25))
+            pause_s = min(pause_s * 2, MAX_RETRY_S)
+        if pause_s > FIRST_RETRY_S:
+            log.info("reached the mailbox")
+        self._has_worked = True
+        if result.is_error:
+            words = " ".join(each.text for each in result.content if isinstance(each, TextContent))
+            raise Refusal(words.removeprefix(f"Error executing tool {tool}: "))
+        return shape.model_validate(result.structured_content)
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    async def _call_once(self, tool: str, arguments: dict[str, Any]) -> CallToolResult:
+        transport = streamable_http_client(self._url, http_client=self._http)
+        async with (
+            asyncio.timeout(CALL_TIMEOUT_S),
+            Client(transport, mode=PROTOCOL_VERSION, validate_tool_results=False) as client,
+        ):
+            return await client.call_tool(tool, arguments)
+
+    async def _notice(self, response: httpx2.Response) -> None:
+        """The SDK hides the status. Once an address has worked, a 404 is only a proxy between two deployments."""
+        status = response.status_code
+        if status == httpx2.codes.UNAUTHORIZED:
+            self._misfit = _BAD_TOKEN
+        elif self._has_worked:
+            return
+        elif status in _BAD_ADDRESS:
+            self._misfit = f"{_BAD_ADDRESS[status]} (HTTP {status})"
+        elif response.is_success and "html" in response.headers.get("content-type", ""):
+            self._misfit = _NO_MAILBOX
+
+
+def _kind(error: BaseException) -> str:
+    """An error's type alone, since its message may quote the URL."""
+    return _kind(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else type(error).__name__

@@ -1,0 +1,39 @@
+"""A guest's messages, derived from the material that an API seat would get in the same turn."""
+
+from bot.core.packet import TurnMaterial
+from bot.core.parts import Turn
+from bot.core.table import Roundtable
+from bot.mailbox.convention import (
+    GROUP_PREFIX,
+    INSTRUCTIONS,
+    MAX_GROUP_MESSAGES,
+    NO_ROLE,
+    Control,
+    address_of,
+)
+
+FIRST_REQUEST = "Read the group, and answer the User Question in its packet, as the packet's constraints ask."
+
+
+def control_message(table: Roundtable, turn: Turn, material: TurnMaterial) -> Control:
+    participant = table.participant(turn.label)
+    return Control(
+        task=table.id,
+        round=str(turn.round),
+        group=GROUP_PREFIX + table.id,
+        person=address_of(participant.seat),
+        role=participant.role or NO_ROLE,
+        request=material.request or FIRST_REQUEST,
+    )
+
+
+def group_messages(material: TurnMaterial) -> list[tuple[str, str]]:
+    """Subjects and bodies. A guest stops reading at the limit, so in a full round the last answers share one."""
+    opening = [(INSTRUCTIONS, material.system), ("packet", material.packet)]
+    closing = [("request", material.request)] if material.request else []
+    # One place is for the shared message, and one read is for the `no_message` that ends the group.
+    singly = MAX_GROUP_MESSAGES - len(opening) - len(closing) - 2
+    answers = [("answer", text) for text in material.carried[:singly]]
+    if rest := material.carried[singly:]:
+        answers.append(("answers", "\n\n".join(rest)))
+    return [*opening, *answers, *closing]

@@ -1,0 +1,145 @@
+"""`roundtable participant`: fills a guest seat with a model or a one-shot command, until it is told to stop."""
+
+import asyncio
+import math
+import shutil
+import signal
+import time
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import aclosing, asynccontextmanager, suppress
+from functools import partial
+from urllib.parse import urlsplit
+
+from bot.config import ModelConfig
+from bot.core.errors import Refusal, SetupError
+from bot.mailbox.command import run_command
+from bot.mailbox.convention import MAX_WAIT_S, Mail, address_of
+from bot.mailbox.link import TOKEN_VARIABLE, Link
+from bot.mailbox.turn import Voice, take_turn
+from bot.seats import Models, always_searches
+from bot.settings import is_url
+from bot.telemetry import log, report
+
+TURNS_AT_ONCE = 4
+MIN_POLL_S = 0.5  # A server that is stopping ends each wait at once.
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+async def participate(
+    *,
+    url: str,
+    seat: str,
+    token: str,
+    model: str | None,
+    api_base: str | None,
+    command: Sequence[str] | None,
+    timeout_s: float,
+    environ: Mapping[str, str],
+) -> None:
+    """Take this seat's turns until SIGINT or SIGTERM. Raises `SetupError` if it never could."""
+    token = token.strip()
+    _check(url, token, timeout_s)
+    # By value, because a `.env` that is shared with the server holds the token under a second name.
+    environ = {
+        name: value for name, value in environ.items() if name != TOKEN_VARIABLE and value.strip() != token
+    }
+    async with (
+        _voice(model, api_base, command, timeout_s, environ) as voice,
+        aclosing(Link(url, token)) as link,
+    ):
+        sitting = asyncio.create_task(_sit(link, address_of(seat), voice))
+        loop = asyncio.get_running_loop()
+        for number in STOP_SIGNALS:
+            loop.add_signal_handler(number, sitting.cancel)
+        try:
+            await asyncio.wait([sitting])
+        finally:
+            sitting.cancel()
+            await asyncio.wait([sitting])
+            for number in STOP_SIGNALS:
+                loop.remove_signal_handler(number)
+        if not sitting.cancelled():
+            sitting.result()
+
+
+def _check(url: str, token: str, timeout_s: float) -> None:
+    if not is_url(url, "http", "https") or urlsplit(url).username is not None:
+        raise SetupError("--url must be an address such as https://HOST/mcp, with no user name or password.")
+    if not token:
+        raise SetupError(f"{TOKEN_VARIABLE} is not set. Put this seat's token in it.")
+    if not (token.isascii() and token.isprintable()):
+        raise SetupError(f"{TOKEN_VARIABLE} holds a character that no token has. Paste the token again.")
+    if not 0 < timeout_s < math.inf:
+        raise SetupError("The time limit must be a number of seconds above 0.")
+    if urlsplit(url).scheme == "http" and urlsplit(url).hostname not in LOOPBACK:
+        log.warning("the token and the questions travel unencrypted; use an https:// address")
+
+
+@asynccontextmanager
+async def _voice(
+    model: str | None,
+    api_base: str | None,
+    command: Sequence[str] | None,
+    timeout_s: float,
+    environ: Mapping[str, str],
+) -> AsyncIterator[Voice]:
+    if bool(model) == bool(command):
+        raise SetupError("Give either --model MODEL, or a command after --.")
+    if api_base and not (model and is_url(api_base, "http", "https")):
+        raise SetupError("--api-base goes with --model, and must be an http:// or https:// address.")
+    if command:
+        if not shutil.which(command[0], path=environ.get("PATH")):
+            raise SetupError(f"There is no program called {command[0]}. Install it, or give its full path.")
+        yield partial(run_command, command, timeout_s=timeout_s, environ=environ)
+        return
+    config = ModelConfig(model=model or "", api_base=api_base or None)
+    async with aclosing(Models(environ)) as models:
+        if failure := models.check(config):
+            raise SetupError(failure.detail)
+        if always_searches(config):
+            raise SetupError(
+                f"{model} always searches the web, which the asker must allow. Make it an API seat."
+            )
+        yield partial(models.ask, config, timeout_s=timeout_s)
+
+
+async def _sit(link: Link, address: str, voice: Voice) -> None:
+    turns: dict[str, asyncio.Task[None]] = {}
+    try:
+        mail = await _next_turn(link, address, wait_s=0)
+        log.info("seated", address=address)
+        while True:
+            turns = {delivery_id: task for delivery_id, task in turns.items() if not task.done()}
+            # After an outage, a turn that is still being worked on here comes again.
+            if mail.delivery_id and mail.delivery_id not in turns:
+                turns[mail.delivery_id] = asyncio.create_task(_take(link, mail, voice))
+            if len(turns) >= TURNS_AT_ONCE:
+                await asyncio.wait(turns.values(), return_when=asyncio.FIRST_COMPLETED)
+            mail = await _next_turn(link, address, wait_s=MAX_WAIT_S)
+    finally:
+        for task in turns.values():
+            task.cancel()
+        await asyncio.gather(*turns.values(), return_exceptions=True)
+
+
+async def _next_turn(link: Link, address: str, wait_s: float) -> Mail:
+    started = time.monotonic()
+    try:
+        mail = await link.call("mailbox_recv", Mail, addresses=[address], as_person=address, wait_s=wait_s)
+    except Refusal as refusal:
+        if not wait_s:  # The first call: the token is another seat's.
+            raise SetupError(f"{refusal} Check --seat.") from None
+        log.warning("the mailbox refused", reason=str(refusal))
+        mail = Mail(status="no_message")
+    if wait_s and not mail.delivery_id:
+        await asyncio.sleep(started + MIN_POLL_S - time.monotonic())
+    return mail
+
+
+async def _take(link: Link, mail: Mail, voice: Voice) -> None:
+    try:
+        with suppress(SetupError):  # The wait for the next turn meets it too, and ends the run.
+            await take_turn(link, mail, voice)
+    except Exception as error:
+        report("guest turn", error)

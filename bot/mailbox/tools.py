@@ -1,0 +1,112 @@
+"""The four MCP tools. Each acts as the seat whose token came with the request, whatever its arguments claim."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+
+from mcp import MCPError
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import INTERNAL_ERROR
+from redis.exceptions import RedisError
+from starlette.requests import Request
+
+from bot.core.errors import Refusal
+from bot.mailbox.convention import GROUP_PREFIX, MAX_WAIT_S, Mail, Receipt, address_of, parse_subject
+from bot.mailbox.desk import Desk
+
+DESK = "roundtable.desk"  # Where the request's scope holds the seat that was admitted.
+MAX_ADDRESSES = 20
+
+
+def mcp_server() -> MCPServer:
+    skill = files("bot.mailbox").joinpath("skill/SKILL.md").read_text(encoding="utf-8")
+    instructions = skill.split("---\n", 2)[-1].strip()
+    server = MCPServer("roundtable", instructions=instructions, log_level=None, subscriptions=False)
+    for tool in (mailbox_recv, mailbox_send, mailbox_ack, mailbox_release):
+        server.add_tool(tool)
+    return server
+
+
+async def mailbox_recv(
+    context: Context, addresses: list[str] | str = "", as_person: str = "", wait_s: float = 0
+) -> Mail:
+    """Receive one unread message, or the status no_message.
+
+    Your own address, participant/<your label in lower case>, is the default. It gives a turn, leased under a
+    delivery_id, and wait_s (at most 25) waits for one. A turn's group address gives its material, in order.
+    """
+    with _acting(context, as_person) as desk:
+        wanted = list(filter(None, [addresses] if isinstance(addresses, str) else addresses))
+        if len(wanted) > MAX_ADDRESSES:
+            raise Refusal(f"Name at most {MAX_ADDRESSES} addresses.")
+        groups = [each.removeprefix(GROUP_PREFIX) for each in wanted if each.startswith(GROUP_PREFIX)]
+        personal = [each for each in wanted if not each.startswith(GROUP_PREFIX)]
+        _ensure_own(desk, *personal)
+        mail = Mail(status="no_message")
+        for table_id in groups:
+            if (mail := await desk.read_group(table_id)).status == "received":
+                return mail
+        if groups and not personal:
+            return mail
+        patience_s = min(wait_s, MAX_WAIT_S) if wait_s > 0 else 0
+        return await desk.next_turn(patience_s, _request(context).is_disconnected)
+
+
+async def mailbox_send(
+    context: Context,
+    to_address: str,
+    subject: str,
+    body: str,
+    from_address: str = "",
+    as_person: str = "",
+    group: bool | str = True,
+) -> Receipt:
+    """Post your reply to a turn's group address. Sending the same turn twice posts once.
+
+    The subject is "roundtable: <Task> r<Round> <Person>", from the turn's headers. The body is markdown.
+    """
+    with _acting(context, from_address, as_person) as desk:
+        if not (named := parse_subject(subject)):
+            raise Refusal(f'The subject must be "roundtable: <Task> r<Round> {desk.address}".')
+        table_id, round_number, person = named
+        _ensure_own(desk, person)
+        if to_address != GROUP_PREFIX + table_id or group not in (True, False, "", "true", to_address):
+            raise Refusal(f"A reply goes to the group that its subject names: {GROUP_PREFIX}<Task>.")
+        return await desk.reply(table_id, round_number, body)
+
+
+async def mailbox_ack(context: Context, delivery_id: str) -> Receipt:
+    """End a personal delivery, once your reply is sent. Until then, an unacknowledged one comes again."""
+    with _acting(context) as desk:
+        return await desk.acknowledge(delivery_id)
+
+
+async def mailbox_release(context: Context, delivery_id: str, reason: str = "") -> Receipt:
+    """Hand a turn back. The team sees the reason, a question or a cause. With none, the turn comes again."""
+    with _acting(context) as desk:
+        return await desk.release(delivery_id, reason)
+
+
+@contextmanager
+def _acting(context: Context, *claimed: str) -> Iterator[Desk]:
+    """A refusal is the tool's own answer. An outage is a protocol error, which tells a caller to try again."""
+    desk: Desk = _request(context).scope[DESK]
+    try:
+        _ensure_own(desk, *claimed)
+        yield desk
+    except Refusal as refusal:
+        raise ToolError(str(refusal)) from None
+    except RedisError:
+        raise MCPError(INTERNAL_ERROR, "The mailbox cannot reach its store. Try again shortly.") from None
+
+
+def _ensure_own(desk: Desk, *names: str) -> None:
+    if any(name and desk.address not in (name.lower(), address_of(name)) for name in names):
+        raise Refusal(f"This token reads and speaks only as {desk.address}.")
+
+
+def _request(context: Context) -> Request:
+    request = context.request_context.request
+    assert isinstance(request, Request)
+    return request
