@@ -15,7 +15,7 @@ from bot import web
 from bot.config import Config
 from bot.core.errors import SetupError
 from bot.jobs.engine import Engine
-from bot.jobs.opening import NO_SEATS
+from bot.jobs.opening import NO_SEATS, Screen
 from bot.jobs.runtime import open_engine
 from bot.jobs.worker import working
 from bot.manifest import create_app_link
@@ -76,6 +76,7 @@ async def running(
     listens: bool = True,
     allow_memory: bool = False,
     grace_s: float = GRACE_S,
+    screen: Screen | None = None,
 ) -> AsyncIterator[Service]:
     """Everything that can be wrong with the set-up is found before the slow part, which is loading the models."""
     over_http = listens and not settings.slack_app_token
@@ -92,7 +93,7 @@ async def running(
         )
         engine = await stack.enter_async_context(open_engine(config, environ, url, installation.team_id))
         api = SlackApi(client, engine.shared, installation)
-        engine.surface = space = Workspace(engine, api, Directory(api))
+        engine.surface = space = Workspace(engine, api, Directory(api), screen)
         await _warm_up(engine)
         await stack.enter_async_context(working(engine, grace_s=grace_s))
 

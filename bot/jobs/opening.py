@@ -2,6 +2,7 @@
 
 import random
 import string
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
@@ -37,6 +38,9 @@ class Request:
     sources: list[Source] = field(default_factory=list)  # Links in the question included: see `linked`.
     host: str | None = None  # A seat's label.
     sealed_until: datetime | None = None
+
+
+Screen = Callable[[Request], None]  # Raises a `Refusal` to turn a request away.
 
 
 def linked(text: str, by: Person) -> list[Source]:

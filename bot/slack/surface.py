@@ -9,7 +9,7 @@ from bot.core.results import Evidence
 from bot.core.table import Roundtable
 from bot.core.words import count
 from bot.jobs.engine import Engine
-from bot.jobs.opening import linked
+from bot.jobs.opening import Screen, linked
 from bot.slack import threads
 from bot.slack.api import Denied, Json, SlackApi, SlackTrouble
 from bot.slack.delivery import Delivery
@@ -28,6 +28,7 @@ class Workspace:
     engine: Engine
     api: SlackApi
     directory: Directory
+    screen: Screen | None = None
 
     async def deliver(self, table: Roundtable, lease: Lease) -> float | None:
         return await Delivery(self.engine, self.api, self.directory, table, await Receipts.load(lease)).run()

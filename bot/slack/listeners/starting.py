@@ -127,6 +127,8 @@ async def _request(act: Interaction, channel_id: str, question: str, options: Op
 
 async def _start(act: Interaction, request: Request) -> None:
     engine = act.space.engine
+    if act.space.screen:
+        act.space.screen(request)
     await engine.open(new_table(engine.config, engine.roster, request), payer=request.asker)
 
 
