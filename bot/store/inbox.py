@@ -10,30 +10,31 @@ from bot.core.table import Roundtable
 from bot.store.keys import Keys
 
 NEVER = 10**11  # When an acknowledged turn is handed out again.
-CLOCK_SKEW_S = 3600  # A new turn is due in the past, so that no replica's clock can make it wait.
 
-# Each script takes the inbox and the cursors, and touches only turns that are still in the inbox.
+# Each script takes a seat's inbox, leases and cursors, and touches only turns that are still in the inbox.
 _CLAIM = """
-local first = redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', '+inf', 'WITHSCORES')
-if #first == 0 then return {'', ''} end
-if tonumber(first[2]) > tonumber(ARGV[1]) then return {'', tostring(first[2])} end
-redis.call('ZADD', KEYS[1], ARGV[2], first[1])
-redis.call('HDEL', KEYS[2], first[1])
-return {first[1], ''}
-"""
-_READ = """
-local due = redis.call('ZSCORE', KEYS[1], ARGV[1])
-if not due then return -1 end
-if tonumber(due) > tonumber(ARGV[2]) and tonumber(due) < tonumber(ARGV[3]) then
-  redis.call('ZADD', KEYS[1], ARGV[3], ARGV[1])
+local soonest = ARGV[3]
+for _, ticket in ipairs(redis.call('ZRANGEBYSCORE', KEYS[1], 0, '+inf')) do
+  local ends = redis.call('HGET', KEYS[2], ticket) or '0'
+  if tonumber(ends) <= tonumber(ARGV[1]) then
+    redis.call('HSET', KEYS[2], ticket, ARGV[2])
+    redis.call('HDEL', KEYS[3], ticket)
+    return {ticket, ''}
+  end
+  if tonumber(ends) < tonumber(soonest) then soonest = ends end
 end
-return redis.call('HINCRBY', KEYS[2], ARGV[1], 1) - 1
+return {'', soonest}
 """
-_RESCHEDULE = """
-if not redis.call('ZSCORE', KEYS[1], ARGV[1]) then return 0 end
-redis.call('ZADD', KEYS[1], ARGV[2], ARGV[1])
-return 1
+_WAITS = "if not redis.call('ZSCORE', KEYS[1], ARGV[1]) then return -1 end\n"
+_READ = (
+    _WAITS
+    + """
+local ends = tonumber(redis.call('HGET', KEYS[2], ARGV[1]) or '0')
+if ends > tonumber(ARGV[2]) and ends < tonumber(ARGV[3]) then redis.call('HSET', KEYS[2], ARGV[1], ARGV[3]) end
+return redis.call('HINCRBY', KEYS[3], ARGV[1], 1) - 1
 """
+)
+_SET_LEASE = _WAITS + "redis.call('HSET', KEYS[2], ARGV[1], ARGV[2]) return 1"
 
 
 class Ticket(NamedTuple):
@@ -63,11 +64,11 @@ def index(keys: Keys, table: Roundtable, *, purged: bool = False) -> list[tuple[
             continue
         ticket = str(Ticket(table.id, turn.id, turn.attempt))
         if turn.id in waiting:
-            due = turn.started_at.timestamp() - CLOCK_SKEW_S
-            commands.append(("ZADD", keys.inbox(seat), "NX", due, ticket))  # NX keeps a lease.
+            commands.append(("ZADD", keys.inbox(seat), turn.started_at.timestamp(), ticket))
             commands.append(("PUBLISH", keys.bell, seat))
         else:
-            commands += [("ZREM", keys.inbox(seat), ticket), ("HDEL", keys.cursors(seat), ticket)]
+            commands.append(("ZREM", keys.inbox(seat), ticket))
+            commands += [("HDEL", key, ticket) for key in (keys.guest_leases(seat), keys.cursors(seat))]
     return commands
 
 
@@ -79,16 +80,16 @@ class Inbox:
         self._redis = redis
         self._seat = seat.lower()
         self._bell = keys.bell
-        self._keys = [keys.inbox(seat), keys.cursors(seat)]
+        self._keys = [keys.inbox(seat), keys.guest_leases(seat), keys.cursors(seat)]
         self._claim = redis.register_script(_CLAIM)
         self._read = redis.register_script(_READ)
-        self._reschedule = redis.register_script(_RESCHEDULE)
+        self._set_lease = redis.register_script(_SET_LEASE)
 
     async def claim(self) -> Ticket | float:
         """Lease the oldest free turn, to be read from its start. With none, the seconds until a lease ends."""
         now = time.time()
-        ticket, due = await self._claim(self._keys, [now, now + self.lease_s])
-        return Ticket.parse(ticket.decode()) if ticket else float(due or NEVER) - now
+        ticket, soonest = await self._claim(self._keys, [now, now + self.lease_s, NEVER])
+        return Ticket.parse(ticket.decode()) if ticket else float(soonest) - now
 
     async def read(self, ticket: Ticket) -> int | None:
         """Count one more message as read, and renew a running lease. Returns its index, if the turn still waits."""
@@ -98,13 +99,15 @@ class Inbox:
 
     async def acknowledge(self, ticket: Ticket) -> bool:
         """Hand a turn out no more. True means that it still waits for a reply."""
-        return bool(await self._reschedule(self._keys, [str(ticket), NEVER]))
+        return int(await self._set_lease(self._keys, [str(ticket), NEVER])) > 0
 
     async def put_back(self, ticket: Ticket) -> None:
-        if await self._reschedule(self._keys, [str(ticket), 0]):
+        if await self._set_lease(self._keys, [str(ticket), 0]) > 0:
             await self._redis.publish(self._bell, self._seat)
 
     async def discard(self, ticket: Ticket) -> None:
         """For an entry whose roundtable was removed behind the store's back, as by eviction."""
-        await self._redis.zrem(self._keys[0], str(ticket))
-        await self._redis.hdel(self._keys[1], str(ticket))
+        inbox, *hashes = self._keys
+        await self._redis.zrem(inbox, str(ticket))
+        for key in hashes:
+            await self._redis.hdel(key, str(ticket))

@@ -39,8 +39,12 @@ class Keys:
         return f"{self.prefix}:spend"
 
     def inbox(self, seat: str) -> str:
-        """Sorted set: the turns that wait for a guest, by when each may next be handed out."""
+        """Sorted set: the turns that wait for a guest, by when each began."""
         return f"{self.prefix}:inbox:{seat.lower()}"
+
+    def guest_leases(self, seat: str) -> str:
+        """Hash: when a guest's waiting turn may be handed out again."""
+        return f"{self.prefix}:leased:{seat.lower()}"
 
     def cursors(self, seat: str) -> str:
         """Hash: how many of the group's messages a guest has read, by waiting turn."""
