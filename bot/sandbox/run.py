@@ -1,0 +1,98 @@
+"""`roundtable sandbox`: the real app between the Slack stand-in and its page."""
+
+import logging
+from collections.abc import Mapping
+from contextlib import AsyncExitStack
+
+from pydantic import SecretStr
+
+from bot.config import ArchiveConfig, Config, ServerConfig
+from bot.core.table import MIN_FAMILIES
+from bot.core.words import labels
+from bot.manifest import create_app_link
+from bot.sandbox.page import serve_page
+from bot.sandbox.sample import only_the_sample, script, scripted_models
+from bot.sandbox.slack import Person, SlackStandIn
+from bot.seats import Roster, build_roster
+from bot.service import running, until_stopped
+from bot.settings import Settings
+from bot.store.server import MEMORY_URL
+from bot.telemetry import start_logging
+
+SCRIPTED = "The seats and the Host are scripted, and know one sample question. Add a provider's key for real answers."
+NOTHING_KEPT = "Nothing is kept: download any record that you want before you stop the sandbox with Ctrl-C."
+
+
+async def sandbox(settings: Settings, config: Config, environ: Mapping[str, str]) -> None:
+    start_logging(logging.ERROR)
+    print("Starting the sandbox…", flush=True)
+    roster = await build_roster(config, environ)
+    notice = _real_seats(roster) if roster.seats else SCRIPTED
+    async with AsyncExitStack() as stack:
+        if not roster.seats:
+            config, environ = await stack.enter_async_context(scripted_models(config))
+        slack = await stack.enter_async_context(SlackStandIn())
+        # The page comes first, since the app learns where permalinks lead as it signs in.
+        page = await stack.enter_async_context(
+            serve_page(slack, await _move_in(slack), settings.port, notice, _suggestion(roster))
+        )
+        service = await stack.enter_async_context(
+            running(
+                _settings_for(slack, settings),
+                config.model_copy(update={"archive": ArchiveConfig(), "server": ServerConfig()}),
+                environ,
+                allow_memory=True,
+                grace_s=0,
+                screen=None if roster.seats else only_the_sample,
+            )
+        )
+        await slack.connected()
+        print(f"\nTo create the real Slack app, open this link:\n{create_app_link()}\n")
+        print(*roster.notes, notice, NOTHING_KEPT, sep="\n")
+        if any(seat.route == "mailbox" for seat in roster.seats):
+            print(f"Guests connect to {service.address}/mcp")
+        print(f"\nThe sandbox is ready at {page}", flush=True)
+        await until_stopped()
+
+
+def _settings_for(slack: SlackStandIn, settings: Settings) -> Settings:
+    """The stand-in forgets its messages on exit, so the roundtables live in memory and go with them."""
+    return settings.model_copy(
+        update={
+            "slack_bot_token": SecretStr(slack.bot_token),
+            "slack_app_token": SecretStr(slack.app_token),
+            "slack_signing_secret": None,
+            "slack_api_url": slack.api_url,
+            "redis_url": SecretStr(MEMORY_URL),
+            "port": 0,
+        }
+    )
+
+
+async def _move_in(slack: SlackStandIn) -> list[Person]:
+    """Two people and two channels, each with a discussion to try the message shortcut on."""
+    people = admin, member = slack.add_user("Admin", admin=True), slack.add_user("Teammate")
+    public = slack.add_channel("engineering", members=people, bot=True)
+    start = await member.say(
+        public, "Found why the invoice emails went missing: we commit, and then enqueue."
+    )
+    await admin.say(
+        public, "So a crash in between drops the job. Would a queue in Postgres fix it?", start.ts
+    )
+    await member.say(public, "It would, but I worry about the primary at 200 jobs a second.", start.ts)
+    private = slack.add_channel("leads", private=True, members=people, bot=True)
+    start = await admin.say(private, "Finance wants to know that we will not lose invoice emails again.")
+    await member.say(
+        private, "We can spare one engineer for two weeks. Is a new queue the best use?", start.ts
+    )
+    return list(people)
+
+
+def _real_seats(roster: Roster) -> str:
+    return f"Real seats: {labels(seat.label for seat in roster.seats)}. Providers charge for their calls as usual."
+
+
+def _suggestion(roster: Roster) -> str:
+    """One family is too few for a roundtable, but enough for a role panel."""
+    families = {seat.family for seat in roster.seats if seat.route == "api"}
+    return f"/roundtable {'--roles ' if 0 < len(families) < MIN_FAMILIES else ''}{script().question}"

@@ -1,0 +1,69 @@
+"""Seating the script: its models stand behind the provider stand-in, and are called as real ones are."""
+
+import json
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from bot.config import Config, ModelConfig, SeatConfig
+from bot.core.errors import Refusal
+from bot.core.prompts import prompt
+from bot.jobs import opening
+from bot.sandbox.providers import ProviderStandIn, Reply, Request
+from bot.sandbox.sample.host import synthesize
+from bot.sandbox.sample.script import parts_of, script
+from bot.sandbox.sample.seats import speak
+
+KEY_VARIABLE = "SCRIPTED_KEY"
+# Label: icon, and seconds of "thought", so that the answers can be seen to land one by one.
+SEATS = {"Owl": (":owl:", 1.0), "Fox": (":fox_face:", 1.8), "Turtle": (":turtle:", 2.6)}
+HOST_S = 1.2
+
+
+@asynccontextmanager
+async def scripted_models(config: Config) -> AsyncIterator[tuple[Config, dict[str, str]]]:
+    """Yield this config with the scripted seats and Host in it, and the environment that they need."""
+    async with ProviderStandIn() as providers:
+        providers.respond = respond
+
+        def model(name: str) -> dict[str, str]:
+            return {
+                # The prefix picks OpenAI's wire format without naming a maker of models.
+                "model": f"litellm_proxy/scripted-{name.lower()}",
+                "family": f"Scripted {name}",
+                "api_base": providers.base("openai"),
+                "api_key_env": KEY_VARIABLE,
+            }
+
+        seats = tuple(
+            SeatConfig.model_validate({"label": label, "icon": icon, **model(label)})
+            for label, (icon, _) in SEATS.items()
+        )
+        scripted = {"seats": seats, "host": ModelConfig.model_validate(model("Host")), "channels": {}}
+        yield config.model_copy(update=scripted), {KEY_VARIABLE: providers.key}
+
+
+def respond(request: Request) -> Reply:
+    parts = parts_of(request.user)
+    if request.system == prompt("seat"):
+        label = request.model.rpartition("-")[2].capitalize()
+        return Reply(speak(label, parts), delay=SEATS[label][1])
+    has_answers = any(title.startswith("Seat ") for title in parts)
+    return Reply(json.dumps(synthesize(parts) if has_answers else script().brief), delay=HOST_S)
+
+
+def only_the_sample(request: opening.Request) -> None:
+    """A script must never pass for an answer to another question."""
+    if _words(request.question) != _words(script().question):
+        raise Refusal(
+            "The seats here are scripted, so they cannot answer that. For real answers:\n"
+            "1. Put a key in `.env`, in the folder where you started the sandbox. OPENROUTER_API_KEY alone gives "
+            "several families, and so do any two of ANTHROPIC_API_KEY, OPENAI_API_KEY and GEMINI_API_KEY. For "
+            "local models, set OLLAMA_API_BASE.\n"
+            "2. Stop the sandbox with Ctrl-C, and start it again.\n"
+            f"Until then, try the sample question: {script().question}"
+        )
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())

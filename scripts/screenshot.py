@@ -1,0 +1,81 @@
+"""Renew docs/sandbox.png and docs/sample-record.md from a running sandbox.
+
+python -m scripts.screenshot [--stages FOLDER]
+"""
+
+import argparse
+import asyncio
+import tempfile
+from pathlib import Path
+
+from playwright.async_api import expect
+
+from tests.sandbox.driver import PROJECT, Visitor, started
+from tests.support.browser import DESKTOP, PHONE, chromium, open_page
+
+DOCS = PROJECT / "docs"
+POSTER = {"width": 1440, "height": 900}
+
+
+async def play(visitor, shoot):
+    """One roundtable from start to end. Returns its record."""
+    await shoot("start")
+    root = await visitor.ask_the_sample()
+    await shoot("asked")
+    await visitor.open_thread(root)
+    await expect(visitor.button("Synthesize")).to_be_visible()
+    await shoot("answers", at=visitor.thread.locator("article").first)
+    await shoot("controls", at=visitor.button("Synthesize"))
+
+    await visitor.press("Response round")
+    await expect(visitor.form.locator("[data-do=submit]")).to_be_visible()
+    await shoot("round-form")
+    await visitor.submit()
+    replies = visitor.thread.locator("article", has_text="Challenge Or Question")
+    await expect(replies).to_have_count(3)
+    await shoot("round", at=replies.first)
+
+    await visitor.press("Synthesize")
+    record = await visitor.record()
+    await shoot("record", at=visitor.button("Reopen"))
+    await shoot("synthesis", at=visitor.thread.locator("article", has_text="Points of Agreement"))
+    return record
+
+
+async def photograph(browser, viewport, stages, device):
+    """Returns the last screen and the record. Each run has a sandbox of its own, so the channel is fresh."""
+    with tempfile.TemporaryDirectory() as folder:
+        async with started(folder) as sandbox, open_page(browser, sandbox.url, viewport) as page:
+            taken = []
+
+            async def shoot(stage, at=None):
+                if at:
+                    await at.evaluate("node => node.scrollIntoView()")
+                await page.mouse.move(0, 0)
+                path = stages and stages / f"{device}-{len(taken) + 1}-{stage}.png"
+                taken.append(await page.screenshot(path=path))
+
+            record = await play(Visitor(page), shoot)
+            return taken[-1], record
+
+
+async def main(stages):
+    async with chromium() as browser:
+        if stages:
+            await photograph(browser, DESKTOP, stages, "desktop")
+            await photograph(browser, PHONE, stages, "phone")
+            return
+        picture, record = await photograph(browser, POSTER, None, "poster")
+    (DOCS / "sandbox.png").write_bytes(picture)
+    (DOCS / "sample-record.md").write_text(record, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument(
+        "--stages",
+        type=Path,
+        metavar="FOLDER",
+        help="instead, write desktop and phone shots of each stage here",
+    )
+    asyncio.run(main(parser.parse_args().stages))
