@@ -36,6 +36,10 @@ def replace(path: Path, text: str) -> None:
         draft.unlink(missing_ok=True)
 
 
+def id_line(owner: str) -> str:
+    return f"- **Roundtable:** {owner}"
+
+
 def owner_of(path: Path) -> str | None:
     """What a file's `Roundtable:` line says."""
     try:
@@ -65,7 +69,7 @@ def _names(folder: Path, table: Roundtable) -> Iterator[Path]:
 def _claim(path: Path, table: Roundtable) -> bool:
     try:
         with path.open("x", encoding="utf-8") as file:
-            file.write(f"- **Roundtable:** {inline(table.id)}\n")
+            file.write(id_line(inline(table.id)))
     except FileExistsError:
         return owner_of(path) == inline(table.id)
     return True

@@ -55,11 +55,11 @@ def _refuse_stray_option(words: list[str], question: str) -> None:
     """Beside a question in quotation marks, `--fiel` is a slip. Among bare words, `--force` is meant."""
     if not any(" " in word and word.strip() in question for word in words):
         return
-    for word in words:
+    for word in reversed(words):
         if _OPTION.match(word) and f" {word} " in f" {question} " and question not in words:
             name = word.partition("=")[0]
             raise Refusal(
-                f"{name} is no option here. If it is part of the question, put it inside the quotes."
+                f"{name} is not understood here. If it is part of the question, put it inside the quotes."
             )
 
 

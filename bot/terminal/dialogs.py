@@ -55,7 +55,7 @@ class Dialogs:
         with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="prompt-", suffix=".txt") as file:
             file.write(str(prompt))
             file.flush()
-            self.screen.say(f"The exact prompt for @{turn.label} is in {file.name}")
+            self.screen.unbroken(f"The exact prompt for @{turn.label} is in {file.name}")
             text = await self.keyboard.text("Run it, paste the answer, and press Enter: ")
         return partial(steering.paste, by=self._by, turn_id=turn.id, text=text) if text else None
 
@@ -93,7 +93,7 @@ class Dialogs:
             revisit_on=day,
             revisit_at=team.morning_of(day, None) if day else None,
         )
-        return partial(team.decide, decision=decision, amends=len(table.decisions))
+        return partial(team.decide, by=self._by, decision=decision, amends=len(table.decisions))
 
     async def outcome(self) -> Transition | None:
         text = await self.keyboard.text("How did it turn out? ")
@@ -120,17 +120,18 @@ class Dialogs:
         return partial(steering.start_round, by=self._by, step=table.step, request=request)
 
     async def _tests(self, before: list[str]) -> list[str]:
-        tests = list(dict.fromkeys([*before, *(self.table.synthesis.tests if self.table.synthesis else ())]))
+        tests = team.settling_tests(self.table)
         if not tests:
             return []
-        chosen = await self.keyboard.several("Which tests will be run?", tests, range(len(before)))
+        preset = [tests.index(test) for test in before]
+        chosen = await self.keyboard.several("Which tests will be run?", tests, preset)
         return [tests[position] for position in chosen]
 
     async def _revisit_date(self, before: date | None) -> date | None:
         typed = before.isoformat() if before else ""
         while typed := await self.keyboard.line("Revisit on (YYYY-MM-DD, or nothing): ", typed):
             with suppress(ValueError):
-                if (day := date.fromisoformat(typed)) >= date.today():
+                if (day := date.fromisoformat(typed)) >= date.today() or day == before:
                     return day
             self.screen.say("That is not a date from today on.", "yellow")
         return None

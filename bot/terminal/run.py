@@ -50,7 +50,8 @@ async def ask(settings: Settings, config: Config, environ: Mapping[str, str], or
         auto = order.command.options.auto or not keyboard
         run = _Run(Session(engine, desk, screen, keyboard, order.answers, auto), order, url != MEMORY_URL)
         status = await run.hold()
-    screen.say(str(desk.path or ""))
+    if desk.path:
+        screen.unbroken(str(desk.path))
     return status
 
 

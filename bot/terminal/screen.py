@@ -12,6 +12,7 @@ from rich.table import Table
 
 from bot.core import words
 from bot.core.markdown import inline
+from bot.core.outcome import Cause
 from bot.core.parts import Decision, Entry, Source, Status, Turn
 from bot.core.synthesis_text import Style, provenance, synthesis_markdown
 from bot.core.table import Roundtable, Stage
@@ -38,7 +39,11 @@ class Screen:
         self._failures_shown: set[tuple[int, int]] = set()
 
     def say(self, text: str = "", style: str = "") -> None:
-        self._console.print(plain(text, style), soft_wrap=True)
+        self._console.print(plain(text, style), soft_wrap=not self._drawn)
+
+    def unbroken(self, text: str) -> None:
+        """For what will be copied, or read by a program."""
+        self._console.print(plain(text), soft_wrap=True)
 
     def warn(self, text: str) -> None:
         print(printable(text), file=sys.stderr, flush=True)
@@ -63,7 +68,8 @@ class Screen:
             self._minute(view, entry)
         self._minutes_shown = len(view.table.minutes)
         for turn in view.table.turns_with(Status.FAILED):
-            if (turn.id, turn.attempt) not in self._failures_shown:
+            noted = turn.failure and turn.failure.cause in (Cause.SKIPPED, Cause.STOPPED)
+            if not noted and (turn.id, turn.attempt) not in self._failures_shown:
                 self._failures_shown.add((turn.id, turn.attempt))
                 self.say(f"\n@{turn.label} failed: {turn.failure}", "red")
 

@@ -3,7 +3,9 @@
 import re
 
 from markdown_it import MarkdownIt
-from rich.markdown import Markdown
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.markdown import Markdown, TableElement
+from rich.table import Table
 from rich.text import Text
 
 # Control characters but for tab and line feed, and the marks that make text read in another order.
@@ -16,6 +18,20 @@ _PARSER = (
 )
 
 
+class _WholeTable(TableElement):
+    """Rich would cut a long word short, and with it, an address."""
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for table in super().__rich_console__(console, options):
+            for column in table.columns if isinstance(table, Table) else ():
+                column.overflow = "fold"
+            yield table
+
+
+class _Markdown(Markdown):
+    elements = Markdown.elements | {"table_open": _WholeTable}
+
+
 def printable(text: str) -> str:
     return _ACTIVE.sub("\ufffd", text.replace("\r\n", "\n"))
 
@@ -26,7 +42,7 @@ def plain(text: str, style: str = "") -> Text:
 
 def rendered(markdown: str) -> Markdown:
     """Markdown in which every link is followed by its address."""
-    result = Markdown("", hyperlinks=False, code_theme="ansi_dark")
+    result = _Markdown("", hyperlinks=False, code_theme="ansi_dark")
     result.parsed = _PARSER.parse(printable(markdown))
     for block in result.parsed:
         for token in block.children or ():

@@ -54,7 +54,9 @@ def situation(table: Roundtable) -> str:
 
 def advice(table: Roundtable) -> str:
     """For a run that nobody attends: how to get past this point."""
-    flag = _GATE_ADVICE.get(table.gate) if table.gate else _STAGE_ADVICE.get(table.stage)
+    flag = (
+        _GATE_ADVICE.get(table.gate) if table.gate and not table.stopped else _STAGE_ADVICE.get(table.stage)
+    )
     return f"{situation(table)}\n{flag or 'To go on, resume it on a terminal.'}"
 
 

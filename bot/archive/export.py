@@ -1,0 +1,64 @@
+"""`roundtable export`: the stored roundtables of every workspace, as files."""
+
+from collections import Counter
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+from redis.asyncio import Redis
+from redis.exceptions import RedisError
+
+from bot.archive.files import write_record, writing_in
+from bot.archive.madr import write_decisions
+from bot.core.errors import Refusal, SetupError
+from bot.core.record import record
+from bot.core.view import View
+from bot.core.words import count
+from bot.settings import Settings
+from bot.store.keys import Keys
+from bot.store.server import redis_url
+from bot.store.tables import Tables
+
+
+async def export_all(settings: Settings, folder: Path, *, madr: bool) -> str:
+    """Returns what was done, in words."""
+    configured = settings.redis_url.get_secret_value() if settings.redis_url else None
+    skipped: Counter[str] = Counter()
+    async with (
+        redis_url(configured, settings.data_dir, allow_memory=False) as url,
+        Redis.from_url(url) as redis,
+    ):
+        try:
+            with writing_in(folder):
+                done = await _write(_views(redis, skipped), folder, madr)
+        except RedisError:
+            raise SetupError("Redis stopped answering, so the export is not whole. Run it again.") from None
+    lines = [f"Skipped {count(number, 'roundtable')} {why}." for why, number in skipped.items()]
+    return "\n".join([*lines, f"Wrote {done} to {folder}."])
+
+
+async def _write(views: AsyncIterator[View], folder: Path, madr: bool) -> str:
+    if madr:
+        decided = [view async for view in views if view.table.decisions]
+        return count(write_decisions(folder, decided), "decision")
+    return count(len([write_record(folder, view.table, record(view)) async for view in views]), "record")
+
+
+async def _views(redis: Redis, skipped: Counter[str]) -> AsyncIterator[View]:
+    for workspace in await _workspaces(redis):
+        tables = Tables(redis, Keys(workspace))
+        for table_id in await tables.ids():
+            try:
+                stored = await tables.load(table_id)
+            except Refusal:
+                skipped["stored by a newer version"] += 1
+                continue
+            if stored and stored.table.held:
+                skipped["held back for a credential"] += 1
+            elif stored and not stored.table.deleted:
+                yield await tables.view(stored.table)
+
+
+async def _workspaces(redis: Redis) -> list[str]:
+    before, after = Keys("*").active.split("*")
+    keys = {key.decode() async for key in redis.scan_iter(f"{before}*{after}", count=1000, _type="zset")}
+    return sorted(key.removeprefix(before).removesuffix(after) for key in keys)

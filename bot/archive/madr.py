@@ -1,0 +1,102 @@
+"""Decisions as Markdown Architectural Decision Records (MADR)."""
+
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import yaml
+
+from bot.archive.files import id_line, owner_of, replace
+from bot.core import words
+from bot.core.markdown import inline, quoted
+from bot.core.parts import Decision
+from bot.core.record import TITLE_CHARS
+from bot.core.synthesis import Synthesis
+from bot.core.view import View
+
+_ADR_NAME = re.compile(r"(\d{4,5})-.*\.md")  # A record's name starts with eight digits.
+
+
+def write_decisions(folder: Path, views: Sequence[View]) -> int:
+    """One file for each decision. New ones are numbered after the folder's last ADR; the rest keep theirs."""
+    folder.mkdir(parents=True, exist_ok=True)
+    numbered = {path: int(found[1]) for path in folder.iterdir() if (found := _ADR_NAME.fullmatch(path.name))}
+    paths = {owner_of(path): path for path in numbered}
+    numbers = itertools.count(max(numbered.values(), default=0) + 1)
+    decisions = [(view, index) for view in views for index in range(len(view.table.decisions))]
+    decisions.sort(key=lambda each: each[0].table.decisions[each[1]].at)
+    for view, index in decisions:
+        if _name(view, index) not in paths:
+            paths[_name(view, index)] = folder / f"{next(numbers):04}-{view.table.slug}.md"
+    for view, index in decisions:
+        successor = paths.get(_name(view, index + 1))
+        status = f"superseded by ADR-{successor.name.partition('-')[0]}" if successor else "accepted"
+        replace(paths[_name(view, index)], _adr(view, index, status))
+    return len(decisions)
+
+
+def _name(view: View, index: int) -> str:
+    return f"{inline(view.table.id)}, decision {index + 1}"
+
+
+def _adr(view: View, index: int, status: str) -> str:
+    table, decision = view.table, view.table.decisions[index]
+    synthesis = _synthesis_before(view, decision)
+    front = {
+        "status": status,
+        "date": decision.at.date(),
+        "decision-makers": list(
+            dict.fromkeys(words.shorten(each.name, 80) for each in (decision.by, decision.owner))
+        ),
+    }
+    parts = [
+        f"---\n{yaml.safe_dump(front, allow_unicode=True, sort_keys=False)}---",
+        f"# {inline(words.shorten(decision.what, TITLE_CHARS))}",
+        "## Context and Problem Statement",
+        *(quoted(text) for text in (table.question, table.context) if text),
+        "## Considered Options",
+        "\n".join(_options(synthesis)) or "No checked synthesis set out any options.",
+        "## Decision Outcome",
+        *_outcome(decision),
+        "## More Information",
+        "\n".join([id_line(_name(view, index)), *_facts(view, decision, synthesis)]),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def _synthesis_before(view: View, decision: Decision) -> Synthesis | None:
+    """The one that the team had in front of it."""
+    shown = [each.ref for each in view.table.minutes if each.kind == "synthesis" and each.at <= decision.at]
+    return view.synthesis(view.table.drafts[shown[-1]]) if shown else None
+
+
+def _options(synthesis: Synthesis | None) -> Iterator[str]:
+    if synthesis is None:
+        return
+    for point in [side for each in synthesis.divergences for side in each.sides] or synthesis.verdicts:
+        holders = words.labels(dict.fromkeys(quotation.label for quotation in point.support))
+        yield f"- {inline(f'{point.text or point.support[0].text} ({holders})')}"
+
+
+def _outcome(decision: Decision) -> Iterator[str]:
+    yield f"Chosen option:\n\n{quoted(decision.what)}"
+    if decision.why:
+        yield f"Because:\n\n{quoted(decision.why)}"
+    if decision.dissent:
+        yield f"### Dissent\n\n{quoted(decision.dissent)}"
+    if outcome := decision.outcome:
+        yield f"### Consequences\n\n{inline(outcome.by.name)}, {outcome.at:%Y-%m-%d}:\n\n{quoted(outcome.text)}"
+    if decision.tests:
+        yield "### Confirmation\n\n" + "\n".join(f"- {inline(test)}" for test in decision.tests)
+
+
+def _facts(view: View, decision: Decision, synthesis: Synthesis | None) -> Iterator[str]:
+    facts = {
+        **words.decision_facts(decision),
+        "Seats": words.labels(each.label for each in view.table.participants),
+        "The Host advised": synthesis.recommendation if synthesis else "",
+        "Main uncertainty": synthesis.uncertainty if synthesis else "",
+        "Caveat": synthesis.absences if synthesis else "",
+    }
+    return (f"- **{inline(name)}:** {inline(value)}" for name, value in facts.items() if value)

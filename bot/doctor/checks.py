@@ -1,0 +1,76 @@
+"""Running every check at once. One that fails hides none of the others."""
+
+import asyncio
+import os
+from pathlib import Path
+
+from redis.asyncio import Redis
+from redis.exceptions import RedisError
+from rich.console import Console
+
+from bot.archive.git import GitTrouble, Repository
+from bot.config import DEFAULT_PATH, load_config
+from bot.core.errors import SetupError
+from bot.core.words import count
+from bot.doctor import slack
+from bot.doctor.finding import Finding
+from bot.doctor.seats import seats
+from bot.settings import Settings, load_settings
+from bot.store.keys import Keys
+from bot.store.server import redis_url
+
+_WRITE_AND_REMOVE = "redis.call('SET', KEYS[1], '') return redis.call('DEL', KEYS[1])"
+
+
+async def examine() -> bool:
+    """Print the report. True if nothing failed."""
+    settings = load_settings()
+    checks = [slack.bot_token(settings), slack.events(settings), _redis(settings)]
+    try:
+        config = load_config(settings.config_path)
+    except SetupError as error:
+        findings = [Finding("FAIL", "Config", line) for line in str(error).splitlines()]
+        findings.append(Finding("note", "Seats", "They are checked once the config can be read."))
+    else:
+        path = settings.config_path or DEFAULT_PATH
+        findings = [Finding("ok", "Config", str(path) if path.exists() else f"no {path}: the defaults apply")]
+        checks += [_archive(config.archive.repo), seats(config, os.environ)]
+    console = Console(soft_wrap=True, highlight=False)
+    console.print(*(finding.line for finding in findings), sep="\n")
+    for check in [asyncio.create_task(each) for each in checks]:
+        for finding in await check:
+            console.print(finding.line)
+            findings.append(finding)
+    failures = sum(finding.verdict == "FAIL" for finding in findings)
+    console.print(f"\n{count(failures, 'problem')} to mend." if failures else "\nAll is well.")
+    return not failures
+
+
+async def _redis(settings: Settings) -> list[Finding]:
+    configured = settings.redis_url.get_secret_value() if settings.redis_url else None
+    try:
+        async with (
+            redis_url(configured, settings.data_dir, allow_memory=False) as url,
+            Redis.from_url(url) as redis,
+        ):
+            await redis.register_script(_WRITE_AND_REMOVE)([Keys("doctor").memo("probe")])
+    except SetupError as error:
+        return [Finding("FAIL", "Redis", str(error))]
+    except RedisError as error:
+        mend = "Point REDIS_URL at a primary with free memory, as a user who may write and run scripts."
+        return [Finding("FAIL", "Redis", f"It answers, but took no write ({type(error).__name__}). {mend}")]
+    where = "the server in REDIS_URL" if configured else f"a private server in {settings.data_dir}"
+    return [Finding("ok", "Redis", where)]
+
+
+async def _archive(folder: Path | None) -> list[Finding]:
+    if folder is None:
+        return []
+    try:
+        await Repository(folder).check()
+    except (GitTrouble, OSError) as trouble:
+        mend = (
+            "[archive] repo must be a folder that this user can write, in a repository made with `git init`."
+        )
+        return [Finding("FAIL", "Archive", f"{folder}: {trouble}. {mend}")]
+    return [Finding("ok", "Archive", f"{folder} is in a git repository")]

@@ -1,0 +1,27 @@
+"""One line of the doctor's report."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from rich.text import Text
+
+from bot.terminal.text import plain
+
+SUBJECT_WIDTH = 14
+
+_COLOURS = {"ok": "green", "note": "yellow", "FAIL": "bold red"}
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Literal["ok", "note", "FAIL"]
+    subject: str
+    detail: str  # For a failure, the cause and how to mend it.
+
+    @property
+    def line(self) -> Text:
+        return Text.assemble(
+            plain(f"{self.verdict:6}", _COLOURS[self.verdict]),
+            plain(f"{self.subject:{SUBJECT_WIDTH}} ", "bold"),
+            plain(self.detail),
+        )

@@ -1,0 +1,73 @@
+"""The Slack app's tokens and scopes. Nothing is posted, and no socket is opened that could take an event."""
+
+import aiohttp
+from pydantic import SecretStr
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot.core.errors import SetupError
+from bot.core.words import listing
+from bot.doctor.finding import Finding
+from bot.manifest import bot_scopes
+from bot.settings import Settings
+from bot.slack.connection import CALL_TIMEOUT_S, signed_in
+
+_APP_TOKEN = "Make an app-level token (xapp-…) with connections:write, under Basic Information."
+_TROUBLES = (SlackApiError, aiohttp.ClientError, TimeoutError, ValueError)
+
+
+async def bot_token(settings: Settings) -> list[Finding]:
+    try:
+        async with signed_in(settings) as (client, installation):
+            reply = await client.auth_test()
+    except SetupError as error:
+        return [Finding("FAIL", "Bot token", str(error))]
+    except _TROUBLES as error:
+        return [Finding("FAIL", "Bot token", f"{_cause(error)} Run this again.")]
+    if not reply.get("bot_id"):
+        mend = "SLACK_BOT_TOKEN is a person's token. Use the app's Bot User OAuth Token (xoxb-…)."
+        return [Finding("FAIL", "Bot token", mend)]
+    granted = next((value for name, value in reply.headers.items() if name.lower() == "x-oauth-scopes"), "")
+    return [
+        Finding("ok", "Bot token", f"signed in to {installation.url} as {installation.bot_name}"),
+        _scopes({scope.strip() for scope in granted.split(",")}),
+    ]
+
+
+async def events(settings: Settings) -> list[Finding]:
+    if settings.slack_app_token:
+        return [await _app_token(settings.slack_app_token, settings.slack_api_url)]
+    if settings.slack_signing_secret:
+        detail = (
+            f"over HTTP, on port {settings.port}. Only a request from Slack can prove SLACK_SIGNING_SECRET."
+        )
+        return [Finding("note", "Events", detail)]
+    mend = f"Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP. {_APP_TOKEN}"
+    return [Finding("FAIL", "Events", mend)]
+
+
+def _scopes(granted: set[str]) -> Finding:
+    if missing := sorted(bot_scopes() - granted):
+        mend = f"The app lacks {listing(missing)}. Add what is missing under OAuth & Permissions, and reinstall it."
+        return Finding("FAIL", "Scopes", mend)
+    return Finding("ok", "Scopes", f"all {len(bot_scopes())} are granted")
+
+
+async def _app_token(token: SecretStr, api_url: str) -> Finding:
+    client = AsyncWebClient(base_url=api_url, timeout=CALL_TIMEOUT_S, retry_handlers=[])
+    try:
+        await client.apps_connections_open(app_token=token.get_secret_value())
+    except (SlackApiError, ValueError) as error:
+        return Finding("FAIL", "App token", f"{_cause(error)} {_APP_TOKEN} Put it in SLACK_APP_TOKEN.")
+    except (aiohttp.ClientError, TimeoutError) as error:
+        return Finding("FAIL", "App token", f"{_cause(error)} Check the network.")
+    return Finding("ok", "App token", "Slack offers a socket")
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, SlackApiError):
+        reply = getattr(error.response, "data", None)
+        return f"Slack refused it ({reply.get('error') if isinstance(reply, dict) else 'no usable reply'})."
+    if isinstance(error, aiohttp.ClientError | TimeoutError):
+        return f"Slack cannot be reached ({type(error).__name__})."
+    return "It holds a character that no token has."
