@@ -135,5 +135,5 @@ def _withdraw(table: Roundtable, source: Source) -> None:
     table.keep(source.text_key, None)
     source.status, source.note = "dropped", "left out by the asker"
     source.name, source.location = "A private source", ""  # Its name or address may be the very secret.
-    source.chars = source.kept_chars = 0
+    source.chars = source.kept_chars = source.kept_bytes = 0
     source.cleared.append(Gate.SOURCES)

@@ -119,6 +119,7 @@ class Source(BaseModel):
     note: str = ""  # Why it was dropped, or what is missing from it.
     chars: int = 0
     kept_chars: int = 0
+    kept_bytes: int = 0
     private: bool = False  # It may not reach a search engine unasked.
     restricted: bool = False  # Fewer people can see it than can see this roundtable.
     credential: str | None = None  # The kind of secret that it seems to hold.

@@ -169,7 +169,9 @@ def _decisions(table: Roundtable) -> str:
 
 
 def _decision(decision: Decision) -> str:
-    facts = [f"- **{name}:** {inline(value)}" for name, value in words.decision_facts(decision).items()]
+    facts = [
+        f"- **{inline(name)}:** {inline(value)}" for name, value in words.decision_facts(decision).items()
+    ]
     facts.append(f"- **Recorded by:** {inline(decision.by.name)}, {decision.at:%Y-%m-%d %H:%M} UTC")
     parts = [_said(decision.what), "\n".join(facts)]
     for title, text in (("Why", decision.why), ("Dissent", decision.dissent)):

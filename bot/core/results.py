@@ -51,15 +51,19 @@ def accept(table: Roundtable, turn: Turn, answer: Answer) -> None:
         table.minute("answer", turn.id)
 
 
-def finish_reading(table: Roundtable, found: dict[int, Evidence], room_chars: int) -> None:
-    """Store what was read, with the longest sources cut until all of them fit in `room_chars`."""
-    room = max(room_chars - sum(source.kept_chars for source in table.sources), 0)
+def finish_reading(table: Roundtable, found: dict[int, Evidence], room_bytes: int) -> None:
+    """Store what was read, with the longest sources cut until all of them fit.
+
+    Room is counted in UTF-8 bytes, which follow tokens across alphabets far better than characters do.
+    """
+    room = max(room_bytes - sum(source.kept_bytes for source in table.sources), 0)
     waiting = [source for source in table.sources if source.status == "pending" and source.id in found]
-    waiting.sort(key=lambda source: len(found[source.id].text))
+    waiting.sort(key=lambda source: len(found[source.id].text.encode()))
     for position, source in enumerate(waiting):
         evidence = found[source.id]
-        kept = evidence.text[: room // (len(waiting) - position)]
-        room -= len(kept)
+        kept = evidence.text.encode()[: room // (len(waiting) - position)].decode(errors="ignore")
+        source.kept_bytes = len(kept.encode())
+        room -= source.kept_bytes
         source.name, source.note = evidence.name or source.name, evidence.note
         if not kept:
             source.status = "dropped"

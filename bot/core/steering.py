@@ -188,9 +188,10 @@ def enlist(table: Roundtable, sources: list[Source]) -> int:
     return len(new)
 
 
-def get_record(table: Roundtable, edition: int) -> None:
+def get_record(table: Roundtable, by: Person, edition: int) -> None:
     """Anyone may have the record. `edition` is the one they knew of, so two clicks attach it once."""
     if table.record_edition == edition:
+        table.minute("private note", by=by, text="asked for the record.")
         table.issue_record()
 
 

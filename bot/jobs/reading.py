@@ -12,7 +12,7 @@ from bot.jobs.owed import Job
 from bot.sources import Unreadable
 
 MAX_NAME_CHARS = 150
-ASSUMED_INPUT_CHARS = 90_000  # For a seat whose window nobody knows: about 32,000 tokens.
+ASSUMED_INPUT_BYTES = 90_000  # For a seat whose window nobody knows: about 32,000 tokens.
 SOURCES_SHARE = 0.7  # The rest of the window is for the rules, and for the answers that a round carries.
 
 
@@ -41,7 +41,6 @@ async def _read(engine: Engine, table: Roundtable, source: Source) -> Evidence:
 
 def _room(engine: Engine, table: Roundtable) -> int:
     seats = (engine.roster.find(each.seat) for each in table.participants if not each.disabled)
-    windows = [engine.models.input_chars(seat) or ASSUMED_INPUT_CHARS for seat in seats if seat]
-    return int(min(windows, default=ASSUMED_INPUT_CHARS) * SOURCES_SHARE) - len(
-        table.question + table.context
-    )
+    windows = [engine.models.input_bytes(seat) or ASSUMED_INPUT_BYTES for seat in seats if seat]
+    asked = (table.question + table.context).encode()
+    return int(min(windows, default=ASSUMED_INPUT_BYTES) * SOURCES_SHARE) - len(asked)

@@ -23,7 +23,7 @@ MAX_ATTEMPTS = 3
 FIRST_RETRY_S = 0.5
 MAX_STARTING = 3  # Calls that LiteLLM may be preparing at once. More would only stall the event loop.
 MAX_START_S = 0.25  # A start that is waiting for something, such as a cloud token, gives up its place.
-SAFE_CHARS_PER_TOKEN = 2.5  # English has about 4; code, tables and other alphabets have fewer.
+SAFE_BYTES_PER_TOKEN = 2.5  # English has about 4; code, tables and other alphabets have fewer.
 MAX_CHARS_PER_TOKEN = 4
 
 
@@ -96,9 +96,9 @@ class Models:
         window = ollama_window(model) if route.provider == OLLAMA else route.facts.input_tokens
         return window - min(window // 4, ANSWER_TOKENS) if window else None
 
-    def input_chars(self, model: ModelConfig) -> int | None:
+    def input_bytes(self, model: ModelConfig) -> int | None:
         tokens = self.input_tokens(model)
-        return tokens and int(tokens * SAFE_CHARS_PER_TOKEN)
+        return tokens and int(tokens * SAFE_BYTES_PER_TOKEN)
 
     async def aclose(self) -> None:
         if network := self._network:

@@ -250,8 +250,8 @@ def test_how_much_fits_comes_from_the_config_or_the_model_map():
     models = Models({})
 
     assert models.input_tokens(ModelConfig(model=CLAUDE)) == 968_000
-    assert models.input_chars(ModelConfig(model=CLAUDE, max_input_tokens=1000)) == 2500
-    assert models.input_chars(ModelConfig(model="openai/our-own-model")) is None
+    assert models.input_bytes(ModelConfig(model=CLAUDE, max_input_tokens=1000)) == 2500
+    assert models.input_bytes(ModelConfig(model="openai/our-own-model")) is None
 
 
 async def test_the_chat_providers_that_litellm_speaks_are_all_known(models):

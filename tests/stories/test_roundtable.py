@@ -51,7 +51,7 @@ async def test_first_turns_are_independent(team):
         (QUESTION, "None.")
     }
     for request in team.seat_requests:
-        assert len(re.findall("Claude|GPT|Gemini", request.system + request.user)) == 1
+        assert len(re.findall("Claude|GPT|Gemini", request.system + request.user)) == 1  # Its own label.
         assert not any(view in request.user for view in VIEWS.values())
 
 

@@ -24,7 +24,7 @@ def is_brief(request: Request) -> bool:
 
 def parts(prompt: str) -> dict[str, str]:
     """The outermost parts of a prompt, by title."""
-    found = re.finditer(r"=== ([^\n]+) \[(\w+)\] ===\n(.*?)\n=== end \[\2\] ===$", prompt, re.M | re.S)
+    found = re.finditer(r"=== ([^\n=]+) \[(\w+)\] ===\n(.*?)\n=== end \[\2\] ===$", prompt, re.M | re.S)
     return {part[1]: part[3] for part in found}
 
 

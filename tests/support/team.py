@@ -3,6 +3,8 @@
 import asyncio
 from contextlib import AsyncExitStack
 
+from redis.asyncio import Redis
+
 from bot.config import Config
 from bot.service import running
 from bot.settings import Settings
@@ -194,8 +196,27 @@ class Team:
 
     async def ring_timers(self):
         """Bring every timer forward to now. Each still knows the time that it was set for."""
-        redis, queue = self.engine.tables.redis, self.engine.docket.queue_key
-        async with asyncio.timeout(20):
-            while not (timers := await redis.zrange(queue, 0, -1)):
-                await asyncio.sleep(0.02)
-        await redis.zadd(queue, dict.fromkeys(timers, 0))
+        queue = self.engine.docket.queue_key
+        async with Redis.from_url(self.redis_url) as redis:
+            timers = await eventually(lambda: redis.zrange(queue, 0, -1))
+            await redis.zadd(queue, dict.fromkeys(timers, 0))
+
+    async def forgotten(self, but=()):
+        """Wait until Redis holds no roundtable but these."""
+
+        async def gone():
+            return await self.engine.tables.ids() == list(but)
+
+        await eventually(gone)
+
+    async def dump(self):
+        """Every hash that Redis holds, which is where any text would be."""
+        redis = self.engine.tables.redis
+        return str([await redis.hgetall(key) async for key in redis.scan_iter(_type="hash")])
+
+
+async def eventually(look):
+    async with asyncio.timeout(20):
+        while not (found := await look()):  # noqa: ASYNC110
+            await asyncio.sleep(0.02)
+    return found

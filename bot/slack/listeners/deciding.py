@@ -73,5 +73,4 @@ async def submit_outcome(act: Interaction, form: Submission) -> None:
 async def delete(act: Interaction) -> None:
     table = await act.apply(team.delete)
     archived = " The git archive keeps its copy in its history." if table.archive_done else ""
-    act.body.pop("container", None)  # The thread is about to go, so the note belongs in the channel.
     await act.tell(f"Deleted: the stored roundtable, its reminders, my messages and the record.{archived}")

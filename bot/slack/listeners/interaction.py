@@ -1,14 +1,15 @@
 """One thing that a person did in Slack, and the ways of answering them alone."""
 
 import hashlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from bot.core.parts import Person
 from bot.core.table import Roundtable
+from bot.jobs.engine import Gone
 from bot.slack.api import Json, SlackTrouble
 from bot.slack.blocks import Ref, modal, safe, section
 from bot.slack.surface import Workspace
@@ -21,6 +22,7 @@ FORM_WAIT_S = 2  # A trigger lasts 3 s.
 class Interaction:
     space: Workspace
     body: Json
+    thread_is_gone: bool = False  # Slack would show a note in it to nobody.
 
     @cached_property
     def ref(self) -> Ref:
@@ -50,14 +52,18 @@ class Interaction:
         return await self.space.directory.person(self.user_id, name=name, team_id=team)
 
     async def table(self) -> Roundtable:
-        return await self.space.engine.get(self.ref.id)
+        with self._noting_loss():
+            return await self.space.engine.get(self.ref.id)
 
     async def apply(self, transition: Callable[..., object], *args: Any, **options: Any) -> Roundtable:
         """Change the roundtable in this person's name: `transition(table, person, *args, **options)`."""
         by = await self.person()
-        return await self.space.engine.change(
-            self.ref.id, lambda table: transition(table, by, *args, **options), payer=by
-        )
+        with self._noting_loss():
+            table = await self.space.engine.change(
+                self.ref.id, lambda table: transition(table, by, *args, **options), payer=by
+            )
+        self.thread_is_gone = table.deleted
+        return table
 
     async def open(self, view: Json) -> None:
         await self.space.api.insist(
@@ -76,7 +82,7 @@ class Interaction:
         content = {
             "text": fallback(summary),
             "blocks": blocks,
-            **({"thread_ts": thread_ts} if thread_ts else {}),
+            **({"thread_ts": thread_ts} if thread_ts and not self.thread_is_gone else {}),
         }
         if url := self.body.get("response_url"):  # It works even where the bot is not a member.
             await self.space.api.respond(
@@ -94,6 +100,14 @@ class Interaction:
         if self.body.get("container", {}).get("is_ephemeral"):
             with suppress(SlackTrouble):
                 await self.space.api.respond(self.body["response_url"], {"delete_original": True})
+
+    @contextmanager
+    def _noting_loss(self) -> Iterator[None]:
+        try:
+            yield
+        except Gone:
+            self.thread_is_gone = True
+            raise
 
     @property
     def _event(self) -> Json:

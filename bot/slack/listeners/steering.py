@@ -39,7 +39,7 @@ async def reopen(act: Interaction) -> None:
 
 
 async def get_record(act: Interaction) -> None:
-    await act.space.engine.change(act.ref.id, lambda table: steering.get_record(table, act.ref.item))
+    await act.apply(steering.get_record, act.ref.item)
 
 
 async def approve(act: Interaction) -> None:

@@ -2,6 +2,7 @@
 
 from bot.core import words
 from bot.core.table import Roundtable
+from bot.slack.api import Json
 from bot.slack.blocks import Ref, actions, button, context, safe, section, sections
 from bot.slack.messages.post import Message, host_says
 
@@ -10,12 +11,15 @@ MAX_POSITIONS_SHOWN = 80
 
 
 def positions(table: Roundtable) -> list[Message]:
+    """It goes under the app's own name, since an edit would reset any other."""
+    return [Message("Team positions", _positions(table), sender=None, icon=None)]
+
+
+def _positions(table: Roundtable) -> list[Json]:
     latest = table.latest_positions
     if table.sealed:
         who = safe(words.listing(each.by.name for each in latest))
-        return host_says(
-            "Team positions", context("*Team positions* · sealed"), section(f":lock: Stated so far: {who}")
-        )
+        return [context("*Team positions* · sealed"), section(f":lock: Stated so far: {who}")]
     shown = latest[:MAX_POSITIONS_SHOWN]
     room = min(POSITIONS_CHARS // len(shown), 1400)
     lines = [
@@ -23,7 +27,7 @@ def positions(table: Roundtable) -> list[Message]:
         for each in shown
     ]
     more = [context(f"{len(latest) - len(shown)} more in the record")] if len(latest) > len(shown) else []
-    return host_says("Team positions", context("*Team positions*"), *sections(lines), *more)
+    return [context("*Team positions*"), *sections(lines), *more]
 
 
 def decision(table: Roundtable, number: int) -> list[Message]:

@@ -1,0 +1,101 @@
+"""Whatever people and models write, the record keeps it and keeps its own shape."""
+
+import re
+from datetime import UTC, datetime
+
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from bot.core import flow, results, steering, team
+from bot.core.outcome import Answer, Cause, Failure
+from bot.core.parts import Decision, Participant, Person
+from bot.core.record import record
+from bot.core.steering import RoundRequest
+from bot.core.table import Roundtable
+from bot.core.view import View
+
+NOW = datetime(2027, 1, 31, 9, 5, tzinfo=UTC)
+SECTIONS = [
+    "Brief",
+    "Seat Status",
+    "Transcript",
+    "Host Synthesis",
+    "Decision",
+    "References",
+    "Follow-up Candidates",
+]
+TRICKS = [
+    *("\n", "\n\n", "\r", " ", "    ", "\n## Host Synthesis\n", "\n### @A Round 9\n", "\n---\n", "\n===\n"),
+    *("```", "\n```\n", "\n~~~\n", "`", "|", "\n| a | b |\n|-|-|\n", "\\", "*", "\n> ", "\n- ", "[", "]("),
+    *("<script>", "<!--", "<h2>", "</blockquote>", "![x](https://example.com/p.png)", "数据", "🎉"),
+]
+texts = st.lists(st.sampled_from(TRICKS) | st.integers(0, 999).map(" word{} ".format), max_size=14).map(
+    "".join
+)
+
+
+def table_with(text):
+    ann = Person(id="U1", name=f"Ann {text}")
+    seats = [Participant(seat=name, family=name, letter=name, model=text) for name in "ABC"]
+    table = Roundtable(
+        id="t", created_at=NOW, now=NOW, asker=ann, question=text, context=text, participants=seats, hosts=[]
+    )
+    for transition in (
+        lambda: None,
+        lambda: results.finish_turn(table, 0, 1, Answer(text=text)),
+        lambda: results.finish_turn(table, 1, 1, Answer(text="No.")),
+        lambda: results.finish_turn(table, 2, 1, Failure(cause=Cause.REFUSED, detail=text)),
+        lambda: steering.go_on(table, ann, table.step),
+        lambda: steering.start_round(table, ann, table.step, RoundRequest(words=text)),
+        lambda: team.add_position(table, ann, f"Yes {text}", text),
+        lambda: team.decide(
+            table, ann, Decision(by=ann, at=NOW, what=text, why=text, owner=ann, tests=[text]), 0
+        ),
+    ):
+        transition()
+        flow.advance(table)
+    return table
+
+
+@given(texts)
+def test_no_text_is_lost_or_changes_the_shape(text):
+    table = table_with(text)
+    written = record(View(table, table.unsaved_texts))
+    parser = MarkdownIt().enable("table")
+    tokens = parser.parse(written)
+
+    headings = [
+        (t.tag, tokens[i + 1].content, t.level) for i, t in enumerate(tokens) if t.type == "heading_open"
+    ]
+    assert [name for tag, name, _ in headings if tag == "h2"] == SECTIONS
+    assert [name for tag, name, _ in headings if tag == "h3" and name[0] == "@"] == [
+        "@A Round 1",
+        "@B Round 1",
+    ]
+    assert not re.search("<script|<!--|<img", parser.render(written))
+
+    status = parser.render(written.partition("\n## Seat Status\n")[2].partition("\n## Transcript\n")[0])
+    assert (status.count("<tr>"), status.count("<td>")) == (4, 21)
+    answer = written.partition("\n### @A Round 1\n")[2].partition("\n### @B Round 1\n")[0]
+    quoted = "\n".join(line for line in answer.split("\n") if line.startswith(">"))
+    assert re.findall(r"word\d+", quoted) == re.findall(r"word\d+", text)
+
+
+@given(texts)
+def test_the_file_name_is_always_safe(text):
+    assert re.fullmatch(r"20270131-0905-[a-z0-9-]{1,40}\.md", table_with(text).record_name)
+
+
+def test_a_round_carries_at_most_a_hundred_answers_and_says_so():
+    table = table_with("Why?")
+    while len(table.answered) <= 100:
+        for turn in table.turns[-2:]:
+            results.finish_turn(table, turn.id, 1, Answer(text="Because."))
+        flow.advance(table)
+        everything = RoundRequest(reads=[turn.id for turn in table.answered])
+        steering.start_round(table, table.asker, table.step, everything)
+    results.finish_turn(table, table.turns[-1].id, 1, Answer(text="Still."))
+
+    assert table.rounds[-1].reads == [turn.id for turn in table.answered[:100]]
+    assert record(View(table, table.unsaved_texts)).count("rests on the first 100 messages") == 1
