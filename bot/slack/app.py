@@ -6,7 +6,7 @@ import os
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
-from bot.slack.listeners import deciding, starting, steering
+from bot.slack.listeners import deciding, home, starting, steering
 from bot.slack.listeners.routing import FormHandler, Handler, form_listener, listener
 from bot.slack.surface import Workspace
 
@@ -23,15 +23,20 @@ BUTTONS: dict[str, Handler] = {
     "reopen": steering.reopen,
     "record": steering.get_record,
     "add_source": steering.add_source,
-    "approve": steering.approve,
-    "decline": steering.decline,
+    "approve": home.refreshing(steering.approve),
+    "decline": home.refreshing(steering.decline),
     "review": steering.review,
     "edit_brief": steering.edit_brief,
     "position": deciding.add_position,
     "reveal": deciding.reveal,
     "decide": deciding.decide,
     "outcome": deciding.record_outcome,
-    "delete": deciding.delete,
+    "delete": home.refreshing(deciding.delete),
+    "home_search": home.search,
+    "home_shelf": home.turn_to,
+    "home_previous": home.turn_to,
+    "home_next": home.turn_to,
+    "home_ask": home.ask_in,
 }
 FORMS: dict[str, FormHandler] = {
     "start": starting.submit_start,
@@ -41,20 +46,20 @@ FORMS: dict[str, FormHandler] = {
     "brief": steering.submit_brief,
     "position": deciding.submit_position,
     "decision": deciding.submit_decision,
-    "outcome": deciding.submit_outcome,
+    "outcome": home.refreshing_form(deciding.submit_outcome),
 }
-EVENTS: dict[str, Handler] = {"app_mention": starting.mention}
+EVENTS: dict[str, Handler] = {"app_mention": starting.mention, "app_home_opened": home.opened}
 
 
 def build_app(space: Workspace, signing_secret: str | None) -> AsyncApp:
-    home, client = space.api.installation, space.api.client
+    installation, client = space.api.installation, space.api.client
 
     async def authorize() -> AuthorizeResult:
         """One token for one workspace, whichever organisation the person acting belongs to."""
         return AuthorizeResult(
-            enterprise_id=home.enterprise_id,
-            team_id=home.team_id,
-            bot_user_id=home.bot_user_id,
+            enterprise_id=installation.enterprise_id,
+            team_id=installation.team_id,
+            bot_user_id=installation.bot_user_id,
             bot_token=client.token,
         )
 

@@ -38,6 +38,20 @@ class Keys:
         """Hash: millionths of a dollar, by UTC day and by month."""
         return f"{self.prefix}:spend"
 
+    def index(self, channel_id: str) -> str:
+        """Hash: the summary index's entries for one channel, by roundtable."""
+        return f"{self.prefix}:index:{channel_id}"
+
+    @property
+    def indexed(self) -> str:
+        """Sorted set: every roundtable, by the version of the index that last wrote its entry."""
+        return f"{self.prefix}:indexed"
+
+    @property
+    def channels(self) -> str:
+        """Sorted set: every channel that has had a roundtable."""
+        return f"{self.prefix}:channels"
+
     def inbox(self, seat: str) -> str:
         """Sorted set: the turns that wait for a guest, by when each began."""
         return f"{self.prefix}:inbox:{seat.lower()}"

@@ -1,7 +1,124 @@
 """App Home and `/roundtable list`."""
 
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from pydantic import ValidationError
+from redis.exceptions import RedisError
+
+from bot.core.errors import Refusal
+from bot.jobs.opening import Room
+from bot.slack.api import Json, SlackTrouble
+from bot.slack.blocks import modal, section
+from bot.slack.forms import starting
+from bot.slack.forms.submission import Submission
+from bot.slack.home import tab
+from bot.slack.home.shelves import Place, Shelf, listing_for
+from bot.slack.home.summary import brief_list
 from bot.slack.listeners.interaction import Interaction
+from bot.slack.listeners.routing import FormHandler, Handler
+
+LISTED = 4  # Of each shelf. More could outgrow one message.
+PUBLISH_WAIT_S = 10
+NO_SIGHT = "Slack did not say which channels you can see, so no roundtables are shown. Try again in a minute."
+NO_STORE = "Roundtable can't reach its storage just now. Try again in a minute."
 
 
 async def show_list(act: Interaction) -> None:
-    raise NotImplementedError
+    try:
+        listing = await listing_for(act.space, await act.person(), Place(), top=LISTED)
+    except SlackTrouble:
+        await act.tell(NO_SIGHT)
+    else:
+        await act.show("Your roundtables", brief_list(listing))
+
+
+async def opened(act: Interaction) -> None:
+    if act.body["event"].get("tab") == "home":
+        await _publish(act, Place())
+
+
+async def search(act: Interaction) -> None:
+    query = " ".join((act.body["actions"][0].get("value") or "").split())
+    await _publish(act, Place(shelf=Shelf.FOUND, query=query) if query else Place())
+
+
+async def turn_to(act: Interaction) -> None:
+    shelf = Shelf(act.ref.key) if act.ref.key else None
+    query = _place(act).query if shelf is Shelf.FOUND else ""
+    await _publish(act, Place(shelf=shelf, page=act.ref.item, query=query))
+
+
+async def ask_in(act: Interaction) -> None:
+    directory, engine = act.space.directory, act.space.engine
+    facts = await directory.channel(act.body["actions"][0]["selected_option"]["value"], fresh=True)
+    if facts is None or not await directory.can_see(act.user_id, facts.channel):
+        raise Refusal("One of us is no longer in that channel.")
+    await act.open(starting.start(Room(engine.config, engine.roster, facts.channel)))
+    await _publish(act, Place())  # Clears the menu, so that the same channel can be chosen again.
+
+
+def refreshing(handler: Handler) -> Handler:
+    """Let a thread's button work in the tab too, or in a dialog opened from it. Its answer appears there."""
+
+    async def handle(act: Interaction) -> None:
+        if not (view := act.body.get("view")):
+            await handler(act)
+            return
+        overheard = _Overheard(act.space, act.body)
+        try:
+            await handler(overheard)
+        except Refusal as refusal:
+            await overheard.tell(str(refusal))
+        if view["type"] == "home":
+            await _publish(act, _place(act), *overheard.said)
+            return
+        answer = modal("Roundtable", overheard.said or [section("Done. You can close this.")])
+        with suppress(SlackTrouble):  # They may have closed it already.
+            await act.space.api.insist(
+                "views.update", within_s=PUBLISH_WAIT_S, view_id=view["id"], view=answer
+            )
+        await _publish(act, Place())
+
+    return handle
+
+
+def refreshing_form(handler: FormHandler) -> FormHandler:
+    """For a form that the tab can open. The form closes without waiting for the tab."""
+
+    async def handle(act: Interaction, form: Submission) -> None:
+        await handler(act, form)
+        act.space.engine.spawn(_publish(act, Place()))
+
+    return handle
+
+
+@dataclass
+class _Overheard(Interaction):
+    """Keeps what a handler says, since a view has no channel to say it in."""
+
+    said: list[Json] = field(default_factory=list)
+
+    async def show(self, summary: str, blocks: list[Json]) -> None:
+        self.said += blocks
+
+
+def _place(act: Interaction) -> Place:
+    try:
+        return Place.model_validate_json(act.body["view"].get("private_metadata", ""))
+    except ValidationError:
+        return Place()
+
+
+async def _publish(act: Interaction, place: Place, *notes: Json) -> None:
+    try:
+        listing = await listing_for(act.space, await act.person(), place, top=tab.TOP)
+        spent_usd = await act.space.engine.tables.spent_usd(f"{datetime.now(UTC):%Y-%m}")
+        view = tab.tab(listing, spent_usd if listing.sight.full_member else None, list(notes))
+    except SlackTrouble:
+        view = tab.unavailable(NO_SIGHT, place, list(notes))
+    except RedisError:
+        view = tab.unavailable(NO_STORE, place, list(notes))
+    with suppress(SlackTrouble):  # Whatever was asked for is done, and the next visit draws the tab again.
+        await act.space.api.insist("views.publish", within_s=PUBLISH_WAIT_S, user_id=act.user_id, view=view)

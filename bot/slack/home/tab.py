@@ -1,0 +1,110 @@
+"""The Home tab."""
+
+import hashlib
+from itertools import islice
+
+from bot.core.words import money
+from bot.slack.api import Json
+from bot.slack.blocks import Ref, actions, button, context, plain, safe, section
+from bot.slack.forms.fields import MAX_OPTIONS
+from bot.slack.home.shelves import PAGE_SIZE, Listing, Page, Place, Shelf
+from bot.slack.home.summary import row, title
+
+TOP = 5  # Of each shelf. With three blocks to a row at most, five shelves stay within a view's 100.
+MAX_QUERY_CHARS = 200
+
+_DIVIDER = {"type": "divider"}
+_WELCOME = """\
+Put one question to several model families, and see where they agree and differ.
+
+*1. Ask* in any channel: `/roundtable Should we build search, or buy it?`
+*2. Read and steer.* Each model answers in the thread, without seeing the others.
+*3. Decide.* The Host sets the answers side by side, and you record what the team decided."""
+_TO_COME = "Open roundtables, decisions and revisits will gather here. `/roundtable help` has the options."
+
+
+def tab(listing: Listing, spent_usd: float | None, notes: list[Json]) -> Json:
+    """`spent_usd` is None for someone who may not know it."""
+    place = listing.place
+    if place.shelf:
+        blocks = [_search_box(place.query), *_whole_page(listing.pages[0], listing)]
+    elif listing.pages:
+        blocks = [section("Put a question to several model families.", _ask_menu(listing)), _search_box("")]
+        for page in listing.pages:
+            blocks += _top_of(page, listing)
+    else:
+        menu = _ask_menu(listing)
+        blocks = [_header("Welcome to Roundtable"), section(_WELCOME), *([actions(menu)] if menu else [])]
+        blocks.append(context(_TO_COME))
+    if spent_usd is not None and not place.shelf and (listing.pages or spent_usd):
+        spend = f"The workspace has spent *{money(spent_usd)}* this month (UTC)."
+        blocks += [_DIVIDER, context(f"{spend} Calls of unknown cost are not in that sum.")]
+    return _view(place, notes, blocks)
+
+
+def unavailable(why: str, place: Place, notes: list[Json]) -> Json:
+    """Takes the place of the last tab, which may show what its reader can no longer see."""
+    again = button("Try again", "home_shelf", Ref(key=place.shelf or "", item=place.page), primary=True)
+    return _view(place, notes, [section(f":warning: {why}"), actions(again)])
+
+
+def _view(place: Place, notes: list[Json], blocks: list[Json]) -> Json:
+    lead = [*notes, _DIVIDER] if notes else []
+    return {"type": "home", "private_metadata": place.model_dump_json(), "blocks": [*lead, *blocks]}
+
+
+def _top_of(page: Page, listing: Listing) -> list[Json]:
+    blocks = [_DIVIDER, _header(title(page)), *_rows(page, listing)]
+    if page.total > TOP:
+        blocks.append(actions(button(f"Show all {page.total:,}", "home_shelf", Ref(key=page.shelf))))
+    return blocks
+
+
+def _whole_page(page: Page, listing: Listing) -> list[Json]:
+    last = max(page.total - 1, 0) // PAGE_SIZE
+    blocks = [actions(button("Back to overview", "home_shelf", Ref())), _DIVIDER, _header(title(page))]
+    if not page.total:
+        missed = f"No question or decision that you can see holds “{safe(listing.place.query)}”."
+        return [*blocks, section(missed if page.shelf is Shelf.FOUND else "Nothing is here any more.")]
+    blocks += _rows(page, listing)
+    if last:
+        previous = button("Previous", "home_previous", Ref(key=page.shelf, item=page.number - 1))
+        following = button("Next", "home_next", Ref(key=page.shelf, item=page.number + 1))
+        turn = actions(previous if page.number else None, following if page.number < last else None)
+        blocks += [_DIVIDER, turn, context(f"Page {page.number + 1:,} of {last + 1:,}")]
+    return blocks
+
+
+def _rows(page: Page, listing: Listing) -> list[Json]:
+    return [block for summary in page.summaries for block in row(summary, listing)]
+
+
+def _header(text: str) -> Json:
+    return {"type": "header", "text": plain(text)}
+
+
+def _search_box(query: str) -> Json:
+    box = {
+        "type": "plain_text_input",
+        "action_id": "home_search",
+        "placeholder": plain("Words from a question or a decision"),
+        "max_length": MAX_QUERY_CHARS,
+        "dispatch_action_config": {"trigger_actions_on": ["on_enter_pressed"]},
+        **({"initial_value": query} if query else {}),
+    }
+    # Slack keeps what was typed for as long as the block's id stays the same.
+    name = f"search:{hashlib.sha256(query.encode()).hexdigest()[:8]}"
+    return {
+        "type": "input",
+        "block_id": name,
+        "dispatch_action": True,
+        "label": plain("Search"),
+        "element": box,
+    }
+
+
+def _ask_menu(listing: Listing) -> Json | None:
+    places = islice(listing.sight.places_to_ask.items(), MAX_OPTIONS)
+    options = [{"text": plain(f"#{name}"), "value": channel_id} for channel_id, name in places]
+    menu = {"type": "static_select", "action_id": "home_ask", "placeholder": plain("Ask in a channel…")}
+    return menu | {"options": options} if options else None
