@@ -1,0 +1,94 @@
+import re
+
+import pytest
+import yaml
+
+from bot.archive.export import export_all
+from bot.archive.files import write_record
+from bot.core.errors import SetupError
+from bot.settings import Settings
+from bot.store.keys import Keys
+from bot.store.tables import Tables
+from tests.support.models import VIEWS
+
+SECRET = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def export(team, out):
+    async def export(madr=False):
+        said = await export_all(Settings(redis_url=team.redis_url), out, madr=madr)
+        return said, {path.name: path.read_text() for path in sorted(out.iterdir())}
+
+    return export
+
+
+async def test_every_workspace_is_exported_without_what_is_sealed_held_or_deleted(team, export):
+    record = await (await team.ask("Move billing? --auto")).concluded()
+    sealed = await team.ask("Hire now? --sealed")
+    await sealed.offers("Stop")
+    elsewhere, table = Tables(team.engine.tables.redis, Keys("T2")), await team.stored(sealed)
+    for id, changes in {
+        "other": {"question": "Rent or buy?"},
+        "held": {"question": f"Is {SECRET} good?", "credential": "a token"},
+        "deleted": {"question": "Forget this?", "deleted": True},
+    }.items():
+        await elsewhere.save(table.model_copy(update={"id": id, **changes}), 0)
+
+    said, files = await export()
+
+    by_slug = {name[14:]: text for name, text in files.items()}
+    assert sorted(by_slug) == ["hire-now.md", "move-billing.md", "rent-or-buy.md"]
+    assert by_slug["move-billing.md"] == record
+    assert not any(view in by_slug["hire-now.md"] for view in VIEWS.values())
+    assert "Skipped 1 roundtable held back" in said
+    assert (await export())[1] == files
+
+
+async def test_decisions_become_adrs_that_keep_their_numbers(team, export, out, decided):
+    out.mkdir()
+    (out / "0007-use-python.md").write_text("Written by the team")
+    thread = await team.ask("Move billing? --auto")
+    await thread.concluded()
+    await decided(thread, "Stay.\n## Decision Outcome", why="No time.", tests=["Replay a week of writes."])
+    await export(madr=True)
+    await decided(thread, "Pilot it.")
+
+    _, files = await export(madr=True)
+
+    assert list(files) == ["0007-use-python.md", "0008-move-billing.md", "0009-move-billing.md"]
+    own, first, second = files.values()
+    assert own == "Written by the team"
+    fronts = [yaml.safe_load(text.split("---\n")[1]) for text in (first, second)]
+    assert [front["status"] for front in fronts] == ["superseded by ADR-0009", "accepted"]
+    assert fronts[0]["decision-makers"] == ["Ann", "Bob: the #1"]
+    assert re.findall("^##+ (.*)", first, re.M) == [
+        "Context and Problem Statement",
+        "Considered Options",
+        "Decision Outcome",
+        "Confirmation",
+        "More Information",
+    ]
+    assert "Pilot first, then decide." in second
+
+
+async def test_a_name_that_is_taken_gets_a_number_within_the_slugs_length(team, out):
+    table = await team.stored(await team.ask(f"{'a' * 50}?"))
+    out.mkdir()
+    (out / table.record_name).write_text("Someone's own notes")
+
+    path = write_record(out, table, "The record")
+
+    assert path.name[14:] == f"{'a' * 38}-2.md"
+    assert (out / table.record_name).read_text() == "Someone's own notes"
+
+
+async def test_a_folder_that_cannot_be_written_is_named(export, out):
+    out.write_text("A file")
+    with pytest.raises(SetupError, match="it is a file"):
+        await export(madr=True)

@@ -1,0 +1,78 @@
+import subprocess
+import sys
+
+import pytest
+
+from bot.cli.question import read_command
+from bot.core.command import Options
+from bot.core.errors import Refusal
+
+
+@pytest.mark.parametrize(
+    ("words", "question", "options"),
+    [
+        (["Should we ban git push --force"], "Should we ban git push --force", {}),
+        (["ban", "git", "push", "--force"], "ban git push --force", {}),
+        (["Tabs or  spaces?\nWhy?", "—auto"], "Tabs or  spaces?\nWhy?", {"auto": True}),
+        (
+            ["--SEATS=a,b", "Is 5 - 3 two?", "--roles"],
+            "Is 5 - 3 two?",
+            {"seats": ("a", "b"), "participants": 3},
+        ),
+        (["--lang", "Swiss German", "Why so?"], "Why so?", {"lang": "Swiss German"}),
+        (["Why so?", "--lang=Swiss German"], "Why so?", {"lang": "Swiss German"}),
+        (["--seats", "a, b", "Why so?"], "Why so?", {"seats": ("a", "b")}),
+        (["is", "5", "-", "3", "two?"], "is 5 - 3 two?", {}),
+        (["caf\udce9 or tea?"], "caf\ufffd or tea?", {}),
+    ],
+)
+def test_options_are_read_and_the_question_stays_as_typed(words, question, options):
+    command = read_command(words, resuming=False)
+    assert (command.question, command.options) == (question, Options(**options))
+
+
+@pytest.mark.parametrize(
+    ("words", "hint"),
+    [
+        ([], "Ask something"),
+        (["--atuo", "Why so?"], "Did you mean --auto"),
+        (["Why so?", "--auto", "--fiel", "plan.pdf"], "--fiel is not understood"),
+        (["Why so?", "--participants", "9"], "2 to 5"),
+    ],
+)
+def test_a_slip_gets_a_hint(words, hint):
+    with pytest.raises(Refusal, match=hint):
+        read_command(words, resuming=False)
+
+
+def test_resuming_takes_no_new_question_or_seats():
+    assert read_command(["--auto"], resuming=True).options.auto
+    for words in (["Another question?"], ["--seats", "a,b"]):
+        with pytest.raises(Refusal, match="--resume"):
+            read_command(words, resuming=True)
+
+
+def test_help_loads_nothing_heavy():
+    code = "import sys, bot.cli; print(*{'pydantic', 'redis', 'litellm', 'slack_sdk', 'rich'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "said"),
+    [
+        (["--version"], 0, "roundtable 0."),
+        (["ask", "--roles"], 2, "needs a topic"),
+        (["ask", "Why so?", "--file", "plan.pdf"], 1, "Cannot read plan.pdf: No such file"),
+        (["participant", "--url", "http://127.0.0.1/mcp", "--seat", "Repo"], 2, "either --model"),
+        (
+            ["participant", "--url", "http://127.0.0.1/mcp", "--seat", "Repo", "--", "cat"],
+            1,
+            "ROUNDTABLE_SEAT_TOKEN",
+        ),
+        (["serve"], 1, "SLACK_BOT_TOKEN is not set"),
+    ],
+)
+async def test_the_exit_status_and_one_message_say_what_happened(shell, arguments, status, said):
+    result = await shell.run(*arguments)
+    assert result.status == status
+    assert said in result.out + result.err

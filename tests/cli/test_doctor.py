@@ -1,0 +1,100 @@
+import os
+import re
+import subprocess
+
+import pytest
+
+from bot.doctor import examine
+from bot.sandbox.providers import Reply
+from bot.sandbox.slack import SlackStandIn
+
+GUEST = '[[seats]]\nlabel = "Repo"\nroute = "mailbox"\ntoken_env = "REPO_TOKEN"\n[archive]\nrepo = "log"\n'
+
+
+@pytest.fixture
+async def slack(shell):
+    async with SlackStandIn() as slack:
+        shell.environ |= {
+            "SLACK_API_URL": slack.api_url,
+            "SLACK_BOT_TOKEN": slack.bot_token,
+            "SLACK_APP_TOKEN": slack.app_token,
+        }
+        yield slack
+
+
+@pytest.fixture
+def doctor(shell, monkeypatch, capsys):
+    """Returns whether all is well, and the verdict and words for each subject."""
+
+    async def doctor():
+        monkeypatch.chdir(shell.folder)
+        monkeypatch.setattr(os, "environ", shell.environ)
+        healthy = await examine()
+        lines = re.findall(r"^(ok|note|FAIL) +(.+?)  +(.*)", capsys.readouterr().out, re.M)
+        return healthy, {subject: f"{verdict} {detail}" for verdict, subject, detail in lines}
+
+    return doctor
+
+
+@pytest.fixture
+def repository(shell):
+    subprocess.run(["git", "init", "-q", shell.folder / "log"], check=True)
+
+
+async def test_a_sound_set_up_passes_with_all_models_called_at_once(
+    shell, slack, providers, repository, doctor
+):
+    shell.configure(GUEST)
+    shell.environ["REPO_TOKEN"] = "a-guest-token"
+
+    async def once_all_have_called(request):
+        await slack.until(lambda: len(providers.requests) == 4)
+        return "OK"
+
+    providers.respond = once_all_have_called
+    healthy, report = await doctor()
+
+    assert healthy
+    subjects = "Config, Bot token, Scopes, App token, Redis, Archive, @Claude, @GPT, @Gemini, Host, @Repo"
+    assert ", ".join(report) == subjects
+    assert all(line.startswith("ok") for line in report.values())
+
+
+async def test_every_fault_is_named_with_its_remedy(shell, slack, providers, redis_server, doctor):
+    shell.configure(GUEST)
+    slack.scopes.remove("files:write")
+    redis_server.stop()
+    shell.environ |= {
+        "SLACK_APP_TOKEN": "xapp-revoked",
+        "REDIS_URL": redis_server.url,
+        "GEMINI_API_KEY": "old-key-1",
+    }
+    providers.script("gpt-host", Reply(status=404))
+
+    healthy, report = await doctor()
+
+    assert not healthy
+    remedies = {
+        "Scopes": "files:write",
+        "App token": "connections:write",
+        "Redis": "REDIS_URL",
+        "Archive": "git init",
+        "@Gemini": "GEMINI_API_KEY",
+        "Host": "unknown model",
+        "@Repo": "REPO_TOKEN is not set",
+    }
+    assert [subject for subject, line in report.items() if line.startswith("FAIL")] == list(remedies)
+    for subject, remedy in remedies.items():
+        assert remedy in report[subject]
+    assert not re.search("xapp-revoked|old-key-1", str(report))
+
+
+async def test_a_broken_config_hides_no_other_fault(shell, slack):
+    shell.configure("[limits]\ndaily_usdd = 5\n")
+    shell.environ |= {"SLACK_BOT_TOKEN": "xoxb-revoked", "SLACK_APP_TOKEN": "", "SLACK_SIGNING_SECRET": "abc"}
+
+    result = await shell.run("doctor")
+
+    assert result.status == 1
+    for said in ("Did you mean daily_usd?", "invalid_auth", "over HTTP", "2 problems"):
+        assert said in result.out
