@@ -5,16 +5,18 @@ python -m scripts.screenshot [--stages FOLDER]
 
 import argparse
 import asyncio
+import io
 import tempfile
 from pathlib import Path
 
+from PIL import Image
 from playwright.async_api import expect
 
 from tests.sandbox.driver import PROJECT, Visitor, started
 from tests.support.browser import DESKTOP, PHONE, chromium, open_page
 
 DOCS = PROJECT / "docs"
-POSTER = {"width": 1440, "height": 900}
+POSTER = {"width": 1440, "height": 1020}
 
 
 async def play(visitor, shoot):
@@ -66,7 +68,9 @@ async def main(stages):
             await photograph(browser, PHONE, stages, "phone")
             return
         picture, record = await photograph(browser, POSTER, None, "poster")
-    (DOCS / "sandbox.png").write_bytes(picture)
+    Image.open(io.BytesIO(picture)).quantize(256, Image.Quantize.FASTOCTREE).save(
+        DOCS / "sandbox.png", optimize=True
+    )
     (DOCS / "sample-record.md").write_text(record, encoding="utf-8")
 
 

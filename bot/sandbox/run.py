@@ -1,8 +1,10 @@
 """`roundtable sandbox`: the real app between the Slack stand-in and its page."""
 
 import logging
+import os
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
+from zoneinfo import available_timezones
 
 from pydantic import SecretStr
 
@@ -26,15 +28,18 @@ NOTHING_KEPT = "Nothing is kept: download any record that you want before you st
 async def sandbox(settings: Settings, config: Config, environ: Mapping[str, str]) -> None:
     start_logging(logging.ERROR)
     print("Starting the sandbox…", flush=True)
+    environ = dict(environ)
+    _bypass_proxies()
     roster = await build_roster(config, environ)
     notice = _real_seats(roster) if roster.seats else SCRIPTED
     async with AsyncExitStack() as stack:
         if not roster.seats:
             config, environ = await stack.enter_async_context(scripted_models(config))
         slack = await stack.enter_async_context(SlackStandIn())
+        people = await _move_in(slack, _local_zone(environ))
         # The page comes first, since the app learns where permalinks lead as it signs in.
         page = await stack.enter_async_context(
-            serve_page(slack, await _move_in(slack), settings.port, notice, _suggestion(roster))
+            serve_page(slack, people, settings.port, notice, _suggestion(roster))
         )
         service = await stack.enter_async_context(
             running(
@@ -55,6 +60,17 @@ async def sandbox(settings: Settings, config: Config, environ: Mapping[str, str]
         await until_stopped()
 
 
+def _bypass_proxies() -> None:
+    """The Slack SDK sends even loopback calls to a proxy. Model calls read our copy of the environment."""
+    for name in ("HTTPS_PROXY", "HTTP_PROXY", "https_proxy", "http_proxy"):
+        os.environ.pop(name, None)
+
+
+def _local_zone(environ: Mapping[str, str]) -> str:
+    name = (environ.get("TZ") or os.path.realpath("/etc/localtime")).rpartition("zoneinfo/")[2]
+    return name if name in available_timezones() else "UTC"
+
+
 def _settings_for(slack: SlackStandIn, settings: Settings) -> Settings:
     """The stand-in forgets its messages on exit, so the roundtables live in memory and go with them."""
     return settings.model_copy(
@@ -69,9 +85,9 @@ def _settings_for(slack: SlackStandIn, settings: Settings) -> Settings:
     )
 
 
-async def _move_in(slack: SlackStandIn) -> list[Person]:
+async def _move_in(slack: SlackStandIn, tz: str) -> list[Person]:
     """Two people and two channels, each with a discussion to try the message shortcut on."""
-    people = admin, member = slack.add_user("Admin", admin=True), slack.add_user("Teammate")
+    people = admin, member = slack.add_user("Admin", admin=True, tz=tz), slack.add_user("Teammate", tz=tz)
     public = slack.add_channel("engineering", members=people, bot=True)
     start = await member.say(
         public, "Found why the invoice emails went missing: we commit, and then enqueue."

@@ -86,7 +86,7 @@ class Screen:
 
     def _message(self, message: Message, in_thread: bool) -> Markup:
         replies = [] if in_thread else message.channel.thread(message.ts)
-        faces = {reply.sender: _avatar(reply.sender, reply.icon_emoji) for reply in replies}
+        faces = {reply.sender: self._face(reply) for reply in replies}
         opener = replies and tag(
             "button.replies", *faces.values(), _replies(len(replies)), data_thread=message.ts
         )
@@ -103,11 +103,16 @@ class Screen:
         state = ".private" if message.only_for else ".pinged" if message in self._person.user.pings else ""
         return tag(
             f"article{state}",
-            _avatar(message.sender, message.icon_emoji),
+            self._face(message),
             tag("div", byline, body, opener),
             not message.only_for and self._menu(message, in_thread),
             data_message=message.ts,
         )
+
+    def _face(self, message: Message) -> Markup:
+        if message.sender == self._app_name and not message.icon_emoji:
+            return tag("span.avatar.app", aria_hidden="true")
+        return _avatar(message.sender, message.icon_emoji)
 
     def _content(self, message: Message) -> Markup:
         known = self._drawn.get(message.ts)

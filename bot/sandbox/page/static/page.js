@@ -129,6 +129,7 @@ async function post(composer) {
   composer.parentElement.querySelector(".scroll").lastElementChild?.scrollIntoView(false);
   const sent = await send("send", { text, thread: composer.id === "thread-box" ? at.thread : "" });
   if (!sent) box.value = text + box.value;
+  else if (text.startsWith("/")) $("#suggestion").className = sessionStorage[token] = "used";
 }
 
 function insert(button) {
@@ -185,4 +186,5 @@ $("#modal").addEventListener("cancel", (event) => {
   send("close");
 });
 
+$("#suggestion").className = sessionStorage[token] ?? "";
 follow(new URL(location));

@@ -1,0 +1,79 @@
+"""Someone with no key, no Slack and no Redis runs `roundtable sandbox`, and opens its page."""
+
+import pytest
+from playwright.async_api import expect
+
+from bot.manifest import create_app_link
+from bot.sandbox.sample import script
+from tests.sandbox.driver import Visitor, started
+from tests.support.browser import PHONE, open_page
+
+
+@pytest.fixture(scope="module")
+async def sandbox(tmp_path_factory):
+    async with started(tmp_path_factory.mktemp("visitor")) as sandbox:
+        yield sandbox
+
+
+@pytest.fixture
+async def visitor(browser, sandbox):
+    async with open_page(browser, sandbox.url) as page:
+        yield Visitor(page)
+
+
+def test_the_terminal_says_where_to_go_and_what_to_expect(sandbox):
+    assert sandbox.url.startswith("http://127.0.0.1:")
+    assert create_app_link() in sandbox.printed
+    assert "scripted" in sandbox.printed
+    assert "Nothing is kept" in sandbox.printed
+
+
+async def test_the_sample_goes_through_a_round_to_a_record(visitor):
+    await expect(visitor.page.locator("#notice")).to_contain_text("scripted")
+    root = await visitor.ask_the_sample()
+    await visitor.open_thread(root)
+    await expect(visitor.thread.locator("article", has_text="/scripted-")).to_have_count(3)
+
+    await visitor.become("Teammate")
+    await visitor.press("Interject")
+    await visitor.form.get_by_label("Your words").fill("Our reports hold a transaction for an hour.")
+    await visitor.submit()
+    await expect(visitor.thread.get_by_text("A scripted seat cannot read your words")).to_have_count(3)
+    await visitor.press("Synthesize")
+    record = await visitor.record()
+
+    await expect(root).to_contain_text("Recommendation: Sweep for unsent invoices")
+    await expect(visitor.thread).to_contain_text("Changed Positions")
+    assert "Teammate" in record
+    assert "Our reports hold a transaction for an hour." in record
+    assert all(f"scripted-{name}" in record for name in ("owl", "fox", "turtle", "host"))
+
+    await visitor.thread.get_by_role("link", name="so make the send idempotent").click()
+    await expect(visitor.thread.get_by_text("The relay can enqueue twice")).to_be_in_viewport()
+
+
+async def test_another_question_is_given_back_with_the_steps_for_a_key(visitor):
+    await visitor.send("/roundtable Should we rewrite it in Rust?")
+
+    mentions = visitor.channel.locator("article", has_text="rewrite it in Rust")
+    await expect(mentions).to_have_count(1)
+    await expect(mentions).to_contain_text("Only visible to you")
+    await expect(mentions).to_contain_text("OPENROUTER_API_KEY")
+    await visitor.become("Teammate")
+    await expect(mentions).to_have_count(0)
+
+
+async def test_the_shortcut_puts_a_private_discussion_to_the_table_from_a_phone(browser, sandbox):
+    async with open_page(browser, sandbox.url, PHONE) as page:
+        visitor = Visitor(page)
+        await page.get_by_role("button", name="leads").click()
+        discussion = visitor.channel.locator("article", has_text="Finance wants to know")
+        await discussion.get_by_label("More actions").click()
+        await discussion.get_by_role("button", name="Start a roundtable").click()
+        await visitor.form.get_by_label("Question").fill(script().question)
+        await visitor.form.get_by_label("Go straight to the synthesis").check()
+        await visitor.submit()
+        await visitor.open_thread(visitor.channel.locator("article", has_text="312 invoice emails"))
+
+        assert (await visitor.record()).count("a script cannot read them") == 3
+        assert await page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
