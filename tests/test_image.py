@@ -1,0 +1,52 @@
+"""What can be checked of the image and the compose file without an engine."""
+
+import asyncio
+import json
+import re
+import sys
+from pathlib import Path
+
+import yaml
+
+from bot import web
+from bot.service import GRACE_S
+
+PROJECT = Path(__file__).parents[1]
+DOCKERFILE = (PROJECT / "Dockerfile").read_text()
+
+
+def test_the_build_context_is_exactly_what_the_image_copies():
+    copied = {
+        name for line in re.findall(r"^COPY (?!--from)(.+)", DOCKERFILE, re.M) for name in line.split()[:-1]
+    }
+    rules = [line for line in (PROJECT / ".dockerignore").read_text().splitlines() if line[0] != "#"]
+
+    assert rules[0] == "*"
+    assert {rule[1:] for rule in rules if rule[0] == "!"} == copied
+    assert all((PROJECT / name).exists() for name in copied)
+
+
+async def test_the_health_check_follows_healthz():
+    _, *arguments = json.loads(re.search(r"^HEALTHCHECK .*?CMD (\[.*?\])$", DOCKERFILE, re.M | re.S)[1])
+    answers = [True, False]
+
+    async def redis_answers():
+        return answers.pop(0)
+
+    with web.claim_port("127.0.0.1", 0) as port:
+        environ = {"PORT": str(port.getsockname()[1])}
+
+        async def check():
+            return await (
+                await asyncio.create_subprocess_exec(sys.executable, *arguments, env=environ)
+            ).wait()
+
+        async with web.serving(port, web.status_routes({"redis": redis_answers})):
+            assert [await check(), await check()] == [0, 1]
+
+
+def test_compose_lets_running_calls_finish_before_it_kills():
+    services = yaml.safe_load((PROJECT / "compose.yml").read_text())["services"]
+
+    for name in ("app", "worker"):
+        assert int(services[name]["stop_grace_period"].removesuffix("s")) > GRACE_S + web.SHUTDOWN_S
