@@ -6,6 +6,7 @@ import signal
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from pydantic import SecretStr
 from slack_bolt.adapter.starlette.async_handler import AsyncSlackRequestHandler
@@ -27,6 +28,9 @@ from bot.slack.directory import Directory
 from bot.slack.surface import Workspace
 from bot.store.server import redis_url
 from bot.telemetry import log, start_logging
+
+if TYPE_CHECKING:
+    from bot.mailbox.server import Mailbox
 
 GRACE_S = 20  # Within the 30 s that orchestrators commonly allow before they kill.
 
@@ -99,8 +103,10 @@ async def running(
 
         checks: dict[str, web.Check] = {"redis": engine.tables.answers}
         routes: list[Route] = []
+        guests = await _mailbox(stack, engine, environ) if listens else None
+        if guests:
+            routes.append(Route("/mcp", guests))
         if listens:
-            routes += await _mailbox_routes(stack, engine, environ)
             app = build_app(space, _plain(settings.slack_signing_secret))
             if settings.slack_app_token:
                 socket = await stack.enter_async_context(
@@ -110,6 +116,8 @@ async def running(
             else:
                 routes.append(Route("/slack/events", AsyncSlackRequestHandler(app).handle, methods=["POST"]))
         await stack.enter_async_context(web.serving(port, [*web.status_routes(checks), *routes]))
+        if guests:
+            stack.callback(guests.end_waits)
         log.info("ready", workspace=installation.team_id, seats=[seat.label for seat in engine.roster.seats])
         yield Service(engine, f"http://{'127.0.0.1' if host == '0.0.0.0' else host}:{port.getsockname()[1]}")
 
@@ -123,12 +131,12 @@ async def _warm_up(engine: Engine) -> None:
     )
 
 
-async def _mailbox_routes(stack: AsyncExitStack, engine: Engine, environ: Mapping[str, str]) -> list[Route]:
+async def _mailbox(stack: AsyncExitStack, engine: Engine, environ: Mapping[str, str]) -> "Mailbox | None":
     if not any(seat.route == "mailbox" for seat in engine.roster.seats):
-        return []
+        return None
     from bot.mailbox.server import mailbox  # The MCP SDK is heavy, and most teams have no guests.
 
-    return [Route("/mcp", await stack.enter_async_context(mailbox(engine, environ)))]
+    return await stack.enter_async_context(mailbox(engine, environ))
 
 
 def _plain(secret: SecretStr | None) -> str | None:

@@ -35,12 +35,14 @@ def status_routes(checks: Mapping[str, Check]) -> list[Route]:
 
 def claim_port(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server(
+        listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
         )
     except OSError as error:
         cause = (error.strerror or "").partition(" (")[0]
         raise SetupError(f"Cannot listen on {host}:{port}: {cause}. Set PORT to a free port.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or each small reply waits 40 ms.
+    return listener
 
 
 @asynccontextmanager
