@@ -67,7 +67,8 @@ def turn_facts(table: Roundtable, turn: Turn, answer: Answer) -> list[str]:
     participant = table.participant(turn.label)
     if turn.pasted_by:
         return [f"pasted by {turn.pasted_by.name}", "external"]
-    facts = [participant.model or f"guest, {participant.family} family", participant.mode]
+    model = (participant.model or "").rpartition("/")[2]  # The record's table has the provider too.
+    facts = [model or f"guest, {participant.family} family", participant.mode]
     if answer.searched:
         facts.append(f"searched {listing(answer.searched)}")
     if turn.seconds is not None:

@@ -29,8 +29,7 @@ _NOW = {
 
 def root(table: Roundtable, record_link: str | None, *, replacement: bool) -> Message:
     """A `replacement` stands in for a root that someone deleted, so it does not repeat the question."""
-    kind = words.panel_kind(table) if table.is_panel else "roundtable"
-    opening = f"{table.asker.name} asked a {kind}"
+    opening = f"{table.asker.name} asks {f'a {words.panel_kind(table)}' if table.is_panel else 'the table'}"
     question = "_The first message was deleted, so the roundtable goes on here._"
     if not replacement:
         question = safe(shortened(table.question))
@@ -74,22 +73,22 @@ def _status(table: Roundtable, who: Participant) -> str:
 
 
 def _outcome(table: Roundtable) -> list[Json]:
-    lines = {}
-    if decision := table.decision:
-        revisit = f", revisit {decision.revisit_on}" if decision.revisit_on and not decision.outcome else ""
-        lines["Decision"] = f"{words.shorten(decision.what, 300)} (owner: {decision.owner.name}{revisit})"
-        lines["Outcome"] = words.shorten(decision.outcome.text, 300) if decision.outcome else ""
-    decided = sections(f"*{name}:* {safe(text, 700)}" for name, text in lines.items() if text)
-    if not table.synthesis:
-        return decided
-    headline = table.synthesis.headline
-    lines = {
-        "Recommendation": headline.recommendation,
-        "Agreement": headline.agreement,
-        "Divergence": headline.divergence,
-        "Uncertainty": headline.uncertainty,
-    }
-    return decided + sections(f"*{name}:* {safe(text, 600)}" for name, text in lines.items() if text)
+    """What was decided, what was recommended, and the shape of the debate: a block each, to be skimmed."""
+    groups: list[dict[str, str]] = []
+    if made := table.decision:
+        revisit = f", revisit {made.revisit_on}" if made.revisit_on and not made.outcome else ""
+        decision = f"{words.shorten(made.what, 300)} (owner: {made.owner.name}{revisit})"
+        groups.append(
+            {"Decision": decision, "Outcome": words.shorten(made.outcome.text, 300) if made.outcome else ""}
+        )
+    if table.synthesis:
+        found = table.synthesis.headline
+        groups.append({"Recommendation": found.recommendation})
+        groups.append(
+            {"Agreement": found.agreement, "Divergence": found.divergence, "Uncertainty": found.uncertainty}
+        )
+    lines = ([f"*{name}:* {safe(text, 700)}" for name, text in group.items() if text] for group in groups)
+    return [block for group in lines for block in sections(group)]
 
 
 def _buttons(table: Roundtable) -> list[Json]:
