@@ -48,7 +48,7 @@ class Card(NamedTuple):
 
     id: str
     status: str  # held, open, decided or ended.
-    at: int  # The millisecond of its decision, or else of its last activity.
+    at: int  # The microsecond of its decision, or else of its last activity.
     revisit_at: int  # In seconds, or 0 if no outcome is expected.
     waits_for: str  # User ids, between commas.
 
@@ -128,7 +128,7 @@ def _entry(table: Roundtable) -> str:
     if decision and decision.revisit_at and not decision.outcome:
         revisit_at = int(decision.revisit_at.timestamp())
         waits_for += [decision.owner.id] if decision.reminded else []
-    card = Card(table.id, status, int(at.timestamp() * 1000), revisit_at, ",".join(waits_for))
+    card = Card(table.id, status, int(at.timestamp() * 1e6), revisit_at, ",".join(waits_for))
     return f"{VERSION} {' '.join(map(str, card))}\n{fold(_words(table))}"
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from bot.core.parts import Channel, Decision, Person
 from bot.jobs.opening import Request, new_table
-from bot.store import index
+from bot.store import index, server
 from tests.support.team import QUESTION
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
@@ -63,7 +63,8 @@ async def test_a_newcomer_is_welcomed_and_asks_from_the_tab(team):
     await team.bob.enter(tab, "home_ask", "#eng")
     await team.bob.submit({"question": QUESTION})
     thread = await team.next_thread()
-    assert f"Bob asked a roundtable\n{QUESTION}" in thread.root.shown
+    assert QUESTION in thread.root.shown
+    assert (await team.stored(thread)).asker.id == team.bob.id
 
 
 async def test_the_tab_cannot_ask_in_a_channel_that_one_has_left(team):
@@ -76,8 +77,10 @@ async def test_the_tab_cannot_ask_in_a_channel_that_one_has_left(team):
 
 
 @pytest.mark.parametrize("in_memory", [False, True])
-async def test_a_roundtable_moves_from_open_to_decided_to_its_outcome(team, in_memory):
-    team.redis_url = "memory://" if in_memory else team.redis_url
+async def test_a_roundtable_moves_from_open_to_decided_to_its_outcome(team, in_memory, monkeypatch):
+    if in_memory:
+        monkeypatch.setattr(server, "MEMORY_URL", "memory://home")  # Apart from what other tests leave there.
+        team.redis_url = "memory://"
     thread = await team.ask()
     await thread.offers("Synthesize")
     assert "Waiting for you (1)" in (await home(team, team.ann)).shown
@@ -105,7 +108,6 @@ async def test_a_roundtable_moves_from_open_to_decided_to_its_outcome(team, in_m
     await redrawn(team, team.bob, team.bob.submit({"outcome": "It held up."}))
     assert "Decided (1)" in tab.shown
     assert "*Outcome:* It held up." in tab.shown
-    await press(team, team.ann, "Delete")  # The in-memory back end outlives the test.
 
 
 async def test_people_see_and_count_only_what_their_channels_hold(team):
@@ -229,6 +231,28 @@ async def test_text_stays_text_however_full_the_tab(team):
         assert "<!channel>" not in json.dumps(surface.blocks)
     assert "<!here>" in await search(team, team.ann, "<!here>")
     assert "&lt;!here&gt;" in json.dumps(team.ann.home.blocks)
+
+
+async def test_the_fullest_tab_and_list_fit_slacks_limits(team):
+    await team.start()
+    long = "&" * 3000
+    for number in range(30):
+        table = await past(team, long, decided=long, revisit_in=2 if number % 5 < 2 else None)
+
+        def shelve(table, kind=number % 5):
+            table.decisions[0].reminded = kind == 0
+            if kind == 2:
+                table.stopped = False
+                table.asker = Person(id=team.bob.id, name="Bob")
+            if kind == 3:
+                table.decisions = []
+
+        await team.engine.change(table.id, shelve)
+    team.ann.user.admin = True
+    await team.ann.command(team.channel, "list")
+    for surface in (await team.told("Decided (6)"), await home(team, team.ann)):
+        assert surface.shown.count(" (6)") == 5
+    assert "Deleted" in (await press(team, team.ann, "Delete")).shown
 
 
 async def test_the_asker_or_an_admin_deletes_from_the_tab(team):

@@ -42,8 +42,7 @@ def row(summary: Summary, listing: Listing) -> list[Json]:
     table = summary.table
     text = "\n".join([_question(summary, QUESTION_CHARS), *_results(table)])
     who = f"owned by {table.decision.owner.name}" if table.decision else f"asked by {table.asker.name}"
-    when = _day(table.decision.at if table.decision else table.active_at)
-    facts = context(" · ".join([_state(table), _where(table, listing), safe(who), when]))
+    facts = context(" · ".join([_state(table), _where(table, listing), safe(who)]))
     buttons = _buttons(table, listing)
     if len(buttons) > 1:
         return [section(text), facts, actions(*buttons)]
@@ -93,8 +92,8 @@ def _state(table: Roundtable) -> str:
     if decision and decision.revisit_on and not decision.outcome:
         return f"{'Outcome due since' if decision.reminded else 'Revisit on'} {decision.revisit_on}"
     if decision and table.stage in (Stage.CONCLUDED, Stage.STOPPED):
-        return "Decided"
-    return _STATES[table.stage]
+        return f"Decided {_day(decision.at)}"
+    return f"{_STATES[table.stage]} · {_day(table.active_at)}"
 
 
 def _where(table: Roundtable, listing: Listing) -> str:
@@ -103,7 +102,7 @@ def _where(table: Roundtable, listing: Listing) -> str:
 
 
 def _day(moment: datetime) -> str:
-    return f"<!date^{int(moment.timestamp())}^{{date_short_pretty}}|{moment:%Y-%m-%d}>"
+    return f"<!date^{int(moment.timestamp())}^{{date_short}}|{moment:%Y-%m-%d}>"
 
 
 def _buttons(table: Roundtable, listing: Listing) -> list[Json]:

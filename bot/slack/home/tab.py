@@ -10,7 +10,7 @@ from bot.slack.forms.fields import MAX_OPTIONS
 from bot.slack.home.shelves import PAGE_SIZE, Listing, Page, Place, Shelf
 from bot.slack.home.summary import row, title
 
-TOP = 5  # Of each shelf. With three blocks to a row at most, five shelves stay within a view's 100.
+TOP = 5  # Of each shelf. A row takes three blocks, or four if it waits for you, and a view takes 100.
 MAX_QUERY_CHARS = 200
 
 _DIVIDER = {"type": "divider"}
@@ -76,7 +76,7 @@ def _whole_page(page: Page, listing: Listing) -> list[Json]:
 
 
 def _rows(page: Page, listing: Listing) -> list[Json]:
-    return [block for summary in page.summaries for block in row(summary, listing)]
+    return [block for summary in page.summaries for block in (_DIVIDER, *row(summary, listing))][1:]
 
 
 def _header(text: str) -> Json:
