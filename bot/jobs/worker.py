@@ -17,6 +17,7 @@ from bot.telemetry import log
 
 JOBS_AT_ONCE = 500
 REDELIVERY = timedelta(seconds=8)
+RENEWAL_S = 3  # The queue renews its claim on a running job four times in each REDELIVERY, so within this.
 SWEEP_S = 0.25
 WATCH_S = 2
 RETENTION_CHECK_S = 3600
@@ -57,26 +58,41 @@ class _Crew:
             name = secrets.token_hex(6)
             worker = asyncio.create_task(self._work(name))
             self._workers = [*(each for each in self._workers if not each.done()), worker]
+            heard_at = time.monotonic()
             while await self._still_listens(name):
-                pass
+                heard_at = time.monotonic()
             log.warning("replacing the worker")
             worker.cancel()
+            await self._wait_out_redis(heard_at)
 
     async def dismiss(self, grace_s: float) -> None:
         for worker in self._workers:
-            worker.cancel()
+            if not worker.cancelling():  # A second cancel would hand back jobs that still run here.
+                worker.cancel()
         if self._running:
             await asyncio.wait(self._running.values(), timeout=grace_s)
         for task in self._running.values():
             task.cancel()
-        await asyncio.wait(self._workers, timeout=DELIVERY_GRACE_S)
+        if self._workers:
+            await asyncio.wait(self._workers, timeout=DELIVERY_GRACE_S)
 
     async def _still_listens(self, name: str) -> bool:
         await asyncio.sleep(WATCH_S)
         try:
-            return any(worker.name == name for worker in await self._engine.docket.workers())
-        except RedisError:
-            return True  # A new one could do no better yet.
+            async with asyncio.timeout(WATCH_S):
+                return any(worker.name == name for worker in await self._engine.docket.workers())
+        except (RedisError, TimeoutError):
+            return False
+
+    async def _wait_out_redis(self, heard_at: float) -> None:
+        """After a long outage every running job looks abandoned, until its replica has renewed its claim."""
+        while True:
+            with suppress(RedisError):
+                await self._engine.tables.answers()
+                break
+            await asyncio.sleep(SWEEP_S)
+        if time.monotonic() - heard_at > REDELIVERY.total_seconds() - RENEWAL_S:
+            await asyncio.sleep(RENEWAL_S)
 
     async def _work(self, name: str) -> None:
         async with Worker(

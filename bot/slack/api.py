@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -120,14 +121,18 @@ class SlackApi:
         """A private note said twice is better than one lost, so this tries again once."""
         try:
             await self.post_to(response_url, json=message)
-        except Unsure:
-            await asyncio.sleep(UNSURE_RETRY_S)
+        except (Busy, Unsure) as trouble:
+            await asyncio.sleep(
+                min(trouble.retry_s, PATIENCE_S) if isinstance(trouble, Busy) else UNSURE_RETRY_S
+            )
             await self.post_to(response_url, json=message)
 
     async def post_to(self, url: str, *, json: Json | None = None, data: bytes | None = None) -> None:
         """Send to an address that Slack handed out: an upload URL, or a `response_url`."""
         try:
             async with self.session.post(url, json=json, data=data) as response:
+                if response.status == 429:
+                    raise _busy(response.headers)
                 if response.status != 200:
                     raise Unsure
         except (aiohttp.ClientError, TimeoutError):
@@ -146,9 +151,14 @@ class SlackApi:
         return response.data
 
 
+def _busy(headers: Mapping[str, str]) -> Busy:
+    asked = headers.get("Retry-After", "")
+    return Busy(max(int(asked), 1) if asked.isdecimal() else 1)
+
+
 def _trouble(response: Any) -> SlackTrouble:
     status = getattr(response, "status_code", 500)
     if status == 429:
-        return Busy(float(response.headers.get("Retry-After", 1)))
+        return _busy(response.headers)
     code = response.data.get("error") if status < 500 and isinstance(response.data, dict) else None
     return Denied(code) if code and code not in _MAYBE_DONE else Unsure()

@@ -67,6 +67,7 @@ class Delivery:
         await self._ask_privately()
         if table.deleted or table.held:
             await self._remove_all_but({self._whisper_key} if table.held and not table.deleted else set())
+            await self._remove_twins()
             return
         view = await self._engine.tables.view(table, with_sources=self._needs_sources())
         wanted = [Post(ROOT, lambda: [self._root(view)], live=True), *thread(view, self._address)]
@@ -87,7 +88,7 @@ class Delivery:
         except Unsure:
             self._again_s.append(UNSURE_RETRY_S)
         except RootGone:
-            await self._receipts.save(ROOT, self._receipts[ROOT].model_copy(update={"lost": True}))
+            await self._receipts.lose_root()
             self._again_s.append(0.01)
         else:
             return True
@@ -144,7 +145,7 @@ class Delivery:
 
     async def _remove_twins(self) -> None:
         for key, receipt in list(self._receipts.by_key.items()):
-            if not (receipt.twin_check and receipt.done):
+            if not receipt.twin_check or receipt.since:
                 continue
             if (left_s := receipt.twin_check - time.time()) > 0:
                 self._again_s.append(left_s)
@@ -154,10 +155,8 @@ class Delivery:
     async def _leave_deleted_root(self) -> None:
         """Take the thread down, to put it up under a new root. What a person deleted stays deleted."""
         for key in list(self._receipts.by_key.keys() - {ROOT, BLOCKED}):
-            was_sent = self._receipts[key].done
-            if not await self._sender.remove(key) and was_sent:
-                await self._receipts.save(key, Receipt(done=True))
-        await self._receipts.save(ROOT, Receipt(replacement=True))
+            await self._sender.remove(key, moving=True)
+        await self._receipts.save(ROOT, Receipt(replacement=True, twin_check=self._receipts[ROOT].twin_check))
 
     @property
     def _whisper_key(self) -> str:

@@ -1,12 +1,15 @@
 """What has been sent for a roundtable. Kept apart from its state, and written only under the lease."""
 
+import time
 from typing import Self
 
 from pydantic import BaseModel
 
+from bot.slack.api import Busy
 from bot.store.lease import Lease
 
 ROOT = "root"
+SETTLE_S = 2
 
 
 class Receipt(BaseModel):
@@ -19,8 +22,14 @@ class Receipt(BaseModel):
     link: str | None = None
     since: float | None = None  # Set before each send, and cleared once the outcome is known.
     twin_check: float | None = None  # When to look for a send that was given up on, and landed after all.
+    failures: int = 0  # Of a file: the tries that had no clear answer.
     lost: bool = False  # Of the root: someone deleted it. Of another: it has to be sent again.
     replacement: bool = False  # Of the root: it stands in for a deleted one.
+
+    def let_settle(self) -> None:
+        """Give a send whose outcome is unknown the time to show."""
+        if self.since and (left_s := self.since + SETTLE_S - time.time()) > 0:
+            raise Busy(left_s)
 
 
 class Receipts:
@@ -44,6 +53,9 @@ class Receipts:
     async def save(self, key: str, receipt: Receipt) -> None:
         self.by_key[key] = receipt
         await self._lease.write_receipt(key, receipt.model_dump_json(exclude=_defaults(receipt)))
+
+    async def lose_root(self) -> None:
+        await self.save(ROOT, self[ROOT].model_copy(update={"lost": True}))
 
     async def drop(self, key: str) -> None:
         if self.by_key.pop(key, None):

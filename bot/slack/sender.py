@@ -5,21 +5,20 @@ metadata, and only then posts again; a later look removes a twin that was merely
 """
 
 import time
-from contextlib import suppress
 
 from bot.slack.api import Busy, Denied, Json, SlackApi
 from bot.slack.blocks import context
 from bot.slack.messages.post import Attachment, Message
 from bot.slack.receipts import ROOT, Receipt, Receipts
 from bot.slack.text import literal
+from bot.slack.uploader import FILE_GONE, Uploader
 
 EVENT_TYPE = "roundtable_message"
-SETTLE_S = 2
 TWIN_CHECK_S = 10
 CLOCK_SKEW_S = 600
 
 _BAD_CONTENT = {"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long"}
-_GONE = {"message_not_found", "file_not_found", "file_deleted"}
+_GONE = {"message_not_found", *FILE_GONE}
 _UNSHOWABLE = context("Slack would not show this message. It stands whole in the record.")
 
 
@@ -37,6 +36,7 @@ class Sender:
         self._receipts = receipts
         self._id = table_id
         self._channel = channel
+        self._uploader = Uploader(api, receipts, channel)
 
     async def post(self, key: str, messages: list[Message]) -> None:
         receipt = self._receipts[key]
@@ -50,6 +50,8 @@ class Sender:
 
     async def edit(self, key: str, message: Message) -> None:
         receipt = self._receipts[key]
+        receipt.digest = ""  # Until Slack answers, it may look either way.
+        await self._receipts.save(key, receipt)
         try:
             for ts in receipt.ts:
                 await self._api.call(
@@ -64,63 +66,72 @@ class Sender:
     async def attach(self, attachment: Attachment, content: str) -> None:
         key = attachment.key
         receipt = self._receipts[key]
-        if receipt.file:
-            _let_settle(receipt)
-            if (file := await self._file(receipt.file)) and _shares(file):
-                await self._receipts.save(
-                    key, Receipt(done=True, file=receipt.file, link=file.get("permalink"))
-                )
+        begun_as_text = not receipt.file and (receipt.ts or receipt.since)
+        if not begun_as_text:
+            if await self._uploader.share(attachment, content.encode()):
                 return
             await self.remove(key)
-        if not (receipt.ts or (receipt.since and not receipt.file)):
-            try:
-                await self._upload(attachment, content.encode())
-                return
-            except Denied as denied:
-                if denied.code in ("is_archived", "not_in_channel", "channel_not_found"):
-                    raise
-                await self._receipts.drop(key)
         note = context(f"*{attachment.name}* · as text, since this workspace would not take the file")
         await self.post(key, [Message(attachment.name, [note, *blocks]) for blocks in literal(content)])
 
-    async def remove(self, key: str) -> bool:
-        """Delete whatever was sent under this key. Returns whether any of it was still there."""
+    async def remove(self, key: str, *, moving: bool = False) -> None:
+        """Delete whatever was sent under this key. When `moving`, what a person deleted still counts as sent."""
         receipt = self._receipts[key]
+        receipt.let_settle()
         if receipt.file:
-            file = await self._file(receipt.file)
-            receipt.ts = (
-                _shares(file) if file else receipt.ts
-            )  # Else it would stay, as "This file was deleted".
-            await self._receipts.save(key, receipt)
-            receipt.lost |= await self._delete("files.delete", file=receipt.file)
+            # Its message goes too, or it would stay as "This file was deleted".
+            receipt.ts = await self._uploader.messages_with(receipt.file) or receipt.ts
+            await self._take_down(key, receipt, "files.delete", file=receipt.file)
             receipt.file = receipt.since = None
-        if receipt.since or receipt.twin_check:
-            _let_settle(receipt)
-            receipt.ts = list({*receipt.ts, *(ts for ts, _ in await self._find(key))})
+        if receipt.since:
+            found, _ = await self._look(key, receipt)
+            receipt.ts += found
+            receipt.since = None
         while receipt.ts:
-            receipt.lost |= await self._delete("chat.delete", channel=self._channel, ts=receipt.ts[-1])
+            await self._take_down(key, receipt, "chat.delete", channel=self._channel, ts=receipt.ts[-1])
             receipt.ts.pop()
-            await self._receipts.save(key, receipt)
-        await self._receipts.drop(key)
-        return receipt.lost
+        await self._keep(key, Receipt(done=moving and receipt.done and not receipt.lost), receipt.twin_check)
 
     async def remove_twins(self, key: str) -> None:
         receipt = self._receipts[key]
-        for ts, _ in await self._find(key):
+        found, _ = await self._find(key)
+        for ts, _ in found:
             if ts not in receipt.ts:
                 await self._delete("chat.delete", channel=self._channel, ts=ts)
-        receipt.twin_check = None
+        await self._keep(key, receipt, None)
+
+    async def _keep(self, key: str, receipt: Receipt, twin_check: float | None) -> None:
+        receipt.twin_check = twin_check
+        await (self._receipts.drop(key) if receipt == Receipt() else self._receipts.save(key, receipt))
+
+    async def _take_down(self, key: str, receipt: Receipt, method: str, **args: str) -> None:
+        """Marked first: after a lost reply, the bot's own deletion would pass for a person's."""
+        was_lost, receipt.lost = receipt.lost, True
         await self._receipts.save(key, receipt)
+        try:
+            receipt.lost = await self._delete(method, **args) or was_lost
+        except (Busy, Denied):
+            receipt.lost = was_lost
+            await self._receipts.save(key, receipt)
+            raise
 
     async def _landed(self, key: str, receipt: Receipt) -> str | None:
         """The message that an earlier try sent without hearing back, if there is one."""
         if receipt.since is None:
             return None
-        _let_settle(receipt)
-        found = [ts for ts, piece in await self._find(key) if piece == len(receipt.ts)]
+        receipt.let_settle()
+        found, root_gone = await self._look(key, receipt)
+        if root_gone:
+            raise RootGone
+        return next(iter(found), None)
+
+    async def _look(self, key: str, receipt: Receipt) -> tuple[list[str], bool]:
+        """Find the piece whose outcome is unknown. Unless it is there once, plan another look."""
+        pieces, root_gone = await self._find(key)
+        found = [ts for ts, piece in pieces if piece == len(receipt.ts)]
         if len(found) != 1:
             receipt.twin_check = time.time() + TWIN_CHECK_S
-        return next(iter(found), None)
+        return found, root_gone
 
     async def _post(self, key: str, receipt: Receipt, message: Message) -> str:
         receipt.since = time.time()
@@ -136,6 +147,7 @@ class Sender:
             raise
         ts: str = reply["ts"]
         if thread_ts and reply.get("message", {}).get("thread_ts") != thread_ts:
+            await self._receipts.lose_root()  # First, or after a crash the stray would pass for a reply.
             receipt.ts.append(ts)  # It fell into the channel, and goes when the thread moves.
             receipt.since = None
             await self._receipts.save(key, receipt)
@@ -165,55 +177,28 @@ class Sender:
                     raise
         return await post([_UNSHOWABLE])  # One message must not hold up the rest of the thread.
 
-    async def _upload(self, attachment: Attachment, content: bytes) -> None:
-        place = await self._api.call(
-            "files.getUploadURLExternal", filename=attachment.name, length=len(content)
-        )
-        await self._api.post_to(place["upload_url"], data=content)
-        receipt = Receipt(file=place["file_id"], since=time.time())
-        await self._receipts.save(attachment.key, receipt)
-        reply = await self._api.call(
-            "files.completeUploadExternal",
-            files=f'[{{"id": "{receipt.file}"}}]',
-            channel_id=self._channel,
-            thread_ts=self._receipts.root_ts,
-            initial_comment=attachment.comment or None,
-        )
-        file = reply["files"][0] if "permalink" in reply["files"][0] else await self._file(place["file_id"])
-        await self._receipts.save(
-            attachment.key, Receipt(done=True, file=receipt.file, link=(file or {}).get("permalink"))
-        )
-
-    async def _find(self, key: str) -> list[tuple[str, int]]:
-        """The bot's messages that carry this key, each with the number of its piece."""
-        receipt = self._receipts[key]
+    async def _find(self, key: str) -> tuple[list[tuple[str, int]], bool]:
+        """The bot's messages with this key, each with the number of its piece; and whether their root is gone."""
+        receipt, root_ts = self._receipts[key], self._receipts.root_ts
         oldest = (receipt.since or receipt.twin_check or time.time()) - CLOCK_SKEW_S
         args: Json = {"channel": self._channel, "include_all_metadata": "true", "within_s": 0}
-        thread: list[Json] = []
-        if key != ROOT:
-            with suppress(Denied):
-                thread = await self._api.pages(
-                    "conversations.replies", "messages", ts=self._receipts.root_ts, **args
-                )
-        if is_tombstone(thread):
-            thread += await self._api.pages(
-                "conversations.history", "messages", oldest=f"{oldest:.6f}", **args
-            )
-        tagged = ((each["ts"], each.get("metadata", {}).get("event_payload", {})) for each in thread)
-        return sorted(
+        seen: list[Json] = []
+        if key != ROOT and root_ts:
+            try:
+                seen = await self._api.pages("conversations.replies", "messages", ts=root_ts, **args)
+            except Denied as denied:
+                if denied.code not in {"thread_not_found", *_GONE}:
+                    raise
+        no_thread = is_tombstone(seen)
+        if no_thread or self._receipts[ROOT].replacement:  # A reply to a deleted root lands in the channel.
+            seen += await self._api.pages("conversations.history", "messages", oldest=f"{oldest:.6f}", **args)
+        tagged = ((each["ts"], each.get("metadata", {}).get("event_payload", {})) for each in seen)
+        found = {
             (ts, ids.get("piece", 0))
             for ts, ids in tagged
             if (ids.get("id"), ids.get("key")) == (self._id, key)
-        )
-
-    async def _file(self, file_id: str) -> Json | None:
-        try:
-            file: Json = (await self._api.call("files.info", file=file_id))["file"]
-        except Denied as denied:
-            if denied.code not in _GONE:
-                raise
-            return None
-        return file
+        }
+        return sorted(found), no_thread and key != ROOT
 
     async def _delete(self, method: str, **args: str) -> bool:
         try:
@@ -223,17 +208,3 @@ class Sender:
                 raise
             return False
         return True
-
-
-def _let_settle(receipt: Receipt) -> None:
-    if receipt.since and (left_s := receipt.since + SETTLE_S - time.time()) > 0:
-        raise Busy(left_s)
-
-
-def _shares(file: Json) -> list[str]:
-    return [
-        share["ts"]
-        for kind in file.get("shares", {}).values()
-        for shares in kind.values()
-        for share in shares
-    ]

@@ -14,11 +14,12 @@ from bot.slack.blocks import modal, section
 from bot.slack.forms.submission import Submission
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.surface import Workspace
-from bot.slack.text import decode
+from bot.slack.text import decode, literal
 from bot.telemetry import ACK_SECONDS, report
 
 ACK_WAIT_S = 2  # Slack allows 3. A handler that needs longer goes on after the acknowledgement.
 HANDLER_LIMIT_S = 90
+_SLOW = "This is taking longer than usual. If nothing comes of it in a minute or two, ask again. You wrote:"
 
 Handler = Callable[[Interaction], Awaitable[None]]
 FormHandler = Callable[[Interaction, Submission], Awaitable[None]]
@@ -35,8 +36,13 @@ def listener(space: Workspace, handler: Handler) -> Listener:
 
     async def listen(ack: AsyncAck, body: Json) -> None:
         with ACK_SECONDS.time():
-            await asyncio.wait([space.engine.spawn(run(Interaction(space, body)))], timeout=ACK_WAIT_S)
-            await ack()
+            work = space.engine.spawn(run(Interaction(space, body)))
+            await asyncio.wait([work], timeout=ACK_WAIT_S)
+            if not work.done() and (question := decode(body.get("text", ""))):
+                # It may not be stored yet, so a crash would lose the question if it were not given back.
+                await ack(text=_SLOW, blocks=[section(_SLOW), *literal(question)[0]])
+            else:
+                await ack()
 
     return listen
 
@@ -77,7 +83,7 @@ async def _problem_in(work: Awaitable[Any]) -> Refusal | None:
         return refusal
     except (RedisError, TimeoutError):
         return Refusal(
-            "Roundtable can't reach its storage just now, so nothing was done. Try again in a minute."
+            "Roundtable can't reach its storage just now. If nothing comes of this, try again in a minute."
         )
     except SlackTrouble as trouble:
         why = (

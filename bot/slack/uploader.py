@@ -1,0 +1,105 @@
+"""Sharing a file exactly once. Slack completes an upload only once, so that last step is safe to repeat."""
+
+import json
+import time
+from contextlib import suppress
+
+from bot.slack.api import Denied, Json, SlackApi, Unsure
+from bot.slack.messages.post import Attachment
+from bot.slack.receipts import Receipt, Receipts
+
+MAX_FAILURES = 5  # A firewall may let the API through and not the upload host, for ever.
+FILE_GONE = {"file_not_found", "file_deleted"}
+_CHANNEL_CLOSED = {"is_archived", "not_in_channel", "channel_not_found"}
+
+
+class Uploader:
+    def __init__(self, api: SlackApi, receipts: Receipts, channel: str) -> None:
+        self._api = api
+        self._receipts = receipts
+        self._channel = channel
+
+    async def share(self, attachment: Attachment, content: bytes) -> bool:
+        """False means that this workspace will not take the file."""
+        receipt = self._receipts[attachment.key]
+        if receipt.file:
+            receipt.let_settle()
+        file = await self._shared(receipt)
+        if file is None and receipt.failures < MAX_FAILURES:
+            try:
+                file = await self._resume(attachment, receipt) or await self._upload(attachment, content)
+            except Unsure:
+                receipt = self._receipts[attachment.key]
+                receipt.failures += 1
+                await self._receipts.save(attachment.key, receipt)
+                raise
+            except Denied as denied:
+                if denied.code in _CHANNEL_CLOSED:
+                    raise
+        if file is None:
+            return False
+        if "permalink" not in file:
+            file = await self._info(file["id"]) or file
+        await self._receipts.save(
+            attachment.key, Receipt(done=True, file=file["id"], link=file.get("permalink"))
+        )
+        return True
+
+    async def messages_with(self, file_id: str) -> list[str]:
+        return _shares(await self._info(file_id) or {})
+
+    async def _resume(self, attachment: Attachment, receipt: Receipt) -> Json | None:
+        """Finish an earlier upload. A fresh one would get a twin if the earlier one was merely slow."""
+        if not receipt.file:
+            return None
+        with suppress(Denied):
+            return await self._complete(attachment, receipt)
+        if file := await self._shared(receipt):  # It was completed meanwhile.
+            return file
+        with suppress(Denied):  # It has expired, or Slack is slow to show it.
+            await self._api.call("files.delete", file=receipt.file)
+        return None
+
+    async def _upload(self, attachment: Attachment, content: bytes) -> Json:
+        place = await self._api.call(
+            "files.getUploadURLExternal", filename=attachment.name, length=len(content)
+        )
+        await self._api.post_to(place["upload_url"], data=content)
+        receipt = self._receipts[attachment.key]
+        receipt.file = place["file_id"]
+        return await self._complete(attachment, receipt)
+
+    async def _complete(self, attachment: Attachment, receipt: Receipt) -> Json:
+        receipt.since = time.time()
+        await self._receipts.save(attachment.key, receipt)
+        reply = await self._api.call(
+            "files.completeUploadExternal",
+            files=json.dumps([{"id": receipt.file}]),
+            channel_id=self._channel,
+            thread_ts=self._receipts.root_ts,
+            initial_comment=attachment.comment or None,
+        )
+        file: Json = reply["files"][0]
+        return file
+
+    async def _shared(self, receipt: Receipt) -> Json | None:
+        file = await self._info(receipt.file) if receipt.file else None
+        return file if file and _shares(file) else None
+
+    async def _info(self, file_id: str) -> Json | None:
+        try:
+            file: Json = (await self._api.call("files.info", file=file_id))["file"]
+        except Denied as denied:
+            if denied.code not in FILE_GONE:
+                raise
+            return None
+        return file
+
+
+def _shares(file: Json) -> list[str]:
+    return [
+        share["ts"]
+        for kind in file.get("shares", {}).values()
+        for shares in kind.values()
+        for share in shares
+    ]
