@@ -1,0 +1,131 @@
+"""Real processes under injected faults: `python -m benchmarks.chaos`. Exits 1 if any promise is broken.
+
+After every fault, each answer is in the thread once, with one synthesis, one file and one set of controls;
+nothing strays into the channel; and no stored turn has run again. The seed fixes the plan, not the timing.
+"""
+
+import argparse
+import asyncio
+import itertools
+import os
+import platform
+import random
+import statistics
+import sys
+import time
+from dataclasses import dataclass
+
+from benchmarks.table import table
+from tests.faults.kills import MOMENTS, Kill, kill_once
+from tests.faults.provider_faults import PROVIDERS
+from tests.faults.redis_faults import REDIS
+from tests.faults.replica_faults import REPLICAS, SIGNALS
+from tests.faults.scenario import Outcome, Scenarios, play
+from tests.faults.slack_faults import SLACK
+from tests.support.replicas import ProcessTeam
+
+RESUME_S = 20
+LANES = 8  # Teams at work side by side. Each spends most of its time waiting for a lease to run out.
+AT_ONCE = 6
+GROUPS = {"Redis": REDIS, "Replicas": SIGNALS | REPLICAS, "Slack": SLACK, "Provider": PROVIDERS}
+
+
+@dataclass
+class Trial:
+    number: int
+    moment: str
+    takeover: bool
+    kill: Kill | None = None
+    failure: str = ""
+
+
+async def run_kills(count: int, seed: int) -> list[Trial]:
+    plan = itertools.cycle(itertools.product(MOMENTS, (False, True)))
+    trials = [Trial(number, *next(plan)) for number in range(count)]
+    lanes = []
+    for takeover in (False, True):
+        waiting = [trial for trial in trials if trial.takeover == takeover]
+        lanes += [_lane(waiting, seed) for _ in range(LANES // 2)]
+    await asyncio.gather(*lanes)
+    return trials
+
+
+async def _lane(waiting: list[Trial], seed: int) -> None:
+    """One team lives through kill after kill. After a failure, a fresh one takes its place."""
+    taken: list[Trial] = []
+
+    async def story(team: ProcessTeam) -> None:
+        while waiting:
+            taken.append(trial := waiting.pop(0))
+            chance = random.Random(f"{seed}:{trial.number}")
+            trial.kill = await kill_once(team, trial.moment, chance, takeover=trial.takeover)
+            if trial.kill.finished_s > RESUME_S:
+                trial.failure = f"It took {trial.kill.finished_s:.1f} s, and the limit is {RESUME_S} s."
+            print(f"kill {trial.number}: finished after {trial.kill.finished_s:.1f} s", file=sys.stderr)
+
+    while waiting:
+        if failure := (await play("kills", story, processes=True)).failure:
+            taken[-1].failure = failure
+
+
+def kill_table(trials: list[Trial]) -> str:
+    rows = [
+        _kill_row(
+            moment, then, [each for each in trials if (each.moment, each.takeover) == (moment, takeover)]
+        )
+        for takeover, then in ((False, "restart"), (True, "second replica"))
+        for moment in MOMENTS
+    ]
+    headings = ("kill -9 while", "Then", "Kills", "Failed", "Roundtables", "Not acked", "Median", "Slowest")
+    return table(headings, [*(row for row in rows if row[2]), _kill_row("all", "", trials)])
+
+
+def _kill_row(moment: str, then: str, trials: list[Trial]) -> tuple[object, ...]:
+    kills = [trial.kill for trial in trials if trial.kill]
+    seconds = [kill.finished_s for kill in kills]
+    return (
+        moment,
+        then,
+        len(trials),
+        sum(bool(trial.failure) for trial in trials),
+        sum(kill.roundtables for kill in kills),
+        sum(kill.unacknowledged for kill in kills),
+        *(f"{figure(seconds):.1f} s" if seconds else "" for figure in (statistics.median, max)),
+    )
+
+
+async def run_faults(only: str) -> list[Outcome]:
+    named = {f"{group}: {name}": story for group, each in GROUPS.items() for name, story in each.items()}
+    chosen = Scenarios({name: story for name, story in named.items() if only.lower() in name.lower()})
+    return await chosen.run(processes=True, at_once=AT_ONCE)
+
+
+async def chaos(kills: int, seed: int, only: str) -> bool:
+    started = time.monotonic()
+    if outcomes := await run_faults(only):
+        rows = [(each.name, "FAILED" if each.failure else "ok", each.note) for each in outcomes]
+        print(table(("Fault", "Result", "Measured"), rows), end="\n\n", flush=True)
+    if trials := await run_kills(kills, seed):
+        print(kill_table(trials))
+        print(f"\nTimes run from the kill until every roundtable is finished. The limit is {RESUME_S} s.")
+    failures = {each.name: each.failure for each in outcomes}
+    failures |= {f"Kill {trial.number} ({trial.moment})": trial.failure for trial in trials}
+    for name, failure in failures.items():
+        if failure:
+            print(f"\n{name}\n{failure}", file=sys.stderr)
+    machine = f"{os.cpu_count()} cores, {platform.system()}, Python {platform.python_version()}"
+    print(f"Seed {seed}, {time.monotonic() - started:.0f} s in all, on {machine}.")
+    return not any(failures.values())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.chaos", description=__doc__)
+    parser.add_argument("--kills", type=int, default=100, metavar="N", help="default: 100")
+    parser.add_argument("--seed", type=int, default=1, help="default: 1")
+    parser.add_argument("--faults", default="", metavar="TEXT", help="only the faults whose name holds this")
+    options = parser.parse_args()
+    sys.exit(0 if asyncio.run(chaos(options.kills, options.seed, options.faults)) else 1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,119 @@
+"""What must hold after every fault, checked from outside: in Slack, at the providers, and in Redis."""
+
+import asyncio
+import re
+import time
+from collections import Counter
+from contextlib import asynccontextmanager
+from functools import partial
+
+from redis.asyncio import Redis
+
+from bot.store.keys import Keys
+from bot.store.tables import Tables
+from tests.support.models import MODELS, VIEWS, behave, is_host, parts
+from tests.support.team import Thread
+
+PATIENCE_S = 60
+SEATS = ("Claude", "GPT", "Gemini")
+CONCLUDED = "full synthesis in the thread"
+POINTS = 24
+LONG_ANSWER = "\n\n".join(
+    [VIEWS["claude-seat"], *(f"Point {n}: {'the ledger must balance ' * 40}" for n in range(POINTS))]
+)
+
+
+def prepare(team):
+    """Claude's answers take three messages, and waits are long enough for a busy machine."""
+
+    def respond(request):
+        return LONG_ANSWER if request.model == "claude-seat" and not is_host(request) else behave(request)
+
+    team.providers.respond = respond
+    team.until = partial(team.slack.until, timeout=PATIENCE_S)
+
+
+def live_thread(team, channel):
+    """The thread under the channel's latest root, which moves if someone deletes that."""
+    return Thread(team, [each for each in channel.messages if key_of(each) == "root"][-1])
+
+
+def key_of(message):
+    return (message.metadata or {}).get("event_payload", {}).get("key", "")
+
+
+def looks_finished(team, channel):
+    """Raises `IndexError` for "not yet", as a predicate for `until` may."""
+    thread = live_thread(team, channel)
+    return "Reopen" in thread.messages[-1].buttons and CONCLUDED in thread.root.shown
+
+
+@asynccontextmanager
+async def store_of(team):
+    async with Redis.from_url(team.redis_url) as redis:
+        yield Tables(redis, Keys(team.slack.team_id))
+
+
+async def at_rest(team):
+    """Wait until the bot has nothing more planned, so that a late twin or repeat would have shown."""
+    async with store_of(team) as tables, asyncio.timeout(PATIENCE_S):
+        while await tables.redis.zcard(tables.keys.due):  # noqa: ASYNC110
+            await asyncio.sleep(0.1)
+
+
+async def kept(team, channel=None, *, seats=SEATS, rounds=1, files=1):
+    """Wait for the channel's one roundtable to end, and check it. `seats` are those whose answers should show."""
+    channel = channel or team.channel
+    await team.until(lambda: any("Reopen" in each.buttons for each in live_thread(team, channel).messages))
+    await at_rest(team)
+    thread = live_thread(team, channel)
+    assert channel.roots() == [thread.root], f"strays in the channel: {channel.roots()}"
+    assert CONCLUDED in thread.root.shown, f"a stale root: {thread.root}"
+    _check_answers(thread, seats, rounds)
+    assert len(thread.syntheses) == 1, f"{len(thread.syntheses)} syntheses"
+    assert len(thread.files) == files, f"{len(thread.files)} files"
+    assert "This file was deleted" not in thread.shown, "the stub of an old record"
+    for file in thread.files:
+        assert "## Host Synthesis" in file.text and all(VIEWS[MODELS[seat]] in file.text for seat in seats)
+    controls = [each for each in thread.messages if each.buttons]
+    assert controls == thread.messages[-1:], f"the live controls are {controls}"
+    sent = Counter(str(each.metadata) for each in thread.messages if each.metadata)
+    assert max(sent.values()) == 1, f"sent twice: {sent.most_common(1)}"
+    await _check_nothing_ran_again(team, thread)
+    return thread
+
+
+def _check_answers(thread, seats, rounds):
+    for seat in SEATS:
+        times = sum(VIEWS[MODELS[seat]] in each.shown for each in thread.by(seat))
+        assert times == rounds * (seat in seats), f"@{seat} answered {times} times"
+    if "Claude" not in seats:
+        return
+    points = [int(n) for each in thread.by("Claude") for n in re.findall(r"Point (\d+):", each.shown)]
+    assert points == [*range(POINTS)] * rounds, f"the long answer reads {points}"
+    for before, piece in zip(thread.messages, thread.messages[1:], strict=False):
+        if piece.sender == "Claude" and "continued" in piece.shown:
+            assert before.sender == "Claude", f"{before} splits the long answer"
+
+
+async def _check_nothing_ran_again(team, thread):
+    async with store_of(team) as tables:
+        table = (await tables.load(thread.root.metadata["event_payload"]["id"])).table
+    to_wall_clock = time.time() - time.monotonic()
+    requests = [each for each in team.providers.requests if table.question in each.user]
+    for entry in table.minutes:
+        if entry.kind == "answer":
+            turn = table.turns[entry.ref]
+            calls = [each for each in requests if _turn_of(each) == (MODELS[turn.label], turn.round)]
+        elif entry.kind == "synthesis":
+            calls = [each for each in requests if is_host(each)]
+        else:
+            continue
+        assert calls, f"no call made {entry.kind} {entry.ref}"
+        last = max(each.started for each in calls) + to_wall_clock
+        assert last < entry.at.timestamp(), f"{entry.kind} {entry.ref} ran again after it was stored"
+
+
+def _turn_of(request):
+    """No scenario goes beyond a second round."""
+    return None if is_host(request) else (request.model, 1 + ("How to reply" in parts(request.user)))
