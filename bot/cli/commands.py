@@ -81,7 +81,7 @@ def sandbox() -> None:
 @app.command(context_settings={"ignore_unknown_options": True, "token_normalize_func": str.lower})
 def ask(
     ctx: typer.Context,
-    words: Annotated[list[str] | None, Argument(metavar="QUESTION", show_default=False)] = None,
+    words: Annotated[list[str] | None, Argument(metavar="QUESTION", help="What to ask.")] = None,
     file: Annotated[
         list[Path] | None, Option(metavar="PATH", help="Give the seats this file. Repeat it for more.")
     ] = None,
@@ -160,7 +160,9 @@ def participant(
     ctx: typer.Context,
     url: Annotated[str, Option("--url", metavar="URL", help="The server's mailbox, which ends in /mcp.")],
     seat: Annotated[str, Option(metavar="LABEL", help="The guest seat to fill.")],
-    command: Annotated[list[str] | None, Argument(metavar="[-- COMMAND...]", show_default=False)] = None,
+    command: Annotated[
+        list[str] | None, Argument(metavar="COMMAND", help="After --, the command to run.")
+    ] = None,
     model: Annotated[str | None, Option(metavar="M", help="Answer with this LiteLLM model.")] = None,
     api_base: Annotated[str | None, Option(metavar="URL", help="Where that model is served.")] = None,
     timeout: Annotated[float, Option(metavar="S", min=0.1, help="Seconds that one turn may take.")] = 280,

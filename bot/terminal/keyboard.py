@@ -13,6 +13,8 @@ from bot.core.credentials import find_credential
 from bot.terminal.screen import Screen
 from bot.terminal.text import printable
 
+NONE = "none"
+
 _KEYS = KeyBindings()
 
 
@@ -20,6 +22,11 @@ _KEYS = KeyBindings()
 @_KEYS.add("c-j")
 def _new_line(event: KeyPressEvent) -> None:
     event.current_buffer.newline(copy_margin=False)
+
+
+@_KEYS.add("c-d")
+def _back_out(event: KeyPressEvent) -> None:
+    event.app.exit(exception=EOFError)
 
 
 class Interrupted(Exception):
@@ -58,13 +65,15 @@ class Keyboard:
         """The positions of the names that were chosen."""
         self._screen.say("\n".join(f"  {number}  {name}" for number, name in enumerate(names, 1)))
         valid = {str(position + 1): position for position in range(len(names))}
-        typed = " ".join(str(position + 1) for position in preset)
+        default = " ".join(str(position + 1) for position in preset) or NONE
         while True:
-            typed = await self.line(f"{question} ", typed)
-            numbers = re.findall(r"[^\s,]+", typed)
+            typed = (await self.line(f"{question} [{default}] ")).lower() or default
+            numbers = [] if typed == NONE else re.findall(r"[^\s,]+", typed)
             if all(number in valid for number in numbers):
                 return list(dict.fromkeys(valid[number] for number in numbers))
-            self._screen.say(f"Give numbers from 1 to {len(names)}, with spaces between them.", "yellow")
+            self._screen.say(
+                f"Give numbers from 1 to {len(names)}, with spaces between, or {NONE}.", "yellow"
+            )
 
     async def enter(self) -> None:
         """Wait for the Enter key, showing nothing of what is typed."""

@@ -15,6 +15,10 @@ def resume_hint(result):
     return re.search(r"roundtable (ask --resume .*)", result.err)[1].split()
 
 
+def number_of(terminal, name):
+    return re.findall(rf"(\d)  {name}", terminal.text)[-1]
+
+
 async def test_piped_with_no_redis_it_goes_straight_to_the_record(shell, providers):
     shell.environ["PATH"] = str(shell.folder)
     (shell.folder / "load.csv").write_text("writers;5\n")
@@ -134,8 +138,11 @@ async def test_on_a_terminal_the_asker_steers_from_a_failed_seat_to_a_decision(s
     await terminal.answer("path of a file:", r"new\ facts.md")
     await terminal.answer("Choose [s]:", "i")
     await terminal.answer("Your words to the table:", "What about cost?")
-    await terminal.answer("Who responds?", "\x152")  # Ctrl-U clears the preset.
-    await terminal.answer("What do they read?", "\x151")
+    await terminal.answer("Who responds? [1 2 3]", "3 9")
+    await terminal.sees("Give numbers from 1 to 3")
+    await terminal.answer("Who responds? [1 2 3]", number_of(terminal, "@GPT\n"))
+    await terminal.sees("@Gemini, round 1")
+    await terminal.answer("What do they read?", number_of(terminal, "@Claude, round 1"))
     await terminal.sees("@GPT · round 2")
     await terminal.answer("Choose [s]:")
     await terminal.answer("Choose [q]:", "d")
