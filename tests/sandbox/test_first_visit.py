@@ -32,7 +32,7 @@ async def test_the_sample_goes_through_a_round_to_a_record(visitor):
     await expect(visitor.page.locator("#notice")).to_contain_text("scripted")
     root = await visitor.ask_the_sample()
     await visitor.open_thread(root)
-    await expect(visitor.thread.locator("article", has_text="/scripted-")).to_have_count(3)
+    await expect(visitor.thread.locator("article", has_text="scripted-")).to_have_count(3)
 
     await visitor.become("Teammate")
     await visitor.press("Interject")

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 import secrets
 from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
@@ -49,7 +50,7 @@ async def serve_page(
             await web.TCPSite(runner, "127.0.0.1", port).start()
         except OSError as error:
             raise SetupError(
-                f"The sandbox cannot use port {port} ({error.strerror}). Set PORT to another."
+                f"The sandbox cannot use port {port} ({os.strerror(error.errno or 0)}). Set PORT to another."
             ) from None
         slack.workspace.team_url = f"http://127.0.0.1:{runner.addresses[0][1]}/"
         yield slack.workspace.team_url
