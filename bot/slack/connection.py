@@ -1,5 +1,6 @@
 """Signing in to Slack, and listening to it over a socket."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -46,11 +47,21 @@ async def socket_mode(app: AsyncApp, app_token: str) -> AsyncIterator[AsyncSocke
         address = (await app.client.apps_connections_open(app_token=app_token))["url"]
     handler = AsyncSocketModeHandler(app, app_token, ping_interval=PING_S)
     handler.client.wss_uri = address
+    refreshing = asyncio.create_task(_forget_dead_addresses(handler))
     try:
         await handler.client.connect()  # type: ignore[no-untyped-call]
         yield handler
     finally:
+        refreshing.cancel()
         await handler.client.close()  # type: ignore[no-untyped-call]
+
+
+async def _forget_dead_addresses(handler: AsyncSocketModeHandler) -> None:
+    """A socket's address soon expires, and the SDK tries the same one for ever unless it has none."""
+    while True:
+        await asyncio.sleep(PING_S / 2)
+        if not await handler.client.is_connected():
+            handler.client.wss_uri = None
 
 
 @asynccontextmanager

@@ -46,12 +46,12 @@ async def hang(team):
 @REDIS.add(f"Redis is killed for {LONG_S:g} s, under two replicas", crash, LONG_S, 2)
 @REDIS.add(f"Redis hangs for {LONG_S:g} s, under two replicas", hang, LONG_S, 2)
 async def outage(team, down, seconds, replicas):
-    for _ in range(replicas):
-        await team.start()
     other = team.slack.add_channel("ops", members=[team.bob], bot=True)
     gpt, gemini = team.hold("gpt-seat"), team.hold("gemini-seat")
     thread = await team.ask(AUTO)
     await team.until(lambda: thread.by("Claude") and len(team.seat_requests) == 3)
+    if replicas == 2:  # With no job of its own to finish, it is the first to look for abandoned ones.
+        await team.start(listens=False)
 
     async with down(team):
         gpt.set()

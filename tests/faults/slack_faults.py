@@ -14,7 +14,7 @@ SLACK = Scenarios()
 
 UPLOAD_CALLS = ("files.getUploadURLExternal", "upload", "files.completeUploadExternal")
 OTHER_CALLS = ("chat.update", "chat.delete", "conversations.replies", "conversations.info")
-LATE_S = SETTLE_S + 2  # After the bot has looked for the message, and sent it again.
+LATE_S = SETTLE_S + 4  # After the bot has looked for the message, and sent it again.
 
 
 def posting(kind, piece=0):
@@ -118,6 +118,18 @@ async def socket_drops(team):
     await kept(team)
 
 
+@SLACK.add("The socket drops, and its new address has expired")
+async def address_expires(team):
+    thread, link = await team.ask(), team.slack.link
+    expired, fresh = [f"{link.new_socket_url()}-expired"], link.new_socket_url
+    link.new_socket_url = lambda: expired.pop() if expired else fresh()
+    team.slack.drop_sockets()
+    await team.slack.connected()
+    await thread.press("Synthesize")
+    await kept(team)
+    assert not expired
+
+
 @SLACK.add("A command and a click are delivered twice, to two replicas")
 async def delivered_twice(team):
     await team.start()
@@ -160,13 +172,14 @@ async def root_deleted_early(team, lose_response):
     assert QUESTION not in (await kept(team)).root.shown
 
 
-@SLACK.add("The root is deleted after replies", 0)
-@SLACK.add("The root is deleted, and responses are lost in the move", 6)
-async def root_deleted_late(team, lost_responses):
+@SLACK.add("The root is deleted after replies", False)
+@SLACK.add("The root is deleted, and responses are lost in the move", True)
+async def root_deleted_late(team, lose_responses):
     thread = await team.ask()
     controls = await thread.offers("Synthesize")
     team.ann.delete(thread.root)
-    team.slack.faults.lose_response("chat.delete", lost_responses)
+    for message in thread.messages if lose_responses else ():
+        team.slack.faults.lose_response("chat.delete", when=lambda args, ts=message.ts: args["ts"] == ts)
     await team.ann.click(controls, "Synthesize")
     await kept(team)
     assert len(team.providers.requests) == 4
