@@ -4,23 +4,28 @@ import random
 import re
 from collections.abc import Iterable
 
-from bot.core.parts import Participant, Turn
+from bot.core.parts import Turn
 from bot.core.table import Roundtable
 
-_LETTER = re.compile(r"(?<![\w\]])\[(?:Seat )?([A-Z])\](?!\()|\b(?:[Ss]eat|Answer|Participant) ([A-Z])\b")
-_LETTERS = re.compile(r"\b[Ss]eats ((?:[A-Z](?:, and |, | and ))+[A-Z])\b")
+_ONE = r"[A-Z](?![A-Za-z0-9'’]|\.[A-Z])|[A-Z](?=['’]s\b)"
+_LETTERS = re.compile(
+    rf"(?<![A-Za-z])(?:[Ss]eats?|Answers?|Participants?) ((?:{_ONE})(?:(?:,? (?:and|or|&) |, ?|/)(?:{_ONE}))*)"
+)
+_SELF = r"(?:\b(?:[Aa]s|I am|I'm|I’m) (?:the )?)"
 
 
 def masked(table: Roundtable, turn: Turn, text: str) -> str:
-    """An answer with its author's own name replaced by its letter."""
+    """An answer with its author's mentions of itself replaced by its letter."""
     author = table.participant(turn.label)
-    name = _name_pattern(author)
+    name, mask = _any_of(author.label, author.seat, author.family), f"Seat {author.letter}"
+    own = _any_of(author.label, author.seat, author.family, f"Chat{author.family}", author.role)
+    text = re.sub(rf"({_SELF}){own}(?:-?\d[\w.]*\w|-?\d)?(?!\w)", lambda found: found[1] + mask, text)
+    text = re.sub(rf"@(?i:{name})(?!\w)", mask, text)
     if re.search(rf"(?<!\w){name}(?!\w)", table.question, re.IGNORECASE):
-        # The name is also the topic. Masking every mention would garble the answer and give its author away.
-        pattern = rf"(?:@|(?<=\bAs )|(?<=\bI am )|(?<=\bI'm )){name}(?!\w)"
-    else:
-        pattern = rf"(?:@(?i:{name})|(?<![\w/.-]){name})(?!\w)"
-    return re.sub(pattern, f"Seat {author.letter}", text)
+        return (
+            text  # The name is also the topic. Masking it would garble the answer and give its author away.
+        )
+    return re.sub(rf"(?<![\w/.-]){name}(?!\w|-\w| [A-Z0-9])", mask, text)  # Spares a product, as in "GPT-5".
 
 
 def shuffled(table: Roundtable, turns: Iterable[Turn], reader: str) -> list[Turn]:
@@ -45,8 +50,13 @@ def named_in(table: Roundtable, words: str) -> list[str]:
 def with_names(table: Roundtable, text: str) -> str:
     """The Host's words with each letter turned back into a label."""
     names = {each.letter: f"@{each.label}" for each in table.participants}
-    text = _LETTERS.sub(lambda found: re.sub("[A-Z]", r"Seat \g<0>", found[1]), text)
-    return _LETTER.sub(lambda found: names.get(found[1] or found[2], found[0]), text)
+
+    def named(found: re.Match[str]) -> str:
+        if re.findall("[A-Z]", found[1])[0] not in names:
+            return found[0]
+        return re.sub("[A-Z]", lambda letter: names.get(letter[0], letter[0]), found[1])
+
+    return _LETTERS.sub(named, text)
 
 
 def with_letters(table: Roundtable, text: str) -> str:
@@ -56,6 +66,6 @@ def with_letters(table: Roundtable, text: str) -> str:
     return text
 
 
-def _name_pattern(author: Participant) -> str:
-    names = sorted({author.label, author.seat, author.family}, key=len, reverse=True)
-    return f"(?:{'|'.join(map(re.escape, names))})"
+def _any_of(*names: str | None) -> str:
+    longest_first = sorted(set(filter(None, names)), key=len, reverse=True)
+    return f"(?:{'|'.join(map(re.escape, longest_first))})"

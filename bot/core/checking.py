@@ -5,14 +5,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bot.core import blind
-from bot.core.host_reply import Attribution, Claim, Dispute, HostReply, Verdict, parse_reply
+from bot.core.host_reply import Attribution, Claim, Dispute, HostReply, Verdict, as_prose, parse_reply
 from bot.core.outcome import Answer
 from bot.core.parts import HostModel, Turn
+from bot.core.prompts import template
 from bot.core.quotes import excerpt, locate
 from bot.core.synthesis import HEADINGS, Divergence, Point, Quotation, Synthesis
 from bot.core.view import View
 from bot.core.words import absences, shorten
 
+REQUIRED = ("verdicts", "agreements", "divergences", "recommendation")
 MAX_QUOTE_CHARS = 300
 MAX_HEADING_CHARS = 60
 
@@ -23,20 +25,25 @@ class Checked:
     problems: list[str]  # What to tell the Host in its one chance at a repair.
 
     @property
-    def merit(self) -> tuple[bool, int, int]:
+    def merit(self) -> tuple[bool, int, int, int]:
         """Orders two tries, so that a repair which makes things worse is thrown away."""
-        return not self.synthesis.prose, self.synthesis.checked, -self.synthesis.dropped
+        found = self.synthesis
+        return not found.prose, -len(found.missing), found.checked, -found.dropped
 
 
 def check(view: View, host: HostModel, answer: Answer) -> Checked:
-    table = view.table
     reply = parse_reply(answer.text, HostReply)
-    if reply is None or not reply.recommendation:
-        prose = blind.with_names(table, answer.text)
-        unchecked = Synthesis(host=host, absences=absences(table), prose=prose, truncated=answer.truncated)
-        return Checked(unchecked, ["It is not one JSON object of the shape that was asked for."])
-    checker = _Checker(view)
-    return Checked(checker.synthesis(host, reply), checker.problems)
+    problems = ["It is not one JSON object of the shape that was asked for."]
+    if reply:
+        checker = _Checker(view)
+        synthesis = checker.synthesis(host, reply).model_copy(update={"truncated": answer.truncated})
+        problems = [*(f'It has no "{name}".' for name in synthesis.missing), *checker.problems]
+        if synthesis.checked or not synthesis.missing:
+            return Checked(synthesis, problems)
+    prose = blind.with_names(view.table, as_prose(answer.text))
+    return Checked(
+        Synthesis(host=host, absences=absences(view.table), prose=prose, truncated=answer.truncated), problems
+    )
 
 
 class _Checker:
@@ -48,6 +55,7 @@ class _Checker:
 
     def synthesis(self, host: HostModel, reply: HostReply) -> Synthesis:
         shared = self._points(reply.agreements)
+        given = reply.model_fields_set - (set() if self._named(reply.recommendation) else {"recommendation"})
         return Synthesis(
             host=host,
             absences=absences(self.table),
@@ -64,6 +72,7 @@ class _Checker:
             headings=_headings(reply.headings),
             checked=self.found,
             dropped=len(self.problems),
+            missing=tuple(name for name in REQUIRED if name not in given),
         )
 
     def _verdicts(self, verdicts: list[Verdict]) -> tuple[Point, ...]:
@@ -78,27 +87,36 @@ class _Checker:
         return tuple(self._stances(changes, later[::-1])) if later else ()
 
     def _stances(self, verdicts: list[Verdict], answers: list[tuple[Turn, str]]) -> list[Point]:
-        quoted = [(verdict, self._find(verdict, answers)) for verdict in verdicts]
+        quoted = [
+            (verdict, self._find(verdict, answers)) for verdict in verdicts if self._named(verdict.verdict)
+        ]
         return [Point(text=self._named(each.verdict), support=(found,)) for each, found in quoted if found]
 
     def _divergence(self, dispute: Dispute) -> Divergence | None:
+        """A dispute stays though its sides fail the check, or a careless Host could hide a dissent."""
         sides = self._points(dispute.sides)
-        if not sides:
+        topic, settle = self._named(dispute.topic), self._named(dispute.settle)
+        if not (sides or topic):
             return None
-        return Divergence(topic=self._named(dispute.topic), sides=sides, settle=self._named(dispute.settle))
+        return Divergence(
+            topic=topic, sides=sides, settle=settle, sides_dropped=len(dispute.sides) - len(sides)
+        )
 
     def _points(self, claims: list[Claim]) -> tuple[Point, ...]:
-        points = []
-        for claim in filter(lambda claim: claim.point, claims):
-            found = filter(
-                None, [self._find(each, self.answers) for each in claim.support or [Attribution()]]
-            )
-            support = tuple({quotation.label: quotation for quotation in found}.values())
-            after_round = len(support) > 1 and sum(quotation.round == 1 for quotation in support) < 2
-            text, evidence = self._named(claim.point), self._named(claim.evidence)
-            if support:
-                points.append(Point(text=text, evidence=evidence, support=support, after_round=after_round))
-        return tuple(points)
+        return tuple(filter(None, (self._point(claim) for claim in claims if self._named(claim.point))))
+
+    def _point(self, claim: Claim) -> Point | None:
+        found = [self._find(each, self.answers) for each in claim.support or [Attribution()]]
+        support = tuple({quotation.label: quotation for quotation in found if quotation}.values())
+        if not support:
+            return None
+        return Point(
+            text=self._named(claim.point),
+            evidence=self._named(claim.evidence),
+            support=support,
+            after_round=len(support) > 1 and sum(quotation.round == 1 for quotation in support) < 2,
+            overclaimed=None in found,
+        )
 
     def _find(self, attribution: Attribution, answers: list[tuple[Turn, str]]) -> Quotation | None:
         letter = re.sub(r"(?i)^\W*(?:(?:seat|answer)\s+)?(\w)(?:\W.*)?$", r"\1", attribution.seat).upper()
@@ -114,10 +132,13 @@ class _Checker:
         return None
 
     def _named(self, text: str) -> str:
-        return blind.with_names(self.table, text)
+        is_parroted = f'"{text}"' in template(
+            "host"
+        )  # A weak model copies the form in place of filling it in.
+        return "" if is_parroted else blind.with_names(self.table, text)
 
     def _texts(self, texts: Iterable[str]) -> tuple[str, ...]:
-        return tuple(self._named(text) for text in texts if text)
+        return tuple(filter(None, map(self._named, texts)))
 
 
 def _quotation(turn: Turn, text: str, span: tuple[int, int]) -> Quotation:

@@ -31,7 +31,10 @@ _HAZARD = re.compile(
 _DEFINITION = re.compile(r"^[ \t>]*(\[)(?:[^\[\]\\]|\\[\s\S])*\]:", re.MULTILINE)
 _SUSPECT = re.compile(r"<|!\[|\][(:]")
 _NAMED_HOST = re.compile(
-    r"(?:://|\bwww\.)([^\s/?#]+)|^\W*+((?:[\w-]++\.)+[^\W\d_]{2,})(?:[/:?#]\S*|\W*)$", re.IGNORECASE
+    r"(?:://|\bwww\.)([^\s/?#]+)|^\W*+((?:[\w-]++\.)+[^\W\d_]{2,})(?:[/:?#]\S*|\W*)$"
+    # Amid other words, only with an ending that a file's name is unlikely to have.
+    r"|(?<![\w.-])((?:[\w-]++\.)+(?:com|org|net|io|co|gov|edu|ai|app|dev|uk|de))\b",
+    re.IGNORECASE,
 )
 
 
@@ -157,7 +160,7 @@ def _is_disguised(label: str, url: str) -> bool:
     shown = unicodedata.normalize("NFKC", plain(f"[{one_line(label)}]({url})"))
     shown = "".join(sign for sign in shown if unicodedata.category(sign) != "Cf")
     target = "." + _host(url)
-    named = (_host(f"//{match[1] or match[2]}") for match in _NAMED_HOST.finditer(shown))
+    named = (_host(f"//{match[1] or match[2] or match[3]}") for match in _NAMED_HOST.finditer(shown))
     return any(not host or not target.endswith("." + host) for host in named)
 
 

@@ -34,6 +34,8 @@ def next_deadline(table: Roundtable) -> datetime | None:
     """The next moment at which `advance` would act though nothing else has happened."""
     if table.deleted:
         return None
+    if table.held:
+        return _silence_ends(table)
     moments = [table.sealed_until, _reminder_due(table), _silence_ends(table)]
     moments += [deadline for _, deadline in guest_deadlines(table)]
     return min(filter(None, moments), default=None)
@@ -68,7 +70,7 @@ def await_synthesis(table: Roundtable, *, with_replies: bool = False) -> None:
     usable = (
         draft
         for draft in table.drafts
-        if draft.basis == basis(table) and not (draft.shown or draft.status is Status.FAILED or with_replies)
+        if draft.basis == table.basis and not (draft.shown or draft.status is Status.FAILED or with_replies)
     )
     table.awaited_draft = (next(usable, None) or _new_draft(table, with_replies)).id
 
@@ -149,11 +151,6 @@ def _unsteered(table: Roundtable) -> bool:
     return table.auto and not table.reopened
 
 
-def basis(table: Roundtable) -> str:
-    """Names what a synthesis written now would rest on."""
-    return f"{len(table.rounds)}:" + ",".join(str(turn.id) for turn in table.answered)
-
-
 def _new_draft(table: Roundtable, with_replies: bool) -> Draft:
-    table.drafts.append(Draft(id=len(table.drafts), basis=basis(table), with_replies=with_replies))
+    table.drafts.append(Draft(id=len(table.drafts), basis=table.basis, with_replies=with_replies))
     return table.drafts[-1]

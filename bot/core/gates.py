@@ -56,12 +56,16 @@ def searchers(table: Roundtable) -> list[Participant]:
 
 
 def search_concern(table: Roundtable) -> str:
-    """Why the search gate is being put."""
+    """Why the search gate is being put, and what saying no would cost."""
     if private := concerned(table, Gate.SEARCH):
-        return f"Its queries could carry words from private material: {listing(s.name for s in private)}."
-    if table.channel and table.channel.private:
-        return "Its queries could carry words from this private conversation."
-    return "You did not ask for a search, and its queries could carry words from your question."
+        concern = f"Its queries could carry words from private material: {listing(s.name for s in private)}."
+    elif table.channel and table.channel.private:
+        concern = "Its queries could carry words from this private conversation."
+    else:
+        concern = "You did not ask for a search, and its queries could carry words from your question."
+    others = {each.family for each in table.participants if not (each.search or each.disabled)}
+    too_few = len(others) < table.quorum and not table.has_quorum
+    return f"{concern} Without it, too few seats are left for a synthesis." if too_few else concern
 
 
 def open_gate(table: Roundtable, by: Person, step: int) -> Gate:

@@ -82,10 +82,11 @@ def _source_title(source: Source) -> str:
 
 
 def _constraints(table: Roundtable, reader: Participant) -> str:
-    reach = prompt(f"reach-{reader.mode.replace(' ', '-')}")
-    return prompt(
-        "constraints", label=reader.label, mode=reader.mode, reach=reach, language=language_rule(table)
-    )
+    mode = (
+        "external" if reader.disabled else reader.mode
+    )  # A disabled seat can only be pasted, and must not search.
+    reach = prompt(f"reach-{mode.replace(' ', '-')}")
+    return prompt("constraints", label=reader.label, mode=mode, reach=reach, language=language_rule(table))
 
 
 def _carried(view: View, of: Round, reader: str) -> list[tuple[str, str]]:

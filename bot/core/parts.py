@@ -18,6 +18,7 @@ class Person(Value):
     # True of the moment, so never stored.
     admin: bool = Field(default=False, exclude=True)
     external: bool = Field(default=False, exclude=True)  # From another organisation.
+    may_spend: bool = Field(default=True, exclude=True)
     time_zone: str | None = Field(default=None, exclude=True)
 
 
@@ -25,6 +26,7 @@ class Channel(Value):
     id: str
     name: str = ""
     private: bool = False  # A private channel or a DM.
+    shared: bool = False  # With another organisation.
 
 
 class Participant(BaseModel):
@@ -206,7 +208,6 @@ EntryKind = Literal[
     "brief",
     "answer",
     "round",
-    "prompt",  # A prompt too long for a form, handed over as a file.
     "synthesis",
     "positions",
     "decision",

@@ -81,7 +81,8 @@ def synthesis_section(view: View, draft: Draft, *, level: int = 3) -> str:
     synthesis = view.synthesis(draft)
     style = Style(inline=inline, block=quoted, heading=lambda text: f"{'#' * level} {text}", address=_anchor)
     small_print = inline(" · ".join(provenance(view.table, synthesis)))
-    return f"{synthesis_markdown(view.table, synthesis, style)}\n\n*{small_print}*"
+    caveat = f"**{words.OUTDATED}**\n\n" if view.table.is_outdated(draft) else ""
+    return f"{caveat}{synthesis_markdown(view.table.as_shown(draft), synthesis, style)}\n\n*{small_print}*"
 
 
 def _source(source: Source) -> str:

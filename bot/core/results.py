@@ -11,6 +11,7 @@ from bot.core.parts import Reply, Status, TopicBrief, Turn
 from bot.core.synthesis import Synthesis
 from bot.core.table import REPLIES_KEY, Roundtable
 
+FIRST_SOURCES_SHARE = 0.85  # The rest is kept for sources that are added later.
 REPLIES = TypeAdapter(list[Reply])
 
 
@@ -57,6 +58,8 @@ def finish_reading(table: Roundtable, found: dict[int, Evidence], room_bytes: in
     Room is counted in UTF-8 bytes, which follow tokens across alphabets far better than characters do.
     """
     room = max(room_bytes - sum(source.kept_bytes for source in table.sources), 0)
+    if not table.rounds:
+        room = int(room * FIRST_SOURCES_SHARE)
     waiting = [source for source in table.sources if source.status == "pending" and source.id in found]
     waiting.sort(key=lambda source: len(found[source.id].text.encode()))
     for position, source in enumerate(waiting):

@@ -11,6 +11,7 @@ from bot.core.results import accept
 from bot.core.table import Roundtable, Stage
 from bot.core.words import count, failures, labels
 
+OUTSIDER = "A roundtable spends this team's money, so only its own members may start or steer one."
 MAX_CARRIED = 100
 MAX_SOURCES = 20
 MAX_PASTED_CHARS = 200_000
@@ -44,6 +45,8 @@ class RoundRequest:
 
 def ensure(table: Roundtable, by: Person, step: int | None, *stages: Stage) -> None:
     """Refuse unless this person may steer, and the table is where they last saw it."""
+    if not by.may_spend:
+        raise Refusal(OUTSIDER)
     if table.asker_steers and by.id != table.asker.id:
         raise Refusal(f"Only {table.asker.name}, who asked the question, can steer this roundtable.")
     if step not in (None, table.step) or table.stage not in stages:
@@ -120,6 +123,9 @@ def turn_to_paste(table: Roundtable, by: Person, turn_id: int) -> Turn:
         raise Stale("That seat no longer needs an answer.")
     if table.participant(turn.label).disabled and by.id != table.asker.id:
         raise Refusal(f"{table.asker.name} disabled this seat for privacy, so only they can fill it.")
+    sensitive = any(source.restricted or source.credential for source in table.sources_for(turn.round))
+    if sensitive and by.id != table.asker.id:
+        raise Refusal(f"The prompt holds a private source in full, so only {table.asker.name} can take it.")
     return turn
 
 
@@ -132,12 +138,6 @@ def paste(table: Roundtable, by: Person, turn_id: int, text: str) -> None:
         raise Refusal(f"The answer has {len(text):,} characters; the most is {MAX_PASTED_CHARS:,}.")
     turn.pasted_by = by
     accept(table, turn, Answer(text=text))
-
-
-def hand_over_prompt(table: Roundtable, by: Person, turn_id: int) -> None:
-    turn = turn_to_paste(table, by, turn_id)
-    if not any(entry.kind == "prompt" and entry.ref == turn.id for entry in table.minutes):
-        table.minute("prompt", turn.id, by=by)
 
 
 def go_on(table: Roundtable, by: Person, step: int) -> None:
@@ -171,7 +171,6 @@ def reopen(table: Roundtable, by: Person, step: int) -> None:
 
 def add_sources(table: Roundtable, by: Person, sources: list[Source]) -> None:
     ensure(table, by, None, Stage.OPEN, Stage.SEALED)
-    table.step += 1
     table.note(f"added {count(enlist(table, sources), 'source')} for the turns to come.", by)
 
 

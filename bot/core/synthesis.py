@@ -42,12 +42,14 @@ class Point(Value):
     evidence: str = ""
     support: tuple[Quotation, ...]
     after_round: bool = False
+    overclaimed: bool = False  # The Host credited more seats than it could quote.
 
 
 class Divergence(Value):
     topic: str
     sides: tuple[Point, ...]
     settle: str = ""
+    sides_dropped: int = 0
 
 
 class Synthesis(Value):
@@ -70,6 +72,7 @@ class Synthesis(Value):
     headings: Mapping[str, str] = {}
     checked: int = 0
     dropped: int = 0
+    missing: tuple[str, ...] = ()  # The parts that the Host left out.
 
     @property
     def headline(self) -> Headline:

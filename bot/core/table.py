@@ -141,9 +141,14 @@ class Roundtable(BaseModel):
         return self.credential is not None and Gate.CREDENTIAL not in self.cleared
 
     @property
+    def quorum(self) -> int:
+        """How many families a synthesis needs."""
+        return 1 if self.is_panel else MIN_FAMILIES
+
+    @property
     def has_quorum(self) -> bool:
         families = {self.participant(turn.label).family for turn in self.answered}
-        return len(families) >= (1 if self.is_panel else MIN_FAMILIES)
+        return len(families) >= self.quorum
 
     @property
     def answered(self) -> list[Turn]:
@@ -165,6 +170,11 @@ class Roundtable(BaseModel):
         return self.drafts[shown[-1]] if shown else None
 
     @property
+    def basis(self) -> str:
+        """Names what a synthesis written now would rest on."""
+        return f"{len(self.rounds)}:" + ",".join(str(turn.id) for turn in self.answered)
+
+    @property
     def decision(self) -> Decision | None:
         return self.decisions[-1] if self.decisions else None
 
@@ -179,6 +189,19 @@ class Roundtable(BaseModel):
     @property
     def record_name(self) -> str:
         return f"{self.created_at:%Y%m%d-%H%M}-{self.slug}.md"
+
+    def is_outdated(self, draft: Draft) -> bool:
+        """Whether an answer has come since this synthesis was written."""
+        return draft.basis.partition(":")[2] != self.basis.partition(":")[2]
+
+    def as_shown(self, draft: Draft) -> "Roundtable":
+        """The table as far as a synthesis could know it: without later answers and positions."""
+        shown_at = next(each.at for each in self.minutes if (each.kind, each.ref) == ("synthesis", draft.id))
+        rounds = int(draft.basis.partition(":")[0])
+        turns = [turn for turn in self.turns if turn.round <= rounds]
+        return self.model_copy(
+            update={"turns": turns, "positions": [p for p in self.positions if p.at <= shown_at]}
+        )
 
     def participant(self, label: str) -> Participant:
         return next(each for each in self.participants if each.label == label)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from bot.core.gates import PRIVATE_GATES
+from bot.core.gates import PRIVATE_GATES, concerned
 from bot.core.outcome import Answer
 from bot.core.parts import Draft, Reply, Source, Turn
 from bot.core.results import REPLIES
@@ -14,7 +14,8 @@ from bot.core.table import REPLIES_KEY, Roundtable
 def visible(table: Roundtable) -> Roundtable:
     """The table without its sealed positions, and without the names of sources that have yet to pass the private gates."""
     update: dict[str, object] = {}
-    if table.gate in PRIVATE_GATES or any(each.status == "pending" for each in table.sources):
+    unread = any(each.status == "pending" for each in table.sources)
+    if unread or any(concerned(table, gate) for gate in PRIVATE_GATES):
         unnamed = {"name": "A source", "location": "", "status": "pending"}
         update["sources"] = [
             each if each.from_round else each.model_copy(update=unnamed) for each in table.sources

@@ -6,6 +6,8 @@ from bot.core.outcome import Answer
 from bot.core.parts import Decision, Entry, Round, Source, Status, Turn
 from bot.core.table import Roundtable
 
+OUTDATED = "This synthesis was written before the latest answers."
+
 
 def listing(items: Iterable[str]) -> str:
     *most, last = list(items) or [""]
@@ -83,7 +85,7 @@ def turn_facts(table: Roundtable, turn: Turn, answer: Answer) -> list[str]:
 
 def legend(table: Roundtable) -> str:
     by_letter = sorted(table.participants, key=lambda each: each.letter)
-    return ", ".join(f"Seat {each.letter} is @{each.label}" for each in by_letter if not each.disabled)
+    return ", ".join(f"Seat {each.letter} is @{each.label}" for each in by_letter)
 
 
 def absences(table: Roundtable) -> str:

@@ -40,10 +40,9 @@ class _Sitting:
         table = self.table
         disabled = {each.seat for each in table.participants if each.disabled}
         down = {table.participant(turn.label).seat for turn in table.turns_with(Status.FAILED)}
-        # A seat that has just failed goes last, so that its timeout is not waited out a second time.
-        for host in sorted(
-            (each for each in table.hosts if each.seat not in disabled), key=lambda h: h.seat in down
-        ):
+        # A seat that has just failed goes late, so that its timeout is not waited out a second time.
+        # One that was disabled goes last: hosting never searches, but the asker chose to do without it.
+        for host in sorted(table.hosts, key=lambda each: (each.seat in disabled, each.seat in down)):
             result = await self.ask(host, prompt)
             if isinstance(result, Answer):
                 if host != table.hosts[0] and not self.failed:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from bot.config import Limits
 from bot.core.errors import Refusal
 from bot.core.parts import Person
+from bot.core.steering import OUTSIDER
 from bot.core.table import Roundtable
 from bot.core.words import count, money
 from bot.store.shared import Shared
@@ -18,9 +19,9 @@ HOUR_S = 3600
 
 async def admit(limits: Limits, tables: Tables, shared: Shared, payer: Person, table: Roundtable) -> None:
     """Refuse a request that would call a model. A roundtable or a round counts once, however often it is sent."""
-    if payer.external and not limits.allow_external_users:
+    if not payer.may_spend:
         REFUSED.labels("external").inc()
-        raise Refusal("That would call a model at this team's cost, which only its own members may do.")
+        raise Refusal(OUTSIDER)
     now = datetime.now(UTC)
     if limits.daily_usd and await tables.spent_usd(f"{now:%Y-%m-%d}") >= limits.daily_usd:
         REFUSED.labels("daily_usd").inc()

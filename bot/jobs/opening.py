@@ -55,6 +55,8 @@ def new_table(config: Config, roster: Roster, request: Request) -> Roundtable:
     seats = room.seated(options.seats, asked_to_search)
     participants = _participants(seats, asked_to_search, options.participants, room)
     unasked = [each for each in participants if each.search and room.find(each.seat) not in asked_to_search]
+    typed = [request.question, request.context, options.lang or ""]
+    typed += [source.location for source in request.sources if source.kind == "link"]
     table = Roundtable(
         id=request.id,
         created_at=now,
@@ -73,7 +75,7 @@ def new_table(config: Config, roster: Roster, request: Request) -> Roundtable:
         seat_timeout_s=config.limits.seat_timeout_s,
         expert_field=config.table.expert_field,
         sealed_until=(request.sealed_until or now + SEALED_FOR) if options.sealed else None,
-        credential=find_credential(f"{request.question}\n{request.context}\n{options.lang or ''}"),
+        credential=find_credential("\n".join(typed)),
     )
     enlist(table, request.sources)
     return table

@@ -36,6 +36,7 @@ async def _read(engine: Engine, table: Roundtable, source: Source) -> Evidence:
         name=shorten(reading.name, MAX_NAME_CHARS),
         note=reading.note,
         private=reading.internal,
+        restricted=reading.internal and table.channel is not None and table.channel.shared,
     )
 
 

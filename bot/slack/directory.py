@@ -22,7 +22,6 @@ class ChannelFacts:
     channel: Channel
     has_bot: bool
     archived: bool
-    shared: bool  # With another organisation.
 
 
 class Directory:
@@ -42,7 +41,7 @@ class Directory:
         return Person(
             id=user_id,
             name=" ".join(shown.split())[:MAX_NAME_CHARS],
-            admin=bool(user.get("is_admin") or user.get("is_owner")) and not self._is_external(user),
+            admin=bool(user.get("is_admin") or user.get("is_owner")) and self._is_member(user),
             external=self._is_external(user),
             time_zone=user.get("tz"),
         )
@@ -65,11 +64,11 @@ class Directory:
                 return None
             raise
         direct = bool(info.get("is_im") or info.get("is_mpim"))
+        private, shared = direct or bool(info.get("is_private")), bool(info.get("is_ext_shared"))
         return ChannelFacts(
-            Channel(id=channel_id, name=info.get("name", ""), private=direct or bool(info.get("is_private"))),
+            Channel(id=channel_id, name=info.get("name", ""), private=private, shared=shared),
             has_bot=direct or bool(info.get("is_member")),
             archived=bool(info.get("is_archived")),
-            shared=bool(info.get("is_ext_shared")),
         )
 
     async def enter(self, channel_id: str) -> Channel:
@@ -78,7 +77,7 @@ class Directory:
         if facts is None:
             raise Refusal(
                 f"I can't post here. In a private channel, type `/invite @{self._api.installation.bot_name}` "
-                "and ask again. I can't join a DM between people, so ask in a channel or in a DM with me."
+                "and ask again. I can't join a DM between people."
             )
         if facts.archived:
             raise Refusal("This channel is archived.")
@@ -93,7 +92,7 @@ class Directory:
     async def sees_public_channels(self, user_id: str) -> bool:
         """Guests and people from other organisations see only the channels that they are in."""
         user = await self._user(user_id)
-        return not (user.get("is_restricted") or user.get("is_ultra_restricted") or self._is_external(user))
+        return self._is_member(user) and not (user.get("is_restricted") or user.get("is_ultra_restricted"))
 
     async def can_see(self, user_id: str, channel: Channel) -> bool:
         if not channel.private and await self.sees_public_channels(user_id):
@@ -103,6 +102,13 @@ class Directory:
     async def _user(self, user_id: str) -> Json:
         user: Json = (await self._lookup(user_id, USER_TTL_S, "users.info", user=user_id))["user"]
         return user
+
+    def _is_member(self, user: Json) -> bool:
+        """Of this very workspace, which a colleague elsewhere on an Enterprise Grid need not be."""
+        return self._api.installation.team_id in (
+            user.get("team_id"),
+            *user.get("enterprise_user", {}).get("teams", []),
+        )
 
     def _is_external(self, user: Json) -> bool:
         home = self._api.installation

@@ -80,12 +80,20 @@ class Workspace:
         address = threads.thread_address(source.location, self.api.installation)
         assert address and table.channel
         origin = await self._visible_channel(address.channel, {table.asker.id, source.by.id})
+        rules = self.engine.config.channel(origin.channel.id, origin.channel.name)
+        readers = [
+            *(each.seat for each in table.participants),
+            *(host.seat or "Host" for host in table.hosts),
+        ]
+        if not all(map(rules.allows, readers)):
+            raise Unreadable(
+                "Its channel is kept to certain seats, and this table or its Host is not among them."
+            )
         messages = await threads.messages_in(self.api, address.channel, address.ts)
         if not messages:
             raise Unreadable("There is no such message: it may have been deleted.")
         kept = messages[: threads.MAX_MESSAGES]
-        here = await self.directory.channel(table.channel.id)
-        wider = origin.channel.private or here is None or here.shared
+        wider = origin.channel.private or table.channel.shared
         where = f"#{origin.channel.name}" if origin.channel.name else "a DM"
         return Evidence(
             text=await threads.transcript(self.directory, kept),

@@ -148,4 +148,18 @@ async def test_a_long_prompt_is_handed_over_as_a_file(team):
     await thread.press("Paste answer")
 
     sent = next(request for request in team.seat_requests if request.model == "gpt-seat")
-    assert (await team.until(lambda: thread.files[0])).text == f"{sent.system}\n\n{sent.user}"
+    (dm,) = [channel for channel in team.slack.workspace.channels.values() if channel.is_dm]
+    assert dm.messages[-1].files[0].text == f"{sent.system}\n\n{sent.user}" and not thread.files
+
+
+async def test_a_failure_offers_continue_only_once_the_healthy_seats_are_done(team):
+    thread = await team.ask()
+    await thread.offers("Synthesize")
+    gemini = team.hold("gemini-seat")
+    team.providers.script("gpt-seat", Reply(status=401))
+    await thread.fill("Response round")
+    assert "Continue" not in (await thread.offers("Retry")).buttons
+
+    gemini.set()
+    await thread.press("Continue")
+    await thread.shows("Ann continued without @GPT (bad key).")

@@ -1,5 +1,6 @@
 """Links, files and Slack threads as sources, and the gates that they pass."""
 
+from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
@@ -8,7 +9,7 @@ from aiohttp import web
 from bot.sandbox.providers import Reply
 from tests.support.documents import PNG
 from tests.support.models import parts
-from tests.support.team import QUESTION
+from tests.support.team import QUESTION, eventually
 
 SECRET = "AKIA" + "Q7X2MZP4R8KD3VNB"
 WIKI = {"allow_hosts": ["127.0.0.1"]}
@@ -235,3 +236,44 @@ async def test_a_credential_in_an_interjection_needs_a_tick(team):
     await team.ann.submit({"False alarm?": ["Send anyway"]})
     await thread.shows("Round 2 is in")
     assert SECRET in team.seat_requests[-1].user
+
+
+async def test_stopping_during_the_read_lets_no_source_past_the_gates(team):
+    board = team.slack.add_channel("layoffs", private=True, members=[team.ann], bot=True)
+    link = team.slack.permalink(await team.ann.say(board, "The list is ready."))
+    team.slack.faults.delay("conversations.members", 1)
+    thread = await team.ask(f"Summarise {link}")
+    await team.bob.click(thread.root, "Stop")
+
+    async def has_been_read():
+        return (await team.stored(thread)).sources[0].status == "read"
+
+    await eventually(has_been_read)
+    await thread.press("Get record", team.bob)
+    assert "layoffs" not in await thread.record(holding="Bob asked for the record")
+
+
+async def test_only_the_asker_can_take_a_prompt_that_holds_a_private_thread(team):
+    board = team.slack.add_channel("board", private=True, members=[team.ann], bot=True)
+    link = team.slack.permalink(await team.ann.say(board, "We are selling the company."))
+    team.providers.script("gpt-seat", Reply(status=401))
+    thread = await team.ask(f"Summarise {link}")
+    await team.ann.click(await team.told("Not everyone here can see"), "Continue")
+    await thread.offers("Continue")
+
+    await thread.press("Paste answer", team.bob)
+    await team.told("only Ann can take it", team.bob)
+    await thread.press("Paste answer")
+    assert "selling" in team.ann.modal.shown
+
+
+async def test_a_held_question_is_erased_after_a_day_whatever_its_seal_says(team):
+    await team.start()
+    await team.ann.command(team.channel, "")
+    await team.ann.submit(
+        {"question": f"Is {SECRET} valid?", "deadline": datetime.now(UTC) + timedelta(hours=1)}
+    )
+    await team.told("AWS")
+    await team.ring_timers()
+    await team.forgotten()
+    assert SECRET not in await team.dump()

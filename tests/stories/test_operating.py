@@ -47,13 +47,34 @@ async def test_someone_from_another_organisation_cannot_spend(team):
     channel = team.slack.add_channel("partners", members=[team.ann, visitor], bot=True, shared=True)
     thread = await team.ask(channel=channel)
     await thread.press("Response round", visitor)
-    await visitor.submit()
-    assert "only its own members" in visitor.modal.shown and len(team.seat_requests) == 3
+    await team.told("only its own members", visitor)
+    await visitor.say(channel, "@Roundtable what do you charge?")
+    await team.until(lambda: len(visitor.ephemerals) == 2)
+    assert len(team.seat_requests) == 3
 
     await team.stop()
     await team.start(limits={"allow_external_users": True})
-    await visitor.submit()
+    await thread.fill("Response round", person=visitor)
     await thread.shows("Round 2 is in")
+
+
+async def test_a_private_channels_settings_apply_though_slack_hides_its_name(team):
+    legal = team.slack.add_channel("legal", private=True, members=[team.ann], bot=True)
+    await team.start(channels={"legal": {"allowed_seats": ["Claude"]}})
+    await team.ann.command(legal, "seats")
+    assert "GPT" not in (await team.told("@Claude")).shown
+
+
+async def test_a_permalink_cannot_carry_a_thread_past_its_channels_allowed_seats(team):
+    legal = team.slack.add_channel("legal", members=[team.ann], bot=True)
+    await team.start(channels={"legal": {"allowed_seats": ["Claude"]}})
+    thread = await team.ask(
+        f"Summarise {team.slack.permalink(await team.ann.say(legal, 'We are being sued.'))}"
+    )
+    await thread.shows("kept to certain seats")
+    await thread.press("Continue")
+    await thread.offers("Synthesize")
+    assert not any("sued" in request.user for request in team.providers.requests)
 
 
 async def test_a_channel_keeps_to_its_own_seats_and_host_even_in_a_fallback(team):

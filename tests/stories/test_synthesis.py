@@ -87,7 +87,7 @@ async def test_what_still_fails_is_dropped_and_counts_toward_no_agreement(team):
     record = await thread.concluded()
     assert len(team.host_requests) == 2
     assert INVENTED not in record + thread.shown
-    assert part(record, "Points of Agreement").strip() == "None found."
+    assert part(record, "Points of Agreement").strip() == "None that could be checked."
     assert "1 attribution dropped" in thread.syntheses[0].shown
 
 
@@ -167,3 +167,56 @@ async def test_the_host_translates_the_headings(team):
     host_says(team, lambda synthesis: synthesis | {"headings": {name: f"{name} (fr)" for name in HEADINGS}})
     record = await (await team.ask(f"--lang French {AUTO}")).concluded()
     assert "\n## Transcript (fr)\n" in record and "\n### @Claude Round 1\n" in record
+
+
+async def test_a_dissent_survives_a_host_that_cannot_quote_it(team):
+    def paraphrase(synthesis):
+        for side in synthesis["divergences"][0]["sides"]:
+            side["support"] = [side["support"][0] | {"quote": INVENTED}]
+        return synthesis
+
+    host_says(team, paraphrase)
+    divergence = part(await (await team.ask(AUTO)).concluded(), "Points of Divergence")
+    assert (
+        "When to move" in divergence and "3 sides not shown" in divergence and "Replay a week" in divergence
+    )
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        lambda text: text.replace('"follow_ups"', '"changes": ["None", null], "follow\\_ups"'),
+        lambda text: text.replace('"divergences"', '"Points of Divergence"').replace("]}", "],}"),
+        lambda text: text.replace("is unknown", 'is "unknown", sadly'),
+        lambda text: text.partition("managed service")[0],
+    ],
+    ids=["mistyped", "renamed", "unescaped", "cut off"],
+)
+async def test_a_slip_in_the_json_costs_no_second_call(team, slip):
+    host_says(team, lambda synthesis: slip(json.dumps(synthesis)))
+    record = await (await team.ask(AUTO)).concluded()
+    assert "9 quotations checked" in record and "Pilot first" in record and len(team.host_requests) == 1
+
+
+async def test_a_host_that_copies_the_form_or_leaves_parts_out_is_not_taken_at_its_word(team):
+    def parrot(synthesis):
+        copied = [synthesis["agreements"][0] | {"point": "held by two or more seats"}]
+        return {"verdicts": synthesis["verdicts"], "agreements": copied}
+
+    host_says(team, parrot)
+    record = await (await team.ask(AUTO)).concluded()
+    assert "held by two" not in record and "None found" not in record
+    assert "the Host left out its divergences and recommendation" in record
+
+
+async def test_a_synthesis_says_when_later_answers_have_overtaken_it(team):
+    thread = await team.ask(AUTO)
+    await thread.press("Reopen")
+    await thread.fill("Response round")
+    await thread.shows("Round 2 is in")
+    await thread.fill("Add my position", {"view": "An afterthought"})
+    await thread.press("Get record")
+
+    synthesis = (await thread.record(holding="afterthought")).partition("## Host Synthesis")[2]
+    assert "written before the latest answers" in synthesis and "afterthought" not in synthesis
+    await team.until(lambda: "before the latest answers" in thread.root.shown)

@@ -7,7 +7,7 @@ from string import Template
 
 
 def prompt(name: str, /, **values: str) -> str:
-    return _template(name).substitute(values)
+    return Template(template(name)).substitute(values)
 
 
 def mark_for(*texts: str) -> str:
@@ -20,5 +20,5 @@ def enclosed(title: str, text: str, mark: str) -> str:
 
 
 @cache
-def _template(name: str) -> Template:
-    return Template(files(__name__).joinpath(f"{name}.txt").read_text(encoding="utf-8").strip())
+def template(name: str) -> str:
+    return files(__name__).joinpath(f"{name}.txt").read_text(encoding="utf-8").strip()

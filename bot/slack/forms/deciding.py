@@ -28,7 +28,9 @@ def position(table: Roundtable, user_id: str) -> Json:
             required=True,
         ),
         fields.text("reason", "Why?", value=mine.reason if mine else "", limit=REASON_CHARS),
-        context(f"{who_sees} No model reads it, unless someone puts it in an interjection."),
+        context(
+            f"{who_sees} No model is given it, unless someone quotes it or uses this thread as a source."
+        ),
     ]
     return modal("Add my position", blocks, submit="Add", form="position", ref=Ref(id=table.id))
 

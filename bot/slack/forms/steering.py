@@ -8,6 +8,7 @@ from bot.slack.blocks import Ref, context, modal, safe, section
 from bot.slack.forms import fields
 from bot.slack.text import literal
 
+UNREAD_LINKS = "Links and files are not read here: bring them in with Add source."
 MAX_SHOWN_PROMPT = 20_000
 PASTE_FIELDS = ("answer", "answer_2", "answer_3")
 
@@ -16,11 +17,17 @@ def response_round(table: Roundtable, *, interjecting: bool) -> Json:
     responders = {label: f"@{label}" for label in possible_responders(table)}
     answers = {str(turn.id): f"@{turn.label}, round {turn.round}" for turn in table.answered}
     latest = [str(turn.id) for turn in table.latest_answers]
-    words = fields.text("words", "Your words", required=interjecting, hint="They reach the seats as written.")
+    words = fields.text(
+        "words", "Your words", required=interjecting, hint=f"They reach the seats as written. {UNREAD_LINKS}"
+    )
     choices = [
         fields.some_of("responders", "Who responds", responders, responders, required=True),
         fields.some_of(
-            "reads", "What they read", answers, latest, hint="Under letters. Tick none for a fresh take."
+            "reads",
+            "What they read",
+            answers,
+            latest,
+            hint="They read these without the names. Tick none for a fresh take.",
         ),
     ]
     if table.synthesis:
@@ -35,13 +42,16 @@ def response_round(table: Roundtable, *, interjecting: bool) -> Json:
 
 
 def paste(table: Roundtable, turn: Turn, prompt: str | None) -> Json:
-    """Without a `prompt`, it was too long to show here, and goes to the thread as a file."""
+    """Without a `prompt`, it was too long to show here, and goes to the person as a file."""
     run = f"*1. Run this prompt* in a new chat with {safe(table.participant(turn.label).family)}."
     shown = [block for group in literal(prompt) for block in group] if prompt else []
     first, *more = PASTE_FIELDS
     blocks = [
         section(run),
-        *(shown or [context("It is too long for this window, so it is attached in the thread.")]),
+        *(
+            shown
+            or [context("It is too long for this window, so I am sending it to you as a file, in a DM.")]
+        ),
         section(
             "*2. Paste the answer.* A field holds 3,000 characters: go on in the next, or upload a file."
         ),

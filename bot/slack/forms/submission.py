@@ -105,7 +105,10 @@ class Submission:
 
     @property
     def _blocks(self) -> list[Json]:
-        return [block for block in self.view["blocks"] if block.get("block_id") != _NOTICE]
+        blocks = [block for block in self.view["blocks"] if block.get("block_id") != _NOTICE]
+        for block in blocks:  # Slack adds this to a file field, but does not document taking it back.
+            block.get("element", {}).pop("max_file_size_bytes", None)
+        return blocks
 
     @property
     def _typed(self) -> list[str]:

@@ -9,6 +9,7 @@ from bot.core.parts import Decision
 from bot.slack.forms import deciding as forms
 from bot.slack.forms.submission import Submission
 from bot.slack.listeners.interaction import Interaction
+from bot.slack.messages.controls import ARCHIVE_WARNING
 
 
 async def add_position(act: Interaction) -> None:
@@ -20,7 +21,8 @@ async def submit_position(act: Interaction, form: Submission) -> None:
 
 
 async def reveal(act: Interaction) -> None:
-    await act.apply(team.reveal)
+    by = await act.person()  # No payer: a spent budget must not keep answers hidden that are paid for.
+    await act.space.engine.change(act.ref.id, lambda table: team.reveal(table, by))
 
 
 async def decide(act: Interaction) -> None:
@@ -72,5 +74,5 @@ async def submit_outcome(act: Interaction, form: Submission) -> None:
 
 async def delete(act: Interaction) -> None:
     table = await act.apply(team.delete)
-    archived = " The git archive keeps its copy in its history." if table.archive_done else ""
+    archived = f" {ARCHIVE_WARNING}" if table.archive_done else ""
     await act.tell(f"Deleted: the stored roundtable, its reminders, my messages and the record.{archived}")

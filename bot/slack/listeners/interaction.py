@@ -1,6 +1,7 @@
 """One thing that a person did in Slack, and the ways of answering them alone."""
 
 import hashlib
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -49,7 +50,9 @@ class Interaction:
         user = self.body.get("user", {})
         team = user.get("team_id") or self._event.get("user_team") or self.body.get("team_id", "")
         name = self.body.get("user_name") or user.get("username", "")
-        return await self.space.directory.person(self.user_id, name=name, team_id=team)
+        person = await self.space.directory.person(self.user_id, name=name, team_id=team)
+        may_spend = not person.external or self.space.engine.config.limits.allow_external_users
+        return person.model_copy(update={"may_spend": may_spend})
 
     async def table(self) -> Roundtable:
         with self._noting_loss():
@@ -94,6 +97,18 @@ class Interaction:
             await self.space.api.insist(
                 "chat.postEphemeral", channel=self.channel_id, user=self.user_id, **content
             )
+
+    async def hand_over(self, name: str, text: str, note: str) -> None:
+        """Send this person a file in a DM."""
+        api, data = self.space.api, text.encode()
+        dm = await api.insist("chat.postMessage", channel=self.user_id, text=fallback(note))
+        place = await api.insist("files.getUploadURLExternal", filename=name, length=len(data))
+        await api.post_to(place["upload_url"], data=data)
+        await api.insist(
+            "files.completeUploadExternal",
+            files=json.dumps([{"id": place["file_id"]}]),
+            channel_id=dm["channel"],
+        )
 
     async def dismiss(self) -> None:
         """Take away the private message whose button was pressed."""

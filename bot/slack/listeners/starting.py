@@ -1,6 +1,8 @@
 """The ways to start a roundtable: the slash command, its form, the message shortcut and a mention."""
 
+import asyncio
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 from bot.core import command, steering
@@ -11,6 +13,7 @@ from bot.core.parts import Channel, Source
 from bot.core.steering import RoundRequest
 from bot.jobs.opening import Request, Room, new_table
 from bot.slack import threads
+from bot.slack.api import SlackTrouble
 from bot.slack.blocks import Ref
 from bot.slack.forms import starting as forms
 from bot.slack.forms.submission import Submission
@@ -20,19 +23,19 @@ from bot.slack.messages import private
 
 SEEN_S = 600  # Slack's last redelivery comes after five minutes.
 OFFER_S = 86400
+LOOKUP_S = 1
 
 
 async def slash_command(act: Interaction) -> None:
     parsed = command.parse(await act.space.directory.decoded(act.body.get("text", "")))
-    here = Channel(id=act.channel_id, name=act.body.get("channel_name", ""))
     if parsed.subcommand == "help":
         await act.show("How to use Roundtable", private.usage())
     elif parsed.subcommand == "seats":
-        await act.show("The seats here", private.seats(_room(act, here), act.space.engine.models))
+        await act.show("The seats here", private.seats(await _room(act), act.space.engine.models))
     elif parsed.subcommand == "list":
         await show_list(act)
     elif not parsed.question:
-        await act.open(forms.start(_room(act, here)))
+        await act.open(forms.start(await _room(act)))
     else:
         await _start(act, await _request(act, act.channel_id, parsed.question, parsed.options))
 
@@ -40,8 +43,7 @@ async def slash_command(act: Interaction) -> None:
 async def shortcut(act: Interaction) -> None:
     message = act.body["message"]
     link = act.space.api.installation.permalink(act.channel_id, message.get("thread_ts", message["ts"]))
-    here = Channel(id=act.channel_id, name=act.body["channel"].get("name", ""))
-    await act.open(forms.start(_room(act, here), links=link))
+    await act.open(forms.start(await _room(act), links=link))
 
 
 async def submit_start(act: Interaction, form: Submission) -> None:
@@ -132,5 +134,11 @@ async def _start(act: Interaction, request: Request) -> None:
     await engine.open(new_table(engine.config, engine.roster, request), payer=request.asker)
 
 
-def _room(act: Interaction, channel: Channel) -> Room:
-    return Room(act.space.engine.config, act.space.engine.roster, channel)
+async def _room(act: Interaction) -> Room:
+    """A payload calls every private channel "privategroup", so its real name is looked up if there is time."""
+    facts = None
+    with suppress(SlackTrouble, TimeoutError):
+        async with asyncio.timeout(LOOKUP_S):
+            facts = await act.space.directory.channel(act.channel_id)
+    engine = act.space.engine
+    return Room(engine.config, engine.roster, facts.channel if facts else Channel(id=act.channel_id))

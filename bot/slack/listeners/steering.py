@@ -9,7 +9,7 @@ from bot.core.table import Stage
 from bot.slack.forms import steering as forms
 from bot.slack.forms.submission import Submission
 from bot.slack.listeners.interaction import Interaction
-from bot.slack.messages.controls import private_question
+from bot.slack.messages.questions import private_question
 from bot.sources import Unreadable
 
 
@@ -99,7 +99,7 @@ async def paste(act: Interaction) -> None:
     fits = len(prompt) <= forms.MAX_SHOWN_PROMPT
     await act.open(forms.paste(table, turn, prompt if fits else None))
     if not fits:
-        await act.apply(steering.hand_over_prompt, turn.id)
+        await act.hand_over("prompt.txt", prompt, f"The exact prompt for @{turn.label}.")
 
 
 async def submit_paste(act: Interaction, form: Submission) -> None:

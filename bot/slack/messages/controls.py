@@ -1,13 +1,15 @@
 """The Host's control message: what the table is waiting for, with one obvious next step."""
 
-from bot.core import flow, gates, steering, words
-from bot.core.parts import Gate, Source, Status
+from bot.core import steering, words
+from bot.core.parts import Status, Turn
 from bot.core.table import Roundtable, Stage
 from bot.slack.api import Json
-from bot.slack.blocks import Ref, actions, button, context, local_time, safe, section, sections
-from bot.slack.messages.post import Message, host_says
+from bot.slack.blocks import Ref, actions, button, context, local_time, safe, section
+from bot.slack.messages.post import Message
+from bot.slack.messages.questions import public_question
 
 DELETE_WARNING = "This removes the stored roundtable, the bot's messages and the record, for good."
+ARCHIVE_WARNING = "The git archive keeps its copy in its history."
 
 
 def controls(table: Roundtable) -> Message | None:
@@ -21,59 +23,28 @@ def controls(table: Roundtable) -> Message | None:
     return Message(f"{waits_for} roundtable is waiting for a next step.", blocks)
 
 
-def private_question(table: Roundtable) -> Message:
-    """A gate that only the asker may see. `table` is the stored one, with the names of the sources."""
-    ref = Ref(id=table.id, step=table.step)
-    assert table.gate
-    sources = gates.concerned(table, table.gate)
-    if table.held:
-        ask = (
-            f"*Your question seems to hold {safe(table.credential or '')}.* Nothing has been posted or sent. "
-            "If it is real, cancel and ask again without it."
-        )
-        yes, no = "Send anyway", "Cancel"
-    elif table.gate is Gate.CREDENTIAL:
-        ask = "*A source seems to hold a credential.* It has not been sent to any seat."
-        yes, no = "Send anyway", "Leave it out"
-    else:
-        ask = "*Not everyone here can see this source.* The answers may quote it, in a thread that they can read."
-        yes, no = "Continue", "Leave it out"
-    found = [
-        f"• {safe(each.name, 200)}" + (f": {safe(each.credential)}" if each.credential else "")
-        for each in sources
-    ]
-    buttons = actions(button(no, "decline", ref, primary=True), button(yes, "approve", ref))
-    return host_says("Roundtable has a private question for you.", *sections([ask, *found]), buttons)[0]
-
-
-def source_lines(sources: list[Source]) -> list[str]:
-    return [
-        f"{':page_facing_up:' if source.status == 'read' else ':warning:'} *{safe(words.shorten(source.name, 120), 160)}*"
-        f" · {safe(words.source_state(source), 300)}"
-        for source in sources
-    ]
-
-
 def delete_button(table: Roundtable) -> Json:
-    archived = " The git archive keeps its copy in its history." if table.archive_done else ""
-    return button("Delete", "delete", Ref(id=table.id), confirm=DELETE_WARNING + archived)
+    warning = f"{DELETE_WARNING} {ARCHIVE_WARNING}" if table.archive_done else DELETE_WARNING
+    return button("Delete", "delete", Ref(id=table.id), confirm=warning)
+
+
+def record_button(table: Roundtable) -> Json:
+    return button("Get record", "record", Ref(id=table.id, item=table.record_edition))
 
 
 def _for_stage(table: Roundtable, ref: Ref) -> list[Json]:
     match table.stage:
         case Stage.ASKING:
-            return _gate(table, ref)
+            return public_question(table)
         case Stage.ANSWERING | Stage.SHORT | Stage.INCOMPLETE:
             return _gaps(table, ref)
         case Stage.OPEN:
             return _open(table, ref)
         case Stage.HOST_FAILED:
-            problem = table.drafts[table.awaited_draft or 0].problem
+            problem = safe(table.drafts[table.awaited_draft or 0].problem, 1500)
             return [
-                section(
-                    f":x: *No Host could write the synthesis:* {safe(problem, 1500)}. The answers are all kept."
-                ),
-                actions(button("Retry", "retry", ref, primary=True), _round(ref), _stop(ref)),
+                section(f":x: *No Host could write the synthesis:* {problem}. The answers are all kept."),
+                actions(button("Retry", "retry", ref, primary=True), *_rounds(table, ref), _stop(ref)),
             ]
         case Stage.CONCLUDED | Stage.STOPPED:
             return _closed(table, ref)
@@ -81,111 +52,97 @@ def _for_stage(table: Roundtable, ref: Ref) -> list[Json]:
             return []
 
 
-def _gate(table: Roundtable, ref: Ref) -> list[Json]:
-    asker, go_on = f"<@{table.asker.id}>", button("Continue", "approve", ref, primary=True)
-    if table.gate is Gate.SOURCES:
-        ask = f"{asker}, *this is what the seats would get.* Go on with it?"
-        return [*sections([ask, *source_lines(gates.new_sources(table))]), actions(go_on, _stop(ref))]
-    if table.gate is Gate.BRIEF and table.brief:
-        return [
-            section(f"{asker}, *is this the decision?* The panel gets this brief beside your question."),
-            section(safe(table.brief.text, 3000)),
-            actions(go_on, button("Edit brief", "edit_brief", ref), _stop(ref)),
-        ]
-    if table.gate is Gate.SEARCH:
-        seats = safe(words.labels(each.label for each in gates.searchers(table)))
-        return [
-            section(f"{asker}, *may {seats} search the web?* {safe(gates.search_concern(table), 1500)}"),
-            actions(
-                button("Allow search", "approve", ref), button("Disable seat", "decline", ref), _stop(ref)
-            ),
-        ]
-    ask = f"Waiting for {asker} to answer a private question."
-    return [section(ask), actions(button("Review", "review", ref, primary=True), _stop(ref))]
-
-
 def _gaps(table: Roundtable, ref: Ref) -> list[Json]:
     short = table.stage is Stage.SHORT
     turns = [turn for turn in steering.pastable(table) if short or turn.status is not Status.DISABLED]
     if not turns and not short:
         return []
-    blocks = []
-    for turn in turns:
-        label = f"*@{safe(turn.label)}*"
-        if turn.failure:
-            line = f":x: {label} failed: *{turn.failure.cause}.* {safe(turn.failure.detail, 600)}"
-        elif turn.status is Status.DISABLED:
-            line = f":no_entry_sign: {label} is disabled."
-        else:
-            line = f":clipboard: {label} is a paste seat: run its prompt yourself, and paste what it says."
-        blocks.append(section(line, button("Paste answer", "paste", Ref(id=table.id, item=turn.id))))
-    if short:
-        blocks.append(context(words.shortfall(table)))
-    retry = button("Retry", "retry", ref, primary=True) if table.turns_with(Status.FAILED) else None
-    go_on = button("Continue", "continue", ref) if table.has_quorum else None
-    return [*blocks, actions(retry, go_on, _stop(ref))]
-
-
-def _open(table: Roundtable, ref: Ref) -> list[Json]:
-    lead = "The answers are in." if len(table.rounds) == 1 else f"Round {len(table.rounds)} is in."
-    if table.synthesis and table.synthesis.basis == flow.basis(table):
-        lead = "The table is open again."
-    hint = "Have the Host set out where they agree and differ, or let the seats respond first."
+    # While other seats are still at work, going on would throw their answers away.
+    may_go_on = table.has_quorum and all(turn in turns for turn in table.turns_with(Status.PENDING))
     return [
-        section(f"*{lead}* {hint}"),
+        *(_gap(table, turn) for turn in turns),
+        *([context(words.shortfall(table))] if short else []),
         actions(
-            button("Synthesize", "synthesize", ref, primary=True),
-            _round(ref),
-            button("Interject", "interject", ref),
-        ),
-        actions(
-            button("Retry", "retry", ref) if table.turns_with(Status.FAILED) else None,
-            _position(ref),
-            button("Add source", "add_source", ref),
-            _record(table),
+            button("Retry", "retry", ref, primary=True) if table.turns_with(Status.FAILED) else None,
+            button("Continue", "continue", ref) if may_go_on else None,
             _stop(ref),
         ),
     ]
 
 
-def _closed(table: Roundtable, ref: Ref) -> list[Json]:
-    decide = Ref(id=table.id, item=len(table.decisions))
-    if table.decision:
-        lead, first = "The decision is recorded.", button("Amend decision", "decide", decide)
+def _gap(table: Roundtable, turn: Turn) -> Json:
+    label = f"*@{safe(turn.label)}*"
+    if turn.failure:
+        line = f":x: {label} failed: *{turn.failure.cause}.* {safe(turn.failure.detail, 600)}"
+    elif turn.status is Status.DISABLED:
+        line = f":no_entry_sign: {label} is disabled."
     else:
-        lead = "A roundtable only advises. What does the team decide?" if table.concluded else "Stopped."
-        first = button("Record decision", "decide", decide, primary=table.concluded)
-    position = None if table.sealed else _position(ref)
+        line = f":clipboard: {label} is a paste seat: run its prompt yourself, and paste what it says."
+    return section(line, button("Paste answer", "paste", Ref(id=table.id, item=turn.id)))
+
+
+def _open(table: Roundtable, ref: Ref) -> list[Json]:
+    failed = table.turns_with(Status.FAILED)
+    hint = "Have the Host set out where the seats agree and differ, or let them respond first."
     return [
-        context(lead),
-        actions(first, position, button("Reopen", "reopen", ref), _record(table), delete_button(table)),
+        *(_gap(table, turn) for turn in failed if table.is_panel),  # A panel went on without asking.
+        section(f"*{_news(table)}* {hint}"),
+        actions(button("Synthesize", "synthesize", ref, primary=True), *_rounds(table, ref)),
+        actions(
+            button("Retry", "retry", ref) if failed else None,
+            _decide(table) if table.synthesis else None,
+            button("Add my position", "position", ref),
+            button("Add source", "add_source", ref),
+            record_button(table),
+            _stop(ref),
+        ),
+    ]
+
+
+def _news(table: Roundtable) -> str:
+    if table.synthesis and table.synthesis.basis == table.basis:
+        return "The table is open again."
+    if not table.turns_with(Status.OK):
+        return f"Nobody replied in round {len(table.rounds)}."
+    return "The answers are in." if len(table.rounds) == 1 else f"Round {len(table.rounds)} is in."
+
+
+def _closed(table: Roundtable, ref: Ref) -> list[Json]:
+    lead = "A roundtable only advises. What does the team decide?" if table.concluded else "Stopped."
+    return [
+        context("The decision is recorded." if table.decision else lead),
+        actions(
+            _decide(table),
+            None if table.sealed else button("Add my position", "position", ref),
+            button("Reopen", "reopen", ref),
+            record_button(table),
+            delete_button(table),
+        ),
     ]
 
 
 def _sealed(table: Roundtable, ref: Ref) -> list[Json]:
     assert table.sealed_until
     until = f"until {safe(table.asker.name)} reveals them, or {local_time(table.sealed_until)}"
-    waiting = table.stage is Stage.SEALED
+    more = [button("Add source", "add_source", ref), record_button(table), _stop(ref)]
     return [
         section(f":lock: *What would you do?* Answers and positions stay sealed {until}."),
-        actions(
-            button("Add my position", "position", ref, primary=True),
-            button("Reveal", "reveal", ref),
-            _stop(ref) if waiting else None,
-        ),
+        actions(button("Add my position", "position", ref, primary=True), button("Reveal", "reveal", ref)),
+        *([actions(*more)] if table.stage is Stage.SEALED else []),
     ]
 
 
-def _round(ref: Ref) -> Json:
-    return button("Response round", "round", ref)
+def _rounds(table: Roundtable, ref: Ref) -> list[Json]:
+    if not steering.possible_responders(table):
+        return []
+    return [button("Response round", "round", ref), button("Interject", "interject", ref)]
 
 
-def _position(ref: Ref) -> Json:
-    return button("Add my position", "position", ref)
-
-
-def _record(table: Roundtable) -> Json:
-    return button("Get record", "record", Ref(id=table.id, item=table.record_edition))
+def _decide(table: Roundtable) -> Json:
+    ref = Ref(id=table.id, item=len(table.decisions))
+    if table.decision:
+        return button("Amend decision", "decide", ref)
+    return button("Record decision", "decide", ref, primary=table.concluded)
 
 
 def _stop(ref: Ref) -> Json:

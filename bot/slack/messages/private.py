@@ -7,6 +7,8 @@ from bot.jobs.opening import NO_SEATS, Room
 from bot.seats import Models
 from bot.slack.api import Json
 from bot.slack.blocks import Ref, actions, button, context, safe, section, sections
+from bot.slack.forms.steering import UNREAD_LINKS
+from bot.slack.messages.controls import record_button
 
 _USAGE = """\
 *`/roundtable Should we move billing to Postgres?`*
@@ -40,7 +42,7 @@ def seats(room: Room, models: Models) -> list[Json]:
 
 
 def offer(table: Roundtable, words: str, ref: Ref) -> list[Json]:
-    record = button("Get record", "record", Ref(id=table.id, item=table.record_edition))
+    record = record_button(table)
     if table.stage not in (Stage.OPEN, Stage.CONCLUDED, Stage.HOST_FAILED):
         return [section("A round can start once the table is open. Mention me again then."), actions(record)]
     quoted = f"\n>{safe(shorten(words, 600))}" if words else ""
@@ -53,6 +55,7 @@ def offer(table: Roundtable, words: str, ref: Ref) -> list[Json]:
             button("Synthesize with our replies", "synthesize_with_replies", ref),
             record,
         ),
+        context(UNREAD_LINKS),
     ]
 
 

@@ -83,7 +83,14 @@ def _outcome(table: Roundtable) -> list[Json]:
         )
     if table.synthesis:
         found = table.synthesis.headline
-        groups.append({"Recommendation": found.recommendation})
+        outdated = table.is_outdated(table.synthesis)
+        groups.append(
+            {
+                "Recommendation, before the latest answers"
+                if outdated
+                else "Recommendation": found.recommendation
+            }
+        )
         groups.append(
             {"Agreement": found.agreement, "Divergence": found.divergence, "Uncertainty": found.uncertainty}
         )
@@ -95,7 +102,7 @@ def _buttons(table: Roundtable) -> list[Json]:
     if table.stage not in WORKING:
         return []
     ref = Ref(id=table.id, step=table.step)
-    may_skip = table.stage is Stage.ANSWERING and table.turns_with(Status.OK)
+    may_skip = table.stage is Stage.ANSWERING and table.turns_with(Status.OK) and table.has_quorum
     return [
         actions(button("Skip slow seats", "continue", ref) if may_skip else None, button("Stop", "stop", ref))
     ]

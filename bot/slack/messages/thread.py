@@ -7,7 +7,6 @@ from urllib.parse import urlsplit
 from bot.core import words
 from bot.core.markdown import typed
 from bot.core.outcome import Answer
-from bot.core.packet import material_for
 from bot.core.parts import Entry, Source
 from bot.core.record import record
 from bot.core.synthesis import Quotation
@@ -16,8 +15,9 @@ from bot.core.view import View
 from bot.slack.api import Json
 from bot.slack.blocks import context, linked, safe, section, sections
 from bot.slack.messages import team
-from bot.slack.messages.controls import controls, source_lines
+from bot.slack.messages.controls import controls
 from bot.slack.messages.post import Attachment, Message, Post, host_says, long_text
+from bot.slack.messages.questions import source_lines
 from bot.slack.messages.root import shortened
 from bot.slack.text import fallback, inline
 
@@ -37,12 +37,14 @@ def thread(view: View, address: Address) -> Iterator[Post | Attachment]:
     public = [(index, entry) for index, entry in enumerate(table.minutes) if entry.kind != "private note"]
     for index, entry in public:
         key = answer_key(entry.ref) if entry.kind == "answer" else f"{entry.kind}:{index}"
-        if entry.kind == "prompt":
-            yield _prompt(view, entry, key)
-        else:
-            yield Post(key, partial(_minute, view, entry, address), live=entry.kind == "positions")
+        yield Post(key, partial(_minute, view, entry, address), live=entry.kind == "positions")
     if table.record_edition:
-        yield Attachment(f"{RECORD}:{table.record_edition}", table.record_name, "", partial(record, view))
+        yield Attachment(
+            f"{RECORD}:{table.record_edition}",
+            table.record_name,
+            "The record so far, in one file.",
+            partial(record, view),
+        )
     if message := controls(table):
         # The key changes with anything above, so the controls are always the thread's last word.
         yield Post(f"controls:{len(public)}:{table.record_edition}:{message.digest}", lambda: [message])
@@ -89,7 +91,7 @@ def _typed(title: str, text: str) -> list[Message]:
 
 def _sources(sources: list[Source]) -> list[Message]:
     return host_says(
-        "Sources", context("*Brief* · every seat gets the same text"), *sections(source_lines(sources))
+        "Sources", context("*Sources* · every seat gets the same text"), *sections(source_lines(sources))
     )
 
 
@@ -98,14 +100,11 @@ def _answer(view: View, entry: Entry) -> list[Message]:
     turn = table.turns[entry.ref]
     answer, who = view.answer(turn), table.participant(turn.label)
     label = f"*@{safe(turn.label)}*" + (f" · round {turn.round}" if turn.round > 1 else "")
-    head = context(f"{label} · {safe(' · '.join(words.turn_facts(table, turn, answer)), 300)}")
-    foot = _citations(answer)
+    head = [context(f"{label} · {safe(' · '.join(words.turn_facts(table, turn, answer)), 300)}")]
     if table.rounds[turn.round - 1].reads:
-        foot.append(context(safe(words.legend(table), 400)))
-    summary = fallback(f"@{turn.label}: {answer.text[:400]}")
-    return long_text(
-        summary, answer.text, [head], context(f"{label} · continued"), foot, turn.label, who.icon
-    )
+        head.append(context(safe(words.legend(table), 400)))
+    summary, continued = fallback(f"@{turn.label}: {answer.text[:400]}"), context(f"{label} · continued")
+    return long_text(summary, answer.text, head, continued, _citations(answer), turn.label, who.icon)
 
 
 def _citations(answer: Answer) -> list[Json]:
@@ -134,14 +133,8 @@ def _synthesis(view: View, entry: Entry, address: Address) -> list[Message]:
     style = Style(inline=inline, block=str, heading=lambda text: f"### {text}", address=address)
     return long_text(
         f"<@{table.asker.id}> {fallback(f'The synthesis is ready. {synthesis.headline.recommendation}')}",
-        synthesis_markdown(table, synthesis, style),
-        [context(f"*Host* · synthesis for <@{table.asker.id}>")],
-        context("*Host* · continued"),
+        synthesis_markdown(table.as_shown(table.drafts[entry.ref]), synthesis, style),
+        [context(f"The synthesis for <@{table.asker.id}>")],
+        context("The synthesis, continued"),
         [context(safe(" · ".join(provenance(table, synthesis)), 900))],
     )
-
-
-def _prompt(view: View, entry: Entry, key: str) -> Attachment:
-    turn = view.table.turns[entry.ref]
-    comment = f"The exact prompt for @{safe(turn.label)}. Run it, then press *Paste answer*."
-    return Attachment(key, f"prompt-{turn.id + 1}.txt", comment, lambda: str(material_for(view, turn).prompt))
