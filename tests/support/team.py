@@ -41,8 +41,13 @@ class Thread:
         return [message for message in self.messages if message.sender == sender]
 
     async def offers(self, label):
-        """The thread's controls, once they are its last message and hold this button."""
-        return await self.team.until(lambda: label in self.messages[-1].buttons and self.messages[-1])
+        """The thread's controls, once they are the bot's last message and hold this button."""
+
+        def controls():
+            last = [each for each in self.messages if each.user == self.team.slack.bot_user_id][-1]
+            return label in last.buttons and last
+
+        return await self.team.until(controls)
 
     async def press(self, label, person=None):
         """Press a button of the controls, and wait for them to be retired unless it opened a form."""

@@ -1,0 +1,74 @@
+"""What an earlier release stored, in Redis or in a thread's buttons, still opens and still works."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from bot.core.errors import Refusal
+from bot.core.record import record
+from bot.slack.app import BUTTONS, FORMS
+from bot.slack.receipts import Receipt
+from bot.store.formats import FORMAT
+
+FIXTURES = Path(__file__).parent / "fixtures"
+each_format = pytest.mark.parametrize("number", range(1, FORMAT + 1))
+
+
+def fixture(number):
+    return json.loads((FIXTURES / f"format-{number}/roundtable.json").read_text())
+
+
+async def restore(team, stored, **changes):
+    await team.start()
+    tables, table_id = team.engine.tables, json.loads(stored["table"]["state"])["id"]
+    await tables.redis.hset(tables.keys.table(table_id), mapping=stored["table"] | changes)
+    return table_id
+
+
+@each_format
+async def test_a_stored_roundtable_opens_whole(team, number):
+    table_id = await restore(team, fixture(number))
+    table = await team.engine.get(table_id)
+    view = await team.engine.tables.view(table, with_sources=True)
+
+    assert view.source_text(table.sources[0]) == "day;writes\nMon;900"
+    written = record(view)
+    for text in (
+        "We have 40 GB.",
+        "Whether to move the database",
+        "### @Skeptic (Claude) Round 2",
+        "round 1 pasted by Ann",
+        "Is the Skeptic right?",
+        "Hiring freeze",
+        "Finance froze the budget.",
+        "Pilot first, then decide.",
+        "**Revisit:** 2099-01-31",
+        "Too soon.",
+    ):
+        assert text in written
+
+
+@each_format
+def test_stored_receipts_open_whole(number):
+    for stored in fixture(number)["receipts"].values():
+        assert Receipt.model_validate_json(stored).model_dump().items() >= json.loads(stored).items()
+
+
+@each_format
+async def test_the_buttons_in_an_old_thread_still_work(team, number):
+    stored = fixture(number)
+    assert set(stored["buttons"]) <= set(BUTTONS) and set(stored["forms"]) <= set(FORMS)
+
+    table_id = await restore(team, stored)
+    await team.engine.surface.api.call(
+        "chat.postMessage", channel=team.channel.id, text="Old", blocks=stored["controls"]
+    )
+    await team.ann.click(team.channel.messages[0], "Reopen")
+    assert (await team.engine.get(table_id)).stage == "open"
+
+
+async def test_a_newer_format_is_refused_and_left_as_it_is(team):
+    table_id = await restore(team, fixture(FORMAT), format=FORMAT + 1)
+    with pytest.raises(Refusal, match="newer version"):
+        await team.engine.change(table_id, lambda table: None)
