@@ -1,0 +1,85 @@
+"""The work that the speed benchmarks share: answers of a real length after fixed delays, timed at Slack."""
+
+import asyncio
+import json
+from dataclasses import dataclass
+
+from bot.sandbox.providers import Reply, Request
+from tests.support.models import VIEWS, honest_synthesis, is_host
+from tests.support.replicas import ProcessTeam
+from tests.support.team import QUESTION, Thread
+
+UNLIMITED = {"per_user_per_hour": 0, "daily_usd": 0}
+POLL_S = 0.2  # Times are read off the messages afterwards, so watching can be lazy, and leave the CPU alone.
+PATIENCE_S = 300
+REASONS = "\n".join(
+    f"- **Reason {number}.** The `ledger` table takes {number}00 writes a second at the month's end, and nobody "
+    "has yet replayed that load against a second database, so any estimate of the cost is a guess until then."
+    for number in range(1, 10)
+)
+
+
+def delay_models(team: ProcessTeam, seconds: float, **slower: float) -> None:
+    """Every model takes this long, but for those named, as in `gemini=5`. An answer has about 2,000 characters."""
+
+    def respond(request: Request) -> Reply:
+        text = (
+            json.dumps(honest_synthesis(request))
+            if is_host(request)
+            else f"{VIEWS[request.model]}\n\n{REASONS}"
+        )
+        return Reply(text, delay=slower.get(request.model.removesuffix("-seat"), seconds))
+
+    team.providers.respond = respond
+
+
+@dataclass
+class Run:
+    thread: Thread
+    asked_at: float
+    ack_s: float
+
+    @property
+    def synthesis_s(self) -> float:
+        return self.thread.syntheses[0].arrived_at - self.asked_at
+
+    @property
+    def recorded_at(self) -> float:
+        return next(message.arrived_at for message in self.thread.messages if message.files)
+
+
+async def run_together(team: ProcessTeam, count: int, *, channels: int) -> list[Run]:
+    """`count` people each type an `--auto` command in the same instant. Returns once all have their record."""
+    people = [team.slack.add_user(f"Asker {number}") for number in range(count)]
+    rooms = [
+        team.slack.add_channel(f"room-{n}-{people[0].id.lower()}", members=people, bot=True)
+        for n in range(channels)
+    ]
+    questions = [f"Case {number}. {QUESTION}" for number in range(count)]
+    places = [rooms[number % channels] for number in range(count)]
+    acks = await asyncio.gather(
+        *(
+            person.command(room, f"--auto {text}")
+            for person, room, text in zip(people, places, questions, strict=True)
+        )
+    )
+    assert all(ack.ok for ack in acks), "a command was not acknowledged"
+    runs = []
+    async with asyncio.timeout(PATIENCE_S):
+        for room, text, ack in zip(places, questions, acks, strict=True):
+            while not (thread := _finished(team, room, text)):  # noqa: ASYNC110
+                await asyncio.sleep(POLL_S)
+            runs.append(Run(thread, ack.sent_at, ack.latency))
+    for thread in (run.thread for run in runs):
+        counts = [
+            len(each)
+            for each in (*map(thread.by, ("Claude", "GPT", "Gemini")), thread.syntheses, thread.files)
+        ]
+        assert counts == [1] * 5, f"something was lost or sent twice: {counts}"
+    assert not team.slack.rejections and not any(replica.errors for replica in team.replicas)
+    return runs
+
+
+def _finished(team: ProcessTeam, room, question: str) -> Thread | None:
+    threads = (Thread(team, root) for root in room.messages if question in root.text)
+    return next((thread for thread in threads if thread.files), None)
