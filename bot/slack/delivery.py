@@ -18,8 +18,8 @@ from bot.slack import threads
 from bot.slack.api import Busy, Denied, SlackApi, SlackTrouble, Unsure
 from bot.slack.blocks import safe, section
 from bot.slack.directory import Directory
-from bot.slack.messages.controls import private_question
 from bot.slack.messages.post import Attachment, Message, Post
+from bot.slack.messages.questions import private_question
 from bot.slack.messages.root import root
 from bot.slack.messages.thread import RECORD, answer_key, thread
 from bot.slack.receipts import ROOT, Receipt, Receipts
@@ -69,7 +69,7 @@ class Delivery:
             await self._remove_all_but({self._whisper_key} if table.held and not table.deleted else set())
             await self._remove_twins()
             return
-        view = await self._engine.tables.view(table, with_sources=self._needs_sources())
+        view = await self._engine.tables.view(table)
         wanted = [Post(ROOT, lambda: [self._root(view)], live=True), *thread(view, self._address)]
         if await self._attempt(lambda: self._send(wanted, view)):
             # Only now, so that the old record and controls stay until the new ones are there.
@@ -214,12 +214,6 @@ class Delivery:
         await self._api.call(
             "chat.postMessage", channel=self._table.asker.id, text=text, blocks=[section(text), *question]
         )
-
-    def _needs_sources(self) -> bool:
-        prompts = (
-            f"prompt:{index}" for index, entry in enumerate(self._table.minutes) if entry.kind == "prompt"
-        )
-        return self._receipts[ROOT].lost or any(not self._receipts[key].done for key in prompts)
 
     def _root(self, view: View) -> Message:
         records = [
