@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from redis.exceptions import RedisError
+
 from bot.core import results
 from bot.core.checking import check
 from bot.core.host_prompts import brief_from, brief_prompt, repair_prompt, synthesis_prompt
@@ -77,10 +79,17 @@ async def _write(sitting: _Sitting, view: View, with_replies: bool) -> Synthesis
         return None
     host, answer = answered
     best = check(view, host, answer)
-    # Nobody is waiting for a synthesis that a new round has overtaken, so it gets no second call.
-    if best.problems and len((await sitting.engine.get(view.table.id)).rounds) == len(view.table.rounds):
+    if best.problems and not await _overtaken(sitting):
         repaired = await sitting.ask(host, repair_prompt(prompt, answer.text, best.problems))
         if isinstance(repaired, Answer):
             best = max(best, check(view, host, repaired), key=lambda checked: checked.merit)
     cost = None if None in sitting.costs else sum(filter(None, sitting.costs))
     return best.synthesis.model_copy(update={"replaced": tuple(sitting.failed), "cost_usd": cost})
+
+
+async def _overtaken(sitting: _Sitting) -> bool:
+    """Nobody will read a synthesis that a new round has overtaken, so it is not worth a second call."""
+    try:
+        return len((await sitting.engine.get(sitting.table.id)).rounds) > len(sitting.table.rounds)
+    except RedisError:
+        return False

@@ -68,6 +68,8 @@ class Delivery:
         if table.deleted or table.held:
             await self._remove_all_but({self._whisper_key} if table.held and not table.deleted else set())
             await self._remove_twins()
+            if self._sender.refused:
+                raise self._sender.refused
             return
         view = await self._engine.tables.view(table)
         wanted = [Post(ROOT, lambda: [self._root(view)], live=True), *thread(view, self._address)]

@@ -19,6 +19,7 @@ CLOCK_SKEW_S = 600
 
 _BAD_CONTENT = {"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long"}
 _GONE = {"message_not_found", *FILE_GONE}
+_UNDELETABLE = {"cant_delete_message", "cant_delete_file", "compliance_exports_prevent_deletion"}
 _UNSHOWABLE = context("Slack would not show this message. It stands whole in the record.")
 
 
@@ -36,6 +37,7 @@ class Sender:
         self._receipts = receipts
         self._id = table_id
         self._channel = channel
+        self.refused: Denied | None = None  # Set once Slack would not delete something.
         self._uploader = Uploader(api, receipts, channel)
 
     async def post(self, key: str, messages: list[Message]) -> None:
@@ -204,7 +206,9 @@ class Sender:
         try:
             await self._api.call(method, **args)
         except Denied as denied:
-            if denied.code not in {*_GONE, "cant_delete_message", "cant_delete_file"}:
+            if denied.code in _UNDELETABLE:
+                self.refused = denied
+            elif denied.code not in _GONE:
                 raise
             return False
         return True

@@ -1,14 +1,16 @@
 """Sharing a file exactly once. Slack completes an upload only once, so that last step is safe to repeat."""
 
+import asyncio
 import json
 import time
 from contextlib import suppress
 
-from bot.slack.api import Denied, Json, SlackApi, Unsure
+from bot.slack.api import Denied, Json, SlackApi, SlackTrouble, Unsure
 from bot.slack.messages.post import Attachment
 from bot.slack.receipts import Receipt, Receipts
 
 MAX_FAILURES = 5  # A firewall may let the API through and not the upload host, for ever.
+SHOWN_WAITS_S = (0, 0.4, 0.8)
 FILE_GONE = {"file_not_found", "file_deleted"}
 _CHANNEL_CLOSED = {"is_archived", "not_in_channel", "channel_not_found"}
 
@@ -38,15 +40,31 @@ class Uploader:
                     raise
         if file is None:
             return False
-        if "permalink" not in file:
-            file = await self._info(file["id"]) or file
+        file = await self._once_shown(file)
         await self._receipts.save(
             attachment.key, Receipt(done=True, file=file["id"], link=file.get("permalink"))
         )
         return True
 
     async def messages_with(self, file_id: str) -> list[str]:
-        return _shares(await self._info(file_id) or {})
+        """The bot's replies that hold the file. A link to it counts as a share too, as in the root or elsewhere."""
+        root_ts = self._receipts.root_ts
+        shares = _shares(await self._info(file_id) or {}, self._channel)
+        return [
+            share["ts"]
+            for share in shares
+            if share["ts"] != root_ts and share.get("thread_ts") in (root_ts, None)
+        ]
+
+    async def _once_shown(self, file: Json) -> Json:
+        """Slack shows a file a moment after it answers. Waiting for that keeps the controls below it."""
+        with suppress(SlackTrouble):
+            for wait_s in SHOWN_WAITS_S:
+                await asyncio.sleep(wait_s)
+                file = await self._info(file["id"]) or file
+                if _shares(file, self._channel):
+                    break
+        return file
 
     async def _resume(self, attachment: Attachment, receipt: Receipt) -> Json | None:
         """Finish an earlier upload. A fresh one would get a twin if the earlier one was merely slow."""
@@ -84,7 +102,7 @@ class Uploader:
 
     async def _shared(self, receipt: Receipt) -> Json | None:
         file = await self._info(receipt.file) if receipt.file else None
-        return file if file and _shares(file) else None
+        return file if file and _shares(file, self._channel) else None
 
     async def _info(self, file_id: str) -> Json | None:
         try:
@@ -96,10 +114,5 @@ class Uploader:
         return file
 
 
-def _shares(file: Json) -> list[str]:
-    return [
-        share["ts"]
-        for kind in file.get("shares", {}).values()
-        for shares in kind.values()
-        for share in shares
-    ]
+def _shares(file: Json, channel: str) -> list[Json]:
+    return [share for kind in file.get("shares", {}).values() for share in kind.get(channel, [])]

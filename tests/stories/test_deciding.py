@@ -138,3 +138,22 @@ async def test_deleting_leaves_nothing_in_slack_or_redis(team):
 
     await team.ann.click(controls, "Reopen")
     await team.told("no longer exists")
+
+
+async def test_the_asker_is_told_if_slack_will_not_delete_a_message(team):
+    thread = await decided(team)
+    controls = await thread.offers("Delete")
+    team.slack.faults.error("chat.delete", "cant_delete_message", times=100)
+    await team.ann.click(controls, "Delete")
+    await team.forgotten()
+    (dm,) = [channel for channel in team.slack.workspace.channels.values() if channel.is_dm]
+    assert "remain" in dm.messages[0].shown
+
+
+async def test_replacing_the_record_spares_the_root_that_links_to_it(team):
+    thread = await team.ask(f"--auto {QUESTION}")
+    await thread.concluded()
+    thread.files[0].shares.append(thread.root)
+    await thread.press("Get record")
+    await thread.record(holding="asked for the record")
+    assert not thread.root.deleted

@@ -122,3 +122,15 @@ async def test_replies_go_into_the_record_and_to_the_host_only_on_request(team):
     await team.ann.click(await team.told("Put that to the table?"), "Synthesize with our replies")
     await team.until(lambda: thread.syntheses[1])
     assert "Finance froze the budget." in team.host_requests[-1].user
+
+
+async def test_a_form_too_large_for_the_socket_still_comes_back(team):
+    await team.start(seats=[team.seat("Claude"), {"label": "Grok", "route": "paste"}])
+    thread = await team.ask("--seats Claude,Grok " + "要迁移吗？" * 1000)
+    await thread.shows(VIEWS["claude-seat"])
+    await thread.press("Paste answer")
+    await team.ann.submit({"answer": "<think>only thoughts"})
+    await team.until(lambda: "The answer is empty." in team.ann.modal.shown)
+
+    await team.ann.submit({"answer": "不要。"})
+    await thread.offers("Synthesize")

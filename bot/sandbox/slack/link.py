@@ -22,6 +22,7 @@ from bot.sandbox.slack.workspace import Workspace
 ACK_TIMEOUT_S = 3.0
 EVENT_RETRY_DELAYS_S = (0.0, 60.0, 300.0)
 MAX_SOCKETS = 10
+MAX_FRAME_BYTES = 20_480
 
 Kind = Literal["slash_commands", "interactive", "events_api"]
 
@@ -86,6 +87,9 @@ class Link:
         self._space.changed()
         try:
             async for frame in socket:
+                if frame.type is aiohttp.WSMsgType.TEXT and len(frame.data.encode()) > MAX_FRAME_BYTES:
+                    self._space.log("socket", {}, Rejection("frame_too_large"))
+                    break
                 ack = frame.json() if frame.type is aiohttp.WSMsgType.TEXT else {}
                 if (awaited := self._awaited.get(ack.get("envelope_id", ""))) and not awaited.done():
                     awaited.set_result(ack.get("payload") or {})

@@ -37,6 +37,10 @@ class Submission:
     def title(self) -> str:
         return str(self.view["title"]["text"])
 
+    @property
+    def first_field(self) -> str:
+        return str(next(block["block_id"] for block in self._blocks if block["type"] == "input"))
+
     def text(self, name: str) -> str:
         return self._state(name).get("value") or ""
 
@@ -90,12 +94,10 @@ class Submission:
         blocks = [block for block in self._blocks if block.get("block_id") != _OVERRULE]
         if isinstance(problem, LooksSecret) or len(blocks) < len(self._blocks):
             blocks.insert(0, fields.some_of(_OVERRULE, "False alarm?", {"yes": "Send anyway"}))
-        return self._with(f":warning: {safe(str(problem))}", blocks)
-
-    def waiting(self) -> Json:
-        return self._with(
-            ":hourglass_flowing_sand: Working on it. This window will say how it went.", self._blocks
-        )
+        notice = section(f":warning: {safe(str(problem))}") | {"block_id": _NOTICE}
+        return {key: self.view[key] for key in _VIEW_KEYS if self.view.get(key)} | {
+            "blocks": [notice, *blocks]
+        }
 
     def given_back(self, reason: str) -> Json:
         typed = [block for text in self._typed for group in literal(text) for block in group]
@@ -113,10 +115,6 @@ class Submission:
     @property
     def _typed(self) -> list[str]:
         return list(filter(None, (self.text(block.get("block_id", "")) for block in self._blocks)))
-
-    def _with(self, notice: str, blocks: list[Json]) -> Json:
-        frame = {key: self.view[key] for key in _VIEW_KEYS if self.view.get(key)}
-        return frame | {"blocks": [section(notice) | {"block_id": _NOTICE}, *blocks]}
 
     def _state(self, name: str) -> Json:
         state: Json = self.view["state"]["values"].get(name, {}).get(fields.ACTION, {})

@@ -1,6 +1,7 @@
 """Joining handlers to Bolt, so that each is acknowledged in time and no failure goes unexplained."""
 
 import asyncio
+import json
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
@@ -14,12 +15,15 @@ from bot.slack.blocks import modal, section
 from bot.slack.forms.submission import Submission
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.surface import Workspace
-from bot.slack.text import decode, literal
+from bot.slack.text import decode
 from bot.telemetry import ACK_SECONDS, report
 
 ACK_WAIT_S = 2  # Slack allows 3. A handler that needs longer goes on after the acknowledgement.
+MAX_ACK_BYTES = 16_000  # Slack is reported to close a socket that sends a frame of more than 20,480.
+AFTER_ACK_S = 0.5  # An update that overtook the acknowledgement would be undone by it.
 HANDLER_LIMIT_S = 90
-_SLOW = "This is taking longer than usual. If nothing comes of it in a minute or two, ask again. You wrote:"
+_SLOW = "This is taking longer than usual. If nothing comes of it in a minute or two, ask again."
+_WORKING = "One moment: this window will say how it went."
 
 Handler = Callable[[Interaction], Awaitable[None]]
 FormHandler = Callable[[Interaction, Submission], Awaitable[None]]
@@ -35,14 +39,14 @@ def listener(space: Workspace, handler: Handler) -> Listener:
                 await act.tell(str(problem), give_back=decode(act.body.get("text", "")))
 
     async def listen(ack: AsyncAck, body: Json) -> None:
-        with ACK_SECONDS.time():
-            work = space.engine.spawn(run(Interaction(space, body)))
+        with ACK_SECONDS.time(), space.engine.foreground.someone_waits():
+            act = Interaction(space, body)
+            work = space.engine.spawn(run(act))
             await asyncio.wait([work], timeout=ACK_WAIT_S)
             if not work.done() and (question := decode(body.get("text", ""))):
                 # It may not be stored yet, so a crash would lose the question if it were not given back.
-                await ack(text=_SLOW, blocks=[section(_SLOW), *literal(question)[0]])
-            else:
-                await ack()
+                space.engine.spawn(act.tell(_SLOW, give_back=question))
+            await ack()
 
     return listen
 
@@ -58,19 +62,22 @@ def form_listener(space: Workspace, handler: FormHandler) -> Listener:
 
     async def finish(form: Submission, work: asyncio.Task[Json | None]) -> None:
         view = await work or modal(form.title, [section("Done. You can close this.")])
-        await asyncio.sleep(0.5)  # Or it could arrive before the acknowledgement, which would undo it.
+        await asyncio.sleep(AFTER_ACK_S)
         with suppress(SlackTrouble):
             await space.api.insist("views.update", view_id=form.id, view=view)
 
     async def listen(ack: AsyncAck, body: Json) -> None:
-        with ACK_SECONDS.time():
+        with ACK_SECONDS.time(), space.engine.foreground.someone_waits():
             form = Submission(body["view"])
             work = space.engine.spawn(run(Interaction(space, body), form))
             await asyncio.wait([work], timeout=ACK_WAIT_S)
-            if not work.done():
-                space.engine.spawn(finish(form, work))
-            view = work.result() if work.done() else form.waiting()
-            await (ack(response_action="update", view=view) if view else ack())
+            if work.done() and len(json.dumps(view := work.result())) <= MAX_ACK_BYTES:
+                await (ack(response_action="update", view=view) if view else ack())
+                return
+            space.engine.spawn(finish(form, work))
+            await ack(
+                response_action="errors", errors={form.first_field: _WORKING}
+            )  # It stays open, as typed.
 
     return listen
 
