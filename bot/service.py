@@ -32,6 +32,7 @@ from bot.telemetry import log, start_logging
 if TYPE_CHECKING:
     from bot.mailbox.server import Mailbox
 
+YOUNG_OBJECTS = 50_000  # Python collects after 700, which under load is many times for each request.
 GRACE_S = 20  # Within the 30 s that orchestrators commonly allow before they kill.
 
 
@@ -61,6 +62,7 @@ async def until_stopped() -> None:
     """Wait for Ctrl-C or SIGTERM. A second one ends the process at once."""
     # What start-up loaded stays for good, and walking it would stall the loop at every full collection.
     gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS)
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, stop.set)

@@ -23,7 +23,7 @@ from bot.seats import Models, Roster
 from bot.sources import Reader
 from bot.store.lease import Lease, LeaseLost
 from bot.store.shared import Shared
-from bot.store.tables import RECHECK_S, Stored, Tables
+from bot.store.tables import Stored, Tables
 from bot.telemetry import SPENT, STARTED, log, report
 
 T = TypeVar("T")
@@ -32,6 +32,7 @@ Transition = Callable[[Roundtable], object]
 JOB_TASK = "job"
 TIMER_TASK = "timer"
 REDIS_RETRY_S = 0.5
+OWED_RECHECK_S = 8  # The queue looks after a job that it holds. This is for one that never got there.
 
 
 class Gone(Stale):
@@ -178,7 +179,7 @@ class Engine:
             await self.purge(stored)
         elif deadline := flow.next_deadline(table):
             await self.docket.replace(TIMER_TASK, deadline, _timer_key(table.id))(table.id, deadline)
-        return min(again_s or RECHECK_S, RECHECK_S) if self.owed(table) else again_s
+        return min(again_s or OWED_RECHECK_S, OWED_RECHECK_S) if self.owed(table) else again_s
 
 
 def _timer_key(table_id: str) -> str:
