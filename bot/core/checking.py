@@ -1,7 +1,7 @@
 """Checking the Host: an attribution stands only if its quotation is found in that seat's answer."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from bot.core import blind
@@ -123,18 +123,21 @@ class _Checker:
         for turn, text in answers:
             if self.table.participant(turn.label).letter != letter:
                 continue
-            # The Host read the masked copy, and may have quoted the mask.
-            for copy in dict.fromkeys((text, blind.masked(self.table, turn, text))):
+            for copy in self._copies(turn, text):
                 if span := locate(attribution.quote, copy):
                     self.found += 1
                     return _quotation(turn, copy, span)
         self.problems.append(f'Not found in the answer of seat "{attribution.seat}": "{attribution.quote}"')
         return None
 
+    def _copies(self, turn: Turn, text: str) -> Iterator[str]:
+        """The Host read the masked copy, and may have quoted the mask."""
+        yield text
+        yield blind.masked(self.table, turn, text)
+
     def _named(self, text: str) -> str:
-        is_parroted = f'"{text}"' in template(
-            "host"
-        )  # A weak model copies the form in place of filling it in.
+        # A weak model copies the form in place of filling it in.
+        is_parroted = f'"{text}"' in template("host")
         return "" if is_parroted else blind.with_names(self.table, text)
 
     def _texts(self, texts: Iterable[str]) -> tuple[str, ...]:

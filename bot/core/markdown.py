@@ -105,6 +105,8 @@ def link(label: str, url: str) -> str:
 
 def links_in(text: str) -> list[Citation]:
     """Each web address outside code, once, in order, with its label if it has one."""
+    if "://" not in text:
+        return []
     document = Document("\n".join(text.splitlines()))
     titles: dict[str, str] = {}
     for start, end in document.prose():

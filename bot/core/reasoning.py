@@ -18,6 +18,8 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 def strip_reasoning(text: str) -> str:
     """The answer alone. Either tag may be missing, and a tag in code or in quotation marks is only a word."""
     text = clean_text(text)
+    if not _ANY_TAG.search(text):
+        return _trimmed(text)
     position = _end_of_unopened_reasoning(text)
     kept: list[str] = []
     ends_remain = True

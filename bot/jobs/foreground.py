@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-MAX_YIELD_S = 0.25
+MAX_YIELD_S = 0.5
 
 
 class Foreground:

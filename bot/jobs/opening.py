@@ -5,6 +5,7 @@ import string
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 
 from bot.config import ChannelConfig, Config, SeatConfig
 from bot.core.command import Options, check_question
@@ -89,11 +90,11 @@ class Room:
     roster: Roster
     channel: Channel | None
 
-    @property
+    @cached_property
     def rules(self) -> ChannelConfig:
         return self.config.channel(self.channel.id, self.channel.name) if self.channel else ChannelConfig()
 
-    @property
+    @cached_property
     def allowed(self) -> list[SeatConfig]:
         where = (self.channel.id, self.channel.name) if self.channel else ("", None)
         return [
@@ -108,7 +109,7 @@ class Room:
         ]
         return (chosen or [seat for seat in self.allowed if seat.route == "api"])[:MAX_SEATS]
 
-    @property
+    @cached_property
     def possible_hosts(self) -> list[SeatConfig]:
         """A model that always searches would carry the answers past the search gate."""
         return [seat for seat in self.allowed if seat.route == "api" and not always_searches(seat)]

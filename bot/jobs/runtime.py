@@ -1,36 +1,23 @@
 """Putting an engine together from its settings, and taking it apart again."""
 
-import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import timedelta
-from typing import Any, cast
+from typing import cast
 
 from docket import Docket
-from redis import exceptions
 from redis.asyncio import Redis
 
 from bot.config import Config
 from bot.jobs.engine import Engine
 from bot.seats import Models, build_roster
 from bot.sources import Reader
+from bot.store.client import BatchingRedis
 from bot.store.keys import Keys
 from bot.store.shared import Shared
 from bot.store.tables import Tables
 
 MAX_CONNECTIONS = 2000  # The client's own pool stops at 100, and then raises.
-REDIS_ANSWER_S = 4
-
-
-class _ImpatientRedis(Redis):
-    """The queue's connections wait for ever. With this client, a Redis that hangs is one that is down."""
-
-    async def execute_command(self, *args: Any, **options: Any) -> Any:
-        try:
-            async with asyncio.timeout(REDIS_ANSWER_S):
-                return await super().execute_command(*args, **options)  # type: ignore[no-untyped-call]
-        except TimeoutError:
-            raise exceptions.TimeoutError(f"Redis did not answer within {REDIS_ANSWER_S} s.") from None
 
 
 @asynccontextmanager
@@ -56,5 +43,5 @@ async def open_engine(
         await stack.enter_async_context(docket)
         redis = cast(Redis, await stack.enter_async_context(docket.redis()))
         if not url.startswith("memory://"):
-            redis = _ImpatientRedis(connection_pool=redis.connection_pool)
+            redis = BatchingRedis(redis.connection_pool)
         yield Engine(config, roster, models, reader, Tables(redis, keys), Shared(redis, keys), docket)

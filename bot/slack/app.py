@@ -63,9 +63,8 @@ def build_app(space: Workspace, signing_secret: str | None) -> AsyncApp:
             bot_token=client.token,
         )
 
-    os.environ.pop(
-        "SLACK_CLIENT_SECRET", None
-    )  # Bolt would take it as a wish for OAuth, and ignore the token.
+    # Bolt would take it as a wish for OAuth, and ignore the token.
+    os.environ.pop("SLACK_CLIENT_SECRET", None)
     logger = logging.getLogger("slack_bolt")
     logger.setLevel(logging.ERROR)
     app = AsyncApp(

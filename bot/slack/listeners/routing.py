@@ -75,9 +75,8 @@ def form_listener(space: Workspace, handler: FormHandler) -> Listener:
                 await (ack(response_action="update", view=view) if view else ack())
                 return
             space.engine.spawn(finish(form, work))
-            await ack(
-                response_action="errors", errors={form.first_field: _WORKING}
-            )  # It stays open, as typed.
+            # It stays open, as typed.
+            await ack(response_action="errors", errors={form.first_field: _WORKING})
 
     return listen
 

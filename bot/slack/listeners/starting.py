@@ -122,7 +122,7 @@ async def _start_from_mention(act: Interaction, text: str, thread_ts: str | None
 
 
 async def _request(act: Interaction, channel_id: str, question: str, options: Options) -> Request:
-    channel, asker = await act.space.directory.enter(channel_id), await act.person()
+    channel, asker = await asyncio.gather(act.space.directory.enter(channel_id), act.person())
     sources = act.space.sources_in(question, [], asker)
     return Request(act.table_id, asker, question, options, channel, sources=sources)
 
