@@ -5,7 +5,7 @@ import statistics
 
 from benchmarks.peers import PEERS, reply_for, time_peer
 from benchmarks.table import table
-from benchmarks.workload import UNLIMITED, delay_models, run_together
+from benchmarks.workload import SEATS, delay_models, run_together, start
 from bot.sandbox.providers import Reply
 from tests.support.replicas import ProcessTeam, deployment
 
@@ -20,7 +20,7 @@ Row = tuple[str, list[float], float | None]  # What was measured, its times, and
 
 async def measure() -> list[Row]:
     async with deployment() as team:
-        await team.start(limits=UNLIMITED)
+        await start(team)
         delay_models(team, DELAY_S)
         first, *later = [(await run_together(team, 1, channels=1))[0].synthesis_s for _ in range(RUNS + 1)]
         rows: list[Row] = [
@@ -56,7 +56,7 @@ async def _synthesize(team: ProcessTeam) -> float:
 async def _fast_seat(team: ProcessTeam) -> float:
     thread = await team.ask()
     answer = await team.until(lambda: thread.by("Claude")[0])
-    ended = [request.ended for request in team.seat_requests if request.model == "claude-seat"][-1]
+    ended = [request.ended for request in team.seat_requests if request.model == SEATS["Claude"]][-1]
     await team.ann.click(thread.root, "Stop")
     await thread.record()
     return answer.arrived_at - ended

@@ -7,8 +7,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.table import table
-from benchmarks.workload import UNLIMITED, Run, delay_models, run_together
-from tests.support.models import MODELS
+from benchmarks.workload import SEATS, Run, delay_models, run_together, start
 from tests.support.replicas import ProcessTeam, Replica, deployment
 
 CROWD = 100
@@ -19,7 +18,7 @@ DELAY_S = 1
 
 async def crowd() -> str:
     async with deployment() as team:
-        replica = await team.start(limits=UNLIMITED)
+        replica = await start(team)
         delay_models(team, CROWD_DELAY_S)
         cpu_s = _cpu_s(replica)
         runs = await run_together(team, CROWD, channels=CROWD)
@@ -37,7 +36,7 @@ async def rate_limited() -> str:
     rows = []
     for count, channels in ((20, 20), (5, 1)):
         async with deployment(rate_limits=True) as team:
-            await team.start(limits=UNLIMITED)
+            await start(team)
             delay_models(team, DELAY_S, gpt=2, gemini=3)
             runs = await run_together(team, count, channels=channels)
             refused = sorted({call.method for call in team.slack.calls if call.error == "ratelimited"})
@@ -65,9 +64,7 @@ async def workers() -> str:
     rows = []
     for name, extra in (("`serve` alone", 0), ("`serve` and one `worker`", 1)):
         async with deployment() as team:
-            replicas = [
-                await team.start(limits=UNLIMITED, listens=number == 0) for number in range(1 + extra)
-            ]
+            replicas = [await start(team, listens=number == 0) for number in range(1 + extra)]
             delay_models(team, DELAY_S)
             before = [_cpu_s(replica) for replica in replicas]
             runs = await run_together(team, RUSH, channels=RUSH)
@@ -87,9 +84,9 @@ def _longest_wait_s(team: ProcessTeam, runs: list[Run]) -> float:
     return max(
         run.thread.by(seat)[0].arrived_at - request.ended
         for number, run in enumerate(runs)
-        for seat in ("Claude", "GPT", "Gemini")
+        for seat, model in SEATS.items()
         for request in team.seat_requests
-        if request.model == MODELS[seat] and f"Case {number}." in request.user
+        if request.model == model and f"Case {number}." in request.user
     )
 
 

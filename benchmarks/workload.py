@@ -5,11 +5,14 @@ import json
 from dataclasses import dataclass
 
 from bot.sandbox.providers import Reply, Request
+from bot.seats.catalog import providers
 from tests.support.models import VIEWS, honest_synthesis, is_host
-from tests.support.replicas import ProcessTeam
-from tests.support.team import QUESTION, Thread
+from tests.support.replicas import ProcessTeam, Replica
+from tests.support.team import QUESTION, WIRES, Thread
 
-UNLIMITED = {"per_user_per_hour": 0, "daily_usd": 0}
+# What a team with these three keys gets, so that LiteLLM words and prices each call as it would theirs.
+SEATS = {label: providers()[WIRES[label]].defaults[0] for label in ("Claude", "GPT", "Gemini")}
+LIMITS = {"per_user_per_hour": 1000, "daily_usd": 1000}  # Checked as usual, and never reached.
 POLL_S = 0.2  # Times are read off the messages afterwards, so watching can be lazy, and leave the CPU alone.
 PATIENCE_S = 300
 REASONS = "\n".join(
@@ -19,16 +22,19 @@ REASONS = "\n".join(
 )
 
 
+async def start(team: ProcessTeam, *, listens: bool = True) -> Replica:
+    seats = [team.seat(label) | {"model": f"{WIRES[label]}/{name}"} for label, name in SEATS.items()]
+    return await team.start(seats=seats, host={}, limits=LIMITS, listens=listens)
+
+
 def delay_models(team: ProcessTeam, seconds: float, **slower: float) -> None:
     """Every model takes this long, but for those named, as in `gemini=5`. An answer has about 2,000 characters."""
 
     def respond(request: Request) -> Reply:
-        text = (
-            json.dumps(honest_synthesis(request))
-            if is_host(request)
-            else f"{VIEWS[request.model]}\n\n{REASONS}"
-        )
-        return Reply(text, delay=slower.get(request.model.removesuffix("-seat"), seconds))
+        if is_host(request):
+            return Reply(json.dumps(honest_synthesis(request)), delay=seconds)
+        seat = next(label.lower() for label, name in SEATS.items() if name == request.model)
+        return Reply(f"{VIEWS[f'{seat}-seat']}\n\n{REASONS}", delay=slower.get(seat, seconds))
 
     team.providers.respond = respond
 
@@ -71,10 +77,7 @@ async def run_together(team: ProcessTeam, count: int, *, channels: int) -> list[
                 await asyncio.sleep(POLL_S)
             runs.append(Run(thread, ack.sent_at, ack.latency))
     for thread in (run.thread for run in runs):
-        counts = [
-            len(each)
-            for each in (*map(thread.by, ("Claude", "GPT", "Gemini")), thread.syntheses, thread.files)
-        ]
+        counts = [len(each) for each in (*map(thread.by, SEATS), thread.syntheses, thread.files)]
         assert counts == [1] * 5, f"something was lost or sent twice: {counts}"
     assert not team.slack.rejections and not any(replica.errors for replica in team.replicas)
     return runs
