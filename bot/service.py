@@ -25,6 +25,7 @@ from bot.slack.api import SlackApi
 from bot.slack.app import build_app
 from bot.slack.connection import signed_in, socket_mode
 from bot.slack.directory import Directory
+from bot.slack.listeners.reception import Reception
 from bot.slack.surface import Workspace
 from bot.store.server import redis_url
 from bot.telemetry import log, start_logging
@@ -102,6 +103,8 @@ async def running(
         engine.surface = space = Workspace(engine, api, Directory(api), screen)
         await _warm_up(engine)
         await stack.enter_async_context(working(engine, grace_s=grace_s))
+        reception = Reception(space)
+        await stack.enter_async_context(reception.sweeping())
 
         checks: dict[str, web.Check] = {"redis": engine.tables.answers}
         routes: list[Route] = []
@@ -109,7 +112,7 @@ async def running(
         if guests:
             routes.append(Route("/mcp", guests))
         if listens:
-            app = build_app(space, _plain(settings.slack_signing_secret))
+            app = build_app(space, reception, _plain(settings.slack_signing_secret))
             if settings.slack_app_token:
                 socket = await stack.enter_async_context(
                     socket_mode(app, settings.slack_app_token.get_secret_value())

@@ -68,6 +68,15 @@ async def test_the_buttons_in_an_old_thread_still_work(team, number):
     assert (await team.engine.get(table_id)).stage == "open"
 
 
+@each_format
+async def test_a_command_that_an_earlier_release_acknowledged_is_taken_up(team, number):
+    await team.start()
+    tables = team.engine.tables
+    stored = (FIXTURES / f"format-{number}/command.json").read_text()
+    await tables.redis.hset(tables.keys.intake, "8d40476fa54c", stored)
+    assert "Should we move billing to Postgres?" in (await team.next_thread()).root.shown
+
+
 async def test_a_newer_format_is_refused_and_left_as_it_is(team):
     table_id = await restore(team, fixture(FORMAT), format=FORMAT + 1)
     with pytest.raises(Refusal, match="newer version"):

@@ -155,7 +155,7 @@ def _link_edits(prose: str, link: Mark) -> Iterator[Edit]:
 
 def _is_disguised(label: str, url: str) -> bool:
     """Whether the label reads as the address of one site while the link leads to another."""
-    if label.isascii() and not re.search(r"[.:&]", label):
+    if not re.search(r"[.:]\S|&", unicodedata.normalize("NFKC", label)):  # Spares most labels a parse.
         return False
     shown = unicodedata.normalize("NFKC", plain(f"[{one_line(label)}]({url})"))
     shown = "".join(sign for sign in shown if unicodedata.category(sign) != "Cf")

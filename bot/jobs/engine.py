@@ -16,7 +16,6 @@ from bot.core.errors import Refusal, Stale
 from bot.core.parts import Person
 from bot.core.table import Roundtable
 from bot.jobs import limits
-from bot.jobs.foreground import Foreground
 from bot.jobs.owed import Job, owed, spends
 from bot.jobs.surface import Surface
 from bot.seats import Models, Roster
@@ -50,7 +49,6 @@ class Engine:
     shared: Shared
     docket: Docket
     surface: Surface = field(init=False)  # Needs the engine in its turn, so it is set afterwards.
-    foreground: Foreground = field(default_factory=Foreground)
     _writing: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
     _background: set[asyncio.Task[Any]] = field(default_factory=set)
 
@@ -63,7 +61,7 @@ class Engine:
             return False
         STARTED.inc()
         log.info("opened", roundtable=table.id, seats=len(table.participants), sources=len(table.sources))
-        self.spawn(self._set_going(table), table.id)
+        self._follow_up(table, self.owed(table))
         return True
 
     async def get(self, table_id: str) -> Roundtable:
@@ -150,10 +148,6 @@ class Engine:
         if stored is None or stored.table.deleted:
             raise Gone
         return stored
-
-    async def _set_going(self, table: Roundtable) -> None:
-        await self.foreground.give_way()
-        self._follow_up(table, self.owed(table))
 
     def _follow_up(self, table: Roundtable, jobs: list[Job]) -> None:
         if jobs:

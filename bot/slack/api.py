@@ -140,8 +140,6 @@ class SlackApi:
 
     async def _send(self, method: str, args: Json) -> Json:
         body: Json = {"json" if method.startswith(_TAKES_JSON) else "data": args}
-        if method.endswith(".info"):  # Acknowledgements wait for these, and a GET is the cheapest to send.
-            body = {"http_verb": "GET", "params": args}
         try:
             response = await self.client.api_call(method, **body)
         except SlackApiError as error:

@@ -24,6 +24,15 @@ class Keys:
         return f"{self.prefix}:lease:{table_id}"
 
     @property
+    def intake(self) -> str:
+        """Hash: the slash commands that were acknowledged, and are still being dealt with."""
+        return f"{self.prefix}:intake"
+
+    def attended(self, name: str) -> str:
+        """String: there while a process is dealing with that command."""
+        return f"{self.prefix}:attended:{name}"
+
+    @property
     def due(self) -> str:
         """Sorted set: the roundtables that are owed something, by when to look at each again."""
         return f"{self.prefix}:due"

@@ -16,6 +16,7 @@ MAX_CLOCK_S = 1.2
 
 # For each moment: the calls that can bring it about, and how many of each are sure to come.
 MOMENTS = {
+    "looking up the channel": {"conversations.info": COMMANDS},
     "a seat is running": {"seat": 3 * COMMANDS},
     "posting": {"chat.postMessage": 8 * COMMANDS},
     "the Host is writing": {"host": COMMANDS},
@@ -80,7 +81,7 @@ async def kill_once(team, moment, chance, *, takeover):
         if not takeover:
             await team.launch(**settings)
     answered = dict(zip((steered, *channels), await acks, strict=True))
-    promised = [channel for channel, ack in answered.items() if _is_promise(ack)]
+    promised = [channel for channel, ack in answered.items() if ack.ok]
     await team.until(lambda: all(looks_finished(team, channel) for channel in promised))
     await at_rest(team)
     # What was never acknowledged may have been stored all the same, and must then be finished too.
@@ -112,11 +113,6 @@ def _thinking(respond, trigger, chance):
         return Reply(respond(request), delay=chance.uniform(0.1, MAX_THINKING_S))
 
     return think
-
-
-def _is_promise(ack):
-    """An acknowledgement that gives the question back says that it may come to nothing."""
-    return ack.ok and not ack.text
 
 
 def _last_change(channel):

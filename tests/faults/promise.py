@@ -57,7 +57,7 @@ async def store_of(team):
 async def at_rest(team):
     """Wait until the bot has nothing more planned, so that a late twin or repeat would have shown."""
     async with store_of(team) as tables, asyncio.timeout(PATIENCE_S):
-        while await tables.redis.zcard(tables.keys.due):  # noqa: ASYNC110
+        while await tables.redis.exists(tables.keys.intake, tables.keys.due):  # noqa: ASYNC110
             await asyncio.sleep(0.1)
 
 

@@ -46,6 +46,20 @@ async def winner(team, people):
     return next(person for person in people if person is not loser)
 
 
+@REPLICAS.add("A restart while a command waits for Slack's rate")
+async def restart_before_the_start(team):
+    await team.start()
+    team.slack.faults.rate_limit("conversations.info", retry_after=7)
+    assert (await team.ann.command(team.channel, AUTO)).ok
+    await team.stop()
+    assert not team.channel.messages
+
+    for _ in range(2):
+        await team.start()
+    await kept(team)
+    assert len(team.providers.requests) == 4
+
+
 @REPLICAS.add("Buttons are pressed a week and a restart later")
 async def a_week_later(team):
     thread = await team.ask()

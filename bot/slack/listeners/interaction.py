@@ -14,7 +14,7 @@ from bot.jobs.engine import Gone
 from bot.slack.api import Json, SlackTrouble
 from bot.slack.blocks import Ref, modal, safe, section
 from bot.slack.surface import Workspace
-from bot.slack.text import fallback, literal
+from bot.slack.text import decode, fallback, literal
 
 FORM_WAIT_S = 2  # A trigger lasts 3 s.
 
@@ -39,6 +39,11 @@ class Interaction:
     @property
     def channel_id(self) -> str:
         return str(self.body.get("channel_id") or self._event.get("channel") or self.body["channel"]["id"])
+
+    @property
+    def typed(self) -> str:
+        """The text of a slash command."""
+        return decode(self.body.get("text", ""))
 
     @property
     def table_id(self) -> str:

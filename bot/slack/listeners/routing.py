@@ -15,14 +15,12 @@ from bot.slack.blocks import modal, section
 from bot.slack.forms.submission import Submission
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.surface import Workspace
-from bot.slack.text import decode
 from bot.telemetry import ACK_SECONDS, report
 
 ACK_WAIT_S = 2  # Slack allows 3. A handler that needs longer goes on after the acknowledgement.
 MAX_ACK_BYTES = 16_000  # Slack is reported to close a socket that sends a frame of more than 20,480.
 AFTER_ACK_S = 0.5  # An update that overtook the acknowledgement would be undone by it.
 HANDLER_LIMIT_S = 90
-_SLOW = "This is taking longer than usual. If nothing comes of it in a minute or two, ask again."
 _WORKING = "One moment: this window will say how it went."
 
 Handler = Callable[[Interaction], Awaitable[None]]
@@ -30,22 +28,20 @@ FormHandler = Callable[[Interaction, Submission], Awaitable[None]]
 Listener = Callable[..., Awaitable[None]]
 
 
-def listener(space: Workspace, handler: Handler) -> Listener:
-    """For a command, a click, a shortcut or an event."""
+async def explained(handler: Handler, act: Interaction) -> None:
+    """Run a handler. If it fails, tell the person why, and give back what they typed."""
+    if problem := await _problem_in(handler(act)):
+        with suppress(SlackTrouble):
+            await act.tell(str(problem), give_back=act.typed)
 
-    async def run(act: Interaction) -> None:
-        if problem := await _problem_in(handler(act)):
-            with suppress(SlackTrouble):
-                await act.tell(str(problem), give_back=decode(act.body.get("text", "")))
+
+def listener(space: Workspace, handler: Handler) -> Listener:
+    """For a click, a shortcut or an event."""
 
     async def listen(ack: AsyncAck, body: Json) -> None:
-        with ACK_SECONDS.time(), space.engine.foreground.someone_waits():
-            act = Interaction(space, body)
-            work = space.engine.spawn(run(act))
+        with ACK_SECONDS.time():
+            work = space.engine.spawn(explained(handler, Interaction(space, body)))
             await asyncio.wait([work], timeout=ACK_WAIT_S)
-            if not work.done() and (question := decode(body.get("text", ""))):
-                # It may not be stored yet, so a crash would lose the question if it were not given back.
-                space.engine.spawn(act.tell(_SLOW, give_back=question))
             await ack()
 
     return listen
@@ -67,7 +63,7 @@ def form_listener(space: Workspace, handler: FormHandler) -> Listener:
             await space.api.insist("views.update", view_id=form.id, view=view)
 
     async def listen(ack: AsyncAck, body: Json) -> None:
-        with ACK_SECONDS.time(), space.engine.foreground.someone_waits():
+        with ACK_SECONDS.time():
             form = Submission(body["view"])
             work = space.engine.spawn(run(Interaction(space, body), form))
             await asyncio.wait([work], timeout=ACK_WAIT_S)

@@ -1,0 +1,41 @@
+"""Commands that Slack was told had arrived, and that no process has finished with yet."""
+
+import asyncio
+import json
+from typing import Any
+
+from redis.asyncio import Redis
+
+from bot.store.keys import Keys
+from bot.store.lease import LEASE_MS
+
+FORMAT = 1
+
+
+class Intake:
+    """Each command is attended by one process, whose claim lapses unless it is renewed."""
+
+    def __init__(self, redis: Redis, keys: Keys) -> None:
+        self._redis = redis
+        self._keys = keys
+
+    async def keep(self, name: str, command: dict[str, Any]) -> None:
+        stored = json.dumps({"format": FORMAT, "command": command})
+        await asyncio.gather(self.renew(name), self._redis.hset(self._keys.intake, name, stored))
+
+    async def renew(self, name: str, *, only_if_lapsed: bool = False) -> bool:
+        return bool(await self._redis.set(self._keys.attended(name), 1, px=LEASE_MS, nx=only_if_lapsed))
+
+    async def drop(self, name: str) -> None:
+        """The claim stays until it lapses, so a process that has just read the command cannot take it."""
+        await self._redis.hdel(self._keys.intake, name)
+
+    async def claim_abandoned(self) -> list[dict[str, Any]]:
+        """One in a newer format is left for the release that wrote it."""
+        waiting = await self._redis.hgetall(self._keys.intake)
+        stored = {name.decode(): json.loads(raw) for name, raw in waiting.items() if isinstance(name, bytes)}
+        return [
+            each["command"]
+            for name, each in stored.items()
+            if each["format"] <= FORMAT and await self.renew(name, only_if_lapsed=True)
+        ]
