@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import logging
 import random
 import statistics
 import tempfile
@@ -14,12 +15,14 @@ from pathlib import Path
 
 from redis.asyncio import Redis
 
+from benchmarks.table import table as tabulated
 from bot.core.parts import Channel
 from bot.core.table import Roundtable
 from bot.sandbox.providers import ProviderStandIn, Request
 from bot.sandbox.slack import SlackStandIn
 from bot.store.keys import Keys
 from bot.store.tables import Tables
+from bot.telemetry import start_logging
 from tests.support.models import behave, is_host
 from tests.support.redis_server import RedisServer
 from tests.support.team import Team
@@ -176,11 +179,13 @@ def _at_length(request: Request) -> str:
 
 
 def main() -> None:
-    print("| Stored | Start-up | Sweep | Write | Ask | Home tab | Search | Longest stall | Memory each |")
-    print("|---" * 9 + "|")
-    for row in asyncio.run(measure()):
-        stored, *times, kb_each = astuple(row)
-        print(f"| {stored:,} | {' | '.join(f'{ms:.1f} ms' for ms in times)} | {kb_each:.1f} KB |")
+    start_logging(logging.WARNING)
+    rows = [
+        (f"{stored:,}", *(f"{ms:.1f} ms" for ms in times), f"{kb_each:.1f} KB")
+        for stored, *times, kb_each in map(astuple, asyncio.run(measure()))
+    ]
+    timed = ("Start-up", "Sweep", "Write", "Ask", "Home tab", "Search", "Longest stall")
+    print(tabulated(("Stored", *timed, "Memory each"), rows))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from contextlib import aclosing
 from dataclasses import dataclass
 from multiprocessing import get_context
 
+from benchmarks.table import table
 from bot.sources import Reader
 
 PAGES = (20, 200)
@@ -59,12 +60,17 @@ async def _measure(pages: int, data: bytes) -> Row:
 
 
 def main() -> None:
-    print("| Pages | Characters | Time | Peak memory | Longest stall |\n|---|---|---|---|---|")
-    for row in asyncio.run(measure()):
-        print(
-            f"| {row.pages} | {row.characters:,} | {row.seconds:.2f} s "
-            f"| {row.peak_mb:.0f} MB | {row.longest_stall_ms:.1f} ms |"
+    rows = [
+        (
+            row.pages,
+            f"{row.characters:,}",
+            f"{row.seconds:.2f} s",
+            f"{row.peak_mb:.0f} MB",
+            f"{row.longest_stall_ms:.1f} ms",
         )
+        for row in asyncio.run(measure())
+    ]
+    print(table(("Pages", "Characters", "Time", "Peak memory", "Longest stall"), rows))
 
 
 if __name__ == "__main__":
