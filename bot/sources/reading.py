@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-MAX_SOURCES = 20
 MAX_BYTES = 20 * 1024 * 1024
 TIME_LIMIT_S = 20
 

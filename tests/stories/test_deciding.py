@@ -2,6 +2,7 @@
 
 from datetime import UTC, date, datetime, timedelta
 
+from bot.sandbox.providers import Reply
 from tests.support.models import VIEWS
 from tests.support.team import QUESTION
 
@@ -50,6 +51,13 @@ async def test_nothing_leaks_while_sealed(team):
     await thread.shows("Wait a year")
     await thread.press("Synthesize")
     await thread.record(holding="**Bob** (before the answers were revealed)")
+
+
+async def test_a_failed_seat_does_not_hide_the_call_for_positions(team):
+    team.providers.script("gpt-seat", Reply(status=402))
+    thread = await team.ask(f"--sealed {QUESTION}")
+    await team.until(lambda: "A seat failed" in thread.root.shown)
+    assert "add your own position" in thread.root.shown
 
 
 async def test_the_deadline_lifts_the_seal_and_auto_goes_on(team):

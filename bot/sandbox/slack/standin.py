@@ -10,7 +10,6 @@ from aiohttp import web
 from bot.sandbox.slack.api.gateway import Gateway
 from bot.sandbox.slack.link import Link
 from bot.sandbox.slack.model import (
-    BOT_ID,
     BOT_USER_ID,
     OTHER_TEAM_ID,
     TEAM_ID,
@@ -31,7 +30,6 @@ RECHECK_S = 0.2
 
 class SlackStandIn:
     team_id = TEAM_ID
-    bot_id = BOT_ID
     bot_user_id = BOT_USER_ID
 
     def __init__(self, rate_limits: bool = False) -> None:

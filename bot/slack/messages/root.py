@@ -33,7 +33,6 @@ def root(table: Roundtable, record_link: str | None, *, replacement: bool) -> Me
     question = "_The first message was deleted, so the roundtable goes on here._"
     if not replacement:
         question = safe(shortened(table.question))
-    now = _NOW[table.stage].format(asker=safe(table.asker.name))
     record = linked(record_link, "Record") if record_link else ""
     cost = words.total_cost(table) if table.spent_usd and table.stage not in WORKING else ""
     blocks = [
@@ -41,7 +40,7 @@ def root(table: Roundtable, record_link: str | None, *, replacement: bool) -> Me
         section(question),
         context(*(_status(table, each) for each in table.participants)),
         *([] if replacement else _outcome(table)),
-        context(" · ".join(filter(None, [now, record, cost]))),
+        context(" · ".join(filter(None, [_now(table), record, cost]))),
         *_buttons(table),
     ]
     summary = opening if replacement else f"{opening}: {table.question}"
@@ -54,6 +53,14 @@ def shortened(question: str) -> str:
     if start == question:
         return question
     return f"{start.rstrip()}…" + ("```" if start.count("```") % 2 else "")
+
+
+def _now(table: Roundtable) -> str:
+    if table.sealed and table.stage is Stage.ANSWERING:
+        return "The answers stay sealed for now"
+    now = _NOW[table.stage].format(asker=safe(table.asker.name))
+    needs_both = table.sealed and table.stage is Stage.INCOMPLETE
+    return f"{_NOW[Stage.SEALED]} · {now}" if needs_both else now
 
 
 def _status(table: Roundtable, who: Participant) -> str:
@@ -83,14 +90,8 @@ def _outcome(table: Roundtable) -> list[Json]:
         )
     if table.synthesis:
         found = table.synthesis.headline
-        outdated = table.is_outdated(table.synthesis)
-        groups.append(
-            {
-                "Recommendation, before the latest answers"
-                if outdated
-                else "Recommendation": found.recommendation
-            }
-        )
+        caveat = ", before the latest answers" if table.is_outdated(table.synthesis) else ""
+        groups.append({f"Recommendation{caveat}": found.recommendation})
         groups.append(
             {"Agreement": found.agreement, "Divergence": found.divergence, "Uncertainty": found.uncertainty}
         )
