@@ -10,6 +10,7 @@ from bot.core.record import record
 from bot.slack.app import BUTTONS, FORMS
 from bot.slack.receipts import Receipt
 from bot.store.formats import FORMAT
+from tests.support.team import eventually
 
 FIXTURES = Path(__file__).parent / "fixtures"
 each_format = pytest.mark.parametrize("number", range(1, FORMAT + 1))
@@ -69,12 +70,21 @@ async def test_the_buttons_in_an_old_thread_still_work(team, number):
 
 
 @each_format
-async def test_a_command_that_an_earlier_release_acknowledged_is_taken_up(team, number):
+async def test_a_command_that_an_earlier_release_acknowledged_is_given_back(team, number):
     await team.start()
     tables = team.engine.tables
     stored = (FIXTURES / f"format-{number}/command.json").read_text()
     await tables.redis.hset(tables.keys.intake, "8d40476fa54c", stored)
-    assert "Should we move billing to Postgres?" in (await team.next_thread()).root.shown
+    sent = await team.until(
+        lambda: [each.args for each in team.slack.calls if each.method == "chat.postMessage"]
+    )
+    assert sent[0]["channel"] == team.ann.id and "Should we move billing to Postgres?" in str(sent[0])
+    await eventually(lambda: is_empty(tables))
+    assert not team.providers.requests
+
+
+async def is_empty(tables):
+    return not await tables.redis.exists(tables.keys.intake)
 
 
 async def test_a_newer_format_is_refused_and_left_as_it_is(team):

@@ -30,6 +30,8 @@ _HAZARD = re.compile(
 )
 _DEFINITION = re.compile(r"^[ \t>]*(\[)(?:[^\[\]\\]|\\[\s\S])*\]:", re.MULTILINE)
 _SUSPECT = re.compile(r"<|!\[|\][(:]")
+_THIN_SPACE = re.compile(r"[\u2004-\u200a\u202f\u205f]")
+_SEEMING_DOT = re.compile(r"(?<=[A-Za-z0-9])[。｡](?=[A-Za-z])|(?<=`) \. (?=`)")
 _NAMED_HOST = re.compile(
     r"(?:://|\bwww\.)([^\s/?#]+)|^\W*+((?:[\w-]++\.)+[^\W\d_]{2,})(?:[/:?#]\S*|\W*)$"
     # Amid other words, only with an ending that a file's name is unlikely to have.
@@ -155,6 +157,7 @@ def _link_edits(prose: str, link: Mark) -> Iterator[Edit]:
 
 def _is_disguised(label: str, url: str) -> bool:
     """Whether the label reads as the address of one site while the link leads to another."""
+    label = _SEEMING_DOT.sub(".", _THIN_SPACE.sub("", label))
     if not re.search(r"[.:]\S|&", unicodedata.normalize("NFKC", label)):  # Spares most labels a parse.
         return False
     shown = unicodedata.normalize("NFKC", plain(f"[{one_line(label)}]({url})"))

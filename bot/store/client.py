@@ -20,10 +20,12 @@ class BatchingRedis(Redis):
 
     def __init__(self, pool: ConnectionPool) -> None:
         super().__init__(connection_pool=pool)
+        self._encode = pool.get_encoder().encode  # type: ignore[no-untyped-call]
         self._asked: list[_Asked] = []
         self._sending: set[asyncio.Task[None]] = set()
 
     async def execute_command(self, *args: Any, **options: Any) -> Any:
+        args = args[0], *map(self._encode, args[1:])  # Here, or one bad argument would fail its whole batch.
         if not self._asked:
             self._sending.add(task := asyncio.create_task(self._send()))
             task.add_done_callback(self._sending.discard)

@@ -20,11 +20,9 @@ class Intake:
         self._keys = keys
 
     async def keep(self, name: str, command: dict[str, Any]) -> None:
+        """Store a command and claim it, or renew that claim."""
         stored = json.dumps({"format": FORMAT, "command": command})
-        await asyncio.gather(self.renew(name), self._redis.hset(self._keys.intake, name, stored))
-
-    async def renew(self, name: str, *, only_if_lapsed: bool = False) -> bool:
-        return bool(await self._redis.set(self._keys.attended(name), 1, px=LEASE_MS, nx=only_if_lapsed))
+        await asyncio.gather(self._claim(name), self._redis.hset(self._keys.intake, name, stored))
 
     async def drop(self, name: str) -> None:
         """The claim stays until it lapses, so a process that has just read the command cannot take it."""
@@ -37,5 +35,8 @@ class Intake:
         return [
             each["command"]
             for name, each in stored.items()
-            if each["format"] <= FORMAT and await self.renew(name, only_if_lapsed=True)
+            if each["format"] <= FORMAT and await self._claim(name, only_if_lapsed=True)
         ]
+
+    async def _claim(self, name: str, *, only_if_lapsed: bool = False) -> bool:
+        return bool(await self._redis.set(self._keys.attended(name), 1, px=LEASE_MS, nx=only_if_lapsed))

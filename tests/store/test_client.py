@@ -30,6 +30,11 @@ async def test_one_command_that_fails_or_is_cancelled_spares_the_others(redis):
     assert counted == 1
 
 
+async def test_an_argument_that_cannot_be_sent_spares_the_others(redis):
+    bad, good = await asyncio.gather(redis.set("a", "\ud83d"), redis.incr("count"), return_exceptions=True)
+    assert isinstance(bad, UnicodeEncodeError) and good == 1
+
+
 async def test_every_command_hears_that_the_server_is_gone(redis, redis_server):
     redis_server.kill()
     results = await asyncio.gather(redis.get("a"), redis.get("b"), return_exceptions=True)
