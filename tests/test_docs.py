@@ -1,0 +1,95 @@
+"""What the docs tell people to type, set or press exists, and what exists is in the docs."""
+
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+import typer.main
+from pydantic import BaseModel
+
+from bot import config
+from bot.cli.commands import app
+from bot.core.command import USAGE, parse
+from bot.settings import Settings
+
+ROOT = Path(__file__).parent.parent
+PAGES = {path: path.read_text() for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+MANUAL = "\n".join(text for path, text in PAGES.items() if path.name != "sample-record.md")
+SOURCE = "\n".join(path.read_text() for path in ROOT.glob("bot/**/*") if path.suffix in (".py", ".toml"))
+CODE = [
+    *re.findall(r"(?<!`)`([^`\n]+)`", MANUAL),
+    *"\n".join(re.findall(r"^```\w*\n(.*?)^```", MANUAL, re.M | re.S)).replace("\\\n", " ").splitlines(),
+]
+COMMANDS = typer.main.get_command(app).commands
+
+
+def flags(command):
+    return {flag for parameter in command.params for flag in parameter.opts if flag.startswith("--")}
+
+
+def test_every_command_and_flag_in_the_docs_exists():
+    used = [
+        found.groups() for code in CODE if (found := re.search(r"(?:^|= ?\S+ )roundtable ([a-z]+)(.*)", code))
+    ]
+    assert {name for name, _ in used} == set(COMMANDS)
+    for name, rest in used:
+        known = flags(COMMANDS[name]) | set(re.findall(r"--\w+", USAGE) if name == "ask" else ()) | {"--help"}
+        assert set(re.findall(r"--[a-z-]+", re.sub(r'"[^"]*"', "", rest.partition(" -- ")[0]))) <= known
+
+
+def test_every_flag_and_slash_option_is_in_the_docs():
+    for flag in {*re.findall(r"--\w+", USAGE)}.union(*map(flags, COMMANDS.values())):
+        assert flag in MANUAL
+
+
+def test_every_slash_command_in_the_docs_parses():
+    typed = [code.removeprefix("/roundtable") for code in CODE if code.startswith("/roundtable ")]
+    assert typed and all(parse(text).question or parse(text).subcommand for text in typed)
+
+
+def test_every_make_target_in_the_docs_exists():
+    targets = set(re.findall(r"^(\w+):", (ROOT / "Makefile").read_text(), re.M))
+    assert {code.split()[1] for code in CODE if code.startswith("make ")} == targets
+
+
+def test_every_config_example_loads():
+    examples = re.findall(
+        r"^```toml\n(?!#)(.*?)^```", MANUAL, re.M | re.S
+    )  # A comment names another program's file.
+    assert examples
+    for example in examples:
+        config.Config.model_validate(tomllib.loads(example))
+
+
+def test_every_setting_is_in_the_docs_and_no_other():
+    page = PAGES[ROOT / "docs/configuration.md"]
+    sections = [
+        each for each in vars(config).values() if isinstance(each, type) and issubclass(each, BaseModel)
+    ]
+    keys = {key for section in sections for key in section.model_fields} - set(config.Config.model_fields)
+    documented = {key.rpartition(".")[2] for key in re.findall(r"^\| `([a-z_.]+)` \|", page, re.M)}
+    assert documented - set(config.Config.model_fields) == keys
+    for name, field in Settings.model_fields.items():
+        assert f"`{field.validation_alias or name.upper()}`" in page
+
+
+def test_every_button_and_metric_in_the_docs_exists():
+    usage = PAGES[ROOT / "docs/usage.md"] + PAGES[ROOT / "docs/privacy.md"]
+    for label in re.findall(r"\*\*([A-Z][a-z ]+)\*\*", usage):
+        assert f'"{label}"' in SOURCE
+    documented = {
+        name.removesuffix("_total")
+        for name in re.findall(r"`(roundtable_\w+)`", PAGES[ROOT / "docs/operations.md"])
+    }
+    assert documented == set(re.findall(r'(?:Counter|Gauge|Histogram)\(\s*"(\w+)"', SOURCE))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+def test_every_link_leads_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", PAGES[page]):
+        path = (page.parent / target).resolve() if target else page
+        assert path.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
+            assert anchor in {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
