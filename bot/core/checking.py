@@ -5,10 +5,18 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from bot.core import blind
-from bot.core.host_reply import Attribution, Claim, Dispute, HostReply, Verdict, as_prose, parse_reply
+from bot.core.host_reply import (
+    Attribution,
+    Claim,
+    Dispute,
+    HostReply,
+    Verdict,
+    as_prose,
+    is_parroted,
+    parse_reply,
+)
 from bot.core.outcome import Answer
 from bot.core.parts import HostModel, Turn
-from bot.core.prompts import template
 from bot.core.quotes import excerpt, locate
 from bot.core.synthesis import HEADINGS, Divergence, Point, Quotation, Synthesis
 from bot.core.view import View
@@ -136,9 +144,7 @@ class _Checker:
         yield blind.masked(self.table, turn, text)
 
     def _named(self, text: str) -> str:
-        # A weak model copies the form in place of filling it in.
-        is_parroted = f'"{text}"' in template("host")
-        return "" if is_parroted else blind.with_names(self.table, text)
+        return "" if is_parroted(text) else blind.with_names(self.table, text)
 
     def _texts(self, texts: Iterable[str]) -> tuple[str, ...]:
         return tuple(filter(None, map(self._named, texts)))

@@ -9,6 +9,8 @@ from typing import Annotated, Any, TypeVar
 import json_repair
 from pydantic import BaseModel, BeforeValidator, model_validator
 
+from bot.core.prompts import template
+
 MAX_TRIES = 200  # Opening braces to try, so that a reply full of them stays cheap.
 MAX_REPAIRED_CHARS = 40_000
 
@@ -115,8 +117,16 @@ def as_prose(text: str) -> str:
     if not _OBJECT_START.match(text.strip().removeprefix("```json").removeprefix("```").lstrip("[ \n")):
         return text
     with suppress(RecursionError):
-        return "\n\n".join(dict.fromkeys(_strings(next(_objects(text), None)))) or text
+        said = (
+            each for each in _strings(next(_objects(text), None)) if len(each) > 1 and not is_parroted(each)
+        )
+        return "\n\n".join(dict.fromkeys(said)) or text
     return text
+
+
+def is_parroted(text: str) -> bool:
+    """A weak model copies the form in place of filling it in."""
+    return f'"{text}"' in template("host")
 
 
 def _fullness(reply: BaseModel) -> int:

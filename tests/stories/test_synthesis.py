@@ -209,6 +209,17 @@ async def test_a_host_that_copies_the_form_or_leaves_parts_out_is_not_taken_at_i
     assert "the Host left out its divergences and recommendation" in record
 
 
+async def test_prose_salvaged_from_a_useless_structure_leaves_out_the_copied_form(team):
+    useless = {
+        "agreements": [
+            {"point": "held by two or more seats", "support": [{"seat": "A", "quote": "Both like cake."}]}
+        ]
+    }
+    host_says(team, lambda synthesis: useless)
+    synthesis = (await (await team.ask(AUTO)).concluded()).partition("## Host Synthesis")[2]
+    assert "**Unchecked.**" in synthesis and re.findall(r"^> (.+)", synthesis, re.M) == ["Both like cake."]
+
+
 async def test_a_synthesis_says_when_later_answers_have_overtaken_it(team):
     thread = await team.ask(AUTO)
     await thread.press("Reopen")
