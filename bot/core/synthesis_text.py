@@ -106,7 +106,8 @@ class _Writer:
         lines = [f"- **{text(divergence.topic or 'They differ')}**"]
         for side in divergence.sides:
             backing = "; ".join(f"@{text(each.label)}: {self._quote(each)}" for each in side.support)
-            evidence = f" · *Evidence:* {text(side.evidence)}" if side.evidence else ""
+            stop = "." if side.text[-1:].isalnum() else ""
+            evidence = f"{stop} *Evidence:* {text(side.evidence)}" if side.evidence else ""
             lines.append(f"  - {text(side.text)}{evidence} ({backing})")
         if divergence.sides_dropped:
             lines.append(
