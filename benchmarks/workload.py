@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bot.sandbox.providers import Reply, Request
 from bot.seats.catalog import providers
-from tests.support.models import VIEWS, honest_synthesis, is_host
+from tests.support.models import MODELS, VIEWS, honest_synthesis, is_host
 from tests.support.replicas import ProcessTeam, Replica
 from tests.support.team import QUESTION, WIRES, Thread
 
@@ -33,8 +33,8 @@ def delay_models(team: ProcessTeam, seconds: float, **slower: float) -> None:
     def respond(request: Request) -> Reply:
         if is_host(request):
             return Reply(json.dumps(honest_synthesis(request)), delay=seconds)
-        seat = next(label.lower() for label, name in SEATS.items() if name == request.model)
-        return Reply(f"{VIEWS[f'{seat}-seat']}\n\n{REASONS}", delay=slower.get(seat, seconds))
+        seat = next(label for label, name in SEATS.items() if name == request.model)
+        return Reply(f"{VIEWS[MODELS[seat]]}\n\n{REASONS}", delay=slower.get(seat.lower(), seconds))
 
     team.providers.respond = respond
 

@@ -54,9 +54,8 @@ def test_every_make_target_in_the_docs_exists():
 
 
 def test_every_config_example_loads():
-    examples = re.findall(
-        r"^```toml\n(?!#)(.*?)^```", MANUAL, re.M | re.S
-    )  # A comment names another program's file.
+    # One that opens with a comment is another program's file.
+    examples = re.findall(r"^```toml\n(?!#)(.*?)^```", MANUAL, re.M | re.S)
     assert examples
     for example in examples:
         config.Config.model_validate(tomllib.loads(example))

@@ -141,7 +141,8 @@ class _Checker:
     def _copies(self, turn: Turn, text: str) -> Iterator[str]:
         """The Host read the masked copy, and may have quoted the mask."""
         yield text
-        yield blind.masked(self.table, turn, text)
+        if (masked := blind.masked(self.table, turn, text)) != text:
+            yield masked
 
     def _named(self, text: str) -> str:
         return "" if is_parroted(text) else blind.with_names(self.table, text)

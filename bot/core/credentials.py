@@ -137,7 +137,6 @@ _RULES = (
         _is_assigned_token,
     ),
 )
-_COMPILED = [(rule, re.compile(rule.pattern, re.ASCII)) for rule in _RULES]
 # Enough of a value to judge it by, however long it is.
 _JUDGED_CHARS = 300
 
@@ -157,8 +156,8 @@ def redact(text: str) -> str:
 
 
 def _findings(text: str) -> Iterator[tuple[str, tuple[int, int]]]:
-    for rule, pattern in _COMPILED:
-        for match in pattern.finditer(text):
-            last_group = pattern.groups
+    for rule in _RULES:
+        for match in re.finditer(rule.pattern, text, re.ASCII):
+            last_group = match.re.groups
             if rule.accepts(match[last_group][:_JUDGED_CHARS]):
                 yield rule.kind, match.span(last_group)

@@ -1,7 +1,7 @@
 """The one way in which a roundtable changes: a transition, stored atomically, then the work that it is owed."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, TypeVar
@@ -98,13 +98,7 @@ class Engine:
 
     async def settle(self, table_id: str, transition: Transition, *, at: datetime | None = None) -> None:
         """Store a result that cannot be had again for free, waiting out Redis if it is down."""
-        while True:
-            try:
-                await self.change(table_id, transition, at=at)
-            except RedisError:
-                await asyncio.sleep(REDIS_RETRY_S)
-            else:
-                return
+        await despite_outage(lambda: self.change(table_id, transition, at=at))
 
     async def wake(self, table_id: str) -> None:
         """Pick a roundtable up from wherever it stands."""
@@ -174,6 +168,15 @@ class Engine:
         elif deadline := flow.next_deadline(table):
             await self.docket.replace(TIMER_TASK, deadline, _timer_key(table.id))(table.id, deadline)
         return min(again_s or OWED_RECHECK_S, OWED_RECHECK_S) if self.owed(table) else again_s
+
+
+async def despite_outage(write: Callable[[], Awaitable[T]]) -> T:
+    """Try a write again for as long as Redis is down."""
+    while True:
+        try:
+            return await write()
+        except RedisError:
+            await asyncio.sleep(REDIS_RETRY_S)
 
 
 def _timer_key(table_id: str) -> str:

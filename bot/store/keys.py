@@ -28,10 +28,6 @@ class Keys:
         """Hash: the slash commands that were acknowledged, and are still being dealt with."""
         return f"{self.prefix}:intake"
 
-    def attended(self, name: str) -> str:
-        """String: there while a process is dealing with that command."""
-        return f"{self.prefix}:attended:{name}"
-
     @property
     def due(self) -> str:
         """Sorted set: the roundtables that are owed something, by when to look at each again."""

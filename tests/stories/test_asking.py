@@ -52,14 +52,14 @@ async def test_bad_input_gets_its_cause_and_its_text_back(team, typed, cause):
     await team.ann.command(team.channel, typed)
 
     await team.told(cause)
-    await team.until(
-        lambda: (
-            "".join(
-                note.shown.partition("what you wrote:\n")[2] or note.shown for note in team.ann.ephemerals
-            )
-            == typed
+
+    def given_back():
+        return "".join(
+            note.shown.partition("what you wrote:\n")[2] or note.shown for note in team.ann.ephemerals
         )
-    )
+
+    await team.until(lambda: len(given_back()) >= len(typed))  # A long text comes in several notes.
+    assert given_back() == typed
     assert not team.channel.messages and not team.providers.requests
 
 

@@ -12,7 +12,7 @@ from contextlib import asynccontextmanager, suppress
 from redis.exceptions import RedisError
 from slack_bolt.async_app import AsyncAck
 
-from bot.jobs.engine import REDIS_RETRY_S
+from bot.jobs.engine import despite_outage
 from bot.slack.api import Json, SlackTrouble
 from bot.slack.blocks import section
 from bot.slack.listeners.foreground import Foreground
@@ -35,7 +35,7 @@ _MISSED = "I was interrupted, and may have missed your command in <#{}>. If noth
 class Reception:
     def __init__(self, space: Workspace) -> None:
         self._space = space
-        self._intake = Intake(space.engine.tables.redis, space.engine.tables.keys)
+        self._intake = Intake(space.engine.tables.redis, space.engine.tables.keys, space.engine.shared)
         self._foreground = Foreground()
 
     async def listen(self, ack: AsyncAck, body: Json) -> None:
@@ -78,14 +78,8 @@ class Reception:
             await _ends(work)
         if keeping:
             await asyncio.wait([keeping])
-        await self._drop(act)
-
-    async def _drop(self, act: Interaction) -> None:
-        """Even a write that seemed to fail can land late, and would start what its asker was told had failed."""
-        while True:
-            with suppress(RedisError):
-                return await self._intake.drop(act.table_id)
-            await asyncio.sleep(REDIS_RETRY_S)
+        # Even a write that seemed to fail can land late, and would start what its asker was told had failed.
+        await despite_outage(lambda: self._intake.drop(act.table_id))
 
 
 async def _ends(work: asyncio.Task[None]) -> bool:
