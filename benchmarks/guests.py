@@ -11,7 +11,7 @@ from pathlib import Path
 
 from redis.asyncio import Redis
 
-from bot.mailbox.convention import MAX_WAIT_S, Mail, Receipt
+from bot.mailbox.convention import MAX_WAIT_S, Mail, ToolResult
 from bot.mailbox.link import Link
 from bot.telemetry import start_logging
 from tests.mailbox.harness import TOKENS, Replica, replica
@@ -63,7 +63,7 @@ async def _delay_ms(storing: Replica, link: Link) -> float:
     await storing.ask()
     mail = await waiting
     delay_s = time.perf_counter() - started
-    await link.call("mailbox_release", Receipt, delivery_id=mail.delivery_id, reason="Only measuring.")
+    await link.call("mailbox_release", ToolResult, delivery_id=mail.delivery_id, reason="Only measuring.")
     return delay_s * 1000
 
 

@@ -16,12 +16,12 @@ from pathlib import Path
 from redis.asyncio import Redis
 
 from benchmarks.table import table as tabulated
-from bot.core.parts import Channel
-from bot.core.table import Roundtable
+from bot.core.domain.models import Channel
+from bot.core.domain.roundtable import Roundtable
 from bot.sandbox.providers import ProviderStandIn, Request
 from bot.sandbox.slack import SlackStandIn
 from bot.store.keys import Keys
-from bot.store.tables import Tables
+from bot.store.roundtables import RoundtableStore
 from bot.telemetry import start_logging
 from tests.support.models import behave, is_host
 from tests.support.redis_server import RedisServer
@@ -62,7 +62,7 @@ async def measure() -> list[Row]:
             team = Team(slack, providers, server.url, Path(folder) / "data")
             providers.respond = _at_length
             try:
-                bench = _Bench(team, Tables(redis, Keys(slack.team_id)), await _original(team))
+                bench = _Bench(team, RoundtableStore(redis, Keys(slack.team_id)), await _original(team))
                 return [await bench.row(size) for size in SIZES]
             finally:
                 await team.stop()
@@ -75,15 +75,15 @@ async def _original(team: Team) -> Roundtable:
     await thread.fill("Record decision", {"what": "Pilot it.", "why": _prose(300)})
     await thread.record(holding="## Decision")
     table: Roundtable = await team.stored(thread)
-    for name, text in (await team.engine.tables.view(table)).texts.items():
+    for name, text in (await team.engine.store.view(table)).texts.items():
         table.keep(name, text)
     await team.stop()
     return table
 
 
 class _Bench:
-    def __init__(self, team: Team, tables: Tables, original: Roundtable) -> None:
-        self._team, self._tables, self._original = team, tables, original
+    def __init__(self, team: Team, store: RoundtableStore, original: Roundtable) -> None:
+        self._team, self._tables, self._original = team, store, original
         self._stored = 0
         self._channels = [
             team.slack.add_channel(
@@ -99,7 +99,7 @@ class _Bench:
         for _ in range(STARTS):
             await self._team.stop()
             starts.append(await _median_ms(lambda: self._team.start(limits={"per_user_per_hour": 0}), runs=1))
-        sweep_ms = await _median_ms(self._team.engine.tables.claim_due)
+        sweep_ms = await _median_ms(self._team.engine.store.claim_due)
         views = asyncio.create_task(self._views())
         stall_ms = await _longest_stall_ms(views)
         ask_ms = statistics.median([await self._ask_ms() for _ in range(RUNS)])

@@ -15,18 +15,18 @@ from starlette.routing import Route
 from bot import web
 from bot.config import Config
 from bot.core.errors import SetupError
-from bot.jobs.engine import Engine
-from bot.jobs.opening import NO_SEATS, Screen
-from bot.jobs.runtime import open_engine
-from bot.jobs.worker import working
+from bot.engine.create import NO_SEATS, Screen
+from bot.engine.engine import Engine
+from bot.engine.runtime import open_engine
+from bot.engine.worker import working
 from bot.manifest import create_app_link
 from bot.settings import Settings
-from bot.slack.api import SlackApi
 from bot.slack.app import build_app
-from bot.slack.connection import signed_in, socket_mode
-from bot.slack.directory import Directory
-from bot.slack.listeners.reception import Reception
-from bot.slack.surface import Workspace
+from bot.slack.client.api import SlackApi
+from bot.slack.client.connection import signed_in, socket_mode
+from bot.slack.client.directory import Directory
+from bot.slack.listeners.command_receiver import CommandReceiver
+from bot.slack.workspace import Workspace
 from bot.store.server import redis_url
 from bot.telemetry import log, start_logging
 
@@ -99,20 +99,20 @@ async def running(
             redis_url(_plain(settings.redis_url), settings.data_dir, allow_memory=allow_memory)
         )
         engine = await stack.enter_async_context(open_engine(config, environ, url, installation.team_id))
-        api = SlackApi(client, engine.shared, installation)
+        api = SlackApi(client, engine.cache, installation)
         engine.surface = space = Workspace(engine, api, Directory(api), screen)
         await _warm_up(engine)
         await stack.enter_async_context(working(engine, grace_s=grace_s))
-        reception = Reception(space)
-        await stack.enter_async_context(reception.sweeping())
+        receiver = CommandReceiver(space)
+        await stack.enter_async_context(receiver.sweeping())
 
-        checks: dict[str, web.Check] = {"redis": engine.tables.answers}
+        checks: dict[str, web.Check] = {"redis": engine.store.ping}
         routes: list[Route] = []
         guests = await _mailbox(stack, engine, environ) if listens else None
         if guests:
             routes.append(Route("/mcp", guests))
         if listens:
-            app = build_app(space, reception, _plain(settings.slack_signing_secret))
+            app = build_app(space, receiver, _plain(settings.slack_signing_secret))
             if settings.slack_app_token:
                 socket = await stack.enter_async_context(
                     socket_mode(app, settings.slack_app_token.get_secret_value())

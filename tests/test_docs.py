@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from bot import config
 from bot.cli.commands import app
-from bot.core.command import USAGE, parse
+from bot.core.text.command import USAGE, parse
 from bot.settings import Settings
 
 ROOT = Path(__file__).parent.parent

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bot.archive.files import replace, write_record
-from bot.core.markdown import inline, slug
-from bot.core.record import brief_section, record, synthesis_section, turn_section
-from bot.core.table import Roundtable
-from bot.core.view import View
-from bot.core.words import count
+from bot.core.domain.public_view import View
+from bot.core.domain.roundtable import Roundtable
+from bot.core.render.phrases import count
+from bot.core.render.record import brief_section, record, synthesis_section, turn_section
+from bot.core.text.markdown import inline, slug
 
 
 def write_entry(folder: Path, view: View) -> list[Path]:
@@ -24,7 +24,7 @@ def write_entry(folder: Path, view: View) -> list[Path]:
 
 def commit_message(table: Roundtable) -> str:
     """Of what people wrote, only the slug is in it."""
-    kinds = [entry.kind for entry in table.minutes if entry.kind in ("synthesis", "decision", "outcome")]
+    kinds = [entry.kind for entry in table.events if entry.kind in ("synthesis", "decision", "outcome")]
     participants = count(len(table.participants), "participant")
     return f"Record {kinds[-1]}: {table.slug} ({participants})\n\nRoundtable: {table.id}"
 

@@ -9,14 +9,14 @@ from redis.exceptions import RedisError
 
 from bot.archive.files import write_record, writing_in
 from bot.archive.madr import write_decisions
+from bot.core.domain.public_view import View
 from bot.core.errors import Refusal, SetupError
-from bot.core.record import record
-from bot.core.view import View
-from bot.core.words import count
+from bot.core.render.phrases import count
+from bot.core.render.record import record
 from bot.settings import Settings
 from bot.store.keys import Keys
+from bot.store.roundtables import RoundtableStore
 from bot.store.server import redis_url
-from bot.store.tables import Tables
 
 
 async def export_all(settings: Settings, folder: Path, *, madr: bool) -> str:
@@ -45,17 +45,17 @@ async def _write(views: AsyncIterator[View], folder: Path, madr: bool) -> str:
 
 async def _views(redis: Redis, skipped: Counter[str]) -> AsyncIterator[View]:
     for workspace in await _workspaces(redis):
-        tables = Tables(redis, Keys(workspace))
-        for table_id in await tables.ids():
+        store = RoundtableStore(redis, Keys(workspace))
+        for table_id in await store.ids():
             try:
-                stored = await tables.load(table_id)
+                stored = await store.load(table_id)
             except Refusal:
                 skipped["stored by a newer version"] += 1
                 continue
-            if stored and stored.table.held:
+            if stored and stored.table.awaits_credential_check:
                 skipped["held back for a credential"] += 1
             elif stored and not stored.table.deleted:
-                yield await tables.view(stored.table)
+                yield await store.view(stored.table)
 
 
 async def _workspaces(redis: Redis) -> list[str]:

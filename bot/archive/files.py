@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from bot.core.domain.roundtable import Roundtable
 from bot.core.errors import SetupError
-from bot.core.markdown import MAX_SLUG, inline
-from bot.core.table import Roundtable
+from bot.core.text.markdown import MAX_SLUG, inline
 
 # The record's own line. Whatever people and models wrote is quoted, so none of it can start a line like this.
 _ID_LINE = re.compile(r"^- \*\*Roundtable:\*\* (.+)$", re.MULTILINE)

@@ -9,8 +9,8 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot.core.credentials import redact
-from bot.core.words import shorten
+from bot.core.render.phrases import shorten
+from bot.core.text.credentials import redact
 
 GIT_TIMEOUT_S = 60
 LOCK_POLL_S = 0.05
@@ -22,7 +22,7 @@ _PASSED_ON = ("PATH", "HOME", "XDG_CONFIG_HOME", "TMPDIR", "GNUPGHOME", "SSH_AUT
 _PASSED_ON_PREFIXES = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_CONFIG_")
 
 
-class GitTrouble(Exception):
+class GitError(Exception):
     """The message is the cause, in a line that may be shown to the team."""
 
 
@@ -33,14 +33,14 @@ class Repository:
     async def check(self) -> Path:
         """Git's own directory, if the folder is one that can be committed to."""
         if not self.folder.is_dir():
-            raise GitTrouble("the folder does not exist")
+            raise GitError("the folder does not exist")
         inside, git_dir = (await self._git("rev-parse", "--is-inside-work-tree", "--absolute-git-dir")).split(
             "\n", 1
         )
         if inside != "true":
-            raise GitTrouble("the repository has no work tree")
+            raise GitError("the repository has no work tree")
         if not (os.access(self.folder, os.W_OK) and os.access(git_dir, os.W_OK)):
-            raise GitTrouble("the repository is read-only")
+            raise GitError("the repository is read-only")
         return Path(git_dir)
 
     @asynccontextmanager
@@ -62,8 +62,8 @@ class Repository:
             return
         try:
             await self._git(*await self._identity(), "commit", "--only", "--message", message, "--", *names)
-        except GitTrouble:
-            with suppress(GitTrouble):  # Left staged, they would slip into someone's next commit.
+        except GitError:
+            with suppress(GitError):  # Left staged, they would slip into someone's next commit.
                 await self._git("reset", "--quiet", "--", *names)
             raise
 
@@ -71,7 +71,7 @@ class Repository:
         try:
             for role in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"):
                 await self._git("-c", "user.useConfigOnly=true", "var", role)
-        except GitTrouble:
+        except GitError:
             return _OWN_IDENTITY
         return ()
 
@@ -91,16 +91,16 @@ class Repository:
                 start_new_session=True,  # No passphrase prompt, and its hooks can be ended with it.
             )
         except FileNotFoundError:
-            raise GitTrouble("git is not installed") from None
+            raise GitError("git is not installed") from None
         try:
             output, errors = await asyncio.wait_for(git.communicate(), GIT_TIMEOUT_S)
         except TimeoutError:
-            raise GitTrouble(f"git did not finish within {GIT_TIMEOUT_S} s") from None
+            raise GitError(f"git did not finish within {GIT_TIMEOUT_S} s") from None
         finally:
             if git.returncode is None:
                 with suppress(ProcessLookupError):
                     os.killpg(git.pid, signal.SIGTERM)  # On this signal, git removes its lock files.
         if git.returncode:
             said = errors.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
-            raise GitTrouble(shorten(redact(said), MAX_CAUSE_CHARS).rstrip(".:") or "git gave no reason")
+            raise GitError(shorten(redact(said), MAX_CAUSE_CHARS).rstrip(".:") or "git gave no reason")
         return os.fsdecode(output).strip("\n")

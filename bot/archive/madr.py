@@ -8,12 +8,12 @@ from pathlib import Path
 import yaml
 
 from bot.archive.files import id_line, owner_of, replace
-from bot.core import words
-from bot.core.markdown import inline, quoted
-from bot.core.parts import Decision
-from bot.core.record import TITLE_CHARS
-from bot.core.synthesis import Synthesis
-from bot.core.view import View
+from bot.core.domain.public_view import View
+from bot.core.domain.team import Decision
+from bot.core.render import phrases
+from bot.core.render.record import TITLE_CHARS
+from bot.core.synthesis.schema import Synthesis
+from bot.core.text.markdown import inline, quoted
 
 _ADR_NAME = re.compile(r"(\d{4,5})-.*\.md")  # A record's name starts with eight digits.
 
@@ -47,12 +47,12 @@ def _adr(view: View, index: int, status: str) -> str:
         "status": status,
         "date": decision.at.date(),
         "decision-makers": list(
-            dict.fromkeys(words.shorten(each.name, 80) for each in (decision.by, decision.owner))
+            dict.fromkeys(phrases.shorten(each.name, 80) for each in (decision.by, decision.owner))
         ),
     }
     parts = [
         f"---\n{yaml.safe_dump(front, allow_unicode=True, sort_keys=False)}---",
-        f"# {inline(words.shorten(decision.what, TITLE_CHARS))}",
+        f"# {inline(phrases.shorten(decision.what, TITLE_CHARS))}",
         "## Context and Problem Statement",
         *(quoted(text) for text in (table.question, table.context) if text),
         "## Considered Options",
@@ -67,7 +67,7 @@ def _adr(view: View, index: int, status: str) -> str:
 
 def _synthesis_before(view: View, decision: Decision) -> Synthesis | None:
     """The one that the team had in front of it."""
-    shown = [each.ref for each in view.table.minutes if each.kind == "synthesis" and each.at <= decision.at]
+    shown = [each.ref for each in view.table.events if each.kind == "synthesis" and each.at <= decision.at]
     return view.synthesis(view.table.drafts[shown[-1]]) if shown else None
 
 
@@ -75,7 +75,7 @@ def _options(synthesis: Synthesis | None) -> Iterator[str]:
     if synthesis is None:
         return
     for point in [side for each in synthesis.divergences for side in each.sides] or synthesis.verdicts:
-        holders = words.labels(dict.fromkeys(quotation.label for quotation in point.support))
+        holders = phrases.labels(dict.fromkeys(quotation.label for quotation in point.support))
         yield f"- {inline(f'{point.text or point.support[0].text} ({holders})')}"
 
 
@@ -93,8 +93,8 @@ def _outcome(decision: Decision) -> Iterator[str]:
 
 def _facts(view: View, decision: Decision, synthesis: Synthesis | None) -> Iterator[str]:
     facts = {
-        **words.decision_facts(decision),
-        "Seats": words.labels(each.label for each in view.table.participants),
+        **phrases.decision_facts(decision),
+        "Seats": phrases.labels(each.label for each in view.table.participants),
         "The Host advised": synthesis.recommendation if synthesis else "",
         "Main uncertainty": synthesis.uncertainty if synthesis else "",
         "Caveat": synthesis.absences if synthesis else "",

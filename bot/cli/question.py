@@ -4,8 +4,8 @@ import os
 import re
 import sys
 
-from bot.core.command import Command, Options, check_question, parse
 from bot.core.errors import Refusal
+from bot.core.text.command import Command, Options, check_question, parse
 from bot.sources.reading import MAX_BYTES
 
 STDIN = "-"

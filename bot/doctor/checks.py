@@ -8,10 +8,10 @@ from redis.asyncio import Redis
 from redis.exceptions import RedisError
 from rich.console import Console
 
-from bot.archive.git import GitTrouble, Repository
+from bot.archive.git import GitError, Repository
 from bot.config import DEFAULT_PATH, load_config
 from bot.core.errors import SetupError
-from bot.core.words import count
+from bot.core.render.phrases import count
 from bot.doctor import slack
 from bot.doctor.finding import Finding
 from bot.doctor.seats import seats
@@ -68,7 +68,7 @@ async def _archive(folder: Path | None) -> list[Finding]:
         return []
     try:
         await Repository(folder).check()
-    except (GitTrouble, OSError) as trouble:
+    except (GitError, OSError) as trouble:
         mend = (
             "[archive] repo must be a folder that this user can write, in a repository made with `git init`."
         )

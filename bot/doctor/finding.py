@@ -5,7 +5,7 @@ from typing import Literal
 
 from rich.text import Text
 
-from bot.terminal.text import plain
+from bot.terminal.text import styled
 
 SUBJECT_WIDTH = 14
 
@@ -21,7 +21,7 @@ class Finding:
     @property
     def line(self) -> Text:
         return Text.assemble(
-            plain(f"{self.verdict:6}", _COLOURS[self.verdict]),
-            plain(f"{self.subject:{SUBJECT_WIDTH}} ", "bold"),
-            plain(self.detail),
+            styled(f"{self.verdict:6}", _COLOURS[self.verdict]),
+            styled(f"{self.subject:{SUBJECT_WIDTH}} ", "bold"),
+            styled(self.detail),
         )

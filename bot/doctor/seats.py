@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from contextlib import aclosing
 
 from bot.config import Config, ModelConfig, SeatConfig
+from bot.core.domain.model_call import Failure, Prompt
+from bot.core.domain.roundtable import MIN_FAMILIES
 from bot.core.errors import SetupError
-from bot.core.outcome import Failure, Prompt
-from bot.core.table import MIN_FAMILIES
-from bot.core.words import money
+from bot.core.render.phrases import money
 from bot.doctor.finding import Finding
-from bot.jobs.opening import NO_SEATS, Room
+from bot.engine.create import NO_SEATS, ChannelRoster
 from bot.seats import Models, Roster, build_roster
 
 CALL_TIMEOUT_S = 90
@@ -37,7 +37,7 @@ async def seats(config: Config, environ: Mapping[str, str]) -> list[Finding]:
             for seat in roster.seats
             if seat.route == "api"
         ]
-        if host := roster.host or next(iter(Room(config, roster, None).possible_hosts), None):
+        if host := roster.host or next(iter(ChannelRoster(config, roster, None).possible_hosts), None):
             calls.append(_call(models, "Host", host, timeout_s, search=False))
         else:
             notes.append(Finding("FAIL", "Host", "No model can write a synthesis. Name one under [host]."))

@@ -6,11 +6,11 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.core.errors import SetupError
-from bot.core.words import listing
+from bot.core.render.phrases import listing
 from bot.doctor.finding import Finding
 from bot.manifest import bot_scopes
 from bot.settings import Settings
-from bot.slack.connection import CALL_TIMEOUT_S, signed_in
+from bot.slack.client.connection import CALL_TIMEOUT_S, signed_in
 
 _APP_TOKEN = "Make an app-level token (xapp-…) with connections:write, under Basic Information."
 _TROUBLES = (SlackApiError, aiohttp.ClientError, TimeoutError, ValueError)

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import cast
 
-from bot.core.credentials import redact
-from bot.core.outcome import Answer, Cause, Failure, Prompt
-from bot.core.reasoning import strip_reasoning
+from bot.core.domain.model_call import Answer, Cause, Failure, Prompt
+from bot.core.text.credentials import redact
+from bot.core.text.reasoning import strip_reasoning
 from bot.mailbox.convention import MAX_REPLY_CHARS, MIN_SECRET_CHARS
 from bot.seats.failures import scrubbed
 from bot.telemetry import log

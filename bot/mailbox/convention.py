@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
-from bot.core.steering import MAX_PASTED_CHARS
+from bot.core.domain.steering import MAX_PASTED_CHARS
 
 ACTION = "roundtable_participant_turn"
 NO_ROLE = "Independent reviewer"
@@ -38,7 +38,7 @@ class Mail(BaseModel):
     total: int | None = Field(default=None, description="How many messages the group holds in this turn")
 
 
-class Receipt(BaseModel):
+class ToolResult(BaseModel):
     status: Literal["sent", "already_sent", "acknowledged", "released"]
     note: str = ""
 

@@ -1,8 +1,8 @@
 """A guest's messages, derived from the material that an API seat would get in the same turn."""
 
-from bot.core.packet import TurnMaterial
-from bot.core.parts import Turn
-from bot.core.table import Roundtable
+from bot.core.domain.models import Turn
+from bot.core.domain.roundtable import Roundtable
+from bot.core.prompts.seat import TurnMaterial
 from bot.mailbox.convention import (
     GROUP_PREFIX,
     INSTRUCTIONS,

@@ -15,7 +15,7 @@ from bot.core.errors import Refusal, SetupError
 from bot.mailbox.command import run_command
 from bot.mailbox.convention import MAX_WAIT_S, Mail, address_of
 from bot.mailbox.link import TOKEN_VARIABLE, Link
-from bot.mailbox.turn import Voice, take_turn
+from bot.mailbox.turn import Responder, take_turn
 from bot.seats import Models, always_searches
 from bot.settings import is_url
 from bot.telemetry import log, report
@@ -45,10 +45,10 @@ async def participate(
         name: value for name, value in environ.items() if name != TOKEN_VARIABLE and value.strip() != token
     }
     async with (
-        _voice(model, api_base, command, timeout_s, environ) as voice,
+        _responder(model, api_base, command, timeout_s, environ) as responder,
         aclosing(Link(url, token)) as link,
     ):
-        sitting = asyncio.create_task(_sit(link, address_of(seat), voice))
+        sitting = asyncio.create_task(_sit(link, address_of(seat), responder))
         loop = asyncio.get_running_loop()
         for number in STOP_SIGNALS:
             loop.add_signal_handler(number, sitting.cancel)
@@ -77,13 +77,13 @@ def _check(url: str, token: str, timeout_s: float) -> None:
 
 
 @asynccontextmanager
-async def _voice(
+async def _responder(
     model: str | None,
     api_base: str | None,
     command: Sequence[str] | None,
     timeout_s: float,
     environ: Mapping[str, str],
-) -> AsyncIterator[Voice]:
+) -> AsyncIterator[Responder]:
     if bool(model) == bool(command):
         raise SetupError("Give either --model MODEL, or a command after --.")
     if api_base and not (model and is_url(api_base, "http", "https")):
@@ -104,7 +104,7 @@ async def _voice(
         yield partial(models.ask, config, timeout_s=timeout_s)
 
 
-async def _sit(link: Link, address: str, voice: Voice) -> None:
+async def _sit(link: Link, address: str, responder: Responder) -> None:
     turns: dict[str, asyncio.Task[None]] = {}
     try:
         mail = await _next_turn(link, address, wait_s=0)
@@ -113,7 +113,7 @@ async def _sit(link: Link, address: str, voice: Voice) -> None:
             turns = {delivery_id: task for delivery_id, task in turns.items() if not task.done()}
             # After an outage, a turn that is still being worked on here comes again.
             if mail.delivery_id and mail.delivery_id not in turns:
-                turns[mail.delivery_id] = asyncio.create_task(_take(link, mail, voice))
+                turns[mail.delivery_id] = asyncio.create_task(_take(link, mail, responder))
             if len(turns) >= TURNS_AT_ONCE:
                 await asyncio.wait(turns.values(), return_when=asyncio.FIRST_COMPLETED)
             mail = await _next_turn(link, address, wait_s=MAX_WAIT_S)
@@ -137,9 +137,9 @@ async def _next_turn(link: Link, address: str, wait_s: float) -> Mail:
     return mail
 
 
-async def _take(link: Link, mail: Mail, voice: Voice) -> None:
+async def _take(link: Link, mail: Mail, responder: Responder) -> None:
     try:
         with suppress(SetupError):  # The wait for the next turn meets it too, and ends the run.
-            await take_turn(link, mail, voice)
+            await take_turn(link, mail, responder)
     except Exception as error:
         report("guest turn", error)

@@ -14,10 +14,10 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from bot.core.errors import SetupError
-from bot.jobs.engine import REDIS_RETRY_S, Engine
-from bot.mailbox.bell import Bell
+from bot.engine.engine import REDIS_RETRY_S, Engine
 from bot.mailbox.convention import MAX_REPLY_CHARS, MAX_WAIT_S
-from bot.mailbox.desk import Desk
+from bot.mailbox.notifier import Notifier
+from bot.mailbox.service import MailboxService
 from bot.mailbox.tools import DESK, mcp_server
 from bot.telemetry import log, report
 
@@ -28,40 +28,40 @@ MAX_REQUEST_BYTES = 3_000_000  # The longest reply fits even if JSON takes 12 by
 class Mailbox:
     """Lets a request through to the MCP server as the seat whose token it bears."""
 
-    def __init__(self, app: ASGIApp, desks: list[Desk], bell: Bell) -> None:
+    def __init__(self, app: ASGIApp, desks: list[MailboxService], notifier: Notifier) -> None:
         self._app = app
-        self._desks = [(_digest(desk.token), desk) for desk in desks if desk.token]
-        self._bell = bell
+        self._desks = [(_digest(service.token), service) for service in desks if service.token]
+        self._notifier = notifier
 
     def end_waits(self) -> None:
         """Answer every long poll now. An HTTP server that is stopping would otherwise wait for them."""
-        self._bell.close()
+        self._notifier.close()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = Headers(scope=scope)
         length = headers.get("content-length", "")
         app = self._app
-        if not (desk := self._admit(headers.get("authorization", ""))):
+        if not (service := self._admit(headers.get("authorization", ""))):
             message = "Send a guest seat's token, as Authorization: Bearer TOKEN."
             app = _error(401, message, {"WWW-Authenticate": "Bearer"})
         elif length.isdecimal() and int(length) > MAX_REQUEST_BYTES:  # The SDK counts too, but says less.
             app = _error(
                 413, f"The request is too large. A reply has at most {MAX_REPLY_CHARS:,} characters."
             )
-        await app({**scope, DESK: desk}, receive, send)
+        await app({**scope, DESK: service}, receive, send)
 
-    def _admit(self, authorization: str) -> Desk | None:
+    def _admit(self, authorization: str) -> MailboxService | None:
         scheme, _, token = authorization.partition(" ")
         offered = _digest(token.strip())
-        matches = [desk for digest, desk in self._desks if hmac.compare_digest(digest, offered)]
+        matches = [service for digest, service in self._desks if hmac.compare_digest(digest, offered)]
         return matches[0] if matches and scheme.lower() == "bearer" else None
 
 
 @asynccontextmanager
 async def mailbox(engine: Engine, environ: Mapping[str, str]) -> AsyncIterator[Mailbox]:
     """The app to mount at `/mcp`. Call its `end_waits` before stopping the HTTP server."""
-    bell = Bell(engine.tables.redis, engine.tables.keys.bell)
-    desks = _desks(engine, environ, bell)
+    notifier = Notifier(engine.store.redis, engine.store.keys.inbox_channel)
+    desks = _desks(engine, environ, notifier)
     server = mcp_server()
     server.streamable_http_app(  # Only for its session manager: the caller does the routing.
         stateless_http=True,
@@ -69,7 +69,7 @@ async def mailbox(engine: Engine, environ: Mapping[str, str]) -> AsyncIterator[M
         max_request_body_size=MAX_REQUEST_BYTES,
         transport_security=_host_rule(engine.config.server.allowed_hosts),
     )
-    app = Mailbox(server.session_manager.handle_request, desks, bell)
+    app = Mailbox(server.session_manager.handle_request, desks, notifier)
     # The SDK's task group gets a task of its own, or it would wrap our caller's errors in a group.
     started, finished = asyncio.Event(), asyncio.Event()
 
@@ -79,7 +79,7 @@ async def mailbox(engine: Engine, environ: Mapping[str, str]) -> AsyncIterator[M
             await finished.wait()
 
     serving = asyncio.create_task(serve())
-    chores = [bell.listen(), *(_turn_away(desk, bell) for desk in desks if not desk.token)]
+    chores = [notifier.listen(), *(_turn_away(service, notifier) for service in desks if not service.token)]
     tasks = [asyncio.create_task(chore) for chore in chores]
     try:
         await started.wait()
@@ -93,29 +93,29 @@ async def mailbox(engine: Engine, environ: Mapping[str, str]) -> AsyncIterator[M
         await serving
 
 
-def _desks(engine: Engine, environ: Mapping[str, str], bell: Bell) -> list[Desk]:
-    desks: list[Desk] = []
+def _desks(engine: Engine, environ: Mapping[str, str], notifier: Notifier) -> list[MailboxService]:
+    desks: list[MailboxService] = []
     for seat in engine.roster.seats:
         if not seat.token_env:
             continue
         token = environ.get(seat.token_env, "").strip()
         if not (token.isascii() and token.isprintable()):
             raise SetupError(f"{seat.token_env} holds a character that HTTP cannot carry. Use plain ASCII.")
-        if twin := next((desk.seat for desk in desks if token and desk.token == token), None):
+        if twin := next((service.seat for service in desks if token and service.token == token), None):
             raise SetupError(
                 f"{twin.token_env} and {seat.token_env} hold the same token. Give each guest one of its own."
             )
         if not token:
             log.warning("guest seat has no token", seat=seat.label, variable=seat.token_env)
-        desks.append(Desk(engine, bell, seat, token))
+        desks.append(MailboxService(engine, notifier, seat, token))
     return desks
 
 
-async def _turn_away(desk: Desk, bell: Bell) -> None:
+async def _turn_away(service: MailboxService, notifier: Notifier) -> None:
     """Nobody can come for the turns of a seat with no token. Asking for them fails each one, with that cause."""
-    while not bell.closed:
+    while not notifier.closed:
         try:
-            await desk.next_turn(MAX_WAIT_S)
+            await service.next_turn(MAX_WAIT_S)
         except Exception as error:
             if not isinstance(error, RedisError):
                 report("mailbox", error)

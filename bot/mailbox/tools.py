@@ -12,8 +12,8 @@ from redis.exceptions import RedisError
 from starlette.requests import Request
 
 from bot.core.errors import Refusal
-from bot.mailbox.convention import GROUP_PREFIX, MAX_WAIT_S, Mail, Receipt, address_of, parse_subject
-from bot.mailbox.desk import Desk
+from bot.mailbox.convention import GROUP_PREFIX, MAX_WAIT_S, Mail, ToolResult, address_of, parse_subject
+from bot.mailbox.service import MailboxService
 
 DESK = "roundtable.desk"  # Where the request's scope holds the seat that was admitted.
 MAX_ADDRESSES = 20
@@ -36,21 +36,21 @@ async def mailbox_recv(
     Your own address, participant/<your label in lower case>, is the default. It gives a turn, leased under a
     delivery_id, and wait_s (at most 25) waits for one. A turn's group address gives its material, in order.
     """
-    with _acting(context, as_person) as desk:
+    with _acting(context, as_person) as service:
         wanted = list(filter(None, [addresses] if isinstance(addresses, str) else addresses))
         if len(wanted) > MAX_ADDRESSES:
             raise Refusal(f"Name at most {MAX_ADDRESSES} addresses.")
         groups = [each.removeprefix(GROUP_PREFIX) for each in wanted if each.startswith(GROUP_PREFIX)]
         personal = [each for each in wanted if not each.startswith(GROUP_PREFIX)]
-        _ensure_own(desk, *personal)
+        _ensure_own(service, *personal)
         mail = Mail(status="no_message")
         for table_id in groups:
-            if (mail := await desk.read_group(table_id)).status == "received":
+            if (mail := await service.read_group(table_id)).status == "received":
                 return mail
         if groups and not personal:
             return mail
         patience_s = min(wait_s, MAX_WAIT_S) if wait_s > 0 else 0
-        return await desk.next_turn(patience_s, _request(context).is_disconnected)
+        return await service.next_turn(patience_s, _request(context).is_disconnected)
 
 
 async def mailbox_send(
@@ -61,49 +61,49 @@ async def mailbox_send(
     from_address: str = "",
     as_person: str = "",
     group: bool | str = True,
-) -> Receipt:
+) -> ToolResult:
     """Post your reply to a turn's group address. Sending the same turn twice posts once.
 
     The subject is "roundtable: <Task> r<Round> <Person>", from the turn's headers. The body is markdown.
     """
-    with _acting(context, from_address, as_person) as desk:
+    with _acting(context, from_address, as_person) as service:
         if not (named := parse_subject(subject)):
-            raise Refusal(f'The subject must be "roundtable: <Task> r<Round> {desk.address}".')
+            raise Refusal(f'The subject must be "roundtable: <Task> r<Round> {service.address}".')
         table_id, round_number, person = named
-        _ensure_own(desk, person)
+        _ensure_own(service, person)
         if to_address != GROUP_PREFIX + table_id or group not in (True, False, "", "true", to_address):
             raise Refusal(f"A reply goes to the group that its subject names: {GROUP_PREFIX}<Task>.")
-        return await desk.reply(table_id, round_number, body)
+        return await service.reply(table_id, round_number, body)
 
 
-async def mailbox_ack(context: Context, delivery_id: str) -> Receipt:
+async def mailbox_ack(context: Context, delivery_id: str) -> ToolResult:
     """End a personal delivery, once your reply is sent. Until then, an unacknowledged one comes again."""
-    with _acting(context) as desk:
-        return await desk.acknowledge(delivery_id)
+    with _acting(context) as service:
+        return await service.acknowledge(delivery_id)
 
 
-async def mailbox_release(context: Context, delivery_id: str, reason: str = "") -> Receipt:
+async def mailbox_release(context: Context, delivery_id: str, reason: str = "") -> ToolResult:
     """Hand a turn back. The team sees the reason, a question or a cause. With none, the turn comes again."""
-    with _acting(context) as desk:
-        return await desk.release(delivery_id, reason)
+    with _acting(context) as service:
+        return await service.release(delivery_id, reason)
 
 
 @contextmanager
-def _acting(context: Context, *claimed: str) -> Iterator[Desk]:
+def _acting(context: Context, *claimed: str) -> Iterator[MailboxService]:
     """A refusal is the tool's own answer. An outage is a protocol error, which tells a caller to try again."""
-    desk: Desk = _request(context).scope[DESK]
+    service: MailboxService = _request(context).scope[DESK]
     try:
-        _ensure_own(desk, *claimed)
-        yield desk
+        _ensure_own(service, *claimed)
+        yield service
     except Refusal as refusal:
         raise ToolError(str(refusal)) from None
     except RedisError:
         raise MCPError(INTERNAL_ERROR, "The mailbox cannot reach its store. Try again shortly.") from None
 
 
-def _ensure_own(desk: Desk, *names: str) -> None:
-    if any(name and desk.address not in (name.lower(), address_of(name)) for name in names):
-        raise Refusal(f"This token reads and speaks only as {desk.address}.")
+def _ensure_own(service: MailboxService, *names: str) -> None:
+    if any(name and service.address not in (name.lower(), address_of(name)) for name in names):
+        raise Refusal(f"This token reads and speaks only as {service.address}.")
 
 
 def _request(context: Context) -> Request:

@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
+from bot.core.domain.model_call import Answer, Failure, Prompt
 from bot.core.errors import Refusal
-from bot.core.outcome import Answer, Failure, Prompt
-from bot.mailbox.convention import INSTRUCTIONS, MAX_GROUP_MESSAGES, Control, Mail, Receipt
+from bot.mailbox.convention import INSTRUCTIONS, MAX_GROUP_MESSAGES, Control, Mail, ToolResult
 from bot.mailbox.link import Link
 from bot.telemetry import log
 
-Voice = Callable[[Prompt], Awaitable[Answer | Failure]]
+Responder = Callable[[Prompt], Awaitable[Answer | Failure]]
 
 RENEWALS_PER_LEASE = 3
 USUAL_LEASE_S = 30
@@ -23,9 +23,9 @@ STOPPED_READING = f"_This reply rests on the first {MAX_GROUP_MESSAGES} messages
 HIT_LIMIT = "_This answer hit its length limit._"
 
 
-async def take_turn(link: Link, delivery: Mail, voice: Voice) -> None:
+async def take_turn(link: Link, delivery: Mail, responder: Responder) -> None:
     try:
-        await _take(link, delivery, voice)
+        await _take(link, delivery, responder)
     except (
         Refusal
     ) as refusal:  # Late, too long, or not a turn at all. If it is still open, the table is told.
@@ -36,7 +36,7 @@ async def take_turn(link: Link, delivery: Mail, voice: Voice) -> None:
         raise
 
 
-async def _take(link: Link, delivery: Mail, voice: Voice) -> None:
+async def _take(link: Link, delivery: Mail, responder: Responder) -> None:
     try:
         control = Control.parse(delivery.body or "")
     except ValueError as missing:
@@ -48,7 +48,7 @@ async def _take(link: Link, delivery: Mail, voice: Voice) -> None:
     if last.status == "no_message" and last.total not in (None, len(messages)):
         await _release(link, delivery, "")  # A message was lost on its way. The turn comes again, whole.
         return
-    outcome = await _while_wanted(link, control, delivery, voice(_prompt(control, messages)))
+    outcome = await _while_wanted(link, control, delivery, responder(_prompt(control, messages)))
     if outcome is None:
         log.info("the table no longer waits for this turn", roundtable=control.task)
     elif isinstance(outcome, Failure):
@@ -56,7 +56,7 @@ async def _take(link: Link, delivery: Mail, voice: Voice) -> None:
     else:
         notes = [HIT_LIMIT * outcome.truncated, STOPPED_READING * (last.status == "received")]
         await _send(link, control, "\n\n".join(filter(None, [outcome.text, *notes])))
-        await link.call("mailbox_ack", Receipt, delivery_id=delivery.delivery_id)
+        await link.call("mailbox_ack", ToolResult, delivery_id=delivery.delivery_id)
         log.info("replied", roundtable=control.task, round=control.round)
 
 
@@ -107,7 +107,7 @@ async def _read(link: Link, control: Control) -> Mail:
 async def _send(link: Link, control: Control, body: str) -> None:
     await link.call(
         "mailbox_send",
-        Receipt,
+        ToolResult,
         to_address=control.group,
         from_address=control.person,
         as_person=control.person,
@@ -120,4 +120,4 @@ async def _send(link: Link, control: Control, body: str) -> None:
 async def _release(link: Link, delivery: Mail, reason: str) -> None:
     log.warning("handing the turn back", delivery=delivery.delivery_id, reason=reason or None)
     with suppress(Refusal):  # The roundtable is gone.
-        await link.call("mailbox_release", Receipt, delivery_id=delivery.delivery_id, reason=reason)
+        await link.call("mailbox_release", ToolResult, delivery_id=delivery.delivery_id, reason=reason)

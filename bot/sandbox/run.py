@@ -9,8 +9,8 @@ from zoneinfo import available_timezones
 from pydantic import SecretStr
 
 from bot.config import ArchiveConfig, Config, ServerConfig
-from bot.core.table import MIN_FAMILIES
-from bot.core.words import labels
+from bot.core.domain.roundtable import MIN_FAMILIES
+from bot.core.render.phrases import labels
 from bot.manifest import create_app_link
 from bot.sandbox.page import serve_page
 from bot.sandbox.sample import only_the_sample, script, scripted_models

@@ -4,11 +4,11 @@ import copy
 from typing import TYPE_CHECKING, Any
 
 from bot.config import ModelConfig
-from bot.core.outcome import Answer, Cause, Prompt
-from bot.core.reasoning import clean_text, strip_reasoning
-from bot.seats.catalog import OLLAMA, Route
+from bot.core.domain.model_call import Answer, Cause, Prompt
+from bot.core.text.reasoning import clean_text, strip_reasoning
+from bot.seats.catalog import OLLAMA, Endpoint
 from bot.seats.exchange import Exchange
-from bot.seats.failures import Setback, broken_connection, rejection, setback, unreadable
+from bot.seats.failures import AttemptError, attempt_error, broken_connection, rejection, unreadable
 from bot.seats.search import citations_in, places_searched, search_arguments
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ _ENDING_KEYS = ("finish_reason", "stop_reason", "finishReason", "done_reason", "
 _STREAM_ENDS = {"response.completed", "response.incomplete"}
 
 
-def arguments_for(model: ModelConfig, route: Route, prompt: Prompt, *, search: bool) -> dict[str, Any]:
+def arguments_for(model: ModelConfig, route: Endpoint, prompt: Prompt, *, search: bool) -> dict[str, Any]:
     said = (("system", prompt.system), ("user", prompt.user))
     arguments = copy.deepcopy(model.params) | {
         "model": f"{route.provider}/{route.name}",
@@ -57,8 +57,8 @@ def ollama_window(model: ModelConfig) -> int:
 
 
 def fault_in(
-    exchange: Exchange, error: Exception | None, route: Route, arguments: dict[str, Any], *, search: bool
-) -> Setback | None:
+    exchange: Exchange, error: Exception | None, route: Endpoint, arguments: dict[str, Any], *, search: bool
+) -> AttemptError | None:
     """What kept a whole, readable reply from arriving, if anything did."""
     if exchange.error:
         return broken_connection(exchange)
@@ -69,29 +69,29 @@ def fault_in(
     # LiteLLM may report "stop" for a stream that merely closed, so look for the provider's own ending.
     ended = exchange.texts(*_ENDING_KEYS) or not _STREAM_ENDS.isdisjoint(exchange.texts("type"))
     if exchange.is_json_stream and not ended and not _holds_nothing(exchange):
-        return setback(Cause.CUT_OFF, "The stream closed before the answer ended; retry.", passing=True)
+        return attempt_error(Cause.CUT_OFF, "The stream closed before the answer ended; retry.", passing=True)
     if error and _holds_nothing(exchange):
-        return setback(Cause.EMPTY, NO_ANSWER)
+        return attempt_error(Cause.EMPTY, NO_ANSWER)
     return unreadable() if exchange.headers.get("content-type", "").startswith("text/html") else None
 
 
-def judge(completion: "Completion", exchange: Exchange, *, search: bool) -> Answer | Setback:
+def judge(completion: "Completion", exchange: Exchange, *, search: bool) -> Answer | AttemptError:
     cost = completion.cost_usd
     if completion.finish == "content_filter" or exchange.texts("refusal", "blockReason"):
         detail = "The model declined to answer; reword the question or use another seat."
-        return setback(Cause.REFUSED, detail, cost_usd=cost)
+        return attempt_error(Cause.REFUSED, detail, cost_usd=cost)
     text = strip_reasoning(completion.text)
     at_limit = completion.finish == "length"
     if not text and at_limit:
         detail = "The model spent its whole length limit on reasoning; raise max_tokens in the seat's params."
-        return setback(Cause.EMPTY, detail, cost_usd=cost)
+        return attempt_error(Cause.EMPTY, detail, cost_usd=cost)
     if not text:
-        return setback(Cause.EMPTY, NO_ANSWER, cost_usd=cost)
+        return attempt_error(Cause.EMPTY, NO_ANSWER, cost_usd=cost)
     citations = citations_in(exchange.objects) if search else ()
     searched = places_searched(exchange.objects, citations) if search else ()
     if search and not searched:
         detail = "The reply shows no sign of a search; retry, or run this seat without search."
-        return setback(Cause.NO_SEARCH, detail, cost_usd=cost)
+        return attempt_error(Cause.NO_SEARCH, detail, cost_usd=cost)
     return Answer(
         text=text[:MAX_ANSWER_CHARS],
         cost_usd=cost,

@@ -35,7 +35,7 @@ class Facts(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Route:
+class Endpoint:
     """Where a model's calls go, and with which key."""
 
     provider: str  # Empty if the model's name does not say.
@@ -50,13 +50,13 @@ class Route:
         return _model_map().get(f"{self.provider}/{self.name}") or _model_map().get(self.name, Facts())
 
 
-def route_to(model: ModelConfig, environ: Mapping[str, str]) -> Route:
+def endpoint_of(model: ModelConfig, environ: Mapping[str, str]) -> Endpoint:
     provider, name = split_name(model.model)
     known = providers().get(provider) or _unlisted(provider, environ)
     keys = (model.api_key_env,) if model.api_key_env else known.keys
     key_variable = first_set(keys, environ)
     base_variable = first_set(known.bases, environ)
-    return Route(
+    return Endpoint(
         provider=provider,
         name=name,
         base=model.api_base or (address_in(base_variable, environ) if base_variable else None),

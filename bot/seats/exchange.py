@@ -80,7 +80,7 @@ class Network:
 
 @dataclass
 class Exchange:
-    """One attempt at a model call. With no network it is a rehearsal, and `body` is the reply."""
+    """One attempt at a model call. With no network it is a warm-up call, and `body` is the reply."""
 
     network: Network | None
     on_send: Callable[[], object] = lambda: None

@@ -8,9 +8,9 @@ from email.utils import parsedate_to_datetime
 
 import aiohttp
 
-from bot.core.outcome import Cause, Failure
-from bot.core.reasoning import clean_text
-from bot.seats.catalog import Route
+from bot.core.domain.model_call import Cause, Failure
+from bot.core.text.reasoning import clean_text
+from bot.seats.catalog import Endpoint
 from bot.seats.exchange import Exchange, Oversized
 
 MAX_QUOTED_CHARS = 200
@@ -53,7 +53,7 @@ _KEY_LIKE = re.compile(r"(?<=://)[^/\s]+@|\b(?:sk|xai|gsk|pplx)[-_][\w*.-]{6,}|\
 
 
 @dataclass(frozen=True)
-class Setback:
+class AttemptError:
     """A failed attempt, and whether another may do better."""
 
     failure: Failure
@@ -62,31 +62,37 @@ class Setback:
     needs_stream: bool = False
 
 
-def setback(cause: Cause, detail: str, *, passing: bool = False, cost_usd: float | None = None) -> Setback:
-    return Setback(Failure(cause=cause, detail=detail, cost_usd=cost_usd), passing)
+def attempt_error(
+    cause: Cause, detail: str, *, passing: bool = False, cost_usd: float | None = None
+) -> AttemptError:
+    return AttemptError(Failure(cause=cause, detail=detail, cost_usd=cost_usd), passing)
 
 
-def unreadable() -> Setback:
-    return setback(Cause.PROVIDER_ERROR, "The reply was not a model's answer; check the seat's api_base.")
+def unreadable() -> AttemptError:
+    return attempt_error(
+        Cause.PROVIDER_ERROR, "The reply was not a model's answer; check the seat's api_base."
+    )
 
 
-def broken_connection(exchange: Exchange) -> Setback:
+def broken_connection(exchange: Exchange) -> AttemptError:
     if isinstance(exchange.error, Oversized):
-        return setback(
+        return attempt_error(
             Cause.CUT_OFF, "The answer would not end; retry, or set max_tokens in the seat's params."
         )
     if isinstance(exchange.error, aiohttp.ClientSSLError):
         detail = "No secure connection could be made; check api_base, or name your CA in SSL_CERT_FILE."
-        return setback(Cause.UNREACHABLE, detail)
+        return attempt_error(Cause.UNREACHABLE, detail)
     if exchange.status is None:
         detail = "The provider could not be reached; check the network and the seat's api_base."
-        return setback(Cause.UNREACHABLE, detail, passing=True)
-    return setback(Cause.CUT_OFF, "The connection dropped before the answer ended; retry.", passing=True)
+        return attempt_error(Cause.UNREACHABLE, detail, passing=True)
+    return attempt_error(
+        Cause.CUT_OFF, "The connection dropped before the answer ended; retry.", passing=True
+    )
 
 
 def rejection(
-    error: Exception | None, exchange: Exchange, route: Route, secrets: Iterable[str], *, search: bool
-) -> Setback:
+    error: Exception | None, exchange: Exchange, route: Endpoint, secrets: Iterable[str], *, search: bool
+) -> AttemptError:
     """Explain an error reply, or an exception that LiteLLM raised before it sent anything."""
     status = exchange.status or getattr(error, "status_code", 400)
     messages = exchange.texts("message", "error", "detail")
@@ -101,7 +107,7 @@ def rejection(
     detail = _ADVICE[cause].format(key=key, model=route.name, said=said)
     failure = Failure(cause=cause, detail=detail)
     passing = cause in _PASSING and exchange.status is not None
-    return Setback(failure, passing, _asked_wait(exchange), bool(_NEEDS_STREAM.search(words)))
+    return AttemptError(failure, passing, _asked_wait(exchange), bool(_NEEDS_STREAM.search(words)))
 
 
 def _cause(status: int, words: str, search: bool) -> Cause:

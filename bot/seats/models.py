@@ -10,13 +10,13 @@ from contextlib import suppress
 from typing import Any
 
 from bot.config import ModelConfig
-from bot.core.outcome import Answer, Cause, Failure, Prompt
+from bot.core.domain.model_call import Answer, Cause, Failure, Prompt
 from bot.seats.attempt import ANSWER_TOKENS, arguments_for, fault_in, judge, ollama_window, streamed
-from bot.seats.catalog import OLLAMA, Route, provider_names, providers, route_to
+from bot.seats.catalog import OLLAMA, Endpoint, endpoint_of, provider_names, providers
 from bot.seats.exchange import Exchange, Network
-from bot.seats.failures import Setback, unreadable
-from bot.seats.rehearsal import rehearsal
+from bot.seats.failures import AttemptError, unreadable
 from bot.seats.search import SEARCHING_PROVIDERS, always_searches, search_arguments
+from bot.seats.warmup import warmup_call
 from bot.settings import is_url
 
 MAX_ATTEMPTS = 3
@@ -36,7 +36,7 @@ class Models:
 
     def check(self, model: ModelConfig, *, search: bool = False) -> Failure | None:
         """Why a call could not work, as far as can be told without making one."""
-        route = route_to(model, self._environ)
+        route = endpoint_of(model, self._environ)
         if route.provider not in provider_names() or not route.name:
             close = difflib.get_close_matches(route.provider, provider_names(), n=1)
             example = f"{close[0] if close else 'openai'}/{route.name or 'NAME'}"
@@ -80,19 +80,19 @@ class Models:
         from bot.seats.gateway import complete
 
         for model in models:
-            route = route_to(model, self._environ)
+            route = endpoint_of(model, self._environ)
             if route.provider not in providers():
                 continue  # It may sign in to a cloud before it sends anything.
             for search in (False, True) if search_arguments(model, route) else (False,):
                 with suppress(Exception):  # A real call will meet the same fault, and explain it.
-                    await complete(*rehearsal(model, route, search=search))
+                    await complete(*warmup_call(model, route, search=search))
                 await asyncio.sleep(0)
 
     def input_tokens(self, model: ModelConfig) -> int | None:
         """How long a prompt may be, with room left for the answer. None if that is not known."""
         if model.max_input_tokens:
             return model.max_input_tokens
-        route = route_to(model, self._environ)
+        route = endpoint_of(model, self._environ)
         window = ollama_window(model) if route.provider == OLLAMA else route.facts.input_tokens
         return window - min(window // 4, ANSWER_TOKENS) if window else None
 
@@ -109,7 +109,7 @@ class Models:
         if always_searches(model) and not search:
             detail = f"{model.model} always searches the web, which this call may not do; use another model."
             return Failure(cause=Cause.BAD_REQUEST, detail=detail)
-        is_ollama = route_to(model, self._environ).provider == OLLAMA
+        is_ollama = endpoint_of(model, self._environ).provider == OLLAMA
         if is_ollama and len(str(prompt)) > ollama_window(model) * MAX_CHARS_PER_TOKEN:
             detail = "Ollama would drop a part of this prompt; use fewer sources, or raise max_input_tokens."
             return Failure(cause=Cause.TOO_LONG, detail=detail)
@@ -125,7 +125,7 @@ class Models:
     async def _persist(
         self, network: Network, model: ModelConfig, prompt: Prompt, deadline: float, search: bool
     ) -> Answer | Failure:
-        route = route_to(model, self._environ)
+        route = endpoint_of(model, self._environ)
         arguments = arguments_for(model, route, prompt, search=search)
         for attempt in range(1, MAX_ATTEMPTS + 1):
             outcome = await self._attempt(network, route, arguments, search)
@@ -140,17 +140,17 @@ class Models:
             if not outcome.passing or attempt == MAX_ATTEMPTS or time.monotonic() + wait_s >= deadline:
                 break
             await asyncio.sleep(wait_s)
-        assert isinstance(outcome, Setback)
+        assert isinstance(outcome, AttemptError)
         return outcome.failure
 
     async def _attempt(
-        self, network: Network, route: Route, arguments: dict[str, Any], search: bool
-    ) -> Answer | Setback:
+        self, network: Network, route: Endpoint, arguments: dict[str, Any], search: bool
+    ) -> Answer | AttemptError:
         from bot.seats.gateway import complete
 
         await self._starting.acquire()
-        place = _Place(self._starting)
-        exchange = Exchange(network, on_send=place.leave)
+        slot = _StartSlot(self._starting)
+        exchange = Exchange(network, on_send=slot.leave)
         try:
             completion = await complete(arguments, exchange)
             fault = fault_in(exchange, None, route, arguments, search=search)
@@ -158,10 +158,10 @@ class Models:
         except Exception as error:  # LiteLLM raises every kind there is.
             return fault_in(exchange, error, route, arguments, search=search) or unreadable()
         finally:
-            place.leave()
+            slot.leave()
 
 
-class _Place:
+class _StartSlot:
     """A place among the calls that are starting, held until the request is sent."""
 
     def __init__(self, places: asyncio.Semaphore) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from bot.config import ModelConfig
-from bot.core.outcome import Citation
-from bot.core.reasoning import clean_text
-from bot.seats.catalog import Route, split_name
+from bot.core.domain.model_call import Citation
+from bot.core.text.reasoning import clean_text
+from bot.seats.catalog import Endpoint, split_name
 from bot.settings import is_url
 
 WEB, X = "the web", "X"
@@ -26,7 +26,7 @@ def always_searches(model: ModelConfig) -> bool:
     return bool(_ALWAYS_SEARCHES.search(model.model.lower())) or split_name(model.model)[0] == "perplexity"
 
 
-def search_arguments(model: ModelConfig, route: Route) -> dict[str, Any] | None:
+def search_arguments(model: ModelConfig, route: Endpoint) -> dict[str, Any] | None:
     """What to add to LiteLLM's arguments to make this model search, or None if it cannot."""
     options = model.params.get("web_search_options", {})
     if always_searches(model) and "deep-research" not in route.name:

@@ -7,9 +7,9 @@ from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
 from bot.slack.listeners import deciding, home, starting, steering
-from bot.slack.listeners.reception import Reception
+from bot.slack.listeners.command_receiver import CommandReceiver
 from bot.slack.listeners.routing import FormHandler, Handler, form_listener, listener
-from bot.slack.surface import Workspace
+from bot.slack.workspace import Workspace
 
 BUTTONS: dict[str, Handler] = {
     "synthesize": steering.synthesize,
@@ -52,7 +52,7 @@ FORMS: dict[str, FormHandler] = {
 EVENTS: dict[str, Handler] = {"app_mention": starting.mention, "app_home_opened": home.opened}
 
 
-def build_app(space: Workspace, reception: Reception, signing_secret: str | None) -> AsyncApp:
+def build_app(space: Workspace, receiver: CommandReceiver, signing_secret: str | None) -> AsyncApp:
     installation, client = space.api.installation, space.api.client
 
     async def authorize() -> AuthorizeResult:
@@ -75,7 +75,7 @@ def build_app(space: Workspace, reception: Reception, signing_secret: str | None
         process_before_response=True,  # Else Bolt acknowledges an event before it is stored.
         logger=logger,
     )
-    app.command("/roundtable")(reception.listen)
+    app.command("/roundtable")(receiver.listen)
     app.shortcut("start_roundtable")(listener(space, starting.shortcut))
     for action, handler in BUTTONS.items():
         app.action(action)(listener(space, handler))

@@ -4,7 +4,7 @@ import codecs
 import re
 from contextlib import suppress
 
-from bot.sources.legacy import WESTERN, guess_charset
+from bot.sources.charset_guess import WESTERN, guess_charset
 from bot.sources.reading import Extract, Unreadable, count
 
 HEAD_BYTES = 8192

@@ -1,6 +1,6 @@
 """What is kept beside a roundtable and derived from it. These commands run in the same atomic write."""
 
-from bot.core.table import Roundtable
+from bot.core.domain.roundtable import Roundtable
 from bot.store import inbox, index
 from bot.store.keys import Keys
 

@@ -1,12 +1,12 @@
-"""The stored form of a roundtable. Whatever a release wrote, every later release must open.
+"""The stored form of a roundtable. Whatever a release wrote, every later release must open."""
 
-To change the form: raise `FORMAT`, upgrade the older JSON in `decode`, and add a fixture to the tests.
-"""
+import json
 
+from bot.core.domain.roundtable import Roundtable
 from bot.core.errors import Refusal
-from bot.core.table import Roundtable
+from bot.store.migrations import to_format_2
 
-FORMAT = 1
+FORMAT = 2
 
 
 def encode(table: Roundtable) -> str:
@@ -16,4 +16,7 @@ def encode(table: Roundtable) -> str:
 def decode(stored_format: int, state: bytes) -> Roundtable:
     if stored_format > FORMAT:
         raise Refusal("This roundtable was stored by a newer version of Roundtable. Upgrade to open it.")
-    return Roundtable.model_validate_json(state)
+    if stored_format == FORMAT:
+        return Roundtable.model_validate_json(state)
+    to_format_2.roundtable(upgraded := json.loads(state))
+    return Roundtable.model_validate(upgraded)

@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 
 from redis.asyncio import Redis
 
-from bot.core.flow import guest_deadlines
-from bot.core.table import Roundtable
+from bot.core.domain.flow import guest_deadlines
+from bot.core.domain.roundtable import Roundtable
 from bot.store.keys import Keys
 
 NEVER = 10**11  # When an acknowledged turn is handed out again.
@@ -65,7 +65,7 @@ def index(keys: Keys, table: Roundtable, *, purged: bool = False) -> list[tuple[
         ticket = str(Ticket(table.id, turn.id, turn.attempt))
         if turn.id in waiting:
             commands.append(("ZADD", keys.inbox(seat), turn.started_at.timestamp(), ticket))
-            commands.append(("PUBLISH", keys.bell, seat))
+            commands.append(("PUBLISH", keys.inbox_channel, seat))
         else:
             commands.append(("ZREM", keys.inbox(seat), ticket))
             commands += [("HDEL", key, ticket) for key in (keys.guest_leases(seat), keys.cursors(seat))]
@@ -79,7 +79,7 @@ class Inbox:
         self.lease_s = lease_s
         self._redis = redis
         self._seat = seat.lower()
-        self._bell = keys.bell
+        self._inbox_channel = keys.inbox_channel
         self._keys = [keys.inbox(seat), keys.guest_leases(seat), keys.cursors(seat)]
         self._claim = redis.register_script(_CLAIM)
         self._read = redis.register_script(_READ)
@@ -103,7 +103,7 @@ class Inbox:
 
     async def put_back(self, ticket: Ticket) -> None:
         if await self._set_lease(self._keys, [str(ticket), 0]) > 0:
-            await self._redis.publish(self._bell, self._seat)
+            await self._redis.publish(self._inbox_channel, self._seat)
 
     async def discard(self, ticket: Ticket) -> None:
         """For an entry whose roundtable was removed behind the store's back, as by eviction."""

@@ -10,12 +10,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
+from bot.core.domain.roundtable import WORKING, Roundtable, Stage
 from bot.core.errors import Refusal
-from bot.core.table import WORKING, Roundtable, Stage
 from bot.store.keys import Keys
 
 if TYPE_CHECKING:
-    from bot.store.tables import Tables
+    from bot.store.roundtables import RoundtableStore
 
 VERSION = 1
 CHANNELS_AT_ONCE = 10  # Redis and the event loop get on with other work between batches.
@@ -43,7 +43,7 @@ return 1
 """
 
 
-class Card(NamedTuple):
+class IndexEntry(NamedTuple):
     """Enough to sort, count and shelve a roundtable. It holds nothing that anyone said."""
 
     id: str
@@ -76,20 +76,20 @@ def fold(text: str) -> str:
 
 
 class Index:
-    def __init__(self, tables: "Tables") -> None:
-        self._tables = tables
-        self._redis = tables.redis
-        self._keys = tables.keys
-        self._matching = tables.redis.register_script(_MATCHING)
-        self._rewrite = tables.redis.register_script(_REWRITE)
+    def __init__(self, store: "RoundtableStore") -> None:
+        self._store = store
+        self._redis = store.redis
+        self._keys = store.keys
+        self._matching = store.redis.register_script(_MATCHING)
+        self._rewrite = store.redis.register_script(_REWRITE)
 
     async def channels(self) -> set[str]:
         """Every channel that has had a roundtable."""
         return await self._members(self._keys.channels, 0)
 
-    async def cards(self, channels: Sequence[str], query: str = "") -> list[Card]:
+    async def cards(self, channels: Sequence[str], query: str = "") -> list[IndexEntry]:
         """These channels' roundtables whose question or decision holds every word of the query, latest first."""
-        terms, cards = fold(query).split(), list[Card]()
+        terms, cards = fold(query).split(), list[IndexEntry]()
         if query and not terms:
             return []
         for start in range(0, len(channels), CHANNELS_AT_ONCE):
@@ -103,9 +103,9 @@ class Index:
         current = await self._redis.zcount(self._keys.indexed, VERSION, VERSION)
         if current >= await self._redis.zcard(self._keys.active):
             return
-        for table_id in set(await self._tables.ids()) - await self._members(self._keys.indexed, VERSION):
+        for table_id in set(await self._store.ids()) - await self._members(self._keys.indexed, VERSION):
             with suppress(Refusal):  # A newer release stored it, and only that can read it.
-                if stored := await self._tables.load(table_id):
+                if stored := await self._store.load(table_id):
                     parts = [str(part) for command in on_write(self._keys, stored.table) for part in command]
                     await self._rewrite([self._keys.table(table_id)], [str(stored.version), *parts])
 
@@ -120,7 +120,7 @@ def _entry(table: Roundtable) -> str:
     decision, stage = table.decision, table.stage
     status, at, waits_for = "decided" if decision else "ended", table.active_at, []
     if stage not in (Stage.CONCLUDED, Stage.STOPPED):
-        status = "held" if table.held else "open"
+        status = "held" if table.awaits_credential_check else "open"
         waits_for += [] if stage in WORKING else [table.asker.id]
     elif decision:
         at = decision.at
@@ -128,13 +128,13 @@ def _entry(table: Roundtable) -> str:
     if decision and decision.revisit_at and not decision.outcome:
         revisit_at = int(decision.revisit_at.timestamp())
         waits_for += [decision.owner.id] if decision.reminded else []
-    card = Card(table.id, status, int(at.timestamp() * 1e6), revisit_at, ",".join(waits_for))
+    card = IndexEntry(table.id, status, int(at.timestamp() * 1e6), revisit_at, ",".join(waits_for))
     return f"{VERSION} {' '.join(map(str, card))}\n{fold(_words(table))}"
 
 
 def _words(table: Roundtable) -> str:
     """Only what the whole channel may read, sealed or not."""
-    if table.held:
+    if table.awaits_credential_check:
         return ""
     if not (decision := table.decision):
         return table.question
@@ -142,6 +142,6 @@ def _words(table: Roundtable) -> str:
     return " ".join([table.question, decision.what, decision.why, decision.dissent, outcome])
 
 
-def _card(line: str) -> Card:
+def _card(line: str) -> IndexEntry:
     table_id, status, at, revisit_at, waits_for = line.split(" ")
-    return Card(table_id, status, int(at), int(revisit_at), waits_for)
+    return IndexEntry(table_id, status, int(at), int(revisit_at), waits_for)

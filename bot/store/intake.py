@@ -6,9 +6,9 @@ from typing import Any
 
 from redis.asyncio import Redis
 
+from bot.store.cache import Cache
 from bot.store.keys import Keys
 from bot.store.lease import LEASE_MS
-from bot.store.shared import Shared
 
 FORMAT = 1
 
@@ -16,10 +16,10 @@ FORMAT = 1
 class Intake:
     """Each command is attended by one process, whose claim lapses unless it is renewed."""
 
-    def __init__(self, redis: Redis, keys: Keys, shared: Shared) -> None:
+    def __init__(self, redis: Redis, keys: Keys, cache: Cache) -> None:
         self._redis = redis
         self._keys = keys
-        self._shared = shared
+        self._cache = cache
 
     async def keep(self, name: str, command: dict[str, Any]) -> None:
         """Store a command and claim it, or renew that claim."""
@@ -41,6 +41,6 @@ class Intake:
         ]
 
     async def _claim(self, name: str, *, only_if_lapsed: bool = False) -> bool:
-        return await self._shared.remember(
+        return await self._cache.set(
             f"attended:{name}", "1", for_s=LEASE_MS / 1000, only_if_new=only_if_lapsed
         )

@@ -70,7 +70,7 @@ class Keys:
         return f"{self.prefix}:cursors:{seat.lower()}"
 
     @property
-    def bell(self) -> str:
+    def inbox_channel(self) -> str:
         """Channel: the name of a guest seat whose inbox may hold something new."""
         return f"{self.prefix}:bell"
 

@@ -8,12 +8,14 @@ from datetime import date
 from functools import partial
 from pathlib import Path
 
-from bot.core import gates, steering, team
+from bot.core.domain import decisions, gates, steering
+from bot.core.domain.models import Person
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.source import Source
+from bot.core.domain.team import Decision
 from bot.core.errors import Refusal
-from bot.core.packet import material_for
-from bot.core.parts import Decision, Person, Source
-from bot.core.table import Roundtable
-from bot.jobs.engine import Engine, Transition
+from bot.core.prompts.seat import material_for
+from bot.engine.engine import Engine, Transition
 from bot.terminal.keyboard import Keyboard
 from bot.terminal.order import local_file
 from bot.terminal.screen import Screen
@@ -51,7 +53,7 @@ class Dialogs:
         if not chosen:
             return None
         turn = turns[chosen[0]]
-        prompt = material_for(await self.engine.tables.view(self.table, with_sources=True), turn).prompt
+        prompt = material_for(await self.engine.store.view(self.table, with_sources=True), turn).prompt
         with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="prompt-", suffix=".txt") as file:
             file.write(str(prompt))
             file.flush()
@@ -69,7 +71,9 @@ class Dialogs:
         view = await self.keyboard.text("What would you do? ")
         if not view:
             return None
-        return partial(team.add_position, by=self._by, view=view, reason=await self.keyboard.text("Why? "))
+        return partial(
+            decisions.add_position, by=self._by, view=view, reason=await self.keyboard.text("Why? ")
+        )
 
     async def decide(self) -> Transition | None:
         table, ask = self.table, self.keyboard.text
@@ -91,13 +95,13 @@ class Dialogs:
             owner=Person(id=owner, name=owner),
             tests=tests,
             revisit_on=day,
-            revisit_at=team.morning_of(day, None) if day else None,
+            revisit_at=decisions.morning_of(day, None) if day else None,
         )
-        return partial(team.decide, by=self._by, decision=decision, amends=len(table.decisions))
+        return partial(decisions.decide, by=self._by, decision=decision, amends=len(table.decisions))
 
     async def outcome(self) -> Transition | None:
         text = await self.keyboard.text("How did it turn out? ")
-        return partial(team.record_outcome, by=self._by, text=text) if text else None
+        return partial(decisions.record_outcome, by=self._by, text=text) if text else None
 
     async def _round(self, words: str | None) -> Transition | None:
         table, choose = self.table, self.keyboard.several
@@ -120,7 +124,7 @@ class Dialogs:
         return partial(steering.start_round, by=self._by, step=table.step, request=request)
 
     async def _tests(self, before: list[str]) -> list[str]:
-        tests = team.settling_tests(self.table)
+        tests = decisions.settling_tests(self.table)
         if not tests:
             return []
         preset = [tests.index(test) for test in before]

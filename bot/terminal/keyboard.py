@@ -9,7 +9,7 @@ from prompt_toolkit.input import create_input
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
 
-from bot.core.credentials import find_credential
+from bot.core.text.credentials import find_credential
 from bot.terminal.screen import Screen
 from bot.terminal.text import printable
 

@@ -1,10 +1,10 @@
 """`ask seats` and `ask list`."""
 
-from bot.core.command import Subcommand
 from bot.core.errors import Refusal
-from bot.core.words import shorten
-from bot.jobs.engine import Engine
-from bot.jobs.opening import NO_SEATS
+from bot.core.render.phrases import shorten
+from bot.core.text.command import Subcommand
+from bot.engine.create import NO_SEATS
+from bot.engine.engine import Engine
 
 MAX_LISTED = 30
 QUESTION_CHARS = 60
@@ -28,7 +28,7 @@ def _seats(engine: Engine) -> str:
 
 
 async def _roundtables(engine: Engine) -> str:
-    stored = [await engine.tables.load(table_id) for table_id in (await engine.tables.ids())[-MAX_LISTED:]]
+    stored = [await engine.store.load(table_id) for table_id in (await engine.store.ids())[-MAX_LISTED:]]
     lines = [
         f"{table.id}  {table.created_at.astimezone():%Y-%m-%d %H:%M}  {table.stage:12}  "
         + shorten(table.question, QUESTION_CHARS)

@@ -4,10 +4,10 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 
-from bot.core import gates, steering, team
-from bot.core.parts import Gate, Status
-from bot.core.table import Roundtable, Stage
-from bot.jobs.engine import Transition
+from bot.core.domain import decisions, gates, steering
+from bot.core.domain.models import Gate, Status
+from bot.core.domain.roundtable import Roundtable, Stage
+from bot.engine.engine import Transition
 from bot.terminal.dialogs import Dialogs
 from bot.terminal.keyboard import Keyboard
 from bot.terminal.screen import Screen
@@ -35,7 +35,7 @@ _POSITION = Choice("m", "Add my position", dialog=Dialogs.position)
 def choices(table: Roundtable) -> list[Choice]:
     if table.stage in (Stage.CONCLUDED, Stage.STOPPED):
         return [QUIT, *_closed(table)]
-    if table.held:
+    if table.awaits_credential_check:
         return _gate(table)
     stop = Choice("x", "Stop", partial(steering.stop, by=table.asker))
     return [*([_WAIT] if is_busy(table) else []), *_open(table), stop, QUIT]
@@ -63,10 +63,10 @@ def _open(table: Roundtable) -> list[Choice]:
         case Stage.ANSWERING | Stage.INCOMPLETE:
             go_on = [_step(table, "c", "Continue without them", steering.go_on)] if table.has_quorum else []
             return [*mend, *go_on, _POSITION]
-        case Stage.SHORT:
+        case Stage.NO_QUORUM:
             return mend
         case Stage.SEALED:
-            reveal = Choice("v", "Reveal", partial(team.reveal, by=table.asker))
+            reveal = Choice("v", "Reveal", partial(decisions.reveal, by=table.asker))
             return [*([reveal, _POSITION] if table.positions else [_POSITION, reveal]), _SOURCE, *mend]
         case Stage.OPEN:
             synthesize = _step(table, "s", "Synthesize", steering.synthesize)
@@ -81,7 +81,9 @@ def _gate(table: Roundtable) -> list[Choice]:
     """Where something private is at stake, the careful choice comes first."""
     match table.gate:
         case Gate.CREDENTIAL:
-            keep_back = _step(table, "n", "Cancel" if table.held else "Leave it out", gates.decline)
+            keep_back = _step(
+                table, "n", "Cancel" if table.awaits_credential_check else "Leave it out", gates.decline
+            )
             return [keep_back, _step(table, "y", "Send anyway", gates.approve)]
         case Gate.SEARCH:
             disable = _step(table, "n", "Disable seat", gates.decline)

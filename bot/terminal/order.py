@@ -7,9 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot.core.command import Command
+from bot.core.domain.models import Person
+from bot.core.domain.source import Source
 from bot.core.errors import Refusal
-from bot.core.parts import Person, Source
+from bot.core.text.command import Command
 from bot.sources.reading import MAX_BYTES
 
 
@@ -48,7 +49,7 @@ def local_file(path: Path) -> Source:
         raise Refusal(f"The path of {path} is not UTF-8. Rename the file.")
     try:
         if path.exists() and not path.is_file():
-            raise Refusal(f"{path} is {'a folder' if path.is_dir() else 'not a plain file'}. Name a file.")
+            raise Refusal(f"{path} is {'a folder' if path.is_dir() else 'not a styled file'}. Name a file.")
         with path.open("rb") as file:
             size = file.seek(0, os.SEEK_END)
     except OSError as error:

@@ -12,14 +12,15 @@ from functools import partial
 from redis.exceptions import RedisError
 
 from bot.config import Config
-from bot.core import steering, words
+from bot.core.domain import steering
+from bot.core.domain.roundtable import Roundtable, Stage
 from bot.core.errors import Refusal, SetupError, Stale
-from bot.core.table import Roundtable, Stage
-from bot.jobs.archiving import archive
-from bot.jobs.engine import Engine
-from bot.jobs.opening import Request, new_table
-from bot.jobs.runtime import open_engine
-from bot.jobs.worker import working
+from bot.core.render import phrases
+from bot.engine.create import Request, new_table
+from bot.engine.engine import Engine
+from bot.engine.jobs.archive import archive
+from bot.engine.runtime import open_engine
+from bot.engine.worker import working
 from bot.settings import Settings
 from bot.store.server import MEMORY_URL, redis_url
 from bot.terminal import listings, waiting
@@ -27,7 +28,7 @@ from bot.terminal.keyboard import Interrupted, Keyboard
 from bot.terminal.order import Order, local_person
 from bot.terminal.screen import Screen
 from bot.terminal.session import Session
-from bot.terminal.surface import Desk, links
+from bot.terminal.surface import TerminalSurface, links
 
 WORKSPACE = "terminal"
 INTERRUPTED = 130
@@ -45,13 +46,13 @@ async def ask(settings: Settings, config: Config, environ: Mapping[str, str], or
         if order.command.subcommand:
             screen.say(await listings.listing(engine, order.command.subcommand))
             return 0
-        engine.surface = desk = Desk(engine, (order.out or settings.data_dir).absolute())
+        engine.surface = surface = TerminalSurface(engine, (order.out or settings.data_dir).absolute())
         keyboard = Keyboard(screen) if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty() else None
         auto = order.command.options.auto or not keyboard
-        run = _Run(Session(engine, desk, screen, keyboard, order.answers, auto), order, url != MEMORY_URL)
+        run = _Run(Session(engine, surface, screen, keyboard, order.answers, auto), order, url != MEMORY_URL)
         status = await run.hold()
-    if desk.path:
-        screen.unbroken(str(desk.path))
+    if surface.path:
+        screen.unbroken(str(surface.path))
     return status
 
 
@@ -63,11 +64,11 @@ class _Run:
     async def hold(self) -> int:
         table = await self._stored(self._order.resume) if self._order.resume is not None else self._new()
         try:
-            if table.held:
+            if table.awaits_credential_check:
                 await self._session.clear(table)
         except Interrupted:
             return INTERRUPTED
-        await self._session.desk.file(table)
+        await self._session.surface.file(table)
         self._screen.opening(table)
         for note in (*self._engine.roster.notes, *([] if self._kept else [NOTHING_KEPT])):
             self._screen.warn(note)
@@ -75,11 +76,11 @@ class _Run:
             return await self._outcome(table)
 
     async def _outcome(self, table: Roundtable) -> int:
-        sitting = asyncio.create_task(self._sit(table))
+        following = asyncio.create_task(self._follow(table))
         for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(ending, sitting.cancel)
+            asyncio.get_running_loop().add_signal_handler(ending, following.cancel)
         try:
-            ended = await sitting
+            ended = await following
         except (asyncio.CancelledError, Interrupted):
             self._screen.warn(f"\nInterrupted. {self._way_back(table)}")
             return INTERRUPTED
@@ -87,13 +88,13 @@ class _Run:
             cause = "Redis has stopped answering." if isinstance(error, RedisError) else error
             self._screen.warn(f"\n{cause} {self._way_back(table)}")
             return 1
-        self._screen.say(f"\nTotal: {words.total_cost(ended)}", "dim")
+        self._screen.say(f"\nTotal: {phrases.total_cost(ended)}", "dim")
         if ended.stage is not Stage.CONCLUDED:
             advice = "" if self._session.keyboard else f"{waiting.advice(ended)}\n"
             self._screen.warn(f"{advice}{self._way_back(table)}")
         return 0 if ended.concluded or (ended.synthesis and self._session.keyboard) else 1
 
-    async def _sit(self, table: Roundtable) -> Roundtable:
+    async def _follow(self, table: Roundtable) -> Roundtable:
         engine = self._engine
         if self._order.resume is None:
             await engine.open(table)
@@ -101,10 +102,10 @@ class _Run:
             await engine.change(table.id, partial(_pick_up, retry=self._order.answers.retry))
             await engine.wake(table.id)
         table = await self._session.follow(table.id)
-        for job in engine.owed(table):
+        for job in engine.pending_jobs(table):
             if job.kind == "archive":  # Nothing would be left to run it.
                 await archive(engine, table, job)
-        table, view = await self._session.desk.look(table.id)
+        table, view = await self._session.surface.look(table.id)
         self._screen.catch_up(view)
         return table
 
@@ -136,7 +137,7 @@ class _Run:
             return await self._engine.get(table_id.strip())
         except Stale:
             hint = "`roundtable ask list` shows those that are." if self._kept else NOTHING_KEPT
-            raise Refusal(f"No roundtable {words.shorten(table_id, 40)} is stored. {hint}") from None
+            raise Refusal(f"No roundtable {phrases.shorten(table_id, 40)} is stored. {hint}") from None
 
     def _way_back(self, table: Roundtable) -> str:
         if not self._kept:
@@ -163,7 +164,7 @@ def _pick_up(table: Roundtable, retry: bool) -> None:
 
 async def _tidy(engine: Engine, table_id: str) -> None:
     """Nobody will read this run's queue again, and nothing sweeps the terminal's roundtables."""
-    redis = engine.tables.redis
-    await redis.zrem(engine.tables.keys.due, table_id)
+    redis = engine.store.redis
+    await redis.zrem(engine.store.keys.due, table_id)
     async for key in redis.scan_iter(f"{engine.docket.prefix}:*", count=1000):
         await redis.delete(key)

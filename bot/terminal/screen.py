@@ -10,14 +10,17 @@ from rich.rule import Rule
 from rich.spinner import Spinner
 from rich.table import Table
 
-from bot.core import words
-from bot.core.markdown import inline
-from bot.core.outcome import Cause
-from bot.core.parts import Decision, Entry, Source, Status, Turn
-from bot.core.synthesis_text import Style, provenance, synthesis_markdown
-from bot.core.table import Roundtable, Stage
-from bot.core.view import View
-from bot.terminal.text import plain, printable, rendered
+from bot.core.domain.events import Event
+from bot.core.domain.model_call import Cause
+from bot.core.domain.models import Status, Turn
+from bot.core.domain.public_view import View
+from bot.core.domain.roundtable import Roundtable, Stage
+from bot.core.domain.source import Source
+from bot.core.domain.team import Decision
+from bot.core.render import phrases
+from bot.core.render.synthesis import Style, provenance, synthesis_markdown
+from bot.core.text.markdown import inline
+from bot.terminal.text import printable, rendered, styled
 
 MAX_WIDTH = 110
 
@@ -35,15 +38,15 @@ class Screen:
     def __init__(self) -> None:
         self._drawn = sys.stdout.isatty()
         self._console = Console(markup=False, emoji=False, highlight=False, force_terminal=self._drawn)
-        self._minutes_shown = 0
+        self._events_shown = 0
         self._failures_shown: set[tuple[int, int]] = set()
 
     def say(self, text: str = "", style: str = "") -> None:
-        self._console.print(plain(text, style), soft_wrap=not self._drawn)
+        self._console.print(styled(text, style), soft_wrap=not self._drawn)
 
     def unbroken(self, text: str) -> None:
         """For what will be copied, or read by a program."""
-        self._console.print(plain(text), soft_wrap=True)
+        self._console.print(styled(text), soft_wrap=True)
 
     def warn(self, text: str) -> None:
         print(printable(text), file=sys.stderr, flush=True)
@@ -51,7 +54,7 @@ class Screen:
     def heading(self, title: str, small_print: Iterable[str] = ()) -> None:
         self.say()
         if self._drawn:
-            self._draw(Rule(plain(title, "bold cyan"), align="left", style="cyan"))
+            self._draw(Rule(styled(title, "bold cyan"), align="left", style="cyan"))
         else:
             self.say(f"## {title}")
         if facts := " · ".join(small_print):
@@ -59,14 +62,16 @@ class Screen:
         self.say()
 
     def opening(self, table: Roundtable) -> None:
-        kind = words.panel_kind(table) if table.is_panel else "roundtable"
+        kind = phrases.panel_kind(table) if table.is_panel else "roundtable"
         self.say(table.question, "bold")
-        self.say(f"A {kind} of {words.labels(each.label for each in table.participants)} · {table.id}", "dim")
+        self.say(
+            f"A {kind} of {phrases.labels(each.label for each in table.participants)} · {table.id}", "dim"
+        )
 
     def catch_up(self, view: View) -> None:
-        for entry in view.table.minutes[self._minutes_shown :]:
-            self._minute(view, entry)
-        self._minutes_shown = len(view.table.minutes)
+        for event in view.table.events[self._events_shown :]:
+            self._event(view, event)
+        self._events_shown = len(view.table.events)
         for turn in view.table.turns_with(Status.FAILED):
             noted = turn.failure and turn.failure.cause in (Cause.SKIPPED, Cause.STOPPED)
             if not noted and (turn.id, turn.attempt) not in self._failures_shown:
@@ -79,50 +84,50 @@ class Screen:
             console=self._console,
             transient=True,
             refresh_per_second=8,
-            get_renderable=lambda: Group("", _under_way(table, spinner), plain(hint, "dim")),
+            get_renderable=lambda: Group("", _under_way(table, spinner), styled(hint, "dim")),
         )
 
-    def _minute(self, view: View, entry: Entry) -> None:
+    def _event(self, view: View, event: Event) -> None:
         table = view.table
-        match entry.kind:
+        match event.kind:
             case "answer":
-                self._answer(view, table.turns[entry.ref])
+                self._answer(view, table.turns[event.ref])
             case "round":
-                this_round = table.rounds[entry.ref - 1]
-                self.heading(f"Round {this_round.number}", [words.round_terms(table, this_round)])
+                this_round = table.rounds[event.ref - 1]
+                self.heading(f"Round {this_round.number}", [phrases.round_terms(table, this_round)])
                 if this_round.words:
                     self.say(this_round.words)
             case "synthesis":
-                synthesis = view.synthesis(table.drafts[entry.ref])
+                synthesis = view.synthesis(table.drafts[event.ref])
                 self.heading("Host · synthesis", provenance(table, synthesis))
                 self._markdown(synthesis_markdown(table, synthesis, _STYLE))
             case "sources":
                 self.heading("Sources", ["every seat gets the same text"])
-                self.say(source_lines(table.sources[int(number)] for number in entry.text.split(",")))
+                self.say(source_lines(table.sources[int(number)] for number in event.text.split(",")))
             case "brief" if table.brief:
                 self.heading("Topic brief", ["yours" if table.brief.by else "the Host's, not confirmed"])
                 self.say(table.brief.text)
             case "decision":
-                self._decision(table.decisions[entry.ref])
-            case "outcome" if outcome := table.decisions[entry.ref].outcome:
+                self._decision(table.decisions[event.ref])
+            case "outcome" if outcome := table.decisions[event.ref].outcome:
                 self.heading("Outcome")
                 self.say(outcome.text)
             case "note" | "private note":
-                self.say(f"\n{words.sentence(entry)}", "dim italic")
+                self.say(f"\n{phrases.sentence(event)}", "dim italic")
 
     def _answer(self, view: View, turn: Turn) -> None:
         table, answer = view.table, view.answer(turn)
         title = f"@{turn.label}" + (f" · round {turn.round}" if turn.round > 1 else "")
-        self.heading(title, words.turn_facts(table, turn, answer))
+        self.heading(title, phrases.turn_facts(table, turn, answer))
         self._markdown(answer.text)
         if answer.citations:
             self.say(f"\nFound by search: {' '.join(each.url for each in answer.citations)}", "dim")
         if table.rounds[turn.round - 1].reads:
-            self.say(f"\n{words.legend(table)}.", "dim")
+            self.say(f"\n{phrases.legend(table)}.", "dim")
 
     def _decision(self, decision: Decision) -> None:
         self.heading(
-            "Decision", (f"{name}: {value}" for name, value in words.decision_facts(decision).items())
+            "Decision", (f"{name}: {value}" for name, value in phrases.decision_facts(decision).items())
         )
         self.say("\n".join(filter(None, (decision.what, decision.why, decision.dissent))))
 
@@ -137,7 +142,7 @@ class Screen:
 
 
 def source_lines(sources: Iterable[Source]) -> str:
-    return "\n".join(f"- {words.shorten(each.name, 120)}: {words.source_state(each)}" for each in sources)
+    return "\n".join(f"- {phrases.shorten(each.name, 120)}: {phrases.source_state(each)}" for each in sources)
 
 
 def _under_way(table: Roundtable, spinner: Spinner) -> RenderableType:
@@ -146,11 +151,13 @@ def _under_way(table: Roundtable, spinner: Spinner) -> RenderableType:
         grid.add_row(spinner, _UNDER_WAY[table.stage])
         return grid
     for turn in table.turns_with(*Status):
-        label = plain(f"@{turn.label}", "bold")
+        label = styled(f"@{turn.label}", "bold")
         if turn.status is Status.OK:
-            grid.add_row(plain("✓", "green"), label, "answered")
+            grid.add_row(styled("✓", "green"), label, "answered")
         elif turn.status is not Status.PENDING:
-            grid.add_row(plain("✗", "red"), label, plain(turn.failure.cause if turn.failure else turn.status))
+            grid.add_row(
+                styled("✗", "red"), label, styled(turn.failure.cause if turn.failure else turn.status)
+            )
         elif table.participant(turn.label).route == "paste":
             grid.add_row("…", label, "waits for you to paste its answer")
         else:

@@ -8,18 +8,18 @@ from typing import Any, TypeVar
 
 from redis.exceptions import RedisError
 
-from bot.core import flow
+from bot.core.domain import flow
+from bot.core.domain.public_view import View
+from bot.core.domain.roundtable import Roundtable, Stage
 from bot.core.errors import Refusal
-from bot.core.table import Roundtable, Stage
-from bot.core.view import View
-from bot.jobs.engine import REDIS_RETRY_S, Engine
-from bot.store.tables import RECHECK_S
+from bot.engine.engine import REDIS_RETRY_S, Engine
+from bot.store.roundtables import RECHECK_S
 from bot.terminal import menus, waiting
 from bot.terminal.dialogs import Dialogs
 from bot.terminal.keyboard import Keyboard
 from bot.terminal.order import Answers
 from bot.terminal.screen import Screen
-from bot.terminal.surface import Desk
+from bot.terminal.surface import TerminalSurface
 
 T = TypeVar("T")
 
@@ -29,7 +29,7 @@ REDIS_PATIENCE_S = 30
 @dataclass
 class Session:
     engine: Engine
-    desk: Desk
+    surface: TerminalSurface
     screen: Screen
     keyboard: Keyboard | None  # None when piped.
     answers: Answers
@@ -46,7 +46,7 @@ class Session:
             transition = (await menus.choose(menus.choices(table), self.screen, self.keyboard)).transition
         if transition:
             transition(table)
-        if table.held:
+        if table.awaits_credential_check:
             raise Refusal("Cancelled. Ask again without it.")
 
     async def follow(self, table_id: str) -> Roundtable:
@@ -57,7 +57,7 @@ class Session:
                 waiting.unsteered(table) if self.auto else None
             )
             if transition:
-                await self.engine.settle(table_id, transition)
+                await self.engine.change_with_retry(table_id, transition)
             elif (self.auto and table.stage is Stage.CONCLUDED) or not await self._attend(table):
                 return table
 
@@ -83,7 +83,7 @@ class Session:
     async def _act(self, choice: menus.Choice, dialogs: Dialogs) -> None:
         try:
             if transition := await choice.dialog(dialogs) if choice.dialog else choice.transition:
-                await self.engine.settle(dialogs.table.id, transition)
+                await self.engine.change_with_retry(dialogs.table.id, transition)
         except EOFError:
             self.screen.say("Nothing was changed.", "dim")
         except Refusal as refusal:
@@ -112,11 +112,11 @@ class Session:
 
     async def _moved(self, table: Roundtable) -> None:
         while True:
-            self.desk.changed.clear()
+            self.surface.changed.clear()
             if _progress((await self._patiently_look(table.id))[0]) != _progress(table):
                 return
             try:
-                await asyncio.wait_for(self.desk.changed.wait(), RECHECK_S)
+                await asyncio.wait_for(self.surface.changed.wait(), RECHECK_S)
             except TimeoutError:
                 with suppress(RedisError):  # No sweep runs here, so a lost job is made good this way.
                     await self.engine.wake(table.id)
@@ -124,10 +124,10 @@ class Session:
     async def _patiently_look(self, table_id: str) -> tuple[Roundtable, View]:
         for _ in range(int(REDIS_PATIENCE_S / REDIS_RETRY_S)):
             with suppress(RedisError):
-                return await self.desk.look(table_id)
+                return await self.surface.look(table_id)
             await asyncio.sleep(REDIS_RETRY_S)
-        return await self.desk.look(table_id)
+        return await self.surface.look(table_id)
 
 
 def _progress(table: Roundtable) -> object:
-    return table.stage, table.gate, table.step, table.turns, len(table.minutes)
+    return table.stage, table.gate, table.step, table.turns, len(table.events)

@@ -6,14 +6,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from bot.archive.files import write_record, writing_in
+from bot.core.domain.models import Person, Reply
+from bot.core.domain.public_view import View
+from bot.core.domain.results import Evidence
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.source import Source
 from bot.core.errors import SetupError
-from bot.core.parts import Person, Reply, Source
-from bot.core.record import record
-from bot.core.results import Evidence
-from bot.core.table import Roundtable
-from bot.core.view import View
-from bot.jobs.engine import Engine
-from bot.jobs.opening import linked
+from bot.core.render.record import record
+from bot.engine.create import link_sources
+from bot.engine.engine import Engine
 from bot.sources import MAX_BYTES, Unreadable
 from bot.store.lease import Lease
 
@@ -24,11 +25,11 @@ _NO_SLACK = "The terminal cannot tell who may see a Slack thread, so save its te
 def links(text: str, by: Person) -> list[Source]:
     return [
         source.model_copy(update={"kind": "thread"}) if _PERMALINK.match(source.location) else source
-        for source in linked(text, by)
+        for source in link_sources(text, by)
     ]
 
 
-class Desk:
+class TerminalSurface:
     def __init__(self, engine: Engine, folder: Path) -> None:
         self.changed = asyncio.Event()
         self.path: Path | None = None
@@ -59,7 +60,7 @@ class Desk:
             return table, await self.file(table)
 
     async def file(self, table: Roundtable) -> View:
-        view = await self._engine.tables.view(table)
+        view = await self._engine.store.view(table)
         if (text := record(view)) != self._written:
             with writing_in(self._folder):
                 self.path = write_record(self._folder, table, text)

@@ -36,7 +36,7 @@ def printable(text: str) -> str:
     return _ACTIVE.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
-def plain(text: str, style: str = "") -> Text:
+def styled(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
 
 

@@ -2,10 +2,11 @@
 
 from functools import partial
 
-from bot.core import gates, steering, team, words
-from bot.core.parts import Gate, Status
-from bot.core.table import WORKING, Roundtable, Stage
-from bot.jobs.engine import Transition
+from bot.core.domain import decisions, gates, steering
+from bot.core.domain.models import Gate, Status
+from bot.core.domain.roundtable import WORKING, Roundtable, Stage
+from bot.core.render import phrases
+from bot.engine.engine import Transition
 from bot.terminal.order import Answers
 from bot.terminal.screen import source_lines
 
@@ -16,7 +17,7 @@ _GATE_ADVICE = {
 }
 _STAGE_ADVICE = {
     Stage.SEALED: "To reveal them, add --reveal.",
-    Stage.SHORT: "To run the failed seats again, resume with --retry.",
+    Stage.NO_QUORUM: "To run the failed seats again, resume with --retry.",
     Stage.HOST_FAILED: "To ask the Host again, resume with --retry.",
 }
 
@@ -33,11 +34,11 @@ def situation(table: Roundtable) -> str:
         case Stage.ASKING:
             return _question(table)
         case Stage.ANSWERING:
-            return f"Waiting for {words.labels(turn.label for turn in table.turns_with(Status.PENDING))}."
-        case Stage.SHORT:
-            return words.shortfall(table)
+            return f"Waiting for {phrases.labels(turn.label for turn in table.turns_with(Status.PENDING))}."
+        case Stage.NO_QUORUM:
+            return phrases.shortfall(table)
         case Stage.INCOMPLETE:
-            return f"No answer from {words.failures(table.turns_with(Status.FAILED))}."
+            return f"No answer from {phrases.failures(table.turns_with(Status.FAILED))}."
         case Stage.SEALED:
             return "The answers are in, and sealed."
         case Stage.OPEN:
@@ -62,7 +63,7 @@ def advice(table: Roundtable) -> str:
 
 def by_flag(table: Roundtable, answers: Answers) -> Transition | None:
     if table.stage is Stage.SEALED and answers.reveal:
-        return partial(team.reveal, by=table.asker)
+        return partial(decisions.reveal, by=table.asker)
     if table.stage is not Stage.ASKING:
         return None
     approves = {
@@ -85,18 +86,18 @@ def unsteered(table: Roundtable) -> Transition | None:
 
 def _skip_brief(table: Roundtable) -> None:
     table.auto = True
-    table.minute("brief")
+    table.add_event("brief")
 
 
 def _question(table: Roundtable) -> str:
-    if table.held:
+    if table.awaits_credential_check:
         return f"Your question seems to hold {table.credential}. Nothing has been stored or sent."
     match table.gate:
         case Gate.CREDENTIAL:
             found = (f"- {each.name}: {each.credential}" for each in gates.concerned(table, Gate.CREDENTIAL))
             return "\n".join(["A source seems to hold a credential. No seat has been sent it.", *found])
         case Gate.SEARCH:
-            seats = words.labels(each.label for each in gates.searchers(table))
+            seats = phrases.labels(each.label for each in gates.searchers(table))
             return f"May {seats} search the web? {gates.search_concern(table)}"
         case Gate.BRIEF if table.brief:
             return (

@@ -4,8 +4,9 @@ from functools import partial
 
 import pytest
 
-from bot.core.parts import Decision, Person
-from bot.core.team import decide
+from bot.core.domain.decisions import decide
+from bot.core.domain.models import Person
+from bot.core.domain.team import Decision
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,7 @@ from bot.archive.files import write_record
 from bot.core.errors import SetupError
 from bot.settings import Settings
 from bot.store.keys import Keys
-from bot.store.tables import Tables
+from bot.store.roundtables import RoundtableStore
 from tests.support.models import VIEWS
 
 SECRET = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
@@ -32,7 +32,7 @@ async def test_every_workspace_is_exported_without_what_is_sealed_held_or_delete
     record = await (await team.ask("Move billing? --auto")).concluded()
     sealed = await team.ask("Hire now? --sealed")
     await sealed.offers("Stop")
-    elsewhere, table = Tables(team.engine.tables.redis, Keys("T2")), await team.stored(sealed)
+    elsewhere, table = RoundtableStore(team.engine.store.redis, Keys("T2")), await team.stored(sealed)
     for id, changes in {
         "other": {"question": "Rent or buy?"},
         "held": {"question": f"Is {SECRET} good?", "credential": "a token"},

@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 
-from bot.jobs import archiving
-from bot.jobs.owed import Job
+from bot.engine.jobs import archive
+from bot.engine.pending_jobs import Job
 from tests.support.models import VIEWS
 
 
@@ -81,11 +81,11 @@ async def test_replicas_share_the_path_and_no_roundtable_takes_anothers_file(tea
         await team.start(archive={"repo": repo.folder})
 
     threads = [await team.ask("Move billing? --auto") for _ in range(4)]
-    tables = [await archived(team, thread) for thread in threads]
+    store = [await archived(team, thread) for thread in threads]
 
     assert len(repo.subjects) == 4
     assert sorted(line.split()[-1] for line in repo.git("grep", r"Roundtable:\*\*")) == sorted(
-        t.id for t in tables
+        t.id for t in store
     )
     assert "could not" not in "".join(thread.shown for thread in threads)
 
@@ -102,7 +102,7 @@ async def test_a_job_that_runs_again_after_a_crash_commits_nothing_twice(team, r
 
 
 async def test_a_git_failure_is_told_once_holds_nothing_up_and_is_made_good(team, repo, monkeypatch):
-    monkeypatch.setattr(archiving, "FIRST_PAUSE_S", 1)
+    monkeypatch.setattr(archive, "FIRST_PAUSE_S", 1)
     tries, hook = repo.folder.with_name("tries"), repo.folder / ".git/hooks/pre-commit"
     hook.write_text(f"#!/bin/sh\necho >> '{tries}'\necho 'The log is frozen' >&2\nexit 1\n")
     hook.chmod(0o755)
@@ -119,17 +119,17 @@ async def test_a_git_failure_is_told_once_holds_nothing_up_and_is_made_good(team
     await thread.shows("has caught up")
     assert thread.shown.count("could not be updated") == 1
     assert len(repo.subjects) == 1
-    assert (table.record_edition, table.record_covers) == (1, len(table.minutes))
+    assert (table.record_edition, table.record_covers) == (1, len(table.events))
 
 
 async def test_after_a_failure_git_is_left_alone_for_a_while(team, tmp_path, monkeypatch):
-    monkeypatch.setattr(archiving, "FIRST_PAUSE_S", 300)
+    monkeypatch.setattr(archive, "FIRST_PAUSE_S", 300)
     await team.start(archive={"repo": tmp_path / "later"})
     thread = await team.ask("Move billing? --auto")
     await thread.shows("the folder does not exist")
     repo, table = Repo(tmp_path / "later"), await team.stored(thread)
 
-    await archiving.archive(team.engine, table, Job("archive", table.id, table.archive_wanted))
+    await archive.archive(team.engine, table, Job("archive", table.id, table.archive_wanted))
 
     assert repo.subjects == []
 

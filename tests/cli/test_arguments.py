@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from bot.cli.question import read_command
-from bot.core.command import Options
 from bot.core.errors import Refusal
+from bot.core.text.command import Options
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import re
 import pytest
 from rich.console import Console
 
-from bot.terminal.text import plain, rendered
+from bot.terminal.text import rendered, styled
 
 
 def drawn(renderable):
@@ -22,14 +22,14 @@ def drawn(renderable):
     ],
 )
 def test_no_text_acts_on_the_terminal(text):
-    for renderable in (rendered(text), plain(text)):
+    for renderable in (rendered(text), styled(text)):
         assert not re.search("[\x1b\x07\x9b\r\u202e]", drawn(renderable))
 
 
 def test_what_looks_like_markup_is_shown():
     text = "Use List<String>, [bold]this[/bold] or :smile:"
     assert text in drawn(rendered(text))
-    assert text in drawn(plain(text))
+    assert text in drawn(styled(text))
 
 
 @pytest.mark.parametrize(

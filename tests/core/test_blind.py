@@ -4,9 +4,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.core import blind, flow
-from bot.core.parts import Participant, Person
-from bot.core.table import Roundtable
+from bot.core.domain import flow
+from bot.core.domain.models import Participant, Person
+from bot.core.domain.roundtable import Roundtable
+from bot.core.prompts import blinding
 
 
 def table(question="Which database?", role=None):
@@ -24,7 +25,7 @@ def table(question="Which database?", role=None):
 def masked(text, **terms):
     made = table(**terms)
     flow.open_round(made, flow.Round(number=1), [made.participants[0].label])
-    return blind.masked(made, made.turns[0], text)
+    return blinding.masked(made, made.turns[0], text)
 
 
 @pytest.mark.parametrize(
@@ -60,4 +61,4 @@ def test_a_role_gives_its_author_away_too():
     ],
 )
 def test_the_hosts_letters_become_names(written, read):
-    assert blind.with_names(table(), written) == read
+    assert blinding.with_names(table(), written) == read

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.core.command import MAX_QUESTION, USAGE, Command, Options, parse
 from bot.core.errors import Refusal
+from bot.core.text.command import MAX_QUESTION, USAGE, Command, Options, parse
 
 
 @pytest.mark.parametrize(

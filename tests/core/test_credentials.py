@@ -5,7 +5,7 @@ import string
 
 import pytest
 
-from bot.core.credentials import find_credential, redact
+from bot.core.text.credentials import find_credential, redact
 
 
 def noise(length, alphabet=string.ascii_letters + string.digits):

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.core.markdown import inline, link, links_in, quoted, slug, typed
-from bot.core.outcome import Citation
+from bot.core.domain.model_call import Citation
+from bot.core.text.markdown import inline, link, links_in, quoted, slug, typed
 from tests.markup import READER, awkward_markdown, code_blocks, links, shown, tokens, words
 
 

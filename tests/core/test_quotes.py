@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.core.quotes import excerpt, locate
+from bot.core.synthesis.quotes import excerpt, locate
 
 
 def found(quotation, answer):

@@ -7,13 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from bot.core import flow, results, steering, team
-from bot.core.outcome import Answer, Cause, Failure
-from bot.core.parts import Decision, Participant, Person
-from bot.core.record import record
-from bot.core.steering import RoundRequest
-from bot.core.table import Roundtable
-from bot.core.view import View
+from bot.core.domain import decisions, flow, results, steering
+from bot.core.domain.model_call import Answer, Cause, Failure
+from bot.core.domain.models import Participant, Person
+from bot.core.domain.public_view import View
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.steering import RoundRequest
+from bot.core.domain.team import Decision
+from bot.core.render.record import record
 
 NOW = datetime(2027, 1, 31, 9, 5, tzinfo=UTC)
 SECTIONS = [
@@ -48,8 +49,8 @@ def table_with(text):
         lambda: results.finish_turn(table, 2, 1, Failure(cause=Cause.REFUSED, detail=text)),
         lambda: steering.go_on(table, ann, table.step),
         lambda: steering.start_round(table, ann, table.step, RoundRequest(words=text)),
-        lambda: team.add_position(table, ann, f"Yes {text}", text),
-        lambda: team.decide(
+        lambda: decisions.add_position(table, ann, f"Yes {text}", text),
+        lambda: decisions.decide(
             table, ann, Decision(by=ann, at=NOW, what=text, why=text, owner=ann, tests=[text]), 0
         ),
     ):

@@ -10,7 +10,7 @@ from functools import partial
 from redis.asyncio import Redis
 
 from bot.store.keys import Keys
-from bot.store.tables import Tables
+from bot.store.roundtables import RoundtableStore
 from tests.support.models import MODELS, VIEWS, behave, is_host, parts
 from tests.support.team import Thread
 
@@ -51,13 +51,13 @@ def looks_finished(team, channel):
 @asynccontextmanager
 async def store_of(team):
     async with Redis.from_url(team.redis_url) as redis:
-        yield Tables(redis, Keys(team.slack.team_id))
+        yield RoundtableStore(redis, Keys(team.slack.team_id))
 
 
 async def at_rest(team):
     """Wait until the bot has nothing more planned, so that a late twin or repeat would have shown."""
-    async with store_of(team) as tables, asyncio.timeout(PATIENCE_S):
-        while await tables.redis.exists(tables.keys.intake, tables.keys.due):  # noqa: ASYNC110
+    async with store_of(team) as store, asyncio.timeout(PATIENCE_S):
+        while await store.redis.exists(store.keys.intake, store.keys.due):  # noqa: ASYNC110
             await asyncio.sleep(0.1)
 
 
@@ -97,11 +97,11 @@ def _check_answers(thread, seats, rounds):
 
 
 async def _check_nothing_ran_again(team, thread):
-    async with store_of(team) as tables:
-        table = (await tables.load(thread.root.metadata["event_payload"]["id"])).table
+    async with store_of(team) as store:
+        table = (await store.load(thread.root.metadata["event_payload"]["id"])).table
     to_wall_clock = time.time() - time.monotonic()
     requests = [each for each in team.providers.requests if table.question in each.user]
-    for entry in table.minutes:
+    for entry in table.events:
         if entry.kind == "answer":
             turn = table.turns[entry.ref]
             calls = [each for each in requests if _turn_of(each) == (MODELS[turn.label], turn.round)]

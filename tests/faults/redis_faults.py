@@ -6,7 +6,7 @@ import signal
 import time
 from contextlib import asynccontextmanager
 
-from bot.jobs.worker import REDELIVERY
+from bot.engine.worker import REDELIVERY
 from bot.sandbox.providers import Reply
 from tests.faults.promise import kept, live_thread, looks_finished, store_of
 from tests.faults.scenario import AUTO, Scenarios
@@ -33,8 +33,8 @@ async def crash(team):
 
 @asynccontextmanager
 async def hang(team):
-    async with store_of(team) as tables:
-        process_id = (await tables.redis.info("server"))["process_id"]
+    async with store_of(team) as store:
+        process_id = (await store.redis.info("server"))["process_id"]
     os.kill(process_id, signal.SIGSTOP)
     try:
         yield

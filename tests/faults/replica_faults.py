@@ -80,8 +80,8 @@ async def a_week_later(team):
 async def let_a_week_pass(team):
     """Whatever Redis would have let expire is gone, and every timer is due."""
     team.slack.skip(WEEK_S)
-    async with store_of(team) as tables:
-        redis, timers = tables.redis, f"{tables.keys.prefix}:jobs:queue"
+    async with store_of(team) as store:
+        redis, timers = store.redis, f"{store.keys.prefix}:jobs:queue"
         async for key in redis.scan_iter():
             if 0 <= await redis.ttl(key) <= WEEK_S:
                 await redis.delete(key)

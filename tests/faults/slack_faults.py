@@ -3,8 +3,8 @@
 import asyncio
 from itertools import pairwise
 
-from bot.slack.receipts import SETTLE_S
-from bot.slack.uploader import MAX_FAILURES
+from bot.slack.delivery.receipts import SETTLE_S
+from bot.slack.delivery.uploader import MAX_FAILURES
 from tests.faults.promise import at_rest, kept, key_of, live_thread
 from tests.faults.scenario import AUTO, Scenarios
 from tests.support.models import VIEWS

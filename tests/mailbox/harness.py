@@ -13,13 +13,13 @@ from starlette.routing import Route
 
 from bot import web
 from bot.config import Config
-from bot.core.command import parse
-from bot.core.packet import material_for
-from bot.core.parts import Channel, Person, Status
-from bot.jobs.engine import Engine
-from bot.jobs.opening import Request, new_table
-from bot.jobs.runtime import open_engine
-from bot.jobs.worker import working
+from bot.core.domain.models import Channel, Person, Status
+from bot.core.prompts.seat import material_for
+from bot.core.text.command import parse
+from bot.engine.create import Request, new_table
+from bot.engine.engine import Engine
+from bot.engine.runtime import open_engine
+from bot.engine.worker import working
 from bot.mailbox.convention import Control
 from bot.mailbox.participant import participate
 from bot.mailbox.server import mailbox
@@ -51,7 +51,7 @@ async def eventually(look):
 
 async def api_prompt(server, table_id, label="Repo"):
     table = await server.engine.get(table_id)
-    view = await server.engine.tables.view(table, with_sources=True)
+    view = await server.engine.store.view(table, with_sources=True)
     return str(material_for(view, table.latest_turn(label)).prompt)
 
 
@@ -93,7 +93,7 @@ class Replica:
         return await eventually(look)
 
     async def answers(self, table_id):
-        view = await self.engine.tables.view(await self.engine.get(table_id))
+        view = await self.engine.store.view(await self.engine.get(table_id))
         return [(turn.label, answer.text) for turn, answer in view.answers]
 
     @asynccontextmanager

@@ -5,8 +5,8 @@ import asyncio
 import pytest
 from mcp import MCPError
 
-from bot.core import team
-from bot.mailbox.desk import NOT_SEATED
+from bot.core.domain import decisions
+from bot.mailbox.service import NOT_SEATED
 from tests.mailbox.harness import ASKER, eventually
 
 
@@ -102,14 +102,14 @@ async def test_a_roundtable_that_is_gone_leaves_nothing_in_the_mailbox(server, e
         await repo.take()
         await repo.read()
         if ending == "deleted":
-            await engine.change(table_id, lambda table: team.delete(table, ASKER))
+            await engine.change(table_id, lambda table: decisions.delete(table, ASKER))
         else:
-            await engine.purge(await engine.tables.load(table_id))
+            await engine.purge(await engine.store.load(table_id))
         assert NOT_SEATED in (await repo.send("SQLite."))["error"]
 
     async def swept():
-        keys = engine.tables.keys
-        left = {key.decode() for key in await engine.tables.redis.keys(f"{keys.prefix}:*")}
+        keys = engine.store.keys
+        left = {key.decode() for key in await engine.store.redis.keys(f"{keys.prefix}:*")}
         return not [key for key in left - {keys.channels} if ":jobs" not in key]
 
     assert await eventually(swept)

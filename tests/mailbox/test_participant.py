@@ -11,11 +11,11 @@ from pathlib import Path
 import pytest
 from mcp.server.mcpserver import MCPServer
 
-from bot.core import steering
+from bot.core.domain import steering
+from bot.core.domain.model_call import Cause
+from bot.core.domain.models import Status
 from bot.core.errors import SetupError
-from bot.core.outcome import Cause
-from bot.core.parts import Status
-from bot.mailbox.convention import Control, Mail, Receipt
+from bot.mailbox.convention import Control, Mail, ToolResult
 from bot.mailbox.link import Link
 from bot.sandbox.providers import Reply
 from tests.mailbox.harness import ASKER, TOKENS, api_prompt, eventually, seated, serving, sit
@@ -134,7 +134,7 @@ async def test_a_child_that_a_command_leaves_behind_does_not_hold_up_its_answer(
 
 
 async def test_a_slow_command_keeps_its_lease_and_ends_when_the_table_stops(monkeypatch, start, tmp_path):
-    monkeypatch.setattr("bot.mailbox.desk.MAX_LEASE_S", 1)
+    monkeypatch.setattr("bot.mailbox.service.MAX_LEASE_S", 1)
     async with start() as brisk, seated(brisk.url, command=stubborn(tmp_path / "pid")):
         table_id = await brisk.ask()
         pid = await pid_in(tmp_path / "pid")
@@ -148,8 +148,8 @@ async def test_a_slow_command_keeps_its_lease_and_ends_when_the_table_stops(monk
 async def test_turns_of_several_roundtables_overlap(server, tmp_path):
     meet = 'touch "$0/$$"; until [ "$(ls "$0" | wc -l)" -ge 3 ]; do sleep 0.05; done; echo Met.'
     async with seated(server.url, command=["sh", "-c", meet, str(tmp_path)]):
-        tables = [await server.ask() for _ in range(3)]
-        assert [(await server.ended(each)).status for each in tables] == [Status.OK] * 3
+        store = [await server.ask() for _ in range(3)]
+        assert [(await server.ended(each)).status for each in store] == [Status.OK] * 3
 
 
 async def test_an_answer_is_sent_once_the_server_is_back(start, tmp_path):
@@ -210,7 +210,7 @@ main()
             await server.ended(await server.ask())
 
         assert await server.answers(table_id) == [("Repo", "First.")]
-        assert [entry.kind for entry in (await server.engine.get(table_id)).minutes] == ["answer"]
+        assert [entry.kind for entry in (await server.engine.get(table_id)).events] == ["answer"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -260,16 +260,16 @@ async def turn_at_another_mailbox(control, unread):
         return boxes[addresses[0]].pop(0) if boxes[addresses[0]] else Mail(status="no_message")
 
     @server.tool()
-    async def mailbox_send(body: str) -> Receipt:
+    async def mailbox_send(body: str) -> ToolResult:
         calls.append(("send", body))
-        return Receipt(status="sent")
+        return ToolResult(status="sent")
 
     @server.tool(name="mailbox_ack")
     @server.tool(name="mailbox_release")
-    async def end(reason: str = "") -> Receipt:
+    async def end(reason: str = "") -> ToolResult:
         calls.append(("release", reason) if reason else ("ack", ""))
         done.set()
-        return Receipt(status="acknowledged")
+        return ToolResult(status="acknowledged")
 
     app = server.streamable_http_app(stateless_http=True, json_response=True)
     async with (

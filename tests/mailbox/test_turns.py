@@ -4,13 +4,13 @@ import asyncio
 
 import pytest
 
-from bot.core import steering
-from bot.core.outcome import Answer, Cause
-from bot.core.parts import Status
-from bot.core.results import accept
-from bot.core.steering import RoundRequest
-from bot.core.table import Stage
-from bot.core.words import turn_facts
+from bot.core.domain import steering
+from bot.core.domain.model_call import Answer, Cause
+from bot.core.domain.models import Status
+from bot.core.domain.results import accept
+from bot.core.domain.roundtable import Stage
+from bot.core.domain.steering import RoundRequest
+from bot.core.render.phrases import turn_facts
 from bot.mailbox.convention import MAX_REPLY_CHARS
 from tests.mailbox.harness import ASKER, GPT, TOKENS, api_prompt, replica
 
@@ -76,7 +76,7 @@ async def test_a_reply_that_is_sent_twice_at_once_is_posted_once(server):
         receipts = await asyncio.gather(repo.send("SQLite."), repo.send("SQLite."))
 
     assert sorted(each["status"] for each in receipts) == ["already_sent", "sent"]
-    assert [entry.kind for entry in (await server.engine.get(table_id)).minutes] == ["answer"]
+    assert [entry.kind for entry in (await server.engine.get(table_id)).events] == ["answer"]
 
 
 async def test_an_unacknowledged_turn_comes_again_from_its_start(start):
@@ -145,7 +145,7 @@ async def test_a_full_round_fits_in_the_hundred_messages_that_a_guest_reads(serv
         assert "".join(messages).count("Point ") == 100
         await repo.send("Enough.")
 
-    view = await server.engine.tables.view(await server.engine.get(table_id))
+    view = await server.engine.store.view(await server.engine.get(table_id))
     assert "first 100" in " ".join(turn_facts(view.table, *view.answers[-1]))
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.config import ModelConfig
-from bot.core.outcome import Prompt
+from bot.core.domain.model_call import Prompt
 from bot.sandbox.providers import ProviderStandIn
 from bot.seats import Models
 

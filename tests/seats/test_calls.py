@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from bot.config import ModelConfig
-from bot.core.outcome import Answer, Cause, Prompt
+from bot.core.domain.model_call import Answer, Cause, Prompt
 from bot.sandbox.providers import Reply
 from bot.seats import Models
 from bot.seats.attempt import MAX_ANSWER_CHARS

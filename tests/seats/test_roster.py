@@ -7,8 +7,8 @@ from importlib.metadata import distribution
 import pytest
 
 from bot.config import Config
+from bot.core.domain.model_call import Answer, Prompt
 from bot.core.errors import SetupError
-from bot.core.outcome import Answer, Prompt
 from bot.sandbox.providers import Reply
 from bot.seats import Models, build_roster, catalog, family_of, icon_for
 

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.config import ModelConfig
-from bot.core.outcome import Cause, Citation
+from bot.core.domain.model_call import Cause, Citation
 from bot.sandbox.providers import Reply
 from bot.seats import always_searches
 

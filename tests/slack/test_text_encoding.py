@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from bot.sandbox.slack.limits import checked_content
 from bot.sandbox.slack.reading import notified
-from bot.slack.text import clip, decode, escape, fallback, inline, literal, mentioned_ids, split
+from bot.slack.views.text import clip, decode, escape, fallback, inline, literal, mentioned_ids, split
 from tests.markup import awkward_markdown, links, shown
 
 

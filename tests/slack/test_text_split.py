@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from bot.sandbox.slack.limits import checked_content
 from bot.sandbox.slack.reading import notified
-from bot.slack.text import split
+from bot.slack.views.text import split
 from tests.markup import awkward_markdown, code_blocks, links, shown, tokens, words
 
 CODE = "".join(f"    if a[{n}] < b && c: ping('<!channel>')  # ![x](y)\n" for n in range(700))

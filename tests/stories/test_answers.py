@@ -44,8 +44,8 @@ async def test_hidden_reasoning_reaches_nothing(team):
     thread = await team.ask(f"--auto {QUESTION}")
     record = await thread.concluded()
 
-    stored = await team.engine.tables.redis.hgetall(
-        team.engine.tables.keys.table((await team.stored(thread)).id)
+    stored = await team.engine.store.redis.hgetall(
+        team.engine.store.keys.table((await team.stored(thread)).id)
     )
     assert "secretly" not in f"{thread.shown} {record} {stored} {team.host_requests}"
 

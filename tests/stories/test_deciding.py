@@ -142,7 +142,7 @@ async def test_deleting_leaves_nothing_in_slack_or_redis(team):
     await team.forgotten()
     assert not team.channel.messages and not thread.messages and file.state == "deleted"
     assert QUESTION not in await team.dump()
-    assert not await team.engine.tables.redis.zscore(team.engine.docket.queue_key, f"{table.id}:timer")
+    assert not await team.engine.store.redis.zscore(team.engine.docket.queue_key, f"{table.id}:timer")
 
     await team.ann.click(controls, "Reopen")
     await team.told("no longer exists")

@@ -5,8 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bot.core.parts import Channel, Decision, Person
-from bot.jobs.opening import Request, new_table
+from bot.core.domain.models import Channel, Person
+from bot.core.domain.team import Decision
+from bot.engine.create import Request, new_table
 from bot.store import index, server
 from tests.support.team import QUESTION
 
@@ -36,7 +37,7 @@ async def search(team, person, words):
 async def past(team, question, *, channel=None, decided=None, revisit_in=None):
     """Store a roundtable that Ann asked and stopped, without the wait for its answers."""
     ann, now, channel = Person(id=team.ann.id, name="Ann"), datetime.now(UTC), channel or team.channel
-    name = f"t{len(await team.engine.tables.ids())}"
+    name = f"t{len(await team.engine.store.ids())}"
     request = Request(name, ann, question, channel=Channel(id=channel.id, name=channel.name))
     table = new_table(team.engine.config, team.engine.roster, request)
     table.stopped = True
@@ -46,12 +47,12 @@ async def past(team, question, *, channel=None, decided=None, revisit_in=None):
         table.decisions = [
             Decision(by=ann, at=now, what=decided, owner=ann, revisit_at=revisit, revisit_on=on)
         ]
-    assert await team.engine.tables.save(table, 0)
+    assert await team.engine.store.save(table, 0)
     return table
 
 
 async def indexed(team):
-    entries = await team.engine.tables.redis.hvals(team.engine.tables.keys.index(team.channel.id))
+    entries = await team.engine.store.redis.hvals(team.engine.store.keys.index(team.channel.id))
     return b"".join(entries).decode()
 
 
@@ -275,7 +276,7 @@ async def test_a_purged_roundtable_leaves_the_index(team):
     await team.start()
     table = await past(team, QUESTION)
     assert "billing" in await indexed(team)
-    await team.engine.purge(await team.engine.tables.load(table.id))
+    await team.engine.purge(await team.engine.store.load(table.id))
     assert await indexed(team) == ""
 
 

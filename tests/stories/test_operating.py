@@ -132,12 +132,12 @@ async def test_a_retention_period_removes_idle_roundtables_and_leaves_slack_alon
     old, recent = await team.ask(AUTO), await team.ask(AUTO)
     await old.concluded()
     await recent.concluded()
-    tables, old_id, recent_id = (
-        team.engine.tables,
+    store, old_id, recent_id = (
+        team.engine.store,
         (await team.stored(old)).id,
         (await team.stored(recent)).id,
     )
-    await tables.redis.zadd(tables.keys.active, {old_id: time.time() - 31 * 86400})
+    await store.redis.zadd(store.keys.active, {old_id: time.time() - 31 * 86400})
 
     await team.stop()
     await team.start(storage={"retention_days": 30})

@@ -2,7 +2,7 @@
 
 import re
 
-from bot.core.roles import ROLES
+from bot.core.domain.roles import ROLES
 from bot.sandbox.providers import Reply
 from tests.support.models import behave, is_brief, parts
 from tests.support.team import QUESTION

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from bot.core.synthesis import HEADINGS
+from bot.core.synthesis.schema import HEADINGS
 from bot.sandbox.providers import Reply
 from tests.support.models import VIEWS, behave, honest_synthesis, is_host, lettered
 from tests.support.team import QUESTION

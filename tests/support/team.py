@@ -210,13 +210,13 @@ class Team:
         """Wait until Redis holds no roundtable but these."""
 
         async def gone():
-            return await self.engine.tables.ids() == list(but)
+            return await self.engine.store.ids() == list(but)
 
         await eventually(gone)
 
     async def dump(self):
         """Every hash that Redis holds, which is where any text would be."""
-        redis = self.engine.tables.redis
+        redis = self.engine.store.redis
         return str([await redis.hgetall(key) async for key in redis.scan_iter(_type="hash")])
 
 

@@ -19,7 +19,7 @@ AVATAR_TINTS = 6
 Pieces = list[tuple[str, Markup]]
 
 
-class Screen:
+class PageState:
     def __init__(self, space: Workspace, people: Sequence[Person], person: Person) -> None:
         self._space = space
         self._people = people

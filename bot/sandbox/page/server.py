@@ -14,7 +14,7 @@ from markupsafe import Markup
 
 from bot.core.errors import SetupError
 from bot.sandbox.page.actions import Action
-from bot.sandbox.page.screen import Screen
+from bot.sandbox.page.screen import PageState
 from bot.sandbox.slack import CannotDo, Person, SlackStandIn
 from bot.sandbox.slack.model import BOT_USER_ID
 from bot.sandbox.slack.standin import MAX_REQUEST_BYTES
@@ -111,7 +111,7 @@ class _Page:
 
     async def _live(self, request: web.Request) -> web.WebSocketResponse:
         """One socket shows one place to one person. The page opens another when either changes."""
-        screen = Screen(self._space, self._people, self._person(request))
+        screen = PageState(self._space, self._people, self._person(request))
         socket = web.WebSocketResponse(compress=False)
         await socket.prepare(request)
 

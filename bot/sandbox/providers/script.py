@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from bot.core.outcome import Citation
+from bot.core.domain.model_call import Citation
 
 Json = dict[str, Any]
 Fault = Literal[

@@ -11,7 +11,7 @@ _PART = re.compile(r"^=== ([^\n]+) \[(\w+)\] ===\n(.*?)\n=== end \[\2\] ===$", r
 _LETTERED = re.compile(r"Seat ([A-Z])\b")
 
 
-class Voice(Value):
+class ScriptedSeat(Value):
     answer: str
     replies_to: str
     reply: str
@@ -42,7 +42,7 @@ class Notes(Value):
 class Script(Value):
     question: str
     brief: dict[str, str | list[str]]
-    voices: dict[str, Voice]
+    voices: dict[str, ScriptedSeat]
     host: Notes
 
 

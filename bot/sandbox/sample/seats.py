@@ -2,7 +2,7 @@
 
 from string import Template
 
-from bot.sandbox.sample.script import Voice, said_by_letter, script
+from bot.sandbox.sample.script import ScriptedSeat, said_by_letter, script
 
 NOTHING_NEW = "My position stands. A scripted seat has one reply, and I have given it."
 NOT_SHOWN = "My position stands. My scripted reply takes up an answer that I was not given in this round."
@@ -18,7 +18,7 @@ def speak(seat: str, parts: dict[str, str]) -> str:
     return "\n\n".join([*(f"_{caveat}_" for caveat in _caveats(parts, said)), text])
 
 
-def _reply(voice: Voice, said: dict[str, str]) -> str:
+def _reply(voice: ScriptedSeat, said: dict[str, str]) -> str:
     if any(_last_line(voice.reply) in text or NOTHING_NEW in text for text in said.values()):
         return NOTHING_NEW
     other = script().voices[voice.replies_to]

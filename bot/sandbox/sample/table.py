@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from bot.config import Config, ModelConfig, SeatConfig
 from bot.core.errors import Refusal
 from bot.core.prompts import prompt
-from bot.jobs import opening
+from bot.engine import create
 from bot.sandbox.providers import ProviderStandIn, Reply, Request
 from bot.sandbox.sample.host import synthesize
 from bot.sandbox.sample.script import parts_of, script
@@ -52,7 +52,7 @@ def respond(request: Request) -> Reply:
     return Reply(json.dumps(synthesize(parts) if has_answers else script().brief), delay=HOST_S)
 
 
-def only_the_sample(request: opening.Request) -> None:
+def only_the_sample(request: create.Request) -> None:
     """A script must never pass for an answer to another question."""
     if _words(request.question) != _words(script().question):
         raise Refusal(

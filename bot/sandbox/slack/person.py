@@ -79,7 +79,9 @@ class Person:
                 self._space.log("ack", ack.body, refusal)
                 error = refusal.code
         if error:
-            self._space.whisper(channel, self.user, Content(f'{command} failed with the error "{error}"'))
+            self._space.post_ephemeral(
+                channel, self.user, Content(f'{command} failed with the error "{error}"')
+            )
         return Ack(ack.sent_at, ack.latency, ack.body, error)
 
     async def say(

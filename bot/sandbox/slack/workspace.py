@@ -142,7 +142,7 @@ class Workspace:
             if member != message.user and (everyone or member in notified):
                 self.users[member].pings.append(message)
 
-    def whisper(
+    def post_ephemeral(
         self, channel: Channel, user: User, content: Content, thread_ts: str | None = None
     ) -> Message:
         message = Message(

@@ -8,46 +8,48 @@ from pydantic import ValidationError
 from redis.exceptions import RedisError
 
 from bot.core.errors import Refusal
-from bot.jobs.opening import Room
-from bot.slack.api import Json, SlackTrouble
-from bot.slack.blocks import modal, section
-from bot.slack.forms import starting
-from bot.slack.forms.submission import Submission
-from bot.slack.home import tab
-from bot.slack.home.shelves import Place, Shelf, listing_for
-from bot.slack.home.summary import brief_list
+from bot.engine.create import ChannelRoster
+from bot.slack.client.api import Json, SlackError
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.listeners.routing import FormHandler, Handler
+from bot.slack.views.blocks import modal, section
+from bot.slack.views.forms import starting
+from bot.slack.views.forms.submission import Submission
+from bot.slack.views.home import tab
+from bot.slack.views.home.sections import HomeLocation, Section, listing_for
+from bot.slack.views.home.summary import brief_list
 
-LISTED = 4  # Of each shelf. More could outgrow one message.
+LISTED = 4  # Of each section. More could outgrow one message.
 PUBLISH_WAIT_S = 10
-NO_SIGHT = "Slack did not say which channels you can see, so no roundtables are shown. Try again in a minute."
+CHANNELS_UNKNOWN = (
+    "Slack did not say which channels you can see, so no roundtables are shown. Try again in a minute."
+)
 NO_STORE = "Roundtable can't reach its storage just now. Try again in a minute."
 
 
 async def show_list(act: Interaction) -> None:
     try:
-        listing = await listing_for(act.space, await act.person(), Place(), top=LISTED)
-    except SlackTrouble:
-        await act.tell(NO_SIGHT)
+        listing = await listing_for(act.space, await act.person(), HomeLocation(), top=LISTED)
+    except SlackError:
+        await act.tell(CHANNELS_UNKNOWN)
     else:
         await act.show("Your roundtables", brief_list(listing))
 
 
 async def opened(act: Interaction) -> None:
     if act.body["event"].get("tab") == "home":
-        await _publish(act, Place())
+        await _publish(act, HomeLocation())
 
 
 async def search(act: Interaction) -> None:
     query = " ".join((act.body["actions"][0].get("value") or "").split())
-    await _publish(act, Place(shelf=Shelf.FOUND, query=query) if query else Place())
+    await _publish(act, HomeLocation(section=Section.FOUND, query=query) if query else HomeLocation())
 
 
 async def turn_to(act: Interaction) -> None:
-    shelf = Shelf(act.ref.key) if act.ref.key else None
-    query = _place(act).query if shelf is Shelf.FOUND else ""
-    await _publish(act, Place(shelf=shelf, page=act.ref.item, query=query))
+    chosen = Section(act.ref.key) if act.ref.key else None
+    query = _location(act).query if chosen is Section.FOUND else ""
+    await _publish(act, HomeLocation(section=chosen, page=act.ref.item, query=query))
 
 
 async def ask_in(act: Interaction) -> None:
@@ -55,8 +57,8 @@ async def ask_in(act: Interaction) -> None:
     facts = await directory.channel(act.body["actions"][0]["selected_option"]["value"], fresh=True)
     if facts is None or not await directory.can_see(act.user_id, facts.channel):
         raise Refusal("One of us is no longer in that channel.")
-    await act.open(starting.start(Room(engine.config, engine.roster, facts.channel)))
-    await _publish(act, Place())  # Clears the menu, so that the same channel can be chosen again.
+    await act.open(starting.start(ChannelRoster(engine.config, engine.roster, facts.channel)))
+    await _publish(act, HomeLocation())  # Clears the menu, so that the same channel can be chosen again.
 
 
 def refreshing(handler: Handler) -> Handler:
@@ -72,14 +74,14 @@ def refreshing(handler: Handler) -> Handler:
         except Refusal as refusal:
             await overheard.tell(str(refusal))
         if view["type"] == "home":
-            await _publish(act, _place(act), *overheard.said)
+            await _publish(act, _location(act), *overheard.said)
             return
         answer = modal("Roundtable", overheard.said or [section("Done. You can close this.")])
-        with suppress(SlackTrouble):  # They may have closed it already.
-            await act.space.api.insist(
+        with suppress(SlackError):  # They may have closed it already.
+            await act.space.api.call_with_retry(
                 "views.update", within_s=PUBLISH_WAIT_S, view_id=view["id"], view=answer
             )
-        await _publish(act, Place())
+        await _publish(act, HomeLocation())
 
     return handle
 
@@ -89,7 +91,7 @@ def refreshing_form(handler: FormHandler) -> FormHandler:
 
     async def handle(act: Interaction, form: Submission) -> None:
         await handler(act, form)
-        act.space.engine.spawn(_publish(act, Place()))
+        act.space.engine.spawn(_publish(act, HomeLocation()))
 
     return handle
 
@@ -104,21 +106,23 @@ class _Overheard(Interaction):
         self.said += blocks
 
 
-def _place(act: Interaction) -> Place:
+def _location(act: Interaction) -> HomeLocation:
     try:
-        return Place.model_validate_json(act.body["view"].get("private_metadata", ""))
+        return HomeLocation.model_validate_json(act.body["view"].get("private_metadata", ""))
     except ValidationError:
-        return Place()
+        return HomeLocation()
 
 
-async def _publish(act: Interaction, place: Place, *notes: Json) -> None:
+async def _publish(act: Interaction, location: HomeLocation, *notes: Json) -> None:
     try:
-        listing = await listing_for(act.space, await act.person(), place, top=tab.TOP)
-        spent_usd = await act.space.engine.tables.spent_usd(f"{datetime.now(UTC):%Y-%m}")
-        view = tab.tab(listing, spent_usd if listing.sight.full_member else None, list(notes))
-    except SlackTrouble:
-        view = tab.unavailable(NO_SIGHT, place, list(notes))
+        listing = await listing_for(act.space, await act.person(), location, top=tab.TOP)
+        spent_usd = await act.space.engine.store.spent_usd(f"{datetime.now(UTC):%Y-%m}")
+        view = tab.tab(listing, spent_usd if listing.visible.full_member else None, list(notes))
+    except SlackError:
+        view = tab.unavailable(CHANNELS_UNKNOWN, location, list(notes))
     except RedisError:
-        view = tab.unavailable(NO_STORE, place, list(notes))
-    with suppress(SlackTrouble):  # Whatever was asked for is done, and the next visit draws the tab again.
-        await act.space.api.insist("views.publish", within_s=PUBLISH_WAIT_S, user_id=act.user_id, view=view)
+        view = tab.unavailable(NO_STORE, location, list(notes))
+    with suppress(SlackError):  # Whatever was asked for is done, and the next visit draws the tab again.
+        await act.space.api.call_with_retry(
+            "views.publish", within_s=PUBLISH_WAIT_S, user_id=act.user_id, view=view
+        )

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from bot.core.parts import Person
-from bot.core.table import Roundtable
-from bot.jobs.engine import Gone
-from bot.slack.api import Json, SlackTrouble
-from bot.slack.blocks import Ref, modal, safe, section
-from bot.slack.surface import Workspace
-from bot.slack.text import decode, fallback, literal
+from bot.core.domain.models import Person
+from bot.core.domain.roundtable import Roundtable
+from bot.engine.engine import Gone
+from bot.slack.client.api import Json, SlackError
+from bot.slack.views.blocks import Ref, modal, safe, section
+from bot.slack.views.text import decode, fallback, literal
+from bot.slack.workspace import Workspace
 
 FORM_WAIT_S = 2  # A trigger lasts 3 s.
 
@@ -74,7 +74,7 @@ class Interaction:
         return table
 
     async def open(self, view: Json) -> None:
-        await self.space.api.insist(
+        await self.space.api.call_with_retry(
             "views.open", within_s=FORM_WAIT_S, trigger_id=self.body["trigger_id"], view=view
         )
 
@@ -99,17 +99,17 @@ class Interaction:
         elif "view" in self.body and "trigger_id" in self.body:
             await self.open(modal("Roundtable", blocks))
         else:
-            await self.space.api.insist(
+            await self.space.api.call_with_retry(
                 "chat.postEphemeral", channel=self.channel_id, user=self.user_id, **content
             )
 
     async def hand_over(self, name: str, text: str, note: str) -> None:
         """Send this person a file in a DM."""
         api, data = self.space.api, text.encode()
-        dm = await api.insist("chat.postMessage", channel=self.user_id, text=fallback(note))
-        place = await api.insist("files.getUploadURLExternal", filename=name, length=len(data))
+        dm = await api.call_with_retry("chat.postMessage", channel=self.user_id, text=fallback(note))
+        place = await api.call_with_retry("files.getUploadURLExternal", filename=name, length=len(data))
         await api.post_to(place["upload_url"], data=data)
-        await api.insist(
+        await api.call_with_retry(
             "files.completeUploadExternal",
             files=json.dumps([{"id": place["file_id"]}]),
             channel_id=dm["channel"],
@@ -118,7 +118,7 @@ class Interaction:
     async def dismiss(self) -> None:
         """Take away the private message whose button was pressed."""
         if self.body.get("container", {}).get("is_ephemeral"):
-            with suppress(SlackTrouble):
+            with suppress(SlackError):
                 await self.space.api.respond(self.body["response_url"], {"delete_original": True})
 
     @contextmanager

@@ -10,11 +10,11 @@ from redis.exceptions import RedisError
 from slack_bolt.async_app import AsyncAck
 
 from bot.core.errors import Refusal, Stale
-from bot.slack.api import Denied, Json, SlackTrouble
-from bot.slack.blocks import modal, section
-from bot.slack.forms.submission import Submission
+from bot.slack.client.api import Json, Rejected, SlackError
 from bot.slack.listeners.interaction import Interaction
-from bot.slack.surface import Workspace
+from bot.slack.views.blocks import modal, section
+from bot.slack.views.forms.submission import Submission
+from bot.slack.workspace import Workspace
 from bot.telemetry import ACK_SECONDS, report
 
 ACK_WAIT_S = 2  # Slack allows 3. A handler that needs longer goes on after the acknowledgement.
@@ -31,7 +31,7 @@ Listener = Callable[..., Awaitable[None]]
 async def explained(handler: Handler, act: Interaction) -> None:
     """Run a handler. If it fails, tell the person why, and give back what they typed."""
     if problem := await _problem_in(handler(act)):
-        with suppress(SlackTrouble):
+        with suppress(SlackError):
             await act.tell(str(problem), give_back=act.typed)
 
 
@@ -59,8 +59,8 @@ def form_listener(space: Workspace, handler: FormHandler) -> Listener:
     async def finish(form: Submission, work: asyncio.Task[Json | None]) -> None:
         view = await work or modal(form.title, [section("Done. You can close this.")])
         await asyncio.sleep(AFTER_ACK_S)
-        with suppress(SlackTrouble):
-            await space.api.insist("views.update", view_id=form.id, view=view)
+        with suppress(SlackError):
+            await space.api.call_with_retry("views.update", view_id=form.id, view=view)
 
     async def listen(ack: AsyncAck, body: Json) -> None:
         with ACK_SECONDS.time():
@@ -87,11 +87,9 @@ async def _problem_in(work: Awaitable[Any]) -> Refusal | None:
         return Refusal(
             "Roundtable can't reach its storage just now. If nothing comes of this, try again in a minute."
         )
-    except SlackTrouble as trouble:
+    except SlackError as error:
         why = (
-            f"Slack refused a call ({trouble.code})"
-            if isinstance(trouble, Denied)
-            else "Slack did not answer"
+            f"Slack refused a call ({error.code})" if isinstance(error, Rejected) else "Slack did not answer"
         )
         return Refusal(f"{why}, so nothing was done. Please try again.")
     except Exception as error:

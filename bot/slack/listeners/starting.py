@@ -5,21 +5,23 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
-from bot.core import command, steering
-from bot.core.command import Options
-from bot.core.credentials import find_credential
+from bot.core.domain import steering
+from bot.core.domain.models import Channel
+from bot.core.domain.source import Source
+from bot.core.domain.steering import RoundRequest
 from bot.core.errors import Refusal
-from bot.core.parts import Channel, Source
-from bot.core.steering import RoundRequest
-from bot.jobs.opening import Request, Room, new_table
-from bot.slack import threads
-from bot.slack.api import SlackTrouble
-from bot.slack.blocks import Ref
-from bot.slack.forms import starting as forms
-from bot.slack.forms.submission import Submission
+from bot.core.text import command
+from bot.core.text.command import Options
+from bot.core.text.credentials import find_credential
+from bot.engine.create import ChannelRoster, Request, new_table
+from bot.slack.client import threads
+from bot.slack.client.api import SlackError
 from bot.slack.listeners.home import show_list
 from bot.slack.listeners.interaction import Interaction
-from bot.slack.messages import private
+from bot.slack.views.blocks import Ref
+from bot.slack.views.forms import starting as forms
+from bot.slack.views.forms.submission import Submission
+from bot.slack.views.messages import private
 
 SEEN_S = 600  # Slack's last redelivery comes after five minutes.
 OFFER_S = 86400
@@ -31,11 +33,11 @@ async def slash_command(act: Interaction) -> None:
     if parsed.subcommand == "help":
         await act.show("How to use Roundtable", private.usage())
     elif parsed.subcommand == "seats":
-        await act.show("The seats here", private.seats(await _room(act), act.space.engine.models))
+        await act.show("The seats here", private.seats(await _channel_roster(act), act.space.engine.models))
     elif parsed.subcommand == "list":
         await show_list(act)
     elif not parsed.question:
-        await act.open(forms.start(await _room(act)))
+        await act.open(forms.start(await _channel_roster(act)))
     else:
         await _start(act, await _request(act, act.channel_id, parsed.question, parsed.options))
 
@@ -43,7 +45,7 @@ async def slash_command(act: Interaction) -> None:
 async def shortcut(act: Interaction) -> None:
     message = act.body["message"]
     link = act.space.api.installation.permalink(act.channel_id, message.get("thread_ts", message["ts"]))
-    await act.open(forms.start(await _room(act), links=link))
+    await act.open(forms.start(await _channel_roster(act), links=link))
 
 
 async def submit_start(act: Interaction, form: Submission) -> None:
@@ -72,7 +74,7 @@ async def submit_start(act: Interaction, form: Submission) -> None:
 async def mention(act: Interaction) -> None:
     space, event = act.space, act.body["event"]
     seen = f"event:{act.body['event_id']}"
-    if event.get("bot_id") or event.get("edited") or await space.engine.shared.recall(seen):
+    if event.get("bot_id") or event.get("edited") or await space.engine.cache.get(seen):
         return
     me = rf"<@{space.api.installation.bot_user_id}(?:\|[^>]*)?>"
     text = (await space.directory.decoded(re.sub(rf"^\s*{me}[:,]?|{me}\s*$", "", event["text"]))).strip()
@@ -83,11 +85,11 @@ async def mention(act: Interaction) -> None:
     else:
         await _start_from_mention(act, text, thread_ts)
     # Only now: had this process died on the way, the redelivery would have been the only copy.
-    await space.engine.shared.remember(seen, "1", for_s=SEEN_S)
+    await space.engine.cache.set(seen, "1", for_s=SEEN_S)
 
 
 async def accept_offer(act: Interaction) -> None:
-    words = await act.space.engine.shared.recall(act.ref.key)
+    words = await act.space.engine.cache.get(act.ref.key)
     if words is None:
         raise Refusal("That offer has lapsed. Mention me again, or press Interject.")
     await act.apply(steering.start_round, act.ref.step, RoundRequest(words=words))
@@ -100,7 +102,7 @@ async def _offer_round(act: Interaction, table_id: str, words: str) -> None:
     if kind := find_credential(words):
         raise Refusal(f"That seems to hold {kind}, so I won't pass it on. If it is harmless, use Interject.")
     ref = Ref(id=table.id, step=table.step, key=f"offer:{act.table_id}")
-    await engine.shared.remember(ref.key, words, for_s=OFFER_S)
+    await engine.cache.set(ref.key, words, for_s=OFFER_S)
     await act.show("Put that to the table?", private.offer(table, words, ref))
 
 
@@ -134,11 +136,11 @@ async def _start(act: Interaction, request: Request) -> None:
     await engine.open(new_table(engine.config, engine.roster, request), payer=request.asker)
 
 
-async def _room(act: Interaction) -> Room:
+async def _channel_roster(act: Interaction) -> ChannelRoster:
     """A payload calls every private channel "privategroup", so its real name is looked up if there is time."""
     facts = None
-    with suppress(SlackTrouble, TimeoutError):
+    with suppress(SlackError, TimeoutError):
         async with asyncio.timeout(LOOKUP_S):
             facts = await act.space.directory.channel(act.channel_id)
     engine = act.space.engine
-    return Room(engine.config, engine.roster, facts.channel if facts else Channel(id=act.channel_id))
+    return ChannelRoster(engine.config, engine.roster, facts.channel if facts else Channel(id=act.channel_id))

@@ -1,15 +1,15 @@
 """The buttons and forms that steer a roundtable."""
 
-from bot.core import gates, steering
+from bot.core.domain import gates, steering
+from bot.core.domain.models import Gate
+from bot.core.domain.roundtable import Stage
+from bot.core.domain.steering import RoundRequest
 from bot.core.errors import Refusal, Stale
-from bot.core.packet import material_for
-from bot.core.parts import Gate
-from bot.core.steering import RoundRequest
-from bot.core.table import Stage
-from bot.slack.forms import steering as forms
-from bot.slack.forms.submission import Submission
+from bot.core.prompts.seat import material_for
 from bot.slack.listeners.interaction import Interaction
-from bot.slack.messages.questions import private_question
+from bot.slack.views.forms import steering as forms
+from bot.slack.views.forms.submission import Submission
+from bot.slack.views.messages.questions import private_question
 from bot.sources import Unreadable
 
 
@@ -95,7 +95,7 @@ async def submit_round(act: Interaction, form: Submission) -> None:
 async def paste(act: Interaction) -> None:
     table = await act.table()
     turn = steering.turn_to_paste(table, await act.person(), act.ref.item)
-    prompt = str(material_for(await act.space.engine.tables.view(table, with_sources=True), turn).prompt)
+    prompt = str(material_for(await act.space.engine.store.view(table, with_sources=True), turn).prompt)
     fits = len(prompt) <= forms.MAX_SHOWN_PROMPT
     await act.open(forms.paste(table, turn, prompt if fits else None))
     if not fits:

@@ -43,7 +43,9 @@ def post_ephemeral(space: Workspace, args: Json) -> Json:
     channel = space.writable_channel(required(args, "channel"))
     if required(args, "user") not in channel.members:
         raise SlackError("user_not_in_channel")
-    message = space.whisper(channel, space.users[args["user"]], space.content(args), args.get("thread_ts"))
+    message = space.post_ephemeral(
+        channel, space.users[args["user"]], space.content(args), args.get("thread_ts")
+    )
     return {"message_ts": message.ts}
 
 
@@ -111,4 +113,4 @@ def answer(space: Workspace, user: User, channel: Channel, args: Json) -> None:
     if args.get("response_type") == "in_channel":
         space.post(channel, BOT_USER_ID, space.content(args), args.get("thread_ts"))
     else:
-        space.whisper(channel, user, space.content(args), args.get("thread_ts"))
+        space.post_ephemeral(channel, user, space.content(args), args.get("thread_ts"))

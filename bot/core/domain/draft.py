@@ -1,0 +1,30 @@
+"""A draft: one run of the Host, and what the roundtable's state keeps of its synthesis."""
+
+from pydantic import BaseModel
+
+from bot.core.domain.models import Status
+from bot.core.value import Value
+
+
+class Headline(Value):
+    recommendation: str = ""
+    agreement: str = ""
+    divergence: str = ""
+    uncertainty: str = ""
+
+
+class Draft(BaseModel):
+    """One run of the Host. The synthesis that it wrote is kept apart, under `text_key`."""
+
+    id: int
+    input_fingerprint: str  # Names its inputs, so that one prepared ahead is shown only while they hold.
+    with_replies: bool = False
+    status: Status = Status.PENDING
+    problem: str = ""
+    shown: bool = False
+    headline: Headline = Headline()
+    tests: list[str] = []  # What would settle each divergence.
+
+    @property
+    def text_key(self) -> str:
+        return f"synthesis:{self.id}"

@@ -1,0 +1,160 @@
+"""What happens by itself. `advance` runs after every transition, and takes the table as far as it can go."""
+
+from datetime import datetime, timedelta
+
+from bot.core.domain import gates
+from bot.core.domain.draft import Draft
+from bot.core.domain.model_call import Cause, Failure
+from bot.core.domain.models import Person, Round, Status, Turn
+from bot.core.domain.roundtable import WORKING, Roundtable, Stage
+from bot.core.render.phrases import failures
+
+SILENCE = timedelta(days=1)
+
+
+def advance(table: Roundtable) -> None:
+    if table.deleted:
+        return
+    _keep_time(table)
+    if table.stopped or table.deleted:
+        return
+    gates.review(table)
+    if table.stage is Stage.BRIEFING and (table.brief or not table.is_panel):
+        open_round(table, Round(number=1), [each.label for each in table.participants])
+    if table.stage is Stage.INCOMPLETE:
+        _close_round(table)
+    if table.stage is Stage.NO_QUORUM and table.record_covers != len(table.events):
+        table.issue_record()
+    if table.stage is Stage.OPEN:
+        _synthesize_unasked(table)
+    if table.stage is Stage.SYNTHESIZING:
+        _show_synthesis(table)
+
+
+def next_deadline(table: Roundtable) -> datetime | None:
+    """The next moment at which `advance` would act though nothing else has happened."""
+    if table.deleted:
+        return None
+    if table.awaits_credential_check:
+        return _silence_ends(table)
+    moments = [table.sealed_until, _reminder_due(table), _silence_ends(table)]
+    moments += [deadline for _, deadline in guest_deadlines(table)]
+    return min(filter(None, moments), default=None)
+
+
+def guest_deadlines(table: Roundtable) -> list[tuple[Turn, datetime]]:
+    """The turns that wait for a guest, each with the moment at which it times out."""
+    return [
+        (turn, turn.started_at + timedelta(seconds=table.seat_timeout_s))
+        for turn in table.turns_with(Status.PENDING)
+        if table.participant(turn.label).route == "mailbox"
+    ]
+
+
+def open_round(table: Roundtable, request: Round, labels: list[str]) -> None:
+    table.rounds.append(request)
+    for label in labels:
+        status = Status.DISABLED if table.participant(label).disabled else Status.PENDING
+        turn = Turn(
+            id=len(table.turns), round=request.number, label=label, started_at=table.now, status=status
+        )
+        table.turns.append(turn)
+
+
+def fail(turn: Turn, failure: Failure) -> None:
+    turn.status = Status.FAILED
+    turn.failure = failure
+
+
+def await_synthesis(table: Roundtable, *, with_replies: bool = False) -> None:
+    """Ask the Host for a synthesis, unless one of these very answers is ready or on its way."""
+    usable = (
+        draft
+        for draft in table.drafts
+        if draft.input_fingerprint == table.input_fingerprint
+        and not (draft.shown or draft.status is Status.FAILED or with_replies)
+    )
+    table.awaited_draft = (next(usable, None) or _new_draft(table, with_replies)).id
+
+
+def reveal(table: Roundtable, by: Person | None) -> None:
+    table.sealed_until = None
+    table.note(
+        "revealed the answers and positions." if by else "The deadline passed, so the seal is off.", by
+    )
+    for turn in table.answered:
+        table.add_event("answer", turn.id)
+
+
+def _close_round(table: Roundtable) -> None:
+    failed = table.turns_with(Status.FAILED)
+    if failed and not (_unsteered(table) or table.is_panel):
+        return
+    table.rounds[-1].settled = True
+    if failed:
+        table.note(f"Going on without {failures(failed)}.")
+
+
+def _synthesize_unasked(table: Roundtable) -> None:
+    if _unsteered(table):
+        await_synthesis(table)
+    elif table.prepares_synthesis and not table.drafts and len(table.rounds) == 1:
+        _new_draft(table, with_replies=False)
+
+
+def _show_synthesis(table: Roundtable) -> None:
+    assert table.awaited_draft is not None
+    draft = table.drafts[table.awaited_draft]
+    if draft.status is not Status.OK:
+        return
+    draft.shown = table.concluded = True
+    table.awaited_draft = None
+    table.archive_wanted += 1
+    table.add_event("synthesis", draft.id)
+    table.issue_record()
+
+
+def _keep_time(table: Roundtable) -> None:
+    def passed(moment: datetime | None) -> bool:
+        return moment is not None and moment <= table.now
+
+    for turn, deadline in guest_deadlines(table):
+        if passed(deadline):
+            detail = f"The guest did not reply within {table.seat_timeout_s:g} s."
+            fail(turn, Failure(cause=Cause.TIMEOUT, detail=detail))
+    if table.awaits_credential_check:
+        table.deleted = passed(_silence_ends(table))  # A secret that nobody vouched for is not kept.
+        return
+    if passed(table.sealed_until):
+        reveal(table, by=None)
+    if passed(_reminder_due(table)):
+        table.decisions[-1].reminded = True
+        table.add_event("reminder", len(table.decisions) - 1)
+        table.record_covers += 1  # A reminder alone is no reason to attach the record again.
+    if passed(_silence_ends(table)):
+        table.issue_record()
+
+
+def _reminder_due(table: Roundtable) -> datetime | None:
+    decision = table.decision
+    return decision.revisit_at if decision and not (decision.reminded or decision.outcome) else None
+
+
+def _silence_ends(table: Roundtable) -> datetime | None:
+    if table.record_covers == len(table.events):
+        return None
+    waits_for_paste = any(
+        table.participant(t.label).route == "paste" for t in table.turns_with(Status.PENDING)
+    )
+    return None if table.stage in WORKING and not waits_for_paste else table.active_at + SILENCE
+
+
+def _unsteered(table: Roundtable) -> bool:
+    return table.auto and not table.reopened
+
+
+def _new_draft(table: Roundtable, with_replies: bool) -> Draft:
+    table.drafts.append(
+        Draft(id=len(table.drafts), input_fingerprint=table.input_fingerprint, with_replies=with_replies)
+    )
+    return table.drafts[-1]

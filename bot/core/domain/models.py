@@ -1,0 +1,122 @@
+"""The pieces of a stored roundtable. A change to any of them is a change of format: see `store.formats`."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from bot.core.domain.model_call import Failure
+from bot.core.value import Value
+
+SeatRoute = Literal["api", "paste", "mailbox"]
+
+
+class Person(Value):
+    id: str
+    name: str
+    # True of the moment, so never stored.
+    admin: bool = Field(default=False, exclude=True)
+    external: bool = Field(default=False, exclude=True)  # From another organisation.
+    may_spend: bool = Field(default=True, exclude=True)
+    time_zone: str | None = Field(default=None, exclude=True)
+
+
+class Channel(Value):
+    id: str
+    name: str = ""
+    private: bool = False  # A private channel or a DM.
+    shared: bool = False  # With another organisation.
+
+
+class Participant(BaseModel):
+    """One voice at the table: a seat, or in a panel, a role played by a seat."""
+
+    seat: str
+    family: str
+    route: SeatRoute = "api"
+    model: str | None = None
+    role: str | None = None
+    search: bool = False
+    letter: str = ""  # Its name in blind rounds and before the Host.
+    icon: str = ""
+    disabled: bool = False
+
+    @property
+    def label(self) -> str:
+        return f"{self.role} ({self.seat})" if self.role else self.seat
+
+    @property
+    def mode(self) -> str:
+        if self.route != "api":
+            return "external"
+        return "web search" if self.search else "packet-only"
+
+
+class HostModel(Value):
+    seat: str | None  # None is the config's [host].
+    model: str
+    family: str
+
+
+class Status(StrEnum):
+    PENDING = "pending"
+    OK = "ok"
+    FAILED = "failed"
+    DISABLED = "disabled"
+
+
+class Turn(BaseModel):
+    """One participant's part in one round. Its answer is kept apart, under `text_key`."""
+
+    id: int
+    round: int
+    label: str
+    started_at: datetime
+    attempt: int = 1  # A result names its attempt, so a late one is recognised.
+    status: Status = Status.PENDING
+    failure: Failure | None = None
+    seconds: float | None = None
+    cost_usd: float | None = None
+    pasted_by: Person | None = None
+
+    @property
+    def text_key(self) -> str:
+        return f"answer:{self.id}"
+
+
+class Round(BaseModel):
+    """First turns are round 1. Every later round is one person's request."""
+
+    number: int
+    by: Person | None = None
+    words: str = ""
+    reads: list[int] = []  # The turns whose answers the responders get.
+    left_out: int = 0  # Chosen answers beyond those that a round can carry.
+    synthesis: int | None = None  # The synthesis that they get too.
+    disclosed: list[str] = []  # Labels that the words name, whose letters the responders are told.
+    settled: bool = False  # Everyone answered, or the table chose to go on without the rest.
+
+
+class Gate(StrEnum):
+    """A question that only the asker can answer, in the order in which they are put."""
+
+    CREDENTIAL = "credential"
+    PRIVACY = "privacy"
+    SOURCES = "sources"
+    SEARCH = "search"
+    BRIEF = "brief"
+
+
+class TopicBrief(BaseModel):
+    """What a panel is told about the decision. Empty if the Host could not draw one."""
+
+    text: str = ""
+    by: Person | None = None  # None while it is the Host's.
+
+
+class Reply(Value):
+    """Something that a teammate wrote in the roundtable's thread."""
+
+    author: str
+    text: str

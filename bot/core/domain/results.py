@@ -1,0 +1,122 @@
+"""What finished work does to a roundtable. Jobs may run twice, so a result that is no longer awaited is ignored."""
+
+from dataclasses import dataclass
+
+from pydantic import TypeAdapter
+
+from bot.core.domain import flow
+from bot.core.domain.model_call import Answer, Failure
+from bot.core.domain.models import Reply, Status, TopicBrief, Turn
+from bot.core.domain.roundtable import REPLIES_KEY, Roundtable
+from bot.core.synthesis.schema import Synthesis
+from bot.core.text.credentials import find_credential, redact
+
+FIRST_SOURCES_SHARE = 0.85  # The rest is kept for sources that are added later.
+REPLIES = TypeAdapter(list[Reply])
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What came of reading one source: its text, or only a note on why there is none."""
+
+    text: str = ""
+    name: str = ""
+    note: str = ""
+    private: bool = False
+    restricted: bool = False
+
+
+def awaits(table: Roundtable, turn_id: int, attempt: int) -> bool:
+    turn = table.turns[turn_id]
+    return not table.deleted and turn.status is Status.PENDING and turn.attempt == attempt
+
+
+def finish_turn(table: Roundtable, turn_id: int, attempt: int, result: Answer | Failure) -> None:
+    turn = table.turns[turn_id]
+    charged = isinstance(result, Answer) or result.cost_usd is not None
+    if charged and table.participant(turn.label).route == "api":
+        table.charge(result.cost_usd)  # A late answer was paid for too.
+    if not awaits(table, turn_id, attempt):
+        return
+    turn.cost_usd = result.cost_usd
+    if isinstance(result, Failure):
+        flow.fail(turn, result)
+    else:
+        accept(table, turn, result)
+
+
+def accept(table: Roundtable, turn: Turn, answer: Answer) -> None:
+    turn.status, turn.failure, turn.seconds = Status.OK, None, answer.seconds
+    table.keep(turn.text_key, answer.model_dump_json())
+    if not table.sealed:
+        table.add_event("answer", turn.id)
+
+
+def finish_reading(table: Roundtable, found: dict[int, Evidence], room_bytes: int) -> None:
+    """Store what was read, with the longest sources cut until all of them fit.
+
+    Room is counted in UTF-8 bytes, which follow tokens across alphabets far better than characters do.
+    """
+    room = max(room_bytes - sum(source.kept_bytes for source in table.sources), 0)
+    if not table.rounds:
+        room = int(room * FIRST_SOURCES_SHARE)
+    waiting = [source for source in table.sources if source.status == "pending" and source.id in found]
+    waiting.sort(key=lambda source: len(found[source.id].text.encode()))
+    for position, source in enumerate(waiting):
+        evidence = found[source.id]
+        kept = evidence.text.encode()[: room // (len(waiting) - position)].decode(errors="ignore")
+        source.kept_bytes = len(kept.encode())
+        room -= source.kept_bytes
+        source.name, source.note = evidence.name or source.name, evidence.note
+        if not kept:
+            source.status = "dropped"
+            source.note = "no room is left in the smallest seat" if evidence.text else evidence.note
+            source.name, source.location = redact(source.name), redact(source.location)
+            continue
+        source.status, source.chars, source.kept_chars = "read", len(evidence.text), len(kept)
+        source.private, source.restricted = evidence.private, evidence.restricted
+        source.credential = find_credential(f"{source.name}\n{source.location}\n{kept}")
+        table.keep(source.text_key, kept)
+
+
+def finish_brief(table: Roundtable, text: str, problem: str, costs: list[float | None]) -> None:
+    for cost in costs:
+        table.charge(cost)
+    if table.brief is not None:
+        return
+    table.brief = TopicBrief(text=text)
+    if not text:
+        table.note(
+            f"The Host could not draw a topic brief ({problem}), so the panel works from the question."
+        )
+    elif table.auto:
+        table.add_event("brief")
+
+
+def finish_draft(
+    table: Roundtable, draft_id: int, result: Synthesis | str, costs: list[float | None]
+) -> None:
+    """`result` is the synthesis, or the reason why no Host could write one."""
+    for cost in costs:
+        table.charge(cost)
+    draft = table.drafts[draft_id]
+    if draft.status is not Status.PENDING:
+        return
+    if isinstance(result, Synthesis):
+        draft.status, draft.headline = Status.OK, result.headline
+        draft.tests = [divergence.settle for divergence in result.divergences if divergence.settle]
+        table.keep(draft.text_key, result.model_dump_json())
+        return
+    draft.status, draft.problem = Status.FAILED, result
+    if table.awaited_draft == draft.id:
+        table.add_event("private note", text=f"No Host could write the synthesis: {result}")
+        table.issue_record()
+
+
+def hear_replies(table: Roundtable, replies: list[Reply]) -> None:
+    table.keep(REPLIES_KEY, REPLIES.dump_json(redacted(replies)).decode() if replies else None)
+
+
+def redacted(replies: list[Reply]) -> list[Reply]:
+    """Nobody is asked before the thread's own discussion is kept, so anything like a secret is taken out."""
+    return [Reply(author=reply.author, text=redact(reply.text)) for reply in replies]

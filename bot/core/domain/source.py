@@ -1,0 +1,32 @@
+"""A source: one piece of evidence that the seats are given."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from bot.core.domain.models import Gate, Person
+
+
+class Source(BaseModel):
+    """A piece of evidence. Its text is kept apart, under `text_key`."""
+
+    id: int = 0
+    kind: Literal["link", "upload", "thread", "file"]
+    name: str
+    location: str  # A URL, or the path of a local file.
+    by: Person
+    chosen_by_bot: bool = False
+    status: Literal["pending", "read", "dropped"] = "pending"
+    note: str = ""  # Why it was dropped, or what is missing from it.
+    chars: int = 0
+    kept_chars: int = 0
+    kept_bytes: int = 0
+    private: bool = False  # It may not reach a search engine unasked.
+    restricted: bool = False  # Fewer people can see it than can see this roundtable.
+    credential: str | None = None  # The kind of secret that it seems to hold.
+    cleared: list[Gate] = []
+    from_round: int | None = None  # Set once it is through the gates.
+
+    @property
+    def text_key(self) -> str:
+        return f"source:{self.id}"

@@ -1,0 +1,140 @@
+"""Phrases that the thread, the record and the terminal have in common. All of them are plain text."""
+
+from collections.abc import Iterable
+
+from bot.core.domain.events import Event
+from bot.core.domain.model_call import Answer
+from bot.core.domain.models import Round, Status, Turn
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.source import Source
+from bot.core.domain.team import Decision
+
+OUTDATED = "This synthesis was written before the latest answers."
+
+
+def listing(items: Iterable[str]) -> str:
+    *most, last = list(items) or [""]
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def labels(names: Iterable[str]) -> str:
+    return listing(f"@{name}" for name in names)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def shorten(text: str, limit: int) -> str:
+    """One line of at most `limit` characters."""
+    line = " ".join(text.split())
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def failures(turns: Iterable[Turn]) -> str:
+    return listing(f"@{turn.label} ({turn.failure.cause if turn.failure else turn.status})" for turn in turns)
+
+
+def money(usd: float | None) -> str:
+    if usd is None:
+        return "cost unknown"
+    if 0 < usd < 0.001:
+        return "under $0.001"
+    return f"${usd:.3f}" if 0 < usd < 1 else f"${usd:,.2f}"
+
+
+def total_cost(table: Roundtable) -> str:
+    if not table.unpriced_calls:
+        return money(table.spent_usd)
+    if not table.spent_usd:
+        return money(None)
+    return f"{money(table.spent_usd)} plus {count(table.unpriced_calls, 'call')} of unknown cost"
+
+
+def sentence(event: Event) -> str:
+    """A note from the minutes."""
+    return f"{event.by.name} {event.text}" if event.by else event.text
+
+
+def source_state(source: Source) -> str:
+    if source.status == "pending":
+        return "being read"
+    if source.status == "dropped":
+        return f"not used: {source.note}"
+    size = count(source.chars, "character")
+    if source.kept_chars < source.chars:
+        size = f"cut to the first {source.kept_chars:,} of {size}, to fit the smallest seat"
+    return f"{size}; {source.note}" if source.note else size
+
+
+def turn_facts(table: Roundtable, turn: Turn, answer: Answer) -> list[str]:
+    """The small line under an answer: model, source mode, time and cost, and any caveat."""
+    participant = table.participant(turn.label)
+    if turn.pasted_by:
+        return [f"pasted by {turn.pasted_by.name}", "external"]
+    model = (participant.model or "").rpartition("/")[2]  # The record's table has the provider too.
+    facts = [model or f"guest, {participant.family} family", participant.mode]
+    if answer.searched:
+        facts.append(f"searched {listing(answer.searched)}")
+    if turn.seconds is not None:
+        facts.append(f"{turn.seconds:.1f} s")
+    facts.append(money(turn.cost_usd))
+    if answer.truncated:
+        facts.append("cut short at its length limit")
+    if table.rounds[turn.round - 1].left_out:
+        facts.append(f"rests on the first {len(table.rounds[turn.round - 1].reads)} messages")
+    return facts
+
+
+def legend(table: Roundtable) -> str:
+    by_letter = sorted(table.participants, key=lambda each: each.letter)
+    return ", ".join(f"Seat {each.letter} is @{each.label}" for each in by_letter)
+
+
+def absences(table: Roundtable) -> str:
+    """Who is missing from a synthesis written now, or nothing."""
+    heard = {turn.label for turn in table.answered}
+    silent = [turn for turn in table.turns if turn.round == 1 and turn.label not in heard]
+    lapsed = [turn for turn in table.turns_with(Status.FAILED) if turn.label in heard]
+    parts = []
+    if silent:
+        parts.append(f"Missing {'perspectives' if table.is_panel else 'seats'}: {failures(silent)}.")
+    if lapsed:
+        parts.append(f"No reply in round {len(table.rounds)} from {failures(lapsed)}.")
+    return " ".join(parts)
+
+
+def panel_kind(table: Roundtable) -> str:
+    families = {each.family for each in table.participants}
+    return f"one-family panel ({families.pop()})" if len(families) == 1 else "role panel"
+
+
+def shortfall(table: Roundtable) -> str:
+    if table.is_panel or not table.answered:
+        return "Nobody has answered, so there is nothing to synthesize."
+    return "Only one model family has answered. A synthesis needs two, or there is no contrast to show."
+
+
+def round_terms(table: Roundtable, of: Round) -> str:
+    """Who responds in a round, and to what."""
+    responders = labels(turn.label for turn in table.turns if turn.round == of.number)
+    by_round: dict[int, list[str]] = {}
+    for turn in (table.turns[turn_id] for turn_id in of.reads):
+        by_round.setdefault(turn.round, []).append(turn.label)
+    read = [f"round {number} of {labels(names)}" for number, names in by_round.items()]
+    if of.synthesis is not None:
+        read.append("the synthesis")
+    return f"Responding: {responders}. " + (
+        f"Reading, blind: {'; '.join(read)}." if read else "A fresh take."
+    )
+
+
+def decision_facts(decision: Decision) -> dict[str, str]:
+    tester = (decision.tester or decision.owner).name
+    facts = {
+        "Owner": decision.owner.name,
+        "Dissenting": listing(person.name for person in decision.dissenters),
+        "Revisit": decision.revisit_on.isoformat() if decision.revisit_on else "",
+        f"Tests that {tester} will run": "; ".join(test.rstrip(".") for test in decision.tests),
+    }
+    return {name: value for name, value in facts.items() if value}

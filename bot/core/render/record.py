@@ -1,0 +1,212 @@
+"""The record: one markdown file that holds a whole roundtable. No text in it can pose as one of its sections."""
+
+import re
+from collections.abc import Iterator
+
+from bot.core.domain.draft import Draft
+from bot.core.domain.events import Event
+from bot.core.domain.models import Participant, Round, Status, Turn
+from bot.core.domain.public_view import View
+from bot.core.domain.roundtable import Roundtable, Stage
+from bot.core.domain.source import Source
+from bot.core.domain.team import Decision
+from bot.core.render import phrases
+from bot.core.render.references import references
+from bot.core.render.synthesis import Style, provenance, synthesis_markdown
+from bot.core.synthesis.schema import Quotation
+from bot.core.text.markdown import inline, link, quoted, typed
+
+TITLE_CHARS = 100
+
+
+def record(view: View) -> str:
+    table = view.table
+    synthesis = view.synthesis(table.synthesis) if table.synthesis else None
+    follow_ups = [f"- {inline(idea)}" for idea in synthesis.follow_ups] if synthesis else []
+    sections = {
+        "Brief": brief_section(table),
+        "Seat Status": _seat_status(view),
+        "Transcript": "\n\n".join(_transcript(view)) or "Nothing yet.",
+        "Host Synthesis": synthesis_section(view, table.synthesis)
+        if table.synthesis
+        else _no_synthesis(table),
+        "Decision": _decisions(table),
+        "References": _references(view),
+        "Follow-up Candidates": "\n".join(follow_ups) or "None.",
+    }
+    parts = [f"# Roundtable: {inline(phrases.shorten(table.question, TITLE_CHARS))}"]
+    for name, body in sections.items():
+        if body:
+            parts += [f"## {inline(synthesis.heading(name)) if synthesis else name}", body]
+    return "\n\n".join(parts) + "\n"
+
+
+def brief_section(table: Roundtable) -> str:
+    host = table.hosts[0].model if table.hosts else "none"
+    seats = ", ".join(f"@{each.label}" for each in table.participants)
+    where = f" in #{table.channel.name}" if table.channel and table.channel.name else ""
+    facts = {
+        "Asker": f"{table.asker.name}{where}, {table.created_at:%Y-%m-%d %H:%M} UTC",
+        "Host model": host,
+        "Seats": f"{seats}; a {phrases.panel_kind(table)}" if table.is_panel else seats,
+        "Roundtable": table.id,
+    }
+    rules = (
+        f"Each seat is told its own label and source mode, and to write in "
+        f"{inline(table.language or 'the language of the question')}, only read, cite what it relies on, "
+        "state its assumptions and lead with its verdict."
+    )
+    parts = [
+        "\n".join(f"- **{name}:** {inline(value)}" for name, value in facts.items()),
+        "**User Question**",
+        _said(table.question),
+        "**Objective Context**",
+        f"From {inline(table.asker.name)}:\n\n{_said(table.context)}" if table.context else "None.",
+        "**Original Sources**",
+        "\n".join(map(_source, table.sources)) or "None.",
+        "**Operational Constraints**",
+        rules,
+    ]
+    if table.brief and table.brief.text:
+        whose = (
+            f"{inline(table.brief.by.name)}'s" if table.brief.by else "the Host's, not confirmed by the asker"
+        )
+        parts += [f"**Topic Brief** ({whose})", quoted(table.brief.text)]
+    return "\n\n".join(parts)
+
+
+def turn_section(view: View, turn: Turn) -> str:
+    answer = view.answer(turn)
+    facts = phrases.turn_facts(view.table, turn, answer)
+    return f"### {inline(_turn_title(turn.label, turn.round))}\n\n*{inline(' · '.join(facts))}*\n\n{quoted(answer.text)}"
+
+
+def synthesis_section(view: View, draft: Draft, *, level: int = 3) -> str:
+    synthesis = view.synthesis(draft)
+    style = Style(inline=inline, block=quoted, heading=lambda text: f"{'#' * level} {text}", address=_anchor)
+    small_print = inline(" · ".join(provenance(view.table, synthesis)))
+    caveat = f"**{phrases.OUTDATED}**\n\n" if view.table.is_outdated(draft) else ""
+    return f"{caveat}{synthesis_markdown(view.table.as_shown(draft), synthesis, style)}\n\n*{small_print}*"
+
+
+def _source(source: Source) -> str:
+    name = link(source.name, source.location) if source.kind in ("link", "thread") else inline(source.name)
+    later = (
+        f"; added by {source.by.name} for round {source.from_round} on"
+        if (source.from_round or 1) > 1
+        else ""
+    )
+    return f"- {name}: {inline(phrases.source_state(source) + later)}"
+
+
+def _seat_status(view: View) -> str:
+    rows = [["Seat", "Route", "Model", "Status", "Source mode", "Cost", "Notes"], ["---"] * 7]
+    rows += [[inline(cell) or "-" for cell in _seat_row(view, each)] for each in view.table.participants]
+    total = f"Total, with every call of the Host: {inline(phrases.total_cost(view.table))}."
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows) + f"\n\n{total}"
+
+
+def _seat_row(view: View, who: Participant) -> list[str]:
+    turns = [turn for turn in view.table.turns if turn.label == who.label]
+    status = Status.DISABLED if who.disabled else turns[-1].status if turns else Status.PENDING
+    notes = [f"round {turn.round}: {turn.failure}" for turn in turns if turn.failure]
+    notes += [f"round {turn.round} pasted by {turn.pasted_by.name}" for turn in turns if turn.pasted_by]
+    notes += [f"round {t.round} hit its length limit" for t, a in view.answers if a.truncated and t in turns]
+    costs = [turn.cost_usd for turn in turns if turn.status is Status.OK or turn.cost_usd is not None]
+    cost = phrases.money(None if None in costs else sum(filter(None, costs))) if costs else ""
+    mode = "external" if turns and turns[0].pasted_by else who.mode
+    return [f"@{who.label}", who.route, who.model or who.family, status, mode, cost, "; ".join(notes)]
+
+
+def _transcript(view: View) -> Iterator[str]:
+    table = view.table
+    if table.sealed:
+        yield "The answers and positions are sealed, and will stand here once they are revealed."
+    for event in table.events:
+        yield from _event(view, event)
+    if table.positions:
+        yield "### Team positions"
+    for position in table.positions:
+        when = "before the answers were revealed" if position.sealed else f"{position.at:%Y-%m-%d %H:%M} UTC"
+        yield f"**{inline(position.by.name)}** ({when})"
+        yield from (_said(text) for text in (position.view, position.reason) if text)
+    if view.replies:
+        yield "### Team replies"
+    for reply in view.replies:
+        yield f"**{inline(reply.author)}**\n\n{_said(reply.text)}"
+
+
+def _event(view: View, event: Event) -> Iterator[str]:
+    table = view.table
+    if event.kind in ("note", "private note"):
+        yield f"*{inline(phrases.sentence(event))}*"
+    elif event.kind == "answer":
+        yield turn_section(view, table.turns[event.ref])
+    elif event.kind == "round":
+        yield from _round(table, table.rounds[event.ref - 1])
+    elif event.kind == "synthesis" and table.drafts[event.ref] != table.synthesis:
+        yield "### Earlier synthesis"
+        yield synthesis_section(view, table.drafts[event.ref], level=4)
+
+
+def _round(table: Roundtable, of: Round) -> Iterator[str]:
+    yield f"### {'Interjection' if of.words else 'Request'} by {inline(of.by.name if of.by else '')}, Round {of.number}"
+    if of.words:
+        yield _said(of.words)
+    terms = f"{phrases.round_terms(table, of)} {phrases.legend(table)}."
+    if of.disclosed:
+        terms += (
+            f" The interjection names {phrases.labels(of.disclosed)}, so the responders were told the letter."
+        )
+    yield f"*{inline(terms)}*"
+
+
+def _no_synthesis(table: Roundtable) -> str:
+    if table.stage is Stage.NO_QUORUM:
+        return inline(f"{phrases.absences(table)} {phrases.shortfall(table)}".strip())
+    if table.stage is Stage.HOST_FAILED and table.awaited_draft is not None:
+        return f"None. Every Host failed: {inline(table.drafts[table.awaited_draft].problem)}"
+    return "None. The roundtable was stopped." if table.stopped else "None yet."
+
+
+def _decisions(table: Roundtable) -> str:
+    return "\n\n### Earlier decision, since amended\n\n".join(map(_decision, reversed(table.decisions)))
+
+
+def _decision(decision: Decision) -> str:
+    facts = [
+        f"- **{inline(name)}:** {inline(value)}" for name, value in phrases.decision_facts(decision).items()
+    ]
+    facts.append(f"- **Recorded by:** {inline(decision.by.name)}, {decision.at:%Y-%m-%d %H:%M} UTC")
+    parts = [_said(decision.what), "\n".join(facts)]
+    for title, text in (("Why", decision.why), ("Dissent", decision.dissent)):
+        if text:
+            parts += [f"**{title}**", _said(text)]
+    if outcome := decision.outcome:
+        parts += [f"**Outcome** ({inline(outcome.by.name)}, {outcome.at:%Y-%m-%d})", _said(outcome.text)]
+    return "\n\n".join(parts)
+
+
+def _references(view: View) -> str:
+    lines = [
+        f"- {link(each.title, each.url) if each.url else inline(each.title)}: cited by "
+        + inline(f"{phrases.labels(each.seats)}. {each.why}".strip())
+        for each in references(view)
+    ]
+    return "\n".join(lines) or "None."
+
+
+def _said(text: str) -> str:
+    """A person's words, typed by Slack's rules rather than markdown's."""
+    return quoted(typed(text))
+
+
+def _turn_title(label: str, round_number: int) -> str:
+    return f"@{label} Round {round_number}"
+
+
+def _anchor(quotation: Quotation) -> str:
+    """The fragment that markdown viewers give to the heading of the quoted turn."""
+    return "#" + re.sub(r"[^\w -]", "", _turn_title(quotation.label, quotation.round)).lower().replace(
+        " ", "-"
+    )

@@ -1,0 +1,1 @@
+"""The Host's synthesis: its stored form, reading the Host's reply, and checking its quotations."""

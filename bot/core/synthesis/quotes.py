@@ -1,0 +1,202 @@
+"""Find a quotation in an answer: lenient about how it is typed, strict about what it says."""
+
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+
+import regex
+
+from bot.core.text.plain_text import HIDDEN, hide_markup, one_line
+from bot.core.text.syntax import Span
+
+MIN_WORDS = 3
+MIN_LETTERS_IN_TWO_WORDS = 10  # "Use Postgres" says something, and "it is" does not.
+UNSPACED_SIGNS_PER_WORD = 1.5
+MAX_SKIPPED_WORDS = 12  # By one ellipsis.
+MAX_ELLIPSES = 3
+MAX_PLACES = 500  # How many occurrences of a phrase are tried.
+CACHED_ANSWERS = 32
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ーｰ]"
+_LETTERS = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}][[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]*+"
+# A quotation starts and ends at the edge of one of these.
+_WORD = regex.compile(
+    rf"""
+    (?:(?<![\p{{Latin}}\d%.\-])(?:[\-−–]\p{{Sc}}?\.?|\.)(?=\d))?   # -5 and .5 are not 5
+    {_LETTERS}
+    (?:
+        (?: [\x00\u00ad\u200c\u200d\u2060]++                       # un**safe**
+          | [\-‐‑_]                                                # non-blocking
+          | (?<=[nN])['’ʼ](?=[tT]\b)                               # can't
+          | (?<=\d)[.,:/–٫٬．](?=\d)                                # 1.5
+        ) {_LETTERS}
+    )*+
+    (?:(?<=\p{{L}})(?:\+\+|\#))?                                   # C++
+    | [{_UNSPACED}&&[\p{{L}}\p{{N}}]][\p{{M}}ﾞﾟ]*+
+    | [\p{{Sc}}%％≤≥≠] | != | <=?(?!-) | (?<![\-=])>=?              # Signs that change a claim
+    """,
+    regex.VERBOSE | regex.V1,
+)
+_UNSPACED_SIGN = regex.compile(_UNSPACED)
+_SAME_SIGN = {"!=": "≠", "<=": "≤", ">=": "≥"}
+_FOLDS = [
+    (regex.compile(r"[\x00\p{Cf}\u0307\u0591-\u05c7\u0640\u064b-\u0652\ufe0f]"), ""),  # Optional marks.
+    (regex.compile(r"(?<=\d)[,٬](?=\d{3}(?!\d))"), ""),  # 1,000 is 1000.
+    (regex.compile(r"(?<=\d)[\-‐–_](?=\d)"), " "),  # 10-20 is not 1020.
+    (regex.compile(r"^[−–]"), "-"),
+    (regex.compile(r"(?<!^)[\-‐_'’ʼ]"), ""),
+]
+
+_ELLIPSIS = regex.compile(r"\.\s?\.\s?\.|…")
+_SENTENCE_END = regex.compile(r"[\n|。！？؟।]|[.!?]\S*\s")
+_NEGATION = regex.compile(
+    r"""
+    no|not|never|none|nor|neither|nothing|nobody|without|hardly|rarely|cannot|unless|except|avoid
+    |(?:do|does|did|is|are|was|were|has|have|had|ca|wo|would|should|could|must|need|ai)nt
+    |nicht|nie|niemals|kein\w*|ohne|niet|geen|inte|ikke|ne|pas|jamais|sans|non|mai|senza|nunca|sin|não|sem
+    |не|нет|ни|ні|никогда|нельзя|без|δεν|değil|tidak|bukan|không|لا|لن|لم|ليس|غير|לא|אין|नहीं|मत
+    |안|못|\w*않\w*|\w*없\w*|[不没沒無无未非别別勿]
+    """,
+    regex.VERBOSE,
+)
+_UNSPACED_NEGATION = regex.compile("ない|なく|ません|ไม่")
+
+
+class _Folded:
+    """A text as one string of bare letters, which remembers where each word came from."""
+
+    def __init__(self, markdown: str) -> None:
+        self.shown = hide_markup(markdown)
+        self.spans: list[Span] = []
+        self.words: list[str] = []
+        self._starts: list[int] = []  # Of each word, in `letters`.
+        self._ends: list[int] = []
+        letters = [""]
+        length = 0
+        for match in _WORD.finditer(self.shown):
+            if not (word := _fold(match[0])):
+                continue
+            if word[0].isdigit() and letters[-1][-1:].isdigit():  # Two numbers must not run together.
+                letters.append(" ")
+                length += 1
+            letters.append(word)
+            self._starts.append(length)
+            self._ends.append(length := length + len(word))
+            self.spans.append(match.span())
+            self.words.append(word)
+        self.letters = "".join(letters)
+
+    def find(self, phrase: str, first: int = 0, last: int | None = None) -> Iterator[range]:
+        """Each run of whole words that spells `phrase` and begins between words `first` and `last`."""
+        if first >= len(self.words):
+            return
+        stop = None if last is None or last >= len(self.words) else self._starts[last] + len(phrase)
+        at = self._starts[first] - 1
+        while (at := self.letters.find(phrase, at + 1, stop)) >= 0:
+            start, end = bisect_left(self._ends, at + 1), bisect_left(self._ends, at + len(phrase))
+            if self._starts[start] == at and self._ends[end] == at + len(phrase):
+                yield range(start, end + 1)
+
+    def span(self, run: range) -> Span:
+        return self.spans[run.start][0], self.spans[run.stop - 1][1]
+
+    def gap_before(self, word: int) -> str:
+        """What stands between a word and the one before it. The text's two ends count as line endings."""
+        if word in (0, len(self.words)):
+            return "\n"
+        return self.shown[self.spans[word - 1][1] : self.spans[word][0]].replace(HIDDEN, "")
+
+
+def locate(quotation: str, answer: str) -> Span | None:
+    """Where `quotation` stands in `answer`, or None if the answer does not say that."""
+    text = _folded_answer(answer)
+    whole = _Folded(quotation).letters
+    if not whole:  # Such as a lone emoji, which counts only as the whole answer.
+        bare = quotation.strip()
+        return (answer.index(bare), len(answer.rstrip())) if bare and bare == answer.strip() else None
+
+    if span := _find(text, [whole]):
+        return span
+    parts = _ELLIPSIS.split(quotation)
+    if not 1 < len(parts) <= MAX_ELLIPSES + 1:
+        return None
+    phrases = [phrase for part in parts if (phrase := _Folded(part).letters)]
+    return _find(text, phrases) if phrases else None
+
+
+def excerpt(answer: str, span: Span) -> str:
+    """The answer's own words at `span`, on one line and without markup."""
+    shown = _folded_answer(answer).shown
+    start, end = span
+    # A span ends with a word, which can leave a bracket open: "retry (twice" or "call close(".
+    for opener, closer in ("()", "[]", "“”", "（）", "「」"):
+        is_open = shown.count(opener, start, end) > shown.count(closer, start, end)
+        if is_open and (closing := regex.compile(rf"\x00*\{closer}").match(shown, end)):
+            end = closing.end()
+    return one_line(shown[start:end])
+
+
+@lru_cache(maxsize=CACHED_ANSWERS)
+def _folded_answer(answer: str) -> _Folded:
+    return _Folded(answer)
+
+
+def _fold(word: str) -> str:
+    if word.isascii() and word.isalnum():
+        return word.lower()
+    return _fold_unusual(word)
+
+
+@lru_cache(maxsize=8192)
+def _fold_unusual(word: str) -> str:
+    word = regex.sub(r"(?<=\d)(?=\p{No})", " ", word)  # 10² is not 102.
+    word = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", word).casefold())
+    for pattern, replacement in _FOLDS:
+        word = pattern.sub(replacement, word)
+    return _SAME_SIGN.get(word, word)
+
+
+def _find(text: _Folded, phrases: list[str]) -> Span | None:
+    for opening in islice(text.find(phrases[0]), MAX_PLACES):
+        runs = _follow(text, opening, phrases[1:])
+        if not runs or _drops_negation(text, opening):
+            continue
+        whole = range(opening.start, runs[-1].stop)
+        if _says_enough([text.words[word] for run in runs for word in run]) or _is_sentence(text, whole):
+            return text.span(whole)
+    return None
+
+
+def _follow(text: _Folded, opening: range, phrases: list[str]) -> list[range] | None:
+    """The runs of all phrases, if each follows closely on the last and nothing skipped turns it around."""
+    runs = [opening]
+    for phrase in phrases:
+        after = runs[-1].stop
+        run = next(text.find(phrase, after, after + MAX_SKIPPED_WORDS), None)
+        if not run:
+            return None
+        skipped = text.words[after : run.start]
+        if any(map(_NEGATION.fullmatch, skipped)) or _UNSPACED_NEGATION.search("".join(skipped)):
+            return None
+        if skipped and any(_SENTENCE_END.search(text.gap_before(at)) for at in range(after, run.start + 1)):
+            return None
+        runs.append(run)
+    return runs
+
+
+def _drops_negation(text: _Folded, run: range) -> bool:
+    """Whether the run is the "safe to ship" of "not safe to ship"."""
+    return not text.gap_before(run.start).strip(" ") and bool(_NEGATION.fullmatch(text.words[run.start - 1]))
+
+
+def _says_enough(words: list[str]) -> bool:
+    count = sum(1 / UNSPACED_SIGNS_PER_WORD if _UNSPACED_SIGN.match(word) else 1 for word in words)
+    return count >= MIN_WORDS or (count >= 2 and sum(map(len, words)) >= MIN_LETTERS_IN_TWO_WORDS)
+
+
+def _is_sentence(text: _Folded, run: range) -> bool:
+    before, after = text.gap_before(run.start), text.gap_before(run.stop)
+    opens = _SENTENCE_END.search(before) or regex.search("[:：]", before)  # As in "Verdict: No."
+    return bool(opens and _SENTENCE_END.search(after))

@@ -1,0 +1,1 @@
+"""Functions on plain text and markdown, which know nothing about roundtables."""

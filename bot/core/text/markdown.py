@@ -1,0 +1,163 @@
+"""Text from people and models, made fit to stand in the record."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+
+import regex
+
+from bot.core.domain.model_call import Citation
+from bot.core.text.plain_text import one_line, without_markup
+from bot.core.text.sanitize import OPENING_ANGLE, Edit, safe_url, sanitize
+from bot.core.text.syntax import CODE, Document, fenced, marks
+
+MAX_SLUG = 40
+RECORD_HEADING_LEVELS = 3  # The record's own headings go down to `###`.
+
+# What would be read as markup, and nothing else: snake_case, 2 * 3, R&D and ~5 stay as they are.
+_MARKUP = re.compile(
+    r"[`\[\]|]|\\(?![^\W_]| )"
+    r"|(?<! )\*|\*(?! )"
+    r"|(?<![^\W_])_|_(?![^\W_])"
+    r"|(?<=[^ ])~|~(?!\d)"
+    rf"|{OPENING_ANGLE}|<$|&(?=#?\w+;)"
+)
+_BLOCK_MARKER = re.compile(r"^\d+(?=[.)](?: |$))|^(?=#+(?: |$)|[-+](?: |$)|[-=: ]+$)|(?<= )(?=#+$)")
+_ENTITIES = {"<": "&lt;", "&": "&amp;"}
+
+# Chinese and Japanese put no space after an address, so their punctuation ends one. So does a lone bracket.
+_IN_PATH = r"[^\s<>\"`|\\()\[\]{}\u2014-\u2027\u3000-\u303f\uff00-\uffef]"
+_IN_HOST = rf"(?![/\u3040-\u9fff]){_IN_PATH}"
+_BARE_URL = re.compile(
+    rf"https?://(?:\[[\da-f:]+\]|(?=\w){_IN_HOST})(?:{_IN_HOST})*+"
+    rf"(?:/(?:{_IN_PATH}|\({_IN_PATH}*+\)|\[{_IN_PATH}*+\](?!\())*+)?",
+    re.IGNORECASE,
+)
+_FENCED = re.compile(r"[\w+#-]*\r?\n(?:.*\n)?[ >]*", re.DOTALL)  # Between the fences of a proper block.
+_AT_MARGIN = re.compile(r"[-+*>\d. ]*")
+_WEB_ADDRESS = re.compile(r"https?://[^\s/]", re.IGNORECASE)
+_TRAILING = ".,;:!?'*_~»،؛؟।"
+
+
+def quoted(text: str) -> str:
+    """Markdown as a blockquote that reads as written and affects nothing outside itself."""
+    lines = "\n".join(text.splitlines()).strip("\n").split("\n")
+    quote = _behind("> ", lines)
+    # Two columns move the tab stops, which can turn code into prose. Four columns do not.
+    if "\t" in text and _code_blocks(quote) != _code_blocks("\n".join(lines)):
+        quote = _behind("  > ", lines)
+    safe = sanitize(quote, _demote_headings)
+    if safe.tokens[0].type == "fence":
+        return _behind("> ", fenced("\n".join(lines)).split("\n"))
+    return safe.text
+
+
+def typed(text: str) -> str:
+    """What a person typed in Slack, as markdown.
+
+    Slack lets code touch its fences. Markdown would hide such a block's first line and never close it.
+    """
+    parts = text.split("```")
+    if len(parts) % 2 == 0 or "````" in text:
+        return text
+    for at in range(1, len(parts), 2):
+        before, code, after = parts[at - 1 : at + 2]
+        if "\n" not in code or (_FENCED.fullmatch(code) and _AT_MARGIN.fullmatch(before.rpartition("\n")[2])):
+            continue
+        parts[at - 1] = before + "\n" if before.rpartition("\n")[2] or (at > 1 and not before) else before
+        parts[at] = "\n" + code.removeprefix("\n").removesuffix("\n") + "\n"
+        parts[at + 1] = "\n" + after.lstrip(" ") if after.partition("\n")[0] else after
+    return "```".join(parts)
+
+
+def inert(prose: str) -> str:
+    """`prose` with its inline markup escaped."""
+    return _MARKUP.sub(lambda sign: _ENTITIES.get(sign[0], "\\" + sign[0]), prose)
+
+
+def inline(text: str, escape: Callable[[str], str] = inert) -> str:
+    """One line of inert text for a table cell, heading, list item or link label. Code spans stay code."""
+    line = one_line(text)
+    parts = []
+    position = 0
+    for mark in marks(line):
+        code = line[mark.start : mark.end]
+        # Cells and link definitions are found before code spans are, so a span cannot protect their signs.
+        if mark.kind == "code" and "|" not in code and "]:" not in code:
+            parts += [escape(line[position : mark.start]), code]
+            position = mark.end
+    parts.append(escape(line[position:]))
+    line = ""
+    for part in parts:  # Two code spans that touch would read as one.
+        line += " " + part if line.endswith("`") and part.startswith("`") else part
+    if line.endswith("\\"):  # Even when doubled, it would escape the bar that ends a cell.
+        line = line[:-2] + "&#92;"
+    return re.sub("^>", "&gt;", _BLOCK_MARKER.sub(r"\g<0>\\", line))
+
+
+def link(label: str, url: str) -> str:
+    """A link to a web page. Any other kind of address is shown as text."""
+    url = url.strip()
+    if not _WEB_ADDRESS.match(url):
+        return inline(f"{label} ({url})" if label and url and label != url else label or url)
+    return sanitize(f"[{inline(label) or inline(url)}]({safe_url(url)})").text
+
+
+def links_in(text: str) -> list[Citation]:
+    """Each web address outside code, once, in order, with its label if it has one."""
+    if "://" not in text:
+        return []
+    document = Document("\n".join(text.splitlines()))
+    titles: dict[str, str] = {}
+    for start, end in document.prose():
+        for _, url, title in sorted(_links(document.text[start:end])):
+            titles[url] = titles.get(url) or title
+    return [Citation(url=url, title=title) for url, title in titles.items()]
+
+
+def bare_urls(text: str) -> Iterator[tuple[int, str]]:
+    """Each address in plain text and where it starts, without the punctuation around it."""
+    return ((match.start(), match[0].rstrip(_TRAILING)) for match in _BARE_URL.finditer(text))
+
+
+def slug(text: str) -> str:
+    """Lower-case ASCII words joined by hyphens, for a file name. Never empty."""
+    letters = regex.sub(r"[\p{M}'’]", "", unicodedata.normalize("NFKD", text.casefold()))
+    words = "-".join(re.findall(r"[a-z0-9]+", letters))
+    if len(words) > MAX_SLUG:
+        words = words[: MAX_SLUG + 1].rsplit("-", 1)[0][:MAX_SLUG]
+    return words or "roundtable"
+
+
+def _behind(marker: str, lines: list[str]) -> str:
+    return "\n".join(marker + line if line else marker.rstrip() for line in lines)
+
+
+def _code_blocks(markdown: str) -> list[str]:
+    return [leaf.token.content for leaf in Document(markdown).leaves if leaf.kind in CODE]
+
+
+def _demote_headings(document: Document) -> Iterator[Edit]:
+    """Keep quoted headings below the record's own, so that none shows as a section in an outline."""
+    for leaf in document.leaves:
+        if leaf.kind != "heading" or (level := int(leaf.token.tag[1])) > RECORD_HEADING_LEVELS:
+            continue
+        if len(leaf.lines) == 1:
+            yield leaf.start, leaf.start, "#" * RECORD_HEADING_LEVELS
+            continue
+        words = " ".join(document.text[start:end] for start, end in document.rows(leaf)[:-1])
+        yield leaf.start, leaf.end, f"{'#' * (level + RECORD_HEADING_LEVELS)} {words}"
+
+
+def _links(prose: str) -> Iterator[tuple[int, str, str]]:
+    if "://" not in prose:
+        return
+    rest = list(prose)
+    for mark in marks(prose):
+        if mark.kind in ("code", "link"):
+            rest[mark.start : mark.end] = " " * (mark.end - mark.start)
+        if mark.kind == "link" and _WEB_ADDRESS.match(mark.url):
+            label = without_markup(prose[mark.start : mark.end])
+            yield mark.start, mark.url, "" if label == mark.url else label
+    for start, url in bare_urls("".join(rest)):
+        yield start, url, ""

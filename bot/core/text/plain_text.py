@@ -1,0 +1,83 @@
+"""What a reader sees of a markdown text, with every character still at its own offset."""
+
+import html
+import re
+
+from bot.core.text.syntax import CODE, Document, Leaf, Mark, Span, marks
+
+HIDDEN = "\0"  # Stands in for each character of markup.
+
+# Markup that the parser leaves as text: models' line breaks in table cells, the brackets around an address,
+# an image's sign, and bold that touches Chinese punctuation.
+_LEFTOVER = re.compile(r"(<br ?/?>)|<(https?://[^\s<>]+)>|!(?=\[)|(?<![\w\s])\*\*|\*\*(?=[^\w\s])")
+
+
+def hide_markup(markdown: str) -> str:
+    """`markdown` with `HIDDEN` in place of its markup and link targets."""
+    document = Document(markdown.replace("\r\n", " \n").replace("\r", "\n"))
+    text = document.text
+    if document.too_deep:
+        return text
+    shown = list(re.sub(r"[^\n]", HIDDEN, text))
+    for leaf in document.leaves:
+        for start, end in _content(document, leaf):
+            shown[start:end] = text[start:end]
+    for start, end in document.prose():
+        for offset, sign in enumerate(_visible_prose(text[start:end]), start):
+            if shown[offset] != HIDDEN:
+                shown[offset] = sign
+    return "".join(shown)
+
+
+def without_markup(markdown: str) -> str:
+    """The words of `markdown` on one line, without markup."""
+    return one_line(hide_markup(markdown))
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.replace(HIDDEN, "").split())
+
+
+def _content(document: Document, leaf: Leaf) -> list[Span]:
+    if leaf.kind in CODE:
+        first = leaf.lines.start + (leaf.kind == "fence")
+        lines = enumerate(leaf.token.content.split("\n")[:-1], first)
+        ends = [(document.line_starts[number + 1] - 1, len(code.lstrip())) for number, code in lines]
+        return [(end - length, end) for end, length in ends]
+    rows = document.rows(leaf)
+    if leaf.kind == "table":
+        return [rows[0], *rows[2:]]
+    if leaf.kind == "heading" and len(rows) > 1:
+        return rows[:-1]
+    if leaf.kind == "heading":
+        return [(leaf.start + len(leaf.token.markup), leaf.end)]
+    return rows if leaf.kind == "paragraph" else []
+
+
+def _visible_prose(prose: str) -> list[str]:
+    shown = list(_LEFTOVER.sub(_hide_leftover, prose))
+    for mark in marks(prose):
+        if mark.kind == "link":
+            shown[mark.start] = HIDDEN
+            shown[mark.label_end : mark.end] = HIDDEN * (mark.end - mark.label_end)
+        else:
+            shown[mark.start : mark.end] = _reading(mark, prose[mark.start : mark.end])
+    return shown
+
+
+def _hide_leftover(match: re.Match[str]) -> str:
+    if match[2]:
+        return HIDDEN + match[2] + HIDDEN
+    return (" " if match[1] else HIDDEN) * len(match[0])
+
+
+def _reading(mark: Mark, source: str) -> str:
+    """How a mark reads, padded to the length of its source."""
+    match mark.kind:
+        case "code":
+            return source.strip("`").center(len(source), HIDDEN)
+        case "entity":
+            return html.unescape(source).ljust(len(source), HIDDEN)
+        case "escape":
+            return HIDDEN + source[1:] if re.match(r"\\[!-/:-@\[-`{-~\n]", source) else source
+    return HIDDEN * len(source)

@@ -1,0 +1,210 @@
+"""From a request to a new roundtable: who sits, who hosts, and on what terms. Nothing here is stored or sent."""
+
+import random
+import string
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+
+from bot.config import ChannelConfig, Config, SeatConfig
+from bot.core.domain.models import Channel, HostModel, Participant, Person
+from bot.core.domain.roles import cast
+from bot.core.domain.roundtable import MIN_FAMILIES, Roundtable
+from bot.core.domain.source import Source
+from bot.core.domain.steering import enlist
+from bot.core.errors import Refusal
+from bot.core.render.phrases import labels, shorten
+from bot.core.text.command import Options, check_question
+from bot.core.text.credentials import find_credential
+from bot.core.text.markdown import links_in
+from bot.seats import Roster, always_searches, icon_for
+
+MAX_SEATS = 8
+SEALED_FOR = timedelta(days=1)
+NO_SEATS = (
+    "No model is set up yet. Put a provider's key in `.env`, such as ANTHROPIC_API_KEY, OPENAI_API_KEY, "
+    "GEMINI_API_KEY or OPENROUTER_API_KEY (one gives several families), or name an Ollama server in "
+    "OLLAMA_API_BASE. Then start Roundtable again; `roundtable doctor` checks the set-up."
+)
+
+
+@dataclass(frozen=True)
+class Request:
+    id: str
+    asker: Person
+    question: str
+    options: Options = field(default_factory=Options)
+    channel: Channel | None = None
+    context: str = ""
+    sources: list[Source] = field(default_factory=list)  # Links in the question included: see `linked`.
+    host: str | None = None  # A seat's label.
+    sealed_until: datetime | None = None
+
+
+Screen = Callable[[Request], None]  # Raises a `Refusal` to turn a request away.
+
+
+def link_sources(text: str, by: Person) -> list[Source]:
+    return [Source(kind="link", name=link.url, location=link.url, by=by) for link in links_in(text)]
+
+
+def new_table(config: Config, roster: Roster, request: Request) -> Roundtable:
+    check_question(request.question)
+    options, now = request.options, datetime.now(UTC)
+    channel_roster = ChannelRoster(config, roster, request.channel)
+    asked_to_search = channel_roster.named(options.search)
+    seats = channel_roster.seated(options.seats, asked_to_search)
+    participants = _participants(seats, asked_to_search, options.participants, channel_roster)
+    unasked = [
+        each for each in participants if each.search and channel_roster.find(each.seat) not in asked_to_search
+    ]
+    typed = [request.question, request.context, options.lang or ""]
+    typed += [source.location for source in request.sources if source.kind == "link"]
+    table = Roundtable(
+        id=request.id,
+        created_at=now,
+        now=now,
+        asker=request.asker,
+        channel=request.channel,
+        question=request.question,
+        context=request.context,
+        language=options.lang,
+        participants=participants,
+        hosts=channel_roster.hosts(seats, request.host),
+        auto=options.auto,
+        asker_steers=config.table.steering == "asker",
+        prepares_synthesis=config.table.prepare_synthesis,
+        search_unasked=bool(unasked) and not channel_roster.rules.search_approved,
+        seat_timeout_s=config.limits.seat_timeout_s,
+        expert_field=config.table.expert_field,
+        sealed_until=(request.sealed_until or now + SEALED_FOR) if options.sealed else None,
+        credential=find_credential("\n".join(typed)),
+    )
+    enlist(table, request.sources)
+    return table
+
+
+@dataclass(frozen=True)
+class ChannelRoster:
+    """The roster as one channel may use it."""
+
+    config: Config
+    roster: Roster
+    channel: Channel | None
+
+    @cached_property
+    def rules(self) -> ChannelConfig:
+        return self.config.channel(self.channel.id, self.channel.name) if self.channel else ChannelConfig()
+
+    @cached_property
+    def allowed(self) -> list[SeatConfig]:
+        where = (self.channel.id, self.channel.name) if self.channel else ("", None)
+        return [
+            seat for seat in self.roster.seats if self.rules.allows(seat.label) and seat.may_sit_in(*where)
+        ]
+
+    @property
+    def default(self) -> list[SeatConfig]:
+        """A guest can read what its owner can, so it never joins unless the asker names it."""
+        chosen = [
+            seat for seat in map(self.roster.find, self.rules.seats) if seat and seat.route != "mailbox"
+        ]
+        return (chosen or [seat for seat in self.allowed if seat.route == "api"])[:MAX_SEATS]
+
+    @cached_property
+    def possible_hosts(self) -> list[SeatConfig]:
+        """A model that always searches would carry the answers past the search gate."""
+        return [seat for seat in self.allowed if seat.route == "api" and not always_searches(seat)]
+
+    def find(self, name: str) -> SeatConfig:
+        seat = self.roster.find(name)
+        if seat in self.allowed and seat is not None:
+            return seat
+        problem = (
+            f"@{seat.label} may not sit here" if seat else f"There is no seat called {shorten(name, 40)}"
+        )
+        raise Refusal(
+            f"{problem}. The seats here are {labels(each.label for each in self.allowed) or 'none'}."
+        )
+
+    def named(self, names: tuple[str, ...]) -> list[SeatConfig]:
+        return list({seat.label: seat for seat in map(self.find, names)}.values())
+
+    def seated(self, names: tuple[str, ...], searchers: list[SeatConfig]) -> list[SeatConfig]:
+        if not self.roster.seats:
+            raise Refusal(" ".join([*self.roster.notes, NO_SEATS]))
+        seats = self.named(names) or self.default
+        for seat in searchers:
+            if seat.route != "api":
+                raise Refusal(f"@{seat.label} runs outside Roundtable, so `--search` cannot apply to it.")
+            if seat not in seats and names:
+                raise Refusal(f"@{seat.label} is asked to search, but is not among `--seats`.")
+        seats += [seat for seat in searchers if seat not in seats]
+        if not 0 < len(seats) <= MAX_SEATS:
+            choice = labels(seat.label for seat in self.allowed)
+            raise Refusal(f"A table has 1 to {MAX_SEATS} seats. Choose from {choice} with `--seats`.")
+        return seats
+
+    def hosts(self, seats: list[SeatConfig], choice: str | None) -> list[HostModel]:
+        first = self.find(choice) if choice else self.roster.find(self.rules.host or "")
+        if choice and first not in self.possible_hosts:
+            raise Refusal(
+                f"@{choice} cannot host. Choose from {labels(s.label for s in self.possible_hosts)}."
+            )
+        if (
+            choice
+            and self.rules.host
+            and self.rules.allowed_seats
+            and first != self.roster.find(self.rules.host)
+        ):
+            raise Refusal(f"In this channel, the Host is always @{self.rules.host}.")
+        stand_ins = [seat for seat in seats if seat in self.possible_hosts] or self.possible_hosts[:1]
+        hosts = [
+            HostModel(seat=s.label, model=s.model, family=s.family) for s in filter(None, [first, *stand_ins])
+        ]
+        if (host := self.roster.host) and not first and not self.rules.allowed_seats:
+            hosts.insert(0, HostModel(seat=None, model=host.model, family=host.family))
+        return list(dict.fromkeys(hosts))
+
+
+def _participants(
+    seats: list[SeatConfig],
+    searchers: list[SeatConfig],
+    panel_size: int | None,
+    channel_roster: ChannelRoster,
+) -> list[Participant]:
+    participants = [
+        Participant(
+            seat=seat.label,
+            family=seat.family,
+            route=seat.route,
+            model=seat.model or None,
+            search=seat.search or seat in searchers,
+            icon=seat.icon or icon_for(seat.family),
+        )
+        for seat in seats
+    ]
+    if panel_size:
+        # Whoever was named for what only it can do must not lose its place to a default seat.
+        participants.sort(key=lambda each: each.route == "api" and not each.search)
+        participants = cast(participants, panel_size)
+    elif len({seat.family for seat in seats}) < MIN_FAMILIES:
+        raise Refusal(_one_family(seats, channel_roster))
+    letters = random.sample(string.ascii_uppercase[: len(participants)], len(participants))
+    return [
+        each.model_copy(update={"letter": letter}) for each, letter in zip(participants, letters, strict=True)
+    ]
+
+
+def _one_family(seats: list[SeatConfig], channel_roster: ChannelRoster) -> str:
+    others = [seat.label for seat in channel_roster.allowed if seat.family != seats[0].family]
+    second = (
+        f"name another seat, as in `--seats {seats[0].label},{others[0]}`"
+        if others
+        else 'add a second provider\'s key, or a paste seat (`route = "paste"`), which needs no key'
+    )
+    return (
+        f"A roundtable needs two model families, and this room has only {seats[0].family}. "
+        f"Add `--roles` for a role panel on one family, or {second}."
+    )

@@ -1,0 +1,185 @@
+"""The one way in which a roundtable changes: a transition, stored atomically, then the work that it is owed."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
+
+from docket import Docket
+from redis.exceptions import RedisError
+
+from bot.config import Config
+from bot.core.domain import flow
+from bot.core.domain.models import Person
+from bot.core.domain.roundtable import Roundtable
+from bot.core.errors import Refusal, Stale
+from bot.engine import limits
+from bot.engine.pending_jobs import Job, pending_jobs, spends
+from bot.engine.surface import Surface
+from bot.seats import Models, Roster
+from bot.sources import Reader
+from bot.store.cache import Cache
+from bot.store.lease import Lease, LeaseLost
+from bot.store.roundtables import RoundtableStore, Stored
+from bot.telemetry import SPENT, STARTED, log, report
+
+T = TypeVar("T")
+Transition = Callable[[Roundtable], object]
+
+JOB_TASK = "job"
+TIMER_TASK = "timer"
+REDIS_RETRY_S = 0.5
+PENDING_RECHECK_S = 8  # The queue looks after a job that it holds. This is for one that never got there.
+
+
+class Gone(Stale):
+    def __init__(self) -> None:
+        super().__init__("This roundtable no longer exists: it was deleted, or its retention period ended.")
+
+
+@dataclass
+class Engine:
+    config: Config
+    roster: Roster
+    models: Models
+    reader: Reader
+    store: RoundtableStore
+    cache: Cache
+    docket: Docket
+    surface: Surface = field(init=False)  # Needs the engine in its turn, so it is set afterwards.
+    _writing: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
+    _background: set[asyncio.Task[Any]] = field(default_factory=set)
+
+    async def open(self, table: Roundtable, *, payer: Person | None = None) -> bool:
+        """Store a new roundtable and set it going. False means that it was there already."""
+        if payer:
+            await limits.admit(self.config.limits, self.store, self.cache, payer, table)
+        flow.advance(table)
+        if not await self.store.save(table, 0):
+            return False
+        STARTED.inc()
+        log.info("opened", roundtable=table.id, seats=len(table.participants), sources=len(table.sources))
+        self._follow_up(table, self.pending_jobs(table))
+        return True
+
+    async def get(self, table_id: str) -> Roundtable:
+        return (await self._load(table_id)).table
+
+    async def change(
+        self,
+        table_id: str,
+        transition: Transition,
+        *,
+        payer: Person | None = None,
+        at: datetime | None = None,
+    ) -> Roundtable:
+        """Apply a transition. If it would call a model, `payer` must be within the limits."""
+        # The lock only spares this process's own writers a retry. The version check is what makes it safe.
+        async with self._writing.setdefault(table_id, asyncio.Lock()):
+            while True:
+                stored = await self._load(table_id)
+                table = stored.table
+                had, spent, stage = self.pending_jobs(table), table.spent_usd, table.stage
+                table.now = max(filter(None, (datetime.now(UTC), at)))
+                transition(table)
+                flow.advance(table)
+                new = [job for job in self.pending_jobs(table) if job not in had]
+                if payer and any(spends(table, job) for job in new):
+                    await limits.admit(self.config.limits, self.store, self.cache, payer, table)
+                if await self.store.save(table, stored.version, spent_usd=table.spent_usd - spent):
+                    break
+        SPENT.inc(table.spent_usd - spent)
+        if table.stage is not stage:
+            log.info("stage", roundtable=table_id, stage=table.stage.value)
+        self._follow_up(table, new)
+        return table
+
+    async def change_with_retry(
+        self, table_id: str, transition: Transition, *, at: datetime | None = None
+    ) -> None:
+        """Store a result that cannot be had again for free, waiting out Redis if it is down."""
+        await despite_outage(lambda: self.change(table_id, transition, at=at))
+
+    async def wake(self, table_id: str) -> None:
+        """Pick a roundtable up from wherever it stands."""
+        if stored := await self.store.load(table_id):
+            await self._enqueue(self.pending_jobs(stored.table))
+        await self._deliver(table_id)
+
+    async def purge(self, stored: Stored) -> None:
+        if await self.store.purge(stored):
+            await self.docket.cancel(_timer_key(stored.table.id))
+            log.info("purged", roundtable=stored.table.id)
+
+    def pending_jobs(self, table: Roundtable) -> list[Job]:
+        return pending_jobs(table, archives=self.config.archive.repo is not None)
+
+    def spawn(self, work: Coroutine[Any, Any, T], table_id: str = "") -> asyncio.Task[T]:
+        """Run something on the side. If it is lost, the roundtable is still due, and the sweep makes it good."""
+
+        def finished(task: asyncio.Task[T]) -> None:
+            self._background.discard(task)
+            error = None if task.cancelled() else task.exception()
+            if error and not isinstance(error, RedisError | LeaseLost | Refusal):
+                report("background", error, roundtable=table_id)
+
+        task = asyncio.create_task(work)
+        self._background.add(task)
+        task.add_done_callback(finished)
+        return task
+
+    async def drain(self, grace_s: float) -> None:
+        """Let what runs on the side finish, and cancel what outlasts the grace."""
+        deadline = asyncio.get_running_loop().time() + grace_s
+        while self._background and (left := deadline - asyncio.get_running_loop().time()) > 0:
+            await asyncio.wait(self._background, timeout=left)
+        for task in self._background:
+            task.cancel()
+        await asyncio.gather(*self._background, return_exceptions=True)
+
+    async def _load(self, table_id: str) -> Stored:
+        stored = await self.store.load(table_id)
+        if stored is None or stored.table.deleted:
+            raise Gone
+        return stored
+
+    def _follow_up(self, table: Roundtable, jobs: list[Job]) -> None:
+        if jobs:
+            self.spawn(self._enqueue(jobs), table.id)
+        self.spawn(self._deliver(table.id), table.id)
+
+    async def _enqueue(self, jobs: list[Job]) -> None:
+        if jobs:  # The queue drops a key that is already waiting or running.
+            await self.docket.add_many([self.docket.call(JOB_TASK, key=job.key)(*job) for job in jobs])
+
+    async def _deliver(self, table_id: str) -> None:
+        lease = Lease(self.store.redis, self.store.keys, table_id)
+        async with lease.attempt() as held:
+            while held:
+                stored = await self.store.load(table_id)
+                again_s = await self._deliver_once(stored, lease) if stored else None
+                held = not await lease.release(stored.version if stored else 0, again_s)
+
+    async def _deliver_once(self, stored: Stored, lease: Lease) -> float | None:
+        table = stored.table
+        again_s = await self.surface.deliver(table, lease)
+        if table.deleted and again_s is None:
+            await self.purge(stored)
+        elif deadline := flow.next_deadline(table):
+            await self.docket.replace(TIMER_TASK, deadline, _timer_key(table.id))(table.id, deadline)
+        return min(again_s or PENDING_RECHECK_S, PENDING_RECHECK_S) if self.pending_jobs(table) else again_s
+
+
+async def despite_outage(write: Callable[[], Awaitable[T]]) -> T:
+    """Try a write again for as long as Redis is down."""
+    while True:
+        try:
+            return await write()
+        except RedisError:
+            await asyncio.sleep(REDIS_RETRY_S)
+
+
+def _timer_key(table_id: str) -> str:
+    return f"{table_id}:timer"

@@ -1,0 +1,52 @@
+"""The jobs that call a seat, and the one place where any model call is counted."""
+
+from bot.config import ModelConfig
+from bot.core.domain import results
+from bot.core.domain.model_call import Answer, Cause, Failure, Prompt
+from bot.core.domain.roundtable import Roundtable
+from bot.core.prompts.seat import material_for
+from bot.engine.engine import Engine
+from bot.engine.pending_jobs import Job
+from bot.telemetry import MODEL_CALLS, MODEL_SECONDS, log
+
+
+async def take_turn(engine: Engine, table: Roundtable, job: Job) -> None:
+    turn = table.turns[job.ref]
+    participant = table.participant(turn.label)
+    prompt = material_for(await engine.store.view(table, with_sources=True), turn).prompt
+    model = model_of(engine, table, participant.seat)
+    result = await call(engine, table, "turn", model, prompt, search=participant.search)
+    await engine.change_with_retry(
+        table.id, lambda latest: results.finish_turn(latest, turn.id, job.attempt, result)
+    )
+
+
+def model_of(engine: Engine, table: Roundtable, seat: str | None) -> ModelConfig | Failure:
+    """How to reach a seat, or with None the [host], if today's config still allows it in this channel."""
+    model = engine.roster.host if seat is None else engine.roster.find(seat)
+    if model is None:
+        return Failure(cause=Cause.UNREACHABLE, detail="It is no longer in the roster.")
+    if table.channel and not engine.config.channel(table.channel.id, table.channel.name).allows(
+        seat or "Host"
+    ):
+        return Failure(cause=Cause.UNREACHABLE, detail="It is no longer allowed in this channel.")
+    return model
+
+
+async def call(
+    engine: Engine,
+    table: Roundtable,
+    purpose: str,
+    model: ModelConfig | Failure,
+    prompt: Prompt,
+    *,
+    search: bool = False,
+) -> Answer | Failure:
+    if isinstance(model, Failure):
+        return model
+    with MODEL_SECONDS.labels(purpose).time():
+        result = await engine.models.ask(model, prompt, timeout_s=table.seat_timeout_s, search=search)
+    outcome = result.cause.value if isinstance(result, Failure) else "ok"
+    MODEL_CALLS.labels(purpose, model.model, outcome).inc()
+    log.info("model call", roundtable=table.id, job=purpose, model=model.model, outcome=outcome)
+    return result

@@ -1,0 +1,56 @@
+"""Doing one job: only if it is still owed, and so that even a bug ends it rather than repeats it."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from redis.exceptions import RedisError
+
+from bot.core.domain import results
+from bot.core.domain.model_call import Cause, Failure
+from bot.core.domain.results import Evidence
+from bot.core.domain.roundtable import Roundtable
+from bot.engine.engine import Engine, Gone
+from bot.engine.jobs.archive import archive
+from bot.engine.jobs.sources import read_sources
+from bot.engine.jobs.synthesis import draw_brief, synthesize
+from bot.engine.jobs.turn import take_turn
+from bot.engine.pending_jobs import Job, JobKind
+from bot.telemetry import JOBS_RUNNING, report
+
+HANDLERS: dict[JobKind, Callable[[Engine, Roundtable, Job], Awaitable[None]]] = {
+    "read": read_sources,
+    "brief": draw_brief,
+    "turn": take_turn,
+    "synthesis": synthesize,
+    "archive": archive,
+}
+_BUG = "Roundtable hit an error of its own; its log says where"
+
+
+async def run_job(engine: Engine, job: Job) -> None:
+    # Without Redis nothing was spent yet, and the job stays owed.
+    with suppress(Gone, RedisError), JOBS_RUNNING.track_inprogress():
+        table = await engine.get(job.table_id)
+        if job not in engine.pending_jobs(table):
+            return
+        try:
+            await HANDLERS[job.kind](engine, table, job)
+        except (Gone, RedisError):
+            raise
+        except Exception as error:
+            report(job.kind, error, roundtable=job.table_id)
+            await engine.change_with_retry(job.table_id, lambda latest: _give_up(latest, job))
+
+
+def _give_up(table: Roundtable, job: Job) -> None:
+    match job.kind:
+        case "turn":
+            results.finish_turn(
+                table, job.ref, job.attempt, Failure(cause=Cause.UNREACHABLE, detail=f"{_BUG}.")
+            )
+        case "synthesis":
+            results.finish_draft(table, job.ref, _BUG, [])
+        case "brief":
+            results.finish_brief(table, "", _BUG, [])
+        case "read":
+            results.finish_reading(table, {source.id: Evidence(note=_BUG) for source in table.sources}, 0)

@@ -1,0 +1,47 @@
+"""Putting an engine together from its settings, and taking it apart again."""
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import timedelta
+from typing import cast
+
+from docket import Docket
+from redis.asyncio import Redis
+
+from bot.config import Config
+from bot.engine.engine import Engine
+from bot.seats import Models, build_roster
+from bot.sources import Reader
+from bot.store.cache import Cache
+from bot.store.client import BatchingRedis
+from bot.store.keys import Keys
+from bot.store.roundtables import RoundtableStore
+
+MAX_CONNECTIONS = 2000  # The client's own pool stops at 100, and then raises.
+
+
+@asynccontextmanager
+async def open_engine(
+    config: Config, environ: Mapping[str, str], url: str, workspace: str, *, queue: str = "jobs"
+) -> AsyncIterator[Engine]:
+    """Processes that share a workspace and a queue share their work. The caller sets `engine.surface`."""
+    keys = Keys(workspace)
+    if not url.startswith("memory://") and "max_connections=" not in url:
+        url += f"{'&' if '?' in url else '?'}max_connections={MAX_CONNECTIONS}"
+    docket = Docket(
+        name=f"{keys.prefix}:{queue}",
+        url=url,
+        heartbeat_interval=timedelta(seconds=1),
+        missed_heartbeats=3,
+        execution_ttl=timedelta(0),
+    )
+    async with AsyncExitStack() as stack:
+        roster = await build_roster(config, environ)
+        models, reader = Models(environ), Reader(config.sources.allow_hosts)
+        stack.push_async_callback(models.aclose)
+        stack.push_async_callback(reader.aclose)
+        await stack.enter_async_context(docket)
+        redis = cast(Redis, await stack.enter_async_context(docket.redis()))
+        if not url.startswith("memory://"):
+            redis = BatchingRedis(redis.connection_pool)
+        yield Engine(config, roster, models, reader, RoundtableStore(redis, keys), Cache(redis, keys), docket)

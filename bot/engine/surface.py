@@ -1,0 +1,20 @@
+"""Where a roundtable is shown: a Slack thread, or a terminal."""
+
+from typing import Protocol
+
+from bot.core.domain.models import Reply
+from bot.core.domain.results import Evidence
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.source import Source
+from bot.store.lease import Lease
+
+
+class Surface(Protocol):
+    async def deliver(self, table: Roundtable, lease: Lease) -> float | None:
+        """Make what people see match this state. Returns how soon to try again, or None if all is done."""
+
+    async def read(self, table: Roundtable, source: Source) -> Evidence:
+        """Read a source that is not a web link. Raises `Unreadable`."""
+
+    async def replies(self, table: Roundtable) -> list[Reply]:
+        """What teammates have written beside the roundtable."""

@@ -1,0 +1,134 @@
+"""Taking jobs and timers off the queue, and sweeping up whatever a dead process left behind."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from datetime import datetime, timedelta
+
+from docket import Worker
+from redis.exceptions import RedisError
+
+from bot.engine.engine import JOB_TASK, TIMER_TASK, Engine, Gone
+from bot.engine.pending_jobs import Job, JobKind
+from bot.engine.run_job import run_job
+from bot.telemetry import log
+
+JOBS_AT_ONCE = 500
+REDELIVERY = timedelta(seconds=8)
+RENEWAL_S = 3  # The queue renews its claim on a running job four times in each REDELIVERY, so within this.
+SWEEP_S = 0.25
+WATCH_S = 2
+RETENTION_CHECK_S = 3600
+DELIVERY_GRACE_S = 3
+
+
+@asynccontextmanager
+async def working(engine: Engine, *, grace_s: float, sweeps: bool = True) -> AsyncIterator[None]:
+    """Work in the background. On the way out, running jobs get `grace_s`; the rest go to the next process."""
+    supervisor = WorkerSupervisor(engine)
+    chores = [supervisor.keep_a_worker(), *((_sweep(engine), _retain(engine)) if sweeps else ())]
+    tasks = [asyncio.create_task(chore) for chore in chores]
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await supervisor.dismiss(grace_s)
+        await engine.drain(DELIVERY_GRACE_S)
+
+
+class WorkerSupervisor:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._workers: list[asyncio.Task[None]] = []
+        self._running: dict[Job, asyncio.Task[None]] = {}
+        engine.docket.register(self._job, names=[JOB_TASK])
+        engine.docket.register(self._timer, names=[TIMER_TASK])
+
+    async def keep_a_worker(self) -> None:
+        """Replace the worker whenever it stops listening.
+
+        One that loses Redis takes no new job until all of its running ones end, which for a slow seat
+        is minutes. Its heartbeat stops at once, so a fresh worker starts while it finishes.
+        """
+        while True:
+            name = secrets.token_hex(6)
+            worker = asyncio.create_task(self._work(name))
+            self._workers = [*(each for each in self._workers if not each.done()), worker]
+            heard_at = time.monotonic()
+            while await self._still_listens(name):
+                heard_at = time.monotonic()
+            log.warning("replacing the worker")
+            worker.cancel()
+            await self._wait_out_redis(heard_at)
+
+    async def dismiss(self, grace_s: float) -> None:
+        for worker in self._workers:
+            if not worker.cancelling():  # A second cancel would hand back jobs that still run here.
+                worker.cancel()
+        if self._running:
+            await asyncio.wait(self._running.values(), timeout=grace_s)
+        for task in self._running.values():
+            task.cancel()
+        if self._workers:
+            await asyncio.wait(self._workers, timeout=DELIVERY_GRACE_S)
+
+    async def _still_listens(self, name: str) -> bool:
+        await asyncio.sleep(WATCH_S)
+        try:
+            async with asyncio.timeout(WATCH_S):
+                return any(worker.name == name for worker in await self._engine.docket.workers())
+        except (RedisError, TimeoutError):
+            return False
+
+    async def _wait_out_redis(self, heard_at: float) -> None:
+        """After a long outage every running job looks abandoned, until its replica has renewed its claim."""
+        while True:
+            with suppress(RedisError):
+                await self._engine.store.ping()
+                break
+            await asyncio.sleep(SWEEP_S)
+        if time.monotonic() - heard_at > REDELIVERY.total_seconds() - RENEWAL_S:
+            await asyncio.sleep(RENEWAL_S)
+
+    async def _work(self, name: str) -> None:
+        async with Worker(
+            self._engine.docket,
+            name=name,
+            concurrency=JOBS_AT_ONCE,
+            redelivery_timeout=REDELIVERY,
+            reconnection_delay=timedelta(seconds=0.5),
+            schedule_automatic_tasks=False,
+        ) as worker:
+            await worker.run_forever()
+
+    async def _job(self, kind: JobKind, table_id: str, ref: int, attempt: int) -> None:
+        job = Job(kind, table_id, ref, attempt)
+        if job not in self._running:  # It may be handed out again while it waits for Redis to return.
+            self._running[job] = asyncio.create_task(run_job(self._engine, job))
+            self._running[job].add_done_callback(lambda _: self._running.pop(job))
+        await asyncio.wait([self._running[job]])
+
+    async def _timer(self, table_id: str, deadline: datetime) -> None:
+        with suppress(Gone):  # Time passing is a transition that changes nothing but `now`.
+            await self._engine.change_with_retry(table_id, lambda table: None, at=deadline)
+
+
+async def _sweep(engine: Engine) -> None:
+    while True:
+        with suppress(RedisError):
+            for table_id in await engine.store.claim_due():
+                engine.spawn(engine.wake(table_id), table_id)
+        await asyncio.sleep(SWEEP_S)
+
+
+async def _retain(engine: Engine) -> None:
+    while days := engine.config.storage.retention_days:
+        with suppress(RedisError):
+            for table_id in await engine.store.ids(idle_since=time.time() - timedelta(days).total_seconds()):
+                if stored := await engine.store.load(table_id):
+                    await engine.purge(stored)
+        await asyncio.sleep(RETENTION_CHECK_S)

@@ -1,0 +1,209 @@
+"""What one guest seat may do: take a turn, read its group, reply, or hand the turn back."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from bot.config import SeatConfig
+from bot.core.domain import results
+from bot.core.domain.flow import guest_deadlines
+from bot.core.domain.model_call import Answer, Cause, Failure
+from bot.core.domain.models import Status, Turn
+from bot.core.domain.roundtable import Roundtable
+from bot.core.errors import Refusal
+from bot.core.prompts.seat import TurnMaterial, material_for
+from bot.core.render.phrases import shorten
+from bot.core.text.credentials import REDACTED, redact
+from bot.core.text.reasoning import clean_text, strip_reasoning
+from bot.engine.create import ChannelRoster
+from bot.engine.engine import Engine, Gone
+from bot.mailbox.convention import (
+    GROUP_PREFIX,
+    MAX_REPLY_CHARS,
+    MIN_SECRET_CHARS,
+    MODERATOR,
+    Mail,
+    ToolResult,
+    address_of,
+)
+from bot.mailbox.messages import control_message, group_messages
+from bot.mailbox.notifier import Notifier
+from bot.store.inbox import Inbox, Ticket
+from bot.telemetry import log
+
+MAX_LEASE_S = 30
+LEASES_PER_TURN = 3  # So that a turn whose guest died comes again while there is still time for it.
+MAX_REASON_CHARS = 500
+# The same words whether or not it exists, so that a guest learns nothing of other roundtables.
+NOT_SEATED = "This seat is in no such roundtable. Check the id; the roundtable may also have been deleted."
+_REPORTABLE = {cause.value: cause for cause in Cause if cause not in (Cause.SKIPPED, Cause.STOPPED)}
+
+
+class MailboxService:
+    def __init__(self, engine: Engine, notifier: Notifier, seat: SeatConfig, token: str) -> None:
+        self.seat = seat
+        self.token = token
+        self.address = address_of(seat.label)
+        self._engine = engine
+        self._notifier = notifier
+        lease_s = min(MAX_LEASE_S, engine.config.limits.seat_timeout_s / LEASES_PER_TURN)
+        self._inbox = Inbox(engine.store.redis, engine.store.keys, seat.label, lease_s)
+
+    async def next_turn(self, wait_s: float, hung_up: Callable[[], Awaitable[bool]] | None = None) -> Mail:
+        """Lease a turn, as soon as there is one. None is leased to a caller who has hung up meanwhile."""
+        deadline = time.monotonic() + wait_s
+        while True:
+            signal = self._notifier.next_signal(self.seat.label)
+            claimed = await self._inbox.claim()
+            if isinstance(claimed, Ticket):
+                if mail := await self._hand_out(claimed):
+                    return mail
+                continue
+            if not self._notifier.closed:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(signal.wait(), min(claimed, deadline - time.monotonic()))
+            if self._notifier.closed or time.monotonic() >= deadline or (hung_up and await hung_up()):
+                return Mail(status="no_message")
+
+    async def read_group(self, table_id: str) -> Mail:
+        table = await self._table(table_id)
+        turn = next((turn for turn in self._turns(table) if turn.status is Status.PENDING), None)
+        if turn is None or self._obstacle(table):
+            return Mail(status="no_message", seconds_left=0)
+        messages = group_messages(await self._material(table, turn))
+        position = await self._inbox.read(Ticket(table.id, turn.id, turn.attempt))
+        if position is None:
+            return Mail(status="no_message", seconds_left=0)
+        if position >= len(messages):
+            return Mail(status="no_message", total=len(messages), seconds_left=_seconds_left(table, turn))
+        subject, body = messages[position]
+        group = GROUP_PREFIX + table.id
+        return Mail(from_address=MODERATOR, to_address=group, subject=subject, body=body, total=len(messages))
+
+    async def reply(self, table_id: str, round_number: int, body: str) -> ToolResult:
+        turns = self._turns(await self._table(table_id))
+        turn_id = next((turn.id for turn in turns if turn.round == round_number), None)
+        if turn_id is None:
+            raise Refusal(f"This seat has no turn in round {round_number} of that roundtable.")
+        text = await asyncio.to_thread(self._reply_text, body)
+
+        def answer(table: Roundtable) -> None:
+            turn = table.turns[turn_id]
+            _ensure_open(turn)
+            # A retry asks the very same thing, so a reply to an earlier attempt answers it too.
+            seconds = (table.now - turn.started_at).total_seconds()
+            results.finish_turn(table, turn.id, turn.attempt, Answer(text=text, seconds=seconds))
+
+        try:
+            await self._engine.change(table_id, answer)
+        except _AlreadySent:
+            return ToolResult(status="already_sent", note="This turn has its reply. The first one stands.")
+        log.info("guest replied", roundtable=table_id, seat=self.seat.label)
+        return ToolResult(status="sent")
+
+    async def acknowledge(self, delivery_id: str) -> ToolResult:
+        unanswered = await self._inbox.acknowledge(await self._ticket(delivery_id))
+        return ToolResult(status="acknowledged", note="The table still waits for your reply." * unanswered)
+
+    async def release(self, delivery_id: str, reason: str) -> ToolResult:
+        """With a reason the turn fails, and the table is told why. With none it is handed out again."""
+        ticket = await self._ticket(delivery_id)
+        if not (reason := self._without_secrets(clean_text(reason[:MAX_REPLY_CHARS])).strip()):
+            await self._inbox.put_back(ticket)
+            return ToolResult(status="released", note="The turn will come again, if it is still open.")
+        name, _, detail = reason.partition(":")
+        cause = _REPORTABLE.get(name.strip().lower())
+        detail = shorten(detail if cause else reason, MAX_REASON_CHARS)
+        table = await self._fail(ticket, Failure(cause=cause or Cause.HANDED_BACK, detail=detail))
+        told = (failure := table.turns[ticket.turn_id].failure) and failure.detail == detail
+        return ToolResult(status="released", note="The table is told why." if told else "That turn was over.")
+
+    async def _hand_out(self, ticket: Ticket) -> Mail | None:
+        try:
+            table = await self._engine.get(ticket.table_id)
+            if obstacle := self._obstacle(table):
+                table = await self._fail(ticket, obstacle)
+        except Gone:
+            await self._inbox.discard(ticket)
+            return None
+        if not results.awaits(table, ticket.turn_id, ticket.attempt):
+            return None
+        turn = table.turns[ticket.turn_id]
+        return Mail(
+            delivery_id=str(ticket),
+            from_address=MODERATOR,
+            to_address=self.address,
+            subject=f"roundtable: {table.id} r{turn.round}",
+            body=str(control_message(table, turn, await self._material(table, turn))),
+            lease_s=self._inbox.lease_s,
+            seconds_left=_seconds_left(table, turn),
+        )
+
+    def _obstacle(self, table: Roundtable) -> Failure | None:
+        """Why today's set-up keeps this guest from a table that named it."""
+        if not self.token:
+            detail = f"{self.seat.token_env} is not set on the server, so this guest cannot sign in."
+            return Failure(cause=Cause.BAD_KEY, detail=detail)
+        if self.seat not in ChannelRoster(self._engine.config, self._engine.roster, table.channel).allowed:
+            return Failure(cause=Cause.UNREACHABLE, detail="It is no longer allowed in this channel.")
+        return None
+
+    async def _fail(self, ticket: Ticket, failure: Failure) -> Roundtable:
+        log.info("guest failed", roundtable=ticket.table_id, seat=self.seat.label, cause=failure.cause.value)
+        return await self._engine.change(
+            ticket.table_id, lambda table: results.finish_turn(table, ticket.turn_id, ticket.attempt, failure)
+        )
+
+    async def _table(self, table_id: str) -> Roundtable:
+        with suppress(Gone):
+            if self._turns(table := await self._engine.get(clean_text(table_id))):
+                return table
+        raise Refusal(NOT_SEATED)
+
+    def _turns(self, table: Roundtable) -> list[Turn]:
+        guests = (each for each in table.participants if each.route == "mailbox")
+        labels = {each.label for each in guests if address_of(each.seat) == self.address}
+        return [turn for turn in table.turns if turn.label in labels]
+
+    async def _ticket(self, delivery_id: str) -> Ticket:
+        with suppress(ValueError, Refusal):
+            ticket = Ticket.parse(delivery_id)
+            if any(turn.id == ticket.turn_id for turn in self._turns(await self._table(ticket.table_id))):
+                return ticket
+        raise Refusal("This seat has no such delivery. Pass the delivery_id that mailbox_recv gave you.")
+
+    async def _material(self, table: Roundtable, turn: Turn) -> TurnMaterial:
+        return material_for(await self._engine.store.view(table, with_sources=True), turn)
+
+    def _reply_text(self, body: str) -> str:
+        if len(body) > MAX_REPLY_CHARS:
+            raise Refusal(
+                f"The reply has {len(body):,} characters; the most is {MAX_REPLY_CHARS:,}. Send a shorter one."
+            )
+        if not (text := self._without_secrets(strip_reasoning(body))).strip():
+            raise Refusal("The reply is empty. Send an answer, or release the delivery with the cause.")
+        return text
+
+    def _without_secrets(self, text: str) -> str:
+        """A guest reads its owner's files, and nobody looks over its words before they are posted."""
+        return redact(text.replace(self.token, REDACTED) if len(self.token) >= MIN_SECRET_CHARS else text)
+
+
+class _AlreadySent(Exception):
+    pass
+
+
+def _ensure_open(turn: Turn) -> None:
+    if turn.status is Status.PENDING:
+        return
+    if turn.status is Status.OK and not turn.pasted_by:
+        raise _AlreadySent
+    ending = "a person pasted an answer for it" if turn.pasted_by else str(turn.failure or turn.status)
+    raise Refusal(f"This reply is too late, and was not posted. The turn has ended ({ending.rstrip('.')}).")
+
+
+def _seconds_left(table: Roundtable, turn: Turn) -> float:
+    deadline = next(deadline for each, deadline in guest_deadlines(table) if each.id == turn.id)
+    return max(round((deadline - datetime.now(UTC)).total_seconds(), 3), 0)

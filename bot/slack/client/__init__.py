@@ -1,0 +1,1 @@
+"""Calls to Slack: the Web API, the connection, and lookups of people, channels and threads."""

@@ -1,0 +1,168 @@
+"""Calls to Slack's Web API, each of which ends in one of three ways that a caller has to tell apart."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import aiohttp
+from redis.exceptions import RedisError
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot.store.cache import Cache
+from bot.telemetry import SLACK_CALLS
+
+Json = dict[str, Any]
+
+PAGE_SIZE = 200
+PATIENCE_S = 75  # Longer than the minute over which Slack counts.
+UNKNOWN_OUTCOME_RETRY_S = 0.3
+_MAYBE_DONE = {"internal_error", "fatal_error", "service_unavailable", "request_timeout"}
+_TAKES_JSON = ("chat.postMessage", "chat.postEphemeral", "chat.update", "views.")
+
+
+class SlackError(Exception):
+    """A call to Slack that did not end in success."""
+
+    metric_label: str  # The outcome in the metric of Slack calls. Dashboards depend on these values.
+
+
+class RateLimited(SlackError):
+    """Rate limited: nothing was done."""
+
+    metric_label = "Busy"
+
+    def __init__(self, retry_s: float) -> None:
+        self.retry_s = retry_s
+
+
+class OutcomeUnknown(SlackError):
+    """No clear answer came: it may or may not have been done."""
+
+    metric_label = "Unsure"
+
+
+class Rejected(SlackError):
+    """Slack said no: nothing was done, and asking again will not help."""
+
+    def __init__(self, code: str) -> None:
+        super().__init__(code)
+        self.code = self.metric_label = code
+
+
+@dataclass(frozen=True)
+class Installation:
+    team_id: str
+    enterprise_id: str | None
+    bot_user_id: str
+    bot_name: str
+    url: str  # Ends in a slash.
+
+    def permalink(self, channel: str, ts: str, thread_ts: str | None = None) -> str:
+        link = f"{self.url}archives/{channel}/p{ts.replace('.', '')}"
+        return f"{link}?thread_ts={thread_ts}&cid={channel}" if thread_ts else link
+
+
+class SlackApi:
+    def __init__(self, client: AsyncWebClient, cache: Cache, installation: Installation) -> None:
+        assert client.session
+        self.client = client
+        self.session = client.session
+        self.installation = installation
+        self._cache = cache
+
+    async def call(self, method: str, **args: Any) -> Json:
+        """One try. A `Retry-After` that any replica was given holds for all of them."""
+        pause = f"pause:{method}:{args['channel'] if method == 'chat.postMessage' else ''}"
+        with suppress(RedisError):  # People must still be told things while Redis is down.
+            if until := await self._cache.get(pause):
+                raise RateLimited(max(float(until) - time.time(), 0.01))
+        try:
+            reply = await self._send(
+                method, {name: value for name, value in args.items() if value is not None}
+            )
+        except SlackError as error:
+            SLACK_CALLS.labels(method, error.metric_label).inc()
+            if isinstance(error, RateLimited):
+                with suppress(RedisError):
+                    await self._cache.set(pause, str(time.time() + error.retry_s), for_s=error.retry_s)
+            raise
+        SLACK_CALLS.labels(method, "ok").inc()
+        return reply
+
+    async def call_with_retry(self, method: str, *, within_s: float = PATIENCE_S, **args: Any) -> Json:
+        """Keep trying a call that does no harm if it happens twice."""
+        deadline, backoff_s = time.monotonic() + within_s, UNKNOWN_OUTCOME_RETRY_S
+        while True:
+            try:
+                return await self.call(method, **args)
+            except (RateLimited, OutcomeUnknown) as error:
+                wait_s = error.retry_s if isinstance(error, RateLimited) else backoff_s
+                if time.monotonic() + wait_s > deadline:
+                    raise
+            await asyncio.sleep(wait_s)
+            backoff_s *= 2
+
+    async def pages(
+        self, method: str, field: str, *, within_s: float = PATIENCE_S, most: int | None = None, **args: Any
+    ) -> list[Any]:
+        """Every item of a paged list, or the pages that hold its first `most`."""
+        items: list[Any] = []
+        cursor = None
+        while True:
+            page = await self.call_with_retry(
+                method, within_s=within_s, limit=PAGE_SIZE, cursor=cursor, **args
+            )
+            items += page[field]
+            cursor = page.get("response_metadata", {}).get("next_cursor")
+            if not cursor or (most is not None and len(items) >= most):
+                return items
+
+    async def respond(self, response_url: str, message: Json) -> None:
+        """A private note said twice is better than one lost, so this tries again once."""
+        try:
+            await self.post_to(response_url, json=message)
+        except (RateLimited, OutcomeUnknown) as error:
+            await asyncio.sleep(
+                min(error.retry_s, PATIENCE_S) if isinstance(error, RateLimited) else UNKNOWN_OUTCOME_RETRY_S
+            )
+            await self.post_to(response_url, json=message)
+
+    async def post_to(self, url: str, *, json: Json | None = None, data: bytes | None = None) -> None:
+        """Send to an address that Slack handed out: an upload URL, or a `response_url`."""
+        try:
+            async with self.session.post(url, json=json, data=data) as response:
+                if response.status == 429:
+                    raise _rate_limited(response.headers)
+                if response.status != 200:
+                    raise OutcomeUnknown
+        except (aiohttp.ClientError, TimeoutError):
+            raise OutcomeUnknown from None
+
+    async def _send(self, method: str, args: Json) -> Json:
+        body: Json = {"json" if method.startswith(_TAKES_JSON) else "data": args}
+        try:
+            response = await self.client.api_call(method, **body)
+        except SlackApiError as error:
+            raise _error_for(error.response) from None
+        except (aiohttp.ClientError, TimeoutError):
+            raise OutcomeUnknown from None
+        if not isinstance(response.data, dict):
+            raise OutcomeUnknown
+        return response.data
+
+
+def _rate_limited(headers: Mapping[str, str]) -> RateLimited:
+    asked = headers.get("Retry-After", "")
+    return RateLimited(max(int(asked), 1) if asked.isdecimal() else 1)
+
+
+def _error_for(response: Any) -> SlackError:
+    status = getattr(response, "status_code", 500)
+    if status == 429:
+        return _rate_limited(response.headers)
+    code = response.data.get("error") if status < 500 and isinstance(response.data, dict) else None
+    return Rejected(code) if code and code not in _MAYBE_DONE else OutcomeUnknown()

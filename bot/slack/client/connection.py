@@ -1,0 +1,78 @@
+"""Signing in to Slack, and listening to it over a socket."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import aiohttp
+from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
+from slack_bolt.async_app import AsyncApp
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot.core.errors import SetupError
+from bot.settings import Settings
+from bot.slack.client.api import Installation
+
+CALL_TIMEOUT_S = 15
+PING_S = 5
+
+
+@asynccontextmanager
+async def signed_in(settings: Settings) -> AsyncIterator[tuple[AsyncWebClient, Installation]]:
+    if settings.slack_bot_token is None:
+        raise SetupError(
+            "SLACK_BOT_TOKEN is not set. Install the Slack app, and put its Bot User OAuth Token (xoxb-…) "
+            "in .env. To try Roundtable without Slack, run `roundtable sandbox`."
+        )
+    timeout = aiohttp.ClientTimeout(total=CALL_TIMEOUT_S)
+    async with aiohttp.ClientSession(timeout=timeout) as session:
+        client = AsyncWebClient(
+            settings.slack_bot_token.get_secret_value(),
+            base_url=settings.slack_api_url,
+            session=session,
+            retry_handlers=[],  # The SDK's own retry after a broken connection can post twice.
+        )
+        async with _explained("SLACK_BOT_TOKEN", "Bot User OAuth Token (xoxb-…)"):
+            me = await client.auth_test()
+        yield (
+            client,
+            Installation(me["team_id"], me.get("enterprise_id"), me["user_id"], me["user"], me["url"]),
+        )
+
+
+@asynccontextmanager
+async def socket_mode(app: AsyncApp, app_token: str) -> AsyncIterator[AsyncSocketModeHandler]:
+    async with _explained("SLACK_APP_TOKEN", "app-level token (xapp-…) with connections:write"):
+        address = (await app.client.apps_connections_open(app_token=app_token))["url"]
+    handler = AsyncSocketModeHandler(app, app_token, ping_interval=PING_S)
+    handler.client.wss_uri = address
+    refreshing = asyncio.create_task(_forget_dead_addresses(handler))
+    try:
+        await handler.client.connect()  # type: ignore[no-untyped-call]
+        yield handler
+    finally:
+        refreshing.cancel()
+        await handler.client.close()  # type: ignore[no-untyped-call]
+
+
+async def _forget_dead_addresses(handler: AsyncSocketModeHandler) -> None:
+    """A socket's address soon expires, and the SDK tries the same one for ever unless it has none."""
+    while True:
+        await asyncio.sleep(PING_S / 2)
+        if not await handler.client.is_connected():
+            handler.client.wss_uri = None
+
+
+@asynccontextmanager
+async def _explained(variable: str, what: str) -> AsyncIterator[None]:
+    try:
+        yield
+    except SlackApiError as error:
+        reply = getattr(error.response, "data", None)
+        code = reply.get("error") if isinstance(reply, dict) else "no usable reply"
+        raise SetupError(f"Slack refused {variable} ({code}). It must be the app's {what}.") from None
+    except (aiohttp.ClientError, TimeoutError) as error:
+        raise SetupError(f"Slack cannot be reached ({type(error).__name__}). Check the network.") from None
+    except ValueError:
+        raise SetupError(f"{variable} holds a character that no token has. Paste it again.") from None

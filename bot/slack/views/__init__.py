@@ -1,0 +1,1 @@
+"""What Slack shows: messages, forms and the Home tab, as Block Kit."""

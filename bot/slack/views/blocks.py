@@ -1,0 +1,116 @@
+"""Block Kit, in short. Whatever comes from a person or a model goes through `safe` or into plain text."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from urllib.parse import quote
+
+from pydantic import BaseModel, ValidationError
+
+from bot.core.errors import Stale
+from bot.slack.client.api import Json
+from bot.slack.views.text import clip, escape
+
+MAX_TEXT = 3000
+MAX_LABEL = 75
+
+
+class Ref(BaseModel):
+    """What a button or a form carries. Threads outlive releases, so every version must go on being read."""
+
+    v: int = 1
+    id: str = ""  # The roundtable.
+    step: int = 0  # Where it stood when this was drawn.
+    item: int = 0  # A turn, an edition of the record, or a count of decisions.
+    key: str = ""  # A channel, or the name of a memo.
+
+    def __str__(self) -> str:
+        return self.model_dump_json(exclude={name for name, value in self if not value})
+
+    @classmethod
+    def parse(cls, value: str) -> "Ref":
+        try:
+            ref = cls.model_validate_json(value or "{}")
+        except ValidationError:
+            raise Stale("That button is not one of mine.") from None
+        if ref.v > cls().v:
+            raise Stale("That button was made by a newer version of Roundtable.")
+        return ref
+
+
+def safe(text: str, limit: int = MAX_TEXT - 200) -> str:
+    """Text for a mrkdwn field: it pings nobody, and fits in `limit` once it is escaped."""
+    room = limit
+    while len((escaped := escape(clip(text, room))).encode("utf-16-le")) // 2 > limit:
+        room = room * 3 // 4
+    return escaped
+
+
+def link(url: str, label: str) -> str:
+    return f"<{escape(quote(url, safe='%/:?#[]@!$&()*+,;=~'))}|{safe(label, 200)}>"
+
+
+def local_time(moment: datetime) -> str:
+    """Slack shows this in each reader's own time zone."""
+    return f"<!date^{int(moment.timestamp())}^{{date_short_pretty}} at {{time}}|{moment:%Y-%m-%d %H:%M} UTC>"
+
+
+def plain_text(text: str, limit: int = MAX_LABEL) -> Json:
+    return {"type": "plain_text", "text": clip(text, limit), "emoji": False}
+
+
+def mrkdwn(text: str) -> Json:
+    return {"type": "mrkdwn", "text": text, "verbatim": True}  # Verbatim: "@Claude" is nobody's mention.
+
+
+def section(text: str, accessory: Json | None = None) -> Json:
+    return {"type": "section", "text": mrkdwn(text), **({"accessory": accessory} if accessory else {})}
+
+
+def sections(lines: Iterable[str]) -> list[Json]:
+    """Lines in as few sections as will hold them."""
+    packed: list[str] = []
+    for line in lines:
+        if packed and len((packed[-1] + line).encode()) < MAX_TEXT:
+            packed[-1] += f"\n{line}"
+        else:
+            packed.append(line)
+    return [section(text) for text in packed]
+
+
+def context(*texts: str) -> Json:
+    return {"type": "context", "elements": [mrkdwn(text) for text in texts if text]}
+
+
+def actions(*buttons: Json | None) -> Json:
+    return {"type": "actions", "elements": [each for each in buttons if each]}
+
+
+def button(label: str, action: str, ref: Ref, *, primary: bool = False, confirm: str = "") -> Json:
+    """`action` names the listener, and like `Ref`, must keep working for as long as the thread exists."""
+    element: Json = {"type": "button", "text": plain_text(label), "action_id": action, "value": str(ref)}
+    if primary:
+        element["style"] = "primary"
+    if confirm:
+        element["confirm"] = {
+            "title": plain_text(f"{label}?"),
+            "text": plain_text(confirm, 300),
+            "confirm": plain_text(label),
+            "deny": plain_text("Cancel"),
+            "style": "danger",
+        }
+    return element
+
+
+def modal(
+    title: str, blocks: Sequence[Json], *, submit: str = "", form: str = "", ref: Ref | None = None
+) -> Json:
+    view: Json = {
+        "type": "modal",
+        "title": plain_text(title, 24),
+        "close": plain_text("Close"),
+        "blocks": list(blocks),
+    }
+    if submit:
+        view |= {"submit": plain_text(submit, 24), "close": plain_text("Cancel"), "callback_id": form}
+        view["private_metadata"] = str(ref or Ref())
+    return view

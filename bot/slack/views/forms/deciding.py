@@ -1,0 +1,97 @@
+"""The forms for a position, a decision and its outcome."""
+
+import hashlib
+
+from bot.core.domain.decisions import settling_tests
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.team import Decision
+from bot.slack.client.api import Json
+from bot.slack.views.blocks import Ref, context, modal, safe, section
+from bot.slack.views.forms import fields
+from bot.slack.views.text import clip
+
+VIEW_CHARS = 300
+REASON_CHARS = 1000
+DECISION_CHARS = 2000
+
+
+def position(table: Roundtable, user_id: str) -> Json:
+    mine = next((each for each in table.latest_positions if each.by.id == user_id), None)
+    who_sees = "It stays sealed until the reveal." if table.sealed else "The thread will show it."
+    blocks = [
+        fields.text(
+            "view",
+            "What would you do?",
+            value=mine.view if mine else "",
+            limit=VIEW_CHARS,
+            lines=False,
+            required=True,
+        ),
+        fields.text("reason", "Why?", value=mine.reason if mine else "", limit=REASON_CHARS),
+        context(
+            f"{who_sees} No model is given it, unless someone quotes it or uses this thread as a source."
+        ),
+    ]
+    return modal("Add my position", blocks, submit="Add", form="position", ref=Ref(id=table.id))
+
+
+def decision(table: Roundtable, user_id: str) -> Json:
+    """An amendment starts from the decision that stands."""
+    old = table.decision or Decision(by=table.asker, at=table.now, what="", owner=table.asker)
+    blocks = [
+        fields.text("what", "What was decided", value=old.what, limit=DECISION_CHARS, required=True),
+        fields.text("why", "Why", value=old.why, limit=DECISION_CHARS),
+        fields.field(
+            "owner",
+            "Owner",
+            "users_select",
+            required=True,
+            initial_user=old.owner.id if old.what else user_id,
+        ),
+        fields.field(
+            "revisit",
+            "Revisit on",
+            "datepicker",
+            initial_date=old.revisit_on and old.revisit_on.isoformat(),
+            hint="That morning, in the owner's time zone, I ask how it turned out.",
+        ),
+        fields.field(
+            "dissenters", "Who dissents", "multi_users_select", initial_users=[p.id for p in old.dissenters]
+        ),
+        fields.text("dissent", "Their objection", value=old.dissent, limit=DECISION_CHARS),
+    ]
+    if tests := settling_tests(table):
+        choices = {test_value(test): test for test in tests}
+        if any(
+            clip(test, 75) != test for test in tests
+        ):  # An option's label is short, so they stand whole above.
+            blocks.append(context(safe("\n".join(f"• {test}" for test in tests))))
+        blocks += [
+            fields.some_of(
+                "tests", "Tests that someone will run", choices, [test_value(test) for test in old.tests]
+            ),
+            fields.field(
+                "tester",
+                "Who runs them",
+                "users_select",
+                initial_user=old.tester and old.tester.id,
+                hint="By default, the owner.",
+            ),
+        ]
+    title = "Amend decision" if table.decision else "Record decision"
+    return modal(
+        title, blocks, submit="Record", form="decision", ref=Ref(id=table.id, item=len(table.decisions))
+    )
+
+
+def outcome(table: Roundtable) -> Json:
+    blocks = [
+        section(f"*Decision:* {safe(table.decision.what if table.decision else '')}"),
+        fields.text("outcome", "How did it turn out?", limit=DECISION_CHARS, required=True),
+    ]
+    return modal("Record outcome", blocks, submit="Record", form="outcome", ref=Ref(id=table.id))
+
+
+def test_value(test: str) -> str:
+    """Names a test by its words, so that a choice still means the same if a new synthesis comes meanwhile."""
+    return hashlib.sha256(test.encode()).hexdigest()[:12]

@@ -1,0 +1,45 @@
+"""The form for a new roundtable."""
+
+from bot.core.domain.roles import ROLES
+from bot.core.errors import Refusal
+from bot.core.text.command import MAX_PARTICIPANTS, MIN_PARTICIPANTS
+from bot.engine.create import NO_SEATS, ChannelRoster
+from bot.slack.client.api import Json
+from bot.slack.views.blocks import Ref, modal
+from bot.slack.views.forms import fields
+
+_SWITCHES = {
+    "auto": "Go straight to the synthesis",
+    "sealed": "Sealed: the team states its positions first",
+}
+
+
+def start(channel_roster: ChannelRoster, *, links: str = "") -> Json:
+    assert channel_roster.channel
+    if not channel_roster.allowed:
+        raise Refusal(NO_SEATS)
+    seats = {
+        seat.label: f"@{seat.label} ({seat.model or f'{seat.route} seat'})" for seat in channel_roster.allowed
+    }
+    searchers = {seat.label: f"@{seat.label}" for seat in channel_roster.allowed if seat.route == "api"}
+    hosts = {seat.label: seats[seat.label] for seat in channel_roster.possible_hosts}
+    panels = {str(size): ", ".join(ROLES[:size]) for size in range(MIN_PARTICIPANTS, MAX_PARTICIPANTS + 1)}
+    blocks = [
+        fields.text(
+            "question", "Question", required=True, hint="Every seat gets it exactly as you write it."
+        ),
+        fields.text("context", "Context", hint="Facts only. An opinion here would sway the answers."),
+        fields.links(links),
+        fields.files(),
+        fields.some_of(
+            "seats", "Seats", seats, [seat.label for seat in channel_roster.default], required=True
+        ),
+        fields.some_of("search", "Web search", searchers) if searchers else None,
+        fields.one_of("roles", "Roles", {"0": "None: each seat speaks for itself", **panels}),
+        fields.one_of("host", "Host", hosts, hint="The model that writes the synthesis.") if hosts else None,
+        fields.text("language", "Language", limit=40, lines=False, hint="By default, the question's."),
+        fields.some_of("switches", "Options", _SWITCHES),
+        fields.field("deadline", "Sealed until", "datetimepicker", hint="By default, a day from now."),
+    ]
+    ref = Ref(key=channel_roster.channel.id)
+    return modal("New roundtable", [each for each in blocks if each], submit="Ask", form="start", ref=ref)

@@ -1,0 +1,77 @@
+"""The forms that steer: a round, a pasted answer, more sources and the topic brief."""
+
+from bot.core.domain.models import Turn
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.steering import possible_responders
+from bot.slack.client.api import Json
+from bot.slack.views.blocks import Ref, context, modal, safe, section
+from bot.slack.views.forms import fields
+from bot.slack.views.text import literal
+
+UNREAD_LINKS = "Links and files are not read here: bring them in with Add source."
+MAX_SHOWN_PROMPT = 20_000
+PASTE_FIELDS = ("answer", "answer_2", "answer_3")
+
+
+def response_round(table: Roundtable, *, interjecting: bool) -> Json:
+    responders = {label: f"@{label}" for label in possible_responders(table)}
+    answers = {str(turn.id): f"@{turn.label}, round {turn.round}" for turn in table.answered}
+    latest = [str(turn.id) for turn in table.latest_answers]
+    words = fields.text(
+        "words", "Your words", required=interjecting, hint=f"They reach the seats as written. {UNREAD_LINKS}"
+    )
+    choices = [
+        fields.some_of("responders", "Who responds", responders, responders, required=True),
+        fields.some_of(
+            "reads",
+            "What they read",
+            answers,
+            latest,
+            hint="They read these without the names. Tick none for a fresh take.",
+        ),
+    ]
+    if table.synthesis:
+        choices.append(fields.some_of("synthesis", "The synthesis", {"yes": "Let them read it too"}))
+    return modal(
+        "Interject" if interjecting else "Response round",
+        [words, *choices] if interjecting else [*choices, words],
+        submit="Start round",
+        form="round",
+        ref=Ref(id=table.id, step=table.step),
+    )
+
+
+def paste(table: Roundtable, turn: Turn, prompt: str | None) -> Json:
+    """Without a `prompt`, it was too long to show here, and goes to the person as a file."""
+    run = f"*1. Run this prompt* in a new chat with {safe(table.participant(turn.label).family)}."
+    shown = [block for group in literal(prompt) for block in group] if prompt else []
+    first, *more = PASTE_FIELDS
+    blocks = [
+        section(run),
+        *(
+            shown
+            or [context("It is too long for this window, so I am sending it to you as a file, in a DM.")]
+        ),
+        section(
+            "*2. Paste the answer.* A field holds 3,000 characters: go on in the next, or upload a file."
+        ),
+        fields.text(first, "Answer"),
+        *(fields.text(name, f"Answer, part {number}") for number, name in enumerate(more, 2)),
+        fields.field("file", "Answer as a file", "file_input", max_files=1),
+    ]
+    return modal(
+        "Paste answer", blocks, submit="Post answer", form="paste", ref=Ref(id=table.id, item=turn.id)
+    )
+
+
+def sources(table: Roundtable) -> Json:
+    blocks = [context("New evidence reaches later rounds only. Earlier answers stay as they are.")]
+    blocks += [fields.links(), fields.files()]
+    return modal("Add source", blocks, submit="Add", form="sources", ref=Ref(id=table.id))
+
+
+def brief(table: Roundtable) -> Json:
+    field = fields.text("brief", "Topic brief", value=table.brief.text if table.brief else "", required=True)
+    return modal(
+        "Edit brief", [field], submit="Continue", form="brief", ref=Ref(id=table.id, step=table.step)
+    )

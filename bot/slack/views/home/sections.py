@@ -1,0 +1,115 @@
+"""One person's roundtables, each in one section, and the page of them that is on show."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+from enum import StrEnum
+
+from pydantic import AliasChoices, Field
+
+from bot.core.domain.models import Person
+from bot.core.domain.public_view import visible
+from bot.core.domain.roundtable import Roundtable
+from bot.core.value import Value
+from bot.slack.client.visible_channels import VisibleChannels, visible_channels
+from bot.slack.workspace import Workspace
+from bot.store.index import Index, IndexEntry
+
+PAGE_SIZE = 20
+DUE_WITHIN_S = 14 * 86400
+
+
+class Section(StrEnum):
+    """The values stand in buttons."""
+
+    WAITING = "waiting"
+    DUE = "due"
+    OPEN = "open"
+    DECIDED = "decided"
+    ENDED = "ended"
+    FOUND = "found"
+
+
+class HomeLocation(Value):
+    """Where in the tab someone is. With no section, they see the top of every one."""
+
+    section: Section | None = Field(
+        default=None, validation_alias=AliasChoices("section", "shelf")
+    )  # Format 1 said "shelf".
+    page: int = 0
+    query: str = ""
+
+
+@dataclass(frozen=True)
+class Summary:
+    table: Roundtable
+    link: str | None  # None until its first message is posted.
+
+
+@dataclass(frozen=True)
+class Page:
+    section: Section
+    number: int
+    total: int
+    summaries: list[Summary]
+
+
+@dataclass(frozen=True)
+class Listing:
+    reader: Person
+    visible: VisibleChannels
+    location: HomeLocation
+    pages: list[Page]
+
+
+async def listing_for(space: Workspace, reader: Person, location: HomeLocation, *, top: int) -> Listing:
+    """`top` is how many of each section to give, if `place` names none."""
+    index = Index(space.engine.store)
+    await index.catch_up()
+    visible = await visible_channels(space, reader.id, await index.channels())
+    cards = await index.cards(visible.channels, location.query)
+    by_section = {Section.FOUND: cards} if location.query else _by_section(cards, reader.id)
+    if location.section:
+        pages = [
+            await _page(
+                space, reader, location.section, by_section[location.section], location.page, PAGE_SIZE
+            )
+        ]
+    else:
+        pages = [await _page(space, reader, section, on, 0, top) for section, on in by_section.items() if on]
+    return Listing(reader, visible, location, pages)
+
+
+def _by_section(cards: list[IndexEntry], user_id: str) -> dict[Section, list[IndexEntry]]:
+    by_section: dict[Section, list[IndexEntry]] = {section: [] for section in Section}
+    soon = time.time() + DUE_WITHIN_S
+    for card in cards:
+        if user_id in card.waits_for.split(","):
+            by_section[Section.WAITING].append(card)
+        elif 0 < card.revisit_at <= soon:
+            by_section[Section.DUE].append(card)
+        elif card.status != "held":
+            by_section[Section(card.status)].append(card)
+    by_section[Section.DUE].sort(key=lambda card: card.revisit_at)
+    return by_section
+
+
+async def _page(
+    space: Workspace, reader: Person, section: Section, cards: list[IndexEntry], number: int, size: int
+) -> Page:
+    number = max(min(number, (len(cards) - 1) // size), 0)  # The page may have emptied since it was offered.
+    found = await asyncio.gather(*(_summary(space, reader, card) for card in cards[number * size :][:size]))
+    return Page(section, number, len(cards), [summary for summary in found if summary])
+
+
+async def _summary(space: Workspace, reader: Person, card: IndexEntry) -> Summary | None:
+    stored = await space.engine.store.load(card.id)
+    if (
+        stored is None
+        or stored.table.deleted
+        or (stored.table.awaits_credential_check and stored.table.asker.id != reader.id)
+    ):
+        return None
+    table, ts = visible(stored.table), await space.root_ts(card.id)
+    assert table.channel
+    return Summary(table, space.api.installation.permalink(table.channel.id, ts, ts) if ts else None)

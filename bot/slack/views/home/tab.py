@@ -1,0 +1,112 @@
+"""The Home tab."""
+
+import hashlib
+from itertools import islice
+
+from bot.core.render.phrases import money
+from bot.slack.client.api import Json
+from bot.slack.views.blocks import Ref, actions, button, context, plain_text, safe, section
+from bot.slack.views.forms.fields import MAX_OPTIONS
+from bot.slack.views.home.sections import PAGE_SIZE, HomeLocation, Listing, Page, Section
+from bot.slack.views.home.summary import row, title
+
+TOP = 5  # Of each section. A row takes three blocks, or four if it waits for you, and a view takes 100.
+MAX_QUERY_CHARS = 200
+
+_DIVIDER = {"type": "divider"}
+_WELCOME = """\
+Put one question to several model families, and see where they agree and differ.
+
+*1. Ask* in any channel: `/roundtable Should we build search, or buy it?`
+*2. Read and steer.* Each model answers in the thread, without seeing the others.
+*3. Decide.* The Host sets the answers side by side, and you record what the team decided."""
+_TO_COME = "Open roundtables, decisions and revisits will gather here. `/roundtable help` has the options."
+
+
+def tab(listing: Listing, spent_usd: float | None, notes: list[Json]) -> Json:
+    """`spent_usd` is None for someone who may not know it."""
+    location = listing.location
+    if location.section:
+        blocks = [_search_box(location.query), *_whole_page(listing.pages[0], listing)]
+    elif listing.pages:
+        blocks = [section("Put a question to several model families.", _ask_menu(listing)), _search_box("")]
+        for page in listing.pages:
+            blocks += _top_of(page, listing)
+    else:
+        menu = _ask_menu(listing)
+        blocks = [_header("Welcome to Roundtable"), section(_WELCOME), *([actions(menu)] if menu else [])]
+        blocks.append(context(_TO_COME))
+    if spent_usd is not None and not location.section and (listing.pages or spent_usd):
+        spend = f"The workspace has spent *{money(spent_usd)}* this month (UTC)."
+        blocks += [_DIVIDER, context(f"{spend} Calls of unknown cost are not in that sum.")]
+    return _view(location, notes, blocks)
+
+
+def unavailable(why: str, location: HomeLocation, notes: list[Json]) -> Json:
+    """Takes the place of the last tab, which may show what its reader can no longer see."""
+    again = button(
+        "Try again", "home_shelf", Ref(key=location.section or "", item=location.page), primary=True
+    )
+    return _view(location, notes, [section(f":warning: {why}"), actions(again)])
+
+
+def _view(location: HomeLocation, notes: list[Json], blocks: list[Json]) -> Json:
+    lead = [*notes, _DIVIDER] if notes else []
+    return {"type": "home", "private_metadata": location.model_dump_json(), "blocks": [*lead, *blocks]}
+
+
+def _top_of(page: Page, listing: Listing) -> list[Json]:
+    blocks = [_DIVIDER, _header(title(page)), *_rows(page, listing)]
+    if page.total > TOP:
+        blocks.append(actions(button(f"Show all {page.total:,}", "home_shelf", Ref(key=page.section))))
+    return blocks
+
+
+def _whole_page(page: Page, listing: Listing) -> list[Json]:
+    last = max(page.total - 1, 0) // PAGE_SIZE
+    blocks = [actions(button("Back to overview", "home_shelf", Ref())), _DIVIDER, _header(title(page))]
+    if not page.total:
+        missed = f"No question or decision that you can see holds “{safe(listing.location.query)}”."
+        return [*blocks, section(missed if page.section is Section.FOUND else "Nothing is here any more.")]
+    blocks += _rows(page, listing)
+    if last:
+        previous = button("Previous", "home_previous", Ref(key=page.section, item=page.number - 1))
+        following = button("Next", "home_next", Ref(key=page.section, item=page.number + 1))
+        turn = actions(previous if page.number else None, following if page.number < last else None)
+        blocks += [_DIVIDER, turn, context(f"Page {page.number + 1:,} of {last + 1:,}")]
+    return blocks
+
+
+def _rows(page: Page, listing: Listing) -> list[Json]:
+    return [block for summary in page.summaries for block in (_DIVIDER, *row(summary, listing))][1:]
+
+
+def _header(text: str) -> Json:
+    return {"type": "header", "text": plain_text(text)}
+
+
+def _search_box(query: str) -> Json:
+    box = {
+        "type": "plain_text_input",
+        "action_id": "home_search",
+        "placeholder": plain_text("Words from a question or a decision"),
+        "max_length": MAX_QUERY_CHARS,
+        "dispatch_action_config": {"trigger_actions_on": ["on_enter_pressed"]},
+        **({"initial_value": query} if query else {}),
+    }
+    # Slack keeps what was typed for as long as the block's id stays the same.
+    name = f"search:{hashlib.sha256(query.encode()).hexdigest()[:8]}"
+    return {
+        "type": "input",
+        "block_id": name,
+        "dispatch_action": True,
+        "label": plain_text("Search"),
+        "element": box,
+    }
+
+
+def _ask_menu(listing: Listing) -> Json | None:
+    places = islice(listing.visible.places_to_ask.items(), MAX_OPTIONS)
+    options = [{"text": plain_text(f"#{name}"), "value": channel_id} for channel_id, name in places]
+    menu = {"type": "static_select", "action_id": "home_ask", "placeholder": plain_text("Ask in a channel…")}
+    return menu | {"options": options} if options else None

@@ -1,0 +1,72 @@
+"""What one person is shown on request: the usage, the seats, and the offer that answers a mention."""
+
+from bot.config import SeatConfig
+from bot.core.domain.roundtable import Roundtable, Stage
+from bot.core.render.phrases import shorten
+from bot.engine.create import NO_SEATS, ChannelRoster
+from bot.seats import Models
+from bot.slack.client.api import Json
+from bot.slack.views.blocks import Ref, actions, button, context, safe, section, sections
+from bot.slack.views.forms.steering import UNREAD_LINKS
+from bot.slack.views.messages.controls import record_button
+
+_USAGE = """\
+*`/roundtable Should we move billing to Postgres?`*
+Several model families answer without seeing each other. You steer in the thread, and the Host sets out \
+where they agree and differ. Links in the question are read for all of them.
+
+`--seats a,b` only these seats
+`--search a,b` these seats search the web
+`--participants N` a role panel of 2 to 5 (`--roles` means 3)
+`--auto` go straight to the synthesis
+`--sealed` the team states its positions before it sees the answers
+`--lang X` reply in this language"""
+_MORE = (
+    "`/roundtable` alone opens a form, with files and context. `/roundtable seats` shows who can answer, and "
+    "`/roundtable list` what is open and decided. Mention me in any thread to ask about that discussion, or in "
+    "a roundtable's own thread to put your words, or the team's replies, to the table."
+)
+
+
+def usage() -> list[Json]:
+    return [section(_USAGE), context(_MORE)]
+
+
+def seats(channel_roster: ChannelRoster, models: Models) -> list[Json]:
+    if not channel_roster.allowed:
+        return [section(safe(" ".join([*channel_roster.roster.notes, NO_SEATS])))]
+    hosts = channel_roster.hosts(channel_roster.default, None)
+    notes = [f"Host: {hosts[0].model if hosts else 'none is set up'}.", *channel_roster.roster.notes]
+    lines = [_seat(seat, models, seat in channel_roster.default) for seat in channel_roster.allowed]
+    return [*sections(lines)[:4], context(safe(" ".join(notes)))]
+
+
+def offer(table: Roundtable, words: str, ref: Ref) -> list[Json]:
+    record = record_button(table)
+    if table.stage not in (Stage.OPEN, Stage.CONCLUDED, Stage.HOST_FAILED):
+        return [section("A round can start once the table is open. Mention me again then."), actions(record)]
+    quoted = f"\n>{safe(shorten(words, 600))}" if words else ""
+    return [
+        section(
+            f"*Put that to the table?* Every seat would respond, having read the latest answers.{quoted}"
+        ),
+        actions(
+            button("Response round", "accept_offer", ref, primary=True),
+            button("Synthesize with our replies", "synthesize_with_replies", ref),
+            record,
+        ),
+        context(UNREAD_LINKS),
+    ]
+
+
+def _seat(seat: SeatConfig, models: Models, by_default: bool) -> str:
+    problem = models.check(seat, search=seat.search) if seat.route == "api" else None
+    facts = [
+        seat.model or f"{'guest' if seat.route == 'mailbox' else 'paste'} seat",
+        f"{seat.family} family",
+        "searches the web" if seat.search else "",
+        "" if by_default else "joins when named",
+        str(problem or ""),
+    ]
+    mark = ":x:" if problem else ":white_check_mark:"
+    return f"{mark} *@{safe(seat.label)}* · {safe(' · '.join(filter(None, facts)), 400)}"

@@ -1,0 +1,109 @@
+"""The one message in the channel: who asked what, how each seat is doing, and in the end, what came of it."""
+
+from bot.core.domain.models import Participant, Status
+from bot.core.domain.roundtable import WORKING, Roundtable, Stage
+from bot.core.render import phrases
+from bot.slack.client.api import Json
+from bot.slack.views.blocks import Ref, actions, button, context, link, safe, section, sections
+from bot.slack.views.messages.post import Message
+from bot.slack.views.text import fallback
+
+QUESTION_CHARS = 500
+QUESTION_LINES = 8
+
+_NOW = {
+    Stage.ASKING: "Waiting for {asker} to confirm, in the thread",
+    Stage.READING: "Reading the sources",
+    Stage.BRIEFING: "The Host is drawing a topic brief",
+    Stage.ANSWERING: "Answers land in the thread",
+    Stage.NO_QUORUM: "Too few answers for a synthesis: see the thread",
+    Stage.INCOMPLETE: "A seat failed: choose what to do in the thread",
+    Stage.SEALED: "Sealed: add your own position in the thread",
+    Stage.OPEN: "Your turn: read the answers and steer in the thread",
+    Stage.SYNTHESIZING: "The Host is writing the synthesis",
+    Stage.HOST_FAILED: "The synthesis failed: retry in the thread",
+    Stage.CONCLUDED: "Answers and full synthesis in the thread",
+    Stage.STOPPED: "Stopped",
+}
+
+
+def root(table: Roundtable, record_link: str | None, *, replacement: bool) -> Message:
+    """A `replacement` stands in for a root that someone deleted, so it does not repeat the question."""
+    opening = f"{table.asker.name} asks {f'a {phrases.panel_kind(table)}' if table.is_panel else 'the table'}"
+    question = "_The first message was deleted, so the roundtable goes on here._"
+    if not replacement:
+        question = safe(shortened(table.question))
+    record = link(record_link, "Record") if record_link else ""
+    cost = phrases.total_cost(table) if table.spent_usd and table.stage not in WORKING else ""
+    blocks = [
+        context(safe(opening)),
+        section(question),
+        context(*(_status(table, each) for each in table.participants)),
+        *([] if replacement else _outcome(table)),
+        context(" · ".join(filter(None, [_now(table), record, cost]))),
+        *_buttons(table),
+    ]
+    summary = opening if replacement else f"{opening}: {table.question}"
+    return Message(fallback(summary), blocks, sender=None, icon=None)
+
+
+def shortened(question: str) -> str:
+    """As much of a question as the channel is shown. The thread has the rest."""
+    start = "\n".join(question[:QUESTION_CHARS].split("\n")[:QUESTION_LINES])
+    if start == question:
+        return question
+    return f"{start.rstrip()}…" + ("```" if start.count("```") % 2 else "")
+
+
+def _now(table: Roundtable) -> str:
+    if table.sealed and table.stage is Stage.ANSWERING:
+        return "The answers stay sealed for now"
+    now = _NOW[table.stage].format(asker=safe(table.asker.name))
+    needs_both = table.sealed and table.stage is Stage.INCOMPLETE
+    return f"{_NOW[Stage.SEALED]} · {now}" if needs_both else now
+
+
+def _status(table: Roundtable, who: Participant) -> str:
+    turn, label = table.latest_turn(who.label), f"*@{safe(who.label)}*"
+    if who.disabled and not (turn and turn.pasted_by):
+        return f":no_entry_sign: {label} disabled"
+    if turn is None:
+        return f":white_circle: {label}"
+    if turn.failure:
+        return f":x: {label} {turn.failure.cause}"
+    if turn.status is Status.OK:
+        return f":white_check_mark: {label}"
+    doing = {"paste": "needs a paste", "mailbox": "invited"}.get(
+        who.route, "searching" if who.search else "thinking"
+    )
+    return f":hourglass_flowing_sand: {label} {doing}"
+
+
+def _outcome(table: Roundtable) -> list[Json]:
+    """What was decided, what was recommended, and the shape of the debate: a block each, to be skimmed."""
+    groups: list[dict[str, str]] = []
+    if made := table.decision:
+        revisit = f", revisit {made.revisit_on}" if made.revisit_on and not made.outcome else ""
+        decision = f"{phrases.shorten(made.what, 300)} (owner: {made.owner.name}{revisit})"
+        groups.append(
+            {"Decision": decision, "Outcome": phrases.shorten(made.outcome.text, 300) if made.outcome else ""}
+        )
+    if table.synthesis:
+        found = table.synthesis.headline
+        caveat = ", before the latest answers" if table.is_outdated(table.synthesis) else ""
+        groups.append({f"Recommendation{caveat}": found.recommendation})
+        groups.append(
+            {"Agreement": found.agreement, "Divergence": found.divergence, "Uncertainty": found.uncertainty}
+        )
+    lines = ([f"*{name}:* {safe(text, 700)}" for name, text in group.items() if text] for group in groups)
+    return [block for group in lines for block in sections(group)]
+
+
+def _buttons(table: Roundtable) -> list[Json]:
+    if table.stage not in WORKING:
+        return []
+    ref = Ref(id=table.id, step=table.step)
+    may_skip = table.stage is Stage.ANSWERING and table.turns_with(Status.OK) and table.has_quorum
+    return [
+        actions(button("Skip slow seats", "continue", ref) if may_skip else None, button("Stop", "stop", ref))
+    ]

@@ -1,0 +1,52 @@
+"""The team's own messages in a thread: positions, the decision, the reminder and the outcome."""
+
+from bot.core.domain.roundtable import Roundtable
+from bot.core.render import phrases
+from bot.slack.client.api import Json
+from bot.slack.views.blocks import Ref, actions, button, context, safe, section, sections
+from bot.slack.views.messages.post import Message, host_says
+
+POSITIONS_CHARS = 11_000
+MAX_POSITIONS_SHOWN = 80
+
+
+def positions(table: Roundtable) -> list[Message]:
+    """It goes under the app's own name, since an edit would reset any other."""
+    return [Message("Team positions", _positions(table), sender=None, icon=None)]
+
+
+def _positions(table: Roundtable) -> list[Json]:
+    latest = table.latest_positions
+    if table.sealed:
+        who = safe(phrases.listing(each.by.name for each in latest))
+        return [context("*Team positions* · sealed"), section(f":lock: Stated so far: {who}")]
+    shown = latest[:MAX_POSITIONS_SHOWN]
+    room = min(POSITIONS_CHARS // len(shown), 1400)
+    lines = [
+        f"*{safe(each.by.name, 40)}:* " + safe(" — ".join(filter(None, [each.view, each.reason])), room - 46)
+        for each in shown
+    ]
+    more = [context(f"{len(latest) - len(shown)} more in the record")] if len(latest) > len(shown) else []
+    return [context("*Team positions*"), *sections(lines), *more]
+
+
+def decision(table: Roundtable, number: int) -> list[Message]:
+    made = table.decisions[number]
+    title = f"*Decision* · {'amended' if number else 'recorded'} by {safe(made.by.name)}"
+    facts = {"Why": made.why, **phrases.decision_facts(made), "Dissent": made.dissent}
+    lines = [f"*{safe(name)}:* {safe(text, 2000)}" for name, text in facts.items() if text]
+    return host_says(f"Decision: {made.what}", context(title), section(safe(made.what)), *sections(lines))
+
+
+def reminder(table: Roundtable, number: int) -> list[Message]:
+    made = table.decisions[number]
+    ask = f"<@{made.owner.id}>, it is time to revisit this decision. How did it turn out?"
+    record = button("Record outcome", "outcome", Ref(id=table.id), primary=True)
+    return [Message(ask, [section(ask), context(safe(phrases.shorten(made.what, 300))), actions(record)])]
+
+
+def outcome(table: Roundtable, number: int) -> list[Message]:
+    result = table.decisions[number].outcome
+    assert result
+    title = context(f"*Outcome* · recorded by {safe(result.by.name)}")
+    return host_says(f"Outcome: {result.text}", title, section(safe(result.text)))

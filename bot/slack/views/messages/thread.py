@@ -1,0 +1,141 @@
+"""A thread, in order: the minutes as messages, then the record, then the controls."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from urllib.parse import urlsplit
+
+from bot.core.domain.events import Event
+from bot.core.domain.model_call import Answer
+from bot.core.domain.public_view import View
+from bot.core.domain.source import Source
+from bot.core.render import phrases
+from bot.core.render.record import record
+from bot.core.render.synthesis import Style, provenance, synthesis_markdown
+from bot.core.synthesis.schema import Quotation
+from bot.core.text.markdown import typed
+from bot.slack.client.api import Json
+from bot.slack.views.blocks import context, link, safe, section, sections
+from bot.slack.views.messages import team
+from bot.slack.views.messages.controls import controls
+from bot.slack.views.messages.post import Attachment, Message, Post, host_says, long_text
+from bot.slack.views.messages.questions import source_lines
+from bot.slack.views.messages.root import shortened
+from bot.slack.views.text import fallback, inline
+
+RECORD = "record"
+CITATION_CHARS = 500
+
+Address = Callable[[Quotation], str | None]
+
+
+def thread(view: View, address: Address) -> Iterator[Post | Attachment]:
+    """`address` gives the link to the message that holds a quotation, once that message is sent."""
+    table = view.table
+    if shortened(table.question) != table.question:
+        yield Post("question", partial(_typed, "The question in full", table.question))
+    if table.context:
+        yield Post("context", partial(_typed, f"Context from {table.asker.name}", table.context))
+    public = [(index, event) for index, event in enumerate(table.events) if event.kind != "private note"]
+    for index, event in public:
+        key = answer_key(event.ref) if event.kind == "answer" else f"{event.kind}:{index}"
+        yield Post(key, partial(_event, view, event, address), live=event.kind == "positions")
+    if table.record_edition:
+        yield Attachment(
+            f"{RECORD}:{table.record_edition}",
+            table.record_name,
+            "The record so far, in one file.",
+            partial(record, view),
+        )
+    if message := controls(table):
+        # The key changes with anything above, so the controls are always the thread's last word.
+        yield Post(f"controls:{len(public)}:{table.record_edition}:{message.digest}", lambda: [message])
+
+
+def answer_key(turn_id: int) -> str:
+    return f"answer:{turn_id}"
+
+
+def _event(view: View, event: Event, address: Address) -> list[Message]:
+    table = view.table
+    match event.kind:
+        case "answer":
+            return _answer(view, event)
+        case "round":
+            return _round(view, event)
+        case "synthesis":
+            return _synthesis(view, event, address)
+        case "sources":
+            return _sources([table.sources[int(number)] for number in event.text.split(",")])
+        case "brief" if table.brief:
+            whose = (
+                f"confirmed by {table.brief.by.name}"
+                if table.brief.by
+                else "drawn by the Host, not confirmed"
+            )
+            return _typed(f"Topic brief, {whose}", table.brief.text.replace("\n", "  \n"))
+        case "positions":
+            return team.positions(table)
+        case "decision":
+            return team.decision(table, event.ref)
+        case "reminder":
+            return team.reminder(table, event.ref)
+        case "outcome":
+            return team.outcome(table, event.ref)
+        case _:
+            return host_says(phrases.sentence(event), context(safe(phrases.sentence(event))))
+
+
+def _typed(title: str, text: str) -> list[Message]:
+    heading = f"*{safe(title)}*"
+    return long_text(fallback(title), typed(text), [context(heading)], context(f"{heading} · continued"))
+
+
+def _sources(sources: list[Source]) -> list[Message]:
+    return host_says(
+        "Sources", context("*Sources* · every seat gets the same text"), *sections(source_lines(sources))
+    )
+
+
+def _answer(view: View, event: Event) -> list[Message]:
+    table = view.table
+    turn = table.turns[event.ref]
+    answer, who = view.answer(turn), table.participant(turn.label)
+    label = f"*@{safe(turn.label)}*" + (f" · round {turn.round}" if turn.round > 1 else "")
+    head = [context(f"{label} · {safe(' · '.join(phrases.turn_facts(table, turn, answer)), 300)}")]
+    if table.rounds[turn.round - 1].reads:
+        head.append(context(safe(phrases.legend(table), 400)))
+    summary, continued = fallback(f"@{turn.label}: {answer.text[:400]}"), context(f"{label} · continued")
+    return long_text(summary, answer.text, head, continued, _citations(answer), turn.label, who.icon)
+
+
+def _citations(answer: Answer) -> list[Json]:
+    """As many as fit. Each is shown by its real host, so none can pose as another site."""
+    shown: list[str] = []
+    for citation in answer.citations:
+        anchor = link(citation.url, urlsplit(citation.url).hostname or citation.url)
+        if len(" · ".join([*shown, anchor])) <= CITATION_CHARS:
+            shown.append(anchor)
+    if more := len(answer.citations) - len(shown):
+        shown.append(f"{more} more in the record")
+    return [context(f"Found by search: {' · '.join(shown)}")] if shown else []
+
+
+def _round(view: View, event: Event) -> list[Message]:
+    this_round = view.table.rounds[event.ref - 1]
+    what = f"{event.by.name if event.by else 'Someone'} {'interjected' if this_round.words else 'asked for replies'}"
+    heading = f"*Round {this_round.number}* · {safe(what)}"
+    terms = context(safe(phrases.round_terms(view.table, this_round), 800))
+    return long_text(fallback(what), typed(this_round.words), [section(heading)], context(heading), [terms])
+
+
+def _synthesis(view: View, event: Event, address: Address) -> list[Message]:
+    table = view.table
+    synthesis = view.synthesis(table.drafts[event.ref])
+    style = Style(inline=inline, block=str, heading=lambda text: f"### {text}", address=address)
+    return long_text(
+        f"<@{table.asker.id}> {fallback(f'The synthesis is ready. {synthesis.headline.recommendation}')}",
+        synthesis_markdown(table.as_shown(table.drafts[event.ref]), synthesis, style),
+        [context(f"The synthesis for <@{table.asker.id}>")],
+        context("The synthesis, continued"),
+        [context(safe(" · ".join(provenance(table, synthesis)), 900))],
+    )

@@ -1,0 +1,7 @@
+"""Text on its way into and out of Slack. Pure functions: nothing here calls Slack."""
+
+from bot.slack.views.text.encoding import clip, decode, escape, fallback, inline, mentioned_ids
+from bot.slack.views.text.pieces import Piece, split
+from bot.slack.views.text.rich import literal
+
+__all__ = ["Piece", "clip", "decode", "escape", "fallback", "inline", "literal", "mentioned_ids", "split"]

@@ -1,0 +1,188 @@
+"""Cut markdown into parts that each fit a message and mean the same when parsed alone."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from bot.core.text.sanitize import Edit, sanitize, table_row
+from bot.core.text.syntax import CODE, Document, Leaf, fenced, marks
+from bot.slack.views.text.limits import MAX_BLOCKS, MAX_CHARACTERS, MAX_TABLE_ROWS, chunks, size
+
+EMPTY_CELL = "–"
+MAX_LANGUAGE = 100
+# How much of a long block to put in each part. Defusing makes text longer, so less is tried until all fit.
+ROOMS = (9_500, 7_000, 4_000, 1_500)
+
+
+@dataclass(frozen=True)
+class Part:
+    """Defused markdown, and what it counts for against Slack's limits."""
+
+    start: int
+    text: str
+    size: int
+    blocks: int  # After Slack has expanded it.
+    table_rows: int
+    opens_with_prose: bool
+    ends_with_prose: bool
+
+    @classmethod
+    def of(cls, markdown: str, start: int) -> "Part":
+        document = sanitize(markdown, _fill_empty_cells)
+        prose = [leaf.kind == "paragraph" for leaf in document.leaves] or [True]
+        return cls(
+            start=start,
+            text=document.text,
+            size=size(document.text),
+            blocks=len(prose) - sum(first and second for first, second in pairwise(prose)),
+            table_rows=sum(len(leaf.lines) - 1 for leaf in document.leaves if leaf.kind == "table"),
+            opens_with_prose=prose[0],
+            ends_with_prose=prose[-1],
+        )
+
+    @property
+    def fits(self) -> bool:
+        return self.size <= MAX_CHARACTERS and self.blocks <= MAX_BLOCKS and self.table_rows <= MAX_TABLE_ROWS
+
+    def __add__(self, other: "Part") -> "Part":
+        return replace(
+            self,
+            text=self.text + other.text,
+            size=self.size + other.size,
+            blocks=self.blocks + other.blocks - (self.ends_with_prose and other.opens_with_prose),
+            table_rows=self.table_rows + other.table_rows,
+            ends_with_prose=other.ends_with_prose,
+        )
+
+
+def parts(markdown: str) -> Iterator[Part]:
+    """Each outermost block or list item as written. One that is too big is taken apart."""
+    document = Document(markdown)
+    if document.too_deep:
+        yield from as_code(markdown, 0)
+        return
+    lines = {
+        token.map[0]
+        for token in document.tokens
+        if token.map and token.level == (1 if token.type == "list_item_open" else 0)
+    }
+    starts = [0, *(document.line_starts[line] for line in sorted(lines)[1:])]
+    for start, end in pairwise([*starts, len(markdown)]):
+        source = markdown[start:end]
+        if size(source) <= MAX_CHARACTERS and (part := Part.of(source, start)).fits:
+            yield part
+        else:
+            yield from (replace(part, start=start + part.start) for part in _take_apart(Document(source)))
+
+
+def as_code(text: str, start: int) -> Iterator[Part]:
+    """The last resort for text that cannot be cut as markdown: all of it shows, and none of it acts."""
+    for chunk in chunks(text, MAX_CHARACTERS // 4):  # A fence can be as long as the code that it holds.
+        yield Part.of(fenced(chunk) + "\n\n", start)
+        start += len(chunk)
+
+
+def _take_apart(document: Document) -> Iterator[Part]:
+    """The blocks inside lose their indentation, which would mean something else at the top of a message."""
+    for leaf in document.leaves:
+        for room in ROOMS:
+            cut = _cut(document, leaf, room)
+            if all(part.fits for part in cut):
+                yield from cut
+                break
+        else:
+            yield from as_code(document.text[leaf.start : leaf.end], leaf.start)
+
+
+def _cut(document: Document, leaf: Leaf, room: int) -> list[Part]:
+    cutter = _cut_code if leaf.kind in CODE else _cut_table if leaf.kind == "table" else _cut_prose
+    cut: list[Part] = []
+    for start, text in cutter(document, leaf, room):
+        if leaf.quoted:
+            text = "> " + text.replace("\n", "\n> ")
+        cut.append(Part.of(text + "\n\n", start if cut else document.line_starts[leaf.lines.start]))
+    return cut
+
+
+def _cut_code(document: Document, leaf: Leaf, room: int) -> Iterator[tuple[int, str]]:
+    language = leaf.token.info.strip()
+    code = leaf.token.content
+    if len(language) > MAX_LANGUAGE:  # Not a language, but code that began on the fence's own line.
+        language, code = "", f"{language}\n{code}"
+    line = leaf.lines.start + (leaf.kind == "fence" and code is leaf.token.content)
+    column = 0
+    for chunk in list(chunks(code, room)) or [""]:
+        yield document.line_starts[line] + column, fenced(chunk, language)
+        line += chunk.count("\n")
+        column = 0 if chunk.endswith("\n") else column + len(chunk)
+
+
+def _cut_table(document: Document, leaf: Leaf, room: int) -> Iterator[tuple[int, str]]:
+    rows = document.rows(leaf)
+    header, rule, *body = (document.text[start:end] for start, end in rows)
+    head = f"{header}\n{rule}"
+    if size(head) + max(map(size, body), default=0) >= room:  # No message holds a row, so it goes as prose.
+        for start, end in (rows[0], *rows[2:]):
+            yield from _cut_line(document.text[start:end], start, room)
+        return
+    start, table, used = leaf.start, [head], size(head)
+    for (offset, _), row in zip(rows[2:], body, strict=True):
+        if used + size(row) >= room or len(table) == MAX_TABLE_ROWS:
+            yield start, "\n".join(table)
+            start, table, used = offset, [head], size(head)
+        table.append(row)
+        used += size(row) + 1
+    yield start, "\n".join(table)
+
+
+def _cut_prose(document: Document, leaf: Leaf, room: int) -> Iterator[tuple[int, str]]:
+    rows = document.rows(leaf)
+    text = "\n".join(document.text[start:end] for start, end in rows)
+    bullet = "".join(re.findall(r"[-+*] |\d+[.)] ", document.prefix(leaf))[-1:])
+    row, row_start = 0, 0  # The row that a cut falls in, and where that row starts in `text`.
+    for offset, chunk in _cut_line(text, 0, room):
+        while offset > (row_end := row_start + rows[row][1] - rows[row][0]):
+            row, row_start = row + 1, row_end + 1
+        if offset == 0 and bullet:
+            chunk = bullet + chunk.replace("\n", "\n" + " " * len(bullet))
+        yield rows[row][0] + offset - row_start, chunk
+
+
+def _cut_line(text: str, start: int, room: int) -> Iterator[tuple[int, str]]:
+    """Cut prose between words, and outside its code spans and links unless one is too long by itself."""
+    whole = [mark for mark in marks(text) if mark.kind in ("code", "link", "entity", "escape")]
+    inside = {offset: mark for mark in reversed(whole) for offset in range(mark.start + 1, mark.end)}
+    position = 0
+    while position < len(text):
+        end = position + len(next(chunks(text[position : position + room + 1], room)))
+        mark = inside.get(end)
+        if mark and mark.start > position:
+            end = mark.start
+        elif mark and size(text[mark.start : mark.end]) <= room:
+            end = mark.end
+        elif mark and mark.kind == "code":
+            for chunk in chunks(text[mark.start : mark.end].strip("`"), room):
+                yield start + position, fenced(chunk)
+                position += len(chunk)
+            position = mark.end
+            continue
+        if chunk := text[position:end].strip(" \t\n"):
+            # In the middle of a line these were words. At the start of one they would open a block.
+            opens_block = position and re.match(r"[-+*>#=] |[#>]|~~~|```+[^`]*(\n|$)", chunk)
+            yield start + position, "\\" + chunk if opens_block else chunk
+        position = end
+
+
+def _fill_empty_cells(document: Document) -> Iterator[Edit]:
+    """Slack can reject a table that has an empty cell."""
+    for leaf in document.leaves:
+        if leaf.kind != "table":
+            continue
+        rows = document.rows(leaf)
+        columns = len(document.cells(rows[0]))
+        for row in rows:
+            cells = [document.text[start:end].strip() for start, end in document.cells(row)]
+            cells += [""] * (columns - len(cells))
+            if not all(cells):
+                yield *row, table_row(cell or EMPTY_CELL for cell in cells)

@@ -1,0 +1,39 @@
+"""Small things that replicas share for a while: sliding windows, and memos that expire."""
+
+import time
+
+from redis.asyncio import Redis
+
+from bot.store.keys import Keys
+
+_TAKE = """
+local now, span = tonumber(ARGV[1]), tonumber(ARGV[2])
+redis.call('ZREMRANGEBYSCORE', KEYS[1], 0, now - span)
+if redis.call('ZSCORE', KEYS[1], ARGV[4]) then return '' end
+if redis.call('ZCARD', KEYS[1]) >= tonumber(ARGV[3]) then
+  return redis.call('ZRANGEBYSCORE', KEYS[1], 0, '+inf', 'WITHSCORES')[2]
+end
+redis.call('ZADD', KEYS[1], ARGV[1], ARGV[4])
+redis.call('EXPIRE', KEYS[1], span)
+return ''
+"""
+
+
+class Cache:
+    def __init__(self, redis: Redis, keys: Keys) -> None:
+        self._redis = redis
+        self._keys = keys
+        self._take = redis.register_script(_TAKE)
+
+    async def take(self, window: str, ticket: str, *, limit: int, span_s: int) -> float | None:
+        """Count one event, once per ticket. If the window is full, return the time at which it has room."""
+        oldest = await self._take([self._keys.window(window)], [time.time(), span_s, limit, ticket])
+        return float(oldest) + span_s if oldest else None
+
+    async def set(self, name: str, value: str, *, for_s: float, only_if_new: bool = False) -> bool:
+        key = self._keys.memo(name)
+        return bool(await self._redis.set(key, value, px=max(int(for_s * 1000), 1), nx=only_if_new))
+
+    async def get(self, name: str) -> str | None:
+        value = await self._redis.get(self._keys.memo(name))
+        return value.decode() if isinstance(value, bytes) else None
