@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 import typer.main
-from pydantic import BaseModel
 
 from bot import config
 from bot.cli.commands import app
@@ -26,6 +25,10 @@ COMMANDS = typer.main.get_command(app).commands
 
 def flags(command):
     return {flag for parameter in command.params for flag in parameter.opts if flag.startswith("--")}
+
+
+def subclasses(base):
+    return [each for child in base.__subclasses__() for each in (child, *subclasses(child))]
 
 
 def test_every_command_and_flag_in_the_docs_exists():
@@ -63,9 +66,7 @@ def test_every_config_example_loads():
 
 def test_every_setting_is_in_the_docs_and_no_other():
     page = PAGES[ROOT / "docs/configuration.md"]
-    sections = [
-        each for each in vars(config).values() if isinstance(each, type) and issubclass(each, BaseModel)
-    ]
+    sections = subclasses(config.Section)
     keys = {key for section in sections for key in section.model_fields} - set(config.Config.model_fields)
     documented = {key.rpartition(".")[2] for key in re.findall(r"^\| `([a-z_.]+)` \|", page, re.M)}
     assert documented - set(config.Config.model_fields) == keys

@@ -1,0 +1,22 @@
+"""`roundtable.toml`: the seats, the Host, the sources and the team's limits."""
+
+from bot.config.base import Section
+from bot.config.connectors import ConnectorConfig
+from bot.config.loading import DEFAULT_PATH, load_config
+from bot.config.seats import MAX_LABEL_CHARS, ModelConfig, SeatConfig
+from bot.config.sections import ArchiveConfig, ChannelConfig, Config, Limits, ServerConfig
+
+__all__ = [
+    "DEFAULT_PATH",
+    "MAX_LABEL_CHARS",
+    "ArchiveConfig",
+    "ChannelConfig",
+    "Config",
+    "ConnectorConfig",
+    "Limits",
+    "ModelConfig",
+    "SeatConfig",
+    "Section",
+    "ServerConfig",
+    "load_config",
+]
