@@ -3,7 +3,7 @@ SETUP := bash scripts/setup.sh
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: run test lint chaos bench live lock
+.PHONY: run test lint chaos fuzz bench live lock
 
 # The Slack app if SLACK_BOT_TOKEN is set, else the sandbox.
 run:
@@ -25,6 +25,11 @@ lint:
 chaos:
 	@$(SETUP) dev redis
 	$(BIN)/python -m benchmarks.chaos $(ARGS)
+
+# Seeded random input for our own parsers, under a cap on time and memory.
+fuzz:
+	@$(SETUP) dev
+	$(BIN)/python -m benchmarks.fuzz $(ARGS)
 
 # Speed, beside two peers.
 bench:
