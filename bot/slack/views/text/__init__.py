@@ -3,5 +3,18 @@
 from bot.slack.views.text.encoding import clip, decode, escape, fallback, inline, mentioned_ids
 from bot.slack.views.text.pieces import Piece, split
 from bot.slack.views.text.rich import literal
+from bot.slack.views.text.typed import typed_block, typed_blocks
 
-__all__ = ["Piece", "clip", "decode", "escape", "fallback", "inline", "literal", "mentioned_ids", "split"]
+__all__ = [
+    "Piece",
+    "clip",
+    "decode",
+    "escape",
+    "fallback",
+    "inline",
+    "literal",
+    "mentioned_ids",
+    "split",
+    "typed_block",
+    "typed_blocks",
+]

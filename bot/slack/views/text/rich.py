@@ -13,7 +13,7 @@ Block = dict[str, Any]
 
 def literal(text: str) -> list[list[Block]]:
     """`text` exactly as typed and easy to copy, as the blocks of one or more messages."""
-    return [[_rich_text([_preformatted(part)])] for part in chunks(text, MAX_CHARACTERS)]
+    return [[rich_text([preformatted(part)])] for part in chunks(text, MAX_CHARACTERS)]
 
 
 def plain_blocks(markdown: str) -> list[Block]:
@@ -23,10 +23,10 @@ def plain_blocks(markdown: str) -> list[Block]:
     parts = []
     for is_code, leaves in groupby(document.leaves, key=lambda leaf: leaf.kind in CODE):
         if is_code:
-            parts += [_preformatted(leaf.token.content.removesuffix("\n") or " ") for leaf in leaves]
+            parts += [preformatted(leaf.token.content.removesuffix("\n") or " ") for leaf in leaves]
         elif elements := list(_prose(document, shown, list(leaves))):
             parts.append({"type": "rich_text_section", "elements": elements})
-    return [_rich_text(parts or [_preformatted(markdown)])]
+    return [rich_text(parts or [preformatted(markdown)])]
 
 
 def _prose(document: Document, shown: str, leaves: list[Leaf]) -> Iterator[Block]:
@@ -42,20 +42,20 @@ def _prose(document: Document, shown: str, leaves: list[Leaf]) -> Iterator[Block
         for link in marks(document.text[leaf.start : leaf.end]):
             start, end = leaf.start + link.start, leaf.start + link.end
             if link.kind == "link" and (label := shown[start:end].replace(HIDDEN, "")):
-                yield from _texts(words + shown[position:start].replace(HIDDEN, ""))
+                yield from texts(words + shown[position:start].replace(HIDDEN, ""))
                 yield {"type": "link", "url": link.url, "text": label}
                 words, position = "", end
         words += shown[position : leaf.end].replace(HIDDEN, "")
-    yield from _texts(words)
+    yield from texts(words)
 
 
-def _texts(text: str) -> list[Block]:
+def texts(text: str) -> list[Block]:
     return [{"type": "text", "text": part} for part in chunks(text, MAX_TEXT_ELEMENT)]
 
 
-def _preformatted(text: str) -> Block:
-    return {"type": "rich_text_preformatted", "elements": _texts(text)}
+def preformatted(text: str) -> Block:
+    return {"type": "rich_text_preformatted", "elements": texts(text)}
 
 
-def _rich_text(elements: list[Block]) -> Block:
+def rich_text(elements: list[Block]) -> Block:
     return {"type": "rich_text", "elements": elements}
