@@ -7,6 +7,7 @@ import zlib
 
 import httpx
 
+from bot.core.notices.unreadable import CannotRead, UnknownCompression
 from bot.sources.reading import MAX_BYTES, TOO_LARGE, Unreadable
 
 
@@ -21,7 +22,7 @@ async def read_body(response: httpx.Response) -> bytes:
             if raw.tell() > MAX_BYTES:
                 raise Unreadable(TOO_LARGE)
     except (httpx.TransportError, OSError):
-        raise Unreadable("The connection broke before all of it had arrived.") from None
+        raise Unreadable(CannotRead(reason="connection_broke")) from None
     body = raw.getvalue()
     for encoding in reversed(response.headers.get_list("content-encoding", split_commas=True)):
         body = await asyncio.to_thread(_decompress, body, encoding.lower())
@@ -30,14 +31,14 @@ async def read_body(response: httpx.Response) -> bytes:
 
 def _decompress(data: bytes, encoding: str) -> bytes:
     if encoding in {"br", "zstd", "compress"}:
-        raise Unreadable(f"The server sent it in a compression that was not asked for ({encoding}).")
+        raise Unreadable(UnknownCompression(encoding=encoding))
     try:
         if encoding in {"gzip", "x-gzip"}:
             data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_BYTES + 1)
         elif encoding == "deflate":
             data = _inflate(data)
     except (OSError, EOFError, zlib.error):
-        raise Unreadable("It arrived damaged.") from None
+        raise Unreadable(CannotRead(reason="arrived_damaged")) from None
     if len(data) > MAX_BYTES:
         raise Unreadable(TOO_LARGE)
     return data

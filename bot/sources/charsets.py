@@ -4,8 +4,10 @@ import codecs
 import re
 from contextlib import suppress
 
+from bot.core.notices.sources import CharactersLost, CharsetGuessed
+from bot.core.notices.unreadable import CannotRead
 from bot.sources.charset_guess import WESTERN, guess_charset
-from bot.sources.reading import Extract, Unreadable, count
+from bot.sources.reading import Extract, Unreadable
 
 HEAD_BYTES = 8192
 MAX_CONTROL_SHARE = 0.02
@@ -34,7 +36,7 @@ _WIDER = {
 _ALIASES = {"windows-31j": "cp932", "x-sjis": "cp932", "windows-874": "cp874", "iso-8859-8-i": "iso8859-8"}
 # Tabs, line ends, form feeds, and the bells, backspaces and escapes of a terminal log all belong in text.
 _CONTROL = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
-_BINARY = "It is not text, nor a PDF, Word or Excel file."
+_BINARY = CannotRead(reason="binary")
 
 
 def peek(data: bytes) -> str:
@@ -51,7 +53,7 @@ def decode(data: bytes, declared: str = "") -> Extract:
         raise Unreadable(_BINARY)
     for line_end in ("\r\r\n", "\r\n", "\r"):
         kept = kept.replace(line_end, "\n")
-    return Extract(kept, found.note)
+    return Extract(kept, found.notes)
 
 
 def _decode(data: bytes, declared: str) -> Extract:
@@ -75,13 +77,13 @@ def _decode(data: bytes, declared: str) -> Extract:
     found = _decode_as(data, guessed)
     if guessed == WESTERN:
         return found
-    return Extract(found.text, f"its character set is not stated and was taken to be {guessed}")
+    return Extract(found.text, (CharsetGuessed(charset=guessed),))
 
 
 def _decode_as(data: bytes, charset: str) -> Extract:
     text = data.decode(charset, "replace")
     lost = text.count("\ufffd")
-    return Extract(text, f"{count(lost, 'character')} could not be read" if lost else "")
+    return Extract(text, (CharactersLost(count=lost),) if lost else ())
 
 
 def _unicode_form(data: bytes) -> str | None:

@@ -5,8 +5,10 @@ import resource
 import sys
 from contextlib import suppress
 
-from bot.sources.formats import extract
+from bot.core.notices.unreadable import CannotRead
+from bot.sources.extraction import extract
 from bot.sources.reading import TIME_LIMIT_S, Hints, Unreadable
+from bot.sources.wire import encode_extract, encode_refusal
 
 MAX_MEMORY_BYTES = 768 * 1024 * 1024
 
@@ -22,19 +24,17 @@ def main() -> None:
         with suppress(ValueError, OSError):  # macOS refuses a memory limit, and a lower one may be in force.
             resource.setrlimit(kind, (limit, limit))
     hints = Hints(**json.loads(sys.stdin.buffer.readline()))
-    head, text = _answer(sys.stdin.buffer.read(), hints)
-    sys.stdout.buffer.write(json.dumps(head).encode() + b"\n")
-    sys.stdout.buffer.write(text.encode(errors="replace"))
+    sys.stdout.buffer.write(_answer(sys.stdin.buffer.read(), hints))
 
 
-def _answer(data: bytes, hints: Hints) -> tuple[dict[str, str], str]:
+def _answer(data: bytes, hints: Hints) -> bytes:
     try:
-        found = extract(data, hints)
+        return encode_extract(extract(data, hints))
     except Unreadable as error:
-        return {"unreadable": str(error)}, ""
+        return encode_refusal(error.notice)
     except MemoryError:
-        return {"unreadable": "It takes too much memory to read, so upload only the part that matters."}, ""
-    return {"note": found.note, "title": found.title}, found.text
+        pass  # The memory is free again only after this block, which keeps the parser's frames alive.
+    return encode_refusal(CannotRead(reason="memory"))
 
 
 if __name__ == "__main__":

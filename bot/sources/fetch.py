@@ -13,6 +13,7 @@ from dataclasses import dataclass
 
 import httpx
 
+from bot.core.notices.unreadable import CannotRead, ErrorStatus, HostFailed, HostProblem, TooManyRedirects
 from bot.sources.addresses import is_listed, is_public
 from bot.sources.body import read_body
 from bot.sources.reading import SIGN_IN, Hints, Unreadable
@@ -31,7 +32,7 @@ _HEADERS = {
 }
 _SIGN_IN_PATH = re.compile(r"/(?:log_?in|sign[-_]?in|servicelogin|sso|authorize)(?:\.\w+)?(?:/|$)", re.I)
 _HOST = re.compile(rb"[\w.:-]+")
-_NOT_A_LINK = "It is not a valid link."
+_NOT_A_LINK = CannotRead(reason="invalid_link")
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Fetcher:
                     return Fetched(str(first), name, body, _hints(response), internal)
                 cookies.extract_cookies(response)
                 url = _parse(response.headers["location"], base=url)
-        raise Unreadable(f"It redirects more than {MAX_REDIRECTS} times.")
+        raise Unreadable(TooManyRedirects(limit=MAX_REDIRECTS))
 
     async def aclose(self) -> None:
         await self._transport.aclose()
@@ -81,11 +82,8 @@ class Fetcher:
         url = request.url
         addresses = [address for address in await _resolve(url) if may_be_private or is_public(address)]
         if not addresses:
-            raise Unreadable(
-                f"It leads to a private address ({url.host}), which is read only if "
-                "allow_hosts under [sources] names that host."
-            )
-        problem = "could not be reached"
+            raise Unreadable(HostFailed(host=url.host, problem="private"))
+        problem: HostProblem = "unreachable"
         for address in addresses:
             patience = None if address == addresses[-1] else NEXT_ADDRESS_AFTER_S
             pinned = httpx.Request(
@@ -98,21 +96,21 @@ class Fetcher:
                 response = await self._transport.handle_async_request(pinned)
             except (httpx.ConnectError, httpx.ConnectTimeout) as error:
                 if "CERTIFICATE_VERIFY_FAILED" in str(error):
-                    problem = "has a certificate that could not be verified"
+                    problem = "certificate"
                 continue
             except (httpx.TransportError, OSError):
-                problem = "gave no valid answer"
+                problem = "invalid_answer"
                 break
             response.request = request
             return response, address
-        raise Unreadable(f"The server at {url.host} {problem}.")
+        raise Unreadable(HostFailed(host=url.host, problem=problem))
 
 
 def _parse(link: str, base: httpx.URL | None = None) -> httpx.URL:
     try:
         url = base.join(link) if base else httpx.URL(link)
         if url.scheme not in _PORTS:
-            raise Unreadable("Only http and https links can be read.")
+            raise Unreadable(CannotRead(reason="not_http"))
         if not _HOST.fullmatch(url.raw_host) or not 0 < _port(url) < 2**16:
             raise Unreadable(_NOT_A_LINK)
         return url.copy_with(userinfo=b"")
@@ -132,7 +130,7 @@ async def _resolve(url: httpx.URL) -> list[str]:
     try:
         found = await asyncio.get_running_loop().getaddrinfo(url.raw_host, None, type=socket.SOCK_STREAM)
     except OSError:
-        raise Unreadable(f"The host {url.host} could not be found.") from None
+        raise Unreadable(HostFailed(host=url.host, problem="unknown")) from None
     # IPv4 goes first, because many networks hand out IPv6 addresses that they cannot route.
     addresses = dict.fromkeys(str(socket_address[0]) for *_, socket_address in found)
     return sorted(addresses, key=lambda address: ":" in address)
@@ -144,10 +142,10 @@ def _check_arrival(response: httpx.Response, first: httpx.URL) -> None:
     if sent_to_sign_in or status == httpx.codes.UNAUTHORIZED:
         raise Unreadable(SIGN_IN)
     if status == httpx.codes.FORBIDDEN:
-        raise Unreadable("It needs a sign-in or turns bots away, so export it and upload the file instead.")
+        raise Unreadable(CannotRead(reason="forbidden"))
     if not response.is_success:
         answer = f"{status} {httpx.codes.get_reason_phrase(status)}".strip()
-        raise Unreadable(f"The server answered {answer}.")
+        raise Unreadable(ErrorStatus(status=answer))
 
 
 def _hints(response: httpx.Response) -> Hints:

@@ -11,7 +11,9 @@ from asyncio.subprocess import DEVNULL, PIPE
 from contextlib import suppress
 from dataclasses import asdict
 
+from bot.core.notices.unreadable import CannotRead, NoProcess
 from bot.sources.reading import Extract, Hints, Unreadable
+from bot.sources.wire import decode_outcome
 
 # What some builds of Python need in order to start.
 _INHERITED = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONHOME")
@@ -26,7 +28,7 @@ async def extract_in_child(data: bytes, hints: Hints) -> Extract:
             stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=_environment(),
         )  # fmt: skip
     except OSError as error:
-        raise Unreadable(f"The bot could not start a process to read it ({error.strerror}).") from error
+        raise Unreadable(NoProcess(error=str(error.strerror))) from error
     try:
         output, _ = await child.communicate(json.dumps(asdict(hints)).encode() + b"\n" + data)
     finally:
@@ -35,12 +37,8 @@ async def extract_in_child(data: bytes, hints: Hints) -> Extract:
                 child.kill()
             await child.communicate()  # A pipe left full would keep the child from being reaped.
     if child.returncode != 0:
-        raise Unreadable("It is too complex or too damaged to read.")
-    head, _, text = output.partition(b"\n")
-    result = json.loads(head)
-    if "unreadable" in result:
-        raise Unreadable(result["unreadable"])
-    return Extract(text.decode(), **result)
+        raise Unreadable(CannotRead(reason="damaged"))
+    return decode_outcome(output)
 
 
 def _environment() -> dict[str, str]:

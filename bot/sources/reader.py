@@ -5,10 +5,17 @@ import os
 import time
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
 
-from bot.sources.formats import extract, is_plain_text
+from bot.core.notices.unreadable import TooSlow
+from bot.sources.extraction import extract, is_plain_text
 from bot.sources.isolation import extract_in_child
 from bot.sources.reading import MAX_BYTES, TIME_LIMIT_S, TOO_LARGE, Extract, Hints, Reading, Unreadable
+from bot.sources.registry import Link, link_reader_for
+
+if TYPE_CHECKING:
+    from bot.config.sections import SourcesConfig
+    from bot.core.domain.models import Channel
 
 MAX_CHILDREN = min(4, os.cpu_count() or 1)
 SMALL_TEXT_BYTES = 256 * 1024
@@ -17,36 +24,55 @@ SMALL_TEXT_BYTES = 256 * 1024
 class Reader:
     """Reads sources. One is enough for a process, and its methods may run at once."""
 
-    def __init__(self, allow_hosts: Sequence[str] = (), *, time_limit_s: float = TIME_LIMIT_S) -> None:
-        # Every child process imports this package, and none of them should pay for httpx.
+    def __init__(
+        self,
+        allow_hosts: Sequence[str] = (),
+        *,
+        config: "SourcesConfig | None" = None,
+        environ: Mapping[str, str] | None = None,
+        time_limit_s: float = TIME_LIMIT_S,
+    ) -> None:
+        """`config` and `environ` are for the link readers, which find their settings and tokens there."""
+        # Every child process imports this package, and none of them should pay for these modules.
+        from bot.config.sections import SourcesConfig
         from bot.sources.fetch import Fetcher
 
-        self._fetcher = Fetcher(allow_hosts)
+        self.fetcher = Fetcher(allow_hosts)
+        self._config = config or SourcesConfig()
+        self._environ = environ or {}
         self._children = asyncio.Semaphore(MAX_CHILDREN)
         self._time_limit_s = time_limit_s
 
-    async def read_link(self, url: str) -> Reading:
+    async def read_link(self, url: str, channel: "Channel | None" = None) -> Reading:
+        """Read a link with the link reader that takes it, or else as a public page or file."""
+        link = Link(url.strip(), channel, self._config, self._environ, self)
+        if link_reader := link_reader_for(link):
+            async with self._deadline():
+                return await link_reader.read(link)
+        return await self.read_public_link(url)
+
+    async def read_public_link(self, url: str) -> Reading:
         started = time.monotonic()
         async with self._deadline():
-            fetched = await self._fetcher.get(url)
-        found = await self._extract(fetched.body, fetched.hints, spent_s=time.monotonic() - started)
-        return Reading(found.title or fetched.name, found.text, fetched.url, fetched.internal, found.note)
+            fetched = await self.fetcher.get(url)
+        found = await self.extract(fetched.body, fetched.hints, spent_s=time.monotonic() - started)
+        return Reading.of(found, found.title or fetched.name, fetched.url, internal=fetched.internal)
 
     async def read_file(self, name: str, data: bytes) -> Reading:
-        found = await self._extract(data, Hints(name))
-        return Reading(name, found.text, note=found.note)
+        return Reading.of(await self.extract(data, Hints(name)), name)
 
     async def download(
         self, url: str, *, headers: Mapping[str, str], trusted_hosts: Collection[str]
     ) -> bytes:
         """The bytes at a link. Only the trusted hosts, which may be private, are sent the headers."""
         async with self._deadline():
-            return (await self._fetcher.get(url, headers, trusted_hosts)).body
+            return (await self.fetcher.get(url, headers, trusted_hosts)).body
 
     async def aclose(self) -> None:
-        await self._fetcher.aclose()
+        await self.fetcher.aclose()
 
-    async def _extract(self, data: bytes, hints: Hints, spent_s: float = 0) -> Extract:
+    async def extract(self, data: bytes, hints: Hints, spent_s: float = 0) -> Extract:
+        """The text in some bytes. Anything that needs a parser is read in a child process."""
         if len(data) > MAX_BYTES:
             raise Unreadable(TOO_LARGE)
         if len(data) <= SMALL_TEXT_BYTES and is_plain_text(data, hints):
@@ -61,4 +87,4 @@ class Reader:
             async with asyncio.timeout(self._time_limit_s - spent_s):
                 yield
         except TimeoutError:
-            raise Unreadable(f"It took more than {self._time_limit_s:g} seconds to read.") from None
+            raise Unreadable(TooSlow(seconds=self._time_limit_s)) from None

@@ -1,27 +1,25 @@
 """What goes into reading a source, what comes out, and the limits in between."""
 
 from dataclasses import dataclass
+from typing import Self
+
+from bot.core.domain.shortening import Shortener
+from bot.core.notices import Notice, Verbatim
+from bot.core.notices.unreadable import CannotRead, TooLarge
 
 MAX_BYTES = 20 * 1024 * 1024
 TIME_LIMIT_S = 20
 
-TOO_LARGE = f"It holds more than {MAX_BYTES >> 20} MB, so upload only the part that matters."
-SIGN_IN = "It is behind a sign-in, so export it and upload the file instead."
+TOO_LARGE = TooLarge(megabytes=MAX_BYTES >> 20)
+SIGN_IN = CannotRead(reason="sign_in")
 
 
 class Unreadable(Exception):
-    """A source has no text to give. The message is one sentence, to be shown after the source's name."""
+    """A source has no text to give. The notice says why, and is shown after the source's name."""
 
-
-@dataclass(frozen=True)
-class Reading:
-    """A source's own text."""
-
-    name: str
-    text: str
-    url: str | None = None
-    internal: bool = False  # Some host on the way was reachable only because allow_hosts names it.
-    note: str = ""  # What was left out or guessed.
+    def __init__(self, notice: Notice | str) -> None:
+        self.notice = Verbatim(text=notice) if isinstance(notice, str) else notice  # TRANSITIONAL
+        super().__init__(self.notice)
 
 
 @dataclass(frozen=True)
@@ -36,16 +34,33 @@ class Hints:
 
 @dataclass(frozen=True)
 class Extract:
-    """The text that one format's reader found."""
+    """The text that a file reader found."""
 
     text: str
-    note: str = ""
+    notes: tuple[Notice, ...] = ()  # What was left out or guessed.
     title: str = ""
+    shortener: Shortener | None = None
 
 
-def join_notes(*notes: str) -> str:
-    return "; ".join(filter(None, notes))
+@dataclass(frozen=True)
+class Reading:
+    """A source's own text, with its name and where it came from."""
 
+    name: str
+    text: str
+    url: str | None = None
+    internal: bool = False  # Some host on the way was reachable only because allow_hosts names it.
+    notes: tuple[Notice, ...] = ()
+    shortener: Shortener | None = None
+    private: bool = (
+        False  # It was read with the bot's own access, so it may not reach a search engine unasked.
+    )
+    restricted: bool = False  # Fewer people can see it than can see the roundtable.
 
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+    @classmethod
+    def of(cls, found: Extract, name: str, url: str | None = None, *, internal: bool = False) -> Self:
+        return cls(name, found.text, url, internal, found.notes, found.shortener)
+
+    @property
+    def note(self) -> str:  # TRANSITIONAL
+        return "; ".join(map(str, self.notes))

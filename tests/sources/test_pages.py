@@ -1,7 +1,7 @@
 import pytest
 
 from bot.sources import Unreadable
-from bot.sources.formats import extract
+from bot.sources.extraction import extract
 from bot.sources.reading import Hints
 
 PROSE = "<p>Sessions last a day, and tokens are rotated each night.</p>" * 40

@@ -10,13 +10,19 @@ from typing import Any
 
 from openpyxl import load_workbook
 
-from bot.sources.reading import MAX_BYTES, TOO_LARGE, Extract, Unreadable, count, join_notes
-from bot.sources.tables import table
+from bot.core.notices import Notice
+from bot.core.notices.sources import FormulasWithoutResult, LeftOut, SheetExtrasLeftOut
+from bot.sources.notation import table
+from bot.sources.reading import MAX_BYTES, TOO_LARGE, Extract, Unreadable
 
 # Text by (row, column). Sparse, because one stray cell may sit a million rows from the rest.
 Grid = dict[tuple[int, int], str]
 
-_UNREAD_PARTS = {"charts": "xl/charts/", "pictures": "xl/media/", "cell comments": "xl/comments"}
+_UNREAD_PARTS = {
+    "xl/charts/": SheetExtrasLeftOut(part="charts"),
+    "xl/media/": SheetExtrasLeftOut(part="pictures"),
+    "xl/comments": SheetExtrasLeftOut(part="cell comments"),
+}
 _CURRENCY = re.compile(r"\[\$([^\]-]+)|\"\s*([^\"\d\s()-][^\"]*)\"|(?<!\[)([$€£¥₹])")
 _LITERALS = re.compile(r"\"[^\"]*\"|[\\_*].")
 
@@ -39,13 +45,11 @@ def read_excel(data: bytes, parts: list[str]) -> Extract:
 
     _check_size(sheets)
     blocks = [f"## Sheet: {name}\n\n{text}" for name, grid in sheets.items() if (text := _write(grid))]
-    unread = [what for what, prefix in _UNREAD_PARTS.items() if any(p.startswith(prefix) for p in parts)]
-    left_out = ", ".join([count(hidden, "hidden sheet")] * bool(hidden) + unread)
-    note = join_notes(
-        f"{left_out} left out" if left_out else "",
-        f"{count(uncalculated, 'formula')} with no saved result shown as written" if uncalculated else "",
-    )
-    return Extract("\n\n".join(blocks), note)
+    notes: list[Notice] = [LeftOut(part="hidden sheet", count=hidden)] if hidden else []
+    notes += [note for prefix, note in _UNREAD_PARTS.items() if any(p.startswith(prefix) for p in parts)]
+    if uncalculated:
+        notes.append(FormulasWithoutResult(count=uncalculated))
+    return Extract("\n\n".join(blocks), tuple(notes))
 
 
 def _sheets(data: bytes, *, saved_values: bool) -> Iterator[Any]:

@@ -9,7 +9,8 @@ import re
 from lxml import etree, html
 from lxml.html import HtmlElement
 
-from bot.sources.markup import to_markdown
+from bot.core.notices.unreadable import CannotRead
+from bot.sources.formats.page.markup import to_markdown
 from bot.sources.reading import SIGN_IN, Extract, Unreadable
 
 # A page with more text than this has something to say, even beside a sign-in box or a plea for JavaScript.
@@ -43,7 +44,7 @@ _SCRIPT_PLEA = re.compile(
     r"|\A\W*(?:loading|please wait|just a moment|redirecting)\b.{0,30}\Z",
     re.I | re.S,
 )
-_NEEDS_SCRIPTS = "It shows its text only in a browser with JavaScript, so save it as PDF and upload that."
+_NEEDS_SCRIPTS = CannotRead(reason="needs_scripts")
 
 
 def read_page(source: str, host: str) -> Extract:
@@ -74,9 +75,9 @@ def _parse(source: str) -> HtmlElement:
     try:
         root = html.document_fromstring(source.encode(), parser)
     except etree.ParserError:
-        raise Unreadable("It is empty.") from None
+        raise Unreadable(CannotRead(reason="empty")) from None
     if parser.error_log.filter_from_fatals():  # The parser gave up part-way, and the rest would be lost.
-        raise Unreadable("It is too complex or too damaged to read.")
+        raise Unreadable(CannotRead(reason="damaged"))
     return root
 
 

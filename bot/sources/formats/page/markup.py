@@ -5,7 +5,7 @@ import sys
 
 from lxml.html import HtmlElement
 
-from bot.sources.tables import table
+from bot.sources.notation import table
 
 MAX_SPAN = 100
 

@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element, fromstring
 from zipfile import ZipFile
 
-from bot.sources.numbering import Numbering
-from bot.sources.reading import Extract, Unreadable, count, join_notes
-from bot.sources.tables import table
+from bot.core.notices.sources import LeftOut, Part, TrackedChanges
+from bot.core.notices.unreadable import CannotRead
+from bot.sources.formats.word.numbering import Numbering
+from bot.sources.notation import table
+from bot.sources.reading import Extract, Unreadable
 
 MAX_COLUMNS = 63  # Word's own limit.
 
@@ -36,9 +38,9 @@ def read_word(archive: ZipFile, body_name: str) -> Extract:
             blocks += [] if line in blocks else [line]
     left_out = _left_out(body)
     if left_out and not blocks:
-        raise Unreadable("It is a Word document with pictures but no text.")
+        raise Unreadable(CannotRead(reason="only_pictures"))
     tracked = any(element.tag in {"ins", "del"} for element in body.iter())
-    return Extract("\n\n".join(blocks), join_notes(left_out, "tracked changes read as accepted" * tracked))
+    return Extract("\n\n".join(blocks), (*left_out, *[TrackedChanges()] * tracked))
 
 
 class _Writer:
@@ -105,13 +107,12 @@ def _columns(setting: Element | None, default: int) -> int:
     return default if setting is None else min(int(setting.get("val", default)), MAX_COLUMNS)
 
 
-def _left_out(body: Element) -> str:
-    kinds = {
+def _left_out(body: Element) -> list[LeftOut]:
+    kinds: dict[Part, tuple[str, ...]] = {
         "picture": ("pic", "imagedata"),
         "chart": ("chart",),
         "diagram": ("relIds",),
         "embedded document": ("altChunk",),
     }
     counts = {noun: len(list(_outermost(body, *tags))) for noun, tags in kinds.items()}
-    found = ", ".join(count(number, noun) for noun, number in counts.items() if number)
-    return f"{found} left out" if found else ""
+    return [LeftOut(part=part, count=count) for part, count in counts.items() if count]

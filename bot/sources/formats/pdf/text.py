@@ -6,7 +6,10 @@ import re
 from pypdf import PageObject, PasswordType, PdfReader, apply_configuration
 from pypdf.errors import LimitReachedError
 
-from bot.sources.reading import MAX_BYTES, TOO_LARGE, Extract, Unreadable, count, join_notes
+from bot.core.notices import Notice
+from bot.core.notices.sources import LeftOut, PagesWithoutText
+from bot.core.notices.unreadable import CannotRead
+from bot.sources.reading import MAX_BYTES, TOO_LARGE, Extract, Unreadable
 
 # A scanner app stamps its name or a page number on each picture; that does not make it a page of text.
 STAMP_CHARS = 40
@@ -31,23 +34,23 @@ def read_pdf(data: bytes) -> Extract:
     except LimitReachedError:
         raise Unreadable(TOO_LARGE) from None
     except Exception:  # A broken file can make pypdf raise nearly anything.
-        raise Unreadable("It is a damaged PDF, so export it again and upload that.") from None
+        raise Unreadable(CannotRead(reason="damaged_pdf")) from None
 
 
 def _read(pdf: PdfReader) -> Extract:
     # A PDF that only restricts printing or editing opens with the empty password, as in any viewer.
     if pdf.is_encrypted and pdf.decrypt("") == PasswordType.NOT_DECRYPTED:
-        raise Unreadable("It is an encrypted PDF, so save a copy without the password and upload that.")
+        raise Unreadable(CannotRead(reason="encrypted_pdf"))
     _check_size(pdf)
     texts = [_page_text(page) for page in pdf.pages]
     blank = sum(_lacks_text(page, text) for page, text in zip(pdf.pages, texts, strict=True))
     if blank == len(texts):
-        raise Unreadable("It is a PDF with no readable text, probably a scan, so run OCR on it first.")
+        raise Unreadable(CannotRead(reason="scan"))
     parts = [f"[Page {number}]\n{text}" for number, text in enumerate(texts, 1) if text]
-    note = f"{blank} of {len(texts)} pages {'holds' if blank == 1 else 'hold'} no text" if blank else ""
-    attached = len(pdf.attachments)
-    attachments = f"{count(attached, 'attached file')} left out" if attached else ""
-    return Extract("\n\n".join(parts + _form_fields(pdf)), join_notes(note, attachments))
+    notes: list[Notice] = [PagesWithoutText(count=blank, pages=len(texts))] if blank else []
+    if attached := len(pdf.attachments):
+        notes.append(LeftOut(part="attached file", count=attached))
+    return Extract("\n\n".join(parts + _form_fields(pdf)), tuple(notes))
 
 
 def _check_size(pdf: PdfReader) -> None:

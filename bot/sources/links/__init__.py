@@ -1,0 +1,1 @@
+"""Link readers, one module for each service. See `bot.sources.registry`."""

@@ -1,0 +1,142 @@
+"""How every format writes what plain text would lose: struck-out text, raised text, ticks, links and tables."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Literal
+
+TICKED, UNTICKED = "☑", "☐"
+UNKNOWN_SYMBOL = "[symbol]"
+
+Position = Literal["normal", "raised", "lowered"]
+
+# What each symbol font draws for a character code.
+_SYMBOL_FONTS = {
+    "wingdings": dict(zip(
+        b"\x43\x44\x4a\x4b\x4c\x6c\x6d\x6e\x6f\x70\x71\x72\x75\x76\x78\x9f\xa1\xa4\xa7\xa8\xab\xd8"
+        b"\xdf\xe0\xe1\xe2\xe7\xe8\xe9\xea\xef\xf0\xf1\xf2\xfb\xfc\xfd\xfe",
+        "👍👎☺😐☹●○■☐☐☐☐◆❖☒•○◉▪☐★➢←→↑↓←→↑↓⇦⇨⇧⇩✗✓☒☑",
+        strict=True,
+    )),
+    "wingdings 2": dict(zip(b"\x2a\x4f\x50\x51\x52\x53\x54\x97\x98\x99\xa2\xa3", "☐✗✓☒☑☒☒•●○■☐", strict=True)),
+    "wingdings 3": dict(zip(b"\x70\x71\x72\x73\x74\x75", "▲▼△▽◀▶", strict=True)),
+    "webdings": dict(zip(b"\x33\x34\x35\x36\x61\x63\x67\x6e\x72", "◀▶▲▼✓☐■●✗", strict=True)),
+    "marlett": dict(zip(b"\x61\x62\x72", "✓✓✗", strict=True)),
+    "zapfdingbats": dict(zip(b"\x33\x34\x35\x36\x37\x38\x48\x6c\x6d\x6e\x6f\x70\x71\x72", "✓✓✗✗✗✗★●○■☐☐☐☐", strict=True)),
+    "symbol": {code: chr(code) for code in b"!#%&()+,./0123456789:;<=>?[]_{|}"}
+    | dict(zip(b"ABCDEFGHIJKLMNOPQRSTUVWXYZ", "ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ", strict=True))
+    | dict(zip(b"abcdefghijklmnopqrstuvwxyz", "αβχδεφγηιϕκλμνοπθρστυϖωξψζ", strict=True))
+    | dict(zip(
+        b"\x22\x24\x2a\x2d\x40\x7e\xa2\xa3\xa5\xab\xac\xad\xae\xaf\xb0\xb1\xb3\xb4\xb5\xb6\xb7\xb8\xb9\xba\xbb"
+        b"\xbc\xc6\xc7\xc8\xce\xcf\xd2\xd3\xd4\xd5\xd6\xd7\xd8\xd9\xda\xdb\xdc\xde\xe5\xf2",
+        "∀∃∗−≅∼′≤∞↔←↑→↓°±≥×∝∂•÷≠≡≈…∅∩∪∈∉®©™∏√⋅¬∧∨⇔⇐⇒∑∫",
+        strict=True,
+    )),
+}  # fmt: skip
+_FONT_NAMES = {name.replace(" ", ""): name for name in _SYMBOL_FONTS} | {"dingbats": "zapfdingbats"}
+_ALREADY_RAISED = re.compile(r"[®™©°*†‡]+|\[.*\]")
+
+
+@dataclass(frozen=True)
+class Span:
+    """A stretch of text in one style."""
+
+    text: str
+    struck: bool = False
+    position: Position = "normal"
+
+
+def spans(pieces: Iterable[Span]) -> str:
+    """Join styled text. Editors split a word at will, so neighbours in one style share one pair of marks."""
+    written = []
+    for is_struck, group in groupby((piece for piece in pieces if piece.text), lambda piece: piece.struck):
+        text = "".join(_positioned(group))
+        written.append(struck(text) if is_struck else text)
+    return "".join(written)
+
+
+def struck(text: str) -> str:
+    """`~~90~~`. Each line gets its own marks, since they do not reach across lines."""
+    return "\n".join(_marked(line, f"~~{line.strip().replace('~~', '')}~~") for line in text.split("\n"))
+
+
+def superscript(text: str, following: str = "") -> str:
+    """`^6`, or `^(n+1)` where the end would be unclear, as it is when the `following` text is a digit."""
+    return text if _ALREADY_RAISED.fullmatch(text.strip()) else _script("^", text, following)
+
+
+def subscript(text: str, following: str = "") -> str:
+    """`_2`, bracketed like a superscript."""
+    return _script("_", text, following)
+
+
+def tick(ticked: bool) -> str:
+    return TICKED if ticked else UNTICKED
+
+
+def link(text: str, target: str) -> str:
+    """`[text](target)`, or the text alone if it already shows the target."""
+    label = text.strip()
+    if not label or not target or target.rstrip("/") in {label.rstrip("/"), f"mailto:{label}"}:
+        return text
+    return _marked(text, f"[{label}]({target.replace(' ', '%20')})")
+
+
+def is_symbol_font(font: str) -> bool:
+    return _symbol_font(font) is not None
+
+
+def symbols(text: str, font: str) -> str:
+    """What a font draws for this text: in Wingdings, "ü" is a tick. Text in an ordinary font is unchanged."""
+    if (name := _symbol_font(font)) is None:
+        return text
+    return "".join(_symbol(char, _SYMBOL_FONTS[name]) for char in text)
+
+
+def table(rows: Iterable[Sequence[str]]) -> str:
+    """A line for each row that holds anything. An empty cell keeps its place, so columns stay aligned.
+
+    The caller repeats a merged cell's text in every place that it covers.
+    """
+    cleaned = ([" ".join(cell.split()).replace("|", "\\|") for cell in row] for row in rows)
+    return "\n".join(f"| {' | '.join(row)} |" for row in cleaned if any(row))
+
+
+def _positioned(pieces: Iterable[Span]) -> Iterator[str]:
+    groups = groupby(pieces, lambda piece: piece.position)
+    runs = [(position, "".join(piece.text for piece in group)) for position, group in groups]
+    for index, (position, text) in enumerate(runs, 1):
+        following = runs[index][1] if index < len(runs) else ""
+        if position == "normal":
+            yield text
+        else:
+            yield (superscript if position == "raised" else subscript)(text, following)
+
+
+def _script(mark: str, text: str, following: str) -> str:
+    core = text.strip()
+    runs_on = following[:1].isalnum() and not text[-1:].isspace()
+    is_simple = re.fullmatch(r"[-−]?\d+|[^\W\d_]+", core) and not runs_on
+    return _marked(text, f"{mark}{core}" if is_simple else f"{mark}({core})")
+
+
+def _marked(text: str, written: str) -> str:
+    """Put `written` in the place of the text, and keep the white space around it outside the marks."""
+    core = text.strip()
+    return text.replace(core, written, 1) if core else text
+
+
+def _symbol_font(font: str) -> str | None:
+    """A PDF names a font as in "ABCDEF+Wingdings-Regular" or "SymbolMT"."""
+    name = re.sub(r"^.*\+|-regular$|mt$|itc|[\s'\"]", "", font.lower())
+    return _FONT_NAMES.get(name)
+
+
+def _symbol(char: str, drawn: dict[int, str]) -> str:
+    code = ord(char)
+    if 0xF000 <= code <= 0xF0FF:  # Office moves a symbol font's codes into this private range.
+        code -= 0xF000
+    if code > 0xFF or code <= 0x20 or char.isspace():
+        return chr(code)
+    return drawn.get(code, UNKNOWN_SYMBOL)
