@@ -3,7 +3,7 @@
 from bot.config.base import Section
 from bot.config.connectors import ConnectorConfig
 from bot.config.loading import DEFAULT_PATH, load_config
-from bot.config.seats import MAX_LABEL_CHARS, ModelConfig, SeatConfig
+from bot.config.seats import MAX_LABEL_CHARS, ModelConfig, Prices, SeatConfig
 from bot.config.sections import ArchiveConfig, ChannelConfig, Config, Limits, ServerConfig
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "ConnectorConfig",
     "Limits",
     "ModelConfig",
+    "Prices",
     "SeatConfig",
     "Section",
     "ServerConfig",

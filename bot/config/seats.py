@@ -56,6 +56,15 @@ def _model_params(params: dict[str, Any]) -> dict[str, Any]:
 Label = Annotated[str, AfterValidator(_label)]
 
 
+class Prices(Section):
+    """What a model costs, in US dollars for a million tokens."""
+
+    input: float = Field(ge=0, strict=True)
+    output: float = Field(ge=0, strict=True)
+    cached_input: float | None = Field(default=None, ge=0, strict=True)  # None means the price of input.
+    search: float = Field(default=0, ge=0, strict=True)  # Dollars for one search.
+
+
 class ModelConfig(Section):
     """How to reach one model."""
 
@@ -65,6 +74,8 @@ class ModelConfig(Section):
     params: Annotated[dict[str, Any], AfterValidator(_model_params)] = Field(default={}, repr=False)
     family: str = ""  # The roster fills it in.
     max_input_tokens: int | None = Field(default=None, gt=0, strict=True)
+    sees_pictures: bool | None = None  # None leaves it to LiteLLM's model map.
+    prices: Prices | None = None  # They replace the list prices.
 
 
 class SeatConfig(ModelConfig):

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import cast
 
 from bot.core.domain.model_call import Answer, Cause, Failure, Prompt
+from bot.core.notices import guests
 from bot.core.text.credentials import redact
 from bot.core.text.reasoning import strip_reasoning
 from bot.mailbox.convention import MAX_REPLY_CHARS, MIN_SECRET_CHARS
@@ -56,16 +57,14 @@ async def run_command(
             _Watch, *command, env=dict(environ), start_new_session=True
         )
     except OSError as error:
-        return Failure(
-            cause=Cause.UNREACHABLE, detail=f"The guest's command did not start: {error.strerror}."
-        )
+        return Failure(cause=Cause.UNREACHABLE, detail=guests.CommandNotStarted(reason=str(error.strerror)))
     try:
         stdin = cast(asyncio.WriteTransport, process.get_pipe_transport(STDIN))
         stdin.write(str(prompt).encode())
         stdin.close()
         await asyncio.wait_for(watch.finished.wait(), timeout_s)
     except TimeoutError:
-        return Failure(cause=Cause.TIMEOUT, detail=f"The guest's command was stopped after {timeout_s:g} s.")
+        return Failure(cause=Cause.TIMEOUT, detail=guests.CommandTimedOut(seconds=timeout_s))
     finally:
         await _stop(process, watch)
     return _outcome(watch, process.get_returncode(), environ)
@@ -96,16 +95,15 @@ def _signal_group(process: asyncio.SubprocessTransport, number: signal.Signals) 
 
 def _outcome(watch: _Watch, status: int | None, environ: Mapping[str, str]) -> Answer | Failure:
     if watch.overflowed:
-        detail = f"The guest's command wrote over {MAX_OUTPUT_BYTES:,} bytes, and was stopped."
-        return Failure(cause=Cause.CUT_OFF, detail=detail)
+        return Failure(cause=Cause.CUT_OFF, detail=guests.CommandWroteTooMuch(max_bytes=MAX_OUTPUT_BYTES))
     if status != 0:
         # What a failing command prints could be anything on its machine, so only its owner sees that.
         said = (watch.errors.strip() or watch.output.strip()).decode(errors="replace").rpartition("\n")[2]
         secrets = [value for value in environ.values() if len(value) >= MIN_SECRET_CHARS]
         log.warning("the command failed", status=status, last_line=scrubbed(redact(said), secrets))
-        ending = f"was ended by signal {-status}" if status and status < 0 else f"exited with status {status}"
-        detail = f"The guest's command {ending}; its participant's log says more."
-        return Failure(cause=Cause.HANDED_BACK, detail=detail)
+        if status and status < 0:
+            return Failure(cause=Cause.HANDED_BACK, detail=guests.CommandKilled(signal=-status))
+        return Failure(cause=Cause.HANDED_BACK, detail=guests.CommandFailed(status=status or 0))
     if not (text := strip_reasoning(watch.output.decode(errors="replace"))):
-        return Failure(cause=Cause.EMPTY, detail="The guest's command printed no answer.")
+        return Failure(cause=Cause.EMPTY, detail=guests.CommandPrintedNothing())
     return Answer(text=text)

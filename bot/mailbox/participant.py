@@ -96,7 +96,7 @@ async def _responder(
     config = ModelConfig(model=model or "", api_base=api_base or None)
     async with aclosing(Models(environ)) as models:
         if failure := models.check(config):
-            raise SetupError(failure.detail)
+            raise SetupError(str(failure.detail))
         if always_searches(config):
             raise SetupError(
                 f"{model} always searches the web, which the asker must allow. Make it an API seat."

@@ -13,6 +13,7 @@ from bot.core.domain.model_call import Answer, Cause, Failure
 from bot.core.domain.models import Status, Turn
 from bot.core.domain.roundtable import Roundtable
 from bot.core.errors import Refusal
+from bot.core.notices import guests
 from bot.core.prompts.seat import TurnMaterial, material_for
 from bot.core.render.phrases import shorten
 from bot.core.text.credentials import REDACTED, redact
@@ -113,9 +114,10 @@ class MailboxService:
         if not (reason := self._without_secrets(clean_text(reason[:MAX_REPLY_CHARS])).strip()):
             await self._inbox.put_back(ticket)
             return ToolResult(status="released", note="The turn will come again, if it is still open.")
-        name, _, detail = reason.partition(":")
+        name, _colon, rest = reason.partition(":")
         cause = _REPORTABLE.get(name.strip().lower())
-        detail = shorten(detail if cause else reason, MAX_REASON_CHARS)
+        text = shorten(rest if cause else reason, MAX_REASON_CHARS)
+        detail = guests.GuestReason(text=text) if text else None
         table = await self._fail(ticket, Failure(cause=cause or Cause.HANDED_BACK, detail=detail))
         told = (failure := table.turns[ticket.turn_id].failure) and failure.detail == detail
         return ToolResult(status="released", note="The table is told why." if told else "That turn was over.")
@@ -144,10 +146,10 @@ class MailboxService:
     def _obstacle(self, table: Roundtable) -> Failure | None:
         """Why today's set-up keeps this guest from a table that named it."""
         if not self.token:
-            detail = f"{self.seat.token_env} is not set on the server, so this guest cannot sign in."
+            detail = guests.GuestTokenNotSet(variable=self.seat.token_env or "")
             return Failure(cause=Cause.BAD_KEY, detail=detail)
         if self.seat not in ChannelRoster(self._engine.config, self._engine.roster, table.channel).allowed:
-            return Failure(cause=Cause.UNREACHABLE, detail="It is no longer allowed in this channel.")
+            return Failure(cause=Cause.UNREACHABLE, detail=guests.GuestNotAllowed())
         return None
 
     async def _fail(self, ticket: Ticket, failure: Failure) -> Roundtable:

@@ -52,7 +52,7 @@ async def _take(link: Link, delivery: Mail, responder: Responder) -> None:
     if outcome is None:
         log.info("the table no longer waits for this turn", roundtable=control.task)
     elif isinstance(outcome, Failure):
-        await _release(link, delivery, str(outcome))
+        await _release(link, delivery, f"{outcome.cause.value}: {outcome.detail or ''}")
     else:
         notes = [HIT_LIMIT * outcome.truncated, STOPPED_READING * (last.status == "received")]
         await _send(link, control, "\n\n".join(filter(None, [outcome.text, *notes])))

@@ -32,6 +32,9 @@ class Facts(NamedTuple):
     provider: str = ""
     input_tokens: int | None = None
     output_tokens: int | None = None
+    sees_pictures: bool = False
+    takes_schema: bool = False
+    takes_native_schema: bool = False  # Said of Claude models only.
 
 
 @dataclass(frozen=True)
@@ -112,10 +115,21 @@ def provider_names() -> frozenset[str]:
 @cache
 def _model_map() -> dict[str, Facts]:
     return {
-        name: Facts(entry["litellm_provider"], entry.get("max_input_tokens"), entry.get("max_output_tokens"))
+        name: _facts(entry)
         for name, entry in _bundled("model_prices_and_context_window_backup.json").items()
         if entry.get("mode") in ("chat", "responses")
     }
+
+
+def _facts(entry: dict[str, Any]) -> Facts:
+    return Facts(
+        provider=entry["litellm_provider"],
+        input_tokens=entry.get("max_input_tokens"),
+        output_tokens=entry.get("max_output_tokens"),
+        sees_pictures=bool(entry.get("supports_vision")),
+        takes_schema=bool(entry.get("supports_response_schema")),
+        takes_native_schema=bool(entry.get("supports_native_structured_output")),
+    )
 
 
 def _bundled(name: str) -> Any:

@@ -9,6 +9,7 @@ from email.utils import parsedate_to_datetime
 import aiohttp
 
 from bot.core.domain.model_call import Cause, Failure
+from bot.core.notices import Notice, model_calls, provider_errors
 from bot.core.text.reasoning import clean_text
 from bot.seats.catalog import Endpoint
 from bot.seats.exchange import Exchange, Oversized
@@ -35,18 +36,19 @@ _STATUSES = {
     413: Cause.TOO_LONG,
     429: Cause.RATE_LIMIT,
 }
-_ADVICE = {
-    Cause.BAD_KEY: "The provider did not accept the key; put one that may use this model in {key}.",
-    Cause.NO_CREDIT: "The account behind {key} has no credit left; add some or raise its spending limit.",
-    Cause.UNKNOWN_MODEL: "The provider has no model called {model} for this key; check model and api_base.",
-    Cause.RATE_LIMIT: "The provider is limiting this key's requests; retry in a few minutes.",
-    Cause.TIMEOUT: "The provider gave up before the model finished; retry.",
-    Cause.TOO_LONG: "The prompt is more than {model} takes; use fewer sources, or set its max_input_tokens.",
-    Cause.REFUSED: "The provider's content rules blocked the request; reword it or use another seat.",
-    Cause.PROVIDER_ERROR: "The provider had a fault of its own ({said}); retry later.",
-    Cause.BAD_REQUEST: "The request was not accepted ({said}); check the seat's model and params.",
-    Cause.NO_SEARCH: "The provider would not search with {model} ({said}); run this seat without search.",
+_ADVICE: dict[Cause, type[provider_errors.ProviderError]] = {
+    Cause.BAD_KEY: provider_errors.KeyRejected,
+    Cause.NO_CREDIT: provider_errors.NoCredit,
+    Cause.UNKNOWN_MODEL: provider_errors.NoSuchModel,
+    Cause.RATE_LIMIT: provider_errors.RateLimited,
+    Cause.TIMEOUT: provider_errors.GaveUp,
+    Cause.TOO_LONG: provider_errors.PromptTooLong,
+    Cause.REFUSED: provider_errors.ContentBlocked,
+    Cause.PROVIDER_ERROR: provider_errors.ServerFault,
+    Cause.BAD_REQUEST: provider_errors.RequestRejected,
+    Cause.NO_SEARCH: provider_errors.SearchRejected,
 }
+_ABOUT_SCHEMA = re.compile(r"schema|response.format|grammar|requested parameters", re.I)
 _PASSING = (Cause.RATE_LIMIT, Cause.TIMEOUT, Cause.PROVIDER_ERROR)
 _NEEDS_STREAM = re.compile(r"only supports? stream|stream(ing)? is required|for non-streaming", re.I)
 _KEY_LIKE = re.compile(r"(?<=://)[^/\s]+@|\b(?:sk|xai|gsk|pplx)[-_][\w*.-]{6,}|\w{28,}|\S*\*{3,}\S*")
@@ -60,34 +62,27 @@ class AttemptError:
     passing: bool = False
     wait_s: float | None = None  # As long as the provider asked for.
     needs_stream: bool = False
+    may_be_the_schema: bool = False  # Whether the same request might succeed without its JSON schema.
 
 
 def attempt_error(
-    cause: Cause, detail: str, *, passing: bool = False, cost_usd: float | None = None
+    cause: Cause, detail: Notice, *, passing: bool = False, cost_usd: float | None = None
 ) -> AttemptError:
     return AttemptError(Failure(cause=cause, detail=detail, cost_usd=cost_usd), passing)
 
 
 def unreadable() -> AttemptError:
-    return attempt_error(
-        Cause.PROVIDER_ERROR, "The reply was not a model's answer; check the seat's api_base."
-    )
+    return attempt_error(Cause.PROVIDER_ERROR, model_calls.NotAnAnswer())
 
 
 def broken_connection(exchange: Exchange) -> AttemptError:
     if isinstance(exchange.error, Oversized):
-        return attempt_error(
-            Cause.CUT_OFF, "The answer would not end; retry, or set max_tokens in the seat's params."
-        )
+        return attempt_error(Cause.CUT_OFF, model_calls.EndlessAnswer())
     if isinstance(exchange.error, aiohttp.ClientSSLError):
-        detail = "No secure connection could be made; check api_base, or name your CA in SSL_CERT_FILE."
-        return attempt_error(Cause.UNREACHABLE, detail)
+        return attempt_error(Cause.UNREACHABLE, model_calls.NoSecureConnection())
     if exchange.status is None:
-        detail = "The provider could not be reached; check the network and the seat's api_base."
-        return attempt_error(Cause.UNREACHABLE, detail, passing=True)
-    return attempt_error(
-        Cause.CUT_OFF, "The connection dropped before the answer ended; retry.", passing=True
-    )
+        return attempt_error(Cause.UNREACHABLE, model_calls.NotReached(), passing=True)
+    return attempt_error(Cause.CUT_OFF, model_calls.ConnectionDropped(), passing=True)
 
 
 def rejection(
@@ -103,11 +98,13 @@ def rejection(
     words = " ".join([*messages, *exchange.texts("code", "type", "reason")])[:MAX_READ_CHARS]
     cause = _cause(status, words, search)
     said = scrubbed(messages[0][:MAX_READ_CHARS], secrets) if messages else f"HTTP {status}"
-    key = route.key_variable or "the provider's key variable"
-    detail = _ADVICE[cause].format(key=key, model=route.name, said=said)
+    key = route.key_variable or f"{route.provider.upper()}_API_KEY"
+    detail = _ADVICE[cause](key_variable=key, model=route.name, said=said)
     failure = Failure(cause=cause, detail=detail)
     passing = cause in _PASSING and exchange.status is not None
-    return AttemptError(failure, passing, _asked_wait(exchange), bool(_NEEDS_STREAM.search(words)))
+    needs_stream = bool(_NEEDS_STREAM.search(words))
+    may_be_the_schema = cause is Cause.BAD_REQUEST or bool(_ABOUT_SCHEMA.search(words))
+    return AttemptError(failure, passing, _asked_wait(exchange), needs_stream, may_be_the_schema)
 
 
 def _cause(status: int, words: str, search: bool) -> Cause:

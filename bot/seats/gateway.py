@@ -25,6 +25,7 @@ os.environ.update(
 import litellm
 from litellm._internal_context import is_internal_call
 from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
+from litellm.types.utils import Usage
 
 TLS = httpx.create_ssl_context()
 
@@ -49,6 +50,8 @@ class Completion:
     text: str
     finish: str | None
     cost_usd: float | None
+    input_tokens: int | None
+    output_tokens: int | None
 
 
 async def complete(arguments: dict[str, Any], exchange: Exchange) -> Completion:
@@ -71,7 +74,10 @@ async def complete(arguments: dict[str, Any], exchange: Exchange) -> Completion:
     # Each message of a Responses API reply becomes a choice.
     text = "\n\n".join(choice.message.content for choice in response.choices if choice.message.content)
     finish = response.choices[-1].finish_reason if response.choices else None
-    return Completion(text, finish, _cost(response))
+    usage = getattr(response, "usage", None) or Usage()
+    return Completion(
+        text, finish, _cost(response), usage.prompt_tokens or None, usage.completion_tokens or None
+    )
 
 
 async def _joined(stream: Any, arguments: dict[str, Any]) -> Any:

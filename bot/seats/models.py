@@ -7,15 +7,18 @@ import random
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from bot.config import ModelConfig
 from bot.core.domain.model_call import Answer, Cause, Failure, Prompt
-from bot.seats.attempt import ANSWER_TOKENS, arguments_for, fault_in, judge, ollama_window, streamed
-from bot.seats.catalog import OLLAMA, Endpoint, endpoint_of, provider_names, providers
+from bot.core.notices import model_calls
+from bot.seats.attempt import fault_in, judge
+from bot.seats.catalog import OLLAMA, Endpoint, endpoint_of, first_set, provider_names, providers
 from bot.seats.exchange import Exchange, Network
 from bot.seats.failures import AttemptError, unreadable
-from bot.seats.search import SEARCHING_PROVIDERS, always_searches, search_arguments
+from bot.seats.request import ANSWER_TOKENS, arguments_for, ollama_window, sees_pictures, streamed
+from bot.seats.search import always_searches, search_arguments
 from bot.seats.warmup import warmup_call
 from bot.settings import is_url
 
@@ -40,21 +43,18 @@ class Models:
         if route.provider not in provider_names() or not route.name:
             close = difflib.get_close_matches(route.provider, provider_names(), n=1)
             example = f"{close[0] if close else 'openai'}/{route.name or 'NAME'}"
-            detail = f"No provider is known for {model.model}; write it as provider/name, such as {example}."
+            detail = model_calls.UnknownProvider(model=model.model, example=example)
             return Failure(cause=Cause.UNKNOWN_MODEL, detail=detail)
+        key_variable = route.key_variable or ""
         if route.needs_key and not route.key:
-            return Failure(cause=Cause.BAD_KEY, detail=f"{route.key_variable} is not set; put the key in it.")
+            return Failure(cause=Cause.BAD_KEY, detail=model_calls.KeyNotSet(variable=key_variable))
         if route.key and not (route.key.isascii() and route.key.isprintable()):
-            detail = f"{route.key_variable} holds a character that no key has; paste the key again."
-            return Failure(cause=Cause.BAD_KEY, detail=detail)
+            return Failure(cause=Cause.BAD_KEY, detail=model_calls.KeyMalformed(variable=key_variable))
         if route.base and not is_url(route.base, "http", "https"):
-            variables = " or ".join(providers()[route.provider].bases)
-            return Failure(
-                cause=Cause.UNREACHABLE, detail=f"Set {variables} to an http:// or https:// address."
-            )
+            variable = first_set(providers()[route.provider].bases, self._environ) or "api_base"
+            return Failure(cause=Cause.UNREACHABLE, detail=model_calls.AddressMalformed(variable=variable))
         if search and search_arguments(model, route) is None:
-            detail = f"{model.model} cannot search the web; use a model from {SEARCHING_PROVIDERS}."
-            return Failure(cause=Cause.NO_SEARCH, detail=detail)
+            return Failure(cause=Cause.NO_SEARCH, detail=model_calls.CannotSearch(model=model.model))
         return None
 
     async def ask(
@@ -68,8 +68,7 @@ class Models:
             async with asyncio.timeout(timeout_s):
                 outcome = await self._persist(network, model, prompt, started + timeout_s, search)
         except TimeoutError:
-            detail = f"No whole answer came within {timeout_s:g} s; retry, or raise seat_timeout_s."
-            return Failure(cause=Cause.TIMEOUT, detail=detail)
+            return Failure(cause=Cause.TIMEOUT, detail=model_calls.TimedOut(seconds=timeout_s))
         if isinstance(outcome, Failure):
             return outcome
         return outcome.model_copy(update={"seconds": time.monotonic() - started})
@@ -87,6 +86,10 @@ class Models:
                 with suppress(Exception):  # A real call will meet the same fault, and explain it.
                     await complete(*warmup_call(model, route, search=search))
                 await asyncio.sleep(0)
+
+    def sees_pictures(self, model: ModelConfig) -> bool:
+        """Whether a prompt's images are sent to this model: as its config says, or else as the model map does."""
+        return sees_pictures(model, endpoint_of(model, self._environ))
 
     def input_tokens(self, model: ModelConfig) -> int | None:
         """How long a prompt may be, with room left for the answer. None if that is not known."""
@@ -107,12 +110,10 @@ class Models:
 
     def _check_prompt(self, model: ModelConfig, prompt: Prompt, search: bool) -> Failure | None:
         if always_searches(model) and not search:
-            detail = f"{model.model} always searches the web, which this call may not do; use another model."
-            return Failure(cause=Cause.BAD_REQUEST, detail=detail)
+            return Failure(cause=Cause.BAD_REQUEST, detail=model_calls.AlwaysSearches(model=model.model))
         is_ollama = endpoint_of(model, self._environ).provider == OLLAMA
         if is_ollama and len(str(prompt)) > ollama_window(model) * MAX_CHARS_PER_TOKEN:
-            detail = "Ollama would drop a part of this prompt; use fewer sources, or raise max_input_tokens."
-            return Failure(cause=Cause.TOO_LONG, detail=detail)
+            return Failure(cause=Cause.TOO_LONG, detail=model_calls.OllamaWouldCut())
         return None
 
     async def _load(self) -> Network:
@@ -134,6 +135,8 @@ class Models:
             if outcome.needs_stream and not arguments.get("stream"):
                 arguments = streamed(arguments)
                 continue
+            if outcome.may_be_the_schema and prompt.schema and "response_format" in arguments:
+                return await self._persist(network, model, replace(prompt, schema=None), deadline, search)
             # The jitter keeps calls that failed together from coming back together.
             backoff_s = FIRST_RETRY_S * 2 ** (attempt - 1) * random.uniform(0.75, 1.25)
             wait_s = backoff_s if outcome.wait_s is None else outcome.wait_s

@@ -11,7 +11,6 @@ from bot.seats.catalog import Endpoint, split_name
 from bot.settings import is_url
 
 WEB, X = "the web", "X"
-SEARCHING_PROVIDERS = "Anthropic, Gemini, OpenAI, xAI, Perplexity or OpenRouter"
 MAX_CITATIONS = 50
 MAX_TITLE_CHARS = 200
 MAX_URL_CHARS = 2000

@@ -6,9 +6,9 @@ from typing import Any
 
 from bot.config import ModelConfig
 from bot.core.domain.model_call import Prompt
-from bot.seats.attempt import NO_KEY, arguments_for
 from bot.seats.catalog import Endpoint
 from bot.seats.exchange import Exchange
+from bot.seats.request import NO_KEY, arguments_for
 
 NOWHERE = "http://127.0.0.1:0"  # No server can listen on port 0.
 

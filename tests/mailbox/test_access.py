@@ -41,7 +41,7 @@ async def test_a_seat_with_no_token_admits_nobody_and_fails_at_once(start, unset
         table_id = await server.ask()
 
         failure = (await server.ended(table_id)).failure
-        assert failure.cause is Cause.BAD_KEY and "REPO_SEAT_TOKEN is not set" in failure.detail
+        assert failure.cause is Cause.BAD_KEY and "REPO_SEAT_TOKEN is not set" in str(failure.detail)
         assert (await server.turn(table_id, "Wiki")).status is Status.PENDING
 
 
@@ -117,4 +117,4 @@ async def test_a_channel_that_was_taken_away_since_the_question_is_not_shown(sta
     async with start(channels=["#design"]) as server, server.guest() as repo:
         assert (await repo.recv(f"group/roundtable-{table_id}"))["status"] == "no_message"
         assert (await repo.recv())["status"] == "no_message"
-        assert "no longer allowed in this channel" in (await server.turn(table_id)).failure.detail
+        assert "no longer allowed in this channel" in str((await server.turn(table_id)).failure.detail)

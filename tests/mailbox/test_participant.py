@@ -84,7 +84,7 @@ async def test_a_models_failure_reaches_the_table_with_its_cause(server, provide
         failure = (await server.ended(await server.ask())).failure
 
     assert failure.cause is Cause.BAD_KEY
-    assert "ANTHROPIC_API_KEY" in failure.detail and "a-key-that-is-wrong" not in failure.detail
+    assert "ANTHROPIC_API_KEY" in str(failure.detail) and "a-key-that-is-wrong" not in str(failure.detail)
 
 
 async def test_a_command_gets_the_prompt_on_stdin_without_a_shell_or_the_token(server):
@@ -114,14 +114,14 @@ async def test_a_command_that_fails_is_reported_without_its_output(server, scrip
     async with seated(server.url, command=["sh", "-c", script]):
         failure = (await server.ended(await server.ask())).failure
 
-    assert failure.cause is cause and words in failure.detail and "hunter2" not in failure.detail
+    assert failure.cause is cause and words in str(failure.detail) and "hunter2" not in str(failure.detail)
 
 
 async def test_a_command_that_overruns_is_stopped_with_its_children(server, tmp_path):
     async with seated(server.url, command=stubborn(tmp_path / "pid"), timeout_s=1):
         failure = (await server.ended(await server.ask())).failure
 
-    assert failure.cause is Cause.TIMEOUT and "stopped after 1 s" in failure.detail
+    assert failure.cause is Cause.TIMEOUT and "stopped after 1 s" in str(failure.detail)
     assert await has_ended(await pid_in(tmp_path / "pid"))
 
 

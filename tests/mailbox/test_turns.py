@@ -166,7 +166,7 @@ async def test_a_turn_that_is_handed_back_fails_with_the_reason(server, reason, 
         assert (await repo.recv())["status"] == "no_message"
 
     failure = (await server.turn(table_id)).failure
-    assert (failure.cause, failure.detail) == (cause, detail)
+    assert (failure.cause, str(failure.detail)) == (cause, detail)
 
 
 async def test_a_retry_is_a_new_delivery_that_the_old_one_cannot_end(server):

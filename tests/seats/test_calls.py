@@ -31,6 +31,8 @@ async def test_a_model_gets_the_prompt_alone_and_its_answer_has_a_cost(ask, prov
     [request] = providers.requests
     assert (request.system, request.user) == ("Be brief.", "Postgres or SQLite?")
     assert request.streamed == bool(params)
+    assert (answer.model, answer.input_tokens) == (request.model, request.tokens)
+    assert answer.output_tokens == Reply(text).tokens
     assert not {"tools", "temperature", "plugins"} & set(request.body)
 
 
@@ -62,7 +64,7 @@ async def test_a_fault_gets_its_plain_cause(ask, providers, model, params, reply
     failure = await ask(model, params=params)
 
     assert (failure.cause, len(providers.requests)) == (cause, attempts), failure
-    assert failure.detail.endswith(".") and "\n" not in failure.detail
+    assert str(failure.detail).endswith(".") and "\n" not in str(failure.detail)
 
 
 @paid_models
@@ -134,9 +136,9 @@ async def test_a_key_that_the_provider_echoes_reaches_no_message_or_log(ask, pro
 
     failure = await ask(GPT, question="A private question")
 
-    assert "Bad header" in failure.detail
+    assert "Bad header" in str(failure.detail)
     for secret in (providers.key, "wxyz", "hunter2", "A private question"):
-        assert secret not in failure.detail + caplog.text
+        assert secret not in str(failure.detail) + caplog.text
     assert capfd.readouterr() == ("", "")
 
 
@@ -164,7 +166,7 @@ async def test_a_param_that_the_provider_lacks_is_named(ask, providers):
     failure = await ask(CLAUDE, params={"frequency_penalty": 1})
 
     assert (failure.cause, providers.requests) == (Cause.BAD_REQUEST, [])
-    assert "frequency_penalty" in failure.detail
+    assert "frequency_penalty" in str(failure.detail)
 
 
 @streamed_or_not
@@ -215,7 +217,7 @@ async def test_a_seat_uses_the_key_that_it_names(providers):
     prompt = Prompt(system="", user="Hello?")
 
     assert isinstance(await models.ask(own, prompt, timeout_s=30), Answer)
-    assert "OPENAI_API_KEY" in (await models.ask(usual, prompt, timeout_s=30)).detail
+    assert "OPENAI_API_KEY" in str((await models.ask(usual, prompt, timeout_s=30)).detail)
     await models.aclose()
 
 
@@ -239,7 +241,7 @@ async def test_a_seat_uses_the_key_that_it_names(providers):
 def test_a_route_that_cannot_work_is_found_without_a_call(settings, environ, cause, hint):
     failure = Models(environ).check(ModelConfig(**settings))
 
-    assert failure.cause == cause and hint in failure.detail
+    assert failure.cause == cause and hint in str(failure.detail)
 
 
 def test_a_server_of_ones_own_needs_no_key():

@@ -91,5 +91,5 @@ async def test_search_options_do_not_make_a_packet_only_seat_search(ask, provide
 )
 async def test_a_model_that_always_searches_is_never_asked_as_packet_only(ask, providers, model):
     assert always_searches(ModelConfig(model=model))
-    assert "always searches" in (await ask(model)).detail
+    assert "always searches" in str((await ask(model)).detail)
     assert providers.requests == []

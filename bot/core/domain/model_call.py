@@ -1,8 +1,35 @@
-"""How a model call ends: with an answer, or with a failure whose cause a person can act on."""
+"""A model call: the prompt, and the answer or the failure that it ends with."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
+from bot.core.i18n import N_, _
+from bot.core.notices import AnyNotice
 from bot.core.value import Value
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prompt:
+    """All that a model is given for one call. It is never stored."""
+
+    system: str
+    user: str
+    # A strict JSON Schema for the answer: every field required, every object closed, and no unions, defaults
+    # or bounds. Not every provider enforces one, so describe the form in the prompt too, and parse loosely.
+    schema: Mapping[str, Any] | None = None
+    # Pictures as data URLs. They are sent only to a model for which `Models.sees_pictures` is true.
+    images: tuple[str, ...] = field(default=(), repr=False)
+    # The start of `user`, if a later call is likely to repeat it. Providers charge extra to cache it.
+    cached_prefix: str = field(default="", repr=False)
+
+    def __post_init__(self) -> None:
+        if not self.user.startswith(self.cached_prefix):
+            raise ValueError("The cached prefix must be the start of the user message.")
+
+    def __str__(self) -> str:
+        return f"{self.system}\n\n{self.user}"
 
 
 class Citation(Value):
@@ -15,47 +42,51 @@ class Answer(Value):
 
     text: str
     seconds: float | None = None
-    cost_usd: float | None = None  # Unknown is not zero.
-    truncated: bool = False  # It hit a length limit.
-    citations: tuple[Citation, ...] = ()  # From the provider's own search.
-    searched: tuple[str, ...] = ()  # Where it searched, such as "the web" or "X".
+    cost_usd: float | None = None  # None means that the cost is unknown, not that the call was free.
+    truncated: bool = False  # Whether the answer hit a length limit.
+    citations: tuple[Citation, ...] = ()  # The links from the provider's own search.
+    searched: tuple[str, ...] = ()  # Where the provider searched: "the web", "X" or both.
+    model: str | None = None  # The model that answered, if the provider named it. An alias is resolved here.
+    input_tokens: int | None = None  # As the provider counted them, cached tokens included.
+    output_tokens: int | None = None  # As the provider counted them, reasoning included.
 
 
 class Cause(StrEnum):
-    """Why a turn has no answer. The values are stored, and shown to people as they stand."""
+    """Why a turn has no answer.
 
-    BAD_KEY = "bad key"
-    NO_CREDIT = "no credit"
-    UNKNOWN_MODEL = "unknown model"
-    RATE_LIMIT = "rate limit"
-    TIMEOUT = "timeout"
-    TOO_LONG = "input too long"
-    EMPTY = "empty answer"
-    REFUSED = "refused"
-    CUT_OFF = "cut off"
-    UNREACHABLE = "unreachable"
-    PROVIDER_ERROR = "provider error"
-    BAD_REQUEST = "request rejected"
-    NO_SEARCH = "did not search"
-    HANDED_BACK = "handed back"
-    SKIPPED = "skipped"
-    STOPPED = "stopped"
+    `cause.value` is stored, labels metrics and is sent by guests, so it never changes. `str(cause)` is the
+    wording for people, in the current language.
+    """
+
+    BAD_KEY = N_("bad key")
+    NO_CREDIT = N_("no credit")
+    UNKNOWN_MODEL = N_("unknown model")
+    RATE_LIMIT = N_("rate limit")
+    TIMEOUT = N_("timeout")
+    TOO_LONG = N_("input too long")
+    EMPTY = N_("empty answer")
+    REFUSED = N_("refused")
+    CUT_OFF = N_("cut off")
+    UNREACHABLE = N_("unreachable")
+    PROVIDER_ERROR = N_("provider error")
+    BAD_REQUEST = N_("request rejected")
+    NO_SEARCH = N_("did not search")
+    HANDED_BACK = N_("handed back")
+    SKIPPED = N_("skipped")
+    STOPPED = N_("stopped")
+
+    def __str__(self) -> str:
+        return _(self.value)
 
 
 class Failure(Value):
+    """A call or a turn that ended without an answer."""
+
     cause: Cause
-    detail: str = ""  # One plain sentence. Never holds a key.
-    cost_usd: float | None = None  # Set when the provider answered, and so charged, all the same.
+    detail: AnyNotice | None = None  # What happened, and what to do about it. It never holds a key.
+    cost_usd: float | None = None  # Set if the provider charged for the call although it failed.
 
     def __str__(self) -> str:
-        return f"{self.cause}: {self.detail}" if self.detail else str(self.cause)
-
-
-class Prompt(Value):
-    """All that a model is given for one call."""
-
-    system: str
-    user: str
-
-    def __str__(self) -> str:
-        return f"{self.system}\n\n{self.user}"
+        if self.detail is None:
+            return str(self.cause)
+        return _("{cause}: {detail}").format(cause=self.cause, detail=self.detail)

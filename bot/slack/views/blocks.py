@@ -7,6 +7,7 @@ from urllib.parse import quote
 from pydantic import BaseModel, ValidationError
 
 from bot.core.errors import Stale
+from bot.core.notices import Notice
 from bot.slack.client.api import Json
 from bot.slack.views.text import clip, escape
 
@@ -37,10 +38,10 @@ class Ref(BaseModel):
         return ref
 
 
-def safe(text: str, limit: int = MAX_TEXT - 200) -> str:
+def safe(text: str | Notice | None, limit: int = MAX_TEXT - 200) -> str:
     """Text for a mrkdwn field: it pings nobody, and fits in `limit` once it is escaped."""
     room = limit
-    while len((escaped := escape(clip(text, room))).encode("utf-16-le")) // 2 > limit:
+    while len((escaped := escape(clip(str(text or ""), room))).encode("utf-16-le")) // 2 > limit:
         room = room * 3 // 4
     return escaped
 

@@ -7,6 +7,9 @@ Json = dict[str, Any]
 
 def roundtable(state: Json) -> None:
     state["events"] = state.pop("minutes")
+    for turn in state["turns"]:
+        if failure := turn.get("failure"):
+            failure["detail"] = verbatim(failure["detail"])
     for draft in state["drafts"]:
         draft["input_fingerprint"] = draft.pop("basis")
 

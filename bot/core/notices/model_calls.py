@@ -1,0 +1,122 @@
+"""Why a model call was not made, or brought no usable answer."""
+
+from bot.core.i18n import _
+from bot.core.notices import Notice
+
+
+class UnknownProvider(Notice, kind="model_call.unknown_provider"):
+    model: str
+    example: str
+
+    def __str__(self) -> str:
+        return _("No provider is known for {model}; write it as provider/name, such as {example}.").format(
+            model=self.model, example=self.example
+        )
+
+
+class KeyNotSet(Notice, kind="model_call.key_not_set"):
+    variable: str
+
+    def __str__(self) -> str:
+        return _("{variable} is not set; put the key in it.").format(variable=self.variable)
+
+
+class KeyMalformed(Notice, kind="model_call.key_malformed"):
+    variable: str
+
+    def __str__(self) -> str:
+        return _("{variable} holds a character that no key has; paste the key again.").format(
+            variable=self.variable
+        )
+
+
+class AddressMalformed(Notice, kind="model_call.address_malformed"):
+    variable: str
+
+    def __str__(self) -> str:
+        return _("Set {variable} to an http:// or https:// address.").format(variable=self.variable)
+
+
+class CannotSearch(Notice, kind="model_call.cannot_search"):
+    model: str
+
+    def __str__(self) -> str:
+        return _(
+            "{model} cannot search the web; "
+            "use a model from Anthropic, Gemini, OpenAI, xAI, Perplexity or OpenRouter."
+        ).format(model=self.model)
+
+
+class AlwaysSearches(Notice, kind="model_call.always_searches"):
+    model: str
+
+    def __str__(self) -> str:
+        return _("{model} always searches the web, which this call may not do; use another model.").format(
+            model=self.model
+        )
+
+
+class OllamaWouldCut(Notice, kind="model_call.ollama_would_cut"):
+    def __str__(self) -> str:
+        return _("Ollama would drop a part of this prompt; use fewer sources, or raise max_input_tokens.")
+
+
+class TimedOut(Notice, kind="model_call.timed_out"):
+    seconds: float
+
+    def __str__(self) -> str:
+        return _("No whole answer came within {seconds} s; retry, or raise seat_timeout_s.").format(
+            seconds=f"{self.seconds:g}"
+        )
+
+
+class NotReached(Notice, kind="model_call.not_reached"):
+    def __str__(self) -> str:
+        return _("The provider could not be reached; check the network and the seat's api_base.")
+
+
+class NoSecureConnection(Notice, kind="model_call.no_secure_connection"):
+    def __str__(self) -> str:
+        return _("No secure connection could be made; check api_base, or name your CA in SSL_CERT_FILE.")
+
+
+class ConnectionDropped(Notice, kind="model_call.connection_dropped"):
+    def __str__(self) -> str:
+        return _("The connection dropped before the answer ended; retry.")
+
+
+class StreamClosedEarly(Notice, kind="model_call.stream_closed_early"):
+    def __str__(self) -> str:
+        return _("The stream closed before the answer ended; retry.")
+
+
+class EndlessAnswer(Notice, kind="model_call.endless_answer"):
+    def __str__(self) -> str:
+        return _("The answer would not end; retry, or set max_tokens in the seat's params.")
+
+
+class NotAnAnswer(Notice, kind="model_call.not_an_answer"):
+    def __str__(self) -> str:
+        return _("The reply was not a model's answer; check the seat's api_base.")
+
+
+class NoAnswer(Notice, kind="model_call.no_answer"):
+    def __str__(self) -> str:
+        return _("The model sent no answer; retry.")
+
+
+class OnlyReasoning(Notice, kind="model_call.only_reasoning"):
+    def __str__(self) -> str:
+        return _(
+            "The model spent its whole length limit on reasoning; raise max_tokens in the seat's params."
+        )
+
+
+class Declined(Notice, kind="model_call.declined"):
+    def __str__(self) -> str:
+        return _("The model declined to answer; reword the question or use another seat.")
+
+
+class NoSignOfSearch(Notice, kind="model_call.no_sign_of_search"):
+    def __str__(self) -> str:
+        return _("The reply shows no sign of a search; retry, or run this seat without search.")

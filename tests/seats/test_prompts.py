@@ -1,0 +1,91 @@
+"""What a prompt can carry besides its text: a schema for the answer, and pictures."""
+
+import copy
+import json
+
+import pytest
+
+from bot.config import ModelConfig
+from bot.core.domain.model_call import Cause, Prompt
+from bot.sandbox.providers import Reply
+
+SCHEMA = {
+    "type": "object",
+    "properties": {"verdict": {"type": "string"}},
+    "required": ["verdict"],
+    "additionalProperties": False,
+}
+PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
+FOR_JSON = Prompt(system="Answer in JSON.", user="Postgres or SQLite?", schema=SCHEMA)
+WITH_PICTURE = Prompt(system="Be brief.", user="What is this?", images=(f"data:image/png;base64,{PIXEL}",))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "anthropic/claude-opus-5-5",
+        "openai/gpt-6.2-sol",
+        "openai/our-own-model",
+        "gemini/gemini-pro-latest",
+        "openrouter/openai/gpt-6.2-sol",
+        "ollama/qwen3:8b",
+    ],
+)
+async def test_a_schema_is_sent_and_left_out_once_the_provider_rejects_it(models, providers, model):
+    before = copy.deepcopy(SCHEMA)
+    providers.script(model, Reply(status=400), '{"verdict": "Postgres"}')
+
+    answer = await models.ask(ModelConfig(model=model), FOR_JSON, timeout_s=30)
+
+    assert answer.text == '{"verdict": "Postgres"}'
+    assert ["verdict" in json.dumps(request.body) for request in providers.requests] == [True, False]
+    assert not any("tools" in request.body for request in providers.requests)
+    assert before == SCHEMA
+
+
+async def test_a_request_that_is_rejected_without_its_schema_too_fails(models, providers):
+    providers.respond = lambda request: Reply(status=400)
+
+    failure = await models.ask(ModelConfig(model="openai/gpt-6.2-sol"), FOR_JSON, timeout_s=30)
+
+    assert (failure.cause, len(providers.requests)) == (Cause.BAD_REQUEST, 2)
+
+
+@pytest.mark.parametrize(
+    ("model", "base", "sent"),
+    [
+        ("deepseek/deepseek-v4-pro", "openai", {"type": "json_object"}),
+        ("minimax/MiniMax-M3", "openai", None),
+        ("anthropic/claude-of-next-year", "anthropic", None),
+    ],
+)
+async def test_a_provider_that_takes_no_schema_is_sent_none(models, providers, model, base, sent):
+    config = ModelConfig(model=model, api_base=providers.base(base), api_key_env="OPENAI_API_KEY")
+
+    await models.ask(config, FOR_JSON, timeout_s=30)
+
+    [request] = providers.requests
+    assert request.body.get("response_format") == sent and "verdict" not in json.dumps(request.body)
+
+
+@pytest.mark.parametrize(
+    ("settings", "sees"),
+    [
+        ({"model": "anthropic/claude-opus-5-5"}, True),
+        ({"model": "openai/gpt-6.2-sol"}, True),
+        ({"model": "gemini/gemini-pro-latest"}, True),
+        ({"model": "openrouter/deepseek/deepseek-v4-pro"}, False),
+        ({"model": "openai/gpt-6.2-sol", "sees_pictures": False}, False),
+        ({"model": "ollama/gemma3"}, False),
+        ({"model": "ollama/gemma3", "sees_pictures": True}, True),
+        ({"model": "openai/our-own-model", "sees_pictures": True}, True),
+    ],
+)
+async def test_pictures_go_only_to_a_model_that_sees(models, providers, settings, sees):
+    model = ModelConfig(**settings)
+
+    await models.ask(model, WITH_PICTURE, timeout_s=30)
+
+    [request] = providers.requests
+    assert (models.sees_pictures(model), PIXEL in json.dumps(request.body)) == (sees, sees)
+    assert request.user == "What is this?"
