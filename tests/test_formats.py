@@ -53,7 +53,15 @@ async def test_a_stored_roundtable_opens_whole(team, number):
 @each_format
 def test_stored_receipts_open_whole(number):
     for stored in fixture(number)["receipts"].values():
-        assert Receipt.model_validate_json(stored).model_dump().items() >= json.loads(stored).items()
+        was, receipt = json.loads(stored), Receipt.decode(stored)
+        assert receipt.digests == ([was.pop("digest")] if "digest" in was else [])
+        assert receipt.model_dump().items() >= (was | {"format": 2}).items()
+        assert Receipt.decode(receipt.encode()) == receipt
+
+
+def test_a_receipt_of_a_newer_format_is_refused():
+    with pytest.raises(Refusal, match="newer version"):
+        Receipt.decode('{"format": 3, "ts": {"a": "shape that is unknown today"}}')
 
 
 @each_format

@@ -9,7 +9,7 @@ from urllib.parse import parse_qs, urlsplit
 from bot.core.domain.models import Reply
 from bot.slack.client.api import PATIENCE_S, Installation, Json, Rejected, SlackApi
 from bot.slack.client.directory import Directory
-from bot.slack.delivery.sender import EVENT_TYPE, is_tombstone
+from bot.slack.delivery.slack_thread import EVENT_TYPE, is_tombstone
 
 MAX_MESSAGES = 2000
 

@@ -1,47 +1,84 @@
-"""What has been sent for a roundtable. Kept apart from its state, and written only under the lease."""
+"""What has been sent for a roundtable. Receipts are stored apart from its state, and only under its lease."""
 
+import json
 import time
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel
 
-from bot.slack.client.api import RateLimited
+from bot.core.errors import Refusal
+from bot.core.i18n import _
+from bot.slack.delivery.signals import NotYet
 from bot.store.lease import Lease
 
+FORMAT = 2
 ROOT = "root"
-SETTLE_S = 2
+SETTLE_S = 2  # How long a call whose reply was lost is given to take effect.
+UNKNOWN = "?"  # Stands for a digest or a revision when Slack may be showing either of two versions.
 
 
 class Receipt(BaseModel):
-    format: int = 1
-    ts: list[str] = []  # Its messages so far.
-    starts: list[int] = []  # Where each of them begins in the text.
+    """What Slack holds for one post or file, and how far an unfinished send has come."""
+
+    format: int = FORMAT
     done: bool = False
-    digest: str = ""  # How a live message was last drawn.
+    # These three lists have one item for each message that has been sent.
+    ts: list[str] = []
+    starts: list[int] = []  # Where the message begins in the post's text.
+    digests: list[str] = []  # The digest of the blocks that it shows.
+    revision: str = ""  # The revision of the post that the messages show.
     file: str | None = None
-    link: str | None = None
+    link: str | None = None  # Format 1 stored a link to the file, and not the `ts` of its message.
+    uploaded_at: float | None = None  # When Slack accepted a file that has yet to show in the thread.
     since: float | None = None  # Set before each send, and cleared once the outcome is known.
-    twin_check: float | None = None  # When to look for a send that was given up on, and landed after all.
-    failures: int = 0  # Of a file: the tries that had no clear answer.
-    lost: bool = False  # Of the root: someone deleted it. Of another: it has to be sent again.
-    replacement: bool = False  # Of the root: it stands in for a deleted one.
+    twin_check: float | None = None  # When to look for a duplicate from a send that arrived late.
+    failures: int = 0  # How many tries in a row ended without a clear answer or a result.
+    lost: bool = False  # For the root: someone deleted it. For any other: it has to be sent again.
+    replacement: bool = False  # For the root: it stands in for one that someone deleted.
+
+    @classmethod
+    def decode(cls, stored: bytes | str) -> Self:
+        """Open a receipt of any format up to the present one."""
+        fields = json.loads(stored)
+        stored_format = fields.get("format", 1)
+        if stored_format > FORMAT:
+            raise Refusal(_("This thread was posted by a newer version of Roundtable. Upgrade to change it."))
+        return cls.model_validate(_from_format_1(fields) if stored_format == 1 else fields)
+
+    def encode(self) -> str:
+        return self.model_dump_json(exclude={name for name, value in self if not value})
+
+    def add_message(self, ts: str, *, start: int = 0, digest: str = UNKNOWN) -> None:
+        self.ts.append(ts)
+        self.starts.append(start)
+        self.digests.append(digest)
+
+    def drop_last_message(self) -> None:
+        kept = len(self.ts) - 1
+        del self.ts[kept:], self.starts[kept:], self.digests[kept:]
 
     def wait_for_outcome(self) -> None:
-        """Give a send whose outcome is unknown the time to show."""
+        """Raise `NotYet` while a send whose outcome is unknown may still show up."""
         if self.since and (left_s := self.since + SETTLE_S - time.time()) > 0:
-            raise RateLimited(left_s)
+            raise NotYet(left_s)
+
+
+def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 kept only the digest of a post's last message."""
+    last, count = fields.pop("digest", UNKNOWN), len(fields.get("ts", []))
+    return fields | {"format": FORMAT, "digests": [UNKNOWN] * (count - 1) + [last] if count else []}
 
 
 class Receipts:
+    """All of one roundtable's receipts, by the key of their post. An unknown key has an empty receipt."""
+
     def __init__(self, lease: Lease, by_key: dict[str, Receipt]) -> None:
         self._lease = lease
         self.by_key = by_key
 
     @classmethod
     async def load(cls, lease: Lease) -> Self:
-        return cls(
-            lease, {key: Receipt.model_validate_json(raw) for key, raw in (await lease.receipts()).items()}
-        )
+        return cls(lease, {key: Receipt.decode(stored) for key, stored in (await lease.receipts()).items()})
 
     def __getitem__(self, key: str) -> Receipt:
         return self.by_key.get(key) or Receipt()
@@ -52,7 +89,10 @@ class Receipts:
 
     async def save(self, key: str, receipt: Receipt) -> None:
         self.by_key[key] = receipt
-        await self._lease.write_receipt(key, receipt.model_dump_json(exclude=_defaults(receipt)))
+        await self._lease.write_receipt(key, receipt.encode())
+
+    async def save_or_drop(self, key: str, receipt: Receipt) -> None:
+        await (self.drop(key) if receipt == Receipt() else self.save(key, receipt))
 
     async def lose_root(self) -> None:
         await self.save(ROOT, self[ROOT].model_copy(update={"lost": True}))
@@ -60,7 +100,3 @@ class Receipts:
     async def drop(self, key: str) -> None:
         if self.by_key.pop(key, None):
             await self._lease.write_receipt(key, None)
-
-
-def _defaults(receipt: Receipt) -> set[str]:
-    return {name for name, value in receipt if not value}

@@ -1,4 +1,4 @@
-"""One pass at making a thread match its roundtable. What is new goes first; an edit never holds it up."""
+"""One pass at making a thread match its roundtable. New messages go first, so an edit never holds them up."""
 
 import asyncio
 import secrets
@@ -12,33 +12,42 @@ from bot.core.domain import results
 from bot.core.domain.gates import PRIVATE_GATES
 from bot.core.domain.public_view import View
 from bot.core.domain.roundtable import WORKING, Roundtable
+from bot.core.i18n import _
 from bot.core.synthesis.schema import Quotation
 from bot.engine.engine import Engine
 from bot.slack.client import threads
 from bot.slack.client.api import OutcomeUnknown, RateLimited, Rejected, SlackApi, SlackError
 from bot.slack.client.directory import Directory
-from bot.slack.delivery.receipts import ROOT, Receipt, Receipts
-from bot.slack.delivery.sender import RootGone, Sender
-from bot.slack.views.blocks import safe, section
+from bot.slack.delivery.blocked import BLOCKED, wait_while_blocked
+from bot.slack.delivery.receipts import ROOT, UNKNOWN, Receipt, Receipts
+from bot.slack.delivery.remover import Remover
+from bot.slack.delivery.sender import Sender
+from bot.slack.delivery.signals import NotYet, RootGone, RunAgain
+from bot.slack.delivery.slack_thread import SlackThread
+from bot.slack.delivery.uploader import Uploader
+from bot.slack.views.blocks import context
 from bot.slack.views.messages.post import Attachment, Message, Post
 from bot.slack.views.messages.questions import private_question
 from bot.slack.views.messages.root import root
 from bot.slack.views.messages.thread import RECORD, answer_key, thread
 from bot.slack.views.text import literal
-from bot.telemetry import EDITS_DROPPED, log
+from bot.telemetry import EDITS_DROPPED
 
 T = TypeVar("T")
 
-QUICK_CHARS = 20_000
-UNKNOWN_OUTCOME_RETRY_S = 1
+CONTROLS = "controls"  # How the key of the control message begins.
+AT_ONCE_S = 0.01  # The delay that stands for "run another pass as soon as possible".
+QUICK_CHARS = 20_000  # A roundtable with more text than this is drawn off the event loop.
+QUICK_RETRIES = 9  # After this many unclear answers in a row, the pause doubles with each further one.
+MAX_RETRY_S = 60
+RECORD_WAIT_S = 5  # How long the controls wait for an uploaded record to show above them.
 PROGRESS_EDITS_A_MINUTE = 20  # Of Slack's 50. The rest are kept for the edits that carry a result.
 PROGRESS_RETRY_S = 8
-BLOCKED = "blocked"
-BLOCKED_RETRY_S = (2, 3600)
-BLOCKED_PATIENCE_S = 30 * 86400
 
 
 class Delivery:
+    """Compares the posts that a roundtable should have with its receipts, and sends, edits or deletes."""
+
     def __init__(
         self, engine: Engine, api: SlackApi, directory: Directory, table: Roundtable, receipts: Receipts
     ) -> None:
@@ -49,15 +58,22 @@ class Delivery:
         self._table = table
         self._channel = table.channel.id
         self._receipts = receipts
-        self._sender = Sender(api, receipts, table.id, self._channel)
+        self._thread = SlackThread(api, receipts, table.id, self._channel)
+        self._sender = Sender(self._thread)
+        self._remover = Remover(self._thread)
+        self._drawn: dict[str, list[Message]] = {}
         self._again_s: list[float] = []
 
     async def run(self) -> float | None:
         """Returns how soon another pass is needed, if it is."""
         try:
-            await self._attempt(self._match)
+            await self._attempt(self._match())
         except Rejected as rejected:
-            return await self._blocked(rejected.code)
+            if rejected.code == "not_in_channel":
+                with suppress(SlackError):
+                    await self._api.call("conversations.join", channel=self._channel)
+                    return AT_ONCE_S
+            return await wait_while_blocked(self._thread, self._table, rejected.code)
         if not self._again_s:
             await self._receipts.drop(BLOCKED)
         return min(self._again_s, default=None)
@@ -66,34 +82,37 @@ class Delivery:
         table = self._table
         await self._ask_privately()
         if table.deleted or table.awaits_credential_check:
-            await self._remove_all_but(
-                {self._private_question_key} if table.awaits_credential_check and not table.deleted else set()
-            )
+            await self._remove_all_but(set() if table.deleted else {self._private_question_key})
             await self._remove_twins()
-            if self._sender.refused:
-                raise self._sender.refused
+            if self._remover.refused:
+                raise self._remover.refused
             return
         view = await self._engine.store.view(table)
         wanted = [Post(ROOT, lambda: [self._root(view)], live=True), *thread(view, self._address)]
-        if await self._attempt(lambda: self._send(wanted, view)):
-            # Only now, so that the old record and controls stay until the new ones are there.
-            await self._attempt(
-                lambda: self._remove_all_but({self._private_question_key, *(each.key for each in wanted)})
-            )
-        await self._attempt(lambda: self._edit(wanted))
+        if await self._attempt(self._send(wanted, view)):
+            # The old record and controls stay until the new ones are there.
+            await self._attempt(self._remove_all_but(self._keys_to_keep(wanted)))
+        for item in wanted:
+            if isinstance(item, Post) and (item.live or self._is_outdated(item)):
+                await self._attempt(self._amend(item, view))
         await self._remove_twins()
 
-    async def _attempt(self, step: Callable[[], Awaitable[None]]) -> bool:
-        """Each Slack method has a rate of its own, so one that is busy does not hold up the others."""
+    async def _attempt(self, step: Awaitable[None]) -> bool:
+        """Run a step, or plan a later pass for it. Slack limits each method apart, so other steps can go on."""
         try:
-            await step()
+            await step
         except RateLimited as limited:
             self._again_s.append(limited.retry_s)
+        except NotYet as not_yet:
+            self._again_s.append(not_yet.wait_s)
         except OutcomeUnknown:
-            self._again_s.append(UNKNOWN_OUTCOME_RETRY_S)
+            failures = max((each.failures for each in self._receipts.by_key.values()), default=0)
+            self._again_s.append(min(2 ** max(failures - QUICK_RETRIES, 0), MAX_RETRY_S))
         except RootGone:
             await self._receipts.lose_root()
-            self._again_s.append(0.01)
+            self._again_s.append(AT_ONCE_S)
+        except RunAgain:
+            self._again_s.append(AT_ONCE_S)
         else:
             return True
         return False
@@ -102,14 +121,47 @@ class Delivery:
         if self._receipts[ROOT].lost:
             await self._leave_deleted_root()
         for item in wanted:
-            if self._receipts[item.key].done:
+            if isinstance(item, Attachment):
+                await self._attach(item, view)
                 continue
-            if isinstance(item, Post):
-                await self._sender.post(item.key, await _drawn(item.draw, view))
-            elif not await self._hear_replies(view):
-                await self._sender.attach(item, await _drawn(item.content, view))
-            else:
-                raise RateLimited(0.01)  # The state has moved, so the next pass writes the record.
+            if item.key.startswith(CONTROLS) and self._is_overtaken(item, wanted):
+                await self._remover.remove(item.key, moving=True)
+            if not self._receipts[item.key].done or self._is_outdated(item):
+                await self._sender.post(item.key, await self._draw(item, view), item.revision)
+
+    def _is_outdated(self, post: Post) -> bool:
+        receipt = self._receipts[post.key]
+        return bool(receipt.ts) and receipt.revision != post.revision
+
+    def _is_overtaken(self, controls: Post, wanted: list[Post | Attachment]) -> bool:
+        """Whether a late record, or the end of a post that grew, has landed below the controls."""
+        receipt = self._receipts[controls.key]
+        latest = max((float(ts) for item in wanted for ts in self._receipts[item.key].ts), default=0)
+        return bool(receipt.ts) and (receipt.lost or float(receipt.ts[-1]) < latest)
+
+    async def _attach(self, record: Attachment, view: View) -> None:
+        receipt = self._receipts[record.key]
+        if receipt.done:
+            return
+        if not receipt.uploaded_at and await self._hear_replies(view):
+            raise RunAgain  # The replies have changed the state, and belong in the record.
+        begun_as_text = not receipt.file and (receipt.ts or receipt.since)
+        if not begun_as_text:
+            try:
+                if await Uploader(self._thread).share(
+                    record, lambda: _without_stalling(record.content, view)
+                ):
+                    return
+            except NotYet as not_yet:
+                uploaded_at = self._receipts[record.key].uploaded_at
+                if not uploaded_at or time.time() - uploaded_at < RECORD_WAIT_S:
+                    raise
+                self._again_s.append(not_yet.wait_s)
+                return
+            await self._remover.remove(record.key)
+        note = _("*{name}* · as text, since this workspace would not take the file").format(name=record.name)
+        pieces = literal(await _without_stalling(record.content, view))
+        await self._sender.post(record.key, [Message(record.name, [context(note), *each]) for each in pieces])
 
     async def _hear_replies(self, view: View) -> bool:
         """Bring the team's own discussion into the state. Returns whether there was anything new."""
@@ -122,28 +174,48 @@ class Delivery:
         await self._engine.change(self._table.id, lambda table: results.hear_replies(table, replies))
         return True
 
-    async def _edit(self, wanted: list[Post | Attachment]) -> None:
-        for post in wanted:
-            receipt = self._receipts[post.key]
-            if not (isinstance(post, Post) and post.live and receipt.done):
-                continue
-            message = post.draw()[0]
-            if message.digest == receipt.digest:
-                continue
-            if post.key == ROOT and self._table.stage in WORKING and not await self._may_show_progress():
-                EDITS_DROPPED.inc()
-                self._again_s.append(PROGRESS_RETRY_S)
-                continue
-            await self._sender.edit(post.key, message)
+    async def _amend(self, post: Post, view: View) -> None:
+        """Edit a post's messages and delete any that are left over. `_send` adds those that are missing."""
+        receipt = self._receipts[post.key]
+        if not (receipt.done and receipt.ts) or receipt.since:
+            return
+        # A live post is drawn afresh, since it may link to what this pass has just sent.
+        messages = post.draw() if post.live else await self._draw(post, view)
+        if receipt.digests == [each.digest for each in messages] and receipt.revision == post.revision:
+            return
+        if post.key == ROOT and self._table.stage in WORKING and not await self._may_show_progress():
+            EDITS_DROPPED.inc()
+            raise NotYet(PROGRESS_RETRY_S)
+        receipt.revision = UNKNOWN
+        if not await self._sender.edit(post.key, messages) and not post.live:
+            await self._remover.remove(post.key, moving=True)  # Slack allows no edit, so it is posted anew.
+            raise RunAgain
+        await self._remover.shorten(post.key, len(messages))
+        if len(receipt.ts) < len(messages):
+            await self._receipts.save(post.key, receipt)
+            raise NotYet(min(self._again_s, default=AT_ONCE_S))
+        receipt.revision = post.revision
+        await self._receipts.save(post.key, receipt)
+
+    async def _draw(self, post: Post, view: View) -> list[Message]:
+        if post.key not in self._drawn:
+            self._drawn[post.key] = await _without_stalling(post.draw, view)
+        return self._drawn[post.key]
 
     async def _may_show_progress(self) -> bool:
         ticket = secrets.token_hex(6)
         return not await self._engine.cache.take("progress", ticket, limit=PROGRESS_EDITS_A_MINUTE, span_s=60)
 
+    def _keys_to_keep(self, wanted: list[Post | Attachment]) -> set[str]:
+        keys = {self._private_question_key, *(item.key for item in wanted)}
+        if any(isinstance(item, Attachment) and not self._receipts[item.key].done for item in wanted):
+            keys |= {key for key in self._receipts.by_key if key.startswith(RECORD)}
+        return keys
+
     async def _remove_all_but(self, keys: set[str]) -> None:
-        # The root goes last, so that no reply is left hanging from a tombstone.
+        # The root goes last, so that no reply is left hanging from a deleted message.
         for key in sorted(self._receipts.by_key.keys() - keys - {BLOCKED}, key=lambda key: key == ROOT):
-            await self._sender.remove(key)
+            await self._remover.remove(key)
 
     async def _remove_twins(self) -> None:
         for key, receipt in list(self._receipts.by_key.items()):
@@ -152,12 +224,12 @@ class Delivery:
             if (left_s := receipt.twin_check - time.time()) > 0:
                 self._again_s.append(left_s)
             else:
-                await self._sender.remove_twins(key)
+                await self._remover.remove_twins(key)
 
     async def _leave_deleted_root(self) -> None:
         """Take the thread down, to put it up under a new root. What a person deleted stays deleted."""
         for key in list(self._receipts.by_key.keys() - {ROOT, BLOCKED}):
-            await self._sender.remove(key, moving=True)
+            await self._remover.remove(key, moving=True)
         await self._receipts.save(ROOT, Receipt(replacement=True, twin_check=self._receipts[ROOT].twin_check))
 
     @property
@@ -181,63 +253,23 @@ class Delivery:
             await self._api.call("chat.postMessage", channel=table.asker.id, **content)
         await self._receipts.save(self._private_question_key, Receipt(done=True))
 
-    async def _blocked(self, code: str) -> float | None:
-        """Slack will not take the thread, as in an archived channel. Tell the asker, and try less and less often."""
-        if code == "not_in_channel":
-            with suppress(SlackError):
-                await self._api.call("conversations.join", channel=self._channel)
-                return 0.01
-        receipt = self._receipts[BLOCKED]
-        receipt.since = receipt.since or time.time()
-        if not receipt.done:
-            log.warning("delivery blocked", roundtable=self._table.id, code=code)
-            with suppress(SlackError):
-                await self._tell_asker(code)
-                receipt.done = True
-            await self._receipts.save(BLOCKED, receipt)
-        waited_s = time.time() - receipt.since
-        if self._table.deleted or waited_s > BLOCKED_PATIENCE_S:
-            return None
-        return min(max(waited_s / 4, BLOCKED_RETRY_S[0]), BLOCKED_RETRY_S[1])
-
-    async def _tell_asker(self, code: str) -> None:
-        where, why = (
-            f"<#{self._channel}>",
-            "it is archived" if code == "is_archived" else f"Slack says `{safe(code)}`",
-        )
-        if self._table.deleted:
-            text, question = f"Your roundtable is deleted, but its messages in {where} remain: {why}.", []
-        else:
-            text = (
-                f"I can't post your roundtable in {where}: {why}. Its answers are stored, and will appear "
-                "once I can post there again. `roundtable export` also writes them out. You asked:"
-            )
-            question = literal(self._table.question)[0]
-        await self._api.call(
-            "chat.postMessage", channel=self._table.asker.id, text=text, blocks=[section(text), *question]
-        )
-
     def _root(self, view: View) -> Message:
         records = [
             each for key, each in self._receipts.by_key.items() if key.startswith(RECORD) and each.done
         ]
         newest = self._receipts[f"{RECORD}:{view.table.record_edition}"]
         record = newest if newest.done else next(iter(records), newest)
-        link = record.link or (self._permalink(record.ts[0]) if record.ts else None)
+        # A link to the file itself would share it in the channel, which Slack can refuse.
+        link = self._thread.permalink(record.ts[0]) if record.ts else record.link
         return root(view.table, link, replacement=self._receipts[ROOT].replacement)
 
     def _address(self, quotation: Quotation) -> str | None:
         receipt = self._receipts[answer_key(quotation.turn)]
-        return (
-            self._permalink(receipt.ts[bisect_right(receipt.starts, quotation.offset) - 1])
-            if receipt.ts
-            else None
-        )
-
-    def _permalink(self, ts: str) -> str:
-        return self._api.installation.permalink(self._channel, ts, self._receipts.root_ts)
+        if not receipt.ts:
+            return None
+        return self._thread.permalink(receipt.ts[bisect_right(receipt.starts, quotation.offset) - 1])
 
 
-async def _drawn(draw: Callable[[], T], view: View) -> T:
-    """Parsing a long answer can take seconds, which no acknowledgement may wait for."""
+async def _without_stalling(draw: Callable[[], T], view: View) -> T:
+    """Parsing a long answer can take seconds, so it runs in a thread and keeps no acknowledgement waiting."""
     return draw() if sum(map(len, view.texts.values())) < QUICK_CHARS else await asyncio.to_thread(draw)

@@ -14,11 +14,14 @@ HOST_ICON = ":scales:"
 
 @dataclass(frozen=True)
 class Message:
-    summary: str  # What a notification shows. Already escaped.
+    """One Slack message: a share of a long text, if it has one, between a heading and the small print."""
+
+    # Already escaped. Slack's `text` is made from the blocks, and opens with this if it mentions someone.
+    summary: str
     head: Sequence[Json]
     piece: Piece | None = None
     foot: Sequence[Json] = field(default_factory=list)
-    sender: str | None = HOST
+    sender: str | None = HOST  # With None, the message goes under the app's own name.
     icon: str | None = HOST_ICON
 
     @property
@@ -36,15 +39,24 @@ class Message:
 
 @dataclass(frozen=True)
 class Post:
-    """One or more consecutive messages. They are drawn only if they have yet to be sent, or are live."""
+    """One or more consecutive messages, which are sent once under their key.
+
+    Drawing a long post is slow, so `draw` is called only when the post is new, its `revision` has changed,
+    or it is `live`. The messages that then differ are edited in place. A post that has shrunk loses its last
+    messages, and one that has grown continues at the end of the thread, above the controls. An edit can
+    reset a message's custom name, so delivery writes that name into every message that it edits.
+    """
 
     key: str
     draw: Callable[[], list[Message]]
-    live: bool = False  # One message, edited whenever it would be drawn differently.
+    live: bool = False  # Drawn on every pass to see whether it has changed. Only for short posts.
+    revision: str = ""  # Any cheap text that changes whenever the post should be amended.
 
 
 @dataclass(frozen=True)
 class Attachment:
+    """A file in the thread. `content` is called only when the file has to be uploaded."""
+
     key: str
     name: str
     comment: str

@@ -1,0 +1,129 @@
+"""The calls that delivery makes about single messages. Each message is tagged so that it can be found again."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from bot.core.i18n import _
+from bot.slack.client import error_codes
+from bot.slack.client.api import Json, Rejected, SlackApi
+from bot.slack.delivery.fallbacks import send_first_accepted
+from bot.slack.delivery.receipts import ROOT, Receipts
+from bot.slack.views.blocks import context, safe
+from bot.slack.views.messages.post import Message
+
+EVENT_TYPE = "roundtable_message"
+BLANKED = "blanked"  # The key in the tag of a message that Slack would not delete.
+CLOCK_SKEW_S = 600
+MAX_CONTEXT_ELEMENTS = 10
+
+
+def is_tombstone(thread: list[Json]) -> bool:
+    return not thread or thread[0].get("subtype") == "tombstone"
+
+
+def signed(message: Message) -> Message:
+    """The message with its sender's name in its first line, since an edit can reset a custom name."""
+    if message.sender is None:
+        return message
+    first = next(iter(message.head), {})
+    elements = first["elements"] if first.get("type") == "context" else []
+    name = safe(message.sender)
+    if elements and elements[0].get("text", "").startswith((f"*{name}*", f"*@{name}*")):
+        return message
+    label = context(f"*{name}*")
+    if 0 < len(elements) < MAX_CONTEXT_ELEMENTS:  # A block of its own might be one too many.
+        return replace(message, head=[first | {"elements": label["elements"] + elements}, *message.head[1:]])
+    return replace(message, head=[label, *message.head])
+
+
+@dataclass
+class SlackThread:
+    """One roundtable's messages in Slack, with the receipts that say which they are."""
+
+    api: SlackApi
+    receipts: Receipts
+    table_id: str
+    channel: str
+
+    async def post(self, key: str, piece: int, message: Message, forms: Iterable[Json]) -> Json:
+        """Post the first of the message's forms that Slack takes. `piece` is its number within its post."""
+        return await send_first_accepted(
+            forms,
+            lambda form: self.api.call(
+                "chat.postMessage",
+                channel=self.channel,
+                thread_ts=None if key == ROOT else self.receipts.root_ts,
+                username=message.sender,
+                icon_emoji=message.icon or None,
+                metadata=self._tag(key, piece),
+                unfurl_links=False,
+                unfurl_media=False,
+                **form,
+            ),
+        )
+
+    async def update(self, ts: str, forms: Iterable[Json]) -> None:
+        await send_first_accepted(
+            forms, lambda form: self.api.call("chat.update", channel=self.channel, ts=ts, **form)
+        )
+
+    async def delete(self, ts: str) -> bool:
+        """Delete a message, or blank it if Slack will not. False means that it was gone already."""
+        try:
+            await self.api.call("chat.delete", channel=self.channel, ts=ts)
+        except Rejected as rejected:
+            if rejected.code in error_codes.GONE:
+                return False
+            if rejected.code not in error_codes.UNDELETABLE:
+                raise
+            await self._blank(ts, rejected)
+        return True
+
+    async def find(self, key: str) -> tuple[list[tuple[str, int]], bool]:
+        """The `ts` and piece number of each message with this key, and whether their root is gone."""
+        receipt, root_ts = self.receipts[key], self.receipts.root_ts
+        oldest = (receipt.since or receipt.twin_check or time.time()) - CLOCK_SKEW_S
+        args: Json = {"channel": self.channel, "include_all_metadata": "true", "within_s": 0}
+        seen: list[Json] = []
+        if key != ROOT and root_ts:
+            try:
+                seen = await self.api.pages("conversations.replies", "messages", ts=root_ts, **args)
+            except Rejected as rejected:
+                if rejected.code not in error_codes.GONE:
+                    raise
+        no_thread = is_tombstone(seen)
+        if no_thread or self.receipts[ROOT].replacement:  # A reply to a deleted root lands in the channel.
+            seen += await self.api.pages("conversations.history", "messages", oldest=f"{oldest:.6f}", **args)
+        tagged = ((each["ts"], each.get("metadata", {}).get("event_payload", {})) for each in seen)
+        found = {
+            (ts, ids.get("piece", 0))
+            for ts, ids in tagged
+            if (ids.get("id"), ids.get("key")) == (self.table_id, key)
+        }
+        return sorted(found), no_thread and key != ROOT
+
+    def permalink(self, ts: str) -> str:
+        return self.api.installation.permalink(self.channel, ts, self.receipts.root_ts)
+
+    async def _blank(self, ts: str, deletion_refused: Rejected) -> None:
+        """Empty a message. If Slack refuses that too, the refusal to delete it is raised."""
+        note = _("Removed.")
+        try:
+            await self.api.call(
+                "chat.update",
+                channel=self.channel,
+                ts=ts,
+                text=note,
+                blocks=[context(note)],
+                metadata=self._tag(BLANKED, 0),
+            )
+        except Rejected as rejected:
+            if rejected.code in error_codes.CHANNEL_CLOSED:
+                raise
+            if rejected.code not in error_codes.GONE:
+                raise deletion_refused from None
+
+    def _tag(self, key: str, piece: int) -> Json:
+        """Anyone in the workspace can read metadata, so it holds only ids."""
+        return {"event_type": EVENT_TYPE, "event_payload": {"id": self.table_id, "key": key, "piece": piece}}
