@@ -51,8 +51,6 @@ def _read(file: File) -> Extract:
 def _refusal(file: File) -> Reason | None:
     if file.is_ole:
         return "encrypted" if "EncryptedPackage".encode("utf-16-le") in file.data else "old_office"
-    if "ppt/presentation.xml" in file.members:
-        return "slides"
     if file.is_zip:
         is_document = {"mimetype", "xl/workbook.bin", "Index/Document.iwa"} & set(file.members)
         return "other_format" if is_document else "archive"

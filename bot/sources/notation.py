@@ -45,15 +45,13 @@ class Span:
     text: str
     struck: bool = False
     position: Position = "normal"
+    target: str = ""  # Where it links to.
 
 
 def spans(pieces: Iterable[Span]) -> str:
     """Join styled text. Editors split a word at will, so neighbours in one style share one pair of marks."""
-    written = []
-    for is_struck, group in groupby((piece for piece in pieces if piece.text), lambda piece: piece.struck):
-        text = "".join(_positioned(group))
-        written.append(struck(text) if is_struck else text)
-    return "".join(written)
+    groups = groupby((piece for piece in pieces if piece.text), lambda piece: piece.target)
+    return "".join(link("".join(_struck_or_not(group)), target) for target, group in groups)
 
 
 def struck(text: str) -> str:
@@ -83,6 +81,17 @@ def link(text: str, target: str) -> str:
     return _marked(text, f"[{label}]({target.replace(' ', '%20')})")
 
 
+def image(description: str) -> str:
+    """`[image: a bar chart]` for a picture that its author described, and nothing for any other."""
+    return f" [image: {words}] " if (words := " ".join(description.split())) else ""
+
+
+def bullet(character: str, font: str = "") -> str:
+    """A list item's dash, followed by the bullet itself if that says something, as a tick or a cross does."""
+    drawn = symbols(character, font).strip()
+    return f"- {drawn}" if drawn and drawn in "☐☑☒✓✔✅✗✘✕❌👍👎" else "-"
+
+
 def is_symbol_font(font: str) -> bool:
     return _symbol_font(font) is not None
 
@@ -101,6 +110,12 @@ def table(rows: Iterable[Sequence[str]]) -> str:
     """
     cleaned = ([" ".join(cell.split()).replace("|", "\\|") for cell in row] for row in rows)
     return "\n".join(f"| {' | '.join(row)} |" for row in cleaned if any(row))
+
+
+def _struck_or_not(pieces: Iterable[Span]) -> Iterator[str]:
+    for is_struck, group in groupby(pieces, lambda piece: piece.struck):
+        text = "".join(_positioned(group))
+        yield struck(text) if is_struck else text
 
 
 def _positioned(pieces: Iterable[Span]) -> Iterator[str]:

@@ -97,7 +97,6 @@ UNREADABLE = {
     "svg": (b'<?xml version="1.0"?>\n<svg xmlns="http://www.w3.org/2000/svg"/>', "an image"),
     "gzip": (gzip.compress(b"notes"), "an archive"),
     "zip": (archive({"notes.txt": "Hello"}), "an archive"),
-    "slides": (archive({"ppt/presentation.xml": ""}), "export it as PDF"),
     "doc": (OLE, "old Office format"),
     "locked docx": (OLE + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
     "rtf": (rb"{\rtf1\ansi Hello}", "Rich Text"),

@@ -7,7 +7,14 @@ from bot.core.i18n import _, ngettext
 from bot.core.notices import Notice
 
 Part = Literal[
-    "picture", "chart", "diagram", "embedded document", "attached file", "hidden sheet", "recording"
+    "picture",
+    "chart",
+    "diagram",
+    "embedded document",
+    "attached file",
+    "hidden sheet",
+    "hidden slide",
+    "recording",
 ]
 
 
@@ -43,6 +50,7 @@ class NotSent(SourceNote, kind="source.not_sent"):
             ),
             "attached file": ngettext("{count} attached file left out", "{count} attached files left out", n),
             "hidden sheet": ngettext("{count} hidden sheet left out", "{count} hidden sheets left out", n),
+            "hidden slide": ngettext("{count} hidden slide left out", "{count} hidden slides left out", n),
             "recording": ngettext("{count} recording left out", "{count} recordings left out", n),
         }
         return wording[self.part].format(count=n)

@@ -1,0 +1,1 @@
+"""What the readers of Word, PowerPoint and OpenDocument files share."""
