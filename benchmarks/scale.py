@@ -75,8 +75,11 @@ async def _original(team: Team) -> Roundtable:
     await thread.fill("Record decision", {"what": "Pilot it.", "why": _prose(300)})
     await thread.record(holding="## Decision")
     table: Roundtable = await team.stored(thread)
-    for name, text in (await team.engine.store.view(table)).texts.items():
-        table.keep(name, text)
+    view = await team.engine.store.view(table)
+    for turn, answer in view.answers:
+        table.save_text(turn.text_key, answer)
+    for draft in view.table.visible_drafts:
+        table.save_text(draft.text_key, view.synthesis(draft))
     await team.stop()
     return table
 

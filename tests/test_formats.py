@@ -31,7 +31,7 @@ async def restore(team, stored, **changes):
 async def test_a_stored_roundtable_opens_whole(team, number):
     table_id = await restore(team, fixture(number))
     table = await team.engine.get(table_id)
-    view = await team.engine.store.view(table, with_sources=True)
+    view = await team.engine.store.prompt_view(table)
 
     assert view.source_text(table.sources[0]) == "day;writes\nMon;900"
     written = record(view)

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bot.archive.files import replace, write_record
-from bot.core.domain.public_view import View
-from bot.core.domain.roundtable import Roundtable
-from bot.core.render.phrases import count
+from bot.core.domain.public_view import PublicView
+from bot.core.domain.roundtable import RoundtableState
+from bot.core.formatting import count
 from bot.core.render.record import brief_section, record, synthesis_section, turn_section
 from bot.core.text.markdown import inline, slug
 
 
-def write_entry(folder: Path, view: View) -> list[Path]:
+def write_entry(folder: Path, view: PublicView) -> list[Path]:
     """The record, and for a panel, its parts in a folder of the same name."""
     paths = [write_record(folder, view.table, record(view))]
     parts = paths[0].with_suffix("")
@@ -22,14 +22,14 @@ def write_entry(folder: Path, view: View) -> list[Path]:
     return paths
 
 
-def commit_message(table: Roundtable) -> str:
+def commit_message(table: RoundtableState) -> str:
     """Of what people wrote, only the slug is in it."""
     kinds = [entry.kind for entry in table.events if entry.kind in ("synthesis", "decision", "outcome")]
     participants = count(len(table.participants), "participant")
     return f"Record {kinds[-1]}: {table.slug} ({participants})\n\nRoundtable: {table.id}"
 
 
-def _panel_parts(view: View) -> Iterator[tuple[str, str]]:
+def _panel_parts(view: PublicView) -> Iterator[tuple[str, str]]:
     table = view.table
     yield "brief", f"# Brief\n\n{brief_section(table)}"
     for each in table.participants:

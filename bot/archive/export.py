@@ -9,9 +9,9 @@ from redis.exceptions import RedisError
 
 from bot.archive.files import write_record, writing_in
 from bot.archive.madr import write_decisions
-from bot.core.domain.public_view import View
-from bot.core.errors import Refusal, SetupError
-from bot.core.render.phrases import count
+from bot.core.domain.public_view import PublicView
+from bot.core.errors import NewerFormat, SetupError
+from bot.core.formatting import count
 from bot.core.render.record import record
 from bot.settings import Settings
 from bot.store.keys import Keys
@@ -36,20 +36,20 @@ async def export_all(settings: Settings, folder: Path, *, madr: bool) -> str:
     return "\n".join([*lines, f"Wrote {done} to {folder}."])
 
 
-async def _write(views: AsyncIterator[View], folder: Path, madr: bool) -> str:
+async def _write(views: AsyncIterator[PublicView], folder: Path, madr: bool) -> str:
     if madr:
         decided = [view async for view in views if view.table.decisions]
         return count(write_decisions(folder, decided), "decision")
     return count(len([write_record(folder, view.table, record(view)) async for view in views]), "record")
 
 
-async def _views(redis: Redis, skipped: Counter[str]) -> AsyncIterator[View]:
+async def _views(redis: Redis, skipped: Counter[str]) -> AsyncIterator[PublicView]:
     for workspace in await _workspaces(redis):
         store = RoundtableStore(redis, Keys(workspace))
         for table_id in await store.ids():
             try:
                 stored = await store.load(table_id)
-            except Refusal:
+            except NewerFormat:
                 skipped["stored by a newer version"] += 1
                 continue
             if stored and stored.table.awaits_credential_check:

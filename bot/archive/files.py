@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.roundtable import RoundtableState
 from bot.core.errors import SetupError
 from bot.core.text.markdown import MAX_SLUG, inline
 
@@ -16,7 +16,7 @@ from bot.core.text.markdown import MAX_SLUG, inline
 _ID_LINE = re.compile(r"^- \*\*Roundtable:\*\* (.+)$", re.MULTILINE)
 
 
-def write_record(folder: Path, table: Roundtable, text: str) -> Path:
+def write_record(folder: Path, table: RoundtableState, text: str) -> Path:
     """Write over this roundtable's file in the folder, or else under the first name that is free."""
     folder.mkdir(parents=True, exist_ok=True)
     path = next(path for path in _names(folder, table) if _claim(path, table))
@@ -58,7 +58,7 @@ def writing_in(folder: Path) -> Iterator[None]:
         raise SetupError(f"Cannot write in {folder}: {cause}. Name another folder with --out.") from None
 
 
-def _names(folder: Path, table: Roundtable) -> Iterator[Path]:
+def _names(folder: Path, table: RoundtableState) -> Iterator[Path]:
     yield folder / table.record_name
     stamp = table.record_name.removesuffix(f"{table.slug}.md")
     for number in itertools.count(2):
@@ -66,7 +66,7 @@ def _names(folder: Path, table: Roundtable) -> Iterator[Path]:
         yield folder / f"{stamp}{slug}-{number}.md"
 
 
-def _claim(path: Path, table: Roundtable) -> bool:
+def _claim(path: Path, table: RoundtableState) -> bool:
     try:
         with path.open("x", encoding="utf-8") as file:
             file.write(id_line(inline(table.id)))

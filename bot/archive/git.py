@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot.core.render.phrases import shorten
+from bot.core.formatting import shorten
 from bot.core.text.credentials import redact
 
 GIT_TIMEOUT_S = 60

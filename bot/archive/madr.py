@@ -8,8 +8,10 @@ from pathlib import Path
 import yaml
 
 from bot.archive.files import id_line, owner_of, replace
-from bot.core.domain.public_view import View
+from bot.core.domain.events import SynthesisShown
+from bot.core.domain.public_view import PublicView
 from bot.core.domain.team import Decision
+from bot.core.formatting import labels, shorten
 from bot.core.render import phrases
 from bot.core.render.record import TITLE_CHARS
 from bot.core.synthesis.schema import Synthesis
@@ -18,7 +20,7 @@ from bot.core.text.markdown import inline, quoted
 _ADR_NAME = re.compile(r"(\d{4,5})-.*\.md")  # A record's name starts with eight digits.
 
 
-def write_decisions(folder: Path, views: Sequence[View]) -> int:
+def write_decisions(folder: Path, views: Sequence[PublicView]) -> int:
     """One file for each decision. New ones are numbered after the folder's last ADR; the rest keep theirs."""
     folder.mkdir(parents=True, exist_ok=True)
     numbered = {path: int(found[1]) for path in folder.iterdir() if (found := _ADR_NAME.fullmatch(path.name))}
@@ -36,23 +38,23 @@ def write_decisions(folder: Path, views: Sequence[View]) -> int:
     return len(decisions)
 
 
-def _name(view: View, index: int) -> str:
+def _name(view: PublicView, index: int) -> str:
     return f"{inline(view.table.id)}, decision {index + 1}"
 
 
-def _adr(view: View, index: int, status: str) -> str:
+def _adr(view: PublicView, index: int, status: str) -> str:
     table, decision = view.table, view.table.decisions[index]
     synthesis = _synthesis_before(view, decision)
     front = {
         "status": status,
         "date": decision.at.date(),
         "decision-makers": list(
-            dict.fromkeys(phrases.shorten(each.name, 80) for each in (decision.by, decision.owner))
+            dict.fromkeys(shorten(each.name, 80) for each in (decision.by, decision.owner))
         ),
     }
     parts = [
         f"---\n{yaml.safe_dump(front, allow_unicode=True, sort_keys=False)}---",
-        f"# {inline(phrases.shorten(decision.what, TITLE_CHARS))}",
+        f"# {inline(shorten(decision.what, TITLE_CHARS))}",
         "## Context and Problem Statement",
         *(quoted(text) for text in (table.question, table.context) if text),
         "## Considered Options",
@@ -65,9 +67,13 @@ def _adr(view: View, index: int, status: str) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _synthesis_before(view: View, decision: Decision) -> Synthesis | None:
+def _synthesis_before(view: PublicView, decision: Decision) -> Synthesis | None:
     """The one that the team had in front of it."""
-    shown = [each.ref for each in view.table.events if each.kind == "synthesis" and each.at <= decision.at]
+    shown = [
+        each.draft
+        for each in view.table.events
+        if isinstance(each, SynthesisShown) and each.at <= decision.at
+    ]
     return view.synthesis(view.table.drafts[shown[-1]]) if shown else None
 
 
@@ -75,7 +81,7 @@ def _options(synthesis: Synthesis | None) -> Iterator[str]:
     if synthesis is None:
         return
     for point in [side for each in synthesis.divergences for side in each.sides] or synthesis.verdicts:
-        holders = phrases.labels(dict.fromkeys(quotation.label for quotation in point.support))
+        holders = labels(dict.fromkeys(quotation.label for quotation in point.support))
         yield f"- {inline(f'{point.text or point.support[0].text} ({holders})')}"
 
 
@@ -91,12 +97,12 @@ def _outcome(decision: Decision) -> Iterator[str]:
         yield "### Confirmation\n\n" + "\n".join(f"- {inline(test)}" for test in decision.tests)
 
 
-def _facts(view: View, decision: Decision, synthesis: Synthesis | None) -> Iterator[str]:
+def _facts(view: PublicView, decision: Decision, synthesis: Synthesis | None) -> Iterator[str]:
     facts = {
         **phrases.decision_facts(decision),
-        "Seats": phrases.labels(each.label for each in view.table.participants),
+        "Seats": labels(each.label for each in view.table.participants),
         "The Host advised": synthesis.recommendation if synthesis else "",
         "Main uncertainty": synthesis.uncertainty if synthesis else "",
-        "Caveat": synthesis.absences if synthesis else "",
+        "Caveat": phrases.sentences(synthesis.absences) if synthesis else "",
     }
     return (f"- **{inline(name)}:** {inline(value)}" for name, value in facts.items() if value)

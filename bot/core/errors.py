@@ -1,5 +1,7 @@
 """Errors that are meant for a person, and are shown without a traceback."""
 
+from bot.core.i18n import _
+
 
 class Refusal(Exception):
     """What someone asked for cannot be done. The message names the cause and what to do instead."""
@@ -11,3 +13,12 @@ class SetupError(Exception):
 
 class Stale(Refusal):
     """The roundtable has moved on since this button or form was drawn."""
+
+
+class NewerFormat(Refusal):
+    """A stored value was written by a later release, which alone can read it."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            _("This roundtable was stored by a newer version of Roundtable. Upgrade to open it.")
+        )

@@ -11,7 +11,7 @@ from rich.console import Console
 from bot.archive.git import GitError, Repository
 from bot.config import DEFAULT_PATH, load_config
 from bot.core.errors import SetupError
-from bot.core.render.phrases import count
+from bot.core.formatting import count
 from bot.doctor import slack
 from bot.doctor.finding import Finding
 from bot.doctor.seats import seats

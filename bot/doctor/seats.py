@@ -8,7 +8,7 @@ from bot.config import Config, ModelConfig, SeatConfig
 from bot.core.domain.model_call import Failure, Prompt
 from bot.core.domain.roundtable import MIN_FAMILIES
 from bot.core.errors import SetupError
-from bot.core.render.phrases import money
+from bot.core.formatting import money
 from bot.doctor.finding import Finding
 from bot.engine.create import NO_SEATS, ChannelRoster
 from bot.seats import Models, Roster, build_roster

@@ -6,7 +6,7 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.core.errors import SetupError
-from bot.core.render.phrases import listing
+from bot.core.formatting import listing
 from bot.doctor.finding import Finding
 from bot.manifest import bot_scopes
 from bot.settings import Settings

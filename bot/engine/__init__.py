@@ -1,1 +1,1 @@
-"""Durable work: whatever a roundtable is owed gets done, also after a crash."""
+"""The engine: it applies transitions, stores them, and runs the jobs that follow, also after a crash."""

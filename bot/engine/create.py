@@ -12,9 +12,9 @@ from bot.core.domain.models import Channel, HostModel, Participant, Person
 from bot.core.domain.roles import cast
 from bot.core.domain.roundtable import MIN_FAMILIES, Roundtable
 from bot.core.domain.source import Source
-from bot.core.domain.steering import enlist
+from bot.core.domain.steering import request_reading
 from bot.core.errors import Refusal
-from bot.core.render.phrases import labels, shorten
+from bot.core.formatting import labels, shorten
 from bot.core.text.command import Options, check_question
 from bot.core.text.credentials import find_credential
 from bot.core.text.markdown import links_in
@@ -37,7 +37,7 @@ class Request:
     options: Options = field(default_factory=Options)
     channel: Channel | None = None
     context: str = ""
-    sources: list[Source] = field(default_factory=list)  # Links in the question included: see `linked`.
+    sources: list[Source] = field(default_factory=list)  # Links in the question included: see `link_sources`.
     host: str | None = None  # A seat's label.
     sealed_until: datetime | None = None
 
@@ -81,7 +81,7 @@ def new_table(config: Config, roster: Roster, request: Request) -> Roundtable:
         sealed_until=(request.sealed_until or now + SEALED_FOR) if options.sealed else None,
         credential=find_credential("\n".join(typed)),
     )
-    enlist(table, request.sources)
+    request_reading(table, request.sources)
     return table
 
 

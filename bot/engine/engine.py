@@ -1,4 +1,4 @@
-"""The one way in which a roundtable changes: a transition, stored atomically, then the work that it is owed."""
+"""The one way in which a roundtable changes: a transition, stored atomically, and then the jobs that follow from it."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
@@ -12,9 +12,11 @@ from redis.exceptions import RedisError
 
 from bot.config import Config
 from bot.core.domain import flow
+from bot.core.domain.actions.action import A, ActionCall
 from bot.core.domain.models import Person
 from bot.core.domain.roundtable import Roundtable
 from bot.core.errors import Refusal, Stale
+from bot.core.i18n import _
 from bot.engine import limits
 from bot.engine.pending_jobs import Job, pending_jobs, spends
 from bot.engine.surface import Surface
@@ -31,16 +33,22 @@ Transition = Callable[[Roundtable], object]
 JOB_TASK = "job"
 TIMER_TASK = "timer"
 REDIS_RETRY_S = 0.5
-PENDING_RECHECK_S = 8  # The queue looks after a job that it holds. This is for one that never got there.
+PENDING_RECHECK_S = 8  # How soon pending jobs are queued again, in case one never reached the queue.
 
 
 class Gone(Stale):
+    """The roundtable is no longer stored."""
+
     def __init__(self) -> None:
-        super().__init__("This roundtable no longer exists: it was deleted, or its retention period ended.")
+        super().__init__(
+            _("This roundtable no longer exists: it was deleted, or its retention period ended.")
+        )
 
 
 @dataclass
 class Engine:
+    """Changes roundtables, queues their pending jobs, and has the surface show each change."""
+
     config: Config
     roster: Roster
     models: Models
@@ -48,7 +56,7 @@ class Engine:
     store: RoundtableStore
     cache: Cache
     docket: Docket
-    surface: Surface = field(init=False)  # Needs the engine in its turn, so it is set afterwards.
+    surface: Surface = field(init=False)  # The surface needs the engine too, so it is set after both exist.
     _writing: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
     _background: set[asyncio.Task[Any]] = field(default_factory=set)
 
@@ -66,6 +74,10 @@ class Engine:
 
     async def get(self, table_id: str) -> Roundtable:
         return (await self._load(table_id)).table
+
+    async def perform(self, table_id: str, call: ActionCall[A]) -> Roundtable:
+        """Apply a person's action, within their spending limits."""
+        return await self.change(table_id, call, payer=call.by if call.action.limited else None)
 
     async def change(
         self,
@@ -99,7 +111,7 @@ class Engine:
     async def change_with_retry(
         self, table_id: str, transition: Transition, *, at: datetime | None = None
     ) -> None:
-        """Store a result that cannot be had again for free, waiting out Redis if it is down."""
+        """Apply a transition, and keep trying while Redis is down. Use it for results that cost money."""
         await despite_outage(lambda: self.change(table_id, transition, at=at))
 
     async def wake(self, table_id: str) -> None:
@@ -117,7 +129,7 @@ class Engine:
         return pending_jobs(table, archives=self.config.archive.repo is not None)
 
     def spawn(self, work: Coroutine[Any, Any, T], table_id: str = "") -> asyncio.Task[T]:
-        """Run something on the side. If it is lost, the roundtable is still due, and the sweep makes it good."""
+        """Run a background task. If the process dies first, the roundtable is still due and the sweep resumes it."""
 
         def finished(task: asyncio.Task[T]) -> None:
             self._background.discard(task)
@@ -131,7 +143,7 @@ class Engine:
         return task
 
     async def drain(self, grace_s: float) -> None:
-        """Let what runs on the side finish, and cancel what outlasts the grace."""
+        """Wait for the background tasks, and cancel those that outlast the grace period."""
         deadline = asyncio.get_running_loop().time() + grace_s
         while self._background and (left := deadline - asyncio.get_running_loop().time()) > 0:
             await asyncio.wait(self._background, timeout=left)

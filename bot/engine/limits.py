@@ -5,11 +5,12 @@ import time
 from datetime import UTC, datetime, timedelta
 
 from bot.config import Limits
+from bot.core.domain.actions.permissions import OUTSIDER
 from bot.core.domain.models import Person
 from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.steering import OUTSIDER
 from bot.core.errors import Refusal
-from bot.core.render.phrases import count, money
+from bot.core.formatting import count, money
+from bot.core.i18n import _
 from bot.store.cache import Cache
 from bot.store.roundtables import RoundtableStore
 from bot.telemetry import REFUSED
@@ -23,7 +24,7 @@ async def admit(
     """Refuse a request that would call a model. A roundtable or a round counts once, however often it is sent."""
     if not payer.may_spend:
         REFUSED.labels("external").inc()
-        raise Refusal(OUTSIDER)
+        raise Refusal(_(OUTSIDER))
     now = datetime.now(UTC)
     if limits.daily_usd and await store.spent_usd(f"{now:%Y-%m-%d}") >= limits.daily_usd:
         REFUSED.labels("daily_usd").inc()

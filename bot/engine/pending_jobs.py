@@ -1,19 +1,18 @@
-"""The work that a roundtable is owed, read off its state. Resuming after a crash is therefore nothing special."""
+"""The jobs that a roundtable needs. They are derived from its state, so resuming after a crash is no special case."""
 
 from typing import Literal, NamedTuple
 
-from bot.core.domain.models import Status
 from bot.core.domain.roundtable import Roundtable, Stage
 
 JobKind = Literal["read", "brief", "turn", "synthesis", "archive"]
 
 
 class Job(NamedTuple):
-    """Ids only, so that the queue holds nothing that anyone said."""
+    """One piece of background work. It holds only ids, so that the queue holds nothing that anyone said."""
 
     kind: JobKind
     table_id: str
-    ref: int = 0
+    ref: int = 0  # Which turn or draft it is for, or a count that tells it from earlier jobs of its kind.
     attempt: int = 0
 
     @property
@@ -22,19 +21,16 @@ class Job(NamedTuple):
 
 
 def pending_jobs(table: Roundtable, *, archives: bool) -> list[Job]:
+    """`run_job.HANDLERS` has the function that does each kind."""
     if table.deleted:
         return []
-    jobs = [
-        Job("turn", table.id, turn.id, turn.attempt)
-        for turn in table.turns_with(Status.PENDING)
-        if table.participant(turn.label).route == "api"
-    ]
-    jobs += [Job("synthesis", table.id, draft.id) for draft in table.drafts if draft.status is Status.PENDING]
+    jobs = [Job("turn", table.id, turn.id, turn.attempt) for turn in table.turns_to_call]
+    jobs += [Job("synthesis", table.id, draft.id) for draft in table.drafts_to_write]
     if table.stage is Stage.READING:
         jobs.append(Job("read", table.id, len(table.sources)))
     if table.stage is Stage.BRIEFING:
         jobs.append(Job("brief", table.id))
-    if archives and table.archive_done < table.archive_wanted:
+    if archives and table.needs_archive_commit:
         jobs.append(Job("archive", table.id, table.archive_wanted))
     return jobs
 

@@ -1,4 +1,4 @@
-"""Doing one job: only if it is still owed, and so that even a bug ends it rather than repeats it."""
+"""Running one job, if it is still pending. A job that hits a bug is ended as a failure, and is not repeated."""
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -9,6 +9,8 @@ from bot.core.domain import results
 from bot.core.domain.model_call import Cause, Failure
 from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
+from bot.core.errors import NewerFormat
+from bot.core.notices.absences import InternalError
 from bot.engine.engine import Engine, Gone
 from bot.engine.jobs.archive import archive
 from bot.engine.jobs.sources import read_sources
@@ -24,18 +26,17 @@ HANDLERS: dict[JobKind, Callable[[Engine, Roundtable, Job], Awaitable[None]]] = 
     "synthesis": synthesize,
     "archive": archive,
 }
-_BUG = "Roundtable hit an error of its own; its log says where"
 
 
 async def run_job(engine: Engine, job: Job) -> None:
-    # Without Redis nothing was spent yet, and the job stays owed.
-    with suppress(Gone, RedisError), JOBS_RUNNING.track_inprogress():
+    # The job stays pending if Redis is down, or if only a newer release can read its roundtable.
+    with suppress(Gone, NewerFormat, RedisError), JOBS_RUNNING.track_inprogress():
         table = await engine.get(job.table_id)
         if job not in engine.pending_jobs(table):
             return
         try:
             await HANDLERS[job.kind](engine, table, job)
-        except (Gone, RedisError):
+        except (Gone, NewerFormat, RedisError):
             raise
         except Exception as error:
             report(job.kind, error, roundtable=job.table_id)
@@ -46,11 +47,13 @@ def _give_up(table: Roundtable, job: Job) -> None:
     match job.kind:
         case "turn":
             results.finish_turn(
-                table, job.ref, job.attempt, Failure(cause=Cause.UNREACHABLE, detail=f"{_BUG}.")
+                table, job.ref, job.attempt, Failure(cause=Cause.UNREACHABLE, detail=InternalError())
             )
         case "synthesis":
-            results.finish_draft(table, job.ref, _BUG, [])
+            results.finish_draft(table, job.ref, InternalError(), [])
         case "brief":
-            results.finish_brief(table, "", _BUG, [])
+            results.finish_brief(table, InternalError(), [])
         case "read":
-            results.finish_reading(table, {source.id: Evidence(note=_BUG) for source in table.sources}, 0)
+            results.finish_reading(
+                table, {source.id: Evidence(notes=(InternalError(),)) for source in table.sources}, 0
+            )

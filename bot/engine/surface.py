@@ -10,6 +10,8 @@ from bot.store.lease import Lease
 
 
 class Surface(Protocol):
+    """What the engine needs from the place where people follow a roundtable."""
+
     async def deliver(self, table: Roundtable, lease: Lease) -> float | None:
         """Make what people see match this state. Returns how soon to try again, or None if all is done."""
 

@@ -10,10 +10,11 @@ from datetime import datetime, timedelta
 from docket import Worker
 from redis.exceptions import RedisError
 
+from bot.core.errors import NewerFormat
 from bot.engine.engine import JOB_TASK, TIMER_TASK, Engine, Gone
 from bot.engine.pending_jobs import Job, JobKind
 from bot.engine.run_job import run_job
-from bot.telemetry import log
+from bot.telemetry import log, report
 
 JOBS_AT_ONCE = 500
 REDELIVERY = timedelta(seconds=8)
@@ -28,19 +29,21 @@ DELIVERY_GRACE_S = 3
 async def working(engine: Engine, *, grace_s: float, sweeps: bool = True) -> AsyncIterator[None]:
     """Work in the background. On the way out, running jobs get `grace_s`; the rest go to the next process."""
     supervisor = WorkerSupervisor(engine)
-    chores = [supervisor.keep_a_worker(), *((_sweep(engine), _retain(engine)) if sweeps else ())]
-    tasks = [asyncio.create_task(chore) for chore in chores]
+    loops = [supervisor.keep_a_worker(), *((_sweep(engine), _enforce_retention(engine)) if sweeps else ())]
+    tasks = [asyncio.create_task(loop) for loop in loops]
     try:
         yield
     finally:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-        await supervisor.dismiss(grace_s)
+        await supervisor.shut_down(grace_s)
         await engine.drain(DELIVERY_GRACE_S)
 
 
 class WorkerSupervisor:
+    """Keeps one pydocket worker running, and tracks its jobs so that a shutdown can wait for them."""
+
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._workers: list[asyncio.Task[None]] = []
@@ -65,7 +68,7 @@ class WorkerSupervisor:
             worker.cancel()
             await self._wait_out_redis(heard_at)
 
-    async def dismiss(self, grace_s: float) -> None:
+    async def shut_down(self, grace_s: float) -> None:
         for worker in self._workers:
             if not worker.cancelling():  # A second cancel would hand back jobs that still run here.
                 worker.cancel()
@@ -125,10 +128,22 @@ async def _sweep(engine: Engine) -> None:
         await asyncio.sleep(SWEEP_S)
 
 
-async def _retain(engine: Engine) -> None:
+async def _enforce_retention(engine: Engine) -> None:
     while days := engine.config.storage.retention_days:
         with suppress(RedisError):
             for table_id in await engine.store.ids(idle_since=time.time() - timedelta(days).total_seconds()):
-                if stored := await engine.store.load(table_id):
-                    await engine.purge(stored)
+                await _purge_expired(engine, table_id)
         await asyncio.sleep(RETENTION_CHECK_S)
+
+
+async def _purge_expired(engine: Engine, table_id: str) -> None:
+    """One roundtable that cannot be read must not keep the others from being purged."""
+    try:
+        stored = await engine.store.load(table_id)
+    except NewerFormat:
+        return  # The release that wrote it will purge it.
+    except ValueError as error:
+        report("retention", error, roundtable=table_id)
+        return
+    if stored:
+        await engine.purge(stored)

@@ -13,9 +13,9 @@ from bot.core.domain.model_call import Answer, Cause, Failure
 from bot.core.domain.models import Status, Turn
 from bot.core.domain.roundtable import Roundtable
 from bot.core.errors import Refusal
+from bot.core.formatting import shorten
 from bot.core.notices import guests
 from bot.core.prompts.seat import TurnMaterial, material_for
-from bot.core.render.phrases import shorten
 from bot.core.text.credentials import REDACTED, redact
 from bot.core.text.reasoning import clean_text, strip_reasoning
 from bot.engine.create import ChannelRoster
@@ -177,7 +177,7 @@ class MailboxService:
         raise Refusal("This seat has no such delivery. Pass the delivery_id that mailbox_recv gave you.")
 
     async def _material(self, table: Roundtable, turn: Turn) -> TurnMaterial:
-        return material_for(await self._engine.store.view(table, with_sources=True), turn)
+        return material_for(await self._engine.store.prompt_view(table), turn)
 
     def _reply_text(self, body: str) -> str:
         if len(body) > MAX_REPLY_CHARS:

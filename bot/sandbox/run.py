@@ -10,7 +10,7 @@ from pydantic import SecretStr
 
 from bot.config import ArchiveConfig, Config, ServerConfig
 from bot.core.domain.roundtable import MIN_FAMILIES
-from bot.core.render.phrases import labels
+from bot.core.formatting import labels
 from bot.manifest import create_app_link
 from bot.sandbox.page import serve_page
 from bot.sandbox.sample import only_the_sample, script, scripted_models

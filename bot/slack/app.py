@@ -6,33 +6,18 @@ import os
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
-from bot.slack.listeners import deciding, home, starting, steering
+from bot.core.domain.actions import ACTIONS
+from bot.slack.listeners import home, starting
+from bot.slack.listeners.action_forms import ACTION_FORMS
+from bot.slack.listeners.actions import button_handler, review
 from bot.slack.listeners.command_receiver import CommandReceiver
 from bot.slack.listeners.routing import FormHandler, Handler, form_listener, listener
 from bot.slack.workspace import Workspace
 
 BUTTONS: dict[str, Handler] = {
-    "synthesize": steering.synthesize,
-    "synthesize_with_replies": steering.synthesize_with_replies,
-    "round": steering.response_round,
-    "interject": steering.interject,
+    **{action.id: button_handler(action) for action in ACTIONS.values()},
+    "review": review,
     "accept_offer": starting.accept_offer,
-    "retry": steering.retry,
-    "paste": steering.paste,
-    "continue": steering.go_on,
-    "stop": steering.stop,
-    "reopen": steering.reopen,
-    "record": steering.get_record,
-    "add_source": steering.add_source,
-    "approve": home.refreshing(steering.approve),
-    "decline": home.refreshing(steering.decline),
-    "review": steering.review,
-    "edit_brief": steering.edit_brief,
-    "position": deciding.add_position,
-    "reveal": deciding.reveal,
-    "decide": deciding.decide,
-    "outcome": deciding.record_outcome,
-    "delete": home.refreshing(deciding.delete),
     "home_search": home.search,
     "home_shelf": home.turn_to,
     "home_previous": home.turn_to,
@@ -41,13 +26,7 @@ BUTTONS: dict[str, Handler] = {
 }
 FORMS: dict[str, FormHandler] = {
     "start": starting.submit_start,
-    "round": steering.submit_round,
-    "paste": steering.submit_paste,
-    "sources": steering.submit_sources,
-    "brief": steering.submit_brief,
-    "position": deciding.submit_position,
-    "decision": deciding.submit_decision,
-    "outcome": home.refreshing_form(deciding.submit_outcome),
+    **{form.id: form.submit for form in ACTION_FORMS},
 }
 EVENTS: dict[str, Handler] = {"app_mention": starting.mention, "app_home_opened": home.opened}
 

@@ -8,7 +8,8 @@ from bot.core.domain.models import Person, Reply
 from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
-from bot.core.render.phrases import count
+from bot.core.formatting import count
+from bot.core.notices import Verbatim
 from bot.engine.create import Screen, link_sources
 from bot.engine.engine import Engine
 from bot.slack.client import threads
@@ -26,6 +27,8 @@ _CANNOT_SEE = "Either the asker or the bot cannot see that channel. For a privat
 
 @dataclass(frozen=True)
 class Workspace:
+    """The surface for one Slack workspace, and what its listeners need: the engine, the API and the directory."""
+
     engine: Engine
     api: SlackApi
     directory: Directory
@@ -37,7 +40,7 @@ class Workspace:
     async def read(self, table: Roundtable, source: Source) -> Evidence:
         if source.kind == "upload":
             reading = await self.read_upload(source.name, source.location)
-            return Evidence(text=reading.text, note=reading.note, private=True)
+            return Evidence(text=reading.text, notes=reading.notes, private=True)
         try:
             async with asyncio.timeout(TIME_LIMIT_S):
                 return await self._read_thread(table, source)
@@ -99,7 +102,9 @@ class Workspace:
         return Evidence(
             text=await threads.transcript(self.directory, kept),
             name=f"Slack thread in {where} ({count(len(kept), 'message')})",
-            note=f"only its first {len(kept):,} messages were read" if len(kept) < len(messages) else "",
+            notes=(Verbatim(text=f"only its first {len(kept):,} messages were read"),)
+            if len(kept) < len(messages)
+            else (),
             private=True,
             restricted=wider and origin.channel.id != table.channel.id,
         )

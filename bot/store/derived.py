@@ -1,7 +1,7 @@
 """What is kept beside a roundtable and derived from it. These commands run in the same atomic write."""
 
 from bot.core.domain.roundtable import Roundtable
-from bot.store import inbox, index
+from bot.store import inbox, index_entries
 from bot.store.keys import Keys
 
 Command = tuple[str | int | float, ...]
@@ -16,7 +16,7 @@ def on_write(keys: Keys, table: Roundtable, spent_usd: float) -> list[Command]:
         ("ZADD", keys.active, max(table.active_at, revisit or table.active_at).timestamp(), table.id)
     ]
     commands += inbox.index(keys, table)
-    commands += index.on_write(keys, table)
+    commands += index_entries.on_write(keys, table)
     if micros := round(spent_usd * MICRODOLLARS):
         commands += [
             ("HINCRBY", keys.spend, f"{table.now:{period}}", micros) for period in ("%Y-%m-%d", "%Y-%m")
@@ -28,5 +28,5 @@ def on_purge(keys: Keys, table: Roundtable) -> list[Command]:
     return [
         ("ZREM", keys.active, table.id),
         *inbox.index(keys, table, purged=True),
-        *index.on_purge(keys, table),
+        *index_entries.on_purge(keys, table),
     ]

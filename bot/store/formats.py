@@ -1,22 +1,64 @@
-"""The stored form of a roundtable. Whatever a release wrote, every later release must open."""
+"""How values are stored. Whatever a release wrote, every later release must open.
+
+The format of a roundtable's state is a field of its hash. Every other JSON value carries its own `format`,
+because a value that is written once keeps its format when the state beside it is saved in a newer one.
+A source's text is stored as plain text, which has no structure to migrate.
+
+To change a stored value: raise `FORMAT`, add a module to `migrations`, list its functions below, and add a
+fixture to the tests.
+"""
 
 import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
+from pydantic import BaseModel
+
+from bot.core.domain.model_call import Answer
+from bot.core.domain.models import Replies
 from bot.core.domain.roundtable import Roundtable
-from bot.core.errors import Refusal
+from bot.core.errors import NewerFormat
+from bot.core.synthesis.schema import Synthesis
 from bot.store.migrations import to_format_2
 
 FORMAT = 2
 
-
-def encode(table: Roundtable) -> str:
-    return table.model_dump_json()
+M = TypeVar("M", bound=BaseModel)
 
 
-def decode(stored_format: int, state: bytes) -> Roundtable:
-    if stored_format > FORMAT:
-        raise Refusal("This roundtable was stored by a newer version of Roundtable. Upgrade to open it.")
-    if stored_format == FORMAT:
-        return Roundtable.model_validate_json(state)
-    to_format_2.roundtable(upgraded := json.loads(state))
-    return Roundtable.model_validate(upgraded)
+@dataclass(frozen=True)
+class StoredType(Generic[M]):
+    """One kind of stored value, with the migrations that bring its older formats up to date."""
+
+    model: type[M]
+    migrations: dict[
+        int, Callable[[Any], Any]
+    ]  # By the format that each produces. A format with none changed nothing.
+
+    def decode(self, raw: bytes | str, stored_format: int | None = None) -> M:
+        """Read a value in any format up to the current one. Without `stored_format`, the value names its own."""
+        if stored_format == FORMAT:
+            return self.model.model_validate_json(raw)
+        data = json.loads(raw)
+        if stored_format is None:  # Format 1 did not mark these values.
+            stored_format = data.pop("format", 1) if isinstance(data, dict) else 1
+        if stored_format > FORMAT:
+            raise NewerFormat
+        for number in range(stored_format + 1, FORMAT + 1):
+            if migrate := self.migrations.get(number):
+                data = migrate(data) or data
+        return self.model.model_validate(data)
+
+
+STATE = StoredType(Roundtable, {2: to_format_2.roundtable})
+ANSWER = StoredType(Answer, {})
+SYNTHESIS = StoredType(Synthesis, {2: to_format_2.synthesis})
+REPLIES = StoredType(Replies, {2: to_format_2.replies})
+
+
+def encode(value: BaseModel | str) -> str:
+    """A value that is stored beside a roundtable's state."""
+    if isinstance(value, str):
+        return value
+    return json.dumps({"format": FORMAT, **value.model_dump(mode="json")}, ensure_ascii=False)

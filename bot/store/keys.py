@@ -30,7 +30,7 @@ class Keys:
 
     @property
     def due(self) -> str:
-        """Sorted set: the roundtables that are owed something, by when to look at each again."""
+        """Sorted set: the roundtables that have pending jobs or messages, by when to look at each again."""
         return f"{self.prefix}:due"
 
     @property

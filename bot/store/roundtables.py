@@ -1,13 +1,14 @@
 """Reading and writing roundtables. Written once for a real server and for the in-memory back end."""
 
+import asyncio
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from redis.asyncio import Redis
 
-from bot.core.domain.public_view import View, visible, visible_keys
-from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.public_view import PromptView, PublicRoundtable, PublicView
+from bot.core.domain.roundtable import REPLIES_KEY, Roundtable
 from bot.store import derived, formats
 from bot.store.derived import Command
 from bot.store.keys import Keys
@@ -44,11 +45,15 @@ return claimed
 
 @dataclass(frozen=True)
 class Stored:
+    """A roundtable as it was loaded. Saving it succeeds only while the stored version is still this one."""
+
     version: int
     table: Roundtable
 
 
 class RoundtableStore:
+    """The roundtables of one workspace. Every write is atomic, and checks the version that it replaces."""
+
     def __init__(self, redis: Redis, keys: Keys) -> None:
         self.redis = redis
         self.keys = keys
@@ -58,27 +63,46 @@ class RoundtableStore:
 
     async def load(self, table_id: str) -> Stored | None:
         stored_format, version, state = await self._fields(table_id, ["format", "version", "state"])
-        return Stored(int(version), formats.decode(int(stored_format), state)) if state else None
+        return Stored(int(version), formats.STATE.decode(state, int(stored_format))) if state else None
 
-    async def view(self, table: Roundtable, *, with_sources: bool = False) -> View:
-        """What may be seen of this roundtable, with its long texts."""
-        names = visible_keys(table, with_sources=with_sources)
-        values = await self._fields(table.id, [f"text:{name}" for name in names])
-        return View(
-            visible(table), {name: value.decode() for name, value in zip(names, values, strict=True) if value}
+    async def view(self, table: Roundtable) -> PublicView:
+        """What may be seen of this roundtable, with its answers, syntheses and the team's replies."""
+        public = PublicRoundtable.of(table)
+        turns, drafts = public.visible_turns, public.visible_drafts
+        keys = [REPLIES_KEY, *(turn.text_key for turn in turns), *(draft.text_key for draft in drafts)]
+        texts = await self._texts(table.id, keys)
+        return PublicView(
+            table=public,
+            answers_by_turn={
+                t.id: formats.ANSWER.decode(raw) for t in turns if (raw := texts.get(t.text_key))
+            },
+            syntheses_by_draft={
+                d.id: formats.SYNTHESIS.decode(raw) for d in drafts if (raw := texts.get(d.text_key))
+            },
+            replies=formats.REPLIES.decode(texts[REPLIES_KEY]).replies if REPLIES_KEY in texts else [],
         )
+
+    async def prompt_view(self, table: Roundtable) -> PromptView:
+        """The public view, with the text of every source that has passed the gates."""
+        sources = table.sources_for(len(table.rounds) + 1)
+        view, texts = await asyncio.gather(
+            self.view(table), self._texts(table.id, [source.text_key for source in sources])
+        )
+        source_texts = {each.id: raw.decode() for each in sources if (raw := texts.get(each.text_key))}
+        return PromptView(**dict(view), source_texts=source_texts)
 
     async def save(self, table: Roundtable, version: int, *, spent_usd: float = 0) -> bool:
         """Write over `version`, or with 0, create. False means that someone else wrote first."""
         key = self.keys.table(table.id)
         commands: list[Command] = [
-            ("HSET", key, "format", formats.FORMAT, "version", version + 1, "state", formats.encode(table)),
+            ("HSET", key, "format", formats.FORMAT, "version", version + 1, "state", table.model_dump_json()),
             ("ZADD", self.keys.due, time.time() + RECHECK_S, table.id),
             *derived.on_write(self.keys, table, spent_usd),
         ]
-        for name, text in table.unsaved_texts.items():
+        for name, value in table.unsaved_texts.items():
+            field = f"text:{name}"
             commands.append(
-                ("HDEL", key, f"text:{name}") if text is None else ("HSET", key, f"text:{name}", text)
+                ("HDEL", key, field) if value is None else ("HSET", key, field, formats.encode(value))
             )
         return await self._run_if(table.id, version, commands)
 
@@ -93,7 +117,7 @@ class RoundtableStore:
         return await self._run_if(table.id, stored.version, commands)
 
     async def ping(self) -> bool:
-        """Whether Redis is there. It raises if not."""
+        """Return True if Redis answers, and raise if it does not."""
         return await self.redis.zcard(self.keys.due) >= 0
 
     async def receipt(self, table_id: str, name: str) -> bytes | str | None:
@@ -111,6 +135,10 @@ class RoundtableStore:
     async def spent_usd(self, period: str) -> float:
         """`period` is a UTC day or month, as in 2027-01-31 or 2027-01."""
         return int(await self.redis.hget(self.keys.spend, period) or 0) / derived.MICRODOLLARS
+
+    async def _texts(self, table_id: str, keys: list[str]) -> dict[str, bytes]:
+        values = await self._fields(table_id, [f"text:{key}" for key in keys])
+        return {key: value for key, value in zip(keys, values, strict=True) if value}
 
     async def _fields(self, table_id: str, fields: list[str]) -> list[bytes]:
         values: list[bytes] = await self._read([self.keys.table(table_id)], fields)

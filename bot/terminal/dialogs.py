@@ -1,21 +1,36 @@
-"""The steps that take more than one key. Each asks its questions, and returns a transition or nothing."""
+"""The dialogs that collect an action's arguments. Each returns them, or None if the person backs out."""
 
 import shlex
 import tempfile
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
-from functools import partial
 from pathlib import Path
+from typing import Any
 
-from bot.core.domain import decisions, gates, steering
+from bot.core.domain import actions, decisions, steering
+from bot.core.domain.actions.action import Action, ActionCall, as_asker
+from bot.core.domain.arguments import (
+    Arguments,
+    EditedBrief,
+    NewDecision,
+    NewOutcome,
+    NewPosition,
+    NewSources,
+    NoArguments,
+    PastedAnswer,
+    RecordRequest,
+    RoundRequest,
+)
 from bot.core.domain.models import Person
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
 from bot.core.domain.team import Decision
 from bot.core.errors import Refusal
+from bot.core.i18n import _
 from bot.core.prompts.seat import material_for
-from bot.engine.engine import Engine, Transition
+from bot.engine.engine import Engine
 from bot.terminal.keyboard import Keyboard
 from bot.terminal.order import local_file
 from bot.terminal.screen import Screen
@@ -24,6 +39,8 @@ from bot.terminal.surface import links
 
 @dataclass(frozen=True)
 class Dialogs:
+    """Asks the person at the terminal about the roundtable as it was when they chose an action."""
+
     engine: Engine
     table: Roundtable
     screen: Screen
@@ -33,49 +50,59 @@ class Dialogs:
     def _by(self) -> Person:
         return self.table.asker
 
-    async def edit_brief(self) -> Transition | None:
+    async def call_for(self, action: Action[Any]) -> ActionCall[Any] | None:
+        """The asker's use of this action, once they have confirmed it and given its arguments."""
+        if action.warning and not await self.keyboard.confirm(
+            _("{warning} Go on?").format(warning=action.warning(self.table))
+        ):
+            return None
+        arguments = NoArguments() if action.arguments is NoArguments else await DIALOGS[action](self)
+        return None if arguments is None else as_asker(action, self.table, arguments)
+
+    async def get_record(self) -> RecordRequest:
+        return RecordRequest(known_edition=self.table.record_edition)
+
+    async def edit_brief(self) -> EditedBrief | None:
         assert self.table.brief
         self.screen.say("Enter saves, and Alt-Enter starts a new line.", "dim")
         text = await self.keyboard.text("", self.table.brief.text)
-        return partial(gates.edit_brief, by=self._by, step=self.table.step, text=text) if text else None
+        return EditedBrief(text=text) if text else None
 
-    async def interject(self) -> Transition | None:
+    async def interject(self) -> RoundRequest | None:
         words = await self.keyboard.text("Your words to the table: ")
         return await self._round(words) if words else None
 
-    async def response_round(self) -> Transition | None:
+    async def response_round(self) -> RoundRequest | None:
         return await self._round(None)
 
-    async def paste(self) -> Transition | None:
+    async def paste(self) -> PastedAnswer | None:
         turns = steering.pastable(self.table)
         labels = [f"@{turn.label}" for turn in turns]
         chosen = await self.keyboard.several("Which seat?", labels, [0]) if len(turns) > 1 else [0]
         if not chosen:
             return None
         turn = turns[chosen[0]]
-        prompt = material_for(await self.engine.store.view(self.table, with_sources=True), turn).prompt
+        prompt = material_for(await self.engine.store.prompt_view(self.table), turn).prompt
         with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="prompt-", suffix=".txt") as file:
             file.write(str(prompt))
             file.flush()
             self.screen.unbroken(f"The exact prompt for @{turn.label} is in {file.name}")
             text = await self.keyboard.text("Run it, paste the answer, and press Enter: ")
-        return partial(steering.paste, by=self._by, turn_id=turn.id, text=text) if text else None
+        return PastedAnswer(turn=turn.id, text=text) if text else None
 
-    async def add_source(self) -> Transition | None:
+    async def add_source(self) -> NewSources | None:
         typed = await self.keyboard.line("A link, or the path of a file: ")
         if not typed:
             return None
-        return partial(steering.add_sources, by=self._by, sources=links(typed, self._by) or [_file(typed)])
+        return NewSources(sources=links(typed, self._by) or [_file(typed)])
 
-    async def position(self) -> Transition | None:
+    async def position(self) -> NewPosition | None:
         view = await self.keyboard.text("What would you do? ")
         if not view:
             return None
-        return partial(
-            decisions.add_position, by=self._by, view=view, reason=await self.keyboard.text("Why? ")
-        )
+        return NewPosition(view=view, reason=await self.keyboard.text("Why? "))
 
-    async def decide(self) -> Transition | None:
+    async def decide(self) -> NewDecision | None:
         table, ask = self.table, self.keyboard.text
         before = table.decision or Decision(by=self._by, at=table.now, what="", owner=self._by)
         what = await ask("What was decided? ", before.what)
@@ -97,13 +124,13 @@ class Dialogs:
             revisit_on=day,
             revisit_at=decisions.morning_of(day, None) if day else None,
         )
-        return partial(decisions.decide, by=self._by, decision=decision, amends=len(table.decisions))
+        return NewDecision(decision=decision, known_decisions=len(table.decisions))
 
-    async def outcome(self) -> Transition | None:
+    async def outcome(self) -> NewOutcome | None:
         text = await self.keyboard.text("How did it turn out? ")
-        return partial(decisions.record_outcome, by=self._by, text=text) if text else None
+        return NewOutcome(text=text) if text else None
 
-    async def _round(self, words: str | None) -> Transition | None:
+    async def _round(self, words: str | None) -> RoundRequest | None:
         table, choose = self.table, self.keyboard.several
         seats = steering.possible_responders(table)
         responders = await choose("Who responds?", [f"@{label}" for label in seats], range(len(seats)))
@@ -115,13 +142,12 @@ class Dialogs:
         reads = await choose(
             "What do they read?", [*names, "The synthesis"] if table.synthesis else names, latest
         )
-        request = steering.RoundRequest(
+        return RoundRequest(
             words=words or await self.keyboard.text("Any words of your own: "),
             responders=[seats[position] for position in responders],
             reads=[answers[position].id for position in reads if position < len(answers)],
             with_synthesis=len(answers) in reads,
         )
-        return partial(steering.start_round, by=self._by, step=table.step, request=request)
 
     async def _tests(self, before: list[str]) -> list[str]:
         tests = decisions.settling_tests(self.table)
@@ -139,6 +165,19 @@ class Dialogs:
                     return day
             self.screen.say("That is not a date from today on.", "yellow")
         return None
+
+
+DIALOGS: dict[Action[Any], Callable[[Dialogs], Awaitable[Arguments | None]]] = {
+    actions.EDIT_BRIEF: Dialogs.edit_brief,
+    actions.RESPONSE_ROUND: Dialogs.response_round,
+    actions.INTERJECT: Dialogs.interject,
+    actions.PASTE: Dialogs.paste,
+    actions.ADD_SOURCE: Dialogs.add_source,
+    actions.ADD_POSITION: Dialogs.position,
+    actions.DECIDE: Dialogs.decide,
+    actions.RECORD_OUTCOME: Dialogs.outcome,
+    actions.GET_RECORD: Dialogs.get_record,
+}
 
 
 def _file(typed: str) -> Source:

@@ -1,7 +1,10 @@
 """`ask seats` and `ask list`."""
 
-from bot.core.errors import Refusal
-from bot.core.render.phrases import shorten
+from contextlib import suppress
+
+from bot.core.domain.public_view import PublicRoundtable
+from bot.core.errors import NewerFormat, Refusal
+from bot.core.formatting import shorten
 from bot.core.text.command import Subcommand
 from bot.engine.create import NO_SEATS
 from bot.engine.engine import Engine
@@ -28,10 +31,14 @@ def _seats(engine: Engine) -> str:
 
 
 async def _roundtables(engine: Engine) -> str:
-    stored = [await engine.store.load(table_id) for table_id in (await engine.store.ids())[-MAX_LISTED:]]
+    tables = []
+    for table_id in (await engine.store.ids())[-MAX_LISTED:]:
+        with suppress(NewerFormat):
+            if stored := await engine.store.load(table_id):
+                tables.append(PublicRoundtable.of(stored.table))
     lines = [
         f"{table.id}  {table.created_at.astimezone():%Y-%m-%d %H:%M}  {table.stage:12}  "
         + shorten(table.question, QUESTION_CHARS)
-        for table in (each.table for each in stored if each)
+        for table in tables
     ]
     return "\n".join(lines) or "No roundtable has been held in the terminal yet."

@@ -12,12 +12,17 @@ from functools import partial
 from redis.exceptions import RedisError
 
 from bot.config import Config
-from bot.core.domain import steering
+from bot.core.domain import actions
+from bot.core.domain.actions.action import as_asker
+from bot.core.domain.arguments import NoArguments
+from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.roundtable import Roundtable, Stage
 from bot.core.errors import Refusal, SetupError, Stale
+from bot.core.formatting import shorten
+from bot.core.i18n import _
 from bot.core.render import phrases
 from bot.engine.create import Request, new_table
-from bot.engine.engine import Engine
+from bot.engine.engine import Engine, Gone
 from bot.engine.jobs.archive import archive
 from bot.engine.runtime import open_engine
 from bot.engine.worker import working
@@ -65,11 +70,11 @@ class _Run:
         table = await self._stored(self._order.resume) if self._order.resume is not None else self._new()
         try:
             if table.awaits_credential_check:
-                await self._session.clear(table)
+                await self._session.check_for_credential(table)
         except Interrupted:
             return INTERRUPTED
-        await self._session.surface.file(table)
-        self._screen.opening(table)
+        await self._session.surface.write_record(table)
+        self._screen.opening(PublicRoundtable.of(table))
         for note in (*self._engine.roster.notes, *([] if self._kept else [NOTHING_KEPT])):
             self._screen.warn(note)
         async with self._at_work(table.id):
@@ -84,6 +89,10 @@ class _Run:
         except (asyncio.CancelledError, Interrupted):
             self._screen.warn(f"\nInterrupted. {self._way_back(table)}")
             return INTERRUPTED
+        except Gone:
+            await self._session.surface.remove_record()
+            self._screen.say(_("The roundtable and its record are deleted."))
+            return 0
         except (RedisError, SetupError) as error:
             cause = "Redis has stopped answering." if isinstance(error, RedisError) else error
             self._screen.warn(f"\n{cause} {self._way_back(table)}")
@@ -137,7 +146,7 @@ class _Run:
             return await self._engine.get(table_id.strip())
         except Stale:
             hint = "`roundtable ask list` shows those that are." if self._kept else NOTHING_KEPT
-            raise Refusal(f"No roundtable {phrases.shorten(table_id, 40)} is stored. {hint}") from None
+            raise Refusal(f"No roundtable {shorten(table_id, 40)} is stored. {hint}") from None
 
     def _way_back(self, table: Roundtable) -> str:
         if not self._kept:
@@ -159,7 +168,7 @@ class _Run:
 def _pick_up(table: Roundtable, retry: bool) -> None:
     if retry:
         with suppress(Stale):  # Nothing has failed.
-            steering.retry(table, table.asker, table.step)
+            as_asker(actions.RETRY, table, NoArguments())(table)
 
 
 async def _tidy(engine: Engine, table_id: str) -> None:

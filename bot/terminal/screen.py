@@ -1,4 +1,4 @@
-"""What is printed: the minutes, each once and in order, and a live view of what is under way."""
+"""What is printed: the events, each once and in order, and a live view of what is under way."""
 
 import sys
 from collections.abc import Iterable
@@ -10,13 +10,15 @@ from rich.rule import Rule
 from rich.spinner import Spinner
 from rich.table import Table
 
+from bot.core.domain import events
 from bot.core.domain.events import Event
 from bot.core.domain.model_call import Cause
 from bot.core.domain.models import Status, Turn
-from bot.core.domain.public_view import View
-from bot.core.domain.roundtable import Roundtable, Stage
+from bot.core.domain.public_view import PublicRoundtable, PublicView
+from bot.core.domain.roundtable import RoundtableState, Stage
 from bot.core.domain.source import Source
 from bot.core.domain.team import Decision
+from bot.core.formatting import labels, shorten
 from bot.core.render import phrases
 from bot.core.render.synthesis import Style, provenance, synthesis_markdown
 from bot.core.text.markdown import inline
@@ -61,14 +63,12 @@ class Screen:
             self.say(facts, "dim")
         self.say()
 
-    def opening(self, table: Roundtable) -> None:
+    def opening(self, table: PublicRoundtable) -> None:
         kind = phrases.panel_kind(table) if table.is_panel else "roundtable"
         self.say(table.question, "bold")
-        self.say(
-            f"A {kind} of {phrases.labels(each.label for each in table.participants)} · {table.id}", "dim"
-        )
+        self.say(f"A {kind} of {labels(each.label for each in table.participants)} · {table.id}", "dim")
 
-    def catch_up(self, view: View) -> None:
+    def catch_up(self, view: PublicView) -> None:
         for event in view.table.events[self._events_shown :]:
             self._event(view, event)
         self._events_shown = len(view.table.events)
@@ -78,7 +78,7 @@ class Screen:
                 self._failures_shown.add((turn.id, turn.attempt))
                 self.say(f"\n@{turn.label} failed: {turn.failure}", "red")
 
-    def progress(self, table: Roundtable, hint: str) -> Live:
+    def progress(self, table: RoundtableState, hint: str) -> Live:
         spinner = Spinner("dots")
         return Live(
             console=self._console,
@@ -87,35 +87,35 @@ class Screen:
             get_renderable=lambda: Group("", _under_way(table, spinner), styled(hint, "dim")),
         )
 
-    def _event(self, view: View, event: Event) -> None:
+    def _event(self, view: PublicView, event: Event) -> None:
         table = view.table
-        match event.kind:
-            case "answer":
-                self._answer(view, table.turns[event.ref])
-            case "round":
-                this_round = table.rounds[event.ref - 1]
+        match event:
+            case events.AnswerShown():
+                self._answer(view, table.turns[event.turn])
+            case events.RoundStarted():
+                this_round = table.rounds[event.round - 1]
                 self.heading(f"Round {this_round.number}", [phrases.round_terms(table, this_round)])
                 if this_round.words:
                     self.say(this_round.words)
-            case "synthesis":
-                synthesis = view.synthesis(table.drafts[event.ref])
+            case events.SynthesisShown():
+                synthesis = view.synthesis(table.drafts[event.draft])
                 self.heading("Host · synthesis", provenance(table, synthesis))
                 self._markdown(synthesis_markdown(table, synthesis, _STYLE))
-            case "sources":
+            case events.SourcesAdmitted():
                 self.heading("Sources", ["every seat gets the same text"])
-                self.say(source_lines(table.sources[int(number)] for number in event.text.split(",")))
-            case "brief" if table.brief:
+                self.say(source_lines(table.sources[number] for number in event.sources))
+            case events.BriefSettled() if table.brief:
                 self.heading("Topic brief", ["yours" if table.brief.by else "the Host's, not confirmed"])
                 self.say(table.brief.text)
-            case "decision":
-                self._decision(table.decisions[event.ref])
-            case "outcome" if outcome := table.decisions[event.ref].outcome:
+            case events.DecisionRecorded():
+                self._decision(table.decisions[event.decision])
+            case events.OutcomeRecorded() if outcome := table.decisions[event.decision].outcome:
                 self.heading("Outcome")
                 self.say(outcome.text)
-            case "note" | "private note":
-                self.say(f"\n{phrases.sentence(event)}", "dim italic")
+            case events.Note() | events.RecordNote():
+                self.say(f"\n{event.notice}", "dim italic")
 
-    def _answer(self, view: View, turn: Turn) -> None:
+    def _answer(self, view: PublicView, turn: Turn) -> None:
         table, answer = view.table, view.answer(turn)
         title = f"@{turn.label}" + (f" · round {turn.round}" if turn.round > 1 else "")
         self.heading(title, phrases.turn_facts(table, turn, answer))
@@ -142,10 +142,10 @@ class Screen:
 
 
 def source_lines(sources: Iterable[Source]) -> str:
-    return "\n".join(f"- {phrases.shorten(each.name, 120)}: {phrases.source_state(each)}" for each in sources)
+    return "\n".join(f"- {shorten(each.name, 120)}: {phrases.source_state(each)}" for each in sources)
 
 
-def _under_way(table: Roundtable, spinner: Spinner) -> RenderableType:
+def _under_way(table: RoundtableState, spinner: Spinner) -> RenderableType:
     grid = Table.grid(padding=(0, 1))
     if table.stage in _UNDER_WAY:
         grid.add_row(spinner, _UNDER_WAY[table.stage])

@@ -8,8 +8,10 @@ from typing import Any, TypeVar
 
 from redis.exceptions import RedisError
 
-from bot.core.domain import flow
-from bot.core.domain.public_view import View
+from bot.core.domain import actions, flow
+from bot.core.domain.actions.action import Action, as_asker
+from bot.core.domain.arguments import NoArguments
+from bot.core.domain.public_view import PublicView
 from bot.core.domain.roundtable import Roundtable, Stage
 from bot.core.errors import Refusal
 from bot.engine.engine import REDIS_RETRY_S, Engine
@@ -28,6 +30,8 @@ REDIS_PATIENCE_S = 30
 
 @dataclass
 class Session:
+    """Shows one roundtable as it changes, and passes on what the person at the terminal chooses."""
+
     engine: Engine
     surface: TerminalSurface
     screen: Screen
@@ -35,7 +39,7 @@ class Session:
     answers: Answers
     auto: bool
 
-    async def clear(self, table: Roundtable) -> None:
+    async def check_for_credential(self, table: Roundtable) -> None:
         """Put the credential question before the table is stored, so that a secret reaches no disk."""
         flow.advance(table)
         transition = waiting.by_flag(table, self.answers)
@@ -43,7 +47,8 @@ class Session:
             raise Refusal(waiting.advice(table))
         if not transition and self.keyboard:
             self.screen.say(waiting.situation(table), "bold")
-            transition = (await menus.choose(menus.choices(table), self.screen, self.keyboard)).transition
+            choice = await menus.choose(menus.choices(table), self.screen, self.keyboard)
+            transition = as_asker(choice.action, table, NoArguments()) if choice.action else None
         if transition:
             transition(table)
         if table.awaits_credential_check:
@@ -77,17 +82,20 @@ class Session:
         )
         if choice is None:
             return True
-        await self._act(choice.result(), Dialogs(self.engine, table, self.screen, self.keyboard))
-        return choice.result() is not menus.QUIT
+        if action := choice.result().action:
+            await self._act(action, Dialogs(self.engine, table, self.screen, self.keyboard))
+        return not choice.result().quits
 
-    async def _act(self, choice: menus.Choice, dialogs: Dialogs) -> None:
+    async def _act(self, action: Action[Any], dialogs: Dialogs) -> None:
         try:
-            if transition := await choice.dialog(dialogs) if choice.dialog else choice.transition:
-                await self.engine.change_with_retry(dialogs.table.id, transition)
+            if call := await dialogs.call_for(action):
+                await self.engine.change_with_retry(dialogs.table.id, call)
+            if action is actions.GET_RECORD:
+                self.screen.unbroken(str(self.surface.path))
         except EOFError:
             self.screen.say("Nothing was changed.", "dim")
         except Refusal as refusal:
-            self.screen.say(str(refusal).removesuffix(" See the end of its thread."), "yellow")
+            self.screen.say(str(refusal), "yellow")
 
     async def _show(self, table_id: str) -> Roundtable:
         table, view = await self._patiently_look(table_id)
@@ -121,7 +129,7 @@ class Session:
                 with suppress(RedisError):  # No sweep runs here, so a lost job is made good this way.
                     await self.engine.wake(table.id)
 
-    async def _patiently_look(self, table_id: str) -> tuple[Roundtable, View]:
+    async def _patiently_look(self, table_id: str) -> tuple[Roundtable, PublicView]:
         for _ in range(int(REDIS_PATIENCE_S / REDIS_RETRY_S)):
             with suppress(RedisError):
                 return await self.surface.look(table_id)

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from bot.archive.files import write_record, writing_in
 from bot.core.domain.models import Person, Reply
-from bot.core.domain.public_view import View
+from bot.core.domain.public_view import PublicView
 from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
 from bot.core.errors import SetupError
 from bot.core.render.record import record
 from bot.engine.create import link_sources
-from bot.engine.engine import Engine
+from bot.engine.engine import Engine, Gone
 from bot.sources import MAX_BYTES, Unreadable
 from bot.store.lease import Lease
 
@@ -30,6 +30,8 @@ def links(text: str, by: Person) -> list[Source]:
 
 
 class TerminalSurface:
+    """Keeps the record on disk current, and tells the session whenever the roundtable has changed."""
+
     def __init__(self, engine: Engine, folder: Path) -> None:
         self.changed = asyncio.Event()
         self.path: Path | None = None
@@ -40,7 +42,7 @@ class TerminalSurface:
 
     async def deliver(self, table: Roundtable, lease: Lease) -> float | None:
         self.changed.set()
-        with suppress(SetupError):  # The session meets the same fault when it next looks, and says so.
+        with suppress(SetupError, Gone):  # The session meets the same fault when it next looks, and says so.
             await self.look(table.id)
         return None
 
@@ -48,18 +50,24 @@ class TerminalSurface:
         if source.kind != "file":
             raise Unreadable(_NO_SLACK)
         reading = await self._engine.reader.read_file(source.name, await asyncio.to_thread(_bytes_of, source))
-        return Evidence(text=reading.text, note=reading.note, private=True)
+        return Evidence(text=reading.text, notes=reading.notes, private=True)
 
     async def replies(self, table: Roundtable) -> list[Reply]:
         return []
 
-    async def look(self, table_id: str) -> tuple[Roundtable, View]:
+    async def look(self, table_id: str) -> tuple[Roundtable, PublicView]:
         """The roundtable as it stands, and what may be seen of it, once the record on disk says the same."""
         async with self._writing:
             table = await self._engine.get(table_id)
-            return table, await self.file(table)
+            return table, await self.write_record(table)
 
-    async def file(self, table: Roundtable) -> View:
+    async def remove_record(self) -> None:
+        async with self._writing:
+            if self.path:
+                self.path.unlink(missing_ok=True)
+            self.path = None
+
+    async def write_record(self, table: Roundtable) -> PublicView:
         view = await self._engine.store.view(table)
         if (text := record(view)) != self._written:
             with writing_in(self._folder):

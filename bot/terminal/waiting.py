@@ -1,10 +1,13 @@
 """What a roundtable is waiting for, in words, and the flags that answer in the asker's place."""
 
-from functools import partial
-
-from bot.core.domain import decisions, gates, steering
+from bot.core.domain import actions, gates
+from bot.core.domain.actions.action import as_asker
+from bot.core.domain.arguments import NoArguments
+from bot.core.domain.events import BriefSettled
 from bot.core.domain.models import Gate, Status
 from bot.core.domain.roundtable import WORKING, Roundtable, Stage
+from bot.core.formatting import labels
+from bot.core.notices.absences import NoSynthesis
 from bot.core.render import phrases
 from bot.engine.engine import Transition
 from bot.terminal.order import Answers
@@ -34,7 +37,7 @@ def situation(table: Roundtable) -> str:
         case Stage.ASKING:
             return _question(table)
         case Stage.ANSWERING:
-            return f"Waiting for {phrases.labels(turn.label for turn in table.turns_with(Status.PENDING))}."
+            return f"Waiting for {labels(turn.label for turn in table.turns_with(Status.PENDING))}."
         case Stage.NO_QUORUM:
             return phrases.shortfall(table)
         case Stage.INCOMPLETE:
@@ -43,8 +46,8 @@ def situation(table: Roundtable) -> str:
             return "The answers are in, and sealed."
         case Stage.OPEN:
             return "The answers are in. The Host can set them side by side, or the seats can respond first."
-        case Stage.HOST_FAILED:
-            return f"No Host could write the synthesis: {table.drafts[table.awaited_draft or 0].problem}."
+        case Stage.HOST_FAILED if table.failed_draft and table.failed_draft.problem:
+            return str(NoSynthesis(problem=table.failed_draft.problem))
         case Stage.CONCLUDED:
             return "The decision is recorded." if table.decision else "A roundtable only advises. You decide."
         case Stage.STOPPED:
@@ -63,7 +66,7 @@ def advice(table: Roundtable) -> str:
 
 def by_flag(table: Roundtable, answers: Answers) -> Transition | None:
     if table.stage is Stage.SEALED and answers.reveal:
-        return partial(decisions.reveal, by=table.asker)
+        return as_asker(actions.REVEAL, table, NoArguments())
     if table.stage is not Stage.ASKING:
         return None
     approves = {
@@ -73,20 +76,20 @@ def by_flag(table: Roundtable, answers: Answers) -> Transition | None:
     }
     if table.gate is None or (verdict := approves.get(table.gate)) is None:
         return None
-    return partial(gates.approve if verdict else gates.decline, by=table.asker, step=table.step)
+    return as_asker(actions.APPROVE if verdict else actions.DECLINE, table, NoArguments())
 
 
 def unsteered(table: Roundtable) -> Transition | None:
     """What `--auto` does for a resumed roundtable that was opened without it."""
     if table.stage is Stage.ASKING and table.gate is Gate.BRIEF:
         return _skip_brief
-    step = {Stage.INCOMPLETE: steering.go_on, Stage.OPEN: steering.synthesize}.get(table.stage)
-    return partial(step, by=table.asker, step=table.step) if step else None
+    action = {Stage.INCOMPLETE: actions.CONTINUE, Stage.OPEN: actions.SYNTHESIZE}.get(table.stage)
+    return as_asker(action, table, NoArguments()) if action else None
 
 
 def _skip_brief(table: Roundtable) -> None:
     table.auto = True
-    table.add_event("brief")
+    table.add_event(BriefSettled(at=table.now))
 
 
 def _question(table: Roundtable) -> str:
@@ -97,7 +100,7 @@ def _question(table: Roundtable) -> str:
             found = (f"- {each.name}: {each.credential}" for each in gates.concerned(table, Gate.CREDENTIAL))
             return "\n".join(["A source seems to hold a credential. No seat has been sent it.", *found])
         case Gate.SEARCH:
-            seats = phrases.labels(each.label for each in gates.searchers(table))
+            seats = labels(each.label for each in gates.searchers(table))
             return f"May {seats} search the web? {gates.search_concern(table)}"
         case Gate.BRIEF if table.brief:
             return (

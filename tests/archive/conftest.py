@@ -1,10 +1,11 @@
 import secrets
 from datetime import UTC, datetime
-from functools import partial
 
 import pytest
 
-from bot.core.domain.decisions import decide
+from bot.core.domain import actions
+from bot.core.domain.actions.action import as_asker
+from bot.core.domain.arguments import NewDecision
 from bot.core.domain.models import Person
 from bot.core.domain.team import Decision
 
@@ -21,7 +22,7 @@ def decided(team):
         table = await team.stored(thread)
         owner = Person(id=secrets.token_hex(4), name="Bob: the #1")
         decision = Decision(by=table.asker, at=datetime.now(UTC), what=what, owner=owner, **more)
-        transition = partial(decide, by=table.asker, decision=decision, amends=len(table.decisions))
-        await team.engine.change(table.id, transition)
+        new = NewDecision(decision=decision, known_decisions=len(table.decisions))
+        await team.engine.change(table.id, as_asker(actions.DECIDE, table, new))
 
     return decided

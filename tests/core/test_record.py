@@ -7,14 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from bot.core.domain import decisions, flow, results, steering
+from bot.core.domain import actions, decisions, flow, results, steering
+from bot.core.domain.actions.action import as_asker
+from bot.core.domain.arguments import NewDecision, NewPosition, NoArguments, RoundRequest
 from bot.core.domain.model_call import Answer, Cause, Failure
 from bot.core.domain.models import Participant, Person
-from bot.core.domain.public_view import View
 from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.steering import RoundRequest
 from bot.core.domain.team import Decision
+from bot.core.notices import Verbatim
 from bot.core.render.record import record
+from tests.support.core import view_of
 
 NOW = datetime(2027, 1, 31, 9, 5, tzinfo=UTC)
 SECTIONS = [
@@ -46,12 +48,17 @@ def table_with(text):
         lambda: None,
         lambda: results.finish_turn(table, 0, 1, Answer(text=text)),
         lambda: results.finish_turn(table, 1, 1, Answer(text="No.")),
-        lambda: results.finish_turn(table, 2, 1, Failure(cause=Cause.REFUSED, detail=text)),
-        lambda: steering.go_on(table, ann, table.step),
-        lambda: steering.start_round(table, ann, table.step, RoundRequest(words=text)),
-        lambda: decisions.add_position(table, ann, f"Yes {text}", text),
+        lambda: results.finish_turn(table, 2, 1, Failure(cause=Cause.REFUSED, detail=Verbatim(text=text))),
+        lambda: as_asker(actions.CONTINUE, table, NoArguments())(table),
+        lambda: steering.start_round(table, ann, RoundRequest(words=text)),
+        lambda: decisions.add_position(table, ann, NewPosition(view=f"Yes {text}", reason=text)),
         lambda: decisions.decide(
-            table, ann, Decision(by=ann, at=NOW, what=text, why=text, owner=ann, tests=[text]), 0
+            table,
+            ann,
+            NewDecision(
+                decision=Decision(by=ann, at=NOW, what=text, why=text, owner=ann, tests=[text]),
+                known_decisions=0,
+            ),
         ),
     ):
         transition()
@@ -62,7 +69,7 @@ def table_with(text):
 @given(texts)
 def test_no_text_is_lost_or_changes_the_shape(text):
     table = table_with(text)
-    written = record(View(table, table.unsaved_texts))
+    written = record(view_of(table))
     parser = MarkdownIt().enable("table")
     tokens = parser.parse(written)
 
@@ -95,8 +102,8 @@ def test_a_round_carries_at_most_a_hundred_answers_and_says_so():
             results.finish_turn(table, turn.id, 1, Answer(text="Because."))
         flow.advance(table)
         everything = RoundRequest(reads=[turn.id for turn in table.answered])
-        steering.start_round(table, table.asker, table.step, everything)
+        steering.start_round(table, table.asker, everything)
     results.finish_turn(table, table.turns[-1].id, 1, Answer(text="Still."))
 
     assert table.rounds[-1].reads == [turn.id for turn in table.answered[:100]]
-    assert record(View(table, table.unsaved_texts)).count("rests on the first 100 messages") == 1
+    assert record(view_of(table)).count("rests on the first 100 messages") == 1

@@ -101,17 +101,17 @@ async def _check_nothing_ran_again(team, thread):
         table = (await store.load(thread.root.metadata["event_payload"]["id"])).table
     to_wall_clock = time.time() - time.monotonic()
     requests = [each for each in team.providers.requests if table.question in each.user]
-    for entry in table.events:
-        if entry.kind == "answer":
-            turn = table.turns[entry.ref]
+    for event in table.events:
+        if event.kind == "answer":
+            turn = table.turns[event.turn]
             calls = [each for each in requests if _turn_of(each) == (MODELS[turn.label], turn.round)]
-        elif entry.kind == "synthesis":
+        elif event.kind == "synthesis":
             calls = [each for each in requests if is_host(each)]
         else:
             continue
-        assert calls, f"no call made {entry.kind} {entry.ref}"
+        assert calls, f"no call made {event!r}"
         last = max(each.started for each in calls) + to_wall_clock
-        assert last < entry.at.timestamp(), f"{entry.kind} {entry.ref} ran again after it was stored"
+        assert last < event.at.timestamp(), f"{event!r} ran again after it was stored"
 
 
 def _turn_of(request):

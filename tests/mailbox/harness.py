@@ -13,6 +13,8 @@ from starlette.routing import Route
 
 from bot import web
 from bot.config import Config
+from bot.core.domain.actions.action import ActionCall
+from bot.core.domain.arguments import NoArguments
 from bot.core.domain.models import Channel, Person, Status
 from bot.core.prompts.seat import material_for
 from bot.core.text.command import parse
@@ -51,7 +53,7 @@ async def eventually(look):
 
 async def api_prompt(server, table_id, label="Repo"):
     table = await server.engine.get(table_id)
-    view = await server.engine.store.view(table, with_sources=True)
+    view = await server.engine.store.prompt_view(table)
     return str(material_for(view, table.latest_turn(label)).prompt)
 
 
@@ -77,10 +79,8 @@ class Replica:
         await self.engine.open(new_table(self.engine.config, self.engine.roster, request))
         return request.id
 
-    async def steer(self, table_id, transition, *arguments):
-        return await self.engine.change(
-            table_id, lambda table: transition(table, ASKER, table.step, *arguments)
-        )
+    async def steer(self, table_id, action, arguments=None):
+        return await self.engine.change(table_id, ActionCall(action, ASKER, arguments or NoArguments()))
 
     async def turn(self, table_id, label="Repo"):
         return (await self.engine.get(table_id)).latest_turn(label)

@@ -4,6 +4,7 @@ import httpx2
 import pytest
 
 from bot.core.domain import decisions
+from bot.core.domain.arguments import NewPosition
 from bot.core.domain.model_call import Cause
 from bot.core.domain.models import Channel, Status
 from bot.core.errors import Refusal, SetupError
@@ -54,7 +55,9 @@ async def test_two_seats_cannot_share_a_token(start):
 @pytest.mark.parametrize("option", ["", "--sealed"])
 async def test_a_guest_cannot_read_another_first_answer_or_a_position(server, option):
     table_id = await server.ask(f"--seats Repo,Wiki {option} Postgres or SQLite?")
-    await server.engine.change(table_id, lambda table: decisions.add_position(table, ASKER, "Use MySQL.", ""))
+    await server.engine.change(
+        table_id, lambda table: decisions.add_position(table, ASKER, NewPosition(view="Use MySQL."))
+    )
     async with server.guest() as repo, server.guest("Wiki") as wiki:
         await wiki.answer("Run a server.")
 

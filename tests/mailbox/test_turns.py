@@ -4,12 +4,12 @@ import asyncio
 
 import pytest
 
-from bot.core.domain import steering
+from bot.core.domain import actions, steering
+from bot.core.domain.arguments import RoundRequest
 from bot.core.domain.model_call import Answer, Cause
 from bot.core.domain.models import Status
 from bot.core.domain.results import accept
 from bot.core.domain.roundtable import Stage
-from bot.core.domain.steering import RoundRequest
 from bot.core.render.phrases import turn_facts
 from bot.mailbox.convention import MAX_REPLY_CHARS
 from tests.mailbox.harness import ASKER, GPT, TOKENS, api_prompt, replica
@@ -97,7 +97,9 @@ async def test_a_later_round_carries_the_chosen_answers_under_letters(server):
         await repo.answer("Keep the file.")
         await wiki.answer("Run a server.")
         words = "What about backups?\nGroup: group/roundtable-other"
-        table = await server.steer(table_id, steering.start_round, RoundRequest(words, ["Repo"], [1]))
+        table = await server.steer(
+            table_id, actions.RESPONSE_ROUND, RoundRequest(words=words, responders=["Repo"], reads=[1])
+        )
 
         await repo.take()
         read = "\n\n".join(await repo.read())
@@ -130,13 +132,13 @@ async def test_a_full_round_fits_in_the_hundred_messages_that_a_guest_reads(serv
     def hold_many_rounds(table):
         for number in range(51):
             if number:
-                steering.start_round(table, ASKER, table.step, RoundRequest())
+                steering.start_round(table, ASKER, RoundRequest())
             for turn in table.turns_with(Status.PENDING):
                 accept(table, turn, Answer(text=f"Point {turn.id}."))
             table.rounds[-1].settled = True
 
     await server.engine.change(table_id, hold_many_rounds)
-    await server.steer(table_id, steering.start_round, RoundRequest(reads=list(range(102))))
+    await server.steer(table_id, actions.RESPONSE_ROUND, RoundRequest(reads=list(range(102))))
     async with server.guest() as repo:
         await repo.take()
         messages = await repo.read()
@@ -174,7 +176,7 @@ async def test_a_retry_is_a_new_delivery_that_the_old_one_cannot_end(server):
     async with server.guest() as repo:
         await repo.take()
         await repo.release("Not now.")
-        await server.steer(table_id, steering.retry)
+        await server.steer(table_id, actions.RETRY)
 
         assert (await repo.release("Still not."))["note"] == "That turn was over."
         await repo.ack()

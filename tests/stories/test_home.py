@@ -8,7 +8,7 @@ import pytest
 from bot.core.domain.models import Channel, Person
 from bot.core.domain.team import Decision
 from bot.engine.create import Request, new_table
-from bot.store import index, server
+from bot.store import index_entries, server
 from tests.support.team import QUESTION
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
@@ -324,9 +324,9 @@ async def test_nothing_sealed_shows_or_can_be_found(team):
 async def test_another_version_of_the_index_is_written_again(team, monkeypatch):
     await team.start()
     await past(team, QUESTION, decided="Pilot it.")
-    monkeypatch.setattr(index, "VERSION", index.VERSION + 1)
+    monkeypatch.setattr(index_entries, "VERSION", index_entries.VERSION + 1)
     assert "Decided (1)" in (await home(team, team.bob)).shown
-    assert (await indexed(team)).startswith(f"{index.VERSION} ")
+    assert (await indexed(team)).startswith(f"{index_entries.VERSION} ")
 
 
 async def test_a_view_costs_a_few_calls_however_many_channels_there_are(team):

@@ -1,44 +1,43 @@
-"""The team's own part: positions, the seal, the decision and how it turned out."""
+"""The transitions for the team's own part: positions, the seal, the decision and how it turned out."""
 
 from datetime import UTC, date, datetime, time
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from bot.core.domain import flow
-from bot.core.domain.events import EventKind
+from bot.core.domain.arguments import NewDecision, NewOutcome, NewPosition
+from bot.core.domain.events import DecisionRecorded, Event, OutcomeRecorded, PositionsOpened
 from bot.core.domain.models import Person
-from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.team import Decision, Outcome, Position
+from bot.core.domain.roundtable import Roundtable, RoundtableState
+from bot.core.domain.team import Outcome, Position
 from bot.core.errors import Refusal, Stale
+from bot.core.i18n import _
+from bot.core.notices.steering import PositionStated, Revealed
 
 REMINDER_TIME = time(9)
 
 
-def add_position(table: Roundtable, by: Person, view: str, reason: str) -> None:
-    if not view.strip():
-        raise Refusal("Say in a line what you would do.")
-    if any((each.by.id, each.view, each.reason) == (by.id, view, reason) for each in table.latest_positions):
+def add_position(table: Roundtable, by: Person, new: NewPosition) -> None:
+    if not new.view.strip():
+        raise Refusal(_("Say in a line what you would do."))
+    if any(
+        (each.by.id, each.view, each.reason) == (by.id, new.view, new.reason)
+        for each in table.latest_positions
+    ):
         return
     if not table.positions:
-        table.add_event("positions")
-    table.add_event("private note", by=by, text="stated a position.")
-    table.positions.append(Position(by=by, at=table.now, view=view, reason=reason, sealed=table.sealed))
+        table.add_event(PositionsOpened(at=table.now))
+    table.add_record_note(PositionStated(name=by.name), by)
+    table.positions.append(
+        Position(by=by, at=table.now, view=new.view, reason=new.reason, sealed=table.sealed)
+    )
 
 
 def reveal(table: Roundtable, by: Person) -> None:
-    if by.id != table.asker.id:
-        raise Refusal(f"Only {table.asker.name}, who asked the question, can reveal the answers.")
-    if not table.sealed:
-        raise Stale("The answers are already revealed.")
-    flow.reveal(table, by)
+    table.add_note(Revealed(name=by.name), by)
+    flow.lift_seal(table)
 
 
-def ensure_may_decide(table: Roundtable, by: Person) -> None:
-    owner = table.decision.owner.id if table.decision else None
-    if not by.admin and by.id not in (table.asker.id, owner):
-        raise Refusal("Only the asker, the decision's owner or a workspace admin can do that.")
-
-
-def settling_tests(table: Roundtable) -> list[str]:
+def settling_tests(table: RoundtableState) -> list[str]:
     """The tests that a decision may take up: the synthesis's, and those that an earlier decision chose."""
     offered = [
         *(table.synthesis.tests if table.synthesis else []),
@@ -47,33 +46,31 @@ def settling_tests(table: Roundtable) -> list[str]:
     return list(dict.fromkeys(offered))
 
 
-def decide(table: Roundtable, by: Person, decision: Decision, amends: int) -> None:
-    """Record a decision. `amends` is how many there were when its author opened the form."""
-    ensure_may_decide(table, by)
-    if amends != len(table.decisions):
-        raise Stale("A decision was recorded while you were writing. Read it, then amend it if need be.")
-    new = decision.model_copy(update={"at": table.now})
+def decide(table: Roundtable, by: Person, request: NewDecision) -> None:
+    """Record a decision, or amend the one that stands."""
+    if request.known_decisions != len(table.decisions):
+        raise Stale(_("A decision was recorded while you were writing. Read it, then amend it if need be."))
+    new = request.decision.model_copy(update={"at": table.now})
     if (old := table.decision) and old.revisit_on == new.revisit_on:
-        new.reminded, new.outcome = old.reminded, old.outcome  # Rewording it does not bring the date back.
+        new.reminded, new.outcome = (
+            old.reminded,
+            old.outcome,
+        )  # Rewording a decision does not repeat its reminder.
     table.decisions.append(new)
-    _publish(table, "decision", by)
+    _publish(table, DecisionRecorded(at=table.now, by=by, decision=len(table.decisions) - 1))
 
 
-def record_outcome(table: Roundtable, by: Person, text: str) -> None:
-    ensure_may_decide(table, by)
-    if table.decision is None or table.decision.outcome:
-        raise Stale("The outcome is already recorded.")
-    table.decision.outcome = Outcome(by=by, at=table.now, text=text)
-    _publish(table, "outcome", by)
+def awaits_outcome(table: RoundtableState) -> bool:
+    return table.decision is not None and table.decision.outcome is None
 
 
-def ensure_may_delete(table: Roundtable, by: Person) -> None:
-    if not by.admin and by.id != table.asker.id:
-        raise Refusal("Only the asker or a workspace admin can delete a roundtable.")
+def record_outcome(table: Roundtable, by: Person, new: NewOutcome) -> None:
+    table.decisions[-1].outcome = Outcome(by=by, at=table.now, text=new.text)
+    _publish(table, OutcomeRecorded(at=table.now, by=by, decision=len(table.decisions) - 1))
 
 
 def delete(table: Roundtable, by: Person) -> None:
-    ensure_may_delete(table, by)
+    """Delivery then takes the messages down, and the engine purges what is stored."""
     table.deleted = True
 
 
@@ -88,7 +85,7 @@ def morning_of(day: date, zone_name: str | None) -> datetime:
     return datetime.combine(day, REMINDER_TIME, zone(zone_name)).astimezone(UTC)
 
 
-def _publish(table: Roundtable, kind: EventKind, by: Person) -> None:
-    table.add_event(kind, len(table.decisions) - 1, by=by)
-    table.archive_wanted += 1
-    table.issue_record()
+def _publish(table: Roundtable, event: Event) -> None:
+    table.add_event(event)
+    table.request_archive_commit()
+    table.request_record_upload()

@@ -3,10 +3,13 @@
 from pydantic import BaseModel
 
 from bot.core.domain.models import Status
+from bot.core.notices import AnyNotice
 from bot.core.value import Value
 
 
 class Headline(Value):
+    """The lines of a synthesis that the channel message shows."""
+
     recommendation: str = ""
     agreement: str = ""
     divergence: str = ""
@@ -17,10 +20,10 @@ class Draft(BaseModel):
     """One run of the Host. The synthesis that it wrote is kept apart, under `text_key`."""
 
     id: int
-    input_fingerprint: str  # Names its inputs, so that one prepared ahead is shown only while they hold.
+    input_fingerprint: str  # The answers that it rests on. A prepared draft is used only if they still hold.
     with_replies: bool = False
     status: Status = Status.PENDING
-    problem: str = ""
+    problem: AnyNotice | None = None  # Why it failed.
     shown: bool = False
     headline: Headline = Headline()
     tests: list[str] = []  # What would settle each divergence.

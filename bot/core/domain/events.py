@@ -1,31 +1,105 @@
-"""The events of a roundtable, in the order in which they happened."""
+"""The events of a roundtable. The thread, the record and the terminal all show them in the order of this list.
+
+Each `kind` is stored, and is also part of the key under which a Slack message is remembered as sent.
+"""
 
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from bot.core.domain.models import Person
+from bot.core.notices import AnyNotice
 from bot.core.value import Value
 
-EventKind = Literal[
-    "note",  # Who did what.
-    "private note",  # The same, for the record alone.
-    "sources",
-    "brief",
-    "answer",
-    "round",
-    "synthesis",
-    "positions",
-    "decision",
-    "reminder",
-    "outcome",
-]
 
+class BaseEvent(Value):
+    """Something that happened at a roundtable."""
 
-class Event(Value):
-    """One line of the minutes. The thread, the transcript and the terminal all follow their order."""
-
-    kind: EventKind
     at: datetime
-    ref: int = 0  # The turn, round, draft or decision that it is about.
-    by: Person | None = None
-    text: str = ""
+    by: Person | None = None  # None if no person caused it.
+
+
+class Note(BaseEvent):
+    """A one-line notice, such as who pressed what. It shows everywhere."""
+
+    kind: Literal["note"] = "note"
+    notice: AnyNotice
+
+
+class RecordNote(BaseEvent):
+    """A one-line notice that is kept out of the Slack thread, and shows in the record and the terminal."""
+
+    kind: Literal["private note"] = "private note"
+    notice: AnyNotice
+
+
+class SourcesAdmitted(BaseEvent):
+    """These sources have passed every gate, and reach the turns to come."""
+
+    kind: Literal["sources"] = "sources"
+    sources: tuple[int, ...]
+
+
+class BriefSettled(BaseEvent):
+    """A panel's topic brief is final."""
+
+    kind: Literal["brief"] = "brief"
+
+
+class AnswerShown(BaseEvent):
+    """An answer became visible: when it arrived, or under a seal, when the seal was lifted."""
+
+    kind: Literal["answer"] = "answer"
+    turn: int
+
+
+class RoundStarted(BaseEvent):
+    """A person asked for a round after the first."""
+
+    kind: Literal["round"] = "round"
+    round: int
+
+
+class SynthesisShown(BaseEvent):
+    kind: Literal["synthesis"] = "synthesis"
+    draft: int
+
+
+class PositionsOpened(BaseEvent):
+    """The first position was stated. All later positions share its message."""
+
+    kind: Literal["positions"] = "positions"
+
+
+class DecisionRecorded(BaseEvent):
+    kind: Literal["decision"] = "decision"
+    decision: int  # An index into the roundtable's decisions, where each amendment is a new item.
+
+
+class RevisitDue(BaseEvent):
+    """A decision's revisit date has come, and its owner is asked how it turned out."""
+
+    kind: Literal["reminder"] = "reminder"
+    decision: int
+
+
+class OutcomeRecorded(BaseEvent):
+    kind: Literal["outcome"] = "outcome"
+    decision: int
+
+
+Event = Annotated[
+    Note
+    | RecordNote
+    | SourcesAdmitted
+    | BriefSettled
+    | AnswerShown
+    | RoundStarted
+    | SynthesisShown
+    | PositionsOpened
+    | DecisionRecorded
+    | RevisitDue
+    | OutcomeRecorded,
+    Field(discriminator="kind"),
+]

@@ -4,10 +4,12 @@ from datetime import datetime, timedelta
 
 from bot.core.domain import gates
 from bot.core.domain.draft import Draft
+from bot.core.domain.events import AnswerShown, RevisitDue, SynthesisShown
 from bot.core.domain.model_call import Cause, Failure
-from bot.core.domain.models import Person, Round, Status, Turn
-from bot.core.domain.roundtable import WORKING, Roundtable, Stage
-from bot.core.render.phrases import failures
+from bot.core.domain.models import Round, Status, Turn, absent_seats
+from bot.core.domain.roundtable import WORKING, Roundtable, RoundtableState, Stage
+from bot.core.notices.absences import GuestTimedOut, WentOnWithout
+from bot.core.notices.steering import SealExpired
 
 SILENCE = timedelta(days=1)
 
@@ -15,7 +17,7 @@ SILENCE = timedelta(days=1)
 def advance(table: Roundtable) -> None:
     if table.deleted:
         return
-    _keep_time(table)
+    _act_on_deadlines(table)
     if table.stopped or table.deleted:
         return
     gates.review(table)
@@ -23,8 +25,8 @@ def advance(table: Roundtable) -> None:
         open_round(table, Round(number=1), [each.label for each in table.participants])
     if table.stage is Stage.INCOMPLETE:
         _close_round(table)
-    if table.stage is Stage.NO_QUORUM and table.record_covers != len(table.events):
-        table.issue_record()
+    if table.stage is Stage.NO_QUORUM and not table.record_is_current:
+        table.request_record_upload()
     if table.stage is Stage.OPEN:
         _synthesize_unasked(table)
     if table.stage is Stage.SYNTHESIZING:
@@ -42,7 +44,7 @@ def next_deadline(table: Roundtable) -> datetime | None:
     return min(filter(None, moments), default=None)
 
 
-def guest_deadlines(table: Roundtable) -> list[tuple[Turn, datetime]]:
+def guest_deadlines(table: RoundtableState) -> list[tuple[Turn, datetime]]:
     """The turns that wait for a guest, each with the moment at which it times out."""
     return [
         (turn, turn.started_at + timedelta(seconds=table.seat_timeout_s))
@@ -52,6 +54,7 @@ def guest_deadlines(table: Roundtable) -> list[tuple[Turn, datetime]]:
 
 
 def open_round(table: Roundtable, request: Round, labels: list[str]) -> None:
+    """Give each of these participants a pending turn. See `turns_to_call`."""
     table.rounds.append(request)
     for label in labels:
         status = Status.DISABLED if table.participant(label).disabled else Status.PENDING
@@ -59,11 +62,6 @@ def open_round(table: Roundtable, request: Round, labels: list[str]) -> None:
             id=len(table.turns), round=request.number, label=label, started_at=table.now, status=status
         )
         table.turns.append(turn)
-
-
-def fail(turn: Turn, failure: Failure) -> None:
-    turn.status = Status.FAILED
-    turn.failure = failure
 
 
 def await_synthesis(table: Roundtable, *, with_replies: bool = False) -> None:
@@ -74,32 +72,29 @@ def await_synthesis(table: Roundtable, *, with_replies: bool = False) -> None:
         if draft.input_fingerprint == table.input_fingerprint
         and not (draft.shown or draft.status is Status.FAILED or with_replies)
     )
-    table.awaited_draft = (next(usable, None) or _new_draft(table, with_replies)).id
+    table.awaited_draft = (next(usable, None) or _request_draft(table, with_replies)).id
 
 
-def reveal(table: Roundtable, by: Person | None) -> None:
+def lift_seal(table: Roundtable) -> None:
     table.sealed_until = None
-    table.note(
-        "revealed the answers and positions." if by else "The deadline passed, so the seal is off.", by
-    )
     for turn in table.answered:
-        table.add_event("answer", turn.id)
+        table.add_event(AnswerShown(at=table.now, turn=turn.id))
 
 
 def _close_round(table: Roundtable) -> None:
     failed = table.turns_with(Status.FAILED)
-    if failed and not (_unsteered(table) or table.is_panel):
+    if failed and not (_runs_by_itself(table) or table.is_panel):
         return
     table.rounds[-1].settled = True
     if failed:
-        table.note(f"Going on without {failures(failed)}.")
+        table.add_note(WentOnWithout(seats=absent_seats(failed)))
 
 
 def _synthesize_unasked(table: Roundtable) -> None:
-    if _unsteered(table):
+    if _runs_by_itself(table):
         await_synthesis(table)
     elif table.prepares_synthesis and not table.drafts and len(table.rounds) == 1:
-        _new_draft(table, with_replies=False)
+        _request_draft(table, with_replies=False)
 
 
 def _show_synthesis(table: Roundtable) -> None:
@@ -109,30 +104,31 @@ def _show_synthesis(table: Roundtable) -> None:
         return
     draft.shown = table.concluded = True
     table.awaited_draft = None
-    table.archive_wanted += 1
-    table.add_event("synthesis", draft.id)
-    table.issue_record()
+    table.add_event(SynthesisShown(at=table.now, draft=draft.id))
+    table.request_archive_commit()
+    table.request_record_upload()
 
 
-def _keep_time(table: Roundtable) -> None:
+def _act_on_deadlines(table: Roundtable) -> None:
     def passed(moment: datetime | None) -> bool:
         return moment is not None and moment <= table.now
 
     for turn, deadline in guest_deadlines(table):
         if passed(deadline):
-            detail = f"The guest did not reply within {table.seat_timeout_s:g} s."
-            fail(turn, Failure(cause=Cause.TIMEOUT, detail=detail))
+            turn.fail(Failure(cause=Cause.TIMEOUT, detail=GuestTimedOut(seconds=table.seat_timeout_s)))
     if table.awaits_credential_check:
-        table.deleted = passed(_silence_ends(table))  # A secret that nobody vouched for is not kept.
+        table.deleted = passed(
+            _silence_ends(table)
+        )  # Text that may hold a secret is deleted once it is abandoned.
         return
     if passed(table.sealed_until):
-        reveal(table, by=None)
+        table.add_note(SealExpired())
+        lift_seal(table)
     if passed(_reminder_due(table)):
         table.decisions[-1].reminded = True
-        table.add_event("reminder", len(table.decisions) - 1)
-        table.record_covers += 1  # A reminder alone is no reason to attach the record again.
+        table.add_event(RevisitDue(at=table.now, decision=len(table.decisions) - 1), outdates_record=False)
     if passed(_silence_ends(table)):
-        table.issue_record()
+        table.request_record_upload()
 
 
 def _reminder_due(table: Roundtable) -> datetime | None:
@@ -141,7 +137,8 @@ def _reminder_due(table: Roundtable) -> datetime | None:
 
 
 def _silence_ends(table: Roundtable) -> datetime | None:
-    if table.record_covers == len(table.events):
+    """When the record is attached unasked, because nothing has happened for a day."""
+    if table.record_is_current:
         return None
     waits_for_paste = any(
         table.participant(t.label).route == "paste" for t in table.turns_with(Status.PENDING)
@@ -149,11 +146,12 @@ def _silence_ends(table: Roundtable) -> datetime | None:
     return None if table.stage in WORKING and not waits_for_paste else table.active_at + SILENCE
 
 
-def _unsteered(table: Roundtable) -> bool:
+def _runs_by_itself(table: Roundtable) -> bool:
     return table.auto and not table.reopened
 
 
-def _new_draft(table: Roundtable, with_replies: bool) -> Draft:
+def _request_draft(table: Roundtable, with_replies: bool) -> Draft:
+    """Add a pending draft. See `drafts_to_write`."""
     table.drafts.append(
         Draft(id=len(table.drafts), input_fingerprint=table.input_fingerprint, with_replies=with_replies)
     )

@@ -1,5 +1,6 @@
-"""The pieces of a stored roundtable. A change to any of them is a change of format: see `store.formats`."""
+"""The people, seats, turns and rounds of a roundtable. They are stored, so see `store.formats` before a change."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
 from typing import Literal
@@ -7,15 +8,18 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from bot.core.domain.model_call import Failure
+from bot.core.notices.absences import SeatAbsent
 from bot.core.value import Value
 
 SeatRoute = Literal["api", "paste", "mailbox"]
 
 
 class Person(Value):
+    """Someone who asks, steers or decides."""
+
     id: str
     name: str
-    # True of the moment, so never stored.
+    # These can change at any time, so they are looked up for each action and are never stored.
     admin: bool = Field(default=False, exclude=True)
     external: bool = Field(default=False, exclude=True)  # From another organisation.
     may_spend: bool = Field(default=True, exclude=True)
@@ -23,6 +27,8 @@ class Person(Value):
 
 
 class Channel(Value):
+    """The Slack conversation in which a roundtable was asked."""
+
     id: str
     name: str = ""
     private: bool = False  # A private channel or a DM.
@@ -54,7 +60,9 @@ class Participant(BaseModel):
 
 
 class HostModel(Value):
-    seat: str | None  # None is the config's [host].
+    """A model that may act as the Host."""
+
+    seat: str | None  # The seat whose model it is, or None for the config's [host].
     model: str
     family: str
 
@@ -73,7 +81,7 @@ class Turn(BaseModel):
     round: int
     label: str
     started_at: datetime
-    attempt: int = 1  # A result names its attempt, so a late one is recognised.
+    attempt: int = 1  # Each result names its attempt, so that the result of an earlier attempt is ignored.
     status: Status = Status.PENDING
     failure: Failure | None = None
     seconds: float | None = None
@@ -83,6 +91,21 @@ class Turn(BaseModel):
     @property
     def text_key(self) -> str:
         return f"answer:{self.id}"
+
+    def fail(self, failure: Failure) -> None:
+        self.status, self.failure = Status.FAILED, failure
+
+    def restart(self, now: datetime) -> None:
+        """Begin a new attempt, which puts the turn among the roundtable's `turns_to_call` again."""
+        self.attempt += 1
+        self.status, self.failure, self.started_at = Status.PENDING, None, now
+
+
+def absent_seats(turns: Iterable[Turn]) -> tuple[SeatAbsent, ...]:
+    """Say for each of these turns why it has no answer."""
+    return tuple(
+        SeatAbsent(label=turn.label, cause=turn.failure.cause if turn.failure else None) for turn in turns
+    )
 
 
 class Round(BaseModel):
@@ -120,3 +143,9 @@ class Reply(Value):
 
     author: str
     text: str
+
+
+class Replies(Value):
+    """All that teammates have written in a roundtable's thread, as it is stored."""
+
+    replies: list[Reply]

@@ -1,60 +1,93 @@
-"""The one projection of what may be seen. Every thread, record, export and guest reads a roundtable through it."""
+"""What may be seen of a roundtable. Every thread, record, export and prompt is made from these types alone.
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+They never hold a sealed answer or position, a question or source that is held back for a private check, or a
+synthesis that nobody asked for. So they are safe to show or to serialise, and no caller has to remember a check.
+"""
 
-from bot.core.domain.draft import Draft
+from pydantic import ConfigDict, Field
+
+from bot.core.domain.draft import Draft, Headline
 from bot.core.domain.gates import PRIVATE_GATES, concerned
 from bot.core.domain.model_call import Answer
 from bot.core.domain.models import Reply, Turn
-from bot.core.domain.results import REPLIES
-from bot.core.domain.roundtable import REPLIES_KEY, Roundtable
+from bot.core.domain.roundtable import Roundtable, RoundtableState
 from bot.core.domain.source import Source
+from bot.core.i18n import _
 from bot.core.synthesis.schema import Synthesis
+from bot.core.value import Value
 
 
-def visible(table: Roundtable) -> Roundtable:
-    """The table without its sealed positions, and without the names of sources that have yet to pass the private gates."""
-    update: dict[str, object] = {}
-    unread = any(each.status == "pending" for each in table.sources)
-    if unread or any(concerned(table, gate) for gate in PRIVATE_GATES):
-        unnamed = {"name": "A source", "location": "", "status": "pending"}
-        update["sources"] = [
-            each if each.from_round else each.model_copy(update=unnamed) for each in table.sources
-        ]
-    if table.sealed:
-        update["positions"] = [each.model_copy(update={"view": "", "reason": ""}) for each in table.positions]
-    return table.model_copy(update=update)
+class PublicRoundtable(RoundtableState):
+    """A roundtable's state, without whatever the people in its channel may not see."""
+
+    model_config = ConfigDict(frozen=True)
+
+    @classmethod
+    def of(cls, table: Roundtable) -> "PublicRoundtable":
+        fields = dict(table)
+        fields["sources"] = _public_sources(table)
+        fields["drafts"] = [_public_draft(draft) for draft in table.drafts]
+        if table.sealed:
+            fields["positions"] = [
+                each.model_copy(update={"view": "", "reason": ""}) for each in table.positions
+            ]
+        if table.awaits_credential_check:
+            fields |= {"question": "", "context": "", "language": None}
+        return cls.model_construct(**fields)
+
+    @property
+    def visible_turns(self) -> list[Turn]:
+        """The turns whose answers may be loaded."""
+        return [] if self.sealed else self.answered
+
+    @property
+    def visible_drafts(self) -> list[Draft]:
+        """The drafts whose syntheses may be loaded."""
+        return [draft for draft in self.drafts if draft.shown]
 
 
-def visible_keys(table: Roundtable, *, with_sources: bool) -> list[str]:
-    """The long texts that may be loaded. What is sealed, or prepared but never asked for, is not among them."""
-    keys = [REPLIES_KEY, *(draft.text_key for draft in table.drafts if draft.shown)]
-    if not table.sealed:
-        keys += [turn.text_key for turn in table.answered]
-    if with_sources:
-        keys += [source.text_key for source in table.sources_for(len(table.rounds) + 1)]
-    return keys
+class PublicView(Value):
+    """A public roundtable together with its long texts."""
 
-
-@dataclass(frozen=True)
-class View:
-    table: Roundtable
-    texts: Mapping[str, str]
+    table: PublicRoundtable
+    answers_by_turn: dict[int, Answer]
+    syntheses_by_draft: dict[int, Synthesis]
+    replies: list[Reply]
 
     @property
     def answers(self) -> list[tuple[Turn, Answer]]:
-        return [(turn, self.answer(turn)) for turn in self.table.answered if turn.text_key in self.texts]
-
-    @property
-    def replies(self) -> list[Reply]:
-        return REPLIES.validate_json(self.texts.get(REPLIES_KEY, "[]"))
+        return [(turn, self.answer(turn)) for turn in self.table.answered if turn.id in self.answers_by_turn]
 
     def answer(self, turn: Turn) -> Answer:
-        return Answer.model_validate_json(self.texts[turn.text_key])
-
-    def source_text(self, source: Source) -> str:
-        return self.texts[source.text_key]
+        return self.answers_by_turn[turn.id]
 
     def synthesis(self, draft: Draft) -> Synthesis:
-        return Synthesis.model_validate_json(self.texts[draft.text_key])
+        return self.syntheses_by_draft[draft.id]
+
+
+class PromptView(PublicView):
+    """A public view together with the sources' texts, which models are given and people's views never load."""
+
+    source_texts: dict[int, str] = Field(exclude=True)
+
+    def source_text(self, source: Source) -> str:
+        return self.source_texts[source.id]
+
+
+def _public_sources(table: Roundtable) -> list[Source]:
+    """A source's name or address can itself be the secret, so none is named until the private gates are passed."""
+    unchecked = (
+        table.awaits_credential_check
+        or bool(table.sources_to_read)
+        or any(concerned(table, gate) for gate in PRIVATE_GATES)
+    )
+    return [
+        Source(id=source.id, kind=source.kind, name=_("A source"), location="", by=source.by)
+        if unchecked and source.from_round is None
+        else source
+        for source in table.sources
+    ]
+
+
+def _public_draft(draft: Draft) -> Draft:
+    return draft if draft.shown else draft.model_copy(update={"headline": Headline(), "tests": []})

@@ -2,17 +2,16 @@
 
 from dataclasses import dataclass
 
-from pydantic import TypeAdapter
-
-from bot.core.domain import flow
+from bot.core.domain.events import AnswerShown, BriefSettled
 from bot.core.domain.model_call import Answer, Failure
-from bot.core.domain.models import Reply, Status, TopicBrief, Turn
+from bot.core.domain.models import Replies, Reply, Status, TopicBrief, Turn
 from bot.core.domain.roundtable import REPLIES_KEY, Roundtable
+from bot.core.notices import Notice, Verbatim
+from bot.core.notices.absences import NoBrief, NoSynthesis
 from bot.core.synthesis.schema import Synthesis
 from bot.core.text.credentials import find_credential, redact
 
 FIRST_SOURCES_SHARE = 0.85  # The rest is kept for sources that are added later.
-REPLIES = TypeAdapter(list[Reply])
 
 
 @dataclass(frozen=True)
@@ -21,7 +20,7 @@ class Evidence:
 
     text: str = ""
     name: str = ""
-    note: str = ""
+    notes: tuple[Notice, ...] = ()
     private: bool = False
     restricted: bool = False
 
@@ -40,16 +39,16 @@ def finish_turn(table: Roundtable, turn_id: int, attempt: int, result: Answer | 
         return
     turn.cost_usd = result.cost_usd
     if isinstance(result, Failure):
-        flow.fail(turn, result)
+        turn.fail(result)
     else:
         accept(table, turn, result)
 
 
 def accept(table: Roundtable, turn: Turn, answer: Answer) -> None:
     turn.status, turn.failure, turn.seconds = Status.OK, None, answer.seconds
-    table.keep(turn.text_key, answer.model_dump_json())
+    table.save_text(turn.text_key, answer)
     if not table.sealed:
-        table.add_event("answer", turn.id)
+        table.add_event(AnswerShown(at=table.now, turn=turn.id))
 
 
 def finish_reading(table: Roundtable, found: dict[int, Evidence], room_bytes: int) -> None:
@@ -60,41 +59,43 @@ def finish_reading(table: Roundtable, found: dict[int, Evidence], room_bytes: in
     room = max(room_bytes - sum(source.kept_bytes for source in table.sources), 0)
     if not table.rounds:
         room = int(room * FIRST_SOURCES_SHARE)
-    waiting = [source for source in table.sources if source.status == "pending" and source.id in found]
+    waiting = [source for source in table.sources_to_read if source.id in found]
     waiting.sort(key=lambda source: len(found[source.id].text.encode()))
     for position, source in enumerate(waiting):
         evidence = found[source.id]
         kept = evidence.text.encode()[: room // (len(waiting) - position)].decode(errors="ignore")
         source.kept_bytes = len(kept.encode())
         room -= source.kept_bytes
-        source.name, source.note = evidence.name or source.name, evidence.note
+        source.name, source.notes = evidence.name or source.name, list(evidence.notes)
         if not kept:
             source.status = "dropped"
-            source.note = "no room is left in the smallest seat" if evidence.text else evidence.note
+            if evidence.text:
+                source.notes = [Verbatim(text="no room is left in the smallest seat")]
             source.name, source.location = redact(source.name), redact(source.location)
             continue
         source.status, source.chars, source.kept_chars = "read", len(evidence.text), len(kept)
         source.private, source.restricted = evidence.private, evidence.restricted
         source.credential = find_credential(f"{source.name}\n{source.location}\n{kept}")
-        table.keep(source.text_key, kept)
+        table.save_text(source.text_key, kept)
 
 
-def finish_brief(table: Roundtable, text: str, problem: str, costs: list[float | None]) -> None:
+def finish_brief(table: Roundtable, result: str | Notice, costs: list[float | None]) -> None:
+    """`result` is the topic brief, or the reason why no Host could draw one."""
     for cost in costs:
         table.charge(cost)
     if table.brief is not None:
         return
-    table.brief = TopicBrief(text=text)
-    if not text:
-        table.note(
-            f"The Host could not draw a topic brief ({problem}), so the panel works from the question."
-        )
-    elif table.auto:
-        table.add_event("brief")
+    if isinstance(result, Notice):
+        table.brief = TopicBrief()
+        table.add_note(NoBrief(problem=result))
+        return
+    table.brief = TopicBrief(text=result)
+    if table.auto:
+        table.add_event(BriefSettled(at=table.now))
 
 
 def finish_draft(
-    table: Roundtable, draft_id: int, result: Synthesis | str, costs: list[float | None]
+    table: Roundtable, draft_id: int, result: Synthesis | Notice, costs: list[float | None]
 ) -> None:
     """`result` is the synthesis, or the reason why no Host could write one."""
     for cost in costs:
@@ -105,16 +106,16 @@ def finish_draft(
     if isinstance(result, Synthesis):
         draft.status, draft.headline = Status.OK, result.headline
         draft.tests = [divergence.settle for divergence in result.divergences if divergence.settle]
-        table.keep(draft.text_key, result.model_dump_json())
+        table.save_text(draft.text_key, result)
         return
     draft.status, draft.problem = Status.FAILED, result
     if table.awaited_draft == draft.id:
-        table.add_event("private note", text=f"No Host could write the synthesis: {result}")
-        table.issue_record()
+        table.add_record_note(NoSynthesis(problem=result))
+        table.request_record_upload()
 
 
-def hear_replies(table: Roundtable, replies: list[Reply]) -> None:
-    table.keep(REPLIES_KEY, REPLIES.dump_json(redacted(replies)).decode() if replies else None)
+def store_replies(table: Roundtable, replies: list[Reply]) -> None:
+    table.save_text(REPLIES_KEY, Replies(replies=redacted(replies)))
 
 
 def redacted(replies: list[Reply]) -> list[Reply]:

@@ -1,12 +1,13 @@
-"""A roundtable: one small value, and what can be read off it."""
+"""A roundtable: its stored state, what follows from that state, and the basic changes to it."""
 
 from datetime import datetime
 from enum import StrEnum
+from typing import Self
 
 from pydantic import BaseModel, PrivateAttr
 
 from bot.core.domain.draft import Draft
-from bot.core.domain.events import Event, EventKind
+from bot.core.domain.events import Event, Note, RecordNote, SynthesisShown
 from bot.core.domain.models import (
     Channel,
     Gate,
@@ -20,6 +21,7 @@ from bot.core.domain.models import (
 )
 from bot.core.domain.source import Source
 from bot.core.domain.team import Decision, Position
+from bot.core.notices import Notice
 from bot.core.text.markdown import slug
 
 MIN_FAMILIES = 2
@@ -27,6 +29,8 @@ REPLIES_KEY = "replies"
 
 
 class Stage(StrEnum):
+    """Where a roundtable stands. The stage is derived from the state, and is never stored."""
+
     ASKING = "asking"  # A gate waits for the asker.
     READING = "reading"
     BRIEFING = "briefing"
@@ -45,11 +49,11 @@ class Stage(StrEnum):
 WORKING = frozenset({Stage.READING, Stage.BRIEFING, Stage.ANSWERING, Stage.SYNTHESIZING})
 
 
-class Roundtable(BaseModel):
-    """Statuses and references only. Long texts are written once, beside it.
+class RoundtableState(BaseModel):
+    """The fields of a roundtable, and the questions that they answer. It has no methods that change it.
 
-    A transition is a function that changes this value and does nothing else. The store hands it a
-    private copy with `now` set, and saves the result only if nobody else wrote in between.
+    The state holds only statuses and references, so that it stays small. Long texts are stored beside it.
+    Functions that only read take this type, and so work on a `Roundtable` and a `PublicRoundtable` alike.
     """
 
     id: str
@@ -85,20 +89,18 @@ class Roundtable(BaseModel):
     decisions: list[Decision] = []
     events: list[Event] = []
 
-    step: int = 0  # Moves whenever someone steers, which makes every older button stale.
+    step: int = 0  # Rises whenever someone steers, which makes every older button stale.
     concluded: bool = False
     reopened: bool = False
     stopped: bool = False
     deleted: bool = False
-    record_edition: int = 0  # How many times the record has been issued.
-    record_covers: int = -1  # How many minutes the latest edition holds.
-    archive_wanted: int = 0  # Syntheses and decisions so far.
-    archive_done: int = 0
-    archive_problem: str = ""
+    record_edition: int = 0  # Number of times that an upload of the record was requested.
+    record_covers: int = -1  # Number of events included in the record that was last uploaded.
+    archive_wanted: int = 0  # Number of commits to the git archive that were requested.
+    archive_done: int = 0  # Number of those requests that have been carried out.
+    archive_failing: bool = False
     spent_usd: float = 0
     unpriced_calls: int = 0
-
-    _texts: dict[str, str | None] = PrivateAttr(default_factory=dict)
 
     @property
     def stage(self) -> Stage:
@@ -108,7 +110,7 @@ class Roundtable(BaseModel):
             return Stage.STOPPED
         if self.gate:
             return Stage.ASKING
-        if any(source.status == "pending" for source in self.sources):
+        if self.sources_to_read:
             return Stage.READING
         if not self.rounds:
             return Stage.BRIEFING
@@ -121,8 +123,7 @@ class Roundtable(BaseModel):
         if self.sealed:
             return Stage.SEALED
         if self.awaited_draft is not None:
-            failed = self.drafts[self.awaited_draft].status is Status.FAILED
-            return Stage.HOST_FAILED if failed else Stage.SYNTHESIZING
+            return Stage.HOST_FAILED if self.failed_draft else Stage.SYNTHESIZING
         return Stage.CONCLUDED if self.concluded else Stage.OPEN
 
     @property
@@ -164,12 +165,49 @@ class Roundtable(BaseModel):
     @property
     def synthesis(self) -> Draft | None:
         """The latest synthesis that the team has been shown."""
-        shown = [event.ref for event in self.events if event.kind == "synthesis"]
+        shown = [event.draft for event in self.events if isinstance(event, SynthesisShown)]
         return self.drafts[shown[-1]] if shown else None
 
     @property
+    def failed_draft(self) -> Draft | None:
+        """The synthesis that the team is waiting for, if no Host could write it."""
+        draft = None if self.awaited_draft is None else self.drafts[self.awaited_draft]
+        return draft if draft and draft.status is Status.FAILED else None
+
+    @property
+    def sources_to_read(self) -> list[Source]:
+        """The sources that need a `read` job."""
+        return [source for source in self.sources if source.status == "pending"]
+
+    @property
+    def turns_to_call(self) -> list[Turn]:
+        """The turns that need a `turn` job. Paste seats and guests bring their answers themselves."""
+        return [
+            turn for turn in self.turns_with(Status.PENDING) if self.participant(turn.label).route == "api"
+        ]
+
+    @property
+    def drafts_to_write(self) -> list[Draft]:
+        """The drafts that need a `synthesis` job."""
+        return [draft for draft in self.drafts if draft.status is Status.PENDING]
+
+    @property
+    def needs_archive_commit(self) -> bool:
+        """Whether an `archive` job is needed, if the config names an archive."""
+        return self.archive_done < self.archive_wanted
+
+    @property
+    def record_to_upload(self) -> int | None:
+        """The edition of the record that the thread should hold. Delivery uploads it, if it has not yet."""
+        return self.record_edition or None
+
+    @property
+    def record_is_current(self) -> bool:
+        return self.record_covers == len(self.events)
+
+    @property
     def input_fingerprint(self) -> str:
-        """Names what a synthesis written now would rest on."""
+        """Identifies the rounds and answers that a synthesis written now would rest on."""
         return f"{len(self.rounds)}:" + ",".join(str(turn.id) for turn in self.answered)
 
     @property
@@ -192,9 +230,11 @@ class Roundtable(BaseModel):
         """Whether an answer has come since this synthesis was written."""
         return draft.input_fingerprint.partition(":")[2] != self.input_fingerprint.partition(":")[2]
 
-    def as_shown(self, draft: Draft) -> "Roundtable":
+    def as_shown(self, draft: Draft) -> Self:
         """The table as far as a synthesis could know it: without later answers and positions."""
-        shown_at = next(each.at for each in self.events if (each.kind, each.ref) == ("synthesis", draft.id))
+        shown_at = next(
+            each.at for each in self.events if isinstance(each, SynthesisShown) and each.draft == draft.id
+        )
         rounds = int(draft.input_fingerprint.partition(":")[0])
         turns = [turn for turn in self.turns if turn.round <= rounds]
         return self.model_copy(
@@ -218,27 +258,52 @@ class Roundtable(BaseModel):
             if source.status == "read" and source.from_round is not None and source.from_round <= round_number
         ]
 
-    def add_event(self, kind: EventKind, ref: int = 0, *, by: Person | None = None, text: str = "") -> None:
-        self.events.append(Event(kind=kind, at=self.now, ref=ref, by=by, text=text))
 
-    def note(self, text: str, by: Person | None = None) -> None:
-        """Minute an act. With `by`, the text completes a sentence that starts with that name."""
-        self.add_event("note", by=by, text=text)
+class Roundtable(RoundtableState):
+    """The whole stored state of a roundtable, including what is sealed or held back.
 
-    def issue_record(self) -> None:
+    A transition is a function that mutates this value and does no I/O. The engine gives it a private copy with
+    `now` set, and saves that copy only if nobody else has written in the meantime.
+    """
+
+    _unsaved: dict[str, BaseModel | str | None] = PrivateAttr(default_factory=dict)
+
+    def add_event(self, event: Event, *, outdates_record: bool = True) -> None:
+        """Some events, such as a reminder, are no reason to upload the record again."""
+        self.events.append(event)
+        if not outdates_record:
+            self.record_covers += 1
+
+    def add_note(self, notice: Notice, by: Person | None = None) -> None:
+        self.add_event(Note(at=self.now, by=by, notice=notice))
+
+    def add_record_note(self, notice: Notice, by: Person | None = None) -> None:
+        self.add_event(RecordNote(at=self.now, by=by, notice=notice))
+
+    def request_record_upload(self) -> None:
+        """Have the record attached to the thread as it stands. See `record_to_upload`."""
         self.record_edition += 1
         self.record_covers = len(self.events)
 
+    def request_archive_commit(self) -> None:
+        """Have the record committed to the git archive. See `needs_archive_commit`."""
+        self.archive_wanted += 1
+
     def charge(self, cost_usd: float | None) -> None:
+        """Count the cost of one model call. None means that its price is not known."""
         if cost_usd is None:
             self.unpriced_calls += 1
         else:
             self.spent_usd += cost_usd
 
-    def keep(self, key: str, text: str | None) -> None:
-        """Have a long text saved in the same write as this transition, or with None, erased."""
-        self._texts[key] = text
+    def save_text(self, key: str, value: BaseModel | str) -> None:
+        """Store a long value beside the state, in the same atomic write as this transition."""
+        self._unsaved[key] = value
+
+    def erase_text(self, key: str) -> None:
+        self._unsaved[key] = None
 
     @property
-    def unsaved_texts(self) -> dict[str, str | None]:
-        return self._texts
+    def unsaved_texts(self) -> dict[str, BaseModel | str | None]:
+        """What this transition has saved, by key. None stands for a value to erase."""
+        return self._unsaved

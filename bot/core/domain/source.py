@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from bot.core.domain.models import Gate, Person
+from bot.core.notices import AnyNotice
 
 
 class Source(BaseModel):
@@ -17,15 +18,15 @@ class Source(BaseModel):
     by: Person
     chosen_by_bot: bool = False
     status: Literal["pending", "read", "dropped"] = "pending"
-    note: str = ""  # Why it was dropped, or what is missing from it.
+    notes: list[AnyNotice] = []  # Why it was dropped, or what is missing from it.
     chars: int = 0
     kept_chars: int = 0
     kept_bytes: int = 0
     private: bool = False  # It may not reach a search engine unasked.
     restricted: bool = False  # Fewer people can see it than can see this roundtable.
     credential: str | None = None  # The kind of secret that it seems to hold.
-    cleared: list[Gate] = []
-    from_round: int | None = None  # Set once it is through the gates.
+    cleared: list[Gate] = []  # The gates at which the asker approved it.
+    from_round: int | None = None  # The first round that gets it. None until it has passed every gate.
 
     @property
     def text_key(self) -> str:

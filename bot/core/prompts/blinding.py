@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from bot.core.domain.models import Turn
-from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.roundtable import RoundtableState
 
 _ONE = r"[A-Z](?![A-Za-z0-9'’]|\.[A-Z])|[A-Z](?=['’]s\b)"
 _LETTERS = re.compile(
@@ -14,7 +14,7 @@ _LETTERS = re.compile(
 _SELF = r"(?:\b(?:[Aa]s|I am|I'm|I’m) (?:the )?)"
 
 
-def masked(table: Roundtable, turn: Turn, text: str) -> str:
+def masked(table: RoundtableState, turn: Turn, text: str) -> str:
     """An answer with its author's mentions of itself replaced by its letter."""
     author = table.participant(turn.label)
     name, mask = _any_of(author.label, author.seat, author.family), f"Seat {author.letter}"
@@ -28,14 +28,14 @@ def masked(table: Roundtable, turn: Turn, text: str) -> str:
     return re.sub(rf"(?<![\w/.-]){name}(?!\w|-\w| [A-Z0-9])", mask, text)  # Spares a product, as in "GPT-5".
 
 
-def shuffled(table: Roundtable, turns: Iterable[Turn], reader: str) -> list[Turn]:
+def shuffled(table: RoundtableState, turns: Iterable[Turn], reader: str) -> list[Turn]:
     """Answers round by round, in an order of this reader's own that stays the same if the job runs again."""
     ordered = list(turns)
     random.Random(f"{table.id}/{reader}").shuffle(ordered)
     return sorted(ordered, key=lambda turn: turn.round)
 
 
-def named_in(table: Roundtable, words: str) -> list[str]:
+def named_in(table: RoundtableState, words: str) -> list[str]:
     """The labels of the participants that a person's words mention."""
     return [
         each.label
@@ -47,7 +47,7 @@ def named_in(table: Roundtable, words: str) -> list[str]:
     ]
 
 
-def with_names(table: Roundtable, text: str) -> str:
+def with_names(table: RoundtableState, text: str) -> str:
     """The Host's words with each letter turned back into a label."""
     names = {each.letter: f"@{each.label}" for each in table.participants}
 
@@ -59,7 +59,7 @@ def with_names(table: Roundtable, text: str) -> str:
     return _LETTERS.sub(named, text)
 
 
-def with_letters(table: Roundtable, text: str) -> str:
+def with_letters(table: RoundtableState, text: str) -> str:
     """The reverse, for a synthesis that goes back to the seats."""
     for each in sorted(table.participants, key=lambda each: -len(each.label)):
         text = text.replace(f"@{each.label}", f"Seat {each.letter}")

@@ -1,8 +1,8 @@
 """What the Host is asked: for a topic brief, for a synthesis, and once, to repair it."""
 
 from bot.core.domain.model_call import Prompt
-from bot.core.domain.public_view import View
-from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.public_view import PublicView
+from bot.core.domain.roundtable import RoundtableState
 from bot.core.prompts import blinding, enclosed, mark_for, prompt
 from bot.core.prompts.seat import interjection, language_rule
 from bot.core.synthesis.parse import BriefReply, parse_reply
@@ -11,7 +11,7 @@ from bot.core.synthesis.schema import HEADINGS
 MAX_BRIEF_CHARS = 2800  # It has to fit the form in which the asker edits it.
 
 
-def brief_prompt(table: Roundtable) -> Prompt:
+def brief_prompt(table: RoundtableState) -> Prompt:
     return Prompt(system=prompt("brief", language=language_rule(table)), user=_joined(_asked(table)))
 
 
@@ -25,7 +25,7 @@ def brief_from(reply: str) -> str:
     return "\n".join([f"Decision: {brief.decision}", *lines])[:MAX_BRIEF_CHARS]
 
 
-def synthesis_prompt(view: View, *, with_replies: bool) -> Prompt:
+def synthesis_prompt(view: PublicView, *, with_replies: bool) -> Prompt:
     table = view.table
     parts = _asked(table)
     if sources := table.sources_for(len(table.rounds)):
@@ -51,7 +51,7 @@ def repair_prompt(original: Prompt, reply: str, problems: list[str]) -> Prompt:
     )
 
 
-def _asked(table: Roundtable) -> list[tuple[str, str]]:
+def _asked(table: RoundtableState) -> list[tuple[str, str]]:
     parts = [
         ("User Question", table.question),
         ("Objective Context", table.context),

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from bot.core.domain.model_call import Prompt
 from bot.core.domain.models import Participant, Round, Turn
-from bot.core.domain.public_view import View
-from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.public_view import PromptView
+from bot.core.domain.roundtable import RoundtableState
 from bot.core.domain.source import Source
 from bot.core.prompts import blinding, enclosed, mark_for, prompt
+from bot.core.render.phrases import source_notes
 from bot.core.render.synthesis import synthesis_plain
 
 
@@ -27,8 +28,7 @@ class TurnMaterial:
         )
 
 
-def material_for(view: View, turn: Turn) -> TurnMaterial:
-    """`view` must have been loaded with its sources."""
+def material_for(view: PromptView, turn: Turn) -> TurnMaterial:
     packet = _packet(view, view.table.participant(turn.label), turn.round)
     if turn.round == 1:
         return TurnMaterial(prompt("seat"), packet, [], "")
@@ -42,18 +42,18 @@ def material_for(view: View, turn: Turn) -> TurnMaterial:
     return TurnMaterial(prompt("seat"), packet, blocks, "\n\n".join(request))
 
 
-def interjection(table: Roundtable, of: Round) -> tuple[str, str]:
+def interjection(table: RoundtableState, of: Round) -> tuple[str, str]:
     """A person's words under a title that names their author, and the letters of any seats that they name."""
     title = f"Request from {of.by.name if of.by else 'the team'} in round {of.number}"
     keys = [f"{label} is Seat {table.participant(label).letter}" for label in of.disclosed]
     return (f"{title} ({'; '.join(keys)})" if keys else title), of.words
 
 
-def language_rule(table: Roundtable) -> str:
+def language_rule(table: RoundtableState) -> str:
     return f"Write in {table.language or 'the language of the question'}."
 
 
-def _packet(view: View, reader: Participant, round_number: int) -> str:
+def _packet(view: PromptView, reader: Participant, round_number: int) -> str:
     table = view.table
     sources = [(source, view.source_text(source)) for source in table.sources_for(round_number)]
     brief = table.brief.text if table.brief else ""
@@ -78,10 +78,10 @@ def _source_title(source: Source) -> str:
         title += f" <{source.location}>"
     if source.kept_chars < source.chars:
         title += f" (only its first {source.kept_chars} of {source.chars} characters)"
-    return f"{title} ({source.note})" if source.note else title
+    return f"{title} ({source_notes(source)})" if source.notes else title
 
 
-def _constraints(table: Roundtable, reader: Participant) -> str:
+def _constraints(table: RoundtableState, reader: Participant) -> str:
     mode = (
         "external" if reader.disabled else reader.mode
     )  # A disabled seat can only be pasted, and must not search.
@@ -89,7 +89,7 @@ def _constraints(table: Roundtable, reader: Participant) -> str:
     return prompt("constraints", label=reader.label, mode=mode, reach=reach, language=language_rule(table))
 
 
-def _carried(view: View, of: Round, reader: str) -> list[tuple[str, str]]:
+def _carried(view: PromptView, of: Round, reader: str) -> list[tuple[str, str]]:
     table = view.table
     carried = [
         (

@@ -2,48 +2,27 @@
 
 from collections.abc import Iterable
 
-from bot.core.domain.events import Event
 from bot.core.domain.model_call import Answer
-from bot.core.domain.models import Round, Status, Turn
-from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.models import Round, Status, Turn, absent_seats
+from bot.core.domain.roundtable import RoundtableState
 from bot.core.domain.source import Source
 from bot.core.domain.team import Decision
+from bot.core.formatting import count, labels, listing, money
+from bot.core.notices import Notice
+from bot.core.notices.absences import NoReplyInRound, PerspectivesMissing, SeatsMissing, absent
 
 OUTDATED = "This synthesis was written before the latest answers."
 
 
-def listing(items: Iterable[str]) -> str:
-    *most, last = list(items) or [""]
-    return f"{', '.join(most)} and {last}" if most else last
-
-
-def labels(names: Iterable[str]) -> str:
-    return listing(f"@{name}" for name in names)
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def shorten(text: str, limit: int) -> str:
-    """One line of at most `limit` characters."""
-    line = " ".join(text.split())
-    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+def sentences(notices: Iterable[Notice]) -> str:
+    return " ".join(map(str, notices))
 
 
 def failures(turns: Iterable[Turn]) -> str:
-    return listing(f"@{turn.label} ({turn.failure.cause if turn.failure else turn.status})" for turn in turns)
+    return absent(absent_seats(turns))
 
 
-def money(usd: float | None) -> str:
-    if usd is None:
-        return "cost unknown"
-    if 0 < usd < 0.001:
-        return "under $0.001"
-    return f"${usd:.3f}" if 0 < usd < 1 else f"${usd:,.2f}"
-
-
-def total_cost(table: Roundtable) -> str:
+def total_cost(table: RoundtableState) -> str:
     if not table.unpriced_calls:
         return money(table.spent_usd)
     if not table.spent_usd:
@@ -51,23 +30,22 @@ def total_cost(table: Roundtable) -> str:
     return f"{money(table.spent_usd)} plus {count(table.unpriced_calls, 'call')} of unknown cost"
 
 
-def sentence(event: Event) -> str:
-    """A note from the minutes."""
-    return f"{event.by.name} {event.text}" if event.by else event.text
+def source_notes(source: Source) -> str:
+    return "; ".join(map(str, source.notes))
 
 
 def source_state(source: Source) -> str:
     if source.status == "pending":
         return "being read"
     if source.status == "dropped":
-        return f"not used: {source.note}"
+        return f"not used: {source_notes(source)}"
     size = count(source.chars, "character")
     if source.kept_chars < source.chars:
         size = f"cut to the first {source.kept_chars:,} of {size}, to fit the smallest seat"
-    return f"{size}; {source.note}" if source.note else size
+    return f"{size}; {source_notes(source)}" if source.notes else size
 
 
-def turn_facts(table: Roundtable, turn: Turn, answer: Answer) -> list[str]:
+def turn_facts(table: RoundtableState, turn: Turn, answer: Answer) -> list[str]:
     """The small line under an answer: model, source mode, time and cost, and any caveat."""
     participant = table.participant(turn.label)
     if turn.pasted_by:
@@ -86,36 +64,36 @@ def turn_facts(table: Roundtable, turn: Turn, answer: Answer) -> list[str]:
     return facts
 
 
-def legend(table: Roundtable) -> str:
+def legend(table: RoundtableState) -> str:
     by_letter = sorted(table.participants, key=lambda each: each.letter)
     return ", ".join(f"Seat {each.letter} is @{each.label}" for each in by_letter)
 
 
-def absences(table: Roundtable) -> str:
-    """Who is missing from a synthesis written now, or nothing."""
+def absences(table: RoundtableState) -> tuple[Notice, ...]:
+    """Who is missing from a synthesis written now."""
     heard = {turn.label for turn in table.answered}
     silent = [turn for turn in table.turns if turn.round == 1 and turn.label not in heard]
     lapsed = [turn for turn in table.turns_with(Status.FAILED) if turn.label in heard]
-    parts = []
+    notices: list[Notice] = []
     if silent:
-        parts.append(f"Missing {'perspectives' if table.is_panel else 'seats'}: {failures(silent)}.")
+        notices.append((PerspectivesMissing if table.is_panel else SeatsMissing)(seats=absent_seats(silent)))
     if lapsed:
-        parts.append(f"No reply in round {len(table.rounds)} from {failures(lapsed)}.")
-    return " ".join(parts)
+        notices.append(NoReplyInRound(round=len(table.rounds), seats=absent_seats(lapsed)))
+    return tuple(notices)
 
 
-def panel_kind(table: Roundtable) -> str:
+def panel_kind(table: RoundtableState) -> str:
     families = {each.family for each in table.participants}
     return f"one-family panel ({families.pop()})" if len(families) == 1 else "role panel"
 
 
-def shortfall(table: Roundtable) -> str:
+def shortfall(table: RoundtableState) -> str:
     if table.is_panel or not table.answered:
         return "Nobody has answered, so there is nothing to synthesize."
     return "Only one model family has answered. A synthesis needs two, or there is no contrast to show."
 
 
-def round_terms(table: Roundtable, of: Round) -> str:
+def round_terms(table: RoundtableState, of: Round) -> str:
     """Who responds in a round, and to what."""
     responders = labels(turn.label for turn in table.turns if turn.round == of.number)
     by_round: dict[int, list[str]] = {}

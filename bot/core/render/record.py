@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 
 from bot.core.domain.draft import Draft
-from bot.core.domain.events import Event
+from bot.core.domain.events import AnswerShown, Event, Note, RecordNote, RoundStarted, SynthesisShown
 from bot.core.domain.models import Participant, Round, Status, Turn
-from bot.core.domain.public_view import View
-from bot.core.domain.roundtable import Roundtable, Stage
+from bot.core.domain.public_view import PublicRoundtable, PublicView
+from bot.core.domain.roundtable import Stage
 from bot.core.domain.source import Source
 from bot.core.domain.team import Decision
+from bot.core.formatting import labels, money, shorten
 from bot.core.render import phrases
 from bot.core.render.references import references
 from bot.core.render.synthesis import Style, provenance, synthesis_markdown
@@ -19,7 +20,7 @@ from bot.core.text.markdown import inline, link, quoted, typed
 TITLE_CHARS = 100
 
 
-def record(view: View) -> str:
+def record(view: PublicView) -> str:
     table = view.table
     synthesis = view.synthesis(table.synthesis) if table.synthesis else None
     follow_ups = [f"- {inline(idea)}" for idea in synthesis.follow_ups] if synthesis else []
@@ -34,14 +35,14 @@ def record(view: View) -> str:
         "References": _references(view),
         "Follow-up Candidates": "\n".join(follow_ups) or "None.",
     }
-    parts = [f"# Roundtable: {inline(phrases.shorten(table.question, TITLE_CHARS))}"]
+    parts = [f"# Roundtable: {inline(shorten(table.question, TITLE_CHARS))}"]
     for name, body in sections.items():
         if body:
             parts += [f"## {inline(synthesis.heading(name)) if synthesis else name}", body]
     return "\n\n".join(parts) + "\n"
 
 
-def brief_section(table: Roundtable) -> str:
+def brief_section(table: PublicRoundtable) -> str:
     host = table.hosts[0].model if table.hosts else "none"
     seats = ", ".join(f"@{each.label}" for each in table.participants)
     where = f" in #{table.channel.name}" if table.channel and table.channel.name else ""
@@ -75,13 +76,13 @@ def brief_section(table: Roundtable) -> str:
     return "\n\n".join(parts)
 
 
-def turn_section(view: View, turn: Turn) -> str:
+def turn_section(view: PublicView, turn: Turn) -> str:
     answer = view.answer(turn)
     facts = phrases.turn_facts(view.table, turn, answer)
     return f"### {inline(_turn_title(turn.label, turn.round))}\n\n*{inline(' · '.join(facts))}*\n\n{quoted(answer.text)}"
 
 
-def synthesis_section(view: View, draft: Draft, *, level: int = 3) -> str:
+def synthesis_section(view: PublicView, draft: Draft, *, level: int = 3) -> str:
     synthesis = view.synthesis(draft)
     style = Style(inline=inline, block=quoted, heading=lambda text: f"{'#' * level} {text}", address=_anchor)
     small_print = inline(" · ".join(provenance(view.table, synthesis)))
@@ -99,26 +100,26 @@ def _source(source: Source) -> str:
     return f"- {name}: {inline(phrases.source_state(source) + later)}"
 
 
-def _seat_status(view: View) -> str:
+def _seat_status(view: PublicView) -> str:
     rows = [["Seat", "Route", "Model", "Status", "Source mode", "Cost", "Notes"], ["---"] * 7]
     rows += [[inline(cell) or "-" for cell in _seat_row(view, each)] for each in view.table.participants]
     total = f"Total, with every call of the Host: {inline(phrases.total_cost(view.table))}."
     return "\n".join(f"| {' | '.join(row)} |" for row in rows) + f"\n\n{total}"
 
 
-def _seat_row(view: View, who: Participant) -> list[str]:
+def _seat_row(view: PublicView, who: Participant) -> list[str]:
     turns = [turn for turn in view.table.turns if turn.label == who.label]
     status = Status.DISABLED if who.disabled else turns[-1].status if turns else Status.PENDING
     notes = [f"round {turn.round}: {turn.failure}" for turn in turns if turn.failure]
     notes += [f"round {turn.round} pasted by {turn.pasted_by.name}" for turn in turns if turn.pasted_by]
     notes += [f"round {t.round} hit its length limit" for t, a in view.answers if a.truncated and t in turns]
     costs = [turn.cost_usd for turn in turns if turn.status is Status.OK or turn.cost_usd is not None]
-    cost = phrases.money(None if None in costs else sum(filter(None, costs))) if costs else ""
+    cost = money(None if None in costs else sum(filter(None, costs))) if costs else ""
     mode = "external" if turns and turns[0].pasted_by else who.mode
     return [f"@{who.label}", who.route, who.model or who.family, status, mode, cost, "; ".join(notes)]
 
 
-def _transcript(view: View) -> Iterator[str]:
+def _transcript(view: PublicView) -> Iterator[str]:
     table = view.table
     if table.sealed:
         yield "The answers and positions are sealed, and will stand here once they are revealed."
@@ -136,40 +137,39 @@ def _transcript(view: View) -> Iterator[str]:
         yield f"**{inline(reply.author)}**\n\n{_said(reply.text)}"
 
 
-def _event(view: View, event: Event) -> Iterator[str]:
+def _event(view: PublicView, event: Event) -> Iterator[str]:
     table = view.table
-    if event.kind in ("note", "private note"):
-        yield f"*{inline(phrases.sentence(event))}*"
-    elif event.kind == "answer":
-        yield turn_section(view, table.turns[event.ref])
-    elif event.kind == "round":
-        yield from _round(table, table.rounds[event.ref - 1])
-    elif event.kind == "synthesis" and table.drafts[event.ref] != table.synthesis:
-        yield "### Earlier synthesis"
-        yield synthesis_section(view, table.drafts[event.ref], level=4)
+    match event:
+        case Note() | RecordNote():
+            yield f"*{inline(str(event.notice))}*"
+        case AnswerShown():
+            yield turn_section(view, table.turns[event.turn])
+        case RoundStarted():
+            yield from _round(table, table.rounds[event.round - 1])
+        case SynthesisShown() if table.drafts[event.draft] != table.synthesis:
+            yield "### Earlier synthesis"
+            yield synthesis_section(view, table.drafts[event.draft], level=4)
 
 
-def _round(table: Roundtable, of: Round) -> Iterator[str]:
+def _round(table: PublicRoundtable, of: Round) -> Iterator[str]:
     yield f"### {'Interjection' if of.words else 'Request'} by {inline(of.by.name if of.by else '')}, Round {of.number}"
     if of.words:
         yield _said(of.words)
     terms = f"{phrases.round_terms(table, of)} {phrases.legend(table)}."
     if of.disclosed:
-        terms += (
-            f" The interjection names {phrases.labels(of.disclosed)}, so the responders were told the letter."
-        )
+        terms += f" The interjection names {labels(of.disclosed)}, so the responders were told the letter."
     yield f"*{inline(terms)}*"
 
 
-def _no_synthesis(table: Roundtable) -> str:
+def _no_synthesis(table: PublicRoundtable) -> str:
     if table.stage is Stage.NO_QUORUM:
-        return inline(f"{phrases.absences(table)} {phrases.shortfall(table)}".strip())
-    if table.stage is Stage.HOST_FAILED and table.awaited_draft is not None:
-        return f"None. Every Host failed: {inline(table.drafts[table.awaited_draft].problem)}"
+        return inline(f"{phrases.sentences(phrases.absences(table))} {phrases.shortfall(table)}".strip())
+    if table.stage is Stage.HOST_FAILED and table.failed_draft:
+        return f"None. Every Host failed: {inline(str(table.failed_draft.problem))}"
     return "None. The roundtable was stopped." if table.stopped else "None yet."
 
 
-def _decisions(table: Roundtable) -> str:
+def _decisions(table: PublicRoundtable) -> str:
     return "\n\n### Earlier decision, since amended\n\n".join(map(_decision, reversed(table.decisions)))
 
 
@@ -187,10 +187,10 @@ def _decision(decision: Decision) -> str:
     return "\n\n".join(parts)
 
 
-def _references(view: View) -> str:
+def _references(view: PublicView) -> str:
     lines = [
         f"- {link(each.title, each.url) if each.url else inline(each.title)}: cited by "
-        + inline(f"{phrases.labels(each.seats)}. {each.why}".strip())
+        + inline(f"{labels(each.seats)}. {each.why}".strip())
         for each in references(view)
     ]
     return "\n".join(lines) or "None."

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from bot.core.domain.public_view import View
+from bot.core.domain.public_view import PublicView
 from bot.core.text.markdown import links_in
 
 
@@ -14,7 +14,7 @@ class Reference:
     seats: list[str] = field(default_factory=list)
 
 
-def references(view: View) -> list[Reference]:
+def references(view: PublicView) -> list[Reference]:
     table = view.table
     why = view.synthesis(table.synthesis).explanations if table.synthesis else {}
     found: dict[str, Reference] = {}

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.team import Position
+from bot.core.formatting import count, labels, listing, money
 from bot.core.prompts import blinding
-from bot.core.render.phrases import count, labels, legend, listing, money, panel_kind
+from bot.core.render.phrases import legend, panel_kind, sentences
 from bot.core.synthesis.schema import Divergence, Point, Quotation, Synthesis
 
 
@@ -20,19 +21,19 @@ class Style:
     address: Callable[[Quotation], str | None] = lambda quotation: None
 
 
-def synthesis_markdown(table: Roundtable, synthesis: Synthesis, style: Style) -> str:
-    notice = [f"**{style.inline(synthesis.absences)}**"] if synthesis.absences else []
+def synthesis_markdown(table: PublicRoundtable, synthesis: Synthesis, style: Style) -> str:
+    notice = [f"**{style.inline(sentences(synthesis.absences))}**"] if synthesis.absences else []
     writer = _Writer(synthesis, style, {turn.label: turn.round for turn in table.latest_answers})
     return "\n\n".join([*notice, *writer.parts(table.latest_positions)])
 
 
-def synthesis_plain(table: Roundtable, synthesis: Synthesis) -> str:
+def synthesis_plain(table: PublicRoundtable, synthesis: Synthesis) -> str:
     """For the seats: under letters again, and without the team's positions."""
     style = Style(inline=str, block=str, heading=lambda text: f"{text}:")
     return blinding.with_letters(table, "\n\n".join(_Writer(synthesis, style, {}).parts(positions=[])))
 
 
-def provenance(table: Roundtable, synthesis: Synthesis) -> list[str]:
+def provenance(table: PublicRoundtable, synthesis: Synthesis) -> list[str]:
     """The small print: how far it was checked, and who wrote it. Plain text."""
     kin = [each.label for each in table.participants if each.family == synthesis.host.family]
     facts = {
@@ -45,7 +46,7 @@ def provenance(table: Roundtable, synthesis: Synthesis) -> list[str]:
         f"the Host shares a family with {labels(kin)}, and read the answers under letters": kin,
         panel_kind(table): table.is_panel,
         legend(table): synthesis.prose or synthesis.headings,  # A letter may have slipped through as it was.
-        f"took over from {'; '.join(synthesis.replaced)}": synthesis.replaced,
+        f"took over from {'; '.join(map(str, synthesis.replaced))}": synthesis.replaced,
     }
     return [fact for fact, holds in facts.items() if holds]
 

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 from bot.core.domain.draft import Headline
 from bot.core.domain.models import HostModel
-from bot.core.render.phrases import shorten
+from bot.core.formatting import shorten
+from bot.core.notices import AnyNotice
 from bot.core.value import Value
 
 HEADLINE_CHARS = 280
@@ -55,8 +56,8 @@ class Divergence(Value):
 
 class Synthesis(Value):
     host: HostModel
-    replaced: tuple[str, ...] = ()  # The Hosts that failed before this one, each with its cause.
-    absences: str = ""
+    replaced: tuple[AnyNotice, ...] = ()  # The Hosts that failed before this one, each with its cause.
+    absences: tuple[AnyNotice, ...] = ()  # What is missing from it, to be said first.
     cost_usd: float | None = None
     prose: str = ""  # Set, in place of all below, when the Host could not produce the structure.
     truncated: bool = False

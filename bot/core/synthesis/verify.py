@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from bot.core.domain.model_call import Answer
 from bot.core.domain.models import HostModel, Turn
-from bot.core.domain.public_view import View
+from bot.core.domain.public_view import PublicView
+from bot.core.formatting import shorten
 from bot.core.prompts import blinding
-from bot.core.render.phrases import absences, shorten
+from bot.core.render.phrases import absences
 from bot.core.synthesis.parse import (
     Attribution,
     Claim,
@@ -39,7 +40,7 @@ class Checked:
         return not found.prose, -len(found.missing), found.checked, -found.dropped
 
 
-def check(view: View, host: HostModel, answer: Answer) -> Checked:
+def check(view: PublicView, host: HostModel, answer: Answer) -> Checked:
     reply = parse_reply(answer.text, HostReply)
     problems = ["It is not one JSON object of the shape that was asked for."]
     if reply:
@@ -55,7 +56,7 @@ def check(view: View, host: HostModel, answer: Answer) -> Checked:
 
 
 class _Checker:
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: PublicView) -> None:
         self.table = view.table
         self.answers = [(turn, answer.text) for turn, answer in view.answers]
         self.problems: list[str] = []

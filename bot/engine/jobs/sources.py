@@ -6,7 +6,7 @@ from bot.core.domain import results
 from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
-from bot.core.render.phrases import shorten
+from bot.core.formatting import shorten
 from bot.engine.engine import Engine
 from bot.engine.pending_jobs import Job
 from bot.sources import Unreadable
@@ -17,7 +17,7 @@ SOURCES_SHARE = 0.7  # The rest of the window is for the rules, and for the answ
 
 
 async def read_sources(engine: Engine, table: Roundtable, job: Job) -> None:
-    pending = [source for source in table.sources if source.status == "pending"]
+    pending = table.sources_to_read
     evidence = await asyncio.gather(*(_read(engine, table, source) for source in pending))
     found = {source.id: each for source, each in zip(pending, evidence, strict=True)}
     room = await asyncio.to_thread(_room, engine, table)
@@ -30,11 +30,11 @@ async def _read(engine: Engine, table: Roundtable, source: Source) -> Evidence:
             return await engine.surface.read(table, source)
         reading = await engine.reader.read_link(source.location)
     except Unreadable as reason:
-        return Evidence(note=str(reason))
+        return Evidence(notes=(reason.notice,))
     return Evidence(
         text=reading.text,
         name=shorten(reading.name, MAX_NAME_CHARS),
-        note=reading.note,
+        notes=reading.notes,
         private=reading.internal,
         restricted=reading.internal and table.channel is not None and table.channel.shared,
     )

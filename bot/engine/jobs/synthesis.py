@@ -7,8 +7,10 @@ from redis.exceptions import RedisError
 from bot.core.domain import results
 from bot.core.domain.model_call import Answer, Failure, Prompt
 from bot.core.domain.models import HostModel, Status
-from bot.core.domain.public_view import View
+from bot.core.domain.public_view import PublicView
 from bot.core.domain.roundtable import Roundtable
+from bot.core.notices import Notice
+from bot.core.notices.absences import AllHostsFailed, HostFailed, ReplyWasNoBrief
 from bot.core.prompts.host import brief_from, brief_prompt, repair_prompt, synthesis_prompt
 from bot.core.synthesis.schema import Synthesis
 from bot.core.synthesis.verify import check
@@ -25,11 +27,11 @@ class HostCalls:
     table: Roundtable
     purpose: str
     costs: list[float | None] = field(default_factory=list)
-    failed: list[str] = field(default_factory=list)
+    failed: list[HostFailed] = field(default_factory=list)
 
     @property
-    def problem(self) -> str:
-        return "; ".join(self.failed) or "no model is set up to host"
+    def problem(self) -> Notice:
+        return AllHostsFailed(hosts=tuple(self.failed))
 
     async def ask(self, host: HostModel, prompt: Prompt) -> Answer | Failure:
         model = model_of(self.engine, self.table, host.seat)
@@ -48,27 +50,24 @@ class HostCalls:
             result = await self.ask(host, prompt)
             if isinstance(result, Answer):
                 if host != table.hosts[0] and not self.failed:
-                    self.failed.append(f"{table.hosts[0].model} (its seat is out)")
+                    self.failed.append(HostFailed(model=table.hosts[0].model, cause=None))
                 return host, result
-            self.failed.append(f"{host.model} ({result.cause})")
+            self.failed.append(HostFailed(model=host.model, cause=result.cause))
         return None
 
 
 async def draw_brief(engine: Engine, table: Roundtable, job: Job) -> None:
     calls = HostCalls(engine, table, "brief")
     answered = await calls.first_to_answer(brief_prompt(table))
-    text = brief_from(answered[1].text) if answered else ""
-    problem = "its reply was not a brief" if answered else calls.problem
-    await engine.change_with_retry(
-        table.id, lambda latest: results.finish_brief(latest, text, problem, calls.costs)
-    )
+    result = (brief_from(answered[1].text) or ReplyWasNoBrief()) if answered else calls.problem
+    await engine.change_with_retry(table.id, lambda latest: results.finish_brief(latest, result, calls.costs))
 
 
 async def synthesize(engine: Engine, table: Roundtable, job: Job) -> None:
     with_replies = table.drafts[job.ref].with_replies
     if with_replies:
         replies = await engine.surface.replies(table)
-        table = await engine.change(table.id, lambda latest: results.hear_replies(latest, replies))
+        table = await engine.change(table.id, lambda latest: results.store_replies(latest, replies))
     calls = HostCalls(engine, table, "synthesis")
     result = await _write(calls, await engine.store.view(table), with_replies) or calls.problem
     await engine.change_with_retry(
@@ -76,7 +75,7 @@ async def synthesize(engine: Engine, table: Roundtable, job: Job) -> None:
     )
 
 
-async def _write(calls: HostCalls, view: View, with_replies: bool) -> Synthesis | None:
+async def _write(calls: HostCalls, view: PublicView, with_replies: bool) -> Synthesis | None:
     prompt = synthesis_prompt(view, with_replies=with_replies)
     answered = await calls.first_to_answer(prompt)
     if answered is None:

@@ -4,6 +4,7 @@ from bot.config import ModelConfig
 from bot.core.domain import results
 from bot.core.domain.model_call import Answer, Cause, Failure, Prompt
 from bot.core.domain.roundtable import Roundtable
+from bot.core.notices.absences import NoLongerAllowed, NoLongerInRoster
 from bot.core.prompts.seat import material_for
 from bot.engine.engine import Engine
 from bot.engine.pending_jobs import Job
@@ -13,7 +14,7 @@ from bot.telemetry import MODEL_CALLS, MODEL_SECONDS, log
 async def take_turn(engine: Engine, table: Roundtable, job: Job) -> None:
     turn = table.turns[job.ref]
     participant = table.participant(turn.label)
-    prompt = material_for(await engine.store.view(table, with_sources=True), turn).prompt
+    prompt = material_for(await engine.store.prompt_view(table), turn).prompt
     model = model_of(engine, table, participant.seat)
     result = await call(engine, table, "turn", model, prompt, search=participant.search)
     await engine.change_with_retry(
@@ -25,11 +26,11 @@ def model_of(engine: Engine, table: Roundtable, seat: str | None) -> ModelConfig
     """How to reach a seat, or with None the [host], if today's config still allows it in this channel."""
     model = engine.roster.host if seat is None else engine.roster.find(seat)
     if model is None:
-        return Failure(cause=Cause.UNREACHABLE, detail="It is no longer in the roster.")
+        return Failure(cause=Cause.UNREACHABLE, detail=NoLongerInRoster())
     if table.channel and not engine.config.channel(table.channel.id, table.channel.name).allows(
         seat or "Host"
     ):
-        return Failure(cause=Cause.UNREACHABLE, detail="It is no longer allowed in this channel.")
+        return Failure(cause=Cause.UNREACHABLE, detail=NoLongerAllowed())
     return model
 
 

@@ -8,8 +8,8 @@ from bot.core.i18n import _
 from bot.slack.client import error_codes
 from bot.slack.client.api import SlackError
 from bot.slack.delivery.slack_thread import SlackThread
-from bot.slack.views.blocks import safe, section
-from bot.slack.views.text import literal
+from bot.slack.views.blocks import safe
+from bot.slack.views.messages.give_back import given_back
 from bot.telemetry import log
 
 BLOCKED = "blocked"  # The key of the receipt that says since when, and whether the asker has been told.
@@ -39,13 +39,11 @@ async def _tell_asker(thread: SlackThread, table: Roundtable, code: str) -> None
     else:
         note = _(
             "I can't post your roundtable in {channel}: {reason}. Its answers are stored, and will appear "
-            "once I can post there again. `roundtable export` also writes them out. You asked:"
+            "once I can post there again. `roundtable export` also writes them out."
         )
     text = note.format(channel=f"<#{thread.channel}>", reason=_reason(code))
-    question = [] if table.deleted else literal(table.question)[0]
-    await thread.api.call(
-        "chat.postMessage", channel=table.asker.id, text=text, blocks=[section(text), *question]
-    )
+    for blocks in given_back(text, "" if table.deleted else table.question):
+        await thread.api.call("chat.postMessage", channel=table.asker.id, text=text, blocks=blocks)
 
 
 def _reason(code: str) -> str:

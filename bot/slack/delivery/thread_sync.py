@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from bot.core.domain import results
 from bot.core.domain.gates import PRIVATE_GATES
-from bot.core.domain.public_view import View
+from bot.core.domain.public_view import PublicView
 from bot.core.domain.roundtable import WORKING, Roundtable
 from bot.core.i18n import _
 from bot.core.synthesis.schema import Quotation
@@ -117,7 +117,7 @@ class Delivery:
             return True
         return False
 
-    async def _send(self, wanted: list[Post | Attachment], view: View) -> None:
+    async def _send(self, wanted: list[Post | Attachment], view: PublicView) -> None:
         if self._receipts[ROOT].lost:
             await self._leave_deleted_root()
         for item in wanted:
@@ -139,11 +139,11 @@ class Delivery:
         latest = max((float(ts) for item in wanted for ts in self._receipts[item.key].ts), default=0)
         return bool(receipt.ts) and (receipt.lost or float(receipt.ts[-1]) < latest)
 
-    async def _attach(self, record: Attachment, view: View) -> None:
+    async def _attach(self, record: Attachment, view: PublicView) -> None:
         receipt = self._receipts[record.key]
         if receipt.done:
             return
-        if not receipt.uploaded_at and await self._hear_replies(view):
+        if not receipt.uploaded_at and await self._store_new_replies(view):
             raise RunAgain  # The replies have changed the state, and belong in the record.
         begun_as_text = not receipt.file and (receipt.ts or receipt.since)
         if not begun_as_text:
@@ -163,7 +163,7 @@ class Delivery:
         pieces = literal(await _without_stalling(record.content, view))
         await self._sender.post(record.key, [Message(record.name, [context(note), *each]) for each in pieces])
 
-    async def _hear_replies(self, view: View) -> bool:
+    async def _store_new_replies(self, view: PublicView) -> bool:
         """Bring the team's own discussion into the state. Returns whether there was anything new."""
         root_ts = self._receipts.root_ts
         replies = await threads.team_replies(self._api, self._directory, self._channel, root_ts, within_s=0)
@@ -171,10 +171,10 @@ class Delivery:
             raise RootGone
         if results.redacted(replies) == view.replies:
             return False
-        await self._engine.change(self._table.id, lambda table: results.hear_replies(table, replies))
+        await self._engine.change(self._table.id, lambda table: results.store_replies(table, replies))
         return True
 
-    async def _amend(self, post: Post, view: View) -> None:
+    async def _amend(self, post: Post, view: PublicView) -> None:
         """Edit a post's messages and delete any that are left over. `_send` adds those that are missing."""
         receipt = self._receipts[post.key]
         if not (receipt.done and receipt.ts) or receipt.since:
@@ -197,7 +197,7 @@ class Delivery:
         receipt.revision = post.revision
         await self._receipts.save(post.key, receipt)
 
-    async def _draw(self, post: Post, view: View) -> list[Message]:
+    async def _draw(self, post: Post, view: PublicView) -> list[Message]:
         if post.key not in self._drawn:
             self._drawn[post.key] = await _without_stalling(post.draw, view)
         return self._drawn[post.key]
@@ -253,7 +253,7 @@ class Delivery:
             await self._api.call("chat.postMessage", channel=table.asker.id, **content)
         await self._receipts.save(self._private_question_key, Receipt(done=True))
 
-    def _root(self, view: View) -> Message:
+    def _root(self, view: PublicView) -> Message:
         records = [
             each for key, each in self._receipts.by_key.items() if key.startswith(RECORD) and each.done
         ]
@@ -270,6 +270,7 @@ class Delivery:
         return self._thread.permalink(receipt.ts[bisect_right(receipt.starts, quotation.offset) - 1])
 
 
-async def _without_stalling(draw: Callable[[], T], view: View) -> T:
+async def _without_stalling(draw: Callable[[], T], view: PublicView) -> T:
     """Parsing a long answer can take seconds, so it runs in a thread and keeps no acknowledgement waiting."""
-    return draw() if sum(map(len, view.texts.values())) < QUICK_CHARS else await asyncio.to_thread(draw)
+    length = sum(len(answer.text) for answer in view.answers_by_turn.values())
+    return draw() if length < QUICK_CHARS else await asyncio.to_thread(draw)

@@ -18,8 +18,7 @@ from bot.slack.listeners.foreground import Foreground
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.listeners.routing import ACK_WAIT_S, explained, listener
 from bot.slack.listeners.starting import slash_command
-from bot.slack.views.blocks import section
-from bot.slack.views.text import literal
+from bot.slack.views.messages.give_back import given_back
 from bot.slack.workspace import Workspace
 from bot.store.intake import Intake
 from bot.store.lease import RENEW_S
@@ -29,7 +28,7 @@ SWEEP_S = 1
 STALE_S = 60  # By then its asker may well have asked again.
 _FIELDS = ("text", "team_id", "channel_id", "user_id", "user_name", "trigger_id", "response_url")
 _SLOW = "This is taking longer than usual. If nothing comes of it in a minute or two, ask again."
-_MISSED = "I was interrupted, and may have missed your command in <#{}>. If nothing came of it, ask again. You wrote:"
+_MISSED = "I was interrupted, and may have missed your command in <#{}>. If nothing came of it, ask again."
 
 
 class CommandReceiver:
@@ -90,9 +89,8 @@ async def _ends(work: asyncio.Task[None]) -> bool:
 async def _give_back(act: Interaction) -> None:
     """In a DM, since the address for a private reply lapses after half an hour."""
     note = _MISSED.format(act.channel_id)
-    first, *rest = literal(act.typed)
     with suppress(SlackError):
-        for blocks in ([section(note), *first], *rest):
+        for blocks in given_back(note, act.typed):
             await act.space.api.call_with_retry(
                 "chat.postMessage", channel=act.user_id, text=note, blocks=blocks
             )

@@ -11,10 +11,9 @@ from bot.core.errors import Refusal
 from bot.engine.create import ChannelRoster
 from bot.slack.client.api import Json, SlackError
 from bot.slack.listeners.interaction import Interaction
-from bot.slack.listeners.routing import FormHandler, Handler
+from bot.slack.listeners.routing import Handler
 from bot.slack.views.blocks import modal, section
 from bot.slack.views.forms import starting
-from bot.slack.views.forms.submission import Submission
 from bot.slack.views.home import tab
 from bot.slack.views.home.sections import HomeLocation, Section, listing_for
 from bot.slack.views.home.summary import brief_list
@@ -68,15 +67,15 @@ def refreshing(handler: Handler) -> Handler:
         if not (view := act.body.get("view")):
             await handler(act)
             return
-        overheard = _Overheard(act.space, act.body)
+        captured = _CapturedInteraction(act.space, act.body)
         try:
-            await handler(overheard)
+            await handler(captured)
         except Refusal as refusal:
-            await overheard.tell(str(refusal))
+            await captured.tell(str(refusal))
         if view["type"] == "home":
-            await _publish(act, _location(act), *overheard.said)
+            await _publish(act, _location(act), *captured.said)
             return
-        answer = modal("Roundtable", overheard.said or [section("Done. You can close this.")])
+        answer = modal("Roundtable", captured.said or [section("Done. You can close this.")])
         with suppress(SlackError):  # They may have closed it already.
             await act.space.api.call_with_retry(
                 "views.update", within_s=PUBLISH_WAIT_S, view_id=view["id"], view=answer
@@ -86,18 +85,13 @@ def refreshing(handler: Handler) -> Handler:
     return handle
 
 
-def refreshing_form(handler: FormHandler) -> FormHandler:
-    """For a form that the tab can open. The form closes without waiting for the tab."""
-
-    async def handle(act: Interaction, form: Submission) -> None:
-        await handler(act, form)
-        act.space.engine.spawn(_publish(act, HomeLocation()))
-
-    return handle
+def refresh_later(act: Interaction) -> None:
+    """Draw the tab again in the background, so that a form closes without waiting for it."""
+    act.space.engine.spawn(_publish(act, HomeLocation()))
 
 
 @dataclass
-class _Overheard(Interaction):
+class _CapturedInteraction(Interaction):
     """Keeps what a handler says, since a view has no channel to say it in."""
 
     said: list[Json] = field(default_factory=list)

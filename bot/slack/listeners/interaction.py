@@ -2,18 +2,20 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from bot.core.domain.actions.action import A, Action, ActionCall
 from bot.core.domain.models import Person
 from bot.core.domain.roundtable import Roundtable
 from bot.engine.engine import Gone
 from bot.slack.client.api import Json, SlackError
-from bot.slack.views.blocks import Ref, modal, safe, section
-from bot.slack.views.text import decode, fallback, literal
+from bot.slack.views.blocks import Ref, modal, safe
+from bot.slack.views.messages.give_back import given_back
+from bot.slack.views.text import decode, fallback
 from bot.slack.workspace import Workspace
 
 FORM_WAIT_S = 2  # A trigger lasts 3 s.
@@ -21,9 +23,11 @@ FORM_WAIT_S = 2  # A trigger lasts 3 s.
 
 @dataclass
 class Interaction:
+    """One request from Slack: who sent it, which roundtable it is about, and how to answer that person."""
+
     space: Workspace
     body: Json
-    thread_is_gone: bool = False  # Slack would show a note in it to nobody.
+    thread_is_gone: bool = False  # If so, notes go to the channel, since nobody could see them in the thread.
 
     @cached_property
     def ref(self) -> Ref:
@@ -63,13 +67,19 @@ class Interaction:
         with self._noting_loss():
             return await self.space.engine.get(self.ref.id)
 
-    async def apply(self, transition: Callable[..., object], *args: Any, **options: Any) -> Roundtable:
-        """Change the roundtable in this person's name: `transition(table, person, *args, **options)`."""
-        by = await self.person()
+    async def checked(self, action: Action[Any]) -> Roundtable:
+        """The roundtable, if this person may take this action on it now."""
+        table = await self.table()
+        action.check(table, await self.person(), self.ref.step)
+        return table
+
+    async def perform(
+        self, action: Action[A], arguments: A, *, overrules_credential_check: bool = False
+    ) -> Roundtable:
+        """Take an action in this person's name, at the step that their button or form was drawn at."""
+        call = ActionCall(action, await self.person(), arguments, self.ref.step, overrules_credential_check)
         with self._noting_loss():
-            table = await self.space.engine.change(
-                self.ref.id, lambda table: transition(table, by, *args, **options), payer=by
-            )
+            table = await self.space.engine.perform(self.ref.id, call)
         self.thread_is_gone = table.deleted
         return table
 
@@ -80,9 +90,7 @@ class Interaction:
 
     async def tell(self, text: str, *, give_back: str = "") -> None:
         """Say something privately. `give_back` is what the person typed, so that they need not type it again."""
-        lead = safe(text) + ("\nHere is what you wrote:" if give_back else "")
-        first, *rest = (literal(give_back) if give_back else []) or [[]]
-        for blocks in ([section(lead), *first], *rest):
+        for blocks in given_back(safe(text), give_back):
             await self.show(text, blocks)
 
     async def show(self, summary: str, blocks: list[Json]) -> None:

@@ -5,10 +5,11 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
-from bot.core.domain import steering
+from bot.core.domain import actions
+from bot.core.domain.arguments import RoundRequest
 from bot.core.domain.models import Channel
+from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.source import Source
-from bot.core.domain.steering import RoundRequest
 from bot.core.errors import Refusal
 from bot.core.text import command
 from bot.core.text.command import Options
@@ -92,7 +93,7 @@ async def accept_offer(act: Interaction) -> None:
     words = await act.space.engine.cache.get(act.ref.key)
     if words is None:
         raise Refusal("That offer has lapsed. Mention me again, or press Interject.")
-    await act.apply(steering.start_round, act.ref.step, RoundRequest(words=words))
+    await act.perform(actions.RESPONSE_ROUND, RoundRequest(words=words))
     await act.dismiss()
 
 
@@ -103,7 +104,7 @@ async def _offer_round(act: Interaction, table_id: str, words: str) -> None:
         raise Refusal(f"That seems to hold {kind}, so I won't pass it on. If it is harmless, use Interject.")
     ref = Ref(id=table.id, step=table.step, key=f"offer:{act.table_id}")
     await engine.cache.set(ref.key, words, for_s=OFFER_S)
-    await act.show("Put that to the table?", private.offer(table, words, ref))
+    await act.show("Put that to the table?", private.offer(PublicRoundtable.of(table), words, ref))
 
 
 async def _start_from_mention(act: Interaction, text: str, thread_ts: str | None) -> None:

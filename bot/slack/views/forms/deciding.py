@@ -3,7 +3,7 @@
 import hashlib
 
 from bot.core.domain.decisions import settling_tests
-from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.team import Decision
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import Ref, context, modal, safe, section
@@ -15,7 +15,7 @@ REASON_CHARS = 1000
 DECISION_CHARS = 2000
 
 
-def position(table: Roundtable, user_id: str) -> Json:
+def position(table: PublicRoundtable, user_id: str) -> Json:
     mine = next((each for each in table.latest_positions if each.by.id == user_id), None)
     who_sees = "It stays sealed until the reveal." if table.sealed else "The thread will show it."
     blocks = [
@@ -35,7 +35,7 @@ def position(table: Roundtable, user_id: str) -> Json:
     return modal("Add my position", blocks, submit="Add", form="position", ref=Ref(id=table.id))
 
 
-def decision(table: Roundtable, user_id: str) -> Json:
+def decision(table: PublicRoundtable, user_id: str) -> Json:
     """An amendment starts from the decision that stands."""
     old = table.decision or Decision(by=table.asker, at=table.now, what="", owner=table.asker)
     blocks = [
@@ -84,7 +84,7 @@ def decision(table: Roundtable, user_id: str) -> Json:
     )
 
 
-def outcome(table: Roundtable) -> Json:
+def outcome(table: PublicRoundtable, user_id: str) -> Json:
     blocks = [
         section(f"*Decision:* {safe(table.decision.what if table.decision else '')}"),
         fields.text("outcome", "How did it turn out?", limit=DECISION_CHARS, required=True),

@@ -1,7 +1,7 @@
 """The forms that steer: a round, a pasted answer, more sources and the topic brief."""
 
 from bot.core.domain.models import Turn
-from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.steering import possible_responders
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import Ref, context, modal, safe, section
@@ -13,7 +13,7 @@ MAX_SHOWN_PROMPT = 20_000
 PASTE_FIELDS = ("answer", "answer_2", "answer_3")
 
 
-def response_round(table: Roundtable, *, interjecting: bool) -> Json:
+def response_round(table: PublicRoundtable, user_id: str, *, interjecting: bool = False) -> Json:
     responders = {label: f"@{label}" for label in possible_responders(table)}
     answers = {str(turn.id): f"@{turn.label}, round {turn.round}" for turn in table.answered}
     latest = [str(turn.id) for turn in table.latest_answers]
@@ -36,12 +36,12 @@ def response_round(table: Roundtable, *, interjecting: bool) -> Json:
         "Interject" if interjecting else "Response round",
         [words, *choices] if interjecting else [*choices, words],
         submit="Start round",
-        form="round",
+        form="interject" if interjecting else "round",
         ref=Ref(id=table.id, step=table.step),
     )
 
 
-def paste(table: Roundtable, turn: Turn, prompt: str | None) -> Json:
+def paste(table: PublicRoundtable, turn: Turn, prompt: str | None) -> Json:
     """Without a `prompt`, it was too long to show here, and goes to the person as a file."""
     run = f"*1. Run this prompt* in a new chat with {safe(table.participant(turn.label).family)}."
     shown = [block for group in literal(prompt) for block in group] if prompt else []
@@ -64,13 +64,13 @@ def paste(table: Roundtable, turn: Turn, prompt: str | None) -> Json:
     )
 
 
-def sources(table: Roundtable) -> Json:
+def sources(table: PublicRoundtable, user_id: str) -> Json:
     blocks = [context("New evidence reaches later rounds only. Earlier answers stay as they are.")]
     blocks += [fields.links(), fields.files()]
     return modal("Add source", blocks, submit="Add", form="sources", ref=Ref(id=table.id))
 
 
-def brief(table: Roundtable) -> Json:
+def brief(table: PublicRoundtable, user_id: str) -> Json:
     field = fields.text("brief", "Topic brief", value=table.brief.text if table.brief else "", required=True)
     return modal(
         "Edit brief", [field], submit="Continue", form="brief", ref=Ref(id=table.id, step=table.step)

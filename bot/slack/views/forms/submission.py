@@ -1,20 +1,16 @@
 """A submitted form: reading its fields, and handing it back with nothing lost."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from typing import Any
 
-from bot.core.domain.models import Person
-from bot.core.domain.roundtable import Roundtable
 from bot.core.errors import Refusal
-from bot.core.render.phrases import shorten
+from bot.core.formatting import shorten
 from bot.core.text.credentials import find_credential
 from bot.core.text.markdown import links_in
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import modal, safe, section
 from bot.slack.views.forms import fields
-from bot.slack.views.text import literal
+from bot.slack.views.messages.give_back import given_back
 
 _NOTICE = "notice"
 _OVERRULE = "overrule"
@@ -74,20 +70,14 @@ class Submission:
             raise Refusal("That deadline has already passed.")
         return datetime.fromtimestamp(chosen, UTC) if chosen else None
 
-    def screened(self, transition: Callable[..., object], more: str = "") -> Callable[..., None]:
-        """The transition, held back if what was typed looks like a credential, until its author overrules that."""
+    def check_for_credentials(self, more: str = "") -> bool:
+        """Refuse text that looks like a credential, until its author overrules that. Returns whether they did."""
         kind = find_credential("\n".join([*self._typed, more]))
         if kind and not self.choices(_OVERRULE):
             raise LooksSecret(
                 f"This seems to hold {kind}. Nothing was posted or sent. Take it out, or tick the box."
             )
-
-        def noted(table: Roundtable, by: Person, *args: Any) -> None:
-            if kind:
-                table.add_event("private note", by=by, text="overruled the credential check.")
-            transition(table, by, *args)
-
-        return noted
+        return kind is not None
 
     def reopened(self, problem: Refusal) -> Json:
         """The same form under a warning. Slack keeps what is in a field for as long as its ids stay."""
@@ -100,9 +90,8 @@ class Submission:
         }
 
     def given_back(self, reason: str) -> Json:
-        typed = [block for text in self._typed for group in literal(text) for block in group]
         return modal(
-            self.title, [section(safe(reason) + ("\nHere is what you wrote:" if typed else "")), *typed]
+            self.title, [block for blocks in given_back(safe(reason), *self._typed) for block in blocks]
         )
 
     @property

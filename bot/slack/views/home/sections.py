@@ -8,12 +8,13 @@ from enum import StrEnum
 from pydantic import AliasChoices, Field
 
 from bot.core.domain.models import Person
-from bot.core.domain.public_view import visible
-from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.public_view import PublicRoundtable
+from bot.core.errors import NewerFormat
 from bot.core.value import Value
 from bot.slack.client.visible_channels import VisibleChannels, visible_channels
 from bot.slack.workspace import Workspace
-from bot.store.index import Index, IndexEntry
+from bot.store.index import Index
+from bot.store.index_entries import IndexEntry
 
 PAGE_SIZE = 20
 DUE_WITHIN_S = 14 * 86400
@@ -42,7 +43,7 @@ class HomeLocation(Value):
 
 @dataclass(frozen=True)
 class Summary:
-    table: Roundtable
+    table: PublicRoundtable
     link: str | None  # None until its first message is posted.
 
 
@@ -67,8 +68,8 @@ async def listing_for(space: Workspace, reader: Person, location: HomeLocation, 
     index = Index(space.engine.store)
     await index.catch_up()
     visible = await visible_channels(space, reader.id, await index.channels())
-    cards = await index.cards(visible.channels, location.query)
-    by_section = {Section.FOUND: cards} if location.query else _by_section(cards, reader.id)
+    entries = await index.entries(visible.channels, location.query)
+    by_section = {Section.FOUND: entries} if location.query else _by_section(entries, reader.id)
     if location.section:
         pages = [
             await _page(
@@ -80,36 +81,43 @@ async def listing_for(space: Workspace, reader: Person, location: HomeLocation, 
     return Listing(reader, visible, location, pages)
 
 
-def _by_section(cards: list[IndexEntry], user_id: str) -> dict[Section, list[IndexEntry]]:
+def _by_section(entries: list[IndexEntry], user_id: str) -> dict[Section, list[IndexEntry]]:
     by_section: dict[Section, list[IndexEntry]] = {section: [] for section in Section}
     soon = time.time() + DUE_WITHIN_S
-    for card in cards:
-        if user_id in card.waits_for.split(","):
-            by_section[Section.WAITING].append(card)
-        elif 0 < card.revisit_at <= soon:
-            by_section[Section.DUE].append(card)
-        elif card.status != "held":
-            by_section[Section(card.status)].append(card)
-    by_section[Section.DUE].sort(key=lambda card: card.revisit_at)
+    for entry in entries:
+        if user_id in entry.waits_for.split(","):
+            by_section[Section.WAITING].append(entry)
+        elif 0 < entry.revisit_at <= soon:
+            by_section[Section.DUE].append(entry)
+        elif entry.status != "held":
+            by_section[Section(entry.status)].append(entry)
+    by_section[Section.DUE].sort(key=lambda entry: entry.revisit_at)
     return by_section
 
 
 async def _page(
-    space: Workspace, reader: Person, section: Section, cards: list[IndexEntry], number: int, size: int
+    space: Workspace, reader: Person, section: Section, entries: list[IndexEntry], number: int, size: int
 ) -> Page:
-    number = max(min(number, (len(cards) - 1) // size), 0)  # The page may have emptied since it was offered.
-    found = await asyncio.gather(*(_summary(space, reader, card) for card in cards[number * size :][:size]))
-    return Page(section, number, len(cards), [summary for summary in found if summary])
+    number = max(
+        min(number, (len(entries) - 1) // size), 0
+    )  # The page may have emptied since it was offered.
+    found = await asyncio.gather(
+        *(_summary(space, reader, entry) for entry in entries[number * size :][:size])
+    )
+    return Page(section, number, len(entries), [summary for summary in found if summary])
 
 
-async def _summary(space: Workspace, reader: Person, card: IndexEntry) -> Summary | None:
-    stored = await space.engine.store.load(card.id)
+async def _summary(space: Workspace, reader: Person, entry: IndexEntry) -> Summary | None:
+    try:
+        stored = await space.engine.store.load(entry.id)
+    except NewerFormat:
+        return None
     if (
         stored is None
         or stored.table.deleted
         or (stored.table.awaits_credential_check and stored.table.asker.id != reader.id)
     ):
         return None
-    table, ts = visible(stored.table), await space.root_ts(card.id)
+    table, ts = PublicRoundtable.of(stored.table), await space.root_ts(entry.id)
     assert table.channel
     return Summary(table, space.api.installation.permalink(table.channel.id, ts, ts) if ts else None)

@@ -2,13 +2,16 @@
 
 from datetime import datetime
 
+from bot.core.domain.actions import APPROVE, DELETE, RECORD_OUTCOME
 from bot.core.domain.gates import PRIVATE_GATES
-from bot.core.domain.roundtable import Roundtable, Stage
-from bot.core.render.phrases import shorten
+from bot.core.domain.public_view import PublicRoundtable
+from bot.core.domain.roundtable import Stage
+from bot.core.formatting import shorten
 from bot.slack.client.api import Json
-from bot.slack.views.blocks import Ref, actions, button, context, link, safe, section, sections
+from bot.slack.views.blocks import actions, context, link, safe, section, sections
+from bot.slack.views.buttons import action_button
 from bot.slack.views.home.sections import Listing, Page, Section, Summary
-from bot.slack.views.messages.controls import delete_button
+from bot.slack.views.messages.questions import review_button
 
 QUESTION_CHARS = 140
 RESULT_CHARS = 200
@@ -76,7 +79,7 @@ def _question(summary: Summary, limit: int) -> str:
     return link(summary.link, question) if summary.link else safe(question)
 
 
-def _results(table: Roundtable) -> list[str]:
+def _results(table: PublicRoundtable) -> list[str]:
     lines = {}
     if decision := table.decision:
         lines = {"Decision": decision.what, "Outcome": decision.outcome.text if decision.outcome else ""}
@@ -85,7 +88,7 @@ def _results(table: Roundtable) -> list[str]:
     return [f"*{name}:* {safe(shorten(text, RESULT_CHARS), 600)}" for name, text in lines.items() if text]
 
 
-def _state(table: Roundtable) -> str:
+def _state(table: PublicRoundtable) -> str:
     decision = table.decision
     if table.awaits_credential_check:
         return "Not posted"
@@ -96,7 +99,7 @@ def _state(table: Roundtable) -> str:
     return f"{_STATES[table.stage]} · {_day(table.active_at)}"
 
 
-def _where(table: Roundtable, listing: Listing) -> str:
+def _where(table: PublicRoundtable, listing: Listing) -> str:
     assert table.channel
     return "a DM" if listing.visible.is_dm(table.channel.id) else f"<#{table.channel.id}>"
 
@@ -105,13 +108,14 @@ def _day(moment: datetime) -> str:
     return f"<!date^{int(moment.timestamp())}^{{date_short}}|{moment:%Y-%m-%d}>"
 
 
-def _buttons(table: Roundtable, listing: Listing) -> list[Json]:
+def _buttons(table: PublicRoundtable, listing: Listing) -> list[Json]:
     reader, decision, buttons = listing.reader, table.decision, []
-    asked = reader.id == table.asker.id
-    if asked and table.stage is Stage.ASKING and table.gate in PRIVATE_GATES:
-        buttons.append(button("Review", "review", Ref(id=table.id, step=table.step), primary=True))
+    if APPROVE.is_offered(table) and APPROVE.permits(table, reader) and table.gate in PRIVATE_GATES:
+        buttons.append(review_button(table))
     if decision and decision.reminded and not decision.outcome and reader.id == decision.owner.id:
-        buttons.append(button("Record outcome", "outcome", Ref(id=table.id), primary=True))
-    if (asked or reader.admin) and not table.awaits_credential_check:  # Review offers to cancel a held one.
-        buttons.append(delete_button(table))
+        buttons.append(action_button(RECORD_OUTCOME, table, primary=True))
+    if (
+        DELETE.permits(table, reader) and not table.awaits_credential_check
+    ):  # Review offers to cancel a held one.
+        buttons.append(action_button(DELETE, table))
     return buttons

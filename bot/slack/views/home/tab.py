@@ -3,7 +3,7 @@
 import hashlib
 from itertools import islice
 
-from bot.core.render.phrases import money
+from bot.core.formatting import money
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import Ref, actions, button, context, plain_text, safe, section
 from bot.slack.views.forms.fields import MAX_OPTIONS

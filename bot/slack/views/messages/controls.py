@@ -1,150 +1,93 @@
-"""The Host's control message: what the table is waiting for, with one obvious next step."""
+"""The Host's control message: what the roundtable is waiting for, and the buttons for the actions on offer."""
 
-from bot.core.domain import steering
+from bot.core.domain import actions, steering
 from bot.core.domain.models import Status, Turn
-from bot.core.domain.roundtable import Roundtable, Stage
+from bot.core.domain.public_view import PublicRoundtable
+from bot.core.domain.roundtable import Stage
+from bot.core.i18n import _
 from bot.core.render import phrases
 from bot.slack.client.api import Json
-from bot.slack.views.blocks import Ref, actions, button, context, local_time, safe, section
+from bot.slack.views.blocks import context, local_time, safe, section
+from bot.slack.views.buttons import action_button, button_rows
 from bot.slack.views.messages.post import Message
 from bot.slack.views.messages.questions import public_question
 
-DELETE_WARNING = "This removes the stored roundtable, the bot's messages and the record, for good."
-ARCHIVE_WARNING = "The git archive keeps its copy in its history."
 
-
-def controls(table: Roundtable) -> Message | None:
-    ref = Ref(id=table.id, step=table.step)
-    blocks = _for_stage(table, ref)
-    if table.sealed and table.stage not in (Stage.ASKING, Stage.READING, Stage.BRIEFING):
-        blocks += _sealed(table, ref)
+def controls(table: PublicRoundtable) -> Message | None:
+    """None while the roundtable waits for nobody. The channel message then carries the buttons."""
+    if table.stage is Stage.ASKING:
+        summary = _("{asker}, this roundtable is waiting for a next step.").format(
+            asker=f"<@{table.asker.id}>"
+        )
+        return Message(summary, public_question(table))
+    offered = actions.offered(table)
+    blocks = _missing_answers(table) if actions.PASTE in offered else []
+    blocks += _situation(table)
+    if actions.REVEAL in offered:
+        blocks.append(_seal(table))
     if not blocks:
         return None
-    waits_for = f"<@{table.asker.id}>, this" if table.stage is Stage.ASKING else "The"
-    return Message(f"{waits_for} roundtable is waiting for a next step.", blocks)
+    # Each missing answer has its own button for a paste.
+    blocks += button_rows((action for action in offered if action is not actions.PASTE), table)
+    return Message(_("The roundtable is waiting for a next step."), blocks)
 
 
-def delete_button(table: Roundtable) -> Json:
-    warning = f"{DELETE_WARNING} {ARCHIVE_WARNING}" if table.archive_done else DELETE_WARNING
-    return button("Delete", "delete", Ref(id=table.id), confirm=warning)
-
-
-def record_button(table: Roundtable) -> Json:
-    return button("Get record", "record", Ref(id=table.id, item=table.record_edition))
-
-
-def _for_stage(table: Roundtable, ref: Ref) -> list[Json]:
+def _situation(table: PublicRoundtable) -> list[Json]:
     match table.stage:
-        case Stage.ASKING:
-            return public_question(table)
-        case Stage.ANSWERING | Stage.NO_QUORUM | Stage.INCOMPLETE:
-            return _gaps(table, ref)
+        case Stage.NO_QUORUM:
+            return [context(phrases.shortfall(table))]
         case Stage.OPEN:
-            return _open(table, ref)
-        case Stage.HOST_FAILED:
-            problem = safe(table.drafts[table.awaited_draft or 0].problem, 1500)
+            hint = _("Have the Host set out where the seats agree and differ, or let them respond first.")
+            return [section(f"*{_news(table)}* {hint}")]
+        case Stage.HOST_FAILED if table.failed_draft:
+            line = _("*No Host could write the synthesis:* {problem}. The answers are all kept.")
             return [
-                section(f":x: *No Host could write the synthesis:* {problem}. The answers are all kept."),
-                actions(button("Retry", "retry", ref, primary=True), *_rounds(table, ref), _stop(ref)),
+                section(":x: " + line.format(problem=safe(str(table.failed_draft.problem).rstrip("."), 1500)))
             ]
-        case Stage.CONCLUDED | Stage.STOPPED:
-            return _closed(table, ref)
+        case Stage.CONCLUDED | Stage.STOPPED if table.decision:
+            return [context(_("The decision is recorded."))]
+        case Stage.CONCLUDED:
+            return [context(_("A roundtable only advises. What does the team decide?"))]
+        case Stage.STOPPED:
+            return [context(_("Stopped."))]
         case _:
             return []
 
 
-def _gaps(table: Roundtable, ref: Ref) -> list[Json]:
-    short = table.stage is Stage.NO_QUORUM
-    turns = [turn for turn in steering.pastable(table) if short or turn.status is not Status.DISABLED]
-    if not turns and not short:
-        return []
-    # While other seats are still at work, going on would throw their answers away.
-    may_go_on = table.has_quorum and all(turn in turns for turn in table.turns_with(Status.PENDING))
-    return [
-        *(_gap(table, turn) for turn in turns),
-        *([context(phrases.shortfall(table))] if short else []),
-        actions(
-            button("Retry", "retry", ref, primary=True) if table.turns_with(Status.FAILED) else None,
-            button("Continue", "continue", ref) if may_go_on else None,
-            _stop(ref),
-        ),
-    ]
+def _missing_answers(table: PublicRoundtable) -> list[Json]:
+    """A disabled seat is no reason to interrupt the team while the others are answering."""
+    turns = steering.pastable(table)
+    if table.stage is Stage.ANSWERING:
+        turns = [turn for turn in turns if turn.status is not Status.DISABLED]
+    return [section(_why_missing(turn), action_button(actions.PASTE, table, item=turn.id)) for turn in turns]
 
 
-def _gap(table: Roundtable, turn: Turn) -> Json:
+def _why_missing(turn: Turn) -> str:
     label = f"*@{safe(turn.label)}*"
     if turn.failure:
-        line = f":x: {label} failed: *{turn.failure.cause}.* {safe(turn.failure.detail, 600)}"
-    elif turn.status is Status.DISABLED:
-        line = f":no_entry_sign: {label} is disabled."
-    else:
-        line = f":clipboard: {label} is a paste seat: run its prompt yourself, and paste what it says."
-    return section(line, button("Paste answer", "paste", Ref(id=table.id, item=turn.id)))
+        line = _("{seat} failed: *{cause}.*").format(seat=label, cause=turn.failure.cause)
+        return f":x: {line} {safe(str(turn.failure.detail or ''), 600)}"
+    if turn.status is Status.DISABLED:
+        return ":no_entry_sign: " + _("{seat} is disabled.").format(seat=label)
+    line = _("{seat} is a paste seat: run its prompt yourself, and paste what it says.")
+    return ":clipboard: " + line.format(seat=label)
 
 
-def _open(table: Roundtable, ref: Ref) -> list[Json]:
-    failed = table.turns_with(Status.FAILED)
-    hint = "Have the Host set out where the seats agree and differ, or let them respond first."
-    return [
-        *(_gap(table, turn) for turn in failed if table.is_panel),  # A panel went on without asking.
-        section(f"*{_news(table)}* {hint}"),
-        actions(button("Synthesize", "synthesize", ref, primary=True), *_rounds(table, ref)),
-        actions(
-            button("Retry", "retry", ref) if failed else None,
-            _decide(table) if table.synthesis else None,
-            button("Add my position", "position", ref),
-            button("Add source", "add_source", ref),
-            record_button(table),
-            _stop(ref),
-        ),
-    ]
-
-
-def _news(table: Roundtable) -> str:
+def _news(table: PublicRoundtable) -> str:
     if table.synthesis and table.synthesis.input_fingerprint == table.input_fingerprint:
-        return "The table is open again."
+        return _("The table is open again.")
     if not table.turns_with(Status.OK):
-        return f"Nobody replied in round {len(table.rounds)}."
-    return "The answers are in." if len(table.rounds) == 1 else f"Round {len(table.rounds)} is in."
+        return _("Nobody replied in round {round}.").format(round=len(table.rounds))
+    if len(table.rounds) == 1:
+        return _("The answers are in.")
+    return _("Round {round} is in.").format(round=len(table.rounds))
 
 
-def _closed(table: Roundtable, ref: Ref) -> list[Json]:
-    lead = "A roundtable only advises. What does the team decide?" if table.concluded else "Stopped."
-    return [
-        context("The decision is recorded." if table.decision else lead),
-        actions(
-            _decide(table),
-            None if table.sealed else button("Add my position", "position", ref),
-            button("Reopen", "reopen", ref),
-            record_button(table),
-            delete_button(table),
-        ),
-    ]
-
-
-def _sealed(table: Roundtable, ref: Ref) -> list[Json]:
+def _seal(table: PublicRoundtable) -> Json:
     assert table.sealed_until
-    until = f"until {safe(table.asker.name)} reveals them, or {local_time(table.sealed_until)}"
-    more = [button("Add source", "add_source", ref), record_button(table), _stop(ref)]
-    return [
-        section(f":lock: *What would you do?* Answers and positions stay sealed {until}."),
-        actions(button("Add my position", "position", ref, primary=True), button("Reveal", "reveal", ref)),
-        *([actions(*more)] if table.stage is Stage.SEALED else []),
-    ]
-
-
-def _rounds(table: Roundtable, ref: Ref) -> list[Json]:
-    if not steering.possible_responders(table):
-        return []
-    return [button("Response round", "round", ref), button("Interject", "interject", ref)]
-
-
-def _decide(table: Roundtable) -> Json:
-    ref = Ref(id=table.id, item=len(table.decisions))
-    if table.decision:
-        return button("Amend decision", "decide", ref)
-    return button("Record decision", "decide", ref, primary=table.concluded)
-
-
-def _stop(ref: Ref) -> Json:
-    return button("Stop", "stop", ref)
+    line = _(
+        "*What would you do?* Answers and positions stay sealed until {asker} reveals them, or {deadline}."
+    )
+    return section(
+        ":lock: " + line.format(asker=safe(table.asker.name), deadline=local_time(table.sealed_until))
+    )

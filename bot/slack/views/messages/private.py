@@ -1,14 +1,15 @@
 """What one person is shown on request: the usage, the seats, and the offer that answers a mention."""
 
 from bot.config import SeatConfig
-from bot.core.domain.roundtable import Roundtable, Stage
-from bot.core.render.phrases import shorten
+from bot.core.domain.actions import GET_RECORD, RESPONSE_ROUND, SYNTHESIZE_WITH_REPLIES
+from bot.core.domain.public_view import PublicRoundtable
+from bot.core.formatting import shorten
 from bot.engine.create import NO_SEATS, ChannelRoster
 from bot.seats import Models
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import Ref, actions, button, context, safe, section, sections
+from bot.slack.views.buttons import action_button
 from bot.slack.views.forms.steering import UNREAD_LINKS
-from bot.slack.views.messages.controls import record_button
 
 _USAGE = """\
 *`/roundtable Should we move billing to Postgres?`*
@@ -41,9 +42,9 @@ def seats(channel_roster: ChannelRoster, models: Models) -> list[Json]:
     return [*sections(lines)[:4], context(safe(" ".join(notes)))]
 
 
-def offer(table: Roundtable, words: str, ref: Ref) -> list[Json]:
-    record = record_button(table)
-    if table.stage not in (Stage.OPEN, Stage.CONCLUDED, Stage.HOST_FAILED):
+def offer(table: PublicRoundtable, words: str, ref: Ref) -> list[Json]:
+    record = action_button(GET_RECORD, table)
+    if not RESPONSE_ROUND.is_offered(table):
         return [section("A round can start once the table is open. Mention me again then."), actions(record)]
     quoted = f"\n>{safe(shorten(words, 600))}" if words else ""
     return [
@@ -51,8 +52,8 @@ def offer(table: Roundtable, words: str, ref: Ref) -> list[Json]:
             f"*Put that to the table?* Every seat would respond, having read the latest answers.{quoted}"
         ),
         actions(
-            button("Response round", "accept_offer", ref, primary=True),
-            button("Synthesize with our replies", "synthesize_with_replies", ref),
+            button(RESPONSE_ROUND.label_for(table).text, "accept_offer", ref, primary=True),
+            action_button(SYNTHESIZE_WITH_REPLIES, table),
             record,
         ),
         context(UNREAD_LINKS),

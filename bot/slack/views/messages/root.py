@@ -1,10 +1,15 @@
 """The one message in the channel: who asked what, how each seat is doing, and in the end, what came of it."""
 
+from bot.core.domain.actions import CONTINUE, STOP, offered
 from bot.core.domain.models import Participant, Status
-from bot.core.domain.roundtable import WORKING, Roundtable, Stage
+from bot.core.domain.public_view import PublicRoundtable
+from bot.core.domain.roundtable import WORKING, Stage
+from bot.core.formatting import shorten
 from bot.core.render import phrases
 from bot.slack.client.api import Json
-from bot.slack.views.blocks import Ref, actions, button, context, link, safe, section, sections
+from bot.slack.views.blocks import actions, context, link, safe, section, sections
+from bot.slack.views.buttons import action_button
+from bot.slack.views.messages.controls import controls
 from bot.slack.views.messages.post import Message
 from bot.slack.views.text import fallback
 
@@ -27,7 +32,7 @@ _NOW = {
 }
 
 
-def root(table: Roundtable, record_link: str | None, *, replacement: bool) -> Message:
+def root(table: PublicRoundtable, record_link: str | None, *, replacement: bool) -> Message:
     """A `replacement` stands in for a root that someone deleted, so it does not repeat the question."""
     opening = f"{table.asker.name} asks {f'a {phrases.panel_kind(table)}' if table.is_panel else 'the table'}"
     question = "_The first message was deleted, so the roundtable goes on here._"
@@ -55,7 +60,7 @@ def shortened(question: str) -> str:
     return f"{start.rstrip()}…" + ("```" if start.count("```") % 2 else "")
 
 
-def _now(table: Roundtable) -> str:
+def _now(table: PublicRoundtable) -> str:
     if table.sealed and table.stage is Stage.ANSWERING:
         return "The answers stay sealed for now"
     now = _NOW[table.stage].format(asker=safe(table.asker.name))
@@ -63,7 +68,7 @@ def _now(table: Roundtable) -> str:
     return f"{_NOW[Stage.SEALED]} · {now}" if needs_both else now
 
 
-def _status(table: Roundtable, who: Participant) -> str:
+def _status(table: PublicRoundtable, who: Participant) -> str:
     turn, label = table.latest_turn(who.label), f"*@{safe(who.label)}*"
     if who.disabled and not (turn and turn.pasted_by):
         return f":no_entry_sign: {label} disabled"
@@ -79,14 +84,14 @@ def _status(table: Roundtable, who: Participant) -> str:
     return f":hourglass_flowing_sand: {label} {doing}"
 
 
-def _outcome(table: Roundtable) -> list[Json]:
+def _outcome(table: PublicRoundtable) -> list[Json]:
     """What was decided, what was recommended, and the shape of the debate: a block each, to be skimmed."""
     groups: list[dict[str, str]] = []
     if made := table.decision:
         revisit = f", revisit {made.revisit_on}" if made.revisit_on and not made.outcome else ""
-        decision = f"{phrases.shorten(made.what, 300)} (owner: {made.owner.name}{revisit})"
+        decision = f"{shorten(made.what, 300)} (owner: {made.owner.name}{revisit})"
         groups.append(
-            {"Decision": decision, "Outcome": phrases.shorten(made.outcome.text, 300) if made.outcome else ""}
+            {"Decision": decision, "Outcome": shorten(made.outcome.text, 300) if made.outcome else ""}
         )
     if table.synthesis:
         found = table.synthesis.headline
@@ -99,11 +104,11 @@ def _outcome(table: Roundtable) -> list[Json]:
     return [block for group in lines for block in sections(group)]
 
 
-def _buttons(table: Roundtable) -> list[Json]:
+def _buttons(table: PublicRoundtable) -> list[Json]:
+    """While work is under way the thread may have no controls, so the buttons stand here."""
     if table.stage not in WORKING:
         return []
-    ref = Ref(id=table.id, step=table.step)
-    may_skip = table.stage is Stage.ANSWERING and table.turns_with(Status.OK) and table.has_quorum
-    return [
-        actions(button("Skip slow seats", "continue", ref) if may_skip else None, button("Stop", "stop", ref))
-    ]
+    shown = offered(table)
+    if controls(table):
+        shown = [action for action in shown if action in (CONTINUE, STOP)]
+    return [actions(*(action_button(action, table) for action in shown))]

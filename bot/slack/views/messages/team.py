@@ -1,24 +1,27 @@
 """The team's own messages in a thread: positions, the decision, the reminder and the outcome."""
 
-from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.actions import RECORD_OUTCOME
+from bot.core.domain.public_view import PublicRoundtable
+from bot.core.formatting import listing, shorten
 from bot.core.render import phrases
 from bot.slack.client.api import Json
-from bot.slack.views.blocks import Ref, actions, button, context, safe, section, sections
+from bot.slack.views.blocks import actions, context, safe, section, sections
+from bot.slack.views.buttons import action_button
 from bot.slack.views.messages.post import Message, host_says
 
 POSITIONS_CHARS = 11_000
 MAX_POSITIONS_SHOWN = 80
 
 
-def positions(table: Roundtable) -> list[Message]:
+def positions(table: PublicRoundtable) -> list[Message]:
     """It goes under the app's own name, since an edit would reset any other."""
     return [Message("Team positions", _positions(table), sender=None, icon=None)]
 
 
-def _positions(table: Roundtable) -> list[Json]:
+def _positions(table: PublicRoundtable) -> list[Json]:
     latest = table.latest_positions
     if table.sealed:
-        who = safe(phrases.listing(each.by.name for each in latest))
+        who = safe(listing(each.by.name for each in latest))
         return [context("*Team positions* · sealed"), section(f":lock: Stated so far: {who}")]
     shown = latest[:MAX_POSITIONS_SHOWN]
     room = min(POSITIONS_CHARS // len(shown), 1400)
@@ -30,7 +33,7 @@ def _positions(table: Roundtable) -> list[Json]:
     return [context("*Team positions*"), *sections(lines), *more]
 
 
-def decision(table: Roundtable, number: int) -> list[Message]:
+def decision(table: PublicRoundtable, number: int) -> list[Message]:
     made = table.decisions[number]
     title = f"*Decision* · {'amended' if number else 'recorded'} by {safe(made.by.name)}"
     facts = {"Why": made.why, **phrases.decision_facts(made), "Dissent": made.dissent}
@@ -38,14 +41,14 @@ def decision(table: Roundtable, number: int) -> list[Message]:
     return host_says(f"Decision: {made.what}", context(title), section(safe(made.what)), *sections(lines))
 
 
-def reminder(table: Roundtable, number: int) -> list[Message]:
+def reminder(table: PublicRoundtable, number: int) -> list[Message]:
     made = table.decisions[number]
     ask = f"<@{made.owner.id}>, it is time to revisit this decision. How did it turn out?"
-    record = button("Record outcome", "outcome", Ref(id=table.id), primary=True)
-    return [Message(ask, [section(ask), context(safe(phrases.shorten(made.what, 300))), actions(record)])]
+    record = action_button(RECORD_OUTCOME, table, primary=True)
+    return [Message(ask, [section(ask), context(safe(shorten(made.what, 300))), actions(record)])]
 
 
-def outcome(table: Roundtable, number: int) -> list[Message]:
+def outcome(table: PublicRoundtable, number: int) -> list[Message]:
     result = table.decisions[number].outcome
     assert result
     title = context(f"*Outcome* · recorded by {safe(result.by.name)}")

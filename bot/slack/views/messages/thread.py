@@ -1,12 +1,16 @@
-"""A thread, in order: the minutes as messages, then the record, then the controls."""
+"""A thread, in order: the events as messages, then the record, then the controls."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import assert_never
 from urllib.parse import urlsplit
 
+from bot.core.domain import events
+from bot.core.domain.draft import Draft
 from bot.core.domain.events import Event
 from bot.core.domain.model_call import Answer
-from bot.core.domain.public_view import View
+from bot.core.domain.models import Round, Turn
+from bot.core.domain.public_view import PublicView
 from bot.core.domain.source import Source
 from bot.core.render import phrases
 from bot.core.render.record import record
@@ -28,20 +32,22 @@ CITATION_CHARS = 500
 Address = Callable[[Quotation], str | None]
 
 
-def thread(view: View, address: Address) -> Iterator[Post | Attachment]:
+def thread(view: PublicView, address: Address) -> Iterator[Post | Attachment]:
     """`address` gives the link to the message that holds a quotation, once that message is sent."""
     table = view.table
     if shortened(table.question) != table.question:
         yield Post("question", partial(_typed, "The question in full", table.question))
     if table.context:
         yield Post("context", partial(_typed, f"Context from {table.asker.name}", table.context))
-    public = [(index, event) for index, event in enumerate(table.events) if event.kind != "private note"]
+    public = [
+        (index, event) for index, event in enumerate(table.events) if not isinstance(event, events.RecordNote)
+    ]
     for index, event in public:
-        key = answer_key(event.ref) if event.kind == "answer" else f"{event.kind}:{index}"
-        yield Post(key, partial(_event, view, event, address), live=event.kind == "positions")
-    if table.record_edition:
+        key = answer_key(event.turn) if isinstance(event, events.AnswerShown) else f"{event.kind}:{index}"
+        yield Post(key, partial(_event, view, event, address), live=isinstance(event, events.PositionsOpened))
+    if edition := table.record_to_upload:
         yield Attachment(
-            f"{RECORD}:{table.record_edition}",
+            f"{RECORD}:{edition}",
             table.record_name,
             "The record so far, in one file.",
             partial(record, view),
@@ -55,34 +61,37 @@ def answer_key(turn_id: int) -> str:
     return f"answer:{turn_id}"
 
 
-def _event(view: View, event: Event, address: Address) -> list[Message]:
+def _event(view: PublicView, event: Event, address: Address) -> list[Message]:
     table = view.table
-    match event.kind:
-        case "answer":
-            return _answer(view, event)
-        case "round":
-            return _round(view, event)
-        case "synthesis":
-            return _synthesis(view, event, address)
-        case "sources":
-            return _sources([table.sources[int(number)] for number in event.text.split(",")])
-        case "brief" if table.brief:
+    match event:
+        case events.AnswerShown():
+            return _answer(view, table.turns[event.turn])
+        case events.RoundStarted():
+            return _round(view, table.rounds[event.round - 1])
+        case events.SynthesisShown():
+            return _synthesis(view, table.drafts[event.draft], address)
+        case events.SourcesAdmitted():
+            return _sources([table.sources[number] for number in event.sources])
+        case events.BriefSettled():
+            assert table.brief
             whose = (
                 f"confirmed by {table.brief.by.name}"
                 if table.brief.by
                 else "drawn by the Host, not confirmed"
             )
             return _typed(f"Topic brief, {whose}", table.brief.text.replace("\n", "  \n"))
-        case "positions":
+        case events.PositionsOpened():
             return team.positions(table)
-        case "decision":
-            return team.decision(table, event.ref)
-        case "reminder":
-            return team.reminder(table, event.ref)
-        case "outcome":
-            return team.outcome(table, event.ref)
+        case events.DecisionRecorded():
+            return team.decision(table, event.decision)
+        case events.RevisitDue():
+            return team.reminder(table, event.decision)
+        case events.OutcomeRecorded():
+            return team.outcome(table, event.decision)
+        case events.Note() | events.RecordNote():
+            return host_says(str(event.notice), context(safe(str(event.notice))))
         case _:
-            return host_says(phrases.sentence(event), context(safe(phrases.sentence(event))))
+            assert_never(event)
 
 
 def _typed(title: str, text: str) -> list[Message]:
@@ -96,9 +105,8 @@ def _sources(sources: list[Source]) -> list[Message]:
     )
 
 
-def _answer(view: View, event: Event) -> list[Message]:
+def _answer(view: PublicView, turn: Turn) -> list[Message]:
     table = view.table
-    turn = table.turns[event.ref]
     answer, who = view.answer(turn), table.participant(turn.label)
     label = f"*@{safe(turn.label)}*" + (f" · round {turn.round}" if turn.round > 1 else "")
     head = [context(f"{label} · {safe(' · '.join(phrases.turn_facts(table, turn, answer)), 300)}")]
@@ -120,21 +128,21 @@ def _citations(answer: Answer) -> list[Json]:
     return [context(f"Found by search: {' · '.join(shown)}")] if shown else []
 
 
-def _round(view: View, event: Event) -> list[Message]:
-    this_round = view.table.rounds[event.ref - 1]
-    what = f"{event.by.name if event.by else 'Someone'} {'interjected' if this_round.words else 'asked for replies'}"
+def _round(view: PublicView, this_round: Round) -> list[Message]:
+    who = this_round.by.name if this_round.by else "Someone"
+    what = f"{who} interjected" if this_round.words else f"{who} asked for replies"
     heading = f"*Round {this_round.number}* · {safe(what)}"
     terms = context(safe(phrases.round_terms(view.table, this_round), 800))
     return long_text(fallback(what), typed(this_round.words), [section(heading)], context(heading), [terms])
 
 
-def _synthesis(view: View, event: Event, address: Address) -> list[Message]:
+def _synthesis(view: PublicView, draft: Draft, address: Address) -> list[Message]:
     table = view.table
-    synthesis = view.synthesis(table.drafts[event.ref])
+    synthesis = view.synthesis(draft)
     style = Style(inline=inline, block=str, heading=lambda text: f"### {text}", address=address)
     return long_text(
         f"<@{table.asker.id}> {fallback(f'The synthesis is ready. {synthesis.headline.recommendation}')}",
-        synthesis_markdown(table.as_shown(table.drafts[event.ref]), synthesis, style),
+        synthesis_markdown(table.as_shown(draft), synthesis, style),
         [context(f"The synthesis for <@{table.asker.id}>")],
         context("The synthesis, continued"),
         [context(safe(" · ".join(provenance(table, synthesis)), 900))],

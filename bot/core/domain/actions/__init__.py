@@ -1,0 +1,292 @@
+"""The table of actions: everything that a person can do to a roundtable.
+
+Slack's buttons and the terminal's menus are both drawn from this table, and hold no rules of their own.
+"""
+
+from typing import Any
+
+from bot.core.domain import decisions, gates, steering
+from bot.core.domain.actions import permissions
+from bot.core.domain.actions.action import (
+    Action,
+    Label,
+    Requirement,
+    always,
+    during,
+    never,
+    without_arguments,
+)
+from bot.core.domain.arguments import (
+    EditedBrief,
+    NewDecision,
+    NewOutcome,
+    NewPosition,
+    NewSources,
+    NoArguments,
+    PastedAnswer,
+    RecordRequest,
+    RoundRequest,
+)
+from bot.core.domain.models import Gate
+from bot.core.domain.roundtable import RoundtableState, Stage
+from bot.core.i18n import N_, _
+
+ANY_STAGE = frozenset(Stage) - {Stage.DELETED}
+ENDED = (Stage.CONCLUDED, Stage.STOPPED)
+GATHERING_ANSWERS = (Stage.ANSWERING, Stage.NO_QUORUM, Stage.INCOMPLETE)
+READY_FOR_A_ROUND = (Stage.OPEN, Stage.HOST_FAILED, Stage.CONCLUDED)
+
+_GATE_KEEPER = permissions.asker(N_("Only {asker}, who asked the question, can answer this."))
+_ANSWERED = N_("That has already been answered.")
+
+
+def _approve_label(table: RoundtableState) -> Label:
+    if table.gate is Gate.CREDENTIAL:
+        return Label(N_("Send anyway"), "y")
+    return Label(N_("Allow search"), "y") if table.gate is Gate.SEARCH else Label(N_("Continue"), "c")
+
+
+def _decline_label(table: RoundtableState) -> Label:
+    if table.awaits_credential_check:
+        return Label(N_("Cancel"), "n")
+    return Label(N_("Disable seat") if table.gate is Gate.SEARCH else N_("Leave it out"), "n")
+
+
+def _delete_warning(table: RoundtableState) -> str:
+    warning = _("This removes the stored roundtable, the bot's messages and the record, for good.")
+    return (
+        f"{warning} {_('The git archive keeps its copy in its history.')}" if table.archive_done else warning
+    )
+
+
+def _invites_positions(table: RoundtableState) -> bool:
+    return table.sealed and table.stage not in (Stage.ASKING, Stage.READING, Stage.BRIEFING)
+
+
+# Where something private is at stake, the careful answer comes first.
+DECLINE = Action(
+    id="decline",
+    label=_decline_label,
+    arguments=NoArguments,
+    transition=without_arguments(gates.decline),
+    stages=[Stage.ASKING],
+    requires=Requirement(
+        gates.can_be_declined, N_("This question can only be confirmed. To end the roundtable, stop it.")
+    ),
+    who=_GATE_KEEPER,
+    once_per_step=True,
+    stale=_ANSWERED,
+    main=always,
+)
+APPROVE = Action(
+    id="approve",
+    label=_approve_label,
+    arguments=NoArguments,
+    transition=without_arguments(gates.approve),
+    stages=[Stage.ASKING],
+    who=_GATE_KEEPER,
+    once_per_step=True,
+    stale=_ANSWERED,
+    main=always,
+)
+EDIT_BRIEF = Action(
+    id="edit_brief",
+    label=Label(N_("Edit brief"), "e"),
+    arguments=EditedBrief,
+    transition=gates.edit_brief,
+    stages=[Stage.ASKING],
+    requires=Requirement(lambda table: table.gate is Gate.BRIEF, N_("The topic brief is already settled.")),
+    who=_GATE_KEEPER,
+    once_per_step=True,
+    stale=_ANSWERED,
+    main=always,
+)
+SYNTHESIZE = Action(
+    id="synthesize",
+    label=Label(N_("Synthesize"), "s"),
+    arguments=NoArguments,
+    transition=without_arguments(steering.synthesize),
+    stages=[Stage.OPEN, Stage.HOST_FAILED],
+    once_per_step=True,
+    offered=during(Stage.OPEN),
+    main=always,
+)
+SYNTHESIZE_WITH_REPLIES = Action(
+    id="synthesize_with_replies",
+    label=Label(N_("Synthesize with our replies"), "z"),
+    arguments=NoArguments,
+    transition=without_arguments(steering.synthesize_with_replies),
+    stages=READY_FOR_A_ROUND,
+    once_per_step=True,
+    offered=never,  # It is offered only in the answer to a mention in the thread.
+)
+RETRY = Action(
+    id="retry",
+    label=Label(N_("Retry"), "t"),
+    arguments=NoArguments,
+    transition=without_arguments(steering.retry),
+    stages=[*GATHERING_ANSWERS, Stage.SEALED, Stage.OPEN, Stage.HOST_FAILED],
+    requires=Requirement(steering.can_retry, N_("No seat needs a retry any more.")),
+    once_per_step=True,
+    main=during(*GATHERING_ANSWERS, Stage.HOST_FAILED),
+)
+_HAS_RESPONDERS = Requirement(
+    lambda table: bool(steering.possible_responders(table)), N_("No seat is left that could respond.")
+)
+RESPONSE_ROUND = Action(
+    id="round",
+    label=Label(N_("Response round"), "r"),
+    arguments=RoundRequest,
+    transition=steering.start_round,
+    stages=READY_FOR_A_ROUND,
+    requires=_HAS_RESPONDERS,
+    once_per_step=True,
+    main=during(Stage.OPEN, Stage.HOST_FAILED),
+)
+INTERJECT = Action(
+    id="interject",
+    label=Label(N_("Interject"), "i"),
+    arguments=RoundRequest,
+    transition=steering.start_round,
+    stages=READY_FOR_A_ROUND,
+    requires=_HAS_RESPONDERS,
+    once_per_step=True,
+    main=during(Stage.OPEN, Stage.HOST_FAILED),
+)
+PASTE = Action(
+    id="paste",
+    label=Label(N_("Paste answer"), "p"),
+    arguments=PastedAnswer,
+    transition=steering.paste,
+    stages=[*GATHERING_ANSWERS, Stage.SEALED, Stage.OPEN],
+    requires=Requirement(lambda table: bool(steering.pastable(table)), steering.NO_ANSWER_NEEDED),
+    main=during(*GATHERING_ANSWERS),
+)
+CONTINUE = Action(
+    id="continue",
+    label=lambda table: Label(N_("Skip slow seats") if steering.slow_turns(table) else N_("Continue"), "c"),
+    arguments=NoArguments,
+    transition=without_arguments(steering.continue_without_missing),
+    stages=[Stage.ANSWERING, Stage.INCOMPLETE],
+    once_per_step=True,
+    offered=lambda table: table.has_quorum,
+    main=lambda table: not steering.slow_turns(table),
+)
+DECIDE = Action(
+    id="decide",
+    label=lambda table: Label(N_("Amend decision") if table.decision else N_("Record decision"), "d"),
+    arguments=NewDecision,
+    transition=decisions.decide,
+    stages=ANY_STAGE,
+    who=permissions.deciders,
+    offered=lambda table: table.stage in ENDED or (table.stage is Stage.OPEN and table.synthesis is not None),
+    main=lambda table: table.stage is Stage.CONCLUDED and not table.decision,
+)
+RECORD_OUTCOME = Action(
+    id="outcome",
+    label=Label(N_("Record outcome"), "u"),
+    arguments=NewOutcome,
+    transition=decisions.record_outcome,
+    stages=ANY_STAGE,
+    requires=Requirement(decisions.awaits_outcome, N_("The outcome is already recorded.")),
+    who=permissions.deciders,
+    offered=during(*ENDED),
+)
+ADD_POSITION = Action(
+    id="position",
+    label=Label(N_("Add my position"), "m"),
+    arguments=NewPosition,
+    transition=decisions.add_position,
+    stages=ANY_STAGE,
+    who=permissions.anyone,
+    offered=lambda table: (
+        _invites_positions(table) or table.stage in (Stage.ANSWERING, Stage.INCOMPLETE, Stage.OPEN, *ENDED)
+    ),
+    main=_invites_positions,
+)
+REVEAL = Action(
+    id="reveal",
+    label=Label(N_("Reveal"), "v"),
+    arguments=NoArguments,
+    transition=without_arguments(decisions.reveal),
+    stages=ANY_STAGE,
+    requires=Requirement(lambda table: table.sealed, N_("The answers are already revealed.")),
+    who=permissions.asker(N_("Only {asker}, who asked the question, can reveal the answers.")),
+    limited=False,  # A spent budget must not keep answers hidden that are already paid for.
+    offered=_invites_positions,
+    main=always,
+)
+ADD_SOURCE = Action(
+    id="add_source",
+    label=Label(N_("Add source"), "a"),
+    arguments=NewSources,
+    transition=steering.add_sources,
+    stages=[Stage.OPEN, Stage.SEALED],
+)
+REOPEN = Action(
+    id="reopen",
+    label=Label(N_("Reopen"), "o"),
+    arguments=NoArguments,
+    transition=without_arguments(steering.reopen),
+    stages=ENDED,
+    once_per_step=True,
+)
+GET_RECORD = Action(
+    id="record",
+    label=Label(N_("Get record"), "g"),
+    arguments=RecordRequest,
+    transition=steering.get_record,
+    stages=ANY_STAGE,
+    who=permissions.anyone,
+    offered=during(Stage.SEALED, Stage.OPEN, *ENDED),
+)
+STOP = Action(
+    id="stop",
+    label=Label(N_("Stop"), "x"),
+    arguments=NoArguments,
+    transition=without_arguments(steering.stop),
+    stages=ANY_STAGE - set(ENDED),
+    offered=lambda table: not table.awaits_credential_check,  # Cancel does the same for a held question.
+)
+DELETE = Action(
+    id="delete",
+    label=Label(N_("Delete"), "k"),
+    arguments=NoArguments,
+    transition=without_arguments(decisions.delete),
+    stages=ANY_STAGE,
+    who=permissions.deleters,
+    offered=during(*ENDED),
+    warning=_delete_warning,
+)
+
+# Every action by its id, in the order in which they are offered.
+ACTIONS: dict[str, Action[Any]] = {
+    each.id: each
+    for each in (
+        DECLINE,
+        APPROVE,
+        EDIT_BRIEF,
+        SYNTHESIZE,
+        SYNTHESIZE_WITH_REPLIES,
+        RETRY,
+        RESPONSE_ROUND,
+        INTERJECT,
+        PASTE,
+        CONTINUE,
+        DECIDE,
+        RECORD_OUTCOME,
+        ADD_POSITION,
+        REVEAL,
+        ADD_SOURCE,
+        REOPEN,
+        GET_RECORD,
+        STOP,
+        DELETE,
+    )
+}
+
+
+def offered(table: RoundtableState) -> list[Action[Any]]:
+    """The actions to show for a roundtable as it stands, with the obvious next steps first."""
+    possible = (action for action in ACTIONS.values() if action.is_offered(table))
+    return sorted(possible, key=lambda action: not action.main(table))

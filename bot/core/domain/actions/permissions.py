@@ -1,0 +1,46 @@
+"""Who may take an action. Each function raises a `Refusal` that says who may, if this person may not."""
+
+from collections.abc import Callable
+
+from bot.core.domain.models import Person
+from bot.core.domain.roundtable import RoundtableState
+from bot.core.errors import Refusal
+from bot.core.i18n import N_, _
+
+Permission = Callable[[RoundtableState, Person], None]
+
+OUTSIDER = N_("A roundtable spends this team's money, so only its own members may start or steer one.")
+
+
+def anyone(table: RoundtableState, by: Person) -> None:
+    """Everyone who can see the roundtable."""
+
+
+def steerers(table: RoundtableState, by: Person) -> None:
+    """Members of the team, or only the asker if the config says so."""
+    if not by.may_spend:
+        raise Refusal(_(OUTSIDER))
+    if table.asker_steers and by.id != table.asker.id:
+        sentence = _("Only {asker}, who asked the question, can steer this roundtable.")
+        raise Refusal(sentence.format(asker=table.asker.name))
+
+
+def asker(refusal: str) -> Permission:
+    """The asker alone. `refusal` is what everyone else is told, with the placeholder `asker`."""
+
+    def check(table: RoundtableState, by: Person) -> None:
+        if by.id != table.asker.id:
+            raise Refusal(_(refusal).format(asker=table.asker.name))
+
+    return check
+
+
+def deciders(table: RoundtableState, by: Person) -> None:
+    owner = table.decision.owner.id if table.decision else None
+    if not by.admin and by.id not in (table.asker.id, owner):
+        raise Refusal(_("Only the asker, the decision's owner or a workspace admin can do that."))
+
+
+def deleters(table: RoundtableState, by: Person) -> None:
+    if not by.admin and by.id != table.asker.id:
+        raise Refusal(_("Only the asker or a workspace admin can delete a roundtable."))

@@ -1,0 +1,168 @@
+"""The forms that collect an action's arguments: how each is opened, and how it is read once submitted."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any, Generic
+
+from bot.core.domain import actions, decisions, steering
+from bot.core.domain.actions.action import A, Action
+from bot.core.domain.arguments import (
+    EditedBrief,
+    NewDecision,
+    NewOutcome,
+    NewPosition,
+    NewSources,
+    PastedAnswer,
+    RoundRequest,
+)
+from bot.core.domain.public_view import PublicRoundtable
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.team import Decision
+from bot.core.errors import Refusal
+from bot.core.i18n import _
+from bot.core.prompts.seat import material_for
+from bot.slack.client.api import Json
+from bot.slack.listeners.home import refresh_later
+from bot.slack.listeners.interaction import Interaction
+from bot.slack.views.forms import deciding as deciding_forms
+from bot.slack.views.forms import steering as steering_forms
+from bot.slack.views.forms.submission import Submission
+from bot.sources import Unreadable
+
+Show = Callable[[Interaction, Roundtable], Awaitable[None]]
+
+
+@dataclass(frozen=True)
+class ActionForm(Generic[A]):
+    """The modal for one action. The action's rules are checked when it opens, and again when it is submitted."""
+
+    id: str  # Slack's callback id. A form can stay open across an upgrade, so it can never change.
+    action: Action[A]
+    show: Show
+    read: Callable[[Interaction, Submission], Awaitable[A]]
+    on_home: bool = False  # The Home tab can open it, and so is drawn again after a submission.
+
+    async def open(self, act: Interaction) -> None:
+        await self.show(act, await act.checked(self.action))
+
+    async def submit(self, act: Interaction, form: Submission) -> None:
+        arguments = await self.read(act, form)
+        overruled = form.check_for_credentials(arguments.text_from_files)
+        await act.perform(self.action, arguments, overrules_credential_check=overruled)
+        if self.on_home:
+            refresh_later(act)
+
+
+def _showing(draw: Callable[[PublicRoundtable, str], Json]) -> Show:
+    """For a form that is drawn from the public roundtable and the id of the user who opens it."""
+
+    async def show(act: Interaction, table: Roundtable) -> None:
+        await act.open(draw(PublicRoundtable.of(table), act.user_id))
+
+    return show
+
+
+async def _read_brief(act: Interaction, form: Submission) -> EditedBrief:
+    return EditedBrief(text=form.text("brief"))
+
+
+async def _read_round(act: Interaction, form: Submission) -> RoundRequest:
+    return RoundRequest(
+        words=form.text("words"),
+        responders=form.choices("responders"),
+        reads=[int(turn_id) for turn_id in form.choices("reads")],
+        with_synthesis=bool(form.choices("synthesis")),
+    )
+
+
+async def _show_paste(act: Interaction, table: Roundtable) -> None:
+    turn = steering.turn_to_paste(table, await act.person(), act.ref.item)
+    view = await act.space.engine.store.prompt_view(table)
+    prompt = str(material_for(view, turn).prompt)
+    fits = len(prompt) <= steering_forms.MAX_SHOWN_PROMPT
+    await act.open(steering_forms.paste(view.table, turn, prompt if fits else None))
+    if not fits:
+        await act.hand_over("prompt.txt", prompt, _("The exact prompt for @{seat}.").format(seat=turn.label))
+
+
+async def _read_paste(act: Interaction, form: Submission) -> PastedAnswer:
+    parts = [form.text(name) for name in steering_forms.PASTE_FIELDS]
+    for file in form.files("file"):
+        try:
+            parts.append((await act.space.read_upload(file["name"], file["url_private"])).text)
+        except Unreadable as reason:
+            raise Refusal(f"{file['name']}: {reason}") from None
+    return PastedAnswer(turn=act.ref.item, text="\n".join(filter(None, parts)))
+
+
+async def _read_sources(act: Interaction, form: Submission) -> NewSources:
+    return NewSources(
+        sources=act.space.sources_in(form.links("links"), form.files("files"), await act.person())
+    )
+
+
+async def _read_position(act: Interaction, form: Submission) -> NewPosition:
+    return NewPosition(view=form.text("view"), reason=form.text("reason"))
+
+
+async def _read_decision(act: Interaction, form: Submission) -> NewDecision:
+    directory, now = act.space.directory, datetime.now(UTC)
+    table = await act.table()
+    owner = await directory.person(form.users("owner")[0])
+    testers = [await directory.person(user) for user in form.users("tester")]
+    day = form.day("revisit")
+    unchanged = table.decision is not None and table.decision.revisit_on == day
+    if day and not unchanged and day < now.astimezone(decisions.zone(owner.time_zone)).date():
+        raise Refusal(_("The revisit date is in the past."))
+    if day and owner.time_zone is None:
+        raise Refusal(
+            _("Slack did not say which time zone {owner} is in. Please submit again.").format(
+                owner=owner.name
+            )
+        )
+    chosen_tests = form.choices("tests")
+    decision = Decision(
+        by=await act.person(),
+        at=now,
+        what=form.text("what"),
+        why=form.text("why"),
+        dissenters=list(await asyncio.gather(*map(directory.person, form.users("dissenters")))),
+        dissent=form.text("dissent"),
+        owner=owner,
+        tests=[
+            test
+            for test in decisions.settling_tests(table)
+            if deciding_forms.test_value(test) in chosen_tests
+        ],
+        tester=next(iter(testers), None),
+        revisit_on=day,
+        revisit_at=decisions.morning_of(day, owner.time_zone) if day else None,
+    )
+    return NewDecision(decision=decision, known_decisions=act.ref.item)
+
+
+async def _read_outcome(act: Interaction, form: Submission) -> NewOutcome:
+    return NewOutcome(text=form.text("outcome"))
+
+
+ACTION_FORMS: tuple[ActionForm[Any], ...] = (
+    ActionForm("brief", actions.EDIT_BRIEF, _showing(steering_forms.brief), _read_brief),
+    ActionForm("round", actions.RESPONSE_ROUND, _showing(steering_forms.response_round), _read_round),
+    ActionForm(
+        "interject",
+        actions.INTERJECT,
+        _showing(partial(steering_forms.response_round, interjecting=True)),
+        _read_round,
+    ),
+    ActionForm("paste", actions.PASTE, _show_paste, _read_paste),
+    ActionForm("sources", actions.ADD_SOURCE, _showing(steering_forms.sources), _read_sources),
+    ActionForm("position", actions.ADD_POSITION, _showing(deciding_forms.position), _read_position),
+    ActionForm("decision", actions.DECIDE, _showing(deciding_forms.decision), _read_decision),
+    ActionForm(
+        "outcome", actions.RECORD_OUTCOME, _showing(deciding_forms.outcome), _read_outcome, on_home=True
+    ),
+)
+FORM_OF_ACTION = {form.action: form for form in ACTION_FORMS}
