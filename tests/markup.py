@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 READER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
-_FRAGMENTS = [
+FRAGMENTS = [
     *[
         "\n",
         "\n",
@@ -48,7 +48,7 @@ _FRAGMENTS = [
     *["![alt](https://a.example/i.png)", "[https://good.example](https://evil.example)"],
     *["word", "word", "слово", "中文", "😀"],
 ]
-awkward_markdown = st.lists(st.sampled_from(_FRAGMENTS), min_size=4, max_size=30).map("".join)
+awkward_markdown = st.lists(st.sampled_from(FRAGMENTS), min_size=4, max_size=30).map("".join)
 
 
 def tokens(markdown, reader=READER):

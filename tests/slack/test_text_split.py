@@ -1,4 +1,5 @@
 import re
+import textwrap
 
 import pytest
 from hypothesis import given, settings
@@ -86,7 +87,7 @@ def test_a_blank_text_needs_no_message():
         ("- ```py\n  <!here>", "- ```py\n  <!here>\n  ```"),
     ],
 )
-def test_prose_is_defused_and_code_is_left_alone(written, sent):
+def test_prose_is_sanitized_and_code_is_left_alone(written, sent):
     assert [piece.markdown for piece in split(written)] == [sent]
 
 
@@ -123,6 +124,24 @@ def test_a_long_code_block_keeps_its_fences_and_language(first, margin):
 def test_a_long_table_repeats_its_header():
     pieces = split(LONG_ANSWERS["table"])
     assert all(piece.markdown.startswith("| a | b |\n|---|---|\n| word | – |") for piece in pieces)
+
+
+@pytest.mark.parametrize("margin", ["", "> ", "  "])
+def test_a_second_table_starts_a_new_message(margin):
+    table = "| a | b |\n|---|---|\n| word | 1 |\n"
+    answer = "- word\n\n" + textwrap.indent(f"{table}\n## Costs\n\n{table}\nword", margin, lambda line: True)
+    first, second = split(answer)
+    for piece in (first, second):
+        assert_safe_and_within_limits(piece)
+        assert [token.type for token in tokens(piece.markdown)].count("table_open") == 1
+    assert words(first.markdown + second.markdown) == words(answer)
+
+
+def test_a_table_with_more_columns_than_slack_takes_goes_as_code():
+    table = "|word" * 21 + "\n" + "|-" * 21 + "\n" + "|1" * 21
+    [piece] = split(table)
+    assert_safe_and_within_limits(piece)
+    assert code_blocks(piece.markdown) == [table]
 
 
 def test_a_cut_avoids_code_spans_and_links():

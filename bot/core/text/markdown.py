@@ -35,6 +35,8 @@ _BARE_URL = re.compile(
 )
 _FENCED = re.compile(r"[\w+#-]*\r?\n(?:.*\n)?[ >]*", re.DOTALL)  # Between the fences of a proper block.
 _AT_MARGIN = re.compile(r"[-+*>\d. ]*")
+_WORDS = re.compile(r"(?:[^\W_]|[ .,:/-])*+")  # A label that needs no parse.
+_SCHEME = re.compile("://")
 _WEB_ADDRESS = re.compile(r"https?://[^\s/]", re.IGNORECASE)
 _TRAILING = ".,;:!?'*_~»،؛؟।"
 
@@ -109,7 +111,7 @@ def links_in(text: str) -> list[Citation]:
         return []
     document = Document("\n".join(text.splitlines()))
     titles: dict[str, str] = {}
-    for start, end in document.prose():
+    for start, end in [(0, len(text))] if document.too_deep else document.prose(_SCHEME):
         for _, url, title in sorted(_links(document.text[start:end])):
             titles[url] = titles.get(url) or title
     return [Citation(url=url, title=title) for url, title in titles.items()]
@@ -150,14 +152,15 @@ def _demote_headings(document: Document) -> Iterator[Edit]:
 
 
 def _links(prose: str) -> Iterator[tuple[int, str, str]]:
-    if "://" not in prose:
-        return
     rest = list(prose)
     for mark in marks(prose):
         if mark.kind in ("code", "link"):
             rest[mark.start : mark.end] = " " * (mark.end - mark.start)
         if mark.kind == "link" and _WEB_ADDRESS.match(mark.url):
-            label = without_markup(prose[mark.start : mark.end])
+            label = prose[mark.start + 1 : mark.label_end]
+            label = (
+                one_line(label) if _WORDS.fullmatch(label) else without_markup(prose[mark.start : mark.end])
+            )
             yield mark.start, mark.url, "" if label == mark.url else label
     for start, url in bare_urls("".join(rest)):
         yield start, url, ""

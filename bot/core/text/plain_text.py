@@ -3,6 +3,7 @@
 import html
 import re
 
+from bot.core.text.inline_marks import MAY_HOLD_MARKS
 from bot.core.text.syntax import CODE, Document, Leaf, Mark, Span, marks
 
 HIDDEN = "\0"  # Stands in for each character of markup.
@@ -10,6 +11,7 @@ HIDDEN = "\0"  # Stands in for each character of markup.
 # Markup that the parser leaves as text: models' line breaks in table cells, the brackets around an address,
 # an image's sign, and bold that touches Chinese punctuation.
 _LEFTOVER = re.compile(r"(<br ?/?>)|<(https?://[^\s<>]+)>|!(?=\[)|(?<![\w\s])\*\*|\*\*(?=[^\w\s])")
+_MAY_HOLD_MARKUP = re.compile(rf"{MAY_HOLD_MARKS.pattern}|[<!]")
 
 
 def hide_markup(markdown: str) -> str:
@@ -18,14 +20,13 @@ def hide_markup(markdown: str) -> str:
     text = document.text
     if document.too_deep:
         return text
-    shown = list(re.sub(r"[^\n]", HIDDEN, text))
+    read = list(text)
+    for start, end in document.prose(_MAY_HOLD_MARKUP):
+        read[start:end] = _visible_prose(text[start:end])
+    shown = list("\n".join(HIDDEN * len(line) for line in text.split("\n")))
     for leaf in document.leaves:
         for start, end in _content(document, leaf):
-            shown[start:end] = text[start:end]
-    for start, end in document.prose():
-        for offset, sign in enumerate(_visible_prose(text[start:end]), start):
-            if shown[offset] != HIDDEN:
-                shown[offset] = sign
+            shown[start:end] = read[start:end]
     return "".join(shown)
 
 
@@ -79,5 +80,5 @@ def _reading(mark: Mark, source: str) -> str:
         case "entity":
             return html.unescape(source).ljust(len(source), HIDDEN)
         case "escape":
-            return HIDDEN + source[1:] if re.match(r"\\[!-/:-@\[-`{-~\n]", source) else source
+            return HIDDEN + source[1:]
     return HIDDEN * len(source)

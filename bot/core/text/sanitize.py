@@ -9,10 +9,12 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import quote, urlsplit
 
+from bot.core.text.inline_marks import CJK, blocked_bold
 from bot.core.text.plain_text import one_line, without_markup
 from bot.core.text.syntax import Document, Mark, Span, fenced, marks
 
 MAX_PASSES = 12
+ZERO_WIDTH_SPACE = "\u200b"
 
 Edit = tuple[int, int, str]  # Start, end, and what stands there instead.
 Rule = Callable[[Document], Iterable[Edit]]
@@ -28,8 +30,9 @@ _HAZARD = re.compile(
     r"|(?P<image>!(?=\[))"
     r"|(?P<target>\]\()"
 )
-_DEFINITION = re.compile(r"^[ \t>]*(\[)(?:[^\[\]\\]|\\[\s\S])*\]:", re.MULTILINE)
+_DEFINITION = re.compile(r"^[ \t>]*(\[)(?:[^\[\]\\]|\\[\s\S])*+\]:", re.MULTILINE)
 _SUSPECT = re.compile(r"<|!\[|\][(:]")
+_BOLD_OR_STRUCK = re.compile(r"\*\*|~~")
 _THIN_SPACE = re.compile(r"[\u2004-\u200a\u202f\u205f]")
 _SEEMING_DOT = re.compile(r"(?<=[A-Za-z0-9])[。｡](?=[A-Za-z])|(?<=`) \. (?=`)")
 _NAMED_HOST = re.compile(
@@ -43,7 +46,7 @@ _NAMED_HOST = re.compile(
 def sanitize(markdown: str, *more_rules: Rule) -> Document:
     """`markdown` with no HTML, Slack token, image, link definition, disguised link or open fence."""
     document = Document(markdown)
-    rules = (_close_fences, _keep_surplus_cells, *more_rules, _sanitize_prose)
+    rules = (_close_fences, _keep_surplus_cells, *more_rules, _sanitize_prose, _unblock_bold)
     for _ in range(MAX_PASSES):
         if document.too_deep:
             break
@@ -52,6 +55,11 @@ def sanitize(markdown: str, *more_rules: Rule) -> Document:
             return document
         document = Document(_edited(document.text, edits))
     return Document(fenced(markdown))  # Too tangled to vouch for. As code it is whole and inert.
+
+
+def with_bold_unblocked(markdown: str) -> str:
+    """`markdown` in which bold may touch Chinese, Japanese and Korean punctuation. `sanitize` does this too."""
+    return _edited(markdown, sorted(_unblock_bold(Document(markdown))))
 
 
 def safe_url(url: str) -> str:
@@ -100,11 +108,19 @@ def _in_code(document: Document, row: Span, offsets: list[int]) -> list[int]:
     return [offset for offset in offsets if offset in code]
 
 
+def _unblock_bold(document: Document) -> Iterator[Edit]:
+    """CommonMark shows the asterisks of `**結論：**移行`, unless something parts them from the punctuation."""
+    if not CJK.search(document.text):
+        return
+    for start, end in document.prose(_BOLD_OR_STRUCK):
+        for offset in blocked_bold(document.text[start:end]):
+            yield start + offset, start + offset, ZERO_WIDTH_SPACE
+
+
 def _sanitize_prose(document: Document) -> Iterator[Edit]:
-    for offset, stop in document.prose():
-        prose = document.text[offset:stop]
-        if _SUSPECT.search(prose):
-            yield from ((offset + start, offset + end, new) for start, end, new in _prose_edits(prose))
+    for offset, stop in document.prose(_SUSPECT):
+        edits = _prose_edits(document.text[offset:stop])
+        yield from ((offset + start, offset + end, new) for start, end, new in edits)
 
 
 def _prose_edits(prose: str) -> Iterator[Edit]:

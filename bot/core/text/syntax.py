@@ -1,4 +1,4 @@
-"""Where things stand in a markdown text: markdown-it's parse, with the offsets that its tokens lack.
+"""Where things stand in a markdown text: markdown-it's block parse, with the offsets that its tokens lack.
 
 Offsets let callers change a few characters and leave the rest as it was written. Raw HTML, images and link
 definitions are read as plain text, because nothing that this project shows may contain them.
@@ -9,37 +9,34 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from markdown_it import MarkdownIt, rules_inline
-from markdown_it.parser_inline import RuleFuncInlineType
+from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
-from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from bot.core.text.inline_marks import Mark, marks
+
+__all__ = ["CODE", "Document", "Leaf", "Mark", "Span", "fenced", "marks", "with_line_feeds"]
+
 MAX_NESTING = 20  # The parser, like most renderers, skips whatever lies deeper.
+# The parser's work is capped in proportion to the text. Ordinary texts use less than half of these allowances.
+LINE_VISITS_PER_LINE = 8
+TOKENS_PER_CHARACTER = 4
+SPARE_WORK = 10_000
 
 Span = tuple[int, int]
-MarkKind = Literal["code", "link", "escape", "entity", "emphasis"]
 
 CODE = ("fence", "code_block")
-_LEAVES = (*CODE, "paragraph_open", "heading_open", "table_open", "hr")
+_LEAVES = frozenset((*CODE, "paragraph_open", "heading_open", "table_open", "hr"))
+_KEPT = _LEAVES | {"blockquote_open", "blockquote_close", "list_item_open"}
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
 _QUOTE_MARKS = re.compile(r"[ \t>]*")
+_PLAIN_ITEM = re.compile(r"(?:[-+*]|[0-9]{1,9}[.)]) ((?:\*\*|\[)?[^\W\d_][^|\n]*)\n")
+_ANYTHING = re.compile("")
 
 
-class Mark(NamedTuple):
-    """A piece of inline markup."""
-
-    kind: MarkKind
-    start: int
-    end: int
-    label_end: int = 0  # Of a link: where the bracket that closes its label stands.
-    url: str = ""
-    title: str = ""
-
-
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Leaf:
     """A block that holds no other: a paragraph, heading, table, rule or code block."""
 
@@ -55,19 +52,22 @@ class Leaf:
 
 
 class Document:
-    """The blocks of a text whose lines end in a line feed."""
+    """The blocks of a text whose lines end in a line feed.
+
+    A text that is `too_deep` nests too far, or would take more than linear time to parse. It has no blocks.
+    """
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
-        self.tokens: list[Token] = []
-        self._block_starts: dict[int, int] = {}
-        ended = text if text.endswith("\n") else text + "\n"
-        _PARSER.block.parse(ended, _PARSER, {"starts": self._block_starts}, self.tokens)
-
-    @property
-    def too_deep(self) -> bool:
-        return any(token.level >= MAX_NESTING - 1 for token in self.tokens)
+        outline = _Outline(text if text.endswith("\n") else text + "\n")
+        try:
+            _PARSER.block.tokenize(outline, 0, outline.lineMax)
+            self.too_deep = False
+        except _TooTangled:
+            self.too_deep = True
+        self.tokens = [] if self.too_deep else outline.kept  # Those of leaves, quotes and list items.
+        self._block_starts = outline.block_starts
 
     @cached_property
     def leaves(self) -> list[Leaf]:
@@ -97,33 +97,28 @@ class Document:
 
     def cells(self, row: Span) -> list[Span]:
         """Every cell of a table row, even those that the header has no column for."""
-        edges = [edge.start() for edge in _CELL_EDGE.finditer(self.text, *row)]
-        cells = list(zip([row[0], *(edge + 1 for edge in edges)], [*edges, row[1]], strict=True))
+        cells = []
+        start = row[0]
+        for edge in _CELL_EDGE.finditer(self.text, *row):
+            cells.append((start, edge.start()))
+            start = edge.end()
+        cells.append((start, row[1]))
         for outer in (0, -1):
             if cells and not self.text[slice(*cells[outer])].strip():
                 del cells[outer]
         return cells
 
-    def prose(self) -> Iterator[Span]:
-        """Each stretch in which inline markup applies."""
+    def prose(self, holding: re.Pattern[str] = _ANYTHING) -> Iterator[Span]:
+        """Each stretch in which inline markup applies, or only those in which `holding` finds something."""
+        if not holding.search(self.text):
+            return
         for leaf in self.leaves:
             if leaf.kind == "table":
                 for row in self.rows(leaf):
-                    yield from self.cells(row)
-            elif leaf.kind in ("paragraph", "heading"):
+                    if holding.search(self.text, *row):
+                        yield from (cell for cell in self.cells(row) if holding.search(self.text, *cell))
+            elif leaf.kind in ("paragraph", "heading") and holding.search(self.text, leaf.start, leaf.end):
                 yield leaf.start, leaf.end
-
-
-def marks(prose: str) -> list[Mark]:
-    """The inline markup of one stretch of prose, in order. A link comes before the marks in its label."""
-    if not re.search(r"[`\\&*_~]|\]\(", prose):
-        return []
-    found: list[Mark] = []
-    for token in _PARSER.inline.parse(prose, _PARSER, {"marks": found}, []):
-        # Only now is it known which delimiters found a partner: the others are still text.
-        if "span" in token.meta and not (token.type == "text" and token.content):
-            found.append(Mark("emphasis", *token.meta["span"]))
-    return sorted(found, key=lambda mark: mark.start)
 
 
 def fenced(code: str, language: str = "") -> str:
@@ -138,62 +133,76 @@ def with_line_feeds(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _note_block_start(state: StateBlock, line: int, _end: int, _silent: bool) -> bool:
-    # Containers pass here before their contents, so the innermost block's start is the one that stays.
-    state.env["starts"][line] = state.bMarks[line] + state.tShift[line]
+class _TooTangled(Exception):
+    """The parse was given up."""
+
+
+class _Outline(StateBlock):
+    """The state of a block parse that keeps only the tokens that `Document` reads, and caps its own work.
+
+    A long table has hundreds of thousands of tokens, and each garbage collection of them would stall every thread.
+    """
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text, _PARSER, {}, [])
+        self.kept: list[Token] = []
+        self.block_starts: dict[int, int] = {}
+        self._discarded = Token("", "", 0)
+        self._tokens_left = TOKENS_PER_CHARACTER * len(text) + SPARE_WORK
+        self._visits_left = LINE_VISITS_PER_LINE * self.lineMax + SPARE_WORK
+        self._last_visited = 0
+
+    def push(self, ttype: str, tag: str, nesting: Literal[-1, 0, 1]) -> Token:
+        level = self.level - (nesting < 0)
+        self.level += nesting
+        self._tokens_left -= 1  # A wide header above short rows makes the parser invent cells.
+        if level >= MAX_NESTING - 1 or self._tokens_left < 0:
+            raise _TooTangled
+        if ttype not in _KEPT:
+            return self._discarded
+        self.kept.append(Token(ttype, tag, nesting, level=level))
+        return self.kept[-1]
+
+    def plain_item(self, line: int) -> re.Match[str] | None:
+        if self.sCount[line] != self.blkIndent:
+            return None
+        return _PLAIN_ITEM.match(self.src, self.bMarks[line] + self.tShift[line])
+
+    def visit(self, line: int) -> None:
+        """Count the lines that the parser moves forward. Some quotations make it read ahead again and again."""
+        self._visits_left -= max(line - self._last_visited, 0)
+        self._last_visited = line
+        if self._visits_left < 0:
+            raise _TooTangled
+
+
+def _watch(state: StateBlock, line: int, _end: int, looking_ahead: bool) -> bool:
+    """A block rule that matches nothing. It runs first, wherever a block may start or a quotation end."""
+    assert isinstance(state, _Outline)
+    state.visit(line)
+    if not looking_ahead:
+        # Containers pass here before their contents, so the innermost block's start is the one that stays.
+        state.block_starts[line] = state.bMarks[line] + state.tShift[line]
     return False
 
 
-def _noting(kind: MarkKind, rule: RuleFuncInlineType) -> RuleFuncInlineType:
-    """An inline rule that also notes where it matched."""
-
-    def noted(state: StateInline, silent: bool) -> bool:
-        start, count = state.pos, len(state.tokens)
-        matched = rule(state, silent)
-        if matched and not silent:
-            _note_mark(kind, state, start, state.tokens[count:])
-        return matched
-
-    return noted
-
-
-def _note_mark(kind: MarkKind, state: StateInline, start: int, tokens: list[Token]) -> None:
-    mark = Mark(kind, start, state.pos)
-    if kind == "emphasis":
-        width = len(tokens[-1].content)
-        for end, token in zip(range(state.pos, start + width - 1, -width), reversed(tokens), strict=False):
-            token.meta["span"] = (end - width, end)
-        return
-    if kind == "code" and not tokens:  # Backticks that nothing closes.
-        return
-    if kind == "link":
-        link = next(token.attrs for token in tokens if token.type == "link_open")
-        if not link["href"]:  # Such as `handlers[0]()`.
-            return
-        label_end = state.md.helpers.parseLinkLabel(state, start, True)
-        mark = mark._replace(label_end=label_end, url=str(link["href"]), title=str(link.get("title", "")))
-    state.env["marks"].append(mark)
+def _plain_item(state: StateBlock, line: int, end: int, looking_ahead: bool) -> bool:
+    """A quicker rule for a one-line list item above another. It makes a list of its own, which no caller sees."""
+    assert isinstance(state, _Outline)
+    item = state.plain_item(line)
+    if not (item and line + 1 < end and state.plain_item(line + 1)):
+        return False
+    if not looking_ahead:
+        state.level += 1
+        for kind in ("list_item_open", "paragraph_open"):
+            state.push(kind, "", 1).map = [line, line + 1]
+        state.level -= 3
+        state.block_starts[line] = item.start(1)
+        state.line = line + 1
+    return True
 
 
-class _Parser(MarkdownIt):
-    def __init__(self) -> None:
-        super().__init__("commonmark", {"html": False, "maxNesting": MAX_NESTING})
-        self.enable(["table", "strikethrough"])
-        self.disable(["reference", "html_block", "html_inline", "image", "autolink", "fragments_join"])
-        self.block.ruler.before("table", "note_start", _note_block_start)
-        self.inline.ruler.at("backticks", _noting("code", rules_inline.backtick))
-        self.inline.ruler.at("link", _noting("link", rules_inline.link))
-        self.inline.ruler.at("escape", _noting("escape", rules_inline.escape))
-        self.inline.ruler.at("entity", _noting("entity", rules_inline.entity))
-        self.inline.ruler.at("emphasis", _noting("emphasis", rules_inline.emphasis.tokenize))
-        self.inline.ruler.at("strikethrough", _noting("emphasis", rules_inline.strikethrough.tokenize))
-
-    def normalizeLink(self, url: str) -> str:
-        return url
-
-    def validateLink(self, url: str) -> bool:
-        """Anything else, such as `handlers[0](event)` or a script, is text."""
-        return url.lower().startswith(("http://", "https://", "mailto:"))
-
-
-_PARSER = _Parser()
+_PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": MAX_NESTING})
+_PARSER.enable("table").disable(["reference", "html_block"])
+_PARSER.block.ruler.before("table", "watch", _watch, {"alt": ["blockquote"]})
+_PARSER.block.ruler.before("table", "plain_item", _plain_item, {"alt": ["list"]})

@@ -54,6 +54,8 @@ def checked_content(args: Json, *, markdown_allowed: bool) -> Content:
     expanded = [part for block in blocks for part in _expand(block)]
     if len(expanded) > MAX_BLOCKS:
         raise Rejection("invalid_blocks", f"{len(expanded)} blocks once markdown is expanded")
+    if sum(block["type"] == "table" for block in expanded) > 1:
+        raise Rejection("invalid_blocks", "only_one_table_allowed")
     return Content(text, blocks, expanded)
 
 

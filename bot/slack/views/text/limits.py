@@ -6,7 +6,9 @@ from collections.abc import Iterator
 # the small print and the buttons around the text.
 MAX_CHARACTERS = 10_000
 MAX_BLOCKS = 45
+MAX_TABLES = 1
 MAX_TABLE_ROWS = 100
+MAX_TABLE_COLUMNS = 20
 MAX_TEXT_ELEMENT = 3_000
 
 

@@ -1,49 +1,66 @@
 """Cut markdown into parts that each fit a message and mean the same when parsed alone."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from bot.core.text.sanitize import Edit, sanitize, table_row
 from bot.core.text.syntax import CODE, Document, Leaf, fenced, marks
-from bot.slack.views.text.limits import MAX_BLOCKS, MAX_CHARACTERS, MAX_TABLE_ROWS, chunks, size
+from bot.slack.views.text.limits import (
+    MAX_BLOCKS,
+    MAX_CHARACTERS,
+    MAX_TABLE_COLUMNS,
+    MAX_TABLE_ROWS,
+    MAX_TABLES,
+    chunks,
+    size,
+)
 
 EMPTY_CELL = "–"
 MAX_LANGUAGE = 100
-# How much of a long block to put in each part. Defusing makes text longer, so less is tried until all fit.
+# How much of a long block to put in each part. Sanitizing makes text longer, so less is tried until all fit.
 ROOMS = (9_500, 7_000, 4_000, 1_500)
+BATCH_CHARACTERS = (
+    500  # Short paragraphs and list items are sanitized together, which spares a parse for each.
+)
 
 
 @dataclass(frozen=True)
 class Part:
-    """Defused markdown, and what it counts for against Slack's limits."""
+    """Sanitized markdown, and what it counts for against Slack's limits."""
 
     start: int
     text: str
     size: int
     blocks: int  # After Slack has expanded it.
-    table_rows: int
+    tables: int
+    has_oversized_table: bool
     opens_with_prose: bool
     ends_with_prose: bool
+    joined: bool = False  # It is made of parts that were sanitized apart.
 
     @classmethod
     def of(cls, markdown: str, start: int) -> "Part":
         document = sanitize(markdown, _fill_empty_cells)
         prose = [leaf.kind == "paragraph" for leaf in document.leaves] or [True]
+        tables = [leaf for leaf in document.leaves if leaf.kind == "table"]
         return cls(
             start=start,
             text=document.text,
             size=size(document.text),
             blocks=len(prose) - sum(first and second for first, second in pairwise(prose)),
-            table_rows=sum(len(leaf.lines) - 1 for leaf in document.leaves if leaf.kind == "table"),
+            tables=len(tables),
+            has_oversized_table=any(_is_oversized(document, table) for table in tables),
             opens_with_prose=prose[0],
             ends_with_prose=prose[-1],
         )
 
     @property
     def fits(self) -> bool:
-        return self.size <= MAX_CHARACTERS and self.blocks <= MAX_BLOCKS and self.table_rows <= MAX_TABLE_ROWS
+        within = self.size <= MAX_CHARACTERS and self.blocks <= MAX_BLOCKS and self.tables <= MAX_TABLES
+        return within and not self.has_oversized_table
 
     def __add__(self, other: "Part") -> "Part":
         return replace(
@@ -51,7 +68,9 @@ class Part:
             text=self.text + other.text,
             size=self.size + other.size,
             blocks=self.blocks + other.blocks - (self.ends_with_prose and other.opens_with_prose),
-            table_rows=self.table_rows + other.table_rows,
+            tables=self.tables + other.tables,
+            has_oversized_table=self.has_oversized_table or other.has_oversized_table,
+            joined=True,
             ends_with_prose=other.ends_with_prose,
         )
 
@@ -62,18 +81,34 @@ def parts(markdown: str) -> Iterator[Part]:
     if document.too_deep:
         yield from as_code(markdown, 0)
         return
+    for start, end, leaves in _outermost(document):
+        source = markdown[start:end]
+        if size(source) <= MAX_CHARACTERS and (part := Part.of(source, start)).fits:
+            yield part
+        else:
+            yield from _take_apart(document, leaves)
+
+
+def _outermost(document: Document) -> Iterator[tuple[int, int, list[Leaf]]]:
+    """Where each outermost block or list item starts and ends, and its leaves. Short prose comes in batches."""
     lines = {
         token.map[0]
         for token in document.tokens
         if token.map and token.level == (1 if token.type == "list_item_open" else 0)
     }
     starts = [0, *(document.line_starts[line] for line in sorted(lines)[1:])]
-    for start, end in pairwise([*starts, len(markdown)]):
-        source = markdown[start:end]
-        if size(source) <= MAX_CHARACTERS and (part := Part.of(source, start)).fits:
-            yield part
-        else:
-            yield from (replace(part, start=start + part.start) for part in _take_apart(Document(source)))
+    leaf_starts = [leaf.start for leaf in document.leaves]
+    batch_start, batch_is_prose = 0, True
+    batch: list[Leaf] = []
+    for start, end in pairwise([*starts, len(document.text)]):
+        leaves = document.leaves[bisect_left(leaf_starts, start) : bisect_left(leaf_starts, end)]
+        is_prose = all(leaf.kind == "paragraph" for leaf in leaves)
+        if start and not (is_prose and batch_is_prose and end - batch_start <= BATCH_CHARACTERS):
+            yield batch_start, start, batch
+            batch_start, batch = start, []
+        batch += leaves
+        batch_is_prose = is_prose
+    yield batch_start, len(document.text), batch
 
 
 def as_code(text: str, start: int) -> Iterator[Part]:
@@ -83,25 +118,23 @@ def as_code(text: str, start: int) -> Iterator[Part]:
         start += len(chunk)
 
 
-def _take_apart(document: Document) -> Iterator[Part]:
+def _take_apart(document: Document, leaves: list[Leaf]) -> Iterator[Part]:
     """The blocks inside lose their indentation, which would mean something else at the top of a message."""
-    for leaf in document.leaves:
-        for room in ROOMS:
-            cut = _cut(document, leaf, room)
-            if all(part.fits for part in cut):
-                yield from cut
-                break
-        else:
-            yield from as_code(document.text[leaf.start : leaf.end], leaf.start)
+    for leaf in leaves:
+        cut = next(filter(None, (_cut(document, leaf, room) for room in ROOMS)), None)
+        yield from cut or as_code(document.text[leaf.start : leaf.end], leaf.start)
 
 
-def _cut(document: Document, leaf: Leaf, room: int) -> list[Part]:
+def _cut(document: Document, leaf: Leaf, room: int) -> list[Part] | None:
+    """The block in parts of about `room` characters, or None if one of them does not fit a message."""
     cutter = _cut_code if leaf.kind in CODE else _cut_table if leaf.kind == "table" else _cut_prose
     cut: list[Part] = []
     for start, text in cutter(document, leaf, room):
         if leaf.quoted:
             text = "> " + text.replace("\n", "\n> ")
         cut.append(Part.of(text + "\n\n", start if cut else document.line_starts[leaf.lines.start]))
+        if not cut[-1].fits:
+            return None
     return cut
 
 
@@ -174,10 +207,15 @@ def _cut_line(text: str, start: int, room: int) -> Iterator[tuple[int, str]]:
         position = end
 
 
+def _is_oversized(document: Document, table: Leaf) -> bool:
+    header = (table.start, document.line_starts[table.lines.start + 1] - 1)
+    return len(table.lines) - 1 > MAX_TABLE_ROWS or len(document.cells(header)) > MAX_TABLE_COLUMNS
+
+
 def _fill_empty_cells(document: Document) -> Iterator[Edit]:
     """Slack can reject a table that has an empty cell."""
     for leaf in document.leaves:
-        if leaf.kind != "table":
+        if leaf.kind != "table" or _is_oversized(document, leaf):
             continue
         rows = document.rows(leaf)
         columns = len(document.cells(rows[0]))

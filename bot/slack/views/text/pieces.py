@@ -45,7 +45,7 @@ def _messages(markdown: str) -> Iterator[Part]:
         return
     for message in _packed(parts(markdown)):
         # Parts that were safe apart could read differently together, so the message is checked as a whole.
-        checked = Part.of(message.text, message.start)
+        checked = Part.of(message.text, message.start) if message.joined else message
         yield from [checked] if checked.fits else as_code(message.text, message.start)
 
 

@@ -17,7 +17,7 @@ def literal(text: str) -> list[list[Block]]:
 
 
 def plain_blocks(markdown: str) -> list[Block]:
-    """One message's defused markdown as words, links and code, for a workspace that rejects markdown."""
+    """One message's sanitized markdown as words, links and code, for a workspace that rejects markdown."""
     document = Document(markdown)
     shown = hide_markup(markdown)
     parts = []
