@@ -4,6 +4,7 @@ import time
 
 from redis.asyncio import Redis
 
+from bot.store.buckets import TokenBuckets
 from bot.store.keys import Keys
 
 _TAKE = """
@@ -24,6 +25,7 @@ class Cache:
         self._redis = redis
         self._keys = keys
         self._take = redis.register_script(_TAKE)
+        self.buckets = TokenBuckets(redis, keys)
 
     async def take(self, window: str, ticket: str, *, limit: int, span_s: int) -> float | None:
         """Count one event, once per ticket. If the window is full, return the time at which it has room."""

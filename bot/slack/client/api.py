@@ -1,4 +1,8 @@
-"""Calls to Slack's Web API, each of which ends in one of three ways that a caller has to tell apart."""
+"""Calls to Slack's Web API.
+
+A call that fails raises one of three errors, which a caller has to tell apart: `RateLimited` (try later),
+`OutcomeUnknown` (it may have worked) and `Rejected` (it will not work).
+"""
 
 import asyncio
 import time
@@ -12,6 +16,8 @@ from redis.exceptions import RedisError
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
+from bot.slack.client import error_codes
+from bot.slack.client.message_text import MAX_EDIT_BYTES, MAX_POST_BYTES, with_full_text
 from bot.store.cache import Cache
 from bot.telemetry import SLACK_CALLS
 
@@ -20,7 +26,12 @@ Json = dict[str, Any]
 PAGE_SIZE = 200
 PATIENCE_S = 75  # Longer than the minute over which Slack counts.
 UNKNOWN_OUTCOME_RETRY_S = 0.3
-_MAYBE_DONE = {"internal_error", "fatal_error", "service_unavailable", "request_timeout"}
+MIGRATION_RETRY_S = 2
+_TEXT_BYTES = {
+    "chat.postMessage": MAX_POST_BYTES,
+    "chat.postEphemeral": MAX_POST_BYTES,
+    "chat.update": MAX_EDIT_BYTES,
+}
 _TAKES_JSON = ("chat.postMessage", "chat.postEphemeral", "chat.update", "views.")
 
 
@@ -31,7 +42,7 @@ class SlackError(Exception):
 
 
 class RateLimited(SlackError):
-    """Rate limited: nothing was done."""
+    """Nothing was done, and the call can be made again after `retry_s`."""
 
     metric_label = "Busy"
 
@@ -39,8 +50,12 @@ class RateLimited(SlackError):
         self.retry_s = retry_s
 
 
+class TooManyRequests(RateLimited):
+    """Slack itself refused a call because of its rate."""
+
+
 class OutcomeUnknown(SlackError):
-    """No clear answer came: it may or may not have been done."""
+    """No clear answer came, so the call may or may not have taken effect."""
 
     metric_label = "Unsure"
 
@@ -55,11 +70,15 @@ class Rejected(SlackError):
 
 @dataclass(frozen=True)
 class Installation:
-    team_id: str
+    """Where the app is installed, and who its bot is there."""
+
+    team_id: str  # The workspace. For an install on a whole Enterprise Grid organisation, the organisation.
     enterprise_id: str | None
     bot_user_id: str
     bot_name: str
     url: str  # Ends in a slash.
+    org_wide: bool = False
+    workspaces: frozenset[str] = frozenset()  # For an org-wide install: those that had the app at sign-in.
 
     def permalink(self, channel: str, ts: str, thread_ts: str | None = None) -> str:
         link = f"{self.url}archives/{channel}/p{ts.replace('.', '')}"
@@ -67,26 +86,31 @@ class Installation:
 
 
 class SlackApi:
+    """The one way to Slack. It gives each message its full `text`, and uses the proxy if one is set."""
+
     def __init__(self, client: AsyncWebClient, cache: Cache, installation: Installation) -> None:
         assert client.session
         self.client = client
         self.session = client.session
         self.installation = installation
+        self.buckets = cache.buckets
         self._cache = cache
 
     async def call(self, method: str, **args: Any) -> Json:
-        """One try. A `Retry-After` that any replica was given holds for all of them."""
+        """Make a call once. A `Retry-After` that any replica was given holds for all of them."""
         pause = f"pause:{method}:{args['channel'] if method == 'chat.postMessage' else ''}"
         with suppress(RedisError):  # People must still be told things while Redis is down.
-            if until := await self._cache.get(pause):
-                raise RateLimited(max(float(until) - time.time(), 0.01))
+            if (left_s := float(await self._cache.get(pause) or 0) - time.time()) > 0:
+                raise RateLimited(left_s)
+        if method in _TEXT_BYTES:
+            args = with_full_text(args, _TEXT_BYTES[method])
         try:
             reply = await self._send(
                 method, {name: value for name, value in args.items() if value is not None}
             )
         except SlackError as error:
             SLACK_CALLS.labels(method, error.metric_label).inc()
-            if isinstance(error, RateLimited):
+            if isinstance(error, TooManyRequests):
                 with suppress(RedisError):
                     await self._cache.set(pause, str(time.time() + error.retry_s), for_s=error.retry_s)
             raise
@@ -122,7 +146,8 @@ class SlackApi:
                 return items
 
     async def respond(self, response_url: str, message: Json) -> None:
-        """A private note said twice is better than one lost, so this tries again once."""
+        """Answer a command or a click. A private note said twice beats one lost, so this tries again once."""
+        message = with_full_text(message)
         try:
             await self.post_to(response_url, json=message)
         except (RateLimited, OutcomeUnknown) as error:
@@ -134,7 +159,7 @@ class SlackApi:
     async def post_to(self, url: str, *, json: Json | None = None, data: bytes | None = None) -> None:
         """Send to an address that Slack handed out: an upload URL, or a `response_url`."""
         try:
-            async with self.session.post(url, json=json, data=data) as response:
+            async with self.session.post(url, json=json, data=data, proxy=self.client.proxy) as response:
                 if response.status == 429:
                     raise _rate_limited(response.headers)
                 if response.status != 200:
@@ -155,9 +180,9 @@ class SlackApi:
         return response.data
 
 
-def _rate_limited(headers: Mapping[str, str]) -> RateLimited:
+def _rate_limited(headers: Mapping[str, str]) -> TooManyRequests:
     asked = headers.get("Retry-After", "")
-    return RateLimited(max(int(asked), 1) if asked.isdecimal() else 1)
+    return TooManyRequests(max(int(asked), 1) if asked.isdecimal() else 1)
 
 
 def _error_for(response: Any) -> SlackError:
@@ -165,4 +190,8 @@ def _error_for(response: Any) -> SlackError:
     if status == 429:
         return _rate_limited(response.headers)
     code = response.data.get("error") if status < 500 and isinstance(response.data, dict) else None
-    return Rejected(code) if code and code not in _MAYBE_DONE else OutcomeUnknown()
+    if code in error_codes.RATE_LIMITED:
+        return _rate_limited(response.headers)
+    if code in error_codes.MIGRATING:
+        return RateLimited(MIGRATION_RETRY_S)
+    return Rejected(code) if code and code not in error_codes.MAYBE_DONE else OutcomeUnknown()

@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from urllib.parse import urlsplit
+from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
 import aiohttp
 from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
@@ -12,10 +14,21 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.core.errors import SetupError
 from bot.settings import Settings
-from bot.slack.client.api import Installation
+from bot.slack.client.api import PAGE_SIZE, Installation
 
 CALL_TIMEOUT_S = 15
 PING_S = 5
+
+
+def web_client(
+    api_url: str, token: str | None = None, session: aiohttp.ClientSession | None = None
+) -> AsyncWebClient:
+    """The SDK's client. Its `proxy` is the one that all traffic to Slack has to use."""
+    # The SDK's own retry after a broken connection can post twice.
+    client = AsyncWebClient(token, api_url, CALL_TIMEOUT_S, session=session, retry_handlers=[])
+    if proxy_bypass_environment(urlsplit(api_url).netloc):  # The SDK reads HTTPS_PROXY, but not NO_PROXY.
+        client.proxy = None
+    return client
 
 
 @asynccontextmanager
@@ -27,18 +40,32 @@ async def signed_in(settings: Settings) -> AsyncIterator[tuple[AsyncWebClient, I
         )
     timeout = aiohttp.ClientTimeout(total=CALL_TIMEOUT_S)
     async with aiohttp.ClientSession(timeout=timeout) as session:
-        client = AsyncWebClient(
-            settings.slack_bot_token.get_secret_value(),
-            base_url=settings.slack_api_url,
-            session=session,
-            retry_handlers=[],  # The SDK's own retry after a broken connection can post twice.
-        )
+        client = web_client(settings.slack_api_url, settings.slack_bot_token.get_secret_value(), session)
         async with _explained("SLACK_BOT_TOKEN", "Bot User OAuth Token (xoxb-…)"):
-            me = await client.auth_test()
-        yield (
-            client,
-            Installation(me["team_id"], me.get("enterprise_id"), me["user_id"], me["user"], me["url"]),
-        )
+            installation = await _installation(client)
+        yield client, installation
+
+
+async def _installation(client: AsyncWebClient) -> Installation:
+    me = await client.auth_test()
+    if not me.get("is_enterprise_install"):
+        return Installation(me["team_id"], me.get("enterprise_id"), me["user_id"], me["user"], me["url"])
+    workspaces: set[str] = set()
+    cursor = None
+    while cursor != "":
+        page = await client.auth_teams_list(limit=PAGE_SIZE, cursor=cursor)
+        workspaces.update(team["id"] for team in page["teams"])
+        cursor = (page["response_metadata"] or {}).get("next_cursor") or ""
+    organisation = me["enterprise_id"]
+    return Installation(
+        organisation,
+        organisation,
+        me["user_id"],
+        me["user"],
+        me["url"],
+        org_wide=True,
+        workspaces=frozenset(workspaces),
+    )
 
 
 @asynccontextmanager
@@ -47,6 +74,7 @@ async def socket_mode(app: AsyncApp, app_token: str) -> AsyncIterator[AsyncSocke
         address = (await app.client.apps_connections_open(app_token=app_token))["url"]
     handler = AsyncSocketModeHandler(app, app_token, ping_interval=PING_S)
     handler.client.wss_uri = address
+    handler.client.proxy = app.client.proxy
     refreshing = asyncio.create_task(_forget_dead_addresses(handler))
     try:
         await handler.client.connect()  # type: ignore[no-untyped-call]

@@ -11,6 +11,7 @@ from itertools import islice
 from bot.slack.client import error_codes
 from bot.slack.client.api import OutcomeUnknown, RateLimited, Rejected, SlackError
 from bot.slack.delivery.fallbacks import TRIES_PER_FORM, complete_forms, forms_to_edit, forms_to_post
+from bot.slack.delivery.pacing import turn_to_post
 from bot.slack.delivery.receipts import ROOT, UNKNOWN, Receipt
 from bot.slack.delivery.signals import RootGone
 from bot.slack.delivery.slack_thread import SlackThread, signed
@@ -89,11 +90,12 @@ class Sender:
         return next(iter(found), None)
 
     async def _post(self, key: str, receipt: Receipt, message: Message) -> str:
-        receipt.since = time.time()
-        await self._receipts.save(key, receipt)
         try:
-            forms = forms_to_post(message, receipt.failures)
-            reply = await self._thread.post(key, len(receipt.ts), message, forms)
+            async with turn_to_post(self._thread, key):
+                receipt.since = time.time()
+                await self._receipts.save(key, receipt)
+                forms = forms_to_post(message, receipt.failures)
+                reply = await self._thread.post(key, len(receipt.ts), message, forms)
         except (RateLimited, Rejected):
             receipt.since = None
             await self._receipts.save(key, receipt)

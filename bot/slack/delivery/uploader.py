@@ -18,7 +18,7 @@ from bot.slack.delivery.slack_thread import SlackThread
 from bot.slack.views.messages.post import Attachment
 
 MAX_FAILURES = 5  # A firewall may let the API through and not the upload host, for ever.
-FIRST_LOOKS_S = (0, 0.4, 0.8)  # The pauses before each look for a file that has just been uploaded.
+FIRST_LOOKS_S = (0.1, 0.3, 0.8)  # The pauses before each look for a file that has just been uploaded.
 LOOK_AGAIN_S = (0.5, 5)  # The least and the most time between later looks.
 SHARE_PATIENCE_S = 30  # A file that has not shown by then is uploaded again.
 _CHANNEL_CLOSED = {*error_codes.ARCHIVED, *error_codes.NOT_A_MEMBER}

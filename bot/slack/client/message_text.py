@@ -1,0 +1,63 @@
+"""The top-level `text` of a message. Notifications and screen readers use it, and never the blocks."""
+
+import re
+from typing import Any
+
+from bot.core.text.plain_text import hide_markup, one_line
+from bot.slack.views.text import escape
+
+MAX_POST_BYTES = 39_000  # Slack cuts a new message's text at 40,000 characters.
+MAX_EDIT_BYTES = 4_000  # Slack refuses an edit whose text is longer.
+ELLIPSIS = "…"
+
+_RUNS_ON = {"rich_text_section", "rich_text_quote", "rich_text_preformatted"}
+_CONTROLS = {"actions", "context_actions", "input"}  # A screen reader reaches these by themselves.
+_CHILDREN = ("title", "text", "fields", "elements", "rows", "child_blocks")
+_CUT_TOKEN = re.compile(r"(<[^<>]*|&[a-z]*)\Z")
+
+
+def with_full_text(message: dict[str, Any], max_bytes: int = MAX_POST_BYTES) -> dict[str, Any]:
+    """The message with all that its blocks say in `text`, escaped.
+
+    The `text` that it came with is a summary. If that mentions someone it stays in front, since it is what
+    their notification should say. Otherwise it would only make a screen reader say the same thing twice.
+    """
+    if not message.get("blocks"):
+        return message
+    summary, body = message.get("text", ""), _words(message["blocks"])
+    if "<@" in summary and not body.startswith(summary):
+        body = f"{summary}\n{body}"
+    return message | {"text": _within(body or summary, max_bytes)}
+
+
+def _words(node: Any, separator: str = "\n") -> str:
+    if isinstance(node, list | tuple):
+        return separator.join(filter(None, map(_words, node)))
+    if not isinstance(node, dict):
+        return escape(node) if isinstance(node, str) else ""
+    match node.get("type"):
+        case "mrkdwn":
+            return str(node["text"])  # It is escaped already, and its mentions and links are meant.
+        case "markdown":
+            return escape("\n".join(filter(None, map(one_line, hide_markup(node["text"]).split("\n")))))
+        case "image":
+            return escape(node.get("alt_text", ""))
+        case "link":
+            return escape(node.get("text") or node["url"])
+        case "user":
+            return f"<@{node['user_id']}>"
+        case "context":
+            return _words(node["elements"], " · ")
+        case kind if kind in _RUNS_ON:
+            return _words(node["elements"], "")
+        case kind if kind in _CONTROLS:
+            return ""
+    return _words([node.get(name) for name in _CHILDREN])
+
+
+def _within(text: str, max_bytes: int) -> str:
+    encoded = text.encode(errors="replace")
+    if len(encoded) <= max_bytes:
+        return encoded.decode()
+    kept = encoded[: max_bytes - len(ELLIPSIS.encode())].decode(errors="ignore")
+    return _CUT_TOKEN.sub("", kept).rstrip() + ELLIPSIS

@@ -1,0 +1,48 @@
+"""A screen reader gets only a message's `text`, so that has to say all that the blocks say."""
+
+from bot.slack.client.message_text import MAX_EDIT_BYTES, with_full_text
+from bot.slack.views.blocks import Ref, actions, button, context, link, section
+from bot.slack.views.text import literal
+from tests.faults.promise import LONG_ANSWER, POINTS, prepare
+from tests.support.team import QUESTION
+
+
+def text_of(*blocks, summary="A summary", **limit):
+    return with_full_text({"text": summary, "blocks": blocks}, **limit)["text"]
+
+
+async def test_a_screen_reader_hears_whole_answers_the_synthesis_and_the_result(team):
+    prepare(team)
+    thread = await team.ask(f"--auto {QUESTION}")
+    await thread.concluded()
+    heard = "\n".join(each.text for each in thread.by("Claude"))
+    assert all(line.strip() in heard for line in LONG_ANSWER.split("\n\n")[-POINTS:])
+    (synthesis,) = thread.syntheses
+    assert "Pilot first, then decide." in synthesis.text and len(synthesis.text) > 400
+    assert synthesis in team.ann.pings
+    await team.until(lambda: "Pilot first, then decide." in thread.root.text)
+
+
+def test_markup_and_buttons_are_left_out():
+    markdown = {"type": "markdown", "text": "## Verdict\n\n**Yes**, see [the RFC](https://example.com/rfc)."}
+    buttons = actions(button("Stop", "stop", Ref()))
+    assert text_of(context("GPT", "2 s"), markdown, buttons) == "GPT · 2 s\nVerdict\nYes, see the RFC."
+
+
+def test_what_is_inert_in_the_blocks_pings_nobody_from_the_text():
+    code = {"type": "markdown", "text": "`<!channel>` and &lt;@U123&gt;"}
+    text = text_of(code, *literal("<!here> @everyone <https://a.example|b> & c")[0])
+    assert "<" not in text and "@everyone" not in text and "&lt;!channel&gt;" in text
+
+
+def test_a_summary_leads_only_if_it_notifies_someone():
+    assert text_of(section("Body"), summary="<@U1> it is ready.") == "<@U1> it is ready.\nBody"
+    assert text_of(section("<@U1> it is ready."), summary="<@U1> it is ready.") == "<@U1> it is ready."
+
+
+def test_an_edit_is_cut_to_its_bytes_and_never_inside_a_link_or_an_entity():
+    for padding in range(12):
+        for tail in ("&amp;" * 9, link("https://example.com", "Record")):
+            text = text_of(section("語" * 1320 + "x" * padding), section(tail), max_bytes=MAX_EDIT_BYTES - 10)
+            assert len(text.encode()) <= MAX_EDIT_BYTES - 10
+            assert text.count("<") == text.count(">") and text.count("&") == text.count(";")
