@@ -116,7 +116,7 @@ async def test_a_command_arrives_encoded_and_its_ack_shows_privately(app, ana, r
     )
 
     assert commands[0]["text"] == (
-        f"a &lt; b &amp;&amp; c, <@{ana.id}|ana> in <#{room.id}|general>? "
+        f"a &lt; b &amp;&amp; c, <@{ana.id}|ana> in <#{room.id}|>? "
         "<https://a.test/?x=1&amp;y=2>, or <http://b.com|b.com>"
     )
     assert ack.ok and ack.latency > 0

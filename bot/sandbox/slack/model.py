@@ -47,6 +47,10 @@ class File:
     content: bytes = field(default=b"", repr=False)
     state: Literal["awaited", "uploaded", "complete", "deleted"] = "awaited"
     shares: list["Message"] = field(default_factory=list, repr=False)
+    # "hosted" has bytes, "quip" is a canvas, and a "list" has items. "external" and "hidden_by_limit" have none.
+    mode: str = "hosted"
+    details: Json = field(default_factory=dict, repr=False)  # Further fields, as Slack sends them.
+    items: list[Json] = field(default_factory=list, repr=False)
 
     @property
     def text(self) -> str:
@@ -65,6 +69,8 @@ class Message:
     icon_emoji: str | None = None
     metadata: Json | None = None
     attached: list[File] = field(default_factory=list)
+    attachments: list[Json] = field(default_factory=list)
+    other_app: bool = False
     only_for: str | None = None
     may_unfurl: bool = False
     deleted: bool = False
@@ -118,6 +124,7 @@ class Channel:
     members: list[str] = field(repr=False)
     shared: bool = False
     archived: bool = False
+    org_shared: bool = False  # With other workspaces of an Enterprise Grid.
     # Both hold deleted messages too, oldest first.
     by_ts: dict[str, Message] = field(default_factory=dict, repr=False)
     replies: dict[str, list[Message]] = field(default_factory=dict, repr=False)

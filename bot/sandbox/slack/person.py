@@ -8,7 +8,7 @@ from bot.sandbox.slack import forms, reading, tokens, wire
 from bot.sandbox.slack.api import chat, views
 from bot.sandbox.slack.errors import CannotDo, SlackError
 from bot.sandbox.slack.link import Ack, Link
-from bot.sandbox.slack.model import APP_ID, BOT_USER_ID, TEAM_ID, Channel, Content, Message, User, View
+from bot.sandbox.slack.model import APP_ID, BOT_USER_ID, TEAM_ID, Channel, Content, File, Message, User, View
 from bot.sandbox.slack.reading import Json
 from bot.sandbox.slack.workspace import Workspace
 
@@ -89,12 +89,20 @@ class Person:
         channel: Channel,
         text: str,
         thread_ts: str | None = None,
-        files: Sequence[tuple[str, bytes]] = (),
+        files: Sequence[tuple[str, bytes] | File] = (),
+        *,
+        blocks: Sequence[Json] = (),
+        attachments: Sequence[Json] = (),
     ) -> Message:
+        """Post a message. A pasted table or a forwarded message is in `attachments` or `blocks`, never in the text."""
         self._enter_channel(channel)
-        content = Content(tokens.encode(text, self._space.names))
-        attached = [self._space.new_file(self.user, *file) for file in files]
-        message = self._space.post(channel, self.id, content, thread_ts, attached=attached)
+        content = Content(tokens.encode(text, self._space.names), expanded=list(blocks))
+        attached = [
+            file if isinstance(file, File) else self._space.new_file(self.user, *file) for file in files
+        ]
+        message = self._space.post(
+            channel, self.id, content, thread_ts, attached=attached, attachments=list(attachments)
+        )
         if channel.has_bot and not channel.is_dm and BOT_USER_ID in tokens.mentions(message.text):
             event = wire.message(self._space, message) | {
                 "type": "app_mention",

@@ -7,6 +7,7 @@ from typing import Self, TypeVar
 
 from aiohttp import web
 
+from bot.sandbox.slack import wire
 from bot.sandbox.slack.api.gateway import Gateway
 from bot.sandbox.slack.link import Link
 from bot.sandbox.slack.model import (
@@ -15,10 +16,13 @@ from bot.sandbox.slack.model import (
     TEAM_ID,
     Channel,
     ChannelKind,
+    Content,
+    File,
     Message,
     User,
 )
 from bot.sandbox.slack.person import Person
+from bot.sandbox.slack.reading import Json
 from bot.sandbox.slack.workspace import Workspace
 
 T = TypeVar("T")
@@ -87,8 +91,43 @@ class SlackStandIn:
         name = "mpdm-" + "--".join(self.workspace.users[id_].handle for id_ in ids)
         return self.workspace.open_channel(name, "im" if len(ids) <= 2 else "mpim", ids)
 
-    def permalink(self, message: Message) -> str:
-        return self.workspace.permalink(message)
+    def add_user_group(self, handle: str) -> None:
+        self.workspace.names[self.workspace.new_id("S")] = f"@{handle}"
+
+    def add_file(
+        self, owner: Person, name: str, content: bytes = b"", mode: str = "hosted", **details: object
+    ) -> File:
+        """A file, canvas or list that is not shared anywhere until someone posts it."""
+        file = self.workspace.new_file(owner.user, name, content)
+        file.mode, file.details = mode, details
+        return file
+
+    def post_as_app(
+        self,
+        channel: Channel,
+        name: str,
+        text: str = "",
+        thread_ts: str | None = None,
+        *,
+        blocks: Iterable[Json] = (),
+        attachments: Iterable[Json] = (),
+    ) -> Message:
+        """A message from another app, such as an alert."""
+        content = Content(text, expanded=list(blocks))
+        return self.workspace.post(
+            channel,
+            "U0OTHERAPP",
+            content,
+            thread_ts,
+            username=name,
+            other_app=True,
+            attachments=list(attachments),
+        )
+
+    def permalink(self, item: Message | File) -> str:
+        return (
+            wire.file_link(self.workspace, item) if isinstance(item, File) else self.workspace.permalink(item)
+        )
 
     def deliver_over_http(self, url: str | None) -> None:
         """Send commands, clicks and events to this URL, or with `None`, to the sockets again."""

@@ -27,8 +27,9 @@ def encode(typed: str, names: Mapping[str, str], *, in_command: bool = False) ->
     """What an app receives when a person types this. `names` maps ids to `@name` and `#name`."""
     tokens = {f"@{word}": f"<!{word}>" for word in BROADCASTS}
     for id_, name in names.items():
-        label = f"|{escape(name[1:].lower())}" if in_command or name[0] == "#" else ""
-        tokens[name.lower()] = f"<{name[0]}{id_}{label}>"
+        # Only a person in a command comes with a name. A channel there has the bar, and nothing after it.
+        label = f"|{escape(name[1:].lower()) if id_[0] == 'U' else ''}" if in_command else ""
+        tokens[name.lower()] = f"<!subteam^{id_}>" if id_[0] == "S" else f"<{name[0]}{id_}{label}>"
 
     def replace(match: re.Match[str]) -> str:
         text = escape(match[0])
@@ -48,6 +49,8 @@ def token_text(target: str, label: str | None, names: Mapping[str, str]) -> str:
     """What a reader sees in place of a token."""
     if target[0] in "@#":
         return names.get(target[1:], f"{target[0]}{label or 'unknown'}")
+    if target.startswith("!subteam^"):
+        return names.get(target.removeprefix("!subteam^"), label or "@unknown")
     if target[0] == "!" and target[1:] in BROADCASTS:
         return f"@{target[1:]}"
     return label or target

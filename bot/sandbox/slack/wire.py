@@ -42,7 +42,8 @@ def channel(channel: Channel) -> Json:
         "is_mpim": channel.kind == "mpim",
         "is_private": channel.kind != "public_channel",
         "is_member": channel.has_bot,
-        "is_shared": channel.shared,
+        "is_shared": channel.shared or channel.org_shared,
+        "is_org_shared": channel.org_shared,
         "is_ext_shared": channel.shared,
     }
 
@@ -58,7 +59,9 @@ def message(space: Workspace, message: Message, *, with_metadata: bool = True) -
         found |= {"thread_ts": message.ts, "reply_count": len(replies), "latest_reply": replies[-1].ts}
     if message.deleted and replies:
         return found | {"subtype": "tombstone", "user": "USLACKBOT", "text": "This message was deleted."}
-    if message.user == BOT_USER_ID:
+    if message.other_app:
+        found |= {"bot_id": "B0OTHERAPP"}
+    elif message.user == BOT_USER_ID:
         found |= {"bot_id": BOT_ID, "app_id": APP_ID}
     if message.username:
         # Under a custom name, a message has no `user`.
@@ -68,16 +71,26 @@ def message(space: Workspace, message: Message, *, with_metadata: bool = True) -
     optional = {
         "thread_ts": message.thread_ts,
         "blocks": message.content.expanded,
+        "attachments": message.attachments,
         "metadata": with_metadata and message.metadata,
-        "files": [file(space, attached) for attached in message.attached],
+        "files": [_file_in(space, message.channel, attached) for attached in message.attached],
         "icons": message.icon_emoji and {"emoji": message.icon_emoji},
     }
     return found | {"text": message.text} | {key: value for key, value in optional.items() if value}
 
 
+def _file_in(space: Workspace, channel: Channel, attached: File) -> Json:
+    """In a Slack Connect channel, a message says only that a file is there. `files.info` gives the rest."""
+    if channel.shared and attached.state != "deleted":
+        return {"id": attached.id, "mode": "file_access", "file_access": "check_file_info"}
+    return file(space, attached)
+
+
 def file(space: Workspace, file: File) -> Json:
     if file.state == "deleted":
         return {"id": file.id, "mode": "tombstone"}
+    if file.mode == "hidden_by_limit":
+        return {"id": file.id, "mode": file.mode}
     name = quote(file.name, safe="")
     private_url = f"{space.origin}/files-pri/{TEAM_ID}-{file.id}"
     return {
@@ -86,16 +99,34 @@ def file(space: Workspace, file: File) -> Json:
         "title": file.title,
         "user": file.user,
         "size": file.size,
-        "mode": "hosted",
+        "mode": file.mode,
         "mimetype": mimetype(file),
         "filetype": PurePosixPath(file.name).suffix[1:].lower(),
         "url_private": f"{private_url}/{name}",
         "url_private_download": f"{private_url}/download/{name}",
-        "permalink": f"{space.team_url}files/{file.user}/{file.id}/{name}",
+        "permalink": file_link(space, file),
+        **file.details,
     }
 
 
+def file_link(space: Workspace, file: File) -> str:
+    if folder := {"quip": "docs", "list": "lists"}.get(file.mode):
+        return f"{space.team_url}{folder}/{TEAM_ID}/{file.id}"
+    return f"{space.team_url}files/{file.user}/{file.id}/{quote(file.name, safe='')}"
+
+
+def file_channels(file: File) -> Json:
+    """Where a file is shared, as far as the bot can see."""
+    found: Json = {"channels": [], "groups": [], "ims": []}
+    for channel in dict.fromkeys(message.channel for message in file.shares if not message.deleted):
+        if channel.has_bot or channel.kind == "public_channel":
+            found[{"public_channel": "channels", "im": "ims"}.get(channel.kind, "groups")].append(channel.id)
+    return found
+
+
 def mimetype(file: File) -> str:
+    if file.mode == "quip":
+        return "application/vnd.slack-docs"
     return mimetypes.guess_type(file.name)[0] or "application/octet-stream"
 
 

@@ -6,7 +6,7 @@ import secrets
 import time
 from typing import Any
 
-from bot.manifest import bot_scopes, manifest
+from bot.manifest import OPTIONAL_SCOPES, bot_scopes, manifest
 from bot.sandbox.slack import limits, reading, tokens
 from bot.sandbox.slack.errors import Rejection, SlackError
 from bot.sandbox.slack.faults import Faults
@@ -81,7 +81,8 @@ class Workspace:
 
     def require_scope(self, scope: str) -> None:
         if scope not in self.scopes:
-            raise Rejection("missing_scope", scope)
+            # An app learns that it lacks an optional scope by trying, so that is no fault of its own.
+            raise (SlackError if scope in OPTIONAL_SCOPES else Rejection)("missing_scope", scope)
 
     def enrol(self, user: User) -> User:
         self.users[user.id] = user

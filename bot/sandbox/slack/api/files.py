@@ -1,7 +1,7 @@
 """Uploading, sharing, reading and deleting files."""
 
 from bot.sandbox.slack import limits, wire
-from bot.sandbox.slack.api.args import required, whole_number
+from bot.sandbox.slack.api.args import page, required, whole_number
 from bot.sandbox.slack.errors import Rejection, SlackError
 from bot.sandbox.slack.model import BOT_USER_ID, Content, File
 from bot.sandbox.slack.reading import Json
@@ -56,7 +56,15 @@ def _comment(space: Workspace, args: Json) -> Content:
 
 def info(space: Workspace, args: Json) -> Json:
     file = readable(space, required(args, "file"))
-    return {"file": wire.file(space, file) | {"shares": wire.shares(file)}}
+    return {"file": wire.file(space, file) | {"shares": wire.shares(file)} | wire.file_channels(file)}
+
+
+def list_items(space: Workspace, args: Json) -> Json:
+    file = readable(space, required(args, "list_id"))
+    if file.mode != "list":
+        raise SlackError("list_not_found")
+    found, paging = page(file.items, args)
+    return {"items": found, **paging}
 
 
 def delete(space: Workspace, args: Json) -> Json:

@@ -31,6 +31,12 @@ def _auth_test(space: Workspace, _: Json) -> Json:
     return {"url": space.team_url, "team": "Stand-in", "user": space.users[BOT_USER_ID].handle, **ids}
 
 
+def _user_groups(space: Workspace, _: Json) -> Json:
+    return {
+        "usergroups": [{"id": id_, "handle": name[1:]} for id_, name in space.names.items() if id_[0] == "S"]
+    }
+
+
 # A method with no scope here either needs none, or needs one that depends on the kind of channel.
 METHODS = {
     "auth.test": Method(_auth_test),
@@ -53,6 +59,8 @@ METHODS = {
     "files.getUploadURLExternal": Method(files.get_upload_url, "files:write", 100, takes_json=False),
     "files.completeUploadExternal": Method(files.complete_upload, "files:write", 100, takes_json=False),
     "files.info": Method(files.info, "files:read", 100, takes_json=False),
+    "slackLists.items.list": Method(files.list_items, "lists:read", 20),
+    "usergroups.list": Method(_user_groups, "usergroups:read", 20),
     "files.delete": Method(files.delete, "files:write", 50),
 }
 
@@ -70,7 +78,7 @@ class Gateway:
             web.post("/respond/{key}", self._respond),
             web.post("/upload/{file}", self._upload),
             web.get("/files-pri/{team}-{file}/{name:.+}", self._download),
-            web.get("/{permalink:(archives|files)/.+}", _sign_in),
+            web.get("/{permalink:(archives|files|docs|lists)/.+}", _sign_in),
         ]
 
     async def _api(self, request: web.Request) -> web.Response:
@@ -127,6 +135,8 @@ class Gateway:
             file = files.readable(self._space, request.match_info["file"])
         except SlackError:
             raise web.HTTPNotFound from None
+        if file.mode == "quip" and "canvases:read" not in self._space.scopes:  # Reports differ on this.
+            return await _sign_in(request)
         return web.Response(body=file.content, content_type=wire.mimetype(file))
 
     async def _answer(
