@@ -44,6 +44,10 @@ oauth_config:
       - files:write
       # Names, time zones, and who is an admin.
       - users:read
+      # Optional: read canvases and lists as sources, and name the user groups that a message mentions.
+      - canvases:read
+      - lists:read
+      - usergroups:read
 settings:
   event_subscriptions:
     bot_events:

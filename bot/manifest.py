@@ -10,6 +10,13 @@ import yaml
 _IN_WHEEL = Path(__file__).with_name("manifest.yml")
 _IN_CHECKOUT = Path(__file__).parent.with_name("manifest.yml")
 
+# The bot runs without these, so an app that was installed before they were added keeps working.
+OPTIONAL_SCOPES = {
+    "canvases:read": "Slack may refuse a canvas as a source",
+    "lists:read": "a list cannot be a source",
+    "usergroups:read": "a user group is shown by its id",
+}
+
 
 def manifest() -> dict[str, Any]:
     path = _IN_WHEEL if _IN_WHEEL.exists() else _IN_CHECKOUT

@@ -8,7 +8,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.core.errors import SetupError
 from bot.core.formatting import listing
 from bot.doctor.finding import Finding
-from bot.manifest import bot_scopes
+from bot.manifest import OPTIONAL_SCOPES, bot_scopes
 from bot.settings import Settings
 from bot.slack.client.connection import CALL_TIMEOUT_S, signed_in
 
@@ -47,9 +47,14 @@ async def events(settings: Settings) -> list[Finding]:
 
 
 def _scopes(granted: set[str]) -> Finding:
-    if missing := sorted(bot_scopes() - granted):
+    if missing := sorted(bot_scopes() - granted - set(OPTIONAL_SCOPES)):
         mend = f"The app lacks {listing(missing)}. Add what is missing under OAuth & Permissions, and reinstall it."
         return Finding("FAIL", "Scopes", mend)
+    if lacking := [
+        f"Without {scope}, {loss}." for scope, loss in OPTIONAL_SCOPES.items() if scope not in granted
+    ]:
+        mend = "To have these, add the scope under OAuth & Permissions, and reinstall the app."
+        return Finding("note", "Scopes", " ".join([*lacking, mend]))
     return Finding("ok", "Scopes", f"all {len(bot_scopes())} are granted")
 
 

@@ -2,19 +2,25 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from bot.core.domain.models import Channel, Person
 from bot.core.errors import Refusal
 from bot.slack.client.api import Json, Rejected, SlackApi, SlackError
-from bot.slack.views.text import decode, mentioned_ids
+from bot.slack.client.names import Kind, mentions_in
+from bot.slack.views.text import decode
 
 USER_TTL_S = 300
 CHANNEL_TTL_S = 30
 MAX_KEPT = 5000
 NAME_WAIT_S = 1  # A form has to open within 3 s, so a name is not worth more than this.
+PATIENT_NAME_WAIT_S = 10  # For a source, which is read in the background.
 MAX_NAME_CHARS = 80
+
+# With other organisations (Slack Connect), or with other workspaces of an Enterprise Grid.
+_SHARED_FLAGS = ("is_shared", "is_ext_shared", "is_pending_ext_shared", "is_org_shared")
 
 
 @dataclass(frozen=True)
@@ -29,10 +35,12 @@ class Directory:
         self._api = api
         self._kept: dict[str, tuple[float, asyncio.Task[Json]]] = {}
 
-    async def person(self, user_id: str, *, name: str = "", team_id: str = "") -> Person:
+    async def person(
+        self, user_id: str, *, name: str = "", team_id: str = "", wait_s: float = NAME_WAIT_S
+    ) -> Person:
         """The arguments are what a payload said. They stand in when Slack does not answer in time."""
         try:
-            async with asyncio.timeout(NAME_WAIT_S):
+            async with asyncio.timeout(wait_s):
                 user = await self._user(user_id)
         except (SlackError, TimeoutError):
             user = {"name": name or user_id, "team_id": team_id}
@@ -48,8 +56,13 @@ class Directory:
 
     async def decoded(self, text: str) -> str:
         """Text as its author typed it, with names in place of the ids of those it mentions."""
-        people = await asyncio.gather(*map(self.person, mentioned_ids(text)))
-        return decode(text, {person.id: person.name for person in people})
+        return decode(text, await self.names_in(text))
+
+    async def names_in(self, payload: object, *, wait_s: float = NAME_WAIT_S) -> dict[str, str]:
+        """The names, by id, of the people, channels and user groups in encoded text or in messages."""
+        mentions = dict.fromkeys(mentions_in(payload))
+        names = await asyncio.gather(*(self._name(kind, id_, wait_s) for kind, id_ in mentions))
+        return {id_: name for (_kind, id_), name in zip(mentions, names, strict=True)}
 
     async def channel(self, channel_id: str, *, fresh: bool = False) -> ChannelFacts | None:
         """None is a channel that the bot cannot see: a private one that it is not in, or other people's DM."""
@@ -64,7 +77,7 @@ class Directory:
                 return None
             raise
         direct = bool(info.get("is_im") or info.get("is_mpim"))
-        private, shared = direct or bool(info.get("is_private")), bool(info.get("is_ext_shared"))
+        private, shared = direct or bool(info.get("is_private")), any(map(info.get, _SHARED_FLAGS))
         return ChannelFacts(
             Channel(id=channel_id, name=info.get("name", ""), private=private, shared=shared),
             has_bot=direct or bool(info.get("is_member")),
@@ -98,6 +111,24 @@ class Directory:
         if not channel.private and await self.sees_public_channels(user_id):
             return True
         return user_id in await self._api.pages("conversations.members", "members", channel=channel.id)
+
+    async def _name(self, kind: Kind, id_: str, wait_s: float) -> str:
+        """A private channel is never named, because the text may be shown to people who are not in it."""
+        if kind == "user":
+            return (await self.person(id_, wait_s=wait_s)).name
+        with suppress(SlackError, TimeoutError):  # The scope for user groups is optional.
+            async with asyncio.timeout(wait_s):
+                if kind == "channel":
+                    facts = await self.channel(id_)
+                    return facts.channel.name if facts and not facts.channel.private else "private-channel"
+                groups = await self._lookup(
+                    "usergroups", USER_TTL_S, "usergroups.list", include_disabled="true"
+                )
+                if handle := next(
+                    (each["handle"] for each in groups["usergroups"] if each["id"] == id_), None
+                ):
+                    return str(handle)
+        return f"{kind}-{id_}"
 
     async def _user(self, user_id: str) -> Json:
         user: Json = (await self._lookup(user_id, USER_TTL_S, "users.info", user=user_id))["user"]
