@@ -23,7 +23,7 @@ MAX_REDIRECTS = 10
 NEXT_ADDRESS_AFTER_S = 3
 
 _PORTS = {"http": 80, "https": 443}
-_HEADERS = {
+HEADERS = {
     "User-Agent": "Mozilla/5.0 (compatible; Roundtable)",
     "Accept": "text/html, */*;q=0.8",
     "Accept-Encoding": "gzip",
@@ -53,16 +53,16 @@ class Fetcher:
         self, link: str, secret_headers: Mapping[str, str] | None = None, trusted_hosts: Collection[str] = ()
     ) -> Fetched:
         """Follow a link to its end, checking every hop. The caller sets the deadline."""
-        first = url = _parse(link.strip())
+        first = url = parse_link(link.strip())
         cookies = httpx.Cookies()  # Some sites redirect until their cookie comes back.
         internal = False
         for _ in range(MAX_REDIRECTS + 1):
             trusted = _is_among(url, trusted_hosts)
             downgraded = first.scheme == "https" and url.scheme == "http"
-            request = httpx.Request("GET", url, headers=_HEADERS, cookies=cookies)
+            request = httpx.Request("GET", url, headers=HEADERS, cookies=cookies)
             if trusted and not downgraded:
                 request.headers.update(secret_headers)
-            response, address = await self._send(request, trusted or _is_among(url, self._allow_hosts))
+            response, address = await self.send(request, trusted=trusted)
             internal = internal or not is_public(address)
             async with aclosing(response):
                 if not response.has_redirect_location:
@@ -71,15 +71,20 @@ class Fetcher:
                     name = first.netloc.decode() + first.path.rstrip("/")
                     return Fetched(str(first), name, body, _hints(response), internal)
                 cookies.extract_cookies(response)
-                url = _parse(response.headers["location"], base=url)
+                url = parse_link(response.headers["location"], base=url)
         raise Unreadable(TooManyRedirects(limit=MAX_REDIRECTS))
 
     async def aclose(self) -> None:
         await self._transport.aclose()
 
-    async def _send(self, request: httpx.Request, may_be_private: bool) -> tuple[httpx.Response, str]:
-        """Connect to the very address that passed the check, so that no second look-up can change it."""
+    async def send(self, request: httpx.Request, *, trusted: bool) -> tuple[httpx.Response, str]:
+        """Make one request, and return its open response and the address that gave it.
+
+        Only a trusted or allowed host may be private. The connection goes to the very address that passed
+        that check, so that no second look-up can change it.
+        """
         url = request.url
+        may_be_private = trusted or _is_among(url, self._allow_hosts)
         addresses = [address for address in await _resolve(url) if may_be_private or is_public(address)]
         if not addresses:
             raise Unreadable(HostFailed(host=url.host, problem="private"))
@@ -87,9 +92,10 @@ class Fetcher:
         for address in addresses:
             patience = None if address == addresses[-1] else NEXT_ADDRESS_AFTER_S
             pinned = httpx.Request(
-                "GET",
+                request.method,
                 url.copy_with(host=address),
                 headers=request.headers,
+                stream=request.stream,
                 extensions={"sni_hostname": url.raw_host.decode(), "timeout": {"connect": patience}},
             )
             try:
@@ -106,7 +112,7 @@ class Fetcher:
         raise Unreadable(HostFailed(host=url.host, problem=problem))
 
 
-def _parse(link: str, base: httpx.URL | None = None) -> httpx.URL:
+def parse_link(link: str, base: httpx.URL | None = None) -> httpx.URL:
     try:
         url = base.join(link) if base else httpx.URL(link)
         if url.scheme not in _PORTS:

@@ -30,14 +30,20 @@ class Reader:
         *,
         config: "SourcesConfig | None" = None,
         environ: Mapping[str, str] | None = None,
+        in_terminal: bool = False,
         time_limit_s: float = TIME_LIMIT_S,
     ) -> None:
-        """`config` and `environ` are for the link readers, which find their settings and tokens there."""
+        """`config` and `environ` are for the link readers, which find their settings and tokens there.
+
+        `in_terminal` says that whoever asks owns that environment, and so may use a connector with no channel.
+        """
         # Every child process imports this package, and none of them should pay for these modules.
         from bot.config.sections import SourcesConfig
         from bot.sources.fetch import Fetcher
 
         self.fetcher = Fetcher(allow_hosts)
+        self.in_terminal = in_terminal
+        self.rate_limited_until: dict[int, float] = {}  # By account, on the monotonic clock.
         self._config = config or SourcesConfig()
         self._environ = environ or {}
         self._children = asyncio.Semaphore(MAX_CHILDREN)

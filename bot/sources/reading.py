@@ -56,6 +56,7 @@ class Reading:
         False  # It was read with the bot's own access, so it may not reach a search engine unasked.
     )
     restricted: bool = False  # Fewer people can see it than can see the roundtable.
+    signed_in: bool = False  # A connector read it, so only the asker may take a prompt that holds it.
 
     @classmethod
     def of(cls, found: Extract, name: str, url: str | None = None, *, internal: bool = False) -> Self:
