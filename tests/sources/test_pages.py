@@ -35,7 +35,7 @@ def test_a_page_keeps_its_structure_and_loses_its_furniture():
         "| Plan | Term | Price |",
         "| Team | month | $9 |",
         "| Team | year | $90 |",
-        "| Free \\| trial | | $0 |",
+        "| Free \\| trial | Free \\| trial | $0 |",
         "",
         "3. Install",
         "  - with `pip`",

@@ -99,7 +99,6 @@ UNREADABLE = {
     "zip": (archive({"notes.txt": "Hello"}), "an archive"),
     "doc": (OLE, "old Office format"),
     "locked docx": (OLE + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
-    "rtf": (rb"{\rtf1\ansi Hello}", "Rich Text"),
     "noise": (random.Random(1).randbytes(4000), "not text"),
     "zeros": (bytes(4000), "not text"),
     "small numbers": (b"\x01\x00\x02\x00\x03\x00" * 100, "not text"),

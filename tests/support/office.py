@@ -1,4 +1,4 @@
-"""Word files written as bare XML, the parts that slides share with them, and a quick way to read one."""
+"""Word and OpenDocument files written as bare XML, and a quick way to read any file."""
 
 from bot.sources.extraction import extract
 from bot.sources.reading import Hints
@@ -53,4 +53,12 @@ def chart_xml(values, number_format):
         f"<chartSpace><chart><plotArea><barChart><ser><tx><v>Share</v></tx><cat>{points(values)}</cat>"
         f"<val><formatCode>{number_format}</formatCode>{points(values.values())}</val>"
         "</ser></barChart></plotArea></chart></chartSpace>"
+    )
+
+
+def opendocument(kind, body, styles="", parts=None):
+    """The readers drop namespaces, so these files are written without them."""
+    content = f"<document><automatic-styles>{styles}</automatic-styles><body><{kind}>{body}</{kind}></body></document>"
+    return archive(
+        {"mimetype": f"application/vnd.oasis.opendocument.{kind}", "content.xml": content} | (parts or {})
     )

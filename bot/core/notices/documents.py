@@ -1,8 +1,8 @@
-"""Notes on slides and emails, and the causes for which one cannot be read."""
+"""Notes on slides, emails and other documents, and the causes for which one cannot be read."""
 
 from bot.core.i18n import _
 from bot.core.notices import AnyNotice, Notice
-from bot.core.notices.sources import SourceNote
+from bot.core.notices.sources import SourceNote, TrackedChanges
 
 
 class OnlyPictures(Notice, kind="unreadable.only_pictures"):
@@ -26,3 +26,16 @@ class AttachmentUnread(SourceNote, kind="source.attachment_unread"):
 
     def __str__(self) -> str:
         return _("the attached file {name} left out ({cause})").format(name=self.name, cause=self.cause)
+
+
+class InEmailBody(SourceNote, kind="source.in_email_body"):
+    note: AnyNotice
+
+    def __str__(self) -> str:
+        return _("in the message: {note}").format(note=self.note)
+
+
+class ChangesAccepted(TrackedChanges, kind="source.changes_accepted"):
+    """Tracked changes in RTF or OpenDocument, which only inform."""
+
+    needs_confirmation = False

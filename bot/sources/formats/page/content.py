@@ -5,12 +5,16 @@ price tables, lists and short pages without a word, and those are often the evid
 """
 
 import re
+from copy import deepcopy
 
 from lxml import etree, html
 from lxml.html import HtmlElement
 
 from bot.core.notices.unreadable import CannotRead
+from bot.sources.formats.page.appearance import apply_styles
+from bot.sources.formats.page.graphics import describe_graphics
 from bot.sources.formats.page.markup import to_markdown
+from bot.sources.omissions import Omissions
 from bot.sources.reading import SIGN_IN, Extract, Unreadable
 
 # A page with more text than this has something to say, even beside a sign-in box or a plea for JavaScript.
@@ -18,15 +22,10 @@ SIGN_IN_CHARS = 1500
 SHELL_CHARS = 300
 MAX_TITLE_CHARS = 120
 
-_NEVER_TEXT = ("head", "title", "script", "style", "template", "svg", "iframe", "noscript", "select")
+_NEVER_TEXT = ("head", "script", "style", "template", "noscript")
 _FURNITURE = """
     //nav | //dialog | //footer[not(ancestor::article or ancestor::main or ancestor::blockquote)]
     | //*[@role='navigation' or @role='contentinfo' or @role='search' or @role='dialog']
-"""
-# Closed tabs are content, and React streams a page's parts in hidden elements named S:0, S:1 and so on.
-_HIDDEN = """
-    //body//*[@hidden or contains(translate(@style, ' ', ''), 'display:none')]
-    [not(@role='tabpanel' or @hidden='until-found' or starts-with(@id, 'S:'))]
 """
 _SIGN_IN_FIELDS = """
     //input[translate(@type, 'PASWORD', 'pasword')='password' or @name='SAMLRequest']
@@ -49,23 +48,46 @@ _NEEDS_SCRIPTS = CannotRead(reason="needs_scripts")
 
 def read_page(source: str, host: str) -> Extract:
     root = _parse(source)
-    title = _words(root.find(".//title"))
+    title = _words(next(iter(root.xpath("//title[not(ancestor::svg)]")), None))
     scripted = root.find(".//script") is not None
     noscript = " ".join(_words(element) for element in root.iter("noscript"))
     # Forums and some blogs put their whole text in <noscript>, for readers like this one.
     etree.strip_tags(root, *["noscript"] * (len(noscript) > SHELL_CHARS))
-    etree.strip_elements(root, *_NEVER_TEXT, with_tail=False)
-    whole = "" if scripted else to_markdown(root, host)
-    for element in root.xpath(f"{_FURNITURE} | {_HIDDEN}"):
-        if element.getparent() is not None:
-            element.drop_tree()
-    text = to_markdown(root, host) or whole
-
+    omissions = Omissions()
+    _keep_what_shows(root, omissions)
+    furniture = [element for element in root.xpath(_FURNITURE) if element.getparent() is not None]
+    whole = deepcopy(root) if furniture and not scripted else None
+    for element in furniture:
+        element.drop_tree()
     if _is_sign_in(root, title):
         raise Unreadable(SIGN_IN)
+
+    text = _write(root, host, omissions)
+    if not text and whole is not None:
+        text = _write(whole, host, omissions)
     if scripted and _is_shell(text, title, noscript):
         raise Unreadable(_NEEDS_SCRIPTS)
-    return Extract(text, title=title[:MAX_TITLE_CHARS])
+    return Extract(text, omissions.notes(), title[:MAX_TITLE_CHARS])
+
+
+def read_fragment(source: str, omissions: Omissions) -> str:
+    """HTML that is content from end to end, such as the body of an email or the output of a notebook's cell."""
+    root = _parse(f"<html>{source}")
+    _keep_what_shows(root, omissions)
+    return _write(root, "", omissions)
+
+
+def _keep_what_shows(root: HtmlElement, omissions: Omissions) -> None:
+    apply_styles(root, omissions)
+    for equation in root.xpath("//script[starts-with(@type, 'math/tex')]"):
+        equation.tag = "code"
+    etree.strip_elements(root, *_NEVER_TEXT, with_tail=False)
+
+
+def _write(root: HtmlElement, host: str, omissions: Omissions) -> str:
+    describe_graphics(root, omissions)
+    etree.strip_elements(root, "title", with_tail=False)
+    return to_markdown(root, host)
 
 
 def _parse(source: str) -> HtmlElement:

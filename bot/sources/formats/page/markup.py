@@ -1,11 +1,12 @@
-"""HTML as light markdown: headings, lists, tables, code, and links to other sites."""
+"""HTML as light markdown: headings, lists, tables, code, and links."""
 
 import re
 import sys
 
 from lxml.html import HtmlElement
 
-from bot.sources.notation import table
+from bot.sources import notation
+from bot.sources.office.counting import spell
 
 MAX_SPAN = 100
 
@@ -14,9 +15,12 @@ _BLOCKS = {
     "fieldset", "figcaption", "figure", "footer", "form", "header", "hr", "li", "main", "nav", "p", "section",
     "summary", "td", "th", "tr",
 }  # fmt: skip
-# Marks whose loss would change the meaning: an old price, or 10^6 read as 106.
-_WRAPPED = {"code": "`{}`", "del": "~~{}~~", "s": "~~{}~~", "strike": "~~{}~~", "sup": "^{}"}
+STRUCTURE = _BLOCKS | {"table", "ul", "ol", "pre", "h1", "h2", "h3", "h4", "h5", "h6"}
+
 _LINK = re.compile(r"https?://([^/:?#\s@]+)(?::\d+)?(?:[/?#]\S*)?", re.I)
+# A link within the site keeps its target only if its words do not say what it leads to, or it leads to a file.
+_VAGUE_WORDS = re.compile(r"(?:click )?here|this(?: \w+)?|link|source", re.I)
+_DOCUMENT = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|csv|zip)(?:[?#]|$)", re.I)
 # Stand-ins for the spaces and line ends of code and indentation, while the white space around them is tidied.
 # Decoding has removed these control characters from the text itself.
 _PROTECT = str.maketrans(" \n", "\x01\x02")
@@ -39,8 +43,6 @@ def _render(element: HtmlElement, host: str) -> str:
     match tag := str(element.tag):
         case "br":
             return "\n"
-        case "img":
-            return f" [image: {alt}] " if (alt := _flow(element.get("alt")).strip()) else ""
         case "pre":
             return _code(element)
         case "ul" | "ol":
@@ -52,14 +54,34 @@ def _render(element: HtmlElement, host: str) -> str:
         return inner
     if re.fullmatch("h[1-6]", tag):
         return f"\n\n{'#' * int(tag[1])} {' '.join(inner.split())}\n\n"
+    if tag == "blockquote":  # In an email, these words are an earlier writer's.
+        return "\n\n" + "\n".join(f"> {line}" for line in _tidy(inner).split("\n")) + "\n\n"
     if tag in _BLOCKS:
         return f"\n\n{inner}\n\n"
-    if tag in _WRAPPED:
-        return _WRAPPED[tag].format(inner)
-    link = _LINK.fullmatch(element.get("href", "")) if tag == "a" else None
-    if link and link[1].lower() != host and link[0] != inner.strip() and "\n" not in inner:
-        return f"[{inner}]({link[0]})"
-    return f" {inner} " if tag in {"button", "label"} else inner
+    match tag:
+        case "del" | "s" | "strike":
+            return notation.struck(inner)
+        case "sup":
+            return notation.superscript(inner, element.tail or "")
+        case "sub":
+            return notation.subscript(inner, element.tail or "")
+        case "code":
+            return f"`{inner}`"
+        case "button" | "label":
+            return f" {inner} "
+        case "a" if target := _target(element.get("href", "").strip(), inner.strip(), host):
+            return f"{inner}<{target}>\n\n" if "\n" in inner.strip() else notation.link(inner, target)
+    return inner
+
+
+def _target(address: str, words: str, host: str) -> str:
+    """Every address in a site's own pages would double their size, and their words mostly say as much."""
+    link = _LINK.fullmatch(address)
+    if (link and link[1].lower() != host) or address.startswith(("mailto:", "tel:")):
+        return address
+    in_site = link or re.match(r"[^#:]+(?:#|$)", address)
+    is_telling = address.startswith("//") or _VAGUE_WORDS.fullmatch(words) or _DOCUMENT.search(address)
+    return address if in_site and is_telling else ""
 
 
 def _inner(element: HtmlElement, host: str) -> str:
@@ -92,7 +114,8 @@ def _list(element: HtmlElement, host: str) -> str:
         item = re.sub(r"\n+", "\n", _tidy(_render(child, host) + _flow(child.tail)))
         marker = "  "
         if child.tag == "li":
-            marker = f"{number}. " if element.tag == "ol" else "- "
+            number = _whole_number(child.get("value")) if child.get("value") else number
+            marker = f"{spell(number, element.get('type', '1'))}. " if element.tag == "ol" else "- "
             number += 1
         if item:
             lines.append(marker.translate(_PROTECT) + item.replace("\n", "\n" + "  ".translate(_PROTECT)))
@@ -101,7 +124,8 @@ def _list(element: HtmlElement, host: str) -> str:
 
 def _table(element: HtmlElement, host: str) -> str:
     cells = element.xpath(".//tr/td | .//tr/th")
-    if len(cells) < 2 or element.find(".//pre") is not None:  # A frame, or code beside its line numbers.
+    # A frame, code beside its line numbers, or a layout.
+    if len(cells) < 2 or element.find(".//pre") is not None or element.get("role") == "presentation":
         return f"\n\n{_inner(element, host)}\n\n"
     rows: list[dict[int, str]] = []
     spanned: dict[int, dict[int, str]] = {}  # Cells that reach down into later rows, by row and column.
@@ -112,13 +136,13 @@ def _table(element: HtmlElement, host: str) -> str:
                 column += 1
             text = _inner(cell, host).translate(_RESTORE)
             width, height = (min(_whole_number(cell.get(span)), MAX_SPAN) for span in ("colspan", "rowspan"))
-            covered = dict.fromkeys(range(column, column + width), "") | {column: text}
+            covered = dict.fromkeys(range(column, column + width), text)
             row |= covered
             for below in range(index + 1, index + height):
                 spanned.setdefault(below, {}).update(covered)
         rows.append(row)
     caption = "".join(_inner(caption, host) for caption in element.iter("caption"))
-    body = table([row.get(column, "") for column in range(max(row) + 1)] for row in rows if row)
+    body = notation.table([row.get(column, "") for column in range(max(row) + 1)] for row in rows if row)
     return f"\n\n{caption}\n{body}\n\n"
 
 

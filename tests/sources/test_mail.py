@@ -1,0 +1,63 @@
+"""Emails."""
+
+from email.message import EmailMessage
+
+from bot.core.notices.sources import needs_confirmation
+from tests.support.documents import PNG, archive, word
+from tests.support.office import notes, read
+
+HEADERS = "From: Jörg <sales@vendor.test>\nTo: team@buyer.test\nSubject: Preis für 2027"
+
+
+def email(text, charset="utf-8"):
+    message = EmailMessage()
+    for line in HEADERS.split("\n"):
+        name, value = line.split(": ")
+        message[name] = value
+    message["X-Spam-Score"] = "0"
+    message.set_content(text, charset=charset, cte="base64")
+    return message
+
+
+def test_headers_and_body_are_decoded():
+    found = read(email("Grüße: 5 €", "iso-8859-15").as_bytes())
+
+    assert (found.text, found.notes) == (f"{HEADERS}\n\nGrüße: 5 €", ())
+
+
+def test_the_html_form_is_read_as_a_mail_program_shows_it():
+    message = email("Now $40 $25")
+    body = "<p hidden>Act now!</p>Please sign in. Now <s>$40</s> $25<footer>Until May</footer>"
+    message.add_alternative(body, subtype="html")
+
+    found = read(message.as_bytes())
+
+    assert found.text == f"{HEADERS}\n\nPlease sign in. Now ~~$40~~ $25\n\nUntil May"
+    assert notes(found) == ["hidden text left out"]
+
+
+async def test_attachments_are_read_or_noted_and_never_make_the_asker_wait(reader):
+    message = email("See these.")
+    for name, data in {"offer.docx": word("Pay 7.", PNG), "logs.zip": archive({"a.log": "x"})}.items():
+        message.add_attachment(data, "application", "octet-stream", filename=name)
+    message.add_attachment(email("Do not sign."))
+
+    reading = await reader.read_file("offer.eml", message.as_bytes())
+
+    assert reading.text.split("\n\n")[1:] == [
+        "See these.",
+        "[Attached file: offer.docx]\nPay 7.\n[End of offer.docx]",
+        "[Attached file, not read: logs.zip]",
+        *["[Attached email]", HEADERS, "Do not sign.", "[End of the attached email]"],
+    ]
+    assert notes(reading) == [
+        "in the attached file offer.docx: 1 picture left out",
+        "the attached file logs.zip left out (It is an archive, so unpack it and upload the files that matter.)",
+    ]
+    assert not needs_confirmation(reading.notes)
+
+
+def test_a_memo_that_only_looks_like_an_email_is_left_as_written():
+    memo = "From: Finance\nTo: Billing\nBudget: 4100\n\nPlease decide."
+
+    assert read(memo.encode(), "memo.txt").text == memo
