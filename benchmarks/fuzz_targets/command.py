@@ -66,4 +66,4 @@ def generate(random: Random) -> str:
 def check(sent: str) -> None:
     typed = decode(sent)
     with suppress(Refusal):
-        assert parse(typed).question in typed
+        assert parse(typed, ["Ann", "Zoë"]).question in typed

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.core.errors import Refusal
-from bot.core.text.command import MAX_QUESTION, USAGE, Command, Options, parse
+from bot.core.text.command import MAX_QUESTION, USAGE, Command, Doubt, Options, parse
 
 
 @pytest.mark.parametrize(
@@ -89,6 +89,79 @@ def test_a_mistake_gets_a_hint(text, hint):
     with pytest.raises(Refusal) as refusal:
         parse(text)
     assert hint in str(refusal.value)
+
+
+LABELS = ["Ann", "Bob", "Cat", "Zoë"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "options"),
+    [
+        ("--lang Brazilian Portuguese", Options(lang="Brazilian Portuguese")),
+        ("--lang=latin american spanish --auto", Options(lang="latin american spanish", auto=True)),
+        ("--lang Chinese (Traditional)", Options(lang="Chinese (Traditional)")),
+        ("--lang français canadien", Options(lang="français canadien")),
+        ("--lang Elvish", Options(lang="Elvish")),
+        ("--lang is", Options(lang="is")),
+        ("--lang=Should", Options(lang="Should")),
+        ("--seats Ann, Bob and Cat", Options(seats=("Ann", "Bob", "Cat"))),
+        ("--seats Ann, Bob, and @cat", Options(seats=("Ann", "Bob", "cat"))),
+        (
+            "--seats Ann & Zoe\u0308 --search Ann und Bob",
+            Options(seats=("Ann", "Zoë"), search=("Ann", "Bob")),
+        ),
+        ("--seats Ann Bob --auto", Options(seats=("Ann", "Bob"), auto=True)),
+        ("--seats “Ann and Bob”", Options(seats=("Ann", "Bob"))),
+    ],
+)
+def test_a_value_extends_to_the_name_of_a_language_or_a_seat(typed, options):
+    expected = Command(question="Vale a pena?", options=options)
+    assert parse(f"{typed} Vale a pena?", LABELS) == expected
+    assert parse(f"Vale a pena? {typed}", LABELS) == expected
+    assert parse(f"Vale a pena? {options}", LABELS) == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "question"),
+    [
+        ("--lang German", "Portuguese or Spanish first?"),
+        ("--lang pirate", "ship it?"),
+        ("--lang Elvish", "should we migrate?"),
+        ("--lang French", "migrate or not?"),
+        ("--seats Ann,Bob", "Cat or dog?"),
+        ("", "Add seats to our licence?"),
+        ("", "Status pages: build or buy?"),
+    ],
+)
+def test_a_value_extends_no_further(options, question):
+    assert parse(f"{options} {question}", LABELS).question == question
+
+
+@pytest.mark.parametrize(
+    ("text", "hint", "anyway"),
+    [
+        ("spend", "“spend” is not a command", Command(question="spend")),
+        ("Status", "help, seats and list", Command(question="Status")),
+        ("add seat Grok", "roundtable.toml", Command(question="add seat Grok")),
+        ("--lang Should we migrate?", "needs a language", Command(question="Should we migrate?")),
+        ("--lang Is Go safe? --auto", "“Is”", Command(question="Is Go safe?", options=Options(auto=True))),
+        ("--lang is it safe?", "“is”", Command(question="is it safe?")),
+        (
+            "--lang Kafka or NATS?",
+            "write in Kafka",
+            Command(question="or NATS?", options=Options(lang="Kafka")),
+        ),
+        (
+            "--seats Ann and Dog Why?",
+            "no seat called Dog",
+            Command(question="and Dog Why?", options=Options(seats=("Ann",))),
+        ),
+    ],
+)
+def test_a_likely_slip_gets_a_hint_and_can_be_asked_anyway(text, hint, anyway):
+    with pytest.raises(Doubt, match=hint) as doubt:
+        parse(text, LABELS)
+    assert doubt.value.command == anyway
 
 
 def test_the_length_limit_counts_the_question_alone():

@@ -1,10 +1,20 @@
 """What a person typed after `/roundtable`: options at either end, and between them the question as typed."""
 
-import difflib
 import re
+from collections.abc import Iterable
 from typing import Literal
 
 from bot.core.errors import Refusal
+from bot.core.i18n import _
+from bot.core.text.command_options import (
+    DASH,
+    Setting,
+    normalized_label,
+    split_labels,
+    take_leading,
+    take_trailing,
+)
+from bot.core.text.command_slips import is_likely_command, may_open_question, opens_question
 from bot.core.value import Value
 
 MAX_QUESTION = 12_000
@@ -27,6 +37,8 @@ Subcommand = Literal["help", "seats", "list"]
 
 
 class Options(Value):
+    """The options of a command. A roundtable stores them."""
+
     seats: tuple[str, ...] = ()
     search: tuple[str, ...] = ()
     participants: int | None = None
@@ -34,116 +46,125 @@ class Options(Value):
     lang: str | None = None
     sealed: bool = False
 
+    def __str__(self) -> str:
+        """The options as they would be typed, such as `--seats Ann,Bob --auto`. Empty if there are none."""
+        words = []
+        for name, value in self:
+            if isinstance(value, tuple):
+                value = ",".join(value)
+            if value is True:
+                words.append(f"--{name}")
+            elif value:
+                words.append(f'--{name} "{value}"' if " " in str(value) else f"--{name} {value}")
+        return " ".join(words)
+
 
 class Command(Value):
+    """A question with its options, a subcommand, or neither if nothing was typed."""
+
     question: str = ""
     options: Options = Options()
     subcommand: Subcommand | None = None
 
 
+class Doubt(Refusal):
+    """The command can run, but is probably a slip. `command` is what runs if its author insists."""
+
+    def __init__(self, hint: str, command: Command) -> None:
+        super().__init__(hint)
+        self.command = command
+
+
 _SUBCOMMANDS: dict[str, Subcommand] = {"help": "help", "seats": "seats", "list": "list"}
 _SWITCH = {"": True, "true": True, "yes": True, "false": False, "no": False}
 
-_DASH = r"(?:--|[—–]-?)"  # Phones turn two hyphens into one long dash.
-_OPTION = re.compile(rf"(?<!\S){_DASH}([A-Za-z][A-Za-z0-9_-]*)(?=[=\s]|\Z)")
-
-# A value holds no backtick and ends in no punctuation, so "Should we drop --search now?" stays a question.
-_WORD = r"@?\w(?:[^\s,，`?？]*[^\s,，`?？.。!！:;)\"”'’])?"
-_QUOTED = r"""["“'‘][^"“”'‘’`\n]+["”'’]"""
-_NAMES = rf"{_WORD}(?:(?:\s*[,，]\s*|\s+(?=@)){_WORD})*[,，]?"
-
-
-def _value(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"(?:{pattern})(?!\S)")
-
-
-# What may follow each option's name.
-_VALUES = {
-    "seats": _value(rf"(?:=|\s+)({_QUOTED}|{_NAMES})"),
-    "search": _value(rf"(?:=|\s+)({_QUOTED}|{_NAMES})"),
-    "participants": _value(rf"(?:=|\s+)(-?{_WORD})"),
-    "roles": _value(rf"(?:=|\s+(?=\d\d?(?!\S)))({_WORD})"),
-    "lang": _value(rf"(?:=|\s+)({_QUOTED}|{_WORD})"),
-    "auto": _value(rf"=({_WORD})"),
-    "sealed": _value(rf"=({_WORD})"),
-}
 _EXAMPLES = {"seats": "Claude,GPT", "search": "Gemini", "participants": "3", "lang": "French"}
 
-_Setting = tuple[str, str]  # An option's name and its value, which may be empty.
 
+def parse(text: str, labels: Iterable[str] = ()) -> Command:
+    """Read a command whose Slack encoding is already undone. `labels` are those of the seats that it may name.
 
-def parse(text: str) -> Command:
-    """Read a command whose Slack encoding is already undone. Raises `Refusal` with a hint."""
+    Raises `Refusal` with a hint, which is a `Doubt` if the person may go ahead anyway.
+    """
     text = text.strip()
     if not text:
         return Command()
-    if subcommand := _SUBCOMMANDS.get(re.sub(rf"^{_DASH}(?=help)", "", text.lower())):
+    if subcommand := _SUBCOMMANDS.get(re.sub(rf"^{DASH}(?=help)", "", text.lower())):
         return Command(subcommand=subcommand)
+    if is_likely_command(text):
+        hint = _(
+            "“{text}” is not a command. There are only help, seats and list: any other text is put to the seats "
+            "as a question, which costs money. Seats and limits are set in roundtable.toml."
+        )
+        raise Doubt(hint.format(text=" ".join(text.split())[:80]), _command(text, []))
 
-    leading, rest = _take_leading(text)
-    trailing, question = _take_trailing(rest)
+    known = {normalized_label(label).casefold() for label in labels}
+    leading, rest = take_leading(text, known)
+    trailing, question = take_trailing(rest, known)
+    command = _command(question, leading + trailing)
+    if leading and leading[-1].name == "lang":
+        _check_language(text, leading[-1], leading[:-1] + trailing, command)
+    if (
+        known
+        and leading
+        and leading[-1].name in ("seats", "search")
+        and (stray := re.match(r"(?:and|&) (\S+)", question))
+    ):
+        hint = _("There is no seat called {name}, so your question would start with “{start}”.")
+        raise Doubt(hint.format(name=stray[1][:40], start=stray[0][:44]), command)
+    return command
+
+
+def check_question(text: str) -> None:
+    """Refuse a question that is blank or too long. A question is never cut."""
+    if not text.strip():
+        raise Refusal(_("The question is empty."))
+    if len(text) > MAX_QUESTION:
+        problem = _(
+            "The question has {length:,} characters, and the limit is {limit:,}. "
+            "Shorten it, and give the long part as a file or a link."
+        )
+        raise Refusal(problem.format(length=len(text), limit=MAX_QUESTION))
+
+
+def _command(question: str, settings: list[Setting]) -> Command:
     options = Options()
-    for name, value in leading + trailing:
-        options = _apply(options, name, value)
-
+    for setting in settings:
+        options = _apply(options, setting.name, setting.value)
     if not question and options.participants:
-        raise Refusal(f"A role panel needs a topic.\n\n{USAGE}")
+        raise _with_usage(_("A role panel needs a topic."))
     if not question:
-        raise Refusal(f"There are options here, but no question.\n\n{USAGE}")
+        raise _with_usage(_("There are options here, but no question."))
     check_question(question)
     return Command(question=question, options=options)
 
 
-def check_question(text: str) -> None:
-    """Refuse a question that is too long. A question is never cut."""
-    if len(text) > MAX_QUESTION:
-        raise Refusal(
-            f"The question has {len(text):,} characters, and the limit is {MAX_QUESTION:,}. "
-            "Shorten it, and give the long part as a file or a link."
+def _check_language(text: str, language: Setting, others: list[Setting], command: Command) -> None:
+    """Raise a `Doubt` if the word between `--lang` and the question seems to belong to the question."""
+    word = text[language.start : language.end]
+    if word != language.value or text[language.start - 1] == "=":
+        return  # Quotation marks or an equals sign show that it is meant.
+    if opens_question(word, command.question):
+        hint = _(
+            "--lang needs a language, as in --lang French, and “{word}” seems to start your question. "
+            "If you ask anyway, the question keeps that word, and the seats reply in its language."
         )
-
-
-def _take_leading(text: str) -> tuple[list[_Setting], str]:
-    settings = []
-    position = 0
-    for option in _OPTION.finditer(text):
-        if text[position : option.start()].strip():
-            break
-        if option[1].lower() not in _VALUES:
-            raise Refusal(_unknown(option[1]))
-        setting, position = _read(option, text)
-        settings.append(setting)
-    return settings, text[position:].lstrip()
-
-
-def _take_trailing(text: str) -> tuple[list[_Setting], str]:
-    settings = []
-    end = len(text)
-    for option in reversed(list(_OPTION.finditer(text))):
-        if option[1].lower() not in _VALUES:
-            break
-        setting, position = _read(option, text)
-        if text[position:end].strip():
-            break
-        settings.append(setting)
-        end = option.start()
-    if text.count("```", 0, end) % 2:  # They stand in a code block that was left open.
-        return [], text
-    return settings[::-1], text[:end].rstrip()
-
-
-def _read(option: re.Match[str], text: str) -> tuple[_Setting, int]:
-    """One option with its value, and where it ends."""
-    name = option[1].lower()
-    if value := _VALUES[name].match(text, option.end()):
-        return (name, value[1].strip("\"“”'‘’ ")), value.end()
-    return (name, ""), option.end() + text.startswith("=", option.end())
+        whole = text[language.start : text.index(command.question, language.end) + len(command.question)]
+        raise Doubt(hint.format(word=word[:40]), _command(whole, others))
+    if may_open_question(word, command.question):
+        hint = _(
+            "“{word}” is not a language that I know, and may be the start of your question. "
+            "If you ask anyway, the question starts after it, and the seats are told to write in {word}."
+        )
+        raise Doubt(hint.format(word=word[:40]), command)
 
 
 def _apply(options: Options, name: str, value: str) -> Options:
     if not value and name in _EXAMPLES:
-        hint = f"--{name} needs a value, as in --{name} {_EXAMPLES[name]}."
-        raise Refusal(f"{hint}\n\n{USAGE}" if name == "participants" else hint)
+        hint = _("--{name} needs a value, as in --{name} {example}.").format(
+            name=name, example=_EXAMPLES[name]
+        )
+        raise _with_usage(hint) if name == "participants" else Refusal(hint)
     match name:
         case "seats" | "search":
             return options.model_copy(update={name: _add_labels(getattr(options, name), value)})
@@ -152,15 +173,14 @@ def _apply(options: Options, name: str, value: str) -> Options:
         case "lang":
             return options.model_copy(update={name: value})
     if value.lower() not in _SWITCH:
-        raise Refusal(f"--{name} takes no value.")
+        raise Refusal(_("--{name} takes no value.").format(name=name))
     return options.model_copy(update={name: _SWITCH[value.lower()]})
 
 
 def _add_labels(known: tuple[str, ...], value: str) -> tuple[str, ...]:
     labels: dict[str, str] = {}
-    for word in (*known, *re.split(r"[,，]|\s(?=@)", value)):
-        if label := word.strip().removeprefix("@"):
-            labels.setdefault(label.casefold(), label)
+    for label in (*known, *split_labels(value)):
+        labels.setdefault(label.casefold(), label)
     return tuple(labels.values())
 
 
@@ -169,11 +189,9 @@ def _panel_size(value: str) -> int:
         return DEFAULT_PARTICIPANTS
     if re.fullmatch(r"\d\d?", value) and MIN_PARTICIPANTS <= int(value) <= MAX_PARTICIPANTS:
         return int(value)
-    raise Refusal(f"A role panel has {MIN_PARTICIPANTS} to {MAX_PARTICIPANTS} participants.\n\n{USAGE}")
+    problem = _("A role panel has {least} to {most} participants.")
+    raise _with_usage(problem.format(least=MIN_PARTICIPANTS, most=MAX_PARTICIPANTS))
 
 
-def _unknown(name: str) -> str:
-    close = [known for known in _VALUES if name.lower().startswith(known)]
-    close = close or difflib.get_close_matches(name.lower(), _VALUES, n=1, cutoff=0.7)
-    advice = f"Did you mean --{close[0]}?" if close else f"The options are --{', --'.join(_VALUES)}."
-    return f"There is no option --{name}. {advice} If it is part of your question, put it in backticks."
+def _with_usage(problem: str) -> Refusal:
+    return Refusal(f"{problem}\n\n{USAGE}")
