@@ -9,6 +9,7 @@ from bot.core.domain.roundtable import RoundtableState
 from bot.core.formatting import count
 from bot.core.render.record import brief_section, record, synthesis_section, turn_section
 from bot.core.text.markdown import inline, slug
+from bot.core.text.typed import printable
 
 
 def write_entry(folder: Path, view: PublicView) -> list[Path]:
@@ -18,7 +19,7 @@ def write_entry(folder: Path, view: PublicView) -> list[Path]:
     for name, text in _panel_parts(view) if view.table.is_panel else ():
         parts.mkdir(exist_ok=True)
         paths.append(parts / f"{name}.md")
-        replace(paths[-1], f"{text}\n")
+        replace(paths[-1], printable(f"{text}\n"))
     return paths
 
 

@@ -15,7 +15,8 @@ from bot.core.formatting import labels, shorten
 from bot.core.render import phrases
 from bot.core.render.record import TITLE_CHARS
 from bot.core.synthesis.schema import Synthesis
-from bot.core.text.markdown import inline, quoted
+from bot.core.text.markdown import inline
+from bot.core.text.typed import printable, typed_block, typed_line
 
 _ADR_NAME = re.compile(r"(\d{4,5})-.*\.md")  # A record's name starts with eight digits.
 
@@ -54,9 +55,9 @@ def _adr(view: PublicView, index: int, status: str) -> str:
     }
     parts = [
         f"---\n{yaml.safe_dump(front, allow_unicode=True, sort_keys=False)}---",
-        f"# {inline(shorten(decision.what, TITLE_CHARS))}",
+        f"# {typed_line(shorten(decision.what, TITLE_CHARS))}",
         "## Context and Problem Statement",
-        *(quoted(text) for text in (table.question, table.context) if text),
+        *(typed_block(text) for text in (table.question, table.context) if text),
         "## Considered Options",
         "\n".join(_options(synthesis)) or "No checked synthesis set out any options.",
         "## Decision Outcome",
@@ -64,7 +65,7 @@ def _adr(view: PublicView, index: int, status: str) -> str:
         "## More Information",
         "\n".join([id_line(_name(view, index)), *_facts(view, decision, synthesis)]),
     ]
-    return "\n\n".join(parts) + "\n"
+    return printable("\n\n".join(parts) + "\n")
 
 
 def _synthesis_before(view: PublicView, decision: Decision) -> Synthesis | None:
@@ -86,13 +87,13 @@ def _options(synthesis: Synthesis | None) -> Iterator[str]:
 
 
 def _outcome(decision: Decision) -> Iterator[str]:
-    yield f"Chosen option:\n\n{quoted(decision.what)}"
+    yield f"Chosen option:\n\n{typed_block(decision.what)}"
     if decision.why:
-        yield f"Because:\n\n{quoted(decision.why)}"
+        yield f"Because:\n\n{typed_block(decision.why)}"
     if decision.dissent:
-        yield f"### Dissent\n\n{quoted(decision.dissent)}"
+        yield f"### Dissent\n\n{typed_block(decision.dissent)}"
     if outcome := decision.outcome:
-        yield f"### Consequences\n\n{inline(outcome.by.name)}, {outcome.at:%Y-%m-%d}:\n\n{quoted(outcome.text)}"
+        yield f"### Consequences\n\n{inline(outcome.by.name)}, {outcome.at:%Y-%m-%d}:\n\n{typed_block(outcome.text)}"
     if decision.tests:
         yield "### Confirmation\n\n" + "\n".join(f"- {inline(test)}" for test in decision.tests)
 

@@ -44,7 +44,10 @@ class Screen:
         self._failures_shown: set[tuple[int, int]] = set()
 
     def say(self, text: str = "", style: str = "") -> None:
-        self._console.print(styled(text, style), soft_wrap=not self._drawn)
+        if self._drawn:
+            self._console.print(styled(text, style))
+        else:  # Rich would turn tabs into spaces.
+            print(printable(text), flush=True)
 
     def unbroken(self, text: str) -> None:
         """For what will be copied, or read by a program."""

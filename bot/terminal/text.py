@@ -1,15 +1,16 @@
 """Text from people, sources and models, made unable to act on a terminal."""
 
-import re
-
 from markdown_it import MarkdownIt
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.markdown import Markdown, TableElement
 from rich.table import Table
 from rich.text import Text
 
-# Control characters but for tab and line feed, and the marks that make text read in another order.
-_ACTIVE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+from bot.core.text.sanitize import ZERO_WIDTH_SPACE, with_bold_unblocked
+from bot.core.text.typed import printable
+
+__all__ = ["printable", "rendered", "styled"]
+
 # Rich's own parser drops whatever looks like HTML, such as `List<String>`, and the addresses of images.
 _PARSER = (
     MarkdownIt("commonmark", {"html": False})
@@ -32,10 +33,6 @@ class _Markdown(Markdown):
     elements = Markdown.elements | {"table_open": _WholeTable}
 
 
-def printable(text: str) -> str:
-    return _ACTIVE.sub("\ufffd", text.replace("\r\n", "\n"))
-
-
 def styled(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
 
@@ -43,10 +40,11 @@ def styled(text: str, style: str = "") -> Text:
 def rendered(markdown: str) -> Markdown:
     """Markdown in which every link is followed by its address."""
     result = _Markdown("", hyperlinks=False, code_theme="ansi_dark")
-    result.parsed = _PARSER.parse(printable(markdown))
+    result.parsed = _PARSER.parse(with_bold_unblocked(printable(markdown)))
     for block in result.parsed:
         for token in block.children or ():
-            token.content = printable(token.content)  # Entities and %1B in a link have been decoded by now.
+            # Entities and %1B in a link have been decoded by now.
+            token.content = printable(token.content).replace(ZERO_WIDTH_SPACE, "")
             if token.type == "softbreak":
                 token.type = "hardbreak"
     return result

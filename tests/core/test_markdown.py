@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.core.domain.model_call import Citation
-from bot.core.text.markdown import inline, link, links_in, quoted, slug, typed
+from bot.core.text.markdown import inline, link, links_in, quoted, slug
 from tests.markup import READER, awkward_markdown, code_blocks, links, shown, tokens, words
 
 
@@ -57,17 +57,6 @@ def test_tags_definitions_and_surplus_cells_stay_readable():
 @pytest.mark.parametrize("text", ["```go\n\tif a<b {\n\n\t}\n```", "\t<b>tab</b>", "- a\n\n\t\t![x](y)"])
 def test_quoted_code_is_exact(text):
     assert code_blocks(quoted(text)) == code_blocks(text) != []
-
-
-def test_code_that_touches_its_fences_as_in_slack_keeps_every_line():
-    question = "Is this ok? ```def f():\n    return 1``` Or this:\n```a\nb```"
-    assert code_blocks(quoted(typed(question))) == ["def f():\n    return 1", "a\nb"]
-    assert shown(quoted(typed(question))) == "Is this ok?Or this:"
-
-
-@pytest.mark.parametrize("text", ["```py\na\n```\nOk?", "- ```\n  a\n  ```", "Is ```a``` ok?", "```\nopen"])
-def test_typed_text_that_is_already_markdown_is_unchanged(text):
-    assert typed(text) == text
 
 
 @given(awkward_markdown)

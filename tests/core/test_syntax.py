@@ -3,11 +3,13 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from rich.console import Console
 
 from bot.core.text.markdown import links_in, quoted
 from bot.core.text.plain_text import without_markup
 from bot.core.text.syntax import Document, with_line_feeds
 from bot.slack.views.text import split
+from bot.terminal.text import rendered
 from tests.markup import awkward_markdown, code_blocks, shown
 from tests.stock_parser import assert_same_blocks, assert_same_inline_markup
 
@@ -73,3 +75,10 @@ def test_a_text_that_needs_quadratic_time_to_parse_is_kept_whole_as_code(text):
     assert Document(text).too_deep
     assert code_blocks(quoted(text)) == [text.strip()]
     assert [link.url for link in links_in(text)] == ["https://a.example"]
+
+
+def test_the_terminal_draws_such_bold_without_asterisks():
+    console = Console(width=40, color_system=None)
+    with console.capture() as drawn:
+        console.print(rendered("**結論：**移行する"))
+    assert drawn.get().strip() == "結論：移行する"

@@ -8,6 +8,7 @@ import pytest
 from bot.core.domain.models import Channel, Person
 from bot.core.domain.team import Decision
 from bot.engine.create import Request, new_table
+from bot.sandbox.slack.reading import notified
 from bot.store import index_entries, server
 from tests.support.team import QUESTION
 
@@ -229,7 +230,7 @@ async def test_text_stays_text_however_full_the_tab(team):
     listed = await team.told("Decided (6)")
     for surface in (listed, await home(team, team.ann)):
         assert f"<!channel> <@{team.bob.id}> <https://example.com|here>" in surface.shown
-        assert "<!channel>" not in json.dumps(surface.blocks)
+        assert notified("", surface.blocks) == set()
     assert "<!here>" in await search(team, team.ann, "<!here>")
     assert "&lt;!here&gt;" in json.dumps(team.ann.home.blocks)
 

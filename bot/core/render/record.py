@@ -1,7 +1,8 @@
 """The record: one markdown file that holds a whole roundtable. No text in it can pose as one of its sections."""
 
-import re
 from collections.abc import Iterator
+
+import regex
 
 from bot.core.domain.draft import Draft
 from bot.core.domain.events import AnswerShown, Event, Note, RecordNote, RoundStarted, SynthesisShown
@@ -15,7 +16,8 @@ from bot.core.render import phrases
 from bot.core.render.references import references
 from bot.core.render.synthesis import Style, provenance, synthesis_markdown
 from bot.core.synthesis.schema import Quotation
-from bot.core.text.markdown import inline, link, quoted, typed
+from bot.core.text.markdown import inline, link, quoted
+from bot.core.text.typed import printable, typed_block, typed_line
 
 TITLE_CHARS = 100
 
@@ -35,11 +37,11 @@ def record(view: PublicView) -> str:
         "References": _references(view),
         "Follow-up Candidates": "\n".join(follow_ups) or "None.",
     }
-    parts = [f"# Roundtable: {inline(shorten(table.question, TITLE_CHARS))}"]
+    parts = [f"# Roundtable: {typed_line(shorten(table.question, TITLE_CHARS))}"]
     for name, body in sections.items():
         if body:
             parts += [f"## {inline(synthesis.heading(name)) if synthesis else name}", body]
-    return "\n\n".join(parts) + "\n"
+    return printable("\n\n".join(parts) + "\n")
 
 
 def brief_section(table: PublicRoundtable) -> str:
@@ -60,9 +62,9 @@ def brief_section(table: PublicRoundtable) -> str:
     parts = [
         "\n".join(f"- **{name}:** {inline(value)}" for name, value in facts.items()),
         "**User Question**",
-        _said(table.question),
+        typed_block(table.question),
         "**Objective Context**",
-        f"From {inline(table.asker.name)}:\n\n{_said(table.context)}" if table.context else "None.",
+        f"From {inline(table.asker.name)}:\n\n{typed_block(table.context)}" if table.context else "None.",
         "**Original Sources**",
         "\n".join(map(_source, table.sources)) or "None.",
         "**Operational Constraints**",
@@ -72,7 +74,7 @@ def brief_section(table: PublicRoundtable) -> str:
         whose = (
             f"{inline(table.brief.by.name)}'s" if table.brief.by else "the Host's, not confirmed by the asker"
         )
-        parts += [f"**Topic Brief** ({whose})", quoted(table.brief.text)]
+        parts += [f"**Topic Brief** ({whose})", typed_block(table.brief.text)]
     return "\n\n".join(parts)
 
 
@@ -130,11 +132,11 @@ def _transcript(view: PublicView) -> Iterator[str]:
     for position in table.positions:
         when = "before the answers were revealed" if position.sealed else f"{position.at:%Y-%m-%d %H:%M} UTC"
         yield f"**{inline(position.by.name)}** ({when})"
-        yield from (_said(text) for text in (position.view, position.reason) if text)
+        yield from (typed_block(text) for text in (position.view, position.reason) if text)
     if view.replies:
         yield "### Team replies"
     for reply in view.replies:
-        yield f"**{inline(reply.author)}**\n\n{_said(reply.text)}"
+        yield f"**{inline(reply.author)}**\n\n{typed_block(reply.text)}"
 
 
 def _event(view: PublicView, event: Event) -> Iterator[str]:
@@ -154,7 +156,7 @@ def _event(view: PublicView, event: Event) -> Iterator[str]:
 def _round(table: PublicRoundtable, of: Round) -> Iterator[str]:
     yield f"### {'Interjection' if of.words else 'Request'} by {inline(of.by.name if of.by else '')}, Round {of.number}"
     if of.words:
-        yield _said(of.words)
+        yield typed_block(of.words)
     terms = f"{phrases.round_terms(table, of)} {phrases.legend(table)}."
     if of.disclosed:
         terms += f" The interjection names {labels(of.disclosed)}, so the responders were told the letter."
@@ -178,12 +180,15 @@ def _decision(decision: Decision) -> str:
         f"- **{inline(name)}:** {inline(value)}" for name, value in phrases.decision_facts(decision).items()
     ]
     facts.append(f"- **Recorded by:** {inline(decision.by.name)}, {decision.at:%Y-%m-%d %H:%M} UTC")
-    parts = [_said(decision.what), "\n".join(facts)]
+    parts = [typed_block(decision.what), "\n".join(facts)]
     for title, text in (("Why", decision.why), ("Dissent", decision.dissent)):
         if text:
-            parts += [f"**{title}**", _said(text)]
+            parts += [f"**{title}**", typed_block(text)]
     if outcome := decision.outcome:
-        parts += [f"**Outcome** ({inline(outcome.by.name)}, {outcome.at:%Y-%m-%d})", _said(outcome.text)]
+        parts += [
+            f"**Outcome** ({inline(outcome.by.name)}, {outcome.at:%Y-%m-%d})",
+            typed_block(outcome.text),
+        ]
     return "\n\n".join(parts)
 
 
@@ -196,17 +201,12 @@ def _references(view: PublicView) -> str:
     return "\n".join(lines) or "None."
 
 
-def _said(text: str) -> str:
-    """A person's words, typed by Slack's rules rather than markdown's."""
-    return quoted(typed(text))
-
-
 def _turn_title(label: str, round_number: int) -> str:
     return f"@{label} Round {round_number}"
 
 
 def _anchor(quotation: Quotation) -> str:
     """The fragment that markdown viewers give to the heading of the quoted turn."""
-    return "#" + re.sub(r"[^\w -]", "", _turn_title(quotation.label, quotation.round)).lower().replace(
+    return "#" + regex.sub(r"[^\w -]", "", _turn_title(quotation.label, quotation.round)).lower().replace(
         " ", "-"
     )

@@ -1,4 +1,4 @@
-"""Text from people and models, made fit to stand in the record."""
+"""Text from models and sources, made fit to stand in the record."""
 
 import re
 import unicodedata
@@ -33,8 +33,6 @@ _BARE_URL = re.compile(
     rf"(?:/(?:{_IN_PATH}|\({_IN_PATH}*+\)|\[{_IN_PATH}*+\](?!\())*+)?",
     re.IGNORECASE,
 )
-_FENCED = re.compile(r"[\w+#-]*\r?\n(?:.*\n)?[ >]*", re.DOTALL)  # Between the fences of a proper block.
-_AT_MARGIN = re.compile(r"[-+*>\d. ]*")
 _WORDS = re.compile(r"(?:[^\W_]|[ .,:/-])*+")  # A label that needs no parse.
 _SCHEME = re.compile("://")
 _WEB_ADDRESS = re.compile(r"https?://[^\s/]", re.IGNORECASE)
@@ -52,24 +50,6 @@ def quoted(text: str) -> str:
     if safe.tokens[0].type == "fence":
         return _behind("> ", fenced("\n".join(lines)).split("\n"))
     return safe.text
-
-
-def typed(text: str) -> str:
-    """What a person typed in Slack, as markdown.
-
-    Slack lets code touch its fences. Markdown would hide such a block's first line and never close it.
-    """
-    parts = text.split("```")
-    if len(parts) % 2 == 0 or "````" in text:
-        return text
-    for at in range(1, len(parts), 2):
-        before, code, after = parts[at - 1 : at + 2]
-        if "\n" not in code or (_FENCED.fullmatch(code) and _AT_MARGIN.fullmatch(before.rpartition("\n")[2])):
-            continue
-        parts[at - 1] = before + "\n" if before.rpartition("\n")[2] or (at > 1 and not before) else before
-        parts[at] = "\n" + code.removeprefix("\n").removesuffix("\n") + "\n"
-        parts[at + 1] = "\n" + after.lstrip(" ") if after.partition("\n")[0] else after
-    return "```".join(parts)
 
 
 def inert(prose: str) -> str:

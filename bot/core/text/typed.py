@@ -22,6 +22,12 @@ def printable(text: str) -> str:
     return _ACTIVE.sub("\ufffd", _LINE_ENDING.sub("\n", text))
 
 
+def excerpt(text: str, characters: int, lines: int) -> str:
+    """The start of `text` with its own line breaks and indentation, and an ellipsis if there is more."""
+    start = "\n".join(text[:characters].split("\n")[:lines])
+    return text if start == text else f"{start.rstrip()}…"
+
+
 def typed_block(text: str) -> str:
     """`text` as a blockquote. It never starts a line of the file, so it cannot pose as a heading."""
     text = printable(text)

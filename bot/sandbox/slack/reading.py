@@ -58,12 +58,18 @@ def _shown(node: Json, names: Mapping[str, str]) -> str:
         case "plain_text":
             return tokens.unescape(node["text"])
         case "rich_text_section" | "rich_text_quote" | "rich_text_preformatted":
-            return "".join(rich_text(leaf, names) for leaf in node["elements"])
+            return "".join(_marked(leaf, names) for leaf in node["elements"])
         case "raw_text":
             return str(node["text"])
     parts = [node["initial_value"]] if "initial_value" in node else []
     parts += [_shown(child, names) for key in node if key not in _UNSEEN for child in _objects(node[key])]
     return "\n".join(filter(None, parts))
+
+
+def _marked(leaf: Json, names: Mapping[str, str]) -> str:
+    """Bold rich text reads as it would in mrkdwn. Every other character, white space too, is the leaf's own."""
+    mark = "*" if leaf.get("style", {}).get("bold") else ""
+    return f"{mark}{rich_text(leaf, names)}{mark}"
 
 
 def _objects(value: Any) -> list[Json]:

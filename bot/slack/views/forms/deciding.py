@@ -6,9 +6,9 @@ from bot.core.domain.decisions import settling_tests
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.team import Decision
 from bot.slack.client.api import Json
-from bot.slack.views.blocks import Ref, context, modal, safe, section
+from bot.slack.views.blocks import Ref, context, modal, safe
 from bot.slack.views.forms import fields
-from bot.slack.views.text import clip
+from bot.slack.views.text import clip, labelled_block
 
 VIEW_CHARS = 300
 REASON_CHARS = 1000
@@ -86,7 +86,7 @@ def decision(table: PublicRoundtable, user_id: str) -> Json:
 
 def outcome(table: PublicRoundtable, user_id: str) -> Json:
     blocks = [
-        section(f"*Decision:* {safe(table.decision.what if table.decision else '')}"),
+        *labelled_block([("Decision", table.decision.what if table.decision else "")]),
         fields.text("outcome", "How did it turn out?", limit=DECISION_CHARS, required=True),
     ]
     return modal("Record outcome", blocks, submit="Record", form="outcome", ref=Ref(id=table.id))

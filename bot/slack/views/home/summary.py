@@ -7,15 +7,20 @@ from bot.core.domain.gates import PRIVATE_GATES
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.roundtable import Stage
 from bot.core.formatting import shorten
+from bot.core.text.typed import excerpt
 from bot.slack.client.api import Json
-from bot.slack.views.blocks import actions, context, link, safe, section, sections
+from bot.slack.views.blocks import actions, context, safe, section
 from bot.slack.views.buttons import action_button
 from bot.slack.views.home.sections import Listing, Page, Section, Summary
 from bot.slack.views.messages.questions import review_button
+from bot.slack.views.text import labelled_block
+from bot.slack.views.text.rich import rich_text
+from bot.slack.views.text.typed import bold, linked, rich_line
 
 QUESTION_CHARS = 140
 RESULT_CHARS = 200
 BRIEF_CHARS = 80
+ROW_LINES = 3
 
 TITLES = {
     Section.WAITING: "Waiting for you",
@@ -43,13 +48,17 @@ _STATES = {
 
 def row(summary: Summary, listing: Listing) -> list[Json]:
     table = summary.table
-    text = "\n".join([_question(summary, QUESTION_CHARS), *_results(table)])
+    question = rich_line(*_question(summary, excerpt(table.question, QUESTION_CHARS, ROW_LINES)))
+    text = rich_text([question, *(line for block in _results(table) for line in block["elements"])])
     who = f"owned by {table.decision.owner.name}" if table.decision else f"asked by {table.asker.name}"
-    facts = context(" · ".join([_state(table), _where(table, listing), safe(who)]))
+    state, day = _state(table)
+    channel_id = _channel_id(table, listing)
+    where = f"<#{channel_id}>" if channel_id else "a DM"
+    facts = " · ".join([state + (_date_token(day) if day else ""), where, safe(who)])
     buttons = _buttons(table, listing)
-    if len(buttons) > 1:
-        return [section(text), facts, actions(*buttons)]
-    return [section(text, *buttons), facts]
+    if len(buttons) == 1:  # It stands beside the facts, which spares a block.
+        return [text, section(facts, *buttons)]
+    return [text, context(facts), *([actions(*buttons)] if buttons else [])]
 
 
 def brief_list(listing: Listing) -> list[Json]:
@@ -57,7 +66,8 @@ def brief_list(listing: Listing) -> list[Json]:
         return [section("No roundtables yet in the channels that you can see. Try `/roundtable <question>`.")]
     blocks = []
     for page in listing.pages:
-        blocks += sections([f"*{title(page)}*", *(_line(summary, listing) for summary in page.summaries)])
+        lines = [_line(summary, listing) for summary in page.summaries]
+        blocks.append(rich_text([rich_line(bold(title(page))), *lines]))
     more = any(page.total > len(page.summaries) for page in listing.pages)
     return [*blocks, context(f"The app's Home tab has {'the rest, and ' if more else ''}a search.")]
 
@@ -66,46 +76,68 @@ def title(page: Page) -> str:
     return f"{TITLES[page.section]} ({page.total:,})"
 
 
-def _line(summary: Summary, listing: Listing) -> str:
+def _line(summary: Summary, listing: Listing) -> Json:
     table = summary.table
-    decided = f" → {safe(shorten(table.decision.what, BRIEF_CHARS), 200)}" if table.decision else ""
-    return f"• {_question(summary, BRIEF_CHARS)}{decided} · {_state(table)} · {_where(table, listing)}"
+    state, day = _state(table)
+    channel_id = _channel_id(table, listing)
+    return rich_line(
+        "• ",
+        *_question(summary, shorten(table.question, BRIEF_CHARS)),
+        f" → {shorten(table.decision.what, BRIEF_CHARS)}" if table.decision else "",
+        f" · {state}",
+        _date_element(day) if day else "",
+        " · ",
+        {"type": "channel", "channel_id": channel_id} if channel_id else "a DM",
+    )
 
 
-def _question(summary: Summary, limit: int) -> str:
+def _question(summary: Summary, question: str) -> list[Json | str]:
     if summary.table.awaits_credential_check:
-        return ":lock: A question of yours is held back, as it may hold a credential"
-    question = shorten(summary.table.question, limit)
-    return link(summary.link, question) if summary.link else safe(question)
+        return [
+            {"type": "emoji", "name": "lock"},
+            " A question of yours is held back, as it may hold a credential",
+        ]
+    return [linked(question, summary.link) if summary.link else question]
 
 
-def _results(table: PublicRoundtable) -> list[str]:
+def _results(table: PublicRoundtable) -> list[Json]:
     lines = {}
     if decision := table.decision:
         lines = {"Decision": decision.what, "Outcome": decision.outcome.text if decision.outcome else ""}
     elif table.synthesis:
         lines = {"Recommendation": table.synthesis.headline.recommendation}
-    return [f"*{name}:* {safe(shorten(text, RESULT_CHARS), 600)}" for name, text in lines.items() if text]
+    return labelled_block((name, excerpt(text, RESULT_CHARS, ROW_LINES)) for name, text in lines.items())
 
 
-def _state(table: PublicRoundtable) -> str:
+def _state(table: PublicRoundtable) -> tuple[str, datetime | None]:
+    """Where the roundtable stands, and the day to show after that in the reader's time zone, if any."""
     decision = table.decision
     if table.awaits_credential_check:
-        return "Not posted"
+        return "Not posted", None
     if decision and decision.revisit_on and not decision.outcome:
-        return f"{'Outcome due since' if decision.reminded else 'Revisit on'} {decision.revisit_on}"
+        return f"{'Outcome due since' if decision.reminded else 'Revisit on'} {decision.revisit_on}", None
     if decision and table.stage in (Stage.CONCLUDED, Stage.STOPPED):
-        return f"Decided {_day(decision.at)}"
-    return f"{_STATES[table.stage]} · {_day(table.active_at)}"
+        return "Decided ", decision.at
+    return f"{_STATES[table.stage]} · ", table.active_at
 
 
-def _where(table: PublicRoundtable, listing: Listing) -> str:
+def _channel_id(table: PublicRoundtable, listing: Listing) -> str | None:
+    """None for a DM, which has no name to show."""
     assert table.channel
-    return "a DM" if listing.visible.is_dm(table.channel.id) else f"<#{table.channel.id}>"
+    return None if listing.visible.is_dm(table.channel.id) else table.channel.id
 
 
-def _day(moment: datetime) -> str:
+def _date_token(moment: datetime) -> str:
     return f"<!date^{int(moment.timestamp())}^{{date_short}}|{moment:%Y-%m-%d}>"
+
+
+def _date_element(moment: datetime) -> Json:
+    return {
+        "type": "date",
+        "timestamp": int(moment.timestamp()),
+        "format": "{date_short}",
+        "fallback": f"{moment:%Y-%m-%d}",
+    }
 
 
 def _buttons(table: PublicRoundtable, listing: Listing) -> list[Json]:

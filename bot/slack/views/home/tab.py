@@ -5,10 +5,11 @@ from itertools import islice
 
 from bot.core.formatting import money
 from bot.slack.client.api import Json
-from bot.slack.views.blocks import Ref, actions, button, context, plain_text, safe, section
+from bot.slack.views.blocks import Ref, actions, button, context, plain_text, section
 from bot.slack.views.forms.fields import MAX_OPTIONS
 from bot.slack.views.home.sections import PAGE_SIZE, HomeLocation, Listing, Page, Section
 from bot.slack.views.home.summary import row, title
+from bot.slack.views.text import typed_block
 
 TOP = 5  # Of each section. A row takes three blocks, or four if it waits for you, and a view takes 100.
 MAX_QUERY_CHARS = 200
@@ -66,8 +67,11 @@ def _whole_page(page: Page, listing: Listing) -> list[Json]:
     last = max(page.total - 1, 0) // PAGE_SIZE
     blocks = [actions(button("Back to overview", "home_shelf", Ref())), _DIVIDER, _header(title(page))]
     if not page.total:
-        missed = f"No question or decision that you can see holds “{safe(listing.location.query)}”."
-        return [*blocks, section(missed if page.section is Section.FOUND else "Nothing is here any more.")]
+        missed = f"No question or decision that you can see holds “{listing.location.query}”."
+        return [
+            *blocks,
+            typed_block(missed if page.section is Section.FOUND else "Nothing is here any more."),
+        ]
     blocks += _rows(page, listing)
     if last:
         previous = button("Previous", "home_previous", Ref(key=page.section, item=page.number - 1))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from bot.slack.client.api import Json
-from bot.slack.views.text import Piece, fallback, split
+from bot.slack.views.text import Piece, fallback, split, typed_blocks
 
 HOST = "Host"
 HOST_ICON = ":scales:"
@@ -65,6 +65,15 @@ class Attachment:
 
 def host_says(summary: str, *blocks: Json) -> list[Message]:
     return [Message(fallback(summary), blocks)]
+
+
+def typed_text(
+    summary: str, text: str, head: Sequence[Json], continued: Json, foot: Sequence[Json] = ()
+) -> list[Message]:
+    """What a person typed, of any length. Each message after the first is headed by `continued`."""
+    first, *rest = [[block] for block in typed_blocks(text)] or [[]]
+    bodies = [[*head, *first], *([continued, *blocks] for blocks in rest)]
+    return [Message(summary, blocks, foot=foot if blocks is bodies[-1] else ()) for blocks in bodies]
 
 
 def long_text(

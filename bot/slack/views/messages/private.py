@@ -3,13 +3,14 @@
 from bot.config import SeatConfig
 from bot.core.domain.actions import GET_RECORD, RESPONSE_ROUND, SYNTHESIZE_WITH_REPLIES
 from bot.core.domain.public_view import PublicRoundtable
-from bot.core.formatting import shorten
+from bot.core.text.typed import excerpt
 from bot.engine.create import NO_SEATS, ChannelRoster
 from bot.seats import Models
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import Ref, actions, button, context, safe, section, sections
 from bot.slack.views.buttons import action_button
 from bot.slack.views.forms.steering import UNREAD_LINKS
+from bot.slack.views.text import typed_blocks
 
 _USAGE = """\
 *`/roundtable Should we move billing to Postgres?`*
@@ -46,11 +47,9 @@ def offer(table: PublicRoundtable, words: str, ref: Ref) -> list[Json]:
     record = action_button(GET_RECORD, table)
     if not RESPONSE_ROUND.is_offered(table):
         return [section("A round can start once the table is open. Mention me again then."), actions(record)]
-    quoted = f"\n>{safe(shorten(words, 600))}" if words else ""
     return [
-        section(
-            f"*Put that to the table?* Every seat would respond, having read the latest answers.{quoted}"
-        ),
+        section("*Put that to the table?* Every seat would respond, having read the latest answers."),
+        *typed_blocks(excerpt(words, 600, 12)),
         actions(
             button(RESPONSE_ROUND.label_for(table).text, "accept_offer", ref, primary=True),
             action_button(SYNTHESIZE_WITH_REPLIES, table),

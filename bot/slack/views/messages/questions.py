@@ -12,6 +12,9 @@ from bot.slack.views import blocks
 from bot.slack.views.blocks import Ref, button, safe, section, sections
 from bot.slack.views.buttons import action_button, button_rows
 from bot.slack.views.messages.post import Message, host_says
+from bot.slack.views.text import clip, typed_block
+
+MAX_BRIEF_SHOWN = 9_000
 
 
 def public_question(table: PublicRoundtable) -> list[Json]:
@@ -22,7 +25,7 @@ def public_question(table: PublicRoundtable) -> list[Json]:
     if table.gate is Gate.BRIEF and table.brief:
         return [
             section(f"{asker}, *is this the decision?* The panel gets this brief beside your question."),
-            section(safe(table.brief.text, 3000)),
+            typed_block(clip(table.brief.text, MAX_BRIEF_SHOWN)),
             *buttons,
         ]
     if table.gate is Gate.SEARCH:

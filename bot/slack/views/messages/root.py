@@ -4,17 +4,19 @@ from bot.core.domain.actions import CONTINUE, STOP, offered
 from bot.core.domain.models import Participant, Status
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.roundtable import WORKING, Stage
-from bot.core.formatting import shorten
 from bot.core.render import phrases
+from bot.core.text.typed import excerpt
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import actions, context, link, safe, section, sections
 from bot.slack.views.buttons import action_button
 from bot.slack.views.messages.controls import controls
 from bot.slack.views.messages.post import Message
-from bot.slack.views.text import fallback
+from bot.slack.views.text import fallback, labelled_block, typed_block
 
 QUESTION_CHARS = 500
 QUESTION_LINES = 8
+DECISION_CHARS = 300
+DECISION_LINES = 5
 
 _NOW = {
     Stage.ASKING: "Waiting for {asker} to confirm, in the thread",
@@ -35,16 +37,16 @@ _NOW = {
 def root(table: PublicRoundtable, record_link: str | None, *, replacement: bool) -> Message:
     """A `replacement` stands in for a root that someone deleted, so it does not repeat the question."""
     opening = f"{table.asker.name} asks {f'a {phrases.panel_kind(table)}' if table.is_panel else 'the table'}"
-    question = "_The first message was deleted, so the roundtable goes on here._"
+    question = section("_The first message was deleted, so the roundtable goes on here._")
     if not replacement:
-        question = safe(shortened(table.question))
+        question = typed_block(shortened(table.question))
     record = link(record_link, "Record") if record_link else ""
     cost = phrases.total_cost(table) if table.spent_usd and table.stage not in WORKING else ""
     blocks = [
         context(safe(opening)),
-        section(question),
+        question,
         context(*(_status(table, each) for each in table.participants)),
-        *([] if replacement else _outcome(table)),
+        *([] if replacement else [*_decision(table), *_outcome(table)]),
         context(" · ".join(filter(None, [_now(table), record, cost]))),
         *_buttons(table),
     ]
@@ -54,10 +56,7 @@ def root(table: PublicRoundtable, record_link: str | None, *, replacement: bool)
 
 def shortened(question: str) -> str:
     """As much of a question as the channel is shown. The thread has the rest."""
-    start = "\n".join(question[:QUESTION_CHARS].split("\n")[:QUESTION_LINES])
-    if start == question:
-        return question
-    return f"{start.rstrip()}…" + ("```" if start.count("```") % 2 else "")
+    return excerpt(question, QUESTION_CHARS, QUESTION_LINES)
 
 
 def _now(table: PublicRoundtable) -> str:
@@ -84,15 +83,18 @@ def _status(table: PublicRoundtable, who: Participant) -> str:
     return f":hourglass_flowing_sand: {label} {doing}"
 
 
+def _decision(table: PublicRoundtable) -> list[Json]:
+    if not (made := table.decision):
+        return []
+    revisit = f", revisit {made.revisit_on}" if made.revisit_on and not made.outcome else ""
+    what = f"{excerpt(made.what, DECISION_CHARS, DECISION_LINES)} (owner: {made.owner.name}{revisit})"
+    outcome = excerpt(made.outcome.text, DECISION_CHARS, DECISION_LINES) if made.outcome else ""
+    return labelled_block([("Decision", what), ("Outcome", outcome)])
+
+
 def _outcome(table: PublicRoundtable) -> list[Json]:
-    """What was decided, what was recommended, and the shape of the debate: a block each, to be skimmed."""
+    """What was recommended, and the shape of the debate: a block each, to be skimmed."""
     groups: list[dict[str, str]] = []
-    if made := table.decision:
-        revisit = f", revisit {made.revisit_on}" if made.revisit_on and not made.outcome else ""
-        decision = f"{shorten(made.what, 300)} (owner: {made.owner.name}{revisit})"
-        groups.append(
-            {"Decision": decision, "Outcome": shorten(made.outcome.text, 300) if made.outcome else ""}
-        )
     if table.synthesis:
         found = table.synthesis.headline
         caveat = ", before the latest answers" if table.is_outdated(table.synthesis) else ""

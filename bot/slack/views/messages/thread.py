@@ -16,12 +16,11 @@ from bot.core.render import phrases
 from bot.core.render.record import record
 from bot.core.render.synthesis import Style, provenance, synthesis_markdown
 from bot.core.synthesis.schema import Quotation
-from bot.core.text.markdown import typed
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import context, link, safe, section, sections
 from bot.slack.views.messages import team
 from bot.slack.views.messages.controls import controls
-from bot.slack.views.messages.post import Attachment, Message, Post, host_says, long_text
+from bot.slack.views.messages.post import Attachment, Message, Post, host_says, long_text, typed_text
 from bot.slack.views.messages.questions import source_lines
 from bot.slack.views.messages.root import shortened
 from bot.slack.views.text import fallback, inline
@@ -79,7 +78,7 @@ def _event(view: PublicView, event: Event, address: Address) -> list[Message]:
                 if table.brief.by
                 else "drawn by the Host, not confirmed"
             )
-            return _typed(f"Topic brief, {whose}", table.brief.text.replace("\n", "  \n"))
+            return _typed(f"Topic brief, {whose}", table.brief.text)
         case events.PositionsOpened():
             return team.positions(table)
         case events.DecisionRecorded():
@@ -96,7 +95,7 @@ def _event(view: PublicView, event: Event, address: Address) -> list[Message]:
 
 def _typed(title: str, text: str) -> list[Message]:
     heading = f"*{safe(title)}*"
-    return long_text(fallback(title), typed(text), [context(heading)], context(f"{heading} · continued"))
+    return typed_text(fallback(title), text, [context(heading)], context(f"{heading} · continued"))
 
 
 def _sources(sources: list[Source]) -> list[Message]:
@@ -133,7 +132,7 @@ def _round(view: PublicView, this_round: Round) -> list[Message]:
     what = f"{who} interjected" if this_round.words else f"{who} asked for replies"
     heading = f"*Round {this_round.number}* · {safe(what)}"
     terms = context(safe(phrases.round_terms(view.table, this_round), 800))
-    return long_text(fallback(what), typed(this_round.words), [section(heading)], context(heading), [terms])
+    return typed_text(fallback(what), this_round.words, [section(heading)], context(heading), [terms])
 
 
 def _synthesis(view: PublicView, draft: Draft, address: Address) -> list[Message]:

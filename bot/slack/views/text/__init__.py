@@ -3,7 +3,7 @@
 from bot.slack.views.text.encoding import clip, decode, escape, fallback, inline, mentioned_ids
 from bot.slack.views.text.pieces import Piece, split
 from bot.slack.views.text.rich import literal
-from bot.slack.views.text.typed import typed_block, typed_blocks
+from bot.slack.views.text.typed import labelled_block, typed_block, typed_blocks
 
 __all__ = [
     "Piece",
@@ -12,6 +12,7 @@ __all__ = [
     "escape",
     "fallback",
     "inline",
+    "labelled_block",
     "literal",
     "mentioned_ids",
     "split",

@@ -5,7 +5,7 @@ text is never interpreted, and Slack takes it in messages, forms and App Home.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from bot.core.text.markdown import bare_urls
 from bot.slack.views.text.limits import MAX_CHARACTERS, chunks
@@ -22,14 +22,27 @@ _CODE = re.compile(rf"(?:\A|(?<=.)\n)({_FENCED}(?:\n+{_FENCED})*)(?:\Z|\n(?=.))"
 
 def typed_block(text: str, *, label: str = "") -> Block:
     """One block for a text that fits a message, after a bold `label` if there is one."""
-    bold = [{"type": "text", "text": label, "style": {"bold": True}}, *texts(" ")] if label else []
-    parts = []
-    for number, part in enumerate(_CODE.split(text, MAX_CODE_BLOCKS)):
-        if number % 2:
-            parts.append(preformatted(part))
-        elif elements := [*(bold if number == 0 else []), *_with_links(part)]:
-            parts.append({"type": "rich_text_section", "elements": elements})
-    return rich_text(parts)
+    return rich_text(_parts(text, label))
+
+
+def labelled_block(lines: Iterable[tuple[str, str]]) -> list[Block]:
+    """Texts below one another, each after its bold label. Empty texts are left out, so there may be no block."""
+    parts = [part for label, text in lines if text for part in _parts(text, f"{label}:")]
+    return [rich_text(parts)] if parts else []
+
+
+def rich_line(*elements: Block | str) -> Block:
+    """One line of a rich text block, from plain strings and elements such as links."""
+    leaves = [leaf for each in elements for leaf in (texts(each) if isinstance(each, str) else [each])]
+    return {"type": "rich_text_section", "elements": leaves}
+
+
+def bold(text: str) -> Block:
+    return {"type": "text", "text": text, "style": {"bold": True}}
+
+
+def linked(text: str, url: str) -> Block:
+    return {"type": "link", "url": url, "text": text}
 
 
 def typed_blocks(text: str) -> list[Block]:
@@ -37,12 +50,23 @@ def typed_blocks(text: str) -> list[Block]:
     return [typed_block(part) for part in chunks(text, MAX_CHARACTERS)]
 
 
-def _with_links(text: str) -> Iterator[Block]:
+def _parts(text: str, label: str) -> list[Block]:
+    parts = []
+    for number, part in enumerate(_CODE.split(text, MAX_CODE_BLOCKS)):
+        if number % 2:
+            parts.append(preformatted(part))
+        elif number == 0 and label:
+            parts.append(rich_line(bold(label), " ", *_with_links(part)))
+        elif part:
+            parts.append(rich_line(*_with_links(part)))
+    return parts
+
+
+def _with_links(text: str) -> Iterator[Block | str]:
     """Slack links no address in rich text by itself."""
     position = 0
     urls = [(start, url) for start, url in bare_urls(text) if url.isprintable() and len(url) <= MAX_URL]
     for start, url in urls[:MAX_LINKS]:
-        yield from texts(text[position:start])
-        yield {"type": "link", "url": url, "text": url}
+        yield from (text[position:start], linked(url, url))
         position = start + len(url)
-    yield from texts(text[position:])
+    yield text[position:]
