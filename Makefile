@@ -2,8 +2,10 @@
 SETUP := bash scripts/setup.sh
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
+QUICK_TESTS := tests/core tests/test_config.py tests/test_docs.py tests/test_formats.py \
+	tests/stories/test_roundtable.py tests/stories/test_steering.py
 
-.PHONY: run test lint chaos fuzz bench live lock
+.PHONY: run test check lint chaos fuzz bench live lock
 
 # The Slack app if SLACK_BOT_TOKEN is set, else the sandbox.
 run:
@@ -12,7 +14,12 @@ run:
 
 test: lint
 	@$(SETUP) redis chromium
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n logical
+
+# Lint, types and the quick tests, for use while you work.
+check: lint
+	@$(SETUP) redis
+	$(BIN)/pytest -n logical --dist loadfile $(QUICK_TESTS)
 
 lint:
 	@$(SETUP) dev
