@@ -37,7 +37,8 @@ async def open_engine(
     )
     async with AsyncExitStack() as stack:
         roster = await build_roster(config, environ)
-        models, reader = Models(environ), Reader(config.sources.allow_hosts)
+        models = Models(environ)
+        reader = Reader(config.sources.allow_hosts, config=config.sources, environ=environ)
         stack.push_async_callback(models.aclose)
         stack.push_async_callback(reader.aclose)
         await stack.enter_async_context(docket)

@@ -40,7 +40,7 @@ class Workspace:
     async def read(self, table: Roundtable, source: Source) -> Evidence:
         if source.kind == "upload":
             reading = await self.read_upload(source.name, source.location)
-            return Evidence(text=reading.text, notes=reading.notes, private=True)
+            return Evidence(text=reading.text, notes=reading.notes, private=True, shortener=reading.shortener)
         try:
             async with asyncio.timeout(TIME_LIMIT_S):
                 return await self._read_thread(table, source)

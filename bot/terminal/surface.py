@@ -12,6 +12,7 @@ from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
 from bot.core.errors import SetupError
+from bot.core.notices.sources import CannotOpen, ThreadInTerminal
 from bot.core.render.record import record
 from bot.engine.create import link_sources
 from bot.engine.engine import Engine, Gone
@@ -19,7 +20,6 @@ from bot.sources import MAX_BYTES, Unreadable
 from bot.store.lease import Lease
 
 _PERMALINK = re.compile(r"https?://(?:[\w-]+\.)*slack\.com/(?:archives|client|files)/", re.IGNORECASE)
-_NO_SLACK = "The terminal cannot tell who may see a Slack thread, so save its text and give it with --file."
 
 
 def links(text: str, by: Person) -> list[Source]:
@@ -48,9 +48,9 @@ class TerminalSurface:
 
     async def read(self, table: Roundtable, source: Source) -> Evidence:
         if source.kind != "file":
-            raise Unreadable(_NO_SLACK)
+            raise Unreadable(ThreadInTerminal())
         reading = await self._engine.reader.read_file(source.name, await asyncio.to_thread(_bytes_of, source))
-        return Evidence(text=reading.text, notes=reading.notes, private=True)
+        return Evidence(text=reading.text, notes=reading.notes, private=True, shortener=reading.shortener)
 
     async def replies(self, table: Roundtable) -> list[Reply]:
         return []
@@ -81,4 +81,4 @@ def _bytes_of(source: Source) -> bytes:
         with Path(source.location).open("rb") as file:
             return file.read(MAX_BYTES + 1)
     except OSError as error:
-        raise Unreadable(f"It cannot be opened: {error.strerror}.") from None
+        raise Unreadable(CannotOpen(error=str(error.strerror))) from None

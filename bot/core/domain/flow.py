@@ -6,7 +6,7 @@ from bot.core.domain import gates
 from bot.core.domain.draft import Draft
 from bot.core.domain.events import AnswerShown, RevisitDue, SynthesisShown
 from bot.core.domain.model_call import Cause, Failure
-from bot.core.domain.models import Round, Status, Turn, absent_seats
+from bot.core.domain.models import Gate, Round, Status, Turn, absent_seats
 from bot.core.domain.roundtable import WORKING, Roundtable, RoundtableState, Stage
 from bot.core.notices.absences import GuestTimedOut, WentOnWithout
 from bot.core.notices.steering import SealExpired
@@ -18,6 +18,8 @@ def advance(table: Roundtable) -> None:
     if table.deleted:
         return
     _act_on_deadlines(table)
+    if table.stopped:
+        gates.erase_held_sources(table)
     if table.stopped or table.deleted:
         return
     gates.review(table)
@@ -39,7 +41,7 @@ def next_deadline(table: Roundtable) -> datetime | None:
         return None
     if table.awaits_credential_check:
         return _silence_ends(table)
-    moments = [table.sealed_until, _reminder_due(table), _silence_ends(table)]
+    moments = [table.sealed_until, _reminder_due(table), _held_sources_expire(table), _silence_ends(table)]
     moments += [deadline for _, deadline in guest_deadlines(table)]
     return min(filter(None, moments), default=None)
 
@@ -121,6 +123,9 @@ def _act_on_deadlines(table: Roundtable) -> None:
             _silence_ends(table)
         )  # Text that may hold a secret is deleted once it is abandoned.
         return
+    if passed(_held_sources_expire(table)):
+        gates.erase_held_sources(table)
+        table.step += 1  # The buttons of the credential check must not answer the question that follows it.
     if passed(table.sealed_until):
         table.add_note(SealExpired())
         lift_seal(table)
@@ -134,6 +139,11 @@ def _act_on_deadlines(table: Roundtable) -> None:
 def _reminder_due(table: Roundtable) -> datetime | None:
     decision = table.decision
     return decision.revisit_at if decision and not (decision.reminded or decision.outcome) else None
+
+
+def _held_sources_expire(table: Roundtable) -> datetime | None:
+    """When the sources that wait at the credential check count as abandoned."""
+    return table.active_at + SILENCE if gates.concerned(table, Gate.CREDENTIAL) else None
 
 
 def _silence_ends(table: Roundtable) -> datetime | None:

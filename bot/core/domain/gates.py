@@ -9,8 +9,9 @@ from bot.core.domain.roundtable import Roundtable, RoundtableState
 from bot.core.domain.source import Source
 from bot.core.formatting import listing
 from bot.core.i18n import _
+from bot.core.notices import Notice
 from bot.core.notices import steering as notices
-from bot.core.notices.sources import needs_confirmation
+from bot.core.notices.sources import ErasedUnchecked, needs_confirmation
 
 PRIVATE_GATES = frozenset({Gate.CREDENTIAL, Gate.PRIVACY})
 
@@ -18,7 +19,10 @@ _CONCERNS: dict[Gate, Callable[[Source], bool]] = {
     Gate.CREDENTIAL: lambda source: source.status == "read" and source.credential is not None,
     Gate.PRIVACY: lambda source: source.status == "read" and source.restricted,
     Gate.SOURCES: lambda source: (
-        source.chosen_by_bot or needs_confirmation(source.notes) or source.kept_chars < source.chars
+        source.chosen_by_bot
+        or needs_confirmation(source.notes)
+        or source.shortened
+        or source.kept_chars < source.chars
     ),
     Gate.SEARCH: lambda source: source.status == "read" and source.private,
 }
@@ -106,9 +110,19 @@ def decline(table: Roundtable, by: Person) -> None:
             participant.disabled = True
     else:
         for source in concerned(table, table.gate):
-            _withdraw(table, source)
+            _withdraw(table, source, notices.LeftOutByAsker())
+            source.cleared.append(Gate.SOURCES)
         notice = notices.LeftOutForCredential if table.gate is Gate.CREDENTIAL else notices.LeftOutForPrivacy
         table.add_record_note(notice(name=by.name), by)
+
+
+def erase_held_sources(table: Roundtable) -> None:
+    """Erase the sources that wait at the credential check, because no answer is coming.
+
+    If the roundtable goes on after all, the asker is first asked to confirm the sources that remain.
+    """
+    for source in concerned(table, Gate.CREDENTIAL):
+        _withdraw(table, source, ErasedUnchecked())
 
 
 def edit_brief(table: Roundtable, by: Person, edited: EditedBrief) -> None:
@@ -132,9 +146,9 @@ def _is_due(table: Roundtable, gate: Gate) -> bool:
     return bool(searchers(table)) and (about_question or bool(concerned(table, gate)))
 
 
-def _withdraw(table: Roundtable, source: Source) -> None:
+def _withdraw(table: Roundtable, source: Source, why: Notice) -> None:
     table.erase_text(source.text_key)
-    source.status, source.notes = "dropped", [notices.LeftOutByAsker()]
+    source.status, source.notes = "dropped", [why]
     source.name, source.location = "A private source", ""  # Its name or address may be the very secret.
     source.chars = source.kept_chars = source.kept_bytes = 0
-    source.cleared.append(Gate.SOURCES)
+    source.shortened = False

@@ -6,8 +6,10 @@ from bot.core.domain.events import AnswerShown, BriefSettled
 from bot.core.domain.model_call import Answer, Failure
 from bot.core.domain.models import Replies, Reply, Status, TopicBrief, Turn
 from bot.core.domain.roundtable import REPLIES_KEY, Roundtable
-from bot.core.notices import Notice, Verbatim
+from bot.core.domain.shortening import Shortened, Shortener
+from bot.core.notices import Notice
 from bot.core.notices.absences import NoBrief, NoSynthesis
+from bot.core.notices.sources import NoRoomLeft
 from bot.core.synthesis.schema import Synthesis
 from bot.core.text.credentials import find_credential, redact
 
@@ -23,6 +25,7 @@ class Evidence:
     notes: tuple[Notice, ...] = ()
     private: bool = False
     restricted: bool = False
+    shortener: Shortener | None = None
 
 
 def awaits(table: Roundtable, turn_id: int, attempt: int) -> bool:
@@ -52,7 +55,7 @@ def accept(table: Roundtable, turn: Turn, answer: Answer) -> None:
 
 
 def finish_reading(table: Roundtable, found: dict[int, Evidence], room_bytes: int) -> None:
-    """Store what was read, with the longest sources cut until all of them fit.
+    """Store what was read, with the longest sources shortened or cut until all of them fit.
 
     Room is counted in UTF-8 bytes, which follow tokens across alphabets far better than characters do.
     """
@@ -63,20 +66,34 @@ def finish_reading(table: Roundtable, found: dict[int, Evidence], room_bytes: in
     waiting.sort(key=lambda source: len(found[source.id].text.encode()))
     for position, source in enumerate(waiting):
         evidence = found[source.id]
-        kept = evidence.text.encode()[: room // (len(waiting) - position)].decode(errors="ignore")
+        share = room // (len(waiting) - position)
+        shorter = _shorter_form(evidence, share)
+        whole = shorter or evidence
+        kept = whole.text.encode()[:share].decode(errors="ignore")
         source.kept_bytes = len(kept.encode())
         room -= source.kept_bytes
-        source.name, source.notes = evidence.name or source.name, list(evidence.notes)
+        source.name, source.notes = (
+            evidence.name or source.name,
+            [*evidence.notes, *(shorter.notes if shorter else ())],
+        )
         if not kept:
             source.status = "dropped"
             if evidence.text:
-                source.notes = [Verbatim(text="no room is left in the smallest seat")]
+                source.notes = [NoRoomLeft()]
             source.name, source.location = redact(source.name), redact(source.location)
             continue
-        source.status, source.chars, source.kept_chars = "read", len(evidence.text), len(kept)
+        source.status, source.chars, source.kept_chars = "read", len(whole.text), len(kept)
+        source.shortened = shorter is not None
         source.private, source.restricted = evidence.private, evidence.restricted
         source.credential = find_credential(f"{source.name}\n{source.location}\n{kept}")
         table.save_text(source.text_key, kept)
+
+
+def _shorter_form(evidence: Evidence, max_bytes: int) -> Shortened | None:
+    """What a source that is too long offers in place of being cut at the end."""
+    if evidence.shortener is None or len(evidence.text.encode()) <= max_bytes:
+        return None
+    return evidence.shortener.shorten(evidence.text, max_bytes)
 
 
 def finish_brief(table: Roundtable, result: str | Notice, costs: list[float | None]) -> None:

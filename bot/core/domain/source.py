@@ -22,6 +22,7 @@ class Source(BaseModel):
     chars: int = 0
     kept_chars: int = 0
     kept_bytes: int = 0
+    shortened: bool = False  # Its text is a shorter form of the original, which the notes describe.
     private: bool = False  # It may not reach a search engine unasked.
     restricted: bool = False  # Fewer people can see it than can see this roundtable.
     credential: str | None = None  # The kind of secret that it seems to hold.

@@ -130,3 +130,29 @@ class FormulasWithoutResult(SourceNote, kind="source.formulas_without_result"):
             "{count} formulas with no saved result shown as written",
             self.count,
         ).format(count=self.count)
+
+
+class NoRoomLeft(Notice, kind="source.no_room"):
+    def __str__(self) -> str:
+        return _("no room is left in the smallest seat")
+
+
+class ErasedUnchecked(Notice, kind="source.erased_unchecked"):
+    """Everyone in the channel sees this, so it does not say that the check was for a credential."""
+
+    def __str__(self) -> str:
+        return _("erased, because the asker did not answer a question about it")
+
+
+class CannotOpen(Notice, kind="source.cannot_open"):
+    error: str
+
+    def __str__(self) -> str:
+        return _("It cannot be opened: {error}.").format(error=self.error)
+
+
+class ThreadInTerminal(Notice, kind="source.thread_in_terminal"):
+    def __str__(self) -> str:
+        return _(
+            "The terminal cannot tell who may see a Slack thread, so save its text and give it with --file."
+        )

@@ -28,15 +28,17 @@ async def _read(engine: Engine, table: Roundtable, source: Source) -> Evidence:
     try:
         if source.kind != "link":
             return await engine.surface.read(table, source)
-        reading = await engine.reader.read_link(source.location)
+        reading = await engine.reader.read_link(source.location, table.channel)
     except Unreadable as reason:
         return Evidence(notes=(reason.notice,))
+    in_shared_channel = table.channel is not None and table.channel.shared
     return Evidence(
         text=reading.text,
         name=shorten(reading.name, MAX_NAME_CHARS),
         notes=reading.notes,
-        private=reading.internal,
-        restricted=reading.internal and table.channel is not None and table.channel.shared,
+        private=reading.private or reading.internal,
+        restricted=reading.restricted or (reading.internal and in_shared_channel),
+        shortener=reading.shortener,
     )
 
 
