@@ -1,0 +1,150 @@
+"""The cells of one worksheet, and the settings that change how they are seen."""
+
+import re
+from dataclasses import replace
+
+from bot.sources.formats.sheets.sheet import NOT_CALCULATED, Area, Place, Sheet, formula_link
+from bot.sources.formats.sheets.stream import Element, local_name, stream
+from bot.sources.formats.sheets.styles import CellStyle, Runs
+from bot.sources.formats.sheets.workbook import Workbook
+from bot.sources.formats.sheets.xlsx.references import LAST_COLUMN, area, column_number
+from bot.sources.formats.sheets.xlsx.styles import Styles, styled_text, unescape
+from bot.sources.office.package import XmlPart, is_on, whole_number
+from bot.sources.tables.cells import Cell
+
+MAX_EXACT_DIGITS = 15
+
+_TAGS = ("row", "col", "mergeCell", "hyperlink", "cfRule", "tablePart", "picture", "sparklineGroup")
+_FUNCTION_PREFIX = re.compile(r"_xl(?:fn|ws|pm)\.")
+
+
+class WorksheetLoader:
+    """Loads one sheet, and adds what it had to leave out to the workbook's counts."""
+
+    def __init__(
+        self, book: Workbook, name: str, styles: Styles, strings: list[str | Runs], is_uncalculated: bool
+    ) -> None:
+        self._book = book
+        self._sheet = Sheet(name)
+        self._styles = styles
+        self._strings = strings
+        self._is_uncalculated = is_uncalculated
+        self._uncalculated_arrays: list[Area] = []
+        self._row = 0
+
+    def load(self, part: XmlPart) -> Sheet:
+        sheet = self._sheet
+        for element in stream(part.archive, part.name, *_TAGS):
+            match local_name(element):
+                # The anchor of a form control also has elements called row and col, which hold only a number.
+                case "row" if not (element.text or "").strip():
+                    self._read_row(element)
+                case "col" if _is_hidden(element, "width"):
+                    first, last = whole_number(element.get("min")), whole_number(element.get("max"))
+                    sheet.hidden_columns.update(range(max(first, 1), min(last, LAST_COLUMN) + 1))
+                case "mergeCell":
+                    sheet.merged.append(area(element.get("ref", "")))
+                case "hyperlink":
+                    reference = next((value for key, value in element.items() if key.endswith("}id")), None)
+                    if target := part.link_target(reference):
+                        anchor = f"#{location}" if (location := element.get("location")) else ""
+                        sheet.links.append((area(element.get("ref", "")), target + anchor))
+                case "cfRule":
+                    sheet.has_other_colours = True
+                    if (
+                        element.get("type") == "iconSet"
+                        or element.get("dxfId") in self._styles.meaningful_rules
+                    ):
+                        self._book.has_meaningful_rules = True
+                case "tablePart" | "picture":
+                    sheet.has_other_colours = True
+                case "sparklineGroup":
+                    self._book.has_meaningful_rules = True
+        return sheet
+
+    def _read_row(self, element: Element) -> None:
+        """This runs for every cell of a large sheet, so the commonest cells are read here, without a call."""
+        row = self._row = whole_number(element.get("r"), self._row + 1)
+        if _is_hidden(element, "ht"):
+            self._sheet.hidden_rows.add(row)
+        cells: dict[int, Cell] = self._sheet.cells.setdefault(row, {})
+        styles, column = self._styles.by_index, 0
+        for cell in element:
+            reference = cell.get("r")
+            column = column_number(reference.rstrip("0123456789")) if reference else column + 1
+            if not (children := len(cell)):
+                continue
+            style, kind = styles.get(cell.get("s")) or self._styles.default, cell.get("t")
+            only = cell[0]
+            if children == 1 and style.is_plain and str(only.tag)[-1] == "v" and (saved := only.text):
+                if kind == "s" and isinstance(text := self._strings[int(saved)], str):
+                    if text:
+                        cells[column] = text
+                    continue
+                if kind in (None, "n") and len(saved) <= MAX_EXACT_DIGITS and not self._uncalculated_arrays:
+                    cells[column] = _number(saved)
+                    continue
+            self._read_cell(cell, (row, column), kind or "n", style)
+
+    def _read_cell(self, cell: Element, place: Place, kind: str, style: CellStyle) -> None:
+        saved, formula, inline = "", None, None
+        for child in cell:
+            match str(child.tag)[-2:].lstrip("}"):
+                case "v":
+                    saved = child.text or ""
+                case "f":
+                    formula = child
+                case "is":
+                    inline = child
+        if formula is not None and self._read_formula(formula, place, kind, saved, style):
+            return
+        if inline is not None:
+            self._sheet.put(place, styled_text(inline), style)
+        elif saved == "0" and kind == "n" and any(each.holds(place) for each in self._uncalculated_arrays):
+            self._sheet.put(place, NOT_CALCULATED, style)
+        elif saved:
+            self._sheet.put(place, self._value(kind, saved), style)
+
+    def _read_formula(self, formula: Element, place: Place, kind: str, saved: str, style: CellStyle) -> bool:
+        """Show the formula itself if it has no true result, and say whether that was so."""
+        written = _FUNCTION_PREFIX.sub("", formula.text or "")
+        if not saved and kind not in ("str", "inlineStr"):  # For those kinds, the result is an empty text.
+            self._book.formulas_without_result += 1
+        elif self._is_uncalculated and saved in ("0", "0.0", ""):
+            self._book.placeholder_results += 1
+        else:
+            if target := formula_link(written):
+                self._sheet.links.append((Area(*place, *place), target))
+            return False
+        if formula.get("t") == "array" and ":" in formula.get("ref", ""):
+            self._uncalculated_arrays.append(area(formula.get("ref", "")))
+        unstyled = replace(self._styles.default, font=replace(style.font, name=""))
+        self._sheet.put(place, f"={written}" if written else NOT_CALCULATED, unstyled)
+        return True
+
+    def _value(self, kind: str, saved: str) -> float | str | Runs:
+        match kind:
+            case "s":
+                return self._strings[int(saved)]
+            case "b":
+                return "TRUE" if is_on(saved) else "FALSE"
+            case "d":
+                return saved.replace("T", " ").removesuffix("Z").removesuffix(" 00:00:00")
+            case "n" if not (
+                len(saved) > MAX_EXACT_DIGITS and saved.isdigit()
+            ):  # A long id would lose digits.
+                return _number(saved)
+            case _:
+                return unescape(saved)
+
+
+def _number(saved: str) -> float | str:
+    try:
+        return float(saved)
+    except ValueError:  # Some scripts store text without saying so.
+        return saved.strip()
+
+
+def _is_hidden(line: Element, size: str) -> bool:
+    """A row or a column is also hidden by making it too narrow to see."""
+    return is_on(line.get("hidden")) or float(line.get(size) or 1) < 0.5
