@@ -3,7 +3,10 @@
 
 x-roundtable: &roundtable
   build: .
+  # Compose expands $ in this file. Put a value that holds one in single quotation marks.
   env_file: .env
+  # With this, OLLAMA_API_BASE=http://host.docker.internal:11434 reaches an Ollama on this machine.
+  extra_hosts: ["host.docker.internal:host-gateway"]
   environment:
     REDIS_URL: redis://redis:6379/0
     ROUNDTABLE_DATA_DIR: /data

@@ -11,9 +11,13 @@ from bot.core.errors import SetupError
 from bot.core.formatting import money
 from bot.doctor.finding import Finding
 from bot.engine.create import NO_SEATS, ChannelRoster
-from bot.seats import Models, Roster, build_roster
+from bot.seats import Models, Roster, build_roster, uses_google_search
 
 CALL_TIMEOUT_S = 90
+GOOGLES_TERMS = (
+    "Google's terms are reported to forbid sharing, analysing or archiving an answer that Gemini searched for, "
+    "and a roundtable does all three. Read docs/privacy.md before a Gemini seat searches."
+)
 
 _PLAIN = Prompt(system="This is a connection test.", user="Reply with the one word OK.")
 _SEARCHING = Prompt(
@@ -28,6 +32,8 @@ async def seats(config: Config, environ: Mapping[str, str]) -> list[Finding]:
     except SetupError as error:
         return [Finding("FAIL", "Host", str(error))]
     notes = [Finding("note", "Seats", note) for note in roster.notes]
+    if any(seat.route == "api" and uses_google_search(seat) for seat in roster.seats):
+        notes.append(Finding("note", "Gemini search", GOOGLES_TERMS))
     if not roster.seats:
         return [*notes, Finding("FAIL", "Seats", NO_SEATS)]
     timeout_s = min(config.limits.seat_timeout_s, CALL_TIMEOUT_S)

@@ -10,8 +10,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pydantic import Field
+
 from bot.config import ModelConfig
 from bot.core.value import Value
+
+Json = dict[str, Any]
 
 OLLAMA = "ollama_chat"
 _ALIASES = ("custom_openai", "sagemaker_nova", "vertex_ai_beta")  # Providers in none of LiteLLM's files.
@@ -24,6 +28,8 @@ class Provider(Value):
     bases: tuple[str, ...]
     defaults: tuple[str, ...] = ()
     needs_key: bool = True
+    renamed: dict[str, str] = Field(default={})
+    listed_as: dict[str, str] = Field(default={})
 
 
 class Facts(NamedTuple):
@@ -35,6 +41,11 @@ class Facts(NamedTuple):
     sees_pictures: bool = False
     takes_schema: bool = False
     takes_native_schema: bool = False  # Said of Claude models only.
+    takes_cache_breakpoints: bool = False  # Said of OpenAI models only.
+    responses_only: bool = False  # It is served by the Responses API, and not as a chat completion.
+    input_usd: float | None = None  # For one token.
+    output_usd: float | None = None
+    search_usd: float | None = None
 
 
 @dataclass(frozen=True)
@@ -50,7 +61,19 @@ class Endpoint:
 
     @property
     def facts(self) -> Facts:
-        return _model_map().get(f"{self.provider}/{self.name}") or _model_map().get(self.name, Facts())
+        name = self.name.removeprefix("responses/")
+        if (known := providers().get(self.provider)) and name in known.listed_as:
+            return _model_map().get(known.listed_as[name], Facts())
+        return _model_map().get(f"{self.provider}/{name}") or _model_map().get(name, Facts())
+
+    @property
+    def uses_responses_api(self) -> bool:
+        return self.name.startswith("responses/") or self.facts.responses_only
+
+    @property
+    def is_perplexity_preset(self) -> bool:
+        """A preset is a bundle of a model, tools and a prompt that Perplexity chooses."""
+        return self.provider == "perplexity" and self.name.removeprefix("responses/").startswith("preset/")
 
 
 def endpoint_of(model: ModelConfig, environ: Mapping[str, str]) -> Endpoint:
@@ -61,7 +84,7 @@ def endpoint_of(model: ModelConfig, environ: Mapping[str, str]) -> Endpoint:
     base_variable = first_set(known.bases, environ)
     return Endpoint(
         provider=provider,
-        name=name,
+        name=known.renamed.get(name, name),
         base=model.api_base or (address_in(base_variable, environ) if base_variable else None),
         key=environ[key_variable].strip() if key_variable else None,
         key_variable=key_variable or next(iter(keys), None),
@@ -70,7 +93,7 @@ def endpoint_of(model: ModelConfig, environ: Mapping[str, str]) -> Endpoint:
 
 
 def _unlisted(provider: str, environ: Mapping[str, str]) -> Provider:
-    """With no key under the usual name, LiteLLM finds the credentials: they may be a cloud role."""
+    """A provider that is not in `providers.toml`. Without a key, LiteLLM looks for a cloud role."""
     key_variable = first_set((f"{provider.upper()}_API_KEY",), environ)
     return Provider(keys=(key_variable,) if key_variable else (), bases=(), needs_key=False)
 
@@ -129,6 +152,11 @@ def _facts(entry: dict[str, Any]) -> Facts:
         sees_pictures=bool(entry.get("supports_vision")),
         takes_schema=bool(entry.get("supports_response_schema")),
         takes_native_schema=bool(entry.get("supports_native_structured_output")),
+        takes_cache_breakpoints=bool(entry.get("supports_prompt_cache_breakpoint")),
+        responses_only=entry["mode"] == "responses",
+        input_usd=entry.get("input_cost_per_token"),
+        output_usd=entry.get("output_cost_per_token"),
+        search_usd=entry.get("search_context_cost_per_query", {}).get("search_context_size_medium"),
     )
 
 

@@ -1,11 +1,12 @@
 """The HTTP under LiteLLM.
 
-LiteLLM words each request and parses each reply, but reads without limit and blurs what went wrong. So its
+LiteLLM builds each request and parses each reply, but reads without limit and hides what went wrong. So its
 requests go through here, where a reply is read whole, within a size limit, and kept as the provider sent it.
 """
 
 import asyncio
 import json
+import socket
 import ssl
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -23,6 +24,7 @@ MAX_BODY_BYTES = 4_000_000
 MAX_STREAM_BYTES = 16_000_000  # A stream spends some 200 bytes on each token.
 CONNECT_TIMEOUT_S = 10
 KEEP_ALIVE_S = 50  # Under the usual 60 s after which a load balancer drops an idle connection.
+PROBE_S = 30  # The time between TCP keep-alive probes.
 
 _JSON_STREAM_TYPES = ("text/event-stream", "application/x-ndjson")
 _HOP_HEADERS = ("content-encoding", "content-length", "transfer-encoding", "accept-encoding", "connection")
@@ -43,22 +45,21 @@ class Network:
         }
         self._finishing = asyncio.Lock()
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ssl=tls, keepalive_timeout=KEEP_ALIVE_S),
+            connector=aiohttp.TCPConnector(
+                limit=0, ssl=tls, keepalive_timeout=KEEP_ALIVE_S, socket_factory=_keep_alive_socket
+            ),
             timeout=aiohttp.ClientTimeout(total=None, sock_connect=CONNECT_TIMEOUT_S),
             cookie_jar=aiohttp.DummyCookieJar(),
         )
 
     async def send(self, request: httpx.Request, exchange: "Exchange") -> None:
-        url = request.url
-        direct = url.host in ("localhost", "127.0.0.1", "::1") or proxy_bypass_environment(
-            url.netloc.decode(), self._proxies
-        )
+        url = URL(str(request.url), encoded=True)
         async with self._session.request(
             request.method,
-            URL(str(url), encoded=True),
+            url,
             headers=_end_to_end(request.headers),
             data=await request.aread(),
-            proxy=None if direct else self._proxies.get(url.scheme),
+            proxy=self._proxy_for(url),
             allow_redirects=False,
         ) as response:
             exchange.status = response.status
@@ -74,16 +75,38 @@ class Network:
         async with self._finishing:
             await asyncio.sleep(0)
 
+    async def redirect_target(self, url: URL) -> str | None:
+        """Where a URL redirects to. No key is sent, no body is read, and the redirect is not followed."""
+        async with self._session.get(url, proxy=self._proxy_for(url), allow_redirects=False) as response:
+            return response.headers.get("location") if 300 <= response.status < 400 else None
+
     async def aclose(self) -> None:
         await self._session.close()
+
+    def _proxy_for(self, url: URL) -> str | None:
+        is_loopback = url.host in ("localhost", "127.0.0.1", "::1")
+        is_exempt = proxy_bypass_environment(url.host_port_subcomponent or "", self._proxies)
+        return None if is_loopback or is_exempt else self._proxies.get(url.scheme)
+
+
+def _keep_alive_socket(address: aiohttp.AddrInfoType) -> socket.socket:
+    """A model can think for minutes in silence. Without probes, a NAT gateway forgets the connection."""
+    family, kind, protocol, *_ = address
+    connection = socket.socket(family, kind, protocol)
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    for name in ("TCP_KEEPIDLE", "TCP_KEEPALIVE", "TCP_KEEPINTVL"):  # macOS has the second for the first.
+        with suppress(AttributeError, OSError):
+            connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), PROBE_S)
+    return connection
 
 
 @dataclass
 class Exchange:
-    """One attempt at a model call. With no network it is a warm-up call, and `body` is the reply."""
+    """One HTTP request and its raw reply. With no network it is a warm-up call, and `body` is preset."""
 
     network: Network | None
     on_send: Callable[[], object] = lambda: None
+    sent: bool = False
     status: int | None = None
     headers: dict[str, str] = field(default_factory=dict)
     body: bytes = b""
@@ -93,21 +116,31 @@ class Exchange:
     def is_json_stream(self) -> bool:
         return self.headers.get("content-type", "").startswith(_JSON_STREAM_TYPES)
 
-    @cached_property
+    @property
+    def documents(self) -> list[Any]:
+        """The reply's top-level JSON values: one, or one for each event of a stream."""
+        return self._parsed[0]
+
+    @property
     def objects(self) -> list[dict[str, Any]]:
-        """Every JSON object in the reply, at any depth, whether it is one document or a stream of them."""
-        found: list[dict[str, Any]] = []
+        """Every JSON object in the reply, at any depth. An object comes after those that it holds."""
+        return self._parsed[1]
+
+    @cached_property
+    def _parsed(self) -> tuple[list[Any], list[dict[str, Any]]]:
+        documents: list[Any] = []
+        objects: list[dict[str, Any]] = []
 
         def keep(each: dict[str, Any]) -> dict[str, Any]:
-            found.append(each)
+            objects.append(each)
             return each
 
         decoder = json.JSONDecoder(object_hook=keep)
         text = self.body.decode(errors="replace")
-        for document in text.split("\n") if self.is_json_stream else [text]:
+        for line in text.split("\n") if self.is_json_stream else [text]:
             with suppress(ValueError, RecursionError):
-                decoder.decode(document.removeprefix("data:"))
-        return found
+                documents.append(decoder.decode(line.removeprefix("data:")))
+        return documents, objects
 
     def texts(self, *keys: str) -> list[str]:
         """The strings that the reply holds under any of these keys."""
@@ -123,6 +156,7 @@ class Transport(httpx.AsyncBaseTransport):
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         exchange = current_exchange.get()
+        exchange.sent = True
         exchange.on_send()
         if exchange.network:
             try:

@@ -33,6 +33,8 @@ _ANY_FAMILY = re.compile(
 
 def family_of(model: str) -> str:
     """The first family that the name mentions, so a DeepSeek distilled into Llama is DeepSeek."""
+    if model.lower().startswith("perplexity/") and "/preset/" in model:
+        return _MAKERS["perplexity"]
     name = model.rstrip("/").rpartition("/")[2].lower()
     if found := _ANY_FAMILY.search(name):
         return str(found.lastgroup)

@@ -1,86 +1,170 @@
 """The arguments of a LiteLLM call: the prompt and the seat's settings, fitted to the provider."""
 
 import copy
+from dataclasses import dataclass
 from typing import Any
 
 from bot.config import ModelConfig
 from bot.core.domain.model_call import Prompt
 from bot.core.text.reasoning import clean_text
-from bot.seats.catalog import OLLAMA, Endpoint
+from bot.seats import ollama
+from bot.seats.catalog import OLLAMA, Endpoint, Json, providers
 from bot.seats.families import family_of
 from bot.seats.search import search_arguments
 
-Arguments = dict[str, Any]
-
 ANSWER_TOKENS = 32_000  # Room for reasoning and a long answer.
-OLLAMA_WINDOW_TOKENS = 16_384
 NO_KEY = "no-key"  # Keeps LiteLLM from looking for a key elsewhere, and suits servers that want none.
 
+_LIMIT_PARAMS = {"max_tokens", "max_completion_tokens", "max_output_tokens"}
+_NO_LIMIT_BY_DEFAULT = ("openai", "azure", "gemini", "xai", OLLAMA)
+_CLAUDE_HOSTS = ("anthropic", "bedrock", "vertex_ai", "openrouter")
 
-def arguments_for(model: ModelConfig, route: Endpoint, prompt: Prompt, *, search: bool) -> Arguments:
-    arguments: Arguments = copy.deepcopy(model.params) | {
-        "model": f"{route.provider}/{route.name}",
-        "messages": _messages(model, route, prompt),
-        "api_base": route.base,
-        "api_key": route.key or (NO_KEY if route.key_variable else None),
+
+@dataclass(frozen=True)
+class RequestOptions:
+    """The parts of a request that may change from one attempt to the next."""
+
+    search: bool
+    stream: bool
+    max_tokens: int | None  # The length limit that the bot chose. It is None if the seat's params set one.
+    response_format: Json | None
+    cache_mark: Json | None  # What marks the end of the cached prefix. It is None if the provider needs none.
+    paused_content: tuple[Json, ...] = ()  # Claude's reply so far, sent back to continue a paused search.
+
+
+def options_for(model: ModelConfig, endpoint: Endpoint, prompt: Prompt, *, search: bool) -> RequestOptions:
+    """The options of a call's first attempt."""
+    return RequestOptions(
+        search=search,
+        stream=bool(model.params.get("stream")) and can_stream(endpoint),
+        max_tokens=_max_tokens(endpoint) if _LIMIT_PARAMS.isdisjoint(model.params) else None,
+        response_format=None if "response_format" in model.params else _response_format(endpoint, prompt),
+        cache_mark=_cache_mark(endpoint),
+    )
+
+
+def arguments_for(model: ModelConfig, endpoint: Endpoint, prompt: Prompt, options: RequestOptions) -> Json:
+    arguments: Json = copy.deepcopy(model.params) | {
+        "model": f"{endpoint.provider}/{endpoint.name}",
+        "messages": _messages(model, endpoint, prompt, options),
+        "api_base": endpoint.base,
+        "api_key": endpoint.key or (NO_KEY if endpoint.key_variable else None),
         "max_retries": 0,
     }
     arguments.pop("web_search_options", None)  # It only tunes a search that was asked for.
-    if route.provider == "anthropic" and "max_completion_tokens" not in arguments:
-        arguments.setdefault("max_tokens", min(route.facts.output_tokens or ANSWER_TOKENS, ANSWER_TOKENS))
-    if route.provider == OLLAMA:
-        arguments["num_ctx"] = ollama_window(model)
-        arguments.pop("stream", None)  # From its streams, LiteLLM drops <think> tags but not their contents.
-    if search:
-        arguments |= search_arguments(model, route) or {}
-    if response_format := _response_format(route, prompt):
-        arguments.setdefault("response_format", response_format)
-        if route.provider == "openrouter":  # Otherwise it may pick a host that ignores the schema.
-            routing = arguments.setdefault("extra_body", {}).setdefault("provider", {})
-            routing.setdefault("require_parameters", True)
-    return streamed(arguments) if arguments.get("stream") else arguments
+    arguments.pop("stream", None)
+    if options.search:
+        _merge(arguments, search_arguments(model, endpoint) or {})
+    if options.stream:
+        arguments |= {"stream": True, "stream_options": {"include_usage": True}}
+    if options.max_tokens:
+        arguments["max_tokens"] = options.max_tokens
+    if options.response_format:
+        arguments["response_format"] = copy.deepcopy(options.response_format)  # LiteLLM rewrites it in place.
+    _merge(arguments, _provider_arguments(model, endpoint, options))
+    return arguments
 
 
-def streamed(arguments: Arguments) -> Arguments:
-    return arguments | {"stream": True, "stream_options": {"include_usage": True}}
+def can_stream(endpoint: Endpoint) -> bool:
+    """From Ollama's streams, LiteLLM drops <think> tags but not the reasoning between them."""
+    return endpoint.provider != OLLAMA
 
 
-def sees_pictures(model: ModelConfig, route: Endpoint) -> bool:
-    return route.facts.sees_pictures if model.sees_pictures is None else model.sees_pictures
+def sees_pictures(model: ModelConfig, endpoint: Endpoint) -> bool:
+    return endpoint.facts.sees_pictures if model.sees_pictures is None else model.sees_pictures
 
 
-def ollama_window(model: ModelConfig) -> int:
-    """The context window to ask Ollama for. Its own default is too small for a packet with sources."""
-    fitted = model.max_input_tokens * 4 // 3 if model.max_input_tokens else OLLAMA_WINDOW_TOKENS
-    asked = model.params.get("num_ctx")
-    return asked if isinstance(asked, int) else fitted
+def answer_tokens(window_tokens: int) -> int:
+    """How much of a context window is kept free for the answer."""
+    return min(window_tokens // 4, ANSWER_TOKENS)
 
 
-def _messages(model: ModelConfig, route: Endpoint, prompt: Prompt) -> list[dict[str, Any]]:
-    system = [{"role": "system", "content": clean_text(prompt.system)}] if prompt.system else []
-    return [*system, {"role": "user", "content": _user_content(model, route, prompt)}]
+def _merge(arguments: Json, added: Json) -> None:
+    """Add arguments, and keep the other keys of a table such as the seat's own `extra_body`."""
+    for name, value in added.items():
+        if isinstance(value, dict) and isinstance(arguments.get(name), dict):
+            _merge(arguments[name], value)
+        else:
+            arguments[name] = copy.deepcopy(value)
 
 
-def _user_content(model: ModelConfig, route: Endpoint, prompt: Prompt) -> str | list[dict[str, Any]]:
+def _provider_arguments(model: ModelConfig, endpoint: Endpoint, options: RequestOptions) -> Json:
+    if endpoint.provider == OLLAMA:
+        # With these two, Ollama rejects a prompt that does not fit. By default it drops the start of it.
+        return {"num_ctx": ollama.window(model), "extra_body": {"truncate": False, "shift": False}}
+    if endpoint.provider == "openrouter" and options.response_format:
+        # Otherwise OpenRouter may pick a host that ignores the schema.
+        return {"extra_body": {"provider": {"require_parameters": True}}}
+    added: Json = {}
+    if endpoint.provider in ("openai", "azure") and (options.search or endpoint.uses_responses_api):
+        added["store"] = False  # Unlike a chat completion, a response is kept by OpenAI by default.
+    if endpoint.provider == "openai" and options.cache_mark:
+        # By default these models cache every prompt whole, at a surcharge, although none comes twice.
+        added["prompt_cache_options"] = model.params.get("prompt_cache_options", {"mode": "explicit"})
+    return added
+
+
+def _messages(model: ModelConfig, endpoint: Endpoint, prompt: Prompt, options: RequestOptions) -> list[Json]:
+    messages: list[Json] = []
+    if prompt.system:
+        # LiteLLM sends a plain string as `instructions`, which would replace a preset's own search prompt.
+        system = [_text_part(prompt.system)] if endpoint.is_perplexity_preset else clean_text(prompt.system)
+        messages.append({"role": "system", "content": system})
+    images = prompt.images if sees_pictures(model, endpoint) else ()
+    messages.append({"role": "user", "content": _user_content(prompt, images, options.cache_mark)})
+    if options.paused_content:
+        messages.append({"role": "assistant", "content": copy.deepcopy(list(options.paused_content))})
+    return messages
+
+
+def _user_content(prompt: Prompt, images: tuple[str, ...], cache_mark: Json | None) -> str | list[Json]:
     """One string where that is enough, because some servers take nothing else."""
-    images = prompt.images if sees_pictures(model, route) else ()
-    if not images:
-        return clean_text(prompt.user)
-    pictures = [{"type": "image_url", "image_url": {"url": url}} for url in images]
-    return [*pictures, {"type": "text", "text": clean_text(prompt.user)}]
+    # The pictures stand first, so that they are cached with the packet that they belong to.
+    parts: list[Json] = [{"type": "image_url", "image_url": {"url": url}} for url in images]
+    rest = prompt.user
+    if cache_mark and prompt.cached_prefix:
+        parts.append(_text_part(prompt.cached_prefix) | copy.deepcopy(cache_mark))
+        rest = rest.removeprefix(prompt.cached_prefix)
+    if not parts:
+        return clean_text(rest)
+    return [*parts, _text_part(rest)] if rest.strip() else parts
 
 
-def _response_format(route: Endpoint, prompt: Prompt) -> dict[str, Any] | None:
+def _text_part(text: str) -> dict[str, Any]:
+    return {"type": "text", "text": clean_text(text)}
+
+
+def _max_tokens(endpoint: Endpoint) -> int | None:
+    """Without a limit, Groq and Bedrock stop after a few thousand tokens, and OpenRouter reserves dollars."""
+    facts, family = endpoint.facts, family_of(endpoint.name)
+    if endpoint.provider in _NO_LIMIT_BY_DEFAULT or (endpoint.provider, family) == ("vertex_ai", "Gemini"):
+        return None
+    if not (facts.output_tokens or endpoint.provider in providers() or family == "Claude"):
+        return None  # Nothing is known of this model. A server such as vLLM allows all that fits.
+    room = answer_tokens(facts.input_tokens) if facts.input_tokens else ANSWER_TOKENS
+    return min(facts.output_tokens or room, room)
+
+
+def _cache_mark(endpoint: Endpoint) -> Json | None:
+    """Other providers cache a repeated prefix by themselves. For Gemini, a mark would cause extra calls."""
+    if endpoint.provider in _CLAUDE_HOSTS and family_of(endpoint.name) == "Claude":
+        return {"cache_control": {"type": "ephemeral"}}
+    if endpoint.provider == "openai" and endpoint.facts.takes_cache_breakpoints:
+        return {"prompt_cache_breakpoint": {"mode": "explicit"}}
+    return None
+
+
+def _response_format(endpoint: Endpoint, prompt: Prompt) -> Json | None:
     """How to ask this provider for the prompt's schema, or None if it has no way."""
+    facts = endpoint.facts
     if prompt.schema is None:
         return None
-    if route.provider == "deepseek":  # It rejects a schema, and takes JSON mode only if the prompt says JSON.
+    if endpoint.provider == "deepseek":  # It rejects a schema, and takes JSON mode if the prompt says JSON.
         return {"type": "json_object"} if "json" in str(prompt).lower() else None
-    if family_of(route.name) == "Claude" and route.provider != "openrouter":
+    if family_of(endpoint.name) == "Claude" and endpoint.provider != "openrouter":
         # Without native support LiteLLM would force a tool call, which newer Claude models refuse.
-        supported = route.facts.takes_native_schema
+        supported = facts.takes_native_schema
     else:  # A model that the map does not know is tried: vLLM and llama.cpp take a schema.
-        supported = route.facts.takes_schema or route.provider == OLLAMA or not route.facts.provider
-    schema = copy.deepcopy(dict(prompt.schema))  # LiteLLM rewrites it in place.
-    named = {"name": "reply", "strict": True, "schema": schema}
+        supported = facts.takes_schema or endpoint.provider == OLLAMA or not facts.provider
+    named = {"name": "reply", "strict": True, "schema": dict(prompt.schema)}
     return {"type": "json_schema", "json_schema": named} if supported else None

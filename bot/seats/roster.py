@@ -5,23 +5,21 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-import httpx
-
 from bot.config import MAX_LABEL_CHARS, Config, ModelConfig, SeatConfig
 from bot.core.errors import SetupError
-from bot.seats.catalog import OLLAMA, address_in, first_set, provider_names, providers
+from bot.seats import ollama
+from bot.seats.catalog import endpoint_of, first_set, provider_names, providers, split_name
 from bot.seats.families import family_of, usual_spelling
-from bot.seats.search import always_searches
-
-OLLAMA_TIMEOUT_S = 3
-_CANNOT_CHAT = re.compile("embed|bert|minilm|bge-|rerank|guard", re.IGNORECASE)
+from bot.seats.search import always_searches, ignored_search_options
 
 
 @dataclass(frozen=True)
 class Roster:
+    """The seats and the Host that this deployment offers."""
+
     seats: tuple[SeatConfig, ...]  # Each has its family filled in.
     host: ModelConfig | None = None  # None if the config has no [host].
-    notes: tuple[str, ...] = ()  # What the operator should know about how it was drawn up.
+    notes: tuple[str, ...] = ()  # What the operator should know about how the seats were chosen.
 
     def find(self, name: str) -> SeatConfig | None:
         wanted = name.strip().removeprefix("@").casefold()
@@ -31,35 +29,32 @@ class Roster:
 async def build_roster(config: Config, environ: Mapping[str, str]) -> Roster:
     await asyncio.to_thread(provider_names)  # Reads the model map, so that no later check has to.
     notes: list[str] = []
-    seats = config.seats or _one_per_family([*_keyed_models(environ), *await _ollama_models(environ, notes)])
-    seats = _completed(seats, notes)
+    seats = config.seats or _one_per_family(
+        [*_keyed_models(environ), *await ollama.local_models(environ, notes)]
+    )
+    seats = _with_families(seats, notes)
+    host = config.host and _host(config.host, seats)
+    seats = tuple(await asyncio.gather(*(ollama.with_server_facts(seat, environ, notes) for seat in seats)))
+    host = host and await ollama.with_server_facts(host, environ, notes)
+    notes += (note for seat in seats for note in _search_notes(seat, environ))
     notes += (f"{problem}." for problem in config.channel_problems(seats))
-    return Roster(seats, config.host and _host(config.host, seats), tuple(notes))
+    return Roster(seats, host, tuple(dict.fromkeys(notes)))
+
+
+def _search_notes(seat: SeatConfig, environ: Mapping[str, str]) -> Iterator[str]:
+    endpoint, name = endpoint_of(seat, environ), split_name(seat.model)[1]
+    if endpoint.name.rpartition("/")[2] != name.rpartition("/")[2]:
+        yield f"Perplexity has retired {name}, so {seat.label} uses {endpoint.name}."
+    if endpoint.is_perplexity_preset:
+        yield f"{seat.label} is a Perplexity preset, so another seat's family may write its answers."
+    if ignored := ignored_search_options(seat):
+        yield f"Gemini's search takes no options, so {seat.label} cannot use {', '.join(ignored)}."
 
 
 def _keyed_models(environ: Mapping[str, str]) -> Iterator[str]:
     for name, provider in providers().items():
         if first_set(provider.keys, environ):
             yield from (f"{name}/{model}" for model in provider.defaults)
-
-
-async def _ollama_models(environ: Mapping[str, str], notes: list[str]) -> list[str]:
-    """The server's chat models, the largest first."""
-    if not (variable := first_set(providers()[OLLAMA].bases, environ)):
-        return []
-    key = first_set(providers()[OLLAMA].keys, environ)
-    headers = {"Authorization": f"Bearer {environ[key].strip()}"} if key else {}
-    try:
-        async with asyncio.timeout(OLLAMA_TIMEOUT_S), httpx.AsyncClient(trust_env=False) as client:
-            response = await client.get(f"{address_in(variable, environ)}/api/tags", headers=headers)
-        listed = sorted(response.raise_for_status().json()["models"], key=lambda each: -each.get("size", 0))
-        names = [f"{OLLAMA}/{each['name']}" for each in listed if not _CANNOT_CHAT.search(each["name"])]
-    except (httpx.HTTPError, httpx.InvalidURL, TimeoutError, ValueError, LookupError, TypeError):
-        notes.append(f"Ollama is unreachable at {variable}, so it has no seats. Start it, then restart this.")
-        return []
-    if not names:
-        notes.append("Ollama has no chat model. Fetch one with `ollama pull`, then restart this.")
-    return names
 
 
 def _one_per_family(models: Sequence[str]) -> tuple[SeatConfig, ...]:
@@ -71,7 +66,7 @@ def _one_per_family(models: Sequence[str]) -> tuple[SeatConfig, ...]:
     return tuple(seats.values())
 
 
-def _completed(seats: Sequence[SeatConfig], notes: list[str]) -> tuple[SeatConfig, ...]:
+def _with_families(seats: Sequence[SeatConfig], notes: list[str]) -> tuple[SeatConfig, ...]:
     done: list[SeatConfig] = []
     for seat in seats:
         family = _family(seat, done) or _spelled_as_before(family_of(seat.label), done)

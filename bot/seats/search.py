@@ -1,20 +1,21 @@
 """Each provider's own web search: how to ask for it, and how to tell from the reply that it happened."""
 
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 
 from bot.config import ModelConfig
 from bot.core.domain.model_call import Citation
 from bot.core.text.reasoning import clean_text
-from bot.seats.catalog import Endpoint, split_name
+from bot.seats.catalog import Endpoint, Json, split_name
 from bot.settings import is_url
 
 WEB, X = "the web", "X"
-MAX_CITATIONS = 50
+MAX_CLAUDE_SEARCHES = 10
 MAX_TITLE_CHARS = 200
 MAX_URL_CHARS = 2000
 
+_CLAUDE_SEARCHES = {"low": 1, "medium": 5, "high": 10}  # As LiteLLM reads `search_context_size`.
 _ALWAYS_SEARCHES = re.compile(
     r"(^|/)sonar(-|$)|^perplexity/preset/|[:-]online\b|-search-(preview|api)|deep-research|^groq/(groq/)?compound"
 )
@@ -25,68 +26,128 @@ def always_searches(model: ModelConfig) -> bool:
     return bool(_ALWAYS_SEARCHES.search(model.model.lower())) or split_name(model.model)[0] == "perplexity"
 
 
-def search_arguments(model: ModelConfig, route: Endpoint) -> dict[str, Any] | None:
+def search_arguments(model: ModelConfig, endpoint: Endpoint) -> Json | None:
     """What to add to LiteLLM's arguments to make this model search, or None if it cannot."""
     options = model.params.get("web_search_options", {})
-    if always_searches(model) and "deep-research" not in route.name:
+    by_responses = f"{endpoint.provider}/responses/{endpoint.name.removeprefix('responses/')}"
+    web_search = {"type": "web_search", **options}
+    if endpoint.provider == "perplexity":
+        # A preset brings its own search. A bare model searches only if it is made to.
+        forced = {"tools": [web_search], "tool_choice": {"type": "web_search"}}
+        needs_tool = options or not endpoint.is_perplexity_preset
+        unkept = {"store": False, "allowed_openai_params": ["store"]}
+        return {"model": by_responses, **unkept, **({"extra_body": forced} if needs_tool else {})}
+    if always_searches(model) and "deep-research" not in endpoint.name:
         return {"web_search_options": options} if options else {}
-    by_responses = f"{route.provider}/responses/{route.name.removeprefix('responses/')}"
-    match route.provider:
+    match endpoint.provider:
         case "anthropic" | "gemini" | "vertex_ai":
-            return {"web_search_options": options}
+            return (
+                {"web_search_options": {}}
+                if uses_google_search(model)
+                else {"tools": [_claude_tool(options)]}
+            )
         case "openai":
-            # Unlike a chat completion, a response is kept by OpenAI unless it is told otherwise.
-            tools = [{"type": "web_search", **options}]
-            return {"model": by_responses, "tools": tools, "tool_choice": "required", "store": False}
+            return {"model": by_responses, "tools": [web_search], "tool_choice": "required"}
         case "xai":
-            tools = [{"type": "web_search", **options}, {"type": "x_search"}]
-            return {"model": by_responses, "tools": tools, "extra_body": _body(model, store=False)}
+            tools = [web_search, {"type": "x_search"}]
+            return {"model": by_responses, "tools": tools, "extra_body": {"store": False}}
         case "openrouter":
             # The plugin searches once for every request; OpenRouter's search tool leaves it to the model.
-            return {"extra_body": _body(model, plugins=[{"id": "web", **options}])}
+            return {"extra_body": {"plugins": [{"id": "web", **options}]}}
     return {} if always_searches(model) else None
 
 
-def _body(model: ModelConfig, **fields: object) -> dict[str, Any]:
-    return {**model.params.get("extra_body", {}), **fields}
+def uses_google_search(model: ModelConfig) -> bool:
+    """Whether this model's search is Gemini's grounding with Google Search, which has terms of its own."""
+    provider, name = split_name(model.model)
+    return provider == "gemini" or (provider == "vertex_ai" and "claude" not in name)
 
 
-def citations_in(objects: Iterable[dict[str, Any]]) -> tuple[Citation, ...]:
-    """Every link that the provider cites, once, in its order: Perplexity's [1] and [2] count on that."""
-    titles: dict[str, str] = {}
-    for each in objects:
-        for url, title in _links(each):
-            if isinstance(url, str) and len(url) <= MAX_URL_CHARS and is_url(url, "http", "https"):
-                url = re.sub(r"\s", "%20", clean_text(url).strip())
-                title = " ".join(clean_text(title).split()) if isinstance(title, str) else ""
-                titles[url] = titles.get(url) or title[:MAX_TITLE_CHARS]
-    return tuple(Citation(url=url, title=title) for url, title in titles.items())[:MAX_CITATIONS]
+def ignored_search_options(model: ModelConfig) -> list[str]:
+    """The seat's `web_search_options` that its provider has no place for. Gemini's search takes none."""
+    return list(model.params.get("web_search_options", {})) if uses_google_search(model) else []
 
 
-def _links(item: dict[str, Any]) -> Iterator[tuple[object, object]]:
+def _claude_tool(options: Json) -> Json:
+    """From `web_search_options`, LiteLLM would drop the domains, and set no limit on searches or their fees."""
+    options = dict(options)
+    max_uses = _CLAUDE_SEARCHES.get(options.pop("search_context_size", None), MAX_CLAUDE_SEARCHES)
+    if location := options.get("user_location"):  # OpenAI's form nests the fields under "approximate".
+        options["user_location"] = {"type": "approximate", **location.get("approximate", location)}
+    return {"type": "web_search_20250305", "name": "web_search", "max_uses": max_uses, **options}
+
+
+def citations_in(objects: Iterable[Json]) -> tuple[Citation, ...]:
+    """Every link that the provider cites, in its order: Perplexity's [1] and [2] count on that."""
+    links = (link for each in objects for link in _links(each))
+    return unique_citations(
+        Citation(url=address, title=_title(title)) for url, title in links if (address := web_address(url))
+    )
+
+
+def unique_citations(citations: Iterable[Citation]) -> tuple[Citation, ...]:
+    """Each link once, in its first place, with the first title that it was given."""
+    by_url: dict[str, Citation] = {}
+    for citation in citations:
+        if citation.url not in by_url or not by_url[citation.url].title:
+            by_url[citation.url] = citation
+    return tuple(by_url.values())
+
+
+def web_address(url: object) -> str | None:
+    """The URL in a form that is safe to store, or None if it is not a link to a page."""
+    if isinstance(url, str) and len(url) <= MAX_URL_CHARS and is_url(url, "http", "https"):
+        return re.sub(r"\s", "%20", clean_text(url).strip())
+    return None
+
+
+def _title(title: object) -> str:
+    return " ".join(clean_text(title).split())[:MAX_TITLE_CHARS] if isinstance(title, str) else ""
+
+
+def _links(item: Json) -> Iterator[tuple[object, object]]:
     if item.get("type") in ("url_citation", "web_search_result_location"):  # OpenAI's and Anthropic's.
         link = item.get("url_citation") or item
         yield link.get("url"), link.get("title")
-    for url in item.get("citations") or ():  # Perplexity's, and the next.
+    for url in item.get("citations") or ():  # Sonar's, through a gateway that speaks chat completions.
         yield url, ""
-    for result in item.get("search_results") or ():
+    results = item.get("results") if item.get("type") == "search_results" else item.get("search_results")
+    for result in results or ():  # Perplexity's.
         yield result.get("url"), result.get("title")
     for chunk in item.get("groundingChunks") or ():  # Gemini's.
         yield chunk.get("web", {}).get("uri"), chunk.get("web", {}).get("title")
 
 
-def places_searched(objects: Iterable[dict[str, Any]], citations: tuple[Citation, ...]) -> tuple[str, ...]:
+def places_searched(objects: Iterable[Json], citations: tuple[Citation, ...]) -> tuple[str, ...]:
     """Where the provider says that it searched. What the model says of itself does not count."""
     places = {_place(each) for each in objects}
     return tuple(place for place in (WEB, X) if place in places) or ((WEB,) if citations else ())
 
 
-def _place(item: dict[str, Any]) -> str | None:
+def count_searches(objects: Sequence[Json]) -> Counter[str]:
+    """How many searches a reply shows in each place. A stream repeats its items, so each id counts once."""
+    counts: Counter[str] = Counter()
+    seen: set[object] = set()
+    for each in objects:
+        identity = each.get("id") or each.get("tool_use_id") or repr(each.get("webSearchQueries"))
+        if (place := _place(each)) and (place, identity) not in seen and not _is_usage(each):
+            seen.add((place, identity))
+            counts[place] += len(each.get("webSearchQueries") or ()) or 1
+    return counts or Counter(places_searched(objects, citations_in(objects)))
+
+
+def _is_usage(item: Json) -> bool:
+    """Whether this object only sums up the searches that other objects of the reply describe."""
+    return "type" not in item and "webSearchQueries" not in item
+
+
+def _place(item: Json) -> str | None:
     kind, completed = item.get("type"), item.get("status") == "completed"
     on_x = kind == "x_search_call" or (kind == "custom_tool_call" and item.get("name", "").startswith("x_"))
     if (on_x and completed) or item.get("x_search_calls"):
         return X
     # A search that failed at Anthropic has an error in place of the list.
     found_results = kind == "web_search_tool_result" and isinstance(item.get("content"), list)
+    found_results |= kind == "search_results"
     counted = any(item.get(count) for count in ("webSearchQueries", "num_search_queries", "web_search_calls"))
     return WEB if found_results or counted or (kind == "web_search_call" and completed) else None

@@ -8,7 +8,7 @@ from bot.config import ModelConfig
 from bot.core.domain.model_call import Prompt
 from bot.seats.catalog import Endpoint
 from bot.seats.exchange import Exchange
-from bot.seats.request import NO_KEY, arguments_for
+from bot.seats.request import NO_KEY, arguments_for, options_for
 
 NOWHERE = "http://127.0.0.1:0"  # No server can listen on port 0.
 
@@ -39,11 +39,10 @@ _REPLY = {
 }
 
 
-def warmup_call(model: ModelConfig, route: Endpoint, *, search: bool) -> tuple[dict[str, Any], Exchange]:
-    # With no key and no address, it would cost nothing even if it got past the exchange.
-    route = replace(route, base=NOWHERE, key=NO_KEY)
-    reply = _REPLY | {"model": route.name}
-    arguments = arguments_for(model, route, Prompt(system="Ready?", user="Ready?"), search=search)
-    arguments.pop("stream", None)
-    arguments.pop("stream_options", None)
-    return arguments, Exchange(network=None, body=json.dumps(reply).encode())
+def warmup_call(model: ModelConfig, endpoint: Endpoint, *, search: bool) -> tuple[dict[str, Any], Exchange]:
+    # With no key and no address, the call would cost nothing even if it got past the exchange.
+    endpoint = replace(endpoint, base=NOWHERE, key=NO_KEY)
+    prompt = Prompt(system="Ready?", user="Ready?")
+    options = replace(options_for(model, endpoint, prompt, search=search), stream=False)
+    reply = json.dumps(_REPLY | {"model": endpoint.name}).encode()
+    return arguments_for(model, endpoint, prompt, options), Exchange(network=None, body=reply)

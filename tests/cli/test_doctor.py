@@ -55,6 +55,7 @@ async def test_a_sound_set_up_passes_with_all_models_called_at_once(
     healthy, report = await doctor()
 
     assert healthy
+    assert report.pop("Gemini search").startswith("note Google's terms")
     subjects = "Config, Bot token, Scopes, App token, Redis, Archive, @Claude, @GPT, @Gemini, Host, @Repo"
     assert ", ".join(report) == subjects
     assert all(line.startswith("ok") for line in report.values())

@@ -1,7 +1,7 @@
 """A provider refuses, fails, hangs up or never stops."""
 
 from bot.sandbox.providers import Reply
-from bot.seats.models import MAX_ATTEMPTS
+from bot.seats.call import MAX_ATTEMPTS
 from tests.faults.promise import kept
 from tests.faults.scenario import AUTO, Scenarios
 from tests.support.models import VIEWS
@@ -21,7 +21,7 @@ async def start(team, **limits):
 @PROVIDERS.add("401, then Retry", "bad key", [Reply(status=401)])
 @PROVIDERS.add("402, then Retry", "no credit", [Reply(status=402)])
 @PROVIDERS.add("404, then Retry", "unknown model", [Reply(status=404)])
-@PROVIDERS.add("429 that lasts, then Retry", "rate limit", [Reply(status=429)] * MAX_ATTEMPTS)
+@PROVIDERS.add("429 that lasts, then Retry", "rate limit", [Reply(status=429, retry_after=0)] * MAX_ATTEMPTS)
 @PROVIDERS.add("500 that lasts, then Retry", "provider error", [Reply(status=500)] * MAX_ATTEMPTS)
 @PROVIDERS.add("A stream that is always cut, then Retry", "cut off", [CUT] * MAX_ATTEMPTS)
 @PROVIDERS.add("An endless answer, then Retry", "cut off", [Reply(fault="endless")])

@@ -5,7 +5,7 @@ from bot.core.domain.model_call import Prompt
 from bot.sandbox.providers import ProviderStandIn
 from bot.seats import Models
 
-KINDS = ("openai", "anthropic", "gemini", "ollama", "openrouter", "perplexity", "xai")
+KINDS = ("openai", "anthropic", "gemini", "groq", "ollama", "openrouter", "perplexity", "xai")
 
 
 @pytest.fixture
@@ -16,7 +16,8 @@ async def providers():
 
 @pytest.fixture
 async def models(providers, monkeypatch):
-    monkeypatch.setattr("bot.seats.models.FIRST_RETRY_S", 0.01)
+    monkeypatch.setattr("bot.seats.call.RETRY_WAITS_S", (0.01, 0.02))
+    monkeypatch.setattr("bot.seats.call.BUSY_WAITS_S", (0.01, 0.02))
     models = Models(providers.environ(*KINDS))
     yield models
     await models.aclose()

@@ -8,7 +8,7 @@ from bot.config import ModelConfig
 from bot.core.domain.model_call import Answer, Cause, Prompt
 from bot.sandbox.providers import Reply
 from bot.seats import Models
-from bot.seats.attempt import MAX_ANSWER_CHARS
+from bot.seats.reply import MAX_ANSWER_CHARS
 
 CLAUDE, GPT, GEMINI = "anthropic/claude-opus-5-5", "openai/gpt-6.2-sol", "gemini/gemini-pro-latest"
 BY_RESPONSES, ROUTED = "openai/gpt-5.5-pro", "openrouter/deepseek/deepseek-v4-pro"
@@ -192,6 +192,9 @@ async def test_hundreds_of_calls_are_all_at_the_provider_at_once(ask, providers)
     assert [answer.text for answer in answers] == [f"Number {n}" for n in range(150)]
 
 
+@pytest.mark.filterwarnings(
+    "ignore:coroutine .* was never awaited"
+)  # LiteLLM drops one when it is cancelled.
 async def test_cancelled_calls_hold_up_no_later_one(ask, providers):
     await ask(GPT)
     calls = [asyncio.create_task(ask(GPT)) for _ in range(20)]

@@ -55,7 +55,8 @@ def test_default_models_are_in_the_model_map_and_not_being_retired():
 
     for provider, known in catalog.providers().items():
         for name in known.defaults:
-            assert "deprecation_date" not in (model_map.get(f"{provider}/{name}") or model_map[name]), name
+            entry = model_map.get(f"{provider}/{name}") or model_map[known.listed_as.get(name, name)]
+            assert "deprecation_date" not in entry, name
 
 
 async def test_ollama_gives_one_chat_model_of_each_family(providers):
@@ -88,6 +89,13 @@ async def test_configured_seats_replace_the_defaults_and_get_their_families():
 
     assert [seat.family for seat in roster.seats] == ["Claude", "Claude", "GPT", "Sonar"]
     assert [seat.search for seat in roster.seats] == [False, False, False, True]
+
+
+async def test_the_roster_says_what_a_retired_sonar_name_stands_for():
+    roster = await build_roster(Config(seats=[{"label": "Web", "model": "perplexity/sonar-reasoning"}]), {})
+
+    assert "retired sonar-reasoning, so Web uses preset/low" in roster.notes[1]
+    assert "another seat's family" in roster.notes[2]
 
 
 async def test_one_model_cannot_pass_for_two_families():
@@ -124,6 +132,7 @@ async def test_a_host_that_would_search_is_refused():
         ("GLM", "mistral/zai-glm-5 zai/glm-5.3"),
         ("Phi", "ollama/phi4 azure_ai/Phi-4-mini"),
         ("SmolLM", "openai/HuggingFaceTB/SmolLM2-360M-Instruct ollama/smollm2:360m"),
+        ("Sonar", "perplexity/sonar perplexity/preset/low openrouter/perplexity/sonar-pro"),
         ("Dolphin", "ollama/dolphin3:8b openai/someone/Dolphin-2.9"),
         ("Jamba", "bedrock/ai21.jamba-1-5-large-v1:0 ai21/jamba-large"),
     ],

@@ -2,7 +2,7 @@ import pytest
 
 from bot.config import ModelConfig
 from bot.core.domain.model_call import Cause, Citation
-from bot.sandbox.providers import Reply
+from bot.sandbox.providers import ProviderStandIn, Reply, perplexity
 from bot.seats import always_searches
 
 CITED = (
@@ -10,11 +10,14 @@ CITED = (
     Citation(url="https://blog.example/locks", title="On locks"),
 )
 SENT = {
-    "anthropic/claude-opus-5-5": {"tools": [{"type": "web_search_20250305", "name": "web_search"}]},
+    "anthropic/claude-opus-5-5": {
+        "tools": [{"type": "web_search_20250305", "name": "web_search", "max_uses": 10}]
+    },
     "gemini/gemini-pro-latest": {"tools": [{"googleSearch": {}}]},
     "openai/gpt-6.2-sol": {"tools": [{"type": "web_search"}], "tool_choice": "required", "store": False},
     "xai/grok-4.7": {"tools": [{"type": "web_search"}, {"type": "x_search"}], "store": False},
-    "perplexity/sonar-pro": {"model": "sonar-pro"},
+    "perplexity/sonar": {"model": "perplexity/sonar", "tool_choice": {"type": "web_search"}, "store": False},
+    "perplexity/preset/low": {"preset": "low", "instructions": None, "store": False},
     "openrouter/openai/gpt-6.2-sol": {"plugins": [{"id": "web"}]},
     "openai/gpt-5-search-api": {"model": "gpt-5-search-api"},
 }
@@ -77,7 +80,83 @@ async def test_search_options_do_not_make_a_packet_only_seat_search(ask, provide
 
     plain, searching = providers.requests
     assert "tools" not in plain.body
-    assert "max_uses" in searching.body["tools"][0]
+    assert searching.body["tools"][0]["max_uses"] == 1
+
+
+async def test_claudes_search_keeps_to_the_domains_that_the_seat_allows(ask, providers):
+    options = {
+        "allowed_domains": ["docs.example"],
+        "max_uses": 2,
+        "user_location": {"approximate": {"country": "DE"}},
+    }
+
+    await ask("anthropic/claude-opus-5-5", params={"web_search_options": options}, search=True)
+
+    [tool] = providers.requests[0].body["tools"]
+    assert (tool["allowed_domains"], tool["max_uses"]) == (["docs.example"], 2)
+    assert tool["user_location"] == {"type": "approximate", "country": "DE"}
+
+
+async def test_gemini_is_not_asked_with_domains_that_it_would_ignore(ask, providers):
+    params = {"web_search_options": {"allowed_domains": ["docs.example"]}}
+
+    failure = await ask("gemini/gemini-pro-latest", params=params, search=True)
+
+    assert "allowed_domains" in str(failure.detail) and providers.requests == []
+
+
+@pytest.mark.parametrize("model", ["openai/gpt-5.5-pro", "openai/responses/our-own-model"])
+async def test_the_responses_api_is_told_to_keep_nothing_without_a_search_too(ask, providers, model):
+    await ask(model)
+
+    assert providers.requests[0].body["store"] is False
+
+
+@pytest.mark.parametrize(
+    ("model", "answered_by"),
+    [
+        ("perplexity/sonar-pro", "perplexity/sonar"),
+        ("perplexity/sonar-reasoning-pro", perplexity.PRESET_MODEL),
+    ],
+)
+async def test_a_retired_sonar_name_reaches_the_agent_api(ask, providers, model, answered_by):
+    providers.respond = lambda request: Reply("Yes [1].", citations=CITED)
+
+    answer = await ask(model, search=True)
+
+    assert (answer.model, answer.citations, answer.cost_usd) == (answered_by, CITED, perplexity.COST_USD)
+
+
+async def test_every_citation_is_kept(ask, providers):
+    providers.script("sonar", Reply("Yes.", citations=[f"https://docs.example/{n}" for n in range(120)]))
+
+    assert len((await ask("perplexity/sonar", search=True)).citations) == 120
+
+
+async def test_a_link_of_geminis_that_cannot_be_resolved_is_kept_and_marked(ask, providers):
+    providers.links_expire_at_once = True
+    providers.script("gemini-pro-latest", Reply("Yes.", citations=CITED[:1]))
+
+    [citation] = (await ask("gemini/gemini-pro-latest", search=True)).citations
+
+    assert "/grounding-api-redirect/" in citation.url and citation.temporary
+
+
+async def test_a_link_that_only_looks_like_geminis_is_not_requested(ask, providers):
+    async with ProviderStandIn() as elsewhere:
+        elsewhere.redirects["1"] = "https://docs.example/reached"
+        link = f"{elsewhere.base('anthropic')}/grounding-api-redirect/1"
+        providers.script("gpt-6.2-sol", Reply("Yes.", citations=[link]))
+
+        assert (await ask("openai/gpt-6.2-sol", search=True)).citations == (Citation(url=link),)
+
+
+async def test_a_redirect_to_something_other_than_a_page_is_not_stored(ask, providers):
+    providers.script("gemini-pro-latest", Reply("Yes.", citations=["javascript:alert(1)"]))
+
+    [citation] = (await ask("gemini/gemini-pro-latest", search=True)).citations
+
+    assert citation.url.startswith("http://127.0.0.1") and citation.temporary
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 
 from bot.core.domain.model_call import Cause, Failure
 from bot.sandbox.providers import Reply
-from bot.store.formats import decode
+from bot.store.formats import STATE
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures/format-1/roundtable.json"
 
@@ -29,6 +29,6 @@ def test_a_format_1_failure_keeps_its_words(detail, shown):
     state = json.loads(json.loads(FORMAT_1.read_text())["table"]["state"])
     state["turns"][0] |= {"status": "failed", "failure": {"cause": "bad key", "detail": detail}}
 
-    failure = decode(1, json.dumps(state).encode()).turns[0].failure
+    failure = STATE.decode(json.dumps(state), 1).turns[0].failure
 
     assert (failure.cause, str(failure)) == (Cause.BAD_KEY, shown)

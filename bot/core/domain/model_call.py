@@ -33,8 +33,11 @@ class Prompt:
 
 
 class Citation(Value):
+    """A page that a provider's search found."""
+
     url: str
     title: str = ""
+    temporary: bool = False  # The URL is a redirect of Google's that will expire, and could not be resolved.
 
 
 class Answer(Value):
@@ -43,6 +46,7 @@ class Answer(Value):
     text: str
     seconds: float | None = None
     cost_usd: float | None = None  # None means that the cost is unknown, not that the call was free.
+    cost_is_estimate: bool = False  # A part of the cost is a guess, such as that of an attempt that was lost.
     truncated: bool = False  # Whether the answer hit a length limit.
     citations: tuple[Citation, ...] = ()  # The links from the provider's own search.
     searched: tuple[str, ...] = ()  # Where the provider searched: "the web", "X" or both.
@@ -84,7 +88,9 @@ class Failure(Value):
 
     cause: Cause
     detail: AnyNotice | None = None  # What happened, and what to do about it. It never holds a key.
-    cost_usd: float | None = None  # Set if the provider charged for the call although it failed.
+    cost_usd: float | None = (
+        None  # What the failed call cost. If it timed out or dropped, this is an estimate.
+    )
 
     def __str__(self) -> str:
         if self.detail is None:

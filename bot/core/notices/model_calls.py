@@ -120,3 +120,38 @@ class Declined(Notice, kind="model_call.declined"):
 class NoSignOfSearch(Notice, kind="model_call.no_sign_of_search"):
     def __str__(self) -> str:
         return _("The reply shows no sign of a search; retry, or run this seat without search.")
+
+
+class EndedInError(Notice, kind="model_call.ended_in_error"):
+    reason: str  # The provider's finish reason.
+
+    def __str__(self) -> str:
+        return _(
+            "The provider stopped before the answer ended, and gave the reason “{reason}”; retry."
+        ).format(reason=self.reason)
+
+
+class SearchNeverEnded(Notice, kind="model_call.search_never_ended"):
+    def __str__(self) -> str:
+        return _("The model went on searching and never answered; narrow the question, or retry.")
+
+
+class CannotRestrictSearch(Notice, kind="model_call.cannot_restrict_search"):
+    model: str
+    option: str
+
+    def __str__(self) -> str:
+        return _(
+            "{model} would ignore {option} and search the whole web; "
+            "remove it from web_search_options, or use another model."
+        ).format(model=self.model, option=self.option)
+
+
+class PackageMissing(Notice, kind="model_call.package_missing"):
+    model: str
+    package: str
+
+    def __str__(self) -> str:
+        return _("{model} needs the Python package {package}; install it beside Roundtable.").format(
+            model=self.model, package=self.package
+        )

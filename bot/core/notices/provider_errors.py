@@ -70,3 +70,48 @@ class RequestRejected(ProviderError, kind="provider_error.request_rejected"):
 class SearchRejected(ProviderError, kind="provider_error.search_rejected"):
     def advice(self) -> str:
         return _("The provider would not search with {model}; run this seat without search.")
+
+
+class KeyOfAnotherRegion(ProviderError, kind="provider_error.key_of_another_region"):
+    def advice(self) -> str:
+        return _(
+            "The provider did not accept the key in {key_variable}. "
+            "A key works only in its own region, so check DASHSCOPE_API_BASE too."
+        )
+
+
+class LowCredit(ProviderError, kind="provider_error.low_credit"):
+    def advice(self) -> str:
+        return _("The account behind {key_variable} has too little credit for an answer; add some.")
+
+
+class NoQuota(ProviderError, kind="provider_error.no_quota"):
+    def advice(self) -> str:
+        return _(
+            "The plan behind {key_variable} has no quota for {model}; turn on billing, or use another model."
+        )
+
+
+class OverTokensPerMinute(ProviderError, kind="provider_error.over_tokens_per_minute"):
+    def advice(self) -> str:
+        return _(
+            "The request has more tokens than this key may use in a minute; "
+            "use fewer sources, or raise the account's tier."
+        )
+
+
+class DataPolicy(ProviderError, kind="provider_error.data_policy"):
+    def advice(self) -> str:
+        return _(
+            "No host of {model} meets the account's privacy settings; change them, or use another model."
+        )
+
+
+class RegionBlocked(ProviderError, kind="provider_error.region_blocked"):
+    def advice(self) -> str:
+        return _("The provider does not serve the region that the bot runs in; use another seat.")
+
+
+class NeedsPackage(ProviderError, kind="provider_error.needs_package"):
+    def advice(self) -> str:
+        return _("{model} needs a Python package that is not installed; install it beside Roundtable.")

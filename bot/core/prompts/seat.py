@@ -23,9 +23,9 @@ class TurnMaterial:
 
     @property
     def prompt(self) -> Prompt:
-        return Prompt(
-            system=self.system, user="\n\n".join(filter(None, [self.packet, *self.carried, self.request]))
-        )
+        user = "\n\n".join(filter(None, [self.packet, *self.carried, self.request]))
+        # Caching costs extra, and many roundtables end after one round. A second round makes a third likely.
+        return Prompt(system=self.system, user=user, cached_prefix=self.packet if self.request else "")
 
 
 def material_for(view: PromptView, turn: Turn) -> TurnMaterial:

@@ -8,6 +8,7 @@ from bot.core.domain.roundtable import RoundtableState
 from bot.core.domain.source import Source
 from bot.core.domain.team import Decision
 from bot.core.formatting import count, labels, listing, money
+from bot.core.i18n import _
 from bot.core.notices import Notice
 from bot.core.notices.absences import NoReplyInRound, PerspectivesMissing, SeatsMissing, absent
 
@@ -56,7 +57,8 @@ def turn_facts(table: RoundtableState, turn: Turn, answer: Answer) -> list[str]:
         facts.append(f"searched {listing(answer.searched)}")
     if turn.seconds is not None:
         facts.append(f"{turn.seconds:.1f} s")
-    facts.append(money(turn.cost_usd))
+    cost = money(turn.cost_usd)
+    facts.append(_("about {cost}").format(cost=cost) if answer.cost_is_estimate else cost)
     if answer.truncated:
         facts.append("cut short at its length limit")
     if table.rounds[turn.round - 1].left_out:

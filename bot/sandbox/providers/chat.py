@@ -1,4 +1,4 @@
-"""OpenAI's chat completions, with the additions of OpenRouter and Perplexity."""
+"""OpenAI's chat completions, with the additions of OpenRouter."""
 
 from collections.abc import Iterable, Iterator
 
@@ -31,7 +31,7 @@ def searches(provider: str, model: str, body: Json) -> bool:
     if provider == "openrouter":
         plugins = [plugin["id"] for plugin in body.get("plugins", ())]
         return "web" in plugins or model.endswith(":online") or model.startswith("perplexity/")
-    return provider == "perplexity" or "-search-" in model
+    return "-search-" in model
 
 
 def error(request: Request, status: int, message: str) -> tuple[int, Json]:
@@ -47,14 +47,14 @@ def whole(request: Request, reply: Reply) -> Json:
     message = {"role": "assistant", "content": reply.text, **_extras(request, reply)}
     choices = [{"index": 0, "message": message, "finish_reason": reply.finish}]
     return {
-        **_envelope(request, reply, "chat.completion"),
+        **_envelope(request, "chat.completion"),
         "choices": [] if reply.fault == "no_choices" else choices,
         "usage": _usage(request, reply),
     }
 
 
 def stream(request: Request, reply: Reply, pieces: Iterable[str]) -> Iterator[str]:
-    envelope = _envelope(request, reply, "chat.completion.chunk")
+    envelope = _envelope(request, "chat.completion.chunk")
 
     def chunk(delta: Json, finish: str | None = None) -> str:
         return event({**envelope, "choices": [{"index": 0, "delta": delta, "finish_reason": finish}]})
@@ -68,26 +68,28 @@ def stream(request: Request, reply: Reply, pieces: Iterable[str]) -> Iterator[st
     yield "data: [DONE]\n\n"
 
 
-def _envelope(request: Request, reply: Reply, kind: str) -> Json:
-    envelope: Json = {"id": "chatcmpl-1", "object": kind, "created": 1, "model": request.model}
-    if request.provider == "perplexity":
-        envelope["citations"] = [each.url for each in reply.found(request)]
-        envelope["search_results"] = [each.model_dump() for each in reply.found(request)]
-    return envelope
+def _envelope(request: Request, kind: str) -> Json:
+    return {"id": "chatcmpl-1", "object": kind, "created": 1, "model": request.model}
 
 
 def _extras(request: Request, reply: Reply) -> Json:
     extras: Json = {"reasoning_content": reply.reasoning} if reply.reasoning else {}
     if reply.fault == "refusal":
         extras |= {"content": None, "refusal": REFUSAL}
-    if request.provider != "perplexity" and (found := reply.found(request)):
+    if found := reply.found(request):
         extras["annotations"] = [
-            {"type": "url_citation", "url_citation": {**each.model_dump(), "start_index": 0, "end_index": 1}}
+            {"type": "url_citation", "url_citation": {**each, "start_index": 0, "end_index": 1}}
             for each in found
         ]
     return extras
 
 
 def _usage(request: Request, reply: Reply) -> Json:
-    total = request.tokens + reply.tokens
-    return {"prompt_tokens": request.tokens, "completion_tokens": reply.tokens, "total_tokens": total}
+    cache = {"cached_tokens": request.cached_tokens, "cache_write_tokens": request.cache_written_tokens}
+    return {
+        "prompt_tokens": request.tokens,
+        "prompt_tokens_details": cache,
+        "completion_tokens": reply.tokens,
+        "total_tokens": request.tokens + reply.tokens,
+        **reply.usage,
+    }

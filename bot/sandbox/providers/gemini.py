@@ -46,13 +46,13 @@ def whole(request: Request, reply: Reply) -> Json:
     parts += [] if reply.text is None else [{"text": reply.text}]
     candidate: Json = {
         "content": {"role": "model", **({"parts": parts} if parts else {})},
-        "finishReason": "MAX_TOKENS" if reply.finish == "length" else "STOP",
+        "finishReason": "MAX_TOKENS" if reply.finish == "length" else reply.finish.upper(),
         "index": 0,
     }
     if found := reply.found(request):
         candidate["groundingMetadata"] = {
             "webSearchQueries": [request.user[:40]],
-            "groundingChunks": [{"web": {"uri": each.url, "title": each.title}} for each in found],
+            "groundingChunks": [{"web": {"uri": each["url"], "title": each["title"]}} for each in found],
         }
     return {**envelope, "candidates": [candidate]}
 

@@ -22,6 +22,7 @@ def searches(provider: str, model: str, body: Json) -> bool:
 
 def whole(request: Request, reply: Reply) -> Json:
     cut_short = reply.finish == "length"
+    failed = {"status": "failed", "error": {"code": "server_error", "message": "The model failed."}}
     return {
         "id": "resp_1",
         "object": "response",
@@ -36,12 +37,17 @@ def whole(request: Request, reply: Reply) -> Json:
             "input_tokens": request.tokens,
             "output_tokens": reply.tokens,
             "total_tokens": request.tokens + reply.tokens,
+            **reply.usage,
         },
+        **(failed if reply.fault == "failed" else {}),
     }
 
 
 def stream(request: Request, reply: Reply, pieces: Iterable[str]) -> Iterator[str]:
-    final = whole(request, reply)
+    return events(whole(request, reply), pieces)
+
+
+def events(final: Json, pieces: Iterable[str]) -> Iterator[str]:
     opening: Json = {**final, "status": "in_progress", "output": [], "usage": None}
     yield event({"type": "response.created", "response": opening})
     place = {"item_id": "msg_1", "output_index": 0, "content_index": 0}
@@ -54,8 +60,10 @@ def _output(request: Request, reply: Reply) -> Iterator[Json]:
     if reply.reasoning:
         summary = [{"type": "summary_text", "text": reply.reasoning}]
         yield {"type": "reasoning", "id": "rs_1", "summary": summary}
+    if reply.narration:
+        yield _message({"type": "output_text", "text": reply.narration, "annotations": []}, "commentary")
     found = reply.found(request)
-    on_x = [each for each in found if each.url.startswith("https://x.com/")]
+    on_x = [each for each in found if each["url"].startswith("https://x.com/")]
     if len(found) > len(on_x):
         action = {"type": "search", "query": request.user[:40]}
         yield {"type": "web_search_call", "id": "ws_1", "status": "completed", "action": action}
@@ -64,10 +72,13 @@ def _output(request: Request, reply: Reply) -> Iterator[Json]:
         yield {"type": "custom_tool_call", "status": "completed", **call}
     if reply.text is None:
         return
-    notes = [
-        {"type": "url_citation", **each.model_dump(), "start_index": 0, "end_index": 1} for each in found
-    ]
+    notes = [{"type": "url_citation", **each, "start_index": 0, "end_index": 1} for each in found]
     part: Json = {"type": "output_text", "text": reply.text, "annotations": notes}
     if reply.fault == "refusal":
         part = {"type": "refusal", "refusal": chat.REFUSAL}
-    yield {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": [part]}
+    yield _message(part, "final_answer")
+
+
+def _message(part: Json, phase: str) -> Json:
+    identity = {"type": "message", "id": f"msg_{phase}", "role": "assistant"}
+    return {**identity, "status": "completed", "phase": phase, "content": [part]}

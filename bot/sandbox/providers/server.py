@@ -2,22 +2,22 @@
 
 import asyncio
 import inspect
-import itertools
-import json
 import time
 from collections import defaultdict, deque
-from collections.abc import Awaitable, Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
-from typing import Protocol, Self
+from typing import Self
 
 from aiohttp import web
 
-from bot.sandbox.providers import anthropic, chat, gemini, ollama, responses
+from bot.core.domain.model_call import Citation
+from bot.sandbox.providers import anthropic, chat, gemini, ollama, perplexity, responses
+from bot.sandbox.providers.caching import PromptCache
+from bot.sandbox.providers.delivery import Wire, deliver
+from bot.sandbox.providers.limits import Limits
 from bot.sandbox.providers.script import Json, Reply, Request
 
-PIECE_CHARS = 40
-DRIP_SECONDS = 0.05
 MAX_REQUEST_BYTES = 32_000_000
 BACKLOG = 2048  # Hundreds of seats connect at the same moment.
 
@@ -25,23 +25,12 @@ _BASE_PATHS = {
     "openai": "/v1",
     "anthropic": "",
     "gemini": "/v1beta",
+    "groq": "/groq/v1",
     "ollama": "",
     "openrouter": "/openrouter/v1",
     "perplexity": "/perplexity",
     "xai": "/xai/v1",
 }
-
-
-class Wire(Protocol):
-    """One wire format. In `error`, 402 stands for an empty account and 413 for a context overflow."""
-
-    NAME: str
-
-    def read(self, body: Json) -> tuple[str, str]: ...
-    def searches(self, provider: str, model: str, body: Json) -> bool: ...
-    def error(self, request: Request, status: int, message: str) -> tuple[int, Json]: ...
-    def whole(self, request: Request, reply: Reply) -> Json: ...
-    def stream(self, request: Request, reply: Reply, pieces: Iterable[str]) -> Iterator[str]: ...
 
 
 _ROUTES: list[tuple[str, str, Wire]] = [
@@ -52,6 +41,8 @@ _ROUTES: list[tuple[str, str, Wire]] = [
     ("ollama", "/api/chat", ollama),
     ("openrouter", "/chat/completions", chat),
     ("perplexity", "/chat/completions", chat),
+    ("perplexity", "/v1/responses", perplexity),
+    ("groq", "/chat/completions", chat),
     ("xai", "/chat/completions", chat),
     ("xai", "/responses", responses),
 ]
@@ -65,6 +56,11 @@ class ProviderStandIn:
         self.requests: list[Request] = []
         self.respond: Callable[[Request], Reply | str | Awaitable[Reply | str]] = _name_the_model
         self.ollama_models: list[str] = []
+        self.ollama_details: dict[str, Json] = {}  # What else Ollama says of a model, such as "remote_host".
+        self.limits = Limits()
+        self.redirects: dict[str, str] = {}  # Where each of Gemini's links leads, until it expires.
+        self.links_expire_at_once = False
+        self._cache = PromptCache()
         self._port = port
         self._scripts: defaultdict[str, deque[Reply | str]] = defaultdict(deque)
 
@@ -73,6 +69,8 @@ class ProviderStandIn:
         for provider, path, wire in _ROUTES:
             app.router.add_post(_BASE_PATHS[provider] + path, partial(self._handle, provider, wire))
         app.router.add_get("/api/tags", self._list_ollama_models)
+        app.router.add_post("/api/show", self._show_ollama_model)
+        app.router.add_get("/grounding-api-redirect/{token}", self._redirect)
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", self._port, backlog=BACKLOG).start()
@@ -83,7 +81,7 @@ class ProviderStandIn:
         await self._runner.cleanup()
 
     def base(self, kind: str) -> str:
-        """The `api_base` for openai, anthropic, gemini, ollama, openrouter, perplexity or xai."""
+        """The `api_base` for openai, anthropic, gemini, groq, ollama, openrouter, perplexity or xai."""
         return f"http://127.0.0.1:{self._port}{_BASE_PATHS[kind]}"
 
     def environ(self, *kinds: str) -> dict[str, str]:
@@ -96,7 +94,26 @@ class ProviderStandIn:
         self._scripts[_last_name(model)].extend(replies)
 
     async def _list_ollama_models(self, _: web.Request) -> web.Response:
-        return web.json_response({"models": [{"name": name, "model": name} for name in self.ollama_models]})
+        models = [{"name": name, **self.ollama_details.get(name, {})} for name in self.ollama_models]
+        return web.json_response({"models": models})
+
+    async def _show_ollama_model(self, http: web.Request) -> web.Response:
+        name = (await http.json())["model"]
+        window = self.limits.ollama_windows.get(name)
+        about = {"model_info": {"llama.context_length": window} if window else {}}
+        return web.json_response(about | self.ollama_details.get(name, {}))
+
+    async def _redirect(self, http: web.Request) -> web.Response:
+        if self.links_expire_at_once or http.match_info["token"] not in self.redirects:
+            raise web.HTTPNotFound
+        raise web.HTTPFound(self.redirects[http.match_info["token"]])
+
+    def _behind_redirect(self, link: Json) -> Citation:
+        """Gemini cites an address of Google's that leads to the page for a while."""
+        token = str(len(self.redirects))
+        self.redirects[token] = link["url"]
+        url = f"http://127.0.0.1:{self._port}/grounding-api-redirect/{token}"
+        return Citation(url=url, title=link["title"])
 
     async def _handle(self, provider: str, wire: Wire, http: web.Request) -> web.StreamResponse:
         try:
@@ -109,15 +126,22 @@ class ProviderStandIn:
             reply = await self._reply_to(request) if admitted else Reply(status=401)
             if reply.delay:
                 await asyncio.sleep(reply.delay)
-            return await _deliver(wire, http, request, reply)
+            return await deliver(wire, http, request, reply)
         finally:
             request.ended = time.monotonic()
 
     async def _reply_to(self, request: Request) -> Reply:
+        if rejection := self.limits.rejection(request):
+            return rejection
         queued = self._scripts[_last_name(request.model)]
         given = queued.popleft() if queued else self.respond(request)
         reply = await given if inspect.isawaitable(given) else given
-        return Reply(reply) if isinstance(reply, str) else reply
+        reply = Reply(reply) if isinstance(reply, str) else reply
+        if request.provider == "gemini":
+            reply = replace(reply, citations=[self._behind_redirect(each) for each in reply.found(request)])
+        if reply.status == 200:
+            self._cache.look_up(request)
+        return self.limits.shortened(request, reply)
 
 
 def _name_the_model(request: Request) -> str:
@@ -137,47 +161,8 @@ def _key_of(provider: str, http: web.Request) -> str | None:
 
 
 def _parse(provider: str, wire: Wire, http: web.Request, body: Json) -> Request:
-    model = http.match_info.get("model") or body["model"]
+    model = http.match_info.get("model") or body.get("preset") or body["model"]
     system, user = wire.read(body)
     streamed = body.get("stream", provider == "ollama") or http.path.endswith(":streamGenerateContent")
     searches = wire.searches(provider, model, body)
     return Request(wire.NAME, provider, model, system, user, body, streamed, searches, time.monotonic())
-
-
-async def _deliver(wire: Wire, http: web.Request, request: Request, reply: Reply) -> web.StreamResponse:
-    if reply.status != 200 or reply.fault == "too_long":
-        status, body = wire.error(request, 413 if reply.fault == "too_long" else reply.status, reply.message)
-        headers = {} if reply.retry_after is None else {"Retry-After": f"{reply.retry_after:g}"}
-        return web.json_response(body, status=status, headers=headers)
-    if reply.fault == "web_page":
-        return web.Response(text="<!doctype html><title>Sign in</title>", content_type="text/html")
-    if not request.streamed and reply.fault not in ("cut", "drip", "endless"):
-        return web.json_response(wire.whole(request, reply))
-
-    stream_type = "application/x-ndjson" if wire.NAME == "ollama" else "text/event-stream"
-    response = web.StreamResponse()
-    response.content_type = stream_type if request.streamed else "application/json"
-    with suppress(ConnectionError):  # The caller may give up at any moment.
-        await response.prepare(http)
-        for chunk in _chunks(wire, request, reply):
-            await response.write(chunk.encode())
-            await asyncio.sleep(DRIP_SECONDS if reply.fault == "drip" else 0)
-        if reply.fault == "cut" and http.transport:
-            http.transport.close()
-    return response
-
-
-def _chunks(wire: Wire, request: Request, reply: Reply) -> Iterable[str]:
-    if reply.fault in ("drip", "endless"):
-        words = "and on " * (1 if reply.fault == "drip" else 5000)
-        for_ever = (f"{number} {words}" for number in itertools.count())
-        if request.streamed:
-            return wire.stream(request, reply, for_ever)
-        return itertools.chain(['{"text": "'], for_ever)
-    if not request.streamed:
-        body = json.dumps(wire.whole(request, reply))
-        return [body[: len(body) // 2]]
-    text = "" if reply.fault in ("refusal", "no_choices") else reply.text or ""
-    pieces = (text[start : start + PIECE_CHARS] for start in range(0, len(text), PIECE_CHARS))
-    chunks = list(wire.stream(request, reply, pieces))
-    return chunks[: len(chunks) // 2] if reply.fault in ("cut", "unfinished") else chunks

@@ -12,6 +12,7 @@ from bot.core.domain.model_call import Answer
 from bot.core.domain.models import Round, Turn
 from bot.core.domain.public_view import PublicView
 from bot.core.domain.source import Source
+from bot.core.i18n import _
 from bot.core.render import phrases
 from bot.core.render.record import record
 from bot.core.render.synthesis import Style, provenance, synthesis_markdown
@@ -120,6 +121,8 @@ def _citations(answer: Answer) -> list[Json]:
     shown: list[str] = []
     for citation in answer.citations:
         anchor = link(citation.url, urlsplit(citation.url).hostname or citation.url)
+        if citation.temporary:
+            anchor = _("{link} (temporary link)").format(link=anchor)
         if len(" · ".join([*shown, anchor])) <= CITATION_CHARS:
             shown.append(anchor)
     if more := len(answer.citations) - len(shown):

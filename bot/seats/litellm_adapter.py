@@ -20,63 +20,71 @@ os.environ.update(
     LITELLM_MODE="PRODUCTION",
     LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS="True",
     EXPERIMENTAL_OPENAI_BASE_LLM_HTTP_HANDLER="true",  # Plain HTTP for OpenAI too, in place of its SDK.
+    LITELLM_RUST="0",  # Its Rust routes would bypass our transport.
 )
 
 import litellm
 from litellm._internal_context import is_internal_call
 from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
-from litellm.types.utils import Usage
 
 TLS = httpx.create_ssl_context()
+_USAGE_KEYS = ("usage", "usageMetadata", "eval_count")
 
 litellm.suppress_debug_info = True
-# An answer may repeat itself, as a long rule does. The size limit ends a real loop.
+# LiteLLM takes repeated chunks for a loop, but a long horizontal rule has them too. Our size limit ends a loop.
 litellm.REPEATED_STREAMING_CHUNK_LIMIT = 1_000_000  # type: ignore[attr-defined]
-# Its logs and warnings quote prompts and answers.
+# LiteLLM's logs and warnings quote prompts and answers.
 for _name in ("LiteLLM", "LiteLLM Router", "LiteLLM Proxy"):
     logging.getLogger(_name).disabled = True
 logging.getLogger("httpx").setLevel(logging.WARNING)
 warnings.filterwarnings("ignore", message="Pydantic serializer warnings")
+warnings.filterwarnings("ignore", message="Items? .* on TypedDict")
 # A call that is cancelled while it starts leaves one of LiteLLM's coroutines unused.
 warnings.filterwarnings("ignore", message=r"coroutine '\w*(Handler|Completion|LLM)\.\w+' was never awaited")
 # The `client` argument would be tidier, but LiteLLM drops it on the way to the Responses API.
 AsyncHTTPHandler.create_async_transport = staticmethod(lambda *_, **__: Transport())  # type: ignore
-# A full collection would walk all that was just imported, and stall the event loop for a third of a second.
+# A full garbage collection would walk all that was just imported, and stall the event loop for a third of a second.
 gc.freeze()
 
 
 @dataclass(frozen=True)
 class Completion:
+    """A reply as LiteLLM read it. `input_tokens` is None if the provider reported no usage."""
+
     text: str
     finish: str | None
-    cost_usd: float | None
-    input_tokens: int | None
-    output_tokens: int | None
+    cost_usd: float | None = None
+    input_tokens: int | None = None
+    cached_tokens: int = 0  # A part of `input_tokens`.
+    output_tokens: int = 0
 
 
 async def complete(arguments: dict[str, Any], exchange: Exchange) -> Completion:
     """Make one call, through the exchange. Raises whatever LiteLLM raises."""
     if arguments["model"].startswith(f"{OLLAMA}/"):
-        # Of a model that it does not know, LiteLLM asks the server with a call that blocks the event loop.
+        # LiteLLM asks Ollama about any model that is not in its map, with a call that blocks the event loop.
         free = {"input_cost_per_token": 0.0, "output_cost_per_token": 0.0}
         litellm.model_cost.setdefault(
             arguments["model"], {"litellm_provider": OLLAMA, "mode": "chat", **free}
         )
-    through = current_exchange.set(exchange)
-    unlogged = is_internal_call.set(True)  # Spares building a log entry for callbacks that are never set.
+    exchange_token = current_exchange.set(exchange)
+    internal_token = is_internal_call.set(True)  # LiteLLM then builds no log entry for callbacks.
     try:
         response: Any = await litellm.acompletion(**arguments)
         if arguments.get("stream"):
             response = await _joined(response, arguments)
     finally:
-        is_internal_call.reset(unlogged)
-        current_exchange.reset(through)
-    # Each message of a Responses API reply becomes a choice.
+        is_internal_call.reset(internal_token)
+        current_exchange.reset(exchange_token)
     text = "\n\n".join(choice.message.content for choice in response.choices if choice.message.content)
     finish = response.choices[-1].finish_reason if response.choices else None
-    usage = getattr(response, "usage", None) or Usage()
+    # Where the provider counted no tokens, LiteLLM puts in a guess of its own.
+    if not any(each.get(key) for each in exchange.objects for key in _USAGE_KEYS):
+        return Completion(text, finish)
+    usage = response.usage
+    cached_tokens = getattr(usage.prompt_tokens_details, "cached_tokens", None) or 0
     return Completion(
-        text, finish, _cost(response), usage.prompt_tokens or None, usage.completion_tokens or None
+        text, finish, _cost(response), usage.prompt_tokens, cached_tokens, usage.completion_tokens
     )
 
 

@@ -1,0 +1,40 @@
+"""Prints the table of docs/costs.md: what a roundtable typically costs at list prices. It calls no model."""
+
+from bot.config import ModelConfig
+from bot.seats import Models
+
+SEATS = {
+    "Claude": "anthropic/claude-opus-5-5",
+    "GPT": "openai/gpt-6.2-sol",
+    "Gemini": "gemini/gemini-pro-latest",
+}
+HOST = SEATS["Claude"]
+SEAT_PROMPT_BYTES = 2000  # The instructions, and a question with some context.
+HOST_PROMPT_BYTES = 4000
+ANSWER_BYTES = 4000  # About 600 words.
+HOST_CALLS = 2  # The synthesis, and one more call to check or repair it.
+SOURCES = {"No sources": 0, "A 10-page document": 30_000, "A 100-page document": 300_000}
+
+
+def call_usd(model: str, prompt_bytes: int, *, search: bool = False) -> float:
+    usd = Models({}).estimate_usd(ModelConfig(model=model), prompt_bytes, search=search)
+    assert usd is not None, f"{model} has no list price"
+    return usd
+
+
+def row(case: str, source_bytes: int) -> str:
+    packet, answers = SEAT_PROMPT_BYTES + source_bytes, ANSWER_BYTES * len(SEATS)
+    first = sum(call_usd(model, packet) for model in SEATS.values())
+    host = HOST_CALLS * call_usd(HOST, HOST_PROMPT_BYTES + answers)
+    one_round = sum(call_usd(model, packet + answers) for model in SEATS.values())
+    searching = sum(call_usd(model, packet, search=True) for model in SEATS.values()) - first
+    figures = (first, host, first + host, one_round, searching)
+    return f"| {case} | {' | '.join(f'${usd:.2f}' for usd in figures)} |"
+
+
+def rows() -> list[str]:
+    return [row(case, source_bytes) for case, source_bytes in SOURCES.items()]
+
+
+if __name__ == "__main__":
+    print("\n".join(rows()))

@@ -1,0 +1,179 @@
+"""One call to a model: its attempts, until there is an answer, a lasting failure or no time left."""
+
+import asyncio
+import random
+import time
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from bot.config import ModelConfig
+from bot.core.domain.model_call import Answer, Cause, Failure, Prompt
+from bot.core.notices import model_calls
+from bot.seats.answer_text import claude_blocks
+from bot.seats.catalog import Endpoint, Json
+from bot.seats.exchange import Exchange, Network
+from bot.seats.failures import AttemptError, attempt_error, not_an_answer
+from bot.seats.fallbacks import fallback_for, refuses_streams
+from bot.seats.pricing import Bill, estimate_usd
+from bot.seats.redirects import with_lasting_links
+from bot.seats.reply import answer_in, fault_in, is_paused
+from bot.seats.request import arguments_for, can_stream, options_for
+
+if TYPE_CHECKING:
+    from bot.seats.litellm_adapter import Completion
+
+RETRY_WAITS_S = (0.5, 1.0)  # Before the second attempt, and before the third.
+BUSY_WAITS_S = (10.0, 50.0)  # Together they outlast a limit that is counted by the minute.
+MAX_ATTEMPTS = len(RETRY_WAITS_S) + 1
+MAX_FALLBACKS = 4
+MAX_PAUSES = 3
+MAX_START_S = 0.25
+
+
+class Call:
+    """The state of one call. A rejected request is changed and sent again at once; a fault is waited out."""
+
+    def __init__(
+        self,
+        model: ModelConfig,
+        endpoint: Endpoint,
+        prompt: Prompt,
+        network: Network,
+        start_slots: asyncio.Semaphore,
+        *,
+        search: bool,
+    ) -> None:
+        self._model = model
+        self._endpoint = endpoint
+        self._prompt = prompt
+        self._network = network
+        self._start_slots = start_slots
+        self._options = options_for(model, endpoint, prompt, search=search)
+        prompt_bytes = len(str(prompt).encode(errors="replace"))
+        self._bill = Bill(model, endpoint, estimate_usd(model, endpoint, prompt_bytes, search=search))
+        self._paused: list[Exchange] = []
+        self._in_flight: Exchange | None = None
+        self._fallbacks_left = MAX_FALLBACKS
+        self._streams_after_loss = False
+
+    async def run(self, timeout_s: float) -> Answer | Failure:
+        started = time.monotonic()
+        try:
+            async with asyncio.timeout(timeout_s):
+                outcome = await self._retry_until(started + timeout_s)
+        except TimeoutError:
+            if self._in_flight and self._in_flight.sent:
+                self._bill.add_estimate()
+            outcome = Failure(cause=Cause.TIMEOUT, detail=model_calls.TimedOut(seconds=timeout_s))
+        if isinstance(outcome, Failure):
+            return outcome.model_copy(update={"cost_usd": self._bill.usd})
+        totals = {
+            "seconds": time.monotonic() - started,
+            "cost_usd": self._bill.usd,
+            "cost_is_estimate": self._bill.is_estimate,
+            "input_tokens": self._bill.input_tokens,
+            "output_tokens": self._bill.output_tokens,
+        }
+        # This stands outside the deadline, so that a slow redirect cannot cost a finished answer.
+        citations = await with_lasting_links(outcome.citations, self._endpoint, self._network)
+        return outcome.model_copy(update={**totals, "citations": citations})
+
+    async def _retry_until(self, deadline: float) -> Answer | Failure:
+        attempt = 1
+        while not isinstance(outcome := await self._attempt(), Answer):
+            if outcome.lost:
+                self._bill.add_estimate()
+            if self._fall_back(outcome):
+                continue
+            if not outcome.temporary or attempt == MAX_ATTEMPTS:
+                return outcome.failure
+            seconds_left = deadline - time.monotonic()
+            if (wait_s := retry_wait_s(outcome, attempt, seconds_left)) >= seconds_left:
+                return outcome.failure
+            if outcome.lost and not self._options.stream and can_stream(self._endpoint):
+                # A proxy may have closed the connection for being silent, and a stream is never silent.
+                self._options, self._streams_after_loss = replace(self._options, stream=True), True
+            await asyncio.sleep(wait_s)
+            attempt += 1
+        return outcome
+
+    def _fall_back(self, error: AttemptError) -> bool:
+        """Change the request in the way that the error points to, if there is one."""
+        if self._streams_after_loss and self._options.stream and refuses_streams(error):
+            self._options = replace(self._options, stream=False)
+            return True
+        options = fallback_for(self._options, error) if self._fallbacks_left else None
+        if options is None:
+            return False
+        self._options = options
+        self._fallbacks_left -= 1
+        return True
+
+    async def _attempt(self) -> Answer | AttemptError:
+        """Send the request, and continue it for as long as Claude pauses its search."""
+        while isinstance(outcome := await self._send(), Exchange):
+            if len(self._paused) == MAX_PAUSES:
+                return attempt_error(Cause.CUT_OFF, model_calls.SearchNeverEnded())
+            self._paused.append(outcome)
+            content = (*self._options.paused_content, *claude_blocks(outcome))
+            self._options = replace(self._options, paused_content=content)
+        return outcome
+
+    async def _send(self) -> Answer | AttemptError | Exchange:
+        """Send one request. If its reply is a pause, return the exchange that holds it."""
+        from bot.seats.litellm_adapter import complete
+
+        arguments = arguments_for(self._model, self._endpoint, self._prompt, self._options)
+        await self._start_slots.acquire()
+        slot = _StartSlot(self._start_slots)
+        exchange = self._in_flight = Exchange(self._network, on_send=slot.release)
+        try:
+            outcome = self._read(await complete(arguments, exchange), exchange, arguments)
+        except Exception as error:  # LiteLLM raises many kinds, and so does a reply of an unexpected shape.
+            fault = fault_in(exchange, error, self._endpoint, arguments, search=self._options.search)
+            outcome = fault or not_an_answer()
+        finally:
+            slot.release()
+        self._in_flight = None
+        return outcome
+
+    def _read(
+        self, completion: "Completion", exchange: Exchange, arguments: Json
+    ) -> Answer | AttemptError | Exchange:
+        search = self._options.search
+        if fault := fault_in(exchange, None, self._endpoint, arguments, search=search):
+            if completion.input_tokens and not fault.lost:
+                self._bill.add_reply(completion, exchange)
+            return fault
+        self._bill.add_reply(completion, exchange)
+        if is_paused(exchange) and claude_blocks(exchange):
+            return exchange
+        return answer_in(completion, [*self._paused, exchange], self._options.paused_content, search=search)
+
+
+def retry_wait_s(error: AttemptError, attempt: int, seconds_left: float) -> float:
+    """How long to wait after this attempt. A wait of our own choosing leaves most of the time for the answer."""
+    if error.wait_s is not None:
+        return error.wait_s
+    usual_s = (BUSY_WAITS_S if error.busy else RETRY_WAITS_S)[attempt - 1]
+    # The jitter keeps calls that failed together from coming back together.
+    return min(usual_s * random.uniform(1, 1.25), seconds_left / 3)
+
+
+class _StartSlot:
+    """One of the few places for calls that LiteLLM is preparing.
+
+    It is released when the request is sent, or after `MAX_START_S` if the call is waiting for something else,
+    such as a cloud token.
+    """
+
+    def __init__(self, slots: asyncio.Semaphore) -> None:
+        self._slots = slots
+        loop = asyncio.get_running_loop()
+        self._timer: asyncio.TimerHandle | None = loop.call_later(MAX_START_S, self.release)
+
+    def release(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+            self._slots.release()

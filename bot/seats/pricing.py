@@ -1,0 +1,106 @@
+"""What a call costs: at the seat's own prices, or as the provider reports it, or at list prices."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from bot.config import ModelConfig, Prices
+from bot.seats.catalog import Endpoint
+from bot.seats.exchange import Exchange
+from bot.seats.search import WEB, X, count_searches
+
+if TYPE_CHECKING:
+    from bot.seats.litellm_adapter import Completion
+
+MILLION = 1_000_000
+# What an estimate assumes. docs/costs.md works through them.
+BYTES_PER_TOKEN = 4
+TYPICAL_OUTPUT_TOKENS = 2000  # An answer of some 600 words, and the reasoning before it.
+TYPICAL_SEARCHES = 3
+TOKENS_PER_SEARCH = 5000  # The results that a search adds to the prompt.
+TYPICAL_SEARCH_USD = 0.01
+
+_SEARCHES_THAT_LITELLM_OMITS = {"openrouter": WEB, "xai": X}
+
+
+@dataclass
+class Bill:
+    """The cost and the tokens of one call, added up over its attempts. None means that nothing is known."""
+
+    model: ModelConfig
+    endpoint: Endpoint
+    estimate_usd: float | None  # What an attempt counts as when its usage is not known.
+    usd: float | None = None
+    is_estimate: bool = False
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+    def add_reply(self, completion: "Completion", exchange: Exchange) -> None:
+        if completion.input_tokens is not None:
+            self.input_tokens = (self.input_tokens or 0) + completion.input_tokens
+            self.output_tokens = (self.output_tokens or 0) + completion.output_tokens
+        if not self.model.prices and (reported := _reported_usd(exchange)) is not None:
+            self._add(reported)
+        elif not self.model.prices and completion.cost_usd is not None:
+            self._add(completion.cost_usd)
+            place = _SEARCHES_THAT_LITELLM_OMITS.get(self.endpoint.provider)
+            if place and (searches := count_searches(exchange.objects)[place]):
+                self._add(searches * TYPICAL_SEARCH_USD, is_estimate=True)
+        elif completion.input_tokens is None:
+            self.add_estimate()
+        elif prices := prices_of(self.model, self.endpoint):
+            searches = count_searches(exchange.objects).total()
+            tokens = (completion.input_tokens, completion.cached_tokens, completion.output_tokens)
+            self._add(_usd(prices, *tokens, searches))
+
+    def add_estimate(self) -> None:
+        """Count an attempt that the provider probably charged for, but whose usage never arrived."""
+        if self.estimate_usd is not None:
+            self._add(self.estimate_usd, is_estimate=self.estimate_usd > 0)
+
+    def _add(self, usd: float, *, is_estimate: bool = False) -> None:
+        self.usd = (self.usd or 0) + usd
+        self.is_estimate |= is_estimate
+
+
+def prices_of(model: ModelConfig, endpoint: Endpoint) -> Prices | None:
+    """The seat's own prices, or else the plain list prices, without tiers or discounts."""
+    facts = endpoint.facts
+    if model.prices or facts.input_usd is None or facts.output_usd is None:
+        return model.prices
+    return Prices(
+        input=facts.input_usd * MILLION,
+        output=facts.output_usd * MILLION,
+        search=facts.search_usd or TYPICAL_SEARCH_USD,
+    )
+
+
+def estimate_usd(model: ModelConfig, endpoint: Endpoint, prompt_bytes: int, *, search: bool) -> float | None:
+    if (prices := prices_of(model, endpoint)) is None:
+        return None
+    searches = TYPICAL_SEARCHES if search else 0
+    input_tokens = prompt_bytes // BYTES_PER_TOKEN + searches * TOKENS_PER_SEARCH
+    return _usd(prices, input_tokens, 0, TYPICAL_OUTPUT_TOKENS, searches)
+
+
+def _usd(prices: Prices, input_tokens: int, cached_tokens: int, output_tokens: int, searches: int) -> float:
+    cached_price = prices.input if prices.cached_input is None else prices.cached_input
+    for_input = (input_tokens - cached_tokens) * prices.input + cached_tokens * cached_price
+    return (for_input + output_tokens * prices.output) / MILLION + searches * prices.search
+
+
+def _reported_usd(exchange: Exchange) -> float | None:
+    """The provider's own figure, which LiteLLM loses in streams and for models that are not in its map."""
+    for each in reversed(exchange.objects):
+        match each.get("usage"):
+            case {"cost_in_usd_ticks": int(ticks)}:  # xAI.
+                return ticks / 1e10
+            case {"cost": {"total_cost": int(usd) | float(usd)}}:  # Perplexity.
+                return usd
+            case {
+                "cost": int(fee) | float(fee),
+                "cost_details": {"upstream_inference_cost": int(upstream) | float(upstream)},
+            } as usage if usage.get("is_byok") or not fee:
+                return fee + upstream  # OpenRouter, with your own key for the provider behind it.
+            case {"cost": int(usd) | float(usd)}:  # OpenRouter.
+                return usd
+    return None

@@ -1,0 +1,37 @@
+"""What the team is told that a roundtable costs, and what its rounds save."""
+
+from pathlib import Path
+
+from benchmarks import costs
+from bot.sandbox.providers import Reply
+
+
+async def test_the_packet_is_cached_from_round_2_on(team):
+    await team.start(seats=[team.seat("Claude"), team.seat("GPT")])
+    thread = await team.ask(
+        "Should we move billing? " + "It takes 900 writes a second. " * 100 + "Пора? " * 100
+    )
+    for number in (2, 3):
+        await thread.offers("Synthesize")
+        await thread.fill("Response round", {})
+        await thread.shows(f"Round {number} is in")
+
+    first, second, third = (each for each in team.seat_requests if each.model == "claude-seat")
+    assert (first.cache_written_tokens, second.cached_tokens) == (0, 0)
+    assert third.cached_tokens == second.cache_written_tokens > 0
+
+
+async def test_a_cost_that_holds_a_guess_says_so(team):
+    prices = {"input": 0, "output": 100}
+    await team.start(seats=[team.seat("Claude", prices=prices), team.seat("GPT", prices=prices)])
+    team.providers.script("claude-seat", Reply(fault="hang_up"))
+
+    thread = await team.ask()
+
+    await thread.shows("about $0.20")
+    await thread.offers("Synthesize")
+    assert thread.shown.count("about $") == 1
+
+
+def test_the_manual_states_the_costs_that_the_list_prices_give():
+    assert "\n".join(costs.rows()) in (Path(__file__).parents[2] / "docs/costs.md").read_text()
