@@ -279,7 +279,8 @@ async def test_on_a_phone_a_permalink_opens_its_reply_and_a_file_downloads(
     root = await post(text="Root")
     await post({"type": "markdown", "text": "Long\n\n" * 60 + "w" * 300}, thread_ts=root.ts)
     await app.client.files_upload_v2(channel=room.id, thread_ts=root.ts, filename="r.md", content="# Record")
-    await post(section(f"<{slack.permalink(room.thread(root.ts)[1])}|The record>"))
+    share = await slack.until(lambda: room.thread(root.ts)[1])
+    await post(section(f"<{slack.permalink(share)}|The record>"))
 
     async with open_page(browser, url, PHONE) as page:
         await page.get_by_role("link", name="The record").click()

@@ -209,7 +209,7 @@ async def test_shown_undoes_escapes_in_prose_and_leaves_code_exact(post):
 async def test_a_file_is_shared_downloaded_and_deleted(slack, client, room, post):
     root = await post(text="Root")
     sent = await client.files_upload_v2(channel=room.id, thread_ts=root.ts, filename="r.md", content="# Ré")
-    [share] = room.thread(root.ts)
+    [share] = await slack.until(lambda: room.thread(root.ts))
     assert share.files[0].text == "# Ré"
     file = (await client.files_info(file=sent["file"]["id"]))["file"]
     assert file["shares"] == {"public": {room.id: [{"ts": share.ts, "thread_ts": root.ts}]}}

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from bot.sandbox.slack.errors import RateLimited, SlackError
 from bot.sandbox.slack.reading import Json
 
+SHARE_DELAY_S = 0.02
+
 When = Callable[[Json], object] | None
 
 
@@ -33,6 +35,11 @@ class Faults:
 
     uploads_off: bool = False
     reject_markdown: bool = False
+    keep_custom_names: bool = False  # A message under a custom name cannot be deleted.
+    ignore_response_thread: bool = False  # A private answer through a `response_url` shows in the channel.
+    short_pages: bool = False  # Lists come in pages of two, with an empty page after each.
+    share_delay_s: float = SHARE_DELAY_S
+    lost_shares: int = 0  # This many uploads succeed and are never shared.
     repeats: int = 0
     pending: list[Fault] = field(default_factory=list)
 
@@ -60,7 +67,9 @@ class Faults:
 
     def clear(self) -> None:
         self.uploads_off = self.reject_markdown = False
-        self.repeats = 0
+        self.keep_custom_names = self.ignore_response_thread = self.short_pages = False
+        self.share_delay_s = SHARE_DELAY_S
+        self.repeats = self.lost_shares = 0
         self.pending.clear()
 
     def take(self, method: str, args: Json) -> Fault | None:

@@ -1,5 +1,6 @@
 """The checks that Slack makes on a whole message or view before it accepts one."""
 
+import hashlib
 import json
 import secrets
 from typing import Any
@@ -98,7 +99,9 @@ def _check_and_name(blocks: list[Json], surface: str) -> None:
     block_ids = set()
     for index, block in enumerate(blocks):
         path = f"/blocks/{index}"
-        if block.setdefault("block_id", secrets.token_hex(4)) in block_ids:
+        # An id follows the content, so a view that is published again keeps what a person chose in it.
+        name = hashlib.sha256(json.dumps([index, block]).encode()).hexdigest()[:8]
+        if block.setdefault("block_id", name) in block_ids:
             raise Misshapen(path, f"block_id {block['block_id']} already exists")
         block_ids.add(block["block_id"])
         if block["type"] == "section" and "text" not in block and "fields" not in block:

@@ -11,11 +11,14 @@ from bot.sandbox.slack.reading import Json
 
 TEAM_ID = "T0STANDIN"
 OTHER_TEAM_ID = "T0PARTNER"
+ENTERPRISE_ID = "E0STANDIN"
+SISTER_TEAM_ID = "T0SISTER0"  # Another workspace of the same Enterprise Grid organisation.
 APP_ID = "A0STANDIN"
 BOT_ID = "B0STANDIN"
 BOT_USER_ID = "U0BOT0000"
 
 ChannelKind = Literal["public_channel", "private_channel", "im", "mpim"]
+Restriction = Literal["read_only", "thread_only", "non_threadable"]
 
 
 @dataclass(frozen=True)
@@ -124,6 +127,10 @@ class Channel:
     members: list[str] = field(repr=False)
     shared: bool = False
     archived: bool = False
+    team_id: str = TEAM_ID
+    restriction: Restriction | None = None
+    hides_restriction: bool = False  # `conversations.info` does not always foretell a refusal.
+    bars_file_links: bool = False  # An admin's setting for Slack Connect channels.
     org_shared: bool = False  # With other workspaces of an Enterprise Grid.
     # Both hold deleted messages too, oldest first.
     by_ts: dict[str, Message] = field(default_factory=dict, repr=False)
@@ -211,6 +218,7 @@ class User:
     guest: bool = False
     team_id: str = TEAM_ID
     tz: str = "UTC"
+    org_admin: bool = False
     modals: list[View] = field(default_factory=list, repr=False)
     home: View | None = field(default=None, repr=False)
     ephemerals: list[Message] = field(default_factory=list, repr=False)

@@ -8,7 +8,18 @@ from bot.sandbox.slack import forms, reading, tokens, wire
 from bot.sandbox.slack.api import chat, views
 from bot.sandbox.slack.errors import CannotDo, SlackError
 from bot.sandbox.slack.link import Ack, Link
-from bot.sandbox.slack.model import APP_ID, BOT_USER_ID, TEAM_ID, Channel, Content, File, Message, User, View
+from bot.sandbox.slack.model import (
+    APP_ID,
+    BOT_USER_ID,
+    ENTERPRISE_ID,
+    TEAM_ID,
+    Channel,
+    Content,
+    File,
+    Message,
+    User,
+    View,
+)
 from bot.sandbox.slack.reading import Json
 from bot.sandbox.slack.workspace import Workspace
 
@@ -47,7 +58,7 @@ class Person:
         return list(self.user.pings)
 
     def can_see(self, channel: Channel) -> bool:
-        is_full_member = not self.user.guest and self.user.team_id == TEAM_ID
+        is_full_member = not self.user.guest and self.user.team_id == channel.team_id
         return self.id in channel.members or (channel.kind == "public_channel" and is_full_member)
 
     async def command(self, channel: Channel, text: str = "") -> Ack:
@@ -103,6 +114,16 @@ class Person:
         message = self._space.post(
             channel, self.id, content, thread_ts, attached=attached, attachments=list(attachments)
         )
+        await self._report_mention(message)
+        return message
+
+    async def edit(self, message: Message, text: str) -> None:
+        """Change one's own message. If it mentions the app, the app hears of it again."""
+        self._space.edit(message, Content(tokens.encode(text, self._space.names)))
+        await self._report_mention(message, edited={"user": self.id, "ts": self._space.new_ts()})
+
+    async def _report_mention(self, message: Message, **more: object) -> None:
+        channel = message.channel
         if channel.has_bot and not channel.is_dm and BOT_USER_ID in tokens.mentions(message.text):
             event = wire.message(self._space, message) | {
                 "type": "app_mention",
@@ -110,8 +131,7 @@ class Person:
                 "event_ts": message.ts,
                 "user_team": self.user.team_id,
             }
-            await self._link.send_event(event, shared=channel.shared)
-        return message
+            await self._link.send_event(event | more, shared=channel.shared)
 
     def invite_bot(self, channel: Channel) -> None:
         self._enter_channel(channel)
@@ -255,4 +275,6 @@ class Person:
             "is_enterprise_install": False,
             "trigger_id": self._space.new_trigger(self.user),
         }
+        if self._space.org_wide:
+            payload |= {"team": None, "enterprise": {"id": ENTERPRISE_ID}, "is_enterprise_install": True}
         return await self._link.send("interactive", payload | place | more)

@@ -150,6 +150,20 @@ class SlackStandIn:
         channel.archived = False
         self.workspace.changed()
 
+    def install_org_wide(self) -> None:
+        """Put the workspace on Enterprise Grid, with the app installed on the whole organisation."""
+        self.workspace.on_grid = self.workspace.org_wide = True
+
+    async def change_channel_id(self, channel: Channel) -> None:
+        """Give a channel a new id, as Slack does when someone begins to share an old private channel."""
+        space, old_id = self.workspace, channel.id
+        channel.id = space.new_id("C")
+        space.channels[channel.id] = space.channels.pop(old_id)
+        space.names[channel.id] = space.names[old_id]
+        if "channel_id_changed" in space.manifest["settings"]["event_subscriptions"]["bot_events"]:
+            ids = {"old_channel_id": old_id, "new_channel_id": channel.id}
+            await self.link.send_event({"type": "channel_id_changed", "event_ts": space.new_ts(), **ids})
+
     def skip(self, seconds: float) -> None:
         """Let time pass for triggers, response URLs and rate limits."""
         self.workspace.skipped_s += seconds

@@ -3,16 +3,49 @@
 import mimetypes
 from datetime import datetime
 from pathlib import PurePosixPath
+from typing import Any
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 from bot.sandbox.slack import forms
-from bot.sandbox.slack.model import APP_ID, BOT_ID, BOT_USER_ID, TEAM_ID, Channel, File, Message, User, View
+from bot.sandbox.slack.model import (
+    APP_ID,
+    BOT_ID,
+    BOT_USER_ID,
+    ENTERPRISE_ID,
+    OTHER_TEAM_ID,
+    TEAM_ID,
+    Channel,
+    File,
+    Message,
+    User,
+    View,
+)
 from bot.sandbox.slack.reading import Json
 from bot.sandbox.slack.workspace import Workspace
 
+# What Slack fills in when it gives a view back, by the type of object.
+_DEFAULTS: dict[str, Json] = {
+    "modal": {"clear_on_close": False, "notify_on_close": False, "submit": None, "external_id": ""},
+    "plain_text": {"emoji": True},
+    "mrkdwn": {"verbatim": False},
+    "input": {"optional": False, "dispatch_action": False},
+    "plain_text_input": {"dispatch_action_config": {"trigger_actions_on": ["on_enter_pressed"]}},
+    "file_input": {"max_files": 10, "max_file_size_bytes": 10_000_000},
+}
 
-def user(user: User) -> Json:
+
+def user(space: Workspace, user: User) -> Json:
+    if user.team_id == OTHER_TEAM_ID:  # Slack says little about people from other organisations.
+        profile = {"real_name": user.name, "display_name": user.name, "team": user.team_id}
+        return {"id": user.id, "team_id": user.team_id, "name": user.handle, "profile": profile}
+    on_grid = {
+        "id": user.id,
+        "enterprise_id": ENTERPRISE_ID,
+        "is_admin": user.org_admin,
+        "is_owner": False,
+        "teams": [user.team_id],
+    }
     offset = datetime.now(ZoneInfo(user.tz)).utcoffset()
     return {
         "id": user.id,
@@ -28,6 +61,7 @@ def user(user: User) -> Json:
         "is_owner": False,
         "is_restricted": user.guest,
         "is_ultra_restricted": False,
+        **({"enterprise_user": on_grid} if space.on_grid else {}),
     }
 
 
@@ -42,6 +76,13 @@ def channel(channel: Channel) -> Json:
         "is_mpim": channel.kind == "mpim",
         "is_private": channel.kind != "public_channel",
         "is_member": channel.has_bot,
+        "context_team_id": channel.team_id,
+        "shared_team_ids": [channel.team_id],
+        **(
+            {f"is_{channel.restriction}": True}
+            if channel.restriction and not channel.hides_restriction
+            else {}
+        ),
         "is_shared": channel.shared or channel.org_shared,
         "is_org_shared": channel.org_shared,
         "is_ext_shared": channel.shared,
@@ -146,7 +187,7 @@ def view(space: Workspace, view: View) -> Json:
     return {
         "private_metadata": "",
         "callback_id": "",
-        **view.body,
+        **_with_defaults(view.body),
         "id": view.id,
         "hash": view.hash,
         "team_id": TEAM_ID,
@@ -155,4 +196,14 @@ def view(space: Workspace, view: View) -> Json:
         "root_view_id": below[0].id if below else view.id,
         "previous_view_id": below[-1].id if below else None,
         "state": {"values": forms.state(view.blocks, view.entered)},
+    }
+
+
+def _with_defaults(node: Any) -> Any:
+    if isinstance(node, list):
+        return [_with_defaults(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    return _DEFAULTS.get(node.get("type", ""), {}) | {
+        name: _with_defaults(each) for name, each in node.items()
     }

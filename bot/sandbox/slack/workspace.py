@@ -12,6 +12,7 @@ from bot.sandbox.slack.errors import Rejection, SlackError
 from bot.sandbox.slack.faults import Faults
 from bot.sandbox.slack.model import (
     BOT_USER_ID,
+    TEAM_ID,
     Call,
     Channel,
     ChannelKind,
@@ -37,6 +38,10 @@ class Workspace:
         self.signing_secret = secrets.token_hex(16)
         self.origin = ""
         self.team_url = ""
+        self.on_grid = False  # The workspace belongs to an Enterprise Grid organisation.
+        self.org_wide = False  # The app is installed on that whole organisation.
+        self.granted_teams = [TEAM_ID]  # The workspaces that an org-wide app has been added to.
+        self.token_life_s: int | None = None  # Set for an app that rotates its tokens.
 
         self.users: dict[str, User] = {}
         self.channels: dict[str, Channel] = {}

@@ -11,6 +11,7 @@ T = TypeVar("T")
 DEFAULT_PAGE = 100
 # Slack may send fewer items than were asked for, so an app has to follow the cursor.
 MAX_PAGE = 200
+SHORT_PAGE = 2
 
 
 def required(args: Json, name: str) -> str:
@@ -30,12 +31,15 @@ def whole_number(args: Json, name: str, default: int = 0) -> int:
     return int(text)
 
 
-def page(items: Sequence[T], args: Json) -> tuple[Sequence[T], Json]:
+def page(items: Sequence[T], args: Json, *, short: bool = False) -> tuple[Sequence[T], Json]:
     """The items at the cursor, and the fields that lead to the next ones."""
-    cursor = str(args.get("cursor") or "at:0").removeprefix("at:")
-    if not cursor.isdecimal():
+    kind, _, position = str(args.get("cursor") or "at:0").partition(":")
+    if kind not in ("at", "gap") or not position.isdecimal():
         raise Rejection("invalid_cursor")
-    end = int(cursor) + min(whole_number(args, "limit") or DEFAULT_PAGE, MAX_PAGE)
-    more = end < len(items)
-    paging = {"has_more": more, "response_metadata": {"next_cursor": f"at:{end}" if more else ""}}
-    return items[int(cursor) : end], paging
+    most = 0 if kind == "gap" else SHORT_PAGE if short else MAX_PAGE
+    end = int(position) + min(whole_number(args, "limit") or DEFAULT_PAGE, most)
+    cursor = f"{'gap' if short and kind == 'at' else 'at'}:{end}" if end < len(items) else ""
+    return items[int(position) : end], {
+        "has_more": bool(cursor),
+        "response_metadata": {"next_cursor": cursor},
+    }

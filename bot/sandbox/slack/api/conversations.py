@@ -6,7 +6,7 @@ from decimal import Decimal, InvalidOperation
 from bot.sandbox.slack import wire
 from bot.sandbox.slack.api.args import flag, page, required
 from bot.sandbox.slack.errors import Rejection, SlackError
-from bot.sandbox.slack.model import BOT_USER_ID, Channel, Message, User
+from bot.sandbox.slack.model import BOT_USER_ID, TEAM_ID, Channel, Message, User
 from bot.sandbox.slack.reading import Json
 from bot.sandbox.slack.workspace import Workspace
 
@@ -30,12 +30,14 @@ def info(space: Workspace, args: Json) -> Json:
 
 
 def members(space: Workspace, args: Json) -> Json:
-    found, paging = page(_listed(space, args).members, args)
+    found, paging = page(_listed(space, args).members, args, short=space.faults.short_pages)
     return {"members": found, **paging}
 
 
 def history(space: Workspace, args: Json) -> Json:
-    found, paging = page(_between(_readable(space, args).roots(), args)[::-1], args)
+    found, paging = page(
+        _between(_readable(space, args).roots(), args)[::-1], args, short=space.faults.short_pages
+    )
     return {"messages": _sent(space, found, args), **paging}
 
 
@@ -44,13 +46,13 @@ def replies(space: Workspace, args: Json) -> Json:
     first = channel.by_ts.get(required(args, "ts"))
     if not first or (first.deleted and not channel.thread(first.ts)):
         raise SlackError("thread_not_found")
-    found, paging = page(_between(channel.thread(first.ts), args), args)
+    found, paging = page(_between(channel.thread(first.ts), args), args, short=space.faults.short_pages)
     # The root leads every page, whatever the range. Asked about a reply, Slack gives only that reply.
     return {"messages": _sent(space, [first, *found], args), **paging}
 
 
 def user_info(space: Workspace, args: Json) -> Json:
-    return {"user": wire.user(_user(space, required(args, "user")))}
+    return {"user": wire.user(space, _user(space, required(args, "user")))}
 
 
 def user_conversations(space: Workspace, args: Json) -> Json:
@@ -60,15 +62,21 @@ def user_conversations(space: Workspace, args: Json) -> Json:
         if kind not in _SCOPE_PREFIX:
             raise Rejection("invalid_types", kind)
         space.require_scope(f"{_SCOPE_PREFIX[kind]}:read")
+    team_id = args.get("team_id") if space.org_wide else TEAM_ID
+    if not team_id:
+        raise Rejection("missing_argument", "an org-wide token needs team_id")
+    if team_id not in space.granted_teams:
+        raise SlackError("team_access_not_granted")
     theirs = [
         channel
         for channel in space.channels.values()
         if channel.kind in kinds
+        and (channel.team_id == team_id or channel.is_dm)
         and user.id in channel.members
         and (channel.has_bot or channel.kind == "public_channel")
         and not (channel.archived and flag(args, "exclude_archived"))
     ]
-    found, paging = page(theirs, args)
+    found, paging = page(theirs, args, short=space.faults.short_pages)
     return {"channels": [wire.channel(channel) for channel in found], **paging}
 
 

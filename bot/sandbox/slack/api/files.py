@@ -1,9 +1,11 @@
 """Uploading, sharing, reading and deleting files."""
 
+import asyncio
+
 from bot.sandbox.slack import limits, wire
 from bot.sandbox.slack.api.args import page, required, whole_number
 from bot.sandbox.slack.errors import Rejection, SlackError
-from bot.sandbox.slack.model import BOT_USER_ID, Content, File
+from bot.sandbox.slack.model import BOT_USER_ID, Channel, Content, File
 from bot.sandbox.slack.reading import Json
 from bot.sandbox.slack.workspace import Workspace
 
@@ -37,10 +39,21 @@ def complete_upload(space: Workspace, args: Json) -> Json:
     comment = _comment(space, args)
     for file, entry in zip(files, entries, strict=True):
         file.title, file.state = entry.get("title") or file.name, "complete"
-    if channel:
-        space.post(channel, BOT_USER_ID, comment, args.get("thread_ts"), attached=files)
+    if channel and space.faults.lost_shares:
+        space.faults.lost_shares -= 1
+    elif channel:
+        asyncio.get_running_loop().call_later(
+            space.faults.share_delay_s, _share, space, channel, comment, args.get("thread_ts"), files
+        )
     # Slack shares the file after it has answered, so only `files.info` tells which message holds it.
     return {"files": [wire.file(space, file) | {"shares": {}} for file in files]}
+
+
+def _share(
+    space: Workspace, channel: Channel, comment: Content, thread_ts: str | None, files: list[File]
+) -> None:
+    if all(file.state == "complete" for file in files):
+        space.post(channel, BOT_USER_ID, comment, thread_ts, attached=files)
 
 
 def _comment(space: Workspace, args: Json) -> Content:

@@ -7,12 +7,11 @@ from typing import NamedTuple
 from aiohttp import web
 
 from bot.sandbox.slack import wire
-from bot.sandbox.slack.api import chat, conversations, files, views
+from bot.sandbox.slack.api import app, chat, conversations, files, views
 from bot.sandbox.slack.api.rates import Rates
 from bot.sandbox.slack.errors import RateLimited, Rejection, SlackError
 from bot.sandbox.slack.faults import Fault, ServerError
 from bot.sandbox.slack.link import Link
-from bot.sandbox.slack.model import BOT_ID, BOT_USER_ID, TEAM_ID
 from bot.sandbox.slack.reading import Json
 from bot.sandbox.slack.workspace import Workspace
 
@@ -26,11 +25,6 @@ class Method(NamedTuple):
     takes_json: bool = True
 
 
-def _auth_test(space: Workspace, _: Json) -> Json:
-    ids = {"team_id": TEAM_ID, "user_id": BOT_USER_ID, "bot_id": BOT_ID}
-    return {"url": space.team_url, "team": "Stand-in", "user": space.users[BOT_USER_ID].handle, **ids}
-
-
 def _user_groups(space: Workspace, _: Json) -> Json:
     return {
         "usergroups": [{"id": id_, "handle": name[1:]} for id_, name in space.names.items() if id_[0] == "S"]
@@ -39,7 +33,9 @@ def _user_groups(space: Workspace, _: Json) -> Json:
 
 # A method with no scope here either needs none, or needs one that depends on the kind of channel.
 METHODS = {
-    "auth.test": Method(_auth_test),
+    "auth.test": Method(app.auth_test),
+    "auth.teams.list": Method(app.teams, None, 20, takes_json=False),
+    "blocks.validate": Method(app.validate_blocks),
     "chat.postMessage": Method(chat.post_message, "chat:write"),
     "chat.postEphemeral": Method(chat.post_ephemeral, "chat:write", 100),
     "chat.update": Method(chat.update, "chat:write", 50),
@@ -96,6 +92,8 @@ class Gateway:
         return response
 
     def _call(self, name: str, token: str | None, args: Json) -> Json:
+        if name == "blocks.validate":  # It needs no token.
+            return METHODS[name].run(self._space, args)
         if not token:
             raise SlackError("not_authed")
         if token not in (self._space.bot_token, self._space.app_token):

@@ -7,6 +7,7 @@ from bot.sandbox.slack.errors import RateLimited
 
 POST_BURST = 10
 POSTS_PER_SECOND = 1
+WORKSPACE_POSTS_A_MINUTE = 600  # Slack says only "several hundred".
 
 
 class Rates:
@@ -20,6 +21,7 @@ class Rates:
         left = min(POST_BURST, left + (now - then) * POSTS_PER_SECOND)
         if left < 1:
             raise RateLimited(math.ceil((1 - left) / POSTS_PER_SECOND))
+        self.admit("chat.postMessage", WORKSPACE_POSTS_A_MINUTE, now)
         self._allowance[channel] = left - 1, now
 
     def admit(self, method: str, per_minute: int, now: float) -> None:

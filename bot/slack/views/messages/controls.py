@@ -14,12 +14,16 @@ from bot.slack.views.messages.questions import public_question
 
 
 def controls(table: PublicRoundtable) -> Message | None:
-    """None while the roundtable waits for nobody. The channel message then carries the buttons."""
+    """None while the roundtable waits for nobody. The channel message then carries the buttons.
+
+    The controls are deleted at every step, and Slack may not delete a message that has a custom name, so they
+    go under the app's own.
+    """
     if table.stage is Stage.ASKING:
         summary = _("{asker}, this roundtable is waiting for a next step.").format(
             asker=f"<@{table.asker.id}>"
         )
-        return Message(summary, public_question(table))
+        return Message(summary, public_question(table), sender=None, icon=None)
     offered = actions.offered(table)
     blocks = _missing_answers(table) if actions.PASTE in offered else []
     blocks += _situation(table)
@@ -29,7 +33,7 @@ def controls(table: PublicRoundtable) -> Message | None:
         return None
     # Each missing answer has its own button for a paste.
     blocks += button_rows((action for action in offered if action is not actions.PASTE), table)
-    return Message(_("The roundtable is waiting for a next step."), blocks)
+    return Message(_("The roundtable is waiting for a next step."), blocks, sender=None, icon=None)
 
 
 def _situation(table: PublicRoundtable) -> list[Json]:
