@@ -13,6 +13,7 @@ from bot.config import DEFAULT_PATH, load_config
 from bot.core.errors import SetupError
 from bot.core.formatting import count
 from bot.doctor import slack
+from bot.doctor.connectors import connectors
 from bot.doctor.finding import Finding
 from bot.doctor.seats import seats
 from bot.settings import Settings, load_settings
@@ -34,6 +35,7 @@ async def examine() -> bool:
     else:
         path = settings.config_path or DEFAULT_PATH
         findings = [Finding("ok", "Config", str(path) if path.exists() else f"no {path}: the defaults apply")]
+        findings += connectors(config.sources.connectors, os.environ)
         checks += [_archive(config.archive.repo), seats(config, os.environ)]
     console = Console(soft_wrap=True, highlight=False)
     console.print(*(finding.line for finding in findings), sep="\n")

@@ -1,0 +1,117 @@
+"""Google Docs, Sheets and Slides, and other files in Drive.
+
+A document is exported in its Office format, whose reader keeps struck-out text, links, tables and comments.
+"""
+
+import re
+from email.message import Message
+
+import httpx
+
+from bot.config import ConnectorConfig
+from bot.core.notices.connectors import ServiceRefused, ShareWithBot
+from bot.sources.connectors.access import (
+    Account,
+    address_of,
+    connectors_of,
+    is_at_api_host,
+    read_with_connector,
+)
+from bot.sources.connectors.client import ApiClient, NotFound
+from bot.sources.links.google.service_account import sign_in
+from bot.sources.reading import SIGN_IN, Reading, Unreadable
+from bot.sources.registry import Link, LinkReader
+
+API = "https://www.googleapis.com"
+PUBLIC_DOCS = "https://docs.google.com"
+PUBLIC_FILES = "https://drive.usercontent.google.com"
+
+_HOSTS = ("docs.google.com", "drive.google.com")
+# A link with /d/e/ is to a document that was published as a web page, and is read as one.
+_PATH = re.compile(
+    r"(?:/a/[^/]+)?/(?P<app>document|spreadsheets|presentation|file)(?:/u/\d+)?/d/(?!e/)(?P<id>[\w-]+)(?:/.*)?",
+    re.A,
+)
+_NATIVE = "application/vnd.google-apps."
+_OFFICE = "application/vnd.openxmlformats-officedocument."
+_EXPORT_TYPES = {
+    f"{_NATIVE}document": f"{_OFFICE}wordprocessingml.document",
+    f"{_NATIVE}spreadsheet": f"{_OFFICE}spreadsheetml.sheet",
+    f"{_NATIVE}presentation": f"{_OFFICE}presentationml.presentation",
+    f"{_NATIVE}drawing": "image/png",
+}
+_PUBLIC_FORMATS = {"document": "docx", "spreadsheets": "xlsx", "presentation": "pptx"}
+
+
+def _takes(link: Link) -> bool:
+    url = address_of(link)
+    return _target(url) is not None and (url.host in _HOSTS or bool(_connectors(link)))
+
+
+async def _read(link: Link) -> Reading:
+    url = address_of(link)
+    target = _target(url)
+    assert target
+    app, file_id = target
+    resource_key = re.sub(r"[^\w-]", "", url.params.get("resourcekey", ""), flags=re.A)
+
+    async def signed_in(account: Account) -> Reading:
+        token, email = await sign_in(link, account)
+        base = (account.config.api_base or API).removesuffix("/drive/v3")
+        headers = {"X-Goog-Drive-Resource-Keys": f"{file_id}/{resource_key}"} if resource_key else {}
+        try:
+            return await _export(link, ApiClient(link, "Google", base, f"Bearer {token}", headers), file_id)
+        except NotFound:
+            if email:
+                raise NotFound(ShareWithBot(account=email)) from None
+            raise
+
+    async def public() -> Reading:
+        if app in _PUBLIC_FORMATS:
+            base, path, params = PUBLIC_DOCS, f"/{app}/d/{file_id}/export", {"format": _PUBLIC_FORMATS[app]}
+        else:
+            base, path, params = PUBLIC_FILES, "/download", {"id": file_id, "export": "download"}
+        params |= {"resourcekey": resource_key} if resource_key else {}
+        response = await ApiClient(link, "Google", base).request(path, params, accept="*/*")
+        if not (name := _file_name(response)):  # What is not a download is Google's sign-in page.
+            raise Unreadable(SIGN_IN)
+        return await link.reader.read_file(name, response.content)
+
+    return await read_with_connector(
+        link, "Google", _connectors(link), signed_in, public if url.host in _HOSTS else None
+    )
+
+
+async def _export(link: Link, api: ApiClient, file_id: str) -> Reading:
+    path, any_drive = f"/drive/v3/files/{file_id}", {"supportsAllDrives": "true"}
+    file = await api.get(path, any_drive | {"fields": "name,mimeType"})
+    if export_type := _EXPORT_TYPES.get(file["mimeType"]):
+        response = await api.request(f"{path}/export", {"mimeType": export_type}, accept="*/*")
+    elif file["mimeType"].startswith(_NATIVE):  # A folder, a form or a shortcut.
+        raise Unreadable(ServiceRefused(service="Google", problem="not_a_document"))
+    else:
+        response = await api.request(path, any_drive | {"alt": "media"}, accept="*/*")
+    return await link.reader.read_file(file["name"], response.content)
+
+
+def _target(url: httpx.URL) -> tuple[str, str] | None:
+    """The app and the file id in a link."""
+    if url.path in ("/open", "/uc") and re.fullmatch(r"[\w-]+", url.params.get("id", ""), re.A):
+        return "file", url.params["id"]
+    return (found["app"], found["id"]) if (found := _PATH.fullmatch(url.path)) else None
+
+
+def _connectors(link: Link) -> list[ConnectorConfig]:
+    url = address_of(link)
+    return [each for each in connectors_of(link, "Google") if url.host in _HOSTS or is_at_api_host(url, each)]
+
+
+def _file_name(response: httpx.Response) -> str | None:
+    """Google gives the name twice: first in ASCII, then whole."""
+    headers = Message()
+    disposition = response.headers.get("content-disposition", "")
+    headers["content-disposition"] = re.sub(r'filename="[^"]*";\s*(?=filename\*)', "", disposition)
+    return headers.get_filename()
+
+
+READER = LinkReader(_takes, _read)

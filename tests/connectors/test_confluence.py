@@ -1,0 +1,111 @@
+"""Confluence Cloud and Data Center."""
+
+import pytest
+
+from tests.support.services.confluence import CLOUD_TOKEN, DATA_CENTER_TOKEN, SITE, Comment, Page
+
+BODY = """<p>Notice is <span style="text-decoration: line-through;">90</span> 30&nbsp;days for 10<sup>6</sup> jobs,
+says <ac:link><ri:user ri:account-id="id-ann" /></ac:link> on <time datetime="2026-03-01" />.</p>
+<p><a href="https://example.com/terms">Terms</a> and <ac:link><ri:page ri:content-title="Pricing" />
+<ac:plain-text-link-body><![CDATA[our prices]]></ac:plain-text-link-body></ac:link>.</p>
+<table><tbody><tr><th>Vendor</th><th>Plan</th><th>SSO</th></tr>
+<tr><td rowspan="2">Acme</td><td>Free</td><td><ac:emoticon ac:name="cross" /></td></tr>
+<tr><td>Pro</td><td><ac:emoticon ac:name="tick" /></td></tr></tbody></table>
+<ac:task-list><ac:task><ac:task-id>1</ac:task-id><ac:task-status>complete</ac:task-status>
+<ac:task-body>Audit</ac:task-body></ac:task><ac:task><ac:task-status>incomplete</ac:task-status>
+<ac:task-body>Sign</ac:task-body></ac:task></ac:task-list>
+<ac:structured-macro ac:name="warning"><ac:rich-text-body><p>Do not renew.</p></ac:rich-text-body></ac:structured-macro>
+<ac:structured-macro ac:name="status"><ac:parameter ac:name="title">DRAFT</ac:parameter></ac:structured-macro>
+<ac:structured-macro ac:name="code"><ac:plain-text-body><![CDATA[if a < b: print("&nbsp;")]]></ac:plain-text-body>
+</ac:structured-macro>
+<ac:structured-macro ac:name="excerpt"><ac:parameter ac:name="hidden">true</ac:parameter>
+<ac:rich-text-body><p>Our limit is 55,000.</p></ac:rich-text-body></ac:structured-macro>
+<ac:structured-macro ac:name="include"><ac:parameter ac:name=""><ac:link>
+<ri:page ri:space-key="HR" ri:content-title="Salaries" /></ac:link></ac:parameter></ac:structured-macro>
+<ac:image><ri:attachment ri:filename="load.png" /></ac:image>"""
+
+
+@pytest.fixture(params=["cloud", "data center"])
+def site(request, bot, confluence):
+    """A connector to one edition, and the start of that site's links."""
+    confluence.pages[98329] = Page("Single sign-on", "<p>The plan.</p>")
+    if request.param == "cloud":
+        return bot(CLOUD_TOKEN, kind="confluence", allow=["ENG"], api_base=confluence.url), SITE
+    base = f"{confluence.url}/confluence"
+    return bot(DATA_CENTER_TOKEN, kind="confluence", allow=["ENG"], api_base=base), base
+
+
+async def test_a_page_keeps_its_meaning_and_says_what_is_missing(bot, confluence):
+    confluence.pages[1] = Page("Renewal", BODY)
+    cloud = bot(CLOUD_TOKEN, kind="confluence", allow=["ENG"], api_base=f"{confluence.url}/wiki")
+    reading = await cloud.read(f"{SITE}/spaces/ENG/pages/1/Renewal")
+
+    assert reading.name == "Renewal" and reading.private
+    for expected in (
+        "Notice is ~~90~~ 30 days for 10^6 jobs, says @Ann on 2026-03-01.",
+        "[Terms](https://example.com/terms) and our prices (link to: Pricing).",
+        "| Acme | Free | ✗ |\n| Acme | Pro | ✓ |",
+        "- ☑ Audit\n- ☐ Sign",
+        "Warning:\n\nDo not renew.",
+        "[DRAFT]",
+        '```\nif a < b: print("&nbsp;")\n```',
+        "[include Salaries, not read]",
+        "[image: load.png]",
+    ):
+        assert expected in reading.text
+    assert "55,000" not in reading.text
+    assert {note.kind for note in reading.notes} == {
+        "source.not_sent",
+        "connector.embeds_not_read",
+        "source.hidden_text",
+    }
+
+
+async def test_comments_come_with_their_authors_replies_and_pages(site, confluence):
+    connector, base = site
+    reply = Comment("c9", "id-ann", "<p>It is now.</p>")
+    confluence.pages[98329].comments = [
+        Comment("c8", "id-bob", "<p>Is it signed?</p>", selection="plan", resolved=True, replies=[reply]),
+        *(Comment(f"c{number}", "id-bob", f"<p>Point {number}.</p>") for number in range(5)),
+    ]
+    text = (await connector.read(f"{base}/spaces/ENG/pages/98329")).text
+    assert "### Bob (2026-03-01 09:00 UTC), on “plan” (resolved)" in text
+    assert (
+        text.index("Is it signed?")
+        < text.index("Ann (2026-03-01 09:00 UTC), replying")
+        < text.index("It is now.")
+    )
+    assert text.count("Point ") == 5
+
+
+@pytest.mark.parametrize(
+    "path", ["/pages/viewpage.action?pageId=98329", "/x/GYAB", "/display/ENG/Single+sign-on"]
+)
+async def test_each_form_of_link_finds_the_page(site, path):
+    connector, base = site
+    assert (await connector.read(base + path)).text == "# Single sign-on\n\nThe plan."
+
+
+async def test_the_pages_own_space_decides_and_not_the_one_in_its_link(site, confluence):
+    connector, base = site
+    confluence.pages[2] = Page("Salaries", "<p>Secret.</p>", space="HR")
+    assert "to allow" in await connector.refusal(f"{base}/spaces/ENG/pages/2/Salaries")
+
+
+async def test_a_page_whose_comments_are_refused_is_still_read(site, confluence):
+    connector, base = site
+    confluence.interrupt("/inline-comments", 401)
+    confluence.interrupt("/child/comment", 403)
+    reading = await connector.read(f"{base}/spaces/ENG/pages/98329")
+    assert "The plan." in reading.text and list(map(str, reading.notes)) == ["its comments could not be read"]
+
+
+async def test_a_blog_post_is_read_but_another_sites_page_with_the_same_id_is_not(bot, confluence):
+    confluence.pages[3] = Page("News", "<p>We moved.</p>", kind="blogposts")
+    cloud = bot(CLOUD_TOKEN, kind="confluence", allow=["*"], api_base=confluence.url)
+    assert "We moved." in (await cloud.read(f"{SITE}/spaces/ENG/blog/2026/03/01/3/News")).text
+    assert "no such document" in await cloud.refusal("https://partner.atlassian.net/wiki/spaces/ENG/blog/3")
+
+
+async def test_a_link_with_no_connector_says_which_would_read_it(bot):
+    assert 'kind = "confluence"' in await bot().refusal(f"{SITE}/spaces/ENG/pages/1/Renewal")

@@ -1,0 +1,1 @@
+"""Loopback stand-ins for GitHub, Confluence, Notion and Google, built from their published API descriptions."""
