@@ -22,7 +22,13 @@ MAX_CONNECTIONS = 2000  # The client's own pool stops at 100, and then raises.
 
 @asynccontextmanager
 async def open_engine(
-    config: Config, environ: Mapping[str, str], url: str, workspace: str, *, queue: str = "jobs"
+    config: Config,
+    environ: Mapping[str, str],
+    url: str,
+    workspace: str,
+    *,
+    queue: str = "jobs",
+    in_terminal: bool = False,
 ) -> AsyncIterator[Engine]:
     """Processes that share a workspace and a queue share their work. The caller sets `engine.surface`."""
     keys = Keys(workspace)
@@ -38,7 +44,9 @@ async def open_engine(
     async with AsyncExitStack() as stack:
         roster = await build_roster(config, environ)
         models = Models(environ)
-        reader = Reader(config.sources.allow_hosts, config=config.sources, environ=environ)
+        reader = Reader(
+            config.sources.allow_hosts, config=config.sources, environ=environ, in_terminal=in_terminal
+        )
         stack.push_async_callback(models.aclose)
         stack.push_async_callback(reader.aclose)
         await stack.enter_async_context(docket)

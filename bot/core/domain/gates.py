@@ -17,7 +17,7 @@ PRIVATE_GATES = frozenset({Gate.CREDENTIAL, Gate.PRIVACY})
 
 _CONCERNS: dict[Gate, Callable[[Source], bool]] = {
     Gate.CREDENTIAL: lambda source: source.status == "read" and source.credential is not None,
-    Gate.PRIVACY: lambda source: source.status == "read" and source.restricted,
+    Gate.PRIVACY: lambda source: source.restricted,  # Even if it was not read: its name may be private.
     Gate.SOURCES: lambda source: (
         source.chosen_by_bot
         or needs_confirmation(source.notes)
@@ -150,5 +150,6 @@ def _withdraw(table: Roundtable, source: Source, why: Notice) -> None:
     table.erase_text(source.text_key)
     source.status, source.notes = "dropped", [why]
     source.name, source.location = "A private source", ""  # Its name or address may be the very secret.
+    source.restricted = False
     source.chars = source.kept_chars = source.kept_bytes = 0
     source.shortened = False

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from bot.core.domain.events import AnswerShown, BriefSettled
 from bot.core.domain.model_call import Answer, Failure
-from bot.core.domain.models import Replies, Reply, Status, TopicBrief, Turn
+from bot.core.domain.models import Gate, Replies, Reply, Status, TopicBrief, Turn
 from bot.core.domain.roundtable import REPLIES_KEY, Roundtable
 from bot.core.domain.shortening import Shortened, Shortener
+from bot.core.domain.source import Source
 from bot.core.notices import Notice
 from bot.core.notices.absences import NoBrief, NoSynthesis
 from bot.core.notices.sources import NoRoomLeft
@@ -25,7 +26,9 @@ class Evidence:
     notes: tuple[Notice, ...] = ()
     private: bool = False
     restricted: bool = False
+    signed_in: bool = False
     shortener: Shortener | None = None
+    attached: tuple[tuple[Source, "Evidence"], ...] = ()  # The files in a thread, each a source of its own.
 
 
 def awaits(table: Roundtable, turn_id: int, attempt: int) -> bool:
@@ -62,6 +65,7 @@ def finish_reading(table: Roundtable, found: dict[int, Evidence], room_bytes: in
     room = max(room_bytes - sum(source.kept_bytes for source in table.sources), 0)
     if not table.rounds:
         room = int(room * FIRST_SOURCES_SHARE)
+    found = found | _add_attached(table, found)
     waiting = [source for source in table.sources_to_read if source.id in found]
     waiting.sort(key=lambda source: len(found[source.id].text.encode()))
     for position, source in enumerate(waiting):
@@ -76,6 +80,7 @@ def finish_reading(table: Roundtable, found: dict[int, Evidence], room_bytes: in
             evidence.name or source.name,
             [*evidence.notes, *(shorter.notes if shorter else ())],
         )
+        source.restricted = evidence.restricted
         if not kept:
             source.status = "dropped"
             if evidence.text:
@@ -84,9 +89,23 @@ def finish_reading(table: Roundtable, found: dict[int, Evidence], room_bytes: in
             continue
         source.status, source.chars, source.kept_chars = "read", len(whole.text), len(kept)
         source.shortened = shorter is not None
-        source.private, source.restricted = evidence.private, evidence.restricted
+        source.private, source.signed_in = evidence.private, evidence.signed_in
         source.credential = find_credential(f"{source.name}\n{source.location}\n{kept}")
         table.save_text(source.text_key, kept)
+
+
+def _add_attached(table: Roundtable, found: dict[int, Evidence]) -> dict[int, Evidence]:
+    """List the files that came with the new sources. One that is cut or unreadable is shown, and stops nothing."""
+    added = {}
+    for parent in table.sources_to_read:
+        for source, evidence in found.get(parent.id, Evidence()).attached:
+            if all(each.location != source.location for each in table.sources):
+                number = len(table.sources)
+                table.sources.append(
+                    source.model_copy(update={"id": number, "cleared": [Gate.SOURCES]}, deep=True)
+                )
+                added[number] = evidence
+    return added
 
 
 def _shorter_form(evidence: Evidence, max_bytes: int) -> Shortened | None:

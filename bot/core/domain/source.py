@@ -7,14 +7,17 @@ from pydantic import BaseModel
 from bot.core.domain.models import Gate, Person
 from bot.core.notices import AnyNotice
 
+MAX_SOURCES = 20
+
 
 class Source(BaseModel):
     """A piece of evidence. Its text is kept apart, under `text_key`."""
 
     id: int = 0
-    kind: Literal["link", "upload", "thread", "file"]
+    # A "file" is a local one, a "slack_file" was given as a link, and a "message" is what a mention had pasted in it.
+    kind: Literal["link", "upload", "thread", "file", "slack_file", "message"]
     name: str
-    location: str  # A URL, or the path of a local file.
+    location: str  # A URL, the path of a local file, or the id of a file in Slack.
     by: Person
     chosen_by_bot: bool = False
     status: Literal["pending", "read", "dropped"] = "pending"
@@ -25,6 +28,7 @@ class Source(BaseModel):
     shortened: bool = False  # Its text is a shorter form of the original, which the notes describe.
     private: bool = False  # It may not reach a search engine unasked.
     restricted: bool = False  # Fewer people can see it than can see this roundtable.
+    signed_in: bool = False  # A connector read it, with access that others in the channel may not have.
     credential: str | None = None  # The kind of secret that it seems to hold.
     cleared: list[Gate] = []  # The gates at which the asker approved it.
     from_round: int | None = None  # The first round that gets it. None until it has passed every gate.

@@ -11,7 +11,7 @@ from bot.core.domain.model_call import Answer, Cause, Failure
 from bot.core.domain.models import Person, Round, Status, Turn, absent_seats
 from bot.core.domain.results import accept
 from bot.core.domain.roundtable import Roundtable, RoundtableState, Stage
-from bot.core.domain.source import Source
+from bot.core.domain.source import MAX_SOURCES, Source
 from bot.core.errors import Refusal, Stale
 from bot.core.formatting import labels
 from bot.core.i18n import N_, _
@@ -20,7 +20,6 @@ from bot.core.prompts import blinding
 from bot.core.text.reasoning import strip_reasoning
 
 MAX_CARRIED = 100
-MAX_SOURCES = 20
 MAX_PASTED_CHARS = 200_000
 NO_ANSWER_NEEDED = N_("That seat no longer needs an answer.")
 
@@ -104,7 +103,7 @@ def turn_to_paste(table: RoundtableState, by: Person, turn_id: int) -> Turn:
     if table.participant(turn.label).disabled:
         sentence = _("{asker} disabled this seat for privacy, so only they can fill it.")
         raise Refusal(sentence.format(asker=table.asker.name))
-    if any(source.restricted or source.credential for source in table.sources_for(turn.round)):
+    if any(each.restricted or each.signed_in or each.credential for each in table.sources_for(turn.round)):
         sentence = _("The prompt holds a private source in full, so only {asker} can take it.")
         raise Refusal(sentence.format(asker=table.asker.name))
     return turn

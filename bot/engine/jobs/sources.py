@@ -6,12 +6,11 @@ from bot.core.domain import results
 from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
-from bot.core.formatting import shorten
 from bot.engine.engine import Engine
+from bot.engine.evidence import evidence_from
 from bot.engine.pending_jobs import Job
 from bot.sources import Unreadable
 
-MAX_NAME_CHARS = 150
 ASSUMED_INPUT_BYTES = 90_000  # For a seat whose window nobody knows: about 32,000 tokens.
 SOURCES_SHARE = 0.7  # The rest of the window is for the rules, and for the answers that a round carries.
 
@@ -31,15 +30,7 @@ async def _read(engine: Engine, table: Roundtable, source: Source) -> Evidence:
         reading = await engine.reader.read_link(source.location, table.channel)
     except Unreadable as reason:
         return Evidence(notes=(reason.notice,))
-    in_shared_channel = table.channel is not None and table.channel.shared
-    return Evidence(
-        text=reading.text,
-        name=shorten(reading.name, MAX_NAME_CHARS),
-        notes=reading.notes,
-        private=reading.private or reading.internal,
-        restricted=reading.restricted or (reading.internal and in_shared_channel),
-        shortener=reading.shortener,
-    )
+    return evidence_from(reading, table.channel)
 
 
 def _room(engine: Engine, table: Roundtable) -> int:

@@ -1,0 +1,1 @@
+"""Slack as evidence: threads, pasted tables, forwarded messages, files, canvases and lists."""

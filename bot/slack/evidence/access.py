@@ -1,0 +1,77 @@
+"""Who may bring a thread or a file to a roundtable. The bot can see much that the asker cannot."""
+
+from dataclasses import dataclass
+
+from bot.config import Config
+from bot.core.domain.models import Channel
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.source import Source
+from bot.core.notices.slack_sources import NotInSlack
+from bot.slack.client.api import Json
+from bot.slack.client.directory import ChannelFacts, Directory
+from bot.sources import Unreadable
+
+MAX_SHARES = 20  # Each channel in which a file is shared takes a request.
+
+
+@dataclass(frozen=True)
+class Access:
+    """The checks for one source. It must be visible both to the asker and to whoever added it."""
+
+    config: Config
+    directory: Directory
+    table: Roundtable
+    source: Source
+
+    @property
+    def here(self) -> Channel:
+        assert self.table.channel
+        return self.table.channel
+
+    async def open_channel(self, channel_id: str) -> Channel:
+        """A channel whose messages may be read for this table. The bot joins it if it has to."""
+        facts = await self.directory.channel(channel_id, fresh=True)
+        if facts is None or not await self._all_can_see(facts):
+            raise Unreadable(NotInSlack(reason="channel_hidden"))
+        self._check_seats(facts.channel)
+        if not facts.has_bot:
+            await self.directory.join(channel_id)
+        return facts.channel
+
+    async def check_file(self, file: Json) -> bool:
+        """Refuse a file that may not be read for this table. Returns whether it is restricted here."""
+        shared_in = _channels_of(file)
+        if self.here.id in shared_in:
+            return False
+        known = [facts for id_ in shared_in[:MAX_SHARES] if (facts := await self.directory.channel(id_))]
+        visible = [facts.channel for facts in known if await self._all_can_see(facts)]
+        if not visible and self._readers != {file.get("user")}:
+            raise Unreadable(NotInSlack(reason="file_hidden"))
+        for facts in known:
+            self._check_seats(facts.channel)
+        return all(map(self.is_restricted, visible))
+
+    def is_restricted(self, origin: Channel) -> bool:
+        """Whether some people who can see this roundtable cannot see that channel."""
+        return origin.id != self.here.id and (origin.private or self.here.shared)
+
+    @property
+    def _readers(self) -> set[str]:
+        return {self.table.asker.id, self.source.by.id}
+
+    async def _all_can_see(self, facts: ChannelFacts) -> bool:
+        return all([await self.directory.can_see(user, facts.channel) for user in self._readers])
+
+    def _check_seats(self, origin: Channel) -> None:
+        seats = [
+            *(each.seat for each in self.table.participants),
+            *(each.seat or "Host" for each in self.table.hosts),
+        ]
+        if not all(map(self.config.channel(origin.id, origin.name).allows, seats)):
+            raise Unreadable(NotInSlack(reason="kept_to_seats"))
+
+
+def _channels_of(file: Json) -> list[str]:
+    """The channels whose members can open a file. A channel's own canvas names it in `linked_channel_id`."""
+    ids = [id_ for field in ("channels", "groups", "ims") for id_ in file.get(field) or ()]
+    return list(dict.fromkeys(filter(None, [file.get("linked_channel_id"), *ids])))

@@ -1,0 +1,98 @@
+"""A file in Slack as a source: an upload, a canvas, a list, or a link to a file that is kept elsewhere."""
+
+import re
+from dataclasses import dataclass, replace
+from urllib.parse import urlsplit
+
+from bot.core.notices.slack_sources import NotInSlack, Reason, ScopeMissing
+from bot.slack.client.api import Json, Rejected, SlackApi
+from bot.slack.client.directory import PATIENT_NAME_WAIT_S, Directory
+from bot.slack.evidence.access import Access
+from bot.slack.evidence.links import file_id
+from bot.slack.evidence.lists import read_list
+from bot.slack.evidence.waiting import asking_slack
+from bot.sources import Reader, Reading, Unreadable
+from bot.sources.formats import slack_canvas
+from bot.sources.reading import SIGN_IN, Hints
+
+_FILE_HOSTS = ("files.slack.com", "files-origin.slack.com")
+_CANVAS_MODES = ("quip", "canvas")
+_ABSENT: dict[str, Reason] = {
+    "file_deleted": "file_deleted",
+    "tombstone": "file_deleted",
+    "hidden_by_limit": "hidden_by_limit",
+    **dict.fromkeys(("file_not_found", "not_visible", "access_denied", "list_not_found"), "file_hidden"),
+}
+_CANVAS_MENTION = re.compile(r"(?<!\w)(?:@[UW]|#[CG])(?=[A-Z]*\d)[A-Z0-9]{8,}\b")
+
+
+@dataclass(frozen=True)
+class SlackFiles:
+    """Reads files with the bot's token."""
+
+    api: SlackApi
+    directory: Directory
+    reader: Reader
+
+    async def read_upload(self, name: str, location: str) -> Reading:
+        """A file that a person has just given. `location` is where to download it, or its id."""
+        if location == file_id(location):
+            return await self._read(await self._info(location))
+        return await self.reader.read_file(name, await self._download(location))
+
+    async def read_source(self, access: Access) -> Reading:
+        """Anyone who sees a message can open its upload. A canvas, a list or a linked file has its own readers."""
+        source = access.source
+        id_ = file_id(source.location)
+        if source.kind == "upload" and source.location != id_:
+            return replace(await self.read_upload(source.name, source.location), private=True)
+        assert id_
+        file, restricted = await self._info(id_), False
+        if source.kind != "upload" or file.get("mode") in (*_CANVAS_MODES, "list"):
+            async with asking_slack():
+                restricted = await access.check_file(file)
+        if file.get("mode") == "external" and file.get("url_private"):
+            reading = await self.reader.read_link(file["url_private"], access.here)
+        else:
+            reading = await self._read(file)
+        return replace(reading, private=True, restricted=restricted or reading.restricted)
+
+    async def _info(self, id_: str) -> Json:
+        async with asking_slack():
+            try:
+                file: Json = (await self.api.call_with_retry("files.info", file=id_))["file"]
+            except Rejected as rejected:
+                if rejected.code not in _ABSENT:
+                    raise
+                raise Unreadable(NotInSlack(reason=_ABSENT[rejected.code])) from None
+        if reason := _ABSENT.get(file.get("mode", "")) or _ABSENT.get(file.get("file_access", "")):
+            raise Unreadable(NotInSlack(reason=reason))
+        return file
+
+    async def _read(self, file: Json) -> Reading:
+        if file.get("mode") == "list":
+            async with asking_slack(optional_scope="lists:read"):
+                return await read_list(self.api, self.directory, file)
+        if file.get("mode") == "external" or not file.get("url_private"):
+            raise Unreadable(NotInSlack(reason="no_content"))
+        data = await self._download(file["url_private"])
+        if file.get("mode") in _CANVAS_MODES:
+            return await self._read_canvas(file.get("title") or file["name"], data)
+        return await self.reader.read_file(file["name"], data)
+
+    async def _read_canvas(self, title: str, data: bytes) -> Reading:
+        try:
+            found = await self.reader.extract(data, Hints(title, slack_canvas.MEDIA_TYPE, "utf-8"))
+        except Unreadable as error:
+            raise (
+                Unreadable(ScopeMissing(scope="canvases:read")) if error.notice == SIGN_IN else error
+            ) from None
+        tokens = [f"<{mention}>" for mention in _CANVAS_MENTION.findall(found.text)]
+        names = await self.directory.names_in(tokens, wait_s=PATIENT_NAME_WAIT_S)
+        text = _CANVAS_MENTION.sub(lambda mention: mention[0][0] + names[mention[0][1:]], found.text)
+        return Reading.of(replace(found, text=text), title)
+
+    async def _download(self, url: str) -> bytes:
+        hosts = [*_FILE_HOSTS, urlsplit(self.api.client.base_url).hostname or ""]
+        headers = {"Authorization": f"Bearer {self.api.client.token}"}
+        return await self.reader.download(url, headers=headers, trusted_hosts=hosts)

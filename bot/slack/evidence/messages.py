@@ -1,0 +1,104 @@
+"""A thread as a source, and what is pasted or forwarded in a mention."""
+
+from dataclasses import dataclass
+
+from bot.core.domain.source import MAX_SOURCES, Source
+from bot.core.i18n import _, ngettext
+from bot.core.notices import Notice
+from bot.core.notices.slack_sources import NotInSlack, TooManyMessages
+from bot.core.notices.sources import NotSent
+from bot.core.notices.unreadable import CannotRead
+from bot.slack.client import threads
+from bot.slack.client.api import Json, SlackApi
+from bot.slack.client.block_text import unix_time
+from bot.slack.client.directory import PATIENT_NAME_WAIT_S
+from bot.slack.client.message_content import MessageContent, is_forwarded
+from bot.slack.evidence.access import Access
+from bot.slack.evidence.links import message_address, upload_source, without_known_files
+from bot.slack.evidence.transcript import Transcript
+from bot.sources import Reading, Unreadable
+
+FIRST_MESSAGES = 200
+NEWEST_MESSAGES = 1800
+MAX_FILES = 10  # Half of a roundtable's sources, which leaves room to add more.
+
+
+@dataclass(frozen=True)
+class Messages:
+    """What some messages say, and the files in them, which are read as sources of their own."""
+
+    reading: Reading
+    files: list[Source]
+
+
+async def read_thread(api: SlackApi, access: Access) -> Messages:
+    address = message_address(access.source.location)
+    assert address
+    origin = await access.open_channel(address.channel)
+    thread = await threads.messages_in(api, address.channel, address.thread_ts)
+    if not thread:
+        raise Unreadable(NotInSlack(reason="message_deleted"))
+    if (root_ts := thread[0].get("thread_ts", thread[0]["ts"])) != thread[0]["ts"]:
+        thread = await threads.messages_in(api, address.channel, root_ts)  # The link named only a reply.
+    kept = {
+        place: message
+        for place, message in enumerate(thread)
+        if place < FIRST_MESSAGES or place >= len(thread) - NEWEST_MESSAGES
+    }
+    writer = MessageContent(await access.directory.names_in(list(kept.values()), wait_s=PATIENT_NAME_WAIT_S))
+    text, transcript = Transcript.of(
+        {
+            place: f"{writer.author(message)} ({unix_time(message['ts'])}):\n{writer.whole(message)}"
+            for place, message in kept.items()
+        }
+    )
+    files, notes = _files_in(list(kept.values()), access)
+    if len(kept) < len(thread):
+        notes.append(TooManyMessages(first=FIRST_MESSAGES, newest=NEWEST_MESSAGES))
+    name = ngettext(
+        "Slack thread in {channel} ({count} message)",
+        "Slack thread in {channel} ({count} messages)",
+        len(thread),
+    ).format(channel=f"#{origin.name}" if origin.name else _("a DM"), count=f"{len(thread):,}")
+    reading = Reading(
+        name,
+        text,
+        notes=(*writer.notes, *notes),
+        shortener=transcript,
+        private=True,
+        restricted=access.is_restricted(origin),
+    )
+    return Messages(reading, files)
+
+
+async def read_beside_question(api: SlackApi, access: Access) -> Messages:
+    """A pasted table is as open as the question. A forwarded message may come from anywhere, so it is private."""
+    address = message_address(access.source.location)
+    assert address
+    message = await threads.message_at(api, address.channel, address.ts)
+    if message is None:
+        raise Unreadable(NotInSlack(reason="message_deleted"))
+    writer = MessageContent(await access.directory.names_in(message, wait_s=PATIENT_NAME_WAIT_S))
+    if not (text := writer.beside_text(message)):
+        raise Unreadable(CannotRead(reason="empty"))
+    files, notes = _files_in([message], access)
+    private = any(map(is_forwarded, message.get("attachments") or ()))
+    return Messages(Reading(access.source.name, text, notes=(*writer.notes, *notes), private=private), files)
+
+
+def _files_in(messages: list[Json], access: Access) -> tuple[list[Source], list[Notice]]:
+    """The newest files that there is room for. A forwarded one belongs to its first channel, and is checked there."""
+    by, found = access.source.by, []
+    for message in messages:
+        found += [upload_source(file, by) for file in message.get("files") or ()]
+        for attachment in message.get("attachments") or ():
+            found += [
+                upload_source(file, by).model_copy(update={"kind": "slack_file", "location": file["id"]})
+                for file in attachment.get("files") or ()
+            ]
+    files = without_known_files(found, access.table.sources)
+    room = min(MAX_FILES, MAX_SOURCES - len(access.table.sources))
+    left_out = len(files) - max(room, 0)
+    return (
+        (files[left_out:], [NotSent(part="attached file", count=left_out)]) if left_out > 0 else (files, [])
+    )
