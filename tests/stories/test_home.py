@@ -232,7 +232,7 @@ async def test_text_stays_text_however_full_the_tab(team):
         assert f"<!channel> <@{team.bob.id}> <https://example.com|here>" in surface.shown
         assert notified("", surface.blocks) == set()
     assert "<!here>" in await search(team, team.ann, "<!here>")
-    assert "&lt;!here&gt;" in json.dumps(team.ann.home.blocks)
+    assert notified("", team.ann.home.blocks) == set()
 
 
 async def test_the_fullest_tab_and_list_fit_slacks_limits(team):
