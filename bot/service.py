@@ -15,7 +15,7 @@ from starlette.routing import Route
 from bot import web
 from bot.config import Config
 from bot.core.errors import SetupError
-from bot.engine.create import NO_SEATS, Screen
+from bot.engine.create import NO_SEATS
 from bot.engine.engine import Engine
 from bot.engine.runtime import open_engine
 from bot.engine.worker import working
@@ -83,7 +83,6 @@ async def running(
     listens: bool = True,
     allow_memory: bool = False,
     grace_s: float = GRACE_S,
-    screen: Screen | None = None,
 ) -> AsyncIterator[Service]:
     """Everything that can be wrong with the set-up is found before the slow part, which is loading the models."""
     over_http = listens and not settings.slack_app_token
@@ -100,7 +99,7 @@ async def running(
         )
         engine = await stack.enter_async_context(open_engine(config, environ, url, installation.team_id))
         api = SlackApi(client, engine.cache, installation)
-        engine.surface = space = Workspace(engine, api, Directory(api), screen)
+        engine.surface = space = Workspace(engine, api, Directory(api))
         await _warm_up(engine)
         await stack.enter_async_context(working(engine, grace_s=grace_s))
         receiver = CommandReceiver(space)

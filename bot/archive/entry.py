@@ -8,7 +8,8 @@ from bot.core.domain.public_view import PublicView
 from bot.core.domain.roundtable import RoundtableState
 from bot.core.formatting import count
 from bot.core.render.record import brief_section, record, synthesis_section, turn_section
-from bot.core.text.markdown import inline, slug
+from bot.core.text.markdown import inline
+from bot.core.text.slug import slug
 from bot.core.text.typed import printable
 
 

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from bot.core.domain.roundtable import RoundtableState
 from bot.core.errors import SetupError
-from bot.core.text.markdown import MAX_SLUG, inline
+from bot.core.text.markdown import inline
+from bot.core.text.slug import MAX_SLUG
 
 # The record's own line. Whatever people and models wrote is quoted, so none of it can start a line like this.
 _ID_LINE = re.compile(r"^- \*\*Roundtable:\*\* (.+)$", re.MULTILINE)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import unicodedata
 from collections.abc import Coroutine
 from enum import StrEnum
 from pathlib import Path
@@ -100,6 +101,9 @@ def ask(
     allow_credential: Annotated[
         bool, Option("--allow-credential", help="Send text that only looks like a credential.")
     ] = False,
+    ask_anyway: Annotated[
+        bool, Option("--ask-anyway", help="Ask a question that looks like a mistyped command.")
+    ] = False,
     reveal: Annotated[bool, Option("--reveal", help="Reveal sealed answers once they are in.")] = False,
     retry: Annotated[bool, Option("--retry", help="With --resume: run what failed once more.")] = False,
 ) -> None:
@@ -118,10 +122,11 @@ def ask(
       --lang X           Reply in this language
       --sealed           State your position before you see the answers
     """
-    from bot.cli.question import decoded, read_command
+    from bot.cli.question import decoded, names_seats, read_command
 
+    labels = _seat_labels() if names_seats(words or []) else []
     try:
-        command = read_command(words or [], resuming=resume is not None)
+        command = read_command(words or [], resuming=resume is not None, labels=labels, anyway=ask_anyway)
     except Refusal as hint:
         ctx.fail(str(hint).replace("/roundtable", "roundtable ask").partition("\nAlso:")[0])
     if command.subcommand == "help":
@@ -186,7 +191,7 @@ def participant(
     _run(
         participate(
             url=url,
-            seat=seat,
+            seat=unicodedata.normalize("NFC", seat),
             token=token,
             model=model,
             api_base=api_base,
@@ -210,6 +215,12 @@ def export(
 
     _log_errors_only()
     print(_run(export_all(load_settings(), out, madr=format is Format.MADR)))
+
+
+def _seat_labels() -> list[str]:
+    from bot.seats import build_roster
+
+    return [seat.label for seat in _run(build_roster(_setup()[1], os.environ)).seats]
 
 
 def _setup() -> "tuple[Settings, Config]":

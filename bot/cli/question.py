@@ -3,30 +3,51 @@
 import os
 import re
 import sys
+from collections.abc import Sequence
 
 from bot.core.errors import Refusal
-from bot.core.text.command import Command, Options, check_question, parse
+from bot.core.i18n import _
+from bot.core.text.command import Command, Doubt, Options, check_question, parse
+from bot.core.text.typed import trimmed
 from bot.sources.reading import MAX_BYTES
 
 STDIN = "-"
 
 _PLACEHOLDER = "…"  # Stands for a question that comes from elsewhere, while the options are read.
 _OPTION = re.compile(r"(?:--|[—–]-?)[A-Za-z][\w-]*(?:=|\Z)")
+_NAMES_SEATS = re.compile(r"[-—–](?:seats|search)\b", re.IGNORECASE)
 _TAKES_TEXT = re.compile(r"(?:--|[—–]-?)(?:seats|search|lang)(?:=|\Z)", re.IGNORECASE)
 
 
-def read_command(words: list[str], *, resuming: bool) -> Command:
+def names_seats(words: list[str]) -> bool:
+    """Whether reading these words needs the seats' labels."""
+    return any(_NAMES_SEATS.search(word) for word in words)
+
+
+def read_command(
+    words: list[str], *, resuming: bool, labels: Sequence[str] = (), anyway: bool = False
+) -> Command:
+    """With `anyway`, a command that looks like a slip is taken all the same."""
+
+    def read(text: str) -> Command:
+        try:
+            return parse(text, labels)
+        except Doubt as doubt:
+            if anyway:
+                return doubt.command
+            raise Refusal(f"{doubt} {_('To ask anyway, add --ask-anyway.')}") from None
+
     words = _with_values_quoted([decoded(word) for word in words])
     if resuming:
-        command = parse(" ".join([*words, _PLACEHOLDER]))
+        command = read(" ".join([*words, _PLACEHOLDER]))
         if command.question != _PLACEHOLDER or command.options != Options(auto=command.options.auto):
             raise Refusal("--resume goes on with the question and the seats that the roundtable has.")
         return Command(options=command.options)
     if STDIN in words:
-        command = parse(" ".join(_PLACEHOLDER if word == STDIN else word for word in words))
+        command = read(" ".join(_PLACEHOLDER if word == STDIN else word for word in words))
         if command.question == _PLACEHOLDER:
             return Command(question=_from_stdin(), options=command.options)
-    command = parse(" ".join(words))
+    command = read(" ".join(words))
     if not (command.question or command.subcommand):
         raise Refusal('Ask something, as in: roundtable ask "Postgres or SQLite for a team of five?"')
     _refuse_stray_option(words, command.question)
@@ -64,7 +85,7 @@ def _refuse_stray_option(words: list[str], question: str) -> None:
 
 
 def _from_stdin() -> str:
-    question = sys.stdin.buffer.read(MAX_BYTES).decode("utf-8-sig", errors="replace").strip()
+    question = trimmed(sys.stdin.buffer.read(MAX_BYTES).decode("utf-8-sig", errors="replace"))
     if not question:
         raise Refusal("Standard input is empty, so there is no question.")
     check_question(question)

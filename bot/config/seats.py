@@ -1,13 +1,18 @@
 """The settings of a seat and of the Host."""
 
 import re
+import unicodedata
 from typing import Annotated, Any, Literal, Self
 
+import regex
 from pydantic import AfterValidator, Field, model_validator
 
 from bot.config.base import Section, Text, VariableName, WebAddress, names_channel
 
 MAX_LABEL_CHARS = 32
+
+# Many scripts write vowels as combining marks, and some need a zero-width joiner or non-joiner inside a word.
+_LABEL = regex.compile(r"[\p{L}\p{N}](?:[\p{L}\p{N}\p{M}\u200c\u200d._-]*[\p{L}\p{N}\p{M}])?")
 
 _NO_TOOLS = "seats get no tools; for web search, set search = true"
 _ONE_MODEL = "a seat is one model, with one answer"
@@ -24,8 +29,8 @@ _RESERVED_PARAMS = {
 
 
 def _label(label: str) -> str:
-    label = label.removeprefix("@")
-    if not re.fullmatch(r"[^\W_](?:[\w.-]*[^\W_])?", label) or len(label) > MAX_LABEL_CHARS:
+    label = unicodedata.normalize("NFC", label.removeprefix("@"))
+    if not _LABEL.fullmatch(label) or len(label) > MAX_LABEL_CHARS:
         raise ValueError(
             f"must be 1 to {MAX_LABEL_CHARS} letters and digits, with only . _ or - between them"
         )

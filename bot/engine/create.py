@@ -1,6 +1,7 @@
 """From a request to a new roundtable: who sits, who hosts, and on what terms. Nothing here is stored or sent."""
 
 import random
+import re
 import string
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -15,9 +16,12 @@ from bot.core.domain.source import Source
 from bot.core.domain.steering import request_reading
 from bot.core.errors import Refusal
 from bot.core.formatting import labels, shorten
+from bot.core.i18n import _
 from bot.core.text.command import Options, check_question
 from bot.core.text.credentials import find_credential
 from bot.core.text.markdown import links_in
+from bot.core.text.slug import transliterated_slug
+from bot.core.text.typed import refuse_spaces
 from bot.seats import Roster, always_searches, icon_for
 
 MAX_SEATS = 8
@@ -31,6 +35,8 @@ NO_SEATS = (
 
 @dataclass(frozen=True)
 class Request:
+    """What a person asked for, on any surface."""
+
     id: str
     asker: Person
     question: str
@@ -40,19 +46,23 @@ class Request:
     sources: list[Source] = field(default_factory=list)  # Links in the question included: see `link_sources`.
     host: str | None = None  # A seat's label.
     sealed_until: datetime | None = None
+    in_form: bool = False  # A refusal then speaks of the form's fields, and not of the command's options.
 
 
 Screen = Callable[[Request], None]  # Raises a `Refusal` to turn a request away.
 
 
 def link_sources(text: str, by: Person) -> list[Source]:
-    return [Source(kind="link", name=link.url, location=link.url, by=by) for link in links_in(text)]
+    """The links in what a person typed. Indentation does not make code of a line, as it would in markdown."""
+    links = links_in(re.sub(r"(?m)^[ \t]+", "", text))
+    return [Source(kind="link", name=link.url, location=link.url, by=by) for link in links]
 
 
 def new_table(config: Config, roster: Roster, request: Request) -> Roundtable:
     check_question(request.question)
+    refuse_spaces(request.context)
     options, now = request.options, datetime.now(UTC)
-    channel_roster = ChannelRoster(config, roster, request.channel)
+    channel_roster = ChannelRoster(config, roster, request.channel, request.in_form)
     asked_to_search = channel_roster.named(options.search)
     seats = channel_roster.seated(options.seats, asked_to_search)
     participants = _participants(seats, asked_to_search, options.participants, channel_roster)
@@ -70,6 +80,8 @@ def new_table(config: Config, roster: Roster, request: Request) -> Roundtable:
         question=request.question,
         context=request.context,
         language=options.lang,
+        command_options=Options() if request.in_form else options,
+        stored_slug=transliterated_slug(request.question),
         participants=participants,
         hosts=channel_roster.hosts(seats, request.host),
         auto=options.auto,
@@ -92,6 +104,7 @@ class ChannelRoster:
     config: Config
     roster: Roster
     channel: Channel | None
+    in_form: bool = False
 
     @cached_property
     def rules(self) -> ChannelConfig:
@@ -137,13 +150,23 @@ class ChannelRoster:
         seats = self.named(names) or self.default
         for seat in searchers:
             if seat.route != "api":
-                raise Refusal(f"@{seat.label} runs outside Roundtable, so `--search` cannot apply to it.")
+                problem = _("@{seat} runs outside Roundtable, so it cannot be asked to search.")
+                raise Refusal(problem.format(seat=seat.label))
             if seat not in seats and names:
-                raise Refusal(f"@{seat.label} is asked to search, but is not among `--seats`.")
+                problem = (
+                    _("@{seat} is chosen under Web search, but not under Seats.")
+                    if self.in_form
+                    else _("@{seat} is asked to search, but is not among `--seats`.")
+                )
+                raise Refusal(problem.format(seat=seat.label))
         seats += [seat for seat in searchers if seat not in seats]
         if not 0 < len(seats) <= MAX_SEATS:
-            choice = labels(seat.label for seat in self.allowed)
-            raise Refusal(f"A table has 1 to {MAX_SEATS} seats. Choose from {choice} with `--seats`.")
+            problem = (
+                _("A table has 1 to {limit} seats. Choose from {seats} under Seats.")
+                if self.in_form
+                else _("A table has 1 to {limit} seats. Choose from {seats} with `--seats`.")
+            )
+            raise Refusal(problem.format(limit=MAX_SEATS, seats=labels(seat.label for seat in self.allowed)))
         return seats
 
     def hosts(self, seats: list[SeatConfig], choice: str | None) -> list[HostModel]:
@@ -199,12 +222,17 @@ def _participants(
 
 def _one_family(seats: list[SeatConfig], channel_roster: ChannelRoster) -> str:
     others = [seat.label for seat in channel_roster.allowed if seat.family != seats[0].family]
-    second = (
-        f"name another seat, as in `--seats {seats[0].label},{others[0]}`"
-        if others
-        else 'add a second provider\'s key, or a paste seat (`route = "paste"`), which needs no key'
-    )
-    return (
-        f"A roundtable needs two model families, and this room has only {seats[0].family}. "
-        f"Add `--roles` for a role panel on one family, or {second}."
+    problem = _("A roundtable needs two model families, and this room has only {family}.")
+    if channel_roster.in_form:
+        panel = _("Choose a panel under Roles, which one family can fill.")
+        another = _("Or choose another seat under Seats, such as @{other}.")
+    else:
+        panel = _("Add `--roles` for a role panel on one family.")
+        another = _("Or name another seat, as in `--seats {seat},{other}`.")
+    if not others:
+        another = _(
+            'Or add a second provider\'s key, or a paste seat (`route = "paste"`), which needs no key.'
+        )
+    return " ".join([problem, panel, another]).format(
+        family=seats[0].family, seat=seats[0].label, other=next(iter(others), "")
     )

@@ -1,16 +1,20 @@
 """`roundtable sandbox`: the real app between the Slack stand-in and its page."""
 
+import asyncio
 import logging
 import os
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
+from typing import Any
 from zoneinfo import available_timezones
 
 from pydantic import SecretStr
 
 from bot.config import ArchiveConfig, Config, ServerConfig
-from bot.core.domain.roundtable import MIN_FAMILIES
+from bot.core.domain.roundtable import MIN_FAMILIES, Roundtable
 from bot.core.formatting import labels
+from bot.engine.create import Request
+from bot.engine.engine import Engine
 from bot.manifest import create_app_link
 from bot.sandbox.page import serve_page
 from bot.sandbox.sample import only_the_sample, script, scripted_models
@@ -37,9 +41,10 @@ async def sandbox(settings: Settings, config: Config, environ: Mapping[str, str]
             config, environ = await stack.enter_async_context(scripted_models(config))
         slack = await stack.enter_async_context(SlackStandIn())
         people = await _move_in(slack, _local_zone(environ))
+        ready = asyncio.Event()
         # The page comes first, since the app learns where permalinks lead as it signs in.
         page = await stack.enter_async_context(
-            serve_page(slack, people, settings.port, notice, _suggestion(roster))
+            serve_page(slack, people, settings.port, notice, _suggestion(roster), ready)
         )
         service = await stack.enter_async_context(
             running(
@@ -48,16 +53,29 @@ async def sandbox(settings: Settings, config: Config, environ: Mapping[str, str]
                 environ,
                 allow_memory=True,
                 grace_s=0,
-                screen=None if roster.seats else only_the_sample,
             )
         )
+        if not roster.seats:
+            _refuse_other_questions(service.engine)
         await slack.connected()
+        ready.set()
         print(f"\nTo create the real Slack app, open this link:\n{create_app_link()}\n")
         print(*roster.notes, notice, NOTHING_KEPT, sep="\n")
         if any(seat.route == "mailbox" for seat in roster.seats):
             print(f"Guests connect to {service.address}/mcp")
         print(f"\nThe sandbox is ready at {page}", flush=True)
         await until_stopped()
+
+
+def _refuse_other_questions(engine: Engine) -> None:
+    """Wrap this one engine's `open`, which every new roundtable passes, so that the app itself needs no hook."""
+    open_any = engine.open
+
+    async def open_the_sample(table: Roundtable, **terms: Any) -> bool:
+        only_the_sample(Request(table.id, table.asker, table.question))
+        return await open_any(table, **terms)
+
+    engine.open = open_the_sample  # type: ignore[method-assign]
 
 
 def _bypass_proxies() -> None:

@@ -17,6 +17,7 @@ from bot.slack.workspace import Workspace
 BUTTONS: dict[str, Handler] = {
     **{action.id: button_handler(action) for action in ACTIONS.values()},
     "review": review,
+    "ask_anyway": starting.ask_anyway,
     "accept_offer": starting.accept_offer,
     "home_search": home.search,
     "home_shelf": home.turn_to,

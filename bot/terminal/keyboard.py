@@ -10,6 +10,7 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
 
 from bot.core.text.credentials import find_credential
+from bot.core.text.typed import trimmed
 from bot.terminal.screen import Screen
 from bot.terminal.text import printable
 
@@ -41,6 +42,9 @@ class Keyboard:
         self._input = create_input()
 
     async def line(self, question: str, default: str = "") -> str:
+        return (await self._typed(question, default)).strip()
+
+    async def _typed(self, question: str, default: str) -> str:
         session = PromptSession[str](input=self._input, key_bindings=_KEYS, interrupt_exception=Interrupted)
         typed = await session.prompt_async(
             [("bold", printable(question))],
@@ -48,12 +52,12 @@ class Keyboard:
             handle_sigint=False,
             set_exception_handler=False,
         )
-        return typed.encode(errors="replace").decode().strip()
+        return typed.encode(errors="replace").decode()
 
     async def text(self, question: str, default: str = "") -> str:
         """Words that will be kept or sent, and so are checked for credentials first."""
         while True:
-            default = await self.line(question, default)
+            default = trimmed(await self._typed(question, default))
             kind = find_credential(default)
             if not kind or await self.confirm(f"That seems to hold {kind}. Use it anyway?"):
                 return default

@@ -126,9 +126,10 @@ class _Run:
             question=order.command.question,
             options=order.command.options.model_copy(update={"auto": self._session.auto}),
             context=order.context,
-            sources=[*links(order.command.question, asker), *order.files],
+            sources=[*links(order.command.question, asker), *links(order.context, asker), *order.files],
         )
         table = new_table(self._engine.config, self._engine.roster, request)
+        table.command_options = order.command.options  # Without the --auto that a pipe implies.
         for each in table.participants:
             if each.route == "mailbox":
                 raise Refusal(

@@ -45,6 +45,17 @@ def test_a_slip_gets_a_hint(words, hint):
         read_command(words, resuming=False)
 
 
+def test_a_likely_command_is_asked_only_with_a_flag():
+    with pytest.raises(Refusal, match="--ask-anyway"):
+        read_command(["status"], resuming=False)
+    assert read_command(["status"], resuming=False, anyway=True).question == "status"
+
+
+def test_a_list_of_seats_may_end_with_and():
+    command = read_command(["--seats", "a,", "b", "and", "c", "Why so?"], resuming=False, labels="abc")
+    assert (command.question, command.options.seats) == ("Why so?", ("a", "b", "c"))
+
+
 def test_resuming_takes_no_new_question_or_seats():
     assert read_command(["--auto"], resuming=True).options.auto
     for words in (["Another question?"], ["--seats", "a,b"]):
@@ -53,7 +64,7 @@ def test_resuming_takes_no_new_question_or_seats():
 
 
 def test_help_loads_nothing_heavy():
-    code = "import sys, bot.cli; print(*{'pydantic', 'redis', 'litellm', 'slack_sdk', 'rich'} & set(sys.modules))"
+    code = "import sys, bot.cli; print(*{'pydantic', 'redis', 'litellm', 'slack_sdk', 'rich', 'babel'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
 
 
@@ -69,6 +80,7 @@ def test_help_loads_nothing_heavy():
             1,
             "ROUNDTABLE_SEAT_TOKEN",
         ),
+        (["ask", "--seats", "a,b"], 2, "no question"),
         (["serve"], 1, "SLACK_BOT_TOKEN is not set"),
     ],
 )

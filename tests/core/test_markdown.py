@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.core.domain.model_call import Citation
-from bot.core.text.markdown import inline, link, links_in, quoted, slug
+from bot.core.text.markdown import inline, link, links_in, quoted
+from bot.core.text.slug import slug, transliterated_slug
 from tests.markup import READER, awkward_markdown, code_blocks, links, shown, tokens, words
 
 
@@ -131,6 +132,19 @@ def test_slugs(text, expected):
     assert slug(text) == expected
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("我们该用Kafka吗？🤔", "wo-men-gai-yong-kafka-ma"),
+        ("Стоит ли переезжать?", "stoit-li-pereezzhat"),
+        ("Shouldn’t Zoe\u0308 move to Łódź?", "shouldnt-zoe-move-to-lodz"),
+        ("🤔？", "roundtable"),
+    ],
+)
+def test_a_new_slug_spells_other_scripts_in_latin_letters(text, expected):
+    assert transliterated_slug(text) == expected
+
+
 @given(st.text())
 def test_any_text_has_a_slug(text):
-    assert re.fullmatch(r"(?=.{1,40}$)[a-z0-9]+(-[a-z0-9]+)*", slug(text))
+    assert re.fullmatch(r"(?=.{1,40}$)[a-z0-9]+(-[a-z0-9]+)*", transliterated_slug(text))

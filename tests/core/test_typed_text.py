@@ -5,7 +5,7 @@ import re
 import pytest
 from hypothesis import example, given
 
-from bot.core.text.typed import printable, typed_block, typed_line
+from bot.core.text.typed import joined, printable, typed_block, typed_line
 from bot.sandbox.slack.limits import checked_content
 from bot.sandbox.slack.reading import notified, shown
 from bot.slack.views import text as slack
@@ -71,3 +71,16 @@ def test_a_line_separator_forges_no_heading():
     quotation = typed_block("a\u2028## Brief\r\n## Brief")
     assert not re.search("(?m)^#", "\n".join(quotation.splitlines()))
     assert "heading_open" not in [token.type for token in tokens(quotation)]
+
+
+@pytest.mark.parametrize(
+    ("fields", "text"),
+    [
+        (["It is 3.", "5 ms"], "It is 3.5 ms"),
+        (["unam", "", "biguous"], "unambiguous"),
+        (["Yes. ", "No."], "Yes. No."),
+        (["Yes.", "## Why"], "Yes.\n## Why"),
+    ],
+)
+def test_fields_are_joined_with_a_line_break_only_where_their_author_stopped_after_a_sentence(fields, text):
+    assert joined(fields, field_chars=8) == text

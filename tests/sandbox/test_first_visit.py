@@ -1,10 +1,14 @@
 """Someone with no key, no Slack and no Redis runs `roundtable sandbox`, and opens its page."""
 
+import asyncio
+
 import pytest
 from playwright.async_api import expect
 
 from bot.manifest import create_app_link
+from bot.sandbox.page import serve_page
 from bot.sandbox.sample import script
+from bot.sandbox.slack import SlackStandIn
 from tests.sandbox.driver import Visitor, started
 from tests.support.browser import PHONE, open_page
 
@@ -61,6 +65,37 @@ async def test_another_question_is_given_back_with_the_steps_for_a_key(visitor):
     await expect(mentions).to_contain_text("OPENROUTER_API_KEY")
     await visitor.become("Teammate")
     await expect(mentions).to_have_count(0)
+
+
+async def test_back_returns_to_the_last_place_in_the_page(visitor):
+    page, title = visitor.page, visitor.page.locator("#title")
+    await page.get_by_role("button", name="leads").click()
+    await visitor.open_thread(visitor.channel.locator("article", has_text="Finance wants to know").first)
+    await expect(visitor.thread).to_be_visible()
+
+    await page.go_back()
+    await expect(visitor.thread).to_be_hidden()
+    await expect(title).to_contain_text("leads")
+    await page.go_back()
+    await expect(title).to_contain_text("engineering")
+    await page.go_forward()
+    await expect(title).to_contain_text("leads")
+
+
+async def test_the_page_waits_until_the_app_is_connected(browser):
+    ready = asyncio.Event()
+    async with SlackStandIn() as slack:
+        people = [slack.add_user("Admin")]
+        slack.add_channel("general", members=people)
+        async with (
+            serve_page(slack, people, ready=ready) as url,
+            open_page(browser, url, until="#waiting") as page,
+        ):
+            await expect(page.get_by_text("Waiting for Roundtable to connect")).to_be_visible()
+            await expect(Visitor(page).box).to_be_hidden()
+            ready.set()
+            await expect(Visitor(page).box).to_be_visible()
+            await expect(page.locator("#waiting")).to_be_hidden()
 
 
 async def test_the_shortcut_puts_a_private_discussion_to_the_table_from_a_phone(browser, sandbox):

@@ -68,3 +68,19 @@ async def test_the_record_makes_control_and_direction_characters_visible(team, s
     record = await (await team.ask(f"--auto Is a{sign}b safe?")).concluded()
     assert sign not in record
     assert "> Is a\ufffdb safe?" in record
+
+
+async def test_words_of_spaces_only_are_refused(team):
+    thread = await team.ask()
+    await thread.press("Interject")
+    await team.ann.submit({"words": " \u200b\n"})
+    await team.until(lambda: team.ann.modal and "holds only spaces" in team.ann.modal.shown)
+    assert len((await team.stored(thread)).rounds) == 1
+
+
+async def test_a_paste_continued_in_the_next_field_gains_no_line_break(team):
+    answer = "Migrate now. " * 230 + "Be unambiguous."
+    await team.start(seats=[team.seat("Claude"), {"label": "Web", "route": "paste", "family": "Grok"}])
+    thread = await team.ask("--seats Claude,Web Should we migrate?")
+    await thread.fill("Paste answer", {"answer": answer[:3000], "answer_2": answer[3000:]})
+    await thread.shows(answer)

@@ -24,7 +24,7 @@ async def chromium():
 
 
 @contextlib.asynccontextmanager
-async def open_page(browser, url, viewport=DESKTOP, **options):
+async def open_page(browser, url, viewport=DESKTOP, *, until="#places button", **options):
     """A fresh tab at `url`. A script error, or anything that its security policy blocks, fails the test."""
     problems = []
     async with await browser.new_context(viewport=viewport, **options) as context:
@@ -32,6 +32,6 @@ async def open_page(browser, url, viewport=DESKTOP, **options):
         page.on("pageerror", lambda error: problems.append(str(error)))
         page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
         await page.goto(url)
-        await page.locator("#places button").first.wait_for()
+        await page.locator(until).first.wait_for()
         yield page
     assert problems == []

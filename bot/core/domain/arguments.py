@@ -1,8 +1,22 @@
 """What a person gives with an action. Forms, dialogs and programs all build these same values."""
 
+from typing import Annotated
+
+from pydantic import AfterValidator
+
 from bot.core.domain.source import Source
 from bot.core.domain.team import Decision
+from bot.core.text.typed import refuse_spaces
 from bot.core.value import Value
+
+# A person's own words. They are kept exactly as typed, and spaces only raise a `Refusal`.
+TypedText = Annotated[str, AfterValidator(refuse_spaces)]
+
+
+def _check_decision(decision: Decision) -> Decision:
+    for text in (decision.what, decision.why, decision.dissent):
+        refuse_spaces(text)
+    return decision
 
 
 class Arguments(Value):
@@ -21,7 +35,7 @@ class NoArguments(Arguments):
 class RoundRequest(Arguments):
     """The terms of a response round."""
 
-    words: str = ""
+    words: TypedText = ""
     responders: list[str] | None = None  # Labels. None means every seat that can respond.
     reads: list[int] | None = None  # The ids of turns. None means each seat's latest answer.
     with_synthesis: bool = False
@@ -41,7 +55,7 @@ class NewSources(Arguments):
 
 
 class EditedBrief(Arguments):
-    text: str
+    text: TypedText
 
 
 class RecordRequest(Arguments):
@@ -51,14 +65,14 @@ class RecordRequest(Arguments):
 
 
 class NewPosition(Arguments):
-    view: str
-    reason: str = ""
+    view: TypedText
+    reason: TypedText = ""
 
 
 class NewDecision(Arguments):
-    decision: Decision
+    decision: Annotated[Decision, AfterValidator(_check_decision)]
     known_decisions: int  # How many decisions there were when the form was opened.
 
 
 class NewOutcome(Arguments):
-    text: str
+    text: TypedText

@@ -14,6 +14,7 @@ from bot.core.domain.roundtable import Roundtable, RoundtableState
 from bot.core.domain.source import Source
 from bot.core.i18n import _
 from bot.core.synthesis.schema import Synthesis
+from bot.core.text.command import Options
 from bot.core.value import Value
 
 
@@ -33,6 +34,7 @@ class PublicRoundtable(RoundtableState):
             ]
         if table.awaits_credential_check:
             fields |= {"question": "", "context": "", "language": None}
+            fields |= {"command_options": Options(), "stored_slug": None}
         return cls.model_construct(**fields)
 
     @property

@@ -22,7 +22,8 @@ from bot.core.domain.models import (
 from bot.core.domain.source import Source
 from bot.core.domain.team import Decision, Position
 from bot.core.notices import Notice
-from bot.core.text.markdown import slug
+from bot.core.text.command import Options
+from bot.core.text.slug import slug
 
 MIN_FAMILIES = 2
 REPLIES_KEY = "replies"
@@ -64,6 +65,8 @@ class RoundtableState(BaseModel):
     question: str
     context: str = ""
     language: str | None = None
+    command_options: Options = Options()  # What the command took off the question's ends. A form takes none.
+    stored_slug: str | None = None  # Older roundtables have none, and keep the file names that they had.
     participants: list[Participant]
     hosts: list[HostModel]  # The Host, then those who may stand in for it.
 
@@ -220,7 +223,7 @@ class RoundtableState(BaseModel):
 
     @property
     def slug(self) -> str:
-        return slug(self.question)
+        return self.stored_slug or slug(self.question)
 
     @property
     def record_name(self) -> str:

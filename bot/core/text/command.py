@@ -15,6 +15,7 @@ from bot.core.text.command_options import (
     take_trailing,
 )
 from bot.core.text.command_slips import is_likely_command, may_open_question, opens_question
+from bot.core.text.typed import is_blank
 from bot.core.value import Value
 
 MAX_QUESTION = 12_000
@@ -117,8 +118,8 @@ def parse(text: str, labels: Iterable[str] = ()) -> Command:
 
 def check_question(text: str) -> None:
     """Refuse a question that is blank or too long. A question is never cut."""
-    if not text.strip():
-        raise Refusal(_("The question is empty."))
+    if is_blank(text):
+        raise Refusal(_("The question is empty, or holds only spaces."))
     if len(text) > MAX_QUESTION:
         problem = _(
             "The question has {length:,} characters, and the limit is {limit:,}. "

@@ -4,6 +4,8 @@ import re
 
 from bot.core.text.language_names import is_language
 
+MAX_POINTING_CHARS = 300  # A longer question probably holds what it points at.
+
 _LIKELY_COMMAND = re.compile(
     r"spend|spending|costs?|usage|budget|limits|status|stats|info|about|version|ping|test|commands|options|\?"
     r"|config|configure|settings|setup|doctor|export|history|home|ls|search|decisions|seat|models|roles"
@@ -21,10 +23,24 @@ _QUESTION_WORDS = re.compile(
     r"|devemos|qual|como|vale"
 )
 
+_POINTER = re.compile(
+    r"\babove(?:[.,;:?!]|$)|\bthe above\b(?![ -]average)"
+    r"|\b(?:discussion|conversation|thread|messages?|posts?|plan|proposal|idea|options|said|wrote|discussed) above\b"
+    r"|\b(?:this|previous|preceding|last) (?:discussion|conversation|thread|messages?)\b(?! (?:pool|queue|bus|broker))"
+    r"|\b(?:obige[nrs]?|oben (?:genannt|besprochen)\w*|diskussion oben|ci-dessus|de arriba|discussão acima)\b"
+    r"|上記|上面的|以上讨论",
+    re.IGNORECASE,
+)
+
 
 def is_likely_command(text: str) -> bool:
     """Whether the whole text is a command that other apps have, such as `status`."""
     return bool(_LIKELY_COMMAND.fullmatch(" ".join(text.lower().split())))
+
+
+def points_at_the_channel(question: str) -> bool:
+    """Whether a short question is about earlier messages, as in "Is the plan above sound?"."""
+    return len(question) <= MAX_POINTING_CHARS and "\n" not in question and bool(_POINTER.search(question))
 
 
 def opens_question(word: str, question: str) -> bool:

@@ -1,17 +1,13 @@
 """Text from models and sources, made fit to stand in the record."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterator
-
-import regex
 
 from bot.core.domain.model_call import Citation
 from bot.core.text.plain_text import one_line, without_markup
 from bot.core.text.sanitize import OPENING_ANGLE, Edit, safe_url, sanitize
 from bot.core.text.syntax import CODE, Document, fenced, marks
 
-MAX_SLUG = 40
 RECORD_HEADING_LEVELS = 3  # The record's own headings go down to `###`.
 
 # What would be read as markup, and nothing else: snake_case, 2 * 3, R&D and ~5 stay as they are.
@@ -100,15 +96,6 @@ def links_in(text: str) -> list[Citation]:
 def bare_urls(text: str) -> Iterator[tuple[int, str]]:
     """Each address in plain text and where it starts, without the punctuation around it."""
     return ((match.start(), match[0].rstrip(_TRAILING)) for match in _BARE_URL.finditer(text))
-
-
-def slug(text: str) -> str:
-    """Lower-case ASCII words joined by hyphens, for a file name. Never empty."""
-    letters = regex.sub(r"[\p{M}'’]", "", unicodedata.normalize("NFKD", text.casefold()))
-    words = "-".join(re.findall(r"[a-z0-9]+", letters))
-    if len(words) > MAX_SLUG:
-        words = words[: MAX_SLUG + 1].rsplit("-", 1)[0][:MAX_SLUG]
-    return words or "roundtable"
 
 
 def _behind(marker: str, lines: list[str]) -> str:

@@ -6,6 +6,10 @@ renderer could misread stands in a code block or a code span.
 
 import re
 
+import regex
+
+from bot.core.errors import Refusal
+from bot.core.i18n import _
 from bot.core.text.plain_text import one_line
 from bot.core.text.syntax import fenced
 
@@ -14,12 +18,41 @@ _ACTIVE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud
 _LINE_ENDING = re.compile(r"\r\n|[\u2028\u2029]")
 # What some renderer would change: markup, entities, emoji codes, formulas, and white space but for single spaces.
 _MISREADABLE = re.compile(r"[\\`*_~\[\]<>|]|&#?\w+;|:[\w+-]+:|\$[^$]*\$|[^\S ]|  |^ |[ #]$")
+_SENTENCE_END = re.compile(r"[.!?:。！？|`][*)\"”]*$")
 _OPENS_A_BLOCK = re.compile(r"[-+#=:]|\d+[.)]")
 
 
 def printable(text: str) -> str:
     """`text` with a visible stand-in for each character that could drive a terminal or reorder a line."""
     return _ACTIVE.sub("\ufffd", _LINE_ENDING.sub("\n", text))
+
+
+def is_blank(text: str) -> bool:
+    """Whether nothing of `text` can be seen."""
+    return not regex.search(r"[^\s\p{Cc}\p{Cf}]", text)
+
+
+def refuse_spaces(text: str) -> str:
+    """`text` unchanged, unless it is spaces only. An empty text passes, since a field may be optional."""
+    if text and is_blank(text):
+        raise Refusal(_("A field holds only spaces. Write something in it, or clear it."))
+    return text
+
+
+def trimmed(text: str) -> str:
+    """`text` without blank lines at its ends. The first line keeps its indentation."""
+    text = text.rstrip()
+    return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
+
+
+def joined(fields: list[str], field_chars: int) -> str:
+    """A text that was continued from one field in the next. A line break is added only between sentences."""
+    text, was_full = "", False
+    for field in filter(None, fields):
+        is_cut = was_full or text[-1:].isspace() or field[0].isspace() or not _SENTENCE_END.search(text[-3:])
+        text += field if is_cut else f"\n{field}"
+        was_full = len(field.encode("utf-16-le", "surrogatepass")) // 2 >= field_chars
+    return text
 
 
 def excerpt(text: str, characters: int, lines: int) -> str:

@@ -35,13 +35,19 @@ HEADERS = {
 
 @contextlib.asynccontextmanager
 async def serve_page(
-    slack: SlackStandIn, people: Sequence[Person], port: int = 0, notice: str = "", suggestion: str = ""
+    slack: SlackStandIn,
+    people: Sequence[Person],
+    port: int = 0,
+    notice: str = "",
+    suggestion: str = "",
+    ready: asyncio.Event | None = None,
 ) -> AsyncIterator[str]:
     """Serve the page and yield its address. Meanwhile the stand-in's permalinks lead to it.
 
-    `notice` is a banner, and `suggestion` a sample that a click puts in the message box.
+    `notice` is a banner, and `suggestion` a sample that a click puts in the message box. Until `ready` is
+    set, the page says that it waits for the app, and takes no action.
     """
-    page = _Page(slack, people, notice, suggestion)
+    page = _Page(slack, people, notice, suggestion, ready)
     runner = web.AppRunner(page.app(), access_log=None, shutdown_timeout=0.1)
     await runner.setup()
     team_url = slack.workspace.team_url
@@ -60,7 +66,15 @@ async def serve_page(
 
 
 class _Page:
-    def __init__(self, slack: SlackStandIn, people: Sequence[Person], notice: str, suggestion: str) -> None:
+    def __init__(
+        self,
+        slack: SlackStandIn,
+        people: Sequence[Person],
+        notice: str,
+        suggestion: str,
+        ready: asyncio.Event | None,
+    ) -> None:
+        self._ready = ready
         self._space = slack.workspace
         self._people = list(people)
         self._token = secrets.token_urlsafe()
@@ -99,9 +113,14 @@ class _Page:
             raise web.HTTPForbidden(text="This page is out of date. Reload it.")
         return next((p for p in self._people if p.id == request.query.get("person")), self._people[0])
 
+    async def _until_ready(self) -> None:
+        if self._ready:
+            await self._ready.wait()
+
     async def _do(self, request: web.Request) -> web.Response:
         person = self._person(request)
         sent = await request.post()
+        await self._until_ready()
         try:
             form = {name: sent.getall(name) for name in sent}
             await Action(self._space, person, form).run(request.match_info["action"])
@@ -116,6 +135,7 @@ class _Page:
         await socket.prepare(request)
 
         async def keep_drawing() -> None:
+            await self._until_ready()
             last = None
             while not socket.closed:
                 change = self._space.change

@@ -24,11 +24,13 @@ from bot.core.domain.team import Decision
 from bot.core.errors import Refusal
 from bot.core.i18n import _
 from bot.core.prompts.seat import material_for
+from bot.core.text.typed import joined
 from bot.slack.client.api import Json
 from bot.slack.listeners.home import refresh_later
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.views.forms import deciding as deciding_forms
 from bot.slack.views.forms import steering as steering_forms
+from bot.slack.views.forms.fields import MAX_INPUT
 from bot.slack.views.forms.submission import Submission
 from bot.sources import Unreadable
 
@@ -89,7 +91,7 @@ async def _show_paste(act: Interaction, table: Roundtable) -> None:
 
 
 async def _read_paste(act: Interaction, form: Submission) -> PastedAnswer:
-    parts = [form.text(name) for name in steering_forms.PASTE_FIELDS]
+    parts = [joined([form.text(name) for name in steering_forms.PASTE_FIELDS], MAX_INPUT)]
     for file in form.files("file"):
         try:
             parts.append((await act.space.read_upload(file["name"], file["url_private"])).text)

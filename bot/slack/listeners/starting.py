@@ -7,16 +7,18 @@ from dataclasses import replace
 
 from bot.core.domain import actions
 from bot.core.domain.arguments import RoundRequest
-from bot.core.domain.models import Channel
+from bot.core.domain.models import Channel, Person
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.source import Source
 from bot.core.errors import Refusal
-from bot.core.text import command
-from bot.core.text.command import Options
+from bot.core.i18n import _
+from bot.core.text.command import Command, Doubt, Options, parse
+from bot.core.text.command_slips import points_at_the_channel
 from bot.core.text.credentials import find_credential
-from bot.engine.create import ChannelRoster, Request, new_table
+from bot.engine.create import ChannelRoster, Request, link_sources, new_table
 from bot.slack.client import threads
 from bot.slack.client.api import SlackError
+from bot.slack.listeners.ask_anyway import Ask, held, hold
 from bot.slack.listeners.home import show_list
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.views.blocks import Ref
@@ -30,7 +32,8 @@ LOOKUP_S = 1
 
 
 async def slash_command(act: Interaction) -> None:
-    parsed = command.parse(await act.space.directory.decoded(act.body.get("text", "")))
+    typed = await act.space.directory.decoded(act.body.get("text", ""))
+    parsed, doubt = _read(act, typed)
     if parsed.subcommand == "help":
         await act.show("How to use Roundtable", private.usage())
     elif parsed.subcommand == "seats":
@@ -40,7 +43,12 @@ async def slash_command(act: Interaction) -> None:
     elif not parsed.question:
         await act.open(forms.start(await _channel_roster(act)))
     else:
-        await _start(act, await _request(act, act.channel_id, parsed.question, parsed.options))
+        await _ask_unless_doubtful(act, Ask(table_id=act.table_id, command=parsed), doubt, typed)
+
+
+async def ask_anyway(act: Interaction) -> None:
+    await _ask(act, await held(act))
+    await act.dismiss()
 
 
 async def shortcut(act: Interaction) -> None:
@@ -61,13 +69,15 @@ async def submit_start(act: Interaction, form: Submission) -> None:
         lang=form.text("language").strip() or None,
     )
     request = await _request(act, act.ref.key, form.text("question"), options)
-    more = act.space.sources_in(form.links("links"), form.files("files"), request.asker)
+    more = act.space.sources_in(form.text("context"), [], request.asker)
+    more += act.space.sources_in(form.links("links"), form.files("files"), request.asker)
     request = replace(
         request,
         context=form.text("context"),
         sources=[*request.sources, *more],
         host=form.choice("host"),
         sealed_until=deadline,
+        in_form=True,
     )
     await _start(act, request)
 
@@ -108,20 +118,52 @@ async def _offer_round(act: Interaction, table_id: str, words: str) -> None:
 
 
 async def _start_from_mention(act: Interaction, text: str, thread_ts: str | None) -> None:
-    parsed = command.parse(text)
+    parsed, doubt = _read(act, text)
     if parsed.subcommand or not parsed.question:
         await act.show("How to use Roundtable", private.usage())
         return
-    request = await _request(act, act.channel_id, parsed.question, parsed.options)
-    more = act.space.sources_in("", act.body["event"].get("files", []), request.asker)
-    if thread_ts:
-        link = act.space.api.installation.permalink(act.channel_id, thread_ts)
+    files = act.body["event"].get("files", [])
+    ask = Ask(table_id=act.table_id, command=parsed, files=files, thread_ts=thread_ts)
+    if await _ask_unless_doubtful(act, ask, doubt, text) and not _has_source(ask, await act.person()):
+        await act.tell(
+            _("The seats get your question alone. I see only threads, and not the channel's messages.")
+        )
+
+
+def _read(act: Interaction, typed: str) -> tuple[Command, Doubt | None]:
+    try:
+        return parse(typed, (seat.label for seat in act.space.engine.roster.seats)), None
+    except Doubt as doubt:
+        return doubt.command, doubt
+
+
+def _has_source(ask: Ask, asker: Person) -> bool:
+    return bool(ask.thread_ts or ask.files or link_sources(ask.command.question, asker))
+
+
+async def _ask_unless_doubtful(act: Interaction, ask: Ask, doubt: Doubt | None, typed: str) -> bool:
+    """Returns whether the roundtable was started."""
+    if not doubt and points_at_the_channel(ask.command.question) and not _has_source(ask, await act.person()):
+        hint = _(
+            "I see only threads, and not the channel's messages, so the seats would get your question alone. "
+            "Mention me in the discussion's thread, or add a link to its message."
+        )
+        doubt = Doubt(hint, ask.command)
+    await (hold(act, ask, doubt, typed) if doubt else _ask(act, ask))
+    return not doubt
+
+
+async def _ask(act: Interaction, ask: Ask) -> None:
+    request = await _request(act, act.channel_id, ask.command.question, ask.command.options)
+    more = act.space.sources_in("", list(ask.files), request.asker)
+    if ask.thread_ts:
+        link = act.space.api.installation.permalink(act.channel_id, ask.thread_ts)
         more.append(
             Source(kind="thread", name="A Slack thread", location=link, by=request.asker, chosen_by_bot=True)
         )
-    await _start(act, replace(request, sources=[*request.sources, *more]))
-    if thread_ts:
-        await act.tell("I've started a roundtable on this discussion. It waits for you in the channel.")
+    await _start(act, replace(request, id=ask.table_id, sources=[*request.sources, *more]))
+    if ask.thread_ts:
+        await act.tell(_("I've started a roundtable on this discussion. It waits for you in the channel."))
 
 
 async def _request(act: Interaction, channel_id: str, question: str, options: Options) -> Request:
@@ -132,8 +174,6 @@ async def _request(act: Interaction, channel_id: str, question: str, options: Op
 
 async def _start(act: Interaction, request: Request) -> None:
     engine = act.space.engine
-    if act.space.screen:
-        act.space.screen(request)
     await engine.open(new_table(engine.config, engine.roster, request), payer=request.asker)
 
 

@@ -10,8 +10,10 @@ const $ = (selector) => document.querySelector(selector);
 const token = document.body.dataset.token;
 const at = { person: sessionStorage.person ?? "", place: "", thread: "" };
 let socket, shown = {}, sought = "", toastTimer;
+let isNewStep = false; // The person chose the next place, so Back should return to the present one.
 
-function go(change) {
+function go(change, { asNewStep = false } = {}) {
+  isNewStep = asNewStep;
   Object.assign(at, change);
   if (socket) {
     socket.onmessage = socket.onclose = null;
@@ -27,20 +29,23 @@ function go(change) {
 }
 
 // Opens the channel, thread and message that a permalink names.
-function follow(url) {
+function follow(url, how) {
   const [, place = "", seconds, fraction] = url.pathname.match(/^\/archives\/(\w+)(?:\/p(\d+)(\d{6}))?/) ?? [];
   sought = seconds ? `${seconds}.${fraction}` : "";
-  go({ place, thread: url.searchParams.get("thread_ts") ?? sought });
+  go({ place, thread: url.searchParams.get("thread_ts") ?? sought }, how);
 }
 
 function draw({ regions, ...where }) {
   Object.assign(at, where);
   sessionStorage.person = at.person;
   document.body.classList.toggle("at-home", at.place === "home");
+  document.body.classList.remove("waiting");
   $("#thread").hidden = !at.thread;
   if (at.place !== shown.place || at.thread !== shown.thread) {
-    history.replaceState(null, "", `/archives/${at.place}${at.thread && `/p${at.thread.replace(".", "")}`}`);
+    const address = `/archives/${at.place}${at.thread && `/p${at.thread.replace(".", "")}`}`;
+    history[isNewStep ? "pushState" : "replaceState"](null, "", address);
   }
+  isNewStep = false;
 
   const moved = { messages: at.place !== shown.place, replies: at.thread !== shown.thread };
   for (const [id, pieces] of Object.entries(regions)) {
@@ -148,16 +153,18 @@ addEventListener("click", (event) => {
   const link = event.target.closest("a");
   if (link && isPermalink(link)) {
     event.preventDefault();
-    return follow(new URL(link.href));
+    return follow(new URL(link.href), { asNewStep: true });
   }
   const button = event.target.closest("button");
   const data = button?.dataset ?? {};
   if ("do" in data) press(button);
   else if ("insert" in data) insert(button);
   else if ("person" in data) go({ person: data.person });
-  else if ("place" in data) go({ place: data.place, thread: "" });
-  else if ("thread" in data) go({ thread: data.thread });
+  else if ("place" in data) go({ place: data.place, thread: "" }, { asNewStep: true });
+  else if ("thread" in data) go({ thread: data.thread }, { asNewStep: true });
 });
+
+addEventListener("popstate", () => follow(new URL(location)));
 
 addEventListener("submit", (event) => {
   if (event.target.method === "dialog") return;

@@ -2,6 +2,7 @@
 
 from bot.core.domain.roles import ROLES
 from bot.core.errors import Refusal
+from bot.core.i18n import _
 from bot.core.text.command import MAX_PARTICIPANTS, MIN_PARTICIPANTS
 from bot.engine.create import NO_SEATS, ChannelRoster
 from bot.slack.client.api import Json
@@ -24,11 +25,14 @@ def start(channel_roster: ChannelRoster, *, links: str = "") -> Json:
     searchers = {seat.label: f"@{seat.label}" for seat in channel_roster.allowed if seat.route == "api"}
     hosts = {seat.label: seats[seat.label] for seat in channel_roster.possible_hosts}
     panels = {str(size): ", ".join(ROLES[:size]) for size in range(MIN_PARTICIPANTS, MAX_PARTICIPANTS + 1)}
+    limit = _("Up to {limit:,} characters: give anything longer as a file or a link.").format(
+        limit=fields.MAX_INPUT
+    )
+    question_hint = _("Every seat gets it exactly as you write it.")
+    context_hint = _("Facts only. An opinion here would sway the answers. Links are read as sources.")
     blocks = [
-        fields.text(
-            "question", "Question", required=True, hint="Every seat gets it exactly as you write it."
-        ),
-        fields.text("context", "Context", hint="Facts only. An opinion here would sway the answers."),
+        fields.text("question", "Question", required=True, hint=f"{question_hint} {limit}"),
+        fields.text("context", "Context", hint=f"{context_hint} {limit}"),
         fields.links(links),
         fields.files(),
         fields.some_of(

@@ -3,6 +3,7 @@
 from bot.config import SeatConfig
 from bot.core.domain.actions import GET_RECORD, RESPONSE_ROUND, SYNTHESIZE_WITH_REPLIES
 from bot.core.domain.public_view import PublicRoundtable
+from bot.core.i18n import _
 from bot.core.text.typed import excerpt
 from bot.engine.create import NO_SEATS, ChannelRoster
 from bot.seats import Models
@@ -10,7 +11,9 @@ from bot.slack.client.api import Json
 from bot.slack.views.blocks import Ref, actions, button, context, safe, section, sections
 from bot.slack.views.buttons import action_button
 from bot.slack.views.forms.steering import UNREAD_LINKS
-from bot.slack.views.text import typed_blocks
+from bot.slack.views.text import literal, typed_blocks
+
+MAX_ECHO_CHARS = 4_000
 
 _USAGE = """\
 *`/roundtable Should we move billing to Postgres?`*
@@ -56,6 +59,15 @@ def offer(table: PublicRoundtable, words: str, ref: Ref) -> list[Json]:
             record,
         ),
         context(UNREAD_LINKS),
+    ]
+
+
+def doubt(hint: str, typed: str, ref: Ref) -> list[Json]:
+    """Why a question was not put to the seats, and the button that puts it all the same."""
+    return [
+        section(f"{safe(hint)}\n{_('Nothing was posted or spent. You wrote:')}"),
+        *literal(excerpt(typed, MAX_ECHO_CHARS, MAX_ECHO_CHARS))[0],
+        actions(button(_("Ask anyway"), "ask_anyway", ref)),
     ]
 
 
