@@ -3,7 +3,6 @@
 import random
 import re
 import string
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -47,9 +46,6 @@ class Request:
     host: str | None = None  # A seat's label.
     sealed_until: datetime | None = None
     in_form: bool = False  # A refusal then speaks of the form's fields, and not of the command's options.
-
-
-Screen = Callable[[Request], None]  # Raises a `Refusal` to turn a request away.
 
 
 def link_sources(text: str, by: Person) -> list[Source]:

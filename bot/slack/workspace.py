@@ -6,7 +6,7 @@ from bot.core.domain.models import Person, Reply
 from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
-from bot.engine.create import Screen, link_sources
+from bot.engine.create import link_sources
 from bot.engine.engine import Engine
 from bot.slack.client import threads
 from bot.slack.client.api import Json, SlackApi
@@ -28,7 +28,6 @@ class Workspace:
     engine: Engine
     api: SlackApi
     directory: Directory
-    screen: Screen | None = None
 
     async def deliver(self, table: Roundtable, lease: Lease) -> float | None:
         return await Delivery(self.engine, self.api, self.directory, table, await Receipts.load(lease)).run()
