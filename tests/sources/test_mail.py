@@ -61,3 +61,9 @@ def test_a_memo_that_only_looks_like_an_email_is_left_as_written():
     memo = "From: Finance\nTo: Billing\nBudget: 4100\n\nPlease decide."
 
     assert read(memo.encode(), "memo.txt").text == memo
+
+
+def test_a_malformed_header_does_not_cost_the_email():
+    data = b"From: Ann <\nContent-Type: text/plain; name*\n\nDo not sign."
+
+    assert read(data, "reply.eml").text.endswith("\n\nDo not sign.")

@@ -3,6 +3,7 @@
 import pytest
 
 from bot.core.notices.sources import needs_confirmation
+from bot.sources import Unreadable
 from tests.support.office import DIAGRAM, chart_xml, docx, notes, read, relationships
 
 
@@ -154,3 +155,24 @@ def test_a_logo_in_the_page_header_is_noted_without_a_question():
 
     assert notes(found) == ["1 picture left out"]
     assert not needs_confirmation(found.notes)
+
+
+def test_hidden_text_inside_an_equation_is_left_out():
+    hidden = "<m:r><m:rPr/><w:rPr><w:vanish/></w:rPr><m:t>+55000</m:t></m:r>"
+
+    found = read(docx(paragraph(f"<m:oMath>{math('x')}{hidden}</m:oMath>")))
+
+    assert (found.text, notes(found)) == ("x", ["hidden text left out"])
+
+
+def test_a_symbol_with_an_impossible_code_does_not_cost_the_document():
+    assert read(docx(paragraph(run("Fee "), "<w:r><w:sym w:char='99999999999'/></w:r>"))).text == "Fee \ufffd"
+
+
+def test_merged_tables_within_each_other_are_refused_before_they_fill_the_memory():
+    table = paragraph(run("x" * 6000))
+    for _ in range(5):
+        table = f"<w:tbl><w:tr><w:tc><w:tcPr><w:gridSpan w:val='63'/></w:tcPr>{table}</w:tc></w:tr></w:tbl>"
+
+    with pytest.raises(Unreadable, match="more than 20 MB"):
+        read(docx(table))

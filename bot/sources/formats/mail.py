@@ -33,13 +33,11 @@ def _takes(file: File) -> bool:
 
 
 def _read(file: File) -> Extract:
-    from email import message_from_bytes, policy
-
     mail = _Mail()
     data = file.data.removeprefix(b"\xef\xbb\xbf")
     if b"\x00" in data[:100]:  # An editor saved it as UTF-16.
         data = file.decode().text.encode()
-    text = "\n\n".join(filter(None, mail.message(message_from_bytes(data, policy=policy.default))))
+    text = "\n\n".join(filter(None, mail.message(_parse(data))))
     return Extract(text, (*mail.notes, *mail.omissions.notes()))
 
 
@@ -105,17 +103,23 @@ class _Mail:
         return f"[Attached file: {name}]\n{found.text.strip()}\n[End of {name}]"
 
 
+def _parse(data: bytes) -> "Message":
+    from email import message_from_bytes, policy
+    from email.headerregistry import BaseHeader, HeaderRegistry
+
+    structured, unstructured = HeaderRegistry(), HeaderRegistry(use_default_map=False)
+
+    def header(name: str, value: str) -> BaseHeader:
+        try:
+            return structured(name, value)
+        except (ValueError, IndexError, AttributeError, TypeError):  # Python fails on some malformed headers.
+            return unstructured(name, value)
+
+    return message_from_bytes(data, policy=policy.default.clone(header_factory=header))
+
+
 def _header(message: "Message", name: str) -> str:
-    try:
-        value = str(message.get(name, ""))
-    except (
-        ValueError,
-        IndexError,
-        AttributeError,
-        TypeError,
-    ):  # The parser of addresses fails on some malformed ones.
-        value = next(raw for key, raw in message.raw_items() if key.lower() == name.lower())
-    return " ".join(value.split())
+    return " ".join(str(message.get(name, "")).split())
 
 
 def _content(part: "Message") -> bytes:

@@ -10,6 +10,7 @@ from bot.sources.equations import from_mathml
 from bot.sources.formats.opendocument.styles import MAX_LEVELS, Look, Styles
 from bot.sources.notation import Span
 from bot.sources.office.package import XmlPart, is_on, outermost, whole_number
+from bot.sources.office.tables import merged_table
 from bot.sources.omissions import Omissions
 
 MAX_REPEATS = 100
@@ -191,7 +192,7 @@ class Writer:
             rows += [[cells.get(at, "") for at in range(max(cells, default=-1) + 1)]] * _count(
                 row, "number-rows-repeated"
             )
-        return notation.table(rows)
+        return merged_table(rows)
 
     def _frame(self, frame: Element) -> Iterator[str]:
         """A frame offers its content in several forms, of which the first is the real one."""

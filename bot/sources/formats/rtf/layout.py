@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from bot.sources import notation
 from bot.sources.notation import Span
+from bot.sources.office.tables import merged_table
 
 
 @dataclass
@@ -88,7 +89,7 @@ class Layout:
                     texts.append(text)
             rows.append(texts)
         self._rows = []
-        return notation.table(rows)
+        return merged_table(rows)
 
 
 def _reaches(right_edge: int, edges: list[int], column: int) -> bool:

@@ -9,6 +9,7 @@ from bot.sources.notation import Span
 from bot.sources.office import graphics
 from bot.sources.office.counting import spell
 from bot.sources.office.package import XmlPart, attribute, is_on, outermost, whole_number
+from bot.sources.office.tables import merged_table
 from bot.sources.omissions import Omissions
 
 MAX_UNREADABLE_SIZE = 100  # In hundredths of a point.
@@ -87,7 +88,7 @@ class Shapes:
                 else:
                     cells.append(" ".join(self._paragraphs(cell)))
             rows.append(cells)
-        return notation.table(rows)
+        return merged_table(rows)
 
     def _paragraphs(self, shape: Element) -> Iterator[str]:
         counters: dict[int, int] = {}

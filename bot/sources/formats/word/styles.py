@@ -38,7 +38,7 @@ class Styles:
         return self._defaults | style | _shading(paragraph)
 
     def look(self, run: Element, paragraph: Settings) -> Look:
-        own = _settings(run.find("rPr"))
+        own = {setting.tag: setting.attrib for setting in run.iterfind("rPr/*")}
         settings = paragraph | self._of_style(own.get("rStyle", {}).get("val", "")) | own
 
         def value(tag: str, name: str = "val") -> str:

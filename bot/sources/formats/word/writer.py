@@ -1,5 +1,6 @@
 """The paragraphs and tables of one part of a Word document, as text."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from xml.etree.ElementTree import Element
@@ -11,6 +12,7 @@ from bot.sources.formats.word.styles import Look, Settings, Styles
 from bot.sources.notation import Span
 from bot.sources.office import fields, graphics
 from bot.sources.office.package import NOT_SHOWN, XmlPart, attribute, is_on, outermost, whole_number
+from bot.sources.office.tables import merged_table
 from bot.sources.omissions import Omissions
 
 MAX_COLUMNS = 63  # Word's own limit.
@@ -62,7 +64,7 @@ class Writer:
                     else:
                         yield from self._run(element, look, settings)
                 case "oMath" | "oMathPara":
-                    yield Span(from_office_math(element))
+                    yield Span(self._equation(element, settings))
                 case "hyperlink" | "fldSimple":
                     target = self._target(element)
                     for span in self._spans(element, settings, on_white):
@@ -71,6 +73,13 @@ class Writer:
                     self._forget_notes(element)
                 case tag if tag not in {"pPr", "sdtPr", "Fallback"}:
                     yield from self._spans(element, settings, on_white)
+
+    def _equation(self, equation: Element, settings: Settings) -> str:
+        for run in list(equation.iter("r")):
+            if self._document.styles.look(run, settings).hidden:
+                self._hide(run)
+                run.clear()
+        return from_office_math(equation)
 
     def _run(self, run: Element, look: Look, settings: Settings) -> Iterator[Span]:
         for element in run:
@@ -93,7 +102,7 @@ class Writer:
             case "t":
                 return notation.symbols(element.text or "", font)
             case "sym":
-                return notation.symbols(chr(int(element.get("char", "20"), 16)), element.get("font", ""))
+                return notation.symbols(_character(element), element.get("font", ""))
             case "fldChar" if element.get("fldCharType") == "begin":
                 self._open_fields.append("")
                 return _form_field(element)
@@ -127,7 +136,7 @@ class Writer:
             case "sym":  # An emoji or a symbol that newer versions of Word wrap for older ones.
                 return self._characters(element, "")
             case "symEx":
-                return chr(int(element.get("char", "20"), 16))
+                return _character(element)
         return "".join(map(self._drawing, element))
 
     def _target(self, link: Element) -> str:
@@ -153,7 +162,7 @@ class Writer:
                 self._hide(row)
             elif row.find("trPr/del") is None:
                 rows.append(self._row(row, above=rows[-1]))
-        return notation.table(rows)
+        return merged_table(rows)
 
     def _row(self, row: Element, above: list[str]) -> list[str]:
         cells = [""] * min(whole_number(attribute(row, "trPr/gridBefore")), MAX_COLUMNS)
@@ -166,6 +175,11 @@ class Writer:
                 text = " ".join(self.blocks(cell, on_white=False))
             cells += [text] * min(max(whole_number(attribute(cell, "tcPr/gridSpan")), 1), MAX_COLUMNS)
         return cells
+
+
+def _character(symbol: Element) -> str:
+    code = symbol.get("char", "")
+    return chr(int(code, 16)) if re.fullmatch("0*[0-9a-fA-F]{1,5}", code) else "\ufffd"
 
 
 def _continues(cell: Element, merge: str) -> bool:
