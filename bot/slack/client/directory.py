@@ -8,6 +8,7 @@ from typing import Any
 
 from bot.core.domain.models import Channel, Person
 from bot.core.errors import Refusal
+from bot.core.i18n import _
 from bot.slack.client.api import Json, Rejected, SlackApi, SlackError
 from bot.slack.client.names import Kind, mentions_in
 from bot.slack.views.text import decode
@@ -22,12 +23,18 @@ MAX_NAME_CHARS = 80
 # With other organisations (Slack Connect), or with other workspaces of an Enterprise Grid.
 _SHARED_FLAGS = ("is_shared", "is_ext_shared", "is_pending_ext_shared", "is_org_shared")
 
+_RESTRICTED_FLAGS = ("is_read_only", "is_thread_only", "is_non_threadable", "is_frozen")
+
 
 @dataclass(frozen=True)
 class ChannelFacts:
+    """What Slack says about a channel at the moment."""
+
     channel: Channel
     has_bot: bool
     archived: bool
+    restricted: bool = False  # The bot could not post a message there, or could not reply to it.
+    workspaces: frozenset[str] = frozenset()  # Those that the channel belongs to.
 
 
 class Directory:
@@ -49,7 +56,7 @@ class Directory:
         return Person(
             id=user_id,
             name=" ".join(shown.split())[:MAX_NAME_CHARS],
-            admin=bool(user.get("is_admin") or user.get("is_owner")) and self._is_member(user),
+            admin=self._is_admin(user),
             external=self._is_external(user),
             time_zone=user.get("tz"),
         )
@@ -82,6 +89,10 @@ class Directory:
             Channel(id=channel_id, name=info.get("name", ""), private=private, shared=shared),
             has_bot=direct or bool(info.get("is_member")),
             archived=bool(info.get("is_archived")),
+            restricted=any(map(info.get, _RESTRICTED_FLAGS)),
+            workspaces=frozenset(
+                filter(None, [info.get("context_team_id"), *info.get("shared_team_ids", [])])
+            ),
         )
 
     async def enter(self, channel_id: str) -> Channel:
@@ -94,6 +105,10 @@ class Directory:
             )
         if facts.archived:
             raise Refusal("This channel is archived.")
+        if facts.restricted:
+            raise Refusal(
+                _("This channel does not let me post a message and its thread. Ask in another one.")
+            )
         if not facts.has_bot:
             await self.join(channel_id)
         return facts.channel
@@ -107,10 +122,27 @@ class Directory:
         user = await self._user(user_id)
         return self._is_member(user) and not (user.get("is_restricted") or user.get("is_ultra_restricted"))
 
+    async def workspaces_of(self, user_id: str) -> list[str]:
+        """The workspaces in which to look for this person's channels."""
+        home = self._api.installation
+        if not home.org_wide:
+            return [home.team_id]
+        user = await self._user(user_id)
+        return sorted(home.workspaces if self._is_external(user) else _workspaces(user))
+
     async def can_see(self, user_id: str, channel: Channel) -> bool:
-        if not channel.private and await self.sees_public_channels(user_id):
+        if not channel.private and await self._may_browse(user_id, channel):
             return True
         return user_id in await self._api.pages("conversations.members", "members", channel=channel.id)
+
+    async def _may_browse(self, user_id: str, public: Channel) -> bool:
+        """On an Enterprise Grid, a public channel is open only to the members of its own workspaces."""
+        if not await self.sees_public_channels(user_id):
+            return False
+        if not self._api.installation.org_wide:
+            return True
+        facts = await self.channel(public.id)
+        return facts is not None and not facts.workspaces.isdisjoint(await self.workspaces_of(user_id))
 
     async def _name(self, kind: Kind, id_: str, wait_s: float) -> str:
         """A private channel is never named, because the text may be shown to people who are not in it."""
@@ -135,16 +167,21 @@ class Directory:
         return user
 
     def _is_member(self, user: Json) -> bool:
-        """Of this very workspace, which a colleague elsewhere on an Enterprise Grid need not be."""
-        return self._api.installation.team_id in (
-            user.get("team_id"),
-            *user.get("enterprise_user", {}).get("teams", []),
-        )
+        """Whether the person belongs where the app is installed: in its one workspace, or in its organisation."""
+        home = self._api.installation
+        return not self._is_external(user) if home.org_wide else home.team_id in _workspaces(user)
+
+    def _is_admin(self, user: Json) -> bool:
+        """An admin may act on every roundtable, so an org-wide install counts only the organisation's admins."""
+        roles = user.get("enterprise_user", {}) if self._api.installation.org_wide else user
+        return bool(roles.get("is_admin") or roles.get("is_owner")) and self._is_member(user)
 
     def _is_external(self, user: Json) -> bool:
         home = self._api.installation
         enterprise = user.get("enterprise_user", {}).get("enterprise_id")
-        return user.get("team_id") != home.team_id and not (enterprise and enterprise == home.enterprise_id)
+        if enterprise and enterprise == home.enterprise_id:
+            return False
+        return user.get("team_id") not in {home.team_id, *home.workspaces}
 
     async def _lookup(self, key: str, ttl_s: float, method: str, **args: Any) -> Json:
         """Everyone who asks at once shares one call. A failure is not kept."""
@@ -157,3 +194,7 @@ class Directory:
             task = asyncio.create_task(self._api.call_with_retry(method, **args))
             self._kept[key] = time.monotonic() + ttl_s, task
         return await asyncio.shield(task)
+
+
+def _workspaces(user: Json) -> set[str]:
+    return set(user.get("enterprise_user", {}).get("teams") or filter(None, [user.get("team_id")]))

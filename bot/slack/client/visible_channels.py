@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass
 
-from bot.slack.client.api import Json, OutcomeUnknown
+from bot.slack.client.api import Json, OutcomeUnknown, Rejected
 from bot.slack.workspace import Workspace
 
 WAIT_S = 5
@@ -34,16 +34,29 @@ async def visible_channels(space: Workspace, user_id: str, used: set[str]) -> Vi
     try:
         async with asyncio.timeout(WAIT_S):
             full_member = await space.directory.sees_public_channels(user_id)
-            own = await _conversations(space, user=user_id, types=EVERY_KIND)
+            workspaces = await space.directory.workspaces_of(user_id)
+            own = await _conversations(space, workspaces, user=user_id, types=EVERY_KIND)
             seen = set(own)
             if full_member and used - seen:
                 # The bot joins wherever it posts, and its own list is far shorter than the workspace's.
-                seen.update(await _conversations(space, types="public_channel"))
+                seen.update(await _conversations(space, workspaces, types="public_channel"))
     except TimeoutError:
         raise OutcomeUnknown from None
     return VisibleChannels(full_member, own, sorted(used & seen))
 
 
-async def _conversations(space: Workspace, **args: str) -> dict[str, Json]:
-    found = await space.api.pages("users.conversations", "channels", within_s=WAIT_S, most=None, **args)
-    return {channel["id"]: channel for channel in found}
+async def _conversations(space: Workspace, workspaces: list[str], **args: str) -> dict[str, Json]:
+    """An org-wide token has to name each workspace. A workspace's own token ignores the name."""
+
+    async def in_workspace(team_id: str) -> list[Json]:
+        try:
+            return await space.api.pages(
+                "users.conversations", "channels", within_s=WAIT_S, most=None, team_id=team_id, **args
+            )
+        except Rejected as rejected:
+            if space.api.installation.org_wide and rejected.code == "team_access_not_granted":
+                return []  # The app has not been added to that workspace.
+            raise
+
+    found = await asyncio.gather(*map(in_workspace, workspaces))
+    return {channel["id"]: channel for channels in found for channel in channels}

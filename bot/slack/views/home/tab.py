@@ -1,6 +1,7 @@
 """The Home tab."""
 
 import hashlib
+import secrets
 from itertools import islice
 
 from bot.core.formatting import money
@@ -30,12 +31,19 @@ def tab(listing: Listing, spent_usd: float | None, notes: list[Json]) -> Json:
     if location.section:
         blocks = [_search_box(location.query), *_whole_page(listing.pages[0], listing)]
     elif listing.pages:
-        blocks = [section("Put a question to several model families.", _ask_menu(listing)), _search_box("")]
+        blocks = [
+            _afresh(section("Put a question to several model families.", _ask_menu(listing))),
+            _search_box(""),
+        ]
         for page in listing.pages:
             blocks += _top_of(page, listing)
     else:
         menu = _ask_menu(listing)
-        blocks = [_header("Welcome to Roundtable"), section(_WELCOME), *([actions(menu)] if menu else [])]
+        blocks = [
+            _header("Welcome to Roundtable"),
+            section(_WELCOME),
+            *([_afresh(actions(menu))] if menu else []),
+        ]
         blocks.append(context(_TO_COME))
     if spent_usd is not None and not location.section and (listing.pages or spent_usd):
         spend = f"The workspace has spent *{money(spent_usd)}* this month (UTC)."
@@ -107,6 +115,11 @@ def _search_box(query: str) -> Json:
         "label": plain_text("Search"),
         "element": box,
     }
+
+
+def _afresh(block: Json) -> Json:
+    """Slack keeps a menu's choice while its block's id stays, and the same choice cannot be made twice."""
+    return block | {"block_id": f"ask:{secrets.token_hex(4)}"}
 
 
 def _ask_menu(listing: Listing) -> Json | None:
