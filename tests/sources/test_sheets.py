@@ -255,6 +255,17 @@ def test_a_picture_in_an_xls_file_is_noted():
     assert read(data) == (["| Acme |"], ["1 picture left out"])
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [(b' r="B1"', b""), (b"<c ", b"\n<c "), (b"</row>", b'<!-- <c r="D1"><v>9</v></c></row> --></row>')],
+    ids=["no reference", "indented", "a comment"],
+)
+def test_cells_that_are_written_in_another_way_read_the_same(old, new):
+    data = xlsx(Tab([["a", 1.5, Styled(-500, PROFIT_LOSS)]]))
+
+    assert read(edited(data, "xl/worksheets/sheet1.xml", old, new)) == (["| a | 1.5 | 500 loss |"], [])
+
+
 def test_a_stray_cell_and_a_merge_over_the_whole_sheet_cost_nothing():
     data = xlsx(Tab([["a", "b"], [1, 2]]), finish=lambda book, sheet: sheet.write("XFD1048576", "stray"))
     merge = b'</sheetData><mergeCells><mergeCell ref="A3:XFC1048575"/></mergeCells>'

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from bot.sources.notation import table
+
 
 class Quantity(NamedTuple):
     """A number that is shown with more than its digits, such as "500 loss" for -500."""
@@ -27,6 +29,16 @@ def text_of(cell: Cell) -> str:
     if isinstance(cell, str):
         return cell
     return digits(cell) if isinstance(cell, float) else cell.text
+
+
+def line(cells: list[Cell]) -> str:
+    """A row as `table` writes it, but quicker where no cell has a bar or a line break to take care of."""
+    texts = [
+        cell if isinstance(cell, str) else f"{cell:.15g}" if isinstance(cell, float) else cell.text
+        for cell in cells
+    ]
+    joined = " | ".join(texts)
+    return f"| {joined} |" if joined.isprintable() and joined.count("|") < len(texts) else table([texts])
 
 
 def digits(value: float) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import compress, islice, zip_longest
 
 from bot.sources.notation import table
-from bot.sources.tables.cells import Row, text_of
+from bot.sources.tables.cells import Row, line
 from bot.sources.tables.layout import Layout, find_layout
 from bot.sources.tables.number_text import Mark, read_columns
 from bot.sources.tables.shortener import Digest, draw_evenly
@@ -87,7 +87,7 @@ def _introduction(layout: Layout, rows: int, totals: int, misaligned: int, is_al
         "code computed over all of its rows, and a sample of the rows. Count and add up only from the statistics.]"
     ]
     if layout.above:
-        lines += ["Above the table:", table([text_of(cell) for cell in row.cells] for row in layout.above)]
+        lines += ["Above the table:", *(line(row.cells) for row in layout.above)]
     lines.append(f"Header: {table([layout.names])}" if layout.has_header else "The table has no header row.")
     excluded = {"total rows": totals, "repeated headers": layout.repeated_headers}
     besides = "".join(f"; {what} not counted: {count:,}" for what, count in excluded.items() if count)
@@ -109,7 +109,7 @@ def _listing(title: str, rows: Sequence[Row], header: str) -> str:
 
 
 def _lines(rows: Iterable[Row]) -> list[str]:
-    return [table([[str(row.number), *map(text_of, row.cells)]]) for row in rows]
+    return [line([str(row.number), *row.cells]) for row in rows]
 
 
 def _one_line(text: str) -> str:

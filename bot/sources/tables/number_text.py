@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from bot.core.notices.sheets import Doubt
 from bot.sources.tables.cells import Cell, Quantity
@@ -74,6 +74,8 @@ def read_columns(columns: Sequence[Sequence[Cell]], usual_mark: Mark | None = No
 
 
 def _read(column: Sequence[Cell], assumed: Mark | None) -> Numbers | None:
+    if uniform := _read_uniform(column):
+        return uniform
     # Each distinct text is parsed once.
     texts = dict.fromkeys(cell for cell in column if isinstance(cell, str))
     parsed = {text: parts for text in texts if (parts := _split(text))}
@@ -101,6 +103,24 @@ def _read(column: Sequence[Cell], assumed: Mark | None) -> Numbers | None:
     elif numeric < MIN_NUMERIC_SHARE * (numeric + wordy):
         doubt, examples = "mixed values", [text for text in texts if text in words][:3]
     return Numbers(values, next(iter(units), ""), mark, doubt, examples)
+
+
+def _read_uniform(column: Sequence[Any]) -> Numbers | None:
+    """The short way for a column without gaps or surprises, as most columns of a large table are."""
+    kinds = set(map(type, column))
+    if kinds == {float}:
+        return Numbers(list(column))
+    if kinds == {Quantity} and len({cell.unit for cell in column}) == 1:
+        return Numbers([cell.value for cell in column], column[0].unit)
+    if kinds != {str} or not all(map(_PLAIN.fullmatch, column)):
+        return None
+    joined = " ".join(column)
+    marks = [mark for mark in _TO_PYTHON if mark in joined]
+    if not marks:
+        return Numbers(list(map(float, column)))
+    if len(marks) == 1 and any(marks[0] in text and not _EITHER_WAY.fullmatch(text) for text in column):
+        return Numbers(list(map(float, joined.replace(",", ".").split())), mark=marks[0])
+    return None
 
 
 def _split(text: str) -> tuple[str, str] | None:

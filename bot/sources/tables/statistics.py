@@ -47,7 +47,7 @@ def describe(column: Column) -> tuple[str, Doubt | None]:
     if numbers.doubt:
         return _left_out(numbers.doubt, numbers.examples), numbers.doubt
     values = _counted(column)
-    ordered = sorted(value for value in values if value is not None)
+    ordered = sorted([value for value in values if value is not None])
     parts = [f"{len(ordered):,} numbers" + (f" in {numbers.unit}" if numbers.unit else "")]
     if numbers.mark == ",":
         parts[0] += " (written with a decimal comma)"
@@ -108,6 +108,8 @@ def _is_category(column: Column) -> bool:
 
 def _counted(column: Column) -> list[float | None]:
     values = column.numbers.values if column.numbers else []
+    if Quantity not in map(type, column.cells):
+        return values
     return [
         None if isinstance(cell, Quantity) and cell.repeated else value
         for cell, value in zip(column.cells, values, strict=True)
@@ -142,7 +144,9 @@ def _rounded(value: float) -> str:
 
 
 def _describe_text(cells: Sequence[Cell]) -> tuple[str, Doubt | None]:
-    counts = Counter(map(text_of, cells))
+    counts: Counter[str] = Counter()
+    for cell, times in Counter(cells).items():
+        counts[text_of(cell)] += times
     empty = counts.pop("", 0)
     if not counts:
         return "empty", None

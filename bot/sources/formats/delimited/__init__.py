@@ -6,6 +6,7 @@ from dataclasses import replace
 from bot.sources.file import File
 from bot.sources.reading import Extract
 from bot.sources.registry import Clue, FileReader
+from bot.sources.tables import garbage_collection_paused
 
 MIN_BYTES = 4096  # A smaller table would gain nothing from a shorter form.
 MIN_REGULAR_SHARE = 0.7
@@ -31,6 +32,7 @@ def _takes(file: File) -> bool:
     return False
 
 
+@garbage_collection_paused()
 def _read(file: File) -> Extract:
     from bot.sources.formats.delimited.parse import table_shortener
 

@@ -6,6 +6,7 @@
 from bot.sources.file import File
 from bot.sources.reading import Extract
 from bot.sources.registry import FileReader
+from bot.sources.tables import garbage_collection_paused
 
 # A sheet's XML is five to twenty times the size of its text. It is streamed, so it never lies in memory whole.
 MAX_UNPACKED_BYTES = 150 * 1024 * 1024
@@ -27,6 +28,7 @@ def _takes(file: File) -> bool:
     return "xl/workbook.xml" in file.members or file.opendocument_type == "spreadsheet" or _is_xls(file)
 
 
+@garbage_collection_paused()
 def _read(file: File) -> Extract:
     if file.is_ole:
         from bot.sources.formats.sheets.xls import load_xls

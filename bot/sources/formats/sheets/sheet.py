@@ -29,9 +29,6 @@ class Area(NamedTuple):
     bottom: int
     right: int
 
-    def holds(self, place: Place) -> bool:
-        return self.top <= place[0] <= self.bottom and self.left <= place[1] <= self.right
-
 
 @dataclass
 class Sheet:
@@ -41,6 +38,7 @@ class Sheet:
     # By row, then by column. Sparse, because one stray cell may sit a million rows from the rest.
     cells: dict[int, dict[int, Cell]] = field(default_factory=dict)
     merged: list[Area] = field(default_factory=list)
+    uncalculated: list[Area] = field(default_factory=list)  # Filled by array formulas that have no result.
     links: list[tuple[Area, str]] = field(default_factory=list)
     comments: list[tuple[Place, str, str]] = field(default_factory=list)  # With the author and the text.
     text_boxes: list[str] = field(default_factory=list)
@@ -69,6 +67,7 @@ class Sheet:
             self.left_out["cell"] += sum(
                 self.cells.get(row, {}).pop(column, "") != "" for row, column in self.camouflaged
             )
+        self._mark_uncalculated()
         self._add_links()
         self._add_comments()
         lone = {number for number, row in self.cells.items() if len(row) == 1}
@@ -89,6 +88,11 @@ class Sheet:
         ]
         return [" ".join(title.split()) for title in titles], rows
 
+    def _mark_uncalculated(self) -> None:
+        for (row, column), area in self._places([(area, area) for area in self.uncalculated]):
+            if (row, column) != (area.top, area.left):
+                self.cells[row][column] = NOT_CALCULATED
+
     def _add_links(self) -> None:
         for (row, column), target in self._places(self.links):
             if (cell := self.cells[row].get(column)) is not None:
@@ -96,6 +100,7 @@ class Sheet:
 
     def _add_comments(self) -> None:
         for (row, column), author, text in self.comments:
+            author = author.strip()
             # Excel starts a comment's text with its author's name.
             said = text.strip().removeprefix(f"{author}:").strip() if author else text.strip()
             if said:

@@ -44,7 +44,8 @@ class CellStyle:
         return self.font.is_plain and self.number_format.is_general and not self.is_invisible
 
     def show_number(self, value: float) -> Cell:
-        return self.font.apply(self.number_format.show(value))
+        cell = self.number_format.show(value)
+        return cell if self.font.is_plain else self.font.apply(cell)
 
     def show_text(self, text: str | Runs) -> Cell:
         if isinstance(text, str):

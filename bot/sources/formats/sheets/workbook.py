@@ -13,11 +13,10 @@ from bot.core.notices.sheets import (
 )
 from bot.core.notices.sources import FormulasWithoutResult
 from bot.sources.formats.sheets.sheet import Sheet
-from bot.sources.notation import table
 from bot.sources.omissions import Omissions
 from bot.sources.reading import MAX_BYTES, TOO_LARGE, Extract, Unreadable
 from bot.sources.tables import shortener
-from bot.sources.tables.cells import Row, text_of
+from bot.sources.tables.cells import Row, line
 from bot.sources.tables.digest import digest
 from bot.sources.tables.layout import split_tables
 
@@ -66,7 +65,7 @@ class Workbook:
         """A string is stored once however many cells show it, so the text can be far larger than the file."""
         pieces, remaining = [], iter(rows)
         while batch := list(islice(remaining, ROWS_PER_SIZE_CHECK)):
-            pieces.append(table(list(map(text_of, row.cells)) for row in batch))
+            pieces.append("\n".join([line(row.cells) for row in batch]))
             self._written += len(pieces[-1])
             if self._written > MAX_BYTES:
                 raise Unreadable(TOO_LARGE)

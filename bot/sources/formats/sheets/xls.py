@@ -42,6 +42,7 @@ def load_xls(data: bytes) -> Workbook:
         sheet = _load_sheet(source.sheet_by_index(index), styles, fonts)
         source.unload_sheet(index)
         sheet.has_other_colours = records.has_rules
+        sheet.links += records.links
         for row, column in records.placeholders:
             sheet.cells.setdefault(row, {})[column] = NOT_CALCULATED
         book.placeholder_results += len(records.placeholders)
@@ -80,6 +81,9 @@ def _load_sheet(source: Any, styles: list[CellStyle], fonts: list[Font]) -> Shee
                     continue
             elif changes := source.rich_text_runlist_map.get((row, column)):
                 value = _runs(value, changes, fonts)
+            elif style.is_plain and (text := value.strip()):
+                cells[column + 1] = text
+                continue
             sheet.put((row + 1, column + 1), value, style)
     sheet.merged = [
         Area(top + 1, left + 1, bottom, right) for top, bottom, left, right in source.merged_cells

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from xlrd.compdoc import CompDoc
 
 from bot.core.notices.sources import Part
-from bot.sources.formats.sheets.sheet import Place
+from bot.sources.formats.sheets.sheet import Area, Place
 from bot.sources.formats.sheets.workbook import Workbook
 
 _BEGIN, _END, _SHEET, _WRITER = 0x809, 0x0A, 0x85, 0x5C
@@ -22,11 +22,13 @@ _OBJECT_KINDS: dict[int, Part] = {0x05: "chart", 0x08: "picture"}
 _COMMENT = 0x19
 _EMPTY_TEXT, _ZERO = b"\x03\0\0\0\0\0\xff\xff", bytes(8)
 _CALCULATE_ON_LOAD = 0x02
+_TEXT_TOKEN, _HYPERLINK_CALL = b"\x17", b"\x67\x01"
 
 
 @dataclass
 class SheetRecords:
     placeholders: list[Place] = field(default_factory=list)
+    links: list[tuple[Area, str]] = field(default_factory=list)
     has_rules: bool = False
 
 
@@ -61,6 +63,8 @@ def _scan_sheet(stream: bytes, start: int, found: SheetRecords, book: Workbook) 
     for kind, record in _records(stream, start):
         if kind == _FORMULA:
             row, column, _style, result, flags = struct.unpack_from("<HHH8sH", record)
+            if target := _formula_link(record[22:]):
+                found.links.append((Area(row + 1, column + 1, row + 1, column + 1), target))
             if result == _EMPTY_TEXT or (result == _ZERO and flags & _CALCULATE_ON_LOAD):
                 found.placeholders.append((row + 1, column + 1))
             else:
@@ -75,6 +79,18 @@ def _scan_sheet(stream: bytes, start: int, found: SheetRecords, book: Workbook) 
             found.has_rules = True
             book.has_meaningful_rules |= _changes_meaning(record)
     return is_calculated
+
+
+def _formula_link(tokens: bytes) -> str:
+    """The target of a formula that calls HYPERLINK on one or two spelled-out texts."""
+    if not (tokens.startswith(_TEXT_TOKEN) and tokens.endswith(_HYPERLINK_CALL)):
+        return ""
+    is_wide = tokens[2] & 1
+    end = 3 + (tokens[1] << is_wide)
+    target = tokens[3:end].decode("utf-16-le" if is_wide else "latin-1", "replace")
+    rest = tokens[end:-4]
+    is_whole = not rest or (rest.startswith(_TEXT_TOKEN) and len(rest) == 3 + (rest[1] << (rest[2] & 1)))
+    return target if is_whole and not target.startswith("#") else ""
 
 
 def _changes_meaning(rule: bytes) -> bool:

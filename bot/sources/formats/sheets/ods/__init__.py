@@ -10,7 +10,7 @@ from bot.core.notices.unreadable import CannotRead
 from bot.sources.formats.sheets.number_formats import duration, number_format
 from bot.sources.formats.sheets.ods.styles import Styles, attributes
 from bot.sources.formats.sheets.sheet import Area, Place, Sheet, formula_link
-from bot.sources.formats.sheets.stream import Element, local_name, stream
+from bot.sources.formats.sheets.stream import Element, chunks, local_name, stream
 from bot.sources.formats.sheets.styles import CellStyle, Font, rich_text
 from bot.sources.formats.sheets.workbook import Workbook
 from bot.sources.notation import link
@@ -27,6 +27,12 @@ _REPEATED, _STYLE = f"{_TABLE}number-columns-repeated", f"{_TABLE}style-name"
 _FORMULA, _TYPE, _VALUE = f"{_TABLE}formula", f"{_OFFICE}value-type", f"{_OFFICE}value"
 _CURRENCY = f"{_OFFICE}currency"
 _SPANS = f"{_TABLE}number-rows-spanned", f"{_TABLE}number-columns-spanned"
+_SIMPLE = {
+    _STYLE,
+    _TYPE,
+    _VALUE,
+    "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}value-type",
+}
 _STYLE_TAGS = ("font-face-decls", "styles", "automatic-styles")
 _TAGS = (*_STYLE_TAGS, "table", "table-column", "table-row", "shapes", "conditional-format")
 _DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?")
@@ -38,7 +44,7 @@ def load_ods(archive: ZipFile) -> Workbook:
         raise Unreadable(CannotRead(reason="encrypted"))
     styles = Styles()
     if "styles.xml" in archive.namelist():
-        for container in stream(archive, "styles.xml", *_STYLE_TAGS):
+        for container in stream(chunks(archive, "styles.xml"), *_STYLE_TAGS):
             styles.add(container)
     charts = {
         each.get("full-path", "").strip("/")
@@ -47,7 +53,7 @@ def load_ods(archive: ZipFile) -> Workbook:
     }
     book = Workbook()
     loader = None
-    for element in stream(archive, "content.xml", *_TAGS):
+    for element in stream(chunks(archive, "content.xml"), *_TAGS):
         tag = local_name(element)
         if tag in _STYLE_TAGS:
             styles.add(element)
@@ -103,9 +109,22 @@ class _TableLoader:
         rows = range(self._row, self._row + whole_number(element.get(f"{_TABLE}number-rows-repeated"), 1))
         self._row = rows.stop
         row_style = element.get(f"{_TABLE}default-cell-style-name")
+        cells = self.sheet.cells.setdefault(rows.start, {})
         column, has_content = 1, False
         for cell in element:
             named = dict(cell.items())
+            if len(rows) == 1 and len(cell) == 1 and named.keys() <= _SIMPLE and cell[0].tag == _PARAGRAPH:
+                style = self._styles.cell(
+                    named.get(_STYLE) or row_style or self._column_styles.get(column, "")
+                )
+                if (
+                    named.get(_TYPE) == "float" and style.is_plain and _VALUE in named
+                ):  # The short way for most cells.
+                    cells[column] = float(named[_VALUE])
+                else:
+                    self._read_cell(cell, named, (rows.start, column), style)
+                column, has_content = column + 1, True
+                continue
             width = int(named.get(_REPEATED, 1))
             if _SPANS[0] in named or _SPANS[1] in named:
                 down, across = (whole_number(named.get(each), 1) for each in _SPANS)
@@ -113,8 +132,8 @@ class _TableLoader:
             if len(cell) or _TYPE in named or _FORMULA in named:
                 has_content = True
                 for place in self._places(rows, column, width):
-                    style = named.get(_STYLE) or row_style or self._column_styles.get(place[1], "")
-                    self._read_cell(cell, named, place, self._styles.cell(style))
+                    name = named.get(_STYLE) or row_style or self._column_styles.get(place[1], "")
+                    self._read_cell(cell, named, place, self._styles.cell(name))
             column += width
         if has_content and _is_hidden(element):
             self.sheet.hidden_rows.update(rows)
@@ -155,7 +174,7 @@ class _TableLoader:
                 place, found[1] + duration(((days * 24 + hours) * 60 + minutes) * 60 + seconds), style
             )
         elif len(paragraphs) == 1 and not len(paragraphs[0]):
-            self._put_shown(place, paragraphs[0].text or "", style)
+            self._put_shown(place, paragraphs[0].text or named.get(f"{_OFFICE}string-value", ""), style)
         elif paragraphs:
             text = "\n".join(self._text(each, style.font) for each in paragraphs)
             self._put_shown(place, text, replace(style, font=Font()))

@@ -54,7 +54,9 @@ class Styles:
 
     def is_struck_or_reformatted(self, name: str) -> bool:
         """For a style that a conditional rule applies, which the rule names as people see it."""
-        own = self._own.get(("table-cell", name.replace(" ", "_20_")), {})
+        own = next(
+            (each for each in self._own.values() if each.get("display-name", each.get("name")) == name), {}
+        )
         return "data-style-name" in own or self._font(own, Font()).struck
 
     def span(self, name: str, around: Font) -> Font:
@@ -80,6 +82,8 @@ class Styles:
 
     def _font(self, properties: dict[str, str], around: Font) -> Font:
         face, line = properties.get("font-name", ""), properties.get("text-line-through-style")
+        # LibreOffice leaves out a line's style where it has the same one as the cell, and gives only its type.
+        line = line or properties.get("text-line-through-type")
         return Font(
             self._families.get(face, face) or properties.get("font-family") or around.name,
             around.struck if line is None else line != "none",

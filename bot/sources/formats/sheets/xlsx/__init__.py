@@ -1,7 +1,7 @@
 """Excel's .xlsx format.
 
-The sheets are streamed through lxml. Libraries that read values quickly do not report formats, fonts or hidden
-rows, and the pass over the XML that finds those costs nearly as much as one that also takes the values.
+The sheets are streamed through lxml. python-calamine reports no formats, fonts, errors or hidden rows, and
+openpyxl is several times too slow for a large sheet.
 """
 
 from zipfile import ZipFile

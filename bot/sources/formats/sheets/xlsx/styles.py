@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element as SmallElement
 
 from bot.sources.formats.sheets.number_formats import BUILT_IN, number_format
-from bot.sources.formats.sheets.stream import Element, stream
+from bot.sources.formats.sheets.stream import Element, chunks, stream
 from bot.sources.formats.sheets.styles import WHITE, CellStyle, Font, Runs
 from bot.sources.notation import Position
 from bot.sources.office.package import XmlPart, attribute, whole_number
@@ -46,7 +46,7 @@ class Styles:
 
 def shared_strings(part: XmlPart) -> Iterator[str | Runs]:
     if part.name in part.archive.namelist():
-        yield from map(styled_text, stream(part.archive, part.name, "si"))
+        yield from map(styled_text, stream(chunks(part.archive, part.name), "si"))
 
 
 def styled_text(item: Element) -> str | Runs:

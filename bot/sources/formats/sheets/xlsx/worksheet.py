@@ -1,13 +1,15 @@
 """The cells of one worksheet, and the settings that change how they are seen."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from bot.sources.formats.sheets.sheet import NOT_CALCULATED, Area, Place, Sheet, formula_link
-from bot.sources.formats.sheets.stream import Element, local_name, stream
+from bot.sources.formats.sheets.stream import Element, chunks, local_name, stream
 from bot.sources.formats.sheets.styles import CellStyle, Runs
 from bot.sources.formats.sheets.workbook import Workbook
 from bot.sources.formats.sheets.xlsx.references import LAST_COLUMN, area, column_number
+from bot.sources.formats.sheets.xlsx.simple_cells import SimpleCell, without_simple_cells
 from bot.sources.formats.sheets.xlsx.styles import Styles, styled_text, unescape
 from bot.sources.office.package import XmlPart, is_on, whole_number
 from bot.sources.tables.cells import Cell
@@ -29,12 +31,14 @@ class WorksheetLoader:
         self._styles = styles
         self._strings = strings
         self._is_uncalculated = is_uncalculated
-        self._uncalculated_arrays: list[Area] = []
         self._row = 0
+        self._columns: dict[bytes, int] = {}
+        self._simple_styles = {key and key.encode(): style for key, style in styles.by_index.items()}
 
     def load(self, part: XmlPart) -> Sheet:
         sheet = self._sheet
-        for element in stream(part.archive, part.name, *_TAGS):
+        xml = without_simple_cells(chunks(part.archive, part.name), self._read_simple_cells)
+        for element in stream(xml, *_TAGS):
             match local_name(element):
                 # The anchor of a form control also has elements called row and col, which hold only a number.
                 case "row" if not (element.text or "").strip():
@@ -62,29 +66,38 @@ class WorksheetLoader:
                     self._book.has_meaningful_rules = True
         return sheet
 
+    def _read_simple_cells(self, found: Iterable[SimpleCell]) -> None:
+        """This loop runs for every cell of a large sheet, so it avoids calls where it can."""
+        sheet, columns, styles, strings = self._sheet, self._columns, self._simple_styles, self._strings
+        current, row = b"", 0
+        cells: dict[int, Cell] = {}
+        value: float | str | Runs
+        for letters, digits, style_index, kind, saved, inline in found:
+            if digits != current:
+                current, row = digits, int(digits)
+                cells = sheet.cells.setdefault(row, {})
+            column = columns.get(letters) or columns.setdefault(letters, column_number(letters.decode()))
+            if saved is None:
+                value = (inline or b"").decode(errors="replace").strip()
+            else:
+                value = strings[int(saved)] if kind == b"s" else float(saved)
+            style = styles.get(style_index) or self._styles.default
+            if style.is_plain and value != "" and not isinstance(value, list):
+                cells[column] = value
+            else:
+                sheet.put((row, column), value, style)
+
     def _read_row(self, element: Element) -> None:
-        """This runs for every cell of a large sheet, so the commonest cells are read here, without a call."""
         row = self._row = whole_number(element.get("r"), self._row + 1)
         if _is_hidden(element, "ht"):
             self._sheet.hidden_rows.add(row)
-        cells: dict[int, Cell] = self._sheet.cells.setdefault(row, {})
-        styles, column = self._styles.by_index, 0
+        column = 0
         for cell in element:
             reference = cell.get("r")
             column = column_number(reference.rstrip("0123456789")) if reference else column + 1
-            if not (children := len(cell)):
-                continue
-            style, kind = styles.get(cell.get("s")) or self._styles.default, cell.get("t")
-            only = cell[0]
-            if children == 1 and style.is_plain and str(only.tag)[-1] == "v" and (saved := only.text):
-                if kind == "s" and isinstance(text := self._strings[int(saved)], str):
-                    if text:
-                        cells[column] = text
-                    continue
-                if kind in (None, "n") and len(saved) <= MAX_EXACT_DIGITS and not self._uncalculated_arrays:
-                    cells[column] = _number(saved)
-                    continue
-            self._read_cell(cell, (row, column), kind or "n", style)
+            if len(cell):
+                style = self._styles.by_index.get(cell.get("s")) or self._styles.default
+                self._read_cell(cell, (row, column), cell.get("t", "n"), style)
 
     def _read_cell(self, cell: Element, place: Place, kind: str, style: CellStyle) -> None:
         saved, formula, inline = "", None, None
@@ -100,8 +113,6 @@ class WorksheetLoader:
             return
         if inline is not None:
             self._sheet.put(place, styled_text(inline), style)
-        elif saved == "0" and kind == "n" and any(each.holds(place) for each in self._uncalculated_arrays):
-            self._sheet.put(place, NOT_CALCULATED, style)
         elif saved:
             self._sheet.put(place, self._value(kind, saved), style)
 
@@ -117,7 +128,7 @@ class WorksheetLoader:
                 self._sheet.links.append((Area(*place, *place), target))
             return False
         if formula.get("t") == "array" and ":" in formula.get("ref", ""):
-            self._uncalculated_arrays.append(area(formula.get("ref", "")))
+            self._sheet.uncalculated.append(area(formula.get("ref", "")))
         unstyled = replace(self._styles.default, font=replace(style.font, name=""))
         self._sheet.put(place, f"={written}" if written else NOT_CALCULATED, unstyled)
         return True
