@@ -11,8 +11,8 @@ from pathlib import Path
 
 from redis.asyncio import Redis
 
+from bot.mailbox.client import MailboxClient
 from bot.mailbox.convention import MAX_WAIT_S, Mail, ToolResult
-from bot.mailbox.link import Link
 from bot.telemetry import start_logging
 from tests.mailbox.harness import TOKENS, Replica, replica
 from tests.support.redis_server import RedisServer
@@ -37,43 +37,43 @@ async def measure(*, turns: int = TURNS, idle_s: float = IDLE_S) -> Result:
         async with (
             replica(server.url, "busy", TOKENS) as storing,
             replica(server.url, "busy", TOKENS) as serving,
-            aclosing(Link(serving.url, TOKEN)) as link,
+            aclosing(MailboxClient(serving.url, TOKEN)) as client,
         ):
-            delays = [await _delay_ms(storing, link) for _ in range(turns)]
+            delays = [await _delay_ms(storing, client) for _ in range(turns)]
         async with (
             # With no worker, every command that Redis counts is the mailbox's.
             replica(server.url, "idle", TOKENS, works=False) as serving,
-            aclosing(Link(serving.url, TOKEN)) as link,
+            aclosing(MailboxClient(serving.url, TOKEN)) as client,
             Redis.from_url(server.url) as redis,
         ):
-            commands = await _commands_while_waiting(redis, link, idle_s)
+            commands = await _commands_while_waiting(redis, client, idle_s)
     return Result(turns, statistics.median(delays), max(delays), idle_s, commands / idle_s)
 
 
-async def _wait_for_turn(link: Link) -> Mail:
-    while not (mail := await link.call("mailbox_recv", Mail, wait_s=MAX_WAIT_S)).delivery_id:
+async def _wait_for_turn(client: MailboxClient) -> Mail:
+    while not (mail := await client.call("mailbox_recv", Mail, wait_s=MAX_WAIT_S)).delivery_id:
         pass
     return mail
 
 
-async def _delay_ms(storing: Replica, link: Link) -> float:
-    waiting = asyncio.create_task(_wait_for_turn(link))
+async def _delay_ms(storing: Replica, client: MailboxClient) -> float:
+    waiting = asyncio.create_task(_wait_for_turn(client))
     await asyncio.sleep(SETTLE_S)
     started = time.perf_counter()
     await storing.ask()
     mail = await waiting
     delay_s = time.perf_counter() - started
-    await link.call("mailbox_release", ToolResult, delivery_id=mail.delivery_id, reason="Only measuring.")
+    await client.call("mailbox_release", ToolResult, delivery_id=mail.delivery_id, reason="Only measuring.")
     return delay_s * 1000
 
 
-async def _commands_while_waiting(redis: Redis, link: Link, idle_s: float) -> int:
+async def _commands_while_waiting(redis: Redis, client: MailboxClient, idle_s: float) -> int:
     async def processed() -> int:
         return int((await redis.info("stats"))["total_commands_processed"])
 
     await asyncio.sleep(SETTLE_S)
     before = await processed()
-    waiting = asyncio.create_task(_wait_for_turn(link))
+    waiting = asyncio.create_task(_wait_for_turn(client))
     await asyncio.sleep(idle_s)
     after = await processed()
     waiting.cancel()

@@ -21,24 +21,27 @@ STOP_GRACE_S = 1
 STDIN, STDOUT = 0, 1
 
 
-class _Watch(asyncio.SubprocessProtocol):
-    """Tells a command's exit from the end of its output, which a child that it left behind can hold open."""
+class _ProcessOutput(asyncio.SubprocessProtocol):
+    """Collects what a command writes, and signals its exit and the closing of its pipes.
+
+    The two are separate, because a child that the command leaves behind can hold the pipes open.
+    """
 
     def __init__(self) -> None:
-        self.output = bytearray()
-        self.errors = b""
-        self.finished = asyncio.Event()  # It exited, or wrote too much.
+        self.stdout = bytearray()
+        self.stderr = b""
+        self.finished = asyncio.Event()  # The command has exited, or has written too much.
         self.closed = asyncio.Event()
 
     @property
     def overflowed(self) -> bool:
-        return len(self.output) > MAX_OUTPUT_BYTES
+        return len(self.stdout) > MAX_OUTPUT_BYTES
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if fd != STDOUT:
-            self.errors = (self.errors + data)[-KEPT_ERROR_BYTES:]
+            self.stderr = (self.stderr + data)[-KEPT_ERROR_BYTES:]
         elif not self.overflowed:
-            self.output += data
+            self.stdout += data
         if self.overflowed:
             self.finished.set()
 
@@ -53,8 +56,8 @@ async def run_command(
     command: Sequence[str], prompt: Prompt, *, timeout_s: float, environ: Mapping[str, str]
 ) -> Answer | Failure:
     try:
-        process, watch = await asyncio.get_running_loop().subprocess_exec(
-            _Watch, *command, env=dict(environ), start_new_session=True
+        process, captured = await asyncio.get_running_loop().subprocess_exec(
+            _ProcessOutput, *command, env=dict(environ), start_new_session=True
         )
     except OSError as error:
         return Failure(cause=Cause.UNREACHABLE, detail=guests.CommandNotStarted(reason=str(error.strerror)))
@@ -62,48 +65,54 @@ async def run_command(
         stdin = cast(asyncio.WriteTransport, process.get_pipe_transport(STDIN))
         stdin.write(str(prompt).encode())
         stdin.close()
-        await asyncio.wait_for(watch.finished.wait(), timeout_s)
+        async with asyncio.timeout(timeout_s):
+            await captured.finished.wait()
     except TimeoutError:
         return Failure(cause=Cause.TIMEOUT, detail=guests.CommandTimedOut(seconds=timeout_s))
     finally:
-        await _stop(process, watch)
-    return _outcome(watch, process.get_returncode(), environ)
+        await _stop(process, captured)
+    return _outcome(captured, process.get_returncode(), environ)
 
 
-async def _stop(process: asyncio.SubprocessTransport, watch: _Watch) -> None:
-    """End the whole process group: by request, then by force."""
+async def _stop(process: asyncio.SubprocessTransport, captured: _ProcessOutput) -> None:
+    """End the whole process group: first with SIGTERM, then with SIGKILL."""
     _signal_group(process, signal.SIGTERM)
     try:
-        await _closing(watch)
+        await _wait_until_closed(captured)
     finally:
         _signal_group(process, signal.SIGKILL)
         try:
-            await _closing(watch)
+            await _wait_until_closed(captured)
         finally:
             process.close()
 
 
-async def _closing(watch: _Watch) -> None:
+async def _wait_until_closed(captured: _ProcessOutput) -> None:
     with suppress(TimeoutError):
-        await asyncio.wait_for(watch.closed.wait(), STOP_GRACE_S)
+        async with asyncio.timeout(STOP_GRACE_S):
+            await captured.closed.wait()
 
 
 def _signal_group(process: asyncio.SubprocessTransport, number: signal.Signals) -> None:
-    with suppress(ProcessLookupError, PermissionError):  # macOS says the latter of a group that has exited.
+    with suppress(
+        ProcessLookupError, PermissionError
+    ):  # macOS raises the latter for a group that has exited.
         os.killpg(process.get_pid(), number)
 
 
-def _outcome(watch: _Watch, status: int | None, environ: Mapping[str, str]) -> Answer | Failure:
-    if watch.overflowed:
+def _outcome(captured: _ProcessOutput, status: int | None, environ: Mapping[str, str]) -> Answer | Failure:
+    if captured.overflowed:
         return Failure(cause=Cause.CUT_OFF, detail=guests.CommandWroteTooMuch(max_bytes=MAX_OUTPUT_BYTES))
     if status != 0:
-        # What a failing command prints could be anything on its machine, so only its owner sees that.
-        said = (watch.errors.strip() or watch.output.strip()).decode(errors="replace").rpartition("\n")[2]
+        # What a failing command prints could be anything on its machine, so it goes only to the local log.
+        said = (
+            (captured.stderr.strip() or captured.stdout.strip()).decode(errors="replace").rpartition("\n")[2]
+        )
         secrets = [value for value in environ.values() if len(value) >= MIN_SECRET_CHARS]
         log.warning("the command failed", status=status, last_line=scrubbed(redact(said), secrets))
         if status and status < 0:
             return Failure(cause=Cause.HANDED_BACK, detail=guests.CommandKilled(signal=-status))
         return Failure(cause=Cause.HANDED_BACK, detail=guests.CommandFailed(status=status or 0))
-    if not (text := strip_reasoning(watch.output.decode(errors="replace"))):
+    if not (text := strip_reasoning(captured.stdout.decode(errors="replace"))):
         return Failure(cause=Cause.EMPTY, detail=guests.CommandPrintedNothing())
     return Answer(text=text)

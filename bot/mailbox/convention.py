@@ -16,7 +16,7 @@ INSTRUCTIONS = "instructions"  # The subject of what an API seat gets as its sys
 
 MAX_GROUP_MESSAGES = 100
 MAX_REPLY_CHARS = MAX_PASTED_CHARS
-MIN_SECRET_CHARS = 12  # Anything shorter could stand in a text by chance.
+MIN_SECRET_CHARS = 12  # A shorter token is not redacted, because it could appear in a text by chance.
 MAX_WAIT_S = 25  # Below the idle limit of the usual proxies.
 
 _REQUEST_HEADING = "## Moderator Request"
@@ -25,7 +25,7 @@ _SUBJECT = re.compile(r"roundtable: (\S+) r([0-9]{1,6}) (\S+)")
 
 
 class Mail(BaseModel):
-    """One message, or none."""
+    """The result of mailbox_recv: one message, or the status no_message."""
 
     status: Literal["received", "no_message"] = "received"
     delivery_id: str | None = Field(default=None, description="Set on a personal message")
@@ -39,6 +39,8 @@ class Mail(BaseModel):
 
 
 class ToolResult(BaseModel):
+    """The result of mailbox_send, mailbox_ack or mailbox_release."""
+
     status: Literal["sent", "already_sent", "acknowledged", "released"]
     note: str = ""
 

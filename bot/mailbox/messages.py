@@ -28,12 +28,15 @@ def control_message(table: Roundtable, turn: Turn, material: TurnMaterial) -> Co
 
 
 def group_messages(material: TurnMaterial) -> list[tuple[str, str]]:
-    """Subjects and bodies. A guest stops reading at the limit, so in a full round the last answers share one."""
+    """The subject and body of each message.
+
+    A guest reads at most `MAX_GROUP_MESSAGES`, so in a very long round the last answers share one message.
+    """
     opening = [(INSTRUCTIONS, material.system), ("packet", material.packet)]
     closing = [("request", material.request)] if material.request else []
     # One place is for the shared message, and one read is for the `no_message` that ends the group.
-    singly = MAX_GROUP_MESSAGES - len(opening) - len(closing) - 2
-    answers = [("answer", text) for text in material.carried[:singly]]
-    if rest := material.carried[singly:]:
+    separate = MAX_GROUP_MESSAGES - len(opening) - len(closing) - 2
+    answers = [("answer", text) for text in material.carried[:separate]]
+    if rest := material.carried[separate:]:
         answers.append(("answers", "\n\n".join(rest)))
     return [*opening, *answers, *closing]

@@ -12,6 +12,8 @@ RESUBSCRIBE_S = 0.25
 
 
 class Notifier:
+    """Sets an event for a seat whenever Redis announces that its inbox has changed."""
+
     def __init__(self, redis: Redis, channel: str) -> None:
         self.closed = False
         self._redis = redis
@@ -19,7 +21,7 @@ class Notifier:
         self._signals: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
 
     def next_signal(self, seat: str) -> asyncio.Event:
-        """Take this before looking in the inbox, so that a turn which arrives in between is not missed."""
+        """The event for the next change. Get it before reading the inbox, so that no turn in between is missed."""
         return self._signals[seat.lower()]
 
     def close(self) -> None:
@@ -39,10 +41,10 @@ class Notifier:
                 message = await subscription.get_message(timeout=LISTEN_S)
                 if message and message["type"] == "message":
                     self._signal(message["data"].decode())
-                elif message:  # Subscribed, perhaps again: anything may have been missed before.
+                elif message:  # The subscription has just started, so any seat may have missed a message.
                     self._signal(*self._signals)
 
     def _signal(self, *seats: str) -> None:
         for seat in seats:
-            if ring := self._signals.pop(seat, None):
-                ring.set()
+            if event := self._signals.pop(seat, None):
+                event.set()

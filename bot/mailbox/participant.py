@@ -12,16 +12,16 @@ from urllib.parse import urlsplit
 
 from bot.config import ModelConfig
 from bot.core.errors import Refusal, SetupError
+from bot.mailbox.client import TOKEN_VARIABLE, MailboxClient
 from bot.mailbox.command import run_command
 from bot.mailbox.convention import MAX_WAIT_S, Mail, address_of
-from bot.mailbox.link import TOKEN_VARIABLE, Link
 from bot.mailbox.turn import Responder, take_turn
 from bot.seats import Models, always_searches
 from bot.settings import is_url
 from bot.telemetry import log, report
 
 TURNS_AT_ONCE = 4
-MIN_POLL_S = 0.5  # A server that is stopping ends each wait at once.
+MIN_POLL_S = 0.5  # Avoids a busy loop, since a server that is stopping answers each long poll at once.
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -37,33 +37,33 @@ async def participate(
     timeout_s: float,
     environ: Mapping[str, str],
 ) -> None:
-    """Take this seat's turns until SIGINT or SIGTERM. Raises `SetupError` if it never could."""
+    """Take this seat's turns until SIGINT or SIGTERM. Raises `SetupError` if the set-up cannot work."""
     token = token.strip()
-    _check(url, token, timeout_s)
-    # By value, because a `.env` that is shared with the server holds the token under a second name.
+    _check_arguments(url, token, timeout_s)
+    # Keep the token from the command. A `.env` that the server shares holds it under a second name too.
     environ = {
         name: value for name, value in environ.items() if name != TOKEN_VARIABLE and value.strip() != token
     }
     async with (
         _responder(model, api_base, command, timeout_s, environ) as responder,
-        aclosing(Link(url, token)) as link,
+        aclosing(MailboxClient(url, token)) as client,
     ):
-        sitting = asyncio.create_task(_sit(link, address_of(seat), responder))
+        polling = asyncio.create_task(_poll_for_turns(client, address_of(seat), responder))
         loop = asyncio.get_running_loop()
         for number in STOP_SIGNALS:
-            loop.add_signal_handler(number, sitting.cancel)
+            loop.add_signal_handler(number, polling.cancel)
         try:
-            await asyncio.wait([sitting])
+            await asyncio.wait([polling])
         finally:
-            sitting.cancel()
-            await asyncio.wait([sitting])
+            polling.cancel()
+            await asyncio.wait([polling])
             for number in STOP_SIGNALS:
                 loop.remove_signal_handler(number)
-        if not sitting.cancelled():
-            sitting.result()
+        if not polling.cancelled():
+            polling.result()
 
 
-def _check(url: str, token: str, timeout_s: float) -> None:
+def _check_arguments(url: str, token: str, timeout_s: float) -> None:
     if not is_url(url, "http", "https") or urlsplit(url).username is not None:
         raise SetupError("--url must be an address such as https://HOST/mcp, with no user name or password.")
     if not token:
@@ -104,31 +104,31 @@ async def _responder(
         yield partial(models.ask, config, timeout_s=timeout_s)
 
 
-async def _sit(link: Link, address: str, responder: Responder) -> None:
+async def _poll_for_turns(client: MailboxClient, address: str, responder: Responder) -> None:
     turns: dict[str, asyncio.Task[None]] = {}
     try:
-        mail = await _next_turn(link, address, wait_s=0)
+        mail = await _next_turn(client, address, wait_s=0)
         log.info("seated", address=address)
         while True:
             turns = {delivery_id: task for delivery_id, task in turns.items() if not task.done()}
             # After an outage, a turn that is still being worked on here comes again.
             if mail.delivery_id and mail.delivery_id not in turns:
-                turns[mail.delivery_id] = asyncio.create_task(_take(link, mail, responder))
+                turns[mail.delivery_id] = asyncio.create_task(_run_turn(client, mail, responder))
             if len(turns) >= TURNS_AT_ONCE:
                 await asyncio.wait(turns.values(), return_when=asyncio.FIRST_COMPLETED)
-            mail = await _next_turn(link, address, wait_s=MAX_WAIT_S)
+            mail = await _next_turn(client, address, wait_s=MAX_WAIT_S)
     finally:
         for task in turns.values():
             task.cancel()
         await asyncio.gather(*turns.values(), return_exceptions=True)
 
 
-async def _next_turn(link: Link, address: str, wait_s: float) -> Mail:
+async def _next_turn(client: MailboxClient, address: str, wait_s: float) -> Mail:
     started = time.monotonic()
     try:
-        mail = await link.call("mailbox_recv", Mail, addresses=[address], as_person=address, wait_s=wait_s)
+        mail = await client.call("mailbox_recv", Mail, addresses=[address], as_person=address, wait_s=wait_s)
     except Refusal as refusal:
-        if not wait_s:  # The first call: the token is another seat's.
+        if not wait_s:  # A refusal of the very first call means that the token is another seat's.
             raise SetupError(f"{refusal} Check --seat.") from None
         log.warning("the mailbox refused", reason=str(refusal))
         mail = Mail(status="no_message")
@@ -137,9 +137,9 @@ async def _next_turn(link: Link, address: str, wait_s: float) -> Mail:
     return mail
 
 
-async def _take(link: Link, mail: Mail, responder: Responder) -> None:
+async def _run_turn(client: MailboxClient, mail: Mail, responder: Responder) -> None:
     try:
-        with suppress(SetupError):  # The wait for the next turn meets it too, and ends the run.
-            await take_turn(link, mail, responder)
+        with suppress(SetupError):  # The polling loop gets the same error, and ends the run.
+            await take_turn(client, mail, responder)
     except Exception as error:
         report("guest turn", error)

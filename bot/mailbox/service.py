@@ -35,14 +35,18 @@ from bot.store.inbox import Inbox, Ticket
 from bot.telemetry import log
 
 MAX_LEASE_S = 30
-LEASES_PER_TURN = 3  # So that a turn whose guest died comes again while there is still time for it.
+LEASES_PER_TURN = 3  # If a guest dies, its turn is delivered again while there is still time to answer.
 MAX_REASON_CHARS = 500
-# The same words whether or not it exists, so that a guest learns nothing of other roundtables.
+# The words are the same whether or not the roundtable exists, so that a guest learns nothing of others.
 NOT_SEATED = "This seat is in no such roundtable. Check the id; the roundtable may also have been deleted."
-_REPORTABLE = {cause.value: cause for cause in Cause if cause not in (Cause.SKIPPED, Cause.STOPPED)}
+_CAUSES_A_GUEST_MAY_GIVE = {
+    cause.value: cause for cause in Cause if cause not in (Cause.SKIPPED, Cause.STOPPED)
+}
 
 
 class MailboxService:
+    """The mailbox of one guest seat. Its messages are derived from the seat's turns in stored roundtables."""
+
     def __init__(self, engine: Engine, notifier: Notifier, seat: SeatConfig, token: str) -> None:
         self.seat = seat
         self.token = token
@@ -52,26 +56,33 @@ class MailboxService:
         lease_s = min(MAX_LEASE_S, engine.config.limits.seat_timeout_s / LEASES_PER_TURN)
         self._inbox = Inbox(engine.store.redis, engine.store.keys, seat.label, lease_s)
 
-    async def next_turn(self, wait_s: float, hung_up: Callable[[], Awaitable[bool]] | None = None) -> Mail:
-        """Lease a turn, as soon as there is one. None is leased to a caller who has hung up meanwhile."""
+    async def next_turn(
+        self, wait_s: float, is_disconnected: Callable[[], Awaitable[bool]] | None = None
+    ) -> Mail:
+        """Lease a turn, as soon as there is one. A caller that has disconnected meanwhile gets none."""
         deadline = time.monotonic() + wait_s
         while True:
             signal = self._notifier.next_signal(self.seat.label)
             claimed = await self._inbox.claim()
             if isinstance(claimed, Ticket):
-                if mail := await self._hand_out(claimed):
+                if mail := await self._deliver(claimed):
                     return mail
                 continue
             if not self._notifier.closed:
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(signal.wait(), min(claimed, deadline - time.monotonic()))
-            if self._notifier.closed or time.monotonic() >= deadline or (hung_up and await hung_up()):
+                    async with asyncio.timeout(min(claimed, deadline - time.monotonic())):
+                        await signal.wait()
+            if (
+                self._notifier.closed
+                or time.monotonic() >= deadline
+                or (is_disconnected and await is_disconnected())
+            ):
                 return Mail(status="no_message")
 
     async def read_group(self, table_id: str) -> Mail:
         table = await self._table(table_id)
         turn = next((turn for turn in self._turns(table) if turn.status is Status.PENDING), None)
-        if turn is None or self._obstacle(table):
+        if turn is None or self._access_failure(table):
             return Mail(status="no_message", seconds_left=0)
         messages = group_messages(await self._material(table, turn))
         position = await self._inbox.read(Ticket(table.id, turn.id, turn.attempt))
@@ -114,19 +125,19 @@ class MailboxService:
         if not (reason := self._without_secrets(clean_text(reason[:MAX_REPLY_CHARS])).strip()):
             await self._inbox.put_back(ticket)
             return ToolResult(status="released", note="The turn will come again, if it is still open.")
-        name, _colon, rest = reason.partition(":")
-        cause = _REPORTABLE.get(name.strip().lower())
+        name, _, rest = reason.partition(":")
+        cause = _CAUSES_A_GUEST_MAY_GIVE.get(name.strip().lower())
         text = shorten(rest if cause else reason, MAX_REASON_CHARS)
         detail = guests.GuestReason(text=text) if text else None
         table = await self._fail(ticket, Failure(cause=cause or Cause.HANDED_BACK, detail=detail))
         told = (failure := table.turns[ticket.turn_id].failure) and failure.detail == detail
         return ToolResult(status="released", note="The table is told why." if told else "That turn was over.")
 
-    async def _hand_out(self, ticket: Ticket) -> Mail | None:
+    async def _deliver(self, ticket: Ticket) -> Mail | None:
         try:
             table = await self._engine.get(ticket.table_id)
-            if obstacle := self._obstacle(table):
-                table = await self._fail(ticket, obstacle)
+            if failure := self._access_failure(table):
+                table = await self._fail(ticket, failure)
         except Gone:
             await self._inbox.discard(ticket)
             return None
@@ -143,8 +154,8 @@ class MailboxService:
             seconds_left=_seconds_left(table, turn),
         )
 
-    def _obstacle(self, table: Roundtable) -> Failure | None:
-        """Why today's set-up keeps this guest from a table that named it."""
+    def _access_failure(self, table: Roundtable) -> Failure | None:
+        """Why the present config keeps this guest out of a roundtable that seated it, if it does."""
         if not self.token:
             detail = guests.GuestTokenNotSet(variable=self.seat.token_env or "")
             return Failure(cause=Cause.BAD_KEY, detail=detail)
@@ -189,12 +200,12 @@ class MailboxService:
         return text
 
     def _without_secrets(self, text: str) -> str:
-        """A guest reads its owner's files, and nobody looks over its words before they are posted."""
+        """Redact credentials: a guest reads its owner's files, and nobody reviews its reply before it is posted."""
         return redact(text.replace(self.token, REDACTED) if len(self.token) >= MIN_SECRET_CHARS else text)
 
 
 class _AlreadySent(Exception):
-    pass
+    """The turn already has this guest's reply."""
 
 
 def _ensure_open(turn: Turn) -> None:

@@ -15,7 +15,7 @@ from bot.core.errors import Refusal
 from bot.mailbox.convention import GROUP_PREFIX, MAX_WAIT_S, Mail, ToolResult, address_of, parse_subject
 from bot.mailbox.service import MailboxService
 
-DESK = "roundtable.desk"  # Where the request's scope holds the seat that was admitted.
+SERVICE_KEY = "roundtable.service"  # The key in the ASGI scope for the service of the authenticated seat.
 MAX_ADDRESSES = 20
 
 
@@ -36,21 +36,21 @@ async def mailbox_recv(
     Your own address, participant/<your label in lower case>, is the default. It gives a turn, leased under a
     delivery_id, and wait_s (at most 25) waits for one. A turn's group address gives its material, in order.
     """
-    with _acting(context, as_person) as service:
+    with _service_for(context, as_person) as service:
         wanted = list(filter(None, [addresses] if isinstance(addresses, str) else addresses))
         if len(wanted) > MAX_ADDRESSES:
             raise Refusal(f"Name at most {MAX_ADDRESSES} addresses.")
         groups = [each.removeprefix(GROUP_PREFIX) for each in wanted if each.startswith(GROUP_PREFIX)]
         personal = [each for each in wanted if not each.startswith(GROUP_PREFIX)]
-        _ensure_own(service, *personal)
+        _require_own_address(service, *personal)
         mail = Mail(status="no_message")
         for table_id in groups:
             if (mail := await service.read_group(table_id)).status == "received":
                 return mail
         if groups and not personal:
             return mail
-        patience_s = min(wait_s, MAX_WAIT_S) if wait_s > 0 else 0
-        return await service.next_turn(patience_s, _request(context).is_disconnected)
+        bounded_wait_s = min(wait_s, MAX_WAIT_S) if wait_s > 0 else 0
+        return await service.next_turn(bounded_wait_s, _request(context).is_disconnected)
 
 
 async def mailbox_send(
@@ -66,11 +66,11 @@ async def mailbox_send(
 
     The subject is "roundtable: <Task> r<Round> <Person>", from the turn's headers. The body is markdown.
     """
-    with _acting(context, from_address, as_person) as service:
+    with _service_for(context, from_address, as_person) as service:
         if not (named := parse_subject(subject)):
             raise Refusal(f'The subject must be "roundtable: <Task> r<Round> {service.address}".')
         table_id, round_number, person = named
-        _ensure_own(service, person)
+        _require_own_address(service, person)
         if to_address != GROUP_PREFIX + table_id or group not in (True, False, "", "true", to_address):
             raise Refusal(f"A reply goes to the group that its subject names: {GROUP_PREFIX}<Task>.")
         return await service.reply(table_id, round_number, body)
@@ -78,22 +78,25 @@ async def mailbox_send(
 
 async def mailbox_ack(context: Context, delivery_id: str) -> ToolResult:
     """End a personal delivery, once your reply is sent. Until then, an unacknowledged one comes again."""
-    with _acting(context) as service:
+    with _service_for(context) as service:
         return await service.acknowledge(delivery_id)
 
 
 async def mailbox_release(context: Context, delivery_id: str, reason: str = "") -> ToolResult:
     """Hand a turn back. The team sees the reason, a question or a cause. With none, the turn comes again."""
-    with _acting(context) as service:
+    with _service_for(context) as service:
         return await service.release(delivery_id, reason)
 
 
 @contextmanager
-def _acting(context: Context, *claimed: str) -> Iterator[MailboxService]:
-    """A refusal is the tool's own answer. An outage is a protocol error, which tells a caller to try again."""
-    service: MailboxService = _request(context).scope[DESK]
+def _service_for(context: Context, *claimed: str) -> Iterator[MailboxService]:
+    """The calling seat's service. `claimed` are the addresses that the call says it comes from.
+
+    A `Refusal` becomes a tool error. A Redis outage becomes a protocol error, which tells the caller to try again.
+    """
+    service: MailboxService = _request(context).scope[SERVICE_KEY]
     try:
-        _ensure_own(service, *claimed)
+        _require_own_address(service, *claimed)
         yield service
     except Refusal as refusal:
         raise ToolError(str(refusal)) from None
@@ -101,7 +104,7 @@ def _acting(context: Context, *claimed: str) -> Iterator[MailboxService]:
         raise MCPError(INTERNAL_ERROR, "The mailbox cannot reach its store. Try again shortly.") from None
 
 
-def _ensure_own(service: MailboxService, *names: str) -> None:
+def _require_own_address(service: MailboxService, *names: str) -> None:
     if any(name and service.address not in (name.lower(), address_of(name)) for name in names):
         raise Refusal(f"This token reads and speaks only as {service.address}.")
 

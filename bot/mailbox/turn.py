@@ -1,4 +1,4 @@
-"""One turn, as a participant takes it: read the group, think, send the reply, and only then acknowledge."""
+"""One turn, as a participant takes it: read the group, get an answer, send it, and only then acknowledge."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -6,15 +6,15 @@ from contextlib import suppress
 
 from bot.core.domain.model_call import Answer, Failure, Prompt
 from bot.core.errors import Refusal
+from bot.mailbox.client import MailboxClient
 from bot.mailbox.convention import INSTRUCTIONS, MAX_GROUP_MESSAGES, Control, Mail, ToolResult
-from bot.mailbox.link import Link
 from bot.telemetry import log
 
 Responder = Callable[[Prompt], Awaitable[Answer | Failure]]
 
 RENEWALS_PER_LEASE = 3
-USUAL_LEASE_S = 30
-PUT_BACK_S = 2
+DEFAULT_LEASE_S = 30
+RELEASE_TIMEOUT_S = 2
 WITHOUT_INSTRUCTIONS = (
     "Answer the request at the end, as the {role}. If it rests on something that you were not given, "
     "say what you lack, and do not guess."
@@ -23,47 +23,48 @@ STOPPED_READING = f"_This reply rests on the first {MAX_GROUP_MESSAGES} messages
 HIT_LIMIT = "_This answer hit its length limit._"
 
 
-async def take_turn(link: Link, delivery: Mail, responder: Responder) -> None:
+async def take_turn(client: MailboxClient, delivery: Mail, responder: Responder) -> None:
+    """Answer one delivery. If that fails or is cancelled, hand the turn back to the mailbox."""
     try:
-        await _take(link, delivery, responder)
-    except (
-        Refusal
-    ) as refusal:  # Late, too long, or not a turn at all. If it is still open, the table is told.
-        await _release(link, delivery, str(refusal))
+        await _answer_turn(client, delivery, responder)
+    except Refusal as refusal:
+        # The reply was late or too long, or the message was no turn. If the turn is open, the team sees why.
+        await _release(client, delivery, str(refusal))
     except asyncio.CancelledError:
         with suppress(TimeoutError):  # The next participant need not wait for the lease to end.
-            await asyncio.wait_for(_release(link, delivery, ""), PUT_BACK_S)
+            async with asyncio.timeout(RELEASE_TIMEOUT_S):
+                await _release(client, delivery, "")
         raise
 
 
-async def _take(link: Link, delivery: Mail, responder: Responder) -> None:
+async def _answer_turn(client: MailboxClient, delivery: Mail, responder: Responder) -> None:
     try:
         control = Control.parse(delivery.body or "")
     except ValueError as missing:
         raise Refusal(str(missing)) from None
     log.info("taking a turn", roundtable=control.task, round=control.round)
-    messages, last = await _read_group(link, control)
+    messages, last = await _read_group(client, control)
     if last.seconds_left == 0:
         return
     if last.status == "no_message" and last.total not in (None, len(messages)):
-        await _release(link, delivery, "")  # A message was lost on its way. The turn comes again, whole.
+        await _release(client, delivery, "")  # A message was lost, so have the whole turn delivered again.
         return
-    outcome = await _while_wanted(link, control, delivery, responder(_prompt(control, messages)))
+    outcome = await _answer_with_lease(client, control, delivery, responder(_prompt(control, messages)))
     if outcome is None:
         log.info("the table no longer waits for this turn", roundtable=control.task)
     elif isinstance(outcome, Failure):
-        await _release(link, delivery, f"{outcome.cause.value}: {outcome.detail or ''}")
+        await _release(client, delivery, f"{outcome.cause.value}: {outcome.detail or ''}")
     else:
         notes = [HIT_LIMIT * outcome.truncated, STOPPED_READING * (last.status == "received")]
-        await _send(link, control, "\n\n".join(filter(None, [outcome.text, *notes])))
-        await link.call("mailbox_ack", ToolResult, delivery_id=delivery.delivery_id)
+        await _send(client, control, "\n\n".join(filter(None, [outcome.text, *notes])))
+        await client.call("mailbox_ack", ToolResult, delivery_id=delivery.delivery_id)
         log.info("replied", roundtable=control.task, round=control.round)
 
 
-async def _read_group(link: Link, control: Control) -> tuple[list[Mail], Mail]:
-    """The unread messages, and the last thing that the group gave."""
+async def _read_group(client: MailboxClient, control: Control) -> tuple[list[Mail], Mail]:
+    """The unread messages, and the result of the last read."""
     messages: list[Mail] = []
-    while (mail := await _read(link, control)).status == "received":
+    while (mail := await _read(client, control)).status == "received":
         messages.append(mail)
         if len(messages) == MAX_GROUP_MESSAGES:
             break
@@ -71,7 +72,7 @@ async def _read_group(link: Link, control: Control) -> tuple[list[Mail], Mail]:
 
 
 def _prompt(control: Control, messages: list[Mail]) -> Prompt:
-    """A group that opens with instructions holds the whole prompt of an API seat, request included."""
+    """Join the messages into a prompt. If they open with instructions, they already include the request."""
     bodies = [mail.body or "" for mail in messages]
     if messages and messages[0].subject == INSTRUCTIONS:
         return Prompt(system=bodies[0], user="\n\n".join(bodies[1:]))
@@ -79,33 +80,33 @@ def _prompt(control: Control, messages: list[Mail]) -> Prompt:
     return Prompt(system=system, user="\n\n".join([*bodies, control.request]))
 
 
-async def _while_wanted(
-    link: Link, control: Control, delivery: Mail, thought: Awaitable[Answer | Failure]
+async def _answer_with_lease(
+    client: MailboxClient, control: Control, delivery: Mail, response: Awaitable[Answer | Failure]
 ) -> Answer | Failure | None:
-    """Keep the lease by looking at the group, and stop thinking if the table has moved on."""
+    """Wait for the response, and renew the lease by reading the group. None means that the turn is over."""
 
-    async def keep_lease() -> None:
+    async def renew_lease() -> None:
         while True:
-            await asyncio.sleep((delivery.lease_s or USUAL_LEASE_S) / RENEWALS_PER_LEASE)
-            if (await _read(link, control)).seconds_left == 0:
+            await asyncio.sleep((delivery.lease_s or DEFAULT_LEASE_S) / RENEWALS_PER_LEASE)
+            if (await _read(client, control)).seconds_left == 0:
                 return
 
-    thinking, keeping = asyncio.ensure_future(thought), asyncio.create_task(keep_lease())
+    answering, renewing = asyncio.ensure_future(response), asyncio.create_task(renew_lease())
     try:
-        await asyncio.wait([thinking, keeping], return_when=asyncio.FIRST_COMPLETED)
-        return thinking.result() if thinking.done() else keeping.result()
+        await asyncio.wait([answering, renewing], return_when=asyncio.FIRST_COMPLETED)
+        return answering.result() if answering.done() else renewing.result()
     finally:
-        thinking.cancel()
-        keeping.cancel()
-        await asyncio.gather(thinking, keeping, return_exceptions=True)
+        answering.cancel()
+        renewing.cancel()
+        await asyncio.gather(answering, renewing, return_exceptions=True)
 
 
-async def _read(link: Link, control: Control) -> Mail:
-    return await link.call("mailbox_recv", Mail, addresses=[control.group], as_person=control.person)
+async def _read(client: MailboxClient, control: Control) -> Mail:
+    return await client.call("mailbox_recv", Mail, addresses=[control.group], as_person=control.person)
 
 
-async def _send(link: Link, control: Control, body: str) -> None:
-    await link.call(
+async def _send(client: MailboxClient, control: Control, body: str) -> None:
+    await client.call(
         "mailbox_send",
         ToolResult,
         to_address=control.group,
@@ -117,7 +118,7 @@ async def _send(link: Link, control: Control, body: str) -> None:
     )
 
 
-async def _release(link: Link, delivery: Mail, reason: str) -> None:
+async def _release(client: MailboxClient, delivery: Mail, reason: str) -> None:
     log.warning("handing the turn back", delivery=delivery.delivery_id, reason=reason or None)
     with suppress(Refusal):  # The roundtable is gone.
-        await link.call("mailbox_release", ToolResult, delivery_id=delivery.delivery_id, reason=reason)
+        await client.call("mailbox_release", ToolResult, delivery_id=delivery.delivery_id, reason=reason)

@@ -15,8 +15,8 @@ from bot.core.domain import steering
 from bot.core.domain.model_call import Cause
 from bot.core.domain.models import Status
 from bot.core.errors import SetupError
+from bot.mailbox.client import MailboxClient
 from bot.mailbox.convention import Control, Mail, ToolResult
-from bot.mailbox.link import Link
 from bot.sandbox.providers import Reply
 from tests.mailbox.harness import ASKER, TOKENS, api_prompt, eventually, seated, serving, sit
 
@@ -170,16 +170,16 @@ async def test_an_answer_is_sent_once_the_server_is_back(start, tmp_path):
 
 
 async def test_a_message_that_is_lost_on_its_way_never_makes_a_partial_prompt(server, monkeypatch):
-    call_once, lost = Link._call_once, []
+    call_once, lost = MailboxClient._call_once, []
 
-    async def lose_the_first_packet(link, tool, arguments):
-        result = await call_once(link, tool, arguments)
+    async def lose_the_first_packet(client, tool, arguments):
+        result = await call_once(client, tool, arguments)
         if result.structured_content.get("subject") == "packet" and not lost:
             lost.append(result)
             raise ConnectionResetError
         return result
 
-    monkeypatch.setattr(Link, "_call_once", lose_the_first_packet)
+    monkeypatch.setattr(MailboxClient, "_call_once", lose_the_first_packet)
     async with seated(server.url, command=["cat"]):
         table_id = await server.ask()
         await server.ended(table_id)
@@ -191,13 +191,13 @@ async def test_a_participant_killed_between_send_and_acknowledgement_leaves_one_
     dies_before_its_ack = """
 import os, signal
 from bot.cli import main
-from bot.mailbox.link import Link
-call = Link.call
-def fatal(link, tool, *rest, **arguments):
+from bot.mailbox.client import MailboxClient
+call = MailboxClient.call
+def fatal(client, tool, *rest, **arguments):
     if tool == "mailbox_ack":
         os.kill(os.getpid(), signal.SIGKILL)
-    return call(link, tool, *rest, **arguments)
-Link.call = fatal
+    return call(client, tool, *rest, **arguments)
+MailboxClient.call = fatal
 main()
 """
     async with start() as server:

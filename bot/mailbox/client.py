@@ -1,7 +1,8 @@
-"""A participant's calls to the mailbox. The server keeps no session, so to reconnect is to call again."""
+"""A participant's MCP client. The server keeps no session, so there is no connection to restore after an outage."""
 
 import asyncio
 import random
+from collections.abc import Coroutine
 from typing import Any, TypeVar
 
 import httpx2
@@ -15,11 +16,12 @@ from bot.mailbox.convention import MAX_WAIT_S
 from bot.telemetry import log
 
 TOKEN_VARIABLE = "ROUNDTABLE_SEAT_TOKEN"
-PROTOCOL_VERSION = "2026-07-28"  # The first without a handshake, so each call is one request.
+PROTOCOL_VERSION = "2026-07-28"  # The first version without a handshake, so each call is one request.
 CALL_TIMEOUT_S = MAX_WAIT_S + 15
 CONNECT_TIMEOUT_S = 10
 FIRST_RETRY_S = 0.1
 MAX_RETRY_S = 5
+RECANCEL_S = 0.25
 
 _BAD_TOKEN = (
     f"The mailbox did not accept the token in {TOKEN_VARIABLE} (HTTP 401). "
@@ -36,29 +38,34 @@ _BAD_ADDRESS = {
 Result = TypeVar("Result", bound=BaseModel)
 
 
-class Link:
+class MailboxClient:
+    """Calls the mailbox's MCP tools with a seat's token, and waits out any outage."""
+
     def __init__(self, url: str, token: str) -> None:
         self._url = url
         self._http = httpx2.AsyncClient(
             headers={"Authorization": f"Bearer {token}"},
             timeout=httpx2.Timeout(CALL_TIMEOUT_S, connect=CONNECT_TIMEOUT_S),
-            event_hooks={"response": [self._notice]},
+            event_hooks={"response": [self._check_response]},
         )
         self._has_worked = False
-        self._misfit: str | None = None
+        self._setup_problem: str | None = None
 
-    async def call(self, tool: str, shape: type[Result], /, **arguments: Any) -> Result:
-        """Try until the mailbox answers. Raises `Refusal` if it says no, and `SetupError` if it never could answer."""
+    async def call(self, tool: str, result_type: type[Result], /, **arguments: Any) -> Result:
+        """Try until the mailbox answers.
+
+        Raises `Refusal` if the tool refuses, and `SetupError` if the URL or the token can never work.
+        """
         pause_s = FIRST_RETRY_S
         while True:
             try:
-                result = await self._call_once(tool, arguments)
+                result = await _cancellable(self._call_once(tool, arguments))
                 break
-            except Exception as error:  # The SDK raises its own kinds and the network's, alone or in groups.
-                if self._misfit:
-                    raise SetupError(self._misfit) from None
+            except Exception as error:  # The SDK raises errors of many types, alone or in groups.
+                if self._setup_problem:
+                    raise SetupError(self._setup_problem) from None
                 if pause_s == FIRST_RETRY_S:
-                    log.warning("cannot reach the mailbox; trying again", error=_kind(error))
+                    log.warning("cannot reach the mailbox; trying again", error=_type_name(error))
             await asyncio.sleep(pause_s * random.uniform(0.75, 1.25))
             pause_s = min(pause_s * 2, MAX_RETRY_S)
         if pause_s > FIRST_RETRY_S:
@@ -67,7 +74,7 @@ class Link:
         if result.is_error:
             words = " ".join(each.text for each in result.content if isinstance(each, TextContent))
             raise Refusal(words.removeprefix(f"Error executing tool {tool}: "))
-        return shape.model_validate(result.structured_content)
+        return result_type.model_validate(result.structured_content)
 
     async def aclose(self) -> None:
         await self._http.aclose()
@@ -80,19 +87,38 @@ class Link:
         ):
             return await client.call_tool(tool, arguments)
 
-    async def _notice(self, response: httpx2.Response) -> None:
-        """The SDK hides the status. Once an address has worked, a 404 is only a proxy between two deployments."""
+    async def _check_response(self, response: httpx2.Response) -> None:
+        """Note an HTTP status that retrying cannot mend, because the SDK does not pass the status on.
+
+        Once the URL has worked, a 404 is taken for an outage: a proxy can send it during a deployment.
+        """
         status = response.status_code
         if status == httpx2.codes.UNAUTHORIZED:
-            self._misfit = _BAD_TOKEN
+            self._setup_problem = _BAD_TOKEN
         elif self._has_worked:
             return
         elif status in _BAD_ADDRESS:
-            self._misfit = f"{_BAD_ADDRESS[status]} (HTTP {status})"
+            self._setup_problem = f"{_BAD_ADDRESS[status]} (HTTP {status})"
         elif response.is_success and "html" in response.headers.get("content-type", ""):
-            self._misfit = _NO_MAILBOX
+            self._setup_problem = _NO_MAILBOX
 
 
-def _kind(error: BaseException) -> str:
+async def _cancellable(call: Coroutine[None, None, CallToolResult]) -> CallToolResult:
+    """Run an SDK call in a task of its own, so that it cannot swallow its caller's cancellation.
+
+    If the SDK is cancelled just as a reply arrives, it raises `BrokenResourceError` in place of `CancelledError`.
+    The caller would take that for an outage and try again, so that Ctrl-C would be lost.
+    """
+    task = asyncio.create_task(call)
+    task.add_done_callback(lambda done: done.cancelled() or done.exception())  # Marks the error as seen.
+    try:
+        await asyncio.wait([task])
+    finally:
+        while task.cancel():  # This is false once the task has ended.
+            await asyncio.wait([task], timeout=RECANCEL_S)
+    return task.result()
+
+
+def _type_name(error: BaseException) -> str:
     """An error's type alone, since its message may quote the URL."""
-    return _kind(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else type(error).__name__
+    return _type_name(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else type(error).__name__
