@@ -12,11 +12,16 @@ def evidence_from(reading: Reading, channel: Channel | None) -> Evidence:
     """`channel` is where the roundtable is held. What is internal is restricted in a shared one."""
     in_shared_channel = channel is not None and channel.shared
     return Evidence(
-        text=reading.text,
-        name=shorten(reading.name, MAX_NAME_CHARS),
+        text=_encodable(reading.text),
+        name=shorten(_encodable(reading.name), MAX_NAME_CHARS),
         notes=reading.notes,
         private=reading.private or reading.internal,
         restricted=reading.restricted or (reading.internal and in_shared_channel),
         signed_in=reading.signed_in,
         shortener=reading.shortener,
     )
+
+
+def _encodable(text: str) -> str:
+    """An API's JSON can hold half of a surrogate pair, which UTF-8 cannot."""
+    return text.encode(errors="replace").decode()

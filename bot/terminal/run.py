@@ -46,7 +46,7 @@ async def ask(settings: Settings, config: Config, environ: Mapping[str, str], or
     configured = settings.redis_url.get_secret_value() if settings.redis_url else None
     async with (
         redis_url(configured, settings.data_dir, allow_memory=True) as url,
-        open_engine(config, environ, url, WORKSPACE, queue=queue) as engine,
+        open_engine(config, environ, url, WORKSPACE, queue=queue, in_terminal=True) as engine,
     ):
         if order.command.subcommand:
             screen.say(await listings.listing(engine, order.command.subcommand))

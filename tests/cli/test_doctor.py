@@ -99,3 +99,24 @@ async def test_a_broken_config_hides_no_other_fault(shell, slack):
     assert result.status == 1
     for said in ("Did you mean daily_usd?", "invalid_auth", "over HTTP", "2 problems"):
         assert said in result.out
+
+
+async def test_a_missing_optional_scope_only_warns(shell, slack, providers, doctor):
+    shell.configure("")
+    slack.scopes.remove("canvases:read")
+    healthy, report = await doctor()
+    assert healthy and report["Scopes"].startswith("note Without canvases:read")
+
+
+async def test_a_connector_with_no_usable_token_fails(shell, slack, providers, doctor):
+    connector = '[[sources.connectors]]\nkind = "{}"\ntoken_env = "{}"\nchannels = ["C0123456"]\n'
+    kinds = [("notion", "NOTION_TOKEN"), ("google", "GOOGLE_KEY"), ("github", "GITHUB_TOKEN")]
+    shell.configure("".join(connector.format(*each) for each in kinds) + 'allow = ["acme/*"]\n')
+    shell.environ |= {"NOTION_TOKEN": "a-notion-token", "GOOGLE_KEY": '{"private_key": "half-a-key"}'}
+
+    healthy, report = await doctor()
+
+    assert not healthy and report["Notion"].startswith("ok")
+    assert report["GitHub"].startswith("FAIL GITHUB_TOKEN is not set")
+    assert report["Google"].startswith("FAIL GOOGLE_KEY holds no key")
+    assert not re.search("a-notion-token|half-a-key", str(report))

@@ -109,3 +109,6 @@ async def test_a_blog_post_is_read_but_another_sites_page_with_the_same_id_is_no
 
 async def test_a_link_with_no_connector_says_which_would_read_it(bot):
     assert 'kind = "confluence"' in await bot().refusal(f"{SITE}/spaces/ENG/pages/1/Renewal")
+    assert 'kind = "confluence"' in await bot().refusal(
+        "https://wiki.acme.example/pages/viewpage.action?pageId=1"
+    )

@@ -155,6 +155,7 @@ async def test_a_private_link_names_the_setting_that_would_read_it_and_gets_no_t
     bot, connected, github, billing
 ):
     assert '[[sources.connectors]] with kind = "github"' in await bot(allow_hosts=LOOPBACK).refusal(PULL)
+    assert 'kind = "github"' in await bot().refusal("https://github.acme.example/acme/billing/pull/7")
     assert "id to channels" in await connected(allow_hosts=LOOPBACK).refusal(PULL, "C0999999")
     assert "to allow" in await connected(allow_hosts=LOOPBACK, allow=["acme/docs"]).refusal(PULL)
     assert "put one in TOKEN" in await connected(None, allow_hosts=LOOPBACK).refusal(PULL)

@@ -10,7 +10,7 @@ QUESTION = "Should we merge https://github.com/acme/billing/pull/7?"
 
 @pytest.fixture
 def start(team, github):
-    github.add("acme/billing", issues={7: Issue("Leave Mongo", "We lose data.", files=[])})
+    github.add("acme/billing", issues={7: Issue("Leave Mongo", "We lose data. \ud83d", files=[])})
 
     async def start(channel):
         team.environ["GITHUB_TOKEN"] = TOKEN

@@ -110,7 +110,7 @@ class BlockText:
 
     def _element(self, element: Json) -> str:
         """One piece of rich text. Unlike mrkdwn, its text is not encoded."""
-        text, url = element.get("text", ""), element.get("url", "")
+        text, url = element.get("text") or "", element.get("url") or ""
         match element.get("type"):
             case "user" | "channel" | "usergroup" as kind:
                 id_ = element.get(f"{kind}_id", "")

@@ -1,5 +1,6 @@
 """All that a reader sees in a message: its text or blocks, its tables, and what is forwarded or attached."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 from bot.core.notices import Notice
@@ -17,6 +18,10 @@ _TABLES = ("table", "data_table")
 class MessageContent(BlockText):
     """Writes messages as text, and keeps notes on what it could not write."""
 
+    def __init__(self, names: Mapping[str, str], *, files_are_read: bool = False) -> None:
+        super().__init__(names)
+        self._file_label = "attached" if files_are_read else "attached, and not read here"
+
     @property
     def notes(self) -> list[Notice]:
         notes: list[Notice] = [NotSent(part="picture", count=self.pictures)] if self.pictures else []
@@ -31,12 +36,20 @@ class MessageContent(BlockText):
 
     def whole(self, message: Json) -> str:
         attachments = map(self._attachment, message.get("attachments") or ())
-        return _lines(self._own_words(message), *attachments, *_file_names(message))
+        return _lines(self._own_words(message), *attachments, *self._file_names(message))
 
     def beside_text(self, message: Json) -> str:
         """What a mention holds beside its question. A link in it is read itself, so its preview is left out."""
         attachments = [each for each in message.get("attachments") or () if not _is_link_preview(each)]
         return _lines(self.blocks(_blocks_beside_text(message)), *map(self._attachment, attachments))
+
+    def with_words(self, words: str, message: Json) -> str:
+        """A mention's words, followed by whatever else is in it."""
+        return "\n\n".join(filter(None, [words, self.beside_text(message), *self._file_names(message)]))
+
+    def _file_names(self, message: Json) -> list[str]:
+        names = (each.get("name") or each.get("title") or "a file" for each in message.get("files") or ())
+        return [f"[{self._file_label}: {name}]" for name in names]
 
     def _own_words(self, message: Json) -> str:
         """Blocks replace `text`, which is then only a summary for notifications. A table alone does not."""
@@ -84,7 +97,7 @@ class MessageContent(BlockText):
     def _forwarded(self, attachment: Json) -> str:
         author = attachment.get("author_name") or attachment.get("author_subname")
         heading = f"Forwarded message, written by {author or self.names.get(attachment.get('author_id', ''), 'someone')}"
-        with suppress(KeyError, ValueError, OverflowError):
+        with suppress(KeyError, TypeError, ValueError, OverflowError):
             heading += f" ({unix_time(attachment['ts'])})"
         copies = [each["message"] for each in attachment.get("message_blocks") or () if "message" in each]
         blocks = [block for copy in copies for block in copy.get("blocks") or ()] or attachment.get("blocks")
@@ -111,13 +124,6 @@ def _is_link_preview(attachment: Json) -> bool:
     return not is_forwarded(attachment) and any(
         map(attachment.get, ("from_url", "original_url", "app_unfurl_url"))
     )
-
-
-def _file_names(message: Json) -> list[str]:
-    return [
-        f"[attached: {each.get('name') or each.get('title') or 'a file'}]"
-        for each in message.get("files") or ()
-    ]
 
 
 def _lines(*lines: str) -> str:

@@ -45,7 +45,9 @@ async def read_thread(api: SlackApi, access: Access) -> Messages:
         for place, message in enumerate(thread)
         if place < FIRST_MESSAGES or place >= len(thread) - NEWEST_MESSAGES
     }
-    writer = MessageContent(await access.directory.names_in(list(kept.values()), wait_s=PATIENT_NAME_WAIT_S))
+    writer = MessageContent(
+        await access.directory.names_in(list(kept.values()), wait_s=PATIENT_NAME_WAIT_S), files_are_read=True
+    )
     text, transcript = Transcript.of(
         {
             place: f"{writer.author(message)} ({unix_time(message['ts'])}):\n{writer.whole(message)}"
@@ -78,7 +80,9 @@ async def read_beside_question(api: SlackApi, access: Access) -> Messages:
     message = await threads.message_at(api, address.channel, address.ts)
     if message is None:
         raise Unreadable(NotInSlack(reason="message_deleted"))
-    writer = MessageContent(await access.directory.names_in(message, wait_s=PATIENT_NAME_WAIT_S))
+    writer = MessageContent(
+        await access.directory.names_in(message, wait_s=PATIENT_NAME_WAIT_S), files_are_read=True
+    )
     if not (text := writer.beside_text(message)):
         raise Unreadable(CannotRead(reason="empty"))
     files, notes = _files_in([message], access)

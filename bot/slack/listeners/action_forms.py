@@ -26,6 +26,7 @@ from bot.core.i18n import _
 from bot.core.prompts.seat import material_for
 from bot.core.text.typed import joined
 from bot.slack.client.api import Json
+from bot.slack.evidence.links import upload_source
 from bot.slack.listeners.home import refresh_later
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.views.forms import deciding as deciding_forms
@@ -93,10 +94,11 @@ async def _show_paste(act: Interaction, table: Roundtable) -> None:
 async def _read_paste(act: Interaction, form: Submission) -> PastedAnswer:
     parts = [joined([form.text(name) for name in steering_forms.PASTE_FIELDS], MAX_INPUT)]
     for file in form.files("file"):
+        upload = upload_source(file, await act.person())
         try:
-            parts.append((await act.space.read_upload(file["name"], file["url_private"])).text)
+            parts.append((await act.space.read_upload(upload.name, upload.location)).text)
         except Unreadable as reason:
-            raise Refusal(f"{file['name']}: {reason}") from None
+            raise Refusal(f"{upload.name}: {reason}") from None
     return PastedAnswer(turn=act.ref.item, text="\n".join(filter(None, parts)))
 
 

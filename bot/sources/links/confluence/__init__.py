@@ -1,6 +1,7 @@
 """Confluence Cloud and Data Center: a page or a blog post, with its comments."""
 
 import base64
+import re
 
 import httpx
 
@@ -18,10 +19,14 @@ from bot.sources.links.confluence.page import page_address, read_page
 from bot.sources.reading import Reading
 from bot.sources.registry import Link, LinkReader
 
+# A link like this on an unknown host is read as any other, but its failure can name the connector.
+_DATA_CENTER_PATH = re.compile(r"/pages/viewpage\.action$|/spaces/[^/]+/pages/\d|/display/[A-Z0-9]+/")
+
 
 def _takes(link: Link) -> bool:
     url = address_of(link)
-    return page_address(url) is not None and (_is_cloud_site(url) or bool(_connectors(link)))
+    is_confluence = _is_cloud_site(url) or _DATA_CENTER_PATH.search(url.path) or _connectors(link)
+    return page_address(url) is not None and bool(is_confluence)
 
 
 async def _read(link: Link) -> Reading:

@@ -83,7 +83,7 @@ async def read_page(link: Link, page: Page) -> Reading:
     markup = _MENTION.sub(
         lambda found: f"<span>@{escape(page.names.get(found['id'], 'someone'))}</span>", "".join(parts)
     )
-    found = await link.reader.extract(markup.encode(), Hints(page.title, MEDIA_TYPE, "utf-8"))
+    found = await link.reader.extract(markup.encode(errors="replace"), Hints(page.title, MEDIA_TYPE, "utf-8"))
     return Reading.of(replace(found, notes=(*found.notes, *page.notes)), page.title)
 
 

@@ -36,7 +36,11 @@ _RAW_FILE = re.compile(rf"{_REPOSITORY}/(?P<file>[^/]+/.+)", re.A)
 
 def _takes(link: Link) -> bool:
     url = address_of(link)
-    return bool(_target(url)) and (url.host in _PUBLIC_HOSTS or bool(_connectors(link)))
+    # An Enterprise host with no connector is read as any other link, but its failure can name the setting.
+    seems_enterprise = bool({"github", "ghe"} & set(url.host.split(".")[:-2])) or url.host.endswith(
+        ".ghe.com"
+    )
+    return bool(_target(url)) and (url.host in _PUBLIC_HOSTS or seems_enterprise or bool(_connectors(link)))
 
 
 async def _read(link: Link) -> Reading:

@@ -1,5 +1,6 @@
 """The calls that read a Notion page or database."""
 
+import asyncio
 from contextlib import suppress
 
 from bot.core.notices import Notice
@@ -39,7 +40,7 @@ async def _read_page(api: ApiClient, page: Json) -> Reading:
                 title = text
             else:
                 facts.append(f"{name}: {text}")
-    body, notes = simplify(await _markdown(api, page["id"]))
+    body, notes = await asyncio.to_thread(simplify, await _markdown(api, page["id"]))
     comments, comment_notes = await _comments(api, page["id"])
     parts = [f"# {title}", "\n".join(facts), body, comments]
     return Reading(title, "\n\n".join(filter(None, parts)), notes=(*notes, *comment_notes))
