@@ -106,3 +106,9 @@ def test_a_file_with_a_password_says_so():
 
     with pytest.raises(Unreadable, match="encrypted"):
         read(opendocument("text", "", parts=locked))
+
+
+def test_a_manifest_as_openoffice_wrote_it_does_no_harm():
+    manifest = {"META-INF/manifest.xml": "<manifest:manifest><manifest:file-entry/></manifest:manifest>"}
+
+    assert read(opendocument("text", "<p>Fax</p>", parts=manifest)).text == "Fax"

@@ -21,6 +21,7 @@ SEEN = {
     "10^6 jobs": r"10{\super 6} jobs",
     "☐ Yes ☑ No": r"{\f1\'a8} Yes {\f1\u-3842\'3f} No",
     "Köln €5 Да 日本 😀 {x}": r"K\'f6ln \u8364?5 {\f2\'c4\'e0} {\f3\'93\'fa\'96\{} \u-10179?\u-8704? \{x\}",
+    "Köln 😀 typed as UTF-8": "Köln 😀 typed as UTF-8\x00",
     "[terms](https://a.test/t)": r'{\field{\*\fldinst{HYPERLINK "https://a.test/t"}}{\fldrslt{\ul terms}}}',
     "☑": r"{\field{\*\fldinst FORMCHECKBOX{\*\formfield{\fftype1\ffres25\ffdefres1}}}{\fldrslt}}",
     "$48,000[footnote 1]\n\n[footnote 1]: Net": r"$48,000{\super\chftn{\footnote\pard\plain\chftn  Net}}",

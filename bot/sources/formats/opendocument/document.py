@@ -11,9 +11,11 @@ from bot.sources.formats.opendocument.writer import Writer
 from bot.sources.office.package import XmlPart
 from bot.sources.reading import Extract, Unreadable
 
+_MANIFEST = "META-INF/manifest.xml"
+
 
 def read_opendocument(archive: ZipFile) -> Extract:
-    if XmlPart(archive, "META-INF/manifest.xml").root.find(".//encryption-data") is not None:
+    if _is_encrypted(archive):
         raise Unreadable(CannotRead(reason="encrypted"))
     content, shared = (XmlPart(archive, name).root for name in ("content.xml", "styles.xml"))
     writer = Writer(archive, content, Styles(shared, content))
@@ -27,6 +29,14 @@ def read_opendocument(archive: ZipFile) -> Extract:
         raise Unreadable(OnlyPictures())
     tracked = content.find("body/text/tracked-changes/changed-region") is not None
     return Extract("\n\n".join(blocks), (*writer.omissions.notes(), *[ChangesAccepted()] * tracked))
+
+
+def _is_encrypted(archive: ZipFile) -> bool:
+    """The manifest is searched, not parsed: OpenOffice wrote ones that are not well-formed by themselves."""
+    if _MANIFEST not in archive.namelist():
+        return False
+    with archive.open(_MANIFEST) as manifest:
+        return b"encryption-data" in manifest.read(archive.getinfo(_MANIFEST).file_size)
 
 
 def _slides(content: Element, writer: Writer) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """An RTF document as text. The libraries for RTF keep hidden and deleted text, and drop every mark."""
 
 import codecs
+import re
 from dataclasses import dataclass, replace
 from xml.etree.ElementTree import Element
 
@@ -29,6 +30,7 @@ _NOT_TEXT = {
     "nonshppict", "nonesttables", "shprslt", "sp", "fldinst", "mmathPict",
 }  # fmt: skip
 _OPTIONAL_WITH_TEXT = {"shppict", "shpinst", "ud", "do", "nesttableprops"}
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f]")
 _POSITIONS: dict[str, Position] = {"super": "raised", "up": "raised", "sub": "lowered", "dn": "lowered"}
 
 
@@ -47,12 +49,26 @@ class _State:
 
 
 def read_rtf(data: bytes) -> Extract:
-    root = parse(data)
+    root = parse(_escape_utf8(data))
     writer = _Writer(root)
     blocks = [*writer.blocks(root), *dict.fromkeys(writer.notes)]
     if writer.omissions.parts and not blocks:
         raise Unreadable(OnlyPictures())
     return Extract("\n\n".join(blocks), (*writer.omissions.notes(), *[ChangesAccepted()] * writer.tracked))
+
+
+def _escape_utf8(data: bytes) -> bytes:
+    """A script that fills in a template often writes UTF-8, which RTF does not provide for."""
+
+    def escaped(match: re.Match[str]) -> str:
+        units = memoryview(match[0].encode("utf-16")).cast("H")[1:]  # The first is the byte-order mark.
+        return r"{\uc0 " + "".join(rf"\u{unit} " for unit in units) + "}"
+
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data
+    return data if r"\bin" in text else re.sub(r"[^\x00-\x7f]+", escaped, text).encode()
 
 
 class _Writer:
@@ -117,9 +133,8 @@ class _Writer:
 
     def _decode(self, data: bytes, state: _State) -> str:
         name, charset = self._fonts.get(state.font, ("", ""))
-        return data.decode(
-            "latin-1" if notation.is_symbol_font(name) else charset or self._charset, "replace"
-        )
+        charset = "latin-1" if notation.is_symbol_font(name) else charset or self._charset
+        return _CONTROL.sub("", data.decode(charset, "replace"))
 
     def _add(self, text: str, state: _State, layout: Layout) -> None:
         if state.hidden or state.tiny:
