@@ -5,7 +5,7 @@ import platform
 import subprocess
 import sys
 
-PARTS = ("latency", "load", "scale", "sources", "guests")
+PARTS = ("latency", "load", "channel", "scale", "sources", "guests")
 
 
 def main() -> None:

@@ -152,12 +152,20 @@ def ask(
 
 
 @app.command()
-def doctor() -> None:
+def doctor(
+    channel: Annotated[
+        str | None,
+        Option(
+            metavar="ID",
+            help="Instead, run a scripted roundtable in this channel, at no cost, and remove it.",
+        ),
+    ] = None,
+) -> None:
     """Check Slack, Redis and every model, and say what to mend."""
-    from bot.doctor import examine
+    from bot.doctor import examine, examine_channel
 
     _log_errors_only()
-    sys.exit(0 if _run(examine()) else 1)
+    sys.exit(0 if _run(examine() if channel is None else examine_channel(channel)) else 1)
 
 
 @app.command()

@@ -3,14 +3,14 @@
 import aiohttp
 from pydantic import SecretStr
 from slack_sdk.errors import SlackApiError
-from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.core.errors import SetupError
 from bot.core.formatting import listing
 from bot.doctor.finding import Finding
 from bot.manifest import OPTIONAL_SCOPES, bot_scopes
 from bot.settings import Settings
-from bot.slack.client.connection import CALL_TIMEOUT_S, signed_in
+from bot.slack.client.api import Installation
+from bot.slack.client.connection import signed_in, web_client
 
 _APP_TOKEN = "Make an app-level token (xapp-…) with connections:write, under Basic Information."
 _TROUBLES = (SlackApiError, aiohttp.ClientError, TimeoutError, ValueError)
@@ -27,10 +27,17 @@ async def bot_token(settings: Settings) -> list[Finding]:
     if not reply.get("bot_id"):
         mend = "SLACK_BOT_TOKEN is a person's token. Use the app's Bot User OAuth Token (xoxb-…)."
         return [Finding("FAIL", "Bot token", mend)]
+    if reply.get("expires_in") or (client.token or "").startswith("xoxe."):
+        mend = (
+            "The app rotates its tokens, so this one ends within 12 hours. Rotation cannot be turned off: "
+            "create the app again from manifest.yml."
+        )
+        return [Finding("FAIL", "Bot token", mend)]
     granted = next((value for name, value in reply.headers.items() if name.lower() == "x-oauth-scopes"), "")
     return [
         Finding("ok", "Bot token", f"signed in to {installation.url} as {installation.bot_name}"),
         _scopes({scope.strip() for scope in granted.split(",")}),
+        *([_organisation(installation)] if installation.org_wide else []),
     ]
 
 
@@ -46,6 +53,15 @@ async def events(settings: Settings) -> list[Finding]:
     return [Finding("FAIL", "Events", mend)]
 
 
+def _organisation(installation: Installation) -> Finding:
+    if not installation.workspaces:
+        mend = (
+            "The app is installed on the organisation, but is in no workspace. Have an admin add it to some."
+        )
+        return Finding("FAIL", "Workspaces", mend)
+    return Finding("ok", "Workspaces", f"installed org-wide, and added to {len(installation.workspaces)}")
+
+
 def _scopes(granted: set[str]) -> Finding:
     if missing := sorted(bot_scopes() - granted - set(OPTIONAL_SCOPES)):
         mend = f"The app lacks {listing(missing)}. Add what is missing under OAuth & Permissions, and reinstall it."
@@ -59,7 +75,7 @@ def _scopes(granted: set[str]) -> Finding:
 
 
 async def _app_token(token: SecretStr, api_url: str) -> Finding:
-    client = AsyncWebClient(base_url=api_url, timeout=CALL_TIMEOUT_S, retry_handlers=[])
+    client = web_client(api_url)
     try:
         await client.apps_connections_open(app_token=token.get_secret_value())
     except (SlackApiError, ValueError) as error:

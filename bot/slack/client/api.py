@@ -6,7 +6,7 @@ A call that fails raises one of three errors, which a caller has to tell apart: 
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -63,9 +63,10 @@ class OutcomeUnknown(SlackError):
 class Rejected(SlackError):
     """Slack said no: nothing was done, and asking again will not help."""
 
-    def __init__(self, code: str) -> None:
+    def __init__(self, code: str, pointers: Sequence[str] = ()) -> None:
         super().__init__(code)
         self.code = self.metric_label = code
+        self.pointers = pointers  # Where the faults are in invalid blocks, if Slack says so.
 
 
 @dataclass(frozen=True)
@@ -194,4 +195,9 @@ def _error_for(response: Any) -> SlackError:
         return _rate_limited(response.headers)
     if code in error_codes.MIGRATING:
         return RateLimited(MIGRATION_RETRY_S)
-    return Rejected(code) if code and code not in error_codes.MAYBE_DONE else OutcomeUnknown()
+    if not code or code in error_codes.MAYBE_DONE:
+        return OutcomeUnknown()
+    faults = response.data.get("errors") or []
+    return Rejected(
+        code, [each["pointer"] for each in faults if isinstance(each, dict) and "pointer" in each]
+    )

@@ -119,17 +119,13 @@ async def _read_decision(act: Interaction, form: Submission) -> NewDecision:
     testers = [await directory.person(user) for user in form.users("tester")]
     day = form.day("revisit")
     unchanged = table.decision is not None and table.decision.revisit_on == day
-    if day and not unchanged and day < now.astimezone(decisions.zone(owner.time_zone)).date():
+    decider = await act.person()
+    time_zone = owner.time_zone or decider.time_zone  # Slack gives none for people from other organisations.
+    if day and not unchanged and day < now.astimezone(decisions.zone(time_zone)).date():
         raise Refusal(_("The revisit date is in the past."))
-    if day and owner.time_zone is None:
-        raise Refusal(
-            _("Slack did not say which time zone {owner} is in. Please submit again.").format(
-                owner=owner.name
-            )
-        )
     chosen_tests = form.choices("tests")
     decision = Decision(
-        by=await act.person(),
+        by=decider,
         at=now,
         what=form.text("what"),
         why=form.text("why"),
@@ -143,7 +139,7 @@ async def _read_decision(act: Interaction, form: Submission) -> NewDecision:
         ],
         tester=next(iter(testers), None),
         revisit_on=day,
-        revisit_at=decisions.morning_of(day, owner.time_zone) if day else None,
+        revisit_at=decisions.morning_of(day, time_zone) if day else None,
     )
     return NewDecision(decision=decision, known_decisions=act.ref.item)
 
