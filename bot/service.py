@@ -25,7 +25,7 @@ from bot.slack.app import build_app
 from bot.slack.client.api import SlackApi
 from bot.slack.client.connection import signed_in, socket_mode
 from bot.slack.client.directory import Directory
-from bot.slack.listeners.command_receiver import CommandReceiver
+from bot.slack.listeners.receiver import Receiver
 from bot.slack.workspace import Workspace
 from bot.store.server import redis_url
 from bot.telemetry import log, start_logging
@@ -102,7 +102,7 @@ async def running(
         engine.surface = space = Workspace(engine, api, Directory(api))
         await _warm_up(engine)
         await stack.enter_async_context(working(engine, grace_s=grace_s))
-        receiver = CommandReceiver(space)
+        receiver = Receiver(space)
         await stack.enter_async_context(receiver.sweeping())
 
         checks: dict[str, web.Check] = {"redis": engine.store.ping}

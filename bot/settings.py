@@ -58,8 +58,9 @@ class Settings(BaseSettings):
     @field_validator("redis_url")
     @classmethod
     def _redis_address(cls, url: SecretStr | None) -> SecretStr | None:
-        if url and not url.get_secret_value().startswith(("redis://", "rediss://", "unix://", "memory://")):
-            raise ValueError("must start with redis://, rediss:// or unix://")
+        schemes = ("redis://", "rediss://", "unix://", "memory://", "redis+sentinel://", "rediss+sentinel://")
+        if url and not url.get_secret_value().startswith(schemes):
+            raise ValueError("must start with redis://, rediss://, redis+sentinel:// or unix://")
         return url
 
     @field_validator("config_path", "data_dir")

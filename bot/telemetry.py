@@ -24,6 +24,7 @@ JOBS_RUNNING = Gauge("roundtable_jobs_running", "Jobs under way in this process"
 SLACK_CALLS = Counter("roundtable_slack_calls", "Slack API calls, by how they ended", ["method", "outcome"])
 EDITS_DROPPED = Counter("roundtable_progress_edits_dropped", "Progress edits skipped to spare Slack's rate")
 ACK_SECONDS = Histogram("roundtable_ack_seconds", "Time to acknowledge a request from Slack")
+REDIS_FULL = Gauge("roundtable_redis_full", "1 while Redis refuses writes because it has reached maxmemory")
 ERRORS = Counter("roundtable_errors", "Unexpected errors", ["where"])
 
 

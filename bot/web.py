@@ -17,15 +17,14 @@ from bot.core.errors import SetupError
 CHECK_TIMEOUT_S = 2
 SHUTDOWN_S = 2
 
-Check = Callable[[], Awaitable[bool]]
+# It returns whether a part works, or a word for its state. Any state but "down" keeps the process in service.
+Check = Callable[[], Awaitable[bool | str]]
 
 
 def status_routes(checks: Mapping[str, Check]) -> list[Route]:
     async def health(request: Request) -> Response:
-        found = {name: await _passes(check) for name, check in checks.items()}
-        return JSONResponse(
-            {name: "ok" if ok else "down" for name, ok in found.items()}, 200 if all(found.values()) else 503
-        )
+        found = {name: await _state(check) for name, check in checks.items()}
+        return JSONResponse(found, 503 if "down" in found.values() else 200)
 
     async def metrics(request: Request) -> Response:
         return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
@@ -70,9 +69,10 @@ class _Server(uvicorn.Server):
         yield
 
 
-async def _passes(check: Check) -> bool:
+async def _state(check: Check) -> str:
     try:
         async with asyncio.timeout(CHECK_TIMEOUT_S):
-            return await check()
+            found = await check()
     except Exception:
-        return False
+        return "down"
+    return found if isinstance(found, str) else "ok" if found else "down"

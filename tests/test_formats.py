@@ -7,8 +7,8 @@ import pytest
 
 from bot.core.errors import Refusal
 from bot.core.render.record import record
-from bot.slack.app import BUTTONS, FORMS
 from bot.slack.delivery.receipts import Receipt
+from bot.slack.listeners.routes import BUTTONS, FORMS
 from bot.store.formats import FORMAT
 from tests.support.team import eventually
 

@@ -14,6 +14,7 @@ from bot.core.errors import NewerFormat, SetupError
 from bot.core.formatting import count
 from bot.core.render.record import record
 from bot.settings import Settings
+from bot.store.client import connected
 from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore
 from bot.store.server import redis_url
@@ -25,7 +26,7 @@ async def export_all(settings: Settings, folder: Path, *, madr: bool) -> str:
     skipped: Counter[str] = Counter()
     async with (
         redis_url(configured, settings.data_dir, allow_memory=False) as url,
-        Redis.from_url(url) as redis,
+        connected(url) as redis,
     ):
         try:
             with writing_in(folder):

@@ -4,7 +4,6 @@ import asyncio
 import os
 from pathlib import Path
 
-from redis.asyncio import Redis
 from redis.exceptions import RedisError
 from rich.console import Console
 
@@ -17,10 +16,10 @@ from bot.doctor.connectors import connectors
 from bot.doctor.finding import Finding
 from bot.doctor.seats import seats
 from bot.settings import Settings, load_settings
+from bot.store.client import connected
+from bot.store.diagnosis import diagnose
 from bot.store.keys import Keys
 from bot.store.server import redis_url
-
-_WRITE_AND_REMOVE = "redis.call('SET', KEYS[1], '') return redis.call('DEL', KEYS[1])"
 
 
 async def examine() -> bool:
@@ -53,16 +52,18 @@ async def _redis(settings: Settings) -> list[Finding]:
     try:
         async with (
             redis_url(configured, settings.data_dir, allow_memory=False) as url,
-            Redis.from_url(url) as redis,
+            connected(url) as redis,
         ):
-            await redis.register_script(_WRITE_AND_REMOVE)([Keys("doctor").memo("probe")])
+            problems = await diagnose(redis, Keys("doctor"))
     except SetupError as error:
         return [Finding("FAIL", "Redis", str(error))]
     except RedisError as error:
-        mend = "Point REDIS_URL at a primary with free memory, as a user who may write and run scripts."
-        return [Finding("FAIL", "Redis", f"It answers, but took no write ({type(error).__name__}). {mend}")]
+        return [Finding("FAIL", "Redis", f"It stopped answering during the checks ({type(error).__name__}).")]
+    findings = [Finding("FAIL" if each.fatal else "note", "Redis", each.text) for each in problems]
+    if any(each.fatal for each in problems):
+        return findings
     where = "the server in REDIS_URL" if configured else f"a private server in {settings.data_dir}"
-    return [Finding("ok", "Redis", where)]
+    return [Finding("ok", "Redis", where), *findings]
 
 
 async def _archive(folder: Path | None) -> list[Finding]:

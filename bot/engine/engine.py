@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
@@ -17,15 +18,15 @@ from bot.core.domain.models import Person
 from bot.core.domain.roundtable import Roundtable
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import _
-from bot.engine import limits
+from bot.engine.limits import Limiter
 from bot.engine.pending_jobs import Job, pending_jobs, spends
 from bot.engine.surface import Surface
 from bot.seats import Models, Roster
 from bot.sources import Reader
 from bot.store.cache import Cache
 from bot.store.lease import Lease, LeaseLost
-from bot.store.roundtables import RoundtableStore, Stored
-from bot.telemetry import SPENT, STARTED, log, report
+from bot.store.roundtables import Removal, RoundtableStore, Stored
+from bot.telemetry import STARTED, log, report
 
 T = TypeVar("T")
 Transition = Callable[[Roundtable], object]
@@ -39,10 +40,18 @@ PENDING_RECHECK_S = 8  # How soon pending jobs are queued again, in case one nev
 class Gone(Stale):
     """The roundtable is no longer stored."""
 
-    def __init__(self) -> None:
-        super().__init__(
-            _("This roundtable no longer exists: it was deleted, or its retention period ended.")
-        )
+    def __init__(self, removal: Removal | None) -> None:
+        self.lost = removal is None  # Roundtable did not remove it.
+        if removal == "deleted":
+            cause = _("This roundtable no longer exists: it was deleted.")
+        elif removal == "expired":
+            cause = _("This roundtable no longer exists: its retention period ended.")
+        else:
+            cause = _(
+                "This roundtable no longer exists: Roundtable's storage has lost it. Most likely Redis restarted "
+                "without its data, or was restored from an older backup. Please tell an admin, and ask again."
+            )
+        super().__init__(cause)
 
 
 @dataclass
@@ -63,7 +72,7 @@ class Engine:
     async def open(self, table: Roundtable, *, payer: Person | None = None) -> bool:
         """Store a new roundtable and set it going. False means that it was there already."""
         if payer:
-            await limits.admit(self.config.limits, self.store, self.cache, payer, table)
+            await self._limiter.admit(payer, table)
         flow.advance(table)
         if not await self.store.save(table, 0):
             return False
@@ -93,16 +102,15 @@ class Engine:
             while True:
                 stored = await self._load(table_id)
                 table = stored.table
-                had, spent, stage = self.pending_jobs(table), table.spent_usd, table.stage
+                had, stage = self.pending_jobs(table), table.stage
                 table.now = max(filter(None, (datetime.now(UTC), at)))
                 transition(table)
                 flow.advance(table)
                 new = [job for job in self.pending_jobs(table) if job not in had]
                 if payer and any(spends(table, job) for job in new):
-                    await limits.admit(self.config.limits, self.store, self.cache, payer, table)
-                if await self.store.save(table, stored.version, spent_usd=table.spent_usd - spent):
+                    await self._limiter.admit(payer, table)
+                if await self.store.save(table, stored.version):
                     break
-        SPENT.inc(table.spent_usd - spent)
         if table.stage is not stage:
             log.info("stage", roundtable=table_id, stage=table.stage.value)
         self._follow_up(table, new)
@@ -151,10 +159,16 @@ class Engine:
             task.cancel()
         await asyncio.gather(*self._background, return_exceptions=True)
 
+    @cached_property
+    def _limiter(self) -> Limiter:
+        return Limiter(self.config.limits, self.roster, self.models, self.store.spending, self.cache)
+
     async def _load(self, table_id: str) -> Stored:
         stored = await self.store.load(table_id)
-        if stored is None or stored.table.deleted:
-            raise Gone
+        if stored is None:
+            raise Gone(await self.store.why_removed(table_id))
+        if stored.table.deleted:
+            raise Gone("deleted")
         return stored
 
     def _follow_up(self, table: Roundtable, jobs: list[Job]) -> None:

@@ -1,50 +1,110 @@
-"""`[limits]`: who may spend the team's money, and how much. Counted in Redis, so the same on every replica."""
+"""`[limits]`: who may spend the team's money, and how much. They are counted in Redis, and so hold across replicas."""
 
 import math
 import time
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from bot.config import Limits
 from bot.core.domain.actions.permissions import OUTSIDER
 from bot.core.domain.models import Person
-from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.roundtable import Roundtable, Stage
 from bot.core.errors import Refusal
-from bot.core.formatting import count, money
-from bot.core.i18n import _
+from bot.core.formatting import money
+from bot.core.i18n import _, ngettext
+from bot.seats import Models, Roster
 from bot.store.cache import Cache
-from bot.store.roundtables import RoundtableStore
+from bot.store.spending import Spending
 from bot.telemetry import REFUSED
 
 HOUR_S = 3600
+# What a prompt holds besides the question and the sources that have been read. These are rough sizes.
+RULES_BYTES = 2_000
+ANSWER_BYTES = 3_000
+UNREAD_SOURCE_BYTES = 20_000
+RESERVED_FOR_TIMEOUTS = 4  # A reservation lapses after this many seat timeouts, in case nothing releases it.
 
 
-async def admit(
-    limits: Limits, store: RoundtableStore, cache: Cache, payer: Person, table: Roundtable
-) -> None:
-    """Refuse a request that would call a model. A roundtable or a round counts once, however often it is sent."""
-    if not payer.may_spend:
-        REFUSED.labels("external").inc()
-        raise Refusal(_(OUTSIDER))
-    now = datetime.now(UTC)
-    if limits.daily_usd and await store.spent_usd(f"{now:%Y-%m-%d}") >= limits.daily_usd:
+@dataclass(frozen=True)
+class Limiter:
+    """Decides whether a request that would call a model may go ahead."""
+
+    limits: Limits
+    roster: Roster
+    models: Models
+    spending: Spending
+    cache: Cache
+
+    async def admit(self, payer: Person, table: Roundtable) -> None:
+        """Raise a `Refusal`, or reserve the work's cost. A request that is sent twice counts once."""
+        if not payer.may_spend:
+            REFUSED.labels("external").inc()
+            raise Refusal(_(OUTSIDER))
+        if self.limits.daily_usd:
+            await self._reserve_budget(table)
+        if self.limits.per_user_per_hour:
+            await self._count_request(payer, table)
+
+    async def _reserve_budget(self, table: Roundtable) -> None:
+        budget = self.limits.daily_usd
+        verdict = await self.spending.reserve(
+            table.id,
+            self._estimate_usd(table),
+            budget_usd=budget,
+            for_s=RESERVED_FOR_TIMEOUTS * table.seat_timeout_s,
+        )
+        if verdict == "reserved":
+            return
         REFUSED.labels("daily_usd").inc()
-        midnight = (now + timedelta(days=1)).replace(hour=0, minute=0, second=0, microsecond=0)
-        raise Refusal(
-            f"The team has spent today's budget of {money(limits.daily_usd)}. "
-            f"Try again {_when(midnight.timestamp())}, at midnight UTC."
+        if verdict == "busy":
+            sentence = _(
+                "The rest of today's budget of {budget} is reserved for roundtables that are under way. "
+                "Try again when they have finished."
+            )
+            raise Refusal(sentence.format(budget=money(budget)))
+        midnight = (datetime.now(UTC) + timedelta(days=1)).replace(hour=0, minute=0, second=0, microsecond=0)
+        sentence = _("The team has spent today's budget of {budget}. Try again in {wait}, at midnight UTC.")
+        raise Refusal(sentence.format(budget=money(budget), wait=_time_until(midnight.timestamp())))
+
+    async def _count_request(self, payer: Person, table: Roundtable) -> None:
+        limit, ticket = self.limits.per_user_per_hour, f"{table.id}:{len(table.rounds) or 1}"
+        if free_at := await self.cache.take(f"user:{payer.id}", ticket, limit=limit, span_s=HOUR_S):
+            await self.spending.release(table.id)
+            REFUSED.labels("per_user_per_hour").inc()
+            sentence = _(
+                "You have reached the limit of {limit} roundtables and rounds an hour. Try again in {wait}."
+            )
+            raise Refusal(sentence.format(limit=limit, wait=_time_until(free_at)))
+
+    def _estimate_usd(self, table: Roundtable) -> float:
+        """The list price of one call to each seat, and one to the Host. A seat with no known price counts as free."""
+        asked = RULES_BYTES + len((table.question + table.context).encode())
+        sources = sum(each.kept_bytes for each in table.sources) + UNREAD_SOURCE_BYTES * len(
+            table.sources_to_read
         )
-    if not limits.per_user_per_hour:
-        return
-    ticket = f"{table.id}:{len(table.rounds) or 1}"
-    if free_at := await cache.take(f"user:{payer.id}", ticket, limit=limits.per_user_per_hour, span_s=HOUR_S):
-        REFUSED.labels("per_user_per_hour").inc()
-        raise Refusal(
-            f"You have reached the limit of {limits.per_user_per_hour} roundtables and rounds an hour. "
-            f"Try again {_when(free_at)}."
-        )
+        answers = ANSWER_BYTES * len(table.answered)
+        seats = [each for each in table.participants if each.route == "api" and not each.disabled]
+        packet = asked + sources + answers
+        # Once a synthesis is asked for, a seat only confirms it, without the sources and without a search.
+        confirming = table.stage is Stage.SYNTHESIZING
+        costs = [
+            self._call_usd(each.seat, asked + answers)
+            if confirming
+            else self._call_usd(each.seat, packet, each.search)
+            for each in seats
+        ]
+        costs += [self._call_usd(host.seat, packet + ANSWER_BYTES * len(seats)) for host in table.hosts[:1]]
+        return sum(costs)
+
+    def _call_usd(self, seat: str | None, prompt_bytes: int, search: bool = False) -> float:
+        model = self.roster.find(seat) if seat else self.roster.host
+        return (model and self.models.estimate_usd(model, prompt_bytes, search=search)) or 0
 
 
-def _when(moment: float) -> str:
+def _time_until(moment: float) -> str:
     hours, minutes = divmod(max(math.ceil((moment - time.time()) / 60), 1), 60)
-    parts = [count(number, unit) for number, unit in ((hours, "hour"), (minutes, "minute")) if number]
-    return f"in {' '.join(parts)}"
+    parts = [
+        ngettext("{count} hour", "{count} hours", hours).format(count=hours) if hours else "",
+        ngettext("{count} minute", "{count} minutes", minutes).format(count=minutes) if minutes else "",
+    ]
+    return " ".join(filter(None, parts))

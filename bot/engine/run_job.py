@@ -36,7 +36,10 @@ async def run_job(engine: Engine, job: Job) -> None:
             return
         try:
             await HANDLERS[job.kind](engine, table, job)
-        except (Gone, NewerFormat, RedisError):
+        except Gone as gone:
+            if gone.lost:
+                await engine.surface.report_lost(table, str(gone))
+        except (NewerFormat, RedisError):
             raise
         except Exception as error:
             report(job.kind, error, roundtable=job.table_id)

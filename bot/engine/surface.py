@@ -20,3 +20,6 @@ class Surface(Protocol):
 
     async def replies(self, table: Roundtable) -> list[Reply]:
         """What teammates have written beside the roundtable."""
+
+    async def report_lost(self, table: Roundtable, cause: str) -> None:
+        """Redis has lost this roundtable while it was at work. Tell the people who are still waiting for it."""

@@ -14,6 +14,7 @@ from bot.core.errors import NewerFormat
 from bot.engine.engine import JOB_TASK, TIMER_TASK, Engine, Gone
 from bot.engine.pending_jobs import Job, JobKind
 from bot.engine.run_job import run_job
+from bot.engine.storage_watch import watch_storage
 from bot.telemetry import log, report
 
 JOBS_AT_ONCE = 500
@@ -29,7 +30,9 @@ DELIVERY_GRACE_S = 3
 async def working(engine: Engine, *, grace_s: float, sweeps: bool = True) -> AsyncIterator[None]:
     """Work in the background. On the way out, running jobs get `grace_s`; the rest go to the next process."""
     supervisor = WorkerSupervisor(engine)
-    loops = [supervisor.keep_a_worker(), *((_sweep(engine), _enforce_retention(engine)) if sweeps else ())]
+    loops = [supervisor.keep_a_worker()]
+    if sweeps:
+        loops += [_sweep(engine), _enforce_retention(engine), watch_storage(engine.store)]
     tasks = [asyncio.create_task(loop) for loop in loops]
     try:
         yield

@@ -1,4 +1,4 @@
-"""The Bolt app: which handler answers what. These ids stand in old threads, so none may ever be dropped."""
+"""The Bolt app, with a listener for every route."""
 
 import logging
 import os
@@ -6,33 +6,14 @@ import os
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
-from bot.core.domain.actions import ACTIONS
-from bot.slack.listeners import home, starting
-from bot.slack.listeners.action_forms import ACTION_FORMS
-from bot.slack.listeners.actions import button_handler, review
-from bot.slack.listeners.command_receiver import CommandReceiver
-from bot.slack.listeners.routing import FormHandler, Handler, form_listener, listener
+from bot.slack.listeners import starting
+from bot.slack.listeners.receiver import Receiver
+from bot.slack.listeners.routes import BUTTONS, EVENTS, FORMS
+from bot.slack.listeners.routing import form_listener, listener
 from bot.slack.workspace import Workspace
 
-BUTTONS: dict[str, Handler] = {
-    **{action.id: button_handler(action) for action in ACTIONS.values()},
-    "review": review,
-    "ask_anyway": starting.ask_anyway,
-    "accept_offer": starting.accept_offer,
-    "home_search": home.search,
-    "home_shelf": home.turn_to,
-    "home_previous": home.turn_to,
-    "home_next": home.turn_to,
-    "home_ask": home.ask_in,
-}
-FORMS: dict[str, FormHandler] = {
-    "start": starting.submit_start,
-    **{form.id: form.submit for form in ACTION_FORMS},
-}
-EVENTS: dict[str, Handler] = {"app_mention": starting.mention, "app_home_opened": home.opened}
 
-
-def build_app(space: Workspace, receiver: CommandReceiver, signing_secret: str | None) -> AsyncApp:
+def build_app(space: Workspace, receiver: Receiver, signing_secret: str | None) -> AsyncApp:
     installation, client = space.api.installation, space.api.client
 
     async def authorize() -> AuthorizeResult:
@@ -55,12 +36,12 @@ def build_app(space: Workspace, receiver: CommandReceiver, signing_secret: str |
         process_before_response=True,  # Else Bolt acknowledges an event before it is stored.
         logger=logger,
     )
-    app.command("/roundtable")(receiver.listen)
+    app.command("/roundtable")(receiver.command)
     app.shortcut("start_roundtable")(listener(space, starting.shortcut))
-    for action, handler in BUTTONS.items():
-        app.action(action)(listener(space, handler))
+    for action in BUTTONS:
+        app.action(action)(receiver.click_or_mention)
     for form, form_handler in FORMS.items():
         app.view(form)(form_listener(space, form_handler))
     for event, handler in EVENTS.items():
-        app.event(event)(listener(space, handler))
+        app.event(event)(receiver.click_or_mention if event == "app_mention" else listener(space, handler))
     return app

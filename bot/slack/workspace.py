@@ -11,7 +11,9 @@ from bot.engine.engine import Engine
 from bot.slack.client import threads
 from bot.slack.client.api import Json, SlackApi
 from bot.slack.client.directory import Directory
+from bot.slack.delivery.lost import mark_as_lost
 from bot.slack.delivery.receipts import ROOT, Receipt, Receipts
+from bot.slack.delivery.slack_thread import CLOCK_SKEW_S
 from bot.slack.delivery.thread_sync import Delivery
 from bot.slack.evidence.access import Access
 from bot.slack.evidence.files import SlackFiles
@@ -40,9 +42,14 @@ class Workspace:
         root_ts = await self.root_ts(table.id)
         return await threads.team_replies(self.api, self.directory, table.channel.id, root_ts) or []
 
+    async def report_lost(self, table: Roundtable, cause: str) -> None:
+        assert table.channel
+        oldest = table.created_at.timestamp() - CLOCK_SKEW_S
+        await mark_as_lost(self.api, table.channel.id, table.id, cause, oldest=f"{oldest:.6f}")
+
     async def root_ts(self, table_id: str) -> str | None:
         stored = await self.engine.store.receipt(table_id, ROOT)
-        return next(iter(Receipt.model_validate_json(stored).ts), None) if stored else None
+        return next(iter(Receipt.decode(stored).ts), None) if stored else None
 
     async def read_upload(self, name: str, url: str) -> Reading:
         return await self._files.read_upload(name, url)

@@ -1,12 +1,42 @@
 """The Redis client for a real server: it sends together what is asked together, and does not wait for ever."""
 
 import asyncio
-from typing import Any, NamedTuple
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any, NamedTuple, cast
 
 from redis import exceptions
 from redis.asyncio import ConnectionPool, Redis
 
 ANSWER_S = 4  # The queue's pool has no timeout. With this one, a Redis that hangs is one that is down.
+SENTINEL_SCHEMES = ("redis+sentinel://", "rediss+sentinel://")
+
+# A full Redis refuses a script's first write if it could use memory, and none after that. So a script that has
+# to work on a full server, such as one that deletes a roundtable, begins by deleting a key that does not exist.
+# Pass `Keys.nothing` as the script's last key.
+EVEN_IF_FULL = "redis.call('DEL', KEYS[#KEYS])\n"
+
+
+def is_full(error: BaseException) -> bool:
+    """Whether Redis refused a write at `maxmemory`. Inside a script, older versions give no error code."""
+    return isinstance(error, exceptions.ResponseError) and "used memory >" in str(error)
+
+
+def is_read_only(error: BaseException) -> bool:
+    return isinstance(error, exceptions.ResponseError) and "read only" in str(error).lower().replace("-", " ")
+
+
+@asynccontextmanager
+async def connected(url: str, **options: Any) -> AsyncIterator[Redis]:
+    """A plain client for a short task. With a Sentinel URL, it is connected to the present primary."""
+    if not url.startswith(SENTINEL_SCHEMES):
+        async with Redis.from_url(url, **options) as redis:
+            yield redis
+        return
+    from docket import Docket  # The job queue defines these URLs, and is slow to import.
+
+    async with Docket(name="roundtable:connect", url=url) as docket, docket.redis() as client:
+        yield cast(Redis, client)
 
 
 class _Asked(NamedTuple):
@@ -34,7 +64,12 @@ class BatchingRedis(Redis):
 
     async def _send(self) -> None:
         batch, self._asked = self._asked, []
-        for asked, result in zip(batch, await self._results(batch), strict=True):
+        results = await self._results(batch)
+        if any(isinstance(result, Exception) and is_read_only(result) for result in results):
+            # After a failover, open connections can still lead to the old primary. New ones find the new one.
+            with suppress(exceptions.RedisError, OSError):
+                await self.connection_pool.disconnect()
+        for asked, result in zip(batch, results, strict=True):
             if asked.reply.cancelled():
                 continue
             if isinstance(result, Exception):

@@ -1,4 +1,8 @@
-"""Commands that Slack was told had arrived, and that no process has finished with yet."""
+"""Requests that Slack was told had arrived, and that no process has finished with yet.
+
+The job queue cannot take its place. A request would wait there behind model calls that last for minutes, could
+not be answered at all while Redis is down, and could not be handed over while it is already running.
+"""
 
 import asyncio
 import json
@@ -10,24 +14,24 @@ from bot.store.cache import Cache
 from bot.store.keys import Keys
 from bot.store.lease import LEASE_MS
 
-FORMAT = 1
+FORMAT = 2  # Format 1 held only slash commands, in the same shape.
 
 
 class Intake:
-    """Each command is attended by one process, whose claim lapses unless it is renewed."""
+    """Each request is handled by one process, whose claim lapses unless it is renewed."""
 
     def __init__(self, redis: Redis, keys: Keys, cache: Cache) -> None:
         self._redis = redis
         self._keys = keys
         self._cache = cache
 
-    async def keep(self, name: str, command: dict[str, Any]) -> None:
-        """Store a command and claim it, or renew that claim."""
-        stored = json.dumps({"format": FORMAT, "command": command})
+    async def keep(self, name: str, request: dict[str, Any]) -> None:
+        """Store a request and claim it, or renew that claim."""
+        stored = json.dumps({"format": FORMAT, "command": request})
         await asyncio.gather(self._claim(name), self._redis.hset(self._keys.intake, name, stored))
 
     async def drop(self, name: str) -> None:
-        """The claim stays until it lapses, so a process that has just read the command cannot take it."""
+        """The claim stays until it lapses, so a process that has just read the request cannot take it."""
         await self._redis.hdel(self._keys.intake, name)
 
     async def claim_abandoned(self) -> list[dict[str, Any]]:

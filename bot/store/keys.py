@@ -25,7 +25,7 @@ class Keys:
 
     @property
     def intake(self) -> str:
-        """Hash: the slash commands that were acknowledged, and are still being dealt with."""
+        """Hash: the requests from Slack that were acknowledged, and are still being dealt with."""
         return f"{self.prefix}:intake"
 
     @property
@@ -42,6 +42,26 @@ class Keys:
     def spend(self) -> str:
         """Hash: millionths of a dollar, by UTC day and by month."""
         return f"{self.prefix}:spend"
+
+    @property
+    def reserved(self) -> str:
+        """Hash: the millionths of a dollar that each working roundtable has reserved and not yet spent."""
+        return f"{self.prefix}:reserved"
+
+    @property
+    def reserved_until(self) -> str:
+        """Sorted set: the roundtables that have a reservation, by when it lapses."""
+        return f"{self.prefix}:reserved-until"
+
+    @property
+    def expired(self) -> str:
+        """Sorted set: the ids of the roundtables that the retention period has removed, by when."""
+        return f"{self.prefix}:expired"
+
+    @property
+    def nothing(self) -> str:
+        """A key that never exists. See `EVEN_IF_FULL`."""
+        return f"{self.prefix}:nothing"
 
     def index(self, channel_id: str) -> str:
         """Hash: the summary index's entries for one channel, by roundtable."""

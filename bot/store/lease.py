@@ -9,12 +9,15 @@ from contextlib import asynccontextmanager, suppress
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
+from bot.store.client import EVEN_IF_FULL
 from bot.store.keys import Keys
 
 LEASE_MS = 8000
 RENEW_S = 2
 
-_HELD = "if redis.call('GET', KEYS[1]) ~= ARGV[1] then return -1 end\n"
+# Delivery goes on when Redis is full. Its receipts are small, and deleting a roundtable depends on it.
+_ACQUIRE = EVEN_IF_FULL + "return redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2]) and 1 or 0"
+_HELD = EVEN_IF_FULL + "if redis.call('GET', KEYS[1]) ~= ARGV[1] then return -1 end\n"
 _RENEW = _HELD + "redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2]) return 1"
 _DROP = _HELD + "return redis.call('DEL', KEYS[1])"
 _WRITE = (
@@ -40,6 +43,8 @@ class LeaseLost(Exception):
 
 
 class Lease:
+    """One process's claim on one roundtable. Receipts can be written only while the claim is held."""
+
     def __init__(self, redis: Redis, keys: Keys, table_id: str) -> None:
         self._redis = redis
         self._keys = keys
@@ -70,7 +75,7 @@ class Lease:
     @asynccontextmanager
     async def attempt(self) -> AsyncIterator[bool]:
         """Hold the lease if it is free. If it is not, its holder will see the change before it lets go."""
-        if not await self._redis.set(self._keys.lease(self._id), self._token, nx=True, px=LEASE_MS):
+        if not await self._run(_ACQUIRE, [], str(LEASE_MS)):
             yield False
             return
         renewal = asyncio.create_task(self._keep_renewing())
@@ -90,7 +95,7 @@ class Lease:
 
     async def _run(self, script: str, keys: list[str], *args: str) -> int:
         result = await self._redis.register_script(script)(
-            [self._keys.lease(self._id), *keys], [self._token, *args]
+            [self._keys.lease(self._id), *keys, self._keys.nothing], [self._token, *args]
         )
         if result == -1:
             raise LeaseLost

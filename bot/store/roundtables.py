@@ -4,17 +4,24 @@ import asyncio
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 from redis.asyncio import Redis
+from redis.exceptions import ResponseError
 
 from bot.core.domain.public_view import PromptView, PublicRoundtable, PublicView
 from bot.core.domain.roundtable import REPLIES_KEY, Roundtable
 from bot.store import derived, formats
+from bot.store.client import EVEN_IF_FULL, is_full
 from bot.store.derived import Command
 from bot.store.keys import Keys
+from bot.store.spending import Spending
 
 RECHECK_S = 4  # How soon the sweep looks at a roundtable that its own process may have dropped.
 SWEEP_BATCH = 200
+DELETED_NOTE_S = 90 * 86400  # How long it is remembered that a person deleted a roundtable.
+
+Removal = Literal["deleted", "expired"]
 
 # Runs a list of commands, each after its length, if the table's version is as expected ('' for none).
 _WRITE_IF = """
@@ -32,7 +39,9 @@ local values = {}
 for i, field in ipairs(ARGV) do values[i] = redis.call('HGET', KEYS[1], field) or '' end
 return values
 """
-_CLAIM_DUE = """
+_CLAIM_DUE = (
+    EVEN_IF_FULL
+    + """
 local claimed = {}
 for i, id in ipairs(redis.call('ZRANGEBYSCORE', KEYS[1], 0, ARGV[1])) do
   if i > tonumber(ARGV[3]) then break end
@@ -41,6 +50,7 @@ for i, id in ipairs(redis.call('ZRANGEBYSCORE', KEYS[1], 0, ARGV[1])) do
 end
 return claimed
 """
+)
 
 
 @dataclass(frozen=True)
@@ -57,6 +67,7 @@ class RoundtableStore:
     def __init__(self, redis: Redis, keys: Keys) -> None:
         self.redis = redis
         self.keys = keys
+        self.spending = Spending(redis, keys)
         self._write_if = redis.register_script(_WRITE_IF)
         self._read = redis.register_script(_READ)
         self._claim_due = redis.register_script(_CLAIM_DUE)
@@ -91,13 +102,15 @@ class RoundtableStore:
         source_texts = {each.id: raw.decode() for each in sources if (raw := texts.get(each.text_key))}
         return PromptView(**dict(view), source_texts=source_texts)
 
-    async def save(self, table: Roundtable, version: int, *, spent_usd: float = 0) -> bool:
+    async def save(self, table: Roundtable, version: int) -> bool:
         """Write over `version`, or with 0, create. False means that someone else wrote first."""
         key = self.keys.table(table.id)
-        commands: list[Command] = [
+        # A deletion must be possible on a full server: see `EVEN_IF_FULL`.
+        commands: list[Command] = [("DEL", self.keys.nothing)] if table.deleted else []
+        commands += [
             ("HSET", key, "format", formats.FORMAT, "version", version + 1, "state", table.model_dump_json()),
             ("ZADD", self.keys.due, time.time() + RECHECK_S, table.id),
-            *derived.on_write(self.keys, table, spent_usd),
+            *derived.on_write(self.keys, table),
         ]
         for name, value in table.unsaved_texts.items():
             field = f"text:{name}"
@@ -107,18 +120,33 @@ class RoundtableStore:
         return await self._run_if(table.id, version, commands)
 
     async def purge(self, stored: Stored) -> bool:
-        """Remove every trace of a roundtable, unless it has changed since it was read."""
+        """Remove a roundtable, unless it has changed since it was read. Only its id is kept, for `why_removed`."""
         table = stored.table
         commands: list[Command] = [
             ("DEL", self.keys.table(table.id), self.keys.receipts(table.id)),
             ("ZREM", self.keys.due, table.id),
             *derived.on_purge(self.keys, table),
+            ("SET", self.keys.memo(f"deleted:{table.id}"), "", "EX", DELETED_NOTE_S)
+            if table.deleted
+            else ("ZADD", self.keys.expired, time.time(), table.id),
         ]
         return await self._run_if(table.id, stored.version, commands)
 
-    async def ping(self) -> bool:
-        """Return True if Redis answers, and raise if it does not."""
-        return await self.redis.zcard(self.keys.due) >= 0
+    async def why_removed(self, table_id: str) -> Removal | None:
+        """Why a roundtable is not stored. None means that Roundtable did not remove it, so Redis has lost it."""
+        if await self.redis.exists(self.keys.memo(f"deleted:{table_id}")):
+            return "deleted"
+        return None if await self.redis.zscore(self.keys.expired, table_id) is None else "expired"
+
+    async def ping(self) -> Literal["ok", "full"]:
+        """Try a write, since a full server and a replica both answer reads. Raises if Redis cannot be used."""
+        try:
+            await self.redis.set(self.keys.memo("ping"), "", px=1000)
+        except ResponseError as error:
+            if is_full(error):
+                return "full"
+            raise
+        return "ok"
 
     async def receipt(self, table_id: str, name: str) -> bytes | str | None:
         return await self.redis.hget(self.keys.receipts(table_id), name)
@@ -126,15 +154,13 @@ class RoundtableStore:
     async def claim_due(self) -> list[str]:
         """The roundtables whose time has come. Each is put off, so that one replica's sweep gets it."""
         now = time.time()
-        return _names(await self._claim_due([self.keys.due], [now, now + RECHECK_S, SWEEP_BATCH]))
+        return _names(
+            await self._claim_due([self.keys.due, self.keys.nothing], [now, now + RECHECK_S, SWEEP_BATCH])
+        )
 
     async def ids(self, *, idle_since: float = float("inf")) -> list[str]:
         """Every roundtable, or those that nobody has touched since this time. The least recent come first."""
         return _names(await self.redis.zrangebyscore(self.keys.active, 0, idle_since))
-
-    async def spent_usd(self, period: str) -> float:
-        """`period` is a UTC day or month, as in 2027-01-31 or 2027-01."""
-        return int(await self.redis.hget(self.keys.spend, period) or 0) / derived.MICRODOLLARS
 
     async def _texts(self, table_id: str, keys: list[str]) -> dict[str, bytes]:
         values = await self._fields(table_id, [f"text:{key}" for key in keys])

@@ -15,11 +15,11 @@ from urllib.parse import quote, urlsplit
 
 import structlog
 from redis import exceptions
-from redis.asyncio import Redis
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
 from bot.core.errors import SetupError
+from bot.store.client import connected
 
 MEMORY_URL = "memory://roundtable"
 PROGRAMS = ("redis-server", "valkey-server")
@@ -95,7 +95,7 @@ async def _check(url: str) -> None:
 
 
 async def _send(url: str, command: str) -> None:
-    async with asyncio.timeout(ANSWER_TIMEOUT_S), Redis.from_url(url, retry=Retry(NoBackoff(), 0)) as client:
+    async with asyncio.timeout(ANSWER_TIMEOUT_S), connected(url, retry=Retry(NoBackoff(), 0)) as client:
         await client.execute_command(command)  # type: ignore[no-untyped-call]
 
 

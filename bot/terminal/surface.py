@@ -55,6 +55,9 @@ class TerminalSurface:
     async def replies(self, table: Roundtable) -> list[Reply]:
         return []
 
+    async def report_lost(self, table: Roundtable, cause: str) -> None:
+        self.changed.set()  # The session then looks for the roundtable, and prints the cause itself.
+
     async def look(self, table_id: str) -> tuple[Roundtable, PublicView]:
         """The roundtable as it stands, and what may be seen of it, once the record on disk says the same."""
         async with self._writing:

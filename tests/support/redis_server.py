@@ -4,6 +4,7 @@ import shutil
 import socket
 import subprocess
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
@@ -15,7 +16,9 @@ POLL_INTERVAL_S = 0.01
 
 
 class RedisServer:
-    def __init__(self, directory: Path) -> None:
+    def __init__(self, directory: Path, *, options: Sequence[str] = (), sentinel_config: str = "") -> None:
+        """With `sentinel_config`, it runs as a Sentinel."""
+        self._options, self._sentinel_config = options, sentinel_config
         self.directory = Path(directory)
         self.port = free_port()
         self.url = f"redis://{HOST}:{self.port}/0"
@@ -37,9 +40,13 @@ class RedisServer:
             raise RuntimeError(f"The tests need a Redis server. {INSTALL_HINT}")
         self.directory.mkdir(parents=True, exist_ok=True)
         log = self.directory / "redis.log"
+        arguments = ["--appendonly", "yes", "--save", "", *self._options]
+        if self._sentinel_config:
+            (self.directory / "sentinel.conf").write_text(self._sentinel_config)
+            arguments = ["sentinel.conf", "--sentinel"]
         with log.open("ab") as output:
             self._process = subprocess.Popen(
-                [program, "--bind", HOST, "--port", str(self.port), "--appendonly", "yes", "--save", ""],
+                [program, *arguments, "--bind", HOST, "--port", str(self.port)],
                 cwd=self.directory,
                 stdin=subprocess.DEVNULL,
                 stdout=output,

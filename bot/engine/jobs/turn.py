@@ -1,14 +1,16 @@
 """The jobs that call a seat, and the one place where any model call is counted."""
 
+import secrets
+
 from bot.config import ModelConfig
 from bot.core.domain import results
 from bot.core.domain.model_call import Answer, Cause, Failure, Prompt
 from bot.core.domain.roundtable import Roundtable
 from bot.core.notices.absences import NoLongerAllowed, NoLongerInRoster
 from bot.core.prompts.seat import material_for
-from bot.engine.engine import Engine
+from bot.engine.engine import Engine, despite_outage
 from bot.engine.pending_jobs import Job
-from bot.telemetry import MODEL_CALLS, MODEL_SECONDS, log
+from bot.telemetry import MODEL_CALLS, MODEL_SECONDS, SPENT, log
 
 
 async def take_turn(engine: Engine, table: Roundtable, job: Job) -> None:
@@ -50,4 +52,10 @@ async def call(
     outcome = result.cause.value if isinstance(result, Failure) else "ok"
     MODEL_CALLS.labels(purpose, model.model, outcome).inc()
     log.info("model call", roundtable=table.id, job=purpose, model=model.model, outcome=outcome)
+    if cost_usd := result.cost_usd:
+        SPENT.inc(cost_usd)
+        call_id = secrets.token_hex(8)
+        engine.spawn(
+            despite_outage(lambda: engine.store.spending.count(call_id, table.id, cost_usd)), table.id
+        )
     return result

@@ -110,7 +110,7 @@ def _location(act: Interaction) -> HomeLocation:
 async def _publish(act: Interaction, location: HomeLocation, *notes: Json) -> None:
     try:
         listing = await listing_for(act.space, await act.person(), location, top=tab.TOP)
-        spent_usd = await act.space.engine.store.spent_usd(f"{datetime.now(UTC):%Y-%m}")
+        spent_usd = await act.space.engine.store.spending.spent_usd(f"{datetime.now(UTC):%Y-%m}")
         view = tab.tab(listing, spent_usd if listing.visible.full_member else None, list(notes))
     except SlackError:
         view = tab.unavailable(CHANNELS_UNKNOWN, location, list(notes))

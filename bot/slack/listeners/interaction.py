@@ -11,8 +11,11 @@ from typing import Any
 from bot.core.domain.actions.action import A, Action, ActionCall
 from bot.core.domain.models import Person
 from bot.core.domain.roundtable import Roundtable
+from bot.core.errors import Refusal
+from bot.core.i18n import _
 from bot.engine.engine import Gone
 from bot.slack.client.api import Json, SlackError
+from bot.slack.delivery.lost import mark_as_lost
 from bot.slack.views.blocks import Ref, modal, safe
 from bot.slack.views.messages.give_back import given_back
 from bot.slack.views.text import decode, fallback
@@ -28,6 +31,7 @@ class Interaction:
     space: Workspace
     body: Json
     thread_is_gone: bool = False  # If so, notes go to the channel, since nobody could see them in the thread.
+    took_effect: bool = False  # What the person asked for is stored, whatever fails after this.
 
     @cached_property
     def ref(self) -> Ref:
@@ -46,14 +50,19 @@ class Interaction:
 
     @property
     def typed(self) -> str:
-        """The text of a slash command."""
-        return decode(self.body.get("text", ""))
+        """The text of a slash command or of a mention."""
+        return decode(self.body.get("text") or self._event.get("text", ""))
+
+    @property
+    def request_id(self) -> str:
+        """Tells this request from all others. It differs from `table_id` only for a click inside a view."""
+        return _short_hash(self.body.get("event_id") or self.body["trigger_id"])
 
     @property
     def table_id(self) -> str:
         """The id for a roundtable that this starts. It is the same if Slack delivers the request again."""
         unique = self.body.get("event_id") or self.body.get("view", {}).get("id") or self.body["trigger_id"]
-        return hashlib.sha256(unique.encode()).hexdigest()[:12]
+        return _short_hash(unique)
 
     async def person(self) -> Person:
         user = self.body.get("user", {})
@@ -64,8 +73,25 @@ class Interaction:
         return person.model_copy(update={"may_spend": may_spend})
 
     async def table(self) -> Roundtable:
+        """The roundtable, if this person can still see its channel. A form or the Home tab can outlast that."""
         with self._noting_loss():
-            return await self.space.engine.get(self.ref.id)
+            table = await self.space.engine.get(self.ref.id)
+        assert table.channel
+        # A click on a message in a public channel shows by itself that the person sees it.
+        if table.channel.private or self.body.get("container", {}).get("channel_id") != table.channel.id:
+            await self.ensure_can_see(table.channel.id)
+        return table
+
+    async def ensure_can_see(self, channel_id: str) -> None:
+        directory = self.space.directory
+        facts = await directory.channel(channel_id)
+        if facts is None or not await directory.can_see(self.user_id, facts.channel):
+            raise Refusal(_("You or I can no longer see that channel, so nothing was done."))
+
+    async def start(self, table: Roundtable) -> None:
+        """Store a new roundtable in its asker's name, and set it going."""
+        await self.space.engine.open(table, payer=table.asker)
+        self.took_effect = True
 
     async def checked(self, action: Action[Any]) -> Roundtable:
         """The roundtable, if this person may take this action on it now."""
@@ -77,10 +103,12 @@ class Interaction:
         self, action: Action[A], arguments: A, *, overrules_credential_check: bool = False
     ) -> Roundtable:
         """Take an action in this person's name, at the step that their button or form was drawn at."""
-        call = ActionCall(action, await self.person(), arguments, self.ref.step, overrules_credential_check)
+        await self.table()
+        by = await self.person()
+        call = ActionCall(action, by, arguments, self.ref.step, overrules_credential_check)
         with self._noting_loss():
             table = await self.space.engine.perform(self.ref.id, call)
-        self.thread_is_gone = table.deleted
+        self.took_effect, self.thread_is_gone = True, table.deleted
         return table
 
     async def open(self, view: Json) -> None:
@@ -133,11 +161,21 @@ class Interaction:
     def _noting_loss(self) -> Iterator[None]:
         try:
             yield
-        except Gone:
-            self.thread_is_gone = True
+        except Gone as gone:
+            self.thread_is_gone = not gone.lost
+            container = self.body.get("container", {})
+            if gone.lost and (root_ts := container.get("thread_ts") or container.get("message_ts")):
+                span = {"oldest": root_ts, "latest": root_ts, "inclusive": "true"}
+                self.space.engine.spawn(
+                    mark_as_lost(self.space.api, self.channel_id, self.ref.id, str(gone), **span)
+                )
             raise
 
     @property
     def _event(self) -> Json:
         event: Json = self.body.get("event", {})
         return event
+
+
+def _short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]

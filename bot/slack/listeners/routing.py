@@ -10,11 +10,13 @@ from redis.exceptions import RedisError
 from slack_bolt.async_app import AsyncAck
 
 from bot.core.errors import Refusal, Stale
+from bot.core.i18n import _
 from bot.slack.client.api import Json, Rejected, SlackError
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.views.blocks import modal, section
 from bot.slack.views.forms.submission import Submission
 from bot.slack.workspace import Workspace
+from bot.store.client import is_full
 from bot.telemetry import ACK_SECONDS, report
 
 ACK_WAIT_S = 2  # Slack allows 3. A handler that needs longer goes on after the acknowledgement.
@@ -30,13 +32,13 @@ Listener = Callable[..., Awaitable[None]]
 
 async def explained(handler: Handler, act: Interaction) -> None:
     """Run a handler. If it fails, tell the person why, and give back what they typed."""
-    if problem := await _problem_in(handler(act)):
+    if problem := await _problem_in(handler(act), act):
         with suppress(SlackError):
-            await act.tell(str(problem), give_back=act.typed)
+            await act.tell(str(problem), give_back="" if act.took_effect else act.typed)
 
 
 def listener(space: Workspace, handler: Handler) -> Listener:
-    """For a click, a shortcut or an event."""
+    """For a request that is not worth keeping if the process dies, such as one that opens a form."""
 
     async def listen(ack: AsyncAck, body: Json) -> None:
         with ACK_SECONDS.time():
@@ -51,8 +53,8 @@ def form_listener(space: Workspace, handler: FormHandler) -> Listener:
     """A form closes only once it is stored. Otherwise it stays open with the reason, and all that was typed."""
 
     async def run(act: Interaction, form: Submission) -> Json | None:
-        problem = await _problem_in(handler(act, form))
-        if problem is None:
+        problem = await _problem_in(handler(act, form), act)
+        if problem is None or act.took_effect:
             return None
         return form.given_back(str(problem)) if isinstance(problem, Stale) else form.reopened(problem)
 
@@ -77,22 +79,35 @@ def form_listener(space: Workspace, handler: FormHandler) -> Listener:
     return listen
 
 
-async def _problem_in(work: Awaitable[Any]) -> Refusal | None:
+async def _problem_in(work: Awaitable[Any], act: Interaction) -> Refusal | None:
     try:
         async with asyncio.timeout(HANDLER_LIMIT_S):
             await work
     except Refusal as refusal:
         return refusal
-    except (RedisError, TimeoutError):
-        return Refusal(
+    except Exception as error:
+        if not isinstance(error, RedisError | TimeoutError | SlackError):
+            report("listener", error)
+        if act.took_effect:
+            return Refusal(_("That is done, though my reply to you failed. There is no need to try again."))
+        return Refusal(_explanation(error))
+    return None
+
+
+def _explanation(error: Exception) -> str:
+    if is_full(error):
+        return _(
+            "Roundtable's storage is full: Redis has reached its memory limit, so nothing was done. "
+            "Ask an admin to raise that limit, or delete roundtables that are no longer needed."
+        )
+    if isinstance(error, RedisError | TimeoutError):
+        return _(
             "Roundtable can't reach its storage just now. If nothing comes of this, try again in a minute."
         )
-    except SlackError as error:
-        why = (
-            f"Slack refused a call ({error.code})" if isinstance(error, Rejected) else "Slack did not answer"
+    if isinstance(error, Rejected):
+        return _("Slack refused a call ({code}), so nothing was done. Please try again.").format(
+            code=error.code
         )
-        return Refusal(f"{why}, so nothing was done. Please try again.")
-    except Exception as error:
-        report("listener", error)
-        return Refusal("Roundtable hit an error of its own; its log says where. Please try again.")
-    return None
+    if isinstance(error, SlackError):
+        return _("Slack did not answer, so nothing was done. Please try again.")
+    return _("Roundtable hit an error of its own; its log says where. Please try again.")

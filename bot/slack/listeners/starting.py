@@ -69,6 +69,7 @@ async def submit_start(act: Interaction, form: Submission) -> None:
         lang=form.text("language").strip() or None,
     )
     request = await _request(act, act.ref.key, form.text("question"), options)
+    await act.ensure_can_see(act.ref.key)
     more = act.space.sources_in(form.text("context"), [], request.asker)
     more += act.space.sources_in(form.links("links"), form.files("files"), request.asker)
     request = replace(
@@ -174,7 +175,7 @@ async def _request(act: Interaction, channel_id: str, question: str, options: Op
 
 async def _start(act: Interaction, request: Request) -> None:
     engine = act.space.engine
-    await engine.open(new_table(engine.config, engine.roster, request), payer=request.asker)
+    await act.start(new_table(engine.config, engine.roster, request))
 
 
 async def _channel_roster(act: Interaction) -> ChannelRoster:

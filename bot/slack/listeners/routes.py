@@ -1,0 +1,24 @@
+"""Which handler answers each button, form and event. These ids stand in old threads, so none may ever be dropped."""
+
+from bot.core.domain.actions import ACTIONS
+from bot.slack.listeners import home, starting
+from bot.slack.listeners.action_forms import ACTION_FORMS
+from bot.slack.listeners.actions import button_handler, review
+from bot.slack.listeners.routing import FormHandler, Handler
+
+BUTTONS: dict[str, Handler] = {
+    **{action.id: button_handler(action) for action in ACTIONS.values()},
+    "review": review,
+    "ask_anyway": starting.ask_anyway,
+    "accept_offer": starting.accept_offer,
+    "home_search": home.search,
+    "home_shelf": home.turn_to,
+    "home_previous": home.turn_to,
+    "home_next": home.turn_to,
+    "home_ask": home.ask_in,
+}
+FORMS: dict[str, FormHandler] = {
+    "start": starting.submit_start,
+    **{form.id: form.submit for form in ACTION_FORMS},
+}
+EVENTS: dict[str, Handler] = {"app_mention": starting.mention, "app_home_opened": home.opened}

@@ -1,0 +1,93 @@
+"""What a workspace's model calls have cost, and what is reserved for the calls that are under way.
+
+Costs are counted here for each call, and not from the roundtables, so that a deleted roundtable still counts.
+"""
+
+import time
+from datetime import UTC, datetime
+from typing import Literal
+
+from redis.asyncio import Redis
+
+from bot.store.keys import Keys
+
+MICRODOLLARS = 1_000_000
+COUNTED_S = 3600  # How long a call's id is remembered, so that a write that is tried again counts once.
+
+Verdict = Literal["reserved", "spent", "busy"]
+
+_RESERVE = """
+local id, estimate, budget = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
+local spent = tonumber(redis.call('HGET', KEYS[1], ARGV[4]) or '0')
+if spent >= budget then return 'spent' end
+for _, lapsed in ipairs(redis.call('ZRANGEBYSCORE', KEYS[3], 0, ARGV[5])) do
+  redis.call('HDEL', KEYS[2], lapsed)
+  redis.call('ZREM', KEYS[3], lapsed)
+end
+local by_others = -math.max(tonumber(redis.call('HGET', KEYS[2], id) or '0'), 0)
+for _, left in ipairs(redis.call('HVALS', KEYS[2])) do by_others = by_others + math.max(tonumber(left), 0) end
+if by_others > 0 and spent + by_others + estimate > budget then return 'busy' end
+redis.call('HSET', KEYS[2], id, ARGV[2])
+redis.call('ZADD', KEYS[3], ARGV[6], id)
+return 'reserved'
+"""
+_COUNT = """
+if redis.call('GET', KEYS[3]) then return 0 end
+redis.call('SET', KEYS[3], '1', 'EX', ARGV[5])
+redis.call('HINCRBY', KEYS[1], ARGV[3], ARGV[2])
+redis.call('HINCRBY', KEYS[1], ARGV[4], ARGV[2])
+if redis.call('HGET', KEYS[2], ARGV[1]) then redis.call('HINCRBY', KEYS[2], ARGV[1], '-' .. ARGV[2]) end
+return 1
+"""
+
+
+class Spending:
+    """One workspace's ledger. All replicas share it."""
+
+    def __init__(self, redis: Redis, keys: Keys) -> None:
+        self._redis = redis
+        self._keys = keys
+        self._reserve = redis.register_script(_RESERVE)
+        self._count = redis.register_script(_COUNT)
+
+    async def spent_usd(self, period: str) -> float:
+        """`period` is a UTC day or month, as in 2027-01-31 or 2027-01."""
+        return int(await self._redis.hget(self._keys.spend, period) or 0) / MICRODOLLARS
+
+    async def reserve(
+        self, table_id: str, estimate_usd: float, *, budget_usd: float, for_s: float
+    ) -> Verdict:
+        """Set aside part of today's budget for a roundtable, in place of anything that it had reserved before.
+
+        The verdict is "spent" if the budget is used up, and "busy" if other roundtables have reserved what
+        this one would need. A roundtable on its own may use the last of the budget, whatever its estimate.
+        """
+        keys, now = self._keys, time.time()
+        verdict = await self._reserve(
+            [keys.spend, keys.reserved, keys.reserved_until],
+            [
+                table_id,
+                _micros(estimate_usd),
+                _micros(budget_usd),
+                f"{datetime.now(UTC):%Y-%m-%d}",
+                now,
+                now + for_s,
+            ],
+        )
+        return "spent" if verdict == b"spent" else "busy" if verdict == b"busy" else "reserved"
+
+    async def release(self, table_id: str) -> None:
+        await self._redis.hdel(self._keys.reserved, table_id)
+
+    async def count(self, call_id: str, table_id: str, cost_usd: float) -> None:
+        """Add one call's cost to the day and the month, and take it out of its roundtable's reservation."""
+        if micros := _micros(cost_usd):
+            keys, now = self._keys, datetime.now(UTC)
+            await self._count(
+                [keys.spend, keys.reserved, keys.memo(f"counted:{call_id}")],
+                [table_id, micros, f"{now:%Y-%m-%d}", f"{now:%Y-%m}", COUNTED_S],
+            )
+
+
+def _micros(usd: float) -> int:
+    return round(usd * MICRODOLLARS)
