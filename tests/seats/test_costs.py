@@ -1,5 +1,6 @@
 """What a call costs: at list prices, at a seat's own prices, and with a cached packet."""
 
+import asyncio
 import json
 
 import pytest
@@ -103,11 +104,18 @@ async def test_a_search_that_the_reply_does_not_price_is_estimated(ask, provider
     assert answer.cost_usd > 0.005 and answer.cost_is_estimate
 
 
-async def test_a_call_that_times_out_is_counted_at_an_estimate(ask, models, providers):
-    await ask(GPT)
-    providers.script(GPT, Reply(fault="drip"))
+async def test_a_call_that_times_out_is_counted_at_an_estimate(ask, models, providers, monkeypatch):
+    deadline, usual_timeout = asyncio.timeout(None), asyncio.timeout
+    monkeypatch.setattr(
+        asyncio, "timeout", lambda seconds: deadline if seconds == 300 else usual_timeout(seconds)
+    )
 
-    failure = await ask(GPT, timeout_s=2)
+    def let_the_time_run_out(request):
+        deadline.reschedule(0)
+        return Reply(fault="drip")
+
+    providers.respond = let_the_time_run_out
+    failure = await ask(GPT, timeout_s=300)
 
     assert failure.cause == Cause.TIMEOUT
     assert failure.cost_usd == pytest.approx(models.estimate_usd(ModelConfig(model=GPT), 30), rel=0.01)
