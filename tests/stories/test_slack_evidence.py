@@ -58,6 +58,36 @@ async def test_a_thread_holds_its_forwards_alerts_and_tables(team):
     assert "no preview" not in sources
 
 
+@pytest.mark.parametrize(
+    "place", [{"attachments": [PASTED]}, {"blocks": [TABLE]}], ids=["attachment", "block"]
+)
+async def test_a_table_pasted_in_a_mention_reaches_the_seats_with_no_question_asked(team, place):
+    thread = await mention(team, **place)
+    assert "| Vendor | Price |\n| Acme | 4321 |" in await given(team, thread)
+    assert parts(team.seat_requests[0].user)["User Question"] == "which should we buy?"
+    assert "Sent with the question" in thread.shown
+
+
+async def test_a_message_forwarded_in_a_mention_keeps_its_author(team):
+    assert "written by Counsel:\n> We must not renew." in await given(
+        team, await mention(team, attachments=[FORWARDED])
+    )
+
+
+async def test_a_secret_pasted_in_a_mention_is_held_back(team):
+    secret = {"type": "table", "rows": [[{"type": "raw_text", "text": "AKIA" + "Q7X2MZP4R8KD3VNB"}]]}
+    await mention(team, blocks=[secret])
+    await team.told("AWS")
+    assert not team.providers.requests
+
+
+async def test_a_table_pasted_in_a_roundtables_own_thread_goes_with_the_words(team):
+    thread = await team.ask()
+    await thread.offers("Synthesize")
+    await team.ann.say(team.channel, "@Roundtable and at these prices?", thread.root.ts, attachments=[PASTED])
+    assert "| Acme | 4321 |" in (await team.told("and at these prices?")).shown
+
+
 async def test_the_files_in_a_thread_are_read_and_one_that_cannot_be_stops_nothing(team):
     top = await team.bob.say(team.channel, "The numbers.", files=[("load.csv", b"day;writes\nMon;900")])
     await team.bob.say(team.channel, "And the dump.", top.ts, files=[("dump.gz", b"\x1f\x8b\x08\x00")])

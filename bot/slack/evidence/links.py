@@ -8,7 +8,6 @@ from bot.core.domain.models import Person
 from bot.core.domain.source import Source
 from bot.core.i18n import _
 from bot.slack.client.api import Installation, Json
-from bot.slack.client.message_content import has_more_than_text
 
 _MESSAGE_PATH = re.compile(r"/archives/([A-Z0-9]+)/p(\d+)(\d{6})/?")
 # A canvas, a list or another file: as a link, as a download, or as the desktop app shows it.
@@ -61,23 +60,6 @@ def upload_source(file: Json, by: Person) -> Source:
     is_plain = file.get("mode", "hosted") in _PLAIN_MODES and file.get("url_private")
     location = file["url_private"] if is_plain else file["id"]
     return Source(kind="upload", name=file.get("name") or _("A file"), location=location, by=by)
-
-
-def mention_sources(
-    event: Json, in_question: list[Source], by: Person, installation: Installation
-) -> list[Source]:
-    """What a mention brings beside its question: its files, and its thread or else whatever is pasted in it."""
-    sources = without_known_files([upload_source(file, by) for file in event.get("files") or ()], in_question)
-    if thread_ts := event.get("thread_ts"):
-        link = installation.permalink(event["channel"], thread_ts)
-        return [
-            *sources,
-            Source(kind="thread", name=_("A Slack thread"), location=link, by=by, chosen_by_bot=True),
-        ]
-    if has_more_than_text(event):
-        link = installation.permalink(event["channel"], event["ts"])
-        return [*sources, Source(kind="message", name=_("Sent with the question"), location=link, by=by)]
-    return sources
 
 
 def without_known_files(files: list[Source], known: list[Source]) -> list[Source]:

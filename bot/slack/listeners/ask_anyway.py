@@ -19,6 +19,7 @@ class Ask(Value):
     command: Command
     files: tuple[Json, ...] = ()
     thread_ts: str | None = None  # Of the discussion that a mention asks about.
+    pasted_ts: str | None = None  # Of the mention itself, if a table or a forwarded message is in it.
 
 
 async def hold(act: Interaction, ask: Ask, doubt: Doubt, typed: str) -> None:

@@ -4,6 +4,7 @@ import asyncio
 import re
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from bot.core.domain import actions
 from bot.core.domain.arguments import RoundRequest
@@ -18,6 +19,8 @@ from bot.core.text.credentials import find_credential
 from bot.engine.create import ChannelRoster, Request, link_sources, new_table
 from bot.slack.client import threads
 from bot.slack.client.api import SlackError
+from bot.slack.client.message_content import MessageContent, has_more_than_text
+from bot.slack.evidence.links import without_known_files
 from bot.slack.listeners.ask_anyway import Ask, held, hold
 from bot.slack.listeners.home import show_list
 from bot.slack.listeners.interaction import Interaction
@@ -93,7 +96,8 @@ async def mention(act: Interaction) -> None:
     thread_ts = event.get("thread_ts")
     table_id = await threads.roundtable_at(space.api, act.channel_id, thread_ts) if thread_ts else None
     if table_id:
-        await _offer_round(act, table_id, text)
+        content = MessageContent(await space.directory.names_in(event))
+        await _offer_round(act, table_id, content.with_words(text, event))
     else:
         await _start_from_mention(act, text, thread_ts)
     # Only now: had this process died on the way, the redelivery would have been the only copy.
@@ -123,8 +127,14 @@ async def _start_from_mention(act: Interaction, text: str, thread_ts: str | None
     if parsed.subcommand or not parsed.question:
         await act.show("How to use Roundtable", private.usage())
         return
-    files = act.body["event"].get("files", [])
-    ask = Ask(table_id=act.table_id, command=parsed, files=files, thread_ts=thread_ts)
+    event = act.body["event"]
+    ask = Ask(
+        table_id=act.table_id,
+        command=parsed,
+        files=event.get("files", []),
+        thread_ts=thread_ts,
+        pasted_ts=event["ts"] if has_more_than_text(event) else None,
+    )
     if await _ask_unless_doubtful(act, ask, doubt, text) and not _has_source(ask, await act.person()):
         await act.tell(
             _("The seats get your question alone. I see only threads, and not the channel's messages.")
@@ -139,7 +149,7 @@ def _read(act: Interaction, typed: str) -> tuple[Command, Doubt | None]:
 
 
 def _has_source(ask: Ask, asker: Person) -> bool:
-    return bool(ask.thread_ts or ask.files or link_sources(ask.command.question, asker))
+    return bool(ask.thread_ts or ask.pasted_ts or ask.files or link_sources(ask.command.question, asker))
 
 
 async def _ask_unless_doubtful(act: Interaction, ask: Ask, doubt: Doubt | None, typed: str) -> bool:
@@ -156,12 +166,14 @@ async def _ask_unless_doubtful(act: Interaction, ask: Ask, doubt: Doubt | None, 
 
 async def _ask(act: Interaction, ask: Ask) -> None:
     request = await _request(act, act.channel_id, ask.command.question, ask.command.options)
-    more = act.space.sources_in("", list(ask.files), request.asker)
-    if ask.thread_ts:
-        link = act.space.api.installation.permalink(act.channel_id, ask.thread_ts)
-        more.append(
-            Source(kind="thread", name="A Slack thread", location=link, by=request.asker, chosen_by_bot=True)
-        )
+    by, permalink = request.asker, partial(act.space.api.installation.permalink, act.channel_id)
+    more = without_known_files(act.space.sources_in("", list(ask.files), by), request.sources)
+    if ask.thread_ts:  # The thread holds the mention, with whatever is pasted in it.
+        link = permalink(ask.thread_ts)
+        more.append(Source(kind="thread", name=_("A Slack thread"), location=link, by=by, chosen_by_bot=True))
+    elif ask.pasted_ts:
+        link = permalink(ask.pasted_ts)
+        more.append(Source(kind="message", name=_("Sent with the question"), location=link, by=by))
     await _start(act, replace(request, id=ask.table_id, sources=[*request.sources, *more]))
     if ask.thread_ts:
         await act.tell(_("I've started a roundtable on this discussion. It waits for you in the channel."))
