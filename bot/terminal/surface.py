@@ -19,7 +19,9 @@ from bot.engine.engine import Engine, Gone
 from bot.sources import MAX_BYTES, Unreadable
 from bot.store.lease import Lease
 
-_PERMALINK = re.compile(r"https?://(?:[\w-]+\.)*slack\.com/(?:archives|client|files)/", re.IGNORECASE)
+_PERMALINK = re.compile(
+    r"https?://(?:[\w-]+\.)*slack\.com/(?:archives|client|docs|files|lists)/", re.IGNORECASE
+)
 
 
 def links(text: str, by: Person) -> list[Source]:
