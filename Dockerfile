@@ -14,10 +14,11 @@ RUN /opt/roundtable/bin/pip install --compile --no-deps . \
 FROM python:3.11-slim-bookworm
 
 # git writes the archive, redis-server is the store when REDIS_URL is not set, and tini reaps that server.
+# tesseract-ocr recognises the text in scans and pictures.
 # Debian drops a version once it is patched, so these are not pinned.
 # hadolint ignore=DL3008
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends git redis-server tini \
+    && apt-get install --yes --no-install-recommends git redis-server tesseract-ocr tini \
     && rm -rf /var/lib/apt/lists/*
 # The base image ships no bytecode for the standard library, and the user below could not write it.
 RUN python -m compileall -q -x '/(tests?|site-packages)/' /usr/local/lib/python3.11 \

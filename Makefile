@@ -9,11 +9,11 @@ QUICK_TESTS := tests/core tests/test_config.py tests/test_docs.py tests/test_for
 
 # The Slack app if SLACK_BOT_TOKEN is set, else the sandbox.
 run:
-	@$(SETUP) runtime redis-if-possible
+	@$(SETUP) runtime redis-if-possible tesseract-if-possible
 	@exec $(BIN)/python scripts/run.py
 
 test: lint
-	@$(SETUP) redis chromium
+	@$(SETUP) redis chromium tesseract
 	$(BIN)/pytest -n logical
 
 # Lint, types and the quick tests, for use while you work.
@@ -40,7 +40,7 @@ fuzz:
 
 # Speed, beside two peers.
 bench:
-	@$(SETUP) dev redis peers
+	@$(SETUP) dev redis tesseract peers
 	$(BIN)/python -m benchmarks.bench $(ARGS)
 
 # A whole roundtable with two small real models on this machine's CPU.

@@ -66,6 +66,10 @@ find_redis() {
     have redis-server || have valkey-server || from_apt redis-server || from_brew redis || from_conda redis-server
 }
 
+find_tesseract() {
+    have tesseract || from_apt tesseract-ocr || from_brew tesseract || from_conda tesseract
+}
+
 need_chromium() {
     have chromium && return
     local browser
@@ -116,6 +120,7 @@ with_pip() {
 }
 
 NO_REDIS="no Redis server could be installed. Put redis-server or valkey-server on PATH"
+NO_TESSERACT="Tesseract could not be installed. Put tesseract on PATH"
 for step in "$@"; do
     case $step in
     uv) need_uv ;;
@@ -124,6 +129,8 @@ for step in "$@"; do
     live) environment .venv-live live with_pip ;;
     redis) find_redis || fail "$NO_REDIS." ;;
     redis-if-possible) find_redis || say "Going on, though $NO_REDIS, or set REDIS_URL." ;;
+    tesseract) find_tesseract || fail "$NO_TESSERACT." ;;
+    tesseract-if-possible) find_tesseract || say "Going on, though $NO_TESSERACT to read scans and pictures." ;;
     chromium) need_chromium ;;
     *) fail "unknown step: $step" ;;
     esac

@@ -15,6 +15,7 @@ from bot.doctor import slack
 from bot.doctor.connectors import connectors
 from bot.doctor.finding import Finding
 from bot.doctor.seats import seats
+from bot.doctor.tesseract import tesseract
 from bot.settings import Settings, load_settings
 from bot.store.client import connected
 from bot.store.diagnosis import diagnose
@@ -25,7 +26,7 @@ from bot.store.server import redis_url
 async def examine() -> bool:
     """Print the report. True if nothing failed."""
     settings = load_settings()
-    checks = [slack.bot_token(settings), slack.events(settings), _redis(settings)]
+    checks = [slack.bot_token(settings), slack.events(settings), _redis(settings), tesseract()]
     try:
         config = load_config(settings.config_path)
     except SetupError as error:

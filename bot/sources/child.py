@@ -7,8 +7,9 @@ from contextlib import suppress
 
 from bot.core.notices.unreadable import CannotRead
 from bot.sources.extraction import extract
+from bot.sources.pictures import ocr
 from bot.sources.reading import TIME_LIMIT_S, Hints, Unreadable
-from bot.sources.wire import encode_extract, encode_refusal
+from bot.sources.wire import MORE_TIME, encode_extract, encode_refusal
 
 MAX_MEMORY_BYTES = 768 * 1024 * 1024
 
@@ -23,8 +24,14 @@ def main() -> None:
     for kind, limit in _LIMITS.items():
         with suppress(ValueError, OSError):  # macOS refuses a memory limit, and a lower one may be in force.
             resource.setrlimit(kind, (limit, limit))
+    ocr.before_each_run = _ask_for_more_time
     hints = Hints(**json.loads(sys.stdin.buffer.readline()))
     sys.stdout.buffer.write(_answer(sys.stdin.buffer.read(), hints))
+
+
+def _ask_for_more_time() -> None:
+    sys.stdout.buffer.write(MORE_TIME)
+    sys.stdout.buffer.flush()
 
 
 def _answer(data: bytes, hints: Hints) -> bytes:

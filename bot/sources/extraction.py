@@ -1,16 +1,18 @@
 """Hand a file to the reader that takes it, read it as plain text, or say why neither is possible."""
 
 import re
+from dataclasses import replace
 
 from bot.core.notices.unreadable import CannotRead, Reason
 from bot.sources.file import File
+from bot.sources.pictures.embedded import holds_pictures, pictures_inside
 from bot.sources.reading import MAX_BYTES, TOO_LARGE, Extract, Hints, Unreadable
 from bot.sources.registry import Clue, file_reader_for
 
 # Formats that people attach by mistake. These apply only to a file that no reader takes by its signature.
 _REFUSED: dict[Reason, bytes] = {
     "image": (
-        rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|RIFF....WEBP|BM....\x00{4}|....ftyp(?:hei|mif|avif)"
+        rb"II\*\x00|MM\x00\*|BM....\x00{4}|....ftyp(?:mif|avi[fs])"
         rb"|(?:<\?xml[^>]*>\s*)?(?:<!--[^>]*>\s*)?(?:<!DOCTYPE svg|<svg\s)"
     ),
     "archive": rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar[ \x00]{1,2}[0\x00]",
@@ -21,7 +23,7 @@ _REFUSED: dict[Reason, bytes] = {
 def is_plain_text(data: bytes, hints: Hints) -> bool:
     """Whether `extract` can do without a parser."""
     file = File(data, hints)
-    return not file.is_zip and file_reader_for(file, *Clue) is None
+    return not (file.is_zip or hints.pictures_only) and file_reader_for(file, *Clue) is None
 
 
 def extract(data: bytes, hints: Hints) -> Extract:
@@ -36,10 +38,12 @@ def extract(data: bytes, hints: Hints) -> Extract:
         raise Unreadable(CannotRead(reason="empty"))
     if len(found.text) > MAX_BYTES:
         raise Unreadable(TOO_LARGE)
-    return found
+    return replace(found, holds_pictures=True) if holds_pictures(file, found) else found
 
 
 def _read(file: File) -> Extract:
+    if file.hints.pictures_only:
+        return pictures_inside(file)
     if reader := file_reader_for(file, Clue.SIGNATURE):
         return reader.read(file)
     if reason := _refusal(file):

@@ -5,6 +5,8 @@ import os
 import time
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from bot.core.notices.unreadable import TooSlow
@@ -53,19 +55,21 @@ class Reader:
         """Read a link with the link reader that takes it, or else as a public page or file."""
         link = Link(url.strip(), channel, self._config, self._environ, self)
         if link_reader := link_reader_for(link):
+            # A link reader cannot be asked for a document's pictures alone.
             async with self._deadline():
-                return await link_reader.read(link)
+                return replace(await link_reader.read(link), holds_pictures=False)
         return await self.read_public_link(url)
 
-    async def read_public_link(self, url: str) -> Reading:
+    async def read_public_link(self, url: str, *, pictures_only: bool = False) -> Reading:
         started = time.monotonic()
         async with self._deadline():
             fetched = await self.fetcher.get(url)
-        found = await self.extract(fetched.body, fetched.hints, spent_s=time.monotonic() - started)
+        hints = replace(fetched.hints, pictures_only=pictures_only)
+        found = await self.extract(fetched.body, hints, spent_s=time.monotonic() - started)
         return Reading.of(found, found.title or fetched.name, fetched.url, internal=fetched.internal)
 
-    async def read_file(self, name: str, data: bytes) -> Reading:
-        return Reading.of(await self.extract(data, Hints(name)), name)
+    async def read_file(self, name: str, data: bytes, *, pictures_only: bool = False) -> Reading:
+        return Reading.of(await self.extract(data, Hints(name, pictures_only=pictures_only)), name)
 
     async def download(
         self, url: str, *, headers: Mapping[str, str], trusted_hosts: Collection[str]
@@ -84,13 +88,19 @@ class Reader:
         if len(data) <= SMALL_TEXT_BYTES and is_plain_text(data, hints):
             return await asyncio.to_thread(extract, data, hints)
         # The clock starts after the wait for a child: a queue is not this source's fault.
-        async with self._children, self._deadline(spent_s):
-            return await extract_in_child(data, hints)
+        async with self._children, self._deadline(spent_s) as deadline:
+            return await extract_in_child(data, hints, partial(_postpone, deadline))
 
     @asynccontextmanager
-    async def _deadline(self, spent_s: float = 0) -> AsyncIterator[None]:
+    async def _deadline(self, spent_s: float = 0) -> AsyncIterator[asyncio.Timeout]:
         try:
-            async with asyncio.timeout(self._time_limit_s - spent_s):
-                yield
+            async with asyncio.timeout(self._time_limit_s - spent_s) as deadline:
+                yield deadline
         except TimeoutError:
             raise Unreadable(TooSlow(seconds=self._time_limit_s)) from None
+
+
+def _postpone(deadline: asyncio.Timeout, seconds: float) -> None:
+    """Leave at least this long before the deadline."""
+    if not deadline.expired():
+        deadline.reschedule(max(deadline.when() or 0, asyncio.get_running_loop().time() + seconds))

@@ -1,6 +1,6 @@
 """What goes into reading a source, what comes out, and the limits in between."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from bot.core.domain.shortening import Shortener
@@ -30,6 +30,7 @@ class Hints:
     media_type: str = ""
     charset: str = ""
     host: str = ""
+    pictures_only: bool = False  # Read the pictures inside a document, and not its text.
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Extract:
     notes: tuple[Notice, ...] = ()  # What was left out or guessed.
     title: str = ""
     shortener: Shortener | None = None
+    pictures: tuple[str, ...] = field(default=(), repr=False)  # Data URLs, for the seats that can see.
+    holds_pictures: bool = False  # It has pictures inside that `Hints.pictures_only` would give.
 
 
 @dataclass(frozen=True)
@@ -57,10 +60,21 @@ class Reading:
     )
     restricted: bool = False  # Fewer people can see it than can see the roundtable.
     signed_in: bool = False  # A connector read it, so only the asker may take a prompt that holds it.
+    pictures: tuple[str, ...] = field(default=(), repr=False)
+    holds_pictures: bool = False
 
     @classmethod
     def of(cls, found: Extract, name: str, url: str | None = None, *, internal: bool = False) -> Self:
-        return cls(name, found.text, url, internal, found.notes, found.shortener)
+        return cls(
+            name,
+            found.text,
+            url,
+            internal,
+            found.notes,
+            found.shortener,
+            pictures=found.pictures,
+            holds_pictures=found.holds_pictures,
+        )
 
     @property
     def note(self) -> str:  # TRANSITIONAL

@@ -9,6 +9,8 @@ from bot.core.notices.unreadable import CannotRead
 from bot.core.value import Value
 from bot.sources.reading import Extract, Unreadable
 
+MORE_TIME = b"+"  # Sent ahead of the JSON, once for each run of text recognition.
+
 
 class _Head(Value):
     """Everything but the text."""
@@ -16,6 +18,8 @@ class _Head(Value):
     unreadable: AnyNotice | None = None
     notes: tuple[AnyNotice, ...] = ()
     title: str = ""
+    pictures: tuple[str, ...] = ()
+    holds_pictures: bool = False
     shortener: tuple[str, str, str] | None = None  # Its module, its class, and its fields as JSON.
 
 
@@ -24,7 +28,14 @@ def encode_extract(found: Extract) -> bytes:
     if found.shortener is not None:
         kind = type(found.shortener)
         shortener = (kind.__module__, kind.__name__, found.shortener.model_dump_json())
-    return _encode(_Head(notes=found.notes, title=found.title, shortener=shortener), found.text)
+    head = _Head(
+        notes=found.notes,
+        title=found.title,
+        pictures=found.pictures,
+        holds_pictures=found.holds_pictures,
+        shortener=shortener,
+    )
+    return _encode(head, found.text)
 
 
 def encode_refusal(notice: Notice) -> bytes:
@@ -37,9 +48,8 @@ def decode_outcome(output: bytes) -> Extract:
     head = _Head.model_validate_json(line)
     if head.unreadable:
         raise Unreadable(head.unreadable)
-    return Extract(
-        text.decode(), head.notes, head.title, _shortener(*head.shortener) if head.shortener else None
-    )
+    shortener = _shortener(*head.shortener) if head.shortener else None
+    return Extract(text.decode(), head.notes, head.title, shortener, head.pictures, head.holds_pictures)
 
 
 def _encode(head: _Head, text: str) -> bytes:

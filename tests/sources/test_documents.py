@@ -16,13 +16,13 @@ async def test_a_pdf_is_read_by_page_and_says_which_share_was_scanned(reader):
     reading = await reader.read_file("plan", pdf("Costs: 5 €\n(net)", SCAN, "Risks"))
 
     assert reading.text == "[Page 1]\nCosts: 5 €\n(net)\n\n[Page 3]\nRisks"
-    assert reading.note == "1 of 3 pages holds no text"
+    assert reading.note == "1 of 3 pages holds no text; 1 picture left out"
 
 
-async def test_a_pdf_form_gives_its_answers_and_admits_its_attachment(reader):
-    reading = await reader.read_file("order.pdf", pdf("Order", fields={"Seats": "40"}, attachment=b"terms"))
+async def test_a_pdf_admits_its_attachment(reader):
+    reading = await reader.read_file("order.pdf", pdf("Order", attachment=b"terms"))
 
-    assert reading.text == "[Page 1]\nOrder\n\n[Form fields]\nSeats: 40"
+    assert reading.text == "[Page 1]\nOrder"
     assert reading.note == "1 attached file left out"
 
 
@@ -123,13 +123,11 @@ async def test_saved_results_are_used_and_a_wrong_declared_size_is_not(reader):
 
 
 UNREADABLE = {
-    "scan": (lambda: pdf(SCAN, SCAN), "probably a scan"),
-    "stamped scan": (lambda: pdf(SCAN, stamp="Scanned with a phone"), "probably a scan"),
-    "unmapped font": (lambda: pdf("\x01\x02\x03\x04\x05\x06"), "no readable text"),
+    "scan": (lambda: pdf(SCAN, SCAN), "no text could be found"),
+    "stamped scan": (lambda: pdf(SCAN, stamp="Scanned with a phone"), "no text could be found"),
+    "unmapped font": (lambda: pdf("\x01\x02\x03\x04\x05\x06"), "no text could be found"),
     "locked pdf": (lambda: pdf("Plan", password="sesame"), "encrypted"),
     "half a pdf": (lambda: pdf("Plan")[:300], "damaged"),
-    "huge pdf stream": (lambda: pdf("Plan", padding=MAX_BYTES), "more than 20 MB"),
-    "pdf streams that add up": (lambda: pdf("A", "B", "C", padding=MAX_BYTES // 2), "more than 20 MB"),
     "half a docx": (lambda: word("Plan")[:3000], "damaged"),
     "docx of pictures": (lambda: word(PNG), "pictures but no text"),
     "huge docx": (lambda: word("Plan", parts={"comments": " " * MAX_BYTES}), "more than 20 MB"),

@@ -40,7 +40,7 @@ async def test_large_text_comes_back_whole_from_a_child_that_has_no_keys(reader,
     text = "Grüße\n" * 200_000
 
     assert (await reader.read_file("log.txt", text.encode())).text == text
-    assert [list(child.env) for child in children] == [["PYTHONPATH"]]
+    assert [set(child.env) - {"PATH", "TESSDATA_PREFIX"} for child in children] == [{"PYTHONPATH"}]
 
 
 async def test_a_child_is_killed_at_the_time_limit(children):
@@ -93,4 +93,4 @@ def test_importing_the_package_loads_no_parser_and_no_http_client():
     code = "import sys, bot.sources; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
 
-    assert not {"httpx", "pypdf", "openpyxl", "lxml", "charset_normalizer"} & set(loaded)
+    assert not {"httpx", "pypdfium2", "PIL", "openpyxl", "lxml", "charset_normalizer"} & set(loaded)

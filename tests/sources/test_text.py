@@ -6,7 +6,7 @@ import random
 import pytest
 
 from bot.sources import Unreadable
-from tests.support.documents import PNG, archive
+from tests.support.documents import archive
 
 PRICES = "Artikel;Preis\nMüsli;4,50 €\n“Café” crème;3,20 €\n"
 RUSSIAN = "Мы переносим базу данных на новый сервер в мае, и команда должна проверить резервные копии.\n"
@@ -93,8 +93,8 @@ async def test_code_and_markdown_arrive_untouched(reader, name, text):
 UNREADABLE = {
     "empty": (b"", "empty"),
     "blank": (b"\xef\xbb\xbf \r\n", "empty"),
-    "png": (PNG, "an image"),
-    "svg": (b'<?xml version="1.0"?>\n<svg xmlns="http://www.w3.org/2000/svg"/>', "an image"),
+    "bmp": (b"BM" + bytes(60), "save it as PNG or JPEG"),
+    "svg": (b'<?xml version="1.0"?>\n<svg xmlns="http://www.w3.org/2000/svg"/>', "save it as PNG or JPEG"),
     "gzip": (gzip.compress(b"notes"), "an archive"),
     "zip": (archive({"notes.txt": "Hello"}), "an archive"),
     "doc": (OLE, "old Office format"),

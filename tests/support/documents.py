@@ -8,12 +8,10 @@ import openpyxl
 from docx.oxml import parse_xml
 from pypdf import PdfWriter
 from pypdf.generic import (
-    ArrayObject,
     DictionaryObject,
     NameObject,
     NumberObject,
     StreamObject,
-    TextStringObject,
 )
 
 SCAN = None  # In place of a page's text: a page that is only a picture.
@@ -27,22 +25,18 @@ WORD_NAMESPACES = (
 )
 
 
-def pdf(*pages, password=None, stamp="", padding=0, fields=None, attachment=None):
-    """A page for each text. `stamp` is printed on scans; `padding` adds bytes that compress to nothing."""
+def pdf(*pages, password=None, stamp="", attachment=None):
+    """A page for each text. `stamp` is printed on scans."""
     writer = PdfWriter()
     font = _entries(Type="/Font", Subtype="/Type1", BaseFont="/Helvetica", Encoding="/WinAnsiEncoding")
     for text in pages:
         page = writer.add_blank_page(612, 792)
         resources = page[NameObject("/Resources")] = _entries(Font=_entries(F1=font))
-        drawing = _printed(stamp if text is SCAN else text) + b" " * padding
+        drawing = _printed(stamp if text is SCAN else text)
         if text is SCAN:
             resources.update(_entries(XObject=_entries(Scan=writer._add_object(_grey_pixel()))))
             drawing += b" q 612 0 0 792 0 0 cm /Scan Do Q"
         page[NameObject("/Contents")] = writer._add_object(_stream(drawing).flate_encode())
-    if fields:
-        filled = (_entries(FT="/Tx", T=TextStringObject(k), V=TextStringObject(v)) for k, v in fields.items())
-        form = _entries(Fields=ArrayObject(map(writer._add_object, filled)))
-        writer.root_object.update(_entries(AcroForm=form))
     if attachment:
         writer.add_attachment("attached", attachment)
     if password is not None:

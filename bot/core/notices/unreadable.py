@@ -32,7 +32,7 @@ Reason = Literal[
 _REASONS: dict[Reason, str] = {
     "empty": N_("It is empty."),
     "binary": N_("It is not text, nor a PDF, Word or Excel file."),
-    "image": N_("It is an image, and only text can be read."),
+    "image": N_("It is in a picture format that cannot be read, so save it as PNG or JPEG and upload that."),
     "archive": N_("It is an archive, so unpack it and upload the files that matter."),
     "rtf": N_("It is in Rich Text Format, so save it as .docx or PDF and upload that."),
     "old_office": N_("It is in an old Office format, so save it as .docx, .xlsx or PDF and upload that."),
@@ -42,7 +42,7 @@ _REASONS: dict[Reason, str] = {
     "damaged": N_("It is too complex or too damaged to read."),
     "damaged_office": N_("It is a damaged Office or zip file, so save it again and upload that."),
     "damaged_pdf": N_("It is a damaged PDF, so export it again and upload that."),
-    "scan": N_("It is a PDF with no readable text, probably a scan, so run OCR on it first."),
+    "scan": N_("It is a PDF in which no text could be found, so upload its pages as pictures."),
     "only_pictures": N_("It is a Word document with pictures but no text."),
     "memory": N_("It takes too much memory to read, so upload only the part that matters."),
     "invalid_link": N_("It is not a valid link."),

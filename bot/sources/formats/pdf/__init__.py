@@ -15,7 +15,7 @@ def _takes(file: File) -> bool:
 
 
 def _read(file: File) -> Extract:
-    from bot.sources.formats.pdf.text import read_pdf
+    from bot.sources.formats.pdf.document import read_pdf
 
     return read_pdf(file.data)
 
