@@ -68,6 +68,7 @@ FORMS = {
     "a second table": lambda: csv(
         [HEADER, *TIMINGS, [], ["host", "zone", "cores"], ["a", "eu", 8], ["b", "us", 4]]
     ),
+    "a separator at each line's end": lambda: csv([HEADER, *TIMINGS]).replace(b"\n", b",\n"),
     "UTF-16": lambda: csv([HEADER, *TIMINGS], "\t").decode().replace("\n", "\r\n").encode("utf-16"),
     **{
         kind: lambda write=write: write(Tab([*TITLES, HEADER, *TIMINGS, *TOTAL]))
@@ -132,6 +133,10 @@ def test_rows_that_alternate_are_both_drawn(max_bytes):
         ),
         (["00123", "00456"], '1,000 values, 2 distinct; "00123" (500)'),
         (["2026-03-01", "2025-12-31 09:00"], "dates from 2025-12-31 09:00 to 2026-03-01"),
+        (["2026/03/01", "2025/12/31 09:00"], "dates from 2025-12-31 to 2026-03-01"),
+        (["1 Mar 2026", "31 Dec 2025"], "dates from 2025-12-31 to 2026-03-01"),
+        (["１２．５", "3"], "max 12.5,"),
+        (["Zürich 1", "Zu\u0308rich\u00a01"], "1,000 values, 1 distinct"),
         (["01.02.2026", "13.01.2026"], "dates from 2026-01-13 to 2026-02-01"),
     ],
 )
@@ -204,6 +209,12 @@ def test_a_header_of_two_rows_names_each_column_by_both():
     ]
 
     assert "min 4," in line_on("Postgres p95", shorten(csv(rows))[0])
+
+
+def test_a_row_of_units_belongs_to_the_header():
+    text, _ = shorten(csv([("run", "db", "time"), ("", "", "[ms]"), *TIMINGS]))
+
+    assert "Header: | run | db | time (ms) |\nSize: 1,000 rows" in text
 
 
 def test_line_breaks_and_stray_quotes_do_not_change_the_count():

@@ -34,7 +34,7 @@ def text_of(cell: Cell) -> str:
 def line(cells: list[Cell]) -> str:
     """A row as `table` writes it, but quicker where no cell has a bar or a line break to take care of."""
     texts = [
-        cell if isinstance(cell, str) else f"{cell:.15g}" if isinstance(cell, float) else cell.text
+        f"{cell:.15g}" if isinstance(cell, float) else cell if isinstance(cell, str) else cell.text
         for cell in cells
     ]
     joined = " | ".join(texts)

@@ -52,11 +52,22 @@ def find_layout(rows: list[Row]) -> Layout:
         above, header = rows[:start], []
     else:
         start, above, header = at + 1, rows[:at], rows[at].cells
+    units = rows[start].cells if header and start + 1 < len(rows) and profile.holds_units(rows[start]) else []
+    start += bool(units)
     end = len(rows)
     while end > max(start + 1, len(rows) - MAX_ROWS_BELOW) and profile.is_note(rows[end - 1]):
         end -= 1
     body = [row for row in rows[start:end] if row.cells != header]
     names = _names(header, above) or [""] * max(len(row.cells) for row in body)
+    if units:
+        pairs = zip_longest(names, map(text_of, units[: len(names)]), fillvalue="")
+        names = [f"{name} ({unit.strip('()[]')})" if unit else name for name, unit in pairs]
+    while (
+        len(names) > 1
+        and not names[-1]
+        and all(cell == "" for row in body for cell in row.cells[len(names) - 1 :])
+    ):
+        names.pop()  # Some programs end every line with a separator.
     names = [name or f"Column {place}" for place, name in enumerate(names, 1)]
     return Layout(above, names, bool(header), body, rows[end:], end - start - len(body))
 
@@ -88,6 +99,11 @@ class _Profile:
 
     def is_note(self, row: Row) -> bool:
         return self.usual_filled > 1 and filled(row) == 1 and any(map(_is_label, row.cells))
+
+    def holds_units(self, row: Row) -> bool:
+        """Whether a row below the header is like ", ms, €": words over numbers, and nothing that names a row."""
+        places = {place for place, cell in enumerate(row.cells) if cell != ""}
+        return _only_labels(row) and places <= self.numeric
 
     def could_be_header(self, row: Row) -> bool:
         if filled(row) * 2 < self.usual_filled:

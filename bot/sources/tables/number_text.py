@@ -36,6 +36,7 @@ _TO_PYTHON: dict[Mark, dict[int, int | None]] = {
     ".": str.maketrans(".", ".", "," + _SPACES),
     ",": str.maketrans(",", ".", "." + _SPACES),
 }
+_FROM_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－％￥", "0123456789.,-%¥")
 _EITHER_WAY = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -127,7 +128,7 @@ def _split(text: str) -> tuple[str, str] | None:
     """A number's signed digits and its unit. Codes such as 007 or 1.2.3 are not numbers."""
     if _PLAIN.fullmatch(text):
         return text, ""
-    found = _DECORATED.fullmatch(text)
+    found = _DECORATED.fullmatch(text if text.isascii() else text.translate(_FROM_FULL_WIDTH))
     if found is None or bool(found["close"]) != bool(found["open"] or found["inner"] == "("):
         return None
     if not any(valid.fullmatch(found["digits"]) for valid in _VALID):

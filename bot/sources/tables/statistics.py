@@ -1,16 +1,15 @@
 """Statistics for a table's columns, in words for the seats. Each is computed over every row of the data."""
 
 import math
-import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime
 
 from bot.core.notices.sheets import Doubt
 from bot.sources.notation import table
 from bot.sources.tables.cells import Cell, Quantity, digits, text_of
+from bot.sources.tables.dates import date_spans
 from bot.sources.tables.number_text import MISSING, Numbers
 
 MAX_CATEGORIES = 12
@@ -19,8 +18,6 @@ MAX_EXAMPLE_CHARS = 60
 MAX_BREAKDOWNS = 2
 MAX_BREAKDOWN_COLUMNS = 6
 
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_LOCAL_DATE = re.compile(r"(\d\d?)[./-](\d\d?)[./-](\d{4})(?:,? .*)?")
 _WHY: dict[Doubt, str] = {
     "decimal mark": "the mark could stand for decimals or for thousands",
     "mixed marks": "decimal points and decimal commas are mixed",
@@ -78,9 +75,10 @@ def breakdowns(columns: list[Column]) -> list[str]:
 
 def _breakdown(category: Column, measures: list[Column]) -> Iterable[list[str]]:
     yield [category.name, "Column", "Numbers", *_figures([0.0])]
+    names = {cell: _as_seen(cell) for cell in set(category.cells)}
     places = defaultdict(list)
     for place, cell in enumerate(category.cells):
-        places[text_of(cell)].append(place)
+        places[names[cell]].append(place)
     for measure in measures:
         values = _counted(measure)
         for group, members in places.items():
@@ -146,14 +144,18 @@ def _rounded(value: float) -> str:
 def _describe_text(cells: Sequence[Cell]) -> tuple[str, Doubt | None]:
     counts: Counter[str] = Counter()
     for cell, times in Counter(cells).items():
-        counts[text_of(cell)] += times
+        counts[_as_seen(cell)] += times
     empty = counts.pop("", 0)
     if not counts:
         return "empty", None
     parts = [f"{counts.total():,} values, {len(counts):,} distinct"]
-    span, doubt = _date_range([text for text in counts if text.lower() not in MISSING])
-    if span:
-        parts.append(span)
+    texts = [text for text in counts if text.lower() not in MISSING]
+    spans = date_spans(texts)
+    doubt: Doubt | None = "date order" if len(spans) > 1 else None
+    if doubt:
+        parts.append(_left_out(doubt, texts[-1:]))
+    elif spans:
+        parts.append("dates from {} to {}".format(*spans.pop()))
     elif len(counts) <= MAX_CATEGORIES:
         parts.append(_commonest(counts, MAX_CATEGORIES))
     elif len(counts) < counts.total():
@@ -163,23 +165,9 @@ def _describe_text(cells: Sequence[Cell]) -> tuple[str, Doubt | None]:
     return "; ".join(parts), doubt
 
 
-def _date_range(texts: list[str]) -> tuple[str, Doubt | None]:
-    """The first and the last date, if every text is a date."""
-    if texts and all(map(_ISO_DATE.match, texts)):
-        with suppress(ValueError, TypeError):  # Times with and without a zone cannot be put in order.
-            ordered = sorted(texts, key=datetime.fromisoformat)
-            return f"dates from {ordered[0]} to {ordered[-1]}", None
-    if not texts or not all(map(_LOCAL_DATE.fullmatch, texts)):
-        return "", None
-    fields = {tuple(map(int, found.groups())) for text in texts if (found := _LOCAL_DATE.fullmatch(text))}
-    spans = set()
-    for day, month in ((0, 1), (1, 0)):
-        with suppress(ValueError):
-            dates = [date(each[2], each[month], each[day]) for each in fields]
-            spans.add(f"dates from {min(dates)} to {max(dates)}")
-    if len(spans) > 1:
-        return _left_out("date order", texts[-1:]), "date order"
-    return next(iter(spans), ""), None
+def _as_seen(cell: Cell) -> str:
+    """Texts that differ only in their spaces, or in how an accent is encoded, are one value."""
+    return unicodedata.normalize("NFC", " ".join(text_of(cell).split()))
 
 
 def _left_out(doubt: Doubt, examples: list[str]) -> str:

@@ -102,8 +102,13 @@ def _rows_that_add_up(labels: dict[int, str], columns: list[Column]) -> set[int]
 def _ends_in_its_sum(column: Column, last: int, totals: set[int]) -> bool:
     if not (total := column[last]):
         return False
-    above = [value for place, value in enumerate(column[:last]) if value and place not in totals]
-    return len(above) >= MIN_SUMMANDS and _is_close(total, sum(above)) and abs(total) > max(map(abs, above))
+    above = list(column[:last])
+    for place in totals:
+        if place < last:
+            above[place] = None
+    summands = list(filter(None, above))
+    is_sum = len(summands) >= MIN_SUMMANDS and _is_close(total, sum(summands))
+    return is_sum and abs(total) > max(map(abs, summands))
 
 
 def _is_close(total: float, added: float) -> bool:

@@ -39,9 +39,13 @@ class CellStyle:
     is_invisible: bool = False  # Its text has the colour of its background.
 
     @cached_property
+    def has_plain_font(self) -> bool:
+        return self.font.is_plain and not self.is_invisible
+
+    @cached_property
     def is_plain(self) -> bool:
         """Whether values are shown as they are stored, as most are."""
-        return self.font.is_plain and self.number_format.is_general and not self.is_invisible
+        return self.has_plain_font and self.number_format.is_general
 
     def show_number(self, value: float) -> Cell:
         cell = self.number_format.show(value)

@@ -160,7 +160,8 @@ class _TableLoader:
         kind, saved = named.get(_TYPE), named.get(_VALUE)
         if (formula := named.get(_FORMULA)) and self._read_formula(formula, kind, saved, paragraphs, place):
             return
-        if saved is not None and kind != "string":
+        is_truth_value = saved in ("0", "1") and any(each.text in ("TRUE", "FALSE") for each in paragraphs)
+        if saved is not None and kind != "string" and not is_truth_value:
             if style.number_format.is_general and kind in ("percentage", "currency"):
                 code = "0%" if kind == "percentage" else f'0 "{named.get(_CURRENCY, "")}"'
                 style = replace(style, number_format=number_format(code))

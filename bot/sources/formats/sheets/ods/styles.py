@@ -82,7 +82,7 @@ class Styles:
 
     def _font(self, properties: dict[str, str], around: Font) -> Font:
         face, line = properties.get("font-name", ""), properties.get("text-line-through-style")
-        # LibreOffice leaves out a line's style where it has the same one as the cell, and gives only its type.
+        # For a run of text, LibreOffice may give only the type of the line.
         line = line or properties.get("text-line-through-type")
         return Font(
             self._families.get(face, face) or properties.get("font-family") or around.name,

@@ -77,12 +77,20 @@ class WorksheetLoader:
                 current, row = digits, int(digits)
                 cells = sheet.cells.setdefault(row, {})
             column = columns.get(letters) or columns.setdefault(letters, column_number(letters.decode()))
+            style = styles.get(style_index) or self._styles.default
             if saved is None:
                 value = (inline or b"").decode(errors="replace").strip()
+            elif kind == b"s":
+                value = strings[int(saved)]
+            elif style.is_plain:
+                cells[column] = float(saved)
+                continue
             else:
-                value = strings[int(saved)] if kind == b"s" else float(saved)
-            style = styles.get(style_index) or self._styles.default
-            if style.is_plain and value != "" and not isinstance(value, list):
+                value = float(saved)
+                if style.has_plain_font and (cell := style.number_format.show(value)) != "":
+                    cells[column] = cell
+                    continue
+            if style.is_plain and value and isinstance(value, str):
                 cells[column] = value
             else:
                 sheet.put((row, column), value, style)
