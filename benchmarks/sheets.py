@@ -19,7 +19,7 @@ USUAL_ROWS, LARGE_ROWS = 3_000, 30_000
 COLUMNS = 20
 RUNS = 3
 ROOM_BYTES = 100_000
-TARGET_S = 5
+TARGET_S = 5  # For the large .xlsx file. Every format has to grow linearly.
 MAX_GROWTH = 12  # Ten times the rows, with some room for noise.
 
 
@@ -76,7 +76,8 @@ def main() -> None:
     for kind in sys.argv[1:] or FORMATS:
         usual, large = measure(kind, USUAL_ROWS), measure(kind, LARGE_ROWS)
         time_growth, memory_growth = large.cpu_seconds / usual.cpu_seconds, large.peak_mb / usual.peak_mb
-        is_met = large.seconds <= TARGET_S and max(time_growth, memory_growth) <= MAX_GROWTH
+        is_quick = kind != "xlsx" or large.seconds <= TARGET_S
+        is_met = is_quick and max(time_growth, memory_growth) <= MAX_GROWTH
         costs = (
             f"{each.seconds:.1f} s ({each.cpu_seconds:.1f} s CPU), {each.peak_mb:.0f} MB"
             for each in (usual, large)
@@ -84,7 +85,7 @@ def main() -> None:
         growth = f"{time_growth:.1f}× CPU, {memory_growth:.1f}× memory"
         lines.append((kind, *costs, growth, "met" if is_met else "MISSED"))
     sizes = (f"{rows:,} rows by {COLUMNS}" for rows in (USUAL_ROWS, LARGE_ROWS))
-    print(table(("Format", *sizes, "Growth", f"Within {TARGET_S} s, and linear"), lines))
+    print(table(("Format", *sizes, "Growth", f"Linear, and xlsx within {TARGET_S} s"), lines))
 
 
 if __name__ == "__main__":

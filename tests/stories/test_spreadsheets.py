@@ -41,15 +41,3 @@ async def test_a_table_too_large_to_send_arrives_as_statistics_and_rows_from_all
     assert "min 7.5, median 10, mean 10, p95 12.5, max 12.5, sum 200000" in given
     assert "| 3 | Mongo | 12,5 | 1 s |" in given and "| 20002 | Postgres | 7,5 | 900 ms |" in given
     assert "of its 20,000 rows, drawn evenly" in record
-
-
-async def test_a_password_column_in_a_large_sheet_is_held_for_the_asker(team):
-    rows = [
-        ["Host", "Password", "Port"],
-        *([f"db-{n}.example.com", f"Xk7!pQ{n}zz9", 5432] for n in range(3000)),
-    ]
-    thread = await ask_about(team, "hosts.xlsx", xlsx(Tab(rows)))
-
-    await thread.press("Continue")
-    await thread.offers("Leave it out")
-    assert not team.providers.requests

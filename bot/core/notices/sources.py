@@ -106,19 +106,6 @@ class PagesWithoutText(SourceNote, kind="source.pages_without_text"):
         ).format(count=self.count, pages=self.pages)
 
 
-class SheetExtrasLeftOut(SourceNote, kind="source.sheet_extras_left_out"):
-    needs_confirmation = True
-
-    part: Literal["charts", "pictures", "cell comments"]
-
-    def __str__(self) -> str:
-        return {
-            "charts": _("charts left out"),
-            "pictures": _("pictures left out"),
-            "cell comments": _("cell comments left out"),
-        }[self.part]
-
-
 class FormulasWithoutResult(SourceNote, kind="source.formulas_without_result"):
     needs_confirmation = True
 
