@@ -16,7 +16,6 @@ _REFUSED: dict[Reason, bytes] = {
         rb"|(?:<\?xml[^>]*>\s*)?(?:<!--[^>]*>\s*)?(?:<!DOCTYPE svg|<svg\s)"
     ),
     "archive": rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar[ \x00]{1,2}[0\x00]",
-    "rtf": rb"\{\\rtf",
 }
 
 

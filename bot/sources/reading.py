@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from bot.core.domain.shortening import Shortener
-from bot.core.notices import Notice, Verbatim
+from bot.core.notices import Notice
 from bot.core.notices.unreadable import CannotRead, TooLarge
 
 MAX_BYTES = 20 * 1024 * 1024
@@ -17,9 +17,9 @@ SIGN_IN = CannotRead(reason="sign_in")
 class Unreadable(Exception):
     """A source has no text to give. The notice says why, and is shown after the source's name."""
 
-    def __init__(self, notice: Notice | str) -> None:
-        self.notice = Verbatim(text=notice) if isinstance(notice, str) else notice  # TRANSITIONAL
-        super().__init__(self.notice)
+    def __init__(self, notice: Notice) -> None:
+        super().__init__(notice)
+        self.notice = notice
 
 
 @dataclass(frozen=True)
@@ -55,9 +55,7 @@ class Reading:
     internal: bool = False  # Some host on the way was reachable only because allow_hosts names it.
     notes: tuple[Notice, ...] = ()
     shortener: Shortener | None = None
-    private: bool = (
-        False  # It was read with the bot's own access, so it may not reach a search engine unasked.
-    )
+    private: bool = False  # It was read with the bot's access, so no search engine may get it unasked.
     restricted: bool = False  # Fewer people can see it than can see the roundtable.
     signed_in: bool = False  # A connector read it, so only the asker may take a prompt that holds it.
     pictures: tuple[str, ...] = field(default=(), repr=False)
@@ -75,7 +73,3 @@ class Reading:
             pictures=found.pictures,
             holds_pictures=found.holds_pictures,
         )
-
-    @property
-    def note(self) -> str:  # TRANSITIONAL
-        return "; ".join(map(str, self.notes))

@@ -6,6 +6,7 @@ import pytest
 
 from bot.sources import MAX_BYTES, Unreadable
 from tests.support.documents import PNG, SCAN, archive, excel, members, pdf, word
+from tests.support.office import notes
 
 
 def run(text):
@@ -16,14 +17,14 @@ async def test_a_pdf_is_read_by_page_and_says_which_share_was_scanned(reader):
     reading = await reader.read_file("plan", pdf("Costs: 5 €\n(net)", SCAN, "Risks"))
 
     assert reading.text == "[Page 1]\nCosts: 5 €\n(net)\n\n[Page 3]\nRisks"
-    assert reading.note == "1 of 3 pages holds no text; 1 picture left out"
+    assert notes(reading) == ["1 of 3 pages holds no text", "1 picture left out"]
 
 
 async def test_a_pdf_admits_its_attachment(reader):
     reading = await reader.read_file("order.pdf", pdf("Order", attachment=b"terms"))
 
     assert reading.text == "[Page 1]\nOrder"
-    assert reading.note == "1 attached file left out"
+    assert notes(reading) == ["1 attached file left out"]
 
 
 async def test_a_pdf_that_opens_without_a_password_is_read(reader):
@@ -37,7 +38,7 @@ async def test_a_word_document_keeps_its_order(reader):
     reading = await reader.read_file("plan.docx", data)
 
     assert reading.text == "# Plan\n\nBefore.\n\n| Option | Cost |\n| Move |  |\n| Stay | 9 |\n\n- After."
-    assert reading.note == "1 picture left out"
+    assert notes(reading) == ["1 picture left out"]
 
 
 async def test_word_text_outside_plain_paragraphs_is_not_lost(reader):
@@ -65,7 +66,7 @@ async def test_word_text_outside_plain_paragraphs_is_not_lost(reader):
         "[comment 0 by Legal]: Too high",
         "[page header]: Confidential",
     ]
-    assert reading.note == "tracked changes read as accepted"
+    assert notes(reading) == ["tracked changes read as accepted"]
 
 
 async def test_word_clauses_keep_their_numbers(reader):
@@ -110,7 +111,7 @@ async def test_a_workbook_is_read_as_its_cells_show(reader):
         "| TRUE | 26:00:00 | 5 % | =SUM(E4:E5) |",
         *["", "## Sheet: Risks", "", "| Late |"],
     ]
-    assert reading.note == "1 hidden sheet left out; 1 formula with no saved result shown as written"
+    assert notes(reading) == ["1 hidden sheet left out", "1 formula with no saved result shown as written"]
 
 
 async def test_saved_results_are_used_and_a_wrong_declared_size_is_not(reader):
@@ -119,7 +120,7 @@ async def test_saved_results_are_used_and_a_wrong_declared_size_is_not(reader):
 
     reading = await reader.read_file("sums.xlsx", archive(parts | {"xl/worksheets/sheet1.xml": sheet}))
 
-    assert (reading.text, reading.note) == ("## Sheet: Sums\n\n| 2 | 3 |\n| 5 | end |", "")
+    assert (reading.text, notes(reading)) == ("## Sheet: Sums\n\n| 2 | 3 |\n| 5 | end |", [])
 
 
 UNREADABLE = {

@@ -67,3 +67,11 @@ def test_a_malformed_header_does_not_cost_the_email():
     data = b"From: Ann <\nContent-Type: text/plain; name*\n\nDo not sign."
 
     assert read(data, "reply.eml").text.endswith("\n\nDo not sign.")
+
+
+def test_an_attached_picture_is_noted_however_it_is_labelled():
+    message = email("See these.")
+    message.add_attachment(PNG, "image", "png", filename="a.png")
+    message.add_attachment(PNG, "application", "octet-stream", filename="b.png")
+
+    assert notes(read(message.as_bytes())) == ["2 pictures left out"]

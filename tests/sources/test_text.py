@@ -7,6 +7,7 @@ import pytest
 
 from bot.sources import Unreadable
 from tests.support.documents import archive
+from tests.support.office import notes
 
 PRICES = "Artikel;Preis\nMüsli;4,50 €\n“Café” crème;3,20 €\n"
 RUSSIAN = "Мы переносим базу данных на новый сервер в мае, и команда должна проверить резервные копии.\n"
@@ -21,7 +22,7 @@ OLE = bytes.fromhex("d0cf11e0a1b11ae1") + bytes(500)
 async def test_a_csv_reads_the_same_however_it_was_saved(reader, charset, line_end):
     reading = await reader.read_file("prices.csv", PRICES.replace("\n", line_end).encode(charset))
 
-    assert (reading.text, reading.note, reading.internal) == (PRICES, "", False)
+    assert (reading.text, notes(reading), reading.internal) == (PRICES, [], False)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +46,7 @@ async def test_another_legacy_charset_is_guessed_and_the_guess_is_admitted(reade
     reading = await reader.read_file("notes.txt", text.encode(charset))
 
     assert reading.text == text
-    assert "was taken to be" in reading.note
+    assert "was taken to be" in notes(reading)[0]
 
 
 @pytest.mark.parametrize(
@@ -72,7 +73,7 @@ async def test_utf_16_needs_no_mark(reader, text, charset):
 async def test_utf_8_cut_in_mid_character_loses_only_that_character(reader):
     reading = await reader.read_file("log.txt", "Grüße aus Köln é".encode()[:-1])
 
-    assert (reading.text, reading.note) == ("Grüße aus Köln \ufffd", "1 character could not be read")
+    assert (reading.text, notes(reading)) == ("Grüße aus Köln \ufffd", ["1 character could not be read"])
 
 
 @pytest.mark.parametrize(

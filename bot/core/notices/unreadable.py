@@ -10,7 +10,6 @@ Reason = Literal[
     "binary",
     "image",
     "archive",
-    "rtf",
     "old_office",
     "other_format",
     "encrypted",
@@ -31,10 +30,9 @@ Reason = Literal[
 ]
 _REASONS: dict[Reason, str] = {
     "empty": N_("It is empty."),
-    "binary": N_("It is not text, nor a PDF, Word or Excel file."),
+    "binary": N_("It is not text, nor a document or picture in a format that can be read."),
     "image": N_("It is in a picture format that cannot be read, so save it as PNG or JPEG and upload that."),
     "archive": N_("It is an archive, so unpack it and upload the files that matter."),
-    "rtf": N_("It is in Rich Text Format, so save it as .docx or PDF and upload that."),
     "old_office": N_("It is in an old Office format, so save it as .docx, .xlsx or PDF and upload that."),
     "other_format": N_("Its format cannot be read, so save it as .docx, .xlsx or PDF and upload that."),
     "encrypted": N_("It is encrypted, so save a copy without the password and upload that."),

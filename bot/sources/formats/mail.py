@@ -99,6 +99,9 @@ class _Mail:
         except Unreadable as error:
             self.notes.append(AttachmentUnread(name=name, cause=error.notice))
             return f"[Attached file, not read: {name}]"
+        if found.pictures:  # Its sender did not label it as a picture. Like the others, it is only counted.
+            self.omissions.parts["picture"] += 1
+            return ""
         self.notes += [InAttachment(name=name, note=note) for note in found.notes]
         return f"[Attached file: {name}]\n{found.text.strip()}\n[End of {name}]"
 

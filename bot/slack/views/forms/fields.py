@@ -48,7 +48,12 @@ def links(value: str = "") -> Json:
 
 
 def files() -> Json:
-    return field("files", "Files", "file_input", hint="PDF, Word, Excel, CSV, markdown, text or code.")
+    return field(
+        "files",
+        "Files",
+        "file_input",
+        hint="Documents, spreadsheets, slides, PDFs, pictures, emails, text or code.",
+    )
 
 
 def _options(choices: Mapping[str, str]) -> list[Json]:
