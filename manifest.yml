@@ -53,6 +53,7 @@ settings:
     bot_events:
       - app_home_opened
       - app_mention
+      - channel_id_changed
   interactivity:
     is_enabled: true
   socket_mode_enabled: true

@@ -26,6 +26,7 @@ from bot.slack.client.api import SlackApi
 from bot.slack.client.connection import signed_in, socket_mode
 from bot.slack.client.directory import Directory
 from bot.slack.listeners.receiver import Receiver
+from bot.slack.store_id import store_id
 from bot.slack.workspace import Workspace
 from bot.store.server import redis_url
 from bot.telemetry import log, start_logging
@@ -97,11 +98,11 @@ async def running(
         url = await stack.enter_async_context(
             redis_url(_plain(settings.redis_url), settings.data_dir, allow_memory=allow_memory)
         )
-        engine = await stack.enter_async_context(open_engine(config, environ, url, installation.team_id))
+        workspace = settings.store_id or await store_id(installation, url)
+        engine = await stack.enter_async_context(open_engine(config, environ, url, workspace))
         api = SlackApi(client, engine.cache, installation)
         engine.surface = space = Workspace(engine, api, Directory(api))
-        await _warm_up(engine)
-        await stack.enter_async_context(working(engine, grace_s=grace_s))
+        await stack.enter_async_context(working(engine, grace_s=grace_s, before_jobs=_warm_up))
         receiver = Receiver(space)
         await stack.enter_async_context(receiver.sweeping())
 

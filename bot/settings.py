@@ -39,6 +39,7 @@ class Settings(BaseSettings):
     slack_api_url: str = Field(default="https://slack.com/api/", validation_alias="SLACK_API_URL")
     port: int = Field(default=3000, ge=0, le=65535, validation_alias="PORT")
     redis_url: SecretStr | None = Field(default=None, validation_alias="REDIS_URL")
+    store_id: str | None = Field(default=None, pattern=r"^[A-Z0-9]+$", validation_alias="ROUNDTABLE_STORE_ID")
     config_path: Path | None = Field(default=None, validation_alias="ROUNDTABLE_CONFIG")
     data_dir: Path = Field(default_factory=_default_data_dir, validation_alias="ROUNDTABLE_DATA_DIR")
 

@@ -124,9 +124,13 @@ class Engine:
 
     async def wake(self, table_id: str) -> None:
         """Pick a roundtable up from wherever it stands."""
+        await self.queue_jobs(table_id)
+        await self._deliver(table_id)
+
+    async def queue_jobs(self, table_id: str) -> None:
+        """Queue whatever jobs the roundtable needs now."""
         if stored := await self.store.load(table_id):
             await self._enqueue(self.pending_jobs(stored.table))
-        await self._deliver(table_id)
 
     async def purge(self, stored: Stored) -> None:
         if await self.store.purge(stored):
@@ -177,6 +181,8 @@ class Engine:
         self.spawn(self._deliver(table.id), table.id)
 
     async def _enqueue(self, jobs: list[Job]) -> None:
+        if any(job.calls_a_model for job in jobs) and not await self.surface.shows(jobs[0].table_id):
+            jobs = [job for job in jobs if not job.calls_a_model]
         if jobs:  # The queue drops a key that is already waiting or running.
             await self.docket.add_many([self.docket.call(JOB_TASK, key=job.key)(*job) for job in jobs])
 

@@ -19,6 +19,10 @@ class Job(NamedTuple):
     def key(self) -> str:
         return f"{self.table_id}:{self.kind}:{self.ref}:{self.attempt}"
 
+    @property
+    def calls_a_model(self) -> bool:
+        return self.kind not in ("read", "archive")
+
 
 def pending_jobs(table: Roundtable, *, archives: bool) -> list[Job]:
     """`run_job.HANDLERS` has the function that does each kind."""

@@ -15,6 +15,12 @@ class Surface(Protocol):
     async def deliver(self, table: Roundtable, lease: Lease) -> float | None:
         """Make what people see match this state. Returns how soon to try again, or None if all is done."""
 
+    async def shows(self, table_id: str) -> bool:
+        """Whether people can see the roundtable yet. No model is called until they can.
+
+        A surface that answers False calls `Engine.queue_jobs` as soon as that changes.
+        """
+
     async def read(self, table: Roundtable, source: Source) -> Evidence:
         """Read a source that is not a web link. Raises `Unreadable`."""
 

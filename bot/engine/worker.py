@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from datetime import datetime, timedelta
 
@@ -27,14 +27,24 @@ DELIVERY_GRACE_S = 3
 
 
 @asynccontextmanager
-async def working(engine: Engine, *, grace_s: float, sweeps: bool = True) -> AsyncIterator[None]:
-    """Work in the background. On the way out, running jobs get `grace_s`; the rest go to the next process."""
+async def working(
+    engine: Engine,
+    *,
+    grace_s: float,
+    sweeps: bool = True,
+    before_jobs: Callable[[Engine], Awaitable[None]] | None = None,
+) -> AsyncIterator[None]:
+    """Work in the background. On the way out, running jobs get `grace_s`; the rest go to the next process.
+
+    `before_jobs` is slow preparation that only jobs need. Deliveries that a dead process left resume meanwhile.
+    """
     supervisor = WorkerSupervisor(engine)
-    loops = [supervisor.keep_a_worker()]
-    if sweeps:
-        loops += [_sweep(engine), _enforce_retention(engine), watch_storage(engine.store)]
+    loops = [_sweep(engine), _enforce_retention(engine), watch_storage(engine.store)] if sweeps else []
     tasks = [asyncio.create_task(loop) for loop in loops]
     try:
+        if before_jobs:
+            await before_jobs(engine)
+        tasks.append(asyncio.create_task(supervisor.keep_a_worker()))
         yield
     finally:
         for task in tasks:

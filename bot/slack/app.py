@@ -7,6 +7,7 @@ from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
 from bot.slack.listeners import starting
+from bot.slack.listeners.channels import id_change_listener
 from bot.slack.listeners.receiver import Receiver
 from bot.slack.listeners.routes import BUTTONS, EVENTS, FORMS
 from bot.slack.listeners.routing import form_listener, listener
@@ -44,4 +45,5 @@ def build_app(space: Workspace, receiver: Receiver, signing_secret: str | None) 
         app.view(form)(form_listener(space, form_handler))
     for event, handler in EVENTS.items():
         app.event(event)(receiver.click_or_mention if event == "app_mention" else listener(space, handler))
+    app.event("channel_id_changed")(id_change_listener(space))
     return app

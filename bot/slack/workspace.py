@@ -34,6 +34,10 @@ class Workspace:
     async def deliver(self, table: Roundtable, lease: Lease) -> float | None:
         return await Delivery(self.engine, self.api, self.directory, table, await Receipts.load(lease)).run()
 
+    async def shows(self, table_id: str) -> bool:
+        stored = await self.engine.store.receipt(table_id, ROOT)
+        return stored is not None and Receipt.decode(stored).was_posted
+
     async def read(self, table: Roundtable, source: Source) -> Evidence:
         return await read_slack_source(self._files, Access(self.engine.config, self.directory, table, source))
 

@@ -48,11 +48,19 @@ class Fetcher:
     def __init__(self, allow_hosts: Sequence[str]) -> None:
         self._allow_hosts = tuple(allow_hosts)
         self._transport = httpx.AsyncHTTPTransport(limits=httpx.Limits(max_keepalive_connections=0))
+        self._proxies: dict[str, httpx.AsyncHTTPTransport] = {}
 
     async def get(
-        self, link: str, secret_headers: Mapping[str, str] | None = None, trusted_hosts: Collection[str] = ()
+        self,
+        link: str,
+        secret_headers: Mapping[str, str] | None = None,
+        trusted_hosts: Collection[str] = (),
+        proxy: str | None = None,
     ) -> Fetched:
-        """Follow a link to its end, checking every hop. The caller sets the deadline."""
+        """Follow a link to its end, checking every hop. The caller sets the deadline.
+
+        Only the trusted hosts are reached through `proxy`, since a proxy would hide where any other leads.
+        """
         first = url = parse_link(link.strip())
         cookies = httpx.Cookies()  # Some sites redirect until their cookie comes back.
         internal = False
@@ -62,8 +70,11 @@ class Fetcher:
             request = httpx.Request("GET", url, headers=HEADERS, cookies=cookies)
             if trusted and not downgraded:
                 request.headers.update(secret_headers)
-            response, address = await self.send(request, trusted=trusted)
-            internal = internal or not is_public(address)
+            if trusted and proxy:
+                response, internal = await self._send_through(proxy, request), True
+            else:
+                response, address = await self.send(request, trusted=trusted)
+                internal = internal or not is_public(address)
             async with aclosing(response):
                 if not response.has_redirect_location:
                     _check_arrival(response, first)
@@ -75,7 +86,18 @@ class Fetcher:
         raise Unreadable(TooManyRedirects(limit=MAX_REDIRECTS))
 
     async def aclose(self) -> None:
-        await self._transport.aclose()
+        for transport in (self._transport, *self._proxies.values()):
+            await transport.aclose()
+
+    async def _send_through(self, proxy: str, request: httpx.Request) -> httpx.Response:
+        if proxy not in self._proxies:
+            self._proxies[proxy] = httpx.AsyncHTTPTransport(proxy=proxy)
+        try:
+            response = await self._proxies[proxy].handle_async_request(request)
+        except (httpx.TransportError, OSError):
+            raise Unreadable(HostFailed(host=request.url.host, problem="unreachable")) from None
+        response.request = request
+        return response
 
     async def send(self, request: httpx.Request, *, trusted: bool) -> tuple[httpx.Response, str]:
         """Make one request, and return its open response and the address that gave it.

@@ -72,11 +72,16 @@ class Reader:
         return Reading.of(await self.extract(data, Hints(name, pictures_only=pictures_only)), name)
 
     async def download(
-        self, url: str, *, headers: Mapping[str, str], trusted_hosts: Collection[str]
+        self,
+        url: str,
+        *,
+        headers: Mapping[str, str],
+        trusted_hosts: Collection[str],
+        proxy: str | None = None,
     ) -> bytes:
-        """The bytes at a link. Only the trusted hosts, which may be private, are sent the headers."""
+        """The bytes at a link. Only the trusted hosts, which may be private, get the headers and the proxy."""
         async with self._deadline():
-            return (await self.fetcher.get(url, headers, trusted_hosts)).body
+            return (await self.fetcher.get(url, headers, trusted_hosts, proxy)).body
 
     async def aclose(self) -> None:
         await self.fetcher.aclose()

@@ -56,6 +56,11 @@ class Index:
             entries += map(parse_entry, lines.decode().splitlines())
         return sorted(entries, key=lambda entry: entry.at, reverse=True)
 
+    async def forget_channel(self, channel_id: str) -> None:
+        """Drop the entries of a channel whose roundtables have all moved."""
+        await self._redis.delete(self._keys.index(channel_id))
+        await self._redis.zrem(self._keys.channels, channel_id)
+
     async def catch_up(self) -> None:
         """Index whatever another release stored. With nothing to do, this costs two counts."""
         current = await self._redis.zcount(self._keys.indexed, index_entries.VERSION, index_entries.VERSION)

@@ -48,6 +48,9 @@ class TerminalSurface:
             await self.look(table.id)
         return None
 
+    async def shows(self, table_id: str) -> bool:
+        return True
+
     async def read(self, table: Roundtable, source: Source) -> Evidence:
         if source.kind != "file":
             raise Unreadable(ThreadInTerminal())

@@ -63,6 +63,9 @@ class Unwatched:
     async def deliver(self, table, lease):
         return None
 
+    async def shows(self, table_id):
+        return True
+
 
 @dataclass
 class Replica:

@@ -14,6 +14,7 @@ from bot.telemetry import log
 
 BLOCKED = "blocked"  # The key of the receipt that says since when, and whether the asker has been told.
 RETRY_S = (2, 3600)  # The least and the most time between tries.
+GIVE_BACK_WAIT_S = 10
 PATIENCE_S = 30 * 86400
 
 
@@ -31,6 +32,25 @@ async def wait_while_blocked(thread: SlackThread, table: Roundtable, code: str) 
     if table.deleted or waited_s > PATIENCE_S:
         return None
     return min(max(waited_s / 4, RETRY_S[0]), RETRY_S[1])
+
+
+async def give_back(thread: SlackThread, table: Roundtable, code: str) -> bool:
+    """Tell the asker that the channel message was refused. Returns whether they now have their words back."""
+    log.warning("channel message refused", roundtable=table.id, code=code)
+    note = _("I can't post in {channel}: {reason}. No model was asked, and nothing was spent.")
+    text = note.format(channel=f"<#{thread.channel}>", reason=_reason(code))
+    try:
+        for blocks in given_back(text, table.question, table.context):
+            await thread.api.call_with_retry(
+                "chat.postMessage",
+                within_s=GIVE_BACK_WAIT_S,
+                channel=table.asker.id,
+                text=text,
+                blocks=blocks,
+            )
+    except SlackError:
+        return False
+    return True
 
 
 async def _tell_asker(thread: SlackThread, table: Roundtable, code: str) -> None:

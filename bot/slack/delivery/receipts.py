@@ -6,8 +6,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
-from bot.core.errors import Refusal
-from bot.core.i18n import _
+from bot.core.errors import NewerFormat
 from bot.slack.delivery.signals import NotYet
 from bot.store.lease import Lease
 
@@ -42,11 +41,16 @@ class Receipt(BaseModel):
         fields = json.loads(stored)
         stored_format = fields.get("format", 1)
         if stored_format > FORMAT:
-            raise Refusal(_("This thread was posted by a newer version of Roundtable. Upgrade to change it."))
+            raise NewerFormat
         return cls.model_validate(_from_format_1(fields) if stored_format == 1 else fields)
 
     def encode(self) -> str:
         return self.model_dump_json(exclude={name for name, value in self if not value})
+
+    @property
+    def was_posted(self) -> bool:
+        """For the root: whether the channel has shown the roundtable, even if someone then deleted that message."""
+        return bool(self.ts) or self.replacement
 
     def add_message(self, ts: str, *, start: int = 0, digest: str = UNKNOWN) -> None:
         self.ts.append(ts)

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from bot.core.domain import results
 from bot.core.domain.gates import PRIVATE_GATES
+from bot.core.domain.models import Status
 from bot.core.domain.public_view import PublicView
 from bot.core.domain.roundtable import WORKING, Roundtable
 from bot.core.i18n import _
@@ -18,7 +19,7 @@ from bot.engine.engine import Engine
 from bot.slack.client import threads
 from bot.slack.client.api import OutcomeUnknown, RateLimited, Rejected, SlackApi, SlackError
 from bot.slack.client.directory import Directory
-from bot.slack.delivery.blocked import BLOCKED, wait_while_blocked
+from bot.slack.delivery.blocked import BLOCKED, give_back, wait_while_blocked
 from bot.slack.delivery.receipts import ROOT, UNKNOWN, Receipt, Receipts
 from bot.slack.delivery.remover import Remover
 from bot.slack.delivery.sender import Sender
@@ -73,10 +74,23 @@ class Delivery:
                 with suppress(SlackError):
                     await self._api.call("conversations.join", channel=self._channel)
                     return AT_ONCE_S
+            if await self._give_up_unposted(rejected.code):
+                return None
             return await wait_while_blocked(self._thread, self._table, rejected.code)
         if not self._again_s:
             await self._receipts.drop(BLOCKED)
         return min(self._again_s, default=None)
+
+    async def _give_up_unposted(self, code: str) -> bool:
+        """Forget a roundtable that could not even begin, once its asker has their words back."""
+        table = self._table
+        if self._receipts[ROOT].was_posted or table.deleted or table.turns_with(Status.OK):
+            return False
+        if not await give_back(self._thread, table, code):
+            return False
+        if stored := await self._engine.store.load(table.id):
+            await self._engine.purge(stored)
+        return True
 
     async def _match(self) -> None:
         table = self._table
@@ -128,6 +142,8 @@ class Delivery:
                 await self._remover.remove(item.key, moving=True)
             if not self._receipts[item.key].done or self._is_outdated(item):
                 await self._sender.post(item.key, await self._draw(item, view), item.revision)
+                if item.key == ROOT:  # Model calls wait for the channel message.
+                    await self._engine.queue_jobs(self._table.id)
 
     def _is_outdated(self, post: Post) -> bool:
         receipt = self._receipts[post.key]

@@ -95,4 +95,6 @@ class SlackFiles:
     async def _download(self, url: str) -> bytes:
         hosts = [*_FILE_HOSTS, urlsplit(self.api.client.base_url).hostname or ""]
         headers = {"Authorization": f"Bearer {self.api.client.token}"}
-        return await self.reader.download(url, headers=headers, trusted_hosts=hosts)
+        return await self.reader.download(
+            url, headers=headers, trusted_hosts=hosts, proxy=self.api.client.proxy
+        )

@@ -1,5 +1,6 @@
 """App Home and `/roundtable list`."""
 
+import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -8,11 +9,12 @@ from pydantic import ValidationError
 from redis.exceptions import RedisError
 
 from bot.core.errors import Refusal
+from bot.core.i18n import _
 from bot.engine.create import ChannelRoster
 from bot.slack.client.api import Json, SlackError
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.listeners.routing import Handler
-from bot.slack.views.blocks import modal, section
+from bot.slack.views.blocks import modal, safe, section
 from bot.slack.views.forms import starting
 from bot.slack.views.home import tab
 from bot.slack.views.home.sections import HomeLocation, Section, listing_for
@@ -20,6 +22,7 @@ from bot.slack.views.home.summary import brief_list
 
 LISTED = 4  # Of each section. More could outgrow one message.
 PUBLISH_WAIT_S = 10
+LOOKUP_S = 1
 CHANNELS_UNKNOWN = (
     "Slack did not say which channels you can see, so no roundtables are shown. Try again in a minute."
 )
@@ -52,12 +55,32 @@ async def turn_to(act: Interaction) -> None:
 
 
 async def ask_in(act: Interaction) -> None:
-    directory, engine = act.space.directory, act.space.engine
-    facts = await directory.channel(act.body["actions"][0]["selected_option"]["value"], fresh=True)
-    if facts is None or not await directory.can_see(act.user_id, facts.channel):
-        raise Refusal("One of us is no longer in that channel.")
-    await act.open(starting.start(ChannelRoster(engine.config, engine.roster, facts.channel)))
+    """A dialog has to open within 3 s. If the look-ups are slow, it opens empty and is filled afterwards."""
+    form = act.space.engine.spawn(_start_form(act))
+    await asyncio.wait([form], timeout=LOOKUP_S)
+    if form.done():
+        await act.open(form.result())
+    else:
+        view_id = await act.open(modal("Roundtable", [section(_("One moment…"))]))
+        with suppress(SlackError):  # They may have closed it already.
+            await act.space.api.call_with_retry("views.update", view_id=view_id, view=await form)
     await _publish(act, HomeLocation())  # Clears the menu, so that the same channel can be chosen again.
+
+
+async def _start_form(act: Interaction) -> Json:
+    """The form for the chosen channel, or a dialog that says why there is none."""
+    directory, engine = act.space.directory, act.space.engine
+    try:
+        facts = await directory.channel(act.body["actions"][0]["selected_option"]["value"], fresh=True)
+        if facts is None or not await directory.can_see(act.user_id, facts.channel):
+            raise Refusal(_("One of us is no longer in that channel."))
+        return starting.start(ChannelRoster(engine.config, engine.roster, facts.channel))
+    except Refusal as refusal:
+        return modal("Roundtable", [section(safe(str(refusal)))])
+    except SlackError:
+        return modal(
+            "Roundtable", [section(_("Slack did not say who is in that channel. Please try again."))]
+        )
 
 
 def refreshing(handler: Handler) -> Handler:

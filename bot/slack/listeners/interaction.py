@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -22,6 +23,7 @@ from bot.slack.views.text import decode, fallback
 from bot.slack.workspace import Workspace
 
 FORM_WAIT_S = 2  # A trigger lasts 3 s.
+TRIGGER_LIFE_S = 2.5  # What is left of those 3 s, once the request has come and the answer has to travel.
 
 
 @dataclass
@@ -31,6 +33,8 @@ class Interaction:
     space: Workspace
     body: Json
     thread_is_gone: bool = False  # If so, notes go to the channel, since nobody could see them in the thread.
+    received_at: float = field(default_factory=time.monotonic)
+    trigger_used: bool = False
     took_effect: bool = False  # What the person asked for is stored, whatever fails after this.
 
     @cached_property
@@ -61,7 +65,12 @@ class Interaction:
     @property
     def table_id(self) -> str:
         """The id for a roundtable that this starts. It is the same if Slack delivers the request again."""
-        unique = self.body.get("event_id") or self.body.get("view", {}).get("id") or self.body["trigger_id"]
+        if "ts" in self._event:  # A mention, which comes again with a new event id whenever it is edited.
+            unique = f"{self.channel_id}:{self._event['ts']}"
+        else:
+            unique = (
+                self.body.get("event_id") or self.body.get("view", {}).get("id") or self.body["trigger_id"]
+            )
         return _short_hash(unique)
 
     async def person(self) -> Person:
@@ -111,10 +120,13 @@ class Interaction:
         self.took_effect, self.thread_is_gone = True, table.deleted
         return table
 
-    async def open(self, view: Json) -> None:
-        await self.space.api.call_with_retry(
+    async def open(self, view: Json) -> str:
+        """Open a dialog, and return its id. Slack allows one for each request, and only at once."""
+        self.trigger_used = True
+        reply = await self.space.api.call_with_retry(
             "views.open", within_s=FORM_WAIT_S, trigger_id=self.body["trigger_id"], view=view
         )
+        return str(reply["view"]["id"])
 
     async def tell(self, text: str, *, give_back: str = "") -> None:
         """Say something privately. `give_back` is what the person typed, so that they need not type it again."""
@@ -129,11 +141,22 @@ class Interaction:
             **({"thread_ts": thread_ts} if thread_ts and not self.thread_is_gone else {}),
         }
         if url := self.body.get("response_url"):  # It works even where the bot is not a member.
+            if (
+                "thread_ts" in content
+            ):  # Slack promises to keep a note in its thread only through this method.
+                with suppress(SlackError):
+                    await self.space.api.call(
+                        "chat.postEphemeral", channel=self.channel_id, user=self.user_id, **content
+                    )
+                    return
             await self.space.api.respond(
                 url, {"response_type": "ephemeral", "replace_original": False, **content}
             )
         elif "view" in self.body and "trigger_id" in self.body:
-            await self.open(modal("Roundtable", blocks))
+            if self.trigger_used or time.monotonic() - self.received_at > TRIGGER_LIFE_S:
+                await self.space.api.call_with_retry("chat.postMessage", channel=self.user_id, **content)
+            else:
+                await self.open(modal("Roundtable", blocks))
         else:
             await self.space.api.call_with_retry(
                 "chat.postEphemeral", channel=self.channel_id, user=self.user_id, **content

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -30,6 +31,7 @@ from bot.slack.views.forms.submission import Submission
 from bot.slack.views.messages import private
 
 SEEN_S = 600  # Slack's last redelivery comes after five minutes.
+EDIT_WINDOW_S = 86400  # For this long, an edit that adds a mention counts as a request.
 OFFER_S = 86400
 LOOKUP_S = 1
 
@@ -89,7 +91,11 @@ async def submit_start(act: Interaction, form: Submission) -> None:
 async def mention(act: Interaction) -> None:
     space, event = act.space, act.body["event"]
     seen = f"event:{act.body['event_id']}"
-    if event.get("bot_id") or event.get("edited") or await space.engine.cache.get(seen):
+    answered = f"mention:{act.table_id}"
+    is_old_edit = "edited" in event and time.time() - float(event["ts"]) > EDIT_WINDOW_S
+    if event.get("bot_id") or is_old_edit:
+        return
+    if any(await asyncio.gather(space.engine.cache.get(seen), space.engine.cache.get(answered))):
         return
     me = rf"<@{space.api.installation.bot_user_id}(?:\|[^>]*)?>"
     text = (await space.directory.decoded(re.sub(rf"^\s*{me}[:,]?|{me}\s*$", "", event["text"]))).strip()
@@ -102,6 +108,10 @@ async def mention(act: Interaction) -> None:
         await _start_from_mention(act, text, thread_ts)
     # Only now: had this process died on the way, the redelivery would have been the only copy.
     await space.engine.cache.set(seen, "1", for_s=SEEN_S)
+    if table_id or await space.engine.store.load(
+        act.table_id
+    ):  # Otherwise an edit may still mend the request.
+        await space.engine.cache.set(answered, "1", for_s=EDIT_WINDOW_S)
 
 
 async def accept_offer(act: Interaction) -> None:
