@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import httpx2
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
-from mcp.types import CallToolResult, TextContent
+from mcp.types import CallToolResult, ImageContent, TextContent
 from pydantic import BaseModel
 
 from bot.core.errors import Refusal, SetupError
@@ -74,7 +74,11 @@ class MailboxClient:
         if result.is_error:
             words = " ".join(each.text for each in result.content if isinstance(each, TextContent))
             raise Refusal(words.removeprefix(f"Error executing tool {tool}: "))
-        return result_type.model_validate(result.structured_content)
+        fields = dict(result.structured_content or {})
+        for each in result.content:
+            if isinstance(each, ImageContent):
+                fields["picture"] = f"data:{each.mime_type};base64,{each.data}"
+        return result_type.model_validate(fields)
 
     async def aclose(self) -> None:
         await self._http.aclose()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 from pydantic import BaseModel, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from bot.core.domain.steering import MAX_PASTED_CHARS
 
@@ -13,6 +14,7 @@ NO_ROLE = "Independent reviewer"
 GROUP_PREFIX = "group/roundtable-"
 MODERATOR = "moderator/host"
 INSTRUCTIONS = "instructions"  # The subject of what an API seat gets as its system prompt.
+PICTURE = "picture"  # The subject of a message that carries one picture.
 
 MAX_GROUP_MESSAGES = 100
 MAX_REPLY_CHARS = MAX_PASTED_CHARS
@@ -36,6 +38,8 @@ class Mail(BaseModel):
     lease_s: float | None = Field(default=None, description="It comes again after this long without a read")
     seconds_left: float | None = Field(default=None, description="Until the turn times out; 0 if it is over")
     total: int | None = Field(default=None, description="How many messages the group holds in this turn")
+    # A data URL. It travels beside the fields above, as MCP image content.
+    picture: SkipJsonSchema[str | None] = Field(default=None, exclude=True, repr=False)
 
 
 class ToolResult(BaseModel):

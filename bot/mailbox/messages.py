@@ -8,6 +8,7 @@ from bot.mailbox.convention import (
     INSTRUCTIONS,
     MAX_GROUP_MESSAGES,
     NO_ROLE,
+    PICTURE,
     Control,
     address_of,
 )
@@ -27,12 +28,13 @@ def control_message(table: Roundtable, turn: Turn, material: TurnMaterial) -> Co
     )
 
 
-def group_messages(material: TurnMaterial) -> list[tuple[str, str]]:
-    """The subject and body of each message.
+def group_messages(material: TurnMaterial, pictures: int = 0) -> list[tuple[str, str]]:
+    """The subject and body of each message. The pictures come right after the packet, each in its own.
 
     A guest reads at most `MAX_GROUP_MESSAGES`, so in a very long round the last answers share one message.
     """
     opening = [(INSTRUCTIONS, material.system), ("packet", material.packet)]
+    opening += [(PICTURE, f"Picture {number} of {pictures}") for number in range(1, pictures + 1)]
     closing = [("request", material.request)] if material.request else []
     # One place is for the shared message, and one read is for the `no_message` that ends the group.
     separate = MAX_GROUP_MESSAGES - len(opening) - len(closing) - 2

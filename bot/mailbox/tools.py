@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
+from typing import Annotated
 
 from mcp import MCPError
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import INTERNAL_ERROR
+from mcp.types import INTERNAL_ERROR, CallToolResult, ContentBlock, ImageContent, TextContent
 from redis.exceptions import RedisError
 from starlette.requests import Request
 
@@ -30,12 +31,22 @@ def mcp_server() -> MCPServer:
 
 async def mailbox_recv(
     context: Context, addresses: list[str] | str = "", as_person: str = "", wait_s: float = 0
-) -> Mail:
+) -> Annotated[CallToolResult, Mail]:
     """Receive one unread message, or the status no_message.
 
     Your own address, participant/<your label in lower case>, is the default. It gives a turn, leased under a
     delivery_id, and wait_s (at most 25) waits for one. A turn's group address gives its material, in order.
+    A message with the subject "picture" also has image content.
     """
+    mail = await _receive(context, addresses, as_person, wait_s)
+    content: list[ContentBlock] = [TextContent(type="text", text=mail.model_dump_json(indent=2))]
+    if mail.picture:
+        media_type, _, data = mail.picture.removeprefix("data:").partition(";base64,")
+        content.append(ImageContent(type="image", data=data, mime_type=media_type))
+    return CallToolResult(content=content, structured_content=mail.model_dump(mode="json"))
+
+
+async def _receive(context: Context, addresses: list[str] | str, as_person: str, wait_s: float) -> Mail:
     with _service_for(context, as_person) as service:
         wanted = list(filter(None, [addresses] if isinstance(addresses, str) else addresses))
         if len(wanted) > MAX_ADDRESSES:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from bot.core.domain.model_call import Answer, Failure, Prompt
 from bot.core.errors import Refusal
@@ -21,6 +22,19 @@ WITHOUT_INSTRUCTIONS = (
 )
 STOPPED_READING = f"_This reply rests on the first {MAX_GROUP_MESSAGES} messages of the group._"
 HIT_LIMIT = "_This answer hit its length limit._"
+NO_PICTURES = "_This guest cannot see pictures, and got only their recognised text._"
+
+
+def without_sight(responder: Responder) -> Responder:
+    """A responder that cannot see, and says so when a turn has pictures."""
+
+    async def respond(prompt: Prompt) -> Answer | Failure:
+        outcome = await responder(replace(prompt, images=()))
+        if prompt.images and isinstance(outcome, Answer):
+            return outcome.model_copy(update={"text": f"{outcome.text}\n\n{NO_PICTURES}"})
+        return outcome
+
+    return respond
 
 
 async def take_turn(client: MailboxClient, delivery: Mail, responder: Responder) -> None:
@@ -73,11 +87,12 @@ async def _read_group(client: MailboxClient, control: Control) -> tuple[list[Mai
 
 def _prompt(control: Control, messages: list[Mail]) -> Prompt:
     """Join the messages into a prompt. If they open with instructions, they already include the request."""
-    bodies = [mail.body or "" for mail in messages]
+    bodies = [mail.body or "" for mail in messages if not mail.picture]
+    images = tuple(mail.picture for mail in messages if mail.picture)
     if messages and messages[0].subject == INSTRUCTIONS:
-        return Prompt(system=bodies[0], user="\n\n".join(bodies[1:]))
+        return Prompt(system=bodies[0], user="\n\n".join(bodies[1:]), images=images)
     system = WITHOUT_INSTRUCTIONS.format(role=control.role)
-    return Prompt(system=system, user="\n\n".join([*bodies, control.request]))
+    return Prompt(system=system, user="\n\n".join([*bodies, control.request]), images=images)
 
 
 async def _answer_with_lease(

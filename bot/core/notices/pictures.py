@@ -1,10 +1,24 @@
 """What happened when pictures and scanned pages were read."""
 
-from bot.core.i18n import _, ngettext
+from typing import Literal
+
+from bot.core.formatting import labels
+from bot.core.i18n import N_, _, ngettext
 from bot.core.notices import Notice
 from bot.core.notices.sources import SourceNote
+from bot.core.notices.steering import ByPerson
 
 INSTALL_TESSERACT = "apt-get install tesseract-ocr, or brew install tesseract"
+
+# How the pictures reached a seat. A guest is "offered" them, and a paste seat has them "linked".
+Sight = Literal["seen", "text", "offered", "linked", "earlier"]
+_SIGHTS: dict[Sight, str] = {
+    "seen": N_("The pictures were seen by {seats}."),
+    "text": N_("Only the pictures' recognised text reached {seats}."),
+    "offered": N_("The pictures were sent to {seats}, but nobody can check that a guest looked."),
+    "linked": N_("Whoever pasted for {seats} had links to the pictures, and may not have attached them."),
+    "earlier": N_("The pictures came after the last answer from {seats}."),
+}
 
 
 class PagesRecognised(SourceNote, kind="picture.pages_recognised"):
@@ -99,3 +113,23 @@ class DamagedPicture(Notice, kind="picture.damaged"):
 class NoPicturesInside(Notice, kind="picture.none_inside"):
     def __str__(self) -> str:
         return _("None of its pictures could be taken out, so upload screenshots of them.")
+
+
+class PicturesRequested(ByPerson, kind="picture.requested"):
+    def __str__(self) -> str:
+        return _("{name} agreed to send the pictures inside the documents.").format(name=self.name)
+
+
+class UncheckedPicturesAllowed(ByPerson, kind="picture.unchecked_allowed"):
+    def __str__(self) -> str:
+        return _("{name} sent pictures that were not checked for secrets.").format(name=self.name)
+
+
+class PicturesDiffered(Notice, kind="picture.differed"):
+    """Some seats may not have seen what others saw."""
+
+    seats: dict[Sight, tuple[str, ...]]
+
+    def __str__(self) -> str:
+        present = (sight for sight in _SIGHTS if sight in self.seats)
+        return " ".join(_(_SIGHTS[sight]).format(seats=labels(self.seats[sight])) for sight in present)
