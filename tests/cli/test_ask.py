@@ -1,11 +1,13 @@
 import asyncio
 import re
 import signal
+from pathlib import Path
 
 from redis.asyncio import Redis
 
 from bot.sandbox.providers import Reply
 from tests.support.models import VIEWS, behave, is_host, parts
+from tests.typed_text import quotations
 
 QUESTION = "Should we ban `git push` --force"
 SECRET = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
@@ -17,6 +19,15 @@ def resume_hint(result):
 
 def number_of(terminal, name):
     return re.findall(rf"(\d)  {name}", terminal.text)[-1]
+
+
+async def test_a_question_is_printed_and_recorded_as_typed(shell, providers):
+    question = "  jobs:\n\tload: 2*3*4  \n# Optional<User>, __init__.py?"
+    providers.respond = behave
+    result = await shell.run("ask", "-", "--seats", "Claude", "and", "GPT", typed=f"\n{question}\n")
+
+    assert result.out.startswith(f"{question}\nA roundtable of @Claude and @GPT")
+    assert question in quotations(Path(result.out.splitlines()[-1]).read_text())  # noqa: ASYNC240
 
 
 async def test_piped_with_no_redis_it_goes_straight_to_the_record(shell, providers):

@@ -5,7 +5,7 @@ import re
 import pytest
 from hypothesis import example, given
 
-from bot.core.text.typed import joined, printable, typed_block, typed_line
+from bot.core.text.typed import excerpt, joined, printable, typed_block, typed_line
 from bot.sandbox.slack.limits import checked_content
 from bot.sandbox.slack.reading import notified, shown
 from bot.slack.views import text as slack
@@ -59,6 +59,11 @@ def test_in_slack_an_address_can_be_clicked_and_a_fenced_block_looks_like_code()
     prose, code = slack.typed_block("See https://a.example.\n```a\n  b```", label="Why:")["elements"]
     assert [element["type"] for element in prose["elements"]] == ["text", "text", "text", "link", "text"]
     assert code == {"type": "rich_text_preformatted", "elements": [{"type": "text", "text": "```a\n  b```"}]}
+
+
+def test_an_address_that_an_excerpt_cuts_is_not_linked():
+    [line] = slack.typed_block(excerpt("See https://a.example.org/plan", 21, 1))["elements"]
+    assert line["elements"] == [{"type": "text", "text": "See https://a.example…"}]
 
 
 @pytest.mark.parametrize("sign", "\0\x1b\r\x0c\x85\u202e\u2066")

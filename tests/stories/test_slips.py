@@ -5,6 +5,7 @@ import unicodedata
 import pytest
 
 from bot.core.domain.public_view import PublicRoundtable
+from bot.core.domain.roundtable import Roundtable
 from tests.support.team import QUESTION
 
 
@@ -93,4 +94,8 @@ async def test_a_label_and_a_question_may_be_in_any_script(team):
     record = await thread.concluded()
     assert "### @Zoë Round 1" in record
     assert "(#हिन्दी-round-1)" in record
-    assert (await team.stored(thread)).record_name.endswith("-wo-men-gai-qian-yi-ma.md")
+    table = await team.stored(thread)
+    assert table.record_name.endswith("-wo-men-gai-qian-yi-ma.md")
+
+    stored_earlier = Roundtable.model_validate(table.model_dump(exclude={"stored_slug"}))
+    assert stored_earlier.record_name.endswith("-roundtable.md")

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from bot.core.text.typed import trimmed
+
 MAX_INLINE_CODE_CHARS = 500
 MAX_MENTION_CHARS = 8  # What stands between the tags in "<think>...</think>" or "<think> and </think>".
 
@@ -90,6 +92,5 @@ def _starts_line(text: str, tag: re.Match[str]) -> bool:
 
 def _trimmed(text: str) -> str:
     """Without blank edges, but with the indent of an opening block of code."""
-    text = text.rstrip()
-    from_first_line = text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
-    return from_first_line if from_first_line.startswith(("    ", "\t")) else from_first_line.lstrip()
+    text = trimmed(text)
+    return text if text.startswith(("    ", "\t")) else text.lstrip()

@@ -8,9 +8,11 @@ from bot.core.formatting import shorten
 from bot.core.text.credentials import find_credential
 from bot.core.text.markdown import links_in
 from bot.slack.client.api import Json
-from bot.slack.views.blocks import modal, safe, section
+from bot.slack.views.blocks import modal, safe
 from bot.slack.views.forms import fields
 from bot.slack.views.messages.give_back import given_back
+from bot.slack.views.text.rich import rich_text
+from bot.slack.views.text.typed import rich_line
 
 _NOTICE = "notice"
 _OVERRULE = "overrule"
@@ -84,7 +86,9 @@ class Submission:
         blocks = [block for block in self._blocks if block.get("block_id") != _OVERRULE]
         if isinstance(problem, LooksSecret) or len(blocks) < len(self._blocks):
             blocks.insert(0, fields.some_of(_OVERRULE, "False alarm?", {"yes": "Send anyway"}))
-        notice = section(f":warning: {safe(str(problem))}") | {"block_id": _NOTICE}
+        # Rich text, since the problem may quote what was typed.
+        warning = rich_line({"type": "emoji", "name": "warning"}, f" {problem}")
+        notice = rich_text([warning]) | {"block_id": _NOTICE}
         return {key: self.view[key] for key in _VIEW_KEYS if self.view.get(key)} | {
             "blocks": [notice, *blocks]
         }

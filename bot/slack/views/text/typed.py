@@ -65,7 +65,12 @@ def _parts(text: str, label: str) -> list[Block]:
 def _with_links(text: str) -> Iterator[Block | str]:
     """Slack links no address in rich text by itself."""
     position = 0
-    urls = [(start, url) for start, url in bare_urls(text) if url.isprintable() and len(url) <= MAX_URL]
+    urls = [
+        (start, url)
+        for start, url in bare_urls(text)
+        # An address before an ellipsis may have been cut, and would lead elsewhere.
+        if url.isprintable() and len(url) <= MAX_URL and not text.startswith("…", start + len(url))
+    ]
     for start, url in urls[:MAX_LINKS]:
         yield from (text[position:start], linked(url, url))
         position = start + len(url)
