@@ -5,7 +5,7 @@ import platform
 import subprocess
 import sys
 
-PARTS = ("latency", "load", "channel", "scale", "sources", "sheets", "guests")
+PARTS = ("latency", "load", "channel", "scale", "sources", "sheets", "guests", "long_answers")
 
 
 def main() -> None:
