@@ -60,7 +60,10 @@ async def _lane(waiting: list[Trial], seed: int) -> None:
             chance = random.Random(f"{seed}:{trial.number}")
             trial.kill = await kill_once(team, trial.moment, chance, takeover=trial.takeover)
             if trial.kill.finished_s > RESUME_S:
-                trial.failure = f"It took {trial.kill.finished_s:.1f} s, and the limit is {RESUME_S} s."
+                trial.failure = (
+                    f"It took {trial.kill.finished_s:.1f} s, of which the restart took "
+                    f"{trial.kill.restart_s:.1f} s, and the limit is {RESUME_S} s."
+                )
             print(f"kill {trial.number}: finished after {trial.kill.finished_s:.1f} s", file=sys.stderr)
 
     while waiting:

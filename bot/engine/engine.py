@@ -125,7 +125,7 @@ class Engine:
     async def wake(self, table_id: str) -> None:
         """Pick a roundtable up from wherever it stands."""
         await self.queue_jobs(table_id)
-        await self._deliver(table_id)
+        await self._deliver(table_id, is_overdue=True)
 
     async def queue_jobs(self, table_id: str) -> None:
         """Queue whatever jobs the roundtable needs now."""
@@ -186,9 +186,11 @@ class Engine:
         if jobs:  # The queue drops a key that is already waiting or running.
             await self.docket.add_many([self.docket.call(JOB_TASK, key=job.key)(*job) for job in jobs])
 
-    async def _deliver(self, table_id: str) -> None:
+    async def _deliver(self, table_id: str, *, is_overdue: bool = False) -> None:
         lease = Lease(self.store.redis, self.store.keys, table_id)
         async with lease.attempt() as held:
+            if is_overdue and not held:
+                await lease.look_again_soon()
             while held:
                 stored = await self.store.load(table_id)
                 again_s = await self._deliver_once(stored, lease) if stored else None

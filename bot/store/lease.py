@@ -14,6 +14,7 @@ from bot.store.keys import Keys
 
 LEASE_MS = 8000
 RENEW_S = 2
+LOOK_AGAIN_S = 1  # How soon the sweep tries again for a lease that is held, in case its holder has died.
 
 # Delivery goes on when Redis is full. Its receipts are small, and deleting a roundtable depends on it.
 _ACQUIRE = EVEN_IF_FULL + "return redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2]) and 1 or 0"
@@ -36,6 +37,11 @@ if ARGV[4] == '' then redis.call('ZREM', KEYS[3], ARGV[3]) else redis.call('ZADD
 return redis.call('DEL', KEYS[1])
 """
 )
+_BRING_FORWARD = """
+local due = redis.call('ZSCORE', KEYS[1], ARGV[1])
+if due and tonumber(due) > tonumber(ARGV[2]) then redis.call('ZADD', KEYS[1], ARGV[2], ARGV[1]) end
+return 1
+"""
 
 
 class LeaseLost(Exception):
@@ -86,6 +92,12 @@ class Lease:
             if not self._released:
                 with suppress(RedisError, LeaseLost):
                     await self._run(_DROP, [])
+
+    async def look_again_soon(self) -> None:
+        """Keep the roundtable due while another process holds its lease. A living holder sets the time anew."""
+        await self._redis.register_script(_BRING_FORWARD)(
+            [self._keys.due], [self._id, str(time.time() + LOOK_AGAIN_S)]
+        )
 
     async def _keep_renewing(self) -> None:
         while True:

@@ -31,6 +31,7 @@ class Kill:
     finished_s: float  # From the kill until every roundtable is finished, which bounds the time to resume.
     roundtables: int
     unacknowledged: int
+    restart_s: float  # How much of that time the new process took to start. A takeover needs none.
 
 
 class Trigger:
@@ -80,6 +81,7 @@ async def kill_once(team, moment, chance, *, takeover):
         await team.until(trigger.fired.is_set)
         if not takeover:
             await team.launch(**settings)
+        restart_s = 0 if takeover else time.monotonic() - trigger.fired_at
     answered = dict(zip((steered, *channels), await acks, strict=True))
     promised = [channel for channel, ack in answered.items() if ack.ok]
     await team.until(lambda: all(looks_finished(team, channel) for channel in promised))
@@ -93,7 +95,7 @@ async def kill_once(team, moment, chance, *, takeover):
     # Slack tells a person of a missing acknowledgement, which is no fault of a killed process.
     team.slack.rejections[:] = [call for call in team.slack.rejections if call.method != "ack"]
     finished_at = max((_last_change(channel) for channel in begun), default=0)
-    return Kill(max(finished_at - trigger.fired_at, 0), len(begun), len(answered) - len(promised))
+    return Kill(max(finished_at - trigger.fired_at, 0), len(begun), len(answered) - len(promised), restart_s)
 
 
 async def _staff(team, takeover, chance, settings):
