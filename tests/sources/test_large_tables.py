@@ -180,7 +180,14 @@ def test_decimal_commas_between_commas_give_no_statistics():
     text, notes = shorten(csv([HEADER, *TIMINGS], ",", german))
 
     assert "mean" not in text
-    assert notes[1] == "1,000 rows have more fields than the header, and are left out of the statistics"
+    assert notes[1] == "no statistics after all, because many rows have more fields than the header"
+
+
+def test_one_row_with_too_many_fields_is_left_out_of_the_statistics():
+    text, notes = shorten(csv([HEADER, *TIMINGS, ("run, again", "Mongo", 9)]))
+
+    assert line_on("ms", text).endswith(FIGURES)
+    assert notes[1] == "1 row has more fields than the header, and is left out of the statistics"
 
 
 def test_a_company_or_a_phase_called_total_is_data():

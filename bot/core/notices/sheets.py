@@ -97,6 +97,13 @@ class RowsMisaligned(SourceNote, kind="table.rows_misaligned"):
         ).format(count=self.count)
 
 
+class TableMisaligned(SourceNote, kind="table.misaligned"):
+    """So many rows have a separator inside a value that no column can be trusted."""
+
+    def __str__(self) -> str:
+        return _("no statistics after all, because many rows have more fields than the header")
+
+
 class StatisticsWithoutRoom(SourceNote, kind="table.statistics_without_room"):
     count: int
 

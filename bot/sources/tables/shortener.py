@@ -16,6 +16,7 @@ from bot.core.notices.sheets import (
     SheetCut,
     StatisticAmbiguous,
     StatisticsWithoutRoom,
+    TableMisaligned,
     TableSampled,
 )
 from bot.core.value import Value
@@ -37,7 +38,7 @@ class Digest(Value):
     introduction: str
     rows: int
     misaligned: int = 0
-    columns: int
+    columns: int  # How many could have statistics. None can, if too many rows are misaligned.
     statistics: list[str]  # A line for each column, from the first.
     doubts: list[tuple[str, Doubt]]  # By the column's name.
     extras: list[str]  # Blocks that are sent if there is room, the most useful first.
@@ -82,7 +83,7 @@ class Digest(Value):
             doubted[doubt].append(name)
         notes += [StatisticAmbiguous(columns=tuple(names), doubt=doubt) for doubt, names in doubted.items()]
         if self.misaligned:
-            notes.append(RowsMisaligned(count=self.misaligned))
+            notes.append(RowsMisaligned(count=self.misaligned) if self.columns else TableMisaligned())
         if omitted:
             notes.append(StatisticsWithoutRoom(count=omitted))
         return tuple(notes)
