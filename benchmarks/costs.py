@@ -12,7 +12,8 @@ HOST = SEATS["Claude"]
 SEAT_PROMPT_BYTES = 2000  # The instructions, and a question with some context.
 HOST_PROMPT_BYTES = 4000
 ANSWER_BYTES = 4000  # About 600 words.
-HOST_CALLS = 2  # The synthesis, and one more call to check or repair it.
+HOST_CALLS = 2  # The synthesis, and one more call to repair it.
+CONFIRMATION_BYTES = 10_000  # The instructions, the seat's own answer and the synthesis.
 SOURCES = {"No sources": 0, "A 10-page document": 30_000, "A 100-page document": 300_000}
 
 
@@ -25,10 +26,11 @@ def call_usd(model: str, prompt_bytes: int, *, search: bool = False) -> float:
 def row(case: str, source_bytes: int) -> str:
     packet, answers = SEAT_PROMPT_BYTES + source_bytes, ANSWER_BYTES * len(SEATS)
     first = sum(call_usd(model, packet) for model in SEATS.values())
-    host = HOST_CALLS * call_usd(HOST, HOST_PROMPT_BYTES + answers)
+    host = HOST_CALLS * call_usd(HOST, HOST_PROMPT_BYTES + source_bytes + answers)
+    confirming = sum(call_usd(model, CONFIRMATION_BYTES) for model in SEATS.values())
     one_round = sum(call_usd(model, packet + answers) for model in SEATS.values())
     searching = sum(call_usd(model, packet, search=True) for model in SEATS.values()) - first
-    figures = (first, host, first + host, one_round, searching)
+    figures = (first, host, confirming, first + host + confirming, one_round, searching)
     return f"| {case} | {' | '.join(f'${usd:.2f}' for usd in figures)} |"
 
 

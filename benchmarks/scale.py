@@ -23,7 +23,7 @@ from bot.sandbox.slack import SlackStandIn
 from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore
 from bot.telemetry import start_logging
-from tests.support.models import behave, is_host
+from tests.support.models import behave, is_confirmation, is_host
 from tests.support.redis_server import RedisServer
 from tests.support.team import Team
 
@@ -178,7 +178,11 @@ def _prose(chars: int) -> str:
 
 
 def _at_length(request: Request) -> str:
-    return behave(request) if is_host(request) else f"{behave(request)} {_prose(ANSWER_CHARS)}"
+    return (
+        behave(request)
+        if is_host(request) or is_confirmation(request)
+        else f"{behave(request)} {_prose(ANSWER_CHARS)}"
+    )
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bot.sandbox.providers import Reply, Request
 from bot.seats.catalog import providers
-from tests.support.models import MODELS, VIEWS, honest_synthesis, is_host
+from tests.support.models import MODELS, VIEWS, confirmation, honest_synthesis, is_confirmation, is_host
 from tests.support.replicas import ProcessTeam, Replica
 from tests.support.team import QUESTION, WIRES, Thread
 
@@ -33,6 +33,8 @@ def delay_models(team: ProcessTeam, seconds: float, **slower: float) -> None:
     def respond(request: Request) -> Reply:
         if is_host(request):
             return Reply(json.dumps(honest_synthesis(request)), delay=seconds)
+        if is_confirmation(request):
+            return Reply(confirmation(request), delay=seconds)
         seat = next(label for label, name in SEATS.items() if name == request.model)
         return Reply(f"{VIEWS[MODELS[seat]]}\n\n{REASONS}", delay=slower.get(seat.lower(), seconds))
 
@@ -55,7 +57,7 @@ class Run:
 
 
 async def run_together(team: ProcessTeam, count: int, *, channels: int) -> list[Run]:
-    """`count` people each type an `--auto` command in the same instant. Returns once all have their record."""
+    """`count` people each type an `--auto` command in the same instant. Returns once all have their final record."""
     people = [team.slack.add_user(f"Asker {number}") for number in range(count)]
     rooms = [
         team.slack.add_channel(f"room-{n}-{people[0].id.lower()}", members=people, bot=True)
@@ -85,4 +87,4 @@ async def run_together(team: ProcessTeam, count: int, *, channels: int) -> list[
 
 def _finished(team: ProcessTeam, room, question: str) -> Thread | None:
     threads = (Thread(team, root) for root in room.messages if question in root.text)
-    return next((thread for thread in threads if thread.files), None)
+    return next((thread for thread in threads if thread.files and not thread.confirming), None)

@@ -99,3 +99,16 @@ async def test_a_newer_format_is_refused_and_left_as_it_is(team):
     table_id = await restore(team, fixture(1), format=FORMAT + 1)
     with pytest.raises(Refusal, match="newer version"):
         await team.engine.change(table_id, lambda table: None)
+
+
+async def test_a_synthesis_of_format_1_says_that_its_verdicts_are_paraphrases(team):
+    stored = fixture(1)
+    invented = stored["table"]["text:synthesis:1"].replace("Pilot first, then", "@Gemini confirms it, so")
+    table_id = await restore(team, stored, **{"text:synthesis:1": invented})
+    table = await team.engine.get(table_id)
+    written = record(await team.engine.store.view(table)).partition("## Host Synthesis\n\n")[2]
+
+    assert written.startswith("**An earlier release wrote this synthesis")
+    assert "in the Host's words, Has a clear view. [“Having read the table I hold my ground”]" in written
+    assert "The Host's own reading: @Gemini confirms it" in written and "  - The way of @Skeptic" in written
+    assert "confirmed by" not in written and not team.engine.pending_jobs(table)

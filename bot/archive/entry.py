@@ -33,7 +33,7 @@ def commit_message(table: RoundtableState) -> str:
 
 def _panel_parts(view: PublicView) -> Iterator[tuple[str, str]]:
     table = view.table
-    yield "brief", f"# Brief\n\n{brief_section(table)}"
+    yield "brief", f"# Brief\n\n{brief_section(view)}"
     for each in table.participants:
         turns = [turn_section(view, turn) for turn, _ in view.answers if turn.label == each.label]
         if each.role and turns:

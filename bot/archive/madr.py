@@ -10,6 +10,7 @@ import yaml
 from bot.archive.files import id_line, owner_of, replace
 from bot.core.domain.events import SynthesisShown
 from bot.core.domain.public_view import PublicView
+from bot.core.domain.quotations import dispute_remark
 from bot.core.domain.team import Decision
 from bot.core.formatting import labels, shorten
 from bot.core.render import phrases
@@ -81,9 +82,14 @@ def _synthesis_before(view: PublicView, decision: Decision) -> Synthesis | None:
 def _options(synthesis: Synthesis | None) -> Iterator[str]:
     if synthesis is None:
         return
-    for point in [side for each in synthesis.divergences for side in each.sides] or synthesis.verdicts:
-        holders = labels(dict.fromkeys(quotation.label for quotation in point.support))
-        yield f"- {inline(f'{point.text or point.support[0].text} ({holders})')}"
+    sides = [side for each in synthesis.divergences for side in each.sides]
+    for side in sides:
+        remarks = "; ".join(filter(None, (labels(side.holders), dispute_remark(side.disputed_by))))
+        yield f"- {inline(f'{side.text} ({remarks})')}"
+    for verdict in () if sides else synthesis.verdicts:
+        remarks = "; ".join(filter(None, (f"@{verdict.said.label}", dispute_remark(verdict.disputed_by))))
+        if words := verdict.paraphrase or verdict.said.text:
+            yield f"- {inline(f'{words} ({remarks})')}"
 
 
 def _outcome(decision: Decision) -> Iterator[str]:
@@ -102,8 +108,8 @@ def _facts(view: PublicView, decision: Decision, synthesis: Synthesis | None) ->
     facts = {
         **phrases.decision_facts(decision),
         "Seats": labels(each.label for each in view.table.participants),
-        "The Host advised": synthesis.recommendation if synthesis else "",
-        "Main uncertainty": synthesis.uncertainty if synthesis else "",
+        "The Host advised": str(synthesis.recommendation) if synthesis else "",
+        "Main uncertainty": str(synthesis.uncertainty) if synthesis else "",
         "Caveat": phrases.sentences(synthesis.absences) if synthesis else "",
     }
     return (f"- **{inline(name)}:** {inline(value)}" for name, value in facts.items() if value)

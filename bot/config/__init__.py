@@ -4,7 +4,7 @@ from bot.config.base import Section
 from bot.config.connectors import ConnectorConfig
 from bot.config.loading import DEFAULT_PATH, load_config
 from bot.config.seats import MAX_LABEL_CHARS, ModelConfig, Prices, SeatConfig
-from bot.config.sections import ArchiveConfig, ChannelConfig, Config, Limits, ServerConfig
+from bot.config.sections import ArchiveConfig, ChannelConfig, Config, HostConfig, Limits, ServerConfig
 
 __all__ = [
     "DEFAULT_PATH",
@@ -13,6 +13,7 @@ __all__ = [
     "ChannelConfig",
     "Config",
     "ConnectorConfig",
+    "HostConfig",
     "Limits",
     "ModelConfig",
     "Prices",

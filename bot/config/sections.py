@@ -26,6 +26,12 @@ def _path_text(path: object) -> object:
     return path
 
 
+class HostConfig(ModelConfig):
+    # None lets the Host read the sources that its provider has already had as a seat. The field is left out of
+    # dumps, because the roster makes a plain `ModelConfig` from one.
+    reads_sources: bool | None = Field(default=None, exclude=True)
+
+
 class Limits(Section):
     seat_timeout_s: float = Field(default=300, gt=0, strict=True)
     per_user_per_hour: int = Field(default=20, ge=0, strict=True)  # 0 turns the limit off.
@@ -41,6 +47,7 @@ class SourcesConfig(Section):
 class TableConfig(Section):
     steering: Literal["anyone", "asker"] = "anyone"
     prepare_synthesis: bool = True
+    confirm_synthesis: bool = True
     expert_field: Text | None = None
 
 
@@ -75,7 +82,7 @@ class ServerConfig(Section):
 
 
 class Config(Section):
-    host: ModelConfig | None = None
+    host: HostConfig | None = None
     seats: tuple[SeatConfig, ...] = ()
     limits: Limits = Limits()
     sources: SourcesConfig = SourcesConfig()

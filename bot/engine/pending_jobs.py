@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from bot.core.domain.roundtable import Roundtable, Stage
 
-JobKind = Literal["read", "brief", "turn", "synthesis", "archive"]
+JobKind = Literal["read", "brief", "turn", "synthesis", "confirmation", "archive"]
 
 
 class Job(NamedTuple):
@@ -30,6 +30,7 @@ def pending_jobs(table: Roundtable, *, archives: bool) -> list[Job]:
         return []
     jobs = [Job("turn", table.id, turn.id, turn.attempt) for turn in table.turns_to_call]
     jobs += [Job("synthesis", table.id, draft.id) for draft in table.drafts_to_write]
+    jobs += [Job("confirmation", table.id, draft.id) for draft in table.drafts_to_confirm]
     if table.stage is Stage.READING:
         jobs.append(Job("read", table.id, len(table.sources)))
     if table.stage is Stage.BRIEFING:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from redis.exceptions import RedisError
 
-from bot.core.domain import results
+from bot.core.domain import confirming, results
 from bot.core.domain.model_call import Cause, Failure
 from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
@@ -13,6 +13,7 @@ from bot.core.errors import NewerFormat
 from bot.core.notices.absences import InternalError
 from bot.engine.engine import Engine, Gone
 from bot.engine.jobs.archive import archive
+from bot.engine.jobs.confirmation import confirm
 from bot.engine.jobs.sources import read_sources
 from bot.engine.jobs.synthesis import draw_brief, synthesize
 from bot.engine.jobs.turn import take_turn
@@ -24,6 +25,7 @@ HANDLERS: dict[JobKind, Callable[[Engine, Roundtable, Job], Awaitable[None]]] = 
     "brief": draw_brief,
     "turn": take_turn,
     "synthesis": synthesize,
+    "confirmation": confirm,
     "archive": archive,
 }
 
@@ -54,6 +56,8 @@ def _give_up(table: Roundtable, job: Job) -> None:
             )
         case "synthesis":
             results.finish_draft(table, job.ref, InternalError(), [])
+        case "confirmation":
+            confirming.give_up_confirming(table, job.ref)
         case "brief":
             results.finish_brief(table, InternalError(), [])
         case "read":

@@ -19,8 +19,10 @@ from bot.core.domain.roundtable import RoundtableState, Stage
 from bot.core.domain.source import Source
 from bot.core.domain.team import Decision
 from bot.core.formatting import labels, shorten
+from bot.core.i18n import _
 from bot.core.render import phrases
-from bot.core.render.synthesis import Style, provenance, synthesis_markdown
+from bot.core.render.provenance import confirmation_facts, provenance
+from bot.core.render.synthesis import Style, amendments_markdown, synthesis_markdown
 from bot.core.text.markdown import inline
 from bot.terminal.text import printable, rendered, styled
 
@@ -41,6 +43,7 @@ class Screen:
         self._drawn = sys.stdout.isatty()
         self._console = Console(markup=False, emoji=False, highlight=False, force_terminal=self._drawn)
         self._events_shown = 0
+        self._unconfirmed: list[int] = []  # The syntheses that were printed before the seats had replied.
         self._failures_shown: set[tuple[int, int]] = set()
 
     def say(self, text: str = "", style: str = "") -> None:
@@ -75,6 +78,11 @@ class Screen:
         for event in view.table.events[self._events_shown :]:
             self._event(view, event)
         self._events_shown = len(view.table.events)
+        for draft in [view.table.drafts[draft_id] for draft_id in self._unconfirmed]:
+            if not draft.is_being_confirmed:
+                self._unconfirmed.remove(draft.id)
+                self.heading(_("Right of reply"), confirmation_facts(view, draft))
+                self._markdown(amendments_markdown(view, draft, _STYLE))
         for turn in view.table.turns_with(Status.FAILED):
             noted = turn.failure and turn.failure.cause in (Cause.SKIPPED, Cause.STOPPED)
             if not noted and (turn.id, turn.attempt) not in self._failures_shown:
@@ -101,9 +109,11 @@ class Screen:
                 if this_round.words:
                     self.say(this_round.words)
             case events.SynthesisShown():
-                synthesis = view.synthesis(table.drafts[event.draft])
-                self.heading("Host · synthesis", provenance(table, synthesis))
-                self._markdown(synthesis_markdown(table, synthesis, _STYLE))
+                draft = table.drafts[event.draft]
+                self.heading("Host · synthesis", provenance(view, draft))
+                self._markdown(synthesis_markdown(view, draft, _STYLE))
+                if draft.is_being_confirmed:
+                    self._unconfirmed.append(draft.id)
             case events.SourcesAdmitted():
                 self.heading("Sources", ["every seat gets the same text"])
                 self.say(source_lines(table.sources[number] for number in event.sources))
@@ -152,6 +162,9 @@ def _under_way(table: RoundtableState, spinner: Spinner) -> RenderableType:
     grid = Table.grid(padding=(0, 1))
     if table.stage in _UNDER_WAY:
         grid.add_row(spinner, _UNDER_WAY[table.stage])
+        return grid
+    if table.drafts_to_confirm and table.stage is not Stage.ANSWERING:
+        grid.add_row(spinner, _("The seats are confirming the synthesis"))
         return grid
     for turn in table.turns_with(*Status):
         label = styled(f"@{turn.label}", "bold")

@@ -63,7 +63,7 @@ class Session:
             )
             if transition:
                 await self.engine.change_with_retry(table_id, transition)
-            elif (self.auto and table.stage is Stage.CONCLUDED) or not await self._attend(table):
+            elif (self.auto and _is_over(table)) or not await self._attend(table):
                 return table
 
     async def _attend(self, table: Roundtable) -> bool:
@@ -137,5 +137,9 @@ class Session:
         return await self.surface.look(table_id)
 
 
+def _is_over(table: Roundtable) -> bool:
+    return table.stage is Stage.CONCLUDED and not table.drafts_to_confirm
+
+
 def _progress(table: Roundtable) -> object:
-    return table.stage, table.gate, table.step, table.turns, len(table.events)
+    return table.stage, table.gate, table.step, table.turns, len(table.events), len(table.drafts_to_confirm)

@@ -6,7 +6,7 @@ from pathlib import Path
 from redis.asyncio import Redis
 
 from bot.sandbox.providers import Reply
-from tests.support.models import VIEWS, behave, is_host, parts
+from tests.support.models import VIEWS, behave, is_confirmation, is_host, parts
 from tests.typed_text import quotations
 
 QUESTION = "Should we ban `git push` --force"
@@ -129,7 +129,9 @@ async def test_after_ctrl_c_it_goes_on_without_asking_a_seat_twice(shell, provid
     result = await shell.run(*resume_hint(interrupted), "--retry")
     assert result.status == 0
     assert result.out.splitlines()[-1] == interrupted.out.splitlines()[-1]
-    asked = sorted(request.model for request in providers.requests if not is_host(request))
+    asked = sorted(
+        request.model for request in providers.requests if not (is_host(request) or is_confirmation(request))
+    )
     assert asked == ["claude-seat", "gemini-seat", "gemini-seat", "gpt-seat", "gpt-seat"]
 
 

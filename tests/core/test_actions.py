@@ -7,12 +7,13 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from bot.core.domain import actions, arguments, flow, results, steering
+from bot.core.domain import actions, arguments, confirming, flow, results, steering
 from bot.core.domain.actions import ACTIONS
 from bot.core.domain.actions.action import ActionCall
 from bot.core.domain.events import AnswerShown, SynthesisShown
 from bot.core.domain.model_call import Answer, Cause, Failure
 from bot.core.domain.models import HostModel, Participant, Person, Status
+from bot.core.domain.quotations import HostText
 from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable, Stage
 from bot.core.domain.source import Source
@@ -36,6 +37,7 @@ HOST = HostModel(seat=None, model="host", family="Host")
 
 # Each of these texts may be seen only under its own condition.
 QUESTION, ANSWER, POSITION, SOURCE, ADVICE = (f"canary{each}" for each in "QAPSR")
+SYNTHESIS = Synthesis(host=HOST, recommendation=HostText(text=ADVICE))
 KEY = "sk-ant-api03-Zq8Xw2Lp9Rt4Vn6Bm1Kc7Hd3Js5Gf0Ya"
 
 
@@ -75,7 +77,9 @@ def succeed(table, job, variant):
         case "brief":
             results.finish_brief(table, "Decide.", [0.01])
         case "synthesis":
-            results.finish_draft(table, job.ref, Synthesis(host=HOST, recommendation=ADVICE), [0.01])
+            results.finish_draft(table, job.ref, SYNTHESIS, [0.01], confirm=variant != 1)
+        case "confirmation":
+            confirming.amend(table, job.ref, SYNTHESIS)
         case "read":
             found = Evidence(text=KEY if variant == 1 else "Facts.", private=True, restricted=variant == 2)
             results.finish_reading(table, {source.id: found for source in table.sources}, 10_000)
@@ -91,6 +95,8 @@ def fail(table, job):
             results.finish_brief(table, InternalError(), [])
         case "synthesis":
             results.finish_draft(table, job.ref, InternalError(), [])
+        case "confirmation":
+            confirming.give_up_confirming(table, job.ref)
         case "read":
             found = Evidence(notes=(InternalError(),))
             results.finish_reading(table, {source.id: found for source in table.sources}, 0)

@@ -32,19 +32,36 @@ def masked(text, **terms):
     ("written", "read"),
     [
         ("As ChatGPT, I would wait.", "As Seat A, I would wait."),
-        ("I'm GPT-5.1, and @gpt says no.", "I'm Seat A, and Seat A says no."),
-        ("GPT thinks so.", "Seat A thinks so."),
-        ("Buy GPT-5 or GPT Enterprise, not Claude.", "Buy GPT-5 or GPT Enterprise, not Claude."),
+        ("No. **Speaking as GPT-5.1, my view is firm.**", "No. **Speaking as Seat A, my view is firm.**"),
+        ("[A1] Wait. [A2] As GPT, I doubt it.", "[A1] Wait. [A2] As Seat A, I doubt it."),
+        ("I'm GPT-5.1, and I say use GPT.", "I'm Seat A, and I say use GPT."),
+        ("**@GPT:** Wait.", "**Seat A:** Wait."),
+        ("## [A1] @GPT\n\nWait.", "## [A1] Seat A\n\nWait."),
+        ("Wait.\n\n— GPT", "Wait.\n\n— Seat A"),
+        ("Als GPT empfehle ich zu warten.", "Als Seat A empfehle ich zu warten."),
+        ("作为GPT，我建议用GPT。", "作为Seat A，我建议用GPT。"),
     ],
 )
-def test_a_seats_mention_of_itself_is_masked(written, read):
+def test_a_seats_identifying_itself_is_masked(written, read):
     assert masked(written) == read
 
 
-def test_a_name_that_is_the_topic_stays():
-    assert (
-        masked("As GPT, I find GPT cheaper.", question="Claude or GPT?") == "As Seat A, I find GPT cheaper."
-    )
+@pytest.mark.parametrize(
+    "written",
+    [
+        "Use GPT.",
+        "GPT",
+        "Buy @GPT, not Claude.",
+        "GPT: the cheapest.",
+        "As GPT is cheaper, buy it.",
+        "As GPT, Claude and Gemini cost the same, pick any.",
+        "With a model such as GPT, I would worry.",
+        "I am GPT's harshest critic.",
+        "Choose from:\n- Claude\n- GPT",
+    ],
+)
+def test_any_other_mention_of_its_name_stays(written):
+    assert masked(written, question="Which model should we buy?") == written
 
 
 def test_a_role_gives_its_author_away_too():
@@ -52,13 +69,35 @@ def test_a_role_gives_its_author_away_too():
 
 
 @pytest.mark.parametrize(
-    ("written", "read"),
+    ("written", "quoted", "read"),
     [
-        ("Seat A and B agree; Seats A & B too.", "@GPT and @Claude agree; @GPT & @Claude too."),
-        ("Seat Aは賛成", "@GPTは賛成"),
-        ("Seat B's point, and I agree.", "@Claude's point, and I agree."),
-        ("Take option [B], in seat Z.", "Take option [B], in seat Z."),
+        ("⟦A⟧ and Seat ⟦B⟧ agree.", ["GPT", "Claude"], "@GPT and @Claude agree."),
+        ("席位⟦A⟧は賛成", ["GPT"], "席位@GPTは賛成"),
+        ("It is cheap [A3, A4].", ["GPT"], "It is cheap [@GPT]."),
+        ("Mark Answer B as correct, then plan A.", [], "Mark Answer B as correct, then plan A."),
+        ("⟦A⟧ and ⟦B⟧ agree.", ["GPT"], "The Host's own reading: @GPT and @Claude agree."),
+        ("@claude confirms it.", [], "The Host's own reading: @claude confirms it."),
+        ("Claude confirms it.", [], "The Host's own reading: Claude confirms it."),
+        ("席位A反对。", [], "The Host's own reading: 席位A反对。 (Seat A is @GPT)"),
     ],
 )
-def test_the_hosts_letters_become_names(written, read):
-    assert blinding.with_names(table(), written) == read
+def test_only_the_hosts_tokens_become_names_and_a_name_without_a_quotation_is_marked(written, quoted, read):
+    assert str(blinding.host_text(table(), written, quoted)) == read
+
+
+@pytest.mark.parametrize(
+    ("said", "letters"),
+    [
+        ("Seat B is wrong.", "B"),
+        ("Seats A and B are wrong.", "AB"),
+        ("我不同意席位B。", "B"),
+        ("B's figure is wrong.", "B"),
+        ("A plan B would need A/B tests.", ""),
+    ],
+)
+def test_a_quotation_from_a_round_knows_the_letters_in_it(said, letters):
+    made = table()
+    flow.open_round(made, flow.Round(number=1), ["GPT"])
+    flow.open_round(made, flow.Round(number=2, reads=[0]), ["GPT"])
+    assert "".join(blinding.quotation_from(made, made.turns[1], said, 0).letters) == letters
+    assert not blinding.quotation_from(made, made.turns[0], said, 0).letters

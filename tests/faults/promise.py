@@ -11,11 +11,12 @@ from redis.asyncio import Redis
 
 from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore
-from tests.support.models import MODELS, VIEWS, behave, is_host, parts
+from tests.support.models import MODELS, VIEWS, behave, is_confirmation, is_host, parts
 from tests.support.team import Thread
 
 PATIENCE_S = 60
 SEATS = ("Claude", "GPT", "Gemini")
+CALLS = 7  # Each seat answers and confirms, and the Host writes one synthesis.
 CONCLUDED = "full synthesis in the thread"
 POINTS = 24
 LONG_ANSWER = "\n\n".join(
@@ -27,7 +28,8 @@ def prepare(team):
     """Claude's answers take three messages, and waits are long enough for a busy machine."""
 
     def respond(request):
-        return LONG_ANSWER if request.model == "claude-seat" and not is_host(request) else behave(request)
+        is_turn = not (is_host(request) or is_confirmation(request))
+        return LONG_ANSWER if is_turn and request.model == "claude-seat" else behave(request)
 
     team.providers.respond = respond
     team.until = partial(team.slack.until, timeout=PATIENCE_S)
@@ -45,7 +47,9 @@ def key_of(message):
 def looks_finished(team, channel):
     """Raises `IndexError` for "not yet", as a predicate for `until` may."""
     thread = live_thread(team, channel)
-    return "Reopen" in thread.messages[-1].buttons and CONCLUDED in thread.root.shown
+    return (
+        "Reopen" in thread.messages[-1].buttons and CONCLUDED in thread.root.shown and not thread.confirming
+    )
 
 
 @asynccontextmanager
@@ -71,9 +75,11 @@ async def kept(team, channel=None, *, seats=SEATS, rounds=1, files=1):
     assert CONCLUDED in thread.root.shown, f"a stale root: {thread.root}"
     _check_answers(thread, seats, rounds)
     assert len(thread.syntheses) == 1, f"{len(thread.syntheses)} syntheses"
+    assert "confirmed by" in thread.syntheses[0].shown, "the synthesis was not amended"
     assert len(thread.files) == files, f"{len(thread.files)} files"
     assert "This file was deleted" not in thread.shown, "the stub of an old record"
     for file in thread.files:
+        assert "confirmed by" in file.text, "the record was not renewed"
         assert "## Host Synthesis" in file.text and all(VIEWS[MODELS[seat]] in file.text for seat in seats)
     controls = [each for each in thread.messages if each.buttons]
     assert controls == thread.messages[-1:], f"the live controls are {controls}"
@@ -116,4 +122,6 @@ async def _check_nothing_ran_again(team, thread):
 
 def _turn_of(request):
     """No scenario goes beyond a second round."""
-    return None if is_host(request) else (request.model, 1 + ("How to reply" in parts(request.user)))
+    if is_host(request) or is_confirmation(request):
+        return None
+    return (request.model, 1 + ("How to reply" in parts(request.user)))

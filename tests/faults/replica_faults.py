@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from bot.service import GRACE_S
-from tests.faults.promise import at_rest, kept, store_of
+from tests.faults.promise import CALLS, at_rest, kept, store_of
 from tests.faults.scenario import AUTO, Scenarios
 
 REPLICAS = Scenarios()
@@ -57,7 +57,7 @@ async def restart_before_the_start(team):
     for _ in range(2):
         await team.start()
     await kept(team)
-    assert len(team.providers.requests) == 4
+    assert len(team.providers.requests) == CALLS
 
 
 @REPLICAS.add("Buttons are pressed a week and a restart later")
@@ -74,7 +74,7 @@ async def a_week_later(team):
     await kept(team)
     await team.ann.click(controls, "Response round")
     await team.told("moved on")
-    assert len(team.providers.requests) == 4
+    assert len(team.providers.requests) == CALLS
 
 
 async def let_a_week_pass(team):

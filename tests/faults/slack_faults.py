@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from bot.slack.delivery.receipts import SETTLE_S
 from bot.slack.delivery.uploader import MAX_FAILURES
-from tests.faults.promise import at_rest, kept, key_of, live_thread
+from tests.faults.promise import CALLS, at_rest, kept, key_of, live_thread
 from tests.faults.scenario import AUTO, Scenarios
 from tests.support.models import VIEWS
 from tests.support.team import QUESTION
@@ -41,7 +41,7 @@ async def posts_fail(team, fault):
     for when in POSTS:
         getattr(team.slack.faults, fault)("chat.postMessage", when=when)
     await steered(team)
-    assert len(team.providers.requests) == 4
+    assert len(team.providers.requests) == CALLS
 
 
 @SLACK.add("429 on each upload call", "rate_limit", UPLOAD_CALLS)
@@ -136,7 +136,7 @@ async def delivered_twice(team):
     await team.start()
     team.slack.faults.deliver_twice(2)
     await steered(team)
-    assert len(team.providers.requests) == 4
+    assert len(team.providers.requests) == CALLS
 
 
 @SLACK.add("A mention is delivered twice, to two replicas")
@@ -147,7 +147,7 @@ async def event_twice(team):
     mention = await team.ann.say(team.channel, f"@Roundtable {AUTO}")
     team.ann.delete(mention)
     await kept(team)
-    assert len(team.providers.requests) == 4
+    assert len(team.providers.requests) == CALLS
 
 
 @SLACK.add("Slack is too slow to start in time")
@@ -182,7 +182,7 @@ async def root_deleted_late(team, lose_responses):
         team.slack.faults.lose_response("chat.delete", when=lambda args, ts=message.ts: args["ts"] == ts)
     await team.ann.click(controls, "Synthesize")
     await kept(team)
-    assert len(team.providers.requests) == 4
+    assert len(team.providers.requests) == CALLS
 
 
 @SLACK.add("An answer is deleted", False)

@@ -24,7 +24,8 @@ async def ask(team):
 
 def assert_checked(team, record):
     assert "quotations checked against the answers" in record
-    assert not [request for request in team.host_requests if "could not be used" in request.user]
+    assert not [request for request in team.host_requests if "You have replied once" in request.user]
+    assert "confirmed by" in record and "no usable reply" not in record
 
 
 @pytest.mark.parametrize(
@@ -81,7 +82,7 @@ def test_every_quotation_in_the_hosts_notes_is_somebodys_words():
     notes = script().host
     points = [*notes.agreements, *notes.lone_points, *(side for d in notes.divergences for side in d.sides)]
     endings = [each.ended_by for each in notes.divergences if each.ended_by]
-    quotes = [*notes.verdicts, *notes.changes, *endings, *(quote for each in points for quote in each.quotes)]
+    quotes = [*notes.changes, *endings, *(quote for each in points for quote in each.quotes)]
     spoken = "\n".join(voice.answer + voice.reply for voice in script().voices.values())
 
     assert [quote for quote in quotes if quote not in spoken] == []

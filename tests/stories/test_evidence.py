@@ -76,7 +76,8 @@ async def test_what_could_not_be_read_waits_for_the_asker_even_with_auto_and_a_r
     assert not team.providers.requests
     await thread.press("Continue")
     assert "Ann confirmed the sources." in await thread.concluded()
-    assert sources_given(team) == {"None."}
+    (given,) = sources_given(team)
+    assert all(line.startswith("Not read") for line in given.split("\n\n"))
 
 
 async def test_a_private_address_is_not_fetched_unless_it_is_allowed(team, wiki):
@@ -224,7 +225,7 @@ async def test_a_credential_in_a_source_is_raised_privately_and_can_be_left_out(
 
     await team.ann.click(warning, "Leave it out")
     await thread.offers("Synthesize")
-    assert sources_given(team) == {"None."} and SECRET not in await team.dump()
+    assert SECRET not in str(sources_given(team)) + await team.dump()
 
 
 async def test_a_credential_in_an_interjection_needs_a_tick(team):

@@ -112,8 +112,9 @@ async def test_leaving_out_a_private_thread_leaves_out_its_files_and_their_names
     files = [("layoffs.txt", b"The list."), ("layoffs.gz", b"\x1f\x8b\x08\x00")]
     thread = await team.ask(f"Well? {team.slack.permalink(await team.ann.say(board, 'See.', files=files))}")
     await team.ann.click(await team.told("Not everyone here can see"), "Leave it out")
-    assert await given(team, thread) == "None."
-    assert "layoffs" not in thread.shown + await team.dump()
+    sources = await given(team, thread)
+    assert sources.startswith("Not read") and "The list" not in sources
+    assert "layoffs" not in sources + thread.shown + await team.dump()
 
 
 async def test_a_thread_too_long_for_the_smallest_seat_keeps_its_start_and_its_end(team):

@@ -6,7 +6,7 @@ from bot.slack.delivery import receipts, thread_sync, uploader
 from tests.faults.promise import at_rest, kept, key_of, prepare
 from tests.faults.scenario import AUTO
 from tests.faults.slack_faults import direct_messages, posting
-from tests.support.models import VIEWS
+from tests.support.models import VIEWS, is_confirmation
 from tests.support.team import QUESTION
 
 
@@ -82,7 +82,9 @@ async def test_a_channel_that_bars_file_links_gets_the_rest_of_the_message(team)
     canvas = f"{team.slack.workspace.team_url}docs/T0STANDIN/F0CANVAS1"
     respond = team.providers.respond
     team.providers.respond = lambda request: (
-        f"{VIEWS['gpt-seat']} See [the plan]({canvas})." if request.model == "gpt-seat" else respond(request)
+        f"{VIEWS['gpt-seat']} See [the plan]({canvas})."
+        if request.model == "gpt-seat" and not is_confirmation(request)
+        else respond(request)
     )
     await team.ask(AUTO)
     thread = await kept(team)

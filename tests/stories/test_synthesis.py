@@ -7,40 +7,16 @@ import pytest
 
 from bot.core.synthesis.schema import HEADINGS
 from bot.sandbox.providers import Reply
-from tests.support.models import VIEWS, behave, honest_synthesis, is_host, lettered
-from tests.support.team import QUESTION
+from tests.support.hosts import AUTO, ask_about, host_says, part
+from tests.support.models import VIEWS, behave, number_of
 
-AUTO = f"--auto {QUESTION}"
 INVENTED = "we must rewrite everything in Rust"
 
 
-def host_says(team, *ways):
-    """Each way turns an honest synthesis into the Host's next reply. The last goes on for ever."""
-
-    def respond(request):
-        if not is_host(request):
-            return behave(request)
-        reply = ways[min(len(team.host_requests), len(ways)) - 1](honest_synthesis(request))
-        return json.dumps(reply) if isinstance(reply, dict) else reply
-
-    team.providers.respond = respond
-
-
 def invent(synthesis):
-    first, second, _ = synthesis["agreements"][0]["support"]
-    claim = {"point": "Everyone wants Rust.", "support": [first, {**second, "quote": INVENTED}]}
+    first, second, _ = synthesis["agreements"][0]["cites"]
+    claim = {"point": "Everyone wants Rust.", "cites": [first, {"seat": second[0], "quote": INVENTED}]}
     return synthesis | {"agreements": [claim]}
-
-
-def miscredit(synthesis):
-    first, second, third = synthesis["verdicts"]
-    return synthesis | {
-        "verdicts": [first, third, {**second, "quote": first["quote"], "verdict": "Misheard."}]
-    }
-
-
-def part(record, heading):
-    return record.partition(f"### {heading}\n")[2].partition("\n#")[0]
 
 
 @pytest.mark.parametrize(
@@ -49,7 +25,7 @@ def part(record, heading):
 async def test_json_is_found_in_whatever_the_host_wraps_it(team, wrapping):
     host_says(team, lambda synthesis: wrapping.format(json.dumps(synthesis)))
     record = await (await team.ask(AUTO)).concluded()
-    assert "9 quotations checked" in record and len(team.host_requests) == 1
+    assert "6 quotations checked" in record and len(team.host_requests) == 1
 
 
 async def test_the_host_reads_letters_and_the_team_reads_names(team):
@@ -63,22 +39,50 @@ async def test_a_quotation_links_to_the_message_that_holds_it(team):
     team.providers.script("claude-seat", "Filler words here. " * 900 + "\n\nThe ledger is what settles it.")
 
     def quote_the_end(synthesis):
-        letter = next(key for key, text in lettered(team.host_requests[0]).items() if "Filler" in text)
-        support = [{"seat": letter, "quote": "the LEDGER is what settles it"}]
-        return synthesis | {"lone_points": [{"point": "The ledger.", "support": support}]}
+        cites = [number_of(team.host_requests[0], "what settles it")]
+        return synthesis | {"lone_points": [{"point": "The ledger.", "cites": cites}]}
 
     host_says(team, quote_the_end)
     thread = await team.ask(AUTO)
     await thread.concluded()
     link = team.slack.permalink(thread.by("Claude")[-1])
-    assert f"[“The ledger is what settles it”]({link})" in thread.syntheses[0].shown
+    assert f"[“The ledger is what settles it.”]({link})" in thread.syntheses[0].shown
 
 
-async def test_an_invented_quotation_gets_one_repair(team):
+async def test_a_repair_asks_only_about_the_claim_that_failed(team):
+    def mend(synthesis):
+        return {
+            "repairs": [{"number": "1", "holds": True, "cites": synthesis["agreements"][0]["cites"][1:2]}]
+        }
+
+    host_says(team, invent, mend)
+    record = await (await team.ask(AUTO)).concluded()
+    request = team.host_requests[1].user.partition("You have replied once already")[2]
+    assert INVENTED in request and "does it hold" in request and "When to move" not in request
+    assert part(record, "Points of Agreement").count("“") == 2
+    assert "Pilot first" in record and "dropped" not in record
+
+
+async def test_a_claim_that_the_host_takes_back_is_credited_to_nobody(team):
+    host_says(team, invent, lambda synthesis: {"repairs": [{"number": 1, "holds": False, "cites": ["A1"]}]})
+    record = await (await team.ask(AUTO)).concluded()
+    assert "Rust" not in record and "1 attribution dropped" in record
+
+
+async def test_a_host_that_sends_its_whole_form_again_is_judged_by_the_better_try(team):
     host_says(team, invent, lambda synthesis: synthesis)
     record = await (await team.ask(AUTO)).concluded()
-    assert INVENTED in team.host_requests[1].user.partition("could not be used")[2]
     assert "Rust" not in record and "dropped" not in record
+
+
+async def test_the_host_is_sent_a_strict_schema_and_a_form_with_no_words_to_copy(team):
+    await (await team.ask(AUTO)).concluded()
+    request = team.host_requests[0]
+    schema = request.body["response_format"]["json_schema"]["schema"]
+    assert schema["required"] == list(schema["properties"]) and schema["additionalProperties"] is False
+    assert not {"verdicts", "changes", "headings", "misreadings"} & set(schema["properties"])
+    form = request.system.splitlines()[-1]
+    assert list(json.loads(form)) == schema["required"] and not re.search(r'(: |\[)"[^"]', form)
 
 
 async def test_what_still_fails_is_dropped_and_counts_toward_no_agreement(team):
@@ -91,18 +95,22 @@ async def test_what_still_fails_is_dropped_and_counts_toward_no_agreement(team):
     assert "1 attribution dropped" in thread.syntheses[0].shown
 
 
-async def test_a_seat_that_is_credited_wrongly_speaks_for_itself(team):
+async def test_one_seats_words_cannot_be_credited_to_another(team):
+    def miscredit(synthesis):
+        claude, gpt = (number_of(team.host_requests[0], words) for words in ("Move to", "Stay on"))
+        cites = [{"seat": gpt[0], "quote": "Move to Postgres now"}, {"seat": gpt[0], "number": claude}]
+        return synthesis | {"lone_points": [{"point": "Misheard.", "cites": cites}]}
+
     host_says(team, miscredit)
-    verdicts = part(await (await team.ask(AUTO)).concluded(), "Verdicts")
-    assert "Misheard" not in verdicts and verdicts.count("opens with") == 1
-    for label in ("Claude", "GPT", "Gemini"):
-        assert re.search(rf"@{label}\*\*: .*“{VIEWS[f'{label.lower()}-seat'][:15]}", verdicts)
+    record = await (await team.ask(AUTO)).concluded()
+    assert "Misheard" not in record and "1 attribution dropped" in record
 
 
 async def test_a_host_without_the_structure_is_marked_unchecked(team):
-    host_says(team, lambda synthesis: "On balance, Seat A has it right. <!channel>")
+    host_says(team, lambda synthesis: "On balance, ⟦A⟧ has it right. <!channel>")
     thread = await team.ask(AUTO)
-    assert "**Unchecked.**" in await thread.concluded()
+    record = await thread.concluded()
+    assert "**Unchecked.**" in record and "“Stay on Mongo this year.”" in part(record, "Verdicts")
     await team.until(lambda: "(unchecked) On balance, @" in thread.root.shown)
     assert not team.channel.pings
 
@@ -110,7 +118,7 @@ async def test_a_host_without_the_structure_is_marked_unchecked(team):
 async def test_another_model_takes_over_from_a_failed_host(team):
     team.providers.script("gpt-host", Reply(status=402))
     thread = await team.ask(AUTO)
-    await thread.concluded()
+    assert "**Host model:** anthropic/claude-seat" in await thread.concluded()
     assert "Host: anthropic/claude-seat" in thread.syntheses[0].shown
     assert "took over from openai/gpt-host (no credit)" in thread.syntheses[0].shown
 
@@ -136,19 +144,13 @@ async def test_a_synthesis_is_prepared_once_and_shown_only_on_request(team):
     assert len(team.host_requests) == 1
 
 
-async def test_an_agreement_reached_in_a_round_is_marked_and_a_change_is_shown(team):
-    def after_round(synthesis):
-        return synthesis | {"changes": [synthesis["verdicts"][0] | {"verdict": "Came round to a pilot."}]}
-
+async def test_an_agreement_reached_in_a_round_is_marked(team):
     await team.start(table={"prepare_synthesis": False})
-    host_says(team, after_round)
     thread = await team.ask()
     await thread.fill("Response round")
     await thread.shows("Round 2 is in")
     await thread.press("Synthesize")
-    record = await thread.concluded()
-    assert "reached only after a round" in part(record, "Points of Agreement")
-    assert "Came round to a pilot." in part(record, "Changed Positions")
+    assert "reached only after a round" in part(await thread.concluded(), "Points of Agreement")
 
 
 async def test_the_host_explains_a_reference_but_cannot_add_one(team):
@@ -172,7 +174,7 @@ async def test_the_host_translates_the_headings(team):
 async def test_a_dissent_survives_a_host_that_cannot_quote_it(team):
     def paraphrase(synthesis):
         for side in synthesis["divergences"][0]["sides"]:
-            side["support"] = [side["support"][0] | {"quote": INVENTED}]
+            side["cites"] = [side["cites"][0][0] + "99"]
         return synthesis
 
     host_says(team, paraphrase)
@@ -195,18 +197,33 @@ async def test_a_dissent_survives_a_host_that_cannot_quote_it(team):
 async def test_a_slip_in_the_json_costs_no_second_call(team, slip):
     host_says(team, lambda synthesis: slip(json.dumps(synthesis)))
     record = await (await team.ask(AUTO)).concluded()
-    assert "9 quotations checked" in record and "Pilot first" in record and len(team.host_requests) == 1
+    assert "6 quotations checked" in record and "Pilot first" in record and len(team.host_requests) == 1
 
 
 async def test_a_host_that_copies_the_form_or_leaves_parts_out_is_not_taken_at_its_word(team):
     def parrot(synthesis):
         copied = [synthesis["agreements"][0] | {"point": "held by two or more seats"}]
-        return {"verdicts": synthesis["verdicts"], "agreements": copied}
+        recommendation = "its recommended decision path, with the main step first"
+        return {
+            "lone_points": synthesis["agreements"],
+            "agreements": copied,
+            "recommendation": recommendation,
+        }
 
     host_says(team, parrot)
     record = await (await team.ask(AUTO)).concluded()
-    assert "held by two" not in record and "None found" not in record
+    assert "held by two" not in record and "main step" not in record and "None found" not in record
     assert "the Host left out its divergences and recommendation" in record
+
+
+async def test_a_part_that_was_left_out_is_asked_for_alone(team):
+    host_says(
+        team, lambda synthesis: synthesis | {"recommendation": "..."}, lambda _: {"recommendation": "Wait."}
+    )
+    record = await (await team.ask(AUTO)).concluded()
+    assert (
+        part(record, "Recommended Decision Path").split()[0] == "Wait." and "6 quotations checked" in record
+    )
 
 
 async def test_prose_salvaged_from_a_useless_structure_leaves_out_the_copied_form(team):
@@ -231,3 +248,19 @@ async def test_a_synthesis_says_when_later_answers_have_overtaken_it(team):
     synthesis = (await thread.record(holding="afterthought")).partition("## Host Synthesis")[2]
     assert "written before the latest answers" in synthesis and "afterthought" not in synthesis
     await team.until(lambda: "before the latest answers" in thread.root.shown)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "answer", "is_cited"),
+    [
+        ("0158-events.md", "# RFC 158: An event bus\n\nUse Kafka.", "Reject it: RFC 158 has no plan.", True),
+        ("rfc-158.md", "Use Kafka, and use it now.", "Reject it: RFC 158 has no plan.", True),
+        ("notes.md", "# Billing migration plan\n\nUse Kafka.", "The billing migration plan is thin.", True),
+        ("rfc-158.md", "Use Kafka, and use it now.", "Reject it, as with RFC 1580.", False),
+    ],
+)
+async def test_a_source_that_a_seat_cites_by_its_title_is_a_reference(team, name, text, answer, is_cited):
+    team.providers.script("gpt-seat", answer)
+    thread = await ask_about(team, {name: text})
+    references = (await thread.concluded()).partition("## References")[2]
+    assert (f"{name}: cited by @GPT." in references) == is_cited

@@ -18,32 +18,62 @@ def is_host(request: Request) -> bool:
     return (request.system or request.user).startswith("You are the Host")
 
 
+def is_confirmation(request: Request) -> bool:
+    """Whether this gives a seat its right of reply to a synthesis."""
+    return (request.system or request.user).startswith("You took part in a roundtable")
+
+
 def is_brief(request: Request) -> bool:
     return (request.system or request.user).startswith("Draw a topic brief")
 
 
 def parts(prompt: str) -> dict[str, str]:
     """The outermost parts of a prompt, by title."""
-    found = re.finditer(r"=== ([^\n=]+) \[(\w+)\] ===\n(.*?)\n=== end \[\2\] ===$", prompt, re.M | re.S)
+    found = re.finditer(r"=== ([^\n=]+) \[(\w+)\] ===\n(.*?)\n=== end \[\2\] ===", prompt, re.S)
     return {part[1]: part[3] for part in found}
 
 
 def lettered(request: Request) -> dict[str, str]:
-    """Each letter's latest answer in a prompt."""
-    return {title[5]: text for title, text in parts(request.user).items() if re.match(r"Seat \w\b", title)}
+    """Each letter's latest answer in a prompt, without the sentence numbers that the Host reads."""
+    titles = ((re.match(r"(?:Seat |⟦)(\w)\b", title), text) for title, text in parts(request.user).items())
+    return {found[1]: re.sub(r"\[\w\d+\] ", "", text) for found, text in titles if found}
+
+
+def numbered(request: Request) -> dict[str, str]:
+    """The sentences that the Host, or a seat that confirms, may cite, by their numbers."""
+    answers = (text for title, text in parts(request.user).items() if title.startswith(("⟦", "Your answer")))
+    sentence = r"\[(\w\d+)\] (.*?)(?=\[\w\d+\] |\Z)"
+    return {number: words.strip() for text in answers for number, words in re.findall(sentence, text, re.S)}
+
+
+def number_of(request: Request, words: str) -> str:
+    """The number of the last sentence that holds these words."""
+    return [number for number, sentence in numbered(request).items() if words in sentence][-1]
+
+
+def statements(request: Request) -> dict[str, str]:
+    """What a seat is asked to confirm, by number."""
+    return dict(line.split(". ", 1) for line in parts(request.user)["Statements credited to you"].split("\n"))
+
+
+def confirmation(request: Request, unfair=(), objection="") -> str:
+    """A seat's reply, which disputes the statements that hold any of the words in `unfair`."""
+    marks = [
+        {"number": number, "fair": not any(words in statement for words in unfair)}
+        for number, statement in statements(request).items()
+    ]
+    return json.dumps({"statements": marks, "objection": objection})
 
 
 def honest_synthesis(request: Request) -> dict:
-    quotes = [
-        {"seat": letter, "quote": " ".join(text.split()[:8])} for letter, text in lettered(request).items()
-    ]
+    """Cites the first sentence of each seat's latest answer."""
+    answers = {title[1]: text for title, text in parts(request.user).items() if title.startswith("⟦")}
+    cites = [re.search(r"\[(\w\d+)\] ", text)[1] for text in answers.values()]
     sides = [
-        {"point": f"The way of Seat {each['seat']}", "evidence": "Experience", "support": [each]}
-        for each in quotes
+        {"point": f"The way of ⟦{each[0]}⟧", "evidence": "Experience", "cites": [each]} for each in cites
     ]
     return {
-        "verdicts": [{**each, "verdict": "Has a clear view."} for each in quotes],
-        "agreements": [{"point": "The ledger matters most.", "support": quotes}],
+        "agreements": [{"point": "The ledger matters most.", "cites": cites}],
         "divergences": [{"topic": "When to move", "sides": sides, "settle": "Replay a week of writes."}],
         "open_questions": ["Who runs the database?"],
         "recommendation": "Pilot first, then decide.",
@@ -55,6 +85,8 @@ def honest_synthesis(request: Request) -> dict:
 def behave(request: Request) -> str:
     if is_host(request):
         return json.dumps(honest_synthesis(request))
+    if is_confirmation(request):
+        return confirmation(request)
     if is_brief(request):
         return json.dumps({"decision": "Whether to move the database", "options": ["move", "stay"]})
     view = VIEWS.get(request.model, f"This is the considered view of {request.model}.")

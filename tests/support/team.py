@@ -8,7 +8,7 @@ from redis.asyncio import Redis
 from bot.config import Config
 from bot.service import running
 from bot.settings import Settings
-from tests.support.models import MODELS, behave, is_brief, is_host
+from tests.support.models import MODELS, behave, is_brief, is_confirmation, is_host
 
 QUESTION = "Should we move billing to Postgres?"
 WIRES = {"Claude": "anthropic", "GPT": "openai", "Gemini": "gemini", "Host": "openai"}
@@ -37,15 +37,23 @@ class Thread:
     def syntheses(self):
         return [message for message in self.messages if "synthesis for" in message.shown]
 
+    @property
+    def confirming(self):
+        """Whether a synthesis still waits for the seats' replies, after which the controls are renewed."""
+        return any("the seats are confirming" in message.shown for message in self.messages)
+
     def by(self, sender):
         return [message for message in self.messages if message.sender == sender]
 
     async def offers(self, label):
-        """The thread's controls, once they are the bot's last message and hold this button."""
+        """The thread's controls, once they are the bot's last message and hold this button.
+
+        A confirmed synthesis is amended after its new controls are posted, so this also waits for that.
+        """
 
         def controls():
             last = [each for each in self.messages if each.user == self.team.slack.bot_user_id][-1]
-            return label in last.buttons and last
+            return label in last.buttons and not self.confirming and last
 
         return await self.team.until(controls)
 
@@ -74,7 +82,7 @@ class Thread:
     async def record(self, holding=""):
         def settled():
             files = [file for file in self.files if file.name.endswith(".md")]
-            return len(files) == 1 and holding in files[0].text and files[0].text
+            return len(files) == 1 and holding in files[0].text and not self.confirming and files[0].text
 
         return await self.team.until(settled)
 
@@ -99,7 +107,13 @@ class Team:
 
     @property
     def seat_requests(self):
-        return [each for each in self.providers.requests if not (is_host(each) or is_brief(each))]
+        """The calls for the seats' turns."""
+        others = (is_host, is_brief, is_confirmation)
+        return [each for each in self.providers.requests if not any(is_other(each) for is_other in others)]
+
+    @property
+    def confirmation_requests(self):
+        return [each for each in self.providers.requests if is_confirmation(each)]
 
     @property
     def host_requests(self):

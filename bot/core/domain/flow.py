@@ -107,7 +107,8 @@ def _show_synthesis(table: Roundtable) -> None:
     draft.shown = table.concluded = True
     table.awaited_draft = None
     table.add_event(SynthesisShown(at=table.now, draft=draft.id))
-    table.request_archive_commit()
+    if not draft.is_being_confirmed:  # Otherwise it is committed once, with the seats' replies.
+        table.request_archive_commit()
     table.request_record_upload()
 
 

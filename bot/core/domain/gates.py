@@ -150,6 +150,6 @@ def _withdraw(table: Roundtable, source: Source, why: Notice) -> None:
     table.erase_text(source.text_key)
     source.status, source.notes = "dropped", [why]
     source.name, source.location = "A private source", ""  # Its name or address may be the very secret.
-    source.restricted = False
+    source.title, source.restricted = "", False
     source.chars = source.kept_chars = source.kept_bytes = 0
     source.shortened = False

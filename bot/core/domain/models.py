@@ -8,6 +8,8 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from bot.core.domain.model_call import Failure
+from bot.core.domain.quotations import VerdictSentence
+from bot.core.notices import AnyNotice
 from bot.core.notices.absences import SeatAbsent
 from bot.core.value import Value
 
@@ -87,6 +89,10 @@ class Turn(BaseModel):
     seconds: float | None = None
     cost_usd: float | None = None
     pasted_by: Person | None = None
+    model: str | None = None  # The model that answered, and its family. A config change can alter a seat's.
+    family: str | None = None
+    verdict: VerdictSentence | None = None  # None if its answer leaves the seat's earlier verdict standing.
+    unread: AnyNotice | None = None  # What was left out of its prompt, to fit its model's window.
 
     @property
     def text_key(self) -> str:

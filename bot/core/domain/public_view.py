@@ -29,6 +29,7 @@ class PublicRoundtable(RoundtableState):
         fields["sources"] = _public_sources(table)
         fields["drafts"] = [_public_draft(draft) for draft in table.drafts]
         if table.sealed:
+            fields["turns"] = [each.model_copy(update={"verdict": None}) for each in table.turns]
             fields["positions"] = [
                 each.model_copy(update={"view": "", "reason": ""}) for each in table.positions
             ]

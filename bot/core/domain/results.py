@@ -12,9 +12,11 @@ from bot.core.notices import Notice
 from bot.core.notices.absences import NoBrief, NoSynthesis
 from bot.core.notices.sources import NoRoomLeft
 from bot.core.synthesis.schema import Synthesis
+from bot.core.synthesis.verdicts import verdict_in
 from bot.core.text.credentials import find_credential, redact
 
 FIRST_SOURCES_SHARE = 0.85  # The rest is kept for sources that are added later.
+MAX_TITLE_CHARS = 120
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ def finish_turn(table: Roundtable, turn_id: int, attempt: int, result: Answer | 
 
 def accept(table: Roundtable, turn: Turn, answer: Answer) -> None:
     turn.status, turn.failure, turn.seconds = Status.OK, None, answer.seconds
+    turn.verdict = verdict_in(table, turn, answer.text)
     table.save_text(turn.text_key, answer)
     if not table.sealed:
         table.add_event(AnswerShown(at=table.now, turn=turn.id))
@@ -91,6 +94,7 @@ def finish_reading(table: Roundtable, found: dict[int, Evidence], room_bytes: in
         source.shortened = shorter is not None
         source.private, source.signed_in = evidence.private, evidence.signed_in
         source.credential = find_credential(f"{source.name}\n{source.location}\n{kept}")
+        source.title = "" if source.credential else _title_of(kept)
         table.save_text(source.text_key, kept)
 
 
@@ -115,6 +119,12 @@ def _shorter_form(evidence: Evidence, max_bytes: int) -> Shortened | None:
     return evidence.shortener.shorten(evidence.text, max_bytes)
 
 
+def _title_of(text: str) -> str:
+    """The heading or the short line that a text opens with, by which a seat may cite it."""
+    line = text.lstrip()[: MAX_TITLE_CHARS + 1].partition("\n")[0]
+    return line.strip("#* \r") if len(line) <= MAX_TITLE_CHARS else ""
+
+
 def finish_brief(table: Roundtable, result: str | Notice, costs: list[float | None]) -> None:
     """`result` is the topic brief, or the reason why no Host could draw one."""
     for cost in costs:
@@ -131,9 +141,14 @@ def finish_brief(table: Roundtable, result: str | Notice, costs: list[float | No
 
 
 def finish_draft(
-    table: Roundtable, draft_id: int, result: Synthesis | Notice, costs: list[float | None]
+    table: Roundtable,
+    draft_id: int,
+    result: Synthesis | Notice,
+    costs: list[float | None],
+    *,
+    confirm: bool = False,
 ) -> None:
-    """`result` is the synthesis, or the reason why no Host could write one."""
+    """`result` is the synthesis, or the reason why no Host could write one. `confirm` gives a right of reply."""
     for cost in costs:
         table.charge(cost)
     draft = table.drafts[draft_id]
@@ -141,7 +156,8 @@ def finish_draft(
         return
     if isinstance(result, Synthesis):
         draft.status, draft.headline = Status.OK, result.headline
-        draft.tests = [divergence.settle for divergence in result.divergences if divergence.settle]
+        draft.confirmation = "pending" if confirm else "off"
+        draft.tests = [str(divergence.settle) for divergence in result.divergences if divergence.settle]
         table.save_text(draft.text_key, result)
         return
     draft.status, draft.problem = Status.FAILED, result

@@ -195,6 +195,11 @@ class RoundtableState(BaseModel):
         return [draft for draft in self.drafts if draft.status is Status.PENDING]
 
     @property
+    def drafts_to_confirm(self) -> list[Draft]:
+        """The drafts that need a `confirmation` job."""
+        return [draft for draft in self.drafts if draft.is_being_confirmed]
+
+    @property
     def needs_archive_commit(self) -> bool:
         """Whether an `archive` job is needed, if the config names an archive."""
         return self.archive_done < self.archive_wanted
@@ -246,6 +251,10 @@ class RoundtableState(BaseModel):
 
     def participant(self, label: str) -> Participant:
         return next(each for each in self.participants if each.label == label)
+
+    def family_of(self, turn: Turn) -> str:
+        """The family of the model that gave an answer."""
+        return turn.family or self.participant(turn.label).family
 
     def turns_with(self, *statuses: Status) -> list[Turn]:
         """The current round's turns that have one of these statuses."""

@@ -1,31 +1,66 @@
-"""Hiding who wrote what from the models, because they defer to names and to themselves."""
+"""Hiding who wrote what from the models, because they defer to names and to themselves.
+
+Blinding must never change a meaning. So only a seat's identifying itself is masked, and only a token that no
+ordinary text holds is turned back into a name.
+"""
 
 import random
-import re
 from collections.abc import Iterable
+from functools import lru_cache
 
-from bot.core.domain.models import Turn
+import regex
+
+from bot.core.domain.models import Participant, Turn
+from bot.core.domain.quotations import HostText, Quotation
 from bot.core.domain.roundtable import RoundtableState
 
-_ONE = r"[A-Z](?![A-Za-z0-9'’]|\.[A-Z])|[A-Z](?=['’]s\b)"
-_LETTERS = re.compile(
-    rf"(?<![A-Za-z])(?:[Ss]eats?|Answers?|Participants?) ((?:{_ONE})(?:(?:,? (?:and|or|&) |, ?|/)(?:{_ONE}))*)"
+# The ways in which a model says who it is. In each, NAME is one of its own names and nothing else is masked.
+_SELF_INTRODUCTIONS = r"""
+    (?<=(?:^|[\n.!?:;。！？])[\s*_>\#-]{0,8}NUMBER[*_]{0,3}) (?:
+        (?:(?:Speaking|Answering|Writing)\sas|As)\s(?:the\s)?NAME
+            (?=,?\s(?:I|[Mm]y)\b|,\san?\s(?:AI|assistant|(?:large\s)?language\smodel)\b)
+      | As\s(?:the\s)?ROLE(?=,)
+      | NAME(?=\shere[,.:])
+      | Als\sNAME(?=\s\w+\sich\b) | En\stant\sque\sNAME(?=,\sj[e'’]) | Como\sNAME(?=,\s(?:yo|eu|\w+o)\b)
+      | Как\sNAME(?=,\sя\b) | 作为\s?NAME(?=\s?[，,]\s?我) | NAME(?=として[、,]?私)
+    )
+  | (?:\b(?:I\sam|I['’]m|[Mm]y\sname\sis|[Ii]ch\sbin|[Jj]e\ssuis|[Ss]oy|[Ss]ou)\s(?:the\s)?|我是\s?|私は)
+        NAME(?=\s?[,.;!，。]|\s?$|\s(?:and|from|by|und|et|y|e)\s|です)
+  | \bI,\sNAME(?=,\s\p{Ll}(?<!\sa))
+  | \A[\s*_\#]{0,8}NUMBER[*_]{0,3}LABEL(?=[*_]{0,2}(?::|[ ]*\n\s*\S))  # A heading with the label that it was given.
+  | (?<=\n)NUMBER[—–]\s?NAME(?=[\s*_]{0,8}\Z)               # A signature.
+"""
+_TOKEN = regex.compile(r"(?:\b[Ss]eats? )?⟦\s?([A-Z])\s?\d*\s?⟧")
+_SENTENCE_NUMBERS = regex.compile(r"\[([A-Z]\d{1,5}(?:, ?[A-Z]\d{1,5})*+)\]")
+_LETTER = r"[A-Z](?![\p{Latin}\d+#]|[.-]\p{Latin}{2}|\.[A-Z]|(?<=A)/B test)"
+_SEAT_WORD = r"(?:\b(?i:seats?|sitze?|sièges?|asientos?|assentos?|seggio|zetel|мест[оау])\s|(?:席位|座位|席|シート|좌석)\s?)"
+_SEAT_LETTERS = regex.compile(
+    rf"{_SEAT_WORD}(?P<letter>{_LETTER})(?:(?:,? \p{{Ll}}{{1,3}} |, ?| ?[/&、和] ?)(?P<letter>{_LETTER}))*"
 )
-_SELF = r"(?:\b(?:[Aa]s|I am|I'm|I’m) (?:the )?)"
+_ANY_LETTER = regex.compile(
+    rf"(?<![\p{{Latin}}\d./+-]|\b(?i:plan|option|appendix|series|phase|type|variant) )"
+    rf"(?!(?<=^|[.!?:;] |[“‘(])A \p{{Ll}})(?P<letter>{_LETTER})"  # The article "A" is no letter.
+)
+
+
+def token(participant: Participant) -> str:
+    """How the Host names a seat. It reads the same in any language, and no ordinary text holds it."""
+    return f"⟦{participant.letter}⟧"
 
 
 def masked(table: RoundtableState, turn: Turn, text: str) -> str:
-    """An answer with its author's mentions of itself replaced by its letter."""
+    """An answer in which its author no longer identifies itself. Any other mention of its name stays."""
     author = table.participant(turn.label)
-    name, mask = _any_of(author.label, author.seat, author.family), f"Seat {author.letter}"
-    own = _any_of(author.label, author.seat, author.family, f"Chat{author.family}", author.role)
-    text = re.sub(rf"({_SELF}){own}(?:-?\d[\w.]*\w|-?\d)?(?!\w)", lambda found: found[1] + mask, text)
-    text = re.sub(rf"@(?i:{name})(?!\w)", mask, text)
-    if re.search(rf"(?<!\w){name}(?!\w)", table.question, re.IGNORECASE):
-        return (
-            text  # The name is also the topic. Masking it would garble the answer and give its author away.
-        )
-    return re.sub(rf"(?<![\w/.-]){name}(?!\w|-\w| [A-Z0-9])", mask, text)  # Spares a product, as in "GPT-5".
+    families = {author.family, turn.family or author.family}
+    names = frozenset({author.label, author.seat, *families, *(f"Chat{family}" for family in families)})
+    if not any(name in text for name in filter(None, (*names, author.role))):
+        return text
+
+    def mask(found: regex.Match[str]) -> str:
+        start, end = found.span("name")
+        return f"{text[found.start() : start]}Seat {author.letter}{text[end : found.end()]}"
+
+    return _self_introductions(names, author.role).sub(mask, text)
 
 
 def shuffled(table: RoundtableState, turns: Iterable[Turn], reader: str) -> list[Turn]:
@@ -40,32 +75,70 @@ def named_in(table: RoundtableState, words: str) -> list[str]:
     return [
         each.label
         for each in table.participants
-        if any(
-            re.search(rf"(?<![A-Za-z0-9]){re.escape(name)}(?![A-Za-z0-9])", words, re.IGNORECASE)
-            for name in filter(None, (each.seat, each.role))
-        )
+        if regex.search(rf"(?i)(?<![A-Za-z0-9]){_any_of(each.seat, each.role)}(?![A-Za-z0-9])", words)
     ]
 
 
-def with_names(table: RoundtableState, text: str) -> str:
-    """The Host's words with each letter turned back into a label."""
+def quotation_from(table: RoundtableState, turn: Turn, text: str, offset: int) -> Quotation:
+    """A seat's words as a quotation. If the seat had read lettered answers, it says who each letter is."""
+    its_round = table.rounds[turn.round - 1]
+    knows_letters = its_round.reads or its_round.synthesis is not None
+    letters = _letters(table, text, _SEAT_LETTERS, _ANY_LETTER) if knows_letters else {}
+    return Quotation(
+        label=turn.label, turn=turn.id, round=turn.round, offset=offset, text=text, letters=letters
+    )
+
+
+def host_text(table: RoundtableState, written: str, quoted: Iterable[str] = ()) -> HostText:
+    """The Host's words with a label for each token. `quoted` holds the seats whose quotations go with them."""
     names = {each.letter: f"@{each.label}" for each in table.participants}
 
-    def named(found: re.Match[str]) -> str:
-        if re.findall("[A-Z]", found[1])[0] not in names:
-            return found[0]
-        return re.sub("[A-Z]", lambda letter: names.get(letter[0], letter[0]), found[1])
+    def authors(found: regex.Match[str]) -> str:
+        letters = dict.fromkeys(regex.findall("[A-Z]", found[1]))
+        is_citation = letters.keys() <= names.keys() and found[0] not in table.question
+        return f"[{', '.join(map(names.__getitem__, letters))}]" if is_citation else found[0]
 
-    return _LETTERS.sub(named, text)
+    text = _TOKEN.sub(lambda found: names.get(found[1], found[0]), _SENTENCE_NUMBERS.sub(authors, written))
+    letters = {} if _SEAT_LETTERS.search(table.question) else _letters(table, text, _SEAT_LETTERS)
+    named = [each.label for each in table.participants if f"@{each.label}" in text]
+    rest = with_letters(table, text)
+    named += [each.label for each in table.participants if _is_named(each, rest)]
+    unquoted = (label for label in dict.fromkeys([*named, *letters.values()]) if label not in quoted)
+    return HostText(text=text, names=tuple(unquoted), letters=letters)
 
 
 def with_letters(table: RoundtableState, text: str) -> str:
-    """The reverse, for a synthesis that goes back to the seats."""
+    """The Host's words with a letter for each label again, for a synthesis that goes back to the seats."""
     for each in sorted(table.participants, key=lambda each: -len(each.label)):
         text = text.replace(f"@{each.label}", f"Seat {each.letter}")
     return text
 
 
+def _is_named(participant: Participant, text: str) -> bool:
+    name = _any_of(participant.seat, participant.role, participant.family, f"Chat{participant.family}")
+    return bool(regex.search(rf"(?:(?<![A-Za-z0-9]){name}|@(?i:{name}))(?![A-Za-z0-9])", text))
+
+
+def _letters(table: RoundtableState, text: str, *patterns: regex.Pattern[str]) -> dict[str, str]:
+    found = {
+        each for pattern in patterns for match in pattern.finditer(text) for each in match.captures("letter")
+    }
+    return {each.letter: each.label for each in table.participants if each.letter in found}
+
+
+@lru_cache(maxsize=128)
+def _self_introductions(names: frozenset[str], role: str | None) -> regex.Pattern[str]:
+    version = r"(?:[- ]?\d(?:[\w.]{0,8}\w)?)?"
+    parts = {
+        "NAME": rf"(?P<name>@?{_any_of(*names, role)}{version})",
+        "ROLE": rf"(?P<name>{_any_of(role) if role else '(?!)'})",
+        "LABEL": rf"(?P<name>@{_any_of(*names)})",
+        "NUMBER": r"(?:\[[A-Z]\d{1,6}\]\s)?",  # The Host reads a number before each sentence.
+    }
+    pattern = regex.sub("|".join(parts), lambda found: parts[found[0]], _SELF_INTRODUCTIONS)
+    return regex.compile(pattern, regex.VERBOSE)
+
+
 def _any_of(*names: str | None) -> str:
     longest_first = sorted(set(filter(None, names)), key=len, reverse=True)
-    return f"(?:{'|'.join(map(re.escape, longest_first))})"
+    return f"(?:{'|'.join(map(regex.escape, longest_first))})"

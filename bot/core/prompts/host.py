@@ -1,18 +1,44 @@
 """What the Host is asked: for a topic brief, for a synthesis, and once, to repair it."""
 
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from string import Template
+
 from bot.core.domain.model_call import Prompt
-from bot.core.domain.public_view import PublicView
+from bot.core.domain.public_view import PromptView
 from bot.core.domain.roundtable import RoundtableState
-from bot.core.prompts import blinding, enclosed, mark_for, prompt
-from bot.core.prompts.seat import interjection, language_rule
+from bot.core.domain.source import Source
+from bot.core.prompts import enclosed, mark_for, prompt
+from bot.core.prompts.fitting import size_of
+from bot.core.prompts.seat import language_rule
+from bot.core.synthesis import form
+from bot.core.synthesis.material import Material, Part, host_material
 from bot.core.synthesis.parse import BriefReply, parse_reply
 from bot.core.synthesis.schema import HEADINGS
+from bot.core.synthesis.verify import Checked
 
 MAX_BRIEF_CHARS = 2800  # It has to fit the form in which the asker edits it.
+REPAIR_SHARE = 0.1  # Of the window, kept free for a request for repairs.
+
+_ENGLISH_WORDS = re.compile(r"\b(?:should|would|which|what|the|our|this|with|does|how|why)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class CitingPrompt:
+    """A prompt, with the material that the citations in its reply are checked against."""
+
+    prompt: Prompt
+    material: Material
 
 
 def brief_prompt(table: RoundtableState) -> Prompt:
-    return Prompt(system=prompt("brief", language=language_rule(table)), user=_joined(_asked(table)))
+    parts = [("User Question", table.question), ("Objective Context", table.context)]
+    return Prompt(
+        system=prompt("brief", language=language_rule(table)),
+        user=joined([part for part in parts if part[1]]),
+        schema=form.json_schema(form.BRIEF_FORM),
+    )
 
 
 def brief_from(reply: str) -> str:
@@ -25,41 +51,56 @@ def brief_from(reply: str) -> str:
     return "\n".join([f"Decision: {brief.decision}", *lines])[:MAX_BRIEF_CHARS]
 
 
-def synthesis_prompt(view: PublicView, *, with_replies: bool) -> Prompt:
-    table = view.table
-    parts = _asked(table)
-    if sources := table.sources_for(len(table.rounds)):
-        parts.append(("Sources that the seats were given", "\n".join(source.name for source in sources)))
-    order = blinding.shuffled(table, table.answered, reader="Host")
-    for each_round in table.rounds:
-        if each_round.words:
-            parts.append(interjection(table, each_round))
-        for turn in (turn for turn in order if turn.round == each_round.number):
-            author = table.participant(turn.label)
-            title = f"Seat {author.letter}{f' as {author.role}' if author.role else ''}, round {turn.round}"
-            parts.append((title, blinding.masked(table, turn, view.answer(turn).text)))
-    if with_replies:
-        parts += [(f"Reply from {reply.author}, who is not a seat", reply.text) for reply in view.replies]
-    system = prompt("host", language=language_rule(table), headings=", ".join(HEADINGS))
-    return Prompt(system=system, user=_joined(parts))
-
-
-def repair_prompt(original: Prompt, reply: str, problems: list[str]) -> Prompt:
-    request = prompt("repair", problems="\n".join(f"- {problem}" for problem in problems))
-    return Prompt(
-        system=original.system, user=f"{original.user}\n\n{_joined([('Your reply', reply)])}\n\n{request}"
+def synthesis_prompt(
+    view: PromptView, sources: Iterable[Source], window: int | None, *, with_replies: bool = False
+) -> CitingPrompt:
+    """The request for a synthesis, in at most `window` bytes. `sources` are those that this Host may read."""
+    table, room = view.table, None
+    if window is not None:
+        room = int(window * (1 - REPAIR_SHARE)) - size_of(_instructions(table, form.host_form()))
+    material = host_material(view, room, sources=sources, with_replies=with_replies)
+    needed = {
+        "changes": any(turn.round > 1 for turn in table.answered),
+        "misreadings": bool(material.sources),
+        "references": bool(table.sources) or any(a.citations or "://" in a.text for _, a in view.answers),
+        "headings": not _is_in_english(table),
+    }
+    shape = form.host_form(without=[name for name, is_needed in needed.items() if not is_needed])
+    system = _instructions(table, shape)
+    return CitingPrompt(
+        Prompt(system=system, user=joined(material.parts), schema=form.json_schema(shape)), material
     )
 
 
-def _asked(table: RoundtableState) -> list[tuple[str, str]]:
-    parts = [
-        ("User Question", table.question),
-        ("Objective Context", table.context),
-        ("Topic Brief", table.brief.text if table.brief else ""),
-    ]
-    return [(title, text) for title, text in parts if text]
+def repair_prompt(request: CitingPrompt, checked: Checked) -> Prompt:
+    """Asks only about the claims that failed and the parts that are missing, unless there was no form at all."""
+    original = request.prompt
+    if checked.synthesis.prose is not None:
+        return replace(original, user=f"{original.user}\n\n{prompt('retry-form')}")
+    problems = [f"{number}. {failure}" for number, failure in enumerate(checked.failures, 1)]
+    problems += [f'- It has no "{name}" of your own.' for name in checked.synthesis.missing]
+    shape = form.repair_form(checked.synthesis.missing, with_sources=bool(request.material.sources))
+    listed = joined([("What could not be used", "\n".join(problems))])
+    asking = prompt("repair", problems=listed, form=form.described(shape))
+    return replace(original, user=f"{original.user}\n\n{asking}", schema=form.json_schema(shape))
 
 
-def _joined(parts: list[tuple[str, str]]) -> str:
+def joined(parts: list[Part]) -> str:
     mark = mark_for(*(title + text for title, text in parts))
     return "\n\n".join(enclosed(title, text, mark) for title, text in parts)
+
+
+def _instructions(table: RoundtableState, shape: dict[str, form.Shape]) -> str:
+    described = Template(form.described(shape)).substitute(headings=", ".join(HEADINGS))
+    return prompt("host", language=language_rule(table), form=described)
+
+
+def _is_in_english(table: RoundtableState) -> bool:
+    """If so, the form has no headings, which a weak Host would otherwise replace with words of its own."""
+    if table.language:
+        return table.language.casefold() in ("en", "english")
+    words = table.question.split()
+    return (
+        len(_ENGLISH_WORDS.findall(table.question)) >= max(len(words) / 20, 1)
+        and table.question[:20].isascii()
+    )

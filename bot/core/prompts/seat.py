@@ -7,9 +7,11 @@ from bot.core.domain.models import Participant, Round, Turn
 from bot.core.domain.public_view import PromptView
 from bot.core.domain.roundtable import RoundtableState
 from bot.core.domain.source import Source
+from bot.core.notices.synthesis import Unread
 from bot.core.prompts import blinding, enclosed, mark_for, prompt
+from bot.core.prompts.fitting import fit_answers, size_of
 from bot.core.render.phrases import source_notes
-from bot.core.render.synthesis import synthesis_plain
+from bot.core.render.synthesis import synthesis_under_letters
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class TurnMaterial:
     packet: str
     carried: list[str]  # Lettered answers, then the synthesis if it was included.
     request: str  # Empty in a first turn.
+    unread: Unread | None = None  # What was left out of the chosen answers, to fit the window.
 
     @property
     def prompt(self) -> Prompt:
@@ -28,18 +31,24 @@ class TurnMaterial:
         return Prompt(system=self.system, user=user, cached_prefix=self.packet if self.request else "")
 
 
-def material_for(view: PromptView, turn: Turn) -> TurnMaterial:
-    packet = _packet(view, view.table.participant(turn.label), turn.round)
+def material_for(view: PromptView, turn: Turn, window: int | None = None) -> TurnMaterial:
+    """A turn's prompt. The answers that it carries are fitted to `window`, in bytes, if one is given."""
+    table, system = view.table, prompt("seat")
+    packet = _packet(view, table.participant(turn.label), turn.round)
     if turn.round == 1:
-        return TurnMaterial(prompt("seat"), packet, [], "")
-    this_round = view.table.rounds[turn.round - 1]
-    carried = _carried(view, this_round, reader=f"{turn.label}/{turn.round}")
+        return TurnMaterial(system, packet, [], "")
+    this_round = table.rounds[turn.round - 1]
+    synthesis = _carried_synthesis(view, this_round)
+    request = [interjection(table, this_round)] if this_round.words else []
+    request.append(("How to reply", prompt("round" if this_round.reads or synthesis else "fresh-take")))
+    fixed = size_of(system, packet, *(title + text for title, text in (*synthesis, *request)))
+    answers, unread = _carried_answers(view, turn, None if window is None else window - fixed)
+    carried = [*answers, *synthesis]
     mark = mark_for(this_round.words, *(text for _, text in carried))
-    request = [enclosed("How to reply", prompt("round" if carried else "fresh-take"), mark)]
-    if this_round.words:
-        request.insert(0, enclosed(*interjection(view.table, this_round), mark))
     blocks = [enclosed(title, text, mark) for title, text in carried]
-    return TurnMaterial(prompt("seat"), packet, blocks, "\n\n".join(request))
+    return TurnMaterial(
+        system, packet, blocks, "\n\n".join(enclosed(*part, mark) for part in request), unread
+    )
 
 
 def interjection(table: RoundtableState, of: Round) -> tuple[str, str]:
@@ -62,6 +71,7 @@ def _packet(view: PromptView, reader: Participant, round_number: int) -> str:
     if table.context:
         fields.append(("Objective Context", f"From {table.asker.name}:\n{table.context}"))
     listed = [enclosed(_source_title(source), text, f"{mark}-{source.id + 1}") for source, text in sources]
+    listed += _unread_sources(table, round_number)
     fields.append(("Original Sources", "\n\n".join(listed) or "None."))
     fields.append(("Operational Constraints", _constraints(table, reader)))
     if brief:
@@ -81,6 +91,21 @@ def _source_title(source: Source) -> str:
     return f"{title} ({source_notes(source)})" if source.notes else title
 
 
+def _unread_sources(table: RoundtableState, round_number: int) -> list[str]:
+    """A line for each source that was meant for the seats, and could not be given to them.
+
+    Such a source passed no search gate. So where a seat searches, it is named only if the question names it.
+    """
+    searches = any(each.search and not each.disabled for each in table.participants)
+    lines = []
+    for source in table.sources:
+        if source.status == "dropped" and source.from_round is not None and source.from_round <= round_number:
+            may_be_named = not searches or (source.location and source.location in table.question)
+            what = f"{source.name} ({source_notes(source)})" if may_be_named else "one further source"
+            lines.append(f"Not read, so do not assume what it says: {' '.join(what.split())}")
+    return lines
+
+
 def _constraints(table: RoundtableState, reader: Participant) -> str:
     mode = (
         "external" if reader.disabled else reader.mode
@@ -89,16 +114,25 @@ def _constraints(table: RoundtableState, reader: Participant) -> str:
     return prompt("constraints", label=reader.label, mode=mode, reach=reach, language=language_rule(table))
 
 
-def _carried(view: PromptView, of: Round, reader: str) -> list[tuple[str, str]]:
+def _carried_answers(
+    view: PromptView, reader: Turn, room: int | None
+) -> tuple[list[tuple[str, str]], Unread | None]:
     table = view.table
-    carried = [
-        (
-            f"Seat {table.participant(turn.label).letter}, round {turn.round}",
-            blinding.masked(table, turn, view.answer(turn).text),
-        )
-        for turn in blinding.shuffled(table, (table.turns[turn_id] for turn_id in of.reads), reader)
+    chosen = (table.turns[turn_id] for turn_id in table.rounds[reader.round - 1].reads)
+    turns = blinding.shuffled(table, chosen, f"{reader.label}/{reader.round}")
+    texts = {turn.id: blinding.masked(table, turn, view.answer(turn).text) for turn in turns}
+    fitted = fit_answers(turns, texts, room)
+    return [
+        (f"Seat {table.participant(turn.label).letter}, round {turn.round}", fitted.texts[turn.id])
+        for turn in turns
+        if turn.id in fitted.texts
+    ], fitted.unread
+
+
+def _carried_synthesis(view: PromptView, of: Round) -> list[tuple[str, str]]:
+    if of.synthesis is None:
+        return []
+    draft = view.table.drafts[of.synthesis]
+    return [
+        ("The Host's synthesis", synthesis_under_letters(view.table.as_shown(draft), view.synthesis(draft)))
     ]
-    if of.synthesis is not None:
-        text = synthesis_plain(table, view.synthesis(table.drafts[of.synthesis]))
-        carried.append(("The Host's synthesis", text))
-    return carried

@@ -51,8 +51,12 @@ def turn_facts(table: RoundtableState, turn: Turn, answer: Answer) -> list[str]:
     participant = table.participant(turn.label)
     if turn.pasted_by:
         return [f"pasted by {turn.pasted_by.name}", "external"]
-    model = (participant.model or "").rpartition("/")[2]  # The record's table has the provider too.
+    model = (turn.model or participant.model or "").rpartition("/")[
+        2
+    ]  # The record's table has the provider too.
     facts = [model or f"guest, {participant.family} family", participant.mode]
+    if table.family_of(turn) != participant.family:
+        facts.append(_("now of the {family} family").format(family=turn.family))
     if answer.searched:
         facts.append(f"searched {listing(answer.searched)}")
     if turn.seconds is not None:
@@ -63,6 +67,8 @@ def turn_facts(table: RoundtableState, turn: Turn, answer: Answer) -> list[str]:
         facts.append("cut short at its length limit")
     if table.rounds[turn.round - 1].left_out:
         facts.append(f"rests on the first {len(table.rounds[turn.round - 1].reads)} messages")
+    if turn.unread:
+        facts.append(_("to fit its window, it did not read {parts}").format(parts=turn.unread))
     return facts
 
 
@@ -75,12 +81,13 @@ def absences(table: RoundtableState) -> tuple[Notice, ...]:
     """Who is missing from a synthesis written now."""
     heard = {turn.label for turn in table.answered}
     silent = [turn for turn in table.turns if turn.round == 1 and turn.label not in heard]
-    lapsed = [turn for turn in table.turns_with(Status.FAILED) if turn.label in heard]
+    lapsed = [turn for turn in table.turns if turn.status is Status.FAILED and turn.label in heard]
     notices: list[Notice] = []
     if silent:
         notices.append((PerspectivesMissing if table.is_panel else SeatsMissing)(seats=absent_seats(silent)))
-    if lapsed:
-        notices.append(NoReplyInRound(round=len(table.rounds), seats=absent_seats(lapsed)))
+    for number in dict.fromkeys(turn.round for turn in lapsed):
+        seats = absent_seats(turn for turn in lapsed if turn.round == number)
+        notices.append(NoReplyInRound(round=number, seats=seats))
     return tuple(notices)
 
 

@@ -8,14 +8,15 @@ from bot.core.domain.draft import Draft
 from bot.core.domain.events import AnswerShown, Event, Note, RecordNote, RoundStarted, SynthesisShown
 from bot.core.domain.models import Participant, Round, Status, Turn
 from bot.core.domain.public_view import PublicRoundtable, PublicView
+from bot.core.domain.quotations import Quotation
 from bot.core.domain.roundtable import Stage
 from bot.core.domain.source import Source
 from bot.core.domain.team import Decision
 from bot.core.formatting import labels, money, shorten
 from bot.core.render import phrases
+from bot.core.render.provenance import provenance
 from bot.core.render.references import references
-from bot.core.render.synthesis import Style, provenance, synthesis_markdown
-from bot.core.synthesis.schema import Quotation
+from bot.core.render.synthesis import Style, synthesis_markdown
 from bot.core.text.markdown import inline, link, quoted
 from bot.core.text.typed import printable, typed_block, typed_line
 
@@ -25,9 +26,9 @@ TITLE_CHARS = 100
 def record(view: PublicView) -> str:
     table = view.table
     synthesis = view.synthesis(table.synthesis) if table.synthesis else None
-    follow_ups = [f"- {inline(idea)}" for idea in synthesis.follow_ups] if synthesis else []
+    follow_ups = [f"- {inline(str(idea))}" for idea in synthesis.follow_ups] if synthesis else []
     sections = {
-        "Brief": brief_section(table),
+        "Brief": brief_section(view),
         "Seat Status": _seat_status(view),
         "Transcript": "\n\n".join(_transcript(view)) or "Nothing yet.",
         "Host Synthesis": synthesis_section(view, table.synthesis)
@@ -44,8 +45,10 @@ def record(view: PublicView) -> str:
     return printable("\n\n".join(parts) + "\n")
 
 
-def brief_section(table: PublicRoundtable) -> str:
-    host = table.hosts[0].model if table.hosts else "none"
+def brief_section(view: PublicView) -> str:
+    table = view.table
+    hosts = [view.synthesis(table.synthesis).host] if table.synthesis else table.hosts
+    host = hosts[0].model if hosts else "none"
     seats = ", ".join(f"@{each.label}" for each in table.participants)
     where = f" in #{table.channel.name}" if table.channel and table.channel.name else ""
     facts = {
@@ -85,11 +88,10 @@ def turn_section(view: PublicView, turn: Turn) -> str:
 
 
 def synthesis_section(view: PublicView, draft: Draft, *, level: int = 3) -> str:
-    synthesis = view.synthesis(draft)
     style = Style(inline=inline, block=quoted, heading=lambda text: f"{'#' * level} {text}", address=_anchor)
-    small_print = inline(" · ".join(provenance(view.table, synthesis)))
+    small_print = inline(" · ".join(provenance(view, draft)))
     caveat = f"**{phrases.OUTDATED}**\n\n" if view.table.is_outdated(draft) else ""
-    return f"{caveat}{synthesis_markdown(view.table.as_shown(draft), synthesis, style)}\n\n*{small_print}*"
+    return f"{caveat}{synthesis_markdown(view, draft, style)}\n\n*{small_print}*"
 
 
 def _source(source: Source) -> str:
@@ -118,7 +120,8 @@ def _seat_row(view: PublicView, who: Participant) -> list[str]:
     costs = [turn.cost_usd for turn in turns if turn.status is Status.OK or turn.cost_usd is not None]
     cost = money(None if None in costs else sum(filter(None, costs))) if costs else ""
     mode = "external" if turns and turns[0].pasted_by else who.mode
-    return [f"@{who.label}", who.route, who.model or who.family, status, mode, cost, "; ".join(notes)]
+    models = ", ".join(dict.fromkeys(turn.model for turn in turns if turn.model)) or who.model
+    return [f"@{who.label}", who.route, models or who.family, status, mode, cost, "; ".join(notes)]
 
 
 def _transcript(view: PublicView) -> Iterator[str]:

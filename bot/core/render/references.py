@@ -1,9 +1,17 @@
 """What the seats cited. Code collects it; the Host may explain an entry but never add one."""
 
+import re
 from dataclasses import dataclass, field
 
 from bot.core.domain.public_view import PublicView
+from bot.core.domain.source import Source
 from bot.core.text.markdown import links_in
+
+MIN_TITLE_WORDS = 2  # One word, such as the "plan" of "plan.md", turns up in answers that cite nothing.
+
+_EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,4}$")
+_SUBTITLE = re.compile(r":\s|\s[-–—|·]\s")
+_IDENTIFIER = re.compile(r"(?<![A-Za-z0-9])(?:[A-Z]{2,6}|(?i:rfc|adr|pep|kep))[\s_#-]*\d+")
 
 
 @dataclass
@@ -16,18 +24,40 @@ class Reference:
 
 def references(view: PublicView) -> list[Reference]:
     table = view.table
-    why = view.synthesis(table.synthesis).explanations if table.synthesis else {}
+    explanations = view.synthesis(table.synthesis).explanations if table.synthesis else {}
+    why = {cited: str(explanation) for cited, explanation in explanations.items()}
     found: dict[str, Reference] = {}
     for turn, answer in view.answers:
-        cited = [(each.title or each.url, each.url) for each in (*answer.citations, *links_in(answer.text))]
-        cited += [
-            (source.name, source.location if source.kind == "link" else "")
-            for source in table.sources_for(turn.round)
-            if source.name.casefold() in answer.text.casefold()
+        links = (*answer.citations, *links_in(answer.text))
+        cited = [
+            Reference(each.title or each.url, each.url, why.get(each.url) or why.get(each.title, ""))
+            for each in links
         ]
-        for title, url in cited:
-            entry = Reference(title, url, why.get(url) or why.get(title, ""))
-            entry = found.setdefault(url.rstrip("/") or title, entry)
+        for source in table.sources_for(turn.round):
+            if _cites(answer.text, source):
+                explained = (
+                    text for name, text in why.items() if name == source.location or _cites(name, source)
+                )
+                url = source.location if source.kind == "link" else ""
+                cited.append(Reference(source.name, url, next(explained, "")))
+        for each in cited:
+            entry = found.setdefault(each.url.rstrip("/") or each.title, each)
             if turn.label not in entry.seats:
                 entry.seats.append(turn.label)
     return list(found.values())
+
+
+def _cites(text: str, source: Source) -> bool:
+    """Whether a text names a source: by its name, by its title or a part of that, or as in "RFC 158"."""
+    if source.name.casefold() in text.casefold():
+        return True
+    titles = [_EXTENSION.sub("", source.name), source.title]
+    titles += [
+        part for title in titles for part in (_SUBTITLE.split(title)[0], *_IDENTIFIER.findall(title)[:1])
+    ]
+    for title in dict.fromkeys(titles):
+        words = [word.lstrip("0") or "0" for word in re.findall(r"[^\W\d_]+|\d+", title)]
+        pattern = r"[\s_#:.,'’–—-]{0,3}0*".join(map(re.escape, words))
+        if len(words) >= MIN_TITLE_WORDS and re.search(rf"(?i)(?<![a-z0-9]){pattern}(?![a-z0-9])", text):
+            return True
+    return False

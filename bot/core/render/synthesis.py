@@ -1,14 +1,20 @@
 """A synthesis as markdown, in the same words for the thread, the record and the terminal."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from bot.core.domain.public_view import PublicRoundtable
+from bot.core.domain.draft import Draft
+from bot.core.domain.public_view import PublicRoundtable, PublicView
+from bot.core.domain.quotations import HostText, Quotation, Statement, dispute_remark, letter_key
 from bot.core.domain.team import Position
-from bot.core.formatting import count, labels, listing, money
+from bot.core.i18n import N_, _, ngettext
 from bot.core.prompts import blinding
-from bot.core.render.phrases import legend, panel_kind, sentences
-from bot.core.synthesis.schema import Divergence, Point, Quotation, Synthesis
+from bot.core.render.phrases import sentences
+from bot.core.synthesis.schema import Change, Divergence, Misreading, Point, Synthesis, Verdict
+from bot.core.synthesis.statements import disputed_statements
+from bot.core.text.typed import typed_line
+
+MAX_REPEATED_WORDS_CHARS = 200  # Longer words of a person are referred to, because a cut could mislead.
 
 
 @dataclass(frozen=True)
@@ -19,106 +25,219 @@ class Style:
     block: Callable[[str], str]
     heading: Callable[[str], str]
     address: Callable[[Quotation], str | None] = lambda quotation: None
+    typed: Callable[[str], str] = typed_line  # For a person's words within a line.
 
 
-def synthesis_markdown(table: PublicRoundtable, synthesis: Synthesis, style: Style) -> str:
-    notice = [f"**{style.inline(sentences(synthesis.absences))}**"] if synthesis.absences else []
-    writer = _Writer(synthesis, style, {turn.label: turn.round for turn in table.latest_answers})
-    return "\n\n".join([*notice, *writer.parts(table.latest_positions)])
+_PLAIN = Style(inline=str, block=str, heading=lambda text: f"{text}:")
 
 
-def synthesis_plain(table: PublicRoundtable, synthesis: Synthesis) -> str:
-    """For the seats: under letters again, and without the team's positions."""
-    style = Style(inline=str, block=str, heading=lambda text: f"{text}:")
-    return blinding.with_letters(table, "\n\n".join(_Writer(synthesis, style, {}).parts(positions=[])))
+def synthesis_markdown(view: PublicView, draft: Draft, style: Style) -> str:
+    """A synthesis that has been shown, with what is missing from it first."""
+    table, synthesis = view.table.as_shown(draft), view.synthesis(draft)
+    missing = [f"**{style.inline(sentences(synthesis.absences))}**"] if synthesis.absences else []
+    return "\n\n".join([*missing, *_Writer(table, style, synthesis).parts(table.latest_positions)])
 
 
-def provenance(table: PublicRoundtable, synthesis: Synthesis) -> list[str]:
-    """The small print: how far it was checked, and who wrote it. Plain text."""
-    kin = [each.label for each in table.participants if each.family == synthesis.host.family]
-    facts = {
-        f"{count(synthesis.checked, 'quotation')} checked against the answers": not synthesis.prose,
-        f"{count(synthesis.dropped, 'attribution')} dropped for want of a matching quotation": synthesis.dropped,
-        f"the Host left out its {listing(synthesis.missing)}": synthesis.missing,
-        "cut short at its length limit": synthesis.truncated,
-        f"Host: {synthesis.host.model}": True,
-        money(synthesis.cost_usd): True,
-        f"the Host shares a family with {labels(kin)}, and read the answers under letters": kin,
-        panel_kind(table): table.is_panel,
-        legend(table): synthesis.prose or synthesis.headings,  # A letter may have slipped through as it was.
-        f"took over from {'; '.join(map(str, synthesis.replaced))}": synthesis.replaced,
-    }
-    return [fact for fact, holds in facts.items() if holds]
+def amendments_markdown(view: PublicView, draft: Draft, style: Style) -> str:
+    """Only what the seats' replies changed, for a medium that cannot edit what it has shown."""
+    synthesis = view.synthesis(draft)
+    writer = _Writer(view.table.as_shown(draft), style, synthesis)
+    lines = [writer.statement(each) for each in disputed_statements(synthesis)]
+    lines += [
+        _("Left out by the Host: {objection}").format(objection=writer.credit(each.objection))
+        for each in synthesis.confirmations
+        if each.objection
+    ]
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def synthesis_under_letters(table: PublicRoundtable, synthesis: Synthesis) -> str:
+    """For the seats: blind again, and without the team's positions or any person's words."""
+    return "\n\n".join(_Writer(table, _PLAIN, synthesis, blind=True).parts(positions=[]))
+
+
+def statement_under_letters(table: PublicRoundtable, statement: Statement, label: str) -> str:
+    """One statement on one line, for the seat that it credits."""
+    if isinstance(statement, Point):
+        own = tuple(quotation for quotation in statement.support if quotation.label == label)
+        statement = statement.model_copy(update={"support": own})
+    return " ".join(_Writer(table, _PLAIN, None, blind=True).statement(statement).split())
 
 
 @dataclass(frozen=True)
 class _Writer:
-    synthesis: Synthesis
+    table: PublicRoundtable
     style: Style
-    latest_rounds: Mapping[str, int]  # By label.
+    synthesis: Synthesis | None  # None when a single statement is written.
+    blind: bool = False
 
     def parts(self, positions: Sequence[Position]) -> list[str]:
-        synthesis, text = self.synthesis, self.style.inline
-        team = [f"- **{text(each.by.name)}** (team): {text(each.view)}" for each in positions]
-        if synthesis.prose:
-            warning = "**Unchecked.** The Host did not produce the structure, so nothing below was checked."
-            return [warning, self.style.block(synthesis.prose), *self._part("Verdicts", team)]
-        none = "None that could be checked." if synthesis.dropped or synthesis.missing else "None found."
-        path = [text(synthesis.recommendation) or "The Host gave none."]
+        synthesis = self.synthesis
+        assert synthesis
+        team = [
+            "- "
+            + _("**{name}** (team): {view}").format(
+                name=self._text(each.by.name), view=self.style.typed(each.view)
+            )
+            for each in positions
+        ]
+        verdicts = self._part(
+            "Verdicts", [*(f"- {self._verdict(each)}" for each in synthesis.verdicts), *team]
+        )
+        objections = [
+            f"- {self.credit(each.objection)}" for each in synthesis.confirmations if each.objection
+        ]
+        left_out = self._part(N_("Objections That the Host Left Out"), objections)
+        if synthesis.prose is not None:
+            return [*verdicts, *self._prose(synthesis.prose), *left_out]
+        none = (
+            _("None that could be checked.") if synthesis.dropped or synthesis.missing else _("None found.")
+        )
+        path = [self._host(synthesis.recommendation) or _("The Host gave none.")]
         if synthesis.uncertainty:
-            path.append(f"\n*{self._title('Main uncertainty')}:* {text(synthesis.uncertainty)}")
+            path.append(f"\n*{self._title('Main uncertainty')}:* {self._host(synthesis.uncertainty)}")
+        agreements = [self._point(each, is_agreement=True) for each in synthesis.agreements]
+        questions = [f"- {self._host(each)}" for each in synthesis.open_questions]
         return [
-            *self._part("Verdicts", [*map(self._stance, synthesis.verdicts), *team]),
-            *self._part("Changed Positions", [*map(self._stance, synthesis.changes)]),
-            *self._part("Points of Agreement", [*map(self._point, synthesis.agreements)] or [none]),
+            *verdicts,
+            *self._part("Changed Positions", [f"- {self._change(each)}" for each in synthesis.changes]),
+            *self._part("Points of Agreement", agreements or [none]),
             *self._part("Points of Divergence", [*map(self._divergence, synthesis.divergences)] or [none]),
             *self._part("Raised by One Seat", [*map(self._point, synthesis.lone_points)]),
+            *left_out,
             *self._part(
-                "Open Questions", [f"- {text(each)}" for each in synthesis.open_questions] or ["None."]
+                N_("Where a Seat May Have Misread a Source"), [*map(self._misreading, synthesis.misreadings)]
             ),
+            *self._part("Open Questions", questions or [_("None.")]),
             *self._part("Recommended Decision Path", path),
         ]
+
+    def statement(self, statement: Statement) -> str:
+        match statement:
+            case Verdict():
+                return f"{self._title('Verdicts')}: {self._verdict(statement)}"
+            case Change():
+                return f"{self._title('Changed Positions')}: {self._change(statement)}"
+            case Point():
+                return self._side(statement)
+            case HostText():
+                return self._host(statement)
+        raise TypeError(type(statement))
 
     def _part(self, heading: str, lines: list[str]) -> list[str]:
         return [self.style.heading(self._title(heading)), "\n".join(lines)] if lines else []
 
     def _title(self, english: str) -> str:
-        return self.style.inline(self.synthesis.heading(english))
+        return self.style.inline(_(self.synthesis.heading(english) if self.synthesis else english))
 
-    def _stance(self, point: Point) -> str:
-        quotation = point.support[0]
-        said = self.style.inline(point.text) if point.text else "opens with"
-        line = f"- **@{self.style.inline(quotation.label)}**: {said} {self._quote(quotation)}"
-        superseded = quotation.round < self.latest_rounds.get(quotation.label, 0)
-        return f"{line} *(from round {quotation.round}, not its latest)*" if superseded else line
+    def _prose(self, prose: HostText) -> list[str]:
+        warning = _(
+            "**Unchecked.** The Host did not keep the form. This is its own reading, and none of it was checked."
+        )
+        text = blinding.with_letters(self.table, prose.text) if self.blind else prose.text
+        return [warning + self._remarks(prose), self.style.block(text) if text else _("The Host gave none.")]
 
-    def _point(self, point: Point) -> str:
-        text = self.style.inline
-        line = f"- {text(point.text)}"
-        if point.after_round:
-            line += " *(reached only after a round)*"
-        if point.overclaimed:
-            line += " *(confirmed only for those quoted)*"
-        backing = [f"  - @{text(each.label)}: {self._quote(each)}" for each in point.support]
-        return "\n".join([line, *backing])
+    def _verdict(self, verdict: Verdict) -> str:
+        said, remarks = verdict.said, []
+        line = (
+            f"**{self._text(f'@{said.label}')}**: {self._paraphrase(verdict.paraphrase)}{self._quote(said)}"
+        )
+        if any(turn.label == said.label and turn.round > said.round for turn in self.table.answered):
+            remarks.append(_("from round {round}, not its latest reply").format(round=said.round))
+        line += self._remarks(verdict, *remarks)
+        changes = self.synthesis.changes if self.synthesis else ()
+        if verdict.first and not any(each.before == verdict.first for each in changes):
+            line += "\n  - " + _("In round {round}: {words}").format(
+                round=verdict.first.round, words=self._quote(verdict.first)
+            )
+        unseen = () if self.blind else verdict.unseen_rounds
+        return "\n  - ".join([line, *map(self._unseen, unseen)])
+
+    def _unseen(self, number: int) -> str:
+        later = self.table.rounds[number - 1]
+        name = self._text((later.by or self.table.asker).name)
+        if len(later.words) > MAX_REPEATED_WORDS_CHARS:
+            return _("It never saw what {name} wrote in round {round}.").format(name=name, round=number)
+        sentence = _("It never saw what {name} wrote in round {round}: {words}")
+        return sentence.format(name=name, round=number, words=self.style.typed(later.words))
+
+    def _change(self, change: Change) -> str:
+        seat, after = f"**{self._text(f'@{change.after.label}')}**", self._quote(change.after)
+        if change.before is None:
+            return f"{seat}: {self._paraphrase(change.paraphrase)}{after}"
+        line = _("{seat}: before, {before} In round {round}, {after}").format(
+            seat=seat, before=self._quote(change.before), round=change.after.round, after=after
+        )
+        if change.reason:
+            line += " " + _("Its reason: {words}").format(words=self._quote(change.reason))
+        return line + self._remarks(change)
+
+    def _paraphrase(self, text: str) -> str:
+        return _("in the Host's words, {text}").format(text=self._text(text)) + " " if text else ""
+
+    def _point(self, point: Point, *, is_agreement: bool = False) -> str:
+        remarks = {
+            _("reached only after a round"): point.after_round,
+            _("checked only for those quoted"): point.overclaimed,
+            _("no longer counts as an agreement"): is_agreement and not point.is_agreed,
+        }
+        line = f"- {self._host(point.text)}{self._remarks(point, *filter(remarks.get, remarks))}"
+        return "\n  - ".join([line, *map(self.credit, point.support)])
+
+    def _side(self, side: Point) -> str:
+        line = self._host(side.text)
+        if side.evidence:
+            stop = "." if side.text.text[-1:].isalnum() else ""
+            line += f"{stop} " + _("*Evidence:* {text}").format(text=self._host(side.evidence))
+        return f"{line} ({'; '.join(map(self.credit, side.support))}){self._remarks(side)}"
 
     def _divergence(self, divergence: Divergence) -> str:
-        text = self.style.inline
-        lines = [f"- **{text(divergence.topic or 'They differ')}**"]
-        for side in divergence.sides:
-            backing = "; ".join(f"@{text(each.label)}: {self._quote(each)}" for each in side.support)
-            stop = "." if side.text[-1:].isalnum() else ""
-            evidence = f"{stop} *Evidence:* {text(side.evidence)}" if side.evidence else ""
-            lines.append(f"  - {text(side.text)}{evidence} ({backing})")
-        if divergence.sides_dropped:
-            lines.append(
-                f"  - *{count(divergence.sides_dropped, 'side')} not shown: no quotation bore the Host out.*"
+        lines = [
+            f"- **{self._host(divergence.topic) or _('They differ')}**",
+            *map(self._side, divergence.sides),
+        ]
+        if number := divergence.sides_dropped:
+            sentence = ngettext(
+                "{number} side not shown: no quotation bore the Host out.",
+                "{number} sides not shown: no quotation bore the Host out.",
+                number,
             )
+            lines.append(f"*{sentence.format(number=number)}*")
         if divergence.settle:
-            lines.append(f"  - *{self._title('What would settle it')}:* {text(divergence.settle)}")
-        return "\n".join(lines)
+            lines.append(f"*{self._title('What would settle it')}:* {self._host(divergence.settle)}")
+        return "\n  - ".join(lines)
+
+    def _misreading(self, misreading: Misreading) -> str:
+        name, words = self.style.inline(misreading.source.source), self.style.inline(misreading.source.text)
+        return f"{self._point(misreading.point)}\n  - {name}: “{words}”"
+
+    def credit(self, quotation: Quotation) -> str:
+        """A quotation under its seat's name. One from before the seat's latest verdict says so."""
+        seat = self._text(f"@{quotation.label}")
+        verdicts = self.synthesis.verdicts if self.synthesis else ()
+        if any(
+            v.first and v.said.label == quotation.label and v.said.round > quotation.round for v in verdicts
+        ):
+            seat = _("{seat}, in round {round}").format(seat=seat, round=quotation.round)
+        return f"{seat}: {self._quote(quotation)}"
 
     def _quote(self, quotation: Quotation) -> str:
-        words = f"“{self.style.inline(quotation.text)}”"
-        address = self.style.address(quotation)
-        return f"[{words}]({address})" if address else words
+        text = quotation.text
+        if self.blind:
+            text = blinding.masked(self.table, self.table.turns[quotation.turn], text)
+        words = f"“{self.style.inline(text)}”" if text else _("a passage too long to repeat here")
+        if address := self.style.address(quotation):
+            words = f"[{words}]({address})"
+        key = "" if self.blind else letter_key(quotation.letters)
+        return f"{words} ({self._text(key)})" if key else words
+
+    def _remarks(self, statement: Statement, *others: str) -> str:
+        dispute = dispute_remark(statement.disputed_by)
+        marks = [f" **({self._text(dispute)})**"] if dispute else []
+        return "".join([*marks, *(f" *({self._text(remark)})*" for remark in others)])
+
+    def _host(self, words: HostText) -> str:
+        return self._text(str(words.model_copy(update={"letters": {}}) if self.blind else words))
+
+    def _text(self, text: str) -> str:
+        return self.style.inline(blinding.with_letters(self.table, text) if self.blind else text)

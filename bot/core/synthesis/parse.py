@@ -1,4 +1,4 @@
-"""Reading the Host's JSON as models really write it: in fences, amid prose, broken, or with fields mistyped."""
+"""Reading a model's JSON as models really write it: in fences, amid prose, broken, or with fields mistyped."""
 
 import json
 import re
@@ -9,18 +9,26 @@ from typing import Annotated, Any, TypeVar
 import json_repair
 from pydantic import BaseModel, BeforeValidator, model_validator
 
-from bot.core.prompts import template
+from bot.core.synthesis.form import is_copied
 
 MAX_TRIES = 200  # Opening braces to try, so that a reply full of them stays cheap.
 MAX_REPAIRED_CHARS = 40_000
 
 _OBJECT_START = re.compile(r"""\{\s*["'“]""")
+_BARE_CITE = re.compile(r"\W*[A-Z]\d*\W*|.")
+_TRUTH = {"true": True, "yes": True, "fair": True, "false": False, "no": False, "unfair": False}
 _SYNONYMS = {
     "points_of_agreement": "agreements",
     "points_of_divergence": "divergences",
     "disagreements": "divergences",
     "recommended_decision_path": "recommendation",
     "main_uncertainty": "uncertainty",
+    "support": "cites",
+    "citations": "cites",
+    "sentence": "number",
+    "id": "number",
+    "item": "number",
+    "url": "cited",
 }
 
 
@@ -53,21 +61,25 @@ _Shape = TypeVar("_Shape", bound=_Loose)
 _Item = TypeVar("_Item")
 Text = Annotated[str, BeforeValidator(lambda value: " ".join(_strings(value)))]
 Many = Annotated[list[_Item], BeforeValidator(_as_list)]
+Truth = Annotated[bool | None, BeforeValidator(lambda value: _TRUTH.get(str(value).strip().lower()))]
 
 
-class Attribution(_Loose):
+class Cite(_Loose):
+    """A model's pointer to what a seat said: sentence numbers such as "A3", or else copied words."""
+
+    number: Text = ""
     seat: Text = ""
     quote: Text = ""
 
-
-class Verdict(Attribution):
-    verdict: Text = ""
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.seat, self.number, self.quote)))
 
 
 class Claim(_Loose):
     point: Text = ""
     evidence: Text = ""
-    support: Many[Attribution] = []
+    cites: Many[Cite] = []
+    source_quote: Text = ""
 
 
 class Dispute(_Loose):
@@ -77,24 +89,61 @@ class Dispute(_Loose):
 
 
 class Explanation(_Loose):
-    url: Text = ""
+    cited: Text = ""
     why: Text = ""
 
 
+class Translation(_Loose):
+    english: Text = ""
+    translation: Text = ""
+
+
+class Repair(_Loose):
+    number: Text = ""
+    holds: Truth = None
+    cites: Many[Cite] = []
+    source_quote: Text = ""
+
+
+def _as_changes(value: Any) -> list[Any]:
+    """The form asks for bare cites. Each becomes a claim, so that it is checked and repaired like the others."""
+    items = _as_list(value)
+    return [each if isinstance(each, dict) and "cites" in each else {"cites": each} for each in items]
+
+
+def _as_translations(value: Any) -> list[Any]:
+    if isinstance(value, dict):
+        return [{"english": english, "translation": translation} for english, translation in value.items()]
+    return _as_list(value)
+
+
 class HostReply(_Loose):
+    """The Host's form as it was filled in. Nothing in it has been checked."""
+
     recommendation: Text = ""
     uncertainty: Text = ""
-    verdicts: Many[Verdict] = []
     agreements: Many[Claim] = []
     divergences: Many[Dispute] = []
     lone_points: Many[Claim] = []
-    changes: Many[Verdict] = []
+    changes: Annotated[list[Claim], BeforeValidator(_as_changes)] = []
+    misreadings: Many[Claim] = []
     open_questions: Many[Text] = []
     references: Many[Explanation] = []
     follow_ups: Many[Text] = []
-    headings: Annotated[
-        dict[str, Text], BeforeValidator(lambda value: value if isinstance(value, dict) else {})
-    ] = {}
+    headings: Annotated[list[Translation], BeforeValidator(_as_translations)] = []
+    repairs: Many[Repair] = []  # Only in the reply to a request for repairs.
+
+
+class Mark(_Loose):
+    number: Text = ""
+    fair: Truth = None
+
+
+class SeatReply(_Loose):
+    """A seat's reply to the statements that a synthesis credits to it."""
+
+    statements: Many[Mark] = []
+    objection: Many[Cite] = []
 
 
 class BriefReply(_Loose):
@@ -113,20 +162,14 @@ def parse_reply(text: str, shape: type[_Shape]) -> _Shape | None:
 
 
 def as_prose(text: str) -> str:
-    """A reply that is of no use as a structure, without any JSON punctuation for people to wade through."""
+    """The text of a reply that is of no use as a structure, without JSON punctuation or a copy of the form."""
     if not _OBJECT_START.match(text.strip().removeprefix("```json").removeprefix("```").lstrip("[ \n")):
-        return text
+        return "\n".join(line for line in text.split("\n") if not is_copied(line)).strip()
     with suppress(RecursionError):
-        said = (
-            each for each in _strings(next(_objects(text), None)) if len(each) > 1 and not is_parroted(each)
-        )
-        return "\n\n".join(dict.fromkeys(said)) or text
+        if (found := next(_objects(text), None)) is not None:
+            said = (each for each in _strings(found) if not (_BARE_CITE.fullmatch(each) or is_copied(each)))
+            return "\n\n".join(dict.fromkeys(said))
     return text
-
-
-def is_parroted(text: str) -> bool:
-    """A weak model copies the form in place of filling it in."""
-    return f'"{text}"' in template("host")
 
 
 def _fullness(reply: BaseModel) -> int:

@@ -1,4 +1,4 @@
-"""Find a quotation in an answer: lenient about how it is typed, strict about what it says."""
+"""Finding words that a model copied from a text. Case, spacing and markup may differ, but no word may."""
 
 import unicodedata
 from bisect import bisect_left
@@ -8,12 +8,12 @@ from itertools import islice
 
 import regex
 
-from bot.core.text.plain_text import HIDDEN, hide_markup, one_line
+from bot.core.text.plain_text import HIDDEN, hide_markup
 from bot.core.text.syntax import Span
 
 MIN_WORDS = 3
 MIN_LETTERS_IN_TWO_WORDS = 10  # "Use Postgres" says something, and "it is" does not.
-UNSPACED_SIGNS_PER_WORD = 1.5
+UNSPACED_SIGNS_PER_WORD = 1.3
 MAX_SKIPPED_WORDS = 12  # By one ellipsis.
 MAX_ELLIPSES = 3
 MAX_PLACES = 500  # How many occurrences of a phrase are tried.
@@ -124,18 +124,6 @@ def locate(quotation: str, answer: str) -> Span | None:
         return None
     phrases = [phrase for part in parts if (phrase := _Folded(part).letters)]
     return _find(text, phrases) if phrases else None
-
-
-def excerpt(answer: str, span: Span) -> str:
-    """The answer's own words at `span`, on one line and without markup."""
-    shown = _folded_answer(answer).shown
-    start, end = span
-    # A span ends with a word, which can leave a bracket open: "retry (twice" or "call close(".
-    for opener, closer in ("()", "[]", "“”", "（）", "「」"):
-        is_open = shown.count(opener, start, end) > shown.count(closer, start, end)
-        if is_open and (closing := regex.compile(rf"\x00*\{closer}").match(shown, end)):
-            end = closing.end()
-    return one_line(shown[start:end])
 
 
 @lru_cache(maxsize=CACHED_ANSWERS)

@@ -1,14 +1,16 @@
-"""A synthesis as it is stored: names put back, and every attribution found in its seat's own words."""
+"""A synthesis as it is stored, with the seats' names put back and every attribution backed by a quotation."""
 
 from collections.abc import Mapping
 
-from bot.core.domain.draft import Headline
+from bot.core.domain.draft import Confirmation, Headline, HeadlineSide
 from bot.core.domain.models import HostModel
+from bot.core.domain.quotations import HostText, Quotation, Statement
 from bot.core.formatting import shorten
 from bot.core.notices import AnyNotice
 from bot.core.value import Value
 
 HEADLINE_CHARS = 280
+SEATS_IN_AN_AGREEMENT = 2
 
 # The headings that the Host translates when the roundtable is not in English.
 HEADINGS = (
@@ -31,61 +33,130 @@ HEADINGS = (
 )
 
 
-class Quotation(Value):
-    label: str
-    turn: int
-    round: int
-    offset: int  # Where it starts in the answer, which tells the message that holds it.
-    text: str
+class Verdict(Statement):
+    """Where a seat stands, in its own opening sentence."""
+
+    said: Quotation
+    first: Quotation | None = None  # Its first verdict, if that was worded differently.
+    unseen_rounds: tuple[int, ...] = ()  # Later rounds in which a person spoke, and it gave no reply.
+    paraphrase: str = ""  # Only in format 1, where the Host worded the verdicts.
+
+    @property
+    def credited(self) -> tuple[str, ...]:
+        return (self.said.label,)
 
 
-class Point(Value):
-    text: str  # Empty in a verdict that the Host failed to back, where the seat's opening words stand in.
-    evidence: str = ""
+class Change(Statement):
+    """A position that changed in a round. The Host says that it did, and the seat's sentences show how."""
+
+    before: Quotation | None  # None in format 1.
+    after: Quotation
+    reason: Quotation | None = None
+    paraphrase: str = ""  # Only in format 1.
+
+    @property
+    def credited(self) -> tuple[str, ...]:
+        return (self.after.label,)
+
+
+class Point(Statement):
+    """A claim in the Host's words, with a quotation from each seat that is credited with it."""
+
+    text: HostText
+    evidence: HostText = HostText()
     support: tuple[Quotation, ...]
     after_round: bool = False
     overclaimed: bool = False  # The Host credited more seats than it could quote.
 
+    @property
+    def credited(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(quotation.label for quotation in self.support))
+
+    @property
+    def holders(self) -> tuple[str, ...]:
+        """The credited seats that do not dispute it."""
+        return tuple(label for label in self.credited if label not in self.disputed_by)
+
+    @property
+    def is_agreed(self) -> bool:
+        return len(self.holders) >= SEATS_IN_AN_AGREEMENT
+
 
 class Divergence(Value):
-    topic: str
+    topic: HostText
     sides: tuple[Point, ...]
-    settle: str = ""
+    settle: HostText = HostText()
     sides_dropped: int = 0
 
 
+class SourceQuotation(Value):
+    """Whole sentences from a source, which code found there."""
+
+    source: str  # Its name.
+    text: str
+
+
+class Misreading(Value):
+    """The Host's claim that a seat misread a source, with the words of both."""
+
+    point: Point
+    source: SourceQuotation
+
+
 class Synthesis(Value):
-    host: HostModel
+    """What the Host wrote, as far as it passed the checks, and what the seats replied to it."""
+
+    host: HostModel  # The model that wrote it.
     replaced: tuple[AnyNotice, ...] = ()  # The Hosts that failed before this one, each with its cause.
     absences: tuple[AnyNotice, ...] = ()  # What is missing from it, to be said first.
+    sources_read: tuple[str, ...] = ()  # By the Host, by name.
+    sources_unread: tuple[str, ...] = ()
     cost_usd: float | None = None
-    prose: str = ""  # Set, in place of all below, when the Host could not produce the structure.
     truncated: bool = False
-    verdicts: tuple[Point, ...] = ()
+    verdicts: tuple[Verdict, ...] = ()
+    prose: HostText | None = None  # Set, in place of the Host's parts below, if it did not keep the form.
     agreements: tuple[Point, ...] = ()
     divergences: tuple[Divergence, ...] = ()
     lone_points: tuple[Point, ...] = ()
-    changes: tuple[Point, ...] = ()
-    open_questions: tuple[str, ...] = ()
-    recommendation: str = ""
-    uncertainty: str = ""
-    explanations: Mapping[str, str] = {}  # Why a reference matters, by its link or name.
-    follow_ups: tuple[str, ...] = ()
+    changes: tuple[Change, ...] = ()
+    misreadings: tuple[Misreading, ...] = ()
+    open_questions: tuple[HostText, ...] = ()
+    recommendation: HostText = HostText()
+    uncertainty: HostText = HostText()
+    explanations: Mapping[str, HostText] = {}  # Why a reference matters, by its link or name.
+    follow_ups: tuple[HostText, ...] = ()
     headings: Mapping[str, str] = {}
-    checked: int = 0
-    dropped: int = 0
-    missing: tuple[str, ...] = ()  # The parts that the Host left out.
+    checked: int = 0  # Attributions that have a quotation behind them.
+    dropped: int = 0  # Attributions that have none, and so are not shown.
+    missing: tuple[str, ...] = ()  # The parts of the form that the Host left out.
+    confirmations: tuple[Confirmation, ...] = ()  # One for each seat, once all have had their say.
 
     @property
     def headline(self) -> Headline:
-        if self.prose:
-            return Headline(recommendation=shorten(f"(unchecked) {self.prose}", HEADLINE_CHARS))
+        agreement = next((point for point in self.agreements if point.is_agreed), None)
+        divergence = self.divergences[0] if self.divergences else None
         return Headline(
-            recommendation=shorten(self.recommendation, HEADLINE_CHARS),
-            agreement=shorten(self.agreements[0].text, HEADLINE_CHARS) if self.agreements else "",
-            divergence=shorten(self.divergences[0].topic, HEADLINE_CHARS) if self.divergences else "",
-            uncertainty=shorten(self.uncertainty, HEADLINE_CHARS),
+            recommendation=_short(self.prose or self.recommendation),
+            agreement=_short(agreement.text, agreement.disputed_by) if agreement else HostText(),
+            divergence=_short(divergence.topic) if divergence else HostText(),
+            sides=tuple(
+                HeadlineSide(text=_short(side.text, side.disputed_by), holders=side.holders)
+                for side in (divergence.sides if divergence else ())
+            ),
+            uncertainty=_short(self.uncertainty),
+            disputed_by=tuple(each.label for each in self.confirmations if each.disputes),
+            objections_by=tuple(each.label for each in self.confirmations if each.objection),
         )
+
+    @property
+    def disputed(self) -> int:
+        """The number of times that a seat disputed a statement."""
+        return sum(len(each.disputes) for each in self.confirmations)
 
     def heading(self, english: str) -> str:
         return self.headings.get(english, english)
+
+
+def _short(words: HostText, disputed_by: tuple[str, ...] = ()) -> HostText:
+    disputers = tuple(dict.fromkeys(words.disputed_by + disputed_by))
+    return words.model_copy(update={"text": shorten(words.text, HEADLINE_CHARS), "disputed_by": disputers})

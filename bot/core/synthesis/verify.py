@@ -1,170 +1,222 @@
-"""Checking the Host: an attribution stands only if its quotation is found in that seat's answer."""
+"""Checking the Host: an attribution stands only with a quotation that code took from that seat's answer."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bot.core.domain.model_call import Answer
-from bot.core.domain.models import HostModel, Turn
-from bot.core.domain.public_view import PublicView
+from bot.core.domain.models import HostModel
+from bot.core.domain.quotations import HostText, Quotation
 from bot.core.formatting import shorten
+from bot.core.notices.synthesis import HostDidNotRead
 from bot.core.prompts import blinding
-from bot.core.render.phrases import absences
-from bot.core.synthesis.parse import (
-    Attribution,
-    Claim,
-    Dispute,
-    HostReply,
-    Verdict,
-    as_prose,
-    is_parroted,
-    parse_reply,
-)
-from bot.core.synthesis.quotes import excerpt, locate
-from bot.core.synthesis.schema import HEADINGS, Divergence, Point, Quotation, Synthesis
+from bot.core.synthesis.citations import check_citations, check_source_quotation
+from bot.core.synthesis.form import REQUIRED, is_copied
+from bot.core.synthesis.gaps import gaps
+from bot.core.synthesis.material import Material
+from bot.core.synthesis.parse import Cite, Claim, Dispute, HostReply, Translation, as_prose, parse_reply
+from bot.core.synthesis.schema import HEADINGS, Change, Divergence, Misreading, Point, Synthesis, Verdict
+from bot.core.synthesis.verdicts import verdict_in
 
-REQUIRED = ("verdicts", "agreements", "divergences", "recommendation")
-MAX_QUOTE_CHARS = 300
 MAX_HEADING_CHARS = 60
+MAX_ECHO_CHARS = 200  # Of a failed cite, when it is repeated to the Host.
+
+
+@dataclass(frozen=True)
+class FailedClaim:
+    """A claim that credits a seat without a quotation. Its `str` is for the Host, in a request for repairs."""
+
+    claim: Claim
+    cites: tuple[Cite, ...] = ()
+    source_quote: bool = False
+
+    def __str__(self) -> str:
+        faults = [
+            f"no answer that you read has {shorten(str(each), MAX_ECHO_CHARS)!r}" for each in self.cites
+        ]
+        if self.source_quote:
+            faults.append("no source has the words that you copied")
+        claim = self.claim.point or "A seat changed its position in a later round."
+        return f"{claim} ({'; '.join(faults) or 'it cites no sentence that could show this'})"
 
 
 @dataclass(frozen=True)
 class Checked:
+    """One reply of the Host after the checks."""
+
     synthesis: Synthesis
-    problems: list[str]  # What to tell the Host in its one chance at a repair.
+    reply: HostReply
+    failures: list[FailedClaim]
+
+    @property
+    def needs_repair(self) -> bool:
+        return bool(self.failures or self.synthesis.missing or self.synthesis.prose is not None)
 
     @property
     def merit(self) -> tuple[bool, int, int, int]:
-        """Orders two tries, so that a repair which makes things worse is thrown away."""
+        """Orders two whole replies, so that a second one which is worse is thrown away."""
         found = self.synthesis
-        return not found.prose, -len(found.missing), found.checked, -found.dropped
+        return found.prose is None, -len(found.missing), found.checked, -found.dropped
 
 
-def check(view: PublicView, host: HostModel, answer: Answer) -> Checked:
-    reply = parse_reply(answer.text, HostReply)
-    problems = ["It is not one JSON object of the shape that was asked for."]
-    if reply:
-        checker = _Checker(view)
-        synthesis = checker.synthesis(host, reply).model_copy(update={"truncated": answer.truncated})
-        problems = [*(f'It has no "{name}".' for name in synthesis.missing), *checker.problems]
-        if synthesis.checked or not synthesis.missing:
-            return Checked(synthesis, problems)
-    prose = blinding.with_names(view.table, as_prose(answer.text))
-    return Checked(
-        Synthesis(host=host, absences=absences(view.table), prose=prose, truncated=answer.truncated), problems
+def check(material: Material, host: HostModel, answer: Answer) -> Checked:
+    """The synthesis in the Host's reply. One that has no usable form is kept as prose, marked as unchecked."""
+    frame = _frame(material, host).model_copy(update={"truncated": answer.truncated})
+    reply = parse_reply(answer.text, HostReply) or HostReply()
+    checked = check_reply(material, frame, reply)
+    if checked.synthesis.checked or not checked.synthesis.missing:
+        return checked
+    prose = blinding.host_text(material.view.table, as_prose(answer.text)).model_copy(
+        update={"unchecked": True}
+    )
+    return Checked(frame.model_copy(update={"prose": prose}), reply, [])
+
+
+def check_reply(material: Material, frame: Synthesis, reply: HostReply) -> Checked:
+    """Put the parts of `reply` that pass the checks into `frame`."""
+    checker = _Checker(material)
+    shared = checker.points(reply.agreements)
+    recommendation = checker.text(reply.recommendation)
+    given = reply.model_fields_set - (set() if recommendation else {"recommendation"})
+    parts = {
+        "agreements": tuple(point for point in shared if point.is_agreed),
+        "divergences": tuple(filter(None, map(checker.divergence, reply.divergences))),
+        "lone_points": (*checker.points(reply.lone_points), *(p for p in shared if not p.is_agreed)),
+        "changes": checker.changes(reply.changes),
+        "misreadings": tuple(filter(None, map(checker.misreading, reply.misreadings))),
+        "open_questions": checker.texts(reply.open_questions),
+        "recommendation": recommendation,
+        "uncertainty": checker.text(reply.uncertainty),
+        "explanations": {each.cited: why for each in reply.references if (why := checker.text(each.why))},
+        "follow_ups": checker.texts(reply.follow_ups),
+        "headings": _headings(reply.headings),
+        "missing": tuple(name for name in REQUIRED if name not in given),
+    }
+    counts = {"checked": checker.checked, "dropped": checker.dropped}
+    return Checked(frame.model_copy(update=parts | counts), reply, checker.failures)
+
+
+def _frame(material: Material, host: HostModel) -> Synthesis:
+    """The parts of a synthesis that code writes without the Host."""
+    table = material.view.table
+    read = [source for source, _ in material.sources]
+    unread = (HostDidNotRead(unread=material.unread),) if material.unread else ()
+    return Synthesis(
+        host=host,
+        absences=(*gaps(table), *unread),
+        sources_read=tuple(source.name for source in read),
+        sources_unread=tuple(each.name for each in table.sources_for(len(table.rounds)) if each not in read),
+        verdicts=tuple(_verdict(material, turn.label) for turn in table.latest_answers),
     )
 
 
+def _verdict(material: Material, label: str) -> Verdict:
+    table = material.view.table
+    given = _verdicts_of(material, label)
+    first, said = given[0], given[-1]
+    answered = {turn.round for turn in table.answered if turn.label == label}
+    unseen = (
+        each.number for each in table.rounds[said.round :] if each.words and each.number not in answered
+    )
+    return Verdict(said=said, first=first if first.text != said.text else None, unseen_rounds=tuple(unseen))
+
+
+def _verdicts_of(material: Material, label: str) -> list[Quotation]:
+    """Every verdict that a seat gave, oldest first. Turns of format 1 have none stored."""
+    view, table = material.view, material.view.table
+    return [
+        blinding.quotation_from(table, turn, verdict.text, verdict.offset)
+        for turn in table.answered
+        if turn.label == label
+        and (verdict := turn.verdict or verdict_in(table, turn, view.answer(turn).text))
+    ]
+
+
 class _Checker:
-    def __init__(self, view: PublicView) -> None:
-        self.table = view.table
-        self.answers = [(turn, answer.text) for turn, answer in view.answers]
-        self.problems: list[str] = []
-        self.found = 0
+    """Checks the claims of one reply, and keeps count of what stood and what was dropped."""
 
-    def synthesis(self, host: HostModel, reply: HostReply) -> Synthesis:
-        shared = self._points(reply.agreements)
-        given = reply.model_fields_set - (set() if self._named(reply.recommendation) else {"recommendation"})
-        return Synthesis(
-            host=host,
-            absences=absences(self.table),
-            verdicts=self._verdicts(reply.verdicts),
-            agreements=tuple(point for point in shared if len(point.support) > 1),
-            divergences=tuple(filter(None, map(self._divergence, reply.divergences))),
-            lone_points=(*self._points(reply.lone_points), *(p for p in shared if len(p.support) == 1)),
-            changes=self._changes(reply.changes),
-            open_questions=self._texts(reply.open_questions),
-            recommendation=self._named(reply.recommendation),
-            uncertainty=self._named(reply.uncertainty),
-            explanations={each.url: self._named(each.why) for each in reply.references if each.why},
-            follow_ups=self._texts(reply.follow_ups),
-            headings=_headings(reply.headings),
-            checked=self.found,
-            dropped=len(self.problems),
-            missing=tuple(name for name in REQUIRED if name not in given),
-        )
+    def __init__(self, material: Material) -> None:
+        self._material = material
+        self._table = material.view.table
+        self.failures: list[FailedClaim] = []
+        self.checked = 0
+        self.dropped = 0
 
-    def _verdicts(self, verdicts: list[Verdict]) -> tuple[Point, ...]:
-        backed = {point.support[0].label: point for point in self._stances(verdicts, self.answers[::-1])}
-        texts = {turn.id: text for turn, text in self.answers}
-        return tuple(
-            backed.get(turn.label) or _opening(turn, texts[turn.id]) for turn in self.table.latest_answers
-        )
+    def text(self, written: str, quoted: Iterable[str] = ()) -> HostText:
+        return HostText() if is_copied(written) else blinding.host_text(self._table, written, quoted)
 
-    def _changes(self, changes: list[Verdict]) -> tuple[Point, ...]:
-        later = [(turn, text) for turn, text in self.answers if turn.round > 1]
-        return tuple(self._stances(changes, later[::-1])) if later else ()
+    def texts(self, written: Iterable[str]) -> tuple[HostText, ...]:
+        return tuple(filter(None, map(self.text, written)))
 
-    def _stances(self, verdicts: list[Verdict], answers: list[tuple[Turn, str]]) -> list[Point]:
-        quoted = [
-            (verdict, self._find(verdict, answers)) for verdict in verdicts if self._named(verdict.verdict)
-        ]
-        return [Point(text=self._named(each.verdict), support=(found,)) for each, found in quoted if found]
+    def points(self, claims: list[Claim]) -> tuple[Point, ...]:
+        return tuple(filter(None, map(self._point, claims)))
 
-    def _divergence(self, dispute: Dispute) -> Divergence | None:
-        """A dispute stays though its sides fail the check, or a careless Host could hide a dissent."""
-        sides = self._points(dispute.sides)
-        topic, settle = self._named(dispute.topic), self._named(dispute.settle)
+    def divergence(self, dispute: Dispute) -> Divergence | None:
+        """A divergence stays though its sides fail the check, or a careless Host could hide a dissent."""
+        sides, topic = self.points(dispute.sides), self.text(dispute.topic)
         if not (sides or topic):
             return None
-        return Divergence(
-            topic=topic, sides=sides, settle=settle, sides_dropped=len(dispute.sides) - len(sides)
-        )
+        dropped = len(dispute.sides) - len(sides)
+        return Divergence(topic=topic, sides=sides, settle=self.text(dispute.settle), sides_dropped=dropped)
 
-    def _points(self, claims: list[Claim]) -> tuple[Point, ...]:
-        return tuple(filter(None, (self._point(claim) for claim in claims if self._named(claim.point))))
+    def changes(self, claims: list[Claim]) -> tuple[Change, ...]:
+        if all(turn.round == 1 for turn in self._table.answered):
+            return ()
+        changes: dict[int, Change] = {}
+        for claim in claims:
+            found = check_citations(self._material, claim.cites)
+            later = [change for each in found.quotations if (change := self._change(each))]
+            if found.failed or not later:
+                self._fail(FailedClaim(claim, found.failed))
+            changes |= {change.after.turn: change for change in later}
+        self.checked += len(changes)
+        return tuple(changes.values())
+
+    def misreading(self, claim: Claim) -> Misreading | None:
+        if not self.text(claim.point):
+            return None
+        if not (source := check_source_quotation(self._material, claim.source_quote)):
+            self._fail(FailedClaim(claim, source_quote=True))
+            return None
+        point = self._point(claim)
+        return Misreading(point=point, source=source) if point else None
+
+    def _change(self, cited: Quotation) -> Change | None:
+        verdicts = _verdicts_of(self._material, cited.label)
+        earlier = [each for each in verdicts if each.round < cited.round]
+        after = next((each for each in verdicts if each.turn == cited.turn), cited)
+        if not earlier:
+            return None
+        if (
+            after.text == earlier[-1].text
+        ):  # Its opening is as it was, so the change is in what the Host cites.
+            after = cited
+        return Change(before=earlier[-1], after=after, reason=None if cited.offset == after.offset else cited)
 
     def _point(self, claim: Claim) -> Point | None:
-        found = [self._find(each, self.answers) for each in claim.support or [Attribution()]]
-        support = tuple({quotation.label: quotation for quotation in found if quotation}.values())
-        if not support:
+        if not self.text(claim.point):
             return None
+        found = check_citations(self._material, claim.cites)
+        if found.failed or not found.quotations:
+            self._fail(FailedClaim(claim, found.failed))
+        if not found.quotations:
+            return None
+        self.checked += len(found.seats)
+        from_the_start = {each.label for each in found.quotations if each.round == 1}
         return Point(
-            text=self._named(claim.point),
-            evidence=self._named(claim.evidence),
-            support=support,
-            after_round=len(support) > 1 and sum(quotation.round == 1 for quotation in support) < 2,
-            overclaimed=None in found,
+            text=self.text(claim.point, found.seats),
+            evidence=self.text(claim.evidence, found.seats),
+            support=found.quotations,
+            after_round=len(found.seats) > 1 and len(from_the_start) < 2,
+            overclaimed=bool(found.failed),
         )
 
-    def _find(self, attribution: Attribution, answers: list[tuple[Turn, str]]) -> Quotation | None:
-        letter = re.sub(r"(?i)^\W*(?:(?:seat|answer)\s+)?(\w)(?:\W.*)?$", r"\1", attribution.seat).upper()
-        for turn, text in answers:
-            if self.table.participant(turn.label).letter != letter:
-                continue
-            for copy in self._copies(turn, text):
-                if span := locate(attribution.quote, copy):
-                    self.found += 1
-                    return _quotation(turn, copy, span)
-        self.problems.append(f'Not found in the answer of seat "{attribution.seat}": "{attribution.quote}"')
-        return None
-
-    def _copies(self, turn: Turn, text: str) -> Iterator[str]:
-        """The Host read the masked copy, and may have quoted the mask."""
-        yield text
-        if (masked := blinding.masked(self.table, turn, text)) != text:
-            yield masked
-
-    def _named(self, text: str) -> str:
-        return "" if is_parroted(text) else blinding.with_names(self.table, text)
-
-    def _texts(self, texts: Iterable[str]) -> tuple[str, ...]:
-        return tuple(filter(None, map(self._named, texts)))
+    def _fail(self, failure: FailedClaim) -> None:
+        self.failures.append(failure)
+        self.dropped += len(failure.cites) or 1
 
 
-def _quotation(turn: Turn, text: str, span: tuple[int, int]) -> Quotation:
-    words = shorten(excerpt(text, span), MAX_QUOTE_CHARS)
-    return Quotation(label=turn.label, turn=turn.id, round=turn.round, offset=span[0], text=words)
-
-
-def _opening(turn: Turn, text: str) -> Point:
-    """A seat's first real line, which by the packet's rules is its verdict."""
-    lines = list(re.finditer(r"\S.*", text))
-    line = next((line for line in lines if not re.fullmatch(r"#.*|\W*\w*\W*:?", line[0])), lines[0])
-    return Point(text="", support=(_quotation(turn, text, line.span()),))
-
-
-def _headings(offered: dict[str, str]) -> dict[str, str]:
+def _headings(translations: list[Translation]) -> dict[str, str]:
+    offered = {each.english: each.translation for each in translations}
     known = {name: shorten(offered[name], MAX_HEADING_CHARS) for name in HEADINGS if offered.get(name)}
     distinct = len({known.get(name, name).casefold() for name in HEADINGS}) == len(HEADINGS)
     return known if distinct else {}

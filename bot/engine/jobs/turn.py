@@ -1,6 +1,7 @@
 """The jobs that call a seat, and the one place where any model call is counted."""
 
 import secrets
+from functools import partial
 
 from bot.config import ModelConfig
 from bot.core.domain import results
@@ -9,6 +10,7 @@ from bot.core.domain.roundtable import Roundtable
 from bot.core.notices.absences import NoLongerAllowed, NoLongerInRoster
 from bot.core.prompts.seat import material_for
 from bot.engine.engine import Engine, despite_outage
+from bot.engine.jobs.windows import ask_fitted
 from bot.engine.pending_jobs import Job
 from bot.telemetry import MODEL_CALLS, MODEL_SECONDS, SPENT, log
 
@@ -16,12 +18,25 @@ from bot.telemetry import MODEL_CALLS, MODEL_SECONDS, SPENT, log
 async def take_turn(engine: Engine, table: Roundtable, job: Job) -> None:
     turn = table.turns[job.ref]
     participant = table.participant(turn.label)
-    prompt = material_for(await engine.store.prompt_view(table), turn).prompt
     model = model_of(engine, table, participant.seat)
-    result = await call(engine, table, "turn", model, prompt, search=participant.search)
-    await engine.change_with_retry(
-        table.id, lambda latest: results.finish_turn(latest, turn.id, job.attempt, result)
+    if isinstance(model, Failure):
+        await engine.change_with_retry(
+            table.id, partial(results.finish_turn, turn_id=turn.id, attempt=job.attempt, result=model)
+        )
+        return
+    view = await engine.store.prompt_view(table)
+    ask = partial(call, engine, table, "turn", model, search=participant.search)
+    material, result = await ask_fitted(
+        view, engine.models.input_bytes(model), partial(material_for, view, turn), ask
     )
+
+    def finish(latest: Roundtable) -> None:
+        if isinstance(result, Answer) and results.awaits(latest, turn.id, job.attempt):
+            answered = latest.turns[turn.id]
+            answered.model, answered.family, answered.unread = model.model, model.family, material.unread
+        results.finish_turn(latest, turn.id, job.attempt, result)
+
+    await engine.change_with_retry(table.id, finish)
 
 
 def model_of(engine: Engine, table: Roundtable, seat: str | None) -> ModelConfig | Failure:

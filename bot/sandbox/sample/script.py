@@ -9,6 +9,7 @@ from bot.core.value import Value
 
 _PART = re.compile(r"^=== ([^\n]+) \[(\w+)\] ===\n(.*?)\n=== end \[\2\] ===$", re.MULTILINE | re.DOTALL)
 _LETTERED = re.compile(r"Seat ([A-Z])\b")
+_NUMBERED = re.compile(r"\[([A-Z]\d+)\] (.*?)(?=\[[A-Z]\d+\] |\Z)", re.DOTALL)
 
 
 class ScriptedSeat(Value):
@@ -31,8 +32,7 @@ class Divergence(Value):
 
 
 class Notes(Value):
-    verdicts: dict[str, str]
-    changes: dict[str, str]
+    changes: list[str]
     agreements: list[Point]
     divergences: list[Divergence]
     lone_points: list[Point]
@@ -64,3 +64,9 @@ def said_by_letter(parts: dict[str, str]) -> dict[str, str]:
         if seat := _LETTERED.match(title):
             said[seat[1]] = f"{said.get(seat[1], '')}\n{text}"
     return said
+
+
+def numbered_sentences(parts: dict[str, str]) -> dict[str, str]:
+    """The sentences of the answers that the Host reads, by their numbers."""
+    answers = (text for title, text in parts.items() if title.startswith("⟦"))
+    return {number: sentence for text in answers for number, sentence in _NUMBERED.findall(text)}

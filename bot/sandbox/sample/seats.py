@@ -6,6 +6,7 @@ from bot.sandbox.sample.script import ScriptedSeat, said_by_letter, script
 
 NOTHING_NEW = "My position stands. A scripted seat has one reply, and I have given it."
 NOT_SHOWN = "My position stands. My scripted reply takes up an answer that I was not given in this round."
+STATEMENTS = "Statements credited to you"
 ONLY_ENGLISH = "Write in the language of the question."
 
 
@@ -15,7 +16,13 @@ def speak(seat: str, parts: dict[str, str]) -> str:
     voice = next((voices[name] for name in voices if role.startswith(f"You are the {name}")), voices[seat])
     said = said_by_letter(parts)
     text = _reply(voice, said) if said else voice.answer
-    return "\n\n".join([*(f"_{caveat}_" for caveat in _caveats(parts, said)), text])
+    return "\n\n".join([text, *(f"_{caveat}_" for caveat in _caveats(parts, said))])
+
+
+def confirm(parts: dict[str, str]) -> dict[str, object]:
+    """The scripted Host credits a seat only with what it said, so every statement is fair."""
+    numbers = (line.partition(".")[0] for line in parts[STATEMENTS].split("\n"))
+    return {"statements": [{"number": number, "fair": True} for number in numbers], "objection": ""}
 
 
 def _reply(voice: ScriptedSeat, said: dict[str, str]) -> str:
@@ -36,7 +43,7 @@ def _last_line(text: str) -> str:
 def _caveats(parts: dict[str, str], said: dict[str, str]) -> list[str]:
     caveats = []
     if any(title.startswith("Request from") for title in parts):
-        caveats.append("A scripted seat cannot read your words. A real one would take them up here.")
+        caveats.append("A scripted seat cannot read your words. A real one would take them up.")
     if "How to reply" in parts and not said:
         caveats.append("A scripted seat has no fresh take, so this is its first answer again.")
     if "Objective Context" in parts or parts.get("Original Sources", "None.") != "None.":

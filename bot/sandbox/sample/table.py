@@ -5,14 +5,14 @@ import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from bot.config import Config, ModelConfig, SeatConfig
+from bot.config import Config, HostConfig, SeatConfig
 from bot.core.errors import Refusal
 from bot.core.prompts import prompt
 from bot.engine import create
 from bot.sandbox.providers import ProviderStandIn, Reply, Request
 from bot.sandbox.sample.host import synthesize
-from bot.sandbox.sample.script import parts_of, script
-from bot.sandbox.sample.seats import speak
+from bot.sandbox.sample.script import numbered_sentences, parts_of, script
+from bot.sandbox.sample.seats import STATEMENTS, confirm, speak
 
 KEY_VARIABLE = "SCRIPTED_KEY"
 # Label: icon, and seconds of "thought", so that the answers can be seen to land one by one.
@@ -39,7 +39,7 @@ async def scripted_models(config: Config) -> AsyncIterator[tuple[Config, dict[st
             SeatConfig.model_validate({"label": label, "icon": icon, **model(label)})
             for label, (icon, _) in SEATS.items()
         )
-        scripted = {"seats": seats, "host": ModelConfig.model_validate(model("Host")), "channels": {}}
+        scripted = {"seats": seats, "host": HostConfig.model_validate(model("Host")), "channels": {}}
         yield config.model_copy(update=scripted), {KEY_VARIABLE: providers.key}
 
 
@@ -48,8 +48,9 @@ def respond(request: Request) -> Reply:
     if request.system == prompt("seat"):
         label = request.model.rpartition("-")[2].capitalize()
         return Reply(speak(label, parts), delay=SEATS[label][1])
-    has_answers = any(title.startswith("Seat ") for title in parts)
-    return Reply(json.dumps(synthesize(parts) if has_answers else script().brief), delay=HOST_S)
+    if STATEMENTS in parts:
+        return Reply(json.dumps(confirm(parts)), delay=HOST_S)
+    return Reply(json.dumps(synthesize(parts) if numbered_sentences(parts) else script().brief), delay=HOST_S)
 
 
 def only_the_sample(request: create.Request) -> None:

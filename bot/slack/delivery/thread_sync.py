@@ -12,9 +12,9 @@ from bot.core.domain import results
 from bot.core.domain.gates import PRIVATE_GATES
 from bot.core.domain.models import Status
 from bot.core.domain.public_view import PublicView
+from bot.core.domain.quotations import Quotation
 from bot.core.domain.roundtable import WORKING, Roundtable
 from bot.core.i18n import _
-from bot.core.synthesis.schema import Quotation
 from bot.engine.engine import Engine
 from bot.slack.client import threads
 from bot.slack.client.api import OutcomeUnknown, RateLimited, Rejected, SlackApi, SlackError

@@ -3,6 +3,8 @@
 Each public function takes one kind of stored value, and changes it in place or returns a new one.
 """
 
+import re
+from collections.abc import Iterable
 from typing import Any
 
 Json = dict[str, Any]
@@ -29,11 +31,31 @@ def roundtable(state: Json) -> None:
     for draft in state["drafts"]:
         draft["input_fingerprint"] = draft.pop("basis")
         draft["problem"] = verbatim(draft["problem"])
+        draft["headline"] = {name: _host_text(text) for name, text in draft["headline"].items()}
 
 
 def synthesis(stored: Json) -> None:
-    stored["absences"] = _notices(stored["absences"])
+    """Its verdicts were the Host's paraphrases and its quotations fragments, which it now says of itself."""
+    earlier_checks = [] if stored["prose"] else [{"kind": "synthesis.earlier_checks"}]
+    stored["absences"] = [*_notices(stored["absences"]), *earlier_checks]
     stored["replaced"] = _notices(*stored["replaced"])
+    stored["prose"] = {"text": stored["prose"], "unchecked": True} if stored["prose"] else None
+    stored["verdicts"] = [
+        {"said": each["support"][0], "paraphrase": each["text"]} for each in stored["verdicts"]
+    ]
+    stored["changes"] = [
+        {"before": None, "after": each["support"][0], "paraphrase": each["text"]}
+        for each in stored["changes"]
+    ]
+    sides = [side for each in stored["divergences"] for side in each["sides"]]
+    for point in (*stored["agreements"], *stored["lone_points"], *sides):
+        quoted = [quotation["label"] for quotation in point["support"]]
+        point.update({name: _host_text(point[name], quoted) for name in ("text", "evidence")})
+    for each in stored["divergences"]:
+        each.update({name: _host_text(each[name]) for name in ("topic", "settle")})
+    stored.update({name: _host_text(stored[name]) for name in ("recommendation", "uncertainty")})
+    stored.update({name: [*map(_host_text, stored[name])] for name in ("open_questions", "follow_ups")})
+    stored["explanations"] = {cited: _host_text(why) for cited, why in stored["explanations"].items()}
 
 
 def replies(stored: list[Json]) -> Json:
@@ -47,6 +69,14 @@ def verbatim(text: str) -> Json | None:
 
 def _notices(*texts: str) -> list[Json]:
     return [notice for text in texts if (notice := verbatim(text))]
+
+
+def _host_text(text: str, quoted: Iterable[str] = ()) -> Json:
+    """Format 1 let the Host name a seat with no quotation behind it. Such a text is now marked as its reading."""
+    unquoted = text
+    for label in quoted:
+        unquoted = unquoted.replace(f"@{label}", "")
+    return {"text": text, "names": re.findall(r"(?<!\w)@(\w+)", unquoted)}
 
 
 def _event(entry: Json) -> Json:

@@ -105,7 +105,7 @@ def _results(table: PublicRoundtable) -> list[Json]:
     if decision := table.decision:
         lines = {"Decision": decision.what, "Outcome": decision.outcome.text if decision.outcome else ""}
     elif table.synthesis:
-        lines = {"Recommendation": table.synthesis.headline.recommendation}
+        lines = {"Recommendation": str(table.synthesis.headline.recommendation)}
     return labelled_block((name, excerpt(text, RESULT_CHARS, ROW_LINES)) for name, text in lines.items())
 
 

@@ -1,10 +1,14 @@
 """The one message in the channel: who asked what, how each seat is doing, and in the end, what came of it."""
 
 from bot.core.domain.actions import CONTINUE, STOP, offered
+from bot.core.domain.draft import Headline
 from bot.core.domain.models import Participant, Status
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.roundtable import WORKING, Stage
+from bot.core.formatting import labels, shorten
+from bot.core.i18n import _
 from bot.core.render import phrases
+from bot.core.synthesis.gaps import merged_families, source_gaps
 from bot.core.text.typed import excerpt
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import actions, context, link, safe, section, sections
@@ -15,6 +19,7 @@ from bot.slack.views.text import fallback, labelled_block, typed_block
 
 QUESTION_CHARS = 500
 QUESTION_LINES = 8
+SOURCE_NAME_CHARS = 80
 DECISION_CHARS = 300
 DECISION_LINES = 5
 
@@ -46,7 +51,7 @@ def root(table: PublicRoundtable, record_link: str | None, *, replacement: bool)
         context(safe(opening)),
         question,
         context(*(_status(table, each) for each in table.participants)),
-        *([] if replacement else [*_decision(table), *_outcome(table)]),
+        *([] if replacement else [*_gaps(table), *_decision(table), *_outcome(table)]),
         context(" · ".join(filter(None, [_now(table), record, cost]))),
         *_buttons(table),
     ]
@@ -83,6 +88,15 @@ def _status(table: PublicRoundtable, who: Participant) -> str:
     return f":hourglass_flowing_sand: {label} {doing}"
 
 
+def _gaps(table: PublicRoundtable) -> list[Json]:
+    """The sources that the seats did not get whole, and seats that are no longer of different families."""
+    sources = (
+        gap.model_copy(update={"name": shorten(gap.name, SOURCE_NAME_CHARS)}) for gap in source_gaps(table)
+    )
+    lines = [*(gap.briefly for gap in sources), *map(str, merged_families(table))]
+    return sections(f":warning: {safe(line)}" for line in lines)
+
+
 def _decision(table: PublicRoundtable) -> list[Json]:
     if not (made := table.decision):
         return []
@@ -94,7 +108,7 @@ def _decision(table: PublicRoundtable) -> list[Json]:
 
 def _outcome(table: PublicRoundtable) -> list[Json]:
     """What was recommended, and the shape of the debate: a block each, to be skimmed."""
-    groups: list[dict[str, str]] = []
+    groups: list[dict[str, object]] = []
     if table.synthesis:
         found = table.synthesis.headline
         caveat = ", before the latest answers" if table.is_outdated(table.synthesis) else ""
@@ -102,8 +116,21 @@ def _outcome(table: PublicRoundtable) -> list[Json]:
         groups.append(
             {"Agreement": found.agreement, "Divergence": found.divergence, "Uncertainty": found.uncertainty}
         )
-    lines = ([f"*{name}:* {safe(text, 700)}" for name, text in group.items() if text] for group in groups)
+        groups.append({_("Right of reply"): _replies(found)})
+    lines = (
+        [f"*{name}:* {safe(str(text), 700)}" for name, text in group.items() if text] for group in groups
+    )
     return [block for group in lines for block in sections(group)]
+
+
+def _replies(headline: Headline) -> str:
+    sentences = {
+        _("The synthesis has statements that are disputed by {seats}."): headline.disputed_by,
+        _(
+            "The Host left out an objection from {seats}, which now stands in the thread."
+        ): headline.objections_by,
+    }
+    return " ".join(sentence.format(seats=labels(seats)) for sentence, seats in sentences.items() if seats)
 
 
 def _buttons(table: PublicRoundtable) -> list[Json]:

@@ -11,12 +11,13 @@ from bot.core.domain.events import Event
 from bot.core.domain.model_call import Answer
 from bot.core.domain.models import Round, Turn
 from bot.core.domain.public_view import PublicView
+from bot.core.domain.quotations import Quotation
 from bot.core.domain.source import Source
 from bot.core.i18n import _
 from bot.core.render import phrases
+from bot.core.render.provenance import provenance
 from bot.core.render.record import record
-from bot.core.render.synthesis import Style, provenance, synthesis_markdown
-from bot.core.synthesis.schema import Quotation
+from bot.core.render.synthesis import Style, synthesis_markdown
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import context, link, safe, section, sections
 from bot.slack.views.messages import team
@@ -44,7 +45,8 @@ def thread(view: PublicView, address: Address) -> Iterator[Post | Attachment]:
     ]
     for index, event in public:
         key = answer_key(event.turn) if isinstance(event, events.AnswerShown) else f"{event.kind}:{index}"
-        yield Post(key, partial(_event, view, event, address), live=isinstance(event, events.PositionsOpened))
+        live = isinstance(event, events.PositionsOpened)
+        yield Post(key, partial(_event, view, event, address), live=live, revision=_revision(view, event))
     if edition := table.record_to_upload:
         yield Attachment(
             f"{RECORD}:{edition}",
@@ -59,6 +61,14 @@ def thread(view: PublicView, address: Address) -> Iterator[Post | Attachment]:
 
 def answer_key(turn_id: int) -> str:
     return f"answer:{turn_id}"
+
+
+def _revision(view: PublicView, event: events.Event) -> str:
+    """A synthesis is amended once, when the seats have had their say."""
+    if not isinstance(event, events.SynthesisShown):
+        return ""
+    confirmation = view.table.drafts[event.draft].confirmation
+    return "" if confirmation in ("off", "pending") else confirmation
 
 
 def _event(view: PublicView, event: Event, address: Address) -> list[Message]:
@@ -140,12 +150,11 @@ def _round(view: PublicView, this_round: Round) -> list[Message]:
 
 def _synthesis(view: PublicView, draft: Draft, address: Address) -> list[Message]:
     table = view.table
-    synthesis = view.synthesis(draft)
     style = Style(inline=inline, block=str, heading=lambda text: f"### {text}", address=address)
     return long_text(
-        f"<@{table.asker.id}> {fallback(f'The synthesis is ready. {synthesis.headline.recommendation}')}",
-        synthesis_markdown(table.as_shown(draft), synthesis, style),
+        f"<@{table.asker.id}> {fallback(f'The synthesis is ready. {draft.headline.recommendation}')}",
+        synthesis_markdown(view, draft, style),
         [context(f"The synthesis for <@{table.asker.id}>")],
         context("The synthesis, continued"),
-        [context(safe(" · ".join(provenance(table, synthesis)), 900))],
+        [context(safe(" · ".join(provenance(view, draft))))],
     )

@@ -1,0 +1,73 @@
+"""The two kinds of words in a synthesis: a seat's own, and the Host's. They are stored, and never mixed."""
+
+from collections.abc import Mapping
+
+from bot.core.formatting import labels
+from bot.core.i18n import _
+from bot.core.value import Value
+
+
+class VerdictSentence(Value):
+    """The opening sentence of an answer, without markup."""
+
+    text: str  # Empty if it is too long to keep. It is then linked to, because a cut could drop its "not".
+    offset: int
+
+
+class Quotation(Value):
+    """Whole sentences from one answer, without markup. Code takes them from the answer as it was written."""
+
+    label: str
+    turn: int
+    round: int
+    offset: int  # Where it starts in the answer, which tells the message that holds it.
+    text: str  # Empty if the passage is too long to repeat.
+    letters: Mapping[str, str] = {}  # The labels of the seats that it names by their letters.
+
+
+class Statement(Value):
+    """A part of a synthesis that says something about seats, which those seats may dispute."""
+
+    disputed_by: tuple[str, ...] = ()
+
+    @property
+    def credited(self) -> tuple[str, ...]:
+        """The labels of the seats that it says something about."""
+        raise NotImplementedError
+
+
+class HostText(Statement):
+    """Free text by the Host. Show it with `str`, which adds what a reader must know before trusting it."""
+
+    text: str = ""
+    names: tuple[str, ...] = ()  # The seats that it names without a quotation from them.
+    letters: Mapping[str, str] = {}  # The labels of the seats that it names by their letters.
+    unchecked: bool = False  # It is prose that the Host wrote in place of the form.
+
+    @property
+    def credited(self) -> tuple[str, ...]:
+        return self.names
+
+    def __bool__(self) -> bool:
+        return bool(self.text)
+
+    def __str__(self) -> str:
+        text = self.text
+        if self.unchecked:
+            text = _("(unchecked) {text}").format(text=text)
+        elif self.names:
+            text = _("The Host's own reading: {text}").format(text=text)
+        remarks = filter(None, (letter_key(self.letters), dispute_remark(self.disputed_by)))
+        return " ".join([text, *(f"({remark})" for remark in remarks)])
+
+
+def letter_key(letters: Mapping[str, str]) -> str:
+    """Who these letters stand for, as in "Seat A is @GPT"."""
+    return ", ".join(
+        _("Seat {letter} is @{label}").format(letter=letter, label=label)
+        for letter, label in sorted(letters.items())
+    )
+
+
+def dispute_remark(disputed_by: tuple[str, ...]) -> str:
+    return _("disputed by {seats}").format(seats=labels(disputed_by)) if disputed_by else ""

@@ -1,0 +1,92 @@
+"""Fitting a long roundtable into a model's window, and keeping account of what the model does not get.
+
+Sizes are UTF-8 bytes, which follow tokens across alphabets far better than characters do.
+"""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+import regex
+
+from bot.core.domain.models import Turn
+from bot.core.notices.synthesis import AnswersOf, Unread
+
+K = TypeVar("K")
+
+PART_BYTES = 110  # The two marked lines around each part of a prompt.
+MIN_TEXT_BYTES = 500  # No text is cut to less than this.
+OMISSION = "\n\n[… The middle of this text is left out, to fit your window. …]\n\n"
+
+_SENTENCE_END = r"\n|[.!?]\S{0,3}\s|[。！？]"
+_FIRST_END = regex.compile(_SENTENCE_END)
+_LAST_END = regex.compile(_SENTENCE_END, regex.REVERSE)
+
+
+@dataclass(frozen=True)
+class FittedAnswers:
+    texts: dict[int, str]  # By turn. An answer that was dropped is not among them.
+    unread: Unread | None
+
+
+def size_of(*texts: str) -> int:
+    """What these texts take up as parts of a prompt."""
+    return sum(len(text.encode(errors="replace")) + PART_BYTES for text in texts)
+
+
+def first_and_latest(turns: Collection[Turn]) -> set[int]:
+    """The answers that are never dropped: each seat's first, its latest, and the one with its verdict."""
+    in_order = sorted(turns, key=lambda turn: turn.id)
+    groups = (reversed(in_order), in_order, (turn for turn in in_order if turn.verdict))
+    return {turn_id for group in groups for turn_id in {turn.label: turn.id for turn in group}.values()}
+
+
+def fit_answers(turns: Collection[Turn], texts: Mapping[int, str], room: int | None) -> FittedAnswers:
+    """Drop answers from the middle rounds outwards. If that is not enough, cut the middle of the longest."""
+    kept = {turn.id: texts[turn.id] for turn in turns}
+    if room is None or size_of(*kept.values()) <= room:
+        return FittedAnswers(kept, None)
+    essential = first_and_latest(turns)
+    middle = (min(turn.round for turn in turns) + max(turn.round for turn in turns)) / 2 if turns else 0
+    # One long paste is cut, and does not push out every other answer.
+    sizes = {turn_id: min(size_of(text), room // 2) for turn_id, text in kept.items()}
+    excess = sum(sizes.values()) - room
+    for turn in sorted(turns, key=lambda turn: (abs(turn.round - middle), turn.round)):
+        if excess > 0 and turn.id not in essential:
+            excess -= sizes[turn.id]
+            del kept[turn.id]
+    fitted = cut_to_fit(kept, room)
+    dropped = _by_seat(turn for turn in turns if turn.id not in kept)
+    cut = _by_seat(turn for turn in turns if fitted.get(turn.id) != kept.get(turn.id))
+    return FittedAnswers(fitted, Unread(dropped=dropped, cut=cut) if dropped or cut else None)
+
+
+def cut_to_fit(texts: Mapping[K, str], room: int) -> dict[K, str]:
+    """The texts with the longest ones cut to an equal share of the room."""
+    fitted = dict(texts)
+    shortest_first = sorted(texts, key=lambda key: size_of(texts[key]))
+    for position, key in enumerate(shortest_first):
+        share = room // (len(texts) - position)
+        fitted[key] = _without_middle(texts[key], max(share - PART_BYTES, MIN_TEXT_BYTES))
+        room -= size_of(fitted[key])
+    return fitted
+
+
+def _without_middle(text: str, max_bytes: int) -> str:
+    """The start and the end of a text, in whole sentences wherever it has any."""
+    encoded = text.encode(errors="replace")
+    if len(encoded) <= max_bytes:
+        return text
+    third = (max_bytes - len(OMISSION.encode())) // 3
+    start, end = encoded[: 2 * third].decode(errors="ignore"), encoded[-third:].decode(errors="ignore")
+    if last := _LAST_END.search(start):
+        start = start[: last.end()]
+    first = _FIRST_END.search(end)
+    return start.rstrip() + OMISSION + (end[first.end() :].lstrip() if first else "")
+
+
+def _by_seat(turns: Iterable[Turn]) -> tuple[AnswersOf, ...]:
+    rounds: dict[str, list[int]] = {}
+    for turn in sorted(turns, key=lambda turn: turn.id):
+        rounds.setdefault(turn.label, []).append(turn.round)
+    return tuple(AnswersOf(label=label, rounds=tuple(numbers)) for label, numbers in rounds.items())

@@ -1,0 +1,84 @@
+"""The small print under a synthesis: how far it was checked and confirmed, and who wrote it. Plain text."""
+
+from collections.abc import Iterator
+
+from bot.core.domain.draft import Confirmation, Draft
+from bot.core.domain.public_view import PublicView
+from bot.core.formatting import labels, listing, money
+from bot.core.i18n import _, ngettext
+from bot.core.notices.synthesis import NotAsked
+from bot.core.render.phrases import legend, panel_kind
+from bot.core.synthesis.schema import Synthesis
+
+
+def provenance(view: PublicView, draft: Draft) -> list[str]:
+    return [*_checks(view.synthesis(draft)), *confirmation_facts(view, draft), *_authorship(view, draft)]
+
+
+def confirmation_facts(view: PublicView, draft: Draft) -> list[str]:
+    """Who confirmed, who disputed, and who could not be asked or gave no usable reply."""
+    if draft.confirmation == "pending":
+        return [_("the seats are confirming what it credits to them")]
+    if draft.confirmation == "failed":
+        return [_("the seats could not be asked to confirm it")]
+    replies = view.synthesis(draft).confirmations
+    groups = {
+        _("confirmed by {seats}"): [each for each in replies if not (each.problem or each.disputes)],
+        _("disputed in part by {seats}"): [each for each in replies if each.disputes],
+        _("not asked: {seats}"): [each for each in replies if isinstance(each.problem, NotAsked)],
+        _("no usable reply from {seats}"): [
+            each for each in replies if each.problem and not isinstance(each.problem, NotAsked)
+        ],
+        _("an objection from {seats} is not shown, as it is not in the answer"): [
+            each.model_copy(update={"problem": None}) for each in replies if each.objection_failed
+        ],
+    }
+    return [fact.format(seats=listing(map(_seat, seats))) for fact, seats in groups.items() if seats]
+
+
+def _seat(reply: Confirmation) -> str:
+    return f"@{reply.label} ({reply.problem})" if reply.problem else f"@{reply.label}"
+
+
+def _checks(synthesis: Synthesis) -> Iterator[str]:
+    if synthesis.prose is None:
+        yield ngettext(
+            "{number} quotation checked against the answers",
+            "{number} quotations checked against the answers",
+            synthesis.checked,
+        ).format(number=synthesis.checked)
+    if synthesis.dropped:
+        yield ngettext(
+            "{number} attribution dropped for want of a matching quotation",
+            "{number} attributions dropped for want of a matching quotation",
+            synthesis.dropped,
+        ).format(number=synthesis.dropped)
+    if synthesis.missing:
+        yield _("the Host left out its {parts}").format(parts=listing(synthesis.missing))
+    if synthesis.truncated:
+        yield _("cut short at its length limit")
+
+
+def _authorship(view: PublicView, draft: Draft) -> Iterator[str]:
+    table, synthesis = view.table.as_shown(draft), view.synthesis(draft)
+    yield _("Host: {model}").format(model=synthesis.host.model)
+    yield money(synthesis.cost_usd)
+    if synthesis.sources_read and synthesis.sources_unread:
+        yield _("the Host read the sources but for {names}").format(names=listing(synthesis.sources_unread))
+    elif synthesis.sources_read:
+        yield _("the Host read the sources")
+    elif table.sources_for(max((turn.round for turn in table.answered), default=0)):
+        yield _("the Host did not read the sources")
+    kin = dict.fromkeys(
+        turn.label for turn in table.answered if table.family_of(turn) == synthesis.host.family
+    )
+    if kin:
+        yield _("the Host shares a family with {seats}, and read the answers under letters").format(
+            seats=labels(kin)
+        )
+    if table.is_panel:
+        yield panel_kind(table)
+    if synthesis.prose is not None or synthesis.headings:  # Such a Host may have left a letter as it was.
+        yield legend(table)
+    if synthesis.replaced:
+        yield _("took over from {hosts}").format(hosts="; ".join(map(str, synthesis.replaced)))

@@ -1,0 +1,42 @@
+"""What a roundtable lacks, which its synthesis and its channel message name before anything else."""
+
+from bot.core.domain.roundtable import RoundtableState
+from bot.core.domain.source import Source
+from bot.core.notices import Notice
+from bot.core.notices.synthesis import OneFamily, SourceGap
+from bot.core.render.phrases import absences
+
+
+def gaps(table: RoundtableState) -> tuple[Notice, ...]:
+    """All that is missing from a synthesis written now."""
+    return (*absences(table), *source_gaps(table), *merged_families(table))
+
+
+def source_gaps(table: RoundtableState) -> list[SourceGap]:
+    """The sources that were dropped, cut or read with limits, and those that came too late for every seat."""
+    found = (_gap(table, source) for source in table.sources if source.from_round is not None)
+    return [gap for gap in found if gap]
+
+
+def merged_families(table: RoundtableState) -> list[OneFamily]:
+    """Seats of different families whose latest answers came from one family, because the config changed."""
+    by_family: dict[str, list[str]] = {}
+    for turn in table.latest_answers:
+        by_family.setdefault(table.family_of(turn), []).append(turn.label)
+    return [
+        OneFamily(seats=tuple(seats), family=family)
+        for family, seats in by_family.items()
+        if len({table.participant(label).family for label in seats}) > 1
+    ]
+
+
+def _gap(table: RoundtableState, source: Source) -> SourceGap | None:
+    name, notes = source.name, tuple(source.notes)
+    latest_round = max((turn.round for turn in table.answered), default=None)
+    if source.status == "dropped":
+        return SourceGap(name=name, gap="dropped", notes=notes)
+    if latest_round and source not in table.sources_for(latest_round):
+        return SourceGap(name=name, gap="late")
+    if source.shortened or source.kept_chars < source.chars:
+        return SourceGap(name=name, gap="shortened", notes=notes)
+    return SourceGap(name=name, gap="incomplete", notes=notes) if notes else None

@@ -1,0 +1,180 @@
+"""What a model is given to cite from: lettered answers with numbered sentences, fitted to its window."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from bot.core.domain.models import Turn
+from bot.core.domain.public_view import PromptView, PublicView
+from bot.core.domain.roundtable import RoundtableState
+from bot.core.domain.source import Source
+from bot.core.notices.synthesis import Unread
+from bot.core.prompts import blinding
+from bot.core.prompts.fitting import (
+    MIN_TEXT_BYTES,
+    PART_BYTES,
+    cut_to_fit,
+    first_and_latest,
+    fit_answers,
+    size_of,
+)
+from bot.core.prompts.seat import interjection
+from bot.core.synthesis.gaps import source_gaps
+from bot.core.synthesis.labels import is_label
+from bot.core.synthesis.sentences import Sentences
+
+Part = tuple[str, str]  # A title, and the text under it.
+
+_NUMBER = re.compile(r"\[([A-Z]\d+)\] ")
+
+
+@dataclass(frozen=True)
+class NumberedAnswer:
+    """An answer with a number such as "A3" for each sentence. The numbers run on through a seat's answers."""
+
+    turn: Turn
+    original: str
+    sentences: Sentences
+    numbers: dict[str, int]  # The index of each sentence, by its number.
+    numbered: str  # As a model reads it: masked, and with the numbers written in.
+
+
+@dataclass(frozen=True)
+class Material:
+    """The parts of a prompt, and all that is needed to check a reply's citations against them."""
+
+    view: PublicView
+    parts: list[Part]
+    answers: list[NumberedAnswer]  # Those that the model reads, whole or in part, oldest first.
+    citable: dict[str, NumberedAnswer]  # By the number of each sentence that it reads.
+    sources: list[tuple[Source, str]]  # Those that it reads, each with its text.
+    unread: Unread | None
+
+
+def host_material(
+    view: PromptView, room: int | None, *, sources: Iterable[Source] = (), with_replies: bool = False
+) -> Material:
+    """The whole roundtable for the Host, in at most `room` bytes. None stands for no limit.
+
+    People's words come first in their claim on the room, then the answers. Each of the `sources` that the Host
+    may read is added whole if it still fits.
+    """
+    table = view.table
+    fixed = [("User Question", table.question), *_source_list(table)]
+    words = _peoples_words(view, with_replies)
+    answers = numbered_answers(view, table.answered)
+    texts = {key: each.text for key, each in enumerate(words)}
+    if room is not None:
+        room -= size_of(*(title + text for title, text in fixed))
+        room -= sum(len(each.title.encode()) for each in words)
+        least_for_answers = len(first_and_latest(table.answered)) * (MIN_TEXT_BYTES + PART_BYTES)
+        texts = cut_to_fit(texts, room - least_for_answers)
+        room -= size_of(*texts.values())
+    fitted = fit_answers(table.answered, {each.turn.id: each.numbered for each in answers}, room)
+    read = _sources_that_fit(view, sources, None if room is None else room - size_of(*fitted.texts.values()))
+
+    ordered: list[tuple[int, Part]] = [
+        (each.round, (each.title, texts[key])) for key, each in enumerate(words)
+    ]
+    for turn in blinding.shuffled(table, table.answered, reader="Host"):
+        author = table.participant(turn.label)
+        title = f"{blinding.token(author)}{f' as {author.role}' if author.role else ''}, round {turn.round}"
+        if turn.id in fitted.texts:
+            ordered.append((turn.round, (title, fitted.texts[turn.id])))
+    parts = [*fixed, *((f"Source: {source.name}", text) for source, text in read)]
+    parts += [part for _, part in sorted(ordered, key=lambda each: each[0])]
+
+    unread = fitted.unread
+    if cut_by := tuple(dict.fromkeys(w.author for key, w in enumerate(words) if texts[key] != w.text)):
+        unread = (unread or Unread()).model_copy(update={"cut_words_by": cut_by})
+    return _material(view, parts, answers, fitted.texts, read, unread)
+
+
+def own_material(view: PublicView, label: str, turns: Collection[Turn], room: int | None) -> Material:
+    """The question and one seat's own answers among `turns`, and nothing else."""
+    own = [turn for turn in turns if turn.label == label]
+    answers, question = numbered_answers(view, own), view.table.question
+    room = None if room is None else room - size_of(question)
+    fitted = fit_answers(own, {each.turn.id: each.numbered for each in answers}, room)
+    parts = [("User Question", question)]
+    parts += [(f"Your answer in round {t.round}", fitted.texts[t.id]) for t in own if t.id in fitted.texts]
+    return _material(view, parts, answers, fitted.texts, [], fitted.unread)
+
+
+def numbered_answers(view: PublicView, turns: Iterable[Turn]) -> list[NumberedAnswer]:
+    table, counts, answers = view.table, Counter[str](), []
+    for turn in turns:
+        original, letter = view.answer(turn).text, table.participant(turn.label).letter
+        sentences, numbers, pieces, position = Sentences(original), {}, [], 0
+        for index, sentence in enumerate(sentences.items):
+            if not is_label(sentences.source(index)):
+                counts[letter] += 1
+                numbers[number := f"{letter}{counts[letter]}"] = index
+                pieces += [original[position : sentence.start], f"[{number}] "]
+                position = sentence.start
+        numbered = blinding.masked(table, turn, "".join([*pieces, original[position:]]))
+        answers.append(NumberedAnswer(turn, original, sentences, numbers, numbered))
+    return answers
+
+
+@dataclass(frozen=True)
+class _Words:
+    """Something that a person wrote. It stands before the answers of its round."""
+
+    round: int
+    title: str
+    text: str
+    author: str
+
+
+def _peoples_words(view: PublicView, with_replies: bool) -> list[_Words]:
+    table, asker = view.table, view.table.asker.name
+    words = [
+        _Words(0, "Objective Context", table.context, asker),
+        _Words(0, "Topic Brief", table.brief.text if table.brief else "", asker),
+        *(
+            _Words(each.number, *interjection(table, each), (each.by or table.asker).name)
+            for each in table.rounds
+        ),
+    ]
+    for reply in view.replies if with_replies else ():
+        title = f"Reply from {reply.author}, who is not a seat"
+        words.append(_Words(len(table.rounds) + 1, title, reply.text, reply.author))
+    return [each for each in words if each.text]
+
+
+def _source_list(table: RoundtableState) -> list[Part]:
+    lines = [source.name for source in table.sources_for(len(table.rounds))]
+    lines += [gap.briefly for gap in source_gaps(table)]
+    return [("Sources that the seats were given", "\n".join(lines))] if lines else []
+
+
+def _sources_that_fit(
+    view: PromptView, sources: Iterable[Source], room: int | None
+) -> list[tuple[Source, str]]:
+    read = []
+    for source in sorted(sources, key=lambda source: source.kept_bytes):
+        text = view.source_text(source)
+        if room is not None and (room := room - size_of(source.name + text)) < 0:
+            break
+        read.append((source, text))
+    return sorted(read, key=lambda each: each[0].id)
+
+
+def _material(
+    view: PublicView,
+    parts: list[Part],
+    answers: list[NumberedAnswer],
+    texts: dict[int, str],
+    sources: list[tuple[Source, str]],
+    unread: Unread | None,
+) -> Material:
+    read = [each for each in answers if each.turn.id in texts]
+    citable = {
+        number: each
+        for each in read
+        for number in _NUMBER.findall(texts[each.turn.id])
+        if number in each.numbers
+    }
+    return Material(view, parts, read, citable, sources, unread)

@@ -1,0 +1,61 @@
+"""The statements within a synthesis: which of them credit a seat, and marking those that a seat disputes.
+
+A dispute only ever adds a mark. Nothing is removed, so a weak model cannot gut a synthesis.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from bot.core.domain.draft import Confirmation
+from bot.core.domain.quotations import HostText, Quotation, Statement
+from bot.core.synthesis.schema import Misreading, Synthesis
+from bot.core.value import Value
+
+
+def statements_about(synthesis: Synthesis, label: str) -> list[Statement]:
+    """What a synthesis credits to one seat. A seat's reply refers to each by its place in this list."""
+    found = (each for each in _values(synthesis) if isinstance(each, Statement) and label in each.credited)
+    return [each for each in found if not isinstance(each, HostText) or _credits(each, label)]
+
+
+def disputed_statements(synthesis: Synthesis) -> list[Statement]:
+    return [each for each in _values(synthesis) if isinstance(each, Statement) and each.disputed_by]
+
+
+def quotations_in(synthesis: Synthesis) -> list[Quotation]:
+    return [each for each in _values(synthesis) if isinstance(each, Quotation)]
+
+
+def amended(synthesis: Synthesis, confirmations: Sequence[Confirmation]) -> Synthesis:
+    """The synthesis with the seats' replies, and a mark on each statement that a seat disputes."""
+    disputers: dict[int, list[str]] = {}
+    for each in confirmations:
+        statements = statements_about(synthesis, each.label)
+        for number in each.disputes:
+            disputers.setdefault(id(statements[number]), []).append(each.label)
+    marked: Synthesis = _marked(synthesis, disputers)
+    return marked.model_copy(update={"confirmations": tuple(confirmations)})
+
+
+def _credits(words: HostText, label: str) -> bool:
+    """A bare name, as in "Buy Claude", may mean the product. Asking about it would also unblind the seat."""
+    return f"@{label}" in words.text or label in words.letters.values()
+
+
+def _values(value: object) -> Iterator[Value]:
+    """Every value within a synthesis. A misreading is left out, as a seat cannot judge it without the source."""
+    if isinstance(value, Value) and not isinstance(value, Misreading):
+        yield value
+        yield from _values(dict(value))
+    elif isinstance(value, tuple | Mapping):
+        for each in value.values() if isinstance(value, Mapping) else value:
+            yield from _values(each)
+
+
+def _marked(value: Any, disputers: dict[int, list[str]]) -> Any:
+    if isinstance(value, Value):
+        marks = {"disputed_by": tuple(disputers[id(value)])} if id(value) in disputers else {}
+        return value.model_copy(update=_marked(dict(value), disputers) | marks)
+    if isinstance(value, Mapping):
+        return {key: _marked(each, disputers) for key, each in value.items()}
+    return tuple(_marked(each, disputers) for each in value) if isinstance(value, tuple) else value

@@ -1,0 +1,115 @@
+"""Calling the Host: which models may act as one, which sources each may read, and who takes over."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Generic, TypeVar
+
+from bot.config import ModelConfig
+from bot.core.domain.model_call import Answer, Failure, Prompt
+from bot.core.domain.models import HostModel, Status
+from bot.core.domain.public_view import PublicView
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.source import Source
+from bot.core.notices import Notice
+from bot.core.notices.absences import AllHostsFailed, HostFailed
+from bot.engine.engine import Engine
+from bot.engine.jobs.turn import call, model_of
+from bot.engine.jobs.windows import HasPrompt, ask_fitted
+from bot.seats.catalog import split_name
+
+R = TypeVar("R", bound=HasPrompt)
+
+
+@dataclass(frozen=True)
+class HostAnswer(Generic[R]):
+    host: HostModel  # As today's config has it, which may differ from the day of the question.
+    model: ModelConfig
+    request: R
+    answer: Answer
+
+
+@dataclass
+class HostCalls:
+    """The calls that one job makes, with what they cost and which Hosts failed."""
+
+    engine: Engine
+    table: Roundtable
+    purpose: str
+    costs: list[float | None] = field(default_factory=list)
+    failed: list[HostFailed] = field(default_factory=list)
+
+    @property
+    def problem(self) -> Notice:
+        return AllHostsFailed(hosts=tuple(self.failed))
+
+    async def ask(self, model: ModelConfig, prompt: Prompt) -> Answer | Failure:
+        result = await call(self.engine, self.table, self.purpose, model, prompt)
+        if isinstance(result, Answer) or result.cost_usd is not None:
+            self.costs.append(result.cost_usd)
+        return result
+
+    async def first_to_answer(
+        self, view: PublicView, build: Callable[[list[Source], int | None], R]
+    ) -> HostAnswer[R] | None:
+        """Try each Host in turn. `build` gets the sources that this Host may read, and its window in bytes."""
+        table = self.table
+        down = {table.participant(turn.label).seat for turn in table.turns_with(Status.FAILED)}
+        # A seat that has just failed goes last, so that its timeout is not waited out a second time.
+        for host in sorted(table.hosts, key=lambda each: each.seat in down):
+            model = model_of(self.engine, table, host.seat)
+            if isinstance(model, Failure):
+                self.failed.append(HostFailed(model=host.model, cause=model.cause))
+                continue
+            if self._is_disabled(host, model):
+                self.failed.append(HostFailed(model=model.model, cause=None))
+                continue
+            window, for_this_host = (
+                self.engine.models.input_bytes(model),
+                partial(build, self._readable(host, model)),
+            )
+            request, result = await ask_fitted(view, window, for_this_host, partial(self.ask, model))
+            if isinstance(result, Answer):
+                if host != table.hosts[0] and not self.failed:
+                    self.failed.append(HostFailed(model=table.hosts[0].model, cause=None))
+                writer = HostModel(seat=host.seat, model=model.model, family=model.family)
+                return HostAnswer(writer, model, request, result)
+            self.failed.append(HostFailed(model=model.model, cause=result.cause))
+        return None
+
+    def _is_disabled(self, host: HostModel, model: ModelConfig) -> bool:
+        """A seat that the asker disabled gets nothing more, not even if the config's [host] is its model."""
+        return any(
+            each.seat == host.seat
+            or (host.seat is None and model.model in self._models_of(each.seat, each.model))
+            for each in self.table.participants
+            if each.disabled
+        )
+
+    def _models_of(self, seat: str, when_seated: str | None) -> set[str | None]:
+        today = self.engine.roster.find(seat)
+        return {when_seated, today.model if today else None}
+
+    def _readable(self, host: HostModel, model: ModelConfig) -> list[Source]:
+        """The sources that this Host's provider has already had as a seat, unless the config says otherwise."""
+        table, config = self.table, self.engine.config.host
+        setting = config.reads_sources if config else None
+        if setting is False:
+            return []
+        if setting and host.seat is None:
+            return table.sources_for(len(table.rounds))
+        rounds = [0]
+        for turn in table.answered:
+            participant = table.participant(turn.label)
+            seat = self.engine.roster.find(participant.seat)
+            was_called = participant.route == "api" and not turn.pasted_by
+            is_unchanged = seat is not None and seat.model == (turn.model or participant.model)
+            if seat and was_called and is_unchanged and _provider(seat) == _provider(model):
+                rounds.append(turn.round)
+        return table.sources_for(max(rounds))
+
+
+def _provider(model: ModelConfig) -> tuple[str, str, str | None]:
+    """Who gets a call. Behind a router, as in "openrouter/anthropic/...", that is the maker too."""
+    provider, name = split_name(model.model)
+    return provider, name.rpartition("/")[0], model.api_base

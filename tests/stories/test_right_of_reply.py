@@ -1,0 +1,166 @@
+"""Once a synthesis is shown, each seat may dispute what it credits to that seat."""
+
+import asyncio
+import re
+
+from bot.sandbox.providers import Reply
+from tests.support.hosts import AUTO, ask_about, host_says, part, seats_reply
+from tests.support.models import VIEWS, confirmation, number_of, parts, statements
+from tests.support.team import eventually
+
+AGREEMENT = "The ledger matters most."
+
+
+def disputes(*words):
+    return lambda request: confirmation(request, unfair=words)
+
+
+def held(release, way=confirmation):
+    async def reply(request):
+        await release.wait()
+        return way(request)
+
+    return reply
+
+
+async def test_the_synthesis_does_not_wait_and_is_amended_once_with_its_record(team):
+    release = asyncio.Event()
+    seats_reply(team, gpt=held(release))
+    thread = await team.ask(AUTO)
+    await team.until(lambda: thread.confirming and "the seats are confirming" in thread.files[0].text)
+    (message,) = thread.syntheses
+
+    release.set()
+    record = await thread.concluded()
+    for shown in (record, message.shown):
+        assert "confirmed by @Claude, @GPT and @Gemini" in shown and "are confirming" not in shown
+    edits = [
+        each for each in team.slack.calls if each.method == "chat.update" and each.args["ts"] == message.ts
+    ]
+    assert thread.syntheses == [message] and len(edits) == 1
+    assert len(team.confirmation_requests) == 3 and (await team.stored(thread)).unpriced_calls == 7
+
+
+async def test_a_seat_gets_its_own_answer_and_the_lettered_synthesis_and_nothing_else(team):
+    await team.start(seats=[team.seat("Claude", search=True), team.seat("GPT")])
+    team.providers.script("claude-seat", Reply(VIEWS["claude-seat"], citations=["https://example.com/a"]))
+    thread = await ask_about(team, {"load.txt": "Writes peak at 900 a second."}, switches=[])
+    await thread.press("Allow search")
+    await thread.fill("Add my position", {"view": "Hiring is frozen"})
+    await thread.press("Synthesize")
+    await thread.concluded()
+
+    request = next(each for each in team.confirmation_requests if each.model == "claude-seat")
+    assert list(parts(request.user)) == [
+        "User Question",
+        "Your answer in round 1",
+        "The Host's synthesis",
+        "Statements credited to you",
+    ]
+    assert not request.searches and "real transactions" in request.user
+    assert not re.search("900|load.txt|Hiring|whole quarter|Claude|GPT", request.user)
+    assert len(statements(request)) == 3  # Its verdict, the agreement and its side.
+
+
+async def test_a_disputed_statement_stays_and_no_longer_counts_toward_an_agreement(team):
+    seats_reply(team, gpt=disputes(AGREEMENT), gemini=disputes(AGREEMENT))
+    thread = await team.ask(AUTO)
+    record = await thread.concluded()
+    agreement = part(record, "Points of Agreement")
+    assert f"{AGREEMENT} **(disputed by @GPT and @Gemini)** *(no longer counts as an agreement)*" in agreement
+    assert agreement.count("“") == 3
+    assert "confirmed by @Claude · disputed in part by @GPT and @Gemini" in thread.syntheses[0].shown
+    await team.until(lambda: "disputed by @GPT and @Gemini" in thread.root.shown)
+    assert AGREEMENT not in thread.root.shown
+
+
+async def test_an_agreement_that_two_seats_still_hold_names_its_disputer_in_the_channel(team):
+    seats_reply(team, gpt=disputes(AGREEMENT))
+    thread = await team.ask(AUTO)
+    assert "no longer counts" not in await thread.concluded()
+    await team.until(lambda: f"{AGREEMENT} (disputed by @GPT)" in thread.root.shown)
+    sides = (await team.stored(thread)).synthesis.headline.sides
+    assert sorted(side.holders for side in sides) == [("Claude",), ("GPT",), ("Gemini",)]
+
+
+async def test_a_seat_that_disputes_everything_removes_nothing(team):
+    host_says(team, lambda synthesis: synthesis | {"recommendation": "⟦A⟧, ⟦B⟧ and ⟦C⟧ confirm a saving."})
+    seats_reply(team, gpt=disputes(""))
+    thread = await team.ask(AUTO)
+    record = await thread.concluded()
+    for heading in ("Verdicts", "Points of Agreement", "Points of Divergence", "Recommended Decision Path"):
+        assert part(record, heading).count("(disputed by @GPT)") == 1
+    assert record.partition("## Host Synthesis")[2].count("“Stay on Mongo this year.”") == 3
+    await team.until(lambda: "confirm a saving. (disputed by @GPT)" in thread.root.shown)
+
+
+async def test_a_left_out_objection_is_added_only_if_the_seat_really_made_it(team):
+    seats_reply(
+        team,
+        gpt=lambda request: confirmation(request, objection=number_of(request, "whole quarter")),
+        claude=lambda request: confirmation(request, objection="Mongo has lost our data twice"),
+        gemini=lambda request: confirmation(request, objection=number_of(request, "Run a pilot")),
+    )
+    thread = await team.ask(AUTO)
+    record = await thread.concluded()
+    added = part(record, "Objections That the Host Left Out")
+    assert re.findall(r"@(\w+): \[“(.*)”", added) == [("GPT", "A migration would eat the whole quarter.")]
+    assert "lost our data" not in record and "an objection from @Claude is not shown" in record
+    await team.until(lambda: "left out an objection from @GPT" in thread.root.shown)
+
+
+async def test_a_seat_that_gives_no_usable_reply_has_not_confirmed(team):
+    seats_reply(
+        team,
+        claude=lambda request: Reply(status=402),
+        gpt=lambda request: "Looks fine to me!",
+        gemini=lambda request: '{"statements": [{"number": 1, "fair": true}]}',
+    )
+    record = await (await team.ask(AUTO)).concluded()
+    assert (
+        "no usable reply from @Claude (no credit), @GPT (it did not mark every statement) and @Gemini"
+        in record
+    )
+    assert "confirmed by" not in record
+
+
+async def test_a_pasted_answer_is_not_put_to_any_model(team):
+    await team.start(seats=[team.seat("Claude"), {"label": "Grok", "route": "paste", "family": "Grok"}])
+    thread = await team.ask("--auto --seats Claude,Grok Should we move?")
+    await thread.fill("Paste answer", {"answer": VIEWS["gpt-seat"]})
+    assert "confirmed by @Claude · not asked: @Grok (its answer was pasted)" in await thread.concluded()
+    assert len(team.confirmation_requests) == 1
+
+
+async def test_a_restart_asks_only_the_seats_that_have_not_replied(team):
+    release = asyncio.Event()
+    seats_reply(team, gpt=held(release), claude=disputes(AGREEMENT))
+    thread = await team.ask(AUTO)
+
+    async def two_have_replied():
+        draft = (await team.stored(thread)).synthesis
+        return draft and len(draft.replies) == 2
+
+    await eventually(two_have_replied)
+    await team.until(lambda: len(team.confirmation_requests) == 3)
+    await team.stop()
+    release.set()
+    await team.start()
+    assert "confirmed by @GPT and @Gemini · disputed in part by @Claude" in await thread.concluded()
+    assert [each.model for each in team.confirmation_requests[3:]] == ["gpt-seat"]
+
+
+async def test_a_prepared_synthesis_is_not_put_to_the_seats(team):
+    thread = await team.ask()
+
+    async def prepared():
+        return [draft for draft in (await team.stored(thread)).drafts if draft.status == "ok"]
+
+    await eventually(prepared)
+    assert not team.engine.pending_jobs(await team.stored(thread))
+
+
+async def test_the_config_can_turn_it_off(team):
+    await team.start(table={"confirm_synthesis": False})
+    record = await (await team.ask(AUTO)).concluded()
+    assert "confirm" not in record and not team.confirmation_requests
