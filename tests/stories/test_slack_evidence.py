@@ -98,6 +98,15 @@ async def test_the_files_in_a_thread_are_read_and_one_that_cannot_be_stops_nothi
     assert "dump.gz" in thread.shown and "archive" in thread.shown
 
 
+async def test_a_threads_long_files_are_cut_before_the_thread_is(team):
+    await team.start(seats=[team.seat("Claude"), team.seat("GPT", max_input_tokens=4000)])
+    words = "We talked. " * 300 + "We agreed."
+    top = await team.bob.say(team.channel, words, files=[(f"{n}.log", b"Long. " * 9000) for n in range(3)])
+    thread = await team.ask(f"Enough? {team.slack.permalink(top)}")
+    sources = await given(team, thread)
+    assert words in sources and "Long." in sources and "cut to the first" in thread.shown
+
+
 async def test_a_file_in_a_mention_inside_a_thread_is_read_once(team):
     top = await team.bob.say(team.channel, "Billing is slow.")
     await team.start()

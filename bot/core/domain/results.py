@@ -16,6 +16,7 @@ from bot.core.synthesis.verdicts import verdict_in
 from bot.core.text.credentials import find_credential, redact
 
 FIRST_SOURCES_SHARE = 0.85  # The rest is kept for sources that are added later.
+FILES_SHARE = 0.25
 MAX_TITLE_CHARS = 120
 
 
@@ -68,7 +69,19 @@ def finish_reading(table: Roundtable, found: dict[int, Evidence], room_bytes: in
     room = max(room_bytes - sum(source.kept_bytes for source in table.sources), 0)
     if not table.rounds:
         room = int(room * FIRST_SOURCES_SHARE)
-    found = found | _add_attached(table, found)
+    attached = _add_attached(table, found)
+    # A thread's files get the room that is left. They take some from the others only if those are cut anyway.
+    for_files = min(_size(attached), int(room * FILES_SHARE)) if _size(found) > room else 0
+    left = _store_within(table, found, room - for_files)
+    _store_within(table, attached, left + for_files)
+
+
+def _size(found: dict[int, Evidence]) -> int:
+    return sum(len(evidence.text.encode()) for evidence in found.values())
+
+
+def _store_within(table: Roundtable, found: dict[int, Evidence], room: int) -> int:
+    """Share the room evenly among these sources, and return what is left of it."""
     waiting = [source for source in table.sources_to_read if source.id in found]
     waiting.sort(key=lambda source: len(found[source.id].text.encode()))
     for position, source in enumerate(waiting):
@@ -96,6 +109,7 @@ def finish_reading(table: Roundtable, found: dict[int, Evidence], room_bytes: in
         source.credential = find_credential(f"{source.name}\n{source.location}\n{kept}")
         source.title = "" if source.credential else _title_of(kept)
         table.save_text(source.text_key, kept)
+    return room
 
 
 def _add_attached(table: Roundtable, found: dict[int, Evidence]) -> dict[int, Evidence]:
