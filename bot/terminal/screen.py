@@ -134,7 +134,11 @@ class Screen:
         self.heading(title, phrases.turn_facts(table, turn, answer))
         self._markdown(answer.text)
         if answer.citations:
-            self.say(f"\nFound by search: {' '.join(each.url for each in answer.citations)}", "dim")
+            links = (
+                _("{link} (temporary link)").format(link=each.url) if each.temporary else each.url
+                for each in answer.citations
+            )
+            self.say(f"\nFound by search: {' '.join(links)}", "dim")
         if table.rounds[turn.round - 1].reads:
             self.say(f"\n{phrases.legend(table)}.", "dim")
 

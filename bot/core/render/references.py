@@ -3,8 +3,10 @@
 import re
 from dataclasses import dataclass, field
 
+from bot.core.domain.model_call import Citation
 from bot.core.domain.public_view import PublicView
 from bot.core.domain.source import Source
+from bot.core.i18n import _
 from bot.core.text.markdown import links_in
 
 MIN_TITLE_WORDS = 2  # One word, such as the "plan" of "plan.md", turns up in answers that cite nothing.
@@ -30,8 +32,7 @@ def references(view: PublicView) -> list[Reference]:
     for turn, answer in view.answers:
         links = (*answer.citations, *links_in(answer.text))
         cited = [
-            Reference(each.title or each.url, each.url, why.get(each.url) or why.get(each.title, ""))
-            for each in links
+            Reference(_title(each), each.url, why.get(each.url) or why.get(each.title, "")) for each in links
         ]
         for source in table.sources_for(turn.round):
             if _cites(answer.text, source):
@@ -45,6 +46,11 @@ def references(view: PublicView) -> list[Reference]:
             if turn.label not in entry.seats:
                 entry.seats.append(turn.label)
     return list(found.values())
+
+
+def _title(link: Citation) -> str:
+    title = link.title or link.url
+    return _("{link} (temporary link)").format(link=title) if link.temporary else title
 
 
 def _cites(text: str, source: Source) -> bool:
