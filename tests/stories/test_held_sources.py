@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.documents import word
 from tests.support.team import QUESTION, eventually
 
 SECRET = "AKIA" + "Q7X2MZP4R8KD3VNB"
@@ -47,3 +48,16 @@ async def test_a_day_without_an_answer_erases_the_source_and_starts_nothing(team
     await thread.press("Continue")
     await thread.offers("Synthesize")
     assert SECRET not in str([request.user for request in team.seat_requests])
+
+
+async def test_a_password_in_a_table_is_held_and_can_be_left_out(team):
+    password = "x7Kq" + "2mZp9!Lw"
+    await team.start()
+    await team.ann.command(team.channel, "")
+    hosts = word([["Host", "Password"], ["db1", password]])
+    await team.ann.submit({"question": QUESTION, "files": [("hosts.docx", hosts)]})
+
+    await team.ann.click(await team.told("a password"), "Leave it out")
+    await (await team.next_thread()).offers("Synthesize")
+
+    assert password not in await team.dump() + str([request.user for request in team.seat_requests])

@@ -8,12 +8,13 @@ from bot.core.domain.models import Gate, Replies, Reply, Status, TopicBrief, Tur
 from bot.core.domain.roundtable import REPLIES_KEY, Roundtable
 from bot.core.domain.shortening import Shortened, Shortener
 from bot.core.domain.source import Source
+from bot.core.domain.source_credentials import find_credential_in_source
 from bot.core.notices import Notice
 from bot.core.notices.absences import NoBrief, NoSynthesis
 from bot.core.notices.sources import NoRoomLeft
 from bot.core.synthesis.schema import Synthesis
 from bot.core.synthesis.verdicts import verdict_in
-from bot.core.text.credentials import find_credential, redact
+from bot.core.text.credentials import redact
 
 FIRST_SOURCES_SHARE = 0.85  # The rest is kept for sources that are added later.
 FILES_SHARE = 0.25
@@ -106,7 +107,9 @@ def _store_within(table: Roundtable, found: dict[int, Evidence], room: int) -> i
         source.status, source.chars, source.kept_chars = "read", len(whole.text), len(kept)
         source.shortened = shorter is not None
         source.private, source.signed_in = evidence.private, evidence.signed_in
-        source.credential = find_credential(f"{source.name}\n{source.location}\n{kept}")
+        # A table's statistics quote cells apart from their header, so the start of the whole is checked too.
+        checked = [source.name, source.location, kept, evidence.text[:share] if shorter else ""]
+        source.credential = find_credential_in_source("\n\n".join(checked))
         source.title = "" if source.credential else _title_of(kept)
         table.save_text(source.text_key, kept)
     return room
