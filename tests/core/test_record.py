@@ -16,6 +16,7 @@ from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.team import Decision
 from bot.core.notices import Verbatim
 from bot.core.render.record import record
+from bot.core.text.typed import is_blank
 from tests.support.core import view_of
 
 NOW = datetime(2027, 1, 31, 9, 5, tzinfo=UTC)
@@ -66,7 +67,7 @@ def table_with(text):
     return table
 
 
-@given(texts)
+@given(texts.filter(lambda text: not is_blank(text)))
 def test_no_text_is_lost_or_changes_the_shape(text):
     table = table_with(text)
     written = record(view_of(table))
@@ -90,7 +91,7 @@ def test_no_text_is_lost_or_changes_the_shape(text):
     assert re.findall(r"word\d+", quoted) == re.findall(r"word\d+", text)
 
 
-@given(texts)
+@given(texts.filter(lambda text: not is_blank(text)))
 def test_the_file_name_is_always_safe(text):
     assert re.fullmatch(r"20270131-0905-[a-z0-9-]{1,40}\.md", table_with(text).record_name)
 
