@@ -6,7 +6,7 @@ from pathlib import Path
 from redis.asyncio import Redis
 
 from bot.sandbox.providers import Reply
-from tests.support.models import VIEWS, behave, is_confirmation, is_host, parts
+from tests.support.models import VIEWS, behave, confirmation, is_confirmation, is_host, parts
 from tests.typed_text import quotations
 
 QUESTION = "Should we ban `git push` --force"
@@ -201,3 +201,15 @@ async def test_on_a_terminal_a_sealed_panel_waits_for_the_brief_and_the_reveal(s
     assert parts(providers.requests[1].user)["Topic Brief"].endswith("but no downtime")
     assert "We lost a branch." in result.record
     assert [path.read_text() for path in (shell.folder / "log").glob("*.md")] == [result.record]
+
+
+async def test_it_waits_for_the_seats_replies_and_prints_what_they_dispute(shell, providers):
+    def respond(request):
+        disputes = is_confirmation(request) and request.model == "gpt-seat"
+        return confirmation(request, unfair=["matters most"]) if disputes else behave(request)
+
+    providers.respond = respond
+    result = await shell.run("ask", "Should we move?")
+    assert result.status == 0
+    assert "disputed by @GPT" in result.out.partition("## Right of reply")[2]
+    assert "disputed in part by @GPT" in Path(result.out.splitlines()[-1]).read_text()  # noqa: ASYNC240

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bot.sandbox.providers import Reply
 from tests.faults.promise import at_rest, kept, looks_finished
 from tests.faults.slack_faults import UPLOAD_CALLS
-from tests.support.models import is_host
+from tests.support.models import is_confirmation, is_host
 from tests.support.replicas import STARTING
 
 COMMANDS = 3  # Beside them, a fourth roundtable has its Synthesize pressed.
@@ -20,6 +20,7 @@ MOMENTS = {
     "a seat is running": {"seat": 3 * COMMANDS},
     "posting": {"chat.postMessage": 8 * COMMANDS},
     "the Host is writing": {"host": COMMANDS},
+    "the seats are confirming": {"confirmation": 3 * COMMANDS},
     "uploading": dict.fromkeys(UPLOAD_CALLS, COMMANDS + 1),
     "editing or deleting": {"chat.update": COMMANDS + 1, "chat.delete": 1},
     "any time": {"clock": 1},
@@ -45,7 +46,7 @@ class Trigger:
         self._left = chance.randint(1, MOMENTS[moment][self._call])
         if self._call == "clock":
             asyncio.get_running_loop().call_later(MAX_CLOCK_S * chance.random() ** 3, self.see, "clock")
-        elif self._call not in ("seat", "host"):
+        elif self._call not in ("seat", "host", "confirmation"):
             faults, when = team.slack.faults, lambda args: self.see(self._call)
             (faults.lose_response if chance.random() < 0.5 else faults.server_error)(self._call, when=when)
 
@@ -111,7 +112,7 @@ async def _staff(team, takeover, chance, settings):
 
 def _thinking(respond, trigger, chance):
     def think(request):
-        trigger.see("host" if is_host(request) else "seat")
+        trigger.see("host" if is_host(request) else "confirmation" if is_confirmation(request) else "seat")
         return Reply(respond(request), delay=chance.uniform(0.1, MAX_THINKING_S))
 
     return think

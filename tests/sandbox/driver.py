@@ -90,7 +90,8 @@ class Visitor:
 
     async def record(self):
         """Wait for the conclusion, and download its record."""
-        await expect(self.button("Reopen")).to_be_visible()
+        await expect(self.button("Reopen").last).to_be_visible()
+        await expect(self.thread).not_to_contain_text("the seats are confirming")
         async with self.page.expect_download() as download:
             await self.thread.locator("a.file").last.click()
         return Path(await (await download.value).path()).read_text(encoding="utf-8")  # noqa: ASYNC240

@@ -79,7 +79,10 @@ async def test_a_missing_seat_is_named_first_in_the_synthesis(team):
     thread = await team.ask(f"--auto {QUESTION}")
     record = await thread.concluded()
 
-    assert thread.syntheses[0].shown.splitlines()[1] == "**Missing seats: @GPT (no credit).**"
+    assert (
+        thread.syntheses[0].shown.partition("for @Ann\n")[2].splitlines()[0]
+        == "**Missing seats: @GPT (no credit).**"
+    )
     assert re.search(r"\| @GPT \| api \| openai/gpt-seat \| failed \|", record)
 
 

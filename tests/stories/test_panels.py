@@ -63,7 +63,12 @@ async def test_one_answer_is_enough_and_the_missing_perspectives_come_first(team
     await thread.press("Continue")
     await thread.press("Synthesize")
     await thread.concluded()
-    assert thread.syntheses[0].shown.splitlines()[1].startswith("**Missing perspectives: @Optimist (GPT)")
+    assert (
+        thread.syntheses[0]
+        .shown.partition("for @Ann\n")[2]
+        .splitlines()[0]
+        .startswith("**Missing perspectives: @Optimist (GPT)")
+    )
 
 
 async def test_if_everyone_fails_there_is_a_cause_and_a_record(team):

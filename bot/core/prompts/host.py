@@ -20,6 +20,8 @@ from bot.core.synthesis.verify import Checked
 
 MAX_BRIEF_CHARS = 2800  # It has to fit the form in which the asker edits it.
 REPAIR_SHARE = 0.1  # Of the window, kept free for a request for repairs.
+ASCII_SHARE = 0.9  # Of the characters of a question in English.
+ENGLISH_SHARE = 0.05  # Of its words, which are among those below.
 
 _ENGLISH_WORDS = re.compile(r"\b(?:should|would|which|what|the|our|this|with|does|how|why)\b", re.IGNORECASE)
 
@@ -100,7 +102,5 @@ def _is_in_english(table: RoundtableState) -> bool:
     if table.language:
         return table.language.casefold() in ("en", "english")
     words = table.question.split()
-    return (
-        len(_ENGLISH_WORDS.findall(table.question)) >= max(len(words) / 20, 1)
-        and table.question[:20].isascii()
-    )
+    is_latin = sum(map(str.isascii, table.question)) >= ASCII_SHARE * len(table.question)
+    return is_latin and len(_ENGLISH_WORDS.findall(table.question)) >= max(len(words) * ENGLISH_SHARE, 1)

@@ -106,7 +106,12 @@ def numbered_answers(view: PublicView, turns: Iterable[Turn]) -> list[NumberedAn
     table, counts, answers = view.table, Counter[str](), []
     for turn in turns:
         original, letter = view.answer(turn).text, table.participant(turn.label).letter
-        sentences, numbers, pieces, position = Sentences(original), {}, [], 0
+        sentences, numbers, pieces, position = (
+            Sentences(original, truncated=view.answer(turn).truncated),
+            {},
+            [],
+            0,
+        )
         for index, sentence in enumerate(sentences.items):
             if not is_label(sentences.source(index)):
                 counts[letter] += 1

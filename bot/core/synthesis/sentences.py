@@ -1,8 +1,4 @@
-"""Splitting an answer into sentences, and quoting them with the context that their meaning depends on.
-
-A missed boundary only makes a quotation longer, while a false one can cut off a "not". So in every doubtful
-case the text is left whole. The work is linear in the length of the text.
-"""
+"""An answer as a list of sentences, and quoting them with the context that their meaning depends on."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
@@ -12,6 +8,7 @@ from typing import Literal
 
 import regex
 
+from bot.core.synthesis.boundaries import CLOSERS, sentence_spans
 from bot.core.synthesis.labels import is_label
 from bot.core.text.plain_text import hide_markup, one_line
 from bot.core.text.syntax import CODE, Document, Leaf, Span
@@ -24,35 +21,7 @@ GAP = "…"
 
 Kind = Literal["prose", "heading", "row", "code", "quote"]
 
-_CLOSERS = r"""[*_~"'’”»)\]）」』]*+"""
-_BOUNDARY = regex.compile(
-    rf"""
-    # No sentence ends inside code, brackets or quotation marks.
-    `[^`]{{1,400}}+` | \([^()]{{0,400}}+\) | \[[^\[\]]{{0,400}}+\] | "[^"]{{0,400}}+" | ~~[^~]{{1,400}}+~~
-    | “[^“”]{{0,400}}+” | „[^„“]{{0,400}}+“ | «[^«»]{{0,400}}+» | 「[^「」]{{0,400}}+」 | （[^（）]{{0,400}}+）
-    | (?P<spaced>[.!?]++){_CLOSERS}
-    | (?P<unspaced>[\p{{Sentence_Terminal}}--[.!?]]++)(?:[’”»）」』]|\*\*(?=\s|$))*+
-    | (?P<line>\n)
-    """,
-    regex.VERBOSE | regex.V1,
-)
-_NEXT_SENTENCE = regex.compile(r"""\s[\s>]*+(?=[*_"'“„«(\[¿¡]{0,6}+(?P<first>[\p{Lu}\p{Lo}\p{N}`@]))""")
-_MARGIN = regex.compile(r"[\s>]*+")
-_LAST_WORD = regex.compile(r"[\p{L}\p{N}.]{0,20}", regex.REVERSE)
-_ABBREVIATION = regex.compile(
-    r"""
-    \p{L} | \d\d? | (?:\p{L}{1,2}\.)+\p{L}{1,2}     # An initial, a German ordinal, "e.g" or "z.B"
-    | (?!ms$)\p{L}[b-df-hj-np-tv-xz]{1,3}(?<![AEIOUaeiou]\p{L}*|[^\p{ASCII}]\p{L}*)  # "vs", "Dr", "bzw"
-    | (?i: etc|approx|incl|excl|esp|est|inc|corp|co|prof|fig|eq|sec|ref|vol|dept|gov|gen|rev|al|viz|resp|ca
-      | min|max|avg|ver|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|ex|env|mme|sra|ej|aprox|ecc|sig|ing
-      | inkl|exkl|evtl|usw|sog|bspw|abs|abb|mio|zzgl|bijv|напр|см|ср|др|им|рис|стр|тыс|млн|руб|डॉ )
-    """,
-    regex.VERBOSE,
-)
-_NAMED_BY_LETTER = regex.compile(r"\b(?i:seat|plan|option|answer) \p{Lu}", regex.REVERSE)
-_BOLD_LINE = regex.compile(r"\*\*[^*\n]{1,100}\*\*[:：]?\s*")
-_BOLD_LABEL = regex.compile(r"[ \t>]*+\*\*[^*\n:：]{1,40}(?:[:：]\*\*|\*\*[:：])")
-_ENDING = regex.compile(rf"(?P<sign>[\p{{Sentence_Terminal}}:：;,…]){_CLOSERS}\s*", regex.REVERSE)
+_ENDING = regex.compile(rf"(?P<sign>[\p{{Sentence_Terminal}}:：;,…]){CLOSERS}\s*", regex.REVERSE)
 _MEANINGFUL_MARKUP = regex.compile(r"~~|(?<=\d)\*++(?=\d)")  # Struck-out words, and 2*3*4.
 _LINE_BREAK = regex.compile(r"\n[ \t>]*+")
 
@@ -71,7 +40,9 @@ class Sentence:
 class Sentences:
     """The sentences of one markdown text. They are referred to by their index."""
 
-    def __init__(self, markdown: str) -> None:
+    def __init__(self, markdown: str, *, truncated: bool = False) -> None:
+        """A `truncated` text hit a length limit, so its last sentence may be unfinished."""
+        self._truncated = truncated
         self._document = Document(markdown.replace("\r\n", " \n").replace("\r", "\n"))  # Offsets stay.
         self._text = self._document.text
         self.items: list[Sentence] = []
@@ -119,8 +90,7 @@ class Sentences:
             previous = index
             if len(text) > MAX_QUOTATION_CHARS:
                 return ""
-        breaks_off = previous is not None and self._ends_with_colon(previous)
-        return f"{text} {GAP}" if breaks_off else text
+        return f"{text} {GAP}" if previous is not None and self._breaks_off(previous) else text
 
     def _read_blocks(self) -> None:
         parents: list[tuple[int, int | None]] = []  # Nesting levels, each with the lead-in of what it holds.
@@ -144,7 +114,7 @@ class Sentences:
         spans: Iterable[Span] = ()
         kind: Kind = "quote" if leaf.quoted else "prose"
         if leaf.kind == "paragraph":
-            spans = _split(self._text, *block)
+            spans = sentence_spans(self._text, *block)
         elif leaf.kind == "table":
             block, _rule, *spans = self._document.rows(leaf)
             kind = "row"
@@ -167,6 +137,12 @@ class Sentences:
 
     def _ends_with_colon(self, index: int) -> bool:
         return self.items[index].kind != "code" and self.ending(index) in (":", "：")
+
+    def _breaks_off(self, index: int) -> bool:
+        is_unfinished = (
+            self._truncated and index == len(self.items) - 1 and self.ending(index) in ("", ",", ";")
+        )
+        return is_unfinished or self._ends_with_colon(index)
 
     def _lead_ins(self, index: int) -> Iterator[int]:
         while (lead_in := self.items[index].lead_in) is not None:
@@ -222,42 +198,3 @@ def _without_inline_markup(prose: str) -> str:
     for kept in _MEANINGFUL_MARKUP.finditer(line):
         shown[kept.start() : kept.end()] = kept[0]
     return "".join(shown)
-
-
-def _split(text: str, start: int, end: int) -> Iterator[Span]:
-    for found in _BOUNDARY.finditer(text, start, end):
-        if found.lastgroup and found.start() >= start and _ends_sentence(text, found, start, end):
-            yield start, found.end()
-            margin = _MARGIN.match(text, found.end(), end)
-            start = margin.end() if margin else found.end()
-    yield start, end
-
-
-def _ends_sentence(text: str, found: regex.Match[str], start: int, end: int) -> bool:
-    if found.lastgroup == "unspaced":
-        return not (found[0] == "．" and text[found.end() : found.end() + 1].isdigit())
-    if found.lastgroup == "line":
-        return _ends_line_of_its_own(text, start, found.start(), end)
-    following = _NEXT_SENTENCE.match(text, found.end(), end)
-    if not following or ".." in found["spaced"]:
-        return False
-    if found["spaced"] != "." or _NAMED_BY_LETTER.match(text, start, found.start()):
-        return True
-    last_word = _LAST_WORD.match(text, start, found.start())
-    word = last_word[0] if last_word else ""
-    before_number = following["first"].isdigit() and 0 < len(word) <= 4  # "No. 5", "Art. 12"
-    return not (before_number or _ABBREVIATION.fullmatch(word))
-
-
-def _ends_line_of_its_own(text: str, start: int, line_end: int, end: int) -> bool:
-    """Most line breaks only wrap a sentence. One after a title, or before a bold label, ends it."""
-    if line_end - start > MAX_INTRODUCED_CHARS:
-        return False
-    line = text[start:line_end].rstrip()
-    if is_label(line):
-        return True
-    if line.rstrip("*").endswith((":", "：")):
-        return False
-    is_title = _BOLD_LINE.fullmatch(line) or _BOLD_LABEL.match(line)
-    starts_anew = _BOLD_LINE.fullmatch(line) and _NEXT_SENTENCE.match(text, line_end, end)
-    return bool(starts_anew or (is_title and _BOLD_LABEL.match(text, line_end + 1, end)))
