@@ -6,6 +6,7 @@ from benchmarks.fuzz_targets import text_of
 from bot.core.synthesis.sentences import MAX_QUOTATION_CHARS, Sentences
 from bot.core.synthesis.verdicts import opening_of
 
+MAX_CPU_S = 5.0  # A long answer is split in a thread, off the event loop.
 LONGEST = 200_000  # The longest answer that may be pasted.
 QUOTED = 20  # Sentences from each end of a text.
 
