@@ -8,11 +8,15 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+from bot.core.domain import tally
+from bot.core.domain.actions import ADD_POSITION, ENDED
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.roundtable import WORKING, Roundtable, Stage
 from bot.store.keys import Keys
 
-VERSION = 1
+VERSION = 2
+
+SEALED = "sealed"
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
@@ -21,10 +25,12 @@ class IndexEntry(NamedTuple):
     """Enough to sort a roundtable and to put it in a section of a list. It holds nothing that anyone said."""
 
     id: str
-    status: str  # held, open, decided or ended.
+    status: str  # held, open, undecided, decided, reopened or ended.
     at: int  # The microsecond of its decision, or else of its last activity.
-    revisit_at: int  # In seconds, or 0 if no outcome is expected.
+    revisit_at: int  # In seconds, or 0 if no outcome or test result is expected.
     waits_for: str  # User ids, between commas.
+    seal: str = ""  # While positions are invited: `SEALED` and the ids of those who have one, between commas.
+    scorecard: str = ""  # What its latest outcome adds to the tally. See `tally.scorecard`.
 
 
 def on_write(keys: Keys, table: Roundtable) -> list[tuple[str | int, ...]]:
@@ -52,19 +58,45 @@ def fold(text: str) -> str:
 def _entry(table: PublicRoundtable) -> str:
     if table.deleted:
         return "\n"  # It has no version, so it is never read. The purge removes it.
-    decision, stage = table.decision, table.stage
-    status, at, waits_for = "decided" if decision else "ended", table.active_at, []
-    if stage not in (Stage.CONCLUDED, Stage.STOPPED):
-        status = "held" if table.awaits_credential_check else "open"
-        waits_for += [] if stage in WORKING else [table.asker.id]
-    elif decision:
-        at = decision.at
-    revisit_at = 0
-    if decision and decision.revisit_at and not decision.outcome:
-        revisit_at = int(decision.revisit_at.timestamp())
-        waits_for += [decision.owner.id] if decision.reminded else []
-    entry = IndexEntry(table.id, status, int(at.timestamp() * 1e6), revisit_at, ",".join(waits_for))
-    return f"{VERSION} {' '.join(map(str, entry))}\n{fold(_words(table))}"
+    return f"{VERSION} {' '.join(map(str, index_entry(table)))}\n{fold(_words(table))}"
+
+
+def index_entry(table: PublicRoundtable) -> IndexEntry:
+    decision, status = table.decision, _status(table)
+    at = decision.at if decision and status == "decided" else table.active_at
+    due_at = decision.next_due_at if decision else None
+    invites_positions = table.sealed and ADD_POSITION.is_offered(table) and table.stage not in ENDED
+    return IndexEntry(
+        id=table.id,
+        status=status,
+        at=int(at.timestamp() * 1e6),
+        revisit_at=int(due_at.timestamp()) if due_at else 0,
+        waits_for=",".join(_waits_for(table)),
+        seal=",".join([SEALED, *(each.by.id for each in table.latest_positions)])
+        if invites_positions
+        else "",
+        scorecard=tally.scorecard(table),
+    )
+
+
+def _status(table: PublicRoundtable) -> str:
+    if table.awaits_credential_check:
+        return "held"
+    if table.stage not in ENDED:
+        return "reopened" if table.decision else "open"
+    if table.decision:
+        return "decided"
+    return "undecided" if table.stage is Stage.CONCLUDED else "ended"
+
+
+def _waits_for(table: PublicRoundtable) -> list[str]:
+    people = [] if table.stage in WORKING or table.stage in ENDED else [table.asker]
+    if decision := table.decision:
+        if decision.reminded and decision.awaits_revisit:
+            people.append(decision.owner)
+        if any(each.reminded for each in decision.open_tests.values()):
+            people.append(decision.test_runner)
+    return [person.id for person in people]
 
 
 def _words(table: PublicRoundtable) -> str:
@@ -75,5 +107,5 @@ def _words(table: PublicRoundtable) -> str:
 
 
 def parse_entry(line: str) -> IndexEntry:
-    table_id, status, at, revisit_at, waits_for = line.split(" ")
-    return IndexEntry(table_id, status, int(at), int(revisit_at), waits_for)
+    table_id, status, at, revisit_at, waits_for, seal, scorecard = line.split(" ")
+    return IndexEntry(table_id, status, int(at), int(revisit_at), waits_for, seal, scorecard)

@@ -52,10 +52,7 @@ def decide(table: Roundtable, by: Person, request: NewDecision) -> None:
         raise Stale(_("A decision was recorded while you were writing. Read it, then amend it if need be."))
     new = request.decision.model_copy(update={"at": table.now})
     if (old := table.decision) and old.revisit_on == new.revisit_on:
-        new.reminded, new.outcome = (
-            old.reminded,
-            old.outcome,
-        )  # Rewording a decision does not repeat its reminder.
+        new.reminded, new.revisited, new.outcome = old.reminded, old.revisited, old.outcome
     table.decisions.append(new)
     _publish(table, DecisionRecorded(at=table.now, by=by, decision=len(table.decisions) - 1))
 
@@ -66,6 +63,7 @@ def awaits_outcome(table: RoundtableState) -> bool:
 
 def record_outcome(table: Roundtable, by: Person, new: NewOutcome) -> None:
     table.decisions[-1].outcome = Outcome(by=by, at=table.now, text=new.text)
+    table.decisions[-1].revisited = True
     _publish(table, OutcomeRecorded(at=table.now, by=by, decision=len(table.decisions) - 1))
 
 

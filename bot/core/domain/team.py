@@ -1,6 +1,7 @@
 """What the team itself records: positions, decisions and outcomes."""
 
 from datetime import date, datetime
+from enum import StrEnum
 
 from pydantic import BaseModel
 
@@ -9,6 +10,8 @@ from bot.core.value import Value
 
 
 class Position(Value):
+    """What one person would do."""
+
     by: Person
     at: datetime
     view: str
@@ -16,13 +19,53 @@ class Position(Value):
     sealed: bool = False  # Stated before any answer could be seen.
 
 
+class Rating(StrEnum):
+    """How a decision turned out, compared with what the team expected."""
+
+    BETTER = "better"
+    AS_EXPECTED = "expected"
+    WORSE = "worse"
+
+
+class JudgedVerdict(Value):
+    """A person's judgement, in hindsight, of one participant's verdict."""
+
+    label: str
+    family: str
+    role: str | None = None
+    held_up: bool
+
+
 class Outcome(Value):
+    """How a decision turned out."""
+
+    by: Person
+    at: datetime
+    text: str
+    rating: Rating | None = None  # Format 1 did not ask for one.
+    verdicts: tuple[JudgedVerdict, ...] = ()  # Empty if the person chose not to judge them.
+
+
+class Finding(Value):
+    """What a promised test showed."""
+
     by: Person
     at: datetime
     text: str
 
 
+class Progress(BaseModel):
+    """When one promised test is due, and what has come of it."""
+
+    due_on: date | None = None
+    due_at: datetime | None = None  # That morning, where the tester lives.
+    reminded: bool = False
+    result: Finding | None = None
+
+
 class Decision(BaseModel):
+    """One version of a team's decision. Each amendment is a new version."""
+
     by: Person
     at: datetime
     what: str
@@ -31,8 +74,42 @@ class Decision(BaseModel):
     dissent: str = ""
     owner: Person
     tests: list[str] = []
+    test_progress: dict[str, Progress] = {}  # By the test's words. A test need not have an entry.
     tester: Person | None = None
     revisit_on: date | None = None
     revisit_at: datetime | None = None  # That morning, where the owner lives.
-    reminded: bool = False
+    reminded: bool = False  # The present owner has been asked how it turned out.
+    revisited: bool = False  # An outcome has been recorded since the revisit date was set.
     outcome: Outcome | None = None
+    earlier_outcomes: list[Outcome] = []  # Those that a correction replaced, oldest first.
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return [*self.earlier_outcomes, self.outcome] if self.outcome else []
+
+    @property
+    def awaits_revisit(self) -> bool:
+        return self.revisit_at is not None and not self.revisited
+
+    @property
+    def test_runner(self) -> Person:
+        return self.tester or self.owner
+
+    @property
+    def promised_tests(self) -> dict[str, Progress]:
+        return {test: self.test_progress.get(test) or Progress() for test in self.tests}
+
+    @property
+    def open_tests(self) -> dict[str, Progress]:
+        """The promised tests that have no result yet."""
+        return {test: progress for test, progress in self.promised_tests.items() if not progress.result}
+
+    @property
+    def next_due_at(self) -> datetime | None:
+        """The earliest date of a revisit or a test that has not been dealt with."""
+        moments = [each.due_at for each in self.open_tests.values()]
+        return min(filter(None, [*moments, self.revisit_at if self.awaits_revisit else None]), default=None)
+
+    def decides_the_same(self, other: "Decision") -> bool:
+        """Whether two versions differ only in details such as the owner or a date, and so share an outcome."""
+        return self.what.split() == other.what.split()

@@ -22,6 +22,7 @@ _REF_FIELDS = {
 
 def roundtable(state: Json) -> None:
     state["events"] = [_event(entry) for entry in state.pop("minutes")]
+    _outcomes(state["decisions"], state["events"])
     state["archive_failing"] = bool(state.pop("archive_problem"))
     for source in state["sources"]:
         source["notes"] = _notices(source.pop("note"))
@@ -65,6 +66,28 @@ def replies(stored: list[Json]) -> Json:
 def verbatim(text: str) -> Json | None:
     """Format 1 stored notices as English sentences. They are kept word for word."""
     return {"kind": "verbatim", "text": text} if text else None
+
+
+def _outcomes(versions: list[Json], events: list[Json]) -> None:
+    """Give each outcome to the decision that it judged.
+
+    Format 1 copied an outcome to every amendment that kept the revisit date, whatever that amendment decided,
+    and to no other. The events tell for which version it was really recorded.
+    """
+    recorded = {event["decision"]: event for event in events if event["kind"] == "outcome"}
+    outcomes: list[Json] = []
+    words = None
+    for number, version in enumerate(versions):
+        stored = version["outcome"]
+        if version["what"].split() != words:
+            outcomes, words = [], version["what"].split()
+        if number in recorded:
+            recorded[number]["outcome"] = len(outcomes)
+            outcomes.append(stored)
+        version["outcome"], version["earlier_outcomes"] = outcomes[-1] if outcomes else None, outcomes[:-1]
+        # A new decision that took over a date which was still to come gets the revisit that it had lost.
+        date_is_spent = version["revisit_on"] is not None and version["revisit_on"] <= version["at"][:10]
+        version["revisited"] = stored is not None and (bool(outcomes) or date_is_spent)
 
 
 def _notices(*texts: str) -> list[Json]:

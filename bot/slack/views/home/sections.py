@@ -1,4 +1,4 @@
-"""One person's roundtables, each in one section, and the page of them that is on show."""
+"""One person's roundtables, sorted into sections, and the page of them that is on show."""
 
 import asyncio
 import time
@@ -9,6 +9,7 @@ from pydantic import AliasChoices, Field
 
 from bot.core.domain.models import Person
 from bot.core.domain.public_view import PublicRoundtable
+from bot.core.domain.tally import Tally
 from bot.core.errors import NewerFormat
 from bot.core.value import Value
 from bot.slack.client.visible_channels import VisibleChannels, visible_channels
@@ -18,6 +19,7 @@ from bot.store.index_entries import IndexEntry
 
 PAGE_SIZE = 20
 DUE_WITHIN_S = 14 * 86400
+AWAITS_DECISION_S = 30 * 86400  # After this long without activity, a synthesis counts as left undecided.
 
 
 class Section(StrEnum):
@@ -26,6 +28,7 @@ class Section(StrEnum):
     WAITING = "waiting"
     DUE = "due"
     OPEN = "open"
+    UNDECIDED = "undecided"
     DECIDED = "decided"
     ENDED = "ended"
     FOUND = "found"
@@ -61,15 +64,17 @@ class Listing:
     visible: VisibleChannels
     location: HomeLocation
     pages: list[Page]
+    tally: Tally | None = None  # Only on the overview.
 
 
 async def listing_for(space: Workspace, reader: Person, location: HomeLocation, *, top: int) -> Listing:
-    """`top` is how many of each section to give, if `place` names none."""
+    """`top` is how many of each section to give, if `location` names none."""
     index = Index(space.engine.store)
     await index.catch_up()
     visible = await visible_channels(space, reader.id, await index.channels())
     entries = await index.entries(visible.channels, location.query)
-    by_section = {Section.FOUND: entries} if location.query else _by_section(entries, reader.id)
+    seals = await _seals_waiting(index, entries, reader.id, visible)
+    by_section = {Section.FOUND: entries} if location.query else _by_section(entries, reader.id, seals)
     if location.section:
         pages = [
             await _page(
@@ -78,19 +83,36 @@ async def listing_for(space: Workspace, reader: Person, location: HomeLocation, 
         ]
     else:
         pages = [await _page(space, reader, section, on, 0, top) for section, on in by_section.items() if on]
-    return Listing(reader, visible, location, pages)
+    tally = None if location.section else Tally.of(entry.scorecard for entry in entries)
+    return Listing(reader, visible, location, pages, tally)
 
 
-def _by_section(entries: list[IndexEntry], user_id: str) -> dict[Section, list[IndexEntry]]:
+async def _seals_waiting(
+    index: Index, entries: list[IndexEntry], user_id: str, visible: VisibleChannels
+) -> set[str]:
+    """The sealed roundtables without this person's position. A channel that they only browse expects none."""
+    sealed = {entry.id for entry in entries if entry.seal and user_id not in entry.seal.split(",")}
+    browsed = [channel for channel in visible.channels if channel not in visible.own]
+    return sealed - {entry.id for entry in await index.entries(browsed)} if sealed and browsed else sealed
+
+
+def _by_section(entries: list[IndexEntry], user_id: str, seals: set[str]) -> dict[Section, list[IndexEntry]]:
+    """Each roundtable is in one section. A reopened one also stays among the decided."""
     by_section: dict[Section, list[IndexEntry]] = {section: [] for section in Section}
-    soon = time.time() + DUE_WITHIN_S
+    now = time.time()
     for entry in entries:
-        if user_id in entry.waits_for.split(","):
+        if entry.id in seals or user_id in entry.waits_for.split(","):
             by_section[Section.WAITING].append(entry)
-        elif 0 < entry.revisit_at <= soon:
+        elif 0 < entry.revisit_at <= now + DUE_WITHIN_S:
             by_section[Section.DUE].append(entry)
+        elif entry.status == "undecided" and entry.at / 1e6 < now - AWAITS_DECISION_S:
+            by_section[Section.ENDED].append(entry)
+        elif entry.status == "reopened":
+            by_section[Section.OPEN].append(entry)
         elif entry.status != "held":
             by_section[Section(entry.status)].append(entry)
+        if entry.status == "reopened":
+            by_section[Section.DECIDED].append(entry)
     by_section[Section.DUE].sort(key=lambda entry: entry.revisit_at)
     return by_section
 

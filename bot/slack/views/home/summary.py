@@ -26,6 +26,7 @@ TITLES = {
     Section.WAITING: "Waiting for you",
     Section.DUE: "Due for a revisit",
     Section.OPEN: "Open",
+    Section.UNDECIDED: "Awaiting a decision",
     Section.DECIDED: "Decided",
     Section.ENDED: "Ended without a decision",
     Section.FOUND: "Found",

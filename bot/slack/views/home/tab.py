@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from dataclasses import replace
 from itertools import islice
 
 from bot.core.formatting import money
@@ -10,9 +11,11 @@ from bot.slack.views.blocks import Ref, actions, button, context, plain_text, se
 from bot.slack.views.forms.fields import MAX_OPTIONS
 from bot.slack.views.home.sections import PAGE_SIZE, HomeLocation, Listing, Page, Section
 from bot.slack.views.home.summary import row, title
+from bot.slack.views.home.tally import tally_blocks
 from bot.slack.views.text import typed_block
 
-TOP = 5  # Of each section. A row takes three blocks, or four if it waits for you, and a view takes 100.
+TOP = 5  # The most rows of each section on the overview.
+MAX_SECTION_BLOCKS = 85  # A view takes 100 blocks. The rest are for what stands above and below the sections.
 MAX_QUERY_CHARS = 200
 
 _DIVIDER = {"type": "divider"}
@@ -35,8 +38,7 @@ def tab(listing: Listing, spent_usd: float | None, notes: list[Json]) -> Json:
             _afresh(section("Put a question to several model families.", _ask_menu(listing))),
             _search_box(""),
         ]
-        for page in listing.pages:
-            blocks += _top_of(page, listing)
+        blocks += [*_overview(listing), *tally_blocks(listing.tally)]
     else:
         menu = _ask_menu(listing)
         blocks = [
@@ -64,9 +66,19 @@ def _view(location: HomeLocation, notes: list[Json], blocks: list[Json]) -> Json
     return {"type": "home", "private_metadata": location.model_dump_json(), "blocks": [*lead, *blocks]}
 
 
+def _overview(listing: Listing) -> list[Json]:
+    """The top of every section, with as many rows of each as the view has room for."""
+    for rows in range(TOP, 0, -1):
+        pages = [replace(page, summaries=page.summaries[:rows]) for page in listing.pages]
+        blocks = [block for page in pages for block in _top_of(page, listing)]
+        if len(blocks) <= MAX_SECTION_BLOCKS:
+            break
+    return blocks
+
+
 def _top_of(page: Page, listing: Listing) -> list[Json]:
     blocks = [_DIVIDER, _header(title(page)), *_rows(page, listing)]
-    if page.total > TOP:
+    if page.total > len(page.summaries):
         blocks.append(actions(button(f"Show all {page.total:,}", "home_shelf", Ref(key=page.section))))
     return blocks
 
