@@ -148,10 +148,11 @@ async def test_deleting_leaves_nothing_in_slack_or_redis(team):
     await team.told("no longer exists")
 
 
-async def test_the_asker_is_told_if_slack_will_not_delete_a_message(team):
+async def test_the_asker_is_told_if_slack_will_neither_delete_nor_blank_a_message(team):
     thread = await decided(team)
     controls = await thread.offers("Delete")
     team.slack.faults.error("chat.delete", "cant_delete_message", times=100)
+    team.slack.faults.error("chat.update", "edit_window_closed", times=100)
     await team.ann.click(controls, "Delete")
     await team.forgotten()
     (dm,) = [channel for channel in team.slack.workspace.channels.values() if channel.is_dm]

@@ -11,7 +11,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from bot.slack.client import error_codes
-from bot.slack.client.api import Json, OutcomeUnknown, Rejected
+from bot.slack.client.api import Json, OutcomeUnknown, RateLimited, Rejected
 from bot.slack.delivery.receipts import Receipt
 from bot.slack.delivery.signals import NotYet
 from bot.slack.delivery.slack_thread import SlackThread
@@ -74,7 +74,11 @@ class Uploader:
     async def _has_shown(self, key: str, receipt: Receipt) -> bool:
         """Look for the file's message, and mark the receipt as done if it is there."""
         assert receipt.file
-        if shown := await self.messages_with(receipt.file):
+        try:
+            shown = await self.messages_with(receipt.file)
+        except RateLimited as limited:
+            raise NotYet(limited.retry_s) from None  # The controls need not wait as long as that.
+        if shown:
             await self._receipts.save(key, Receipt(done=True, file=receipt.file, ts=[min(shown)]))
         return bool(shown)
 
