@@ -201,11 +201,11 @@ class Team:
         return await self.engine.get(thread.root.metadata["event_payload"]["id"])
 
     def hold(self, model):
-        """Keep a model thinking until the returned event is set."""
+        """Keep a model thinking until the returned event is set. It still confirms a synthesis at once."""
         release, respond = asyncio.Event(), self.providers.respond
 
         async def held(request):
-            if request.model == model:
+            if request.model == model and not is_confirmation(request):
                 await release.wait()
             reply = respond(request)
             return await reply if asyncio.iscoroutine(reply) else reply
