@@ -107,7 +107,7 @@ def _bare_seconds(data: bytes) -> float:
 
 
 def _target(sample: Sample, row: Row) -> str:
-    if sample.beside_bare:
+    if sample.beside_bare and row.characters is not None:
         ratio = row.seconds / _bare_seconds(sample.data)
         return f"{ratio:.1f} times bare pypdfium2: {'met' if ratio <= MAX_TIMES_BARE else 'MISSED'}"
     if row.characters is None:

@@ -101,6 +101,9 @@ def ask(
     allow_credential: Annotated[
         bool, Option("--allow-credential", help="Send text that only looks like a credential.")
     ] = False,
+    allow_unchecked: Annotated[
+        bool, Option("--allow-unchecked", help="Send pictures that could not be checked for secrets.")
+    ] = False,
     ask_anyway: Annotated[
         bool, Option("--ask-anyway", help="Ask a question that looks like a mistyped command.")
     ] = False,
@@ -120,6 +123,7 @@ def ask(
       --roles            A role panel of 3
       --auto             No steering: go straight to the synthesis
       --lang X           Reply in this language
+      --pictures         Also send the pictures inside PDFs, Word files and slides
       --sealed           State your position before you see the answers
     """
     from bot.cli.question import decoded, names_seats, read_command
@@ -143,7 +147,7 @@ def ask(
         context=decoded(context),
         out=out,
         resume=resume,
-        answers=Answers(accept_sources, search, allow_credential, reveal, retry),
+        answers=Answers(accept_sources, search, allow_credential, reveal, retry, allow_unchecked),
     )
     from bot.terminal import run
 

@@ -81,6 +81,7 @@ def new_table(config: Config, roster: Roster, request: Request) -> Roundtable:
         participants=participants,
         hosts=channel_roster.hosts(seats, request.host),
         auto=options.auto,
+        sends_pictures=options.pictures,
         asker_steers=config.table.steering == "asker",
         prepares_synthesis=config.table.prepare_synthesis,
         search_unasked=bool(unasked) and not channel_roster.rules.search_approved,

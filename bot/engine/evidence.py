@@ -19,6 +19,8 @@ def evidence_from(reading: Reading, channel: Channel | None) -> Evidence:
         restricted=reading.restricted or (reading.internal and in_shared_channel),
         signed_in=reading.signed_in,
         shortener=reading.shortener,
+        pictures=reading.pictures,
+        holds_pictures=reading.holds_pictures,
     )
 
 

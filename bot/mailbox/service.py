@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from bot.config import SeatConfig
-from bot.core.domain import results
+from bot.core.domain import pictures, results
 from bot.core.domain.flow import guest_deadlines
 from bot.core.domain.model_call import Answer, Cause, Failure
 from bot.core.domain.models import Status, Turn
@@ -25,6 +25,7 @@ from bot.mailbox.convention import (
     MAX_REPLY_CHARS,
     MIN_SECRET_CHARS,
     MODERATOR,
+    PICTURE,
     Mail,
     ToolResult,
     address_of,
@@ -84,7 +85,8 @@ class MailboxService:
         turn = next((turn for turn in self._turns(table) if turn.status is Status.PENDING), None)
         if turn is None or self._access_failure(table):
             return Mail(status="no_message", seconds_left=0)
-        messages = group_messages(await self._material(table, turn))
+        keys = pictures.keys_for(table, turn.round)
+        messages = group_messages(await self._material(table, turn), len(keys))
         position = await self._inbox.read(Ticket(table.id, turn.id, turn.attempt))
         if position is None:
             return Mail(status="no_message", seconds_left=0)
@@ -92,7 +94,11 @@ class MailboxService:
             return Mail(status="no_message", total=len(messages), seconds_left=_seconds_left(table, turn))
         subject, body = messages[position]
         group = GROUP_PREFIX + table.id
-        return Mail(from_address=MODERATOR, to_address=group, subject=subject, body=body, total=len(messages))
+        mail = Mail(from_address=MODERATOR, to_address=group, subject=subject, body=body, total=len(messages))
+        if subject == PICTURE:
+            key = keys[sum(earlier == PICTURE for earlier, _body in messages[:position])]
+            mail.picture = next(iter(await self._engine.store.pictures(table, [key])), None)
+        return mail
 
     async def reply(self, table_id: str, round_number: int, body: str) -> ToolResult:
         turns = self._turns(await self._table(table_id))

@@ -102,6 +102,10 @@ class RoundtableStore:
         source_texts = {each.id: raw.decode() for each in sources if (raw := texts.get(each.text_key))}
         return PromptView(**dict(view), source_texts=source_texts)
 
+    async def pictures(self, table: Roundtable, keys: list[str]) -> tuple[str, ...]:
+        """Pictures as data URLs. They are large, so no view holds them, and only a seat's turn loads them."""
+        return tuple(raw.decode() for raw in (await self._texts(table.id, keys)).values()) if keys else ()
+
     async def save(self, table: Roundtable, version: int) -> bool:
         """Write over `version`, or with 0, create. False means that someone else wrote first."""
         key = self.keys.table(table.id)

@@ -87,6 +87,11 @@ class Dialogs:
             file.write(str(prompt))
             file.flush()
             self.screen.unbroken(f"The exact prompt for @{turn.label} is in {file.name}")
+            for source in self.table.sources_for(turn.round):
+                if source.pictures:
+                    self.screen.unbroken(
+                        _("Attach this file too: {location}").format(location=source.location)
+                    )
             text = await self.keyboard.text("Run it, paste the answer, and press Enter: ")
         return PastedAnswer(turn=turn.id, text=text) if text else None
 

@@ -23,6 +23,7 @@ class Answers:
     allow_credential: bool = False
     reveal: bool = False
     retry: bool = False
+    allow_unchecked: bool = False
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from bot.archive.files import write_record, writing_in
@@ -16,6 +17,7 @@ from bot.core.notices.sources import CannotOpen, ThreadInTerminal
 from bot.core.render.record import record
 from bot.engine.create import link_sources
 from bot.engine.engine import Engine, Gone
+from bot.engine.evidence import evidence_from
 from bot.sources import MAX_BYTES, Unreadable
 from bot.store.lease import Lease
 
@@ -54,8 +56,11 @@ class TerminalSurface:
     async def read(self, table: Roundtable, source: Source) -> Evidence:
         if source.kind != "file":
             raise Unreadable(ThreadInTerminal())
-        reading = await self._engine.reader.read_file(source.name, await asyncio.to_thread(_bytes_of, source))
-        return Evidence(text=reading.text, notes=reading.notes, private=True, shortener=reading.shortener)
+        data = await asyncio.to_thread(_bytes_of, source)
+        reading = await self._engine.reader.read_file(
+            source.name, data, pictures_only=source.pictures_of is not None
+        )
+        return evidence_from(replace(reading, private=True), None)
 
     async def replies(self, table: Roundtable) -> list[Reply]:
         return []

@@ -7,6 +7,7 @@ from bot.core.domain.events import BriefSettled
 from bot.core.domain.models import Gate, Status
 from bot.core.domain.roundtable import WORKING, Roundtable, Stage
 from bot.core.formatting import labels
+from bot.core.i18n import _
 from bot.core.notices.absences import NoSynthesis
 from bot.core.render import phrases
 from bot.engine.engine import Transition
@@ -61,6 +62,8 @@ def advice(table: Roundtable) -> str:
     flag = (
         _GATE_ADVICE.get(table.gate) if table.gate and not table.stopped else _STAGE_ADVICE.get(table.stage)
     )
+    if table.gate is Gate.CREDENTIAL and "--allow-unchecked" in (needed := _missing_flags(table, Answers())):
+        flag = _("To send them anyway, add {flags}.").format(flags=" ".join(needed))
     return f"{situation(table)}\n{flag or 'To go on, resume it on a terminal.'}"
 
 
@@ -70,13 +73,25 @@ def by_flag(table: Roundtable, answers: Answers) -> Transition | None:
     if table.stage is not Stage.ASKING:
         return None
     approves = {
-        Gate.CREDENTIAL: answers.allow_credential or None,
+        Gate.CREDENTIAL: not _missing_flags(table, answers) or None,
         Gate.SOURCES: answers.accept_sources or None,
         Gate.SEARCH: answers.search,
     }
     if table.gate is None or (verdict := approves.get(table.gate)) is None:
         return None
     return as_asker(actions.APPROVE if verdict else actions.DECLINE, table, NoArguments())
+
+
+def _missing_flags(table: Roundtable, answers: Answers) -> list[str]:
+    """The flags that it would take to pass the credential check. Neither stands in for the other."""
+    held = gates.concerned(table, Gate.CREDENTIAL)
+    found = table.awaits_credential_check or any(source.credential for source in held)
+    unchecked = any(source.has_unchecked_pictures for source in held)
+    needed = {
+        "--allow-credential": found and not answers.allow_credential,
+        "--allow-unchecked": unchecked and not answers.allow_unchecked,
+    }
+    return [flag for flag, is_needed in needed.items() if is_needed]
 
 
 def unsteered(table: Roundtable) -> Transition | None:
@@ -97,7 +112,12 @@ def _question(table: Roundtable) -> str:
         return f"Your question seems to hold {table.credential}. Nothing has been stored or sent."
     match table.gate:
         case Gate.CREDENTIAL:
-            found = (f"- {each.name}: {each.credential}" for each in gates.concerned(table, Gate.CREDENTIAL))
+            held = gates.concerned(table, Gate.CREDENTIAL)
+            found = (f"- {each.name}: {phrases.secret_concern(each)}" for each in held)
+            if gates.holds_only_unchecked_pictures(table):
+                return "\n".join(
+                    [_("A picture could not be checked for secrets. No seat has been sent it."), *found]
+                )
             return "\n".join(["A source seems to hold a credential. No seat has been sent it.", *found])
         case Gate.SEARCH:
             seats = labels(each.label for each in gates.searchers(table))

@@ -56,7 +56,9 @@ async def test_a_sound_set_up_passes_with_all_models_called_at_once(
 
     assert healthy
     assert report.pop("Gemini search").startswith("note Google's terms")
-    subjects = "Config, Bot token, Scopes, App token, Redis, Archive, @Claude, @GPT, @Gemini, Host, @Repo"
+    subjects = (
+        "Config, Bot token, Scopes, App token, Redis, Tesseract, Archive, @Claude, @GPT, @Gemini, Host, @Repo"
+    )
     assert ", ".join(report) == subjects
     assert all(line.startswith("ok") for line in report.values())
 

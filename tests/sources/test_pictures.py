@@ -13,7 +13,7 @@ import pptx
 import pytest
 from PIL import Image
 
-from bot.core.domain.pictures import MAX_PICTURES
+from bot.core.domain.source import MAX_PICTURES
 from bot.core.notices.pictures import FirstFrameOnly, NotCheckedForSecrets, PagesRecognised
 from bot.core.notices.sources import needs_confirmation
 from bot.sources import Reader, Unreadable

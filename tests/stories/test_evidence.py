@@ -64,10 +64,10 @@ async def test_a_link_is_fetched_once_and_cannot_pose_as_a_field(team, wiki):
 async def test_what_could_not_be_read_waits_for_the_asker_even_with_auto_and_a_restart(team, wiki):
     await team.start(sources=WIKI)
     thread = await ask_in_form(
-        team, links=f"{wiki.url}/locked", files=[("chart.png", PNG)], switches=["auto"]
+        team, links=f"{wiki.url}/locked", files=[("chart.png", PNG[:40])], switches=["auto"]
     )
     listed = (await thread.offers("Continue")).shown
-    assert "upload" in listed and "image" in listed
+    assert "upload" in listed and "damaged picture" in listed
 
     await thread.press("Continue", team.bob)
     await team.told("Only Ann", team.bob)

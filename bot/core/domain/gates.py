@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from bot.core.domain import pictures
 from bot.core.domain.arguments import EditedBrief
 from bot.core.domain.events import BriefSettled, SourcesAdmitted
 from bot.core.domain.models import Gate, Participant, Person, TopicBrief
@@ -11,12 +12,13 @@ from bot.core.formatting import listing
 from bot.core.i18n import _
 from bot.core.notices import Notice
 from bot.core.notices import steering as notices
+from bot.core.notices.pictures import UncheckedPicturesAllowed
 from bot.core.notices.sources import ErasedUnchecked, needs_confirmation
 
 PRIVATE_GATES = frozenset({Gate.CREDENTIAL, Gate.PRIVACY})
 
 _CONCERNS: dict[Gate, Callable[[Source], bool]] = {
-    Gate.CREDENTIAL: lambda source: source.status == "read" and source.credential is not None,
+    Gate.CREDENTIAL: lambda source: source.status == "read" and source.may_hold_secret,
     Gate.PRIVACY: lambda source: source.restricted,  # Even if it was not read: its name may be private.
     Gate.SOURCES: lambda source: (
         source.chosen_by_bot
@@ -59,6 +61,12 @@ def concerned(table: RoundtableState, gate: Gate) -> list[Source]:
     return [each for each in new_sources(table) if concerns and concerns(each) and gate not in each.cleared]
 
 
+def holds_only_unchecked_pictures(table: RoundtableState) -> bool:
+    """Whether the open gate is the credential check, and it waits only because pictures could not be checked."""
+    held = concerned(table, Gate.CREDENTIAL) if table.gate is Gate.CREDENTIAL else []
+    return bool(held) and not any(source.credential for source in held)
+
+
 def searchers(table: RoundtableState) -> list[Participant]:
     return [each for each in table.participants if each.search and not each.disabled]
 
@@ -81,6 +89,7 @@ def approve(table: Roundtable, by: Person) -> None:
     """Answer the open gate with yes."""
     gate = table.gate
     assert gate
+    only_unchecked = holds_only_unchecked_pictures(table)
     if not table.awaits_credential_check:
         for source in concerned(table, gate):
             source.cleared.append(gate)
@@ -88,6 +97,8 @@ def approve(table: Roundtable, by: Person) -> None:
         table.cleared.append(gate)
     if gate is Gate.SEARCH:
         table.add_note(notices.SearchAllowed(name=by.name, labels=_labels_of_searchers(table)), by)
+    elif only_unchecked:
+        table.add_record_note(UncheckedPicturesAllowed(name=by.name), by)
     else:
         table.add_record_note(_APPROVALS[gate](name=by.name), by)
     if gate is Gate.BRIEF and table.brief:
@@ -147,7 +158,11 @@ def _is_due(table: Roundtable, gate: Gate) -> bool:
 
 
 def _withdraw(table: Roundtable, source: Source, why: Notice) -> None:
+    for its_pictures in new_sources(table):
+        if its_pictures.pictures_of == source.id:
+            _withdraw(table, its_pictures, why)
     table.erase_text(source.text_key)
+    pictures.erase(table, source)
     source.status, source.notes = "dropped", [why]
     source.name, source.location = "A private source", ""  # Its name or address may be the very secret.
     source.title, source.restricted = "", False

@@ -89,6 +89,7 @@ class Turn(BaseModel):
     seconds: float | None = None
     cost_usd: float | None = None
     pasted_by: Person | None = None
+    saw_pictures: bool = False  # Its model was sent the pictures of its round.
     model: str | None = None  # The model that answered, and its family. A config change can alter a seat's.
     family: str | None = None
     verdict: VerdictSentence | None = None  # None if its answer leaves the seat's earlier verdict standing.

@@ -1,7 +1,8 @@
 """What finished work does to a roundtable. Jobs may run twice, so a result that is no longer awaited is ignored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from bot.core.domain import pictures
 from bot.core.domain.events import AnswerShown, BriefSettled
 from bot.core.domain.model_call import Answer, Failure
 from bot.core.domain.models import Gate, Replies, Reply, Status, TopicBrief, Turn
@@ -32,6 +33,8 @@ class Evidence:
     restricted: bool = False
     signed_in: bool = False
     shortener: Shortener | None = None
+    pictures: tuple[str, ...] = field(default=(), repr=False)  # As data URLs.
+    holds_pictures: bool = False
     attached: tuple[tuple[Source, "Evidence"], ...] = ()  # The files in a thread, each a source of its own.
 
 
@@ -87,6 +90,8 @@ def _store_within(table: Roundtable, found: dict[int, Evidence], room: int) -> i
     waiting.sort(key=lambda source: len(found[source.id].text.encode()))
     for position, source in enumerate(waiting):
         evidence = found[source.id]
+        if obstacle := pictures.obstacle(table, source, evidence.pictures, evidence.notes):
+            evidence = Evidence(name=evidence.name, notes=(obstacle,), restricted=evidence.restricted)
         share = room // (len(waiting) - position)
         shorter = _shorter_form(evidence, share)
         whole = shorter or evidence
@@ -97,7 +102,9 @@ def _store_within(table: Roundtable, found: dict[int, Evidence], room: int) -> i
             evidence.name or source.name,
             [*evidence.notes, *(shorter.notes if shorter else ())],
         )
-        source.restricted = evidence.restricted
+        source.restricted, source.holds_pictures = evidence.restricted, evidence.holds_pictures
+        if source.pictures_of is not None:
+            source.name = pictures.name_for(table.sources[source.pictures_of])
         if not kept:
             source.status = "dropped"
             if evidence.text:
@@ -109,9 +116,14 @@ def _store_within(table: Roundtable, found: dict[int, Evidence], room: int) -> i
         source.private, source.signed_in = evidence.private, evidence.signed_in
         # A table's statistics quote cells apart from their header, so the start of the whole is checked too.
         checked = [source.name, source.location, kept, evidence.text[:share] if shorter else ""]
+        if evidence.pictures:  # A picture shows even the words that were cut from its text.
+            checked.append(evidence.text)
         source.credential = find_credential_in_source("\n\n".join(checked))
         source.title = "" if source.credential else _title_of(kept)
         table.save_text(source.text_key, kept)
+        pictures.keep(table, source, evidence.pictures)
+    if table.sends_pictures:
+        pictures.add_sources_for_documents(table, [source for source in waiting if source.holds_pictures])
     return room
 
 

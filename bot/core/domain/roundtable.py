@@ -72,6 +72,7 @@ class RoundtableState(BaseModel):
 
     # The terms that it was opened on.
     auto: bool = False
+    sends_pictures: bool = False  # The asker agreed at the start to send the pictures inside documents.
     asker_steers: bool = False
     prepares_synthesis: bool = False
     search_unasked: bool = False  # A seat searches though neither the asker nor the channel chose it.

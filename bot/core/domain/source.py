@@ -6,8 +6,10 @@ from pydantic import BaseModel
 
 from bot.core.domain.models import Gate, Person
 from bot.core.notices import AnyNotice
+from bot.core.notices.pictures import NotCheckedForSecrets
 
 MAX_SOURCES = 20
+MAX_PICTURES = 20  # In one roundtable. Past 20, Claude takes only smaller ones.
 
 
 class Source(BaseModel):
@@ -27,6 +29,11 @@ class Source(BaseModel):
     kept_chars: int = 0
     kept_bytes: int = 0
     shortened: bool = False  # Its text is a shorter form of the original, which the notes describe.
+    pictures: int = 0  # How many are kept for it, under `picture_keys`.
+    holds_pictures: bool = (
+        False  # It is a document with pictures inside, which the asker has not yet asked for.
+    )
+    pictures_of: int | None = None  # The id of the document whose pictures this source consists of.
     private: bool = False  # It may not reach a search engine unasked.
     restricted: bool = False  # Fewer people can see it than can see this roundtable.
     signed_in: bool = False  # A connector read it, with access that others in the channel may not have.
@@ -37,3 +44,16 @@ class Source(BaseModel):
     @property
     def text_key(self) -> str:
         return f"source:{self.id}"
+
+    @property
+    def picture_keys(self) -> list[str]:
+        return [f"picture:{self.id}:{number}" for number in range(self.pictures)]
+
+    @property
+    def has_unchecked_pictures(self) -> bool:
+        """Whether it has a picture in which the credential check could not look."""
+        return any(isinstance(note, NotCheckedForSecrets) for note in self.notes)
+
+    @property
+    def may_hold_secret(self) -> bool:
+        return self.credential is not None or self.has_unchecked_pictures

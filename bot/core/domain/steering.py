@@ -103,7 +103,9 @@ def turn_to_paste(table: RoundtableState, by: Person, turn_id: int) -> Turn:
     if table.participant(turn.label).disabled:
         sentence = _("{asker} disabled this seat for privacy, so only they can fill it.")
         raise Refusal(sentence.format(asker=table.asker.name))
-    if any(each.restricted or each.signed_in or each.credential for each in table.sources_for(turn.round)):
+    if any(
+        each.restricted or each.signed_in or each.may_hold_secret for each in table.sources_for(turn.round)
+    ):
         sentence = _("The prompt holds a private source in full, so only {asker} can take it.")
         raise Refusal(sentence.format(asker=table.asker.name))
     return turn

@@ -73,7 +73,9 @@ def _packet(view: PromptView, reader: Participant, round_number: int) -> str:
     listed = [enclosed(_source_title(source), text, f"{mark}-{source.id + 1}") for source, text in sources]
     listed += _unread_sources(table, round_number)
     fields.append(("Original Sources", "\n\n".join(listed) or "None."))
-    fields.append(("Operational Constraints", _constraints(table, reader)))
+    fields.append(
+        ("Operational Constraints", _constraints(table, reader) + _picture_rule(table, round_number))
+    )
     if brief:
         fields.append(("Topic Brief", brief))
     if reader.role:
@@ -112,6 +114,13 @@ def _constraints(table: RoundtableState, reader: Participant) -> str:
     )  # A disabled seat can only be pasted, and must not search.
     reach = prompt(f"reach-{mode.replace(' ', '-')}")
     return prompt("constraints", label=reader.label, mode=mode, reach=reach, language=language_rule(table))
+
+
+def _picture_rule(table: RoundtableState, round_number: int) -> str:
+    """One more constraint if there are pictures. It is the same for seats that can see and those that cannot."""
+    names = [source.name for source in table.sources_for(round_number) for _ in range(source.pictures)]
+    listed = "; ".join(f"{number} is from {' '.join(name.split())}" for number, name in enumerate(names, 1))
+    return "\n" + prompt("pictures", list=listed) if names else ""
 
 
 def _carried_answers(

@@ -8,9 +8,11 @@ from bot.core.domain.roundtable import RoundtableState
 from bot.core.domain.source import Source
 from bot.core.domain.team import Decision
 from bot.core.formatting import count, labels, listing, money
-from bot.core.i18n import _
+from bot.core.i18n import _, ngettext
 from bot.core.notices import Notice
 from bot.core.notices.absences import NoReplyInRound, PerspectivesMissing, SeatsMissing, absent
+from bot.core.notices.pictures import NotCheckedForSecrets
+from bot.core.render.pictures import picture_facts, picture_gaps
 
 OUTDATED = "This synthesis was written before the latest answers."
 
@@ -35,12 +37,23 @@ def source_notes(source: Source) -> str:
     return "; ".join(map(str, source.notes))
 
 
+def secret_concern(source: Source) -> str:
+    """Why the credential check holds a source. It is empty if it does not."""
+    unchecked = [str(note) for note in source.notes if isinstance(note, NotCheckedForSecrets)]
+    return "; ".join(filter(None, [source.credential, *unchecked]))
+
+
 def source_state(source: Source) -> str:
     if source.status == "pending":
         return "being read"
     if source.status == "dropped":
         return f"not used: {source_notes(source)}"
     size = count(source.chars, "character")
+    if source.pictures:
+        pictures = ngettext("{count} picture", "{count} pictures", source.pictures).format(
+            count=source.pictures
+        )
+        size = f"{pictures}, {size}"
     if source.kept_chars < source.chars:
         size = f"cut to the first {source.kept_chars:,} of {size}, to fit the smallest seat"
     return f"{size}; {source_notes(source)}" if source.notes else size
@@ -50,13 +63,14 @@ def turn_facts(table: RoundtableState, turn: Turn, answer: Answer) -> list[str]:
     """The small line under an answer: model, source mode, time and cost, and any caveat."""
     participant = table.participant(turn.label)
     if turn.pasted_by:
-        return [f"pasted by {turn.pasted_by.name}", "external"]
+        return [f"pasted by {turn.pasted_by.name}", "external", *picture_facts(table, turn)]
     model = (turn.model or participant.model or "").rpartition("/")[
         2
     ]  # The record's table has the provider too.
     facts = [model or f"guest, {participant.family} family", participant.mode]
     if table.family_of(turn) != participant.family:
         facts.append(_("now of the {family} family").format(family=turn.family))
+    facts += picture_facts(table, turn)
     if answer.searched:
         facts.append(f"searched {listing(answer.searched)}")
     if turn.seconds is not None:
@@ -78,7 +92,7 @@ def legend(table: RoundtableState) -> str:
 
 
 def absences(table: RoundtableState) -> tuple[Notice, ...]:
-    """Who is missing from a synthesis written now."""
+    """Who is missing from a synthesis written now, and who may not have seen its pictures."""
     heard = {turn.label for turn in table.answered}
     silent = [turn for turn in table.turns if turn.round == 1 and turn.label not in heard]
     lapsed = [turn for turn in table.turns if turn.status is Status.FAILED and turn.label in heard]
@@ -88,7 +102,7 @@ def absences(table: RoundtableState) -> tuple[Notice, ...]:
     for number in dict.fromkeys(turn.round for turn in lapsed):
         seats = absent_seats(turn for turn in lapsed if turn.round == number)
         notices.append(NoReplyInRound(round=number, seats=seats))
-    return tuple(notices)
+    return (*notices, *picture_gaps(table))
 
 
 def panel_kind(table: RoundtableState) -> str:

@@ -31,6 +31,7 @@ Usage: /roundtable QUESTION, with any options before or after it
   --roles            A role panel of {DEFAULT_PARTICIPANTS}
   --auto             No steering: go straight to the synthesis
   --lang X           Reply in this language
+  --pictures         Also send the pictures inside PDFs, Word files and slides
   --sealed           The team states its positions before it sees the answers
 Also: /roundtable help, /roundtable seats, /roundtable list. With no text, a form opens."""
 
@@ -46,6 +47,7 @@ class Options(Value):
     auto: bool = False
     lang: str | None = None
     sealed: bool = False
+    pictures: bool = False
 
     def __str__(self) -> str:
         """The options as they would be typed, such as `--seats Ann,Bob --auto`. Empty if there are none."""

@@ -37,6 +37,7 @@ _VALUES = {
     "roles": _value(rf"(?:=|\s+(?=\d\d?(?!\S)))({_WORD})"),
     "lang": _value(rf"(?:=|\s+)({_QUOTED}|{_WORD})"),
     "auto": _value(rf"=({_WORD})"),
+    "pictures": _value(rf"=({_WORD})"),
     "sealed": _value(rf"=({_WORD})"),
 }
 

@@ -2,10 +2,11 @@
 
 import asyncio
 
-from bot.core.domain import results
+from bot.core.domain import pictures, results
 from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.source import Source
+from bot.core.domain.source import MAX_PICTURES, Source
+from bot.core.notices.unreadable import CannotRead
 from bot.engine.engine import Engine
 from bot.engine.evidence import evidence_from
 from bot.engine.pending_jobs import Job
@@ -19,7 +20,9 @@ async def read_sources(engine: Engine, table: Roundtable, job: Job) -> None:
     pending = table.sources_to_read
     evidence = await asyncio.gather(*(_read(engine, table, source) for source in pending))
     found = {source.id: each for source, each in zip(pending, evidence, strict=True)}
-    room = await asyncio.to_thread(_room, engine, table)
+    arriving = (each for one in evidence for each in (one, *(file for _source, file in one.attached)))
+    count = sum(len(each.pictures) for each in arriving) + sum(source.pictures for source in table.sources)
+    room = await asyncio.to_thread(_room, engine, table, min(count, MAX_PICTURES))
     await engine.change_with_retry(table.id, lambda latest: results.finish_reading(latest, found, room))
 
 
@@ -27,14 +30,29 @@ async def _read(engine: Engine, table: Roundtable, source: Source) -> Evidence:
     try:
         if source.kind != "link":
             return await engine.surface.read(table, source)
-        reading = await engine.reader.read_link(source.location, table.channel)
+        if source.pictures_of is None:
+            reading = await engine.reader.read_link(source.location, table.channel)
+        else:
+            reading = await engine.reader.read_public_link(source.location, pictures_only=True)
     except Unreadable as reason:
-        return Evidence(notes=(reason.notice,))
+        return Evidence(
+            notes=(reason.notice,), holds_pictures=reason.notice == CannotRead(reason="only_pictures")
+        )
     return evidence_from(reading, table.channel)
 
 
-def _room(engine: Engine, table: Roundtable) -> int:
+def _room(engine: Engine, table: Roundtable, picture_count: int) -> int:
+    """How many bytes of text the smallest seat has room for. A seat that can see needs room for the pictures."""
     seats = (engine.roster.find(each.seat) for each in table.participants if not each.disabled)
-    windows = [engine.models.input_bytes(seat) or ASSUMED_INPUT_BYTES for seat in seats if seat]
+    windows = [
+        (engine.models.input_bytes(seat) or ASSUMED_INPUT_BYTES)
+        - (
+            picture_count * pictures.WINDOW_BYTES
+            if picture_count and engine.models.sees_pictures(seat)
+            else 0
+        )
+        for seat in seats
+        if seat
+    ]
     asked = (table.question + table.context).encode()
     return int(min(windows, default=ASSUMED_INPUT_BYTES) * SOURCES_SHARE) - len(asked)

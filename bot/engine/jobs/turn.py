@@ -1,10 +1,11 @@
 """The jobs that call a seat, and the one place where any model call is counted."""
 
 import secrets
+from dataclasses import replace
 from functools import partial
 
 from bot.config import ModelConfig
-from bot.core.domain import results
+from bot.core.domain import pictures, results
 from bot.core.domain.model_call import Answer, Cause, Failure, Prompt
 from bot.core.domain.roundtable import Roundtable
 from bot.core.notices.absences import NoLongerAllowed, NoLongerInRoster
@@ -25,15 +26,23 @@ async def take_turn(engine: Engine, table: Roundtable, job: Job) -> None:
         )
         return
     view = await engine.store.prompt_view(table)
-    ask = partial(call, engine, table, "turn", model, search=participant.search)
-    material, result = await ask_fitted(
-        view, engine.models.input_bytes(model), partial(material_for, view, turn), ask
-    )
+    keys = pictures.keys_for(table, turn.round)
+    images = await engine.store.pictures(table, keys) if keys and engine.models.sees_pictures(model) else ()
+    window = engine.models.input_bytes(model)
+    room = window and window - len(images) * pictures.WINDOW_BYTES
+
+    async def ask(prompt: Prompt) -> Answer | Failure:
+        return await call(
+            engine, table, "turn", model, replace(prompt, images=images), search=participant.search
+        )
+
+    material, result = await ask_fitted(view, room, partial(material_for, view, turn), ask)
 
     def finish(latest: Roundtable) -> None:
         if isinstance(result, Answer) and results.awaits(latest, turn.id, job.attempt):
             answered = latest.turns[turn.id]
             answered.model, answered.family, answered.unread = model.model, model.family, material.unread
+            answered.saw_pictures = bool(images)
         results.finish_turn(latest, turn.id, job.attempt, result)
 
     await engine.change_with_retry(table.id, finish)

@@ -43,18 +43,24 @@ class SlackFiles:
     async def read_source(self, access: Access) -> Reading:
         """Anyone who sees a message can open its upload. A canvas, a list or a linked file has its own readers."""
         source = access.source
+        pictures_only = source.pictures_of is not None
         id_ = file_id(source.location)
         if source.kind == "upload" and source.location != id_:
-            return replace(await self.read_upload(source.name, source.location), private=True)
+            data = await self._download(source.location)
+            return replace(
+                await self.reader.read_file(source.name, data, pictures_only=pictures_only), private=True
+            )
         assert id_
         file, restricted = await self._info(id_), False
         if source.kind != "upload" or file.get("mode") in (*_CANVAS_MODES, "list"):
             async with asking_slack():
                 restricted = await access.check_file(file)
         if file.get("mode") == "external" and file.get("url_private"):
-            reading = await self.reader.read_link(file["url_private"], access.here)
+            reading = replace(
+                await self.reader.read_link(file["url_private"], access.here), holds_pictures=False
+            )
         else:
-            reading = await self._read(file)
+            reading = await self._read(file, pictures_only)
         return replace(reading, private=True, restricted=restricted or reading.restricted)
 
     async def _info(self, id_: str) -> Json:
@@ -69,7 +75,7 @@ class SlackFiles:
             raise Unreadable(NotInSlack(reason=reason))
         return file
 
-    async def _read(self, file: Json) -> Reading:
+    async def _read(self, file: Json, pictures_only: bool = False) -> Reading:
         if file.get("mode") == "list":
             async with asking_slack(optional_scope="lists:read"):
                 return await read_list(self.api, self.directory, file)
@@ -78,7 +84,7 @@ class SlackFiles:
         data = await self._download(file["url_private"])
         if file.get("mode") in _CANVAS_MODES:
             return await self._read_canvas(file.get("title") or file["name"], data)
-        return await self.reader.read_file(file["name"], data)
+        return await self.reader.read_file(file["name"], data, pictures_only=pictures_only)
 
     async def _read_canvas(self, title: str, data: bytes) -> Reading:
         try:

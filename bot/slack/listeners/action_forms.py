@@ -20,13 +20,14 @@ from bot.core.domain.arguments import (
 )
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.source import Source
 from bot.core.domain.team import Decision
 from bot.core.errors import Refusal
 from bot.core.i18n import _
 from bot.core.prompts.seat import material_for
 from bot.core.text.typed import joined
-from bot.slack.client.api import Json
-from bot.slack.evidence.links import upload_source
+from bot.slack.client.api import Json, Rejected
+from bot.slack.evidence.links import file_id, upload_source
 from bot.slack.listeners.home import refresh_later
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.views.forms import deciding as deciding_forms
@@ -85,10 +86,25 @@ async def _show_paste(act: Interaction, table: Roundtable) -> None:
     turn = steering.turn_to_paste(table, await act.person(), act.ref.item)
     view = await act.space.engine.store.prompt_view(table)
     prompt = str(material_for(view, turn).prompt)
+    with_pictures = [source for source in table.sources_for(turn.round) if source.pictures]
+    links = await asyncio.gather(*(_link_to(act, source) for source in with_pictures))
+    files = [(source.name, link) for source, link in zip(with_pictures, links, strict=True)]
     fits = len(prompt) <= steering_forms.MAX_SHOWN_PROMPT
-    await act.open(steering_forms.paste(view.table, turn, prompt if fits else None))
+    await act.open(steering_forms.paste(view.table, turn, prompt if fits else None, files))
     if not fits:
         await act.hand_over("prompt.txt", prompt, _("The exact prompt for @{seat}.").format(seat=turn.label))
+
+
+async def _link_to(act: Interaction, source: Source) -> str:
+    """Where a person can open a source. It is empty if Slack no longer has the file."""
+    if source.location != file_id(source.location):
+        return source.location
+    try:
+        return str(
+            (await act.space.api.call_with_retry("files.info", file=source.location))["file"]["permalink"]
+        )
+    except Rejected:
+        return ""
 
 
 async def _read_paste(act: Interaction, form: Submission) -> PastedAnswer:

@@ -70,6 +70,7 @@ async def submit_start(act: Interaction, form: Submission) -> None:
         search=tuple(form.choices("search")),
         participants=int(form.choice("roles") or 0) or None,
         auto="auto" in switches,
+        pictures="pictures" in switches,
         sealed="sealed" in switches or deadline is not None,
         lang=form.text("language").strip() or None,
     )

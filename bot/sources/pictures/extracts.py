@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from PIL.Image import Image
 
-from bot.core.domain.pictures import MAX_PICTURES
+from bot.core.domain.source import MAX_PICTURES
 from bot.core.notices import Notice
 from bot.core.notices.pictures import (
     FirstFrameOnly,

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 MARK = "text recognised by machine, which may hold errors"
 LANGUAGES_VARIABLE = "ROUNDTABLE_OCR_LANGUAGES"
 ENVIRONMENT = ("PATH", "LD_LIBRARY_PATH", "TESSDATA_PREFIX", LANGUAGES_VARIABLE)  # What it needs of ours.
-TIME_LIMIT_S = 20  # For each run of Tesseract.
+TIME_LIMIT_S = 40  # For each run of Tesseract, which takes a few seconds on an idle machine.
 MAX_PIXELS = 9_000_000  # An A4 page at 300 dots to the inch.
 _SMALL_PIXELS = (
     2_000_000  # The type in a screenshot is too small for Tesseract, so such a picture is doubled.
@@ -45,6 +45,7 @@ class RecognitionFailed(Exception):
 @dataclass(frozen=True)
 class _Result:
     runs: list[Run]
+    boxes: list[tuple[int, int, int, int]]  # Of the words, in the picture's own pixels.
     confidence: float  # The mean over the words, up to 100.
 
 
@@ -60,19 +61,26 @@ def recognise(image: "Image") -> str:
         turned = grey.rotate(-degrees, expand=True)
         if (again := _read(turned, _AS_A_PAGE)).confidence > result.confidence:
             grey, result = turned, again
-    return page_text(
-        _with_missed_words(result.runs, _read(grey, _AS_SCATTERED_WORDS, _DOUBTFUL_CONFIDENCE).runs)
-    )
+    for word in _missed_words(grey, result):
+        result.runs.insert(place_for(result.runs, word.box)[0], word)
+    return page_text(result.runs)
 
 
-def _with_missed_words(runs: list[Run], scattered: list[Run]) -> list[Run]:
-    """Reading a page gives the right order, but skips words that stand alone, as in a sparse table."""
-    boxes = [run.box for run in runs]
-    for word in scattered:
-        box = word.box
-        if any(char.isalnum() for char in word.text) and not any(box.overlaps(other) for other in boxes):
-            runs.insert(place_for(runs, box)[0], word)
-    return runs
+def _missed_words(image: "Image", found: _Result) -> list[Run]:
+    """Reading a page gives the right order, but skips words that stand alone, as in a sparse table.
+
+    So the words that were found are painted over, and what is left is read again.
+    """
+    rest, shades = image.copy(), image.histogram()
+    for box in found.boxes:
+        rest.paste(shades.index(max(shades)), box)
+    words = _read(rest, _AS_SCATTERED_WORDS, _DOUBTFUL_CONFIDENCE).runs
+    taken = [run.box for run in found.runs]
+    return [
+        word
+        for word in words
+        if any(char.isalnum() for char in word.text) and not any(map(word.box.overlaps, taken))
+    ]
 
 
 def _resized(image: "Image") -> "Image":
@@ -95,7 +103,9 @@ def _read(image: "Image", mode: str, min_confidence: float = -1) -> _Result:
         for word in line:
             left = int(word["left"])
             runs.append(Run(f"{word['text']} ", left, left + int(word["width"]), baseline, size, exact=False))
-    return _Result(runs, statistics.fmean(float(word["conf"]) for word in words) if words else 0)
+    places = ([int(word[name]) for name in ("left", "top", "width", "height")] for word in words)
+    boxes = [(left - 2, top - 2, left + width + 2, top + height + 2) for left, top, width, height in places]
+    return _Result(runs, boxes, statistics.fmean(float(word["conf"]) for word in words) if words else 0)
 
 
 def _rotation(image: "Image") -> int:

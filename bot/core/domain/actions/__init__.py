@@ -5,7 +5,7 @@ Slack's buttons and the terminal's menus are both drawn from this table, and hol
 
 from typing import Any
 
-from bot.core.domain import decisions, gates, steering
+from bot.core.domain import decisions, gates, pictures, steering
 from bot.core.domain.actions import permissions
 from bot.core.domain.actions.action import (
     Action,
@@ -223,6 +223,18 @@ ADD_SOURCE = Action(
     transition=steering.add_sources,
     stages=[Stage.OPEN, Stage.SEALED],
 )
+SEND_PICTURES = Action(
+    id="send_pictures",
+    label=Label(N_("Send pictures"), "f"),
+    arguments=NoArguments,
+    transition=without_arguments(pictures.request),
+    stages=[Stage.ASKING, Stage.OPEN, Stage.SEALED],
+    requires=Requirement(pictures.can_request, N_("No document has pictures that could be sent now.")),
+    who=permissions.asker(
+        N_("Only {asker}, who asked the question, can send the pictures inside documents.")
+    ),
+    once_per_step=True,
+)
 REOPEN = Action(
     id="reopen",
     label=Label(N_("Reopen"), "o"),
@@ -278,6 +290,7 @@ ACTIONS: dict[str, Action[Any]] = {
         ADD_POSITION,
         REVEAL,
         ADD_SOURCE,
+        SEND_PICTURES,
         REOPEN,
         GET_RECORD,
         STOP,

@@ -12,6 +12,7 @@ from bot.slack.views.forms import fields
 _SWITCHES = {
     "auto": "Go straight to the synthesis",
     "sealed": "Sealed: the team states its positions first",
+    "pictures": "Also send the pictures inside PDFs, Word files and slides",
 }
 
 

@@ -1,14 +1,19 @@
 """The forms that steer: a round, a pasted answer, more sources and the topic brief."""
 
+from collections.abc import Sequence
+from urllib.parse import quote
+
 from bot.core.domain.models import Turn
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.steering import possible_responders
+from bot.core.i18n import _
 from bot.slack.client.api import Json
-from bot.slack.views.blocks import Ref, context, modal, safe, section
+from bot.slack.views.blocks import Ref, context, modal, safe, section, sections
 from bot.slack.views.forms import fields
 from bot.slack.views.text import literal
 
 UNREAD_LINKS = "Links and files are not read here: bring them in with Add source."
+_URL_MARKS = ":/?#@!$&()*+,;=%"  # Anything else is encoded, so that an address cannot end its link.
 MAX_SHOWN_PROMPT = 20_000
 PASTE_FIELDS = ("answer", "answer_2", "answer_3")
 
@@ -41,8 +46,13 @@ def response_round(table: PublicRoundtable, user_id: str, *, interjecting: bool 
     )
 
 
-def paste(table: PublicRoundtable, turn: Turn, prompt: str | None) -> Json:
-    """Without a `prompt`, it was too long to show here, and goes to the person as a file."""
+def paste(
+    table: PublicRoundtable, turn: Turn, prompt: str | None, files: Sequence[tuple[str, str]] = ()
+) -> Json:
+    """Without a `prompt`, it was too long to show here, and goes to the person as a file.
+
+    `files` are the names and links of the sources that have pictures.
+    """
     run = f"*1. Run this prompt* in a new chat with {safe(table.participant(turn.label).family)}."
     shown = [block for group in literal(prompt) for block in group] if prompt else []
     first, *more = PASTE_FIELDS
@@ -52,6 +62,7 @@ def paste(table: PublicRoundtable, turn: Turn, prompt: str | None) -> Json:
             shown
             or [context("It is too long for this window, so I am sending it to you as a file, in a DM.")]
         ),
+        *_files_to_attach(files),
         section(
             "*2. Paste the answer.* A field holds 3,000 characters: go on in the next, or upload a file."
         ),
@@ -75,3 +86,12 @@ def brief(table: PublicRoundtable, user_id: str) -> Json:
     return modal(
         "Edit brief", [field], submit="Continue", form="brief", ref=Ref(id=table.id, step=table.step)
     )
+
+
+def _files_to_attach(files: Sequence[tuple[str, str]]) -> list[Json]:
+    lines = [
+        f"• <{quote(link, safe=_URL_MARKS)}|{safe(name, 200)}>" if link else f"• {safe(name, 200)}"
+        for name, link in files
+    ]
+    ask = _("*Attach these files too*, since the other seats are given their pictures:")
+    return sections([ask, *lines]) if files else []

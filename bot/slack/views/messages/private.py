@@ -25,6 +25,7 @@ where they agree and differ. Links in the question are read for all of them.
 `--participants N` a role panel of 2 to 5 (`--roles` means 3)
 `--auto` go straight to the synthesis
 `--sealed` the team states its positions before it sees the answers
+`--pictures` also send the pictures inside PDFs, Word files and slides
 `--lang X` reply in this language"""
 _MORE = (
     "`/roundtable` alone opens a form, with files and context. `/roundtable seats` shows who can answer, and "

@@ -6,6 +6,7 @@ from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
 from bot.core.formatting import labels, shorten
+from bot.core.i18n import _
 from bot.core.render import phrases
 from bot.slack.client.api import Json
 from bot.slack.views import blocks
@@ -50,12 +51,15 @@ def private_question(table: Roundtable) -> Message:
             f"*Your question seems to hold {safe(table.credential or '')}.* Nothing has been posted or sent. "
             "If it is real, cancel and ask again without it."
         )
+    elif gates.holds_only_unchecked_pictures(table):
+        ask = _("*A picture could not be checked for secrets.* It has not been sent to any seat.")
     elif table.gate is Gate.CREDENTIAL:
         ask = "*A source seems to hold a credential.* It has not been sent to any seat."
     else:
         ask = "*Not everyone here can see this source.* The answers may quote it, in a thread that they can read."
     found = [
-        f"• {safe(each.name, 200)}" + (f": {safe(each.credential)}" if each.credential else "")
+        f"• {safe(each.name, 200)}"
+        + (f": {safe(concern)}" if (concern := phrases.secret_concern(each)) else "")
         for each in gates.concerned(table, table.gate)
     ]
     buttons = blocks.actions(
