@@ -1,24 +1,23 @@
-"""Reading the summary index, with which a list or a search loads only the roundtables that it shows."""
+"""Reading the summary index, with which a list loads only the roundtables that it shows."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 
+from bot.core.domain.public_view import PublicRoundtable
 from bot.core.errors import NewerFormat
 from bot.store import index_entries
-from bot.store.index_entries import IndexEntry, fold, on_write, parse_entry
-from bot.store.roundtables import RoundtableStore
+from bot.store.index_entries import IndexEntry, on_write, parse_entry
+from bot.store.roundtables import RoundtableStore, Stored
+from bot.store.search.entries import lacks_verdicts, verdicts_in_answers
 
 CHANNELS_AT_ONCE = 10  # Redis and the event loop get on with other work between batches.
 
-# The entries whose words hold every term. One string comes back, since the client parses each reply in Python.
-_MATCHING = """
+# The entries of this version. One string comes back, since the client parses each reply in Python.
+_CURRENT = """
 local entries = {}
 for _, key in ipairs(KEYS) do
   for _, entry in ipairs(redis.call('HVALS', key)) do
-    local cut = string.find(entry, '\\n', 1, true)
-    local wanted = string.sub(entry, 1, #ARGV[1]) == ARGV[1]
-    for i = 2, #ARGV do wanted = wanted and string.find(entry, ARGV[i], cut, true) end
-    if wanted then entries[#entries + 1] = string.sub(entry, #ARGV[1] + 1, cut) end
+    if string.sub(entry, 1, #ARGV[1]) == ARGV[1] then entries[#entries + 1] = string.sub(entry, #ARGV[1] + 1) end
   end
 end
 return table.concat(entries)
@@ -32,33 +31,31 @@ return 1
 
 
 class Index:
-    """Lists and searches the roundtables of some channels."""
+    """Lists the roundtables of some channels, and keeps both this index and the search index up to date."""
 
     def __init__(self, store: RoundtableStore) -> None:
         self._store = store
         self._redis = store.redis
         self._keys = store.keys
-        self._matching = store.redis.register_script(_MATCHING)
+        self._current = store.redis.register_script(_CURRENT)
         self._rewrite = store.redis.register_script(_REWRITE)
 
     async def channels(self) -> set[str]:
         """Every channel that has had a roundtable."""
         return await self._members(self._keys.channels, 0)
 
-    async def entries(self, channels: Sequence[str], query: str = "") -> list[IndexEntry]:
-        """These channels' roundtables whose question or decision holds every word of the query, latest first."""
-        terms, entries = fold(query).split(), list[IndexEntry]()
-        if query and not terms:
-            return []
+    async def entries(self, channels: Sequence[str]) -> list[IndexEntry]:
+        """These channels' roundtables, latest first."""
+        entries = list[IndexEntry]()
         for start in range(0, len(channels), CHANNELS_AT_ONCE):
             keys = [self._keys.index(channel) for channel in channels[start : start + CHANNELS_AT_ONCE]]
-            lines = await self._matching(keys, [f"{index_entries.VERSION} ", *terms])
+            lines = await self._current(keys, [f"{index_entries.VERSION} "])
             entries += map(parse_entry, lines.decode().splitlines())
         return sorted(entries, key=lambda entry: entry.at, reverse=True)
 
     async def forget_channel(self, channel_id: str) -> None:
         """Drop the entries of a channel whose roundtables have all moved."""
-        await self._redis.delete(self._keys.index(channel_id))
+        await self._redis.delete(self._keys.index(channel_id), self._keys.search(channel_id))
         await self._redis.zrem(self._keys.channels, channel_id)
 
     async def catch_up(self) -> None:
@@ -71,8 +68,14 @@ class Index:
         ):
             with suppress(NewerFormat):  # A newer release stored it, and only that can read it.
                 if stored := await self._store.load(table_id):
-                    parts = [str(part) for command in on_write(self._keys, stored.table) for part in command]
-                    await self._rewrite([self._keys.table(table_id)], [str(stored.version), *parts])
+                    await self._index_again(stored)
+
+    async def _index_again(self, stored: Stored) -> None:
+        table, verdicts = stored.table, []
+        if lacks_verdicts(PublicRoundtable.of(table)):
+            verdicts = verdicts_in_answers(await self._store.view(table))
+        parts = [str(part) for command in on_write(self._keys, table, verdicts) for part in command]
+        await self._rewrite([self._keys.table(table.id)], [str(stored.version), *parts])
 
     async def _members(self, key: str, score: int) -> set[str]:
         members = await self._redis.zrangebyscore(key, score, score)

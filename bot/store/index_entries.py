@@ -1,11 +1,10 @@
 """The entries of the summary index, which are derived from a roundtable and written together with it.
 
-An entry has two lines: an `IndexEntry`, and the folded words that a search looks through. To change either,
-raise `VERSION`. Entries of any other version are ignored, and `Index.catch_up` writes them again.
+An entry is an `IndexEntry` on one line. To change it, or an entry of the search index, raise `VERSION`. Entries of
+any other version are ignored, and `Index.catch_up` writes them again.
 """
 
-import re
-import unicodedata
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from bot.core.domain import tally
@@ -13,12 +12,11 @@ from bot.core.domain.actions import ADD_POSITION, ENDED
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.roundtable import WORKING, Roundtable, Stage
 from bot.store.keys import Keys
+from bot.store.search import entries as search_entries
 
-VERSION = 2
+VERSION = 3
 
 SEALED = "sealed"
-
-_ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 class IndexEntry(NamedTuple):
@@ -33,32 +31,40 @@ class IndexEntry(NamedTuple):
     scorecard: str = ""  # What its latest outcome adds to the tally. See `tally.scorecard`.
 
 
-def on_write(keys: Keys, table: Roundtable) -> list[tuple[str | int, ...]]:
-    """Every command has four parts, because the script in `Index.catch_up` reads them in fours."""
-    commands: list[tuple[str | int, ...]] = [("ZADD", keys.indexed, VERSION, table.id)]
+def on_write(
+    keys: Keys, table: Roundtable, verdicts: Sequence[str] | None = None
+) -> list[tuple[str | int, ...]]:
+    """Every command has four parts, because the script in `Index.catch_up` reads them in fours.
+
+    If the state lacks verdicts and none are given, the entry is left for `catch_up` to complete.
+    """
+    public = PublicRoundtable.of(table)
+    is_complete = verdicts is not None or not search_entries.lacks_verdicts(public)
+    commands: list[tuple[str | int, ...]] = [
+        ("ZADD", keys.indexed, VERSION if is_complete else 0, table.id),
+        ("HSET", _search_key(keys, table), table.id, search_entries.entry(public, verdicts or ())),
+    ]
     if table.channel:
         commands += [
             ("ZADD", keys.channels, 0, table.channel.id),
-            ("HSET", keys.index(table.channel.id), table.id, _entry(PublicRoundtable.of(table))),
+            ("HSET", keys.index(table.channel.id), table.id, _entry(public)),
         ]
     return commands
 
 
 def on_purge(keys: Keys, table: Roundtable) -> list[tuple[str | int, ...]]:
     entry = [("HDEL", keys.index(table.channel.id), table.id)] if table.channel else []
-    return [("ZREM", keys.indexed, table.id), *entry]
+    return [("ZREM", keys.indexed, table.id), ("HDEL", _search_key(keys, table), table.id), *entry]
 
 
-def fold(text: str) -> str:
-    """Text as a search compares it: on one line, whatever its case, accents or width."""
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()).replace("ı", "i")
-    return " ".join(unicodedata.normalize("NFC", bare).split())
+def _search_key(keys: Keys, table: Roundtable) -> str:
+    return keys.search(table.channel.id if table.channel else search_entries.TERMINAL)
 
 
 def _entry(table: PublicRoundtable) -> str:
     if table.deleted:
         return "\n"  # It has no version, so it is never read. The purge removes it.
-    return f"{VERSION} {' '.join(map(str, index_entry(table)))}\n{fold(_words(table))}"
+    return f"{VERSION} {' '.join(map(str, index_entry(table)))}\n"
 
 
 def index_entry(table: PublicRoundtable) -> IndexEntry:
@@ -97,13 +103,6 @@ def _waits_for(table: PublicRoundtable) -> list[str]:
         if any(each.reminded for each in decision.open_tests.values()):
             people.append(decision.test_runner)
     return [person.id for person in people]
-
-
-def _words(table: PublicRoundtable) -> str:
-    if not (decision := table.decision):
-        return table.question
-    outcome = decision.outcome.text if decision.outcome else ""
-    return " ".join([table.question, decision.what, decision.why, decision.dissent, outcome])
 
 
 def parse_entry(line: str) -> IndexEntry:

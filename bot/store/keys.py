@@ -67,6 +67,10 @@ class Keys:
         """Hash: the summary index's entries for one channel, by roundtable."""
         return f"{self.prefix}:index:{channel_id}"
 
+    def search(self, channel_id: str) -> str:
+        """Hash: the search index's entries for one channel, or for the terminal, by roundtable."""
+        return f"{self.prefix}:search:{channel_id}"
+
     @property
     def indexed(self) -> str:
         """Sorted set: every roundtable, by the version of the index that last wrote its entry."""

@@ -53,8 +53,10 @@ async def past(team, question, *, channel=None, decided=None, revisit_in=None):
 
 
 async def indexed(team):
-    entries = await team.engine.store.redis.hvals(team.engine.store.keys.index(team.channel.id))
-    return b"".join(entries).decode()
+    redis, keys, channel = team.engine.store.redis, team.engine.store.keys, team.channel.id
+    return b"".join(
+        [*await redis.hvals(keys.index(channel)), *await redis.hvals(keys.search(channel))]
+    ).decode()
 
 
 async def test_a_newcomer_is_welcomed_and_asks_from_the_tab(team):
@@ -183,7 +185,7 @@ async def test_only_members_of_the_team_see_its_spend(team):
         assert "$" not in shown
 
 
-async def test_search_reads_any_script_and_takes_words_literally(team):
+async def test_search_reads_any_script_and_takes_no_patterns(team):
     await team.start()
     found_by = {
         "Стоит ли МЕНЯТЬ базу?": "менять",
@@ -268,7 +270,7 @@ async def test_the_asker_or_an_admin_deletes_from_the_tab(team):
     shown = (await press(team, admin, "Delete")).shown
     assert "Deleted: the stored roundtable" in shown
     assert QUESTION not in shown
-    assert "billing" not in await indexed(team)
+    assert "bill" not in await indexed(team)
     await team.until(lambda: thread.root.deleted)
     assert "no longer exists" in (await press(team, team.ann, "Delete")).shown
 
@@ -276,7 +278,7 @@ async def test_the_asker_or_an_admin_deletes_from_the_tab(team):
 async def test_a_purged_roundtable_leaves_the_index(team):
     await team.start()
     table = await past(team, QUESTION)
-    assert "billing" in await indexed(team)
+    assert "bill" in await indexed(team)
     await team.engine.purge(await team.engine.store.load(table.id))
     assert await indexed(team) == ""
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -11,11 +12,13 @@ from bot.core.domain.models import Person
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.tally import Tally
 from bot.core.errors import NewerFormat
+from bot.core.search.ranking import Hit
 from bot.core.value import Value
 from bot.slack.client.visible_channels import VisibleChannels, visible_channels
 from bot.slack.workspace import Workspace
 from bot.store.index import Index
 from bot.store.index_entries import IndexEntry
+from bot.store.search.searcher import Searcher
 
 PAGE_SIZE = 20
 DUE_WITHIN_S = 14 * 86400
@@ -72,9 +75,13 @@ async def listing_for(space: Workspace, reader: Person, location: HomeLocation, 
     index = Index(space.engine.store)
     await index.catch_up()
     visible = await visible_channels(space, reader.id, await index.channels())
-    entries = await index.entries(visible.channels, location.query)
+    if location.query:
+        hits = await Searcher(space.engine.store).search(location.query, visible.channels)
+        page = await _page(space, reader, Section.FOUND, hits, location.page, PAGE_SIZE)
+        return Listing(reader, visible, location, [page])
+    entries = await index.entries(visible.channels)
     seals = await _seals_waiting(index, entries, reader.id, visible)
-    by_section = {Section.FOUND: entries} if location.query else _by_section(entries, reader.id, seals)
+    by_section = _by_section(entries, reader.id, seals)
     if location.section:
         pages = [
             await _page(
@@ -118,7 +125,12 @@ def _by_section(entries: list[IndexEntry], user_id: str, seals: set[str]) -> dic
 
 
 async def _page(
-    space: Workspace, reader: Person, section: Section, entries: list[IndexEntry], number: int, size: int
+    space: Workspace,
+    reader: Person,
+    section: Section,
+    entries: Sequence[IndexEntry | Hit],
+    number: int,
+    size: int,
 ) -> Page:
     number = max(
         min(number, (len(entries) - 1) // size), 0
@@ -129,7 +141,7 @@ async def _page(
     return Page(section, number, len(entries), [summary for summary in found if summary])
 
 
-async def _summary(space: Workspace, reader: Person, entry: IndexEntry) -> Summary | None:
+async def _summary(space: Workspace, reader: Person, entry: IndexEntry | Hit) -> Summary | None:
     try:
         stored = await space.engine.store.load(entry.id)
     except NewerFormat:

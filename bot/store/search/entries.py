@@ -1,0 +1,88 @@
+"""A roundtable's entry in the search index. It is made from the public view, and written with the roundtable.
+
+An entry has three lines: a header, the title (the question and the decision that stands) and the body (all
+else that can be found). The last two hold stems in the order of the text, so a word and a phrase are both found
+as a substring. To change an entry, raise `index_entries.VERSION`, which has every entry written again.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+
+from bot.core.domain.public_view import PublicRoundtable, PublicView
+from bot.core.search.query import MIN_PREFIX_CHARS, Term, topic_words
+from bot.core.search.words import is_unspaced, language_of, stems, words_in
+from bot.core.synthesis.verdicts import verdict_in
+
+TERMINAL = "terminal"  # Stands for a channel's id, for the roundtables that have no channel.
+LAYOUT = "1"  # An entry that begins otherwise is another release's, and is passed over.
+
+_BETWEEN_TEXTS = "| "  # No phrase can run from one text into the next.
+
+
+def entry(table: PublicRoundtable, verdicts: Sequence[str] = ()) -> str:
+    """`verdicts` are those that the state lacks: see `lacks_verdicts`. An empty entry is never found."""
+    if table.deleted or table.awaits_credential_check:
+        return ""
+    decision = table.decision
+    title = (table.question, decision.what if decision else "")
+    language, topic_size, lines = _analysed(title, tuple(filter(None, (*_body(table), *verdicts))))
+    at = int((decision.at if decision else table.created_at).timestamp())
+    return (
+        f"{LAYOUT} {'decided' if decision else 'undecided'} {language} {table.id} {at} {topic_size}\n{lines}"
+    )
+
+
+def lacks_verdicts(table: PublicRoundtable) -> bool:
+    """Format 1 kept no verdicts in the state, so they have to be taken from the answers."""
+    return any(turn.round == 1 and turn.verdict is None for turn in table.visible_turns)
+
+
+def verdicts_in_answers(view: PublicView) -> list[str]:
+    found = (verdict_in(view.table, turn, answer.text) for turn, answer in view.answers if not turn.verdict)
+    return [verdict.text for verdict in found if verdict]
+
+
+def needle(term: Term, language: str) -> str:
+    """The substring by which a term is found in an entry of this language."""
+    text = _written(term.words, language)
+    is_open_ended = term.prefix and len(text.strip()) > MIN_PREFIX_CHARS and not is_unspaced(term.words[-1])
+    return text.rstrip() if is_open_ended else text
+
+
+def _body(table: PublicRoundtable) -> Iterator[str]:
+    yield from (turn.verdict.text for turn in table.visible_turns if turn.verdict)
+    yield from (draft.headline.recommendation.text for draft in table.visible_drafts)
+    texts: list[str] = []
+    for decision in table.decisions:
+        texts += [decision.what, decision.why, decision.dissent, decision.owner.name]
+        texts += [person.name for person in decision.dissenters]
+        texts += [outcome.text for outcome in decision.outcomes]
+        texts += [each.result.text for each in decision.test_progress.values() if each.result]
+    in_title = table.decision.what if table.decision else ""
+    yield from (text for text in dict.fromkeys(texts) if text != in_title)  # Versions repeat one another.
+
+
+@lru_cache(maxsize=256)  # Most writes of a roundtable change none of its words.
+def _analysed(title: tuple[str, ...], body: tuple[str, ...]) -> tuple[str, int, str]:
+    """The language of these texts, the number of topic words in the title, and the entry's two lines."""
+    fields = [[words_in(text) for text in texts] for texts in (title, body)]
+    title_words, body_words = ([word for words in texts for word in words] for texts in fields)
+    language = language_of(title_words + body_words)
+    lines = (_BETWEEN_TEXTS.join(_written(words, language) for words in texts) for texts in fields)
+    return language, len({stems(word, language) for word in topic_words(title_words)}), "\n".join(lines)
+
+
+def _written(words: Iterable[str], language: str) -> str:
+    return "".join([_marked(word, language) for word in words])
+
+
+@lru_cache(maxsize=20_000)
+def _marked(word: str, language: str) -> str:
+    """Each stem between a capital and a space. Folded text has no other capitals, so they mark where stems begin.
+
+    The capital depends on the stem's first character. Lua scans for the first byte of a substring, and so stops
+    at few places, where it would stop at every word if all began with the same mark.
+    """
+    return "".join(
+        f"{chr(ord('A') + (ord(stem[0]) - ord('a')) % 26)}{stem} " for stem in stems(word, language)
+    )
