@@ -1,11 +1,42 @@
-"""`make bench`: every speed benchmark, each in a process of its own. Name some to run only those."""
+"""`make bench`: every speed benchmark, each in a process of its own. Name some to run only those.
+
+A part that fails does not stop the others, but makes the exit status 1. A missed target is only reported.
+"""
 
 import os
 import platform
+import signal
 import subprocess
 import sys
+import tempfile
+import time
+from pathlib import Path
 
-PARTS = ("latency", "load", "channel", "scale", "sources", "sheets", "guests", "long_answers")
+from benchmarks.targets import LOG_VARIABLE, ratio_table, reported
+
+PARTS = (
+    *("latency", "tokens", "load", "cpu", "channel", "rounds", "long_answers"),
+    *("startup", "scale", "sources", "sheets", "guests"),
+)
+PART_TIMEOUT_S = 300
+CLEAN_UP_S = 20
+
+
+def run_part(part: str, log: Path) -> bool:
+    """Returns whether the part ran to its end."""
+    environ = {name: os.environ[name] for name in ("PATH", "HOME", "LANG") if name in os.environ}
+    command = [sys.executable, "-m", f"benchmarks.{part}"]
+    with subprocess.Popen(command, env=environ | {LOG_VARIABLE: str(log)}) as process:
+        try:
+            return process.wait(PART_TIMEOUT_S) == 0
+        except subprocess.TimeoutExpired:
+            print(f"{part} did not end within {PART_TIMEOUT_S} s.", file=sys.stderr)
+            process.send_signal(signal.SIGINT)  # It then stops the servers that it started.
+        try:
+            process.wait(CLEAN_UP_S)
+        except subprocess.TimeoutExpired:
+            process.kill()
+    return False
 
 
 def main() -> None:
@@ -14,10 +45,17 @@ def main() -> None:
     print(
         f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, Python {platform.python_version()}"
     )
-    for part in sys.argv[1:] or PARTS:
-        print(f"\n## {part}\n", flush=True)
-        clean = {name: os.environ[name] for name in ("PATH", "HOME", "LANG") if name in os.environ}
-        subprocess.run([sys.executable, "-m", f"benchmarks.{part}"], env=clean, check=True)
+    failed, began = [], time.monotonic()
+    with tempfile.NamedTemporaryFile() as log:
+        for part in sys.argv[1:] or PARTS:
+            print(f"\n## {part} (at {time.monotonic() - began:.0f} s)\n", flush=True)
+            if not run_part(part, Path(log.name)):
+                failed.append(part)
+        if ratios := reported(Path(log.name)):
+            print(f"\n## Targets\n\n{ratio_table(ratios)}")
+    print(f"\n{time.monotonic() - began:.0f} s in all.", flush=True)
+    if failed:
+        sys.exit(f"These parts failed, so their figures are missing: {', '.join(failed)}.")
 
 
 if __name__ == "__main__":

@@ -3,13 +3,15 @@
 import asyncio
 
 from benchmarks.table import table
-from benchmarks.workload import SEATS, delay_models, run_together, start
+from benchmarks.targets import Ratio, report, shown
+from benchmarks.workload import delay_models, run_together, start
 from bot.sandbox.slack.api.rates import POST_BURST, POSTS_PER_SECOND
-from tests.support.replicas import deployment
+from tests.support.replicas import ProcessTeam, deployment
 
 ASKS = 10
 DELAY_S = 1
 TARGET = 1.3
+HEAD_START_S = 5
 
 
 def allowed_s(posts: int) -> float:
@@ -17,38 +19,33 @@ def allowed_s(posts: int) -> float:
     return (posts - POST_BURST) / POSTS_PER_SECOND
 
 
-async def measure(name: str, replicas: int) -> tuple[str, ...]:
-    async with deployment(rate_limits=True) as team:
-        for _ in range(replicas):
-            await start(team)
-        delay_models(team, DELAY_S, gpt=2, gemini=3)
-        runs = await run_together(team, ASKS, channels=1)
-        began = min(run.asked_at for run in runs)
-        first_answers = [min(run.thread.by(seat)[0].arrived_at for seat in SEATS) for run in runs]
-        posts = [call for call in team.slack.calls if call.method == "chat.postMessage"]
-    waited_s = max(first_answers) - began
-    return (
-        name,
-        f"{waited_s:.1f} s",
-        f"{waited_s / allowed_s(2 * ASKS):.2f}",  # Each ask needs its channel message and one answer.
-        f"{TARGET}",
-        f"{max(run.recorded_at for run in runs) - began:.1f} s",
+async def measure(team: ProcessTeam, name: str) -> tuple[Ratio, tuple[str, ...]]:
+    delay_models(team, DELAY_S, gpt=2, gemini=3)
+    runs = await run_together(team, ASKS, channels=1)
+    began = min(run.asked_at for run in runs)
+    waited_s = max(run.first_answer_at for run in runs) - began
+    posts = [call for call in team.slack.calls if call.method == "chat.postMessage"]
+    measure = f"{ASKS} asks in one channel, until each has an answer: {name}"
+    # Each ask needs its channel message and one answer.
+    return Ratio(measure, waited_s, "What the channel's rate allows", allowed_s(2 * ASKS), TARGET), (
+        name.capitalize(),
+        shown(max(run.recorded_at for run in runs) - began),
         f"{sum(call.error is not None for call in posts)} of {len(posts)}",
     )
 
 
-def main() -> None:
-    rows = [asyncio.run(measure(name, count)) for name, count in (("One replica", 1), ("Two replicas", 2))]
-    headings = (
-        f"{ASKS} asks in one channel",
-        "Each has an answer",
-        "Times what the rate allows",
-        "Target",
-        "All have their record",
-        "Posts refused",
-    )
-    print(table(headings, rows))
+async def main() -> None:
+    async with deployment(rate_limits=True) as one, deployment(rate_limits=True) as two:
+        await asyncio.gather(start(one), start(two))
+        await start(two)
+        # Both spend their time waiting for the channel, so the second need not wait for the first to end.
+        first = asyncio.create_task(measure(one, "one replica"))
+        await asyncio.sleep(HEAD_START_S)
+        results = await asyncio.gather(first, measure(two, "two replicas"))
+    headings = (f"{ASKS} asks in one channel", "All have their final record", "Posts refused")
+    print(table(headings, [row for _, row in results]), end="\n\n")
+    report(*(ratio for ratio, _ in results))
 
 
 if __name__ == "__main__":
-    main()
+    asyncio.run(main())

@@ -1,47 +1,72 @@
-"""How long one roundtable takes through a real `serve` process, beside two peers in the same run."""
+"""How long one roundtable takes through a real `serve` process, beside the first release and two peers."""
 
 import asyncio
-import statistics
+import sys
+from statistics import median
 
+from benchmarks import first_release
 from benchmarks.peers import PEERS, reply_for, time_peer
 from benchmarks.table import table
+from benchmarks.targets import Ratio, report, shown
 from benchmarks.workload import SEATS, delay_models, run_together, start
 from bot.sandbox.providers import Reply
 from tests.support.replicas import ProcessTeam, deployment
 
-RUNS = 10
+RUNS = 9
+FEW_RUNS = 3  # For what is far from its target.
 DELAY_S = 1
 LIMIT_S = 2 * DELAY_S  # The slowest seat, then one call of the Host.
+TARGET = 1.05
 SLOW_SEAT_S = 5
 READING_S = 2
+AUTO = "`--auto`, until the synthesis shows"
 
-Row = tuple[str, list[float], float | None]  # What was measured, its times, and its target.
+Times = dict[str, list[float]]  # By what was measured.
 
 
-async def measure() -> list[Row]:
+async def measure() -> tuple[Times, Times]:
+    """Returns today's times, and those of the others for the work of `--auto`."""
     async with deployment() as team:
         await start(team)
         delay_models(team, DELAY_S)
-        first, *later = [(await run_together(team, 1, channels=1))[0].synthesis_s for _ in range(RUNS + 1)]
-        rows: list[Row] = [
-            ("`--auto`, three seats and the Host at 1 s each", later, 1.05 * LIMIT_S),
-            ("The first question after start-up", [first], statistics.median(later) + 0.3),
-            ("Synthesize, pressed after reading", [await _synthesize(team) for _ in range(RUNS)], 0.3),
-        ]
+        first = await _auto(team)
+        autos, others = await _beside_first_release(team)
+        ours = {AUTO: autos, "The same, as the first question after start-up": [first]}
+        ours["Synthesize, pressed after reading"] = [await _synthesize(team) for _ in range(FEW_RUNS)]
         delay_models(team, DELAY_S, gemini=SLOW_SEAT_S)
-        rows.append(
-            (
-                "A fast seat's answer beside a 5 s seat, from its end",
-                [await _fast_seat(team) for _ in range(RUNS)],
-                0.15,
-            )
-        )
+        ours["A fast seat's answer beside a 5 s seat, from its end"] = [
+            await _fast_seat(team) for _ in range(FEW_RUNS)
+        ]
         await team.stop()
-        team.providers.respond = lambda request: Reply(reply_for(request), delay=DELAY_S)
-        for peer in PEERS:
-            times = await time_peer(peer, team.providers.base("openai"), team.providers.key, RUNS)
-            rows.append((f"`{peer}`, on the first row's work, without Slack", times, None))
-    return rows
+        return ours, others | await _peers(team)
+
+
+async def _beside_first_release(team: ProcessTeam) -> tuple[list[float], Times]:
+    """The two take turns, so that a slow spell of the machine slows both."""
+    async with first_release.first_release() as old:
+        if old is None:
+            return [await _auto(team) for _ in range(RUNS)], {}
+        delay_models(old.team, DELAY_S, host=old.stand_in_host)
+        await _auto(old.team)
+        pairs = [(await _auto(team), await _auto(old.team)) for _ in range(RUNS)]
+    return [ours for ours, _ in pairs], {first_release.NAME: [theirs for _, theirs in pairs]}
+
+
+async def _peers(team: ProcessTeam) -> Times:
+    team.providers.respond = lambda request: Reply(reply_for(request), delay=DELAY_S)
+    times = {}
+    for peer in PEERS:
+        try:
+            times[f"`{peer}`"] = await time_peer(
+                peer, team.providers.base("openai"), team.providers.key, FEW_RUNS
+            )
+        except (RuntimeError, TimeoutError) as error:
+            print(f"{peer} is left out: {error!r}\n", file=sys.stderr)
+    return times
+
+
+async def _auto(team: ProcessTeam) -> float:
+    return (await run_together(team, 1, channels=1))[0].synthesis_s
 
 
 async def _synthesize(team: ProcessTeam) -> float:
@@ -63,17 +88,17 @@ async def _fast_seat(team: ProcessTeam) -> float:
 
 
 def main() -> None:
+    ours, others = asyncio.run(measure())
     rows = [
-        (name, f"{statistics.median(times):.3f} s", f"{max(times):.3f} s", _verdict(times, target))
-        for name, times, target in asyncio.run(measure())
+        (name, len(times), shown(median(times)), shown(min(times)), shown(max(times)))
+        for name, times in (ours | others).items()
     ]
-    print(table(("Measure", "Median", "Worst", "Target"), rows))
-
-
-def _verdict(times: list[float], target: float | None) -> str:
-    if target is None:
-        return ""
-    return f"{target:.2f} s{'' if statistics.median(times) <= target else ', MISSED'}"
+    print(table(("Measure", "Runs", "Median", "Best", "Worst"), rows), end="\n\n")
+    auto_s = median(ours[AUTO])
+    report(
+        Ratio(AUTO, auto_s, "The models' own time", LIMIT_S, TARGET),
+        *(Ratio(AUTO, auto_s, name, median(times), 1) for name, times in others.items()),
+    )
 
 
 if __name__ == "__main__":

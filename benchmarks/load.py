@@ -2,77 +2,70 @@
 
 import asyncio
 import math
-import subprocess
 import sys
-from pathlib import Path
 
+from benchmarks.processes import cpu_s, memory_mb
 from benchmarks.table import table
+from benchmarks.targets import Ratio, report, shown
 from benchmarks.workload import SEATS, Run, delay_models, run_together, start
-from tests.support.replicas import ProcessTeam, Replica, deployment
+from tests.support.replicas import ProcessTeam, deployment
 
 CROWD = 100
 CROWD_DELAY_S = 10
-RUSH = 300  # Short calls and many of them, so that the CPU is what holds things up.
+CROWD_TARGET = 1.25
+CHANNELS = 20
+RUSH = 100  # Short calls and many of them, so that the CPU is what holds things up.
 DELAY_S = 1
 
 
-async def crowd() -> str:
+async def crowd() -> None:
     async with deployment() as team:
         replica = await start(team)
         delay_models(team, CROWD_DELAY_S)
-        cpu_s = _cpu_s(replica)
+        cpu_before_s = cpu_s(replica)
         runs = await run_together(team, CROWD, channels=CROWD)
         acks = sorted(run.ack_s for run in runs)
         rows = [
-            ("All have their record", f"{_span_s(runs):.1f} s", f"{1.3 * 2 * CROWD_DELAY_S:.0f} s"),
-            ("Acknowledgement, 99th percentile", f"{acks[math.ceil(0.99 * CROWD) - 1]:.3f} s", "0.25 s"),
-            ("Peak memory", f"{_memory_mb(replica):.0f} MB", "600 MB"),
-            ("CPU for each roundtable", f"{(_cpu_s(replica) - cpu_s) / CROWD * 1000:.0f} ms", ""),
+            ("All have their final record, after a third call to confirm", shown(_span_s(runs))),
+            ("Acknowledgement, 99th percentile", shown(acks[math.ceil(0.99 * CROWD) - 1])),
+            ("Peak memory", f"{memory_mb(replica):.0f} MB"),
+            ("CPU for each roundtable", shown((cpu_s(replica) - cpu_before_s) / CROWD)),
         ]
-    return table((f"{CROWD} at once in one process, models at {CROWD_DELAY_S} s", "Result", "Target"), rows)
+    print(table((f"{CROWD} at once in one process, models at {CROWD_DELAY_S} s", "Result"), rows), end="\n\n")
+    last_s = max(run.synthesis_at for run in runs) - min(run.asked_at for run in runs)
+    measure = f"{CROWD} at once, until the last synthesis shows"
+    report(Ratio(measure, last_s, "The models' own time", 2 * CROWD_DELAY_S, CROWD_TARGET))
 
 
-async def rate_limited() -> str:
-    rows = []
-    for count, channels in ((20, 20), (5, 1)):
-        async with deployment(rate_limits=True) as team:
-            await start(team)
-            delay_models(team, DELAY_S, gpt=2, gemini=3)
-            runs = await run_together(team, count, channels=channels)
-            refused = sorted({call.method for call in team.slack.calls if call.error == "ratelimited"})
-            name = f"{count} in {channels} channel{'s' if channels > 1 else ''}"
-            rows.append(
-                (
-                    name,
-                    f"{_span_s(runs):.1f} s",
-                    f"{_longest_wait_s(team, runs):.2f} s",
-                    ", ".join(refused) or "none",
-                )
-            )
-    return table(
-        (
-            "With Slack's rates, nothing lost",
-            "All have their record",
-            "Longest wait of an answer",
-            "Refused with 429",
-        ),
-        rows,
-    )
+async def rate_limited() -> None:
+    async with deployment(rate_limits=True) as team:
+        await start(team)
+        delay_models(team, DELAY_S, gpt=2, gemini=3)
+        runs = await run_together(team, CHANNELS, channels=CHANNELS)
+        refused = sorted({call.method for call in team.slack.calls if call.error == "ratelimited"})
+        rows = [
+            ("All have their synthesis", shown(max(run.synthesis_s for run in runs))),
+            ("All have their final record", shown(_span_s(runs))),
+            ("Longest wait of an answer", shown(_longest_wait_s(team, runs))),
+            ("Refused with 429", ", ".join(refused) or "none"),
+        ]
+    heading = f"{CHANNELS} in as many channels, with Slack's rates, models at 1 to 3 s"
+    print(table((heading, "Result"), rows), end="\n\n")
 
 
-async def workers() -> str:
+async def workers() -> None:
     rows = []
     for name, extra in (("`serve` alone", 0), ("`serve` and one `worker`", 1)):
         async with deployment() as team:
             replicas = [await start(team, listens=number == 0) for number in range(1 + extra)]
             delay_models(team, DELAY_S)
-            before = [_cpu_s(replica) for replica in replicas]
+            before = [cpu_s(replica) for replica in replicas]
             runs = await run_together(team, RUSH, channels=RUSH)
             used = " + ".join(
-                f"{_cpu_s(each) - was:.1f} s" for each, was in zip(replicas, before, strict=True)
+                f"{cpu_s(each) - was:.1f} s" for each, was in zip(replicas, before, strict=True)
             )
             rows.append((name, f"{_span_s(runs):.1f} s", used))
-    return table((f"{RUSH} at once, models at {DELAY_S} s", "All have their record", "CPU"), rows)
+    print(table((f"{RUSH} at once, models at {DELAY_S} s", "All have their record", "CPU"), rows))
 
 
 def _span_s(runs: list[Run]) -> float:
@@ -90,32 +83,10 @@ def _longest_wait_s(team: ProcessTeam, runs: list[Run]) -> float:
     )
 
 
-def _cpu_s(replica: Replica) -> float:
-    if sys.platform == "linux":
-        user, system = Path(f"/proc/{replica.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-        return (int(user) + int(system)) / 100
-    minutes, seconds = _ps(replica, "time").split(":")
-    return 60 * int(minutes) + float(seconds)
-
-
-def _memory_mb(replica: Replica) -> float:
-    """The peak on Linux. Elsewhere, what it holds at the end."""
-    if sys.platform == "linux":
-        return (
-            int(Path(f"/proc/{replica.process.pid}/status").read_text().partition("VmHWM:")[2].split()[0])
-            / 1024
-        )
-    return int(_ps(replica, "rss")) / 1024
-
-
-def _ps(replica: Replica, field: str) -> str:
-    return subprocess.check_output(["ps", "-o", f"{field}=", "-p", str(replica.process.pid)], text=True)
-
-
 def main() -> None:
     parts = {part.__name__: part for part in (crowd, rate_limited, workers)}
     for name in sys.argv[1:] or parts:
-        print(asyncio.run(parts[name]()), end="\n\n", flush=True)
+        asyncio.run(parts[name]())
 
 
 if __name__ == "__main__":

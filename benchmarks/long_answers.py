@@ -1,32 +1,20 @@
-"""What three answers of 195,000 awkward characters cost. Run as `python -m benchmarks.long_answers`.
-
-Stalls are measured in this process's CPU time between two turns of the event loop. That includes any thread that
-holds the interpreter's lock, and leaves out the time for which a busy machine runs other programs.
-"""
+"""What three answers of 195,000 awkward characters cost, in CPU time and in stalls of the event loop."""
 
 import asyncio
-import gc
-import logging
-import tempfile
 import time
-from collections.abc import Awaitable, Callable
-from pathlib import Path
+from collections.abc import Callable
 
+from benchmarks.stalls import longest_stall_s, stall_ratio, warm_team
 from benchmarks.table import table
+from benchmarks.targets import report, shown
 from bot.core.text.markdown import links_in, quoted
 from bot.core.text.plain_text import hide_markup
-from bot.sandbox.providers import ProviderStandIn, Request
-from bot.sandbox.slack import SlackStandIn
-from bot.service import YOUNG_OBJECTS
+from bot.sandbox.providers import Request
 from bot.slack.views.text import split
-from bot.telemetry import start_logging
-from tests.support.models import VIEWS, behave
-from tests.support.redis_server import RedisServer
+from tests.support.models import VIEWS, behave, is_confirmation
 from tests.support.team import Team
 
 CHARACTERS = 195_000
-TICK_S = 0.001
-PATIENCE_S = 600
 # How each kind of answer starts, and what it then repeats.
 KINDS = {
     "A table": ("| Option | Cost |\n|---|---|\n", "| Postgres | **low** |\n"),
@@ -46,52 +34,32 @@ def cpu_s(work: Callable[[str], object], text: str) -> float:
     return time.process_time() - started
 
 
-async def longest_stall_s(work: Awaitable[object]) -> float:
-    task, longest = asyncio.ensure_future(work), 0.0
-    while not task.done():
-        asleep = time.process_time()
-        await asyncio.sleep(TICK_S)
-        longest = max(longest, time.process_time() - asleep)
-    await task
-    return longest
-
-
 async def roundtable(team: Team, text: str) -> None:
-    """One `--auto` roundtable in which every seat adds `text` to its view, until its record is attached."""
+    """One `--auto` roundtable in which every seat adds `text` to its view, until its final record is attached."""
 
-    def respond(request: Request) -> object:
-        return f"{VIEWS[request.model]}\n\n{text}" if request.model in VIEWS else behave(request)
+    def respond(request: Request) -> str:
+        is_turn = request.model in VIEWS and not is_confirmation(request)
+        return f"{VIEWS[request.model]}\n\n{text}" if is_turn else behave(request)
 
     team.providers.respond = respond
     thread = await team.ask("--auto Should we move billing to Postgres?")
-    await team.slack.until(lambda: thread.files, timeout=PATIENCE_S)
+    await team.until(lambda: thread.files and "Reopen" in thread.messages[-1].buttons)
+    await thread.concluded()
 
 
 async def main() -> None:
-    start_logging(logging.ERROR)
     steps = (split, quoted, links_in, hide_markup)
-    rows = []
-    with tempfile.TemporaryDirectory() as folder, RedisServer(Path(folder) / "redis") as server:
-        async with SlackStandIn() as slack, ProviderStandIn() as providers:
-            team = Team(slack, providers, server.url, Path(folder) / "data")
-            await roundtable(team, "")  # The first one loads libraries.
-            gc.freeze()  # As `serve` does once it has started.
-            gc.set_threshold(YOUNG_OBJECTS)
-            for kind in KINDS:
-                whole = [cpu_s(step, answer(kind, CHARACTERS)) for step in steps]
-                quarter = sum(cpu_s(step, answer(kind, CHARACTERS // 4)) for step in steps)
-                stall = await longest_stall_s(roundtable(team, answer(kind, CHARACTERS)))
-                rows.append(
-                    [kind, *(f"{each:.2f} s" for each in (*whole, stall)), f"{sum(whole) / quarter:.1f}"]
-                )
-            await team.stop()
-    headings = [
-        "Answer",
-        *(f"`{step.__name__}`" for step in steps),
-        "Longest stall",
-        "CPU beside a quarter as long",
-    ]
-    print(table(headings, rows))
+    rows, stalls = [], []
+    async with warm_team() as team:
+        for kind in KINDS:
+            whole = [cpu_s(step, answer(kind, CHARACTERS)) for step in steps]
+            quarter = sum(cpu_s(step, answer(kind, CHARACTERS // 4)) for step in steps)
+            rows.append([kind, *map(shown, whole), f"{sum(whole) / quarter:.1f}"])
+            stall_s = await longest_stall_s(roundtable(team, answer(kind, CHARACTERS)))
+            stalls.append(stall_ratio(f"three answers of {CHARACTERS:,} characters, {kind.lower()}", stall_s))
+    headings = ["Answer", *(f"`{step.__name__}`" for step in steps), "CPU beside a quarter as long"]
+    print(table(headings, rows), end="\n\n")
+    report(*stalls)
 
 
 if __name__ == "__main__":

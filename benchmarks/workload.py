@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from bot.sandbox.providers import Reply, Request
@@ -15,11 +16,15 @@ SEATS = {label: providers()[WIRES[label]].defaults[0] for label in ("Claude", "G
 LIMITS = {"per_user_per_hour": 1000, "daily_usd": 1000}  # Checked as usual, and never reached.
 POLL_S = 0.2  # Times are read off the messages afterwards, so watching can be lazy, and leave the CPU alone.
 PATIENCE_S = 300
-REASONS = "\n".join(
-    f"- **Reason {number}.** The `ledger` table takes {number}00 writes a second at the month's end, and nobody "
-    "has yet replayed that load against a second database, so any estimate of the cost is a guess until then."
-    for number in range(1, 10)
-)
+
+
+def reasons(count: int, *, first: int = 1) -> str:
+    """A list that gives an answer a real length, at about 200 characters for each reason."""
+    return "\n".join(
+        f"- **Reason {number}.** The `ledger` table takes {number}00 writes a second at the month's end, and nobody "
+        "has yet replayed that load against a second database, so any estimate of the cost is a guess until then."
+        for number in range(first, first + count)
+    )
 
 
 async def start(team: ProcessTeam, *, listens: bool = True) -> Replica:
@@ -27,16 +32,20 @@ async def start(team: ProcessTeam, *, listens: bool = True) -> Replica:
     return await team.start(seats=seats, host={}, limits=LIMITS, listens=listens)
 
 
-def delay_models(team: ProcessTeam, seconds: float, **slower: float) -> None:
+def delay_models(
+    team: ProcessTeam, seconds: float, *, host: Callable[[Request], dict] = honest_synthesis, **slower: float
+) -> None:
     """Every model takes this long, but for those named, as in `gemini=5`. An answer has about 2,000 characters."""
 
     def respond(request: Request) -> Reply:
         if is_host(request):
-            return Reply(json.dumps(honest_synthesis(request)), delay=seconds)
+            return Reply(json.dumps(host(request)), delay=seconds)
         if is_confirmation(request):
             return Reply(confirmation(request), delay=seconds)
         seat = next(label for label, name in SEATS.items() if name == request.model)
-        return Reply(f"{VIEWS[MODELS[seat]]}\n\n{REASONS}", delay=slower.get(seat.lower(), seconds))
+        # No two answers are alike, so that no cache can serve for another.
+        answer = f"{VIEWS[MODELS[seat]]}\n\n{reasons(9, first=len(team.providers.requests))}"
+        return Reply(answer, delay=slower.get(seat.lower(), seconds))
 
     team.providers.respond = respond
 
@@ -48,22 +57,32 @@ class Run:
     ack_s: float
 
     @property
+    def first_answer_at(self) -> float:
+        return min(self.thread.by(seat)[0].arrived_at for seat in SEATS)
+
+    @property
+    def synthesis_at(self) -> float:
+        return self.thread.syntheses[0].arrived_at
+
+    @property
     def synthesis_s(self) -> float:
-        return self.thread.syntheses[0].arrived_at - self.asked_at
+        return self.synthesis_at - self.asked_at
 
     @property
     def recorded_at(self) -> float:
         return next(message.arrived_at for message in self.thread.messages if message.files)
 
 
-async def run_together(team: ProcessTeam, count: int, *, channels: int) -> list[Run]:
+async def run_together(
+    team: ProcessTeam, count: int, *, channels: int, question: str = QUESTION
+) -> list[Run]:
     """`count` people each type an `--auto` command in the same instant. Returns once all have their final record."""
     people = [team.slack.add_user(f"Asker {number}") for number in range(count)]
     rooms = [
         team.slack.add_channel(f"room-{n}-{people[0].id.lower()}", members=people, bot=True)
         for n in range(channels)
     ]
-    questions = [f"Case {number}. {QUESTION}" for number in range(count)]
+    questions = [f"Case {number}. {question}" for number in range(count)]
     places = [rooms[number % channels] for number in range(count)]
     acks = await asyncio.gather(
         *(
@@ -87,4 +106,11 @@ async def run_together(team: ProcessTeam, count: int, *, channels: int) -> list[
 
 def _finished(team: ProcessTeam, room, question: str) -> Thread | None:
     threads = (Thread(team, root) for root in room.messages if question in root.text)
-    return next((thread for thread in threads if thread.files and not thread.confirming), None)
+    return next((thread for thread in threads if _is_at_its_end(thread)), None)
+
+
+def _is_at_its_end(thread: Thread) -> bool:
+    """The controls come last. Until the old ones are deleted, an old record may stand beside the new one."""
+    messages = thread.messages
+    is_tidy = len(thread.files) == 1 and [each for each in messages[1:] if each.buttons] == messages[-1:]
+    return is_tidy and "Reopen" in messages[-1].buttons and not thread.confirming

@@ -27,7 +27,7 @@ STARTING = asyncio.Semaphore(os.cpu_count() or 1)
 class Replica:
     """One process. Its environment holds only what it is given, and its folder no `.env`."""
 
-    def __init__(self, command, environ, folder):
+    def __init__(self, command, environ, folder, source=REPOSITORY):
         self.command = command
         descriptor, name = tempfile.mkstemp(".log", f"{command}-", folder)
         self._log = Path(name)
@@ -35,8 +35,7 @@ class Replica:
             self.process = subprocess.Popen(
                 [sys.executable, "-m", "bot", command],
                 cwd=folder,
-                env={"PATH": os.environ["PATH"], "HOME": str(folder), "PYTHONPATH": str(REPOSITORY)}
-                | environ,
+                env={"PATH": os.environ["PATH"], "HOME": str(folder), "PYTHONPATH": str(source)} | environ,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -83,6 +82,7 @@ class ProcessTeam(Team):
     def __init__(self, slack, providers, redis_url, data_dir):
         super().__init__(slack, providers, redis_url, data_dir)
         self.replicas = self._replicas
+        self.source = REPOSITORY  # The folder whose `bot` package the replicas run.
         data_dir.mkdir(parents=True, exist_ok=True)
 
     @property
@@ -110,7 +110,7 @@ class ProcessTeam(Team):
             "ROUNDTABLE_DATA_DIR": str(self.data_dir),
             "PORT": "0",
         }
-        replica = Replica("serve" if listens else "worker", environ, self.data_dir)
+        replica = Replica("serve" if listens else "worker", environ, self.data_dir, self.source)
         self.replicas.append(replica)
         await replica.ready()
         await self._sockets_match()

@@ -1,0 +1,109 @@
+"""One `--auto` roundtable whose models write 50 tokens a second, beside the first release.
+
+The question and the Host's synthesis are the sandbox's sample. The seats give its answers too, lengthened to
+what real models write. Reading a prompt takes no time here, and no model reasons before it writes.
+"""
+
+import asyncio
+import json
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable
+
+from benchmarks import first_release
+from benchmarks.table import table
+from benchmarks.targets import shown
+from benchmarks.workload import SEATS, reasons, run_together, start
+from bot.sandbox.providers import Reply, Request
+from bot.sandbox.sample import script
+from bot.sandbox.sample.host import synthesize
+from bot.sandbox.sample.script import parts_of
+from tests.support.models import confirmation, is_confirmation, is_host
+from tests.support.replicas import ProcessTeam, deployment
+
+TOKENS_A_SECOND = 50
+# Each seat's scripted voice, and how many reasons it adds: for about 500, 650 and 800 words in all.
+VOICES = {"Claude": ("Owl", 11), "GPT": ("Fox", 15), "Gemini": ("Turtle", 19)}
+CALLS = ("answers", "synthesis", "confirmations")
+
+Host = Callable[[Request], Awaitable[str]]
+
+
+class Writers:
+    """Replies to each call after the time that its tokens take, and counts the tokens by kind of call."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self.sent, self.received = Counter[str](), Counter[str]()
+        self.until_synthesis_s = Counter[str]()  # The longest call of each kind that the synthesis waits for.
+
+    async def respond(self, request: Request) -> Reply:
+        if is_host(request):
+            kind, text = "synthesis", await self._host(request)
+        elif is_confirmation(request):
+            kind, text = "confirmations", confirmation(request)
+        else:
+            kind, text = "answers", _answer(request)
+        tokens = Reply(text).tokens
+        self.sent[kind] += request.tokens
+        self.received[kind] += tokens
+        writing_s = tokens / TOKENS_A_SECOND
+        if kind != "confirmations":
+            self.until_synthesis_s[kind] = max(self.until_synthesis_s[kind], writing_s)
+        return Reply(text, delay=max(request.started + writing_s - time.monotonic(), 0))
+
+
+def _answer(request: Request) -> str:
+    voice, count = next(VOICES[label] for label, name in SEATS.items() if name == request.model)
+    return f"{script().voices[voice].answer}\n\n{reasons(count)}"
+
+
+async def _sample_synthesis(request: Request) -> str:
+    return json.dumps(synthesize(parts_of(request.user)))
+
+
+async def column(team: ProcessTeam, host: Host) -> dict[str, str]:
+    """One release's figures, by the name of their row."""
+    writers = Writers(host)
+    team.providers.respond = writers.respond
+    (run,) = await run_together(team, 1, channels=1, question=script().question)
+    assert len(team.host_requests) == 1, "the sample's synthesis needed a repair"
+    verdict_at = _first_verdict_at(team, run.thread.root.ts)
+    return {
+        "First answer in the thread": shown(run.first_answer_at - run.asked_at),
+        "First verdict in the channel": shown(verdict_at - run.asked_at) if verdict_at else "Not shown",
+        "The synthesis shows": shown(run.synthesis_s),
+        "Times the models' own writing": f"{run.synthesis_s / writers.until_synthesis_s.total():.3f}",
+        "The final record shows": shown(run.recorded_at - run.asked_at),
+        **{
+            f"Tokens sent and received: {kind}": f"{writers.sent[kind]:,} and {writers.received[kind]:,}"
+            for kind in CALLS
+        },
+        "Tokens sent and received in all": f"{writers.sent.total():,} and {writers.received.total():,}",
+    }
+
+
+def _first_verdict_at(team: ProcessTeam, root_ts: str) -> float | None:
+    """When an edit first put a seat's opening words into the channel message."""
+    openings = [script().voices[voice].answer.strip("*")[:30] for voice, _ in VOICES.values()]
+    edits = (each for each in team.slack.calls if each.method == "chat.update" and each.args["ts"] == root_ts)
+    return next((edit.time for edit in edits if any(words in str(edit.args) for words in openings)), None)
+
+
+async def measure() -> dict[str, dict[str, str]]:
+    async with deployment() as team, first_release.first_release() as old:
+        await start(team)
+        runs = {"Today": column(team, _sample_synthesis)}
+        if old:
+            runs[first_release.NAME] = column(old.team, old.sample_synthesis)
+        return dict(zip(runs, await asyncio.gather(*runs.values()), strict=True))
+
+
+def main() -> None:
+    columns = asyncio.run(measure())
+    rows = [(name, *(each[name] for each in columns.values())) for name in columns["Today"]]
+    print(table((f"Models at {TOKENS_A_SECOND} tokens a second", *columns), rows))
+
+
+if __name__ == "__main__":
+    main()
