@@ -21,6 +21,10 @@ def holding(text):
     return lambda args: text in str(args.get("blocks"))
 
 
+def standing_files(team):
+    return [file for file in team.slack.workspace.files.values() if file.state == "complete"]
+
+
 async def delete(team, thread):
     await team.ann.click(await thread.offers("Delete"), "Delete")
     await team.forgotten()
@@ -99,7 +103,7 @@ async def test_the_controls_end_up_below_a_record_that_is_shared_late(team, monk
     team.slack.faults.share_delay_s = 3
     await team.ask(AUTO)
     thread = await kept(team)
-    assert thread.messages[-2].files and len(team.slack.workspace.files) == 1
+    assert thread.messages[-2].files and len(standing_files(team)) == 1
 
 
 async def test_a_record_that_is_never_shared_is_uploaded_again_and_the_old_one_stays_until_then(
@@ -109,14 +113,16 @@ async def test_a_record_that_is_never_shared_is_uploaded_again_and_the_old_one_s
     thread = await team.ask()
     await thread.press("Get record")
     old = await thread.record()
-    team.slack.faults.lost_shares = 1
+    team.slack.faults.lost_shares = 99
     await thread.press("Synthesize")
+    await thread.shows("confirmed by")
     await thread.offers("Reopen")
     assert [file.text for file in thread.files] == [old]
 
-    monkeypatch.setattr(uploader, "SHARE_PATIENCE_S", 0)
+    team.slack.faults.lost_shares = 0
+    monkeypatch.setattr(uploader, "SHARE_PATIENCE_S", 3)
     await kept(team)
-    assert [file.state for file in team.slack.workspace.files.values()] == ["deleted", "deleted", "complete"]
+    assert standing_files(team) == thread.files
 
 
 @pytest.mark.parametrize(
