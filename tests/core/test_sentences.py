@@ -124,6 +124,7 @@ def test_a_verdict_is_the_opening_sentence_past_any_heading_or_label(answer, ver
 def test_a_sentence_that_a_length_limit_cut_off_does_not_pass_for_a_whole_one():
     sentences = Sentences("Reject. I would approve", truncated=True)
     assert [sentences.quotation([index]) for index in (0, 1)] == ["Reject.", "I would approve …"]
+    assert opening_of("I would approve this", truncated=True).text == "I would approve this …"
 
 
 PIECES = [*'aB1 .!?。:*`[]()"\n\r\t#>|-=…中\0', "\n\n", "\n- ", "\n  - ", "```", "|---|", "Verdict", "&amp;"]

@@ -59,7 +59,7 @@ def finish_turn(table: Roundtable, turn_id: int, attempt: int, result: Answer | 
 
 def accept(table: Roundtable, turn: Turn, answer: Answer) -> None:
     turn.status, turn.failure, turn.seconds = Status.OK, None, answer.seconds
-    turn.verdict = verdict_in(table, turn, answer.text)
+    turn.verdict = verdict_in(table, turn, answer.text, truncated=answer.truncated)
     table.save_text(turn.text_key, answer)
     if not table.sealed:
         table.add_event(AnswerShown(at=table.now, turn=turn.id))

@@ -33,9 +33,9 @@ class Opening:
     announced: bool  # A label such as "Verdict" or "Position" introduces it.
 
 
-def opening_of(answer: str) -> Opening:
+def opening_of(answer: str, *, truncated: bool = False) -> Opening:
     """The first sentence past any heading or label."""
-    sentences = Sentences(answer[:OPENING_CHARS])
+    sentences = Sentences(answer[:OPENING_CHARS], truncated=truncated)
     if not sentences.items:
         return Opening("", 0, announced=False)
     index, title, announced = _first_statement(sentences)
@@ -46,13 +46,15 @@ def opening_of(answer: str) -> Opening:
     return Opening(without_label(text) or text, offset, announced)
 
 
-def verdict_in(table: RoundtableState, turn: Turn, answer: str) -> VerdictSentence | None:
+def verdict_in(
+    table: RoundtableState, turn: Turn, answer: str, *, truncated: bool = False
+) -> VerdictSentence | None:
     """The verdict that an answer gives, or None if it leaves the seat's earlier one standing.
 
     A person's request may be a narrow question, or ask for a form of its own. So a reply to one gives a new
     verdict only if it announces one, as the seats are told to do.
     """
-    opening = opening_of(answer)
+    opening = opening_of(answer, truncated=truncated)
     has_answered = any(each.label == turn.label and each.round < turn.round for each in table.answered)
     if has_answered and table.rounds[turn.round - 1].words and not opening.announced:
         return None

@@ -122,13 +122,12 @@ def _verdict(material: Material, label: str) -> Verdict:
 
 def _verdicts_of(material: Material, label: str) -> list[Quotation]:
     """Every verdict that a seat gave, oldest first. Turns of format 1 have none stored."""
-    view, table = material.view, material.view.table
-    return [
-        blinding.quotation_from(table, turn, verdict.text, verdict.offset)
-        for turn in table.answered
-        if turn.label == label
-        and (verdict := turn.verdict or verdict_in(table, turn, view.answer(turn).text))
-    ]
+    table, verdicts = material.view.table, []
+    for turn in (turn for turn in table.answered if turn.label == label):
+        answer = material.view.answer(turn)
+        if verdict := turn.verdict or verdict_in(table, turn, answer.text, truncated=answer.truncated):
+            verdicts.append(blinding.quotation_from(table, turn, verdict.text, verdict.offset))
+    return verdicts
 
 
 class _Checker:
