@@ -51,6 +51,12 @@ async def test_a_picture_gives_itself_and_its_text(reader, kind):
     assert not needs_confirmation(reading.notes)
 
 
+async def test_the_noise_in_a_jpeg_is_not_taken_for_words(reader):
+    reading = await reader.read_file("print.jpg", saved(picture("Frankfurt: 840 ms").convert("CMYK"), "JPEG"))
+
+    assert reading.text.endswith("\nFrankfurt: 840 ms")
+
+
 async def test_a_phone_s_heic_photo_is_read(reader):
     reading = await reader.read_file("IMG_1.HEIC", (Path(__file__).parent / "latency.heic").read_bytes())
 

@@ -7,6 +7,7 @@ from tests.mailbox.harness import TOKENS, seated
 from tests.stories.test_evidence import ask_in_form
 from tests.support.models import parts
 from tests.support.pictures import drawn_pdf, picture, place_picture, saved, text
+from tests.support.team import eventually
 
 DASHBOARD = ("dashboard.png", saved(picture("Frankfurt: 840 ms")))
 REPORT = (
@@ -128,6 +129,21 @@ async def test_a_paste_seat_is_given_links_to_the_files(team):
     assert f"<{location}|dashboard.png>" in str(team.ann.modal.blocks)
     await team.ann.submit({"answer": "Stay, since Frankfurt is slow."})
     await thread.shows("had a link to the picture")
+
+
+async def test_a_screenshot_is_not_taken_as_a_pasted_answer(team):
+    await team.start(seats=[team.seat("GPT"), {"label": "Grok", "route": "paste", "family": "Grok"}])
+    thread = await team.ask("--seats GPT,Grok Should we move billing to Postgres?")
+    await thread.press("Paste answer")
+    await team.ann.submit({"file": [DASHBOARD]})
+
+    async def refused():
+        return "is a picture" in str(
+            team.ann.modal and (team.ann.modal.errors, team.ann.modal.blocks)
+        ) or any("is a picture" in each.shown for each in team.ann.ephemerals)
+
+    await eventually(refused)
+    assert not thread.by("Grok")
 
 
 @pytest.mark.parametrize("can_see", [True, False])

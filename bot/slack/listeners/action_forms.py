@@ -112,9 +112,12 @@ async def _read_paste(act: Interaction, form: Submission) -> PastedAnswer:
     for file in form.files("file"):
         upload = upload_source(file, await act.person())
         try:
-            parts.append((await act.space.read_upload(upload.name, upload.location)).text)
+            reading = await act.space.read_upload(upload.name, upload.location)
         except Unreadable as reason:
             raise Refusal(f"{upload.name}: {reason}") from None
+        if reading.pictures:  # Recognition could change the seat's words.
+            raise Refusal(_("{name} is a picture. Paste the answer as text.").format(name=upload.name))
+        parts.append(reading.text)
     return PastedAnswer(turn=act.ref.item, text="\n".join(filter(None, parts)))
 
 

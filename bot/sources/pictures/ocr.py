@@ -27,6 +27,7 @@ _SMALL_PIXELS = (
     2_000_000  # The type in a screenshot is too small for Tesseract, so such a picture is doubled.
 )
 _DOUBTFUL_CONFIDENCE = 55
+_FAINT = 40  # In shades of grey, out of 255.
 _AS_A_PAGE, _AS_SCATTERED_WORDS = "3", "11"  # Tesseract's page segmentation modes.
 _ONE_THREAD = {"OMP_THREAD_LIMIT": "1"}  # More threads make Tesseract slower on a busy machine.
 
@@ -72,8 +73,11 @@ def _missed_words(image: "Image", found: _Result) -> list[Run]:
     So the words that were found are painted over, and what is left is read again.
     """
     rest, shades = image.copy(), image.histogram()
+    ground = shades.index(max(shades))
     for box in found.boxes:
-        rest.paste(shades.index(max(shades)), box)
+        rest.paste(ground, box)
+    # With the words gone, Tesseract would take the faint noise of a JPEG for text.
+    rest = rest.point(lambda shade: ground if abs(shade - ground) < _FAINT else shade)
     words = _read(rest, _AS_SCATTERED_WORDS, _DOUBTFUL_CONFIDENCE).runs
     taken = [run.box for run in found.runs]
     return [
