@@ -35,8 +35,7 @@ class Workspace:
         return await Delivery(self.engine, self.api, self.directory, table, await Receipts.load(lease)).run()
 
     async def shows(self, table_id: str) -> bool:
-        stored = await self.engine.store.receipt(table_id, ROOT)
-        return stored is not None and Receipt.decode(stored).was_posted
+        return (await self.receipt(table_id, ROOT)).was_posted
 
     async def read(self, table: Roundtable, source: Source) -> Evidence:
         return await read_slack_source(self._files, Access(self.engine.config, self.directory, table, source))
@@ -52,8 +51,12 @@ class Workspace:
         await mark_as_lost(self.api, table.channel.id, table.id, cause, oldest=f"{oldest:.6f}")
 
     async def root_ts(self, table_id: str) -> str | None:
-        stored = await self.engine.store.receipt(table_id, ROOT)
-        return next(iter(Receipt.decode(stored).ts), None) if stored else None
+        return next(iter((await self.receipt(table_id, ROOT)).ts), None)
+
+    async def receipt(self, table_id: str, key: str) -> Receipt:
+        """What has been sent under this key. It is empty if nothing has."""
+        stored = await self.engine.store.receipt(table_id, key)
+        return Receipt.decode(stored) if stored else Receipt()
 
     async def read_upload(self, name: str, url: str) -> Reading:
         return await self._files.read_upload(name, url)

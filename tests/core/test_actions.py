@@ -253,7 +253,7 @@ class Roundtables(RuleBasedStateMachine):
         assert len({choice.label.key for choice in menu}) == len(menu)
         if table.stage is Stage.ASKING:
             return  # A private question has a message of its own.
-        messages = filter(None, [controls(public), root(public, None, replacement=False)])
+        messages = filter(None, [controls(public), root(view_of(table), lambda quotation: None, None)])
         elements = [
             each
             for m in messages

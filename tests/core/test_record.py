@@ -21,6 +21,7 @@ from tests.support.core import view_of
 
 NOW = datetime(2027, 1, 31, 9, 5, tzinfo=UTC)
 SECTIONS = [
+    "Summary",
     "Brief",
     "Seat Status",
     "Transcript",

@@ -81,7 +81,7 @@ async def kept(team, channel=None, *, seats=SEATS, rounds=1, files=1):
     for file in thread.files:
         assert "confirmed by" in file.text, "the record was not renewed"
         assert "## Host Synthesis" in file.text and all(VIEWS[MODELS[seat]] in file.text for seat in seats)
-    controls = [each for each in thread.messages if each.buttons]
+    controls = [each for each in thread.messages if each.buttons not in ([], ["Show quotations"])]
     assert controls == thread.messages[-1:], f"the live controls are {controls}"
     sent = Counter(str(each.metadata) for each in thread.messages if each.metadata)
     assert max(sent.values()) == 1, f"sent twice: {sent.most_common(1)}"

@@ -48,6 +48,18 @@ async def test_every_room_has_a_disagreement_and_a_round(team, ask, room):
     assert (NOT_SHOWN in after) == ("--seats" in room)
 
 
+@pytest.mark.parametrize("rounds", [0, 1])
+async def test_the_sample_synthesis_has_at_most_300_words(team, ask, rounds):
+    thread = await ask()
+    if rounds:
+        await thread.fill("Response round")
+        await thread.shows("Round 2 is in")
+    await thread.press("Synthesize")
+    await thread.concluded()
+    (synthesis,) = thread.syntheses
+    assert "confirmed by" in synthesis.shown and len(synthesis.shown.split()) <= 300
+
+
 async def test_a_panel_confirms_its_brief_and_each_role_speaks_as_itself(team, ask):
     thread = await ask("--roles")
     await thread.shows("Whether to move the job queue")

@@ -34,7 +34,10 @@ async def test_an_answer_arrives_whole_and_in_one_run(team, answer):
     assert re.findall(r"word\d+", "\n".join(piece.shown for piece in pieces)) == words
     assert thread.messages[thread.messages.index(pieces[0]) :][: len(pieces)] == pieces
     assert all("@Claude" in piece.shown for piece in pieces)
-    assert re.findall(r"word\d+", record.partition("## Host Synthesis")[0]) == words
+    assert (
+        re.findall(r"word\d+", record.partition("## Transcript")[2].partition("## Host Synthesis")[0])
+        == words
+    )
     assert not team.bob.pings and not team.channel.pings
 
 

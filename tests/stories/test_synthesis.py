@@ -46,7 +46,7 @@ async def test_a_quotation_links_to_the_message_that_holds_it(team):
     thread = await team.ask(AUTO)
     await thread.concluded()
     link = team.slack.permalink(thread.by("Claude")[-1])
-    assert f"[“The ledger is what settles it.”]({link})" in thread.syntheses[0].shown
+    assert f"The ledger. ([@Claude]({link}))" in thread.syntheses[0].shown
 
 
 async def test_a_repair_asks_only_about_the_claim_that_failed(team):

@@ -7,6 +7,7 @@ from bot.core.domain.draft import Draft
 from bot.core.domain.events import AnswerShown, RevisitDue, SynthesisShown
 from bot.core.domain.model_call import Cause, Failure
 from bot.core.domain.models import Gate, Round, Status, Turn, absent_seats
+from bot.core.domain.record_renewal import renewal_due
 from bot.core.domain.roundtable import WORKING, Roundtable, RoundtableState, Stage
 from bot.core.notices.absences import GuestTimedOut, WentOnWithout
 from bot.core.notices.steering import SealExpired
@@ -17,6 +18,12 @@ SILENCE = timedelta(days=1)
 def advance(table: Roundtable) -> None:
     if table.deleted:
         return
+    _move_on(table)
+    if (due := renewal_due(table)) and due <= table.now:
+        table.request_record_upload()
+
+
+def _move_on(table: Roundtable) -> None:
     _act_on_deadlines(table)
     if table.stopped:
         gates.erase_held_sources(table)
@@ -42,7 +49,7 @@ def next_deadline(table: Roundtable) -> datetime | None:
     if table.awaits_credential_check:
         return _silence_ends(table)
     moments = [table.sealed_until, _reminder_due(table), _held_sources_expire(table), _silence_ends(table)]
-    moments += [deadline for _, deadline in guest_deadlines(table)]
+    moments += [renewal_due(table), *(deadline for _, deadline in guest_deadlines(table))]
     return min(filter(None, moments), default=None)
 
 
@@ -81,6 +88,8 @@ def lift_seal(table: Roundtable) -> None:
     table.sealed_until = None
     for turn in table.answered:
         table.add_event(AnswerShown(at=table.now, turn=turn.id))
+    if table.record_edition:  # The attached record still says that the answers are sealed.
+        table.request_record_upload()
 
 
 def _close_round(table: Roundtable) -> None:

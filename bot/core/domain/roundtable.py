@@ -1,5 +1,7 @@
 """A roundtable: its stored state, what follows from that state, and the basic changes to it."""
 
+import hashlib
+import json
 from datetime import datetime
 from enum import StrEnum
 from typing import Self
@@ -100,6 +102,7 @@ class RoundtableState(BaseModel):
     deleted: bool = False
     record_edition: int = 0  # Number of times that an upload of the record was requested.
     record_covers: int = -1  # Number of events included in the record that was last uploaded.
+    record_fingerprint: str | None = None  # The `progress_fingerprint` at that upload. Format 1 has none.
     archive_wanted: int = 0  # Number of commits to the git archive that were requested.
     archive_done: int = 0  # Number of those requests that have been carried out.
     archive_failing: bool = False
@@ -212,7 +215,20 @@ class RoundtableState(BaseModel):
 
     @property
     def record_is_current(self) -> bool:
-        return self.record_covers == len(self.events)
+        is_same = self.record_fingerprint in (None, self.progress_fingerprint)
+        return is_same and self.record_covers == len(self.events)
+
+    @property
+    def progress_fingerprint(self) -> str:
+        """Identifies what a record shows that can change without an event, such as a seat's failure or the cost."""
+        facts = (
+            [turn.status.value for turn in self.turns],
+            [source.status for source in self.sources if source.from_round is not None],
+            [each.disabled for each in self.participants],
+            f"{self.spent_usd:.6f}",
+            self.unpriced_calls,
+        )
+        return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:12]
 
     @property
     def input_fingerprint(self) -> str:
@@ -296,7 +312,7 @@ class Roundtable(RoundtableState):
     def request_record_upload(self) -> None:
         """Have the record attached to the thread as it stands. See `record_to_upload`."""
         self.record_edition += 1
-        self.record_covers = len(self.events)
+        self.record_covers, self.record_fingerprint = len(self.events), self.progress_fingerprint
 
     def request_archive_commit(self) -> None:
         """Have the record committed to the git archive. See `needs_archive_commit`."""

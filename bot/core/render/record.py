@@ -16,6 +16,7 @@ from bot.core.formatting import labels, money, shorten
 from bot.core.render import phrases
 from bot.core.render.provenance import provenance
 from bot.core.render.references import references
+from bot.core.render.summary import summary_section
 from bot.core.render.synthesis import Style, synthesis_markdown
 from bot.core.text.markdown import inline, link, quoted
 from bot.core.text.typed import printable, typed_block, typed_line
@@ -28,6 +29,7 @@ def record(view: PublicView) -> str:
     synthesis = view.synthesis(table.synthesis) if table.synthesis else None
     follow_ups = [f"- {inline(str(idea))}" for idea in synthesis.follow_ups] if synthesis else []
     sections = {
+        "Summary": summary_section(view, _anchor),
         "Brief": brief_section(view),
         "Seat Status": _seat_status(view),
         "Transcript": "\n\n".join(_transcript(view)) or "Nothing yet.",

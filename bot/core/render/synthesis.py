@@ -34,14 +34,27 @@ _PLAIN = Style(inline=str, block=str, heading=lambda text: f"{text}:")
 def synthesis_markdown(view: PublicView, draft: Draft, style: Style) -> str:
     """A synthesis that has been shown, with what is missing from it first."""
     table, synthesis = view.table.as_shown(draft), view.synthesis(draft)
-    missing = [f"**{style.inline(sentences(synthesis.absences))}**"] if synthesis.absences else []
-    return "\n\n".join([*missing, *_Writer(table, style, synthesis).parts(table.latest_positions)])
+    parts = SynthesisWriter(table, style, synthesis).parts(table.latest_positions)
+    return "\n\n".join([*missing_parts(synthesis, style), *parts])
+
+
+def missing_parts(synthesis: Synthesis, style: Style) -> list[str]:
+    return [f"**{style.inline(sentences(synthesis.absences))}**"] if synthesis.absences else []
+
+
+def point_remarks(point: Point, *, is_agreement: bool) -> list[str]:
+    remarks = {
+        _("reached only after a round"): point.after_round,
+        _("checked only for those quoted"): point.overclaimed,
+        _("no longer counts as an agreement"): is_agreement and not point.is_agreed,
+    }
+    return [remark for remark, applies in remarks.items() if applies]
 
 
 def amendments_markdown(view: PublicView, draft: Draft, style: Style) -> str:
     """Only what the seats' replies changed, for a medium that cannot edit what it has shown."""
     synthesis = view.synthesis(draft)
-    writer = _Writer(view.table.as_shown(draft), style, synthesis)
+    writer = SynthesisWriter(view.table.as_shown(draft), style, synthesis)
     lines = [writer.statement(each) for each in disputed_statements(synthesis)]
     lines += [
         _("Left out by the Host: {objection}").format(objection=writer.credit(each.objection))
@@ -53,7 +66,7 @@ def amendments_markdown(view: PublicView, draft: Draft, style: Style) -> str:
 
 def synthesis_under_letters(table: PublicRoundtable, synthesis: Synthesis) -> str:
     """For the seats: blind again, and without the team's positions or any person's words."""
-    return "\n\n".join(_Writer(table, _PLAIN, synthesis, blind=True).parts(positions=[]))
+    return "\n\n".join(SynthesisWriter(table, _PLAIN, synthesis, blind=True).parts(positions=[]))
 
 
 def statement_under_letters(table: PublicRoundtable, statement: Statement, label: str) -> str:
@@ -61,11 +74,13 @@ def statement_under_letters(table: PublicRoundtable, statement: Statement, label
     if isinstance(statement, Point):
         own = tuple(quotation for quotation in statement.support if quotation.label == label)
         statement = statement.model_copy(update={"support": own})
-    return " ".join(_Writer(table, _PLAIN, None, blind=True).statement(statement).split())
+    return " ".join(SynthesisWriter(table, _PLAIN, None, blind=True).statement(statement).split())
 
 
 @dataclass(frozen=True)
-class _Writer:
+class SynthesisWriter:
+    """Writes the parts of a synthesis in full. `short_synthesis` varies it for the thread."""
+
     table: PublicRoundtable
     style: Style
     synthesis: Synthesis | None  # None when a single statement is written.
@@ -74,28 +89,10 @@ class _Writer:
     def parts(self, positions: Sequence[Position]) -> list[str]:
         synthesis = self.synthesis
         assert synthesis
-        team = [
-            "- "
-            + _("**{name}** (team): {view}").format(
-                name=self._text(each.by.name), view=self.style.typed(each.view)
-            )
-            for each in positions
-        ]
-        verdicts = self._part(
-            "Verdicts", [*(f"- {self._verdict(each)}" for each in synthesis.verdicts), *team]
-        )
-        objections = [
-            f"- {self.credit(each.objection)}" for each in synthesis.confirmations if each.objection
-        ]
-        left_out = self._part(N_("Objections That the Host Left Out"), objections)
+        verdicts, left_out = self._verdicts(synthesis, positions), self._objections(synthesis)
         if synthesis.prose is not None:
             return [*verdicts, *self._prose(synthesis.prose), *left_out]
-        none = (
-            _("None that could be checked.") if synthesis.dropped or synthesis.missing else _("None found.")
-        )
-        path = [self._host(synthesis.recommendation) or _("The Host gave none.")]
-        if synthesis.uncertainty:
-            path.append(f"\n*{self._title('Main uncertainty')}:* {self._host(synthesis.uncertainty)}")
+        none = self._none_found(synthesis)
         agreements = [self._point(each, is_agreement=True) for each in synthesis.agreements]
         questions = [f"- {self._host(each)}" for each in synthesis.open_questions]
         return [
@@ -109,7 +106,7 @@ class _Writer:
                 N_("Where a Seat May Have Misread a Source"), [*map(self._misreading, synthesis.misreadings)]
             ),
             *self._part("Open Questions", questions or [_("None.")]),
-            *self._part("Recommended Decision Path", path),
+            *self._part("Recommended Decision Path", self._path(synthesis)),
         ]
 
     def statement(self, statement: Statement) -> str:
@@ -130,6 +127,32 @@ class _Writer:
     def _title(self, english: str) -> str:
         return self.style.inline(_(self.synthesis.heading(english) if self.synthesis else english))
 
+    def _verdicts(self, synthesis: Synthesis, positions: Sequence[Position]) -> list[str]:
+        team = (
+            _("**{name}** (team): {view}").format(
+                name=self._text(each.by.name), view=self.style.typed(each.view)
+            )
+            for each in positions
+        )
+        return self._part(
+            "Verdicts", [f"- {line}" for line in (*map(self._verdict, synthesis.verdicts), *team)]
+        )
+
+    def _objections(self, synthesis: Synthesis) -> list[str]:
+        lines = [f"- {self.credit(each.objection)}" for each in synthesis.confirmations if each.objection]
+        return self._part(N_("Objections That the Host Left Out"), lines)
+
+    def _none_found(self, synthesis: Synthesis) -> str:
+        return (
+            _("None that could be checked.") if synthesis.dropped or synthesis.missing else _("None found.")
+        )
+
+    def _path(self, synthesis: Synthesis) -> list[str]:
+        path = [self._host(synthesis.recommendation) or _("The Host gave none.")]
+        if synthesis.uncertainty:
+            path.append(f"\n*{self._title('Main uncertainty')}:* {self._host(synthesis.uncertainty)}")
+        return path
+
     def _prose(self, prose: HostText) -> list[str]:
         warning = _(
             "**Unchecked.** The Host did not keep the form. This is its own reading, and none of it was checked."
@@ -139,9 +162,7 @@ class _Writer:
 
     def _verdict(self, verdict: Verdict) -> str:
         said, remarks = verdict.said, []
-        line = (
-            f"**{self._text(f'@{said.label}')}**: {self._paraphrase(verdict.paraphrase)}{self._quote(said)}"
-        )
+        line = f"{self._verdict_label(said)}: {self._paraphrase(verdict.paraphrase)}{self._quote(said)}"
         if any(turn.label == said.label and turn.round > said.round for turn in self.table.answered):
             remarks.append(_("from round {round}, not its latest reply").format(round=said.round))
         line += self._remarks(verdict, *remarks)
@@ -153,6 +174,9 @@ class _Writer:
         unseen = () if self.blind else verdict.unseen_rounds
         return "\n  - ".join([line, *map(self._unseen, unseen)])
 
+    def _verdict_label(self, said: Quotation) -> str:
+        return f"**{self._text(f'@{said.label}')}**"
+
     def _unseen(self, number: int) -> str:
         later = self.table.rounds[number - 1]
         name = self._text((later.by or self.table.asker).name)
@@ -162,7 +186,7 @@ class _Writer:
         return sentence.format(name=name, round=number, words=self.style.typed(later.words))
 
     def _change(self, change: Change) -> str:
-        seat, after = f"**{self._text(f'@{change.after.label}')}**", self._quote(change.after)
+        seat, after = self._verdict_label(change.after), self._quote(change.after)
         if change.before is None:
             return f"{seat}: {self._paraphrase(change.paraphrase)}{after}"
         line = _("{seat}: before, {before} In round {round}, {after}").format(
@@ -176,20 +200,21 @@ class _Writer:
         return _("in the Host's words, {text}").format(text=self._text(text)) + " " if text else ""
 
     def _point(self, point: Point, *, is_agreement: bool = False) -> str:
-        remarks = {
-            _("reached only after a round"): point.after_round,
-            _("checked only for those quoted"): point.overclaimed,
-            _("no longer counts as an agreement"): is_agreement and not point.is_agreed,
-        }
-        line = f"- {self._host(point.text)}{self._remarks(point, *filter(remarks.get, remarks))}"
+        line = f"- {self._host(point.text)}{self._point_remarks(point, is_agreement)}"
         return "\n  - ".join([line, *map(self.credit, point.support)])
 
+    def _point_remarks(self, point: Point, is_agreement: bool) -> str:
+        return self._remarks(point, *point_remarks(point, is_agreement=is_agreement))
+
     def _side(self, side: Point) -> str:
+        return f"{self._claim(side)} ({'; '.join(map(self.credit, side.support))}){self._remarks(side)}"
+
+    def _claim(self, side: Point) -> str:
         line = self._host(side.text)
         if side.evidence:
             stop = "." if side.text.text[-1:].isalnum() else ""
             line += f"{stop} " + _("*Evidence:* {text}").format(text=self._host(side.evidence))
-        return f"{line} ({'; '.join(map(self.credit, side.support))}){self._remarks(side)}"
+        return line
 
     def _divergence(self, divergence: Divergence) -> str:
         lines = [
@@ -212,24 +237,38 @@ class _Writer:
         return f"{self._point(misreading.point)}\n  - {name}: “{words}”"
 
     def credit(self, quotation: Quotation) -> str:
-        """A quotation under its seat's name. One from before the seat's latest verdict says so."""
+        """A quotation under its seat's name."""
+        return f"{self._speaker(quotation)}: {self._quote(quotation)}"
+
+    def _speaker(self, quotation: Quotation) -> str:
+        """The seat's name, and the round if the quotation is from before the seat's latest verdict."""
         seat = self._text(f"@{quotation.label}")
+        if self._predates_verdict(quotation):
+            return _("{seat}, in round {round}").format(seat=seat, round=quotation.round)
+        return seat
+
+    def _predates_verdict(self, quotation: Quotation) -> bool:
         verdicts = self.synthesis.verdicts if self.synthesis else ()
-        if any(
+        return any(
             v.first and v.said.label == quotation.label and v.said.round > quotation.round for v in verdicts
-        ):
-            seat = _("{seat}, in round {round}").format(seat=seat, round=quotation.round)
-        return f"{seat}: {self._quote(quotation)}"
+        )
 
     def _quote(self, quotation: Quotation) -> str:
+        return self._linked(self._words(quotation), quotation) + self._letter_key(quotation)
+
+    def _words(self, quotation: Quotation) -> str:
         text = quotation.text
         if self.blind:
             text = blinding.masked(self.table, self.table.turns[quotation.turn], text)
-        words = f"“{self.style.inline(text)}”" if text else _("a passage too long to repeat here")
-        if address := self.style.address(quotation):
-            words = f"[{words}]({address})"
+        return f"“{self.style.inline(text)}”" if text else _("a passage too long to repeat here")
+
+    def _linked(self, markdown: str, quotation: Quotation) -> str:
+        address = self.style.address(quotation)
+        return f"[{markdown}]({address})" if address else markdown
+
+    def _letter_key(self, quotation: Quotation) -> str:
         key = "" if self.blind else letter_key(quotation.letters)
-        return f"{words} ({self._text(key)})" if key else words
+        return f" ({self._text(key)})" if key else ""
 
     def _remarks(self, statement: Statement, *others: str) -> str:
         dispute = dispute_remark(statement.disputed_by)

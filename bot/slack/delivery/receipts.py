@@ -2,6 +2,7 @@
 
 import json
 import time
+from bisect import bisect_right
 from typing import Any, Self
 
 from pydantic import BaseModel
@@ -51,6 +52,10 @@ class Receipt(BaseModel):
     def was_posted(self) -> bool:
         """For the root: whether the channel has shown the roundtable, even if someone then deleted that message."""
         return bool(self.ts) or self.replacement
+
+    def ts_at(self, offset: int) -> str | None:
+        """The message that holds this place in the post's text, if the post has been sent."""
+        return self.ts[bisect_right(self.starts, offset) - 1] if self.ts else None
 
     def add_message(self, ts: str, *, start: int = 0, digest: str = UNKNOWN) -> None:
         self.ts.append(ts)

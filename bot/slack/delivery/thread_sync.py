@@ -3,7 +3,6 @@
 import asyncio
 import secrets
 import time
-from bisect import bisect_right
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TypeVar
@@ -102,7 +101,10 @@ class Delivery:
                 raise self._remover.refused
             return
         view = await self._engine.store.view(table)
-        wanted = [Post(ROOT, lambda: [self._root(view)], live=True), *thread(view, self._address)]
+        wanted = [
+            Post(ROOT, lambda: [self._root(view)], live=True),
+            *thread(view, self._address, self._link_to),
+        ]
         if await self._attempt(self._send(wanted, view)):
             # The old record and controls stay until the new ones are there.
             await self._attempt(self._remove_all_but(self._keys_to_keep(wanted)))
@@ -277,13 +279,16 @@ class Delivery:
         record = newest if newest.done else next(iter(records), newest)
         # A link to the file itself would share it in the channel, which Slack can refuse.
         link = self._thread.permalink(record.ts[0]) if record.ts else record.link
-        return root(view.table, link, replacement=self._receipts[ROOT].replacement)
+        replacement = self._receipts[ROOT].replacement
+        return root(view, self._address, link, record_is_newest=record is newest, replacement=replacement)
 
     def _address(self, quotation: Quotation) -> str | None:
-        receipt = self._receipts[answer_key(quotation.turn)]
-        if not receipt.ts:
-            return None
-        return self._thread.permalink(receipt.ts[bisect_right(receipt.starts, quotation.offset) - 1])
+        ts = self._receipts[answer_key(quotation.turn)].ts_at(quotation.offset)
+        return self._thread.permalink(ts) if ts else None
+
+    def _link_to(self, key: str) -> str | None:
+        sent = self._receipts[key].ts
+        return self._thread.permalink(sent[0]) if sent else None
 
 
 async def _without_stalling(draw: Callable[[], T], view: PublicView) -> T:

@@ -4,11 +4,14 @@ from bot.core.domain.actions import ACTIONS
 from bot.slack.listeners import home, starting
 from bot.slack.listeners.action_forms import ACTION_FORMS
 from bot.slack.listeners.actions import button_handler, review
+from bot.slack.listeners.quotations import show_quotations
 from bot.slack.listeners.routing import FormHandler, Handler
+from bot.slack.views.messages.synthesis import SHOW_QUOTATIONS
 
 BUTTONS: dict[str, Handler] = {
     **{action.id: button_handler(action) for action in ACTIONS.values()},
     "review": review,
+    SHOW_QUOTATIONS: show_quotations,
     "ask_anyway": starting.ask_anyway,
     "accept_offer": starting.accept_offer,
     "home_search": home.search,

@@ -3,6 +3,7 @@
 from bot.core.domain import actions, steering
 from bot.core.domain.models import Status, Turn
 from bot.core.domain.public_view import PublicRoundtable
+from bot.core.domain.record_renewal import is_out_of_date
 from bot.core.domain.roundtable import Stage
 from bot.core.i18n import _
 from bot.core.render import phrases
@@ -31,6 +32,10 @@ def controls(table: PublicRoundtable) -> Message | None:
         blocks.append(_seal(table))
     if not blocks:
         return None
+    if is_out_of_date(table):
+        blocks.append(
+            context(":warning: " + _("The attached record is out of date: it lacks the latest steps."))
+        )
     # Each missing answer has its own button for a paste.
     blocks += button_rows((action for action in offered if action is not actions.PASTE), table)
     return Message(_("The roundtable is waiting for a next step."), blocks, sender=None, icon=None)

@@ -1,27 +1,27 @@
-"""The one message in the channel: who asked what, how each seat is doing, and in the end, what came of it."""
+"""The one message in the channel: who asked what, what each seat says, and in the end, what came of it."""
 
 from bot.core.domain.actions import CONTINUE, STOP, offered
-from bot.core.domain.draft import Headline
-from bot.core.domain.models import Participant, Status
-from bot.core.domain.public_view import PublicRoundtable
+from bot.core.domain.public_view import PublicRoundtable, PublicView
+from bot.core.domain.record_renewal import is_out_of_date
 from bot.core.domain.roundtable import WORKING, Stage
-from bot.core.formatting import labels, shorten
+from bot.core.formatting import shorten
 from bot.core.i18n import _
 from bot.core.render import phrases
 from bot.core.synthesis.gaps import merged_families, source_gaps
 from bot.core.text.typed import excerpt
 from bot.slack.client.api import Json
-from bot.slack.views.blocks import actions, context, link, safe, section, sections
+from bot.slack.views.blocks import actions, context, link, plain_text, safe, section, sections
 from bot.slack.views.buttons import action_button
 from bot.slack.views.messages.controls import controls
+from bot.slack.views.messages.headline import decision, headline
 from bot.slack.views.messages.post import Message
-from bot.slack.views.text import fallback, labelled_block, typed_block
+from bot.slack.views.messages.verdicts import Address, seat_statuses, seat_verdicts
+from bot.slack.views.text import fallback, typed_block
 
 QUESTION_CHARS = 500
 QUESTION_LINES = 8
 SOURCE_NAME_CHARS = 80
-DECISION_CHARS = 300
-DECISION_LINES = 5
+OPTIONS_CHARS = 500
 
 _NOW = {
     Stage.ASKING: "Waiting for {asker} to confirm, in the thread",
@@ -39,22 +39,38 @@ _NOW = {
 }
 
 
-def root(table: PublicRoundtable, record_link: str | None, *, replacement: bool) -> Message:
-    """A `replacement` stands in for a root that someone deleted, so it does not repeat the question."""
+def root(
+    view: PublicView,
+    address: Address,
+    record_link: str | None,
+    *,
+    record_is_newest: bool = True,
+    replacement: bool = False,
+) -> Message:
+    """A `replacement` stands in for a root that someone deleted, so it repeats nothing that was asked or said."""
+    table = view.table
     opening = f"{table.asker.name} asks {f'a {phrases.panel_kind(table)}' if table.is_panel else 'the table'}"
-    question = section("_The first message was deleted, so the roundtable goes on here._")
-    if not replacement:
-        question = typed_block(shortened(table.question))
-    record = link(record_link, "Record") if record_link else ""
+    if replacement:
+        body = [
+            section("_The first message was deleted, so the roundtable goes on here._"),
+            seat_statuses(table),
+        ]
+    else:
+        body = [
+            typed_block(shortened(table.question)),
+            *_options(table),
+            *_gaps(table),
+            seat_verdicts(view, address),
+            *decision(table.decision),
+            *headline(view),
+        ]
+    is_current = record_is_newest and not is_out_of_date(table)
+    record = (
+        link(record_link, _("Record") if is_current else _("Record (out of date)")) if record_link else ""
+    )
     cost = phrases.total_cost(table) if table.spent_usd and table.stage not in WORKING else ""
-    blocks = [
-        context(safe(opening)),
-        question,
-        context(*(_status(table, each) for each in table.participants)),
-        *([] if replacement else [*_gaps(table), *_decision(table), *_outcome(table)]),
-        context(" · ".join(filter(None, [_now(table), record, cost]))),
-        *_buttons(table),
-    ]
+    small_print = context(" · ".join(filter(None, [_now(table), record, cost])))
+    blocks = [context(safe(opening)), *body, small_print, *_buttons(table)]
     summary = opening if replacement else f"{opening}: {table.question}"
     return Message(fallback(summary), blocks, sender=None, icon=None)
 
@@ -72,20 +88,12 @@ def _now(table: PublicRoundtable) -> str:
     return f"{_NOW[Stage.SEALED]} · {now}" if needs_both else now
 
 
-def _status(table: PublicRoundtable, who: Participant) -> str:
-    turn, label = table.latest_turn(who.label), f"*@{safe(who.label)}*"
-    if who.disabled and not (turn and turn.pasted_by):
-        return f":no_entry_sign: {label} disabled"
-    if turn is None:
-        return f":white_circle: {label}"
-    if turn.failure:
-        return f":x: {label} {turn.failure.cause}"
-    if turn.status is Status.OK:
-        return f":white_check_mark: {label}"
-    doing = {"paste": "needs a paste", "mailbox": "invited"}.get(
-        who.route, "searching" if who.search else "thinking"
-    )
-    return f":hourglass_flowing_sand: {label} {doing}"
+def _options(table: PublicRoundtable) -> list[Json]:
+    """What the command took off the question, right below it, so that a word which was lost is seen at once."""
+    if not (options := str(table.command_options)):
+        return []
+    line = _("Taken as options: {options}").format(options=options)
+    return [{"type": "context", "elements": [plain_text(line, OPTIONS_CHARS)]}]
 
 
 def _gaps(table: PublicRoundtable) -> list[Json]:
@@ -95,42 +103,6 @@ def _gaps(table: PublicRoundtable) -> list[Json]:
     )
     lines = [*(gap.briefly for gap in sources), *map(str, merged_families(table))]
     return sections(f":warning: {safe(line)}" for line in lines)
-
-
-def _decision(table: PublicRoundtable) -> list[Json]:
-    if not (made := table.decision):
-        return []
-    revisit = f", revisit {made.revisit_on}" if made.revisit_on and not made.outcome else ""
-    what = f"{excerpt(made.what, DECISION_CHARS, DECISION_LINES)} (owner: {made.owner.name}{revisit})"
-    outcome = excerpt(made.outcome.text, DECISION_CHARS, DECISION_LINES) if made.outcome else ""
-    return labelled_block([("Decision", what), ("Outcome", outcome)])
-
-
-def _outcome(table: PublicRoundtable) -> list[Json]:
-    """What was recommended, and the shape of the debate: a block each, to be skimmed."""
-    groups: list[dict[str, object]] = []
-    if table.synthesis:
-        found = table.synthesis.headline
-        caveat = ", before the latest answers" if table.is_outdated(table.synthesis) else ""
-        groups.append({f"Recommendation{caveat}": found.recommendation})
-        groups.append(
-            {"Agreement": found.agreement, "Divergence": found.divergence, "Uncertainty": found.uncertainty}
-        )
-        groups.append({_("Right of reply"): _replies(found)})
-    lines = (
-        [f"*{name}:* {safe(str(text), 700)}" for name, text in group.items() if text] for group in groups
-    )
-    return [block for group in lines for block in sections(group)]
-
-
-def _replies(headline: Headline) -> str:
-    sentences = {
-        _("The synthesis has statements that are disputed by {seats}."): headline.disputed_by,
-        _(
-            "The Host left out an objection from {seats}, which now stands in the thread."
-        ): headline.objections_by,
-    }
-    return " ".join(sentence.format(seats=labels(seats)) for sentence, seats in sentences.items() if seats)
 
 
 def _buttons(table: PublicRoundtable) -> list[Json]:

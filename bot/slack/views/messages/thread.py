@@ -11,30 +11,28 @@ from bot.core.domain.events import Event
 from bot.core.domain.model_call import Answer
 from bot.core.domain.models import Round, Turn
 from bot.core.domain.public_view import PublicView
-from bot.core.domain.quotations import Quotation
 from bot.core.domain.source import Source
 from bot.core.i18n import _
 from bot.core.render import phrases
-from bot.core.render.provenance import provenance
 from bot.core.render.record import record
-from bot.core.render.synthesis import Style, synthesis_markdown
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import context, link, safe, section, sections
-from bot.slack.views.messages import team
+from bot.slack.views.messages import synthesis, team
 from bot.slack.views.messages.controls import controls
 from bot.slack.views.messages.post import Attachment, Message, Post, host_says, long_text, typed_text
 from bot.slack.views.messages.questions import source_lines
 from bot.slack.views.messages.root import shortened
-from bot.slack.views.text import fallback, inline
+from bot.slack.views.messages.verdicts import Address
+from bot.slack.views.text import fallback
 
 RECORD = "record"
 CITATION_CHARS = 500
 
-Address = Callable[[Quotation], str | None]
+LinkTo = Callable[[str], str | None]
 
 
-def thread(view: PublicView, address: Address) -> Iterator[Post | Attachment]:
-    """`address` gives the link to the message that holds a quotation, once that message is sent."""
+def thread(view: PublicView, address: Address, link_to: LinkTo) -> Iterator[Post | Attachment]:
+    """`address` gives the link to the message that holds a quotation, and `link_to` to a post, once it is sent."""
     table = view.table
     if shortened(table.question) != table.question:
         yield Post("question", partial(_typed, "The question in full", table.question))
@@ -44,14 +42,18 @@ def thread(view: PublicView, address: Address) -> Iterator[Post | Attachment]:
         (index, event) for index, event in enumerate(table.events) if not isinstance(event, events.RecordNote)
     ]
     for index, event in public:
-        key = answer_key(event.turn) if isinstance(event, events.AnswerShown) else f"{event.kind}:{index}"
-        live = isinstance(event, events.PositionsOpened)
-        yield Post(key, partial(_event, view, event, address), live=live, revision=_revision(view, event))
+        key = _event_key(index, event)
+        if isinstance(event, events.SynthesisShown):
+            yield _synthesis_post(view, key, table.drafts[event.draft], address, link_to)
+        else:
+            yield Post(
+                key, partial(_event, view, event, address), live=isinstance(event, events.PositionsOpened)
+            )
     if edition := table.record_to_upload:
         yield Attachment(
             f"{RECORD}:{edition}",
             table.record_name,
-            "The record so far, in one file.",
+            _("The record up to here, in one file. For later replies or edits, press Get record."),
             partial(record, view),
         )
     if message := controls(table):
@@ -63,12 +65,25 @@ def answer_key(turn_id: int) -> str:
     return f"answer:{turn_id}"
 
 
-def _revision(view: PublicView, event: events.Event) -> str:
-    """A synthesis is amended once, when the seats have had their say."""
-    if not isinstance(event, events.SynthesisShown):
-        return ""
-    confirmation = view.table.drafts[event.draft].confirmation
-    return "" if confirmation in ("off", "pending") else confirmation
+def _synthesis_post(view: PublicView, key: str, draft: Draft, address: Address, link_to: LinkTo) -> Post:
+    """A synthesis stays whole until a newer one is in the thread, and then points to the newest."""
+    table = view.table
+    shown = [
+        _event_key(index, each)
+        for index, each in enumerate(table.events)
+        if isinstance(each, events.SynthesisShown)
+    ]
+    newer = shown[shown.index(key) + 1 :]
+
+    def draw() -> list[Message]:
+        url = next(filter(None, map(link_to, reversed(newer))), None)
+        return synthesis.replaced(table, draft, url) if url else synthesis.synthesis(view, draft, address)
+
+    return Post(key, draw, live=bool(newer), revision=synthesis.revision(table, draft))
+
+
+def _event_key(index: int, event: Event) -> str:
+    return answer_key(event.turn) if isinstance(event, events.AnswerShown) else f"{event.kind}:{index}"
 
 
 def _event(view: PublicView, event: Event, address: Address) -> list[Message]:
@@ -79,7 +94,7 @@ def _event(view: PublicView, event: Event, address: Address) -> list[Message]:
         case events.RoundStarted():
             return _round(view, table.rounds[event.round - 1])
         case events.SynthesisShown():
-            return _synthesis(view, table.drafts[event.draft], address)
+            return synthesis.synthesis(view, table.drafts[event.draft], address)
         case events.SourcesAdmitted():
             return _sources([table.sources[number] for number in event.sources])
         case events.BriefSettled():
@@ -146,15 +161,3 @@ def _round(view: PublicView, this_round: Round) -> list[Message]:
     heading = f"*Round {this_round.number}* · {safe(what)}"
     terms = context(safe(phrases.round_terms(view.table, this_round), 800))
     return typed_text(fallback(what), this_round.words, [section(heading)], context(heading), [terms])
-
-
-def _synthesis(view: PublicView, draft: Draft, address: Address) -> list[Message]:
-    table = view.table
-    style = Style(inline=inline, block=str, heading=lambda text: f"### {text}", address=address)
-    return long_text(
-        f"<@{table.asker.id}> {fallback(f'The synthesis is ready. {draft.headline.recommendation}')}",
-        synthesis_markdown(view, draft, style),
-        [context(f"The synthesis for <@{table.asker.id}>")],
-        context("The synthesis, continued"),
-        [context(safe(" · ".join(provenance(view, draft))))],
-    )

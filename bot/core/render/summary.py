@@ -1,0 +1,80 @@
+"""The summary that opens a record: what is missing, the decision, its outcome, the recommendation and the verdicts."""
+
+from collections.abc import Callable, Iterator
+
+from bot.core.domain.public_view import PublicView
+from bot.core.domain.quotations import Quotation
+from bot.core.domain.team import Decision
+from bot.core.formatting import listing
+from bot.core.i18n import _
+from bot.core.render.standing import Standing, recommendation_title, standings
+from bot.core.synthesis.gaps import gaps
+from bot.core.text.markdown import inline
+from bot.core.text.typed import typed_block
+
+Anchor = Callable[[Quotation], str]
+
+
+def summary_section(view: PublicView, anchor: Anchor) -> str:
+    """`anchor` gives the link to the turn that holds a quotation."""
+    table = view.table
+    parts = [
+        *_missing(view),
+        *(_decision(table.decision) if table.decision else [_labelled(_("Decision"), _("None recorded."))]),
+        _recommendation(view),
+        *_verdicts(view, anchor),
+    ]
+    return "\n\n".join(parts)
+
+
+def _missing(view: PublicView) -> Iterator[str]:
+    table = view.table
+    missing = [*map(str, gaps(table))]
+    if table.synthesis and not table.is_outdated(table.synthesis):
+        missing += map(str, view.synthesis(table.synthesis).absences)
+    if missing:
+        yield f"**{inline(' '.join(dict.fromkeys(missing)))}**"
+
+
+def _decision(made: Decision) -> Iterator[str]:
+    yield _("**Decision** (owner: {name})").format(name=inline(made.owner.name))
+    yield typed_block(made.what)
+    if made.dissenters or made.dissent:
+        names = inline(listing(each.name for each in made.dissenters))
+        yield f"**{_('Dissent')}**" + (f" ({names})" if names else "")
+    if made.dissent:
+        yield typed_block(made.dissent)
+    if made.outcome:
+        yield f"**{_('Outcome')}**"
+        yield typed_block(made.outcome.text)
+
+
+def _recommendation(view: PublicView) -> str:
+    draft = view.table.synthesis
+    if draft is None:
+        return _labelled(_("Recommendation"), _("None, as there is no synthesis."))
+    synthesis = view.synthesis(draft)
+    if synthesis.prose is not None:
+        text = _("The Host did not keep the form. Its unchecked prose stands below.")
+    else:
+        text = str(synthesis.recommendation) or _("The Host gave none.")
+    return _labelled(recommendation_title(view.table), text)
+
+
+def _verdicts(view: PublicView, anchor: Anchor) -> list[str]:
+    title, found = _("Verdicts"), standings(view)
+    if not found:
+        return [_labelled(title, _("Still sealed.") if view.table.sealed else _("No seat has answered."))]
+    lines = (_verdict(found[each.label], anchor) for each in view.table.participants if each.label in found)
+    return [f"**{title}**", "\n".join(lines)]
+
+
+def _verdict(standing: Standing, anchor: Anchor) -> str:
+    said = standing.said
+    words = f"“{inline(said.text)}”" if said.text else _("a passage too long to repeat here")
+    remarks = "".join(f" *({inline(remark)})*" for remark in standing.remarks)
+    return f"- **{inline(f'@{said.label}')}**: [{words}]({anchor(said)}){remarks}"
+
+
+def _labelled(title: str, text: str) -> str:
+    return f"**{title}:** {inline(text)}"

@@ -1,0 +1,32 @@
+"""The Show quotations button. It reads the public view and changes nothing, so it is not in the table of actions."""
+
+import asyncio
+
+from bot.core.domain.quotations import Quotation
+from bot.core.errors import Stale
+from bot.core.i18n import _
+from bot.slack.delivery.receipts import ROOT
+from bot.slack.listeners.interaction import Interaction
+from bot.slack.views.messages.thread import answer_key
+from bot.slack.views.quotations import quotations_window
+
+
+async def show_quotations(act: Interaction) -> None:
+    space, table = act.space, await act.table()
+    view = await space.engine.store.view(table)
+    synthesis = view.syntheses_by_draft.get(act.ref.item)
+    if synthesis is None:
+        raise Stale(_("This roundtable has no such synthesis."))
+    keys = [ROOT, *map(answer_key, view.answers_by_turn)]
+    receipts = dict(
+        zip(keys, await asyncio.gather(*(space.receipt(table.id, key) for key in keys)), strict=True)
+    )
+
+    root_ts = next(iter(receipts[ROOT].ts), None)
+
+    def address(quotation: Quotation) -> str | None:
+        assert table.channel
+        ts = receipts[answer_key(quotation.turn)].ts_at(quotation.offset)
+        return space.api.installation.permalink(table.channel.id, ts, root_ts) if ts else None
+
+    await act.open(quotations_window(synthesis, address))

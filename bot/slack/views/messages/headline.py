@@ -1,0 +1,87 @@
+"""What came of a roundtable, as the channel message shows it: the team's decision and the Host's main lines."""
+
+from bot.core.domain.draft import Headline, HeadlineSide
+from bot.core.domain.public_view import PublicView
+from bot.core.domain.quotations import dispute_remark
+from bot.core.domain.team import Decision
+from bot.core.formatting import labels, listing, shorten
+from bot.core.i18n import _
+from bot.core.render.standing import recommendation_title
+from bot.core.synthesis.schema import Synthesis
+from bot.core.text.typed import excerpt
+from bot.slack.client.api import Json
+from bot.slack.views.text import labelled_block
+from bot.slack.views.text.rich import rich_text
+from bot.slack.views.text.typed import bold, rich_line
+
+DECISION_CHARS = 300
+DECISION_LINES = 5
+SIDES_CHARS = 400  # Sides that take more than this in all are named only by their seats.
+
+
+def decision(made: Decision | None) -> list[Json]:
+    if made is None:
+        return []
+    revisit = f", revisit {made.revisit_on}" if made.revisit_on and not made.outcome else ""
+    dissenters = shorten(listing(each.name for each in made.dissenters), DECISION_CHARS)
+    lines = [
+        (_("Decision"), f"{_excerpt(made.what)} (owner: {made.owner.name}{revisit})"),
+        (_("Dissent"), " — ".join(filter(None, [dissenters, _excerpt(made.dissent)]))),
+        (_("Outcome"), _excerpt(made.outcome.text) if made.outcome else ""),
+    ]
+    return labelled_block(lines)
+
+
+def headline(view: PublicView) -> list[Json]:
+    """The recommendation, the shape of the debate, and what the seats replied: a block each, to be skimmed."""
+    table = view.table
+    if table.synthesis is None:
+        return []
+    synthesis = view.synthesis(table.synthesis)
+    found = synthesis.headline
+    groups: list[dict[str, object]] = [
+        {recommendation_title(table): found.recommendation},
+        {
+            _("Agreement"): found.agreement,
+            _("Divergence"): _divergence(synthesis),
+            _("Uncertainty"): found.uncertainty,
+        },
+        {_("Right of reply"): _replies(found)},
+    ]
+    blocks = (
+        [rich_line(bold(f"{name}:"), f" {text}") for name, text in group.items() if text] for group in groups
+    )
+    return [rich_text(lines) for lines in blocks if lines]
+
+
+def _excerpt(typed: str) -> str:
+    return excerpt(typed, DECISION_CHARS, DECISION_LINES)
+
+
+def _divergence(synthesis: Synthesis) -> str:
+    if not synthesis.divergences:
+        return ""
+    found = synthesis.headline
+    with_text = sum(len(str(side.text)) for side in found.sides) <= SIDES_CHARS
+    sides = [_side(side, with_text) for side in found.sides]
+    if synthesis.divergences[0].sides_dropped:
+        sides.append(_("what no quotation bore out"))
+    return " — ".join(filter(None, [str(found.divergence), f" {_('vs.')} ".join(sides)]))
+
+
+def _side(side: HeadlineSide, with_text: bool) -> str:
+    if with_text:
+        return f"{side.text} ({labels(side.holders)})" if side.holders else str(side.text)
+    dispute = dispute_remark(side.text.disputed_by)
+    seats = labels(side.holders) or _("a side")
+    return f"{seats} ({dispute})" if dispute else seats
+
+
+def _replies(found: Headline) -> str:
+    sentences = {
+        _("The synthesis has statements that are disputed by {seats}."): found.disputed_by,
+        _(
+            "The Host left out an objection from {seats}, which now stands in the thread."
+        ): found.objections_by,
+    }
+    return " ".join(sentence.format(seats=labels(seats)) for sentence, seats in sentences.items() if seats)
