@@ -38,9 +38,17 @@ async def play(visitor, shoot):
     await shoot("round", at=replies.first)
 
     await visitor.press("Synthesize")
+    synthesis = visitor.thread.locator("article", has_text="confirmed by")
+    await expect(synthesis).to_be_visible()
+    await expect(visitor.thread.locator("a.file")).to_have_count(1)
     record = await visitor.record()
+    await visitor.press("Show quotations")
+    await expect(visitor.form).to_contain_text("Only you see this")
+    await shoot("quotations")
+    await visitor.page.keyboard.press("Escape")
+    await expect(visitor.form).to_be_hidden()
     await shoot("record", at=visitor.button("Reopen"))
-    await shoot("synthesis", at=visitor.thread.locator("article", has_text="Points of Agreement"))
+    await shoot("synthesis", at=synthesis)
     return record
 
 
@@ -58,7 +66,11 @@ async def photograph(browser, viewport, stages, device):
                 taken.append(await page.screenshot(path=path))
 
             record = await play(Visitor(page), shoot)
-            return taken[-1], record
+            picture = taken[-1]
+            if stages:  # On a phone, the thread has covered the channel message until now.
+                await page.go_back()
+                await shoot("channel")
+            return picture, record
 
 
 async def main(stages):

@@ -14,6 +14,7 @@ SEATS_IN_AN_AGREEMENT = 2
 
 # The headings that the Host translates when the roundtable is not in English.
 HEADINGS = (
+    "Summary",
     "Brief",
     "Seat Status",
     "Transcript",
