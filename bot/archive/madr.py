@@ -8,12 +8,14 @@ from pathlib import Path
 import yaml
 
 from bot.archive.files import id_line, owner_of, replace
-from bot.core.domain.events import SynthesisShown
+from bot.core.domain.outcomes import synthesis_before, version_to_judge
 from bot.core.domain.public_view import PublicView
 from bot.core.domain.quotations import dispute_remark
 from bot.core.domain.team import Decision
 from bot.core.formatting import labels, shorten
 from bot.core.render import phrases
+from bot.core.render.decisions import promised_test
+from bot.core.render.outcomes import outcomes_markdown, result_markdown
 from bot.core.render.record import TITLE_CHARS
 from bot.core.synthesis.schema import Synthesis
 from bot.core.text.markdown import inline
@@ -62,7 +64,7 @@ def _adr(view: PublicView, index: int, status: str) -> str:
         "## Considered Options",
         "\n".join(_options(synthesis)) or "No checked synthesis set out any options.",
         "## Decision Outcome",
-        *_outcome(decision),
+        *_outcome(decision, table.decisions[version_to_judge(table, index)]),
         "## More Information",
         "\n".join([id_line(_name(view, index)), *_facts(view, decision, synthesis)]),
     ]
@@ -71,12 +73,8 @@ def _adr(view: PublicView, index: int, status: str) -> str:
 
 def _synthesis_before(view: PublicView, decision: Decision) -> Synthesis | None:
     """The one that the team had in front of it."""
-    shown = [
-        each.draft
-        for each in view.table.events
-        if isinstance(each, SynthesisShown) and each.at <= decision.at
-    ]
-    return view.synthesis(view.table.drafts[shown[-1]]) if shown else None
+    draft = synthesis_before(view.table, decision)
+    return view.synthesis(draft) if draft else None
 
 
 def _options(synthesis: Synthesis | None) -> Iterator[str]:
@@ -92,16 +90,20 @@ def _options(synthesis: Synthesis | None) -> Iterator[str]:
             yield f"- {inline(f'{words} ({remarks})')}"
 
 
-def _outcome(decision: Decision) -> Iterator[str]:
+def _outcome(decision: Decision, judged: Decision) -> Iterator[str]:
+    """`judged` is the last version that decides the same, which holds the outcome with any corrections."""
     yield f"Chosen option:\n\n{typed_block(decision.what)}"
     if decision.why:
         yield f"Because:\n\n{typed_block(decision.why)}"
     if decision.dissent:
         yield f"### Dissent\n\n{typed_block(decision.dissent)}"
-    if outcome := decision.outcome:
-        yield f"### Consequences\n\n{inline(outcome.by.name)}, {outcome.at:%Y-%m-%d}:\n\n{typed_block(outcome.text)}"
-    if decision.tests:
-        yield "### Confirmation\n\n" + "\n".join(f"- {inline(test)}" for test in decision.tests)
+    if judged.outcome:
+        yield from ("### Consequences", *outcomes_markdown(judged))
+    if tests := decision.promised_tests:
+        yield "### Confirmation\n\n" + "\n".join(
+            f"- {inline(promised_test(*each))}" for each in tests.items()
+        )
+        yield from (result_markdown(test, each.result) for test, each in tests.items() if each.result)
 
 
 def _facts(view: PublicView, decision: Decision, synthesis: Synthesis | None) -> Iterator[str]:

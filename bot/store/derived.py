@@ -1,5 +1,7 @@
 """What is kept beside a roundtable and derived from it. These commands run in the same atomic write."""
 
+from datetime import datetime
+
 from bot.core.domain.roundtable import WORKING, Roundtable
 from bot.store import inbox, index_entries
 from bot.store.keys import Keys
@@ -8,10 +10,10 @@ Command = tuple[str | int | float, ...]
 
 
 def on_write(keys: Keys, table: Roundtable) -> list[Command]:
-    revisit = table.decision.revisit_at if table.decision else None
-    commands: list[Command] = [
-        ("ZADD", keys.active, max(table.active_at, revisit or table.active_at).timestamp(), table.id)
-    ]
+    dates: list[datetime | None] = [table.active_at]
+    if decision := table.decision:  # Nothing expires before its last reminder.
+        dates += [decision.revisit_at, *(each.due_at for each in decision.open_tests.values())]
+    commands: list[Command] = [("ZADD", keys.active, max(filter(None, dates)).timestamp(), table.id)]
     commands += inbox.index(keys, table)
     commands += index_entries.on_write(keys, table)
     if table.stage not in WORKING and not table.drafts_to_write:

@@ -17,6 +17,7 @@ from bot.core.domain.arguments import (
     NewDecision,
     NewOutcome,
     NewPosition,
+    NewResults,
     NewSources,
     NoArguments,
     PastedAnswer,
@@ -26,13 +27,14 @@ from bot.core.domain.arguments import (
 from bot.core.domain.models import Person
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
-from bot.core.domain.team import Decision
+from bot.core.domain.team import Decision, Progress
 from bot.core.errors import Refusal
 from bot.core.i18n import _
 from bot.core.prompts.seat import material_for
 from bot.engine.engine import Engine
 from bot.terminal.keyboard import Keyboard
 from bot.terminal.order import local_file
+from bot.terminal.outcomes import ask_for_outcome, ask_for_results
 from bot.terminal.screen import Screen
 from bot.terminal.surface import links
 
@@ -117,23 +119,27 @@ class Dialogs:
         dissent = await ask("Who dissents, and why? ", before.dissent)
         owner = await ask("Who owns it? ", before.owner.name) or self._by.name
         tests = await self._tests(before.tests)
-        day = await self._revisit_date(before.revisit_on)
+        progress = await self._due_dates(tests, before)
+        day = await self._date(_("Revisit on (YYYY-MM-DD, or nothing): "), before.revisit_on)
         decision = Decision(
             by=self._by,
             at=table.now,
             what=what,
             why=why,
             dissent=dissent,
-            owner=Person(id=owner, name=owner),
+            owner=before.owner if owner == before.owner.name else Person(id=owner, name=owner),
             tests=tests,
+            test_progress=progress,
             revisit_on=day,
             revisit_at=decisions.morning_of(day, None) if day else None,
         )
         return NewDecision(decision=decision, known_decisions=len(table.decisions))
 
     async def outcome(self) -> NewOutcome | None:
-        text = await self.keyboard.text("How did it turn out? ")
-        return NewOutcome(text=text) if text else None
+        return await ask_for_outcome(await self.engine.store.view(self.table), self.keyboard)
+
+    async def results(self) -> NewResults | None:
+        return await ask_for_results(self.table.decisions[-1], self.screen, self.keyboard)
 
     async def _round(self, words: str | None) -> RoundRequest | None:
         table, choose = self.table, self.keyboard.several
@@ -162,9 +168,18 @@ class Dialogs:
         chosen = await self.keyboard.several("Which tests will be run?", tests, preset)
         return [tests[position] for position in chosen]
 
-    async def _revisit_date(self, before: date | None) -> date | None:
+    async def _due_dates(self, tests: list[str], before: Decision) -> dict[str, Progress]:
+        progress = {}
+        for test in tests:
+            self.screen.say(test)
+            due_on = before.promised_tests.get(test, Progress()).due_on
+            if day := await self._date(_("Due on (YYYY-MM-DD, or nothing): "), due_on):
+                progress[test] = Progress(due_on=day, due_at=decisions.morning_of(day, None))
+        return progress
+
+    async def _date(self, question: str, before: date | None) -> date | None:
         typed = before.isoformat() if before else ""
-        while typed := await self.keyboard.line("Revisit on (YYYY-MM-DD, or nothing): ", typed):
+        while typed := await self.keyboard.line(question, typed):
             with suppress(ValueError):
                 if (day := date.fromisoformat(typed)) >= date.today() or day == before:
                     return day
@@ -181,6 +196,7 @@ DIALOGS: dict[Action[Any], Callable[[Dialogs], Awaitable[Arguments | None]]] = {
     actions.ADD_POSITION: Dialogs.position,
     actions.DECIDE: Dialogs.decide,
     actions.RECORD_OUTCOME: Dialogs.outcome,
+    actions.RECORD_RESULTS: Dialogs.results,
     actions.GET_RECORD: Dialogs.get_record,
 }
 

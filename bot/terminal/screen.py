@@ -21,6 +21,7 @@ from bot.core.domain.team import Decision
 from bot.core.formatting import labels, shorten
 from bot.core.i18n import _
 from bot.core.render import phrases
+from bot.core.render.decisions import outcome_facts
 from bot.core.render.provenance import confirmation_facts, provenance
 from bot.core.render.synthesis import Style, amendments_markdown, synthesis_markdown
 from bot.core.text.markdown import inline
@@ -122,9 +123,15 @@ class Screen:
                 self.say(table.brief.text)
             case events.DecisionRecorded():
                 self._decision(table.decisions[event.decision])
-            case events.OutcomeRecorded() if outcome := table.decisions[event.decision].outcome:
-                self.heading("Outcome")
+            case events.OutcomeRecorded():
+                outcome = table.decisions[event.decision].outcomes[event.outcome]
+                self.heading(
+                    _("Outcome"), (f"{name}: {value}" for name, value in outcome_facts(outcome).items())
+                )
                 self.say(outcome.text)
+            case events.ResultRecorded():
+                self.heading(_("Test result"), [event.test])
+                self.say(event.text)
             case events.Note() | events.RecordNote():
                 self.say(f"\n{event.notice}", "dim italic")
 

@@ -163,6 +163,7 @@ async def test_on_a_terminal_the_asker_steers_from_a_failed_seat_to_a_decision(s
     for question in ("Why?", "Who dissents", "Who owns it?"):
         await terminal.answer(question)
     await terminal.answer("Which tests will be run?", "1")
+    await terminal.answer("Due on", "2099-01-15")
     await terminal.answer("Revisit on", "2099-01-31")
     await terminal.sees("The decision is recorded.")
     await terminal.answer("Choose [q]:")

@@ -17,7 +17,7 @@ from bot.core.domain.quotations import HostText
 from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable, Stage
 from bot.core.domain.source import Source
-from bot.core.domain.team import Decision
+from bot.core.domain.team import Decision, Progress
 from bot.core.errors import Refusal, Stale
 from bot.core.notices.absences import InternalError
 from bot.core.render.record import record
@@ -61,11 +61,19 @@ ARGUMENTS = {
     arguments.NewPosition: lambda table: {"view": POSITION, "reason": POSITION},
     arguments.NewDecision: lambda table: {
         "decision": Decision(
-            by=ANN, at=table.now, what="Go.", owner=ANN, revisit_at=table.now + timedelta(days=2)
+            by=ANN,
+            at=table.now,
+            what=f"Go {len(table.decisions) // 2}.",
+            why=str(len(table.decisions)),
+            owner=ANN,
+            revisit_at=table.now + timedelta(days=2),
+            tests=["Try it."],
+            test_progress={"Try it.": Progress(due_at=table.now + timedelta(days=1))},
         ),
         "known_decisions": len(table.decisions),
     },
-    arguments.NewOutcome: lambda table: {"text": "It went well."},
+    arguments.NewOutcome: lambda table: {"text": "It went well.", "rating": "better", "held_up": ["A"]},
+    arguments.NewResults: lambda table: {"results": {"Try it.": "It works."}},
 }
 
 

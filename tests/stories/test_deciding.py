@@ -125,7 +125,7 @@ async def test_the_owner_is_reminded_once_after_downtime_and_records_the_outcome
     reminder = await thread.shows("How did it turn out?")
     assert reminder in team.ann.pings
     await team.ann.click(reminder, "Record outcome")
-    await team.ann.submit({"outcome": "It held up."})
+    await team.ann.submit({"outcome": "It held up.", "rating": "As expected"})
     await thread.record(holding="> It held up.")
     assert thread.shown.count("How did it turn out?") == 1
 

@@ -4,8 +4,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
+from bot.core.domain.models import Person
 from bot.core.domain.source import Source
-from bot.core.domain.team import Decision
+from bot.core.domain.team import Decision, Rating
 from bot.core.text.typed import refuse_spaces
 from bot.core.value import Value
 
@@ -72,7 +73,17 @@ class NewPosition(Arguments):
 class NewDecision(Arguments):
     decision: Annotated[Decision, AfterValidator(_check_decision)]
     known_decisions: int  # How many decisions there were when the form was opened.
+    out_of_reach: tuple[Person, ...] = ()  # Its owner or tester, if they cannot see the channel.
 
 
 class NewOutcome(Arguments):
     text: TypedText
+    rating: Rating | None = None
+    held_up: list[str] | None = None  # The labels of the seats whose verdicts held up. None judges none.
+    version: int | None = (
+        None  # The version of the decision that the person was shown. None means the latest.
+    )
+
+
+class NewResults(Arguments):
+    results: dict[str, TypedText]  # What each test showed, by the test's words.

@@ -1,19 +1,24 @@
-"""The transitions for the team's own part: positions, the seal, the decision and how it turned out."""
+"""The transitions for the team's own part: positions, the seal and the decision."""
 
 from datetime import UTC, date, datetime, time
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from bot.core.domain import flow
-from bot.core.domain.arguments import NewDecision, NewOutcome, NewPosition
-from bot.core.domain.events import DecisionRecorded, Event, OutcomeRecorded, PositionsOpened
+from bot.core.domain.arguments import NewDecision, NewPosition
+from bot.core.domain.events import DecisionRecorded, Note, PositionsOpened
 from bot.core.domain.models import Person
+from bot.core.domain.outcomes import publish
 from bot.core.domain.roundtable import Roundtable, RoundtableState
-from bot.core.domain.team import Outcome, Position
+from bot.core.domain.team import Decision, Position
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import _
+from bot.core.notices.decisions import OutOfReach
 from bot.core.notices.steering import PositionStated, Revealed
 
 REMINDER_TIME = time(9)
+# The fields of a decision that no form sets, and those that `_terms` compares in its own way.
+_NOT_TERMS = {"by", "at", "revisit_at", "reminded", "revisited", "outcome", "earlier_outcomes"}
+_NOT_TERMS |= {"owner", "tester", "dissenters", "test_progress"}
 
 
 def add_position(table: Roundtable, by: Person, new: NewPosition) -> None:
@@ -27,8 +32,16 @@ def add_position(table: Roundtable, by: Person, new: NewPosition) -> None:
     if not table.positions:
         table.add_event(PositionsOpened(at=table.now))
     table.add_record_note(PositionStated(name=by.name), by)
+    had_sealed = any(each.sealed and each.by.id == by.id for each in table.positions)
     table.positions.append(
-        Position(by=by, at=table.now, view=new.view, reason=new.reason, sealed=table.sealed)
+        Position(
+            by=by,
+            at=table.now,
+            view=new.view,
+            reason=new.reason,
+            sealed=table.sealed,
+            changed_after_reveal=had_sealed and not table.sealed,
+        )
     )
 
 
@@ -48,23 +61,21 @@ def settling_tests(table: RoundtableState) -> list[str]:
 
 def decide(table: Roundtable, by: Person, request: NewDecision) -> None:
     """Record a decision, or amend the one that stands."""
+    old, new = table.decision, request.decision.model_copy(update={"at": table.now}, deep=True)
+    if old and _terms(old) == _terms(new):
+        return
     if request.known_decisions != len(table.decisions):
         raise Stale(_("A decision was recorded while you were writing. Read it, then amend it if need be."))
-    new = request.decision.model_copy(update={"at": table.now})
-    if (old := table.decision) and old.revisit_on == new.revisit_on:
-        new.reminded, new.revisited, new.outcome = old.reminded, old.revisited, old.outcome
+    if old:
+        _carry_over_revisit(old, new)
+        _carry_over_tests(old, new)
     table.decisions.append(new)
-    _publish(table, DecisionRecorded(at=table.now, by=by, decision=len(table.decisions) - 1))
-
-
-def awaits_outcome(table: RoundtableState) -> bool:
-    return table.decision is not None and table.decision.outcome is None
-
-
-def record_outcome(table: Roundtable, by: Person, new: NewOutcome) -> None:
-    table.decisions[-1].outcome = Outcome(by=by, at=table.now, text=new.text)
-    table.decisions[-1].revisited = True
-    _publish(table, OutcomeRecorded(at=table.now, by=by, decision=len(table.decisions) - 1))
+    recorded = DecisionRecorded(at=table.now, by=by, decision=len(table.decisions) - 1)
+    publish(
+        table,
+        recorded,
+        *(Note(at=table.now, notice=OutOfReach(name=each.name)) for each in request.out_of_reach),
+    )
 
 
 def delete(table: Roundtable, by: Person) -> None:
@@ -83,7 +94,29 @@ def morning_of(day: date, zone_name: str | None) -> datetime:
     return datetime.combine(day, REMINDER_TIME, zone(zone_name)).astimezone(UTC)
 
 
-def _publish(table: Roundtable, event: Event) -> None:
-    table.add_event(event)
-    table.request_archive_commit()
-    table.request_record_upload()
+def _terms(decision: Decision) -> dict[str, object]:
+    """All that a person can change in an amendment, in a form that can be compared."""
+    return decision.model_dump(exclude=_NOT_TERMS) | {
+        "people": (decision.owner.id, decision.test_runner.id, {each.id for each in decision.dissenters}),
+        "tests": {test: progress.due_on for test, progress in decision.promised_tests.items()},
+    }
+
+
+def _carry_over_revisit(old: Decision, new: Decision) -> None:
+    """An outcome stays for as long as what was decided does. A reminder comes again for a new date or owner."""
+    if new.decides_the_same(old):
+        new.outcome, new.earlier_outcomes = old.outcome, list(old.earlier_outcomes)
+    if old.revisit_on == new.revisit_on:
+        date_has_come = old.reminded or (old.revisit_at is not None and old.revisit_at <= new.at)
+        new.revisited = old.revisited and (date_has_come or new.decides_the_same(old))
+        new.reminded = old.reminded and old.owner.id == new.owner.id
+
+
+def _carry_over_tests(old: Decision, new: Decision) -> None:
+    """A result stays with its test. A reminder comes again for a new date or tester."""
+    same_tester = old.test_runner.id == new.test_runner.id
+    for test, progress in new.promised_tests.items():
+        if before := old.promised_tests.get(test):
+            progress.result = before.result
+            progress.reminded = before.reminded and same_tester and before.due_on == progress.due_on
+            new.test_progress[test] = progress

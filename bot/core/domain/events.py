@@ -86,7 +86,24 @@ class RevisitDue(BaseEvent):
 
 class OutcomeRecorded(BaseEvent):
     kind: Literal["outcome"] = "outcome"
+    decision: int  # The version that it judges.
+    outcome: int = 0  # An index into that version's outcomes, where each correction is a new item.
+
+
+class ResultsDue(BaseEvent):
+    """The due date of these promised tests has come, and their tester is asked what they showed."""
+
+    kind: Literal["results due"] = "results due"
     decision: int
+    tests: tuple[str, ...]
+
+
+class ResultRecorded(BaseEvent):
+    """Someone said what a promised test showed."""
+
+    kind: Literal["result"] = "result"
+    test: str
+    text: str
 
 
 Event = Annotated[
@@ -100,6 +117,8 @@ Event = Annotated[
     | PositionsOpened
     | DecisionRecorded
     | RevisitDue
+    | ResultsDue
+    | ResultRecorded
     | OutcomeRecorded,
     Field(discriminator="kind"),
 ]

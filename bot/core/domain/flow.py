@@ -2,9 +2,9 @@
 
 from datetime import datetime, timedelta
 
-from bot.core.domain import gates
+from bot.core.domain import gates, reminders
 from bot.core.domain.draft import Draft
-from bot.core.domain.events import AnswerShown, RevisitDue, SynthesisShown
+from bot.core.domain.events import AnswerShown, SynthesisShown
 from bot.core.domain.model_call import Cause, Failure
 from bot.core.domain.models import Gate, Round, Status, Turn, absent_seats
 from bot.core.domain.record_renewal import renewal_due
@@ -48,7 +48,12 @@ def next_deadline(table: Roundtable) -> datetime | None:
         return None
     if table.awaits_credential_check:
         return _silence_ends(table)
-    moments = [table.sealed_until, _reminder_due(table), _held_sources_expire(table), _silence_ends(table)]
+    moments = [
+        table.sealed_until,
+        reminders.next_reminder(table),
+        _held_sources_expire(table),
+        _silence_ends(table),
+    ]
     moments += [renewal_due(table), *(deadline for _, deadline in guest_deadlines(table))]
     return min(filter(None, moments), default=None)
 
@@ -139,16 +144,9 @@ def _act_on_deadlines(table: Roundtable) -> None:
     if passed(table.sealed_until):
         table.add_note(SealExpired())
         lift_seal(table)
-    if passed(_reminder_due(table)):
-        table.decisions[-1].reminded = True
-        table.add_event(RevisitDue(at=table.now, decision=len(table.decisions) - 1), outdates_record=False)
+    reminders.remind(table)
     if passed(_silence_ends(table)):
         table.request_record_upload()
-
-
-def _reminder_due(table: Roundtable) -> datetime | None:
-    decision = table.decision
-    return decision.revisit_at if decision and not (decision.reminded or decision.outcome) else None
 
 
 def _held_sources_expire(table: Roundtable) -> datetime | None:

@@ -1,5 +1,6 @@
 """What the team itself records: positions, decisions and outcomes."""
 
+from collections.abc import Iterable
 from datetime import date, datetime
 from enum import StrEnum
 
@@ -17,6 +18,15 @@ class Position(Value):
     view: str
     reason: str = ""
     sealed: bool = False  # Stated before any answer could be seen.
+    changed_after_reveal: bool = False  # Its author had stated another under the seal.
+
+
+def standing_positions(positions: Iterable[Position]) -> list[Position]:
+    """Each person's latest position. If that was changed after the reveal, their sealed one comes before it."""
+    by_person: dict[str, dict[bool, Position]] = {}
+    for position in positions:
+        by_person.setdefault(position.by.id, {})[position.sealed] = position
+    return [position for stated in by_person.values() for position in stated.values()]
 
 
 class Rating(StrEnum):

@@ -12,6 +12,7 @@ from bot.core.i18n import _, ngettext
 from bot.core.notices import Notice
 from bot.core.notices.absences import NoReplyInRound, PerspectivesMissing, SeatsMissing, absent
 from bot.core.notices.pictures import NotCheckedForSecrets
+from bot.core.render.decisions import promised_test
 from bot.core.render.pictures import picture_facts, picture_gaps
 
 OUTDATED = "This synthesis was written before the latest answers."
@@ -131,11 +132,12 @@ def round_terms(table: RoundtableState, of: Round) -> str:
 
 
 def decision_facts(decision: Decision) -> dict[str, str]:
-    tester = (decision.tester or decision.owner).name
+    tester = decision.test_runner.name
+    tests = (promised_test(test.rstrip("."), progress) for test, progress in decision.promised_tests.items())
     facts = {
         "Owner": decision.owner.name,
         "Dissenting": listing(person.name for person in decision.dissenters),
         "Revisit": decision.revisit_on.isoformat() if decision.revisit_on else "",
-        f"Tests that {tester} will run": "; ".join(test.rstrip(".") for test in decision.tests),
+        f"Tests that {tester} will run": "; ".join(tests),
     }
     return {name: value for name, value in facts.items() if value}

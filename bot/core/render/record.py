@@ -1,6 +1,7 @@
 """The record: one markdown file that holds a whole roundtable. No text in it can pose as one of its sections."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 
 import regex
 
@@ -13,7 +14,9 @@ from bot.core.domain.roundtable import Stage
 from bot.core.domain.source import Source
 from bot.core.domain.team import Decision
 from bot.core.formatting import labels, money, shorten
+from bot.core.i18n import _
 from bot.core.render import phrases
+from bot.core.render.outcomes import outcomes_markdown, result_markdown
 from bot.core.render.provenance import provenance
 from bot.core.render.references import references
 from bot.core.render.summary import summary_section
@@ -136,6 +139,8 @@ def _transcript(view: PublicView) -> Iterator[str]:
         yield "### Team positions"
     for position in table.positions:
         when = "before the answers were revealed" if position.sealed else f"{position.at:%Y-%m-%d %H:%M} UTC"
+        if position.changed_after_reveal:
+            when = _("changed after the reveal, {time}").format(time=when)
         yield f"**{inline(position.by.name)}** ({when})"
         yield from (typed_block(text) for text in (position.view, position.reason) if text)
     if view.replies:
@@ -177,10 +182,12 @@ def _no_synthesis(table: PublicRoundtable) -> str:
 
 
 def _decisions(table: PublicRoundtable) -> str:
-    return "\n\n### Earlier decision, since amended\n\n".join(map(_decision, reversed(table.decisions)))
+    versions = [_decision(*pair) for pair in zip_longest(table.decisions, table.decisions[1:])]
+    return "\n\n### Earlier decision, since amended\n\n".join(reversed(versions))
 
 
-def _decision(decision: Decision) -> str:
+def _decision(decision: Decision, successor: Decision | None) -> str:
+    """One version. A result or an outcome that the next version took over is shown only there."""
     facts = [
         f"- **{inline(name)}:** {inline(value)}" for name, value in phrases.decision_facts(decision).items()
     ]
@@ -189,11 +196,11 @@ def _decision(decision: Decision) -> str:
     for title, text in (("Why", decision.why), ("Dissent", decision.dissent)):
         if text:
             parts += [f"**{title}**", typed_block(text)]
-    if outcome := decision.outcome:
-        parts += [
-            f"**Outcome** ({inline(outcome.by.name)}, {outcome.at:%Y-%m-%d})",
-            typed_block(outcome.text),
-        ]
+    for test, progress in decision.promised_tests.items():
+        if progress.result and not (successor and test in successor.tests):
+            parts.append(result_markdown(test, progress.result))
+    if not (successor and successor.decides_the_same(decision)):
+        parts += outcomes_markdown(decision)
     return "\n\n".join(parts)
 
 

@@ -11,6 +11,7 @@ from enum import IntEnum
 from bot.core.domain.draft import Draft
 from bot.core.domain.public_view import PublicView
 from bot.core.domain.quotations import HostText, Quotation
+from bot.core.domain.team import standing_positions
 from bot.core.formatting import listing
 from bot.core.i18n import N_, _, ngettext
 from bot.core.render.synthesis import Style, SynthesisWriter, missing_parts
@@ -45,7 +46,7 @@ class _ShortWriter(SynthesisWriter):
     omit: _Omit = _Omit.NOTHING
 
     def short_parts(self, synthesis: Synthesis) -> list[str]:
-        positions = self.table.latest_positions
+        positions = standing_positions(self.table.positions)
         if synthesis.prose is not None:  # The checked verdicts go before the Host's unchecked prose.
             return self.parts(positions)
         changes = [each for each in synthesis.changes if each not in self._changes_of_verdict]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bot.core.domain.draft import Draft
 from bot.core.domain.public_view import PublicRoundtable, PublicView
 from bot.core.domain.quotations import HostText, Quotation, Statement, dispute_remark, letter_key
-from bot.core.domain.team import Position
+from bot.core.domain.team import Position, standing_positions
 from bot.core.i18n import N_, _, ngettext
 from bot.core.prompts import blinding
 from bot.core.render.phrases import sentences
@@ -34,7 +34,7 @@ _PLAIN = Style(inline=str, block=str, heading=lambda text: f"{text}:")
 def synthesis_markdown(view: PublicView, draft: Draft, style: Style) -> str:
     """A synthesis that has been shown, with what is missing from it first."""
     table, synthesis = view.table.as_shown(draft), view.synthesis(draft)
-    parts = SynthesisWriter(table, style, synthesis).parts(table.latest_positions)
+    parts = SynthesisWriter(table, style, synthesis).parts(standing_positions(table.positions))
     return "\n\n".join([*missing_parts(synthesis, style), *parts])
 
 
@@ -129,9 +129,11 @@ class SynthesisWriter:
 
     def _verdicts(self, synthesis: Synthesis, positions: Sequence[Position]) -> list[str]:
         team = (
-            _("**{name}** (team): {view}").format(
-                name=self._text(each.by.name), view=self.style.typed(each.view)
-            )
+            (
+                _("**{name}** (team, changed after the reveal): {view}")
+                if each.changed_after_reveal
+                else _("**{name}** (team): {view}")
+            ).format(name=self._text(each.by.name), view=self.style.typed(each.view))
             for each in positions
         )
         return self._part(

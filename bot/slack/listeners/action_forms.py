@@ -12,7 +12,6 @@ from bot.core.domain.actions.action import A, Action
 from bot.core.domain.arguments import (
     EditedBrief,
     NewDecision,
-    NewOutcome,
     NewPosition,
     NewSources,
     PastedAnswer,
@@ -28,9 +27,11 @@ from bot.core.prompts.seat import material_for
 from bot.core.text.typed import joined
 from bot.slack.client.api import Json, Rejected
 from bot.slack.evidence.links import file_id, upload_source
+from bot.slack.listeners import outcomes
 from bot.slack.listeners.home import refresh_later
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.views.forms import deciding as deciding_forms
+from bot.slack.views.forms import outcomes as outcome_forms
 from bot.slack.views.forms import steering as steering_forms
 from bot.slack.views.forms.fields import MAX_INPUT
 from bot.slack.views.forms.submission import Submission
@@ -156,15 +157,15 @@ async def _read_decision(act: Interaction, form: Submission) -> NewDecision:
             for test in decisions.settling_tests(table)
             if deciding_forms.test_value(test) in chosen_tests
         ],
+        test_progress=outcomes.read_due_dates(
+            table, form, (testers[0].time_zone if testers else None) or time_zone
+        ),
         tester=next(iter(testers), None),
         revisit_on=day,
         revisit_at=decisions.morning_of(day, time_zone) if day else None,
     )
-    return NewDecision(decision=decision, known_decisions=act.ref.item)
-
-
-async def _read_outcome(act: Interaction, form: Submission) -> NewOutcome:
-    return NewOutcome(text=form.text("outcome"))
+    out_of_reach = await outcomes.out_of_reach(act, table, decision)
+    return NewDecision(decision=decision, out_of_reach=out_of_reach, known_decisions=act.ref.item)
 
 
 ACTION_FORMS: tuple[ActionForm[Any], ...] = (
@@ -180,8 +181,13 @@ ACTION_FORMS: tuple[ActionForm[Any], ...] = (
     ActionForm("sources", actions.ADD_SOURCE, _showing(steering_forms.sources), _read_sources),
     ActionForm("position", actions.ADD_POSITION, _showing(deciding_forms.position), _read_position),
     ActionForm("decision", actions.DECIDE, _showing(deciding_forms.decision), _read_decision),
+    ActionForm("outcome", actions.RECORD_OUTCOME, outcomes.show_outcome, outcomes.read_outcome, on_home=True),
     ActionForm(
-        "outcome", actions.RECORD_OUTCOME, _showing(deciding_forms.outcome), _read_outcome, on_home=True
+        "results",
+        actions.RECORD_RESULTS,
+        _showing(outcome_forms.results),
+        outcomes.read_results,
+        on_home=True,
     ),
 )
 FORM_OF_ACTION = {form.action: form for form in ACTION_FORMS}

@@ -15,6 +15,7 @@ _WRAPPING_UP = (
     actions.ADD_POSITION,
     actions.DECIDE,
     actions.RECORD_OUTCOME,
+    actions.RECORD_RESULTS,
     actions.GET_RECORD,
     actions.STOP,
     actions.DELETE,

@@ -23,6 +23,9 @@ _REF_FIELDS = {
 def roundtable(state: Json) -> None:
     state["events"] = [_event(entry) for entry in state.pop("minutes")]
     _outcomes(state["decisions"], state["events"])
+    had_sealed = {position["by"]["id"] for position in state["positions"] if position["sealed"]}
+    for position in state["positions"]:
+        position["changed_after_reveal"] = not position["sealed"] and position["by"]["id"] in had_sealed
     state["archive_failing"] = bool(state.pop("archive_problem"))
     for source in state["sources"]:
         source["notes"] = _notices(source.pop("note"))

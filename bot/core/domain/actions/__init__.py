@@ -5,7 +5,7 @@ Slack's buttons and the terminal's menus are both drawn from this table, and hol
 
 from typing import Any
 
-from bot.core.domain import decisions, gates, pictures, steering
+from bot.core.domain import decisions, gates, outcomes, pictures, steering
 from bot.core.domain.actions import permissions
 from bot.core.domain.actions.action import (
     Action,
@@ -21,6 +21,7 @@ from bot.core.domain.arguments import (
     NewDecision,
     NewOutcome,
     NewPosition,
+    NewResults,
     NewSources,
     NoArguments,
     PastedAnswer,
@@ -179,18 +180,32 @@ DECIDE = Action(
     transition=decisions.decide,
     stages=ANY_STAGE,
     who=permissions.deciders,
-    offered=lambda table: table.stage in ENDED or (table.stage is Stage.OPEN and table.synthesis is not None),
+    offered=lambda table: (
+        table.stage in ENDED or (table.stage is Stage.OPEN and bool(table.synthesis or table.decision))
+    ),
     main=lambda table: table.stage is Stage.CONCLUDED and not table.decision,
 )
 RECORD_OUTCOME = Action(
     id="outcome",
     label=Label(N_("Record outcome"), "u"),
     arguments=NewOutcome,
-    transition=decisions.record_outcome,
+    transition=outcomes.record_outcome,
     stages=ANY_STAGE,
-    requires=Requirement(decisions.awaits_outcome, N_("The outcome is already recorded.")),
+    requires=Requirement(lambda table: bool(table.decisions), N_("No decision is recorded yet.")),
     who=permissions.deciders,
-    offered=during(*ENDED),
+    offered=during(Stage.OPEN, *ENDED),
+)
+RECORD_RESULTS = Action(
+    id="results",
+    label=Label(N_("Record test result"), "l"),
+    arguments=NewResults,
+    transition=outcomes.record_results,
+    stages=ANY_STAGE,
+    requires=Requirement(
+        lambda table: bool(table.decision and table.decision.tests), N_("The decision promises no tests.")
+    ),
+    who=permissions.testers,
+    offered=during(Stage.OPEN, *ENDED),
 )
 ADD_POSITION = Action(
     id="position",
@@ -287,6 +302,7 @@ ACTIONS: dict[str, Action[Any]] = {
         CONTINUE,
         DECIDE,
         RECORD_OUTCOME,
+        RECORD_RESULTS,
         ADD_POSITION,
         REVEAL,
         ADD_SOURCE,

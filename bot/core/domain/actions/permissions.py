@@ -41,6 +41,12 @@ def deciders(table: RoundtableState, by: Person) -> None:
         raise Refusal(_("Only the asker, the decision's owner or a workspace admin can do that."))
 
 
+def testers(table: RoundtableState, by: Person) -> None:
+    named = [table.decision.owner, table.decision.test_runner] if table.decision else []
+    if not by.admin and by.id not in (each.id for each in (table.asker, *named)):
+        raise Refusal(_("Only the tester, the decision's owner, the asker or a workspace admin can do that."))
+
+
 def deleters(table: RoundtableState, by: Person) -> None:
     if not by.admin and by.id != table.asker.id:
         raise Refusal(_("Only the asker or a workspace admin can delete a roundtable."))

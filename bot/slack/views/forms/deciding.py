@@ -1,14 +1,14 @@
-"""The forms for a position, a decision and its outcome."""
+"""The forms for a position and a decision."""
 
 import hashlib
 
 from bot.core.domain.decisions import settling_tests
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.team import Decision
+from bot.core.i18n import _
 from bot.slack.client.api import Json
-from bot.slack.views.blocks import Ref, context, modal, safe
+from bot.slack.views.blocks import Ref, context, modal
 from bot.slack.views.forms import fields
-from bot.slack.views.text import clip, labelled_block
 
 VIEW_CHARS = 300
 REASON_CHARS = 1000
@@ -53,7 +53,7 @@ def decision(table: PublicRoundtable, user_id: str) -> Json:
             "Revisit on",
             "datepicker",
             initial_date=old.revisit_on and old.revisit_on.isoformat(),
-            hint="That morning, in the owner's time zone, I ask how it turned out.",
+            hint=_revisit_hint(old),
         ),
         fields.field(
             "dissenters", "Who dissents", "multi_users_select", initial_users=[p.id for p in old.dissenters]
@@ -62,11 +62,7 @@ def decision(table: PublicRoundtable, user_id: str) -> Json:
     ]
     if tests := settling_tests(table):
         choices = {test_value(test): test for test in tests}
-        if any(
-            clip(test, 75) != test for test in tests
-        ):  # An option's label is short, so they stand whole above.
-            blocks.append(context(safe("\n".join(f"• {test}" for test in tests))))
-        blocks += [
+        blocks += [  # An option's label is short, so each test stands whole above its due date.
             fields.some_of(
                 "tests", "Tests that someone will run", choices, [test_value(test) for test in old.tests]
             ),
@@ -75,8 +71,9 @@ def decision(table: PublicRoundtable, user_id: str) -> Json:
                 "Who runs them",
                 "users_select",
                 initial_user=old.tester and old.tester.id,
-                hint="By default, the owner.",
+                hint=_("By default, the owner. On a test's due date, I ask them what it showed."),
             ),
+            *(_due_date(test, old) for test in tests),
         ]
     title = "Amend decision" if table.decision else "Record decision"
     return modal(
@@ -84,12 +81,20 @@ def decision(table: PublicRoundtable, user_id: str) -> Json:
     )
 
 
-def outcome(table: PublicRoundtable, user_id: str) -> Json:
-    blocks = [
-        *labelled_block([("Decision", table.decision.what if table.decision else "")]),
-        fields.text("outcome", "How did it turn out?", limit=DECISION_CHARS, required=True),
-    ]
-    return modal("Record outcome", blocks, submit="Record", form="outcome", ref=Ref(id=table.id))
+def _revisit_hint(old: Decision) -> str:
+    if old.reminded and old.revisited:
+        return _("This revisit is done. Choose a new date to be asked again.")
+    return _("That morning, in the owner's time zone, I ask how it turned out.")
+
+
+def _due_date(test: str, old: Decision) -> Json:
+    due_on = old.promised_tests[test].due_on if test in old.tests else None
+    label = _("Due date: {test}").format(test=test)
+    return fields.field(due_field(test), label, "datepicker", initial_date=due_on and due_on.isoformat())
+
+
+def due_field(test: str) -> str:
+    return f"due:{test_value(test)}"
 
 
 def test_value(test: str) -> str:

@@ -33,6 +33,12 @@ def one_of(name: str, label: str, choices: Mapping[str, str], **more: Any) -> Js
     return field(name, label, "static_select", options=_options(choices), **more)
 
 
+def radio(name: str, label: str, choices: Mapping[str, str], chosen: str | None, **more: Any) -> Json:
+    options = _options(choices)
+    initial = next((option for option in options if option["value"] == chosen), None)
+    return field(name, label, "radio_buttons", options=options, initial_option=initial, **more)
+
+
 def some_of(
     name: str, label: str, choices: Mapping[str, str], chosen: Collection[str] = (), **more: Any
 ) -> Json:

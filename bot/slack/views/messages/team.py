@@ -1,58 +1,162 @@
-"""The team's own messages in a thread: positions, the decision, the reminder and the outcome."""
+"""The team's own messages in a thread: positions, the decision, its reminders, test results and the outcome.
 
-from bot.core.domain.actions import RECORD_OUTCOME
-from bot.core.domain.public_view import PublicRoundtable
+Nothing that a person wrote is cut here. What does not fit one message continues in the next.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from bot.core.domain import events
+from bot.core.domain.actions import RECORD_OUTCOME, RECORD_RESULTS
+from bot.core.domain.outcomes import version_to_judge
+from bot.core.domain.public_view import PublicRoundtable, PublicView
+from bot.core.domain.team import Decision, Position, standing_positions
 from bot.core.formatting import listing
+from bot.core.i18n import _, ngettext
 from bot.core.render import phrases
+from bot.core.render.decisions import outcome_facts, promised_test, verdicts_before
 from bot.core.text.typed import excerpt
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import actions, context, safe, section
 from bot.slack.views.buttons import action_button
-from bot.slack.views.messages.post import Message, host_says
-from bot.slack.views.text import clip, labelled_block, typed_block
+from bot.slack.views.messages.post import Message
+from bot.slack.views.text import fallback, labelled_block, typed_block
+from bot.slack.views.text.limits import MAX_CHARACTERS, chunks, size
 
-POSITIONS_CHARS = 11_000
-MAX_POSITIONS_SHOWN = 80
-FACT_CHARS = 2_000  # As much as the form takes.
+MAX_LINES = 40  # Labelled texts in one message.
+ROOM = (
+    MAX_CHARACTERS - 2_000
+)  # For the labelled texts of one message. The rest is for the decision above them.
+BRIEF_CHARS = 300
+BRIEF_LINES = 5
+
+Line = tuple[str, str]  # A label, and the text after it.
 
 
 def positions(table: PublicRoundtable) -> list[Message]:
-    """It goes under the app's own name, since an edit would reset any other."""
-    return [Message("Team positions", _positions(table), sender=None, icon=None)]
-
-
-def _positions(table: PublicRoundtable) -> list[Json]:
-    latest = table.latest_positions
+    """They go under the app's own name, since an edit would reset any other."""
+    title = _("Team positions")
     if table.sealed:
-        who = safe(listing(each.by.name for each in latest))
-        return [context("*Team positions* · sealed"), section(f":lock: Stated so far: {who}")]
-    shown = latest[:MAX_POSITIONS_SHOWN]
-    room = min(POSITIONS_CHARS // len(shown), 1400)
+        who = safe(listing(each.by.name for each in table.latest_positions))
+        stated = section(":lock: " + _("Stated so far: {people}").format(people=who))
+        return [Message(title, [context(f"*{title}* · {_('sealed')}"), stated], sender=None, icon=None)]
     lines = [
-        (clip(each.by.name, 40), clip(" — ".join(filter(None, [each.view, each.reason])), room - 46))
-        for each in shown
+        (_holder(each), " — ".join(filter(None, [each.view, each.reason])))
+        for each in standing_positions(table.positions)
     ]
-    more = [context(f"{len(latest) - len(shown)} more in the record")] if len(latest) > len(shown) else []
-    return [context("*Team positions*"), *labelled_block(lines), *more]
+    messages = _messages(title, [context(f"*{title}*")], lines)
+    return [Message(each.summary, each.head, sender=None, icon=None) for each in messages]
 
 
 def decision(table: PublicRoundtable, number: int) -> list[Message]:
     made = table.decisions[number]
-    title = f"*Decision* · {'amended' if number else 'recorded'} by {safe(made.by.name)}"
-    facts = {"Why": made.why, **phrases.decision_facts(made), "Dissent": made.dissent}
-    lines = labelled_block((name, excerpt(text, FACT_CHARS, FACT_CHARS)) for name, text in facts.items())
-    return host_says(f"Decision: {made.what}", context(title), typed_block(made.what), *lines)
+    title = _("*Decision* · amended by {name}") if number else _("*Decision* · recorded by {name}")
+    facts = {_("Why"): made.why, **phrases.decision_facts(made), _("Dissent"): made.dissent}
+    head = [context(title.format(name=safe(made.by.name))), typed_block(made.what)]
+    return _messages(fallback(f"{_('Decision')}: {made.what}"), head, facts.items())
 
 
-def reminder(table: PublicRoundtable, number: int) -> list[Message]:
+def reminder(view: PublicView, number: int) -> list[Message]:
+    """Asks the owner how it turned out, beside what the seats and the dissenters expected."""
+    table = view.table
     made = table.decisions[number]
-    ask = f"<@{made.owner.id}>, it is time to revisit this decision. How did it turn out?"
-    record = action_button(RECORD_OUTCOME, table, primary=True)
-    return [Message(ask, [section(ask), typed_block(excerpt(made.what, 300, 5)), actions(record)])]
+    ask = _("{owner}, it is time to revisit this decision. How did it turn out?").format(
+        owner=f"<@{made.owner.id}>"
+    )
+    lines = [
+        (_("Why"), made.why),
+        *verdicts_before(view, made),
+        (_("Dissenting"), listing(person.name for person in made.dissenters)),
+        (_("Dissent"), made.dissent),
+        *(line for test in made.tests for line in _test_and_result(made, test)),
+        (_("Outcome so far"), made.outcome.text if made.outcome else ""),
+    ]
+    buttons = [action_button(RECORD_OUTCOME, table, primary=True, item=number + 1)]
+    buttons += [action_button(RECORD_RESULTS, table)] if made.open_tests else []
+    return _messages(ask, [section(ask), typed_block(made.what)], lines, [actions(*buttons)])
 
 
-def outcome(table: PublicRoundtable, number: int) -> list[Message]:
-    result = table.decisions[number].outcome
-    assert result
-    title = context(f"*Outcome* · recorded by {safe(result.by.name)}")
-    return host_says(f"Outcome: {result.text}", title, typed_block(result.text))
+def results_due(table: PublicRoundtable, event: events.ResultsDue) -> list[Message]:
+    made = table.decisions[event.decision]
+    ask = ngettext(
+        "{tester}, a test that was promised with this decision is due. What did it show?",
+        "{tester}, tests that were promised with this decision are due. What did they show?",
+        len(event.tests),
+    ).format(tester=f"<@{made.test_runner.id}>")
+    lines = [
+        _briefly(made),
+        *((_("Test"), promised_test(test, made.promised_tests[test])) for test in event.tests),
+    ]
+    return _messages(
+        ask, [section(ask)], lines, [actions(action_button(RECORD_RESULTS, table, primary=True))]
+    )
+
+
+def result(event: events.ResultRecorded) -> list[Message]:
+    title = _("*Test result* · recorded by {name}").format(name=safe(event.by.name if event.by else ""))
+    lines = [(_("Test"), event.test), (_("Result"), event.text)]
+    return _messages(fallback(f"{_('Result')}: {event.text}"), [context(title)], lines)
+
+
+def outcome(table: PublicRoundtable, event: events.OutcomeRecorded) -> list[Message]:
+    made = table.decisions[event.decision]
+    shown = made.outcomes[event.outcome]
+    title = _("*Outcome* · updated by {name}") if event.outcome else _("*Outcome* · recorded by {name}")
+    if is_replaced(table, event):
+        hint = _("A later outcome, further down, replaces this one.")
+    elif version_to_judge(table, event.decision) + 1 < len(table.decisions):
+        hint = _("This judges an earlier decision, which has since been amended.")
+    else:
+        hint = _("To correct it, press Record outcome again.")
+    head = [context(title.format(name=safe(shown.by.name))), typed_block(shown.text)]
+    lines = [*outcome_facts(shown).items(), _briefly(made)]
+    return _messages(fallback(f"{_('Outcome')}: {shown.text}"), head, lines, [context(hint)])
+
+
+def outcome_revision(table: PublicRoundtable, event: events.OutcomeRecorded) -> str:
+    """An outcome's message is amended when a correction replaces it, or the team decides otherwise."""
+    if is_replaced(table, event):
+        return "replaced"
+    return "amended" if version_to_judge(table, event.decision) + 1 < len(table.decisions) else ""
+
+
+def is_replaced(table: PublicRoundtable, event: events.OutcomeRecorded) -> bool:
+    return event.outcome + 1 < len(table.decisions[version_to_judge(table, event.decision)].outcomes)
+
+
+def _holder(position: Position) -> str:
+    if position.changed_after_reveal:
+        return _("{name} (changed after the reveal)").format(name=position.by.name)
+    return position.by.name
+
+
+def _briefly(made: Decision) -> Line:
+    return _("Decision"), excerpt(made.what, BRIEF_CHARS, BRIEF_LINES)
+
+
+def _test_and_result(made: Decision, test: str) -> list[Line]:
+    progress = made.promised_tests[test]
+    found = progress.result.text if progress.result else _("None yet.")
+    return [(_("Promised test"), promised_test(test, progress)), (_("Result"), found)]
+
+
+def _messages(
+    summary: str, head: Sequence[Json], lines: Iterable[Line], foot: Sequence[Json] = ()
+) -> list[Message]:
+    """Labelled texts between a heading and the small print, in as many messages as they need."""
+    pages: list[list[Line]] = [[]]
+    used = 0
+    for label, part in ((label, part) for label, text in lines for part in chunks(text, ROOM)):
+        if pages[-1] and (used + size(label + part) > ROOM or len(pages[-1]) == MAX_LINES):
+            pages.append([])
+            used = 0
+        pages[-1].append((label, part))
+        used += size(label + part)
+    continued = _("Continued")
+    return [
+        Message(
+            continued if number else summary,
+            [*([context(continued)] if number else head), *labelled_block(page)],
+            foot=foot if page is pages[-1] else (),
+        )
+        for number, page in enumerate(pages)
+    ]

@@ -45,6 +45,8 @@ def thread(view: PublicView, address: Address, link_to: LinkTo) -> Iterator[Post
         key = _event_key(index, event)
         if isinstance(event, events.SynthesisShown):
             yield _synthesis_post(view, key, table.drafts[event.draft], address, link_to)
+        elif isinstance(event, events.OutcomeRecorded):
+            yield Post(key, partial(team.outcome, table, event), revision=team.outcome_revision(table, event))
         else:
             yield Post(
                 key, partial(_event, view, event, address), live=isinstance(event, events.PositionsOpened)
@@ -110,9 +112,13 @@ def _event(view: PublicView, event: Event, address: Address) -> list[Message]:
         case events.DecisionRecorded():
             return team.decision(table, event.decision)
         case events.RevisitDue():
-            return team.reminder(table, event.decision)
+            return team.reminder(view, event.decision)
         case events.OutcomeRecorded():
-            return team.outcome(table, event.decision)
+            return team.outcome(table, event)
+        case events.ResultsDue():
+            return team.results_due(table, event)
+        case events.ResultRecorded():
+            return team.result(event)
         case events.Note() | events.RecordNote():
             return host_says(str(event.notice), context(safe(str(event.notice))))
         case _:
