@@ -109,7 +109,7 @@ async def test_a_roundtable_moves_from_open_to_decided_to_its_outcome(team, in_m
     tab = await home(team, team.bob)
     assert "Waiting for you (1)" in tab.shown
     await team.bob.click(tab, "Record outcome")
-    await redrawn(team, team.bob, team.bob.submit({"outcome": "It held up."}))
+    await redrawn(team, team.bob, team.bob.submit({"outcome": "It held up.", "rating": "As expected"}))
     assert "Decided (1)" in tab.shown
     assert "*Outcome:* It held up." in tab.shown
 
