@@ -113,9 +113,10 @@ async def test_a_scan_that_lies_upside_down_is_turned(reader):
 
 
 async def test_a_scanner_s_own_text_layer_is_used_and_marked(reader, without_tesseract):
-    data = drawn_pdf(place_picture(0, 0, 612, 792) + text(72, 600, PRICE, style="3 Tr"))
+    layer = f"{PRICE} It holds until March."
+    data = drawn_pdf(place_picture(0, 0, 612, 792) + text(72, 600, layer, style="3 Tr"))
 
-    assert (await reader.read_file("scan.pdf", data)).text == f"[Page 1, {MARK}]\n{PRICE}"
+    assert (await reader.read_file("scan.pdf", data)).text == f"[Page 1, {MARK}]\n{layer}"
 
 
 async def test_without_tesseract_a_scan_says_what_to_install_and_a_picture_is_unchecked(

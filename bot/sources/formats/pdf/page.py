@@ -60,7 +60,7 @@ def read_page(page: pdfium.PdfPage) -> Page:
     kind: Kind = "text"
     if (pictures or drawing) and _is_only_a_stamp(runs, bounds, is_covered):
         layer = [run for run in hidden if any(picture.overlaps(run.box) for picture in pictures)]
-        if is_covered and layer:
+        if is_covered and sum(len(run.text) for run in layer) >= STAMP_CHARS:
             kind = "recognised scan"
             hidden = [run for run in hidden if not any(box.overlaps(run.box) for box in pictures)]
             runs += [run for run in layer if not any(box.overlaps(run.box) for box in annotations.covers)]
