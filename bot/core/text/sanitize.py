@@ -174,7 +174,8 @@ def _link_edits(prose: str, link: Mark) -> Iterator[Edit]:
 def _is_disguised(label: str, url: str) -> bool:
     """Whether the label reads as the address of one site while the link leads to another."""
     label = _SEEMING_DOT.sub(".", _THIN_SPACE.sub("", label))
-    if not re.search(r"[.:]\S|&", unicodedata.normalize("NFKC", label)):  # Spares most labels a parse.
+    # This spares most labels a parse, among them a sentence in quotation marks.
+    if not re.search(r"[.:]\S|&", unicodedata.normalize("NFKC", label).removesuffix("”")):
         return False
     shown = unicodedata.normalize("NFKC", without_markup(f"[{one_line(label)}]({url})"))
     shown = "".join(sign for sign in shown if unicodedata.category(sign) != "Cf")

@@ -10,6 +10,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
+from bot.engine.lull import wait_for_lull
 from bot.slack.client import error_codes
 from bot.slack.client.api import Json, OutcomeUnknown, RateLimited, Rejected
 from bot.slack.delivery.receipts import Receipt
@@ -99,6 +100,7 @@ class Uploader:
         """Get Slack to accept the file. False means that it refused."""
         try:
             if not await self._resume(attachment, receipt):
+                await wait_for_lull()
                 await self._upload(attachment, receipt, (await content()).encode())
         except OutcomeUnknown:
             receipt.failures += 1
