@@ -2,6 +2,9 @@
 
 After every fault, each answer is in the thread once, with one synthesis, one file and one set of controls;
 nothing strays into the channel; and no stored turn has run again. The seed fixes the plan, not the timing.
+
+Importing the libraries is most of the CPU that a kill costs. So one team restarts from cold, as in production,
+and the others' processes are forked from one that has done its imports. `--cold` makes every start cold.
 """
 
 import argparse
@@ -13,6 +16,7 @@ import random
 import statistics
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from benchmarks.table import table
@@ -22,7 +26,8 @@ from tests.faults.redis_faults import REDIS
 from tests.faults.replica_faults import REPLICAS, SIGNALS
 from tests.faults.scenario import Outcome, Scenarios, play
 from tests.faults.slack_faults import SLACK
-from tests.support.replicas import ProcessTeam
+from tests.support.replicas import ProcessTeam, cold_start
+from tests.support.warm_starts import warm_starts
 
 RESUME_S = 20
 LANES = 8  # Teams at work side by side. Each spends most of its time waiting for a lease to run out.
@@ -37,26 +42,38 @@ class Trial:
     takeover: bool
     kill: Kill | None = None
     failure: str = ""
+    cold: bool = False
+
+    @property
+    def then(self) -> str:
+        return "second replica" if self.takeover else f"{'cold' if self.cold else 'warm'} restart"
 
 
-async def run_kills(count: int, seed: int) -> list[Trial]:
+async def run_kills(count: int, seed: int, *, cold: bool) -> list[Trial]:
+    if not count:
+        return []
     plan = itertools.cycle(itertools.product(MOMENTS, (False, True)))
     trials = [Trial(number, *next(plan)) for number in range(count)]
-    lanes = []
-    for takeover in (False, True):
-        waiting = [trial for trial in trials if trial.takeover == takeover]
-        lanes += [_lane(waiting, seed) for _ in range(LANES // 2)]
-    await asyncio.gather(*lanes)
+    restarts, takeovers = ([each for each in trials if each.takeover == kind] for kind in (False, True))
+    async with warm_starts() as warm_start:
+        start = cold_start if cold else warm_start
+        await asyncio.gather(
+            _lane(restarts, seed, cold_start),
+            *(_lane(restarts, seed, start) for _ in range(LANES // 2 - 1)),
+            *(_lane(takeovers, seed, start) for _ in range(LANES // 2)),
+        )
     return trials
 
 
-async def _lane(waiting: list[Trial], seed: int) -> None:
+async def _lane(waiting: list[Trial], seed: int, start_process: Callable[..., object]) -> None:
     """One team lives through kill after kill. After a failure, a fresh one takes its place."""
     taken: list[Trial] = []
 
     async def story(team: ProcessTeam) -> None:
+        team.start_process = start_process
         while waiting:
             taken.append(trial := waiting.pop(0))
+            trial.cold = start_process is cold_start
             chance = random.Random(f"{seed}:{trial.number}")
             trial.kill = await kill_once(team, trial.moment, chance, takeover=trial.takeover)
             if trial.kill.finished_s > RESUME_S:
@@ -73,10 +90,8 @@ async def _lane(waiting: list[Trial], seed: int) -> None:
 
 def kill_table(trials: list[Trial]) -> str:
     rows = [
-        _kill_row(
-            moment, then, [each for each in trials if (each.moment, each.takeover) == (moment, takeover)]
-        )
-        for takeover, then in ((False, "restart"), (True, "second replica"))
+        _kill_row(moment, then, [each for each in trials if (each.moment, each.then) == (moment, then)])
+        for then in sorted({each.then for each in trials})
         for moment in MOMENTS
     ]
     headings = ("kill -9 while", "Then", "Kills", "Failed", "Roundtables", "Not acked", "Median", "Slowest")
@@ -103,12 +118,12 @@ async def run_faults(only: str) -> list[Outcome]:
     return await chosen.run(processes=True, at_once=AT_ONCE)
 
 
-async def chaos(kills: int, seed: int, only: str) -> bool:
+async def chaos(kills: int, seed: int, only: str, *, cold: bool) -> bool:
     started = time.monotonic()
     if outcomes := await run_faults(only):
         rows = [(each.name, "FAILED" if each.failure else "ok", each.note) for each in outcomes]
         print(table(("Fault", "Result", "Measured"), rows), end="\n\n", flush=True)
-    if trials := await run_kills(kills, seed):
+    if trials := await run_kills(kills, seed, cold=cold):
         print(kill_table(trials))
         print(f"\nTimes run from the kill until every roundtable is finished. The limit is {RESUME_S} s.")
     failures = {each.name: each.failure for each in outcomes}
@@ -126,8 +141,9 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=100, metavar="N", help="default: 100")
     parser.add_argument("--seed", type=int, default=1, help="default: 1")
     parser.add_argument("--faults", default="", metavar="TEXT", help="only the faults whose name holds this")
+    parser.add_argument("--cold", action="store_true", help="start every process from cold")
     options = parser.parse_args()
-    sys.exit(0 if asyncio.run(chaos(options.kills, options.seed, options.faults)) else 1)
+    sys.exit(0 if asyncio.run(chaos(options.kills, options.seed, options.faults, cold=options.cold)) else 1)
 
 
 if __name__ == "__main__":

@@ -24,22 +24,28 @@ POLL_S = 0.05
 STARTING = asyncio.Semaphore(os.cpu_count() or 1)
 
 
+def cold_start(command, environ, folder, log):
+    with log.open("wb") as output:
+        return subprocess.Popen(
+            [sys.executable, "-m", "bot", command],
+            cwd=folder,
+            env=environ,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+        )
+
+
 class Replica:
     """One process. Its environment holds only what it is given, and its folder no `.env`."""
 
-    def __init__(self, command, environ, folder, source=REPOSITORY):
+    def __init__(self, command, environ, folder, start_process):
         self.command = command
         descriptor, name = tempfile.mkstemp(".log", f"{command}-", folder)
+        os.close(descriptor)
         self._log = Path(name)
-        with os.fdopen(descriptor, "wb") as output:
-            self.process = subprocess.Popen(
-                [sys.executable, "-m", "bot", command],
-                cwd=folder,
-                env={"PATH": os.environ["PATH"], "HOME": str(folder), "PYTHONPATH": str(source)} | environ,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-            )
+        environ = {"PATH": os.environ["PATH"], "HOME": str(folder)} | environ
+        self.process = start_process(command, environ, folder, self._log)
 
     @property
     def output(self):
@@ -83,6 +89,7 @@ class ProcessTeam(Team):
         super().__init__(slack, providers, redis_url, data_dir)
         self.replicas = self._replicas
         self.source = REPOSITORY  # The folder whose `bot` package the replicas run.
+        self.start_process = cold_start
         data_dir.mkdir(parents=True, exist_ok=True)
 
     @property
@@ -109,8 +116,9 @@ class ProcessTeam(Team):
             "ROUNDTABLE_CONFIG": str(config),
             "ROUNDTABLE_DATA_DIR": str(self.data_dir),
             "PORT": "0",
+            "PYTHONPATH": str(self.source),
         }
-        replica = Replica("serve" if listens else "worker", environ, self.data_dir, self.source)
+        replica = Replica("serve" if listens else "worker", environ, self.data_dir, self.start_process)
         self.replicas.append(replica)
         await replica.ready()
         await self._sockets_match()
