@@ -18,6 +18,7 @@ from bot.store.client import connected
 from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore
 from bot.store.server import redis_url
+from bot.store.workspaces import stored_workspaces
 
 
 async def export_all(settings: Settings, folder: Path, *, madr: bool) -> str:
@@ -45,7 +46,7 @@ async def _write(views: AsyncIterator[PublicView], folder: Path, madr: bool) -> 
 
 
 async def _views(redis: Redis, skipped: Counter[str]) -> AsyncIterator[PublicView]:
-    for workspace in await _workspaces(redis):
+    for workspace in await stored_workspaces(redis):
         store = RoundtableStore(redis, Keys(workspace))
         for table_id in await store.ids():
             try:
@@ -55,11 +56,7 @@ async def _views(redis: Redis, skipped: Counter[str]) -> AsyncIterator[PublicVie
                 continue
             if stored and stored.table.awaits_credential_check:
                 skipped["held back for a credential"] += 1
+            elif stored and stored.table.imported:
+                skipped["imported from ADR files, which stay as they are"] += 1
             elif stored and not stored.table.deleted:
                 yield await store.view(stored.table)
-
-
-async def _workspaces(redis: Redis) -> list[str]:
-    before, after = Keys("*").active.split("*")
-    keys = {key.decode() async for key in redis.scan_iter(f"{before}*{after}", count=1000, _type="zset")}
-    return sorted(key.removeprefix(before).removesuffix(after) for key in keys)

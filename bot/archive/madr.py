@@ -35,22 +35,33 @@ def write_decisions(folder: Path, views: Sequence[PublicView]) -> int:
     for view, index in decisions:
         if _name(view, index) not in paths:
             paths[_name(view, index)] = folder / f"{next(numbers):04}-{view.table.slug}.md"
+    latest = {view.table.id: paths[_name(view, len(view.table.decisions) - 1)] for view, _index in decisions}
     for view, index in decisions:
-        successor = paths.get(_name(view, index + 1))
-        status = f"superseded by ADR-{successor.name.partition('-')[0]}" if successor else "accepted"
-        replace(paths[_name(view, index)], _adr(view, index, status))
+        decision = view.table.decisions[index]
+        earlier, later = (
+            link and latest.get(link.id) for link in (decision.supersedes, decision.superseded_by)
+        )
+        successor = paths.get(_name(view, index + 1)) or later
+        status = "superseded" if decision.superseded_by else "accepted"
+        status = f"superseded by {_number(successor)}" if successor else status
+        replace(paths[_name(view, index)], _adr(view, index, status, _number(earlier) if earlier else ""))
     return len(decisions)
+
+
+def _number(path: Path) -> str:
+    return f"ADR-{path.name.partition('-')[0]}"
 
 
 def _name(view: PublicView, index: int) -> str:
     return f"{inline(view.table.id)}, decision {index + 1}"
 
 
-def _adr(view: PublicView, index: int, status: str) -> str:
+def _adr(view: PublicView, index: int, status: str, supersedes: str) -> str:
     table, decision = view.table, view.table.decisions[index]
     synthesis = _synthesis_before(view, decision)
     front = {
         "status": status,
+        **({"supersedes": supersedes} if supersedes else {}),
         "date": decision.at.date(),
         "decision-makers": list(
             dict.fromkeys(shorten(each.name, 80) for each in (decision.by, decision.owner))

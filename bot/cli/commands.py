@@ -229,6 +229,40 @@ def export(
     print(_run(export_all(load_settings(), out, madr=format is Format.MADR)))
 
 
+@app.command()
+def search(
+    words: Annotated[list[str], Argument(metavar="WORDS", help="What to look for.")],
+    channel: Annotated[str | None, Option(metavar="ID", help="Search only this Slack channel.")] = None,
+    limit: Annotated[int, Option(metavar="N", min=1, help="How many results to show.")] = 10,
+) -> None:
+    """Search the stored roundtables, best first.
+
+    For a phrase, the quotes must get past the shell: '"error budget"'.
+    """
+    from bot.cli.question import decoded
+    from bot.settings import load_settings
+    from bot.terminal.searching import as_text, find
+
+    _log_errors_only()
+    print(as_text(_run(find(load_settings(), decoded(" ".join(words)), channel_id=channel, limit=limit))))
+
+
+@app.command("import")
+def import_(
+    folder: Annotated[Path, Argument(metavar="DIR", help="The folder that holds the ADRs.")],
+    channel: Annotated[str, Option(metavar="ID", help="The Slack channel whose log gets them.")],
+) -> None:
+    """Bring existing ADRs into a channel's decision log.
+
+    It reads MADR, Nygard's form and plain markdown, posts nothing, and can be run again.
+    """
+    from bot.settings import load_settings
+    from bot.terminal.importing import import_adrs
+
+    _log_errors_only()
+    print(_run(import_adrs(load_settings(), folder, channel)))
+
+
 def _seat_labels() -> list[str]:
     from bot.seats import build_roster
 

@@ -2,17 +2,18 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from docket import Docket
-from redis.exceptions import RedisError
+from redis.exceptions import RedisError, ResponseError
 
 from bot.config import Config
-from bot.core.domain import flow
+from bot.core.domain import earlier_decisions, flow
 from bot.core.domain.actions.action import A, ActionCall
 from bot.core.domain.models import Person
 from bot.core.domain.roundtable import Roundtable
@@ -73,6 +74,7 @@ class Engine:
         """Store a new roundtable and set it going. False means that it was there already."""
         if payer:
             await self._limiter.admit(payer, table)
+        table.seeks_related = table.channel is not None
         flow.advance(table)
         if not await self.store.save(table, 0):
             return False
@@ -133,6 +135,12 @@ class Engine:
             await self._enqueue(self.pending_jobs(stored.table))
 
     async def purge(self, stored: Stored) -> None:
+        forget = partial(earlier_decisions.forget, gone_id=stored.table.id, deleted=stored.table.deleted)
+        for other_id in earlier_decisions.linked_ids(stored.table):
+            with suppress(
+                Refusal, ResponseError
+            ):  # The other is gone too, or Redis is full and needs the room.
+                await self.change(other_id, forget)
         if await self.store.purge(stored):
             await self.docket.cancel(_timer_key(stored.table.id))
             log.info("purged", roundtable=stored.table.id)
@@ -181,8 +189,8 @@ class Engine:
         self.spawn(self._deliver(table.id), table.id)
 
     async def _enqueue(self, jobs: list[Job]) -> None:
-        if any(job.calls_a_model for job in jobs) and not await self.surface.shows(jobs[0].table_id):
-            jobs = [job for job in jobs if not job.calls_a_model]
+        if any(job.waits_until_shown for job in jobs) and not await self.surface.shows(jobs[0].table_id):
+            jobs = [job for job in jobs if not job.waits_until_shown]
         if jobs:  # The queue drops a key that is already waiting or running.
             await self.docket.add_many([self.docket.call(JOB_TASK, key=job.key)(*job) for job in jobs])
 

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from bot.core.domain.roundtable import Roundtable, Stage
 
-JobKind = Literal["read", "brief", "turn", "synthesis", "confirmation", "archive"]
+JobKind = Literal["read", "brief", "turn", "synthesis", "confirmation", "archive", "related", "supersede"]
 
 
 class Job(NamedTuple):
@@ -20,8 +20,9 @@ class Job(NamedTuple):
         return f"{self.table_id}:{self.kind}:{self.ref}:{self.attempt}"
 
     @property
-    def calls_a_model(self) -> bool:
-        return self.kind not in ("read", "archive")
+    def waits_until_shown(self) -> bool:
+        """Model calls wait until people can see the roundtable. So does `related`, to keep out of their way."""
+        return self.kind not in ("read", "archive", "supersede")
 
 
 def pending_jobs(table: Roundtable, *, archives: bool) -> list[Job]:
@@ -35,6 +36,10 @@ def pending_jobs(table: Roundtable, *, archives: bool) -> list[Job]:
         jobs.append(Job("read", table.id, len(table.sources)))
     if table.stage is Stage.BRIEFING:
         jobs.append(Job("brief", table.id))
+    if table.seeks_related and not table.awaits_credential_check:
+        jobs.append(Job("related", table.id))
+    if table.needs_superseding:
+        jobs.append(Job("supersede", table.id, len(table.decisions)))
     if archives and table.needs_archive_commit:
         jobs.append(Job("archive", table.id, table.archive_wanted))
     return jobs

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from redis.exceptions import RedisError
 
-from bot.core.domain import confirming, results
+from bot.core.domain import confirming, earlier_decisions, results
 from bot.core.domain.model_call import Cause, Failure
 from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
@@ -14,6 +14,7 @@ from bot.core.notices.absences import InternalError
 from bot.engine.engine import Engine, Gone
 from bot.engine.jobs.archive import archive
 from bot.engine.jobs.confirmation import confirm
+from bot.engine.jobs.earlier_decisions import find_related, supersede
 from bot.engine.jobs.sources import read_sources
 from bot.engine.jobs.synthesis import draw_brief, synthesize
 from bot.engine.jobs.turn import take_turn
@@ -27,6 +28,8 @@ HANDLERS: dict[JobKind, Callable[[Engine, Roundtable, Job], Awaitable[None]]] = 
     "synthesis": synthesize,
     "confirmation": confirm,
     "archive": archive,
+    "related": find_related,
+    "supersede": supersede,
 }
 
 
@@ -58,6 +61,10 @@ def _give_up(table: Roundtable, job: Job) -> None:
             results.finish_draft(table, job.ref, InternalError(), [])
         case "confirmation":
             confirming.give_up_confirming(table, job.ref)
+        case "related":
+            earlier_decisions.finish_seeking(table, [])
+        case "supersede":
+            earlier_decisions.finish_marking(table, job.ref)
         case "brief":
             results.finish_brief(table, InternalError(), [])
         case "read":

@@ -27,5 +27,11 @@ class Surface(Protocol):
     async def replies(self, table: Roundtable) -> list[Reply]:
         """What teammates have written beside the roundtable."""
 
+    async def related(self, table: Roundtable) -> list[str]:
+        """The ids of earlier roundtables whose decisions are close to the question, and may be shown here."""
+
+    async def link(self, table: Roundtable) -> str | None:
+        """The address at which people can open the roundtable, if it has one."""
+
     async def report_lost(self, table: Roundtable, cause: str) -> None:
         """Redis has lost this roundtable while it was at work. Tell the people who are still waiting for it."""

@@ -1,6 +1,7 @@
 """Slack, as the engine sees it: a place to deliver to, and to read private sources from."""
 
-from dataclasses import dataclass
+import asyncio
+from dataclasses import dataclass, field
 
 from bot.core.domain.models import Person, Reply
 from bot.core.domain.results import Evidence
@@ -11,6 +12,7 @@ from bot.engine.engine import Engine
 from bot.slack.client import threads
 from bot.slack.client.api import Json, SlackApi
 from bot.slack.client.directory import Directory
+from bot.slack.delivery.links import root_link
 from bot.slack.delivery.lost import mark_as_lost
 from bot.slack.delivery.receipts import ROOT, Receipt, Receipts
 from bot.slack.delivery.slack_thread import CLOCK_SKEW_S
@@ -19,6 +21,7 @@ from bot.slack.evidence.access import Access
 from bot.slack.evidence.files import SlackFiles
 from bot.slack.evidence.links import as_slack_source, upload_source, without_known_files
 from bot.slack.evidence.reading import read_slack_source
+from bot.slack.related import related_decisions
 from bot.sources import Reading
 from bot.store.lease import Lease
 
@@ -30,20 +33,33 @@ class Workspace:
     engine: Engine
     api: SlackApi
     directory: Directory
+    # A burst of questions looks for related decisions one at a time, which leaves Redis free for the seats.
+    _seeking: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def deliver(self, table: Roundtable, lease: Lease) -> float | None:
+        if table.imported:
+            return None
         return await Delivery(self.engine, self.api, self.directory, table, await Receipts.load(lease)).run()
 
     async def shows(self, table_id: str) -> bool:
         return (await self.receipt(table_id, ROOT)).was_posted
 
     async def read(self, table: Roundtable, source: Source) -> Evidence:
-        return await read_slack_source(self._files, Access(self.engine.config, self.directory, table, source))
+        return await read_slack_source(
+            self._files, self.engine.store, Access(self.engine.config, self.directory, table, source)
+        )
 
     async def replies(self, table: Roundtable) -> list[Reply]:
         assert table.channel
         root_ts = await self.root_ts(table.id)
         return await threads.team_replies(self.api, self.directory, table.channel.id, root_ts) or []
+
+    async def related(self, table: Roundtable) -> list[str]:
+        async with self._seeking:
+            return await related_decisions(self.engine.store, self.directory, table)
+
+    async def link(self, table: Roundtable) -> str | None:
+        return await root_link(self.engine.store, self.api.installation, table)
 
     async def report_lost(self, table: Roundtable, cause: str) -> None:
         assert table.channel

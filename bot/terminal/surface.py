@@ -65,6 +65,12 @@ class TerminalSurface:
     async def replies(self, table: Roundtable) -> list[Reply]:
         return []
 
+    async def related(self, table: Roundtable) -> list[str]:
+        return []
+
+    async def link(self, table: Roundtable) -> str | None:
+        return None
+
     async def report_lost(self, table: Roundtable, cause: str) -> None:
         self.changed.set()  # The session then looks for the roundtable, and prints the cause itself.
 

@@ -38,6 +38,7 @@ HOST = HostModel(seat=None, model="host", family="Host")
 # Each of these texts may be seen only under its own condition.
 QUESTION, ANSWER, POSITION, SOURCE, ADVICE = (f"canary{each}" for each in "QAPSR")
 SYNTHESIS = Synthesis(host=HOST, recommendation=HostText(text=ADVICE))
+RELATED = "canary-of-another-channel"
 KEY = "sk-ant-api03-Zq8Xw2Lp9Rt4Vn6Bm1Kc7Hd3Js5Gf0Ya"
 
 
@@ -56,6 +57,7 @@ ARGUMENTS = {
         "text": ANSWER,
     },
     arguments.NewSources: lambda table: {"sources": [link(len(table.sources))]},
+    arguments.RelatedDecision: lambda table: {"id": RELATED},
     arguments.EditedBrief: lambda table: {"text": "Decide."},
     arguments.RecordRequest: lambda table: {"known_edition": table.record_edition},
     arguments.NewPosition: lambda table: {"view": POSITION, "reason": POSITION},
@@ -139,6 +141,7 @@ class Roundtables(RuleBasedStateMachine):
             prepares_synthesis=True,
             search_unasked="search" in traits,
             sealed_until=START + timedelta(days=1) if "sealed" in traits else None,
+            related=[RELATED],
             credential="a key" if "credential" in traits else None,
             sources=[link(0)] if "source" in traits else [],
         )
@@ -230,7 +233,7 @@ class Roundtables(RuleBasedStateMachine):
     def nothing_sealed_or_held_is_in_the_public_view(self):
         table, view = self.table, view_of(self.table)
         public = view.model_dump_json() + record(view)
-        secrets = [KEY]
+        secrets = [KEY, *([] if any(each.location == RELATED for each in table.sources) else [RELATED])]
         if table.awaits_credential_check:
             secrets += [QUESTION, SOURCE]
         if table.sealed:
@@ -281,5 +284,6 @@ def test_every_action_is_in_the_table_and_has_the_forms_that_it_needs():
     declared = {each for each in vars(actions).values() if isinstance(each, type(actions.STOP))}
     assert declared == set(ACTIONS.values())
     with_arguments = {action for action in declared if action.arguments is not arguments.NoArguments}
+    with_arguments.remove(actions.USE_AS_SOURCE)  # Only Slack suggests decisions, and its button names one.
     assert set(DIALOGS) == with_arguments
     assert set(FORM_OF_ACTION) == with_arguments - {actions.GET_RECORD}  # Its button carries its argument.

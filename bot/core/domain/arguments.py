@@ -55,6 +55,10 @@ class NewSources(Arguments):
     sources: list[Source]
 
 
+class RelatedDecision(Arguments):
+    id: str  # Of the earlier roundtable.
+
+
 class EditedBrief(Arguments):
     text: TypedText
 

@@ -18,7 +18,7 @@ from bot.core.notices.steering import PositionStated, Revealed
 REMINDER_TIME = time(9)
 # The fields of a decision that no form sets, and those that `_terms` compares in its own way.
 _NOT_TERMS = {"by", "at", "revisit_at", "reminded", "revisited", "outcome", "earlier_outcomes"}
-_NOT_TERMS |= {"owner", "tester", "dissenters", "test_progress"}
+_NOT_TERMS |= {"owner", "tester", "dissenters", "test_progress", "supersedes", "superseded_by"}
 
 
 def add_position(table: Roundtable, by: Person, new: NewPosition) -> None:
@@ -67,6 +67,7 @@ def decide(table: Roundtable, by: Person, request: NewDecision) -> None:
     if request.known_decisions != len(table.decisions):
         raise Stale(_("A decision was recorded while you were writing. Read it, then amend it if need be."))
     if old:
+        new.superseded_by = old.superseded_by
         _carry_over_revisit(old, new)
         _carry_over_tests(old, new)
     table.decisions.append(new)
@@ -98,6 +99,7 @@ def _terms(decision: Decision) -> dict[str, object]:
     """All that a person can change in an amendment, in a form that can be compared."""
     return decision.model_dump(exclude=_NOT_TERMS) | {
         "people": (decision.owner.id, decision.test_runner.id, {each.id for each in decision.dissenters}),
+        "supersedes": decision.supersedes and decision.supersedes.id,
         "tests": {test: progress.due_on for test, progress in decision.promised_tests.items()},
     }
 

@@ -27,6 +27,7 @@ class PublicRoundtable(RoundtableState):
     def of(cls, table: Roundtable) -> "PublicRoundtable":
         fields = dict(table)
         fields["sources"] = _public_sources(table)
+        fields["related"] = []  # They may be of other channels, which a reader of this one need not see.
         fields["drafts"] = [_public_draft(draft) for draft in table.drafts]
         if table.sealed:
             fields["turns"] = [each.model_copy(update={"verdict": None}) for each in table.turns]

@@ -22,7 +22,7 @@ from bot.core.domain.models import (
     Turn,
 )
 from bot.core.domain.source import Source
-from bot.core.domain.team import Decision, Position
+from bot.core.domain.team import Decision, ImportedFile, Position
 from bot.core.notices import Notice
 from bot.core.text.command import Options
 from bot.core.text.slug import slug
@@ -94,6 +94,11 @@ class RoundtableState(BaseModel):
     positions: list[Position] = []
     decisions: list[Decision] = []
     events: list[Event] = []
+
+    imported: ImportedFile | None = None  # It is an ADR's decision, with no seats, thread or record.
+    seeks_related: bool = False  # It needs a `related` job.
+    related: list[str] = []  # The ids of earlier roundtables whose decisions are close to the question.
+    supersedings_done: int = 0  # Number of versions of the decision that a `supersede` job has dealt with.
 
     step: int = 0  # Rises whenever someone steers, which makes every older button stale.
     concluded: bool = False
@@ -209,6 +214,13 @@ class RoundtableState(BaseModel):
         return self.archive_done < self.archive_wanted
 
     @property
+    def needs_superseding(self) -> bool:
+        """Whether a `supersede` job is needed, to mark or unmark an earlier roundtable's decision."""
+        return self.supersedings_done < len(self.decisions) and any(
+            each.supersedes for each in self.decisions
+        )
+
+    @property
     def record_to_upload(self) -> int | None:
         """The edition of the record that the thread should hold. Delivery uploads it, if it has not yet."""
         return self.record_edition or None
@@ -238,6 +250,12 @@ class RoundtableState(BaseModel):
     @property
     def decision(self) -> Decision | None:
         return self.decisions[-1] if self.decisions else None
+
+    @property
+    def decided_on(self) -> str:
+        """The day of the decision, as YYYY-MM-DD. Empty if there is none, or its ADR gave no date."""
+        is_dated = self.imported is None or self.imported.dated
+        return self.decision.at.date().isoformat() if self.decision and is_dated else ""
 
     @property
     def active_at(self) -> datetime:

@@ -17,10 +17,12 @@ class Source(BaseModel):
 
     id: int = 0
     # A "file" is a local one, a "slack_file" was given as a link, and a "message" is what a mention had pasted in it.
-    kind: Literal["link", "upload", "thread", "file", "slack_file", "message"]
+    kind: Literal["link", "upload", "thread", "file", "slack_file", "message", "decision"]
     name: str
     title: str = ""  # Its own first line, if that is short enough to be a title.
-    location: str  # A URL, the path of a local file, or the id of a file in Slack.
+    location: (
+        str  # A URL, the path of a local file, or the id of a file in Slack or of a decision's roundtable.
+    )
     by: Person
     chosen_by_bot: bool = False
     status: Literal["pending", "read", "dropped"] = "pending"

@@ -73,6 +73,29 @@ class Progress(BaseModel):
     result: Finding | None = None
 
 
+class DecisionLink(BaseModel):
+    """How one decision refers to another of its channel. The words are erased with the other's roundtable."""
+
+    id: str  # The other roundtable's.
+    title: str
+    day: str  # As YYYY-MM-DD, or empty for an ADR without a date.
+    where: str = ""  # Its permalink, or the name of the file that it was imported from.
+
+
+class ImportedFile(Value):
+    """The ADR that a decision was imported from."""
+
+    name: str  # Its path within the imported folder.
+    status: str = ""  # As the file words it.
+    dated: bool = True  # If not, the decision bears the time of the import, which is never shown as its date.
+    path_digest: str  # These two let a later import recognise the file.
+    digest: str
+
+    @property
+    def is_accepted(self) -> bool:
+        return self.status.lower().rstrip(".") in ("accepted", "approved", "adopted", "decided")
+
+
 class Decision(BaseModel):
     """One version of a team's decision. Each amendment is a new version."""
 
@@ -92,6 +115,8 @@ class Decision(BaseModel):
     revisited: bool = False  # An outcome has been recorded since the revisit date was set.
     outcome: Outcome | None = None
     earlier_outcomes: list[Outcome] = []  # Those that a correction replaced, oldest first.
+    supersedes: DecisionLink | None = None
+    superseded_by: DecisionLink | None = None  # The later roundtable's `supersede` job sets it.
 
     @property
     def outcomes(self) -> list[Outcome]:

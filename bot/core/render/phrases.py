@@ -13,6 +13,7 @@ from bot.core.notices import Notice
 from bot.core.notices.absences import NoReplyInRound, PerspectivesMissing, SeatsMissing, absent
 from bot.core.notices.pictures import NotCheckedForSecrets
 from bot.core.render.decisions import promised_test
+from bot.core.render.earlier_decisions import link_facts
 from bot.core.render.pictures import picture_facts, picture_gaps
 
 OUTDATED = "This synthesis was written before the latest answers."
@@ -139,5 +140,6 @@ def decision_facts(decision: Decision) -> dict[str, str]:
         "Dissenting": listing(person.name for person in decision.dissenters),
         "Revisit": decision.revisit_on.isoformat() if decision.revisit_on else "",
         f"Tests that {tester} will run": "; ".join(tests),
+        **link_facts(decision),
     }
     return {name: value for name, value in facts.items() if value}

@@ -36,6 +36,12 @@ class Matches:
     title_length: int = 0
     body_length: int = 0
 
+    def add(self, other: "Matches") -> None:
+        self.found += other.found
+        self.searched += other.searched
+        self.title_length += other.title_length
+        self.body_length += other.body_length
+
     def holders(self) -> Counter[int]:
         """How many roundtables hold each term, by its number."""
         return Counter(count[0] for match in self.found for count in match.counts)

@@ -15,6 +15,8 @@ from bot.slack.views.text import decode
 
 USER_TTL_S = 300
 CHANNEL_TTL_S = 30
+MAX_LOOKED_UP = 25  # For more people than this, the workspace's list takes fewer requests.
+MAX_LISTED = 4000  # As many as a minute's requests for that list can give.
 MAX_KEPT = 5000
 NAME_WAIT_S = 1  # A form has to open within 3 s, so a name is not worth more than this.
 PATIENT_NAME_WAIT_S = 10  # For a source, which is read in the background.
@@ -41,6 +43,7 @@ class Directory:
     def __init__(self, api: SlackApi) -> None:
         self._api = api
         self._kept: dict[str, tuple[float, asyncio.Task[Json]]] = {}
+        self._full_members: dict[str, tuple[float, set[str]]] = {}  # By workspace, after when they expire.
 
     async def person(
         self, user_id: str, *, name: str = "", team_id: str = "", wait_s: float = NAME_WAIT_S
@@ -119,8 +122,20 @@ class Directory:
 
     async def sees_public_channels(self, user_id: str) -> bool:
         """Guests and people from other organisations see only the channels that they are in."""
-        user = await self._user(user_id)
-        return self._is_member(user) and not (user.get("is_restricted") or user.get("is_ultra_restricted"))
+        return self._is_full_member(await self._user(user_id))
+
+    async def has_only_full_members(self, facts: ChannelFacts) -> bool:
+        """Whether no guest or outsider is in a channel. Someone whom Slack does not list counts as one."""
+        members = await self._api.pages("conversations.members", "members", channel=facts.channel.id)
+        if len(members) <= MAX_LOOKED_UP:
+            return all(await asyncio.gather(*map(self.sees_public_channels, members)))
+        team_id = min(facts.workspaces, default=self._api.installation.team_id)
+        expires, full_members = self._full_members.get(team_id, (0, set()))
+        if expires < time.monotonic():
+            users = await self._api.pages("users.list", "members", most=MAX_LISTED, team_id=team_id)
+            full_members = {user["id"] for user in users if self._is_full_member(user)}
+            self._full_members[team_id] = time.monotonic() + USER_TTL_S, full_members
+        return full_members.issuperset(members)
 
     async def workspaces_of(self, user_id: str) -> list[str]:
         """The workspaces in which to look for this person's channels."""
@@ -165,6 +180,9 @@ class Directory:
     async def _user(self, user_id: str) -> Json:
         user: Json = (await self._lookup(user_id, USER_TTL_S, "users.info", user=user_id))["user"]
         return user
+
+    def _is_full_member(self, user: Json) -> bool:
+        return self._is_member(user) and not (user.get("is_restricted") or user.get("is_ultra_restricted"))
 
     def _is_member(self, user: Json) -> bool:
         """Whether the person belongs where the app is installed: in its one workspace, or in its organisation."""

@@ -31,7 +31,12 @@ async def message_at(api: SlackApi, channel: str, ts: str) -> Json | None:
 
 async def roundtable_at(api: SlackApi, channel: str, thread_ts: str) -> str | None:
     """The id of the roundtable whose thread this is, if it is one's."""
-    metadata = (await message_at(api, channel, thread_ts) or {}).get("metadata", {})
+    return roundtable_of(await message_at(api, channel, thread_ts) or {})
+
+
+def roundtable_of(message: Json) -> str | None:
+    """The id of the roundtable that posted this message, if one did."""
+    metadata = message.get("metadata", {})
     return metadata.get("event_payload", {}).get("id") if metadata.get("event_type") == EVENT_TYPE else None
 
 

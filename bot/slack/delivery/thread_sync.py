@@ -19,6 +19,7 @@ from bot.slack.client import threads
 from bot.slack.client.api import OutcomeUnknown, RateLimited, Rejected, SlackApi, SlackError
 from bot.slack.client.directory import Directory
 from bot.slack.delivery.blocked import BLOCKED, give_back, wait_while_blocked
+from bot.slack.delivery.links import decisions_with_links
 from bot.slack.delivery.receipts import ROOT, UNKNOWN, Receipt, Receipts
 from bot.slack.delivery.remover import Remover
 from bot.slack.delivery.sender import Sender
@@ -26,6 +27,7 @@ from bot.slack.delivery.signals import NotYet, RootGone, RunAgain
 from bot.slack.delivery.slack_thread import SlackThread
 from bot.slack.delivery.uploader import Uploader
 from bot.slack.views.blocks import context
+from bot.slack.views.messages.earlier_decisions import earlier_decision_posts
 from bot.slack.views.messages.post import Attachment, Message, Post
 from bot.slack.views.messages.questions import private_question
 from bot.slack.views.messages.root import root
@@ -101,8 +103,10 @@ class Delivery:
                 raise self._remover.refused
             return
         view = await self._engine.store.view(table)
+        related = await decisions_with_links(self._engine.store, self._api.installation, table.related)
         wanted = [
             Post(ROOT, lambda: [self._root(view)], live=True),
+            *earlier_decision_posts(view.table, related),
             *thread(view, self._address, self._link_to),
         ]
         if await self._attempt(self._send(wanted, view)):

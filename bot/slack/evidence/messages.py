@@ -14,9 +14,12 @@ from bot.slack.client.block_text import unix_time
 from bot.slack.client.directory import PATIENT_NAME_WAIT_S
 from bot.slack.client.message_content import MessageContent, is_forwarded
 from bot.slack.evidence.access import Access
+from bot.slack.evidence.earlier_decision import compact_reading
 from bot.slack.evidence.links import message_address, upload_source, without_known_files
 from bot.slack.evidence.transcript import Transcript
 from bot.sources import Reading, Unreadable
+from bot.store.referenced import load_public
+from bot.store.roundtables import RoundtableStore
 
 FIRST_MESSAGES = 200
 NEWEST_MESSAGES = 1800
@@ -31,7 +34,8 @@ class Messages:
     files: list[Source]
 
 
-async def read_thread(api: SlackApi, access: Access) -> Messages:
+async def read_thread(api: SlackApi, store: RoundtableStore, access: Access) -> Messages:
+    """A roundtable's thread gives its compact form, since its messages name seats and hold outdated syntheses."""
     address = message_address(access.source.location)
     assert address
     origin = await access.open_channel(address.channel)
@@ -40,6 +44,14 @@ async def read_thread(api: SlackApi, access: Access) -> Messages:
         raise Unreadable(NotInSlack(reason="message_deleted"))
     if (root_ts := thread[0].get("thread_ts", thread[0]["ts"])) != thread[0]["ts"]:
         thread = await threads.messages_in(api, address.channel, root_ts)  # The link named only a reply.
+    table_id = threads.roundtable_of(thread[0]) if thread else None
+    if (
+        table_id
+        and (earlier := await load_public(store, table_id))
+        and earlier.channel
+        and earlier.channel.id == origin.id
+    ):
+        return Messages(await compact_reading(api, store, access, earlier, origin), [])
     kept = {
         place: message
         for place, message in enumerate(thread)

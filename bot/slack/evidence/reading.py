@@ -6,19 +6,26 @@ from dataclasses import replace
 from bot.core.domain.results import Evidence
 from bot.engine.evidence import evidence_from
 from bot.slack.evidence.access import Access
+from bot.slack.evidence.earlier_decision import read_decision
 from bot.slack.evidence.files import SlackFiles
 from bot.slack.evidence.messages import read_beside_question, read_thread
 from bot.slack.evidence.waiting import asking_slack
 from bot.sources import Unreadable
+from bot.store.roundtables import RoundtableStore
 
 
-async def read_slack_source(files: SlackFiles, access: Access) -> Evidence:
+async def read_slack_source(files: SlackFiles, store: RoundtableStore, access: Access) -> Evidence:
     """The evidence in a file, or in messages together with the files in them. Raises `Unreadable`."""
+    if access.source.kind == "decision":
+        async with asking_slack():
+            return evidence_from(await read_decision(files.api, store, access), access.here)
     if access.source.kind not in ("thread", "message"):
         return evidence_from(await files.read_source(access), access.here)
     async with asking_slack():
-        read = read_thread if access.source.kind == "thread" else read_beside_question
-        messages = await read(files.api, access)
+        if access.source.kind == "thread":
+            messages = await read_thread(files.api, store, access)
+        else:
+            messages = await read_beside_question(files.api, access)
     restricted = messages.reading.restricted
     in_files = await asyncio.gather(
         *(_read_attached(files, replace(access, source=source), restricted) for source in messages.files)

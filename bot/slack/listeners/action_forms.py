@@ -27,7 +27,7 @@ from bot.core.prompts.seat import material_for
 from bot.core.text.typed import joined
 from bot.slack.client.api import Json, Rejected
 from bot.slack.evidence.links import file_id, upload_source
-from bot.slack.listeners import outcomes
+from bot.slack.listeners import outcomes, superseding
 from bot.slack.listeners.home import refresh_later
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.views.forms import deciding as deciding_forms
@@ -132,6 +132,11 @@ async def _read_position(act: Interaction, form: Submission) -> NewPosition:
     return NewPosition(view=form.text("view"), reason=form.text("reason"))
 
 
+async def _show_decision(act: Interaction, table: Roundtable) -> None:
+    supersedes = await superseding.supersedes_field(act.space, table)
+    await act.open(deciding_forms.decision(PublicRoundtable.of(table), act.user_id, supersedes))
+
+
 async def _read_decision(act: Interaction, form: Submission) -> NewDecision:
     directory, now = act.space.directory, datetime.now(UTC)
     table = await act.table()
@@ -161,6 +166,7 @@ async def _read_decision(act: Interaction, form: Submission) -> NewDecision:
             table, form, (testers[0].time_zone if testers else None) or time_zone
         ),
         tester=next(iter(testers), None),
+        supersedes=await superseding.superseded_in(act.space, table, form),
         revisit_on=day,
         revisit_at=decisions.morning_of(day, time_zone) if day else None,
     )
@@ -180,7 +186,7 @@ ACTION_FORMS: tuple[ActionForm[Any], ...] = (
     ActionForm("paste", actions.PASTE, _show_paste, _read_paste),
     ActionForm("sources", actions.ADD_SOURCE, _showing(steering_forms.sources), _read_sources),
     ActionForm("position", actions.ADD_POSITION, _showing(deciding_forms.position), _read_position),
-    ActionForm("decision", actions.DECIDE, _showing(deciding_forms.decision), _read_decision),
+    ActionForm("decision", actions.DECIDE, _show_decision, _read_decision),
     ActionForm("outcome", actions.RECORD_OUTCOME, outcomes.show_outcome, outcomes.read_outcome, on_home=True),
     ActionForm(
         "results",

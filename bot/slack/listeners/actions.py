@@ -5,7 +5,7 @@ from typing import Any
 
 from bot.core.domain import actions, gates
 from bot.core.domain.actions.action import Action
-from bot.core.domain.arguments import NoArguments, RecordRequest
+from bot.core.domain.arguments import NoArguments, RecordRequest, RelatedDecision
 from bot.core.errors import Stale
 from bot.core.i18n import _
 from bot.slack.listeners.action_forms import FORM_OF_ACTION
@@ -39,6 +39,10 @@ async def _get_record(act: Interaction) -> None:
     await act.perform(actions.GET_RECORD, RecordRequest(known_edition=act.ref.item))
 
 
+async def _use_as_source(act: Interaction) -> None:
+    await act.perform(actions.USE_AS_SOURCE, RelatedDecision(id=act.ref.key))
+
+
 async def _decline(act: Interaction) -> None:
     table = await act.perform(actions.DECLINE, NoArguments())
     await act.dismiss()
@@ -58,6 +62,7 @@ async def _delete(act: Interaction) -> None:
 # The few buttons that carry an argument, or that answer the person in private afterwards.
 _OWN_HANDLERS: dict[Action[Any], Handler] = {
     actions.GET_RECORD: _get_record,
+    actions.USE_AS_SOURCE: _use_as_source,
     actions.DECLINE: _decline,
     actions.DELETE: _delete,
 }

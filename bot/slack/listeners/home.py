@@ -39,8 +39,11 @@ async def show_list(act: Interaction) -> None:
 
 
 async def opened(act: Interaction) -> None:
-    if act.body["event"].get("tab") == "home":
-        await _publish(act, HomeLocation())
+    """Someone who opened a hit, and has come back, finds their search as they left it."""
+    event = act.body["event"]
+    if event.get("tab") == "home":
+        left_at = _location(event.get("view") or {})
+        await _publish(act, left_at if left_at.query else HomeLocation())
 
 
 async def search(act: Interaction) -> None:
@@ -50,7 +53,7 @@ async def search(act: Interaction) -> None:
 
 async def turn_to(act: Interaction) -> None:
     chosen = Section(act.ref.key) if act.ref.key else None
-    query = _location(act).query if chosen is Section.FOUND else ""
+    query = _location(act.body["view"]).query if chosen is Section.FOUND else ""
     await _publish(act, HomeLocation(section=chosen, page=act.ref.item, query=query))
 
 
@@ -96,7 +99,7 @@ def refreshing(handler: Handler) -> Handler:
         except Refusal as refusal:
             await captured.tell(str(refusal))
         if view["type"] == "home":
-            await _publish(act, _location(act), *captured.said)
+            await _publish(act, _location(view), *captured.said)
             return
         answer = modal("Roundtable", captured.said or [section("Done. You can close this.")])
         with suppress(SlackError):  # They may have closed it already.
@@ -123,9 +126,9 @@ class _CapturedInteraction(Interaction):
         self.said += blocks
 
 
-def _location(act: Interaction) -> HomeLocation:
+def _location(view: Json) -> HomeLocation:
     try:
-        return HomeLocation.model_validate_json(act.body["view"].get("private_metadata", ""))
+        return HomeLocation.model_validate_json(view.get("private_metadata", ""))
     except ValidationError:
         return HomeLocation()
 

@@ -24,7 +24,7 @@ def entry(table: PublicRoundtable, verdicts: Sequence[str] = ()) -> str:
     if table.deleted or table.awaits_credential_check:
         return ""
     decision = table.decision
-    title = (table.question, decision.what if decision else "")
+    title = (table.question, _gist(table))
     language, topic_size, lines = _analysed(title, tuple(filter(None, (*_body(table), *verdicts))))
     at = int((decision.at if decision else table.created_at).timestamp())
     return (
@@ -49,6 +49,11 @@ def needle(term: Term, language: str) -> str:
     return text.rstrip() if is_open_ended else text
 
 
+def _gist(table: PublicRoundtable) -> str:
+    """The first paragraph of the decision, since an imported one can run to pages."""
+    return table.decision.what.partition("\n\n")[0] if table.decision else ""
+
+
 def _body(table: PublicRoundtable) -> Iterator[str]:
     yield from (turn.verdict.text for turn in table.visible_turns if turn.verdict)
     yield from (draft.headline.recommendation.text for draft in table.visible_drafts)
@@ -58,7 +63,8 @@ def _body(table: PublicRoundtable) -> Iterator[str]:
         texts += [person.name for person in decision.dissenters]
         texts += [outcome.text for outcome in decision.outcomes]
         texts += [each.result.text for each in decision.test_progress.values() if each.result]
-    in_title = table.decision.what if table.decision else ""
+    texts += [table.context] if table.imported else []
+    in_title = _gist(table)
     yield from (text for text in dict.fromkeys(texts) if text != in_title)  # Versions repeat one another.
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from bot.core.search import related
 from bot.core.search.query import Term, parse
 from bot.core.search.ranking import Hit, Match, Matches, rank
 from bot.core.search.words import LANGUAGES
@@ -66,6 +67,11 @@ class Searcher:
         terms = parse(query)
         return rank(terms, await self.matches(terms, channels, decided_only=decided_only))
 
+    async def related(self, question: str, channels: Sequence[str]) -> list[Hit]:
+        """The decisions that are close to a question, closest first. Most questions have none."""
+        terms = related.terms_of(question)
+        return related.closest(terms, await self.matches(terms, channels, decided_only=True))
+
     async def matches(self, terms: list[Term], channels: Sequence[str], *, decided_only: bool) -> Matches:
         matches = Matches()
         if not terms:
@@ -79,18 +85,16 @@ class Searcher:
             reply = await self._count_terms(
                 [self._store.keys.search(channel) for channel in batch], arguments
             )
-            _add_reply(matches, reply.decode(), batch)
+            matches.add(_parsed(reply.decode(), batch))
         return matches
 
 
-def _add_reply(matches: Matches, reply: str, channels: Sequence[str]) -> None:
+def _parsed(reply: str, channels: Sequence[str]) -> Matches:
     totals, *lines = reply.split("\n")
-    searched, title_length, body_length = map(int, totals.split())
-    matches.searched += searched
-    matches.title_length += title_length
-    matches.body_length += body_length
+    matches = Matches([], *map(int, totals.split()))
     for line in lines:
         table_id, *numbers = line.split(" ")
         at, topic_size, channel, title, body, *counts = map(int, numbers)
         by_term = list(zip(counts[::3], counts[1::3], counts[2::3], strict=True))
         matches.found.append(Match(table_id, channels[channel], at, topic_size, title, body, by_term))
+    return matches

@@ -5,7 +5,7 @@ Slack's buttons and the terminal's menus are both drawn from this table, and hol
 
 from typing import Any
 
-from bot.core.domain import decisions, gates, outcomes, pictures, steering
+from bot.core.domain import decisions, earlier_decisions, gates, outcomes, pictures, steering
 from bot.core.domain.actions import permissions
 from bot.core.domain.actions.action import (
     Action,
@@ -26,6 +26,7 @@ from bot.core.domain.arguments import (
     NoArguments,
     PastedAnswer,
     RecordRequest,
+    RelatedDecision,
     RoundRequest,
 )
 from bot.core.domain.models import Gate
@@ -250,6 +251,14 @@ SEND_PICTURES = Action(
     ),
     once_per_step=True,
 )
+USE_AS_SOURCE = Action(
+    id="use_as_source",
+    label=Label(N_("Use as source"), "f"),
+    arguments=RelatedDecision,
+    transition=earlier_decisions.use_as_source,
+    stages=[Stage.READING, *GATHERING_ANSWERS, Stage.SEALED, *READY_FOR_A_ROUND],
+    offered=never,  # Its buttons stand beside the related decisions.
+)
 REOPEN = Action(
     id="reopen",
     label=Label(N_("Reopen"), "o"),
@@ -282,6 +291,7 @@ DELETE = Action(
     transition=without_arguments(decisions.delete),
     stages=ANY_STAGE,
     who=permissions.deleters,
+    for_imported=True,
     offered=during(*ENDED),
     warning=_delete_warning,
 )
@@ -306,6 +316,7 @@ ACTIONS: dict[str, Action[Any]] = {
         ADD_POSITION,
         REVEAL,
         ADD_SOURCE,
+        USE_AS_SOURCE,
         SEND_PICTURES,
         REOPEN,
         GET_RECORD,

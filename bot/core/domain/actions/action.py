@@ -81,6 +81,8 @@ class Action(Generic[A]):
     )
     limited: bool = True  # The model calls that it leads to count toward the spending limits.
 
+    for_imported: bool = False  # It also applies to an imported decision, which has no thread.
+
     # How it is presented. A form opened earlier may still be accepted when its button is no longer offered.
     offered: Condition = always
     main: Condition = never  # It is an obvious next step, and so comes before the others.
@@ -92,23 +94,30 @@ class Action(Generic[A]):
         return label._replace(text=_(label.text))
 
     def is_offered(self, table: RoundtableState) -> bool:
+        if table.imported and not self.for_imported:
+            return False
         return table.stage in self.stages and self._requirement_holds(table) and self.offered(table)
 
     def permits(self, table: RoundtableState, by: Person) -> bool:
         try:
-            self.who(table, by)
+            self._check_person(table, by)
         except Refusal:
             return False
         return True
 
     def check(self, table: RoundtableState, by: Person, step: int | None = None) -> None:
         """Raise a `Refusal` unless this person may take the action now. `step` is where they saw the roundtable."""
-        self.who(table, by)
+        self._check_person(table, by)
         overtaken = self.once_per_step and step not in (None, table.step)
         if overtaken or table.stage not in self.stages:
             raise Stale(_(self.stale) if self.stale else _moved_on(table))
         if self.requires and not self._requirement_holds(table):
             raise Stale(_(self.requires.otherwise))
+
+    def _check_person(self, table: RoundtableState, by: Person) -> None:
+        if table.imported and not self.for_imported:
+            raise Refusal(_("This decision was imported. Change its file, and import that again."))
+        self.who(table, by)
 
     def _requirement_holds(self, table: RoundtableState) -> bool:
         return self.requires is None or self.requires.holds(table)

@@ -55,6 +55,13 @@ def user_info(space: Workspace, args: Json) -> Json:
     return {"user": wire.user(space, _user(space, required(args, "user")))}
 
 
+def user_list(space: Workspace, args: Json) -> Json:
+    team_id = required(args, "team_id") if space.org_wide else TEAM_ID
+    users = [user for user in space.users.values() if user.team_id == team_id]
+    found, paging = page(users, args, short=space.faults.short_pages)
+    return {"members": [wire.user(space, user) for user in found], **paging}
+
+
 def user_conversations(space: Workspace, args: Json) -> Json:
     user = _user(space, args.get("user") or BOT_USER_ID)
     kinds = [kind.strip() for kind in str(args.get("types") or "public_channel").split(",")]

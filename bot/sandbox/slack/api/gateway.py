@@ -46,6 +46,7 @@ METHODS = {
     "conversations.members": Method(conversations.members, None, 100, takes_json=False),
     "conversations.history": Method(conversations.history, None, 50),
     "conversations.replies": Method(conversations.replies, None, 50, takes_json=False),
+    "users.list": Method(conversations.user_list, "users:read", 20, takes_json=False),
     "users.info": Method(conversations.user_info, "users:read", 100, takes_json=False),
     "users.conversations": Method(conversations.user_conversations, None, 50, takes_json=False),
     "views.open": Method(views.open_modal, None, 100),

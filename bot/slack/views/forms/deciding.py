@@ -1,6 +1,7 @@
 """The forms for a position and a decision."""
 
 import hashlib
+from collections.abc import Sequence
 
 from bot.core.domain.decisions import settling_tests
 from bot.core.domain.public_view import PublicRoundtable
@@ -35,8 +36,8 @@ def position(table: PublicRoundtable, user_id: str) -> Json:
     return modal("Add my position", blocks, submit="Add", form="position", ref=Ref(id=table.id))
 
 
-def decision(table: PublicRoundtable, user_id: str) -> Json:
-    """An amendment starts from the decision that stands."""
+def decision(table: PublicRoundtable, user_id: str, supersedes: Sequence[Json] = ()) -> Json:
+    """An amendment starts from the decision that stands. `supersedes` is the menu of earlier decisions."""
     old = table.decision or Decision(by=table.asker, at=table.now, what="", owner=table.asker)
     blocks = [
         fields.text("what", "What was decided", value=old.what, limit=DECISION_CHARS, required=True),
@@ -59,6 +60,7 @@ def decision(table: PublicRoundtable, user_id: str) -> Json:
             "dissenters", "Who dissents", "multi_users_select", initial_users=[p.id for p in old.dissenters]
         ),
         fields.text("dissent", "Their objection", value=old.dissent, limit=DECISION_CHARS),
+        *supersedes,
     ]
     if tests := settling_tests(table):
         choices = {test_value(test): test for test in tests}

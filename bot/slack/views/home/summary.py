@@ -7,6 +7,8 @@ from bot.core.domain.gates import PRIVATE_GATES
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.roundtable import Stage
 from bot.core.formatting import shorten
+from bot.core.i18n import _
+from bot.core.render.earlier_decisions import standing
 from bot.core.text.typed import excerpt
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import actions, context, safe, section
@@ -51,11 +53,10 @@ def row(summary: Summary, listing: Listing) -> list[Json]:
     table = summary.table
     question = rich_line(*_question(summary, excerpt(table.question, QUESTION_CHARS, ROW_LINES)))
     text = rich_text([question, *(line for block in _results(table) for line in block["elements"])])
-    who = f"owned by {table.decision.owner.name}" if table.decision else f"asked by {table.asker.name}"
     state, day = _state(table)
     channel_id = _channel_id(table, listing)
     where = f"<#{channel_id}>" if channel_id else "a DM"
-    facts = " · ".join([state + (_date_token(day) if day else ""), where, safe(who)])
+    facts = " · ".join(filter(None, [state + (_date_token(day) if day else ""), where, safe(_who(table))]))
     buttons = _buttons(table, listing)
     if len(buttons) == 1:  # It stands beside the facts, which spares a block.
         return [text, section(facts, *buttons)]
@@ -101,12 +102,20 @@ def _question(summary: Summary, question: str) -> list[Json | str]:
     return [linked(question, summary.link) if summary.link else question]
 
 
+def _who(table: PublicRoundtable) -> str:
+    if not table.decision:
+        return f"asked by {table.asker.name}"
+    owner = table.decision.owner.name  # An imported ADR may name nobody.
+    return f"owned by {owner}" if owner else ""
+
+
 def _results(table: PublicRoundtable) -> list[Json]:
     lines = {}
     if decision := table.decision:
         lines = {"Decision": decision.what, "Outcome": decision.outcome.text if decision.outcome else ""}
     elif table.synthesis:
         lines = {"Recommendation": str(table.synthesis.headline.recommendation)}
+    lines |= standing(table)
     return labelled_block((name, excerpt(text, RESULT_CHARS, ROW_LINES)) for name, text in lines.items())
 
 
@@ -115,6 +124,8 @@ def _state(table: PublicRoundtable) -> tuple[str, datetime | None]:
     decision = table.decision
     if table.awaits_credential_check:
         return "Not posted", None
+    if decision and not table.decided_on:
+        return _("Decided, date unknown"), None
     if decision and decision.revisit_on and not decision.outcome:
         return f"{'Outcome due since' if decision.reminded else 'Revisit on'} {decision.revisit_on}", None
     if decision and table.stage in (Stage.CONCLUDED, Stage.STOPPED):

@@ -87,7 +87,7 @@ def _whole_page(page: Page, listing: Listing) -> list[Json]:
     last = max(page.total - 1, 0) // PAGE_SIZE
     blocks = [actions(button("Back to overview", "home_shelf", Ref())), _DIVIDER, _header(title(page))]
     if not page.total:
-        missed = f"No question or decision that you can see holds “{listing.location.query}”."
+        missed = f"No roundtable that you can see holds “{listing.location.query}”."
         return [
             *blocks,
             typed_block(missed if page.section is Section.FOUND else "Nothing is here any more."),
@@ -113,7 +113,7 @@ def _search_box(query: str) -> Json:
     box = {
         "type": "plain_text_input",
         "action_id": "home_search",
-        "placeholder": plain_text("Words from a question or a decision"),
+        "placeholder": plain_text("Words, or a “phrase”, from a question, a decision or its outcome"),
         "max_length": MAX_QUERY_CHARS,
         "dispatch_action_config": {"trigger_actions_on": ["on_enter_pressed"]},
         **({"initial_value": query} if query else {}),

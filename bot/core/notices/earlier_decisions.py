@@ -1,0 +1,25 @@
+"""Notes about earlier decisions, as sources and as superseded."""
+
+from bot.core.i18n import _
+from bot.core.notices import Notice
+from bot.core.notices.sources import SourceNote
+
+
+class Superseded(Notice, kind="earlier_decision.superseded"):
+    def __str__(self) -> str:
+        return _("A later decision superseded this roundtable's.")
+
+
+class NoLongerSuperseded(Notice, kind="earlier_decision.no_longer_superseded"):
+    def __str__(self) -> str:
+        return _("The later decision no longer supersedes this roundtable's.")
+
+
+class CompactForm(SourceNote, kind="earlier_decision.compact"):
+    def __str__(self) -> str:
+        return _("Only its question and result are sent, and not its answers or its thread.")
+
+
+class DecisionGone(Notice, kind="earlier_decision.gone"):
+    def __str__(self) -> str:
+        return _("That roundtable is no longer stored.")

@@ -1,0 +1,89 @@
+"""`roundtable search`: the stored roundtables of the terminal and of every workspace, best first."""
+
+from dataclasses import dataclass
+
+from redis.asyncio import Redis
+from redis.exceptions import RedisError
+
+from bot.core.domain.public_view import PublicRoundtable, PublicView
+from bot.core.errors import SetupError
+from bot.core.formatting import shorten
+from bot.core.i18n import _
+from bot.core.render.earlier_decisions import standing
+from bot.core.search.query import parse
+from bot.core.search.ranking import Matches, rank
+from bot.core.text.typed import printable
+from bot.settings import Settings
+from bot.store.client import connected
+from bot.store.index import Index
+from bot.store.keys import Keys
+from bot.store.roundtables import RoundtableStore
+from bot.store.search.searcher import TERMINAL, Searcher
+from bot.store.server import redis_url
+from bot.store.workspaces import stored_workspaces
+
+LINE_CHARS = 200
+
+
+@dataclass(frozen=True)
+class Found:
+    """The best hits, and how many there are in all."""
+
+    views: list[PublicView]
+    total: int
+
+
+async def find(settings: Settings, query: str, *, channel_id: str | None, limit: int) -> Found:
+    """Whoever can run this can read Redis, so it is not narrowed to what one person sees in Slack."""
+    configured = settings.redis_url.get_secret_value() if settings.redis_url else None
+    async with redis_url(configured, settings.data_dir, allow_memory=False) as url, connected(url) as redis:
+        try:
+            return await _find(redis, query, channel_id, limit)
+        except RedisError:
+            raise SetupError("Redis stopped answering. Search again.") from None
+
+
+async def _find(redis: Redis, query: str, channel_id: str | None, limit: int) -> Found:
+    terms, matches, stores = parse(query), Matches(), dict[str, RoundtableStore]()
+    for workspace in await stored_workspaces(redis):
+        store = RoundtableStore(redis, Keys(workspace))
+        await Index(store).catch_up()
+        channels = [channel_id] if channel_id else [TERMINAL, *await Index(store).channels()]
+        found = await Searcher(store).matches(terms, channels, decided_only=False)
+        stores |= {match.id: store for match in found.found}
+        matches.add(found)
+    hits, views = rank(terms, matches), []
+    for hit in hits[:limit]:
+        if stored := await stores[hit.id].load(hit.id):
+            views.append(await stores[hit.id].view(stored.table))
+    return Found(views, len(hits))
+
+
+def as_text(found: Found) -> str:
+    if not found.total:
+        return _("No stored roundtable holds those words.")
+    paragraphs = [_described(view.table) for view in found.views]
+    if found.total > len(found.views):
+        more = _("The best {shown} of {total} are shown. --limit shows more.")
+        paragraphs.append(more.format(shown=len(found.views), total=f"{found.total:,}"))
+    return "\n\n".join(paragraphs)
+
+
+def _described(table: PublicRoundtable) -> str:
+    results = []
+    if decision := table.decision:
+        results = [
+            (_("Decision"), decision.what),
+            (_("Outcome"), decision.outcome.text if decision.outcome else ""),
+        ]
+    elif table.synthesis:
+        results = [(_("Recommendation"), str(table.synthesis.headline.recommendation))]
+    day = table.decided_on if decision else f"{table.created_at:%Y-%m-%d}"
+    channel = table.channel
+    where = (f"#{channel.name}" if channel.name else channel.id) if channel else _("terminal")
+    lines = [
+        shorten(table.question, LINE_CHARS),
+        *(f"  {name}: {shorten(text, LINE_CHARS)}" for name, text in results + standing(table) if text),
+        "  " + " · ".join(filter(None, (day, where, table.id))),
+    ]
+    return printable("\n".join(lines))

@@ -1,0 +1,169 @@
+"""A new roundtable is reminded of earlier decisions, which can become sources or be superseded."""
+
+import pytest
+
+from bot.archive.madr import write_decisions
+from bot.slack.client.directory import MAX_LOOKED_UP
+from tests.stories.test_home import home, past, press, search
+from tests.support.team import QUESTION, eventually
+
+EARLIER, DECIDED = "Is Postgres right for billing?", "Billing stays on MySQL."
+
+
+async def settled(team, thread):
+    """The stored roundtable, once it has looked for related decisions."""
+
+    async def looked():
+        table = await team.stored(thread)
+        return not table.seeks_related and table
+
+    return await eventually(looked)
+
+
+async def decided(team, question=EARLIER, channel=None, **form):
+    thread = await team.ask(f"--auto {question}", channel=channel)
+    await thread.concluded()
+    await thread.fill("Record decision", {"what": DECIDED} | form)
+    await thread.record(holding="## Decision")
+    return thread
+
+
+def link_to(team, thread):
+    return team.engine.surface.api.installation.permalink(thread.root.channel.id, thread.root.ts)
+
+
+async def test_a_related_decision_is_shown_and_reaches_the_seats_only_when_someone_adds_it(team):
+    earlier = await decided(team, why="Zebras.", dissent="Okapis.")
+    await earlier.fill("Record outcome", {"outcome": "Quaggas.", "rating": "Worse than expected"})
+    await earlier.record(holding="Quaggas.")
+    await past(team, "Which font should the website use?", decided="Inter.")
+    team.providers.requests.clear()
+
+    thread = await team.ask()
+    reminder = await thread.shows("Related decision")
+    day = (await team.stored(earlier)).decided_on
+    assert all(text in reminder.shown for text in (EARLIER, DECIDED, "Quaggas.", day))
+    assert "font" not in reminder.shown
+    await thread.offers("Synthesize")
+    assert not any("MySQL." in request.text for request in team.providers.requests)
+    table = await team.stored(thread)
+    assert table.related[0] not in (await team.engine.store.view(table)).model_dump_json()
+
+    await team.bob.click(reminder, "Use as source")
+    await thread.shows(f"Earlier decision: {EARLIER}")
+    await team.bob.click(reminder, "Use as source")
+    await team.told("already has that source", team.bob)
+    await thread.fill("Response round")
+    await team.until(lambda: len(team.seat_requests) == 6)
+    for request in team.seat_requests[3:]:
+        wanted = (EARLIER, DECIDED, "Zebras.", "Okapis.", "Quaggas.", "worse than", link_to(team, earlier))
+        assert all(text in request.text for text in wanted)
+
+
+async def test_a_decision_can_be_added_while_the_seats_still_answer_and_misses_their_first_turn(team):
+    await team.start()
+    await past(team, EARLIER, decided=DECIDED)
+    release = team.hold("gpt-seat")
+    thread = await team.ask()
+    await team.ann.click(await thread.shows("Related decision"), "Use as source")
+    await thread.shows("Earlier decision:")
+    release.set()
+    await thread.offers("Synthesize")
+    assert not any(DECIDED in request.text for request in team.seat_requests)
+    assert (await team.stored(thread)).sources[0].from_round == 2
+
+
+async def test_at_most_three_are_shown_and_none_when_none_is_close(team):
+    await team.start()
+    for number in range(5):
+        await past(team, EARLIER, decided=f"Plan {number}.")
+    await past(team, QUESTION)
+    assert (await (await team.ask()).shows("Related decisions")).shown.count("Plan ") == 3
+    assert (await settled(team, await team.ask("Should we move the offsite to Lisbon?"))).related == []
+
+
+@pytest.mark.parametrize("size", [0, MAX_LOOKED_UP])
+async def test_other_channels_are_drawn_on_only_if_public_and_if_no_guest_or_outsider_is_here(team, size):
+    await team.start()
+    slack = team.slack
+    people = [team.ann, *(slack.add_user(f"Member{number}") for number in range(size))]
+    public = await past(team, EARLIER, decided=DECIDED, channel=slack.add_channel("db", bot=True))
+    secret = slack.add_channel("board", private=True, members=[team.ann], bot=True)
+    await past(team, EARLIER, decided=DECIDED, channel=secret)
+    strangers = {"guest": slack.add_user("Gus", guest=True), "outsider": slack.add_user("Xi", external=True)}
+    for name, stranger in strangers.items():
+        channel = slack.add_channel(name, members=[*people, stranger], bot=True)
+        own = await past(team, EARLIER, decided=DECIDED, channel=channel)
+        assert (await settled(team, await team.ask(channel=channel))).related == [own.id]
+        await team.engine.purge(await team.engine.store.load(own.id))
+    channel = slack.add_channel("members", members=people, bot=True)
+    assert (await settled(team, await team.ask(channel=channel))).related == [public.id]
+
+
+async def test_a_decision_from_a_channel_that_is_kept_to_certain_seats_is_not_sent_to_others(team):
+    legal = team.slack.add_channel("legal", members=[team.ann], bot=True)
+    await team.start(channels={legal.id: {"allowed_seats": ["Claude", "GPT"]}})
+    await past(team, EARLIER, decided=DECIDED, channel=legal)
+    thread = await team.ask()
+    await thread.offers("Synthesize")
+    await team.ann.click(await thread.shows("Related decision"), "Use as source")
+    await thread.shows("kept to certain seats")
+    assert (await team.stored(thread)).sources[0].status == "dropped"
+
+
+async def test_a_pasted_permalink_sends_the_compact_form(team):
+    earlier = await decided(team)
+    team.providers.requests.clear()
+    thread = await team.ask(f"Was this wise? {link_to(team, earlier)}")
+    await thread.offers("Synthesize")
+    assert "not its answers" in thread.shown
+    (source,) = (await team.stored(thread)).sources
+    assert source.private and source.chars < 300
+    assert all(DECIDED in request.text for request in team.seat_requests)
+
+
+async def test_a_decision_supersedes_another_and_both_say_so(team, tmp_path):
+    earlier = await decided(team)
+    label = f"{(await team.stored(earlier)).decided_on} · {DECIDED}"
+    later = await decided(team, QUESTION, what="Move to the okapi cluster.", supersedes=label)
+    await later.shows(f"Supersedes: “{DECIDED}”")
+    notice = await earlier.shows("Superseded by: “Move to the okapi cluster.”")
+    await earlier.record(holding="Superseded by")
+    assert "Superseded by" in await search(team, team.bob, "MySQL")
+
+    views = [await team.engine.store.view(await team.stored(each)) for each in (earlier, later)]
+    write_decisions(tmp_path / "adr", views)
+    first, second = (path.read_text() for path in sorted((tmp_path / "adr").iterdir()))
+    assert "status: superseded by ADR-0002" in first
+    assert "status: accepted\nsupersedes: ADR-0001" in second
+
+    await later.fill("Amend decision", {"supersedes": "None"})
+    await team.until(lambda: notice.deleted)
+    assert (await team.stored(earlier)).decision.superseded_by is None
+
+
+@pytest.mark.parametrize("deleted", ["earlier", "later"])
+async def test_deleting_either_erases_its_words_from_the_other(team, deleted):
+    await team.start()
+    earlier = await past(team, EARLIER, decided="Keep the zebra cluster.")
+    label = f"{earlier.decided_on} · Keep the zebra cluster."
+    later = await team.stored(await decided(team, QUESTION, what="Buy an okapi cluster.", supersedes=label))
+
+    async def marked():
+        return not (await team.engine.get(later.id)).needs_superseding
+
+    await eventually(marked)
+    gone, kept, word = (earlier, later, "zebra") if deleted == "earlier" else (later, earlier, "okapi")
+    await team.engine.change(gone.id, lambda table: setattr(table, "deleted", True))
+    await team.forgotten(but=[kept.id])
+    assert word not in await team.dump()
+    assert (await team.engine.get(kept.id)).decision.superseded_by is None
+
+
+async def test_a_search_is_still_there_after_opening_a_hit(team):
+    await team.start()
+    await past(team, "Should we adopt Datadog?")
+    assert "Found (1)" in await search(team, team.ann, "datadog?")
+    assert "Found (1)" in (await home(team, team.ann)).shown
+    await press(team, team.ann, "Back to overview")
+    assert "Found" not in (await home(team, team.ann)).shown
