@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.core.domain.source_credentials import find_credential_in_source
+from bot.core.text.credentials import find_credential, redact
 
 SECRET = "x7Kq" + "2mZp9!Lw"
 
@@ -22,17 +22,18 @@ TABLES = {
 
 
 @pytest.mark.parametrize("kind", TABLES)
-def test_a_password_in_a_table_is_found(kind):
+def test_a_password_in_a_table_is_found_and_can_be_cut_out(kind):
     text = TABLES[kind].format(SECRET)
 
-    assert find_credential_in_source(text) == "a password"
+    assert find_credential(text) == "a password"
+    assert redact(text) == TABLES[kind].format("[redacted]")
 
 
 @pytest.mark.parametrize(
     ("label", "kind"), [("API key", "a secret key"), ("access_token", "an access token")]
 )
 def test_keys_and_tokens_are_named_by_their_label(label, kind):
-    assert find_credential_in_source(f"service,{label}\nbilling,{SECRET}{SECRET}") == kind
+    assert find_credential(f"service,{label}\nbilling,{SECRET}{SECRET}") == kind
 
 
 @pytest.mark.parametrize(
@@ -47,10 +48,10 @@ def test_keys_and_tokens_are_named_by_their_label(label, kind):
     ids=range(5),
 )
 def test_other_cells_raise_no_alarm(text):
-    assert find_credential_in_source(text) is None
+    assert find_credential(text) is None
 
 
 @pytest.mark.parametrize("cue", ["password,", "password|\n", 'password,"\n', "password\n"])
 def test_a_long_text_of_labels_is_left_alone(cue):
     """At this size a quadratic search would run into the test run's timeout."""
-    assert find_credential_in_source(cue * 30_000) is None
+    assert find_credential(cue * 50_000) is None

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from bot.sandbox.slack.limits import checked_content
 from bot.sandbox.slack.reading import notified
-from bot.slack.views.text import clip, decode, escape, fallback, inline, literal, mentioned_ids, split
+from bot.slack.views.text import clip, decode, escape, fallback, inline, literal, split
 from tests.markup import awkward_markdown, links, shown
 
 
@@ -28,10 +28,6 @@ from tests.markup import awkward_markdown, links, shown
 )
 def test_decoding_gives_what_the_person_typed(sent, typed):
     assert decode(sent, {"U2": "bo"}) == typed
-
-
-def test_only_bare_ids_need_looking_up():
-    assert mentioned_ids("<@U1|ann> <@U2> <@W3> &lt;@U4&gt; <#C1>") == {"U2", "W3"}
 
 
 @given(awkward_markdown)

@@ -9,13 +9,12 @@ from bot.core.domain.models import Gate, Replies, Reply, Status, TopicBrief, Tur
 from bot.core.domain.roundtable import REPLIES_KEY, Roundtable
 from bot.core.domain.shortening import Shortened, Shortener
 from bot.core.domain.source import Source
-from bot.core.domain.source_credentials import find_credential_in_source
 from bot.core.notices import Notice
 from bot.core.notices.absences import NoBrief, NoSynthesis
 from bot.core.notices.sources import NoRoomLeft
 from bot.core.synthesis.schema import Synthesis
 from bot.core.synthesis.verdicts import verdict_in
-from bot.core.text.credentials import redact
+from bot.core.text.credentials import find_credential, redact
 
 FIRST_SOURCES_SHARE = 0.85  # The rest is kept for sources that are added later.
 FILES_SHARE = 0.25
@@ -118,7 +117,7 @@ def _store_within(table: Roundtable, found: dict[int, Evidence], room: int) -> i
         checked = [source.name, source.location, kept, evidence.text[:share] if shorter else ""]
         if evidence.pictures:  # A picture shows even the words that were cut from its text.
             checked.append(evidence.text)
-        source.credential = find_credential_in_source("\n\n".join(checked))
+        source.credential = find_credential("\n\n".join(checked))
         source.title = "" if source.credential else _title_of(kept)
         table.save_text(source.text_key, kept)
         pictures.keep(table, source, evidence.pictures)

@@ -60,8 +60,6 @@ def notice_kinds() -> dict[str, type[Notice]]:
 
 
 def _as_its_kind(given: object) -> object:
-    if isinstance(given, str):  # TRANSITIONAL
-        return Verbatim(text=given) if given else None
     if not isinstance(given, dict):
         return given
     if (notice_class := notice_kinds().get(given.get("kind", ""))) is None:

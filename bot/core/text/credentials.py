@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from bot.core.text.table_cells import labelled_cells
+
 REDACTED = "[redacted]"
 
 _PLACEHOLDER = re.compile(
@@ -137,6 +139,21 @@ _RULES = (
         _is_assigned_token,
     ),
 )
+# In a table, the pattern is that of the label above or beside the secret.
+_TABLE_RULES = (
+    _Rule(
+        "a password",
+        r"pass(?:word|wd|phrase|wort)s?|pwd|(?<![a-z])p(?:w|ass)|kennwort|contraseña|mot de passe",
+        _is_assigned_secret,
+    ),
+    _Rule(
+        "a secret key",
+        r"secrets?|(?:api|access|account|private|secret|signing)[-_ ]?keys?",
+        _is_assigned_secret,
+    ),
+    _Rule("an access token", r"token(?<!page.token)(?<!pagetoken)(?<!next.token)", _is_assigned_token),
+)
+_ONE_WORD = re.compile(r"\S{8,}")
 # Enough of a value to judge it by, however long it is.
 _JUDGED_CHARS = 300
 
@@ -161,3 +178,7 @@ def _findings(text: str) -> Iterator[tuple[str, tuple[int, int]]]:
             last_group = match.re.groups
             if rule.accepts(match[last_group][:_JUDGED_CHARS]):
                 yield rule.kind, match.span(last_group)
+    for rule in _TABLE_RULES:
+        for start, end in labelled_cells(text, rule.pattern):
+            if _ONE_WORD.fullmatch(text, start, end) and rule.accepts(text[start:end][:_JUDGED_CHARS]):
+                yield rule.kind, (start, end)

@@ -29,11 +29,6 @@ def decode(text: str, names: Mapping[str, str] = MappingProxyType({})) -> str:
     return "".join(parts) + _unescape(text[position:])
 
 
-def mentioned_ids(text: str) -> set[str]:
-    """The users whom encoded text mentions without giving their names."""
-    return set(re.findall(r"<@([A-Z0-9_]+)\|?>", text))
-
-
 def escape(text: str) -> str:
     """Text for a mrkdwn field, in which it can ping nobody and disguise no link."""
     text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
