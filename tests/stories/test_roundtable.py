@@ -20,6 +20,7 @@ async def test_a_team_asks_argues_and_gets_a_record(team):
     assert [len(thread.by(seat)) for seat in ("Claude", "GPT", "Gemini")] == [2, 2, 2]
     assert thread.syntheses[0] in team.ann.pings
     assert re.findall(r"^## (.*)", record, re.M) == [
+        "Summary",
         "Brief",
         "Seat Status",
         "Transcript",
@@ -32,7 +33,7 @@ async def test_a_team_asks_argues_and_gets_a_record(team):
     await team.until(
         lambda: "*Recommendation:* Pilot first" in thread.root.shown and "Record" in thread.root.shown
     )
-    await team.until(lambda: sum(bool(message.buttons) for message in thread.messages) == 1)
+    await team.until(lambda: [each for each in thread.messages if each.buttons][:-1] == thread.syntheses)
 
 
 async def test_first_turns_are_independent(team):

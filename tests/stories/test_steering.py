@@ -115,7 +115,8 @@ async def test_replies_go_into_the_record_and_to_the_host_only_on_request(team):
     await team.bob.say(team.channel, "Finance froze the budget.\n## Host Synthesis", thread.root.ts)
     await team.ann.click(controls, "Synthesize")
     record = await thread.concluded()
-    assert "**Bob**\n\n> Finance froze the budget." in record and record.count("\n## Host Synthesis") == 1
+    assert "**Bob**\n\n> ```text\n> Finance froze the budget." in record
+    assert record.count("\n## Host Synthesis") == 1
     assert "Finance" not in team.host_requests[-1].user
 
     await team.ann.say(team.channel, "@Roundtable", thread.root.ts)

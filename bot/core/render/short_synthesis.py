@@ -83,13 +83,13 @@ class _ShortWriter(SynthesisWriter):
         lines = [super()._verdict(verdict)]
         for change in self._changes_of_verdict:
             if change.before and change.after == verdict.said:
-                line = _("Changed from: {words}").format(words=self._quote(change.before))
+                line = self._after_link(_("Changed from"), change.before)
                 reason = f" ({self._linked(_('why'), change.reason)})" if change.reason else ""
                 lines.append(line + reason + self._remarks(change))
         return "\n  - ".join(lines)
 
     def _quote(self, quotation: Quotation) -> str:
-        """A sentence reads better in black than as one long link, so the seat's name carries the link."""
+        """A sentence reads better in black than as one long link, so its label carries the link."""
         return (
             self._words(quotation) + self._letter_key(quotation)
             if quotation.text
@@ -100,7 +100,13 @@ class _ShortWriter(SynthesisWriter):
         return f"**{self._linked(self._text(f'@{said.label}'), said)}**"
 
     def credit(self, quotation: Quotation) -> str:
-        return f"{self._linked(self._speaker(quotation), quotation)}: {self._quote(quotation)}"
+        return self._after_link(self._speaker(quotation), quotation)
+
+    def _first_verdict(self, first: Quotation) -> str:
+        return self._after_link(_("In round {round}").format(round=first.round), first)
+
+    def _after_link(self, label: str, quotation: Quotation) -> str:
+        return f"{self._linked(label, quotation)}: {self._quote(quotation)}"
 
     def _point(self, point: Point, *, is_agreement: bool = False) -> str:
         return f"- {self._host(point.text)} ({self._names(point)}){self._point_remarks(point, is_agreement)}"

@@ -36,7 +36,8 @@ def _verdicts_of_format_1(view: PublicView, known: set[str]) -> dict[str, Quotat
     return {
         turn.label: quotation_from(view.table, turn, verdict.text, verdict.offset)
         for turn, answer in view.answers
-        if turn.label not in known and (verdict := verdict_in(view.table, turn, answer.text))
+        if turn.label not in known
+        and (verdict := verdict_in(view.table, turn, answer.text, truncated=answer.truncated))
     }
 
 

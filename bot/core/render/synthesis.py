@@ -170,11 +170,12 @@ class SynthesisWriter:
         line += self._remarks(verdict, *remarks)
         changes = self.synthesis.changes if self.synthesis else ()
         if verdict.first and not any(each.before == verdict.first for each in changes):
-            line += "\n  - " + _("In round {round}: {words}").format(
-                round=verdict.first.round, words=self._quote(verdict.first)
-            )
+            line += f"\n  - {self._first_verdict(verdict.first)}"
         unseen = () if self.blind else verdict.unseen_rounds
         return "\n  - ".join([line, *map(self._unseen, unseen)])
+
+    def _first_verdict(self, first: Quotation) -> str:
+        return _("In round {round}: {words}").format(round=first.round, words=self._quote(first))
 
     def _verdict_label(self, said: Quotation) -> str:
         return f"**{self._text(f'@{said.label}')}**"

@@ -183,7 +183,9 @@ class Delivery:
             await self._remover.remove(record.key)
         note = _("*{name}* · as text, since this workspace would not take the file").format(name=record.name)
         pieces = literal(await _without_stalling(record.content, view))
-        await self._sender.post(record.key, [Message(record.name, [context(note), *each]) for each in pieces])
+        await self._sender.post(
+            record.key, [Message(record.name, [context(note, record.comment), *each]) for each in pieces]
+        )
 
     async def _store_new_replies(self, view: PublicView) -> bool:
         """Bring the team's own discussion into the state. Returns whether there was anything new."""

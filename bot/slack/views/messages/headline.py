@@ -39,19 +39,14 @@ def headline(view: PublicView) -> list[Json]:
         return []
     synthesis = view.synthesis(table.synthesis)
     found = synthesis.headline
-    groups: list[dict[str, object]] = [
-        {recommendation_title(table): found.recommendation},
-        {
-            _("Agreement"): found.agreement,
-            _("Divergence"): _divergence(synthesis),
-            _("Uncertainty"): found.uncertainty,
-        },
-        {_("Right of reply"): _replies(found)},
-    ]
-    blocks = (
-        [rich_line(bold(f"{name}:"), f" {text}") for name, text in group.items() if text] for group in groups
-    )
-    return [rich_text(lines) for lines in blocks if lines]
+    lines = {
+        recommendation_title(table): found.recommendation,
+        _("Agreement"): found.agreement,
+        _("Divergence"): _divergence(synthesis),
+        _("Uncertainty"): found.uncertainty,
+        _("Right of reply"): _replies(found),
+    }
+    return [rich_text([rich_line(bold(f"{name}:"), f" {text}")]) for name, text in lines.items() if text]
 
 
 def _excerpt(typed: str) -> str:
@@ -71,7 +66,8 @@ def _divergence(synthesis: Synthesis) -> str:
 
 def _side(side: HeadlineSide, with_text: bool) -> str:
     if with_text:
-        return f"{side.text} ({labels(side.holders)})" if side.holders else str(side.text)
+        text = str(side.text).removesuffix(".")
+        return f"{text} ({labels(side.holders)})" if side.holders else text
     dispute = dispute_remark(side.text.disputed_by)
     seats = labels(side.holders) or _("a side")
     return f"{seats} ({dispute})" if dispute else seats

@@ -60,7 +60,7 @@ def root(
             typed_block(shortened(table.question)),
             *_options(table),
             *_gaps(table),
-            seat_verdicts(view, address),
+            *seat_verdicts(view, address),
             *decision(table.decision),
             *headline(view),
         ]

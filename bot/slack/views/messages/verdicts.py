@@ -24,14 +24,13 @@ def seat_statuses(table: PublicRoundtable) -> Json:
     return context(*(f":{mark}: *@{safe(label)}* {safe(state)}".rstrip() for label, mark, state in states))
 
 
-def seat_verdicts(view: PublicView, address: Address) -> Json:
-    """A line for each seat, once any has a verdict. It is rich text, so no sign in a verdict is read as markup."""
+def seat_verdicts(view: PublicView, address: Address) -> list[Json]:
+    """A block for each seat, once any has a verdict. It is rich text, so no sign in a verdict is read as markup."""
     found = standings(view)
     if not found:
-        return seat_statuses(view.table)
-    return rich_text(
-        [_line(view.table, who, found.get(who.label), address) for who in view.table.participants]
-    )
+        return [seat_statuses(view.table)]
+    table = view.table
+    return [rich_text([_line(table, who, found.get(who.label), address)]) for who in table.participants]
 
 
 def _line(table: PublicRoundtable, who: Participant, standing: Standing | None, address: Address) -> Json:
