@@ -110,7 +110,7 @@ class Engine:
                 flow.advance(table)
                 new = [job for job in self.pending_jobs(table) if job not in had]
                 if payer and any(spends(table, job) for job in new):
-                    await self._limiter.admit(payer, table)
+                    await self._limiter.admit(payer, table, new)
                 if await self.store.save(table, stored.version):
                     break
         if table.stage is not stage:

@@ -2,16 +2,18 @@
 
 import math
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from bot.config import Limits
 from bot.core.domain.actions.permissions import OUTSIDER
 from bot.core.domain.models import Person
-from bot.core.domain.roundtable import Roundtable, Stage
+from bot.core.domain.roundtable import WORKING, Roundtable, Stage
 from bot.core.errors import Refusal
 from bot.core.formatting import money
 from bot.core.i18n import _, ngettext
+from bot.engine.pending_jobs import Job
 from bot.seats import Models, Roster
 from bot.store.cache import Cache
 from bot.store.spending import Spending
@@ -35,15 +37,15 @@ class Limiter:
     spending: Spending
     cache: Cache
 
-    async def admit(self, payer: Person, table: Roundtable) -> None:
-        """Raise a `Refusal`, or reserve the work's cost. A request that is sent twice counts once."""
+    async def admit(self, payer: Person, table: Roundtable, jobs: Sequence[Job] = ()) -> None:
+        """Raise a `Refusal`, or reserve the cost of the new `jobs`. A request that is sent twice counts once."""
         if not payer.may_spend:
             REFUSED.labels("external").inc()
             raise Refusal(_(OUTSIDER))
         if self.limits.daily_usd:
             await self._reserve_budget(table)
         if self.limits.per_user_per_hour:
-            await self._count_request(payer, table)
+            await self._count_request(payer, table, _ticket(table, jobs))
 
     async def _reserve_budget(self, table: Roundtable) -> None:
         budget = self.limits.daily_usd
@@ -66,13 +68,14 @@ class Limiter:
         sentence = _("The team has spent today's budget of {budget}. Try again in {wait}, at midnight UTC.")
         raise Refusal(sentence.format(budget=money(budget), wait=_time_until(midnight.timestamp())))
 
-    async def _count_request(self, payer: Person, table: Roundtable) -> None:
-        limit, ticket = self.limits.per_user_per_hour, f"{table.id}:{len(table.rounds) or 1}"
+    async def _count_request(self, payer: Person, table: Roundtable, ticket: str) -> None:
+        limit = self.limits.per_user_per_hour
         if free_at := await self.cache.take(f"user:{payer.id}", ticket, limit=limit, span_s=HOUR_S):
             await self.spending.release(table.id)
             REFUSED.labels("per_user_per_hour").inc()
             sentence = _(
-                "You have reached the limit of {limit} roundtables and rounds an hour. Try again in {wait}."
+                "You have reached the limit of {limit} roundtables and rounds an hour, "
+                "in which a question to the Host counts as a round. Try again in {wait}."
             )
             raise Refusal(sentence.format(limit=limit, wait=_time_until(free_at)))
 
@@ -85,6 +88,11 @@ class Limiter:
         answers = ANSWER_BYTES * len(table.answered)
         seats = [each for each in table.participants if each.route == "api" and not each.disabled]
         packet = asked + sources + answers
+        inquiries = len(table.inquiries_to_answer) * sum(
+            self._call_usd(h.seat, packet) for h in table.hosts[:1]
+        )
+        if table.inquiries_to_answer and table.stage not in WORKING:
+            return inquiries
         # Once a synthesis is asked for, a seat only confirms it, without the sources and without a search.
         confirming = table.stage is Stage.SYNTHESIZING
         costs = [
@@ -94,11 +102,17 @@ class Limiter:
             for each in seats
         ]
         costs += [self._call_usd(host.seat, packet + ANSWER_BYTES * len(seats)) for host in table.hosts[:1]]
-        return sum(costs)
+        return sum(costs) + inquiries
 
     def _call_usd(self, seat: str | None, prompt_bytes: int, search: bool = False) -> float:
         model = self.roster.find(seat) if seat else self.roster.host
         return (model and self.models.estimate_usd(model, prompt_bytes, search=search)) or 0
+
+
+def _ticket(table: Roundtable, jobs: Sequence[Job]) -> str:
+    """What counts once toward the hourly limit: a round with its retries and synthesis, or one inquiry."""
+    inquiries = (job.key for job in jobs if job.kind == "inquiry")
+    return next(inquiries, f"{table.id}:{len(table.rounds) or 1}")
 
 
 def _time_until(moment: float) -> str:

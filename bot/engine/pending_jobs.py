@@ -4,7 +4,9 @@ from typing import Literal, NamedTuple
 
 from bot.core.domain.roundtable import Roundtable, Stage
 
-JobKind = Literal["read", "brief", "turn", "synthesis", "confirmation", "archive", "related", "supersede"]
+JobKind = Literal[
+    "read", "brief", "turn", "synthesis", "confirmation", "inquiry", "archive", "related", "supersede"
+]
 
 
 class Job(NamedTuple):
@@ -12,7 +14,9 @@ class Job(NamedTuple):
 
     kind: JobKind
     table_id: str
-    ref: int = 0  # Which turn or draft it is for, or a count that tells it from earlier jobs of its kind.
+    ref: int = (
+        0  # Which turn, draft or inquiry it is for, or a count that tells it from earlier jobs of its kind.
+    )
     attempt: int = 0
 
     @property
@@ -32,6 +36,7 @@ def pending_jobs(table: Roundtable, *, archives: bool) -> list[Job]:
     jobs = [Job("turn", table.id, turn.id, turn.attempt) for turn in table.turns_to_call]
     jobs += [Job("synthesis", table.id, draft.id) for draft in table.drafts_to_write]
     jobs += [Job("confirmation", table.id, draft.id) for draft in table.drafts_to_confirm]
+    jobs += [Job("inquiry", table.id, inquiry.id) for inquiry in table.inquiries_to_answer]
     if table.stage is Stage.READING:
         jobs.append(Job("read", table.id, len(table.sources)))
     if table.stage is Stage.BRIEFING:
@@ -47,4 +52,6 @@ def pending_jobs(table: Roundtable, *, archives: bool) -> list[Job]:
 
 def spends(table: Roundtable, job: Job) -> bool:
     """Whether this job is a paid call that a person asked for."""
-    return job.kind in ("turn", "brief") or (job.kind == "synthesis" and job.ref == table.awaited_draft)
+    return job.kind in ("turn", "brief", "inquiry") or (
+        job.kind == "synthesis" and job.ref == table.awaited_draft
+    )

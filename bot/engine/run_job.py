@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from redis.exceptions import RedisError
 
-from bot.core.domain import confirming, earlier_decisions, results
+from bot.core.domain import confirming, earlier_decisions, inquiring, results
 from bot.core.domain.model_call import Cause, Failure
 from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
@@ -15,6 +15,7 @@ from bot.engine.engine import Engine, Gone
 from bot.engine.jobs.archive import archive
 from bot.engine.jobs.confirmation import confirm
 from bot.engine.jobs.earlier_decisions import find_related, supersede
+from bot.engine.jobs.inquiry import answer_inquiry
 from bot.engine.jobs.sources import read_sources
 from bot.engine.jobs.synthesis import draw_brief, synthesize
 from bot.engine.jobs.turn import take_turn
@@ -27,6 +28,7 @@ HANDLERS: dict[JobKind, Callable[[Engine, Roundtable, Job], Awaitable[None]]] = 
     "turn": take_turn,
     "synthesis": synthesize,
     "confirmation": confirm,
+    "inquiry": answer_inquiry,
     "archive": archive,
     "related": find_related,
     "supersede": supersede,
@@ -65,6 +67,8 @@ def _give_up(table: Roundtable, job: Job) -> None:
             earlier_decisions.finish_seeking(table, [])
         case "supersede":
             earlier_decisions.finish_marking(table, job.ref)
+        case "inquiry":
+            inquiring.finish(table, job.ref, InternalError(), [])
         case "brief":
             results.finish_brief(table, InternalError(), [])
         case "read":

@@ -16,7 +16,7 @@ def on_write(keys: Keys, table: Roundtable) -> list[Command]:
     commands: list[Command] = [("ZADD", keys.active, max(filter(None, dates)).timestamp(), table.id)]
     commands += inbox.index(keys, table)
     commands += index_entries.on_write(keys, table)
-    if table.stage not in WORKING and not table.drafts_to_write:
+    if table.stage not in WORKING and not (table.drafts_to_write or table.inquiries_to_answer):
         commands += _release_budget(keys, table)
     return commands
 

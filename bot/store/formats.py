@@ -15,6 +15,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
+from bot.core.domain.inquiry import InquiryAnswer
 from bot.core.domain.model_call import Answer
 from bot.core.domain.models import Replies
 from bot.core.domain.roundtable import Roundtable
@@ -54,6 +55,7 @@ class StoredType(Generic[M]):
 STATE = StoredType(Roundtable, {2: to_format_2.roundtable})
 ANSWER = StoredType(Answer, {})
 SYNTHESIS = StoredType(Synthesis, {2: to_format_2.synthesis})
+INQUIRY_ANSWER = StoredType(InquiryAnswer, {})
 REPLIES = StoredType(Replies, {2: to_format_2.replies})
 
 

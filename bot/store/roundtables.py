@@ -81,6 +81,7 @@ class RoundtableStore:
         public = PublicRoundtable.of(table)
         turns, drafts = public.visible_turns, public.visible_drafts
         keys = [REPLIES_KEY, *(turn.text_key for turn in turns), *(draft.text_key for draft in drafts)]
+        keys += [inquiry.text_key for inquiry in public.inquiries]
         texts = await self._texts(table.id, keys)
         return PublicView(
             table=public,
@@ -91,16 +92,22 @@ class RoundtableStore:
                 d.id: formats.SYNTHESIS.decode(raw) for d in drafts if (raw := texts.get(d.text_key))
             },
             replies=formats.REPLIES.decode(texts[REPLIES_KEY]).replies if REPLIES_KEY in texts else [],
+            answers_by_inquiry={
+                each.id: formats.INQUIRY_ANSWER.decode(raw)
+                for each in public.inquiries
+                if (raw := texts.get(each.text_key))
+            },
         )
 
     async def prompt_view(self, table: Roundtable) -> PromptView:
         """The public view, with the text of every source that has passed the gates."""
-        sources = table.sources_for(len(table.rounds) + 1)
-        view, texts = await asyncio.gather(
-            self.view(table), self._texts(table.id, [source.text_key for source in sources])
-        )
+        sources = table.admitted_sources
+        replies_key = table.rounds[-1].replies_key if table.rounds else ""
+        keys = [replies_key, *(source.text_key for source in sources)]
+        view, texts = await asyncio.gather(self.view(table), self._texts(table.id, keys))
+        replies = formats.REPLIES.decode(texts[replies_key]).replies if replies_key in texts else []
         source_texts = {each.id: raw.decode() for each in sources if (raw := texts.get(each.text_key))}
-        return PromptView(**dict(view), source_texts=source_texts)
+        return PromptView(**dict(view), source_texts=source_texts, round_replies=replies)
 
     async def pictures(self, table: Roundtable, keys: list[str]) -> tuple[str, ...]:
         """Pictures as data URLs. They are large, so no view holds them, and only a seat's turn loads them."""

@@ -9,12 +9,14 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from bot.core.domain import actions, decisions, steering
+from bot.core.domain import actions, decisions, rounds, steering, taking_out
 from bot.core.domain.actions.action import Action, ActionCall, as_asker
 from bot.core.domain.arguments import (
     Arguments,
+    ChosenSources,
     EditedBrief,
     NewDecision,
+    NewInquiry,
     NewOutcome,
     NewPosition,
     NewResults,
@@ -31,6 +33,7 @@ from bot.core.domain.team import Decision, Progress
 from bot.core.errors import Refusal
 from bot.core.i18n import _
 from bot.core.prompts.seat import material_for
+from bot.core.render import phrases
 from bot.engine.engine import Engine
 from bot.terminal.keyboard import Keyboard
 from bot.terminal.order import local_file
@@ -76,6 +79,16 @@ class Dialogs:
 
     async def response_round(self) -> RoundRequest | None:
         return await self._round(None)
+
+    async def ask_host(self) -> NewInquiry | None:
+        question = await self.keyboard.text(_("Your question to the Host: "))
+        return NewInquiry(question=question) if question else None
+
+    async def take_out_source(self) -> ChosenSources | None:
+        sources = taking_out.removable_by(self.table, self._by.id)
+        waiting = [position for position, source in enumerate(sources) if source.from_round is None]
+        chosen = await self.keyboard.several(_("Take out which?"), [each.name for each in sources], waiting)
+        return ChosenSources(ids=[sources[position].id for position in chosen]) if chosen else None
 
     async def paste(self) -> PastedAnswer | None:
         turns = steering.pastable(self.table)
@@ -143,8 +156,9 @@ class Dialogs:
 
     async def _round(self, words: str | None) -> RoundRequest | None:
         table, choose = self.table, self.keyboard.several
-        seats = steering.possible_responders(table)
-        responders = await choose("Who responds?", [f"@{label}" for label in seats], range(len(seats)))
+        offered = phrases.responder_choices(table)
+        seats, usual = list(offered), range(len(rounds.usual_responders(table)))
+        responders = await choose("Who responds?", list(offered.values()), usual)
         if not responders:
             return None
         answers = table.answered
@@ -154,11 +168,23 @@ class Dialogs:
             "What do they read?", [*names, "The synthesis"] if table.synthesis else names, latest
         )
         return RoundRequest(
+            without_words=await self._words_to_take_out() if reads else None,
             words=words or await self.keyboard.text("Any words of your own: "),
             responders=[seats[position] for position in responders],
             reads=[answers[position].id for position in reads if position < len(answers)],
             with_synthesis=len(answers) in reads,
         )
+
+    async def _words_to_take_out(self) -> list[int]:
+        said, out = rounds.earlier_words(self.table), rounds.words_taken_out(self.table)
+        if not said:
+            return []
+        kept = await self.keyboard.several(
+            _("Which earlier words still hold?"),
+            [phrases.words_choice(self.table, each) for each in said],
+            [position for position, each in enumerate(said) if each.number not in out],
+        )
+        return [each.number for position, each in enumerate(said) if position not in kept]
 
     async def _tests(self, before: list[str]) -> list[str]:
         tests = decisions.settling_tests(self.table)
@@ -191,6 +217,8 @@ DIALOGS: dict[Action[Any], Callable[[Dialogs], Awaitable[Arguments | None]]] = {
     actions.EDIT_BRIEF: Dialogs.edit_brief,
     actions.RESPONSE_ROUND: Dialogs.response_round,
     actions.INTERJECT: Dialogs.interject,
+    actions.ASK_HOST: Dialogs.ask_host,
+    actions.TAKE_OUT_SOURCE: Dialogs.take_out_source,
     actions.PASTE: Dialogs.paste,
     actions.ADD_SOURCE: Dialogs.add_source,
     actions.ADD_POSITION: Dialogs.position,

@@ -12,7 +12,6 @@ from rich.table import Table
 
 from bot.core.domain import events
 from bot.core.domain.events import Event
-from bot.core.domain.model_call import Cause
 from bot.core.domain.models import Status, Turn
 from bot.core.domain.public_view import PublicRoundtable, PublicView
 from bot.core.domain.roundtable import RoundtableState, Stage
@@ -22,6 +21,7 @@ from bot.core.formatting import labels, shorten
 from bot.core.i18n import _
 from bot.core.render import phrases
 from bot.core.render.decisions import outcome_facts
+from bot.core.render.inquiry import answer_facts, answer_markdown
 from bot.core.render.provenance import confirmation_facts, provenance
 from bot.core.render.synthesis import Style, amendments_markdown, synthesis_markdown
 from bot.core.text.markdown import inline
@@ -85,8 +85,7 @@ class Screen:
                 self.heading(_("Right of reply"), confirmation_facts(view, draft))
                 self._markdown(amendments_markdown(view, draft, _STYLE))
         for turn in view.table.turns_with(Status.FAILED):
-            noted = turn.failure and turn.failure.cause in (Cause.SKIPPED, Cause.STOPPED)
-            if not noted and (turn.id, turn.attempt) not in self._failures_shown:
+            if not turn.was_interrupted and (turn.id, turn.attempt) not in self._failures_shown:
                 self._failures_shown.add((turn.id, turn.attempt))
                 self.say(f"\n@{turn.label} failed: {turn.failure}", "red")
 
@@ -115,6 +114,14 @@ class Screen:
                 self._markdown(synthesis_markdown(view, draft, _STYLE))
                 if draft.is_being_confirmed:
                     self._unconfirmed.append(draft.id)
+            case events.HostAsked():
+                inquiry = table.inquiries[event.inquiry]
+                self.heading(_("{name} asks the Host").format(name=inquiry.by.name))
+                self.say(inquiry.question)
+            case events.HostAnswered():
+                inquiry = table.inquiries[event.inquiry]
+                self.heading(_("Host · answer"), answer_facts(view, inquiry))
+                self._markdown(answer_markdown(view, inquiry, _STYLE))
             case events.SourcesAdmitted():
                 self.heading("Sources", ["every seat gets the same text"])
                 self.say(source_lines(table.sources[number] for number in event.sources))
@@ -146,7 +153,7 @@ class Screen:
                 for each in answer.citations
             )
             self.say(f"\nFound by search: {' '.join(links)}", "dim")
-        if table.rounds[turn.round - 1].reads:
+        if table.rounds[turn.round - 1].reads and not turn.is_independent:
             self.say(f"\n{phrases.legend(table)}.", "dim")
 
     def _decision(self, decision: Decision) -> None:
@@ -173,6 +180,9 @@ def _under_way(table: RoundtableState, spinner: Spinner) -> RenderableType:
     grid = Table.grid(padding=(0, 1))
     if table.stage in _UNDER_WAY:
         grid.add_row(spinner, _UNDER_WAY[table.stage])
+        return grid
+    if table.inquiries_to_answer and table.stage is not Stage.ANSWERING:
+        grid.add_row(spinner, _("The Host is answering your question"))
         return grid
     if table.drafts_to_confirm and table.stage is not Stage.ANSWERING:
         grid.add_row(spinner, _("The seats are confirming the synthesis"))

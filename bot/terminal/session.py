@@ -138,7 +138,7 @@ class Session:
 
 
 def _is_over(table: Roundtable) -> bool:
-    return table.stage is Stage.CONCLUDED and not table.drafts_to_confirm
+    return table.stage is Stage.CONCLUDED and not waiting.is_busy(table)
 
 
 def _progress(table: Roundtable) -> object:

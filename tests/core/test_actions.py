@@ -7,12 +7,13 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from bot.core.domain import actions, arguments, confirming, flow, results, steering
+from bot.core.domain import actions, arguments, confirming, flow, inquiring, results, steering, taking_out
 from bot.core.domain.actions import ACTIONS
 from bot.core.domain.actions.action import ActionCall
 from bot.core.domain.events import AnswerShown, SynthesisShown
+from bot.core.domain.inquiry import Finding, InquiryAnswer
 from bot.core.domain.model_call import Answer, Cause, Failure
-from bot.core.domain.models import HostModel, Participant, Person, Status
+from bot.core.domain.models import HostModel, Participant, Person, Reply, Status
 from bot.core.domain.quotations import HostText
 from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable, Stage
@@ -51,7 +52,13 @@ def link(number):
 # How to make valid arguments for a roundtable as it stands. A new type of arguments needs a row here.
 ARGUMENTS = {
     arguments.NoArguments: lambda table: {},
-    arguments.RoundRequest: lambda table: {"words": "And the cost?"},
+    arguments.RoundRequest: lambda table: {
+        "words": "And the cost?",
+        "responders": [each.label for each in table.participants if not each.disabled],
+        "replies": [Reply(author="Bob", text=f"The key is {KEY}")] * (len(table.rounds) % 2),
+    },
+    arguments.NewInquiry: lambda table: {"question": "Who raised that?"},
+    arguments.ChosenSources: lambda table: {"ids": [each.id for each in taking_out.added_sources(table)]},
     arguments.PastedAnswer: lambda table: {
         "turn": next((t.id for t in steering.pastable(table)), 0),
         "text": ANSWER,
@@ -90,6 +97,9 @@ def succeed(table, job, variant):
             results.finish_draft(table, job.ref, SYNTHESIS, [0.01], confirm=variant != 1)
         case "confirmation":
             confirming.amend(table, job.ref, SYNTHESIS)
+        case "inquiry":
+            finding = Finding(text=HostText(text=ANSWER))
+            inquiring.finish(table, job.ref, InquiryAnswer(host=HOST, findings=(finding,)), [0.01])
         case "read":
             found = Evidence(text=KEY if variant == 1 else "Facts.", private=True, restricted=variant == 2)
             results.finish_reading(table, {source.id: found for source in table.sources}, 10_000)
@@ -107,6 +117,8 @@ def fail(table, job):
             results.finish_draft(table, job.ref, InternalError(), [])
         case "confirmation":
             confirming.give_up_confirming(table, job.ref)
+        case "inquiry":
+            inquiring.finish(table, job.ref, InternalError(), [])
         case "read":
             found = Evidence(notes=(InternalError(),))
             results.finish_reading(table, {source.id: found for source in table.sources}, 0)
@@ -135,7 +147,7 @@ class Roundtables(RuleBasedStateMachine):
             question=QUESTION,
             context=QUESTION,
             participants=seats,
-            hosts=[HOST],
+            hosts=[HOST, HostModel(seat="A", model="a", family="A")],
             auto="auto" in traits,
             asker_steers="asker steers" in traits,
             prepares_synthesis=True,
@@ -226,6 +238,8 @@ class Roundtables(RuleBasedStateMachine):
             assert table.has_quorum and not table.sealed
         if table.awaits_credential_check:
             assert not self.jobs and not table.turns
+        assert not (table.gate and table.turns_to_call)
+        assert not (table.sealed and table.inquiries)
         assert not any(table.participant(turn.label).disabled for turn in table.turns_to_call)
 
     @precondition(exists)
@@ -251,7 +265,7 @@ class Roundtables(RuleBasedStateMachine):
     @invariant()
     def there_is_a_way_forward(self):
         """Either work is under way, or an action is offered that does more than end the roundtable or comment on it."""
-        dead_ends = {actions.STOP, actions.DELETE, actions.GET_RECORD, actions.ADD_POSITION}
+        dead_ends = {actions.STOP, actions.DELETE, actions.GET_RECORD, actions.ADD_POSITION, actions.ASK_HOST}
         assert self.jobs or flow.guest_deadlines(self.table) or set(actions.offered(self.table)) - dead_ends
 
     @precondition(exists)

@@ -7,11 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from bot.core.domain import actions, decisions, flow, results, steering
+from bot.core.domain import actions, decisions, flow, results
 from bot.core.domain.actions.action import as_asker
 from bot.core.domain.arguments import NewDecision, NewPosition, NoArguments, RoundRequest
 from bot.core.domain.model_call import Answer, Cause, Failure
 from bot.core.domain.models import Participant, Person
+from bot.core.domain.rounds import start_round
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.team import Decision
 from bot.core.notices import Verbatim
@@ -52,7 +53,7 @@ def table_with(text):
         lambda: results.finish_turn(table, 1, 1, Answer(text="No.")),
         lambda: results.finish_turn(table, 2, 1, Failure(cause=Cause.REFUSED, detail=Verbatim(text=text))),
         lambda: as_asker(actions.CONTINUE, table, NoArguments())(table),
-        lambda: steering.start_round(table, ann, RoundRequest(words=text)),
+        lambda: start_round(table, ann, RoundRequest(words=text)),
         lambda: decisions.add_position(table, ann, NewPosition(view=f"Yes {text}", reason=text)),
         lambda: decisions.decide(
             table,
@@ -104,7 +105,7 @@ def test_a_round_carries_at_most_a_hundred_answers_and_says_so():
             results.finish_turn(table, turn.id, 1, Answer(text="Because."))
         flow.advance(table)
         everything = RoundRequest(reads=[turn.id for turn in table.answered])
-        steering.start_round(table, table.asker, everything)
+        start_round(table, table.asker, everything)
     results.finish_turn(table, table.turns[-1].id, 1, Answer(text="Still."))
 
     assert table.rounds[-1].reads == [turn.id for turn in table.answered[:100]]

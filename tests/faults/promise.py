@@ -11,7 +11,7 @@ from redis.asyncio import Redis
 
 from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore
-from tests.support.models import MODELS, VIEWS, behave, is_confirmation, is_host, parts
+from tests.support.models import MODELS, VIEWS, behave, is_confirmation, is_host, is_inquiry, parts
 from tests.support.team import Thread
 
 PATIENCE_S = 60
@@ -28,7 +28,7 @@ def prepare(team):
     """Claude's answers take three messages, and waits are long enough for a busy machine."""
 
     def respond(request):
-        is_turn = not (is_host(request) or is_confirmation(request))
+        is_turn = not (is_host(request) or is_confirmation(request) or is_inquiry(request))
         return LONG_ANSWER if is_turn and request.model == "claude-seat" else behave(request)
 
     team.providers.respond = respond
@@ -76,9 +76,12 @@ async def kept(team, channel=None, *, seats=SEATS, rounds=1, files=1):
     _check_answers(thread, seats, rounds)
     assert len(thread.syntheses) == 1, f"{len(thread.syntheses)} syntheses"
     assert "confirmed by" in thread.syntheses[0].shown, "the synthesis was not amended"
+    asked, answered = (thread.shown.count(words) for words in ("asks the Host", "The Host answers"))
+    assert asked == answered <= 1, f"the Host was asked {asked} times, and answered {answered} times"
     assert len(thread.files) == files, f"{len(thread.files)} files"
     assert "This file was deleted" not in thread.shown, "the stub of an old record"
     for file in thread.files:
+        assert file.text.count("It came up in the first round") == asked, "the record lacks the Host's answer"
         assert "confirmed by" in file.text, "the record was not renewed"
         assert "## Host Synthesis" in file.text and all(VIEWS[MODELS[seat]] in file.text for seat in seats)
     controls = [each for each in thread.messages if each.buttons not in ([], ["Show quotations"])]
@@ -113,6 +116,8 @@ async def _check_nothing_ran_again(team, thread):
             calls = [each for each in requests if _turn_of(each) == (MODELS[turn.label], turn.round)]
         elif event.kind == "synthesis":
             calls = [each for each in requests if is_host(each)]
+        elif event.kind == "inquiry answer":
+            calls = [each for each in requests if is_inquiry(each)]
         else:
             continue
         assert calls, f"no call made {event!r}"
@@ -122,6 +127,6 @@ async def _check_nothing_ran_again(team, thread):
 
 def _turn_of(request):
     """No scenario goes beyond a second round."""
-    if is_host(request) or is_confirmation(request):
+    if is_host(request) or is_confirmation(request) or is_inquiry(request):
         return None
     return (request.model, 1 + ("How to reply" in parts(request.user)))

@@ -4,11 +4,12 @@ import asyncio
 
 import pytest
 
-from bot.core.domain import actions, steering
+from bot.core.domain import actions
 from bot.core.domain.arguments import RoundRequest
 from bot.core.domain.model_call import Answer, Cause
 from bot.core.domain.models import Status
 from bot.core.domain.results import accept
+from bot.core.domain.rounds import start_round
 from bot.core.domain.roundtable import Stage
 from bot.core.render.phrases import turn_facts
 from bot.mailbox.convention import MAX_REPLY_CHARS
@@ -132,7 +133,7 @@ async def test_a_full_round_fits_in_the_hundred_messages_that_a_guest_reads(serv
     def hold_many_rounds(table):
         for number in range(51):
             if number:
-                steering.start_round(table, ASKER, RoundRequest())
+                start_round(table, ASKER, RoundRequest())
             for turn in table.turns_with(Status.PENDING):
                 accept(table, turn, Answer(text=f"Point {turn.id}."))
             table.rounds[-1].settled = True

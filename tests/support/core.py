@@ -11,5 +11,6 @@ def view_of(table):
         answers_by_turn={turn.id: texts[turn.text_key] for turn in public.visible_turns},
         syntheses_by_draft={draft.id: texts[draft.text_key] for draft in public.visible_drafts},
         replies=[],
-        source_texts={each.id: texts[each.text_key] for each in table.sources_for(len(table.rounds) + 1)},
+        answers_by_inquiry={i.id: texts[i.text_key] for i in table.inquiries if i.text_key in texts},
+        source_texts={each.id: texts[each.text_key] for each in table.admitted_sources},
     )

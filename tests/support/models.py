@@ -23,6 +23,11 @@ def is_confirmation(request: Request) -> bool:
     return (request.system or request.user).startswith("You took part in a roundtable")
 
 
+def is_inquiry(request: Request) -> bool:
+    """Whether this puts a person's question about the roundtable to the Host."""
+    return (request.system or request.user).startswith("A teammate has a question")
+
+
 def is_brief(request: Request) -> bool:
     return (request.system or request.user).startswith("Draw a topic brief")
 
@@ -87,6 +92,9 @@ def behave(request: Request) -> str:
         return json.dumps(honest_synthesis(request))
     if is_confirmation(request):
         return confirmation(request)
+    if is_inquiry(request):
+        point = {"point": "It came up in the first round.", "cites": [min(numbered(request))]}
+        return json.dumps({"points": [point], "not_addressed": ""})
     if is_brief(request):
         return json.dumps({"decision": "Whether to move the database", "options": ["move", "stay"]})
     view = VIEWS.get(request.model, f"This is the considered view of {request.model}.")

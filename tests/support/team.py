@@ -8,7 +8,7 @@ from redis.asyncio import Redis
 from bot.config import Config
 from bot.service import running
 from bot.settings import Settings
-from tests.support.models import MODELS, behave, is_brief, is_confirmation, is_host
+from tests.support.models import MODELS, behave, is_brief, is_confirmation, is_host, is_inquiry
 
 QUESTION = "Should we move billing to Postgres?"
 WIRES = {"Claude": "anthropic", "GPT": "openai", "Gemini": "gemini", "Host": "openai"}
@@ -108,12 +108,16 @@ class Team:
     @property
     def seat_requests(self):
         """The calls for the seats' turns."""
-        others = (is_host, is_brief, is_confirmation)
+        others = (is_host, is_brief, is_confirmation, is_inquiry)
         return [each for each in self.providers.requests if not any(is_other(each) for is_other in others)]
 
     @property
     def confirmation_requests(self):
         return [each for each in self.providers.requests if is_confirmation(each)]
+
+    @property
+    def inquiry_requests(self):
+        return [each for each in self.providers.requests if is_inquiry(each)]
 
     @property
     def host_requests(self):

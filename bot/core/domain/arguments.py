@@ -1,10 +1,11 @@
 """What a person gives with an action. Forms, dialogs and programs all build these same values."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import AfterValidator
 
-from bot.core.domain.models import Person
+from bot.core.domain.models import Person, Reply
 from bot.core.domain.source import Source
 from bot.core.domain.team import Decision, Rating
 from bot.core.text.typed import refuse_spaces
@@ -37,9 +38,25 @@ class RoundRequest(Arguments):
     """The terms of a response round."""
 
     words: TypedText = ""
-    responders: list[str] | None = None  # Labels. None means every seat that can respond.
+    responders: list[str] | None = None  # Labels. None means every seat that has answered before.
     reads: list[int] | None = None  # The ids of turns. None means each seat's latest answer.
     with_synthesis: bool = False
+    # The earlier rounds whose words are taken out. None leaves that as it was in the last round.
+    without_words: list[int] | None = None
+    replies: Sequence[
+        Reply
+    ] = ()  # The thread's replies as they stand now, if the responders are to read them.
+
+
+class NewInquiry(Arguments):
+    """A question for the Host."""
+
+    question: TypedText
+    request_id: str = ""  # The form or offer that it comes from, so that sending that twice asks once.
+
+
+class ChosenSources(Arguments):
+    ids: list[int]
 
 
 class PastedAnswer(Arguments):

@@ -45,6 +45,10 @@ class Draft(BaseModel):
     id: int
     input_fingerprint: str  # The answers that it rests on. A prepared draft is used only if they still hold.
     with_replies: bool = False
+    replies_read: int = 0  # Number of the team's replies that the Host was given.
+    # Positions in `hosts_in_order`. The Hosts before the first were skipped, and the current one is at work.
+    first_host: int = 0
+    current_host: int = 0
     status: Status = Status.PENDING
     problem: AnyNotice | None = None  # Why it failed.
     shown: bool = False

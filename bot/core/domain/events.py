@@ -66,6 +66,20 @@ class SynthesisShown(BaseEvent):
     draft: int
 
 
+class HostAsked(BaseEvent):
+    """A person put a question about the roundtable to the Host."""
+
+    kind: Literal["inquiry"] = "inquiry"
+    inquiry: int
+
+
+class HostAnswered(BaseEvent):
+    """An inquiry ended, with an answer or with the reason why there is none."""
+
+    kind: Literal["inquiry answer"] = "inquiry answer"
+    inquiry: int
+
+
 class PositionsOpened(BaseEvent):
     """The first position was stated. All later positions share its message."""
 
@@ -114,6 +128,8 @@ Event = Annotated[
     | AnswerShown
     | RoundStarted
     | SynthesisShown
+    | HostAsked
+    | HostAnswered
     | PositionsOpened
     | DecisionRecorded
     | RevisitDue

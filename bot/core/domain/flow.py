@@ -70,12 +70,21 @@ def guest_deadlines(table: RoundtableState) -> list[tuple[Turn, datetime]]:
 def open_round(table: Roundtable, request: Round, labels: list[str]) -> None:
     """Give each of these participants a pending turn. See `turns_to_call`."""
     table.rounds.append(request)
+    heard = {turn.label for turn in table.answered}
     for label in labels:
         status = Status.DISABLED if table.participant(label).disabled else Status.PENDING
         turn = Turn(
             id=len(table.turns), round=request.number, label=label, started_at=table.now, status=status
         )
+        turn.joins_late = request.number > 1 and label not in heard
         table.turns.append(turn)
+
+
+def resume(table: Roundtable) -> None:
+    """Open the table again after a synthesis or a stop. From here on it no longer runs by itself."""
+    table.reopened = True
+    table.concluded = table.stopped = False
+    table.awaited_draft = None
 
 
 def await_synthesis(table: Roundtable, *, with_replies: bool = False) -> None:
@@ -86,7 +95,7 @@ def await_synthesis(table: Roundtable, *, with_replies: bool = False) -> None:
         if draft.input_fingerprint == table.input_fingerprint
         and not (draft.shown or draft.status is Status.FAILED or with_replies)
     )
-    table.awaited_draft = (next(usable, None) or _request_draft(table, with_replies)).id
+    table.awaited_draft = (next(usable, None) or request_draft(table, with_replies)).id
 
 
 def lift_seal(table: Roundtable) -> None:
@@ -110,7 +119,7 @@ def _synthesize_unasked(table: Roundtable) -> None:
     if _runs_by_itself(table):
         await_synthesis(table)
     elif table.prepares_synthesis and not table.drafts and len(table.rounds) == 1:
-        _request_draft(table, with_replies=False)
+        request_draft(table, with_replies=False)
 
 
 def _show_synthesis(table: Roundtable) -> None:
@@ -168,7 +177,7 @@ def _runs_by_itself(table: Roundtable) -> bool:
     return table.auto and not table.reopened
 
 
-def _request_draft(table: Roundtable, with_replies: bool) -> Draft:
+def request_draft(table: Roundtable, with_replies: bool) -> Draft:
     """Add a pending draft. See `drafts_to_write`."""
     table.drafts.append(
         Draft(id=len(table.drafts), input_fingerprint=table.input_fingerprint, with_replies=with_replies)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from bot.core.domain import pictures
 from bot.core.domain.arguments import EditedBrief
 from bot.core.domain.events import BriefSettled, SourcesAdmitted
-from bot.core.domain.models import Gate, Participant, Person, TopicBrief
+from bot.core.domain.models import Gate, Participant, Person, Status, TopicBrief
 from bot.core.domain.roundtable import Roundtable, RoundtableState
 from bot.core.domain.source import Source
 from bot.core.formatting import listing
@@ -76,6 +76,8 @@ def search_concern(table: RoundtableState) -> str:
     if private := concerned(table, Gate.SEARCH):
         sentence = _("Its queries could carry words from private material: {sources}.")
         concern = sentence.format(sources=listing(source.name for source in private))
+    elif table.replies_need_search_consent:
+        concern = _("Its queries could carry words from the team's replies in this thread.")
     elif table.channel and table.channel.private:
         concern = _("Its queries could carry words from this private conversation.")
     else:
@@ -96,6 +98,8 @@ def approve(table: Roundtable, by: Person) -> None:
     if gate not in table.cleared:
         table.cleared.append(gate)
     if gate is Gate.SEARCH:
+        if table.replies_need_search_consent and (replies := table.rounds[-1].replies):
+            replies.search_allowed = True
         table.add_note(notices.SearchAllowed(name=by.name, labels=_labels_of_searchers(table)), by)
     elif only_unchecked:
         table.add_record_note(UncheckedPicturesAllowed(name=by.name), by)
@@ -119,9 +123,12 @@ def decline(table: Roundtable, by: Person) -> None:
         table.add_note(notices.SearchSeatsDisabled(name=by.name, labels=_labels_of_searchers(table)), by)
         for participant in searchers(table):
             participant.disabled = True
+        for turn in table.turns_with(Status.PENDING):
+            if table.participant(turn.label).disabled:
+                turn.status = Status.DISABLED
     else:
         for source in concerned(table, table.gate):
-            _withdraw(table, source, notices.LeftOutByAsker())
+            withdraw(table, source, notices.LeftOutByAsker())
             source.cleared.append(Gate.SOURCES)
         notice = notices.LeftOutForCredential if table.gate is Gate.CREDENTIAL else notices.LeftOutForPrivacy
         table.add_record_note(notice(name=by.name), by)
@@ -133,7 +140,7 @@ def erase_held_sources(table: Roundtable) -> None:
     If the roundtable goes on after all, the asker is first asked to confirm the sources that remain.
     """
     for source in concerned(table, Gate.CREDENTIAL):
-        _withdraw(table, source, ErasedUnchecked())
+        withdraw(table, source, ErasedUnchecked())
 
 
 def edit_brief(table: Roundtable, by: Person, edited: EditedBrief) -> None:
@@ -154,13 +161,14 @@ def _is_due(table: Roundtable, gate: Gate) -> bool:
         return bool(concerned(table, gate))
     private_channel = table.channel is not None and table.channel.private
     about_question = (table.search_unasked or private_channel) and gate not in table.cleared
-    return bool(searchers(table)) and (about_question or bool(concerned(table, gate)))
+    about_material = bool(concerned(table, gate)) or table.replies_need_search_consent
+    return bool(searchers(table)) and (about_question or about_material)
 
 
-def _withdraw(table: Roundtable, source: Source, why: Notice) -> None:
+def withdraw(table: Roundtable, source: Source, why: Notice) -> None:
     for its_pictures in new_sources(table):
         if its_pictures.pictures_of == source.id:
-            _withdraw(table, its_pictures, why)
+            withdraw(table, its_pictures, why)
     table.erase_text(source.text_key)
     pictures.erase(table, source)
     source.status, source.notes = "dropped", [why]

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from bot.core.domain.model_call import Failure
+from bot.core.domain.model_call import Cause, Failure
 from bot.core.domain.quotations import VerdictSentence
 from bot.core.notices import AnyNotice
 from bot.core.notices.absences import SeatAbsent
@@ -83,6 +83,7 @@ class Turn(BaseModel):
     round: int
     label: str
     started_at: datetime
+    joins_late: bool = False  # It is the seat's first answer, though not in the first round.
     attempt: int = 1  # Each result names its attempt, so that the result of an earlier attempt is ignored.
     status: Status = Status.PENDING
     failure: Failure | None = None
@@ -98,6 +99,16 @@ class Turn(BaseModel):
     @property
     def text_key(self) -> str:
         return f"answer:{self.id}"
+
+    @property
+    def is_independent(self) -> bool:
+        """Whether it gets the packet alone, and nothing that anyone has said since."""
+        return self.round == 1 or self.joins_late
+
+    @property
+    def was_interrupted(self) -> bool:
+        """Whether a person stopped or skipped it. It has no answer, but the seat did not fail."""
+        return self.failure is not None and self.failure.cause in (Cause.STOPPED, Cause.SKIPPED)
 
     def fail(self, failure: Failure) -> None:
         self.status, self.failure = Status.FAILED, failure
@@ -115,6 +126,16 @@ def absent_seats(turns: Iterable[Turn]) -> tuple[SeatAbsent, ...]:
     )
 
 
+class CarriedReplies(BaseModel):
+    """The team's replies that a round carries. Their texts are kept apart, under the round's `replies_key`."""
+
+    count: int
+    left_out: int = 0  # Older replies beyond those that a round can carry.
+    redacted: int = 0  # Number of replies from which something like a credential was taken out.
+    digest: str  # Tells whether a later round carries the very same replies.
+    search_allowed: bool = False  # The asker agreed that they may reach a seat that searches.
+
+
 class Round(BaseModel):
     """First turns are round 1. Every later round is one person's request."""
 
@@ -126,6 +147,17 @@ class Round(BaseModel):
     synthesis: int | None = None  # The synthesis that they get too.
     disclosed: list[str] = []  # Labels that the words name, whose letters the responders are told.
     settled: bool = False  # Everyone answered, or the table chose to go on without the rest.
+    recalls: list[int] = []  # The earlier rounds whose words the responders get.
+    without_words: list[int] = []  # The earlier rounds whose words a person has taken out.
+    replies: CarriedReplies | None = None
+
+    @property
+    def is_fresh_take(self) -> bool:
+        return not self.reads and self.synthesis is None
+
+    @property
+    def replies_key(self) -> str:
+        return f"replies:{self.number}"
 
 
 class Gate(StrEnum):
@@ -150,6 +182,7 @@ class Reply(Value):
 
     author: str
     text: str
+    to_bot: bool = False  # It mentions the bot, so it is a request and not part of the team's discussion.
 
 
 class Replies(Value):

@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field
 
 from bot.core.domain.draft import Draft, Headline
 from bot.core.domain.gates import PRIVATE_GATES, concerned
+from bot.core.domain.inquiry import InquiryAnswer
 from bot.core.domain.model_call import Answer
 from bot.core.domain.models import Reply, Turn
 from bot.core.domain.roundtable import Roundtable, RoundtableState
@@ -57,6 +58,7 @@ class PublicView(Value):
     answers_by_turn: dict[int, Answer]
     syntheses_by_draft: dict[int, Synthesis]
     replies: list[Reply]
+    answers_by_inquiry: dict[int, InquiryAnswer] = Field(default_factory=dict)
 
     @property
     def answers(self) -> list[tuple[Turn, Answer]]:
@@ -73,6 +75,9 @@ class PromptView(PublicView):
     """A public view together with the sources' texts, which models are given and people's views never load."""
 
     source_texts: dict[int, str] = Field(exclude=True)
+    round_replies: list[Reply] = Field(
+        default_factory=list
+    )  # The team's replies that the current round carries.
 
     def source_text(self, source: Source) -> str:
         return self.source_texts[source.id]

@@ -196,8 +196,14 @@ def finish_draft(
 
 def store_replies(table: Roundtable, replies: list[Reply]) -> None:
     table.save_text(REPLIES_KEY, Replies(replies=redacted(replies)))
+    table.reply_count = sum(not reply.to_bot for reply in replies)
+
+
+def give_replies_to_host(table: Roundtable, draft_id: int, replies: list[Reply]) -> None:
+    store_replies(table, replies)
+    table.drafts[draft_id].replies_read = table.reply_count
 
 
 def redacted(replies: list[Reply]) -> list[Reply]:
     """Nobody is asked before the thread's own discussion is kept, so anything like a secret is taken out."""
-    return [Reply(author=reply.author, text=redact(reply.text)) for reply in replies]
+    return [reply.model_copy(update={"text": redact(reply.text)}) for reply in replies]

@@ -10,6 +10,7 @@ from pydantic import BaseModel, PrivateAttr
 
 from bot.core.domain.draft import Draft
 from bot.core.domain.events import Event, Note, RecordNote, SynthesisShown
+from bot.core.domain.inquiry import Inquiry
 from bot.core.domain.models import (
     Channel,
     Gate,
@@ -91,6 +92,8 @@ class RoundtableState(BaseModel):
     turns: list[Turn] = []
     drafts: list[Draft] = []
     awaited_draft: int | None = None
+    inquiries: list[Inquiry] = []
+    reply_count: int = 0  # Number of the team's replies when the thread was last read.
     positions: list[Position] = []
     decisions: list[Decision] = []
     events: list[Event] = []
@@ -194,9 +197,32 @@ class RoundtableState(BaseModel):
     @property
     def turns_to_call(self) -> list[Turn]:
         """The turns that need a `turn` job. Paste seats and guests bring their answers themselves."""
+        if self.replies_need_search_consent:
+            return []
         return [
             turn for turn in self.turns_with(Status.PENDING) if self.participant(turn.label).route == "api"
         ]
+
+    @property
+    def replies_need_search_consent(self) -> bool:
+        """Whether the current round would give the team's replies to a seat that searches, without consent."""
+        replies = self.rounds[-1].replies if self.rounds else None
+        if replies is None or replies.search_allowed:
+            return False
+        return any(
+            self.participant(turn.label).search and not turn.is_independent
+            for turn in self.turns_with(Status.PENDING)
+        )
+
+    @property
+    def unread_replies(self) -> int:
+        """How many of the team's replies the latest synthesis has not read."""
+        return max(self.reply_count - self.synthesis.replies_read, 0) if self.synthesis else 0
+
+    @property
+    def inquiries_to_answer(self) -> list[Inquiry]:
+        """The inquiries that need an `inquiry` job."""
+        return [inquiry for inquiry in self.inquiries if inquiry.status is Status.PENDING]
 
     @property
     def drafts_to_write(self) -> list[Draft]:
@@ -298,11 +324,16 @@ class RoundtableState(BaseModel):
     def latest_turn(self, label: str) -> Turn | None:
         return next((turn for turn in reversed(self.turns) if turn.label == label), None)
 
+    @property
+    def admitted_sources(self) -> list[Source]:
+        """The sources that were read and have passed every gate, including any that were taken out since."""
+        return [each for each in self.sources if each.status == "read" and each.from_round is not None]
+
     def sources_for(self, round_number: int) -> list[Source]:
         return [
             source
-            for source in self.sources
-            if source.status == "read" and source.from_round is not None and source.from_round <= round_number
+            for source in self.admitted_sources
+            if (source.from_round or 0) <= round_number <= (source.until_round or round_number)
         ]
 
 

@@ -42,6 +42,7 @@ class Source(BaseModel):
     credential: str | None = None  # The kind of secret that it seems to hold.
     cleared: list[Gate] = []  # The gates at which the asker approved it.
     from_round: int | None = None  # The first round that gets it. None until it has passed every gate.
+    until_round: int | None = None  # The last round that gets it, once a person has taken it out.
 
     @property
     def text_key(self) -> str:

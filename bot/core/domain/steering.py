@@ -4,53 +4,20 @@ The table of actions has already checked the stage and the person. A transition 
 and raises a `Refusal` if they will not do.
 """
 
-from bot.core.domain import flow
-from bot.core.domain.arguments import NewSources, PastedAnswer, RecordRequest, RoundRequest
-from bot.core.domain.events import RoundStarted
+from bot.core.domain import flow, inquiring
+from bot.core.domain.arguments import NewSources, PastedAnswer, RecordRequest
 from bot.core.domain.model_call import Answer, Cause, Failure
-from bot.core.domain.models import Person, Round, Status, Turn, absent_seats
+from bot.core.domain.models import Person, Status, Turn, absent_seats
 from bot.core.domain.results import accept
 from bot.core.domain.roundtable import Roundtable, RoundtableState, Stage
 from bot.core.domain.source import MAX_SOURCES, Source
 from bot.core.errors import Refusal, Stale
-from bot.core.formatting import labels
 from bot.core.i18n import N_, _
 from bot.core.notices import steering as notices
-from bot.core.prompts import blinding
 from bot.core.text.reasoning import strip_reasoning
 
-MAX_CARRIED = 100
 MAX_PASTED_CHARS = 200_000
 NO_ANSWER_NEEDED = N_("That seat no longer needs an answer.")
-
-
-def possible_responders(table: RoundtableState) -> list[str]:
-    return [turn.label for turn in table.latest_answers if not table.participant(turn.label).disabled]
-
-
-def start_round(table: Roundtable, by: Person, request: RoundRequest) -> None:
-    possible = possible_responders(table)
-    responders = possible if request.responders is None else list(dict.fromkeys(request.responders))
-    if not responders or not set(responders) <= set(possible):
-        raise Refusal(_("Choose who responds from {seats}.").format(seats=labels(possible)))
-    reads = sorted(
-        {turn.id for turn in table.latest_answers} if request.reads is None else set(request.reads)
-    )
-    if not set(reads) <= {turn.id for turn in table.answered}:
-        raise Refusal(_("One of the chosen answers does not exist."))
-    synthesis = table.synthesis if request.with_synthesis else None
-    new_round = Round(
-        number=len(table.rounds) + 1,
-        by=by,
-        words=request.words,
-        reads=reads[:MAX_CARRIED],
-        left_out=len(reads[MAX_CARRIED:]),
-        synthesis=synthesis.id if synthesis else None,
-        disclosed=blinding.named_in(table, request.words),
-    )
-    _resume(table)
-    flow.open_round(table, new_round, responders)
-    table.add_event(RoundStarted(at=table.now, by=by, round=new_round.number))
 
 
 def synthesize(table: Roundtable, by: Person) -> None:
@@ -143,11 +110,13 @@ def stop(table: Roundtable, by: Person) -> None:
         turn.fail(Failure(cause=Cause.STOPPED, detail=stopped))
     table.stopped, table.awaited_draft = True, None
     table.add_note(stopped, by)
+    for inquiry in table.inquiries_to_answer:
+        inquiring.finish(table, inquiry.id, stopped, [])
     table.request_record_upload()
 
 
 def reopen(table: Roundtable, by: Person) -> None:
-    _resume(table)
+    flow.resume(table)
     table.add_note(notices.Reopened(name=by.name), by)
 
 
@@ -159,7 +128,11 @@ def add_sources(table: Roundtable, by: Person, new: NewSources) -> None:
 
 def request_reading(table: Roundtable, sources: list[Source]) -> int:
     """Add each source once, so that it is among `sources_to_read`. Returns how many were new."""
-    kept = {source.location for source in table.sources if source.status != "dropped"}
+    kept = {
+        source.location
+        for source in table.sources
+        if source.status != "dropped" and source.until_round is None
+    }
     new = list({source.location: source for source in sources if source.location not in kept}.values())
     if sources and not new:
         raise Refusal(_("The table already has that source."))
@@ -179,9 +152,3 @@ def get_record(table: Roundtable, by: Person, request: RecordRequest) -> None:
 
 def _failed_turns(table: RoundtableState) -> list[Turn]:
     return [turn for turn in table.turns_with(Status.FAILED) if not table.participant(turn.label).disabled]
-
-
-def _resume(table: Roundtable) -> None:
-    table.reopened = True
-    table.concluded = table.stopped = False
-    table.awaited_draft = None

@@ -82,7 +82,7 @@ def named_in(table: RoundtableState, words: str) -> list[str]:
 def quotation_from(table: RoundtableState, turn: Turn, text: str, offset: int) -> Quotation:
     """A seat's words as a quotation. If the seat had read lettered answers, it says who each letter is."""
     its_round = table.rounds[turn.round - 1]
-    knows_letters = its_round.reads or its_round.synthesis is not None
+    knows_letters = not (turn.is_independent or its_round.is_fresh_take)
     letters = _letters(table, text, _SEAT_LETTERS, _ANY_LETTER) if knows_letters else {}
     return Quotation(
         label=turn.label, turn=turn.id, round=turn.round, offset=offset, text=text, letters=letters

@@ -9,7 +9,8 @@ from bot.core.domain.roundtable import RoundtableState
 from bot.core.domain.source import Source
 from bot.core.notices.synthesis import Unread
 from bot.core.prompts import blinding, enclosed, mark_for, prompt
-from bot.core.prompts.fitting import fit_answers, size_of
+from bot.core.prompts.conversation import carried_words, interjection, later_date
+from bot.core.prompts.fitting import MIN_TEXT_BYTES, PART_BYTES, fit_answers, size_of
 from bot.core.render.phrases import source_notes
 from bot.core.render.synthesis import synthesis_under_letters
 
@@ -20,7 +21,7 @@ class TurnMaterial:
 
     system: str
     packet: str
-    carried: list[str]  # Lettered answers, then the synthesis if it was included.
+    carried: list[str]  # Lettered answers, the synthesis if it was included, and what people have said.
     request: str  # Empty in a first turn.
     unread: Unread | None = None  # What was left out of the chosen answers, to fit the window.
 
@@ -35,27 +36,27 @@ def material_for(view: PromptView, turn: Turn, window: int | None = None) -> Tur
     """A turn's prompt. The answers that it carries are fitted to `window`, in bytes, if one is given."""
     table, system = view.table, prompt("seat")
     packet = _packet(view, table.participant(turn.label), turn.round)
-    if turn.round == 1:
-        return TurnMaterial(system, packet, [], "")
     this_round = table.rounds[turn.round - 1]
+    date = later_date(table, this_round)
+    if turn.is_independent:
+        return TurnMaterial(system, packet, [enclosed(*part, mark_for(*part)) for part in date], "")
     synthesis = _carried_synthesis(view, this_round)
-    request = [interjection(table, this_round)] if this_round.words else []
-    request.append(("How to reply", prompt("round" if this_round.reads or synthesis else "fresh-take")))
+    request = [*date, *([interjection(table, this_round)] if this_round.words else [])]
+    request.append(("How to reply", prompt("fresh-take" if this_round.is_fresh_take else "round")))
     fixed = size_of(system, packet, *(title + text for title, text in (*synthesis, *request)))
+    # People's words have the first claim on the room, but leave every answer at least its start and end.
+    least_for_answers = len(table.participants) * (MIN_TEXT_BYTES + PART_BYTES)
+    words = carried_words(view, this_round, None if window is None else window - fixed - least_for_answers)
+    fixed += size_of(*(title + text for title, text in words.parts))
     answers, unread = _carried_answers(view, turn, None if window is None else window - fixed)
-    carried = [*answers, *synthesis]
+    if words.cut_by:
+        unread = (unread or Unread()).model_copy(update={"cut_words_by": words.cut_by})
+    carried = [*answers, *synthesis, *words.parts]
     mark = mark_for(this_round.words, *(text for _, text in carried))
     blocks = [enclosed(title, text, mark) for title, text in carried]
     return TurnMaterial(
         system, packet, blocks, "\n\n".join(enclosed(*part, mark) for part in request), unread
     )
-
-
-def interjection(table: RoundtableState, of: Round) -> tuple[str, str]:
-    """A person's words under a title that names their author, and the letters of any seats that they name."""
-    title = f"Request from {of.by.name if of.by else 'the team'} in round {of.number}"
-    keys = [f"{label} is Seat {table.participant(label).letter}" for label in of.disclosed]
-    return (f"{title} ({'; '.join(keys)})" if keys else title), of.words
 
 
 def language_rule(table: RoundtableState) -> str:
@@ -100,7 +101,7 @@ def _unread_sources(table: RoundtableState, round_number: int) -> list[str]:
     """
     searches = any(each.search and not each.disabled for each in table.participants)
     lines = []
-    for source in table.sources:
+    for source in (each for each in table.sources if each.until_round is None):
         if source.status == "dropped" and source.from_round is not None and source.from_round <= round_number:
             may_be_named = not searches or (source.location and source.location in table.question)
             what = f"{source.name} ({source_notes(source)})" if may_be_named else "one further source"
@@ -113,7 +114,9 @@ def _constraints(table: RoundtableState, reader: Participant) -> str:
         "external" if reader.disabled else reader.mode
     )  # A disabled seat can only be pasted, and must not search.
     reach = prompt(f"reach-{mode.replace(' ', '-')}")
-    return prompt("constraints", label=reader.label, mode=mode, reach=reach, language=language_rule(table))
+    # The date is that of the question, so the packet is the same for every seat, attempt and round.
+    date, language = table.created_at.date().isoformat(), language_rule(table)
+    return prompt("constraints", label=reader.label, mode=mode, date=date, reach=reach, language=language)
 
 
 def _picture_rule(table: RoundtableState, round_number: int) -> str:

@@ -1,13 +1,14 @@
 """Phrases that the thread, the record and the terminal have in common. All of them are plain text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from bot.core.domain.model_call import Answer
-from bot.core.domain.models import Round, Status, Turn, absent_seats
+from bot.core.domain.models import CarriedReplies, Round, Status, Turn, absent_seats
+from bot.core.domain.rounds import late_joiners, usual_responders
 from bot.core.domain.roundtable import RoundtableState
 from bot.core.domain.source import Source
 from bot.core.domain.team import Decision
-from bot.core.formatting import count, labels, listing, money
+from bot.core.formatting import count, labels, listing, money, shorten
 from bot.core.i18n import _, ngettext
 from bot.core.notices import Notice
 from bot.core.notices.absences import NoReplyInRound, PerspectivesMissing, SeatsMissing, absent
@@ -58,6 +59,8 @@ def source_state(source: Source) -> str:
         size = f"{pictures}, {size}"
     if source.kept_chars < source.chars:
         size = f"cut to the first {source.kept_chars:,} of {size}, to fit the smallest seat"
+    if source.until_round is not None:
+        size += "; " + _("taken out after round {round}").format(round=source.until_round)
     return f"{size}; {source_notes(source)}" if source.notes else size
 
 
@@ -81,7 +84,9 @@ def turn_facts(table: RoundtableState, turn: Turn, answer: Answer) -> list[str]:
     facts.append(_("about {cost}").format(cost=cost) if answer.cost_is_estimate else cost)
     if answer.truncated:
         facts.append("cut short at its length limit")
-    if table.rounds[turn.round - 1].left_out:
+    if turn.joins_late:
+        facts.append(_("an independent first answer"))
+    elif table.rounds[turn.round - 1].left_out:
         facts.append(f"rests on the first {len(table.rounds[turn.round - 1].reads)} messages")
     if turn.unread:
         facts.append(_("to fit its window, it did not read {parts}").format(parts=turn.unread))
@@ -120,16 +125,72 @@ def shortfall(table: RoundtableState) -> str:
 
 def round_terms(table: RoundtableState, of: Round) -> str:
     """Who responds in a round, and to what."""
-    responders = labels(turn.label for turn in table.turns if turn.round == of.number)
+    turns = [turn for turn in table.turns if turn.round == of.number]
+    terms = []
+    if responders := [turn.label for turn in turns if not turn.joins_late]:
+        terms += [_("Responding: {seats}.").format(seats=labels(responders)), *_round_material(table, of)]
+    if joiners := [turn.label for turn in turns if turn.joins_late]:
+        sentence = _("Joining with an independent answer, from the question and sources alone: {seats}.")
+        terms.append(sentence.format(seats=labels(joiners)))
+    return " ".join(terms)
+
+
+def responder_choices(table: RoundtableState) -> dict[str, str]:
+    """How to offer each seat that can respond in a round, by its label."""
+    joins = _("@{label} (joins with an independent answer)")
+    return {label: f"@{label}" for label in usual_responders(table)} | {
+        label: joins.format(label=label) for label in late_joiners(table)
+    }
+
+
+def words_choice(table: RoundtableState, of: Round) -> str:
+    """How to offer the words of an earlier round."""
+    choice = _("{name}, round {round}: {words}")
+    return shorten(choice.format(name=(of.by or table.asker).name, round=of.number, words=of.words), 75)
+
+
+def _round_material(table: RoundtableState, of: Round) -> Iterator[str]:
     by_round: dict[int, list[str]] = {}
     for turn in (table.turns[turn_id] for turn_id in of.reads):
         by_round.setdefault(turn.round, []).append(turn.label)
-    read = [f"round {number} of {labels(names)}" for number, names in by_round.items()]
+    read = [
+        _("round {round} of {seats}").format(round=number, seats=labels(names))
+        for number, names in by_round.items()
+    ]
     if of.synthesis is not None:
-        read.append("the synthesis")
-    return f"Responding: {responders}. " + (
-        f"Reading, blind: {'; '.join(read)}." if read else "A fresh take."
-    )
+        read.append(_("the synthesis"))
+    yield _("Reading, blind: {material}.").format(material="; ".join(read)) if read else _("A fresh take.")
+    if of.recalls:
+        sentence = ngettext(
+            "With the words of round {rounds}.", "With the words of rounds {rounds}.", len(of.recalls)
+        )
+        yield sentence.format(rounds=listing(map(str, of.recalls)))
+    if of.without_words:
+        sentence = ngettext(
+            "The words of round {rounds} are taken out.",
+            "The words of rounds {rounds} are taken out.",
+            len(of.without_words),
+        )
+        yield sentence.format(rounds=listing(map(str, of.without_words)))
+    if of.replies:
+        yield from _carried_replies(of.replies)
+
+
+def _carried_replies(replies: CarriedReplies) -> Iterator[str]:
+    counted = {
+        ngettext(
+            "With {count} reply from the team.", "With {count} replies from the team.", replies.count
+        ): replies.count,
+        ngettext(
+            "{count} older reply is left out.", "{count} older replies are left out.", replies.left_out
+        ): replies.left_out,
+        ngettext(
+            "Something like a credential is taken out of {count} reply.",
+            "Something like a credential is taken out of {count} replies.",
+            replies.redacted,
+        ): replies.redacted,
+    }
+    return (sentence.format(count=number) for sentence, number in counted.items() if number)
 
 
 def decision_facts(decision: Decision) -> dict[str, str]:

@@ -6,7 +6,16 @@ from itertools import zip_longest
 import regex
 
 from bot.core.domain.draft import Draft
-from bot.core.domain.events import AnswerShown, Event, Note, RecordNote, RoundStarted, SynthesisShown
+from bot.core.domain.events import (
+    AnswerShown,
+    Event,
+    HostAsked,
+    Note,
+    RecordNote,
+    RoundStarted,
+    SynthesisShown,
+)
+from bot.core.domain.inquiry import Inquiry
 from bot.core.domain.models import Participant, Round, Status, Turn
 from bot.core.domain.public_view import PublicRoundtable, PublicView
 from bot.core.domain.quotations import Quotation
@@ -16,6 +25,7 @@ from bot.core.domain.team import Decision
 from bot.core.formatting import labels, money, shorten
 from bot.core.i18n import _
 from bot.core.render import phrases
+from bot.core.render.inquiry import answer_facts, answer_markdown
 from bot.core.render.outcomes import outcomes_markdown, result_markdown
 from bot.core.render.provenance import provenance
 from bot.core.render.references import references
@@ -63,9 +73,9 @@ def brief_section(view: PublicView) -> str:
         "Roundtable": table.id,
     }
     rules = (
-        f"Each seat is told its own label and source mode, and to write in "
+        f"Each seat is told its own label, its source mode and the date, and to write in "
         f"{inline(table.language or 'the language of the question')}, only read, cite what it relies on, "
-        "state its assumptions and lead with its verdict."
+        "state its assumptions, lead with its verdict and say what would change it."
     )
     parts = [
         "\n".join(f"- **{name}:** {inline(value)}" for name, value in facts.items()),
@@ -119,6 +129,9 @@ def _seat_status(view: PublicView) -> str:
 def _seat_row(view: PublicView, who: Participant) -> list[str]:
     turns = [turn for turn in view.table.turns if turn.label == who.label]
     status = Status.DISABLED if who.disabled else turns[-1].status if turns else Status.PENDING
+    shown: str = status
+    if status is Status.FAILED and turns[-1].was_interrupted and turns[-1].failure:
+        shown = str(turns[-1].failure.cause)
     notes = [f"round {turn.round}: {turn.failure}" for turn in turns if turn.failure]
     notes += [f"round {turn.round} pasted by {turn.pasted_by.name}" for turn in turns if turn.pasted_by]
     notes += [f"round {t.round} hit its length limit" for t, a in view.answers if a.truncated and t in turns]
@@ -126,7 +139,7 @@ def _seat_row(view: PublicView, who: Participant) -> list[str]:
     cost = money(None if None in costs else sum(filter(None, costs))) if costs else ""
     mode = "external" if turns and turns[0].pasted_by else who.mode
     models = ", ".join(dict.fromkeys(turn.model for turn in turns if turn.model)) or who.model
-    return [f"@{who.label}", who.route, models or who.family, status, mode, cost, "; ".join(notes)]
+    return [f"@{who.label}", who.route, models or who.family, shown, mode, cost, "; ".join(notes)]
 
 
 def _transcript(view: PublicView) -> Iterator[str]:
@@ -158,9 +171,20 @@ def _event(view: PublicView, event: Event) -> Iterator[str]:
             yield turn_section(view, table.turns[event.turn])
         case RoundStarted():
             yield from _round(table, table.rounds[event.round - 1])
+        case HostAsked():
+            yield from _inquiry(view, table.inquiries[event.inquiry])
         case SynthesisShown() if table.drafts[event.draft] != table.synthesis:
             yield "### Earlier synthesis"
             yield synthesis_section(view, table.drafts[event.draft], level=4)
+
+
+def _inquiry(view: PublicView, inquiry: Inquiry) -> Iterator[str]:
+    yield f"### Question to the Host by {inline(inquiry.by.name)}"
+    yield typed_block(inquiry.question)
+    yield "**The Host's answer**"
+    yield answer_markdown(view, inquiry, Style(inline=inline, block=quoted, heading=str, address=_anchor))
+    if facts := answer_facts(view, inquiry):
+        yield f"*{inline(' · '.join(facts))}*"
 
 
 def _round(table: PublicRoundtable, of: Round) -> Iterator[str]:

@@ -33,9 +33,11 @@ def merged_families(table: RoundtableState) -> list[OneFamily]:
 def _gap(table: RoundtableState, source: Source) -> SourceGap | None:
     name, notes = source.name, tuple(source.notes)
     latest_round = max((turn.round for turn in table.answered), default=None)
+    if source.until_round is not None and source not in table.sources_for(source.until_round):
+        return None  # It was taken out before any seat got it.
     if source.status == "dropped":
         return SourceGap(name=name, gap="dropped", notes=notes)
-    if latest_round and source not in table.sources_for(latest_round):
+    if latest_round and latest_round < (source.from_round or 0):
         return SourceGap(name=name, gap="late")
     if source.shortened or source.kept_chars < source.chars:
         return SourceGap(name=name, gap="shortened", notes=notes)

@@ -11,6 +11,7 @@ from bot.core.domain.roundtable import RoundtableState
 from bot.core.domain.source import Source
 from bot.core.notices.synthesis import Unread
 from bot.core.prompts import blinding
+from bot.core.prompts.conversation import interjection
 from bot.core.prompts.fitting import (
     MIN_TEXT_BYTES,
     PART_BYTES,
@@ -19,7 +20,6 @@ from bot.core.prompts.fitting import (
     fit_answers,
     size_of,
 )
-from bot.core.prompts.seat import interjection
 from bot.core.synthesis.gaps import source_gaps
 from bot.core.synthesis.labels import is_label
 from bot.core.synthesis.sentences import Sentences

@@ -146,6 +146,13 @@ class SeatReply(_Loose):
     objection: Many[Cite] = []
 
 
+class InquiryReply(_Loose):
+    """The Host's answer to a person's question about the roundtable."""
+
+    points: Many[Claim] = []
+    not_addressed: Annotated[str, BeforeValidator(lambda value: " ".join(_strings(_as_list(value))))] = ""
+
+
 class BriefReply(_Loose):
     decision: Text = ""
     options: Many[Text] = []

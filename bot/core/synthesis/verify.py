@@ -113,10 +113,12 @@ def _verdict(material: Material, label: str) -> Verdict:
     table = material.view.table
     given = _verdicts_of(material, label)
     first, said = given[0], given[-1]
-    answered = {turn.round for turn in table.answered if turn.label == label}
-    unseen = (
-        each.number for each in table.rounds[said.round :] if each.words and each.number not in answered
-    )
+    replied_in = [
+        table.rounds[t.round - 1] for t in table.answered if t.label == label and not t.is_independent
+    ]
+    seen = {number for each in replied_in for number in (each.number, *each.recalls)}
+    since = said.round - 1 if table.turns[said.turn].joins_late else said.round
+    unseen = (each.number for each in table.rounds[since:] if each.words and each.number not in seen)
     return Verdict(said=said, first=first if first.text != said.text else None, unseen_rounds=tuple(unseen))
 
 
@@ -200,7 +202,9 @@ class _Checker:
         if not found.quotations:
             return None
         self.checked += len(found.seats)
-        from_the_start = {each.label for each in found.quotations if each.round == 1}
+        from_the_start = {
+            each.label for each in found.quotations if self._table.turns[each.turn].is_independent
+        }
         return Point(
             text=self.text(claim.point, found.seats),
             evidence=self.text(claim.evidence, found.seats),

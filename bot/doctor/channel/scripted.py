@@ -21,6 +21,7 @@ from bot.slack.client import error_codes
 from bot.slack.client.api import Json, SlackError
 from bot.slack.delivery.receipts import Receipt
 from bot.slack.views.forms import deciding, starting, steering
+from bot.slack.views.forms.rounds import response_round
 from bot.slack.views.home import tab
 from bot.slack.views.home.sections import HomeLocation, listing_for
 from bot.slack.views.messages.thread import RECORD
@@ -119,7 +120,7 @@ async def _views(space: Workspace, request: Request) -> dict[str, Json]:
     table = PublicRoundtable.of(await engine.get(request.id))
     views = {
         "the form to ask": starting.start(ChannelRoster(engine.config, engine.roster, request.channel)),
-        "the form for a round": steering.response_round(table, asker.id),
+        "the form for a round": response_round(table, asker.id),
         "the form for a paste": steering.paste(table, table.turns[0], QUESTION),
         "the form for a decision": deciding.decision(table, asker.id),
     }

@@ -1,13 +1,14 @@
 """Calling the Host: which models may act as one, which sources each may read, and who takes over."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Generic, TypeVar
 
 from bot.config import ModelConfig
-from bot.core.domain.model_call import Answer, Failure, Prompt
-from bot.core.domain.models import HostModel, Status
+from bot.core.domain.hosting import hosts_in_order
+from bot.core.domain.model_call import Answer, Cause, Failure, Prompt
+from bot.core.domain.models import HostModel
 from bot.core.domain.public_view import PublicView
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
@@ -38,6 +39,13 @@ class HostCalls:
     purpose: str
     costs: list[float | None] = field(default_factory=list)
     failed: list[HostFailed] = field(default_factory=list)
+    skipped: int = 0  # Number of Hosts at the head of the order that a person has skipped.
+    # Called with a Host's position before it takes over. If it returns False, the work is no longer wanted.
+    before_takeover: Callable[[int], Awaitable[bool]] | None = None
+
+    @property
+    def total_cost(self) -> float | None:
+        return None if None in self.costs else sum(filter(None, self.costs))
 
     @property
     def problem(self) -> Notice:
@@ -54,9 +62,10 @@ class HostCalls:
     ) -> HostAnswer[R] | None:
         """Try each Host in turn. `build` gets the sources that this Host may read, and its window in bytes."""
         table = self.table
-        down = {table.participant(turn.label).seat for turn in table.turns_with(Status.FAILED)}
-        # A seat that has just failed goes last, so that its timeout is not waited out a second time.
-        for host in sorted(table.hosts, key=lambda each: each.seat in down):
+        for position, host in enumerate(hosts_in_order(table)):
+            if position < self.skipped:
+                self.failed.append(HostFailed(model=host.model, cause=Cause.SKIPPED))
+                continue
             model = model_of(self.engine, table, host.seat)
             if isinstance(model, Failure):
                 self.failed.append(HostFailed(model=host.model, cause=model.cause))
@@ -64,6 +73,8 @@ class HostCalls:
             if self._is_disabled(host, model):
                 self.failed.append(HostFailed(model=model.model, cause=None))
                 continue
+            if position > self.skipped and self.before_takeover and not await self.before_takeover(position):
+                return None
             window, for_this_host = (
                 self.engine.models.input_bytes(model),
                 partial(build, self._readable(host, model)),

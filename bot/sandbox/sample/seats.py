@@ -42,7 +42,7 @@ def _last_line(text: str) -> str:
 
 def _caveats(parts: dict[str, str], said: dict[str, str]) -> list[str]:
     caveats = []
-    if any(title.startswith("Request from") for title in parts):
+    if any(title.startswith(("Request from", "Team reply")) for title in parts):
         caveats.append("A scripted seat cannot read your words. A real one would take them up.")
     if "How to reply" in parts and not said:
         caveats.append("A scripted seat has no fresh take, so this is its first answer again.")

@@ -10,6 +10,7 @@ from bot.core.errors import Refusal
 from bot.core.prompts import prompt
 from bot.engine import create
 from bot.sandbox.providers import ProviderStandIn, Reply, Request
+from bot.sandbox.sample import inquiry
 from bot.sandbox.sample.host import synthesize
 from bot.sandbox.sample.script import numbered_sentences, parts_of, script
 from bot.sandbox.sample.seats import STATEMENTS, confirm, speak
@@ -48,6 +49,8 @@ def respond(request: Request) -> Reply:
     if request.system == prompt("seat"):
         label = request.model.rpartition("-")[2].capitalize()
         return Reply(speak(label, parts), delay=SEATS[label][1])
+    if question := inquiry.question_in(parts):
+        return Reply(json.dumps(inquiry.answer(question, parts)), delay=HOST_S)
     if STATEMENTS in parts:
         return Reply(json.dumps(confirm(parts)), delay=HOST_S)
     return Reply(json.dumps(synthesize(parts) if numbered_sentences(parts) else script().brief), delay=HOST_S)

@@ -50,7 +50,10 @@ async def team_replies(
     bot = api.installation.bot_user_id
     by_people = [each for each in thread[1:] if not each.get("bot_id") and each.get("user") != bot]
     writer = MessageContent(await directory.names_in(by_people))
-    return [Reply(author=writer.author(message), text=writer.whole(message)) for message in by_people]
+    return [
+        Reply(author=writer.author(each), text=writer.whole(each), to_bot=f"<@{bot}" in each.get("text", ""))
+        for each in by_people
+    ]
 
 
 async def _page(api: SlackApi, channel: str, ts: str | None, **args: Any) -> Json | None:

@@ -7,11 +7,13 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any, Generic
 
-from bot.core.domain import actions, decisions, steering
+from bot.core.domain import actions, decisions, steering, taking_out
 from bot.core.domain.actions.action import A, Action
 from bot.core.domain.arguments import (
+    ChosenSources,
     EditedBrief,
     NewDecision,
+    NewInquiry,
     NewPosition,
     NewSources,
     PastedAnswer,
@@ -34,6 +36,7 @@ from bot.slack.views.forms import deciding as deciding_forms
 from bot.slack.views.forms import outcomes as outcome_forms
 from bot.slack.views.forms import steering as steering_forms
 from bot.slack.views.forms.fields import MAX_INPUT
+from bot.slack.views.forms.rounds import response_round
 from bot.slack.views.forms.submission import Submission
 from bot.sources import Unreadable
 
@@ -75,12 +78,29 @@ async def _read_brief(act: Interaction, form: Submission) -> EditedBrief:
 
 
 async def _read_round(act: Interaction, form: Submission) -> RoundRequest:
+    taken_out = [int(number) for number in form.unticked("earlier_words")]
     return RoundRequest(
+        without_words=taken_out,
+        replies=await act.space.replies(await act.table()) if form.choices("replies") else [],
         words=form.text("words"),
         responders=form.choices("responders"),
         reads=[int(turn_id) for turn_id in form.choices("reads")],
         with_synthesis=bool(form.choices("synthesis")),
     )
+
+
+async def _read_inquiry(act: Interaction, form: Submission) -> NewInquiry:
+    return NewInquiry(question=form.text("question"), request_id=form.id)
+
+
+async def _show_take_out(act: Interaction, table: Roundtable) -> None:
+    """The person sees the names of sources that are still held back, but only of their own."""
+    sources = taking_out.removable_by(table, act.user_id)
+    await act.open(steering_forms.take_out(PublicRoundtable.of(table), sources))
+
+
+async def _read_take_out(act: Interaction, form: Submission) -> ChosenSources:
+    return ChosenSources(ids=[int(source_id) for source_id in form.choices("sources")])
 
 
 async def _show_paste(act: Interaction, table: Roundtable) -> None:
@@ -176,13 +196,15 @@ async def _read_decision(act: Interaction, form: Submission) -> NewDecision:
 
 ACTION_FORMS: tuple[ActionForm[Any], ...] = (
     ActionForm("brief", actions.EDIT_BRIEF, _showing(steering_forms.brief), _read_brief),
-    ActionForm("round", actions.RESPONSE_ROUND, _showing(steering_forms.response_round), _read_round),
+    ActionForm("round", actions.RESPONSE_ROUND, _showing(response_round), _read_round),
     ActionForm(
         "interject",
         actions.INTERJECT,
-        _showing(partial(steering_forms.response_round, interjecting=True)),
+        _showing(partial(response_round, interjecting=True)),
         _read_round,
     ),
+    ActionForm("inquiry", actions.ASK_HOST, _showing(steering_forms.inquiry), _read_inquiry),
+    ActionForm("take_out", actions.TAKE_OUT_SOURCE, _show_take_out, _read_take_out),
     ActionForm("paste", actions.PASTE, _show_paste, _read_paste),
     ActionForm("sources", actions.ADD_SOURCE, _showing(steering_forms.sources), _read_sources),
     ActionForm("position", actions.ADD_POSITION, _showing(deciding_forms.position), _read_position),

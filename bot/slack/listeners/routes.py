@@ -1,7 +1,7 @@
 """Which handler answers each button, form and event. These ids stand in old threads, so none may ever be dropped."""
 
 from bot.core.domain.actions import ACTIONS
-from bot.slack.listeners import home, starting
+from bot.slack.listeners import home, offers, starting
 from bot.slack.listeners.action_forms import ACTION_FORMS
 from bot.slack.listeners.actions import button_handler, review
 from bot.slack.listeners.quotations import show_quotations
@@ -13,7 +13,9 @@ BUTTONS: dict[str, Handler] = {
     "review": review,
     SHOW_QUOTATIONS: show_quotations,
     "ask_anyway": starting.ask_anyway,
-    "accept_offer": starting.accept_offer,
+    "accept_offer": offers.start_round,
+    "offer_ask_host": offers.ask_host,
+    "offer_round_form": offers.open_round_form,
     "home_search": home.search,
     "home_shelf": home.turn_to,
     "home_previous": home.turn_to,

@@ -7,16 +7,11 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from bot.core.domain import actions
-from bot.core.domain.arguments import RoundRequest
 from bot.core.domain.models import Channel, Person
-from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.source import Source
-from bot.core.errors import Refusal
 from bot.core.i18n import _
 from bot.core.text.command import Command, Doubt, Options, parse
 from bot.core.text.command_slips import points_at_the_channel
-from bot.core.text.credentials import find_credential
 from bot.engine.create import ChannelRoster, Request, link_sources, new_table
 from bot.slack.client import threads
 from bot.slack.client.api import SlackError
@@ -25,14 +20,13 @@ from bot.slack.evidence.links import without_known_files
 from bot.slack.listeners.ask_anyway import Ask, held, hold
 from bot.slack.listeners.home import show_list
 from bot.slack.listeners.interaction import Interaction
-from bot.slack.views.blocks import Ref
+from bot.slack.listeners.offers import make_offer
 from bot.slack.views.forms import starting as forms
 from bot.slack.views.forms.submission import Submission
 from bot.slack.views.messages import private
 
 SEEN_S = 600  # Slack's last redelivery comes after five minutes.
 EDIT_WINDOW_S = 86400  # For this long, an edit that adds a mention counts as a request.
-OFFER_S = 86400
 LOOKUP_S = 1
 
 
@@ -104,7 +98,7 @@ async def mention(act: Interaction) -> None:
     table_id = await threads.roundtable_at(space.api, act.channel_id, thread_ts) if thread_ts else None
     if table_id:
         content = MessageContent(await space.directory.names_in(event))
-        await _offer_round(act, table_id, content.with_words(text, event))
+        await make_offer(act, table_id, content.with_words(text, event))
     else:
         await _start_from_mention(act, text, thread_ts)
     # Only now: had this process died on the way, the redelivery would have been the only copy.
@@ -113,24 +107,6 @@ async def mention(act: Interaction) -> None:
         act.table_id
     ):  # Otherwise an edit may still mend the request.
         await space.engine.cache.set(answered, "1", for_s=EDIT_WINDOW_S)
-
-
-async def accept_offer(act: Interaction) -> None:
-    words = await act.space.engine.cache.get(act.ref.key)
-    if words is None:
-        raise Refusal("That offer has lapsed. Mention me again, or press Interject.")
-    await act.perform(actions.RESPONSE_ROUND, RoundRequest(words=words))
-    await act.dismiss()
-
-
-async def _offer_round(act: Interaction, table_id: str, words: str) -> None:
-    engine = act.space.engine
-    table = await engine.get(table_id)
-    if kind := find_credential(words):
-        raise Refusal(f"That seems to hold {kind}, so I won't pass it on. If it is harmless, use Interject.")
-    ref = Ref(id=table.id, step=table.step, key=f"offer:{act.table_id}")
-    await engine.cache.set(ref.key, words, for_s=OFFER_S)
-    await act.show("Put that to the table?", private.offer(PublicRoundtable.of(table), words, ref))
 
 
 async def _start_from_mention(act: Interaction, text: str, thread_ts: str | None) -> None:

@@ -5,7 +5,18 @@ Slack's buttons and the terminal's menus are both drawn from this table, and hol
 
 from typing import Any
 
-from bot.core.domain import decisions, earlier_decisions, gates, outcomes, pictures, steering
+from bot.core.domain import (
+    decisions,
+    earlier_decisions,
+    gates,
+    hosting,
+    inquiring,
+    outcomes,
+    pictures,
+    rounds,
+    steering,
+    taking_out,
+)
 from bot.core.domain.actions import permissions
 from bot.core.domain.actions.action import (
     Action,
@@ -17,8 +28,10 @@ from bot.core.domain.actions.action import (
     without_arguments,
 )
 from bot.core.domain.arguments import (
+    ChosenSources,
     EditedBrief,
     NewDecision,
+    NewInquiry,
     NewOutcome,
     NewPosition,
     NewResults,
@@ -120,7 +133,16 @@ SYNTHESIZE_WITH_REPLIES = Action(
     transition=without_arguments(steering.synthesize_with_replies),
     stages=READY_FOR_A_ROUND,
     once_per_step=True,
-    offered=never,  # It is offered only in the answer to a mention in the thread.
+    offered=lambda table: table.stage is Stage.CONCLUDED and table.unread_replies > 0,
+)
+SKIP_HOST = Action(
+    id="skip_host",
+    label=Label(N_("Skip slow Host"), "n"),
+    arguments=NoArguments,
+    transition=without_arguments(hosting.skip_host),
+    stages=[Stage.SYNTHESIZING],
+    requires=Requirement(hosting.has_next_host, N_("No other Host is left to take over.")),
+    once_per_step=True,
 )
 RETRY = Action(
     id="retry",
@@ -133,13 +155,13 @@ RETRY = Action(
     main=during(*GATHERING_ANSWERS, Stage.HOST_FAILED),
 )
 _HAS_RESPONDERS = Requirement(
-    lambda table: bool(steering.possible_responders(table)), N_("No seat is left that could respond.")
+    lambda table: bool(rounds.usual_responders(table)), N_("No seat is left that could respond.")
 )
 RESPONSE_ROUND = Action(
     id="round",
     label=Label(N_("Response round"), "r"),
     arguments=RoundRequest,
-    transition=steering.start_round,
+    transition=rounds.start_round,
     stages=READY_FOR_A_ROUND,
     requires=_HAS_RESPONDERS,
     once_per_step=True,
@@ -149,11 +171,22 @@ INTERJECT = Action(
     id="interject",
     label=Label(N_("Interject"), "i"),
     arguments=RoundRequest,
-    transition=steering.start_round,
+    transition=rounds.start_round,
     stages=READY_FOR_A_ROUND,
     requires=_HAS_RESPONDERS,
     once_per_step=True,
     main=during(Stage.OPEN, Stage.HOST_FAILED),
+)
+ASK_HOST = Action(
+    id="ask_host",
+    label=Label(N_("Ask the Host"), "h"),
+    arguments=NewInquiry,
+    transition=inquiring.ask,
+    stages=ANY_STAGE,
+    requires=Requirement(
+        inquiring.has_visible_answers, N_("The Host can be asked once there are answers that are not sealed.")
+    ),
+    offered=during(Stage.OPEN, Stage.HOST_FAILED, *ENDED),
 )
 PASTE = Action(
     id="paste",
@@ -259,6 +292,18 @@ USE_AS_SOURCE = Action(
     stages=[Stage.READING, *GATHERING_ANSWERS, Stage.SEALED, *READY_FOR_A_ROUND],
     offered=never,  # Its buttons stand beside the related decisions.
 )
+TAKE_OUT_SOURCE = Action(
+    id="take_out_source",
+    label=Label(N_("Take out source"), "b"),
+    arguments=ChosenSources,
+    transition=taking_out.take_out,
+    stages=[Stage.READING, Stage.ASKING, Stage.OPEN, Stage.SEALED],
+    requires=Requirement(
+        lambda table: bool(taking_out.added_sources(table)), N_("No added source is left to take out.")
+    ),
+    who=taking_out.check_permission,
+    once_per_step=True,
+)
 REOPEN = Action(
     id="reopen",
     label=Label(N_("Reopen"), "o"),
@@ -305,9 +350,11 @@ ACTIONS: dict[str, Action[Any]] = {
         EDIT_BRIEF,
         SYNTHESIZE,
         SYNTHESIZE_WITH_REPLIES,
+        SKIP_HOST,
         RETRY,
         RESPONSE_ROUND,
         INTERJECT,
+        ASK_HOST,
         PASTE,
         CONTINUE,
         DECIDE,
@@ -318,6 +365,7 @@ ACTIONS: dict[str, Action[Any]] = {
         ADD_SOURCE,
         USE_AS_SOURCE,
         SEND_PICTURES,
+        TAKE_OUT_SOURCE,
         REOPEN,
         GET_RECORD,
         STOP,

@@ -93,10 +93,13 @@ class Action(Generic[A]):
         label = self.label if isinstance(self.label, Label) else self.label(table)
         return label._replace(text=_(label.text))
 
-    def is_offered(self, table: RoundtableState) -> bool:
+    def is_possible(self, table: RoundtableState) -> bool:
         if table.imported and not self.for_imported:
             return False
-        return table.stage in self.stages and self._requirement_holds(table) and self.offered(table)
+        return table.stage in self.stages and self._requirement_holds(table)
+
+    def is_offered(self, table: RoundtableState) -> bool:
+        return self.is_possible(table) and self.offered(table)
 
     def permits(self, table: RoundtableState, by: Person) -> bool:
         try:

@@ -1,11 +1,11 @@
-"""The forms that steer: a round, a pasted answer, more sources and the topic brief."""
+"""The forms that steer: a question to the Host, a pasted answer, the sources and the topic brief."""
 
 from collections.abc import Sequence
 from urllib.parse import quote
 
 from bot.core.domain.models import Turn
 from bot.core.domain.public_view import PublicRoundtable
-from bot.core.domain.steering import possible_responders
+from bot.core.domain.source import Source
 from bot.core.i18n import _
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import Ref, context, modal, safe, section, sections
@@ -18,32 +18,13 @@ MAX_SHOWN_PROMPT = 20_000
 PASTE_FIELDS = ("answer", "answer_2", "answer_3")
 
 
-def response_round(table: PublicRoundtable, user_id: str, *, interjecting: bool = False) -> Json:
-    responders = {label: f"@{label}" for label in possible_responders(table)}
-    answers = {str(turn.id): f"@{turn.label}, round {turn.round}" for turn in table.answered}
-    latest = [str(turn.id) for turn in table.latest_answers]
-    words = fields.text(
-        "words", "Your words", required=interjecting, hint=f"They reach the seats as written. {UNREAD_LINKS}"
+def inquiry(table: PublicRoundtable, user_id: str) -> Json:
+    hint = _(
+        "The Host answers in the thread, from the seats' answers, the team's replies and the sources that it "
+        "may read. No seat is asked."
     )
-    choices = [
-        fields.some_of("responders", "Who responds", responders, responders, required=True),
-        fields.some_of(
-            "reads",
-            "What they read",
-            answers,
-            latest,
-            hint="They read these without the names. Tick none for a fresh take.",
-        ),
-    ]
-    if table.synthesis:
-        choices.append(fields.some_of("synthesis", "The synthesis", {"yes": "Let them read it too"}))
-    return modal(
-        "Interject" if interjecting else "Response round",
-        [words, *choices] if interjecting else [*choices, words],
-        submit="Start round",
-        form="interject" if interjecting else "round",
-        ref=Ref(id=table.id, step=table.step),
-    )
+    field = fields.text("question", _("Your question about this roundtable"), required=True, hint=hint)
+    return modal(_("Ask the Host"), [field], submit=_("Ask"), form="inquiry", ref=Ref(id=table.id))
 
 
 def paste(
@@ -79,6 +60,16 @@ def sources(table: PublicRoundtable, user_id: str) -> Json:
     blocks = [context("New evidence reaches later rounds only. Earlier answers stay as they are.")]
     blocks += [fields.links(), fields.files()]
     return modal("Add source", blocks, submit="Add", form="sources", ref=Ref(id=table.id))
+
+
+def take_out(table: PublicRoundtable, removable: Sequence[Source]) -> Json:
+    """The sources that are holding up the table are ticked."""
+    choices = {str(source.id): source.name for source in removable}
+    waiting = [str(source.id) for source in removable if source.from_round is None]
+    hint = _("Later rounds will not get them. Earlier answers stay as they are.")
+    field = fields.some_of("sources", _("Sources to take out"), choices, waiting, required=True, hint=hint)
+    ref = Ref(id=table.id, step=table.step)
+    return modal(_("Take out source"), [field], submit=_("Take out"), form="take_out", ref=ref)
 
 
 def brief(table: PublicRoundtable, user_id: str) -> Json:

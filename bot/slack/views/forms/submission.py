@@ -55,6 +55,11 @@ class Submission:
     def choices(self, name: str) -> list[str]:
         return [option["value"] for option in self._state(name).get("selected_options") or []]
 
+    def unticked(self, name: str) -> list[str]:
+        """The options that a field offers and that are not chosen."""
+        offered = (each["element"]["options"] for each in self._blocks if each.get("block_id") == name)
+        return [each["value"] for each in next(offered, []) if each["value"] not in self.choices(name)]
+
     def users(self, name: str) -> list[str]:
         state = self._state(name)
         return list(filter(None, state.get("selected_users") or [state.get("selected_user")]))

@@ -5,7 +5,7 @@ from bot.core.domain.models import Status, Turn
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.record_renewal import is_out_of_date
 from bot.core.domain.roundtable import Stage
-from bot.core.i18n import _
+from bot.core.i18n import _, ngettext
 from bot.core.render import phrases
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import context, local_time, safe, section
@@ -28,6 +28,8 @@ def controls(table: PublicRoundtable) -> Message | None:
     offered = actions.offered(table)
     blocks = _missing_answers(table) if actions.PASTE in offered else []
     blocks += _situation(table)
+    if actions.SYNTHESIZE_WITH_REPLIES in offered:
+        blocks.append(_unread_replies(table.unread_replies))
     if actions.REVEAL in offered:
         blocks.append(_seal(table))
     if not blocks:
@@ -63,6 +65,15 @@ def _situation(table: PublicRoundtable) -> list[Json]:
             return []
 
 
+def _unread_replies(count: int) -> Json:
+    sentence = ngettext(
+        "The synthesis has not read {count} reply in this thread.",
+        "The synthesis has not read {count} replies in this thread.",
+        count,
+    )
+    return context(sentence.format(count=count))
+
+
 def _missing_answers(table: PublicRoundtable) -> list[Json]:
     """A disabled seat is no reason to interrupt the team while the others are answering."""
     turns = steering.pastable(table)
@@ -73,6 +84,9 @@ def _missing_answers(table: PublicRoundtable) -> list[Json]:
 
 def _why_missing(turn: Turn) -> str:
     label = f"*@{safe(turn.label)}*"
+    if turn.failure and turn.was_interrupted:
+        line = _("{seat} was {cause} before it answered.").format(seat=label, cause=turn.failure.cause)
+        return f":white_circle: {line}"
     if turn.failure:
         line = _("{seat} failed: *{cause}.*").format(seat=label, cause=turn.failure.cause)
         return f":x: {line} {safe(str(turn.failure.detail or ''), 600)}"

@@ -1,17 +1,13 @@
-"""What one person is shown on request: the usage, the seats, and the offer that answers a mention."""
+"""What one person is shown on request: the usage, the seats, and the hint about a likely slip."""
 
 from bot.config import SeatConfig
-from bot.core.domain.actions import GET_RECORD, RESPONSE_ROUND, SYNTHESIZE_WITH_REPLIES
-from bot.core.domain.public_view import PublicRoundtable
 from bot.core.i18n import _
 from bot.core.text.typed import excerpt
 from bot.engine.create import NO_SEATS, ChannelRoster
 from bot.seats import Models
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import Ref, actions, button, context, safe, section, sections
-from bot.slack.views.buttons import action_button
-from bot.slack.views.forms.steering import UNREAD_LINKS
-from bot.slack.views.text import literal, typed_blocks
+from bot.slack.views.text import literal
 
 MAX_ECHO_CHARS = 4_000
 
@@ -30,7 +26,7 @@ where they agree and differ. Links in the question are read for all of them.
 _MORE = (
     "`/roundtable` alone opens a form, with files and context. `/roundtable seats` shows who can answer, and "
     "`/roundtable list` what is open and decided. Mention me in any thread to ask about that discussion, or in "
-    "a roundtable's own thread to put your words, or the team's replies, to the table."
+    "a roundtable's own thread to ask the Host, or to put your words and the team's replies to the table."
 )
 
 
@@ -45,22 +41,6 @@ def seats(channel_roster: ChannelRoster, models: Models) -> list[Json]:
     notes = [f"Host: {hosts[0].model if hosts else 'none is set up'}.", *channel_roster.roster.notes]
     lines = [_seat(seat, models, seat in channel_roster.default) for seat in channel_roster.allowed]
     return [*sections(lines)[:4], context(safe(" ".join(notes)))]
-
-
-def offer(table: PublicRoundtable, words: str, ref: Ref) -> list[Json]:
-    record = action_button(GET_RECORD, table)
-    if not RESPONSE_ROUND.is_offered(table):
-        return [section("A round can start once the table is open. Mention me again then."), actions(record)]
-    return [
-        section("*Put that to the table?* Every seat would respond, having read the latest answers."),
-        *typed_blocks(excerpt(words, 600, 12)),
-        actions(
-            button(RESPONSE_ROUND.label_for(table).text, "accept_offer", ref, primary=True),
-            action_button(SYNTHESIZE_WITH_REPLIES, table),
-            record,
-        ),
-        context(UNREAD_LINKS),
-    ]
 
 
 def doubt(hint: str, typed: str, ref: Ref) -> list[Json]:

@@ -36,7 +36,11 @@ def public_question(table: PublicRoundtable) -> list[Json]:
             *buttons,
         ]
     ask = f"Waiting for {asker} to answer a private question."
-    return [section(ask), blocks.actions(review_button(table), action_button(actions.STOP, table))]
+    ways_out = (action for action in (actions.TAKE_OUT_SOURCE, actions.STOP) if action.is_offered(table))
+    return [
+        section(ask),
+        blocks.actions(review_button(table), *(action_button(each, table) for each in ways_out)),
+    ]
 
 
 def review_button(table: PublicRoundtable) -> Json:

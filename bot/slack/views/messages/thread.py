@@ -17,7 +17,7 @@ from bot.core.render import phrases
 from bot.core.render.record import record
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import context, link, safe, section, sections
-from bot.slack.views.messages import synthesis, team
+from bot.slack.views.messages import inquiry, synthesis, team
 from bot.slack.views.messages.controls import controls
 from bot.slack.views.messages.post import Attachment, Message, Post, host_says, long_text, typed_text
 from bot.slack.views.messages.questions import source_lines
@@ -97,6 +97,10 @@ def _event(view: PublicView, event: Event, address: Address) -> list[Message]:
             return _round(view, table.rounds[event.round - 1])
         case events.SynthesisShown():
             return synthesis.synthesis(view, table.drafts[event.draft], address)
+        case events.HostAsked():
+            return inquiry.question(table.inquiries[event.inquiry])
+        case events.HostAnswered():
+            return inquiry.answer(view, table.inquiries[event.inquiry], address)
         case events.SourcesAdmitted():
             return _sources([table.sources[number] for number in event.sources])
         case events.BriefSettled():
@@ -141,7 +145,7 @@ def _answer(view: PublicView, turn: Turn) -> list[Message]:
     answer, who = view.answer(turn), table.participant(turn.label)
     label = f"*@{safe(turn.label)}*" + (f" · round {turn.round}" if turn.round > 1 else "")
     head = [context(f"{label} · {safe(' · '.join(phrases.turn_facts(table, turn, answer)), 300)}")]
-    if table.rounds[turn.round - 1].reads:
+    if table.rounds[turn.round - 1].reads and not turn.is_independent:
         head.append(context(safe(phrases.legend(table), 400)))
     summary, continued = fallback(f"@{turn.label}: {answer.text[:400]}"), context(f"{label} · continued")
     return long_text(summary, answer.text, head, continued, _citations(answer), turn.label, who.icon)

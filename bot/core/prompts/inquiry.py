@@ -1,0 +1,37 @@
+"""What the Host is given when a person asks it about the roundtable."""
+
+import json
+from collections.abc import Iterable
+
+from bot.core.domain.inquiry import Inquiry
+from bot.core.domain.model_call import Prompt
+from bot.core.domain.public_view import PromptView
+from bot.core.domain.source import Source
+from bot.core.prompts import blinding, prompt
+from bot.core.prompts.fitting import size_of
+from bot.core.prompts.host import CitingPrompt, joined
+from bot.core.synthesis import form
+from bot.core.synthesis.material import host_material
+
+MAX_POINTS = 4
+TITLE = "Question to the Host"
+
+_FORM: form.Shape = {"points": [{"point": "", "cites": [""], "source_quote": ""}], "not_addressed": ""}
+
+
+def inquiry_prompt(
+    view: PromptView, inquiry: Inquiry, sources: Iterable[Source], window: int | None
+) -> CitingPrompt:
+    """The request for an answer, in at most `window` bytes. `sources` are those that this Host may read."""
+    table = view.table
+    language = table.language or "the language of the teammate's question"
+    system = prompt(
+        "inquiry", limit=str(MAX_POINTS), language=f"Write in {language}.", form=json.dumps(_FORM)
+    )
+    named = blinding.named_in(table, inquiry.question)
+    keys = "; ".join(f"{label} is {blinding.token(table.participant(label))}" for label in named)
+    title = f"{TITLE} from {inquiry.by.name}" + (f" ({keys})" if keys else "")
+    room = None if window is None else window - size_of(system, title + inquiry.question)
+    material = host_material(view, room, sources=sources, with_replies=True)
+    user = joined([*material.parts, (title, inquiry.question)])
+    return CitingPrompt(Prompt(system=system, user=user, schema=form.json_schema(_FORM)), material)

@@ -1,0 +1,41 @@
+"""Talking to a roundtable on a terminal."""
+
+from bot.sandbox.providers import Reply
+from tests.support.models import is_inquiry, parts
+from tests.support.team import QUESTION
+
+
+async def test_the_asker_asks_the_host_brings_in_a_seat_and_takes_words_and_a_source_out(shell, providers):
+    (shell.folder / "old.md").write_text("The old plan says May.")
+    providers.script("gemini-seat", Reply(status=401))
+    terminal = await shell.terminal("ask", QUESTION)
+    await terminal.answer("Choose [t]:", "c")
+
+    await terminal.answer("Choose [s]:", "h")
+    await terminal.answer("Your question to the Host:", "Who raised the ledger?")
+    await terminal.sees("It came up in the first round.")
+
+    await terminal.answer("Choose [s]:", "a")
+    await terminal.answer("path of a file:", "old.md")
+    await terminal.answer("Choose [s]:", "b")
+    await terminal.answer("Take out which?", "1")
+
+    await terminal.answer("Choose [s]:", "i")
+    await terminal.answer("Your words to the table:", "We may not use AWS.")
+    await terminal.sees("@Gemini (joins with an independent answer)")
+    await terminal.answer("Who responds? [1 2]", "1 2 3")
+    await terminal.answer("What do they read?")
+
+    await terminal.answer("Choose [s]:", "r")
+    await terminal.answer("Who responds? [1 2 3]")
+    await terminal.answer("What do they read?")
+    await terminal.answer("Which earlier words still hold? [1]", "none")
+    await terminal.answer("Any words of your own:")
+    await terminal.answer("Choose [s]:", "q")
+    result = await terminal.ended()
+
+    assert sum(map(is_inquiry, providers.requests)) == 1
+    replies = [each for each in providers.requests if "How to reply" in parts(each.user)]
+    assert ["AWS" in each.user for each in replies] == [True] * 2 + [False] * 3
+    assert not any("says May" in each.user for each in replies)
+    assert "### Question to the Host by ann" in result.record and "### @Gemini Round 2" in result.record
