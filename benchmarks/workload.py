@@ -112,5 +112,6 @@ def _finished(team: ProcessTeam, room, question: str) -> Thread | None:
 def _is_at_its_end(thread: Thread) -> bool:
     """The controls come last. Until the old ones are deleted, an old record may stand beside the new one."""
     messages = thread.messages
-    is_tidy = len(thread.files) == 1 and [each for each in messages[1:] if each.buttons] == messages[-1:]
+    controls = [each for each in messages[1:] if each.buttons not in ([], ["Show quotations"])]
+    is_tidy = len(thread.files) == 1 and controls == messages[-1:]
     return is_tidy and "Reopen" in messages[-1].buttons and not thread.confirming
