@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from bot.sandbox.providers import Reply
 from tests.faults.promise import at_rest, kept, looks_finished
 from tests.faults.slack_faults import UPLOAD_CALLS
-from tests.support.models import is_confirmation, is_host
+from tests.support.models import is_confirmation, is_host, is_inquiry
 from tests.support.replicas import STARTING
 
 COMMANDS = 3  # Beside them, a fourth roundtable has its Synthesize pressed.
 MAX_THINKING_S = 0.5
 MAX_CLOCK_S = 1.2
+INQUIRY = "the Host is answering a question"
+MODEL_CALLS = {"host": is_host, "confirmation": is_confirmation, "inquiry": is_inquiry}
 
 # For each moment: the calls that can bring it about, and how many of each are sure to come.
 MOMENTS = {
@@ -21,6 +23,7 @@ MOMENTS = {
     "posting": {"chat.postMessage": 8 * COMMANDS},
     "the Host is writing": {"host": COMMANDS},
     "the seats are confirming": {"confirmation": 3 * COMMANDS},
+    INQUIRY: {"inquiry": 1},
     "uploading": dict.fromkeys(UPLOAD_CALLS, COMMANDS + 1),
     "editing or deleting": {"chat.update": COMMANDS + 1, "chat.delete": 1},
     "any time": {"clock": 1},
@@ -46,7 +49,7 @@ class Trigger:
         self._left = chance.randint(1, MOMENTS[moment][self._call])
         if self._call == "clock":
             asyncio.get_running_loop().call_later(MAX_CLOCK_S * chance.random() ** 3, self.see, "clock")
-        elif self._call not in ("seat", "host", "confirmation"):
+        elif self._call not in ("seat", *MODEL_CALLS):
             faults, when = team.slack.faults, lambda args: self.see(self._call)
             (faults.lose_response if chance.random() < 0.5 else faults.server_error)(self._call, when=when)
 
@@ -75,6 +78,8 @@ async def kill_once(team, moment, chance, *, takeover):
     async with STARTING:
         trigger = Trigger(team, chance.choice(team.living), moment, chance)
         team.providers.respond = _thinking(respond, trigger, chance)
+        if moment == INQUIRY:
+            await _ask_the_host(team, controls)
         acks = asyncio.gather(
             team.ann.click(controls, "Synthesize"),
             *(team.ann.command(each, f"--auto Is {each.name} sound?") for each in channels),
@@ -88,15 +93,29 @@ async def kill_once(team, moment, chance, *, takeover):
     await team.until(lambda: all(looks_finished(team, channel) for channel in promised))
     await at_rest(team)
     # What was never acknowledged may have been stored all the same, and must then be finished too.
-    begun = [each for each in channels if each.messages] + [steered] * controls.deleted
+    begun = [each for each in channels if each.messages] + [steered] * (
+        "asked for the synthesis" in thread.shown
+    )
     for channel in {*promised, *begun}:
         await kept(team, channel)
+    assert moment != INQUIRY or thread.shown.count("The Host answers") == 1, (
+        "the question was not answered once"
+    )
 
     team.providers.respond = respond
     # Slack tells a person of a missing acknowledgement, which is no fault of a killed process.
     team.slack.rejections[:] = [call for call in team.slack.rejections if call.method != "ack"]
     finished_at = max((_last_change(channel) for channel in begun), default=0)
     return Kill(max(finished_at - trigger.fired_at, 0), len(begun), len(answered) - len(promised), restart_s)
+
+
+async def _ask_the_host(team, controls):
+    """The question is stored before the Host is called, but the kill may leave its form open."""
+    await team.ann.click(controls, "Ask the Host")
+    await team.until(lambda: team.ann.modal)
+    await team.ann.submit({"question": "Who raised the ledger?"})
+    if team.ann.modal:
+        await team.ann.close_modal()
 
 
 async def _staff(team, takeover, chance, settings):
@@ -112,7 +131,7 @@ async def _staff(team, takeover, chance, settings):
 
 def _thinking(respond, trigger, chance):
     def think(request):
-        trigger.see("host" if is_host(request) else "confirmation" if is_confirmation(request) else "seat")
+        trigger.see(next((kind for kind, is_kind in MODEL_CALLS.items() if is_kind(request)), "seat"))
         return Reply(respond(request), delay=chance.uniform(0.1, MAX_THINKING_S))
 
     return think

@@ -98,3 +98,13 @@ def test_every_quotation_in_the_hosts_notes_is_somebodys_words():
     spoken = "\n".join(voice.answer + voice.reply for voice in script().voices.values())
 
     assert [quote for quote in quotes if quote not in spoken] == []
+
+
+async def test_the_scripted_host_looks_up_a_question_or_admits_that_it_cannot(team, ask):
+    thread = await ask()
+    await thread.fill("Ask the Host", {"question": "Who raised failover, and did anyone answer?"})
+    shown = (await thread.shows("The Host answers")).shown
+    assert "Jobs share your backups and failover" in shown and "1 quotation checked" in shown
+
+    await thread.fill("Ask the Host", {"question": "What about zebras?"})
+    await thread.shows("A scripted Host can only look up your words")

@@ -39,7 +39,7 @@ _STATES = {
     Stage.BRIEFING: "Drawing a topic brief",
     Stage.ANSWERING: "Seats are answering",
     Stage.NO_QUORUM: "Too few answers",
-    Stage.INCOMPLETE: "A seat failed",
+    Stage.INCOMPLETE: "A seat has not answered",
     Stage.SEALED: "Sealed",
     Stage.OPEN: "Answers are in",
     Stage.SYNTHESIZING: "Writing the synthesis",

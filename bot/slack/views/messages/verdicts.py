@@ -58,7 +58,7 @@ def _status(table: PublicRoundtable, who: Participant) -> tuple[str, str]:
     if turn is None:
         return "white_circle", ""
     if turn.failure:
-        return "x", str(turn.failure.cause)
+        return "white_circle" if turn.was_interrupted else "x", str(turn.failure.cause)
     if turn.status is Status.OK:
         return ANSWERED, _("answered")
     waiting = {"paste": _("needs a paste"), "mailbox": _("invited")}
