@@ -166,19 +166,26 @@ async def test_the_record_opens_with_a_summary(team):
     thread = await team.ask(AUTO)
     await thread.fill("Record decision", {"what": "Pilot it.", "dissenters": [team.bob]})
     await thread.record(holding="Pilot it.")
-    await thread.fill("Record outcome", {"How did it turn out?": "It held."})
+    await thread.fill("Record outcome", {"outcome": "It held.", "rating": "As expected"})
     record = await thread.record(holding="It held.")
 
     heading, *summary = record.partition("\n## Brief")[0].strip().split("\n\n")[1:]
     assert heading == "## Summary" and summary == [
         "**Missing seats: @Gemini (no credit).**",
-        *("**Decision** (owner: Ann)", "> Pilot it.", "**Dissent** (Bob)", "**Outcome**", "> It held."),
+        *(
+            "**Decision** (owner: Ann)",
+            "> Pilot it.",
+            "**Dissent** (Bob)",
+            "**Outcome** (As expected)",
+            "> It held.",
+        ),
         "**Recommendation:** Pilot first, then decide.",
         "**Verdicts**",
         "- **@Claude**: [“Move to Postgres now.”](#claude-round-1)\n"
         "- **@GPT**: [“Stay on Mongo this year.”](#gpt-round-1)",
     ]
     assert part(record, "Points of Agreement").count("“") == 2
+    await team.until(lambda: "*Outcome:* It held. (As expected)" in thread.root.shown)
 
 
 async def test_eight_seats_with_long_verdicts_stay_within_slacks_limits(team):

@@ -7,6 +7,8 @@ from bot.core.domain.quotations import Quotation
 from bot.core.domain.team import Decision
 from bot.core.formatting import listing
 from bot.core.i18n import _
+from bot.core.render.decisions import rating_label
+from bot.core.render.earlier_decisions import described
 from bot.core.render.standing import Standing, recommendation_title, standings
 from bot.core.synthesis.gaps import gaps
 from bot.core.text.markdown import inline
@@ -39,13 +41,16 @@ def _missing(view: PublicView) -> Iterator[str]:
 def _decision(made: Decision) -> Iterator[str]:
     yield _("**Decision** (owner: {name})").format(name=inline(made.owner.name))
     yield typed_block(made.what)
+    if made.superseded_by:
+        yield _labelled(_("Superseded by"), described(made.superseded_by))
     if made.dissenters or made.dissent:
         names = inline(listing(each.name for each in made.dissenters))
         yield f"**{_('Dissent')}**" + (f" ({names})" if names else "")
     if made.dissent:
         yield typed_block(made.dissent)
     if made.outcome:
-        yield f"**{_('Outcome')}**"
+        rating = f" ({rating_label(made.outcome.rating)})" if made.outcome.rating else ""
+        yield f"**{_('Outcome')}**{rating}"
         yield typed_block(made.outcome.text)
 
 

@@ -3,9 +3,10 @@
 from bot.core.domain.draft import Headline, HeadlineSide
 from bot.core.domain.public_view import PublicView
 from bot.core.domain.quotations import dispute_remark
-from bot.core.domain.team import Decision
+from bot.core.domain.team import Decision, Outcome
 from bot.core.formatting import labels, listing, shorten
 from bot.core.i18n import _
+from bot.core.render.decisions import rating_label
 from bot.core.render.standing import recommendation_title
 from bot.core.synthesis.schema import Synthesis
 from bot.core.text.typed import excerpt
@@ -27,7 +28,7 @@ def decision(made: Decision | None) -> list[Json]:
     lines = [
         (_("Decision"), f"{_excerpt(made.what)} (owner: {made.owner.name}{revisit})"),
         (_("Dissent"), " — ".join(filter(None, [dissenters, _excerpt(made.dissent)]))),
-        (_("Outcome"), _excerpt(made.outcome.text) if made.outcome else ""),
+        (_("Outcome"), _outcome(made.outcome) if made.outcome else ""),
     ]
     return labelled_block(lines)
 
@@ -47,6 +48,10 @@ def headline(view: PublicView) -> list[Json]:
         _("Right of reply"): _replies(found),
     }
     return [rich_text([rich_line(bold(f"{name}:"), f" {text}")]) for name, text in lines.items() if text]
+
+
+def _outcome(outcome: Outcome) -> str:
+    return _excerpt(outcome.text) + (f" ({rating_label(outcome.rating)})" if outcome.rating else "")
 
 
 def _excerpt(typed: str) -> str:
