@@ -32,6 +32,7 @@ from bot.store.server import redis_url
 from bot.telemetry import log, start_logging
 
 if TYPE_CHECKING:
+    from bot.api.server import ClientRoutes
     from bot.mailbox.server import Mailbox
 
 YOUNG_OBJECTS = 50_000  # Python collects after 700, which under load is many times for each request.
@@ -109,7 +110,10 @@ async def running(
         checks: dict[str, web.Check] = {"redis": engine.store.ping}
         routes: list[Route] = []
         guests = await _mailbox(stack, engine, environ) if listens else None
-        if guests:
+        clients = await _clients(stack, space, environ, guests) if listens else None
+        if clients:
+            routes += clients.routes
+        elif guests:
             routes.append(Route("/mcp", guests))
         if listens:
             app = build_app(space, receiver, _plain(settings.slack_signing_secret))
@@ -123,6 +127,8 @@ async def running(
         await stack.enter_async_context(web.serving(port, [*web.status_routes(checks), *routes]))
         if guests:
             stack.callback(guests.end_waits)
+        if clients:
+            stack.callback(clients.end_waits)
         log.info("ready", workspace=installation.team_id, seats=[seat.label for seat in engine.roster.seats])
         yield Service(engine, f"http://{'127.0.0.1' if host == '0.0.0.0' else host}:{port.getsockname()[1]}")
 
@@ -142,6 +148,16 @@ async def _mailbox(stack: AsyncExitStack, engine: Engine, environ: Mapping[str, 
     from bot.mailbox.server import mailbox  # The MCP SDK is heavy, and most teams have no guests.
 
     return await stack.enter_async_context(mailbox(engine, environ))
+
+
+async def _clients(
+    stack: AsyncExitStack, space: Workspace, environ: Mapping[str, str], guests: "Mailbox | None"
+) -> "ClientRoutes | None":
+    if not space.engine.config.clients:
+        return None
+    from bot.api.server import client_routes  # It needs the MCP SDK too.
+
+    return await stack.enter_async_context(client_routes(space, environ, guests))
 
 
 def _plain(secret: SecretStr | None) -> str | None:

@@ -1,4 +1,4 @@
-"""The one HTTP port: `/healthz`, `/metrics`, and where they apply, `/slack/events` and `/mcp`."""
+"""The one HTTP port: `/healthz`, `/metrics`, and where they apply, `/slack/events`, `/api/v1` and `/mcp`."""
 
 import asyncio
 import socket

@@ -1,13 +1,13 @@
 """`roundtable export`: the stored roundtables of every workspace, as files."""
 
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
-from bot.archive.files import write_record, writing_in
+from bot.archive.files import replace, write_record, writing_in
 from bot.archive.madr import write_decisions
 from bot.core.domain.public_view import PublicView
 from bot.core.errors import NewerFormat, SetupError
@@ -20,9 +20,11 @@ from bot.store.roundtables import RoundtableStore
 from bot.store.server import redis_url
 from bot.store.workspaces import stored_workspaces
 
+ToJson = Callable[[PublicView], str]
 
-async def export_all(settings: Settings, folder: Path, *, madr: bool) -> str:
-    """Returns what was done, in words."""
+
+async def export_all(settings: Settings, folder: Path, *, madr: bool, to_json: ToJson | None = None) -> str:
+    """With `to_json`, each roundtable is written as its result, and not as a record. Returns what was done."""
     configured = settings.redis_url.get_secret_value() if settings.redis_url else None
     skipped: Counter[str] = Counter()
     async with (
@@ -31,18 +33,28 @@ async def export_all(settings: Settings, folder: Path, *, madr: bool) -> str:
     ):
         try:
             with writing_in(folder):
-                done = await _write(_views(redis, skipped), folder, madr)
+                done = await _write(_views(redis, skipped), folder, madr, to_json)
         except RedisError:
             raise SetupError("Redis stopped answering, so the export is not whole. Run it again.") from None
     lines = [f"Skipped {count(number, 'roundtable')} {why}." for why, number in skipped.items()]
     return "\n".join([*lines, f"Wrote {done} to {folder}."])
 
 
-async def _write(views: AsyncIterator[PublicView], folder: Path, madr: bool) -> str:
+async def _write(views: AsyncIterator[PublicView], folder: Path, madr: bool, to_json: ToJson | None) -> str:
+    if to_json:
+        return count(len([_write_json(folder, view, to_json) async for view in views]), "result")
     if madr:
         decided = [view async for view in views if view.table.decisions]
         return count(write_decisions(folder, decided), "decision")
     return count(len([write_record(folder, view.table, record(view)) async for view in views]), "record")
+
+
+def _write_json(folder: Path, view: PublicView, to_json: ToJson) -> Path:
+    """The name holds the id, so a second export replaces the file, and no other roundtable's."""
+    path = folder / f"{view.table.record_name.removesuffix('.md')}-{view.table.id}.json"
+    folder.mkdir(parents=True, exist_ok=True)
+    replace(path, f"{to_json(view)}\n")
+    return path
 
 
 async def _views(redis: Redis, skipped: Counter[str]) -> AsyncIterator[PublicView]:

@@ -4,13 +4,15 @@ import os
 import sys
 import unicodedata
 from collections.abc import Coroutine
+from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn, TypeVar
 
 import typer
 from typer import Argument, Option
 
+from bot.cli.json_flag import JsonCommand
 from bot.core.errors import Refusal, SetupError
 
 if TYPE_CHECKING:
@@ -33,6 +35,7 @@ app = typer.Typer(
 class Format(StrEnum):
     RECORD = "record"
     MADR = "madr"
+    JSON = "json"
 
 
 def _show_version(wanted: bool) -> None:
@@ -79,7 +82,9 @@ def sandbox() -> None:
     _run(run.sandbox(settings, config, os.environ))
 
 
-@app.command(context_settings={"ignore_unknown_options": True, "token_normalize_func": str.lower})
+@app.command(
+    cls=JsonCommand, context_settings={"ignore_unknown_options": True, "token_normalize_func": str.lower}
+)
 def ask(
     ctx: typer.Context,
     words: Annotated[list[str] | None, Argument(metavar="QUESTION", help="What to ask.")] = None,
@@ -109,6 +114,9 @@ def ask(
     ] = False,
     reveal: Annotated[bool, Option("--reveal", help="Reveal sealed answers once they are in.")] = False,
     retry: Annotated[bool, Option("--retry", help="With --resume: run what failed once more.")] = False,
+    as_json: Annotated[
+        bool, Option("--json", help="Print only the result, as JSON, also on failure.")
+    ] = False,
 ) -> None:
     """Hold a roundtable in the terminal.
 
@@ -127,32 +135,53 @@ def ask(
       --sealed           State your position before you see the answers
     """
     from bot.cli.question import decoded, names_seats, read_command
+    from bot.terminal.json_report import Report, printing_json
 
-    labels = _seat_labels() if names_seats(words or []) else []
-    try:
-        command = read_command(words or [], resuming=resume is not None, labels=labels, anyway=ask_anyway)
-    except Refusal as hint:
-        ctx.fail(str(hint).replace("/roundtable", "roundtable ask").partition("\nAlso:")[0])
-    if command.subcommand == "help":
-        print(ctx.get_help())
-        return
-    if resume is not None and (file or context):
-        ctx.fail("--resume takes no --file or --context. Add a source from the menu instead.")
+    report = Report()
+
+    def fail(problem: str) -> NoReturn:
+        report.fail("usage", problem)
+        ctx.fail(problem)
+
+    with printing_json(report) if as_json else nullcontext():
+        labels = _seat_labels() if names_seats(words or []) else []
+        try:
+            command = read_command(words or [], resuming=resume is not None, labels=labels, anyway=ask_anyway)
+        except Refusal as hint:
+            fail(str(hint).replace("/roundtable", "roundtable ask").partition("\nAlso:")[0])
+        if command.subcommand and as_json:
+            fail(f"--json goes with a question or --resume, and not with {command.subcommand}.")
+        if command.subcommand == "help":
+            print(ctx.get_help())
+            return
+        if resume is not None and (file or context):
+            fail("--resume takes no --file or --context. Add a source from the menu instead.")
+        settings, config = _setup()
+        from bot.terminal.order import Answers, Order, local_file
+
+        order = Order(
+            command=command,
+            files=[local_file(path) for path in file or ()],
+            context=decoded(context),
+            out=out,
+            resume=resume,
+            answers=Answers(accept_sources, search, allow_credential, reveal, retry, allow_unchecked),
+            as_json=as_json,
+        )
+        from bot.terminal import run
+
+        _log_errors_only()
+        sys.exit(_run(run.ask(settings, config, os.environ, order, report)))
+
+
+@app.command()
+def mcp() -> None:
+    """Serve a coding agent over MCP on standard input and output, with no Slack."""
     settings, config = _setup()
-    from bot.terminal.order import Answers, Order, local_file
-
-    order = Order(
-        command=command,
-        files=[local_file(path) for path in file or ()],
-        context=decoded(context),
-        out=out,
-        resume=resume,
-        answers=Answers(accept_sources, search, allow_credential, reveal, retry, allow_unchecked),
-    )
-    from bot.terminal import run
+    from bot.terminal.agent import serve_agent
 
     _log_errors_only()
-    sys.exit(_run(run.ask(settings, config, os.environ, order)))
+    _run(serve_agent(settings, config, os.environ))
 
 
 @app.command()
@@ -218,15 +247,17 @@ def participant(
 def export(
     out: Annotated[Path, Option(metavar="DIR", help="Where the files go.")],
     format: Annotated[
-        Format, Option(case_sensitive=False, help="Whole records, or decisions as ADRs.")
+        Format, Option(case_sensitive=False, help="Whole records, decisions as ADRs, or results as JSON.")
     ] = Format.RECORD,
 ) -> None:
-    """Write the stored roundtables as markdown files."""
+    """Write the stored roundtables as files."""
+    from bot.api.result.roundtable import result_json
     from bot.archive.export import export_all
     from bot.settings import load_settings
 
     _log_errors_only()
-    print(_run(export_all(load_settings(), out, madr=format is Format.MADR)))
+    to_json = result_json if format is Format.JSON else None
+    print(_run(export_all(load_settings(), out, madr=format is Format.MADR, to_json=to_json)))
 
 
 @app.command()
@@ -234,6 +265,7 @@ def search(
     words: Annotated[list[str], Argument(metavar="WORDS", help="What to look for.")],
     channel: Annotated[str | None, Option(metavar="ID", help="Search only this Slack channel.")] = None,
     limit: Annotated[int, Option(metavar="N", min=1, help="How many results to show.")] = 10,
+    as_json: Annotated[bool, Option("--json", help="Print the results as JSON.")] = False,
 ) -> None:
     """Search the stored roundtables, best first.
 
@@ -241,10 +273,14 @@ def search(
     """
     from bot.cli.question import decoded
     from bot.settings import load_settings
-    from bot.terminal.searching import as_text, find
+    from bot.terminal.searching import as_text, find, print_as_json
 
     _log_errors_only()
-    print(as_text(_run(find(load_settings(), decoded(" ".join(words)), channel_id=channel, limit=limit))))
+    found = _run(find(load_settings(), decoded(" ".join(words)), channel_id=channel, limit=limit))
+    if as_json:
+        print_as_json(found)
+    else:
+        print(as_text(found))
 
 
 @app.command("import")

@@ -1,6 +1,7 @@
 """`roundtable.toml`: the seats, the Host, the sources and the team's limits."""
 
 from bot.config.base import Section
+from bot.config.clients import ClientConfig
 from bot.config.connectors import ConnectorConfig
 from bot.config.loading import DEFAULT_PATH, load_config
 from bot.config.seats import MAX_LABEL_CHARS, ModelConfig, Prices, SeatConfig
@@ -11,6 +12,7 @@ __all__ = [
     "MAX_LABEL_CHARS",
     "ArchiveConfig",
     "ChannelConfig",
+    "ClientConfig",
     "Config",
     "ConnectorConfig",
     "HostConfig",

@@ -34,12 +34,15 @@ def _api_base(url: str) -> str:
     return url
 
 
+ChannelId = Annotated[str, AfterValidator(_channel_id)]
+
+
 class ConnectorConfig(Section):
     """One account at one service. Anyone in its channels can have the bot read whatever it allows."""
 
     kind: Literal["github", "confluence", "notion", "google"]
     token_env: VariableName
-    channels: tuple[Annotated[str, AfterValidator(_channel_id)], ...]
+    channels: tuple[ChannelId, ...]
     allow: tuple[Text, ...] = ()
     api_base: Annotated[WebAddress, AfterValidator(_api_base)] | None = Field(default=None, repr=False)
 

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from bot.config.base import Section, Text, names_channel, shown
+from bot.config.clients import ClientConfig
 from bot.config.connectors import ConnectorConfig
 from bot.config.seats import Label, ModelConfig, SeatConfig
 from bot.settings import expand_home
@@ -84,6 +85,7 @@ class ServerConfig(Section):
 class Config(Section):
     host: HostConfig | None = None
     seats: tuple[SeatConfig, ...] = ()
+    clients: tuple[ClientConfig, ...] = ()
     limits: Limits = Limits()
     sources: SourcesConfig = SourcesConfig()
     table: TableConfig = TableConfig()
@@ -91,6 +93,12 @@ class Config(Section):
     archive: ArchiveConfig = ArchiveConfig()
     storage: StorageConfig = StorageConfig()
     server: ServerConfig = ServerConfig()
+
+    @property
+    def token_variables(self) -> list[str]:
+        """The variables that hold the bearer tokens of guests and clients."""
+        guests = [seat.token_env for seat in self.seats if seat.token_env]
+        return [*guests, *(client.token_env for client in self.clients)]
 
     def channel(self, id: str, name: str | None = None) -> ChannelConfig:
         """A channel's settings. Its id wins over its name, which anyone may be able to change."""
@@ -117,4 +125,17 @@ class Config(Section):
                     raise ValueError(f"seats[{number}].token_env: each guest needs a token of its own")
         if self.seats and (problem := next(self.channel_problems(self.seats), None)):
             raise ValueError(problem)
+        return self
+
+    @model_validator(mode="after")
+    def _clients_are_distinct(self) -> Self:
+        for number, client in enumerate(self.clients, 1):
+            earlier = self.clients[: number - 1]
+            if any(each.name.casefold() == client.name.casefold() for each in earlier):
+                raise ValueError(f"clients[{number}].name: two clients are named {shown(client.name)}")
+            taken = [*(each.token_env for each in earlier), *(seat.token_env for seat in self.seats)]
+            if client.token_env in taken:
+                raise ValueError(
+                    f"clients[{number}].token_env: each client and guest needs a token of its own"
+                )
         return self

@@ -22,3 +22,12 @@ class NewerFormat(Refusal):
         super().__init__(
             _("This roundtable was stored by a newer version of Roundtable. Upgrade to open it.")
         )
+
+
+class OverLimit(Refusal):
+    """A budget or a rate is used up. `limit` is the name of the setting, and `retry_at` a Unix time."""
+
+    def __init__(self, message: str, *, limit: str, retry_at: float) -> None:
+        super().__init__(message)
+        self.limit = limit
+        self.retry_at = retry_at

@@ -12,6 +12,7 @@ from bot.config import DEFAULT_PATH, load_config
 from bot.core.errors import SetupError
 from bot.core.formatting import count
 from bot.doctor import slack
+from bot.doctor.clients import clients
 from bot.doctor.connectors import connectors
 from bot.doctor.finding import Finding
 from bot.doctor.seats import seats
@@ -36,6 +37,7 @@ async def examine() -> bool:
         path = settings.config_path or DEFAULT_PATH
         findings = [Finding("ok", "Config", str(path) if path.exists() else f"no {path}: the defaults apply")]
         findings += connectors(config.sources.connectors, os.environ)
+        findings += clients(config, os.environ)
         checks += [_archive(config.archive.repo), seats(config, os.environ)]
     console = Console(soft_wrap=True, highlight=False)
     console.print(*(finding.line for finding in findings), sep="\n")

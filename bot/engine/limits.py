@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -10,7 +10,7 @@ from bot.config import Limits
 from bot.core.domain.actions.permissions import OUTSIDER
 from bot.core.domain.models import Person
 from bot.core.domain.roundtable import WORKING, Roundtable, Stage
-from bot.core.errors import Refusal
+from bot.core.errors import OverLimit, Refusal
 from bot.core.formatting import money
 from bot.core.i18n import _, ngettext
 from bot.engine.pending_jobs import Job
@@ -20,6 +20,7 @@ from bot.store.spending import Spending
 from bot.telemetry import REFUSED
 
 HOUR_S = 3600
+BUSY_RETRY_S = 30  # When a program is told to try again, if others have reserved the budget.
 # What a prompt holds besides the question and the sources that have been read. These are rough sizes.
 RULES_BYTES = 2_000
 ANSWER_BYTES = 3_000
@@ -42,14 +43,30 @@ class Limiter:
         if not payer.may_spend:
             REFUSED.labels("external").inc()
             raise Refusal(_(OUTSIDER))
-        if self.limits.daily_usd:
-            await self._reserve_budget(table)
-        if self.limits.per_user_per_hour:
-            await self._count_request(payer, table, _ticket(table, jobs))
+        reserved: list[Spending] = []
+        try:
+            for ledger, budget, client in self._budgets(payer, table):
+                await self._reserve_budget(ledger, budget, client, table)
+                reserved.append(ledger)
+            if self.limits.per_user_per_hour:
+                await self._count_request(payer, _ticket(table, jobs))
+        except OverLimit as refusal:
+            REFUSED.labels(refusal.limit).inc()
+            for ledger in reserved:
+                await ledger.release(table.id)
+            raise
 
-    async def _reserve_budget(self, table: Roundtable) -> None:
-        budget = self.limits.daily_usd
-        verdict = await self.spending.reserve(
+    def _budgets(self, payer: Person, table: Roundtable) -> Iterator[tuple[Spending, float, Person | None]]:
+        """Each ledger that a request must fit, with its budget, and the client whose own it is."""
+        if payer.is_client and table.client and table.client.daily_usd:
+            yield self.spending.of_client(payer.id), table.client.daily_usd, payer
+        if self.limits.daily_usd:
+            yield self.spending, self.limits.daily_usd, None
+
+    async def _reserve_budget(
+        self, ledger: Spending, budget: float, client: Person | None, table: Roundtable
+    ) -> None:
+        verdict = await ledger.reserve(
             table.id,
             self._estimate_usd(table),
             budget_usd=budget,
@@ -57,27 +74,36 @@ class Limiter:
         )
         if verdict == "reserved":
             return
-        REFUSED.labels("daily_usd").inc()
         if verdict == "busy":
+            retry_at = time.time() + BUSY_RETRY_S
             sentence = _(
                 "The rest of today's budget of {budget} is reserved for roundtables that are under way. "
                 "Try again when they have finished."
             )
-            raise Refusal(sentence.format(budget=money(budget)))
-        midnight = (datetime.now(UTC) + timedelta(days=1)).replace(hour=0, minute=0, second=0, microsecond=0)
-        sentence = _("The team has spent today's budget of {budget}. Try again in {wait}, at midnight UTC.")
-        raise Refusal(sentence.format(budget=money(budget), wait=_time_until(midnight.timestamp())))
+        else:
+            tomorrow = datetime.now(UTC) + timedelta(days=1)
+            retry_at = tomorrow.replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
+            sentence = (
+                _(
+                    "{client} has spent its budget of {budget} for today. Try again in {wait}, at midnight UTC."
+                )
+                if client
+                else _("The team has spent today's budget of {budget}. Try again in {wait}, at midnight UTC.")
+            )
+        message = sentence.format(
+            client=client and client.name, budget=money(budget), wait=_time_until(retry_at)
+        )
+        raise OverLimit(message, limit="daily_usd", retry_at=retry_at)
 
-    async def _count_request(self, payer: Person, table: Roundtable, ticket: str) -> None:
+    async def _count_request(self, payer: Person, ticket: str) -> None:
         limit = self.limits.per_user_per_hour
         if free_at := await self.cache.take(f"user:{payer.id}", ticket, limit=limit, span_s=HOUR_S):
-            await self.spending.release(table.id)
-            REFUSED.labels("per_user_per_hour").inc()
             sentence = _(
                 "You have reached the limit of {limit} roundtables and rounds an hour, "
                 "in which a question to the Host counts as a round. Try again in {wait}."
             )
-            raise Refusal(sentence.format(limit=limit, wait=_time_until(free_at)))
+            message = sentence.format(limit=limit, wait=_time_until(free_at))
+            raise OverLimit(message, limit="per_user_per_hour", retry_at=free_at)
 
     def _estimate_usd(self, table: Roundtable) -> float:
         """The list price of one call to each seat, and one to the Host. A seat with no known price counts as free."""

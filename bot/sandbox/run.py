@@ -63,6 +63,8 @@ async def sandbox(settings: Settings, config: Config, environ: Mapping[str, str]
         print(*roster.notes, notice, NOTHING_KEPT, sep="\n")
         if any(seat.route == "mailbox" for seat in roster.seats):
             print(f"Guests connect to {service.address}/mcp")
+        if config.clients:
+            print(f"Clients connect to {service.address}/api/v1 or {service.address}/mcp")
         print(f"\nThe sandbox is ready at {page}", flush=True)
         await until_stopped()
 

@@ -31,4 +31,7 @@ def on_purge(keys: Keys, table: Roundtable) -> list[Command]:
 
 
 def _release_budget(keys: Keys, table: Roundtable) -> list[Command]:
-    return [("HDEL", keys.reserved, table.id), ("ZREM", keys.reserved_until, table.id)]
+    commands: list[Command] = []
+    for ledger in (keys, keys.of_client(table.asker.id)) if table.client else (keys,):
+        commands += [("HDEL", ledger.reserved, table.id), ("ZREM", ledger.reserved_until, table.id)]
+    return commands

@@ -96,7 +96,7 @@ def _status(table: PublicRoundtable) -> str:
 
 
 def _waits_for(table: PublicRoundtable) -> list[str]:
-    people = [] if table.stage in WORKING or table.stage in ENDED else [table.asker]
+    people = [] if table.stage in WORKING or table.stage in ENDED else [table.responsible]
     if decision := table.decision:
         if decision.reminded and decision.awaits_revisit:
             people.append(decision.owner)

@@ -11,6 +11,10 @@ class Keys:
     def prefix(self) -> str:
         return f"roundtable:{self.workspace}"
 
+    def of_client(self, client_id: str) -> "Keys":
+        """The keys of one client's own ledger, which has the same layout as the workspace's."""
+        return Keys(f"{self.workspace}:{client_id}")
+
     def table(self, table_id: str) -> str:
         """Hash: `format`, `version`, `state`, and a `text:` field for each long text."""
         return f"{self.prefix}:table:{table_id}"

@@ -1,6 +1,7 @@
 """Reading and writing roundtables. Written once for a real server and for the in-memory back end."""
 
 import asyncio
+import base64
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -76,6 +77,10 @@ class RoundtableStore:
         stored_format, version, state = await self._fields(table_id, ["format", "version", "state"])
         return Stored(int(version), formats.STATE.decode(state, int(stored_format))) if state else None
 
+    async def version(self, table_id: str) -> int:
+        """A cheap way to see whether a roundtable has changed. It is 0 for one that is not stored."""
+        return int((await self._fields(table_id, ["version"]))[0] or 0)
+
     async def view(self, table: Roundtable) -> PublicView:
         """What may be seen of this roundtable, with its answers, syntheses and the team's replies."""
         public = PublicRoundtable.of(table)
@@ -112,6 +117,11 @@ class RoundtableStore:
     async def pictures(self, table: Roundtable, keys: list[str]) -> tuple[str, ...]:
         """Pictures as data URLs. They are large, so no view holds them, and only a seat's turn loads them."""
         return tuple(raw.decode() for raw in (await self._texts(table.id, keys)).values()) if keys else ()
+
+    async def inline_file(self, table: Roundtable, key: str) -> bytes | None:
+        """A file from a client's request, unless it has been erased."""
+        stored = (await self._texts(table.id, [key])).get(key)
+        return None if stored is None else base64.b64decode(stored.partition(b",")[2])
 
     async def save(self, table: Roundtable, version: int) -> bool:
         """Write over `version`, or with 0, create. False means that someone else wrote first."""

@@ -50,6 +50,10 @@ class Spending:
         self._reserve = redis.register_script(_RESERVE)
         self._count = redis.register_script(_COUNT)
 
+    def of_client(self, client_id: str) -> "Spending":
+        """The ledger of one client's roundtables. Their calls count in the workspace's ledger as well."""
+        return Spending(self._redis, self._keys.of_client(client_id))
+
     async def spent_usd(self, period: str) -> float:
         """`period` is a UTC day or month, as in 2027-01-31 or 2027-01."""
         return int(await self._redis.hget(self._keys.spend, period) or 0) / MICRODOLLARS

@@ -34,6 +34,7 @@ class Order:
     out: Path | None
     resume: str | None
     answers: Answers
+    as_json: bool = False
 
 
 def local_person() -> Person:

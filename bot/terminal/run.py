@@ -15,6 +15,7 @@ from bot.config import Config
 from bot.core.domain import actions
 from bot.core.domain.actions.action import as_asker
 from bot.core.domain.arguments import NoArguments
+from bot.core.domain.gates import PRIVATE_GATES
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.roundtable import Roundtable, Stage
 from bot.core.errors import Refusal, SetupError, Stale
@@ -29,6 +30,7 @@ from bot.engine.worker import working
 from bot.settings import Settings
 from bot.store.server import MEMORY_URL, redis_url
 from bot.terminal import listings, waiting
+from bot.terminal.json_report import Report
 from bot.terminal.keyboard import Interrupted, Keyboard
 from bot.terminal.order import Order, local_person
 from bot.terminal.screen import Screen
@@ -40,8 +42,10 @@ INTERRUPTED = 130
 NOTHING_KEPT = "There is no Redis, so nothing is kept but the record, and this run cannot be resumed."
 
 
-async def ask(settings: Settings, config: Config, environ: Mapping[str, str], order: Order) -> int:
-    """Returns the exit status."""
+async def ask(
+    settings: Settings, config: Config, environ: Mapping[str, str], order: Order, report: Report
+) -> int:
+    """Returns the exit status, and leaves what came of the run in `report`."""
     screen, queue = Screen(), f"ask-{secrets.token_hex(8)}"
     configured = settings.redis_url.get_secret_value() if settings.redis_url else None
     async with (
@@ -52,18 +56,24 @@ async def ask(settings: Settings, config: Config, environ: Mapping[str, str], or
             screen.say(await listings.listing(engine, order.command.subcommand))
             return 0
         engine.surface = surface = TerminalSurface(engine, (order.out or settings.data_dir).absolute())
-        keyboard = Keyboard(screen) if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty() else None
+        is_attended = not order.as_json and sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()
+        keyboard = Keyboard(screen) if is_attended else None
         auto = order.command.options.auto or not keyboard
-        run = _Run(Session(engine, surface, screen, keyboard, order.answers, auto), order, url != MEMORY_URL)
-        status = await run.hold()
+        run = _Run(
+            Session(engine, surface, screen, keyboard, order.answers, auto), order, report, url != MEMORY_URL
+        )
+        try:
+            status = await run.hold()
+        finally:
+            report.view, report.record = surface.view, surface.path
     if surface.path:
         screen.unbroken(str(surface.path))
     return status
 
 
 class _Run:
-    def __init__(self, session: Session, order: Order, kept: bool) -> None:
-        self._session, self._order, self._kept = session, order, kept
+    def __init__(self, session: Session, order: Order, report: Report, kept: bool) -> None:
+        self._session, self._order, self._report, self._kept = session, order, report, kept
         self._engine, self._screen = session.engine, session.screen
 
     async def hold(self) -> int:
@@ -87,21 +97,31 @@ class _Run:
         try:
             ended = await following
         except (asyncio.CancelledError, Interrupted):
-            self._screen.warn(f"\nInterrupted. {self._way_back(table)}")
+            self._end_with("interrupted", f"Interrupted. {self._way_back(table)}")
             return INTERRUPTED
         except Gone:
             await self._session.surface.remove_record()
             self._screen.say(_("The roundtable and its record are deleted."))
+            self._report.fail("gone", _("The roundtable and its record are deleted."))
             return 0
         except (RedisError, SetupError) as error:
             cause = "Redis has stopped answering." if isinstance(error, RedisError) else error
-            self._screen.warn(f"\n{cause} {self._way_back(table)}")
+            self._end_with("unavailable", f"{cause} {self._way_back(table)}")
             return 1
         self._screen.say(f"\nTotal: {phrases.total_cost(ended)}", "dim")
         if ended.stage is not Stage.CONCLUDED:
             advice = "" if self._session.keyboard else f"{waiting.advice(ended)}\n"
             self._screen.warn(f"{advice}{self._way_back(table)}")
+            if ended.gate in PRIVATE_GATES:  # Only the last line, which has the flag, names no held source.
+                advice = (
+                    f"{_('A source is held for a private check.')} {waiting.advice(ended).splitlines()[-1]}\n"
+                )
+            self._report.fail("needs_person", f"{advice}{self._way_back(table)}")
         return 0 if ended.concluded or (ended.synthesis and self._session.keyboard) else 1
+
+    def _end_with(self, code: str, message: str) -> None:
+        self._screen.warn(f"\n{message}")
+        self._report.fail(code, message)
 
     async def _follow(self, table: Roundtable) -> Roundtable:
         engine = self._engine
@@ -174,7 +194,12 @@ def _pick_up(table: Roundtable, retry: bool) -> None:
 
 async def _tidy(engine: Engine, table_id: str) -> None:
     """Nobody will read this run's queue again, and nothing sweeps the terminal's roundtables."""
+    await engine.store.redis.zrem(engine.store.keys.due, table_id)
+    await drop_queue(engine)
+
+
+async def drop_queue(engine: Engine) -> None:
+    """Remove the keys of a queue that belonged to this process alone."""
     redis = engine.store.redis
-    await redis.zrem(engine.store.keys.due, table_id)
     async for key in redis.scan_iter(f"{engine.docket.prefix}:*", count=1000):
         await redis.delete(key)

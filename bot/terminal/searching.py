@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
+from bot.api.result.roundtable import FoundRoundtables, Result
 from bot.core.domain.public_view import PublicRoundtable, PublicView
 from bot.core.errors import SetupError
 from bot.core.formatting import shorten
@@ -21,6 +22,7 @@ from bot.store.roundtables import RoundtableStore
 from bot.store.search.searcher import TERMINAL, Searcher
 from bot.store.server import redis_url
 from bot.store.workspaces import stored_workspaces
+from bot.terminal.json_report import print_json
 
 LINE_CHARS = 200
 
@@ -57,6 +59,10 @@ async def _find(redis: Redis, query: str, channel_id: str | None, limit: int) ->
         if stored := await stores[hit.id].load(hit.id):
             views.append(await stores[hit.id].view(stored.table))
     return Found(views, len(hits))
+
+
+def print_as_json(found: Found) -> None:
+    print_json(FoundRoundtables(total=found.total, roundtables=[Result.of(view) for view in found.views]))
 
 
 def as_text(found: Found) -> str:

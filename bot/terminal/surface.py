@@ -39,6 +39,7 @@ class TerminalSurface:
     def __init__(self, engine: Engine, folder: Path) -> None:
         self.changed = asyncio.Event()
         self.path: Path | None = None
+        self.view: PublicView | None = None  # The roundtable as it was last seen.
         self._engine = engine
         self._folder = folder
         self._written = ""
@@ -84,10 +85,10 @@ class TerminalSurface:
         async with self._writing:
             if self.path:
                 self.path.unlink(missing_ok=True)
-            self.path = None
+            self.path = self.view = None
 
     async def write_record(self, table: Roundtable) -> PublicView:
-        view = await self._engine.store.view(table)
+        self.view = view = await self._engine.store.view(table)
         if (text := record(view)) != self._written:
             with writing_in(self._folder):
                 self.path = write_record(self._folder, table, text)

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from bot.core.domain import gates, reminders
+from bot.core.domain import clients, gates, reminders
 from bot.core.domain.draft import Draft
 from bot.core.domain.events import AnswerShown, SynthesisShown
 from bot.core.domain.model_call import Cause, Failure
@@ -25,11 +25,13 @@ def advance(table: Roundtable) -> None:
 
 def _move_on(table: Roundtable) -> None:
     _act_on_deadlines(table)
+    clients.erase_read_files(table)
     if table.stopped:
         gates.erase_held_sources(table)
     if table.stopped or table.deleted:
         return
     gates.review(table)
+    clients.answer_gates(table)
     if table.stage is Stage.BRIEFING and (table.brief or not table.is_panel):
         open_round(table, Round(number=1), [each.label for each in table.participants])
     if table.stage is Stage.INCOMPLETE:

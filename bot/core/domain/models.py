@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, Self
+from urllib.parse import quote
 
 from pydantic import BaseModel, Field
 
@@ -14,6 +15,8 @@ from bot.core.notices.absences import SeatAbsent
 from bot.core.value import Value
 
 SeatRoute = Literal["api", "paste", "mailbox"]
+
+CLIENT_PREFIX = "client:"  # No id of Slack's starts like this.
 
 
 class Person(Value):
@@ -26,6 +29,26 @@ class Person(Value):
     external: bool = Field(default=False, exclude=True)  # From another organisation.
     may_spend: bool = Field(default=True, exclude=True)
     time_zone: str | None = Field(default=None, exclude=True)
+
+    @classmethod
+    def for_client(cls, name: str) -> Self:
+        """A program as an asker. Its id holds no space or comma, since indexes separate ids with those."""
+        return cls(id=CLIENT_PREFIX + quote(name.casefold(), safe=""), name=name)
+
+    @property
+    def is_client(self) -> bool:
+        return self.id.startswith(CLIENT_PREFIX)
+
+
+class ClientTerms(BaseModel):
+    """What a roundtable keeps about the request of the program that started it."""
+
+    responsible: Person | None = None  # Who answers the gates in its place.
+    accepts_sources: bool = False
+    daily_usd: float = 0  # Its own budget, if it has one.
+    request_digest: str = ""  # Tells a retry from another request with the same idempotency key.
+    stored_files: list[str] = []  # The keys of the inline files that have yet to be read.
+    failure: AnyNotice | None = None  # Why the roundtable was stopped before any seat ran.
 
 
 class Channel(Value):

@@ -13,6 +13,7 @@ from bot.core.domain.events import Event, Note, RecordNote, SynthesisShown
 from bot.core.domain.inquiry import Inquiry
 from bot.core.domain.models import (
     Channel,
+    ClientTerms,
     Gate,
     HostModel,
     Participant,
@@ -64,6 +65,7 @@ class RoundtableState(BaseModel):
     created_at: datetime
     now: datetime  # The time of the latest transition.
     asker: Person
+    client: ClientTerms | None = None  # Set if the asker is a program.
     channel: Channel | None = None  # None in the terminal.
     question: str
     context: str = ""
@@ -140,6 +142,23 @@ class RoundtableState(BaseModel):
         if self.awaited_draft is not None:
             return Stage.HOST_FAILED if self.failed_draft else Stage.SYNTHESIZING
         return Stage.CONCLUDED if self.concluded else Stage.OPEN
+
+    @property
+    def responsible(self) -> Person:
+        """Who answers in the asker's role. That is the asker, unless the asker is a program.
+
+        For a program it is the person whom it named, or else whoever added the sources that wait at a gate.
+        With neither, it is the program itself.
+        """
+        if not self.client:
+            return self.asker
+        adders = (source.by for source in self.sources if self.gate and source.from_round is None)
+        return self.client.responsible or next(adders, self.asker)
+
+    def acts_as_asker(self, person: Person) -> bool:
+        """Whether a person has the asker's rights. If nobody answers for a program, the whole team has them."""
+        responsible = self.responsible
+        return person.id == responsible.id or (responsible.is_client and person.may_spend)
 
     @property
     def is_panel(self) -> bool:

@@ -17,7 +17,8 @@ class Source(BaseModel):
 
     id: int = 0
     # A "file" is a local one, a "slack_file" was given as a link, and a "message" is what a mention had pasted in it.
-    kind: Literal["link", "upload", "thread", "file", "slack_file", "message", "decision"]
+    # An "inline" file came in a client's request, and its location is the key under which it is stored until read.
+    kind: Literal["link", "upload", "thread", "file", "slack_file", "message", "inline", "decision"]
     name: str
     title: str = ""  # Its own first line, if that is short enough to be a title.
     location: (

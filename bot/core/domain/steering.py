@@ -65,16 +65,16 @@ def turn_to_paste(table: RoundtableState, by: Person, turn_id: int) -> Turn:
     turn = next((turn for turn in pastable(table) if turn.id == turn_id), None)
     if turn is None:
         raise Stale(_(NO_ANSWER_NEEDED))
-    if by.id == table.asker.id:
+    if by.id == table.responsible.id:
         return turn
     if table.participant(turn.label).disabled:
         sentence = _("{asker} disabled this seat for privacy, so only they can fill it.")
-        raise Refusal(sentence.format(asker=table.asker.name))
+        raise Refusal(sentence.format(asker=table.responsible.name))
     if any(
         each.restricted or each.signed_in or each.may_hold_secret for each in table.sources_for(turn.round)
     ):
         sentence = _("The prompt holds a private source in full, so only {asker} can take it.")
-        raise Refusal(sentence.format(asker=table.asker.name))
+        raise Refusal(sentence.format(asker=table.responsible.name))
     return turn
 
 

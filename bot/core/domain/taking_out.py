@@ -24,7 +24,7 @@ def added_sources(table: RoundtableState) -> list[Source]:
 
 def removable_by(table: RoundtableState, person_id: str) -> list[Source]:
     """A teammate may take out their own sources, and the asker anyone's."""
-    return [source for source in added_sources(table) if person_id in (source.by.id, table.asker.id)]
+    return [source for source in added_sources(table) if person_id in (source.by.id, table.responsible.id)]
 
 
 def check_permission(table: RoundtableState, by: Person) -> None:

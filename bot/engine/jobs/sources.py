@@ -1,11 +1,13 @@
 """The job that reads new sources: all at once, once, and cut alike for every seat."""
 
 import asyncio
+from dataclasses import replace
 
 from bot.core.domain import pictures, results
 from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import MAX_PICTURES, Source
+from bot.core.notices.clients import FileErased
 from bot.core.notices.unreadable import CannotRead
 from bot.engine.engine import Engine
 from bot.engine.evidence import evidence_from
@@ -28,6 +30,8 @@ async def read_sources(engine: Engine, table: Roundtable, job: Job) -> None:
 
 async def _read(engine: Engine, table: Roundtable, source: Source) -> Evidence:
     try:
+        if source.kind == "inline":
+            return await _read_inline(engine, table, source)
         if source.kind != "link":
             return await engine.surface.read(table, source)
         if source.pictures_of is None:
@@ -39,6 +43,15 @@ async def _read(engine: Engine, table: Roundtable, source: Source) -> Evidence:
             notes=(reason.notice,), holds_pictures=reason.notice == CannotRead(reason="only_pictures")
         )
     return evidence_from(reading, table.channel)
+
+
+async def _read_inline(engine: Engine, table: Roundtable, source: Source) -> Evidence:
+    """Read a file that came in a client's request. Like any file, it is private material."""
+    data = await engine.store.inline_file(table, source.location)
+    if data is None:
+        raise Unreadable(FileErased())
+    reading = await engine.reader.read_file(source.name, data, pictures_only=source.pictures_of is not None)
+    return evidence_from(replace(reading, private=True), table.channel)
 
 
 def _room(engine: Engine, table: Roundtable, picture_count: int) -> int:

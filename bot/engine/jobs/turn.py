@@ -82,4 +82,7 @@ async def call(
         engine.spawn(
             despite_outage(lambda: engine.store.spending.count(call_id, table.id, cost_usd)), table.id
         )
+        if table.client:
+            own = engine.store.spending.of_client(table.asker.id)
+            engine.spawn(despite_outage(lambda: own.count(call_id, table.id, cost_usd)), table.id)
     return result

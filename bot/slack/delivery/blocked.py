@@ -54,6 +54,8 @@ async def give_back(thread: SlackThread, table: Roundtable, code: str) -> bool:
 
 
 async def _tell_asker(thread: SlackThread, table: Roundtable, code: str) -> None:
+    if table.responsible.is_client:
+        return
     if table.deleted:
         note = _("Your roundtable is deleted, but some of what I posted in {channel} remains: {reason}.")
     else:
@@ -63,7 +65,7 @@ async def _tell_asker(thread: SlackThread, table: Roundtable, code: str) -> None
         )
     text = note.format(channel=f"<#{thread.channel}>", reason=_reason(code))
     for blocks in given_back(text, "" if table.deleted else table.question):
-        await thread.api.call("chat.postMessage", channel=table.asker.id, text=text, blocks=blocks)
+        await thread.api.call("chat.postMessage", channel=table.responsible.id, text=text, blocks=blocks)
 
 
 def _reason(code: str) -> str:

@@ -5,15 +5,17 @@ import secrets
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
-from bot.core.domain import results
+from bot.core.domain import clients, results
 from bot.core.domain.gates import PRIVATE_GATES
 from bot.core.domain.models import Status
 from bot.core.domain.public_view import PublicView
 from bot.core.domain.quotations import Quotation
 from bot.core.domain.roundtable import WORKING, Roundtable
 from bot.core.i18n import _
+from bot.core.notices.clients import ChannelRefused
 from bot.engine.engine import Engine
 from bot.slack.client import threads
 from bot.slack.client.api import OutcomeUnknown, RateLimited, Rejected, SlackApi, SlackError
@@ -87,6 +89,10 @@ class Delivery:
         table = self._table
         if self._receipts[ROOT].was_posted or table.deleted or table.turns_with(Status.OK):
             return False
+        if table.client:  # It is kept, since the program will come back for its result.
+            if not table.stopped:
+                await self._engine.change(table.id, partial(clients.give_up, cause=ChannelRefused(code=code)))
+            return True
         if not await give_back(self._thread, table, code):
             return False
         if stored := await self._engine.store.load(table.id):
@@ -265,6 +271,7 @@ class Delivery:
         if (
             table.deleted
             or table.stopped
+            or table.responsible.is_client
             or table.gate not in PRIVATE_GATES
             or self._receipts[self._private_question_key].done
         ):
@@ -272,9 +279,11 @@ class Delivery:
         message = private_question(table)
         content = {"text": message.summary, "blocks": message.blocks}
         try:
-            await self._api.call("chat.postEphemeral", channel=self._channel, user=table.asker.id, **content)
+            await self._api.call(
+                "chat.postEphemeral", channel=self._channel, user=table.responsible.id, **content
+            )
         except Rejected:
-            await self._api.call("chat.postMessage", channel=table.asker.id, **content)
+            await self._api.call("chat.postMessage", channel=table.responsible.id, **content)
         await self._receipts.save(self._private_question_key, Receipt(done=True))
 
     def _root(self, view: PublicView) -> Message:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bot.config import Config
-from bot.core.domain.models import Channel
+from bot.core.domain.models import CLIENT_PREFIX, Channel, Person
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
 from bot.core.notices.slack_sources import NotInSlack
@@ -57,10 +57,19 @@ class Access:
 
     @property
     def _readers(self) -> set[str]:
-        return {self.table.asker.id, self.source.by.id}
+        return {self.table.asker.id, self.table.responsible.id, self.source.by.id}
 
     async def _all_can_see(self, facts: ChannelFacts) -> bool:
-        return all([await self.directory.can_see(user, facts.channel) for user in self._readers])
+        return all([await self._can_see(reader, facts.channel) for reader in self._readers])
+
+    async def _can_see(self, reader_id: str, channel: Channel) -> bool:
+        """A client sees its own channels alone. The person who answers for it lends it no others."""
+        if not reader_id.startswith(CLIENT_PREFIX):
+            return await self.directory.can_see(reader_id, channel)
+        return any(
+            Person.for_client(client.name).id == reader_id and channel.id in client.channels
+            for client in self.config.clients
+        )
 
     def _check_seats(self, origin: Channel) -> None:
         seats = [

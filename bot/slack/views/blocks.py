@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from pydantic import BaseModel, ValidationError
 
+from bot.core.domain.models import Person
 from bot.core.errors import Stale
 from bot.core.notices import Notice
 from bot.slack.client.api import Json
@@ -48,6 +49,11 @@ def safe(text: str | Notice | None, limit: int = MAX_TEXT - 200) -> str:
 
 def link(url: str, label: str) -> str:
     return f"<{escape(quote(url, safe='%/:?#[]@!$&()*+,;=~'))}|{safe(label, 200)}>"
+
+
+def mention(person: Person) -> str:
+    """Notifies a person. A program has no account in Slack, so it is only named."""
+    return safe(person.name) if person.is_client else f"<@{person.id}>"
 
 
 def local_time(moment: datetime) -> str:

@@ -20,33 +20,34 @@ def steerers(table: RoundtableState, by: Person) -> None:
     """Members of the team, or only the asker if the config says so."""
     if not by.may_spend:
         raise Refusal(_(OUTSIDER))
-    if table.asker_steers and by.id != table.asker.id:
+    if table.asker_steers and not table.acts_as_asker(by):
         sentence = _("Only {asker}, who asked the question, can steer this roundtable.")
-        raise Refusal(sentence.format(asker=table.asker.name))
+        raise Refusal(sentence.format(asker=table.responsible.name))
 
 
 def asker(refusal: str) -> Permission:
     """The asker alone. `refusal` is what everyone else is told, with the placeholder `asker`."""
 
     def check(table: RoundtableState, by: Person) -> None:
-        if by.id != table.asker.id:
-            raise Refusal(_(refusal).format(asker=table.asker.name))
+        if not table.acts_as_asker(by):
+            raise Refusal(_(refusal).format(asker=table.responsible.name))
 
     return check
 
 
 def deciders(table: RoundtableState, by: Person) -> None:
     owner = table.decision.owner.id if table.decision else None
-    if not by.admin and by.id not in (table.asker.id, owner):
+    if not (by.admin or by.id == owner or table.acts_as_asker(by)):
         raise Refusal(_("Only the asker, the decision's owner or a workspace admin can do that."))
 
 
 def testers(table: RoundtableState, by: Person) -> None:
     named = [table.decision.owner, table.decision.test_runner] if table.decision else []
-    if not by.admin and by.id not in (each.id for each in (table.asker, *named)):
+    if not (by.admin or table.acts_as_asker(by) or by.id in (each.id for each in named)):
         raise Refusal(_("Only the tester, the decision's owner, the asker or a workspace admin can do that."))
 
 
 def deleters(table: RoundtableState, by: Person) -> None:
-    if not by.admin and by.id != table.asker.id:
+    named = table.client.responsible if table.client else None
+    if not by.admin and by.id != (named or table.asker).id:
         raise Refusal(_("Only the asker or a workspace admin can delete a roundtable."))

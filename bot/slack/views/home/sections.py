@@ -149,7 +149,7 @@ async def _summary(space: Workspace, reader: Person, entry: IndexEntry | Hit) ->
     if (
         stored is None
         or stored.table.deleted
-        or (stored.table.awaits_credential_check and stored.table.asker.id != reader.id)
+        or (stored.table.awaits_credential_check and stored.table.responsible.id != reader.id)
     ):
         return None
     table, ts = PublicRoundtable.of(stored.table), await space.root_ts(entry.id)

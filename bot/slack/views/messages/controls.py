@@ -8,7 +8,7 @@ from bot.core.domain.roundtable import Stage
 from bot.core.i18n import _, ngettext
 from bot.core.render import phrases
 from bot.slack.client.api import Json
-from bot.slack.views.blocks import context, local_time, safe, section
+from bot.slack.views.blocks import context, local_time, mention, safe, section
 from bot.slack.views.buttons import action_button, button_rows
 from bot.slack.views.messages.post import Message
 from bot.slack.views.messages.questions import public_question
@@ -22,7 +22,7 @@ def controls(table: PublicRoundtable) -> Message | None:
     """
     if table.stage is Stage.ASKING:
         summary = _("{asker}, this roundtable is waiting for a next step.").format(
-            asker=f"<@{table.asker.id}>"
+            asker=mention(table.responsible)
         )
         return Message(summary, public_question(table), sender=None, icon=None)
     offered = actions.offered(table)
@@ -111,6 +111,10 @@ def _seal(table: PublicRoundtable) -> Json:
     line = _(
         "*What would you do?* Answers and positions stay sealed until {asker} reveals them, or {deadline}."
     )
+    if table.responsible.is_client:
+        line = _(
+            "*What would you do?* Answers and positions stay sealed until one of you reveals them, or {deadline}."
+        )
     return section(
-        ":lock: " + line.format(asker=safe(table.asker.name), deadline=local_time(table.sealed_until))
+        ":lock: " + line.format(asker=safe(table.responsible.name), deadline=local_time(table.sealed_until))
     )

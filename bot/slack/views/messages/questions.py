@@ -8,9 +8,10 @@ from bot.core.domain.source import Source
 from bot.core.formatting import labels, shorten
 from bot.core.i18n import _
 from bot.core.render import phrases
+from bot.core.text.credentials import redact
 from bot.slack.client.api import Json
 from bot.slack.views import blocks
-from bot.slack.views.blocks import Ref, button, safe, section, sections
+from bot.slack.views.blocks import Ref, button, mention, safe, section, sections
 from bot.slack.views.buttons import action_button, button_rows
 from bot.slack.views.messages.post import Message, host_says
 from bot.slack.views.text import clip, typed_block
@@ -19,7 +20,7 @@ MAX_BRIEF_SHOWN = 9_000
 
 
 def public_question(table: PublicRoundtable) -> list[Json]:
-    asker, buttons = f"<@{table.asker.id}>", button_rows(actions.offered(table), table)
+    asker, buttons = mention(table.responsible), button_rows(actions.offered(table), table)
     if table.gate is Gate.SOURCES:
         ask = f"{asker}, *this is what the seats would get.* Go on with it?"
         return [*sections([ask, *source_lines(gates.new_sources(table))]), *buttons]
@@ -50,7 +51,16 @@ def review_button(table: PublicRoundtable) -> Json:
 def private_question(table: Roundtable) -> Message:
     """Only the asker is shown this, so it is drawn from the whole roundtable, with the sources' names."""
     assert table.gate
-    if table.awaits_credential_check:
+    shown = []
+    if (
+        table.awaits_credential_check and table.client
+    ):  # Whoever answers for a program has not seen its words.
+        ask = _(
+            "*{client} named you as responsible for this question, which seems to hold {credential}.* "
+            "Nothing has been posted or sent. If it is real, cancel."
+        ).format(client=safe(table.asker.name), credential=safe(table.credential))
+        shown = [typed_block(clip(redact(f"{table.question}\n\n{table.context}".strip()), MAX_BRIEF_SHOWN))]
+    elif table.awaits_credential_check:
         ask = (
             f"*Your question seems to hold {safe(table.credential or '')}.* Nothing has been posted or sent. "
             "If it is real, cancel and ask again without it."
@@ -69,7 +79,9 @@ def private_question(table: Roundtable) -> Message:
     buttons = blocks.actions(
         action_button(actions.DECLINE, table, primary=True), action_button(actions.APPROVE, table)
     )
-    return host_says("Roundtable has a private question for you.", *sections([ask, *found]), buttons)[0]
+    return host_says("Roundtable has a private question for you.", *sections([ask, *found]), *shown, buttons)[
+        0
+    ]
 
 
 def source_lines(sources: list[Source]) -> list[str]:

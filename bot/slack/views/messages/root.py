@@ -83,7 +83,7 @@ def shortened(question: str) -> str:
 def _now(table: PublicRoundtable) -> str:
     if table.sealed and table.stage is Stage.ANSWERING:
         return "The answers stay sealed for now"
-    now = _NOW[table.stage].format(asker=safe(table.asker.name))
+    now = _NOW[table.stage].format(asker=safe(table.responsible.name))
     needs_both = table.sealed and table.stage is Stage.INCOMPLETE
     return f"{_NOW[Stage.SEALED]} · {now}" if needs_both else now
 

@@ -6,7 +6,7 @@ from bot.core.i18n import _
 from bot.core.render.provenance import provenance
 from bot.core.render.short_synthesis import short_synthesis_markdown
 from bot.core.render.synthesis import Style
-from bot.slack.views.blocks import Ref, actions, button, context, link, safe
+from bot.slack.views.blocks import Ref, actions, button, context, link, mention, safe
 from bot.slack.views.messages.post import Message, host_says, long_text
 from bot.slack.views.messages.verdicts import Address
 from bot.slack.views.text import fallback, inline
@@ -15,7 +15,7 @@ SHOW_QUOTATIONS = "quotations"  # The button's action id.
 
 
 def synthesis(view: PublicView, draft: Draft, address: Address) -> list[Message]:
-    table, asker = view.table, f"<@{view.table.asker.id}>"
+    table, asker = view.table, mention(view.table.responsible)
     style = Style(inline=inline, block=str, heading=lambda text: f"**{text}**", address=address)
     title = _("The synthesis for {asker}").format(asker=asker)
     if table.is_outdated(draft):
