@@ -47,6 +47,14 @@ class Keys:
         """Hash: millionths of a dollar, by UTC day and by month."""
         return f"{self.prefix}:spend"
 
+    def spend_items(self, month: str) -> str:
+        """Hash: a month's counters, named as in `micros:channel:C012`, `micros:seat:GPT` or `unpriced:day:2027-01-31`."""
+        return f"{self.prefix}:spend-items:{month}"
+
+    def channel_settings(self, channel_id: str) -> str:
+        """Hash: `version`, and the `settings` that an admin has made for one channel."""
+        return f"{self.prefix}:settings:{channel_id}"
+
     @property
     def reserved(self) -> str:
         """Hash: the millionths of a dollar that each working roundtable has reserved and not yet spent."""

@@ -34,6 +34,8 @@ return 'reserved'
 _COUNT = """
 if redis.call('GET', KEYS[3]) then return 0 end
 redis.call('SET', KEYS[3], '1', 'EX', ARGV[5])
+for at = 7, #ARGV do redis.call('HINCRBY', KEYS[4], ARGV[at], ARGV[6]) end
+if ARGV[2] == '0' then return 1 end
 redis.call('HINCRBY', KEYS[1], ARGV[3], ARGV[2])
 redis.call('HINCRBY', KEYS[1], ARGV[4], ARGV[2])
 if redis.call('HGET', KEYS[2], ARGV[1]) then redis.call('HINCRBY', KEYS[2], ARGV[1], '-' .. ARGV[2]) end
@@ -83,13 +85,21 @@ class Spending:
     async def release(self, table_id: str) -> None:
         await self._redis.hdel(self._keys.reserved, table_id)
 
-    async def count(self, call_id: str, table_id: str, cost_usd: float) -> None:
-        """Add one call's cost to the day and the month, and take it out of its roundtable's reservation."""
-        if micros := _micros(cost_usd):
-            keys, now = self._keys, datetime.now(UTC)
+    async def count(
+        self, call_id: str, table_id: str, cost_usd: float | None, *, channel_id: str, seat: str
+    ) -> None:
+        """Add one call's cost to the day, month, channel and seat, and take it out of its roundtable's reservation.
+
+        A cost of None is not known, and is counted as one unpriced call.
+        """
+        keys, now, micros = self._keys, datetime.now(UTC), _micros(cost_usd or 0)
+        day, month = f"{now:%Y-%m-%d}", f"{now:%Y-%m}"
+        measure, amount = ("unpriced", 1) if cost_usd is None else ("micros", micros)
+        items = [f"{measure}:{item}" for item in (f"channel:{channel_id}", f"seat:{seat}", f"day:{day}")]
+        if amount:
             await self._count(
-                [keys.spend, keys.reserved, keys.memo(f"counted:{call_id}")],
-                [table_id, micros, f"{now:%Y-%m-%d}", f"{now:%Y-%m}", COUNTED_S],
+                [keys.spend, keys.reserved, keys.memo(f"counted:{call_id}"), keys.spend_items(month)],
+                [table_id, micros, day, month, COUNTED_S, amount, *items],
             )
 
 

@@ -4,7 +4,7 @@ import secrets
 from dataclasses import replace
 from functools import partial
 
-from bot.config import ModelConfig
+from bot.config import ModelConfig, SeatConfig
 from bot.core.domain import pictures, results
 from bot.core.domain.model_call import Answer, Cause, Failure, Prompt
 from bot.core.domain.roundtable import Roundtable
@@ -14,6 +14,8 @@ from bot.engine.engine import Engine, despite_outage
 from bot.engine.jobs.windows import ask_fitted
 from bot.engine.pending_jobs import Job
 from bot.telemetry import MODEL_CALLS, MODEL_SECONDS, SPENT, log
+
+SEAT_PURPOSES = ("turn", "confirmation")  # Any other call is the Host's, whichever seat's model makes it.
 
 
 async def take_turn(engine: Engine, table: Roundtable, job: Job) -> None:
@@ -76,13 +78,19 @@ async def call(
     outcome = result.cause.value if isinstance(result, Failure) else "ok"
     MODEL_CALLS.labels(purpose, model.model, outcome).inc()
     log.info("model call", roundtable=table.id, job=purpose, model=model.model, outcome=outcome)
-    if cost_usd := result.cost_usd:
-        SPENT.inc(cost_usd)
-        call_id = secrets.token_hex(8)
-        engine.spawn(
-            despite_outage(lambda: engine.store.spending.count(call_id, table.id, cost_usd)), table.id
-        )
-        if table.client:
-            own = engine.store.spending.of_client(table.asker.id)
-            engine.spawn(despite_outage(lambda: own.count(call_id, table.id, cost_usd)), table.id)
+    if isinstance(result, Answer) or result.cost_usd:
+        seat = model.label if purpose in SEAT_PURPOSES and isinstance(model, SeatConfig) else "Host"
+        _count_cost(engine, table, seat, result.cost_usd)
     return result
+
+
+def _count_cost(engine: Engine, table: Roundtable, seat: str, cost_usd: float | None) -> None:
+    """Add a call to the workspace's ledger, and to its client's. A cost of None is not known."""
+    SPENT.inc(cost_usd or 0)
+    call_id, channel_id = secrets.token_hex(8), table.channel.id if table.channel else ""
+    ledgers = [engine.store.spending]
+    if table.client:
+        ledgers.append(engine.store.spending.of_client(table.asker.id))
+    for ledger in ledgers:
+        count = partial(ledger.count, call_id, table.id, cost_usd, channel_id=channel_id, seat=seat)
+        engine.spawn(despite_outage(count), table.id)
