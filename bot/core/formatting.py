@@ -1,14 +1,21 @@
-"""Lists, amounts and shortened lines, as plain text for use inside sentences."""
+"""Lists, amounts, dates and shortened lines, as plain text in the current language."""
 
 from collections.abc import Iterable
+from datetime import date, datetime
 
-from bot.core.i18n import _
+from bot.core.i18n import ENGLISH, LocalFormatter, _, current_locale
 
 
 def listing(items: Iterable[str]) -> str:
     """The items as in "a, b and c"."""
     *most, last = list(items) or [""]
-    return _("{items} and {last}").format(items=", ".join(most), last=last) if most else last
+    if not most:
+        return last
+    if current_locale() == ENGLISH:
+        return f"{', '.join(most)} and {last}"
+    from babel.lists import format_list
+
+    return format_list([*most, last], locale=current_locale())
 
 
 def labels(names: Iterable[str]) -> str:
@@ -31,5 +38,33 @@ def money(usd: float | None) -> str:
     if usd is None:
         return _("cost unknown")
     if 0 < usd < 0.001:
-        return _("under $0.001")
-    return f"${usd:.3f}" if 0 < usd < 1 else f"${usd:,.2f}"
+        return _("under {amount}").format(amount=_dollars(0.001))
+    return _dollars(usd)
+
+
+def integer(value: int) -> str:
+    """A whole number with its thousands marked, as in "12,000"."""
+    return LocalFormatter().format_field(value, ",")
+
+
+def calendar_day(day: date | str) -> str:
+    """A day, which may be given as YYYY-MM-DD. English keeps that form, which no country misreads."""
+    if isinstance(day, datetime):
+        day = day.date()
+    return LocalFormatter().format_field(date.fromisoformat(str(day)), "") if day else ""
+
+
+def utc_time(moment: datetime) -> str:
+    return f"{calendar_day(moment)} {moment:%H:%M} UTC"
+
+
+def _dollars(usd: float) -> str:
+    decimals = 3 if 0 < usd < 1 else 2
+    if current_locale() == ENGLISH:
+        return f"${usd:,.{decimals}f}"
+    from babel import Locale
+    from babel.numbers import format_currency
+
+    locale = Locale.parse(current_locale())
+    pattern = locale.currency_formats["standard"].pattern.replace(".00", "." + "0" * decimals)
+    return format_currency(usd, "USD", pattern, locale=locale, currency_digits=False)

@@ -1,0 +1,1 @@
+"""Keeping the translation catalogues in bot/locales up to date and sound."""

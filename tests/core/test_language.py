@@ -1,0 +1,144 @@
+"""Choosing a language, and writing numbers, dates and lists in it."""
+
+import subprocess
+import sys
+from datetime import date
+
+import pytest
+
+from bot.core.detect_language import detect_language
+from bot.core.domain.language import choose_language
+from bot.core.formatting import calendar_day, integer, labels, money
+from bot.core.i18n import _, in_language, ngettext, untranslated
+from bot.core.text.language_names import locale_for
+
+QUESTIONS = {
+    "en": [
+        "Should we move billing to Postgres?",
+        "Should we name the product 月光 or Moonlight?",
+        'Should we translate "Sollen wir das mit der Bahn machen" literally?',
+        "Is the Los Angeles data center worth it for La Poste?",
+    ],
+    "de": [
+        "Sollen wir die Abrechnung auf Postgres umstellen?",
+        "Sollen wir Kafka oder RabbitMQ für das Event Sourcing nehmen?",
+        "Brauchen wir ein Data Warehouse?",
+        "Sollen wir `SELECT * FROM a WHERE b IS NOT NULL` verbieten? https://example.com/is-this-the-way",
+    ],
+    "es": ["¿Deberíamos migrar la facturación a Postgres?", "¿Vale la pena usar Rust en el backend?"],
+    "fr": ["Faut-il migrer la facturation vers Postgres ?", "On passe sur Kubernetes ou pas ?"],
+    "pt": ["Devemos migrar o faturamento para o Postgres?"],
+    "it": ["Dobbiamo migrare la fatturazione a Postgres?"],
+    "nl": ["Moeten we de facturering naar Postgres verhuizen?"],
+    "ja": ["課金をPostgresに移行すべきですか？", "Kafka か RabbitMQ か？"],
+    "zh_Hans": ["我们应该把计费系统迁移到 Postgres 吗？", "Kafka 还是 RabbitMQ？"],
+    "zh_Hant": ["我們應該把計費系統遷移到 Postgres 嗎？"],
+    "und": ["Стоит ли переносить биллинг на Postgres?", "결제를 Postgres로 옮겨야 할까요?"],
+    None: [
+        "Kafka vs RabbitMQ?",
+        "Postgres or MySQL?",
+        "Monorepo pros cons",
+        "MIT vs DES vs UN",
+        "Add comment system?",
+        "Use 月光?",
+        "λ calculus?",
+        "Ska vi flytta faktureringen till en ny databas?",
+        "Ar trebui să migrăm la Postgres sau nu?",
+        "Hem de migrar la facturació a Postgres?",
+        "",
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    ("code", "question"), [(code, each) for code in QUESTIONS for each in QUESTIONS[code]]
+)
+def test_a_language_is_detected_only_when_it_is_sure(code, question):
+    assert detect_language(question) == code
+
+
+@pytest.mark.parametrize(
+    ("locale", "names"),
+    [
+        ("de", ["German", "deutsch", "de", "de-AT", "allemand", "Austrian German"]),
+        ("pt_BR", ["Portuguese", "Brazilian Portuguese", "Portuguese (Brazil)", "pt-BR", "português"]),
+        ("zh_Hans", ["Chinese", "Mandarin", "中文", "简体中文", "zh-CN", "Simplified Chinese"]),
+        ("ja", ["日本語", "ja-JP"]),
+        ("es", ["Español", "es-LA"]),
+        ("en", ["English", "en-GB", "British English"]),
+        (
+            None,
+            [
+                "Traditional Chinese",
+                "Chinese (Taiwan)",
+                "zh-TW",
+                "Swiss German",
+                "Klingon",
+                "../de",
+                "",
+                None,
+            ],
+        ),
+    ],
+)
+def test_a_name_or_a_code_finds_its_catalogue(locale, names):
+    assert {name: locale_for(name) for name in names} == dict.fromkeys(names, locale)
+
+
+def test_the_option_comes_before_the_question_and_the_question_before_the_channel():
+    german = QUESTIONS["de"][0]
+    assert choose_language("French", german, "Spanish") == ("French", "fr")
+    assert choose_language(None, german, "Spanish") == (None, "de")
+    assert choose_language(None, QUESTIONS["und"][0], "Spanish") == (None, None)
+    assert choose_language(None, "Kafka vs RabbitMQ?", "Spanish") == ("Spanish", "es")
+    assert choose_language(None, "Kafka vs RabbitMQ?", None) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("locale", "expected"),
+    [
+        (
+            None,
+            ["$0.012", "$1,234.50", "12,000", "2027-03-01", "@A, @B and @C", "1,500 in 2.5 by 2027-03-01"],
+        ),
+        (
+            "de",
+            ["0,012 $", "1.234,50 $", "12.000", "01.03.2027", "@A, @B und @C", "1.500 in 2,5 by 01.03.2027"],
+        ),
+        (
+            "zh_Hans",
+            [
+                "US$0.012",
+                "US$1,234.50",
+                "12,000",
+                "2027年3月1日",
+                "@A、@B和@C",
+                "1,500 in 2.5 by 2027年3月1日",
+            ],
+        ),
+    ],
+)
+def test_numbers_dates_and_lists_follow_the_language(locale, expected):
+    day = date(2027, 3, 1)
+    with in_language(locale):
+        sentence = _("{size:,} in {seconds:.1f} by {day}").format(size=1500, seconds=2.5, day=day)
+        written = [money(0.012), money(1234.5), integer(12000), calendar_day(day), labels("ABC"), sentence]
+        with untranslated():
+            assert labels("AB") == "@A and @B"
+    assert [each.replace("\xa0", " ") for each in written] == expected
+
+
+def test_a_message_without_a_translation_is_shown_in_english():
+    with in_language("ja"):
+        assert _("No catalogue has this.") == "No catalogue has this."
+        assert ngettext("one gnu", "many gnus", 2) == "many gnus"
+
+
+def test_english_needs_no_locale_data():
+    program = (
+        "import sys; from bot.core import formatting, i18n; from bot.core.domain.language import choose_language\n"
+        "with i18n.in_language(choose_language(None, 'Should we do this?', None).locale):\n"
+        "    formatting.money(2), formatting.labels('AB'), formatting.calendar_day('2027-03-01')\n"
+        "assert 'babel' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
