@@ -44,12 +44,12 @@ def _credits(words: HostText, label: str) -> bool:
 
 def _values(value: object) -> Iterator[Value]:
     """Every value within a synthesis. A misreading is left out, as a seat cannot judge it without the source."""
-    if isinstance(value, Value) and not isinstance(value, Misreading):
-        yield value
-        yield from _values(dict(value))
-    elif isinstance(value, tuple | Mapping):
+    if isinstance(value, tuple | Mapping):
         for each in value.values() if isinstance(value, Mapping) else value:
             yield from _values(each)
+    elif isinstance(value, Value) and not isinstance(value, Misreading):
+        yield value
+        yield from _values(vars(value))
 
 
 def _marked(value: Any, disputers: dict[int, list[str]]) -> Any:
