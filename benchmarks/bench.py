@@ -18,25 +18,22 @@ PARTS = (
     *("latency", "tokens", "load", "cpu", "channel", "rounds", "long_answers"),
     *("startup", "scale", "sources", "sheets", "guests"),
 )
-PART_TIMEOUT_S = 300
-CLEAN_UP_S = 20
+PART_TIMEOUT_S = 240
 
 
 def run_part(part: str, log: Path) -> bool:
     """Returns whether the part ran to its end."""
     environ = {name: os.environ[name] for name in ("PATH", "HOME", "LANG") if name in os.environ}
     command = [sys.executable, "-m", f"benchmarks.{part}"]
-    with subprocess.Popen(command, env=environ | {LOG_VARIABLE: str(log)}) as process:
+    with subprocess.Popen(command, env=environ | {LOG_VARIABLE: str(log)}, start_new_session=True) as process:
         try:
             return process.wait(PART_TIMEOUT_S) == 0
         except subprocess.TimeoutExpired:
             print(f"{part} did not end within {PART_TIMEOUT_S} s.", file=sys.stderr)
-            process.send_signal(signal.SIGINT)  # It then stops the servers that it started.
-        try:
-            process.wait(CLEAN_UP_S)
-        except subprocess.TimeoutExpired:
-            process.kill()
-    return False
+            return False
+        finally:
+            if process.returncode is None:
+                os.killpg(process.pid, signal.SIGKILL)  # The servers that it started are in its group.
 
 
 def main() -> None:

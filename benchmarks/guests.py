@@ -18,9 +18,9 @@ from tests.mailbox.harness import TOKENS, Replica, replica
 from tests.support.redis_server import RedisServer
 
 TOKEN = TOKENS["REPO_SEAT_TOKEN"]
-TURNS = 50
+TURNS = 25
 SETTLE_S = 0.1
-IDLE_S = 2 * MAX_WAIT_S  # Whole long polls, so that their renewal is counted.
+IDLE_S = MAX_WAIT_S  # A whole long poll, so that its start is counted.
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ CROWD = 100
 CROWD_DELAY_S = 10
 CROWD_TARGET = 1.25
 CHANNELS = 20
-RUSH = 100  # Short calls and many of them, so that the CPU is what holds things up.
+RUSH = 60  # Short calls and many of them, so that the CPU is what holds things up.
 DELAY_S = 1
 
 

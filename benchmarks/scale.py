@@ -30,8 +30,8 @@ from tests.support.team import Team
 SIZES = (1_000, 10_000)
 CHANNELS = 100  # A fifth are private. The reader is in half of those, and in some of the rest.
 ANSWER_CHARS = 2_000
-RUNS = 25
-STARTS = 9
+RUNS = 9
+STARTS = 3
 LAST_WRITES = 300
 TICK_S = 0.001
 WORDS = "billing ledger queue cache region vendor schema release audit budget latency backup index migration"

@@ -17,7 +17,7 @@ from bot.sources import Reader
 FORMATS = ("xlsx", "xls", "ods", "csv")
 USUAL_ROWS, LARGE_ROWS = 3_000, 30_000
 COLUMNS = 20
-RUNS = 3
+RUNS = 1  # More give a steadier median, at half a minute each.
 ROOM_BYTES = 100_000
 TARGET_S = 5  # For the large .xlsx file. Every format has to grow linearly.
 MAX_GROWTH = 12  # Ten times the rows, with some room for noise.

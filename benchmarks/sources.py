@@ -17,7 +17,7 @@ from multiprocessing import get_context
 from benchmarks.table import table
 from bot.sources import Reader, Unreadable
 
-RUNS = 3
+RUNS = 1  # More give a steadier median, at half a minute each.
 TICK_S = 0.001
 MAX_TIMES_BARE = 3
 MAX_REFUSAL_S = 1

@@ -50,7 +50,10 @@ class Writers:
         writing_s = tokens / TOKENS_A_SECOND
         if kind != "confirmations":
             self.until_synthesis_s[kind] = max(self.until_synthesis_s[kind], writing_s)
-        return Reply(text, delay=max(request.started + writing_s - time.monotonic(), 0))
+        left_s = request.started + writing_s - time.monotonic()
+        if left_s < 0:
+            print(f"The stand-in wrote the {kind} {-left_s:.1f} s late, so a time below is too long.\n")
+        return Reply(text, delay=max(left_s, 0))
 
 
 def _answer(request: Request) -> str:

@@ -15,7 +15,7 @@ from tests.support.team import QUESTION, WIRES, Thread
 SEATS = {label: providers()[WIRES[label]].defaults[0] for label in ("Claude", "GPT", "Gemini")}
 LIMITS = {"per_user_per_hour": 1000, "daily_usd": 1000}  # Checked as usual, and never reached.
 POLL_S = 0.2  # Times are read off the messages afterwards, so watching can be lazy, and leave the CPU alone.
-PATIENCE_S = 300
+PATIENCE_S = 150
 
 
 def reasons(count: int, *, first: int = 1) -> str:
