@@ -17,6 +17,7 @@ from bot.store.search import entries as search_entries
 VERSION = 3
 
 SEALED = "sealed"
+ADMINS = "admins"  # Stands for a user id, where no person answers for the program that asked.
 
 
 class IndexEntry(NamedTuple):
@@ -68,6 +69,9 @@ def _entry(table: PublicRoundtable) -> str:
 
 
 def index_entry(table: PublicRoundtable) -> IndexEntry:
+    if table.is_withdrawn:  # Only its asker sees it, as a question to answer.
+        who = ADMINS if table.responsible.is_client else table.responsible.id
+        return IndexEntry(table.id, "held", int(table.active_at.timestamp() * 1e6), 0, who)
     decision, status = table.decision, _status(table)
     at = decision.at if decision and status == "decided" else table.active_at
     due_at = decision.next_due_at if decision else None

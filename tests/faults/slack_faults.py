@@ -159,6 +159,17 @@ async def slow_start(team):
     await kept(team)
 
 
+async def keep_the_rest(team):
+    """Answer the question that a deleted root brings."""
+    asked = await team.until(
+        lambda: [each for dm in team.slack.workspace.channels.values() if dm.is_dm for each in dm.messages][
+            -1
+        ]
+    )
+    assert not [each for each in team.channel.roots() if key_of(each) == "root" and not each.deleted]
+    await team.ann.click(asked, "Keep the rest")
+
+
 @SLACK.add("The root is deleted before any reply", False)
 @SLACK.add("The root is deleted, and the next response is lost", True)
 async def root_deleted_early(team, lose_response):
@@ -169,6 +180,7 @@ async def root_deleted_early(team, lose_response):
         team.slack.faults.lose_response("chat.postMessage", when=posting("answer"))
     for seat in seats:
         seat.set()
+    await keep_the_rest(team)
     assert QUESTION not in (await kept(team)).root.shown
 
 
@@ -181,6 +193,7 @@ async def root_deleted_late(team, lose_responses):
     for message in thread.messages if lose_responses else ():
         team.slack.faults.lose_response("chat.delete", when=lambda args, ts=message.ts: args["ts"] == ts)
     await team.ann.click(controls, "Synthesize")
+    await keep_the_rest(team)
     await kept(team)
     assert len(team.providers.requests) == CALLS
 
@@ -194,6 +207,8 @@ async def answer_deleted(team, root_too):
     if root_too:
         team.ann.delete(thread.root)
     await team.ann.click(controls, "Synthesize")
+    if root_too:
+        await keep_the_rest(team)
     thread = await kept(team, seats=("Claude", "Gemini"))
     assert VIEWS["gpt-seat"] in thread.files[0].text
 

@@ -60,6 +60,13 @@ class Channel(Value):
     shared: bool = False  # With another organisation.
 
 
+class DeletedMessage(Value):
+    """A channel message that was deleted in Slack, and the asker's answer to that. See `withdrawal`."""
+
+    ts: str
+    rest_is_kept: bool = False
+
+
 class Participant(BaseModel):
     """One voice at the table: a seat, or in a panel, a role played by a seat."""
 

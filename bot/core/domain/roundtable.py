@@ -14,6 +14,7 @@ from bot.core.domain.inquiry import Inquiry
 from bot.core.domain.models import (
     Channel,
     ClientTerms,
+    DeletedMessage,
     Gate,
     HostModel,
     Participant,
@@ -110,6 +111,7 @@ class RoundtableState(BaseModel):
     reopened: bool = False
     stopped: bool = False
     deleted: bool = False
+    deleted_message: DeletedMessage | None = None
     record_edition: int = 0  # Number of times that an upload of the record was requested.
     record_covers: int = -1  # Number of events included in the record that was last uploaded.
     record_fingerprint: str | None = None  # The `progress_fingerprint` at that upload. Format 1 has none.
@@ -172,6 +174,11 @@ class RoundtableState(BaseModel):
     def awaits_credential_check(self) -> bool:
         """Whether the question itself is held back, so that nobody but the asker may learn of it."""
         return self.credential is not None and Gate.CREDENTIAL not in self.cleared
+
+    @property
+    def is_withdrawn(self) -> bool:
+        """Whether its channel message was deleted, and the asker has yet to say what becomes of the rest."""
+        return self.deleted_message is not None and not self.deleted_message.rest_is_kept
 
     @property
     def quorum(self) -> int:

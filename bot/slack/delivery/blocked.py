@@ -15,7 +15,13 @@ from bot.telemetry import log
 BLOCKED = "blocked"  # The key of the receipt that says since when, and whether the asker has been told.
 RETRY_S = (2, 3600)  # The least and the most time between tries.
 GIVE_BACK_WAIT_S = 10
+REMAINS_MEMO_S = 3600
 PATIENCE_S = 30 * 86400
+
+
+def remains_memo(table_id: str) -> str:
+    """The name of the memo that says that some of a deleted roundtable's messages could not be removed."""
+    return f"remains:{table_id}"
 
 
 async def wait_while_blocked(thread: SlackThread, table: Roundtable, code: str) -> float | None:

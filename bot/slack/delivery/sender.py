@@ -73,6 +73,8 @@ class Sender:
         except Rejected as rejected:
             if rejected.code in error_codes.CHANNEL_CLOSED:
                 raise
+            if key == ROOT and rejected.code in error_codes.GONE:
+                raise RootGone from None
             return rejected.code in error_codes.GONE  # What a person deleted stays deleted.
         return True
 
@@ -102,11 +104,11 @@ class Sender:
             raise
         ts: str = reply["ts"]
         if key != ROOT and reply.get("message", {}).get("thread_ts") != self._receipts.root_ts:
-            # The reply fell into the channel, and is deleted when the thread moves. The root's loss is
+            # The reply fell into the channel, and is deleted by the next pass. The root's loss is
             # stored first, or after a crash the stray message would pass for a reply.
             await self._receipts.lose_root()
             receipt.add_message(ts)
-            receipt.since = None
+            receipt.since, receipt.done = None, False
             await self._receipts.save(key, receipt)
             raise RootGone
         return ts

@@ -20,7 +20,7 @@ from bot.engine.engine import Engine
 from bot.slack.client import threads
 from bot.slack.client.api import OutcomeUnknown, RateLimited, Rejected, SlackApi, SlackError
 from bot.slack.client.directory import Directory
-from bot.slack.delivery.blocked import BLOCKED, give_back, wait_while_blocked
+from bot.slack.delivery.blocked import BLOCKED, REMAINS_MEMO_S, give_back, remains_memo, wait_while_blocked
 from bot.slack.delivery.links import decisions_with_links
 from bot.slack.delivery.receipts import ROOT, UNKNOWN, Receipt, Receipts
 from bot.slack.delivery.remover import Remover
@@ -28,6 +28,7 @@ from bot.slack.delivery.sender import Sender
 from bot.slack.delivery.signals import NotYet, RootGone, RunAgain
 from bot.slack.delivery.slack_thread import SlackThread
 from bot.slack.delivery.uploader import Uploader
+from bot.slack.delivery.withdrawn import wait_for_asker
 from bot.slack.views.blocks import context
 from bot.slack.views.messages.earlier_decisions import earlier_decision_posts
 from bot.slack.views.messages.post import Attachment, Message, Post
@@ -79,6 +80,10 @@ class Delivery:
                     return AT_ONCE_S
             if await self._give_up_unposted(rejected.code):
                 return None
+            if self._table.deleted:
+                await self._engine.cache.set(
+                    remains_memo(self._table.id), rejected.code, for_s=REMAINS_MEMO_S
+                )
             return await wait_while_blocked(self._thread, self._table, rejected.code)
         if not self._again_s:
             await self._receipts.drop(BLOCKED)
@@ -107,6 +112,9 @@ class Delivery:
             await self._remove_twins()
             if self._remover.refused:
                 raise self._remover.refused
+            return
+        if await wait_for_asker(self._engine, self._thread, table):
+            await self._remove_twins()
             return
         view = await self._engine.store.view(table)
         related = await decisions_with_links(self._engine.store, self._api.installation, table.related)

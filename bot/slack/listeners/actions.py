@@ -8,7 +8,9 @@ from bot.core.domain.actions.action import Action
 from bot.core.domain.arguments import NoArguments, RecordRequest, RelatedDecision
 from bot.core.errors import Stale
 from bot.core.i18n import _
+from bot.slack.listeners import deleting
 from bot.slack.listeners.action_forms import FORM_OF_ACTION
+from bot.slack.listeners.deleted_messages import withdraw_if_deleted
 from bot.slack.listeners.home import refreshing
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.listeners.routing import Handler
@@ -36,6 +38,7 @@ async def _press(action: Action[NoArguments], act: Interaction) -> None:
 
 
 async def _get_record(act: Interaction) -> None:
+    await withdraw_if_deleted(act.space, await act.table())  # If so, the action is refused with that reason.
     await act.perform(actions.GET_RECORD, RecordRequest(known_edition=act.ref.item))
 
 
@@ -51,12 +54,9 @@ async def _decline(act: Interaction) -> None:
         await act.tell(_("Cancelled. Nothing was posted or sent, and nothing is kept."), give_back=typed)
 
 
-async def _delete(act: Interaction) -> None:
-    table = await act.perform(actions.DELETE, NoArguments())
-    said = [_("Deleted: the stored roundtable, its reminders, my messages and the record.")]
-    if table.archive_done:
-        said.append(_("The git archive keeps its copy in its history."))
-    await act.tell(" ".join(said))
+async def _keep(act: Interaction) -> None:
+    await act.perform(actions.KEEP, NoArguments())
+    await act.tell(_("Kept. The thread will move under a new channel message."))
 
 
 # The few buttons that carry an argument, or that answer the person in private afterwards.
@@ -64,5 +64,6 @@ _OWN_HANDLERS: dict[Action[Any], Handler] = {
     actions.GET_RECORD: _get_record,
     actions.USE_AS_SOURCE: _use_as_source,
     actions.DECLINE: _decline,
-    actions.DELETE: _delete,
+    actions.DELETE: deleting.delete,
+    actions.KEEP: _keep,
 }

@@ -12,12 +12,13 @@ from bot.core.errors import Refusal
 from bot.core.i18n import _
 from bot.engine.create import ChannelRoster
 from bot.slack.client.api import Json, SlackError
+from bot.slack.listeners.deleted_messages import look_at_some
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.listeners.routing import Handler
 from bot.slack.views.blocks import modal, safe, section
 from bot.slack.views.forms import starting
 from bot.slack.views.home import tab
-from bot.slack.views.home.sections import HomeLocation, Section, listing_for
+from bot.slack.views.home.sections import HomeLocation, Listing, Section, listing_for
 from bot.slack.views.home.summary import brief_list
 
 LISTED = 4  # Of each section. More could outgrow one message.
@@ -43,7 +44,7 @@ async def opened(act: Interaction) -> None:
     event = act.body["event"]
     if event.get("tab") == "home":
         left_at = _location(event.get("view") or {})
-        await _publish(act, left_at if left_at.query else HomeLocation())
+        await _publish(act, left_at if left_at.query else HomeLocation(), checks_rows=True)
 
 
 async def search(act: Interaction) -> None:
@@ -133,7 +134,9 @@ def _location(view: Json) -> HomeLocation:
         return HomeLocation()
 
 
-async def _publish(act: Interaction, location: HomeLocation, *notes: Json) -> None:
+async def _publish(act: Interaction, location: HomeLocation, *notes: Json, checks_rows: bool = False) -> None:
+    """With `checks_rows`, some rows are then checked for a deleted channel message, without making anyone wait."""
+    listing = None
     try:
         listing = await listing_for(act.space, await act.person(), location, top=tab.TOP)
         spent_usd = await act.space.engine.store.spending.spent_usd(f"{datetime.now(UTC):%Y-%m}")
@@ -146,3 +149,10 @@ async def _publish(act: Interaction, location: HomeLocation, *notes: Json) -> No
         await act.space.api.call_with_retry(
             "views.publish", within_s=PUBLISH_WAIT_S, user_id=act.user_id, view=view
         )
+    if checks_rows and listing:
+        act.space.engine.spawn(_drop_withdrawn_rows(act, listing))
+
+
+async def _drop_withdrawn_rows(act: Interaction, listing: Listing) -> None:
+    if await look_at_some(act.space, [summary.table for page in listing.pages for summary in page.summaries]):
+        await _publish(act, listing.location)

@@ -16,6 +16,7 @@ from bot.core.domain import (
     rounds,
     steering,
     taking_out,
+    withdrawal,
 )
 from bot.core.domain.actions import permissions
 from bot.core.domain.actions.action import (
@@ -44,7 +45,10 @@ from bot.core.domain.arguments import (
 )
 from bot.core.domain.models import Gate
 from bot.core.domain.roundtable import RoundtableState, Stage
+from bot.core.formatting import shorten
 from bot.core.i18n import N_, _
+
+WARNING_QUESTION_CHARS = 70
 
 ANY_STAGE = frozenset(Stage) - {Stage.DELETED}
 ENDED = (Stage.CONCLUDED, Stage.STOPPED)
@@ -68,7 +72,16 @@ def _decline_label(table: RoundtableState) -> Label:
 
 
 def _delete_warning(table: RoundtableState) -> str:
-    warning = _("This removes the stored roundtable, the bot's messages and the record, for good.")
+    """It names the question, unless that is one that must not be shown."""
+    if table.decision:
+        what = _("the stored roundtable, its decision and any outcome, the bot's messages and the record")
+    else:
+        what = _("the stored roundtable, the bot's messages and the record")
+    if table.is_withdrawn or table.awaits_credential_check:
+        warning = _("This removes, for good, {what}.").format(what=what)
+    else:
+        question = shorten(table.question, WARNING_QUESTION_CHARS)
+        warning = _("This removes “{question}” for good: {what}.").format(question=question, what=what)
     return (
         f"{warning} {_('The git archive keeps its copy in its history.')}" if table.archive_done else warning
     )
@@ -338,7 +351,18 @@ DELETE = Action(
     who=permissions.deleters,
     for_imported=True,
     offered=during(*ENDED),
+    while_withdrawn=True,
     warning=_delete_warning,
+)
+KEEP = Action(
+    id="keep",
+    label=Label(N_("Keep the rest"), "y"),
+    arguments=NoArguments,
+    transition=without_arguments(withdrawal.keep),
+    stages=ANY_STAGE,
+    requires=Requirement(lambda table: table.is_withdrawn, _ANSWERED),
+    who=permissions.deleters,
+    while_withdrawn=True,
 )
 
 # Every action by its id, in the order in which they are offered.
@@ -370,6 +394,7 @@ ACTIONS: dict[str, Action[Any]] = {
         GET_RECORD,
         STOP,
         DELETE,
+        KEEP,
     )
 }
 

@@ -79,6 +79,7 @@ class Action(Generic[A]):
     stale: str = (
         ""  # What a person is told if it comes too late. By default, the stage that the roundtable is in.
     )
+    while_withdrawn: bool = False  # It is accepted even after the channel message was deleted.
     limited: bool = True  # The model calls that it leads to count toward the spending limits.
 
     for_imported: bool = False  # It also applies to an imported decision, which has no thread.
@@ -96,6 +97,8 @@ class Action(Generic[A]):
     def is_possible(self, table: RoundtableState) -> bool:
         if table.imported and not self.for_imported:
             return False
+        if table.is_withdrawn:
+            return self.while_withdrawn and table.stage in self.stages
         return table.stage in self.stages and self._requirement_holds(table)
 
     def is_offered(self, table: RoundtableState) -> bool:
@@ -111,6 +114,12 @@ class Action(Generic[A]):
     def check(self, table: RoundtableState, by: Person, step: int | None = None) -> None:
         """Raise a `Refusal` unless this person may take the action now. `step` is where they saw the roundtable."""
         self._check_person(table, by)
+        if table.is_withdrawn and not self.while_withdrawn:
+            sentence = _(
+                "This roundtable's channel message was deleted, so nothing was done. "
+                "It waits for {asker} to say whether to delete the rest or keep it."
+            )
+            raise Stale(sentence.format(asker=table.responsible.name))
         overtaken = self.once_per_step and step not in (None, table.step)
         if overtaken or table.stage not in self.stages:
             raise Stale(_(self.stale) if self.stale else _moved_on(table))

@@ -8,6 +8,7 @@ from enum import StrEnum
 
 from pydantic import AliasChoices, Field
 
+from bot.core.domain.actions import KEEP
 from bot.core.domain.models import Person
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.tally import Tally
@@ -17,7 +18,7 @@ from bot.core.value import Value
 from bot.slack.client.visible_channels import VisibleChannels, visible_channels
 from bot.slack.workspace import Workspace
 from bot.store.index import Index
-from bot.store.index_entries import IndexEntry
+from bot.store.index_entries import ADMINS, IndexEntry
 from bot.store.search.searcher import Searcher
 
 PAGE_SIZE = 20
@@ -81,7 +82,7 @@ async def listing_for(space: Workspace, reader: Person, location: HomeLocation, 
         return Listing(reader, visible, location, [page])
     entries = await index.entries(visible.channels)
     seals = await _seals_waiting(index, entries, reader.id, visible)
-    by_section = _by_section(entries, reader.id, seals)
+    by_section = _by_section(entries, reader, seals)
     if location.section:
         pages = [
             await _page(
@@ -103,12 +104,14 @@ async def _seals_waiting(
     return sealed - {entry.id for entry in await index.entries(browsed)} if sealed and browsed else sealed
 
 
-def _by_section(entries: list[IndexEntry], user_id: str, seals: set[str]) -> dict[Section, list[IndexEntry]]:
+def _by_section(
+    entries: list[IndexEntry], reader: Person, seals: set[str]
+) -> dict[Section, list[IndexEntry]]:
     """Each roundtable is in one section. A reopened one also stays among the decided."""
     by_section: dict[Section, list[IndexEntry]] = {section: [] for section in Section}
-    now = time.time()
+    now, names = time.time(), {reader.id, ADMINS} if reader.admin else {reader.id}
     for entry in entries:
-        if entry.id in seals or user_id in entry.waits_for.split(","):
+        if entry.id in seals or not names.isdisjoint(entry.waits_for.split(",")):
             by_section[Section.WAITING].append(entry)
         elif 0 < entry.revisit_at <= now + DUE_WITHIN_S:
             by_section[Section.DUE].append(entry)
@@ -149,6 +152,7 @@ async def _summary(space: Workspace, reader: Person, entry: IndexEntry | Hit) ->
     if (
         stored is None
         or stored.table.deleted
+        or (stored.table.is_withdrawn and not KEEP.permits(stored.table, reader))
         or (stored.table.awaits_credential_check and stored.table.responsible.id != reader.id)
     ):
         return None

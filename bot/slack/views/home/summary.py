@@ -2,12 +2,14 @@
 
 from datetime import datetime
 
-from bot.core.domain.actions import APPROVE, DELETE, RECORD_OUTCOME
+from bot.core.domain.actions import APPROVE, DELETE, ENDED, RECORD_OUTCOME, RECORD_RESULTS
 from bot.core.domain.gates import PRIVATE_GATES
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.roundtable import Stage
+from bot.core.domain.team import Decision
 from bot.core.formatting import shorten
 from bot.core.i18n import _
+from bot.core.render.decisions import rating_label
 from bot.core.render.earlier_decisions import standing
 from bot.core.text.typed import excerpt
 from bot.slack.client.api import Json
@@ -15,6 +17,7 @@ from bot.slack.views.blocks import actions, context, safe, section
 from bot.slack.views.buttons import action_button
 from bot.slack.views.home.sections import Listing, Page, Section, Summary
 from bot.slack.views.messages.questions import review_button
+from bot.slack.views.messages.withdrawn import answers
 from bot.slack.views.text import labelled_block
 from bot.slack.views.text.rich import rich_text
 from bot.slack.views.text.typed import bold, linked, rich_line
@@ -85,7 +88,9 @@ def _line(summary: Summary, listing: Listing) -> Json:
     return rich_line(
         "• ",
         *_question(summary, shorten(table.question, BRIEF_CHARS)),
-        f" → {shorten(table.decision.what, BRIEF_CHARS)}" if table.decision else "",
+        f" → {shorten(table.decision.what, BRIEF_CHARS)}"
+        if table.decision and not table.is_withdrawn
+        else "",
         f" · {state}",
         _date_element(day) if day else "",
         " · ",
@@ -94,6 +99,8 @@ def _line(summary: Summary, listing: Listing) -> Json:
 
 
 def _question(summary: Summary, question: str) -> list[Json | str]:
+    if summary.table.is_withdrawn:
+        return [_("The channel message of this roundtable was deleted. Delete the rest too?")]
     if summary.table.awaits_credential_check:
         return [
             {"type": "emoji", "name": "lock"},
@@ -111,6 +118,8 @@ def _who(table: PublicRoundtable) -> str:
 
 def _results(table: PublicRoundtable) -> list[Json]:
     lines = {}
+    if table.is_withdrawn:
+        return []
     if decision := table.decision:
         lines = {"Decision": decision.what, "Outcome": decision.outcome.text if decision.outcome else ""}
     elif table.synthesis:
@@ -124,13 +133,29 @@ def _state(table: PublicRoundtable) -> tuple[str, datetime | None]:
     decision = table.decision
     if table.awaits_credential_check:
         return "Not posted", None
+    if table.is_withdrawn:
+        return f"{_('Asked')} ", table.created_at
     if decision and not table.decided_on:
         return _("Decided, date unknown"), None
-    if decision and decision.revisit_on and not decision.outcome:
-        return f"{'Outcome due since' if decision.reminded else 'Revisit on'} {decision.revisit_on}", None
-    if decision and table.stage in (Stage.CONCLUDED, Stage.STOPPED):
-        return "Decided ", decision.at
+    if decision and table.stage not in ENDED:
+        return f"{_('Decided, and reopened')} · {_STATES[table.stage]} · ", table.active_at
+    if decision:
+        facts = (
+            [rating_label(decision.outcome.rating)] if decision.outcome and decision.outcome.rating else []
+        )
+        due = _what_is_due(decision)
+        return " · ".join([*facts, *(due or ["Decided "])]), None if due else decision.at
     return f"{_STATES[table.stage]} · ", table.active_at
+
+
+def _what_is_due(decision: Decision) -> list[str]:
+    due = []
+    if test_dates := [each.due_on for each in decision.open_tests.values() if each.due_on]:
+        due.append(_("Test due on {date}").format(date=min(test_dates)))
+    if decision.awaits_revisit:
+        wording = _("Outcome due since {date}") if decision.reminded else _("Revisit on {date}")
+        due.append(wording.format(date=decision.revisit_on))
+    return due
 
 
 def _channel_id(table: PublicRoundtable, listing: Listing) -> str | None:
@@ -154,10 +179,15 @@ def _date_element(moment: datetime) -> Json:
 
 def _buttons(table: PublicRoundtable, listing: Listing) -> list[Json]:
     reader, decision, buttons = listing.reader, table.decision, []
+    if table.is_withdrawn:
+        return answers(table)
     if APPROVE.is_offered(table) and APPROVE.permits(table, reader) and table.gate in PRIVATE_GATES:
         buttons.append(review_button(table))
-    if decision and decision.reminded and not decision.outcome and reader.id == decision.owner.id:
-        buttons.append(action_button(RECORD_OUTCOME, table, primary=True))
+    awaits_outcome = decision and (decision.awaits_revisit or not decision.outcome)
+    if decision and awaits_outcome and reader.id == decision.owner.id and RECORD_OUTCOME.is_possible(table):
+        buttons.append(action_button(RECORD_OUTCOME, table, primary=decision.reminded))
+    if decision and reader.id == decision.test_runner.id and decision.open_tests:
+        buttons.append(action_button(RECORD_RESULTS, table))
     if (
         DELETE.permits(table, reader) and not table.awaits_credential_check
     ):  # Review offers to cancel a held one.
