@@ -9,12 +9,14 @@ from bot.store.roundtables import RoundtableStore
 
 
 async def load_public(store: RoundtableStore, table_id: str) -> PublicRoundtable | None:
-    """What may be seen of a roundtable. None if it is gone, or if only a newer release can read it."""
+    """What may be seen of a roundtable. None if it is gone or withdrawn, or if only a newer release can read it."""
     try:
         stored = await store.load(table_id)
     except NewerFormat:
         return None
-    return PublicRoundtable.of(stored.table) if stored and not stored.table.deleted else None
+    if stored is None or stored.table.deleted or stored.table.is_withdrawn:
+        return None
+    return PublicRoundtable.of(stored.table)
 
 
 async def load_all_public(store: RoundtableStore, ids: Iterable[str]) -> list[PublicRoundtable]:
