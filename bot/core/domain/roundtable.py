@@ -8,6 +8,7 @@ from typing import Self
 
 from pydantic import BaseModel, PrivateAttr
 
+from bot.core.domain.channel_settings import StandingContext
 from bot.core.domain.draft import Draft
 from bot.core.domain.events import Event, Note, RecordNote, SynthesisShown
 from bot.core.domain.inquiry import Inquiry
@@ -70,7 +71,11 @@ class RoundtableState(BaseModel):
     channel: Channel | None = None  # None in the terminal.
     question: str
     context: str = ""
+    standing_context: StandingContext | None = None  # The channel's, as it was when the asker added it.
     language: str | None = None
+    fallback_language: str | None = (
+        None  # The channel's, for when neither `language` nor the question settles it.
+    )
     command_options: Options = Options()  # What the command took off the question's ends. A form takes none.
     stored_slug: str | None = None  # Older roundtables have none, and keep the file names that they had.
     participants: list[Participant]
@@ -179,6 +184,12 @@ class RoundtableState(BaseModel):
     def is_withdrawn(self) -> bool:
         """Whether its channel message was deleted, and the asker has yet to say what becomes of the rest."""
         return self.deleted_message is not None and not self.deleted_message.rest_is_kept
+
+    @property
+    def asked_bytes(self) -> int:
+        """The size of the question and of all its context."""
+        standing = self.standing_context.text if self.standing_context else ""
+        return len((self.question + self.context + standing).encode())
 
     @property
     def quorum(self) -> int:
