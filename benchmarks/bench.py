@@ -16,7 +16,7 @@ from benchmarks.targets import LOG_VARIABLE, ratio_table, reported
 
 PARTS = (
     *("latency", "tokens", "load", "cpu", "channel", "rounds", "long_answers"),
-    *("startup", "scale", "sources", "sheets", "guests"),
+    *("startup", "scale", "retrieval", "sources", "sheets", "guests"),
 )
 PART_TIMEOUT_S = 240
 

@@ -16,6 +16,7 @@ from pathlib import Path
 from redis.asyncio import Redis
 
 from benchmarks.table import table as tabulated
+from benchmarks.targets import Ratio, report
 from bot.core.domain.models import Channel
 from bot.core.domain.roundtable import Roundtable
 from bot.sandbox.providers import ProviderStandIn, Request
@@ -33,6 +34,7 @@ ANSWER_CHARS = 2_000
 RUNS = 9
 STARTS = 3
 LAST_WRITES = 300
+SEARCH_TARGET_S = 0.15
 TICK_S = 0.001
 WORDS = "billing ledger queue cache region vendor schema release audit budget latency backup index migration"
 
@@ -47,7 +49,7 @@ class Row:
     write_ms: float  # Storing a new roundtable, with all that is derived from it.
     ask_ms: float  # From the slash command to the channel message.
     home_ms: float  # From opening the tab until Slack has it.
-    search_ms: float  # The same, for words that every decision holds.
+    search_ms: float  # The same, for two words that every decision holds.
     longest_stall_ms: float  # Of the event loop, during those two. The stand-ins share it.
     kb_each: float  # Redis memory.
 
@@ -138,8 +140,10 @@ class _Bench:
         ann = self._team.ann
         home_ms = await _median_ms(lambda: self._drawn(ann.open_home(), "Decided ("))
         search_ms = await _median_ms(
-            lambda: self._drawn(ann.enter(ann.home, "Search", "PILOT the"), "Page 1")
+            lambda: self._drawn(ann.enter(ann.home, "Search", "PILOT the ledgers"), "Page 1")
         )
+        # Otherwise the tab would open on this search next time.
+        await self._drawn(ann.click(ann.home, "Back to overview"), "Decided (")
         return home_ms, search_ms
 
     async def _drawn(self, action: Awaitable[object], holding: str) -> None:
@@ -187,9 +191,12 @@ def _at_length(request: Request) -> str:
 
 def main() -> None:
     start_logging(logging.WARNING)
+    measured = asyncio.run(measure())
+    largest = measured[-1]
+    report(Ratio(f"Search in {largest.stored:,}", largest.search_ms / 1000, "Its target", SEARCH_TARGET_S, 1))
     rows = [
         (f"{stored:,}", *(f"{ms:.1f} ms" for ms in times), f"{kb_each:.1f} KB")
-        for stored, *times, kb_each in map(astuple, asyncio.run(measure()))
+        for stored, *times, kb_each in map(astuple, measured)
     ]
     timed = ("Start-up", "Sweep", "Write", "Ask", "Home tab", "Search", "Longest stall")
     print(tabulated(("Stored", *timed, "Memory each"), rows))

@@ -45,7 +45,7 @@ async def test_a_related_decision_is_shown_and_reaches_the_seats_only_when_someo
     assert all(text in reminder.shown for text in (EARLIER, DECIDED, "Quaggas.", day))
     assert "font" not in reminder.shown
     await thread.offers("Synthesize")
-    assert not any("MySQL." in request.text for request in team.providers.requests)
+    assert not any("MySQL." in request.user for request in team.providers.requests)
     table = await team.stored(thread)
     assert table.related[0] not in (await team.engine.store.view(table)).model_dump_json()
 
@@ -57,7 +57,7 @@ async def test_a_related_decision_is_shown_and_reaches_the_seats_only_when_someo
     await team.until(lambda: len(team.seat_requests) == 6)
     for request in team.seat_requests[3:]:
         wanted = (EARLIER, DECIDED, "Zebras.", "Okapis.", "Quaggas.", "worse than", link_to(team, earlier))
-        assert all(text in request.text for text in wanted)
+        assert all(text in request.user for text in wanted)
 
 
 async def test_a_decision_can_be_added_while_the_seats_still_answer_and_misses_their_first_turn(team):
@@ -69,7 +69,7 @@ async def test_a_decision_can_be_added_while_the_seats_still_answer_and_misses_t
     await thread.shows("Earlier decision:")
     release.set()
     await thread.offers("Synthesize")
-    assert not any(DECIDED in request.text for request in team.seat_requests)
+    assert not any(DECIDED in request.user for request in team.seat_requests)
     assert (await team.stored(thread)).sources[0].from_round == 2
 
 
@@ -119,15 +119,15 @@ async def test_a_pasted_permalink_sends_the_compact_form(team):
     assert "not its answers" in thread.shown
     (source,) = (await team.stored(thread)).sources
     assert source.private and source.chars < 300
-    assert all(DECIDED in request.text for request in team.seat_requests)
+    assert all(DECIDED in request.user for request in team.seat_requests)
 
 
 async def test_a_decision_supersedes_another_and_both_say_so(team, tmp_path):
     earlier = await decided(team)
     label = f"{(await team.stored(earlier)).decided_on} · {DECIDED}"
     later = await decided(team, QUESTION, what="Move to the okapi cluster.", supersedes=label)
-    await later.shows(f"Supersedes: “{DECIDED}”")
-    notice = await earlier.shows("Superseded by: “Move to the okapi cluster.”")
+    await later.shows(f"*Supersedes:* “{DECIDED}”")
+    notice = await earlier.shows("*Superseded by:* “Move to the okapi cluster.”")
     await earlier.record(holding="Superseded by")
     assert "Superseded by" in await search(team, team.bob, "MySQL")
 

@@ -95,7 +95,9 @@ def _front_matter(text: str) -> tuple[dict[str, str], str]:
         return {}, text
     facts: dict[str, str] = {}
     try:
-        header = yaml.load(found[1], yaml.BaseLoader)  # It builds only strings, lists and mappings.
+        header = yaml.load(
+            found[1].replace("\xa0", " "), yaml.BaseLoader
+        )  # It builds only strings, lists and mappings.
     except (yaml.YAMLError, RecursionError):  # Such as an unquoted colon in a title.
         header = dict(line.split(":", 1) for line in found[1].split("\n") if ":" in line)
     if not isinstance(header, dict):
@@ -112,7 +114,8 @@ def _front_matter(text: str) -> tuple[dict[str, str], str]:
 
 def _sections(body: str) -> list[_Section]:
     """The text before the first heading, and then each heading with the text up to the next. Comments are left out."""
-    tokens, lines = _MARKDOWN.parse(body), body.split("\n")
+    # Word processors put no-break spaces where markdown needs plain ones, as after a heading's signs.
+    tokens, lines = _MARKDOWN.parse(body.replace("\xa0", " ")), body.split("\n")
     headings = [(0, "", 0, 0)]
     for number, token in enumerate(tokens):
         if token.map and token.type == "heading_open" and token.level == 0:

@@ -21,6 +21,7 @@ class Term(NamedTuple):
     words: tuple[str, ...]
     required: bool = False  # It was quoted, so a roundtable without it is no hit.
     prefix: bool = False  # It also counts, for less, as the start of a longer word.
+    weight: float = 1  # How much it says about the topic. Only suggestions use this.
 
 
 def parse(query: str) -> list[Term]:
