@@ -13,6 +13,7 @@ from bot.core.domain.public_view import PublicView
 from bot.core.domain.quotations import dispute_remark
 from bot.core.domain.team import Decision
 from bot.core.formatting import labels, shorten
+from bot.core.i18n import _, catalogue_locales, in_language
 from bot.core.render import phrases
 from bot.core.render.decisions import promised_test
 from bot.core.render.outcomes import outcomes_markdown, result_markdown
@@ -22,6 +23,31 @@ from bot.core.text.markdown import inline
 from bot.core.text.typed import printable, typed_block, typed_line
 
 _ADR_NAME = re.compile(r"(\d{4,5})-.*\.md")  # A record's name starts with eight digits.
+# The wording that MADR prescribes, by which an ADR is read when it is imported.
+_TEMPLATE_LINES = (
+    "Context and Problem Statement",
+    "Considered Options",
+    "Decision Outcome",
+    "Chosen option:",
+    "Because:",
+    "Dissent",
+    "Consequences",
+    "Confirmation",
+    "More Information",
+)
+
+
+def with_english_headings(adr: str) -> str:
+    """An ADR that Roundtable wrote in any language, as it would be headed in English."""
+    if "\n## Decision Outcome\n" in adr:
+        return adr
+    english: dict[str, str] = {}
+    for locale in catalogue_locales():
+        with in_language(locale):
+            english |= {_(line): line for line in _TEMPLATE_LINES}
+    return re.sub(
+        r"(?m)^(#{2,3} )?(.+)$", lambda line: (line[1] or "") + english.get(line[2], str(line[2])), adr
+    )
 
 
 def write_decisions(folder: Path, views: Sequence[PublicView]) -> int:
@@ -44,7 +70,8 @@ def write_decisions(folder: Path, views: Sequence[PublicView]) -> int:
         successor = paths.get(_name(view, index + 1)) or later
         status = "superseded" if decision.superseded_by else "accepted"
         status = f"superseded by {_number(successor)}" if successor else status
-        replace(paths[_name(view, index)], _adr(view, index, status, _number(earlier) if earlier else ""))
+        with in_language(view.table.locale):
+            replace(paths[_name(view, index)], _adr(view, index, status, _number(earlier) if earlier else ""))
     return len(decisions)
 
 
@@ -70,13 +97,13 @@ def _adr(view: PublicView, index: int, status: str, supersedes: str) -> str:
     parts = [
         f"---\n{yaml.safe_dump(front, allow_unicode=True, sort_keys=False)}---",
         f"# {typed_line(shorten(decision.what, TITLE_CHARS))}",
-        "## Context and Problem Statement",
+        f"## {_('Context and Problem Statement')}",
         *(typed_block(text) for text in (table.question, table.context) if text),
-        "## Considered Options",
-        "\n".join(_options(synthesis)) or "No checked synthesis set out any options.",
-        "## Decision Outcome",
+        f"## {_('Considered Options')}",
+        "\n".join(_options(synthesis)) or _("No checked synthesis set out any options."),
+        f"## {_('Decision Outcome')}",
         *_outcome(decision, table.decisions[version_to_judge(table, index)]),
-        "## More Information",
+        f"## {_('More Information')}",
         "\n".join([id_line(_name(view, index)), *_facts(view, decision, synthesis)]),
     ]
     return printable("\n\n".join(parts) + "\n")
@@ -103,15 +130,15 @@ def _options(synthesis: Synthesis | None) -> Iterator[str]:
 
 def _outcome(decision: Decision, judged: Decision) -> Iterator[str]:
     """`judged` is the last version that decides the same, which holds the outcome with any corrections."""
-    yield f"Chosen option:\n\n{typed_block(decision.what)}"
+    yield f"{_('Chosen option:')}\n\n{typed_block(decision.what)}"
     if decision.why:
-        yield f"Because:\n\n{typed_block(decision.why)}"
+        yield f"{_('Because:')}\n\n{typed_block(decision.why)}"
     if decision.dissent:
-        yield f"### Dissent\n\n{typed_block(decision.dissent)}"
+        yield f"### {_('Dissent')}\n\n{typed_block(decision.dissent)}"
     if judged.outcome:
-        yield from ("### Consequences", *outcomes_markdown(judged))
+        yield from (f"### {_('Consequences')}", *outcomes_markdown(judged))
     if tests := decision.promised_tests:
-        yield "### Confirmation\n\n" + "\n".join(
+        yield f"### {_('Confirmation')}\n\n" + "\n".join(
             f"- {inline(promised_test(*each))}" for each in tests.items()
         )
         yield from (result_markdown(test, each.result) for test, each in tests.items() if each.result)
@@ -120,9 +147,9 @@ def _outcome(decision: Decision, judged: Decision) -> Iterator[str]:
 def _facts(view: PublicView, decision: Decision, synthesis: Synthesis | None) -> Iterator[str]:
     facts = {
         **phrases.decision_facts(decision),
-        "Seats": labels(each.label for each in view.table.participants),
-        "The Host advised": str(synthesis.recommendation) if synthesis else "",
-        "Main uncertainty": str(synthesis.uncertainty) if synthesis else "",
-        "Caveat": phrases.sentences(synthesis.absences) if synthesis else "",
+        _("Seats"): labels(each.label for each in view.table.participants),
+        _("The Host advised"): str(synthesis.recommendation) if synthesis else "",
+        _("Main uncertainty"): str(synthesis.uncertainty) if synthesis else "",
+        _("Caveat"): phrases.sentences(synthesis.absences) if synthesis else "",
     }
     return (f"- **{inline(name)}:** {inline(value)}" for name, value in facts.items() if value)

@@ -18,7 +18,7 @@ from bot.core.domain.actions.action import A, ActionCall
 from bot.core.domain.models import Person
 from bot.core.domain.roundtable import Roundtable
 from bot.core.errors import Refusal, Stale
-from bot.core.i18n import _
+from bot.core.i18n import N_, _
 from bot.engine.limits import Limiter
 from bot.engine.pending_jobs import Job, pending_jobs, spends
 from bot.engine.surface import Surface
@@ -44,15 +44,19 @@ class Gone(Stale):
     def __init__(self, removal: Removal | None) -> None:
         self.lost = removal is None  # Roundtable did not remove it.
         if removal == "deleted":
-            cause = _("This roundtable no longer exists: it was deleted.")
+            cause = N_("This roundtable no longer exists: it was deleted.")
         elif removal == "expired":
-            cause = _("This roundtable no longer exists: its retention period ended.")
+            cause = N_("This roundtable no longer exists: its retention period ended.")
         else:
-            cause = _(
+            cause = N_(
                 "This roundtable no longer exists: Roundtable's storage has lost it. Most likely Redis restarted "
                 "without its data, or was restored from an older backup. Please tell an admin, and ask again."
             )
         super().__init__(cause)
+
+    def __str__(self) -> str:
+        """It is worded late, since a job that has no language may be the one to meet the loss."""
+        return _(self.args[0])
 
 
 @dataclass

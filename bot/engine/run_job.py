@@ -10,6 +10,7 @@ from bot.core.domain.model_call import Cause, Failure
 from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
 from bot.core.errors import NewerFormat
+from bot.core.i18n import in_language, untranslated
 from bot.core.notices.absences import InternalError
 from bot.engine.engine import Engine, Gone
 from bot.engine.jobs.archive import archive
@@ -37,7 +38,7 @@ HANDLERS: dict[JobKind, Callable[[Engine, Roundtable, Job], Awaitable[None]]] = 
 
 async def run_job(engine: Engine, job: Job) -> None:
     # The job stays pending if Redis is down, or if only a newer release can read its roundtable.
-    with suppress(Gone, NewerFormat, RedisError), JOBS_RUNNING.track_inprogress():
+    with suppress(Gone, NewerFormat, RedisError), JOBS_RUNNING.track_inprogress(), untranslated():
         table = await engine.get(job.table_id)
         if job not in engine.pending_jobs(table):
             return
@@ -45,7 +46,8 @@ async def run_job(engine: Engine, job: Job) -> None:
             await HANDLERS[job.kind](engine, table, job)
         except Gone as gone:
             if gone.lost:
-                await engine.surface.report_lost(table, str(gone))
+                with in_language(table.locale):
+                    await engine.surface.report_lost(table, str(gone))
         except (NewerFormat, RedisError):
             raise
         except Exception as error:

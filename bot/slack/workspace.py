@@ -7,6 +7,7 @@ from bot.core.domain.models import Person, Reply
 from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
+from bot.core.i18n import in_language
 from bot.engine.create import link_sources
 from bot.engine.engine import Engine
 from bot.slack.client import threads
@@ -39,7 +40,9 @@ class Workspace:
     async def deliver(self, table: Roundtable, lease: Lease) -> float | None:
         if table.imported:
             return None
-        return await Delivery(self.engine, self.api, self.directory, table, await Receipts.load(lease)).run()
+        receipts = await Receipts.load(lease)
+        with in_language(table.locale):
+            return await Delivery(self.engine, self.api, self.directory, table, receipts).run()
 
     async def shows(self, table_id: str) -> bool:
         return (await self.receipt(table_id, ROOT)).was_posted

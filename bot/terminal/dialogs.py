@@ -34,6 +34,7 @@ from bot.core.errors import Refusal
 from bot.core.i18n import _
 from bot.core.prompts.seat import material_for
 from bot.core.render import phrases
+from bot.core.stored_text import brief_text
 from bot.engine.engine import Engine
 from bot.terminal.keyboard import Keyboard
 from bot.terminal.order import local_file
@@ -69,12 +70,12 @@ class Dialogs:
 
     async def edit_brief(self) -> EditedBrief | None:
         assert self.table.brief
-        self.screen.say("Enter saves, and Alt-Enter starts a new line.", "dim")
-        text = await self.keyboard.text("", self.table.brief.text)
+        self.screen.say(_("Enter saves, and Alt-Enter starts a new line."), "dim")
+        text = await self.keyboard.text("", brief_text(self.table.brief.text))
         return EditedBrief(text=text) if text else None
 
     async def interject(self) -> RoundRequest | None:
-        words = await self.keyboard.text("Your words to the table: ")
+        words = await self.keyboard.text(_("Your words to the table: "))
         return await self._round(words) if words else None
 
     async def response_round(self) -> RoundRequest | None:
@@ -93,7 +94,7 @@ class Dialogs:
     async def paste(self) -> PastedAnswer | None:
         turns = steering.pastable(self.table)
         labels = [f"@{turn.label}" for turn in turns]
-        chosen = await self.keyboard.several("Which seat?", labels, [0]) if len(turns) > 1 else [0]
+        chosen = await self.keyboard.several(_("Which seat?"), labels, [0]) if len(turns) > 1 else [0]
         if not chosen:
             return None
         turn = turns[chosen[0]]
@@ -101,36 +102,38 @@ class Dialogs:
         with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="prompt-", suffix=".txt") as file:
             file.write(str(prompt))
             file.flush()
-            self.screen.unbroken(f"The exact prompt for @{turn.label} is in {file.name}")
+            self.screen.unbroken(
+                _("The exact prompt for @{label} is in {path}").format(label=turn.label, path=file.name)
+            )
             for source in self.table.sources_for(turn.round):
                 if source.pictures:
                     self.screen.unbroken(
                         _("Attach this file too: {location}").format(location=source.location)
                     )
-            text = await self.keyboard.text("Run it, paste the answer, and press Enter: ")
+            text = await self.keyboard.text(_("Run it, paste the answer, and press Enter: "))
         return PastedAnswer(turn=turn.id, text=text) if text else None
 
     async def add_source(self) -> NewSources | None:
-        typed = await self.keyboard.line("A link, or the path of a file: ")
+        typed = await self.keyboard.line(_("A link, or the path of a file: "))
         if not typed:
             return None
         return NewSources(sources=links(typed, self._by) or [_file(typed)])
 
     async def position(self) -> NewPosition | None:
-        view = await self.keyboard.text("What would you do? ")
+        view = await self.keyboard.text(_("What would you do? "))
         if not view:
             return None
-        return NewPosition(view=view, reason=await self.keyboard.text("Why? "))
+        return NewPosition(view=view, reason=await self.keyboard.text(_("Why? ")))
 
     async def decide(self) -> NewDecision | None:
         table, ask = self.table, self.keyboard.text
         before = table.decision or Decision(by=self._by, at=table.now, what="", owner=self._by)
-        what = await ask("What was decided? ", before.what)
+        what = await ask(_("What was decided? "), before.what)
         if not what:
             return None
-        why = await ask("Why? ", before.why)
-        dissent = await ask("Who dissents, and why? ", before.dissent)
-        owner = await ask("Who owns it? ", before.owner.name) or self._by.name
+        why = await ask(_("Why? "), before.why)
+        dissent = await ask(_("Who dissents, and why? "), before.dissent)
+        owner = await ask(_("Who owns it? "), before.owner.name) or self._by.name
         tests = await self._tests(before.tests)
         progress = await self._due_dates(tests, before)
         day = await self._date(_("Revisit on (YYYY-MM-DD, or nothing): "), before.revisit_on)
@@ -158,18 +161,18 @@ class Dialogs:
         table, choose = self.table, self.keyboard.several
         offered = phrases.responder_choices(table)
         seats, usual = list(offered), range(len(rounds.usual_responders(table)))
-        responders = await choose("Who responds?", list(offered.values()), usual)
+        responders = await choose(_("Who responds?"), list(offered.values()), usual)
         if not responders:
             return None
         answers = table.answered
-        names = [f"@{turn.label}, round {turn.round}" for turn in answers]
+        names = [_("@{label}, round {round}").format(label=turn.label, round=turn.round) for turn in answers]
         latest = [position for position, turn in enumerate(answers) if turn in table.latest_answers]
         reads = await choose(
-            "What do they read?", [*names, "The synthesis"] if table.synthesis else names, latest
+            _("What do they read?"), [*names, _("The synthesis")] if table.synthesis else names, latest
         )
         return RoundRequest(
             without_words=await self._words_to_take_out() if reads else None,
-            words=words or await self.keyboard.text("Any words of your own: "),
+            words=words or await self.keyboard.text(_("Any words of your own: ")),
             responders=[seats[position] for position in responders],
             reads=[answers[position].id for position in reads if position < len(answers)],
             with_synthesis=len(answers) in reads,
@@ -191,7 +194,7 @@ class Dialogs:
         if not tests:
             return []
         preset = [tests.index(test) for test in before]
-        chosen = await self.keyboard.several("Which tests will be run?", tests, preset)
+        chosen = await self.keyboard.several(_("Which tests will be run?"), tests, preset)
         return [tests[position] for position in chosen]
 
     async def _due_dates(self, tests: list[str], before: Decision) -> dict[str, Progress]:
@@ -209,7 +212,7 @@ class Dialogs:
             with suppress(ValueError):
                 if (day := date.fromisoformat(typed)) >= date.today() or day == before:
                     return day
-            self.screen.say("That is not a date from today on.", "yellow")
+            self.screen.say(_("That is not a date from today on."), "yellow")
         return None
 
 
@@ -238,4 +241,4 @@ def _file(typed: str) -> Source:
         paths = [Path(each).expanduser() for each in spellings]
         return local_file(next(filter(Path.exists, paths), paths[0]))
     except (OSError, RuntimeError, ValueError):
-        raise Refusal(f"{typed} is neither a link nor a file.") from None
+        raise Refusal(_("{text} is neither a link nor a file.").format(text=typed)) from None

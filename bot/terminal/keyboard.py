@@ -9,6 +9,7 @@ from prompt_toolkit.input import create_input
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
 
+from bot.core.i18n import _
 from bot.core.text.credentials import find_credential
 from bot.core.text.typed import trimmed
 from bot.terminal.screen import Screen
@@ -59,7 +60,9 @@ class Keyboard:
         while True:
             default = trimmed(await self._typed(question, default))
             kind = find_credential(default)
-            if not kind or await self.confirm(f"That seems to hold {kind}. Use it anyway?"):
+            if not kind or await self.confirm(
+                _("That seems to hold {kind}. Use it anyway?").format(kind=_(kind))
+            ):
                 return default
 
     async def confirm(self, question: str) -> bool:
@@ -76,7 +79,10 @@ class Keyboard:
             if all(number in valid for number in numbers):
                 return list(dict.fromkeys(valid[number] for number in numbers))
             self._screen.say(
-                f"Give numbers from 1 to {len(names)}, with spaces between, or {NONE}.", "yellow"
+                _("Give numbers from 1 to {count}, with spaces between, or {none}.").format(
+                    count=len(names), none=NONE
+                ),
+                "yellow",
             )
 
     async def enter(self) -> None:

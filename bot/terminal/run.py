@@ -20,7 +20,7 @@ from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.roundtable import Roundtable, Stage
 from bot.core.errors import Refusal, SetupError, Stale
 from bot.core.formatting import shorten
-from bot.core.i18n import _
+from bot.core.i18n import N_, _, in_language
 from bot.core.render import phrases
 from bot.engine.create import Request, new_table
 from bot.engine.engine import Engine, Gone
@@ -39,7 +39,7 @@ from bot.terminal.surface import TerminalSurface, links
 
 WORKSPACE = "terminal"
 INTERRUPTED = 130
-NOTHING_KEPT = "There is no Redis, so nothing is kept but the record, and this run cannot be resumed."
+NOTHING_KEPT = N_("There is no Redis, so nothing is kept but the record, and this run cannot be resumed.")
 
 
 async def ask(
@@ -78,6 +78,10 @@ class _Run:
 
     async def hold(self) -> int:
         table = await self._stored(self._order.resume) if self._order.resume is not None else self._new()
+        with in_language(table.locale):
+            return await self._hold(table)
+
+    async def _hold(self, table: Roundtable) -> int:
         try:
             if table.awaits_credential_check:
                 await self._session.check_for_credential(table)
@@ -85,7 +89,7 @@ class _Run:
             return INTERRUPTED
         await self._session.surface.write_record(table)
         self._screen.opening(PublicRoundtable.of(table))
-        for note in (*self._engine.roster.notes, *([] if self._kept else [NOTHING_KEPT])):
+        for note in (*self._engine.roster.notes, *([] if self._kept else [_(NOTHING_KEPT)])):
             self._screen.warn(note)
         async with self._at_work(table.id):
             return await self._outcome(table)
@@ -97,7 +101,7 @@ class _Run:
         try:
             ended = await following
         except (asyncio.CancelledError, Interrupted):
-            self._end_with("interrupted", f"Interrupted. {self._way_back(table)}")
+            self._end_with("interrupted", _("Interrupted. {advice}").format(advice=self._way_back(table)))
             return INTERRUPTED
         except Gone:
             await self._session.surface.remove_record()
@@ -105,10 +109,10 @@ class _Run:
             self._report.fail("gone", _("The roundtable and its record are deleted."))
             return 0
         except (RedisError, SetupError) as error:
-            cause = "Redis has stopped answering." if isinstance(error, RedisError) else error
+            cause = _("Redis has stopped answering.") if isinstance(error, RedisError) else error
             self._end_with("unavailable", f"{cause} {self._way_back(table)}")
             return 1
-        self._screen.say(f"\nTotal: {phrases.total_cost(ended)}", "dim")
+        self._screen.say("\n" + _("Total: {cost}").format(cost=phrases.total_cost(ended)), "dim")
         if ended.stage is not Stage.CONCLUDED:
             advice = "" if self._session.keyboard else f"{waiting.advice(ended)}\n"
             self._screen.warn(f"{advice}{self._way_back(table)}")
@@ -171,9 +175,9 @@ class _Run:
 
     def _way_back(self, table: Roundtable) -> str:
         if not self._kept:
-            return "The record holds all that there is."
+            return _("The record holds all that there is.")
         out = f" --out {shlex.quote(str(self._order.out))}" if self._order.out else ""
-        return f"To go on: roundtable ask --resume {table.id}{out}"
+        return _("To go on: roundtable ask --resume {id}{options}").format(id=table.id, options=out)
 
     @asynccontextmanager
     async def _at_work(self, table_id: str) -> AsyncIterator[None]:

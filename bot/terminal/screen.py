@@ -18,12 +18,13 @@ from bot.core.domain.roundtable import RoundtableState, Stage
 from bot.core.domain.source import Source
 from bot.core.domain.team import Decision
 from bot.core.formatting import labels, shorten
-from bot.core.i18n import _
+from bot.core.i18n import N_, _
 from bot.core.render import phrases
 from bot.core.render.decisions import outcome_facts
 from bot.core.render.inquiry import answer_facts, answer_markdown
 from bot.core.render.provenance import confirmation_facts, provenance
 from bot.core.render.synthesis import Style, amendments_markdown, synthesis_markdown
+from bot.core.stored_text import brief_text, source_name
 from bot.core.text.markdown import inline
 from bot.terminal.text import printable, rendered, styled
 
@@ -31,9 +32,9 @@ MAX_WIDTH = 110
 
 _STYLE = Style(inline=inline, block=str, heading=lambda text: f"### {text}")
 _UNDER_WAY = {
-    Stage.READING: "Reading the sources",
-    Stage.BRIEFING: "The Host is drawing the topic brief",
-    Stage.SYNTHESIZING: "The Host is writing the synthesis",
+    Stage.READING: N_("Reading the sources"),
+    Stage.BRIEFING: N_("The Host is drawing the topic brief"),
+    Stage.SYNTHESIZING: N_("The Host is writing the synthesis"),
 }
 
 
@@ -71,9 +72,12 @@ class Screen:
         self.say()
 
     def opening(self, table: PublicRoundtable) -> None:
-        kind = phrases.panel_kind(table) if table.is_panel else "roundtable"
+        line = _("A {panel} of {seats}") if table.is_panel else _("A roundtable of {seats}")
+        line = line.format(
+            panel=phrases.panel_kind(table), seats=labels(each.label for each in table.participants)
+        )
         self.say(table.question, "bold")
-        self.say(f"A {kind} of {labels(each.label for each in table.participants)} · {table.id}", "dim")
+        self.say(f"{line} · {table.id}", "dim")
 
     def catch_up(self, view: PublicView) -> None:
         for event in view.table.events[self._events_shown :]:
@@ -87,7 +91,9 @@ class Screen:
         for turn in view.table.turns_with(Status.FAILED):
             if not turn.was_interrupted and (turn.id, turn.attempt) not in self._failures_shown:
                 self._failures_shown.add((turn.id, turn.attempt))
-                self.say(f"\n@{turn.label} failed: {turn.failure}", "red")
+                self.say(
+                    "\n" + _("@{label} failed: {cause}").format(label=turn.label, cause=turn.failure), "red"
+                )
 
     def progress(self, table: RoundtableState, hint: str) -> Live:
         spinner = Spinner("dots")
@@ -105,12 +111,15 @@ class Screen:
                 self._answer(view, table.turns[event.turn])
             case events.RoundStarted():
                 this_round = table.rounds[event.round - 1]
-                self.heading(f"Round {this_round.number}", [phrases.round_terms(table, this_round)])
+                self.heading(
+                    _("Round {round}").format(round=this_round.number),
+                    [phrases.round_terms(table, this_round)],
+                )
                 if this_round.words:
                     self.say(this_round.words)
             case events.SynthesisShown():
                 draft = table.drafts[event.draft]
-                self.heading("Host · synthesis", provenance(view, draft))
+                self.heading(_("Host · synthesis"), provenance(view, draft))
                 self._markdown(synthesis_markdown(view, draft, _STYLE))
                 if draft.is_being_confirmed:
                     self._unconfirmed.append(draft.id)
@@ -123,11 +132,13 @@ class Screen:
                 self.heading(_("Host · answer"), answer_facts(view, inquiry))
                 self._markdown(answer_markdown(view, inquiry, _STYLE))
             case events.SourcesAdmitted():
-                self.heading("Sources", ["every seat gets the same text"])
+                self.heading(_("Sources"), [_("every seat gets the same text")])
                 self.say(source_lines(table.sources[number] for number in event.sources))
             case events.BriefSettled() if table.brief:
-                self.heading("Topic brief", ["yours" if table.brief.by else "the Host's, not confirmed"])
-                self.say(table.brief.text)
+                self.heading(
+                    _("Topic brief"), [_("yours") if table.brief.by else _("the Host's, not confirmed")]
+                )
+                self.say(brief_text(table.brief.text))
             case events.DecisionRecorded():
                 self._decision(table.decisions[event.decision])
             case events.OutcomeRecorded():
@@ -144,7 +155,9 @@ class Screen:
 
     def _answer(self, view: PublicView, turn: Turn) -> None:
         table, answer = view.table, view.answer(turn)
-        title = f"@{turn.label}" + (f" · round {turn.round}" if turn.round > 1 else "")
+        title = f"@{turn.label}" + (
+            " · " + _("round {round}").format(round=turn.round) if turn.round > 1 else ""
+        )
         self.heading(title, phrases.turn_facts(table, turn, answer))
         self._markdown(answer.text)
         if answer.citations:
@@ -152,13 +165,13 @@ class Screen:
                 _("{link} (temporary link)").format(link=each.url) if each.temporary else each.url
                 for each in answer.citations
             )
-            self.say(f"\nFound by search: {' '.join(links)}", "dim")
+            self.say("\n" + _("Found by search: {links}").format(links=" ".join(links)), "dim")
         if table.rounds[turn.round - 1].reads and not turn.is_independent:
             self.say(f"\n{phrases.legend(table)}.", "dim")
 
     def _decision(self, decision: Decision) -> None:
         self.heading(
-            "Decision", (f"{name}: {value}" for name, value in phrases.decision_facts(decision).items())
+            _("Decision"), (f"{name}: {value}" for name, value in phrases.decision_facts(decision).items())
         )
         self.say("\n".join(filter(None, (decision.what, decision.why, decision.dissent))))
 
@@ -173,13 +186,15 @@ class Screen:
 
 
 def source_lines(sources: Iterable[Source]) -> str:
-    return "\n".join(f"- {shorten(each.name, 120)}: {phrases.source_state(each)}" for each in sources)
+    return "\n".join(
+        f"- {shorten(source_name(each.name), 120)}: {phrases.source_state(each)}" for each in sources
+    )
 
 
 def _under_way(table: RoundtableState, spinner: Spinner) -> RenderableType:
     grid = Table.grid(padding=(0, 1))
     if table.stage in _UNDER_WAY:
-        grid.add_row(spinner, _UNDER_WAY[table.stage])
+        grid.add_row(spinner, _(_UNDER_WAY[table.stage]))
         return grid
     if table.inquiries_to_answer and table.stage is not Stage.ANSWERING:
         grid.add_row(spinner, _("The Host is answering your question"))
@@ -190,13 +205,17 @@ def _under_way(table: RoundtableState, spinner: Spinner) -> RenderableType:
     for turn in table.turns_with(*Status):
         label = styled(f"@{turn.label}", "bold")
         if turn.status is Status.OK:
-            grid.add_row(styled("✓", "green"), label, "answered")
+            grid.add_row(styled("✓", "green"), label, _("answered"))
         elif turn.status is not Status.PENDING:
             grid.add_row(
-                styled("✗", "red"), label, styled(turn.failure.cause if turn.failure else turn.status)
+                styled("✗", "red"), label, styled(str(turn.failure.cause) if turn.failure else _("disabled"))
             )
         elif table.participant(turn.label).route == "paste":
-            grid.add_row("…", label, "waits for you to paste its answer")
+            grid.add_row("…", label, _("waits for you to paste its answer"))
         else:
-            grid.add_row(spinner, label, f"thinking, {(datetime.now(UTC) - turn.started_at).seconds} s")
+            grid.add_row(
+                spinner,
+                label,
+                _("thinking, {seconds} s").format(seconds=(datetime.now(UTC) - turn.started_at).seconds),
+            )
     return grid

@@ -14,6 +14,7 @@ from bot.core.domain.arguments import NoArguments
 from bot.core.domain.public_view import PublicView
 from bot.core.domain.roundtable import Roundtable, Stage
 from bot.core.errors import Refusal
+from bot.core.i18n import _
 from bot.engine.engine import REDIS_RETRY_S, Engine
 from bot.store.roundtables import RECHECK_S
 from bot.terminal import menus, waiting
@@ -52,7 +53,7 @@ class Session:
         if transition:
             transition(table)
         if table.awaits_credential_check:
-            raise Refusal("Cancelled. Ask again without it.")
+            raise Refusal(_("Cancelled. Ask again without it."))
 
     async def follow(self, table_id: str) -> Roundtable:
         """Until the roundtable is over, the asker leaves, or it needs an asker who is not there."""
@@ -73,7 +74,7 @@ class Session:
                 await self._moved(table)
             return waiting.is_busy(table)
         if waiting.is_busy(table):
-            with self.screen.progress(table, "Enter: steer · Ctrl-C: leave"):
+            with self.screen.progress(table, _("Enter: steer · Ctrl-C: leave")):
                 if await self._unless_moved(table, self.keyboard.enter()) is None:
                     return True
         self.screen.say(f"\n{waiting.situation(table)}", "bold")
@@ -93,7 +94,7 @@ class Session:
             if action is actions.GET_RECORD:
                 self.screen.unbroken(str(self.surface.path))
         except EOFError:
-            self.screen.say("Nothing was changed.", "dim")
+            self.screen.say(_("Nothing was changed."), "dim")
         except Refusal as refusal:
             self.screen.say(str(refusal), "yellow")
 
@@ -130,7 +131,7 @@ class Session:
                     await self.engine.wake(table.id)
 
     async def _patiently_look(self, table_id: str) -> tuple[Roundtable, PublicView]:
-        for _ in range(int(REDIS_PATIENCE_S / REDIS_RETRY_S)):
+        for _attempt in range(int(REDIS_PATIENCE_S / REDIS_RETRY_S)):
             with suppress(RedisError):
                 return await self.surface.look(table_id)
             await asyncio.sleep(REDIS_RETRY_S)

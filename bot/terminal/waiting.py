@@ -7,22 +7,23 @@ from bot.core.domain.events import BriefSettled
 from bot.core.domain.models import Gate, Status
 from bot.core.domain.roundtable import WORKING, Roundtable, Stage
 from bot.core.formatting import labels
-from bot.core.i18n import _
+from bot.core.i18n import N_, _
 from bot.core.notices.absences import NoSynthesis
 from bot.core.render import phrases
+from bot.core.stored_text import brief_text, source_name
 from bot.engine.engine import Transition
 from bot.terminal.order import Answers
 from bot.terminal.screen import source_lines
 
 _GATE_ADVICE = {
-    Gate.CREDENTIAL: "If that is a false alarm, add --allow-credential.",
-    Gate.SOURCES: "To go on with that, add --accept-sources.",
-    Gate.SEARCH: "Add --allow-search, or --no-search to go on without that seat.",
+    Gate.CREDENTIAL: N_("If that is a false alarm, add --allow-credential."),
+    Gate.SOURCES: N_("To go on with that, add --accept-sources."),
+    Gate.SEARCH: N_("Add --allow-search, or --no-search to go on without that seat."),
 }
 _STAGE_ADVICE = {
-    Stage.SEALED: "To reveal them, add --reveal.",
-    Stage.NO_QUORUM: "To run the failed seats again, resume with --retry.",
-    Stage.HOST_FAILED: "To ask the Host again, resume with --retry.",
+    Stage.SEALED: N_("To reveal them, add --reveal."),
+    Stage.NO_QUORUM: N_("To run the failed seats again, resume with --retry."),
+    Stage.HOST_FAILED: N_("To ask the Host again, resume with --retry."),
 }
 
 
@@ -38,23 +39,33 @@ def situation(table: Roundtable) -> str:
         case Stage.ASKING:
             return _question(table)
         case Stage.ANSWERING:
-            return f"Waiting for {labels(turn.label for turn in table.turns_with(Status.PENDING))}."
+            return _("Waiting for {seats}.").format(
+                seats=labels(turn.label for turn in table.turns_with(Status.PENDING))
+            )
         case Stage.NO_QUORUM:
             return phrases.shortfall(table)
         case Stage.INCOMPLETE:
-            return f"No answer from {phrases.failures(table.turns_with(Status.FAILED))}."
+            return _("No answer from {seats}.").format(
+                seats=phrases.failures(table.turns_with(Status.FAILED))
+            )
         case Stage.SEALED:
-            return "The answers are in, and sealed."
+            return _("The answers are in, and sealed.")
         case Stage.OPEN:
-            return "The answers are in. The Host can set them side by side, or the seats can respond first."
+            return _(
+                "The answers are in. The Host can set them side by side, or the seats can respond first."
+            )
         case Stage.HOST_FAILED if table.failed_draft and table.failed_draft.problem:
             return str(NoSynthesis(problem=table.failed_draft.problem))
         case Stage.CONCLUDED:
-            return "The decision is recorded." if table.decision else "A roundtable only advises. You decide."
+            return (
+                _("The decision is recorded.")
+                if table.decision
+                else _("A roundtable only advises. You decide.")
+            )
         case Stage.STOPPED:
-            return "The roundtable was stopped."
+            return _("The roundtable was stopped.")
         case _:
-            return "Work is under way."
+            return _("Work is under way.")
 
 
 def advice(table: Roundtable) -> str:
@@ -62,9 +73,10 @@ def advice(table: Roundtable) -> str:
     flag = (
         _GATE_ADVICE.get(table.gate) if table.gate and not table.stopped else _STAGE_ADVICE.get(table.stage)
     )
+    flag = flag and _(flag)
     if table.gate is Gate.CREDENTIAL and "--allow-unchecked" in (needed := _missing_flags(table, Answers())):
         flag = _("To send them anyway, add {flags}.").format(flags=" ".join(needed))
-    return f"{situation(table)}\n{flag or 'To go on, resume it on a terminal.'}"
+    return f"{situation(table)}\n{flag or _('To go on, resume it on a terminal.')}"
 
 
 def by_flag(table: Roundtable, answers: Answers) -> Transition | None:
@@ -109,22 +121,28 @@ def _skip_brief(table: Roundtable) -> None:
 
 def _question(table: Roundtable) -> str:
     if table.awaits_credential_check:
-        return f"Your question seems to hold {table.credential}. Nothing has been stored or sent."
+        return _("Your question seems to hold {kind}. Nothing has been stored or sent.").format(
+            kind=_(str(table.credential))
+        )
     match table.gate:
         case Gate.CREDENTIAL:
             held = gates.concerned(table, Gate.CREDENTIAL)
-            found = (f"- {each.name}: {phrases.secret_concern(each)}" for each in held)
+            found = (f"- {source_name(each.name)}: {phrases.secret_concern(each)}" for each in held)
             if gates.holds_only_unchecked_pictures(table):
                 return "\n".join(
                     [_("A picture could not be checked for secrets. No seat has been sent it."), *found]
                 )
-            return "\n".join(["A source seems to hold a credential. No seat has been sent it.", *found])
+            return "\n".join([_("A source seems to hold a credential. No seat has been sent it."), *found])
         case Gate.SEARCH:
             seats = labels(each.label for each in gates.searchers(table))
-            return f"May {seats} search the web? {gates.search_concern(table)}"
+            return _("May {seats} search the web? {concern}").format(
+                seats=seats, concern=gates.search_concern(table)
+            )
         case Gate.BRIEF if table.brief:
-            return (
-                f"Is this the decision? The panel gets this brief beside your question.\n{table.brief.text}"
+            return _("Is this the decision? The panel gets this brief beside your question.\n{brief}").format(
+                brief=brief_text(table.brief.text)
             )
         case _:
-            return f"This is what the seats would get:\n{source_lines(gates.new_sources(table))}"
+            return _("This is what the seats would get:\n{sources}").format(
+                sources=source_lines(gates.new_sources(table))
+            )

@@ -81,7 +81,7 @@ async def test_sealed_answers_wait_for_the_reveal(team, ask):
 
 
 async def test_the_seats_say_when_the_script_has_run_out(ask):
-    thread = await ask("--lang German")
+    thread = await ask("--lang Italian")
     for number in (2, 3):
         await thread.fill("Response round")
         await thread.shows(f"Round {number} is in")

@@ -113,14 +113,14 @@ async def test_an_empty_command_opens_a_form(team):
     assert "needs two model families" in team.ann.modal.shown
 
     await team.ann.submit(
-        {"seats": ["Claude", "Gemini"], "host": "Gemini", "language": "French", "switches": ["auto"]}
+        {"seats": ["Claude", "Gemini"], "host": "Gemini", "language": "Italian", "switches": ["auto"]}
     )
     record = await (await team.next_thread()).concluded()
 
     for request in team.seat_requests:
         packet = parts(request.user)
         assert packet["Objective Context"] == "From Ann:\nWe have 40 GB."
-        assert "Write in French." in packet["Operational Constraints"]
+        assert "Write in Italian." in packet["Operational Constraints"]
     assert [request.model for request in team.host_requests] == ["gemini-seat"]
     assert "the Host shares a family with @Gemini" in record
 

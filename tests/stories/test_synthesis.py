@@ -165,10 +165,10 @@ async def test_the_host_explains_a_reference_but_cannot_add_one(team):
     assert "x.example" not in references
 
 
-async def test_the_host_translates_the_headings(team):
-    host_says(team, lambda synthesis: synthesis | {"headings": {name: f"{name} (fr)" for name in HEADINGS}})
-    record = await (await team.ask(f"--lang French {AUTO}")).concluded()
-    assert "\n## Transcript (fr)\n" in record and "\n### @Claude Round 1\n" in record
+async def test_the_host_translates_the_headings_of_a_language_with_no_catalogue(team):
+    host_says(team, lambda synthesis: synthesis | {"headings": {name: f"{name} (it)" for name in HEADINGS}})
+    record = await (await team.ask(f"--lang Italian {AUTO}")).concluded()
+    assert "\n## Transcript (it)\n" in record and "\n### @Claude Round 1\n" in record
 
 
 async def test_a_dissent_survives_a_host_that_cannot_quote_it(team):

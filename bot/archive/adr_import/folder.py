@@ -10,6 +10,7 @@ from pathlib import Path
 from bot.archive.adr_import.dates import date_in
 from bot.archive.adr_import.parse import Adr, parse_adr
 from bot.archive.files import owner_of
+from bot.archive.madr import with_english_headings
 from bot.core.domain.team import ImportedFile
 from bot.core.errors import Refusal, SetupError
 from bot.core.formatting import shorten
@@ -74,7 +75,9 @@ def _read(path: Path, root: Path, remarks: list[tuple[str, str]]) -> FoundAdr:
     if kind := find_credential(decoded.text):
         raise Refusal(_("It seems to hold {kind}. Take that out, and import again.").format(kind=kind))
     is_folders_page = path.stem.lower() in _CONTENTS
-    adr = parse_adr(decoded.text, _readable(path.parent.name if is_folders_page else path.stem))
+    owner = owner_of(path)
+    text = with_english_headings(decoded.text) if owner else decoded.text
+    adr = parse_adr(text, _readable(path.parent.name if is_folders_page else path.stem))
     if is_folders_page and not adr.status:  # Some teams give each ADR a folder, with the text in its README.
         raise Refusal(_("It has no status, and so is taken for a table of contents."))
     day = date_in(adr.date) if adr.date else date_in(adr.status) or date_in(path.name)
@@ -89,7 +92,6 @@ def _read(path: Path, root: Path, remarks: list[tuple[str, str]]) -> FoundAdr:
         path_digest=_digest(os.fsencode(path.resolve())),
         digest=_digest(repr((adr, day)).encode()),
     )
-    owner = owner_of(path)
     return FoundAdr(adr, file, day, owner.partition(",")[0].replace("\\", "") if owner else None)
 
 

@@ -14,6 +14,7 @@ from bot.core.notices import Notice
 from bot.core.notices import steering as notices
 from bot.core.notices.pictures import UncheckedPicturesAllowed
 from bot.core.notices.sources import ErasedUnchecked, needs_confirmation
+from bot.core.stored_text import source_name
 
 PRIVATE_GATES = frozenset({Gate.CREDENTIAL, Gate.PRIVACY})
 
@@ -75,7 +76,7 @@ def search_concern(table: RoundtableState) -> str:
     """Why the search gate is being put, and what saying no would cost."""
     if private := concerned(table, Gate.SEARCH):
         sentence = _("Its queries could carry words from private material: {sources}.")
-        concern = sentence.format(sources=listing(source.name for source in private))
+        concern = sentence.format(sources=listing(source_name(source.name) for source in private))
     elif table.replies_need_search_consent:
         concern = _("Its queries could carry words from the team's replies in this thread.")
     elif table.channel and table.channel.private:

@@ -13,7 +13,6 @@ from bot.core.domain.model_call import Answer
 from bot.core.domain.models import Reply, Turn
 from bot.core.domain.roundtable import Roundtable, RoundtableState
 from bot.core.domain.source import Source
-from bot.core.i18n import _
 from bot.core.synthesis.schema import Synthesis
 from bot.core.text.command import Options
 from bot.core.value import Value
@@ -91,7 +90,7 @@ def _public_sources(table: Roundtable) -> list[Source]:
         or any(concerned(table, gate) for gate in PRIVATE_GATES)
     )
     return [
-        Source(id=source.id, kind=source.kind, name=_("A source"), location="", by=source.by)
+        Source(id=source.id, kind=source.kind, name="A source", location="", by=source.by)
         if unchecked and source.from_round is None
         else source
         for source in table.sources

@@ -4,6 +4,7 @@ from collections import Counter
 
 from bot.core.domain.models import Participant
 from bot.core.errors import Refusal
+from bot.core.i18n import _
 
 ROLES = ("Skeptic", "Optimist", "Pragmatist", "Domain Expert", "Contrarian")
 
@@ -17,7 +18,11 @@ def cast(seats: list[Participant], size: int) -> list[Participant]:
         # A guest or a paste seat would remember its first role while playing a second.
         free = [seat for seat in seats if seat.route == "api" or not by_seat[seat.seat]]
         if not free:
-            raise Refusal(f"A paste or guest seat plays one role. Name more seats for a panel of {size}.")
+            raise Refusal(
+                _("A paste or guest seat plays one role. Name more seats for a panel of {size}.").format(
+                    size=size
+                )
+            )
         seat = min(free, key=lambda seat: (by_family[seat.family], by_seat[seat.seat]))
         panel.append(seat.model_copy(update={"role": role}))
     return panel

@@ -72,7 +72,8 @@ class RoundtableState(BaseModel):
     question: str
     context: str = ""
     standing_context: StandingContext | None = None  # The channel's, as it was when the asker added it.
-    language: str | None = None
+    language: str | None = None  # What the models are told to write in. None is the question's language.
+    locale: str | None = None  # The catalogue for our own words. With None, the Host translates the headings.
     fallback_language: str | None = (
         None  # The channel's, for when neither `language` nor the question settles it.
     )

@@ -6,6 +6,7 @@ from bot.core.domain.model_call import Cause
 from bot.core.formatting import labels, listing
 from bot.core.i18n import _, ngettext
 from bot.core.notices import AnyNotice, Notice
+from bot.core.stored_text import source_name
 from bot.core.value import Value
 
 
@@ -28,7 +29,7 @@ class SourceGap(Notice, kind="synthesis.source_gap"):
                 sentence = _("The source “{name}” was read with limits.")
             case "late":
                 sentence = _("No seat has read the source “{name}”, which was added after the last answer.")
-        return sentence.format(name=self.name)
+        return sentence.format(name=source_name(self.name))
 
     def __str__(self) -> str:
         notes = "; ".join(str(note).rstrip(".") for note in self.notes)

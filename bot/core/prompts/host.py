@@ -65,7 +65,7 @@ def synthesis_prompt(
         "changes": any(turn.round > 1 for turn in table.answered),
         "misreadings": bool(material.sources),
         "references": bool(table.sources) or any(a.citations or "://" in a.text for _, a in view.answers),
-        "headings": not _is_in_english(table),
+        "headings": table.locale is None and not _is_in_english(table),
     }
     shape = form.host_form(without=[name for name, is_needed in needed.items() if not is_needed])
     system = _instructions(table, shape)

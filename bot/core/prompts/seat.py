@@ -7,6 +7,7 @@ from bot.core.domain.models import Participant, Round, Turn
 from bot.core.domain.public_view import PromptView
 from bot.core.domain.roundtable import RoundtableState
 from bot.core.domain.source import Source
+from bot.core.i18n import untranslated
 from bot.core.notices.synthesis import Unread
 from bot.core.prompts import blinding, enclosed, mark_for, prompt
 from bot.core.prompts.conversation import carried_words, interjection, later_date
@@ -32,6 +33,7 @@ class TurnMaterial:
         return Prompt(system=self.system, user=user, cached_prefix=self.packet if self.request else "")
 
 
+@untranslated()
 def material_for(view: PromptView, turn: Turn, window: int | None = None) -> TurnMaterial:
     """A turn's prompt. The answers that it carries are fitted to `window`, in bytes, if one is given."""
     table, system = view.table, prompt("seat")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from bot.core.domain.team import Decision, Finding, Outcome
+from bot.core.formatting import calendar_day
 from bot.core.i18n import _
 from bot.core.render.decisions import outcome_facts
 from bot.core.text.markdown import inline
@@ -23,4 +24,4 @@ def result_markdown(test: str, result: Finding) -> str:
 
 
 def _signature(written: Outcome | Finding) -> str:
-    return f"{inline(written.by.name)}, {written.at:%Y-%m-%d}"
+    return f"{inline(written.by.name)}, {calendar_day(written.at)}"

@@ -8,8 +8,8 @@ from bot.core.domain.rounds import late_joiners, usual_responders
 from bot.core.domain.roundtable import RoundtableState
 from bot.core.domain.source import Source
 from bot.core.domain.team import Decision
-from bot.core.formatting import count, labels, listing, money, shorten
-from bot.core.i18n import _, ngettext
+from bot.core.formatting import calendar_day, labels, listing, money, shorten
+from bot.core.i18n import N_, _, ngettext
 from bot.core.notices import Notice
 from bot.core.notices.absences import NoReplyInRound, PerspectivesMissing, SeatsMissing, absent
 from bot.core.notices.pictures import NotCheckedForSecrets
@@ -17,7 +17,13 @@ from bot.core.render.decisions import promised_test
 from bot.core.render.earlier_decisions import link_facts
 from bot.core.render.pictures import picture_facts, picture_gaps
 
-OUTDATED = "This synthesis was written before the latest answers."
+OUTDATED = N_("This synthesis was written before the latest answers.")
+
+
+def mode_label(mode: str) -> str:
+    # Translators: What a seat could draw on: a tool outside Roundtable, the web, or only what it was sent.
+    wording = {"external": _("external"), _("web search"): _("web search"), "packet-only": _("packet-only")}
+    return wording[mode]
 
 
 def sentences(notices: Iterable[Notice]) -> str:
@@ -33,7 +39,11 @@ def total_cost(table: RoundtableState) -> str:
         return money(table.spent_usd)
     if not table.spent_usd:
         return money(None)
-    return f"{money(table.spent_usd)} plus {count(table.unpriced_calls, 'call')} of unknown cost"
+    return ngettext(
+        "{cost} plus {count:,} call of unknown cost",
+        "{cost} plus {count:,} calls of unknown cost",
+        table.unpriced_calls,
+    ).format(cost=money(table.spent_usd), count=table.unpriced_calls)
 
 
 def source_notes(source: Source) -> str:
@@ -43,22 +53,24 @@ def source_notes(source: Source) -> str:
 def secret_concern(source: Source) -> str:
     """Why the credential check holds a source. It is empty if it does not."""
     unchecked = [str(note) for note in source.notes if isinstance(note, NotCheckedForSecrets)]
-    return "; ".join(filter(None, [source.credential, *unchecked]))
+    return "; ".join(filter(None, [source.credential and _(source.credential), *unchecked]))
 
 
 def source_state(source: Source) -> str:
     if source.status == "pending":
-        return "being read"
+        return _("being read")
     if source.status == "dropped":
-        return f"not used: {source_notes(source)}"
-    size = count(source.chars, "character")
+        return _("not used: {reason}").format(reason=source_notes(source))
+    size = ngettext("{count:,} character", "{count:,} characters", source.chars).format(count=source.chars)
     if source.pictures:
         pictures = ngettext("{count} picture", "{count} pictures", source.pictures).format(
             count=source.pictures
         )
         size = f"{pictures}, {size}"
     if source.kept_chars < source.chars:
-        size = f"cut to the first {source.kept_chars:,} of {size}, to fit the smallest seat"
+        size = _("cut to the first {kept:,} of {size}, to fit the smallest seat").format(
+            kept=source.kept_chars, size=size
+        )
     if source.until_round is not None:
         size += "; " + _("taken out after round {round}").format(round=source.until_round)
     return f"{size}; {source_notes(source)}" if source.notes else size
@@ -68,26 +80,34 @@ def turn_facts(table: RoundtableState, turn: Turn, answer: Answer) -> list[str]:
     """The small line under an answer: model, source mode, time and cost, and any caveat."""
     participant = table.participant(turn.label)
     if turn.pasted_by:
-        return [f"pasted by {turn.pasted_by.name}", "external", *picture_facts(table, turn)]
+        return [
+            _("pasted by {name}").format(name=turn.pasted_by.name),
+            mode_label("external"),
+            *picture_facts(table, turn),
+        ]
     model = (turn.model or participant.model or "").rpartition("/")[
         2
     ]  # The record's table has the provider too.
-    facts = [model or f"guest, {participant.family} family", participant.mode]
+    facts = [
+        model or _("guest, {family} family").format(family=participant.family),
+        mode_label(participant.mode),
+    ]
     if table.family_of(turn) != participant.family:
         facts.append(_("now of the {family} family").format(family=turn.family))
     facts += picture_facts(table, turn)
     if answer.searched:
-        facts.append(f"searched {listing(answer.searched)}")
+        facts.append(_("searched {queries}").format(queries=listing(answer.searched)))
     if turn.seconds is not None:
-        facts.append(f"{turn.seconds:.1f} s")
+        facts.append(_("{seconds:.1f} s").format(seconds=turn.seconds))
     cost = money(turn.cost_usd)
     facts.append(_("about {cost}").format(cost=cost) if answer.cost_is_estimate else cost)
     if answer.truncated:
-        facts.append("cut short at its length limit")
+        facts.append(_("cut short at its length limit"))
     if turn.joins_late:
         facts.append(_("an independent first answer"))
     elif table.rounds[turn.round - 1].left_out:
-        facts.append(f"rests on the first {len(table.rounds[turn.round - 1].reads)} messages")
+        read = len(table.rounds[turn.round - 1].reads)
+        facts.append(_("rests on the first {count} messages").format(count=read))
     if turn.unread:
         facts.append(_("to fit its window, it did not read {parts}").format(parts=turn.unread))
     return facts
@@ -95,7 +115,9 @@ def turn_facts(table: RoundtableState, turn: Turn, answer: Answer) -> list[str]:
 
 def legend(table: RoundtableState) -> str:
     by_letter = sorted(table.participants, key=lambda each: each.letter)
-    return ", ".join(f"Seat {each.letter} is @{each.label}" for each in by_letter)
+    return ", ".join(
+        _("Seat {letter} is @{label}").format(letter=each.letter, label=each.label) for each in by_letter
+    )
 
 
 def absences(table: RoundtableState) -> tuple[Notice, ...]:
@@ -114,13 +136,17 @@ def absences(table: RoundtableState) -> tuple[Notice, ...]:
 
 def panel_kind(table: RoundtableState) -> str:
     families = {each.family for each in table.participants}
-    return f"one-family panel ({families.pop()})" if len(families) == 1 else "role panel"
+    return (
+        _("one-family panel ({family})").format(family=families.pop())
+        if len(families) == 1
+        else _("role panel")
+    )
 
 
 def shortfall(table: RoundtableState) -> str:
     if table.is_panel or not table.answered:
-        return "Nobody has answered, so there is nothing to synthesize."
-    return "Only one model family has answered. A synthesis needs two, or there is no contrast to show."
+        return _("Nobody has answered, so there is nothing to synthesize.")
+    return _("Only one model family has answered. A synthesis needs two, or there is no contrast to show.")
 
 
 def round_terms(table: RoundtableState, of: Round) -> str:
@@ -197,10 +223,10 @@ def decision_facts(decision: Decision) -> dict[str, str]:
     tester = decision.test_runner.name
     tests = (promised_test(test.rstrip("."), progress) for test, progress in decision.promised_tests.items())
     facts = {
-        "Owner": decision.owner.name,
-        "Dissenting": listing(person.name for person in decision.dissenters),
-        "Revisit": decision.revisit_on.isoformat() if decision.revisit_on else "",
-        f"Tests that {tester} will run": "; ".join(tests),
+        _("Owner"): decision.owner.name,
+        _("Dissenting"): listing(person.name for person in decision.dissenters),
+        _("Revisit"): calendar_day(decision.revisit_on or ""),
+        _("Tests that {name} will run").format(name=tester): "; ".join(tests),
         **link_facts(decision),
     }
     return {name: value for name, value in facts.items() if value}

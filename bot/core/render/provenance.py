@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bot.core.domain.draft import Confirmation, Draft
 from bot.core.domain.public_view import PublicView
 from bot.core.formatting import labels, listing, money
-from bot.core.i18n import _, ngettext
+from bot.core.i18n import ENGLISH, _, ngettext
 from bot.core.notices.synthesis import NotAsked
 from bot.core.render.phrases import legend, panel_kind
 from bot.core.synthesis.schema import Synthesis
@@ -78,7 +78,8 @@ def _authorship(view: PublicView, draft: Draft) -> Iterator[str]:
         )
     if table.is_panel:
         yield panel_kind(table)
-    if synthesis.prose is not None or synthesis.headings:  # Such a Host may have left a letter as it was.
+    in_other_language = synthesis.headings or table.locale not in (None, ENGLISH)
+    if synthesis.prose is not None or in_other_language:  # Such a Host may have left a letter as it was.
         yield legend(table)
     if synthesis.replaced:
         yield _("took over from {hosts}").format(hosts="; ".join(map(str, synthesis.replaced)))

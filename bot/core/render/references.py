@@ -7,6 +7,7 @@ from bot.core.domain.model_call import Citation
 from bot.core.domain.public_view import PublicView
 from bot.core.domain.source import Source
 from bot.core.i18n import _
+from bot.core.stored_text import source_name
 from bot.core.text.markdown import links_in
 
 MIN_TITLE_WORDS = 2  # One word, such as the "plan" of "plan.md", turns up in answers that cite nothing.
@@ -40,7 +41,7 @@ def references(view: PublicView) -> list[Reference]:
                     text for name, text in why.items() if name == source.location or _cites(name, source)
                 )
                 url = source.location if source.kind == "link" else ""
-                cited.append(Reference(source.name, url, next(explained, "")))
+                cited.append(Reference(source_name(source.name), url, next(explained, "")))
         for each in cited:
             entry = found.setdefault(each.url.rstrip("/") or each.title, each)
             if turn.label not in entry.seats:

@@ -10,6 +10,7 @@ from bot.core.domain.team import Position, standing_positions
 from bot.core.i18n import N_, _, ngettext
 from bot.core.prompts import blinding
 from bot.core.render.phrases import sentences
+from bot.core.stored_text import source_name
 from bot.core.synthesis.schema import Change, Divergence, Misreading, Point, Synthesis, Verdict
 from bot.core.synthesis.statements import disputed_statements
 from bot.core.text.typed import typed_line
@@ -236,7 +237,10 @@ class SynthesisWriter:
         return "\n  - ".join(lines)
 
     def _misreading(self, misreading: Misreading) -> str:
-        name, words = self.style.inline(misreading.source.source), self.style.inline(misreading.source.text)
+        name, words = (
+            self.style.inline(source_name(misreading.source.source)),
+            self.style.inline(misreading.source.text),
+        )
         return f"{self._point(misreading.point)}\n  - {name}: “{words}”"
 
     def credit(self, quotation: Quotation) -> str:

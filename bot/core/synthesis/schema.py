@@ -6,31 +6,33 @@ from bot.core.domain.draft import Confirmation, Headline, HeadlineSide
 from bot.core.domain.models import HostModel
 from bot.core.domain.quotations import HostText, Quotation, Statement
 from bot.core.formatting import shorten
+from bot.core.i18n import N_
 from bot.core.notices import AnyNotice
 from bot.core.value import Value
 
 HEADLINE_CHARS = 280
 SEATS_IN_AN_AGREEMENT = 2
 
-# The headings that the Host translates when the roundtable is not in English.
+# The headings that the Host translates when the roundtable's language has no catalogue.
+# Translators: A heading in the record or the synthesis.
 HEADINGS = (
-    "Summary",
-    "Brief",
-    "Seat Status",
-    "Transcript",
-    "Host Synthesis",
-    "References",
-    "Follow-up Candidates",
-    "Decision",
-    "Verdicts",
-    "Points of Agreement",
-    "Points of Divergence",
-    "Raised by One Seat",
-    "Changed Positions",
-    "Open Questions",
-    "Recommended Decision Path",
-    "What would settle it",
-    "Main uncertainty",
+    N_("Summary"),
+    N_("Brief"),
+    N_("Seat Status"),
+    N_("Transcript"),
+    N_("Host Synthesis"),
+    N_("References"),
+    N_("Follow-up Candidates"),
+    N_("Decision"),
+    N_("Verdicts"),
+    N_("Points of Agreement"),
+    N_("Points of Divergence"),
+    N_("Raised by One Seat"),
+    N_("Changed Positions"),
+    N_("Open Questions"),
+    N_("Recommended Decision Path"),
+    N_("What would settle it"),
+    N_("Main uncertainty"),
 )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from bot.core.errors import Refusal
-from bot.core.i18n import _
+from bot.core.i18n import N_, _
 from bot.core.text.command_options import (
     DASH,
     Setting,
@@ -23,17 +23,17 @@ MIN_PARTICIPANTS = 2
 MAX_PARTICIPANTS = 5
 DEFAULT_PARTICIPANTS = 3
 
-USAGE = f"""\
+USAGE = N_("""\
 Usage: /roundtable QUESTION, with any options before or after it
   --seats a,b        Only these seats
   --search a,b       These seats search the web
-  --participants N   A role panel of {MIN_PARTICIPANTS} to {MAX_PARTICIPANTS}
-  --roles            A role panel of {DEFAULT_PARTICIPANTS}
+  --participants N   A role panel of {least} to {most}
+  --roles            A role panel of {usual}
   --auto             No steering: go straight to the synthesis
   --lang X           Reply in this language
   --pictures         Also send the pictures inside PDFs, Word files and slides
   --sealed           The team states its positions before it sees the answers
-Also: /roundtable help, /roundtable seats, /roundtable list. With no text, a form opens."""
+Also: /roundtable help, /roundtable seats, /roundtable list. With no text, a form opens.""")
 
 Subcommand = Literal["help", "seats", "list"]
 
@@ -197,4 +197,5 @@ def _panel_size(value: str) -> int:
 
 
 def _with_usage(problem: str) -> Refusal:
-    return Refusal(f"{problem}\n\n{USAGE}")
+    usage = _(USAGE).format(least=MIN_PARTICIPANTS, most=MAX_PARTICIPANTS, usual=DEFAULT_PARTICIPANTS)
+    return Refusal(f"{problem}\n\n{usage}")

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from bot.core.i18n import N_
 from bot.core.text.table_cells import labelled_cells
 
 REDACTED = "[redacted]"
@@ -90,51 +91,52 @@ _ASSIGNED = (
 )
 
 # The specific go before the general, which would also match them.
+# Translators: It completes “This seems to hold {kind}”.
 _RULES = (
     _Rule(
-        "a private key",
+        N_("a private key"),
         r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn]|[\w-]{1,20}: [^\n\\]{0,80}+){0,40}+"
         r"([A-Za-z0-9+/]{20}(?:[A-Za-z0-9+/=]++|\s++(?=[A-Za-z0-9+/=]{16}|[A-Za-z0-9+/=]++\s*+-----)|\\[rn])*+)",
         lambda body: len(set(body)) > 8,
     ),
-    _Rule("an Anthropic API key", r"sk-ant-[\w-]{20,}", _is_generated),
-    _Rule("an OpenRouter API key", r"sk-or-v1-[0-9a-f]{32,}"),
-    _Rule("an OpenAI-style API key", _start("sk-") + r"[\w-]{20,}", _is_generated),
-    _Rule("an xAI API key", r"xai-[A-Za-z0-9]{40,}"),
-    _Rule("a Groq API key", r"gsk_[A-Za-z0-9]{40,}"),
-    _Rule("a Perplexity API key", r"pplx-[A-Za-z0-9]{40,}"),
-    _Rule("a Hugging Face token", _start("hf_") + r"[A-Za-z0-9]{30,}", _is_generated),
-    _Rule("a Google API key", _start("AIza") + r"[\w-]{35,}"),
-    _Rule("a Google OAuth token", r"ya29\.[\w.-]{30,}"),
-    _Rule("a Google OAuth client secret", r"GOCSPX-[\w-]{24,}"),
-    _Rule("an AWS access key", r"A(?<![A-Za-z0-9]A)[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])"),
-    _Rule("a Slack token", r"x(?:ox[abcdeprs]|app)-\d[A-Za-z0-9%-]{18,}"),
-    _Rule("a GitHub token", r"g(?:h[pousr]_[A-Za-z0-9]{36,}|ithub_pat_\w{40,})"),
-    _Rule("a GitLab token", r"glpat-[\w.-]{20,}"),
-    _Rule("a Stripe key", r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}"),
-    _Rule("a webhook signing secret", r"whsec_[A-Za-z0-9+/]{24,}"),
-    _Rule("an npm token", r"npm_[A-Za-z0-9]{36,}"),
-    _Rule("a PyPI token", r"pypi-AgE[\w-]{50,}"),
-    _Rule("a SendGrid key", r"SG\.[\w-]{22}\.[\w-]{43}"),
-    _Rule("a JSON web token", r"eyJ(?<![\w-]eyJ)[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{16,}"),
-    _Rule("a Slack webhook URL", r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{30,})"),
-    _Rule("a Discord webhook URL", r"discord(?:app)?\.com/api/webhooks/(\d{10,24}/[\w-]{30,})"),
-    _Rule("a Teams webhook URL", r"webhook\.office\.com/webhookb2/([\w@/-]{60,})"),
+    _Rule(N_("an Anthropic API key"), r"sk-ant-[\w-]{20,}", _is_generated),
+    _Rule(N_("an OpenRouter API key"), r"sk-or-v1-[0-9a-f]{32,}"),
+    _Rule(N_("an OpenAI-style API key"), _start("sk-") + r"[\w-]{20,}", _is_generated),
+    _Rule(N_("an xAI API key"), r"xai-[A-Za-z0-9]{40,}"),
+    _Rule(N_("a Groq API key"), r"gsk_[A-Za-z0-9]{40,}"),
+    _Rule(N_("a Perplexity API key"), r"pplx-[A-Za-z0-9]{40,}"),
+    _Rule(N_("a Hugging Face token"), _start("hf_") + r"[A-Za-z0-9]{30,}", _is_generated),
+    _Rule(N_("a Google API key"), _start("AIza") + r"[\w-]{35,}"),
+    _Rule(N_("a Google OAuth token"), r"ya29\.[\w.-]{30,}"),
+    _Rule(N_("a Google OAuth client secret"), r"GOCSPX-[\w-]{24,}"),
+    _Rule(N_("an AWS access key"), r"A(?<![A-Za-z0-9]A)[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])"),
+    _Rule(N_("a Slack token"), r"x(?:ox[abcdeprs]|app)-\d[A-Za-z0-9%-]{18,}"),
+    _Rule(N_("a GitHub token"), r"g(?:h[pousr]_[A-Za-z0-9]{36,}|ithub_pat_\w{40,})"),
+    _Rule(N_("a GitLab token"), r"glpat-[\w.-]{20,}"),
+    _Rule(N_("a Stripe key"), r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}"),
+    _Rule(N_("a webhook signing secret"), r"whsec_[A-Za-z0-9+/]{24,}"),
+    _Rule(N_("an npm token"), r"npm_[A-Za-z0-9]{36,}"),
+    _Rule(N_("a PyPI token"), r"pypi-AgE[\w-]{50,}"),
+    _Rule(N_("a SendGrid key"), r"SG\.[\w-]{22}\.[\w-]{43}"),
+    _Rule(N_("a JSON web token"), r"eyJ(?<![\w-]eyJ)[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{16,}"),
+    _Rule(N_("a Slack webhook URL"), r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{30,})"),
+    _Rule(N_("a Discord webhook URL"), r"discord(?:app)?\.com/api/webhooks/(\d{10,24}/[\w-]{30,})"),
+    _Rule(N_("a Teams webhook URL"), r"webhook\.office\.com/webhookb2/([\w@/-]{60,})"),
     _Rule(
-        "a password in a URL",
+        N_("a password in a URL"),
         # Sample URLs repeat the user's name, as in postgres:postgres@localhost.
         r"://(?!(?P<user>[^\s:/@]{1,64}+):(?P=user)@)[^\s:/@\"']{0,128}+:(?!\d{1,5},)([^\s/\"<>|?#]{3,256})@(?=[\w\[])",
         _is_url_password,
     ),
-    _Rule("an authorization header", r"[Bb](?:earer|asic) ([\w.~+/-]{20,}=*)", _is_generated),
-    _Rule("a password", rf"(?i:pass(?:word|wd|phrase)|pwd|_pass){_ASSIGNED}", _is_assigned_secret),
+    _Rule(N_("an authorization header"), r"[Bb](?:earer|asic) ([\w.~+/-]{20,}=*)", _is_generated),
+    _Rule(N_("a password"), rf"(?i:pass(?:word|wd|phrase)|pwd|_pass){_ASSIGNED}", _is_assigned_secret),
     _Rule(
-        "a secret key",
+        N_("a secret key"),
         rf"(?i:secret|(?:api|access|account|private|secret|signing)[-_ ]?key){_ASSIGNED}",
         _is_assigned_secret,
     ),
     _Rule(
-        "an access token",
+        N_("an access token"),
         rf"(?i:token(?<!page.token)(?<!pagetoken)(?<!next.token)){_ASSIGNED}",
         _is_assigned_token,
     ),
@@ -142,16 +144,16 @@ _RULES = (
 # In a table, the pattern is that of the label above or beside the secret.
 _TABLE_RULES = (
     _Rule(
-        "a password",
+        N_("a password"),
         r"pass(?:word|wd|phrase|wort)s?|pwd|(?<![a-z])p(?:w|ass)|kennwort|contraseña|mot de passe",
         _is_assigned_secret,
     ),
     _Rule(
-        "a secret key",
+        N_("a secret key"),
         r"secrets?|(?:api|access|account|private|secret|signing)[-_ ]?keys?",
         _is_assigned_secret,
     ),
-    _Rule("an access token", r"token(?<!page.token)(?<!pagetoken)(?<!next.token)", _is_assigned_token),
+    _Rule(N_("an access token"), r"token(?<!page.token)(?<!pagetoken)(?<!next.token)", _is_assigned_token),
 )
 _ONE_WORD = re.compile(r"\S{8,}")
 # Enough of a value to judge it by, however long it is.
@@ -159,7 +161,7 @@ _JUDGED_CHARS = 300
 
 
 def find_credential(text: str) -> str | None:
-    """The kind of credential in the text, in plain words. Never its value."""
+    """The kind of credential in the text, in English words that `_` can translate. Never its value."""
     return next((kind for kind, _ in _findings(text)), None)
 
 

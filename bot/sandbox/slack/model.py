@@ -219,6 +219,7 @@ class User:
     team_id: str = TEAM_ID
     tz: str = "UTC"
     org_admin: bool = False
+    locale: str = "en-US"
     modals: list[View] = field(default_factory=list, repr=False)
     home: View | None = field(default=None, repr=False)
     ephemerals: list[Message] = field(default_factory=list, repr=False)

@@ -9,6 +9,7 @@ from typing import Any
 from bot.core.domain.models import Channel, Person
 from bot.core.errors import Refusal
 from bot.core.i18n import _
+from bot.core.text.language_names import locale_for
 from bot.slack.client.api import Json, Rejected, SlackApi, SlackError
 from bot.slack.client.names import Kind, mentions_in
 from bot.slack.views.text import decode
@@ -18,6 +19,7 @@ CHANNEL_TTL_S = 30
 MAX_LOOKED_UP = 25  # For more people than this, the workspace's list takes fewer requests.
 MAX_LISTED = 4000  # As many as a minute's requests for that list can give.
 MAX_KEPT = 5000
+LOCALE_WAIT_S = 0.5
 NAME_WAIT_S = 1  # A form has to open within 3 s, so a name is not worth more than this.
 PATIENT_NAME_WAIT_S = 10  # For a source, which is read in the background.
 MAX_NAME_CHARS = 80
@@ -43,6 +45,7 @@ class Directory:
     def __init__(self, api: SlackApi) -> None:
         self._api = api
         self._kept: dict[str, tuple[float, asyncio.Task[Json]]] = {}
+        self._locales: dict[str, str | None] = {}  # By user, as Slack last gave them, such as "de-DE".
         self._full_members: dict[str, tuple[float, set[str]]] = {}  # By workspace, after when they expire.
 
     async def person(
@@ -63,6 +66,17 @@ class Directory:
             external=self._is_external(user),
             time_zone=user.get("tz"),
         )
+
+    async def locale(self, user_id: str) -> str | None:
+        """The catalogue for this person's Slack language. If Slack is slow, it is the one that they had before."""
+        with suppress(SlackError, TimeoutError):
+            async with asyncio.timeout(LOCALE_WAIT_S):
+                await self._user(user_id)
+        return self.known_locale(user_id)
+
+    def known_locale(self, user_id: str) -> str | None:
+        """The same without a look-up, for when nothing may wait."""
+        return locale_for(self._locales.get(user_id))
 
     async def decoded(self, text: str) -> str:
         """Text as its author typed it, with names in place of the ids of those it mentions."""
@@ -103,11 +117,13 @@ class Directory:
         facts = await self.channel(channel_id)
         if facts is None:
             raise Refusal(
-                f"I can't post here. In a private channel, type `/invite @{self._api.installation.bot_name}` "
-                "and ask again. I can't join a DM between people."
+                _(
+                    "I can't post here. In a private channel, type `/invite @{bot}` and ask again. I can't join a DM"
+                    " between people."
+                ).format(bot=self._api.installation.bot_name)
             )
         if facts.archived:
-            raise Refusal("This channel is archived.")
+            raise Refusal(_("This channel is archived."))
         if facts.restricted:
             raise Refusal(
                 _("This channel does not let me post a message and its thread. Ask in another one.")
@@ -178,7 +194,10 @@ class Directory:
         return f"{kind}-{id_}"
 
     async def _user(self, user_id: str) -> Json:
-        user: Json = (await self._lookup(user_id, USER_TTL_S, "users.info", user=user_id))["user"]
+        user: Json = (
+            await self._lookup(user_id, USER_TTL_S, "users.info", user=user_id, include_locale="true")
+        )["user"]
+        self._locales[user_id] = user.get("locale")
         return user
 
     def _is_full_member(self, user: Json) -> bool:

@@ -14,7 +14,7 @@ from bot.core.domain.models import Status
 from bot.core.domain.public_view import PublicView
 from bot.core.domain.quotations import Quotation
 from bot.core.domain.roundtable import WORKING, Roundtable
-from bot.core.i18n import _
+from bot.core.i18n import _, in_language
 from bot.core.notices.clients import ChannelRefused
 from bot.engine.engine import Engine
 from bot.slack.client import threads
@@ -84,7 +84,8 @@ class Delivery:
                 await self._engine.cache.set(
                     remains_memo(self._table.id), rejected.code, for_s=REMAINS_MEMO_S
                 )
-            return await wait_while_blocked(self._thread, self._table, rejected.code)
+            with in_language(await self._askers_locale()):
+                return await wait_while_blocked(self._thread, self._table, rejected.code)
         if not self._again_s:
             await self._receipts.drop(BLOCKED)
         return min(self._again_s, default=None)
@@ -98,11 +99,16 @@ class Delivery:
             if not table.stopped:
                 await self._engine.change(table.id, partial(clients.give_up, cause=ChannelRefused(code=code)))
             return True
-        if not await give_back(self._thread, table, code):
-            return False
+        with in_language(await self._askers_locale()):
+            if not await give_back(self._thread, table, code):
+                return False
         if stored := await self._engine.store.load(table.id):
             await self._engine.purge(stored)
         return True
+
+    async def _askers_locale(self) -> str | None:
+        """For what only the asker is shown."""
+        return None if self._table.client else await self._directory.locale(self._table.asker.id)
 
     async def _match(self) -> None:
         table = self._table
@@ -284,7 +290,8 @@ class Delivery:
             or self._receipts[self._private_question_key].done
         ):
             return
-        message = private_question(table)
+        with in_language(await self._askers_locale()):
+            message = private_question(table)
         content = {"text": message.summary, "blocks": message.blocks}
         try:
             await self._api.call(

@@ -3,7 +3,6 @@
 from bot.core.domain.models import Channel
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.formatting import shorten
-from bot.core.i18n import _
 from bot.core.notices.earlier_decisions import CompactForm, DecisionGone
 from bot.core.prompts.earlier_decision import compact_form
 from bot.slack.client.api import SlackApi
@@ -28,7 +27,7 @@ async def compact_reading(
     api: SlackApi, store: RoundtableStore, access: Access, earlier: PublicRoundtable, origin: Channel
 ) -> Reading:
     """`origin` is the earlier roundtable's channel, which has passed `Access.open_channel`."""
-    name = _("Earlier decision: {question}") if earlier.decision else _("Earlier roundtable: {question}")
+    name = "Earlier decision: {question}" if earlier.decision else "Earlier roundtable: {question}"
     return Reading(
         name.format(question=shorten(earlier.question, NAME_CHARS)),
         compact_form(earlier, await root_link(store, api.installation, earlier)),

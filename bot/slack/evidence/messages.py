@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bot.core.domain.source import MAX_SOURCES, Source
-from bot.core.i18n import _, ngettext
+from bot.core.formatting import count
 from bot.core.notices import Notice
 from bot.core.notices.slack_sources import NotInSlack, TooManyMessages
 from bot.core.notices.sources import NotSent
@@ -69,11 +69,8 @@ async def read_thread(api: SlackApi, store: RoundtableStore, access: Access) -> 
     files, notes = _files_in(list(kept.values()), access)
     if len(kept) < len(thread):
         notes.append(TooManyMessages(first=FIRST_MESSAGES, newest=NEWEST_MESSAGES))
-    name = ngettext(
-        "Slack thread in {channel} ({count} message)",
-        "Slack thread in {channel} ({count} messages)",
-        len(thread),
-    ).format(channel=f"#{origin.name}" if origin.name else _("a DM"), count=f"{len(thread):,}")
+    where = f"#{origin.name}" if origin.name else "a DM"
+    name = f"Slack thread in {where} ({count(len(thread), 'message')})"
     reading = Reading(
         name,
         text,

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from redis.exceptions import RedisError
 
 from bot.core.errors import Refusal
-from bot.core.i18n import _
+from bot.core.i18n import N_, _
 from bot.engine.create import ChannelRoster
 from bot.slack.client.api import Json, SlackError
 from bot.slack.listeners.deleted_messages import look_at_some
@@ -24,19 +24,19 @@ from bot.slack.views.home.summary import brief_list
 LISTED = 4  # Of each section. More could outgrow one message.
 PUBLISH_WAIT_S = 10
 LOOKUP_S = 1
-CHANNELS_UNKNOWN = (
+CHANNELS_UNKNOWN = N_(
     "Slack did not say which channels you can see, so no roundtables are shown. Try again in a minute."
 )
-NO_STORE = "Roundtable can't reach its storage just now. Try again in a minute."
+NO_STORE = N_("Roundtable can't reach its storage just now. Try again in a minute.")
 
 
 async def show_list(act: Interaction) -> None:
     try:
         listing = await listing_for(act.space, await act.person(), HomeLocation(), top=LISTED)
     except SlackError:
-        await act.tell(CHANNELS_UNKNOWN)
+        await act.tell(_(CHANNELS_UNKNOWN))
     else:
-        await act.show("Your roundtables", brief_list(listing))
+        await act.show(_("Your roundtables"), brief_list(listing))
 
 
 async def opened(act: Interaction) -> None:
@@ -102,7 +102,7 @@ def refreshing(handler: Handler) -> Handler:
         if view["type"] == "home":
             await _publish(act, _location(view), *captured.said)
             return
-        answer = modal("Roundtable", captured.said or [section("Done. You can close this.")])
+        answer = modal("Roundtable", captured.said or [section(_("Done. You can close this."))])
         with suppress(SlackError):  # They may have closed it already.
             await act.space.api.call_with_retry(
                 "views.update", within_s=PUBLISH_WAIT_S, view_id=view["id"], view=answer
@@ -142,9 +142,9 @@ async def _publish(act: Interaction, location: HomeLocation, *notes: Json, check
         spent_usd = await act.space.engine.store.spending.spent_usd(f"{datetime.now(UTC):%Y-%m}")
         view = tab.tab(listing, spent_usd if listing.visible.full_member else None, list(notes))
     except SlackError:
-        view = tab.unavailable(CHANNELS_UNKNOWN, location, list(notes))
+        view = tab.unavailable(_(CHANNELS_UNKNOWN), location, list(notes))
     except RedisError:
-        view = tab.unavailable(NO_STORE, location, list(notes))
+        view = tab.unavailable(_(NO_STORE), location, list(notes))
     with suppress(SlackError):  # Whatever was asked for is done, and the next visit draws the tab again.
         await act.space.api.call_with_retry(
             "views.publish", within_s=PUBLISH_WAIT_S, user_id=act.user_id, view=view

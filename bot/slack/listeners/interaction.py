@@ -81,6 +81,11 @@ class Interaction:
         may_spend = not person.external or self.space.engine.config.limits.allow_external_users
         return person.model_copy(update={"may_spend": may_spend})
 
+    async def locale(self) -> str | None:
+        """The catalogue for what this person alone is shown. An event from an app has no person."""
+        has_person = self.body.get("user_id") or self._event.get("user") or "user" in self.body
+        return await self.space.directory.locale(self.user_id) if has_person else None
+
     async def table(self) -> Roundtable:
         """The roundtable, if this person can still see its channel. A form or the Home tab can outlast that."""
         with self._noting_loss():

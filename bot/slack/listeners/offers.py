@@ -21,7 +21,7 @@ async def make_offer(act: Interaction, table_id: str, words: str) -> None:
         sentence = _(
             "That seems to hold {kind}, so I won't pass it on. If it is harmless, use Interject or Ask the Host."
         )
-        raise Refusal(sentence.format(kind=kind))
+        raise Refusal(sentence.format(kind=_(kind)))
     ref = Ref(id=table.id, step=table.step, key=f"offer:{act.table_id}")
     await engine.cache.set(ref.key, words, for_s=OFFER_S)
     replies = sum(not reply.to_bot for reply in await act.space.replies(table))

@@ -14,7 +14,7 @@ from contextlib import asynccontextmanager, suppress
 from redis.exceptions import RedisError
 from slack_bolt.async_app import AsyncAck
 
-from bot.core.i18n import _
+from bot.core.i18n import _, in_language
 from bot.engine.engine import despite_outage
 from bot.slack.client.api import Json, SlackError
 from bot.slack.listeners.foreground import Foreground
@@ -92,10 +92,11 @@ class Receiver:
         await self._foreground.give_way()
         act = Interaction(self._space, request)
         is_stale = time.time() - request["received_at"] > STALE_S
-        work = self._spawn(_give_back(act) if is_stale else explained(_handler_for(request), act))
+        work = self._spawn(explained(_give_back if is_stale else _handler_for(request), act))
         await asyncio.wait([work], timeout=RENEW_S)
         if not work.done() and "text" in request:
-            self._spawn(_say_it_is_slow(act))
+            with in_language(self._space.directory.known_locale(act.user_id)):
+                self._spawn(_say_it_is_slow(act))
         await self._keep_until_done(request, work, storing)
 
     async def _keep_until_done(

@@ -10,7 +10,7 @@ from redis.exceptions import RedisError
 from slack_bolt.async_app import AsyncAck
 
 from bot.core.errors import Refusal, Stale
-from bot.core.i18n import _
+from bot.core.i18n import N_, _, in_language
 from bot.slack.client.api import Json, Rejected, SlackError
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.views.blocks import modal, section
@@ -23,7 +23,7 @@ ACK_WAIT_S = 2  # Slack allows 3. A handler that needs longer goes on after the 
 MAX_ACK_BYTES = 16_000  # Slack is reported to close a socket that sends a frame of more than 20,480.
 AFTER_ACK_S = 0.5  # An update that overtook the acknowledgement would be undone by it.
 HANDLER_LIMIT_S = 90
-_WORKING = "One moment: this window will say how it went."
+_WORKING = N_("One moment: this window will say how it went.")
 
 Handler = Callable[[Interaction], Awaitable[None]]
 FormHandler = Callable[[Interaction, Submission], Awaitable[None]]
@@ -31,10 +31,11 @@ Listener = Callable[..., Awaitable[None]]
 
 
 async def explained(handler: Handler, act: Interaction) -> None:
-    """Run a handler. If it fails, tell the person why, and give back what they typed."""
-    if problem := await _problem_in(handler(act), act):
-        with suppress(SlackError):
-            await act.tell(str(problem), give_back="" if act.took_effect else act.typed)
+    """Run a handler in the person's language. If it fails, tell the person why, and give back what they typed."""
+    with in_language(await act.locale()):
+        if problem := await _problem_in(handler(act), act):
+            with suppress(SlackError):
+                await act.tell(str(problem), give_back="" if act.took_effect else act.typed)
 
 
 def listener(space: Workspace, handler: Handler) -> Listener:
@@ -53,28 +54,30 @@ def form_listener(space: Workspace, handler: FormHandler) -> Listener:
     """A form closes only once it is stored. Otherwise it stays open with the reason, and all that was typed."""
 
     async def run(act: Interaction, form: Submission) -> Json | None:
-        problem = await _problem_in(handler(act, form), act)
-        if problem is None or act.took_effect:
-            return None
-        return form.given_back(str(problem)) if isinstance(problem, Stale) else form.reopened(problem)
+        with in_language(await act.locale()):
+            problem = await _problem_in(handler(act, form), act)
+            if problem is None or act.took_effect:
+                return None
+            return form.given_back(str(problem)) if isinstance(problem, Stale) else form.reopened(problem)
 
     async def finish(form: Submission, work: asyncio.Task[Json | None]) -> None:
-        view = await work or modal(form.title, [section("Done. You can close this.")])
+        view = await work or modal(form.title, [section(_("Done. You can close this."))])
         await asyncio.sleep(AFTER_ACK_S)
         with suppress(SlackError):
             await space.api.call_with_retry("views.update", view_id=form.id, view=view)
 
     async def listen(ack: AsyncAck, body: Json) -> None:
-        with ACK_SECONDS.time():
+        act = Interaction(space, body)
+        with ACK_SECONDS.time(), in_language(space.directory.known_locale(act.user_id)):
             form = Submission(body["view"])
-            work = space.engine.spawn(run(Interaction(space, body), form))
+            work = space.engine.spawn(run(act, form))
             await asyncio.wait([work], timeout=ACK_WAIT_S)
             if work.done() and len(json.dumps(view := work.result())) <= MAX_ACK_BYTES:
                 await (ack(response_action="update", view=view) if view else ack())
                 return
             space.engine.spawn(finish(form, work))
             # It stays open, as typed.
-            await ack(response_action="errors", errors={form.first_field: _WORKING})
+            await ack(response_action="errors", errors={form.first_field: _(_WORKING)})
 
     return listen
 

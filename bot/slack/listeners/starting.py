@@ -34,9 +34,11 @@ async def slash_command(act: Interaction) -> None:
     typed = await act.space.directory.decoded(act.body.get("text", ""))
     parsed, doubt = _read(act, typed)
     if parsed.subcommand == "help":
-        await act.show("How to use Roundtable", private.usage())
+        await act.show(_("How to use Roundtable"), private.usage())
     elif parsed.subcommand == "seats":
-        await act.show("The seats here", private.seats(await _channel_roster(act), act.space.engine.models))
+        await act.show(
+            _("The seats here"), private.seats(await _channel_roster(act), act.space.engine.models)
+        )
     elif parsed.subcommand == "list":
         await show_list(act)
     elif not parsed.question:
@@ -112,7 +114,7 @@ async def mention(act: Interaction) -> None:
 async def _start_from_mention(act: Interaction, text: str, thread_ts: str | None) -> None:
     parsed, doubt = _read(act, text)
     if parsed.subcommand or not parsed.question:
-        await act.show("How to use Roundtable", private.usage())
+        await act.show(_("How to use Roundtable"), private.usage())
         return
     event = act.body["event"]
     ask = Ask(
@@ -157,10 +159,10 @@ async def _ask(act: Interaction, ask: Ask) -> None:
     more = without_known_files(act.space.sources_in("", list(ask.files), by), request.sources)
     if ask.thread_ts:  # The thread holds the mention, with whatever is pasted in it.
         link = permalink(ask.thread_ts)
-        more.append(Source(kind="thread", name=_("A Slack thread"), location=link, by=by, chosen_by_bot=True))
+        more.append(Source(kind="thread", name="A Slack thread", location=link, by=by, chosen_by_bot=True))
     elif ask.pasted_ts:
         link = permalink(ask.pasted_ts)
-        more.append(Source(kind="message", name=_("Sent with the question"), location=link, by=by))
+        more.append(Source(kind="message", name="Sent with the question", location=link, by=by))
     await _start(act, replace(request, id=ask.table_id, sources=[*request.sources, *more]))
     if ask.thread_ts:
         await act.tell(_("I've started a roundtable on this discussion. It waits for you in the channel."))

@@ -8,6 +8,8 @@ from pydantic import BaseModel, ValidationError
 
 from bot.core.domain.models import Person
 from bot.core.errors import Stale
+from bot.core.formatting import utc_time
+from bot.core.i18n import _
 from bot.core.notices import Notice
 from bot.slack.client.api import Json
 from bot.slack.views.text import clip, escape
@@ -33,9 +35,9 @@ class Ref(BaseModel):
         try:
             ref = cls.model_validate_json(value or "{}")
         except ValidationError:
-            raise Stale("That button is not one of mine.") from None
+            raise Stale(_("That button is not one of mine.")) from None
         if ref.v > cls().v:
-            raise Stale("That button was made by a newer version of Roundtable.")
+            raise Stale(_("That button was made by a newer version of Roundtable."))
         return ref
 
 
@@ -58,7 +60,8 @@ def mention(person: Person) -> str:
 
 def local_time(moment: datetime) -> str:
     """Slack shows this in each reader's own time zone."""
-    return f"<!date^{int(moment.timestamp())}^{{date_short_pretty}} at {{time}}|{moment:%Y-%m-%d %H:%M} UTC>"
+    form = _("{day} at {time}").format(day="{date_short_pretty}", time="{time}")
+    return f"<!date^{int(moment.timestamp())}^{form}|{utc_time(moment)}>"
 
 
 def plain_text(text: str, limit: int = MAX_LABEL) -> Json:
@@ -102,7 +105,7 @@ def button(label: str, action: str, ref: Ref, *, primary: bool = False, confirm:
             "title": plain_text(f"{label}?"),
             "text": plain_text(confirm, 300),
             "confirm": plain_text(label),
-            "deny": plain_text("Cancel"),
+            "deny": plain_text(_("Cancel")),
             "style": "danger",
         }
     return element
@@ -114,10 +117,10 @@ def modal(
     view: Json = {
         "type": "modal",
         "title": plain_text(title, 24),
-        "close": plain_text("Close"),
+        "close": plain_text(_("Close"), 24),
         "blocks": list(blocks),
     }
     if submit:
-        view |= {"submit": plain_text(submit, 24), "close": plain_text("Cancel"), "callback_id": form}
+        view |= {"submit": plain_text(submit, 24), "close": plain_text(_("Cancel")), "callback_id": form}
         view["private_metadata"] = str(ref or Ref())
     return view

@@ -7,6 +7,7 @@ from bot.core.domain.quotations import Quotation, Statement, dispute_remark, let
 from bot.core.i18n import N_, _, ngettext
 from bot.core.render.phrases import sentences
 from bot.core.render.synthesis import point_remarks
+from bot.core.stored_text import source_name
 from bot.core.synthesis.schema import Change, Divergence, Misreading, Point, Synthesis, Verdict
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import context, modal, plain_text
@@ -79,7 +80,7 @@ class _Quoter:
 
     def _misreading(self, misreading: Misreading) -> Lines:
         source = misreading.source
-        return [*self._point(misreading.point), _blockquote(f"{source.source}: “{source.text}”")]
+        return [*self._point(misreading.point), _blockquote(f"{source_name(source.source)}: “{source.text}”")]
 
     def _change(self, change: Change) -> Lines:
         lines = [self._quote(change.before)] if change.before else []

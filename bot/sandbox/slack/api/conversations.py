@@ -6,7 +6,7 @@ from decimal import Decimal, InvalidOperation
 from bot.sandbox.slack import wire
 from bot.sandbox.slack.api.args import flag, page, required
 from bot.sandbox.slack.errors import Rejection, SlackError
-from bot.sandbox.slack.model import BOT_USER_ID, TEAM_ID, Channel, Message, User
+from bot.sandbox.slack.model import BOT_USER_ID, OTHER_TEAM_ID, TEAM_ID, Channel, Message, User
 from bot.sandbox.slack.reading import Json
 from bot.sandbox.slack.workspace import Workspace
 
@@ -52,7 +52,9 @@ def replies(space: Workspace, args: Json) -> Json:
 
 
 def user_info(space: Workspace, args: Json) -> Json:
-    return {"user": wire.user(space, _user(space, required(args, "user")))}
+    user = _user(space, required(args, "user"))
+    has_locale = str(args.get("include_locale")).lower() in ("true", "1") and user.team_id != OTHER_TEAM_ID
+    return {"user": wire.user(space, user) | ({"locale": user.locale} if has_locale else {})}
 
 
 def user_list(space: Workspace, args: Json) -> Json:

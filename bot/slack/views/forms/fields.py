@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from bot.core.i18n import _
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import plain_text
 
@@ -50,15 +51,15 @@ def some_of(
 
 
 def links(value: str = "") -> Json:
-    return text("links", "Sources", value=value, hint="Web pages or Slack threads, one link to a line.")
+    return text("links", _("Sources"), value=value, hint=_("Web pages or Slack threads, one link to a line."))
 
 
 def files() -> Json:
     return field(
         "files",
-        "Files",
+        _("Files"),
         "file_input",
-        hint="Documents, spreadsheets, slides, PDFs, pictures, emails, text or code.",
+        hint=_("Documents, spreadsheets, slides, PDFs, pictures, emails, text or code."),
     )
 
 

@@ -3,7 +3,7 @@
 from bot.core.domain.outcomes import advisers
 from bot.core.domain.public_view import PublicRoundtable, PublicView
 from bot.core.domain.team import Outcome, Rating
-from bot.core.i18n import _
+from bot.core.i18n import _, pgettext
 from bot.core.render.decisions import promised_test, rating_label, verdicts_before
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import Ref, context, modal
@@ -45,7 +45,7 @@ def outcome(view: PublicView, number: int) -> Json:
             fields.some_of("held_up", _("Whose verdicts held up?"), choices, _held_up(old), hint=hint),
         ]
     ref = Ref(id=table.id, item=number + 1)
-    return modal(_("Record outcome"), blocks, submit=_("Record"), form="outcome", ref=ref)
+    return modal(_("Record outcome"), blocks, submit=pgettext("verb", "Record"), form="outcome", ref=ref)
 
 
 def results(table: PublicRoundtable, user_id: str) -> Json:
@@ -58,7 +58,13 @@ def results(table: PublicRoundtable, user_id: str) -> Json:
             *labelled_block([(_("Test"), promised_test(test, progress)), (_("Result"), so_far)]),
             fields.text(result_field(test), label, limit=DECISION_CHARS),
         ]
-    return modal(_("Record test result"), blocks, submit=_("Record"), form="results", ref=Ref(id=table.id))
+    return modal(
+        _("Record test result"),
+        blocks,
+        submit=pgettext("verb", "Record"),
+        form="results",
+        ref=Ref(id=table.id),
+    )
 
 
 def result_field(test: str) -> str:

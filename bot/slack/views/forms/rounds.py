@@ -16,7 +16,7 @@ def response_round(
     """`mention` holds the words of the mention that the round starts from. The whole conversation is then ticked."""
     hint = _("They reach the seats as written, in this round and the later ones.")
     words = fields.text(
-        "words", _("Your words"), value=mention or "", required=interjecting, hint=f"{hint} {UNREAD_LINKS}"
+        "words", _("Your words"), value=mention or "", required=interjecting, hint=f"{hint} {_(UNREAD_LINKS)}"
     )
     choices = [
         _responders(table),

@@ -6,13 +6,14 @@ from urllib.parse import quote
 from bot.core.domain.models import Turn
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.source import Source
-from bot.core.i18n import _
+from bot.core.i18n import N_, _
+from bot.core.stored_text import brief_text, source_name
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import Ref, context, modal, safe, section, sections
 from bot.slack.views.forms import fields
 from bot.slack.views.text import literal
 
-UNREAD_LINKS = "Links and files are not read here: bring them in with Add source."
+UNREAD_LINKS = N_("Links and files are not read here: bring them in with Add source.")
 _URL_MARKS = ":/?#@!$&()*+,;=%"  # Anything else is encoded, so that an address cannot end its link.
 MAX_SHOWN_PROMPT = 20_000
 PASTE_FIELDS = ("answer", "answer_2", "answer_3")
@@ -34,32 +35,37 @@ def paste(
 
     `files` are the names and links of the sources that have pictures.
     """
-    run = f"*1. Run this prompt* in a new chat with {safe(table.participant(turn.label).family)}."
+    run = _("*1. Run this prompt* in a new chat with {family}.").format(
+        family=safe(table.participant(turn.label).family)
+    )
     shown = [block for group in literal(prompt) for block in group] if prompt else []
     first, *more = PASTE_FIELDS
     blocks = [
         section(run),
         *(
             shown
-            or [context("It is too long for this window, so I am sending it to you as a file, in a DM.")]
+            or [context(_("It is too long for this window, so I am sending it to you as a file, in a DM."))]
         ),
         *_files_to_attach(files),
         section(
-            "*2. Paste the answer.* A field holds 3,000 characters: go on in the next, or upload a file."
+            _("*2. Paste the answer.* A field holds 3,000 characters: go on in the next, or upload a file.")
         ),
-        fields.text(first, "Answer"),
-        *(fields.text(name, f"Answer, part {number}") for number, name in enumerate(more, 2)),
-        fields.field("file", "Answer as a file", "file_input", max_files=1),
+        fields.text(first, _("Answer")),
+        *(
+            fields.text(name, _("Answer, part {number}").format(number=number))
+            for number, name in enumerate(more, 2)
+        ),
+        fields.field("file", _("Answer as a file"), "file_input", max_files=1),
     ]
     return modal(
-        "Paste answer", blocks, submit="Post answer", form="paste", ref=Ref(id=table.id, item=turn.id)
+        _("Paste answer"), blocks, submit=_("Post answer"), form="paste", ref=Ref(id=table.id, item=turn.id)
     )
 
 
 def sources(table: PublicRoundtable, user_id: str) -> Json:
-    blocks = [context("New evidence reaches later rounds only. Earlier answers stay as they are.")]
+    blocks = [context(_("New evidence reaches later rounds only. Earlier answers stay as they are."))]
     blocks += [fields.links(), fields.files()]
-    return modal("Add source", blocks, submit="Add", form="sources", ref=Ref(id=table.id))
+    return modal(_("Add source"), blocks, submit=_("Add"), form="sources", ref=Ref(id=table.id))
 
 
 def take_out(table: PublicRoundtable, removable: Sequence[Source]) -> Json:
@@ -73,15 +79,19 @@ def take_out(table: PublicRoundtable, removable: Sequence[Source]) -> Json:
 
 
 def brief(table: PublicRoundtable, user_id: str) -> Json:
-    field = fields.text("brief", "Topic brief", value=table.brief.text if table.brief else "", required=True)
+    field = fields.text(
+        "brief", _("Topic brief"), value=brief_text(table.brief.text) if table.brief else "", required=True
+    )
     return modal(
-        "Edit brief", [field], submit="Continue", form="brief", ref=Ref(id=table.id, step=table.step)
+        _("Edit brief"), [field], submit=_("Continue"), form="brief", ref=Ref(id=table.id, step=table.step)
     )
 
 
 def _files_to_attach(files: Sequence[tuple[str, str]]) -> list[Json]:
     lines = [
-        f"• <{quote(link, safe=_URL_MARKS)}|{safe(name, 200)}>" if link else f"• {safe(name, 200)}"
+        f"• <{quote(link, safe=_URL_MARKS)}|{safe(source_name(name), 200)}>"
+        if link
+        else f"• {safe(source_name(name), 200)}"
         for name, link in files
     ]
     ask = _("*Attach these files too*, since the other seats are given their pictures:")

@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime
 
 from bot.core.errors import Refusal
 from bot.core.formatting import shorten
+from bot.core.i18n import _
 from bot.core.text.credentials import find_credential
 from bot.core.text.markdown import links_in
 from bot.slack.client.api import Json
@@ -46,7 +47,11 @@ class Submission:
         """A field that takes links alone. Anything else in it would be dropped unseen, so it is refused."""
         for line in self.text(name).splitlines():
             if line.strip() and not links_in(line.strip()):
-                raise Refusal(f"“{shorten(line, 60)}” is not a link that starts with http:// or https://.")
+                raise Refusal(
+                    _("“{text}” is not a link that starts with http:// or https://.").format(
+                        text=shorten(line, 60)
+                    )
+                )
         return "\n".join(line.strip() for line in self.text(name).splitlines())
 
     def choice(self, name: str) -> str | None:
@@ -74,7 +79,7 @@ class Submission:
     def moment(self, name: str) -> datetime | None:
         chosen = self._state(name).get("selected_date_time")
         if chosen and datetime.fromtimestamp(chosen, UTC) <= datetime.now(UTC):
-            raise Refusal("That deadline has already passed.")
+            raise Refusal(_("That deadline has already passed."))
         return datetime.fromtimestamp(chosen, UTC) if chosen else None
 
     def check_for_credentials(self, more: str = "") -> bool:
@@ -82,7 +87,9 @@ class Submission:
         kind = find_credential("\n".join([*self._typed, more]))
         if kind and not self.choices(_OVERRULE):
             raise LooksSecret(
-                f"This seems to hold {kind}. Nothing was posted or sent. Take it out, or tick the box."
+                _(
+                    "This seems to hold {kind}. Nothing was posted or sent. Take it out, or tick the box."
+                ).format(kind=_(kind))
             )
         return kind is not None
 
@@ -90,7 +97,7 @@ class Submission:
         """The same form under a warning. Slack keeps what is in a field for as long as its ids stay."""
         blocks = [block for block in self._blocks if block.get("block_id") != _OVERRULE]
         if isinstance(problem, LooksSecret) or len(blocks) < len(self._blocks):
-            blocks.insert(0, fields.some_of(_OVERRULE, "False alarm?", {"yes": "Send anyway"}))
+            blocks.insert(0, fields.some_of(_OVERRULE, _("False alarm?"), {"yes": _("Send anyway")}))
         # Rich text, since the problem may quote what was typed.
         warning = rich_line({"type": "emoji", "name": "warning"}, f" {problem}")
         notice = rich_text([warning]) | {"block_id": _NOTICE}

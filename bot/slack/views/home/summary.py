@@ -7,8 +7,8 @@ from bot.core.domain.gates import PRIVATE_GATES
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.roundtable import Stage
 from bot.core.domain.team import Decision
-from bot.core.formatting import shorten
-from bot.core.i18n import _
+from bot.core.formatting import calendar_day, integer, shorten
+from bot.core.i18n import N_, _, pgettext
 from bot.core.render.decisions import rating_label
 from bot.core.render.earlier_decisions import standing
 from bot.core.text.typed import excerpt
@@ -27,28 +27,30 @@ RESULT_CHARS = 200
 BRIEF_CHARS = 80
 ROW_LINES = 3
 
+# Translators: A section of the Home tab, which lists roundtables. At most 60 characters.
 TITLES = {
-    Section.WAITING: "Waiting for you",
-    Section.DUE: "Due for a revisit",
-    Section.OPEN: "Open",
-    Section.UNDECIDED: "Awaiting a decision",
-    Section.DECIDED: "Decided",
-    Section.ENDED: "Ended without a decision",
-    Section.FOUND: "Found",
+    Section.WAITING: N_("Waiting for you"),
+    Section.DUE: N_("Due for a revisit"),
+    Section.OPEN: N_("Open"),
+    Section.UNDECIDED: N_("Awaiting a decision"),
+    Section.DECIDED: N_("Decided"),
+    Section.ENDED: N_("Ended without a decision"),
+    Section.FOUND: N_("Found"),
 }
+# Translators: Where a roundtable stands.
 _STATES = {
-    Stage.ASKING: "Needs the asker's go-ahead",
-    Stage.READING: "Reading the sources",
-    Stage.BRIEFING: "Drawing a topic brief",
-    Stage.ANSWERING: "Seats are answering",
-    Stage.NO_QUORUM: "Too few answers",
-    Stage.INCOMPLETE: "A seat has not answered",
-    Stage.SEALED: "Sealed",
-    Stage.OPEN: "Answers are in",
-    Stage.SYNTHESIZING: "Writing the synthesis",
-    Stage.HOST_FAILED: "The synthesis failed",
-    Stage.CONCLUDED: "Synthesized",
-    Stage.STOPPED: "Stopped",
+    Stage.ASKING: N_("Needs the asker's go-ahead"),
+    Stage.READING: N_("Reading the sources"),
+    Stage.BRIEFING: N_("Drawing a topic brief"),
+    Stage.ANSWERING: N_("Seats are answering"),
+    Stage.NO_QUORUM: N_("Too few answers"),
+    Stage.INCOMPLETE: N_("A seat has not answered"),
+    Stage.SEALED: N_("Sealed"),
+    Stage.OPEN: N_("Answers are in"),
+    Stage.SYNTHESIZING: N_("Writing the synthesis"),
+    Stage.HOST_FAILED: N_("The synthesis failed"),
+    Stage.CONCLUDED: N_("Synthesized"),
+    Stage.STOPPED: N_("Stopped"),
 }
 
 
@@ -58,7 +60,7 @@ def row(summary: Summary, listing: Listing) -> list[Json]:
     text = rich_text([question, *(line for block in _results(table) for line in block["elements"])])
     state, day = _state(table)
     channel_id = _channel_id(table, listing)
-    where = f"<#{channel_id}>" if channel_id else "a DM"
+    where = f"<#{channel_id}>" if channel_id else _("a DM")
     facts = " · ".join(filter(None, [state + (_date_token(day) if day else ""), where, safe(_who(table))]))
     buttons = _buttons(table, listing)
     if len(buttons) == 1:  # It stands beside the facts, which spares a block.
@@ -68,17 +70,26 @@ def row(summary: Summary, listing: Listing) -> list[Json]:
 
 def brief_list(listing: Listing) -> list[Json]:
     if not listing.pages:
-        return [section("No roundtables yet in the channels that you can see. Try `/roundtable <question>`.")]
+        return [
+            section(_("No roundtables yet in the channels that you can see. Try `/roundtable <question>`."))
+        ]
     blocks = []
     for page in listing.pages:
         lines = [_line(summary, listing) for summary in page.summaries]
         blocks.append(rich_text([rich_line(bold(title(page))), *lines]))
     more = any(page.total > len(page.summaries) for page in listing.pages)
-    return [*blocks, context(f"The app's Home tab has {'the rest, and ' if more else ''}a search.")]
+    return [
+        *blocks,
+        context(
+            _("The app's Home tab has the rest, and a search.")
+            if more
+            else _("The app's Home tab has a search.")
+        ),
+    ]
 
 
 def title(page: Page) -> str:
-    return f"{TITLES[page.section]} ({page.total:,})"
+    return f"{_(TITLES[page.section])} ({integer(page.total)})"
 
 
 def _line(summary: Summary, listing: Listing) -> Json:
@@ -94,7 +105,7 @@ def _line(summary: Summary, listing: Listing) -> Json:
         f" · {state}",
         _date_element(day) if day else "",
         " · ",
-        {"type": "channel", "channel_id": channel_id} if channel_id else "a DM",
+        {"type": "channel", "channel_id": channel_id} if channel_id else _("a DM"),
     )
 
 
@@ -104,16 +115,16 @@ def _question(summary: Summary, question: str) -> list[Json | str]:
     if summary.table.awaits_credential_check:
         return [
             {"type": "emoji", "name": "lock"},
-            " A question of yours is held back, as it may hold a credential",
+            " " + _("A question of yours is held back, as it may hold a credential"),
         ]
     return [linked(question, summary.link) if summary.link else question]
 
 
 def _who(table: PublicRoundtable) -> str:
     if not table.decision:
-        return f"asked by {table.asker.name}"
+        return _("asked by {name}").format(name=table.asker.name)
     owner = table.decision.owner.name  # An imported ADR may name nobody.
-    return f"owned by {owner}" if owner else ""
+    return _("owned by {name}").format(name=owner) if owner else ""
 
 
 def _results(table: PublicRoundtable) -> list[Json]:
@@ -121,9 +132,12 @@ def _results(table: PublicRoundtable) -> list[Json]:
     if table.is_withdrawn:
         return []
     if decision := table.decision:
-        lines = {"Decision": decision.what, "Outcome": decision.outcome.text if decision.outcome else ""}
+        lines = {
+            _("Decision"): decision.what,
+            _("Outcome"): decision.outcome.text if decision.outcome else "",
+        }
     elif table.synthesis:
-        lines = {"Recommendation": str(table.synthesis.headline.recommendation)}
+        lines = {_("Recommendation"): str(table.synthesis.headline.recommendation)}
     lines |= standing(table)
     return labelled_block((name, excerpt(text, RESULT_CHARS, ROW_LINES)) for name, text in lines.items())
 
@@ -132,20 +146,22 @@ def _state(table: PublicRoundtable) -> tuple[str, datetime | None]:
     """Where the roundtable stands, and the day to show after that in the reader's time zone, if any."""
     decision = table.decision
     if table.awaits_credential_check:
-        return "Not posted", None
+        return _("Not posted"), None
     if table.is_withdrawn:
-        return f"{_('Asked')} ", table.created_at
+        return f"{pgettext('before a date', 'Asked')} ", table.created_at
     if decision and not table.decided_on:
         return _("Decided, date unknown"), None
     if decision and table.stage not in ENDED:
-        return f"{_('Decided, and reopened')} · {_STATES[table.stage]} · ", table.active_at
+        return f"{_('Decided, and reopened')} · {_(_STATES[table.stage])} · ", table.active_at
     if decision:
         facts = (
             [rating_label(decision.outcome.rating)] if decision.outcome and decision.outcome.rating else []
         )
         due = _what_is_due(decision)
-        return " · ".join([*facts, *(due or ["Decided "])]), None if due else decision.at
-    return f"{_STATES[table.stage]} · ", table.active_at
+        return " · ".join(
+            [*facts, *(due or [pgettext("before a date", "Decided") + " "])]
+        ), None if due else decision.at
+    return f"{_(_STATES[table.stage])} · ", table.active_at
 
 
 def _what_is_due(decision: Decision) -> list[str]:
@@ -165,7 +181,7 @@ def _channel_id(table: PublicRoundtable, listing: Listing) -> str | None:
 
 
 def _date_token(moment: datetime) -> str:
-    return f"<!date^{int(moment.timestamp())}^{{date_short}}|{moment:%Y-%m-%d}>"
+    return f"<!date^{int(moment.timestamp())}^{{date_short}}|{calendar_day(moment)}>"
 
 
 def _date_element(moment: datetime) -> Json:
@@ -173,7 +189,7 @@ def _date_element(moment: datetime) -> Json:
         "type": "date",
         "timestamp": int(moment.timestamp()),
         "format": "{date_short}",
-        "fallback": f"{moment:%Y-%m-%d}",
+        "fallback": calendar_day(moment),
     }
 
 

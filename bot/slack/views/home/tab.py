@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from bot.core.formatting import money
+from bot.core.i18n import N_, _
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import Ref, actions, button, context, plain_text, section
 from bot.slack.views.forms.fields import MAX_OPTIONS
@@ -19,13 +20,15 @@ MAX_SECTION_BLOCKS = 85  # A view takes 100 blocks. The rest are for what stands
 MAX_QUERY_CHARS = 200
 
 _DIVIDER = {"type": "divider"}
-_WELCOME = """\
+_WELCOME = N_("""\
 Put one question to several model families, and see where they agree and differ.
 
 *1. Ask* in any channel: `/roundtable Should we build search, or buy it?`
 *2. Read and steer.* Each model answers in the thread, without seeing the others.
-*3. Decide.* The Host sets the answers side by side, and you record what the team decided."""
-_TO_COME = "Open roundtables, decisions and revisits will gather here. `/roundtable help` has the options."
+*3. Decide.* The Host sets the answers side by side, and you record what the team decided.""")
+_TO_COME = N_(
+    "Open roundtables, decisions and revisits will gather here. `/roundtable help` has the options."
+)
 
 
 def tab(listing: Listing, spent_usd: float | None, notes: list[Json]) -> Json:
@@ -35,28 +38,28 @@ def tab(listing: Listing, spent_usd: float | None, notes: list[Json]) -> Json:
         blocks = [_search_box(location.query), *_whole_page(listing.pages[0], listing)]
     elif listing.pages:
         blocks = [
-            _afresh(section("Put a question to several model families.", _ask_menu(listing))),
+            _afresh(section(_("Put a question to several model families."), _ask_menu(listing))),
             _search_box(""),
         ]
         blocks += [*_overview(listing), *tally_blocks(listing.tally)]
     else:
         menu = _ask_menu(listing)
         blocks = [
-            _header("Welcome to Roundtable"),
-            section(_WELCOME),
+            _header(_("Welcome to Roundtable")),
+            section(_(_WELCOME)),
             *([_afresh(actions(menu))] if menu else []),
         ]
-        blocks.append(context(_TO_COME))
+        blocks.append(context(_(_TO_COME)))
     if spent_usd is not None and not location.section and (listing.pages or spent_usd):
-        spend = f"The workspace has spent *{money(spent_usd)}* this month (UTC)."
-        blocks += [_DIVIDER, context(f"{spend} Calls of unknown cost are not in that sum.")]
+        spend = _("The workspace has spent *{amount}* this month (UTC).").format(amount=money(spent_usd))
+        blocks += [_DIVIDER, context(spend + " " + _("Calls of unknown cost are not in that sum."))]
     return _view(location, notes, blocks)
 
 
 def unavailable(why: str, location: HomeLocation, notes: list[Json]) -> Json:
     """Takes the place of the last tab, which may show what its reader can no longer see."""
     again = button(
-        "Try again", "home_shelf", Ref(key=location.section or "", item=location.page), primary=True
+        _("Try again"), "home_shelf", Ref(key=location.section or "", item=location.page), primary=True
     )
     return _view(location, notes, [section(f":warning: {why}"), actions(again)])
 
@@ -79,25 +82,33 @@ def _overview(listing: Listing) -> list[Json]:
 def _top_of(page: Page, listing: Listing) -> list[Json]:
     blocks = [_DIVIDER, _header(title(page)), *_rows(page, listing)]
     if page.total > len(page.summaries):
-        blocks.append(actions(button(f"Show all {page.total:,}", "home_shelf", Ref(key=page.section))))
+        blocks.append(
+            actions(
+                button(_("Show all {count:,}").format(count=page.total), "home_shelf", Ref(key=page.section))
+            )
+        )
     return blocks
 
 
 def _whole_page(page: Page, listing: Listing) -> list[Json]:
     last = max(page.total - 1, 0) // PAGE_SIZE
-    blocks = [actions(button("Back to overview", "home_shelf", Ref())), _DIVIDER, _header(title(page))]
+    blocks = [actions(button(_("Back to overview"), "home_shelf", Ref())), _DIVIDER, _header(title(page))]
     if not page.total:
-        missed = f"No roundtable that you can see holds “{listing.location.query}”."
+        missed = _("No roundtable that you can see holds “{query}”.").format(query=listing.location.query)
         return [
             *blocks,
-            typed_block(missed if page.section is Section.FOUND else "Nothing is here any more."),
+            typed_block(missed if page.section is Section.FOUND else _("Nothing is here any more.")),
         ]
     blocks += _rows(page, listing)
     if last:
-        previous = button("Previous", "home_previous", Ref(key=page.section, item=page.number - 1))
-        following = button("Next", "home_next", Ref(key=page.section, item=page.number + 1))
+        previous = button(_("Previous"), "home_previous", Ref(key=page.section, item=page.number - 1))
+        following = button(_("Next"), "home_next", Ref(key=page.section, item=page.number + 1))
         turn = actions(previous if page.number else None, following if page.number < last else None)
-        blocks += [_DIVIDER, turn, context(f"Page {page.number + 1:,} of {last + 1:,}")]
+        blocks += [
+            _DIVIDER,
+            turn,
+            context(_("Page {page:,} of {pages:,}").format(page=page.number + 1, pages=last + 1)),
+        ]
     return blocks
 
 
@@ -113,7 +124,7 @@ def _search_box(query: str) -> Json:
     box = {
         "type": "plain_text_input",
         "action_id": "home_search",
-        "placeholder": plain_text("Words, or a “phrase”, from a question, a decision or its outcome"),
+        "placeholder": plain_text(_("Words, or a “phrase”, from a question, a decision or its outcome")),
         "max_length": MAX_QUERY_CHARS,
         "dispatch_action_config": {"trigger_actions_on": ["on_enter_pressed"]},
         **({"initial_value": query} if query else {}),
@@ -124,7 +135,7 @@ def _search_box(query: str) -> Json:
         "type": "input",
         "block_id": name,
         "dispatch_action": True,
-        "label": plain_text("Search"),
+        "label": plain_text(_("Search")),
         "element": box,
     }
 
@@ -137,5 +148,9 @@ def _afresh(block: Json) -> Json:
 def _ask_menu(listing: Listing) -> Json | None:
     places = islice(listing.visible.places_to_ask.items(), MAX_OPTIONS)
     options = [{"text": plain_text(f"#{name}"), "value": channel_id} for channel_id, name in places]
-    menu = {"type": "static_select", "action_id": "home_ask", "placeholder": plain_text("Ask in a channel…")}
+    menu = {
+        "type": "static_select",
+        "action_id": "home_ask",
+        "placeholder": plain_text(_("Ask in a channel…")),
+    }
     return menu | {"options": options} if options else None

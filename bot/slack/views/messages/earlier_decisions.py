@@ -6,6 +6,7 @@ from functools import partial
 from bot.core.domain.actions import USE_AS_SOURCE
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.team import DecisionLink
+from bot.core.formatting import calendar_day
 from bot.core.i18n import _, ngettext
 from bot.core.render.earlier_decisions import described, standing
 from bot.core.text.typed import excerpt
@@ -47,7 +48,11 @@ def _row(table: PublicRoundtable, earlier: PublicRoundtable, url: str | None) ->
     lines = labelled_block(
         (name, excerpt(text, RESULT_CHARS, LINES)) for name, text in results + standing(earlier)
     )
-    facts = [_("Decided on {day}").format(day=earlier.decided_on) if earlier.decided_on else _("Undated")]
+    facts = [
+        _("Decided on {day}").format(day=calendar_day(earlier.decided_on))
+        if earlier.decided_on
+        else _("Undated")
+    ]
     if earlier.channel.id != table.channel.id:
         facts.append(f"<#{earlier.channel.id}>")
     use = button(USE_AS_SOURCE.label_for(table).text, USE_AS_SOURCE.id, Ref(id=table.id, key=earlier.id))

@@ -23,10 +23,13 @@ SIDES_CHARS = 400  # Sides that take more than this in all are named only by the
 def decision(made: Decision | None) -> list[Json]:
     if made is None:
         return []
-    revisit = f", revisit {made.revisit_on}" if made.revisit_on and not made.outcome else ""
+    terms = _("owner: {name}, revisit {date}") if made.revisit_on and not made.outcome else _("owner: {name}")
     dissenters = shorten(listing(each.name for each in made.dissenters), DECISION_CHARS)
     lines = [
-        (_("Decision"), f"{_excerpt(made.what)} (owner: {made.owner.name}{revisit})"),
+        (
+            _("Decision"),
+            f"{_excerpt(made.what)} ({terms.format(name=made.owner.name, date=made.revisit_on)})",
+        ),
         (_("Dissent"), " — ".join(filter(None, [dissenters, _excerpt(made.dissent)]))),
         (_("Outcome"), _outcome(made.outcome) if made.outcome else ""),
     ]

@@ -41,7 +41,7 @@ def offer(table: PublicRoundtable, words: str, replies: int, ref: Ref) -> list[J
             action_button(SYNTHESIZE_WITH_REPLIES, table),
             record,
         ),
-        context(UNREAD_LINKS),
+        context(_(UNREAD_LINKS)),
     ]
 
 

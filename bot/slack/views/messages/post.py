@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from bot.core.i18n import _
 from bot.slack.client.api import Json
 from bot.slack.views.text import Piece, fallback, split, typed_blocks
 
@@ -89,7 +90,7 @@ def long_text(
     pieces: Sequence[Piece | None] = split(markdown) or [None]
     return [
         Message(
-            summary if number == 0 else fallback(f"{sender}, continued"),
+            summary if number == 0 else fallback(_("{sender}, continued").format(sender=sender)),
             head if number == 0 else [continued],
             piece,
             foot if number == len(pieces) - 1 else (),

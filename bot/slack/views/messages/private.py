@@ -1,7 +1,7 @@
 """What one person is shown on request: the usage, the seats, and the hint about a likely slip."""
 
 from bot.config import SeatConfig
-from bot.core.i18n import _
+from bot.core.i18n import N_, _
 from bot.core.text.typed import excerpt
 from bot.engine.create import NO_SEATS, ChannelRoster
 from bot.seats import Models
@@ -11,7 +11,7 @@ from bot.slack.views.text import literal
 
 MAX_ECHO_CHARS = 4_000
 
-_USAGE = """\
+_USAGE = N_("""\
 *`/roundtable Should we move billing to Postgres?`*
 Several model families answer without seeing each other. You steer in the thread, and the Host sets out \
 where they agree and differ. Links in the question are read for all of them.
@@ -22,8 +22,8 @@ where they agree and differ. Links in the question are read for all of them.
 `--auto` go straight to the synthesis
 `--sealed` the team states its positions before it sees the answers
 `--pictures` also send the pictures inside PDFs, Word files and slides
-`--lang X` reply in this language"""
-_MORE = (
+`--lang X` reply in this language""")
+_MORE = N_(
     "`/roundtable` alone opens a form, with files and context. `/roundtable seats` shows who can answer, and "
     "`/roundtable list` what is open and decided. Mention me in any thread to ask about that discussion, or in "
     "a roundtable's own thread to ask the Host, or to put your words and the team's replies to the table."
@@ -31,14 +31,17 @@ _MORE = (
 
 
 def usage() -> list[Json]:
-    return [section(_USAGE), context(_MORE)]
+    return [section(_(_USAGE)), context(_(_MORE))]
 
 
 def seats(channel_roster: ChannelRoster, models: Models) -> list[Json]:
     if not channel_roster.allowed:
-        return [section(safe(" ".join([*channel_roster.roster.notes, NO_SEATS])))]
+        return [section(safe(" ".join([*channel_roster.roster.notes, _(NO_SEATS)])))]
     hosts = channel_roster.hosts(channel_roster.default, None)
-    notes = [f"Host: {hosts[0].model if hosts else 'none is set up'}.", *channel_roster.roster.notes]
+    notes = [
+        _("Host: {model}.").format(model=hosts[0].model) if hosts else _("Host: none is set up."),
+        *channel_roster.roster.notes,
+    ]
     lines = [_seat(seat, models, seat in channel_roster.default) for seat in channel_roster.allowed]
     return [*sections(lines)[:4], context(safe(" ".join(notes)))]
 
@@ -52,13 +55,18 @@ def doubt(hint: str, typed: str, ref: Ref) -> list[Json]:
     ]
 
 
+def seat_kind(seat: SeatConfig) -> str:
+    """The seat's model, or how it answers without one."""
+    return seat.model or (_("mailbox seat") if seat.route == "mailbox" else _("paste seat"))
+
+
 def _seat(seat: SeatConfig, models: Models, by_default: bool) -> str:
     problem = models.check(seat, search=seat.search) if seat.route == "api" else None
     facts = [
-        seat.model or f"{'guest' if seat.route == 'mailbox' else 'paste'} seat",
-        f"{seat.family} family",
-        "searches the web" if seat.search else "",
-        "" if by_default else "joins when named",
+        seat.model or (_("guest seat") if seat.route == "mailbox" else _("paste seat")),
+        _("{family} family").format(family=seat.family),
+        _("searches the web") if seat.search else "",
+        "" if by_default else _("joins when named"),
         str(problem or ""),
     ]
     mark = ":x:" if problem else ":white_check_mark:"

@@ -8,6 +8,7 @@ from bot.core.domain.source import Source
 from bot.core.formatting import labels, shorten
 from bot.core.i18n import _
 from bot.core.render import phrases
+from bot.core.stored_text import brief_text, source_name
 from bot.core.text.credentials import redact
 from bot.slack.client.api import Json
 from bot.slack.views import blocks
@@ -22,21 +23,29 @@ MAX_BRIEF_SHOWN = 9_000
 def public_question(table: PublicRoundtable) -> list[Json]:
     asker, buttons = mention(table.responsible), button_rows(actions.offered(table), table)
     if table.gate is Gate.SOURCES:
-        ask = f"{asker}, *this is what the seats would get.* Go on with it?"
+        ask = _("{asker}, *this is what the seats would get.* Go on with it?").format(asker=asker)
         return [*sections([ask, *source_lines(gates.new_sources(table))]), *buttons]
     if table.gate is Gate.BRIEF and table.brief:
         return [
-            section(f"{asker}, *is this the decision?* The panel gets this brief beside your question."),
-            typed_block(clip(table.brief.text, MAX_BRIEF_SHOWN)),
+            section(
+                _("{asker}, *is this the decision?* The panel gets this brief beside your question.").format(
+                    asker=asker
+                )
+            ),
+            typed_block(clip(brief_text(table.brief.text), MAX_BRIEF_SHOWN)),
             *buttons,
         ]
     if table.gate is Gate.SEARCH:
         seats = safe(labels(each.label for each in gates.searchers(table)))
         return [
-            section(f"{asker}, *may {seats} search the web?* {safe(gates.search_concern(table), 1500)}"),
+            section(
+                _("{asker}, *may {seats} search the web?* {concern}").format(
+                    asker=asker, seats=seats, concern=safe(gates.search_concern(table), 1500)
+                )
+            ),
             *buttons,
         ]
-    ask = f"Waiting for {asker} to answer a private question."
+    ask = _("Waiting for {asker} to answer a private question.").format(asker=asker)
     ways_out = (action for action in (actions.TAKE_OUT_SOURCE, actions.STOP) if action.is_offered(table))
     return [
         section(ask),
@@ -45,7 +54,7 @@ def public_question(table: PublicRoundtable) -> list[Json]:
 
 
 def review_button(table: PublicRoundtable) -> Json:
-    return button("Review", "review", Ref(id=table.id, step=table.step), primary=True)
+    return button(_("Review"), "review", Ref(id=table.id, step=table.step), primary=True)
 
 
 def private_question(table: Roundtable) -> Message:
@@ -61,32 +70,34 @@ def private_question(table: Roundtable) -> Message:
         ).format(client=safe(table.asker.name), credential=safe(table.credential))
         shown = [typed_block(clip(redact(f"{table.question}\n\n{table.context}".strip()), MAX_BRIEF_SHOWN))]
     elif table.awaits_credential_check:
-        ask = (
-            f"*Your question seems to hold {safe(table.credential or '')}.* Nothing has been posted or sent. "
-            "If it is real, cancel and ask again without it."
-        )
+        ask = _(
+            "*Your question seems to hold {kind}.* Nothing has been posted or sent. If it is real, cancel "
+            "and ask again without it."
+        ).format(kind=safe(_(table.credential) if table.credential else ""))
     elif gates.holds_only_unchecked_pictures(table):
         ask = _("*A picture could not be checked for secrets.* It has not been sent to any seat.")
     elif table.gate is Gate.CREDENTIAL:
-        ask = "*A source seems to hold a credential.* It has not been sent to any seat."
+        ask = _("*A source seems to hold a credential.* It has not been sent to any seat.")
     else:
-        ask = "*Not everyone here can see this source.* The answers may quote it, in a thread that they can read."
+        ask = _(
+            "*Not everyone here can see this source.* The answers may quote it, in a thread that they can read."
+        )
     found = [
-        f"• {safe(each.name, 200)}"
+        f"• {safe(source_name(each.name), 200)}"
         + (f": {safe(concern)}" if (concern := phrases.secret_concern(each)) else "")
         for each in gates.concerned(table, table.gate)
     ]
     buttons = blocks.actions(
         action_button(actions.DECLINE, table, primary=True), action_button(actions.APPROVE, table)
     )
-    return host_says("Roundtable has a private question for you.", *sections([ask, *found]), *shown, buttons)[
-        0
-    ]
+    return host_says(
+        _("Roundtable has a private question for you."), *sections([ask, *found]), *shown, buttons
+    )[0]
 
 
 def source_lines(sources: list[Source]) -> list[str]:
     return [
         f"{':page_facing_up:' if source.status == 'read' else ':warning:'} "
-        f"*{safe(shorten(source.name, 120), 160)}* · {safe(phrases.source_state(source), 300)}"
+        f"*{safe(shorten(source_name(source.name), 120), 160)}* · {safe(phrases.source_state(source), 300)}"
         for source in sources
     ]

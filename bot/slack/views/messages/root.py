@@ -5,8 +5,9 @@ from bot.core.domain.public_view import PublicRoundtable, PublicView
 from bot.core.domain.record_renewal import is_out_of_date
 from bot.core.domain.roundtable import WORKING, Stage
 from bot.core.formatting import shorten
-from bot.core.i18n import _
+from bot.core.i18n import N_, _
 from bot.core.render import phrases
+from bot.core.stored_text import source_name
 from bot.core.synthesis.gaps import merged_families, source_gaps
 from bot.core.text.typed import excerpt
 from bot.slack.client.api import Json
@@ -24,18 +25,18 @@ SOURCE_NAME_CHARS = 80
 OPTIONS_CHARS = 500
 
 _NOW = {
-    Stage.ASKING: "Waiting for {asker} to confirm, in the thread",
-    Stage.READING: "Reading the sources",
-    Stage.BRIEFING: "The Host is drawing a topic brief",
-    Stage.ANSWERING: "Answers land in the thread",
-    Stage.NO_QUORUM: "Too few answers for a synthesis: see the thread",
-    Stage.INCOMPLETE: "A seat failed: choose what to do in the thread",
-    Stage.SEALED: "Sealed: add your own position in the thread",
-    Stage.OPEN: "Your turn: read the answers and steer in the thread",
-    Stage.SYNTHESIZING: "The Host is writing the synthesis",
-    Stage.HOST_FAILED: "The synthesis failed: retry in the thread",
-    Stage.CONCLUDED: "Answers and full synthesis in the thread",
-    Stage.STOPPED: "Stopped",
+    Stage.ASKING: N_("Waiting for {asker} to confirm, in the thread"),
+    Stage.READING: N_("Reading the sources"),
+    Stage.BRIEFING: N_("The Host is drawing a topic brief"),
+    Stage.ANSWERING: N_("Answers land in the thread"),
+    Stage.NO_QUORUM: N_("Too few answers for a synthesis: see the thread"),
+    Stage.INCOMPLETE: N_("A seat failed: choose what to do in the thread"),
+    Stage.SEALED: N_("Sealed: add your own position in the thread"),
+    Stage.OPEN: N_("Your turn: read the answers and steer in the thread"),
+    Stage.SYNTHESIZING: N_("The Host is writing the synthesis"),
+    Stage.HOST_FAILED: N_("The synthesis failed: retry in the thread"),
+    Stage.CONCLUDED: N_("Answers and full synthesis in the thread"),
+    Stage.STOPPED: N_("Stopped"),
 }
 
 
@@ -49,10 +50,12 @@ def root(
 ) -> Message:
     """A `replacement` stands in for a root that someone deleted, so it repeats nothing that was asked or said."""
     table = view.table
-    opening = f"{table.asker.name} asks {f'a {phrases.panel_kind(table)}' if table.is_panel else 'the table'}"
+    opening = (_("{name} asks a {panel}") if table.is_panel else _("{name} asks the table")).format(
+        name=table.asker.name, panel=phrases.panel_kind(table)
+    )
     if replacement:
         body = [
-            section("_The first message was deleted, so the roundtable goes on here._"),
+            section(f"_{_('The first message was deleted, so the roundtable goes on here.')}_"),
             seat_statuses(table),
         ]
     else:
@@ -82,10 +85,10 @@ def shortened(question: str) -> str:
 
 def _now(table: PublicRoundtable) -> str:
     if table.sealed and table.stage is Stage.ANSWERING:
-        return "The answers stay sealed for now"
-    now = _NOW[table.stage].format(asker=safe(table.responsible.name))
+        return _("The answers stay sealed for now")
+    now = _(_NOW[table.stage]).format(asker=safe(table.responsible.name))
     needs_both = table.sealed and table.stage is Stage.INCOMPLETE
-    return f"{_NOW[Stage.SEALED]} · {now}" if needs_both else now
+    return f"{_(_NOW[Stage.SEALED])} · {now}" if needs_both else now
 
 
 def _options(table: PublicRoundtable) -> list[Json]:
@@ -99,7 +102,8 @@ def _options(table: PublicRoundtable) -> list[Json]:
 def _gaps(table: PublicRoundtable) -> list[Json]:
     """The sources that the seats did not get whole, and seats that are no longer of different families."""
     sources = (
-        gap.model_copy(update={"name": shorten(gap.name, SOURCE_NAME_CHARS)}) for gap in source_gaps(table)
+        gap.model_copy(update={"name": shorten(source_name(gap.name), SOURCE_NAME_CHARS)})
+        for gap in source_gaps(table)
     )
     lines = [*(gap.briefly for gap in sources), *map(str, merged_families(table))]
     return sections(f":warning: {safe(line)}" for line in lines)

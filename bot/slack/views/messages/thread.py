@@ -15,6 +15,7 @@ from bot.core.domain.source import Source
 from bot.core.i18n import _
 from bot.core.render import phrases
 from bot.core.render.record import record
+from bot.core.stored_text import brief_text
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import context, link, safe, section, sections
 from bot.slack.views.messages import inquiry, synthesis, team
@@ -35,9 +36,11 @@ def thread(view: PublicView, address: Address, link_to: LinkTo) -> Iterator[Post
     """`address` gives the link to the message that holds a quotation, and `link_to` to a post, once it is sent."""
     table = view.table
     if shortened(table.question) != table.question:
-        yield Post("question", partial(_typed, "The question in full", table.question))
+        yield Post("question", partial(_typed, _("The question in full"), table.question))
     if table.context:
-        yield Post("context", partial(_typed, f"Context from {table.asker.name}", table.context))
+        yield Post(
+            "context", partial(_typed, _("Context from {name}").format(name=table.asker.name), table.context)
+        )
     public = [
         (index, event) for index, event in enumerate(table.events) if not isinstance(event, events.RecordNote)
     ]
@@ -105,12 +108,12 @@ def _event(view: PublicView, event: Event, address: Address) -> list[Message]:
             return _sources([table.sources[number] for number in event.sources])
         case events.BriefSettled():
             assert table.brief
-            whose = (
-                f"confirmed by {table.brief.by.name}"
+            title = (
+                _("Topic brief, confirmed by {name}").format(name=table.brief.by.name)
                 if table.brief.by
-                else "drawn by the Host, not confirmed"
+                else _("Topic brief, drawn by the Host, not confirmed")
             )
-            return _typed(f"Topic brief, {whose}", table.brief.text)
+            return _typed(title, brief_text(table.brief.text))
         case events.PositionsOpened():
             return team.positions(table)
         case events.DecisionRecorded():
@@ -131,23 +134,30 @@ def _event(view: PublicView, event: Event, address: Address) -> list[Message]:
 
 def _typed(title: str, text: str) -> list[Message]:
     heading = f"*{safe(title)}*"
-    return typed_text(fallback(title), text, [context(heading)], context(f"{heading} · continued"))
+    return typed_text(fallback(title), text, [context(heading)], context(f"{heading} · {_('continued')}"))
 
 
 def _sources(sources: list[Source]) -> list[Message]:
     return host_says(
-        "Sources", context("*Sources* · every seat gets the same text"), *sections(source_lines(sources))
+        _("Sources"),
+        context(_("*Sources* · every seat gets the same text")),
+        *sections(source_lines(sources)),
     )
 
 
 def _answer(view: PublicView, turn: Turn) -> list[Message]:
     table = view.table
     answer, who = view.answer(turn), table.participant(turn.label)
-    label = f"*@{safe(turn.label)}*" + (f" · round {turn.round}" if turn.round > 1 else "")
+    label = f"*@{safe(turn.label)}*" + (
+        " · " + _("round {round}").format(round=turn.round) if turn.round > 1 else ""
+    )
     head = [context(f"{label} · {safe(' · '.join(phrases.turn_facts(table, turn, answer)), 300)}")]
     if table.rounds[turn.round - 1].reads and not turn.is_independent:
         head.append(context(safe(phrases.legend(table), 400)))
-    summary, continued = fallback(f"@{turn.label}: {answer.text[:400]}"), context(f"{label} · continued")
+    summary, continued = (
+        fallback(f"@{turn.label}: {answer.text[:400]}"),
+        context(f"{label} · {_('continued')}"),
+    )
     return long_text(summary, answer.text, head, continued, _citations(answer), turn.label, who.icon)
 
 
@@ -161,13 +171,17 @@ def _citations(answer: Answer) -> list[Json]:
         if len(" · ".join([*shown, anchor])) <= CITATION_CHARS:
             shown.append(anchor)
     if more := len(answer.citations) - len(shown):
-        shown.append(f"{more} more in the record")
-    return [context(f"Found by search: {' · '.join(shown)}")] if shown else []
+        shown.append(_("{count} more in the record").format(count=more))
+    return [context(_("Found by search: {links}").format(links=" · ".join(shown)))] if shown else []
 
 
 def _round(view: PublicView, this_round: Round) -> list[Message]:
-    who = this_round.by.name if this_round.by else "Someone"
-    what = f"{who} interjected" if this_round.words else f"{who} asked for replies"
-    heading = f"*Round {this_round.number}* · {safe(what)}"
+    who = this_round.by.name if this_round.by else _("Someone")
+    what = (
+        _("{name} interjected").format(name=who)
+        if this_round.words
+        else _("{name} asked for replies").format(name=who)
+    )
+    heading = _("*Round {round}*").format(round=this_round.number) + f" · {safe(what)}"
     terms = context(safe(phrases.round_terms(view.table, this_round), 800))
     return typed_text(fallback(what), this_round.words, [section(heading)], context(heading), [terms])
