@@ -1,0 +1,24 @@
+import pytest
+
+from bot.sandbox.providers import ProviderStandIn
+from tests.api.program import Program
+from tests.support.shell import Shell
+
+
+@pytest.fixture
+async def program(team):
+    async with Program(team) as program:
+        yield program
+
+
+@pytest.fixture
+async def providers():
+    async with ProviderStandIn() as stand_in:
+        yield stand_in
+
+
+@pytest.fixture
+async def shell(tmp_path, providers):
+    shell = Shell(tmp_path, providers)
+    yield shell
+    await shell.close()

@@ -1,0 +1,110 @@
+"""The tools, through the official MCP client: at `/mcp` beside the guests, and over standard input and output."""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from bot.core.errors import SetupError
+from tests.api.program import DOCS, SECRET, TOKEN, bearing, checked, refusal
+from tests.support.team import QUESTION
+
+TOOLS = {"roundtable_start", "roundtable_get", "decisions_search"}
+GUEST = {"label": "Repo", "route": "mailbox", "family": "Claude", "token_env": "REPO_SEAT_TOKEN"}
+
+
+async def names(client):
+    return {tool.name for tool in (await client.list_tools()).tools}
+
+
+async def call(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert not result.is_error, result.content
+    assert json.loads(result.content[0].text) == result.structured_content
+    return result.structured_content
+
+
+async def error_of(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert result.is_error
+    error = json.loads(result.content[0].text)["error"]
+    return error["code"], error["field"]
+
+
+async def finished(client, table_id):
+    return checked(await call(client, "roundtable_get", id=table_id, wait=50, until_done=True))
+
+
+def agent_of(shell):
+    """A client that starts the server as the manual's set-up says."""
+    setup = re.search(r'```json\n(\{\s*"mcpServers".*?)```', (DOCS / "api.md").read_text(), re.S)
+    server = json.loads(setup[1])["mcpServers"]["roundtable"]
+    assert server["command"] == "roundtable"
+    arguments = ["-m", "bot", *server["args"]]
+    return Client(
+        StdioServerParameters(command=sys.executable, args=arguments, env=shell.environ, cwd=shell.folder)
+    )
+
+
+async def test_clients_and_guests_share_the_path_and_nothing_else(team, program):
+    team.environ["REPO_SEAT_TOKEN"] = "guest-token"
+    await program.serve(seats=[team.seat("Claude"), team.seat("GPT"), GUEST])
+
+    async with program.mcp() as client:
+        assert await names(client) == TOOLS
+        asked = {"question": QUESTION, "channel": team.channel.id, "idempotency_key": "one"}
+        started = await call(client, "roundtable_start", **asked)
+        assert (await call(client, "roundtable_start", **asked))["id"] == started["id"]
+        assert (await finished(client, started["id"]))["stage"] == "concluded"
+        assert await call(client, "decisions_search", q="billing") == {"schema_version": 1, "decisions": []}
+        assert await error_of(client, "roundtable_start", question=QUESTION) == ("invalid", "channel")
+        with pytest.raises(Exception, match="no such tool"):
+            await client.call_tool("mailbox_recv", {})
+
+    async with program.mcp("guest-token") as guest:
+        assert await names(guest) == {"mailbox_recv", "mailbox_send", "mailbox_ack", "mailbox_release"}
+        assert (await guest.call_tool("roundtable_get", {"id": started["id"]})).is_error
+    async with bearing("guest-token") as guest:
+        assert refusal(await guest.get(f"{program.http.base_url}roundtables/{started['id']}"))[0] == 401
+    async with bearing("another-token") as stranger:
+        assert (await stranger.post(f"{team.service.address}/mcp", json={})).status_code == 401
+
+
+async def test_a_client_and_a_guest_cannot_have_the_same_token(team, program):
+    team.environ["REPO_SEAT_TOKEN"] = TOKEN
+    with pytest.raises(SetupError, match="REPO_SEAT_TOKEN and PIPELINE_TOKEN hold the same token"):
+        await program.serve(seats=[team.seat("GPT"), GUEST])
+
+
+async def test_an_agent_asks_with_no_slack_within_the_budget_and_sees_nothing_of_slack(team, shell):
+    thread = await team.ask(f"--auto {QUESTION}")
+    await thread.fill("Record decision", {"what": "Pilot on invoices."})
+    await thread.record(holding="Pilot on invoices.")
+    shell.environ["REDIS_URL"] = team.redis_url
+    shell.configure("prices = { input = 1000, output = 1000 }\n[limits]\ndaily_usd = 0.01\n")
+
+    async with agent_of(shell) as agent:
+        assert await names(agent) == TOOLS
+        assert await error_of(agent, "roundtable_get", id=(await team.stored(thread)).id) == (
+            "not_found",
+            "id",
+        )
+        assert (await call(agent, "decisions_search", q="invoices"))["decisions"] == []
+        assert await error_of(agent, "roundtable_start", question=f"Is {SECRET} safe?") == (
+            "needs_person",
+            "question",
+        )
+
+        files = [{"name": "plan.md", "content": "Billing has forty tables."}]
+        started = await call(agent, "roundtable_start", question=QUESTION, files=files)
+        result = await finished(agent, started["id"])
+        assert (result["stage"], result["channel"], result["sources"][0]["status"]) == (
+            "concluded",
+            None,
+            "read",
+        )
+        assert "## Host Synthesis" in Path(result["links"]["record"]).read_text()  # noqa: ASYNC240
+        assert await error_of(agent, "roundtable_start", question="And the ledger?") == ("daily_usd", None)

@@ -1,0 +1,117 @@
+"""A client answers no privacy question, and reads nothing that is sealed, held or outside its channels."""
+
+from tests.api.program import SECRET, UNREADABLE, refusal
+from tests.support.models import VIEWS
+from tests.support.team import QUESTION
+
+
+async def test_what_is_sure_to_need_a_person_is_refused_before_anything_is_stored(team, program):
+    await program.serve()
+    notes = {"name": "notes.md", "content": "Our plans."}
+    for field, request in {
+        "question": {"question": f"Is {SECRET} safe?"},
+        "context": {"context": f"We deploy with {SECRET}"},
+        "search": {"search": ["Gemini"], "files": [notes]},
+        "auto": {"roles": True, "auto": False},
+    }.items():
+        response = await program.post(accept_sources=True, **request)
+        assert refusal(response) == (422, "needs_person", field) and SECRET not in response.text
+
+    assert not (await team.engine.store.ids() or team.channel.messages or team.providers.requests)
+
+
+async def test_a_source_that_cannot_be_read_fails_the_request_unless_it_was_accepted(team, program):
+    await program.serve()
+    response = await program.post(files=[UNREADABLE])
+    assert refusal(response) == (422, "needs_person", "accept_sources") and "core.bin" in response.text
+    assert (await program.get(response.json()["id"]))["stage"] == "stopped"
+    await (await team.next_thread()).shows("named no person")
+    assert not team.providers.requests
+
+    result = await program.done(await program.start(files=[UNREADABLE], accept_sources=True))
+    assert (result["stage"], result["sources"][0]["status"]) == ("concluded", "dropped")
+    assert "core.bin" in result["synthesis"]["missing"][0]["text"]
+
+
+async def test_accepting_sources_does_not_pass_a_credential_and_the_file_is_erased(team, program):
+    await program.serve()
+    response = await program.post(
+        files=[{"name": "deploy.md", "content": f"Use {SECRET}"}], accept_sources=True
+    )
+
+    assert refusal(response) == (422, "needs_person", "responsible")
+    assert SECRET not in await team.dump() and "text:inline" not in await team.dump()
+    assert not team.providers.requests
+
+
+async def test_only_the_responsible_person_answers_and_the_client_reads_nothing_held(team, program):
+    await program.serve()
+    table_id = await program.start(question=f"Is {SECRET} only an example?", responsible=team.bob.id)
+    asked = await team.told("Pipeline named you", team.bob)
+    held = await program.get(table_id)
+    assert (held["waiting_for"], held["question"], held["working"]) == ("credential", "", False)
+    assert not (team.channel.messages or team.ann.ephemerals) and SECRET not in asked.shown
+
+    await team.bob.click(asked, "Send anyway")
+    thread = await team.next_thread()
+    await thread.fill("Record decision", {"what": "It is an example."}, team.bob)
+    await thread.record(holding="It is an example.")
+    assert "Pipeline asks" in thread.root.shown
+
+
+async def test_the_responsible_person_lends_no_access_and_must_see_the_channel(team, program):
+    board = team.slack.add_channel("board", members=[team.bob], bot=True, private=True)
+    said = await team.bob.say(board, "We are being bought.")
+    await program.serve()
+    link = team.slack.permalink(said)
+
+    result = await program.done(
+        await program.start(links=[link], responsible=team.bob.id, accept_sources=True)
+    )
+
+    assert (result["stage"], result["sources"][0]["status"]) == ("concluded", "dropped")
+    assert not any("being bought" in each.user for each in team.providers.requests)
+    assert refusal(await program.post(responsible="U0NOBODY")) == (422, "invalid", "responsible")
+    assert refusal(await program.post(responsible=team.slack.bot_user_id)) == (422, "invalid", "responsible")
+
+
+async def test_a_client_reads_a_thread_of_its_own_channel(team, program):
+    said = await team.bob.say(team.channel, "Invoices are slow.")
+    await program.serve()
+    link = team.slack.permalink(said)
+    await program.done(await program.start(links=[link]))
+
+    assert "Invoices are slow." in team.seat_requests[0].user
+
+
+async def test_nothing_sealed_is_in_the_result(team, program):
+    await program.serve()
+    table_id = await program.start(sealed=True)
+    thread = await team.next_thread()
+    await program.done(table_id)
+    await thread.fill("Add my position", {"view": "Wait a year"}, team.bob)
+    await thread.shows("Stated so far: Bob")
+
+    sealed = await program.get(table_id)
+    assert sealed["stage"] == "sealed"
+    assert not any(text[:20] in str(sealed) for text in ("Wait a year", *VIEWS.values()))
+
+    await thread.press("Reveal", team.bob)
+    revealed = await program.done(table_id)
+    assert len(revealed["answers"]) == 3 and revealed["positions"][0]["view"] == "Wait a year"
+
+
+async def test_a_client_neither_asks_nor_reads_outside_its_channels(team, program):
+    other = team.slack.add_channel("sales", members=[team.ann], bot=True)
+    await program.serve()
+    thread = await team.ask(f"--auto {QUESTION}", channel=other)
+    await thread.fill("Record decision", {"what": "Move billing to Postgres."})
+    await thread.record(holding="Move billing to Postgres.")
+    elsewhere = (await team.stored(thread)).id
+
+    assert refusal(await program.post(channel=other.id)) == (403, "forbidden", "channel")
+    hidden, absent = [await program.http.get(f"roundtables/{each}") for each in (elsewhere, "0" * 12)]
+    assert (hidden.status_code, hidden.text) == (404, absent.text)
+    assert (await program.http.get("decisions", params={"q": "billing"})).json()["decisions"] == []
+    same_question = await program.done(await program.start())
+    assert elsewhere not in str(same_question) and "Move billing to Postgres." not in str(same_question)
