@@ -60,6 +60,7 @@ async def serve_agent(settings: Settings, config: Config, environ: Mapping[str, 
             if url != MEMORY_URL:
                 with suppress(RedisError):
                     await drop_queue(engine)
+                    await venue.give_up_claims()
 
 
 class AgentVenue:
@@ -82,6 +83,11 @@ class AgentVenue:
             for table_id in list(self._wanted):
                 with suppress(RedisError):
                     await self._tend(table_id)
+
+    async def give_up_claims(self) -> None:
+        """Let the next process go on at once with whatever this one leaves unfinished."""
+        for table_id in self._claimed:
+            await self._engine.cache.set(_claim_name(table_id), "", for_s=0)
 
     async def enter(self, channel_id: str) -> None:
         return None
@@ -129,7 +135,7 @@ class AgentVenue:
             self._wanted.discard(table_id)
             self._claimed.discard(table_id)
         elif await engine.cache.set(
-            f"agent:{table_id}", "", for_s=CLAIM_S, only_if_new=table_id not in self._claimed
+            _claim_name(table_id), "", for_s=CLAIM_S, only_if_new=table_id not in self._claimed
         ):
             self._claimed.add(table_id)
             await engine.queue_jobs(table_id)
@@ -144,3 +150,7 @@ class AgentVenue:
         except OSError as error:
             log.error("cannot write the record", folder=str(self._folder), cause=error.strerror)
             return None
+
+
+def _claim_name(table_id: str) -> str:
+    return f"agent:{table_id}"

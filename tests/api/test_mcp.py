@@ -1,5 +1,6 @@
 """The tools, through the official MCP client: at `/mcp` beside the guests, and over standard input and output."""
 
+import asyncio
 import json
 import re
 import sys
@@ -10,6 +11,7 @@ from mcp import Client, StdioServerParameters
 
 from bot.core.errors import SetupError
 from tests.api.program import DOCS, SECRET, TOKEN, bearing, checked, refusal
+from tests.support.models import behave
 from tests.support.team import QUESTION
 
 TOOLS = {"roundtable_start", "roundtable_get", "decisions_search"}
@@ -108,3 +110,14 @@ async def test_an_agent_asks_with_no_slack_within_the_budget_and_sees_nothing_of
         )
         assert "## Host Synthesis" in Path(result["links"]["record"]).read_text()  # noqa: ASYNC240
         assert await error_of(agent, "roundtable_start", question="And the ledger?") == ("daily_usd", None)
+
+
+async def test_the_next_process_goes_on_with_an_agents_roundtable(shell, providers, redis_server):
+    shell.environ["REDIS_URL"] = redis_server.url
+    providers.respond = lambda request: asyncio.Event().wait()
+    async with agent_of(shell) as agent:
+        started = await call(agent, "roundtable_start", question=QUESTION)
+
+    providers.respond = behave
+    async with agent_of(shell) as agent:
+        assert (await finished(agent, started["id"]))["stage"] == "concluded"

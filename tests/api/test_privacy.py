@@ -25,8 +25,13 @@ async def test_a_source_that_cannot_be_read_fails_the_request_unless_it_was_acce
     response = await program.post(files=[UNREADABLE])
     assert refusal(response) == (422, "needs_person", "accept_sources") and "core.bin" in response.text
     assert (await program.get(response.json()["id"]))["stage"] == "stopped"
-    await (await team.next_thread()).shows("named no person")
+    assert "core.bin: not used" in response.json()["error"]["message"]
+    thread = await team.next_thread()
+    await thread.shows("named no person")
     assert not team.providers.requests
+    await thread.press("Reopen", team.bob)
+    await thread.press("Continue", team.bob)
+    await thread.offers("Synthesize")
 
     result = await program.done(await program.start(files=[UNREADABLE], accept_sources=True))
     assert (result["stage"], result["sources"][0]["status"]) == ("concluded", "dropped")

@@ -11,7 +11,8 @@ from bot.api.result.decision import Decision, Position
 from bot.api.result.inquiry import HostQuestion
 from bot.api.result.seats import Answer, Round, Seat, Source
 from bot.api.result.synthesis import Synthesis
-from bot.core.domain import events, steering
+from bot.core.domain import events, gates, steering
+from bot.core.domain.models import Gate
 from bot.core.domain.public_view import PublicRoundtable, PublicView
 from bot.core.domain.roundtable import WORKING, Stage
 from bot.core.domain.team import standing_positions
@@ -189,11 +190,15 @@ def is_working(table: PublicRoundtable) -> bool:
 
 
 def _error(table: PublicRoundtable) -> Error | None:
-    if table.stopped and table.client and (cause := table.client.failure) and not table.reopened:
+    if table.stopped and table.client and (cause := table.client.failure) and not table.answered:
         if not isinstance(cause, NeedsPerson):
             return Error(code="channel_refused", message=str(cause), field="channel")
-        field = "accept_sources" if cause.gate == "sources" else "responsible"
-        return Error(code="needs_person", message=str(cause), field=field)
+        if cause.gate != "sources":
+            return Error(code="needs_person", message=str(cause), field="responsible")
+        lines = (
+            f"{each.name}: {phrases.source_state(each)}" for each in gates.concerned(table, Gate.SOURCES)
+        )
+        return Error(code="needs_person", message="\n".join([str(cause), *lines]), field="accept_sources")
     if table.stage is Stage.NO_QUORUM:
         return Error(code="no_quorum", message=phrases.shortfall(table))
     if table.stage is Stage.HOST_FAILED and table.failed_draft and table.failed_draft.problem:

@@ -37,7 +37,9 @@ def answer_gates(table: Roundtable) -> None:
     if table.gate is Gate.SOURCES and table.client.accepts_sources:
         gates.approve(table, table.asker)
         gates.review(table)
-    if table.gate and not table.client.responsible:
+    # A person who reopens it can answer in the thread, but only a question that the whole channel may see.
+    team_can_answer = table.reopened and table.gate not in gates.PRIVATE_GATES
+    if table.gate and not (table.client.responsible or team_can_answer):
         named = [] if table.gate in gates.PRIVATE_GATES else gates.concerned(table, table.gate)
         sources = tuple(source.name for source in named)
         give_up(table, NeedsPerson(name=table.asker.name, gate=table.gate.value, sources=sources))
