@@ -21,7 +21,9 @@ async def test_peoples_words_reach_later_rounds_until_taken_out_and_never_a_fres
     assert parts(team.seat_requests[-1].user)["Earlier words from Bob in round 2"] == NO_AWS
     assert "With the words of round 2." in thread.shown
 
-    await thread.fill("Interject", {"words": "Start over.", "reads": []})
+    await thread.offers("Interject")
+    await team.bob.say(team.channel, NO_AWS, thread.root.ts)
+    await thread.fill("Interject", {"words": "Start over.", "reads": [], "replies": ["yes"]})
     await thread.shows("Round 4 is in")
     assert "Start over." in team.seat_requests[-1].user and NO_AWS not in team.seat_requests[-1].user
 

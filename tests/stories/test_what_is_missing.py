@@ -21,7 +21,8 @@ async def test_a_seat_that_failed_in_a_middle_round_is_named_with_the_words_that
     thread = await team.ask()
     await thread.fill("Interject", {"words": "We may not use AWS."})
     await thread.press("Continue")
-    await hold_round(thread, 3, "How long is a reindex?")
+    await thread.fill("Interject", {"words": "How long is a reindex?", "earlier_words": []})
+    await thread.shows("Round 3 is in")
     await thread.press("Synthesize")
     record = await thread.concluded()
     assert opening(record) == "**No reply in round 2 from @GPT (no credit).**"

@@ -53,7 +53,7 @@ def start_round(table: Roundtable, by: Person, request: RoundRequest) -> None:
         new_round.recalls = [
             each.number for each in earlier_words(table) if each.number not in new_round.without_words
         ]
-    if request.replies:
+    if request.replies and not new_round.is_fresh_take:
         _carry_replies(table, new_round, list(request.replies))
     flow.resume(table)
     flow.open_round(table, new_round, responders)

@@ -40,7 +40,7 @@ def take_out(table: Roundtable, by: Person, chosen: ChosenSources) -> None:
     if not chosen.ids or not set(chosen.ids) <= removable.keys():
         raise Refusal(_("Choose a source that you added."))
     for source in (removable[source_id] for source_id in set(chosen.ids)):
-        source.until_round = len(table.rounds)
+        source.until_round, source.holds_pictures = len(table.rounds), False
         if source.from_round is None:
             gates.withdraw(table, source, TakenOut(name=by.name))
             source.from_round = source.until_round + 1  # It has left the gates, and is in no round.
