@@ -1,6 +1,8 @@
 """Renew docs/sandbox.png and docs/sample-record.md from a running sandbox.
 
 python -m scripts.screenshot [--stages FOLDER]
+
+The picture needs the fonts Inter and Noto Color Emoji. Without an emoji font, icons show as empty boxes.
 """
 
 import argparse
@@ -16,7 +18,7 @@ from tests.sandbox.driver import PROJECT, Visitor, started
 from tests.support.browser import DESKTOP, PHONE, chromium, open_page
 
 DOCS = PROJECT / "docs"
-POSTER = {"width": 1440, "height": 1020}
+POSTER = {"width": 1440, "height": 1080}
 
 
 async def play(visitor, shoot):
