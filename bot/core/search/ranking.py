@@ -3,6 +3,8 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from bot.core.search.query import Term
@@ -13,18 +15,20 @@ TITLE_WEIGHT = 3
 WHOLE_WORD = 2  # What an occurrence counts. The start of a longer word counts 1.
 
 
-class Match(NamedTuple):
-    """A roundtable that holds at least one of the terms."""
+# The second of a roundtable's decision, or else of its start; its id; and its channel.
+Place = tuple[int, str, str]
 
-    id: str
-    channel: str
-    at: int  # The second of its decision, or else of its start.
-    topic_size: int  # How many topic words its title has.
+
+class Match(NamedTuple):
+    """Roundtables that hold at least one of the terms, and are alike in all that their score depends on."""
+
+    topic_size: int  # How many topic words the title has.
     title_length: int
     body_length: int
-    counts: list[
-        tuple[int, int, int]
-    ]  # For each term that it holds: its number, and its count in each field.
+    counts: tuple[
+        tuple[int, int, int], ...
+    ]  # For each term that they hold: its number, and its count in each field.
+    places: list[Place]
 
 
 @dataclass
@@ -44,7 +48,11 @@ class Matches:
 
     def holders(self) -> Counter[int]:
         """How many roundtables hold each term, by its number."""
-        return Counter(count[0] for match in self.found for count in match.counts)
+        holders = Counter[int]()
+        for match in self.found:
+            for term, _in_title, _in_body in match.counts:
+                holders[term] += len(match.places)
+        return holders
 
 
 class Hit(NamedTuple):
@@ -67,7 +75,7 @@ def rank(terms: list[Term], matches: Matches) -> list[Hit]:
     required = {number for number, term in enumerate(terms) if term.required}
     per_title = LENGTH_EFFECT * total / max(matches.title_length, 1)
     per_body = LENGTH_EFFECT * total / max(matches.body_length, 1)
-    hits = []
+    scored = []
     for match in matches.found:
         if required and not required.issubset(count[0] for count in match.counts):
             continue
@@ -77,5 +85,15 @@ def rank(terms: list[Term], matches: Matches) -> list[Hit]:
         for term, in_title, in_body in match.counts:
             frequency = (in_title * title_weight + in_body * body_weight) / WHOLE_WORD
             score += rarity[term] * frequency / (SATURATION + frequency)
-        hits.append(Hit(score * len(match.counts) / len(terms), match.at, match.id, match.channel))
-    return sorted(hits, reverse=True)
+        scored.append((score * len(match.counts) / len(terms), match))
+    return best_first(scored)
+
+
+def best_first(scored: list[tuple[float, Match]]) -> list[Hit]:
+    hits: list[Hit] = []
+    for score, alike in groupby(sorted(scored, key=itemgetter(0), reverse=True), itemgetter(0)):
+        places = sorted(
+            (place for _score, match in alike for place in match.places), key=itemgetter(0), reverse=True
+        )
+        hits += [Hit(score, at, table_id, channel) for at, table_id, channel in places]
+    return hits

@@ -12,7 +12,7 @@ from functools import cache
 import regex
 
 from bot.core.search.query import MAX_TERMS, Term, topic_words
-from bot.core.search.ranking import WHOLE_WORD, Hit, Matches
+from bot.core.search.ranking import WHOLE_WORD, Hit, Matches, best_first
 from bot.core.search.words import ENGLISH, function_words, language_of, stems, words_in
 
 # These were chosen on the tuning half of the labelled set: see `benchmarks/retrieval`.
@@ -47,16 +47,16 @@ def closest(terms: list[Term], matches: Matches) -> list[Hit]:
     ]
     # A name that no decision holds must not outweigh the words that one does.
     question_size = min(max(sum(min(weight, 1) for weight in weights), 1), MAX_TOPIC_SIZE)
-    hits = []
+    scored = []
     for match in matches.found:
         shared = sum(
             weights[term] * (1 if in_title else BODY_WEIGHT if in_body >= WHOLE_WORD else 0)
             for term, in_title, in_body in match.counts
         )
-        similarity = shared / math.sqrt(question_size * min(max(match.topic_size, 1), MAX_TOPIC_SIZE))
+        similarity = shared / math.sqrt(question_size * max(match.topic_size, 1))
         if similarity >= MIN_SIMILARITY:
-            hits.append(Hit(similarity, match.at, match.id, match.channel))
-    return sorted(hits, reverse=True)
+            scored.append((similarity, match))
+    return best_first(scored)
 
 
 def _weight(word: str, names: set[str]) -> float:

@@ -10,6 +10,7 @@ from functools import lru_cache
 
 from bot.core.domain.public_view import PublicRoundtable, PublicView
 from bot.core.search.query import MIN_PREFIX_CHARS, Term, topic_words
+from bot.core.search.related import MAX_TOPIC_SIZE
 from bot.core.search.words import is_unspaced, language_of, stems, words_in
 from bot.core.synthesis.verdicts import verdict_in
 
@@ -25,11 +26,14 @@ def entry(table: PublicRoundtable, verdicts: Sequence[str] = ()) -> str:
         return ""
     decision = table.decision
     title = (table.question, _gist(table))
-    language, topic_size, lines = _analysed(title, tuple(filter(None, (*_body(table), *verdicts))))
+    language, rest = _analysed(title, tuple(filter(None, (*_body(table), *verdicts))))
     at = int((decision.at if decision else table.created_at).timestamp())
-    return (
-        f"{LAYOUT} {'decided' if decision else 'undecided'} {language} {table.id} {at} {topic_size}\n{lines}"
-    )
+    return f"{tag(language, decided=decision is not None)}{table.id} {at} {rest}"
+
+
+def tag(language: str, *, decided: bool) -> str:
+    """The six characters that an entry begins with."""
+    return f"{LAYOUT}{'d' if decided else 'u'}{language[:3]} "
 
 
 def lacks_verdicts(table: PublicRoundtable) -> bool:
@@ -69,13 +73,21 @@ def _body(table: PublicRoundtable) -> Iterator[str]:
 
 
 @lru_cache(maxsize=256)  # Most writes of a roundtable change none of its words.
-def _analysed(title: tuple[str, ...], body: tuple[str, ...]) -> tuple[str, int, str]:
-    """The language of these texts, the number of topic words in the title, and the entry's two lines."""
+def _analysed(title: tuple[str, ...], body: tuple[str, ...]) -> tuple[str, str]:
+    """The language of these texts, and the rest of the entry: the sizes that end its header, and its two fields."""
     fields = [[words_in(text) for text in texts] for texts in (title, body)]
     title_words, body_words = ([word for words in texts for word in words] for texts in fields)
     language = language_of(title_words + body_words)
-    lines = (_BETWEEN_TEXTS.join(_written(words, language) for words in texts) for texts in fields)
-    return language, len({stems(word, language) for word in topic_words(title_words)}), "\n".join(lines)
+    lines = [_BETWEEN_TEXTS.join(_written(words, language) for words in texts) for texts in fields]
+    topic_size = min(len({stems(word, language) for word in topic_words(title_words)}), MAX_TOPIC_SIZE)
+    sizes = [topic_size, *(_rounded(len(line.encode())) for line in lines)]
+    return language, "\n".join([" ".join(map(str, sizes)), *lines])
+
+
+def _rounded(length: int) -> int:
+    """A length to its three highest bits. Many entries then score alike, and are scored together."""
+    dropped = max(length.bit_length() - 3, 0)
+    return length >> dropped << dropped
 
 
 def _written(words: Iterable[str], language: str) -> str:

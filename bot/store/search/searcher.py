@@ -1,53 +1,66 @@
 """Searching the index. Redis counts the terms in each entry, and `core.search` ranks what it found."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import product
 
 from bot.core.search import related
 from bot.core.search.query import Term, parse
-from bot.core.search.ranking import Hit, Match, Matches, rank
+from bot.core.search.ranking import Hit, Match, Matches, Place, rank
 from bot.core.search.words import LANGUAGES
 from bot.store.index import CHANNELS_AT_ONCE, Index
 from bot.store.roundtables import RoundtableStore
-from bot.store.search.entries import LAYOUT, TERMINAL, needle
+from bot.store.search.entries import TERMINAL, needle, tag
 
 __all__ = ["TERMINAL", "Searcher"]
 
-# ARGV: how a wanted entry begins, the number of terms, then each language followed by its substring for each term.
-# One string comes back, since the client parses each reply in Python: a line of totals, then a line for each match.
+# ARGV: the number of terms, then each wanted tag followed by its language's substring for each term.
+# One string comes back, since the client parses each reply in Python. It has a paragraph of totals, then one for
+# each key, with a line for each match: its header, then two digits for each term, which are its counts in the title
+# and the body. Counting stops at three occurrences in a field, since BM25 gives little for more.
 _COUNT_TERMS = """
 local find, byte, sub = string.find, string.byte, string.sub
-local wanted, terms, needles = ARGV[1], tonumber(ARGV[2]), {}
-for i = 3, #ARGV, terms + 1 do needles[ARGV[i]] = {unpack(ARGV, i + 1, i + terms)} end
-local lines, searched, titles, bodies = {''}, 0, 0, 0
-for channel, key in ipairs(KEYS) do
-  for _, entry in ipairs(redis.call('HVALS', key)) do
-    if sub(entry, 1, #wanted) == wanted then
-      local _, facts, language = find(entry, '^%S+ %S+ (%S+) ')
-      local title = find(entry, '\\n', facts, true)
+local terms, needles, digits = tonumber(ARGV[1]), {}, {}
+for i = 2, #ARGV, terms + 1 do needles[ARGV[i]] = {unpack(ARGV, i + 1, i + terms)} end
+for i = 0, 77 do digits[i] = string.format('%02d', i) end
+local paragraphs, searched, titles, bodies = {''}, 0, 0, 0
+for _, key in ipairs(KEYS) do
+  local entries, lines = redis.call('HVALS', key), {''}
+  for i = 1, #entries do
+    local entry = entries[i]
+    local wanted = needles[sub(entry, 1, 6)]
+    if wanted then
+      local title = find(entry, '\\n', 7, true)
       local body = find(entry, '\\n', title + 1, true)
       searched, titles, bodies = searched + 1, titles + body - title, bodies + #entry - body
-      local counts = ''
-      for term, needle in ipairs(needles[language] or {}) do
+      local counts, holds_any = ' ', false
+      for term = 1, terms do
+        local needle, in_title, in_body = wanted[term], 0, 0
         local first, last = find(entry, needle, title, true)
-        if first then
-          local in_title, in_body = 0, 0
-          repeat
-            local count = (byte(entry, last) == 32 or byte(entry, last + 1) == 32) and 2 or 1
-            if first < body then in_title = in_title + count else in_body = in_body + count end
-            first, last = find(entry, needle, last + 1, true)
-          until not first
-          counts = counts .. ' ' .. term - 1 .. ' ' .. in_title .. ' ' .. in_body
+        while first do
+          local final, next = byte(entry, last, last + 1)
+          local count = (final == 32 or next == 32) and 2 or 1
+          holds_any = true
+          if first < body then
+            in_title = in_title + count
+            if in_title >= 6 then last = body end
+          else
+            in_body = in_body + count
+            if in_body >= 6 then break end
+          end
+          first, last = find(entry, needle, last + 1, true)
         end
+        counts = counts .. digits[in_title * 10 + in_body]
       end
-      if counts ~= '' then
-        lines[#lines + 1] = sub(entry, facts + 1, title - 1) .. ' ' .. channel - 1 .. ' ' .. body - title
-          .. ' ' .. #entry - body .. counts
-      end
+      if holds_any then lines[#lines + 1] = sub(entry, 7, title - 1) .. counts end
     end
   end
+  paragraphs[#paragraphs + 1] = table.concat(lines, '\\n')
 end
-lines[1] = searched .. ' ' .. titles .. ' ' .. bodies
-return table.concat(lines, '\\n')
+paragraphs[1] = searched .. ' ' .. titles .. ' ' .. bodies
+return table.concat(paragraphs, '\\f')
 """
 
 
@@ -73,28 +86,31 @@ class Searcher:
         return related.closest(terms, await self.matches(terms, channels, decided_only=True))
 
     async def matches(self, terms: list[Term], channels: Sequence[str], *, decided_only: bool) -> Matches:
-        matches = Matches()
         if not terms:
-            return matches
+            return Matches()
         await Index(self._store).catch_up()
-        arguments = [f"{LAYOUT} decided " if decided_only else f"{LAYOUT} ", str(len(terms))]
-        for language in LANGUAGES:
-            arguments += [language, *(needle(term, language) for term in terms)]
+        arguments = [str(len(terms))]
+        for language, decided in product(LANGUAGES, [True] if decided_only else [True, False]):
+            arguments += [tag(language, decided=decided), *(needle(term, language) for term in terms)]
+        totals, groups = Matches(), defaultdict[str, list[Place]](list)
         for start in range(0, len(channels), CHANNELS_AT_ONCE):
             batch = channels[start : start + CHANNELS_AT_ONCE]
-            reply = await self._count_terms(
-                [self._store.keys.search(channel) for channel in batch], arguments
-            )
-            matches.add(_parsed(reply.decode(), batch))
-        return matches
+            reply = await self._count_terms([self._store.keys.search(each) for each in batch], arguments)
+            sums, *paragraphs = reply.decode().split("\f")
+            totals.add(Matches([], *map(int, sums.split())))
+            for channel, paragraph in zip(batch, paragraphs, strict=True):
+                for line in paragraph.split("\n")[1:]:
+                    table_id, at, profile = line.split(" ", 2)
+                    groups[profile].append((int(at), table_id, channel))
+        return replace(totals, found=[_match(profile, places) for profile, places in groups.items()])
 
 
-def _parsed(reply: str, channels: Sequence[str]) -> Matches:
-    totals, *lines = reply.split("\n")
-    matches = Matches([], *map(int, totals.split()))
-    for line in lines:
-        table_id, *numbers = line.split(" ")
-        at, topic_size, channel, title, body, *counts = map(int, numbers)
-        by_term = list(zip(counts[::3], counts[1::3], counts[2::3], strict=True))
-        matches.found.append(Match(table_id, channels[channel], at, topic_size, title, body, by_term))
-    return matches
+def _match(profile: str, places: list[Place]) -> Match:
+    topic_size, title_length, body_length, digits = profile.split(" ")
+    return Match(int(topic_size), int(title_length), int(body_length), _counts(digits), places)
+
+
+@lru_cache(maxsize=4096)
+def _counts(digits: str) -> tuple[tuple[int, int, int], ...]:
+    pairs = enumerate(zip(map(int, digits[::2]), map(int, digits[1::2]), strict=True))
+    return tuple((term, in_title, in_body) for term, (in_title, in_body) in pairs if in_title or in_body)
