@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
 QUICK_TESTS := tests/core tests/test_config.py tests/test_docs.py tests/test_formats.py \
 	tests/stories/test_roundtable.py tests/stories/test_steering.py
 
-.PHONY: run test check lint chaos fuzz bench live lock
+.PHONY: run test check lint chaos fuzz bench live catalogues lock
 
 # The Slack app if SLACK_BOT_TOKEN is set, else the sandbox.
 run:
@@ -47,6 +47,11 @@ bench:
 live:
 	@$(SETUP) dev redis live
 	$(BIN)/python -m benchmarks.live $(ARGS)
+
+# Bring the translation catalogues in line with the source. ARGS=it starts a new one.
+catalogues:
+	@$(SETUP) dev
+	$(BIN)/python -m scripts.catalogues update $(ARGS)
 
 # Bring the locks in line with pyproject.toml. ARGS=--upgrade also moves to the newest releases.
 lock:
