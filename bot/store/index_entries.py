@@ -43,7 +43,12 @@ def on_write(
     is_complete = verdicts is not None or not search_entries.lacks_verdicts(public)
     commands: list[tuple[str | int, ...]] = [
         ("ZADD", keys.indexed, VERSION if is_complete else 0, table.id),
-        ("HSET", _search_key(keys, table), table.id, search_entries.entry(public, verdicts or ())),
+        (
+            "HSET",
+            _search_key(keys, table),
+            table.id,
+            "" if table.is_withdrawn else search_entries.entry(public, verdicts or ()),
+        ),
     ]
     if table.channel:
         commands += [
