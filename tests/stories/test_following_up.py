@@ -136,7 +136,7 @@ async def test_a_stopped_seat_is_not_called_failed(team):
     record = await thread.record(holding="Bob stopped the roundtable")
     await thread.press("Reopen")
     assert "was stopped before it answered" in (await thread.offers("Retry")).shown
-    await team.until(lambda: "choose what to do" in thread.root.shown)
+    await team.until(lambda: "A seat was stopped" in thread.root.shown)
     assert "| stopped |" in record and "failed" not in record + thread.shown
 
 

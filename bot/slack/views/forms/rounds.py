@@ -66,7 +66,10 @@ def _conversation(table: PublicRoundtable, *, is_ticked: bool) -> list[Json]:
         _("The team's replies in this thread"),
         _("Let them read those too"),
         is_ticked or table.rounds[-1].replies is not None,
-        _("Anything like a credential is taken out, and a seat that searches needs the asker's consent."),
+        _(
+            "Anything like a credential is taken out, and a seat that searches needs the asker's consent. "
+            "A fresh take gets none of them."
+        ),
     )
     synthesis = box("synthesis", _("The synthesis"), _("Let them read it too"), is_ticked)
     return [synthesis, replies] if table.synthesis else [replies]

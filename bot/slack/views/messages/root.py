@@ -1,6 +1,7 @@
 """The one message in the channel: who asked what, what each seat says, and in the end, what came of it."""
 
 from bot.core.domain.actions import CONTINUE, STOP, offered
+from bot.core.domain.models import Status
 from bot.core.domain.public_view import PublicRoundtable, PublicView
 from bot.core.domain.record_renewal import is_out_of_date
 from bot.core.domain.roundtable import WORKING, Stage
@@ -87,6 +88,8 @@ def _now(table: PublicRoundtable) -> str:
     if table.sealed and table.stage is Stage.ANSWERING:
         return _("The answers stay sealed for now")
     now = _(_NOW[table.stage]).format(asker=safe(table.responsible.name))
+    if table.stage is Stage.INCOMPLETE and all(t.was_interrupted for t in table.turns_with(Status.FAILED)):
+        now = _("A seat was stopped: choose what to do in the thread")
     needs_both = table.sealed and table.stage is Stage.INCOMPLETE
     return f"{_(_NOW[Stage.SEALED])} · {now}" if needs_both else now
 
