@@ -34,7 +34,7 @@ async def test_every_workspace_is_exported_without_what_is_sealed_held_or_delete
     await sealed.offers("Stop")
     elsewhere, table = RoundtableStore(team.engine.store.redis, Keys("T2")), await team.stored(sealed)
     for id, changes in {
-        "other": {"question": "Rent or buy?"},
+        "other": {"question": "Rent or buy?", "stored_slug": "rent-or-buy"},
         "held": {"question": f"Is {SECRET} good?", "credential": "a token"},
         "deleted": {"question": "Forget this?", "deleted": True},
     }.items():

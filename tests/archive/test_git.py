@@ -67,7 +67,7 @@ async def test_a_panel_is_also_kept_in_parts_whatever_its_title(team, repo):
 
     await archived(team, await team.ask('../../.git/config "$(id)" * -m 迁移? --participants 2 --auto'))
 
-    name, files = "git-config-id-m", repo.files
+    name, files = "git-config-id-m-qian-yi", repo.files
     parts = [f"{name}/{part}.md" for part in ("brief", "optimist", "skeptic", "synthesis")]
     assert list(files) == [f"{name}.md", *parts]
     assert VIEWS["claude-seat"] in files[f"{name}/skeptic.md"]

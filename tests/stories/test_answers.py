@@ -154,8 +154,9 @@ async def test_a_long_prompt_is_handed_over_as_a_file(team):
     await thread.press("Paste answer")
 
     sent = next(request for request in team.seat_requests if request.model == "gpt-seat")
-    (dm,) = [channel for channel in team.slack.workspace.channels.values() if channel.is_dm]
-    assert dm.messages[-1].files[0].text == f"{sent.system}\n\n{sent.user}" and not thread.files
+    channels = team.slack.workspace.channels.values()
+    file = await team.until(lambda: [each for each in channels if each.is_dm][0].messages[-1].files[0])  # noqa: RUF015
+    assert file.text == f"{sent.system}\n\n{sent.user}" and not thread.files
 
 
 async def test_a_failure_offers_continue_only_once_the_healthy_seats_are_done(team):

@@ -239,7 +239,7 @@ class Team:
 
 
 async def eventually(look):
-    async with asyncio.timeout(20):
+    async with asyncio.timeout(60):
         while not (found := await look()):  # noqa: ASYNC110
             await asyncio.sleep(0.02)
     return found

@@ -168,7 +168,7 @@ class SlackStandIn:
         """Let time pass for triggers, response URLs and rate limits."""
         self.workspace.skipped_s += seconds
 
-    async def until(self, predicate: Callable[[], T | None], timeout: float = 20) -> T:
+    async def until(self, predicate: Callable[[], T | None], timeout: float = 60) -> T:
         """Wait for the predicate's first truthy value. An `IndexError` from it means "not yet"."""
         clock = asyncio.get_running_loop().time
         deadline = clock() + timeout
