@@ -4,6 +4,7 @@ from bot.api.errors import ApiError, blaming, invalid
 from bot.api.requests import StartRequest
 from bot.api.venue import Venue
 from bot.core.domain import clients, gates
+from bot.core.domain.channel_settings import ChannelSettings
 from bot.core.domain.models import Channel, ClientTerms, Person
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import MAX_SOURCES, Source
@@ -25,6 +26,7 @@ def draft_table(
     table_id: str,
     asker: Person,
     channel: Channel | None,
+    settings: ChannelSettings,
     terms: ClientTerms,
 ) -> Roundtable:
     options = request.options
@@ -41,7 +43,9 @@ def draft_table(
         field = "files" if files else "links"
         raise ApiError(413, "too_large", message.format(count=count, limit=MAX_SOURCES), field)
     with blaming("seats"):
-        asked = Request(table_id, asker, request.question, options, channel, request.context, sources)
+        asked = Request(
+            table_id, asker, request.question, options, channel, request.context, sources, settings=settings
+        )
         table = new_table(engine.config, engine.roster, asked)
     table.client = terms
     if not channel and (outside := [each.label for each in table.participants if each.route != "api"]):

@@ -12,6 +12,7 @@ from bot.api.errors import ApiError, invalid
 from bot.api.requests import MAX_WAIT_S, GetRequest, SearchRequest, StartRequest
 from bot.api.result.roundtable import FoundDecision, FoundDecisions, Result
 from bot.api.venue import Venue
+from bot.core.domain.channel_settings import ChannelSettings
 from bot.core.domain.models import ClientTerms, Person
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.roundtable import Roundtable
@@ -139,6 +140,7 @@ class ClientService:
             table_id=table_id,
             asker=self.asker,
             channel=channel,
+            settings=await self.engine.channel_settings.get(channel.id) if channel else ChannelSettings(),
             terms=terms,
         )
         return await self.engine.open(table, payer=self.asker)

@@ -85,7 +85,7 @@ def _name(view: PublicView, index: int) -> str:
 
 def _adr(view: PublicView, index: int, status: str, supersedes: str) -> str:
     table, decision = view.table, view.table.decisions[index]
-    synthesis = _synthesis_before(view, decision)
+    synthesis, standing = _synthesis_before(view, decision), table.standing_context
     front = {
         "status": status,
         **({"supersedes": supersedes} if supersedes else {}),
@@ -99,6 +99,7 @@ def _adr(view: PublicView, index: int, status: str, supersedes: str) -> str:
         f"# {typed_line(shorten(decision.what, TITLE_CHARS))}",
         f"## {_('Context and Problem Statement')}",
         *(typed_block(text) for text in (table.question, table.context) if text),
+        *([f"{inline(standing.title)}:", typed_block(standing.text)] if standing else []),
         f"## {_('Considered Options')}",
         "\n".join(_options(synthesis)) or _("No checked synthesis set out any options."),
         f"## {_('Decision Outcome')}",

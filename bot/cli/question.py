@@ -31,7 +31,7 @@ def read_command(
 
     def read(text: str) -> Command:
         try:
-            return parse(text, labels)
+            return parse(text, labels, in_terminal=True)
         except Doubt as doubt:
             if anyway:
                 return doubt.command

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 from bot.config import ChannelConfig, Config, SeatConfig
+from bot.core.domain.channel_settings import ChannelSettings, StandingContext
 from bot.core.domain.models import Channel, HostModel, Participant, Person
 from bot.core.domain.roles import cast
 from bot.core.domain.roundtable import MIN_FAMILIES, Roundtable
@@ -16,6 +17,8 @@ from bot.core.domain.steering import request_reading
 from bot.core.errors import Refusal
 from bot.core.formatting import labels, shorten
 from bot.core.i18n import _
+from bot.core.notices import Notice
+from bot.core.notices.channel_settings import DefaultHostOverruled, DefaultSeatsOverruled
 from bot.core.text.command import Options, check_question
 from bot.core.text.credentials import find_credential
 from bot.core.text.markdown import links_in
@@ -46,6 +49,7 @@ class Request:
     host: str | None = None  # A seat's label.
     sealed_until: datetime | None = None
     in_form: bool = False  # A refusal then speaks of the form's fields, and not of the command's options.
+    settings: ChannelSettings = field(default_factory=ChannelSettings)  # What an admin has set for `channel`.
 
 
 def link_sources(text: str, by: Person) -> list[Source]:
@@ -58,7 +62,7 @@ def new_table(config: Config, roster: Roster, request: Request) -> Roundtable:
     check_question(request.question)
     refuse_spaces(request.context)
     options, now = request.options, datetime.now(UTC)
-    channel_roster = ChannelRoster(config, roster, request.channel, request.in_form)
+    channel_roster = ChannelRoster(config, roster, request.channel, request.in_form, request.settings)
     asked_to_search = channel_roster.named(options.search)
     seats = channel_roster.seated(options.seats, asked_to_search)
     participants = _participants(seats, asked_to_search, options.participants, channel_roster)
@@ -75,7 +79,9 @@ def new_table(config: Config, roster: Roster, request: Request) -> Roundtable:
         channel=request.channel,
         question=request.question,
         context=request.context,
+        standing_context=_standing_context(request),
         language=options.lang,
+        fallback_language=request.settings.fallback_language,
         command_options=Options() if request.in_form else options,
         stored_slug=transliterated_slug(request.question),
         participants=participants,
@@ -90,18 +96,37 @@ def new_table(config: Config, roster: Roster, request: Request) -> Roundtable:
         sealed_until=(request.sealed_until or now + SEALED_FOR) if options.sealed else None,
         credential=find_credential("\n".join(typed)),
     )
+    for notice in channel_roster.overruled(seats=not options.seats, host=not request.host):
+        table.add_note(notice)
     request_reading(table, request.sources)
     return table
 
 
+def _standing_context(request: Request) -> StandingContext | None:
+    """It enters a packet only if the asker adds it."""
+    if not request.options.standing_context:
+        return None
+    if standing := request.settings.standing_context:
+        return standing
+    if request.in_form:
+        raise Refusal(_("An admin has removed this channel's standing context. Untick it, and ask again."))
+    raise Refusal(
+        _(
+            "--context adds a channel's standing context, and this channel has none. An admin can write it with "
+            "`/roundtable settings`. To give context of your own, type `/roundtable` alone for the form."
+        )
+    )
+
+
 @dataclass(frozen=True)
 class ChannelRoster:
-    """The roster as one channel may use it."""
+    """The roster as one channel may use it: the config says what is allowed, and an admin may choose within that."""
 
     config: Config
     roster: Roster
     channel: Channel | None
     in_form: bool = False
+    settings: ChannelSettings = field(default_factory=ChannelSettings)
 
     @cached_property
     def rules(self) -> ChannelConfig:
@@ -116,7 +141,16 @@ class ChannelRoster:
 
     @property
     def default(self) -> list[SeatConfig]:
+        return self._admins_seats if self.is_enough(self._admins_seats) else self.configured_default
+
+    @property
+    def possible_defaults(self) -> list[SeatConfig]:
         """A guest can read what its owner can, so it never joins unless the asker names it."""
+        return [seat for seat in self.allowed if seat.route != "mailbox"]
+
+    @property
+    def configured_default(self) -> list[SeatConfig]:
+        """The default seats where no admin has chosen any."""
         chosen = [
             seat for seat in map(self.roster.find, self.rules.seats) if seat and seat.route != "mailbox"
         ]
@@ -126,6 +160,38 @@ class ChannelRoster:
     def possible_hosts(self) -> list[SeatConfig]:
         """A model that always searches would carry the answers past the search gate."""
         return [seat for seat in self.allowed if seat.route == "api" and not always_searches(seat)]
+
+    @property
+    def fixed_host(self) -> str | None:
+        """The label of the Host, if the config lets nobody choose another here."""
+        return self.rules.host if self.rules.allowed_seats else None
+
+    def is_enough(self, seats: list[SeatConfig]) -> bool:
+        """Whether these can be the default seats. One family will do where there is no other, for role panels."""
+        on_offer = len({seat.family for seat in self.possible_defaults})
+        return bool(seats) and len({seat.family for seat in seats}) >= min(MIN_FAMILIES, on_offer)
+
+    def overruled(self, *, seats: bool = True, host: bool = True) -> list[Notice]:
+        """Which of an admin's choices today's config does not allow."""
+        notices: list[Notice] = []
+        lost = [name for name in self.settings.seats if self.roster.find(name) not in self.possible_defaults]
+        if seats and lost:
+            replaced = not self.is_enough(self._admins_seats)
+            notices.append(DefaultSeatsOverruled(labels=tuple(lost), replaced=replaced))
+        if host and self.settings.host and not self._admins_host:
+            notices.append(DefaultHostOverruled(label=self.settings.host))
+        return notices
+
+    @property
+    def _admins_seats(self) -> list[SeatConfig]:
+        chosen = map(self.roster.find, self.settings.seats)
+        return [seat for seat in chosen if seat and seat in self.possible_defaults]
+
+    @property
+    def _admins_host(self) -> SeatConfig | None:
+        seat = self.roster.find(self.settings.host or "")
+        is_allowed = not self.fixed_host or seat == self.roster.find(self.fixed_host)
+        return seat if is_allowed and seat in self.possible_hosts else None
 
     def find(self, name: str) -> SeatConfig:
         seat = self.roster.find(name)
@@ -167,18 +233,13 @@ class ChannelRoster:
         return seats
 
     def hosts(self, seats: list[SeatConfig], choice: str | None) -> list[HostModel]:
-        first = self.find(choice) if choice else self.roster.find(self.rules.host or "")
+        first = self.find(choice) if choice else self._admins_host or self.roster.find(self.rules.host or "")
         if choice and first not in self.possible_hosts:
             raise Refusal(
                 f"@{choice} cannot host. Choose from {labels(s.label for s in self.possible_hosts)}."
             )
-        if (
-            choice
-            and self.rules.host
-            and self.rules.allowed_seats
-            and first != self.roster.find(self.rules.host)
-        ):
-            raise Refusal(f"In this channel, the Host is always @{self.rules.host}.")
+        if choice and self.fixed_host and first != self.roster.find(self.fixed_host):
+            raise Refusal(f"In this channel, the Host is always @{self.fixed_host}.")
         stand_ins = [seat for seat in seats if seat in self.possible_hosts] or self.possible_hosts[:1]
         hosts = [
             HostModel(seat=s.label, model=s.model, family=s.family) for s in filter(None, [first, *stand_ins])

@@ -25,6 +25,7 @@ from bot.engine.surface import Surface
 from bot.seats import Models, Roster
 from bot.sources import Reader
 from bot.store.cache import Cache
+from bot.store.channel_settings import ChannelSettingsStore
 from bot.store.lease import Lease, LeaseLost
 from bot.store.roundtables import Removal, RoundtableStore, Stored
 from bot.telemetry import STARTED, log, report
@@ -73,6 +74,10 @@ class Engine:
     surface: Surface = field(init=False)  # The surface needs the engine too, so it is set after both exist.
     _writing: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
     _background: set[asyncio.Task[Any]] = field(default_factory=set)
+
+    @cached_property
+    def channel_settings(self) -> ChannelSettingsStore:
+        return ChannelSettingsStore(self.store.redis, self.store.keys)
 
     async def open(self, table: Roundtable, *, payer: Person | None = None) -> bool:
         """Store a new roundtable and set it going. False means that it was there already."""

@@ -107,7 +107,7 @@ class Limiter:
 
     def _estimate_usd(self, table: Roundtable) -> float:
         """The list price of one call to each seat, and one to the Host. A seat with no known price counts as free."""
-        asked = RULES_BYTES + len((table.question + table.context).encode())
+        asked = RULES_BYTES + table.asked_bytes
         sources = sum(each.kept_bytes for each in table.sources) + UNREAD_SOURCE_BYTES * len(
             table.sources_to_read
         )

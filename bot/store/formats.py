@@ -15,6 +15,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
+from bot.core.domain.channel_settings import ChannelSettings
 from bot.core.domain.inquiry import InquiryAnswer
 from bot.core.domain.model_call import Answer
 from bot.core.domain.models import Replies
@@ -57,10 +58,11 @@ ANSWER = StoredType(Answer, {})
 SYNTHESIS = StoredType(Synthesis, {2: to_format_2.synthesis})
 INQUIRY_ANSWER = StoredType(InquiryAnswer, {})
 REPLIES = StoredType(Replies, {2: to_format_2.replies})
+CHANNEL_SETTINGS = StoredType(ChannelSettings, {})
 
 
 def encode(value: BaseModel | str) -> str:
-    """A value that is stored beside a roundtable's state."""
+    """Any value but a roundtable's state, marked with its format."""
     if isinstance(value, str):
         return value
     return json.dumps({"format": FORMAT, **value.model_dump(mode="json")}, ensure_ascii=False)

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from bot.core.domain.models import Person
+from bot.core.i18n import _
 from bot.core.value import Value
 
 
@@ -16,6 +17,10 @@ class StandingContext(Value):
     @property
     def day(self) -> str:
         return f"{self.at:%Y-%m-%d}"
+
+    @property
+    def title(self) -> str:
+        return _("Standing context from {name}, {day}").format(name=self.by.name, day=self.day)
 
 
 class ChannelSettings(Value):

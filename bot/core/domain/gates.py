@@ -79,6 +79,8 @@ def search_concern(table: RoundtableState) -> str:
         concern = sentence.format(sources=listing(source_name(source.name) for source in private))
     elif table.replies_need_search_consent:
         concern = _("Its queries could carry words from the team's replies in this thread.")
+    elif table.standing_context:
+        concern = _("Its queries could carry words from private material: this channel's standing context.")
     elif table.channel and table.channel.private:
         concern = _("Its queries could carry words from this private conversation.")
     else:
@@ -161,7 +163,8 @@ def _is_due(table: Roundtable, gate: Gate) -> bool:
     if gate is not Gate.SEARCH:
         return bool(concerned(table, gate))
     private_channel = table.channel is not None and table.channel.private
-    about_question = (table.search_unasked or private_channel) and gate not in table.cleared
+    is_private = private_channel or table.standing_context is not None
+    about_question = (table.search_unasked or is_private) and gate not in table.cleared
     about_material = bool(concerned(table, gate)) or table.replies_need_search_consent
     return bool(searchers(table)) and (about_question or about_material)
 

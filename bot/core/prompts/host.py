@@ -11,7 +11,7 @@ from bot.core.domain.roundtable import RoundtableState
 from bot.core.domain.source import Source
 from bot.core.prompts import enclosed, mark_for, prompt
 from bot.core.prompts.fitting import size_of
-from bot.core.prompts.seat import language_rule
+from bot.core.prompts.seat import language_rule, objective_context
 from bot.core.synthesis import form
 from bot.core.synthesis.material import Material, Part, host_material
 from bot.core.synthesis.parse import BriefReply, parse_reply
@@ -35,7 +35,7 @@ class CitingPrompt:
 
 
 def brief_prompt(table: RoundtableState) -> Prompt:
-    parts = [("User Question", table.question), ("Objective Context", table.context)]
+    parts = [("User Question", table.question), ("Objective Context", objective_context(table))]
     return Prompt(
         system=prompt("brief", language=language_rule(table)),
         user=joined([part for part in parts if part[1]]),

@@ -61,6 +61,16 @@ def material_for(view: PromptView, turn: Turn, window: int | None = None) -> Tur
     )
 
 
+def objective_context(table: RoundtableState) -> str:
+    """The facts that people supplied, each under its author's name. Empty if there are none."""
+    parts = [f"From {table.asker.name}:\n{table.context}"] if table.context else []
+    if standing := table.standing_context:
+        parts.append(
+            f"From {standing.by.name}, as the team's standing context on {standing.day}:\n{standing.text}"
+        )
+    return "\n\n".join(parts)
+
+
 def language_rule(table: RoundtableState) -> str:
     return f"Write in {table.language or 'the language of the question'}."
 
@@ -69,10 +79,11 @@ def _packet(view: PromptView, reader: Participant, round_number: int) -> str:
     table = view.table
     sources = [(source, view.source_text(source)) for source in table.sources_for(round_number)]
     brief = table.brief.text if table.brief else ""
-    mark = mark_for(table.question, table.context, brief, *(source.name + text for source, text in sources))
+    context = objective_context(table)
+    mark = mark_for(table.question, context, brief, *(source.name + text for source, text in sources))
     fields = [("User Question", table.question)]
-    if table.context:
-        fields.append(("Objective Context", f"From {table.asker.name}:\n{table.context}"))
+    if context:
+        fields.append(("Objective Context", context))
     listed = [enclosed(_source_title(source), text, f"{mark}-{source.id + 1}") for source, text in sources]
     listed += _unread_sources(table, round_number)
     fields.append(("Original Sources", "\n\n".join(listed) or "None."))

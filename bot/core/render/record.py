@@ -105,9 +105,7 @@ def brief_section(view: PublicView) -> str:
         f"**{_('User Question')}**",
         typed_block(table.question),
         f"**{_('Objective Context')}**",
-        _("From {name}:").format(name=inline(table.asker.name)) + f"\n\n{typed_block(table.context)}"
-        if table.context
-        else _("None."),
+        _objective_context(table) or _("None."),
         f"**{_('Original Sources')}**",
         "\n".join(map(_source, table.sources)) or _("None."),
         f"**{_('Operational Constraints')}**",
@@ -134,6 +132,17 @@ def synthesis_section(view: PublicView, draft: Draft, *, level: int = 3) -> str:
     small_print = inline(" · ".join(provenance(view, draft)))
     caveat = f"**{_(phrases.OUTDATED)}**\n\n" if view.table.is_outdated(draft) else ""
     return f"{caveat}{synthesis_markdown(view, draft, style)}\n\n*{small_print}*"
+
+
+def _objective_context(table: PublicRoundtable) -> str:
+    parts = (
+        [_("From {name}:").format(name=inline(table.asker.name)), typed_block(table.context)]
+        if table.context
+        else []
+    )
+    if standing := table.standing_context:
+        parts += [f"{inline(standing.title)}:", typed_block(standing.text)]
+    return "\n\n".join(parts)
 
 
 def _source(source: Source) -> str:

@@ -135,8 +135,12 @@ class _Words:
 
 def _peoples_words(view: PublicView, with_replies: bool) -> list[_Words]:
     table, asker = view.table, view.table.asker.name
+    context = [_Words(0, "Objective Context", table.context, asker)]
+    if standing := table.standing_context:
+        title = f"Objective Context from {standing.by.name}, {standing.day}"
+        context.append(_Words(0, title, standing.text, standing.by.name))
     words = [
-        _Words(0, "Objective Context", table.context, asker),
+        *context,
         _Words(0, "Topic Brief", table.brief.text if table.brief else "", asker),
         *(
             _Words(each.number, *interjection(table, each), (each.by or table.asker).name)

@@ -8,6 +8,8 @@ from bot.core.errors import Refusal
 from bot.core.i18n import N_, _
 from bot.core.text.command_options import (
     DASH,
+    SLACK_OPTIONS,
+    TERMINAL_OPTIONS,
     Setting,
     normalized_label,
     split_labels,
@@ -31,11 +33,12 @@ Usage: /roundtable QUESTION, with any options before or after it
   --roles            A role panel of {usual}
   --auto             No steering: go straight to the synthesis
   --lang X           Reply in this language
+  --context          In Slack: give the seats the channel's standing context
   --pictures         Also send the pictures inside PDFs, Word files and slides
   --sealed           The team states its positions before it sees the answers
-Also: /roundtable help, /roundtable seats, /roundtable list. With no text, a form opens.""")
+Also: /roundtable help, /roundtable seats, /roundtable list, /roundtable settings. With no text, a form opens.""")
 
-Subcommand = Literal["help", "seats", "list"]
+Subcommand = Literal["help", "seats", "list", "settings"]
 
 
 class Options(Value):
@@ -48,11 +51,13 @@ class Options(Value):
     lang: str | None = None
     sealed: bool = False
     pictures: bool = False
+    standing_context: bool = False  # It is typed as `--context`.
 
     def __str__(self) -> str:
         """The options as they would be typed, such as `--seats Ann,Bob --auto`. Empty if there are none."""
         words = []
-        for name, value in self:
+        for field, value in self:
+            name = "context" if field == "standing_context" else field
             if isinstance(value, tuple):
                 value = ",".join(value)
             if value is True:
@@ -78,13 +83,18 @@ class Doubt(Refusal):
         self.command = command
 
 
-_SUBCOMMANDS: dict[str, Subcommand] = {"help": "help", "seats": "seats", "list": "list"}
+_SUBCOMMANDS: dict[str, Subcommand] = {
+    "help": "help",
+    "seats": "seats",
+    "list": "list",
+    "settings": "settings",
+}
 _SWITCH = {"": True, "true": True, "yes": True, "false": False, "no": False}
 
 _EXAMPLES = {"seats": "Claude,GPT", "search": "Gemini", "participants": "3", "lang": "French"}
 
 
-def parse(text: str, labels: Iterable[str] = ()) -> Command:
+def parse(text: str, labels: Iterable[str] = (), *, in_terminal: bool = False) -> Command:
     """Read a command whose Slack encoding is already undone. `labels` are those of the seats that it may name.
 
     Raises `Refusal` with a hint, which is a `Doubt` if the person may go ahead anyway.
@@ -92,18 +102,20 @@ def parse(text: str, labels: Iterable[str] = ()) -> Command:
     text = text.strip()
     if not text:
         return Command()
-    if subcommand := _SUBCOMMANDS.get(re.sub(rf"^{DASH}(?=help)", "", text.lower())):
+    subcommand = _SUBCOMMANDS.get(re.sub(rf"^{DASH}(?=help)", "", text.lower()))
+    if subcommand and not (in_terminal and subcommand == "settings"):
         return Command(subcommand=subcommand)
     if is_likely_command(text):
         hint = _(
-            "“{text}” is not a command. There are only help, seats and list: any other text is put to the seats "
-            "as a question, which costs money. Seats and limits are set in roundtable.toml."
+            "“{text}” is not a command. There are only help, seats and list, and in Slack settings: any other text "
+            "is put to the seats as a question, which costs money. Seats and limits are set in roundtable.toml."
         )
         raise Doubt(hint.format(text=" ".join(text.split())[:80]), _command(text, []))
 
     known = {normalized_label(label).casefold() for label in labels}
-    leading, rest = take_leading(text, known)
-    trailing, question = take_trailing(rest, known)
+    names = TERMINAL_OPTIONS if in_terminal else SLACK_OPTIONS
+    leading, rest = take_leading(text, known, names)
+    trailing, question = take_trailing(rest, known, names)
     command = _command(question, leading + trailing)
     if leading and leading[-1].name == "lang":
         _check_language(text, leading[-1], leading[:-1] + trailing, command)
@@ -177,7 +189,8 @@ def _apply(options: Options, name: str, value: str) -> Options:
             return options.model_copy(update={name: value})
     if value.lower() not in _SWITCH:
         raise Refusal(_("--{name} takes no value.").format(name=name))
-    return options.model_copy(update={name: _SWITCH[value.lower()]})
+    field = "standing_context" if name == "context" else name
+    return options.model_copy(update={field: _SWITCH[value.lower()]})
 
 
 def _add_labels(known: tuple[str, ...], value: str) -> tuple[str, ...]:

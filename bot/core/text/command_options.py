@@ -3,7 +3,7 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from bot.core.errors import Refusal
@@ -37,9 +37,14 @@ _VALUES = {
     "roles": _value(rf"(?:=|\s+(?=\d\d?(?!\S)))({_WORD})"),
     "lang": _value(rf"(?:=|\s+)({_QUOTED}|{_WORD})"),
     "auto": _value(rf"=({_WORD})"),
+    "context": _value(rf"=({_WORD})"),
     "pictures": _value(rf"=({_WORD})"),
     "sealed": _value(rf"=({_WORD})"),
 }
+
+SLACK_OPTIONS = tuple(_VALUES)
+# The terminal has no channel with a standing context, and its `--context TEXT` is a flag of the `ask` command.
+TERMINAL_OPTIONS = tuple(name for name in _VALUES if name != "context")
 
 
 class Setting(NamedTuple):
@@ -51,26 +56,26 @@ class Setting(NamedTuple):
     end: int
 
 
-def take_leading(text: str, labels: Collection[str]) -> tuple[list[Setting], str]:
-    """The options in front, and the text after them. `labels` are normalized and case-folded."""
+def take_leading(text: str, labels: Collection[str], names: Sequence[str]) -> tuple[list[Setting], str]:
+    """The options among `names` that stand in front, and the text after them. `labels` are normalized and case-folded."""
     settings = []
     position = 0
     for option in _OPTION.finditer(text):
         if text[position : option.start()].strip():
             break
-        if option[1].lower() not in _VALUES:
-            raise Refusal(_unknown(option[1]))
+        if option[1].lower() not in names:
+            raise Refusal(_unknown(option[1], names))
         settings.append(_read(option, text, labels))
         position = settings[-1].end
     return settings, text[position:].lstrip()
 
 
-def take_trailing(text: str, labels: Collection[str]) -> tuple[list[Setting], str]:
-    """The options at the end, and the text before them."""
+def take_trailing(text: str, labels: Collection[str], names: Sequence[str]) -> tuple[list[Setting], str]:
+    """The options among `names` that stand at the end, and the text before them."""
     settings = []
     end = len(text)
     for option in reversed(list(_OPTION.finditer(text))):
-        if option[1].lower() not in _VALUES:
+        if option[1].lower() not in names:
             break
         setting = _read(option, text, labels)
         if text[setting.end : end].strip():
@@ -132,14 +137,14 @@ def normalized_label(word: str) -> str:
     return unicodedata.normalize("NFC", word.strip().removeprefix("@"))
 
 
-def _unknown(name: str) -> str:
-    close = [known for known in _VALUES if name.lower().startswith(known)]
-    close = close or difflib.get_close_matches(name.lower(), _VALUES, n=1, cutoff=0.7)
+def _unknown(name: str, names: Sequence[str]) -> str:
+    close = [known for known in names if name.lower().startswith(known)]
+    close = close or difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.7)
     sentences = [
         _("There is no option --{name}.").format(name=name),
         _("Did you mean --{name}?").format(name=close[0])
         if close
-        else _("The options are {options}.").format(options=", ".join(f"--{known}" for known in _VALUES)),
+        else _("The options are {options}.").format(options=", ".join(f"--{known}" for known in names)),
         _("If it is part of your question, put it in backticks."),
     ]
     return " ".join(sentences)

@@ -125,5 +125,5 @@ async def _views(space: Workspace, request: Request) -> dict[str, Json]:
         "the form for a decision": deciding.decision(table, asker.id),
     }
     with suppress(SlackError):
-        views["App Home"] = tab.tab(await listing_for(space, asker, HomeLocation(), top=tab.TOP), 0, [])
+        views["App Home"] = tab.tab(await listing_for(space, asker, HomeLocation(), top=tab.TOP), [], [])
     return views

@@ -67,5 +67,4 @@ def _room(engine: Engine, table: Roundtable, picture_count: int) -> int:
         for seat in seats
         if seat
     ]
-    asked = (table.question + table.context).encode()
-    return int(min(windows, default=ASSUMED_INPUT_BYTES) * SOURCES_SHARE) - len(asked)
+    return int(min(windows, default=ASSUMED_INPUT_BYTES) * SOURCES_SHARE) - table.asked_bytes

@@ -78,6 +78,11 @@ class Directory:
         """The same without a look-up, for when nothing may wait."""
         return locale_for(self._locales.get(user_id))
 
+    async def is_admin_now(self, user_id: str) -> bool:
+        """Asks Slack afresh, since `person` may be minutes out of date. Raises `SlackError` rather than guess."""
+        self._kept.pop(user_id, None)
+        return self._is_admin(await self._user(user_id))
+
     async def decoded(self, text: str) -> str:
         """Text as its author typed it, with names in place of the ids of those it mentions."""
         return decode(text, await self.names_in(text))

@@ -31,6 +31,8 @@ async def _move(space: Workspace, old_id: str, new_id: str) -> None:
         if table.channel:
             table.channel = table.channel.model_copy(update={"id": new_id})
 
+    with suppress(Refusal):  # A newer release stored them.
+        await space.engine.channel_settings.move(old_id, new_id)
     index = Index(space.engine.store)
     await index.catch_up()
     for entry in await index.entries([old_id]):

@@ -1,9 +1,7 @@
 """App Home and `/roundtable list`."""
 
-import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 
 from pydantic import ValidationError
 from redis.exceptions import RedisError
@@ -13,17 +11,18 @@ from bot.core.i18n import N_, _
 from bot.engine.create import ChannelRoster
 from bot.slack.client.api import Json, SlackError
 from bot.slack.listeners.deleted_messages import look_at_some
+from bot.slack.listeners.dialogs import open_when_ready
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.listeners.routing import Handler
-from bot.slack.views.blocks import modal, safe, section
+from bot.slack.views.blocks import modal, section
 from bot.slack.views.forms import starting
 from bot.slack.views.home import tab
 from bot.slack.views.home.sections import HomeLocation, Listing, Section, listing_for
+from bot.slack.views.home.spending import spending_blocks
 from bot.slack.views.home.summary import brief_list
 
 LISTED = 4  # Of each section. More could outgrow one message.
 PUBLISH_WAIT_S = 10
-LOOKUP_S = 1
 CHANNELS_UNKNOWN = N_(
     "Slack did not say which channels you can see, so no roundtables are shown. Try again in a minute."
 )
@@ -59,32 +58,17 @@ async def turn_to(act: Interaction) -> None:
 
 
 async def ask_in(act: Interaction) -> None:
-    """A dialog has to open within 3 s. If the look-ups are slow, it opens empty and is filled afterwards."""
-    form = act.space.engine.spawn(_start_form(act))
-    await asyncio.wait([form], timeout=LOOKUP_S)
-    if form.done():
-        await act.open(form.result())
-    else:
-        view_id = await act.open(modal("Roundtable", [section(_("One moment…"))]))
-        with suppress(SlackError):  # They may have closed it already.
-            await act.space.api.call_with_retry("views.update", view_id=view_id, view=await form)
+    await open_when_ready(act, _start_form(act))
     await _publish(act, HomeLocation())  # Clears the menu, so that the same channel can be chosen again.
 
 
 async def _start_form(act: Interaction) -> Json:
-    """The form for the chosen channel, or a dialog that says why there is none."""
     directory, engine = act.space.directory, act.space.engine
-    try:
-        facts = await directory.channel(act.body["actions"][0]["selected_option"]["value"], fresh=True)
-        if facts is None or not await directory.can_see(act.user_id, facts.channel):
-            raise Refusal(_("One of us is no longer in that channel."))
-        return starting.start(ChannelRoster(engine.config, engine.roster, facts.channel))
-    except Refusal as refusal:
-        return modal("Roundtable", [section(safe(str(refusal)))])
-    except SlackError:
-        return modal(
-            "Roundtable", [section(_("Slack did not say who is in that channel. Please try again."))]
-        )
+    facts = await directory.channel(act.body["actions"][0]["selected_option"]["value"], fresh=True)
+    if facts is None or not await directory.can_see(act.user_id, facts.channel):
+        raise Refusal(_("One of us is no longer in that channel."))
+    settings = await engine.channel_settings.get(facts.channel.id)
+    return starting.start(ChannelRoster(engine.config, engine.roster, facts.channel, settings=settings))
 
 
 def refreshing(handler: Handler) -> Handler:
@@ -139,8 +123,7 @@ async def _publish(act: Interaction, location: HomeLocation, *notes: Json, check
     listing = None
     try:
         listing = await listing_for(act.space, await act.person(), location, top=tab.TOP)
-        spent_usd = await act.space.engine.store.spending.spent_usd(f"{datetime.now(UTC):%Y-%m}")
-        view = tab.tab(listing, spent_usd if listing.visible.full_member else None, list(notes))
+        view = tab.tab(listing, await spending_blocks(act.space, listing), list(notes))
     except SlackError:
         view = tab.unavailable(_(CHANNELS_UNKNOWN), location, list(notes))
     except RedisError:

@@ -1,7 +1,7 @@
 """Which handler answers each button, form and event. These ids stand in old threads, so none may ever be dropped."""
 
 from bot.core.domain.actions import ACTIONS
-from bot.slack.listeners import home, offers, starting
+from bot.slack.listeners import home, offers, settings, starting
 from bot.slack.listeners.action_forms import ACTION_FORMS
 from bot.slack.listeners.actions import button_handler, review
 from bot.slack.listeners.quotations import show_quotations
@@ -21,9 +21,11 @@ BUTTONS: dict[str, Handler] = {
     "home_previous": home.turn_to,
     "home_next": home.turn_to,
     "home_ask": home.ask_in,
+    "home_settings": settings.open_from_home,
 }
 FORMS: dict[str, FormHandler] = {
     "start": starting.submit_start,
+    "channel_settings": settings.submit,
     **{form.id: form.submit for form in ACTION_FORMS},
 }
 EVENTS: dict[str, Handler] = {"app_mention": starting.mention, "app_home_opened": home.opened}

@@ -3,10 +3,15 @@
 import asyncio
 import re
 import time
+from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
+from redis.exceptions import RedisError
+
+from bot.core.domain.channel_settings import ChannelSettings
 from bot.core.domain.models import Channel, Person
 from bot.core.domain.source import Source
 from bot.core.i18n import _
@@ -21,6 +26,7 @@ from bot.slack.listeners.ask_anyway import Ask, held, hold
 from bot.slack.listeners.home import show_list
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.listeners.offers import make_offer
+from bot.slack.listeners.settings import open_from_command
 from bot.slack.views.forms import starting as forms
 from bot.slack.views.forms.submission import Submission
 from bot.slack.views.messages import private
@@ -28,6 +34,8 @@ from bot.slack.views.messages import private
 SEEN_S = 600  # Slack's last redelivery comes after five minutes.
 EDIT_WINDOW_S = 86400  # For this long, an edit that adds a mention counts as a request.
 LOOKUP_S = 1
+
+T = TypeVar("T")
 
 
 async def slash_command(act: Interaction) -> None:
@@ -41,6 +49,8 @@ async def slash_command(act: Interaction) -> None:
         )
     elif parsed.subcommand == "list":
         await show_list(act)
+    elif parsed.subcommand == "settings":
+        await open_from_command(act)
     elif not parsed.question:
         await act.open(forms.start(await _channel_roster(act)))
     else:
@@ -67,6 +77,7 @@ async def submit_start(act: Interaction, form: Submission) -> None:
         participants=int(form.choice("roles") or 0) or None,
         auto="auto" in switches,
         pictures="pictures" in switches,
+        standing_context=bool(form.choices("standing_context")),
         sealed="sealed" in switches or deadline is not None,
         lang=form.text("language").strip() or None,
     )
@@ -169,9 +180,11 @@ async def _ask(act: Interaction, ask: Ask) -> None:
 
 
 async def _request(act: Interaction, channel_id: str, question: str, options: Options) -> Request:
-    channel, asker = await asyncio.gather(act.space.directory.enter(channel_id), act.person())
+    channel, asker, settings = await asyncio.gather(
+        act.space.directory.enter(channel_id), act.person(), act.space.engine.channel_settings.get(channel_id)
+    )
     sources = act.space.sources_in(question, [], asker)
-    return Request(act.table_id, asker, question, options, channel, sources=sources)
+    return Request(act.table_id, asker, question, options, channel, sources=sources, settings=settings)
 
 
 async def _start(act: Interaction, request: Request) -> None:
@@ -181,9 +194,18 @@ async def _start(act: Interaction, request: Request) -> None:
 
 async def _channel_roster(act: Interaction) -> ChannelRoster:
     """A payload calls every private channel "privategroup", so its real name is looked up if there is time."""
-    facts = None
-    with suppress(SlackError, TimeoutError):
-        async with asyncio.timeout(LOOKUP_S):
-            facts = await act.space.directory.channel(act.channel_id)
     engine = act.space.engine
-    return ChannelRoster(engine.config, engine.roster, facts.channel if facts else Channel(id=act.channel_id))
+    facts, settings = await asyncio.gather(
+        _if_in_time(act.space.directory.channel(act.channel_id)),
+        _if_in_time(engine.channel_settings.get(act.channel_id)),
+    )
+    channel = facts.channel if facts else Channel(id=act.channel_id)
+    return ChannelRoster(engine.config, engine.roster, channel, settings=settings or ChannelSettings())
+
+
+async def _if_in_time(lookup: Awaitable[T]) -> T | None:
+    """A form has to open within 3 s. What it shows is checked again when it is submitted."""
+    with suppress(SlackError, RedisError, TimeoutError):
+        async with asyncio.timeout(LOOKUP_S):
+            return await lookup
+    return None

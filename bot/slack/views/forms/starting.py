@@ -1,7 +1,10 @@
 """The form for a new roundtable."""
 
+from bot.config import SeatConfig
+from bot.core.domain.channel_settings import StandingContext
 from bot.core.domain.roles import ROLES
 from bot.core.errors import Refusal
+from bot.core.formatting import shorten
 from bot.core.i18n import N_, _
 from bot.core.text.command import MAX_PARTICIPANTS, MIN_PARTICIPANTS
 from bot.engine.create import NO_SEATS, ChannelRoster
@@ -11,6 +14,8 @@ from bot.slack.views.forms import fields
 from bot.slack.views.messages.private import seat_kind
 
 # Translators: An option in a form. At most 75 characters.
+STANDING_HINT_CHARS = 300
+
 _SWITCHES = {
     "auto": N_("Go straight to the synthesis"),
     "sealed": N_("Sealed: the team states its positions first"),
@@ -22,9 +27,9 @@ def start(channel_roster: ChannelRoster, *, links: str = "") -> Json:
     assert channel_roster.channel
     if not channel_roster.allowed:
         raise Refusal(_(NO_SEATS))
-    seats = {seat.label: f"@{seat.label} ({seat_kind(seat)})" for seat in channel_roster.allowed}
+    seats, standing = seat_choices(channel_roster.allowed), channel_roster.settings.standing_context
     searchers = {seat.label: f"@{seat.label}" for seat in channel_roster.allowed if seat.route == "api"}
-    hosts = {seat.label: seats[seat.label] for seat in channel_roster.possible_hosts}
+    hosts = seat_choices(channel_roster.possible_hosts)
     panels = {str(size): ", ".join(ROLES[:size]) for size in range(MIN_PARTICIPANTS, MAX_PARTICIPANTS + 1)}
     limit = _("Up to {limit:,} characters: give anything longer as a file or a link.").format(
         limit=fields.MAX_INPUT
@@ -34,6 +39,7 @@ def start(channel_roster: ChannelRoster, *, links: str = "") -> Json:
     blocks = [
         fields.text("question", _("Question"), required=True, hint=f"{question_hint} {limit}"),
         fields.text("context", _("Context"), hint=f"{context_hint} {limit}"),
+        _standing_context_box(standing) if standing else None,
         fields.links(links),
         fields.files(),
         fields.some_of(
@@ -51,4 +57,16 @@ def start(channel_roster: ChannelRoster, *, links: str = "") -> Json:
     ref = Ref(key=channel_roster.channel.id)
     return modal(
         _("New roundtable"), [each for each in blocks if each], submit=_("Ask"), form="start", ref=ref
+    )
+
+
+def seat_choices(seats: list[SeatConfig]) -> dict[str, str]:
+    return {seat.label: f"@{seat.label} ({seat_kind(seat)})" for seat in seats}
+
+
+def _standing_context_box(standing: StandingContext) -> Json:
+    """It is never ticked beforehand, because nothing enters a packet that the asker did not choose."""
+    choice = {"yes": _("Give it to the seats")}
+    return fields.some_of(
+        "standing_context", standing.title, choice, hint=shorten(standing.text, STANDING_HINT_CHARS)
     )

@@ -5,7 +5,6 @@ import secrets
 from dataclasses import replace
 from itertools import islice
 
-from bot.core.formatting import money
 from bot.core.i18n import N_, _
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import Ref, actions, button, context, plain_text, section
@@ -31,8 +30,7 @@ _TO_COME = N_(
 )
 
 
-def tab(listing: Listing, spent_usd: float | None, notes: list[Json]) -> Json:
-    """`spent_usd` is None for someone who may not know it."""
+def tab(listing: Listing, footer: list[Json], notes: list[Json]) -> Json:
     location = listing.location
     if location.section:
         blocks = [_search_box(location.query), *_whole_page(listing.pages[0], listing)]
@@ -50,10 +48,7 @@ def tab(listing: Listing, spent_usd: float | None, notes: list[Json]) -> Json:
             *([_afresh(actions(menu))] if menu else []),
         ]
         blocks.append(context(_(_TO_COME)))
-    if spent_usd is not None and not location.section and (listing.pages or spent_usd):
-        spend = _("The workspace has spent *{amount}* this month (UTC).").format(amount=money(spent_usd))
-        blocks += [_DIVIDER, context(spend + " " + _("Calls of unknown cost are not in that sum."))]
-    return _view(location, notes, blocks)
+    return _view(location, notes, [*blocks, *footer])
 
 
 def unavailable(why: str, location: HomeLocation, notes: list[Json]) -> Json:

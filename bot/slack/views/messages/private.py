@@ -22,11 +22,13 @@ where they agree and differ. Links in the question are read for all of them.
 `--auto` go straight to the synthesis
 `--sealed` the team states its positions before it sees the answers
 `--pictures` also send the pictures inside PDFs, Word files and slides
+`--context` give the seats this channel's standing context
 `--lang X` reply in this language""")
 _MORE = N_(
     "`/roundtable` alone opens a form, with files and context. `/roundtable seats` shows who can answer, and "
     "`/roundtable list` what is open and decided. Mention me in any thread to ask about that discussion, or in "
-    "a roundtable's own thread to ask the Host, or to put your words and the team's replies to the table."
+    "a roundtable's own thread to ask the Host, or to put your words and the team's replies to the table. "
+    "`/roundtable settings` shows this channel's defaults, which an admin can change."
 )
 
 
@@ -42,6 +44,7 @@ def seats(channel_roster: ChannelRoster, models: Models) -> list[Json]:
         _("Host: {model}.").format(model=hosts[0].model) if hosts else _("Host: none is set up."),
         *channel_roster.roster.notes,
     ]
+    notes += map(str, channel_roster.overruled())
     lines = [_seat(seat, models, seat in channel_roster.default) for seat in channel_roster.allowed]
     return [*sections(lines)[:4], context(safe(" ".join(notes)))]
 

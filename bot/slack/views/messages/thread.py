@@ -41,6 +41,8 @@ def thread(view: PublicView, address: Address, link_to: LinkTo) -> Iterator[Post
         yield Post(
             "context", partial(_typed, _("Context from {name}").format(name=table.asker.name), table.context)
         )
+    if standing := table.standing_context:
+        yield Post("standing context", partial(_typed, standing.title, standing.text))
     public = [
         (index, event) for index, event in enumerate(table.events) if not isinstance(event, events.RecordNote)
     ]

@@ -1,0 +1,109 @@
+"""A channel's settings: the form for an admin, and what everyone else is shown in its place."""
+
+from bot.core.domain.channel_settings import StandingContext
+from bot.core.formatting import labels
+from bot.core.i18n import _
+from bot.engine.create import ChannelRoster
+from bot.slack.client.api import Json
+from bot.slack.views.blocks import Ref, context, modal, plain_text, safe, section
+from bot.slack.views.forms import fields
+from bot.slack.views.forms.starting import seat_choices
+from bot.slack.views.text import labelled_block, typed_block
+
+FORM = "channel_settings"
+CONFIG_HOST = "*"  # The choice that leaves the Host to the config. No seat can have this label.
+MAX_LANGUAGE_CHARS = 40
+
+
+def form(channel_roster: ChannelRoster, version: int) -> Json:
+    """`version` is that of the stored settings, so that a form cannot undo a change made while it was open."""
+    assert channel_roster.channel
+    settings = channel_roster.settings
+    standing = settings.standing_context
+    blocks = [
+        *_heading(channel_roster),
+        *_seats_field(channel_roster),
+        _host_field(channel_roster),
+        fields.text(
+            "language",
+            _("Fallback language"),
+            value=settings.fallback_language or "",
+            limit=MAX_LANGUAGE_CHARS,
+            lines=False,
+            hint=_(
+                "Such as German or pt-BR. It is used when neither --lang nor the question settles the language."
+            ),
+        ),
+        fields.text(
+            "standing_context",
+            _("Standing context"),
+            value=standing.text if standing else "",
+            hint=_(
+                "Facts such as the team's stack and size, and no opinions. The seats get them only if the asker "
+                "ticks the box or adds --context. Everyone in the channel can read them. Links are not followed."
+            ),
+        ),
+        context(
+            _(
+                "The config file wins on privacy and limits: which seats are allowed here, who may search, and the "
+                "budget. Keys are never typed into Slack. Each change is announced in the channel."
+            )
+        ),
+    ]
+    ref = Ref(key=channel_roster.channel.id, item=version)
+    return modal(_("Channel settings"), blocks, submit=_("Save"), form=FORM, ref=ref)
+
+
+def read_only(channel_roster: ChannelRoster) -> Json:
+    """The settings as they apply today, for someone who may not change them."""
+    settings, hosts = channel_roster.settings, channel_roster.hosts(channel_roster.default, None)
+    standing = settings.standing_context
+    lines = {
+        _("Default seats"): labels(seat.label for seat in channel_roster.default) or _("None"),
+        _("Host"): hosts[0].model if hosts else _("None"),
+        _("Fallback language"): settings.fallback_language or _("None"),
+        _("Standing context"): "" if standing else _("None"),
+    }
+    blocks = [
+        *_heading(channel_roster),
+        *labelled_block(lines.items()),
+        *([_standing_context(standing)] if standing else []),
+        context(_("Only a workspace admin can change these settings.")),
+    ]
+    return modal(_("Channel settings"), blocks)
+
+
+def _standing_context(standing: StandingContext) -> Json:
+    return typed_block(standing.text, label=f"{standing.title}:")
+
+
+def _heading(channel_roster: ChannelRoster) -> list[Json]:
+    assert channel_roster.channel
+    where = f"<#{channel_roster.channel.id}>" if channel_roster.channel.name else _("this conversation")
+    warnings = [section(f":warning: {safe(notice)}") for notice in channel_roster.overruled()]
+    return [section(_("Defaults for new roundtables in {channel}.").format(channel=where)), *warnings]
+
+
+def _seats_field(channel_roster: ChannelRoster) -> list[Json]:
+    if not (choices := seat_choices(channel_roster.possible_defaults)):
+        return []
+    chosen = [seat.label for seat in map(channel_roster.roster.find, channel_roster.settings.seats) if seat]
+    hint = _("Choose none to follow the config file, which today seats {seats}.").format(
+        seats=labels(seat.label for seat in channel_roster.configured_default) or _("nobody")
+    )
+    return [fields.some_of("seats", _("Default seats"), choices, chosen, hint=hint)]
+
+
+def _host_field(channel_roster: ChannelRoster) -> Json:
+    if fixed := channel_roster.fixed_host:
+        return section(_("The config file makes @{seat} the Host here.").format(seat=safe(fixed)))
+    choices = {CONFIG_HOST: _("As the config file says"), **seat_choices(channel_roster.possible_hosts)}
+    seat = channel_roster.roster.find(channel_roster.settings.host or "")
+    chosen = seat.label if seat and seat.label in choices else CONFIG_HOST
+    return fields.one_of(
+        "host",
+        _("Host"),
+        choices,
+        hint=_("The model that writes the synthesis, unless the asker chooses another."),
+        initial_option={"text": plain_text(choices[chosen]), "value": chosen},
+    )

@@ -1,0 +1,62 @@
+"""Reading and writing what admins have set for each channel."""
+
+from dataclasses import dataclass, field
+
+from redis.asyncio import Redis
+
+from bot.core.domain.channel_settings import ChannelSettings
+from bot.core.errors import NewerFormat, Refusal
+from bot.core.i18n import _
+from bot.store import formats
+from bot.store.keys import Keys
+
+_SAVE_IF = """
+if (redis.call('HGET', KEYS[1], 'version') or '0') ~= ARGV[1] then return 0 end
+redis.call('HSET', KEYS[1], 'version', ARGV[2], 'settings', ARGV[3])
+return 1
+"""
+
+
+@dataclass(frozen=True)
+class StoredSettings:
+    """A channel's settings as they were loaded. Version 0 means that no admin has set any."""
+
+    version: int = 0
+    settings: ChannelSettings = field(default_factory=ChannelSettings)
+
+
+class ChannelSettingsStore:
+    """The settings of one workspace's channels. A write checks the version that it replaces."""
+
+    def __init__(self, redis: Redis, keys: Keys) -> None:
+        self._redis = redis
+        self._keys = keys
+        self._save_if = redis.register_script(_SAVE_IF)
+
+    async def get(self, channel_id: str) -> ChannelSettings:
+        return (await self.load(channel_id)).settings
+
+    async def load(self, channel_id: str) -> StoredSettings:
+        fields = await self._redis.hgetall(self._keys.channel_settings(channel_id))
+        if not fields:
+            return StoredSettings()
+        try:
+            settings = formats.CHANNEL_SETTINGS.decode(fields[b"settings"])
+        except NewerFormat:
+            raise Refusal(
+                _(
+                    "This channel's settings were stored by a newer version of Roundtable. Upgrade to use them."
+                )
+            ) from None
+        return StoredSettings(int(fields[b"version"]), settings)
+
+    async def save(self, channel_id: str, settings: ChannelSettings, version: int) -> bool:
+        """Replace the settings of this version. False means that someone else has replaced them first."""
+        key = self._keys.channel_settings(channel_id)
+        return bool(await self._save_if([key], [version, version + 1, formats.encode(settings)]))
+
+    async def move(self, old_id: str, new_id: str) -> None:
+        """Follow a channel to its new id. Settings that were already made under that id are kept."""
+        if (old := await self.load(old_id)).version:
+            await self.save(new_id, old.settings, 0)
+            await self._redis.delete(self._keys.channel_settings(old_id))

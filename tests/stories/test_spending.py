@@ -1,0 +1,88 @@
+"""What App Home says about the workspace's spending, to an admin and to everyone else."""
+
+import json
+from datetime import UTC, date, datetime
+
+from bot.store.spending_report import Spend, spending_report
+from tests.stories.test_home import home
+from tests.support.team import QUESTION, eventually
+
+
+async def report(team, today=None):
+    store = team.engine.store
+    return await spending_report(store.redis, store.keys, today or datetime.now(UTC).date())
+
+
+async def count(team, call, usd, channel_id, seat="Claude"):
+    await team.engine.store.spending.count(call, "t", usd, channel_id=channel_id, seat=seat)
+
+
+async def test_each_call_is_counted_for_its_channel_and_its_seat_or_the_host(team):
+    seats = [team.seat("Claude", prices={"input": 100, "output": 100}), team.seat("GPT")]
+    await team.start(seats=seats, channels={"eng": {"host": "GPT"}})
+    thread = await team.ask(f"--auto {QUESTION}")
+    await thread.concluded()
+    table = await team.stored(thread)
+
+    async def counted():
+        found = await report(team)
+        is_whole = (
+            found.month.unpriced_calls == table.unpriced_calls
+            and abs(found.month.usd - table.spent_usd) < 1e-5
+        )
+        return is_whole and found
+
+    found = await eventually(counted)
+    assert found.by_channel == {team.channel.id: found.month} and found.today == found.month
+    assert found.month.micros > 0 and found.by_seat == {
+        "Claude": Spend(found.month.micros),
+        "GPT": Spend(unpriced_calls=2),  # Its answer, and its right of reply.
+        "Host": Spend(unpriced_calls=len(team.host_requests)),
+    }
+
+
+async def test_an_admin_sees_where_the_money_went_but_no_channel_that_is_closed_to_them(team):
+    admin = team.slack.add_user("Ada", admin=True)
+    own = team.slack.add_channel("leads", private=True, members=[admin], bot=True)
+    closed = team.slack.add_channel("layoffs", private=True, members=[team.ann], bot=True)
+    await team.start(limits={"daily_usd": 10})
+    for _again in range(2):
+        await count(team, "a", 3, own.id)
+    await count(team, "b", 2, closed.id, "Host")
+    await count(team, "c", None, own.id, "GPT")
+
+    tab = await home(team, admin)
+    for words in (
+        "Of the daily budget of $10.00, $5.00 is left",
+        ": $3.00 and 1 unpriced call",
+        "channels that you cannot see: $2.00",
+        "@Claude: $3.00\nHost: $2.00\n@GPT: 1 unpriced call",
+        f"{datetime.now(UTC):%Y-%m-%d}: $5.00 and 1 unpriced call · 50% of the budget",
+    ):
+        assert words in tab.shown
+    sent = json.dumps(tab.blocks)
+    assert f"<#{own.id}>" in sent and closed.id not in sent and "layoffs" not in sent
+
+    tab = await home(team, team.bob)
+    assert "1 unpriced call is not in that sum" in tab.shown
+    assert "By seat" not in tab.shown and "home_settings" not in json.dumps(tab.blocks)
+
+
+async def test_unpriced_calls_never_read_as_free(team):
+    await team.start()
+    for call in "abc":
+        await count(team, call, None, team.channel.id)
+    for person in (team.bob, team.slack.add_user("Ada", admin=True)):
+        shown = (await home(team, person)).shown
+        assert "3 unpriced calls" in shown and "$0.00" not in shown
+
+
+async def test_the_days_reach_into_last_month_and_older_sums_still_count(team):
+    await team.start()
+    redis, keys = team.engine.store.redis, team.engine.store.keys
+    await redis.hset(keys.spend, mapping={"2027-01-31": 7, "2027-02-01": 5, "2027-02": 5})
+    await redis.hset(keys.spend_items("2027-01"), "unpriced:day:2027-01-31", 2)
+
+    found = await report(team, date(2027, 2, 2))
+    assert found.by_day == {date(2027, 2, 1): Spend(5), date(2027, 1, 31): Spend(7, 2)}
+    assert found.month == found.not_itemized == Spend(5)
