@@ -64,6 +64,17 @@ def test_a_subcommand_is_the_whole_text(text, subcommand):
     assert parse(text) == Command(subcommand=subcommand)
 
 
+def test_standing_context_and_settings_belong_to_slack_alone():
+    command = parse("—Context Ship it?")
+    assert command == Command(question="Ship it?", options=Options(standing_context=True))
+    assert str(command.options) == "--context"
+    assert parse("Settings") == Command(subcommand="settings")
+
+    assert parse("Always pass --context", in_terminal=True) == Command(question="Always pass --context")
+    with pytest.raises(Doubt, match="in Slack settings"):
+        parse("settings", in_terminal=True)
+
+
 def test_no_text_is_an_empty_question():
     assert parse(" \n") == Command(question="")
 

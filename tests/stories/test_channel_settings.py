@@ -158,7 +158,7 @@ async def test_standing_context_reaches_the_seats_only_on_request(team, admin):
         assert FACTS in field and "Ada" in field and day in field
     assert FACTS in team.host_requests[-1].user
     for shown in (thread.shown, record):
-        assert FACTS in shown and f"Standing context from Ada, {day}" in shown
+        assert all(line in shown for line in [*FACTS.splitlines(), f"Standing context from Ada, {day}"])
     assert not team.bob.pings
 
     await save(team, admin, {"standing_context": "We are six now."})
