@@ -9,6 +9,7 @@ from functools import cached_property
 
 from bot.config import ChannelConfig, Config, SeatConfig
 from bot.core.domain.channel_settings import ChannelSettings, StandingContext
+from bot.core.domain.language import choose_language
 from bot.core.domain.models import Channel, HostModel, Participant, Person
 from bot.core.domain.roles import cast
 from bot.core.domain.roundtable import MIN_FAMILIES, Roundtable
@@ -16,7 +17,7 @@ from bot.core.domain.source import Source
 from bot.core.domain.steering import request_reading
 from bot.core.errors import Refusal
 from bot.core.formatting import labels, shorten
-from bot.core.i18n import _
+from bot.core.i18n import N_, _
 from bot.core.notices import Notice
 from bot.core.notices.channel_settings import DefaultHostOverruled, DefaultSeatsOverruled
 from bot.core.text.command import Options, check_question
@@ -28,7 +29,7 @@ from bot.seats import Roster, always_searches, icon_for
 
 MAX_SEATS = 8
 SEALED_FOR = timedelta(days=1)
-NO_SEATS = (
+NO_SEATS = N_(
     "No model is set up yet. Put a provider's key in `.env`, such as ANTHROPIC_API_KEY, OPENAI_API_KEY, "
     "GEMINI_API_KEY or OPENROUTER_API_KEY (one gives several families), or name an Ollama server in "
     "OLLAMA_API_BASE. Then start Roundtable again; `roundtable doctor` checks the set-up."
@@ -71,6 +72,7 @@ def new_table(config: Config, roster: Roster, request: Request) -> Roundtable:
     ]
     typed = [request.question, request.context, options.lang or ""]
     typed += [source.location for source in request.sources if source.kind == "link"]
+    language, locale = choose_language(options.lang, request.question, request.settings.fallback_language)
     table = Roundtable(
         id=request.id,
         created_at=now,
@@ -80,7 +82,8 @@ def new_table(config: Config, roster: Roster, request: Request) -> Roundtable:
         question=request.question,
         context=request.context,
         standing_context=_standing_context(request),
-        language=options.lang,
+        language=language,
+        locale=locale,
         fallback_language=request.settings.fallback_language,
         command_options=Options() if request.in_form else options,
         stored_slug=transliterated_slug(request.question),
@@ -198,18 +201,19 @@ class ChannelRoster:
         if seat in self.allowed and seat is not None:
             return seat
         problem = (
-            f"@{seat.label} may not sit here" if seat else f"There is no seat called {shorten(name, 40)}"
+            _("@{name} may not sit here. The seats here are {seats}.")
+            if seat
+            else _("There is no seat called {name}. The seats here are {seats}.")
         )
-        raise Refusal(
-            f"{problem}. The seats here are {labels(each.label for each in self.allowed) or 'none'}."
-        )
+        seats = labels(each.label for each in self.allowed) or _("none")
+        raise Refusal(problem.format(name=seat.label if seat else shorten(name, 40), seats=seats))
 
     def named(self, names: tuple[str, ...]) -> list[SeatConfig]:
         return list({seat.label: seat for seat in map(self.find, names)}.values())
 
     def seated(self, names: tuple[str, ...], searchers: list[SeatConfig]) -> list[SeatConfig]:
         if not self.roster.seats:
-            raise Refusal(" ".join([*self.roster.notes, NO_SEATS]))
+            raise Refusal(" ".join([*self.roster.notes, _(NO_SEATS)]))
         seats = self.named(names) or self.default
         for seat in searchers:
             if seat.route != "api":
@@ -236,10 +240,12 @@ class ChannelRoster:
         first = self.find(choice) if choice else self._admins_host or self.roster.find(self.rules.host or "")
         if choice and first not in self.possible_hosts:
             raise Refusal(
-                f"@{choice} cannot host. Choose from {labels(s.label for s in self.possible_hosts)}."
+                _("@{name} cannot host. Choose from {seats}.").format(
+                    name=choice, seats=labels(s.label for s in self.possible_hosts)
+                )
             )
         if choice and self.fixed_host and first != self.roster.find(self.fixed_host):
-            raise Refusal(f"In this channel, the Host is always @{self.fixed_host}.")
+            raise Refusal(_("In this channel, the Host is always @{name}.").format(name=self.fixed_host))
         stand_ins = [seat for seat in seats if seat in self.possible_hosts] or self.possible_hosts[:1]
         hosts = [
             HostModel(seat=s.label, model=s.model, family=s.family) for s in filter(None, [first, *stand_ins])

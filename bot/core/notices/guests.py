@@ -1,5 +1,6 @@
 """Why a guest's turn ended without an answer."""
 
+from bot.core.formatting import integer
 from bot.core.i18n import _
 from bot.core.notices import Notice
 
@@ -46,7 +47,7 @@ class CommandWroteTooMuch(Notice, kind="guest.command_wrote_too_much"):
 
     def __str__(self) -> str:
         return _("The guest's command wrote over {number} bytes, and was stopped.").format(
-            number=f"{self.max_bytes:,}"
+            number=integer(self.max_bytes)
         )
 
 

@@ -99,7 +99,7 @@ def brief_section(view: PublicView) -> str:
         "Each seat is told its own label, its source mode and the date, and to write in {language}, only"
         " read, cite what it relies on, state its assumptions, lead with its verdict and say what would "
         "change it."
-    ).format(language=inline(table.language or "the language of the question"))
+    ).format(language=inline(table.language or _("the language of the question")))
     parts = [
         "\n".join(f"- **{name}:** {inline(value)}" for name, value in facts.items()),
         f"**{_('User Question')}**",

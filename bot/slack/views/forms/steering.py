@@ -70,7 +70,7 @@ def sources(table: PublicRoundtable, user_id: str) -> Json:
 
 def take_out(table: PublicRoundtable, removable: Sequence[Source]) -> Json:
     """The sources that are holding up the table are ticked."""
-    choices = {str(source.id): source.name for source in removable}
+    choices = {str(source.id): source_name(source.name) for source in removable}
     waiting = [str(source.id) for source in removable if source.from_round is None]
     hint = _("Later rounds will not get them. Earlier answers stay as they are.")
     field = fields.some_of("sources", _("Sources to take out"), choices, waiting, required=True, hint=hint)
