@@ -79,6 +79,8 @@ async def _start(team: ProcessTeam) -> str | None:
     """Returns the problem, if there is one."""
     try:
         await start(team)
-    except (AssertionError, TimeoutError) as error:
+    except TimeoutError:
+        return "it took too long to start. The machine may be busy."
+    except AssertionError as error:
         return f"it does not start on today's libraries.\n{error}"
     return None
