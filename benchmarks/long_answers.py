@@ -43,8 +43,8 @@ async def roundtable(team: Team, text: str) -> None:
 
     team.providers.respond = respond
     thread = await team.ask("--auto Should we move billing to Postgres?")
-    await team.until(lambda: thread.files and "Reopen" in thread.messages[-1].buttons)
-    await thread.concluded()
+    # Only the record is watched. Reading the messages would make the stand-in parse them all in one stall.
+    await team.until(lambda: len(thread.files) == 1 and "confirmed by" in thread.files[0].text)
 
 
 async def main() -> None:
