@@ -36,6 +36,8 @@ def draft_table(
         refuse_spaces(request.context)
     with blaming("search"):
         ChannelRoster(engine.config, engine.roster, channel).named(options.search)
+    if request.standing_context and not settings.standing_context:
+        raise invalid("standing_context", _("There is no standing context here."))
     files = _files(request, asker)
     sources = [*_links(venue, request, asker), *(source for source, _content in files)]
     if (count := len({source.location for source in sources})) > MAX_SOURCES:
@@ -94,7 +96,9 @@ def _refuse_known_gates(table: Roundtable, request: StartRequest) -> None:
         field = next((name for name, text in typed.items() if find_credential(text)), "links")
         message = _("This field seems to hold {credential}, and only a person may overrule that check.")
         raise _needs_person(field, message.format(credential=table.credential))
-    is_private = bool(request.files) or (table.channel is not None and table.channel.private)
+    is_private = bool(request.files or table.standing_context) or (
+        table.channel is not None and table.channel.private
+    )
     if (searchers := gates.searchers(table)) and (table.search_unasked or is_private):
         message = (
             _("{seats} would search the web with private material, which only a person may allow.")

@@ -120,6 +120,8 @@ class StartRequest(Arguments):
     """The team states its positions before it sees the answers."""
     pictures: bool = False
     """Also send the pictures inside documents."""
+    standing_context: bool = False
+    """Add the channel's standing context, as --context does in Slack."""
     accept_sources: bool = False
     """Go on though a source was cut or could not be read."""
     responsible: str | None = Field(default=None, pattern=r"^[UW][A-Z0-9]{2,30}$")
@@ -137,6 +139,7 @@ class StartRequest(Arguments):
             lang=" ".join((self.lang or "").split()) or None,
             sealed=self.sealed,
             pictures=self.pictures,
+            standing_context=self.standing_context,
         )
 
     @property

@@ -176,4 +176,4 @@ class ClientService:
     def _may_read(self, table: Roundtable) -> bool:
         is_held_by_another = table.awaits_credential_check and table.asker.id != self.asker.id
         channel_id = table.channel.id if table.channel else TERMINAL
-        return channel_id in self.channels and not (table.deleted or is_held_by_another)
+        return channel_id in self.channels and not (table.deleted or table.is_withdrawn or is_held_by_another)

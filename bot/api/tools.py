@@ -114,7 +114,8 @@ def _describe(name: str, tool: _Tool, service: ClientService) -> Tool:
         }
         takes["required"].append("channel")
     elif tool.takes is StartRequest:
-        del takes["properties"]["channel"], takes["properties"]["responsible"]
+        for needs_slack in ("channel", "responsible", "standing_context"):
+            del takes["properties"][needs_slack]
     return Tool(
         name=name,
         description=tool.description,

@@ -65,6 +65,10 @@ async def sandbox(settings: Settings, config: Config, environ: Mapping[str, str]
             print(f"Guests connect to {service.address}/mcp")
         if config.clients:
             print(f"Clients connect to {service.address}/api/v1 or {service.address}/mcp")
+            channels = (
+                f"#{each.name} is {each.id}" for each in slack.workspace.channels.values() if each.name
+            )
+            print(f"For their channels: {', '.join(channels)}")
         print(f"\nThe sandbox is ready at {page}", flush=True)
         await until_stopped()
 

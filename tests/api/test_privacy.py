@@ -1,5 +1,8 @@
 """A client answers no privacy question, and reads nothing that is sealed, held or outside its channels."""
 
+from functools import partial
+
+from bot.core.domain.withdrawal import withdraw
 from tests.api.program import SECRET, UNREADABLE, refusal
 from tests.support.models import VIEWS
 from tests.support.team import QUESTION
@@ -120,3 +123,14 @@ async def test_a_client_neither_asks_nor_reads_outside_its_channels(team, progra
     assert (await program.http.get("decisions", params={"q": "billing"})).json()["decisions"] == []
     same_question = await program.done(await program.start())
     assert elsewhere not in str(same_question) and "Move billing to Postgres." not in str(same_question)
+
+
+async def test_a_roundtable_whose_message_was_deleted_is_hidden_until_someone_keeps_it(team, program):
+    await program.serve()
+    table_id = await program.start(responsible=team.ann.id)
+    thread = await team.next_thread()
+    await thread.concluded()
+    team.slack.add_user("Admin", admin=True).delete(thread.root)
+    await team.engine.change(table_id, partial(withdraw, ts=thread.root.ts))
+
+    assert refusal(await program.http.get(f"roundtables/{table_id}")) == (404, "not_found", "id")

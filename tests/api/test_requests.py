@@ -23,6 +23,7 @@ async def test_each_bad_field_is_named(team, program):
         ("seats", 422, {"seats": ["Nobody"]}),
         ("seats", 422, {"seats": ["Claude"]}),
         ("search", 422, {"search": ["Nobody"]}),
+        ("standing_context", 422, {"standing_context": True}),
         ("participants", 422, {"participants": 9}),
         ("links[0]", 422, {"links": ["docs/adr.md"]}),
         ("files[0]", 422, {"files": ["docs/adr.md"]}),

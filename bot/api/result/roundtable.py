@@ -25,6 +25,14 @@ from bot.core.render.references import references
 TITLE_CHARS = 150
 
 
+class StandingContext(Shape):
+    """The facts that an admin wrote for the channel, if the asker added them."""
+
+    text: str
+    by: Person
+    at: datetime
+
+
 class Reference(Shape):
     """A link or a document that the seats cited."""
 
@@ -73,6 +81,7 @@ class Result(Shape):
     question: str = ""
     """Empty while it is held back for a credential check."""
     context: str = ""
+    standing_context: StandingContext | None = None
     language: str | None = None
     sealed_until: datetime | None = None
     topic_brief: str | None = None
@@ -94,7 +103,7 @@ class Result(Shape):
 
     @classmethod
     def of(cls, view: PublicView, links: Links | None = None) -> Self:
-        table = view.table
+        table, standing = view.table, view.table.standing_context
         result = cls(
             id=table.id,
             stage="imported" if table.imported else table.stage.name.lower(),
@@ -106,6 +115,9 @@ class Result(Shape):
             channel=table.channel.id if table.channel else None,
             question=table.question,
             context=table.context,
+            standing_context=StandingContext(text=standing.text, by=Person.of(standing.by), at=standing.at)
+            if standing
+            else None,
             language=table.language,
             sealed_until=table.sealed_until,
             topic_brief=(table.brief.text or None) if table.brief else None,
