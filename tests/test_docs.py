@@ -87,7 +87,8 @@ def test_every_button_and_metric_in_the_docs_exists():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
 def test_every_link_leads_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", PAGES[page]):
+    prose = re.sub(r"`[^`\n]+`", "", PAGES[page])
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
         path = (page.parent / target).resolve() if target else page
         assert path.exists()
         if anchor:

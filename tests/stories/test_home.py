@@ -176,7 +176,7 @@ async def test_only_members_of_the_team_see_its_spend(team):
     guest, outsider = team.slack.add_user("Ed", guest=True), team.slack.add_user("Flo", external=True)
     team.channel.members += [guest.id, outsider.id]
     table = await past(team, QUESTION)
-    await team.engine.change(table.id, lambda table: table.charge(12.5))
+    await team.engine.store.spending.count("call", table.id, 12.5, channel_id=team.channel.id, seat="GPT")
 
     assert "*$12.50* this month (UTC). Calls of unknown cost are not" in (await home(team, team.bob)).shown
     for person in (guest, outsider):
@@ -254,8 +254,8 @@ async def test_the_fullest_tab_and_list_fit_slacks_limits(team):
         await team.engine.change(table.id, shelve)
     team.ann.user.admin = True
     await team.ann.command(team.channel, "list")
-    for surface in (await team.told("Decided (6)"), await home(team, team.ann)):
-        assert surface.shown.count(" (6)") == 5
+    for surface in (await team.told("Decided (12)"), await home(team, team.ann)):
+        assert surface.shown.count(" (6)") == 4  # The six that were reopened are also among the decided.
     assert "Deleted" in (await press(team, team.ann, "Delete")).shown
 
 
