@@ -111,6 +111,16 @@ async def test_a_decision_from_a_channel_that_is_kept_to_certain_seats_is_not_se
     assert (await team.stored(thread)).sources[0].status == "dropped"
 
 
+async def test_another_channels_decision_stays_out_of_the_public_view_even_as_a_source(team):
+    await team.start()
+    await past(team, EARLIER, decided=DECIDED, channel=team.slack.add_channel("db", bot=True))
+    thread = await team.ask()
+    await team.ann.click(await thread.shows("Related decision"), "Use as source")
+    await thread.shows("Earlier decision from another channel")
+    public = (await team.engine.store.view(await team.stored(thread))).model_dump_json()
+    assert EARLIER not in public and DECIDED not in public
+
+
 async def test_a_pasted_permalink_sends_the_compact_form(team):
     earlier = await decided(team)
     team.providers.requests.clear()

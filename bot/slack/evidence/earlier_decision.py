@@ -27,11 +27,19 @@ async def compact_reading(
     api: SlackApi, store: RoundtableStore, access: Access, earlier: PublicRoundtable, origin: Channel
 ) -> Reading:
     """`origin` is the earlier roundtable's channel, which has passed `Access.open_channel`."""
-    name = "Earlier decision: {question}" if earlier.decision else "Earlier roundtable: {question}"
     return Reading(
-        name.format(question=shorten(earlier.question, NAME_CHARS)),
+        _name(earlier, is_from_here=origin.id == access.here.id),
         compact_form(earlier, await root_link(store, api.installation, earlier)),
         notes=() if earlier.imported else (CompactForm(),),
         private=True,
         restricted=access.is_restricted(origin),
     )
+
+
+def _name(earlier: PublicRoundtable, *, is_from_here: bool) -> str:
+    """A client that may read this channel alone is given each source's name, so it quotes no other channel."""
+    if not is_from_here:
+        name = "Earlier decision from another channel" if earlier.decision else "Earlier roundtable"
+        return f"{name} ({earlier.decided_on})" if earlier.decided_on else name
+    name = "Earlier decision: {question}" if earlier.decision else "Earlier roundtable: {question}"
+    return name.format(question=shorten(earlier.question, NAME_CHARS))
