@@ -89,7 +89,7 @@ def test_no_text_is_an_empty_question():
         ("--lang --auto Ship it?", "--lang needs a value"),
         ("--lang= Ship it?", "--lang needs a value"),
         ("--auto=maybe Ship it?", "--auto takes no value"),
-        ("--participants 1 Ship it?", USAGE),
+        ("--participants 1 Ship it?", USAGE.format(least=2, most=5, usual=3)),
         ("Ship it? --participants=6", "2 to 5"),
         ("--participants many Ship it?", "2 to 5"),
         ("--participants 3", "needs a topic"),
