@@ -78,7 +78,7 @@ class _Run:
 
     async def hold(self) -> int:
         table = await self._stored(self._order.resume) if self._order.resume is not None else self._new()
-        with in_language(table.locale):
+        with in_language(None if self._order.as_json else table.locale):  # JSON is always in English.
             return await self._hold(table)
 
     async def _hold(self, table: Roundtable) -> int:

@@ -22,7 +22,7 @@ from tests.support.team import QUESTION
     ids=range(8),
 )
 async def test_the_question_reaches_the_seats_as_typed_and_pings_nobody(team, question):
-    thread = await team.ask(f"--auto {question}")
+    thread = await team.ask(f"--lang=English --auto {question}")
     await thread.concluded()
 
     asked = {parts(request.user)["User Question"] for request in team.seat_requests}

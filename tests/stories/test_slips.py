@@ -90,7 +90,7 @@ async def test_a_label_and_a_question_may_be_in_any_script(team):
     zoe = unicodedata.normalize("NFD", "Zoë")
     seats = [team.seat("Claude") | {"label": zoe}, team.seat("GPT") | {"label": "हिन्दी"}, team.seat("Gemini")]
     await team.start(seats=seats)
-    thread = await team.ask(f"--auto --seats {zoe} and हिन्दी 我们该迁移吗？")
+    thread = await team.ask(f"--lang English --auto --seats {zoe} and हिन्दी 我们该迁移吗？")
     record = await thread.concluded()
     assert "### @Zoë Round 1" in record
     assert "(#हिन्दी-round-1)" in record

@@ -127,7 +127,7 @@ async def test_replies_go_into_the_record_and_to_the_host_only_on_request(team):
 
 async def test_a_form_too_large_for_the_socket_still_comes_back(team):
     await team.start(seats=[team.seat("Claude"), {"label": "Grok", "route": "paste"}])
-    thread = await team.ask("--seats Claude,Grok " + "要迁移吗？" * 1000)
+    thread = await team.ask("--seats Claude,Grok --lang English " + "要迁移吗？" * 1000)
     await thread.shows(VIEWS["claude-seat"])
     await thread.press("Paste answer")
     await team.ann.submit({"answer": "<think>only thoughts"})

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from bot.core.domain.models import Person
+from bot.core.formatting import calendar_day
 from bot.core.i18n import _
 from bot.core.value import Value
 
@@ -20,7 +21,7 @@ class StandingContext(Value):
 
     @property
     def title(self) -> str:
-        return _("Standing context from {name}, {day}").format(name=self.by.name, day=self.day)
+        return _("Standing context from {name}, {day}").format(name=self.by.name, day=calendar_day(self.at))
 
 
 class ChannelSettings(Value):

@@ -24,7 +24,7 @@ def use_as_source(table: Roundtable, by: Person, chosen: RelatedDecision) -> Non
     """The decision is then read like any source, and has to pass the same gates."""
     if chosen.id not in table.related:
         raise Stale(_("That decision is not among those that were suggested here."))
-    source = Source(kind="decision", name=_("An earlier decision"), location=chosen.id, by=by)
+    source = Source(kind="decision", name="An earlier decision", location=chosen.id, by=by)
     steering.add_sources(table, by, NewSources(sources=[source]))
 
 

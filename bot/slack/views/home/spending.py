@@ -4,7 +4,7 @@ import secrets
 from datetime import UTC, datetime
 from itertools import islice
 
-from bot.core.formatting import money
+from bot.core.formatting import calendar_day, money
 from bot.core.i18n import _, ngettext
 from bot.slack.client.api import Json
 from bot.slack.client.visible_channels import VisibleChannels
@@ -39,7 +39,7 @@ def _for_admin(report: SpendingReport, budget_usd: float, visible: VisibleChanne
         _("By channel, this month"): [*_channel_rows(report.by_channel, visible), *earlier],
         _("By seat, this month"): [*_seat_rows(report.by_seat), *earlier],
         _("By day, the last {days} days").format(days=DAYS): [
-            _row(str(day), spend, budget_usd) for day, spend in report.by_day.items()
+            _row(calendar_day(day), spend, budget_usd) for day, spend in report.by_day.items()
         ],
     }
     columns = [mrkdwn("\n".join([f"*{title}*", *rows])) for title, rows in lists.items() if rows]
