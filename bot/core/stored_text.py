@@ -2,8 +2,10 @@
 
 from bot.core.i18n import N_, translate_stored
 
+PICTURES_IN = N_("Pictures in {document}")
 # Translators: A source's name.
 _SOURCE_NAMES = (
+    PICTURES_IN,
     N_("A source"),
     N_("A private source"),
     N_("A file"),

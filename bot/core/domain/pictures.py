@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from bot.core.domain.models import Gate, Person
 from bot.core.domain.roundtable import Roundtable, RoundtableState, Stage
 from bot.core.domain.source import MAX_PICTURES, Source
-from bot.core.i18n import _
 from bot.core.notices import Notice
 from bot.core.notices.pictures import NotCheckedForSecrets, PicturesRequested, TooManyPictures
 from bot.core.notices.sources import NotSent
+from bot.core.stored_text import PICTURES_IN
 
 WINDOW_BYTES = 4000  # How much of a window one picture takes, as text: about 1,600 tokens.
 
@@ -81,5 +81,5 @@ def add_sources_for_documents(table: Roundtable, documents: Sequence[Source]) ->
 
 
 def name_for(document: Source) -> str:
-    """The name of the source that holds a document's pictures."""
-    return _("Pictures in {document}").format(document=document.name)
+    """The name of the source that holds a document's pictures. `source_name` translates it when it is shown."""
+    return PICTURES_IN.format(document=document.name)

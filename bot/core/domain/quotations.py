@@ -43,16 +43,17 @@ class HostText(Statement):
     names: tuple[str, ...] = ()  # The seats that it names without a quotation from them.
     letters: Mapping[str, str] = {}  # The labels of the seats that it names by their letters.
     unchecked: bool = False  # It is prose that the Host wrote in place of the form.
+    too_long: bool = False  # Only in a headline: its first sentence does not fit, so `text` is empty.
 
     @property
     def credited(self) -> tuple[str, ...]:
         return self.names
 
     def __bool__(self) -> bool:
-        return bool(self.text)
+        return bool(self.text) or self.too_long
 
     def __str__(self) -> str:
-        text = self.text
+        text = _("a passage too long to repeat here") if self.too_long else self.text
         if self.unchecked:
             text = _("(unchecked) {text}").format(text=text)
         elif self.names:

@@ -11,8 +11,8 @@ from bot.core.notices.steering import ByPerson
 INSTALL_TESSERACT = "apt-get install tesseract-ocr, or brew install tesseract"
 
 # How the pictures reached a seat. A guest is "offered" them, and a paste seat has them "linked".
-Sight = Literal["seen", "text", "offered", "linked", "earlier"]
-_SIGHTS: dict[Sight, str] = {
+PictureAccess = Literal["seen", "text", "offered", "linked", "earlier"]
+_ACCESS_SENTENCES: dict[PictureAccess, str] = {
     "seen": N_("The pictures were seen by {seats}."),
     "text": N_("Only the pictures' recognised text reached {seats}."),
     "offered": N_("The pictures were sent to {seats}, but nobody can check that a guest looked."),
@@ -34,11 +34,15 @@ class PagesRecognised(SourceNote, kind="picture.pages_recognised"):
 
 
 class TextRecognised(SourceNote, kind="picture.text_recognised"):
+    is_gap = False  # The picture itself is sent. `PicturesDiffered` names the seats that got only its text.
+
     def __str__(self) -> str:
         return _("its text was recognised by machine and may hold errors")
 
 
 class NoTextRecognised(SourceNote, kind="picture.no_text"):
+    is_gap = False
+
     def __str__(self) -> str:
         return _("no text was recognised in it")
 
@@ -52,6 +56,8 @@ class FirstFrameOnly(SourceNote, kind="picture.first_frame"):
 
 class NotCheckedForSecrets(SourceNote, kind="picture.unchecked"):
     """No text could be recognised in a picture. The credential check holds a source with this note."""
+
+    is_gap = False
 
     installed: bool  # Whether Tesseract is installed, and so must have failed.
 
@@ -128,8 +134,10 @@ class UncheckedPicturesAllowed(ByPerson, kind="picture.unchecked_allowed"):
 class PicturesDiffered(Notice, kind="picture.differed"):
     """Some seats may not have seen what others saw."""
 
-    seats: dict[Sight, tuple[str, ...]]
+    seats: dict[PictureAccess, tuple[str, ...]]
 
     def __str__(self) -> str:
-        present = (sight for sight in _SIGHTS if sight in self.seats)
-        return " ".join(_(_SIGHTS[sight]).format(seats=labels(self.seats[sight])) for sight in present)
+        present = (access for access in _ACCESS_SENTENCES if access in self.seats)
+        return " ".join(
+            _(_ACCESS_SENTENCES[access]).format(seats=labels(self.seats[access])) for access in present
+        )

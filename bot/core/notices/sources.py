@@ -22,10 +22,17 @@ class SourceNote(Notice):
     """The base of every note on a source that was read.
 
     A note only informs, unless its class sets `needs_confirmation`. Then the roundtable waits until the asker
-    has confirmed the sources.
+    has confirmed the sources. A note that leaves nothing missing sets `is_gap` to False, so that the synthesis
+    and the channel message do not warn of it.
     """
 
     needs_confirmation: ClassVar[bool] = False
+    is_gap: ClassVar[bool] = True
+
+
+def is_gap(note: Notice) -> bool:
+    """Whether this note says that the seats lack some part of a source, or got a guess in its place."""
+    return not isinstance(note, SourceNote) or note.is_gap
 
 
 def needs_confirmation(notes: Iterable[Notice]) -> bool:

@@ -15,14 +15,14 @@ from bot.core.notices.absences import NoReplyInRound, PerspectivesMissing, Seats
 from bot.core.notices.pictures import NotCheckedForSecrets
 from bot.core.render.decisions import promised_test
 from bot.core.render.earlier_decisions import link_facts
-from bot.core.render.pictures import picture_facts, picture_gaps
+from bot.core.render.pictures import picture_facts
 
 OUTDATED = N_("This synthesis was written before the latest answers.")
 
 
 def mode_label(mode: str) -> str:
     # Translators: What a seat could draw on: a tool outside Roundtable, the web, or only what it was sent.
-    wording = {"external": _("external"), _("web search"): _("web search"), "packet-only": _("packet-only")}
+    wording = {"external": _("external"), "web search": _("web search"), "packet-only": _("packet-only")}
     return wording[mode]
 
 
@@ -85,9 +85,8 @@ def turn_facts(table: RoundtableState, turn: Turn, answer: Answer) -> list[str]:
             mode_label("external"),
             *picture_facts(table, turn),
         ]
-    model = (turn.model or participant.model or "").rpartition("/")[
-        2
-    ]  # The record's table has the provider too.
+    # The provider's prefix is left off here. The record's table of seats shows it.
+    model = (turn.model or participant.model or "").rpartition("/")[2]
     facts = [
         model or _("guest, {family} family").format(family=participant.family),
         mode_label(participant.mode),
@@ -121,7 +120,7 @@ def legend(table: RoundtableState) -> str:
 
 
 def absences(table: RoundtableState) -> tuple[Notice, ...]:
-    """Who is missing from a synthesis written now, and who may not have seen its pictures."""
+    """Who is missing from a synthesis written now."""
     heard = {turn.label for turn in table.answered}
     silent = [turn for turn in table.turns if turn.round == 1 and turn.label not in heard]
     lapsed = [turn for turn in table.turns if turn.status is Status.FAILED and turn.label in heard]
@@ -131,7 +130,7 @@ def absences(table: RoundtableState) -> tuple[Notice, ...]:
     for number in dict.fromkeys(turn.round for turn in lapsed):
         seats = absent_seats(turn for turn in lapsed if turn.round == number)
         notices.append(NoReplyInRound(round=number, seats=seats))
-    return (*notices, *picture_gaps(table))
+    return tuple(notices)
 
 
 def panel_kind(table: RoundtableState) -> str:

@@ -4,10 +4,10 @@ from bot.core.domain.models import Turn
 from bot.core.domain.pictures import keys_for
 from bot.core.domain.roundtable import RoundtableState
 from bot.core.i18n import ngettext
-from bot.core.notices.pictures import PicturesDiffered, Sight
+from bot.core.notices.pictures import PictureAccess
 
 
-def sight_of(table: RoundtableState, turn: Turn) -> Sight:
+def picture_access(table: RoundtableState, turn: Turn) -> PictureAccess:
     """How the pictures reached an answered turn."""
     if turn.pasted_by:
         return "linked"
@@ -20,7 +20,7 @@ def picture_facts(table: RoundtableState, turn: Turn) -> list[str]:
     """What the small line under an answer says about pictures. It is nothing if the turn had none."""
     if not (n := len(keys_for(table, turn.round))):
         return []
-    wording: dict[Sight, str] = {
+    wording: dict[PictureAccess, str] = {
         "seen": ngettext("saw the picture", "saw all {count} pictures", n),
         "text": ngettext(
             "got only the picture's recognised text", "got only the recognised text of {count} pictures", n
@@ -28,13 +28,4 @@ def picture_facts(table: RoundtableState, turn: Turn) -> list[str]:
         "offered": ngettext("was sent the picture", "was sent all {count} pictures", n),
         "linked": ngettext("had a link to the picture", "had links to the {count} pictures", n),
     }
-    return [wording[sight_of(table, turn)].format(count=n)]
-
-
-def picture_gaps(table: RoundtableState) -> list[PicturesDiffered]:
-    """What a synthesis must say if any of its seats may not have seen the pictures."""
-    seats: dict[Sight, tuple[str, ...]] = {}
-    for turn in table.latest_answers:
-        sight = sight_of(table, turn) if keys_for(table, turn.round) else "earlier"
-        seats[sight] = (*seats.get(sight, ()), turn.label)
-    return [] if set(seats) <= {"seen"} or set(seats) == {"earlier"} else [PicturesDiffered(seats=seats)]
+    return [wording[picture_access(table, turn)].format(count=n)]

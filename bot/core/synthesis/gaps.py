@@ -1,21 +1,34 @@
 """What a roundtable lacks, which its synthesis and its channel message name before anything else."""
 
+from bot.core.domain.pictures import keys_for
 from bot.core.domain.roundtable import RoundtableState
 from bot.core.domain.source import Source
 from bot.core.notices import Notice
+from bot.core.notices.pictures import PictureAccess, PicturesDiffered
+from bot.core.notices.sources import is_gap
 from bot.core.notices.synthesis import OneFamily, SourceGap
 from bot.core.render.phrases import absences
+from bot.core.render.pictures import picture_access
 
 
 def gaps(table: RoundtableState) -> tuple[Notice, ...]:
     """All that is missing from a synthesis written now."""
-    return (*absences(table), *source_gaps(table), *merged_families(table))
+    return (*absences(table), *picture_gaps(table), *source_gaps(table), *merged_families(table))
 
 
 def source_gaps(table: RoundtableState) -> list[SourceGap]:
     """The sources that were dropped, cut or read with limits, and those that came too late for every seat."""
     found = (_gap(table, source) for source in table.sources if source.from_round is not None)
     return [gap for gap in found if gap]
+
+
+def picture_gaps(table: RoundtableState) -> list[PicturesDiffered]:
+    """What a synthesis must say if any of its seats may not have seen the pictures."""
+    seats: dict[PictureAccess, tuple[str, ...]] = {}
+    for turn in table.latest_answers:
+        access = picture_access(table, turn) if keys_for(table, turn.round) else "earlier"
+        seats[access] = (*seats.get(access, ()), turn.label)
+    return [] if set(seats) <= {"seen"} or set(seats) == {"earlier"} else [PicturesDiffered(seats=seats)]
 
 
 def merged_families(table: RoundtableState) -> list[OneFamily]:
@@ -41,4 +54,4 @@ def _gap(table: RoundtableState, source: Source) -> SourceGap | None:
         return SourceGap(name=name, gap="late")
     if source.shortened or source.kept_chars < source.chars:
         return SourceGap(name=name, gap="shortened", notes=notes)
-    return SourceGap(name=name, gap="incomplete", notes=notes) if notes else None
+    return SourceGap(name=name, gap="incomplete", notes=notes) if any(map(is_gap, notes)) else None

@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from bot.core.domain.draft import Confirmation, Headline, HeadlineSide
 from bot.core.domain.models import HostModel
 from bot.core.domain.quotations import HostText, Quotation, Statement
-from bot.core.formatting import shorten
 from bot.core.i18n import N_
 from bot.core.notices import AnyNotice
+from bot.core.synthesis.boundaries import sentence_spans
 from bot.core.value import Value
 
 HEADLINE_CHARS = 280
+MAX_FIRST_SENTENCE_CHARS = 600  # A headline is kept in the state, which has to stay small.
 SEATS_IN_AN_AGREEMENT = 2
 
 # The headings that the Host translates when the roundtable's language has no catalogue.
@@ -162,4 +163,21 @@ class Synthesis(Value):
 
 def _short(words: HostText, disputed_by: tuple[str, ...] = ()) -> HostText:
     disputers = tuple(dict.fromkeys(words.disputed_by + disputed_by))
-    return words.model_copy(update={"text": shorten(words.text, HEADLINE_CHARS), "disputed_by": disputers})
+    text = _opening_sentences(words.text)
+    too_long = bool(words.text.strip()) and not text
+    return words.model_copy(update={"text": text, "too_long": too_long, "disputed_by": disputers})
+
+
+def _opening_sentences(text: str) -> str:
+    """The whole sentences that fit a headline, and at least the first. Empty if even that one is too long.
+
+    A sentence is never cut, because its "not" may come last. A mark shows that more sentences follow.
+    """
+    line = " ".join(text.split())
+    if len(line) <= HEADLINE_CHARS:
+        return line
+    first, *later = (end for _, end in sentence_spans(line, 0, min(len(line), 2 * MAX_FIRST_SENTENCE_CHARS)))
+    if first > MAX_FIRST_SENTENCE_CHARS:
+        return ""
+    end = max([first, *(each for each in later if each <= HEADLINE_CHARS)])
+    return line if end == len(line) else f"{line[:end]} […]"

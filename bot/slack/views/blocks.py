@@ -91,6 +91,11 @@ def context(*texts: str) -> Json:
     return {"type": "context", "elements": [mrkdwn(text) for text in texts if text]}
 
 
+def plain_context(text: str) -> Json:
+    """Small print in which no sign is read as markup, for a sentence that may hold a file's or a person's name."""
+    return {"type": "context", "elements": [plain_text(text, MAX_TEXT)]}
+
+
 def actions(*buttons: Json | None) -> Json:
     return {"type": "actions", "elements": [each for each in buttons if each]}
 

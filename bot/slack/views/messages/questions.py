@@ -12,19 +12,24 @@ from bot.core.stored_text import brief_text, source_name
 from bot.core.text.credentials import redact
 from bot.slack.client.api import Json
 from bot.slack.views import blocks
-from bot.slack.views.blocks import Ref, button, mention, safe, section, sections
+from bot.slack.views.blocks import Ref, button, mention, safe, section
 from bot.slack.views.buttons import action_button, button_rows
 from bot.slack.views.messages.post import Message, host_says
 from bot.slack.views.text import clip, typed_block
+from bot.slack.views.text.rich import rich_text
+from bot.slack.views.text.typed import bold, emoji, rich_line
 
 MAX_BRIEF_SHOWN = 9_000
+SOURCE_NAME_CHARS = 120
+SOURCE_STATE_CHARS = 300
+SEARCH_CONCERN_CHARS = 1_500
 
 
 def public_question(table: PublicRoundtable) -> list[Json]:
     asker, buttons = mention(table.responsible), button_rows(actions.offered(table), table)
     if table.gate is Gate.SOURCES:
         ask = _("{asker}, *this is what the seats would get.* Go on with it?").format(asker=asker)
-        return [*sections([ask, *source_lines(gates.new_sources(table))]), *buttons]
+        return [section(ask), *source_list(gates.new_sources(table)), *buttons]
     if table.gate is Gate.BRIEF and table.brief:
         return [
             section(
@@ -38,11 +43,8 @@ def public_question(table: PublicRoundtable) -> list[Json]:
     if table.gate is Gate.SEARCH:
         seats = safe(labels(each.label for each in gates.searchers(table)))
         return [
-            section(
-                _("{asker}, *may {seats} search the web?* {concern}").format(
-                    asker=asker, seats=seats, concern=safe(gates.search_concern(table), 1500)
-                )
-            ),
+            section(_("{asker}, *may {seats} search the web?*").format(asker=asker, seats=seats)),
+            rich_text([rich_line(clip(gates.search_concern(table), SEARCH_CONCERN_CHARS))]),
             *buttons,
         ]
     ask = _("Waiting for {asker} to answer a private question.").format(asker=asker)
@@ -83,21 +85,32 @@ def private_question(table: Roundtable) -> Message:
             "*Not everyone here can see this source.* The answers may quote it, in a thread that they can read."
         )
     found = [
-        f"• {safe(source_name(each.name), 200)}"
-        + (f": {safe(concern)}" if (concern := phrases.secret_concern(each)) else "")
+        rich_line(f"• {_name(each)}", f": {concern}" if (concern := phrases.secret_concern(each)) else "")
         for each in gates.concerned(table, table.gate)
     ]
     buttons = blocks.actions(
         action_button(actions.DECLINE, table, primary=True), action_button(actions.APPROVE, table)
     )
-    return host_says(
-        _("Roundtable has a private question for you."), *sections([ask, *found]), *shown, buttons
-    )[0]
+    listed = [rich_text(found)] if found else []
+    return host_says(_("Roundtable has a private question for you."), section(ask), *listed, *shown, buttons)[
+        0
+    ]
 
 
-def source_lines(sources: list[Source]) -> list[str]:
-    return [
-        f"{':page_facing_up:' if source.status == 'read' else ':warning:'} "
-        f"*{safe(shorten(source_name(source.name), 120), 160)}* · {safe(phrases.source_state(source), 300)}"
+def source_list(sources: list[Source]) -> list[Json]:
+    """A line for each source. It is rich text, so a name such as `__init__.py` is not read as markup."""
+    lines = [
+        rich_line(
+            emoji("page_facing_up" if source.status == "read" else "warning"),
+            " ",
+            bold(_name(source)),
+            f" · {clip(phrases.source_state(source), SOURCE_STATE_CHARS)}",
+        )
         for source in sources
     ]
+    return [rich_text(lines)] if lines else []
+
+
+def _name(source: Source) -> str:
+    """Slack refuses an empty run of rich text, so a source without a name gets a general one."""
+    return shorten(source_name(source.name), SOURCE_NAME_CHARS) or _("A source")

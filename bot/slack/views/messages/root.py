@@ -12,13 +12,15 @@ from bot.core.stored_text import source_name
 from bot.core.synthesis.gaps import merged_families, source_gaps
 from bot.core.text.typed import excerpt
 from bot.slack.client.api import Json
-from bot.slack.views.blocks import actions, context, link, plain_text, safe, section, sections
+from bot.slack.views.blocks import actions, context, link, plain_text, safe, section
 from bot.slack.views.buttons import action_button
 from bot.slack.views.messages.controls import controls
 from bot.slack.views.messages.headline import decision, headline
 from bot.slack.views.messages.post import Message
 from bot.slack.views.messages.verdicts import Address, seat_statuses, seat_verdicts
 from bot.slack.views.text import fallback, typed_block
+from bot.slack.views.text.rich import rich_text
+from bot.slack.views.text.typed import emoji, rich_line
 
 QUESTION_CHARS = 500
 QUESTION_LINES = 8
@@ -109,7 +111,7 @@ def _gaps(table: PublicRoundtable) -> list[Json]:
         for gap in source_gaps(table)
     )
     lines = [*(gap.briefly for gap in sources), *map(str, merged_families(table))]
-    return sections(f":warning: {safe(line)}" for line in lines)
+    return [rich_text([rich_line(emoji("warning"), f" {line}") for line in lines])] if lines else []
 
 
 def _buttons(table: PublicRoundtable) -> list[Json]:

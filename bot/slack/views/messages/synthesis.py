@@ -6,10 +6,11 @@ from bot.core.i18n import _
 from bot.core.render.provenance import provenance
 from bot.core.render.short_synthesis import short_synthesis_markdown
 from bot.core.render.synthesis import Style
-from bot.slack.views.blocks import Ref, actions, button, context, link, mention, safe
+from bot.slack.views.blocks import Ref, actions, button, context, link, mention, plain_context
 from bot.slack.views.messages.post import Message, host_says, long_text
 from bot.slack.views.messages.verdicts import Address
 from bot.slack.views.text import fallback, inline
+from bot.slack.views.text.encoding import ELLIPSIS
 
 SHOW_QUOTATIONS = "quotations"  # The button's action id.
 
@@ -21,15 +22,22 @@ def synthesis(view: PublicView, draft: Draft, address: Address) -> list[Message]
     if table.is_outdated(draft):
         title += f" · :warning: *{_('written before the latest answers')}*"
     return long_text(
-        f"{asker} {fallback(_('The synthesis is ready.') + f' {draft.headline.recommendation}')}",
+        f"{asker} {_notification(draft)}",
         short_synthesis_markdown(view, draft, style),
         [context(title)],
         context(_("The synthesis, continued")),
         [
-            context(safe(" · ".join(provenance(view, draft)))),
+            plain_context(" · ".join(provenance(view, draft))),
             actions(button(_("Show quotations"), SHOW_QUOTATIONS, Ref(id=table.id, item=draft.id))),
         ],
     )
+
+
+def _notification(draft: Draft) -> str:
+    """A notification gives the recommendation only if it fits whole, because a cut could drop its "not"."""
+    ready = _("The synthesis is ready.")
+    whole = fallback(f"{ready} {draft.headline.recommendation}")
+    return fallback(ready) if whole.endswith(ELLIPSIS) else whole
 
 
 def revision(table: PublicRoundtable, draft: Draft) -> str:

@@ -17,11 +17,11 @@ from bot.core.render import phrases
 from bot.core.render.record import record
 from bot.core.stored_text import brief_text
 from bot.slack.client.api import Json
-from bot.slack.views.blocks import context, link, safe, section, sections
+from bot.slack.views.blocks import context, link, plain_context, safe, section
 from bot.slack.views.messages import inquiry, synthesis, team
 from bot.slack.views.messages.controls import controls
 from bot.slack.views.messages.post import Attachment, Message, Post, host_says, long_text, typed_text
-from bot.slack.views.messages.questions import source_lines
+from bot.slack.views.messages.questions import source_list
 from bot.slack.views.messages.root import shortened
 from bot.slack.views.messages.verdicts import Address
 from bot.slack.views.text import fallback
@@ -129,7 +129,7 @@ def _event(view: PublicView, event: Event, address: Address) -> list[Message]:
         case events.ResultRecorded():
             return team.result(event)
         case events.Note() | events.RecordNote():
-            return host_says(str(event.notice), context(safe(str(event.notice))))
+            return host_says(str(event.notice), plain_context(str(event.notice)))
         case _:
             assert_never(event)
 
@@ -143,7 +143,7 @@ def _sources(sources: list[Source]) -> list[Message]:
     return host_says(
         _("Sources"),
         context(_("*Sources* · every seat gets the same text")),
-        *sections(source_lines(sources)),
+        *source_list(sources),
     )
 
 

@@ -10,7 +10,7 @@ from bot.core.render.standing import Standing, standings
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import context, safe
 from bot.slack.views.text.rich import rich_text
-from bot.slack.views.text.typed import bold, linked, rich_line
+from bot.slack.views.text.typed import bold, emoji, linked, rich_line
 
 MAX_VERDICT_CHARS = 300  # A longer verdict is linked to, because a cut could drop its "not".
 ANSWERED = "speech_balloon"  # A tick would read as approval, whatever the seat said.
@@ -35,7 +35,7 @@ def seat_verdicts(view: PublicView, address: Address) -> list[Json]:
 
 def _line(table: PublicRoundtable, who: Participant, standing: Standing | None, address: Address) -> Json:
     mark, state = _status(table, who)
-    parts: list[Json | str] = [{"type": "emoji", "name": mark}, " ", bold(f"@{who.label}")]
+    parts: list[Json | str] = [emoji(mark), " ", bold(f"@{who.label}")]
     if state and not (standing and mark == ANSWERED):
         parts.append(f" {state} ·" if standing else f" {state}")
     if standing:

@@ -41,6 +41,10 @@ def bold(text: str) -> Block:
     return {"type": "text", "text": text, "style": {"bold": True}}
 
 
+def emoji(name: str) -> Block:
+    return {"type": "emoji", "name": name}
+
+
 def linked(text: str, url: str) -> Block:
     return {"type": "link", "url": url, "text": text}
 
