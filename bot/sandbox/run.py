@@ -38,7 +38,9 @@ async def sandbox(settings: Settings, config: Config, environ: Mapping[str, str]
     notice = _real_seats(roster) if roster.seats else SCRIPTED
     async with AsyncExitStack() as stack:
         if not roster.seats:
+            tokens = {each.token_env: environ.get(each.token_env, "") for each in config.clients}
             config, environ = await stack.enter_async_context(scripted_models(config))
+            environ = {**environ, **tokens}
         slack = await stack.enter_async_context(SlackStandIn())
         people = await _move_in(slack, _local_zone(environ))
         ready = asyncio.Event()
