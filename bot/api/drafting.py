@@ -10,7 +10,7 @@ from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import MAX_SOURCES, Source
 from bot.core.formatting import labels
 from bot.core.i18n import _
-from bot.core.text.command import check_question
+from bot.core.text.command import Options, check_question
 from bot.core.text.credentials import find_credential
 from bot.core.text.typed import refuse_spaces
 from bot.engine.create import ChannelRoster, Request, new_table
@@ -50,6 +50,7 @@ def draft_table(
         )
         table = new_table(engine.config, engine.roster, asked)
     table.client = terms
+    table.command_options = Options()  # They came as fields, so nothing was taken off the question.
     if not channel and (outside := [each.label for each in table.participants if each.route != "api"]):
         message = _("Paste and guest seats need Slack. Leave {seats} out.")
         raise invalid("seats", message.format(seats=labels(outside)))
