@@ -20,9 +20,10 @@ from bot.core.formatting import labels, shorten
 from bot.core.i18n import N_, _
 from bot.core.notices import Notice
 from bot.core.notices.channel_settings import DefaultHostOverruled, DefaultSeatsOverruled
+from bot.core.notices.sources import LinksInCode
 from bot.core.text.command import Options, check_question
 from bot.core.text.credentials import find_credential
-from bot.core.text.markdown import links_in
+from bot.core.text.markdown import bare_urls, links_in
 from bot.core.text.slug import transliterated_slug
 from bot.core.text.typed import refuse_spaces
 from bot.seats import Roster, always_searches, icon_for
@@ -101,8 +102,18 @@ def new_table(config: Config, roster: Roster, request: Request) -> Roundtable:
     )
     for notice in channel_roster.overruled(seats=not options.seats, host=not request.host):
         table.add_note(notice)
+    if unread := _links_in_code(request):
+        table.add_note(LinksInCode(count=len(unread)))
     request_reading(table, request.sources)
     return table
+
+
+def _links_in_code(request: Request) -> set[str]:
+    """The addresses that stand only inside backticks. They are taken as examples, so they are not fetched."""
+    texts = (request.question, request.context)
+    in_code = {url for text in texts for code in text.split("`")[1:-1] for _start, url in bare_urls(code)}
+    read = [*request.sources, *(each for text in texts for each in link_sources(text, request.asker))]
+    return in_code - {source.location for source in read}
 
 
 def _standing_context(request: Request) -> StandingContext | None:

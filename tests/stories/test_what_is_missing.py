@@ -4,7 +4,7 @@ import pytest
 
 from bot.sandbox.providers import Reply
 from tests.support.hosts import AUTO, ask_about, hold_round, host_says, part
-from tests.support.models import behave, is_confirmation, is_host, number_of, parts
+from tests.support.models import MODELS, behave, is_confirmation, is_host, number_of, parts
 
 UNPREPARED = {"prepare_synthesis": False}
 RFC = {"rfc.md": "# Plan\n\nNothing shows that writes peak at 900 a second. We will measure in May."}
@@ -142,3 +142,29 @@ async def test_peoples_words_are_cut_only_if_they_alone_overflow_the_hosts_windo
 
 async def test_a_synthesis_that_lacks_nothing_opens_with_the_verdicts(team):
     assert opening(await (await team.ask(AUTO)).concluded()) == "### Verdicts"
+
+
+async def test_a_link_inside_backticks_is_not_read_and_the_thread_says_so(team):
+    thread = await team.ask("--auto Should `GET https://api.example/v1/users` be paged?")
+
+    await thread.shows("1 link was not read, because it stands inside backticks.")
+    assert (await team.stored(thread)).sources == []
+
+
+async def test_a_seat_that_is_disabled_while_the_host_is_at_work_does_not_take_over(team):
+    respond = team.providers.respond
+    team.providers.respond = lambda request: (
+        Reply(status=401) if request.model == MODELS["Host"] else respond(request)
+    )
+    release = team.hold(MODELS["Host"])
+    thread = await team.ask("--auto Should we move billing to Postgres?")
+    await team.until(lambda: team.host_requests)
+
+    def disable_claude(table):
+        table.participant("Claude").disabled = True
+
+    await team.engine.change((await team.stored(thread)).id, disable_claude)
+    release.set()
+
+    await thread.concluded()
+    assert {request.model for request in team.host_requests} == {MODELS["Host"], MODELS["GPT"]}

@@ -126,6 +126,19 @@ class FormulasWithoutResult(SourceNote, kind="source.formulas_without_result"):
         ).format(count=self.count)
 
 
+class LinksInCode(Notice, kind="source.links_in_code"):
+    """Addresses in the question or the context that were not read, because they stand in code."""
+
+    count: int
+
+    def __str__(self) -> str:
+        return ngettext(
+            "{count} link was not read, because it stands inside backticks.",
+            "{count} links were not read, because they stand inside backticks.",
+            self.count,
+        ).format(count=self.count)
+
+
 class NoRoomLeft(Notice, kind="source.no_room"):
     def __str__(self) -> str:
         return _("no room is left in the smallest seat")

@@ -1,9 +1,12 @@
 """Calling the Host: which models may act as one, which sources each may read, and who takes over."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Generic, TypeVar
+
+from redis.exceptions import RedisError
 
 from bot.config import ModelConfig
 from bot.core.domain.hosting import hosts_in_order
@@ -70,7 +73,7 @@ class HostCalls:
             if isinstance(model, Failure):
                 self.failed.append(HostFailed(model=host.model, cause=model.cause))
                 continue
-            if self._is_disabled(host, model):
+            if await self.is_disabled(host, model):
                 self.failed.append(HostFailed(model=model.model, cause=None))
                 continue
             if position > self.skipped and self.before_takeover and not await self.before_takeover(position):
@@ -88,12 +91,16 @@ class HostCalls:
             self.failed.append(HostFailed(model=model.model, cause=result.cause))
         return None
 
-    def _is_disabled(self, host: HostModel, model: ModelConfig) -> bool:
+    async def is_disabled(self, host: HostModel, model: ModelConfig) -> bool:
         """A seat that the asker disabled gets nothing more, not even if the config's [host] is its model."""
+        participants = self.table.participants
+        if self.failed or self.costs:  # The asker may have disabled it during this job's earlier calls.
+            with suppress(RedisError):
+                participants = (await self.engine.get(self.table.id)).participants
         return any(
             each.seat == host.seat
             or (host.seat is None and model.model in self._models_of(each.seat, each.model))
-            for each in self.table.participants
+            for each in participants
             if each.disabled
         )
 

@@ -72,7 +72,11 @@ async def _write(calls: HostCalls, view: PromptView, draft_id: int) -> Synthesis
         return None
     material = answered.request.material
     checked = await off_the_loop(view, check, material, answered.host, answered.answer)
-    if checked.needs_repair and not await _overtaken(calls, draft_id):
+    if (
+        checked.needs_repair
+        and not await _overtaken(calls, draft_id)
+        and not await calls.is_disabled(answered.host, answered.model)
+    ):
         second = await calls.ask(answered.model, repair_prompt(answered.request, checked))
         if isinstance(second, Answer):
             checked = await off_the_loop(view, repaired, material, checked, second)
