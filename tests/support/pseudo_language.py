@@ -14,6 +14,7 @@ from gettext import NullTranslations
 from bot.core import i18n
 from bot.core.domain.roles import ROLES
 from bot.sandbox.slack.model import BOT_USER_ID
+from tests.support.team import QUESTION
 
 # Names that no language changes, and the "and" of a list, which other languages take from Babel.
 NAMES = f"Roundtable Host UTC Claude GPT Gemini OpenAI Anthropic Google api and {' '.join(ROLES)}"
@@ -36,7 +37,7 @@ class PseudoLanguage(NullTranslations):
 
     def __init__(self, team, monkeypatch, test_file):
         super().__init__()
-        self._team, self._messages, self._heard = team, set(), [NAMES, _test_data(test_file)]
+        self._team, self._messages, self._heard = team, set(), [NAMES, QUESTION, _test_data(test_file)]
         load, send, reply_to = i18n.load_language, team.slack.link.send, team.providers._reply_to
         self._other_languages = False
 
