@@ -13,7 +13,7 @@ run:
 	@exec $(BIN)/python scripts/run.py
 
 test: lint
-	@$(SETUP) redis chromium tesseract
+	@$(SETUP) redis chromium tesseract curl jq
 	$(BIN)/pytest -n logical
 
 # Lint, types and the quick tests, for use while you work.

@@ -132,6 +132,7 @@ for step in "$@"; do
     tesseract) find_tesseract || fail "$NO_TESSERACT." ;;
     tesseract-if-possible) find_tesseract || say "Going on, though $NO_TESSERACT to read scans and pictures." ;;
     chromium) need_chromium ;;
+    curl | jq) have "$step" || from_apt "$step" || from_brew "$step" || from_conda "$step" || fail "$step is missing." ;;
     *) fail "unknown step: $step" ;;
     esac
 done

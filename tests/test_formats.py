@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from bot.core.errors import Refusal
+from bot.core.notices import notice_kinds
 from bot.core.render.record import record
 from bot.slack.delivery.receipts import Receipt
 from bot.slack.listeners.routes import BUTTONS, FORMS
@@ -13,7 +14,7 @@ from bot.store.formats import FORMAT
 from tests.support.team import eventually
 
 FIXTURES = Path(__file__).parent / "fixtures"
-each_format = pytest.mark.parametrize("number", [1])
+each_format = pytest.mark.parametrize("number", range(1, FORMAT + 1))
 
 
 def fixture(number):
@@ -54,9 +55,17 @@ async def test_a_stored_roundtable_opens_whole(team, number):
 def test_stored_receipts_open_whole(number):
     for stored in fixture(number)["receipts"].values():
         was, receipt = json.loads(stored), Receipt.decode(stored)
-        assert receipt.digests == ([was.pop("digest")] if "digest" in was else [])
+        if number == 1:
+            assert receipt.digests == ([was.pop("digest")] if "digest" in was else [])
         assert receipt.model_dump().items() >= (was | {"format": 2}).items()
         assert Receipt.decode(receipt.encode()) == receipt
+
+
+def test_every_kind_of_notice_that_was_stored_can_still_be_read():
+    for kind, stored_fields in json.loads((FIXTURES / "format-2/notices.json").read_text()).items():
+        fields = notice_kinds()[kind].model_fields
+        required = {name for name, field in fields.items() if field.is_required()}
+        assert required <= set(stored_fields) <= set(fields), kind
 
 
 def test_a_receipt_of_a_newer_format_is_refused():
@@ -96,7 +105,7 @@ async def is_empty(store):
 
 
 async def test_a_newer_format_is_refused_and_left_as_it_is(team):
-    table_id = await restore(team, fixture(1), format=FORMAT + 1)
+    table_id = await restore(team, fixture(FORMAT), format=FORMAT + 1)
     with pytest.raises(Refusal, match="newer version"):
         await team.engine.change(table_id, lambda table: None)
 

@@ -3,18 +3,12 @@
 import asyncio
 import os
 import re
-import shutil
 
-import pytest
 import yaml
 
 from tests.api.program import DOCS, TOKEN
 
 PAGE = (DOCS / "api.md").read_text()
-
-pytestmark = pytest.mark.skipif(
-    not all(map(shutil.which, ("curl", "jq"))), reason="The examples need curl and jq."
-)
 
 
 async def bash(script, team, folder, **more):
