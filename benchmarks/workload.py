@@ -86,15 +86,15 @@ async def run_together(
     places = [rooms[number % channels] for number in range(count)]
     acks = await asyncio.gather(
         *(
-            person.command(room, f"--auto {text}")
-            for person, room, text in zip(people, places, questions, strict=True)
+            person.command(channel, f"--auto {text}")
+            for person, channel, text in zip(people, places, questions, strict=True)
         )
     )
     assert all(ack.ok for ack in acks), "a command was not acknowledged"
     runs = []
     async with asyncio.timeout(PATIENCE_S):
-        for room, text, ack in zip(places, questions, acks, strict=True):
-            while not (thread := _finished(team, room, text)):  # noqa: ASYNC110
+        for channel, text, ack in zip(places, questions, acks, strict=True):
+            while not (thread := _finished(team, channel, text)):  # noqa: ASYNC110
                 await asyncio.sleep(POLL_S)
             runs.append(Run(thread, ack.sent_at, ack.latency))
     for thread in (run.thread for run in runs):
@@ -104,8 +104,8 @@ async def run_together(
     return runs
 
 
-def _finished(team: ProcessTeam, room, question: str) -> Thread | None:
-    threads = (Thread(team, root) for root in room.messages if question in root.text)
+def _finished(team: ProcessTeam, channel, question: str) -> Thread | None:
+    threads = (Thread(team, root) for root in channel.messages if question in root.text)
     return next((thread for thread in threads if _is_at_its_end(thread)), None)
 
 

@@ -97,7 +97,7 @@ async def running(
         host = config.server.bind or ("0.0.0.0" if over_http else "127.0.0.1")
         port = stack.enter_context(web.claim_port(host, settings.port))
         url = await stack.enter_async_context(
-            redis_url(_plain(settings.redis_url), settings.data_dir, allow_memory=allow_memory)
+            redis_url(_secret_value(settings.redis_url), settings.data_dir, allow_memory=allow_memory)
         )
         workspace = settings.store_id or await store_id(installation, url)
         engine = await stack.enter_async_context(open_engine(config, environ, url, workspace))
@@ -116,7 +116,7 @@ async def running(
         elif guests:
             routes.append(Route("/mcp", guests))
         if listens:
-            app = build_app(space, receiver, _plain(settings.slack_signing_secret))
+            app = build_app(space, receiver, _secret_value(settings.slack_signing_secret))
             if settings.slack_app_token:
                 socket = await stack.enter_async_context(
                     socket_mode(app, settings.slack_app_token.get_secret_value())
@@ -160,5 +160,5 @@ async def _clients(
     return await stack.enter_async_context(client_routes(space, environ, guests))
 
 
-def _plain(secret: SecretStr | None) -> str | None:
+def _secret_value(secret: SecretStr | None) -> str | None:
     return secret.get_secret_value() if secret else None

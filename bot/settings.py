@@ -28,6 +28,8 @@ def _default_data_dir() -> Path:
 
 
 class Settings(BaseSettings):
+    """Tokens, addresses and paths from the environment. Seats and limits are in `Config`."""
+
     # Fields can be given by name in code, so the prefix keeps a stray DATA_DIR from being read as ours.
     model_config = SettingsConfigDict(
         frozen=True, hide_input_in_errors=True, validate_by_name=True, env_prefix="ROUNDTABLE_"

@@ -40,7 +40,7 @@ def claim_port(host: str, port: int) -> socket.socket:
     except OSError as error:
         cause = (error.strerror or "").partition(" (")[0]
         raise SetupError(f"Cannot listen on {host}:{port}: {cause}. Set PORT to a free port.") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or each small reply waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Without this, small replies wait 40 ms.
     return listener
 
 

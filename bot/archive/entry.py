@@ -28,7 +28,7 @@ def write_entry(folder: Path, view: PublicView) -> list[Path]:
 
 
 def commit_message(table: RoundtableState) -> str:
-    """Of what people wrote, only the slug is in it."""
+    """The result holds nothing that people wrote, except the slug."""
     kinds = [entry.kind for entry in table.events if entry.kind in ("synthesis", "decision", "outcome")]
     participants = count(len(table.participants), "participant")
     return f"Record {kinds[-1]}: {table.slug} ({participants})\n\nRoundtable: {table.id}"

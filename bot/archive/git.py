@@ -28,6 +28,8 @@ class GitError(Exception):
 
 @dataclass(frozen=True)
 class Repository:
+    """A git working tree to which records are committed."""
+
     folder: Path  # The top of a work tree, or any folder in one.
 
     async def check(self) -> Path:
@@ -63,7 +65,7 @@ class Repository:
         try:
             await self._git(*await self._identity(), "commit", "--only", "--message", message, "--", *names)
         except GitError:
-            with suppress(GitError):  # Left staged, they would slip into someone's next commit.
+            with suppress(GitError):  # Files left staged would enter someone's next commit.
                 await self._git("reset", "--quiet", "--", *names)
             raise
 

@@ -224,7 +224,7 @@ def participant(
         ctx.fail("--api-base goes with --model.")
     from bot.settings import load_settings
 
-    load_settings()  # For `.env`.
+    load_settings()  # This call also loads `.env`.
     if not (token := os.environ.get(SEAT_TOKEN, "").strip()):
         raise SetupError(f"{SEAT_TOKEN} is not set. Put the seat's token in it: the server has the same one.")
     from bot.mailbox.participant import participate

@@ -84,6 +84,8 @@ class ModelConfig(Section):
 
 
 class SeatConfig(ModelConfig):
+    """One seat in the config file: its label, its model, and how it is reached."""
+
     label: Label
     route: Literal["api", "paste", "mailbox"] = "api"
     search: bool = False

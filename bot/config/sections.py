@@ -53,7 +53,7 @@ class TableConfig(Section):
 
 
 class ChannelConfig(Section):
-    seats: tuple[Label, ...] = ()  # The default room. Empty means the roster's.
+    seats: tuple[Label, ...] = ()  # The channel's default seats. If it is empty, the roster's are used.
     allowed_seats: tuple[Label, ...] = ()  # Empty means all.
     host: Label | None = None  # The seat whose model hosts here.
     search_approved: bool = False
@@ -83,6 +83,8 @@ class ServerConfig(Section):
 
 
 class Config(Section):
+    """The whole config file, validated. Every section is optional."""
+
     host: HostConfig | None = None
     seats: tuple[SeatConfig, ...] = ()
     clients: tuple[ClientConfig, ...] = ()

@@ -11,7 +11,7 @@ from bot.core.search.words import fold, function_words
 OTHER_SCRIPT = "und"  # The code for an undetermined language. It is surely none of those below.
 MAX_CHARS = 2000
 MIN_FUNCTION_WORDS = 2
-MIN_FUNCTION_SHARE = 0.15  # Of all words.
+MIN_FUNCTION_SHARE = 0.15  # The least share of a text's words that must be function words.
 MIN_TELLING_LETTERS = 3  # Shorter words, such as "en" and "du", recur in many languages.
 CHARS_PER_FUNCTION_WORD = 3  # So many letters of another script weigh as much as one function word.
 

@@ -117,7 +117,7 @@ def _links_in_code(request: Request) -> set[str]:
 
 
 def _standing_context(request: Request) -> StandingContext | None:
-    """It enters a packet only if the asker adds it."""
+    """The channel's standing context, which enters a packet only if the asker adds it."""
     if not request.options.standing_context:
         return None
     if standing := request.settings.standing_context:

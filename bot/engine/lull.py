@@ -4,7 +4,7 @@ import asyncio
 import time
 
 SAMPLE_S = 0.02
-BUSY_SHARE = 0.5  # Of a sample, spent on other tasks.
+BUSY_SHARE = 0.5  # The loop is busy if other tasks use this share of a sample.
 MAX_WAIT_S = 3
 
 

@@ -15,7 +15,7 @@ from bot.core.errors import Refusal, SetupError
 from bot.mailbox.client import TOKEN_VARIABLE, MailboxClient
 from bot.mailbox.command import run_command
 from bot.mailbox.convention import MAX_WAIT_S, Mail, address_of
-from bot.mailbox.turn import Responder, take_turn, without_sight
+from bot.mailbox.turn import Responder, take_turn, text_only_responder
 from bot.seats import Models, always_searches
 from bot.settings import is_url
 from bot.telemetry import log, report
@@ -91,7 +91,7 @@ async def _responder(
     if command:
         if not shutil.which(command[0], path=environ.get("PATH")):
             raise SetupError(f"There is no program called {command[0]}. Install it, or give its full path.")
-        yield without_sight(partial(run_command, command, timeout_s=timeout_s, environ=environ))
+        yield text_only_responder(partial(run_command, command, timeout_s=timeout_s, environ=environ))
         return
     config = ModelConfig(model=model or "", api_base=api_base or None)
     async with aclosing(Models(environ)) as models:
@@ -102,7 +102,7 @@ async def _responder(
                 f"{model} always searches the web, which the asker must allow. Make it an API seat."
             )
         responder = partial(models.ask, config, timeout_s=timeout_s)
-        yield responder if models.sees_pictures(config) else without_sight(responder)
+        yield responder if models.sees_pictures(config) else text_only_responder(responder)
 
 
 async def _poll_for_turns(client: MailboxClient, address: str, responder: Responder) -> None:

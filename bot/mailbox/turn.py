@@ -25,7 +25,7 @@ HIT_LIMIT = "_This answer hit its length limit._"
 NO_PICTURES = "_This guest cannot see pictures, and got only their recognised text._"
 
 
-def without_sight(responder: Responder) -> Responder:
+def text_only_responder(responder: Responder) -> Responder:
     """A responder that cannot see, and says so when a turn has pictures."""
 
     async def respond(prompt: Prompt) -> Answer | Failure:

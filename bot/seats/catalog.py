@@ -43,7 +43,7 @@ class Facts(NamedTuple):
     takes_native_schema: bool = False  # Said of Claude models only.
     takes_cache_breakpoints: bool = False  # Said of OpenAI models only.
     responses_only: bool = False  # It is served by the Responses API, and not as a chat completion.
-    input_usd: float | None = None  # For one token.
+    input_usd: float | None = None  # The price of one token.
     output_usd: float | None = None
     search_usd: float | None = None
 

@@ -141,8 +141,8 @@ def _max_tokens(endpoint: Endpoint) -> int | None:
         return None
     if not (facts.output_tokens or endpoint.provider in providers() or family == "Claude"):
         return None  # Nothing is known of this model. A server such as vLLM allows all that fits.
-    room = answer_tokens(facts.input_tokens) if facts.input_tokens else ANSWER_TOKENS
-    return min(facts.output_tokens or room, room)
+    reserved_tokens = answer_tokens(facts.input_tokens) if facts.input_tokens else ANSWER_TOKENS
+    return min(facts.output_tokens or reserved_tokens, reserved_tokens)
 
 
 def _cache_mark(endpoint: Endpoint) -> Json | None:

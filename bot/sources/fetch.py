@@ -45,6 +45,8 @@ class Fetched:
 
 
 class Fetcher:
+    """Downloads a link, after checking its address and that of each redirect."""
+
     def __init__(self, allow_hosts: Sequence[str]) -> None:
         self._allow_hosts = tuple(allow_hosts)
         self._transport = httpx.AsyncHTTPTransport(limits=httpx.Limits(max_keepalive_connections=0))

@@ -21,6 +21,8 @@ return ''
 
 
 class Cache:
+    """Expiring values and rate windows in Redis, which all replicas share."""
+
     def __init__(self, redis: Redis, keys: Keys) -> None:
         self._redis = redis
         self._keys = keys

@@ -29,7 +29,7 @@ class Problem(NamedTuple):
 
 
 async def diagnose(redis: Redis, keys: Keys) -> list[Problem]:
-    """It needs no CONFIG command, which managed servers forbid."""
+    """This check needs no CONFIG command, which managed servers forbid."""
     try:
         info = await redis.info()
     except ResponseError:

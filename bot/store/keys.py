@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Keys:
+    """Builds the name of each Redis key. The names are stored, so they must not change."""
+
     workspace: str
 
     @property

@@ -39,7 +39,7 @@ from bot.engine.engine import Engine
 from bot.terminal.keyboard import Keyboard
 from bot.terminal.order import local_file
 from bot.terminal.outcomes import ask_for_outcome, ask_for_results
-from bot.terminal.screen import Screen
+from bot.terminal.screen import TerminalOutput
 from bot.terminal.surface import links
 
 
@@ -49,7 +49,7 @@ class Dialogs:
 
     engine: Engine
     table: Roundtable
-    screen: Screen
+    screen: TerminalOutput
     keyboard: Keyboard
 
     @property

@@ -12,7 +12,7 @@ from prompt_toolkit.keys import Keys
 from bot.core.i18n import _
 from bot.core.text.credentials import find_credential
 from bot.core.text.typed import trimmed
-from bot.terminal.screen import Screen
+from bot.terminal.screen import TerminalOutput
 from bot.terminal.text import printable
 
 NONE = "none"
@@ -38,7 +38,7 @@ class Interrupted(Exception):
 class Keyboard:
     """Every question raises `EOFError` on Ctrl-D."""
 
-    def __init__(self, screen: Screen) -> None:
+    def __init__(self, screen: TerminalOutput) -> None:
         self._screen = screen
         self._input = create_input()
 

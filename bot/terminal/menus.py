@@ -8,7 +8,7 @@ from bot.core.domain.actions.action import Action, Label
 from bot.core.domain.roundtable import Roundtable
 from bot.core.i18n import _
 from bot.terminal.keyboard import Keyboard
-from bot.terminal.screen import Screen
+from bot.terminal.screen import TerminalOutput
 from bot.terminal.waiting import is_busy
 
 
@@ -37,7 +37,7 @@ def choices(table: Roundtable) -> list[Choice]:
     return [*waiting, *listed, _quit()]
 
 
-async def choose(offered: list[Choice], screen: Screen, keyboard: Keyboard) -> Choice:
+async def choose(offered: list[Choice], screen: TerminalOutput, keyboard: Keyboard) -> Choice:
     screen.say("\n".join(f"  {choice.label.key}  {choice.label.text}" for choice in offered))
     by_name = {name.lower(): choice for choice in offered for name in choice.label}
     keys = [choice.label.key for choice in offered]

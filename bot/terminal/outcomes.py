@@ -7,7 +7,7 @@ from bot.core.domain.team import Decision, Rating
 from bot.core.i18n import _
 from bot.core.render.decisions import promised_test, rating_label, verdicts_before
 from bot.terminal.keyboard import Keyboard
-from bot.terminal.screen import Screen
+from bot.terminal.screen import TerminalOutput
 
 
 async def ask_for_outcome(view: PublicView, keyboard: Keyboard) -> NewOutcome | None:
@@ -29,7 +29,7 @@ async def ask_for_outcome(view: PublicView, keyboard: Keyboard) -> NewOutcome | 
     return NewOutcome(text=text, rating=ratings[chosen[0]], held_up=held_up, version=len(table.decisions) - 1)
 
 
-async def ask_for_results(decision: Decision, screen: Screen, keyboard: Keyboard) -> NewResults | None:
+async def ask_for_results(decision: Decision, screen: TerminalOutput, keyboard: Keyboard) -> NewResults | None:
     results = {}
     for test, progress in decision.promised_tests.items():
         screen.say(promised_test(test, progress))

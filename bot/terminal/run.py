@@ -33,7 +33,7 @@ from bot.terminal import listings, waiting
 from bot.terminal.json_report import Report
 from bot.terminal.keyboard import Interrupted, Keyboard
 from bot.terminal.order import Order, local_person
-from bot.terminal.screen import Screen
+from bot.terminal.screen import TerminalOutput
 from bot.terminal.session import Session
 from bot.terminal.surface import TerminalSurface, links
 
@@ -46,7 +46,7 @@ async def ask(
     settings: Settings, config: Config, environ: Mapping[str, str], order: Order, report: Report
 ) -> int:
     """Returns the exit status, and leaves what came of the run in `report`."""
-    screen, queue = Screen(), f"ask-{secrets.token_hex(8)}"
+    screen, queue = TerminalOutput(), f"ask-{secrets.token_hex(8)}"
     configured = settings.redis_url.get_secret_value() if settings.redis_url else None
     async with (
         redis_url(configured, settings.data_dir, allow_memory=True) as url,

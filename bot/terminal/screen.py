@@ -38,7 +38,7 @@ _UNDER_WAY = {
 }
 
 
-class Screen:
+class TerminalOutput:
     """On a terminal, markdown is drawn. Into a pipe it goes as it was written."""
 
     def __init__(self) -> None:
@@ -55,7 +55,7 @@ class Screen:
             print(printable(text), flush=True)
 
     def unbroken(self, text: str) -> None:
-        """For what will be copied, or read by a program."""
+        """Print text unchanged, because it will be copied or read by a program."""
         self._console.print(styled(text), soft_wrap=True)
 
     def warn(self, text: str) -> None:

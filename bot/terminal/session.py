@@ -21,7 +21,7 @@ from bot.terminal import menus, waiting
 from bot.terminal.dialogs import Dialogs
 from bot.terminal.keyboard import Keyboard
 from bot.terminal.order import Answers
-from bot.terminal.screen import Screen
+from bot.terminal.screen import TerminalOutput
 from bot.terminal.surface import TerminalSurface
 
 T = TypeVar("T")
@@ -35,7 +35,7 @@ class Session:
 
     engine: Engine
     surface: TerminalSurface
-    screen: Screen
+    screen: TerminalOutput
     keyboard: Keyboard | None  # None when piped.
     answers: Answers
     auto: bool
@@ -127,7 +127,7 @@ class Session:
             try:
                 await asyncio.wait_for(self.surface.changed.wait(), RECHECK_S)
             except TimeoutError:
-                with suppress(RedisError):  # No sweep runs here, so a lost job is made good this way.
+                with suppress(RedisError):  # No sweep runs in the terminal, so a lost job is queued again here.
                     await self.engine.wake(table.id)
 
     async def _patiently_look(self, table_id: str) -> tuple[Roundtable, PublicView]:

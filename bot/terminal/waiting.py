@@ -69,7 +69,7 @@ def situation(table: Roundtable) -> str:
 
 
 def advice(table: Roundtable) -> str:
-    """For a run that nobody attends: how to get past this point."""
+    """Tell a run that nobody attends how to get past this point."""
     flag = (
         _GATE_ADVICE.get(table.gate) if table.gate and not table.stopped else _STAGE_ADVICE.get(table.stage)
     )

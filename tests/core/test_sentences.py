@@ -10,7 +10,7 @@ from bot.core.synthesis.verdicts import opening_of
 
 def split(text):
     sentences = Sentences(text)
-    return [sentences.plain(index) for index in range(len(sentences.items))]
+    return [sentences.as_line(index) for index in range(len(sentences.items))]
 
 
 def widened(words, text):
@@ -137,7 +137,7 @@ def test_any_text_splits_into_ordered_sentences_that_can_be_quoted(text):
     assert edges == sorted(edges) and all(0 <= edge <= len(text) for edge in edges)
     for index in range(len(sentences.items)):
         quotation = sentences.quotation([index])
-        assert "\n" not in quotation and sentences.plain(index) in quotation
+        assert "\n" not in quotation and sentences.as_line(index) in quotation
     assert len(opening_of(text).text) <= MAX_QUOTATION_CHARS + 2
 
 

@@ -80,11 +80,11 @@ class Thread:
         return await self.record()
 
     async def record(self, holding=""):
-        def settled():
+        def final_record():
             files = [file for file in self.files if file.name.endswith(".md")]
             return len(files) == 1 and holding in files[0].text and not self.confirming and files[0].text
 
-        return await self.team.until(settled)
+        return await self.team.until(final_record)
 
 
 class Team:

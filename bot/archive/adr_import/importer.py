@@ -21,7 +21,7 @@ Result = Literal["new", "updated", "unchanged"]
 
 NOBODY = "import"  # Stands for a user id. No user has it, so only an admin can delete an imported decision.
 MAX_NAME_CHARS = 80
-NOON = time(12, tzinfo=UTC)  # It is the same day in nearly every time zone.
+NOON = time(12, tzinfo=UTC)  # Noon UTC is the same day in nearly every time zone.
 
 # How a file is recognised as one that was imported before, from the surest sign to the least sure.
 _IDENTITIES: list[Callable[[ImportedFile, str], object]] = [

@@ -73,7 +73,7 @@ class NewSources(Arguments):
 
 
 class RelatedDecision(Arguments):
-    id: str  # Of the earlier roundtable.
+    id: str  # The earlier roundtable's id.
 
 
 class EditedBrief(Arguments):

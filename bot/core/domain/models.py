@@ -57,7 +57,7 @@ class Channel(Value):
     id: str
     name: str = ""
     private: bool = False  # A private channel or a DM.
-    shared: bool = False  # With another organisation.
+    shared: bool = False  # The channel is shared with another organisation.
 
 
 class DeletedMessage(Value):

@@ -64,18 +64,18 @@ def accept(table: Roundtable, turn: Turn, answer: Answer) -> None:
         table.add_event(AnswerShown(at=table.now, turn=turn.id))
 
 
-def finish_reading(table: Roundtable, found: dict[int, Evidence], room_bytes: int) -> None:
+def finish_reading(table: Roundtable, found: dict[int, Evidence], capacity_bytes: int) -> None:
     """Store what was read, with the longest sources shortened or cut until all of them fit.
 
     Room is counted in UTF-8 bytes, which follow tokens across alphabets far better than characters do.
     """
-    room = max(room_bytes - sum(source.kept_bytes for source in table.sources), 0)
+    free_bytes = max(capacity_bytes - sum(source.kept_bytes for source in table.sources), 0)
     if not table.rounds:
-        room = int(room * FIRST_SOURCES_SHARE)
+        free_bytes = int(free_bytes * FIRST_SOURCES_SHARE)
     attached = _add_attached(table, found)
     # A thread's files get the room that is left. They take some from the others only if those are cut anyway.
-    for_files = min(_size(attached), int(room * FILES_SHARE)) if _size(found) > room else 0
-    left = _store_within(table, found, room - for_files)
+    for_files = min(_size(attached), int(free_bytes * FILES_SHARE)) if _size(found) > free_bytes else 0
+    left = _store_within(table, found, free_bytes - for_files)
     _store_within(table, attached, left + for_files)
 
 
@@ -83,7 +83,7 @@ def _size(found: dict[int, Evidence]) -> int:
     return sum(len(evidence.text.encode()) for evidence in found.values())
 
 
-def _store_within(table: Roundtable, found: dict[int, Evidence], room: int) -> int:
+def _store_within(table: Roundtable, found: dict[int, Evidence], free_bytes: int) -> int:
     """Share the room evenly among these sources, and return what is left of it."""
     waiting = [source for source in table.sources_to_read if source.id in found]
     waiting.sort(key=lambda source: len(found[source.id].text.encode()))
@@ -91,12 +91,12 @@ def _store_within(table: Roundtable, found: dict[int, Evidence], room: int) -> i
         evidence = found[source.id]
         if obstacle := pictures.obstacle(table, source, evidence.pictures, evidence.notes):
             evidence = Evidence(name=evidence.name, notes=(obstacle,), restricted=evidence.restricted)
-        share = room // (len(waiting) - position)
+        share = free_bytes // (len(waiting) - position)
         shorter = _shorter_form(evidence, share)
         whole = shorter or evidence
         kept = whole.text.encode()[:share].decode(errors="ignore")
         source.kept_bytes = len(kept.encode())
-        room -= source.kept_bytes
+        free_bytes -= source.kept_bytes
         source.name, source.notes = (
             evidence.name or source.name,
             [*evidence.notes, *(shorter.notes if shorter else ())],
@@ -123,7 +123,7 @@ def _store_within(table: Roundtable, found: dict[int, Evidence], room: int) -> i
         pictures.keep(table, source, evidence.pictures)
     if table.sends_pictures:
         pictures.add_sources_for_documents(table, [source for source in waiting if source.holds_pictures])
-    return room
+    return free_bytes
 
 
 def _add_attached(table: Roundtable, found: dict[int, Evidence]) -> dict[int, Evidence]:

@@ -9,7 +9,7 @@ from bot.core.notices import AnyNotice
 from bot.core.notices.pictures import NotCheckedForSecrets
 
 MAX_SOURCES = 20
-MAX_PICTURES = 20  # In one roundtable. Past 20, Claude takes only smaller ones.
+MAX_PICTURES = 20  # Per roundtable. With more than 20 pictures, Claude accepts only smaller ones.
 
 
 class Source(BaseModel):
@@ -32,12 +32,12 @@ class Source(BaseModel):
     kept_chars: int = 0
     kept_bytes: int = 0
     shortened: bool = False  # Its text is a shorter form of the original, which the notes describe.
-    pictures: int = 0  # How many are kept for it, under `picture_keys`.
+    pictures: int = 0  # Number of pictures that are stored under `picture_keys`.
     holds_pictures: bool = (
         False  # It is a document with pictures inside, which the asker has not yet asked for.
     )
     pictures_of: int | None = None  # The id of the document whose pictures this source consists of.
-    private: bool = False  # It may not reach a search engine unasked.
+    private: bool = False  # A seat that searches gets it only with the asker's consent.
     restricted: bool = False  # Fewer people can see it than can see this roundtable.
     signed_in: bool = False  # A connector read it, with access that others in the channel may not have.
     credential: str | None = None  # The kind of secret that it seems to hold.

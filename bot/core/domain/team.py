@@ -68,7 +68,7 @@ class Progress(BaseModel):
     """When one promised test is due, and what has come of it."""
 
     due_on: date | None = None
-    due_at: datetime | None = None  # That morning, where the tester lives.
+    due_at: datetime | None = None  # The due day's morning, in the tester's time zone.
     reminded: bool = False
     result: Finding | None = None
 
@@ -110,7 +110,7 @@ class Decision(BaseModel):
     test_progress: dict[str, Progress] = {}  # By the test's words. A test need not have an entry.
     tester: Person | None = None
     revisit_on: date | None = None
-    revisit_at: datetime | None = None  # That morning, where the owner lives.
+    revisit_at: datetime | None = None  # The revisit day's morning, in the owner's time zone.
     reminded: bool = False  # The present owner has been asked how it turned out.
     revisited: bool = False  # An outcome has been recorded since the revisit date was set.
     outcome: Outcome | None = None

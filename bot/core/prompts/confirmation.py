@@ -20,8 +20,8 @@ def confirmation_prompt(view: PublicView, draft: Draft, label: str, window: int 
         f"{number}. {statement_under_letters(table, each, label)}" for number, each in statements
     )
     whole = synthesis_under_letters(table, synthesis.model_copy(update={"misreadings": ()}))
-    room = None if window is None else window - size_of(system, whole, listed)
-    material = own_material(view, label, table.answered, room)
+    free_bytes = None if window is None else window - size_of(system, whole, listed)
+    material = own_material(view, label, table.answered, free_bytes)
     parts = [*material.parts, ("The Host's synthesis", whole), ("Statements credited to you", listed)]
     schema = form.json_schema(form.CONFIRMATION_FORM)
     return CitingPrompt(Prompt(system=system, user=joined(parts), schema=schema), material)

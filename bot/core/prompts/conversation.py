@@ -24,8 +24,8 @@ def interjection(table: RoundtableState, of: Round) -> Part:
     return _with_keys(table, title, of.disclosed), of.words
 
 
-def carried_words(view: PromptView, of: Round, room: int | None) -> CarriedWords:
-    """The words of earlier rounds and the team's replies that this round carries, in at most `room` bytes."""
+def carried_words(view: PromptView, of: Round, free_bytes: int | None) -> CarriedWords:
+    """The words of earlier rounds and the team's replies that this round carries, in at most `free_bytes` bytes."""
     table = view.table
     said: list[tuple[str, str, str]] = []
     for earlier in (table.rounds[number - 1] for number in of.recalls):
@@ -38,8 +38,8 @@ def carried_words(view: PromptView, of: Round, room: int | None) -> CarriedWords
             (reply.author, _with_keys(table, title, blinding.named_in(table, reply.text)), reply.text)
         )
     texts = {key: text for key, (_, _, text) in enumerate(said)}
-    if room is not None:
-        texts = cut_to_fit(texts, room - sum(len(title.encode()) for _, title, _ in said))
+    if free_bytes is not None:
+        texts = cut_to_fit(texts, free_bytes - sum(len(title.encode()) for _, title, _ in said))
     cut_by = (author for key, (author, _, text) in enumerate(said) if texts[key] != text)
     parts = [(title, texts[key]) for key, (_, title, _) in enumerate(said)]
     return CarriedWords(parts, tuple(dict.fromkeys(cut_by)))

@@ -41,34 +41,34 @@ def first_and_latest(turns: Collection[Turn]) -> set[int]:
     return {turn_id for group in groups for turn_id in {turn.label: turn.id for turn in group}.values()}
 
 
-def fit_answers(turns: Collection[Turn], texts: Mapping[int, str], room: int | None) -> FittedAnswers:
+def fit_answers(turns: Collection[Turn], texts: Mapping[int, str], free_bytes: int | None) -> FittedAnswers:
     """Drop answers from the middle rounds outwards. If that is not enough, cut the middle of the longest."""
     kept = {turn.id: texts[turn.id] for turn in turns}
-    if room is None or size_of(*kept.values()) <= room:
+    if free_bytes is None or size_of(*kept.values()) <= free_bytes:
         return FittedAnswers(kept, None)
     essential = first_and_latest(turns)
     middle = (min(turn.round for turn in turns) + max(turn.round for turn in turns)) / 2 if turns else 0
     # One long paste is cut, and does not push out every other answer.
-    sizes = {turn_id: min(size_of(text), room // 2) for turn_id, text in kept.items()}
-    excess = sum(sizes.values()) - room
+    sizes = {turn_id: min(size_of(text), free_bytes // 2) for turn_id, text in kept.items()}
+    excess = sum(sizes.values()) - free_bytes
     for turn in sorted(turns, key=lambda turn: (abs(turn.round - middle), turn.round)):
         if excess > 0 and turn.id not in essential:
             excess -= sizes[turn.id]
             del kept[turn.id]
-    fitted = cut_to_fit(kept, room)
+    fitted = cut_to_fit(kept, free_bytes)
     dropped = _by_seat(turn for turn in turns if turn.id not in kept)
     cut = _by_seat(turn for turn in turns if fitted.get(turn.id) != kept.get(turn.id))
     return FittedAnswers(fitted, Unread(dropped=dropped, cut=cut) if dropped or cut else None)
 
 
-def cut_to_fit(texts: Mapping[K, str], room: int) -> dict[K, str]:
+def cut_to_fit(texts: Mapping[K, str], free_bytes: int) -> dict[K, str]:
     """The texts with the longest ones cut to an equal share of the room."""
     fitted = dict(texts)
     shortest_first = sorted(texts, key=lambda key: size_of(texts[key]))
     for position, key in enumerate(shortest_first):
-        share = room // (len(texts) - position)
+        share = free_bytes // (len(texts) - position)
         fitted[key] = _without_middle(texts[key], max(share - PART_BYTES, MIN_TEXT_BYTES))
-        room -= size_of(fitted[key])
+        free_bytes -= size_of(fitted[key])
     return fitted
 
 

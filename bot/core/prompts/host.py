@@ -19,9 +19,9 @@ from bot.core.synthesis.schema import HEADINGS
 from bot.core.synthesis.verify import Checked
 
 MAX_BRIEF_CHARS = 2800  # It has to fit the form in which the asker edits it.
-REPAIR_SHARE = 0.1  # Of the window, kept free for a request for repairs.
-ASCII_SHARE = 0.9  # Of the characters of a question in English.
-ENGLISH_SHARE = 0.05  # Of its words, which are among those below.
+REPAIR_SHARE = 0.1  # This share of the window is kept free for a request for repairs.
+ASCII_SHARE = 0.9  # The least share of an English question's characters that are ASCII.
+ENGLISH_SHARE = 0.05  # The least share of an English question's words that are in the list below.
 
 _ENGLISH_WORDS = re.compile(r"\b(?:should|would|which|what|the|our|this|with|does|how|why)\b", re.IGNORECASE)
 
@@ -57,10 +57,10 @@ def synthesis_prompt(
     view: PromptView, sources: Iterable[Source], window: int | None, *, with_replies: bool = False
 ) -> CitingPrompt:
     """The request for a synthesis, in at most `window` bytes. `sources` are those that this Host may read."""
-    table, room = view.table, None
+    table, free_bytes = view.table, None
     if window is not None:
-        room = int(window * (1 - REPAIR_SHARE)) - size_of(_instructions(table, form.host_form()))
-    material = host_material(view, room, sources=sources, with_replies=with_replies)
+        free_bytes = int(window * (1 - REPAIR_SHARE)) - size_of(_instructions(table, form.host_form()))
+    material = host_material(view, free_bytes, sources=sources, with_replies=with_replies)
     needed = {
         "changes": any(turn.round > 1 for turn in table.answered),
         "misreadings": bool(material.sources),

@@ -140,13 +140,13 @@ def _picture_rule(table: RoundtableState, round_number: int) -> str:
 
 
 def _carried_answers(
-    view: PromptView, reader: Turn, room: int | None
+    view: PromptView, reader: Turn, free_bytes: int | None
 ) -> tuple[list[tuple[str, str]], Unread | None]:
     table = view.table
     chosen = (table.turns[turn_id] for turn_id in table.rounds[reader.round - 1].reads)
     turns = blinding.shuffled(table, chosen, f"{reader.label}/{reader.round}")
     texts = {turn.id: blinding.masked(table, turn, view.answer(turn).text) for turn in turns}
-    fitted = fit_answers(turns, texts, room)
+    fitted = fit_answers(turns, texts, free_bytes)
     return [
         (f"Seat {table.participant(turn.label).letter}, round {turn.round}", fitted.texts[turn.id])
         for turn in turns

@@ -91,7 +91,7 @@ class _ShortWriter(SynthesisWriter):
     def _quote(self, quotation: Quotation) -> str:
         """A sentence reads better in black than as one long link, so its label carries the link."""
         return (
-            self._words(quotation) + self._letter_key(quotation)
+            self._quoted_text(quotation) + self._letter_key(quotation)
             if quotation.text
             else super()._quote(quotation)
         )

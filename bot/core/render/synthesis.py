@@ -261,9 +261,9 @@ class SynthesisWriter:
         )
 
     def _quote(self, quotation: Quotation) -> str:
-        return self._linked(self._words(quotation), quotation) + self._letter_key(quotation)
+        return self._linked(self._quoted_text(quotation), quotation) + self._letter_key(quotation)
 
-    def _words(self, quotation: Quotation) -> str:
+    def _quoted_text(self, quotation: Quotation) -> str:
         text = quotation.text
         if self.blind:
             text = blinding.masked(self.table, self.table.turns[quotation.turn], text)

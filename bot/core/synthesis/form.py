@@ -18,7 +18,7 @@ from bot.core.prompts import template
 Shape = str | bool | list["Shape"] | dict[str, "Shape"]
 
 REQUIRED = ("agreements", "divergences", "recommendation")
-COPIED_SHARE = 0.6  # Of a text's runs of three words.
+COPIED_SHARE = 0.6  # A text is a copy if this share of its three-word runs is in the form.
 
 _CLAIM: dict[str, Shape] = {"point": "", "cites": [""]}
 _HOST_FORM: dict[str, Shape] = {

@@ -53,9 +53,9 @@ class Material:
 
 
 def host_material(
-    view: PromptView, room: int | None, *, sources: Iterable[Source] = (), with_replies: bool = False
+    view: PromptView, free_bytes: int | None, *, sources: Iterable[Source] = (), with_replies: bool = False
 ) -> Material:
-    """The whole roundtable for the Host, in at most `room` bytes. None stands for no limit.
+    """The whole roundtable for the Host, in at most `free_bytes` bytes. None stands for no limit.
 
     People's words come first in their claim on the room, then the answers. Each of the `sources` that the Host
     may read is added whole if it still fits.
@@ -65,14 +65,14 @@ def host_material(
     words = _peoples_words(view, with_replies)
     answers = numbered_answers(view, table.answered)
     texts = {key: each.text for key, each in enumerate(words)}
-    if room is not None:
-        room -= size_of(*(title + text for title, text in fixed))
-        room -= sum(len(each.title.encode()) for each in words)
+    if free_bytes is not None:
+        free_bytes -= size_of(*(title + text for title, text in fixed))
+        free_bytes -= sum(len(each.title.encode()) for each in words)
         least_for_answers = len(first_and_latest(table.answered)) * (MIN_TEXT_BYTES + PART_BYTES)
-        texts = cut_to_fit(texts, room - least_for_answers)
-        room -= size_of(*texts.values())
-    fitted = fit_answers(table.answered, {each.turn.id: each.numbered for each in answers}, room)
-    read = _sources_that_fit(view, sources, None if room is None else room - size_of(*fitted.texts.values()))
+        texts = cut_to_fit(texts, free_bytes - least_for_answers)
+        free_bytes -= size_of(*texts.values())
+    fitted = fit_answers(table.answered, {each.turn.id: each.numbered for each in answers}, free_bytes)
+    read = _sources_that_fit(view, sources, None if free_bytes is None else free_bytes - size_of(*fitted.texts.values()))
 
     ordered: list[tuple[int, Part]] = [
         (each.round, (each.title, texts[key])) for key, each in enumerate(words)
@@ -91,12 +91,12 @@ def host_material(
     return _material(view, parts, answers, fitted.texts, read, unread)
 
 
-def own_material(view: PublicView, label: str, turns: Collection[Turn], room: int | None) -> Material:
+def own_material(view: PublicView, label: str, turns: Collection[Turn], free_bytes: int | None) -> Material:
     """The question and one seat's own answers among `turns`, and nothing else."""
     own = [turn for turn in turns if turn.label == label]
     answers, question = numbered_answers(view, own), view.table.question
-    room = None if room is None else room - size_of(question)
-    fitted = fit_answers(own, {each.turn.id: each.numbered for each in answers}, room)
+    free_bytes = None if free_bytes is None else free_bytes - size_of(question)
+    fitted = fit_answers(own, {each.turn.id: each.numbered for each in answers}, free_bytes)
     parts = [("User Question", question)]
     parts += [(f"Your answer in round {t.round}", fitted.texts[t.id]) for t in own if t.id in fitted.texts]
     return _material(view, parts, answers, fitted.texts, [], fitted.unread)
@@ -160,12 +160,12 @@ def _source_list(table: RoundtableState) -> list[Part]:
 
 
 def _sources_that_fit(
-    view: PromptView, sources: Iterable[Source], room: int | None
+    view: PromptView, sources: Iterable[Source], free_bytes: int | None
 ) -> list[tuple[Source, str]]:
     read = []
     for source in sorted(sources, key=lambda source: source.kept_bytes):
         text = view.source_text(source)
-        if room is not None and (room := room - size_of(source.name + text)) < 0:
+        if free_bytes is not None and (free_bytes := free_bytes - size_of(source.name + text)) < 0:
             break
         read.append((source, text))
     return sorted(read, key=lambda each: each[0].id)

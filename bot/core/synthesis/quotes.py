@@ -71,7 +71,7 @@ class _Folded:
         self.shown = hide_markup(markdown)
         self.spans: list[Span] = []
         self.words: list[str] = []
-        self._starts: list[int] = []  # Of each word, in `letters`.
+        self._starts: list[int] = []  # The offset of each word in `letters`.
         self._ends: list[int] = []
         letters = [""]
         length = 0

@@ -67,7 +67,7 @@ class Sentences:
         first = bisect_right(self.items, span[0], key=lambda sentence: sentence.end)
         return range(first, bisect_left(self.items, span[1], key=lambda sentence: sentence.start))
 
-    def plain(self, index: int) -> str:
+    def as_line(self, index: int) -> str:
         """The sentence on one line and without markup. A table row names the column of each cell."""
         sentence = self.items[index]
         span = sentence.start, sentence.end
@@ -86,7 +86,7 @@ class Sentences:
             chosen = chosen.union(*map(self._lead_ins, cited))
         text, previous = "", None
         for index in sorted(chosen):
-            text += self._joint(previous, index) + self.plain(index)
+            text += self._joint(previous, index) + self.as_line(index)
             previous = index
             if len(text) > MAX_QUOTATION_CHARS:
                 return ""

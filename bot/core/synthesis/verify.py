@@ -18,7 +18,7 @@ from bot.core.synthesis.schema import HEADINGS, Change, Divergence, Misreading, 
 from bot.core.synthesis.verdicts import verdict_in
 
 MAX_HEADING_CHARS = 60
-MAX_ECHO_CHARS = 200  # Of a failed cite, when it is repeated to the Host.
+MAX_ECHO_CHARS = 200  # A failed citation is cut to this length when it is repeated to the Host.
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ class Setting(NamedTuple):
 
     name: str
     value: str  # It may be empty.
-    start: int  # Of the value, in the text that it was read from.
+    start: int  # The value's offset in the text that it was read from.
     end: int
 
 

@@ -54,7 +54,7 @@ def sanitize(markdown: str, *more_rules: Rule) -> Document:
         if not edits:
             return document
         document = Document(_edited(document.text, edits))
-    return Document(fenced(markdown))  # Too tangled to vouch for. As code it is whole and inert.
+    return Document(fenced(markdown))  # Text that cannot be made safe is shown whole, as code.
 
 
 def with_bold_unblocked(markdown: str) -> str:

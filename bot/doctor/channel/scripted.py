@@ -82,7 +82,7 @@ class _Script:
     async def delivered(self, subject: str) -> Finding:
         """Wait until the thread matches the roundtable."""
         started = time.monotonic()
-        finished = await self._settle()
+        finished = await self._wait_until_delivered()
         refusals = self._api.refusals[self._reported :]
         self._reported += len(refusals)
         refused = listing(sorted({f"{method} with {code}" for method, code in refusals}))
@@ -104,7 +104,7 @@ class _Script:
             return Finding("note", subject, "Slack would not take the file; the record is posted as text")
         return Finding("ok", subject, "the file shows in the thread")
 
-    async def _settle(self) -> bool:
+    async def _wait_until_delivered(self) -> bool:
         """Wait until the roundtable is no longer due. False means that it took too long."""
         store = self._engine.store
         deadline = time.monotonic() + STEP_LIMIT_S

@@ -24,8 +24,8 @@ async def read_sources(engine: Engine, table: Roundtable, job: Job) -> None:
     found = {source.id: each for source, each in zip(pending, evidence, strict=True)}
     arriving = (each for one in evidence for each in (one, *(file for _source, file in one.attached)))
     count = sum(len(each.pictures) for each in arriving) + sum(source.pictures for source in table.sources)
-    room = await asyncio.to_thread(_room, engine, table, min(count, MAX_PICTURES))
-    await engine.change_with_retry(table.id, lambda latest: results.finish_reading(latest, found, room))
+    free_bytes = await asyncio.to_thread(_smallest_seat_bytes, engine, table, min(count, MAX_PICTURES))
+    await engine.change_with_retry(table.id, lambda latest: results.finish_reading(latest, found, free_bytes))
 
 
 async def _read(engine: Engine, table: Roundtable, source: Source) -> Evidence:
@@ -54,7 +54,7 @@ async def _read_inline(engine: Engine, table: Roundtable, source: Source) -> Evi
     return evidence_from(replace(reading, private=True), table.channel)
 
 
-def _room(engine: Engine, table: Roundtable, picture_count: int) -> int:
+def _smallest_seat_bytes(engine: Engine, table: Roundtable, picture_count: int) -> int:
     """How many bytes of text the smallest seat has room for. A seat that can see needs room for the pictures."""
     seats = (engine.roster.find(each.seat) for each in table.participants if not each.disabled)
     windows = [

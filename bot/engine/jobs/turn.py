@@ -31,14 +31,14 @@ async def take_turn(engine: Engine, table: Roundtable, job: Job) -> None:
     keys = pictures.keys_for(table, turn.round)
     images = await engine.store.pictures(table, keys) if keys and engine.models.sees_pictures(model) else ()
     window = engine.models.input_bytes(model)
-    room = window and window - len(images) * pictures.WINDOW_BYTES
+    free_bytes = window and window - len(images) * pictures.WINDOW_BYTES
 
     async def ask(prompt: Prompt) -> Answer | Failure:
         return await call(
             engine, table, "turn", model, replace(prompt, images=images), search=participant.search
         )
 
-    material, result = await ask_fitted(view, room, partial(material_for, view, turn), ask)
+    material, result = await ask_fitted(view, free_bytes, partial(material_for, view, turn), ask)
 
     def finish(latest: Roundtable) -> None:
         if isinstance(result, Answer) and results.awaits(latest, turn.id, job.attempt):

@@ -5,7 +5,7 @@ from markupsafe import Markup
 from bot.sandbox.page.controls import control
 from bot.sandbox.page.emoji import emojize
 from bot.sandbox.page.html import join, link, tag
-from bot.sandbox.page.text import Reader, markdown, plain, text_object
+from bot.sandbox.page.text import Reader, markdown, plain_text_of, text_object
 from bot.sandbox.slack import forms, reading
 from bot.sandbox.slack.reading import Json
 
@@ -23,7 +23,7 @@ def draw(block: Json, reader: Reader, entered: forms.Entered) -> Markup:
 
     match block["type"]:
         case "header":
-            return tag("h3.header", plain(block["text"]))
+            return tag("h3.header", plain_text_of(block["text"]))
         case "divider":
             return tag("hr")
         case "markdown":
@@ -34,13 +34,13 @@ def draw(block: Json, reader: Reader, entered: forms.Entered) -> Markup:
             return tag(f"div.{block['type']}", *map(part, block["elements"]))
         case "input":
             label = tag(
-                "div.label", plain(block["label"]), block.get("optional") and tag("small", " (optional)")
+                "div.label", plain_text_of(block["label"]), block.get("optional") and tag("small", " (optional)")
             )
             return tag(
                 "div.input",
                 label,
                 part(block["element"]),
-                "hint" in block and tag("small", plain(block["hint"])),
+                "hint" in block and tag("small", plain_text_of(block["hint"])),
             )
     fields = "fields" in block and tag("div.fields", *map(part, block["fields"]))
     body = tag("div.body", "text" in block and part(block["text"]), fields)

@@ -6,7 +6,7 @@ from datetime import datetime
 from markupsafe import Markup
 
 from bot.sandbox.page.html import is_safe, join, tag
-from bot.sandbox.page.text import Reader, plain, text_object
+from bot.sandbox.page.text import Reader, plain_text_of, text_object
 from bot.sandbox.slack import forms, reading
 from bot.sandbox.slack.model import BOT_USER_ID
 from bot.sandbox.slack.reading import Json
@@ -33,10 +33,10 @@ def control(block: Json, element: Json, reader: Reader, entered: forms.Entered) 
 def _button(name: str, button: Json) -> Markup:
     selector = f"button.{button.get('style', 'plain')}"
     confirm = button.get("confirm", {})
-    question = {part: plain(text) for part, text in confirm.items() if part != "style"}
+    question = {part: plain_text_of(text) for part, text in confirm.items() if part != "style"}
     return tag(
         selector,
-        plain(button["text"]),
+        plain_text_of(button["text"]),
         type="button",
         data_do="click",
         data_control=name,
@@ -47,7 +47,7 @@ def _button(name: str, button: Json) -> Markup:
 
 def _field(block: Json, element: Json, reader: Reader, value: object) -> Markup:
     kind = element["type"]
-    hint = plain(element["placeholder"]) if "placeholder" in element else None
+    hint = plain_text_of(element["placeholder"]) if "placeholder" in element else None
     named = {"name": name_of(block, element), "aria_label": reading.label(block, element)}
     match kind:
         case "plain_text_input" if element.get("multiline"):
@@ -71,7 +71,7 @@ def _field(block: Json, element: Json, reader: Reader, value: object) -> Markup:
     options = element.get("options") or _people(reader)
     if kind in ("static_select", "users_select"):
         entries = (
-            tag("option", plain(o["text"]), value=o["value"], selected=o["value"] in chosen) for o in options
+            tag("option", plain_text_of(o["text"]), value=o["value"], selected=o["value"] in chosen) for o in options
         )
         return tag("select", tag("option", hint or "Choose…", value=""), *entries, **named)
     input_type = "radio" if kind == "radio_buttons" else "checkbox"

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from bot.sandbox.page import blocks, emoji
 from bot.sandbox.page.html import join, tag
-from bot.sandbox.page.text import Reader, plain, text_object
+from bot.sandbox.page.text import Reader, plain_text_of, text_object
 from bot.sandbox.slack import Channel, File, Message, Person, View
 from bot.sandbox.slack.model import BOT_USER_ID, Content
 from bot.sandbox.slack.workspace import Workspace
@@ -20,6 +20,8 @@ Pieces = list[tuple[str, Markup]]
 
 
 class PageState:
+    """One person's view of the workspace, drawn as HTML."""
+
     def __init__(self, space: Workspace, people: Sequence[Person], person: Person) -> None:
         self._space = space
         self._people = people
@@ -146,10 +148,10 @@ class PageState:
         return pieces
 
     def _modal_buttons(self, view: View) -> Pieces:
-        close = plain(view.body["close"]) if "close" in view.body else "Close"
+        close = plain_text_of(view.body["close"]) if "close" in view.body else "Close"
         pieces = [("close", tag("button.plain", close, type="button", data_do="close"))]
         if "submit" in view.body:
-            pieces.append(("submit", tag("button.primary", plain(view.body["submit"]), data_do="submit")))
+            pieces.append(("submit", tag("button.primary", plain_text_of(view.body["submit"]), data_do="submit")))
         return pieces
 
 

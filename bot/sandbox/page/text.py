@@ -53,13 +53,13 @@ class Reader:
         )
 
 
-def plain(text: Json) -> str:
+def plain_text_of(text: Json) -> str:
     decoded = tokens.unescape(text["text"])
     return emojize(decoded) if text.get("emoji", True) else decoded
 
 
 def text_object(text: Json, reader: Reader) -> Markup:
-    return tag("div.text", mrkdwn(text["text"], reader) if text["type"] == "mrkdwn" else plain(text))
+    return tag("div.text", mrkdwn(text["text"], reader) if text["type"] == "mrkdwn" else plain_text_of(text))
 
 
 def mrkdwn(source: str, reader: Reader) -> Markup:

@@ -51,6 +51,8 @@ class Ack:
 
 
 class Link:
+    """Delivers commands, clicks and events to the app, and waits for their acknowledgements."""
+
     def __init__(self, space: Workspace) -> None:
         self.sockets: dict[web.WebSocketResponse, web.Request] = {}
         self.request_url: str | None = None

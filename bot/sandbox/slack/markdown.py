@@ -20,6 +20,8 @@ _ESCAPE_OR_CODE = re.compile(r"\\[\\`]|(?<!`)(?P<ticks>`+)(?!`).+?(?<!`)(?P=tick
 
 
 class Markdown:
+    """The text of one `markdown` block, parsed as Slack would parse it."""
+
     def __init__(self, source: str) -> None:
         self._lines = _LINE.findall(source)
         self._tokens = _OUTLINE.parse(source)

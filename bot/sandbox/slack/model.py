@@ -62,6 +62,8 @@ class File:
 
 @dataclass(eq=False, repr=False)
 class Message:
+    """A message in the stand-in, with what a reader would see of it."""
+
     channel: "Channel"
     ts: str
     user: str
@@ -121,6 +123,8 @@ class Message:
 
 @dataclass(eq=False)
 class Channel:
+    """A channel or a direct message in the stand-in, with its members and messages."""
+
     id: str
     name: str
     kind: ChannelKind

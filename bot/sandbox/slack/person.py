@@ -30,6 +30,8 @@ Name = str | tuple[str, str]
 
 
 class Person:
+    """One user of the stand-in, with a method for each thing that they can do in Slack."""
+
     def __init__(self, user: User, space: Workspace, link: Link) -> None:
         self.user = user
         self.id = user.id

@@ -83,12 +83,12 @@ _DATE = rule(lambda v: isinstance(v, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", v
 _ANY_LENGTH = 250_000
 
 
-def plain(most: int) -> Check:
+def plain_text_object(most: int) -> Check:
     return typed(plain_text=shape({"text": string(most)}, emoji=FLAG))
 
 
 def _text(most: int, **others: Check) -> Check:
-    return typed(plain_text=plain(most), mrkdwn=shape({"text": string(most)}, verbatim=FLAG), **others)
+    return typed(plain_text=plain_text_object(most), mrkdwn=shape({"text": string(most)}, verbatim=FLAG), **others)
 
 
 def _option(text: Check) -> Check:
@@ -97,16 +97,16 @@ def _option(text: Check) -> Check:
 
 _STYLE = word("primary", "danger")
 _CONFIRM = shape(
-    {"title": plain(100), "text": _text(300), "confirm": plain(30), "deny": plain(30)}, style=_STYLE
+    {"title": plain_text_object(100), "text": _text(300), "confirm": plain_text_object(30), "deny": plain_text_object(30)}, style=_STYLE
 )
-_MENU_OPTION, _LIST_OPTION = _option(plain(75)), _option(_text(75))
+_MENU_OPTION, _LIST_OPTION = _option(plain_text_object(75)), _option(_text(75))
 _MENU, _LIST = {"options": items(_MENU_OPTION, 100)}, {"options": items(_LIST_OPTION, 10)}
 _CONTROL = {"action_id": ID, "confirm": _CONFIRM, "focus_on_load": FLAG}
-_PICKER = _CONTROL | {"placeholder": plain(150)}
+_PICKER = _CONTROL | {"placeholder": plain_text_object(150)}
 _MULTI = _PICKER | {"max_selected_items": number(1, 100)}
 
 _BUTTON = shape(
-    {"text": plain(75)},
+    {"text": plain_text_object(75)},
     action_id=ID,
     value=string(2000),
     url=_URL,
@@ -133,7 +133,7 @@ _TEXT_INPUT = shape(
     multiline=FLAG,
     min_length=number(0, MAX_INPUT),
     max_length=number(1, MAX_INPUT),
-    placeholder=plain(150),
+    placeholder=plain_text_object(150),
     focus_on_load=FLAG,
     dispatch_action_config=shape(
         trigger_actions_on=items(word("on_enter_pressed", "on_character_entered"), 2)
@@ -175,7 +175,7 @@ _BLOCKS = {
         accessory=typed(button=_BUTTON, image=_IMAGE, **_CHOOSERS, **_MULTI_CHOOSERS),
         expand=FLAG,
     ),
-    "header": shape({"text": plain(150)}, block_id=ID),
+    "header": shape({"text": plain_text_object(150)}, block_id=ID),
     "divider": shape(block_id=ID),
     "context": shape({"elements": items(_text(3000, image=_IMAGE), 10)}, block_id=ID),
     "actions": shape(
@@ -183,7 +183,7 @@ _BLOCKS = {
     ),
     "input": shape(
         {
-            "label": plain(2000),
+            "label": plain_text_object(2000),
             "element": typed(
                 plain_text_input=_TEXT_INPUT,
                 file_input=_FILE_INPUT,
@@ -193,7 +193,7 @@ _BLOCKS = {
             ),
         },
         block_id=ID,
-        hint=plain(2000),
+        hint=plain_text_object(2000),
         optional=FLAG,
         dispatch_action=FLAG,
     ),
@@ -210,9 +210,9 @@ _VIEW_FIELDS = {
 VIEW = typed(
     home=shape(_VIEW_BLOCKS, **_VIEW_FIELDS),
     modal=shape(
-        _VIEW_BLOCKS | {"title": plain(24)},
-        submit=plain(24),
-        close=plain(24),
+        _VIEW_BLOCKS | {"title": plain_text_object(24)},
+        submit=plain_text_object(24),
+        close=plain_text_object(24),
         clear_on_close=FLAG,
         notify_on_close=FLAG,
         **_VIEW_FIELDS,

@@ -30,6 +30,8 @@ MAX_MODALS = 3
 
 
 class Workspace:
+    """The stand-in's users, channels, messages and files, all in memory."""
+
     def __init__(self) -> None:
         self.manifest = manifest()
         self.scopes = set(bot_scopes())

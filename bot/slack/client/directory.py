@@ -42,6 +42,8 @@ class ChannelFacts:
 
 
 class Directory:
+    """Looks up people and channels through Slack's Web API."""
+
     def __init__(self, api: SlackApi) -> None:
         self._api = api
         self._kept: dict[str, tuple[float, asyncio.Task[Json]]] = {}

@@ -24,15 +24,15 @@ def with_full_text(message: dict[str, Any], max_bytes: int = MAX_POST_BYTES) -> 
     """
     if not message.get("blocks"):
         return message
-    summary, body = message.get("text", ""), _words(message["blocks"])
+    summary, body = message.get("text", ""), _text_of(message["blocks"])
     if "<@" in summary and not body.startswith(summary):
         body = f"{summary}\n{body}"
     return message | {"text": _within(body or summary, max_bytes)}
 
 
-def _words(node: Any, separator: str = "\n") -> str:
+def _text_of(node: Any, separator: str = "\n") -> str:
     if isinstance(node, list | tuple):
-        return separator.join(filter(None, map(_words, node)))
+        return separator.join(filter(None, map(_text_of, node)))
     if not isinstance(node, dict):
         return escape(node) if isinstance(node, str) else ""
     match node.get("type"):
@@ -47,12 +47,12 @@ def _words(node: Any, separator: str = "\n") -> str:
         case "user":
             return f"<@{node['user_id']}>"
         case "context":
-            return _words(node["elements"], " · ")
+            return _text_of(node["elements"], " · ")
         case kind if kind in _RUNS_ON:
-            return _words(node["elements"], "")
+            return _text_of(node["elements"], "")
         case kind if kind in _CONTROLS:
             return ""
-    return _words([node.get(name) for name in _CHILDREN])
+    return _text_of([node.get(name) for name in _CHILDREN])
 
 
 def _within(text: str, max_bytes: int) -> str:

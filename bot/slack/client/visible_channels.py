@@ -12,6 +12,8 @@ EVERY_KIND = "public_channel,private_channel,mpim,im"
 
 @dataclass(frozen=True)
 class VisibleChannels:
+    """The channels whose roundtables one person may be shown."""
+
     full_member: bool
     own: dict[str, Json]  # The conversations that they are in, by id.
     channels: list[str]  # Those with roundtables that they can see.

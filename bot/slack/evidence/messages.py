@@ -110,8 +110,8 @@ def _files_in(messages: list[Json], access: Access) -> tuple[list[Source], list[
                 for file in attachment.get("files") or ()
             ]
     files = without_known_files(found, access.table.sources)
-    room = min(MAX_FILES, MAX_SOURCES - len(access.table.sources))
-    left_out = len(files) - max(room, 0)
+    free_slots = min(MAX_FILES, MAX_SOURCES - len(access.table.sources))
+    left_out = len(files) - max(free_slots, 0)
     return (
         (files[left_out:], [NotSent(part="attached file", count=left_out)]) if left_out > 0 else (files, [])
     )

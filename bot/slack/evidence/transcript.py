@@ -13,7 +13,7 @@ MIN_MESSAGE_SHARE = 1 / 5  # One message is cut no shorter than this, so that a 
 _BETWEEN = "\n\n"
 _GAP = "[Messages left out here: {count}]"
 _CUT = "\n[The rest of this message is left out.]"
-_ROOM_FOR_GAPS = 2 * len(_BETWEEN + _GAP)
+_BYTES_FOR_GAPS = 2 * len(_BETWEEN + _GAP)
 
 
 class Transcript(Shortener):
@@ -33,13 +33,13 @@ class Transcript(Shortener):
         return _BETWEEN.join(pieces), cls(spans=spans)
 
     def shorten(self, text: str, max_bytes: int) -> Shortened | None:
-        room = max_bytes - _ROOM_FOR_GAPS
-        if room * MIN_MESSAGE_SHARE <= 2 * len(_CUT):
+        free_bytes = max_bytes - _BYTES_FOR_GAPS
+        if free_bytes * MIN_MESSAGE_SHARE <= 2 * len(_CUT):
             return None
         whole = {place: text[start:end].encode() for place, (start, end) in self.spans.items()}
-        longest = _longest_allowed([len(message) for message in whole.values()], room)
+        longest = _longest_allowed([len(message) for message in whole.values()], free_bytes)
         sizes = {place: min(len(message), longest) + len(_BETWEEN) for place, message in whole.items()}
-        kept = _start_and_newest(sizes, room)
+        kept = _start_and_newest(sizes, free_bytes)
         shortened, _ = self.of({place: _cut(whole[place], longest) for place in kept})
         notes: list[Notice] = []
         if len(kept) < len(whole):
@@ -49,20 +49,20 @@ class Transcript(Shortener):
         return Shortened(shortened, tuple(notes))
 
 
-def _longest_allowed(sizes: list[int], room: int) -> int:
+def _longest_allowed(sizes: list[int], free_bytes: int) -> int:
     """The greatest length for one message at which all of them fit, if that is not too short."""
 
     def total(longest: int) -> int:
         return sum(min(size, longest) + len(_BETWEEN) for size in sizes)
 
-    return max(bisect_right(range(room), room, key=total) - 1, int(room * MIN_MESSAGE_SHARE))
+    return max(bisect_right(range(free_bytes), free_bytes, key=total) - 1, int(free_bytes * MIN_MESSAGE_SHARE))
 
 
-def _start_and_newest(sizes: dict[int, int], room: int) -> list[int]:
+def _start_and_newest(sizes: dict[int, int], free_bytes: int) -> list[int]:
     """The places of the messages that fit. Room that the newest cannot use goes back to the start."""
     waiting, used = deque(sizes), 0
     kept: list[int] = []
-    for from_start, limit in ((True, room * START_SHARE), (False, room), (True, room)):
+    for from_start, limit in ((True, free_bytes * START_SHARE), (False, free_bytes), (True, free_bytes)):
         while waiting and (not kept or used + sizes[waiting[0 if from_start else -1]] <= limit):
             kept.append(waiting.popleft() if from_start else waiting.pop())
             used += sizes[kept[-1]]

@@ -18,7 +18,7 @@ class Ask(Value):
     table_id: str  # It is fixed before any press, so that two presses start one roundtable.
     command: Command
     files: tuple[Json, ...] = ()
-    thread_ts: str | None = None  # Of the discussion that a mention asks about.
+    thread_ts: str | None = None  # The thread that a mention asks about.
     pasted_ts: str | None = None  # Of the mention itself, if a table or a forwarded message is in it.
 
 
@@ -29,7 +29,7 @@ async def hold(act: Interaction, ask: Ask, doubt: Doubt, typed: str) -> None:
     await act.show(str(doubt), private.doubt(str(doubt), typed, ref))
 
 
-async def held(act: Interaction) -> Ask:
+async def load_held_question(act: Interaction) -> Ask:
     stored = await act.space.engine.cache.get(act.ref.key)
     if stored is None:
         raise Refusal(_("That question is no longer kept. Please ask it again."))

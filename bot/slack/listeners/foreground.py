@@ -8,6 +8,8 @@ MAX_YIELD_S = 0.5
 
 
 class Foreground:
+    """Lets background work wait while commands are still being acknowledged."""
+
     def __init__(self) -> None:
         self._waiting = 0
         self._clear = asyncio.Event()

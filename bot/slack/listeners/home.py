@@ -21,7 +21,7 @@ from bot.slack.views.home.sections import HomeLocation, Listing, Section, listin
 from bot.slack.views.home.spending import spending_blocks
 from bot.slack.views.home.summary import brief_list
 
-LISTED = 4  # Of each section. More could outgrow one message.
+LISTED = 4  # Rows listed from each section. More might not fit one message.
 PUBLISH_WAIT_S = 10
 CHANNELS_UNKNOWN = N_(
     "Slack did not say which channels you can see, so no roundtables are shown. Try again in a minute."

@@ -22,7 +22,7 @@ from bot.slack.client import threads
 from bot.slack.client.api import SlackError
 from bot.slack.client.message_content import MessageContent, has_more_than_text
 from bot.slack.evidence.links import without_known_files
-from bot.slack.listeners.ask_anyway import Ask, held, hold
+from bot.slack.listeners.ask_anyway import Ask, load_held_question, hold
 from bot.slack.listeners.home import show_list
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.listeners.offers import make_offer
@@ -58,7 +58,7 @@ async def slash_command(act: Interaction) -> None:
 
 
 async def ask_anyway(act: Interaction) -> None:
-    await _ask(act, await held(act))
+    await _ask(act, await load_held_question(act))
     await act.dismiss()
 
 

@@ -43,9 +43,9 @@ class Ref(BaseModel):
 
 def safe(text: str | Notice | None, limit: int = MAX_TEXT - 200) -> str:
     """Text for a mrkdwn field: it pings nobody, and fits in `limit` once it is escaped."""
-    room = limit
-    while len((escaped := escape(clip(str(text or ""), room))).encode("utf-16-le")) // 2 > limit:
-        room = room * 3 // 4
+    kept_chars = limit
+    while len((escaped := escape(clip(str(text or ""), kept_chars))).encode("utf-16-le")) // 2 > limit:
+        kept_chars = kept_chars * 3 // 4
     return escaped
 
 

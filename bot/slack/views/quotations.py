@@ -13,10 +13,10 @@ from bot.slack.client.api import Json
 from bot.slack.views.blocks import context, modal, plain_text
 from bot.slack.views.messages.verdicts import Address
 from bot.slack.views.text.rich import rich_text
-from bot.slack.views.text.typed import bold, linked, rich_line
+from bot.slack.views.text.typed import bold, link_element, rich_line
 
 MAX_BLOCKS = 97  # Of a window's 100. The rest are for the notes above and below.
-MAX_CHARS = 60_000  # Of the blocks' JSON. Slack refuses a view that is too large.
+MAX_CHARS = 60_000  # The longest JSON for a view's blocks. Slack refuses a view that is too large.
 
 Lines = list[Json]  # The parts of one rich text block.
 
@@ -97,7 +97,7 @@ class _Quoter:
         if key := letter_key(quotation.letters):
             words += f" ({key})"
         url = self.address(quotation)
-        return _blockquote(linked(speaker, url) if url else speaker, f": {words}{remark}")
+        return _blockquote(link_element(speaker, url) if url else speaker, f": {words}{remark}")
 
 
 def _blockquote(*elements: Json | str) -> Json:

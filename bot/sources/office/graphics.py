@@ -17,7 +17,7 @@ def chart(part: XmlPart, omissions: Omissions) -> str:
     first_day = date(1904, 1, 1) if is_on(attribute(part.root, "date1904")) else date(1899, 12, 30)
     tables: dict[tuple[tuple[int, str], ...], list[tuple[str, dict[int, str]]]] = {}
     for number, series in enumerate(part.root.iterfind("chart/plotArea/*/ser"), 1):
-        name = _words(series.find("tx")) or f"Series {number}"
+        name = _text_of(series.find("tx")) or f"Series {number}"
         categories, values, sizes = (
             _points(next((child for child in series if child.tag in tags), Element("absent")), first_day)
             for tags in (("cat", "xVal"), ("val", "yVal"), ("bubbleSize",))
@@ -29,8 +29,8 @@ def chart(part: XmlPart, omissions: Omissions) -> str:
     if not written:
         omissions.parts["chart"] += 1
         return ""
-    title = _words(part.root.find("chart/title"))
-    axes = [_words(axis.find("title")) for axis in part.root.iter() if axis.tag in _AXES]
+    title = _text_of(part.root.find("chart/title"))
+    axes = [_text_of(axis.find("title")) for axis in part.root.iter() if axis.tag in _AXES]
     labels = [f"[chart: {title}]" if title else "[chart]", *(f"[axis: {name}]" for name in axes if name)]
     return " ".join(labels) + "\n" + "\n\n".join(written)
 
@@ -45,7 +45,7 @@ def diagram(part: XmlPart, omissions: Omissions) -> str:
 
     def outline(key: str, depth: int) -> Iterator[str]:
         if (point := points.pop(key, None)) is not None:
-            if words := _words(point.find("t")):
+            if words := _text_of(point.find("t")):
                 yield f"{'  ' * depth}- {words}"
             for child in children.get(key, []):
                 yield from outline(child, depth + bool(words))
@@ -97,7 +97,7 @@ def _shown(value: str, number_format: str, first_day: date) -> str:
         return value
 
 
-def _words(element: Element | None) -> str:
+def _text_of(element: Element | None) -> str:
     if element is None:
         return ""
     paragraphs = ("".join(run.text or "" for run in each.iter("t")) for each in element.iter("p"))

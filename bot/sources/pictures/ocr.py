@@ -46,7 +46,7 @@ class RecognitionFailed(Exception):
 @dataclass(frozen=True)
 class _Result:
     runs: list[Run]
-    boxes: list[tuple[int, int, int, int]]  # Of the words, in the picture's own pixels.
+    boxes: list[tuple[int, int, int, int]]  # Each word's box, in the picture's own pixels.
     confidence: float  # The mean over the words, up to 100.
 
 

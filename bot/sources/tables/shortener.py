@@ -47,10 +47,10 @@ class Digest(Value):
 
     def write(self, max_bytes: int, sheet: str) -> Shortened | None:
         fixed = [self.introduction, self.header, _SAMPLE.format(sent=self.rows, rows=self.rows), _NO_ROOM]
-        room = max_bytes - _size(GAP.join(fixed)) - len(str(self.columns))
-        if room <= 0:
+        free_bytes = max_bytes - _size(GAP.join(fixed)) - len(str(self.columns))
+        if free_bytes <= 0:
             return None
-        spare = int(room * STATISTICS_SHARE)
+        spare = int(free_bytes * STATISTICS_SHARE)
         lines = []
         for line in self.statistics:
             if (spare := spare - _size(line) - 1) < 0:
@@ -67,11 +67,11 @@ class Digest(Value):
         blocks.append("\n".join([_SAMPLE.format(sent=len(rows), rows=self.rows), self.header, *rows]))
         return Shortened(GAP.join(blocks), self._notes(sheet, len(rows), omitted))
 
-    def _rows_within(self, room: int) -> list[str]:
-        count = min(len(self.sample), room * len(self.sample) // max(1, _size("\n".join(self.sample))))
+    def _rows_within(self, free_bytes: int) -> list[str]:
+        count = min(len(self.sample), free_bytes * len(self.sample) // max(1, _size("\n".join(self.sample))))
         while count > 0:
             rows = draw_evenly(self.sample, count)
-            if _size("\n".join(rows)) < room:
+            if _size("\n".join(rows)) < free_bytes:
                 return rows
             count = count * 49 // 50
         return []
@@ -105,14 +105,14 @@ class TableShortener(Shortener):
 
     def shorten(self, text: str, max_bytes: int) -> Shortened | None:
         wholes = [text[part.start : part.end] for part in self.parts]
-        room = max_bytes - len(GAP) * (len(wholes) - 1)
+        free_bytes = max_bytes - len(GAP) * (len(wholes) - 1)
         written: dict[int, Shortened] = {}
         for done, index in enumerate(sorted(range(len(wholes)), key=lambda index: len(wholes[index]))):
-            fitted = _fit(self.parts[index], wholes[index], room // (len(wholes) - done))
+            fitted = _fit(self.parts[index], wholes[index], free_bytes // (len(wholes) - done))
             if fitted is None:
                 return None
             written[index] = fitted
-            room -= _size(fitted.text)
+            free_bytes -= _size(fitted.text)
         ordered = [written[index] for index in sorted(written)]
         notes = dict.fromkeys(note for each in ordered for note in each.notes)
         return Shortened(GAP.join(each.text for each in ordered), tuple(notes))

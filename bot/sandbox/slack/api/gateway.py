@@ -63,6 +63,8 @@ METHODS = {
 
 
 class Gateway:
+    """Serves the stand-in's HTTP routes."""
+
     def __init__(self, space: Workspace, link: Link, rate_limits: bool) -> None:
         self._space = space
         self._link = link

@@ -11,6 +11,8 @@ WORKSPACE_POSTS_A_MINUTE = 600  # Slack says only "several hundred".
 
 
 class Rates:
+    """Counts the app's calls, and refuses those that pass a limit."""
+
     def __init__(self) -> None:
         self._recent: defaultdict[str, deque[float]] = defaultdict(deque)
         # For each channel: how many posts it may still take, and when that was so.

@@ -26,6 +26,8 @@ class LooksSecret(Refusal):
 
 @dataclass(frozen=True)
 class Submission:
+    """The values that a person entered in a form, by field name."""
+
     view: Json
 
     @property

@@ -20,7 +20,7 @@ from bot.slack.views.messages.questions import review_button
 from bot.slack.views.messages.withdrawn import answers
 from bot.slack.views.text import labelled_block
 from bot.slack.views.text.rich import rich_text
-from bot.slack.views.text.typed import bold, linked, rich_line
+from bot.slack.views.text.typed import bold, link_element, rich_line
 
 QUESTION_CHARS = 140
 RESULT_CHARS = 200
@@ -117,7 +117,7 @@ def _question(summary: Summary, question: str) -> list[Json | str]:
             {"type": "emoji", "name": "lock"},
             " " + _("A question of yours is held back, as it may hold a credential"),
         ]
-    return [linked(question, summary.link) if summary.link else question]
+    return [link_element(question, summary.link) if summary.link else question]
 
 
 def _who(table: PublicRoundtable) -> str:

@@ -15,7 +15,7 @@ from bot.slack.views.blocks import Ref, button, context, section
 from bot.slack.views.messages.post import Message, Post, host_says
 from bot.slack.views.text import labelled_block
 from bot.slack.views.text.rich import rich_text
-from bot.slack.views.text.typed import bold, linked, rich_line
+from bot.slack.views.text.typed import bold, link_element, rich_line
 
 QUESTION_CHARS = 150
 RESULT_CHARS = 250
@@ -56,12 +56,12 @@ def _row(table: PublicRoundtable, earlier: PublicRoundtable, url: str | None) ->
     if earlier.channel.id != table.channel.id:
         facts.append(f"<#{earlier.channel.id}>")
     use = button(USE_AS_SOURCE.label_for(table).text, USE_AS_SOURCE.id, Ref(id=table.id, key=earlier.id))
-    title = rich_line(linked(question, url) if url else bold(question))
+    title = rich_line(link_element(question, url) if url else bold(question))
     return [rich_text([title, *lines[0]["elements"]]), section(" · ".join(facts), use)]
 
 
 def _superseded(later: DecisionLink) -> list[Message]:
     lines = labelled_block([(_("Superseded by"), described(later.model_copy(update={"where": ""})))])
     if later.where:
-        lines[0]["elements"].append(rich_line(linked(_("Open the later decision"), later.where)))
+        lines[0]["elements"].append(rich_line(link_element(_("Open the later decision"), later.where)))
     return host_says(_("This decision is superseded."), *lines)

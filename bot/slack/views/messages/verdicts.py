@@ -10,7 +10,7 @@ from bot.core.render.standing import Standing, standings
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import context, safe
 from bot.slack.views.text.rich import rich_text
-from bot.slack.views.text.typed import bold, emoji, linked, rich_line
+from bot.slack.views.text.typed import bold, emoji, link_element, rich_line
 
 MAX_VERDICT_CHARS = 300  # A longer verdict is linked to, because a cut could drop its "not".
 ANSWERED = "speech_balloon"  # A tick would read as approval, whatever the seat said.
@@ -39,15 +39,15 @@ def _line(table: PublicRoundtable, who: Participant, standing: Standing | None, 
     if state and not (standing and mark == ANSWERED):
         parts.append(f" {state} ·" if standing else f" {state}")
     if standing:
-        parts += [" ", _words(standing.said, address), *(f" ({remark})" for remark in standing.remarks)]
+        parts += [" ", _quoted_or_linked(standing.said, address), *(f" ({remark})" for remark in standing.remarks)]
     return rich_line(*parts)
 
 
-def _words(said: Quotation, address: Address) -> Json | str:
+def _quoted_or_linked(said: Quotation, address: Address) -> Json | str:
     if 0 < len(said.text) <= MAX_VERDICT_CHARS:
         return f"“{said.text}”"
     pointer, url = _("Its verdict is too long for this line: read it in the thread"), address(said)
-    return linked(pointer, url) if url else pointer
+    return link_element(pointer, url) if url else pointer
 
 
 def _status(table: PublicRoundtable, who: Participant) -> tuple[str, str]:

@@ -21,7 +21,7 @@ from bot.slack.views.text.limits import (
 EMPTY_CELL = "–"
 MAX_LANGUAGE = 100
 # How much of a long block to put in each part. Sanitizing makes text longer, so less is tried until all fit.
-ROOMS = (9_500, 7_000, 4_000, 1_500)
+PART_SIZES = (9_500, 7_000, 4_000, 1_500)
 BATCH_CHARACTERS = (
     500  # Short paragraphs and list items are sanitized together, which spares a parse for each.
 )
@@ -75,7 +75,7 @@ class Part:
         )
 
 
-def parts(markdown: str) -> Iterator[Part]:
+def cut_into_parts(markdown: str) -> Iterator[Part]:
     """Each outermost block or list item as written. One that is too big is taken apart."""
     document = Document(markdown)
     if document.too_deep:
@@ -121,15 +121,15 @@ def as_code(text: str, start: int) -> Iterator[Part]:
 def _take_apart(document: Document, leaves: list[Leaf]) -> Iterator[Part]:
     """The blocks inside lose their indentation, which would mean something else at the top of a message."""
     for leaf in leaves:
-        cut = next(filter(None, (_cut(document, leaf, room) for room in ROOMS)), None)
+        cut = next(filter(None, (_cut(document, leaf, max_chars) for max_chars in PART_SIZES)), None)
         yield from cut or as_code(document.text[leaf.start : leaf.end], leaf.start)
 
 
-def _cut(document: Document, leaf: Leaf, room: int) -> list[Part] | None:
-    """The block in parts of about `room` characters, or None if one of them does not fit a message."""
+def _cut(document: Document, leaf: Leaf, max_chars: int) -> list[Part] | None:
+    """The block in parts of about `max_chars` characters, or None if one of them does not fit a message."""
     cutter = _cut_code if leaf.kind in CODE else _cut_table if leaf.kind == "table" else _cut_prose
     cut: list[Part] = []
-    for start, text in cutter(document, leaf, room):
+    for start, text in cutter(document, leaf, max_chars):
         if leaf.quoted:
             text = "> " + text.replace("\n", "\n> ")
         cut.append(Part.of(text + "\n\n", start if cut else document.line_starts[leaf.lines.start]))
@@ -138,30 +138,30 @@ def _cut(document: Document, leaf: Leaf, room: int) -> list[Part] | None:
     return cut
 
 
-def _cut_code(document: Document, leaf: Leaf, room: int) -> Iterator[tuple[int, str]]:
+def _cut_code(document: Document, leaf: Leaf, max_chars: int) -> Iterator[tuple[int, str]]:
     language = leaf.token.info.strip()
     code = leaf.token.content
     if len(language) > MAX_LANGUAGE:  # Not a language, but code that began on the fence's own line.
         language, code = "", f"{language}\n{code}"
     line = leaf.lines.start + (leaf.kind == "fence" and code is leaf.token.content)
     column = 0
-    for chunk in list(chunks(code, room)) or [""]:
+    for chunk in list(chunks(code, max_chars)) or [""]:
         yield document.line_starts[line] + column, fenced(chunk, language)
         line += chunk.count("\n")
         column = 0 if chunk.endswith("\n") else column + len(chunk)
 
 
-def _cut_table(document: Document, leaf: Leaf, room: int) -> Iterator[tuple[int, str]]:
+def _cut_table(document: Document, leaf: Leaf, max_chars: int) -> Iterator[tuple[int, str]]:
     rows = document.rows(leaf)
     header, rule, *body = (document.text[start:end] for start, end in rows)
     head = f"{header}\n{rule}"
-    if size(head) + max(map(size, body), default=0) >= room:  # No message holds a row, so it goes as prose.
+    if size(head) + max(map(size, body), default=0) >= max_chars:  # No message holds a row, so it goes as prose.
         for start, end in (rows[0], *rows[2:]):
-            yield from _cut_line(document.text[start:end], start, room)
+            yield from _cut_line(document.text[start:end], start, max_chars)
         return
     start, table, used = leaf.start, [head], size(head)
     for (offset, _), row in zip(rows[2:], body, strict=True):
-        if used + size(row) >= room or len(table) == MAX_TABLE_ROWS:
+        if used + size(row) >= max_chars or len(table) == MAX_TABLE_ROWS:
             yield start, "\n".join(table)
             start, table, used = offset, [head], size(head)
         table.append(row)
@@ -169,12 +169,12 @@ def _cut_table(document: Document, leaf: Leaf, room: int) -> Iterator[tuple[int,
     yield start, "\n".join(table)
 
 
-def _cut_prose(document: Document, leaf: Leaf, room: int) -> Iterator[tuple[int, str]]:
+def _cut_prose(document: Document, leaf: Leaf, max_chars: int) -> Iterator[tuple[int, str]]:
     rows = document.rows(leaf)
     text = "\n".join(document.text[start:end] for start, end in rows)
     bullet = "".join(re.findall(r"[-+*] |\d+[.)] ", document.prefix(leaf))[-1:])
     row, row_start = 0, 0  # The row that a cut falls in, and where that row starts in `text`.
-    for offset, chunk in _cut_line(text, 0, room):
+    for offset, chunk in _cut_line(text, 0, max_chars):
         while offset > (row_end := row_start + rows[row][1] - rows[row][0]):
             row, row_start = row + 1, row_end + 1
         if offset == 0 and bullet:
@@ -182,20 +182,20 @@ def _cut_prose(document: Document, leaf: Leaf, room: int) -> Iterator[tuple[int,
         yield rows[row][0] + offset - row_start, chunk
 
 
-def _cut_line(text: str, start: int, room: int) -> Iterator[tuple[int, str]]:
+def _cut_line(text: str, start: int, max_chars: int) -> Iterator[tuple[int, str]]:
     """Cut prose between words, and outside its code spans and links unless one is too long by itself."""
     whole = [mark for mark in marks(text) if mark.kind in ("code", "link", "entity", "escape")]
     inside = {offset: mark for mark in reversed(whole) for offset in range(mark.start + 1, mark.end)}
     position = 0
     while position < len(text):
-        end = position + len(next(chunks(text[position : position + room + 1], room)))
+        end = position + len(next(chunks(text[position : position + max_chars + 1], max_chars)))
         mark = inside.get(end)
         if mark and mark.start > position:
             end = mark.start
-        elif mark and size(text[mark.start : mark.end]) <= room:
+        elif mark and size(text[mark.start : mark.end]) <= max_chars:
             end = mark.end
         elif mark and mark.kind == "code":
-            for chunk in chunks(text[mark.start : mark.end].strip("`"), room):
+            for chunk in chunks(text[mark.start : mark.end].strip("`"), max_chars):
                 yield start + position, fenced(chunk)
                 position += len(chunk)
             position = mark.end

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from bot.core.text.syntax import with_line_feeds
 from bot.slack.views.text.limits import MAX_CHARACTERS, size
-from bot.slack.views.text.parts import Part, as_code, parts
+from bot.slack.views.text.parts import Part, as_code, cut_into_parts
 from bot.slack.views.text.rich import Block, plain_blocks
 
 
@@ -43,7 +43,7 @@ def _messages(markdown: str) -> Iterator[Part]:
     if size(markdown) <= MAX_CHARACTERS and (whole := Part.of(markdown, 0)).fits:
         yield whole
         return
-    for message in _packed(parts(markdown)):
+    for message in _packed(cut_into_parts(markdown)):
         # Parts that were safe apart could read differently together, so the message is checked as a whole.
         checked = Part.of(message.text, message.start) if message.joined else message
         yield from [checked] if checked.fits else as_code(message.text, message.start)

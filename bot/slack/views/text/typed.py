@@ -45,7 +45,7 @@ def emoji(name: str) -> Block:
     return {"type": "emoji", "name": name}
 
 
-def linked(text: str, url: str) -> Block:
+def link_element(text: str, url: str) -> Block:
     return {"type": "link", "url": url, "text": text}
 
 
@@ -76,6 +76,6 @@ def _with_links(text: str) -> Iterator[Block | str]:
         if url.isprintable() and len(url) <= MAX_URL and not text.startswith("…", start + len(url))
     ]
     for start, url in urls[:MAX_LINKS]:
-        yield from (text[position:start], linked(url, url))
+        yield from (text[position:start], link_element(url, url))
         position = start + len(url)
     yield text[position:]

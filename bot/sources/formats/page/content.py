@@ -48,9 +48,9 @@ _NEEDS_SCRIPTS = CannotRead(reason="needs_scripts")
 
 def read_page(source: str, host: str) -> Extract:
     root = _parse(source)
-    title = _words(next(iter(root.xpath("//title[not(ancestor::svg)]")), None))
+    title = _text_of(next(iter(root.xpath("//title[not(ancestor::svg)]")), None))
     scripted = root.find(".//script") is not None
-    noscript = " ".join(_words(element) for element in root.iter("noscript"))
+    noscript = " ".join(_text_of(element) for element in root.iter("noscript"))
     # Forums and some blogs put their whole text in <noscript>, for readers like this one.
     etree.strip_tags(root, *["noscript"] * (len(noscript) > SHELL_CHARS))
     omissions = Omissions()
@@ -103,17 +103,17 @@ def _parse(source: str) -> HtmlElement:
     return root
 
 
-def _words(element: HtmlElement | None) -> str:
+def _text_of(element: HtmlElement | None) -> str:
     return "" if element is None else " ".join(element.text_content().split())
 
 
 def _is_sign_in(root: HtmlElement, title: str) -> bool:
-    words = _words(root)
-    headings = [*re.split(r" [-–—|·•] |: ", title), *map(_words, root.iter("h1"))]
+    words = _text_of(root)
+    headings = [*re.split(r" [-–—|·•] |: ", title), *map(_text_of, root.iter("h1"))]
     says_so = any(_SIGN_IN_HEADING.fullmatch(heading) for heading in headings)
     has_field = bool(root.xpath(_SIGN_IN_FIELDS))
     if len(words) > SIGN_IN_CHARS:
-        in_menus = sum(len(_words(link)) for link in root.iter("a"))
+        in_menus = sum(len(_text_of(link)) for link in root.iter("a"))
         return says_so and (has_field or len(words) - in_menus < SIGN_IN_CHARS)
     if len(words) > SHELL_CHARS:
         return has_field or (says_so and root.find(".//input") is not None)

@@ -16,7 +16,7 @@ MAX_CELLS = MAX_BYTES // 3  # An empty cell takes three characters of text.
 MAX_TITLES = 30
 NOT_CALCULATED = "[formula, not calculated]"
 
-Place = tuple[int, int]  # Row and column, from 1.
+CellPosition = tuple[int, int]  # Row and column, from 1.
 _HYPERLINK = re.compile(r'HYPERLINK\(\s*"((?!#)(?:[^"]|"")*)"\s*[,;)]', re.I)
 _T = TypeVar("_T")
 
@@ -40,16 +40,16 @@ class Sheet:
     merged: list[Area] = field(default_factory=list)
     uncalculated: list[Area] = field(default_factory=list)  # Filled by array formulas that have no result.
     links: list[tuple[Area, str]] = field(default_factory=list)
-    comments: list[tuple[Place, str, str]] = field(default_factory=list)  # With the author and the text.
+    comments: list[tuple[CellPosition, str, str]] = field(default_factory=list)  # With the author and the text.
     text_boxes: list[str] = field(default_factory=list)
     hidden_rows: set[int] = field(default_factory=set)
     hidden_columns: set[int] = field(default_factory=set)
     # Cells with text in the colour of their own background, which a rule or a table's style may still change.
-    camouflaged: list[Place] = field(default_factory=list)
+    camouflaged: list[CellPosition] = field(default_factory=list)
     has_other_colours: bool = False
     left_out: Counter[Literal["row", "column", "cell"]] = field(default_factory=Counter)
 
-    def put(self, place: Place, stored: float | str | Runs, style: CellStyle) -> None:
+    def put(self, place: CellPosition, stored: float | str | Runs, style: CellStyle) -> None:
         """Add a cell as its style shows it."""
         cell = style.show_number(stored) if isinstance(stored, float) else style.show_text(stored)
         if cell == "":
@@ -125,7 +125,7 @@ class Sheet:
             for column in hidden:
                 row.pop(column, None)
 
-    def _places(self, areas: list[tuple[Area, _T]]) -> Iterator[tuple[Place, _T]]:
+    def _places(self, areas: list[tuple[Area, _T]]) -> Iterator[tuple[CellPosition, _T]]:
         """The places in each area, within the rows and columns that are in use: it may span a whole sheet."""
         if not areas:
             return

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from xlrd.compdoc import CompDoc
 
 from bot.core.notices.sources import Part
-from bot.sources.formats.sheets.sheet import Area, Place
+from bot.sources.formats.sheets.sheet import Area, CellPosition
 from bot.sources.formats.sheets.workbook import Workbook
 
 _BEGIN, _END, _SHEET, _WRITER = 0x809, 0x0A, 0x85, 0x5C
@@ -27,7 +27,7 @@ _TEXT_TOKEN, _HYPERLINK_CALL = b"\x17", b"\x67\x01"
 
 @dataclass
 class SheetRecords:
-    placeholders: list[Place] = field(default_factory=list)
+    placeholders: list[CellPosition] = field(default_factory=list)
     links: list[tuple[Area, str]] = field(default_factory=list)
     has_rules: bool = False
 

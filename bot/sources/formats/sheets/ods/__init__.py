@@ -9,7 +9,7 @@ from zipfile import ZipFile
 from bot.core.notices.unreadable import CannotRead
 from bot.sources.formats.sheets.number_formats import duration, number_format
 from bot.sources.formats.sheets.ods.styles import Styles, attributes
-from bot.sources.formats.sheets.sheet import Area, Place, Sheet, formula_link
+from bot.sources.formats.sheets.sheet import Area, CellPosition, Sheet, formula_link
 from bot.sources.formats.sheets.stream import Element, chunks, local_name, stream
 from bot.sources.formats.sheets.styles import CellStyle, Font, rich_text
 from bot.sources.formats.sheets.workbook import Workbook
@@ -138,7 +138,7 @@ class _TableLoader:
         if has_content and _is_hidden(element):
             self.sheet.hidden_rows.update(rows)
 
-    def _places(self, rows: range, column: int, width: int) -> Iterable[Place]:
+    def _places(self, rows: range, column: int, width: int) -> Iterable[CellPosition]:
         """Equal neighbours are stored once, so a few bytes can stand for any number of cells."""
         if width == 1 and len(rows) == 1:
             return ((rows.start, column),)
@@ -147,7 +147,7 @@ class _TableLoader:
             raise Unreadable(TOO_LARGE)
         return product(rows, range(column, column + width))
 
-    def _read_cell(self, cell: Element, named: dict[str, str], place: Place, style: CellStyle) -> None:
+    def _read_cell(self, cell: Element, named: dict[str, str], place: CellPosition, style: CellStyle) -> None:
         paragraphs = []
         for child in cell:
             if child.tag == _PARAGRAPH:
@@ -183,14 +183,14 @@ class _TableLoader:
             value = named.get(f"{_OFFICE}string-value") or named.get(f"{_OFFICE}boolean-value", "").upper()
             self.sheet.put(place, value, style)
 
-    def _put_shown(self, place: Place, text: str, style: CellStyle) -> None:
+    def _put_shown(self, place: CellPosition, text: str, style: CellStyle) -> None:
         """A cell's paragraphs hold its text with the number format already applied."""
         if text and not style.number_format.is_general and style.number_format.show_text(text):
             style = replace(style, number_format=number_format("General"))
         self.sheet.put(place, text, style)
 
     def _read_formula(
-        self, formula: str, kind: str | None, saved: str | None, paragraphs: list[Element], place: Place
+        self, formula: str, kind: str | None, saved: str | None, paragraphs: list[Element], place: CellPosition
     ) -> bool:
         """Show the formula itself if it has no true result, and say whether that was so."""
         written = re.sub(

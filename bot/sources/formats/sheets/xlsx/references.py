@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from bot.sources.formats.sheets.sheet import Area, Place
+from bot.sources.formats.sheets.sheet import Area, CellPosition
 
 LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
 
@@ -15,7 +15,7 @@ def column_number(letters: str) -> int:
     return column_number(letters[:-1]) * 26 + ord(letters[-1].upper()) - ord("A") + 1 if letters else 0
 
 
-def place(reference: str) -> Place:
+def place(reference: str) -> CellPosition:
     """A missing row or column is 0."""
     letters, digits = _REFERENCE.findall(reference)[0]
     return int(digits or 0), column_number(letters)

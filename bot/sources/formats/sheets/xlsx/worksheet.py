@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from bot.sources.formats.sheets.sheet import NOT_CALCULATED, Area, Place, Sheet, formula_link
+from bot.sources.formats.sheets.sheet import NOT_CALCULATED, Area, CellPosition, Sheet, formula_link
 from bot.sources.formats.sheets.stream import Element, chunks, local_name, stream
 from bot.sources.formats.sheets.styles import CellStyle, Runs
 from bot.sources.formats.sheets.workbook import Workbook
@@ -107,7 +107,7 @@ class WorksheetLoader:
                 style = self._styles.by_index.get(cell.get("s")) or self._styles.default
                 self._read_cell(cell, (row, column), cell.get("t", "n"), style)
 
-    def _read_cell(self, cell: Element, place: Place, kind: str, style: CellStyle) -> None:
+    def _read_cell(self, cell: Element, place: CellPosition, kind: str, style: CellStyle) -> None:
         saved, formula, inline = "", None, None
         for child in cell:
             match str(child.tag)[-2:].lstrip("}"):
@@ -124,7 +124,7 @@ class WorksheetLoader:
         elif saved:
             self._sheet.put(place, self._value(kind, saved), style)
 
-    def _read_formula(self, formula: Element, place: Place, kind: str, saved: str, style: CellStyle) -> bool:
+    def _read_formula(self, formula: Element, place: CellPosition, kind: str, saved: str, style: CellStyle) -> bool:
         """Show the formula itself if it has no true result, and say whether that was so."""
         written = _FUNCTION_PREFIX.sub("", formula.text or "")
         if not saved and kind not in ("str", "inlineStr"):  # For those kinds, the result is an empty text.
