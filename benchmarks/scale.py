@@ -20,12 +20,12 @@ from benchmarks.targets import Ratio, report
 from bot.core.domain.models import Channel
 from bot.core.domain.roundtable import Roundtable
 from bot.sandbox.providers import ProviderStandIn, Request
-from bot.sandbox.slack import SlackStandIn
 from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore
 from bot.telemetry import start_logging
 from tests.support.models import behave, is_confirmation, is_host
 from tests.support.redis_server import RedisServer
+from tests.support.slack import ScriptedSlack
 from tests.support.team import Team
 
 SIZES = (1_000, 10_000)
@@ -57,7 +57,7 @@ class Row:
 async def measure() -> list[Row]:
     with tempfile.TemporaryDirectory() as folder, RedisServer(Path(folder) / "redis") as server:
         async with (
-            SlackStandIn() as slack,
+            ScriptedSlack() as slack,
             ProviderStandIn() as providers,
             Redis.from_url(server.url) as redis,
         ):

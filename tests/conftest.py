@@ -27,11 +27,11 @@ def redis_server(tmp_path):
 async def team(redis_server, tmp_path):
     """Whatever a test does, the bot must break none of Slack's limits and hit no error of its own."""
     from bot.sandbox.providers import ProviderStandIn
-    from bot.sandbox.slack import SlackStandIn
+    from tests.support.slack import ScriptedSlack
     from tests.support.team import Team
 
     errors = _errors()
-    async with SlackStandIn() as slack, ProviderStandIn() as providers:
+    async with ScriptedSlack() as slack, ProviderStandIn() as providers:
         team = Team(slack, providers, redis_server.url, tmp_path / "data")
         yield team
         await team.stop()

@@ -29,7 +29,9 @@ async def ask_for_outcome(view: PublicView, keyboard: Keyboard) -> NewOutcome | 
     return NewOutcome(text=text, rating=ratings[chosen[0]], held_up=held_up, version=len(table.decisions) - 1)
 
 
-async def ask_for_results(decision: Decision, screen: TerminalOutput, keyboard: Keyboard) -> NewResults | None:
+async def ask_for_results(
+    decision: Decision, screen: TerminalOutput, keyboard: Keyboard
+) -> NewResults | None:
     results = {}
     for test, progress in decision.promised_tests.items():
         screen.say(promised_test(test, progress))

@@ -127,7 +127,9 @@ class Session:
             try:
                 await asyncio.wait_for(self.surface.changed.wait(), RECHECK_S)
             except TimeoutError:
-                with suppress(RedisError):  # No sweep runs in the terminal, so a lost job is queued again here.
+                with suppress(
+                    RedisError
+                ):  # No sweep runs in the terminal, so a lost job is queued again here.
                     await self.engine.wake(table.id)
 
     async def _patiently_look(self, table_id: str) -> tuple[Roundtable, PublicView]:

@@ -6,14 +6,14 @@ import pytest
 
 from bot.doctor import examine
 from bot.sandbox.providers import Reply
-from bot.sandbox.slack import SlackStandIn
+from tests.support.slack import ScriptedSlack
 
 GUEST = '[[seats]]\nlabel = "Repo"\nroute = "mailbox"\ntoken_env = "REPO_TOKEN"\n[archive]\nrepo = "log"\n'
 
 
 @pytest.fixture
 async def slack(shell):
-    async with SlackStandIn() as slack:
+    async with ScriptedSlack() as slack:
         shell.environ |= {
             "SLACK_API_URL": slack.api_url,
             "SLACK_BOT_TOKEN": slack.bot_token,

@@ -8,13 +8,13 @@ import pytest
 from bot.core.errors import SetupError
 from bot.doctor import examine_channel
 from bot.doctor.slack import bot_token
-from bot.sandbox.slack import SlackStandIn
 from bot.settings import Settings
+from tests.support.slack import ScriptedSlack
 
 
 @pytest.fixture
 async def slack(monkeypatch, tmp_path):
-    async with SlackStandIn() as slack:
+    async with ScriptedSlack() as slack:
         monkeypatch.chdir(tmp_path)
         monkeypatch.setattr(
             os, "environ", {"SLACK_API_URL": slack.api_url, "SLACK_BOT_TOKEN": slack.bot_token}

@@ -8,9 +8,9 @@ from playwright.async_api import expect
 from bot.manifest import create_app_link
 from bot.sandbox.page import serve_page
 from bot.sandbox.sample import script
-from bot.sandbox.slack import SlackStandIn
 from tests.sandbox.driver import Visitor, started
 from tests.support.browser import PHONE, open_page
+from tests.support.slack import ScriptedSlack
 
 
 @pytest.fixture(scope="module")
@@ -84,7 +84,7 @@ async def test_back_returns_to_the_last_place_in_the_page(visitor):
 
 async def test_the_page_waits_until_the_app_is_connected(browser):
     ready = asyncio.Event()
-    async with SlackStandIn() as slack:
+    async with ScriptedSlack() as slack:
         people = [slack.add_user("Admin")]
         slack.add_channel("general", members=people)
         async with (

@@ -7,10 +7,10 @@ from playwright.async_api import expect
 from redis.asyncio import Redis
 
 from bot.sandbox.providers import ProviderStandIn
-from bot.sandbox.slack import SlackStandIn
 from tests.sandbox.driver import Visitor, started
 from tests.support.browser import open_page
 from tests.support.models import behave
+from tests.support.slack import ScriptedSlack
 
 CONFIG = """
 [[seats]]
@@ -34,7 +34,7 @@ async def test_it_uses_the_real_seats_and_nothing_else_that_is_real(browser, red
     home = tmp_path / "home"
     home.mkdir()
     (home / "roundtable.toml").write_text(CONFIG)
-    async with SlackStandIn() as real_slack, ProviderStandIn() as providers:
+    async with ScriptedSlack() as real_slack, ProviderStandIn() as providers:
         providers.respond = behave
         variables = providers.environ("anthropic", "openai") | {
             "SLACK_BOT_TOKEN": real_slack.bot_token,

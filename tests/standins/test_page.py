@@ -13,8 +13,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.core.errors import SetupError
 from bot.sandbox.page import serve_page
-from bot.sandbox.slack import SlackStandIn
 from tests.support.browser import PHONE, chromium, open_page
+from tests.support.slack import ScriptedSlack
 
 expect.set_options(timeout=20_000)
 
@@ -27,7 +27,7 @@ async def browser():
 
 @pytest.fixture
 async def slack():
-    async with SlackStandIn() as slack:
+    async with ScriptedSlack() as slack:
         yield slack
     assert slack.rejections == []
 

@@ -6,14 +6,14 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.manifest import bot_scopes
-from bot.sandbox.slack import SlackStandIn
+from tests.support.slack import ScriptedSlack
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:slack_sdk")
 
 
 @pytest.fixture
 async def slack():
-    async with SlackStandIn() as slack:
+    async with ScriptedSlack() as slack:
         yield slack
 
 
@@ -274,7 +274,7 @@ async def test_a_lost_post_can_land_late(slack, room, post):
 
 
 async def test_real_rate_limits():
-    async with SlackStandIn(rate_limits=True) as slack:
+    async with ScriptedSlack(rate_limits=True) as slack:
         client = AsyncWebClient(slack.bot_token, base_url=slack.api_url)
         busy, calm = slack.add_channel("busy", bot=True), slack.add_channel("calm", bot=True)
         with pytest.raises(SlackApiError, match="ratelimited"):

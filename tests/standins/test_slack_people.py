@@ -10,12 +10,13 @@ from slack_bolt.async_app import AsyncApp
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.sandbox.slack import CannotDo, SlackStandIn, link
+from bot.sandbox.slack import CannotDo, link
+from tests.support.slack import ScriptedSlack
 
 
 @pytest.fixture
 async def slack():
-    async with SlackStandIn() as slack:
+    async with ScriptedSlack() as slack:
         yield slack
 
 

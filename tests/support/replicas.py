@@ -11,8 +11,8 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 from bot.sandbox.providers import ProviderStandIn
-from bot.sandbox.slack import SlackStandIn
 from tests.support.redis_server import RedisServer
+from tests.support.slack import ScriptedSlack
 from tests.support.team import Team
 
 REPOSITORY = Path(__file__).parents[2]
@@ -143,7 +143,7 @@ async def deployment(*, processes=True, rate_limits=False):
         redis_server = RedisServer(folder / "redis")
         stack.callback(redis_server.kill)
         await asyncio.to_thread(redis_server.start)
-        slack = await stack.enter_async_context(SlackStandIn(rate_limits))
+        slack = await stack.enter_async_context(ScriptedSlack(rate_limits))
         providers = await stack.enter_async_context(ProviderStandIn())
         team = (ProcessTeam if processes else Team)(slack, providers, redis_server.url, folder / "data")
         team.redis_server = redis_server

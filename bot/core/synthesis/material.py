@@ -72,7 +72,9 @@ def host_material(
         texts = cut_to_fit(texts, free_bytes - least_for_answers)
         free_bytes -= size_of(*texts.values())
     fitted = fit_answers(table.answered, {each.turn.id: each.numbered for each in answers}, free_bytes)
-    read = _sources_that_fit(view, sources, None if free_bytes is None else free_bytes - size_of(*fitted.texts.values()))
+    read = _sources_that_fit(
+        view, sources, None if free_bytes is None else free_bytes - size_of(*fitted.texts.values())
+    )
 
     ordered: list[tuple[int, Part]] = [
         (each.round, (each.title, texts[key])) for key, each in enumerate(words)

@@ -34,7 +34,9 @@ def draw(block: Json, reader: Reader, entered: forms.Entered) -> Markup:
             return tag(f"div.{block['type']}", *map(part, block["elements"]))
         case "input":
             label = tag(
-                "div.label", plain_text_of(block["label"]), block.get("optional") and tag("small", " (optional)")
+                "div.label",
+                plain_text_of(block["label"]),
+                block.get("optional") and tag("small", " (optional)"),
             )
             return tag(
                 "div.input",

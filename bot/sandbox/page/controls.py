@@ -71,7 +71,8 @@ def _field(block: Json, element: Json, reader: Reader, value: object) -> Markup:
     options = element.get("options") or _people(reader)
     if kind in ("static_select", "users_select"):
         entries = (
-            tag("option", plain_text_of(o["text"]), value=o["value"], selected=o["value"] in chosen) for o in options
+            tag("option", plain_text_of(o["text"]), value=o["value"], selected=o["value"] in chosen)
+            for o in options
         )
         return tag("select", tag("option", hint or "Choose…", value=""), *entries, **named)
     input_type = "radio" if kind == "radio_buttons" else "checkbox"

@@ -151,7 +151,9 @@ class PageState:
         close = plain_text_of(view.body["close"]) if "close" in view.body else "Close"
         pieces = [("close", tag("button.plain", close, type="button", data_do="close"))]
         if "submit" in view.body:
-            pieces.append(("submit", tag("button.primary", plain_text_of(view.body["submit"]), data_do="submit")))
+            pieces.append(
+                ("submit", tag("button.primary", plain_text_of(view.body["submit"]), data_do="submit"))
+            )
         return pieces
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from bot.sandbox.slack.errors import RateLimited, SlackError
+from bot.sandbox.slack.errors import SlackError
 from bot.sandbox.slack.reading import Json
 
 SHARE_DELAY_S = 0.02
@@ -28,7 +28,9 @@ class Fault:
 
 @dataclass
 class Faults:
-    """Each fault hits the next `times` calls of a method, or only those whose arguments satisfy `when`.
+    """The faults that the stand-in is to show. There are none unless a test sets them.
+
+    Each fault hits the next `times` calls of a method, or only those whose arguments satisfy `when`.
 
     `response_url` and `upload` (the raw POST of a file) count as methods.
     """
@@ -42,35 +44,6 @@ class Faults:
     lost_shares: int = 0  # This many uploads succeed and are never shared.
     repeats: int = 0
     pending: list[Fault] = field(default_factory=list)
-
-    def rate_limit(self, method: str, times: int = 1, *, retry_after: int = 1, when: When = None) -> None:
-        self.pending.append(Fault(method, times, when, RateLimited(retry_after)))
-
-    def server_error(self, method: str, times: int = 1, *, when: When = None) -> None:
-        self.pending.append(Fault(method, times, when, ServerError()))
-
-    def error(self, method: str, code: str, times: int = 1, *, when: When = None) -> None:
-        self.pending.append(Fault(method, times, when, SlackError(code)))
-
-    def delay(self, method: str, seconds: float, times: int = 1, *, when: When = None) -> None:
-        self.pending.append(Fault(method, times, when, delay=seconds))
-
-    def lose_response(
-        self, method: str, times: int = 1, *, lands_after: float = 0, when: When = None
-    ) -> None:
-        """The connection breaks, yet the call takes effect: at once, or `lands_after` seconds later."""
-        self.pending.append(Fault(method, times, when, delay=lands_after, lose_response=True))
-
-    def deliver_twice(self, times: int = 1) -> None:
-        """The next event, command, click or submission reaches the app twice."""
-        self.repeats += times
-
-    def clear(self) -> None:
-        self.uploads_off = self.reject_markdown = False
-        self.keep_custom_names = self.ignore_response_thread = self.short_pages = False
-        self.share_delay_s = SHARE_DELAY_S
-        self.repeats = self.lost_shares = 0
-        self.pending.clear()
 
     def take(self, method: str, args: Json) -> Fault | None:
         for fault in self.pending:

@@ -88,7 +88,9 @@ def plain_text_object(most: int) -> Check:
 
 
 def _text(most: int, **others: Check) -> Check:
-    return typed(plain_text=plain_text_object(most), mrkdwn=shape({"text": string(most)}, verbatim=FLAG), **others)
+    return typed(
+        plain_text=plain_text_object(most), mrkdwn=shape({"text": string(most)}, verbatim=FLAG), **others
+    )
 
 
 def _option(text: Check) -> Check:
@@ -97,7 +99,13 @@ def _option(text: Check) -> Check:
 
 _STYLE = word("primary", "danger")
 _CONFIRM = shape(
-    {"title": plain_text_object(100), "text": _text(300), "confirm": plain_text_object(30), "deny": plain_text_object(30)}, style=_STYLE
+    {
+        "title": plain_text_object(100),
+        "text": _text(300),
+        "confirm": plain_text_object(30),
+        "deny": plain_text_object(30),
+    },
+    style=_STYLE,
 )
 _MENU_OPTION, _LIST_OPTION = _option(plain_text_object(75)), _option(_text(75))
 _MENU, _LIST = {"options": items(_MENU_OPTION, 100)}, {"options": items(_LIST_OPTION, 10)}

@@ -55,7 +55,9 @@ def _longest_allowed(sizes: list[int], free_bytes: int) -> int:
     def total(longest: int) -> int:
         return sum(min(size, longest) + len(_BETWEEN) for size in sizes)
 
-    return max(bisect_right(range(free_bytes), free_bytes, key=total) - 1, int(free_bytes * MIN_MESSAGE_SHARE))
+    return max(
+        bisect_right(range(free_bytes), free_bytes, key=total) - 1, int(free_bytes * MIN_MESSAGE_SHARE)
+    )
 
 
 def _start_and_newest(sizes: dict[int, int], free_bytes: int) -> list[int]:

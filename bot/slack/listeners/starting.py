@@ -22,7 +22,7 @@ from bot.slack.client import threads
 from bot.slack.client.api import SlackError
 from bot.slack.client.message_content import MessageContent, has_more_than_text
 from bot.slack.evidence.links import without_known_files
-from bot.slack.listeners.ask_anyway import Ask, load_held_question, hold
+from bot.slack.listeners.ask_anyway import Ask, hold, load_held_question
 from bot.slack.listeners.home import show_list
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.listeners.offers import make_offer

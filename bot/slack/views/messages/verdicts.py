@@ -39,7 +39,11 @@ def _line(table: PublicRoundtable, who: Participant, standing: Standing | None, 
     if state and not (standing and mark == ANSWERED):
         parts.append(f" {state} ·" if standing else f" {state}")
     if standing:
-        parts += [" ", _quoted_or_linked(standing.said, address), *(f" ({remark})" for remark in standing.remarks)]
+        parts += [
+            " ",
+            _quoted_or_linked(standing.said, address),
+            *(f" ({remark})" for remark in standing.remarks),
+        ]
     return rich_line(*parts)
 
 

@@ -155,7 +155,9 @@ def _cut_table(document: Document, leaf: Leaf, max_chars: int) -> Iterator[tuple
     rows = document.rows(leaf)
     header, rule, *body = (document.text[start:end] for start, end in rows)
     head = f"{header}\n{rule}"
-    if size(head) + max(map(size, body), default=0) >= max_chars:  # No message holds a row, so it goes as prose.
+    if (
+        size(head) + max(map(size, body), default=0) >= max_chars
+    ):  # No message holds a row, so it goes as prose.
         for start, end in (rows[0], *rows[2:]):
             yield from _cut_line(document.text[start:end], start, max_chars)
         return

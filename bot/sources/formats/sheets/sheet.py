@@ -40,7 +40,9 @@ class Sheet:
     merged: list[Area] = field(default_factory=list)
     uncalculated: list[Area] = field(default_factory=list)  # Filled by array formulas that have no result.
     links: list[tuple[Area, str]] = field(default_factory=list)
-    comments: list[tuple[CellPosition, str, str]] = field(default_factory=list)  # With the author and the text.
+    comments: list[tuple[CellPosition, str, str]] = field(
+        default_factory=list
+    )  # With the author and the text.
     text_boxes: list[str] = field(default_factory=list)
     hidden_rows: set[int] = field(default_factory=set)
     hidden_columns: set[int] = field(default_factory=set)

@@ -190,7 +190,12 @@ class _TableLoader:
         self.sheet.put(place, text, style)
 
     def _read_formula(
-        self, formula: str, kind: str | None, saved: str | None, paragraphs: list[Element], place: CellPosition
+        self,
+        formula: str,
+        kind: str | None,
+        saved: str | None,
+        paragraphs: list[Element],
+        place: CellPosition,
     ) -> bool:
         """Show the formula itself if it has no true result, and say whether that was so."""
         written = re.sub(

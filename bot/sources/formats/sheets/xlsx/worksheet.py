@@ -124,7 +124,9 @@ class WorksheetLoader:
         elif saved:
             self._sheet.put(place, self._value(kind, saved), style)
 
-    def _read_formula(self, formula: Element, place: CellPosition, kind: str, saved: str, style: CellStyle) -> bool:
+    def _read_formula(
+        self, formula: Element, place: CellPosition, kind: str, saved: str, style: CellStyle
+    ) -> bool:
         """Show the formula itself if it has no true result, and say whether that was so."""
         written = _FUNCTION_PREFIX.sub("", formula.text or "")
         if not saved and kind not in ("str", "inlineStr"):  # For those kinds, the result is an empty text.
