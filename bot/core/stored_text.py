@@ -16,7 +16,6 @@ _SOURCE_NAMES = (
     N_("Slack thread in a DM ({count} messages)"),
     N_("Slack thread in {channel} (1 message)"),
     N_("Slack thread in {channel} ({count} messages)"),
-    N_("Pictures in {document}"),
     N_("An earlier decision"),
     N_("Earlier decision: {question}"),
     N_("Earlier roundtable: {question}"),
