@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+import pytest
+
 from bot.core.domain.arguments import RoundRequest
 from bot.core.domain.rounds import start_round
 from bot.core.prompts.seat import material_for
@@ -86,6 +88,27 @@ async def test_replies_reach_a_search_seat_only_if_the_asker_allows_it(team):
         "claude-seat",
         "gemini-seat",
     }
+
+
+@pytest.mark.parametrize("carrier", ["answer", "synthesis"])
+async def test_a_search_seat_needs_consent_to_read_what_others_made_of_the_replies(team, carrier):
+    team.providers.script("gpt-seat", Reply(VIEWS["gpt-seat"], citations=["https://example.com/b"]))
+    thread = await team.ask("--search GPT Should we move billing to Postgres?")
+    await thread.offers("Synthesize")
+    await team.bob.say(team.channel, "Acme is about to leave us.", thread.root.ts)
+    if carrier == "answer":
+        await thread.fill("Response round", {"replies": ["yes"], "responders": ["Claude"]})
+        await thread.shows("Round 2 is in")
+        await thread.fill("Response round", {"replies": []})
+    else:
+        await thread.press("Synthesize")
+        await thread.press("Synthesize with our replies")
+        await thread.record(holding="### Earlier synthesis")
+        await thread.fill("Response round", {"replies": [], "synthesis": ["yes"]})
+    assert "the team's replies" in (await thread.offers("Allow search")).shown
+    assert [each.model for each in team.seat_requests].count("gpt-seat") == 1
+    await thread.press("Allow search")
+    await team.until(lambda: [each.model for each in team.seat_requests].count("gpt-seat") == 2)
 
 
 async def test_a_synthesis_says_how_many_replies_it_has_not_read_and_offers_them(team):

@@ -46,6 +46,9 @@ class Draft(BaseModel):
     input_fingerprint: str  # The answers that it rests on. A prepared draft is used only if they still hold.
     with_replies: bool = False
     replies_read: int = 0  # Number of the team's replies that the Host was given.
+    search_allowed: bool = (
+        False  # The asker agreed that what it took from them may reach a seat that searches.
+    )
     # Positions in `hosts_in_order`. The Hosts before the first were skipped, and the current one is at work.
     first_host: int = 0
     current_host: int = 0

@@ -101,8 +101,9 @@ def approve(table: Roundtable, by: Person) -> None:
     if gate not in table.cleared:
         table.cleared.append(gate)
     if gate is Gate.SEARCH:
-        if table.replies_need_search_consent and (replies := table.rounds[-1].replies):
-            replies.search_allowed = True
+        if table.replies_need_search_consent:
+            for carrier in table.replies_kept_from_search:
+                carrier.search_allowed = True
         table.add_note(notices.SearchAllowed(name=by.name, labels=_labels_of_searchers(table)), by)
     elif only_unchecked:
         table.add_record_note(UncheckedPicturesAllowed(name=by.name), by)

@@ -13,6 +13,7 @@ from bot.core.domain.draft import Draft
 from bot.core.domain.events import Event, Note, RecordNote, SynthesisShown
 from bot.core.domain.inquiry import Inquiry
 from bot.core.domain.models import (
+    CarriedReplies,
     Channel,
     ClientTerms,
     DeletedMessage,
@@ -244,13 +245,23 @@ class RoundtableState(BaseModel):
     @property
     def replies_need_search_consent(self) -> bool:
         """Whether the current round would give the team's replies to a seat that searches, without consent."""
-        replies = self.rounds[-1].replies if self.rounds else None
-        if replies is None or replies.search_allowed:
-            return False
-        return any(
+        return bool(self.replies_kept_from_search) and any(
             self.participant(turn.label).search and not turn.is_independent
             for turn in self.turns_with(Status.PENDING)
         )
+
+    @property
+    def replies_kept_from_search(self) -> list[CarriedReplies | Draft]:
+        """Whatever could bring the team's replies into the current round, and lacks the asker's consent to a search.
+
+        An answer or a synthesis can repeat the replies that its author read, so earlier rounds count too.
+        """
+        if not self.rounds or self.rounds[-1].is_fresh_take:
+            return []
+        syntheses = (self.drafts[each.synthesis] for each in self.rounds if each.synthesis is not None)
+        carriers: list[CarriedReplies | Draft] = [each.replies for each in self.rounds if each.replies]
+        carriers += [draft for draft in syntheses if draft.replies_read]
+        return [each for each in carriers if not each.search_allowed]
 
     @property
     def unread_replies(self) -> int:
