@@ -18,12 +18,14 @@ from tests.support.team import QUESTION
 
 # Names that no language changes, and the "and" of a list, which other languages take from Babel.
 NAMES = f"Roundtable Host UTC Claude GPT Gemini OpenAI Anthropic Google api and {' '.join(ROLES)}"
+COMMANDS = "apt-get install tesseract-ocr, brew"
+GUESTS_NOTE = "got only their recognised text"  # A guest adds this to its own answer.
 CUT = "…"
 
 # Quotations, such as a provider's own error, and Slack's tokens, links, emoji, options, paths and ids.
 _IDENTIFIER = re.compile(
     r"“[^“”]*(?:”|$)|```\w*|&\w+;|<[@#!][^>]*>|\w+://[^\s|)>]*|\]\(#[^)]*\)|:[a-z0-9_+-]+:|--[a-z-]+|\[redacted\]"
-    r"|(?<![\w./-])(?=[\w./-]*(?:\d|\w[_/.]\w))[\w./-]+|(?<!\w)\w+(?=…)",
+    r"|(?<![\w./-])(?=[\w./-]*(?:\d|[^\W_][_/.][^\W_]))[\w./-]+|(?<!\w)\w+(?=…)",
     re.ASCII,
 )
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}")
@@ -37,7 +39,11 @@ class PseudoLanguage(NullTranslations):
 
     def __init__(self, team, monkeypatch, test_file):
         super().__init__()
-        self._team, self._messages, self._heard = team, set(), [NAMES, QUESTION, _test_data(test_file)]
+        self._team, self._messages, self._heard = (
+            team,
+            set(),
+            [NAMES, COMMANDS, GUESTS_NOTE, QUESTION, _test_data(test_file)],
+        )
         load, send, reply_to = i18n.load_language, team.slack.link.send, team.providers._reply_to
         self._other_languages = False
 

@@ -9,7 +9,7 @@ from bot.core.domain.roundtable import RoundtableState
 from bot.core.domain.source import Source
 from bot.core.domain.team import Decision
 from bot.core.formatting import calendar_day, labels, listing, money, shorten
-from bot.core.i18n import N_, _, ngettext
+from bot.core.i18n import N_, _, ngettext, translate_stored
 from bot.core.notices import Notice
 from bot.core.notices.absences import NoReplyInRound, PerspectivesMissing, SeatsMissing, absent
 from bot.core.notices.pictures import NotCheckedForSecrets
@@ -95,7 +95,11 @@ def turn_facts(table: RoundtableState, turn: Turn, answer: Answer) -> list[str]:
         facts.append(_("now of the {family} family").format(family=turn.family))
     facts += picture_facts(table, turn)
     if answer.searched:
-        facts.append(_("searched {queries}").format(queries=listing(answer.searched)))
+        facts.append(
+            _("searched {places}").format(
+                places=listing(translate_stored(each, [N_("the web")]) for each in answer.searched)
+            )
+        )
     if turn.seconds is not None:
         facts.append(_("{seconds:.1f} s").format(seconds=turn.seconds))
     cost = money(turn.cost_usd)
