@@ -76,19 +76,20 @@ def as_text(found: Found) -> str:
 
 
 def _described(table: PublicRoundtable) -> str:
-    results = []
+    results, whole = [], []
     if decision := table.decision:
         results = [
             (_("Decision"), decision.what),
             (_("Outcome"), decision.outcome.text if decision.outcome else ""),
         ]
     elif table.synthesis:
-        results = [(_("Recommendation"), str(table.synthesis.headline.recommendation))]
+        whole = [(_("Recommendation"), str(table.synthesis.headline.recommendation))]  # It is already short.
     day = table.decided_on if decision else f"{table.created_at:%Y-%m-%d}"
     channel = table.channel
     where = (f"#{channel.name}" if channel.name else channel.id) if channel else _("terminal")
     lines = [
         shorten(table.question, LINE_CHARS),
+        *(f"  {name}: {text}" for name, text in whole if text),
         *(f"  {name}: {shorten(text, LINE_CHARS)}" for name, text in results + standing(table) if text),
         "  " + " · ".join(filter(None, (day, where, table.id))),
     ]

@@ -1,10 +1,18 @@
 """The lines of a synthesis that the channel message shows are whole sentences."""
 
+from datetime import UTC, datetime
+
 import pytest
 
-from bot.core.domain.models import HostModel
+from bot.core.domain.draft import Draft, Headline
+from bot.core.domain.events import SynthesisShown
+from bot.core.domain.models import HostModel, Person, Status
+from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.quotations import HostText
+from bot.core.domain.roundtable import Roundtable
 from bot.core.synthesis.schema import Synthesis
+from bot.slack.views.home.summary import _results
+from bot.terminal.searching import _described
 
 REASONS = "angesichts der Kosten, der Risiken und der knappen Zeit "
 
@@ -30,3 +38,15 @@ def test_later_sentences_are_left_out_whole_and_their_absence_is_marked():
 @pytest.mark.parametrize("repeats", [12, 400])
 def test_a_sentence_too_long_for_the_channel_is_not_shown_in_part(repeats):
     assert headline_of(f"Ich empfehle es {REASONS * repeats}nicht.") == "a passage too long to repeat here"
+
+
+def test_home_and_search_do_not_cut_a_recommendation_again():
+    now, sentence = datetime(2027, 1, 31, tzinfo=UTC), f"Ich empfehle den Umzug {REASONS * 9}nicht."
+    ann, headline = Person(id="U1", name="Ann"), Headline(recommendation=HostText(text=sentence))
+    table = Roundtable(id="t", created_at=now, now=now, asker=ann, question="?", participants=[], hosts=[])
+    table.drafts.append(Draft(id=0, input_fingerprint="", status=Status.OK, shown=True, headline=headline))
+    table.add_event(SynthesisShown(at=now, draft=0))
+    public = PublicRoundtable.of(table)
+
+    assert sentence in str(_results(public))
+    assert sentence in _described(public)

@@ -57,9 +57,8 @@ def check_source_quotation(material: Material, words: str) -> SourceQuotation | 
             continue
         sentences = Sentences(text)
         lines = text[text.rfind("\n", 0, span[0]) + 1 : span[1]] + text[span[1] :].partition("\n")[0]
-        quoted = sentences.quotation(sentences.covering(span)) or one_line(
-            lines
-        )  # Data has rows, not sentences.
+        # Data has rows and no sentences, so its whole lines are quoted.
+        quoted = sentences.quotation(sentences.covering(span)) or one_line(lines)
         if len(quoted) <= MAX_QUOTATION_CHARS and not find_credential(quoted):
             return SourceQuotation(source=source.name, text=quoted)
     return None

@@ -128,7 +128,7 @@ def _who(table: PublicRoundtable) -> str:
 
 
 def _results(table: PublicRoundtable) -> list[Json]:
-    lines = {}
+    lines, whole = {}, []
     if table.is_withdrawn:
         return []
     if decision := table.decision:
@@ -137,9 +137,11 @@ def _results(table: PublicRoundtable) -> list[Json]:
             _("Outcome"): decision.outcome.text if decision.outcome else "",
         }
     elif table.synthesis:
-        lines = {_("Recommendation"): str(table.synthesis.headline.recommendation)}
+        # A headline is already short. A second cut could drop its "not", or the mark that a seat disputes it.
+        whole = [(_("Recommendation"), str(table.synthesis.headline.recommendation))]
     lines |= standing(table)
-    return labelled_block((name, excerpt(text, RESULT_CHARS, ROW_LINES)) for name, text in lines.items())
+    excerpts = ((name, excerpt(text, RESULT_CHARS, ROW_LINES)) for name, text in lines.items())
+    return labelled_block([*whole, *excerpts])
 
 
 def _state(table: PublicRoundtable) -> tuple[str, datetime | None]:
