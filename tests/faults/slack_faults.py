@@ -4,7 +4,6 @@ import asyncio
 from itertools import pairwise
 
 from bot.slack.delivery.receipts import SETTLE_S
-from bot.slack.delivery.uploader import MAX_FAILURES
 from tests.faults.promise import CALLS, at_rest, kept, key_of, live_thread
 from tests.faults.scenario import AUTO, Scenarios
 from tests.support.models import VIEWS
@@ -249,7 +248,7 @@ async def removed(team):
 @SLACK.add("The upload host never answers", True)
 async def no_uploads(team, unreachable):
     if unreachable:
-        team.slack.faults.server_error("upload", MAX_FAILURES)
+        team.slack.faults.server_error("upload", 1000)
     else:
         team.slack.faults.uploads_off = True
     await team.ask(AUTO)

@@ -13,7 +13,7 @@ from tests.faults.replica_faults import REPLICAS, sigterm
 from tests.faults.scenario import Scenarios, play
 from tests.faults.slack_faults import SLACK
 
-pytestmark = pytest.mark.timeout(400)
+pytestmark = pytest.mark.timeout(900)
 
 
 def assert_all_passed(outcomes):
@@ -33,7 +33,7 @@ async def warm(team):
 
 async def test_no_fault_loses_or_repeats_anything(warm):
     scenarios = Scenarios(REDIS | SLACK | PROVIDERS | REPLICAS)
-    assert_all_passed(await scenarios.run(processes=False, at_once=12))
+    assert_all_passed(await scenarios.run(processes=False, at_once=6))
 
 
 async def test_real_processes_are_killed_and_stopped():

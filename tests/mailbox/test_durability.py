@@ -110,6 +110,7 @@ async def test_a_roundtable_that_is_gone_leaves_nothing_in_the_mailbox(server, e
     async def swept():
         keys = engine.store.keys
         left = {key.decode() for key in await engine.store.redis.keys(f"{keys.prefix}:*")}
-        return not [key for key in left - {keys.channels} if ":jobs" not in key]
+        why_it_is_gone = {keys.expired, keys.memo(f"deleted:{table_id}")}  # These hold only its id.
+        return not [key for key in left - {keys.channels, *why_it_is_gone} if ":jobs" not in key]
 
     assert await eventually(swept)

@@ -47,13 +47,13 @@ async def test_the_sample_goes_through_a_round_to_a_record(visitor):
     record = await visitor.record()
 
     await expect(root).to_contain_text("Recommendation: Sweep for unsent invoices")
-    await expect(visitor.thread).to_contain_text("Changed Positions")
+    await expect(visitor.thread).to_contain_text("Changed from: “Move the queue to Postgres")
     assert "Teammate" in record
     assert "Our reports hold a transaction for an hour." in record
     assert all(f"scripted-{name}" in record for name in ("owl", "fox", "turtle", "host"))
 
-    await visitor.thread.get_by_role("link", name="so make the send idempotent").click()
-    await expect(visitor.thread.get_by_text("The relay can enqueue twice")).to_be_in_viewport()
+    await visitor.thread.get_by_role("link", name="@Fox").last.click()
+    await expect(visitor.thread.get_by_text("The relay can enqueue twice").first).to_be_in_viewport()
 
 
 async def test_another_question_is_given_back_with_the_steps_for_a_key(visitor):
