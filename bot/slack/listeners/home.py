@@ -97,8 +97,8 @@ def refreshing(handler: Handler) -> Handler:
 
 
 def refresh_later(act: Interaction) -> None:
-    """Draw the tab again in the background, so that a form closes without waiting for it."""
-    act.space.engine.spawn(_publish(act, HomeLocation()))
+    """Draw the tab again where its reader was. It runs in the background, so that a form closes without waiting."""
+    act.space.engine.spawn(_publish(act, _parsed(act.ref.home)))
 
 
 @dataclass
@@ -112,8 +112,12 @@ class _CapturedInteraction(Interaction):
 
 
 def _location(view: Json) -> HomeLocation:
+    return _parsed(view.get("private_metadata", ""))
+
+
+def _parsed(location: str) -> HomeLocation:
     try:
-        return HomeLocation.model_validate_json(view.get("private_metadata", ""))
+        return HomeLocation.model_validate_json(location)
     except ValidationError:
         return HomeLocation()
 

@@ -128,6 +128,11 @@ class Interaction:
     async def open(self, view: Json) -> str:
         """Open a dialog, and return its id. Slack allows one for each request, and only at once."""
         self.trigger_used = True
+        if (tab := self.body.get("view", {})).get("type") == "home" and "private_metadata" in view:
+            ref = Ref.parse(view["private_metadata"]).model_copy(
+                update={"home": tab.get("private_metadata", "")}
+            )
+            view = view | {"private_metadata": str(ref)}
         reply = await self.space.api.call_with_retry(
             "views.open", within_s=FORM_WAIT_S, trigger_id=self.body["trigger_id"], view=view
         )

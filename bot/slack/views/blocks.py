@@ -26,6 +26,7 @@ class Ref(BaseModel):
     step: int = 0  # Where it stood when this was drawn.
     item: int = 0  # A turn, an edition of the record, or a count of decisions.
     key: str = ""  # A channel, or the name of a memo.
+    home: str = ""  # In a form that the Home tab opened: where in the tab its reader was.
 
     def __str__(self) -> str:
         return self.model_dump_json(exclude={name for name, value in self if not value})
