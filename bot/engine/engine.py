@@ -113,7 +113,7 @@ class Engine:
             while True:
                 stored = await self._load(table_id)
                 table = stored.table
-                had, stage = self.pending_jobs(table), table.stage
+                had, stage, was_withdrawn = self.pending_jobs(table), table.stage, table.is_withdrawn
                 table.now = max(filter(None, (datetime.now(UTC), at)))
                 transition(table)
                 flow.advance(table)
@@ -125,6 +125,8 @@ class Engine:
         if table.stage is not stage:
             log.info("stage", roundtable=table_id, stage=table.stage.value)
         self._follow_up(table, new)
+        if table.is_withdrawn and not was_withdrawn:
+            await self._redraw(await self.store.suggested_in(table_id))
         return table
 
     async def change_with_retry(
@@ -150,7 +152,9 @@ class Engine:
                 Refusal, ResponseError
             ):  # The other is gone too, or Redis is full and needs the room.
                 await self.change(other_id, forget)
+        suggested_in = await self.store.suggested_in(stored.table.id)
         if await self.store.purge(stored):
+            await self._redraw(suggested_in)
             await self.docket.cancel(_timer_key(stored.table.id))
             log.info("purged", roundtable=stored.table.id)
 
@@ -191,6 +195,12 @@ class Engine:
         if stored.table.deleted:
             raise Gone("deleted")
         return stored
+
+    async def _redraw(self, table_ids: list[str]) -> None:
+        """Have these threads matched again. Each gets a new version, so a delivery that is under way starts over."""
+        for table_id in table_ids:
+            with suppress(Refusal, ResponseError):  # It is gone too, or Redis is full.
+                await self.change(table_id, lambda table: None)
 
     def _follow_up(self, table: Roundtable, jobs: list[Job]) -> None:
         if jobs:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from bot.core.domain.earlier_decisions import MAX_RELATED
+from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.roundtable import Roundtable
 from bot.slack.client.api import SlackError
 from bot.slack.client.directory import ChannelFacts, Directory
@@ -29,6 +30,15 @@ async def related_decisions(store: RoundtableStore, directory: Directory, table:
         if len(related) == MAX_RELATED:
             break
     return related
+
+
+async def still_visible(
+    directory: Directory, table: Roundtable, related: list[PublicRoundtable]
+) -> list[str]:
+    """The ids of those related decisions that everyone in this channel may still see."""
+    assert table.channel
+    audience = _Audience(directory, table.channel.id)
+    return [each.id for each in related if each.channel and await audience.may_see(each.channel.id)]
 
 
 class _Audience:

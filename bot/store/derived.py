@@ -14,6 +14,7 @@ def on_write(keys: Keys, table: Roundtable) -> list[Command]:
     if decision := table.decision:  # Nothing expires before its last reminder.
         dates += [decision.revisit_at, *(each.due_at for each in decision.open_tests.values())]
     commands: list[Command] = [("ZADD", keys.active, max(filter(None, dates)).timestamp(), table.id)]
+    commands += [("ZADD", keys.suggested_in(other_id), 0, table.id) for other_id in table.related]
     commands += inbox.index(keys, table)
     commands += index_entries.on_write(keys, table)
     if table.stage not in WORKING and not (table.drafts_to_write or table.inquiries_to_answer):
@@ -24,6 +25,8 @@ def on_write(keys: Keys, table: Roundtable) -> list[Command]:
 def on_purge(keys: Keys, table: Roundtable) -> list[Command]:
     return [
         ("ZREM", keys.active, table.id),
+        ("DEL", keys.suggested_in(table.id)),
+        *(("ZREM", keys.suggested_in(other_id), table.id) for other_id in table.related),
         *inbox.index(keys, table, purged=True),
         *index_entries.on_purge(keys, table),
         *_release_budget(keys, table),

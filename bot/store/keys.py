@@ -85,6 +85,10 @@ class Keys:
         """Hash: the search index's entries for one channel, or for the terminal, by roundtable."""
         return f"{self.prefix}:search:{channel_id}"
 
+    def suggested_in(self, table_id: str) -> str:
+        """Sorted set: the roundtables whose threads show this one among their related decisions."""
+        return f"{self.prefix}:suggested-in:{table_id}"
+
     @property
     def indexed(self) -> str:
         """Sorted set: every roundtable, by the version of the index that last wrote its entry."""

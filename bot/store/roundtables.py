@@ -183,6 +183,10 @@ class RoundtableStore:
         """Every roundtable, or those that nobody has touched since this time. The least recent come first."""
         return _names(await self.redis.zrangebyscore(self.keys.active, 0, idle_since))
 
+    async def suggested_in(self, table_id: str) -> list[str]:
+        """The roundtables that have been shown this one as a related decision."""
+        return _names(await self.redis.zrangebyscore(self.keys.suggested_in(table_id), 0, 0))
+
     async def _texts(self, table_id: str, keys: list[str]) -> dict[str, bytes]:
         values = await self._fields(table_id, [f"text:{key}" for key in keys])
         return {key: value for key, value in zip(keys, values, strict=True) if value}

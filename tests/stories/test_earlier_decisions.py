@@ -4,7 +4,7 @@ import pytest
 
 from bot.archive.madr import write_decisions
 from bot.slack.client.directory import MAX_LOOKED_UP
-from tests.stories.test_home import home, past, press, search
+from tests.stories.test_home import home, past, press, redrawn, search
 from tests.support.team import QUESTION, eventually
 
 EARLIER, DECIDED = "Is Postgres right for billing?", "Billing stays on MySQL."
@@ -157,7 +157,8 @@ async def test_deleting_either_erases_its_words_from_the_other(team, deleted):
     await team.start()
     earlier = await past(team, EARLIER, decided="Keep the zebra cluster.")
     label = f"{earlier.decided_on} · Keep the zebra cluster."
-    later = await team.stored(await decided(team, QUESTION, what="Buy an okapi cluster.", supersedes=label))
+    thread = await decided(team, QUESTION, what="Buy an okapi cluster.", supersedes=label)
+    later = await team.stored(thread)
 
     async def marked():
         return not (await team.engine.get(later.id)).needs_superseding
@@ -168,6 +169,25 @@ async def test_deleting_either_erases_its_words_from_the_other(team, deleted):
     await team.forgotten(but=[kept.id])
     assert word not in await team.dump()
     assert (await team.engine.get(kept.id)).decision.superseded_by is None
+    if deleted == "earlier":
+        await team.until(lambda: word not in thread.shown)
+
+
+async def test_a_deleted_decision_leaves_the_threads_that_suggested_it_and_the_rest_are_checked_again(team):
+    await team.start()
+    db = team.slack.add_channel("db", bot=True)
+    gone = await past(team, EARLIER, decided="Keep the zebra cluster.")
+    await past(team, EARLIER, decided="Keep the okapi cluster.")
+    await past(team, EARLIER, decided="Keep the quagga cluster.", channel=db)
+    thread = await team.ask()
+    reminder = await thread.shows("Related decisions")
+    assert all(word in reminder.shown for word in ("zebra", "okapi", "quagga"))
+    await thread.offers("Synthesize")
+
+    db.kind = "private_channel"
+    await team.engine.change(gone.id, lambda table: setattr(table, "deleted", True))
+    await team.until(lambda: "zebra" not in reminder.shown)
+    assert "okapi" in reminder.shown and "quagga" not in reminder.shown
 
 
 async def test_a_search_is_still_there_after_opening_a_hit(team):
@@ -177,3 +197,11 @@ async def test_a_search_is_still_there_after_opening_a_hit(team):
     assert "Found (1)" in (await home(team, team.ann)).shown
     await press(team, team.ann, "Back to overview")
     assert "Found" not in (await home(team, team.ann)).shown
+
+
+async def test_a_search_is_still_there_after_a_hits_form_is_submitted(team):
+    await decided(team)
+    await search(team, team.ann, "MySQL")
+    await team.ann.click(team.ann.home, "Record outcome")
+    tab = await redrawn(team, team.ann, team.ann.submit({"outcome": "It held.", "rating": "As expected"}))
+    assert "Found (1)" in tab.shown and "It held." in tab.shown

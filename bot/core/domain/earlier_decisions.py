@@ -20,6 +20,10 @@ def finish_seeking(table: Roundtable, related: list[str]) -> None:
         table.seeks_related, table.related = False, related[:MAX_RELATED]
 
 
+def keep_related(table: Roundtable, ids: list[str]) -> None:
+    table.related = [each for each in table.related if each in ids]
+
+
 def use_as_source(table: Roundtable, by: Person, chosen: RelatedDecision) -> None:
     """The decision is then read like any source, and has to pass the same gates."""
     if chosen.id not in table.related:

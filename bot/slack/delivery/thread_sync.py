@@ -9,6 +9,7 @@ from functools import partial
 from typing import TypeVar
 
 from bot.core.domain import clients, results
+from bot.core.domain.earlier_decisions import keep_related
 from bot.core.domain.gates import PRIVATE_GATES
 from bot.core.domain.models import Status
 from bot.core.domain.public_view import PublicView
@@ -29,8 +30,9 @@ from bot.slack.delivery.signals import NotYet, RootGone, RunAgain
 from bot.slack.delivery.slack_thread import SlackThread
 from bot.slack.delivery.uploader import Uploader
 from bot.slack.delivery.withdrawn import wait_for_asker
+from bot.slack.related import still_visible
 from bot.slack.views.blocks import context
-from bot.slack.views.messages.earlier_decisions import earlier_decision_posts
+from bot.slack.views.messages.earlier_decisions import Related, earlier_decision_posts
 from bot.slack.views.messages.post import Attachment, Message, Post
 from bot.slack.views.messages.questions import private_question
 from bot.slack.views.messages.root import root
@@ -123,7 +125,7 @@ class Delivery:
             await self._remove_twins()
             return
         view = await self._engine.store.view(table)
-        related = await decisions_with_links(self._engine.store, self._api.installation, table.related)
+        related = await self._related()
         wanted = [
             Post(ROOT, lambda: [self._root(view)], live=True),
             *earlier_decision_posts(view.table, related),
@@ -136,6 +138,16 @@ class Delivery:
             if isinstance(item, Post) and (item.live or self._is_outdated(item)):
                 await self._attempt(self._amend(item, view))
         await self._remove_twins()
+
+    async def _related(self) -> list[Related]:
+        """If one has gone, the rest are drawn again in today's words. So their channels are checked again first."""
+        table = self._table
+        related = await decisions_with_links(self._engine.store, self._api.installation, table.related)
+        if len(related) == len(table.related):
+            return related
+        kept = await still_visible(self._directory, table, [earlier for earlier, _url in related])
+        await self._engine.change(table.id, partial(keep_related, ids=kept))
+        raise RunAgain
 
     async def _attempt(self, step: Awaitable[None]) -> bool:
         """Run a step, or plan a later pass for it. Slack limits each method apart, so other steps can go on."""

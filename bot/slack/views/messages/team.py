@@ -12,6 +12,7 @@ from bot.core.domain.public_view import PublicRoundtable, PublicView
 from bot.core.domain.team import Decision, Position, standing_positions
 from bot.core.formatting import listing
 from bot.core.i18n import _, ngettext
+from bot.core.notices.earlier_decisions import NoLongerSuperseded
 from bot.core.render import phrases
 from bot.core.render.decisions import outcome_facts, promised_test, verdicts_before
 from bot.core.text.typed import excerpt
@@ -53,6 +54,17 @@ def decision(table: PublicRoundtable, number: int) -> list[Message]:
     facts = {_("Why"): made.why, **phrases.decision_facts(made), _("Dissent"): made.dissent}
     head = [context(title.format(name=safe(made.by.name))), typed_block(made.what)]
     return _messages(fallback(f"{_('Decision')}: {made.what}"), head, facts.items())
+
+
+def decision_revision(table: PublicRoundtable, number: int) -> str:
+    """A decision's message is amended whenever it loses the words of another decision that it may have quoted."""
+    made = table.decisions[number]
+    erased = sum(not link.title for link in (made.supersedes, made.superseded_by) if link)
+    unmarked = sum(
+        isinstance(each, events.RecordNote) and isinstance(each.notice, NoLongerSuperseded)
+        for each in table.events
+    )
+    return f"{erased}:{unmarked}" if erased or unmarked else ""
 
 
 def reminder(view: PublicView, number: int) -> list[Message]:

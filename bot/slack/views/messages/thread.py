@@ -50,6 +50,9 @@ def thread(view: PublicView, address: Address, link_to: LinkTo) -> Iterator[Post
         key = _event_key(index, event)
         if isinstance(event, events.SynthesisShown):
             yield _synthesis_post(view, key, table.drafts[event.draft], address, link_to)
+        elif isinstance(event, events.DecisionRecorded):
+            revision = team.decision_revision(table, event.decision)
+            yield Post(key, partial(team.decision, table, event.decision), revision=revision)
         elif isinstance(event, events.OutcomeRecorded):
             yield Post(key, partial(team.outcome, table, event), revision=team.outcome_revision(table, event))
         else:
