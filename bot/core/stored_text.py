@@ -17,6 +17,9 @@ _SOURCE_NAMES = (
     N_("Slack thread in {channel} (1 message)"),
     N_("Slack thread in {channel} ({count} messages)"),
     N_("An earlier decision"),
+    N_("Earlier decision from another channel ({day})"),
+    N_("Earlier decision from another channel"),
+    N_("Earlier roundtable"),
     N_("Earlier decision: {question}"),
     N_("Earlier roundtable: {question}"),
 )

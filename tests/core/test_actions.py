@@ -7,7 +7,17 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from bot.core.domain import actions, arguments, confirming, flow, inquiring, results, steering, taking_out
+from bot.core.domain import (
+    actions,
+    arguments,
+    confirming,
+    flow,
+    gates,
+    inquiring,
+    results,
+    steering,
+    taking_out,
+)
 from bot.core.domain.actions import ACTIONS
 from bot.core.domain.actions.action import ActionCall
 from bot.core.domain.events import AnswerShown, SynthesisShown
@@ -238,7 +248,8 @@ class Roundtables(RuleBasedStateMachine):
             assert table.has_quorum and not table.sealed
         if table.awaits_credential_check:
             assert not self.jobs and not table.turns
-        assert not (table.gate and table.turns_to_call)
+        # A source that is added while the seats answer is for later turns, so its gate holds up no call.
+        assert not (table.gate and table.turns_to_call) or gates.new_sources(table)
         assert not (table.sealed and table.inquiries)
         assert not any(table.participant(turn.label).disabled for turn in table.turns_to_call)
 

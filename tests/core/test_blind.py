@@ -98,6 +98,7 @@ def test_only_the_hosts_tokens_become_names_and_a_name_without_a_quotation_is_ma
 def test_a_quotation_from_a_round_knows_the_letters_in_it(said, letters):
     made = table()
     flow.open_round(made, flow.Round(number=1), ["GPT"])
+    made.turns[0].status = flow.Status.OK
     flow.open_round(made, flow.Round(number=2, reads=[0]), ["GPT"])
     assert "".join(blinding.quotation_from(made, made.turns[1], said, 0).letters) == letters
     assert not blinding.quotation_from(made, made.turns[0], said, 0).letters

@@ -80,7 +80,10 @@ class PseudoLanguage(NullTranslations):
         """Each run of unexplained words, with the start of the line that holds it."""
         if self._other_languages:
             return {}
-        known = set(re.findall(r"[a-z]+", " ".join(self._given()).replace("\\n", " ").lower()))
+        given = " ".join(self._given()).lower()
+        # A backslash may begin an escape in a test's source, or be a character that someone typed.
+        readings = (given.replace("\\n", " "), given.replace("\\", ""))
+        known = set(re.findall(r"[a-z]+", " ".join(readings)))
         phrases = defaultdict(set)
         for message in self._messages:
             for phrase in filter(None, map(_words, _PLACEHOLDER.split(_IDENTIFIER.sub(" ", message)))):
@@ -109,7 +112,10 @@ class PseudoLanguage(NullTranslations):
 @cache
 def _test_data(path):
     """A test's own words, such as a page's title or a seat's label, but not what it expects to be shown."""
-    return _EXPECTATION.sub("", path.read_text(encoding="utf-8"))
+    source = path.read_text(encoding="utf-8")
+    folders = [path.parents[1] / name for name in re.findall(r'"(fixtures/[\w-]+)"', source)]
+    files = [file.read_text(errors="replace") for folder in folders for file in folder.glob("**/*.md")]
+    return " ".join([_EXPECTATION.sub("", source), *files])
 
 
 def _texts(node):
