@@ -66,6 +66,9 @@ class Unwatched:
     async def shows(self, table_id):
         return True
 
+    async def related(self, table):
+        return []
+
 
 @dataclass
 class Replica:
