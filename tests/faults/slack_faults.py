@@ -253,6 +253,7 @@ async def no_uploads(team, unreachable):
         team.slack.faults.uploads_off = True
     await team.ask(AUTO)
     thread = await kept(team, files=0)
+    team.slack.faults.clear()  # How many uploads were tried depends on whether the first record was overtaken.
     record = "".join(each.shown for each in thread.messages if key_of(each).startswith("record"))
     assert record.count("## Host Synthesis") == 1 and all(view in record for view in VIEWS.values())
 

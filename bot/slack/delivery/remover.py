@@ -28,6 +28,8 @@ class Remover:
         receipt = self._receipts[key]
         receipt.wait_for_outcome()
         if file := receipt.file:
+            if receipt.since:  # The call that shares the file got no reply, and may still land.
+                await self._uploader.cancel(file)
             # The file's message goes too, or it would stay and say "This file was deleted".
             receipt.ts = await self._uploader.messages_with(file) or receipt.ts
             await self._take_down(key, receipt, lambda: self._uploader.delete(file))

@@ -62,6 +62,11 @@ class Uploader:
             if share["ts"] != root_ts and share.get("thread_ts") in (root_ts, None)
         ]
 
+    async def cancel(self, file_id: str) -> None:
+        """Complete an upload without sharing it, so that a slow earlier call can no longer share it."""
+        with suppress(Rejected):  # The earlier call has completed it after all, or the upload has expired.
+            await self._api.call("files.completeUploadExternal", files=json.dumps([{"id": file_id}]))
+
     async def delete(self, file_id: str) -> bool:
         """False means that the file was gone already."""
         try:
