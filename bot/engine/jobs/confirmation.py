@@ -16,7 +16,8 @@ from bot.core.synthesis.confirmation import confirmation_from
 from bot.core.synthesis.statements import amended
 from bot.engine.engine import Engine
 from bot.engine.jobs.turn import call, model_of
-from bot.engine.jobs.windows import ask_fitted, off_the_loop
+from bot.engine.jobs.windows import ask_fitted
+from bot.engine.long_texts import off_the_loop
 from bot.engine.lull import wait_for_lull
 from bot.engine.pending_jobs import Job
 from bot.seats import always_searches

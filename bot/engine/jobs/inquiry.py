@@ -10,7 +10,7 @@ from bot.core.prompts.inquiry import inquiry_prompt
 from bot.core.synthesis.inquiry import check_inquiry
 from bot.engine.engine import Engine
 from bot.engine.jobs.hosts import HostCalls
-from bot.engine.jobs.windows import off_the_loop
+from bot.engine.long_texts import off_the_loop
 from bot.engine.pending_jobs import Job
 
 

@@ -17,7 +17,7 @@ from bot.core.synthesis.schema import Synthesis
 from bot.core.synthesis.verify import check
 from bot.engine.engine import Engine
 from bot.engine.jobs.hosts import HostCalls
-from bot.engine.jobs.windows import off_the_loop
+from bot.engine.long_texts import off_the_loop
 from bot.engine.pending_jobs import Job
 
 

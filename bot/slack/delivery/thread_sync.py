@@ -1,12 +1,10 @@
 """One pass at making a thread match its roundtable. New messages go first, so an edit never holds them up."""
 
-import asyncio
 import secrets
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
 
 from bot.core.domain import clients, results
 from bot.core.domain.earlier_decisions import keep_related
@@ -18,6 +16,7 @@ from bot.core.domain.roundtable import WORKING, Roundtable
 from bot.core.i18n import _, in_language
 from bot.core.notices.clients import ChannelRefused
 from bot.engine.engine import Engine
+from bot.engine.long_texts import off_the_loop
 from bot.slack.client import threads
 from bot.slack.client.api import OutcomeUnknown, RateLimited, Rejected, SlackApi, SlackError
 from bot.slack.client.directory import Directory
@@ -40,11 +39,8 @@ from bot.slack.views.messages.thread import RECORD, answer_key, thread
 from bot.slack.views.text import literal
 from bot.telemetry import EDITS_DROPPED
 
-T = TypeVar("T")
-
 CONTROLS = "controls"  # How the key of the control message begins.
 AT_ONCE_S = 0.01  # The delay that stands for "run another pass as soon as possible".
-QUICK_CHARS = 20_000  # A roundtable with more text than this is drawn off the event loop.
 QUICK_RETRIES = 9  # After this many unclear answers in a row, the pause doubles with each further one.
 MAX_RETRY_S = 60
 RECORD_WAIT_S = 5  # How long the controls wait for an uploaded record to show above them.
@@ -202,9 +198,7 @@ class Delivery:
         begun_as_text = not receipt.file and (receipt.ts or receipt.since)
         if not begun_as_text:
             try:
-                if await Uploader(self._thread).share(
-                    record, lambda: _without_stalling(record.content, view)
-                ):
+                if await Uploader(self._thread).share(record, lambda: off_the_loop(view, record.content)):
                     return
             except NotYet as not_yet:
                 uploaded_at = self._receipts[record.key].uploaded_at
@@ -214,7 +208,7 @@ class Delivery:
                 return
             await self._remover.remove(record.key)
         note = _("*{name}* · as text, since this workspace would not take the file").format(name=record.name)
-        pieces = literal(await _without_stalling(record.content, view))
+        pieces = literal(await off_the_loop(view, record.content))
         await self._sender.post(
             record.key, [Message(record.name, [context(note, record.comment), *each]) for each in pieces]
         )
@@ -255,7 +249,7 @@ class Delivery:
 
     async def _draw(self, post: Post, view: PublicView) -> list[Message]:
         if post.key not in self._drawn:
-            self._drawn[post.key] = await _without_stalling(post.draw, view)
+            self._drawn[post.key] = await off_the_loop(view, post.draw)
         return self._drawn[post.key]
 
     async def _may_show_progress(self) -> bool:
@@ -331,9 +325,3 @@ class Delivery:
     def _link_to(self, key: str) -> str | None:
         sent = self._receipts[key].ts
         return self._thread.permalink(sent[0]) if sent else None
-
-
-async def _without_stalling(draw: Callable[[], T], view: PublicView) -> T:
-    """Parsing a long answer can take seconds, so it runs in a thread and keeps no acknowledgement waiting."""
-    length = sum(len(answer.text) for answer in view.answers_by_turn.values())
-    return draw() if length < QUICK_CHARS else await asyncio.to_thread(draw)
