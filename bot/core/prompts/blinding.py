@@ -5,6 +5,7 @@ ordinary text holds is turned back into a name.
 """
 
 import random
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -33,6 +34,7 @@ _SELF_INTRODUCTIONS = r"""
 _TOKEN = regex.compile(r"(?:\b[Ss]eats? )?⟦\s?([A-Z])\s?\d*\s?⟧")
 _SENTENCE_NUMBERS = regex.compile(r"\[([A-Z]\d{1,5}(?:, ?[A-Z]\d{1,5})*+)\]")
 _LETTER = r"[A-Z](?![\p{Latin}\d+#]|[.-]\p{Latin}{2}|\.[A-Z]|(?<=A)/B test)"
+_MAY_HOLD_LETTER = re.compile(r"[A-Z](?![A-Za-z])")
 _SEAT_WORD = r"(?:\b(?i:seats?|sitze?|sièges?|asientos?|assentos?|seggio|zetel|мест[оау])\s|(?:席位|座位|席|シート|좌석)\s?)"
 _SEAT_LETTERS = regex.compile(
     rf"{_SEAT_WORD}(?P<letter>{_LETTER})(?:(?:,? \p{{Ll}}{{1,3}} |, ?| ?[/&、和] ?)(?P<letter>{_LETTER}))*"
@@ -99,7 +101,9 @@ def host_text(table: RoundtableState, written: str, quoted: Iterable[str] = ()) 
         return f"[{', '.join(map(names.__getitem__, letters))}]" if is_citation else found[0]
 
     text = _TOKEN.sub(lambda found: names.get(found[1], found[0]), _SENTENCE_NUMBERS.sub(authors, written))
-    letters = {} if _SEAT_LETTERS.search(table.question) else _letters(table, text, _SEAT_LETTERS)
+    letters = _letters(table, text, _SEAT_LETTERS)
+    if letters and _SEAT_LETTERS.search(table.question):
+        letters = {}  # The question has seats of its own, which the Host may mean.
     named = [each.label for each in table.participants if f"@{each.label}" in text]
     rest = with_letters(table, text)
     named += [each.label for each in table.participants if _is_named(each, rest)]
@@ -109,17 +113,24 @@ def host_text(table: RoundtableState, written: str, quoted: Iterable[str] = ()) 
 
 def with_letters(table: RoundtableState, text: str) -> str:
     """The Host's words with a letter for each label again, for a synthesis that goes back to the seats."""
+    if "@" not in text:
+        return text
     for each in sorted(table.participants, key=lambda each: -len(each.label)):
         text = text.replace(f"@{each.label}", f"Seat {each.letter}")
     return text
 
 
 def _is_named(participant: Participant, text: str) -> bool:
-    name = _any_of(participant.seat, participant.role, participant.family, f"Chat{participant.family}")
+    names = (participant.seat, participant.role, participant.family, f"Chat{participant.family}")
+    if not any(cue in text for cue in ("@", *names) if cue):
+        return False
+    name = _any_of(*names)
     return bool(regex.search(rf"(?:(?<![A-Za-z0-9]){name}|@(?i:{name}))(?![A-Za-z0-9])", text))
 
 
 def _letters(table: RoundtableState, text: str, *patterns: regex.Pattern[str]) -> dict[str, str]:
+    if not _MAY_HOLD_LETTER.search(text):
+        return {}
     found = {
         each for pattern in patterns for match in pattern.finditer(text) for each in match.captures("letter")
     }

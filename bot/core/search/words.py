@@ -1,5 +1,6 @@
 """From text to the words that a search compares: folded, split in any script, and stemmed."""
 
+import re
 import threading
 import tomllib
 import unicodedata
@@ -22,6 +23,7 @@ _WORD = regex.compile(
     rf"|[[\p{{L}}\p{{N}}]--[{_UNSPACED}]][[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]*",
     regex.VERSION1,
 )
+_ASCII_WORD = re.compile(r"\b(?:c\+\+|[cf]#)|[a-z0-9]+")  # The same for ASCII text, and far quicker.
 _STARTS_UNSPACED = regex.compile(f"[{_UNSPACED}]")
 # Accents, and characters that take no room, such as a soft hyphen. The marks of other scripts tell words apart.
 _IGNORED = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{M}+|\p{Default_Ignorable_Code_Point}")
@@ -38,7 +40,8 @@ def fold(text: str) -> str:
 
 def words_in(text: str) -> list[str]:
     """The folded words of a text, without punctuation. In a script without spaces, a whole run is one item."""
-    return _WORD.findall(fold(text))
+    folded = fold(text)
+    return (_ASCII_WORD if folded.isascii() else _WORD).findall(folded)
 
 
 def is_unspaced(word: str) -> bool:

@@ -22,7 +22,7 @@ from bot.core.prompts.fitting import (
 )
 from bot.core.synthesis.gaps import source_gaps
 from bot.core.synthesis.labels import is_label
-from bot.core.synthesis.sentences import Sentences
+from bot.core.synthesis.sentences import Sentences, sentences_of
 
 Part = tuple[str, str]  # A title, and the text under it.
 
@@ -108,12 +108,8 @@ def numbered_answers(view: PublicView, turns: Iterable[Turn]) -> list[NumberedAn
     table, counts, answers = view.table, Counter[str](), []
     for turn in turns:
         original, letter = view.answer(turn).text, table.participant(turn.label).letter
-        sentences, numbers, pieces, position = (
-            Sentences(original, truncated=view.answer(turn).truncated),
-            {},
-            [],
-            0,
-        )
+        sentences = sentences_of(original, truncated=view.answer(turn).truncated)
+        numbers, pieces, position = {}, [], 0
         for index, sentence in enumerate(sentences.items):
             if not is_label(sentences.source(index)):
                 counts[letter] += 1

@@ -16,6 +16,7 @@ MAX_REPAIRED_CHARS = 40_000
 
 _OBJECT_START = re.compile(r"""\{\s*["'“]""")
 _BARE_CITE = re.compile(r"\W*[A-Z]\d*\W*|.")
+_SEPARATORS = re.compile(r"[\s\\_-]+")
 _TRUTH = {"true": True, "yes": True, "fair": True, "false": False, "no": False, "unfair": False}
 _SYNONYMS = {
     "points_of_agreement": "agreements",
@@ -45,6 +46,11 @@ def _as_list(value: Any) -> list[Any]:
     return [item for item in items if item and str(item).strip(". ").lower() not in ("none", "n/a")]
 
 
+def _field_name(key: Any) -> str:
+    name = _SEPARATORS.sub("_", str(key).strip().lower())
+    return _SYNONYMS.get(name, name)
+
+
 class _Loose(BaseModel):
     """Takes anything. A bare text in place of an object becomes its first field, and so fails the check later."""
 
@@ -53,8 +59,7 @@ class _Loose(BaseModel):
     def _tidy(cls, given: Any) -> dict[str, Any]:
         if not isinstance(given, dict):
             return {next(iter(cls.model_fields)): given}
-        keys = (re.sub(r"[\s\\_-]+", "_", str(key).strip().lower()) for key in given)
-        return {_SYNONYMS.get(key, key): value for key, value in zip(keys, given.values(), strict=True)}
+        return {_field_name(key): value for key, value in given.items()}
 
 
 _Shape = TypeVar("_Shape", bound=_Loose)
@@ -162,9 +167,14 @@ class BriefReply(_Loose):
 
 def parse_reply(text: str, shape: type[_Shape]) -> _Shape | None:
     """The object in the text that has the most of this shape's fields."""
+    fields = set(shape.model_fields)
+
+    def fullness(found: dict[str, Any]) -> int:
+        return len(fields.intersection(map(_field_name, found)))
+
     with suppress(RecursionError):
-        best = max(map(shape.model_validate, _objects(text)), key=_fullness, default=None)
-        return best if best and best.model_fields_set else None
+        best = max(_objects(text), key=fullness, default={})
+        return shape.model_validate(best) if fullness(best) else None
     return None
 
 
@@ -177,10 +187,6 @@ def as_prose(text: str) -> str:
             said = (each for each in _strings(found) if not (_BARE_CITE.fullmatch(each) or is_copied(each)))
             return "\n\n".join(dict.fromkeys(said))
     return text
-
-
-def _fullness(reply: BaseModel) -> int:
-    return len(reply.model_fields_set)
 
 
 def _objects(text: str) -> Iterator[dict[str, Any]]:

@@ -1,29 +1,30 @@
 """An answer as a list of sentences, and quoting them with the context that their meaning depends on."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal
 
 import regex
 
 from bot.core.synthesis.boundaries import CLOSERS, sentence_spans
 from bot.core.synthesis.labels import is_label
-from bot.core.text.plain_text import hide_markup, one_line
-from bot.core.text.syntax import CODE, Document, Leaf, Span
+from bot.core.text.cache import cached_by_text
+from bot.core.text.plain_text import hide_inline_markup, one_line
+from bot.core.text.syntax import CODE, Leaf, Span, parse
 
 MAX_QUOTATION_CHARS = 1200  # A longer passage is linked to, because a shortened one could mislead.
 MAX_INTRODUCED_CHARS = 300  # Of a list that is quoted together with the sentence that introduces it.
 MAX_PARSED_CHARS = 4000  # Parsing inline markup is not linear, so it is only done on short stretches.
-CACHED_PARAGRAPHS = 64
+SENTENCE_BYTES = 200
 GAP = "…"
 
 Kind = Literal["prose", "heading", "row", "code", "quote"]
 
 _ENDING = regex.compile(rf"(?P<sign>[\p{{Sentence_Terminal}}:：;,…]){CLOSERS}\s*", regex.REVERSE)
-_MEANINGFUL_MARKUP = regex.compile(r"~~|(?<=\d)\*++(?=\d)")  # Struck-out words, and 2*3*4.
-_LINE_BREAK = regex.compile(r"\n[ \t>]*+")
+_MEANINGFUL_MARKUP = regex.compile(r"~~|\*(?<=\d\*)\**+(?=\d)")  # Struck-out words, and 2*3*4.
+_LINE_BREAK = re.compile(r"\n[ \t>]*+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +44,7 @@ class Sentences:
     def __init__(self, markdown: str, *, truncated: bool = False) -> None:
         """A `truncated` text hit a length limit, so its last sentence may be unfinished."""
         self._truncated = truncated
-        self._document = Document(markdown.replace("\r\n", " \n").replace("\r", "\n"))  # Offsets stay.
+        self._document = parse(markdown.replace("\r\n", " \n").replace("\r", "\n"))  # Offsets stay.
         self._text = self._document.text
         self.items: list[Sentence] = []
         if not self._document.too_deep:
@@ -51,6 +52,10 @@ class Sentences:
         if not self.items and self._text.strip():
             whole = self._trimmed((0, len(self._text)))
             self.items.append(Sentence(*whole, "code", whole, None))
+
+    @property
+    def memory_bytes(self) -> int:
+        return self._document.memory_bytes + SENTENCE_BYTES * len(self.items)
 
     def source(self, index: int) -> str:
         """The sentence as it was written, with its markup."""
@@ -190,11 +195,17 @@ class Sentences:
         return one_line(_without_inline_markup(self._text[start:end])[span[0] - start : span[1] - start])
 
 
-@lru_cache(maxsize=CACHED_PARAGRAPHS)
+@cached_by_text(lambda sentences: sentences.memory_bytes)
+def sentences_of(markdown: str, *, truncated: bool) -> Sentences:
+    """The sentences of an answer, which its verdict and every prompt that numbers it share."""
+    return Sentences(markdown, truncated=truncated)
+
+
+@cached_by_text(len)
 def _without_inline_markup(prose: str) -> str:
     line = _LINE_BREAK.sub(lambda found: " " * len(found[0]), prose)
-    # The word in front keeps a table cell such as ">5 ms" from being read as the start of a block.
-    shown = list(hide_markup(f"x {line}")[2:].ljust(len(line)))
+    # The space in front keeps an opening "**" that closes nowhere from being hidden.
+    shown = list(hide_inline_markup(f" {line}")[1:])
     for kept in _MEANINGFUL_MARKUP.finditer(line):
         shown[kept.start() : kept.end()] = kept[0]
     return "".join(shown)

@@ -3,13 +3,15 @@
 A dispute only ever adds a mark. Nothing is removed, so a weak model cannot gut a synthesis.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from bot.core.domain.draft import Confirmation
 from bot.core.domain.quotations import HostText, Quotation, Statement
 from bot.core.synthesis.schema import Misreading, Synthesis
 from bot.core.value import Value
+
+_SCALARS = (str, int, type(None))
 
 
 def statements_about(synthesis: Synthesis, label: str) -> list[Statement]:
@@ -30,10 +32,10 @@ def amended(synthesis: Synthesis, confirmations: Sequence[Confirmation]) -> Synt
     """The synthesis with the seats' replies, and a mark on each statement that a seat disputes."""
     disputers: dict[int, list[str]] = {}
     for each in confirmations:
-        statements = statements_about(synthesis, each.label)
+        statements = statements_about(synthesis, each.label) if each.disputes else []
         for number in each.disputes:
             disputers.setdefault(id(statements[number]), []).append(each.label)
-    marked: Synthesis = _marked(synthesis, disputers)
+    marked: Synthesis = _marked(synthesis, disputers) if disputers else synthesis
     return marked.model_copy(update={"confirmations": tuple(confirmations)})
 
 
@@ -42,14 +44,22 @@ def _credits(words: HostText, label: str) -> bool:
     return f"@{label}" in words.text or label in words.letters.values()
 
 
-def _values(value: object) -> Iterator[Value]:
+def _values(synthesis: Synthesis) -> list[Value]:
     """Every value within a synthesis. A misreading is left out, as a seat cannot judge it without the source."""
-    if isinstance(value, tuple | Mapping):
-        for each in value.values() if isinstance(value, Mapping) else value:
-            yield from _values(each)
-    elif isinstance(value, Value) and not isinstance(value, Misreading):
-        yield value
-        yield from _values(vars(value))
+    found: list[Value] = []
+
+    def collect(items: Iterable[object]) -> None:
+        for each in items:
+            if isinstance(each, _SCALARS):  # Most are, and asking a pydantic class about them is slow.
+                continue
+            if isinstance(each, tuple | dict):
+                collect(each.values() if isinstance(each, dict) else each)
+            elif isinstance(each, Value) and not isinstance(each, Misreading):
+                found.append(each)
+                collect(vars(each).values())
+
+    collect([synthesis])
+    return found
 
 
 def _marked(value: Any, disputers: dict[int, list[str]]) -> Any:

@@ -9,7 +9,7 @@ from bot.core.domain.quotations import Quotation, VerdictSentence
 from bot.core.domain.roundtable import RoundtableState
 from bot.core.prompts.blinding import quotation_from
 from bot.core.synthesis.labels import announces_verdict, is_label, without_label
-from bot.core.synthesis.sentences import Sentences
+from bot.core.synthesis.sentences import Sentences, sentences_of
 
 OPENING_CHARS = 6000  # Only this much of an answer is parsed, so that a long one costs no more.
 MAX_VERDICT_CHARS = 600  # Every verdict is kept in the state, which has to stay small.
@@ -35,7 +35,7 @@ class Opening:
 
 def opening_of(answer: str, *, truncated: bool = False) -> Opening:
     """The first sentence past any heading or label."""
-    sentences = Sentences(answer[:OPENING_CHARS], truncated=truncated)
+    sentences = sentences_of(answer[:OPENING_CHARS], truncated=truncated)
     if not sentences.items:
         return Opening("", 0, announced=False)
     index, title, announced = _first_statement(sentences)

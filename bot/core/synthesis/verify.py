@@ -173,7 +173,7 @@ class _Checker:
         return tuple(changes.values())
 
     def misreading(self, claim: Claim) -> Misreading | None:
-        if not self.text(claim.point):
+        if not claim.point or is_copied(claim.point):
             return None
         if not (source := check_source_quotation(self._material, claim.source_quote)):
             self._fail(FailedClaim(claim, source_quote=True))
@@ -194,7 +194,7 @@ class _Checker:
         return Change(before=earlier[-1], after=after, reason=None if cited.offset == after.offset else cited)
 
     def _point(self, claim: Claim) -> Point | None:
-        if not self.text(claim.point):
+        if not claim.point or is_copied(claim.point):
             return None
         found = check_citations(self._material, claim.cites)
         if found.failed or not found.quotations:

@@ -12,23 +12,28 @@ import unicodedata
 from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from markdown_it.common.entities import entities
 from markdown_it.common.utils import unescapeAll
 
+from bot.core.text.cache import cached_by_text
+
 MAX_NESTED_PARENTHESES = 32
+MARK_BYTES = 200
 
 MarkKind = Literal["code", "link", "escape", "entity", "emphasis"]
 
-MAY_HOLD_MARKS = re.compile(r"[`\\&*_~]|\]\(")
+# `re` skips ahead at full speed only if every alternative of a pattern starts with one literal character.
+MAY_HOLD_MARKS = re.compile(r"`|\\|&|\*|_|~|\]\(")
 CJK = re.compile(
     "[\u1100-\u11ff\u2e80-\ua4cf\uac00-\ud7ff\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef\U00020000-\U0003ffff]"
 )
 
+_BACKTICKS = re.compile("``*")
 _SIGN = re.compile(
-    r"\\[!-/:-@\[-`{-~\n]|`+|\*+|_+|~~+|\[|\]|&(?i:#x[\da-f]{1,6}|#[0-9]{1,7}|[a-z][a-z0-9]{1,31});"
+    r"\\[!-/:-@\[-`{-~\n]|``*|\*\**|__*|~~+|\[|\]|&(?i:#x[\da-f]{1,6}|#[0-9]{1,7}|[a-z][a-z0-9]{1,31});"
 )
 
 
@@ -59,11 +64,14 @@ class Mark(NamedTuple):
     title: str = ""
 
 
-def marks(prose: str) -> list[Mark]:
+def marks(prose: str) -> tuple[Mark, ...]:
     """The inline markup of one stretch of prose, in order. A link comes before the marks in its label."""
-    if not MAY_HOLD_MARKS.search(prose):
-        return []
-    return sorted(_Scan(prose).marks, key=lambda mark: mark.start)
+    return _scanned(prose) if MAY_HOLD_MARKS.search(prose) else ()
+
+
+@cached_by_text(lambda found: MARK_BYTES * len(found))
+def _scanned(prose: str) -> tuple[Mark, ...]:
+    return tuple(sorted(_Scan(prose).marks, key=attrgetter("start")))
 
 
 def blocked_bold(prose: str) -> set[int]:
@@ -92,9 +100,9 @@ class _Scan:
         self.blocked: set[int] = set()
         self._prose = prose
         self._runs: list[_Run] = []
-        self._brackets: list[
-            tuple[int, int]
-        ] = []  # Where each open one stands, and how many runs precede it.
+        # Where each open bracket stands, and how many runs precede it.
+        self._brackets: list[tuple[int, int]] = []
+        self._backticks = _backtick_runs(prose)
         position = 0
         while sign := _SIGN.search(prose, position):
             position = self._read(sign[0], *sign.span())
@@ -139,14 +147,6 @@ class _Scan:
         self.marks.append(Mark("code", start, end))
         return end
 
-    @cached_property
-    def _backticks(self) -> dict[int, list[int]]:
-        """Where each run of backticks starts, by its length."""
-        starts = defaultdict(list)
-        for run in re.finditer("`+", self._prose):
-            starts[len(run[0])].append(run.start())
-        return starts
-
     def _pair(self, runs: list[_Run]) -> None:
         openers: list[_Run] = []
         # For each kind of closer, the offset before which no opener fits. It keeps the search linear.
@@ -173,6 +173,14 @@ class _Scan:
         closer.start += width
         self.marks.append(Mark("emphasis", opener.end, opener.end + width))
         self.marks.append(Mark("emphasis", closer.start - width, closer.start))
+
+
+def _backtick_runs(prose: str) -> dict[int, list[int]]:
+    """Where each run of backticks starts, by its length."""
+    starts = defaultdict(list)
+    for run in _BACKTICKS.finditer(prose):
+        starts[len(run[0])].append(run.start())
+    return starts
 
 
 def _run(prose: str, start: int, end: int) -> _Run:

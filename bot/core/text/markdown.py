@@ -4,18 +4,20 @@ import re
 from collections.abc import Callable, Iterator
 
 from bot.core.domain.model_call import Citation
+from bot.core.text.cache import cached_by_text
 from bot.core.text.plain_text import one_line, without_markup
 from bot.core.text.sanitize import OPENING_ANGLE, Edit, safe_url, sanitize
-from bot.core.text.syntax import CODE, Document, fenced, marks
+from bot.core.text.syntax import CODE, Document, fenced, marks, parse
 
 RECORD_HEADING_LEVELS = 3  # The record's own headings go down to `###`.
 
 # What would be read as markup, and nothing else: snake_case, 2 * 3, R&D and ~5 stay as they are.
+# Each alternative starts with its sign and only then looks behind, which lets `re` skip ahead at full speed.
 _MARKUP = re.compile(
-    r"[`\[\]|]|\\(?![^\W_]| )"
-    r"|(?<! )\*|\*(?! )"
-    r"|(?<![^\W_])_|_(?![^\W_])"
-    r"|(?<=[^ ])~|~(?!\d)"
+    r"`|\[|\]|\||\\(?![^\W_]| )"
+    r"|\*(?<! \*)|\*(?! )"
+    r"|_(?<![^\W_]_)|_(?![^\W_])"
+    r"|~(?<=[^ ]~)|~(?!\d)"
     rf"|{OPENING_ANGLE}|<$|&(?=#?\w+;)"
 )
 _BLOCK_MARKER = re.compile(r"^\d+(?=[.)](?: |$))|^(?=#+(?: |$)|[-+](?: |$)|[-=: ]+$)|(?<= )(?=#+$)")
@@ -35,6 +37,7 @@ _WEB_ADDRESS = re.compile(r"https?://[^\s/]", re.IGNORECASE)
 _TRAILING = ".,;:!?'*_~»،؛؟।"
 
 
+@cached_by_text(len)
 def quoted(text: str) -> str:
     """Markdown as a blockquote that reads as written and affects nothing outside itself."""
     lines = "\n".join(text.splitlines()).strip("\n").split("\n")
@@ -58,7 +61,7 @@ def inline(text: str, escape: Callable[[str], str] = inert) -> str:
     line = one_line(text)
     parts = []
     position = 0
-    for mark in marks(line):
+    for mark in marks(line) if "`" in line else ():
         code = line[mark.start : mark.end]
         # Cells and link definitions are found before code spans are, so a span cannot protect their signs.
         if mark.kind == "code" and "|" not in code and "]:" not in code:
@@ -70,9 +73,12 @@ def inline(text: str, escape: Callable[[str], str] = inert) -> str:
         line += " " + part if line.endswith("`") and part.startswith("`") else part
     if line.endswith("\\"):  # Even when doubled, it would escape the bar that ends a cell.
         line = line[:-2] + "&#92;"
+    if line[:1].isalpha() and not line.endswith("#"):
+        return line
     return re.sub("^>", "&gt;", _BLOCK_MARKER.sub(r"\g<0>\\", line))
 
 
+@cached_by_text(len)
 def link(label: str, url: str) -> str:
     """A link to a web page. Any other kind of address is shown as text."""
     url = url.strip()
@@ -85,7 +91,7 @@ def links_in(text: str) -> list[Citation]:
     """Each web address outside code, once, in order, with its label if it has one."""
     if "://" not in text:
         return []
-    document = Document("\n".join(text.splitlines()))
+    document = parse("\n".join(text.splitlines()))
     titles: dict[str, str] = {}
     for start, end in [(0, len(text))] if document.too_deep else document.prose(_SCHEME):
         for _, url, title in sorted(_links(document.text[start:end])):
@@ -95,7 +101,8 @@ def links_in(text: str) -> list[Citation]:
 
 def bare_urls(text: str) -> Iterator[tuple[int, str]]:
     """Each address in plain text and where it starts, without the punctuation around it."""
-    return ((match.start(), match[0].rstrip(_TRAILING)) for match in _BARE_URL.finditer(text))
+    if "://" in text:
+        yield from ((match.start(), match[0].rstrip(_TRAILING)) for match in _BARE_URL.finditer(text))
 
 
 def _behind(marker: str, lines: list[str]) -> str:
@@ -103,7 +110,7 @@ def _behind(marker: str, lines: list[str]) -> str:
 
 
 def _code_blocks(markdown: str) -> list[str]:
-    return [leaf.token.content for leaf in Document(markdown).leaves if leaf.kind in CODE]
+    return [leaf.token.content for leaf in parse(markdown).leaves if leaf.kind in CODE]
 
 
 def _demote_headings(document: Document) -> Iterator[Edit]:

@@ -4,29 +4,41 @@ import html
 import re
 
 from bot.core.text.inline_marks import MAY_HOLD_MARKS
-from bot.core.text.syntax import CODE, Document, Leaf, Mark, Span, marks
+from bot.core.text.syntax import CODE, Document, Leaf, Mark, Span, marks, parse
 
 HIDDEN = "\0"  # Stands in for each character of markup.
 
 # Markup that the parser leaves as text: models' line breaks in table cells, the brackets around an address,
 # an image's sign, and bold that touches Chinese punctuation.
-_LEFTOVER = re.compile(r"(<br ?/?>)|<(https?://[^\s<>]+)>|!(?=\[)|(?<![\w\s])\*\*|\*\*(?=[^\w\s])")
-_MAY_HOLD_MARKUP = re.compile(rf"{MAY_HOLD_MARKS.pattern}|[<!]")
+_LEFTOVER = re.compile(r"<(br ?/?>)|<(https?://[^\s<>]+)>|!(?=\[)|\*\*(?<![\w\s]\*\*)|\*\*(?=[^\w\s])")
+_MAY_HOLD_MARKUP = re.compile(rf"{MAY_HOLD_MARKS.pattern}|<|!")
 
 
 def hide_markup(markdown: str) -> str:
     """`markdown` with `HIDDEN` in place of its markup and link targets."""
-    document = Document(markdown.replace("\r\n", " \n").replace("\r", "\n"))
+    document = parse(markdown.replace("\r\n", " \n").replace("\r", "\n"))
     text = document.text
     if document.too_deep:
         return text
     read = list(text)
     for start, end in document.prose(_MAY_HOLD_MARKUP):
-        read[start:end] = _visible_prose(text[start:end])
+        read[start:end] = hide_inline_markup(text[start:end])
     shown = list("\n".join(HIDDEN * len(line) for line in text.split("\n")))
     for leaf in document.leaves:
         for start, end in _content(document, leaf):
             shown[start:end] = read[start:end]
+    return "".join(shown)
+
+
+def hide_inline_markup(prose: str) -> str:
+    """The same for one stretch of prose, in which nothing starts a block."""
+    shown = list(_LEFTOVER.sub(_hide_leftover, prose))
+    for mark in marks(prose):
+        if mark.kind == "link":
+            shown[mark.start] = HIDDEN
+            shown[mark.label_end : mark.end] = HIDDEN * (mark.end - mark.label_end)
+        else:
+            shown[mark.start : mark.end] = _reading(mark, prose[mark.start : mark.end])
     return "".join(shown)
 
 
@@ -53,17 +65,6 @@ def _content(document: Document, leaf: Leaf) -> list[Span]:
     if leaf.kind == "heading":
         return [(leaf.start + len(leaf.token.markup), leaf.end)]
     return rows if leaf.kind == "paragraph" else []
-
-
-def _visible_prose(prose: str) -> list[str]:
-    shown = list(_LEFTOVER.sub(_hide_leftover, prose))
-    for mark in marks(prose):
-        if mark.kind == "link":
-            shown[mark.start] = HIDDEN
-            shown[mark.label_end : mark.end] = HIDDEN * (mark.end - mark.label_end)
-        else:
-            shown[mark.start : mark.end] = _reading(mark, prose[mark.start : mark.end])
-    return shown
 
 
 def _hide_leftover(match: re.Match[str]) -> str:

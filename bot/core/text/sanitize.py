@@ -11,7 +11,7 @@ from urllib.parse import quote, urlsplit
 
 from bot.core.text.inline_marks import CJK, blocked_bold
 from bot.core.text.plain_text import one_line, without_markup
-from bot.core.text.syntax import Document, Mark, Span, fenced, marks
+from bot.core.text.syntax import Document, Mark, Span, fenced, marks, parse
 
 MAX_PASSES = 12
 ZERO_WIDTH_SPACE = "\u200b"
@@ -30,6 +30,7 @@ _HAZARD = re.compile(
     r"|(?P<image>!(?=\[))"
     r"|(?P<target>\]\()"
 )
+_MAY_HOLD_HAZARD = re.compile(r"<|\\`|!\[|\]\(")
 _DEFINITION = re.compile(r"^[ \t>]*(\[)(?:[^\[\]\\]|\\[\s\S])*+\]:", re.MULTILINE)
 _SUSPECT = re.compile(r"<|!\[|\][(:]")
 _BOLD_OR_STRUCK = re.compile(r"\*\*|~~")
@@ -45,7 +46,7 @@ _NAMED_HOST = re.compile(
 
 def sanitize(markdown: str, *more_rules: Rule) -> Document:
     """`markdown` with no HTML, Slack token, image, link definition, disguised link or open fence."""
-    document = Document(markdown)
+    document = parse(markdown)
     rules = (_close_fences, _keep_surplus_cells, *more_rules, _sanitize_prose, _unblock_bold)
     for _ in range(MAX_PASSES):
         if document.too_deep:
@@ -53,13 +54,13 @@ def sanitize(markdown: str, *more_rules: Rule) -> Document:
         edits = next(filter(None, (sorted(rule(document)) for rule in rules)), None)
         if not edits:
             return document
-        document = Document(_edited(document.text, edits))
-    return Document(fenced(markdown))  # Text that cannot be made safe is shown whole, as code.
+        document = parse(_edited(document.text, edits))
+    return parse(fenced(markdown))  # Text that cannot be made safe is shown whole, as code.
 
 
 def with_bold_unblocked(markdown: str) -> str:
     """`markdown` in which bold may touch Chinese, Japanese and Korean punctuation. `sanitize` does this too."""
-    return _edited(markdown, sorted(_unblock_bold(Document(markdown))))
+    return _edited(markdown, sorted(_unblock_bold(parse(markdown))))
 
 
 def safe_url(url: str) -> str:
@@ -136,10 +137,10 @@ def _prose_edits(prose: str) -> Iterator[Edit]:
             yield from _link_edits(prose, mark)
     text = "".join(exposed)
 
-    for definition in _DEFINITION.finditer(prose):
+    for definition in _DEFINITION.finditer(prose) if "]:" in prose else ():
         if text[definition.start(1)] == "[":
             yield *definition.span(1), "\\["
-    for hazard in _HAZARD.finditer(text):
+    for hazard in _HAZARD.finditer(text) if _MAY_HOLD_HAZARD.search(text) else ():
         match hazard.lastgroup:
             case "angle":  # An entity, because neither Slack's tokens nor a bare URL respect a backslash.
                 yield *hazard.span(), "&lt;"

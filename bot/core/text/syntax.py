@@ -7,7 +7,6 @@ definitions are read as plain text, because nothing that this project shows may 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import accumulate
 from typing import Literal
 
@@ -15,15 +14,18 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
+from bot.core.text.cache import cached_by_text
 from bot.core.text.inline_marks import Mark, marks
 
-__all__ = ["CODE", "Document", "Leaf", "Mark", "Span", "fenced", "marks", "with_line_feeds"]
+__all__ = ["CODE", "Document", "Leaf", "Mark", "Span", "fenced", "marks", "parse", "with_line_feeds"]
 
 MAX_NESTING = 20  # The parser, like most renderers, skips whatever lies deeper.
 # The parser's work is capped in proportion to the text. Ordinary texts use less than half of these allowances.
 LINE_VISITS_PER_LINE = 8
 TOKENS_PER_CHARACTER = 4
 SPARE_WORK = 10_000
+TOKEN_BYTES = 600  # About the memory of a kept token and its leaf.
+LINE_BYTES = 40
 
 Span = tuple[int, int]
 
@@ -41,14 +43,11 @@ class Leaf:
     """A block that holds no other: a paragraph, heading, table, rule or code block."""
 
     token: Token
+    kind: str
     lines: range
     start: int  # After the markers of the lists and quotes around it.
     end: int  # Before its last line ending.
     quoted: bool
-
-    @property
-    def kind(self) -> str:
-        return self.token.type.removesuffix("_open")
 
 
 class Document:
@@ -67,20 +66,21 @@ class Document:
         except _TooTangled:
             self.too_deep = True
         self.tokens = [] if self.too_deep else outline.kept  # Those of leaves, quotes and list items.
-        self._block_starts = outline.block_starts
+        self.leaves = list(self._leaves(outline.block_starts))
 
-    @cached_property
-    def leaves(self) -> list[Leaf]:
-        leaves = []
+    def _leaves(self, block_starts: dict[int, int]) -> Iterator[Leaf]:
         quotes = 0
         for token in self.tokens:
             if token.tag == "blockquote":
                 quotes += token.nesting
             elif token.type in _LEAVES and token.map:
-                lines = range(*token.map)
-                start, end = self._block_starts[lines.start], self.line_starts[lines.stop] - 1
-                leaves.append(Leaf(token, lines, start, end, quoted=quotes > 0))
-        return leaves
+                lines, kind = range(*token.map), token.type.removesuffix("_open")
+                start, end = block_starts[lines.start], self.line_starts[lines.stop] - 1
+                yield Leaf(token, kind, lines, start, end, quoted=quotes > 0)
+
+    @property
+    def memory_bytes(self) -> int:
+        return TOKEN_BYTES * len(self.tokens) + LINE_BYTES * len(self.line_starts)
 
     def prefix(self, leaf: Leaf) -> str:
         """The list and quote markers on a block's first line."""
@@ -119,6 +119,12 @@ class Document:
                         yield from (cell for cell in self.cells(row) if holding.search(self.text, *cell))
             elif leaf.kind in ("paragraph", "heading") and holding.search(self.text, leaf.start, leaf.end):
                 yield leaf.start, leaf.end
+
+
+@cached_by_text(lambda document: document.memory_bytes)
+def parse(text: str) -> Document:
+    """The blocks of a text. All who read the same text share one parse."""
+    return Document(text)
 
 
 def fenced(code: str, language: str = "") -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from bot.core.text.sanitize import Edit, sanitize, table_row
-from bot.core.text.syntax import CODE, Document, Leaf, fenced, marks
+from bot.core.text.syntax import CODE, Document, Leaf, fenced, marks, parse
 from bot.slack.views.text.limits import (
     MAX_BLOCKS,
     MAX_CHARACTERS,
@@ -77,7 +77,7 @@ class Part:
 
 def cut_into_parts(markdown: str) -> Iterator[Part]:
     """Each outermost block or list item as written. One that is too big is taken apart."""
-    document = Document(markdown)
+    document = parse(markdown)
     if document.too_deep:
         yield from as_code(markdown, 0)
         return

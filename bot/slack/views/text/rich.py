@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from bot.core.text.plain_text import HIDDEN, hide_markup
-from bot.core.text.syntax import CODE, Document, Leaf, marks
+from bot.core.text.syntax import CODE, Document, Leaf, marks, parse
 from bot.slack.views.text.limits import MAX_CHARACTERS, MAX_TEXT_ELEMENT, chunks
 
 Block = dict[str, Any]
@@ -18,7 +18,7 @@ def literal(text: str) -> list[list[Block]]:
 
 def plain_blocks(markdown: str) -> list[Block]:
     """One message's sanitized markdown as words, links and code, for a workspace that rejects markdown."""
-    document = Document(markdown)
+    document = parse(markdown)
     shown = hide_markup(markdown)
     parts = []
     for is_code, leaves in groupby(document.leaves, key=lambda leaf: leaf.kind in CODE):

@@ -1,0 +1,53 @@
+"""A cache of what was lately read from texts, so that each text is parsed once.
+
+One answer is read for its verdict, for Slack, for the Host, for its seat's confirmation and for the record. The
+cache is bounded by memory and not by entries, because a text can have ten characters or 200,000.
+"""
+
+import threading
+from collections.abc import Callable, Hashable
+from functools import wraps
+from operator import itemgetter
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from cachetools import LRUCache
+
+MAX_BYTES = 32_000_000  # Enough for the answers of about 100 roundtables.
+ENTRY_BYTES = 400
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Reader = Callable[Concatenate[str, P], T]
+
+_RESULTS: LRUCache[Hashable, tuple[Any, int]] = LRUCache(MAX_BYTES, getsizeof=itemgetter(1))
+_LOCK = threading.Lock()  # Long texts are read in a thread.
+
+
+def cached_by_text(bytes_of: Callable[[Any], int]) -> Callable[[Reader[P, T]], Reader[P, T]]:
+    """Cache a pure function whose first argument is a text. `bytes_of` estimates the memory of a result.
+
+    Callers share the result, so none may change it.
+    """
+
+    def decorate(read: Reader[P, T]) -> Reader[P, T]:
+        @wraps(read)
+        def cached(text: str, /, *args: P.args, **kwargs: P.kwargs) -> T:
+            key = (read, text, *args, *kwargs.items())
+            with _LOCK:
+                found: tuple[T, int] | None = _RESULTS.get(key)
+            if found:
+                return found[0]
+            result = read(text, *args, **kwargs)
+            if (size := ENTRY_BYTES + len(text) + bytes_of(result)) <= MAX_BYTES:
+                with _LOCK:
+                    _RESULTS[key] = result, size
+            return result
+
+        return cached
+
+    return decorate
+
+
+def clear_text_cache() -> None:
+    with _LOCK:
+        _RESULTS.clear()
