@@ -12,6 +12,7 @@ import unicodedata
 from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import lru_cache
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
@@ -198,6 +199,7 @@ def _run(prose: str, start: int, end: int) -> _Run:
     return _Run(sign, start, end, end - start, opens, closes, blocked_at)
 
 
+@lru_cache(maxsize=1024)
 def _character_class(character: str) -> Literal["space", "punctuation", "word"]:
     category = unicodedata.category(character)
     if category == "Zs" or character in "\t\n\v\f\r":

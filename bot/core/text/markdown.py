@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from bot.core.domain.model_call import Citation
 from bot.core.text.cache import cached_by_text
 from bot.core.text.plain_text import one_line, without_markup
-from bot.core.text.sanitize import OPENING_ANGLE, Edit, safe_url, sanitize
+from bot.core.text.sanitize import OPENING_ANGLE, Edit, edited, safe_url, sanitize
 from bot.core.text.syntax import CODE, Document, fenced, marks, parse
 
 RECORD_HEADING_LEVELS = 3  # The record's own headings go down to `###`.
@@ -40,15 +40,15 @@ _TRAILING = ".,;:!?'*_~»،؛؟।"
 @cached_by_text(len)
 def quoted(text: str) -> str:
     """Markdown as a blockquote that reads as written and affects nothing outside itself."""
-    lines = "\n".join(text.splitlines()).strip("\n").split("\n")
-    quote = _behind("> ", lines)
-    # Two columns move the tab stops, which can turn code into prose. Four columns do not.
-    if "\t" in text and _code_blocks(quote) != _code_blocks("\n".join(lines)):
-        quote = _behind("  > ", lines)
+    text = "\n".join(text.splitlines()).strip("\n")
+    if "\t" not in text:
+        # The text is usually parsed already. Demoting its headings now spares the quotation a second pass.
+        quote = _behind("> ", edited(text, _demote_headings(parse(text))))
+    elif _code_blocks(quote := _behind("> ", text)) != _code_blocks(text):
+        # Two columns move the tab stops, which can turn code into prose. Four columns do not.
+        quote = _behind("  > ", text)
     safe = sanitize(quote, _demote_headings)
-    if safe.tokens[0].type == "fence":
-        return _behind("> ", fenced("\n".join(lines)).split("\n"))
-    return safe.text
+    return _behind("> ", fenced(text)) if safe.tokens[0].type == "fence" else safe.text
 
 
 def inert(prose: str) -> str:
@@ -56,6 +56,7 @@ def inert(prose: str) -> str:
     return _MARKUP.sub(lambda sign: _ENTITIES.get(sign[0], "\\" + sign[0]), prose)
 
 
+@cached_by_text(len)
 def inline(text: str, escape: Callable[[str], str] = inert) -> str:
     """One line of inert text for a table cell, heading, list item or link label. Code spans stay code."""
     line = one_line(text)
@@ -105,8 +106,8 @@ def bare_urls(text: str) -> Iterator[tuple[int, str]]:
         yield from ((match.start(), match[0].rstrip(_TRAILING)) for match in _BARE_URL.finditer(text))
 
 
-def _behind(marker: str, lines: list[str]) -> str:
-    return "\n".join(marker + line if line else marker.rstrip() for line in lines)
+def _behind(marker: str, text: str) -> str:
+    return "\n".join(marker + line if line else marker.rstrip() for line in text.split("\n"))
 
 
 def _code_blocks(markdown: str) -> list[str]:

@@ -54,13 +54,13 @@ def sanitize(markdown: str, *more_rules: Rule) -> Document:
         edits = next(filter(None, (sorted(rule(document)) for rule in rules)), None)
         if not edits:
             return document
-        document = parse(_edited(document.text, edits))
+        document = parse(edited(document.text, edits))
     return parse(fenced(markdown))  # Text that cannot be made safe is shown whole, as code.
 
 
 def with_bold_unblocked(markdown: str) -> str:
     """`markdown` in which bold may touch Chinese, Japanese and Korean punctuation. `sanitize` does this too."""
-    return _edited(markdown, sorted(_unblock_bold(parse(markdown))))
+    return edited(markdown, sorted(_unblock_bold(parse(markdown))))
 
 
 def safe_url(url: str) -> str:
@@ -72,7 +72,8 @@ def table_row(cells: Iterable[str]) -> str:
     return "| " + " | ".join(cell.strip() for cell in cells) + " |"
 
 
-def _edited(text: str, edits: list[Edit]) -> str:
+def edited(text: str, edits: Iterable[Edit]) -> str:
+    """`text` with these edits, which are in order."""
     parts = []
     position = 0
     for start, end, replacement in edits:

@@ -11,7 +11,7 @@ from itertools import accumulate
 from typing import Literal
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock
+from markdown_it.rules_block import StateBlock, paragraph
 from markdown_it.token import Token
 
 from bot.core.text.cache import cached_by_text
@@ -34,7 +34,8 @@ _LEAVES = frozenset((*CODE, "paragraph_open", "heading_open", "table_open", "hr"
 _KEPT = _LEAVES | {"blockquote_open", "blockquote_close", "list_item_open"}
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
 _QUOTE_MARKS = re.compile(r"[ \t>]*")
-_PLAIN_ITEM = re.compile(r"(?:[-+*]|[0-9]{1,9}[.)]) ((?:\*\*|\[)?[^\W\d_][^|\n]*)\n")
+_WORD_START = re.compile(r"(?:\*\*|\[)?[^\W\d_]")  # No block's marker looks like this.
+_PLAIN_ITEM = re.compile(rf"(?:[-+*]|[0-9]{{1,9}}[.)]) ({_WORD_START.pattern}[^|\n]*)\n")
 _ANYTHING = re.compile("")
 
 
@@ -208,7 +209,16 @@ def _plain_item(state: StateBlock, line: int, end: int, looking_ahead: bool) -> 
     return True
 
 
+def _plain_paragraph(state: StateBlock, line: int, end: int, looking_ahead: bool) -> bool:
+    """A line of words above a blank line can only be a paragraph, so the nine other rules need not be tried."""
+    if not state.isEmpty(line + 1) or state.is_code_block(line):
+        return False
+    starts_with_word = _WORD_START.match(state.src, state.bMarks[line] + state.tShift[line])
+    return bool(starts_with_word) and paragraph(state, line, end, looking_ahead)
+
+
 _PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": MAX_NESTING})
 _PARSER.enable("table").disable(["reference", "html_block"])
 _PARSER.block.ruler.before("table", "watch", _watch, {"alt": ["blockquote"]})
+_PARSER.block.ruler.before("table", "plain_paragraph", _plain_paragraph)
 _PARSER.block.ruler.before("table", "plain_item", _plain_item, {"alt": ["list"]})
