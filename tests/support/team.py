@@ -218,10 +218,17 @@ class Team:
         return release
 
     async def ring_timers(self):
-        """Bring every timer forward to now. Each still knows the time that it was set for."""
-        queue = self.engine.docket.queue_key
+        """Bring every timer forward to now. Each still knows the time that it was set for.
+
+        The bot has to be at rest first, since each pass of delivery sets its roundtable's timer anew.
+        """
+        queue, due = self.engine.docket.queue_key, self.engine.store.keys.due
         async with Redis.from_url(self.redis_url) as redis:
-            timers = await eventually(lambda: redis.zrange(queue, 0, -1))
+
+            async def timers_at_rest():
+                return not await redis.exists(due) and await redis.zrange(queue, 0, -1)
+
+            timers = await eventually(timers_at_rest)
             await redis.zadd(queue, dict.fromkeys(timers, 0))
 
     async def forgotten(self, but=()):
