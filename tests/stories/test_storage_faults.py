@@ -61,13 +61,13 @@ async def test_a_full_redis_is_named_keeps_the_replica_in_service_and_allows_del
 async def test_after_redis_restarts_empty_the_channel_says_so_in_place_of_thinking(team, redis_server):
     release = team.hold("gemini-seat")
     thread = await team.ask()
-    await team.until(lambda: thread.by("Claude") and thread.by("GPT") and len(team.seat_requests) == 3)
+    await team.until(lambda: thread.root.shown.count("thinking") == 1 and len(team.seat_requests) == 3)
     await restart_empty(redis_server)
     release.set()
 
     await team.until(lambda: "storage has lost it" in thread.root.shown)
     assert QUESTION in thread.root.shown and "thinking" not in thread.root.shown and not thread.root.buttons
-    assert VIEWS["claude-seat"] in thread.shown
+    assert "Move to Postgres now." in thread.root.shown and VIEWS["claude-seat"] in thread.shown
     await (await team.ask(AUTO)).concluded()
 
 

@@ -20,11 +20,18 @@ async def mark_as_lost(api: SlackApi, channel: str, table_id: str, cause: str, *
                 message
             ):
                 opening, *rest = message["blocks"]
-                question = [block for block in rest if block["type"] not in ("context", "actions")]
-                blocks = [opening, *question, section(f":warning: {safe(cause)}")]
+                blocks = [opening, *filter(_stays_true, rest), section(f":warning: {safe(cause)}")]
                 await api.call_with_retry(
                     "chat.update", channel=channel, ts=message["ts"], text=fallback(cause), blocks=blocks
                 )
+
+
+def _stays_true(block: Json) -> bool:
+    """The question and the verdicts stay. Small print, buttons and the line of a seat that is awaited go."""
+    if block["type"] == "rich_text":
+        first: Json = next(iter(block["elements"][0]["elements"]), {})
+        return (first.get("type"), first.get("name")) != ("emoji", "hourglass_flowing_sand")
+    return block["type"] not in ("context", "actions")
 
 
 def _is_at_work(message: Json) -> bool:
