@@ -89,7 +89,7 @@ class Engine:
             return False
         STARTED.inc()
         log.info("opened", roundtable=table.id, seats=len(table.participants), sources=len(table.sources))
-        self._follow_up(table, self.pending_jobs(table))
+        self._follow_up(Stored(1, table), self.pending_jobs(table))
         return True
 
     async def get(self, table_id: str) -> Roundtable:
@@ -124,7 +124,7 @@ class Engine:
                     break
         if table.stage is not stage:
             log.info("stage", roundtable=table_id, stage=table.stage.value)
-        self._follow_up(table, new)
+        self._follow_up(Stored(stored.version + 1, table), new)
         if table.is_withdrawn and not was_withdrawn:
             await self._redraw(await self.store.suggested_in(table_id))
         return table
@@ -140,10 +140,10 @@ class Engine:
         await self.queue_jobs(table_id)
         await self._deliver(table_id, is_overdue=True)
 
-    async def queue_jobs(self, table_id: str) -> None:
-        """Queue whatever jobs the roundtable needs now."""
+    async def queue_jobs(self, table_id: str, *, is_shown: bool = False) -> None:
+        """Queue whatever jobs the roundtable needs now. `is_shown` spares asking the surface whether it is."""
         if stored := await self.store.load(table_id):
-            await self._enqueue(self.pending_jobs(stored.table))
+            await self._enqueue(stored.table, self.pending_jobs(stored.table), is_shown=is_shown)
 
     async def purge(self, stored: Stored) -> None:
         forget = partial(earlier_decisions.forget, gone_id=stored.table.id, deleted=stored.table.deleted)
@@ -202,24 +202,32 @@ class Engine:
             with suppress(Refusal, ResponseError):  # It is gone too, or Redis is full.
                 await self.change(table_id, lambda table: None)
 
-    def _follow_up(self, table: Roundtable, jobs: list[Job]) -> None:
+    def _follow_up(self, saved: Stored, jobs: list[Job]) -> None:
+        table = saved.table
         if jobs:
-            self.spawn(self._enqueue(jobs), table.id)
-        self.spawn(self._deliver(table.id), table.id)
+            self.spawn(self._enqueue(table, jobs), table.id)
+        self.spawn(self._deliver(table.id, saved=saved), table.id)
 
-    async def _enqueue(self, jobs: list[Job]) -> None:
-        if any(job.waits_until_shown for job in jobs) and not await self.surface.shows(jobs[0].table_id):
+    async def _enqueue(self, table: Roundtable, jobs: list[Job], *, is_shown: bool = False) -> None:
+        # No seat is asked before the roundtable is shown, so an answer proves that it is.
+        must_ask = not (is_shown or table.answered) and any(job.waits_until_shown for job in jobs)
+        if must_ask and not await self.surface.shows(table.id):
             jobs = [job for job in jobs if not job.waits_until_shown]
-        if jobs:  # The queue drops a key that is already waiting or running.
+        # The queue drops a key that is already waiting or running. A batch costs it a further trip to Redis.
+        if len(jobs) == 1:
+            await self.docket.add(JOB_TASK, key=jobs[0].key)(*jobs[0])
+        elif jobs:
             await self.docket.add_many([self.docket.call(JOB_TASK, key=job.key)(*job) for job in jobs])
 
-    async def _deliver(self, table_id: str, *, is_overdue: bool = False) -> None:
+    async def _deliver(self, table_id: str, *, saved: Stored | None = None, is_overdue: bool = False) -> None:
+        """`saved` is what this process has just written, which need not be loaded again if it is still current."""
         lease = Lease(self.store.redis, self.store.keys, table_id)
         async with lease.attempt() as held:
             if is_overdue and not held:
                 await lease.look_again_soon()
+            current = saved if saved and saved.version == lease.version_at_start else None
             while held:
-                stored = await self.store.load(table_id)
+                stored, current = current or await self.store.load(table_id), None
                 again_s = await self._deliver_once(stored, lease) if stored else None
                 held = not await lease.release(stored.version if stored else 0, again_s)
 

@@ -6,6 +6,7 @@ from redis.asyncio import Redis
 
 from bot.store.buckets import TokenBuckets
 from bot.store.keys import Keys
+from bot.store.pauses import Pauses
 
 _TAKE = """
 local now, span = tonumber(ARGV[1]), tonumber(ARGV[2])
@@ -28,6 +29,7 @@ class Cache:
         self._keys = keys
         self._take = redis.register_script(_TAKE)
         self.buckets = TokenBuckets(redis, keys)
+        self.pauses = Pauses(redis, keys)
 
     async def take(self, window: str, ticket: str, *, limit: int, span_s: int) -> float | None:
         """Count one event, once per ticket. If the window is full, return the time at which it has room."""

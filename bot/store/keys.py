@@ -116,6 +116,11 @@ class Keys:
         """Channel: the name of a guest seat whose inbox may hold something new."""
         return f"{self.prefix}:bell"
 
+    @property
+    def pauses(self) -> str:
+        """Sorted set: the calls that Slack has asked us to pause, by when each pause ends."""
+        return f"{self.prefix}:pauses"
+
     def window(self, name: str) -> str:
         """Sorted set: recent events of one kind, by time."""
         return f"{self.prefix}:window:{name}"

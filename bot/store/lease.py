@@ -5,6 +5,7 @@ import secrets
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from typing import Any
 
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
@@ -17,7 +18,13 @@ RENEW_S = 2
 LOOK_AGAIN_S = 1  # How soon the sweep tries again for a lease that is held, in case its holder has died.
 
 # Delivery goes on when Redis is full. Its receipts are small, and deleting a roundtable depends on it.
-_ACQUIRE = EVEN_IF_FULL + "return redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2]) and 1 or 0"
+_ACQUIRE = (
+    EVEN_IF_FULL
+    + """
+if not redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2]) then return {0, 0} end
+return {1, tonumber(redis.call('HGET', KEYS[2], 'version') or '0')}
+"""
+)
 _HELD = EVEN_IF_FULL + "if redis.call('GET', KEYS[1]) ~= ARGV[1] then return -1 end\n"
 _RENEW = _HELD + "redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2]) return 1"
 _DROP = _HELD + "return redis.call('DEL', KEYS[1])"
@@ -57,6 +64,7 @@ class Lease:
         self._id = table_id
         self._token = secrets.token_hex(8)
         self._released = False
+        self.version_at_start = 0  # The roundtable's version when the lease was taken.
 
     async def receipts(self) -> dict[str, bytes]:
         stored = await self._redis.hgetall(self._keys.receipts(self._id))
@@ -81,7 +89,8 @@ class Lease:
     @asynccontextmanager
     async def attempt(self) -> AsyncIterator[bool]:
         """Hold the lease if it is free. If it is not, its holder will see the change before it lets go."""
-        if not await self._run(_ACQUIRE, [], str(LEASE_MS)):
+        held, self.version_at_start = await self._run(_ACQUIRE, [self._keys.table(self._id)], str(LEASE_MS))
+        if not held:
             yield False
             return
         renewal = asyncio.create_task(self._keep_renewing())
@@ -105,10 +114,10 @@ class Lease:
             with suppress(RedisError, LeaseLost):
                 await self._run(_RENEW, [], str(LEASE_MS))
 
-    async def _run(self, script: str, keys: list[str], *args: str) -> int:
+    async def _run(self, script: str, keys: list[str], *args: str) -> Any:
         result = await self._redis.register_script(script)(
             [self._keys.lease(self._id), *keys, self._keys.nothing], [self._token, *args]
         )
         if result == -1:
             raise LeaseLost
-        return int(result)
+        return result

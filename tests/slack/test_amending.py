@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from bot.slack.delivery import thread_sync
+from bot.slack.delivery import contents
 from bot.slack.views.blocks import context
 from bot.slack.views.messages.post import Post, long_text
 from tests.faults.promise import at_rest, key_of
@@ -41,13 +41,13 @@ def messages_of(thread):
 
 @pytest.fixture
 async def essay(team, monkeypatch):
-    essay, usual = Essay(team, paragraphs("One", "Two")), thread_sync.thread
+    essay, usual = Essay(team, paragraphs("One", "Two")), contents.thread
 
     def with_essay(*args):
         yield Post("essay", essay.draw, revision=essay.revision)
         yield from usual(*args)
 
-    monkeypatch.setattr(thread_sync, "thread", with_essay)
+    monkeypatch.setattr(contents, "thread", with_essay)
     return essay
 
 

@@ -200,8 +200,8 @@ class RoundtableState(BaseModel):
 
     @property
     def has_quorum(self) -> bool:
-        families = {self.participant(turn.label).family for turn in self.answered}
-        return len(families) >= self.quorum
+        heard = {turn.label for turn in self.answered}
+        return len({each.family for each in self.participants if each.label in heard}) >= self.quorum
 
     @property
     def answered(self) -> list[Turn]:
@@ -393,7 +393,8 @@ class Roundtable(RoundtableState):
     `now` set, and saves that copy only if nobody else has written in the meantime.
     """
 
-    _unsaved: dict[str, BaseModel | str | None] = PrivateAttr(default_factory=dict)
+    # pydantic copies this default for each instance. With a factory, it would inspect that at every load.
+    _unsaved: dict[str, BaseModel | str | None] = PrivateAttr(default={})
 
     def add_event(self, event: Event, *, outdates_record: bool = True) -> None:
         """Some events, such as a reminder, are no reason to upload the record again."""

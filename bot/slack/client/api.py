@@ -95,13 +95,13 @@ class SlackApi:
         self.session = client.session
         self.installation = installation
         self.buckets = cache.buckets
-        self._cache = cache
+        self._pauses = cache.pauses
 
     async def call(self, method: str, **args: Any) -> Json:
         """Make a call once. A `Retry-After` that any replica was given holds for all of them."""
-        pause = f"pause:{method}:{args['channel'] if method == 'chat.postMessage' else ''}"
+        pause = f"{method}:{args['channel'] if method == 'chat.postMessage' else ''}"
         with suppress(RedisError):  # People must still be told things while Redis is down.
-            if (left_s := float(await self._cache.get(pause) or 0) - time.time()) > 0:
+            if left_s := await self._pauses.left_s(pause):
                 raise RateLimited(left_s)
         if method in _TEXT_BYTES:
             args = with_full_text(args, _TEXT_BYTES[method])
@@ -113,7 +113,7 @@ class SlackApi:
             SLACK_CALLS.labels(method, error.metric_label).inc()
             if isinstance(error, TooManyRequests):
                 with suppress(RedisError):
-                    await self._cache.set(pause, str(time.time() + error.retry_s), for_s=error.retry_s)
+                    await self._pauses.begin(pause, error.retry_s)
             raise
         SLACK_CALLS.labels(method, "ok").inc()
         return reply

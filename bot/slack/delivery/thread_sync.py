@@ -6,37 +6,32 @@ from collections.abc import Awaitable
 from contextlib import suppress
 from functools import partial
 
-from bot.core.domain import clients, results
+from bot.core.domain import clients
 from bot.core.domain.earlier_decisions import keep_related
-from bot.core.domain.gates import PRIVATE_GATES
 from bot.core.domain.models import Status
 from bot.core.domain.public_view import PublicView
-from bot.core.domain.quotations import Quotation
 from bot.core.domain.roundtable import WORKING, Roundtable
-from bot.core.i18n import _, in_language
+from bot.core.i18n import in_language
 from bot.core.notices.clients import ChannelRefused
 from bot.engine.engine import Engine
 from bot.engine.long_texts import off_the_loop
-from bot.slack.client import threads
 from bot.slack.client.api import OutcomeUnknown, RateLimited, Rejected, SlackApi, SlackError
 from bot.slack.client.directory import Directory
 from bot.slack.delivery.blocked import BLOCKED, REMAINS_MEMO_S, give_back, remains_memo, wait_while_blocked
+from bot.slack.delivery.contents import Contents
 from bot.slack.delivery.links import decisions_with_links
+from bot.slack.delivery.private_questions import ask_privately, askers_locale, private_question_key
 from bot.slack.delivery.receipts import ROOT, UNKNOWN, Receipt, Receipts
+from bot.slack.delivery.record import attach_record
 from bot.slack.delivery.remover import Remover
 from bot.slack.delivery.sender import Sender
 from bot.slack.delivery.signals import NotYet, RootGone, RunAgain
 from bot.slack.delivery.slack_thread import SlackThread
-from bot.slack.delivery.uploader import Uploader
 from bot.slack.delivery.withdrawn import wait_for_asker
 from bot.slack.related import still_visible
-from bot.slack.views.blocks import context
-from bot.slack.views.messages.earlier_decisions import Related, earlier_decision_posts
+from bot.slack.views.messages.earlier_decisions import Related
 from bot.slack.views.messages.post import Attachment, Message, Post
-from bot.slack.views.messages.questions import private_question
-from bot.slack.views.messages.root import root
-from bot.slack.views.messages.thread import RECORD, answer_key, thread
-from bot.slack.views.text import literal
+from bot.slack.views.messages.thread import RECORD
 from bot.telemetry import EDITS_DROPPED
 
 CONTROLS = "controls"  # How the key of the control message begins.
@@ -82,7 +77,7 @@ class Delivery:
                 await self._engine.cache.set(
                     remains_memo(self._table.id), rejected.code, for_s=REMAINS_MEMO_S
                 )
-            with in_language(await self._askers_locale()):
+            with in_language(await askers_locale(self._directory, self._table)):
                 return await wait_while_blocked(self._thread, self._table, rejected.code)
         if not self._again_s:
             await self._receipts.drop(BLOCKED)
@@ -97,22 +92,18 @@ class Delivery:
             if not table.stopped:
                 await self._engine.change(table.id, partial(clients.give_up, cause=ChannelRefused(code=code)))
             return True
-        with in_language(await self._askers_locale()):
+        with in_language(await askers_locale(self._directory, self._table)):
             if not await give_back(self._thread, table, code):
                 return False
         if stored := await self._engine.store.load(table.id):
             await self._engine.purge(stored)
         return True
 
-    async def _askers_locale(self) -> str | None:
-        """For what only the asker is shown."""
-        return None if self._table.client else await self._directory.locale(self._table.asker.id)
-
     async def _match(self) -> None:
         table = self._table
-        await self._ask_privately()
+        await ask_privately(self._thread, self._directory, table)
         if table.deleted or table.awaits_credential_check:
-            await self._remove_all_but(set() if table.deleted else {self._private_question_key})
+            await self._remove_all_but(set() if table.deleted else {private_question_key(self._table)})
             await self._remove_twins()
             if self._remover.refused:
                 raise self._remover.refused
@@ -121,12 +112,7 @@ class Delivery:
             await self._remove_twins()
             return
         view = await self._engine.store.view(table)
-        related = await self._related()
-        wanted = [
-            Post(ROOT, lambda: [self._root(view)], live=True),
-            *earlier_decision_posts(view.table, related),
-            *thread(view, self._address, self._link_to),
-        ]
+        wanted = Contents(self._thread, view).in_order(await self._related())
         if await self._attempt(self._send(wanted, view)):
             # The old record and controls stay until the new ones are there.
             await self._attempt(self._remove_all_but(self._keys_to_keep(wanted)))
@@ -177,7 +163,7 @@ class Delivery:
             if not self._receipts[item.key].done or self._is_outdated(item):
                 await self._sender.post(item.key, await self._draw(item, view), item.revision)
                 if item.key == ROOT:  # Model calls wait for the channel message.
-                    await self._engine.queue_jobs(self._table.id)
+                    await self._engine.queue_jobs(self._table.id, is_shown=True)
 
     def _is_outdated(self, post: Post) -> bool:
         receipt = self._receipts[post.key]
@@ -190,39 +176,13 @@ class Delivery:
         return bool(receipt.ts) and (receipt.lost or float(receipt.ts[-1]) < latest)
 
     async def _attach(self, record: Attachment, view: PublicView) -> None:
-        receipt = self._receipts[record.key]
-        if receipt.done:
-            return
-        if not receipt.uploaded_at and await self._store_new_replies(view):
-            raise RunAgain  # The replies have changed the state, and belong in the record.
-        begun_as_text = not receipt.file and (receipt.ts or receipt.since)
-        if not begun_as_text:
-            try:
-                if await Uploader(self._thread).share(record, lambda: off_the_loop(view, record.content)):
-                    return
-            except NotYet as not_yet:
-                uploaded_at = self._receipts[record.key].uploaded_at
-                if not uploaded_at or time.time() - uploaded_at < RECORD_WAIT_S:
-                    raise
-                self._again_s.append(not_yet.wait_s)
-                return
-            await self._remover.remove(record.key)
-        note = _("*{name}* · as text, since this workspace would not take the file").format(name=record.name)
-        pieces = literal(await off_the_loop(view, record.content))
-        await self._sender.post(
-            record.key, [Message(record.name, [context(note, record.comment), *each]) for each in pieces]
-        )
-
-    async def _store_new_replies(self, view: PublicView) -> bool:
-        """Bring the team's own discussion into the state. Returns whether there was anything new."""
-        root_ts = self._receipts.root_ts
-        replies = await threads.team_replies(self._api, self._directory, self._channel, root_ts, within_s=0)
-        if replies is None:
-            raise RootGone
-        if results.redacted(replies) == view.replies:
-            return False
-        await self._engine.change(self._table.id, lambda table: results.store_replies(table, replies))
-        return True
+        try:
+            await attach_record(self._engine, self._directory, self._thread, view, record)
+        except NotYet as not_yet:
+            uploaded_at = self._receipts[record.key].uploaded_at
+            if not uploaded_at or time.time() - uploaded_at < RECORD_WAIT_S:
+                raise
+            self._again_s.append(not_yet.wait_s)
 
     async def _amend(self, post: Post, view: PublicView) -> None:
         """Edit a post's messages and delete any that are left over. `_send` adds those that are missing."""
@@ -236,7 +196,8 @@ class Delivery:
         if post.key == ROOT and self._table.stage in WORKING and not await self._may_show_progress():
             EDITS_DROPPED.inc()
             raise NotYet(PROGRESS_RETRY_S)
-        receipt.revision = UNKNOWN
+        if receipt.revision != post.revision:
+            receipt.revision = UNKNOWN
         if not await self._sender.edit(post.key, messages) and not post.live:
             await self._remover.remove(post.key, moving=True)  # Slack allows no edit, so it is posted anew.
             raise RunAgain
@@ -244,8 +205,9 @@ class Delivery:
         if len(receipt.ts) < len(messages):
             await self._receipts.save(post.key, receipt)
             raise NotYet(min(self._again_s, default=AT_ONCE_S))
-        receipt.revision = post.revision
-        await self._receipts.save(post.key, receipt)
+        if receipt.revision != post.revision:
+            receipt.revision = post.revision
+            await self._receipts.save(post.key, receipt)
 
     async def _draw(self, post: Post, view: PublicView) -> list[Message]:
         if post.key not in self._drawn:
@@ -257,7 +219,7 @@ class Delivery:
         return not await self._engine.cache.take("progress", ticket, limit=PROGRESS_EDITS_A_MINUTE, span_s=60)
 
     def _keys_to_keep(self, wanted: list[Post | Attachment]) -> set[str]:
-        keys = {self._private_question_key, *(item.key for item in wanted)}
+        keys = {private_question_key(self._table), *(item.key for item in wanted)}
         if any(isinstance(item, Attachment) and not self._receipts[item.key].done for item in wanted):
             keys |= {key for key in self._receipts.by_key if key.startswith(RECORD)}
         return keys
@@ -281,47 +243,3 @@ class Delivery:
         for key in list(self._receipts.by_key.keys() - {ROOT, BLOCKED}):
             await self._remover.remove(key, moving=True)
         await self._receipts.save(ROOT, Receipt(replacement=True, twin_check=self._receipts[ROOT].twin_check))
-
-    @property
-    def _private_question_key(self) -> str:
-        return f"whisper:{self._table.gate}:{self._table.step}"
-
-    async def _ask_privately(self) -> None:
-        table = self._table
-        if (
-            table.deleted
-            or table.stopped
-            or table.responsible.is_client
-            or table.gate not in PRIVATE_GATES
-            or self._receipts[self._private_question_key].done
-        ):
-            return
-        with in_language(await self._askers_locale()):
-            message = private_question(table)
-        content = {"text": message.summary, "blocks": message.blocks}
-        try:
-            await self._api.call(
-                "chat.postEphemeral", channel=self._channel, user=table.responsible.id, **content
-            )
-        except Rejected:
-            await self._api.call("chat.postMessage", channel=table.responsible.id, **content)
-        await self._receipts.save(self._private_question_key, Receipt(done=True))
-
-    def _root(self, view: PublicView) -> Message:
-        records = [
-            each for key, each in self._receipts.by_key.items() if key.startswith(RECORD) and each.done
-        ]
-        newest = self._receipts[f"{RECORD}:{view.table.record_edition}"]
-        record = newest if newest.done else next(iter(records), newest)
-        # A link to the file itself would share it in the channel, which Slack can refuse.
-        link = self._thread.permalink(record.ts[0]) if record.ts else record.link
-        replacement = self._receipts[ROOT].replacement
-        return root(view, self._address, link, record_is_newest=record is newest, replacement=replacement)
-
-    def _address(self, quotation: Quotation) -> str | None:
-        ts = self._receipts[answer_key(quotation.turn)].ts_at(quotation.offset)
-        return self._thread.permalink(ts) if ts else None
-
-    def _link_to(self, key: str) -> str | None:
-        sent = self._receipts[key].ts
-        return self._thread.permalink(sent[0]) if sent else None

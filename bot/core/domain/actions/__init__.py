@@ -401,5 +401,6 @@ ACTIONS: dict[str, Action[Any]] = {
 
 def offered(table: RoundtableState) -> list[Action[Any]]:
     """The actions to show for a roundtable as it stands, with the obvious next steps first."""
-    possible = (action for action in ACTIONS.values() if action.is_offered(table))
+    stage = table.stage  # It is derived, so it is worked out once here and not for each action.
+    possible = (action for action in ACTIONS.values() if stage in action.stages and action.is_offered(table))
     return sorted(possible, key=lambda action: not action.main(table))
