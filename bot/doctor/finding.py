@@ -7,6 +7,8 @@ from rich.text import Text
 
 from bot.terminal.text import styled
 
+Verdict = Literal["ok", "note", "FAIL"]
+
 SUBJECT_WIDTH = 14
 
 _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "bold red"}
@@ -14,7 +16,7 @@ _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "bold red"}
 
 @dataclass(frozen=True)
 class Finding:
-    verdict: Literal["ok", "note", "FAIL"]
+    verdict: Verdict
     subject: str
     detail: str  # For a failure, the cause and how to mend it.
 

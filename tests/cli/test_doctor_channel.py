@@ -9,6 +9,7 @@ from bot.core.errors import SetupError
 from bot.doctor import examine_channel
 from bot.doctor.slack import bot_token
 from bot.settings import Settings
+from tests.faults.slack_faults import posting
 from tests.support.slack import ScriptedSlack
 
 
@@ -47,12 +48,40 @@ async def test_everything_is_tried_and_nothing_is_left(slack, channel, doctor):
     healthy, report = await doctor()
     assert healthy, report
     assert report["Edit under a custom name"] == "ok edited, and the name is reset"
-    for check in ("Read metadata back", "Delete under a custom name", "Share the record", "Clean up"):
-        assert report[check].startswith("ok")
-    for kind in ("actions blocks", "markdown blocks", "rich_text blocks", "the form to ask", "App Home"):
+    assert [check for check, line in report.items() if not line.startswith("ok")] == [
+        "Two tables in a message"
+    ]
+    assert re.fullmatch(r"ok it shows, with \d+ checked quotations", report["Show the synthesis"])
+    assert report["Amend the synthesis"].startswith("ok edited in place")
+    assert report["Share the record"].startswith("ok the renewed file")
+    assert {"Read metadata back", "Delete under a custom name", "Roundtable: decision"} < report.keys()
+    for kind in (
+        "markdown blocks",
+        "rich_text blocks",
+        "the form for an outcome",
+        "the quotations",
+        "App Home",
+    ):
         assert report[f"Validate {kind}"] == "ok valid"
-    assert "Two tables in a message" in report
     assert not channel.roots() and {file.state for file in slack.workspace.files.values()} == {"deleted"}
+
+    (synthesis,) = [each for each in channel.by_ts.values() if "The synthesis for" in each.shown]
+    for said in ("confirmed by @One", "disputed in part by @Two", "not asked: @Three", "Only real Slack"):
+        assert said in synthesis.shown
+    assert "dropped" not in synthesis.shown and not slack.rejections[1:]
+
+
+async def test_a_synthesis_that_cannot_be_edited_is_a_note(slack, doctor):
+    slack.faults.error("chat.update", "edit_window_closed", 9, when=lambda args: "confirmed by" in str(args))
+    healthy, report = await doctor()
+    assert healthy and report["Amend the synthesis"] == "note Slack would not edit it; it is posted anew"
+
+
+async def test_a_synthesis_that_slack_refuses_in_every_form_is_a_failure(slack, channel, doctor):
+    slack.faults.error("chat.postMessage", "invalid_blocks", 9, when=lambda args: "Links matter" in str(args))
+    healthy, report = await doctor()
+    assert not healthy and report["Show the synthesis"] == "FAIL its words are not in the thread"
+    assert not channel.roots()
 
 
 async def test_what_the_bot_works_around_is_a_note(slack, channel, doctor):
@@ -69,6 +98,13 @@ async def test_a_block_that_slack_finds_invalid_is_a_failure(slack, doctor):
     slack.faults.reject_markdown = True
     healthy, report = await doctor()
     assert not healthy and report["Validate markdown blocks"] == "FAIL Slack says invalid_blocks"
+
+
+async def test_a_channel_message_that_slack_refuses_in_every_form_is_a_failure(slack, channel, doctor):
+    slack.faults.error("chat.postMessage", "invalid_blocks", 9, when=posting("root"))
+    healthy, report = await doctor()
+    assert not healthy and "could not be posted" in report["Roundtable"]
+    assert not channel.roots()
 
 
 async def test_a_channel_that_takes_no_post_ends_the_run(channel, doctor):

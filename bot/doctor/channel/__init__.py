@@ -7,9 +7,10 @@ import platform
 from importlib.metadata import version
 
 from bot.core.errors import Refusal, SetupError
+from bot.doctor.channel.models import CONFIG, ScriptedModels
 from bot.doctor.channel.probes import probe_messages
 from bot.doctor.channel.recorder import RecordingApi, outcome
-from bot.doctor.channel.scripted import SCRIPTED_CONFIG, run_roundtable
+from bot.doctor.channel.scripted import ScriptedRoundtable
 from bot.doctor.channel.validation import validate_blocks
 from bot.doctor.finding import Finding
 from bot.engine.runtime import open_engine
@@ -35,11 +36,12 @@ async def examine_channel(channel_id: str) -> bool:
 
 
 async def _findings(settings: Settings, channel_id: str) -> list[Finding]:
-    """The engine lives in memory, with no key and only paste seats, so nothing is stored and no model can be called."""
+    """The engine lives in memory, with no key and scripted models, so nothing is stored and no provider is called."""
     async with (
         signed_in(settings) as (client, installation),
-        open_engine(SCRIPTED_CONFIG, {}, "memory://", _STORE_ID) as engine,
+        open_engine(CONFIG, {}, "memory://", _STORE_ID) as engine,
     ):
+        engine.models = models = ScriptedModels()
         api = RecordingApi(client, engine.cache, installation)
         engine.surface = space = Workspace(engine, api, Directory(api))
         try:
@@ -56,9 +58,10 @@ async def _findings(settings: Settings, channel_id: str) -> list[Finding]:
             findings += await probe_messages(api, channel.id)
             api.blocks.clear()  # Some probes are meant to be refused, and the bot sends nothing like them.
             if api.posted:
+                roundtable = ScriptedRoundtable(space, api, models, channel)
                 async with working(engine, grace_s=0):
-                    played, views = await run_roundtable(space, api, channel)
-                findings += [*played, *await validate_blocks(api, views)]
+                    findings += await roundtable.run()
+                findings += await validate_blocks(api, roundtable.views)
         finally:
             findings.append(await api.clean_up(channel.id))
         return findings

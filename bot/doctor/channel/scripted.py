@@ -1,88 +1,122 @@
-"""A roundtable of two paste seats, taken through the real engine and the real delivery."""
+"""A whole roundtable with scripted models, taken through the real engine and the real delivery."""
 
 import asyncio
 import secrets
 import time
-from contextlib import suppress
+from collections.abc import Awaitable, Callable
 
-from bot.config import Config
 from bot.core.domain import actions
 from bot.core.domain.actions.action import A, Action, as_asker
-from bot.core.domain.arguments import NewPosition, NoArguments, PastedAnswer
+from bot.core.domain.arguments import NewDecision, NewPosition, NoArguments, PastedAnswer
 from bot.core.domain.models import Channel, Person
-from bot.core.domain.public_view import PublicRoundtable
-from bot.core.formatting import listing
+from bot.core.domain.team import Decision
+from bot.core.formatting import count, listing
 from bot.core.text.command import Options
-from bot.doctor.channel.recorder import RecordingApi
-from bot.doctor.finding import Finding
-from bot.engine.create import ChannelRoster, Request, new_table
-from bot.engine.engine import Engine
-from bot.slack.client import error_codes
+from bot.doctor.channel.models import (
+    ANSWERS,
+    PASTE_SEAT,
+    PASTED_ANSWER,
+    RECOMMENDATION,
+    ScriptedModels,
+)
+from bot.doctor.channel.recorder import PATIENCE_S, RecordingApi, outcome
+from bot.doctor.channel.validation import views_of
+from bot.doctor.finding import Finding, Verdict
+from bot.engine.create import Request, new_table
+from bot.engine.engine import Gone
+from bot.slack.client import error_codes, threads
 from bot.slack.client.api import Json, SlackError
 from bot.slack.delivery.receipts import Receipt
-from bot.slack.views.forms import deciding, starting, steering
-from bot.slack.views.forms.rounds import response_round
-from bot.slack.views.home import tab
-from bot.slack.views.home.sections import HomeLocation, listing_for
+from bot.slack.views.messages.synthesis import SHOW_QUOTATIONS
 from bot.slack.views.messages.thread import RECORD
 from bot.slack.workspace import Workspace
+from bot.sources import Unreadable
 
 STEP_LIMIT_S = 60
 POLL_S = 0.1
 QUESTION = "A test by `roundtable doctor`: does every kind of message show here?"
-ANSWERS = {
-    "One": "Yes.\n\n## A heading\n\n- A list, with **bold** and `code`\n- [A link](https://example.com)\n\n> A quote",
-    "Two": "Perhaps.\n\n| Check | Result |\n|---|---|\n| A table | Shown |\n\n```python\nprint('code')\n```",
-}
-SCRIPTED_CONFIG = Config.model_validate(
-    {
-        "seats": [{"label": label, "family": label, "route": "paste"} for label in ANSWERS],
-        "table": {"prepare_synthesis": False},
-    }
-)
+_AMENDED = "disputed in part by"  # The synthesis says so only once the seats have replied.
 
 
-async def run_roundtable(
-    space: Workspace, api: RecordingApi, channel: Channel
-) -> tuple[list[Finding], dict[str, Json]]:
-    """Returns the findings, and by their names the forms and the Home tab that this roundtable would have."""
-    engine = space.engine
-    asker = Person(id=api.installation.bot_user_id, name="The doctor")
-    request = Request(secrets.token_hex(6), asker, QUESTION, Options(seats=tuple(ANSWERS)), channel)
-    script = _Script(engine, api, request.id)
-
-    await engine.open(new_table(engine.config, engine.roster, request))
-    findings = [await script.delivered("Roundtable: the question")]
-    if findings[0].verdict == "FAIL":
-        return findings, {}
-    for turn, answer in enumerate(ANSWERS.values()):
-        await script.perform(actions.PASTE, PastedAnswer(turn=turn, text=answer))
-    await script.perform(actions.ADD_POSITION, NewPosition(view="It works.", reason=""))
-    findings.append(await script.delivered("Roundtable: answers and controls"))
-    views = await _views(space, request)
-
-    await script.perform(actions.STOP, NoArguments())
-    findings += [await script.delivered("Roundtable: stop, with the record"), await script.record_shared()]
-    await script.perform(actions.DELETE, NoArguments())
-    return [*findings, await script.delivered("Roundtable: delete")], views
-
-
-class _Script:
+class ScriptedRoundtable:
     """Takes the asker's actions, and reports how Slack took the messages that follow from them."""
 
-    def __init__(self, engine: Engine, api: RecordingApi, table_id: str) -> None:
-        self._engine = engine
+    def __init__(self, space: Workspace, api: RecordingApi, models: ScriptedModels, channel: Channel) -> None:
+        self._space = space
+        self._engine = space.engine
         self._api = api
-        self._id = table_id
+        self._models = models
+        self._channel = channel
+        self._asker = Person(id=api.installation.bot_user_id, name="The doctor")
+        self._id = secrets.token_hex(6)
         self._reported = len(api.refusals)
+        self._synthesis_ts = ""
+        self.views: dict[str, Json] = {}  # By their names, the forms and the Home tab that it would have.
 
-    async def perform(self, action: Action[A], arguments: A) -> None:
+    async def run(self) -> list[Finding]:
+        """Each step needs the one before it, so the first that fails leads straight to the deletion."""
+        findings = []
+        try:
+            for step in (self._ask, self._answer, self._synthesize, self._amend, self._decide):
+                findings += await step()
+                if any(finding.verdict == "FAIL" for finding in findings):
+                    break
+            findings.append(await self._delete())
+        except Gone:  # The bot forgets a roundtable whose channel message Slack refuses in every form.
+            findings.append(Finding("FAIL", "Roundtable", "its channel message could not be posted"))
+        self._models.may_confirm.set()
+        return findings
+
+    async def _ask(self) -> list[Finding]:
+        options = Options(seats=(*ANSWERS, PASTE_SEAT))
+        request = Request(self._id, self._asker, QUESTION, options, self._channel)
+        await self._engine.open(new_table(self._engine.config, self._engine.roster, request))
+        return [await self._delivered("Roundtable: question and answers")]
+
+    async def _answer(self) -> list[Finding]:
+        await self._perform(actions.PASTE, PastedAnswer(turn=len(ANSWERS), text=PASTED_ANSWER))
+        await self._perform(actions.ADD_POSITION, NewPosition(view="It works.", reason=""))
+        return [await self._delivered("Roundtable: a paste and a position")]
+
+    async def _synthesize(self) -> list[Finding]:
+        """The first record is waited for, so that the amendment has one to replace."""
+
+        async def has_record() -> bool:
+            return (await self._record()).done
+
+        await self._perform(actions.SYNTHESIZE, NoArguments())
+        delivered = await self._delivered("Roundtable: synthesis and record", has_record)
+        if delivered.verdict == "FAIL":
+            return [delivered]
+        return [delivered, await _explained("Show the synthesis", self._find_synthesis())]
+
+    async def _amend(self) -> list[Finding]:
+        self._models.may_confirm.set()
+        return [
+            await self._delivered("Roundtable: the seats' replies"),
+            await _explained("Amend the synthesis", self._find_amendment()),
+            await _explained("Share the record", self._read_record()),
+        ]
+
+    async def _decide(self) -> list[Finding]:
+        now = (await self._engine.get(self._id)).now
+        decision = Decision(by=self._asker, at=now, what="The test is over.", owner=self._asker)
+        await self._perform(actions.DECIDE, NewDecision(decision=decision, known_decisions=0))
+        delivered = await self._delivered("Roundtable: decision")
+        self.views = await views_of(self._space, await self._engine.get(self._id))
+        return [delivered]
+
+    async def _delete(self) -> Finding:
+        await self._perform(actions.DELETE, NoArguments())
+        return await self._delivered("Roundtable: delete")
+
+    async def _perform(self, action: Action[A], arguments: A) -> None:
         await self._engine.change(self._id, lambda table: as_asker(action, table, arguments)(table))
 
-    async def delivered(self, subject: str) -> Finding:
-        """Wait until the thread matches the roundtable."""
+    async def _delivered(self, subject: str, is_done: Callable[[], Awaitable[bool]] | None = None) -> Finding:
+        """Wait until the thread matches the roundtable, or else until `is_done` says so."""
         started = time.monotonic()
-        finished = await self._wait_until_delivered()
+        finished = await _wait_until(is_done or self._is_at_rest)
         refusals = self._api.refusals[self._reported :]
         self._reported += len(refusals)
         refused = listing(sorted({f"{method} with {code}" for method, code in refusals}))
@@ -93,37 +127,66 @@ class _Script:
             return Finding("note", subject, f"done, although Slack refused {refused}")
         return Finding("ok", subject, f"done in {time.monotonic() - started:.1f} s")
 
-    async def record_shared(self) -> Finding:
-        subject = "Share the record"
-        table = await self._engine.get(self._id)
-        stored = await self._engine.store.receipt(self._id, f"{RECORD}:{table.record_edition}")
-        receipt = Receipt.decode(stored) if stored else Receipt()
-        if not receipt.done:
-            return Finding("FAIL", subject, "the file never showed in the thread")
-        if not receipt.file:
-            return Finding("note", subject, "Slack would not take the file; the record is posted as text")
-        return Finding("ok", subject, "the file shows in the thread")
-
-    async def _wait_until_delivered(self) -> bool:
-        """Wait until the roundtable is no longer due. False means that it took too long."""
+    async def _is_at_rest(self) -> bool:
         store = self._engine.store
-        deadline = time.monotonic() + STEP_LIMIT_S
-        while time.monotonic() < deadline:
-            await asyncio.sleep(POLL_S)
-            if await store.redis.zscore(store.keys.due, self._id) is None:
-                return True
-        return False
+        return await store.redis.zscore(store.keys.due, self._id) is None
+
+    async def _record(self) -> Receipt:
+        table = await self._engine.get(self._id)
+        return await self._space.receipt(self._id, f"{RECORD}:{table.record_edition}")
+
+    async def _shown_synthesis(self) -> Json:
+        """The synthesis as Slack now has it. It is empty if its words are not in the thread."""
+        root_ts = await self._space.root_ts(self._id)
+        thread = await threads.messages_in(self._api, self._channel.id, root_ts, within_s=PATIENCE_S)
+        with_button = (each for each in thread if f"'{SHOW_QUOTATIONS}'" in str(each.get("blocks")))
+        return next((each for each in with_button if RECOMMENDATION in str(each["blocks"])), {})
+
+    async def _find_synthesis(self) -> tuple[Verdict, str]:
+        self._synthesis_ts = (await self._shown_synthesis()).get("ts", "")
+        if not self._synthesis_ts:
+            return "FAIL", "its words are not in the thread"
+        view = await self._engine.store.view(await self._engine.get(self._id))
+        (synthesis,) = view.syntheses_by_draft.values()
+        return "ok", f"it shows, with {count(synthesis.checked, 'checked quotation')}"
+
+    async def _find_amendment(self) -> tuple[Verdict, str]:
+        shown = await self._shown_synthesis()
+        if _AMENDED not in str(shown.get("blocks")):
+            return "FAIL", "the thread does not show the seats' replies"
+        if shown["ts"] != self._synthesis_ts:
+            return "note", "Slack would not edit it; it is posted anew"
+        return "ok", "edited in place, with a dispute and an objection"
+
+    async def _read_record(self) -> tuple[Verdict, str]:
+        """The file is downloaded as a person's upload would be, which tries that way to Slack too."""
+        receipt = await self._record()
+        if not receipt.done:
+            return "FAIL", "the file never showed in the thread"
+        if not receipt.file:
+            return "note", "Slack would not take the file; the record is posted as text"
+        try:
+            text = (await self._space.read_upload("record.md", receipt.file)).text
+        except Unreadable:
+            return "note", "the file shows, but cannot be downloaded, so uploads would not be read as sources"
+        if _AMENDED not in text:
+            return "FAIL", "the file shows, but reads back without the seats' replies"
+        return "ok", "the renewed file shows in the thread, and reads back"
 
 
-async def _views(space: Workspace, request: Request) -> dict[str, Json]:
-    engine, asker = space.engine, request.asker
-    table = PublicRoundtable.of(await engine.get(request.id))
-    views = {
-        "the form to ask": starting.start(ChannelRoster(engine.config, engine.roster, request.channel)),
-        "the form for a round": response_round(table, asker.id),
-        "the form for a paste": steering.paste(table, table.turns[0], QUESTION),
-        "the form for a decision": deciding.decision(table, asker.id),
-    }
-    with suppress(SlackError):
-        views["App Home"] = tab.tab(await listing_for(space, asker, HomeLocation(), top=tab.TOP), [], [])
-    return views
+async def _explained(subject: str, check: Awaitable[tuple[Verdict, str]]) -> Finding:
+    try:
+        verdict, detail = await check
+    except SlackError as error:
+        verdict, detail = "FAIL", outcome(error)
+    return Finding(verdict, subject, detail)
+
+
+async def _wait_until(is_done: Callable[[], Awaitable[bool]]) -> bool:
+    """False means that it took too long."""
+    deadline = time.monotonic() + STEP_LIMIT_S
+    while time.monotonic() < deadline:
+        await asyncio.sleep(POLL_S)
+        if await is_done():
+            return True
+    return False

@@ -2,15 +2,44 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
+from bot.core.domain.roundtable import Roundtable
 from bot.doctor.channel.recorder import PATIENCE_S, RecordingApi, outcome
 from bot.doctor.finding import Finding
+from bot.engine.create import ChannelRoster
 from bot.slack.client.api import Json, Rejected, SlackError
+from bot.slack.views.forms import deciding, outcomes, settings, starting, steering
+from bot.slack.views.forms.rounds import response_round
+from bot.slack.views.home import tab
+from bot.slack.views.home.sections import HomeLocation, listing_for
+from bot.slack.views.quotations import quotations_window
 from bot.slack.views.text import literal, split
+from bot.slack.workspace import Workspace
 
 _INVALID = {"invalid_blocks", "invalid_view", "invalid_message"}
 _FALLBACK_SAMPLE = "A [link](https://example.com), and\n\n```\ncode\n```"
+
+
+async def views_of(space: Workspace, decided: Roundtable) -> dict[str, Json]:
+    """By their names, the dialogs and the Home tab of a roundtable that has a synthesis and a decision."""
+    engine, asker = space.engine, decided.asker
+    view = await engine.store.view(decided)
+    table, (synthesis,) = view.table, view.syntheses_by_draft.values()
+    channel_roster = ChannelRoster(engine.config, engine.roster, decided.channel)
+    views = {
+        "the form to ask": starting.start(channel_roster),
+        "the form for settings": settings.form(channel_roster, version=0),
+        "the form for a round": response_round(table, asker.id),
+        "the form for a paste": steering.paste(table, table.turns[0], table.question),
+        "the form for a decision": deciding.decision(table, asker.id),
+        "the form for an outcome": outcomes.outcome(view, 0),
+        "the quotations": quotations_window(synthesis, lambda quotation: space.api.installation.url),
+    }
+    with suppress(SlackError):
+        views["App Home"] = tab.tab(await listing_for(space, asker, HomeLocation(), top=tab.TOP), [], [])
+    return views
 
 
 async def validate_blocks(api: RecordingApi, views: dict[str, Json]) -> list[Finding]:
