@@ -106,7 +106,7 @@ class Limiter:
             raise OverLimit(message, limit="per_user_per_hour", retry_at=free_at)
 
     def _estimate_usd(self, table: Roundtable) -> float:
-        """The list price of one call to each seat, and one to the Host. A seat with no known price counts as free."""
+        """The list price of the calls that follow without anyone's asking. A seat with no known price counts as free."""
         asked = RULES_BYTES + table.asked_bytes
         sources = sum(each.kept_bytes for each in table.sources) + UNREAD_SOURCE_BYTES * len(
             table.sources_to_read
@@ -119,16 +119,13 @@ class Limiter:
         )
         if table.inquiries_to_answer and table.stage not in WORKING:
             return inquiries
-        # Once a synthesis is asked for, a seat only confirms it, without the sources and without a search.
-        confirming = table.stage is Stage.SYNTHESIZING
-        costs = [
-            self._call_usd(each.seat, asked + answers)
-            if confirming
-            else self._call_usd(each.seat, packet, each.search)
-            for each in seats
-        ]
-        costs += [self._call_usd(host.seat, packet + ANSWER_BYTES * len(seats)) for host in table.hosts[:1]]
-        return sum(costs) + inquiries
+        turns = sum(self._call_usd(each.seat, packet, each.search) for each in seats)
+        synthesis = sum(self._call_usd(h.seat, packet + ANSWER_BYTES * len(seats)) for h in table.hosts[:1])
+        # A seat confirms a synthesis without the sources and without a search.
+        confirmations = sum(self._call_usd(each.seat, asked + answers) for each in seats)
+        if table.stage is Stage.SYNTHESIZING:
+            return synthesis + confirmations + inquiries
+        return turns + synthesis + (confirmations if table.auto else 0) + inquiries
 
     def _call_usd(self, seat: str | None, prompt_bytes: int, search: bool = False) -> float:
         model = self.roster.find(seat) if seat else self.roster.host

@@ -17,7 +17,8 @@ def on_write(keys: Keys, table: Roundtable) -> list[Command]:
     commands += [("ZADD", keys.suggested_in(other_id), 0, table.id) for other_id in table.related]
     commands += inbox.index(keys, table)
     commands += index_entries.on_write(keys, table)
-    if table.stage not in WORKING and not (table.drafts_to_write or table.inquiries_to_answer):
+    has_calls_to_make = table.drafts_to_write or table.drafts_to_confirm or table.inquiries_to_answer
+    if table.stage not in WORKING and not has_calls_to_make:
         commands += _release_budget(keys, table)
     return commands
 

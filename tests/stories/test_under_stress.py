@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from bot.seats.pricing import TYPICAL_OUTPUT_TOKENS
+from tests.support.models import is_confirmation
 from tests.support.team import QUESTION, eventually
 
 AUTO = f"--auto {QUESTION}"
@@ -41,6 +43,19 @@ async def test_someone_who_left_a_private_channel_cannot_submit_an_open_form(tea
     assert len((await team.stored(thread)).rounds) == 1 and len(legal.messages) == 1
 
 
+async def test_someone_who_left_a_private_channel_cannot_ask_anyway(team, legal):
+    await team.start()
+    await team.ann.command(legal, "add seat Grok")
+    hint = await team.told("is not a command")
+    # Ann is removed while her press is on its way.
+    team.slack.faults.delay(
+        "conversations.info", 0, when=lambda args: legal.members.remove(team.ann.id) or True
+    )
+    await team.ann.click(hint, "Ask anyway")
+    await team.until(lambda: legal.messages or "can no longer see" in team.ann.ephemerals[-1].shown)
+    assert not legal.messages and not await team.engine.store.ids()
+
+
 async def start_priced(team, daily_usd):
     prices = {"input": 5, "output": 25}
     seats = [team.seat(label, prices=prices) for label in ("Claude", "GPT", "Gemini")]
@@ -66,7 +81,14 @@ async def test_the_calls_of_a_roundtable_that_was_deleted_meanwhile_still_count(
 
     for release in releases:
         release.set()
-    await eventually(lambda: spent_today(team))
+
+    async def all_are_counted():
+        store = team.engine.store
+        items = await store.redis.hkeys(store.keys.spend_items(f"{datetime.now(UTC):%Y-%m}"))
+        return sum(b":seat:" in item for item in items) == 3
+
+    await eventually(all_are_counted)
+    assert await spent_today(team) > 0
 
 
 async def test_a_burst_of_asks_reserves_its_cost_and_gives_back_what_it_did_not_spend(team):
@@ -84,6 +106,42 @@ async def test_a_burst_of_asks_reserves_its_cost_and_gives_back_what_it_did_not_
     for number in range(started):
         await (await team.next_thread(number=number)).concluded()
     assert 0 < await spent_today(team) < 1
+    await (await team.ask(AUTO)).concluded()
+
+
+async def test_a_burst_keeps_to_the_budget_when_every_call_costs_its_estimate(team):
+    """Each roundtable makes seven calls of about $0.05: three answers, the synthesis and three confirmations."""
+    usual = team.providers.respond
+    team.providers.respond = lambda request: usual(request).ljust(4 * TYPICAL_OUTPUT_TOKENS)
+    await start_priced(team, daily_usd=1)
+    release = team.hold("gemini-seat")
+    await asyncio.gather(*(team.ann.command(team.channel, AUTO) for _ in range(5)))
+    await team.until(lambda: len(team.channel.messages) + len(team.ann.ephemerals) == 5)
+
+    release.set()
+    for number in range(len(team.channel.messages)):
+        await (await team.next_thread(number=number)).concluded()
+    assert 0.5 < await spent_today(team) < 1
+
+
+async def test_the_reservation_lasts_until_the_seats_have_confirmed(team):
+    usual, release = team.providers.respond, asyncio.Event()
+
+    async def slow_to_confirm(request):
+        if is_confirmation(request):
+            await release.wait()
+        return usual(request)
+
+    team.providers.respond = slow_to_confirm
+    await start_priced(team, daily_usd=0.5)
+    thread = await team.ask(AUTO)
+    await team.until(lambda: thread.confirming)
+    await team.bob.command(team.channel, AUTO)
+    await team.until(lambda: team.bob.ephemerals or team.channel.messages[1:])
+    assert not team.channel.messages[1:] and await team.told("is reserved for", team.bob)
+
+    release.set()
+    await thread.concluded()
     await (await team.ask(AUTO)).concluded()
 
 

@@ -58,7 +58,10 @@ async def slash_command(act: Interaction) -> None:
 
 
 async def ask_anyway(act: Interaction) -> None:
-    await _ask(act, await load_held_question(act))
+    ask = await load_held_question(act)
+    if (await act.space.directory.enter(act.channel_id)).private:
+        await act.ensure_can_see(act.channel_id)
+    await _ask(act, ask)
     await act.dismiss()
 
 
