@@ -50,3 +50,11 @@ def test_compose_lets_running_calls_finish_before_it_kills():
 
     for name in ("app", "worker"):
         assert int(services[name]["stop_grace_period"].removesuffix("s")) > GRACE_S + web.SHUTDOWN_S
+
+
+def test_compose_gives_the_containers_the_name_under_which_they_reach_ollama():
+    services = yaml.safe_load((PROJECT / "compose.yml").read_text())["services"]
+
+    assert "host.docker.internal" in (PROJECT / ".env.example").read_text()
+    for name in ("app", "worker"):
+        assert "host.docker.internal:host-gateway" in services[name]["extra_hosts"]

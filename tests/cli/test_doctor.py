@@ -3,6 +3,7 @@ import re
 import subprocess
 
 import pytest
+from redis.asyncio import Redis
 
 from bot.doctor import examine
 from bot.sandbox.providers import Reply
@@ -90,6 +91,24 @@ async def test_every_fault_is_named_with_its_remedy(shell, slack, providers, red
     for subject, remedy in remedies.items():
         assert remedy in report[subject]
     assert not re.search("xapp-revoked|old-key-1", str(report))
+
+
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        ("ACL SETUSER default resetchannels", "FAIL Its user may not"),
+        ("CONFIG SET maxmemory-policy allkeys-lru", "note When it is full"),
+    ],
+)
+async def test_a_redis_that_cannot_run_the_bot_fails_and_one_that_may_lose_data_warns(
+    shell, slack, redis_server, doctor, command, said
+):
+    shell.configure("")
+    shell.environ["REDIS_URL"] = redis_server.url
+    async with Redis.from_url(redis_server.url) as redis:
+        await redis.execute_command(*command.split())
+    healthy, report = await doctor()
+    assert report["Redis"].startswith(said) and healthy == said.startswith("note")
 
 
 async def test_a_broken_config_hides_no_other_fault(shell, slack):

@@ -1,8 +1,11 @@
 import asyncio
 import logging
 import socket
+from importlib.metadata import requires, version
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.version import Version
 
 from bot.config import ModelConfig
 from bot.core.domain.model_call import Answer, Cause, Prompt
@@ -267,3 +270,10 @@ async def test_the_chat_providers_that_litellm_speaks_are_all_known(models):
     failures = {name: models.check(ModelConfig(model=f"{name}/x")) for name in names}
 
     assert [name for name, each in failures.items() if each and each.cause == Cause.UNKNOWN_MODEL] == []
+
+
+def test_litellm_is_pinned_to_the_minor_version_whose_private_hooks_these_tests_try():
+    (allowed,) = (each for each in map(Requirement, requires("roundtable")) if each.name == "litellm")
+    tested = Version(version("litellm"))
+
+    assert tested in allowed.specifier and f"{tested.major}.{tested.minor + 1}" not in allowed.specifier

@@ -95,6 +95,13 @@ async def test_openrouters_own_figure_counts_with_what_an_upstream_key_paid(
     assert (await ask(ROUTED, params=params)).cost_usd == pytest.approx(cost)
 
 
+@streamed_or_not
+async def test_xais_own_figure_counts(ask, providers, params):
+    providers.script(GROK, Reply("Yes.", usage={"cost_in_usd_ticks": 2_500_000_000}))
+
+    assert (await ask(GROK, params=params)).cost_usd == pytest.approx(0.25)
+
+
 @pytest.mark.parametrize(("name", "link"), [(ROUTED, LINK), (GROK, "https://x.com/i/status/1")])
 async def test_a_search_that_the_reply_does_not_price_is_estimated(ask, providers, name, link):
     providers.script(name, Reply("Yes.", citations=[link]))

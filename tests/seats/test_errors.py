@@ -6,9 +6,13 @@ import pytest
 
 from bot.config import ModelConfig
 from bot.core.domain.model_call import Cause
+from bot.core.notices.provider_errors import NeedsPackage
 from bot.sandbox.providers import Reply
 from bot.seats import Models, call
+from bot.seats.catalog import endpoint_of
+from bot.seats.exchange import Exchange
 from bot.seats.failures import AttemptError, attempt_error
+from bot.seats.rejections import rejection
 
 GPT, GEMINI, ROUTED = "openai/gpt-6.2-sol", "gemini/gemini-pro-latest", "openrouter/openai/gpt-6.2-sol"
 NO_QUOTA = (
@@ -90,6 +94,17 @@ def test_vertex_names_the_package_that_it_needs(monkeypatch):
     failure = Models({}).check(ModelConfig(model="vertex_ai/gemini-pro-latest"))
 
     assert "litellm[google]" in str(failure.detail)
+
+
+def test_azures_entra_sign_in_names_the_package_that_litellm_could_not_import():
+    endpoint = endpoint_of(ModelConfig(model="azure/our-deployment"), {})
+
+    error = rejection(
+        ModuleNotFoundError("No module named 'azure'"), Exchange(None), endpoint, [], search=False
+    )
+
+    assert isinstance(error.failure.detail, NeedsPackage) and "'azure'" in str(error.failure.detail)
+    assert not error.temporary
 
 
 def test_a_busy_provider_is_given_a_minute_and_never_more_than_the_deadline_allows():

@@ -158,6 +158,17 @@ async def test_a_file_given_with_a_mention_in_a_slack_connect_channel_is_read(te
     assert "The price is 48,000." in await given(team, thread) and "quote.txt" in thread.shown
 
 
+async def test_files_are_read_from_forms_that_give_only_their_ids(team):
+    team.slack.faults.file_stubs_in_forms = True
+    await team.start(seats=[team.seat("Claude"), {"label": "Grok", "route": "paste"}])
+    await team.ann.command(team.channel)
+    quote = ("quote.txt", b"The price is 48,000.")
+    await team.ann.submit({"question": "Buy it?", "seats": ["Claude", "Grok"], "files": quote})
+    thread = await team.next_thread()
+    await thread.fill("Paste answer", {"file": ("answer.txt", b"Rent it instead.")})
+    assert "The price is 48,000." in await given(team, thread) and "Rent it instead." in thread.shown
+
+
 async def test_a_channel_shared_across_a_grid_asks_before_another_channels_thread_enters(team):
     everyone = team.slack.add_channel("all-hands", members=[team.ann], bot=True)
     everyone.org_shared = True

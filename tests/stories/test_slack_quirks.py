@@ -10,7 +10,7 @@ from tests.faults.slack_faults import direct_messages, posting
 from tests.support.team import QUESTION, eventually
 
 
-@pytest.mark.parametrize("restriction", ["read_only", "thread_only", "non_threadable"])
+@pytest.mark.parametrize("restriction", ["read_only", "thread_only", "non_threadable", "frozen"])
 async def test_a_restricted_channel_is_refused_before_anything_is_stored(team, restriction):
     team.channel.restriction = restriction
     await team.start()

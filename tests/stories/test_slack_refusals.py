@@ -40,10 +40,11 @@ async def test_messages_that_slack_will_not_delete_are_blanked(team):
     assert {each.text for each in thread.messages} == {"Removed."} and not direct_messages(team)
 
 
-async def test_a_file_that_cannot_be_deleted_does_not_keep_the_messages(team):
+@pytest.mark.parametrize("code", ["file_deleting_disabled", "delete_not_allowed"])
+async def test_a_file_that_cannot_be_deleted_does_not_keep_the_messages(team, code):
     thread = await team.ask(AUTO)
     await thread.concluded()
-    team.slack.faults.error("files.delete", "file_deleting_disabled")
+    team.slack.faults.error("files.delete", code)
     await delete(team, thread)
     assert not team.channel.roots()
     assert "does not let me delete it" in direct_messages(team)[0].shown
@@ -129,7 +130,9 @@ async def test_a_record_that_is_never_shared_is_uploaded_again_and_the_old_one_s
     ("method", "code"),
     [
         ("chat.postMessage", "rate_limited"),
+        ("chat.postMessage", "ratelimited"),
         ("chat.postMessage", "team_added_to_org"),
+        ("chat.postMessage", "org_login_required"),
         ("chat.update", "update_failed"),
         ("chat.update", "external_channel_migrating"),
     ],

@@ -36,7 +36,7 @@ class ScriptedFaults(Faults):
         self.repeats += times
 
     def clear(self) -> None:
-        self.uploads_off = self.reject_markdown = False
+        self.uploads_off = self.reject_markdown = self.file_stubs_in_forms = False
         self.keep_custom_names = self.ignore_response_thread = self.short_pages = False
         self.share_delay_s = SHARE_DELAY_S
         self.repeats = self.lost_shares = 0

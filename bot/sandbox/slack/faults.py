@@ -39,6 +39,7 @@ class Faults:
     reject_markdown: bool = False
     keep_custom_names: bool = False  # A message under a custom name cannot be deleted.
     ignore_response_thread: bool = False  # A private answer through a `response_url` shows in the channel.
+    file_stubs_in_forms: bool = False  # A form gives only a file's id, as a Slack Connect message does.
     short_pages: bool = False  # Lists come in pages of two, with an empty page after each.
     share_delay_s: float = SHARE_DELAY_S
     lost_shares: int = 0  # This many uploads succeed and are never shared.

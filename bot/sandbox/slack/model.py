@@ -18,7 +18,7 @@ BOT_ID = "B0STANDIN"
 BOT_USER_ID = "U0BOT0000"
 
 ChannelKind = Literal["public_channel", "private_channel", "im", "mpim"]
-Restriction = Literal["read_only", "thread_only", "non_threadable"]
+Restriction = Literal["read_only", "thread_only", "non_threadable", "frozen"]
 
 
 @dataclass(frozen=True)

@@ -232,7 +232,9 @@ class Person:
     def _accept(self, block: Json, element: Json, given: object) -> object:
         value = forms.accept(block, element, given)
         if value and element["type"] == "file_input":
-            return [wire.file(self._space, self._space.new_file(self.user, *file)) for file in value]
+            files = [self._space.new_file(self.user, *file) for file in value]
+            as_stubs = self._space.faults.file_stubs_in_forms
+            return [wire.file_stub(file) if as_stubs else wire.file(self._space, file) for file in files]
         return value
 
     def _place(self, message: Message) -> Json:

@@ -123,8 +123,12 @@ def message(space: Workspace, message: Message, *, with_metadata: bool = True) -
 def _file_in(space: Workspace, channel: Channel, attached: File) -> Json:
     """In a Slack Connect channel, a message says only that a file is there. `files.info` gives the rest."""
     if channel.shared and attached.state != "deleted":
-        return {"id": attached.id, "mode": "file_access", "file_access": "check_file_info"}
+        return file_stub(attached)
     return file(space, attached)
+
+
+def file_stub(file: File) -> Json:
+    return {"id": file.id, "mode": "file_access", "file_access": "check_file_info"}
 
 
 def file(space: Workspace, file: File) -> Json:

@@ -39,6 +39,8 @@ def post_message(space: Workspace, args: Json) -> Json:
 
 
 def _check_restriction(channel: Channel, *, is_reply: bool) -> None:
+    if channel.restriction == "frozen":  # The read-only copy that is left when a Slack Connect channel ends.
+        raise SlackError("restricted_action")
     if channel.restriction in ("read_only", "non_threadable" if is_reply else "thread_only"):
         raise SlackError(f"restricted_action_{channel.restriction}_channel")
 
