@@ -109,7 +109,7 @@ def _waits_for(table: PublicRoundtable) -> list[str]:
     if decision := table.decision:
         if decision.reminded and decision.awaits_revisit:
             people.append(decision.owner)
-        if any(each.reminded for each in decision.open_tests.values()):
+        if any(each.reminded for each in decision.awaited_tests.values()):
             people.append(decision.test_runner)
     return [person.id for person in people]
 

@@ -3,8 +3,11 @@
 import pytest
 
 from bot.archive.madr import write_decisions
+from bot.core.domain.events import ResultsDue, RevisitDue
 from bot.slack.client.directory import MAX_LOOKED_UP
+from bot.slack.views.forms.deciding import due_field
 from tests.stories.test_home import home, past, press, redrawn, search
+from tests.stories.test_outcomes import REVISIT, TEST, days_pass
 from tests.support.team import QUESTION, eventually
 
 EARLIER, DECIDED = "Is Postgres right for billing?", "Billing stays on MySQL."
@@ -205,3 +208,22 @@ async def test_a_search_is_still_there_after_a_hits_form_is_submitted(team):
     await team.ann.click(team.ann.home, "Record outcome")
     tab = await redrawn(team, team.ann, team.ann.submit({"outcome": "It held.", "rating": "As expected"}))
     assert "Found (1)" in tab.shown and "It held." in tab.shown
+
+
+async def test_a_superseded_decision_reminds_nobody_until_it_stands_again(team):
+    earlier = await decided(team, revisit=REVISIT, tests=[TEST], **{due_field(TEST): REVISIT})
+    label = f"{(await team.stored(earlier)).decided_on} · {DECIDED}"
+    later = await decided(team, QUESTION, what="Move to the okapi cluster.", supersedes=label)
+    await earlier.shows("*Superseded by:*")
+
+    await days_pass(team, earlier, 91)
+    table = await team.stored(earlier)
+    assert not [each for each in table.events if isinstance(each, RevisitDue | ResultsDue)]
+    shown = (await home(team, team.ann)).shown
+    assert "Revisit on" not in shown and "Test due" not in shown
+
+    await later.fill("Amend decision", {"supersedes": "None"})
+    await team.until(lambda: "*Superseded by:*" not in earlier.shown)
+    await days_pass(team, earlier, 91)
+    await earlier.shows("time to revisit")
+    await earlier.shows("What did it show?")

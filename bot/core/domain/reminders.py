@@ -35,5 +35,7 @@ def _revisit_to_announce(decision: Decision) -> datetime | None:
 
 def _tests_to_announce(decision: Decision) -> dict[str, datetime]:
     return {
-        test: each.due_at for test, each in decision.open_tests.items() if each.due_at and not each.reminded
+        test: each.due_at
+        for test, each in decision.awaited_tests.items()
+        if each.due_at and not each.reminded
     }

@@ -124,7 +124,7 @@ class Decision(BaseModel):
 
     @property
     def awaits_revisit(self) -> bool:
-        return self.revisit_at is not None and not self.revisited
+        return self.revisit_at is not None and not self.revisited and not self.superseded_by
 
     @property
     def test_runner(self) -> Person:
@@ -140,9 +140,14 @@ class Decision(BaseModel):
         return {test: progress for test, progress in self.promised_tests.items() if not progress.result}
 
     @property
+    def awaited_tests(self) -> dict[str, Progress]:
+        """The open tests that someone is reminded of. A superseded decision awaits none."""
+        return {} if self.superseded_by else self.open_tests
+
+    @property
     def next_due_at(self) -> datetime | None:
         """The earliest date of a revisit or a test that has not been dealt with."""
-        moments = [each.due_at for each in self.open_tests.values()]
+        moments = [each.due_at for each in self.awaited_tests.values()]
         return min(filter(None, [*moments, self.revisit_at if self.awaits_revisit else None]), default=None)
 
     def decides_the_same(self, other: "Decision") -> bool:

@@ -168,7 +168,7 @@ def _state(table: PublicRoundtable) -> tuple[str, datetime | None]:
 
 def _what_is_due(decision: Decision) -> list[str]:
     due = []
-    if test_dates := [each.due_on for each in decision.open_tests.values() if each.due_on]:
+    if test_dates := [each.due_on for each in decision.awaited_tests.values() if each.due_on]:
         due.append(_("Test due on {date}").format(date=min(test_dates)))
     if decision.awaits_revisit:
         wording = _("Outcome due since {date}") if decision.reminded else _("Revisit on {date}")
