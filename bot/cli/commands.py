@@ -260,12 +260,12 @@ def export(
     print(_run(export_all(load_settings(), out, madr=format is Format.MADR, to_json=to_json)))
 
 
-@app.command()
+@app.command(cls=JsonCommand)
 def search(
     words: Annotated[list[str], Argument(metavar="WORDS", help="What to look for.")],
     channel: Annotated[str | None, Option(metavar="ID", help="Search only this Slack channel.")] = None,
     limit: Annotated[int, Option(metavar="N", min=1, help="How many results to show.")] = 10,
-    as_json: Annotated[bool, Option("--json", help="Print the results as JSON.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print the results, or the error, as JSON.")] = False,
 ) -> None:
     """Search the stored roundtables, best first.
 
@@ -273,14 +273,17 @@ def search(
     """
     from bot.cli.question import decoded
     from bot.settings import load_settings
-    from bot.terminal.searching import as_text, find, print_as_json
+    from bot.terminal.json_report import SearchReport, printing_json
+    from bot.terminal.searching import as_result, as_text, find
 
     _log_errors_only()
-    found = _run(find(load_settings(), decoded(" ".join(words)), channel_id=channel, limit=limit))
-    if as_json:
-        print_as_json(found)
-    else:
-        print(as_text(found))
+    report = SearchReport()
+    with printing_json(report) if as_json else nullcontext():
+        found = _run(find(load_settings(), decoded(" ".join(words)), channel_id=channel, limit=limit))
+        if as_json:
+            report.found = as_result(found)
+        else:
+            print(as_text(found))
 
 
 @app.command("import")

@@ -14,9 +14,9 @@ class JsonCommand(TyperCommand):
             return super().parse_args(ctx, args)
         except Exception as error:
             if wants_json and hasattr(error, "format_message"):  # Typer's usage errors have no public class.
-                from bot.terminal.json_report import Report, print_json
+                from bot.terminal.json_report import Report, SearchReport, print_json
 
-                report = Report()
+                report = SearchReport() if self.name == "search" else Report()
                 report.fail("usage", error.format_message())
                 print_json(report.result)
             raise

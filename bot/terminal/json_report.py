@@ -1,29 +1,40 @@
-"""`ask --json`: one result on standard output, however the run ends. All else goes to standard error."""
+"""`--json`: one JSON object on standard output, however the command ends. All else goes to standard error."""
 
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
 from bot.api.result.base import Error, Shape
-from bot.api.result.roundtable import Links, Result
+from bot.api.result.roundtable import FoundRoundtables, Links, Result
 from bot.core.domain.public_view import PublicView
 from bot.core.errors import Refusal, SetupError
 from bot.core.text.credentials import redact
 
 
 @dataclass
-class Report:
-    """What a run has come to so far."""
+class JsonReport(ABC):
+    """What a command has come to so far."""
 
-    view: PublicView | None = None
-    record: Path | None = None
     error: Error | None = None
 
     def fail(self, code: str, message: str) -> None:
         """The first cause is kept. A message can repeat what was typed, so credentials are masked."""
         self.error = self.error or Error(code=code, message=redact(message))
+
+    @property
+    @abstractmethod
+    def result(self) -> Shape: ...
+
+
+@dataclass
+class Report(JsonReport):
+    """The report of `ask`, which is a result even if there is no roundtable."""
+
+    view: PublicView | None = None
+    record: Path | None = None
 
     @property
     def result(self) -> Result:
@@ -33,8 +44,25 @@ class Report:
         return result.model_copy(update={"error": result.error or self.error})
 
 
+class Failed(Shape):
+    """An error alone, in the form that the HTTP API gives it."""
+
+    error: Error | None
+
+
+@dataclass
+class SearchReport(JsonReport):
+    """The report of `search`. A search that failed has no `total`, so it cannot pass for one without hits."""
+
+    found: FoundRoundtables | None = None
+
+    @property
+    def result(self) -> Shape:
+        return self.found or Failed(error=self.error)
+
+
 @contextmanager
-def printing_json(report: Report) -> Iterator[None]:
+def printing_json(report: JsonReport) -> Iterator[None]:
     try:
         with redirect_stdout(sys.stderr):
             yield

@@ -51,7 +51,7 @@ def local_file(path: Path) -> Source:
         raise Refusal(f"The path of {path} is not UTF-8. Rename the file.")
     try:
         if path.exists() and not path.is_file():
-            raise Refusal(f"{path} is {'a folder' if path.is_dir() else 'not a styled file'}. Name a file.")
+            raise Refusal(f"{path} is {'a folder' if path.is_dir() else 'not a regular file'}. Name a file.")
         with path.open("rb") as file:
             size = file.seek(0, os.SEEK_END)
     except OSError as error:

@@ -22,7 +22,6 @@ from bot.store.roundtables import RoundtableStore
 from bot.store.search.searcher import TERMINAL, Searcher
 from bot.store.server import redis_url
 from bot.store.workspaces import stored_workspaces
-from bot.terminal.json_report import print_json
 
 LINE_CHARS = 200
 
@@ -61,8 +60,8 @@ async def _find(redis: Redis, query: str, channel_id: str | None, limit: int) ->
     return Found(views, len(hits))
 
 
-def print_as_json(found: Found) -> None:
-    print_json(FoundRoundtables(total=found.total, roundtables=[Result.of(view) for view in found.views]))
+def as_result(found: Found) -> FoundRoundtables:
+    return FoundRoundtables(total=found.total, roundtables=[Result.of(view) for view in found.views])
 
 
 def as_text(found: Found) -> str:

@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -80,6 +81,7 @@ def test_help_loads_nothing_heavy():
             1,
             "ROUNDTABLE_SEAT_TOKEN",
         ),
+        (["ask", "Why so?", "--file", "/dev/null"], 1, "/dev/null is not a regular file"),
         (["ask", "--seats", "a,b"], 2, "no question"),
         (["serve"], 1, "SLACK_BOT_TOKEN is not set"),
     ],
@@ -88,3 +90,15 @@ async def test_the_exit_status_and_one_message_say_what_happened(shell, argument
     result = await shell.run(*arguments)
     assert result.status == status
     assert said in result.out + result.err
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "code", "said"),
+    [(["--limit", "0"], 2, "usage", "--limit"), ([], 1, "setup", "REDIS_URL")],
+)
+async def test_a_search_for_a_program_reports_its_error_as_json(shell, options, status, code, said):
+    shell.environ["REDIS_URL"] = "no address"
+    result = await shell.run("search", "billing", "--json", *options)
+    ((field, error),) = json.loads(result.out).items()
+    assert (result.status, field, error["code"]) == (status, "error", code)
+    assert said in error["message"]
