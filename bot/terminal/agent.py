@@ -15,7 +15,7 @@ from bot.api.service import ClientService
 from bot.api.tools import mcp_server
 from bot.archive.files import write_record
 from bot.config import Config
-from bot.core.domain.models import Channel, Person, Reply
+from bot.core.domain.models import Channel, Person
 from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
@@ -33,7 +33,7 @@ from bot.store.search.entries import TERMINAL
 from bot.store.server import MEMORY_URL, redis_url
 from bot.telemetry import log
 from bot.terminal.run import WORKSPACE, drop_queue
-from bot.terminal.surface import links
+from bot.terminal.surface import LocalSurface, links
 
 AGENT = Person.for_client("Agent")
 CLAIM_S = 3 * RECHECK_S  # How long after its process has ended another may take a roundtable over.
@@ -63,7 +63,7 @@ async def serve_agent(settings: Settings, config: Config, environ: Mapping[str, 
                     await venue.give_up_claims()
 
 
-class AgentVenue:
+class AgentVenue(LocalSurface):
     """The surface and the venue of an agent's roundtables. It keeps their records on disk, and reads no path.
 
     Nothing sweeps the terminal's roundtables. So a process claims those that it works on, and when an agent
@@ -110,20 +110,8 @@ class AgentVenue:
         await self._write_record(table)
         return None
 
-    async def shows(self, table_id: str) -> bool:
-        return True
-
     async def read(self, table: Roundtable, source: Source) -> Evidence:
         raise Unreadable(ThreadInTerminal())
-
-    async def replies(self, table: Roundtable) -> list[Reply]:
-        return []
-
-    async def related(self, table: Roundtable) -> list[str]:
-        return []
-
-    async def link(self, table: Roundtable) -> str | None:
-        return None
 
     async def report_lost(self, table: Roundtable, cause: str) -> None:
         log.error("roundtable lost", roundtable=table.id)

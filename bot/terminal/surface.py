@@ -33,7 +33,23 @@ def links(text: str, by: Person) -> list[Source]:
     ]
 
 
-class TerminalSurface:
+class LocalSurface:
+    """What every surface without Slack has in common: it needs no post, and has no thread and no channel."""
+
+    async def shows(self, table_id: str) -> bool:
+        return True
+
+    async def replies(self, table: Roundtable) -> list[Reply]:
+        return []
+
+    async def related(self, table: Roundtable) -> list[str]:
+        return []
+
+    async def link(self, table: Roundtable) -> str | None:
+        return None
+
+
+class TerminalSurface(LocalSurface):
     """Keeps the record on disk current, and tells the session whenever the roundtable has changed."""
 
     def __init__(self, engine: Engine, folder: Path) -> None:
@@ -51,9 +67,6 @@ class TerminalSurface:
             await self.look(table.id)
         return None
 
-    async def shows(self, table_id: str) -> bool:
-        return True
-
     async def read(self, table: Roundtable, source: Source) -> Evidence:
         if source.kind != "file":
             raise Unreadable(ThreadInTerminal())
@@ -62,15 +75,6 @@ class TerminalSurface:
             source.name, data, pictures_only=source.pictures_of is not None
         )
         return evidence_from(replace(reading, private=True), None)
-
-    async def replies(self, table: Roundtable) -> list[Reply]:
-        return []
-
-    async def related(self, table: Roundtable) -> list[str]:
-        return []
-
-    async def link(self, table: Roundtable) -> str | None:
-        return None
 
     async def report_lost(self, table: Roundtable, cause: str) -> None:
         self.changed.set()  # The session then looks for the roundtable, and prints the cause itself.
