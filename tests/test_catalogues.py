@@ -1,8 +1,10 @@
 """No translation has a broken placeholder or broken markup, or passes one of Slack's limits."""
 
 import pytest
+from babel.messages.catalog import Catalog
 
 from bot.core.i18n import catalogue_locales
+from scripts.catalogues.__main__ import check
 from scripts.catalogues.check import faults, problems, read_catalogue
 from scripts.catalogues.extract import extract
 
@@ -36,3 +38,16 @@ def test_every_catalogue_is_sound(template):
 def test_a_broken_translation_is_caught(template, english, translation, fault):
     (found,) = faults(template[english], translation)
     assert fault in found
+
+
+def test_a_message_that_a_catalogue_lacks_is_named_and_fails_nothing(capsys):
+    source = Catalog()
+    for message in ("Reopen", "A gnu has joined."):
+        source.add(message, locations=[("bot/gnus.py", 0)])
+
+    assert check("de", source)
+    assert capsys.readouterr().out == (
+        "not translated: 'A gnu has joined.' in bot/gnus.py\nde: 1 of 2 translated, 0 broken\n"
+    )
+    assert not check("tlh", source)
+    assert "there is no catalogue" in capsys.readouterr().out

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bot.core.formatting import shorten
+from bot.core.notices import archive as causes
 from bot.core.text.credentials import redact
 
 GIT_TIMEOUT_S = 60
@@ -35,14 +36,14 @@ class Repository:
     async def check(self) -> Path:
         """Git's own directory, if the folder is one that can be committed to."""
         if not self.folder.is_dir():
-            raise GitError("the folder does not exist")
+            raise GitError(causes.NO_FOLDER)
         inside, git_dir = (await self._git("rev-parse", "--is-inside-work-tree", "--absolute-git-dir")).split(
             "\n", 1
         )
         if inside != "true":
-            raise GitError("the repository has no work tree")
+            raise GitError(causes.NO_WORK_TREE)
         if not (os.access(self.folder, os.W_OK) and os.access(git_dir, os.W_OK)):
-            raise GitError("the repository is read-only")
+            raise GitError(causes.READ_ONLY)
         return Path(git_dir)
 
     @asynccontextmanager
@@ -93,16 +94,16 @@ class Repository:
                 start_new_session=True,  # No passphrase prompt, and its hooks can be ended with it.
             )
         except FileNotFoundError:
-            raise GitError("git is not installed") from None
+            raise GitError(causes.NO_GIT) from None
         try:
             output, errors = await asyncio.wait_for(git.communicate(), GIT_TIMEOUT_S)
         except TimeoutError:
-            raise GitError(f"git did not finish within {GIT_TIMEOUT_S} s") from None
+            raise GitError(causes.GIT_TOO_SLOW.format(seconds=GIT_TIMEOUT_S)) from None
         finally:
             if git.returncode is None:
                 with suppress(ProcessLookupError):
                     os.killpg(git.pid, signal.SIGTERM)  # On this signal, git removes its lock files.
         if git.returncode:
             said = errors.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
-            raise GitError(shorten(redact(said), MAX_CAUSE_CHARS).rstrip(".:") or "git gave no reason")
+            raise GitError(shorten(redact(said), MAX_CAUSE_CHARS).rstrip(".:") or causes.NO_REASON)
         return os.fsdecode(output).strip("\n")

@@ -14,8 +14,10 @@ from bot.core.domain.quotations import dispute_remark
 from bot.core.domain.team import Decision
 from bot.core.formatting import labels, shorten
 from bot.core.i18n import _, catalogue_locales, in_language
+from bot.core.punctuation import clauses, with_colon
 from bot.core.render import phrases
 from bot.core.render.decisions import promised_test
+from bot.core.render.facts import fact_lines
 from bot.core.render.outcomes import outcomes_markdown, result_markdown
 from bot.core.render.record import TITLE_CHARS
 from bot.core.synthesis.schema import Synthesis
@@ -99,7 +101,7 @@ def _adr(view: PublicView, index: int, status: str, supersedes: str) -> str:
         f"# {typed_line(shorten(decision.what, TITLE_CHARS))}",
         f"## {_('Context and Problem Statement')}",
         *(typed_block(text) for text in (table.question, table.context) if text),
-        *([f"{inline(standing.title)}:", typed_block(standing.text)] if standing else []),
+        *([with_colon(inline(standing.title)), typed_block(standing.text)] if standing else []),
         f"## {_('Considered Options')}",
         "\n".join(_options(synthesis)) or _("No checked synthesis set out any options."),
         f"## {_('Decision Outcome')}",
@@ -121,10 +123,10 @@ def _options(synthesis: Synthesis | None) -> Iterator[str]:
         return
     sides = [side for each in synthesis.divergences for side in each.sides]
     for side in sides:
-        remarks = "; ".join(filter(None, (labels(side.holders), dispute_remark(side.disputed_by))))
+        remarks = clauses([labels(side.holders), dispute_remark(side.disputed_by)])
         yield f"- {inline(f'{side.text} ({remarks})')}"
     for verdict in () if sides else synthesis.verdicts:
-        remarks = "; ".join(filter(None, (f"@{verdict.said.label}", dispute_remark(verdict.disputed_by))))
+        remarks = clauses([f"@{verdict.said.label}", dispute_remark(verdict.disputed_by)])
         if words := verdict.paraphrase or verdict.said.text:
             yield f"- {inline(f'{words} ({remarks})')}"
 
@@ -145,7 +147,7 @@ def _outcome(decision: Decision, judged: Decision) -> Iterator[str]:
         yield from (result_markdown(test, each.result) for test, each in tests.items() if each.result)
 
 
-def _facts(view: PublicView, decision: Decision, synthesis: Synthesis | None) -> Iterator[str]:
+def _facts(view: PublicView, decision: Decision, synthesis: Synthesis | None) -> list[str]:
     facts = {
         **phrases.decision_facts(decision),
         _("Seats"): labels(each.label for each in view.table.participants),
@@ -153,4 +155,4 @@ def _facts(view: PublicView, decision: Decision, synthesis: Synthesis | None) ->
         _("Main uncertainty"): str(synthesis.uncertainty) if synthesis else "",
         _("Caveat"): phrases.sentences(synthesis.absences) if synthesis else "",
     }
-    return (f"- **{inline(name)}:** {inline(value)}" for name, value in facts.items() if value)
+    return fact_lines(facts)

@@ -1,11 +1,11 @@
 """Roundtable's own words inside stored texts. Prompts quote them in English, so they are translated when shown."""
 
-from bot.core.i18n import N_, translate_stored
+from bot.core.i18n import N_, _, translate_stored
 
+# Translators: A source's name.
 PICTURES_IN = N_("Pictures in {document}")
 # Translators: A source's name.
 _SOURCE_NAMES = (
-    PICTURES_IN,
     N_("A source"),
     N_("A private source"),
     N_("A file"),
@@ -37,6 +37,8 @@ _BRIEF_LINES = (
 
 def source_name(name: str) -> str:
     """A source's name for people. A file's own name or a page's title stays as it is."""
+    if (document := name.removeprefix(PICTURES_IN.format(document=""))) != name:
+        return _(PICTURES_IN).format(document=translate_stored(document, _SOURCE_NAMES))
     return translate_stored(name, _SOURCE_NAMES)
 
 

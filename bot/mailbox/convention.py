@@ -69,11 +69,13 @@ class Control:
     person: str
     role: str
     request: str
+    locale: str | None = None  # The catalogue for a participant's own remarks, unless it is English.
 
     def __str__(self) -> str:
+        locale = f"Locale: {self.locale}\n" if self.locale else ""
         return (
             f"Task: {self.task}\nAction: {ACTION}\nRound: {self.round}\n\n"
-            f"Group: {self.group}\nPerson: {self.person}\nRole: {self.role}\n\n"
+            f"Group: {self.group}\nPerson: {self.person}\nRole: {self.role}\n{locale}\n"
             f"{_REQUEST_HEADING}\n{self.request}"
         )
 
@@ -91,4 +93,5 @@ class Control:
         names = ("Task", "Round", "Group", "Person", "Role")
         if missing := [name for name in names if name not in headers]:
             raise ValueError(f"The turn does not give its {', '.join(missing)}.")
-        return cls(**{name.lower(): headers[name] for name in names}, request=request.strip())
+        given = {name.lower(): headers[name] for name in names}
+        return cls(**given, request=request.strip(), locale=headers.get("Locale"))

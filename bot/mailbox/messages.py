@@ -2,6 +2,7 @@
 
 from bot.core.domain.models import Turn
 from bot.core.domain.roundtable import Roundtable
+from bot.core.i18n import ENGLISH
 from bot.core.prompts.seat import TurnMaterial
 from bot.mailbox.convention import (
     GROUP_PREFIX,
@@ -25,6 +26,7 @@ def control_message(table: Roundtable, turn: Turn, material: TurnMaterial) -> Co
         person=address_of(participant.seat),
         role=participant.role or NO_ROLE,
         request=material.request or FIRST_REQUEST,
+        locale=None if table.locale == ENGLISH else table.locale,
     )
 
 

@@ -14,6 +14,7 @@ from bot.core.domain.models import Status, Turn
 from bot.core.domain.roundtable import Roundtable
 from bot.core.errors import Refusal
 from bot.core.formatting import shorten
+from bot.core.i18n import _, in_language
 from bot.core.notices import guests
 from bot.core.prompts.seat import TurnMaterial, material_for
 from bot.core.text.credentials import REDACTED, redact
@@ -101,11 +102,12 @@ class MailboxService:
         return mail
 
     async def reply(self, table_id: str, round_number: int, body: str) -> ToolResult:
-        turns = self._turns(await self._table(table_id))
-        turn_id = next((turn.id for turn in turns if turn.round == round_number), None)
+        before = await self._table(table_id)
+        turn_id = next((turn.id for turn in self._turns(before) if turn.round == round_number), None)
         if turn_id is None:
             raise Refusal(f"This seat has no turn in round {round_number} of that roundtable.")
-        text = await asyncio.to_thread(self._reply_text, body)
+        with in_language(before.locale):  # A participant passes a refusal on to the team.
+            text = await asyncio.to_thread(self._reply_text, body)
 
         def answer(table: Roundtable) -> None:
             turn = table.turns[turn_id]
@@ -131,7 +133,7 @@ class MailboxService:
         if not (reason := self._without_secrets(clean_text(reason[:MAX_REPLY_CHARS])).strip()):
             await self._inbox.put_back(ticket)
             return ToolResult(status="released", note="The turn will come again, if it is still open.")
-        name, _, rest = reason.partition(":")
+        name, _colon, rest = reason.partition(":")
         cause = _CAUSES_A_GUEST_MAY_GIVE.get(name.strip().lower())
         text = shorten(rest if cause else reason, MAX_REASON_CHARS)
         detail = guests.GuestReason(text=text) if text else None
@@ -199,10 +201,12 @@ class MailboxService:
     def _reply_text(self, body: str) -> str:
         if len(body) > MAX_REPLY_CHARS:
             raise Refusal(
-                f"The reply has {len(body):,} characters; the most is {MAX_REPLY_CHARS:,}. Send a shorter one."
+                _("The reply has {length:,} characters; the most is {limit:,}. Send a shorter one.").format(
+                    length=len(body), limit=MAX_REPLY_CHARS
+                )
             )
         if not (text := self._without_secrets(strip_reasoning(body))).strip():
-            raise Refusal("The reply is empty. Send an answer, or release the delivery with the cause.")
+            raise Refusal(_("The reply is empty. Send an answer, or release the delivery with the cause."))
         return text
 
     def _without_secrets(self, text: str) -> str:

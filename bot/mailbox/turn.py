@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from bot.core.domain.model_call import Answer, Failure, Prompt
 from bot.core.errors import Refusal
+from bot.core.i18n import _, in_language, untranslated
 from bot.mailbox.client import MailboxClient
 from bot.mailbox.convention import INSTRUCTIONS, MAX_GROUP_MESSAGES, Control, Mail, ToolResult
 from bot.telemetry import log
@@ -20,9 +21,6 @@ WITHOUT_INSTRUCTIONS = (
     "Answer the request at the end, as the {role}. If it rests on something that you were not given, "
     "say what you lack, and do not guess."
 )
-STOPPED_READING = f"_This reply rests on the first {MAX_GROUP_MESSAGES} messages of the group._"
-HIT_LIMIT = "_This answer hit its length limit._"
-NO_PICTURES = "_This guest cannot see pictures, and got only their recognised text._"
 
 
 def text_only_responder(responder: Responder) -> Responder:
@@ -31,7 +29,8 @@ def text_only_responder(responder: Responder) -> Responder:
     async def respond(prompt: Prompt) -> Answer | Failure:
         outcome = await responder(replace(prompt, images=()))
         if prompt.images and isinstance(outcome, Answer):
-            return outcome.model_copy(update={"text": f"{outcome.text}\n\n{NO_PICTURES}"})
+            remark = _("This guest cannot see pictures, and got only their recognised text.")
+            return outcome.model_copy(update={"text": _with_remark(outcome.text, remark)})
         return outcome
 
     return respond
@@ -40,7 +39,9 @@ def text_only_responder(responder: Responder) -> Responder:
 async def take_turn(client: MailboxClient, delivery: Mail, responder: Responder) -> None:
     """Answer one delivery. If that fails or is cancelled, hand the turn back to the mailbox."""
     try:
-        await _answer_turn(client, delivery, responder)
+        control = _control_in(delivery)
+        with in_language(control.locale):
+            await _answer_turn(client, delivery, control, responder)
     except Refusal as refusal:
         # The reply was late or too long, or the message was no turn. If the turn is open, the team sees why.
         await _release(client, delivery, str(refusal))
@@ -51,11 +52,14 @@ async def take_turn(client: MailboxClient, delivery: Mail, responder: Responder)
         raise
 
 
-async def _answer_turn(client: MailboxClient, delivery: Mail, responder: Responder) -> None:
+def _control_in(delivery: Mail) -> Control:
     try:
-        control = Control.parse(delivery.body or "")
+        return Control.parse(delivery.body or "")
     except ValueError as missing:
         raise Refusal(str(missing)) from None
+
+
+async def _answer_turn(client: MailboxClient, delivery: Mail, control: Control, responder: Responder) -> None:
     log.info("taking a turn", roundtable=control.task, round=control.round)
     messages, last = await _read_group(client, control)
     if last.seconds_left == 0:
@@ -67,12 +71,25 @@ async def _answer_turn(client: MailboxClient, delivery: Mail, responder: Respond
     if outcome is None:
         log.info("the table no longer waits for this turn", roundtable=control.task)
     elif isinstance(outcome, Failure):
-        await _release(client, delivery, f"{outcome.cause.value}: {outcome.detail or ''}")
+        await _release(client, delivery, outcome)
     else:
-        notes = [HIT_LIMIT * outcome.truncated, STOPPED_READING * (last.status == "received")]
-        await _send(client, control, "\n\n".join(filter(None, [outcome.text, *notes])))
+        await _send(client, control, _reply(outcome, read_all=last.status != "received"))
         await client.call("mailbox_ack", ToolResult, delivery_id=delivery.delivery_id)
         log.info("replied", roundtable=control.task, round=control.round)
+
+
+def _reply(answer: Answer, *, read_all: bool) -> str:
+    text = answer.text
+    if answer.truncated:
+        text = _with_remark(text, _("This answer hit its length limit."))
+    if not read_all:
+        remark = _("This reply rests on the first {count} messages of the group.")
+        text = _with_remark(text, remark.format(count=MAX_GROUP_MESSAGES))
+    return text
+
+
+def _with_remark(text: str, remark: str) -> str:
+    return f"{text}\n\n_{remark}_"
 
 
 async def _read_group(client: MailboxClient, control: Control) -> tuple[list[Mail], Mail]:
@@ -133,7 +150,15 @@ async def _send(client: MailboxClient, control: Control, body: str) -> None:
     )
 
 
-async def _release(client: MailboxClient, delivery: Mail, reason: str) -> None:
-    log.warning("handing the turn back", delivery=delivery.delivery_id, reason=reason or None)
+async def _release(client: MailboxClient, delivery: Mail, reason: Failure | str) -> None:
+    with untranslated():
+        log.warning("handing the turn back", delivery=delivery.delivery_id, reason=_worded(reason) or None)
     with suppress(Refusal):  # The roundtable is gone.
-        await client.call("mailbox_release", ToolResult, delivery_id=delivery.delivery_id, reason=reason)
+        await client.call(
+            "mailbox_release", ToolResult, delivery_id=delivery.delivery_id, reason=_worded(reason)
+        )
+
+
+def _worded(reason: Failure | str) -> str:
+    """The mailbox knows a failure's cause by its English name."""
+    return f"{reason.cause.value}: {reason.detail or ''}" if isinstance(reason, Failure) else reason

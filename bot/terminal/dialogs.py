@@ -34,7 +34,7 @@ from bot.core.errors import Refusal
 from bot.core.i18n import _
 from bot.core.prompts.seat import material_for
 from bot.core.render import phrases
-from bot.core.stored_text import brief_text
+from bot.core.stored_text import brief_text, source_name
 from bot.engine.engine import Engine
 from bot.terminal.keyboard import Keyboard
 from bot.terminal.order import local_file
@@ -88,7 +88,8 @@ class Dialogs:
     async def take_out_source(self) -> ChosenSources | None:
         sources = taking_out.removable_by(self.table, self._by.id)
         waiting = [position for position, source in enumerate(sources) if source.from_round is None]
-        chosen = await self.keyboard.several(_("Take out which?"), [each.name for each in sources], waiting)
+        names = [source_name(each.name) for each in sources]
+        chosen = await self.keyboard.several(_("Take out which?"), names, waiting)
         return ChosenSources(ids=[sources[position].id for position in chosen]) if chosen else None
 
     async def paste(self) -> PastedAnswer | None:

@@ -5,6 +5,7 @@ from bot.core.domain.outcomes import advisers
 from bot.core.domain.public_view import PublicView
 from bot.core.domain.team import Decision, Rating
 from bot.core.i18n import _
+from bot.core.punctuation import labelled
 from bot.core.render.decisions import promised_test, rating_label, verdicts_before
 from bot.terminal.keyboard import Keyboard
 from bot.terminal.screen import TerminalOutput
@@ -48,7 +49,10 @@ async def _held_up(view: PublicView, decision: Decision, keyboard: Keyboard) -> 
         return None
     judged = decision.outcome.verdicts if decision.outcome else ()
     preset = [seats.index(each.label) for each in judged if each.held_up] or ([len(seats)] if judged else [])
-    names = [*(f"{label}: {words}" for label, words in verdicts_before(view, decision)), _("All were wrong")]
+    names = [
+        *(labelled(label, words) for label, words in verdicts_before(view, decision)),
+        _("All were wrong"),
+    ]
     chosen = await keyboard.several(
         _("Whose verdicts held up? With none, they are not judged."), names, preset
     )

@@ -19,6 +19,7 @@ from bot.core.domain.source import Source
 from bot.core.domain.team import Decision
 from bot.core.formatting import labels, shorten
 from bot.core.i18n import N_, _
+from bot.core.punctuation import labelled, with_full_stop
 from bot.core.render import phrases
 from bot.core.render.decisions import outcome_facts
 from bot.core.render.inquiry import answer_facts, answer_markdown
@@ -144,7 +145,7 @@ class TerminalOutput:
             case events.OutcomeRecorded():
                 outcome = table.decisions[event.decision].outcomes[event.outcome]
                 self.heading(
-                    _("Outcome"), (f"{name}: {value}" for name, value in outcome_facts(outcome).items())
+                    _("Outcome"), (labelled(name, value) for name, value in outcome_facts(outcome).items())
                 )
                 self.say(outcome.text)
             case events.ResultRecorded():
@@ -167,11 +168,11 @@ class TerminalOutput:
             )
             self.say("\n" + _("Found by search: {links}").format(links=" ".join(links)), "dim")
         if table.rounds[turn.round - 1].reads and not turn.is_independent:
-            self.say(f"\n{phrases.legend(table)}.", "dim")
+            self.say(f"\n{with_full_stop(phrases.legend(table))}", "dim")
 
     def _decision(self, decision: Decision) -> None:
         self.heading(
-            _("Decision"), (f"{name}: {value}" for name, value in phrases.decision_facts(decision).items())
+            _("Decision"), (labelled(name, value) for name, value in phrases.decision_facts(decision).items())
         )
         self.say("\n".join(filter(None, (decision.what, decision.why, decision.dissent))))
 
@@ -187,7 +188,7 @@ class TerminalOutput:
 
 def source_lines(sources: Iterable[Source]) -> str:
     return "\n".join(
-        f"- {shorten(source_name(each.name), 120)}: {phrases.source_state(each)}" for each in sources
+        labelled(f"- {shorten(source_name(each.name), 120)}", phrases.source_state(each)) for each in sources
     )
 
 

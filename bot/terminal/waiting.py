@@ -9,6 +9,7 @@ from bot.core.domain.roundtable import WORKING, Roundtable, Stage
 from bot.core.formatting import labels
 from bot.core.i18n import N_, _
 from bot.core.notices.absences import NoSynthesis
+from bot.core.punctuation import labelled
 from bot.core.render import phrases
 from bot.core.stored_text import brief_text, source_name
 from bot.engine.engine import Transition
@@ -127,7 +128,7 @@ def _question(table: Roundtable) -> str:
     match table.gate:
         case Gate.CREDENTIAL:
             held = gates.concerned(table, Gate.CREDENTIAL)
-            found = (f"- {source_name(each.name)}: {phrases.secret_concern(each)}" for each in held)
+            found = (labelled(f"- {source_name(each.name)}", phrases.secret_concern(each)) for each in held)
             if gates.holds_only_unchecked_pictures(table):
                 return "\n".join(
                     [_("A picture could not be checked for secrets. No seat has been sent it."), *found]

@@ -7,10 +7,11 @@ from babel.messages.catalog import Catalog
 from babel.messages.pofile import write_po
 
 from bot.core.i18n import catalogue_locales, catalogue_path
-from scripts.catalogues.check import is_translated, problems, read_catalogue
+from scripts.catalogues.check import missing, problems, read_catalogue
 from scripts.catalogues.extract import extract
 
 HEADER = "# Roundtable's messages, model-translated. See docs/languages.md to correct them."
+MAX_LISTED = 20
 
 
 def update(locale: str, template: Catalog) -> None:
@@ -23,9 +24,17 @@ def update(locale: str, template: Catalog) -> None:
 
 
 def check(locale: str, template: Catalog) -> bool:
+    """Whether nothing is broken. A missing message is only listed, because English stands in for it."""
+    if not catalogue_path(locale).exists():
+        print(f"{locale}: there is no catalogue. `make catalogues ARGS={locale}` starts one.")
+        return False
     catalogue = read_catalogue(locale)
-    found = list(problems(catalogue, template))
-    done = sum(is_translated(catalogue.get(each.id, each.context)) for each in template if each.id)
+    found, lacking = list(problems(catalogue, template)), missing(catalogue, template)
+    for message in lacking[:MAX_LISTED]:
+        print(f"not translated: {message.id!r} in {message.locations[0][0]}")
+    if len(lacking) > MAX_LISTED:
+        print(f"not translated: {len(lacking) - MAX_LISTED} more")
+    done = len(template) - len(lacking)
     print(*found, f"{locale}: {done} of {len(template)} translated, {len(found)} broken", sep="\n")
     return not found
 

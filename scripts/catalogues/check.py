@@ -28,6 +28,11 @@ def is_translated(message: Message | None) -> bool:
     return message is not None and not message.fuzzy and all(_forms(message.string))
 
 
+def missing(catalogue: Catalog, template: Catalog) -> list[Message]:
+    """The messages of the source that this catalogue lacks, leaves empty or marks as fuzzy."""
+    return [each for each in template if each.id and not is_translated(catalogue.get(each.id, each.context))]
+
+
 def problems(catalogue: Catalog, template: Catalog) -> Iterator[str]:
     """The limits are taken from the template, so a message that has moved into a title is checked as one."""
     for source in template:
@@ -54,7 +59,7 @@ def faults(source: Message, translation: str) -> Iterator[str]:
         yield "the markup, an option or a line break differs"
     elif len(_BOLD.findall(translation)) < len(_BOLD.findall(english)):
         yield "*bold* needs a space or punctuation outside each asterisk, and none inside"
-    if english.endswith(" ") and not translation.endswith((" ", "：", "？")):
+    if english.endswith(" ") and not translation.endswith((" ", "：", "；", "、", "？")):
         yield "the final space is missing"
     limits = [int(limit) for limit in _LIMIT.findall(" ".join(source.auto_comments))]
     if limits and len(translation) > min(limits):

@@ -6,10 +6,16 @@ from datetime import date
 
 import pytest
 
+from bot.core import punctuation
 from bot.core.detect_language import detect_language
 from bot.core.domain.language import choose_language
 from bot.core.formatting import calendar_day, integer, labels, money
 from bot.core.i18n import _, in_language, ngettext, untranslated
+from bot.core.notices.absences import InternalError, NoSynthesis
+from bot.core.notices.archive import GIT_TOO_SLOW, ArchiveFailed
+from bot.core.notices.clients import NeedsPerson
+from bot.core.render.language_name import language_name
+from bot.core.stored_text import source_name
 from bot.core.text.language_names import locale_for
 
 QUESTIONS = {
@@ -142,3 +148,54 @@ def test_english_needs_no_locale_data():
         "assert 'babel' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize(
+    ("locale", "typed", "name"),
+    [
+        ("de", "German", "Deutsch"),
+        ("de", "allemand", "Deutsch"),
+        ("de", "de", "Deutsch"),
+        ("ja", "japanese", "日本語"),
+        ("pt_BR", "pt-BR", "português (Brasil)"),
+        ("pt_BR", "Portuguese (Brazil)", "português (Brasil)"),
+        ("zh_Hans", "Mandarin", "中文"),
+        ("es", "es-LA", "español"),
+        (None, "it", "Italian"),
+        (None, "Italienisch", "Italian"),
+        (None, "Swiss German", "Swiss German"),
+        (None, "Farsi", "Farsi"),
+        (None, "Pirate (polite)", "Pirate (polite)"),
+        (None, "../de", "../de"),
+    ],
+)
+def test_a_language_is_named_in_the_readers_language(locale, typed, name):
+    with in_language(locale):
+        assert language_name(typed) == name
+
+
+@pytest.mark.parametrize(
+    ("locale", "expected"),
+    [(None, "A: “b”; c."), ("de", "A: „b“; c."), ("fr", "A : « b » ; c."), ("zh_Hans", "A：“b”；c。")],
+)
+def test_punctuation_follows_the_language(locale, expected):
+    with in_language(locale):
+        first = punctuation.labelled("A", punctuation.in_quotes("b"))
+        sentence = punctuation.with_full_stop(punctuation.clauses([first, "", "c"]))
+    assert sentence.replace("\xa0", " ") == expected
+
+
+def test_a_cause_inside_a_sentence_loses_its_own_full_stop():
+    with in_language("ja"):
+        assert "。。" not in str(NoSynthesis(problem=InternalError()))
+
+
+def test_what_is_stored_in_english_is_shown_in_the_readers_language():
+    too_slow = ArchiveFailed(cause=GIT_TOO_SLOW.format(seconds=60), retries=True)
+    needs_person = NeedsPerson(name="CI", gate="sources", sources=("A Slack thread",))
+    with in_language("de"):
+        assert "Git wurde nicht innerhalb von 60 s fertig" in str(too_slow)
+        assert "The log is frozen" in str(ArchiveFailed(cause="The log is frozen", retries=True))
+        assert _("A Slack thread") in str(needs_person) and "A Slack thread" not in str(needs_person)
+        assert "Slack file" not in source_name("Pictures in A Slack file")
+        assert source_name("Pictures in plan.pdf") == "Bilder in plan.pdf"

@@ -302,3 +302,13 @@ async def test_a_participant_stops_reading_at_a_hundred_messages_and_says_so():
 
     assert "Point 100." in reply and "Point 101." not in reply
     assert reply.endswith("_This reply rests on the first 100 messages of the group._")
+
+
+async def test_a_participants_own_remarks_are_in_the_roundtables_language(server):
+    async with seated(server.url, command=["false"]):
+        turn = await server.ended(await server.ask("--seats Repo,Wiki --lang de Postgres or SQLite?"))
+    assert "Status 1" in turn.failure.detail.text
+
+    in_german = CONTROL.replace("Role: Skeptic\n", "Role: Skeptic\nLocale: de\n")
+    (_, reply), _ = await turn_at_another_mailbox(in_german, [f"Point {number}." for number in range(1, 103)])
+    assert reply.endswith("_Diese Antwort beruht auf den ersten 100 Nachrichten der Gruppe._")

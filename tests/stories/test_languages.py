@@ -1,5 +1,6 @@
 """A roundtable reads as one language throughout, and what one person sees is in theirs."""
 
+import json
 import re
 from dataclasses import replace
 from datetime import date, timedelta
@@ -12,7 +13,7 @@ from bot.archive.files import owner_of
 from bot.archive.madr import with_english_headings, write_decisions
 from bot.core import i18n
 from bot.core.i18n import _, in_language
-from tests.support.models import is_confirmation, is_host
+from tests.support.models import behave, honest_synthesis, is_confirmation, is_host
 
 GERMAN = "Sollen wir die Abrechnung auf Postgres umstellen?"
 CHINESE = "我们应该把计费系统迁移到 Postgres 吗？"
@@ -115,3 +116,29 @@ async def test_no_translation_reaches_a_prompt_or_the_store(team, monkeypatch):
     assert not [each for each in team.providers.requests if "⟪" in each.system + each.user]
     dump = await team.dump()
     assert "Mongo ist zu langsam." in dump and "⟪" not in dump and "\\xe2\\x9f\\xaa" not in dump
+
+
+def host_writes(team, change):
+    team.providers.respond = lambda request: (
+        json.dumps(change(honest_synthesis(request))) if is_host(request) else behave(request)
+    )
+
+
+async def test_the_record_names_its_language_and_the_hosts_missing_parts_in_that_language(team):
+    host_writes(team, lambda form: {name: part for name, part in form.items() if name != "recommendation"})
+    thread = await team.ask("--auto --lang German Postgres or SQLite?")
+    await concluded(team, thread, "de")
+    record = await thread.record()
+
+    assert "in Deutsch schreiben" in record and "German" not in record
+    assert "vom Host ausgelassen: Empfehlung" in record and "recommendation" not in record
+    assert "„Stay on Mongo this year.“" in record
+
+
+async def test_a_long_synthesis_is_shortened_in_a_language_without_spaces(team):
+    questions = [f"第{number}个问题：迁移期间由谁来负责数据库的运维和夜间值班？" * 6 for number in range(5)]
+    host_writes(team, lambda form: form | {"open_questions": questions})
+    thread = await team.ask(f"--auto {CHINESE}")
+    await concluded(team, thread, "zh_Hans")
+
+    assert "夜间值班" in await thread.record() and "夜间值班" not in thread.shown

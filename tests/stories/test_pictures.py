@@ -2,7 +2,6 @@
 
 import pytest
 
-from bot.mailbox.turn import NO_PICTURES
 from tests.mailbox.harness import TOKENS, seated
 from tests.stories.test_evidence import ask_in_form
 from tests.support.models import parts
@@ -157,5 +156,5 @@ async def test_a_guest_gets_image_content_and_says_so_if_it_cannot_see(team, can
         record = await thread.concluded()
 
     assert sum(map(pictures_in, team.providers.requests)) == can_see
-    assert (NO_PICTURES in record) is not can_see
+    assert ("This guest cannot see pictures" in record) is not can_see
     assert "The pictures were sent to @Repo" in record

@@ -19,7 +19,6 @@ from tests.support.team import QUESTION
 # Names that no language changes, and the "and" of a list, which other languages take from Babel.
 NAMES = f"Roundtable Host UTC Claude GPT Gemini OpenAI Anthropic Google api and {' '.join(ROLES)}"
 COMMANDS = "apt-get install tesseract-ocr, brew"
-GUESTS_NOTE = "got only their recognised text"  # A guest adds this to its own answer.
 CUT = "…"
 
 # Quotations, such as a provider's own error, and Slack's tokens, links, emoji, options, paths and ids.
@@ -42,7 +41,7 @@ class PseudoLanguage(NullTranslations):
         self._team, self._messages, self._heard = (
             team,
             set(),
-            [NAMES, COMMANDS, GUESTS_NOTE, QUESTION, _test_data(test_file)],
+            [NAMES, COMMANDS, QUESTION, _test_data(test_file)],
         )
         load, send, reply_to = i18n.load_language, team.slack.link.send, team.providers._reply_to
         self._other_languages = False

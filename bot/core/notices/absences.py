@@ -6,6 +6,7 @@ from bot.core.domain.model_call import Cause
 from bot.core.formatting import listing
 from bot.core.i18n import _
 from bot.core.notices import AnyNotice, Notice
+from bot.core.punctuation import clauses, without_full_stop
 
 
 class SeatAbsent(Notice, kind="absence.seat"):
@@ -89,7 +90,7 @@ class AllHostsFailed(Notice, kind="absence.all_hosts"):
     hosts: tuple[HostFailed, ...]
 
     def __str__(self) -> str:
-        return "; ".join(map(str, self.hosts)) or _("no model is set up to host")
+        return clauses(map(str, self.hosts)) or _("no model is set up to host")
 
 
 class ReplyWasNoBrief(Notice, kind="absence.reply_was_no_brief"):
@@ -104,7 +105,7 @@ class NoBrief(Notice, kind="absence.no_brief"):
         sentence = _(
             "The Host could not draw a topic brief ({problem}), so the panel works from the question."
         )
-        return sentence.format(problem=str(self.problem).rstrip("."))
+        return sentence.format(problem=without_full_stop(str(self.problem)))
 
 
 class NoSynthesis(Notice, kind="absence.no_synthesis"):
@@ -112,5 +113,5 @@ class NoSynthesis(Notice, kind="absence.no_synthesis"):
 
     def __str__(self) -> str:
         return _("No Host could write the synthesis: {problem}.").format(
-            problem=str(self.problem).rstrip(".")
+            problem=without_full_stop(str(self.problem))
         )

@@ -1,11 +1,22 @@
 """Notices about the git archive."""
 
-from bot.core.i18n import _
+from bot.core.i18n import N_, _, translate_stored
 from bot.core.notices import Notice
+
+# Translators: Why the git archive could not be updated.
+NO_FOLDER = N_("the folder does not exist")
+NO_WORK_TREE = N_("the repository has no work tree")
+READ_ONLY = N_("the repository is read-only")
+NO_GIT = N_("git is not installed")
+GIT_TOO_SLOW = N_("git did not finish within {seconds} s")
+NO_REASON = N_("git gave no reason")
+NOT_WRITABLE = N_("the files cannot be written")
+_OWN_CAUSES = (NO_FOLDER, NO_WORK_TREE, READ_ONLY, NO_GIT, GIT_TOO_SLOW, NO_REASON, NOT_WRITABLE)
 
 
 class ArchiveFailed(Notice, kind="archive.failed"):
-    cause: str  # Git's or the operating system's own words. Empty if the fault is Roundtable's.
+    # One of the causes above, or git's or the operating system's words. Empty if the fault is Roundtable's.
+    cause: str
     retries: bool  # False in the terminal, where nothing is left running to try again.
 
     def __str__(self) -> str:
@@ -17,9 +28,8 @@ class ArchiveFailed(Notice, kind="archive.failed"):
             sentence = _(
                 "The git archive could not be updated: {cause}. Nothing is lost. Resume this roundtable to try again."
             )
-        return sentence.format(
-            cause=self.cause or _("Roundtable hit an error of its own; its log says where")
-        )
+        cause = translate_stored(self.cause, _OWN_CAUSES)
+        return sentence.format(cause=cause or _("Roundtable hit an error of its own; its log says where"))
 
 
 class ArchiveCaughtUp(Notice, kind="archive.caught_up"):

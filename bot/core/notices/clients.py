@@ -5,6 +5,7 @@ from typing import Literal
 from bot.core.formatting import listing
 from bot.core.i18n import N_, _
 from bot.core.notices import Notice
+from bot.core.stored_text import source_name
 
 _NEEDS = {
     "credential": N_(
@@ -25,9 +26,10 @@ class NeedsPerson(Notice, kind="client.needs_person"):
     sources: tuple[str, ...] = ()
 
     def __str__(self) -> str:
+        names = listing(map(source_name, self.sources))
         sentences = [
             _(_NEEDS[self.gate]),
-            _("This concerns {sources}.").format(sources=listing(self.sources)) if self.sources else "",
+            _("This concerns {sources}.").format(sources=names) if names else "",
             _(
                 "{name} is a program, and named no person who could answer for it, so no seat was asked."
             ).format(name=self.name),

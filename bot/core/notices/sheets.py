@@ -4,6 +4,7 @@ from typing import Literal
 
 from bot.core.i18n import N_, _, ngettext
 from bot.core.notices.sources import SourceNote
+from bot.core.punctuation import in_quotes
 
 Doubt = Literal["decimal mark", "mixed marks", "mixed units", "mixed values", "date order"]
 _DOUBTS: dict[Doubt, str] = {
@@ -83,7 +84,7 @@ class StatisticAmbiguous(SourceNote, kind="table.statistic_ambiguous"):
     doubt: Doubt
 
     def __str__(self) -> str:
-        return _(_DOUBTS[self.doubt]).format(columns=", ".join(f"“{name}”" for name in self.columns))
+        return _(_DOUBTS[self.doubt]).format(columns=", ".join(in_quotes(name) for name in self.columns))
 
 
 class RowsMisaligned(SourceNote, kind="table.rows_misaligned"):

@@ -6,6 +6,7 @@ from bot.core.domain.model_call import Cause
 from bot.core.formatting import labels, listing
 from bot.core.i18n import _, ngettext
 from bot.core.notices import AnyNotice, Notice
+from bot.core.punctuation import clauses, with_full_stop, without_full_stop
 from bot.core.stored_text import source_name
 from bot.core.value import Value
 
@@ -32,8 +33,8 @@ class SourceGap(Notice, kind="synthesis.source_gap"):
         return sentence.format(name=source_name(self.name))
 
     def __str__(self) -> str:
-        notes = "; ".join(str(note).rstrip(".") for note in self.notes)
-        return f"{self.briefly} ({notes}.)" if notes else self.briefly
+        notes = clauses(without_full_stop(str(note)) for note in self.notes)
+        return f"{self.briefly} ({with_full_stop(notes)})" if notes else self.briefly
 
 
 class AnswersOf(Value):
@@ -57,7 +58,7 @@ class Unread(Notice, kind="synthesis.unread"):
     def __str__(self) -> str:
         middles = [*map(str, self.cut), *(_("{name}'s words").format(name=n) for n in self.cut_words_by)]
         cut = (_("the middle of {text}").format(text=text) for text in middles)
-        return "; ".join([*map(str, self.dropped), *cut])
+        return clauses([*map(str, self.dropped), *cut])
 
 
 class HostDidNotRead(Notice, kind="synthesis.host_did_not_read"):

@@ -4,6 +4,7 @@ from bot.core.domain.roundtable import RoundtableState
 from bot.core.domain.team import Decision, DecisionLink
 from bot.core.formatting import calendar_day
 from bot.core.i18n import _
+from bot.core.punctuation import in_quotes
 
 
 def link_facts(decision: Decision) -> dict[str, str]:
@@ -12,7 +13,7 @@ def link_facts(decision: Decision) -> dict[str, str]:
 
 
 def described(link: DecisionLink) -> str:
-    title = f"“{link.title}”" if link.title else _("a decision that is no longer stored")
+    title = in_quotes(link.title) if link.title else _("a decision that is no longer stored")
     details = ", ".join(filter(None, (calendar_day(link.day), link.where)))
     return f"{title} ({details})" if details else title
 

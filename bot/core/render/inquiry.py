@@ -5,14 +5,16 @@ from bot.core.domain.public_view import PublicView
 from bot.core.domain.quotations import Quotation, letter_key
 from bot.core.formatting import listing, money
 from bot.core.i18n import _, ngettext
+from bot.core.punctuation import clauses, in_quotes, labelled, without_full_stop
 from bot.core.render.synthesis import Style
+from bot.core.stored_text import source_name
 
 
 def answer_markdown(view: PublicView, inquiry: Inquiry, style: Style) -> str:
     """The answer, with whatever the Host could not read first, or else the reason why there is none."""
     answer = view.answers_by_inquiry.get(inquiry.id)
     if answer is None:
-        problem = str(inquiry.problem or "").rstrip(".")
+        problem = without_full_stop(str(inquiry.problem or ""))
         failed = _("The Host gave no answer: {problem}.").format(problem=problem)
         return style.inline(failed if problem else _("The Host has not answered yet."))
     parts = [f"**{style.inline(str(answer.unread))}**"] if answer.unread else []
@@ -45,7 +47,7 @@ def answer_facts(view: PublicView, inquiry: Inquiry) -> list[str]:
 def _facts(answer: InquiryAnswer) -> list[str]:
     checked = sum(each.quotations for each in answer.findings)
     count = ngettext("{number} quotation checked", "{number} quotations checked", checked)
-    unread, replaced = listing(answer.sources_unread), "; ".join(map(str, answer.replaced))
+    unread, replaced = listing(map(source_name, answer.sources_unread)), clauses(map(str, answer.replaced))
     return [
         count.format(number=checked) if checked else "",
         _("cut short at its length limit") if answer.truncated else "",
@@ -71,14 +73,17 @@ def _quotation(quotation: Quotation, style: Style) -> str:
     seat = f"@{quotation.label}"
     if quotation.round > 1:
         seat = _("{seat}, in round {round}").format(seat=seat, round=quotation.round)
-    words = f"“{style.inline(quotation.text)}”" if quotation.text else _("a passage too long to repeat here")
+    words = (
+        in_quotes(style.inline(quotation.text)) if quotation.text else _("a passage too long to repeat here")
+    )
     if address := style.address(quotation):
         words = f"[{words}]({address})"
     key = letter_key(quotation.letters)
-    return f"{style.inline(seat)}: {words}" + (f" ({style.inline(key)})" if key else "")
+    return labelled(style.inline(seat), words) + (f" ({style.inline(key)})" if key else "")
 
 
 def _excerpt(excerpt: Excerpt, style: Style) -> str:
     shown = style.typed(excerpt.text) if excerpt.typed else style.inline(excerpt.text)
-    words = f"“{shown}”" if excerpt.text else _("a passage too long to repeat here")
-    return f"{style.inline(excerpt.origin)}: {words}"
+    words = in_quotes(shown) if excerpt.text else _("a passage too long to repeat here")
+    origin = excerpt.origin if excerpt.typed else source_name(excerpt.origin)
+    return labelled(style.inline(origin), words)

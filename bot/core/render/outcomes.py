@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from bot.core.domain.team import Decision, Finding, Outcome
 from bot.core.formatting import calendar_day
 from bot.core.i18n import _
+from bot.core.punctuation import labelled
 from bot.core.render.decisions import outcome_facts
+from bot.core.render.facts import fact_lines
 from bot.core.text.markdown import inline
 from bot.core.text.typed import typed_block
 
@@ -16,11 +18,12 @@ def outcomes_markdown(decision: Decision) -> Iterator[str]:
         yield f"**{_('Earlier outcome, since replaced') if age else _('Outcome')}** ({_signature(outcome)})"
         yield typed_block(outcome.text)
         if facts := outcome_facts(outcome):
-            yield "\n".join(f"- **{inline(name)}:** {inline(value)}" for name, value in facts.items())
+            yield "\n".join(fact_lines(facts))
 
 
 def result_markdown(test: str, result: Finding) -> str:
-    return f"**{_('Test result')}** ({_signature(result)}): {inline(test)}\n\n{typed_block(result.text)}"
+    title = f"**{_('Test result')}** ({_signature(result)})"
+    return f"{labelled(title, inline(test))}\n\n{typed_block(result.text)}"
 
 
 def _signature(written: Outcome | Finding) -> str:

@@ -13,6 +13,7 @@ from bot.core.i18n import N_, _, ngettext, translate_stored
 from bot.core.notices import Notice
 from bot.core.notices.absences import NoReplyInRound, PerspectivesMissing, SeatsMissing, absent
 from bot.core.notices.pictures import NotCheckedForSecrets
+from bot.core.punctuation import clauses, without_full_stop
 from bot.core.render.decisions import promised_test
 from bot.core.render.earlier_decisions import link_facts
 from bot.core.render.pictures import picture_facts
@@ -47,13 +48,13 @@ def total_cost(table: RoundtableState) -> str:
 
 
 def source_notes(source: Source) -> str:
-    return "; ".join(map(str, source.notes))
+    return clauses(map(str, source.notes))
 
 
 def secret_concern(source: Source) -> str:
     """Why the credential check holds a source. It is empty if it does not."""
     unchecked = [str(note) for note in source.notes if isinstance(note, NotCheckedForSecrets)]
-    return "; ".join(filter(None, [source.credential and _(source.credential), *unchecked]))
+    return clauses([_(source.credential) if source.credential else "", *unchecked])
 
 
 def source_state(source: Source) -> str:
@@ -72,8 +73,8 @@ def source_state(source: Source) -> str:
             kept=source.kept_chars, size=size
         )
     if source.until_round is not None:
-        size += "; " + _("taken out after round {round}").format(round=source.until_round)
-    return f"{size}; {source_notes(source)}" if source.notes else size
+        size = clauses([size, _("taken out after round {round}").format(round=source.until_round)])
+    return clauses([size, source_notes(source)])
 
 
 def turn_facts(table: RoundtableState, turn: Turn, answer: Answer) -> list[str]:
@@ -188,7 +189,7 @@ def _round_material(table: RoundtableState, of: Round) -> Iterator[str]:
     ]
     if of.synthesis is not None:
         read.append(_("the synthesis"))
-    yield _("Reading, blind: {material}.").format(material="; ".join(read)) if read else _("A fresh take.")
+    yield _("Reading, blind: {material}.").format(material=clauses(read)) if read else _("A fresh take.")
     if of.recalls:
         sentence = ngettext(
             "With the words of round {rounds}.", "With the words of rounds {rounds}.", len(of.recalls)
@@ -224,12 +225,14 @@ def _carried_replies(replies: CarriedReplies) -> Iterator[str]:
 
 def decision_facts(decision: Decision) -> dict[str, str]:
     tester = decision.test_runner.name
-    tests = (promised_test(test.rstrip("."), progress) for test, progress in decision.promised_tests.items())
+    tests = (
+        promised_test(without_full_stop(test), progress) for test, progress in decision.promised_tests.items()
+    )
     facts = {
         _("Owner"): decision.owner.name,
         _("Dissenting"): listing(person.name for person in decision.dissenters),
         _("Revisit"): calendar_day(decision.revisit_on or ""),
-        _("Tests that {name} will run").format(name=tester): "; ".join(tests),
+        _("Tests that {name} will run").format(name=tester): clauses(tests),
         **link_facts(decision),
     }
     return {name: value for name, value in facts.items() if value}

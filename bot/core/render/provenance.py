@@ -7,7 +7,9 @@ from bot.core.domain.public_view import PublicView
 from bot.core.formatting import labels, listing, money
 from bot.core.i18n import ENGLISH, _, ngettext
 from bot.core.notices.synthesis import NotAsked
+from bot.core.punctuation import clauses
 from bot.core.render.phrases import legend, panel_kind
+from bot.core.stored_text import source_name
 from bot.core.synthesis.schema import Synthesis
 
 
@@ -54,9 +56,20 @@ def _checks(synthesis: Synthesis) -> Iterator[str]:
             synthesis.dropped,
         ).format(number=synthesis.dropped)
     if synthesis.missing:
-        yield _("the Host left out its {parts}").format(parts=listing(synthesis.missing))
+        yield _("the Host left out its {parts}").format(parts=listing(map(_part_name, synthesis.missing)))
     if synthesis.truncated:
         yield _("cut short at its length limit")
+
+
+def _part_name(field: str) -> str:
+    """A required field of the Host's form, as people call it."""
+    # Translators: A part of the synthesis, in "the Host left out its {parts}".
+    names = {
+        "agreements": _("agreements"),
+        "divergences": _("divergences"),
+        "recommendation": _("recommendation"),
+    }
+    return names.get(field, field)
 
 
 def _authorship(view: PublicView, draft: Draft) -> Iterator[str]:
@@ -64,7 +77,9 @@ def _authorship(view: PublicView, draft: Draft) -> Iterator[str]:
     yield _("Host: {model}").format(model=synthesis.host.model)
     yield money(synthesis.cost_usd)
     if synthesis.sources_read and synthesis.sources_unread:
-        yield _("the Host read the sources but for {names}").format(names=listing(synthesis.sources_unread))
+        yield _("the Host read the sources but for {names}").format(
+            names=listing(map(source_name, synthesis.sources_unread))
+        )
     elif synthesis.sources_read:
         yield _("the Host read the sources")
     elif table.sources_for(max((turn.round for turn in table.answered), default=0)):
@@ -82,4 +97,4 @@ def _authorship(view: PublicView, draft: Draft) -> Iterator[str]:
     if synthesis.prose is not None or in_other_language:  # Such a Host may have left a letter as it was.
         yield legend(table)
     if synthesis.replaced:
-        yield _("took over from {hosts}").format(hosts="; ".join(map(str, synthesis.replaced)))
+        yield _("took over from {hosts}").format(hosts=clauses(map(str, synthesis.replaced)))

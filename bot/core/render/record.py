@@ -24,8 +24,11 @@ from bot.core.domain.source import Source
 from bot.core.domain.team import Decision
 from bot.core.formatting import labels, money, shorten, utc_time
 from bot.core.i18n import N_, _, in_language
+from bot.core.punctuation import clauses, labelled, with_colon, with_full_stop
 from bot.core.render import phrases
+from bot.core.render.facts import fact_lines
 from bot.core.render.inquiry import answer_facts, answer_markdown
+from bot.core.render.language_name import language_name
 from bot.core.render.outcomes import outcomes_markdown, result_markdown
 from bot.core.render.provenance import provenance
 from bot.core.render.references import references
@@ -93,15 +96,16 @@ def brief_section(view: PublicView) -> str:
         _("Seats"): _("{seats}; a {panel}").format(seats=seats, panel=phrases.panel_kind(table))
         if table.is_panel
         else seats,
-        "Roundtable": table.id,  # The archive finds a record by this line, so it is never translated.
     }
+    id_line = f"- **Roundtable:** {inline(table.id)}"  # The archive finds a record by it, in every language.
+    language = language_name(table.language) if table.language else _("the language of the question")
     rules = _(
         "Each seat is told its own label, its source mode and the date, and to write in {language}, only"
         " read, cite what it relies on, state its assumptions, lead with its verdict and say what would "
         "change it."
-    ).format(language=inline(table.language or _("the language of the question")))
+    ).format(language=inline(language))
     parts = [
-        "\n".join(f"- **{name}:** {inline(value)}" for name, value in facts.items()),
+        "\n".join([*fact_lines(facts), id_line]),
         f"**{_('User Question')}**",
         typed_block(table.question),
         f"**{_('Objective Context')}**",
@@ -141,7 +145,7 @@ def _objective_context(table: PublicRoundtable) -> str:
         else []
     )
     if standing := table.standing_context:
-        parts += [f"{inline(standing.title)}:", typed_block(standing.text)]
+        parts += [with_colon(inline(standing.title)), typed_block(standing.text)]
     return "\n\n".join(parts)
 
 
@@ -149,11 +153,11 @@ def _source(source: Source) -> str:
     name = source_name(source.name)
     name = link(name, source.location) if source.kind in ("link", "thread") else inline(name)
     later = (
-        "; " + _("added by {name} for round {round} on").format(name=source.by.name, round=source.from_round)
+        _("added by {name} for round {round} on").format(name=source.by.name, round=source.from_round)
         if (source.from_round or 1) > 1
         else ""
     )
-    return f"- {name}: {inline(phrases.source_state(source) + later)}"
+    return f"- {labelled(name, inline(clauses([phrases.source_state(source), later])))}"
 
 
 def _seat_status(view: PublicView) -> str:
@@ -200,7 +204,7 @@ def _seat_row(view: PublicView, who: Participant) -> list[str]:
         shown,
         phrases.mode_label(mode),
         cost,
-        "; ".join(notes),
+        clauses(notes),
     ]
 
 
@@ -254,7 +258,7 @@ def _round(table: PublicRoundtable, of: Round) -> Iterator[str]:
     yield "### " + title.format(name=inline(of.by.name if of.by else ""), round=of.number)
     if of.words:
         yield typed_block(of.words)
-    terms = f"{phrases.round_terms(table, of)} {phrases.legend(table)}."
+    terms = f"{phrases.round_terms(table, of)} {with_full_stop(phrases.legend(table))}"
     if of.disclosed:
         terms += " " + _("The interjection names {seats}, so the responders were told the letter.").format(
             seats=labels(of.disclosed)
@@ -277,11 +281,10 @@ def _decisions(table: PublicRoundtable) -> str:
 
 def _decision(decision: Decision, successor: Decision | None) -> str:
     """One version. A result or an outcome that the next version took over is shown only there."""
-    facts = [
-        f"- **{inline(name)}:** {inline(value)}" for name, value in phrases.decision_facts(decision).items()
-    ]
-    facts.append(f"- **{_('Recorded by')}:** {inline(decision.by.name)}, {utc_time(decision.at)}")
-    parts = [typed_block(decision.what), "\n".join(facts)]
+    facts = phrases.decision_facts(decision) | {
+        _("Recorded by"): f"{decision.by.name}, {utc_time(decision.at)}"
+    }
+    parts = [typed_block(decision.what), "\n".join(fact_lines(facts))]
     for title, text in ((_("Why"), decision.why), (_("Dissent"), decision.dissent)):
         if text:
             parts += [f"**{title}**", typed_block(text)]
@@ -295,8 +298,10 @@ def _decision(decision: Decision, successor: Decision | None) -> str:
 
 def _references(view: PublicView) -> str:
     lines = [
-        f"- {link(each.title, each.url) if each.url else inline(each.title)}: "
-        + inline(_("cited by {seats}. {reason}").format(seats=labels(each.seats), reason=each.why).strip())
+        labelled(
+            f"- {link(each.title, each.url) if each.url else inline(each.title)}",
+            inline(_("cited by {seats}. {reason}").format(seats=labels(each.seats), reason=each.why).strip()),
+        )
         for each in references(view)
     ]
     return "\n".join(lines) or _("None.")

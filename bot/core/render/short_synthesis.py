@@ -8,16 +8,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
+import regex
+
 from bot.core.domain.draft import Draft
 from bot.core.domain.public_view import PublicView
 from bot.core.domain.quotations import HostText, Quotation
 from bot.core.domain.team import standing_positions
 from bot.core.formatting import listing
 from bot.core.i18n import N_, _, ngettext
+from bot.core.punctuation import clauses, labelled
 from bot.core.render.synthesis import Style, SynthesisWriter, missing_parts
 from bot.core.synthesis.schema import Change, Divergence, Point, Synthesis, Verdict
 
 MAX_WORDS = 270  # With its heading and its small print, a synthesis is then about 300 words.
+CHARS_PER_WORD = 2  # In Chinese and Japanese, which put no spaces between words.
+
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー]")
 
 
 class _Omit(IntEnum):
@@ -36,9 +42,14 @@ def short_synthesis_markdown(view: PublicView, draft: Draft, style: Style) -> st
     for omit in _Omit:
         writer = _ShortWriter(table, style, synthesis, omit=omit)
         text = "\n\n".join([*missing_parts(synthesis, style), *writer.short_parts(synthesis)])
-        if len(text.split()) <= MAX_WORDS:
+        if _word_count(text) <= MAX_WORDS:
             break
     return text
+
+
+def _word_count(text: str) -> int:
+    rest, unspaced_chars = _UNSPACED.subn("", text)
+    return len(rest.split()) + unspaced_chars // CHARS_PER_WORD
 
 
 @dataclass(frozen=True)
@@ -106,7 +117,7 @@ class _ShortWriter(SynthesisWriter):
         return self._after_link(_("In round {round}").format(round=first.round), first)
 
     def _after_link(self, label: str, quotation: Quotation) -> str:
-        return f"{self._linked(label, quotation)}: {self._quote(quotation)}"
+        return labelled(self._linked(label, quotation), self._quote(quotation))
 
     def _point(self, point: Point, *, is_agreement: bool = False) -> str:
         return f"- {self._host(point.text)} ({self._names(point)}){self._point_remarks(point, is_agreement)}"
@@ -125,7 +136,7 @@ class _ShortWriter(SynthesisWriter):
             names = by_round.setdefault(each.round if self._predates_verdict(each) else 0, {})
             names.setdefault(each.label, self._linked(self._text(f"@{each.label}"), each))
         groups = ((number, ", ".join(names.values())) for number, names in sorted(by_round.items()))
-        return "; ".join(
+        return clauses(
             _("round {round}: {seats}").format(round=number, seats=seats) if number else seats
             for number, seats in groups
         )

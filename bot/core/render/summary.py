@@ -7,6 +7,7 @@ from bot.core.domain.quotations import Quotation
 from bot.core.domain.team import Decision
 from bot.core.formatting import listing
 from bot.core.i18n import _
+from bot.core.punctuation import in_quotes, labelled, with_colon
 from bot.core.render.decisions import rating_label
 from bot.core.render.earlier_decisions import described
 from bot.core.render.standing import Standing, recommendation_title, standings
@@ -76,10 +77,10 @@ def _verdicts(view: PublicView, anchor: Anchor) -> list[str]:
 
 def _verdict(standing: Standing, anchor: Anchor) -> str:
     said = standing.said
-    words = f"“{inline(said.text)}”" if said.text else _("a passage too long to repeat here")
+    words = in_quotes(inline(said.text)) if said.text else _("a passage too long to repeat here")
     remarks = "".join(f" *({inline(remark)})*" for remark in standing.remarks)
-    return f"- **{inline(f'@{said.label}')}**: [{words}]({anchor(said)}){remarks}"
+    return labelled(f"- **{inline(f'@{said.label}')}**", f"[{words}]({anchor(said)}){remarks}")
 
 
 def _labelled(title: str, text: str) -> str:
-    return f"**{title}:** {inline(text)}"
+    return f"**{with_colon(title)}** {inline(text)}"

@@ -9,6 +9,7 @@ from bot.core.domain.quotations import HostText, Quotation, Statement, dispute_r
 from bot.core.domain.team import Position, standing_positions
 from bot.core.i18n import N_, _, ngettext
 from bot.core.prompts import blinding
+from bot.core.punctuation import clauses, in_quotes, labelled, with_colon, with_full_stop
 from bot.core.render.phrases import sentences
 from bot.core.stored_text import source_name
 from bot.core.synthesis.schema import Change, Divergence, Misreading, Point, Synthesis, Verdict
@@ -113,9 +114,9 @@ class SynthesisWriter:
     def statement(self, statement: Statement) -> str:
         match statement:
             case Verdict():
-                return f"{self._title('Verdicts')}: {self._verdict(statement)}"
+                return labelled(self._title("Verdicts"), self._verdict(statement))
             case Change():
-                return f"{self._title('Changed Positions')}: {self._change(statement)}"
+                return labelled(self._title("Changed Positions"), self._change(statement))
             case Point():
                 return self._side(statement)
             case HostText():
@@ -153,7 +154,9 @@ class SynthesisWriter:
     def _path(self, synthesis: Synthesis) -> list[str]:
         path = [self._host(synthesis.recommendation) or _("The Host gave none.")]
         if synthesis.uncertainty:
-            path.append(f"\n*{self._title('Main uncertainty')}:* {self._host(synthesis.uncertainty)}")
+            path.append(
+                f"\n*{with_colon(self._title('Main uncertainty'))}* {self._host(synthesis.uncertainty)}"
+            )
         return path
 
     def _prose(self, prose: HostText) -> list[str]:
@@ -165,7 +168,7 @@ class SynthesisWriter:
 
     def _verdict(self, verdict: Verdict) -> str:
         said, remarks = verdict.said, []
-        line = f"{self._verdict_label(said)}: {self._paraphrase(verdict.paraphrase)}{self._quote(said)}"
+        line = labelled(self._verdict_label(said), self._paraphrase(verdict.paraphrase) + self._quote(said))
         if any(turn.label == said.label and turn.round > said.round for turn in self.table.answered):
             remarks.append(_("from round {round}, not its latest reply").format(round=said.round))
         line += self._remarks(verdict, *remarks)
@@ -192,7 +195,7 @@ class SynthesisWriter:
     def _change(self, change: Change) -> str:
         seat, after = self._verdict_label(change.after), self._quote(change.after)
         if change.before is None:
-            return f"{seat}: {self._paraphrase(change.paraphrase)}{after}"
+            return labelled(seat, self._paraphrase(change.paraphrase) + after)
         line = _("{seat}: before, {before} In round {round}, {after}").format(
             seat=seat, before=self._quote(change.before), round=change.after.round, after=after
         )
@@ -211,13 +214,13 @@ class SynthesisWriter:
         return self._remarks(point, *point_remarks(point, is_agreement=is_agreement))
 
     def _side(self, side: Point) -> str:
-        return f"{self._claim(side)} ({'; '.join(map(self.credit, side.support))}){self._remarks(side)}"
+        return f"{self._claim(side)} ({clauses(map(self.credit, side.support))}){self._remarks(side)}"
 
     def _claim(self, side: Point) -> str:
         line = self._host(side.text)
         if side.evidence:
-            stop = "." if side.text.text[-1:].isalnum() else ""
-            line += f"{stop} " + _("*Evidence:* {text}").format(text=self._host(side.evidence))
+            line = with_full_stop(line) if side.text.text[-1:].isalnum() else line
+            line += " " + _("*Evidence:* {text}").format(text=self._host(side.evidence))
         return line
 
     def _divergence(self, divergence: Divergence) -> str:
@@ -233,7 +236,9 @@ class SynthesisWriter:
             )
             lines.append(f"*{sentence.format(number=number)}*")
         if divergence.settle:
-            lines.append(f"*{self._title('What would settle it')}:* {self._host(divergence.settle)}")
+            lines.append(
+                f"*{with_colon(self._title('What would settle it'))}* {self._host(divergence.settle)}"
+            )
         return "\n  - ".join(lines)
 
     def _misreading(self, misreading: Misreading) -> str:
@@ -241,11 +246,11 @@ class SynthesisWriter:
             self.style.inline(source_name(misreading.source.source)),
             self.style.inline(misreading.source.text),
         )
-        return f"{self._point(misreading.point)}\n  - {name}: “{words}”"
+        return f"{self._point(misreading.point)}\n  - {labelled(name, in_quotes(words))}"
 
     def credit(self, quotation: Quotation) -> str:
         """A quotation under its seat's name."""
-        return f"{self._speaker(quotation)}: {self._quote(quotation)}"
+        return labelled(self._speaker(quotation), self._quote(quotation))
 
     def _speaker(self, quotation: Quotation) -> str:
         """The seat's name, and the round if the quotation is from before the seat's latest verdict."""
@@ -267,7 +272,7 @@ class SynthesisWriter:
         text = quotation.text
         if self.blind:
             text = blinding.masked(self.table, self.table.turns[quotation.turn], text)
-        return f"“{self.style.inline(text)}”" if text else _("a passage too long to repeat here")
+        return in_quotes(self.style.inline(text)) if text else _("a passage too long to repeat here")
 
     def _linked(self, markdown: str, quotation: Quotation) -> str:
         address = self.style.address(quotation)

@@ -11,7 +11,7 @@ from bot.archive.git import GitError, Repository
 from bot.core.domain.events import Note
 from bot.core.domain.roundtable import Roundtable
 from bot.core.notices import Notice
-from bot.core.notices.archive import ArchiveCaughtUp, ArchiveFailed
+from bot.core.notices.archive import NOT_WRITABLE, ArchiveCaughtUp, ArchiveFailed
 from bot.engine.engine import Engine, Gone
 from bot.engine.pending_jobs import Job
 from bot.telemetry import log, report
@@ -58,7 +58,7 @@ async def _report(engine: Engine, table: Roundtable, error: Exception) -> None:
     if isinstance(error, GitError):
         problem = str(error)
     elif isinstance(error, OSError):
-        problem = error.strerror or "the files cannot be written"
+        problem = error.strerror or NOT_WRITABLE
     else:
         problem = ""
         report("archive", error, roundtable=table.id)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from bot.core.domain.quotations import Quotation, Statement, dispute_remark, letter_key
 from bot.core.i18n import N_, _, ngettext
+from bot.core.punctuation import in_quotes, labelled
 from bot.core.render.phrases import sentences
 from bot.core.render.synthesis import point_remarks
 from bot.core.stored_text import source_name
@@ -80,7 +81,10 @@ class _Quoter:
 
     def _misreading(self, misreading: Misreading) -> Lines:
         source = misreading.source
-        return [*self._point(misreading.point), _blockquote(f"{source_name(source.source)}: “{source.text}”")]
+        return [
+            *self._point(misreading.point),
+            _blockquote(labelled(source_name(source.source), in_quotes(source.text))),
+        ]
 
     def _change(self, change: Change) -> Lines:
         lines = [self._quote(change.before)] if change.before else []
@@ -93,11 +97,11 @@ class _Quoter:
 
     def _quote(self, quotation: Quotation, remark: str = "") -> Json:
         speaker = _("@{label}, round {round}").format(label=quotation.label, round=quotation.round)
-        words = f"“{quotation.text}”" if quotation.text else _("a passage too long to repeat here")
+        words = in_quotes(quotation.text) if quotation.text else _("a passage too long to repeat here")
         if key := letter_key(quotation.letters):
             words += f" ({key})"
         url = self.address(quotation)
-        return _blockquote(link_element(speaker, url) if url else speaker, f": {words}{remark}")
+        return _blockquote(link_element(speaker, url) if url else speaker, labelled("", words + remark))
 
 
 def _blockquote(*elements: Json | str) -> Json:

@@ -3,6 +3,7 @@
 from bot.core.domain.channel_settings import StandingContext
 from bot.core.formatting import labels
 from bot.core.i18n import _
+from bot.core.punctuation import with_colon
 from bot.engine.create import ChannelRoster
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import Ref, context, modal, plain_text, safe, section
@@ -74,7 +75,7 @@ def read_only(channel_roster: ChannelRoster) -> Json:
 
 
 def _standing_context(standing: StandingContext) -> Json:
-    return typed_block(standing.text, label=f"{standing.title}:")
+    return typed_block(standing.text, label=with_colon(standing.title))
 
 
 def _heading(channel_roster: ChannelRoster) -> list[Json]:

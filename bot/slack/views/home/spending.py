@@ -6,6 +6,7 @@ from itertools import islice
 
 from bot.core.formatting import calendar_day, money
 from bot.core.i18n import _, ngettext
+from bot.core.punctuation import labelled
 from bot.slack.client.api import Json
 from bot.slack.client.visible_channels import VisibleChannels
 from bot.slack.views.blocks import context, mrkdwn, plain_text, safe, section
@@ -103,9 +104,9 @@ def _ranked(spends: dict[str, Spend]) -> list[str]:
 
 def _row(name: str, spend: Spend, budget_usd: float = 0) -> str:
     if not (budget_usd and spend.micros):
-        return f"{name}: {_amount(spend)}"
+        return labelled(name, _amount(spend))
     share = _("{percent:.0f}% of the budget").format(percent=100 * spend.usd / budget_usd)
-    return f"{name}: {_amount(spend)} · {share}"
+    return labelled(name, f"{_amount(spend)} · {share}")
 
 
 def _amount(spend: Spend) -> str:

@@ -4,6 +4,7 @@ from bot.core.domain.tally import MIN_OUTCOMES_TO_RANK, Score, Tally, ranked, un
 from bot.core.domain.team import Rating
 from bot.core.formatting import integer
 from bot.core.i18n import _, ngettext
+from bot.core.punctuation import labelled
 from bot.core.render.decisions import rating_label
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import context, plain_text
@@ -14,7 +15,7 @@ from bot.slack.views.text.typed import bold, rich_line
 def tally_blocks(tally: Tally | None) -> list[Json]:
     if tally is None or not tally.ratings:
         return []
-    ratings = [f"{rating_label(rating)}: {integer(tally.ratings[rating])}" for rating in Rating]
+    ratings = [labelled(rating_label(rating), integer(tally.ratings[rating])) for rating in Rating]
     if unrated := tally.ratings[None]:
         ratings.append(_("Not rated: {count:,}").format(count=unrated))
     lines = [

@@ -6,6 +6,7 @@ from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.record_renewal import is_out_of_date
 from bot.core.domain.roundtable import Stage
 from bot.core.i18n import _, ngettext
+from bot.core.punctuation import without_full_stop
 from bot.core.render import phrases
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import context, local_time, mention, safe, section
@@ -53,7 +54,10 @@ def _situation(table: PublicRoundtable) -> list[Json]:
         case Stage.HOST_FAILED if table.failed_draft:
             line = _("*No Host could write the synthesis:* {problem}. The answers are all kept.")
             return [
-                section(":x: " + line.format(problem=safe(str(table.failed_draft.problem).rstrip("."), 1500)))
+                section(
+                    ":x: "
+                    + line.format(problem=safe(without_full_stop(str(table.failed_draft.problem)), 1500))
+                )
             ]
         case Stage.CONCLUDED | Stage.STOPPED if table.decision:
             return [context(_("The decision is recorded."))]

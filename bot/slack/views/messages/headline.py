@@ -6,6 +6,7 @@ from bot.core.domain.quotations import dispute_remark
 from bot.core.domain.team import Decision, Outcome
 from bot.core.formatting import labels, listing, shorten
 from bot.core.i18n import _
+from bot.core.punctuation import with_colon
 from bot.core.render.decisions import rating_label
 from bot.core.render.standing import recommendation_title
 from bot.core.synthesis.schema import Synthesis
@@ -50,7 +51,9 @@ def headline(view: PublicView) -> list[Json]:
         _("Uncertainty"): found.uncertainty,
         _("Right of reply"): _replies(found),
     }
-    return [rich_text([rich_line(bold(f"{name}:"), f" {text}")]) for name, text in lines.items() if text]
+    return [
+        rich_text([rich_line(bold(with_colon(name)), f" {text}")]) for name, text in lines.items() if text
+    ]
 
 
 def _outcome(outcome: Outcome) -> str:
@@ -74,7 +77,7 @@ def _divergence(synthesis: Synthesis) -> str:
 
 def _side(side: HeadlineSide, with_text: bool) -> str:
     if with_text:
-        text = str(side.text).removesuffix(".")
+        text = str(side.text).removesuffix(".").removesuffix("。")
         return f"{text} ({labels(side.holders)})" if side.holders else text
     dispute = dispute_remark(side.text.disputed_by)
     seats = labels(side.holders) or _("a side")

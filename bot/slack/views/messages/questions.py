@@ -62,20 +62,20 @@ def review_button(table: PublicRoundtable) -> Json:
 def private_question(table: Roundtable) -> Message:
     """Only the asker is shown this, so it is drawn from the whole roundtable, with the sources' names."""
     assert table.gate
-    shown = []
+    shown, kind = [], safe(_(table.credential)) if table.credential else ""
     if (
         table.awaits_credential_check and table.client
     ):  # Whoever answers for a program has not seen its words.
         ask = _(
             "*{client} named you as responsible for this question, which seems to hold {credential}.* "
             "Nothing has been posted or sent. If it is real, cancel."
-        ).format(client=safe(table.asker.name), credential=safe(table.credential))
+        ).format(client=safe(table.asker.name), credential=kind)
         shown = [typed_block(clip(redact(f"{table.question}\n\n{table.context}".strip()), MAX_BRIEF_SHOWN))]
     elif table.awaits_credential_check:
         ask = _(
             "*Your question seems to hold {kind}.* Nothing has been posted or sent. If it is real, cancel "
             "and ask again without it."
-        ).format(kind=safe(_(table.credential) if table.credential else ""))
+        ).format(kind=kind)
     elif gates.holds_only_unchecked_pictures(table):
         ask = _("*A picture could not be checked for secrets.* It has not been sent to any seat.")
     elif table.gate is Gate.CREDENTIAL:

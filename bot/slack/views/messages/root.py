@@ -7,6 +7,7 @@ from bot.core.domain.record_renewal import is_out_of_date
 from bot.core.domain.roundtable import WORKING, Stage
 from bot.core.formatting import shorten
 from bot.core.i18n import N_, _
+from bot.core.punctuation import labelled
 from bot.core.render import phrases
 from bot.core.stored_text import source_name
 from bot.core.synthesis.gaps import merged_families, source_gaps
@@ -77,7 +78,7 @@ def root(
     cost = phrases.total_cost(table) if table.spent_usd and table.stage not in WORKING else ""
     small_print = context(" · ".join(filter(None, [_now(table), record, cost])))
     blocks = [context(safe(opening)), *body, small_print, *_buttons(table)]
-    summary = opening if replacement else f"{opening}: {table.question}"
+    summary = opening if replacement else labelled(opening, table.question)
     return Message(fallback(summary), blocks, sender=None, icon=None)
 
 

@@ -13,6 +13,7 @@ from bot.core.domain.team import Decision, Position, standing_positions
 from bot.core.formatting import listing
 from bot.core.i18n import _, ngettext
 from bot.core.notices.earlier_decisions import NoLongerSuperseded
+from bot.core.punctuation import labelled
 from bot.core.render import phrases
 from bot.core.render.decisions import outcome_facts, promised_test, verdicts_before
 from bot.core.text.typed import excerpt
@@ -53,7 +54,7 @@ def decision(table: PublicRoundtable, number: int) -> list[Message]:
     title = _("*Decision* · amended by {name}") if number else _("*Decision* · recorded by {name}")
     facts = {_("Why"): made.why, **phrases.decision_facts(made), _("Dissent"): made.dissent}
     head = [context(title.format(name=safe(made.by.name))), typed_block(made.what)]
-    return _messages(fallback(f"{_('Decision')}: {made.what}"), head, facts.items())
+    return _messages(fallback(labelled(_("Decision"), made.what)), head, facts.items())
 
 
 def decision_revision(table: PublicRoundtable, number: int) -> str:
@@ -106,7 +107,7 @@ def results_due(table: PublicRoundtable, event: events.ResultsDue) -> list[Messa
 def result(event: events.ResultRecorded) -> list[Message]:
     title = _("*Test result* · recorded by {name}").format(name=safe(event.by.name if event.by else ""))
     lines = [(_("Test"), event.test), (_("Result"), event.text)]
-    return _messages(fallback(f"{_('Result')}: {event.text}"), [context(title)], lines)
+    return _messages(fallback(labelled(_("Result"), event.text)), [context(title)], lines)
 
 
 def outcome(table: PublicRoundtable, event: events.OutcomeRecorded) -> list[Message]:
@@ -121,7 +122,7 @@ def outcome(table: PublicRoundtable, event: events.OutcomeRecorded) -> list[Mess
         hint = _("To correct it, press Record outcome again.")
     head = [context(title.format(name=safe(shown.by.name))), typed_block(shown.text)]
     lines = [*outcome_facts(shown).items(), _briefly(made)]
-    return _messages(fallback(f"{_('Outcome')}: {shown.text}"), head, lines, [context(hint)])
+    return _messages(fallback(labelled(_("Outcome"), shown.text)), head, lines, [context(hint)])
 
 
 def outcome_revision(table: PublicRoundtable, event: events.OutcomeRecorded) -> str:

@@ -6,6 +6,7 @@ from bot.core.domain.models import Participant, Status
 from bot.core.domain.public_view import PublicRoundtable, PublicView
 from bot.core.domain.quotations import Quotation
 from bot.core.i18n import _
+from bot.core.punctuation import in_quotes
 from bot.core.render.standing import Standing, standings
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import context, safe
@@ -49,7 +50,7 @@ def _line(table: PublicRoundtable, who: Participant, standing: Standing | None, 
 
 def _quoted_or_linked(said: Quotation, address: Address) -> Json | str:
     if 0 < len(said.text) <= MAX_VERDICT_CHARS:
-        return f"“{said.text}”"
+        return in_quotes(said.text)
     pointer, url = _("Its verdict is too long for this line: read it in the thread"), address(said)
     return link_element(pointer, url) if url else pointer
 
