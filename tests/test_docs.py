@@ -9,6 +9,7 @@ import typer.main
 
 from bot import config
 from bot.cli.commands import app
+from bot.core.domain.actions import ACTIONS, Label
 from bot.core.text.command import USAGE, parse
 from bot.settings import Settings
 
@@ -83,6 +84,17 @@ def test_every_button_and_metric_in_the_docs_exists():
         for name in re.findall(r"`(roundtable_\w+)`", PAGES[ROOT / "docs/operations.md"])
     }
     assert documented == set(re.findall(r'(?:Counter|Gauge|Histogram)\(\s*"(\w+)"', SOURCE))
+
+
+def test_every_button_with_a_fixed_label_is_in_the_docs():
+    words = " ".join(MANUAL.split())
+    labels = [action.label.text for action in ACTIONS.values() if isinstance(action.label, Label)]
+    assert labels and [label for label in labels if f"**{label}**" not in words] == []
+
+
+def test_the_readme_links_to_every_page():
+    linked = set(re.findall(r"\]\(docs/([\w-]+\.md)\)", PAGES[ROOT / "README.md"]))
+    assert linked == {path.name for path in ROOT.glob("docs/*.md")}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
