@@ -36,6 +36,8 @@ _WIDER = {
 _ALIASES = {"windows-31j": "cp932", "x-sjis": "cp932", "windows-874": "cp874", "iso-8859-8-i": "iso8859-8"}
 # Tabs, line ends, form feeds, and the bells, backspaces and escapes of a terminal log all belong in text.
 _CONTROL = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
+# ISO-2022-JP is valid ASCII, and shows only in the escapes around its Japanese.
+_JAPANESE_RUN = re.compile(rb"\x1b\$[@B](?:[!-~]{2})+\x1b\([BJ]")
 _BINARY = CannotRead(reason="binary")
 
 
@@ -62,6 +64,8 @@ def _decode(data: bytes, declared: str) -> Extract:
     stated = _known(declared) or _known(_own_declaration(data))
     if stated.startswith("iso2022") and data.isascii():
         return _decode_as(data, stated)
+    if data.isascii() and _JAPANESE_RUN.search(data):
+        return _decode_as(data, "iso2022_jp_ext")
     # Valid UTF-8 is hardly ever an accident, whereas a stale declaration is common.
     with suppress(UnicodeDecodeError):
         return Extract(data.decode())

@@ -111,3 +111,11 @@ async def test_what_is_not_text_is_named_whatever_the_file_is_called(reader, kin
     data, reason = UNREADABLE[kind]
     with pytest.raises(Unreadable, match=reason):
         await reader.read_file("notes.txt", data)
+
+
+async def test_japanese_in_seven_bits_is_not_taken_for_ascii(reader):
+    reading = await reader.read_file("memo.txt", JAPANESE.encode("iso2022_jp"))
+    assert (reading.text.strip(), notes(reading)) == (JAPANESE.strip(), [])
+
+    log = "\x1b[1mDone\x1b(B\x1b[m in 3 s"
+    assert (await reader.read_file("build.log", log.encode())).text == log
