@@ -122,3 +122,8 @@ def test_a_guest_sits_only_in_its_channels(load):
 
     assert guest.may_sit_in("C1", "eng") and guest.may_sit_in("C42")
     assert not guest.may_sit_in("C1", "sales")
+
+
+def test_a_channels_settings_hold_however_its_accents_are_saved(load):
+    config = load(f'{SEAT}[channels."inge\u0301nierie"]\nallowed_seats = ["GPT"]\n')
+    assert config.channel("C1", "ing\u00e9nierie").allowed_seats == ("GPT",)

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
@@ -38,7 +39,12 @@ def names_channel(key: str, channel_id: str, name: str | None) -> bool:
     """Whether a key in the file is this channel's id or its name."""
     if key == channel_id:
         return True
-    return name is not None and key.removeprefix("#").casefold() == name.removeprefix("#").casefold()
+    return name is not None and _folded(key) == _folded(name)
+
+
+def _folded(channel_name: str) -> str:
+    """An accent may be saved as a character of its own, which looks the same."""
+    return unicodedata.normalize("NFC", channel_name.removeprefix("#")).casefold()
 
 
 Text = Annotated[str, Field(min_length=1)]
