@@ -90,7 +90,9 @@ def _channel_rows(by_channel: dict[str, Spend], visible: VisibleChannels) -> lis
 
 
 def _seat_rows(by_seat: dict[str, Spend]) -> list[str]:
-    return _ranked({seat if seat == "Host" else f"@{safe(seat)}": spend for seat, spend in by_seat.items()})
+    return _ranked(
+        {_("Host") if seat == "Host" else f"@{safe(seat)}": spend for seat, spend in by_seat.items()}
+    )
 
 
 def _ranked(spends: dict[str, Spend]) -> list[str]:
