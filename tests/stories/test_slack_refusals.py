@@ -137,11 +137,14 @@ async def test_a_record_that_is_never_shared_is_uploaded_again_and_the_old_one_s
         ("chat.update", "external_channel_migrating"),
     ],
 )
-async def test_a_passing_error_alarms_nobody(team, method, code):
-    team.slack.faults.error(method, code)
+async def test_a_passing_error_alarms_nobody_and_is_not_blamed_on_the_message(team, method, code):
+    sent = []
+    team.slack.faults.delay(method, 0, when=sent.append)  # It only watches, since `append` returns None.
+    team.slack.faults.error(method, code, times=2)
     await team.ask(AUTO)
     await kept(team)
     assert not direct_messages(team)
+    assert len(sent) > 2 and "would not show" not in str(sent)
 
 
 async def test_an_edit_in_an_archived_channel_is_explained_in_words(team):
