@@ -3,8 +3,9 @@
 After every fault, each answer is in the thread once, with one synthesis, one file and one set of controls;
 nothing strays into the channel; and no stored turn has run again. The seed fixes the plan, not the timing.
 
-Importing the libraries is most of the CPU that a kill costs. So one team restarts from cold, as in production,
-and the others' processes are forked from one that has done its imports. `--cold` makes every start cold.
+Importing the libraries is most of the CPU that a kill costs. So one team of those that are killed restarts from
+cold, as in production, and every other process is forked from one that has done its imports.
+`--cold` makes every start cold.
 """
 
 import argparse
@@ -34,6 +35,8 @@ LANES = 8  # Teams at work side by side. Each spends most of its time waiting fo
 AT_ONCE = 6
 GROUPS = {"Redis": REDIS, "Replicas": SIGNALS | REPLICAS, "Slack": SLACK, "Provider": PROVIDERS}
 
+StartProcess = Callable[..., object]
+
 
 @dataclass
 class Trial:
@@ -49,28 +52,23 @@ class Trial:
         return "second replica" if self.takeover else f"{'cold' if self.cold else 'warm'} restart"
 
 
-async def run_kills(count: int, seed: int, *, cold: bool) -> list[Trial]:
-    if not count:
-        return []
+async def run_kills(count: int, seed: int, start: StartProcess) -> list[Trial]:
     plan = itertools.cycle(itertools.product(MOMENTS, (False, True)))
     trials = [Trial(number, *next(plan)) for number in range(count)]
     restarts, takeovers = ([each for each in trials if each.takeover == kind] for kind in (False, True))
-    async with warm_starts() as warm_start:
-        start = cold_start if cold else warm_start
-        await asyncio.gather(
-            _lane(restarts, seed, cold_start),
-            *(_lane(restarts, seed, start) for _ in range(LANES // 2 - 1)),
-            *(_lane(takeovers, seed, start) for _ in range(LANES // 2)),
-        )
+    await asyncio.gather(
+        _lane(restarts, seed, cold_start),
+        *(_lane(restarts, seed, start) for _ in range(LANES // 2 - 1)),
+        *(_lane(takeovers, seed, start) for _ in range(LANES // 2)),
+    )
     return trials
 
 
-async def _lane(waiting: list[Trial], seed: int, start_process: Callable[..., object]) -> None:
+async def _lane(waiting: list[Trial], seed: int, start_process: StartProcess) -> None:
     """One team lives through kill after kill. After a failure, a fresh one takes its place."""
     taken: list[Trial] = []
 
     async def story(team: ProcessTeam) -> None:
-        team.start_process = start_process
         while waiting:
             taken.append(trial := waiting.pop(0))
             trial.cold = start_process is cold_start
@@ -84,8 +82,9 @@ async def _lane(waiting: list[Trial], seed: int, start_process: Callable[..., ob
             print(f"kill {trial.number}: finished after {trial.kill.finished_s:.1f} s", file=sys.stderr)
 
     while waiting:
-        if failure := (await play("kills", story, processes=True)).failure:
+        if failure := (await play("kills", story, processes=True, start_process=start_process)).failure:
             taken[-1].failure = failure
+            print(f"kill {taken[-1].number}: failed", file=sys.stderr)
 
 
 def kill_table(trials: list[Trial]) -> str:
@@ -112,18 +111,21 @@ def _kill_row(moment: str, then: str, trials: list[Trial]) -> tuple[object, ...]
     )
 
 
-async def run_faults(only: str) -> list[Outcome]:
+async def run_faults(only: str, start: StartProcess) -> list[Outcome]:
     named = {f"{group}: {name}": story for group, each in GROUPS.items() for name, story in each.items()}
     chosen = Scenarios({name: story for name, story in named.items() if only.lower() in name.lower()})
-    return await chosen.run(processes=True, at_once=AT_ONCE)
+    return await chosen.run(processes=True, at_once=AT_ONCE, start_process=start)
 
 
 async def chaos(kills: int, seed: int, only: str, *, cold: bool) -> bool:
     started = time.monotonic()
-    if outcomes := await run_faults(only):
-        rows = [(each.name, "FAILED" if each.failure else "ok", each.note) for each in outcomes]
-        print(table(("Fault", "Result", "Measured"), rows), end="\n\n", flush=True)
-    if trials := await run_kills(kills, seed, cold=cold):
+    async with warm_starts() as warm_start:
+        start = cold_start if cold else warm_start
+        if outcomes := await run_faults(only, start):
+            rows = [(each.name, "FAILED" if each.failure else "ok", each.note) for each in outcomes]
+            print(table(("Fault", "Result", "Measured"), rows), end="\n\n", flush=True)
+        trials = await run_kills(kills, seed, start)
+    if trials:
         print(kill_table(trials))
         print(f"\nTimes run from the kill until every roundtable is finished. The limit is {RESUME_S} s.")
     failures = {each.name: each.failure for each in outcomes}

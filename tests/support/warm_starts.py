@@ -20,24 +20,28 @@ POLL_S = 0.001
 
 
 class ForkedProcess:
-    """As much of `subprocess.Popen` as a kill needs. It is not our child, so its exit status is unknown."""
+    """As much of `subprocess.Popen` as a replica needs. It is not our child, so it leaves its exit status in a file."""
 
-    def __init__(self, pid):
+    def __init__(self, pid, log):
         self.pid = pid
         self.returncode = None
+        self._status = _status_file(log)
 
     def poll(self):
         if self.returncode is None:
             try:
                 os.kill(self.pid, 0)
             except ProcessLookupError:
-                self.returncode = "unknown"
+                self.returncode = int(self._status.read_text()) if self._status.exists() else -signal.SIGKILL
         return self.returncode
 
-    def kill(self):
+    def send_signal(self, number):
         if self.poll() is None:
             with suppress(ProcessLookupError):
-                os.kill(self.pid, signal.SIGKILL)
+                os.kill(self.pid, number)
+
+    def kill(self):
+        self.send_signal(signal.SIGKILL)
 
     def wait(self):
         while self.poll() is None:
@@ -58,7 +62,7 @@ async def warm_starts():
 
         def start_process(command, environ, folder, log):
             print(json.dumps([command, environ, str(folder), str(log)]), file=parent.stdin, flush=True)
-            return ForkedProcess(int(parent.stdout.readline()))
+            return ForkedProcess(int(parent.stdout.readline()), log)
 
         assert await asyncio.to_thread(parent.stdout.readline) == "ready\n"
         yield start_process
@@ -87,7 +91,15 @@ def _become_replica(command, environ, folder, log):
     os.chdir(folder)
     os.environ.update(environ)
     sys.argv[1:] = [command]
-    sys.exit(sys.modules["bot.cli"].main())
+    try:
+        sys.modules["bot.cli"].main()
+    except SystemExit as ended:
+        _status_file(log).write_text("1" if ended.code else "0")
+        raise
+
+
+def _status_file(log):
+    return Path(log).with_suffix(".status")
 
 
 if __name__ == "__main__":
