@@ -25,8 +25,13 @@ class Job(NamedTuple):
 
     @property
     def waits_until_shown(self) -> bool:
-        """Model calls wait until people can see the roundtable. So does `related`, to keep out of their way."""
+        """Model calls wait until people can see the roundtable. So does `related`, whose result is shown there."""
         return self.kind not in ("read", "archive", "supersede")
+
+    @property
+    def is_urgent(self) -> bool:
+        """Nobody waits for the others, so they are queued once the process has little else to do."""
+        return self.kind not in ("confirmation", "related")
 
 
 def pending_jobs(table: Roundtable, *, archives: bool) -> list[Job]:

@@ -18,13 +18,11 @@ from bot.engine.engine import Engine
 from bot.engine.jobs.turn import call, model_of
 from bot.engine.jobs.windows import ask_fitted
 from bot.engine.long_texts import off_the_loop
-from bot.engine.lull import wait_for_lull
 from bot.engine.pending_jobs import Job
 from bot.seats import always_searches
 
 
 async def confirm(engine: Engine, table: Roundtable, job: Job) -> None:
-    await wait_for_lull()  # The synthesis is being posted, and these calls would hold it up.
     view, draft = await engine.store.view(table), table.drafts[job.ref]
     synthesis = view.synthesis(draft)
     latest = {turn.label: turn for turn in table.as_shown(draft).latest_answers}

@@ -7,12 +7,10 @@ from bot.core.domain import earlier_decisions
 from bot.core.domain.earlier_decisions import mark_superseded, unmark_superseded
 from bot.core.domain.roundtable import Roundtable
 from bot.engine.engine import Engine, Gone
-from bot.engine.lull import wait_for_lull
 from bot.engine.pending_jobs import Job
 
 
 async def find_related(engine: Engine, table: Roundtable, job: Job) -> None:
-    await wait_for_lull()  # The seats are being called, and a search would hold them up.
     related = await engine.surface.related(table)
     await engine.change_with_retry(table.id, lambda latest: earlier_decisions.finish_seeking(latest, related))
 

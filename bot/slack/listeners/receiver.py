@@ -91,6 +91,8 @@ class Receiver:
     async def _handle(self, request: Json, storing: asyncio.Task[None] | None = None) -> None:
         await self._foreground.give_way()
         act = Interaction(self._space, request)
+        if "text" in request:
+            self._spawn(_look_up_channel(act))
         is_stale = time.time() - request["received_at"] > STALE_S
         work = self._spawn(explained(_give_back if is_stale else _handler_for(request), act))
         await asyncio.wait([work], timeout=RENEW_S)
@@ -151,6 +153,12 @@ async def _give_back(act: Interaction) -> None:
             await act.space.api.call_with_retry(
                 "chat.postMessage", channel=act.user_id, text=note, blocks=blocks
             )
+
+
+async def _look_up_channel(act: Interaction) -> None:
+    """A command first waits for its sender's language. The directory can learn about its channel meanwhile."""
+    with suppress(SlackError):
+        await act.space.directory.channel(act.channel_id)
 
 
 async def _say_it_is_slow(act: Interaction) -> None:
