@@ -19,8 +19,18 @@ DELAY_S = 1
 
 
 async def crowd() -> None:
+    alone_s, rows = await _crowd(workers=0)
+    helped_s, _rows = await _crowd(workers=1)
+    rows.append(("The last synthesis shows, if one `worker` helps", shown(helped_s)))
+    print(table((f"{CROWD} at once in one process, models at {CROWD_DELAY_S} s", "Result"), rows), end="\n\n")
+    measure = f"{CROWD} at once, until the last synthesis shows"
+    report(Ratio(measure, alone_s, "The models' own time", 2 * CROWD_DELAY_S, CROWD_TARGET))
+
+
+async def _crowd(*, workers: int) -> tuple[float, list[tuple[str, str]]]:
+    """The time until the last synthesis shows, and further figures for `serve`."""
     async with deployment() as team:
-        replica = await start(team)
+        replica, *_workers = [await start(team, listens=number == 0) for number in range(1 + workers)]
         delay_models(team, CROWD_DELAY_S)
         cpu_before_s = cpu_s(replica)
         runs = await run_together(team, CROWD, channels=CROWD)
@@ -31,10 +41,7 @@ async def crowd() -> None:
             ("Peak memory", f"{memory_mb(replica):.0f} MB"),
             ("CPU for each roundtable", shown((cpu_s(replica) - cpu_before_s) / CROWD)),
         ]
-    print(table((f"{CROWD} at once in one process, models at {CROWD_DELAY_S} s", "Result"), rows), end="\n\n")
-    last_s = max(run.synthesis_at for run in runs) - min(run.asked_at for run in runs)
-    measure = f"{CROWD} at once, until the last synthesis shows"
-    report(Ratio(measure, last_s, "The models' own time", 2 * CROWD_DELAY_S, CROWD_TARGET))
+    return max(run.synthesis_at for run in runs) - min(run.asked_at for run in runs), rows
 
 
 async def rate_limited() -> None:

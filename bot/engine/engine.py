@@ -37,6 +37,7 @@ Transition = Callable[[Roundtable], object]
 JOB_TASK = "job"
 TIMER_TASK = "timer"
 REDIS_RETRY_S = 0.5
+JOB_WAIT_S = 7  # How long a busy process may put off a job that is not urgent.
 PROGRESS_WAIT_S = 0.15  # How long a busy process may put off showing the progress of a round.
 PENDING_RECHECK_S = 8  # How soon pending jobs are queued again, in case one never reached the queue.
 
@@ -220,7 +221,7 @@ class Engine:
         await self._add_to_queue([job for job in jobs if job.is_urgent])
 
     async def _add_after_lull(self, jobs: list[Job]) -> None:
-        await wait_for_lull()
+        await wait_for_lull(JOB_WAIT_S)
         await self._add_to_queue(jobs)
 
     async def _add_to_queue(self, jobs: list[Job]) -> None:

@@ -6,10 +6,9 @@ import time
 SAMPLES = 50  # How often the loop is looked at during the longest wait.
 MAX_SAMPLE_S = 0.02
 BUSY_SHARE = 0.5  # The loop is busy if other tasks use this share of a sample.
-MAX_WAIT_S = 3
 
 
-async def wait_for_lull(max_wait_s: float = MAX_WAIT_S) -> None:
+async def wait_for_lull(max_wait_s: float) -> None:
     """Return once the event loop has little else to do, or after `max_wait_s`.
 
     The loop has no priorities. So work that takes much CPU and can be a little late, such as a record, calls this

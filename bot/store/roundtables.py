@@ -1,15 +1,17 @@
 """Reading and writing roundtables. Written once for a real server and for the in-memory back end."""
 
-import asyncio
 import base64
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from redis.asyncio import Redis
 from redis.exceptions import ResponseError
 
+from bot.core.domain.draft import Draft
+from bot.core.domain.inquiry import Inquiry
+from bot.core.domain.models import Reply, Turn
 from bot.core.domain.public_view import PromptView, PublicRoundtable, PublicView
 from bot.core.domain.roundtable import REPLIES_KEY, Roundtable
 from bot.store import derived, formats
@@ -84,35 +86,19 @@ class RoundtableStore:
     async def view(self, table: Roundtable) -> PublicView:
         """What may be seen of this roundtable, with its answers, syntheses and the team's replies."""
         public = PublicRoundtable.of(table)
-        turns, drafts = public.visible_turns, public.visible_drafts
-        keys = [REPLIES_KEY, *(turn.text_key for turn in turns), *(draft.text_key for draft in drafts)]
-        keys += [inquiry.text_key for inquiry in public.inquiries]
-        texts = await self._texts(table.id, keys)
-        return PublicView(
-            table=public,
-            answers_by_turn={
-                t.id: formats.ANSWER.decode(raw) for t in turns if (raw := texts.get(t.text_key))
-            },
-            syntheses_by_draft={
-                d.id: formats.SYNTHESIS.decode(raw) for d in drafts if (raw := texts.get(d.text_key))
-            },
-            replies=formats.REPLIES.decode(texts[REPLIES_KEY]).replies if REPLIES_KEY in texts else [],
-            answers_by_inquiry={
-                each.id: formats.INQUIRY_ANSWER.decode(raw)
-                for each in public.inquiries
-                if (raw := texts.get(each.text_key))
-            },
-        )
+        return PublicView(**_view_fields(public, await self._texts(table.id, _view_keys(public))))
 
     async def prompt_view(self, table: Roundtable) -> PromptView:
         """The public view, with the text of every source that has passed the gates."""
-        sources = table.admitted_sources
+        public, sources = PublicRoundtable.of(table), table.admitted_sources
         replies_key = table.rounds[-1].replies_key if table.rounds else ""
-        keys = [replies_key, *(source.text_key for source in sources)]
-        view, texts = await asyncio.gather(self.view(table), self._texts(table.id, keys))
-        replies = formats.REPLIES.decode(texts[replies_key]).replies if replies_key in texts else []
-        source_texts = {each.id: raw.decode() for each in sources if (raw := texts.get(each.text_key))}
-        return PromptView(**dict(view), source_texts=source_texts, round_replies=replies)
+        keys = [*_view_keys(public), replies_key, *(source.text_key for source in sources)]
+        texts = await self._texts(table.id, keys)
+        return PromptView(
+            **_view_fields(public, texts),
+            source_texts={each.id: raw.decode() for each in sources if (raw := texts.get(each.text_key))},
+            round_replies=_replies(texts, replies_key),
+        )
 
     async def pictures(self, table: Roundtable, keys: list[str]) -> tuple[str, ...]:
         """Pictures as data URLs. They are large, so no view holds them, and only a seat's turn loads them."""
@@ -198,6 +184,32 @@ class RoundtableStore:
     async def _run_if(self, table_id: str, version: int, commands: list[Command]) -> bool:
         flat = [str(part) for command in commands for part in (len(command), *command)]
         return bool(await self._write_if([self.keys.table(table_id)], [str(version or ""), *flat]))
+
+
+def _view_keys(public: PublicRoundtable) -> list[str]:
+    with_texts: list[Turn | Draft | Inquiry] = [
+        *public.visible_turns,
+        *public.visible_drafts,
+        *public.inquiries,
+    ]
+    return [REPLIES_KEY, *(each.text_key for each in with_texts)]
+
+
+def _view_fields(public: PublicRoundtable, texts: dict[str, bytes]) -> dict[str, Any]:
+    def by_id(owners: Iterable[Turn | Draft | Inquiry], kind: formats.StoredType[Any]) -> dict[int, Any]:
+        return {each.id: kind.decode(raw) for each in owners if (raw := texts.get(each.text_key))}
+
+    return {
+        "table": public,
+        "answers_by_turn": by_id(public.visible_turns, formats.ANSWER),
+        "syntheses_by_draft": by_id(public.visible_drafts, formats.SYNTHESIS),
+        "answers_by_inquiry": by_id(public.inquiries, formats.INQUIRY_ANSWER),
+        "replies": _replies(texts, REPLIES_KEY),
+    }
+
+
+def _replies(texts: dict[str, bytes], key: str) -> list[Reply]:
+    return formats.REPLIES.decode(texts[key]).replies if key in texts else []
 
 
 def _names(members: Iterable[object]) -> list[str]:

@@ -1,9 +1,11 @@
 """What the team is told that a roundtable costs, and what its rounds save."""
 
+import re
 from pathlib import Path
 
 from benchmarks import costs
 from bot.sandbox.providers import Reply
+from tests.support.hosts import AUTO
 
 
 async def test_the_packet_is_cached_from_round_2_on(team):
@@ -31,6 +33,17 @@ async def test_a_cost_that_holds_a_guess_says_so(team):
     await thread.shows("about $0.20")
     await thread.offers("Synthesize")
     assert thread.shown.count("about $") == 1
+
+
+async def test_the_channel_message_states_the_cost_once_the_seats_have_confirmed(team):
+    prices = {"input": 100, "output": 100}
+    await team.start(seats=[team.seat("Claude", prices=prices), team.seat("GPT", prices=prices)])
+    thread = await team.ask(AUTO)
+    await thread.concluded()
+    await team.until(lambda: "$" in thread.root.shown)
+
+    edits = [each.args.get("text", "") for each in team.slack.calls if each.args.get("ts") == thread.root.ts]
+    assert len({cost for text in edits for cost in re.findall(r"\$[\d.]+", text)}) == 1
 
 
 def test_the_manual_states_the_costs_that_the_list_prices_give():

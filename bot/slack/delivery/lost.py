@@ -6,6 +6,7 @@ from typing import Any
 from bot.core.domain.actions import STOP
 from bot.slack.client.api import Json, SlackApi, SlackError
 from bot.slack.views.blocks import safe, section
+from bot.slack.views.messages.verdicts import AWAITED
 from bot.slack.views.text import fallback
 
 
@@ -30,7 +31,7 @@ def _stays_true(block: Json) -> bool:
     """The question and the verdicts stay. Small print, buttons and the line of a seat that is awaited go."""
     if block["type"] == "rich_text":
         first: Json = next(iter(block["elements"][0]["elements"]), {})
-        return (first.get("type"), first.get("name")) != ("emoji", "hourglass_flowing_sand")
+        return (first.get("type"), first.get("name")) != ("emoji", AWAITED)
     return block["type"] not in ("context", "actions")
 
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from bot.core.i18n import _
 from bot.slack.client.api import Json
@@ -33,7 +34,7 @@ class Message:
     def plain_blocks(self) -> list[Json]:
         return [*self.head, *(self.piece.plain_blocks if self.piece else []), *self.foot]
 
-    @property
+    @cached_property
     def digest(self) -> str:
         return hashlib.sha256(json.dumps(self.blocks).encode()).hexdigest()[:16]
 

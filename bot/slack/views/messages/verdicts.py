@@ -15,6 +15,7 @@ from bot.slack.views.text.typed import bold, emoji, link_element, rich_line
 
 MAX_VERDICT_CHARS = 300  # A longer verdict is linked to, because a cut could drop its "not".
 ANSWERED = "speech_balloon"  # A tick would read as approval, whatever the seat said.
+AWAITED = "hourglass_flowing_sand"
 
 Address = Callable[[Quotation], str | None]
 
@@ -67,4 +68,4 @@ def _status(table: PublicRoundtable, who: Participant) -> tuple[str, str]:
     if turn.status is Status.OK:
         return ANSWERED, _("answered")
     waiting = {"paste": _("needs a paste"), "mailbox": _("invited")}
-    return "hourglass_flowing_sand", waiting.get(who.route, _("searching") if who.search else _("thinking"))
+    return AWAITED, waiting.get(who.route, _("searching") if who.search else _("thinking"))
