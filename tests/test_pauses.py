@@ -9,8 +9,8 @@ from bot.store.pauses import Pauses
 
 
 @pytest.fixture
-async def processes(redis_url):
-    async with Redis.from_url(redis_url) as redis:
+async def processes(redis_server):
+    async with Redis.from_url(redis_server.url) as redis:
         yield Pauses(redis, Keys("T1")), Pauses(redis, Keys("T1"))
 
 
