@@ -1,6 +1,8 @@
-"""`ask seats` and `ask list`."""
+"""`ask seats` and `ask list`. They belong to no one roundtable, so they are in English."""
 
 from contextlib import suppress
+
+from rich.cells import cell_len, set_cell_size
 
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.errors import NewerFormat, Refusal
@@ -21,9 +23,9 @@ def _seats(engine: Engine) -> str:
     roster = engine.roster
     if not roster.seats:
         raise Refusal(" ".join([*roster.notes, NO_SEATS]))
-    width = max(len(seat.label) for seat in roster.seats)
+    width = max(cell_len(seat.label) for seat in roster.seats)
     lines = [
-        f"@{seat.label:{width}}  {seat.model or f'{seat.route} seat'}, {seat.family} family"
+        f"@{set_cell_size(seat.label, width)}  {seat.model or f'{seat.route} seat'}, {seat.family} family"
         + (", searches the web" if seat.search else "")
         for seat in roster.seats
     ]

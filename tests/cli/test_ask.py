@@ -214,3 +214,9 @@ async def test_it_waits_for_the_seats_replies_and_prints_what_they_dispute(shell
     assert result.status == 0
     assert "disputed by @GPT" in result.out.partition("## Right of reply")[2]
     assert "disputed in part by @GPT" in Path(result.out.splitlines()[-1]).read_text()  # noqa: ASYNC240
+
+
+async def test_the_seats_line_up_in_any_script(shell):
+    shell.configure('[[seats]]\nlabel = "通义千问"\nroute = "paste"\nfamily = "Qwen"\n')
+    lines = (await shell.run("ask", "seats")).out.splitlines()
+    assert lines[1].startswith("@GPT       openai/") and lines[3] == "@通义千问  paste seat, Qwen family"

@@ -142,3 +142,14 @@ async def test_a_long_synthesis_is_shortened_in_a_language_without_spaces(team):
     await concluded(team, thread, "zh_Hans")
 
     assert "夜间值班" in await thread.record() and "夜间值班" not in thread.shown
+
+
+async def test_small_print_names_an_unread_source_in_the_roundtables_language(team):
+    await team.start(host=team.model("Host") | {"reads_sources": False})
+    earlier = await team.bob.say(team.channel, "Mongo ist zu langsam.")
+    thread = await team.ask(f"{GERMAN} {team.slack.permalink(earlier)}")
+    await press(team, thread, words("de", "Ask the Host"))
+    await team.ann.submit({"question": "Warum?"})
+
+    name = words("de", "Slack thread in {channel} (1 message)").format(channel="#eng")
+    await thread.shows(words("de", "the Host did not read {names}").format(names=name))
