@@ -7,6 +7,7 @@ from collections.abc import Callable
 from benchmarks.stalls import longest_stall_s, stall_ratio, warm_team
 from benchmarks.table import table
 from benchmarks.targets import report, shown
+from bot.core.text.cache import clear_text_cache
 from bot.core.text.markdown import links_in, quoted
 from bot.core.text.plain_text import hide_markup
 from bot.sandbox.providers import Request
@@ -29,17 +30,21 @@ def answer(kind: str, characters: int) -> str:
 
 
 def cpu_s(work: Callable[[str], object], text: str) -> float:
+    clear_text_cache()
     started = time.process_time()
     work(text)
     return time.process_time() - started
 
 
-async def roundtable(team: Team, text: str) -> None:
-    """One `--auto` roundtable in which every seat adds `text` to its view, until its final record is attached."""
+async def roundtable(team: Team, kind: str) -> None:
+    """One `--auto` roundtable in which every seat gives a long answer, until its final record is attached."""
 
     def respond(request: Request) -> str:
-        is_turn = request.model in VIEWS and not is_confirmation(request)
-        return f"{VIEWS[request.model]}\n\n{text}" if is_turn else behave(request)
+        if request.model not in VIEWS or is_confirmation(request):
+            return behave(request)
+        # Their lengths differ a little, so that no cache can serve for another answer.
+        characters = CHARACTERS - 100 * (1 + list(VIEWS).index(request.model))
+        return f"{VIEWS[request.model]}\n\n{answer(kind, characters)}"
 
     team.providers.respond = respond
     thread = await team.ask("--auto Should we move billing to Postgres?")
@@ -55,7 +60,7 @@ async def main() -> None:
             whole = [cpu_s(step, answer(kind, CHARACTERS)) for step in steps]
             quarter = sum(cpu_s(step, answer(kind, CHARACTERS // 4)) for step in steps)
             rows.append([kind, *map(shown, whole), f"{sum(whole) / quarter:.1f}"])
-            stall_s = await longest_stall_s(roundtable(team, answer(kind, CHARACTERS)))
+            stall_s = await longest_stall_s(roundtable(team, kind))
             stalls.append(stall_ratio(f"three answers of {CHARACTERS:,} characters, {kind.lower()}", stall_s))
     headings = ["Answer", *(f"`{step.__name__}`" for step in steps), "CPU beside a quarter as long"]
     print(table(headings, rows), end="\n\n")

@@ -58,6 +58,8 @@ class HostText(Statement):
             text = _("(unchecked) {text}").format(text=text)
         elif self.names:
             text = _("The Host's own reading: {text}").format(text=text)
+        if not (self.letters or self.disputed_by):
+            return text
         remarks = filter(None, (letter_key(self.letters), dispute_remark(self.disputed_by)))
         return " ".join([text, *(f"({remark})" for remark in remarks)])
 

@@ -288,7 +288,9 @@ class SynthesisWriter:
         return "".join([*marks, *(f" *({self._text(remark)})*" for remark in others)])
 
     def _host(self, words: HostText) -> str:
-        return self._text(str(words.model_copy(update={"letters": {}}) if self.blind else words))
+        if self.blind and words.letters:
+            words = words.model_copy(update={"letters": {}})
+        return self._text(str(words))
 
     def _text(self, text: str) -> str:
         return self.style.inline(blinding.with_letters(self.table, text) if self.blind else text)
