@@ -5,7 +5,6 @@ thread that holds the interpreter's lock. It leaves out the time for which a bus
 """
 
 import asyncio
-import gc
 import logging
 import time
 from collections.abc import AsyncIterator, Awaitable
@@ -14,7 +13,7 @@ from functools import partial
 
 from benchmarks.targets import Ratio
 from benchmarks.workload import LIMITS, PATIENCE_S
-from bot.service import YOUNG_OBJECTS
+from bot.service import tune_interpreter
 from bot.telemetry import start_logging
 from tests.support.replicas import deployment
 from tests.support.team import QUESTION, Team
@@ -25,14 +24,13 @@ LIMIT_S = 0.25
 
 @asynccontextmanager
 async def warm_team() -> AsyncIterator[Team]:
-    """A team whose app has loaded its libraries, and collects garbage as `serve` does."""
+    """A team whose app has loaded its libraries, with the interpreter tuned as in `serve`."""
     start_logging(logging.ERROR)
     async with deployment(processes=False) as team:
         team.until = partial(team.slack.until, timeout=PATIENCE_S)
         await team.start(limits=LIMITS)
         await (await team.ask(f"--auto {QUESTION}")).concluded()
-        gc.freeze()
-        gc.set_threshold(YOUNG_OBJECTS)
+        tune_interpreter()
         yield team
 
 

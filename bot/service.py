@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import signal
+import sys
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
@@ -36,6 +37,8 @@ if TYPE_CHECKING:
     from bot.mailbox.server import Mailbox
 
 YOUNG_OBJECTS = 50_000  # Python collects after 700, which under load is many times for each request.
+# How long the loop waits for a busy thread after each read or write. Python's 5 ms add up over a turn of the loop.
+SWITCH_INTERVAL_S = 0.001
 GRACE_S = 20  # Within the 30 s that orchestrators commonly allow before they kill.
 
 
@@ -61,11 +64,16 @@ async def work(settings: Settings, config: Config, environ: Mapping[str, str]) -
         await until_stopped()
 
 
+def tune_interpreter() -> None:
+    """Keep garbage collection and busy threads from stalling the event loop. Call it once start-up is over."""
+    gc.freeze()  # What start-up loaded stays for good, so no full collection need walk it.
+    gc.set_threshold(YOUNG_OBJECTS)
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
+
+
 async def until_stopped() -> None:
     """Wait for Ctrl-C or SIGTERM. A second one ends the process at once."""
-    # What start-up loaded stays for good, and walking it would stall the loop at every full collection.
-    gc.freeze()
-    gc.set_threshold(YOUNG_OBJECTS)
+    tune_interpreter()
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, stop.set)

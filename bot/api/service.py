@@ -19,6 +19,7 @@ from bot.core.domain.roundtable import Roundtable
 from bot.core.errors import NewerFormat, OverLimit
 from bot.core.i18n import _
 from bot.engine.engine import Engine
+from bot.engine.long_texts import off_the_loop
 from bot.store.roundtables import Stored
 from bot.store.search.entries import TERMINAL
 from bot.store.search.searcher import Searcher
@@ -152,7 +153,8 @@ class ClientService:
             stored = await self._load(table_id)
             await self.venue.attend(stored.table)
             # Finding the references parses every answer, which takes a while for long ones.
-            result = await asyncio.to_thread(Result.of, await store.view(stored.table))
+            view = await store.view(stored.table)
+            result = await off_the_loop(view, Result.of, view)
             if is_awaited(result) or not await self._changes_before(deadline, stored):
                 return result.model_copy(update={"links": await self.venue.result_links(stored.table)})
 
