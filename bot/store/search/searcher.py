@@ -1,8 +1,8 @@
 """Searching the index. Redis counts the terms in each entry, and `core.search` ranks what it found."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
 from itertools import product
 
@@ -15,6 +15,8 @@ from bot.store.roundtables import RoundtableStore
 from bot.store.search.entries import TERMINAL, needle, tag
 
 __all__ = ["TERMINAL", "Searcher"]
+
+BATCHES_IN_FLIGHT = 2  # Redis counts in one batch of channels while the reply for another is read.
 
 # ARGV: the number of terms, then each wanted tag followed by its language's substring for each term.
 # One string comes back, since the client parses each reply in Python. It has a paragraph of totals, then one for
@@ -92,17 +94,30 @@ class Searcher:
         arguments = [str(len(terms))]
         for language, decided in product(LANGUAGES, [True] if decided_only else [True, False]):
             arguments += [tag(language, decided=decided), *(needle(term, language) for term in terms)]
-        totals, groups = Matches(), defaultdict[str, list[Place]](list)
-        for start in range(0, len(channels), CHANNELS_AT_ONCE):
-            batch = channels[start : start + CHANNELS_AT_ONCE]
-            reply = await self._count_terms([self._store.keys.search(each) for each in batch], arguments)
-            sums, *paragraphs = reply.decode().split("\f")
-            totals.add(Matches([], *map(int, sums.split())))
-            for channel, paragraph in zip(batch, paragraphs, strict=True):
-                for line in paragraph.split("\n")[1:]:
-                    table_id, at, profile = line.split(" ", 2)
-                    groups[profile].append((int(at), table_id, channel))
-        return replace(totals, found=[_match(profile, places) for profile, places in groups.items()])
+        in_flight = asyncio.Semaphore(BATCHES_IN_FLIGHT)
+
+        async def search_in(batch: Sequence[str]) -> Matches:
+            async with in_flight:
+                reply = await self._count_terms([self._store.keys.search(each) for each in batch], arguments)
+            return _matches(reply.decode(), batch)
+
+        starts = range(0, len(channels), CHANNELS_AT_ONCE)
+        totals = Matches()
+        for found in await asyncio.gather(
+            *(search_in(channels[at : at + CHANNELS_AT_ONCE]) for at in starts)
+        ):
+            totals.add(found)
+        return totals
+
+
+def _matches(reply: str, channels: Sequence[str]) -> Matches:
+    sums, *paragraphs = reply.split("\f")
+    groups = defaultdict[str, list[Place]](list)
+    for channel, paragraph in zip(channels, paragraphs, strict=True):
+        for line in paragraph.split("\n")[1:]:
+            table_id, at, profile = line.split(" ", 2)
+            groups[profile].append((int(at), table_id, channel))
+    return Matches([_match(profile, places) for profile, places in groups.items()], *map(int, sums.split()))
 
 
 def _match(profile: str, places: list[Place]) -> Match:
