@@ -203,6 +203,7 @@ class Delivery:
             raise RunAgain
         await self._remover.shorten(post.key, len(messages))
         if len(receipt.ts) < len(messages):
+            receipt.revision = UNKNOWN  # So that `_send` adds the rest, even to a live post.
             await self._receipts.save(post.key, receipt)
             raise NotYet(min(self._again_s, default=AT_ONCE_S))
         if receipt.revision != post.revision:
