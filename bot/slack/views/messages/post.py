@@ -10,7 +10,6 @@ from bot.core.i18n import _
 from bot.slack.client.api import Json
 from bot.slack.views.text import Piece, fallback, split, typed_blocks
 
-HOST = "Host"
 HOST_ICON = ":scales:"
 
 
@@ -23,7 +22,8 @@ class Message:
     head: Sequence[Json]
     piece: Piece | None = None
     foot: Sequence[Json] = field(default_factory=list)
-    sender: str | None = HOST  # With None, the message goes under the app's own name.
+    # With None, the message goes under the app's own name.
+    sender: str | None = field(default_factory=lambda: _("Host"))
     icon: str | None = HOST_ICON
 
     @property
@@ -84,10 +84,11 @@ def long_text(
     head: Sequence[Json],
     continued: Json,
     foot: Sequence[Json] = (),
-    sender: str = HOST,
+    sender: str | None = None,
     icon: str = HOST_ICON,
 ) -> list[Message]:
-    """Markdown of any length. Each message after the first is headed by `continued`."""
+    """Markdown of any length. Each message after the first is headed by `continued`. The Host is the usual sender."""
+    sender = sender or _("Host")
     pieces: Sequence[Piece | None] = split(markdown) or [None]
     return [
         Message(
