@@ -7,6 +7,7 @@ MySQL?" as reliably Danish. So only the script and the function words count here
 import regex
 
 from bot.core.search.words import fold, function_words
+from bot.core.text.unicode_pattern import UnicodePattern
 
 OTHER_SCRIPT = "und"  # The code for an undetermined language. It is surely none of those below.
 MAX_CHARS = 2000
@@ -25,18 +26,18 @@ _LATIN = {
     "it": ("italian", "àèéìòù"),
     "nl": ("dutch", "éèëïó"),
 }
-_NOT_THE_ASKERS = regex.compile(
+_NOT_THE_ASKERS = UnicodePattern(
     r"```.*?```|`[^`]*`|\"[^\"]*\"|[“„][^“”]*[“”]|「[^」]*」|\w+://\S+|[@#][\w.-]+", regex.S
 )
 # A capital marks a name, such as "Los Angeles" or "MIT", unless it only starts a sentence.
-_PLAIN_WORD = regex.compile(
+_PLAIN_WORD = UnicodePattern(
     r"(?<!\p{Latin})(?:(?<=(?:^|[.?!:¿¡\n])\s{0,3})\p{Lu})?[\p{Ll}&&\p{Latin}]+(?!\p{Latin})", regex.V1
 )
-_LATIN_WORD = regex.compile(r"\p{Latin}+")
-_OTHER_LETTER = regex.compile(r"[\p{L}--\p{Latin}]", regex.V1)
-_HAN = regex.compile(r"\p{Han}")
-_HIRAGANA = regex.compile(r"\p{Hiragana}")
-_CJK = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー]")
+_LATIN_WORD = UnicodePattern(r"\p{Latin}+")
+_OTHER_LETTER = UnicodePattern(r"[\p{L}--\p{Latin}]", regex.V1)
+_HAN = UnicodePattern(r"\p{Han}")
+_HIRAGANA = UnicodePattern(r"\p{Hiragana}")
+_CJK = UnicodePattern(r"[\p{Han}\p{Hiragana}\p{Katakana}ー]")
 
 
 def detect_language(question: str) -> str | None:

@@ -14,6 +14,7 @@ import regex
 from bot.core.domain.models import Participant, Turn
 from bot.core.domain.quotations import HostText, Quotation
 from bot.core.domain.roundtable import RoundtableState
+from bot.core.text.unicode_pattern import Match, UnicodePattern
 
 # The ways in which a model says who it is. In each, NAME is one of its own names and nothing else is masked.
 _SELF_INTRODUCTIONS = r"""
@@ -31,15 +32,15 @@ _SELF_INTRODUCTIONS = r"""
   | \A[\s*_\#]{0,8}NUMBER[*_]{0,3}LABEL(?=[*_]{0,2}(?::|[ ]*\n\s*\S))  # A heading with the label that it was given.
   | (?<=\n)NUMBER[—–]\s?NAME(?=[\s*_]{0,8}\Z)               # A signature.
 """
-_TOKEN = regex.compile(r"(?:\b[Ss]eats? )?⟦\s?([A-Z])\s?\d*\s?⟧")
-_SENTENCE_NUMBERS = regex.compile(r"\[([A-Z]\d{1,5}(?:, ?[A-Z]\d{1,5})*+)\]")
+_TOKEN = UnicodePattern(r"(?:\b[Ss]eats? )?⟦\s?([A-Z])\s?\d*\s?⟧")
+_SENTENCE_NUMBERS = UnicodePattern(r"\[([A-Z]\d{1,5}(?:, ?[A-Z]\d{1,5})*+)\]")
 _LETTER = r"[A-Z](?![\p{Latin}\d+#]|[.-]\p{Latin}{2}|\.[A-Z]|(?<=A)/B test)"
 _MAY_HOLD_LETTER = re.compile(r"[A-Z](?![A-Za-z])")
 _SEAT_WORD = r"(?:\b(?i:seats?|sitze?|sièges?|asientos?|assentos?|seggio|zetel|мест[оау])\s|(?:席位|座位|席|シート|좌석)\s?)"
-_SEAT_LETTERS = regex.compile(
+_SEAT_LETTERS = UnicodePattern(
     rf"{_SEAT_WORD}(?P<letter>{_LETTER})(?:(?:,? \p{{Ll}}{{1,3}} |, ?| ?[/&、和] ?)(?P<letter>{_LETTER}))*"
 )
-_ANY_LETTER = regex.compile(
+_ANY_LETTER = UnicodePattern(
     rf"(?<![\p{{Latin}}\d./+-]|\b(?i:plan|option|appendix|series|phase|type|variant) )"
     rf"(?!(?<=^|[.!?:;] |[“‘(])A \p{{Ll}})(?P<letter>{_LETTER})"  # The article "A" is no letter.
 )
@@ -58,7 +59,7 @@ def masked(table: RoundtableState, turn: Turn, text: str) -> str:
     if not any(name in text for name in filter(None, (*names, author.role))):
         return text
 
-    def mask(found: regex.Match[str]) -> str:
+    def mask(found: Match) -> str:
         start, end = found.span("name")
         return f"{text[found.start() : start]}Seat {author.letter}{text[end : found.end()]}"
 
@@ -95,8 +96,8 @@ def host_text(table: RoundtableState, written: str, quoted: Iterable[str] = ()) 
     """The Host's words with a label for each token. `quoted` holds the seats whose quotations go with them."""
     names = {each.letter: f"@{each.label}" for each in table.participants}
 
-    def authors(found: regex.Match[str]) -> str:
-        letters = dict.fromkeys(regex.findall("[A-Z]", found[1]))
+    def authors(found: Match) -> str:
+        letters = dict.fromkeys(re.findall("[A-Z]", found[1]))
         is_citation = letters.keys() <= names.keys() and found[0] not in table.question
         return f"[{', '.join(map(names.__getitem__, letters))}]" if is_citation else found[0]
 
@@ -124,11 +125,16 @@ def _is_named(participant: Participant, text: str) -> bool:
     names = (participant.seat, participant.role, participant.family, f"Chat{participant.family}")
     if not any(cue in text for cue in ("@", *names) if cue):
         return False
+    return bool(_mention(names).search(text))
+
+
+@lru_cache(maxsize=128)
+def _mention(names: tuple[str | None, ...]) -> UnicodePattern:
     name = _any_of(*names)
-    return bool(regex.search(rf"(?:(?<![A-Za-z0-9]){name}|@(?i:{name}))(?![A-Za-z0-9])", text))
+    return UnicodePattern(rf"(?:(?<![A-Za-z0-9]){name}|@(?i:{name}))(?![A-Za-z0-9])")
 
 
-def _letters(table: RoundtableState, text: str, *patterns: regex.Pattern[str]) -> dict[str, str]:
+def _letters(table: RoundtableState, text: str, *patterns: UnicodePattern) -> dict[str, str]:
     if not _MAY_HOLD_LETTER.search(text):
         return {}
     found = {
@@ -138,7 +144,7 @@ def _letters(table: RoundtableState, text: str, *patterns: regex.Pattern[str]) -
 
 
 @lru_cache(maxsize=128)
-def _self_introductions(names: frozenset[str], role: str | None) -> regex.Pattern[str]:
+def _self_introductions(names: frozenset[str], role: str | None) -> UnicodePattern:
     version = r"(?:[- ]?\d(?:[\w.]{0,8}\w)?)?"
     parts = {
         "NAME": rf"(?P<name>@?{_any_of(*names, role)}{version})",
@@ -146,8 +152,8 @@ def _self_introductions(names: frozenset[str], role: str | None) -> regex.Patter
         "LABEL": rf"(?P<name>@{_any_of(*names)})",
         "NUMBER": r"(?:\[[A-Z]\d{1,6}\]\s)?",  # The Host reads a number before each sentence.
     }
-    pattern = regex.sub("|".join(parts), lambda found: parts[found[0]], _SELF_INTRODUCTIONS)
-    return regex.compile(pattern, regex.VERBOSE)
+    pattern = re.sub("|".join(parts), lambda found: parts[found[0]], _SELF_INTRODUCTIONS)
+    return UnicodePattern(pattern, regex.VERBOSE)
 
 
 def _any_of(*names: str | None) -> str:

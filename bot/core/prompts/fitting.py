@@ -11,6 +11,7 @@ import regex
 
 from bot.core.domain.models import Turn
 from bot.core.notices.synthesis import AnswersOf, Unread
+from bot.core.text.unicode_pattern import UnicodePattern
 
 K = TypeVar("K")
 
@@ -19,8 +20,8 @@ MIN_TEXT_BYTES = 500  # No text is cut to less than this.
 OMISSION = "\n\n[… The middle of this text is left out, to fit your window. …]\n\n"
 
 _SENTENCE_END = r"\n|[.!?]\S{0,3}\s|[。！？]"
-_FIRST_END = regex.compile(_SENTENCE_END)
-_LAST_END = regex.compile(_SENTENCE_END, regex.REVERSE)
+_FIRST_END = UnicodePattern(_SENTENCE_END)
+_LAST_END = UnicodePattern(_SENTENCE_END, regex.REVERSE)
 
 
 @dataclass(frozen=True)

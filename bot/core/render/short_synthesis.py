@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
-import regex
-
 from bot.core.domain.draft import Draft
 from bot.core.domain.public_view import PublicView
 from bot.core.domain.quotations import HostText, Quotation
@@ -19,11 +17,12 @@ from bot.core.i18n import N_, _, ngettext
 from bot.core.punctuation import clauses, labelled
 from bot.core.render.synthesis import Style, SynthesisWriter, missing_parts
 from bot.core.synthesis.schema import Change, Divergence, Point, Synthesis, Verdict
+from bot.core.text.unicode_pattern import UnicodePattern
 
 MAX_WORDS = 270  # With its heading and its small print, a synthesis is then about 300 words.
 CHARS_PER_WORD = 2  # In Chinese and Japanese, which put no spaces between words.
 
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー]")
+_UNSPACED = UnicodePattern(r"[\p{Han}\p{Hiragana}\p{Katakana}ー]+")
 
 
 class _Omit(IntEnum):
@@ -48,8 +47,8 @@ def short_synthesis_markdown(view: PublicView, draft: Draft, style: Style) -> st
 
 
 def _word_count(text: str) -> int:
-    rest, unspaced_chars = _UNSPACED.subn("", text)
-    return len(rest.split()) + unspaced_chars // CHARS_PER_WORD
+    rest = _UNSPACED.sub("", text)
+    return len(rest.split()) + (len(text) - len(rest)) // CHARS_PER_WORD
 
 
 @dataclass(frozen=True)

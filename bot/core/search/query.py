@@ -3,16 +3,15 @@
 from itertools import pairwise
 from typing import NamedTuple
 
-import regex
-
 from bot.core.search.words import function_words, is_unspaced, language_of, words_in
+from bot.core.text.unicode_pattern import UnicodePattern
 
 MAX_TERMS = 32
 MIN_PREFIX_CHARS = 4  # "kube" finds Kubernetes, and "car" does not find cargo.
 
-_QUOTED = regex.compile(r'["“”„«»「『＂]([^"“”„«»「」『』＂]*)["“”«»」』＂]')
-_HIRAGANA = regex.compile(r"\p{Hiragana}+")
-_KATAKANA = regex.compile(r"[\p{Katakana}ー]+")
+_QUOTED = UnicodePattern(r'["“”„«»「『＂]([^"“”„«»「」『』＂]*)["“”«»」』＂]')
+_HIRAGANA = UnicodePattern(r"\p{Hiragana}+")
+_KATAKANA = UnicodePattern(r"[\p{Katakana}ー]+")
 
 
 class Term(NamedTuple):

@@ -9,11 +9,10 @@ and a name such as "Datadog" for much.
 import math
 from functools import cache
 
-import regex
-
 from bot.core.search.query import MAX_TERMS, Term, topic_words
 from bot.core.search.ranking import WHOLE_WORD, Hit, Matches, best_first
 from bot.core.search.words import ENGLISH, function_words, language_of, stems, words_in
+from bot.core.text.unicode_pattern import UnicodePattern
 
 # These were chosen on the tuning half of the labelled set: see `benchmarks/retrieval`.
 MIN_SIMILARITY = 0.26
@@ -25,7 +24,7 @@ MAX_TOPIC_SIZE = 10  # A longer title says more about its topic, and is not abou
 UNSEEN_DECISIONS = 30  # Rarity is judged as if the log had this many more, since a small log says little.
 
 # A word with a capital in the middle of a sentence, or with a capital or a digit inside it.
-_NAME = regex.compile(r"(?<=[\w,;/][ (/]*)\b\p{Lu}\w*|\b\p{L}+[\p{Lu}\d]\w*")
+_NAME = UnicodePattern(r"(?<=[\w,;/][ (/]*)\b\p{Lu}\w*|\b\p{L}+[\p{Lu}\d]\w*")
 
 
 def terms_of(question: str) -> list[Term]:

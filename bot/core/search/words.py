@@ -10,6 +10,8 @@ from importlib.resources import files
 import regex
 import Stemmer
 
+from bot.core.text.unicode_pattern import UnicodePattern
+
 ENGLISH = "english"
 # The languages of the Latin alphabet that a text is told to be in. Other alphabets have one stemmer each.
 LANGUAGES = (ENGLISH, "german", "french", "spanish", "portuguese", "italian", "dutch")
@@ -17,16 +19,16 @@ _STEMMER_OF_SCRIPT = {"CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic
 
 # Korean has spaces, but joins its particles to the word before them, so it is treated like the others.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = regex.compile(
+_WORD = UnicodePattern(
     r"\p{Han}+|\p{Hiragana}+|[\p{Katakana}ー]+|[\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]+"
     r"|\b(?:c\+\+|[cf]#)"
     rf"|[[\p{{L}}\p{{N}}]--[{_UNSPACED}]][[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]*",
     regex.VERSION1,
 )
 _ASCII_WORD = re.compile(r"\b(?:c\+\+|[cf]#)|[a-z0-9]+")  # The same for ASCII text, and far quicker.
-_STARTS_UNSPACED = regex.compile(f"[{_UNSPACED}]")
+_STARTS_UNSPACED = UnicodePattern(f"[{_UNSPACED}]")
 # Accents, and characters that take no room, such as a soft hyphen. The marks of other scripts tell words apart.
-_IGNORED = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{M}+|\p{Default_Ignorable_Code_Point}")
+_IGNORED = UnicodePattern(r"(?<=[\p{Latin}\p{Greek}])\p{M}+|\p{Default_Ignorable_Code_Point}")
 _STEMMING = threading.Lock()  # A stemmer keeps state while it works.
 
 

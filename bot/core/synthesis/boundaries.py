@@ -10,11 +10,12 @@ import regex
 
 from bot.core.synthesis.labels import is_label
 from bot.core.text.syntax import Span
+from bot.core.text.unicode_pattern import Match, UnicodePattern
 
 MAX_TITLE_LINE_CHARS = 300
 
 CLOSERS = r"""[*_~"'’”»)\]）」』]*+"""
-_BOUNDARY = regex.compile(
+_BOUNDARY = UnicodePattern(
     rf"""
     # No sentence ends inside code, brackets or quotation marks.
     `[^`]{{1,400}}+` | \([^()]{{0,400}}+\) | \[[^\[\]]{{0,400}}+\] | "[^"]{{0,400}}+" | ~~[^~]{{1,400}}+~~
@@ -25,10 +26,10 @@ _BOUNDARY = regex.compile(
     """,
     regex.VERBOSE | regex.V1,
 )
-_NEXT_SENTENCE = regex.compile(r"""\s[\s>]*+(?=[*_"'“„«(\[¿¡]{0,6}+(?P<first>[\p{Lu}\p{Lo}\p{N}`@]))""")
-_MARGIN = regex.compile(r"[\s>]*+")
-_LAST_WORD = regex.compile(r"[\p{L}\p{N}.]{0,20}", regex.REVERSE)
-_ABBREVIATION = regex.compile(
+_NEXT_SENTENCE = UnicodePattern(r"""\s[\s>]*+(?=[*_"'“„«(\[¿¡]{0,6}+(?P<first>[\p{Lu}\p{Lo}\p{N}`@]))""")
+_MARGIN = UnicodePattern(r"[\s>]*+")
+_LAST_WORD = UnicodePattern(r"[\p{L}\p{N}.]{0,20}", regex.REVERSE)
+_ABBREVIATION = UnicodePattern(
     r"""
     \p{L} | \d\d? | (?:\p{L}{1,2}\.)+\p{L}{1,2}     # An initial, a German ordinal, "e.g" or "z.B"
     | (?!ms$)\p{L}[b-df-hj-np-tv-xz]{1,3}(?<![AEIOUaeiou]\p{L}*|[^\p{ASCII}]\p{L}*)  # "vs", "Dr", "bzw"
@@ -38,9 +39,9 @@ _ABBREVIATION = regex.compile(
     """,
     regex.VERBOSE,
 )
-_NAMED_BY_LETTER = regex.compile(r"\b(?i:seat|plan|option|answer) \p{Lu}", regex.REVERSE)
-_BOLD_LINE = regex.compile(r"\*\*[^*\n]{1,100}\*\*[:：]?\s*")
-_BOLD_LABEL = regex.compile(r"[ \t>]*+\*\*[^*\n:：]{1,40}(?:[:：]\*\*|\*\*[:：])")
+_NAMED_BY_LETTER = UnicodePattern(r"\b(?i:seat|plan|option|answer) \p{Lu}", regex.REVERSE)
+_BOLD_LINE = UnicodePattern(r"\*\*[^*\n]{1,100}\*\*[:：]?\s*")
+_BOLD_LABEL = UnicodePattern(r"[ \t>]*+\*\*[^*\n:：]{1,40}(?:[:：]\*\*|\*\*[:：])")
 
 
 def sentence_spans(text: str, start: int, end: int) -> Iterator[Span]:
@@ -53,7 +54,7 @@ def sentence_spans(text: str, start: int, end: int) -> Iterator[Span]:
     yield start, end
 
 
-def _ends_sentence(text: str, found: regex.Match[str], start: int, end: int) -> bool:
+def _ends_sentence(text: str, found: Match, start: int, end: int) -> bool:
     if found.lastgroup == "unspaced":
         return not (found[0] == "．" and text[found.end() : found.end() + 1].isdigit())
     if found.lastgroup == "line":

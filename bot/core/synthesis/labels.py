@@ -5,6 +5,8 @@ Only a known label is ever left out of a quotation. "Do not approve:" looks just
 
 import regex
 
+from bot.core.text.unicode_pattern import UnicodePattern
+
 MAX_LABEL_CHARS = 60
 
 _VERDICT = r"""
@@ -23,8 +25,8 @@ _MARKUP = r"[\s*_\#]*+"
 _OPENING = r"{markup}(?:\d[.)]\s{markup})?(?:{words}){markup}(?:[:：]{markup}|[—–-]\s{markup}|\.?{markup}$)"
 
 
-def _pattern(words: str) -> regex.Pattern[str]:
-    return regex.compile(_OPENING.format(markup=_MARKUP, words=words), regex.VERBOSE | regex.IGNORECASE)
+def _pattern(words: str) -> UnicodePattern:
+    return UnicodePattern(_OPENING.format(markup=_MARKUP, words=words), regex.VERBOSE | regex.IGNORECASE)
 
 
 _ANY_LABEL = _pattern(f"{_VERDICT}|{_OTHER}")

@@ -1,5 +1,6 @@
 """Finding words that a model copied from a text. Case, spacing and markup may differ, but no word may."""
 
+import re
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ import regex
 
 from bot.core.text.plain_text import HIDDEN, hide_markup
 from bot.core.text.syntax import Span
+from bot.core.text.unicode_pattern import UnicodePattern
 
 MIN_WORDS = 3
 MIN_LETTERS_IN_TWO_WORDS = 10  # "Use Postgres" says something, and "it is" does not.
@@ -22,7 +24,7 @@ CACHED_ANSWERS = 32
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ーｰ]"
 _LETTERS = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}][[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]*+"
 # A quotation starts and ends at the edge of one of these.
-_WORD = regex.compile(
+_WORD = UnicodePattern(
     rf"""
     (?:(?<![\p{{Latin}}\d%.\-])(?:[\-−–]\p{{Sc}}?\.?|\.)(?=\d))?   # -5 and .5 are not 5
     {_LETTERS}
@@ -39,19 +41,20 @@ _WORD = regex.compile(
     """,
     regex.VERBOSE | regex.V1,
 )
-_UNSPACED_SIGN = regex.compile(_UNSPACED)
+_UNSPACED_SIGN = UnicodePattern(_UNSPACED)
 _SAME_SIGN = {"!=": "≠", "<=": "≤", ">=": "≥"}
+_BEFORE_RAISED_DIGIT = UnicodePattern(r"(?<=\d)(?=\p{No})")  # 10² is not 102.
 _FOLDS = [
-    (regex.compile(r"[\x00\p{Cf}\u0307\u0591-\u05c7\u0640\u064b-\u0652\ufe0f]"), ""),  # Optional marks.
-    (regex.compile(r"(?<=\d)[,٬](?=\d{3}(?!\d))"), ""),  # 1,000 is 1000.
-    (regex.compile(r"(?<=\d)[\-‐–_](?=\d)"), " "),  # 10-20 is not 1020.
-    (regex.compile(r"^[−–]"), "-"),
-    (regex.compile(r"(?<!^)[\-‐_'’ʼ]"), ""),
+    (UnicodePattern(r"[\x00\p{Cf}\u0307\u0591-\u05c7\u0640\u064b-\u0652\ufe0f]"), ""),  # Optional marks.
+    (UnicodePattern(r"(?<=\d)[,٬](?=\d{3}(?!\d))"), ""),  # 1,000 is 1000.
+    (UnicodePattern(r"(?<=\d)[\-‐–_](?=\d)"), " "),  # 10-20 is not 1020.
+    (UnicodePattern(r"^[−–]"), "-"),
+    (UnicodePattern(r"(?<!^)[\-‐_'’ʼ]"), ""),
 ]
 
-_ELLIPSIS = regex.compile(r"\.\s?\.\s?\.|…")
-_SENTENCE_END = regex.compile(r"[\n|。！？؟।]|[.!?]\S*\s")
-_NEGATION = regex.compile(
+_ELLIPSIS = UnicodePattern(r"\.\s?\.\s?\.|…")
+_SENTENCE_END = UnicodePattern(r"[\n|。！？؟।]|[.!?]\S*\s")
+_NEGATION = UnicodePattern(
     r"""
     no|not|never|none|nor|neither|nothing|nobody|without|hardly|rarely|cannot|unless|except|avoid
     |(?:do|does|did|is|are|was|were|has|have|had|ca|wo|would|should|could|must|need|ai)nt
@@ -61,7 +64,7 @@ _NEGATION = regex.compile(
     """,
     regex.VERBOSE,
 )
-_UNSPACED_NEGATION = regex.compile("ない|なく|ません|ไม่")
+_UNSPACED_NEGATION = UnicodePattern("ない|なく|ません|ไม่")
 
 
 class _Folded:
@@ -139,7 +142,7 @@ def _fold(word: str) -> str:
 
 @lru_cache(maxsize=8192)
 def _fold_unusual(word: str) -> str:
-    word = regex.sub(r"(?<=\d)(?=\p{No})", " ", word)  # 10² is not 102.
+    word = _BEFORE_RAISED_DIGIT.sub(" ", word)
     word = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", word).casefold())
     for pattern, replacement in _FOLDS:
         word = pattern.sub(replacement, word)
@@ -186,5 +189,5 @@ def _says_enough(words: list[str]) -> bool:
 
 def _is_sentence(text: _Folded, run: range) -> bool:
     before, after = text.gap_before(run.start), text.gap_before(run.stop)
-    opens = _SENTENCE_END.search(before) or regex.search("[:：]", before)  # As in "Verdict: No."
+    opens = _SENTENCE_END.search(before) or re.search("[:：]", before)  # As in "Verdict: No."
     return bool(opens and _SENTENCE_END.search(after))

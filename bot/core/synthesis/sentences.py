@@ -13,6 +13,7 @@ from bot.core.synthesis.labels import is_label
 from bot.core.text.cache import cached_by_text
 from bot.core.text.plain_text import hide_inline_markup, one_line
 from bot.core.text.syntax import CODE, Leaf, Span, parse
+from bot.core.text.unicode_pattern import UnicodePattern
 
 MAX_QUOTATION_CHARS = 1200  # A longer passage is linked to, because a shortened one could mislead.
 MAX_INTRODUCED_CHARS = 300  # Of a list that is quoted together with the sentence that introduces it.
@@ -22,8 +23,8 @@ GAP = "…"
 
 Kind = Literal["prose", "heading", "row", "code", "quote"]
 
-_ENDING = regex.compile(rf"(?P<sign>[\p{{Sentence_Terminal}}:：;,…]){CLOSERS}\s*", regex.REVERSE)
-_MEANINGFUL_MARKUP = regex.compile(r"~~|\*(?<=\d\*)\**+(?=\d)")  # Struck-out words, and 2*3*4.
+_ENDING = UnicodePattern(rf"(?P<sign>[\p{{Sentence_Terminal}}:：;,…]){CLOSERS}\s*", regex.REVERSE)
+_MEANINGFUL_MARKUP = UnicodePattern(r"~~|\*(?<=\d\*)\**+(?=\d)")  # Struck-out words, and 2*3*4.
 _LINE_BREAK = re.compile(r"\n[ \t>]*+")
 
 

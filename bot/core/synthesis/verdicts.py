@@ -10,13 +10,14 @@ from bot.core.domain.roundtable import RoundtableState
 from bot.core.prompts.blinding import quotation_from
 from bot.core.synthesis.labels import announces_verdict, is_label, without_label
 from bot.core.synthesis.sentences import Sentences, sentences_of
+from bot.core.text.unicode_pattern import UnicodePattern
 
 OPENING_CHARS = 6000  # Only this much of an answer is parsed, so that a long one costs no more.
 MAX_VERDICT_CHARS = 600  # Every verdict is kept in the state, which has to stay small.
 MAX_TITLES = 8  # Headings and labels that may stand before the verdict.
 
 # A heading is passed over, unless it is itself the answer.
-_DECISIVE = regex.compile(
+_DECISIVE = UnicodePattern(
     r"""\W*+(?:yes|no|not|never|do\snot|don['’]t|approved?|reject(?:ed)?|accept(?:ed)?|amend|decline|defer
     |proceed|wait|go|ship|use|keep|stay|choose|buy|adopt|avoid|(?:i|we|you)(?=\s)
     |ja|nein|nicht|oui|non|ne|sí|sim|não|да|нет|не)\b|\W*+(?:不|建议|可以|同意|反对|はい|いいえ)""",
