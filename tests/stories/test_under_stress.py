@@ -47,11 +47,10 @@ async def test_someone_who_left_a_private_channel_cannot_ask_anyway(team, legal)
     await team.start()
     await team.ann.command(legal, "add seat Grok")
     hint = await team.told("is not a command")
-    # Ann is removed while her press is on its way.
-    team.slack.faults.delay(
-        "conversations.info", 0, when=lambda args: legal.members.remove(team.ann.id) or True
-    )
-    await team.ann.click(hint, "Ask anyway")
+    press = asyncio.create_task(team.ann.click(hint, "Ask anyway"))
+    await asyncio.sleep(0)  # The press is on its way, and has not reached the app.
+    legal.members.remove(team.ann.id)
+    await press
     await team.until(lambda: legal.messages or "can no longer see" in team.ann.ephemerals[-1].shown)
     assert not legal.messages and not await team.engine.store.ids()
 
