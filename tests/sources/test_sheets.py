@@ -343,6 +343,9 @@ def test_a_spreadsheet_that_cannot_be_read_says_why(kind):
         ("mm:ss.000", 1.5 / 86400, "00:00:01.500"),
         ("[h]:mm", 1.5, "36:00:00"),
         ("yyyy-mm-dd", 1e12, "1000000000000"),
+        ("yyyy-mm-dd", -1.7e308, "-1.7e+308"),
+        pytest.param("0" + "%" * 160, 3, "3", id="percent signs without end"),
+        ("[h]:mm", 1.7e308, "1.7e+308"),
     ],
 )
 def test_a_number_format_keeps_its_meaning(code, value, shown):

@@ -39,7 +39,9 @@ _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
 _PLACEHOLDERS = {"0", "#", "?"}
 _LEADING_CURRENCY = re.compile(r"([-+( ]*)([$€£¥₹])([-+( ]*)")
 _SHOWS_SIGN = re.compile(r"[-−–(▼↓▲△]")
+_MOST_PERCENT_SIGNS = 10  # Each multiplies by 100. Under a format with more, the stored number is shown.
 _DAY_MS = 86_400_000
+_MOST_DAYS = 2_958_466  # Up to the end of the year 9999. Excel shows no larger number as a date or a time.
 
 
 @dataclass(frozen=True)
@@ -184,6 +186,8 @@ def _parse_number(tokens: list[str], start: int, end: int, condition: tuple[str,
         pattern = tuple("" if token in _PLACEHOLDERS else _literal([token]) or " " for token in body)
         before, after = _literal(tokens[:start]), _literal(tokens[end:])
         return Section("code", before, after, pattern=pattern, zeros=body.count("0"), condition=condition)
+    if tokens.count("%") > _MOST_PERCENT_SIGNS:
+        return Section("number", condition=condition)
     scale = 100.0 ** tokens.count("%")
     # Each comma after the digits divides by 1,000. A fixed denominator, as in "# ?/16", is no unit.
     skipped = ",.0123456789/" if "?" in body else ",."
@@ -229,6 +233,8 @@ def _code(value: int, section: Section) -> str:
 
 
 def _moment(days: float, kind: str, date_1904: bool) -> Cell:
+    if abs(days) > _MOST_DAYS:
+        return days
     if kind == "duration" or days < 1:
         return duration(days * 86_400)
     if kind == "time":
