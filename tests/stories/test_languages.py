@@ -66,6 +66,7 @@ async def test_from_the_question_to_the_outcome(
 
     assert f"\n## {transcript}\n" in record and "Transcript" not in record
     assert day in record and day in thread.shown
+    assert ("：* Pilot." in thread.root.shown) == (locale == "zh_Hans")
     assert {each.sender for each in thread.messages} & {"Host", "主持人"} == {words(locale, "Host")}
     headings = {
         re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in re.findall("### (.*)", record)

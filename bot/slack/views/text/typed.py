@@ -7,6 +7,7 @@ text is never interpreted, and Slack takes it in messages, forms and App Home.
 import re
 from collections.abc import Iterable, Iterator
 
+from bot.core.punctuation import with_colon
 from bot.core.text.markdown import bare_urls
 from bot.slack.views.text.limits import MAX_CHARACTERS, chunks
 from bot.slack.views.text.rich import Block, preformatted, rich_text, texts
@@ -27,7 +28,7 @@ def typed_block(text: str, *, label: str = "") -> Block:
 
 def labelled_block(lines: Iterable[tuple[str, str]]) -> list[Block]:
     """Texts below one another, each after its bold label. Empty texts are left out, so there may be no block."""
-    parts = [part for label, text in lines if text for part in _parts(text, f"{label}:")]
+    parts = [part for label, text in lines if text for part in _parts(text, with_colon(label))]
     return [rich_text(parts)] if parts else []
 
 
