@@ -225,11 +225,8 @@ class Engine:
         await self._add_to_queue(jobs)
 
     async def _add_to_queue(self, jobs: list[Job]) -> None:
-        # The queue drops a key that is already waiting or running. A batch costs it a further trip to Redis.
-        if len(jobs) == 1:
-            await self.docket.add(JOB_TASK, key=jobs[0].key)(*jobs[0])
-        elif jobs:
-            await self.docket.add_many([self.docket.call(JOB_TASK, key=job.key)(*job) for job in jobs])
+        """The queue drops a key that is already waiting or running. Its `add_many` would cost a further trip."""
+        await asyncio.gather(*(self.docket.add(JOB_TASK, key=job.key)(*job) for job in jobs))
 
     async def _deliver(self, table_id: str, *, saved: Stored | None = None, is_overdue: bool = False) -> None:
         """`saved` is what this process has just written, which need not be loaded again if it is still current."""

@@ -136,7 +136,8 @@ class WorkerSupervisor:
 async def _sweep(engine: Engine) -> None:
     while True:
         with suppress(RedisError):
-            for table_id in await engine.store.claim_due():
+            due, _refreshed = await asyncio.gather(engine.store.claim_due(), engine.cache.pauses.refresh())
+            for table_id in due:
                 engine.spawn(engine.wake(table_id), table_id)
         await asyncio.sleep(SWEEP_S)
 

@@ -40,9 +40,9 @@ class Workspace:
     async def deliver(self, table: Roundtable, lease: Lease) -> float | None:
         if table.imported:
             return None
-        receipts = await Receipts.load(lease)
+        receipts, view = await asyncio.gather(Receipts.load(lease), self.engine.store.view(table))
         with in_language(table.locale):
-            return await Delivery(self.engine, self.api, self.directory, table, receipts).run()
+            return await Delivery(self.engine, self.api, self.directory, table, view, receipts).run()
 
     async def shows(self, table_id: str) -> bool:
         return (await self.receipt(table_id, ROOT)).was_posted

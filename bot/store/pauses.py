@@ -1,4 +1,4 @@
-"""Pauses that all replicas observe, such as those that Slack asks for with `Retry-After`."""
+"""Pauses that all processes observe, such as those that Slack asks for with `Retry-After`."""
 
 import time
 
@@ -6,7 +6,7 @@ from redis.asyncio import Redis
 
 from bot.store.keys import Keys
 
-REFRESH_S = 0.25  # A replica learns of another's pause within this time. Its own pauses hold at once.
+REFRESH_S = 0.5  # A process learns of another's pause within this time. Its own pauses hold at once.
 
 _BEGIN = """
 redis.call('ZREMRANGEBYSCORE', KEYS[1], 0, ARGV[1])
@@ -33,10 +33,11 @@ class Pauses:
     async def left_s(self, name: str) -> float:
         """How long this pause still lasts, which is 0 if there is none."""
         if time.monotonic() >= self._refresh_at:
-            await self._refresh()
+            await self.refresh()
         return max(self._ends.get(name, 0) - time.time(), 0)
 
-    async def _refresh(self) -> None:
+    async def refresh(self) -> None:
+        """The sweep calls this on its own trips to Redis, so that a check seldom has to."""
         now = time.time()
         stored = await self._current([self._key], [str(now)])
         ends = {name: end for name, end in self._ends.items() if end > now}

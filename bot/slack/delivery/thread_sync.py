@@ -47,13 +47,20 @@ class Delivery:
     """Compares the posts that a roundtable should have with its receipts, and sends, edits or deletes."""
 
     def __init__(
-        self, engine: Engine, api: SlackApi, directory: Directory, table: Roundtable, receipts: Receipts
+        self,
+        engine: Engine,
+        api: SlackApi,
+        directory: Directory,
+        table: Roundtable,
+        view: PublicView,
+        receipts: Receipts,
     ) -> None:
         assert table.channel
         self._engine = engine
         self._api = api
         self._directory = directory
         self._table = table
+        self._view = view
         self._channel = table.channel.id
         self._receipts = receipts
         self._thread = SlackThread(api, receipts, table.id, self._channel)
@@ -111,14 +118,13 @@ class Delivery:
         if await wait_for_asker(self._engine, self._thread, table):
             await self._remove_twins()
             return
-        view = await self._engine.store.view(table)
-        wanted = Contents(self._thread, view).in_order(await self._related())
-        if await self._attempt(self._send(wanted, view)):
+        wanted = Contents(self._thread, self._view).in_order(await self._related())
+        if await self._attempt(self._send(wanted)):
             # The old record and controls stay until the new ones are there.
             await self._attempt(self._remove_all_but(self._keys_to_keep(wanted)))
         for item in wanted:
             if isinstance(item, Post) and (item.live or self._is_outdated(item)):
-                await self._attempt(self._amend(item, view))
+                await self._attempt(self._amend(item))
         await self._remove_twins()
 
     async def _related(self) -> list[Related]:
@@ -151,17 +157,17 @@ class Delivery:
             return True
         return False
 
-    async def _send(self, wanted: list[Post | Attachment], view: PublicView) -> None:
+    async def _send(self, wanted: list[Post | Attachment]) -> None:
         if self._receipts[ROOT].lost:
             await self._leave_deleted_root()
         for item in wanted:
             if isinstance(item, Attachment):
-                await self._attach(item, view)
+                await self._attach(item)
                 continue
             if item.key.startswith(CONTROLS) and self._is_overtaken(item, wanted):
                 await self._remover.remove(item.key, moving=True)
             if not self._receipts[item.key].done or self._is_outdated(item):
-                await self._sender.post(item.key, await self._draw(item, view), item.revision)
+                await self._sender.post(item.key, await self._draw(item), item.revision)
                 if item.key == ROOT:  # Model calls wait for the channel message.
                     await self._engine.queue_jobs(self._table.id, is_shown=True)
 
@@ -175,22 +181,22 @@ class Delivery:
         latest = max((float(ts) for item in wanted for ts in self._receipts[item.key].ts), default=0)
         return bool(receipt.ts) and (receipt.lost or float(receipt.ts[-1]) < latest)
 
-    async def _attach(self, record: Attachment, view: PublicView) -> None:
+    async def _attach(self, record: Attachment) -> None:
         try:
-            await attach_record(self._engine, self._directory, self._thread, view, record)
+            await attach_record(self._engine, self._directory, self._thread, self._view, record)
         except NotYet as not_yet:
             uploaded_at = self._receipts[record.key].uploaded_at
             if not uploaded_at or time.time() - uploaded_at < RECORD_WAIT_S:
                 raise
             self._again_s.append(not_yet.wait_s)
 
-    async def _amend(self, post: Post, view: PublicView) -> None:
+    async def _amend(self, post: Post) -> None:
         """Edit a post's messages and delete any that are left over. `_send` adds those that are missing."""
         receipt = self._receipts[post.key]
         if not (receipt.done and receipt.ts) or receipt.since:
             return
         # A live post is drawn afresh, since it may link to what this pass has just sent.
-        messages = post.draw() if post.live else await self._draw(post, view)
+        messages = post.draw() if post.live else await self._draw(post)
         if receipt.digests == [each.digest for each in messages] and receipt.revision == post.revision:
             return
         if post.key == ROOT and self._table.stage in WORKING and not await self._may_show_progress():
@@ -210,9 +216,9 @@ class Delivery:
             receipt.revision = post.revision
             await self._receipts.save(post.key, receipt)
 
-    async def _draw(self, post: Post, view: PublicView) -> list[Message]:
+    async def _draw(self, post: Post) -> list[Message]:
         if post.key not in self._drawn:
-            self._drawn[post.key] = await off_the_loop(view, post.draw)
+            self._drawn[post.key] = await off_the_loop(self._view, post.draw)
         return self._drawn[post.key]
 
     async def _may_show_progress(self) -> bool:
