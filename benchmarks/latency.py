@@ -12,7 +12,7 @@ from benchmarks.workload import SEATS, delay_models, run_together, start
 from bot.sandbox.providers import Reply
 from tests.support.replicas import ProcessTeam, deployment
 
-RUNS = 7
+RUNS = 21
 FEW_RUNS = 3  # For what is far from its target.
 DELAY_S = 1
 LIMIT_S = 2 * DELAY_S  # The slowest seat, then one call of the Host.

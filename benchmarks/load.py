@@ -4,6 +4,7 @@ import asyncio
 import math
 import sys
 
+from benchmarks import first_release
 from benchmarks.processes import cpu_s, memory_mb
 from benchmarks.table import table
 from benchmarks.targets import Ratio, report, shown
@@ -19,18 +20,8 @@ DELAY_S = 1
 
 
 async def crowd() -> None:
-    alone_s, rows = await _crowd(workers=0)
-    helped_s, _rows = await _crowd(workers=1)
-    rows.append(("The last synthesis shows, if one `worker` helps", shown(helped_s)))
-    print(table((f"{CROWD} at once in one process, models at {CROWD_DELAY_S} s", "Result"), rows), end="\n\n")
-    measure = f"{CROWD} at once, until the last synthesis shows"
-    report(Ratio(measure, alone_s, "The models' own time", 2 * CROWD_DELAY_S, CROWD_TARGET))
-
-
-async def _crowd(*, workers: int) -> tuple[float, list[tuple[str, str]]]:
-    """The time until the last synthesis shows, and further figures for `serve`."""
     async with deployment() as team:
-        replica, *_workers = [await start(team, listens=number == 0) for number in range(1 + workers)]
+        replica = await start(team)
         delay_models(team, CROWD_DELAY_S)
         cpu_before_s = cpu_s(replica)
         runs = await run_together(team, CROWD, channels=CROWD)
@@ -41,7 +32,26 @@ async def _crowd(*, workers: int) -> tuple[float, list[tuple[str, str]]]:
             ("Peak memory", f"{memory_mb(replica):.0f} MB"),
             ("CPU for each roundtable", shown((cpu_s(replica) - cpu_before_s) / CROWD)),
         ]
-    return max(run.synthesis_at for run in runs) - min(run.asked_at for run in runs), rows
+    rows += await _crowd_otherwise()
+    print(table((f"{CROWD} at once in one process, models at {CROWD_DELAY_S} s", "Result"), rows), end="\n\n")
+    measure = f"{CROWD} at once, until the last synthesis shows"
+    report(Ratio(measure, _last_synthesis_s(runs), "The models' own time", 2 * CROWD_DELAY_S, CROWD_TARGET))
+
+
+async def _crowd_otherwise() -> list[tuple[str, str]]:
+    """The same crowd with a second process, and in the first release."""
+    async with deployment() as team:
+        await start(team)
+        await start(team, listens=False)
+        delay_models(team, CROWD_DELAY_S)
+        others = {"With one `worker` more": await run_together(team, CROWD, channels=CROWD)}
+    async with first_release.first_release() as old:
+        if old:
+            delay_models(old.team, CROWD_DELAY_S, host=old.stand_in_host)
+            others[first_release.NAME] = await run_together(old.team, CROWD, channels=CROWD)
+    return [
+        (f"{name}: the last synthesis shows", shown(_last_synthesis_s(runs))) for name, runs in others.items()
+    ]
 
 
 async def rate_limited() -> None:
@@ -73,6 +83,10 @@ async def workers() -> None:
             )
             rows.append((name, f"{_span_s(runs):.1f} s", used))
     print(table((f"{RUSH} at once, models at {DELAY_S} s", "All have their record", "CPU"), rows))
+
+
+def _last_synthesis_s(runs: list[Run]) -> float:
+    return max(run.synthesis_at for run in runs) - min(run.asked_at for run in runs)
 
 
 def _span_s(runs: list[Run]) -> float:

@@ -1,10 +1,12 @@
-"""How long the program takes to start, and whether it loads a heavy library before it needs one."""
+"""How long the program takes to start, whether it loads a heavy library too early, and what it does when idle."""
 
 import asyncio
 import re
 import subprocess
 import sys
 import time
+
+from redis.asyncio import Redis
 
 from benchmarks.processes import cpu_s, memory_mb
 from benchmarks.table import table
@@ -13,6 +15,7 @@ from benchmarks.workload import start
 from tests.support.replicas import deployment
 
 RUNS = 3
+IDLE_S = 5
 HEAVY = {
     *("aiohttp", "docket", "litellm", "lxml", "mcp", "pdfplumber", "PIL"),
     *("prompt_toolkit", "pydantic", "pypdfium2", "redis", "slack_bolt"),
@@ -31,14 +34,20 @@ def help_row() -> tuple[str, ...]:
     return "`roundtable --help`", shown(min(times)), f"Heavy libraries: {', '.join(sorted(loaded)) or 'none'}"
 
 
-async def serve_row() -> tuple[str, ...]:
-    async with deployment() as team:
+async def serve_rows() -> list[tuple[str, ...]]:
+    async with deployment() as team, Redis.from_url(team.redis_url) as redis:
         started = time.monotonic()
         replica = await start(team)
         ready_s = time.monotonic() - started
         used = f"{shown(cpu_s(replica))} of CPU, {memory_mb(replica):.0f} MB"
-    return "`roundtable serve`, until it listens", shown(ready_s), used
+        before = (await redis.info())["total_commands_processed"]
+        await asyncio.sleep(IDLE_S)
+        commands = (await redis.info())["total_commands_processed"] - before
+    return [
+        ("`roundtable serve`, until it listens", shown(ready_s), used),
+        ("The same, while idle", shown(IDLE_S), f"{commands / IDLE_S:.0f} Redis commands a second"),
+    ]
 
 
 if __name__ == "__main__":
-    print(table(("Command", "Time", "Also"), [help_row(), asyncio.run(serve_row())]))
+    print(table(("Command", "Time", "Also"), [help_row(), *asyncio.run(serve_rows())]))
