@@ -38,7 +38,7 @@ JOB_TASK = "job"
 TIMER_TASK = "timer"
 REDIS_RETRY_S = 0.5
 JOB_WAIT_S = 7  # How long a busy process may put off a job that is not urgent.
-PROGRESS_WAIT_S = 0.15  # How long a busy process may put off showing the progress of a round.
+PROGRESS_WAIT_S = 0.2  # How long a busy process may put off showing the progress of a round.
 PENDING_RECHECK_S = 8  # How soon pending jobs are queued again, in case one never reached the queue.
 
 

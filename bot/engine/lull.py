@@ -3,8 +3,8 @@
 import asyncio
 import time
 
-SAMPLES = 50  # How often the process is looked at during the longest wait.
-MAX_SAMPLE_S = 0.02
+FIRST_SAMPLE_S = 0.003
+LONGEST_SAMPLE_S = 0.1  # Samples grow, so that a long wait itself costs little.
 BUSY_SHARE = 0.5  # The process is busy if its other tasks and threads use this share of a sample.
 
 
@@ -14,9 +14,10 @@ async def wait_for_lull(max_wait_s: float) -> None:
     The loop has no priorities. So work that takes much CPU and can be a little late, such as a record, calls this
     first, and then holds up no answer or synthesis.
     """
-    deadline, sample_s = time.monotonic() + max_wait_s, min(max_wait_s / SAMPLES, MAX_SAMPLE_S)
+    deadline, sample_s = time.monotonic() + max_wait_s, FIRST_SAMPLE_S
     while time.monotonic() < deadline:
         used_s = time.process_time()
         await asyncio.sleep(sample_s)
         if time.process_time() - used_s < sample_s * BUSY_SHARE:
             return
+        sample_s = min(sample_s * 1.5, LONGEST_SAMPLE_S)

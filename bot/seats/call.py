@@ -161,7 +161,7 @@ def retry_wait_s(error: AttemptError, attempt: int, seconds_left: float) -> floa
 
 
 class _StartSlot:
-    """One of the few places for calls that LiteLLM is preparing.
+    """A call's turn to be prepared by LiteLLM.
 
     It is released when the request is sent, or after `MAX_START_S` if the call is waiting for something else,
     such as a cloud token.

@@ -17,7 +17,8 @@ from bot.seats.request import answer_tokens, sees_pictures
 from bot.seats.search import search_arguments
 from bot.seats.warmup import warmup_call
 
-MAX_STARTING = 3  # Calls that LiteLLM may be preparing at once. More would only stall the event loop.
+# Calls that LiteLLM may be preparing at once. That is all CPU, so more would only make each start as late as the last.
+MAX_STARTING = 1
 SAFE_BYTES_PER_TOKEN = 2.5  # English has about 4; code, tables and other alphabets have fewer.
 
 
