@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bot.archive.files import replace, write_record
 from bot.core.domain.public_view import PublicView
-from bot.core.domain.roundtable import RoundtableState
+from bot.core.domain.state import RoundtableState
 from bot.core.formatting import count
 from bot.core.i18n import _, in_language
 from bot.core.render.record import brief_section, record, synthesis_section, turn_section

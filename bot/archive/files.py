@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bot.core.domain.roundtable import RoundtableState
+from bot.core.domain.state import RoundtableState
 from bot.core.errors import SetupError
 from bot.core.text.markdown import inline
 from bot.core.text.slug import MAX_SLUG

@@ -6,7 +6,7 @@ from contextlib import aclosing
 
 from bot.config import Config, ModelConfig, SeatConfig
 from bot.core.domain.model_call import Failure, Prompt
-from bot.core.domain.roundtable import MIN_FAMILIES
+from bot.core.domain.state import MIN_FAMILIES
 from bot.core.errors import SetupError
 from bot.core.formatting import money
 from bot.doctor.finding import Finding

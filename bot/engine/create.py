@@ -12,8 +12,9 @@ from bot.core.domain.channel_settings import ChannelSettings, StandingContext
 from bot.core.domain.language import choose_language
 from bot.core.domain.models import Channel, HostModel, Participant, Person
 from bot.core.domain.roles import cast
-from bot.core.domain.roundtable import MIN_FAMILIES, Roundtable
+from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
+from bot.core.domain.state import MIN_FAMILIES
 from bot.core.domain.steering import request_reading
 from bot.core.errors import Refusal
 from bot.core.formatting import labels, shorten

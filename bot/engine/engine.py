@@ -16,7 +16,8 @@ from bot.config import Config
 from bot.core.domain import earlier_decisions, flow
 from bot.core.domain.actions.action import A, ActionCall
 from bot.core.domain.models import Person
-from bot.core.domain.roundtable import WORKING, Roundtable
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.state import WORKING
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import N_, _
 from bot.engine.limits import Limiter

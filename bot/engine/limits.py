@@ -9,7 +9,8 @@ from datetime import UTC, datetime, timedelta
 from bot.config import Limits
 from bot.core.domain.actions.permissions import OUTSIDER
 from bot.core.domain.models import Person
-from bot.core.domain.roundtable import WORKING, Roundtable, Stage
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.state import WORKING, Stage
 from bot.core.errors import OverLimit, Refusal
 from bot.core.formatting import money
 from bot.core.i18n import _, ngettext

@@ -2,7 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from bot.core.domain.roundtable import Roundtable, Stage
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.state import Stage
 
 JobKind = Literal[
     "read", "brief", "turn", "synthesis", "confirmation", "inquiry", "archive", "related", "supersede"

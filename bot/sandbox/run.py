@@ -11,7 +11,8 @@ from zoneinfo import available_timezones
 from pydantic import SecretStr
 
 from bot.config import ArchiveConfig, Config, ServerConfig
-from bot.core.domain.roundtable import MIN_FAMILIES, Roundtable
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.state import MIN_FAMILIES
 from bot.core.formatting import labels
 from bot.engine.create import Request
 from bot.engine.engine import Engine

@@ -2,7 +2,8 @@
 
 from datetime import datetime
 
-from bot.core.domain.roundtable import WORKING, Roundtable
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.state import WORKING
 from bot.store import inbox, index_entries
 from bot.store.keys import Keys
 

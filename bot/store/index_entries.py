@@ -10,7 +10,8 @@ from typing import NamedTuple
 from bot.core.domain import tally
 from bot.core.domain.actions import ADD_POSITION, ENDED
 from bot.core.domain.public_view import PublicRoundtable
-from bot.core.domain.roundtable import WORKING, Roundtable, Stage
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.state import WORKING, Stage
 from bot.store.keys import Keys
 from bot.store.search import entries as search_entries
 

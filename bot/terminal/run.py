@@ -17,7 +17,8 @@ from bot.core.domain.actions.action import as_asker
 from bot.core.domain.arguments import NoArguments
 from bot.core.domain.gates import PRIVATE_GATES
 from bot.core.domain.public_view import PublicRoundtable
-from bot.core.domain.roundtable import Roundtable, Stage
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.state import Stage
 from bot.core.errors import Refusal, SetupError, Stale
 from bot.core.formatting import shorten
 from bot.core.i18n import N_, _, in_language

@@ -14,8 +14,8 @@ from bot.core.domain import events
 from bot.core.domain.events import Event
 from bot.core.domain.models import Status, Turn
 from bot.core.domain.public_view import PublicRoundtable, PublicView
-from bot.core.domain.roundtable import RoundtableState, Stage
 from bot.core.domain.source import Source
+from bot.core.domain.state import RoundtableState, Stage
 from bot.core.domain.team import Decision
 from bot.core.formatting import labels, shorten
 from bot.core.i18n import N_, _

@@ -12,7 +12,8 @@ from bot.core.domain import actions, flow
 from bot.core.domain.actions.action import Action, as_asker
 from bot.core.domain.arguments import NoArguments
 from bot.core.domain.public_view import PublicView
-from bot.core.domain.roundtable import Roundtable, Stage
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.state import Stage
 from bot.core.errors import Refusal
 from bot.core.i18n import _
 from bot.engine.engine import REDIS_RETRY_S, Engine

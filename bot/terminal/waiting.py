@@ -5,7 +5,8 @@ from bot.core.domain.actions.action import as_asker
 from bot.core.domain.arguments import NoArguments
 from bot.core.domain.events import BriefSettled
 from bot.core.domain.models import Gate, Status
-from bot.core.domain.roundtable import WORKING, Roundtable, Stage
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.state import WORKING, Stage
 from bot.core.formatting import labels
 from bot.core.i18n import N_, _
 from bot.core.notices.absences import NoSynthesis

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from bot.api.result.schema import json_schema
-from bot.core.domain.roundtable import Stage
+from bot.core.domain.state import Stage
 from tests.api.program import SCHEMA
 
 PROMISED = Path(__file__).parents[1] / "fixtures" / "result-fields-1.txt"

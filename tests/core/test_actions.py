@@ -26,8 +26,9 @@ from bot.core.domain.model_call import Answer, Cause, Failure
 from bot.core.domain.models import HostModel, Participant, Person, Reply, Status
 from bot.core.domain.quotations import HostText
 from bot.core.domain.results import Evidence
-from bot.core.domain.roundtable import Roundtable, Stage
+from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
+from bot.core.domain.state import Stage
 from bot.core.domain.team import Decision, Progress
 from bot.core.errors import Refusal, Stale
 from bot.core.notices.absences import InternalError

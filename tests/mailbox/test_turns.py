@@ -10,7 +10,7 @@ from bot.core.domain.model_call import Answer, Cause
 from bot.core.domain.models import Status
 from bot.core.domain.results import accept
 from bot.core.domain.rounds import start_round
-from bot.core.domain.roundtable import Stage
+from bot.core.domain.state import Stage
 from bot.core.render.phrases import turn_facts
 from bot.mailbox.convention import MAX_REPLY_CHARS
 from tests.mailbox.harness import ASKER, GPT, TOKENS, api_prompt, replica

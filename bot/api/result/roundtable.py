@@ -14,7 +14,7 @@ from bot.api.result.synthesis import Synthesis
 from bot.core.domain import events, gates, steering
 from bot.core.domain.models import Gate
 from bot.core.domain.public_view import PublicRoundtable, PublicView
-from bot.core.domain.roundtable import WORKING, Stage
+from bot.core.domain.state import WORKING, Stage
 from bot.core.domain.team import standing_positions
 from bot.core.formatting import shorten
 from bot.core.notices.absences import NoSynthesis

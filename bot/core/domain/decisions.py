@@ -8,7 +8,8 @@ from bot.core.domain.arguments import NewDecision, NewPosition
 from bot.core.domain.events import DecisionRecorded, Note, PositionsOpened
 from bot.core.domain.models import Person
 from bot.core.domain.outcomes import publish
-from bot.core.domain.roundtable import Roundtable, RoundtableState
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.state import RoundtableState
 from bot.core.domain.team import Decision, Position
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import _

@@ -3,8 +3,9 @@
 from bot.core.domain import steering
 from bot.core.domain.arguments import NewSources, RelatedDecision
 from bot.core.domain.models import Person
-from bot.core.domain.roundtable import Roundtable, RoundtableState
+from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
+from bot.core.domain.state import RoundtableState
 from bot.core.domain.team import DecisionLink
 from bot.core.errors import Stale
 from bot.core.formatting import shorten

@@ -8,7 +8,8 @@ from bot.core.domain.events import AnswerShown, SynthesisShown
 from bot.core.domain.model_call import Cause, Failure
 from bot.core.domain.models import Gate, Round, Status, Turn, absent_seats
 from bot.core.domain.record_renewal import renewal_due
-from bot.core.domain.roundtable import WORKING, Roundtable, RoundtableState, Stage
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.state import WORKING, RoundtableState, Stage
 from bot.core.notices.absences import GuestTimedOut, WentOnWithout
 from bot.core.notices.steering import SealExpired
 

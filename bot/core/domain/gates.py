@@ -6,8 +6,9 @@ from bot.core.domain import pictures
 from bot.core.domain.arguments import EditedBrief
 from bot.core.domain.events import BriefSettled, SourcesAdmitted
 from bot.core.domain.models import Gate, Participant, Person, Status, TopicBrief
-from bot.core.domain.roundtable import Roundtable, RoundtableState
+from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
+from bot.core.domain.state import RoundtableState
 from bot.core.formatting import listing
 from bot.core.i18n import _
 from bot.core.notices import Notice

@@ -2,7 +2,8 @@
 
 from bot.core.domain import flow
 from bot.core.domain.models import HostModel, Person, Status
-from bot.core.domain.roundtable import Roundtable, RoundtableState
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.state import RoundtableState
 from bot.core.notices.conversation import HostSkipped
 
 

@@ -4,7 +4,8 @@ from bot.core.domain.arguments import NewInquiry
 from bot.core.domain.events import HostAnswered, HostAsked
 from bot.core.domain.inquiry import Inquiry, InquiryAnswer
 from bot.core.domain.models import Person, Status
-from bot.core.domain.roundtable import Roundtable, RoundtableState
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.state import RoundtableState
 from bot.core.errors import Refusal
 from bot.core.i18n import _
 from bot.core.notices import Notice

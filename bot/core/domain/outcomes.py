@@ -4,7 +4,8 @@ from bot.core.domain.arguments import NewOutcome, NewResults
 from bot.core.domain.draft import Draft
 from bot.core.domain.events import AnswerShown, Event, OutcomeRecorded, ResultRecorded, SynthesisShown
 from bot.core.domain.models import Person, Turn
-from bot.core.domain.roundtable import Roundtable, RoundtableState
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.state import RoundtableState
 from bot.core.domain.team import Decision, Finding, JudgedVerdict, Outcome
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import _

@@ -7,8 +7,9 @@ from the same place and passes the same checks.
 from collections.abc import Sequence
 
 from bot.core.domain.models import Gate, Person
-from bot.core.domain.roundtable import Roundtable, RoundtableState, Stage
+from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import MAX_PICTURES, Source
+from bot.core.domain.state import RoundtableState, Stage
 from bot.core.notices import Notice
 from bot.core.notices.pictures import NotCheckedForSecrets, PicturesRequested, TooManyPictures
 from bot.core.notices.sources import NotSent

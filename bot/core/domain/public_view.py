@@ -11,8 +11,9 @@ from bot.core.domain.gates import PRIVATE_GATES, concerned
 from bot.core.domain.inquiry import InquiryAnswer
 from bot.core.domain.model_call import Answer
 from bot.core.domain.models import Reply, Turn
-from bot.core.domain.roundtable import Roundtable, RoundtableState
+from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
+from bot.core.domain.state import RoundtableState
 from bot.core.synthesis.schema import Synthesis
 from bot.core.text.command import Options
 from bot.core.value import Value

@@ -7,7 +7,7 @@ the discussion goes on, a renewal at every step would bury the answers, so the v
 from datetime import datetime, timedelta
 
 from bot.core.domain.events import RecordNote
-from bot.core.domain.roundtable import RoundtableState, Stage
+from bot.core.domain.state import RoundtableState, Stage
 from bot.core.notices.steering import PositionStated
 
 # Changes that come in a burst share one upload: it waits for a pause, but not for ever.

@@ -3,7 +3,8 @@
 from datetime import datetime
 
 from bot.core.domain.events import ResultsDue, RevisitDue
-from bot.core.domain.roundtable import Roundtable, RoundtableState
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.state import RoundtableState
 from bot.core.domain.team import Decision
 
 

@@ -6,7 +6,8 @@ from bot.core.domain import flow, results
 from bot.core.domain.arguments import RoundRequest
 from bot.core.domain.events import RoundStarted
 from bot.core.domain.models import CarriedReplies, Person, Replies, Reply, Round
-from bot.core.domain.roundtable import Roundtable, RoundtableState
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.state import RoundtableState
 from bot.core.errors import Refusal
 from bot.core.formatting import labels
 from bot.core.i18n import _

@@ -9,8 +9,9 @@ from bot.core.domain.arguments import NewSources, PastedAnswer, RecordRequest
 from bot.core.domain.model_call import Answer, Cause, Failure
 from bot.core.domain.models import Person, Status, Turn, absent_seats
 from bot.core.domain.results import accept
-from bot.core.domain.roundtable import Roundtable, RoundtableState, Stage
+from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import MAX_SOURCES, Source
+from bot.core.domain.state import RoundtableState, Stage
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import N_, _
 from bot.core.notices import steering as notices

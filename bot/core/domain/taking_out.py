@@ -4,8 +4,9 @@ from bot.core.domain import gates
 from bot.core.domain.actions import permissions
 from bot.core.domain.arguments import ChosenSources
 from bot.core.domain.models import Person
-from bot.core.domain.roundtable import Roundtable, RoundtableState
+from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
+from bot.core.domain.state import RoundtableState
 from bot.core.errors import Refusal
 from bot.core.i18n import _
 from bot.core.notices.conversation import SourcesTakenOut, TakenOut

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Self
 from urllib.parse import quote, unquote
 
-from bot.core.domain.roundtable import RoundtableState
+from bot.core.domain.state import RoundtableState
 from bot.core.domain.team import Rating
 
 MIN_OUTCOMES_TO_RANK = 10

@@ -13,7 +13,7 @@ import regex
 
 from bot.core.domain.models import Participant, Turn
 from bot.core.domain.quotations import HostText, Quotation
-from bot.core.domain.roundtable import RoundtableState
+from bot.core.domain.state import RoundtableState
 from bot.core.text.unicode_pattern import Match, UnicodePattern
 
 # The ways in which a model says who it is. In each, NAME is one of its own names and nothing else is masked.

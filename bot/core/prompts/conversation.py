@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from bot.core.domain.events import RoundStarted
 from bot.core.domain.models import Round
 from bot.core.domain.public_view import PromptView
-from bot.core.domain.roundtable import RoundtableState
+from bot.core.domain.state import RoundtableState
 from bot.core.prompts import blinding
 from bot.core.prompts.fitting import cut_to_fit
 

@@ -7,8 +7,8 @@ from string import Template
 
 from bot.core.domain.model_call import Prompt
 from bot.core.domain.public_view import PromptView
-from bot.core.domain.roundtable import RoundtableState
 from bot.core.domain.source import Source
+from bot.core.domain.state import RoundtableState
 from bot.core.prompts import enclosed, mark_for, prompt
 from bot.core.prompts.fitting import size_of
 from bot.core.prompts.seat import language_rule, objective_context

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from bot.core.domain.model_call import Prompt
 from bot.core.domain.models import Participant, Round, Turn
 from bot.core.domain.public_view import PromptView
-from bot.core.domain.roundtable import RoundtableState
 from bot.core.domain.source import Source
+from bot.core.domain.state import RoundtableState
 from bot.core.i18n import untranslated
 from bot.core.notices.synthesis import Unread
 from bot.core.prompts import blinding, enclosed, mark_for, prompt

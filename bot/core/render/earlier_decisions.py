@@ -1,6 +1,6 @@
 """How a decision's ties to other decisions are worded, wherever they are shown."""
 
-from bot.core.domain.roundtable import RoundtableState
+from bot.core.domain.state import RoundtableState
 from bot.core.domain.team import Decision, DecisionLink
 from bot.core.formatting import calendar_day
 from bot.core.i18n import _

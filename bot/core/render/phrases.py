@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from bot.core.domain.model_call import Answer
 from bot.core.domain.models import CarriedReplies, Round, Status, Turn, absent_seats
 from bot.core.domain.rounds import late_joiners, usual_responders
-from bot.core.domain.roundtable import RoundtableState
 from bot.core.domain.source import Source
+from bot.core.domain.state import RoundtableState
 from bot.core.domain.team import Decision
 from bot.core.formatting import calendar_day, labels, listing, money, shorten
 from bot.core.i18n import N_, _, ngettext, translate_stored

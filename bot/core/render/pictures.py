@@ -2,7 +2,7 @@
 
 from bot.core.domain.models import Turn
 from bot.core.domain.pictures import keys_for
-from bot.core.domain.roundtable import RoundtableState
+from bot.core.domain.state import RoundtableState
 from bot.core.i18n import ngettext
 from bot.core.notices.pictures import PictureAccess
 

@@ -19,8 +19,8 @@ from bot.core.domain.inquiry import Inquiry
 from bot.core.domain.models import Participant, Round, Status, Turn
 from bot.core.domain.public_view import PublicRoundtable, PublicView
 from bot.core.domain.quotations import Quotation
-from bot.core.domain.roundtable import Stage
 from bot.core.domain.source import Source
+from bot.core.domain.state import Stage
 from bot.core.domain.team import Decision
 from bot.core.formatting import labels, money, shorten, utc_time
 from bot.core.i18n import N_, _, in_language

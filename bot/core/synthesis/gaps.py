@@ -1,8 +1,8 @@
 """What a roundtable lacks, which its synthesis and its channel message name before anything else."""
 
 from bot.core.domain.pictures import keys_for
-from bot.core.domain.roundtable import RoundtableState
 from bot.core.domain.source import Source
+from bot.core.domain.state import RoundtableState
 from bot.core.notices import Notice
 from bot.core.notices.pictures import PictureAccess, PicturesDiffered
 from bot.core.notices.sources import is_gap

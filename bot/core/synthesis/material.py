@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from bot.core.domain.models import Turn
 from bot.core.domain.public_view import PromptView, PublicView
-from bot.core.domain.roundtable import RoundtableState
 from bot.core.domain.source import Source
+from bot.core.domain.state import RoundtableState
 from bot.core.notices.synthesis import Unread
 from bot.core.prompts import blinding
 from bot.core.prompts.conversation import interjection

@@ -6,7 +6,7 @@ import regex
 
 from bot.core.domain.models import Turn
 from bot.core.domain.quotations import Quotation, VerdictSentence
-from bot.core.domain.roundtable import RoundtableState
+from bot.core.domain.state import RoundtableState
 from bot.core.prompts.blinding import quotation_from
 from bot.core.synthesis.labels import announces_verdict, is_label, without_label
 from bot.core.synthesis.sentences import Sentences, sentences_of

@@ -3,7 +3,7 @@
 import asyncio
 
 from bot.core.domain.public_view import PublicRoundtable
-from bot.core.domain.roundtable import RoundtableState
+from bot.core.domain.state import RoundtableState
 from bot.slack.client.api import Installation
 from bot.slack.delivery.receipts import ROOT, Receipt
 from bot.store.referenced import load_all_public

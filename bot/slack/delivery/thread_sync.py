@@ -10,7 +10,8 @@ from bot.core.domain import clients
 from bot.core.domain.earlier_decisions import keep_related
 from bot.core.domain.models import Status
 from bot.core.domain.public_view import PublicView
-from bot.core.domain.roundtable import WORKING, Roundtable
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.state import WORKING
 from bot.core.i18n import in_language
 from bot.core.notices.clients import ChannelRefused
 from bot.engine.engine import Engine

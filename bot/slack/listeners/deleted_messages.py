@@ -6,7 +6,7 @@ import secrets
 from contextlib import suppress
 from functools import partial
 
-from bot.core.domain.roundtable import RoundtableState
+from bot.core.domain.state import RoundtableState
 from bot.core.domain.withdrawal import withdraw
 from bot.core.errors import Refusal
 from bot.slack.client.api import SlackError

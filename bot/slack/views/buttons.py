@@ -5,7 +5,7 @@ from typing import Any
 
 from bot.core.domain import actions
 from bot.core.domain.actions.action import Action
-from bot.core.domain.roundtable import RoundtableState
+from bot.core.domain.state import RoundtableState
 from bot.core.i18n import _
 from bot.slack.client.api import Json
 from bot.slack.views import blocks

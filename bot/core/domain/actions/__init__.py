@@ -44,7 +44,7 @@ from bot.core.domain.arguments import (
     RoundRequest,
 )
 from bot.core.domain.models import Gate
-from bot.core.domain.roundtable import RoundtableState, Stage
+from bot.core.domain.state import RoundtableState, Stage
 from bot.core.formatting import shorten
 from bot.core.i18n import N_, _
 

@@ -7,7 +7,8 @@ from typing import Generic, NamedTuple, TypeVar
 from bot.core.domain.actions import permissions
 from bot.core.domain.arguments import Arguments, NoArguments
 from bot.core.domain.models import Person
-from bot.core.domain.roundtable import Roundtable, RoundtableState, Stage
+from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.state import RoundtableState, Stage
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import N_, _
 from bot.core.notices.steering import CredentialCheckOverruled

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from bot.core.domain.models import Person
-from bot.core.domain.roundtable import RoundtableState
+from bot.core.domain.state import RoundtableState
 from bot.core.errors import Refusal
 from bot.core.i18n import N_, _
 

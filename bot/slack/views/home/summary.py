@@ -5,7 +5,7 @@ from datetime import datetime
 from bot.core.domain.actions import APPROVE, DELETE, ENDED, RECORD_OUTCOME, RECORD_RESULTS
 from bot.core.domain.gates import PRIVATE_GATES
 from bot.core.domain.public_view import PublicRoundtable
-from bot.core.domain.roundtable import Stage
+from bot.core.domain.state import Stage
 from bot.core.domain.team import Decision
 from bot.core.formatting import calendar_day, integer, shorten
 from bot.core.i18n import N_, _, pgettext

@@ -4,7 +4,7 @@ from bot.core.domain import actions, steering
 from bot.core.domain.models import Status, Turn
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.record_renewal import is_out_of_date
-from bot.core.domain.roundtable import Stage
+from bot.core.domain.state import Stage
 from bot.core.i18n import _, ngettext
 from bot.core.punctuation import without_full_stop
 from bot.core.render import phrases

@@ -4,7 +4,7 @@ from bot.core.domain.actions import CONTINUE, STOP, offered
 from bot.core.domain.models import Status
 from bot.core.domain.public_view import PublicRoundtable, PublicView
 from bot.core.domain.record_renewal import is_out_of_date
-from bot.core.domain.roundtable import WORKING, Stage
+from bot.core.domain.state import WORKING, Stage
 from bot.core.formatting import shorten
 from bot.core.i18n import N_, _
 from bot.core.punctuation import labelled

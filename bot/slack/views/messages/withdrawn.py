@@ -1,7 +1,7 @@
 """What the asker is asked when a roundtable's channel message has been deleted. It never repeats the question."""
 
 from bot.core.domain.actions import DELETE, KEEP
-from bot.core.domain.roundtable import RoundtableState
+from bot.core.domain.state import RoundtableState
 from bot.core.i18n import _
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import actions, context, link, local_time, section
