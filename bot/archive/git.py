@@ -96,7 +96,8 @@ class Repository:
         except FileNotFoundError:
             raise GitError(causes.NO_GIT) from None
         try:
-            output, errors = await asyncio.wait_for(git.communicate(), GIT_TIMEOUT_S)
+            async with asyncio.timeout(GIT_TIMEOUT_S):
+                output, errors = await git.communicate()
         except TimeoutError:
             raise GitError(causes.GIT_TOO_SLOW.format(seconds=GIT_TIMEOUT_S)) from None
         finally:

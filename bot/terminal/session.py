@@ -126,7 +126,9 @@ class Session:
             if _progress((await self._patiently_look(table.id))[0]) != _progress(table):
                 return
             try:
-                await asyncio.wait_for(self.surface.changed.wait(), RECHECK_S)
+                # In Python 3.11, `wait_for` would swallow a cancellation that comes together with a change.
+                async with asyncio.timeout(RECHECK_S):
+                    await self.surface.changed.wait()
             except TimeoutError:
                 with suppress(
                     RedisError
