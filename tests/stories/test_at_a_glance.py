@@ -101,7 +101,7 @@ async def test_show_quotations_opens_them_for_one_person_and_changes_nothing(tea
     seats_reply(team, gpt=lambda request: confirmation(request, unfair=["It takes long."]))
     thread = await team.ask(AUTO)
     record = await thread.concluded()
-    before = await team.stored(thread)
+    before = await team.settled(thread)
     window = await quotations(thread, team.bob)
 
     assert "It takes long. (disputed by @GPT)" in window.shown

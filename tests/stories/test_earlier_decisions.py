@@ -13,16 +13,6 @@ from tests.support.team import QUESTION, eventually
 EARLIER, DECIDED = "Is Postgres right for billing?", "Billing stays on MySQL."
 
 
-async def settled(team, thread):
-    """The stored roundtable, once it has looked for related decisions."""
-
-    async def looked():
-        table = await team.stored(thread)
-        return not table.seeks_related and table
-
-    return await eventually(looked)
-
-
 async def decided(team, question=EARLIER, channel=None, **form):
     thread = await team.ask(f"--auto {question}", channel=channel)
     await thread.concluded()
@@ -82,7 +72,7 @@ async def test_at_most_three_are_shown_and_none_when_none_is_close(team):
         await past(team, EARLIER, decided=f"Plan {number}.")
     await past(team, QUESTION)
     assert (await (await team.ask()).shows("Related decisions")).shown.count("Plan ") == 3
-    assert (await settled(team, await team.ask("Should we move the offsite to Lisbon?"))).related == []
+    assert (await team.settled(await team.ask("Should we move the offsite to Lisbon?"))).related == []
 
 
 @pytest.mark.parametrize("size", [0, MAX_LOOKED_UP])
@@ -97,10 +87,10 @@ async def test_other_channels_are_drawn_on_only_if_public_and_if_no_guest_or_out
     for name, stranger in strangers.items():
         channel = slack.add_channel(name, members=[*people, stranger], bot=True)
         own = await past(team, EARLIER, decided=DECIDED, channel=channel)
-        assert (await settled(team, await team.ask(channel=channel))).related == [own.id]
+        assert (await team.settled(await team.ask(channel=channel))).related == [own.id]
         await team.engine.purge(await team.engine.store.load(own.id))
     channel = slack.add_channel("members", members=people, bot=True)
-    assert (await settled(team, await team.ask(channel=channel))).related == [public.id]
+    assert (await team.settled(await team.ask(channel=channel))).related == [public.id]
 
 
 async def test_a_decision_from_a_channel_that_is_kept_to_certain_seats_is_not_sent_to_others(team):

@@ -157,7 +157,7 @@ async def test_a_prepared_synthesis_is_not_put_to_the_seats(team):
         return [draft for draft in (await team.stored(thread)).drafts if draft.status == "ok"]
 
     await eventually(prepared)
-    assert "confirmation" not in [job.kind for job in team.engine.pending_jobs(await team.stored(thread))]
+    assert not team.engine.pending_jobs(await team.settled(thread))
 
 
 async def test_the_config_can_turn_it_off(team):

@@ -204,6 +204,15 @@ class Team:
     async def stored(self, thread):
         return await self.engine.get(thread.root.metadata["event_payload"]["id"])
 
+    async def settled(self, thread):
+        """The stored roundtable, once it has looked for related decisions, which a busy process puts off."""
+
+        async def looked():
+            table = await self.stored(thread)
+            return not table.seeks_related and table
+
+        return await eventually(looked)
+
     def hold(self, model):
         """Keep a model thinking until the returned event is set. It still confirms a synthesis at once."""
         release, respond = asyncio.Event(), self.providers.respond
