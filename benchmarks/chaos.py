@@ -3,9 +3,9 @@
 After every fault, each answer is in the thread once, with one synthesis, one file and one set of controls;
 nothing strays into the channel; and no stored turn has run again. The seed fixes the plan, not the timing.
 
-Importing the libraries is most of the CPU that a kill costs. So one team of those that are killed restarts from
-cold, as in production, and every other process is forked from one that has done its imports.
-`--cold` makes every start cold.
+Importing the libraries is most of the CPU that a kill costs. So the first restart for each kind of moment is cold, as
+in production, and runs while no other team uses the cores. Every other process is forked from one that has done its
+imports. `--cold` makes every start cold.
 """
 
 import argparse
@@ -56,11 +56,10 @@ async def run_kills(count: int, seed: int, start: StartProcess) -> list[Trial]:
     plan = itertools.cycle(itertools.product(MOMENTS, (False, True)))
     trials = [Trial(number, *next(plan)) for number in range(count)]
     restarts, takeovers = ([each for each in trials if each.takeover == kind] for kind in (False, True))
-    await asyncio.gather(
-        _lane(restarts, seed, cold_start),
-        *(_lane(restarts, seed, start) for _ in range(LANES // 2 - 1)),
-        *(_lane(takeovers, seed, start) for _ in range(LANES // 2)),
-    )
+    cold_count = len(restarts) if start is cold_start else len(MOMENTS)
+    cold, warm = restarts[:cold_count], restarts[cold_count:]
+    await _lane(cold, seed, cold_start)
+    await asyncio.gather(*(_lane(each, seed, start) for each in (warm, takeovers) for _ in range(LANES // 2)))
     return trials
 
 
