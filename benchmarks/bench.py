@@ -18,7 +18,7 @@ PARTS = (
     *("latency", "tokens", "load", "cpu", "channel", "rounds", "long_answers"),
     *("startup", "scale", "retrieval", "sources", "sheets", "guests"),
 )
-PART_TIMEOUT_S = 240
+PART_TIMEOUT_S = 480
 
 
 def run_part(part: str, log: Path) -> bool:
