@@ -24,7 +24,7 @@ from bot.core.errors import NewerFormat
 from bot.core.synthesis.schema import Synthesis
 from bot.store.migrations import to_format_2
 
-FORMAT = 2
+FORMAT = 3
 
 M = TypeVar("M", bound=BaseModel)
 
