@@ -1,14 +1,23 @@
 """A file as the file readers see it: its bytes, and quick ways to tell its format."""
 
 import io
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 from zipfile import ZipFile
 
-from bot.sources.charsets import decode, peek
+import webencodings
+
+from bot.core.notices.sources import CharactersLost, CharsetGuessed
+from bot.core.notices.unreadable import CannotRead
+from bot.core.text.decoding import decode_text
 from bot.sources.reading import MAX_BYTES, TOO_LARGE, Extract, Hints, Unreadable
 
+HEAD_BYTES = 8192
+
+_COLOUR_CODE = re.compile(rb"(?:\x1b\(B)?\x1b\[[0-9;]*[mK]")
+_CONTROL = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 
@@ -35,8 +44,9 @@ class File:
 
     @cached_property
     def head(self) -> str:
-        """The start of the file as text, decoded well enough to look for markup."""
-        return peek(self.data)
+        """The start of the file as text, in which to look for markup."""
+        decoded = decode_text(self.data[:HEAD_BYTES])
+        return decoded.text if decoded else ""
 
     @cached_property
     def members(self) -> list[str]:
@@ -65,3 +75,16 @@ class File:
     @cached_property
     def _archive(self) -> ZipFile:
         return ZipFile(io.BytesIO(self.data))
+
+
+def decode(data: bytes, declared: str = "") -> Extract:
+    """Bytes as text, without a terminal's colour codes. `declared` is the character set that their format names."""
+    encoding = webencodings.lookup(declared)
+    decoded = decode_text(_COLOUR_CODE.sub(b"", data), encoding.codec_info if encoding else None)
+    if decoded is None:
+        raise Unreadable(CannotRead(reason="binary"))
+    text = _CONTROL.sub("", decoded.text)
+    if decoded.guessed_charset:
+        return Extract(text, (CharsetGuessed(charset=decoded.guessed_charset),))
+    lost = text.count("\ufffd")
+    return Extract(text, (CharactersLost(count=lost),) if lost else ())

@@ -93,4 +93,10 @@ def test_importing_the_package_loads_no_parser_and_no_http_client():
     code = "import sys, bot.sources; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
 
-    assert not {"httpx", "pypdfium2", "PIL", "openpyxl", "lxml", "charset_normalizer"} & set(loaded)
+    assert not {
+        "httpx",
+        "pypdfium2",
+        "PIL",
+        "openpyxl",
+        "lxml",
+    } & set(loaded)

@@ -68,13 +68,21 @@ def test_a_short_page_does_not_come_out_empty(page):
         ('<meta http-equiv="Content-Type" content="text/html; charset=Shift_JIS">', "cp932", "表①"),
         ('<meta charset="iso-8859-1">', "cp1252", "“5 €”"),
         ('<meta charset="iso-8859-1">', "utf-8", "Resaved in Köln"),
-        ('<meta charset="utf-8">', "cp1252", "Resaved in Köln"),
         ('<meta charset="utf-8">', "utf-16", "Resaved in Köln"),
         ('<meta charset="zlib">', "cp1252", "Köln"),
     ],
 )
-def test_a_declared_charset_is_followed_unless_the_bytes_deny_it(declaration, charset, text):
-    assert read(f"<html>{declaration}<p>{text}", charset).text == text
+def test_a_declared_charset_is_followed_unless_the_bytes_are_unicode(declaration, charset, text):
+    found = read(f"<html>{declaration}<p>{text}", charset)
+
+    assert found.text == text
+    assert bool(found.notes) == ("zlib" in declaration)
+
+
+def test_characters_that_do_not_fit_the_declared_charset_are_counted():
+    found = read('<html><meta charset="utf-8"><p>Resaved in Köln', "cp1252")
+
+    assert (found.text, str(*found.notes)) == ("Resaved in K\ufffdln", "1 character could not be read")
 
 
 @pytest.mark.parametrize(

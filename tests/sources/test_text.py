@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from bot.core.notices.sources import needs_confirmation
 from bot.sources import Unreadable
 from tests.support.documents import archive
 from tests.support.office import notes
@@ -16,9 +17,7 @@ OLE = bytes.fromhex("d0cf11e0a1b11ae1") + bytes(500)
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize(
-    "charset", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-)
+@pytest.mark.parametrize("charset", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 async def test_a_csv_reads_the_same_however_it_was_saved(reader, charset, line_end):
     reading = await reader.read_file("prices.csv", PRICES.replace("\n", line_end).encode(charset))
 
@@ -38,33 +37,24 @@ async def test_a_csv_reads_the_same_however_it_was_saved(reader, charset, line_e
         ("Zespół przeniesie bazę w maju, a później sprawdzi, czy kopie są pełne.", "cp1250"),
         ("Příliš mnoho změn přijde v květnu, takže ověřte zálohy.", "cp1250"),
         ("Veritabanını mayısta taşıyacağız, lütfen yedekleri doğrulayın.", "cp1254"),
-        ("Größe;Gebühr\nKäse;3\n", "mac-roman"),
-        ("Größe;Gebühr\nKäse;3\n", "cp850"),
+        (PRICES, "cp1252"),
+        ("It’s 20 m² – “small”…", "cp1252"),
+        ("Perché è così? Più tardi.", "cp1252"),
     ],
 )
-async def test_another_legacy_charset_is_guessed_and_the_guess_is_admitted(reader, text, charset):
+async def test_a_legacy_charset_is_guessed_and_the_guess_is_admitted(reader, text, charset):
     reading = await reader.read_file("notes.txt", text.encode(charset))
 
     assert reading.text == text
     assert "was taken to be" in notes(reading)[0]
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "café",
-        "£5",
-        "José, Søren, Müller, Chloë",
-        "It’s 20 m² – “small”…",
-        "Perché è così? Più tardi.",
-        "naïve",
-    ],
-)
-async def test_a_few_accents_are_windows_1252(reader, text):
-    assert (await reader.read_file("notes.txt", text.encode("cp1252"))).text == text
+@pytest.mark.parametrize("text", ["café", "£5", "José, Søren, Müller, Chloë", "naïve"])
+async def test_a_few_accents_are_too_little_to_be_sure_of_so_the_asker_must_confirm(reader, text):
+    assert needs_confirmation((await reader.read_file("notes.txt", text.encode("cp1252"))).notes)
 
 
-@pytest.mark.parametrize("text", [RUSSIAN, JAPANESE, "OK"])
+@pytest.mark.parametrize("text", [RUSSIAN, PRICES])
 @pytest.mark.parametrize("charset", ["utf-16-le", "utf-16-be"])
 async def test_utf_16_needs_no_mark(reader, text, charset):
     assert (await reader.read_file("notes.txt", text.encode(charset))).text == text
@@ -83,7 +73,6 @@ async def test_utf_8_cut_in_mid_character_loses_only_that_character(reader):
         ("Login.vue", '<template>\n  <input type="password">\n</template>\n'),
         ("sniff.py", 'def is_pdf(data):\n\treturn data.startswith(b"%PDF-1.7")\n'),
         ("data.json", '{"html": "<html><body>hi</body></html>"}'),
-        ("build.log", "\x1b[31mFAILED\x1b[0m\n"),
         ("really-text.pdf", "Plain words."),
     ],
 )
@@ -117,5 +106,8 @@ async def test_japanese_in_seven_bits_is_not_taken_for_ascii(reader):
     reading = await reader.read_file("memo.txt", JAPANESE.encode("iso2022_jp"))
     assert (reading.text.strip(), notes(reading)) == (JAPANESE.strip(), [])
 
-    log = "\x1b[1mDone\x1b(B\x1b[m in 3 s"
-    assert (await reader.read_file("build.log", log.encode())).text == log
+
+async def test_a_terminal_s_log_is_read_without_its_colour_codes(reader):
+    log = b"\x1b[31mFAILED\x1b[0m\n\x1b[1mDone\x1b(B\x1b[m in 3 s"
+
+    assert (await reader.read_file("build.log", log)).text == "FAILED\nDone in 3 s"

@@ -18,7 +18,7 @@ from bot.core.i18n import _
 from bot.core.text.credentials import find_credential
 from bot.core.text.typed import printable
 from bot.sources import Unreadable
-from bot.sources.charsets import decode
+from bot.sources.file import decode
 
 MAX_BYTES = 100_000
 MAX_STATUS_CHARS = 200

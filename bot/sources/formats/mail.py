@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 
 from bot.core.notices import Notice
 from bot.core.notices.documents import AttachmentUnread, InAttachment, InEmailBody
-from bot.sources.charsets import decode
 from bot.sources.extraction import extract
-from bot.sources.file import File
+from bot.sources.file import File, decode
 from bot.sources.omissions import Omissions
 from bot.sources.reading import Extract, Hints, Unreadable
 from bot.sources.registry import Clue, FileReader

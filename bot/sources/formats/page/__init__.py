@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from bot.sources.file import File
+from bot.sources.file import File, decode
 from bot.sources.reading import Extract
 from bot.sources.registry import Clue, FileReader
 
@@ -28,9 +28,9 @@ def _takes(file: File) -> bool:
 
 
 def _read(file: File) -> Extract:
-    from bot.sources.formats.page.content import read_page
+    from bot.sources.formats.page.content import declared_charset, read_page
 
-    decoded = file.decode()
+    decoded = decode(file.data, file.hints.charset or declared_charset(file.head))
     page = read_page(decoded.text, file.hints.host)
     return replace(page, notes=page.notes + decoded.notes)
 

@@ -46,6 +46,14 @@ _SCRIPT_PLEA = re.compile(
 _NEEDS_SCRIPTS = CannotRead(reason="needs_scripts")
 
 
+def declared_charset(head: str) -> str:
+    """The character set that a page names in a <meta> element, if any."""
+    for meta in _parse(head).iter("meta"):
+        if charset := meta.get("charset") or meta.get("content", "").lower().partition("charset=")[2]:
+            return charset
+    return ""
+
+
 def read_page(source: str, host: str) -> Extract:
     root = _parse(source)
     title = _text_of(next(iter(root.xpath("//title[not(ancestor::svg)]")), None))

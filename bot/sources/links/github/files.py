@@ -5,8 +5,8 @@ import base64
 from urllib.parse import quote
 
 from bot.core.notices.connectors import ServiceRefused
-from bot.sources.charsets import decode
 from bot.sources.connectors.client import ApiClient, NotFound
+from bot.sources.file import decode
 from bot.sources.reading import MAX_BYTES, TOO_LARGE, Reading, Unreadable
 from bot.sources.registry import Link
 
