@@ -9,9 +9,9 @@ from datetime import date
 from random import Random
 
 from bot.core.notices.unreadable import CannotRead
-from bot.sources.extraction import extract
-from bot.sources.reading import TIME_LIMIT_S, Hints, Unreadable
-from bot.sources.wire import decode_outcome, encode_extract
+from bot.documents.extraction import extract
+from bot.documents.model import TIME_LIMIT_S, Hints, Unreadable
+from bot.documents.wire import decode_outcome, encode_extract
 from tests.support.documents import archive, members
 from tests.support.spreadsheets import ODS_NUMBER_STYLES, WRITERS, Styled, Tab
 

@@ -9,7 +9,7 @@ from bot.core.errors import Refusal
 from bot.core.i18n import _
 from bot.core.text.command import Command, Doubt, Options, check_question, parse
 from bot.core.text.typed import trimmed
-from bot.sources.reading import MAX_BYTES
+from bot.documents.model import MAX_BYTES
 
 STDIN = "-"
 

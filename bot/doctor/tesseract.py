@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from bot.core.notices.pictures import INSTALL_TESSERACT
 from bot.doctor.finding import Finding
-from bot.sources.pictures import ocr
+from bot.documents.pictures import ocr
 
 _WITHOUT_IT = "scans cannot be read, and each picture waits for the asker as unchecked for secrets"
 

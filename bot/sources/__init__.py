@@ -1,6 +1,7 @@
 """Links and files, read as text within fixed limits of size, time and reach."""
 
+from bot.documents.model import MAX_BYTES, TIME_LIMIT_S, Unreadable
 from bot.sources.reader import Reader
-from bot.sources.reading import MAX_BYTES, TIME_LIMIT_S, Reading, Unreadable
+from bot.sources.reading import Reading
 
 __all__ = ["MAX_BYTES", "TIME_LIMIT_S", "Reader", "Reading", "Unreadable"]

@@ -8,7 +8,7 @@ import zlib
 import httpx
 
 from bot.core.notices.unreadable import CannotRead, UnknownCompression
-from bot.sources.reading import MAX_BYTES, TOO_LARGE, Unreadable
+from bot.documents.model import MAX_BYTES, TOO_LARGE, Unreadable
 
 
 async def read_body(response: httpx.Response) -> bytes:

@@ -14,9 +14,9 @@ from dataclasses import dataclass
 import httpx
 
 from bot.core.notices.unreadable import CannotRead, ErrorStatus, HostFailed, HostProblem, TooManyRedirects
+from bot.documents.model import SIGN_IN, Hints, Unreadable
 from bot.sources.addresses import is_listed, is_public
 from bot.sources.body import read_body
-from bot.sources.reading import SIGN_IN, Hints, Unreadable
 
 MAX_REDIRECTS = 10
 # How long one of a host's addresses may stay silent before the next gets its turn.

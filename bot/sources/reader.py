@@ -10,9 +10,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from bot.core.notices.unreadable import TooSlow
-from bot.sources.extraction import extract, is_plain_text
-from bot.sources.isolation import extract_in_child
-from bot.sources.reading import MAX_BYTES, TIME_LIMIT_S, TOO_LARGE, Extract, Hints, Reading, Unreadable
+from bot.documents.extraction import extract, is_plain_text
+from bot.documents.isolation import extract_in_child
+from bot.documents.model import MAX_BYTES, TIME_LIMIT_S, TOO_LARGE, Extract, Hints, Unreadable
+from bot.sources.reading import Reading
 from bot.sources.registry import Link, link_reader_for
 
 if TYPE_CHECKING:

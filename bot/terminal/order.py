@@ -11,7 +11,7 @@ from bot.core.domain.models import Person
 from bot.core.domain.source import Source
 from bot.core.errors import Refusal
 from bot.core.text.command import Command
-from bot.sources.reading import MAX_BYTES
+from bot.documents.model import MAX_BYTES
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,17 @@ from contextlib import aclosing
 import pytest
 
 from bot.core.domain.models import Channel
-from bot.sources import Reader, formats, links, registry
-from bot.sources.extraction import extract
-from bot.sources.reading import Hints
-from bot.sources.wire import decode_outcome, encode_extract
+from bot.documents import formats
+from bot.documents import registry as file_registry
+from bot.documents.extraction import extract
+from bot.documents.model import Hints
+from bot.documents.wire import decode_outcome, encode_extract
+from bot.sources import Reader, links, registry
 
 FILE_READER = """
 from bot.core.domain.shortening import Shortened, Shortener
-from bot.sources.reading import Extract
-from bot.sources.registry import FileReader
+from bot.documents.model import Extract
+from bot.documents.registry import FileReader
 
 class LastLines(Shortener):
     heading: str
@@ -43,10 +45,12 @@ def add_module(tmp_path, monkeypatch):
     def add(package, code):
         (tmp_path / "added.py").write_text(code)
         monkeypatch.setattr(package, "__path__", [*package.__path__, str(tmp_path)])
-        registry._declared_in.cache_clear()
+        registry._readers.cache_clear()
+        file_registry._readers.cache_clear()
 
     yield add
-    registry._declared_in.cache_clear()
+    registry._readers.cache_clear()
+    file_registry._readers.cache_clear()
     for package in (formats, links):
         sys.modules.pop(f"{package.__name__}.added", None)
 

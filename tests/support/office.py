@@ -1,7 +1,7 @@
 """Word and OpenDocument files written as bare XML, and a quick way to read any file."""
 
-from bot.sources.extraction import extract
-from bot.sources.reading import Hints
+from bot.documents.extraction import extract
+from bot.documents.model import Hints
 from tests.support.documents import archive
 
 _ROOT = "http://schemas.openxmlformats.org"

@@ -17,8 +17,8 @@ from bot.core.formatting import shorten
 from bot.core.i18n import _
 from bot.core.text.credentials import find_credential
 from bot.core.text.typed import printable
+from bot.documents.file import decode
 from bot.sources import Unreadable
-from bot.sources.file import decode
 
 MAX_BYTES = 100_000
 MAX_STATUS_CHARS = 200

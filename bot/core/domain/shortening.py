@@ -19,7 +19,7 @@ class Shortener(Value):
 
     A subclass keeps what it needs in its fields, such as a table's statistics or where each message starts.
     The fields travel from the parser's process as JSON, so the module of a file reader's subclass must be
-    under `bot.sources` and quick to import. A shortener is never stored.
+    under `bot.documents` and quick to import. A shortener is never stored.
     """
 
     def shorten(self, text: str, max_bytes: int) -> Shortened | None:

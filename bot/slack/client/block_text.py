@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from itertools import count
 
+from bot.documents import notation
 from bot.slack.client.api import Json
 from bot.slack.views.text import decode
-from bot.sources import notation
 from bot.sources.connectors.writing import fenced, quoted
 
 # Slack strikes text between single tildes, except in code or inside a word. So "~5 to ~9 ms" is not struck.

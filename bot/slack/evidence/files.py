@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 from bot.core.notices.slack_sources import NotInSlack, Reason, ScopeMissing
+from bot.documents.formats import slack_canvas
+from bot.documents.model import SIGN_IN, Hints
 from bot.slack.client.api import Json, Rejected, SlackApi
 from bot.slack.client.directory import PATIENT_NAME_WAIT_S, Directory
 from bot.slack.evidence.access import Access
@@ -12,8 +14,6 @@ from bot.slack.evidence.links import file_id
 from bot.slack.evidence.lists import read_list
 from bot.slack.evidence.waiting import asking_slack
 from bot.sources import Reader, Reading, Unreadable
-from bot.sources.formats import slack_canvas
-from bot.sources.reading import SIGN_IN, Hints
 
 _FILE_HOSTS = ("files.slack.com", "files-origin.slack.com")
 _CANVAS_MODES = ("quip", "canvas")

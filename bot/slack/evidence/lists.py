@@ -3,10 +3,11 @@
 from typing import Any
 
 from bot.core.notices.slack_sources import BlocksNotRead
+from bot.documents import notation
 from bot.slack.client.api import Json, SlackApi
 from bot.slack.client.block_text import BlockText, unix_time
 from bot.slack.client.directory import PATIENT_NAME_WAIT_S, Directory
-from bot.sources import Reading, notation
+from bot.sources import Reading
 
 _AS_WRITTEN = ("number", "date", "email", "phone", "rating")
 

@@ -8,8 +8,9 @@ import httpx
 from bot.config import ConnectorConfig
 from bot.core.notices.connectors import NeedsSetting, Service, ServiceRateLimited, ServiceRefused
 from bot.core.notices.unreadable import CannotRead, ErrorStatus, HostFailed
+from bot.documents.model import Unreadable
 from bot.sources.connectors.client import Refused
-from bot.sources.reading import Reading, Unreadable
+from bot.sources.reading import Reading
 from bot.sources.registry import Link
 
 _SIGN_IN_REASONS = ("sign_in", "forbidden", "needs_scripts")

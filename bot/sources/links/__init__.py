@@ -1,1 +1,1 @@
-"""Link readers, one module for each service. See `bot.sources.registry`."""
+"""Link readers, one module for each service. See `bot.documents.registry`."""

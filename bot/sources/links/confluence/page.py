@@ -9,9 +9,10 @@ from urllib.parse import unquote, unquote_plus
 import httpx
 
 from bot.core.notices import Notice
+from bot.documents.formats.confluence import MEDIA_TYPE
+from bot.documents.model import Hints
 from bot.sources.connectors.writing import moment
-from bot.sources.formats.confluence import MEDIA_TYPE
-from bot.sources.reading import Hints, Reading
+from bot.sources.reading import Reading
 from bot.sources.registry import Link
 
 _BY_ID = re.compile(

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 
 from bot.core.notices.connectors import DiffsMissing, ListCut
+from bot.documents.omissions import Omissions
 from bot.sources.connectors.client import ApiClient, Json
 from bot.sources.connectors.writing import fenced, moment, quoted
-from bot.sources.omissions import Omissions
 from bot.sources.reading import Reading
 
 QUOTED_DIFF_LINES = 4  # As many as GitHub shows above a review comment.

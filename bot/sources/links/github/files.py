@@ -5,9 +5,10 @@ import base64
 from urllib.parse import quote
 
 from bot.core.notices.connectors import ServiceRefused
+from bot.documents.file import decode
+from bot.documents.model import MAX_BYTES, TOO_LARGE, Unreadable
 from bot.sources.connectors.client import ApiClient, NotFound
-from bot.sources.file import decode
-from bot.sources.reading import MAX_BYTES, TOO_LARGE, Reading, Unreadable
+from bot.sources.reading import Reading
 from bot.sources.registry import Link
 
 MAX_REF_SEGMENTS = 6

@@ -10,6 +10,7 @@ import httpx
 
 from bot.config import ConnectorConfig
 from bot.core.notices.connectors import ServiceRefused, ShareWithBot
+from bot.documents.model import SIGN_IN, Unreadable
 from bot.sources.connectors.access import (
     Account,
     address_of,
@@ -19,7 +20,7 @@ from bot.sources.connectors.access import (
 )
 from bot.sources.connectors.client import ApiClient, NotFound
 from bot.sources.links.google.service_account import sign_in
-from bot.sources.reading import SIGN_IN, Reading, Unreadable
+from bot.sources.reading import Reading
 from bot.sources.registry import Link, LinkReader
 
 API = "https://www.googleapis.com"

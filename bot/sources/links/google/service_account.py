@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from bot.core.notices.connectors import NeedsSetting, ServiceRefused
 from bot.core.notices.unreadable import ErrorStatus
+from bot.documents.model import Unreadable
 from bot.sources.connectors.access import Account
 from bot.sources.connectors.client import ApiClient, Refused
-from bot.sources.reading import Unreadable
 from bot.sources.registry import Link
 
 SCOPE = "https://www.googleapis.com/auth/drive.readonly"

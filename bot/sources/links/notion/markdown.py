@@ -8,8 +8,8 @@ import re
 from bot.core.notices import Notice
 from bot.core.notices.connectors import EmbedsNotRead
 from bot.core.notices.sources import Part
-from bot.sources import notation
-from bot.sources.omissions import Omissions
+from bot.documents import notation
+from bot.documents.omissions import Omissions
 
 UNKNOWN_BLOCK = re.compile(r'<unknown url="[^"]*?(?P<id>[0-9a-f]{32})"(?: alt="(?P<type>[^"]*)")?\s*/>')
 

@@ -6,12 +6,13 @@ from contextlib import suppress
 from bot.core.notices import Notice
 from bot.core.notices.connectors import ListCut, ReadDifferently
 from bot.core.notices.unreadable import ErrorStatus
-from bot.sources import notation
+from bot.documents import notation
+from bot.documents.model import Unreadable
 from bot.sources.connectors.client import MAX_PAGES, ApiClient, Json, Listing, NotFound, Refused
 from bot.sources.connectors.writing import moment, quoted
 from bot.sources.links.notion.markdown import UNKNOWN_BLOCK, simplify
 from bot.sources.links.notion.properties import property_text, rich_text
-from bot.sources.reading import Reading, Unreadable
+from bot.sources.reading import Reading
 
 # Notion takes about three requests a second, so these keep a source within its time limit.
 MAX_EXTRA_BLOCKS = 15

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bot.sources import notation
+from bot.documents import notation
 from bot.sources.connectors.client import Json
 
 

@@ -1,0 +1,1 @@
+"""Reads documents: bytes go in, and text and notes come out. It knows nothing of roundtables."""

@@ -1,0 +1,1 @@
+"""File readers, one module or package for each format. See `bot.documents.registry`."""

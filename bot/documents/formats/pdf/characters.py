@@ -1,0 +1,190 @@
+"""The characters of a PDF page, grouped into runs.
+
+A call into PDFium for every character would cost several times as much as PDFium's own work. So this module asks
+only about the two ends of each run, and looks at single characters only where a run has to be split.
+"""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from ctypes import POINTER, addressof, c_double, c_ushort, cast, create_string_buffer
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+from bot.documents.formats.pdf.frame import Frame
+from bot.documents.layout.runs import COLUMN_GAP, Box, Run
+
+_LINE = re.compile(r"[^\s\ufffe](?:[^\r\n\ufffe]*\S)?|\ufffe")
+_WORD = re.compile(r"\S+")
+_LINE_END_HYPHEN = "\ufffe"  # PDFium puts this in the place of both the hyphen and the line break.
+_WIDE_CHARACTER = 0.53  # In ems. Prose averages less, so a wider average hints at gaps between cells.
+
+
+@dataclass(frozen=True, slots=True)
+class TextObject:
+    """One instruction of the page that draws text, in one font and colour."""
+
+    handle: Any
+    font: str
+    size: float
+    upright: bool
+
+
+class Characters:
+    """The text of one page, in which the index of a character is also PDFium's index for it."""
+
+    def __init__(self, page: pdfium.PdfPage) -> None:
+        self._page = page.get_textpage()
+        self._raw = self._page.raw
+        self._count: int = self._page.count_chars()
+        self.frame = Frame(page, self._quarter_turns())
+        if self.frame.turned_page:  # PDFium orders the text by the way that the page is turned.
+            self._page = page.get_textpage()
+            self._raw, self._count = self._page.raw, self._page.count_chars()
+        self.text = self._all_text()
+        self._rect, self._matrix = raw.FS_RECTF(), raw.FS_MATRIX()
+        self._objects: dict[int, TextObject] = {}  # By the address of the handle.
+        self._fonts: dict[int, str] = {}
+
+    def runs(self) -> list[Run]:
+        runs = [run for line in _LINE.finditer(self.text) for run in self._runs_between(*line.span())]
+        wide = (run for run in runs if run.right - run.left > _WIDE_CHARACTER * run.size * len(run.text))
+        if any(len(self._split_at_gaps(run)) > 1 for run in wide):
+            return [piece for run in runs for piece in self._split_at_gaps(run)]
+        return runs
+
+    def object_of(self, run: Run) -> TextObject:
+        return self._object_at(run.start)
+
+    def words(self, run: Run) -> list[Run]:
+        words = _WORD.finditer(run.text)
+        return [self._part(run, run.start + word.start(), run.start + word.end()) for word in words]
+
+    def split_at(self, run: Run, edges: Iterable[float]) -> list[Run]:
+        """Cut a run where it crosses these x positions."""
+        margin = 0.15 * run.size
+        inside = [x for x in edges if run.left + margin < x < run.right - margin]
+        if not inside or run.start < 0 or not run.upright:
+            return [run]
+        return self._split_by(run, lambda box: sum(x < box.centre[0] for x in inside))
+
+    def _split_by(self, run: Run, key: Callable[[Box], int]) -> list[Run]:
+        indexes = (index for index, char in enumerate(run.text, run.start) if not char.isspace())
+        groups = (list(group) for _key, group in groupby(indexes, lambda index: key(self._box(index))))
+        return [self._part(run, group[0], group[-1] + 1) for group in groups]
+
+    def _split_at_gaps(self, run: Run) -> list[Run]:
+        """Some programs draw a whole row of a table with one instruction."""
+        if not run.upright or " " not in run.text.rstrip():
+            return [run]
+        first, *others = self.words(run)
+        pieces = [first]
+        for word in others:
+            last = pieces[-1]
+            if last.gap_to(word) >= COLUMN_GAP:
+                pieces.append(word)
+            else:
+                last.text = self.text[last.start : word.start] + word.text
+                last.left, last.right = min(last.left, word.left), max(last.right, word.right)
+        return pieces if len(pieces) > 1 else [run]
+
+    def _runs_between(self, start: int, end: int) -> Iterator[Run]:
+        while start < end:
+            drawn = self._object_at(start)
+            stop = self._end_of(drawn, start, end)
+            baseline = self.frame.point(*self._origin(start))[1]
+            run = Run("", 0, 0, baseline, drawn.size, start, drawn.upright)
+            self._place(run, stop)
+            run.may_end_cell = run.text.endswith(" ") and not self._is_drawn(start + len(run.text) - 1)
+            yield run
+            start = stop
+            while start < end and self.text[start].isspace():
+                start += 1
+
+    def _end_of(self, drawn: TextObject, start: int, end: int) -> int:
+        """Where the object's characters end on this line, found by bisection."""
+        inside, outside, probe = start, end, end - 1
+        while outside - inside > 1:
+            index = probe
+            while self.text[index].isspace():  # PDFium makes up spaces, which belong to no object.
+                index -= 1
+            if index <= inside or self._object_at(index) is drawn:
+                inside = probe
+            else:
+                outside = index
+            probe = (inside + outside) // 2
+        return start + len(self.text[start:outside].rstrip())
+
+    def _part(self, run: Run, start: int, end: int) -> Run:
+        part = Run("", 0, 0, run.baseline, run.size, start, run.upright)
+        part.may_end_cell = run.may_end_cell and end + 1 == run.start + len(run.text)
+        return self._place(part, end)
+
+    def _place(self, run: Run, end: int) -> Run:
+        """Give a run its text, with the space that follows it, and its extent."""
+        first = self._box(run.start)
+        last = self._box(end - 1) if end - run.start > 1 else first
+        run.text = self.text[run.start : end + (self.text[end : end + 1] == " ")]
+        run.left, run.right = min(first.left, last.left), max(first.right, last.right)
+        return run
+
+    def _box(self, index: int) -> Box:
+        rect = self._rect
+        raw.FPDFText_GetLooseCharBox(self._raw, index, rect)
+        return self.frame.box(rect.left, rect.bottom, rect.right, rect.top)
+
+    def _origin(self, index: int) -> tuple[float, float]:
+        x, y = c_double(), c_double()
+        raw.FPDFText_GetCharOrigin(self._raw, index, x, y)
+        return x.value, y.value
+
+    def _object_at(self, index: int) -> TextObject:
+        handle = raw.FPDFText_GetTextObject(self._raw, index)
+        address = address_of(handle)
+        if address not in self._objects:
+            matrix = self._matrix
+            raw.FPDFText_GetMatrix(self._raw, index, matrix)
+            size = abs(raw.FPDFText_GetFontSize(self._raw, index)) * math.hypot(matrix.c, matrix.d)
+            along, across = self.frame.point(matrix.a, matrix.b)
+            upright = abs(across) < 0.1 * along
+            self._objects[address] = TextObject(handle, self._font(handle), max(size, 0.01), upright)
+        return self._objects[address]
+
+    def _font(self, handle: Any) -> str:
+        font = raw.FPDFTextObj_GetFont(handle)
+        address = address_of(font)
+        if address not in self._fonts:
+            name = create_string_buffer(256)
+            raw.FPDFFont_GetBaseFontName(font, name, len(name))
+            self._fonts[address] = name.value.decode(errors="replace")
+        return self._fonts[address]
+
+    def _quarter_turns(self) -> int | None:
+        """The direction in which most of the text runs, or None if there is no text."""
+        sample = range(0, self._count, self._count // 9 + 1)
+        angles = (raw.FPDFText_GetCharAngle(self._raw, index) for index in sample if self._is_drawn(index))
+        turns = Counter(round(-angle / (math.pi / 2)) % 4 for angle in angles)
+        return turns.most_common(1)[0][0] if turns else None
+
+    def _is_drawn(self, index: int) -> bool:
+        return not raw.FPDFText_IsGenerated(self._raw, index)
+
+    def _all_text(self) -> str:
+        buffer = create_string_buffer(4 * self._count + 2)
+        written = raw.FPDFText_GetText(self._raw, 0, self._count, cast(buffer, POINTER(c_ushort)))
+        text = buffer.raw[: 2 * max(written - 1, 0)].decode("utf-16-le", "surrogatepass")
+        if len(text) == self._count == written - 1:
+            return text
+        # PDFium left out characters that it could not map, or some take two places. Ask for each one.
+        codes = (raw.FPDFText_GetUnicode(self._raw, index) for index in range(self._count))
+        return "".join(_LINE_END_HYPHEN if code == 2 else chr(min(code, 0x10FFFF)) for code in codes)
+
+
+def address_of(handle: Any) -> int:
+    """What identifies a PDFium object. Two handles to the same object do not compare equal."""
+    return addressof(handle.contents) if handle else 0

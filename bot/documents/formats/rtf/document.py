@@ -1,0 +1,249 @@
+"""An RTF document as text. The libraries for RTF keep hidden and deleted text, and drop every mark."""
+
+import codecs
+import re
+from dataclasses import dataclass, replace
+from xml.etree.ElementTree import Element
+
+from bot.core.notices.documents import ChangesAccepted, OnlyPictures
+from bot.documents import notation
+from bot.documents.equations import from_office_math
+from bot.documents.formats.rtf.layout import Layout
+from bot.documents.formats.rtf.syntax import Control, Group, parse
+from bot.documents.model import Extract, Unreadable
+from bot.documents.notation import Position, Span
+from bot.documents.office import fields
+from bot.documents.omissions import Omissions
+
+MAX_UNREADABLE_SIZE = 2  # In half points.
+
+_CHARACTERS = {
+    "tab": "\t", "line": "\n", "~": "\xa0", "_": "-", "emdash": "—", "endash": "–", "bullet": "•", "emspace": " ",
+    "enspace": " ", "lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”",
+}  # fmt: skip
+_CODE_PAGES = {
+    77: "mac-roman", 128: "cp932", 129: "cp949", 134: "gb18030", 136: "cp950", 161: "cp1253", 162: "cp1254",
+    163: "cp1258", 177: "cp1255", 178: "cp1256", 186: "cp1257", 204: "cp1251", 222: "cp874", 238: "cp1250",
+}  # fmt: skip
+_NOT_TEXT = {
+    "fonttbl", "colortbl", "stylesheet", "info", "listtable", "listoverridetable", "revtbl", "filetbl", "xe", "tc",
+    "nonshppict", "nonesttables", "shprslt", "sp", "fldinst", "mmathPict",
+}  # fmt: skip
+_OPTIONAL_WITH_TEXT = {"shppict", "shpinst", "ud", "do", "nesttableprops"}
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f]")
+_POSITIONS: dict[str, Position] = {"super": "raised", "up": "raised", "sub": "lowered", "dn": "lowered"}
+
+
+@dataclass(frozen=True)
+class _State:
+    """The formatting in force. A group starts with its parent's, and its changes end with it."""
+
+    font: int
+    struck: bool = False
+    hidden: bool = False
+    tiny: bool = False
+    deleted: bool = False
+    position: Position = "normal"
+    target: str = ""
+    fallback_length: int = 1  # How many characters follow a Unicode one, for readers that lack Unicode.
+
+
+def read_rtf(data: bytes) -> Extract:
+    root = parse(_escape_utf8(data))
+    writer = _Writer(root)
+    blocks = [*writer.blocks(root), *dict.fromkeys(writer.notes)]
+    if writer.omissions.parts and not blocks:
+        raise Unreadable(OnlyPictures())
+    return Extract("\n\n".join(blocks), (*writer.omissions.notes(), *[ChangesAccepted()] * writer.tracked))
+
+
+def _escape_utf8(data: bytes) -> bytes:
+    """A script that fills in a template often writes UTF-8, which RTF does not provide for."""
+
+    def escaped(match: re.Match[str]) -> str:
+        units = memoryview(match[0].encode("utf-16")).cast("H")[1:]  # The first is the byte-order mark.
+        return r"{\uc0 " + "".join(rf"\u{unit} " for unit in units) + "}"
+
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data
+    return data if r"\bin" in text else re.sub(r"[^\x00-\x7f]+", escaped, text).encode()
+
+
+class _Writer:
+    def __init__(self, root: Group) -> None:
+        self.omissions = Omissions()
+        self.notes: list[str] = []  # Footnotes, comments, headers and footers, which follow the body.
+        self.tracked = False
+        settings = root.controls
+        self._plain = _State(settings.get("deff") or 0)
+        self._charset = _known(f"cp{settings.get('ansicpg')}", "mac-roman" if "mac" in settings else "cp1252")
+        self._fonts = _fonts(root)
+        self._counts = {"footnote": 0, "comment": 0}
+        self._author = ""
+
+    def blocks(self, group: Group) -> list[str]:
+        layout = Layout()
+        self._write(group, self._plain, layout)
+        return layout.blocks()
+
+    def _write(self, group: Group, state: _State, layout: Layout) -> None:
+        pending, to_skip = bytearray(), 0  # Bytes are gathered, since one character may take several.
+        for item in [*group.items, Control("")]:
+            if isinstance(item, bytes):
+                pending += item[to_skip:]
+                to_skip = max(to_skip - len(item), 0)
+                continue
+            if pending:
+                self._add(self._decode(bytes(pending), state), state, layout)
+            pending, to_skip = bytearray(), 0
+            if isinstance(item, Group):
+                self._group(item, state, layout)
+            elif item.name == "u":
+                self._add(chr((item.number or 0) % 0x10000), state, layout)
+                to_skip = state.fallback_length
+            elif item.name in _CHARACTERS:
+                self._add(_CHARACTERS[item.name], state, layout)
+            else:
+                self.tracked = self.tracked or item.name in {"deleted", "revised"}
+                state = self._changed(state, item)
+                layout.control(*item)
+
+    def _changed(self, state: _State, control: Control) -> _State:
+        is_on = control.number != 0
+        match control.name:
+            case "plain":
+                return replace(self._plain, target=state.target, fallback_length=state.fallback_length)
+            case "strike" | "striked":
+                return replace(state, struck=is_on)
+            case "v":
+                return replace(state, hidden=is_on)
+            case "deleted" | "mvf":
+                return replace(state, deleted=is_on)
+            case "fs":
+                return replace(state, tiny=0 < (control.number or 0) <= MAX_UNREADABLE_SIZE)
+            case "super" | "sub" | "up" | "dn" | "nosupersub":
+                return replace(state, position=_POSITIONS.get(control.name, "normal") if is_on else "normal")
+            case "f":
+                return replace(state, font=control.number or 0)
+            case "uc":
+                return replace(state, fallback_length=max(control.number or 0, 0))
+        return state
+
+    def _decode(self, data: bytes, state: _State) -> str:
+        name, charset = self._fonts.get(state.font, ("", ""))
+        charset = "latin-1" if notation.is_symbol_font(name) else charset or self._charset
+        return _CONTROL.sub("", data.decode(charset, "replace"))
+
+    def _add(self, text: str, state: _State, layout: Layout) -> None:
+        if state.hidden or state.tiny:
+            self.omissions.hide(text)
+        elif not state.deleted:
+            text = notation.symbols(text, self._fonts.get(state.font, ("", ""))[0])
+            layout.spans.append(Span(text, state.struck, state.position, state.target))
+
+    def _group(self, group: Group, state: _State, layout: Layout) -> None:
+        name = group.name
+        if name in {"footnote", "annotation", "shptxt", "mmath"} and (state.hidden or state.deleted):
+            return
+        match name:
+            case "field":
+                self._field(group, state, layout)
+            case "footnote" | "annotation":
+                layout.spans.append(Span(self._note("footnote" if name == "footnote" else "comment", group)))
+            case "atnauthor":
+                self._author = " ".join(self.blocks(group))
+            case "shptxt" | "dptxbxtext":
+                layout.spans.append(Span(f" [text box: {' '.join(self.blocks(group))}] "))
+            case "listtext" | "pntext":
+                mark = " ".join(self.blocks(group))
+                layout.spans.append(
+                    Span(f"{notation.bullet(mark) if len(mark) < 2 and not mark.isdigit() else mark} ")
+                )
+            case "mmath":
+                layout.spans.append(Span(from_office_math(self._equation(group))))
+            case "pict" | "NeXTGraphic":
+                self.omissions.parts["picture"] += 1
+            case "object":
+                self.omissions.parts["embedded document"] += 1
+            case "upr":  # The same text twice: first in the old character set, then in Unicode.
+                for unicode in group.find("ud"):
+                    self._write(unicode, state, layout)
+            case _ if name[:6] in {"header", "footer"} and name[6:] in {"", "l", "r", "f"}:
+                if text := " ".join(self.blocks(group)):
+                    self.notes.append(f"[page {name[:6]}]: {text}")
+            case "shpinst" | "shp" if any(each.raw_text() == b"pib" for each in group.find("sn")):
+                self.omissions.parts["picture"] += 1
+            case _ if name not in _NOT_TEXT and (not group.is_optional or name in _OPTIONAL_WITH_TEXT):
+                self._write(group, state, layout)
+
+    def _note(self, kind: str, group: Group) -> str:
+        self._counts[kind] += 1
+        label = f"{kind} {self._counts[kind]}"
+        author = f" by {self._author}" if kind == "comment" and self._author else ""
+        self.notes.append(f"[{label}{author}]: {' '.join(self.blocks(group))}")
+        return f"[{label}]"
+
+    def _field(self, group: Group, state: _State, layout: Layout) -> None:
+        instruction = self._decode(b"".join(each.raw_text() for each in group.find("fldinst")), self._plain)
+        form = {
+            name: value for each in group.find("formfield") for name, value in _all_controls(each).items()
+        }
+        # A result of 25 means that the person has not changed the default.
+        result = (form.get("ffdefres") if form.get("ffres", 25) == 25 else form.get("ffres")) or 0
+        choices = dict(enumerate(group.find("ffl")))
+        unstyled = replace(state, font=-1)
+        if "FORMCHECKBOX" in instruction:
+            self._add(notation.tick(result == 1), unstyled, layout)
+        elif result in choices:
+            self._add(" ".join(self.blocks(choices[result])), unstyled, layout)
+        elif symbol := fields.symbol(instruction):
+            self._add(notation.symbols(*symbol), unstyled, layout)
+        else:
+            self._write(group, replace(state, target=fields.link_target(instruction) or state.target), layout)
+
+    def _equation(self, group: Group) -> Element:
+        r"""RTF spells Word's equations with an "m" before each tag, as in `{\mf{\mnum 1}{\mden 2}}`."""
+        tag = group.name.removeprefix("m") if group.name.startswith("m") else ""
+        if tag == "r" or "mr" in group.controls:
+            text = Element("t")
+            text.text = "".join(self.blocks(group))
+            return text
+        element = Element(tag)
+        if tag.lower().endswith("chr") or tag == "type":
+            element.set("val", "".join(self.blocks(group)))
+        for child in (self._equation(item) for item in group.items if isinstance(item, Group)):
+            element.extend([child] if child.tag else child)
+        return element
+
+
+def _all_controls(group: Group) -> dict[str, int | None]:
+    inner = (item.controls for item in group.items if isinstance(item, Group))
+    return group.controls | {name: value for controls in inner for name, value in controls.items()}
+
+
+def _fonts(root: Group) -> dict[int, tuple[str, str]]:
+    """Each font's name and character set, by its number. An entry may or may not have a group of its own."""
+    fonts: dict[int, tuple[str, str]] = {}
+    number = 0
+    for table in root.find("fonttbl"):
+        for item in (
+            each for entry in table.items for each in (entry.items if isinstance(entry, Group) else [entry])
+        ):
+            name, charset = fonts.get(number, ("", ""))
+            match item:
+                case Control("f", int(given)):
+                    number = given
+                case Control("fcharset", int(given)):
+                    fonts[number] = (name, _CODE_PAGES.get(given, ""))
+                case bytes():
+                    fonts[number] = (name + item.decode("latin-1").rstrip("; "), charset)
+    return fonts
+
+
+def _known(charset: str, default: str) -> str:
+    try:
+        return codecs.lookup(charset).name
+    except LookupError:
+        return default

@@ -1,0 +1,70 @@
+"""Opening a picture within the limits, and making the copy that a model gets."""
+
+import base64
+import io
+import warnings
+
+import pi_heif
+from PIL import Image, ImageOps
+
+from bot.core.notices.pictures import DamagedPicture, TooManyPixels
+from bot.documents.model import Unreadable
+from bot.documents.pictures import MAX_MEGAPIXELS
+
+# Providers scale a larger picture down themselves. One of this size costs about 1,600 tokens.
+SENT_SIDE, SENT_PIXELS = 2000, 1_200_000
+SENT_BYTES = 750_000  # The most pictures that a roundtable takes stay within Claude's 32 MB for a request.
+_FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "HEIF", "BMP", "TIFF")
+
+pi_heif.register_heif_opener(decode_threads=1, thumbnails=False)  # Each thread would reserve scarce memory.
+
+
+def open_picture(data: bytes) -> tuple[Image.Image, int]:
+    """The first frame, upright and on a plain background, and the number of frames."""
+    too_large = Unreadable(TooManyPixels(megapixels=MAX_MEGAPIXELS))
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            image = Image.open(io.BytesIO(data), formats=_FORMATS)
+        if image.width * image.height > MAX_MEGAPIXELS * 1_000_000:
+            raise too_large
+        # A phone's JPEG can hold a depth map or a preview as further frames, which nobody sees.
+        frames = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
+        image.draft("RGB", (3000, 3000))
+        ImageOps.exif_transpose(image, in_place=True)
+        return _opaque(image), frames
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):
+        raise Unreadable(DamagedPicture()) from None
+
+
+def data_url(image: Image.Image) -> str:
+    """The picture scaled down, and copied pixel by pixel so that no metadata comes along."""
+    scale = min(1, SENT_SIDE / max(image.size), (SENT_PIXELS / (image.width * image.height)) ** 0.5)
+    size = max(1, int(image.width * scale)), max(1, int(image.height * scale))
+    bare = Image.frombytes(
+        "RGB", size, image.resize(size, Image.Resampling.LANCZOS, reducing_gap=3).tobytes()
+    )
+    # PNG keeps the type in a screenshot sharp. A photo is too large that way.
+    for kind, quality in (("png", 0), ("jpeg", 85), ("jpeg", 60), ("jpeg", 30)):
+        encoded = io.BytesIO()
+        bare.save(encoded, kind, quality=quality)
+        if encoded.tell() <= SENT_BYTES:
+            break
+    return f"data:image/{kind};base64,{base64.b64encode(encoded.getvalue()).decode()}"
+
+
+def _opaque(image: Image.Image) -> Image.Image:
+    """RGB pixels. What lies under a transparent pixel is dropped, since nobody sees it."""
+    if image.mode.startswith("I"):  # Converting 16-bit grey directly would make nearly all of it white.
+        image = image.convert("I").point(lambda value: value / 256).convert("L")
+    if not image.has_transparency_data:
+        return image if image.mode == "RGB" else image.convert("RGB")
+    image = image if image.mode == "RGBA" else image.convert("RGBA")
+    # A diagram that was exported in dark mode has light lines, which white would swallow.
+    sample = image.resize((256, 256), Image.Resampling.NEAREST)
+    shades = sample.convert("L").histogram(sample.getchannel("A"))
+    is_light = sum(shades[200:]) > 0.99 * sum(shades)
+    background = Image.new("RGB", image.size, "black" if is_light else "white")
+    background.paste(image, mask=image)
+    return background

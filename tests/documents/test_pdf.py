@@ -1,0 +1,239 @@
+"""A seat gets of a PDF what a person sees in it."""
+
+import pytest
+
+from bot.core.notices.sources import HiddenText, NotSent, needs_confirmation
+from bot.documents.extraction import extract
+from bot.documents.model import Hints
+from tests.support.pictures import drawn_pdf, line, place_picture, row, text
+
+QUOTE = [("Vendor", "Setup", "Monthly", "Exit fee"), ("Acme", "500", "", "900"), ("Bolt", "", "700", "")]
+QUOTE_TEXT = "| Vendor | Setup | Monthly | Exit fee |\n| Acme | 500 |  | 900 |\n| Bolt |  | 700 |  |"
+QUOTE_ROWS = "".join(row(740 - 22 * number, *cells) for number, cells in enumerate(QUOTE))
+TERMS = text(72, 760, "These are the terms that both of the parties have agreed.")
+TERMS_TEXT = "These are the terms that both of the parties have agreed."
+
+
+def read(*pages, **options):
+    return extract(drawn_pdf(*pages, **options), Hints("file.pdf"))
+
+
+def page(instructions, **options):
+    return read(instructions, **options).text.removeprefix("[Page 1]\n")
+
+
+def grid(xs, ys):
+    across = "".join(line(xs[0], y, xs[-1], y) for y in ys)
+    return across + "".join(line(x, ys[0], x, ys[-1]) for x in xs)
+
+
+def by_column():
+    columns = enumerate(zip(*QUOTE, strict=True))
+    return "".join(
+        text(72 + 110 * c, 740 - 22 * r, cell) for c, cells in columns for r, cell in enumerate(cells)
+    )
+
+
+TABLES = {
+    "without rules": QUOTE_ROWS,
+    "with rules": QUOTE_ROWS + grid([68, 178, 288, 398, 508], [755, 733, 711, 689]),
+    "with rules across only": QUOTE_ROWS + line(68, 755, 508, 755) + line(68, 733, 508, 733),
+    "with numbers set right under headings set left": (
+        row(740, *QUOTE[0])
+        + row(718, "Acme")
+        + row(718, "500", "", "900", left=268)
+        + row(696, "Bolt")
+        + row(696, "", "700", left=268)
+    ),
+    "drawn column by column": by_column(),
+    "with one instruction for a row": (
+        "BT /Text 12 Tf 72 740 Td [(Vendor) -6000 (Setup) -6500 (Monthly) -5600 (Exit fee)] TJ "
+        "0 -22 Td [(Acme) -6600 (500) -16600 (900)] TJ 0 -22 Td [(Bolt) -16600 (700)] TJ ET"
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", TABLES)
+def test_a_table_keeps_its_empty_cells(kind):
+    assert page(TABLES[kind] + text(72, 600, "Prices are net.")) == f"{QUOTE_TEXT}\nPrices are net."
+
+
+@pytest.mark.parametrize(
+    ("turn", "rotate"),
+    [
+        ("0 1 -1 0 800 0", 90),
+        ("0 1 -1 0 800 0", 0),
+        ("-1 0 0 -1 612 792", 180),
+        ("0 -1 1 0 -300 792", 270),
+        ("1 0 0 1 0 0", 90),
+    ],
+)
+def test_a_turned_page_reads_like_an_upright_one(turn, rotate):
+    unseen = (
+        text(72, 650, "unseen", style="1 g") + "0 g 70 596 99 16 re f " + text(72, 600, "Signed", style="1 g")
+    )
+
+    assert page(f"{turn} cm {TABLES['with rules']}{unseen}", rotate=rotate) == f"{QUOTE_TEXT}\nSigned"
+
+
+def test_a_merged_cell_is_repeated_and_a_wrapped_cell_is_joined():
+    rules = grid([68, 178, 288], [755, 733, 670]) + line(178, 711, 288, 711)
+    cells = (
+        row(740, "Vendor", "Plan")
+        + row(718, "Acme", "Basic")
+        + row(696, "", "Pro with")
+        + row(682, "", "support")
+    )
+
+    assert page(cells + rules) == "| Vendor | Plan |\n| Acme | Basic |\n| Acme | Pro with support |"
+
+
+def test_an_invoice_that_rules_only_its_columns_keeps_its_rows():
+    assert page(QUOTE_ROWS + grid([68, 178, 288, 398, 508], [755, 733, 689]) + row(696, "", "50")) == (
+        QUOTE_TEXT.replace("| Bolt |  |", "| Bolt | 50 |")
+    )
+
+
+def test_a_number_that_nearly_touches_the_next_cell_keeps_its_column():
+    rows = (
+        row(740, "Plan", "Price", "Audited") + row(726, "Basic") + text(275, 726, "10") + text(292, 726, "No")
+    )
+
+    assert page(rows + row(712, "Pro", "", "Yes")) == (
+        "| Plan | Price | Audited |\n| Basic | 10 | No |\n| Pro |  | Yes |"
+    )
+
+
+def test_two_columns_of_prose_are_read_one_after_the_other():
+    lines = [
+        f"line {number} of the {side} column of the paper"
+        for side in ("left", "right")
+        for number in range(5)
+    ]
+    drawn = "".join(text(72 + 250 * (n // 5), 740 - 14 * (n % 5), words) for n, words in enumerate(lines))
+
+    assert page(drawn) == "\n".join(lines)
+
+
+def test_a_numbered_list_is_not_a_table():
+    assert page(row(740, "1.", "Move", step=30) + row(726, "2.", "Stay", step=30)) == "1. Move\n2. Stay"
+
+
+@pytest.mark.parametrize(
+    ("instructions", "expected"),
+    [
+        (text(72, 600, "The total is $48,000") + text(177, 605, "2", size=7), "The total is $48,000^2"),
+        ("BT /Text 12 Tf 72 600 Td (10) Tj 5 Ts (6) Tj 0 Ts ( jobs) Tj ET", "10^6 jobs"),
+        ("BT /Text 12 Tf 72 600 Td (CO) Tj /Text 8 Tf -2 Ts (2) Tj ET", "CO_2"),
+        (text(72, 604, "2", size=7) + text(79, 600, "Before tax."), "^2 Before tax."),
+        (text(72, 600, "Notice is 9030 days") + line(120, 604, 133.5, 604), "Notice is ~~90~~30 days"),
+        (text(72, 600, "$40 $25") + "72 603 20 1 re f", "~~$40~~ $25"),
+        (text(72, 600, "Underlined") + line(72, 598, 130, 598), "Underlined"),
+        (text(72, 600, "On a gridline") + line(20, 604, 500, 604), "On a gridline"),
+        (text(72, 614, "a well-") + text(72, 600, "known fact"), "a well-\nknown fact"),
+        (text(72, 600, "SSO") + text(102, 600, "4", font="Dingbats"), "SSO ✔"),
+        (text(72, 600, "þ", font="Wingdings") + text(90, 600, "Audited"), "☑ Audited"),
+        (
+            "72 599 10 10 re S 73 604 m 76 601 l 81 608 l S 122 599 10 10 re S "
+            + text(86, 600, "Yes")
+            + text(136, 600, "No"),
+            "☑ Yes ☐ No",
+        ),
+        (text(72, 600, "Backups") + place_picture(125, 598, 12, 12), "Backups [symbol]"),
+    ],
+)
+def test_marks_keep_their_meaning(instructions, expected):
+    assert page(instructions) == expected
+
+
+def test_links_comments_and_strike_outs_are_read():
+    annotations = [
+        "/Subtype /Link /Rect [95 597 147 612] /A << /S /URI /URI (https://example.com/terms) >>",
+        "/Subtype /StrikeOut /Rect [72 577 93 592] /QuadPoints [72 592 93 592 72 577 93 577]",
+        "/Subtype /Text /Rect [72 500 92 520] /Contents (Legal: do not sign this clause.)",
+        "/Subtype /Highlight /T (Ana) /Contents (Too low) /C [1 1 0] /Rect [95 577 116 592]"
+        " /QuadPoints [95 592 116 592 95 577 116 577]",
+    ]
+
+    found = read(text(72, 600, "See the terms first") + text(72, 580, "$40 $25"), annotations=annotations)
+
+    assert found.text.splitlines()[1:] == [
+        "See [the terms](https://example.com/terms) first",
+        "~~$40~~ $25",
+        "[Comment] Legal: do not sign this clause.",
+        '[Comment by Ana on "$25"] Too low',
+    ]
+    assert found.notes == ()
+
+
+def test_a_form_s_answers_stand_beside_their_labels():
+    states = "/AP << /N << /Yes 5 0 R /Off 5 0 R >> >>"
+    annotations = [
+        "/Subtype /Widget /FT /Tx /T (f1) /TU (Seats) /V (40) /Rect [112 637 150 652]",
+        f"/Subtype /Widget /FT /Btn /T (yes) /V /Off /AS /Off {states} /Rect [72 599 82 609]",
+        f"/Subtype /Widget /FT /Btn /T (no) /V /Yes /AS /Yes {states} /Rect [122 599 132 609]",
+        "/Subtype /Widget /FT /Ch /Ff 131072 /T (Plan) /V (p2) /Opt [[(p1) (Basic)] [(p2) (Pro)]] /Rect [72 300 99 315]",
+        "/Subtype /Widget /FT /Tx /F 2 /T (margin) /V (55%) /Rect [72 400 99 415]",
+        "/Subtype /Widget /FT /Tx /Ff 8192 /T (pin) /V (8841) /Rect [72 450 99 465]",
+    ]
+
+    found = read(
+        text(72, 640, "Seats:") + text(86, 600, "Yes") + text(136, 600, "No"), annotations=annotations
+    )
+
+    assert (
+        found.text
+        == "[Page 1]\nSeats: 40\n☐ Yes ☑ No\nPro\n[Form fields]\nSeats: 40\nyes: ☐\nno: ☑\nPlan: Pro"
+    )
+    assert found.notes == (HiddenText(),)
+
+
+SECRET = "Our limit is 55,000"
+HIDDEN = {
+    "white on white": text(72, 600, SECRET, style="1 g"),
+    "black on black": "60 590 200 30 re f " + text(72, 600, SECRET),
+    "not painted": text(72, 600, SECRET, style="3 Tr"),
+    "transparent": text(72, 600, SECRET, style="/Clear gs"),
+    "tiny": text(72, 600, SECRET, size=0.5),
+    "off the page": text(700, 600, SECRET),
+    "under a black bar": text(72, 600, SECRET) + "70 596 120 16 re f",
+    "under a white box": text(72, 600, SECRET) + "1 g 70 596 120 16 re f",
+    "clipped": f"q 0 0 10 10 re W n {text(72, 600, SECRET)} Q",
+    "on a layer that is off": f"/OC /Off BDC {text(72, 600, SECRET)} EMC",
+}
+
+
+@pytest.mark.parametrize("kind", HIDDEN)
+def test_hidden_text_is_left_out_with_a_note_that_stops_nothing(kind):
+    found = read(TERMS + HIDDEN[kind])
+
+    assert (found.text, found.notes) == (f"[Page 1]\n{TERMS_TEXT}", (HiddenText(),))
+    assert not needs_confirmation(found.notes)
+
+
+def test_a_bar_hides_only_the_words_under_it():
+    assert page(text(72, 600, "Our limit is 55,000 a year") + "131 596 39 16 re f") == "Our limit is a year"
+
+
+def test_light_text_on_a_dark_ground_is_read():
+    found = read("0 0 0.4 rg 60 590 200 30 re f " + text(72, 600, "Summary, part I", style="1 g"))
+
+    assert (found.text, found.notes) == ("[Page 1]\nSummary, part I", ())
+
+
+@pytest.mark.parametrize(
+    ("pages", "count"),
+    [
+        ([TERMS + place_picture(72, 300, 300, 200), TERMS + place_picture(72, 300, 300, 200)], 2),
+        ([TERMS + place_picture(500, 700, 90, 40)] * 3, 1),  # A logo.
+        ([TERMS + place_picture(72, 300, 300, 100) + place_picture(72, 400, 300, 100)], 1),  # In strips.
+        ([TERMS + "72 300 30 200 re f 122 300 30 120 re f 172 300 30 60 re f"], 1),  # A bar chart.
+    ],
+)
+def test_pictures_are_noted_and_stop_nothing(pages, count):
+    found = read(*pages)
+
+    assert found.notes == (NotSent(part="picture", count=count),)
+    assert found.holds_pictures
+    assert not found.pictures
+    assert not needs_confirmation(found.notes)

@@ -1,0 +1,239 @@
+"""Pictures and scans: what is sent of them, the text that is recognised, and the limits."""
+
+import asyncio
+import io
+import os
+import struct
+import zlib
+from contextlib import aclosing
+from pathlib import Path
+
+import docx
+import pptx
+import pytest
+from PIL import Image
+
+from bot.core.domain.source import MAX_PICTURES
+from bot.core.notices.pictures import FirstFrameOnly, NotCheckedForSecrets, PagesRecognised
+from bot.core.notices.sources import needs_confirmation
+from bot.documents.pictures import MAX_SCANNED_PAGES
+from bot.documents.pictures.ocr import MARK
+from bot.sources import Reader, Unreadable
+from tests.support.pictures import drawn_pdf, opened, picture, place_picture, saved, scan, text
+
+PRICE = "The renewal price is 48,000 euros."
+PROSE = text(72, 740, "This page has words of its own, and a picture below them.")
+
+
+@pytest.fixture
+def without_tesseract(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+
+
+@pytest.fixture
+def fake_tesseract(monkeypatch, tmp_path):
+    """Puts a shell script in Tesseract's place."""
+
+    def install(script):
+        (tmp_path / "tesseract").write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / "tesseract").chmod(0o755)
+        monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.defpath}")
+
+    return install
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP", "GIF"])
+async def test_a_picture_gives_itself_and_its_text(reader, kind):
+    reading = await reader.read_file("upload", saved(picture("Frankfurt: 840 ms"), kind))
+
+    assert reading.text == f"[Picture, {MARK}]\nFrankfurt: 840 ms"
+    assert [opened(url).size for url in reading.pictures] == [(900, 300)]
+    assert not needs_confirmation(reading.notes)
+
+
+async def test_the_noise_in_a_jpeg_is_not_taken_for_words(reader):
+    reading = await reader.read_file("print.jpg", saved(picture("Frankfurt: 840 ms").convert("CMYK"), "JPEG"))
+
+    assert reading.text.endswith("\nFrankfurt: 840 ms")
+
+
+async def test_a_phone_s_heic_photo_is_read(reader):
+    reading = await reader.read_file("IMG_1.HEIC", (Path(__file__).parent / "latency.heic").read_bytes())
+
+    assert reading.text.endswith("Frankfurt: 840 ms")
+    assert opened(reading.pictures[0]).format == "PNG"
+
+
+async def test_a_photo_is_turned_upright_scaled_down_and_stripped_of_metadata(reader, without_tesseract):
+    exif = Image.Exif()
+    exif[0x0112], exif[0x013B] = 6, "Ana at home"  # The orientation and the artist.
+    photo = saved(Image.new("RGB", (3000, 2000), "teal"), "JPEG", exif=exif, comment="Ana at home")
+
+    sent = opened((await reader.read_file("photo.jpg", photo)).pictures[0])
+
+    assert sent.size == (894, 1341)
+    assert (sent.info, dict(sent.getexif())) == ({}, {})
+
+
+@pytest.mark.parametrize("ink", ["black", "white"])
+async def test_text_on_a_transparent_ground_stays_legible(reader, ink):
+    reading = await reader.read_file("diagram.png", saved(picture("Queue", background=None, ink=ink)))
+
+    assert reading.text.endswith("\nQueue")
+
+
+async def test_a_table_in_a_screenshot_keeps_its_empty_cells(reader):
+    rows = ["Vendor", "Setup", "Monthly"], ["Acme", "500", ""], ["Bolt", "", "700"]
+
+    reading = await reader.read_file("quote.png", saved(picture(*rows)))
+
+    assert reading.text.endswith("| Vendor | Setup | Monthly |\n| Acme | 500 |  |\n| Bolt |  | 700 |")
+
+
+async def test_an_animation_says_that_only_its_first_frame_was_read(reader, without_tesseract):
+    data = saved(picture("One"), "GIF", save_all=True, append_images=[picture("Two")])
+
+    assert FirstFrameOnly(frames=2) in (await reader.read_file("demo.gif", data)).notes
+
+
+async def test_a_scan_is_recognised_and_marked(reader):
+    reading = await reader.read_file("scan.pdf", scan(picture(PRICE)))
+
+    assert reading.text == f"[Page 1, {MARK}]\n{PRICE}"
+    assert PagesRecognised(count=1, pages=1) in reading.notes
+    assert not needs_confirmation(reading.notes)
+
+
+async def test_a_scan_that_lies_upside_down_is_turned(reader):
+    lines = ["This offer was signed by both of the parties.", PRICE, "It holds until the end of next March."]
+
+    reading = await reader.read_file("scan.pdf", scan(picture(*lines).rotate(180)))
+
+    assert reading.text.splitlines()[1:] == lines
+
+
+async def test_a_scanner_s_own_text_layer_is_used_and_marked(reader, without_tesseract):
+    layer = f"{PRICE} It holds until March."
+    data = drawn_pdf(place_picture(0, 0, 612, 792) + text(72, 600, layer, style="3 Tr"))
+
+    assert (await reader.read_file("scan.pdf", data)).text == f"[Page 1, {MARK}]\n{layer}"
+
+
+async def test_without_tesseract_a_scan_says_what_to_install_and_a_picture_is_unchecked(
+    reader, without_tesseract
+):
+    with pytest.raises(Unreadable, match="apt-get install tesseract-ocr"):
+        await reader.read_file("scan.pdf", scan(picture(PRICE)))
+    mixed = await reader.read_file("mixed.pdf", drawn_pdf(PROSE, place_picture(0, 0, 612, 792)))
+    reading = await reader.read_file("price.png", saved(picture(PRICE)))
+
+    assert "apt-get install tesseract-ocr" in " ".join(map(str, mixed.notes))
+    assert (reading.notes, len(reading.pictures)) == ((NotCheckedForSecrets(installed=False),), 1)
+
+
+async def test_a_picture_is_unchecked_too_when_tesseract_fails(reader, monkeypatch):
+    monkeypatch.setenv("ROUNDTABLE_OCR_LANGUAGES", "eng+none")
+
+    reading = await reader.read_file("price.png", saved(picture(PRICE)))
+
+    assert reading.notes == (NotCheckedForSecrets(installed=True),)
+
+
+async def test_tesseract_ends_with_a_reading_that_is_cancelled(reader, fake_tesseract, tmp_path):
+    os.mkfifo(pipe := tmp_path / "alive")
+    fake_tesseract(f"exec sleep 600 > {pipe}")
+    reading = asyncio.create_task(reader.read_file("price.png", saved(picture(PRICE))))
+
+    with await asyncio.to_thread(pipe.open) as alive:
+        reading.cancel()
+        assert await asyncio.to_thread(alive.read) == ""  # The pipe ends when its writer does.
+
+
+async def test_recognition_has_time_of_its_own(fake_tesseract):
+    fake_tesseract("sleep 4.5")  # It runs twice.
+    async with aclosing(Reader(time_limit_s=8)) as reader:
+        assert (await reader.read_file("price.png", saved(picture(PRICE)))).pictures
+
+
+def claiming(width, height):
+    """A PNG whose header claims a size that its data does not have."""
+    data = saved(Image.new("L", (1, 1)))
+    header = b"IHDR" + struct.pack(">II", width, height) + data[24:29]
+    return data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:]
+
+
+REFUSED = {
+    "too many pixels": (lambda: claiming(9000, 9000), "more than 52 megapixels, so crop it"),
+    "far too many pixels": (lambda: claiming(90_000, 90_000), "more than 52 megapixels, so crop it"),
+    "half a picture": (lambda: saved(picture(PRICE))[:900], "damaged picture"),
+    "another format": (lambda: saved(picture(PRICE), "TIFF"), "save it as PNG or JPEG"),
+    "too many scanned pages": (
+        lambda: drawn_pdf(*[place_picture(0, 0, 612, 792)] * (MAX_SCANNED_PAGES + 1)),
+        "31 scanned pages and the limit is 30, so upload only",
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", REFUSED)
+async def test_a_refusal_says_what_to_do_and_comes_before_any_recognition(
+    reader, kind, fake_tesseract, tmp_path
+):
+    fake_tesseract(f"touch {tmp_path}/ran")
+    build, advice = REFUSED[kind]
+
+    with pytest.raises(Unreadable, match=advice):
+        await reader.read_file("upload", build())
+    assert not (tmp_path / "ran").exists()
+
+
+async def test_a_pdf_s_picture_is_taken_as_the_page_shows_it(reader):
+    cover = "72 400 450 75 re f"
+    data = drawn_pdf(
+        PROSE + place_picture(72, 400, 450, 150) + cover, image=picture("Shown", "", "", "Covered")
+    )
+
+    reading = await reader.read_file("plan.pdf", data, pictures_only=True)
+
+    assert (reading.text, len(reading.pictures)) == (f"[Picture 1, page 1, {MARK}]\nShown", 1)
+
+
+async def test_a_deck_gives_its_pictures_as_cropped_and_none_from_hidden_slides(reader):
+    deck = pptx.Presentation()
+    for lines in (["Hidden"], ["Shown", "", "", "Cropped"]):
+        slide = deck.slides.add_slide(deck.slide_layouts[5])
+        slide.shapes.title.text = "Plan"
+        slide.shapes.add_picture(io.BytesIO(saved(picture(*lines))), 0, 0).crop_bottom = 0.5
+    deck.slides[0].element.set("show", "0")
+    deck.save(data := io.BytesIO())
+
+    whole = await reader.read_file("deck.pptx", data.getvalue())
+    reading = await reader.read_file("deck.pptx", data.getvalue(), pictures_only=True)
+
+    assert (whole.holds_pictures, whole.pictures) == (True, ())
+    assert reading.text == f"[Picture 1, slide 2, {MARK}]\nShown"
+    assert [opened(url).size for url in reading.pictures] == [(900, 150)]
+
+
+def document_with(*images, hidden=()):
+    document = docx.Document()
+    for image in (*images, *hidden):
+        run = document.add_paragraph("Figure").add_run()
+        run.add_picture(io.BytesIO(saved(image)))
+        run.font.hidden = image in hidden
+    document.save(data := io.BytesIO())
+    return data.getvalue()
+
+
+async def test_a_word_document_gives_each_visible_picture_once(reader):
+    data = document_with(picture("Shown"), picture("Shown"), hidden=[picture("Hidden")])
+
+    assert (
+        await reader.read_file("plan.docx", data, pictures_only=True)
+    ).text == f"[Picture 1, {MARK}]\nShown"
+
+
+async def test_a_document_with_too_many_pictures_is_refused(reader):
+    data = document_with(*(Image.new("L", (9, 9), shade) for shade in range(MAX_PICTURES + 1)))
+
+    with pytest.raises(Unreadable, match="at most 20 pictures"):
+        await reader.read_file("plan.docx", data, pictures_only=True)
