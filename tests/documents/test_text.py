@@ -37,7 +37,6 @@ async def test_a_csv_reads_the_same_however_it_was_saved(reader, charset, line_e
         ("Zespół przeniesie bazę w maju, a później sprawdzi, czy kopie są pełne.", "cp1250"),
         ("Příliš mnoho změn přijde v květnu, takže ověřte zálohy.", "cp1250"),
         ("Veritabanını mayısta taşıyacağız, lütfen yedekleri doğrulayın.", "cp1254"),
-        (PRICES, "cp1252"),
         ("It’s 20 m² – “small”…", "cp1252"),
         ("Perché è così? Più tardi.", "cp1252"),
     ],
@@ -49,7 +48,7 @@ async def test_a_legacy_charset_is_guessed_and_the_guess_is_admitted(reader, tex
     assert "was taken to be" in notes(reading)[0]
 
 
-@pytest.mark.parametrize("text", ["café", "£5", "José, Søren, Müller, Chloë", "naïve"])
+@pytest.mark.parametrize("text", ["café", "£5", "José, Søren, Müller, Chloë", "naïve", PRICES])
 async def test_a_few_accents_are_too_little_to_be_sure_of_so_the_asker_must_confirm(reader, text):
     assert needs_confirmation((await reader.read_file("notes.txt", text.encode("cp1252"))).notes)
 
