@@ -8,9 +8,9 @@ import re
 from datetime import date
 from random import Random
 
-from bot.core.notices.unreadable import CannotRead
 from bot.documents.extraction import extract
 from bot.documents.model import TIME_LIMIT_S, Hints, Unreadable
+from bot.documents.notices import CannotRead
 from bot.documents.wire import decode_outcome, encode_extract
 from tests.support.documents import archive, members
 from tests.support.spreadsheets import ODS_NUMBER_STYLES, WRITERS, Styled, Tab

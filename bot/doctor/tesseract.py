@@ -4,9 +4,9 @@ import asyncio
 
 from PIL import Image, ImageDraw, ImageFont
 
-from bot.core.notices.pictures import INSTALL_TESSERACT
 from bot.doctor.finding import Finding
-from bot.documents.pictures import ocr
+from bot.documents import ocr
+from bot.documents.notices import INSTALL_TESSERACT
 
 _WITHOUT_IT = "scans cannot be read, and each picture waits for the asker as unchecked for secrets"
 

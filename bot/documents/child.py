@@ -5,10 +5,10 @@ import resource
 import sys
 from contextlib import suppress
 
-from bot.core.notices.unreadable import CannotRead
+from bot.documents import ocr
 from bot.documents.extraction import extract
 from bot.documents.model import TIME_LIMIT_S, Hints, Unreadable
-from bot.documents.pictures import ocr
+from bot.documents.notices import CannotRead
 from bot.documents.wire import MORE_TIME, encode_extract, encode_refusal
 
 MAX_MEMORY_BYTES = 768 * 1024 * 1024

@@ -3,10 +3,10 @@
 import re
 from dataclasses import replace
 
-from bot.core.notices.unreadable import CannotRead, Reason
+from bot.documents.embedded import holds_pictures, pictures_inside
 from bot.documents.file import File
 from bot.documents.model import MAX_BYTES, TOO_LARGE, Extract, Hints, Unreadable
-from bot.documents.pictures.embedded import holds_pictures, pictures_inside
+from bot.documents.notices import CannotRead, Reason
 from bot.documents.registry import Clue, file_reader_for
 
 # Formats that people attach by mistake. These apply only to a file that no reader takes by its signature.

@@ -9,10 +9,9 @@ from zipfile import ZipFile
 
 import webencodings
 
-from bot.core.notices.sources import CharactersLost, CharsetGuessed
-from bot.core.notices.unreadable import CannotRead
 from bot.core.text.decoding import decode_text
 from bot.documents.model import MAX_BYTES, TOO_LARGE, Extract, Hints, Unreadable
+from bot.documents.notices import CannotRead, CharactersLost, CharsetGuessed
 
 HEAD_BYTES = 8192
 

@@ -13,9 +13,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
 
-from bot.core.notices.unreadable import CannotRead, NoProcess
+from bot.documents import ocr
 from bot.documents.model import Extract, Hints, Unreadable
-from bot.documents.pictures import ocr
+from bot.documents.notices import CannotRead, NoProcess
 from bot.documents.wire import MORE_TIME, decode_outcome
 
 # What some builds of Python need in order to start, and what Tesseract needs.

@@ -1,16 +1,44 @@
-"""What goes into reading a source, what comes out, and the limits in between."""
+"""What goes into reading a document, what comes out, and the limits in between."""
 
+from collections import Counter
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from bot.core.domain.shortening import Shortener
 from bot.core.notices import Notice
-from bot.core.notices.unreadable import CannotRead, TooLarge
+from bot.core.value import Value
+from bot.documents.notices import CannotRead, HiddenText, LeftOut, NotSent, Part, TooLarge
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 MAX_BYTES = 20 * 1024 * 1024
 TIME_LIMIT_S = 20
+MAX_PICTURES = 20  # With more than 20 pictures, Claude accepts only smaller ones.
 
 TOO_LARGE = TooLarge(megabytes=MAX_BYTES >> 20)
 SIGN_IN = CannotRead(reason="sign_in")
+
+
+@dataclass(frozen=True)
+class Shortened:
+    """A source's shorter form, with notes that say how it differs from the whole."""
+
+    text: str
+    notes: tuple[Notice, ...] = ()
+
+
+class Shortener(Value):
+    """Makes one source fit a size that is known only after all the sources have been read.
+
+    A subclass keeps what it needs in its fields, such as a table's statistics or where each message starts.
+    The fields travel from the parser's process as JSON, so the module of a file reader's subclass must be
+    under `bot.documents` and quick to import. A shortener is never stored.
+    """
+
+    def shorten(self, text: str, max_bytes: int) -> Shortened | None:
+        """The source's whole `text` in at most `max_bytes` of UTF-8, or None to have it cut at the end."""
+        raise NotImplementedError
 
 
 class Unreadable(Exception):
@@ -42,3 +70,34 @@ class Extract:
     shortener: Shortener | None = None
     pictures: tuple[str, ...] = field(default=(), repr=False)  # Data URLs, for the seats that can see.
     holds_pictures: bool = False  # It has pictures inside that `Hints.pictures_only` would give.
+
+
+@dataclass
+class Omissions:
+    """The parts of one document that the seats will not get."""
+
+    parts: Counter[Part] = field(default_factory=Counter)
+    hidden_text: bool = False
+
+    def hide(self, text: str) -> None:
+        """Record that this text was left out because a person would not see it."""
+        self.hidden_text = self.hidden_text or bool(text.strip())
+
+    def notes(self, to_confirm: Collection[Part] = ()) -> tuple[Notice, ...]:
+        """The notes only inform, except those on the parts in `to_confirm`."""
+        notes: list[Notice] = [
+            (LeftOut if part in to_confirm else NotSent)(part=part, count=count)
+            for part, count in self.parts.items()
+            if count
+        ]
+        if self.hidden_text:
+            notes.append(HiddenText())
+        return tuple(notes)
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """A picture inside a document. It is decoded only once it is known to be within the limits."""
+
+    place: str  # Where a seat can find it in the document's text, such as "slide 3".
+    load: Callable[[], "Image"]

@@ -3,11 +3,10 @@
 import json
 from importlib import import_module
 
-from bot.core.domain.shortening import Shortener
 from bot.core.notices import AnyNotice, Notice
-from bot.core.notices.unreadable import CannotRead
 from bot.core.value import Value
-from bot.documents.model import Extract, Unreadable
+from bot.documents.model import Extract, Shortener, Unreadable
+from bot.documents.notices import CannotRead
 
 MORE_TIME = b"+"  # Sent ahead of the JSON, once for each run of text recognition.
 

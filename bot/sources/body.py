@@ -7,8 +7,9 @@ import zlib
 
 import httpx
 
-from bot.core.notices.unreadable import CannotRead, UnknownCompression
+from bot.core.notices.unreadable import UnknownCompression
 from bot.documents.model import MAX_BYTES, TOO_LARGE, Unreadable
+from bot.documents.notices import CannotRead
 
 
 async def read_body(response: httpx.Response) -> bytes:

@@ -13,8 +13,9 @@ from dataclasses import dataclass
 
 import httpx
 
-from bot.core.notices.unreadable import CannotRead, ErrorStatus, HostFailed, HostProblem, TooManyRedirects
+from bot.core.notices.unreadable import ErrorStatus, HostFailed, HostProblem, TooManyRedirects
 from bot.documents.model import SIGN_IN, Hints, Unreadable
+from bot.documents.notices import CannotRead
 from bot.sources.addresses import is_listed, is_public
 from bot.sources.body import read_body
 

@@ -3,9 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Self
 
-from bot.core.domain.shortening import Shortener
 from bot.core.notices import Notice
-from bot.documents.model import Extract
+from bot.documents.model import Extract, Shortener
 
 
 @dataclass(frozen=True)

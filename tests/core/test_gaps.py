@@ -9,9 +9,9 @@ from bot.core.domain.models import Person
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
 from bot.core.i18n import in_language
-from bot.core.notices.pictures import FirstFrameOnly, NotCheckedForSecrets, NoTextRecognised, TextRecognised
 from bot.core.render.phrases import mode_label
 from bot.core.synthesis.gaps import source_gaps
+from bot.documents.notices import FirstFrameOnly, NotCheckedForSecrets, NoTextRecognised, TextRecognised
 from bot.slack.views.messages.questions import source_list
 
 NOW = datetime(2027, 1, 31, 9, 5, tzinfo=UTC)

@@ -2,7 +2,7 @@
 
 from email.message import EmailMessage
 
-from bot.core.notices.sources import needs_confirmation
+from bot.documents.notices import needs_confirmation
 from tests.support.documents import PNG, archive, word
 from tests.support.office import notes, read
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from bot.core.notices.sources import needs_confirmation
+from bot.documents.notices import needs_confirmation
 from tests.support.office import notes, read
 
 

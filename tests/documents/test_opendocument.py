@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.core.notices.sources import needs_confirmation
+from bot.documents.notices import needs_confirmation
 from bot.sources import Unreadable
 from tests.support.office import notes, opendocument, read
 

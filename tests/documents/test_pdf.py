@@ -2,9 +2,9 @@
 
 import pytest
 
-from bot.core.notices.sources import HiddenText, NotSent, needs_confirmation
 from bot.documents.extraction import extract
 from bot.documents.model import Hints
+from bot.documents.notices import HiddenText, NotSent, needs_confirmation
 from tests.support.pictures import drawn_pdf, line, place_picture, row, text
 
 QUOTE = [("Vendor", "Setup", "Monthly", "Exit fee"), ("Acme", "500", "", "900"), ("Bolt", "", "700", "")]

@@ -13,11 +13,10 @@ import pptx
 import pytest
 from PIL import Image
 
-from bot.core.domain.source import MAX_PICTURES
-from bot.core.notices.pictures import FirstFrameOnly, NotCheckedForSecrets, PagesRecognised
-from bot.core.notices.sources import needs_confirmation
-from bot.documents.pictures import MAX_SCANNED_PAGES
-from bot.documents.pictures.ocr import MARK
+from bot.documents.model import MAX_PICTURES
+from bot.documents.notices import FirstFrameOnly, NotCheckedForSecrets, PagesRecognised, needs_confirmation
+from bot.documents.ocr import MARK
+from bot.documents.pdf.document import MAX_SCANNED_PAGES
 from bot.sources import Reader, Unreadable
 from tests.support.pictures import drawn_pdf, opened, picture, place_picture, saved, scan, text
 

@@ -7,10 +7,10 @@ from datetime import date
 import pytest
 from PIL import Image
 
-from bot.core.notices.sources import needs_confirmation
 from bot.documents.extraction import extract
 from bot.documents.formats.sheets.number_formats import number_format
 from bot.documents.model import Hints
+from bot.documents.notices import needs_confirmation
 from bot.documents.tables.cells import text_of
 from bot.sources import Unreadable
 from tests.support.documents import archive, members

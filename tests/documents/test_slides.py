@@ -10,7 +10,7 @@ from pptx.enum.chart import XL_CHART_TYPE
 from pptx.enum.shapes import MSO_CONNECTOR
 from pptx.oxml import parse_xml
 
-from bot.core.notices.sources import needs_confirmation
+from bot.documents.notices import needs_confirmation
 from bot.sources import Unreadable
 from tests.support.documents import PNG, archive
 from tests.support.office import NAMESPACES, notes, read, relationships

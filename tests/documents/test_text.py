@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from bot.core.notices.sources import needs_confirmation
+from bot.documents.notices import needs_confirmation
 from bot.sources import Unreadable
 from tests.support.documents import archive
 from tests.support.office import notes

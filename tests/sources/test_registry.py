@@ -14,7 +14,7 @@ from bot.documents.wire import decode_outcome, encode_extract
 from bot.sources import Reader, links, registry
 
 FILE_READER = """
-from bot.core.domain.shortening import Shortened, Shortener
+from bot.documents.model import Shortened, Shortener
 from bot.documents.model import Extract
 from bot.documents.registry import FileReader
 

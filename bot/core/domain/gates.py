@@ -14,8 +14,9 @@ from bot.core.i18n import _
 from bot.core.notices import Notice
 from bot.core.notices import steering as notices
 from bot.core.notices.pictures import UncheckedPicturesAllowed
-from bot.core.notices.sources import ErasedUnchecked, needs_confirmation
+from bot.core.notices.sources import ErasedUnchecked
 from bot.core.stored_text import source_name
+from bot.documents.notices import needs_confirmation
 
 PRIVATE_GATES = frozenset({Gate.CREDENTIAL, Gate.PRIVACY})
 

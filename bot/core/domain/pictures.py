@@ -8,12 +8,13 @@ from collections.abc import Sequence
 
 from bot.core.domain.models import Gate, Person
 from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.source import MAX_PICTURES, Source
+from bot.core.domain.source import Source
 from bot.core.domain.state import RoundtableState, Stage
 from bot.core.notices import Notice
-from bot.core.notices.pictures import NotCheckedForSecrets, PicturesRequested, TooManyPictures
-from bot.core.notices.sources import NotSent
+from bot.core.notices.pictures import PicturesRequested
 from bot.core.stored_text import PICTURES_IN
+from bot.documents.model import MAX_PICTURES
+from bot.documents.notices import NotCheckedForSecrets, NotSent, TooManyPictures
 
 WINDOW_BYTES = 4000  # How much of a window one picture takes, as text: about 1,600 tokens.
 

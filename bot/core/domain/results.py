@@ -7,7 +7,6 @@ from bot.core.domain.events import AnswerShown, BriefSettled
 from bot.core.domain.model_call import Answer, Failure
 from bot.core.domain.models import Gate, Replies, Reply, Status, TopicBrief, Turn
 from bot.core.domain.roundtable import REPLIES_KEY, Roundtable
-from bot.core.domain.shortening import Shortened, Shortener
 from bot.core.domain.source import Source
 from bot.core.notices import Notice
 from bot.core.notices.absences import NoBrief, NoSynthesis
@@ -15,6 +14,7 @@ from bot.core.notices.sources import NoRoomLeft
 from bot.core.synthesis.schema import Synthesis
 from bot.core.synthesis.verdicts import verdict_in
 from bot.core.text.credentials import find_credential, redact
+from bot.documents.model import Shortened, Shortener
 
 FIRST_SOURCES_SHARE = 0.85  # The rest is kept for sources that are added later.
 FILES_SHARE = 0.25

@@ -6,10 +6,9 @@ from pydantic import BaseModel
 
 from bot.core.domain.models import Gate, Person
 from bot.core.notices import AnyNotice
-from bot.core.notices.pictures import NotCheckedForSecrets
+from bot.documents.notices import NotCheckedForSecrets
 
 MAX_SOURCES = 20
-MAX_PICTURES = 20  # Per roundtable. With more than 20 pictures, Claude accepts only smaller ones.
 
 
 class Source(BaseModel):

@@ -53,9 +53,10 @@ class Verbatim(Notice, kind="verbatim"):
 
 @cache
 def notice_kinds() -> dict[str, type[Notice]]:
-    """Every notice class in this package, by its kind."""
+    """Every notice class, by its kind."""
     for module in pkgutil.iter_modules(__path__):
         import_module(f"{__name__}.{module.name}")
+    import_module("bot.documents.notices")
     return _KINDS
 
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from bot.core.i18n import N_, _, ngettext
 from bot.core.notices import AnyNotice, Notice
-from bot.core.notices.sources import SourceNote
+from bot.documents.notices import SourceNote
 
 Service = Literal["GitHub", "Confluence", "Notion", "Google"]
 
@@ -124,17 +124,6 @@ class DiffsMissing(SourceNote, kind="connector.diffs_missing"):
             "GitHub gave no diff for {count:,} changed file",
             "GitHub gave no diff for {count:,} changed files",
             self.count,
-        ).format(count=self.count)
-
-
-class EmbedsNotRead(SourceNote, kind="connector.embeds_not_read"):
-    """Macros, embedded pages and the like, whose content is stored elsewhere."""
-
-    count: int
-
-    def __str__(self) -> str:
-        return ngettext(
-            "{count} embedded item not read", "{count} embedded items not read", self.count
         ).format(count=self.count)
 
 

@@ -2,7 +2,7 @@
 
 from bot.core.i18n import _
 from bot.core.notices import Notice
-from bot.core.notices.sources import SourceNote
+from bot.documents.notices import SourceNote
 
 
 class Superseded(Notice, kind="earlier_decision.superseded"):

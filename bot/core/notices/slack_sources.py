@@ -4,7 +4,7 @@ from typing import Literal
 
 from bot.core.i18n import N_, _, ngettext
 from bot.core.notices import Notice
-from bot.core.notices.sources import SourceNote
+from bot.documents.notices import SourceNote
 
 Reason = Literal[
     "channel_hidden",

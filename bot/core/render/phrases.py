@@ -12,11 +12,11 @@ from bot.core.formatting import calendar_day, labels, listing, money, shorten
 from bot.core.i18n import N_, _, ngettext, translate_stored
 from bot.core.notices import Notice
 from bot.core.notices.absences import NoReplyInRound, PerspectivesMissing, SeatsMissing, absent
-from bot.core.notices.pictures import NotCheckedForSecrets
 from bot.core.punctuation import clauses, without_full_stop
 from bot.core.render.decisions import promised_test
 from bot.core.render.earlier_decisions import link_facts
 from bot.core.render.pictures import picture_facts
+from bot.documents.notices import NotCheckedForSecrets
 
 OUTDATED = N_("This synthesis was written before the latest answers.")
 

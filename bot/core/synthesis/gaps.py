@@ -5,10 +5,10 @@ from bot.core.domain.source import Source
 from bot.core.domain.state import RoundtableState
 from bot.core.notices import Notice
 from bot.core.notices.pictures import PictureAccess, PicturesDiffered
-from bot.core.notices.sources import is_gap
 from bot.core.notices.synthesis import OneFamily, SourceGap
 from bot.core.render.phrases import absences
 from bot.core.render.pictures import picture_access
+from bot.documents.notices import is_gap
 
 
 def gaps(table: RoundtableState) -> tuple[Notice, ...]:

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from bot.core.notices import Notice
-from bot.core.notices.documents import AttachmentUnread, InAttachment, InEmailBody
 from bot.documents.extraction import extract
 from bot.documents.file import File, decode
-from bot.documents.model import Extract, Hints, Unreadable
-from bot.documents.omissions import Omissions
+from bot.documents.model import Extract, Hints, Omissions, Unreadable
+from bot.documents.notices import AttachmentUnread, InAttachment, InEmailBody
 from bot.documents.registry import Clue, FileReader
 
 if TYPE_CHECKING:

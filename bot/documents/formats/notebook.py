@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from bot.documents.file import File
-from bot.documents.model import Extract
-from bot.documents.omissions import Omissions
+from bot.documents.model import Extract, Omissions
 from bot.documents.registry import Clue, FileReader
 
 _START = re.compile(r'\s*\{\s*"(?:cells"\s*:\s*\[|nbformat"\s*:)')

@@ -12,9 +12,9 @@ _SIGNATURE = re.compile(
 
 
 def _read(file: File) -> Extract:
-    from bot.documents.pictures.extracts import read_picture
+    from bot.documents.pictures import read
 
-    return read_picture(file.data)
+    return read(file)
 
 
 READER = FileReader(lambda file: bool(_SIGNATURE.match(file.data)), _read)

@@ -2,8 +2,7 @@
 
 from bot.documents import notation
 from bot.documents.file import File
-from bot.documents.model import Extract
-from bot.documents.omissions import Omissions
+from bot.documents.model import Extract, Omissions
 from bot.documents.registry import FileReader
 
 MEDIA_TYPE = "application/vnd.slack-docs"

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from xml.etree.ElementTree import Element
 
+from bot.documents.model import Omissions
 from bot.documents.notation import table
 from bot.documents.office.package import XmlPart, attribute, is_on, whole_number
-from bot.documents.omissions import Omissions
 
 _AXES = {"catAx", "dateAx", "valAx", "serAx"}
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from bot.core.notices.sheets import Doubt
+from bot.documents.notices import Doubt
 from bot.documents.tables.cells import Cell, Quantity
 
 Mark = Literal[".", ","]

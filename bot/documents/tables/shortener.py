@@ -8,9 +8,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import TypeVar
 
-from bot.core.domain.shortening import Shortened, Shortener
 from bot.core.notices import Notice
-from bot.core.notices.sheets import (
+from bot.core.value import Value
+from bot.documents.model import Shortened, Shortener
+from bot.documents.notices import (
     Doubt,
     RowsMisaligned,
     SheetCut,
@@ -19,7 +20,6 @@ from bot.core.notices.sheets import (
     TableMisaligned,
     TableSampled,
 )
-from bot.core.value import Value
 
 STATISTICS_SHARE = 0.7  # The rest of a table's room is kept for rows.
 GAP = "\n\n"

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from bot.core.notices.sheets import Doubt
 from bot.documents.notation import table
+from bot.documents.notices import Doubt
 from bot.documents.tables.cells import Cell, Quantity, digits, text_of
 from bot.documents.tables.dates import date_spans
 from bot.documents.tables.number_text import MISSING, Numbers

@@ -6,9 +6,10 @@ from dataclasses import replace
 from bot.core.domain import pictures, results
 from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.source import MAX_PICTURES, Source
+from bot.core.domain.source import Source
 from bot.core.notices.clients import FileErased
-from bot.core.notices.unreadable import CannotRead
+from bot.documents.model import MAX_PICTURES
+from bot.documents.notices import CannotRead
 from bot.engine.engine import Engine
 from bot.engine.evidence import evidence_from
 from bot.engine.pending_jobs import Job

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from bot.core.notices import Notice
 from bot.core.notices.slack_sources import BlocksNotRead
-from bot.core.notices.sources import NotSent
 from bot.documents import notation
+from bot.documents.notices import NotSent
 from bot.slack.client.api import Json
 from bot.slack.client.block_text import BlockText, unix_time
 from bot.sources.connectors.writing import quoted

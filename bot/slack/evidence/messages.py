@@ -6,8 +6,7 @@ from bot.core.domain.source import MAX_SOURCES, Source
 from bot.core.formatting import count
 from bot.core.notices import Notice
 from bot.core.notices.slack_sources import NotInSlack, TooManyMessages
-from bot.core.notices.sources import NotSent
-from bot.core.notices.unreadable import CannotRead
+from bot.documents.notices import CannotRead, NotSent
 from bot.slack.client import threads
 from bot.slack.client.api import Json, SlackApi
 from bot.slack.client.block_text import unix_time

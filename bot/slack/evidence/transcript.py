@@ -3,9 +3,9 @@
 from bisect import bisect_right
 from collections import deque
 
-from bot.core.domain.shortening import Shortened, Shortener
 from bot.core.notices import Notice
 from bot.core.notices.slack_sources import LongMessagesCut, MiddleLeftOut
+from bot.documents.model import Shortened, Shortener
 
 START_SHARE = 1 / 3  # Of the room. The rest is for the newest messages, where a discussion ends up.
 MIN_MESSAGE_SHARE = 1 / 5  # One message is cut no shorter than this, so that a pasted log crowds out little.

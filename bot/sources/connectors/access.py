@@ -7,8 +7,9 @@ import httpx
 
 from bot.config import ConnectorConfig
 from bot.core.notices.connectors import NeedsSetting, Service, ServiceRateLimited, ServiceRefused
-from bot.core.notices.unreadable import CannotRead, ErrorStatus, HostFailed
+from bot.core.notices.unreadable import ErrorStatus, HostFailed
 from bot.documents.model import Unreadable
+from bot.documents.notices import CannotRead
 from bot.sources.connectors.client import Refused
 from bot.sources.reading import Reading
 from bot.sources.registry import Link

@@ -9,11 +9,10 @@ from html import escape, unescape
 
 from lxml import etree
 
-from bot.core.notices.connectors import EmbedsNotRead
 from bot.documents import notation
 from bot.documents.formats.page.content import read_fragment
-from bot.documents.model import Extract
-from bot.documents.omissions import Omissions
+from bot.documents.model import Extract, Omissions
+from bot.documents.notices import EmbedsNotRead
 
 # The parameters that say what a macro shows, such as a Jira issue's key or an included page.
 _SUBJECTS = ("key", "jqlQuery", "name", "diagramName", "url", "")

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
-from bot.core.notices.documents import ChangesAccepted, OnlyPictures
-from bot.core.notices.unreadable import CannotRead
 from bot.documents.formats.opendocument.styles import Styles
 from bot.documents.formats.opendocument.writer import Writer
 from bot.documents.model import Extract, Unreadable
+from bot.documents.notices import CannotRead, ChangesAccepted, OnlyPictures
 from bot.documents.office.package import XmlPart
 
 _MANIFEST = "META-INF/manifest.xml"

@@ -8,10 +8,10 @@ from zipfile import ZipFile
 from bot.documents import notation
 from bot.documents.equations import from_mathml
 from bot.documents.formats.opendocument.styles import MAX_LEVELS, Look, Styles
+from bot.documents.model import Omissions
 from bot.documents.notation import Span
 from bot.documents.office.package import XmlPart, is_on, outermost, whole_number
 from bot.documents.office.tables import merged_table
-from bot.documents.omissions import Omissions
 
 MAX_REPEATS = 100
 

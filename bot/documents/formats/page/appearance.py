@@ -10,7 +10,7 @@ from tinycss2.color3 import parse_color  # type: ignore[import-untyped]
 from bot.documents import notation
 from bot.documents.formats.page.css import Style, Stylesheet
 from bot.documents.formats.page.markup import STRUCTURE
-from bot.documents.omissions import Omissions
+from bot.documents.model import Omissions
 
 # Short text that is moved off the screen is a label for screen readers, such as "Included" beside an icon.
 MAX_LABEL_CHARS = 40

@@ -10,12 +10,11 @@ from copy import deepcopy
 from lxml import etree, html
 from lxml.html import HtmlElement
 
-from bot.core.notices.unreadable import CannotRead
 from bot.documents.formats.page.appearance import apply_styles
 from bot.documents.formats.page.graphics import describe_graphics
 from bot.documents.formats.page.markup import to_markdown
-from bot.documents.model import SIGN_IN, Extract, Unreadable
-from bot.documents.omissions import Omissions
+from bot.documents.model import SIGN_IN, Extract, Omissions, Unreadable
+from bot.documents.notices import CannotRead
 
 # A page with more text than this has something to say, even beside a sign-in box or a plea for JavaScript.
 SIGN_IN_CHARS = 1500

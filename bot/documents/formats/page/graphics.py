@@ -6,10 +6,10 @@ from xml.etree.ElementTree import Element
 
 from lxml.html import HtmlElement
 
-from bot.core.notices.sources import Part
 from bot.documents import notation
 from bot.documents.equations import from_mathml
-from bot.documents.omissions import Omissions
+from bot.documents.model import Omissions
+from bot.documents.notices import Part
 
 MAX_ICON_PIXELS = 48
 

@@ -15,9 +15,9 @@ def _takes(file: File) -> bool:
 
 
 def _read(file: File) -> Extract:
-    from bot.documents.formats.pdf.document import read_pdf
+    from bot.documents.pdf.document import read
 
-    return read_pdf(file.data)
+    return read(file)
 
 
 READER = FileReader(_takes, _read)

@@ -5,15 +5,14 @@ import re
 from dataclasses import dataclass, replace
 from xml.etree.ElementTree import Element
 
-from bot.core.notices.documents import ChangesAccepted, OnlyPictures
 from bot.documents import notation
 from bot.documents.equations import from_office_math
 from bot.documents.formats.rtf.layout import Layout
 from bot.documents.formats.rtf.syntax import Control, Group, parse
-from bot.documents.model import Extract, Unreadable
+from bot.documents.model import Extract, Omissions, Unreadable
 from bot.documents.notation import Position, Span
+from bot.documents.notices import ChangesAccepted, OnlyPictures
 from bot.documents.office import fields
-from bot.documents.omissions import Omissions
 
 MAX_UNREADABLE_SIZE = 2  # In half points.
 

@@ -5,16 +5,15 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from bot.core.notices import Notice
-from bot.core.notices.sheets import (
+from bot.documents.formats.sheets.sheet import Sheet
+from bot.documents.model import MAX_BYTES, TOO_LARGE, Extract, Omissions, Unreadable
+from bot.documents.notices import (
     ConditionalFormatsIgnored,
     ControlsLeftOut,
+    FormulasWithoutResult,
     HiddenCells,
     PlaceholderResults,
 )
-from bot.core.notices.sources import FormulasWithoutResult
-from bot.documents.formats.sheets.sheet import Sheet
-from bot.documents.model import MAX_BYTES, TOO_LARGE, Extract, Unreadable
-from bot.documents.omissions import Omissions
 from bot.documents.tables import shortener
 from bot.documents.tables.cells import Row, line
 from bot.documents.tables.digest import digest

@@ -6,7 +6,6 @@ from typing import Any
 
 import xlrd
 
-from bot.core.notices.unreadable import CannotRead
 from bot.documents.formats.sheets.number_formats import BUILT_IN, number_format
 from bot.documents.formats.sheets.sheet import NOT_CALCULATED, Area, Sheet
 from bot.documents.formats.sheets.styles import CellStyle, Font, Runs
@@ -14,6 +13,7 @@ from bot.documents.formats.sheets.workbook import Workbook
 from bot.documents.formats.sheets.xls_records import scan_records
 from bot.documents.model import Unreadable
 from bot.documents.notation import Position
+from bot.documents.notices import CannotRead
 
 _POSITIONS: dict[int, Position] = {1: "raised", 2: "lowered"}
 _WHITE = (255, 255, 255)

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 
 from xlrd.compdoc import CompDoc
 
-from bot.core.notices.sources import Part
 from bot.documents.formats.sheets.sheet import Area, CellPosition
 from bot.documents.formats.sheets.workbook import Workbook
+from bot.documents.notices import Part
 
 _BEGIN, _END, _SHEET, _WRITER = 0x809, 0x0A, 0x85, 0x5C
 _FORMULA, _OBJECT, _OBJECT_TEXT, _RULE = 0x06, 0x5D, 0x1B6, 0x1B1

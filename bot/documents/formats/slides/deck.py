@@ -6,11 +6,10 @@ This walks the XML itself, because python-pptx passes over equations, SmartArt a
 from collections.abc import Iterator
 from zipfile import ZipFile
 
-from bot.core.notices.documents import OnlyPictures
 from bot.documents.formats.slides.shapes import Shapes
-from bot.documents.model import Extract, Unreadable
+from bot.documents.model import Extract, Omissions, Unreadable
+from bot.documents.notices import OnlyPictures
 from bot.documents.office.package import XmlPart, attribute, is_on, whole_number
-from bot.documents.omissions import Omissions
 
 
 def read_deck(archive: ZipFile) -> Extract:

@@ -5,12 +5,12 @@ from xml.etree.ElementTree import Element
 
 from bot.documents import notation
 from bot.documents.equations import from_office_math
+from bot.documents.model import Omissions
 from bot.documents.notation import Span
 from bot.documents.office import graphics
 from bot.documents.office.counting import spell
 from bot.documents.office.package import XmlPart, attribute, is_on, outermost, whole_number
 from bot.documents.office.tables import merged_table
-from bot.documents.omissions import Omissions
 
 MAX_UNREADABLE_SIZE = 100  # In hundredths of a point.
 MAX_LABEL_CHARS = 80

@@ -7,14 +7,12 @@ import re
 from collections.abc import Iterator
 from zipfile import ZipFile
 
-from bot.core.notices.sources import TrackedChanges
-from bot.core.notices.unreadable import CannotRead
 from bot.documents.formats.word.numbering import Numbering
 from bot.documents.formats.word.styles import Styles
 from bot.documents.formats.word.writer import NOTES, Document, Writer
-from bot.documents.model import Extract, Unreadable
+from bot.documents.model import Extract, Omissions, Unreadable
+from bot.documents.notices import CannotRead, TrackedChanges
 from bot.documents.office.package import XmlPart
-from bot.documents.omissions import Omissions
 
 
 def read_word(archive: ZipFile, body_name: str) -> Extract:

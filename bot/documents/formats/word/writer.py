@@ -9,11 +9,11 @@ from bot.documents import notation
 from bot.documents.equations import from_office_math
 from bot.documents.formats.word.numbering import Numbering
 from bot.documents.formats.word.styles import Look, Settings, Styles
+from bot.documents.model import Omissions
 from bot.documents.notation import Span
 from bot.documents.office import fields, graphics
 from bot.documents.office.package import NOT_SHOWN, XmlPart, attribute, is_on, outermost, whole_number
 from bot.documents.office.tables import merged_table
-from bot.documents.omissions import Omissions
 
 MAX_COLUMNS = 63  # Word's own limit.
 NOTES = ("footnote", "endnote", "comment")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from bot.core.notices.connectors import DiffsMissing, ListCut
-from bot.documents.omissions import Omissions
+from bot.documents.model import Omissions
 from bot.sources.connectors.client import ApiClient, Json
 from bot.sources.connectors.writing import fenced, moment, quoted
 from bot.sources.reading import Reading

@@ -6,10 +6,9 @@ Its tags are Notion's own, since a "<" that a person typed arrives escaped. Only
 import re
 
 from bot.core.notices import Notice
-from bot.core.notices.connectors import EmbedsNotRead
-from bot.core.notices.sources import Part
 from bot.documents import notation
-from bot.documents.omissions import Omissions
+from bot.documents.model import Omissions
+from bot.documents.notices import EmbedsNotRead, Part
 
 UNKNOWN_BLOCK = re.compile(r'<unknown url="[^"]*?(?P<id>[0-9a-f]{32})"(?: alt="(?P<type>[^"]*)")?\s*/>')
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import product
 from zipfile import ZipFile
 
-from bot.core.notices.unreadable import CannotRead
 from bot.documents.formats.sheets.number_formats import duration, number_format
 from bot.documents.formats.sheets.ods.styles import Styles, attributes
 from bot.documents.formats.sheets.sheet import Area, CellPosition, Sheet, formula_link
@@ -15,6 +14,7 @@ from bot.documents.formats.sheets.styles import CellStyle, Font, rich_text
 from bot.documents.formats.sheets.workbook import Workbook
 from bot.documents.model import TOO_LARGE, Unreadable
 from bot.documents.notation import link
+from bot.documents.notices import CannotRead
 from bot.documents.office.package import XmlPart, whole_number
 
 MAX_COLUMNS = 16_384

@@ -3,7 +3,6 @@
 import re
 from xml.etree.ElementTree import Element
 
-from bot.core.notices.sources import Part
 from bot.documents.formats.sheets.sheet import Sheet
 from bot.documents.formats.sheets.styles import Font, rich_text
 from bot.documents.formats.sheets.workbook import Workbook
@@ -11,6 +10,7 @@ from bot.documents.formats.sheets.xlsx.references import place
 from bot.documents.formats.sheets.xlsx.styles import unescape
 from bot.documents.model import MAX_BYTES
 from bot.documents.notation import Position
+from bot.documents.notices import Part
 from bot.documents.office.package import XmlPart, attribute, is_on, outermost, whole_number
 
 _CONTROL = re.compile(rb"ObjectType=[\"'](?:Checkbox|Radio|Drop|List|Spin|Scroll|Label|Edit)[\"']")

@@ -1,15 +1,31 @@
-"""Opening a picture within the limits, and making the copy that a model gets."""
+"""Reads pictures: a copy for the models that can see, and the recognised text for all."""
 
 import base64
 import io
 import warnings
+from collections.abc import Iterable
+from dataclasses import replace
 
 import pi_heif
 from PIL import Image, ImageOps
 
-from bot.core.notices.pictures import DamagedPicture, TooManyPixels
-from bot.documents.model import Unreadable
-from bot.documents.pictures import MAX_MEGAPIXELS
+from bot.core.notices import Notice
+from bot.documents import ocr
+from bot.documents.file import File
+from bot.documents.model import MAX_PICTURES, Embedded, Extract, Unreadable
+from bot.documents.notices import (
+    DamagedPicture,
+    FirstFrameOnly,
+    NoPicturesInside,
+    NotCheckedForSecrets,
+    NoTextRecognised,
+    NotSent,
+    TextRecognised,
+    TooManyPictures,
+    TooManyPixels,
+)
+
+MAX_MEGAPIXELS = 52  # A phone's 50-megapixel photo fits, and its pixels fit in the child's memory.
 
 # Providers scale a larger picture down themselves. One of this size costs about 1,600 tokens.
 SENT_SIDE, SENT_PIXELS = 2000, 1_200_000
@@ -17,6 +33,50 @@ SENT_BYTES = 750_000  # The most pictures that a roundtable takes stay within Cl
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "HEIF", "BMP", "TIFF")
 
 pi_heif.register_heif_opener(decode_threads=1, thumbnails=False)  # Each thread would reserve scarce memory.
+
+
+def read(file: File) -> Extract:
+    image, frames = open_picture(file.data)
+    found = _extract(image, "Picture")
+    return replace(found, notes=(*found.notes, FirstFrameOnly(frames=frames))) if frames > 1 else found
+
+
+def read_embedded(embedded: list[Embedded]) -> Extract:
+    """The pictures of a document, as a source of their own."""
+    if len(embedded) > MAX_PICTURES:
+        raise Unreadable(TooManyPictures(limit=MAX_PICTURES))
+    found: list[Extract] = []
+    for picture in embedded:
+        try:
+            image = picture.load()
+        except Unreadable:  # Such as a Windows metafile. It is counted below.
+            continue
+        found.append(_extract(image, ", ".join(filter(None, (f"Picture {len(found) + 1}", picture.place)))))
+    if not found:
+        raise Unreadable(NoPicturesInside())
+    notes = _summary(note for each in found for note in each.notes)
+    if missing := len(embedded) - len(found):
+        notes.append(NotSent(part="picture", count=missing))
+    pictures = tuple(url for each in found for url in each.pictures)
+    return Extract("\n\n".join(each.text for each in found), tuple(notes), pictures=pictures)
+
+
+def _extract(image: Image.Image, label: str) -> Extract:
+    note: Notice
+    try:
+        if recognised := ocr.recognise(image):
+            text, note = f"[{label}, {ocr.MARK}]\n{recognised}", TextRecognised()
+        else:
+            text, note = f"[{label}, in which no text was recognised]", NoTextRecognised()
+    except ocr.RecognitionFailed as failure:
+        text = f"[{label}, whose text could not be recognised]"
+        note = NotCheckedForSecrets(installed=failure.installed)
+    return Extract(text, (note,), pictures=(data_url(image),))
+
+
+def _summary(notes: Iterable[Notice]) -> list[Notice]:
+    distinct = list(dict.fromkeys(notes))
+    return [note for note in distinct if note != NoTextRecognised()] or distinct
 
 
 def open_picture(data: bytes) -> tuple[Image.Image, int]:

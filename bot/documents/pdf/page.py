@@ -1,4 +1,4 @@
-"""Reads one page of a PDF as a person sees it."""
+"""Reads one page of a PDF as a person sees it. Small shapes are ticks and icons, and large ones are figures."""
 
 import re
 from collections.abc import Sequence
@@ -9,14 +9,10 @@ from typing import Literal
 import pypdfium2 as pdfium
 
 from bot.documents import notation
-from bot.documents.formats.pdf import figures
-from bot.documents.formats.pdf.annotations import Annotations, Comment, annotations_of
-from bot.documents.formats.pdf.characters import Characters
-from bot.documents.formats.pdf.frame import Frame
-from bot.documents.formats.pdf.graphics import graphics_of
-from bot.documents.formats.pdf.visibility import Visibility
-from bot.documents.layout.page import page_text
-from bot.documents.layout.runs import Box, Run, place_for
+from bot.documents.layout import Box, Run, page_text, place_for
+from bot.documents.pdf.annotations import Annotations, Comment, annotations_of
+from bot.documents.pdf.characters import Characters, Frame
+from bot.documents.pdf.graphics import Graphics, Shape, Visibility, graphics_of
 
 # A scanner app stamps its name or a page number on each picture. That does not make it a page of text.
 STAMP_CHARS = 40
@@ -32,6 +28,11 @@ _FONT_AWESOME = str.maketrans("\uf00c\uf058\uf14a\uf046\uf00d\uf057\uf096", "✓
 
 # A "scan" has no usable text of its own. A "recognised scan" carries the text that a scanner found in it.
 Kind = Literal["text", "scan", "recognised scan"]
+
+_ICON_SIZES = (5.5, 26)  # In points. A bullet is smaller.
+_MAX_ICON_SHAPES = 400  # More are the points of a plot.
+_MIN_DRAWING_SHAPES = 3
+_LABEL_MARGIN = 40  # A chart's labels and legend stand about this far around its shapes.
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,8 @@ def read_page(page: pdfium.PdfPage) -> Page:
     annotations = annotations_of(page, characters.frame)
     runs, hidden = Visibility(characters, graphics, annotations.covers).sort(characters.runs())
 
-    pictures = figures.pictures(graphics, bounds)
-    drawing = figures.drawing(graphics, runs, bounds)
+    pictures = _pictures(graphics, bounds)
+    drawing = _drawing(graphics, runs, bounds)
     is_covered = sum(picture.area for picture in pictures) > _SCAN_SHARE * bounds.area
     kind: Kind = "text"
     if (pictures or drawing) and _is_only_a_stamp(runs, bounds, is_covered):
@@ -71,9 +72,7 @@ def read_page(page: pdfium.PdfPage) -> Page:
     comments = [_comment(comment, runs, characters) for comment in annotations.comments]
     inserts = [(field.box, field.value) for field in annotations.fields]
     if kind == "text":
-        inserts += figures.icons(
-            graphics, runs, [*(box for box, _value in inserts), *filter(None, [drawing])]
-        )
+        inserts += _icons(graphics, runs, [*(box for box, _value in inserts), *filter(None, [drawing])])
     for box, text in inserts:
         runs = _with_inserted(runs, characters, box, text)
     text = page_text([_as_drawn(run, characters) for run in runs], graphics.rules)
@@ -176,3 +175,83 @@ def _as_drawn(run: Run, characters: Characters) -> Run:
 def _cleaned(text: str) -> str:
     joined = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
     return _GARBLED.sub("\ufffd", joined.replace("\ufffe", "-"))
+
+
+def _icons(graphics: Graphics, runs: Sequence[Run], taken: Sequence[Box]) -> list[tuple[Box, str]]:
+    """Each small drawing that stands in line with some text, outside the `taken` areas, and its sign."""
+    small = [shape for shape in graphics.shapes if _is_icon_sized(shape.box) or _is_tick(shape)]
+    if len(small) > _MAX_ICON_SHAPES:
+        return []
+    groups: list[list[Shape]] = []
+    for shape in sorted(small, key=lambda each: -each.box.area):
+        if group := next((each for each in groups if each[0].box.holds(*shape.box.centre)), None):
+            group.append(shape)
+        else:
+            groups.append([shape])
+    found = []
+    for group in groups:
+        box = group[0].box
+        beside = [run for run in runs if run.is_level_with(box)]
+        is_background = any(box.holds(*run.box.centre) for run in beside)
+        if beside and not is_background and not any(box.overlaps(area) for area in taken):
+            found.append((box, _sign(group)))
+    return found
+
+
+def _pictures(graphics: Graphics, page: Box) -> list[Box]:
+    """Where the page has pictures. One that is stored in strips or layers counts once."""
+    areas: list[Box] = []
+    for shape in graphics.shapes:
+        box = shape.box.within(page)
+        if shape.is_picture and max(box.width, box.height) > _ICON_SIZES[1]:
+            touching = [area for area in areas if _grown(area, 0.5).overlaps(box)]
+            areas = [area for area in areas if area not in touching] + [Box.around([box, *touching])]
+    return [area for area in areas if min(area.width, area.height) > _ICON_SIZES[1] / 2]
+
+
+def _drawing(graphics: Graphics, runs: Sequence[Run], page: Box) -> Box | None:
+    """The area of a chart or diagram that is drawn with paths. A shape behind text is only its background."""
+    paths = [shape for shape in graphics.shapes if not shape.is_picture and shape.box.area < 0.8 * page.area]
+    if len(paths) < _MIN_DRAWING_SHAPES:
+        return None
+    centres = [run.box.centre for run in runs]
+    backgrounds, bare = [], []
+    for shape in paths[:_MAX_ICON_SHAPES]:
+        if any(shape.box.holds(x, y) for x, y in centres):
+            backgrounds.append(shape.box)
+        elif max(shape.box.width, shape.box.height) > _ICON_SIZES[1]:
+            bare.append(shape.box)
+    # An empty cell is shaded like the cells beside it.
+    rows = {(round(box.bottom), round(box.top)) for box in backgrounds}
+    bare = [box for box in bare if (round(box.bottom), round(box.top)) not in rows]
+    if len(bare) < _MIN_DRAWING_SHAPES and len(paths) <= _MAX_ICON_SHAPES:
+        return None
+    return _grown(Box.around(shape.box for shape in paths), _LABEL_MARGIN).within(page)
+
+
+def _sign(group: list[Shape]) -> str:
+    outer = group[0]
+    if any(_is_tick(shape) for shape in group):
+        return "✓" if _is_tick(outer) else notation.TICKED
+    is_empty = all(shape.fill is None or min(shape.fill[:3]) > 240 for shape in group)
+    is_alike = all(shape.box.area > 0.6 * outer.box.area for shape in group)
+    is_square = any(len(shape.outline) in (4, 5) for shape in group) or len(group) > 1
+    is_box = is_empty and is_alike and is_square and not any(shape.is_picture for shape in group)
+    return notation.UNTICKED if is_box else notation.UNKNOWN_SYMBOL
+
+
+def _is_tick(shape: Shape) -> bool:
+    """A line of two strokes: a short one down, and then a longer one up."""
+    if len(shape.outline) != 3 or shape.fill or shape.box.width > _ICON_SIZES[1]:
+        return False
+    (_x1, start), (_x2, turn), (_x3, end) = sorted(shape.outline)
+    return turn < start and end - turn > 1.3 * (start - turn)
+
+
+def _is_icon_sized(box: Box) -> bool:
+    short, long = sorted((box.width, box.height))
+    return _ICON_SIZES[0] <= short and long <= min(_ICON_SIZES[1], 1.5 * short)
+
+
+def _grown(box: Box, margin: float) -> Box:
+    return Box(box.left - margin, box.bottom - margin, box.right + margin, box.top + margin)

@@ -8,10 +8,9 @@ from zipfile import ZipFile
 from lxml import etree
 from PIL.Image import Image
 
-from bot.core.notices.pictures import DamagedPicture
-from bot.documents.model import Unreadable
-from bot.documents.pictures import Embedded
-from bot.documents.pictures.images import open_picture
+from bot.documents.model import Embedded, Unreadable
+from bot.documents.notices import DamagedPicture
+from bot.documents.pictures import open_picture
 
 _PARSER = etree.XMLParser(resolve_entities=False, no_network=True)
 _OFF = ("0", "false", "off")

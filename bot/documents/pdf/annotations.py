@@ -9,8 +9,8 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from bot.documents import notation
-from bot.documents.formats.pdf.frame import Frame
-from bot.documents.layout.runs import Box
+from bot.documents.layout import Box
+from bot.documents.pdf.characters import Frame
 
 _NOT_SHOWN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _COVERING = (raw.FPDF_ANNOT_SQUARE, raw.FPDF_ANNOT_REDACT, raw.FPDF_ANNOT_INK, raw.FPDF_ANNOT_FREETEXT)

@@ -1,10 +1,9 @@
 """Which documents have pictures that can be taken out, and taking them out."""
 
-from bot.core.notices.pictures import NoPicturesInside
-from bot.core.notices.sources import NotSent
 from bot.documents.file import File
 from bot.documents.formats import pdf
 from bot.documents.model import Extract, Unreadable
+from bot.documents.notices import NoPicturesInside, NotSent
 
 
 def holds_pictures(file: File, found: Extract) -> bool:
@@ -21,9 +20,9 @@ def _can_give_pictures(file: File) -> bool:
 
 
 def pictures_inside(file: File) -> Extract:
-    from bot.documents.formats.pdf.document import pdf_pictures
-    from bot.documents.pictures.extracts import read_embedded
-    from bot.documents.pictures.office import office_pictures
+    from bot.documents.office_pictures import office_pictures
+    from bot.documents.pdf.document import pdf_pictures
+    from bot.documents.pictures import read_embedded
 
     if not _can_give_pictures(file):
         raise Unreadable(NoPicturesInside())

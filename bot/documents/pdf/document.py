@@ -4,30 +4,37 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import partial
-from typing import TYPE_CHECKING
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
+from PIL.Image import Image
 
 from bot.core.notices import Notice
-from bot.core.notices.pictures import CannotRecognise, PagesRecognised, TooManyScannedPages
-from bot.core.notices.sources import HiddenText, LeftOut, NotSent, PagesWithoutText
-from bot.core.notices.unreadable import CannotRead, Reason
-from bot.documents.formats.pdf.page import STAMP_CHARS, Page, frame_of, read_page
-from bot.documents.layout.runs import Box
-from bot.documents.model import Extract, Unreadable
-from bot.documents.pictures import MAX_SCANNED_PAGES, Embedded, ocr
+from bot.documents import ocr
+from bot.documents.file import File
+from bot.documents.layout import Box
+from bot.documents.model import Embedded, Extract, Unreadable
+from bot.documents.notices import (
+    CannotRead,
+    CannotRecognise,
+    HiddenText,
+    LeftOut,
+    NotSent,
+    PagesRecognised,
+    PagesWithoutText,
+    Reason,
+    TooManyScannedPages,
+)
+from bot.documents.pdf.page import STAMP_CHARS, Page, frame_of, read_page
 
-if TYPE_CHECKING:
-    from PIL.Image import Image
-
+MAX_SCANNED_PAGES = 30
 _LOGO_HEIGHT = 80  # In points.
 _SCAN_SCALE = 300 / 72  # Tesseract reads best at 300 dots to the inch.
 _LOCKED = (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
 
 
-def read_pdf(data: bytes) -> Extract:
-    with _opened(data) as pdf:
+def read(file: File) -> Extract:
+    with _opened(file.data) as pdf:
         pages = _pages(pdf)
         recognised, obstacle = _recognise(pdf, pages)
         attached = pdf.count_attachments() + sum(page.attached_files for page in pages)
@@ -97,7 +104,7 @@ def _recognise(pdf: pdfium.PdfDocument, pages: list[Page]) -> tuple[dict[int, st
     return texts, None
 
 
-def _render(pdf: pdfium.PdfDocument, index: int, area: Box | None = None) -> "Image":
+def _render(pdf: pdfium.PdfDocument, index: int, area: Box | None = None) -> Image:
     with closing(pdf[index]) as page:
         frame = frame_of(page)
         return frame.render(area or frame.bounds, _SCAN_SCALE, ocr.MAX_PIXELS).convert("RGB")

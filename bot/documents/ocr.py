@@ -12,8 +12,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from bot.documents.layout.page import page_text
-from bot.documents.layout.runs import Run, place_for
+from bot.documents.layout import Run, page_text, place_for
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -1,0 +1,429 @@
+"""Turns text that has only a position on a page, as in a PDF or a scan, back into lines and tables.
+
+Neighbouring runs of text form phrases. A table is known by its rules, or by phrases that line up in columns.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple, Self
+
+from bot.documents import notation
+
+# Distances are in ems: multiples of the font size.
+COLUMN_GAP = 0.9  # The narrowest gap that separates two cells, not two words.
+_WORD_GAP = 0.17
+_MARK_GAP = 0.5  # A raised mark this near belongs to the word before it.
+_SAME_LINE = 0.6
+_SCRIPT_SIZE = 0.9
+
+MAX_RULES = 6000  # More than this is a drawing, and would take long to search.
+_TOLERANCE = 3  # Rules that come within this many points of each other meet.
+_NUMBER = re.compile(r"\W*\d[\d\W]*")
+
+
+class Box(NamedTuple):
+    """A rectangle on a page. As in a PDF, y grows upward."""
+
+    left: float
+    bottom: float
+    right: float
+    top: float
+
+    @classmethod
+    def around(cls, boxes: Iterable["Box"]) -> Self:
+        lefts, bottoms, rights, tops = zip(*boxes, strict=True)
+        return cls(min(lefts), min(bottoms), max(rights), max(tops))
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.top - self.bottom
+
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return (self.left + self.right) / 2, (self.bottom + self.top) / 2
+
+    def holds(self, x: float, y: float) -> bool:
+        return self.left <= x <= self.right and self.bottom <= y <= self.top
+
+    def overlaps(self, other: "Box") -> bool:
+        return (
+            self.bottom < other.top
+            and other.bottom < self.top
+            and self.left < other.right
+            and other.left < self.right
+        )
+
+    def within(self, other: "Box") -> "Box":
+        """The part of this box that lies inside another, which it must overlap."""
+        return Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+
+
+@dataclass(slots=True)
+class Run:
+    """A stretch of text on one line, in one style."""
+
+    text: str
+    left: float
+    right: float
+    baseline: float
+    size: float
+    start: int = -1  # The index of its first character in a PDF page's text, if it comes from there.
+    upright: bool = True  # False if it runs across the page's other text, as the label of an axis does.
+    exact: bool = True  # False if its baseline and size are estimates, which cannot show raised text.
+    may_end_cell: bool = False  # No space was typed after it, so what follows may be another cell.
+    struck: bool = False
+    link: str = ""
+
+    @property
+    def box(self) -> Box:
+        """From the baseline to about the top of a small letter."""
+        return Box(self.left, self.baseline, self.right, self.baseline + 0.6 * self.size)
+
+    def shares_line_with(self, other: "Run") -> bool:
+        near = abs(self.baseline - other.baseline) < _SAME_LINE * max(self.size, other.size)
+        return near and self.upright and other.upright
+
+    def is_level_with(self, box: Box) -> bool:
+        return self.upright and self.baseline < box.top and box.bottom < self.baseline + 0.6 * self.size
+
+    def gap_to(self, other: "Run") -> float:
+        """The space between the two in ems, whichever of them is on the left."""
+        return max(other.left - self.right, self.left - other.right) / max(self.size, other.size)
+
+
+@dataclass(slots=True, eq=False)
+class Phrase:
+    """Runs that follow each other on a line with no wide gap: a line of prose, or a line of one cell."""
+
+    runs: list[Run]
+    main: Run  # The run in the largest type, against which the others are raised or lowered.
+    left: float
+    right: float
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return (self.left + self.right) / 2, self.main.baseline + 0.3 * self.main.size
+
+    @property
+    def text(self) -> str:
+        first = self.runs[0]
+        if len(self.runs) == 1 and not (first.struck or first.link):
+            return first.text.strip()
+        return notation.spans(self._spans()).strip()
+
+    def _spans(self) -> Iterable[notation.Span]:
+        for run, following in zip(self.runs, [*self.runs[1:], None], strict=True):
+            text, position = run.text, self._position(run)
+            if following and text:
+                gap = run.gap_to(following)
+                if self._position(following) == "raised" and position != "raised" and gap < _MARK_GAP:
+                    text = text.rstrip()
+                elif gap > _WORD_GAP and not text.endswith(" "):
+                    text += " "
+            yield notation.Span(text, run.struck, position, run.link)
+
+    def _position(self, run: Run) -> notation.Position:
+        rise = (run.baseline - self.main.baseline) / self.main.size
+        is_small = run.size < _SCRIPT_SIZE * self.main.size
+        if not run.exact:
+            return "normal"
+        if rise > (0.15 if is_small else 0.25):
+            return "raised"
+        return "lowered" if is_small and rise < -0.08 else "normal"
+
+
+def phrases_of(runs: Iterable[Run], dividers: Sequence[Box] = ()) -> list[Phrase]:
+    """Join neighbouring runs, in the order given. No phrase reaches across one of the vertical `dividers`."""
+    phrases: list[Phrase] = []
+    for run in runs:
+        last = phrases[-1] if phrases else None
+        if last and _continues(last, run, dividers):
+            last.runs.append(run)
+            last.left, last.right = min(last.left, run.left), max(last.right, run.right)
+            if run.size * _SCRIPT_SIZE > last.main.size:
+                last.main = run
+        else:
+            phrases.append(Phrase([run], run, run.left, run.right))
+    return phrases
+
+
+def place_for(runs: Sequence[Run], box: Box) -> tuple[int, Run | None]:
+    """Where something at this box comes in the reading order, and the nearest run on its line, if any."""
+    x, y = box.centre
+    beside = [index for index, run in enumerate(runs) if run.is_level_with(box)]
+    if not beside:
+        return next((index for index, run in enumerate(runs) if run.baseline < y), len(runs)), None
+    nearest = min(beside, key=lambda i: max(runs[i].left - box.right, box.left - runs[i].right))
+    return nearest + (runs[nearest].box.centre[0] < x), runs[nearest]
+
+
+def lines_of(phrases: Iterable[Phrase]) -> list[list[Phrase]]:
+    """The phrases as the eye groups them: lines from top to bottom, each from left to right."""
+    lines: list[list[Phrase]] = []
+    for phrase in sorted(phrases, key=lambda each: -each.main.baseline):
+        if lines and lines[-1][0].main.shares_line_with(phrase.main):
+            lines[-1].append(phrase)
+        else:
+            lines.append([phrase])
+    return [sorted(line, key=lambda each: each.left) for line in lines]
+
+
+def _continues(phrase: Phrase, run: Run, dividers: Sequence[Box]) -> bool:
+    previous = phrase.runs[-1]
+    if not phrase.main.shares_line_with(run) or previous.gap_to(run) >= COLUMN_GAP:
+        return False
+    (x1, y), (x2, _y) = previous.box.centre, run.box.centre
+    return not any(x1 < rule.left < x2 and rule.bottom < y < rule.top for rule in dividers)
+
+
+@dataclass(frozen=True)
+class Table:
+    """The cells of a table, and the phrases that went into them."""
+
+    rows: list[list[str]]
+    phrases: list[Phrase]
+
+
+def ruled_tables(phrases: Sequence[Phrase], rules: Sequence[Box]) -> Iterator[Table]:
+    vertical = sum(rule.height > rule.width for rule in rules)
+    if min(vertical, len(rules) - vertical) < 3 or len(rules) > MAX_RULES:
+        return
+    taken: set[Phrase] = set()
+    for cells in sorted(_grids(rules), key=lambda cells: Box.around(cells).area):
+        if table := _filled(cells, [phrase for phrase in phrases if phrase not in taken]):
+            taken.update(table.phrases)
+            yield table
+
+
+def _grids(rules: Sequence[Box]) -> list[list[Box]]:
+    # Imported here because it loads a second PDF parser, which pages without rules should not wait for.
+    from pdfplumber import table
+
+    edges = table.merge_edges([_edge(rule) for rule in rules], *[_TOLERANCE] * 4)
+    cells = table.intersections_to_cells(table.edges_to_intersections(edges, _TOLERANCE, _TOLERANCE))
+    return [
+        [Box(left, -bottom, right, -top) for left, top, right, bottom in grid]
+        for grid in table.cells_to_tables(cells)
+    ]
+
+
+def _edge(rule: Box) -> dict[str, Any]:
+    """A rule as pdfplumber describes one, with y growing downward."""
+    x, y = rule.centre
+    is_vertical = rule.height > rule.width
+    line = Box(x, rule.bottom, x, rule.top) if is_vertical else Box(rule.left, y, rule.right, y)
+    return {
+        "object_type": "line",
+        "orientation": "v" if is_vertical else "h",
+        "x0": line.left,
+        "x1": line.right,
+        "top": -line.top,
+        "doctop": -line.top,
+        "bottom": -line.bottom,
+        "width": line.width,
+        "height": line.height,
+    }
+
+
+def _filled(cells: list[Box], phrases: Sequence[Phrase]) -> Table | None:
+    """The grid with its text, or None if it is only a frame or the background of a chart."""
+    lefts = sorted({cell.left for cell in cells})
+    tops = sorted({cell.top for cell in cells}, reverse=True)
+    if len(lefts) < 2 or len(tops) < 2:
+        return None
+    centres = [(phrase, *phrase.centre) for phrase in phrases]
+    contents: dict[Box, list[Phrase]] = {}
+    rows: list[list[str]] = []
+    for top in tops:
+        crossed = [cell for cell in cells if cell.bottom < top <= cell.top]
+        for cell in crossed:
+            if cell not in contents:
+                left, bottom, right, _top = cell
+                contents[cell] = [p for p, x, y in centres if bottom < y <= top and left <= x < right]
+        # A merged cell appears in every place that it covers.
+        places = (next((cell for cell in crossed if cell.left <= x < cell.right), None) for x in lefts)
+        rows += _rows([contents[cell] if cell else [] for cell in places])
+    if sum(map(bool, contents.values())) < max(3, len(cells) / 10):
+        return None
+    return Table(rows, [phrase for inside in contents.values() for phrase in inside])
+
+
+def _rows(cells: list[list[Phrase]]) -> list[list[str]]:
+    """One row of the grid. An invoice rules only its columns, so stacked numbers mean several rows."""
+    stacked = [cell for cell in cells if len(cell) > 1 and len(lines_of(cell)) > 1]
+    if len(stacked) < 2 or not any(all(_NUMBER.fullmatch(each.text) for each in cell) for cell in stacked):
+        return [[" ".join(phrase.text for phrase in cell) for cell in cells]]
+    lines = lines_of({phrase: None for cell in cells for phrase in cell})
+    return [[" ".join(phrase.text for phrase in line if phrase in cell) for cell in cells] for line in lines]
+
+
+_MAX_ROW_DISTANCE = 3.5  # In ems, from one baseline to the next.
+_MAX_LONE_LINES = 2  # More lines in a row than this, with nothing beside them, are a paragraph.
+_WIDE_SPACE = 0.42  # In ems.
+_PROSE_CHARS = 28
+_PROSE_LINES = 4
+_LIST_MARK = re.compile(r"[•◦▪●○■–*·-]|\(?(?:\d{1,2}(?:\.\d+)*|[a-zA-Z]|[ivx]+)[.)]|\[\d+\]")
+
+Line = list[Phrase]
+Column = tuple[float, float]  # Its left and right edge.
+
+
+def aligned_tables(phrases: Sequence[Phrase]) -> Iterator[Table]:
+    for flow in _flows([phrase for phrase in phrases if phrase.main.upright]):
+        for lines in _blocks(lines_of(flow)):
+            if table := _as_table(lines):
+                yield table
+
+
+def _flows(phrases: Sequence[Phrase]) -> Iterator[list[Phrase]]:
+    """Split a page where a column of prose ends and the next begins, so that the two are not taken for cells."""
+    flow: list[Phrase] = []
+    long_lines = 0
+    for phrase in phrases:
+        if flow and phrase.main.baseline > flow[-1].main.baseline + 2 * phrase.main.size:
+            if long_lines >= _PROSE_LINES:
+                yield flow
+                flow = []
+            long_lines = 0
+        long_lines += sum(len(run.text) for run in phrase.runs) >= _PROSE_CHARS
+        flow.append(phrase)
+    yield flow
+
+
+def _blocks(lines: list[Line]) -> Iterator[list[Line]]:
+    """Each stretch of lines that starts with several phrases and keeps to the same columns."""
+    block: list[Line] = []
+    columns: list[Column] = []
+    for line in lines:
+        cells = _cells(line)
+        if block and not _belongs(cells, block, columns):
+            yield block
+            block, columns = [], []
+        if block or len(line) > 1:
+            block.append(line)
+            columns = _merged([*columns, *((phrase.left, phrase.right) for phrase in cells)])
+    if block:
+        yield block
+
+
+def _belongs(line: Line, block: list[Line], columns: list[Column]) -> bool:
+    above, here = block[-1][0].main, line[0].main
+    if above.baseline - here.baseline > _MAX_ROW_DISTANCE * max(above.size, here.size):
+        return False
+    if all(_is_lone_at_left(each, block) for each in (line, *block[-_MAX_LONE_LINES:])):
+        return False
+    covered = [_covered(phrase, columns) for phrase in line]
+    if any(len(places) > 1 for places in covered):
+        return False
+    # Two phrases under one heading show that the heading spans columns. The table starts below it.
+    places = [place for each in covered for place in each]
+    return len(places) == len(set(places)) or len(block) > 1
+
+
+def _is_lone_at_left(line: Line, block: list[Line]) -> bool:
+    return len(line) == 1 and line[0].left < block[0][0].right
+
+
+def _as_table(block: list[Line]) -> Table | None:
+    while _is_lone_at_left(block[-1], block):  # Prose that follows the table.
+        block = block[:-1]
+    full = [line for line in block if len(line) > 1]
+    if len(full) < 2 or all(len(line) == 2 and _LIST_MARK.fullmatch(line[0].text) for line in full):
+        return None
+    lines = [_cells(line) for line in block]
+    columns = _paired(_merged([(cell.left, cell.right) for line in lines for cell in line]), lines)
+    # Wide spaces in justified prose look like gaps, but they do not line up.
+    if len(columns) < 2 or len(columns) >= sum(map(len, lines)):
+        return None
+    rows = [
+        [" ".join(cell.text for cell in line if left <= cell.left <= right) for left, right in columns]
+        for line in lines
+    ]
+    return Table(rows, [phrase for line in block for phrase in line])
+
+
+def _cells(line: Line) -> Line:
+    """A row's phrases, split again where a cell that is set right comes close to the next one."""
+    if len(line) < 2:
+        return line
+    cells = []
+    for phrase in line:
+        ends = [index for index, pair in enumerate(pairwise(phrase.runs), 1) if _ends_cell(*pair)]
+        for start, end in pairwise([0, *ends, len(phrase.runs)]):
+            cells += phrases_of(phrase.runs[start:end])
+    return cells
+
+
+def _ends_cell(run: Run, following: Run) -> bool:
+    is_number = run.text.rstrip(" %€$£)")[-1:].isdigit()
+    return (
+        run.may_end_cell
+        and run.baseline == following.baseline
+        and (is_number or run.gap_to(following) > _WIDE_SPACE)
+    )
+
+
+def _paired(columns: list[Column], lines: list[Line]) -> list[Column]:
+    """Join each heading with values that are aligned differently, and so stand beside it and not under it.
+
+    If they do not pair off exactly, all keep their own columns: a guess could put a value under a wrong heading.
+    """
+    headed = {column for cell in lines[0] for column in _covered(cell, columns)}
+    filled = {column for line in lines[1:] for cell in line for column in _covered(cell, columns)}
+    lone = headed ^ filled
+    paired, waiting = [], list(columns)
+    while waiting:
+        column = waiting.pop(0)
+        if column in lone:
+            if not waiting or waiting[0] not in lone or (column in headed) == (waiting[0] in headed):
+                return columns
+            column = (column[0], waiting.pop(0)[1])
+        paired.append(column)
+    return paired if len(lines) > 2 else columns
+
+
+def _covered(phrase: Phrase, columns: list[Column]) -> list[Column]:
+    return [(left, right) for left, right in columns if phrase.left < right and left < phrase.right]
+
+
+def _merged(spans: list[Column]) -> list[Column]:
+    columns: list[Column] = []
+    for left, right in sorted(spans):
+        if columns and left <= columns[-1][1]:
+            columns[-1] = (columns[-1][0], max(right, columns[-1][1]))
+        else:
+            columns.append((left, right))
+    return columns
+
+
+def page_text(runs: Sequence[Run], rules: Sequence[Box] = ()) -> str:
+    """The text of runs that are given in reading order. `rules` are the straight lines drawn on the page."""
+    phrases = phrases_of(runs, [rule for rule in rules if rule.height > rule.width])
+    table_of = {phrase: table for table in ruled_tables(phrases, rules) for phrase in table.phrases}
+    free = [phrase for phrase in phrases if phrase not in table_of]
+    table_of |= {phrase: table for table in aligned_tables(free) for phrase in table.phrases}
+
+    lines: list[str] = []
+    written: set[int] = set()
+    previous: Phrase | None = None
+    for phrase in phrases:
+        if table := table_of.get(phrase):
+            if id(table) not in written:
+                written.add(id(table))
+                lines.append(notation.table(table.rows))
+        elif previous and previous.main.shares_line_with(phrase.main):
+            lines[-1] += f" {phrase.text}"
+        else:
+            lines.append(phrase.text)
+        previous = None if table else phrase
+    return "\n".join(lines)
