@@ -5,8 +5,8 @@ import asyncio
 from benchmarks.table import table
 from benchmarks.targets import Ratio, report, shown
 from benchmarks.workload import delay_models, run_together, start
-from bot.sandbox.slack.api.rates import POST_BURST, POSTS_PER_SECOND
 from tests.support.replicas import ProcessTeam, deployment
+from tests.support.slack_rates import POST_BURST, POSTS_PER_SECOND
 
 ASKS = 10
 DELAY_S = 1

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.workload import start
-from bot.sandbox.providers import Request
+from tests.support.providers import Request
 from tests.support.replicas import REPOSITORY, ProcessTeam, deployment
 
 COMMIT = "4302659"

@@ -9,7 +9,7 @@ from benchmarks.peers import PEERS, reply_for, time_peer
 from benchmarks.table import table
 from benchmarks.targets import Ratio, report, shown
 from benchmarks.workload import SEATS, delay_models, run_together, start
-from bot.sandbox.providers import Reply
+from tests.support.providers import Reply
 from tests.support.replicas import ProcessTeam, deployment
 
 RUNS = 21

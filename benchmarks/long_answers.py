@@ -10,9 +10,9 @@ from benchmarks.targets import report, shown
 from bot.core.text.cache import clear_text_cache
 from bot.core.text.markdown import links_in, quoted
 from bot.core.text.plain_text import hide_markup
-from bot.sandbox.providers import Request
 from bot.slack.views.text import split
 from tests.support.models import VIEWS, behave, is_confirmation
+from tests.support.providers import Request
 from tests.support.team import Team
 
 CHARACTERS = 195_000

@@ -8,9 +8,9 @@ from benchmarks.stalls import longest_stall_s, stall_ratio, warm_team
 from benchmarks.table import table
 from benchmarks.targets import report, shown
 from benchmarks.workload import reasons
-from bot.sandbox.providers import Request
 from tests.support.hosts import hold_round
 from tests.support.models import VIEWS, behave, is_confirmation
+from tests.support.providers import Request
 from tests.support.team import Thread
 
 ROUNDS = 20

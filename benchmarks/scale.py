@@ -19,11 +19,11 @@ from benchmarks.table import table as tabulated
 from benchmarks.targets import Ratio, report
 from bot.core.domain.models import Channel
 from bot.core.domain.roundtable import Roundtable
-from bot.sandbox.providers import ProviderStandIn, Request
 from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore
 from bot.telemetry import start_logging
 from tests.support.models import behave, is_confirmation, is_host
+from tests.support.providers import ProviderStandIn, Request
 from tests.support.redis_server import RedisServer
 from tests.support.slack import ScriptedSlack
 from tests.support.team import Team

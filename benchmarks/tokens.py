@@ -14,11 +14,11 @@ from benchmarks import first_release
 from benchmarks.table import table
 from benchmarks.targets import shown
 from benchmarks.workload import SEATS, reasons, run_together, start
-from bot.sandbox.providers import Reply, Request
 from bot.sandbox.sample import script
 from bot.sandbox.sample.host import synthesize
 from bot.sandbox.sample.script import parts_of
 from tests.support.models import confirmation, is_confirmation, is_host
+from tests.support.providers import Reply, Request
 from tests.support.replicas import ProcessTeam, deployment
 
 TOKENS_A_SECOND = 50

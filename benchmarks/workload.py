@@ -5,9 +5,9 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from bot.sandbox.providers import Reply, Request
 from bot.seats.catalog import providers
 from tests.support.models import MODELS, VIEWS, confirmation, honest_synthesis, is_confirmation, is_host
+from tests.support.providers import Reply, Request
 from tests.support.replicas import ProcessTeam, Replica
 from tests.support.team import QUESTION, WIRES, Thread
 

@@ -26,7 +26,7 @@ def redis_server(tmp_path):
 @pytest.fixture
 async def team(redis_server, tmp_path):
     """Whatever a test does, the bot must break none of Slack's limits and hit no error of its own."""
-    from bot.sandbox.providers import ProviderStandIn
+    from tests.support.providers import ProviderStandIn
     from tests.support.slack import ScriptedSlack
     from tests.support.team import Team
 

@@ -7,11 +7,11 @@ from bot.core.text.markdown import inline, links_in, quoted
 from bot.core.text.plain_text import hide_markup
 from bot.core.text.reasoning import strip_reasoning
 from bot.core.text.syntax import with_line_feeds
-from bot.sandbox.slack.limits import checked_content
 from bot.sandbox.slack.reading import notified
 from bot.slack.views.text import split
 from tests import markup
 from tests.stock_parser import assert_same_blocks, assert_same_inline_markup
+from tests.support.slack_limits import checked_content
 
 MAX_CPU_S = 5.0
 LONGEST = 30_000

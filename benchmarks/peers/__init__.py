@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from bot.sandbox.providers import Request
+from tests.support.providers import Request
 
 HERE = Path(__file__).resolve().parent
 PYTHON = HERE.parent.parent / ".venv-peers/bin/python"

@@ -76,6 +76,7 @@ class Engine:
     cache: Cache
     docket: Docket
     surface: Surface = field(init=False)  # The surface needs the engine too, so it is set after both exist.
+    check_question: Callable[[str], None] | None = None  # Refuses what these seats cannot answer.
     _writing: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
     _background: set[asyncio.Task[Any]] = field(default_factory=set)
 
@@ -85,6 +86,8 @@ class Engine:
 
     async def open(self, table: Roundtable, *, payer: Person | None = None) -> bool:
         """Store a new roundtable and set it going. False means that it was there already."""
+        if self.check_question:
+            self.check_question(table.question)
         if payer:
             await self._limiter.admit(payer, table)
         table.seeks_related = table.channel is not None

@@ -5,17 +5,13 @@ import logging
 import os
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
-from typing import Any
 from zoneinfo import available_timezones
 
 from pydantic import SecretStr
 
 from bot.config import ArchiveConfig, Config, ServerConfig
-from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.state import MIN_FAMILIES
 from bot.core.formatting import labels
-from bot.engine.create import Request
-from bot.engine.engine import Engine
 from bot.manifest import create_app_link
 from bot.sandbox.page import serve_page
 from bot.sandbox.sample import only_the_sample, script, scripted_models
@@ -59,7 +55,7 @@ async def sandbox(settings: Settings, config: Config, environ: Mapping[str, str]
             )
         )
         if not roster.seats:
-            _refuse_other_questions(service.engine)
+            service.engine.check_question = only_the_sample
         await slack.connected()
         ready.set()
         print(f"\nTo create the real Slack app, open this link:\n{create_app_link()}\n")
@@ -74,17 +70,6 @@ async def sandbox(settings: Settings, config: Config, environ: Mapping[str, str]
             print(f"For their channels: {', '.join(channels)}")
         print(f"\nThe sandbox is ready at {page}", flush=True)
         await until_stopped()
-
-
-def _refuse_other_questions(engine: Engine) -> None:
-    """Wrap this one engine's `open`, which every new roundtable passes, so that the app itself needs no hook."""
-    open_any = engine.open
-
-    async def open_the_sample(table: Roundtable, **terms: Any) -> bool:
-        only_the_sample(Request(table.id, table.asker, table.question))
-        return await open_any(table, **terms)
-
-    engine.open = open_the_sample  # type: ignore[method-assign]
 
 
 def _bypass_proxies() -> None:

@@ -1,7 +1,7 @@
 import pytest
 
-from bot.sandbox.providers import ProviderStandIn
 from tests.api.program import Program
+from tests.support.providers import ProviderStandIn
 from tests.support.shell import Shell
 
 

@@ -3,9 +3,9 @@
 import asyncio
 import base64
 
-from bot.sandbox.providers import Reply
 from tests.api.program import checked, refusal
 from tests.support.models import MODELS, VIEWS, parts
+from tests.support.providers import Reply
 from tests.support.team import QUESTION, eventually
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.sandbox.providers import ProviderStandIn
+from tests.support.providers import ProviderStandIn
 from tests.support.shell import Shell
 
 

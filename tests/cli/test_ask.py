@@ -5,8 +5,8 @@ from pathlib import Path
 
 from redis.asyncio import Redis
 
-from bot.sandbox.providers import Reply
 from tests.support.models import VIEWS, behave, confirmation, is_confirmation, is_host, parts
+from tests.support.providers import Reply
 from tests.typed_text import quotations
 
 QUESTION = "Should we ban `git push` --force"

@@ -6,7 +6,7 @@ import pytest
 from redis.asyncio import Redis
 
 from bot.doctor import examine
-from bot.sandbox.providers import Reply
+from tests.support.providers import Reply
 from tests.support.slack import ScriptedSlack
 
 GUEST = '[[seats]]\nlabel = "Repo"\nroute = "mailbox"\ntoken_env = "REPO_TOKEN"\n[archive]\nrepo = "log"\n'

@@ -1,7 +1,7 @@
 """Talking to a roundtable on a terminal."""
 
-from bot.sandbox.providers import Reply
 from tests.support.models import is_inquiry, parts
+from tests.support.providers import Reply
 from tests.support.team import QUESTION
 
 

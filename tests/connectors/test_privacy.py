@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.sandbox.providers import Reply
+from tests.support.providers import Reply
 from tests.support.services.github import TOKEN, Issue
 
 QUESTION = "Should we merge https://github.com/acme/billing/pull/7?"

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import example, given
 
 from bot.core.text.typed import excerpt, joined, printable, typed_block, typed_line
-from bot.sandbox.slack.limits import checked_content
 from bot.sandbox.slack.reading import notified, shown
 from bot.slack.views import text as slack
 from tests.markup import READER, tokens
+from tests.support.slack_limits import checked_content
 from tests.typed_text import EXAMPLES, quotations, typed_text
 
 

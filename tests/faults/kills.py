@@ -4,10 +4,10 @@ import asyncio
 import time
 from dataclasses import dataclass
 
-from bot.sandbox.providers import Reply
 from tests.faults.promise import at_rest, kept, looks_finished
 from tests.faults.slack_faults import UPLOAD_CALLS
 from tests.support.models import is_confirmation, is_host, is_inquiry
+from tests.support.providers import Reply
 from tests.support.replicas import STARTING
 
 COMMANDS = 3  # Beside them, a fourth roundtable has its Synthesize pressed.

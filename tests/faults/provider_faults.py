@@ -1,10 +1,10 @@
 """A provider refuses, fails, hangs up or never stops."""
 
-from bot.sandbox.providers import Reply
 from bot.seats.call import MAX_ATTEMPTS
 from tests.faults.promise import kept
 from tests.faults.scenario import AUTO, Scenarios
 from tests.support.models import VIEWS
+from tests.support.providers import Reply
 
 PROVIDERS = Scenarios()
 

@@ -7,10 +7,10 @@ import time
 from contextlib import asynccontextmanager
 
 from bot.engine.worker import REDELIVERY
-from bot.sandbox.providers import Reply
 from tests.faults.promise import kept, live_thread, looks_finished, store_of
 from tests.faults.scenario import AUTO, Scenarios
 from tests.support.models import VIEWS
+from tests.support.providers import Reply
 
 REDIS = Scenarios()
 

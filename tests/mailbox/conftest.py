@@ -3,8 +3,8 @@ from functools import partial
 
 import pytest
 
-from bot.sandbox.providers import ProviderStandIn
 from tests.mailbox.harness import TOKENS, replica
+from tests.support.providers import ProviderStandIn
 from tests.support.redis_server import RedisServer
 
 

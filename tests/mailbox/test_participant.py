@@ -17,8 +17,8 @@ from bot.core.domain.models import Status
 from bot.core.errors import SetupError
 from bot.mailbox.client import MailboxClient
 from bot.mailbox.convention import Control, Mail, ToolResult
-from bot.sandbox.providers import Reply
 from tests.mailbox.harness import ASKER, TOKENS, api_prompt, eventually, seated, serving, sit
+from tests.support.providers import Reply
 
 TOKEN = TOKENS["REPO_SEAT_TOKEN"]
 CLAUDE = "anthropic/claude-sonnet-4-5"

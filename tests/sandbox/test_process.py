@@ -6,10 +6,10 @@ import aiohttp
 from playwright.async_api import expect
 from redis.asyncio import Redis
 
-from bot.sandbox.providers import ProviderStandIn
 from tests.sandbox.driver import Visitor, started
 from tests.support.browser import open_page
 from tests.support.models import behave
+from tests.support.providers import ProviderStandIn
 from tests.support.slack import ScriptedSlack
 
 CONFIG = """

@@ -1,7 +1,5 @@
 """However the sample is run, the scripted Host quotes truly and the seats admit what they cannot do."""
 
-from dataclasses import replace
-
 import pytest
 
 from bot.config import Config
@@ -16,7 +14,7 @@ async def ask(team):
     async with scripted_models(Config()) as (config, _):
         here = {"api_base": team.providers.base("openai")}
     team.environ[KEY_VARIABLE] = team.providers.key
-    team.providers.respond = lambda request: replace(respond(request), delay=0)
+    team.providers.respond = lambda request: respond(request.model, request.system, request.user)
     seats = [seat.model_copy(update=here) for seat in config.seats]
     await team.start(seats=seats, host=config.host.model_copy(update=here))
     return lambda options="": team.ask(f"{options} {script().question}")

@@ -2,8 +2,8 @@ import pytest
 
 from bot.config import ModelConfig
 from bot.core.domain.model_call import Prompt
-from bot.sandbox.providers import ProviderStandIn
 from bot.seats import Models
+from tests.support.providers import ProviderStandIn
 
 KINDS = ("openai", "anthropic", "gemini", "groq", "ollama", "openrouter", "perplexity", "xai")
 

@@ -9,9 +9,9 @@ from packaging.version import Version
 
 from bot.config import ModelConfig
 from bot.core.domain.model_call import Answer, Cause, Prompt
-from bot.sandbox.providers import Reply
 from bot.seats import Models
 from bot.seats.reply import MAX_ANSWER_CHARS
+from tests.support.providers import Reply
 
 CLAUDE, GPT, GEMINI = "anthropic/claude-opus-5-5", "openai/gpt-6.2-sol", "gemini/gemini-pro-latest"
 BY_RESPONSES, ROUTED = "openai/gpt-5.5-pro", "openrouter/deepseek/deepseek-v4-pro"

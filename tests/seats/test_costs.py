@@ -7,7 +7,7 @@ import pytest
 
 from bot.config import ModelConfig
 from bot.core.domain.model_call import Cause, Prompt
-from bot.sandbox.providers import Reply
+from tests.support.providers import Reply
 
 CLAUDE, GPT, GEMINI = "anthropic/claude-opus-5-5", "openai/gpt-6.2-sol", "gemini/gemini-pro-latest"
 ROUTED, GROK, OURS = "openrouter/openai/gpt-6.2-sol", "xai/grok-4.7", "openai/our-own-model"

@@ -7,12 +7,12 @@ import pytest
 from bot.config import ModelConfig
 from bot.core.domain.model_call import Cause
 from bot.core.notices.provider_errors import NeedsPackage
-from bot.sandbox.providers import Reply
 from bot.seats import Models, call
 from bot.seats.catalog import endpoint_of
 from bot.seats.exchange import Exchange
 from bot.seats.failures import AttemptError, attempt_error
 from bot.seats.rejections import rejection
+from tests.support.providers import Reply
 
 GPT, GEMINI, ROUTED = "openai/gpt-6.2-sol", "gemini/gemini-pro-latest", "openrouter/openai/gpt-6.2-sol"
 NO_QUOTA = (

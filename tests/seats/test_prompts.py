@@ -7,7 +7,7 @@ import pytest
 
 from bot.config import ModelConfig
 from bot.core.domain.model_call import Cause, Prompt
-from bot.sandbox.providers import Reply
+from tests.support.providers import Reply
 
 SCHEMA = {
     "type": "object",

@@ -9,8 +9,8 @@ import pytest
 from bot.config import Config
 from bot.core.domain.model_call import Answer, Prompt
 from bot.core.errors import SetupError
-from bot.sandbox.providers import Reply
 from bot.seats import Models, build_roster, catalog, family_of, icon_for
+from tests.support.providers import Reply
 
 
 def seats_of(roster):

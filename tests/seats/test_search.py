@@ -2,8 +2,8 @@ import pytest
 
 from bot.config import ModelConfig
 from bot.core.domain.model_call import Cause, Citation
-from bot.sandbox.providers import ProviderStandIn, Reply, perplexity
 from bot.seats import always_searches
+from tests.support.providers import ProviderStandIn, Reply, perplexity
 
 CITED = (
     Citation(url="https://docs.example/wal", title="Write-ahead logging"),

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.sandbox.slack.limits import checked_content
 from bot.sandbox.slack.reading import notified
 from bot.slack.views.text import clip, decode, escape, fallback, inline, literal, split
 from tests.markup import awkward_markdown, links, shown
+from tests.support.slack_limits import checked_content
 
 
 @pytest.mark.parametrize(

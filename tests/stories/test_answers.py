@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from bot.sandbox.providers import Reply
 from tests.support.models import VIEWS
+from tests.support.providers import Reply
 from tests.support.team import QUESTION
 
 PASTE_SEAT = {"label": "Grok", "route": "paste"}

@@ -3,9 +3,9 @@
 import asyncio
 import json
 
-from bot.sandbox.providers import Reply
 from tests.support.hosts import AUTO, ask_about
 from tests.support.models import is_inquiry, number_of, parts
+from tests.support.providers import Reply
 from tests.support.team import QUESTION
 
 KEY = "sk-ant-api03-Zq8Xw2Lp9Rt4Vn6Bm1Kc7Hd3Js5Gf0Ya"

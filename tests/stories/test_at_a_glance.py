@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from bot.sandbox.providers import Reply
 from bot.slack.views.text import escape
 from tests.support.hosts import AUTO, hold_round, host_says, part, seats_reply
 from tests.support.models import confirmation, number_of
+from tests.support.providers import Reply
 from tests.support.team import QUESTION
 
 VERDICTS = {"Claude": "Move to Postgres now.", "GPT": "Stay on Mongo this year.", "Gemini": "Run a pilot"}

@@ -2,8 +2,8 @@
 
 from datetime import UTC, date, datetime, timedelta
 
-from bot.sandbox.providers import Reply
 from tests.support.models import VIEWS
+from tests.support.providers import Reply
 from tests.support.team import QUESTION
 
 REVISIT = date.today() + timedelta(days=90)

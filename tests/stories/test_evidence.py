@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import pytest
 from aiohttp import web
 
-from bot.sandbox.providers import Reply
 from tests.support.documents import PNG
 from tests.support.models import parts
+from tests.support.providers import Reply
 from tests.support.team import QUESTION, eventually
 
 SECRET = "AKIA" + "Q7X2MZP4R8KD3VNB"

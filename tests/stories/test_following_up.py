@@ -7,9 +7,9 @@ import pytest
 from bot.core.domain.arguments import RoundRequest
 from bot.core.domain.rounds import start_round
 from bot.core.prompts.seat import material_for
-from bot.sandbox.providers import Reply
 from tests.support.hosts import AUTO, hold_round
 from tests.support.models import VIEWS, lettered, parts
+from tests.support.providers import Reply
 
 KEY = "sk-ant-api03-Zq8Xw2Lp9Rt4Vn6Bm1Kc7Hd3Js5Gf0Ya"
 NO_AWS = "We may not use AWS."

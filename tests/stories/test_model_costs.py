@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from benchmarks import costs
-from bot.sandbox.providers import Reply
 from tests.support.hosts import AUTO
+from tests.support.providers import Reply
 
 
 async def test_the_packet_is_cached_from_round_2_on(team):

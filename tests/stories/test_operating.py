@@ -5,8 +5,8 @@ import time
 import aiohttp
 from structlog.testing import capture_logs
 
-from bot.sandbox.providers import Reply
 from tests.support.models import VIEWS
+from tests.support.providers import Reply
 from tests.support.team import QUESTION
 
 AUTO = f"--auto {QUESTION}"

@@ -6,9 +6,9 @@ import pytest
 
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.synthesis.verdicts import standing_verdicts
-from bot.sandbox.providers import Reply
 from tests.support.hosts import AUTO, hold_round, host_says, part
 from tests.support.models import lettered, number_of
+from tests.support.providers import Reply
 
 UNPREPARED = {"prepare_synthesis": False}
 # What a seat wrote, the words that a sloppy Host copies from it, and what the team must be shown.

@@ -3,8 +3,8 @@
 import re
 
 from bot.core.domain.roles import ROLES
-from bot.sandbox.providers import Reply
 from tests.support.models import behave, is_brief, parts
+from tests.support.providers import Reply
 from tests.support.team import QUESTION
 
 

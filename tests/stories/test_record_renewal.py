@@ -4,9 +4,9 @@ from datetime import timedelta
 
 from bot.core.domain import decisions, record_renewal
 from bot.core.domain.arguments import NewPosition
-from bot.sandbox.providers import Reply
 from tests.support.hosts import AUTO, hold_round
 from tests.support.models import VIEWS, behave
+from tests.support.providers import Reply
 from tests.support.team import QUESTION
 
 OUT_OF_DATE = "The attached record is out of date"

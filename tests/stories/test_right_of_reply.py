@@ -3,9 +3,9 @@
 import asyncio
 import re
 
-from bot.sandbox.providers import Reply
 from tests.support.hosts import AUTO, ask_about, host_says, part, seats_reply
 from tests.support.models import VIEWS, confirmation, number_of, parts, statements
+from tests.support.providers import Reply
 from tests.support.team import eventually
 
 AGREEMENT = "The ledger matters most."

@@ -3,8 +3,8 @@
 import pytest
 
 from bot.core.domain.model_call import Citation
-from bot.sandbox.providers import Reply
 from tests.support.models import VIEWS
+from tests.support.providers import Reply
 
 PAGE = Citation(url="https://docs.example/wal", title="docs.example")
 

@@ -6,9 +6,9 @@ import re
 import pytest
 
 from bot.core.synthesis.schema import HEADINGS
-from bot.sandbox.providers import Reply
 from tests.support.hosts import AUTO, ask_about, host_says, part
 from tests.support.models import VIEWS, behave, number_of
+from tests.support.providers import Reply
 
 INVENTED = "we must rewrite everything in Rust"
 

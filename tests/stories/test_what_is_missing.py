@@ -2,9 +2,9 @@
 
 import pytest
 
-from bot.sandbox.providers import Reply
 from tests.support.hosts import AUTO, ask_about, hold_round, host_says, part
 from tests.support.models import MODELS, behave, is_confirmation, is_host, number_of, parts
+from tests.support.providers import Reply
 
 UNPREPARED = {"prepare_synthesis": False}
 RFC = {"rfc.md": "# Plan\n\nNothing shows that writes peak at 900 a second. We will measure in May."}

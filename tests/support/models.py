@@ -3,7 +3,7 @@
 import json
 import re
 
-from bot.sandbox.providers import Request
+from tests.support.providers import Request
 
 MODELS = {"Claude": "claude-seat", "GPT": "gpt-seat", "Gemini": "gemini-seat", "Host": "gpt-host"}
 VIEWS = {

@@ -10,7 +10,7 @@ import tempfile
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
-from bot.sandbox.providers import ProviderStandIn
+from tests.support.providers import ProviderStandIn
 from tests.support.redis_server import RedisServer
 from tests.support.slack import ScriptedSlack
 from tests.support.team import Team

@@ -3,52 +3,21 @@
 from collections.abc import Iterable
 
 from bot.sandbox.slack import Channel, File, Message, Person, SlackStandIn, wire
-from bot.sandbox.slack.errors import RateLimited, SlackError
-from bot.sandbox.slack.faults import SHARE_DELAY_S, Fault, Faults, ServerError, When
 from bot.sandbox.slack.model import Content
 from bot.sandbox.slack.reading import Json
 from bot.sandbox.slack.standin import member_ids
-
-
-class ScriptedFaults(Faults):
-    """Faults with a method to schedule each kind."""
-
-    def rate_limit(self, method: str, times: int = 1, *, retry_after: int = 1, when: When = None) -> None:
-        self.pending.append(Fault(method, times, when, RateLimited(retry_after)))
-
-    def server_error(self, method: str, times: int = 1, *, when: When = None) -> None:
-        self.pending.append(Fault(method, times, when, ServerError()))
-
-    def error(self, method: str, code: str, times: int = 1, *, when: When = None) -> None:
-        self.pending.append(Fault(method, times, when, SlackError(code)))
-
-    def delay(self, method: str, seconds: float, times: int = 1, *, when: When = None) -> None:
-        self.pending.append(Fault(method, times, when, delay=seconds))
-
-    def lose_response(
-        self, method: str, times: int = 1, *, lands_after: float = 0, when: When = None
-    ) -> None:
-        """The connection breaks, yet the call takes effect: at once, or `lands_after` seconds later."""
-        self.pending.append(Fault(method, times, when, delay=lands_after, lose_response=True))
-
-    def deliver_twice(self, times: int = 1) -> None:
-        """The next event, command, click or submission reaches the app twice."""
-        self.repeats += times
-
-    def clear(self) -> None:
-        self.uploads_off = self.reject_markdown = self.file_stubs_in_forms = False
-        self.keep_custom_names = self.ignore_response_thread = self.short_pages = False
-        self.share_delay_s = SHARE_DELAY_S
-        self.repeats = self.lost_shares = 0
-        self.pending.clear()
+from tests.support.slack_faults import FaultyLink, FaultyPerson, StrictGateway, StrictWorkspace
 
 
 class ScriptedSlack(SlackStandIn):
     """A stand-in that a test can also break and rearrange."""
 
     def __init__(self, rate_limits: bool = False) -> None:
-        super().__init__(rate_limits)
-        self.faults = self.workspace.faults = ScriptedFaults()
+        super().__init__(StrictGateway(FaultyLink(StrictWorkspace()), rate_limits))
+        self.faults = self.workspace.faults
+
+    def add_user(self, name: str, **traits: object) -> Person:
+        return FaultyPerson(super().add_user(name, **traits).user, self.workspace, self.link)
 
     def add_dm(self, *members: Person, bot: bool = False) -> Channel:
         """A direct message, or with more than two in it, a group one."""

@@ -1,5 +1,6 @@
-"""Seating the script: its models stand behind the provider stand-in, and are called as real ones are."""
+"""Seating the script: its models stand behind a loopback server, and are called as real ones are."""
 
+import asyncio
 import json
 import re
 from collections.abc import AsyncIterator
@@ -8,8 +9,7 @@ from contextlib import asynccontextmanager
 from bot.config import Config, HostConfig, SeatConfig
 from bot.core.errors import Refusal
 from bot.core.prompts import prompt
-from bot.engine import create
-from bot.sandbox.providers import ProviderStandIn, Reply, Request
+from bot.sandbox.model_server import serve_models
 from bot.sandbox.sample import inquiry
 from bot.sandbox.sample.host import synthesize
 from bot.sandbox.sample.script import numbered_sentences, parts_of, script
@@ -24,15 +24,14 @@ HOST_S = 1.2
 @asynccontextmanager
 async def scripted_models(config: Config) -> AsyncIterator[tuple[Config, dict[str, str]]]:
     """Yield this config with the scripted seats and Host in it, and the environment that they need."""
-    async with ProviderStandIn() as providers:
-        providers.respond = respond
+    async with serve_models(_respond_slowly) as api_base:
 
         def model(name: str) -> dict[str, str]:
             return {
                 # The prefix picks OpenAI's wire format without naming a maker of models.
                 "model": f"litellm_proxy/scripted-{name.lower()}",
                 "family": f"Scripted {name}",
-                "api_base": providers.base("openai"),
+                "api_base": api_base,
                 "api_key_env": KEY_VARIABLE,
             }
 
@@ -41,24 +40,32 @@ async def scripted_models(config: Config) -> AsyncIterator[tuple[Config, dict[st
             for label, (icon, _) in SEATS.items()
         )
         scripted = {"seats": seats, "host": HostConfig.model_validate(model("Host")), "channels": {}}
-        yield config.model_copy(update=scripted), {KEY_VARIABLE: providers.key}
+        yield config.model_copy(update=scripted), {KEY_VARIABLE: "scripted"}
 
 
-def respond(request: Request) -> Reply:
-    parts = parts_of(request.user)
-    if request.system == prompt("seat"):
-        label = request.model.rpartition("-")[2].capitalize()
-        return Reply(speak(label, parts), delay=SEATS[label][1])
+async def _respond_slowly(model: str, system: str, user: str) -> str:
+    await asyncio.sleep(SEATS[_label(model)][1] if system == prompt("seat") else HOST_S)
+    return respond(model, system, user)
+
+
+def _label(model: str) -> str:
+    return model.rpartition("-")[2].capitalize()
+
+
+def respond(model: str, system: str, user: str) -> str:
+    parts = parts_of(user)
+    if system == prompt("seat"):
+        return speak(_label(model), parts)
     if question := inquiry.question_in(parts):
-        return Reply(json.dumps(inquiry.answer(question, parts)), delay=HOST_S)
+        return json.dumps(inquiry.answer(question, parts))
     if STATEMENTS in parts:
-        return Reply(json.dumps(confirm(parts)), delay=HOST_S)
-    return Reply(json.dumps(synthesize(parts) if numbered_sentences(parts) else script().brief), delay=HOST_S)
+        return json.dumps(confirm(parts))
+    return json.dumps(synthesize(parts) if numbered_sentences(parts) else script().brief)
 
 
-def only_the_sample(request: create.Request) -> None:
+def only_the_sample(question: str) -> None:
     """A script must never pass for an answer to another question."""
-    if _words(request.question) != _words(script().question):
+    if _words(question) != _words(script().question):
         raise Refusal(
             "The seats here are scripted, so they cannot answer that. For real answers:\n"
             "1. Put a key in `.env`, in the folder where you started the sandbox. OPENROUTER_API_KEY alone gives "

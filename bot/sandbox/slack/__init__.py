@@ -1,7 +1,4 @@
-"""A strict stand-in for Slack on loopback: the Web API, Socket Mode, and people who use the app.
-
-It refuses whatever Slack is documented or reported to refuse, so a test meets a limit before a user does.
-"""
+"""A stand-in for Slack on loopback: the Web API, Socket Mode, and people who use the app."""
 
 from bot.sandbox.slack.errors import CannotDo
 from bot.sandbox.slack.link import Ack

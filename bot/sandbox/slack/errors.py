@@ -14,12 +14,6 @@ class Rejection(SlackError):
     """The app broke one of Slack's limits, which a correct app never does."""
 
 
-class RateLimited(SlackError):
-    def __init__(self, retry_after: int) -> None:
-        super().__init__("ratelimited")
-        self.retry_after = retry_after
-
-
 class CannotDo(Exception):
     """Slack's client would not let a person do this: no such button, or a required field left empty."""
 

@@ -5,9 +5,12 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
-from bot.sandbox.slack import reading, shapes, tokens
+from bot.sandbox.slack import reading, tokens
 from bot.sandbox.slack.errors import CannotDo
 from bot.sandbox.slack.reading import Json
+
+MAX_INPUT = 3000
+MAX_FILES = 10
 
 MAX_FILE_BYTES = 10 * 1024 * 1024
 
@@ -72,7 +75,7 @@ def accept(block: Json, element: Json, given: Any) -> Any:
         if element["type"] not in LISTS:
             return _accept_one(element, given)
         chosen = given if isinstance(given, list) else [given]
-        default = shapes.MAX_FILES if element["type"] == "file_input" else len(chosen)
+        default = MAX_FILES if element["type"] == "file_input" else len(chosen)
         most = element.get("max_selected_items") or element.get("max_files") or default
         if len(chosen) > most:
             raise ValueError(f"choose at most {most}")
@@ -84,7 +87,7 @@ def accept(block: Json, element: Json, given: Any) -> Any:
 def _accept_one(element: Json, given: Any) -> Any:
     match element["type"]:
         case "plain_text_input":
-            least, most = element.get("min_length", 0), element.get("max_length", shapes.MAX_INPUT)
+            least, most = element.get("min_length", 0), element.get("max_length", MAX_INPUT)
             if not least <= len(given) <= most:
                 raise ValueError(f"enter {least} to {most} characters, not {len(given)}")
             return given if element.get("multiline") else given.replace("\n", " ")

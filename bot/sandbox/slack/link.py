@@ -1,15 +1,11 @@
-"""How Slack reaches the app: over Socket Mode, or by signed HTTP requests."""
+"""How Slack reaches the app, over Socket Mode."""
 
 import asyncio
-import contextlib
-import hmac
 import itertools
-import json
 import secrets
 import time
 from dataclasses import dataclass, field
 from typing import Literal
-from urllib.parse import urlencode
 
 import aiohttp
 from aiohttp import web
@@ -55,26 +51,22 @@ class Link:
 
     def __init__(self, space: Workspace) -> None:
         self.sockets: dict[web.WebSocketResponse, web.Request] = {}
-        self.request_url: str | None = None
         self.event_retry_delays: tuple[float, ...] = EVENT_RETRY_DELAYS_S
-        self._space = space
+        self.space = space
         self._tickets: set[str] = set()
         self._turns = itertools.count()
         self._awaited: dict[str, asyncio.Future[Json]] = {}
         self._retries: set[asyncio.Task[None]] = set()
-        self._http: aiohttp.ClientSession | None = None
 
     async def close(self) -> None:
         for retry in self._retries:
             retry.cancel()
         self.drop_sockets()
-        if self._http:
-            await self._http.close()
 
     def new_socket_url(self) -> str:
         ticket = secrets.token_hex(12)
         self._tickets.add(ticket)
-        return f"{self._space.origin.replace('http', 'ws', 1)}/link?ticket={ticket}"
+        return f"{self.space.origin.replace('http', 'ws', 1)}/link?ticket={ticket}"
 
     async def serve_socket(self, request: web.Request) -> web.WebSocketResponse:
         if request.query.get("ticket") not in self._tickets:
@@ -86,28 +78,24 @@ class Link:
             return socket
         await socket.send_json({"type": "hello", "num_connections": len(self.sockets) + 1})
         self.sockets[socket] = request
-        self._space.changed()
+        self.space.changed()
         try:
             async for frame in socket:
                 if frame.type is aiohttp.WSMsgType.TEXT and len(frame.data.encode()) > MAX_FRAME_BYTES:
-                    self._space.log("socket", {}, Rejection("frame_too_large"))
+                    self.space.log("socket", {}, Rejection("frame_too_large"))
                     break
                 ack = frame.json() if frame.type is aiohttp.WSMsgType.TEXT else {}
                 if (awaited := self._awaited.get(ack.get("envelope_id", ""))) and not awaited.done():
                     awaited.set_result(ack.get("payload") or {})
         finally:
             self.sockets.pop(socket, None)
-            self._space.changed()
+            self.space.changed()
         return socket
 
     def drop_sockets(self) -> None:
         while self.sockets:
             if transport := self.sockets.popitem()[1].transport:
                 transport.abort()
-
-    async def ask_to_reconnect(self, reason: str) -> None:
-        while self.sockets:
-            await self.sockets.popitem()[0].send_json({"type": "disconnect", "reason": reason})
 
     async def send_event(self, event: Json, *, shared: bool = False) -> Ack:
         """Returns after the first attempt. An event that was not acknowledged comes again later."""
@@ -135,27 +123,22 @@ class Link:
                 return
 
     async def send(self, kind: Kind, payload: Json) -> Ack:
-        if not self._space.faults.repeats:
-            return await self._attempt(kind, payload, 0)
-        self._space.faults.repeats -= 1
-        first, _ = await asyncio.gather(self._attempt(kind, payload, 0), self._attempt(kind, payload, 1))
-        return first
+        return await self._attempt(kind, payload, 0)
 
     async def _attempt(self, kind: Kind, payload: Json, attempt: int) -> Ack:
         sent_at = time.monotonic()
-        send = self._over_http if self.request_url else self._over_socket
         try:
             async with asyncio.timeout(ACK_TIMEOUT_S):
-                body = await send(kind, payload, attempt if kind == "events_api" else 0)
+                body = await self._transmit(kind, payload, attempt if kind == "events_api" else 0)
             return Ack(sent_at, time.monotonic() - sent_at, body)
         except TimeoutError:
             error: SlackError = Rejection("operation_timeout", f"no acknowledgement in {ACK_TIMEOUT_S:g} s")
         except (aiohttp.ClientError, ConnectionError) as cause:
             error = SlackError("dispatch_failed", str(cause))
-        self._space.log("ack", payload, error)
+        self.space.log("ack", payload, error)
         return Ack(sent_at, time.monotonic() - sent_at, error=error.code)
 
-    async def _over_socket(self, kind: Kind, payload: Json, attempt: int) -> Json:
+    async def _transmit(self, kind: Kind, payload: Json, attempt: int) -> Json:
         if not self.sockets:
             raise ConnectionError("the app is not connected")
         socket = list(self.sockets)[next(self._turns) % len(self.sockets)]
@@ -173,28 +156,3 @@ class Link:
             return await self._awaited[envelope_id]
         finally:
             del self._awaited[envelope_id]
-
-    async def _over_http(self, kind: Kind, payload: Json, attempt: int) -> Json:
-        if kind == "events_api":
-            body, content_type = json.dumps(payload), "application/json"
-        else:
-            form = payload if kind == "slash_commands" else {"payload": json.dumps(payload)}
-            body, content_type = urlencode(form), "application/x-www-form-urlencoded"
-        now = str(int(time.time()))
-        signature = hmac.new(self._space.signing_secret.encode(), f"v0:{now}:{body}".encode(), "sha256")
-        headers = {
-            "Content-Type": content_type,
-            "X-Slack-Request-Timestamp": now,
-            "X-Slack-Signature": f"v0={signature.hexdigest()}",
-        }
-        if attempt:
-            headers |= {"X-Slack-Retry-Num": str(attempt), "X-Slack-Retry-Reason": "http_timeout"}
-        self._http = self._http or aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, force_close=True), raise_for_status=True
-        )
-        async with self._http.post(str(self.request_url), data=body, headers=headers) as response:
-            text = await response.text()
-        with contextlib.suppress(ValueError):
-            if isinstance(parsed := json.loads(text), dict):
-                return parsed
-        return {"text": text} if text else {}

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from bot.sandbox.slack import forms, reading, tokens, wire
-from bot.sandbox.slack.api import chat, views
+from bot.sandbox.slack.api import views
 from bot.sandbox.slack.errors import CannotDo, SlackError
 from bot.sandbox.slack.link import Ack, Link
 from bot.sandbox.slack.model import (
@@ -87,7 +87,7 @@ class Person:
         error = ack.error
         if ack.body.get("text") or ack.body.get("blocks"):
             try:
-                chat.answer(self._space, self.user, channel, ack.body)
+                self._space.answer(self.user, channel, ack.body)
             except SlackError as refusal:
                 self._space.log("ack", ack.body, refusal)
                 error = refusal.code
@@ -233,9 +233,11 @@ class Person:
         value = forms.accept(block, element, given)
         if value and element["type"] == "file_input":
             files = [self._space.new_file(self.user, *file) for file in value]
-            as_stubs = self._space.faults.file_stubs_in_forms
-            return [wire.file_stub(file) if as_stubs else wire.file(self._space, file) for file in files]
+            return [self._file_in_form(file) for file in files]
         return value
+
+    def _file_in_form(self, file: File) -> Json:
+        return wire.file(self._space, file)
 
     def _place(self, message: Message) -> Json:
         if not self.can_see(message.channel) or message.only_for not in (None, self.id):

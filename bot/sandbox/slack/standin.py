@@ -33,9 +33,9 @@ class SlackStandIn:
     team_id = TEAM_ID
     bot_user_id = BOT_USER_ID
 
-    def __init__(self, rate_limits: bool = False) -> None:
-        self.workspace = Workspace()
-        self.link = Link(self.workspace)
+    def __init__(self, gateway: Gateway | None = None) -> None:
+        gateway = gateway or Gateway(Link(Workspace()))
+        self.workspace, self.link = gateway.space, gateway.link
         self.bot_token = self.workspace.bot_token
         self.app_token = self.workspace.app_token
         self.signing_secret = self.workspace.signing_secret
@@ -44,7 +44,7 @@ class SlackStandIn:
         self.rejections = self.workspace.rejections
 
         app = web.Application(client_max_size=MAX_REQUEST_BYTES)
-        app.add_routes(Gateway(self.workspace, self.link, rate_limits).routes())
+        app.add_routes(gateway.routes())
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
 
     async def __aenter__(self) -> Self:

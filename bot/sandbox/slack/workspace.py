@@ -1,15 +1,19 @@
 """The state of the workspace, and the changes to it that both the app and people can make."""
 
 import asyncio
+import hashlib
 import itertools
+import json
 import secrets
 import time
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 from bot.manifest import OPTIONAL_SCOPES, bot_scopes, manifest
-from bot.sandbox.slack import limits, reading, tokens
+from bot.sandbox.slack import reading, tokens
+from bot.sandbox.slack.api.args import structure, whole_number
 from bot.sandbox.slack.errors import Rejection, SlackError
-from bot.sandbox.slack.faults import Faults
+from bot.sandbox.slack.markdown import Markdown
 from bot.sandbox.slack.model import (
     BOT_USER_ID,
     TEAM_ID,
@@ -26,7 +30,12 @@ from bot.sandbox.slack.model import (
 )
 from bot.sandbox.slack.reading import Json
 
+T = TypeVar("T")
+
 MAX_MODALS = 3
+DEFAULT_PAGE = 100
+MAX_PAGE = 200  # Slack may send fewer items than were asked for, so an app has to follow the cursor.
+SHARE_DELAY_S = 0.02
 
 
 class Workspace:
@@ -53,7 +62,6 @@ class Workspace:
         # How each id reads in a mention: `@name` or `#name`.
         self.names: dict[str, str] = {}
 
-        self.faults = Faults()
         self.calls: list[Call] = []
         self.rejections: list[Call] = []
         self.skipped_s = 0.0
@@ -122,7 +130,32 @@ class Workspace:
         return self.joined_channel(channel_id)
 
     def content(self, args: Json) -> Content:
-        return limits.checked_content(args, markdown_allowed=not self.faults.reject_markdown)
+        return content_of(
+            str(args.get("text") or ""), structure(args.get("blocks") or [], "invalid_blocks_format")
+        )
+
+    def metadata(self, value: object) -> Any:
+        return structure(value, "invalid_metadata_format")
+
+    def page(self, items: Sequence[T], args: Json, most: int = MAX_PAGE) -> tuple[Sequence[T], Json]:
+        """The items at the cursor, and the fields that lead to the next ones."""
+        kind, _, position = str(args.get("cursor") or "at:0").partition(":")
+        if kind != "at" or not position.isdecimal():
+            raise Rejection("invalid_cursor")
+        end = int(position) + min(whole_number(args, "limit") or DEFAULT_PAGE, most)
+        cursor = f"at:{end}" if end < len(items) else ""
+        paging = {"has_more": bool(cursor), "response_metadata": {"next_cursor": cursor}}
+        return items[int(position) : end], paging
+
+    def share_later(self, share: Callable[[], None]) -> None:
+        asyncio.get_running_loop().call_later(SHARE_DELAY_S, share)
+
+    def answer(self, user: User, channel: Channel, args: Json) -> None:
+        """Answer a person where they acted, which works even where the bot is not a member."""
+        if args.get("response_type") == "in_channel":
+            self.post(channel, BOT_USER_ID, self.content(args), args.get("thread_ts"))
+        else:
+            self.post_ephemeral(channel, user, self.content(args), args.get("thread_ts"))
 
     def post(
         self, channel: Channel, user: str, content: Content, thread_ts: str | None, **more: Any
@@ -180,9 +213,8 @@ class Workspace:
         return f"{link}?thread_ts={message.thread_ts}&cid={message.channel.id}" if message.thread_ts else link
 
     def view(self, value: object, kind: str) -> Json:
-        body = limits.checked_view(value, kind)
-        if any(element["type"] == "file_input" for _, element in reading.controls(body["blocks"])):
-            self.require_scope("files:read")
+        body: Json = structure(value, "invalid_arguments")
+        name_parts(body["blocks"])
         return body
 
     def push_modal(self, user: User, body: Json) -> View:
@@ -221,3 +253,20 @@ class Workspace:
             ]
         lines += [f"Failed: {call.method} {call.error} {call.detail}" for call in self.calls if call.error]
         return "\n".join(lines)
+
+
+def content_of(text: str, blocks: list[Json]) -> Content:
+    name_parts(blocks)
+    expanded = []
+    for block in blocks:
+        expanded += Markdown(block["text"]).expand() if block["type"] == "markdown" else [block]
+    return Content(text, blocks, expanded)
+
+
+def name_parts(blocks: list[Json]) -> None:
+    """Give an id to each block and element that has none, as Slack does."""
+    for index, block in enumerate(blocks):
+        # An id follows the content, so a view that is published again keeps what a person chose in it.
+        block.setdefault("block_id", hashlib.sha256(json.dumps([index, block]).encode()).hexdigest()[:8])
+        for _, element in reading.controls([block]):
+            element.setdefault("action_id", secrets.token_hex(4))

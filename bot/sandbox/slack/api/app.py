@@ -1,8 +1,5 @@
-"""The methods about the app itself: its token, its workspaces, and the check of its blocks."""
+"""The methods about the app itself: its token and its workspaces."""
 
-from bot.sandbox.slack import limits
-from bot.sandbox.slack.api.args import page
-from bot.sandbox.slack.errors import Rejection, SlackError
 from bot.sandbox.slack.model import BOT_ID, BOT_USER_ID, ENTERPRISE_ID, TEAM_ID
 from bot.sandbox.slack.reading import Json
 from bot.sandbox.slack.workspace import Workspace
@@ -23,22 +20,5 @@ def auth_test(space: Workspace, _: Json) -> Json:
 
 
 def teams(space: Workspace, args: Json) -> Json:
-    found, paging = page(space.granted_teams, args, short=space.faults.short_pages)
+    found, paging = space.page(space.granted_teams, args)
     return {"teams": [{"id": team_id, "name": team_id} for team_id in found], **paging}
-
-
-def validate_blocks(space: Workspace, args: Json) -> Json:
-    """Asking about bad blocks breaks no limit, so the answer is an ordinary error."""
-    given = [name for name in ("blocks", "message", "view") if name in args]
-    if len(given) != 1:
-        raise Rejection("invalid_arguments", "must provide exactly one of blocks, view or message")
-    kind = given[0]
-    value = limits.structure(args[kind], "invalid_arguments")
-    try:
-        if kind == "view":
-            limits.checked_view(value, value.get("type"))
-        else:
-            space.content(value if kind == "message" else {"blocks": value})
-    except SlackError as error:
-        raise SlackError(f"invalid_{kind}", error.detail) from None
-    return {}

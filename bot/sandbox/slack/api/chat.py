@@ -1,8 +1,6 @@
 """Posting, editing and deleting messages, through `chat.*` and through a `response_url`."""
 
-import json
-
-from bot.sandbox.slack import limits, wire
+from bot.sandbox.slack import wire
 from bot.sandbox.slack.api.args import flag, required
 from bot.sandbox.slack.errors import Rejection, SlackError
 from bot.sandbox.slack.model import BOT_USER_ID, Channel, Message, User
@@ -13,7 +11,6 @@ MAX_UPDATE_TEXT_BYTES = 4000
 MAX_USERNAME = 80
 RESPONSE_URL_USES = 5
 RESPONSE_URL_LIFE_S = 30 * 60
-_FILE_LINKS = {"files": "file_link", "docs": "canvas", "lists": "lists"}
 
 
 def post_message(space: Workspace, args: Json) -> Json:
@@ -21,8 +18,6 @@ def post_message(space: Workspace, args: Json) -> Json:
     channel = (
         _dm_with(space, space.users[target]) if target in space.users else space.writable_channel(target)
     )
-    _check_restriction(channel, is_reply=bool(args.get("thread_ts")))
-    _check_file_links(space, channel, args)
     # Without the scope, Slack ignores a custom name and icon and reports nothing.
     custom = args if "chat:write.customize" in space.scopes else {}
     message = space.post(
@@ -32,25 +27,10 @@ def post_message(space: Workspace, args: Json) -> Json:
         args.get("thread_ts"),
         username=custom.get("username", "")[:MAX_USERNAME] or None,
         icon_emoji=custom.get("icon_emoji"),
-        metadata=limits.checked_metadata(args.get("metadata")),
+        metadata=space.metadata(args.get("metadata")),
         may_unfurl=flag(args, "unfurl_links", True) or flag(args, "unfurl_media", True),
     )
     return {"channel": channel.id, "ts": message.ts, "message": wire.message(space, message)}
-
-
-def _check_restriction(channel: Channel, *, is_reply: bool) -> None:
-    if channel.restriction == "frozen":  # The read-only copy that is left when a Slack Connect channel ends.
-        raise SlackError("restricted_action")
-    if channel.restriction in ("read_only", "non_threadable" if is_reply else "thread_only"):
-        raise SlackError(f"restricted_action_{channel.restriction}_channel")
-
-
-def _check_file_links(space: Workspace, channel: Channel, args: Json) -> None:
-    if not channel.bars_file_links:
-        return
-    for folder, what in _FILE_LINKS.items():
-        if f"{space.team_url}{folder}/" in json.dumps([args.get("text"), args.get("blocks")]):
-            raise SlackError(f"slack_connect_{what}_sharing_blocked")
 
 
 def _dm_with(space: Workspace, user: User) -> Channel:
@@ -78,11 +58,10 @@ def update(space: Workspace, args: Json) -> Json:
     size = len(str(args.get("text") or "").encode())
     if size > MAX_UPDATE_TEXT_BYTES:
         raise Rejection("msg_too_long", f"text has {size} bytes")
-    _check_file_links(space, message.channel, args)
     content = space.content(args)
     if {block["type"] for block in message.content.expanded} == {"rich_text"}:
         raise Rejection("block_mismatch", "the message is only rich text")
-    message.metadata = limits.checked_metadata(args.get("metadata")) or message.metadata
+    message.metadata = space.metadata(args.get("metadata")) or message.metadata
     space.edit(message, content)
     sent = wire.message(space, message)
     return {"channel": message.channel.id, "ts": message.ts, "text": message.text, "message": sent}
@@ -90,7 +69,7 @@ def update(space: Workspace, args: Json) -> Json:
 
 def delete(space: Workspace, args: Json) -> Json:
     message = _message(space.writable_channel(required(args, "channel")), required(args, "ts"))
-    if message.user != BOT_USER_ID or (message.username and space.faults.keep_custom_names):
+    if message.user != BOT_USER_ID:
         raise SlackError("cant_delete_message")
     space.delete(message)
     return {"channel": message.channel.id, "ts": message.ts}
@@ -119,7 +98,7 @@ def respond(space: Workspace, key: str, args: Json) -> Json:
     url.uses += 1
     # After a click, a response replaces the clicked message unless it says otherwise.
     if not url.source or not (flag(args, "delete_original") or flag(args, "replace_original", True)):
-        answer(space, url.user, url.channel, args)
+        space.answer(url.user, url.channel, args)
         return {}
     # The click may have come from a stale copy.
     whispered = {message.ts: message for message in url.user.ephemerals}
@@ -129,13 +108,3 @@ def respond(space: Workspace, key: str, args: Json) -> Json:
     else:
         space.edit(original, space.content(args))
     return {}
-
-
-def answer(space: Workspace, user: User, channel: Channel, args: Json) -> None:
-    """Answer a person where they acted, which works even where the bot is not a member."""
-    if args.get("response_type") == "in_channel":
-        space.post(channel, BOT_USER_ID, space.content(args), args.get("thread_ts"))
-    else:
-        # Slack documents `thread_ts` only for an answer that everyone sees.
-        thread_ts = None if space.faults.ignore_response_thread else args.get("thread_ts")
-        space.post_ephemeral(channel, user, space.content(args), thread_ts)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from decimal import Decimal, InvalidOperation
 
 from bot.sandbox.slack import wire
-from bot.sandbox.slack.api.args import flag, page, required
+from bot.sandbox.slack.api.args import flag, required
 from bot.sandbox.slack.errors import Rejection, SlackError
 from bot.sandbox.slack.model import BOT_USER_ID, OTHER_TEAM_ID, TEAM_ID, Channel, Message, User
 from bot.sandbox.slack.reading import Json
@@ -30,14 +30,12 @@ def info(space: Workspace, args: Json) -> Json:
 
 
 def members(space: Workspace, args: Json) -> Json:
-    found, paging = page(_listed(space, args).members, args, short=space.faults.short_pages)
+    found, paging = space.page(_listed(space, args).members, args)
     return {"members": found, **paging}
 
 
 def history(space: Workspace, args: Json) -> Json:
-    found, paging = page(
-        _between(_readable(space, args).roots(), args)[::-1], args, short=space.faults.short_pages
-    )
+    found, paging = space.page(_between(_readable(space, args).roots(), args)[::-1], args)
     return {"messages": _sent(space, found, args), **paging}
 
 
@@ -46,7 +44,7 @@ def replies(space: Workspace, args: Json) -> Json:
     first = channel.by_ts.get(required(args, "ts"))
     if not first or (first.deleted and not channel.thread(first.ts)):
         raise SlackError("thread_not_found")
-    found, paging = page(_between(channel.thread(first.ts), args), args, short=space.faults.short_pages)
+    found, paging = space.page(_between(channel.thread(first.ts), args), args)
     # The root leads every page, whatever the range. Asked about a reply, Slack gives only that reply.
     return {"messages": _sent(space, [first, *found], args), **paging}
 
@@ -60,7 +58,7 @@ def user_info(space: Workspace, args: Json) -> Json:
 def user_list(space: Workspace, args: Json) -> Json:
     team_id = required(args, "team_id") if space.org_wide else TEAM_ID
     users = [user for user in space.users.values() if user.team_id == team_id]
-    found, paging = page(users, args, short=space.faults.short_pages)
+    found, paging = space.page(users, args)
     return {"members": [wire.user(space, user) for user in found], **paging}
 
 
@@ -85,7 +83,7 @@ def user_conversations(space: Workspace, args: Json) -> Json:
         and (channel.has_bot or channel.kind == "public_channel")
         and not (channel.archived and flag(args, "exclude_archived"))
     ]
-    found, paging = page(theirs, args, short=space.faults.short_pages)
+    found, paging = space.page(theirs, args)
     return {"channels": [wire.channel(channel) for channel in found], **paging}
 
 

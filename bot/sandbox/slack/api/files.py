@@ -1,9 +1,9 @@
 """Uploading, sharing, reading and deleting files."""
 
-import asyncio
+from functools import partial
 
-from bot.sandbox.slack import limits, wire
-from bot.sandbox.slack.api.args import page, required, whole_number
+from bot.sandbox.slack import wire
+from bot.sandbox.slack.api.args import required, structure, whole_number
 from bot.sandbox.slack.errors import Rejection, SlackError
 from bot.sandbox.slack.model import BOT_USER_ID, Channel, Content, File
 from bot.sandbox.slack.reading import Json
@@ -11,8 +11,6 @@ from bot.sandbox.slack.workspace import Workspace
 
 
 def get_upload_url(space: Workspace, args: Json) -> Json:
-    if space.faults.uploads_off:
-        raise SlackError("file_uploads_disabled")
     file = File(space.new_id("F"), required(args, "filename"), BOT_USER_ID, whole_number(args, "length"))
     if not file.size:
         raise Rejection("invalid_arguments", "length must be above zero")
@@ -31,7 +29,7 @@ def receive(space: Workspace, file_id: str, content: bytes) -> Json:
 
 
 def complete_upload(space: Workspace, args: Json) -> Json:
-    entries = limits.structure(required(args, "files"), "invalid_arguments")
+    entries = structure(required(args, "files"), "invalid_arguments")
     files = [space.files[entry["id"]] for entry in entries if entry.get("id") in space.files]
     if len(files) < len(entries) or any(file.state != "uploaded" for file in files):
         raise SlackError("file_not_found", "a file must be uploaded first, and completed only once")
@@ -39,12 +37,8 @@ def complete_upload(space: Workspace, args: Json) -> Json:
     comment = _comment(space, args)
     for file, entry in zip(files, entries, strict=True):
         file.title, file.state = entry.get("title") or file.name, "complete"
-    if channel and space.faults.lost_shares:
-        space.faults.lost_shares -= 1
-    elif channel:
-        asyncio.get_running_loop().call_later(
-            space.faults.share_delay_s, _share, space, channel, comment, args.get("thread_ts"), files
-        )
+    if channel:
+        space.share_later(partial(_share, space, channel, comment, args.get("thread_ts"), files))
     # Slack shares the file after it has answered, so only `files.info` tells which message holds it.
     return {"files": [wire.file(space, file) | {"shares": {}} for file in files]}
 
@@ -76,7 +70,7 @@ def list_items(space: Workspace, args: Json) -> Json:
     file = readable(space, required(args, "list_id"))
     if file.mode != "list":
         raise SlackError("list_not_found")
-    found, paging = page(file.items, args)
+    found, paging = space.page(file.items, args)
     return {"items": found, **paging}
 
 

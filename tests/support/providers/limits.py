@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from bot.sandbox.providers.script import CHARS_PER_TOKEN, Reply, Request
+from tests.support.providers.script import CHARS_PER_TOKEN, Reply, Request
 
 GROQ_DEFAULT_TOKENS = 2048
 OPENROUTER_RESERVED_TOKENS = 65_536

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from aiohttp import web
 
-from bot.sandbox.providers.script import Json, Reply, Request
+from tests.support.providers.script import Json, Reply, Request
 
 PIECE_CHARS = 40
 DRIP_SECONDS = 0.05

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from bot.sandbox.providers.script import Json, Reply, Request, event, text_of
+from tests.support.providers.script import Json, Reply, Request, event, text_of
 
 NAME = "gemini"
 

@@ -1,6 +1,6 @@
 """Prompt caching at Anthropic and OpenAI: a prompt is matched only up to a breakpoint."""
 
-from bot.sandbox.providers.script import Request, text_of, tokens_in
+from tests.support.providers.script import Request, text_of, tokens_in
 
 MIN_CACHED_TOKENS = 1024
 _BREAKPOINTS = {"cache_control", "prompt_cache_breakpoint"}

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from bot.sandbox.providers import responses
-from bot.sandbox.providers.script import Json, Reply, Request
+from tests.support.providers import responses
+from tests.support.providers.script import Json, Reply, Request
 
 NAME = "responses"
 PRESET_MODEL = "google/gemini-3.8-flash"  # A preset may be served by another maker's model.

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from bot.sandbox.providers import chat
-from bot.sandbox.providers.script import Json, Reply, Request, event, said_by
+from tests.support.providers import chat
+from tests.support.providers.script import Json, Reply, Request, event, said_by
 
 NAME = "responses"
 

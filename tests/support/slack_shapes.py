@@ -4,10 +4,9 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-Check = Callable[[Any, str], None]
+from bot.sandbox.slack.forms import MAX_FILES, MAX_INPUT
 
-MAX_INPUT = 3000
-MAX_FILES = 10
+Check = Callable[[Any, str], None]
 
 
 class Misshapen(Exception):

@@ -1,16 +1,15 @@
 """The checks that Slack makes on a whole message or view before it accepts one."""
 
-import hashlib
 import json
-import secrets
 from typing import Any
 
-from bot.sandbox.slack import shapes
+from bot.sandbox.slack.api.args import structure
 from bot.sandbox.slack.errors import Rejection, SlackError
-from bot.sandbox.slack.markdown import Markdown
 from bot.sandbox.slack.model import Content
 from bot.sandbox.slack.reading import Json, controls, nodes
-from bot.sandbox.slack.shapes import Misshapen
+from bot.sandbox.slack.workspace import content_of, name_parts
+from tests.support import slack_shapes as shapes
+from tests.support.slack_shapes import Misshapen
 
 MAX_BLOCKS = 50
 MAX_TEXT = 40_000
@@ -19,15 +18,8 @@ MAX_BLOCK_TEXT = 13_200
 MAX_VIEW_BYTES = 250_000
 
 _MESSAGE_BLOCKS = shapes.items(shapes.MESSAGE_BLOCK, MAX_BLOCKS, least=0)
+_FILE_LINKS = {"files": "file_link", "docs": "canvas", "lists": "lists"}
 _NOT_ON = {"message": {"file_input"}, "home": {"file_input", "datetimepicker"}, "modal": set()}
-
-
-def structure(value: Any, error: str) -> Any:
-    """An argument that comes as JSON text in a form, and as itself in a JSON body."""
-    try:
-        return json.loads(value if isinstance(value, str) else json.dumps(value))
-    except ValueError:
-        raise Rejection(error, "not valid JSON") from None
 
 
 def checked_content(args: Json, *, markdown_allowed: bool) -> Content:
@@ -52,20 +44,15 @@ def checked_content(args: Json, *, markdown_allowed: bool) -> Content:
     if total > MAX_BLOCK_TEXT:
         raise Rejection("msg_blocks_too_long", f"blocks have {total} characters")
 
-    expanded = [part for block in blocks for part in _expand(block)]
+    if any(block["type"] == "markdown" and not block["text"].strip() for block in blocks):
+        raise Rejection("invalid_blocks", "a markdown block is blank")
+    content = content_of(text, blocks)
+    expanded = content.expanded
     if len(expanded) > MAX_BLOCKS:
         raise Rejection("invalid_blocks", f"{len(expanded)} blocks once markdown is expanded")
     if sum(block["type"] == "table" for block in expanded) > 1:
         raise Rejection("invalid_blocks", "only_one_table_allowed")
-    return Content(text, blocks, expanded)
-
-
-def _expand(block: Json) -> list[Json]:
-    if block["type"] != "markdown":
-        return [block]
-    if not block["text"].strip():
-        raise Rejection("invalid_blocks", "a markdown block is blank")
-    return Markdown(block["text"]).expand()
+    return content
 
 
 def checked_view(value: Any, kind: str) -> Json:
@@ -96,19 +83,18 @@ def checked_metadata(value: Any) -> Json | None:
 
 def _check_and_name(blocks: list[Json], surface: str) -> None:
     """Apply the rules that span fields, and give an id to whatever has none, as Slack does."""
+    name_parts(blocks)
     block_ids = set()
     for index, block in enumerate(blocks):
         path = f"/blocks/{index}"
-        # An id follows the content, so a view that is published again keeps what a person chose in it.
-        name = hashlib.sha256(json.dumps([index, block]).encode()).hexdigest()[:8]
-        if block.setdefault("block_id", name) in block_ids:
+        if block["block_id"] in block_ids:
             raise Misshapen(path, f"block_id {block['block_id']} already exists")
         block_ids.add(block["block_id"])
         if block["type"] == "section" and "text" not in block and "fields" not in block:
             raise Misshapen(path, "must define either text or fields")
         action_ids = set()
         for _, element in controls([block]):
-            if element.setdefault("action_id", secrets.token_hex(4)) in action_ids:
+            if element["action_id"] in action_ids:
                 raise Misshapen(path, f"action_id {element['action_id']} already exists")
             action_ids.add(element["action_id"])
             _check_element(element, surface, path)
@@ -129,3 +115,35 @@ def _check_element(element: Json, surface: str, path: str) -> None:
         raise Misshapen(path, "an initial option must exactly match one of the options")
     if len(element.get("initial_value", "")) > element.get("max_length", shapes.MAX_INPUT):
         raise Misshapen(path, "initial_value is longer than max_length")
+
+
+def validate_blocks(space, args: Json) -> Json:
+    """Asking about bad blocks breaks no limit, so the answer is an ordinary error."""
+    given = [name for name in ("blocks", "message", "view") if name in args]
+    if len(given) != 1:
+        raise Rejection("invalid_arguments", "must provide exactly one of blocks, view or message")
+    kind = given[0]
+    value = structure(args[kind], "invalid_arguments")
+    try:
+        if kind == "view":
+            checked_view(value, value.get("type"))
+        else:
+            space.content(value if kind == "message" else {"blocks": value})
+    except SlackError as error:
+        raise SlackError(f"invalid_{kind}", error.detail) from None
+    return {}
+
+
+def check_restriction(channel, *, is_reply: bool) -> None:
+    if channel.restriction == "frozen":  # The read-only copy that is left when a Slack Connect channel ends.
+        raise SlackError("restricted_action")
+    if channel.restriction in ("read_only", "non_threadable" if is_reply else "thread_only"):
+        raise SlackError(f"restricted_action_{channel.restriction}_channel")
+
+
+def check_file_links(space, channel, args: Json) -> None:
+    if not channel.bars_file_links:
+        return
+    for folder, what in _FILE_LINKS.items():
+        if f"{space.team_url}{folder}/" in json.dumps([args.get("text"), args.get("blocks")]):
+            raise SlackError(f"slack_connect_{what}_sharing_blocked")

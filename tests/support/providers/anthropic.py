@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from bot.sandbox.providers.script import Json, Reply, Request, event, said_by, text_of
+from tests.support.providers.script import Json, Reply, Request, event, said_by, text_of
 
 NAME = "anthropic"
 

@@ -12,11 +12,11 @@ from typing import Self
 from aiohttp import web
 
 from bot.core.domain.model_call import Citation
-from bot.sandbox.providers import anthropic, chat, gemini, ollama, perplexity, responses
-from bot.sandbox.providers.caching import PromptCache
-from bot.sandbox.providers.delivery import Wire, deliver
-from bot.sandbox.providers.limits import Limits
-from bot.sandbox.providers.script import Json, Reply, Request
+from tests.support.providers import anthropic, chat, gemini, ollama, perplexity, responses
+from tests.support.providers.caching import PromptCache
+from tests.support.providers.delivery import Wire, deliver
+from tests.support.providers.limits import Limits
+from tests.support.providers.script import Json, Reply, Request
 
 MAX_REQUEST_BYTES = 32_000_000
 BACKLOG = 2048  # Hundreds of seats connect at the same moment.

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from bot.sandbox.providers.script import Json, Reply, Request, said_by
+from tests.support.providers.script import Json, Reply, Request, said_by
 
 NAME = "ollama"
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from bot.sandbox.providers.script import Json, Reply, Request, event, said_by
+from tests.support.providers.script import Json, Reply, Request, event, said_by
 
 NAME = "openai"
 REFUSAL = "I'm sorry, I can't help with that."
