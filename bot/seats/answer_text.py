@@ -1,7 +1,6 @@
 """The text of an answer, taken from the provider's own reply where LiteLLM would garble it.
 
 LiteLLM joins every text block of a reply with nothing between, so "I'll search for that." runs into the verdict.
-Of Mistral's text chunks it keeps only the last.
 """
 
 import json
@@ -10,7 +9,7 @@ from contextlib import suppress
 from itertools import dropwhile
 
 from bot.seats.catalog import Json
-from bot.seats.exchange import Exchange
+from bot.seats.exchange import Exchange, text_of_parts
 
 MAX_NARRATION_CHARS = 300  # A longer passage before a search is a part of the answer, and is kept.
 
@@ -21,13 +20,9 @@ def answer_text(exchange: Exchange, paused_content: Sequence[Json]) -> str | Non
     if any(map(_is_tool_block, blocks)):
         return _without_narration(_passages_between_tools(blocks))
     if messages := _response_messages(exchange):
-        passages = [_joined(each["content"]) for each in messages if each.get("phase") != "commentary"]
+        passages = [text_of_parts(each["content"]) for each in messages if each.get("phase") != "commentary"]
         searched = any(kind.endswith(("_call", "search_results")) for kind in exchange.texts("type"))
         return _without_narration(passages) if searched else "\n\n".join(passages)
-    for document in exchange.documents:
-        match document:
-            case {"choices": [{"message": {"content": list(chunks)}}]}:
-                return _joined(chunks)
     return None
 
 
@@ -74,11 +69,7 @@ def _passages_between_tools(blocks: Sequence[Json]) -> list[str]:
             passages.append([])
         else:
             passages[-1].append(block)
-    return [_joined(passage) for passage in passages]
-
-
-def _joined(parts: Sequence[Json]) -> str:
-    return "".join(part["text"] for part in parts if part.get("type") in ("text", "output_text"))
+    return [text_of_parts(passage) for passage in passages]
 
 
 def _without_narration(passages: Sequence[str]) -> str:

@@ -17,7 +17,7 @@ from bot.seats.fallbacks import fallback_for, refuses_streams
 from bot.seats.pricing import Bill, estimate_usd
 from bot.seats.redirects import with_lasting_links
 from bot.seats.reply import answer_in, fault_in, is_paused
-from bot.seats.request import arguments_for, can_stream, options_for
+from bot.seats.request import arguments_for, can_stream, limit_tokens, options_for
 
 if TYPE_CHECKING:
     from bot.seats.litellm_adapter import Completion
@@ -148,7 +148,10 @@ class Call:
         self._bill.add_reply(completion, exchange)
         if is_paused(exchange) and claude_blocks(exchange):
             return exchange
-        return answer_in(completion, [*self._paused, exchange], self._options.paused_content, search=search)
+        exchanges, limit = [*self._paused, exchange], limit_tokens(self._endpoint, arguments)
+        return answer_in(
+            completion, exchanges, self._options.paused_content, search=search, limit_tokens=limit
+        )
 
 
 def retry_wait_s(error: AttemptError, attempt: int, seconds_left: float) -> float:

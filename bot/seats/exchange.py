@@ -6,9 +6,10 @@ requests go through here, where a reply is read whole, within a size limit, and 
 
 import asyncio
 import json
+import re
 import socket
 import ssl
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -27,6 +28,7 @@ KEEP_ALIVE_S = 50  # Under the usual 60 s after which a load balancer drops an i
 PROBE_S = 30  # The time between TCP keep-alive probes.
 
 _JSON_STREAM_TYPES = ("text/event-stream", "application/x-ndjson")
+_LIST_CONTENT = re.compile(rb'"content"\s*:\s*\[')
 _HOP_HEADERS = ("content-encoding", "content-length", "transfer-encoding", "accept-encoding", "connection")
 
 
@@ -147,6 +149,46 @@ class Exchange:
         values = (each.get(key) for each in self.objects for key in keys)
         return [value for value in values if value and isinstance(value, str)]
 
+    def body_with_plain_content(self) -> bytes:
+        """The body, with any chat content that came as a list of parts joined into a string.
+
+        LiteLLM refuses such a list from most providers, and loses some of its parts from the rest.
+        """
+        if not _LIST_CONTENT.search(self.body):
+            return self.body
+        documents = [_with_plain_content(each) for each in self.documents]
+        if documents == self.documents:
+            return self.body
+        if not self.is_json_stream:
+            return json.dumps(documents[0]).encode()
+        return "".join(f"data: {event}\n\n" for event in (*map(json.dumps, documents), "[DONE]")).encode()
+
+
+def text_of_parts(parts: Sequence[Any]) -> str:
+    """The words of the answer in a list of content parts, without those of the reasoning."""
+    texts = []
+    for part in parts:
+        match part:
+            case {"thought": True}:
+                continue
+            case str(text) | {"type": "text" | "output_text", "text": str(text)}:
+                texts.append(text)
+            case {"text": str(text)} if "type" not in part:
+                texts.append(text)
+    return "".join(texts)
+
+
+def _with_plain_content(document: Any) -> Any:
+    match document:
+        case {"choices": [{"message": {"content": list(parts)}} as choice]}:
+            key = "message"
+        case {"choices": [{"delta": {"content": list(parts)}} as choice]}:
+            key = "delta"
+        case _:
+            return document
+    message = {**choice[key], "content": text_of_parts(parts)}
+    return {**document, "choices": [{**choice, key: message}]}
+
 
 current_exchange: ContextVar[Exchange] = ContextVar("current_exchange")
 
@@ -167,7 +209,9 @@ class Transport(httpx.AsyncBaseTransport):
                 raise httpx.ReadError(type(error).__name__) from None
         # Without its Location no redirect is followed, which would carry the key to another host.
         headers = {"content-type": exchange.headers.get("content-type", "application/json")}
-        return httpx.Response(exchange.status or 200, headers=headers, content=exchange.body)
+        return httpx.Response(
+            exchange.status or 200, headers=headers, content=exchange.body_with_plain_content()
+        )
 
 
 def _end_to_end(headers: Mapping[str, str]) -> dict[str, str]:

@@ -22,7 +22,8 @@ MAX_NAME_CHARS = 100
 MIN_SECRET_CHARS = 6
 
 _ENDING_KEYS = ("finish_reason", "stop_reason", "finishReason", "done_reason", "blockReason")
-_STREAM_ENDS = {"response.completed", "response.incomplete"}
+_STREAM_ENDS = {"response.completed", "response.incomplete", "message_stop"}
+_DONE_EVENT = re.compile(rb"\ndata: ?\[DONE\]")
 # LiteLLM reports all of these finish reasons as "stop".
 _BAD_ENDING = re.compile(
     r"error(?!_toxic)|fail|abort|cancel|interrupt|timeout|insufficient|malformed|too_many|unexpected|missing",
@@ -42,8 +43,7 @@ def fault_in(
     if bad := next(filter(_BAD_ENDING.search, endings), None):
         return attempt_error(Cause.CUT_OFF, model_calls.EndedInError(reason=_name(bad)), temporary=True)
     # LiteLLM may report "stop" for a stream that merely closed, so look for the provider's own ending.
-    ended = endings or not _STREAM_ENDS.isdisjoint(exchange.texts("type"))
-    if exchange.is_json_stream and not ended and not _holds_nothing(exchange):
+    if exchange.is_json_stream and not (endings or _has_last_event(exchange) or _holds_nothing(exchange)):
         return attempt_error(Cause.CUT_OFF, model_calls.StreamClosedEarly(), temporary=True, lost=True)
     if error and _holds_nothing(exchange):
         return attempt_error(Cause.EMPTY, model_calls.NoAnswer())
@@ -56,7 +56,12 @@ def is_paused(exchange: Exchange) -> bool:
 
 
 def answer_in(
-    completion: "Completion", exchanges: Sequence[Exchange], paused_content: Sequence[Json], *, search: bool
+    completion: "Completion",
+    exchanges: Sequence[Exchange],
+    paused_content: Sequence[Json],
+    *,
+    search: bool,
+    limit_tokens: int | None,
 ) -> Answer | AttemptError:
     """`exchanges` are the replies that paused, if any did, and then the one that `completion` came from."""
     last = exchanges[-1]
@@ -64,7 +69,10 @@ def answer_in(
         return attempt_error(Cause.REFUSED, model_calls.Declined())
     own_text = answer_text(last, paused_content)
     text = strip_reasoning(completion.text if own_text is None else own_text)
-    at_limit = completion.finish == "length"
+    is_cut = completion.finish == "length" or len(text) > MAX_ANSWER_CHARS
+    at_limit = (
+        is_cut or completion.output_tokens == limit_tokens
+    )  # Some gateways say "stop" whatever happened.
     if not text:
         return attempt_error(Cause.EMPTY, model_calls.OnlyReasoning() if at_limit else model_calls.NoAnswer())
     objects = [each for exchange in exchanges for each in exchange.objects] if search else []
@@ -76,7 +84,8 @@ def answer_in(
     names = last.texts("model", "modelVersion")
     return Answer(
         text=text[:MAX_ANSWER_CHARS],
-        truncated=at_limit or len(text) > MAX_ANSWER_CHARS,
+        truncated=at_limit,
+        truncation_is_guess=at_limit and not is_cut,
         citations=citations,
         searched=searched,
         model=_name(names[-1]) if names else None,
@@ -85,6 +94,14 @@ def answer_in(
 
 def _name(text: str) -> str:
     return " ".join(clean_text(text).split())[:MAX_NAME_CHARS]
+
+
+def _has_last_event(exchange: Exchange) -> bool:
+    """Whether a stream ended as its format says. Some gateways give no finish reason on any chunk."""
+    match exchange.documents:
+        case [*_, {"done": True} | {"choices": [], "usage": {"completion_tokens": _}}]:
+            return True
+    return bool(_DONE_EVENT.search(exchange.body) or _STREAM_ENDS.intersection(exchange.texts("type")))
 
 
 def _holds_nothing(exchange: Exchange) -> bool:

@@ -65,6 +65,12 @@ def arguments_for(model: ModelConfig, endpoint: Endpoint, prompt: Prompt, option
     return arguments
 
 
+def limit_tokens(endpoint: Endpoint, arguments: Json) -> int | None:
+    """The most tokens that an answer to this request can have, if that is known."""
+    sent = (value for name, value in arguments.items() if name in _LIMIT_PARAMS)
+    return next(sent, None) or endpoint.facts.output_tokens or None
+
+
 def can_stream(endpoint: Endpoint) -> bool:
     """From Ollama's streams, LiteLLM drops <think> tags but not the reasoning between them."""
     return endpoint.provider != OLLAMA
