@@ -82,10 +82,11 @@ def test_a_line_separator_forges_no_heading():
     ("fields", "text"),
     [
         (["It is 3.", "5 ms"], "It is 3.5 ms"),
-        (["unam", "", "biguous"], "unambiguous"),
-        (["Yes. ", "No."], "Yes. No."),
+        (["Is unamb", "", "iguous"], "Is unambiguous"),
+        (["$500", "2. Run both"], "$500\n2. Run both"),
+        (["| a |\n", "| b |"], "| a |\n| b |"),
         (["Yes.", "## Why"], "Yes.\n## Why"),
     ],
 )
-def test_fields_are_joined_with_a_line_break_only_where_their_author_stopped_after_a_sentence(fields, text):
+def test_fields_are_joined_with_a_line_break_unless_the_first_is_full(fields, text):
     assert joined(fields, field_chars=8) == text

@@ -18,7 +18,6 @@ _ACTIVE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud
 _LINE_ENDING = re.compile(r"\r\n|[\u2028\u2029]")
 # What some renderer would change: markup, entities, emoji codes, formulas, and white space but for single spaces.
 _MISREADABLE = re.compile(r"[\\`*_~\[\]<>|]|&#?\w+;|:[\w+-]+:|\$[^$]*\$|[^\S ]|  |^ |[ #]$")
-_SENTENCE_END = re.compile(r"[.!?:。！？|`][*)\"”]*$")
 _OPENS_A_BLOCK = re.compile(r"[-+#=:]|\d+[.)]")
 
 
@@ -46,12 +45,12 @@ def trimmed(text: str) -> str:
 
 
 def joined(fields: list[str], field_chars: int) -> str:
-    """A text that was continued from one field in the next. A line break is added only between sentences."""
-    text, was_full = "", False
+    """A text that was continued from one field in the next. Only a full field can end in the middle of a line."""
+    text, separator = "", ""
     for field in filter(None, fields):
-        is_cut = was_full or text[-1:].isspace() or field[0].isspace() or not _SENTENCE_END.search(text[-3:])
-        text += field if is_cut else f"\n{field}"
-        was_full = len(field.encode("utf-16-le", "surrogatepass")) // 2 >= field_chars
+        text += separator + field
+        is_full = len(field.encode("utf-16-le", "surrogatepass")) // 2 >= field_chars  # As Slack counts.
+        separator = "" if is_full or field.endswith("\n") else "\n"
     return text
 
 
