@@ -25,9 +25,13 @@ def assert_same_blocks(markdown):
 
 
 def assert_same_inline_markup(prose):
-    """Bold beside CJK text, and links that lead nowhere, are read differently on purpose."""
+    """Bold beside CJK text, signs inside a word, and links that lead nowhere are read differently on purpose."""
     if CJK.search(prose) or _EMPTY_TARGET.search(prose):
         return
+    literals = [mark for mark in marks(prose) if mark.kind == "literal"]
+    for mark in reversed(literals):
+        escaped = re.sub("([*_~])", r"\\\1", prose[mark.start : mark.end])
+        prose = prose[: mark.start] + escaped + prose[mark.end :]
     stock, ours = _STOCK.parseInline(prose)[0].children, marks(prose)
     links = [
         (token.attrs["href"], token.attrs.get("title", "")) for token in stock if token.type == "link_open"

@@ -6,7 +6,7 @@ from rich.markdown import Markdown, TableElement
 from rich.table import Table
 from rich.text import Text
 
-from bot.core.text.sanitize import ZERO_WIDTH_SPACE, with_bold_unblocked
+from bot.core.text.sanitize import ZERO_WIDTH_SPACE, with_emphasis_as_meant
 from bot.core.text.typed import printable
 
 __all__ = ["printable", "rendered", "styled"]
@@ -40,7 +40,7 @@ def styled(text: str, style: str = "") -> Text:
 def rendered(markdown: str) -> Markdown:
     """Markdown in which every link is followed by its address."""
     result = _Markdown("", hyperlinks=False, code_theme="ansi_dark")
-    result.parsed = _PARSER.parse(with_bold_unblocked(printable(markdown)))
+    result.parsed = _PARSER.parse(with_emphasis_as_meant(printable(markdown)))
     for block in result.parsed:
         for token in block.children or ():
             # Entities and %1B in a link have been decoded by now.

@@ -66,6 +66,7 @@ def test_a_quotation_is_found_however_it_is_typed(quotation, answer, words):
         ("takes 15 seconds", "It takes 1,5 seconds."),
         ("takes 15 seconds", "It takes 1-5 seconds."),
         ("takes 5 seconds", "It takes .5 seconds."),
+        ("it costs 5xy dollars", "It costs 5*x*y dollars."),
         ("it takes about 1", "It takes about 1.5 seconds."),
         ("margin is 5 points", "The margin is -5 points."),
         ("5 points of margin", "Expect −5 points of margin."),

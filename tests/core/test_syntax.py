@@ -1,4 +1,4 @@
-"""Our own reading of markdown agrees with a stock parser's, but for bold in Chinese, Japanese and Korean."""
+"""Our own reading of markdown agrees with a stock parser's, but for where emphasis starts and ends."""
 
 import pytest
 from hypothesis import given
@@ -77,8 +77,51 @@ def test_a_text_that_needs_quadratic_time_to_parse_is_kept_whole_as_code(text):
     assert [link.url for link in links_in(text)] == ["https://a.example"]
 
 
-def test_the_terminal_draws_such_bold_without_asterisks():
-    console = Console(width=40, color_system=None)
+def drawn_in_terminal(markdown):
+    console = Console(width=100, color_system=None)
     with console.capture() as drawn:
-        console.print(rendered("**結論：**移行する"))
-    assert drawn.get().strip() == "結論：移行する"
+        console.print(rendered(markdown))
+    return drawn.get().strip()
+
+
+def test_the_terminal_draws_such_bold_without_asterisks():
+    assert drawn_in_terminal("**結論：**移行する") == "結論：移行する"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "5*x*y",
+        "2*3*4",
+        "2*3 or 4*5",
+        "x**2 + y**2",
+        "(a+b)**2",
+        "(a+b)*(c+d)*(e+f)",
+        "15%*n*$40",
+        "单价*数量*税率",
+        "ширина*высота*глубина",
+        "COUNT(*) or SUM(*)",
+        "src/**/*.py and docs/**/*.md",
+        "__init__.py",
+        "1~~2~~3",
+    ],
+)
+@pytest.mark.parametrize("around", ["So {}.", "**So {} it is.**", "*So* {} it is."])
+def test_signs_inside_a_word_or_a_number_are_not_emphasis(text, around):
+    written, expected = around.format(text), around.replace("*", "").format(text)
+    [piece] = split(written)
+
+    assert without_markup(written) == expected
+    assert shown(piece.markdown).strip() == expected
+    assert shown(quoted(written)).strip() == expected
+    assert drawn_in_terminal(written) == expected
+
+
+@pytest.mark.parametrize("text", ["2*3", "`2*3*4`", "https://a.example/x/__init__.py?q=a*b*c"])
+def test_such_signs_are_not_escaped_without_need(text):
+    assert quoted(text) == f"> {text}"
+
+
+@pytest.mark.parametrize("text", ["**A**/**B**", "*Postgres*[1]", "(*so*)", "**Postgres**는", "ใช้**นี้**ได้"])
+def test_emphasis_beside_other_text_still_counts(text):
+    assert "*" not in without_markup(text)

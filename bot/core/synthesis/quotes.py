@@ -29,7 +29,7 @@ _WORD = UnicodePattern(
     (?:(?<![\p{{Latin}}\d%.\-])(?:[\-−–]\p{{Sc}}?\.?|\.)(?=\d))?   # -5 and .5 are not 5
     {_LETTERS}
     (?:
-        (?: [\x00\u00ad\u200c\u200d\u2060]++                       # un**safe**
+        (?: [*~\x00\u00ad\u200c\u200d\u2060]++                     # un**safe**, 5*x
           | [\-‐‑_]                                                # non-blocking
           | (?<=[nN])['’ʼ](?=[tT]\b)                               # can't
           | (?<=\d)[.,:/–٫٬．](?=\d)                                # 1.5

@@ -3,8 +3,9 @@
 This is the one-pass algorithm from the appendix of the CommonMark specification. markdown-it's inline parser gives
 no offsets, and takes seconds on a long run of brackets. The tests compare the two.
 
-It differs from CommonMark in three ways. Only web and mail addresses make links. Raw HTML, images and references
-are text. Bold may touch Chinese, Japanese and Korean punctuation, as models in those languages expect.
+It differs from CommonMark in four ways. Only web and mail addresses make links. Raw HTML, images and references
+are text. Bold may touch Chinese, Japanese and Korean punctuation, as models in those languages expect. Signs inside
+a word, a number, a formula or a path are not emphasis.
 """
 
 import re
@@ -24,7 +25,7 @@ from bot.core.text.cache import cached_by_text
 MAX_NESTED_PARENTHESES = 32
 MARK_BYTES = 200
 
-MarkKind = Literal["code", "link", "escape", "entity", "emphasis"]
+MarkKind = Literal["code", "link", "escape", "entity", "emphasis", "literal"]
 
 # `re` skips ahead at full speed only if every alternative of a pattern starts with one literal character.
 MAY_HOLD_MARKS = re.compile(r"`|\\|&|\*|_|~|\]\(")
@@ -33,6 +34,17 @@ CJK = re.compile(
 )
 
 _BACKTICKS = re.compile("``*")
+# Latin, Greek and Cyrillic. Many other scripts join words to one another, so bold has to start between two letters.
+_SPACED_LETTER = r"[0-9A-Za-z\u00c0-\u052f\u1e00-\u1fff]"
+_LITERAL = re.compile(
+    rf"""(?<=[^\W_]|[)\]%]) \* (?=[^\W_]|[($])  # 5*x, (a+b)*(c+d)
+      | (?<={_SPACED_LETTER}|[)\]]) (?:\*\*+|~~) (?={_SPACED_LETTER}|\()  # 2**10
+      | (?<=\() \* (?=\))  # COUNT(*)
+      | (?<=/) \*\*? (?=/|\.\w)  # src/**/*.py
+      | __[a-z]\w{{0,40}}__ (?!\w)  # __init__
+    """,
+    re.VERBOSE,
+)
 _SIGN = re.compile(
     r"\\[!-/:-@\[-`{-~\n]|``*|\*\**|__*|~~+|\[|\]|&(?i:#x[\da-f]{1,6}|#[0-9]{1,7}|[a-z][a-z0-9]{1,31});"
 )
@@ -55,7 +67,10 @@ _TARGET = re.compile(
 
 
 class Mark(NamedTuple):
-    """A piece of inline markup. For emphasis, the opening and the closing delimiter are a mark each."""
+    """A piece of inline markup. For emphasis, the opening and the closing delimiter are a mark each.
+
+    A literal is text that a stock renderer could take for emphasis.
+    """
 
     kind: MarkKind
     start: int
@@ -123,6 +138,9 @@ class _Scan:
             case "&":
                 if sign[1] == "#" or sign[1:-1] in entities:
                     self.marks.append(Mark("entity", start, end))
+            case _ if literal := _LITERAL.match(self._prose, start):
+                self.marks.append(Mark("literal", *literal.span()))
+                return literal.end()
             case _:
                 self._runs.append(_run(self._prose, start, end))
         return end

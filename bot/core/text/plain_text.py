@@ -82,4 +82,6 @@ def _reading(mark: Mark, source: str) -> str:
             return html.unescape(source).ljust(len(source), HIDDEN)
         case "escape":
             return HIDDEN + source[1:]
+        case "literal":
+            return source
     return HIDDEN * len(source)

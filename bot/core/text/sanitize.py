@@ -6,6 +6,7 @@ again until no rule objects: the text that is returned is the very text that was
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import quote, urlsplit
 
@@ -34,6 +35,8 @@ _MAY_HOLD_HAZARD = re.compile(r"<|\\`|!\[|\]\(")
 _DEFINITION = re.compile(r"^[ \t>]*(\[)(?:[^\[\]\\]|\\[\s\S])*+\]:", re.MULTILINE)
 _SUSPECT = re.compile(r"<|!\[|\][(:]")
 _BOLD_OR_STRUCK = re.compile(r"\*\*|~~")
+_EMPHASIS_SIGNS = re.compile(r"\*\**|___*|~~+")
+_ADDRESS = re.compile(r"https?://[!#-;=?-\\^-~]+")
 _THIN_SPACE = re.compile(r"[\u2004-\u200a\u202f\u205f]")
 _SEEMING_DOT = re.compile(r"(?<=[A-Za-z0-9])[。｡](?=[A-Za-z])|(?<=`) \. (?=`)")
 _NAMED_HOST = re.compile(
@@ -47,7 +50,14 @@ _NAMED_HOST = re.compile(
 def sanitize(markdown: str, *more_rules: Rule) -> Document:
     """`markdown` with no HTML, Slack token, image, link definition, disguised link or open fence."""
     document = parse(markdown)
-    rules = (_close_fences, _keep_surplus_cells, *more_rules, _sanitize_prose, _unblock_bold)
+    rules = (
+        _close_fences,
+        _keep_surplus_cells,
+        *more_rules,
+        _sanitize_prose,
+        _escape_literals,
+        _unblock_bold,
+    )
     for _ in range(MAX_PASSES):
         if document.too_deep:
             break
@@ -58,9 +68,11 @@ def sanitize(markdown: str, *more_rules: Rule) -> Document:
     return parse(fenced(markdown))  # Text that cannot be made safe is shown whole, as code.
 
 
-def with_bold_unblocked(markdown: str) -> str:
-    """`markdown` in which bold may touch Chinese, Japanese and Korean punctuation. `sanitize` does this too."""
-    return edited(markdown, sorted(_unblock_bold(parse(markdown))))
+def with_emphasis_as_meant(markdown: str) -> str:
+    """`markdown` in which a stock renderer finds the emphasis that `marks` finds. `sanitize` does this too."""
+    for rule in (_escape_literals, _unblock_bold):
+        markdown = edited(markdown, sorted(rule(parse(markdown))))
+    return markdown
 
 
 def safe_url(url: str) -> str:
@@ -108,6 +120,21 @@ def _in_code(document: Document, row: Span, offsets: list[int]) -> list[int]:
     spans = [mark for mark in marks(document.text[slice(*row)]) if mark.kind == "code"]
     code = {row[0] + offset for span in spans for offset in range(span.start, span.end)}
     return [offset for offset in offsets if offset in code]
+
+
+def _escape_literals(document: Document) -> Iterator[Edit]:
+    """CommonMark shows `2*3*4` as 234. A sign with no partner is safe, and a backslash would break an address."""
+    for offset, stop in document.prose(_EMPHASIS_SIGNS):
+        prose = document.text[offset:stop]
+        literals = [mark for mark in marks(prose) if mark.kind == "literal"]
+        if not literals:
+            continue
+        runs = Counter(run[0] for run in _EMPHASIS_SIGNS.findall(prose))
+        in_address = {at for address in _ADDRESS.finditer(prose) for at in range(*address.span())}
+        for mark in literals:
+            literal = prose[mark.start : mark.end]
+            if runs[literal[0]] > 1 and mark.start not in in_address:
+                yield offset + mark.start, offset + mark.end, re.sub("[*_~]", r"\\\g<0>", literal)
 
 
 def _unblock_bold(document: Document) -> Iterator[Edit]:
