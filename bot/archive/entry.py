@@ -1,30 +1,44 @@
-"""What the archive holds of one roundtable, and what its commit says."""
+"""Which roundtables the archive takes, what it holds of each, and what its commit says."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
-from bot.archive.files import replace, write_record
+from bot.archive.files import record_path
+from bot.config import ArchiveConfig
+from bot.core.domain.models import Channel
 from bot.core.domain.public_view import PublicView
 from bot.core.domain.state import RoundtableState
 from bot.core.formatting import count
 from bot.core.i18n import _, in_language
+from bot.core.notices.archive import NotArchived
 from bot.core.render.record import brief_section, record, synthesis_section, turn_section
 from bot.core.text.markdown import inline
 from bot.core.text.slug import slug
 from bot.core.text.typed import printable
 
 
-def write_entry(folder: Path, view: PublicView) -> list[Path]:
-    """The record, and for a panel, its parts in a folder of the same name."""
-    paths = [write_record(folder, view.table, record(view))]
-    parts = paths[0].with_suffix("")
-    with in_language(view.table.locale):
-        texts = list(_panel_parts(view)) if view.table.is_panel else []
-    for name, text in texts:
-        parts.mkdir(exist_ok=True)
-        paths.append(parts / f"{name}.md")
-        replace(paths[-1], printable(f"{text}\n"))
-    return paths
+def why_not_archived(
+    config: ArchiveConfig, table: RoundtableState, channel_now: Channel | None = None
+) -> NotArchived | None:
+    """Git keeps a record for ever and shows it to every reader, so nothing private goes there unasked."""
+    for channel in filter(None, (table.channel, channel_now)):
+        if channel.direct or (channel.private and channel.id not in config.private_channels):
+            return NotArchived(private="channel")
+    # The asker let such a source into one thread, and the answers may quote it even after it is taken out.
+    if any(source.restricted and source.from_round is not None for source in table.sources):
+        return NotArchived(private="source")
+    return None
+
+
+def entry_files(folder: Path, view: PublicView) -> dict[Path, str]:
+    """The text of each file: the record, and for a panel, its parts in a folder of the same name."""
+    path = record_path(folder, view.table)
+    files = {path: record(view)}
+    if view.table.is_panel:
+        with in_language(view.table.locale):
+            for name, text in _panel_parts(view):
+                files[path.with_suffix("") / f"{name}.md"] = printable(f"{text}\n")
+    return files
 
 
 def commit_message(table: RoundtableState) -> str:

@@ -7,8 +7,10 @@ from pathlib import Path
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
+from bot.archive.entry import why_not_archived
 from bot.archive.files import replace, write_record, writing_in
 from bot.archive.madr import write_decisions
+from bot.config import ArchiveConfig
 from bot.core.domain.public_view import PublicView
 from bot.core.errors import NewerFormat, SetupError
 from bot.core.formatting import count
@@ -23,17 +25,20 @@ from bot.store.workspaces import stored_workspaces
 ToJson = Callable[[PublicView], str]
 
 
-async def export_all(settings: Settings, folder: Path, *, madr: bool, to_json: ToJson | None = None) -> str:
+async def export_all(
+    settings: Settings, archive: ArchiveConfig, folder: Path, *, madr: bool, to_json: ToJson | None = None
+) -> str:
     """With `to_json`, each roundtable is written as its result, and not as a record. Returns what was done."""
     configured = settings.redis_url.get_secret_value() if settings.redis_url else None
     skipped: Counter[str] = Counter()
+    rules = archive if _is_in_git(folder) else None
     async with (
         redis_url(configured, settings.data_dir, allow_memory=False) as url,
         connected(url) as redis,
     ):
         try:
             with writing_in(folder):
-                done = await _write(_views(redis, skipped), folder, madr, to_json)
+                done = await _write(_views(redis, rules, skipped), folder, madr, to_json)
         except RedisError:
             raise SetupError("Redis stopped answering, so the export is not whole. Run it again.") from None
     lines = [f"Skipped {count(number, 'roundtable')} {why}." for why, number in skipped.items()]
@@ -57,7 +62,15 @@ def _write_json(folder: Path, view: PublicView, to_json: ToJson) -> Path:
     return path
 
 
-async def _views(redis: Redis, skipped: Counter[str]) -> AsyncIterator[PublicView]:
+def _is_in_git(folder: Path) -> bool:
+    folder = folder.resolve()
+    return any((each / ".git").exists() for each in (folder, *folder.parents))
+
+
+async def _views(
+    redis: Redis, rules: ArchiveConfig | None, skipped: Counter[str]
+) -> AsyncIterator[PublicView]:
+    """With `rules`, only those roundtables that the git archive would take."""
     for workspace in await stored_workspaces(redis):
         store = RoundtableStore(redis, Keys(workspace))
         for table_id in await store.ids():
@@ -70,5 +83,7 @@ async def _views(redis: Redis, skipped: Counter[str]) -> AsyncIterator[PublicVie
                 skipped["held back for a credential"] += 1
             elif stored and stored.table.imported:
                 skipped["imported from ADR files, which stay as they are"] += 1
+            elif stored and rules and why_not_archived(rules, stored.table):
+                skipped["as private, because the folder is in a git repository"] += 1
             elif stored and not stored.table.deleted:
                 yield await store.view(stored.table)

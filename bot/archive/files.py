@@ -25,6 +25,13 @@ def write_record(folder: Path, table: RoundtableState, text: str) -> Path:
     return path
 
 
+def record_path(folder: Path, table: RoundtableState) -> Path:
+    """Where `write_record` would write. It claims no name, so the caller must be the folder's only writer."""
+    return next(
+        path for path in _names(folder, table) if not path.exists() or owner_of(path) == inline(table.id)
+    )
+
+
 def replace(path: Path, text: str) -> None:
     draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
     try:

@@ -4,11 +4,12 @@ import asyncio
 import fcntl
 import os
 import signal
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from bot.archive.files import replace
 from bot.core.formatting import shorten
 from bot.core.notices import archive as causes
 from bot.core.text.credentials import redact
@@ -16,6 +17,7 @@ from bot.core.text.credentials import redact
 GIT_TIMEOUT_S = 60
 LOCK_POLL_S = 0.05
 MAX_CAUSE_CHARS = 200
+EDITS_MESSAGE = "Keep the edits that were made to a record before it is rewritten"
 
 _OWN_IDENTITY = ("-c", "user.name=Roundtable", "-c", "user.email=roundtable@localhost")
 # Hooks get none of our keys, and a stray GIT_DIR cannot lead to another repository.
@@ -57,7 +59,19 @@ class Repository:
                 await asyncio.sleep(LOCK_POLL_S)
             yield
 
-    async def commit(self, paths: Sequence[Path], message: str) -> None:
+    async def write(self, files: Mapping[Path, str], message: str) -> None:
+        """Write these texts and commit them. What someone has changed in those files is committed first."""
+        before = await asyncio.to_thread(_contents, files)
+        if differing := [path for path, held in before.items() if held != files[path].encode()]:
+            await self._commit(differing, EDITS_MESSAGE)
+        try:
+            await asyncio.to_thread(_write, files)
+            await self._commit(list(files), message)
+        except (GitError, OSError):
+            await asyncio.to_thread(_undo, files, before)  # Or the next try would take our text for an edit.
+            raise
+
+    async def _commit(self, paths: Sequence[Path], message: str) -> None:
         """Commit these files and no others. If they have not changed, there is no commit."""
         names = [str(path.relative_to(self.folder)) for path in paths]
         await self._git("add", "--", *names)
@@ -108,3 +122,23 @@ class Repository:
             said = errors.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
             raise GitError(shorten(redact(said), MAX_CAUSE_CHARS).rstrip(".:") or causes.NO_REASON)
         return os.fsdecode(output).strip("\n")
+
+
+def _contents(paths: Iterable[Path]) -> dict[Path, bytes]:
+    return {path: path.read_bytes() for path in paths if path.is_file()}
+
+
+def _write(files: Mapping[Path, str]) -> None:
+    for path, text in files.items():
+        path.parent.mkdir(exist_ok=True)
+        replace(path, text)
+
+
+def _undo(files: Mapping[Path, str], before: Mapping[Path, bytes]) -> None:
+    for path, held in _contents(files).items():
+        if held != files[path].encode():
+            continue  # It was not written, or someone has changed it since.
+        if path in before:
+            path.write_bytes(before[path])
+        else:
+            path.unlink()

@@ -253,11 +253,14 @@ def export(
     """Write the stored roundtables as files."""
     from bot.api.result.roundtable import result_json
     from bot.archive.export import export_all
+    from bot.config import load_config
     from bot.settings import load_settings
 
     _log_errors_only()
     to_json = result_json if format is Format.JSON else None
-    print(_run(export_all(load_settings(), out, madr=format is Format.MADR, to_json=to_json)))
+    settings = load_settings()
+    archive = load_config(settings.config_path).archive
+    print(_run(export_all(settings, archive, out, madr=format is Format.MADR, to_json=to_json)))
 
 
 @app.command(cls=JsonCommand)

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from bot.config.base import Section, Text, names_channel, shown
 from bot.config.clients import ClientConfig
-from bot.config.connectors import ConnectorConfig
+from bot.config.connectors import ChannelId, ConnectorConfig
 from bot.config.seats import Label, ModelConfig, SeatConfig
 from bot.settings import expand_home
 
@@ -71,6 +71,7 @@ class ChannelConfig(Section):
 
 class ArchiveConfig(Section):
     repo: Annotated[Path, BeforeValidator(_path_text), AfterValidator(expand_home)] | None = None
+    private_channels: tuple[ChannelId, ...] = ()  # Those that are archived although they are private.
 
 
 class StorageConfig(Section):

@@ -2,11 +2,15 @@
 
 from typing import Protocol
 
-from bot.core.domain.models import Reply
+from bot.core.domain.models import Channel, Reply
 from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
 from bot.store.lease import Lease
+
+
+class Unanswered(Exception):
+    """The surface could not say, and may be asked again later."""
 
 
 class Surface(Protocol):
@@ -29,6 +33,9 @@ class Surface(Protocol):
 
     async def related(self, table: Roundtable) -> list[str]:
         """The ids of earlier roundtables whose decisions are close to the question, and may be shown here."""
+
+    async def channel_now(self, table: Roundtable) -> Channel | None:
+        """The roundtable's channel as it is at this moment, or None if it has none. Raises `Unanswered`."""
 
     async def link(self, table: Roundtable) -> str | None:
         """The address at which people can open the roundtable, if it has one."""

@@ -3,15 +3,16 @@
 import asyncio
 from dataclasses import dataclass, field
 
-from bot.core.domain.models import Person, Reply
+from bot.core.domain.models import Channel, Person, Reply
 from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
 from bot.core.i18n import in_language
 from bot.engine.create import link_sources
 from bot.engine.engine import Engine
+from bot.engine.surface import Unanswered
 from bot.slack.client import threads
-from bot.slack.client.api import Json, SlackApi
+from bot.slack.client.api import Json, SlackApi, SlackError
 from bot.slack.client.directory import Directory
 from bot.slack.delivery.links import root_link
 from bot.slack.delivery.lost import mark_as_lost
@@ -60,6 +61,15 @@ class Workspace:
     async def related(self, table: Roundtable) -> list[str]:
         async with self._seeking:
             return await related_decisions(self.engine.store, self.directory, table)
+
+    async def channel_now(self, table: Roundtable) -> Channel:
+        assert table.channel
+        try:
+            facts = await self.directory.channel(table.channel.id, fresh=True)
+        except SlackError:
+            raise Unanswered from None
+        # Slack hides only a private channel from the bot.
+        return facts.channel if facts else table.channel.model_copy(update={"private": True})
 
     async def link(self, table: Roundtable) -> str | None:
         return await root_link(self.engine.store, self.api.installation, table)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bot.archive.files import write_record, writing_in
-from bot.core.domain.models import Person, Reply
+from bot.core.domain.models import Channel, Person, Reply
 from bot.core.domain.public_view import PublicView
 from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
@@ -44,6 +44,9 @@ class LocalSurface:
 
     async def related(self, table: Roundtable) -> list[str]:
         return []
+
+    async def channel_now(self, table: Roundtable) -> Channel | None:
+        return None
 
     async def link(self, table: Roundtable) -> str | None:
         return None

@@ -1,10 +1,13 @@
+import asyncio
 import re
+import subprocess
 
 import pytest
 import yaml
 
 from bot.archive.export import export_all
 from bot.archive.files import write_record
+from bot.config import ArchiveConfig
 from bot.core.errors import SetupError
 from bot.settings import Settings
 from bot.store.keys import Keys
@@ -22,7 +25,7 @@ def out(tmp_path):
 @pytest.fixture
 def export(team, out):
     async def export(madr=False):
-        said = await export_all(Settings(redis_url=team.redis_url), out, madr=madr)
+        said = await export_all(Settings(redis_url=team.redis_url), ArchiveConfig(), out, madr=madr)
         return said, {path.name: path.read_text() for path in sorted(out.iterdir())}
 
     return export
@@ -92,3 +95,18 @@ async def test_a_folder_that_cannot_be_written_is_named(export, out):
     out.write_text("A file")
     with pytest.raises(SetupError, match="it is a file"):
         await export(madr=True)
+
+
+async def test_a_private_conversation_is_exported_but_not_into_a_git_repository(team, export, out):
+    await (await team.ask("Move billing? --auto")).concluded()
+    direct = team.slack.add_dm(team.ann, bot=True)
+    await (await team.ask("Should I resign? --auto", channel=direct)).concluded()
+    assert len((await export())[1]) == 2
+
+    for path in out.iterdir():
+        path.unlink()
+    await asyncio.to_thread(subprocess.run, ["git", "init", "-q", out.parent], check=True)
+    said, files = await export()
+
+    assert [name[14:] for name in files] == ["move-billing.md"]
+    assert "Skipped 1 roundtable as private" in said

@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from bot.archive.git import EDITS_MESSAGE
 from bot.engine.jobs import archive
 from bot.engine.pending_jobs import Job
 from tests.support.models import VIEWS
@@ -156,3 +157,83 @@ async def test_a_decision_under_seal_gives_no_answer_away(team, repo, decided):
 
     assert list(repo.files) == ["move-billing.md", "move-billing/brief.md"]
     assert not any(view in text for view in VIEWS.values() for text in repo.files.values())
+
+
+async def test_only_public_channels_and_listed_private_ones_are_archived_and_never_a_dm(team, repo):
+    listed = team.slack.add_channel("design", private=True, members=[team.ann], bot=True)
+    unlisted = team.slack.add_channel("board", private=True, members=[team.ann], bot=True)
+    direct, group = team.slack.add_dm(team.ann, bot=True), team.slack.add_dm(team.ann, team.bob, bot=True)
+    await team.start(archive={"repo": repo.folder, "private_channels": [listed.id, direct.id, group.id]})
+
+    for channel in (unlisted, direct, group):
+        thread = await team.ask("Sell the company? --auto", channel=channel)
+        assert not (await archived(team, thread)).is_in_archive
+        await thread.concluded()
+        assert "git archive" not in thread.shown
+    for channel in (team.channel, listed):
+        thread = await team.ask(f"Renew {channel.name}? --auto", channel=channel)
+        await thread.shows("The record is now in the team's git archive")
+
+    assert sorted(repo.files) == ["renew-design.md", "renew-eng.md"]
+    assert len(repo.subjects) == 2 and repo.git("status", "--short") == []
+
+
+async def test_nothing_more_is_archived_once_the_channel_is_private(team, repo, decided):
+    await team.start(archive={"repo": repo.folder})
+    thread = await team.ask("Move billing? --auto")
+    await archived(team, thread)
+
+    team.channel.kind = "private_channel"
+    await decided(thread, "Dismiss the vendor.")
+
+    await thread.shows(
+        "Nothing more of this roundtable goes to the git archive, because this channel is private"
+    )
+    assert len(repo.subjects) == 1 and repo.git("status", "--short") == []
+    assert (await team.stored(thread)).is_in_archive
+
+
+async def test_a_public_roundtable_with_a_source_from_a_private_channel_is_not_archived(team, repo):
+    board = team.slack.add_channel("board", private=True, members=[team.ann], bot=True)
+    link = team.slack.permalink(await team.ann.say(board, "We are selling the company."))
+    await team.start(archive={"repo": repo.folder})
+
+    thread = await team.ask(f"Wise? {link} --auto")
+    await team.ann.click(await team.told("Not everyone here can see this source"), "Continue")
+
+    await thread.shows("because it has a source that not everyone can see")
+    assert repo.subjects == [] and repo.git("status", "--short") == []
+
+
+async def test_a_persons_notes_in_the_record_or_its_parts_are_committed_before_the_rewrite(
+    team, repo, decided
+):
+    await team.start(archive={"repo": repo.folder})
+    thread = await team.ask("Move billing? --participants 2 --auto")
+    await archived(team, thread)
+    for path in [*repo.folder.glob("*.md"), *repo.folder.glob("*/brief.md")]:
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n") + b"Legal has agreed.\r\n")
+
+    await decided(thread, "Pilot it.")
+    await archived(team, thread)
+
+    assert repo.subjects[1:] == [EDITS_MESSAGE, "Record decision: move-billing (2 participants)"]
+    assert len(repo.git("grep", "Legal has agreed", "HEAD~")) == 2
+    assert "Pilot it." in repo.files["move-billing.md"]
+    await thread.record("Pilot it.")
+    assert thread.shown.count("now in the team's git archive") == 1
+
+
+async def test_notes_that_cannot_be_committed_are_not_overwritten(team, repo, decided):
+    await team.start(archive={"repo": repo.folder})
+    thread = await team.ask("Move billing? --auto")
+    await archived(team, thread)
+    (path,), hook = repo.folder.glob("*.md"), repo.folder / ".git/hooks/pre-commit"
+    path.write_text(edited := f"{path.read_text()}Legal has agreed.\n")
+    hook.write_text("#!/bin/sh\nexit 1\n")
+    hook.chmod(0o755)
+
+    await decided(thread, "Pilot it.")
+
+    await thread.shows("could not be updated")
+    assert path.read_text() == edited

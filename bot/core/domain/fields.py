@@ -87,7 +87,8 @@ class RoundtableFields(BaseModel):
     record_covers: int = -1  # Number of events included in the record that was last uploaded.
     record_fingerprint: str | None = None  # The `progress_fingerprint` at that upload. Format 1 has none.
     archive_wanted: int = 0  # Number of commits to the git archive that were requested.
-    archive_done: int = 0  # Number of those requests that have been carried out.
+    archive_done: int = 0  # Number of those requests that have been dealt with.
+    archive_skipped: int = 0  # Number of those that led to no commit, because the roundtable is private.
     archive_failing: bool = False
     spent_usd: float = 0
     unpriced_calls: int = 0

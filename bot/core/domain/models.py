@@ -57,6 +57,7 @@ class Channel(Value):
     id: str
     name: str = ""
     private: bool = False  # A private channel or a DM.
+    direct: bool = False  # A DM, with the bot or among several people.
     shared: bool = False  # The channel is shared with another organisation.
 
 

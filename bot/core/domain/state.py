@@ -213,6 +213,10 @@ class RoundtableState(RoundtableFields):
         return self.archive_done < self.archive_wanted
 
     @property
+    def is_in_archive(self) -> bool:
+        return self.archive_done > self.archive_skipped
+
+    @property
     def needs_superseding(self) -> bool:
         """Whether a `supersede` job is needed, to mark or unmark an earlier roundtable's decision."""
         return self.supersedings_done < len(self.decisions) and any(

@@ -1,5 +1,7 @@
 """Notices about the git archive."""
 
+from typing import Literal
+
 from bot.core.i18n import N_, _, translate_stored
 from bot.core.notices import Notice
 
@@ -11,7 +13,8 @@ NO_GIT = N_("git is not installed")
 GIT_TOO_SLOW = N_("git did not finish within {seconds} s")
 NO_REASON = N_("git gave no reason")
 NOT_WRITABLE = N_("the files cannot be written")
-_OWN_CAUSES = (NO_FOLDER, NO_WORK_TREE, READ_ONLY, NO_GIT, GIT_TOO_SLOW, NO_REASON, NOT_WRITABLE)
+NO_ANSWER = N_("Slack did not say whether this channel is public")
+_OWN_CAUSES = (NO_FOLDER, NO_WORK_TREE, READ_ONLY, NO_GIT, GIT_TOO_SLOW, NO_REASON, NOT_WRITABLE, NO_ANSWER)
 
 
 class ArchiveFailed(Notice, kind="archive.failed"):
@@ -35,3 +38,22 @@ class ArchiveFailed(Notice, kind="archive.failed"):
 class ArchiveCaughtUp(Notice, kind="archive.caught_up"):
     def __str__(self) -> str:
         return _("The git archive has caught up.")
+
+
+class Archived(Notice, kind="archive.committed"):
+    def __str__(self) -> str:
+        return _("The record is now in the team's git archive, which keeps it even if you delete it here.")
+
+
+class NotArchived(Notice, kind="archive.skipped"):
+    private: Literal["channel", "source"]
+
+    def __str__(self) -> str:
+        if self.private == "channel":
+            return _(
+                "Nothing more of this roundtable goes to the git archive, because this channel is private."
+            )
+        return _(
+            "Nothing more of this roundtable goes to the git archive, because it has a source that not everyone "
+            "can see."
+        )

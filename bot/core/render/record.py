@@ -24,6 +24,7 @@ from bot.core.domain.state import Stage
 from bot.core.domain.team import Decision
 from bot.core.formatting import labels, money, shorten, utc_time
 from bot.core.i18n import N_, _, in_language
+from bot.core.notices.archive import Archived
 from bot.core.punctuation import clauses, labelled, with_colon, with_full_stop
 from bot.core.render import phrases
 from bot.core.render.facts import fact_lines
@@ -231,6 +232,8 @@ def _transcript(view: PublicView) -> Iterator[str]:
 def _event(view: PublicView, event: Event) -> Iterator[str]:
     table = view.table
     match event:
+        case Note(notice=Archived()):
+            return  # The record would differ from its own commit.
         case Note() | RecordNote():
             yield f"*{inline(str(event.notice))}*"
         case AnswerShown():

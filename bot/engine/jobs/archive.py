@@ -6,14 +6,22 @@ from pathlib import Path
 
 from redis.exceptions import RedisError
 
-from bot.archive.entry import commit_message, write_entry
+from bot.archive.entry import commit_message, entry_files, why_not_archived
 from bot.archive.git import GitError, Repository
 from bot.core.domain.events import Note
 from bot.core.domain.roundtable import Roundtable
 from bot.core.notices import Notice
-from bot.core.notices.archive import NOT_WRITABLE, ArchiveCaughtUp, ArchiveFailed
+from bot.core.notices.archive import (
+    NO_ANSWER,
+    NOT_WRITABLE,
+    ArchiveCaughtUp,
+    Archived,
+    ArchiveFailed,
+    NotArchived,
+)
 from bot.engine.engine import Engine, Gone
 from bot.engine.pending_jobs import Job
+from bot.engine.surface import Unanswered
 from bot.telemetry import log, report
 
 FIRST_PAUSE_S = 5
@@ -25,25 +33,30 @@ async def archive(engine: Engine, table: Roundtable, job: Job) -> None:
     if folder is None or await engine.cache.get(f"paused:{job.key}"):
         return
     try:
-        done = await _commit(engine, folder, table.id)
+        done, skipped = await _commit(engine, folder, table)
     except (Gone, RedisError):
         raise
     except Exception as error:
         await _pause(engine, job)
         await _report(engine, table, error)
     else:
-        await engine.change_with_retry(table.id, partial(_archived, done=done))
+        await engine.change_with_retry(table.id, partial(_finish, done=done, skipped=skipped))
 
 
-async def _commit(engine: Engine, folder: Path, table_id: str) -> int:
-    repository = Repository(folder)
+async def _commit(engine: Engine, folder: Path, table: Roundtable) -> tuple[int, NotArchived | None]:
+    """Returns how many requests are dealt with, and why nothing was committed if that is so."""
+    config, repository = engine.config.archive, Repository(folder)
+    if skipped := why_not_archived(config, table):
+        return table.archive_wanted, skipped
+    channel_now = await engine.surface.channel_now(table)
     async with repository.locked():
         # Read under the lock, so that a slow replica never commits an older record over a newer one.
-        table = await engine.get(table_id)
-        if table.needs_archive_commit:
-            paths = await asyncio.to_thread(write_entry, folder, await engine.store.view(table))
-            await repository.commit(paths, commit_message(table))
-    return table.archive_wanted
+        table = await engine.get(table.id)
+        skipped = why_not_archived(config, table, channel_now)
+        if table.needs_archive_commit and not skipped:
+            files = await asyncio.to_thread(entry_files, folder, await engine.store.view(table))
+            await repository.write(files, commit_message(table))
+    return table.archive_wanted, skipped
 
 
 async def _pause(engine: Engine, job: Job) -> None:
@@ -57,6 +70,8 @@ async def _pause(engine: Engine, job: Job) -> None:
 async def _report(engine: Engine, table: Roundtable, error: Exception) -> None:
     if isinstance(error, GitError):
         problem = str(error)
+    elif isinstance(error, Unanswered):
+        problem = NO_ANSWER
     elif isinstance(error, OSError):
         problem = error.strerror or NOT_WRITABLE
     else:
@@ -73,11 +88,21 @@ def _failed(table: Roundtable, problem: str) -> None:
         _tell(table, ArchiveFailed(cause=problem, retries=table.channel is not None))
 
 
-def _archived(table: Roundtable, done: int) -> None:
-    table.archive_done = max(table.archive_done, done)
-    if table.archive_failing:
-        table.archive_failing = False
+def _finish(table: Roundtable, done: int, skipped: NotArchived | None) -> None:
+    if done <= table.archive_done:
+        return  # Another replica has dealt with these requests.
+    if skipped:
+        table.archive_skipped += done - table.archive_done
+    elif table.archive_failing:
         _tell(table, ArchiveCaughtUp())
+    table.archive_done, table.archive_failing = done, False
+    notices = [event.notice for event in table.events if isinstance(event, Note)]
+    told = [notice for notice in notices if isinstance(notice, Archived | NotArchived)]
+    outcome = skipped or Archived()
+    # Nobody expects a private conversation to be archived, unless it once was.
+    is_expected = skipped and table.channel and table.channel.private and not table.is_in_archive
+    if told[-1:] != [outcome] and not is_expected:
+        _tell(table, outcome)
 
 
 def _tell(table: Roundtable, notice: Notice) -> None:

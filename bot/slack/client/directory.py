@@ -110,7 +110,7 @@ class Directory:
         direct = bool(info.get("is_im") or info.get("is_mpim"))
         private, shared = direct or bool(info.get("is_private")), any(map(info.get, _SHARED_FLAGS))
         return ChannelFacts(
-            Channel(id=channel_id, name=info.get("name", ""), private=private, shared=shared),
+            Channel(id=channel_id, name=info.get("name", ""), private=private, direct=direct, shared=shared),
             has_bot=direct or bool(info.get("is_member")),
             archived=bool(info.get("is_archived")),
             restricted=any(map(info.get, _RESTRICTED_FLAGS)),

@@ -51,4 +51,4 @@ async def _report(space: Workspace, table: Roundtable) -> str:
         said = _("The stored roundtable is deleted, but Slack would not let me remove all that I posted.")
     else:
         said = _("Deleted: the stored roundtable, its reminders, my messages and the record.")
-    return f"{said} {_('The git archive keeps its copy in its history.')}" if table.archive_done else said
+    return f"{said} {_('The git archive keeps its copy in its history.')}" if table.is_in_archive else said
