@@ -8,7 +8,7 @@ from pathlib import Path
 import yaml
 
 from bot.archive.files import id_line, owner_of, replace
-from bot.core.domain.outcomes import synthesis_before, version_to_judge
+from bot.core.domain.outcomes import answers_before, synthesis_before, version_to_judge
 from bot.core.domain.public_view import PublicView
 from bot.core.domain.quotations import dispute_remark
 from bot.core.domain.team import Decision
@@ -20,6 +20,7 @@ from bot.core.render.decisions import promised_test
 from bot.core.render.facts import fact_lines
 from bot.core.render.outcomes import outcomes_markdown, result_markdown
 from bot.core.render.record import TITLE_CHARS
+from bot.core.synthesis.gaps import missing_from
 from bot.core.synthesis.schema import Synthesis
 from bot.core.text.markdown import inline
 from bot.core.text.typed import printable, typed_block, typed_line
@@ -147,12 +148,27 @@ def _outcome(decision: Decision, judged: Decision) -> Iterator[str]:
         yield from (result_markdown(test, each.result) for test, each in tests.items() if each.result)
 
 
+def _caveats(view: PublicView, decision: Decision) -> str:
+    """What a reader must know about the synthesis that the team had in front of it."""
+    draft = synthesis_before(view.table, decision)
+    if draft is None:
+        return ""
+    last_round = max(turn.round for turn in view.table.as_shown(draft).turns)
+    was_outdated = any(turn.round > last_round for turn in answers_before(view.table, decision))
+    caveats = [
+        _(phrases.OUTDATED) if was_outdated else "",
+        phrases.sentences(missing_from(view, draft)),
+        phrases.right_of_reply(view.synthesis(draft).headline),
+    ]
+    return " ".join(filter(None, caveats))
+
+
 def _facts(view: PublicView, decision: Decision, synthesis: Synthesis | None) -> list[str]:
     facts = {
         **phrases.decision_facts(decision),
         _("Seats"): labels(each.label for each in view.table.participants),
         _("The Host advised"): str(synthesis.recommendation) if synthesis else "",
         _("Main uncertainty"): str(synthesis.uncertainty) if synthesis else "",
-        _("Caveat"): phrases.sentences(synthesis.absences) if synthesis else "",
+        _("Caveat"): _caveats(view, decision),
     }
     return fact_lines(facts)

@@ -11,6 +11,7 @@ from bot.core.errors import SetupError
 from bot.core.formatting import shorten
 from bot.core.i18n import _
 from bot.core.render.earlier_decisions import standing
+from bot.core.render.phrases import synthesis_title
 from bot.core.search.query import parse
 from bot.core.search.ranking import Matches, rank
 from bot.core.text.typed import printable
@@ -82,7 +83,8 @@ def _described(table: PublicRoundtable) -> str:
             (_("Outcome"), decision.outcome.text if decision.outcome else ""),
         ]
     elif table.synthesis:
-        whole = [(_("Recommendation"), str(table.synthesis.headline.recommendation))]  # It is already short.
+        title = synthesis_title(table, _("Recommendation"))
+        whole = [(title, str(table.synthesis.headline.recommendation))]  # It is already short.
     day = table.decided_on if decision else f"{table.created_at:%Y-%m-%d}"
     channel = table.channel
     where = (f"#{channel.name}" if channel.name else channel.id) if channel else _("terminal")

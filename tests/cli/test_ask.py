@@ -212,8 +212,8 @@ async def test_it_waits_for_the_seats_replies_and_prints_what_they_dispute(shell
     providers.respond = respond
     result = await shell.run("ask", "Should we move?")
     assert result.status == 0
-    assert "disputed by @GPT" in result.out.partition("## Right of reply")[2]
-    assert "disputed in part by @GPT" in Path(result.out.splitlines()[-1]).read_text()  # noqa: ASYNC240
+    assert "@GPT says that the Host misreported it" in result.out.partition("## Right of reply")[2]
+    assert "@GPT says that the Host misreported it" in Path(result.out.splitlines()[-1]).read_text()  # noqa: ASYNC240
 
 
 async def test_the_seats_line_up_in_any_script(shell):

@@ -66,7 +66,12 @@ async def test_everything_is_tried_and_nothing_is_left(slack, channel, doctor):
     assert not channel.roots() and {file.state for file in slack.workspace.files.values()} == {"deleted"}
 
     (synthesis,) = [each for each in channel.by_ts.values() if "The synthesis for" in each.shown]
-    for said in ("confirmed by @One", "disputed in part by @Two", "not asked: @Three", "Only real Slack"):
+    for said in (
+        "confirmed by @One",
+        "@Two says that the Host misreported it",
+        "not asked: @Three",
+        "Only real Slack",
+    ):
         assert said in synthesis.shown
     assert "dropped" not in synthesis.shown and not slack.rejections[1:]
 

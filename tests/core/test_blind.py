@@ -91,7 +91,12 @@ def test_only_the_hosts_tokens_become_names_and_a_name_without_a_quotation_is_ma
         ("Seat B is wrong.", "B"),
         ("Seats A and B are wrong.", "AB"),
         ("我不同意席位B。", "B"),
-        ("B's figure is wrong.", "B"),
+        ("Die Sitze A und B irren.", "AB"),
+        ("I now recommend (B).", ""),
+        ("B is cheaper than A, and B's risk is low.", ""),
+        ("I agree with Seat A on B.", "A"),
+        ("Unlike Seat A, B is my choice.", "A"),
+        ("Seat A is wrong, and so is Seat B.", "AB"),
         ("A plan B would need A/B tests.", ""),
     ],
 )

@@ -104,8 +104,8 @@ async def test_show_quotations_opens_them_for_one_person_and_changes_nothing(tea
     before = await team.settled(thread)
     window = await quotations(thread, team.bob)
 
-    assert "It takes long. (disputed by @GPT)" in window.shown
-    assert "(disputed by @GPT)" in line_of(thread.syntheses[0], "It takes long.")
+    assert "It takes long. (@GPT says that the Host misreported it)" in window.shown
+    assert "(@GPT says that the Host misreported it)" in line_of(thread.syntheses[0], "It takes long.")
     assert all(
         words in window.shown for words in re.findall("“.*?”", record.partition("## Host Synthesis")[2])
     )

@@ -9,6 +9,7 @@ from tests.support.providers import Reply
 from tests.support.team import eventually
 
 AGREEMENT = "The ledger matters most."
+BOTH_OBJECT = "@GPT and @Gemini say that the Host misreported them"
 
 
 def disputes(*words):
@@ -67,18 +68,25 @@ async def test_a_disputed_statement_stays_and_no_longer_counts_toward_an_agreeme
     thread = await team.ask(AUTO)
     record = await thread.concluded()
     agreement = part(record, "Points of Agreement")
-    assert f"{AGREEMENT} **(disputed by @GPT and @Gemini)** *(no longer counts as an agreement)*" in agreement
+    assert f"{AGREEMENT} **({BOTH_OBJECT})** *(no longer counts as an agreement)*" in agreement
     assert agreement.count("“") == 3
-    assert "confirmed by @Claude · disputed in part by @GPT and @Gemini" in thread.syntheses[0].shown
-    await team.until(lambda: "disputed by @GPT and @Gemini" in thread.root.shown)
+    assert (
+        "confirmed by @Claude · @GPT and @Gemini say that the Host misreported them"
+        in thread.syntheses[0].shown
+    )
+    await team.until(lambda: "@GPT and @Gemini say that the Host misreported them" in thread.root.shown)
     assert AGREEMENT not in thread.root.shown
+    assert (
+        "**Right of reply:** @GPT and @Gemini say that the Host misreported them."
+        in record.partition("## Brief")[0]
+    )
 
 
 async def test_an_agreement_that_two_seats_still_hold_names_its_disputer_in_the_channel(team):
     seats_reply(team, gpt=disputes(AGREEMENT))
     thread = await team.ask(AUTO)
     assert "no longer counts" not in await thread.concluded()
-    await team.until(lambda: f"{AGREEMENT} (disputed by @GPT)" in thread.root.shown)
+    await team.until(lambda: f"{AGREEMENT} (@GPT says that the Host misreported it)" in thread.root.shown)
     sides = (await team.stored(thread)).synthesis.headline.sides
     assert sorted(side.holders for side in sides) == [("Claude",), ("GPT",), ("Gemini",)]
 
@@ -89,9 +97,11 @@ async def test_a_seat_that_disputes_everything_removes_nothing(team):
     thread = await team.ask(AUTO)
     record = await thread.concluded()
     for heading in ("Verdicts", "Points of Agreement", "Points of Divergence", "Recommended Decision Path"):
-        assert part(record, heading).count("(disputed by @GPT)") == 1
+        assert part(record, heading).count("(@GPT says that the Host misreported it)") == 1
     assert record.partition("## Host Synthesis")[2].count("“Stay on Mongo this year.”") == 3
-    await team.until(lambda: "confirm a saving. (disputed by @GPT)" in thread.root.shown)
+    await team.until(
+        lambda: "confirm a saving. (@GPT says that the Host misreported it)" in thread.root.shown
+    )
 
 
 async def test_a_left_out_objection_is_added_only_if_the_seat_really_made_it(team):
@@ -107,6 +117,16 @@ async def test_a_left_out_objection_is_added_only_if_the_seat_really_made_it(tea
     assert re.findall(r"@(\w+): \[“(.*)”", added) == [("GPT", "A migration would eat the whole quarter.")]
     assert "lost our data" not in record and "an objection from @Claude is not shown" in record
     await team.until(lambda: "left out an objection from @GPT" in thread.root.shown)
+
+
+async def test_the_seats_are_not_said_to_confirm_prose(team):
+    host_says(team, lambda synthesis: "Everyone wants to migrate today.")
+    thread = await team.ask(AUTO)
+    record = await thread.record(holding="confirmed only")
+    await thread.shows("confirmed only")
+    for shown in (record, thread.syntheses[0].shown):
+        assert "@Claude, @GPT and @Gemini confirmed only the verdicts, and not the Host's prose" in shown
+        assert "confirmed by" not in shown
 
 
 async def test_a_seat_that_gives_no_usable_reply_has_not_confirmed(team):
@@ -146,7 +166,10 @@ async def test_a_restart_asks_only_the_seats_that_have_not_replied(team):
     await team.stop()
     release.set()
     await team.start()
-    assert "confirmed by @GPT and @Gemini · disputed in part by @Claude" in await thread.concluded()
+    assert (
+        "confirmed by @GPT and @Gemini · @Claude says that the Host misreported it"
+        in await thread.concluded()
+    )
     assert [each.model for each in team.confirmation_requests[3:]] == ["gpt-seat"]
 
 

@@ -6,6 +6,7 @@ from bot.api.result.base import Note, Shape
 from bot.core.domain import draft, quotations
 from bot.core.domain.public_view import PublicView
 from bot.core.synthesis import schema
+from bot.core.synthesis.gaps import missing_from
 
 
 class Quotation(Shape):
@@ -29,14 +30,17 @@ class Quotation(Shape):
 
 
 class HostText(Shape):
-    """The Host's own words."""
+    """The Host's own words. They hold no picture, and no link that hides its address."""
 
     text: str
     unchecked: bool
     """The Host wrote prose in place of the form, so nothing in it was checked."""
     names_without_quotation: list[str]
     """The seats that it speaks of with no quotation to back that."""
+    address_left_out: bool
+    """The Host wrote an address that it had not been given, and […] stands in its place."""
     disputed_by: list[str]
+    """The seats that say that the Host misreported them here. It does not mean that they disagree."""
 
     @classmethod
     def of(cls, words: quotations.HostText) -> Self:
@@ -44,6 +48,7 @@ class HostText(Shape):
             text=words.text,
             unchecked=words.unchecked,
             names_without_quotation=list(words.names),
+            address_left_out=words.address_left_out,
             disputed_by=list(words.disputed_by),
         )
 
@@ -60,6 +65,7 @@ class Point(Shape):
     held_by: list[str]
     """The quoted seats that do not dispute it. A point of agreement holds only while there are two."""
     disputed_by: list[str]
+    """The seats that say that the Host misreported them here. It does not mean that they disagree."""
     quotations: list[Quotation]
     after_round: bool
     """It was reached only after the seats had read each other."""
@@ -89,6 +95,7 @@ class Verdict(Shape):
     unseen_rounds: list[int]
     """Later rounds in which a person spoke, and the seat gave no reply."""
     disputed_by: list[str]
+    """The seats that say that the Host misreported them here. It does not mean that they disagree."""
 
     @classmethod
     def of(cls, verdict: schema.Verdict) -> Self:
@@ -128,6 +135,7 @@ class ChangedPosition(Shape):
     after: Quotation
     reason: Quotation | None
     disputed_by: list[str]
+    """The seats that say that the Host misreported them here. It does not mean that they disagree."""
 
     @classmethod
     def of(cls, change: schema.Change) -> Self:
@@ -153,7 +161,10 @@ class Misreading(Shape):
 
 
 class Confirmation(Shape):
-    """What came of one seat's right of reply. With no problem and no disputes, the seat confirmed."""
+    """What came of one seat's right of reply. With no problem and no disputes, the seat confirmed.
+
+    That covers only what the synthesis credits to the seat, and never the Host's advice, prose or misreadings.
+    """
 
     seat: str
     problem: Note | None
@@ -207,7 +218,7 @@ class Synthesis(Shape):
     def of(cls, view: PublicView, shown: draft.Draft) -> Self:
         written = view.synthesis(shown)
         return cls(
-            missing=[Note.of(each) for each in written.absences],
+            missing=[Note.of(each) for each in missing_from(view, shown)],
             recommendation=HostText.if_any(written.recommendation),
             uncertainty=HostText.if_any(written.uncertainty),
             prose=HostText.if_any(written.prose),

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from bot.core.formatting import labels
-from bot.core.i18n import _
+from bot.core.i18n import _, ngettext
 from bot.core.value import Value
 
 
@@ -43,6 +43,7 @@ class HostText(Statement):
     names: tuple[str, ...] = ()  # The seats that it names without a quotation from them.
     letters: Mapping[str, str] = {}  # The labels of the seats that it names by their letters.
     unchecked: bool = False  # It is prose that the Host wrote in place of the form.
+    address_left_out: bool = False  # It held an address that the Host had not been given.
     too_long: bool = False  # Only in a headline: its first sentence does not fit, so `text` is empty.
 
     @property
@@ -58,10 +59,13 @@ class HostText(Statement):
             text = _("(unchecked) {text}").format(text=text)
         elif self.names:
             text = _("The Host's own reading: {text}").format(text=text)
-        if not (self.letters or self.disputed_by):
-            return text
-        remarks = filter(None, (letter_key(self.letters), dispute_remark(self.disputed_by)))
-        return " ".join([text, *(f"({remark})" for remark in remarks)])
+        left_out = _("an address that the Host was not given is left out") if self.address_left_out else ""
+        return with_remarks(text, left_out, letter_key(self.letters), dispute_remark(self.disputed_by))
+
+
+def with_remarks(text: str, *remarks: str) -> str:
+    """The text, and in brackets each remark that is not empty."""
+    return " ".join([text, *(f"({remark})" for remark in remarks if remark)])
 
 
 def letter_key(letters: Mapping[str, str]) -> str:
@@ -73,4 +77,10 @@ def letter_key(letters: Mapping[str, str]) -> str:
 
 
 def dispute_remark(disputed_by: tuple[str, ...]) -> str:
-    return _("disputed by {seats}").format(seats=labels(disputed_by)) if disputed_by else ""
+    """What a dispute is about: the Host's report of a seat. "Disputed" alone would read as disagreement."""
+    sentence = ngettext(
+        "{seats} says that the Host misreported it",
+        "{seats} say that the Host misreported them",
+        len(disputed_by),
+    )
+    return sentence.format(seats=labels(disputed_by)) if disputed_by else ""

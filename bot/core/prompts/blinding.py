@@ -34,15 +34,17 @@ _SELF_INTRODUCTIONS = r"""
 """
 _TOKEN = UnicodePattern(r"(?:\b[Ss]eats? )?⟦\s?([A-Z])\s?\d*\s?⟧")
 _SENTENCE_NUMBERS = UnicodePattern(r"\[([A-Z]\d{1,5}(?:, ?[A-Z]\d{1,5})*+)\]")
-_LETTER = r"[A-Z](?![\p{Latin}\d+#]|[.-]\p{Latin}{2}|\.[A-Z]|(?<=A)/B test)"
+_LETTER = r"[A-Z](?![\p{Latin}\d+\#]|[.-]\p{Latin}{2}|\.[A-Z]|(?<=A)/B\stest)"
 _MAY_HOLD_LETTER = re.compile(r"[A-Z](?![A-Za-z])")
-_SEAT_WORD = r"(?:\b(?i:seats?|sitze?|sièges?|asientos?|assentos?|seggio|zetel|мест[оау])\s|(?:席位|座位|席|シート|좌석)\s?)"
+_AND = r"(?:,?\s(?:and|or|und|oder|et|ou|y|o|e|en|of|и|или)\s|,\s?|\s?[/&、和与と]\s?)"
+# A letter alone may be an option, a plan or a grade. It is surely a seat only after the word for one.
 _SEAT_LETTERS = UnicodePattern(
-    rf"{_SEAT_WORD}(?P<letter>{_LETTER})(?:(?:,? \p{{Ll}}{{1,3}} |, ?| ?[/&、和] ?)(?P<letter>{_LETTER}))*"
-)
-_ANY_LETTER = UnicodePattern(
-    rf"(?<![\p{{Latin}}\d./+-]|\b(?i:plan|option|appendix|series|phase|type|variant) )"
-    rf"(?!(?<=^|[.!?:;] |[“‘(])A \p{{Ll}})(?P<letter>{_LETTER})"  # The article "A" is no letter.
+    rf"""
+    \b(?i:seat|sitz|siège|asiento|assento|seggio|zetel|мест[оу])\s(?P<letter>{_LETTER})
+  | (?: \b(?i:seats|sitzen?|sièges|asientos|assentos|seggi|zetels|места)\s | (?:席位|座位|席|シート|좌석)\s? )
+    (?P<letter>{_LETTER}) (?:{_AND}(?P<letter>{_LETTER}))*
+    """,
+    regex.VERBOSE,
 )
 
 
@@ -86,7 +88,7 @@ def quotation_from(table: RoundtableState, turn: Turn, text: str, offset: int) -
     """A seat's words as a quotation. If the seat had read lettered answers, it says who each letter is."""
     its_round = table.rounds[turn.round - 1]
     knows_letters = not (turn.is_independent or its_round.is_fresh_take)
-    letters = _letters(table, text, _SEAT_LETTERS, _ANY_LETTER) if knows_letters else {}
+    letters = seat_letters(table, text) if knows_letters else {}
     return Quotation(
         label=turn.label, turn=turn.id, round=turn.round, offset=offset, text=text, letters=letters
     )
@@ -102,14 +104,22 @@ def host_text(table: RoundtableState, written: str, quoted: Iterable[str] = ()) 
         return f"[{', '.join(map(names.__getitem__, letters))}]" if is_citation else found[0]
 
     text = _TOKEN.sub(lambda found: names.get(found[1], found[0]), _SENTENCE_NUMBERS.sub(authors, written))
-    letters = _letters(table, text, _SEAT_LETTERS)
-    if letters and _SEAT_LETTERS.search(table.question):
-        letters = {}  # The question has seats of its own, which the Host may mean.
+    letters = seat_letters(table, text)
     named = [each.label for each in table.participants if f"@{each.label}" in text]
     rest = with_letters(table, text)
     named += [each.label for each in table.participants if _is_named(each, rest)]
     unquoted = (label for label in dict.fromkeys([*named, *letters.values()]) if label not in quoted)
     return HostText(text=text, names=tuple(unquoted), letters=letters)
+
+
+def seat_letters(table: RoundtableState, text: str) -> dict[str, str]:
+    """The label of each seat that a text surely names by its letter."""
+    if not _MAY_HOLD_LETTER.search(text):
+        return {}
+    found = {each for match in _SEAT_LETTERS.finditer(text) for each in match.captures("letter")}
+    if found and _SEAT_LETTERS.search(f"{table.question}\n{table.context}"):
+        return {}  # The question has seats of its own, which the text may mean.
+    return {each.letter: each.label for each in table.participants if each.letter in found}
 
 
 def with_letters(table: RoundtableState, text: str) -> str:
@@ -132,15 +142,6 @@ def _is_named(participant: Participant, text: str) -> bool:
 def _mention(names: tuple[str | None, ...]) -> UnicodePattern:
     name = _any_of(*names)
     return UnicodePattern(rf"(?:(?<![A-Za-z0-9]){name}|@(?i:{name}))(?![A-Za-z0-9])")
-
-
-def _letters(table: RoundtableState, text: str, *patterns: UnicodePattern) -> dict[str, str]:
-    if not _MAY_HOLD_LETTER.search(text):
-        return {}
-    found = {
-        each for pattern in patterns for match in pattern.finditer(text) for each in match.captures("letter")
-    }
-    return {each.letter: each.label for each in table.participants if each.letter in found}
 
 
 @lru_cache(maxsize=128)

@@ -2,7 +2,7 @@
 
 from bot.core.domain.outcomes import advisers, answers_before, synthesis_before
 from bot.core.domain.public_view import PublicView
-from bot.core.domain.quotations import dispute_remark, letter_key
+from bot.core.domain.quotations import dispute_remark, letter_key, with_remarks
 from bot.core.domain.team import Decision, Outcome, Progress, Rating
 from bot.core.formatting import labels
 from bot.core.i18n import N_, _
@@ -58,4 +58,4 @@ def _checked_verdict(verdict: Verdict) -> str:
         letter_key(verdict.said.letters),
         dispute_remark(verdict.disputed_by),
     ]
-    return " ".join([words, *(f"({remark})" for remark in remarks if remark)]) if words else ""
+    return with_remarks(words, *remarks) if words else ""

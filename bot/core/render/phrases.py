@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
+from bot.core.domain.draft import Headline
 from bot.core.domain.model_call import Answer
 from bot.core.domain.models import CarriedReplies, Round, Status, Turn, absent_seats
+from bot.core.domain.quotations import dispute_remark
 from bot.core.domain.rounds import late_joiners, usual_responders
 from bot.core.domain.source import Source
 from bot.core.domain.state import RoundtableState
@@ -12,13 +14,29 @@ from bot.core.formatting import calendar_day, labels, listing, money, shorten
 from bot.core.i18n import N_, _, ngettext, translate_stored
 from bot.core.notices import Notice
 from bot.core.notices.absences import NoReplyInRound, PerspectivesMissing, SeatsMissing, absent
-from bot.core.punctuation import clauses, without_full_stop
+from bot.core.punctuation import clauses, with_full_stop, without_full_stop
 from bot.core.render.decisions import promised_test
 from bot.core.render.earlier_decisions import link_facts
 from bot.core.render.pictures import picture_facts
 from bot.documents.notices import NotCheckedForSecrets
 
 OUTDATED = N_("This synthesis was written before the latest answers.")
+
+
+def synthesis_title(table: RoundtableState, title: str) -> str:
+    """A line of the latest synthesis stands beside the latest verdicts, so its title says if it is older."""
+    if table.synthesis and table.is_outdated(table.synthesis):
+        return _("{title}, before the latest answers").format(title=title)
+    return title
+
+
+def right_of_reply(headline: Headline) -> str:
+    """What the seats had against a synthesis, for places that show only a part of it. Empty if they had nothing."""
+    said = [with_full_stop(dispute_remark(headline.disputed_by))] if headline.disputed_by else []
+    if headline.objections_by:
+        sentence = _("The Host left out an objection from {seats}, which now stands in the synthesis.")
+        said.append(sentence.format(seats=labels(headline.objections_by)))
+    return " ".join(said)
 
 
 def mode_label(mode: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from bot.core.domain.draft import Confirmation, Draft
 from bot.core.domain.public_view import PublicView
+from bot.core.domain.quotations import dispute_remark
 from bot.core.formatting import labels, listing, money
 from bot.core.i18n import ENGLISH, _, ngettext
 from bot.core.notices.synthesis import NotAsked
@@ -23,10 +24,17 @@ def confirmation_facts(view: PublicView, draft: Draft) -> list[str]:
         return [_("the seats are confirming what it credits to them")]
     if draft.confirmation == "failed":
         return [_("the seats could not be asked to confirm it")]
-    replies = view.synthesis(draft).confirmations
+    synthesis = view.synthesis(draft)
+    replies = synthesis.confirmations
+    if synthesis.prose is not None:
+        confirmed = _("{seats} confirmed only the verdicts, and not the Host's prose")
+    elif synthesis.misreadings:
+        confirmed = _("apart from the misreadings, which no seat saw, confirmed by {seats}")
+    else:
+        confirmed = _("confirmed by {seats}")
+    misreported = dispute_remark(tuple(each.label for each in replies if each.disputes))
     groups = {
-        _("confirmed by {seats}"): [each for each in replies if not (each.problem or each.disputes)],
-        _("disputed in part by {seats}"): [each for each in replies if each.disputes],
+        confirmed: [each for each in replies if not (each.problem or each.disputes)],
         _("not asked: {seats}"): [each for each in replies if isinstance(each.problem, NotAsked)],
         _("no usable reply from {seats}"): [
             each for each in replies if each.problem and not isinstance(each.problem, NotAsked)
@@ -35,7 +43,8 @@ def confirmation_facts(view: PublicView, draft: Draft) -> list[str]:
             each.model_copy(update={"problem": None}) for each in replies if each.objection_failed
         ],
     }
-    return [fact.format(seats=listing(map(_seat, seats))) for fact, seats in groups.items() if seats]
+    facts = [fact.format(seats=listing(map(_seat, seats))) for fact, seats in groups.items() if seats]
+    return [*facts, misreported] if misreported else facts
 
 
 def _seat(reply: Confirmation) -> str:
@@ -76,10 +85,11 @@ def _authorship(view: PublicView, draft: Draft) -> Iterator[str]:
     table, synthesis = view.table.as_shown(draft), view.synthesis(draft)
     yield _("Host: {model}").format(model=synthesis.host.model)
     yield money(synthesis.cost_usd)
-    if synthesis.sources_read and synthesis.sources_unread:
-        yield _("the Host read the sources but for {names}").format(
-            names=listing(map(source_name, synthesis.sources_unread))
-        )
+    later = (each.name for each in table.admitted_sources if each.until_round is None)
+    unread = [name for name in (*synthesis.sources_unread, *later) if name not in synthesis.sources_read]
+    if synthesis.sources_read and unread:
+        names = listing(map(source_name, dict.fromkeys(unread)))
+        yield _("the Host read the sources but for {names}").format(names=names)
     elif synthesis.sources_read:
         yield _("the Host read the sources")
     elif table.sources_for(max((turn.round for turn in table.answered), default=0)):

@@ -40,7 +40,7 @@ def short_synthesis_markdown(view: PublicView, draft: Draft, style: Style) -> st
     table, synthesis = view.table.as_shown(draft), view.synthesis(draft)
     for omit in _Omit:
         writer = _ShortWriter(table, style, synthesis, omit=omit)
-        text = "\n\n".join([*missing_parts(synthesis, style), *writer.short_parts(synthesis)])
+        text = "\n\n".join([*missing_parts(view, draft, style), *writer.short_parts(synthesis)])
         if _word_count(text) <= MAX_WORDS:
             break
     return text

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bot.core.domain.public_view import PublicRoundtable, PublicView
+from bot.core.domain.public_view import PublicView
 from bot.core.domain.quotations import Quotation, dispute_remark, letter_key
 from bot.core.i18n import _
 from bot.core.prompts.blinding import quotation_from
@@ -22,13 +22,6 @@ def standings(view: PublicView) -> dict[str, Standing]:
     verdicts = standing_verdicts(view.table)
     verdicts |= _verdicts_of_format_1(view, known=set(verdicts))
     return {label: Standing(said, _remarks(view, said)) for label, said in verdicts.items()}
-
-
-def recommendation_title(table: PublicRoundtable) -> str:
-    """The recommendation stands beside the latest verdicts, so its title says if it is older than they are."""
-    if table.synthesis and table.is_outdated(table.synthesis):
-        return _("Recommendation, before the latest answers")
-    return _("Recommendation")
 
 
 def _verdicts_of_format_1(view: PublicView, known: set[str]) -> dict[str, Quotation]:

@@ -10,8 +10,9 @@ from bot.core.i18n import _
 from bot.core.punctuation import in_quotes, labelled, with_colon
 from bot.core.render.decisions import rating_label
 from bot.core.render.earlier_decisions import described
-from bot.core.render.standing import Standing, recommendation_title, standings
-from bot.core.synthesis.gaps import gaps
+from bot.core.render.phrases import right_of_reply, synthesis_title
+from bot.core.render.standing import Standing, standings
+from bot.core.synthesis.gaps import gaps, missing_from
 from bot.core.text.markdown import inline
 from bot.core.text.typed import typed_block
 
@@ -27,6 +28,8 @@ def summary_section(view: PublicView, anchor: Anchor) -> str:
         _recommendation(view),
         *_verdicts(view, anchor),
     ]
+    if table.synthesis and (replies := right_of_reply(view.synthesis(table.synthesis).headline)):
+        parts.append(_labelled(synthesis_title(table, _("Right of reply")), replies))
     return "\n\n".join(parts)
 
 
@@ -34,7 +37,7 @@ def _missing(view: PublicView) -> Iterator[str]:
     table = view.table
     missing = [*map(str, gaps(table))]
     if table.synthesis and not table.is_outdated(table.synthesis):
-        missing += map(str, view.synthesis(table.synthesis).absences)
+        missing += map(str, missing_from(view, table.synthesis))
     if missing:
         yield f"**{inline(' '.join(dict.fromkeys(missing)))}**"
 
@@ -64,7 +67,7 @@ def _recommendation(view: PublicView) -> str:
         text = _("The Host did not keep the form. Its unchecked prose stands below.")
     else:
         text = str(synthesis.recommendation) or _("The Host gave none.")
-    return _labelled(recommendation_title(view.table), text)
+    return _labelled(synthesis_title(view.table, _("Recommendation")), text)
 
 
 def _verdicts(view: PublicView, anchor: Anchor) -> list[str]:

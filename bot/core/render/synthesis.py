@@ -12,6 +12,7 @@ from bot.core.prompts import blinding
 from bot.core.punctuation import clauses, in_quotes, labelled, with_colon, with_full_stop
 from bot.core.render.phrases import sentences
 from bot.core.stored_text import source_name
+from bot.core.synthesis.gaps import missing_from
 from bot.core.synthesis.schema import Change, Divergence, Misreading, Point, Synthesis, Verdict
 from bot.core.synthesis.statements import disputed_statements
 from bot.core.text.typed import typed_line
@@ -37,11 +38,12 @@ def synthesis_markdown(view: PublicView, draft: Draft, style: Style) -> str:
     """A synthesis that has been shown, with what is missing from it first."""
     table, synthesis = view.table.as_shown(draft), view.synthesis(draft)
     parts = SynthesisWriter(table, style, synthesis).parts(standing_positions(table.positions))
-    return "\n\n".join([*missing_parts(synthesis, style), *parts])
+    return "\n\n".join([*missing_parts(view, draft, style), *parts])
 
 
-def missing_parts(synthesis: Synthesis, style: Style) -> list[str]:
-    return [f"**{style.inline(sentences(synthesis.absences))}**"] if synthesis.absences else []
+def missing_parts(view: PublicView, draft: Draft, style: Style) -> list[str]:
+    missing = missing_from(view, draft)
+    return [f"**{style.inline(sentences(missing))}**"] if missing else []
 
 
 def point_remarks(point: Point, *, is_agreement: bool) -> list[str]:

@@ -1,6 +1,7 @@
 """What a roundtable lacks, which its synthesis and its channel message name before anything else."""
 
-from bot.core.domain.pictures import keys_for
+from bot.core.domain.draft import Draft
+from bot.core.domain.public_view import PublicView
 from bot.core.domain.source import Source
 from bot.core.domain.state import RoundtableState
 from bot.core.notices import Notice
@@ -16,6 +17,16 @@ def gaps(table: RoundtableState) -> tuple[Notice, ...]:
     return (*absences(table), *picture_gaps(table), *source_gaps(table), *merged_families(table))
 
 
+def missing_from(view: PublicView, draft: Draft) -> tuple[Notice, ...]:
+    """All that a shown synthesis lacks. A source can be added or taken out after the Host has written it."""
+    written = view.synthesis(draft).absences
+    if view.table.is_outdated(draft):
+        return written
+    now = source_gaps(view.table)
+    still_true = (each for each in written if not isinstance(each, SourceGap) or each in now)
+    return (*still_true, *(each for each in now if each not in written))
+
+
 def source_gaps(table: RoundtableState) -> list[SourceGap]:
     """The sources that were dropped, cut or read with limits, and those that came too late for every seat."""
     found = (_gap(table, source) for source in table.sources if source.from_round is not None)
@@ -23,12 +34,12 @@ def source_gaps(table: RoundtableState) -> list[SourceGap]:
 
 
 def picture_gaps(table: RoundtableState) -> list[PicturesDiffered]:
-    """What a synthesis must say if any of its seats may not have seen the pictures."""
-    seats: dict[PictureAccess, tuple[str, ...]] = {}
-    for turn in table.latest_answers:
-        access = picture_access(table, turn) if keys_for(table, turn.round) else "earlier"
-        seats[access] = (*seats.get(access, ()), turn.label)
-    return [] if set(seats) <= {"seen"} or set(seats) == {"earlier"} else [PicturesDiffered(seats=seats)]
+    """What a synthesis must say if any of its seats may not have seen the pictures that others had."""
+    sources = [source for source in table.admitted_sources if source.pictures]
+    found = [PicturesDiffered(seats=_seats_by_access(table, each), name=each.name) for each in sources]
+    if found and all(each.seats == found[0].seats for each in found):
+        found = [PicturesDiffered(seats=found[0].seats)]
+    return [each for each in found if set(each.seats) != {"seen"} and set(each.seats) - {"earlier", "later"}]
 
 
 def merged_families(table: RoundtableState) -> list[OneFamily]:
@@ -41,6 +52,20 @@ def merged_families(table: RoundtableState) -> list[OneFamily]:
         for family, seats in by_family.items()
         if len({table.participant(label).family for label in seats}) > 1
     ]
+
+
+def _seats_by_access(table: RoundtableState, source: Source) -> dict[PictureAccess, tuple[str, ...]]:
+    """How one source's pictures reached each seat, in any of its turns."""
+    seats: dict[PictureAccess, tuple[str, ...]] = {}
+    for latest in table.latest_answers:
+        own = (turn for turn in table.answered if turn.label == latest.label)
+        ways = [picture_access(table, turn) for turn in own if source in table.sources_for(turn.round)]
+        if ways:
+            access: PictureAccess = "seen" if "seen" in ways else ways[-1]
+        else:
+            access = "earlier" if latest.round < (source.from_round or 0) else "later"
+        seats[access] = (*seats.get(access, ()), latest.label)
+    return seats
 
 
 def _gap(table: RoundtableState, source: Source) -> SourceGap | None:

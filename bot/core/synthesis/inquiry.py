@@ -7,7 +7,6 @@ from bot.core.domain.model_call import Answer
 from bot.core.domain.models import HostModel
 from bot.core.domain.public_view import PublicView
 from bot.core.notices.synthesis import HostDidNotRead
-from bot.core.prompts.blinding import host_text
 from bot.core.synthesis.citations import check_citations, check_source_quotation
 from bot.core.synthesis.form import is_copied
 from bot.core.synthesis.material import Material
@@ -29,13 +28,15 @@ def check_inquiry(material: Material, host: HostModel, written: Answer) -> Inqui
     )
     reply = parse_reply(written.text, InquiryReply)
     if reply is None:
-        return frame.model_copy(update={"prose": host_text(table, as_prose(written.text))})
+        return frame.model_copy(update={"prose": material.host_text(as_prose(written.text))})
     checked = [_finding(material, claim) for claim in reply.points if claim.point or claim.cites]
     return frame.model_copy(
         update={
             "findings": tuple(filter(None, checked)),
             "dropped": checked.count(None),
-            "not_addressed": host_text(table, "" if is_copied(reply.not_addressed) else reply.not_addressed),
+            "not_addressed": material.host_text(
+                "" if is_copied(reply.not_addressed) else reply.not_addressed
+            ),
         }
     )
 
@@ -45,7 +46,7 @@ def _finding(material: Material, claim: Claim) -> Finding | None:
     has_failed = bool(cited.failed or (claim.source_quote and not excerpt))
     if is_copied(claim.point) or (has_failed and not (cited.quotations or excerpt)):
         return None
-    text = host_text(material.view.table, claim.point, cited.seats)
+    text = material.host_text(claim.point, cited.seats)
     return Finding(text=text, support=cited.quotations, excerpt=excerpt, overclaimed=has_failed)
 
 

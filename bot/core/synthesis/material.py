@@ -4,9 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from bot.core.domain.models import Turn
 from bot.core.domain.public_view import PromptView, PublicView
+from bot.core.domain.quotations import HostText
 from bot.core.domain.source import Source
 from bot.core.domain.state import RoundtableState
 from bot.core.notices.synthesis import Unread
@@ -20,6 +22,7 @@ from bot.core.prompts.fitting import (
     fit_answers,
     size_of,
 )
+from bot.core.synthesis.addresses import without_new_addresses
 from bot.core.synthesis.gaps import source_gaps
 from bot.core.synthesis.labels import is_label
 from bot.core.synthesis.sentences import Sentences, sentences_of
@@ -50,6 +53,16 @@ class Material:
     citable: dict[str, NumberedAnswer]  # By the number of each sentence that it reads.
     sources: list[tuple[Source, str]]  # Those that it reads, each with its text.
     unread: Unread | None
+
+    def host_text(self, written: str, quoted: Iterable[str] = ()) -> HostText:
+        """What the Host wrote from this material, fit to be shown. `quoted` holds the seats quoted beside it."""
+        text, lacks_address = without_new_addresses(written, self.text)
+        words = blinding.host_text(self.view.table, text, quoted)
+        return words.model_copy(update={"address_left_out": lacks_address})
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(f"{title}\n{text}" for title, text in self.parts)
 
 
 def host_material(

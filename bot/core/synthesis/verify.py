@@ -9,6 +9,7 @@ from bot.core.domain.quotations import HostText, Quotation
 from bot.core.formatting import shorten
 from bot.core.notices.synthesis import HostDidNotRead
 from bot.core.prompts import blinding
+from bot.core.synthesis.addresses import without_new_addresses
 from bot.core.synthesis.citations import check_citations, check_source_quotation
 from bot.core.synthesis.form import REQUIRED, is_copied
 from bot.core.synthesis.gaps import gaps
@@ -65,9 +66,7 @@ def check(material: Material, host: HostModel, answer: Answer) -> Checked:
     checked = check_reply(material, frame, reply)
     if checked.synthesis.checked or not checked.synthesis.missing:
         return checked
-    prose = blinding.host_text(material.view.table, as_prose(answer.text)).model_copy(
-        update={"unchecked": True}
-    )
+    prose = material.host_text(as_prose(answer.text)).model_copy(update={"unchecked": True})
     return Checked(frame.model_copy(update={"prose": prose}), reply, [])
 
 
@@ -143,7 +142,7 @@ class _Checker:
         self.dropped = 0
 
     def text(self, written: str, quoted: Iterable[str] = ()) -> HostText:
-        return HostText() if is_copied(written) else blinding.host_text(self._table, written, quoted)
+        return HostText() if is_copied(written) else self._material.host_text(written, quoted)
 
     def texts(self, written: Iterable[str]) -> tuple[HostText, ...]:
         return tuple(filter(None, map(self.text, written)))
@@ -219,7 +218,7 @@ class _Checker:
 
 
 def _headings(translations: list[Translation]) -> dict[str, str]:
-    offered = {each.english: each.translation for each in translations}
+    offered = {each.english: without_new_addresses(each.translation, "")[0] for each in translations}
     known = {name: shorten(offered[name], MAX_HEADING_CHARS) for name in HEADINGS if offered.get(name)}
     distinct = len({known.get(name, name).casefold() for name in HEADINGS}) == len(HEADINGS)
     return known if distinct else {}

@@ -12,6 +12,7 @@ from bot.core.domain.public_view import PromptView
 from bot.core.domain.roundtable import Roundtable
 from bot.core.notices.absences import ReplyWasNoBrief
 from bot.core.prompts.host import brief_from, brief_prompt, repair_prompt, synthesis_prompt
+from bot.core.synthesis.addresses import without_new_addresses
 from bot.core.synthesis.repair import repaired
 from bot.core.synthesis.schema import Synthesis
 from bot.core.synthesis.verify import check
@@ -29,7 +30,10 @@ class _BriefRequest:
 async def draw_brief(engine: Engine, table: Roundtable, job: Job) -> None:
     calls, request = HostCalls(engine, table, "brief"), _BriefRequest(brief_prompt(table))
     answered = await calls.first_to_answer(await engine.store.view(table), lambda sources, window: request)
-    result = (brief_from(answered.answer.text) or ReplyWasNoBrief()) if answered else calls.problem
+    brief, _ = without_new_addresses(
+        brief_from(answered.answer.text) if answered else "", request.prompt.user
+    )
+    result = (brief or ReplyWasNoBrief()) if answered else calls.problem
     await engine.change_with_retry(table.id, lambda latest: results.finish_brief(latest, result, calls.costs))
 
 

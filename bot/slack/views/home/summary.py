@@ -11,6 +11,7 @@ from bot.core.formatting import calendar_day, integer, shorten
 from bot.core.i18n import N_, _, pgettext
 from bot.core.render.decisions import rating_label
 from bot.core.render.earlier_decisions import standing
+from bot.core.render.phrases import synthesis_title
 from bot.core.text.typed import excerpt
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import actions, context, safe, section
@@ -138,7 +139,7 @@ def _results(table: PublicRoundtable) -> list[Json]:
         }
     elif table.synthesis:
         # A headline is already short. A second cut could drop its "not", or the mark that a seat disputes it.
-        whole = [(_("Recommendation"), str(table.synthesis.headline.recommendation))]
+        whole = [(synthesis_title(table, _("Recommendation")), str(table.synthesis.headline.recommendation))]
     lines |= standing(table)
     excerpts = ((name, excerpt(text, RESULT_CHARS, ROW_LINES)) for name, text in lines.items())
     return labelled_block([*whole, *excerpts])

@@ -1,14 +1,14 @@
 """What came of a roundtable, as the channel message shows it: the team's decision and the Host's main lines."""
 
-from bot.core.domain.draft import Headline, HeadlineSide
+from bot.core.domain.draft import HeadlineSide
 from bot.core.domain.public_view import PublicView
-from bot.core.domain.quotations import dispute_remark
+from bot.core.domain.quotations import dispute_remark, with_remarks
 from bot.core.domain.team import Decision, Outcome
 from bot.core.formatting import labels, listing, shorten
 from bot.core.i18n import _
 from bot.core.punctuation import with_colon
 from bot.core.render.decisions import rating_label
-from bot.core.render.standing import recommendation_title
+from bot.core.render.phrases import right_of_reply, synthesis_title
 from bot.core.synthesis.schema import Synthesis
 from bot.core.text.typed import excerpt
 from bot.slack.client.api import Json
@@ -45,15 +45,14 @@ def headline(view: PublicView) -> list[Json]:
     synthesis = view.synthesis(table.synthesis)
     found = synthesis.headline
     lines = {
-        recommendation_title(table): found.recommendation,
+        _("Recommendation"): found.recommendation,
         _("Agreement"): found.agreement,
         _("Divergence"): _divergence(synthesis),
         _("Uncertainty"): found.uncertainty,
-        _("Right of reply"): _replies(found),
+        _("Right of reply"): right_of_reply(found),
     }
-    return [
-        rich_text([rich_line(bold(with_colon(name)), f" {text}")]) for name, text in lines.items() if text
-    ]
+    titled = {synthesis_title(table, name): text for name, text in lines.items() if text}
+    return [rich_text([rich_line(bold(with_colon(name)), f" {text}")]) for name, text in titled.items()]
 
 
 def _outcome(outcome: Outcome) -> str:
@@ -79,16 +78,4 @@ def _side(side: HeadlineSide, with_text: bool) -> str:
     if with_text:
         text = str(side.text).removesuffix(".").removesuffix("。")
         return f"{text} ({labels(side.holders)})" if side.holders else text
-    dispute = dispute_remark(side.text.disputed_by)
-    seats = labels(side.holders) or _("a side")
-    return f"{seats} ({dispute})" if dispute else seats
-
-
-def _replies(found: Headline) -> str:
-    sentences = {
-        _("The synthesis has statements that are disputed by {seats}."): found.disputed_by,
-        _(
-            "The Host left out an objection from {seats}, which now stands in the thread."
-        ): found.objections_by,
-    }
-    return " ".join(sentence.format(seats=labels(seats)) for sentence, seats in sentences.items() if seats)
+    return with_remarks(labels(side.holders) or _("a side"), dispute_remark(side.text.disputed_by))

@@ -6,6 +6,7 @@ from bot.core.i18n import _
 from bot.core.render.provenance import provenance
 from bot.core.render.short_synthesis import short_synthesis_markdown
 from bot.core.render.synthesis import Style
+from bot.core.synthesis.gaps import source_gaps
 from bot.slack.views.blocks import Ref, actions, button, context, link, mention, plain_context
 from bot.slack.views.messages.post import Message, host_says, long_text
 from bot.slack.views.messages.verdicts import Address
@@ -41,9 +42,12 @@ def _notification(draft: Draft) -> str:
 
 
 def revision(table: PublicRoundtable, draft: Draft) -> str:
-    """A synthesis is amended when the seats have had their say, and when a later answer overtakes it."""
+    """A synthesis is amended when the seats have had their say, after a later answer, and for a late source."""
     confirmation = "" if draft.confirmation in ("off", "pending") else draft.confirmation
-    return f"{confirmation}:outdated" if table.is_outdated(draft) else confirmation
+    if table.is_outdated(draft):
+        return f"{confirmation}:outdated"
+    gaps = len(source_gaps(table))
+    return f"{confirmation}:{gaps}" if gaps else confirmation
 
 
 def replaced(table: PublicRoundtable, draft: Draft, newer_url: str) -> list[Message]:
