@@ -26,7 +26,7 @@ from bot.core.domain.arguments import (
     RecordRequest,
     RoundRequest,
 )
-from bot.core.domain.models import Person
+from bot.core.domain.models import Person, Turn
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
 from bot.core.domain.team import Decision, Progress
@@ -93,12 +93,8 @@ class Dialogs:
         return ChosenSources(ids=[sources[position].id for position in chosen]) if chosen else None
 
     async def paste(self) -> PastedAnswer | None:
-        turns = steering.pastable(self.table)
-        labels = [f"@{turn.label}" for turn in turns]
-        chosen = await self.keyboard.several(_("Which seat?"), labels, [0]) if len(turns) > 1 else [0]
-        if not chosen:
+        if not (turn := await self._one_of(steering.pastable(self.table))):
             return None
-        turn = turns[chosen[0]]
         prompt = material_for(await self.engine.store.prompt_view(self.table), turn).prompt
         with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="prompt-", suffix=".txt") as file:
             file.write(str(prompt))
@@ -113,6 +109,17 @@ class Dialogs:
                     )
             text = await self.keyboard.text(_("Run it, paste the answer, and press Enter: "))
         return PastedAnswer(turn=turn.id, text=text) if text else None
+
+    async def replace_paste(self) -> PastedAnswer | None:
+        if not (turn := await self._one_of(steering.replaceable(self.table))):
+            return None
+        text = await self.keyboard.text(_("Paste the whole answer again, and press Enter: "))
+        return PastedAnswer(turn=turn.id, text=text) if text else None
+
+    async def _one_of(self, turns: list[Turn]) -> Turn | None:
+        labels = [f"@{turn.label}" for turn in turns]
+        chosen = await self.keyboard.several(_("Which seat?"), labels, [0]) if len(turns) > 1 else [0]
+        return turns[chosen[0]] if chosen else None
 
     async def add_source(self) -> NewSources | None:
         typed = await self.keyboard.line(_("A link, or the path of a file: "))
@@ -224,6 +231,7 @@ DIALOGS: dict[Action[Any], Callable[[Dialogs], Awaitable[Arguments | None]]] = {
     actions.ASK_HOST: Dialogs.ask_host,
     actions.TAKE_OUT_SOURCE: Dialogs.take_out_source,
     actions.PASTE: Dialogs.paste,
+    actions.REPLACE_PASTE: Dialogs.replace_paste,
     actions.ADD_SOURCE: Dialogs.add_source,
     actions.ADD_POSITION: Dialogs.position,
     actions.DECIDE: Dialogs.decide,

@@ -19,6 +19,7 @@ from bot.core.domain.state import RoundtableState, Stage
 from bot.core.domain.team import Decision
 from bot.core.formatting import labels, shorten
 from bot.core.i18n import N_, _
+from bot.core.notices.steering import PasteReplaced
 from bot.core.punctuation import labelled, with_full_stop
 from bot.core.render import phrases
 from bot.core.render.decisions import outcome_facts
@@ -110,6 +111,9 @@ class TerminalOutput:
         match event:
             case events.AnswerShown():
                 self._answer(view, table.turns[event.turn])
+            case events.Note(notice=PasteReplaced() as replaced) if not table.sealed:
+                self.say(f"\n{replaced}", "dim italic")
+                self._answer(view, table.turns[replaced.turn])
             case events.RoundStarted():
                 this_round = table.rounds[event.round - 1]
                 self.heading(

@@ -71,7 +71,7 @@ ARGUMENTS = {
     arguments.NewInquiry: lambda table: {"question": "Who raised that?"},
     arguments.ChosenSources: lambda table: {"ids": [each.id for each in taking_out.added_sources(table)]},
     arguments.PastedAnswer: lambda table: {
-        "turn": next((t.id for t in steering.pastable(table)), 0),
+        "turn": next((t.id for t in steering.pastable(table) + steering.replaceable(table)), 0),
         "text": ANSWER,
     },
     arguments.NewSources: lambda table: {"sources": [link(len(table.sources))]},

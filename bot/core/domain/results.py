@@ -57,11 +57,15 @@ def finish_turn(table: Roundtable, turn_id: int, attempt: int, result: Answer | 
 
 
 def accept(table: Roundtable, turn: Turn, answer: Answer) -> None:
+    store_answer(table, turn, answer)
+    if not table.sealed:
+        table.add_event(AnswerShown(at=table.now, turn=turn.id))
+
+
+def store_answer(table: Roundtable, turn: Turn, answer: Answer) -> None:
     turn.status, turn.failure, turn.seconds = Status.OK, None, answer.seconds
     turn.verdict = verdict_in(table, turn, answer.text, truncated=answer.truncated)
     table.save_text(turn.text_key, answer)
-    if not table.sealed:
-        table.add_event(AnswerShown(at=table.now, turn=turn.id))
 
 
 def finish_reading(table: Roundtable, found: dict[int, Evidence], capacity_bytes: int) -> None:

@@ -6,9 +6,10 @@ and raises a `Refusal` if they will not do.
 
 from bot.core.domain import flow, inquiring
 from bot.core.domain.arguments import NewSources, PastedAnswer, RecordRequest
+from bot.core.domain.events import AnswerShown, DecisionRecorded, SynthesisShown
 from bot.core.domain.model_call import Answer, Cause, Failure
 from bot.core.domain.models import Person, Status, Turn, absent_seats
-from bot.core.domain.results import accept
+from bot.core.domain.results import accept, store_answer
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import MAX_SOURCES, Source
 from bot.core.domain.state import RoundtableState, Stage
@@ -19,6 +20,9 @@ from bot.core.text.reasoning import strip_reasoning
 
 MAX_PASTED_CHARS = 200_000
 NO_ANSWER_NEEDED = N_("That seat no longer needs an answer.")
+TOO_LATE_TO_REPLACE = N_(
+    "That answer can no longer be replaced: a round, a synthesis or a decision rests on it."
+)
 
 
 def synthesize(table: Roundtable, by: Person) -> None:
@@ -81,14 +85,60 @@ def turn_to_paste(table: RoundtableState, by: Person, turn_id: int) -> Turn:
 
 def paste(table: Roundtable, by: Person, pasted: PastedAnswer) -> None:
     turn = turn_to_paste(table, by, pasted.turn)
+    answer = _answer_in(pasted)
+    turn.pasted_by = by
+    accept(table, turn, answer)
+
+
+def replaceable(table: RoundtableState) -> list[Turn]:
+    """The pasted answers on which no round, shown synthesis or decision rests yet."""
+    read = {turn_id for each in table.rounds for turn_id in each.reads}
+    shown: set[int] = set()
+    for event in table.events:
+        if isinstance(event, AnswerShown):
+            shown.add(event.turn)
+        elif isinstance(event, SynthesisShown | DecisionRecorded):
+            read |= shown
+    return [
+        turn
+        for turn in table.answered
+        if turn.pasted_by and turn.id not in read and turn == table.latest_turn(turn.label)
+    ]
+
+
+def turn_to_replace(table: RoundtableState, by: Person, turn_id: int) -> Turn:
+    """The turn with this id, if this person may replace its answer."""
+    turn = next((turn for turn in replaceable(table) if turn.id == turn_id), None)
+    if turn is None or turn.pasted_by is None:
+        raise Stale(_(TOO_LATE_TO_REPLACE))
+    if turn.pasted_by.id != by.id:
+        raise Refusal(_("Only {name}, who pasted it, can replace it.").format(name=turn.pasted_by.name))
+    return turn
+
+
+def replace_paste(table: Roundtable, by: Person, pasted: PastedAnswer) -> None:
+    """The old text is overwritten, and any synthesis that the Host has begun from it is given up."""
+    turn = turn_to_replace(table, by, pasted.turn)
+    store_answer(table, turn, _answer_in(pasted))
+    turn.attempt += 1
+    replaced = notices.PasteReplaced(name=by.name, label=turn.label, turn=turn.id)
+    table.add_note(replaced, by)
+    awaited = None if table.awaited_draft is None or table.failed_draft else table.drafts[table.awaited_draft]
+    for draft in table.drafts:
+        if not draft.shown and draft.status is not Status.FAILED:
+            draft.status, draft.problem = Status.FAILED, replaced
+    if awaited:
+        flow.await_synthesis(table, with_replies=awaited.with_replies)
+
+
+def _answer_in(pasted: PastedAnswer) -> Answer:
     text = strip_reasoning(pasted.text)
     if not text.strip():
         raise Refusal(_("The answer is empty."))
     if len(text) > MAX_PASTED_CHARS:
         sentence = _("The answer has {length:,} characters; the most is {limit:,}.")
         raise Refusal(sentence.format(length=len(text), limit=MAX_PASTED_CHARS))
-    turn.pasted_by = by
-    accept(table, turn, Answer(text=text))
+    return Answer(text=text)
 
 
 def continue_without_missing(table: Roundtable, by: Person) -> None:

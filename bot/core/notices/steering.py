@@ -36,6 +36,14 @@ class ContinuedWithout(ByPerson, kind="steering.continued_without"):
         return _("{name} continued without {seats}.").format(name=self.name, seats=absent(self.seats))
 
 
+class PasteReplaced(ByPerson, kind="steering.paste_replaced"):
+    label: str
+    turn: int
+
+    def __str__(self) -> str:
+        return _("{name} replaced the pasted answer of @{label}.").format(name=self.name, label=self.label)
+
+
 class SeatSkipped(ByPerson, kind="steering.seat_skipped"):
     def __str__(self) -> str:
         return _("{name} went on without it.").format(name=self.name)

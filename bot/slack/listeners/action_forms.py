@@ -116,6 +116,11 @@ async def _show_paste(act: Interaction, table: Roundtable) -> None:
         await act.hand_over("prompt.txt", prompt, _("The exact prompt for @{seat}.").format(seat=turn.label))
 
 
+async def _show_replace_paste(act: Interaction, table: Roundtable) -> None:
+    turn = steering.turn_to_replace(table, await act.person(), act.ref.item)
+    await act.open(steering_forms.replace_paste(PublicRoundtable.of(table), turn))
+
+
 async def _link_to(act: Interaction, source: Source) -> str:
     """Where a person can open a source. It is empty if Slack no longer has the file."""
     if source.location != file_id(source.location):
@@ -206,6 +211,7 @@ ACTION_FORMS: tuple[ActionForm[Any], ...] = (
     ActionForm("inquiry", actions.ASK_HOST, _showing(steering_forms.inquiry), _read_inquiry),
     ActionForm("take_out", actions.TAKE_OUT_SOURCE, _show_take_out, _read_take_out),
     ActionForm("paste", actions.PASTE, _show_paste, _read_paste),
+    ActionForm("replace_paste", actions.REPLACE_PASTE, _show_replace_paste, _read_paste),
     ActionForm("sources", actions.ADD_SOURCE, _showing(steering_forms.sources), _read_sources),
     ActionForm("position", actions.ADD_POSITION, _showing(deciding_forms.position), _read_position),
     ActionForm("decision", actions.DECIDE, _show_decision, _read_decision),

@@ -210,6 +210,14 @@ PASTE = Action(
     requires=Requirement(lambda table: bool(steering.pastable(table)), steering.NO_ANSWER_NEEDED),
     main=during(*GATHERING_ANSWERS),
 )
+REPLACE_PASTE = Action(
+    id="replace_paste",
+    label=Label(N_("Replace paste"), "e"),
+    arguments=PastedAnswer,
+    transition=steering.replace_paste,
+    stages=[*PASTE.stages, Stage.SYNTHESIZING, Stage.HOST_FAILED],
+    requires=Requirement(lambda table: bool(steering.replaceable(table)), steering.TOO_LATE_TO_REPLACE),
+)
 CONTINUE = Action(
     id="continue",
     label=lambda table: Label(N_("Skip slow seats") if steering.slow_turns(table) else N_("Continue"), "c"),
@@ -380,6 +388,7 @@ ACTIONS: dict[str, Action[Any]] = {
         INTERJECT,
         ASK_HOST,
         PASTE,
+        REPLACE_PASTE,
         CONTINUE,
         DECIDE,
         RECORD_OUTCOME,

@@ -39,7 +39,6 @@ def paste(
         family=safe(table.participant(turn.label).family)
     )
     shown = [block for group in literal(prompt) for block in group] if prompt else []
-    first, *more = PASTE_FIELDS
     blocks = [
         section(run),
         *(
@@ -50,6 +49,23 @@ def paste(
         section(
             _("*2. Paste the answer.* A field holds 3,000 characters: go on in the next, or upload a file.")
         ),
+        *_answer_fields(),
+    ]
+    return modal(
+        _("Paste answer"), blocks, submit=_("Post answer"), form="paste", ref=Ref(id=table.id, item=turn.id)
+    )
+
+
+def replace_paste(table: PublicRoundtable, turn: Turn) -> Json:
+    line = _("*Paste the whole answer of @{label} again.* The earlier text is erased.")
+    blocks = [section(line.format(label=safe(turn.label))), *_answer_fields()]
+    ref = Ref(id=table.id, item=turn.id)
+    return modal(_("Replace paste"), blocks, submit=_("Post answer"), form="replace_paste", ref=ref)
+
+
+def _answer_fields() -> list[Json]:
+    first, *more = PASTE_FIELDS
+    return [
         fields.text(first, _("Answer")),
         *(
             fields.text(name, _("Answer, part {number}").format(number=number))
@@ -57,9 +73,6 @@ def paste(
         ),
         fields.field("file", _("Answer as a file"), "file_input", max_files=1),
     ]
-    return modal(
-        _("Paste answer"), blocks, submit=_("Post answer"), form="paste", ref=Ref(id=table.id, item=turn.id)
-    )
 
 
 def sources(table: PublicRoundtable, user_id: str) -> Json:

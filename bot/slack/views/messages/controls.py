@@ -28,6 +28,8 @@ def controls(table: PublicRoundtable) -> Message | None:
         return Message(summary, public_question(table), sender=None, icon=None)
     offered = actions.offered(table)
     blocks = _missing_answers(table) if actions.PASTE in offered else []
+    if actions.REPLACE_PASTE in offered:
+        blocks += _replaceable_answers(table)
     blocks += _situation(table)
     if actions.SYNTHESIZE_WITH_REPLIES in offered:
         blocks.append(_unread_replies(table.unread_replies))
@@ -39,8 +41,10 @@ def controls(table: PublicRoundtable) -> Message | None:
         blocks.append(
             context(":warning: " + _("The attached record is out of date: it lacks the latest steps."))
         )
-    # Each missing answer has its own button for a paste.
-    blocks += button_rows((action for action in offered if action is not actions.PASTE), table)
+    # Each missing or pasted answer has a button of its own.
+    blocks += button_rows(
+        (each for each in offered if each not in (actions.PASTE, actions.REPLACE_PASTE)), table
+    )
     return Message(_("The roundtable is waiting for a next step."), blocks, sender=None, icon=None)
 
 
@@ -84,6 +88,18 @@ def _missing_answers(table: PublicRoundtable) -> list[Json]:
     if table.stage is Stage.ANSWERING:
         turns = [turn for turn in turns if turn.status is not Status.DISABLED]
     return [section(_why_missing(turn), action_button(actions.PASTE, table, item=turn.id)) for turn in turns]
+
+
+def _replaceable_answers(table: PublicRoundtable) -> list[Json]:
+    line = _("{name} can replace the answer of {seat} until a round or a synthesis has read it.")
+    return [
+        section(
+            line.format(name=safe(turn.pasted_by.name), seat=f"*@{safe(turn.label)}*"),
+            action_button(actions.REPLACE_PASTE, table, item=turn.id),
+        )
+        for turn in steering.replaceable(table)
+        if turn.pasted_by
+    ]
 
 
 def _why_missing(turn: Turn) -> str:

@@ -50,6 +50,8 @@ def thread(view: PublicView, address: Address, link_to: LinkTo) -> Iterator[Post
         key = _event_key(index, event)
         if isinstance(event, events.SynthesisShown):
             yield _synthesis_post(view, key, table.drafts[event.draft], address, link_to)
+        elif isinstance(event, events.AnswerShown) and (turn := table.turns[event.turn]).pasted_by:
+            yield Post(key, partial(_answer, view, turn), revision=str(turn.attempt))  # It can be replaced.
         elif isinstance(event, events.DecisionRecorded):
             revision = team.decision_revision(table, event.decision)
             yield Post(key, partial(team.decision, table, event.decision), revision=revision)
