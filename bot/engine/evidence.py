@@ -1,6 +1,5 @@
 """From what a reader found to the evidence that a roundtable keeps."""
 
-from bot.core.domain.models import Channel
 from bot.core.domain.results import Evidence
 from bot.core.formatting import shorten
 from bot.sources import Reading
@@ -8,15 +7,13 @@ from bot.sources import Reading
 MAX_NAME_CHARS = 150
 
 
-def evidence_from(reading: Reading, channel: Channel | None) -> Evidence:
-    """`channel` is where the roundtable is held. What is internal is restricted in a shared one."""
-    in_shared_channel = channel is not None and channel.shared
+def evidence_from(reading: Reading) -> Evidence:
     return Evidence(
         text=_encodable(reading.text),
         name=shorten(_encodable(reading.name), MAX_NAME_CHARS),
         notes=reading.notes,
         private=reading.private or reading.internal,
-        restricted=reading.restricted or (reading.internal and in_shared_channel),
+        restricted=reading.restricted,
         signed_in=reading.signed_in,
         shortener=reading.shortener,
         pictures=reading.pictures,

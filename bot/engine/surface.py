@@ -37,6 +37,9 @@ class Surface(Protocol):
     async def channel_now(self, table: Roundtable) -> Channel | None:
         """The roundtable's channel as it is at this moment, or None if it has none. Raises `Unanswered`."""
 
+    async def has_outsiders(self, table: Roundtable) -> bool:
+        """Whether a guest, or someone from another organisation, may be reading the roundtable."""
+
     async def link(self, table: Roundtable) -> str | None:
         """The address at which people can open the roundtable, if it has one."""
 

@@ -6,7 +6,7 @@ from bot.core.domain.earlier_decisions import MAX_RELATED
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.roundtable import Roundtable
 from bot.slack.client.api import SlackError
-from bot.slack.client.directory import ChannelFacts, Directory
+from bot.slack.client.directory import Directory
 from bot.store.index import Index
 from bot.store.roundtables import RoundtableStore
 from bot.store.search.searcher import Searcher
@@ -62,13 +62,8 @@ class _Audience:
         if origin is None or origin.channel.private:
             return False
         here = await self._directory.channel(self._channel_id, fresh=self._all_are_members is None)
-        if here is None or not here.workspaces <= origin.workspaces:
+        if here is None or not origin.is_open_to_members_of(here):
             return False
-        return await self._has_only_members(here)
-
-    async def _has_only_members(self, here: ChannelFacts) -> bool:
         if self._all_are_members is None:
-            self._all_are_members = False
-            if not here.channel.shared:
-                self._all_are_members = await self._directory.has_only_full_members(here)
+            self._all_are_members = not await self._directory.has_outsiders(self._channel_id)
         return self._all_are_members

@@ -71,6 +71,10 @@ class Workspace:
         # Slack hides only a private channel from the bot.
         return facts.channel if facts else table.channel.model_copy(update={"private": True})
 
+    async def has_outsiders(self, table: Roundtable) -> bool:
+        assert table.channel
+        return await self.directory.has_outsiders(table.channel.id)
+
     async def link(self, table: Roundtable) -> str | None:
         return await root_link(self.engine.store, self.api.installation, table)
 

@@ -23,6 +23,11 @@ class Reading:
     pictures: tuple[str, ...] = field(default=(), repr=False)
     holds_pictures: bool = False
 
+    @property
+    def is_for_members(self) -> bool:
+        """Whether it was read with the organisation's own access, which a guest does not have."""
+        return self.internal or self.signed_in
+
     @classmethod
     def of(cls, found: Extract, name: str, url: str | None = None, *, internal: bool = False) -> Self:
         return cls(

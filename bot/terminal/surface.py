@@ -48,6 +48,9 @@ class LocalSurface:
     async def channel_now(self, table: Roundtable) -> Channel | None:
         return None
 
+    async def has_outsiders(self, table: Roundtable) -> bool:
+        return False
+
     async def link(self, table: Roundtable) -> str | None:
         return None
 
@@ -77,7 +80,7 @@ class TerminalSurface(LocalSurface):
         reading = await self._engine.reader.read_file(
             source.name, data, pictures_only=source.pictures_of is not None
         )
-        return evidence_from(replace(reading, private=True), None)
+        return evidence_from(replace(reading, private=True))
 
     async def report_lost(self, table: Roundtable, cause: str) -> None:
         self.changed.set()  # The session then looks for the roundtable, and prints the cause itself.

@@ -46,8 +46,10 @@ async def test_it_reaches_a_search_seat_only_if_the_asker_allows(team, start):
     assert not team.providers.requests
 
 
-async def test_it_enters_a_shared_channel_only_if_the_asker_confirms(team, start):
-    shared = team.slack.add_channel("partners", members=[team.ann], bot=True, shared=True)
+@pytest.mark.parametrize("has_guest", [False, True])
+async def test_it_enters_a_channel_with_outsiders_only_if_the_asker_confirms(team, start, has_guest):
+    members = [team.ann, team.slack.add_user("Ed", guest=has_guest)]
+    shared = team.slack.add_channel("partners", members=members, bot=True, shared=not has_guest)
     await start(shared)
     thread = await team.ask(f"--auto {QUESTION}", channel=shared)
     await team.told("Not everyone here can see")

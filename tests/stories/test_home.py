@@ -171,6 +171,17 @@ async def test_nothing_is_shown_when_slack_will_not_say_who_sees_what(team, meth
     assert QUESTION in (await press(team, team.bob, "Try again")).shown
 
 
+async def test_a_member_who_becomes_a_guest_loses_the_public_channels_at_once(team):
+    await team.start()
+    cy = team.slack.add_user("Cy")
+    await past(team, QUESTION)
+    assert QUESTION in (await home(team, cy)).shown
+
+    team.slack.workspace.users[cy.id].guest = True
+
+    assert QUESTION not in (await home(team, cy)).shown
+
+
 async def test_only_members_of_the_team_see_its_spend(team):
     await team.start()
     guest, outsider = team.slack.add_user("Ed", guest=True), team.slack.add_user("Flo", external=True)
@@ -339,4 +350,4 @@ async def test_a_view_costs_a_few_calls_however_many_channels_there_are(team):
     before = len(team.slack.calls)
     assert "(30)" in (await home(team, team.bob)).shown
     methods = [call.method for call in team.slack.calls[before:] if call.method.startswith(("users", "conv"))]
-    assert methods == ["users.info", "users.conversations", "users.conversations"]
+    assert methods == ["users.info", "users.info", "users.conversations", "users.conversations"]

@@ -178,6 +178,24 @@ async def test_a_channel_shared_across_a_grid_asks_before_another_channels_threa
     assert not team.providers.requests
 
 
+@pytest.mark.parametrize("kind", ["thread", "file", "roundtable"])
+async def test_a_channel_with_a_guest_asks_before_anything_enters_from_another_public_one(team, kind):
+    with_guest = team.slack.add_channel("vendors", members=[team.ann], bot=True)
+    file = team.slack.add_file(team.bob, "prices.txt", b"We pay 48,000.")
+    message = await team.bob.say(team.channel, "Billing is slow.", files=[file])
+    earlier = await team.ask("Move billing? --auto")
+    await earlier.concluded()
+    link = team.slack.permalink({"thread": message, "file": file, "roundtable": earlier.root}[kind])
+    await (await team.ask(f"Why? {link}", channel=with_guest)).offers("Synthesize")
+
+    with_guest.members.append(team.slack.add_user("Ed", guest=True).id)
+    calls = len(team.seat_requests)
+    await team.ask(f"Why? {link}", channel=with_guest)
+
+    await team.told("Not everyone here can see")
+    assert len(team.seat_requests) == calls
+
+
 @pytest.mark.parametrize("has_scope", [True, False])
 async def test_channels_and_groups_are_named_but_a_private_channel_is_not(team, has_scope):
     team.slack.add_channel("board", private=True, members=[team.ann], bot=True)

@@ -43,7 +43,9 @@ async def _read(engine: Engine, table: Roundtable, source: Source) -> Evidence:
         return Evidence(
             notes=(reason.notice,), holds_pictures=reason.notice == CannotRead(reason="only_pictures")
         )
-    return evidence_from(reading, table.channel)
+    if reading.is_for_members and await engine.surface.has_outsiders(table):
+        reading = replace(reading, restricted=True)
+    return evidence_from(reading)
 
 
 async def _read_inline(engine: Engine, table: Roundtable, source: Source) -> Evidence:
@@ -52,7 +54,7 @@ async def _read_inline(engine: Engine, table: Roundtable, source: Source) -> Evi
     if data is None:
         raise Unreadable(FileErased())
     reading = await engine.reader.read_file(source.name, data, pictures_only=source.pictures_of is not None)
-    return evidence_from(replace(reading, private=True), table.channel)
+    return evidence_from(replace(reading, private=True))
 
 
 def _smallest_seat_bytes(engine: Engine, table: Roundtable, picture_count: int) -> int:

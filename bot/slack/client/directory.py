@@ -22,6 +22,7 @@ MAX_KEPT = 5000
 LOCALE_WAIT_S = 0.5
 NAME_WAIT_S = 1  # A form has to open within 3 s, so a name is not worth more than this.
 PATIENT_NAME_WAIT_S = 10  # For a source, which is read in the background.
+MEMBERS_WAIT_S = 10
 MAX_NAME_CHARS = 80
 
 # With other organisations (Slack Connect), or with other workspaces of an Enterprise Grid.
@@ -39,6 +40,10 @@ class ChannelFacts:
     archived: bool
     restricted: bool = False  # The bot could not post a message there, or could not reply to it.
     workspaces: frozenset[str] = frozenset()  # Those that the channel belongs to.
+
+    def is_open_to_members_of(self, other: "ChannelFacts") -> bool:
+        """Whether every full member in the other channel can read this one."""
+        return not self.channel.private and other.workspaces <= self.workspaces
 
 
 class Directory:
@@ -143,11 +148,21 @@ class Directory:
         await self._lookup(f"join:{channel_id}", 1, "conversations.join", channel=channel_id)
         self._kept.pop(channel_id, None)
 
-    async def sees_public_channels(self, user_id: str) -> bool:
+    async def sees_public_channels(self, user_id: str, *, fresh: bool = False) -> bool:
         """Guests and people from other organisations see only the channels that they are in."""
+        if fresh:
+            self._kept.pop(user_id, None)
         return self._is_full_member(await self._user(user_id))
 
-    async def has_only_full_members(self, facts: ChannelFacts) -> bool:
+    async def has_outsiders(self, channel_id: str) -> bool:
+        """Whether a channel is shared or has a guest. If Slack does not say in time, it counts as having one."""
+        with suppress(SlackError, TimeoutError):
+            async with asyncio.timeout(MEMBERS_WAIT_S):
+                facts = await self.channel(channel_id)
+                return facts is None or facts.channel.shared or not await self._has_only_full_members(facts)
+        return True
+
+    async def _has_only_full_members(self, facts: ChannelFacts) -> bool:
         """Whether no guest or outsider is in a channel. Someone whom Slack does not list counts as one."""
         members = await self._api.pages("conversations.members", "members", channel=facts.channel.id)
         if len(members) <= MAX_LOOKED_UP:

@@ -35,7 +35,7 @@ async def visible_channels(space: Workspace, user_id: str, used: set[str]) -> Vi
     """`used` is the channels that have had a roundtable. Raises `SlackError` rather than guess."""
     try:
         async with asyncio.timeout(WAIT_S):
-            full_member = await space.directory.sees_public_channels(user_id)
+            full_member = await space.directory.sees_public_channels(user_id, fresh=True)
             workspaces = await space.directory.workspaces_of(user_id)
             own = await _conversations(space, workspaces, user=user_id, types=EVERY_KIND)
             seen = set(own)

@@ -49,11 +49,16 @@ class Access:
             raise Unreadable(NotInSlack(reason="file_hidden"))
         for facts in known:
             self._check_seats(facts.channel)
-        return all(map(self.is_restricted, visible))
+        return all([await self.is_restricted(channel) for channel in visible])
 
-    def is_restricted(self, origin: Channel) -> bool:
+    async def is_restricted(self, origin: Channel) -> bool:
         """Whether some people who can see this roundtable cannot see that channel."""
-        return origin.id != self.here.id and (origin.private or self.here.shared)
+        if origin.id == self.here.id:
+            return False
+        there, here = await self.directory.channel(origin.id), await self.directory.channel(self.here.id)
+        if not (there and here and there.is_open_to_members_of(here)):
+            return True
+        return await self.directory.has_outsiders(self.here.id)
 
     @property
     def _readers(self) -> set[str]:

@@ -32,7 +32,7 @@ async def compact_reading(
         compact_form(earlier, await root_link(store, api.installation, earlier)),
         notes=() if earlier.imported else (CompactForm(),),
         private=True,
-        restricted=access.is_restricted(origin),
+        restricted=await access.is_restricted(origin),
     )
 
 

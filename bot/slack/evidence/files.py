@@ -59,9 +59,10 @@ class SlackFiles:
             reading = replace(
                 await self.reader.read_link(file["url_private"], access.here), holds_pictures=False
             )
+            restricted |= reading.is_for_members and await self.directory.has_outsiders(access.here.id)
         else:
             reading = await self._read(file, pictures_only)
-        return replace(reading, private=True, restricted=restricted or reading.restricted)
+        return replace(reading, private=True, restricted=restricted)
 
     async def _info(self, id_: str) -> Json:
         async with asking_slack():

@@ -76,7 +76,7 @@ async def read_thread(api: SlackApi, store: RoundtableStore, access: Access) -> 
         notes=(*writer.notes, *notes),
         shortener=transcript,
         private=True,
-        restricted=access.is_restricted(origin),
+        restricted=await access.is_restricted(origin),
     )
     return Messages(reading, files)
 

@@ -18,9 +18,9 @@ async def read_slack_source(files: SlackFiles, store: RoundtableStore, access: A
     """The evidence in a file, or in messages together with the files in them. Raises `Unreadable`."""
     if access.source.kind == "decision":
         async with asking_slack():
-            return evidence_from(await read_decision(files.api, store, access), access.here)
+            return evidence_from(await read_decision(files.api, store, access))
     if access.source.kind not in ("thread", "message"):
-        return evidence_from(await files.read_source(access), access.here)
+        return evidence_from(await files.read_source(access))
     async with asking_slack():
         if access.source.kind == "thread":
             messages = await read_thread(files.api, store, access)
@@ -31,13 +31,13 @@ async def read_slack_source(files: SlackFiles, store: RoundtableStore, access: A
         *(_read_attached(files, replace(access, source=source), restricted) for source in messages.files)
     )
     attached = tuple(zip(messages.files, in_files, strict=True))
-    return replace(evidence_from(messages.reading, access.here), attached=attached)
+    return replace(evidence_from(messages.reading), attached=attached)
 
 
 async def _read_attached(files: SlackFiles, access: Access, restricted: bool) -> Evidence:
     """A file is as restricted as its thread. That holds for one that cannot be read too, since it has a name."""
     try:
-        evidence = evidence_from(await files.read_source(access), access.here)
+        evidence = evidence_from(await files.read_source(access))
     except Unreadable as error:
         evidence = Evidence(notes=(error.notice,))
     return replace(evidence, restricted=restricted or evidence.restricted)

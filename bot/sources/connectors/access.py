@@ -73,7 +73,8 @@ async def read_with_connector(
             obstacle = NeedsSetting(service=service, setting="token_env", variable=connector.token_env)
             continue
         try:
-            return _as_private(await _checked(service, signed_in(Account(connector, token))), link)
+            reading = await _checked(service, signed_in(Account(connector, token)))
+            return replace(reading, private=True, signed_in=True)
         except NotAllowed:
             obstacle = NeedsSetting(service=service, setting="allow")
         except Refused as error:
@@ -89,11 +90,6 @@ async def read_with_connector(
 def _may_be_used(connector: ConnectorConfig, link: Link) -> bool:
     """Whoever asks in a terminal has the token in their own environment, so no channel is needed there."""
     return link.channel.id in connector.channels if link.channel else link.reader.in_terminal
-
-
-def _as_private(reading: Reading, link: Link) -> Reading:
-    shared = link.channel is not None and link.channel.shared
-    return replace(reading, private=True, restricted=shared, signed_in=True)
 
 
 async def _checked(service: Service, reading: Awaitable[Reading]) -> Reading:
