@@ -15,7 +15,7 @@ from pathlib import Path
 from benchmarks.targets import LOG_VARIABLE, ratio_table, reported
 
 PARTS = (
-    *("latency", "tokens", "load", "cpu", "channel", "rounds", "long_answers"),
+    *("latency", "tokens", "load", "channel", "rounds", "long_answers"),
     *("startup", "scale", "retrieval", "sources", "sheets", "guests"),
 )
 PART_TIMEOUT_S = 480

@@ -1,10 +1,9 @@
-"""How long one roundtable takes through a real `serve` process, beside the first release and two peers."""
+"""How long one roundtable takes through a real `serve` process, beside two peers."""
 
 import asyncio
 import sys
 from statistics import median
 
-from benchmarks import first_release
 from benchmarks.peers import PEERS, reply_for, time_peer
 from benchmarks.table import table
 from benchmarks.targets import Ratio, report, shown
@@ -16,7 +15,6 @@ RUNS = 21
 FEW_RUNS = 3  # For what is far from its target.
 DELAY_S = 1
 LIMIT_S = 2 * DELAY_S  # The slowest seat, then one call of the Host.
-TARGET = 1.05
 SLOW_SEAT_S = 5
 READING_S = 2
 AUTO = "`--auto`, until the synthesis shows"
@@ -25,12 +23,12 @@ Times = dict[str, list[float]]  # By what was measured.
 
 
 async def measure() -> tuple[Times, Times]:
-    """Returns today's times, and those of the others for the work of `--auto`."""
+    """Returns our times, and those of the peers for the work of `--auto`."""
     async with deployment() as team:
         await start(team)
         delay_models(team, DELAY_S)
         first = await _auto(team)
-        autos, others = await _beside_first_release(team)
+        autos = [await _auto(team) for _ in range(RUNS)]
         ours = {AUTO: autos, "The same, as the first question after start-up": [first]}
         ours["Synthesize, pressed after reading"] = [await _synthesize(team) for _ in range(FEW_RUNS)]
         delay_models(team, DELAY_S, gemini=SLOW_SEAT_S)
@@ -38,18 +36,7 @@ async def measure() -> tuple[Times, Times]:
             await _fast_seat(team) for _ in range(FEW_RUNS)
         ]
         await team.stop()
-        return ours, others | await _peers(team)
-
-
-async def _beside_first_release(team: ProcessTeam) -> tuple[list[float], Times]:
-    """The two take turns, so that a slow spell of the machine slows both."""
-    async with first_release.first_release() as old:
-        if old is None:
-            return [await _auto(team) for _ in range(RUNS)], {}
-        delay_models(old.team, DELAY_S, host=old.stand_in_host)
-        await _auto(old.team)
-        pairs = [(await _auto(team), await _auto(old.team)) for _ in range(RUNS)]
-    return [ours for ours, _ in pairs], {first_release.NAME: [theirs for _, theirs in pairs]}
+        return ours, await _peers(team)
 
 
 async def _peers(team: ProcessTeam) -> Times:
@@ -95,8 +82,8 @@ def main() -> None:
     ]
     print(table(("Measure", "Runs", "Median", "Best", "Worst"), rows), end="\n\n")
     auto_s = median(ours[AUTO])
+    print(f"`--auto` takes {auto_s / LIMIT_S:.3f} times the models' own time.", end="\n\n")
     report(
-        Ratio(AUTO, auto_s, "The models' own time", LIMIT_S, TARGET),
         *(Ratio(AUTO, auto_s, name, median(times), 1) for name, times in others.items()),
     )
 

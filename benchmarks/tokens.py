@@ -1,4 +1,4 @@
-"""One `--auto` roundtable whose models write 50 tokens a second, beside the first release.
+"""One `--auto` roundtable whose models write 50 tokens a second.
 
 The question and the Host's synthesis are the sandbox's sample. The seats give its answers too, lengthened to
 what real models write. Reading a prompt takes no time here, and no model reasons before it writes.
@@ -8,9 +8,7 @@ import asyncio
 import json
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable
 
-from benchmarks import first_release
 from benchmarks.table import table
 from benchmarks.targets import shown
 from benchmarks.workload import SEATS, reasons, run_together, start
@@ -26,20 +24,17 @@ TOKENS_A_SECOND = 50
 VOICES = {"Claude": ("Owl", 11), "GPT": ("Fox", 15), "Gemini": ("Turtle", 19)}
 CALLS = ("answers", "synthesis", "confirmations")
 
-Host = Callable[[Request], Awaitable[str]]
-
 
 class Writers:
     """Replies to each call after the time that its tokens take, and counts the tokens by kind of call."""
 
-    def __init__(self, host: Host) -> None:
-        self._host = host
+    def __init__(self) -> None:
         self.sent, self.received = Counter[str](), Counter[str]()
         self.until_synthesis_s = Counter[str]()  # The longest call of each kind that the synthesis waits for.
 
-    async def respond(self, request: Request) -> Reply:
+    def respond(self, request: Request) -> Reply:
         if is_host(request):
-            kind, text = "synthesis", await self._host(request)
+            kind, text = "synthesis", json.dumps(synthesize(parts_of(request.user)))
         elif is_confirmation(request):
             kind, text = "confirmations", confirmation(request)
         else:
@@ -61,13 +56,8 @@ def _answer(request: Request) -> str:
     return f"{script().voices[voice].answer}\n\n{reasons(count)}"
 
 
-async def _sample_synthesis(request: Request) -> str:
-    return json.dumps(synthesize(parts_of(request.user)))
-
-
-async def column(team: ProcessTeam, host: Host) -> dict[str, str]:
-    """One release's figures, by the name of their row."""
-    writers = Writers(host)
+async def figures(team: ProcessTeam) -> dict[str, str]:
+    writers = Writers()
     team.providers.respond = writers.respond
     (run,) = await run_together(team, 1, channels=1, question=script().question)
     assert len(team.host_requests) == 1, "the sample's synthesis needed a repair"
@@ -93,20 +83,12 @@ def _first_verdict_at(team: ProcessTeam, root_ts: str) -> float | None:
     return next((edit.time for edit in edits if any(words in str(edit.args) for words in openings)), None)
 
 
-async def measure() -> dict[str, dict[str, str]]:
-    async with deployment() as team, first_release.first_release() as old:
+async def main() -> None:
+    async with deployment() as team:
         await start(team)
-        runs = {"Today": column(team, _sample_synthesis)}
-        if old:
-            runs[first_release.NAME] = column(old.team, old.sample_synthesis)
-        return dict(zip(runs, await asyncio.gather(*runs.values()), strict=True))
-
-
-def main() -> None:
-    columns = asyncio.run(measure())
-    rows = [(name, *(each[name] for each in columns.values())) for name in columns["Today"]]
-    print(table((f"Models at {TOKENS_A_SECOND} tokens a second", *columns), rows))
+        rows = (await figures(team)).items()
+    print(table((f"Models at {TOKENS_A_SECOND} tokens a second", "Result"), rows))
 
 
 if __name__ == "__main__":
-    main()
+    asyncio.run(main())

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from bot.seats.catalog import providers
@@ -32,14 +31,12 @@ async def start(team: ProcessTeam, *, listens: bool = True) -> Replica:
     return await team.start(seats=seats, host={}, limits=LIMITS, listens=listens)
 
 
-def delay_models(
-    team: ProcessTeam, seconds: float, *, host: Callable[[Request], dict] = honest_synthesis, **slower: float
-) -> None:
+def delay_models(team: ProcessTeam, seconds: float, **slower: float) -> None:
     """Every model takes this long, but for those named, as in `gemini=5`. An answer has about 2,000 characters."""
 
     def respond(request: Request) -> Reply:
         if is_host(request):
-            return Reply(json.dumps(host(request)), delay=seconds)
+            return Reply(json.dumps(honest_synthesis(request)), delay=seconds)
         if is_confirmation(request):
             return Reply(confirmation(request), delay=seconds)
         seat = next(label for label, name in SEATS.items() if name == request.model)

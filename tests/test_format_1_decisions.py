@@ -1,8 +1,6 @@
-"""Decisions, outcomes, reminder buttons and open forms from format 1."""
+"""Decisions, outcomes and reminder buttons from format 1."""
 
 import json
-
-import pytest
 
 from bot.store.formats import STATE
 from tests.test_formats import fixture, restore
@@ -56,11 +54,7 @@ def test_a_position_that_replaced_a_sealed_one_is_marked():
     ]
 
 
-@pytest.mark.parametrize(
-    ("shown", "judged"),
-    [("Pilot on invoices.", [True, False]), ("Drop R&amp;D.", [False, True]), ("?", [False, False])],
-)
-async def test_an_old_reminder_opens_the_form_and_an_old_form_judges_what_it_showed(team, shown, judged):
+async def test_an_old_reminder_opens_the_form_for_the_present_decision(team):
     table_id = await restore(team, fixture(1), state=state_with(({}, False), ({"what": "Drop R&D."}, False)))
     ref = json.dumps({"v": 1, "id": table_id})
     label = {"type": "plain_text", "text": "Record outcome"}
@@ -76,20 +70,6 @@ async def test_an_old_reminder_opens_the_form_and_an_old_form_judges_what_it_sho
     form = await team.until(lambda: team.ann.modal)
     assert "Drop R&D." in form.shown and "in the Host's words" in form.shown
 
-    field = {"type": "plain_text_input", "action_id": "value"}
-    blocks = [
-        {"type": "section", "text": {"type": "mrkdwn", "text": f"*Decision:* {shown}"}},
-        {"type": "input", "block_id": "outcome", "label": label, "element": field},
-    ]
-    old_form = {
-        "type": "modal",
-        "title": label,
-        "submit": label,
-        "callback_id": "outcome",
-        "private_metadata": ref,
-    }
-    await api.call("views.update", view_id=form.id, view=old_form | {"blocks": blocks})
-    await team.ann.submit({"outcome": "It held up."})
-
-    assert [each.outcome is not None for each in (await team.engine.get(table_id)).decisions] == judged
-    assert any(judged) or "It held up." in team.ann.modal.shown
+    await team.ann.submit({"outcome": "It held up.", "rating": "As expected"})
+    decisions = (await team.engine.get(table_id)).decisions
+    assert [each.outcome is not None for each in decisions] == [False, True]

@@ -9,7 +9,7 @@ from bot.core.errors import Refusal
 from bot.core.notices import notice_kinds
 from bot.core.render.record import record
 from bot.slack.delivery.receipts import Receipt
-from bot.slack.listeners.routes import BUTTONS, FORMS
+from bot.slack.listeners.routes import BUTTONS
 from bot.store.formats import FORMAT
 from tests.support.team import eventually
 
@@ -76,7 +76,7 @@ def test_a_receipt_of_a_newer_format_is_refused():
 @each_format
 async def test_the_buttons_in_an_old_thread_still_work(team, number):
     stored = fixture(number)
-    assert set(stored["buttons"]) <= set(BUTTONS) and set(stored["forms"]) <= set(FORMS)
+    assert set(stored["buttons"]) <= set(BUTTONS)
 
     table_id = await restore(team, stored)
     await team.engine.surface.api.call(

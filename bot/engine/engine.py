@@ -17,11 +17,9 @@ from bot.core.domain import earlier_decisions, flow
 from bot.core.domain.actions.action import A, ActionCall
 from bot.core.domain.models import Person
 from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.state import WORKING
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import N_, _
 from bot.engine.limits import Limiter
-from bot.engine.lull import wait_for_lull
 from bot.engine.pending_jobs import Job, pending_jobs, spends
 from bot.engine.surface import Surface
 from bot.seats import Models, Roster
@@ -38,8 +36,6 @@ Transition = Callable[[Roundtable], object]
 JOB_TASK = "job"
 TIMER_TASK = "timer"
 REDIS_RETRY_S = 0.5
-JOB_WAIT_S = 7  # How long a busy process may put off a job that is not urgent.
-PROGRESS_WAIT_S = 0.2  # How long a busy process may put off showing the progress of a round.
 PENDING_RECHECK_S = 8  # How soon pending jobs are queued again, in case one never reached the queue.
 
 
@@ -220,23 +216,11 @@ class Engine:
         must_ask = not (is_shown or table.answered) and any(job.waits_until_shown for job in jobs)
         if must_ask and not await self.surface.shows(table.id):
             jobs = [job for job in jobs if not job.waits_until_shown]
-        if others := [job for job in jobs if not job.is_urgent]:
-            self.spawn(self._add_after_lull(others), table.id)
-        await self._add_to_queue([job for job in jobs if job.is_urgent])
-
-    async def _add_after_lull(self, jobs: list[Job]) -> None:
-        await wait_for_lull(JOB_WAIT_S)
-        await self._add_to_queue(jobs)
-
-    async def _add_to_queue(self, jobs: list[Job]) -> None:
-        """The queue drops a key that is already waiting or running. Its `add_many` would cost a further trip."""
+        # The queue drops a key that is already waiting or running. Its `add_many` would cost a further trip.
         await asyncio.gather(*(self.docket.add(JOB_TASK, key=job.key)(*job) for job in jobs))
 
     async def _deliver(self, table_id: str, *, saved: Stored | None = None, is_overdue: bool = False) -> None:
         """`saved` is what this process has just written, which need not be loaded again if it is still current."""
-        if saved and saved.table.answered and saved.table.stage in WORKING:
-            # Answers that arrive together are stored first, and the Host is called. One pass then posts them all.
-            await wait_for_lull(PROGRESS_WAIT_S)
         lease = Lease(self.store.redis, self.store.keys, table_id)
         async with lease.attempt() as held:
             if is_overdue and not held:

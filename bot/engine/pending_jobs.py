@@ -29,11 +29,6 @@ class Job(NamedTuple):
         """Model calls wait until people can see the roundtable. So does `related`, whose result is shown there."""
         return self.kind not in ("read", "archive", "supersede")
 
-    @property
-    def is_urgent(self) -> bool:
-        """Nobody waits for the others, so they are queued once the process has little else to do."""
-        return self.kind not in ("confirmation", "related")
-
 
 def pending_jobs(table: Roundtable, *, archives: bool) -> list[Job]:
     """`run_job.HANDLERS` has the function that does each kind."""

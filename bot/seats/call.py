@@ -27,7 +27,6 @@ BUSY_WAITS_S = (10.0, 50.0)  # Together they outlast a limit that is counted by 
 MAX_ATTEMPTS = len(RETRY_WAITS_S) + 1
 MAX_FALLBACKS = 4
 MAX_PAUSES = 3
-MAX_START_S = 0.25
 
 
 class Call:
@@ -39,7 +38,6 @@ class Call:
         endpoint: Endpoint,
         prompt: Prompt,
         network: Network,
-        start_slots: asyncio.Semaphore,
         *,
         search: bool,
     ) -> None:
@@ -47,7 +45,6 @@ class Call:
         self._endpoint = endpoint
         self._prompt = prompt
         self._network = network
-        self._start_slots = start_slots
         self._options = options_for(model, endpoint, prompt, search=search)
         prompt_bytes = len(str(prompt).encode(errors="replace"))
         self._bill = Bill(model, endpoint, estimate_usd(model, endpoint, prompt_bytes, search=search))
@@ -124,16 +121,12 @@ class Call:
         from bot.seats.litellm_adapter import complete
 
         arguments = arguments_for(self._model, self._endpoint, self._prompt, self._options)
-        await self._start_slots.acquire()
-        slot = _StartSlot(self._start_slots)
-        exchange = self._in_flight = Exchange(self._network, on_send=slot.release)
+        exchange = self._in_flight = Exchange(self._network)
         try:
             outcome = self._read(await complete(arguments, exchange), exchange, arguments)
         except Exception as error:  # LiteLLM raises many kinds, and so does a reply of an unexpected shape.
             fault = fault_in(exchange, error, self._endpoint, arguments, search=self._options.search)
             outcome = fault or not_an_answer()
-        finally:
-            slot.release()
         self._in_flight = None
         return outcome
 
@@ -161,22 +154,3 @@ def retry_wait_s(error: AttemptError, attempt: int, seconds_left: float) -> floa
     usual_s = (BUSY_WAITS_S if error.busy else RETRY_WAITS_S)[attempt - 1]
     # The jitter keeps calls that failed together from coming back together.
     return min(usual_s * random.uniform(1, 1.25), seconds_left / 3)
-
-
-class _StartSlot:
-    """A call's turn to be prepared by LiteLLM.
-
-    It is released when the request is sent, or after `MAX_START_S` if the call is waiting for something else,
-    such as a cloud token.
-    """
-
-    def __init__(self, slots: asyncio.Semaphore) -> None:
-        self._slots = slots
-        loop = asyncio.get_running_loop()
-        self._timer: asyncio.TimerHandle | None = loop.call_later(MAX_START_S, self.release)
-
-    def release(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-            self._timer = None
-            self._slots.release()

@@ -9,7 +9,7 @@ import json
 import re
 import socket
 import ssl
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -107,7 +107,6 @@ class Exchange:
     """One HTTP request and its raw reply. With no network it is a warm-up call, and `body` is preset."""
 
     network: Network | None
-    on_send: Callable[[], object] = lambda: None
     sent: bool = False
     status: int | None = None
     headers: dict[str, str] = field(default_factory=dict)
@@ -199,7 +198,6 @@ class Transport(httpx.AsyncBaseTransport):
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         exchange = current_exchange.get()
         exchange.sent = True
-        exchange.on_send()
         if exchange.network:
             try:
                 await exchange.network.send(request, exchange)

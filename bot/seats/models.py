@@ -17,8 +17,6 @@ from bot.seats.request import answer_tokens, sees_pictures
 from bot.seats.search import search_arguments
 from bot.seats.warmup import warmup_call
 
-# Calls that LiteLLM may be preparing at once. That is all CPU, so more would only make each start as late as the last.
-MAX_STARTING = 1
 SAFE_BYTES_PER_TOKEN = 2.5  # English has about 4; code, tables and other alphabets have fewer.
 
 
@@ -27,8 +25,8 @@ class Models:
 
     def __init__(self, environ: Mapping[str, str]) -> None:
         self._environ = environ
-        self._start_slots = asyncio.Semaphore(MAX_STARTING)
         self._loading = asyncio.Lock()
+        self._starting = asyncio.Lock()
         self._network: Network | None = None
 
     def check(self, model: ModelConfig, *, search: bool = False) -> Failure | None:
@@ -45,7 +43,10 @@ class Models:
         ):
             return failure
         network = await self._load()  # Before the clock starts: a slow import is not the model's fault.
-        return await Call(model, endpoint, prompt, network, self._start_slots, search=search).run(timeout_s)
+        # Preparing a call is all CPU. Hundreds in one turn of the event loop would stall it, so they take turns.
+        async with self._starting:
+            await asyncio.sleep(0)
+        return await Call(model, endpoint, prompt, network, search=search).run(timeout_s)
 
     async def warm_up(self, models: Iterable[ModelConfig]) -> None:
         """Load LiteLLM and these models' code paths, with no traffic and no cost."""

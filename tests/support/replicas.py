@@ -88,7 +88,6 @@ class ProcessTeam(Team):
     def __init__(self, slack, providers, redis_url, data_dir):
         super().__init__(slack, providers, redis_url, data_dir)
         self.replicas = self._replicas
-        self.source = REPOSITORY  # The folder whose `bot` package the replicas run.
         self.start_process = cold_start
         data_dir.mkdir(parents=True, exist_ok=True)
 
@@ -116,7 +115,7 @@ class ProcessTeam(Team):
             "ROUNDTABLE_CONFIG": str(config),
             "ROUNDTABLE_DATA_DIR": str(self.data_dir),
             "PORT": "0",
-            "PYTHONPATH": str(self.source),
+            "PYTHONPATH": str(REPOSITORY),
         }
         replica = Replica("serve" if listens else "worker", environ, self.data_dir, self.start_process)
         self.replicas.append(replica)

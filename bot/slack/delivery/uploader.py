@@ -10,7 +10,6 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from bot.engine.lull import wait_for_lull
 from bot.slack.client import error_codes
 from bot.slack.client.api import Json, OutcomeUnknown, RateLimited, Rejected
 from bot.slack.delivery.receipts import Receipt
@@ -19,7 +18,6 @@ from bot.slack.delivery.slack_thread import SlackThread
 from bot.slack.views.messages.post import Attachment
 
 MAX_FAILURES = 5  # A firewall may let the API through and not the upload host, for ever.
-BUSY_WAIT_S = 3  # How long a busy process may put off writing a record.
 FIRST_LOOKS_S = (0.1, 0.3, 0.8)  # The pauses before each look for a file that has just been uploaded.
 LOOK_AGAIN_S = (0.5, 5)  # The least and the most time between later looks.
 SHARE_PATIENCE_S = 30  # A file that has not shown by then is uploaded again.
@@ -106,7 +104,6 @@ class Uploader:
         """Get Slack to accept the file. False means that it refused."""
         try:
             if not await self._resume(attachment, receipt):
-                await wait_for_lull(BUSY_WAIT_S)
                 await self._upload(attachment, receipt, (await content()).encode())
         except OutcomeUnknown:
             receipt.failures += 1

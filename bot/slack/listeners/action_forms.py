@@ -47,7 +47,7 @@ Show = Callable[[Interaction, Roundtable], Awaitable[None]]
 class ActionForm(Generic[A]):
     """The modal for one action. The action's rules are checked when it opens, and again when it is submitted."""
 
-    id: str  # Slack's callback id. A form can stay open across an upgrade, so it can never change.
+    id: str  # Slack's callback id.
     action: Action[A]
     show: Show
     read: Callable[[Interaction, Submission], Awaitable[A]]

@@ -1,6 +1,5 @@
 """Opening and reading the forms for a decision's promised tests and its outcome."""
 
-import html
 from contextlib import suppress
 from datetime import UTC, date, datetime
 
@@ -55,6 +54,8 @@ async def show_outcome(act: Interaction, table: Roundtable) -> None:
 
 
 async def read_outcome(act: Interaction, form: Submission) -> NewOutcome:
+    if not act.ref.item:
+        raise Stale(_("This form is out of date. Please open it again."))
     ticked, rating = form.choices("held_up"), form.choice("rating")
     held_up = [label for label in ticked if label != outcome_forms.NONE_HELD_UP]
     if held_up and held_up != ticked:
@@ -63,7 +64,7 @@ async def read_outcome(act: Interaction, form: Submission) -> NewOutcome:
         text=form.text("outcome"),
         rating=Rating(rating) if rating else None,
         held_up=held_up if ticked else None,
-        version=act.ref.item - 1 if act.ref.item else _version_shown(await act.table(), form),
+        version=act.ref.item - 1,
     )
 
 
@@ -83,17 +84,3 @@ def _check_new_date(test: str, day: date, today: date, is_ticked: bool) -> None:
     else:
         return
     raise Refusal(problem.format(test=shorten(test, 80)))
-
-
-def _version_shown(table: Roundtable, form: Submission) -> int:
-    """A form from format 1 does not name its version, but it opens with the words of that decision."""
-    candidates = {outcomes.version_to_judge(table, number) for number in range(len(table.decisions))}
-    if len(candidates) > 1:
-        texts = (block["text"]["text"] for block in form.view["blocks"] if block["type"] == "section")
-        shown = html.unescape(next(texts, "")).removeprefix("*Decision:*").split()
-        candidates = {number for number in candidates if table.decisions[number].what.split() == shown}
-    if len(candidates) != 1:
-        raise Stale(
-            _("The decision was amended while you were writing. Read it, then record the outcome again.")
-        )
-    return candidates.pop()

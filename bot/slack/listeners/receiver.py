@@ -17,7 +17,6 @@ from slack_bolt.async_app import AsyncAck
 from bot.core.i18n import _, in_language
 from bot.engine.engine import despite_outage
 from bot.slack.client.api import Json, SlackError
-from bot.slack.listeners.foreground import Foreground
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.listeners.routes import BUTTONS, EVENTS
 from bot.slack.listeners.routing import ACK_WAIT_S, Handler, explained, listener
@@ -48,13 +47,12 @@ class Receiver:
         self._space = space
         self._spawn = space.engine.spawn
         self._intake = Intake(space.engine.store.redis, space.engine.store.keys, space.engine.cache)
-        self._foreground = Foreground()
 
     async def command(self, ack: AsyncAck, body: Json) -> None:
         if not body.get("text", "").strip():  # There is nothing to lose, and its form has to open at once.
             await listener(self._space, slash_command)(ack, body)
             return
-        with ACK_SECONDS.time(), self._foreground.someone_waits():
+        with ACK_SECONDS.time():
             request = _stored_form(body)
             storing = self._spawn(self._intake.keep(self._name(request), request))
             self._spawn(self._handle(request, storing))
@@ -89,7 +87,6 @@ class Receiver:
             await asyncio.sleep(SWEEP_S)
 
     async def _handle(self, request: Json, storing: asyncio.Task[None] | None = None) -> None:
-        await self._foreground.give_way()
         act = Interaction(self._space, request)
         if "text" in request:
             self._spawn(_look_up_channel(act))

@@ -1,4 +1,4 @@
-"""Which handler answers each button, form and event. These ids stand in old threads, so none may ever be dropped."""
+"""Which handler answers each button, form and event. The buttons' ids stand in old threads, so none may ever be dropped."""
 
 from bot.core.domain.actions import ACTIONS
 from bot.slack.listeners import home, offers, settings, starting

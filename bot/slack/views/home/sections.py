@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from pydantic import AliasChoices, Field
-
 from bot.core.domain.actions import KEEP
 from bot.core.domain.models import Person
 from bot.core.domain.public_view import PublicRoundtable
@@ -41,9 +39,7 @@ class Section(StrEnum):
 class HomeLocation(Value):
     """Where in the tab someone is. With no section, they see the top of every one."""
 
-    section: Section | None = Field(
-        default=None, validation_alias=AliasChoices("section", "shelf")
-    )  # Format 1 said "shelf".
+    section: Section | None = None
     page: int = 0
     query: str = ""
 
