@@ -1,13 +1,13 @@
 """The errors that a program is given: a status, a stable code, a message and the field at fault."""
 
 import math
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from redis.exceptions import RedisError
 
+from bot import clock
 from bot.api.result.base import Error
 from bot.core.errors import NewerFormat, OverLimit, Refusal
 from bot.core.i18n import _
@@ -63,7 +63,7 @@ def as_api_errors() -> Iterator[None]:
     except ApiError:
         raise
     except OverLimit as refusal:
-        wait_s = max(math.ceil(refusal.retry_at - time.time()), 1)
+        wait_s = max(math.ceil(refusal.retry_at - clock.timestamp()), 1)
         raise ApiError(429, refusal.limit, str(refusal), retry_after_s=wait_s) from None
     except NewerFormat as refusal:
         raise ApiError(503, "unavailable", str(refusal)) from None

@@ -1,10 +1,10 @@
 """Token buckets that all replicas share, each with a queue that decides who gets the next token."""
 
-import time
 from dataclasses import dataclass
 
 from redis.asyncio import Redis
 
+from bot import clock
 from bot.store.keys import Keys
 
 GRACE_S = 3  # A waiter that is this late for its turn has died or lost interest, and loses its place.
@@ -70,7 +70,7 @@ class TokenBuckets:
 
     async def take(self, rate: Rate, bucket: str, ticket: str, *, head_start_s: float = 0) -> Shortage | None:
         """Take a token. Waiters are served in order of arrival, and one with a head start counts as earlier."""
-        now, name = time.time(), f"{rate.name}:{bucket}"
+        now, name = clock.timestamp(), f"{rate.name}:{bucket}"
         keys = [
             self._keys.memo(f"bucket:{name}"),
             self._keys.window(f"waiting:{name}"),
@@ -83,6 +83,6 @@ class TokenBuckets:
 
     async def enforce(self, rate: Rate, bucket: str, *, for_s: int) -> None:
         """Note that a call was refused: this bucket is empty, and all buckets of its rate have to be obeyed."""
-        full_at = time.time() + rate.burst * rate.interval_s
+        full_at = clock.timestamp() + rate.burst * rate.interval_s
         await self._redis.set(self._keys.memo(f"bucket:{rate.name}:{bucket}"), str(full_at), ex=FORGET_S)
         await self._redis.set(self._keys.memo(f"enforced:{rate.name}"), "1", ex=for_s)

@@ -1,10 +1,10 @@
 """The turns that wait for guests: an index derived from each roundtable, with leases and reading positions."""
 
-import time
 from typing import NamedTuple, Self
 
 from redis.asyncio import Redis
 
+from bot import clock
 from bot.core.domain.flow import guest_deadlines
 from bot.core.domain.roundtable import Roundtable
 from bot.store.keys import Keys
@@ -87,13 +87,13 @@ class Inbox:
 
     async def claim(self) -> Ticket | float:
         """Lease the oldest free turn, to be read from its start. With none, the seconds until a lease ends."""
-        now = time.time()
+        now = clock.timestamp()
         ticket, soonest = await self._claim(self._keys, [now, now + self.lease_s, NEVER])
         return Ticket.parse(ticket.decode()) if ticket else float(soonest) - now
 
     async def read(self, ticket: Ticket) -> int | None:
         """Count one more message as read, and renew a running lease. Returns its index, if the turn still waits."""
-        now = time.time()
+        now = clock.timestamp()
         position = int(await self._read(self._keys, [str(ticket), now, now + self.lease_s]))
         return None if position < 0 else position
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
+from bot import clock
 from bot.store.client import EVEN_IF_FULL
 from bot.store.keys import Keys
 
@@ -81,7 +81,7 @@ class Lease:
 
     async def release(self, version: int, again_s: float | None) -> bool:
         """Let go if the roundtable is still at `version`, and say when it is due again, if ever."""
-        due = "" if again_s is None else str(time.time() + again_s)
+        due = "" if again_s is None else str(clock.timestamp() + again_s)
         keys = [self._keys.table(self._id), self._keys.due]
         self._released = bool(await self._run(_RELEASE, keys, str(version), self._id, due))
         return self._released
@@ -105,7 +105,7 @@ class Lease:
     async def look_again_soon(self) -> None:
         """Keep the roundtable due while another process holds its lease. A living holder sets the time anew."""
         await self._redis.register_script(_BRING_FORWARD)(
-            [self._keys.due], [self._id, str(time.time() + LOOK_AGAIN_S)]
+            [self._keys.due], [self._id, str(clock.timestamp() + LOOK_AGAIN_S)]
         )
 
     async def _keep_renewing(self) -> None:

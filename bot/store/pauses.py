@@ -4,6 +4,7 @@ import time
 
 from redis.asyncio import Redis
 
+from bot import clock
 from bot.store.keys import Keys
 
 REFRESH_S = 0.5  # A process learns of another's pause within this time. Its own pauses hold at once.
@@ -26,7 +27,7 @@ class Pauses:
         self._refresh_at = 0.0
 
     async def begin(self, name: str, seconds: float) -> None:
-        now = time.time()
+        now = clock.timestamp()
         self._ends[name] = now + seconds
         await self._begin([self._key], [str(now), str(now + seconds), name])
 
@@ -34,11 +35,11 @@ class Pauses:
         """How long this pause still lasts, which is 0 if there is none."""
         if time.monotonic() >= self._refresh_at:
             await self.refresh()
-        return max(self._ends.get(name, 0) - time.time(), 0)
+        return max(self._ends.get(name, 0) - clock.timestamp(), 0)
 
     async def refresh(self) -> None:
         """The sweep calls this on its own trips to Redis, so that a check seldom has to."""
-        now = time.time()
+        now = clock.timestamp()
         stored = await self._current([self._key], [str(now)])
         ends = {name: end for name, end in self._ends.items() if end > now}
         for name, end in zip(stored[::2], stored[1::2], strict=True):

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable
-from datetime import UTC, datetime
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -10,6 +9,7 @@ from rich.rule import Rule
 from rich.spinner import Spinner
 from rich.table import Table
 
+from bot import clock
 from bot.core.domain import events
 from bot.core.domain.events import Event
 from bot.core.domain.models import Status, Turn
@@ -221,6 +221,6 @@ def _under_way(table: RoundtableState, spinner: Spinner) -> RenderableType:
             grid.add_row(
                 spinner,
                 label,
-                _("thinking, {seconds} s").format(seconds=(datetime.now(UTC) - turn.started_at).seconds),
+                _("thinking, {seconds} s").format(seconds=(clock.now() - turn.started_at).seconds),
             )
     return grid

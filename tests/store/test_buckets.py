@@ -5,7 +5,6 @@ from types import SimpleNamespace
 import pytest
 from docket import Docket
 
-from bot.store import buckets as module
 from bot.store.buckets import GRACE_S, Rate, Shortage, TokenBuckets
 from bot.store.keys import Keys
 
@@ -15,7 +14,7 @@ RATE = Rate("posts", interval_s=1, burst=2)
 @pytest.fixture
 def clock(monkeypatch):
     clock = SimpleNamespace(now=1_800_000_000.0)
-    monkeypatch.setattr(module, "time", SimpleNamespace(time=lambda: clock.now))
+    monkeypatch.setattr("bot.clock.timestamp", lambda: clock.now)
     return clock
 
 

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, time
 from pathlib import PurePosixPath
 from typing import Literal
 
+from bot import clock
 from bot.archive.adr_import.folder import FoundAdr
 from bot.core.domain.models import Channel, Person
 from bot.core.domain.public_view import PublicRoundtable
@@ -79,7 +80,7 @@ def _new_id(channel: Channel, file: ImportedFile) -> str:
 
 
 def _as_roundtable(table_id: str, channel: Channel, found: FoundAdr) -> Roundtable:
-    adr, now = found.adr, datetime.now(UTC)
+    adr, now = found.adr, clock.now()
     deciders = Person(id=NOBODY, name=shorten(adr.deciders, MAX_NAME_CHARS))
     decision = Decision(
         by=deciders,

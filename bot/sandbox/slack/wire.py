@@ -1,12 +1,12 @@
 """The workspace's things in the JSON that Slack sends."""
 
 import mimetypes
-from datetime import datetime
 from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
+from bot import clock
 from bot.sandbox.slack import forms
 from bot.sandbox.slack.model import (
     APP_ID,
@@ -46,7 +46,7 @@ def user(space: Workspace, user: User) -> Json:
         "is_owner": False,
         "teams": [user.team_id],
     }
-    offset = datetime.now(ZoneInfo(user.tz)).utcoffset()
+    offset = clock.now().astimezone(ZoneInfo(user.tz)).utcoffset()
     return {
         "id": user.id,
         "team_id": user.team_id,

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from bot import clock
 from bot.manifest import OPTIONAL_SCOPES, bot_scopes, manifest
 from bot.sandbox.slack import reading, tokens
 from bot.sandbox.slack.api.args import structure, whole_number
@@ -78,7 +79,7 @@ class Workspace:
         return f"{prefix}{next(self._serial):08d}"
 
     def new_ts(self) -> str:
-        self._last_microsecond = max(self._last_microsecond + 1, time.time_ns() // 1000)
+        self._last_microsecond = max(self._last_microsecond + 1, int(clock.timestamp() * 10**6))
         return "{}.{:06d}".format(*divmod(self._last_microsecond, 10**6))
 
     def changed(self) -> None:
@@ -86,9 +87,7 @@ class Workspace:
         self.change = asyncio.Event()
 
     def log(self, method: str, args: Json, error: SlackError | None) -> None:
-        call = Call(
-            method, args, error.code if error else None, error.detail if error else "", time.monotonic()
-        )
+        call = Call(method, args, error.code if error else None, error.detail if error else "", self.now())
         self.calls.append(call)
         if isinstance(error, Rejection):
             self.rejections.append(call)

@@ -1,8 +1,8 @@
 """What delivery does when Slack will take nothing in a channel, as when it is archived."""
 
-import time
 from contextlib import suppress
 
+from bot import clock
 from bot.core.domain.roundtable import Roundtable
 from bot.core.i18n import _
 from bot.slack.client import error_codes
@@ -27,14 +27,14 @@ def remains_memo(table_id: str) -> str:
 async def wait_while_blocked(thread: SlackThread, table: Roundtable, code: str) -> float | None:
     """Tell the asker once. Returns when to try again, which is later each time, or None to give up."""
     receipt = thread.receipts[BLOCKED]
-    receipt.since = receipt.since or time.time()
+    receipt.since = receipt.since or clock.timestamp()
     if not receipt.done:
         log.warning("delivery blocked", roundtable=table.id, code=code)
         with suppress(SlackError):
             await _tell_asker(thread, table, code)
             receipt.done = True
         await thread.receipts.save(BLOCKED, receipt)
-    waited_s = time.time() - receipt.since
+    waited_s = clock.timestamp() - receipt.since
     if table.deleted or waited_s > PATIENCE_S:
         return None
     return min(max(waited_s / 4, RETRY_S[0]), RETRY_S[1])

@@ -1,12 +1,12 @@
 """What has been sent for a roundtable. Receipts are stored apart from its state, and only under its lease."""
 
 import json
-import time
 from bisect import bisect_right
 from typing import Any, Self
 
 from pydantic import BaseModel
 
+from bot import clock
 from bot.core.errors import NewerFormat
 from bot.slack.delivery.signals import NotYet
 from bot.store.lease import Lease
@@ -68,7 +68,7 @@ class Receipt(BaseModel):
 
     def wait_for_outcome(self) -> None:
         """Raise `NotYet` while a send whose outcome is unknown may still show up."""
-        if self.since and (left_s := self.since + SETTLE_S - time.time()) > 0:
+        if self.since and (left_s := self.since + SETTLE_S - clock.timestamp()) > 0:
             raise NotYet(left_s)
 
 

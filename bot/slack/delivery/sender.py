@@ -4,10 +4,10 @@ The intent to send is stored first. If the outcome is unknown, the next try wait
 its metadata, and only then posts again. A later look removes the duplicate, or twin, if the first was slow.
 """
 
-import time
 from contextlib import suppress
 from itertools import islice
 
+from bot import clock
 from bot.slack.client import error_codes
 from bot.slack.client.api import OutcomeUnknown, RateLimited, Rejected, SlackError
 from bot.slack.delivery.fallbacks import TRIES_PER_FORM, complete_forms, forms_to_edit, forms_to_post
@@ -94,7 +94,7 @@ class Sender:
     async def _post(self, key: str, receipt: Receipt, message: Message) -> str:
         try:
             async with turn_to_post(self._thread, key):
-                receipt.since = time.time()
+                receipt.since = clock.timestamp()
                 await self._receipts.save(key, receipt)
                 forms = forms_to_post(message, receipt.failures)
                 reply = await self._thread.post(key, len(receipt.ts), message, forms)
@@ -124,7 +124,7 @@ async def find_unconfirmed(thread: SlackThread, key: str, receipt: Receipt) -> t
     pieces, root_gone = await thread.find(key)
     found = [ts for ts, piece in pieces if piece == len(receipt.ts)]
     if len(found) != 1:
-        receipt.twin_check = time.time() + TWIN_CHECK_S
+        receipt.twin_check = clock.timestamp() + TWIN_CHECK_S
     return found, root_gone
 
 

@@ -1,9 +1,9 @@
 """The calls that delivery makes about single messages. Each message is tagged so that it can be found again."""
 
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from bot import clock
 from bot.core.i18n import _
 from bot.slack.client import error_codes
 from bot.slack.client.api import Json, Rejected, SlackApi
@@ -83,7 +83,7 @@ class SlackThread:
     async def find(self, key: str) -> tuple[list[tuple[str, int]], bool]:
         """The `ts` and piece number of each message with this key, and whether their root is gone."""
         receipt, root_ts = self.receipts[key], self.receipts.root_ts
-        oldest = (receipt.since or receipt.twin_check or time.time()) - CLOCK_SKEW_S
+        oldest = (receipt.since or receipt.twin_check or clock.timestamp()) - CLOCK_SKEW_S
         args: Json = {"channel": self.channel, "include_all_metadata": "true", "within_s": 0}
         seen: list[Json] = []
         if key != ROOT and root_ts:

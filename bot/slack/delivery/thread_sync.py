@@ -1,11 +1,11 @@
 """One pass at making a thread match its roundtable. New messages go first, so an edit never holds them up."""
 
 import secrets
-import time
 from collections.abc import Awaitable
 from contextlib import suppress
 from functools import partial
 
+from bot import clock
 from bot.core.domain import clients
 from bot.core.domain.earlier_decisions import keep_related
 from bot.core.domain.models import Status
@@ -187,7 +187,7 @@ class Delivery:
             await attach_record(self._engine, self._directory, self._thread, self._view, record)
         except NotYet as not_yet:
             uploaded_at = self._receipts[record.key].uploaded_at
-            if not uploaded_at or time.time() - uploaded_at < RECORD_WAIT_S:
+            if not uploaded_at or clock.timestamp() - uploaded_at < RECORD_WAIT_S:
                 raise
             self._again_s.append(not_yet.wait_s)
 
@@ -241,7 +241,7 @@ class Delivery:
         for key, receipt in list(self._receipts.by_key.items()):
             if not receipt.twin_check or receipt.since:
                 continue
-            if (left_s := receipt.twin_check - time.time()) > 0:
+            if (left_s := receipt.twin_check - clock.timestamp()) > 0:
                 self._again_s.append(left_s)
             else:
                 await self._remover.remove_twins(key)

@@ -6,10 +6,10 @@ it has answered, and now and then never, so a file counts as sent only when `fil
 
 import asyncio
 import json
-import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
+from bot import clock
 from bot.slack.client import error_codes
 from bot.slack.client.api import Json, OutcomeUnknown, RateLimited, Rejected
 from bot.slack.delivery.receipts import Receipt
@@ -89,7 +89,7 @@ class Uploader:
 
     async def _wait_or_start_over(self, key: str, receipt: Receipt, uploaded_at: float) -> None:
         assert receipt.file
-        waited_s = time.time() - uploaded_at
+        waited_s = clock.timestamp() - uploaded_at
         if waited_s < SHARE_PATIENCE_S:
             raise NotYet(min(max(waited_s / 4, LOOK_AGAIN_S[0]), LOOK_AGAIN_S[1]))
         with suppress(Rejected):
@@ -113,7 +113,7 @@ class Uploader:
             if rejected.code in _CHANNEL_CLOSED:
                 raise
             return False
-        receipt.since, receipt.uploaded_at = None, time.time()
+        receipt.since, receipt.uploaded_at = None, clock.timestamp()
         await self._receipts.save(attachment.key, receipt)
         return True
 
@@ -137,7 +137,7 @@ class Uploader:
         await self._complete(attachment, receipt)
 
     async def _complete(self, attachment: Attachment, receipt: Receipt) -> None:
-        receipt.since = time.time()
+        receipt.since = clock.timestamp()
         await self._receipts.save(attachment.key, receipt)
         await self._api.call(
             "files.completeUploadExternal",

@@ -7,13 +7,13 @@ gives it back if it is too late for that.
 """
 
 import asyncio
-import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from redis.exceptions import RedisError
 from slack_bolt.async_app import AsyncAck
 
+from bot import clock
 from bot.core.i18n import _, in_language
 from bot.engine.engine import despite_outage
 from bot.slack.client.api import Json, SlackError
@@ -90,7 +90,7 @@ class Receiver:
         act = Interaction(self._space, request)
         if "text" in request:
             self._spawn(_look_up_channel(act))
-        is_stale = time.time() - request["received_at"] > STALE_S
+        is_stale = clock.timestamp() - request["received_at"] > STALE_S
         work = self._spawn(explained(_give_back if is_stale else _handler_for(request), act))
         await asyncio.wait([work], timeout=RENEW_S)
         if not work.done() and "text" in request:
@@ -118,7 +118,9 @@ class Receiver:
 
 
 def _stored_form(body: Json) -> Json:
-    request = {name: body[name] for name in _STORED_FIELDS if name in body} | {"received_at": time.time()}
+    request = {name: body[name] for name in _STORED_FIELDS if name in body} | {
+        "received_at": clock.timestamp()
+    }
     if view := body.get("view"):
         request["view"] = {name: view.get(name, "") for name in _STORED_VIEW_FIELDS}
     return request

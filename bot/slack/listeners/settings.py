@@ -1,7 +1,6 @@
 """`/roundtable settings`, and the same form from App Home: an admin sets a channel's defaults."""
 
-from datetime import UTC, datetime
-
+from bot import clock
 from bot.core.domain.channel_settings import ChannelSettings, StandingContext
 from bot.core.domain.models import Person
 from bot.core.errors import Refusal, Stale
@@ -88,7 +87,7 @@ def _read(form: Submission, channel_roster: ChannelRoster, admin: Person) -> Cha
     if not refuse_spaces(facts):
         standing = None
     elif standing is None or standing.text != facts:
-        standing = StandingContext(text=facts, by=admin, at=datetime.now(UTC))
+        standing = StandingContext(text=facts, by=admin, at=clock.now())
     return ChannelSettings(
         seats=_seats(form, channel_roster),
         host=_host(form, channel_roster),

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import time
 from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import replace
@@ -11,6 +10,7 @@ from typing import TypeVar
 
 from redis.exceptions import RedisError
 
+from bot import clock
 from bot.core.domain.channel_settings import ChannelSettings
 from bot.core.domain.models import Channel, Person
 from bot.core.domain.source import Source
@@ -103,7 +103,7 @@ async def mention(act: Interaction) -> None:
     space, event = act.space, act.body["event"]
     seen = f"event:{act.body['event_id']}"
     answered = f"mention:{act.table_id}"
-    is_old_edit = "edited" in event and time.time() - float(event["ts"]) > EDIT_WINDOW_S
+    is_old_edit = "edited" in event and clock.timestamp() - float(event["ts"]) > EDIT_WINDOW_S
     if event.get("bot_id") or is_old_edit:
         return
     if any(await asyncio.gather(space.engine.cache.get(seen), space.engine.cache.get(answered))):

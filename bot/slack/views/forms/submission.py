@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
+from bot import clock
 from bot.core.errors import Refusal
 from bot.core.formatting import shorten
 from bot.core.i18n import _
@@ -80,7 +81,7 @@ class Submission:
 
     def moment(self, name: str) -> datetime | None:
         chosen = self._state(name).get("selected_date_time")
-        if chosen and datetime.fromtimestamp(chosen, UTC) <= datetime.now(UTC):
+        if chosen and datetime.fromtimestamp(chosen, UTC) <= clock.now():
             raise Refusal(_("That deadline has already passed."))
         return datetime.fromtimestamp(chosen, UTC) if chosen else None
 

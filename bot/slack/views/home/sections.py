@@ -1,11 +1,11 @@
 """One person's roundtables, sorted into sections, and the page of them that is on show."""
 
 import asyncio
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from bot import clock
 from bot.core.domain.actions import KEEP
 from bot.core.domain.models import Person
 from bot.core.domain.public_view import PublicRoundtable
@@ -105,7 +105,7 @@ def _by_section(
 ) -> dict[Section, list[IndexEntry]]:
     """Each roundtable is in one section. A reopened one also stays among the decided."""
     by_section: dict[Section, list[IndexEntry]] = {section: [] for section in Section}
-    now, names = time.time(), {reader.id, ADMINS} if reader.admin else {reader.id}
+    now, names = clock.timestamp(), {reader.id, ADMINS} if reader.admin else {reader.id}
     for entry in entries:
         if entry.id in seals or not names.isdisjoint(entry.waits_for.split(",")):
             by_section[Section.WAITING].append(entry)
