@@ -1,15 +1,59 @@
-"""Hand a file to the reader that takes it, read it as plain text, or say why neither is possible."""
+"""The way in: tell a file's format, and have it read, or say why it cannot be.
+
+Each format has a module with a function `read(file)`. It is imported only when a file needs it, so that the main
+process loads no parser, and a child process only one.
+"""
 
 import re
+from collections import Counter
 from dataclasses import replace
+from importlib import import_module
 
-from bot.documents.embedded import holds_pictures, pictures_inside
 from bot.documents.file import File
-from bot.documents.model import MAX_BYTES, TOO_LARGE, Extract, Hints, Unreadable
-from bot.documents.notices import CannotRead, Reason
-from bot.documents.registry import Clue, file_reader_for
+from bot.documents.mail import read_mail
+from bot.documents.model import (
+    CONFLUENCE_STORAGE,
+    MAX_BYTES,
+    SLACK_CANVAS,
+    TOO_LARGE,
+    Extract,
+    Hints,
+    Unreadable,
+)
+from bot.documents.notices import CannotRead, NoPicturesInside, NotSent, Reason
 
-# Formats that people attach by mistake. These apply only to a file that no reader takes by its signature.
+MIN_TABLE_BYTES = 4096  # A smaller table would gain nothing from a shorter form.
+MIN_REGULAR_SHARE = 0.7
+
+_BY_MAIN_PART = {"document": "word", "presentation": "slides", "workbook": "sheets.xlsx"}
+_BY_OPENDOCUMENT_TYPE = {
+    "text": "opendocument",
+    "presentation": "opendocument",
+    "graphics": "opendocument",
+    "spreadsheet": "sheets.ods",
+}
+_WITH_PICTURES_INSIDE = {"pdf.document", "word", "slides"}
+
+# A PDF may follow a little junk, but a text that merely mentions the signature is not one.
+_PDF = re.compile(rb"%PDF-|.{1,1024}?%PDF-\d\.\d\s{1,4}(?:%[\x80-\xff]|\d+ 0 obj)", re.S)
+_PICTURE = re.compile(
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|....ftyp(?:he[iv][cxms]|m[is]f1(?!.{4,16}avif))", re.S
+)
+_XLS_STREAMS = [f"{name}\0".encode("utf-16-le") for name in ("Workbook", "Book")]
+# A document or a presentation may have a workbook inside it.
+_OTHER_STREAMS = [f"{name}\0".encode("utf-16-le") for name in ("WordDocument", "PowerPoint Document")]
+_PAGE_START = re.compile(
+    r"\s*+(?:<\?xml[^>]*>\s*+)?(?:<!--.*?-->\s*+)*+<(?:!doctype\s+html|html|head|body|meta|title)[\s>]",
+    re.I | re.S,
+)
+_TAG = re.compile(r"<[a-z][a-z0-9]*[\s/>]", re.I)
+_PASSWORD_FIELD = re.compile(r"<input\s[^>]*type=[\"']?password", re.I)
+# Spreadsheet and document "exports" are often HTML under another name.
+_PAGE_SUFFIXES = {".html", ".htm", ".xhtml", ".xls", ".doc"}
+_PAGE_TYPES = {"text/html", "application/xhtml+xml"}
+_MAIL_HEADERS = re.compile(r"(?:From \S.*\n)?((?:[A-Za-z][\w-]*:.*\n(?:[ \t].*\n)*+)++)")
+_NOTEBOOK_START = re.compile(r'\s*\{\s*"(?:cells"\s*:\s*\[|nbformat"\s*:)')
+# Formats that people attach by mistake. These apply only to a file that is in none of the binary formats.
 _REFUSED: dict[Reason, bytes] = {
     "image": (
         rb"II\*\x00|MM\x00\*|BM....\x00{4}|....ftyp(?:mif|avi[fs])"
@@ -22,13 +66,14 @@ _REFUSED: dict[Reason, bytes] = {
 def is_plain_text(data: bytes, hints: Hints) -> bool:
     """Whether `extract` can do without a parser."""
     file = File(data, hints)
-    return not (file.is_zip or hints.pictures_only) and file_reader_for(file, *Clue) is None
+    return not (file.is_zip or hints.pictures_only or _binary_format(file) or _text_format(file))
 
 
 def extract(data: bytes, hints: Hints) -> Extract:
     file = File(data, hints)
     try:
-        found = _read(file)
+        binary_format = _binary_format(file)
+        found = _pictures_inside(file, binary_format) if hints.pictures_only else _read(file, binary_format)
     except (Unreadable, MemoryError):
         raise
     except Exception as error:  # A damaged file can make a parser raise nearly anything.
@@ -37,24 +82,120 @@ def extract(data: bytes, hints: Hints) -> Extract:
         raise Unreadable(CannotRead(reason="empty"))
     if len(found.text) > MAX_BYTES:
         raise Unreadable(TOO_LARGE)
-    return replace(found, holds_pictures=True) if holds_pictures(file, found) else found
+    lacks_pictures = any(isinstance(note, NotSent) and note.part == "picture" for note in found.notes)
+    if lacks_pictures and binary_format in _WITH_PICTURES_INSIDE and not hints.pictures_only:
+        return replace(found, holds_pictures=True)
+    return found
 
 
-def _read(file: File) -> Extract:
-    if file.hints.pictures_only:
-        return pictures_inside(file)
-    if reader := file_reader_for(file, Clue.SIGNATURE):
-        return reader.read(file)
-    if reason := _refusal(file):
+def _read(file: File, binary_format: str | None) -> Extract:
+    if not binary_format and (reason := _refusal(file)):
         raise Unreadable(CannotRead(reason=reason))
-    reader = file_reader_for(file, Clue.MARKUP, Clue.NAME)
-    return reader.read(file) if reader else file.decode()
+    match binary_format or _text_format(file):
+        case None:
+            return file.decode()
+        case "mail":
+            return read_mail(file, read_attachment=extract)
+        case module:
+            found: Extract = import_module(f"bot.documents.{module}").read(file)
+            return found
+
+
+def _pictures_inside(file: File, binary_format: str | None) -> Extract:
+    from bot.documents.drawings import office_pictures
+    from bot.documents.pdf.document import pdf_pictures
+    from bot.documents.pictures import read_embedded
+
+    if binary_format not in _WITH_PICTURES_INSIDE:
+        raise Unreadable(NoPicturesInside())
+    if file.is_zip:
+        return read_embedded(office_pictures(file.package))
+    with pdf_pictures(file.data) as embedded:
+        return read_embedded(embedded)
+
+
+def _binary_format(file: File) -> str | None:
+    """The module that reads this file, as told by its first bytes or by the members of a zip file."""
+    if file.is_zip:
+        package = file.package
+        return _BY_OPENDOCUMENT_TYPE.get(package.opendocument_type) or _BY_MAIN_PART.get(
+            package.main.root.tag
+        )
+    if file.hints.media_type == CONFLUENCE_STORAGE:
+        return "confluence"
+    if _PDF.match(file.data):
+        return "pdf.document"
+    if _PICTURE.match(file.data):
+        return "pictures"
+    if file.data[:32].lstrip(b"\xef\xbb\xbf \r\n").startswith(rb"{\rtf"):  # Many a .doc file is RTF.
+        return "rtf"
+    return "sheets.xls" if _is_xls(file) else None
+
+
+def _text_format(file: File) -> str | None:
+    """The module that reads this text. How it begins counts for more than its name."""
+    if file.hints.media_type == SLACK_CANVAS:
+        return "web_page"
+    if _is_mail(file):
+        return "mail"
+    if _is_notebook(file):
+        return "notebook"
+    if _is_page(file):
+        return "web_page"
+    return "sheets.delimited" if _is_table(file) else None
 
 
 def _refusal(file: File) -> Reason | None:
     if file.is_ole:
         return "encrypted" if "EncryptedPackage".encode("utf-16-le") in file.data else "old_office"
     if file.is_zip:
-        is_document = {"mimetype", "xl/workbook.bin", "Index/Document.iwa"} & set(file.members)
+        is_document = any(
+            name in file.package for name in ("mimetype", "xl/workbook.bin", "Index/Document.iwa")
+        )
         return "other_format" if is_document else "archive"
     return next((reason for reason, start in _REFUSED.items() if re.match(start, file.data, re.S)), None)
+
+
+def _is_xls(file: File) -> bool:
+    return (
+        file.is_ole
+        and any(name in file.data for name in _XLS_STREAMS)
+        and not any(name in file.data for name in _OTHER_STREAMS)
+    )
+
+
+def _is_mail(file: File) -> bool:
+    """A note that merely begins with "From:" and "To:" is left as the text that it is."""
+    if not (headers := _MAIL_HEADERS.match(file.head)):
+        return False
+    names = set(re.findall(r"^([\w-]+):", headers[1].lower(), re.M))
+    claimed = file.suffix == ".eml" or file.hints.media_type == "message/rfc822"
+    return claimed or "received" in names or {"from", "mime-version"} <= names
+
+
+def _is_notebook(file: File) -> bool:
+    return (file.suffix == ".ipynb" and file.head.lstrip().startswith("{")) or bool(
+        _NOTEBOOK_START.match(file.head)
+    )
+
+
+def _is_page(file: File) -> bool:
+    if _PAGE_START.match(file.head):
+        return True
+    if file.head.lstrip().startswith("<form") and _PASSWORD_FIELD.search(file.head):
+        return True
+    claimed = file.hints.media_type in _PAGE_TYPES or file.suffix in _PAGE_SUFFIXES
+    return claimed and bool(_TAG.search(file.head))
+
+
+def _is_table(file: File) -> bool:
+    if len(file.data) < MIN_TABLE_BYTES:
+        return False
+    if file.is_named_as_table:
+        return True
+    lines = [line for line in file.head.splitlines()[:-1] if line.strip()]
+    for delimiter in "\t;,":
+        counts = Counter(line.strip().strip(delimiter).count(delimiter) for line in lines)
+        if any(count and times >= len(lines) * MIN_REGULAR_SHARE for count, times in counts.items()):
+            return True
+    return False

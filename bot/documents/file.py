@@ -1,20 +1,24 @@
 """A file as the file readers see it: its bytes, and quick ways to tell its format."""
 
-import io
 import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
-from zipfile import ZipFile
+from typing import TYPE_CHECKING
 
 import webencodings
 
 from bot.core.text.decoding import decode_text
-from bot.documents.model import MAX_BYTES, TOO_LARGE, Extract, Hints, Unreadable
+from bot.documents.model import Extract, Hints, Unreadable
 from bot.documents.notices import CannotRead, CharactersLost, CharsetGuessed
+
+if TYPE_CHECKING:
+    from bot.documents.package import Package
 
 HEAD_BYTES = 8192
 
+_TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".psv"}
+_TABLE_TYPES = {"text/csv", "text/tab-separated-values", "application/csv"}
 _COLOUR_CODE = re.compile(rb"(?:\x1b\(B)?\x1b\[[0-9;]*[mK]")
 _CONTROL = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
@@ -47,33 +51,20 @@ class File:
         decoded = decode_text(self.data[:HEAD_BYTES])
         return decoded.text if decoded else ""
 
-    @cached_property
-    def members(self) -> list[str]:
-        """The names in a zip file. Any other file has none."""
-        return self._archive.namelist() if self.is_zip else []
+    @property
+    def is_named_as_table(self) -> bool:
+        return self.suffix in _TABLE_SUFFIXES or self.hints.media_type in _TABLE_TYPES
 
     @cached_property
-    def opendocument_type(self) -> str:
-        """What an OpenDocument file says that it is, such as "text", "spreadsheet" or "presentation"."""
-        if "mimetype" not in self.members:
-            return ""
-        with self._archive.open("mimetype") as member:
-            media_type = member.read(100).decode(errors="replace").strip()
-        return media_type.partition("vnd.oasis.opendocument.")[2].removesuffix("-template")
+    def package(self) -> "Package":
+        """The members of a zip file."""
+        from bot.documents.package import Package  # It loads an XML parser.
 
-    def archive(self, max_bytes: int = MAX_BYTES) -> ZipFile:
-        """The zip file, unless it unpacks to too much. zipfile returns no more than a member declares."""
-        if sum(member.file_size for member in self._archive.infolist()) > max_bytes:
-            raise Unreadable(TOO_LARGE)
-        return self._archive
+        return Package(self.data)
 
     def decode(self) -> Extract:
         """The whole file as text, with a note if its character set had to be guessed."""
         return decode(self.data, self.hints.charset)
-
-    @cached_property
-    def _archive(self) -> ZipFile:
-        return ZipFile(io.BytesIO(self.data))
 
 
 def decode(data: bytes, declared: str = "") -> Extract:

@@ -16,6 +16,10 @@ MAX_BYTES = 20 * 1024 * 1024
 TIME_LIMIT_S = 20
 MAX_PICTURES = 20  # With more than 20 pictures, Claude accepts only smaller ones.
 
+# Only the Confluence connector and Slack give these media types.
+CONFLUENCE_STORAGE = "application/vnd.roundtable.confluence-storage"
+SLACK_CANVAS = "application/vnd.slack-docs"
+
 TOO_LARGE = TooLarge(megabytes=MAX_BYTES >> 20)
 SIGN_IN = CannotRead(reason="sign_in")
 

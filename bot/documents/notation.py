@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
 
+from bot.documents.model import MAX_BYTES, TOO_LARGE, Unreadable
+
 TICKED, UNTICKED = "☑", "☐"
 UNKNOWN_SYMBOL = "[symbol]"
 
@@ -36,6 +38,12 @@ _SYMBOL_FONTS = {
 }  # fmt: skip
 _FONT_NAMES = {name.replace(" ", ""): name for name in _SYMBOL_FONTS} | {"dingbats": "zapfdingbats"}
 _ALREADY_RAISED = re.compile(r"[®™©°*†‡]+|\[.*\]")
+
+MAX_SPELLED = 4000  # Letters and Roman numerals grow with the number, so larger ones are written in digits.
+
+_ROMAN = {1000: "m", 900: "cm", 500: "d", 400: "cd", 100: "c", 90: "xc", 50: "l", 40: "xl"} | {
+    10: "x", 9: "ix", 5: "v", 4: "iv", 1: "i",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -155,3 +163,38 @@ def _symbol(char: str, drawn: dict[int, str]) -> str:
     if code > 0xFF or code <= 0x20 or char.isspace():
         return chr(code)
     return drawn.get(code, UNKNOWN_SYMBOL)
+
+
+def spell(number: int, first: str) -> str:
+    """Spell a number in the style whose first item is `first`: "a", "A", "i", "I", or else digits."""
+    if first not in {"a", "A", "i", "I"} or not 0 < number < MAX_SPELLED:
+        return str(number)
+    if first in "aA":
+        laps, letter = divmod(number - 1, 26)
+        return chr(ord(first) + letter) * (laps + 1)
+    spelled = ""
+    for value, numeral in _ROMAN.items():
+        times, number = divmod(number, value)
+        spelled += numeral * times
+    return spelled.upper() if first == "I" else spelled
+
+
+def merged_table(rows: list[list[str]]) -> str:
+    """Tables within merged cells multiply their text at each level, so the size is checked before it is built."""
+    size = 0
+    for row in rows:
+        size += sum(map(len, row)) + len(row)
+        if size > MAX_BYTES:
+            raise Unreadable(TOO_LARGE)
+    return table(rows)
+
+
+def quoted(text: str) -> str:
+    """Someone's words as a quotation, inside which they cannot pose as the next person's."""
+    return "\n".join(f"> {line}".rstrip() for line in text.splitlines())
+
+
+def fenced(code: str, language: str = "") -> str:
+    """A code block whose fence is longer than any run of backticks in it."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    return f"{fence}{language}\n{code}\n{fence}"

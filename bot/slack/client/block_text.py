@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from itertools import count
 
 from bot.documents import notation
+from bot.documents.notation import fenced, quoted
 from bot.slack.client.api import Json
 from bot.slack.views.text import decode
-from bot.sources.connectors.writing import fenced, quoted
 
 # Slack strikes text between single tildes, except in code or inside a word. So "~5 to ~9 ms" is not struck.
 _STRUCK = re.compile(

@@ -6,10 +6,10 @@ from contextlib import suppress
 from bot.core.notices import Notice
 from bot.core.notices.slack_sources import BlocksNotRead
 from bot.documents import notation
+from bot.documents.notation import quoted
 from bot.documents.notices import NotSent
 from bot.slack.client.api import Json
 from bot.slack.client.block_text import BlockText, unix_time
-from bot.sources.connectors.writing import quoted
 
 _NO_PREVIEW = "[no preview available]"  # The fallback that Slack gives an attachment made of blocks.
 _TABLES = ("table", "data_table")

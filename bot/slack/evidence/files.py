@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 from bot.core.notices.slack_sources import NotInSlack, Reason, ScopeMissing
-from bot.documents.formats import slack_canvas
-from bot.documents.model import SIGN_IN, Hints
+from bot.documents.model import SIGN_IN, SLACK_CANVAS, Hints
 from bot.slack.client.api import Json, Rejected, SlackApi
 from bot.slack.client.directory import PATIENT_NAME_WAIT_S, Directory
 from bot.slack.evidence.access import Access
@@ -89,7 +88,7 @@ class SlackFiles:
 
     async def _read_canvas(self, title: str, data: bytes) -> Reading:
         try:
-            found = await self.reader.extract(data, Hints(title, slack_canvas.MEDIA_TYPE, "utf-8"))
+            found = await self.reader.extract(data, Hints(title, SLACK_CANVAS, "utf-8"))
         except Unreadable as error:
             raise (
                 Unreadable(ScopeMissing(scope="canvases:read")) if error.notice == SIGN_IN else error

@@ -9,8 +9,7 @@ from urllib.parse import unquote, unquote_plus
 import httpx
 
 from bot.core.notices import Notice
-from bot.documents.formats.confluence import MEDIA_TYPE
-from bot.documents.model import Hints
+from bot.documents.model import CONFLUENCE_STORAGE, Hints
 from bot.sources.connectors.writing import moment
 from bot.sources.reading import Reading
 from bot.sources.registry import Link
@@ -84,7 +83,9 @@ async def read_page(link: Link, page: Page) -> Reading:
     markup = _MENTION.sub(
         lambda found: f"<span>@{escape(page.names.get(found['id'], 'someone'))}</span>", "".join(parts)
     )
-    found = await link.reader.extract(markup.encode(errors="replace"), Hints(page.title, MEDIA_TYPE, "utf-8"))
+    found = await link.reader.extract(
+        markup.encode(errors="replace"), Hints(page.title, CONFLUENCE_STORAGE, "utf-8")
+    )
     return Reading.of(replace(found, notes=(*found.notes, *page.notes)), page.title)
 
 

@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 from bot.core.notices.connectors import DiffsMissing, ListCut
 from bot.documents.model import Omissions
+from bot.documents.notation import fenced, quoted
 from bot.sources.connectors.client import ApiClient, Json
-from bot.sources.connectors.writing import fenced, moment, quoted
+from bot.sources.connectors.writing import moment
 from bot.sources.reading import Reading
 
 QUOTED_DIFF_LINES = 4  # As many as GitHub shows above a review comment.

@@ -8,8 +8,9 @@ from bot.core.notices.connectors import ListCut, ReadDifferently
 from bot.core.notices.unreadable import ErrorStatus
 from bot.documents import notation
 from bot.documents.model import Unreadable
+from bot.documents.notation import quoted
 from bot.sources.connectors.client import MAX_PAGES, ApiClient, Json, Listing, NotFound, Refused
-from bot.sources.connectors.writing import moment, quoted
+from bot.sources.connectors.writing import moment
 from bot.sources.links.notion.markdown import UNKNOWN_BLOCK, simplify
 from bot.sources.links.notion.properties import property_text, rich_text
 from bot.sources.reading import Reading

@@ -1,0 +1,174 @@
+"""Confluence's tags as plain HTML, which the reader of web pages then turns into text.
+
+The connector asks for the storage format, not the rendered page. Rendering would run the page's macros with
+the bot's access, and so could bring in pages from spaces that are not allowed.
+"""
+
+import re
+from html import escape, unescape
+
+from lxml import etree
+
+from bot.documents import notation
+from bot.documents.file import File
+from bot.documents.model import Extract, Omissions
+from bot.documents.notices import EmbedsNotRead
+from bot.documents.web_page import read_fragment
+
+# The parameters that say what a macro shows, such as a Jira issue's key or an included page.
+_SUBJECTS = ("key", "jqlQuery", "name", "diagramName", "url", "")
+_PANEL_MACROS = {"info", "note", "warning", "tip"}
+_NAVIGATION_MACROS = {"toc", "anchor", "pagetreesearch", "livesearch"}
+_FILE_MACROS = {"view-file", "viewpdf", "viewdoc", "viewxls", "viewppt", "multimedia", "attachments"}
+_EMOTICONS = {
+    "tick": "✓",
+    "cross": "✗",
+    "thumbs-up": "👍",
+    "thumbs-down": "👎",
+    "warning": "⚠",
+    "question": "?",
+}
+_NOT_SHOWN = {
+    "ac:parameter",
+    "ac:placeholder",
+    "ac:adf-attribute",
+    "ac:task-id",
+    "ac:task-uuid",
+    "ac:task-status",
+}
+
+
+def read(file: File) -> Extract:
+    storage = file.decode().text
+    parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True)
+    page = _Page()
+    root = etree.fromstring(
+        f'<div xmlns:ac="ac" xmlns:ri="ri" xmlns:at="at">{_as_plain_xml(storage)}</div>', parser
+    )
+    text = read_fragment(page.inside(root), page.omissions)
+    embeds = [EmbedsNotRead(count=page.embeds)] if page.embeds else []
+    return Extract(text, (*page.omissions.notes(), *embeds))
+
+
+def _as_plain_xml(storage: str) -> str:
+    """Storage has HTML's entities, which XML lacks."""
+
+    def replace(found: re.Match[str]) -> str:
+        return escape(unescape(found[0])) if found[0].startswith("&") else found[0]
+
+    return re.sub(r"<!\[CDATA\[.*?\]\]>|&\w+;", replace, storage, flags=re.S)
+
+
+class _Page:
+    """Converts one page, and counts what it leaves out."""
+
+    def __init__(self) -> None:
+        self.omissions = Omissions()
+        self.embeds = 0
+
+    def inside(self, element: etree._Element | None) -> str:
+        if element is None:
+            return ""
+        children = (self._element(child) + escape(child.tail or "") for child in element)
+        return escape(element.text or "") + "".join(children)
+
+    def _element(self, element: etree._Element) -> str:
+        match tag := _name(element):
+            case "ac:structured-macro" | "ac:macro":
+                return self._macro(element)
+            case "ac:link":
+                return self._link(element)
+            case "ac:image":
+                self.omissions.parts["picture"] += 1
+                caption = self.inside(_child(element, "caption"))
+                return f" [image: {escape(_attribute(element, 'alt') or _target(element))}] {caption}"
+            case "ac:emoticon":
+                name = _attribute(element, "name")
+                fallback = _attribute(element, "emoji-fallback")
+                is_emoji = fallback and not fallback.isascii()
+                return escape(fallback if is_emoji else _EMOTICONS.get(name) or fallback or f":{name}:")
+            case "ac:task-list":
+                return f"<ul>{self.inside(element)}</ul>"
+            case "ac:task":
+                done = _text(_child(element, "task-status")) == "complete"
+                return f"<li>{notation.tick(done)} {self.inside(element)}</li>"
+            case "ac:adf-extension":
+                return self._extension(element)
+            case "time":
+                return escape(element.get("datetime", ""))
+        if tag in _NOT_SHOWN:
+            return ""
+        if ":" in tag:
+            is_block = tag in ("ac:layout-cell", "ac:adf-content")
+            return f"<div>{self.inside(element)}</div>" if is_block else self.inside(element)
+        attributes = "".join(
+            f' {name!s}="{escape(value)}"' for name, value in element.items() if "{" not in name
+        )
+        return f"<{tag}{attributes}>{self.inside(element)}" + ("" if tag == "br" else f"</{tag}>")
+
+    def _macro(self, macro: etree._Element) -> str:
+        name = _attribute(macro, "name")
+        parameters = {
+            _attribute(each, "name"): _text(each).strip() or _target(each)
+            for each in macro
+            if _name(each) == "ac:parameter"
+        }
+        title = escape(parameters.get("title", ""))
+        code, body = _child(macro, "plain-text-body"), _child(macro, "rich-text-body")
+        if name in _NAVIGATION_MACROS:
+            return ""
+        if parameters.get("hidden") == "true":
+            self.omissions.hide(_text(body))
+            return ""
+        if name == "status":
+            return f" [{title or escape(parameters.get('colour', ''))}] "
+        if code is not None:
+            return f"<p>{title}</p><pre>{escape(_text(code))}</pre>"
+        if body is not None:
+            label = f"{name.capitalize()}: " if name in _PANEL_MACROS else ""
+            return f"<div><p>{label}{title}</p>{self.inside(body)}</div>"
+        if name in _FILE_MACROS:
+            self.omissions.parts["attached file"] += 1
+        else:
+            self.embeds += 1
+        subject = next(filter(None, map(parameters.get, _SUBJECTS)), "")
+        return f" [{escape(f'{name} {subject}'.strip())}, not read] "
+
+    def _link(self, link: etree._Element) -> str:
+        """A link inside Confluence has a page's title or a file's name where others have an address."""
+        label = self.inside(_child(link, "link-body")) or escape(_text(_child(link, "plain-text-link-body")))
+        target = escape(_target(link) or _attribute(link, "anchor"))
+        if label and target and label != target:
+            return f"{label} (link to: {target})"
+        return label or target or self.inside(link)
+
+    def _extension(self, extension: etree._Element) -> str:
+        """A part from the newer editor, such as a decision or a panel. It comes with a fallback in HTML."""
+        if text := self.inside(_child(extension, "adf-fallback")).strip() or self.inside(extension).strip():
+            return f"<div>{text}</div>"
+        self.embeds += 1
+        return " [embedded item, not read] "
+
+
+def _name(element: etree._Element) -> str:
+    name = etree.QName(element)
+    return f"{name.namespace}:{name.localname}" if name.namespace else name.localname
+
+
+def _child(element: etree._Element, name: str) -> etree._Element | None:
+    return element.find(f"{{ac}}{name}")
+
+
+def _attribute(element: etree._Element, name: str) -> str:
+    return element.get(f"{{ac}}{name}", "")
+
+
+def _text(element: etree._Element | None) -> str:
+    return "" if element is None else "".join(map(str, element.itertext()))
+
+
+def _target(element: etree._Element) -> str:
+    """The page, file, space or address that something inside this element refers to."""
+    names = ("content-title", "filename", "value", "space-key")
+    values = (each.get(f"{{ri}}{name}") for each in element.iter() for name in names)
+    return next(filter(None, values), "")

@@ -1,1 +1,0 @@
-"""File readers, one module or package for each format. See `bot.documents.registry`."""

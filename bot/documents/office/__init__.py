@@ -1,1 +1,0 @@
-"""What the readers of Word, PowerPoint and OpenDocument files share."""

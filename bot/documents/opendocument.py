@@ -1,0 +1,274 @@
+"""An OpenDocument text in reading order, or a presentation slide by slide."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from xml.etree.ElementTree import Element
+
+from bot.documents import notation
+from bot.documents.equations import from_mathml
+from bot.documents.file import File
+from bot.documents.model import Extract, Omissions, Unreadable
+from bot.documents.notation import Span, merged_table
+from bot.documents.notices import ChangesAccepted, OnlyPictures
+from bot.documents.opendocument_styles import MAX_LEVELS, Look, Styles
+from bot.documents.package import Package, is_on, outermost, whole_number
+
+MAX_REPEATS = 100
+
+_CHARACTERS = {"s": " ", "tab": "\t", "line-break": "\n"}
+_NOT_TEXT = {
+    "tracked-changes",
+    "forms",
+    "notes",
+    "note-citation",
+    "creator",
+    "date",
+    "creator-initials",
+    "script",
+}
+_SHAPES = {"frame", "custom-shape", "rect", "ellipse", "g", "control"}
+
+
+class Writer:
+    """Writes one document. It counts list items as it goes, so it must be given the content in order."""
+
+    def __init__(self, package: Package, content: Element, styles: Styles) -> None:
+        self.styles = styles
+        self.omissions = Omissions()
+        self.notes: list[str] = []  # Footnotes and comments, which follow the text that they belong to.
+        self._package = package
+        self._controls = {each.get("id"): each for forms in content.iter("forms") for each in forms.iter()}
+        self._numbers: dict[str, list[int]] = {}  # The latest item's number at each level, by list style.
+        self._comments = 0
+
+    def blocks(self, parent: Element) -> Iterator[str]:
+        for element in parent:
+            if element.tag not in _NOT_TEXT and not element.tag.endswith("-source"):
+                yield from filter(None, self._block(element))
+
+    def _block(self, element: Element) -> Iterator[str]:
+        if self._is_hidden(element):
+            self.omissions.hide("".join(element.itertext()))
+            return
+        match element.tag:
+            case "p":
+                yield self._line(element)
+            case "h":
+                yield self._heading(element)
+            case "list":
+                yield "\n".join(self._list(element, "default", depth=1))
+            case "table":
+                yield self._table(element)
+            case "frame":
+                yield from self._frame(element)
+            case "annotation":
+                self._comment(element)
+            case "control":
+                yield self._control(element)
+            case _:
+                yield from self.blocks(element)
+
+    def _is_hidden(self, element: Element) -> bool:
+        hidden = element.get("display") == "none" or element.get("visibility") in {"collapse", "filter"}
+        return hidden or any(
+            is_on(each.get("is-hidden")) for each in (element, *element.findall("hidden-paragraph"))
+        )
+
+    def _line(self, paragraph: Element) -> str:
+        return notation.spans(self._spans(paragraph, self.styles.look(paragraph, Look()))).strip()
+
+    def _heading(self, heading: Element, numbered: bool = True) -> str:
+        depth = min(max(whole_number(heading.get("outline-level")), 1), MAX_LEVELS)
+        label = (
+            self._next_label("", depth, heading)
+            if numbered and not is_on(heading.get("is-list-header"))
+            else ""
+        )
+        text = self._line(heading)
+        return " ".join(filter(None, ["#" * depth, label, text])) if text else ""
+
+    def _spans(self, parent: Element, look: Look) -> Iterator[Span]:
+        yield self._span(parent.text, look)
+        for element in parent:
+            if element.tag in _CHARACTERS:
+                yield replace(self._span(" ", look), text=_CHARACTERS[element.tag])
+            elif element.tag == "span":
+                yield from self._spans(element, self.styles.look(element, look))
+            elif look.hidden or self._is_hidden(element):
+                self.omissions.hide("".join(element.itertext()))
+            elif element.tag == "a":
+                target = element.get("href", "")
+                yield from self._spans(
+                    element, look if target.startswith("#") else replace(look, target=target)
+                )
+            elif mark := self._mark(element):
+                yield Span(mark)
+            elif element.tag not in _SHAPES:
+                yield from self._spans(element, look)
+            yield self._span(element.tail, look)
+
+    def _span(self, text: str | None, look: Look) -> Span:
+        if look.hidden or look.tiny:
+            self.omissions.hide(text or "")
+            return Span("")
+        text = notation.symbols((text or "").replace("\n", " "), look.font)
+        return Span(text, look.struck, look.position, look.target)
+
+    def _mark(self, element: Element) -> str:
+        """What stands in a line for a note, a comment, a check box or a shape. Anything else gives ""."""
+        if element.tag == "note":
+            label = f"{element.get('note-class', 'footnote')} {element.findtext('note-citation', '')}"
+            self.notes.append(f"[{label}]: {' '.join(self.blocks(element))}")
+            return f"[{label}]"
+        if element.tag == "annotation":
+            return self._comment(element)
+        if element.tag == "fieldmark" and "CHECKBOX" in element.get("type", ""):
+            states = element.iterfind("param[@name='Checkbox_Checked']")
+            return notation.tick(any(is_on(state.get("value")) for state in states))
+        if element.tag in _SHAPES and (text := "\n".join(filter(None, self._block(element)))):
+            is_box = element.find("text-box") is not None or element.find("p") is not None
+            return f" [text box: {text}] " if is_box else f"\n{text}\n" if "\n" in text else text
+        return ""
+
+    def _comment(self, comment: Element) -> str:
+        self._comments += 1
+        label, author = f"comment {self._comments}", comment.findtext("creator")
+        self.notes.append(f"[{label}{f' by {author}' if author else ''}]: {' '.join(self.blocks(comment))}")
+        return f"[{label}]"
+
+    def _control(self, place: Element) -> str:
+        control = self._controls.get(place.get("control"), Element("absent"))
+        if control.tag not in {"checkbox", "radio"}:
+            return control.get("current-value", "")
+        ticked = control.get("current-state") == "checked" or is_on(control.get("current-selected"))
+        return f"{notation.tick(ticked)} {control.get('label', '')}"
+
+    def _list(self, element: Element, style: str, depth: int) -> Iterator[str]:
+        style = element.get("style-name") or style
+        if depth == 1 and not (is_on(element.get("continue-numbering")) or element.get("continue-list")):
+            self._numbers.pop(style, None)
+        for item in element:
+            for index, child in enumerate(item):
+                if child.tag == "list":
+                    yield from self._list(child, style, min(depth + 1, MAX_LEVELS))
+                    continue
+                label = (
+                    self._next_label(style, depth, item) if index == 0 and item.tag == "list-item" else " "
+                )
+                blocks = [self._heading(child, numbered=False)] if child.tag == "h" else self._block(child)
+                if text := "\n".join(filter(None, blocks)):
+                    yield f"{'  ' * (depth - 1)}{label} {text}"
+
+    def _next_label(self, style: str, depth: int, item: Element) -> str:
+        numbers = self._numbers.get(style, [])[:depth]
+        if len(numbers) == depth:
+            numbers[-1] += 1
+        numbers += [self.styles.list_start(style, at + 1) for at in range(len(numbers), depth)]
+        numbers[-1] = whole_number(item.get("start-value"), numbers[-1])
+        self._numbers[style] = numbers
+        return self.styles.list_label(style, numbers)
+
+    def _table(self, table: Element) -> str:
+        rows: list[list[str]] = []
+        reaching_down: dict[
+            int, tuple[int, str]
+        ] = {}  # By column: the last row that a cell covers, and its text.
+        for index, row in enumerate(outermost(table, "table-row")):
+            if self._is_hidden(row):
+                self.omissions.hide("".join(row.itertext()))
+                continue
+            cells = {column: text for column, (last, text) in reaching_down.items() if last >= index}
+            column = 0
+            for cell in row.iterfind("table-cell"):  # Not every program writes the covered cells.
+                text = " ".join(self.blocks(cell))
+                last = index + whole_number(cell.get("number-rows-spanned"), 1) - 1
+                while column in cells:
+                    column += 1
+                for _ in range(
+                    max(_count(cell, "number-columns-repeated"), _count(cell, "number-columns-spanned"))
+                ):
+                    cells[column], reaching_down[column] = text, (last, text)
+                    column += 1
+            rows += [[cells.get(at, "") for at in range(max(cells, default=-1) + 1)]] * _count(
+                row, "number-rows-repeated"
+            )
+        return merged_table(rows)
+
+    def _frame(self, frame: Element) -> Iterator[str]:
+        """A frame offers its content in several forms, of which the first is the real one."""
+        content = next((child for child in frame if child.tag not in {"title", "desc"}), Element("absent"))
+        match content.tag:
+            case "image":
+                self.omissions.parts["picture"] += 1
+                yield notation.image(frame.findtext("desc") or frame.findtext("title") or "").strip()
+            case "object":
+                yield self._object(content.get("href", "").removeprefix("./").rstrip("/"))
+            case "object-ole" | "plugin":
+                self.omissions.parts["recording" if content.tag == "plugin" else "embedded document"] += 1
+            case "text-box" if frame.get("class") == "title":
+                title = " ".join(" ".join(self.blocks(content)).split())
+                yield f"# {title}" if title else ""
+            case _ if frame.get("class") != "page-number":
+                yield "\n".join(filter(None, self._block(content)))
+
+    def _object(self, folder: str) -> str:
+        root = self._package.part(f"{folder}/content.xml").root
+        if root.tag == "math":
+            return from_mathml(root)
+        if (data := root.find("body/chart/chart/table")) is None:
+            self.omissions.parts["embedded document"] += 1
+            return ""
+        title = " ".join("".join(each.itertext()) for each in root.iterfind("body/chart/chart/title/p"))
+        rows = (
+            [
+                ""
+                if cell.get("value") == "NaN"
+                else " ".join("".join(p.itertext()) for p in outermost(cell, "p"))
+                for cell in row
+            ]
+            for row in outermost(data, "table-row")
+        )
+        return f"{f'[chart: {title}]' if title else '[chart]'}\n{notation.table(rows)}"
+
+
+def _count(element: Element, name: str) -> int:
+    return min(max(whole_number(element.get(name)), 1), MAX_REPEATS)
+
+
+def read(file: File) -> Extract:
+    package = file.package
+    package.check_size()
+    package.check_not_encrypted()
+    content, shared = (package.part(name).root for name in ("content.xml", "styles.xml"))
+    writer = Writer(package, content, Styles(shared, content))
+    if (text := content.find("body/text")) is None:
+        blocks = list(_slides(content, writer))
+    else:
+        blocks = [*writer.blocks(text), *writer.notes]
+        writer.styles = Styles(shared)  # Headers and footers have styles of their own, under the same names.
+        blocks += dict.fromkeys(_margins(shared, writer))
+    if writer.omissions.parts["picture"] and not blocks:
+        raise Unreadable(OnlyPictures())
+    tracked = content.find("body/text/tracked-changes/changed-region") is not None
+    return Extract("\n\n".join(blocks), (*writer.omissions.notes(), *[ChangesAccepted()] * tracked))
+
+
+def _slides(content: Element, writer: Writer) -> Iterator[str]:
+    for number, page in enumerate(content.iterfind("body/*/page"), 1):
+        if writer.styles.properties("drawing-page", page.get("style-name")).get("visibility") == "hidden":
+            writer.omissions.parts["hidden slide"] += 1
+            continue
+        blocks = list(writer.blocks(page))
+        if spoken := "\n".join(block for notes in page.iterfind("notes") for block in writer.blocks(notes)):
+            blocks.append(f"[speaker notes]: {spoken}")
+        blocks, writer.notes = blocks + writer.notes, []
+        if blocks:
+            yield f"[Slide {number}]\n" + "\n\n".join(blocks)
+
+
+def _margins(shared: Element, writer: Writer) -> Iterator[str]:
+    for margin in shared.iterfind("master-styles/master-page/*"):
+        kind = margin.tag.partition("-")[0]
+        shown = kind in {"header", "footer"} and margin.get("display") != "false"
+        if shown and (text := " ".join(writer.blocks(margin))):
+            yield f"[page {kind}]: {text}"

@@ -1,0 +1,413 @@
+"""An RTF document as text. The libraries for RTF keep hidden and deleted text, and drop every mark."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+from bot.documents import notation
+from bot.documents.equations import from_office_math
+from bot.documents.file import File
+from bot.documents.model import Extract, Omissions, Unreadable
+from bot.documents.notation import Position, Span, merged_table
+from bot.documents.notices import ChangesAccepted, OnlyPictures
+from bot.documents.word import field_symbol, field_target
+
+_TOKEN = re.compile(
+    rb"\\(?P<word>[a-zA-Z]{1,32})(?P<number>-?\d{1,10})? ?|\\'(?P<byte>[0-9a-fA-F]{2})|\\(?P<symbol>.)"
+    rb"|(?P<brace>[{}])|(?P<text>[^\\{}\r\n]+)",
+    re.S,
+)
+
+MAX_UNREADABLE_SIZE = 2  # In half points.
+
+_CHARACTERS = {
+    "tab": "\t", "line": "\n", "~": "\xa0", "_": "-", "emdash": "—", "endash": "–", "bullet": "•", "emspace": " ",
+    "enspace": " ", "lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”",
+}  # fmt: skip
+_CODE_PAGES = {
+    77: "mac-roman", 128: "cp932", 129: "cp949", 134: "gb18030", 136: "cp950", 161: "cp1253", 162: "cp1254",
+    163: "cp1258", 177: "cp1255", 178: "cp1256", 186: "cp1257", 204: "cp1251", 222: "cp874", 238: "cp1250",
+}  # fmt: skip
+_NOT_TEXT = {
+    "fonttbl", "colortbl", "stylesheet", "info", "listtable", "listoverridetable", "revtbl", "filetbl", "xe", "tc",
+    "nonshppict", "nonesttables", "shprslt", "sp", "fldinst", "mmathPict",
+}  # fmt: skip
+_OPTIONAL_WITH_TEXT = {"shppict", "shpinst", "ud", "do", "nesttableprops"}
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f]")
+_POSITIONS: dict[str, Position] = {"super": "raised", "up": "raised", "sub": "lowered", "dn": "lowered"}
+
+
+class Control(NamedTuple):
+    r"""A control word such as `\fs24`, or a control symbol such as `\~`."""
+
+    name: str
+    number: int | None = None
+
+
+@dataclass
+class Group:
+    """What stands between two braces. Text stays bytes, since its character set depends on the font in force."""
+
+    items: list["Group | Control | bytes"] = field(default_factory=list)
+
+    @property
+    def is_optional(self) -> bool:
+        """Whether a reader that does not know this group is meant to skip it."""
+        return bool(self.items) and self.items[0] == Control("*")
+
+    @property
+    def name(self) -> str:
+        """The control word that it opens with, which says what the group is for."""
+        first = self.items[self.is_optional : self.is_optional + 1]
+        return first[0].name if first and isinstance(first[0], Control) else ""
+
+    @property
+    def controls(self) -> dict[str, int | None]:
+        return dict(item for item in self.items if isinstance(item, Control))
+
+    def find(self, name: str) -> Iterator["Group"]:
+        for item in self.items:
+            if isinstance(item, Group):
+                yield from [item] if item.name == name else item.find(name)
+
+    def raw_text(self) -> bytes:
+        return b"".join(
+            item.raw_text() if isinstance(item, Group) else item
+            for item in self.items
+            if not isinstance(item, Control)
+        )
+
+
+def parse(data: bytes) -> Group:
+    """The document's outermost group. Raises `ValueError` if the file ends before that group does."""
+    stack = [Group()]
+    position = data.index(b"{") + 1
+    while match := _TOKEN.search(data, position):
+        position, items = match.end(), stack[-1].items
+        if match["word"] == b"bin":
+            position += max(int(match["number"] or 0), 0)
+        elif match["word"]:
+            items.append(Control(match["word"].decode(), int(match["number"]) if match["number"] else None))
+        elif match["brace"] == b"{":
+            stack.append(Group())
+            items.append(stack[-1])
+        elif match["brace"]:
+            if len(stack) > 1:
+                stack.pop()
+            elif not data[position : position + 64].strip(b"\x00\x1a} \t\r\n"):
+                return stack[0]
+        elif match["byte"]:
+            items.append(bytes.fromhex(match["byte"].decode()))
+        elif match["symbol"] and match["symbol"] not in b"\\{}":
+            items.append(Control(match["symbol"].decode("latin-1")))
+        else:
+            items.append(match["symbol"] or match["text"])
+    raise ValueError("The file is cut short.")
+
+
+@dataclass
+class _Cell:
+    right_edge: int = 0
+    continues_above: bool = False
+    continues_left: bool = False
+
+
+class Layout:
+    """One flow of text: the body, or a footnote, a comment or a text box."""
+
+    def __init__(self) -> None:
+        self.spans: list[Span] = []
+        self.in_table = False
+        self._blocks: list[str] = []
+        self._texts: list[str] = []  # The finished cells of the current row.
+        self._cells = [_Cell()]  # The current row's definition. The last entry is still being defined.
+        self._rows: list[list[tuple[_Cell, str]]] = []
+
+    def control(self, name: str, number: int | None) -> None:
+        match name:
+            case "pard" | "intbl":
+                self.in_table = name == "intbl"
+            case "par" | "\n" | "\r" | "nestrow" if self.in_table:
+                self.spans.append(Span("\n"))
+            case "par" | "\n" | "\r" | "sect" | "page":
+                self._end_paragraph()
+            case "nestcell":
+                self.spans.append(Span(" | "))
+            case "cell":
+                self._texts.append(self._take_text())
+            case "row":
+                self._end_row()
+            case "trowd":
+                self._cells = [_Cell()]
+            case "clvmrg":
+                self._cells[-1].continues_above = True
+            case "clmrg":
+                self._cells[-1].continues_left = True
+            case "cellx":
+                self._cells[-1].right_edge = number or 0
+                self._cells.append(_Cell())
+
+    def blocks(self) -> list[str]:
+        self._end_paragraph()
+        return self._blocks
+
+    def _take_text(self) -> str:
+        text, self.spans = notation.spans(self.spans).strip(), []
+        # A character beyond 16 bits arrives as two halves.
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+    def _end_paragraph(self) -> None:
+        if self._texts:
+            self._end_row()
+        self._blocks += filter(None, [self._take_table(), self._take_text()])
+
+    def _end_row(self) -> None:
+        cells = self._cells[:-1]
+        if len(cells) < len(
+            self._texts
+        ):  # The row has no usable definition, so its cells are simply counted.
+            cells = [_Cell(right_edge) for right_edge in range(len(self._texts))]
+        self._rows.append(list(zip(cells, self._texts, strict=False)))
+        self._texts = []
+
+    def _take_table(self) -> str:
+        """RTF has no columns, only the right edge of each cell. The row with the most cells gives the columns."""
+        edges = [cell.right_edge for cell, _ in max(self._rows, key=len, default=[])]
+        rows: list[list[str]] = [[]]
+        for row in self._rows:
+            texts: list[str] = []
+            for index, (cell, text) in enumerate(row):
+                if cell.continues_above and len(texts) < len(rows[-1]):
+                    text = rows[-1][len(texts)]
+                elif cell.continues_left and texts:
+                    text = texts[-1]
+                texts.append(text)
+                last_column = len(edges) - (len(row) - index)
+                while len(texts) <= last_column and _reaches(cell.right_edge, edges, len(texts)):
+                    texts.append(text)
+            rows.append(texts)
+        self._rows = []
+        return merged_table(rows)
+
+
+def _reaches(right_edge: int, edges: list[int], column: int) -> bool:
+    """Whether a cell reaches past the middle of a column."""
+    return right_edge * 2 > edges[column - 1] + edges[column]
+
+
+@dataclass(frozen=True)
+class _State:
+    """The formatting in force. A group starts with its parent's, and its changes end with it."""
+
+    font: int
+    struck: bool = False
+    hidden: bool = False
+    tiny: bool = False
+    deleted: bool = False
+    position: Position = "normal"
+    target: str = ""
+    fallback_length: int = 1  # How many characters follow a Unicode one, for readers that lack Unicode.
+
+
+def read(file: File) -> Extract:
+    root = parse(_escape_utf8(file.data))
+    writer = _Writer(root)
+    blocks = [*writer.blocks(root), *dict.fromkeys(writer.notes)]
+    if writer.omissions.parts and not blocks:
+        raise Unreadable(OnlyPictures())
+    return Extract("\n\n".join(blocks), (*writer.omissions.notes(), *[ChangesAccepted()] * writer.tracked))
+
+
+def _escape_utf8(data: bytes) -> bytes:
+    """A script that fills in a template often writes UTF-8, which RTF does not provide for."""
+
+    def escaped(match: re.Match[str]) -> str:
+        units = memoryview(match[0].encode("utf-16")).cast("H")[1:]  # The first is the byte-order mark.
+        return r"{\uc0 " + "".join(rf"\u{unit} " for unit in units) + "}"
+
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data
+    return data if r"\bin" in text else re.sub(r"[^\x00-\x7f]+", escaped, text).encode()
+
+
+class _Writer:
+    def __init__(self, root: Group) -> None:
+        self.omissions = Omissions()
+        self.notes: list[str] = []  # Footnotes, comments, headers and footers, which follow the body.
+        self.tracked = False
+        settings = root.controls
+        self._plain = _State(settings.get("deff") or 0)
+        self._charset = _known(f"cp{settings.get('ansicpg')}", "mac-roman" if "mac" in settings else "cp1252")
+        self._fonts = _fonts(root)
+        self._counts = {"footnote": 0, "comment": 0}
+        self._author = ""
+
+    def blocks(self, group: Group) -> list[str]:
+        layout = Layout()
+        self._write(group, self._plain, layout)
+        return layout.blocks()
+
+    def _write(self, group: Group, state: _State, layout: Layout) -> None:
+        pending, to_skip = bytearray(), 0  # Bytes are gathered, since one character may take several.
+        for item in [*group.items, Control("")]:
+            if isinstance(item, bytes):
+                pending += item[to_skip:]
+                to_skip = max(to_skip - len(item), 0)
+                continue
+            if pending:
+                self._add(self._decode(bytes(pending), state), state, layout)
+            pending, to_skip = bytearray(), 0
+            if isinstance(item, Group):
+                self._group(item, state, layout)
+            elif item.name == "u":
+                self._add(chr((item.number or 0) % 0x10000), state, layout)
+                to_skip = state.fallback_length
+            elif item.name in _CHARACTERS:
+                self._add(_CHARACTERS[item.name], state, layout)
+            else:
+                self.tracked = self.tracked or item.name in {"deleted", "revised"}
+                state = self._changed(state, item)
+                layout.control(*item)
+
+    def _changed(self, state: _State, control: Control) -> _State:
+        is_on = control.number != 0
+        match control.name:
+            case "plain":
+                return replace(self._plain, target=state.target, fallback_length=state.fallback_length)
+            case "strike" | "striked":
+                return replace(state, struck=is_on)
+            case "v":
+                return replace(state, hidden=is_on)
+            case "deleted" | "mvf":
+                return replace(state, deleted=is_on)
+            case "fs":
+                return replace(state, tiny=0 < (control.number or 0) <= MAX_UNREADABLE_SIZE)
+            case "super" | "sub" | "up" | "dn" | "nosupersub":
+                return replace(state, position=_POSITIONS.get(control.name, "normal") if is_on else "normal")
+            case "f":
+                return replace(state, font=control.number or 0)
+            case "uc":
+                return replace(state, fallback_length=max(control.number or 0, 0))
+        return state
+
+    def _decode(self, data: bytes, state: _State) -> str:
+        name, charset = self._fonts.get(state.font, ("", ""))
+        charset = "latin-1" if notation.is_symbol_font(name) else charset or self._charset
+        return _CONTROL.sub("", data.decode(charset, "replace"))
+
+    def _add(self, text: str, state: _State, layout: Layout) -> None:
+        if state.hidden or state.tiny:
+            self.omissions.hide(text)
+        elif not state.deleted:
+            text = notation.symbols(text, self._fonts.get(state.font, ("", ""))[0])
+            layout.spans.append(Span(text, state.struck, state.position, state.target))
+
+    def _group(self, group: Group, state: _State, layout: Layout) -> None:
+        name = group.name
+        if name in {"footnote", "annotation", "shptxt", "mmath"} and (state.hidden or state.deleted):
+            return
+        match name:
+            case "field":
+                self._field(group, state, layout)
+            case "footnote" | "annotation":
+                layout.spans.append(Span(self._note("footnote" if name == "footnote" else "comment", group)))
+            case "atnauthor":
+                self._author = " ".join(self.blocks(group))
+            case "shptxt" | "dptxbxtext":
+                layout.spans.append(Span(f" [text box: {' '.join(self.blocks(group))}] "))
+            case "listtext" | "pntext":
+                mark = " ".join(self.blocks(group))
+                layout.spans.append(
+                    Span(f"{notation.bullet(mark) if len(mark) < 2 and not mark.isdigit() else mark} ")
+                )
+            case "mmath":
+                layout.spans.append(Span(from_office_math(self._equation(group))))
+            case "pict" | "NeXTGraphic":
+                self.omissions.parts["picture"] += 1
+            case "object":
+                self.omissions.parts["embedded document"] += 1
+            case "upr":  # The same text twice: first in the old character set, then in Unicode.
+                for unicode in group.find("ud"):
+                    self._write(unicode, state, layout)
+            case _ if name[:6] in {"header", "footer"} and name[6:] in {"", "l", "r", "f"}:
+                if text := " ".join(self.blocks(group)):
+                    self.notes.append(f"[page {name[:6]}]: {text}")
+            case "shpinst" | "shp" if any(each.raw_text() == b"pib" for each in group.find("sn")):
+                self.omissions.parts["picture"] += 1
+            case _ if name not in _NOT_TEXT and (not group.is_optional or name in _OPTIONAL_WITH_TEXT):
+                self._write(group, state, layout)
+
+    def _note(self, kind: str, group: Group) -> str:
+        self._counts[kind] += 1
+        label = f"{kind} {self._counts[kind]}"
+        author = f" by {self._author}" if kind == "comment" and self._author else ""
+        self.notes.append(f"[{label}{author}]: {' '.join(self.blocks(group))}")
+        return f"[{label}]"
+
+    def _field(self, group: Group, state: _State, layout: Layout) -> None:
+        instruction = self._decode(b"".join(each.raw_text() for each in group.find("fldinst")), self._plain)
+        form = {
+            name: value for each in group.find("formfield") for name, value in _all_controls(each).items()
+        }
+        # A result of 25 means that the person has not changed the default.
+        result = (form.get("ffdefres") if form.get("ffres", 25) == 25 else form.get("ffres")) or 0
+        choices = dict(enumerate(group.find("ffl")))
+        unstyled = replace(state, font=-1)
+        if "FORMCHECKBOX" in instruction:
+            self._add(notation.tick(result == 1), unstyled, layout)
+        elif result in choices:
+            self._add(" ".join(self.blocks(choices[result])), unstyled, layout)
+        elif symbol := field_symbol(instruction):
+            self._add(notation.symbols(*symbol), unstyled, layout)
+        else:
+            self._write(group, replace(state, target=field_target(instruction) or state.target), layout)
+
+    def _equation(self, group: Group) -> Element:
+        r"""RTF spells Word's equations with an "m" before each tag, as in `{\mf{\mnum 1}{\mden 2}}`."""
+        tag = group.name.removeprefix("m") if group.name.startswith("m") else ""
+        if tag == "r" or "mr" in group.controls:
+            text = Element("t")
+            text.text = "".join(self.blocks(group))
+            return text
+        element = Element(tag)
+        if tag.lower().endswith("chr") or tag == "type":
+            element.set("val", "".join(self.blocks(group)))
+        for child in (self._equation(item) for item in group.items if isinstance(item, Group)):
+            element.extend([child] if child.tag else child)
+        return element
+
+
+def _all_controls(group: Group) -> dict[str, int | None]:
+    inner = (item.controls for item in group.items if isinstance(item, Group))
+    return group.controls | {name: value for controls in inner for name, value in controls.items()}
+
+
+def _fonts(root: Group) -> dict[int, tuple[str, str]]:
+    """Each font's name and character set, by its number. An entry may or may not have a group of its own."""
+    fonts: dict[int, tuple[str, str]] = {}
+    number = 0
+    for table in root.find("fonttbl"):
+        for item in (
+            each for entry in table.items for each in (entry.items if isinstance(entry, Group) else [entry])
+        ):
+            name, charset = fonts.get(number, ("", ""))
+            match item:
+                case Control("f", int(given)):
+                    number = given
+                case Control("fcharset", int(given)):
+                    fonts[number] = (name, _CODE_PAGES.get(given, ""))
+                case bytes():
+                    fonts[number] = (name + item.decode("latin-1").rstrip("; "), charset)
+    return fonts
+
+
+def _known(charset: str, default: str) -> str:
+    try:
+        return codecs.lookup(charset).name
+    except LookupError:
+        return default

@@ -1,0 +1,5 @@
+"""Spreadsheets and other tables.
+
+`xlsx`, `xls` and `ods` each load their format into a `Workbook`, which writes what a person sees of it. For a table
+that is too large to send, `layout` tells the data from its titles, header and totals, and `digest` describes it.
+"""

@@ -1,0 +1,230 @@
+"""What a cell holds once its file's format no longer matters, and the numbers that are written as text.
+
+"1,234" alone may be a thousand or a little over one. Another value in its column often settles that, and
+failing that the other columns do. A column that nothing settles is reported as ambiguous, never guessed.
+"""
+
+import gc
+import math
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from bot.documents.notation import table
+from bot.documents.notices import Doubt
+
+Mark = Literal[".", ","]
+
+MISSING = {"", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "n.a.", "nan", "null", "none", "nil", "\\n"}
+MIN_NUMERIC_SHARE = 0.8
+
+_SPACES = " \u00a0\u202f\u2009'’"
+_PLAIN = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:[.,]\d+)?", re.A)
+_DECORATED = re.compile(
+    rf"(?P<open>\()?(?P<sign>[-+−–])?\s?(?P<before>[A-Z]{{0,2}}[$€£¥₹₩₽₺]|[A-Z]{{3}}(?=\s))?\s?(?P<inner>[-−(])?"
+    rf"(?P<digits>[.,]?[0-9](?:[0-9.,{_SPACES}]*[0-9])?(?:[eE][-+]?[0-9]{{1,3}})?)(?P<minus>-)?"
+    r"\s?(?P<after>[%‰$€£¥₹₩₽₺]|°?[^\W\d_]{1,7}(?:/[^\W\d_]{1,7})?\.?)?(?P<close>\))?"
+)
+_VALID = [
+    re.compile(
+        rf"(?:0|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}(?:,\d\d|[{group}]\d{{3}})*[{group}]\d{{3}}|(?=[{mark}]))"
+        rf"(?:[{mark}]\d+)?(?:[eE][-+]?\d+)?"
+    )
+    for mark, group in ((".", "," + _SPACES), (",", "." + _SPACES))
+]
+_TO_PYTHON: dict[Mark, dict[int, int | None]] = {
+    ".": str.maketrans(".", ".", "," + _SPACES),
+    ",": str.maketrans(",", ".", "." + _SPACES),
+}
+_FROM_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－％￥", "0123456789.,-%¥")
+_EITHER_WAY = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+
+
+class Quantity(NamedTuple):
+    """A number that is shown with more than its digits, such as "500 loss" for -500."""
+
+    text: str
+    value: float
+    unit: str = ""
+    repeated: bool = False  # It is a copy, in the second or a later place of a merged cell.
+
+
+# A number in the General format stays a bare float, which keeps a large sheet quick and small.
+Cell = str | float | Quantity
+
+
+class Row(NamedTuple):
+    """A row that holds something. An empty cell is an empty string."""
+
+    number: int  # The row's place in its sheet, or its line in its file, from 1.
+    cells: list[Cell]
+
+
+def text_of(cell: Cell) -> str:
+    if isinstance(cell, str):
+        return cell
+    return digits(cell) if isinstance(cell, float) else cell.text
+
+
+def line(cells: list[Cell]) -> str:
+    """A row as `table` writes it, but quicker where no cell has a bar or a line break to take care of."""
+    texts = [
+        f"{cell:.15g}" if isinstance(cell, float) else cell if isinstance(cell, str) else cell.text
+        for cell in cells
+    ]
+    joined = " | ".join(texts)
+    return f"| {joined} |" if joined.isprintable() and joined.count("|") < len(texts) else table([texts])
+
+
+def digits(value: float) -> str:
+    """A number to the 15 digits that spreadsheets keep, so that 0.1 + 0.2 reads as 0.3."""
+    return f"{value:.15g}"
+
+
+def with_text(cell: Cell, text: str) -> Cell:
+    """The same cell under another text. A number keeps its value for the statistics."""
+    if isinstance(cell, str):
+        return text
+    return Quantity(text, cell) if isinstance(cell, float) else cell._replace(text=text)
+
+
+@dataclass
+class Numbers:
+    """A column read as numbers."""
+
+    values: list[float | None]  # One for each row. None where the row has no number.
+    unit: str = ""
+    mark: Mark | None = None  # The decimal mark, if text had to be read by one.
+    doubt: Doubt | None = None  # Why the values cannot be trusted.
+    examples: list[str] = field(default_factory=list)  # Cells that show the doubt.
+
+
+def is_number(cell: Cell) -> bool:
+    return not isinstance(cell, str) or _split(cell) is not None
+
+
+def is_word(cell: Cell) -> bool:
+    """Whether a cell holds text that is neither a number nor a sign for a missing one."""
+    return isinstance(cell, str) and cell.lower() not in MISSING and _split(cell) is None
+
+
+def read_columns(columns: Sequence[Sequence[Cell]], usual_mark: Mark | None = None) -> list[Numbers | None]:
+    """Each column as numbers, or None for a column of text. `usual_mark` is trusted to be a decimal mark."""
+    read = [_read(column, None) for column in columns]
+    marks = {numbers.mark for numbers in read if numbers and numbers.mark and not numbers.doubt}
+    for index, numbers in enumerate(read):
+        if numbers is None or numbers.doubt != "decimal mark":
+            continue
+        if len(marks) == 1:
+            read[index] = _read(columns[index], next(iter(marks)))
+        elif not marks and usual_mark and usual_mark in numbers.examples[0]:
+            read[index] = _read(columns[index], usual_mark)
+    return read
+
+
+def _read(column: Sequence[Cell], assumed: Mark | None) -> Numbers | None:
+    if uniform := _read_uniform(column):
+        return uniform
+    # Each distinct text is parsed once.
+    texts = dict.fromkeys(cell for cell in column if isinstance(cell, str))
+    parsed = {text: parts for text in texts if (parts := _split(text))}
+    others = texts.keys() - parsed.keys()
+    words = {text for text in others if text.lower() not in MISSING}
+    numeric = len(column) - (sum(map(others.__contains__, column)) if others else 0)
+    wordy = sum(map(words.__contains__, column)) if words else 0
+    if numeric <= wordy:
+        return None
+
+    mark, doubt, examples = _decimal_mark(parsed, assumed)
+    table = _TO_PYTHON[mark or "."]
+    floats = {text: _float(number.translate(table)) for text, (number, _) in parsed.items()}
+    values = [
+        floats.get(cell) if isinstance(cell, str) else cell if isinstance(cell, float) else cell.value
+        for cell in column
+    ]
+    # Zero is the same in every unit. Any other bare number beside "5%" or "5 ms" is not.
+    units = {unit: text for text, (_, unit) in parsed.items() if floats[text]}
+    units |= {cell.unit: cell.text for cell in column if isinstance(cell, Quantity) and cell.value}
+    if units and (bare := next((cell for cell in column if isinstance(cell, float) and cell), None)):
+        units[""] = f"{bare:g}"
+    if len(units) > 1:
+        doubt, examples = "mixed units", list(units.values())[:3]
+    elif numeric < MIN_NUMERIC_SHARE * (numeric + wordy):
+        doubt, examples = "mixed values", [text for text in texts if text in words][:3]
+    return Numbers(values, next(iter(units), ""), mark, doubt, examples)
+
+
+def _read_uniform(column: Sequence[Any]) -> Numbers | None:
+    """The short way for a column without gaps or surprises, as most columns of a large table are."""
+    kinds = set(map(type, column))
+    if kinds == {float}:
+        return Numbers(list(column))
+    if kinds == {Quantity} and len({cell.unit for cell in column}) == 1:
+        return Numbers([cell.value for cell in column], column[0].unit)
+    if kinds != {str} or not all(map(_PLAIN.fullmatch, column)):
+        return None
+    joined = " ".join(column)
+    marks = [mark for mark in _TO_PYTHON if mark in joined]
+    if not marks:
+        return Numbers(list(map(float, column)))
+    if len(marks) == 1 and any(marks[0] in text and not _EITHER_WAY.fullmatch(text) for text in column):
+        return Numbers(list(map(float, joined.replace(",", ".").split())), mark=marks[0])
+    return None
+
+
+def _split(text: str) -> tuple[str, str] | None:
+    """A number's signed digits and its unit. Codes such as 007 or 1.2.3 are not numbers."""
+    if _PLAIN.fullmatch(text):
+        return text, ""
+    found = _DECORATED.fullmatch(text if text.isascii() else text.translate(_FROM_FULL_WIDTH))
+    if found is None or bool(found["close"]) != bool(found["open"] or found["inner"] == "("):
+        return None
+    if not any(valid.fullmatch(found["digits"]) for valid in _VALID):
+        return None
+    is_negative = found["close"] or found["inner"] or found["minus"] or found["sign"] not in (None, "+")
+    unit = f"{found['before'] or ''} {found['after'] or ''}".strip()
+    return "-" * bool(is_negative) + found["digits"], unit
+
+
+def _decimal_mark(
+    parsed: dict[str, tuple[str, str]], assumed: Mark | None
+) -> tuple[Mark | None, Doubt | None, list[str]]:
+    proofs: dict[Mark, str] = {}
+    unsettled = ""
+    for text, (number, _) in parsed.items():
+        has_point, has_comma = "." in number, "," in number
+        if not has_point and not has_comma:
+            continue
+        if _EITHER_WAY.fullmatch(number):
+            unsettled = unsettled or text
+        elif has_point and has_comma:
+            proofs["." if number.rfind(".") > number.rfind(",") else ","] = text
+        else:  # A mark that comes twice separates thousands.
+            proofs["." if has_point == (number.count("." if has_point else ",") == 1) else ","] = text
+    if len(proofs) > 1:
+        return None, "mixed marks", list(proofs.values())
+    if proofs:
+        return next(iter(proofs)), None, []
+    if unsettled and not assumed:
+        return None, "decimal mark", [unsettled]
+    return assumed, None, []
+
+
+def _float(text: str) -> float | None:
+    try:
+        value = float(text)
+    except ValueError:  # Only in a column that mixes decimal marks.
+        return None
+    return value if math.isfinite(value) else None
+
+
+@contextmanager
+def garbage_collection_paused() -> Iterator[None]:
+    """A large table is millions of objects without cycles, which the collector would search again and again."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()

@@ -1,0 +1,395 @@
+"""OpenDocument spreadsheets, streamed through lxml."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import product
+
+from bot.documents.file import File
+from bot.documents.model import TOO_LARGE, Extract, Unreadable
+from bot.documents.notation import Position, link
+from bot.documents.package import (
+    MANIFEST,
+    StreamedElement,
+    attributes,
+    local_name,
+    stream,
+    whole_number,
+)
+from bot.documents.sheets.cells import garbage_collection_paused
+from bot.documents.sheets.number_formats import duration, number_format
+from bot.documents.sheets.workbook import (
+    MAX_UNPACKED_BYTES,
+    WHITE,
+    Area,
+    CellPosition,
+    CellStyle,
+    Font,
+    Sheet,
+    Workbook,
+    formula_link,
+    rich_text,
+)
+
+MAX_DIGITS = 30
+
+# Under these conditions, the sections of a format mean what they mean in Excel without any.
+_USUAL_CONDITIONS: tuple[list[str], ...] = ([], [">=0"], [">0", "<0"], [">0", "<0", "=0"])
+
+MAX_COLUMNS = 16_384
+MAX_REPEATED_CELLS = 2_000_000
+
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
+_PARAGRAPH = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}p"
+_REPEATED, _STYLE = f"{_TABLE}number-columns-repeated", f"{_TABLE}style-name"
+_FORMULA, _TYPE, _VALUE = f"{_TABLE}formula", f"{_OFFICE}value-type", f"{_OFFICE}value"
+_CURRENCY = f"{_OFFICE}currency"
+_SPANS = f"{_TABLE}number-rows-spanned", f"{_TABLE}number-columns-spanned"
+_SIMPLE = {
+    _STYLE,
+    _TYPE,
+    _VALUE,
+    "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}value-type",
+}
+_STYLE_TAGS = ("font-face-decls", "styles", "automatic-styles")
+_TAGS = (*_STYLE_TAGS, "table", "table-column", "table-row", "shapes", "conditional-format")
+_DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?")
+
+
+class Styles:
+    """Styles by name. All of them must be added before the first is looked up."""
+
+    def __init__(self) -> None:
+        self._own: dict[tuple[str, str], dict[str, str]] = {}
+        self._families: dict[str, str] = {}
+        self._sections: dict[str, tuple[str, list[tuple[str, str]]]] = {}
+        self.cell = cache(self._cell)
+
+    def add(self, container: StreamedElement) -> None:
+        for style in container:
+            named, tag = attributes(style), local_name(style)
+            name = named.get("name", "")
+            if tag == "font-face":
+                self._families[name] = named.get("font-family", name)
+            elif tag == "style":
+                for properties in style:
+                    named |= attributes(properties)
+                self._own[named.get("family", ""), name] = named
+            elif tag in ("number-style", "currency-style", "percentage-style", "text-style"):
+                choices = [attributes(each) for each in style.iterfind("{*}map")]
+                self._sections[name] = (
+                    "".join(_code(part, tag == "percentage-style") for part in style),
+                    [
+                        (each["condition"].removeprefix("value()"), each["apply-style-name"])
+                        for each in choices
+                    ],
+                )
+
+    def is_hidden_table(self, name: str) -> bool:
+        return self._properties("table", name).get("display") == "false"
+
+    def is_struck_or_reformatted(self, name: str) -> bool:
+        """For a style that a conditional rule applies, which the rule names as people see it."""
+        own = next(
+            (each for each in self._own.values() if each.get("display-name", each.get("name")) == name), {}
+        )
+        return "data-style-name" in own or self._font(own, Font()).struck
+
+    def span(self, name: str, around: Font) -> Font:
+        return self._font(self._properties("text", name), around)
+
+    def _cell(self, name: str) -> CellStyle:
+        properties = self._properties("table-cell", name)
+        colour = properties.get("color", "") * (properties.get("use-window-font-color") != "true")
+        background = properties.get("background-color", "transparent").replace("transparent", f"#{WHITE}")
+        return CellStyle(
+            self._font(properties, Font()),
+            number_format(self._format_code(properties.get("data-style-name", ""))),
+            is_invisible=colour.lower() == background.lower(),
+        )
+
+    def _properties(self, family: str, name: str) -> dict[str, str]:
+        properties: dict[str, str] = {}
+        seen = set()
+        while name not in seen and (own := self._own.get((family, name))):
+            seen.add(name)
+            properties, name = own | properties, own.get("parent-style-name", "")
+        return properties
+
+    def _font(self, properties: dict[str, str], around: Font) -> Font:
+        face, line = properties.get("font-name", ""), properties.get("text-line-through-style")
+        # For a run of text, LibreOffice may give only the type of the line.
+        line = line or properties.get("text-line-through-type")
+        return Font(
+            self._families.get(face, face) or properties.get("font-family") or around.name,
+            around.struck if line is None else line != "none",
+            _position(properties["text-position"]) if "text-position" in properties else around.position,
+        )
+
+    def _format_code(self, name: str) -> str:
+        if name not in self._sections:
+            return "General"
+        last, choices = self._sections[name]
+        is_usual = [condition for condition, _name in choices] in _USUAL_CONDITIONS
+        sections = [
+            ("" if is_usual else f"[{condition.replace('!=', '<>')}]")
+            + self._sections.get(each, ("0", []))[0]
+            for condition, each in choices
+        ]
+        return ";".join([*sections, last]) or ";;;"
+
+
+def _code(part: StreamedElement, is_percentage: bool) -> str:
+    match local_name(part):
+        case "number":
+            named = attributes(part)
+            zeros = whole_number(named.get("min-integer-digits"), 1) - whole_number(
+                named.get("max-blank-integer-digits")
+            )
+            digits = ["0"] * min(zeros, MAX_DIGITS) or ["#"]
+            # Text between the digits, as in a phone number, is placed by the digits to its right.
+            for embedded in part:
+                right = whole_number(attributes(embedded).get("position"))
+                digits = ["#"] * (min(right, MAX_DIGITS) - len(digits)) + digits
+                if 0 < right <= len(digits):
+                    digits[-right] = _quoted(embedded.text or "") + digits[-right]
+                else:
+                    digits[-1] += _quoted(embedded.text or "")
+            decimals = ".#" * (named.get("decimal-places", "0") != "0")
+            return "".join(digits) + decimals + "," * named.get("display-factor", "").count("000")
+        case "scientific-number" | "fraction":
+            return "0"
+        case "text" | "currency-symbol":
+            text = "".join(part.itertext())
+            return "%".join(map(_quoted, text.split("%", 1))) if is_percentage else _quoted(text)
+        case "text-content":
+            return "@"
+        case _:
+            return ""
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '"\\""') + '"'
+
+
+def _position(value: str) -> Position:
+    """The value is "super", "sub" or a percentage by which the text is raised, and then its size."""
+    if value.startswith("sub") or value.startswith("-"):
+        return "lowered"
+    return "normal" if re.match(r"0*\.?0*%|$", value) else "raised"
+
+
+@garbage_collection_paused()
+def read(file: File) -> Extract:
+    package = file.package
+    package.check_size(MAX_UNPACKED_BYTES)
+    package.check_not_encrypted()
+    styles = Styles()
+    if "styles.xml" in package:
+        for container in stream(package.chunks("styles.xml"), *_STYLE_TAGS):
+            styles.add(container)
+    charts = {
+        each.get("full-path", "").strip("/")
+        for each in package.part(MANIFEST).root
+        if each.get("media-type", "").endswith(".chart")
+    }
+    book = Workbook()
+    loader = None
+    for element in stream(package.chunks("content.xml"), *_TAGS):
+        tag = local_name(element)
+        if tag in _STYLE_TAGS:
+            styles.add(element)
+            continue
+        table = element if tag == "table" else next(element.iterancestors(f"{_TABLE}table"), None)
+        if table is None or table.get(f"{_TABLE}name") is None:  # The cache of a link to another file.
+            continue
+        if styles.is_hidden_table(table.get(_STYLE, "")):
+            book.omissions.parts["hidden sheet"] += tag == "table"
+            continue
+        loader = loader or _TableLoader(book, table.get(f"{_TABLE}name", ""), styles, charts)
+        if tag == "table":
+            book.sheets.append(loader.sheet)
+            loader = None
+        else:
+            loader.read(tag, element)
+    return book.extract()
+
+
+class _TableLoader:
+    """Loads one sheet from its elements, in their order in the file."""
+
+    def __init__(self, book: Workbook, name: str, styles: Styles, charts: set[str]) -> None:
+        self.sheet = Sheet(name)
+        self._book = book
+        self._styles = styles
+        self._charts = charts
+        self._column_styles: dict[int, str] = {}
+        self._row = 1
+        self._repeated_cells = 0
+
+    def read(self, tag: str, element: StreamedElement) -> None:
+        if tag == "table-row":
+            self._read_row(element)
+        elif tag == "table-column":
+            first = len(self._column_styles) + 1
+            columns = range(first, min(first + whole_number(element.get(_REPEATED), 1), MAX_COLUMNS + 1))
+            self._column_styles |= dict.fromkeys(columns, element.get(f"{_TABLE}default-cell-style-name", ""))
+            if _is_hidden(element):
+                self.sheet.hidden_columns.update(columns)
+        elif tag == "shapes":
+            for shape in element:
+                self._read_shape(shape)
+        else:
+            self.sheet.has_other_colours = True
+            self._book.has_meaningful_rules |= any(
+                local_name(rule) == "icon-set"
+                or self._styles.is_struck_or_reformatted(attributes(rule).get("apply-style-name", ""))
+                for rule in element
+            )
+
+    def _read_row(self, element: StreamedElement) -> None:
+        rows = range(self._row, self._row + whole_number(element.get(f"{_TABLE}number-rows-repeated"), 1))
+        self._row = rows.stop
+        row_style = element.get(f"{_TABLE}default-cell-style-name")
+        cells = self.sheet.cells.setdefault(rows.start, {})
+        column, has_content = 1, False
+        for cell in element:
+            named = dict(cell.items())
+            if len(rows) == 1 and len(cell) == 1 and named.keys() <= _SIMPLE and cell[0].tag == _PARAGRAPH:
+                style = self._styles.cell(
+                    named.get(_STYLE) or row_style or self._column_styles.get(column, "")
+                )
+                if (
+                    named.get(_TYPE) == "float" and style.is_plain and _VALUE in named
+                ):  # The short way for most cells.
+                    cells[column] = float(named[_VALUE])
+                else:
+                    self._read_cell(cell, named, (rows.start, column), style)
+                column, has_content = column + 1, True
+                continue
+            width = int(named.get(_REPEATED, 1))
+            if _SPANS[0] in named or _SPANS[1] in named:
+                down, across = (whole_number(named.get(each), 1) for each in _SPANS)
+                self.sheet.merged.append(Area(rows[0], column, rows[0] + down - 1, column + across - 1))
+            if len(cell) or _TYPE in named or _FORMULA in named:
+                has_content = True
+                for place in self._places(rows, column, width):
+                    name = named.get(_STYLE) or row_style or self._column_styles.get(place[1], "")
+                    self._read_cell(cell, named, place, self._styles.cell(name))
+            column += width
+        if has_content and _is_hidden(element):
+            self.sheet.hidden_rows.update(rows)
+
+    def _places(self, rows: range, column: int, width: int) -> Iterable[CellPosition]:
+        """Equal neighbours are stored once, so a few bytes can stand for any number of cells."""
+        if width == 1 and len(rows) == 1:
+            return ((rows.start, column),)
+        self._repeated_cells += len(rows) * width
+        if self._repeated_cells > MAX_REPEATED_CELLS:
+            raise Unreadable(TOO_LARGE)
+        return product(rows, range(column, column + width))
+
+    def _read_cell(
+        self, cell: StreamedElement, named: dict[str, str], place: CellPosition, style: CellStyle
+    ) -> None:
+        paragraphs = []
+        for child in cell:
+            if child.tag == _PARAGRAPH:
+                paragraphs.append(child)
+            elif local_name(child) == "annotation":
+                text = " ".join(self._text(each, Font()) for each in child.iter(_PARAGRAPH))
+                self.sheet.comments.append((place, child.findtext("{*}creator") or "", text))
+            else:
+                self._read_shape(child)
+        kind, saved = named.get(_TYPE), named.get(_VALUE)
+        if (formula := named.get(_FORMULA)) and self._read_formula(formula, kind, saved, paragraphs, place):
+            return
+        is_truth_value = saved in ("0", "1") and any(each.text in ("TRUE", "FALSE") for each in paragraphs)
+        if saved is not None and kind != "string" and not is_truth_value:
+            if style.number_format.is_general and kind in ("percentage", "currency"):
+                code = "0%" if kind == "percentage" else f'0 "{named.get(_CURRENCY, "")}"'
+                style = replace(style, number_format=number_format(code))
+            self.sheet.put(place, float(saved), style)
+        elif kind == "date":
+            moment = named.get(f"{_OFFICE}date-value", "").replace("T", " ")
+            self.sheet.put(place, moment.removesuffix(" 00:00:00"), style)
+        elif kind == "time" and (found := _DURATION.fullmatch(named.get(f"{_OFFICE}time-value", ""))):
+            days, hours, minutes, seconds = (float(each or 0) for each in found.groups()[1:])
+            self.sheet.put(
+                place, found[1] + duration(((days * 24 + hours) * 60 + minutes) * 60 + seconds), style
+            )
+        elif len(paragraphs) == 1 and not len(paragraphs[0]):
+            self._put_shown(place, paragraphs[0].text or named.get(f"{_OFFICE}string-value", ""), style)
+        elif paragraphs:
+            text = "\n".join(self._text(each, style.font) for each in paragraphs)
+            self._put_shown(place, text, replace(style, font=Font()))
+        else:
+            value = named.get(f"{_OFFICE}string-value") or named.get(f"{_OFFICE}boolean-value", "").upper()
+            self.sheet.put(place, value, style)
+
+    def _put_shown(self, place: CellPosition, text: str, style: CellStyle) -> None:
+        """A cell's paragraphs hold its text with the number format already applied."""
+        if text and not style.number_format.is_general and style.number_format.show_text(text):
+            style = replace(style, number_format=number_format("General"))
+        self.sheet.put(place, text, style)
+
+    def _read_formula(
+        self,
+        formula: str,
+        kind: str | None,
+        saved: str | None,
+        paragraphs: list[StreamedElement],
+        place: CellPosition,
+    ) -> bool:
+        """Show the formula itself if it has no true result, and say whether that was so."""
+        written = re.sub(
+            r"\[\$?\.?([^\]]*)\]", lambda found: found[1].replace(":.", ":"), formula.partition("=")[2]
+        )
+        if paragraphs or saved not in (None, "0", "0.0") or (saved is None and kind not in (None, "float")):
+            if target := formula_link(written):
+                self.sheet.links.append((Area(*place, *place), target))
+            return False
+        if saved is None:
+            self._book.formulas_without_result += 1
+        else:
+            self._book.placeholder_results += 1
+        self.sheet.cells.setdefault(place[0], {})[place[1]] = f"={written}"
+        return True
+
+    def _read_shape(self, shape: StreamedElement) -> None:
+        tag, parts = local_name(shape), self._book.omissions.parts
+        if tag in ("g", "a"):
+            for child in shape:
+                self._read_shape(child)
+        elif tag == "control":
+            self._book.controls += 1
+        elif (embedded := shape.find("{*}object")) is not None:
+            is_chart = attributes(embedded).get("href", "").strip("./") in self._charts
+            parts["chart" if is_chart else "embedded document"] += 1
+        elif shape.find("{*}object-ole") is not None:
+            parts["embedded document"] += 1
+        elif shape.find("{*}image") is not None:
+            parts["picture"] += 1
+        elif text := " ".join(self._text(each, Font()) for each in shape.iter(_PARAGRAPH)).strip():
+            self.sheet.text_boxes.append(text)
+
+    def _text(self, paragraph: StreamedElement, font: Font) -> str:
+        return rich_text(self._runs(paragraph, font))
+
+    def _runs(self, element: StreamedElement, font: Font) -> Iterator[tuple[str, Font]]:
+        yield element.text or "", font
+        for child in element:
+            tag, named = local_name(child), attributes(child)
+            if tag in ("s", "tab", "line-break"):
+                yield " ", font
+            elif tag == "a" and not (target := named.get("href", "")).startswith("#"):
+                yield link(self._text(child, font), target), Font()
+            else:
+                yield from self._runs(child, self._styles.span(named.get("style-name", ""), font))
+            yield child.tail or "", font
+
+
+def _is_hidden(line: StreamedElement) -> bool:
+    return line.get(f"{_TABLE}visibility") in ("collapse", "filter")

@@ -1,0 +1,286 @@
+"""A workbook in any format: its cells and their styles, and what a person sees of it, with notes on the rest."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from typing import Literal, NamedTuple, TypeVar
+
+from bot.core.notices import Notice
+from bot.documents import notation
+from bot.documents.model import MAX_BYTES, TOO_LARGE, Extract, Omissions, Unreadable
+from bot.documents.notation import link
+from bot.documents.notices import (
+    ConditionalFormatsIgnored,
+    ControlsLeftOut,
+    FormulasWithoutResult,
+    HiddenCells,
+    PlaceholderResults,
+)
+from bot.documents.sheets.cells import Cell, Quantity, Row, line, text_of, with_text
+from bot.documents.sheets.digest import GAP, Digest, Part, TableShortener, digest
+from bot.documents.sheets.layout import split_tables
+from bot.documents.sheets.number_formats import NumberFormat
+
+WHITE = "FFFFFF"
+
+MAX_CELLS = MAX_BYTES // 3  # An empty cell takes three characters of text.
+MAX_TITLES = 30
+NOT_CALCULATED = "[formula, not calculated]"
+
+CellPosition = tuple[int, int]  # Row and column, from 1.
+_HYPERLINK = re.compile(r'HYPERLINK\(\s*"((?!#)(?:[^"]|"")*)"\s*[,;)]', re.I)
+_T = TypeVar("_T")
+
+ROWS_PER_SIZE_CHECK = 20
+# A sheet's XML is five to twenty times the size of its text. It is streamed, so it never lies in memory whole.
+MAX_UNPACKED_BYTES = 150 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Font:
+    name: str = ""
+    struck: bool = False
+    position: notation.Position = "normal"
+
+    @cached_property
+    def is_plain(self) -> bool:
+        return not self.struck and self.position == "normal" and not notation.is_symbol_font(self.name)
+
+    def apply(self, cell: Cell) -> Cell:
+        """A struck-out number becomes text, and so stays out of the statistics."""
+        return cell if self.is_plain else rich_text([(text_of(cell), self)])
+
+
+# Text whose stretches have fonts of their own. A stretch without one is in its cell's font.
+Runs = list[tuple[str, Font | None]]
+
+
+@dataclass(frozen=True)
+class CellStyle:
+    """How a cell shows its value."""
+
+    font: Font
+    number_format: NumberFormat
+    is_invisible: bool = False  # Its text has the colour of its background.
+
+    @cached_property
+    def has_plain_font(self) -> bool:
+        return self.font.is_plain and not self.is_invisible
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether values are shown as they are stored, as most are."""
+        return self.has_plain_font and self.number_format.is_general
+
+    def show_number(self, value: float) -> Cell:
+        cell = self.number_format.show(value)
+        return cell if self.font.is_plain else self.font.apply(cell)
+
+    def show_text(self, text: str | Runs) -> Cell:
+        if isinstance(text, str):
+            return self.font.apply(self.number_format.show_text(text).strip() if text else "")
+        return self.number_format.show_text(rich_text((run, font or self.font) for run, font in text)).strip()
+
+
+def rich_text(runs: Iterable[tuple[str, Font]]) -> str:
+    return notation.spans(
+        notation.Span(notation.symbols(text, font.name), font.struck, font.position) for text, font in runs
+    )
+
+
+def plain_text(text: str | Runs) -> str:
+    return text if isinstance(text, str) else "".join(run for run, _font in text)
+
+
+class Area(NamedTuple):
+    """A rectangle of cells, with its edges included."""
+
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+
+@dataclass
+class Sheet:
+    """A format's loader fills in the fields, and `visible_rows` then applies them all in one way."""
+
+    name: str
+    # By row, then by column. Sparse, because one stray cell may sit a million rows from the rest.
+    cells: dict[int, dict[int, Cell]] = field(default_factory=dict)
+    merged: list[Area] = field(default_factory=list)
+    uncalculated: list[Area] = field(default_factory=list)  # Filled by array formulas that have no result.
+    links: list[tuple[Area, str]] = field(default_factory=list)
+    comments: list[tuple[CellPosition, str, str]] = field(
+        default_factory=list
+    )  # With the author and the text.
+    text_boxes: list[str] = field(default_factory=list)
+    hidden_rows: set[int] = field(default_factory=set)
+    hidden_columns: set[int] = field(default_factory=set)
+    # Cells with text in the colour of their own background, which a rule or a table's style may still change.
+    camouflaged: list[CellPosition] = field(default_factory=list)
+    has_other_colours: bool = False
+    left_out: Counter[Literal["row", "column", "cell"]] = field(default_factory=Counter)
+
+    def put(self, place: CellPosition, stored: float | str | Runs, style: CellStyle) -> None:
+        """Add a cell as its style shows it."""
+        cell = style.show_number(stored) if isinstance(stored, float) else style.show_text(stored)
+        if cell == "":
+            # A format that shows no zeros hides nothing that matters.
+            is_blank = not stored or (not isinstance(stored, float) and not plain_text(stored).strip())
+            self.left_out["cell"] += not is_blank
+            return
+        self.cells.setdefault(place[0], {})[place[1]] = cell
+        if style.is_invisible:
+            self.camouflaged.append(place)
+
+    def visible_rows(self) -> tuple[list[str], list[Row]]:
+        """The titles above the table, and its rows. This uses up the sheet's cells."""
+        if not self.has_other_colours:
+            self.left_out["cell"] += sum(
+                self.cells.get(row, {}).pop(column, "") != "" for row, column in self.camouflaged
+            )
+        self._mark_uncalculated()
+        self._add_links()
+        self._add_comments()
+        lone = {number for number, row in self.cells.items() if len(row) == 1}
+        self._repeat_merged()
+        self._drop_hidden()
+        numbers = sorted(number for number, row in self.cells.items() if row)
+        # Lone cells above the first full row are titles, and must not be taken for the header.
+        start = next((index for index, number in enumerate(numbers[:MAX_TITLES]) if number not in lone), 0)
+        titles = [
+            " ".join(dict.fromkeys(map(text_of, self.cells[number].values()))) for number in numbers[:start]
+        ]
+        columns = sorted(set().union(*(self.cells[number] for number in numbers[start:])))
+        if len(columns) * len(numbers) > MAX_CELLS:
+            raise Unreadable(TOO_LARGE)
+        blanks = [""] * len(columns)
+        rows = [
+            Row(number, list(map(self.cells.pop(number).get, columns, blanks))) for number in numbers[start:]
+        ]
+        return [" ".join(title.split()) for title in titles], rows
+
+    def _mark_uncalculated(self) -> None:
+        for (row, column), area in self._places([(area, area) for area in self.uncalculated]):
+            if (row, column) != (area.top, area.left):
+                self.cells[row][column] = NOT_CALCULATED
+
+    def _add_links(self) -> None:
+        for (row, column), target in self._places(self.links):
+            if (cell := self.cells[row].get(column)) is not None:
+                self.cells[row][column] = with_text(cell, link(text_of(cell), target))
+
+    def _add_comments(self) -> None:
+        for (row, column), author, text in self.comments:
+            author = author.strip()
+            # Excel starts a comment's text with its author's name.
+            said = text.strip().removeprefix(f"{author}:").strip() if author else text.strip()
+            if said:
+                cell = self.cells.setdefault(row, {}).get(column, "")
+                label = f"Comment by {author}" if author else "Comment"
+                self.cells[row][column] = with_text(cell, f"{text_of(cell)} [{label}: {said}]".lstrip())
+
+    def _repeat_merged(self) -> None:
+        """Every place that a merged cell covers shows its first cell, whatever the file keeps beneath."""
+        firsts = [(area, (area, self.cells.get(area.top, {}).get(area.left))) for area in self.merged]
+        for (row, column), (area, cell) in self._places(firsts):
+            if cell is None:
+                self.cells[row].pop(column, None)
+            elif (row, column) != (area.top, area.left):
+                self.cells[row][column] = _repeated(cell)
+
+    def _drop_hidden(self) -> None:
+        self.left_out["row"] += sum(bool(self.cells.pop(number, None)) for number in self.hidden_rows)
+        hidden = self.hidden_columns & set().union(*self.cells.values())
+        self.left_out["column"] += len(hidden)
+        for row in self.cells.values():
+            for column in hidden:
+                row.pop(column, None)
+
+    def _places(self, areas: list[tuple[Area, _T]]) -> Iterator[tuple[CellPosition, _T]]:
+        """The places in each area, within the rows and columns that are in use: it may span a whole sheet."""
+        if not areas:
+            return
+        rows = sorted(number for number, row in self.cells.items() if row)
+        columns = sorted(set().union(*self.cells.values()))
+        for area, value in areas:
+            across = columns[bisect_left(columns, area.left) : bisect_right(columns, area.right)]
+            for row in rows[bisect_left(rows, area.top) : bisect_right(rows, area.bottom)]:
+                for column in across:
+                    yield (row, column), value
+
+
+def formula_link(formula: str) -> str:
+    """The target of a HYPERLINK formula, if the formula spells it out."""
+    found = _HYPERLINK.match(formula)
+    return found[1].replace('""', '"') if found else ""
+
+
+def _repeated(cell: Cell) -> Cell:
+    if isinstance(cell, float):
+        return Quantity(text_of(cell), cell, repeated=True)
+    return cell if isinstance(cell, str) else cell._replace(repeated=True)
+
+
+@dataclass
+class Workbook:
+    """The visible sheets of a file, and counts of what the file holds besides."""
+
+    sheets: list[Sheet] = field(default_factory=list)
+    omissions: Omissions = field(default_factory=Omissions)
+    controls: int = 0
+    formulas_without_result: int = 0
+    placeholder_results: int = 0
+    has_meaningful_rules: bool = False  # Sparklines, or conditional formats that do more than add colour.
+    _written: int = 0
+
+    def extract(self) -> Extract:
+        blocks, parts, start = [], [], 0
+        for sheet in self.sheets:
+            for text, found in self._blocks(sheet):
+                blocks.append(text)
+                parts.append(Part(start=start, end=start + len(text), sheet=sheet.name, digest=found))
+                start += len(text) + len(GAP)
+        return Extract(GAP.join(blocks), tuple(self._notes()), shortener=TableShortener(parts=parts))
+
+    def _blocks(self, sheet: Sheet) -> Iterator[tuple[str, Digest | None]]:
+        titles, rows = sheet.visible_rows()
+        heading = "\n".join([f"## Sheet: {sheet.name}", "", *titles, ""])
+        commented = {row for (row, _column), _author, _text in sheet.comments}
+        for each in split_tables(rows) if rows else []:
+            yield heading + self._table(each), digest(each, heading=heading, commented=commented)
+            heading = ""
+        if sheet.text_boxes:
+            yield (
+                heading + "\n".join(f"[Text box: {' '.join(text.split())}]" for text in sheet.text_boxes),
+                None,
+            )
+
+    def _table(self, rows: list[Row]) -> str:
+        """A string is stored once however many cells show it, so the text can be far larger than the file."""
+        pieces, remaining = [], iter(rows)
+        while batch := list(islice(remaining, ROWS_PER_SIZE_CHECK)):
+            pieces.append("\n".join([line(row.cells) for row in batch]))
+            self._written += len(pieces[-1])
+            if self._written > MAX_BYTES:
+                raise Unreadable(TOO_LARGE)
+        return "\n".join(pieces)
+
+    def _notes(self) -> Iterator[Notice]:
+        yield from self.omissions.notes(to_confirm=("hidden sheet", "chart", "picture"))
+        for hidden in ("row", "column", "cell"):
+            if count := sum(sheet.left_out[hidden] for sheet in self.sheets):
+                yield HiddenCells(part=hidden, count=count)
+        if self.controls:
+            yield ControlsLeftOut(count=self.controls)
+        if self.formulas_without_result:
+            yield FormulasWithoutResult(count=self.formulas_without_result)
+        if self.placeholder_results:
+            yield PlaceholderResults(count=self.placeholder_results)
+        if self.has_meaningful_rules:
+            yield ConditionalFormatsIgnored()

@@ -1,0 +1,235 @@
+"""Excel's old .xls format, read with xlrd.
+
+What xlrd passes over is taken from the file's records: charts, pictures, controls, rules and formulas. Their numbers
+and layouts are those of Microsoft's specification [MS-XLS].
+"""
+
+import io
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+import xlrd
+from xlrd.compdoc import CompDoc
+
+from bot.documents.file import File
+from bot.documents.model import Extract, Unreadable
+from bot.documents.notation import Position
+from bot.documents.notices import CannotRead, Part
+from bot.documents.sheets.cells import garbage_collection_paused
+from bot.documents.sheets.number_formats import BUILT_IN, number_format
+from bot.documents.sheets.workbook import (
+    NOT_CALCULATED,
+    Area,
+    CellPosition,
+    CellStyle,
+    Font,
+    Runs,
+    Sheet,
+    Workbook,
+)
+
+_POSITIONS: dict[int, Position] = {1: "raised", 2: "lowered"}
+_WHITE = (255, 255, 255)
+_NO_FILL, _SOLID_FILL = 0, 1
+
+_BEGIN, _END, _SHEET, _WRITER = 0x809, 0x0A, 0x85, 0x5C
+_FORMULA, _OBJECT, _OBJECT_TEXT, _RULE = 0x06, 0x5D, 0x1B6, 0x1B1
+_WANTED = {_BEGIN, _END, _SHEET, _WRITER, _FORMULA, _OBJECT, _OBJECT_TEXT, _RULE}
+_WORKSHEET, _CHART_SHEET = 0, 2
+_OBJECT_KINDS: dict[int, Part] = {0x05: "chart", 0x08: "picture"}
+_COMMENT = 0x19
+_EMPTY_TEXT, _ZERO = b"\x03\0\0\0\0\0\xff\xff", bytes(8)
+_CALCULATE_ON_LOAD = 0x02
+_TEXT_TOKEN, _HYPERLINK_CALL = b"\x17", b"\x67\x01"
+
+
+@garbage_collection_paused()
+def read(file: File) -> Extract:
+    data = file.data
+    try:
+        # xlrd would print its warnings to standard output, which carries the result to the main process.
+        source = xlrd.open_workbook(
+            file_contents=data, formatting_info=True, ragged_rows=True, on_demand=True, logfile=io.StringIO()
+        )
+    except xlrd.XLRDError as error:
+        raise Unreadable(
+            CannotRead(reason="encrypted" if "encrypted" in str(error) else "damaged_office")
+        ) from error
+    book = Workbook()
+    fonts = [
+        Font(each.name, bool(each.struck_out), _POSITIONS.get(each.escapement, "normal"))
+        for each in source.font_list
+    ]
+    styles = [_style(source, each, fonts) for each in source.xf_list]
+    for index, records in enumerate(scan_records(data, book)):
+        if records is None:
+            continue
+        sheet = _load_sheet(source.sheet_by_index(index), styles, fonts)
+        source.unload_sheet(index)
+        sheet.has_other_colours = records.has_rules
+        sheet.links += records.links
+        for row, column in records.placeholders:
+            sheet.cells.setdefault(row, {})[column] = NOT_CALCULATED
+        book.placeholder_results += len(records.placeholders)
+        book.sheets.append(sheet)
+    return book.extract()
+
+
+def _style(source: Any, style: Any, fonts: list[Font]) -> CellStyle:
+    own = source.format_map.get(style.format_key)
+    code = (own and own.format_str) or BUILT_IN.get(style.format_key, "")
+    colour = source.colour_map.get(source.font_list[style.font_index].colour_index)
+    fill = source.colour_map.get(style.background.pattern_colour_index)
+    background = {_NO_FILL: _WHITE, _SOLID_FILL: fill}.get(style.background.fill_pattern)
+    is_invisible = colour is not None and colour == background
+    return CellStyle(fonts[style.font_index], number_format(code, bool(source.datemode)), is_invisible)
+
+
+def _load_sheet(source: Any, styles: list[CellStyle], fonts: list[Font]) -> Sheet:
+    """xlrd counts rows and columns from 0."""
+    sheet = Sheet(source.name)
+    for row in range(source.nrows):
+        cells = sheet.cells[row + 1] = {}
+        for column, (kind, value) in enumerate(
+            zip(source.row_types(row), source.row_values(row), strict=True)
+        ):
+            if value == "":
+                continue
+            style = styles[source.cell_xf_index(row, column)]
+            if kind == xlrd.XL_CELL_BOOLEAN:
+                value = "TRUE" if value else "FALSE"
+            elif kind == xlrd.XL_CELL_ERROR:
+                value = xlrd.error_text_from_code.get(value, "#ERROR")
+            elif kind != xlrd.XL_CELL_TEXT:
+                if style.is_plain:
+                    cells[column + 1] = value
+                    continue
+            elif changes := source.rich_text_runlist_map.get((row, column)):
+                value = _runs(value, changes, fonts)
+            elif style.is_plain and (text := value.strip()):
+                cells[column + 1] = text
+                continue
+            sheet.put((row + 1, column + 1), value, style)
+    sheet.merged = [
+        Area(top + 1, left + 1, bottom, right) for top, bottom, left, right in source.merged_cells
+    ]
+    sheet.hidden_rows = {
+        row + 1 for row, each in source.rowinfo_map.items() if each.hidden or not each.height
+    }
+    sheet.hidden_columns = {
+        at + 1 for at, each in source.colinfo_map.items() if each.hidden or not each.width
+    }
+    sheet.comments = [
+        ((row + 1, column + 1), note.author, note.text)
+        for (row, column), note in source.cell_note_map.items()
+    ]
+    for link in source.hyperlink_list:
+        if target := link.url_or_path:
+            target = target.decode("latin-1") if isinstance(target, bytes) else target
+            area = Area(link.frowx + 1, link.fcolx + 1, link.lrowx + 1, link.lcolx + 1)
+            sheet.links.append((area, f"{target}#{link.textmark}" if link.textmark else target))
+    return sheet
+
+
+def _runs(text: str, changes: list[tuple[int, int]], fonts: list[Font]) -> Runs:
+    """`changes` says at which UTF-16 unit each font starts."""
+    units = text.encode("utf-16-le", "surrogatepass")
+    starts: list[tuple[int, Font | None]] = [(0, None), *((2 * at, fonts[font]) for at, font in changes)]
+    return [
+        (units[start:end].decode("utf-16-le", "replace"), font)
+        for (start, font), (end, _next) in pairwise([*starts, (len(units), None)])
+    ]
+
+
+@dataclass
+class SheetRecords:
+    placeholders: list[CellPosition] = field(default_factory=list)
+    links: list[tuple[Area, str]] = field(default_factory=list)
+    has_rules: bool = False
+
+
+def scan_records(data: bytes, book: Workbook) -> list[SheetRecords | None]:
+    """An item for each worksheet, or None for a hidden one. What is left out is counted in `book`."""
+    container = CompDoc(data, logfile=io.StringIO())
+    stream = container.get_named_stream("Workbook") or container.get_named_stream("Book")
+    sheets: list[SheetRecords | None] = []
+    is_calculated = False
+    for kind, record in _records(stream, 0):
+        if kind == _WRITER:  # LibreOffice calculates, though it too asks for calculation on loading.
+            is_calculated |= record[3:].strip(b" \0") == b"Calc"
+        if kind != _SHEET:
+            continue
+        start, state, sheet_kind = struct.unpack_from("<IBB", record)
+        is_hidden = bool(state & 3)
+        book.omissions.parts["hidden sheet"] += is_hidden
+        book.omissions.parts["chart"] += sheet_kind == _CHART_SHEET and not is_hidden
+        if sheet_kind == _WORKSHEET:
+            sheets.append(found := None if is_hidden else SheetRecords())
+            if found:
+                is_calculated |= _scan_sheet(stream, start, found, book)
+    if is_calculated:
+        for each in filter(None, sheets):
+            each.placeholders.clear()
+    return sheets
+
+
+def _scan_sheet(stream: bytes, start: int, found: SheetRecords, book: Workbook) -> bool:
+    """Returns whether some formula has a true result. A script saves 0 or an empty text for all of them."""
+    is_calculated, object_kind = False, _COMMENT
+    for kind, record in _records(stream, start):
+        if kind == _FORMULA:
+            row, column, _style, result, flags = struct.unpack_from("<HHH8sH", record)
+            if target := _formula_link(record[22:]):
+                found.links.append((Area(row + 1, column + 1, row + 1, column + 1), target))
+            if result == _EMPTY_TEXT or (result == _ZERO and flags & _CALCULATE_ON_LOAD):
+                found.placeholders.append((row + 1, column + 1))
+            else:
+                is_calculated = True
+        elif kind == _OBJECT:
+            object_kind = int.from_bytes(record[4:6], "little")
+            if object_kind in _OBJECT_KINDS:
+                book.omissions.parts[_OBJECT_KINDS[object_kind]] += 1
+        elif kind == _OBJECT_TEXT:
+            book.controls += object_kind != _COMMENT and any(record[10:12])
+        elif kind == _RULE:
+            found.has_rules = True
+            book.has_meaningful_rules |= _changes_meaning(record)
+    return is_calculated
+
+
+def _formula_link(tokens: bytes) -> str:
+    """The target of a formula that calls HYPERLINK on one or two spelled-out texts."""
+    if not (tokens.startswith(_TEXT_TOKEN) and tokens.endswith(_HYPERLINK_CALL)):
+        return ""
+    is_wide = tokens[2] & 1
+    end = 3 + (tokens[1] << is_wide)
+    target = tokens[3:end].decode("utf-16-le" if is_wide else "latin-1", "replace")
+    rest = tokens[end:-4]
+    is_whole = not rest or (rest.startswith(_TEXT_TOKEN) and len(rest) == 3 + (rest[1] << (rest[2] & 1)))
+    return target if is_whole and not target.startswith("#") else ""
+
+
+def _changes_meaning(rule: bytes) -> bool:
+    """Whether a conditional format sets a number format, or strikes its text out."""
+    (flags,) = struct.unpack_from("<I", rule, 6)
+    has_number_format, has_font = flags & 1 << 25, flags & 1 << 26
+    font = rule[12:]
+    return bool(has_number_format or (has_font and font[68] & 0x80 and not font[88] & 0x80))
+
+
+def _records(stream: bytes, at: int) -> Iterator[tuple[int, bytes]]:
+    """The wanted records of the section that begins here, without those of the charts inside it."""
+    depth = 0
+    while at + 4 <= len(stream):
+        kind, size = struct.unpack_from("<HH", stream, at)
+        at += 4 + size
+        if kind not in _WANTED:
+            continue
+        depth += (kind == _BEGIN) - (kind == _END)
+        if depth <= 0:
+            return
+        if depth == 1:
+            yield kind, stream[at - size : at]

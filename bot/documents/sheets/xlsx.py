@@ -1,0 +1,418 @@
+"""Excel's .xlsx format.
+
+The sheets are streamed through lxml. python-calamine reports no formats, fonts, errors or hidden rows, and
+openpyxl is several times too slow for a large sheet.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from xml.etree.ElementTree import Element
+
+from bot.documents.file import File
+from bot.documents.model import Extract
+from bot.documents.notation import Position
+from bot.documents.notices import Part
+from bot.documents.package import (
+    StreamedElement,
+    XmlPart,
+    attribute,
+    is_on,
+    local_name,
+    outermost,
+    stream,
+    whole_number,
+)
+from bot.documents.sheets.cells import Cell, garbage_collection_paused
+from bot.documents.sheets.number_formats import BUILT_IN, number_format
+from bot.documents.sheets.workbook import (
+    MAX_UNPACKED_BYTES,
+    NOT_CALCULATED,
+    WHITE,
+    Area,
+    CellPosition,
+    CellStyle,
+    Font,
+    Runs,
+    Sheet,
+    Workbook,
+    formula_link,
+    rich_text,
+)
+
+_POSITIONS: dict[str, Position] = {"superscript": "raised", "subscript": "lowered"}
+_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
+
+MAX_EXACT_DIGITS = 15
+
+_TAGS = ("row", "col", "mergeCell", "hyperlink", "cfRule", "tablePart", "picture", "sparklineGroup")
+_FUNCTION_PREFIX = re.compile(r"_xl(?:fn|ws|pm)\.")
+
+_CONTROL = re.compile(rb"ObjectType=[\"'](?:Checkbox|Radio|Drop|List|Spin|Scroll|Label|Edit)[\"']")
+
+LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
+
+_REFERENCE = re.compile(r"\$?([A-Za-z]*)\$?(\d*)")
+
+# Column letters, row, style, type, saved value and inline text. Whichever is absent is None.
+SimpleCell = tuple[bytes, bytes, bytes | None, bytes | None, bytes | None, bytes | None]
+
+_SIMPLE_CELL = re.compile(
+    rb'<c r="([A-Z]{1,3})(\d+)"(?: s="(\d+)")?(?: t="([ns]|inlineStr)")?>'
+    # A formula counts as simple only if it has no link, and its result cannot be a placeholder.
+    rb"(?:(?:<f[^<>]*/>|<f[^<>]*>(?!(?i:HYPERLINK))[^<]*</f>)(?!<v>0(?:\.0)?<))?"
+    rb"(?:<v>((?!\d{16})-?\d+(?:\.\d+)?)</v>|<is><t>([^<&_]+)</t></is>)</c>"
+    # A cell that gives no reference takes its place from the cell before it, which must then stay.
+    rb'(?=<c r="|</row>)'
+)
+_STEP = _SIMPLE_CELL.groups + 1
+
+
+@garbage_collection_paused()
+def read(file: File) -> Extract:
+    file.package.check_size(MAX_UNPACKED_BYTES)
+    main = file.package.main
+    book = Workbook()
+    styles = Styles(main, date_1904=is_on(attribute(main.root, "workbookPr", "date1904")))
+    strings = [text for part in main.related("sharedStrings") for text in shared_strings(part)]
+    # A script cannot calculate. It saves 0 for each formula, and asks Excel to calculate on opening.
+    is_uncalculated = is_on(attribute(main.root, "calcPr", "fullCalcOnLoad")) or (
+        attribute(main.root, "calcPr", "calcOnSave") in ("0", "false") and not main.related("calcChain")
+    )
+    people = {
+        person.get("id", ""): person.get("displayName", "")
+        for part in main.related("person")
+        for person in part.root
+    }
+    for entry in main.root.iterfind("sheets/sheet"):
+        if entry.get("state", "visible") != "visible":
+            book.omissions.parts["hidden sheet"] += 1
+        elif (part := main.follow(entry.get("r:id"))).name:
+            sheet = WorksheetLoader(book, entry.get("name", ""), styles, strings, is_uncalculated).load(part)
+            read_attachments(part, sheet, book, people)
+            book.sheets.append(sheet)
+    # A picture that is placed in a cell is kept apart from the drawings.
+    book.omissions.parts["picture"] += len(file.package.part("xl/richData/richValueRel.xml").root)
+    return book.extract()
+
+
+class Styles:
+    """A workbook's cell styles, by the index that cells give in their `s` attribute."""
+
+    def __init__(self, workbook: XmlPart, date_1904: bool) -> None:
+        root = next((part.root for part in workbook.related("styles")), Element("absent"))
+        codes = BUILT_IN | {
+            whole_number(each.get("numFmtId")): each.get("formatCode", "")
+            for each in root.iterfind("numFmts/*")
+        }
+        fonts = dict(enumerate(root.iterfind("fonts/*")))
+        fills = dict(enumerate(map(_background, root.iterfind("fills/*"))))
+        self.default = CellStyle(Font(), number_format("General"))
+        self.by_index: dict[str | None, CellStyle] = {}
+        for index, style in enumerate(root.iterfind("cellXfs/xf")):
+            font = fonts.get(whole_number(style.get("fontId")), Element("absent"))
+            colour = _colour(font.find("color"))
+            self.by_index[str(index)] = CellStyle(
+                _font(font),
+                number_format(codes.get(whole_number(style.get("numFmtId")), ""), date_1904),
+                is_invisible=bool(colour) and colour == fills.get(whole_number(style.get("fillId"))),
+            )
+        self.by_index[None] = self.by_index.get("0", self.default)
+        # The formats that conditional rules apply, where they do more than add colour.
+        self.meaningful_rules = {
+            str(index)
+            for index, rule in enumerate(root.iterfind("dxfs/dxf"))
+            if rule.find("numFmt") is not None or any(_font(font).struck for font in rule.iterfind("font"))
+        }
+
+
+def shared_strings(part: XmlPart) -> Iterator[str | Runs]:
+    if part.name in part.package:
+        yield from map(styled_text, stream(part.package.chunks(part.name), "si"))
+
+
+def styled_text(item: StreamedElement) -> str | Runs:
+    """A string item. Its phonetic guide, which a cell does not show, is passed over."""
+    if len(item) == 1 and str(item[0].tag).endswith("t"):
+        return unescape(item[0].text or "").strip()
+    runs: Runs = [(unescape(item.findtext("{*}t") or ""), None)]
+    for run in item.iterfind("{*}r"):
+        properties = run.find("{*}rPr")
+        runs.append((unescape(run.findtext("{*}t") or ""), None if properties is None else _font(properties)))
+    return runs
+
+
+def unescape(text: str) -> str:
+    """Excel writes a character that XML cannot hold as in `_x000D_`."""
+    if "_x" not in text:
+        return text
+    return _ESCAPE.sub(lambda found: char if (char := chr(int(found[1], 16))).isprintable() else " ", text)
+
+
+def _font(element: StreamedElement | Element) -> Font:
+    values = {str(child.tag).rpartition("}")[2]: child.get("val", "1") for child in element}
+    return Font(
+        values.get("name") or values.get("rFont", ""),
+        values.get("strike") in ("1", "true"),
+        _POSITIONS.get(values.get("vertAlign", ""), "normal"),
+    )
+
+
+def _background(fill: Element) -> str:
+    pattern = attribute(fill, "patternFill", "patternType")
+    if pattern == "solid":
+        return _colour(fill.find("patternFill/fgColor"))
+    return WHITE if pattern in ("", "none") and fill.find("gradientFill") is None else ""
+
+
+def _colour(element: Element | None) -> str:
+    """A name that is equal for equal colours, or "" for one that the application chooses."""
+    if element is None or float(element.get("tint", 0)):
+        return ""
+    if element.get("theme") == "0" or element.get("indexed") in ("1", "9"):
+        return WHITE
+    if theme := element.get("theme"):
+        return f"theme {theme}"
+    return element.get("rgb", "")[-6:].upper()
+
+
+class WorksheetLoader:
+    """Loads one sheet, and adds what it had to leave out to the workbook's counts."""
+
+    def __init__(
+        self, book: Workbook, name: str, styles: Styles, strings: list[str | Runs], is_uncalculated: bool
+    ) -> None:
+        self._book = book
+        self._sheet = Sheet(name)
+        self._styles = styles
+        self._strings = strings
+        self._is_uncalculated = is_uncalculated
+        self._row = 0
+        self._columns: dict[bytes, int] = {}
+        self._simple_styles = {key and key.encode(): style for key, style in styles.by_index.items()}
+
+    def load(self, part: XmlPart) -> Sheet:
+        sheet = self._sheet
+        xml = without_simple_cells(part.package.chunks(part.name), self._read_simple_cells)
+        for element in stream(xml, *_TAGS):
+            match local_name(element):
+                # The anchor of a form control also has elements called row and col, which hold only a number.
+                case "row" if not (element.text or "").strip():
+                    self._read_row(element)
+                case "col" if _is_hidden(element, "width"):
+                    first, last = whole_number(element.get("min")), whole_number(element.get("max"))
+                    sheet.hidden_columns.update(range(max(first, 1), min(last, LAST_COLUMN) + 1))
+                case "mergeCell":
+                    sheet.merged.append(_area(element.get("ref", "")))
+                case "hyperlink":
+                    reference = next((value for key, value in element.items() if key.endswith("}id")), None)
+                    if target := part.link_target(reference):
+                        anchor = f"#{location}" if (location := element.get("location")) else ""
+                        sheet.links.append((_area(element.get("ref", "")), target + anchor))
+                case "cfRule":
+                    sheet.has_other_colours = True
+                    if (
+                        element.get("type") == "iconSet"
+                        or element.get("dxfId") in self._styles.meaningful_rules
+                    ):
+                        self._book.has_meaningful_rules = True
+                case "tablePart" | "picture":
+                    sheet.has_other_colours = True
+                case "sparklineGroup":
+                    self._book.has_meaningful_rules = True
+        return sheet
+
+    def _read_simple_cells(self, found: Iterable[SimpleCell]) -> None:
+        """This loop runs for every cell of a large sheet, so it avoids calls where it can."""
+        sheet, columns, styles, strings = self._sheet, self._columns, self._simple_styles, self._strings
+        current, row = b"", 0
+        cells: dict[int, Cell] = {}
+        value: float | str | Runs
+        for letters, digits, style_index, kind, saved, inline in found:
+            if digits != current:
+                current, row = digits, int(digits)
+                cells = sheet.cells.setdefault(row, {})
+            column = columns.get(letters) or columns.setdefault(letters, column_number(letters.decode()))
+            style = styles.get(style_index) or self._styles.default
+            if saved is None:
+                value = (inline or b"").decode(errors="replace").strip()
+            elif kind == b"s":
+                value = strings[int(saved)]
+            elif style.is_plain:
+                cells[column] = float(saved)
+                continue
+            else:
+                value = float(saved)
+                if style.has_plain_font and (cell := style.number_format.show(value)) != "":
+                    cells[column] = cell
+                    continue
+            if style.is_plain and value and isinstance(value, str):
+                cells[column] = value
+            else:
+                sheet.put((row, column), value, style)
+
+    def _read_row(self, element: StreamedElement) -> None:
+        row = self._row = whole_number(element.get("r"), self._row + 1)
+        if _is_hidden(element, "ht"):
+            self._sheet.hidden_rows.add(row)
+        column = 0
+        for cell in element:
+            reference = cell.get("r")
+            column = column_number(reference.rstrip("0123456789")) if reference else column + 1
+            if len(cell):
+                style = self._styles.by_index.get(cell.get("s")) or self._styles.default
+                self._read_cell(cell, (row, column), cell.get("t", "n"), style)
+
+    def _read_cell(self, cell: StreamedElement, place: CellPosition, kind: str, style: CellStyle) -> None:
+        saved, formula, inline = "", None, None
+        for child in cell:
+            match str(child.tag)[-2:].lstrip("}"):
+                case "v":
+                    saved = child.text or ""
+                case "f":
+                    formula = child
+                case "is":
+                    inline = child
+        if formula is not None and self._read_formula(formula, place, kind, saved, style):
+            return
+        if inline is not None:
+            self._sheet.put(place, styled_text(inline), style)
+        elif saved:
+            self._sheet.put(place, self._value(kind, saved), style)
+
+    def _read_formula(
+        self, formula: StreamedElement, place: CellPosition, kind: str, saved: str, style: CellStyle
+    ) -> bool:
+        """Show the formula itself if it has no true result, and say whether that was so."""
+        written = _FUNCTION_PREFIX.sub("", formula.text or "")
+        if not saved and kind not in ("str", "inlineStr"):  # For those kinds, the result is an empty text.
+            self._book.formulas_without_result += 1
+        elif self._is_uncalculated and saved in ("0", "0.0", ""):
+            self._book.placeholder_results += 1
+        else:
+            if target := formula_link(written):
+                self._sheet.links.append((Area(*place, *place), target))
+            return False
+        if formula.get("t") == "array" and ":" in formula.get("ref", ""):
+            self._sheet.uncalculated.append(_area(formula.get("ref", "")))
+        unstyled = replace(self._styles.default, font=replace(style.font, name=""))
+        self._sheet.put(place, f"={written}" if written else NOT_CALCULATED, unstyled)
+        return True
+
+    def _value(self, kind: str, saved: str) -> float | str | Runs:
+        match kind:
+            case "s":
+                return self._strings[int(saved)]
+            case "b":
+                return "TRUE" if is_on(saved) else "FALSE"
+            case "d":
+                return saved.replace("T", " ").removesuffix("Z").removesuffix(" 00:00:00")
+            case "n" if not (
+                len(saved) > MAX_EXACT_DIGITS and saved.isdigit()
+            ):  # A long id would lose digits.
+                return _number(saved)
+            case _:
+                return unescape(saved)
+
+
+def _number(saved: str) -> float | str:
+    try:
+        return float(saved)
+    except ValueError:  # Some scripts store text without saying so.
+        return saved.strip()
+
+
+def _is_hidden(line: StreamedElement, size: str) -> bool:
+    """A row or a column is also hidden by making it too narrow to see."""
+    return is_on(line.get("hidden")) or float(line.get(size) or 1) < 0.5
+
+
+def read_attachments(part: XmlPart, sheet: Sheet, book: Workbook, people: dict[str, str]) -> None:
+    """`people` holds the names of those who wrote threaded comments, by their ids."""
+    _read_comments(part, sheet, people)
+    for drawing in part.related("drawing"):
+        for shape in outermost(drawing.root, "sp", "pic", "graphicFrame"):
+            if is_on(attribute(shape, "*/cNvPr", "hidden")):
+                continue
+            if shape.tag == "sp":
+                sheet.text_boxes += filter(None, [_shape_text(shape)])
+            elif kind := _kind(shape):
+                book.omissions.parts[kind] += 1
+    book.omissions.parts["embedded document"] += len(part.related("oleObject") + part.related("package"))
+    book.controls += len(part.related("control"))
+    for legacy in part.related("vmlDrawing"):
+        # Excel's own VML is not always well-formed XML.
+        book.controls += len(_CONTROL.findall(part.package.read(legacy.name)))
+
+
+def _read_comments(part: XmlPart, sheet: Sheet, people: dict[str, str]) -> None:
+    for thread in part.related("threadedComment"):
+        for each in thread.root.iterfind("threadedComment"):
+            text = "(resolved) " * is_on(each.get("done")) + each.findtext("text", "")
+            sheet.comments.append(
+                (_position(each.get("ref", "")), people.get(each.get("personId", ""), ""), text)
+            )
+    # Each thread is saved once more as a plain comment, for older programs.
+    threaded = {where for where, _author, _text in sheet.comments}
+    for comments in part.related("comments"):
+        authors = dict(enumerate(author.text or "" for author in comments.root.iterfind("authors/author")))
+        for each in comments.root.iterfind("commentList/comment"):
+            if (where := _position(each.get("ref", ""))) not in threaded:
+                text = unescape("".join(run.text or "" for run in each.iter("t")))
+                sheet.comments.append((where, authors.get(whole_number(each.get("authorId")), ""), text))
+
+
+def _kind(shape: Element) -> Part | None:
+    if shape.tag == "pic":
+        return "picture"
+    content = attribute(shape, "graphic/graphicData", "uri")
+    return "chart" if "chart" in content else "diagram" if "diagram" in content else None
+
+
+def _shape_text(shape: Element) -> str:
+    lines = (
+        rich_text((run.findtext("t", ""), _run_font(run)) for run in paragraph if run.tag in ("r", "fld"))
+        for paragraph in shape.iterfind("txBody/p")
+    )
+    return " ".join(lines).strip()
+
+
+def _run_font(run: Element) -> Font:
+    baseline = whole_number(attribute(run, "rPr", "baseline"))
+    position: Position = "raised" if baseline > 0 else "lowered" if baseline < 0 else "normal"
+    is_struck = attribute(run, "rPr", "strike") not in ("", "noStrike")
+    return Font(attribute(run, "rPr/latin", "typeface"), is_struck, position)
+
+
+@cache
+def column_number(letters: str) -> int:
+    return column_number(letters[:-1]) * 26 + ord(letters[-1].upper()) - ord("A") + 1 if letters else 0
+
+
+def _position(reference: str) -> CellPosition:
+    """A missing row or column is 0."""
+    letters, digits = _REFERENCE.findall(reference)[0]
+    return int(digits or 0), column_number(letters)
+
+
+def _area(reference: str) -> Area:
+    first, _, last = reference.partition(":")
+    bottom, right = _position(last or first)
+    return Area(*_position(first), bottom or LAST_ROW, right or LAST_COLUMN)
+
+
+def without_simple_cells(
+    chunks: Iterable[bytes], take: Callable[[Iterable[SimpleCell]], None]
+) -> Iterator[bytes]:
+    """The same XML without its simple cells, which go to `take`. One that spans two chunks is left in."""
+    is_safe, previous = True, b""
+    for chunk in chunks:
+        # Inside a comment or a CDATA section, what looks like a cell is none.
+        is_safe = is_safe and b"<!" not in previous[-1:] + chunk
+        previous = chunk
+        if is_safe:
+            pieces = _SIMPLE_CELL.split(chunk)
+            take(zip(*(pieces[group::_STEP] for group in range(1, _STEP)), strict=True))
+            chunk = b"".join(pieces[::_STEP])
+        yield chunk

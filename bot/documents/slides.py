@@ -1,0 +1,211 @@
+"""A PowerPoint deck, slide by slide, with its speaker notes and comments.
+
+This walks the XML itself, because python-pptx passes over equations, SmartArt and comments.
+"""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from bot.documents import drawings, notation
+from bot.documents.equations import from_office_math
+from bot.documents.file import File
+from bot.documents.model import Extract, Omissions, Unreadable
+from bot.documents.notation import Span, merged_table, spell
+from bot.documents.notices import OnlyPictures
+from bot.documents.package import XmlPart, attribute, is_on, outermost, whole_number
+
+MAX_UNREADABLE_SIZE = 100  # In hundredths of a point.
+MAX_LABEL_CHARS = 80
+
+_SHAPES = ("sp", "grpSp", "graphicFrame", "pic", "cxnSp")
+_TITLES = {"title", "ctrTitle"}
+_FIRST_ITEMS = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
+
+
+def read(file: File) -> Extract:
+    file.package.check_size()
+    deck = file.package.main
+    width, height = (whole_number(attribute(deck.root, "sldSz", side)) for side in ("cx", "cy"))
+    author_lists = (*deck.related("commentAuthors"), *deck.related("authors"))
+    authors = {author.get("id", ""): author.get("name", "") for part in author_lists for author in part.root}
+    omissions = Omissions()
+    slides = []
+    for number, entry in enumerate(deck.root.iterfind("sldIdLst/sldId"), 1):
+        slide = deck.follow(entry.get("r:id"))
+        if slide.root.tag != "sld":
+            raise ValueError(f"Slide {number} is missing.")
+        if not is_on(slide.root.get("show", "1")):
+            omissions.parts["hidden slide"] += 1
+            continue
+        blocks = Shapes(slide, omissions, (width, height)).blocks()
+        if blocks := [*blocks, *_speaker_notes(slide, omissions), *_comments(slide, authors)]:
+            slides.append(f"[Slide {number}]\n" + "\n\n".join(blocks))
+    if omissions.parts["picture"] and not slides:
+        raise Unreadable(OnlyPictures())
+    return Extract("\n\n".join(slides), omissions.notes())
+
+
+def _speaker_notes(slide: XmlPart, omissions: Omissions) -> Iterator[str]:
+    for page in slide.related("notesSlide"):
+        if text := "\n".join(Shapes(page, omissions).blocks()):
+            yield f"[speaker notes]: {text}"
+
+
+def _comments(slide: XmlPart, authors: dict[str, str]) -> Iterator[str]:
+    """Older comments hold plain text. Newer ones hold paragraphs, and replies."""
+    for part in slide.related("comments"):
+        for comment in (each for each in part.root.iter() if each.tag in {"cm", "reply"}):
+            paragraphs = ("".join(each.itertext()) for each in comment.iterfind("txBody/p"))
+            if text := comment.findtext("text") or " ".join(paragraphs):
+                author = authors.get(comment.get("authorId", ""))
+                yield f"[comment by {author}]: {text}" if author else f"[comment]: {text}"
+
+
+class Shapes:
+    """Writes one slide, or one page of speaker notes: the title first, and then the order of a screen reader."""
+
+    def __init__(self, part: XmlPart, omissions: Omissions, size: tuple[int, int] | None = None) -> None:
+        self._part = part
+        self._omissions = omissions
+        self._size = size
+        self._labels: dict[str, str] = {}  # Each shape's text by its id, for the lines that join shapes.
+        self._connectors: list[Element] = []
+
+    def blocks(self) -> list[str]:
+        blocks: list[str] = []
+        for shape in sorted(
+            outermost(self._part.root, *_SHAPES), key=lambda each: _role(each) not in _TITLES
+        ):
+            if self._is_off_slide(shape):
+                self._hide(shape)
+            else:
+                blocks += self._shape(shape)
+        blocks.append("\n".join(filter(None, map(self._connection, self._connectors))))
+        self._omissions.parts["picture"] += len(self._part.root.findall("cSld/bg/bgPr/blipFill"))
+        return [block for block in blocks if block.strip()]
+
+    def _shape(self, shape: Element) -> Iterator[str]:
+        if is_on(attribute(shape, "*/cNvPr", "hidden")):
+            self._hide(shape)
+        elif shape.tag == "grpSp":
+            for member in outermost(shape, *_SHAPES):
+                yield from self._shape(member)
+        elif shape.tag == "cxnSp":
+            self._connectors.append(shape)
+        elif shape.tag == "pic":
+            plays = any(each.tag in {"videoFile", "audioFile"} for each in shape.iter())
+            self._omissions.parts["recording" if plays else "picture"] += 1
+            yield notation.image(attribute(shape, "*/cNvPr", "descr")).strip()
+        elif shape.tag == "graphicFrame":
+            yield self._graphic(shape)
+        elif _role(shape) not in {"sldNum", "sldImg"}:
+            self._omissions.parts["picture"] += len(shape.findall("spPr/blipFill"))
+            text = "\n".join(self._paragraphs(shape))
+            self._labels[attribute(shape, "*/cNvPr", "id")] = line = " ".join(text.split())
+            text = notation.link(text, self._part.link_target(attribute(shape, "*/cNvPr/hlinkClick", "r:id")))
+            yield f"# {line}" if line and _role(shape) in _TITLES else text
+
+    def _graphic(self, frame: Element) -> str:
+        for content in frame.iterfind("graphic/graphicData/*"):
+            match content.tag:
+                case "tbl":
+                    return self._table(content)
+                case "chart":
+                    return drawings.chart(self._part.follow(content.get("r:id")), self._omissions)
+                case "relIds":
+                    return drawings.diagram(self._part.follow(content.get("r:dm")), self._omissions)
+        self._omissions.parts["embedded document"] += 1
+        return ""
+
+    def _table(self, table: Element) -> str:
+        rows: list[list[str]] = [[]]
+        for row in table.iterfind("tr"):
+            cells: list[str] = []
+            for cell in row.iterfind("tc"):
+                if is_on(cell.get("hMerge")) and cells:
+                    cells.append(cells[-1])
+                elif is_on(cell.get("vMerge")) and len(cells) < len(rows[-1]):
+                    cells.append(rows[-1][len(cells)])
+                else:
+                    cells.append(" ".join(self._paragraphs(cell)))
+            rows.append(cells)
+        return merged_table(rows)
+
+    def _paragraphs(self, shape: Element) -> Iterator[str]:
+        counters: dict[int, int] = {}
+        # The layout gives bullets to a slide's content area, unless a paragraph declines them.
+        is_list = self._part.root.tag == "sld" and _role(shape) == "obj"
+        for paragraph in shape.iterfind("txBody/p"):
+            depth = min(max(whole_number(attribute(paragraph, "pPr", "lvl")), 0), 8)
+            inherited = shape.find(f"txBody/lstStyle/lvl{depth + 1}pPr/defRPr")
+            runs = outermost(paragraph, "r", "fld", "br", "oMath")
+            if not (text := notation.spans(self._span(run, inherited) for run in runs).strip()):
+                continue
+            numbered = paragraph.find("pPr/buAutoNum")
+            counters = {at: n for at, n in counters.items() if at < depth + (numbered is not None)}
+            if numbered is not None:
+                counters[depth] = counters.get(depth, whole_number(numbered.get("startAt"), 1) - 1) + 1
+                text = (
+                    f"{spell(counters[depth], _FIRST_ITEMS.get(numbered.get('type', '')[:7], '1'))}. {text}"
+                )
+            elif (mark := attribute(paragraph, "pPr/buChar", "char")) or (
+                is_list and paragraph.find("pPr/buNone") is None
+            ):
+                text = f"{notation.bullet(mark, attribute(paragraph, 'pPr/buFont', 'typeface'))} {text}"
+            yield "  " * depth + text
+
+    def _span(self, run: Element, inherited: Element | None) -> Span:
+        if run.tag in {"br", "oMath"}:
+            return Span("\n" if run.tag == "br" else from_office_math(run))
+        settings: dict[str, str] = {}
+        for properties in (inherited, run.find("rPr")):
+            settings |= {} if properties is None else properties.attrib
+        text = notation.symbols(run.findtext("t", ""), attribute(run, "rPr/latin", "typeface"))
+        # The symbol font applies only to characters in its private range.
+        font = attribute(run, "rPr/sym", "typeface")
+        text = "".join(
+            notation.symbols(char, font) if "\uf000" <= char <= "\uf0ff" else char for char in text
+        )
+        unfilled = run.find("rPr/noFill") is not None and run.find("rPr/ln/solidFill") is None
+        transparent = unfilled or attribute(run, "rPr/solidFill/*/alpha") == "0"
+        if transparent or 0 < whole_number(settings.get("sz")) <= MAX_UNREADABLE_SIZE:
+            self._omissions.hide(text)
+            return Span("")
+        offset = whole_number(settings.get("baseline", "").rstrip("%"))
+        return Span(
+            text,
+            struck=settings.get("strike", "noStrike") != "noStrike",
+            position="raised" if offset > 0 else "lowered" if offset < 0 else "normal",
+            target=self._part.link_target(attribute(run, "rPr/hlinkClick", "r:id")),
+        )
+
+    def _connection(self, connector: Element) -> str:
+        start, end = (
+            self._labels.get(attribute(connector, f".//{tag}", "id"), "")[:MAX_LABEL_CHARS]
+            for tag in ("stCxn", "endCxn")
+        )
+        back, forth = (
+            attribute(connector, f"spPr/ln/{tag}", "type") not in {"", "none"}
+            for tag in ("headEnd", "tailEnd")
+        )
+        arrow = "↔" if back and forth else "←" if back else "→" if forth else "—"
+        return f"[line: {start} {arrow} {end}]" if start and end else ""
+
+    def _is_off_slide(self, shape: Element) -> bool:
+        frames = [*shape.findall("xfrm"), *shape.findall("*/xfrm")]
+        if not frames or not self._size or not all(self._size) or whole_number(frames[0].get("rot")):
+            return False
+        for axis, limit in zip("xy", self._size, strict=True):
+            start = whole_number(attribute(frames[0], "off", axis))
+            if start >= limit or start + whole_number(attribute(frames[0], "ext", f"c{axis}")) < 0:
+                return True
+        return False
+
+    def _hide(self, shape: Element) -> None:
+        self._omissions.hide("".join(text.text or "" for text in shape.iter("t")))
+
+
+def _role(shape: Element) -> str:
+    """Which placeholder of the layout a shape fills, such as "title". A free shape gives ""."""
+    placeholder = shape.find("*/nvPr/ph")
+    return "" if placeholder is None else placeholder.get("type", "obj")

@@ -1,0 +1,393 @@
+"""A Word document in reading order, as it stands with its tracked changes accepted.
+
+This walks the XML itself, because python-docx passes over insertions, text boxes, content controls and notes.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from xml.etree.ElementTree import Element
+
+from bot.documents import drawings, notation
+from bot.documents.equations import from_office_math
+from bot.documents.file import File
+from bot.documents.model import Extract, Omissions, Unreadable
+from bot.documents.notation import Position, Span, bullet, merged_table, spell
+from bot.documents.notices import CannotRead, TrackedChanges
+from bot.documents.package import NOT_SHOWN, XmlPart, attribute, is_on, outermost, whole_number
+
+# Word counts sizes and offsets in half points.
+MAX_UNREADABLE_SIZE = 2
+MIN_OFFSET = 6
+
+Settings = dict[str, dict[str, str]]  # The attributes of each setting, by its tag.
+
+_FIRST_ITEMS = {"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "upperRoman": "I"}
+
+MAX_COLUMNS = 63  # Word's own limit.
+NOTES = ("footnote", "endnote", "comment")
+
+_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+
+_HYPERLINK = re.compile(r'\s*HYPERLINK\s+(?:"([^"]*)"|([^\s"\\]\S*))(?:.*?\\l\s+"([^"]*)")?', re.I | re.S)
+_SYMBOL = re.compile(r'\s*SYMBOL\s+(\d{1,3})\s.*?\\f\s*"([^"]*)"', re.I | re.S)
+
+
+@dataclass(frozen=True)
+class Look:
+    """What matters to the meaning in a run's appearance."""
+
+    hidden: bool
+    white: bool  # It has no shading of its own either, so it shows only if something dark lies behind it.
+    struck: bool
+    position: Position
+    font: str
+
+
+class Styles:
+    """The styles of one document."""
+
+    def __init__(self, styles: Element) -> None:
+        self._styles = {style.get("styleId", ""): style for style in styles.iter("style")}
+        self._defaults = _settings(styles.find("docDefaults/rPrDefault/rPr"))
+        self._inherited: dict[str, Settings] = {}
+
+    def of_paragraph(self, paragraph: Element) -> Settings:
+        """The settings that a paragraph hands down to its runs."""
+        style = self._of_style(attribute(paragraph, "pPr/pStyle") or "Normal")
+        return self._defaults | style | _shading(paragraph)
+
+    def look(self, run: Element, paragraph: Settings) -> Look:
+        own = {setting.tag: setting.attrib for setting in run.iterfind("rPr/*")}
+        settings = paragraph | self._of_style(own.get("rStyle", {}).get("val", "")) | own
+
+        def value(tag: str, name: str = "val") -> str:
+            return settings.get(tag, {}).get(name, "")
+
+        def is_set(tag: str) -> bool:
+            return tag in settings and is_on(settings[tag].get("val", "1"))
+
+        offset, position = whole_number(value("position")), value("vertAlign")
+        raised, lowered = position == "superscript" or offset >= MIN_OFFSET, position == "subscript"
+        unshaded = value("shd", "fill").lower() in {"", "auto", "ffffff"} and value("shd") != "solid"
+        return Look(
+            hidden=is_set("vanish") or 0 < whole_number(value("sz")) <= MAX_UNREADABLE_SIZE,
+            white=value("color").lower() == "ffffff" and unshaded and not value("highlight"),
+            struck=is_set("strike") or is_set("dstrike"),
+            position="raised" if raised else "lowered" if lowered else "normal",
+            font=value("rFonts", "ascii") or value("rFonts", "hAnsi"),
+        )
+
+    def _of_style(self, style_id: str) -> Settings:
+        if style_id not in self._inherited:
+            self._inherited[style_id] = {}  # Ends the search if a style is based on itself.
+            if (style := self._styles.get(style_id)) is not None:
+                base = self._of_style(attribute(style, "basedOn"))
+                self._inherited[style_id] = base | _shading(style) | _settings(style.find("rPr"))
+        return self._inherited[style_id]
+
+
+def _settings(properties: Element | None) -> Settings:
+    return {} if properties is None else {setting.tag: setting.attrib for setting in properties}
+
+
+def _shading(paragraph_or_style: Element) -> Settings:
+    shading = paragraph_or_style.find("pPr/shd")
+    return {} if shading is None else {"shd": shading.attrib}
+
+
+class Numbering:
+    """Counts as it goes, so it must be shown the paragraphs in order."""
+
+    def __init__(self, numbering: Element, styles: Element) -> None:
+        self._styles = {style.get("styleId"): style for style in styles.iter("style")}
+        self._lists = {entry.get("numId"): entry for entry in numbering.iter("num")}
+        self._schemes = {scheme.get("abstractNumId"): scheme for scheme in numbering.iter("abstractNum")}
+        self._counters: dict[str, dict[int, int]] = {}
+        self._begun: set[tuple[str, int]] = set()
+
+    def prefix(self, paragraph: Element) -> str:
+        style = self._styles.get(attribute(paragraph, "pPr/pStyle"), Element("style"))
+        heading = re.fullmatch(r"heading (\d)", attribute(style, "name"), re.I)
+        list_id, depth = (
+            attribute(paragraph, f"pPr/numPr/{name}") or attribute(style, f"pPr/numPr/{name}")
+            for name in ("numId", "ilvl")
+        )
+        marks = ("#" * int(heading[1]) if heading else "", self._label(list_id, whole_number(depth)))
+        return "".join(f"{mark} " for mark in marks if mark)
+
+    def _label(self, list_id: str, depth: int) -> str:
+        if (entry := self._lists.get(list_id)) is None:
+            return ""
+        scheme_id = attribute(entry, "abstractNumId")
+        scheme = self._schemes.get(scheme_id, Element("abstractNum"))
+        levels = {
+            whole_number(level.get("ilvl")): level for level in [*scheme.iter("lvl"), *entry.iter("lvl")]
+        }
+        if depth not in levels or attribute(levels[depth], "numFmt") == "bullet":
+            level = levels.get(depth, Element("lvl"))
+            font = attribute(level, "rPr/rFonts", "ascii")
+            return "  " * min(max(depth, 0), 8) + bullet(attribute(level, "lvlText"), font)
+
+        # Lists of one scheme share their counters; an item resets the levels below its own.
+        counters = {at: n for at, n in self._counters.get(scheme_id, {}).items() if at <= depth}
+        counters[depth] = counters[depth] + 1 if depth in counters else _start(levels[depth])
+        restart = attribute(entry, f"lvlOverride[@ilvl='{depth}']/startOverride")
+        if restart and (list_id, depth) not in self._begun:
+            counters[depth] = whole_number(restart)
+        self._begun.add((list_id, depth))
+        self._counters[scheme_id] = counters
+
+        def fill(slot: re.Match[str]) -> str:
+            at = int(slot[1]) - 1
+            level = levels.get(at, levels[depth])
+            return spell(counters.get(at, _start(level)), _FIRST_ITEMS.get(attribute(level, "numFmt"), "1"))
+
+        return re.sub(r"%(\d)", fill, attribute(levels[depth], "lvlText"))
+
+
+def _start(level: Element) -> int:
+    return whole_number(attribute(level, "start"), 1)
+
+
+@dataclass
+class Document:
+    """What the parts of one document share."""
+
+    styles: Styles
+    numbering: Numbering
+    has_backdrop: bool  # A page colour or a floating shape may lie behind white text.
+    omissions: Omissions = field(default_factory=Omissions)
+    unseen_notes: set[tuple[str, str]] = field(default_factory=set)  # The kind and id of each.
+
+
+class Writer:
+    """Writes one part, such as the body or the footnotes. It must be given the paragraphs in order."""
+
+    def __init__(self, document: Document, part: XmlPart) -> None:
+        self._document = document
+        self._omissions = document.omissions
+        self._part = part
+        self._open_fields: list[str] = []  # The instruction of each field that has begun and not ended.
+
+    def blocks(self, parent: Element, *, on_white: bool = True) -> Iterator[str]:
+        """`on_white` is false where the background is not known, as in a table or a text box."""
+        for element in outermost(parent, "p", "tbl", "altChunk"):
+            if element.tag == "altChunk":
+                self._omissions.parts["embedded document"] += 1
+            elif text := self._paragraph(element, on_white) if element.tag == "p" else self._table(element):
+                yield text
+
+    def _paragraph(self, paragraph: Element, on_white: bool) -> str:
+        settings = self._document.styles.of_paragraph(paragraph)
+        text = notation.spans(self._spans(paragraph, settings, on_white)).strip()
+        return self._document.numbering.prefix(paragraph) + text if text else ""
+
+    def _spans(self, parent: Element, settings: Settings, on_white: bool) -> Iterator[Span]:
+        for element in parent:
+            match element.tag:
+                case "r":
+                    look = self._document.styles.look(element, settings)
+                    if look.hidden or (look.white and on_white and not self._document.has_backdrop):
+                        self._hide(element)
+                    else:
+                        yield from self._run(element, look, settings)
+                case "oMath" | "oMathPara":
+                    yield Span(self._equation(element, settings))
+                case "hyperlink" | "fldSimple":
+                    target = self._target(element)
+                    for span in self._spans(element, settings, on_white):
+                        yield replace(span, target=target or span.target)
+                case "del" | "moveFrom":
+                    self._forget_notes(element)
+                case tag if tag not in {"pPr", "sdtPr", "Fallback"}:
+                    yield from self._spans(element, settings, on_white)
+
+    def _equation(self, equation: Element, settings: Settings) -> str:
+        for run in list(equation.iter("r")):
+            if self._document.styles.look(run, settings).hidden:
+                self._hide(run)
+                run.clear()
+        return from_office_math(equation)
+
+    def _run(self, run: Element, look: Look, settings: Settings) -> Iterator[Span]:
+        for element in run:
+            if element.tag == "ruby":  # A reading aid above its word, as in Japanese.
+                word, aid = (
+                    notation.spans(self._spans(each, settings, False))
+                    for each in (*element.findall("rubyBase"), *element.findall("rt"))
+                )
+                yield Span(f"{word}({aid})")
+            elif (kind := element.tag.removesuffix("Reference")) in NOTES:
+                yield Span(f"[{kind} {element.get('id')}]")
+            elif element.tag in {"drawing", "pict", "object", "AlternateContent"}:
+                yield Span(self._drawing(element))
+            elif element.tag != "rPr":
+                target = "".join(map(field_target, self._open_fields[-2:]))
+                yield Span(self._characters(element, look.font), look.struck, look.position, target)
+
+    def _characters(self, element: Element, font: str) -> str:
+        match element.tag:
+            case "t":
+                return notation.symbols(element.text or "", font)
+            case "sym":
+                return notation.symbols(_character(element), element.get("font", ""))
+            case "fldChar" if element.get("fldCharType") == "begin":
+                self._open_fields.append("")
+                return _form_field(element)
+            case "fldChar" if element.get("fldCharType") == "end" and self._open_fields:
+                symbol = field_symbol(self._open_fields.pop())
+                return notation.symbols(*symbol) if symbol else ""
+            case "instrText" if self._open_fields:
+                self._open_fields[-1] += element.text or ""
+        return _CHARACTERS.get(element.tag, "")
+
+    def _drawing(self, element: Element) -> str:
+        if element.tag in NOT_SHOWN:
+            return ""
+        if is_on(attribute(element, "docPr", "hidden")):
+            self._hide(element)
+            return ""
+        match element.tag:
+            case "txbxContent":
+                return f" [text box: {' '.join(self.blocks(element, on_white=False))}] "
+            case "chart":
+                return f"\n{drawings.chart(self._part.follow(element.get('r:id')), self._omissions)}\n"
+            case "relIds":
+                return f"\n{drawings.diagram(self._part.follow(element.get('r:dm')), self._omissions)}\n"
+            case "docPr":
+                return notation.image(element.get("descr", ""))
+            case "pic" | "imagedata":
+                self._omissions.parts["picture"] += 1
+                return ""
+            case "textpath" if element.get("string"):
+                return f" [watermark: {element.get('string')}] "
+            case "sym":  # An emoji or a symbol that newer versions of Word wrap for older ones.
+                return self._characters(element, "")
+            case "symEx":
+                return _character(element)
+        return "".join(map(self._drawing, element))
+
+    def _target(self, link: Element) -> str:
+        if address := self._part.link_target(link.get("r:id")):
+            return f"{address}#{link.get('anchor')}" if link.get("anchor") else address
+        return field_target(link.get("instr", ""))
+
+    def _hide(self, element: Element) -> None:
+        self._omissions.hide("".join(text.text or "" for text in element.iter("t")))
+        self._forget_notes(element)
+        for mark in element.findall("fldChar"):  # A field may begin or end in a hidden run.
+            self._characters(mark, "")
+
+    def _forget_notes(self, element: Element) -> None:
+        for kind in NOTES:
+            marks = element.iter(f"{kind}Reference")
+            self._document.unseen_notes.update((kind, mark.get("id", "")) for mark in marks)
+
+    def _table(self, element: Element) -> str:
+        rows: list[list[str]] = [[]]
+        for row in outermost(element, "tr"):
+            if (hidden := row.find("trPr/hidden")) is not None and is_on(hidden.get("val", "1")):
+                self._hide(row)
+            elif row.find("trPr/del") is None:
+                rows.append(self._row(row, above=rows[-1]))
+        return merged_table(rows)
+
+    def _row(self, row: Element, above: list[str]) -> list[str]:
+        cells = [""] * min(whole_number(attribute(row, "trPr/gridBefore")), MAX_COLUMNS)
+        for cell in outermost(row, "tc"):
+            if _continues(cell, "vMerge") and len(cells) < len(above):
+                text = above[len(cells)]
+            elif _continues(cell, "hMerge") and cells:
+                text = cells[-1]
+            else:
+                text = " ".join(self.blocks(cell, on_white=False))
+            cells += [text] * min(max(whole_number(attribute(cell, "tcPr/gridSpan")), 1), MAX_COLUMNS)
+        return cells
+
+
+def _character(symbol: Element) -> str:
+    code = symbol.get("char", "")
+    return chr(int(code, 16)) if re.fullmatch("0*[0-9a-fA-F]{1,5}", code) else "\ufffd"
+
+
+def _continues(cell: Element, merge: str) -> bool:
+    found = cell.find(f"tcPr/{merge}")
+    return found is not None and found.get("val") != "restart"
+
+
+def _form_field(start: Element) -> str:
+    """An old-style form keeps the state of a check box or a drop-down list outside the text."""
+    if (box := start.find("ffData/checkBox")) is not None:
+        states = [*box.findall("checked"), *box.findall("default")]
+        return notation.tick(bool(states) and is_on(states[0].get("val", "1")))
+    choices = dict(enumerate(start.iterfind("ffData/ddList/listEntry")))
+    chosen = whole_number(
+        attribute(start, "ffData/ddList/result") or attribute(start, "ffData/ddList/default")
+    )
+    return choices[chosen].get("val", "") if chosen in choices else ""
+
+
+def field_target(instruction: str) -> str:
+    """Where a HYPERLINK field leads, unless that is a place in the same document."""
+    if not (match := _HYPERLINK.match(instruction)):
+        return ""
+    address = match[1] or match[2] or ""
+    return "" if address[:1] in {"", "#"} else address + (f"#{match[3]}" if match[3] else "")
+
+
+def field_symbol(instruction: str) -> tuple[str, str] | None:
+    """The character and the font of a SYMBOL field."""
+    return (chr(int(match[1])), match[2]) if (match := _SYMBOL.match(instruction)) else None
+
+
+def read(file: File) -> Extract:
+    file.package.check_size()
+    body = file.package.main
+    margins = {kind: _parts(body, kind) for kind in ("footer", "header")}
+    styles, lists = (
+        next((part.root for part in _parts(body, kind)), Element("absent"))
+        for kind in ("styles", "numbering")
+    )
+    has_backdrop = any(map(_has_backdrop, chain([body], *margins.values())))
+    document = Document(Styles(styles), Numbering(lists, styles), has_backdrop)
+
+    blocks = list(Writer(document, body).blocks(body.root))
+    in_body = document.omissions
+    document.omissions = elsewhere = Omissions()
+    blocks += [*_notes(document, body), *dict.fromkeys(_margins(document, margins))]
+    if in_body.parts and not blocks:
+        raise Unreadable(CannotRead(reason="only_pictures"))
+
+    # A logo in the page header is worth a note, but not a question to the asker.
+    whole = Omissions(in_body.parts + elsewhere.parts, in_body.hidden_text or elsewhere.hidden_text)
+    tracked = any(element.tag in {"ins", "del"} for element in body.root.iter())
+    return Extract("\n\n".join(blocks), (*whole.notes(in_body.parts), *[TrackedChanges()] * tracked))
+
+
+def _parts(body: XmlPart, kind: str) -> list[XmlPart]:
+    """A script may leave out the links to the parts, and rely on their usual names."""
+    return body.related(kind) or body.package.named_like(rf"word/{kind}\d*\.xml")
+
+
+def _notes(document: Document, body: XmlPart) -> Iterator[str]:
+    for kind in NOTES:
+        for part in _parts(body, f"{kind}s"):
+            writer = Writer(document, part)
+            for note in part.root:
+                is_seen = (kind, note.get("id")) not in document.unseen_notes
+                if is_seen and (text := " ".join(writer.blocks(note))):
+                    author = f" by {note.get('author')}" if note.get("author") else ""
+                    yield f"[{kind} {note.get('id')}{author}]: {text}"
+
+
+def _margins(document: Document, margins: dict[str, list[XmlPart]]) -> Iterator[str]:
+    for kind, parts in margins.items():
+        for part in parts:
+            if text := " ".join(Writer(document, part).blocks(part.root)):
+                yield f"[page {kind}]: {text}"
+
+
+def _has_backdrop(part: XmlPart) -> bool:
+    return any(element.tag in {"background", "anchor", "pict"} for element in part.root.iter())
