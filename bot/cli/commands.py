@@ -211,6 +211,9 @@ def participant(
     ] = None,
     model: Annotated[str | None, Option(metavar="M", help="Answer with this LiteLLM model.")] = None,
     api_base: Annotated[str | None, Option(metavar="URL", help="Where that model is served.")] = None,
+    api_key_env: Annotated[
+        str | None, Option(metavar="NAME", help="The variable that holds that server's key.")
+    ] = None,
     timeout: Annotated[float, Option(metavar="S", min=0.1, help="Seconds that one turn may take.")] = 280,
 ) -> None:
     """Fill a guest seat with a model or a command.
@@ -222,6 +225,8 @@ def participant(
         ctx.fail("Give either --model M, or -- and a command.")
     if api_base and not model:
         ctx.fail("--api-base goes with --model.")
+    if api_key_env and not model:
+        ctx.fail("--api-key-env goes with --model.")
     from bot.settings import load_settings
 
     load_settings()  # This call also loads `.env`.
@@ -236,6 +241,7 @@ def participant(
             token=token,
             model=model,
             api_base=api_base,
+            api_key_env=api_key_env,
             command=command or [],
             timeout_s=timeout,
             environ=os.environ,

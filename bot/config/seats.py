@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 import regex
 from pydantic import AfterValidator, Field, model_validator
 
-from bot.config.base import Section, Text, VariableName, WebAddress, names_channel
+from bot.config.base import Section, Text, VariableName, WebAddress, names_channel, shown
 
 MAX_LABEL_CHARS = 32
 
@@ -16,16 +16,22 @@ _LABEL = regex.compile(r"[\p{L}\p{N}](?:[\p{L}\p{N}\p{M}\u200c\u200d._-]*[\p{L}\
 
 _NO_TOOLS = "seats get no tools; for web search, set search = true"
 _ONE_MODEL = "a seat is one model, with one answer"
+_NAME_THE_PROVIDER = 'name the provider in model, as in "openai/NAME"'
 _RESERVED_PARAMS = {
     "api_key": "put the key in the environment, and its variable's name in api_key_env",
-    **dict.fromkeys(("api_base", "base_url"), "set api_base beside model"),
     **dict.fromkeys(("messages", "input", "system", "instructions"), "every seat gets the same prompt"),
     **dict.fromkeys(("tools", "functions", "plugins", "mcp_servers"), _NO_TOOLS),
     **dict.fromkeys(("search_parameters", "enable_search"), _NO_TOOLS),
     **dict.fromkeys(("model", "models", "fallbacks", "n", "mock_response"), _ONE_MODEL),
     **dict.fromkeys(("timeout", "num_retries", "max_retries"), "set seat_timeout_s under [limits]"),
-    "custom_llm_provider": 'name the provider in model, as in "openai/NAME"',
+    **dict.fromkeys(("model_list", "context_window_fallback_dict"), _ONE_MODEL),
+    **dict.fromkeys(("custom_llm_provider", "azure", "deployment_id"), _NAME_THE_PROVIDER),
 }
+# LiteLLM has many names for an address, such as base_url and azure_endpoint, and sends the key to any of them.
+_ADDRESS_PARAM = re.compile(r"(.*_)?(api_base|url|endpoint|host|proxy)|watsonx_credentials|wx_credentials")
+_REGION_PARAM = re.compile(
+    r"(.*_)?(region|region_name|location|account_id)"
+)  # It becomes part of a host name.
 
 
 def _label(label: str) -> str:
@@ -55,6 +61,11 @@ def _model_params(params: dict[str, Any]) -> dict[str, Any]:
     for name in (*params, *body):
         if name in _RESERVED_PARAMS:
             raise ValueError(f"cannot hold {name}: {_RESERVED_PARAMS[name]}")
+    for name, value in params.items():
+        if _ADDRESS_PARAM.fullmatch(name):
+            raise ValueError(f"cannot hold {shown(name)}: set api_base beside model")
+        if _REGION_PARAM.fullmatch(name) and isinstance(value, str) and not re.fullmatch(r"[\w.-]+", value):
+            raise ValueError(f"{shown(name)} must be a name, such as us-east-1, and not an address")
     return params
 
 

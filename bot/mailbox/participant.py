@@ -10,6 +10,8 @@ from contextlib import aclosing, asynccontextmanager, suppress
 from functools import partial
 from urllib.parse import urlsplit
 
+from pydantic import ValidationError
+
 from bot.config import ModelConfig
 from bot.core.errors import Refusal, SetupError
 from bot.mailbox.client import TOKEN_VARIABLE, MailboxClient
@@ -33,6 +35,7 @@ async def participate(
     token: str,
     model: str | None,
     api_base: str | None,
+    api_key_env: str | None = None,
     command: Sequence[str] | None,
     timeout_s: float,
     environ: Mapping[str, str],
@@ -45,7 +48,7 @@ async def participate(
         name: value for name, value in environ.items() if name != TOKEN_VARIABLE and value.strip() != token
     }
     async with (
-        _responder(model, api_base, command, timeout_s, environ) as responder,
+        _responder(model, api_base, api_key_env, command, timeout_s, environ) as responder,
         aclosing(MailboxClient(url, token)) as client,
     ):
         polling = asyncio.create_task(_poll_for_turns(client, address_of(seat), responder))
@@ -80,6 +83,7 @@ def _check_arguments(url: str, token: str, timeout_s: float) -> None:
 async def _responder(
     model: str | None,
     api_base: str | None,
+    api_key_env: str | None,
     command: Sequence[str] | None,
     timeout_s: float,
     environ: Mapping[str, str],
@@ -93,7 +97,10 @@ async def _responder(
             raise SetupError(f"There is no program called {command[0]}. Install it, or give its full path.")
         yield text_only_responder(partial(run_command, command, timeout_s=timeout_s, environ=environ))
         return
-    config = ModelConfig(model=model or "", api_base=api_base or None)
+    try:
+        config = ModelConfig(model=model or "", api_base=api_base or None, api_key_env=api_key_env)
+    except ValidationError:
+        raise SetupError("--api-key-env takes the name of a variable, never the key itself.") from None
     async with aclosing(Models(environ)) as models:
         if failure := models.check(config):
             raise SetupError(str(failure.detail))

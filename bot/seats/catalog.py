@@ -4,32 +4,54 @@ import json
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from functools import cache
 from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
+from urllib.parse import urlsplit
 
 from pydantic import Field
 
 from bot.config import ModelConfig
 from bot.core.value import Value
+from bot.settings import is_url
 
 Json = dict[str, Any]
 
 OLLAMA = "ollama_chat"
 _ALIASES = ("custom_openai", "sagemaker_nova", "vertex_ai_beta")  # Providers in none of LiteLLM's files.
+# LiteLLM's "ollama" flattens the messages into a template of its own, where "ollama_chat" uses the model's.
+# Its "ai21" sends a model that it does not know to OpenAI.
+_CHAT_ROUTES = {"ollama": OLLAMA, "ai21": "ai21_chat"}
 
 
 class Provider(Value):
     """An entry of `providers.toml`."""
 
-    keys: tuple[str, ...]
-    bases: tuple[str, ...]
+    keys: tuple[str, ...] = ()
+    bases: tuple[str, ...] = ()
+    hosts: tuple[str, ...] = ()
+    regions: tuple[str, ...] = ()
+    address: Literal["fixed", "yours", "required"] = "fixed"
+    signs_in: bool = False
     defaults: tuple[str, ...] = ()
     needs_key: bool = True
-    renamed: dict[str, str] = Field(default={})
+    spelled: dict[str, str] = Field(default={})
+    retired: dict[str, str] = Field(default={})
     listed_as: dict[str, str] = Field(default={})
+
+    def is_at(self, address: str, environ: Mapping[str, str]) -> bool:
+        """Whether this address is the provider's, and so may be sent its credentials."""
+        parts = urlsplit(address)
+        is_plain_https = parts.scheme == "https" and parts.username is None
+        if is_plain_https and any(fnmatchcase(parts.hostname or "", host) for host in self.hosts):
+            return True
+        named = [address_in(variable, environ) for variable in self.bases if first_set((variable,), environ)]
+        if not named:
+            return self.address != "fixed"
+        return address.removesuffix("/v1") in (base.removesuffix("/v1") for base in named)
 
 
 class Facts(NamedTuple):
@@ -58,6 +80,7 @@ class Endpoint:
     key: str | None = field(repr=False)
     key_variable: str | None  # Where the key was found, or else where it belongs.
     needs_key: bool
+    is_elsewhere: bool  # The seat names an address that is not the provider's.
 
     @property
     def facts(self) -> Facts:
@@ -78,24 +101,35 @@ class Endpoint:
 
 def endpoint_of(model: ModelConfig, environ: Mapping[str, str]) -> Endpoint:
     provider, name = split_name(model.model)
-    known = providers().get(provider) or _unlisted(provider, environ)
-    keys = (model.api_key_env,) if model.api_key_env else known.keys
+    known = provider_named(provider)
+    # Hugging Face takes an address in place of a model's name.
+    own_address = name if is_url(name, "http", "https") else model.api_base
+    is_elsewhere = own_address is not None and not known.is_at(own_address, environ)
+    keys: tuple[str, ...] = () if is_elsewhere else known.keys
+    if model.api_key_env:
+        keys = (model.api_key_env,)
+    needs_key = bool(model.api_key_env) or (known.needs_key and not own_address)
     key_variable = first_set(keys, environ)
-    base_variable = first_set(known.bases, environ)
+    # LiteLLM itself reads the base variable of any other provider.
+    base_variable = first_set(known.bases, environ) if provider in providers() else None
     return Endpoint(
         provider=provider,
-        name=known.renamed.get(name, name),
+        name=known.spelled.get(name, name),
         base=model.api_base or (address_in(base_variable, environ) if base_variable else None),
         key=environ[key_variable].strip() if key_variable else None,
         key_variable=key_variable or next(iter(keys), None),
-        needs_key=bool(model.api_key_env) or (known.needs_key and not model.api_base),
+        needs_key=needs_key,
+        is_elsewhere=is_elsewhere,
     )
 
 
-def _unlisted(provider: str, environ: Mapping[str, str]) -> Provider:
-    """A provider that is not in `providers.toml`. Without a key, LiteLLM looks for a cloud role."""
-    key_variable = first_set((f"{provider.upper()}_API_KEY",), environ)
-    return Provider(keys=(key_variable,) if key_variable else (), bases=(), needs_key=False)
+def provider_named(name: str) -> Provider:
+    """Any provider. Those that give no default seat may do without a key, since LiteLLM finds a cloud role."""
+    if known := providers().get(name):
+        return known
+    stem = name.upper().replace("-", "_")
+    usual = {"keys": [f"{stem}_API_KEY"], "bases": [f"{stem}_API_BASE"], "needs_key": False}
+    return Provider(**usual | _entries()["other"].get(name, {}))
 
 
 def split_name(model: str) -> tuple[str, str]:
@@ -104,8 +138,7 @@ def split_name(model: str) -> tuple[str, str]:
     if not slash:
         provider, name = _model_map().get(model, Facts()).provider, model
         provider = next((cloud for cloud in ("vertex_ai", "bedrock") if provider.startswith(cloud)), provider)
-    # LiteLLM's "ollama" flattens the messages into a template of its own; "ollama_chat" uses the model's.
-    return OLLAMA if provider.lower() == "ollama" else provider.lower(), name
+    return _CHAT_ROUTES.get(provider.lower(), provider.lower()), name
 
 
 def first_set(variables: tuple[str, ...], environ: Mapping[str, str]) -> str | None:
@@ -122,8 +155,13 @@ def address_in(variable: str, environ: Mapping[str, str]) -> str:
 
 @cache
 def providers() -> dict[str, Provider]:
-    entries = tomllib.loads(files(__package__).joinpath("providers.toml").read_text(encoding="utf-8"))
-    return {name: Provider(**entry) for name, entry in entries.items()}
+    """The providers that can give a default seat."""
+    return {name: Provider(**entry) for name, entry in _entries().items() if name != "other"}
+
+
+@cache
+def _entries() -> Json:
+    return tomllib.loads(files(__package__).joinpath("providers.toml").read_text(encoding="utf-8"))
 
 
 @cache

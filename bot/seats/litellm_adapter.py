@@ -12,6 +12,7 @@ import httpx
 
 from bot.seats.catalog import OLLAMA
 from bot.seats.exchange import Exchange, Transport, current_exchange
+from bot.seats.request import NO_KEY
 
 # Without the first three, LiteLLM downloads tables and tokenizers, and loads a `.env` of its own choosing.
 os.environ.update(
@@ -21,6 +22,7 @@ os.environ.update(
     LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS="True",
     EXPERIMENTAL_OPENAI_BASE_LLM_HTTP_HANDLER="true",  # Plain HTTP for OpenAI too, in place of its SDK.
     LITELLM_RUST="0",  # Its Rust routes would bypass our transport.
+    USE_LITELLM_PROXY="false",  # It would send every provider's key to the proxy.
 )
 
 import litellm
@@ -31,6 +33,7 @@ TLS = httpx.create_ssl_context()
 _USAGE_KEYS = ("usage", "usageMetadata", "eval_count")
 
 litellm.suppress_debug_info = True
+litellm.openai_key = NO_KEY  # Otherwise a provider that has no key of its own is sent OPENAI_API_KEY.
 # LiteLLM takes repeated chunks for a loop, but a long horizontal rule has them too. Our size limit ends a loop.
 litellm.REPEATED_STREAMING_CHUNK_LIMIT = 1_000_000  # type: ignore[attr-defined]
 # LiteLLM's logs and warnings quote prompts and answers.

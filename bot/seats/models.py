@@ -13,6 +13,7 @@ from bot.seats.catalog import OLLAMA, endpoint_of, providers
 from bot.seats.checks import check_prompt, check_setup
 from bot.seats.exchange import Network
 from bot.seats.pricing import estimate_usd
+from bot.seats.regions import Regions
 from bot.seats.request import answer_tokens, sees_pictures
 from bot.seats.search import search_arguments
 from bot.seats.warmup import warmup_call
@@ -28,6 +29,7 @@ class Models:
         self._loading = asyncio.Lock()
         self._starting = asyncio.Lock()
         self._network: Network | None = None
+        self._regions = Regions()
 
     def check(self, model: ModelConfig, *, search: bool = False) -> Failure | None:
         """Why a call could not work, as far as can be told without making one."""
@@ -43,10 +45,13 @@ class Models:
         ):
             return failure
         network = await self._load()  # Before the clock starts: a slow import is not the model's fault.
+        located = await self._regions.locate(endpoint, network)
+        if isinstance(located, Failure):
+            return located
         # Preparing a call is all CPU. Hundreds in one turn of the event loop would stall it, so they take turns.
         async with self._starting:
             await asyncio.sleep(0)
-        return await Call(model, endpoint, prompt, network, search=search).run(timeout_s)
+        return await Call(model, located, prompt, network, search=search).run(timeout_s)
 
     async def warm_up(self, models: Iterable[ModelConfig]) -> None:
         """Load LiteLLM and these models' code paths, with no traffic and no cost."""

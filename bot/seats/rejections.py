@@ -74,6 +74,8 @@ def rejection(
     messages = _messages(exchange) if was_sent else [str(error).partition("\n")[0]]
     words = " ".join([*messages, *exchange.texts("code", "type", "reason")])[:MAX_READ_CHARS]
     cause, notice = _diagnose(status, words, search)
+    if notice is errors.KeyRejected and endpoint.is_elsewhere and not endpoint.key:
+        notice = errors.KeyWithheld
     if notice is errors.KeyRejected and endpoint.provider == "dashscope":
         notice = errors.KeyOfAnotherRegion
     detail = notice(

@@ -48,7 +48,7 @@ def arguments_for(model: ModelConfig, endpoint: Endpoint, prompt: Prompt, option
         "model": f"{endpoint.provider}/{endpoint.name}",
         "messages": _messages(model, endpoint, prompt, options),
         "api_base": endpoint.base,
-        "api_key": endpoint.key or (NO_KEY if endpoint.key_variable else None),
+        "api_key": endpoint.key or (None if _may_find_credentials(endpoint) else NO_KEY),
         "max_retries": 0,
     }
     arguments.pop("web_search_options", None)  # It only tunes a search that was asked for.
@@ -83,6 +83,11 @@ def sees_pictures(model: ModelConfig, endpoint: Endpoint) -> bool:
 def answer_tokens(window_tokens: int) -> int:
     """How much of a context window is kept free for the answer."""
     return min(window_tokens // 4, ANSWER_TOKENS)
+
+
+def _may_find_credentials(endpoint: Endpoint) -> bool:
+    """Whether LiteLLM may look for a cloud role, or for a key under a name that only it knows."""
+    return endpoint.provider not in providers() and not endpoint.is_elsewhere
 
 
 def _merge(arguments: Json, added: Json) -> None:

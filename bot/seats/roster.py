@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from bot.config import MAX_LABEL_CHARS, Config, ModelConfig, SeatConfig
 from bot.core.errors import SetupError
 from bot.seats import ollama
-from bot.seats.catalog import endpoint_of, first_set, provider_names, providers, split_name
+from bot.seats.catalog import endpoint_of, first_set, provider_named, provider_names, providers
 from bot.seats.families import family_of, usual_spelling
 from bot.seats.search import always_searches, ignored_search_options
 
@@ -42,9 +42,9 @@ async def build_roster(config: Config, environ: Mapping[str, str]) -> Roster:
 
 
 def _search_notes(seat: SeatConfig, environ: Mapping[str, str]) -> Iterator[str]:
-    endpoint, name = endpoint_of(seat, environ), split_name(seat.model)[1]
-    if endpoint.name.rpartition("/")[2] != name.rpartition("/")[2]:
-        yield f"Perplexity has retired {name}, so {seat.label} uses {endpoint.name}."
+    endpoint = endpoint_of(seat, environ)
+    if successor := provider_named(endpoint.provider).retired.get(endpoint.name):
+        yield f"{seat.label} cannot answer: {seat.model} is retired. Write {endpoint.provider}/{successor}."
     if endpoint.is_perplexity_preset:
         yield f"{seat.label} is a Perplexity preset, so another seat's family may write its answers."
     if ignored := ignored_search_options(seat):
@@ -97,6 +97,11 @@ def _host(host: ModelConfig, seats: Sequence[SeatConfig]) -> ModelConfig | None:
         if first is None:
             return None
         inherited = first.model_dump(include=set(ModelConfig.model_fields))
+        if host.api_base not in (None, first.api_base):  # The seat's credentials are for the seat's server.
+            inherited["api_key_env"] = None
+            inherited["params"] = {
+                name: value for name, value in first.params.items() if "headers" not in name
+            }
         host = ModelConfig(**inherited | host.model_dump(exclude_unset=True, exclude={"model"}))
     if always_searches(host):
         raise SetupError(

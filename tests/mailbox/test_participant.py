@@ -79,12 +79,21 @@ async def test_a_model_gets_the_prompt_of_an_api_seat(server, providers):
 
 
 async def test_a_models_failure_reaches_the_table_with_its_cause(server, providers):
-    environ = {"ANTHROPIC_API_KEY": "a-key-that-is-wrong"}
-    async with seated(server.url, model=CLAUDE, api_base=providers.base("anthropic"), environ=environ):
+    environ = {"ANTHROPIC_API_KEY": providers.key, "GATEWAY_KEY": "a-key-that-is-wrong"}
+    gateway = {"api_base": providers.base("anthropic"), "api_key_env": "GATEWAY_KEY"}
+    async with seated(server.url, model=CLAUDE, environ=environ, **gateway):
         failure = (await server.ended(await server.ask())).failure
 
     assert failure.cause is Cause.BAD_KEY
-    assert "ANTHROPIC_API_KEY" in str(failure.detail) and "a-key-that-is-wrong" not in str(failure.detail)
+    assert "GATEWAY_KEY" in str(failure.detail) and "a-key-that-is-wrong" not in str(failure.detail)
+
+
+async def test_a_model_at_another_address_is_not_sent_the_providers_key(server, providers):
+    environ = {"ANTHROPIC_API_KEY": providers.key}
+    async with seated(server.url, model=CLAUDE, api_base=providers.base("anthropic"), environ=environ):
+        failure = (await server.ended(await server.ask())).failure
+
+    assert "no key was sent" in str(failure.detail)
 
 
 async def test_a_command_gets_the_prompt_on_stdin_without_a_shell_or_the_token(server):

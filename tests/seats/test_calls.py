@@ -223,7 +223,7 @@ async def test_a_seat_uses_the_key_that_it_names(providers):
     prompt = Prompt(system="", user="Hello?")
 
     assert isinstance(await models.ask(own, prompt, timeout_s=30), Answer)
-    assert "OPENAI_API_KEY" in str((await models.ask(usual, prompt, timeout_s=30)).detail)
+    assert "api_key_env" in str((await models.ask(usual, prompt, timeout_s=30)).detail)
     await models.aclose()
 
 

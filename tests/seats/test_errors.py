@@ -1,11 +1,12 @@
 """An error gets the advice that fits it, with the provider's own words beside ours."""
 
 import json
+from contextlib import aclosing
 
 import pytest
 
 from bot.config import ModelConfig
-from bot.core.domain.model_call import Cause
+from bot.core.domain.model_call import Cause, Prompt
 from bot.core.notices.provider_errors import NeedsPackage
 from bot.seats import Models, call
 from bot.seats.catalog import endpoint_of
@@ -82,8 +83,11 @@ async def test_an_error_gets_its_true_cause_at_once(ask, providers, model, reply
     assert advice in ours and said in theirs
 
 
-async def test_a_rejected_dashscope_key_points_to_the_other_regions(ask, providers):
-    failure = await ask("dashscope/qwen4-max", api_base=providers.base("openai"))
+async def test_a_rejected_dashscope_key_points_to_the_other_regions(providers):
+    environ = {"DASHSCOPE_API_KEY": "of-another-region", "DASHSCOPE_API_BASE": providers.base("openai")}
+    async with aclosing(Models(environ)) as models:
+        model = ModelConfig(model="dashscope/qwen4-max")
+        failure = await models.ask(model, Prompt(system="", user="Hello?"), timeout_s=30)
 
     assert failure.cause == Cause.BAD_KEY and "DASHSCOPE_API_BASE" in str(failure.detail)
 

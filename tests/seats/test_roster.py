@@ -91,11 +91,16 @@ async def test_configured_seats_replace_the_defaults_and_get_their_families():
     assert [seat.search for seat in roster.seats] == [False, False, False, True]
 
 
-async def test_the_roster_says_what_a_retired_sonar_name_stands_for():
-    roster = await build_roster(Config(seats=[{"label": "Web", "model": "perplexity/sonar-reasoning"}]), {})
+async def test_the_roster_names_a_retired_model_and_a_preset():
+    seats = [
+        {"label": "Old", "model": "perplexity/sonar-reasoning"},
+        {"label": "New", "model": "perplexity/preset/low"},
+    ]
 
-    assert "retired sonar-reasoning, so Web uses preset/low" in roster.notes[1]
-    assert "another seat's family" in roster.notes[2]
+    notes = " ".join((await build_roster(Config(seats=seats), {})).notes)
+
+    assert "Old cannot answer: perplexity/sonar-reasoning is retired. Write perplexity/preset/low." in notes
+    assert "New is a Perplexity preset, so another seat's family" in notes
 
 
 async def test_one_model_cannot_pass_for_two_families():

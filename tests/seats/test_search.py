@@ -115,16 +115,32 @@ async def test_the_responses_api_is_told_to_keep_nothing_without_a_search_too(as
 @pytest.mark.parametrize(
     ("model", "answered_by"),
     [
-        ("perplexity/sonar-pro", "perplexity/sonar"),
-        ("perplexity/sonar-reasoning-pro", perplexity.PRESET_MODEL),
+        ("perplexity/sonar", "perplexity/sonar"),
+        ("perplexity/preset/low", perplexity.PRESET_MODEL),
     ],
 )
-async def test_a_retired_sonar_name_reaches_the_agent_api(ask, providers, model, answered_by):
+async def test_sonar_and_the_presets_reach_the_agent_api(ask, providers, model, answered_by):
     providers.respond = lambda request: Reply("Yes [1].", citations=CITED)
 
     answer = await ask(model, search=True)
 
     assert (answer.model, answer.citations, answer.cost_usd) == (answered_by, CITED, perplexity.COST_USD)
+
+
+@pytest.mark.parametrize(
+    ("retired", "successor"),
+    [
+        ("sonar-pro", "sonar"),
+        ("sonar-reasoning", "preset/low"),
+        ("sonar-reasoning-pro", "preset/low"),
+        ("sonar-deep-research", "preset/medium"),
+    ],
+)
+async def test_a_retired_sonar_name_is_refused_with_the_new_one(ask, providers, retired, successor):
+    failure = await ask(f"perplexity/{retired}", search=True)
+
+    assert f"retired perplexity/{retired}; write perplexity/{successor} instead" in str(failure.detail)
+    assert providers.requests == []
 
 
 async def test_every_citation_is_kept(ask, providers):
@@ -162,7 +178,7 @@ async def test_a_redirect_to_something_other_than_a_page_is_not_stored(ask, prov
 @pytest.mark.parametrize(
     "model",
     [
-        "perplexity/sonar-pro",
+        "perplexity/sonar",
         "openrouter/perplexity/sonar",
         "openrouter/openai/gpt-6.2-sol:online",
         "openai/gpt-4o-search-preview",

@@ -14,6 +14,37 @@ class UnknownProvider(Notice, kind="model_call.unknown_provider"):
         )
 
 
+class ModelRetired(Notice, kind="model_call.model_retired"):
+    model: str
+    successor: str
+
+    def __str__(self) -> str:
+        return _("The provider has retired {model}; write {successor} instead.").format(
+            model=self.model, successor=self.successor
+        )
+
+
+class WouldSignIn(Notice, kind="model_call.would_sign_in"):
+    variable: str
+
+    def __str__(self) -> str:
+        return _(
+            "The seat's api_base would be sent your account's credentials; "
+            "if you trust it with them, put that address in {variable}."
+        ).format(variable=self.variable)
+
+
+class RegionNotFound(Notice, kind="model_call.region_not_found"):
+    key_variable: str
+    base_variable: str
+
+    def __str__(self) -> str:
+        return _(
+            "No region that could be reached accepted the key in {key_variable}; "
+            "check the key, or put its region's address in {base_variable}."
+        ).format(key_variable=self.key_variable, base_variable=self.base_variable)
+
+
 class KeyNotSet(Notice, kind="model_call.key_not_set"):
     variable: str
 

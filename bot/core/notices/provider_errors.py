@@ -25,6 +25,14 @@ class KeyRejected(ProviderError, kind="provider_error.key_rejected"):
         return _("The provider did not accept the key; put one that may use this model in {key_variable}.")
 
 
+class KeyWithheld(ProviderError, kind="provider_error.key_withheld"):
+    def advice(self) -> str:
+        return _(
+            "The seat has an address of its own, so no key was sent; "
+            "name the variable that holds this server's key in api_key_env."
+        )
+
+
 class NoCredit(ProviderError, kind="provider_error.no_credit"):
     def advice(self) -> str:
         return _(
