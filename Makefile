@@ -43,9 +43,9 @@ bench:
 	@$(SETUP) dev redis tesseract peers
 	$(BIN)/python -m benchmarks.bench $(ARGS)
 
-# A whole roundtable with two small real models on this machine's CPU.
+# A whole roundtable with two small real models on Ollama.
 live:
-	@$(SETUP) dev redis live
+	@$(SETUP) dev redis ollama live
 	$(BIN)/python -m benchmarks.live $(ARGS)
 
 # Bring the translation catalogues in line with the source. ARGS=it starts a new one.

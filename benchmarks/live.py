@@ -1,71 +1,86 @@
-"""`make live`: a real design document through `serve` to a confirmed synthesis, with two small models on this CPU.
+"""`make live`: a real document through `serve` to a confirmed synthesis and its record, with two models on Ollama.
 
-It proves the plumbing and the fallbacks on text that nobody scripted, not the quality of the answers.
+It counts what became of the Host's attributions. Whether those that stood are fair is for a reader of the record.
 """
 
 import argparse
 import asyncio
-import re
 import time
 from functools import partial
 from pathlib import Path
 
-from benchmarks.live_models import LiveModels, live_models
+from benchmarks.live_models import MODELS, ROOT, live_models
 from bot.core.render.provenance import confirmation_facts
 from bot.core.synthesis.schema import Change, Point
 from bot.core.synthesis.statements import disputed_statements
+from bot.seats.catalog import OLLAMA
 from tests.faults.promise import store_of
 from tests.support.replicas import ProcessTeam, deployment
 from tests.support.team import Thread
 
-DOCUMENT = Path(__file__).parents[1] / "docs" / "archive.md"
+DOCUMENT = ROOT / "docs" / "archive.md"
 QUESTION = (
     "Should we approve this design for archiving our decisions in git, for a team with private channels?"
 )
-INTERJECTION = "We must be able to erase a record for good within 30 days. Does that change your verdict?"
-LABELS = ("Smol", "Granite")
-SEAT_TOKENS = 220
-HOST_TOKENS = 700
-PATIENCE_S = 1200
+SEAT_TOKENS = 600
+HOST_TOKENS = 2000
+PATIENCE_S = 3600
 
 
-async def hold_a_roundtable(live: LiveModels, host: int) -> tuple[str, str]:
-    """Returns the record's name and text."""
-
-    def model(number: int, tokens: int) -> dict:
+async def hold_a_roundtable(origin: str, options: argparse.Namespace) -> None:
+    def model(label: str, tokens: int) -> dict:
         return {
-            "model": f"openai/{live.models[number]}",
-            "api_base": live.api_base,
+            "model": f"{OLLAMA}/{MODELS[label].name}",
+            "api_base": origin,
             "params": {"max_tokens": tokens},
         }
+
+    def report(step: str) -> None:
+        print(f"{step} after {time.monotonic() - started:.0f} s", flush=True)
 
     async with deployment() as team:
         team.until = partial(team.slack.until, timeout=PATIENCE_S)
         replica = await team.start(
-            seats=[{"label": label, **model(number, SEAT_TOKENS)} for number, label in enumerate(LABELS)],
-            host=model(host, HOST_TOKENS),
+            seats=[{"label": label, **model(label, SEAT_TOKENS)} for label in MODELS],
+            host=model(options.host, HOST_TOKENS),
             limits={"seat_timeout_s": PATIENCE_S},
-            table={"prepare_synthesis": False},  # One CPU serves every call, so it would hold up the round.
+            table={"prepare_synthesis": False},  # One CPU serves every call, so it would hold up a round.
         )
         started = time.monotonic()
+        document = (options.document.name, options.document.read_bytes())
         await team.ann.command(team.channel, "")
-        await team.ann.submit({"question": QUESTION, "files": [(DOCUMENT.name, DOCUMENT.read_bytes())]})
+        await team.ann.submit({"question": options.question, "files": [document]})
         thread = await team.next_thread()
-        await thread.fill("Interject", {"words": INTERJECTION})
-        print(f"First turns in after {time.monotonic() - started:.0f} s")
-        await thread.shows("Round 2 is in")
-        print(f"Round in after {time.monotonic() - started:.0f} s")
+        await reach(thread, "Synthesize")
+        report("First answers in")
+        if options.interject:
+            await thread.fill("Interject", {"words": options.interject})
+            await thread.shows("Round 2")
+            await reach(thread, "Synthesize")
+            report("Round 2 in")
         await thread.press("Synthesize")
-        await team.until(lambda: thread.syntheses)
-        print(f"Synthesis in after {time.monotonic() - started:.0f} s")
+        await reach(thread, "Reopen")
+        report("Synthesis in")
         record = await thread.concluded()
-        print(f"Confirmed, with its record, after {time.monotonic() - started:.0f} s")
-        print(await tally(team, thread))
+        report("Confirmed")
 
-        assert len(re.findall(r"^### @\w+ Round [12]$", record, re.M)) == 2 * len(LABELS)
-        assert len(thread.syntheses) == 1 and not team.slack.rejections and not replica.errors
+        options.out.mkdir(parents=True, exist_ok=True)
+        path = options.out / thread.files[0].name
+        path.write_text(record, encoding="utf-8")
+        print(f"The record: {path}")
+        print(await tally(team, thread))
+        assert not team.slack.rejections and not replica.errors
         await team.stop()
-        return thread.files[0].name, record
+
+
+async def reach(thread: Thread, button: str) -> None:
+    """Wait for this button. Stop at once if the roundtable waits for something else, such as a failed seat."""
+    expected = {button, "Retry", "Take out source"}
+    controls = await thread.team.until(
+        lambda: [each for each in thread.messages if expected.intersection(each.buttons)][-1]
+    )
+    if button not in controls.buttons:
+        raise SystemExit(f"The roundtable cannot go on:\n{controls.shown}")
 
 
 async def tally(team: ProcessTeam, thread: Thread) -> str:
@@ -88,15 +103,16 @@ async def tally(team: ProcessTeam, thread: Thread) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--host", choices=LABELS, default=LABELS[1], help="whose model writes the synthesis")
-    parser.add_argument("--out", type=Path, help="a folder to save the record in, besides printing it")
+    parser.add_argument("--document", type=Path, default=DOCUMENT, help="the source that the seats get")
+    parser.add_argument("--question", default=QUESTION)
+    parser.add_argument("--interject", metavar="WORDS", help="hold a second round with these words")
+    parser.add_argument("--host", choices=MODELS, default="SmolLM", help="whose model writes the synthesis")
+    parser.add_argument("--out", type=Path, default=ROOT / ".tools" / "live", help="where the record goes")
     options = parser.parse_args()
-    with live_models() as live:
-        name, record = asyncio.run(hold_a_roundtable(live, LABELS.index(options.host)))
-    print(f"\n{record}")
-    if options.out:
-        options.out.mkdir(parents=True, exist_ok=True)
-        (options.out / name).write_text(record)
+    if not options.document.is_file():
+        parser.error(f"{options.document} is not a file")
+    with live_models() as origin:
+        asyncio.run(hold_a_roundtable(origin, options))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
-"""Two small real model families on this machine's CPU, behind one OpenAI-style endpoint on loopback."""
+"""Two small real model families on this machine, served by an Ollama of our own on loopback."""
 
 import contextlib
 import os
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,86 +14,93 @@ import httpx
 from tests.support.redis_server import HOST, free_port
 
 ROOT = Path(__file__).resolve().parent.parent
-VENV = ROOT / ".venv-live"
-LOG = VENV / "serve.log"
-MODELS = ("HuggingFaceTB/SmolLM2-360M-Instruct", "ibm-granite/granite-4.0-350m")
+CONVERT = (ROOT / ".venv-live/bin/python", ROOT / "benchmarks/live_convert.py")
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "roundtable-live"
+LOG = CACHE / "ollama.log"
 
-START_TIMEOUT_S = 300
-FIRST_ANSWER_TIMEOUT_S = 1800  # The first request also downloads the model.
-STOP_TIMEOUT_S = 10
-KEEP_LOADED_S = 24 * 3600
+START_TIMEOUT_S = 60
+FIRST_ANSWER_TIMEOUT_S = 600  # The first request also loads the model.
 POLL_INTERVAL_S = 0.25
-# What a download needs from the environment. The models are public, so no token is among it.
-KEPT_NAMES = {"PATH", "HOME", "XDG_CACHE_HOME", "HF_HOME", "HF_ENDPOINT"}
-KEPT_PREFIXES = ("HF_HUB_", "SSL_CERT_")
-KEPT_SUFFIXES = ("_CA_BUNDLE", "_PROXY", "_proxy")
 
 
 @dataclass(frozen=True)
-class LiveModels:
-    api_base: str
-    models: tuple[str, ...]  # As the server names them. For LiteLLM, put `openai/` in front.
+class Model:
+    name: str  # In Ollama. A model is made only once under each name, so a changed template needs a new tag.
+    repository: str  # On Hugging Face.
+    template: str
+
+
+MODELS = {
+    "SmolLM": Model(
+        "smollm3:3b",
+        "HuggingFaceTB/SmolLM3-3B",
+        # Both /no_think and the empty block keep it from reasoning, which takes minutes on a CPU.
+        "<|im_start|>system\nReasoning Mode: /no_think\n\n{{ .System }}<|im_end|>\n"
+        "<|im_start|>user\n{{ .Prompt }}<|im_end|>\n"
+        "<|im_start|>assistant\n<think>\n\n</think>\n",
+    ),
+    "Granite": Model(
+        "granite4:350m",
+        "ibm-granite/granite-4.0-350m",
+        "<|start_of_role|>system<|end_of_role|>{{ .System }}<|end_of_text|>\n"
+        "<|start_of_role|>user<|end_of_role|>{{ .Prompt }}<|end_of_text|>\n"
+        "<|start_of_role|>assistant<|end_of_role|>",
+    ),
+}
 
 
 @contextlib.contextmanager
-def live_models() -> Iterator[LiveModels]:
-    """Install, download and serve the models, and yield once each has answered."""
-    subprocess.run(["bash", ROOT / "scripts/setup.sh", "live"], check=True)
-    port = free_port()
-    origin = f"http://{HOST}:{port}"
-    with _server(port) as server:
-        with httpx.Client(base_url=origin, trust_env=False) as client:
-            _wait_until_up(client, server)
-            for model in MODELS:
-                _ask_once(client, model)
-        yield LiveModels(f"{origin}/v1", MODELS)
-
-
-@contextlib.contextmanager
-def _server(port: int) -> Iterator[subprocess.Popen[bytes]]:
-    options = f"--host {HOST} --port {port} --device cpu --dtype float32 --model-timeout {KEEP_LOADED_S}"
-    kept = {
-        name: value
-        for name, value in os.environ.items()
-        if name in KEPT_NAMES or name.startswith(KEPT_PREFIXES) or name.endswith(KEPT_SUFFIXES)
+def live_models() -> Iterator[str]:
+    """Serve the models, fetching any that is not cached. Yields the server's address once each has answered."""
+    CACHE.mkdir(parents=True, exist_ok=True)
+    origin = f"http://{HOST}:{free_port()}"
+    environ = {
+        "PATH": os.environ["PATH"],
+        "HOME": str(CACHE),  # Ollama keeps its models there, apart from any of your own.
+        "OLLAMA_HOST": origin,
+        "OLLAMA_NO_CLOUD": "1",
+        "OLLAMA_MAX_LOADED_MODELS": "1",  # Each model takes every core, so they take turns.
     }
-    quiet = {f"HF_HUB_DISABLE_{what}": "1" for what in ("TELEMETRY", "IMPLICIT_TOKEN", "UPDATE_CHECK")}
-    with LOG.open("wb") as log:
-        server = subprocess.Popen(
-            # Generation takes every core, and the app under test still has to answer Slack in time.
-            ["nice", VENV / "bin/transformers", "serve", *options.split()],
-            env=kept | quiet,
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-        )
-    try:
-        yield server
-    finally:
-        server.terminate()
+    with _server(environ) as server, httpx.Client(base_url=origin, trust_env=False) as client:
+        _wait_until_up(client, server)
+        for model in MODELS.values():
+            if not client.post("/api/show", json={"model": model.name}).is_success:
+                _create(model, environ)
+            print(f"{model.name} says: {_greeting(client, model)}")
+        yield origin
+
+
+@contextlib.contextmanager
+def _server(environ: dict[str, str]) -> Iterator[subprocess.Popen[bytes]]:
+    command = ["nice", "ollama", "serve"]  # The app under test still has to answer Slack in time.
+    with LOG.open("wb") as log, subprocess.Popen(command, env=environ, stdout=log, stderr=log) as server:
         try:
-            server.wait(STOP_TIMEOUT_S)
-        except subprocess.TimeoutExpired:
-            server.kill()
-            server.wait()
+            yield server
+        finally:
+            server.terminate()
 
 
 def _wait_until_up(client: httpx.Client, server: subprocess.Popen[bytes]) -> None:
     deadline = time.monotonic() + START_TIMEOUT_S
     while server.poll() is None and time.monotonic() < deadline:
         with contextlib.suppress(httpx.TransportError):
-            if client.get("/health").is_success:
+            if client.get("/api/version").is_success:
                 return
         time.sleep(POLL_INTERVAL_S)
-    raise RuntimeError(f"The model server did not start. See {LOG}.")
+    raise SystemExit(f"Ollama did not start. See {LOG}.")
 
 
-def _ask_once(client: httpx.Client, model: str) -> None:
-    question = {"model": model, "messages": [{"role": "user", "content": "Say hello."}], "max_tokens": 4}
-    try:
-        response = client.post("/v1/chat/completions", json=question, timeout=FIRST_ANSWER_TIMEOUT_S)
-        response.raise_for_status()
-    except httpx.HTTPError as error:
-        raise RuntimeError(f"{model} did not answer. See {LOG}.") from error
-    if not response.json()["choices"][0]["message"]["content"]:
-        raise RuntimeError(f"{model} gave an empty answer. See {LOG}.")
+def _create(model: Model, environ: dict[str, str]) -> None:
+    print(f"Fetching {model.repository} into {CACHE}")
+    with tempfile.TemporaryDirectory(dir=CACHE) as folder:
+        subprocess.run([*CONVERT, model.repository, Path(folder, "model.gguf")], check=True)
+        Path(folder, "Modelfile").write_text(f'FROM model.gguf\nTEMPLATE """{model.template}"""\n')
+        subprocess.run(["ollama", "create", model.name], cwd=folder, env=environ, check=True)
+
+
+def _greeting(client: httpx.Client, model: Model) -> str:
+    question = {"model": model.name, "prompt": "Say hello.", "stream": False, "options": {"num_predict": 12}}
+    response = client.post("/api/generate", json=question, timeout=FIRST_ANSWER_TIMEOUT_S)
+    if not (response.is_success and response.json()["response"].strip()):
+        raise SystemExit(f"{model.name} did not answer: {response.text}\nSee {LOG}.")
+    return response.json()["response"].strip()

@@ -12,3 +12,4 @@ compile() {
 compile pyproject.toml -o requirements/runtime.txt "$@"
 compile pyproject.toml --group dev --constraints requirements/runtime.txt -o requirements/dev.txt "$@"
 compile requirements/peers.in -o requirements/peers.txt "$@"
+compile requirements/live.in -o requirements/live.txt "$@"

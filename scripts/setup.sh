@@ -40,10 +40,11 @@ from_brew() {
     brew install "$1"
 }
 
+# Install the program $1. $2 chooses a build of it.
 from_conda() {
     have micromamba || return 1
     say "Installing $1 from conda-forge into .tools"
-    micromamba create --quiet --yes --prefix "$TOOLS/conda-$1" --channel conda-forge "$1" >/dev/null &&
+    micromamba create --quiet --yes --prefix "$TOOLS/conda-$1" --channel conda-forge "$1${2:-}" >/dev/null &&
         expose "$1" "$TOOLS/conda-$1/bin/$1"
 }
 
@@ -68,6 +69,11 @@ find_redis() {
 
 find_tesseract() {
     have tesseract || from_apt tesseract-ocr || from_brew tesseract || from_conda tesseract
+}
+
+find_ollama() {
+    # The other builds on conda-forge bring gigabytes of CUDA with them.
+    have ollama || from_brew ollama || from_conda ollama "=*=cpu*"
 }
 
 need_chromium() {
@@ -113,20 +119,14 @@ locked_with_project() {
     uv pip check --quiet --python "$1" || fail "$2 does not match pyproject.toml. Run: make lock"
 }
 
-with_pip() {
-    # Which build of PyTorch suits a machine is a matter for that machine's pip settings, which uv ignores.
-    uv pip install --quiet --python "$1" pip
-    "$1/bin/python" -m pip install --quiet -r "$2"
-}
-
 NO_REDIS="no Redis server could be installed. Put redis-server or valkey-server on PATH"
 NO_TESSERACT="Tesseract could not be installed. Put tesseract on PATH"
 for step in "$@"; do
     case $step in
     uv) need_uv ;;
     runtime | dev) environment .venv "$step" locked_with_project ;;
-    peers) environment .venv-peers peers locked ;;
-    live) environment .venv-live live with_pip ;;
+    peers | live) environment ".venv-$step" "$step" locked ;;
+    ollama) find_ollama || fail "Ollama is missing. Install it (https://ollama.com/download) and try again." ;;
     redis) find_redis || fail "$NO_REDIS." ;;
     redis-if-possible) find_redis || say "Going on, though $NO_REDIS, or set REDIS_URL." ;;
     tesseract) find_tesseract || fail "$NO_TESSERACT." ;;

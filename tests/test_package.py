@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 PROJECT = Path(__file__).parents[1]
-CLUTTER = (".venv-live/lib/torch.py", ".tools/bin/uv", ".env", "roundtable.toml")
+CLUTTER = (".venv-live/lib/gguf.py", ".tools/bin/uv", ".env", "roundtable.toml")
 READ_THE_DATA = """
 import bot, bot.manifest, bot.core.prompts, bot.sandbox.sample, bot.seats.catalog
 assert bot.manifest.bot_scopes() and bot.core.prompts.prompt("seat")
