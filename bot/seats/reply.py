@@ -98,9 +98,6 @@ def _name(text: str) -> str:
 
 def _has_last_event(exchange: Exchange) -> bool:
     """Whether a stream ended as its format says. Some gateways give no finish reason on any chunk."""
-    match exchange.documents:
-        case [*_, {"done": True} | {"choices": [], "usage": {"completion_tokens": _}}]:
-            return True
     return bool(_DONE_EVENT.search(exchange.body) or _STREAM_ENDS.intersection(exchange.texts("type")))
 
 

@@ -118,16 +118,85 @@ async def test_an_error_beside_half_an_answer_is_a_failure(ask, providers):
     assert (await ask("openrouter/openai/gpt-6.2-sol")).cause == Cause.PROVIDER_ERROR
 
 
-async def test_all_of_mistrals_text_chunks_are_kept(ask, providers):
-    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}
-    chunks = [thinking, {"type": "text", "text": "Postgres, "}, {"type": "text", "text": "for its writes."}]
-    providers.script("mistral-large-latest", Reply(body=completion(chunks)))
+def chunk(content, finish=None):
+    choices = [{"index": 0, "delta": {"content": content}, "finish_reason": finish}]
+    return USAGE | {"choices": choices, "usage": None}
 
-    answer = await ask(
-        "mistral/mistral-large-latest", api_base=providers.base("openai"), api_key_env="OPENAI_API_KEY"
-    )
 
-    assert answer.text == "Postgres, for its writes."
+THINKING = {"type": "thinking", "thinking": [{"type": "text", "text": "Maybe SQLite."}]}
+PARTS = [THINKING, {"type": "text", "text": "Never"}, {"type": "text", "text": " store them"}]
+USAGE = completion("") | {"object": "chat.completion.chunk", "model": "model", "choices": []}
+
+
+@pytest.mark.parametrize("provider", ["openai", "mistral", "openrouter", "groq", "hosted_vllm"])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Reply(body=completion([*PARTS, {"type": "text", "text": " in SQLite."}])),
+        Reply(events=[chunk([THINKING]), chunk(PARTS), chunk(" in SQLite.", "stop"), USAGE, "[DONE]"]),
+    ],
+    ids=["whole", "streamed"],
+)
+async def test_content_in_parts_keeps_every_word_and_no_reasoning(ask, providers, provider, reply):
+    providers.respond = lambda request: reply
+    endpoint = {"api_base": providers.base("openai"), "api_key_env": "OPENAI_API_KEY"}
+
+    answer = await ask(f"{provider}/model", params={"stream": bool(reply.events)}, **endpoint)
+
+    assert (answer.text, answer.output_tokens) == ("Never store them in SQLite.", 9)
+
+
+@pytest.mark.parametrize("model", [GPT, "openrouter/qwen/qwen3", "groq/qwen3"])
+@pytest.mark.parametrize("ending", [["[DONE]"], [USAGE, "[DONE]"]])
+async def test_a_stream_that_ends_properly_needs_no_finish_reason(ask, providers, model, ending):
+    providers.respond = lambda request: Reply(events=[chunk("Use "), chunk("Postgres."), *ending])
+
+    answer = await ask(model, params={"stream": True})
+
+    assert (answer.text, answer.truncated, len(providers.requests)) == ("Use Postgres.", False, 1)
+
+
+async def test_nor_does_a_stream_of_claudes_need_a_stop_reason(ask, providers):
+    message = {
+        "id": "1",
+        "role": "assistant",
+        "content": [],
+        "usage": {"input_tokens": 9, "output_tokens": 1},
+    }
+    events = [
+        {"type": "message_start", "message": message},
+        {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}},
+        {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": "Use Postgres."}},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": None}, "usage": {"output_tokens": 3}},
+        {"type": "message_stop"},
+    ]
+    providers.script(CLAUDE, Reply(events=events))
+
+    assert (await ask(CLAUDE, params={"stream": True})).text == "Use Postgres."
+
+
+async def test_a_stream_that_only_speaks_of_its_ending_has_not_ended(ask, providers):
+    providers.respond = lambda request: Reply(events=[chunk("It ends with\ndata: [DONE]\n\nand")])
+
+    assert (await ask(GPT, params={"stream": True})).cause == Cause.CUT_OFF
+
+
+@streamed_or_not
+@pytest.mark.parametrize("model", [CLAUDE, GPT, GEMINI, "ollama_chat/qwen3"])
+@pytest.mark.parametrize(
+    ("spare_tokens", "finish", "is_cut", "is_guess"),
+    [(1, "stop", False, False), (0, "stop", True, True), (0, "length", True, False)],
+)
+async def test_an_answer_that_fills_its_limit_is_probably_cut(
+    ask, providers, model, params, spare_tokens, finish, is_cut, is_guess
+):
+    reply = Reply("Use Postgres, unless the team " * 4, finish=finish)
+    providers.respond = lambda request: reply
+
+    answer = await ask(model, params=params | {"max_tokens": reply.tokens + spare_tokens})
+
+    assert (answer.truncated, answer.truncation_is_guess) == (is_cut, is_guess)
 
 
 @pytest.mark.parametrize("lost", [Reply(fault="hang_up"), Reply(status=524)], ids=["closed", "524"])

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from aiohttp import web
 
-from tests.support.providers.script import Json, Reply, Request
+from tests.support.providers.script import Json, Reply, Request, event
 
 PIECE_CHARS = 40
 DRIP_SECONDS = 0.05
@@ -28,6 +28,9 @@ class Wire(Protocol):
 
 
 async def deliver(wire: Wire, http: web.Request, request: Request, reply: Reply) -> web.StreamResponse:
+    if reply.events:
+        events = (f"data: {each}\n\n" if isinstance(each, str) else event(each) for each in reply.events)
+        return web.Response(text="".join(events), content_type="text/event-stream")
     if reply.body is not None:
         return web.json_response(reply.body, status=reply.status)
     if reply.fault == "hang_up" and http.transport:

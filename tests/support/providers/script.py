@@ -68,6 +68,7 @@ class Reply:
     narration: str = ""  # What the model says before it searches.
     usage: Json = field(default_factory=dict)  # Added to the token counts, such as OpenRouter's "cost".
     body: Json | None = None  # Sent as it is, with `status`, in place of all the above.
+    events: Sequence[Json | str] = ()  # A stream, sent as it is in place of all the above.
 
     @property
     def tokens(self) -> int:
