@@ -75,7 +75,7 @@ async def hold_a_roundtable(origin: str, options: argparse.Namespace) -> None:
 
 async def reach(thread: Thread, button: str) -> None:
     """Wait for this button. Stop at once if the roundtable waits for something else, such as a failed seat."""
-    expected = {button, "Retry", "Take out source"}
+    expected = {button, "Retry", "Leave it out", "Review"}
     controls = await thread.team.until(
         lambda: [each for each in thread.messages if expected.intersection(each.buttons)][-1]
     )
