@@ -8,10 +8,11 @@ import re
 from datetime import date
 from random import Random
 
+from bot.documents.child import encode_extract
 from bot.documents.extraction import extract
+from bot.documents.isolation import decode_outcome
 from bot.documents.model import TIME_LIMIT_S, Hints, Unreadable
 from bot.documents.notices import CannotRead
-from bot.documents.wire import decode_outcome, encode_extract
 from tests.support.documents import archive, members
 from tests.support.spreadsheets import ODS_NUMBER_STYLES, WRITERS, Styled, Tab
 

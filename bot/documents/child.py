@@ -5,13 +5,17 @@ import resource
 import sys
 from contextlib import suppress
 
+from pydantic import TypeAdapter
+
+from bot.core.notices import Notice
 from bot.documents import ocr
 from bot.documents.extraction import extract
-from bot.documents.model import TIME_LIMIT_S, Hints, Unreadable
+from bot.documents.model import TIME_LIMIT_S, Extract, Hints, Unreadable
 from bot.documents.notices import CannotRead
-from bot.documents.wire import MORE_TIME, encode_extract, encode_refusal
 
 MAX_MEMORY_BYTES = 768 * 1024 * 1024
+MORE_TIME = b"+"  # Sent ahead of the JSON, once for each run of text recognition.
+EXTRACT = TypeAdapter(Extract)
 
 _LIMITS = {
     resource.RLIMIT_AS: MAX_MEMORY_BYTES,
@@ -38,10 +42,25 @@ def _answer(data: bytes, hints: Hints) -> bytes:
     try:
         return encode_extract(extract(data, hints))
     except Unreadable as error:
-        return encode_refusal(error.notice)
+        return _encode_refusal(error.notice)
     except MemoryError:
         pass  # The memory is free again only after this block, which keeps the parser's frames alive.
-    return encode_refusal(CannotRead(reason="memory"))
+    return _encode_refusal(CannotRead(reason="memory"))
+
+
+def encode_extract(found: Extract) -> bytes:
+    head = EXTRACT.dump_python(found, exclude={"text", "shortener"})
+    head["shortener"] = found.shortener and found.shortener.model_dump()
+    return _encode(head, found.text)
+
+
+def _encode_refusal(notice: Notice) -> bytes:
+    return _encode({"unreadable": notice.model_dump()}, "")
+
+
+def _encode(head: dict[str, object], text: str) -> bytes:
+    # A damaged file can yield half of a surrogate pair, which UTF-8 cannot hold.
+    return f"{json.dumps(head, ensure_ascii=False)}\n{text}".encode(errors="replace")
 
 
 if __name__ == "__main__":

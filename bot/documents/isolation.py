@@ -1,6 +1,6 @@
 """Extraction in a process of its own, which holds neither our GIL nor our secrets, and can be killed.
 
-Each way, the pipe carries one line of JSON and then the bulk: the source's bytes in, its text out.
+Each way, the pipe carries one line of JSON and then the bulk: the source's bytes in, its text out. It is data, never code.
 """
 
 import asyncio
@@ -13,10 +13,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
 
+from pydantic import TypeAdapter
+
+from bot.core.notices import AnyNotice
 from bot.documents import ocr
+from bot.documents.child import EXTRACT, MORE_TIME
 from bot.documents.model import Extract, Hints, Unreadable
 from bot.documents.notices import CannotRead, NoProcess
-from bot.documents.wire import MORE_TIME, decode_outcome
+from bot.documents.sheets.digest import TableShortener
 
 # What some builds of Python need in order to start, and what Tesseract needs.
 _INHERITED = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONHOME", *ocr.ENVIRONMENT)
@@ -48,6 +52,16 @@ async def extract_in_child(data: bytes, hints: Hints, allow_more_time: Callable[
     if child.returncode != 0:
         raise Unreadable(CannotRead(reason="damaged"))
     return decode_outcome(output)
+
+
+def decode_outcome(output: bytes) -> Extract:
+    """The extract that the child sent. Raises `Unreadable` if it sent a refusal."""
+    line, _, text = output.partition(b"\n")
+    head = json.loads(line)
+    if "unreadable" in head:
+        raise Unreadable(TypeAdapter(AnyNotice).validate_python(head["unreadable"]))
+    shortener = head["shortener"] and TableShortener.model_validate(head["shortener"])
+    return EXTRACT.validate_python(head | {"text": text.decode(), "shortener": shortener})
 
 
 def _environment() -> dict[str, str]:

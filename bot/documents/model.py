@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from bot.core.notices import Notice
+from bot.core.notices import AnyNotice, Notice
 from bot.core.value import Value
 from bot.documents.notices import CannotRead, HiddenText, LeftOut, NotSent, Part, TooLarge
 
@@ -36,8 +36,7 @@ class Shortener(Value):
     """Makes one source fit a size that is known only after all the sources have been read.
 
     A subclass keeps what it needs in its fields, such as a table's statistics or where each message starts.
-    The fields travel from the parser's process as JSON, so the module of a file reader's subclass must be
-    under `bot.documents` and quick to import. A shortener is never stored.
+    It is never stored. One that comes from a child process must be known to `decode_outcome`.
     """
 
     def shorten(self, text: str, max_bytes: int) -> Shortened | None:
@@ -69,11 +68,12 @@ class Extract:
     """The text that a file reader found."""
 
     text: str
-    notes: tuple[Notice, ...] = ()  # What was left out or guessed.
+    notes: tuple[AnyNotice, ...] = ()  # What was left out or guessed.
     title: str = ""
     shortener: Shortener | None = None
     pictures: tuple[str, ...] = field(default=(), repr=False)  # Data URLs, for the seats that can see.
     holds_pictures: bool = False  # It has pictures inside that `Hints.pictures_only` would give.
+    left_out_chars: int = 0  # About how much of the file's text is missing from `text`.
 
 
 @dataclass
@@ -82,10 +82,12 @@ class Omissions:
 
     parts: Counter[Part] = field(default_factory=Counter)
     hidden_text: bool = False
+    chars: int = 0  # About how much text is in all that was left out.
 
     def hide(self, text: str) -> None:
         """Record that this text was left out because a person would not see it."""
         self.hidden_text = self.hidden_text or bool(text.strip())
+        self.chars += len(" ".join(text.split()))
 
     def notes(self, to_confirm: Collection[Part] = ()) -> tuple[Notice, ...]:
         """The notes only inform, except those on the parts in `to_confirm`."""
@@ -97,6 +99,10 @@ class Omissions:
         if self.hidden_text:
             notes.append(HiddenText())
         return tuple(notes)
+
+    def extract(self, text: str, *notes: Notice, to_confirm: Collection[Part] = ()) -> Extract:
+        """The text that was kept, with the notes on these omissions and any further ones."""
+        return Extract(text, (*self.notes(to_confirm), *notes), left_out_chars=self.chars)
 
 
 @dataclass(frozen=True)
