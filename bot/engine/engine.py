@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
@@ -117,17 +117,20 @@ class Engine:
                 stored = await self._load(table_id)
                 table = stored.table
                 had, stage, was_withdrawn = self.pending_jobs(table), table.stage, table.is_withdrawn
+                decisions = len(table.decisions)
                 table.now = max(filter(None, (datetime.now(UTC), at)))
                 transition(table)
+                linked = await self._supersede(table) if len(table.decisions) > decisions else []
                 flow.advance(table)
                 new = [job for job in self.pending_jobs(table) if job not in had]
                 if payer and any(spends(table, job) for job in new):
                     await self._limiter.admit(payer, table, new)
-                if await self.store.save(table, stored.version):
+                if await self.store.save(table, stored.version, linked):
                     break
         if table.stage is not stage:
             log.info("stage", roundtable=table_id, stage=table.stage.value)
         self._follow_up(Stored(stored.version + 1, table), new)
+        self._follow_up_linked(linked)
         if table.is_withdrawn and not was_withdrawn:
             await self._redraw(await self.store.suggested_in(table_id))
         return table
@@ -149,17 +152,21 @@ class Engine:
             await self._enqueue(stored.table, self.pending_jobs(stored.table), is_shown=is_shown)
 
     async def purge(self, stored: Stored) -> None:
-        forget = partial(earlier_decisions.forget, gone_id=stored.table.id, deleted=stored.table.deleted)
-        for other_id in earlier_decisions.linked_ids(stored.table):
-            with suppress(
-                Refusal, ResponseError
-            ):  # The other is gone too, or Redis is full and needs the room.
-                await self.change(other_id, forget)
-        suggested_in = await self.store.suggested_in(stored.table.id)
-        if await self.store.purge(stored):
-            await self._redraw(suggested_in)
-            await self.docket.cancel(_timer_key(stored.table.id))
-            log.info("purged", roundtable=stored.table.id)
+        """Remove a roundtable, and its words from the decisions that quote it, unless it changed since it was read."""
+        table = stored.table
+        suggested_in = await self.store.suggested_in(table.id)
+        while True:
+            linked = await self._load_linked(earlier_decisions.linked_ids(table))
+            for each in linked:
+                earlier_decisions.forget(each.table, table.id, deleted=table.deleted)
+            if await self.store.purge(stored, linked):
+                break
+            if await self.store.version(table.id) != stored.version:
+                return
+        self._follow_up_linked(linked)
+        await self._redraw(suggested_in)
+        await self.docket.cancel(_timer_key(table.id))
+        log.info("purged", roundtable=table.id)
 
     def pending_jobs(self, table: Roundtable) -> list[Job]:
         return pending_jobs(table, archives=self.config.archive.repo is not None)
@@ -198,6 +205,26 @@ class Engine:
         if stored.table.deleted:
             raise Gone("deleted")
         return stored
+
+    async def _load_linked(self, table_ids: set[str]) -> list[Stored]:
+        """Other roundtables, ready to be changed and saved together with one. Those that are gone are left out."""
+        linked = []
+        for table_id in table_ids:
+            with suppress(Refusal):
+                linked.append(await self._load(table_id))
+                linked[-1].table.now = datetime.now(UTC)
+        return linked
+
+    async def _supersede(self, table: Roundtable) -> list[Stored]:
+        """The earlier decisions that this roundtable's new one marks or unmarks. All are saved in one step."""
+        linked = await self._load_linked(earlier_decisions.superseded_ids(table))
+        url = await self.surface.link(table) if linked else None
+        earlier_decisions.supersede(table, [each.table for each in linked], url)
+        return linked
+
+    def _follow_up_linked(self, linked: list[Stored]) -> None:
+        for each in linked:
+            self._follow_up(Stored(each.version + 1, each.table), self.pending_jobs(each.table))
 
     async def _redraw(self, table_ids: list[str]) -> None:
         """Have these threads matched again. Each gets a new version, so a delivery that is under way starts over."""

@@ -5,9 +5,7 @@ from typing import Literal, NamedTuple
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.state import Stage
 
-JobKind = Literal[
-    "read", "brief", "turn", "synthesis", "confirmation", "inquiry", "archive", "related", "supersede"
-]
+JobKind = Literal["read", "brief", "turn", "synthesis", "confirmation", "inquiry", "archive", "related"]
 
 
 class Job(NamedTuple):
@@ -27,7 +25,7 @@ class Job(NamedTuple):
     @property
     def waits_until_shown(self) -> bool:
         """Model calls wait until people can see the roundtable. So does `related`, whose result is shown there."""
-        return self.kind not in ("read", "archive", "supersede")
+        return self.kind not in ("read", "archive")
 
 
 def pending_jobs(table: Roundtable, *, archives: bool) -> list[Job]:
@@ -44,8 +42,6 @@ def pending_jobs(table: Roundtable, *, archives: bool) -> list[Job]:
         jobs.append(Job("brief", table.id))
     if table.seeks_related and not table.awaits_credential_check:
         jobs.append(Job("related", table.id))
-    if table.needs_superseding:
-        jobs.append(Job("supersede", table.id, len(table.decisions)))
     if archives and table.needs_archive_commit:
         jobs.append(Job("archive", table.id, table.archive_wanted))
     return jobs

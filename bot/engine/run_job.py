@@ -15,7 +15,7 @@ from bot.core.notices.absences import InternalError
 from bot.engine.engine import Engine, Gone
 from bot.engine.jobs.archive import archive
 from bot.engine.jobs.confirmation import confirm
-from bot.engine.jobs.earlier_decisions import find_related, supersede
+from bot.engine.jobs.earlier_decisions import find_related
 from bot.engine.jobs.inquiry import answer_inquiry
 from bot.engine.jobs.sources import read_sources
 from bot.engine.jobs.synthesis import draw_brief, synthesize
@@ -32,7 +32,6 @@ HANDLERS: dict[JobKind, Callable[[Engine, Roundtable, Job], Awaitable[None]]] = 
     "inquiry": answer_inquiry,
     "archive": archive,
     "related": find_related,
-    "supersede": supersede,
 }
 
 
@@ -67,8 +66,6 @@ def _give_up(table: Roundtable, job: Job) -> None:
             confirming.give_up_confirming(table, job.ref)
         case "related":
             earlier_decisions.finish_seeking(table, [])
-        case "supersede":
-            earlier_decisions.finish_marking(table, job.ref)
         case "inquiry":
             inquiring.finish(table, job.ref, InternalError(), [])
         case "brief":

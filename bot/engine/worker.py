@@ -145,19 +145,18 @@ async def _sweep(engine: Engine) -> None:
 async def _enforce_retention(engine: Engine) -> None:
     while days := engine.config.storage.retention_days:
         with suppress(RedisError):
-            for table_id in await engine.store.ids(idle_since=time.time() - timedelta(days).total_seconds()):
-                await _purge_expired(engine, table_id)
+            idle_since = time.time() - timedelta(days).total_seconds()
+            for table_id in await engine.store.ids(idle_since=idle_since):
+                await _purge_expired(engine, table_id, idle_since)
         await asyncio.sleep(RETENTION_CHECK_S)
 
 
-async def _purge_expired(engine: Engine, table_id: str) -> None:
+async def _purge_expired(engine: Engine, table_id: str, idle_since: float) -> None:
     """One roundtable that cannot be read must not keep the others from being purged."""
     try:
-        stored = await engine.store.load(table_id)
+        if stored := await engine.store.load_if_idle(table_id, idle_since):
+            await engine.purge(stored)
     except NewerFormat:
         return  # The release that wrote it will purge it.
     except ValueError as error:
         report("retention", error, roundtable=table_id)
-        return
-    if stored:
-        await engine.purge(stored)

@@ -6,9 +6,10 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any, NamedTuple, cast
 
 from redis import exceptions
-from redis.asyncio import ConnectionPool, Redis
+from redis.asyncio import BlockingConnectionPool, ConnectionPool, Redis
 
 ANSWER_S = 4  # The queue's pool has no timeout. With this one, a Redis that hangs is one that is down.
+TASK_CONNECTIONS = 8  # For a short task. Further commands wait their turn, where the usual pool would raise.
 SENTINEL_SCHEMES = ("redis+sentinel://", "rediss+sentinel://")
 
 # A full Redis refuses a script's first write if it could use memory, and none after that. So a script that has
@@ -30,7 +31,8 @@ def is_read_only(error: BaseException) -> bool:
 async def connected(url: str, **options: Any) -> AsyncIterator[Redis]:
     """A plain client for a short task. With a Sentinel URL, it is connected to the present primary."""
     if not url.startswith(SENTINEL_SCHEMES):
-        async with Redis.from_url(url, **options) as redis:
+        pool = BlockingConnectionPool.from_url(url, max_connections=TASK_CONNECTIONS, timeout=None, **options)
+        async with Redis.from_pool(pool) as redis:
             yield redis
         return
     from docket import Docket  # The job queue defines these URLs, and is slow to import.

@@ -2,7 +2,7 @@
 
 import base64
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -26,10 +26,12 @@ DELETED_NOTE_S = 90 * 86400  # How long it is remembered that a person deleted a
 
 Removal = Literal["deleted", "expired"]
 
-# Runs a list of commands, each after its length, if the table's version is as expected ('' for none).
+# ARGV holds the expected version of each table in KEYS ('' for none), and then commands, each after its length.
 _WRITE_IF = """
-if (redis.call('HGET', KEYS[1], 'version') or '') ~= ARGV[1] then return 0 end
-local at = 2
+for i, key in ipairs(KEYS) do
+  if (redis.call('HGET', key, 'version') or '') ~= ARGV[i] then return 0 end
+end
+local at = #KEYS + 1
 while at <= #ARGV do
   local last = at + tonumber(ARGV[at])
   redis.call(unpack(ARGV, at + 1, last))
@@ -79,6 +81,15 @@ class RoundtableStore:
         stored_format, version, state = await self._fields(table_id, ["format", "version", "state"])
         return Stored(int(version), formats.STATE.decode(state, int(stored_format))) if state else None
 
+    async def load_if_idle(self, table_id: str, since: float) -> Stored | None:
+        """The roundtable, if nobody has touched it since this time.
+
+        Its age is read after its version, so a purge of that version cannot remove a roundtable that was renewed.
+        """
+        stored = await self.load(table_id)
+        active_at = await self.redis.zscore(self.keys.active, table_id)
+        return stored if active_at is not None and active_at <= since else None
+
     async def version(self, table_id: str) -> int:
         """A cheap way to see whether a roundtable has changed. It is 0 for one that is not stored."""
         return int((await self._fields(table_id, ["version"]))[0] or 0)
@@ -109,25 +120,21 @@ class RoundtableStore:
         stored = (await self._texts(table.id, [key])).get(key)
         return None if stored is None else base64.b64decode(stored.partition(b",")[2])
 
-    async def save(self, table: Roundtable, version: int) -> bool:
-        """Write over `version`, or with 0, create. False means that someone else wrote first."""
-        key = self.keys.table(table.id)
+    async def save(self, table: Roundtable, version: int, linked: Sequence[Stored] = ()) -> bool:
+        """Write over `version`, or with 0, create. False means that someone else wrote first.
+
+        The `linked` roundtables are saved in the same step, so either all are written or none is.
+        """
         # A deletion must be possible on a full server: see `EVEN_IF_FULL`.
         commands: list[Command] = [("DEL", self.keys.nothing)] if table.deleted else []
-        commands += [
-            ("HSET", key, "format", formats.FORMAT, "version", version + 1, "state", table.model_dump_json()),
-            ("ZADD", self.keys.due, time.time() + RECHECK_S, table.id),
-            *derived.on_write(self.keys, table),
-        ]
-        for name, value in table.unsaved_texts.items():
-            field = f"text:{name}"
-            commands.append(
-                ("HDEL", key, field) if value is None else ("HSET", key, field, formats.encode(value))
-            )
-        return await self._run_if(table.id, version, commands)
+        stored = Stored(version, table)
+        return await self._run_if(stored, [*commands, *self._writes(stored)], linked)
 
-    async def purge(self, stored: Stored) -> bool:
-        """Remove a roundtable, unless it has changed since it was read. Only its id is kept, for `why_removed`."""
+    async def purge(self, stored: Stored, linked: Sequence[Stored] = ()) -> bool:
+        """Remove a roundtable and save the `linked` ones, unless any has changed since it was read.
+
+        Only its id is kept, for `why_removed`.
+        """
         table = stored.table
         commands: list[Command] = [
             ("DEL", self.keys.table(table.id), self.keys.receipts(table.id)),
@@ -137,7 +144,7 @@ class RoundtableStore:
             if table.deleted
             else ("ZADD", self.keys.expired, time.time(), table.id),
         ]
-        return await self._run_if(table.id, stored.version, commands)
+        return await self._run_if(stored, commands, linked)
 
     async def why_removed(self, table_id: str) -> Removal | None:
         """Why a roundtable is not stored. None means that Roundtable did not remove it, so Redis has lost it."""
@@ -181,9 +188,27 @@ class RoundtableStore:
         values: list[bytes] = await self._read([self.keys.table(table_id)], fields)
         return values
 
-    async def _run_if(self, table_id: str, version: int, commands: list[Command]) -> bool:
+    def _writes(self, stored: Stored) -> list[Command]:
+        table, version = stored.table, stored.version + 1
+        key = self.keys.table(table.id)
+        commands: list[Command] = [
+            ("HSET", key, "format", formats.FORMAT, "version", version, "state", table.model_dump_json()),
+            ("ZADD", self.keys.due, time.time() + RECHECK_S, table.id),
+            *derived.on_write(self.keys, table),
+        ]
+        for name, value in table.unsaved_texts.items():
+            field = f"text:{name}"
+            commands.append(
+                ("HDEL", key, field) if value is None else ("HSET", key, field, formats.encode(value))
+            )
+        return commands
+
+    async def _run_if(self, stored: Stored, commands: list[Command], linked: Sequence[Stored]) -> bool:
+        commands = [*commands, *(command for each in linked for command in self._writes(each))]
+        keys = [self.keys.table(each.table.id) for each in (stored, *linked)]
+        versions = [str(each.version or "") for each in (stored, *linked)]
         flat = [str(part) for command in commands for part in (len(command), *command)]
-        return bool(await self._write_if([self.keys.table(table_id)], [str(version or ""), *flat]))
+        return bool(await self._write_if(keys, [*versions, *flat]))
 
 
 def _view_keys(public: PublicRoundtable) -> list[str]:

@@ -29,7 +29,7 @@ from bot.core.domain.arguments import (
 from bot.core.domain.models import Person, Turn
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
-from bot.core.domain.team import Decision, Progress
+from bot.core.domain.team import Decision
 from bot.core.errors import Refusal
 from bot.core.i18n import _
 from bot.core.prompts.seat import material_for
@@ -142,28 +142,21 @@ class Dialogs:
         why = await ask(_("Why? "), before.why)
         dissent = await ask(_("Who dissents, and why? "), before.dissent)
         owner = await ask(_("Who owns it? "), before.owner.name) or self._by.name
-        tests = await self._tests(before.tests)
-        progress = await self._due_dates(tests, before)
-        day = await self._date(_("Revisit on (YYYY-MM-DD, or nothing): "), before.revisit_on)
-        decision = Decision(
-            by=self._by,
-            at=table.now,
+        return NewDecision(
             what=what,
             why=why,
             dissent=dissent,
             owner=before.owner if owner == before.owner.name else Person(id=owner, name=owner),
-            tests=tests,
-            test_progress=progress,
-            revisit_on=day,
-            revisit_at=decisions.morning_of(day, None) if day else None,
+            tests={test: await self._due_date(test) for test in await self._tests(before.tests)},
+            revisit_on=await self._date(_("Revisit on (YYYY-MM-DD, or nothing): "), before.revisit_on),
+            known_decisions=len(table.decisions),
         )
-        return NewDecision(decision=decision, known_decisions=len(table.decisions))
 
     async def outcome(self) -> NewOutcome | None:
         return await ask_for_outcome(await self.engine.store.view(self.table), self.keyboard)
 
     async def results(self) -> NewResults | None:
-        return await ask_for_results(self.table.decisions[-1], self.screen, self.keyboard)
+        return await ask_for_results(self.table, self.screen, self.keyboard)
 
     async def _round(self, words: str | None) -> RoundRequest | None:
         table, choose = self.table, self.keyboard.several
@@ -205,14 +198,9 @@ class Dialogs:
         chosen = await self.keyboard.several(_("Which tests will be run?"), tests, preset)
         return [tests[position] for position in chosen]
 
-    async def _due_dates(self, tests: list[str], before: Decision) -> dict[str, Progress]:
-        progress = {}
-        for test in tests:
-            self.screen.say(test)
-            due_on = before.promised_tests.get(test, Progress()).due_on
-            if day := await self._date(_("Due on (YYYY-MM-DD, or nothing): "), due_on):
-                progress[test] = Progress(due_on=day, due_at=decisions.morning_of(day, None))
-        return progress
+    async def _due_date(self, test: str) -> date | None:
+        self.screen.say(test)
+        return await self._date(_("Due on (YYYY-MM-DD, or nothing): "), decisions.due_on(self.table, test))
 
     async def _date(self, question: str, before: date | None) -> date | None:
         typed = before.isoformat() if before else ""

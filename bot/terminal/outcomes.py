@@ -3,6 +3,7 @@
 from bot.core.domain.arguments import NewOutcome, NewResults
 from bot.core.domain.outcomes import advisers
 from bot.core.domain.public_view import PublicView
+from bot.core.domain.state import RoundtableState
 from bot.core.domain.team import Decision, Rating
 from bot.core.i18n import _
 from bot.core.punctuation import labelled
@@ -27,19 +28,25 @@ async def ask_for_outcome(view: PublicView, keyboard: Keyboard) -> NewOutcome | 
             _("How did it go? Choose one."), [*map(rating_label, ratings)], preset
         )
     held_up = await _held_up(view, decision, keyboard)
-    return NewOutcome(text=text, rating=ratings[chosen[0]], held_up=held_up, version=len(table.decisions) - 1)
+    return NewOutcome(
+        text=text,
+        rating=ratings[chosen[0]],
+        held_up=held_up,
+        version=len(table.decisions) - 1,
+        known_events=len(table.events),
+    )
 
 
 async def ask_for_results(
-    decision: Decision, screen: TerminalOutput, keyboard: Keyboard
+    table: RoundtableState, screen: TerminalOutput, keyboard: Keyboard
 ) -> NewResults | None:
     results = {}
-    for test, progress in decision.promised_tests.items():
+    for test, progress in table.decisions[-1].promised_tests.items():
         screen.say(promised_test(test, progress))
         so_far = progress.result.text if progress.result else ""
         if text := await keyboard.text(_("What did it show? "), so_far):
             results[test] = text
-    return NewResults(results=results) if results else None
+    return NewResults(results=results, known_events=len(table.events)) if results else None
 
 
 async def _held_up(view: PublicView, decision: Decision, keyboard: Keyboard) -> list[str] | None:

@@ -1,5 +1,4 @@
 import secrets
-from datetime import UTC, datetime
 
 import pytest
 
@@ -7,7 +6,6 @@ from bot.core.domain import actions
 from bot.core.domain.actions.action import as_asker
 from bot.core.domain.arguments import NewDecision
 from bot.core.domain.models import Person
-from bot.core.domain.team import Decision
 
 
 @pytest.fixture(autouse=True)
@@ -21,8 +19,7 @@ def decided(team):
     async def decided(thread, what, **more):
         table = await team.stored(thread)
         owner = Person(id=secrets.token_hex(4), name="Bob: the #1")
-        decision = Decision(by=table.asker, at=datetime.now(UTC), what=what, owner=owner, **more)
-        new = NewDecision(decision=decision, known_decisions=len(table.decisions))
+        new = NewDecision(what=what, owner=owner, known_decisions=len(table.decisions), **more)
         await team.engine.change(table.id, as_asker(actions.DECIDE, table, new))
 
     return decided

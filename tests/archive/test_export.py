@@ -58,7 +58,9 @@ async def test_decisions_become_adrs_that_keep_their_numbers(team, export, out, 
     (out / "0007-use-python.md").write_text("Written by the team")
     thread = await team.ask("Move billing? --auto")
     await thread.concluded()
-    await decided(thread, "Stay.\n## Decision Outcome", why="No time.", tests=["Replay a week of writes."])
+    await decided(
+        thread, "Stay.\n## Decision Outcome", why="No time.", tests={"Replay a week of writes.": None}
+    )
     await export(madr=True)
     await decided(thread, "Pilot it.")
 

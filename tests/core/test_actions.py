@@ -23,13 +23,12 @@ from bot.core.domain.actions.action import ActionCall
 from bot.core.domain.events import AnswerShown, SynthesisShown
 from bot.core.domain.inquiry import Finding, InquiryAnswer
 from bot.core.domain.model_call import Answer, Cause, Failure
-from bot.core.domain.models import HostModel, Participant, Person, Reply, Status
+from bot.core.domain.models import ClientTerms, HostModel, Participant, Person, Reply, Round, Status
 from bot.core.domain.quotations import HostText
 from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
 from bot.core.domain.state import Stage
-from bot.core.domain.team import Decision, Progress
 from bot.core.errors import Refusal, Stale
 from bot.core.notices.absences import InternalError
 from bot.core.render.record import record
@@ -80,20 +79,23 @@ ARGUMENTS = {
     arguments.RecordRequest: lambda table: {"known_edition": table.record_edition},
     arguments.NewPosition: lambda table: {"view": POSITION, "reason": POSITION},
     arguments.NewDecision: lambda table: {
-        "decision": Decision(
-            by=ANN,
-            at=table.now,
-            what=f"Go {len(table.decisions) // 2}.",
-            why=str(len(table.decisions)),
-            owner=ANN,
-            revisit_at=table.now + timedelta(days=2),
-            tests=["Try it."],
-            test_progress={"Try it.": Progress(due_at=table.now + timedelta(days=1))},
-        ),
+        "what": f"Go {len(table.decisions) // 2}.",
+        "why": str(len(table.decisions)),
+        "owner": ANN,
+        "revisit_on": table.now.date() + timedelta(days=2),
+        "tests": {"Try it.": table.now.date() + timedelta(days=1)},
         "known_decisions": len(table.decisions),
     },
-    arguments.NewOutcome: lambda table: {"text": "It went well.", "rating": "better", "held_up": ["A"]},
-    arguments.NewResults: lambda table: {"results": {"Try it.": "It works."}},
+    arguments.NewOutcome: lambda table: {
+        "text": "It went well.",
+        "rating": "better",
+        "held_up": ["A"],
+        "known_events": len(table.events),
+    },
+    arguments.NewResults: lambda table: {
+        "results": {"Try it.": "It works."},
+        "known_events": len(table.events),
+    },
 }
 
 
@@ -313,3 +315,20 @@ def test_every_action_is_in_the_table_and_has_the_forms_that_it_needs():
     with_arguments.remove(actions.USE_AS_SOURCE)  # Only Slack suggests decisions, and its button names one.
     assert set(DIALOGS) == with_arguments
     assert set(FORM_OF_ACTION) == with_arguments - {actions.GET_RECORD}  # Its button carries its argument.
+
+
+def test_a_refusal_to_take_out_a_source_names_the_person_who_answers_for_a_program():
+    table = Roundtable(
+        id="t",
+        created_at=START,
+        now=START,
+        asker=Person.for_client("CI"),
+        client=ClientTerms(responsible=ANN),
+        question=QUESTION,
+        participants=[],
+        hosts=[],
+        rounds=[Round(number=1)],
+        sources=[link(0)],
+    )
+    with pytest.raises(Refusal, match="or Ann, can take it out"):
+        ACTIONS["take_out_source"].check(table, PEOPLE[1])

@@ -14,7 +14,6 @@ from bot.core.domain.model_call import Answer, Cause, Failure
 from bot.core.domain.models import Participant, Person
 from bot.core.domain.rounds import start_round
 from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.team import Decision
 from bot.core.notices import Verbatim
 from bot.core.render.record import record
 from bot.core.text.typed import is_blank
@@ -58,10 +57,7 @@ def table_with(text):
         lambda: decisions.decide(
             table,
             ann,
-            NewDecision(
-                decision=Decision(by=ann, at=NOW, what=text, why=text, owner=ann, tests=[text]),
-                known_decisions=0,
-            ),
+            NewDecision(what=text, why=text, owner=ann, tests={text: None}, known_decisions=0),
         ),
     ):
         transition()

@@ -6,7 +6,7 @@ import pytest
 from redis import exceptions
 from redis.asyncio import Redis
 
-from bot.store.client import BatchingRedis
+from bot.store.client import TASK_CONNECTIONS, BatchingRedis, connected
 
 
 @pytest.fixture
@@ -18,6 +18,12 @@ async def redis(redis_server):
 async def test_a_burst_keeps_its_order_on_one_connection(redis):
     assert await asyncio.gather(*(redis.incr("count") for _ in range(200))) == [*range(1, 201)]
     assert len(await redis.client_list()) == 1
+
+
+async def test_a_commands_client_takes_any_burst_on_a_few_connections(redis_server):
+    async with connected(redis_server.url) as redis:
+        assert sorted(await asyncio.gather(*(redis.incr("count") for _ in range(500)))) == [*range(1, 501)]
+        assert len(await redis.client_list()) <= TASK_CONNECTIONS
 
 
 async def test_one_command_that_fails_or_is_cancelled_spares_the_others(redis):

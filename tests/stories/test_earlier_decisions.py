@@ -1,14 +1,20 @@
 """A new roundtable is reminded of earlier decisions, which can become sources or be superseded."""
 
+import asyncio
+
 import pytest
 
 from bot.archive.madr import write_decisions
+from bot.core.domain.actions import DECIDE
+from bot.core.domain.actions.action import as_asker
+from bot.core.domain.arguments import NewDecision
 from bot.core.domain.events import ResultsDue, RevisitDue
 from bot.slack.client.directory import MAX_LOOKED_UP
 from bot.slack.views.forms.deciding import due_field
+from bot.store.roundtables import RoundtableStore
 from tests.stories.test_home import home, past, press, redrawn, search
 from tests.stories.test_outcomes import REVISIT, TEST, days_pass
-from tests.support.team import QUESTION, eventually
+from tests.support.team import QUESTION
 
 EARLIER, DECIDED = "Is Postgres right for billing?", "Billing stays on MySQL."
 
@@ -152,11 +158,6 @@ async def test_deleting_either_erases_its_words_from_the_other(team, deleted):
     label = f"{earlier.decided_on} · Keep the zebra cluster."
     thread = await decided(team, QUESTION, what="Buy an okapi cluster.", supersedes=label)
     later = await team.stored(thread)
-
-    async def marked():
-        return not (await team.engine.get(later.id)).needs_superseding
-
-    await eventually(marked)
     gone, kept, word = (earlier, later, "zebra") if deleted == "earlier" else (later, earlier, "okapi")
     await team.engine.change(gone.id, lambda table: setattr(table, "deleted", True))
     await team.forgotten(but=[kept.id])
@@ -217,3 +218,92 @@ async def test_a_superseded_decision_reminds_nobody_until_it_stands_again(team):
     await days_pass(team, earlier, 91)
     await earlier.shows("time to revisit")
     await earlier.shows("What did it show?")
+
+
+async def superseding(team, thread, person, earlier, what):
+    """Open a thread's decision form, and return what submits it with this earlier decision chosen."""
+    await thread.press("Amend decision", person)
+    table = await team.stored(earlier)
+    return person.submit({"what": what, "supersedes": f"{table.decided_on} · {table.decision.what}"})
+
+
+@pytest.mark.parametrize("target", ["each other's", "the same one"])
+async def test_of_two_people_who_supersede_at_once_one_wins_and_the_other_keeps_their_words(team, target):
+    admins = [team.slack.add_user(name, admin=True) for name in ("Di", "Ed")]
+    team.channel.members.extend(each.id for each in admins)
+    threads = [await decided(team, what=what) for what in ("Zebra.", "Okapi.")]
+    earlier = threads[::-1] if target == "each other's" else [await decided(team)] * 2
+    submissions = [
+        await superseding(team, thread, admin, other, f"{admin.name} says so.")
+        for thread, admin, other in zip(threads, admins, earlier, strict=True)
+    ]
+    store = team.engine.store
+    save, both_have_read = store.save, asyncio.Barrier(2)
+    waiting = {(await team.stored(thread)).id for thread in threads}
+
+    async def save_together(table, *more):
+        if table.id in waiting and table.decision.supersedes:
+            waiting.remove(table.id)
+            await both_have_read.wait()
+        return await save(table, *more)
+
+    store.save = save_together
+    await asyncio.gather(*submissions)
+
+    await team.until(lambda: any(each.modal and "meanwhile" in each.modal.shown for each in admins))
+    tables = [await team.stored(thread) for thread in dict.fromkeys([*threads, *earlier])]
+    (winner,) = [each for each in tables if each.decision.supersedes]
+    (superseded,) = [each for each in tables if each.decision.superseded_by]
+    assert (winner.decision.supersedes.id, superseded.decision.superseded_by.id) == (superseded.id, winner.id)
+    (loser,) = [each for each in admins if each.name != winner.decision.by.name]
+    await loser.submit({"supersedes": "None"})
+    assert (await team.stored(threads[admins.index(loser)])).decision.what == f"{loser.name} says so."
+
+
+async def test_only_those_who_may_amend_a_decision_supersede_it_and_its_owner_is_told(team):
+    cy = team.slack.add_user("Cy")
+    team.channel.members.append(cy.id)
+    earlier = await decided(team, owner=cy, revisit=REVISIT)
+    later = await decided(team, QUESTION, what="Okapi.", owner=team.bob)
+
+    await (await superseding(team, later, team.bob, earlier, "Zebra."))
+    assert "its owner, Cy" in team.bob.modal.shown
+    assert (await team.stored(earlier)).decision.awaits_revisit
+    assert (await team.stored(later)).decision.what == "Okapi."
+
+    await (await superseding(team, later, team.ann, earlier, "Zebra."))
+    assert await earlier.shows("Ann superseded your decision") in cy.pings
+    await earlier.record(holding="Ann superseded this decision")
+    await later.fill("Amend decision", {"why": "Its own owner can still amend it."}, team.bob)
+
+
+async def test_a_purge_that_comes_too_late_erases_nothing_from_a_linked_decision(team):
+    earlier = await decided(team)
+    later = await decided(team, QUESTION, what="Okapi.")
+    await (await superseding(team, later, team.ann, earlier, "Zebra."))
+    stale = await team.engine.store.load((await team.stored(earlier)).id)
+    await earlier.fill("Record outcome", {"outcome": "It held.", "rating": "As expected"})
+
+    await team.engine.purge(stale)
+    assert (await team.stored(earlier)).decision.outcome.text == "It held."
+    assert (await team.stored(later)).decision.supersedes.title == DECIDED
+
+
+async def test_retention_spares_a_roundtable_that_gets_a_decision_during_the_sweep(team, monkeypatch):
+    await team.start()
+    store = team.engine.store
+    renewed, idle = await past(team, EARLIER), await past(team, QUESTION)
+    await store.redis.zadd(store.keys.active, {renewed.id: 1, idle.id: 2})
+    new = NewDecision(what=DECIDED, owner=renewed.asker, known_decisions=0)
+    engine, ids = team.engine, RoundtableStore.ids
+
+    async def list_and_then_decide(self, **age):
+        listed = await ids(self, **age)
+        if age:
+            await engine.perform(renewed.id, as_asker(DECIDE, renewed, new))
+        return listed
+
+    monkeypatch.setattr(RoundtableStore, "ids", list_and_then_decide)
+    await team.start(storage={"retention_days": 30})
+    await team.forgotten(but=[renewed.id])
+    assert (await team.engine.get(renewed.id)).decision.what == DECIDED

@@ -101,6 +101,29 @@ async def test_an_outcome_can_be_corrected_and_counts_once_in_the_tally(team):
     assert not any("held up" in each.user or "Costs doubled" in each.user for each in team.providers.requests)
 
 
+async def test_the_second_of_two_outcomes_at_once_is_given_back(team):
+    thread = await decided(team, owner=team.bob)
+    await thread.press("Record outcome", team.bob)
+    await recorded(thread, "Record outcome", WORKED)
+    await recorded(thread, "Amend decision", {"why": "The outcome moves to this version."})
+    await team.bob.submit({"outcome": "Costs doubled", "rating": "Worse than expected"})
+
+    assert "while you were writing" in team.bob.modal.shown and "Costs doubled" in team.bob.modal.shown
+    assert [each.text for each in (await team.stored(thread)).decision.outcomes] == ["Worked great"]
+
+
+async def test_the_second_of_two_results_of_a_test_at_once_is_given_back(team):
+    thread = await decided(team, owner=team.bob, tests=[TEST])
+    await thread.press("Record test result", team.bob)
+    await recorded(thread, "Record test result", {result_field(TEST): "40 ms"})
+    await team.bob.submit({result_field(TEST): "90 ms"})
+
+    assert "while you were writing" in team.bob.modal.shown and "90 ms" in team.bob.modal.shown
+    assert (await team.stored(thread)).decision.promised_tests[TEST].result.text == "40 ms"
+    await recorded(thread, "Record test result", {result_field(TEST): "50 ms"})
+    assert (await team.stored(thread)).decision.promised_tests[TEST].result.text == "50 ms"
+
+
 async def test_a_private_channel_adds_nothing_to_an_outsiders_tally(team):
     legal = team.slack.add_channel("legal", private=True, members=[team.ann], bot=True)
     thread = await decided(team, legal)

@@ -1,24 +1,19 @@
 """What a person gives with an action. Forms, dialogs and programs all build these same values."""
 
 from collections.abc import Sequence
+from datetime import date
 from typing import Annotated
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from bot.core.domain.models import Person, Reply
 from bot.core.domain.source import Source
-from bot.core.domain.team import Decision, Rating
+from bot.core.domain.team import DecisionLink, Rating
 from bot.core.text.typed import refuse_spaces
 from bot.core.value import Value
 
 # A person's own words. They are kept exactly as typed, and spaces only raise a `Refusal`.
 TypedText = Annotated[str, AfterValidator(refuse_spaces)]
-
-
-def _check_decision(decision: Decision) -> Decision:
-    for text in (decision.what, decision.why, decision.dissent):
-        refuse_spaces(text)
-    return decision
 
 
 class Arguments(Value):
@@ -92,7 +87,15 @@ class NewPosition(Arguments):
 
 
 class NewDecision(Arguments):
-    decision: Annotated[Decision, AfterValidator(_check_decision)]
+    what: TypedText
+    why: TypedText = ""
+    dissent: TypedText = ""
+    dissenters: list[Person] = Field(default_factory=list)
+    owner: Person
+    tests: dict[str, date | None] = Field(default_factory=dict)  # Those to run, each with its due date.
+    tester: Person | None = None
+    revisit_on: date | None = None
+    supersedes: DecisionLink | None = None
     known_decisions: int  # How many decisions there were when the form was opened.
     out_of_reach: tuple[Person, ...] = ()  # Its owner or tester, if they cannot see the channel.
 
@@ -101,10 +104,10 @@ class NewOutcome(Arguments):
     text: TypedText
     rating: Rating | None = None
     held_up: list[str] | None = None  # The labels of the seats whose verdicts held up. None judges none.
-    version: int | None = (
-        None  # The version of the decision that the person was shown. None means the latest.
-    )
+    version: int | None = None  # The version of the decision that was shown. None means the latest.
+    known_events: int  # How many events there were when the form was opened.
 
 
 class NewResults(Arguments):
     results: dict[str, TypedText]  # What each test showed, by the test's words.
+    known_events: int  # How many events there were when the form was opened.

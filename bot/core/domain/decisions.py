@@ -10,13 +10,15 @@ from bot.core.domain.models import Person
 from bot.core.domain.outcomes import publish
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.state import RoundtableState
-from bot.core.domain.team import Decision, Position
+from bot.core.domain.team import Decision, Position, Progress
 from bot.core.errors import Refusal, Stale
+from bot.core.formatting import shorten
 from bot.core.i18n import _
 from bot.core.notices.decisions import OutOfReach
 from bot.core.notices.steering import PositionStated, Revealed
 
 REMINDER_TIME = time(9)
+TEST_CHARS = 80  # How much of a test a refusal quotes.
 # The fields of a decision that no form sets, and those that `_terms` compares in its own way.
 _NOT_TERMS = {"by", "at", "revisit_at", "reminded", "revisited", "outcome", "earlier_outcomes"}
 _NOT_TERMS |= {"owner", "tester", "dissenters", "test_progress", "supersedes", "superseded_by"}
@@ -62,13 +64,15 @@ def settling_tests(table: RoundtableState) -> list[str]:
 
 def decide(table: Roundtable, by: Person, request: NewDecision) -> None:
     """Record a decision, or amend the one that stands."""
-    old, new = table.decision, request.decision.model_copy(update={"at": table.now}, deep=True)
+    old, new = table.decision, _new_version(request, by, table.now)
     if old and _terms(old) == _terms(new):
         return
     if request.known_decisions != len(table.decisions):
         raise Stale(_("A decision was recorded while you were writing. Read it, then amend it if need be."))
     if old:
         new.superseded_by = old.superseded_by
+        if old.supersedes and new.supersedes and old.supersedes.id == new.supersedes.id:
+            new.supersedes = old.supersedes  # The form's copy may hold words that were erased since.
         _carry_over_revisit(old, new)
         _carry_over_tests(old, new)
     table.decisions.append(new)
@@ -85,15 +89,64 @@ def delete(table: Roundtable, by: Person) -> None:
     table.deleted = True
 
 
-def zone(name: str | None) -> ZoneInfo:
+def check_dates(table: RoundtableState, by: Person, new: NewDecision) -> None:
+    """Refuse a day that is past for the person who would be reminded, unless the decision already had it."""
+    old, now = table.decision, datetime.now(UTC)
+    owners_zone, testers_zone = _zones(new, by)
+    is_kept = old is not None and old.revisit_on == new.revisit_on
+    if new.revisit_on and not is_kept and new.revisit_on < now.astimezone(owners_zone).date():
+        raise Refusal(_("The revisit date is in the past."))
+    for test, day in new.tests.items():
+        if day and day != due_on(table, test) and day < now.astimezone(testers_zone).date():
+            raise Refusal(
+                _("The due date of “{test}” is in the past.").format(test=shorten(test, TEST_CHARS))
+            )
+
+
+def due_on(table: RoundtableState, test: str) -> date | None:
+    """The due date that the present decision gives a test."""
+    progress = table.decision.promised_tests.get(test) if table.decision else None
+    return progress.due_on if progress else None
+
+
+def _zone(name: str | None) -> ZoneInfo:
     try:
         return ZoneInfo(name or "UTC")
     except (ZoneInfoNotFoundError, ValueError):
         return ZoneInfo("UTC")
 
 
-def morning_of(day: date, zone_name: str | None) -> datetime:
-    return datetime.combine(day, REMINDER_TIME, zone(zone_name)).astimezone(UTC)
+def _zones(new: NewDecision, by: Person) -> tuple[ZoneInfo, ZoneInfo]:
+    """The time zones of the owner and of the tester. Slack gives none for people from other organisations."""
+    owners = new.owner.time_zone or by.time_zone
+    return _zone(owners), _zone((new.tester or new.owner).time_zone or owners)
+
+
+def _morning_of(day: date, time_zone: ZoneInfo) -> datetime:
+    return datetime.combine(day, REMINDER_TIME, time_zone).astimezone(UTC)
+
+
+def _new_version(new: NewDecision, by: Person, now: datetime) -> Decision:
+    owners_zone, testers_zone = _zones(new, by)
+    return Decision(
+        by=by,
+        at=now,
+        what=new.what,
+        why=new.why,
+        dissenters=new.dissenters,
+        dissent=new.dissent,
+        owner=new.owner,
+        tests=list(new.tests),
+        test_progress={
+            test: Progress(due_on=day, due_at=_morning_of(day, testers_zone))
+            for test, day in new.tests.items()
+            if day
+        },
+        tester=new.tester,
+        revisit_on=new.revisit_on,
+        revisit_at=_morning_of(new.revisit_on, owners_zone) if new.revisit_on else None,
+        supersedes=new.supersedes,
+    )
 
 
 def _terms(decision: Decision) -> dict[str, object]:

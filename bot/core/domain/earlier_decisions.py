@@ -7,13 +7,15 @@ from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
 from bot.core.domain.state import RoundtableState
 from bot.core.domain.team import DecisionLink
-from bot.core.errors import Stale
+from bot.core.errors import Refusal, Stale
 from bot.core.formatting import shorten
-from bot.core.i18n import _
+from bot.core.i18n import N_, _
 from bot.core.notices.earlier_decisions import NoLongerSuperseded, Superseded
 
 MAX_RELATED = 3
 TITLE_CHARS = 150
+
+NOT_SUPERSEDABLE = N_("The decision to supersede has been deleted or superseded meanwhile. Choose again.")
 
 
 def finish_seeking(table: Roundtable, related: list[str]) -> None:
@@ -49,7 +51,7 @@ def may_supersede(table: RoundtableState, earlier: RoundtableState) -> bool:
 
     A decision that is itself superseded can take on no other, so that no chain leads in a circle.
     """
-    if earlier.deleted or not earlier.decision or earlier.id == table.id:
+    if earlier.deleted or earlier.is_withdrawn or not earlier.decision or earlier.id == table.id:
         return False
     if (table.channel and table.channel.id) != (earlier.channel and earlier.channel.id):
         return False
@@ -58,17 +60,50 @@ def may_supersede(table: RoundtableState, earlier: RoundtableState) -> bool:
     return not (table.decision and table.decision.superseded_by)
 
 
-def mark_superseded(table: Roundtable, successor: DecisionLink) -> None:
-    if not (decision := table.decision) or decision.superseded_by == successor:
-        return
-    is_new = decision.superseded_by is None or decision.superseded_by.id != successor.id
-    decision.superseded_by = successor
-    if is_new:
-        table.add_record_note(Superseded())
-    _renew_copies(table)
+def superseded_ids(table: RoundtableState) -> set[str]:
+    """The roundtables that the latest version of the decision supersedes, or that the version before it did."""
+    return {each.supersedes.id for each in table.decisions[-2:] if each.supersedes}
 
 
-def unmark_superseded(table: Roundtable, successor_id: str) -> None:
+def supersede(table: RoundtableState, others: list[Roundtable], url: str | None) -> None:
+    """Bring `others`, which are those of `superseded_ids` that are still stored, in line with a new decision."""
+    *before, decision = table.decisions
+    chosen = decision.supersedes.id if decision.supersedes else None
+    is_new_choice = not before or before[-1].supersedes != decision.supersedes
+    if chosen and is_new_choice and chosen not in (each.id for each in others):
+        raise Refusal(_(NOT_SUPERSEDABLE))
+    for other in others:
+        if other.id == chosen:
+            _mark_superseded(other, table, url)
+        else:
+            _unmark_superseded(other, table.id)
+
+
+def _mark_superseded(earlier: Roundtable, later: RoundtableState, url: str | None) -> None:
+    decision, link = earlier.decisions[-1], link_to(later, url)
+    if not (decision.superseded_by and decision.superseded_by.id == later.id):
+        by = later.decisions[-1].by
+        _check_superseding(earlier, later, by)
+        earlier.add_record_note(Superseded(name=by.name), by)
+    if decision.superseded_by != link:
+        decision.superseded_by = link
+        _renew_copies(earlier)
+
+
+def _check_superseding(earlier: RoundtableState, later: RoundtableState, by: Person) -> None:
+    if later.decisions[-1].superseded_by:
+        raise Refusal(_("This decision has itself been superseded meanwhile, so it can supersede no other."))
+    if not may_supersede(later, earlier):
+        raise Refusal(_(NOT_SUPERSEDABLE))
+    if not (earlier.imported or earlier.may_decide(by)):  # An ADR has no owner in Slack.
+        sentence = _(
+            "Only those who may amend the earlier decision can supersede it: its owner, {owner}, "
+            "its asker or a workspace admin. Record this one without it, or ask one of them."
+        )
+        raise Refusal(sentence.format(owner=earlier.decisions[-1].owner.name))
+
+
+def _unmark_superseded(table: Roundtable, successor_id: str) -> None:
     """The later decision was amended to supersede another or none, or was deleted."""
     marked = [
         each for each in table.decisions if each.superseded_by and each.superseded_by.id == successor_id
@@ -83,7 +118,7 @@ def unmark_superseded(table: Roundtable, successor_id: str) -> None:
 def forget(table: Roundtable, gone_id: str, *, deleted: bool) -> None:
     """Erase the words of a roundtable that is being removed. One that only expired still supersedes this one."""
     if deleted:
-        unmark_superseded(table, gone_id)
+        _unmark_superseded(table, gone_id)
     for decision in table.decisions:
         for link in (decision.supersedes, decision.superseded_by):
             if link and link.id == gone_id and link.title:
@@ -94,10 +129,6 @@ def forget(table: Roundtable, gone_id: str, *, deleted: bool) -> None:
 def linked_ids(table: RoundtableState) -> set[str]:
     """The roundtables that may quote this one's decision."""
     return {link.id for each in table.decisions for link in (each.supersedes, each.superseded_by) if link}
-
-
-def finish_marking(table: Roundtable, decisions: int) -> None:
-    table.supersedings_done = max(table.supersedings_done, decisions)
 
 
 def _renew_copies(table: Roundtable) -> None:

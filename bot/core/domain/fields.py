@@ -75,7 +75,6 @@ class RoundtableFields(BaseModel):
     imported: ImportedFile | None = None  # It is an ADR's decision, with no seats, thread or record.
     seeks_related: bool = False  # It needs a `related` job.
     related: list[str] = []  # The ids of earlier roundtables whose decisions are close to the question.
-    supersedings_done: int = 0  # Number of versions of the decision that a `supersede` job has dealt with.
 
     step: int = 0  # Rises whenever someone steers, which makes every older button stale.
     concluded: bool = False

@@ -20,6 +20,11 @@ def record_outcome(table: Roundtable, by: Person, new: NewOutcome) -> None:
     )
     if (old := decision.outcome) and _content(old) == _content(outcome) and not _is_asked_again(decision):
         return
+    for event in table.events[new.known_events :]:
+        if isinstance(event, OutcomeRecorded) and version_to_judge(table, event.decision) == number:
+            raise Stale(
+                _("An outcome was recorded while you were writing. Read it, then correct it if need be.")
+            )
     decision.earlier_outcomes, decision.outcome, decision.revisited = decision.outcomes, outcome, True
     publish(table, OutcomeRecorded(at=table.now, by=by, decision=number, outcome=len(decision.outcomes) - 1))
 
@@ -30,9 +35,16 @@ def record_results(table: Roundtable, by: Person, new: NewResults) -> None:
         raise Refusal(_("Write what at least one of the tests showed."))
     if not set(new.results) <= set(decision.tests):
         raise Stale(_("The decision was amended while you were writing, and no longer promises that test."))
+    recorded_since = {
+        each.test for each in table.events[new.known_events :] if isinstance(each, ResultRecorded)
+    }
     for test, text in new.results.items():
         progress = decision.promised_tests[test]
         if not progress.result or progress.result.text != text:
+            if test in recorded_since:
+                raise Stale(
+                    _("A result was recorded while you were writing. Read it, then correct it if need be.")
+                )
             progress.result = Finding(by=by, at=table.now, text=text)
             decision.test_progress[test] = progress
             publish(table, ResultRecorded(at=table.now, by=by, test=test, text=text))

@@ -93,6 +93,11 @@ class RoundtableState(RoundtableFields):
         responsible = self.responsible
         return person.id == responsible.id or (responsible.is_client and person.may_spend)
 
+    def may_decide(self, person: Person) -> bool:
+        """Whether a person may record, amend or supersede the decision."""
+        owner = self.decision.owner.id if self.decision else None
+        return person.admin or person.id == owner or self.acts_as_asker(person)
+
     @property
     def is_panel(self) -> bool:
         return any(participant.role for participant in self.participants)
@@ -215,13 +220,6 @@ class RoundtableState(RoundtableFields):
     @property
     def is_in_archive(self) -> bool:
         return self.archive_done > self.archive_skipped
-
-    @property
-    def needs_superseding(self) -> bool:
-        """Whether a `supersede` job is needed, to mark or unmark an earlier roundtable's decision."""
-        return self.supersedings_done < len(self.decisions) and any(
-            each.supersedes for each in self.decisions
-        )
 
     @property
     def record_to_upload(self) -> int | None:

@@ -32,7 +32,7 @@ def check_permission(table: RoundtableState, by: Person) -> None:
     permissions.steerers(table, by)
     if added_sources(table) and not removable_by(table, by.id):
         sentence = _("Only the person who added a source, or {asker}, can take it out.")
-        raise Refusal(sentence.format(asker=table.asker.name))
+        raise Refusal(sentence.format(asker=table.responsible.name))
 
 
 def take_out(table: Roundtable, by: Person, chosen: ChosenSources) -> None:

@@ -116,7 +116,7 @@ class Decision(BaseModel):
     outcome: Outcome | None = None
     earlier_outcomes: list[Outcome] = []  # Those that a correction replaced, oldest first.
     supersedes: DecisionLink | None = None
-    superseded_by: DecisionLink | None = None  # The later roundtable's `supersede` job sets it.
+    superseded_by: DecisionLink | None = None  # It is saved together with the later decision.
 
     @property
     def outcomes(self) -> list[Outcome]:

@@ -6,7 +6,11 @@ from bot.documents.notices import SourceNote
 
 
 class Superseded(Notice, kind="earlier_decision.superseded"):
+    name: str = ""  # Who did it. Format 2 did not store that.
+
     def __str__(self) -> str:
+        if self.name:
+            return _("{name} superseded this decision with a later one.").format(name=self.name)
         return _("A later decision superseded this roundtable's.")
 
 

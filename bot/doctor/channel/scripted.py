@@ -9,7 +9,6 @@ from bot.core.domain import actions
 from bot.core.domain.actions.action import A, Action, as_asker
 from bot.core.domain.arguments import NewDecision, NewPosition, NoArguments, PastedAnswer
 from bot.core.domain.models import Channel, Person
-from bot.core.domain.team import Decision
 from bot.core.formatting import count, listing
 from bot.core.text.command import Options
 from bot.doctor.channel.models import (
@@ -99,9 +98,8 @@ class ScriptedRoundtable:
         ]
 
     async def _decide(self) -> list[Finding]:
-        now = (await self._engine.get(self._id)).now
-        decision = Decision(by=self._asker, at=now, what="The test is over.", owner=self._asker)
-        await self._perform(actions.DECIDE, NewDecision(decision=decision, known_decisions=0))
+        decision = NewDecision(what="The test is over.", owner=self._asker, known_decisions=0)
+        await self._perform(actions.DECIDE, decision)
         delivered = await self._delivered("Roundtable: decision")
         self.views = await views_of(self._space, await self._engine.get(self._id))
         return [delivered]

@@ -3,16 +3,14 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import partial
 from typing import Any, Generic
 
-from bot.core.domain import actions, decisions, steering, taking_out
+from bot.core.domain import actions, steering, taking_out
 from bot.core.domain.actions.action import A, Action
 from bot.core.domain.arguments import (
     ChosenSources,
     EditedBrief,
-    NewDecision,
     NewInquiry,
     NewPosition,
     NewSources,
@@ -22,14 +20,13 @@ from bot.core.domain.arguments import (
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
-from bot.core.domain.team import Decision
 from bot.core.errors import Refusal
 from bot.core.i18n import _
 from bot.core.prompts.seat import material_for
 from bot.core.text.typed import joined
 from bot.slack.client.api import Json, Rejected
 from bot.slack.evidence.links import file_id, upload_source
-from bot.slack.listeners import outcomes, superseding
+from bot.slack.listeners import outcomes
 from bot.slack.listeners.home import refresh_later
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.views.forms import deciding as deciding_forms
@@ -157,48 +154,6 @@ async def _read_position(act: Interaction, form: Submission) -> NewPosition:
     return NewPosition(view=form.text("view"), reason=form.text("reason"))
 
 
-async def _show_decision(act: Interaction, table: Roundtable) -> None:
-    supersedes = await superseding.supersedes_field(act.space, table)
-    await act.open(deciding_forms.decision(PublicRoundtable.of(table), act.user_id, supersedes))
-
-
-async def _read_decision(act: Interaction, form: Submission) -> NewDecision:
-    directory, now = act.space.directory, datetime.now(UTC)
-    table = await act.table()
-    owner = await directory.person(form.users("owner")[0])
-    testers = [await directory.person(user) for user in form.users("tester")]
-    day = form.day("revisit")
-    unchanged = table.decision is not None and table.decision.revisit_on == day
-    decider = await act.person()
-    time_zone = owner.time_zone or decider.time_zone  # Slack gives none for people from other organisations.
-    if day and not unchanged and day < now.astimezone(decisions.zone(time_zone)).date():
-        raise Refusal(_("The revisit date is in the past."))
-    chosen_tests = form.choices("tests")
-    decision = Decision(
-        by=decider,
-        at=now,
-        what=form.text("what"),
-        why=form.text("why"),
-        dissenters=list(await asyncio.gather(*map(directory.person, form.users("dissenters")))),
-        dissent=form.text("dissent"),
-        owner=owner,
-        tests=[
-            test
-            for test in decisions.settling_tests(table)
-            if deciding_forms.test_value(test) in chosen_tests
-        ],
-        test_progress=outcomes.read_due_dates(
-            table, form, (testers[0].time_zone if testers else None) or time_zone
-        ),
-        tester=next(iter(testers), None),
-        supersedes=await superseding.superseded_in(act.space, table, form),
-        revisit_on=day,
-        revisit_at=decisions.morning_of(day, time_zone) if day else None,
-    )
-    out_of_reach = await outcomes.out_of_reach(act, table, decision)
-    return NewDecision(decision=decision, out_of_reach=out_of_reach, known_decisions=act.ref.item)
-
-
 ACTION_FORMS: tuple[ActionForm[Any], ...] = (
     ActionForm("brief", actions.EDIT_BRIEF, _showing(steering_forms.brief), _read_brief),
     ActionForm("round", actions.RESPONSE_ROUND, _showing(response_round), _read_round),
@@ -214,7 +169,7 @@ ACTION_FORMS: tuple[ActionForm[Any], ...] = (
     ActionForm("replace_paste", actions.REPLACE_PASTE, _show_replace_paste, _read_paste),
     ActionForm("sources", actions.ADD_SOURCE, _showing(steering_forms.sources), _read_sources),
     ActionForm("position", actions.ADD_POSITION, _showing(deciding_forms.position), _read_position),
-    ActionForm("decision", actions.DECIDE, _show_decision, _read_decision),
+    ActionForm("decision", actions.DECIDE, outcomes.show_decision, outcomes.read_decision),
     ActionForm("outcome", actions.RECORD_OUTCOME, outcomes.show_outcome, outcomes.read_outcome, on_home=True),
     ActionForm(
         "results",

@@ -1,44 +1,67 @@
-"""Opening and reading the forms for a decision's promised tests and its outcome."""
+"""Opening and reading the forms for a decision, the results of its tests and its outcome."""
 
+import asyncio
 from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import date
 
 from bot.core.domain import decisions, outcomes
-from bot.core.domain.arguments import NewOutcome, NewResults
+from bot.core.domain.arguments import NewDecision, NewOutcome, NewResults
 from bot.core.domain.models import Person
+from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.team import Decision, Progress, Rating
+from bot.core.domain.team import Rating
 from bot.core.errors import Refusal, Stale
 from bot.core.formatting import shorten
 from bot.core.i18n import _
 from bot.slack.client.api import SlackError
+from bot.slack.listeners import superseding
 from bot.slack.listeners.interaction import Interaction
+from bot.slack.views.forms import deciding as deciding_forms
 from bot.slack.views.forms import outcomes as outcome_forms
-from bot.slack.views.forms.deciding import due_field, test_value
 from bot.slack.views.forms.submission import Submission
 
 
-def read_due_dates(table: Roundtable, form: Submission, time_zone: str | None) -> dict[str, Progress]:
-    """When each ticked test is due. `time_zone` is the tester's."""
-    before = table.decision.promised_tests if table.decision else {}
-    today = datetime.now(UTC).astimezone(decisions.zone(time_zone)).date()
-    progress = {}
+async def show_decision(act: Interaction, table: Roundtable) -> None:
+    supersedes = await superseding.supersedes_field(act.space, table)
+    await act.open(deciding_forms.decision(PublicRoundtable.of(table), act.user_id, supersedes))
+
+
+async def read_decision(act: Interaction, form: Submission) -> NewDecision:
+    directory, table = act.space.directory, await act.table()
+    testers = form.users("tester")
+    new = NewDecision(
+        what=form.text("what"),
+        why=form.text("why"),
+        dissenters=await asyncio.gather(*map(directory.person, form.users("dissenters"))),
+        dissent=form.text("dissent"),
+        owner=await directory.person(form.users("owner")[0]),
+        tests=_ticked_tests(table, form),
+        tester=await directory.person(testers[0]) if testers else None,
+        revisit_on=form.day("revisit"),
+        supersedes=await superseding.superseded_in(act.space, table, form),
+        known_decisions=act.ref.item,
+    )
+    decisions.check_dates(table, await act.person(), new)
+    return new.model_copy(update={"out_of_reach": await _out_of_reach(act, table, new)})
+
+
+def _ticked_tests(table: Roundtable, form: Submission) -> dict[str, date | None]:
+    tests = {}
     for test in decisions.settling_tests(table):
-        day, is_ticked = form.day(due_field(test)), test_value(test) in form.choices("tests")
-        if day is None:
-            continue
-        if test not in before or day != before[test].due_on:
-            _check_new_date(test, day, today, is_ticked)
-        if is_ticked:
-            progress[test] = Progress(due_on=day, due_at=decisions.morning_of(day, time_zone))
-    return progress
+        day = form.day(deciding_forms.due_field(test))
+        if deciding_forms.test_value(test) in form.choices("tests"):
+            tests[test] = day
+        elif day and day != decisions.due_on(table, test):
+            problem = _("“{test}” has a due date, but is not ticked. Tick it, or clear the date.")
+            raise Refusal(problem.format(test=shorten(test, decisions.TEST_CHARS)))
+    return tests
 
 
-async def out_of_reach(act: Interaction, table: Roundtable, decision: Decision) -> tuple[Person, ...]:
+async def _out_of_reach(act: Interaction, table: Roundtable, new: NewDecision) -> tuple[Person, ...]:
     """Those of the owner and the tester who cannot see the channel. If Slack will not say, nobody is named."""
     assert table.channel
     directory, found = act.space.directory, []
-    people = [decision.owner, *([decision.test_runner] if decision.tests else [])]
+    people = [new.owner, new.tester] if new.tests and new.tester else [new.owner]
     with suppress(SlackError):
         for person in {each.id: each for each in people if each.id != act.user_id}.values():
             facts = await directory.channel(table.channel.id)
@@ -65,6 +88,7 @@ async def read_outcome(act: Interaction, form: Submission) -> NewOutcome:
         rating=Rating(rating) if rating else None,
         held_up=held_up if ticked else None,
         version=act.ref.item - 1,
+        known_events=act.ref.events,
     )
 
 
@@ -72,15 +96,6 @@ async def read_results(act: Interaction, form: Submission) -> NewResults:
     """Every version's tests are looked for, so that the result of one that was since dropped is given back."""
     tests = (test for version in (await act.table()).decisions for test in version.tests)
     return NewResults(
-        results={test: text for test in tests if (text := form.text(outcome_forms.result_field(test)))}
+        results={test: text for test in tests if (text := form.text(outcome_forms.result_field(test)))},
+        known_events=act.ref.events,
     )
-
-
-def _check_new_date(test: str, day: date, today: date, is_ticked: bool) -> None:
-    if not is_ticked:
-        problem = _("“{test}” has a due date, but is not ticked. Tick it, or clear the date.")
-    elif day < today:
-        problem = _("The due date of “{test}” is in the past.")
-    else:
-        return
-    raise Refusal(problem.format(test=shorten(test, 80)))

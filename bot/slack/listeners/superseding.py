@@ -2,7 +2,7 @@
 
 import asyncio
 
-from bot.core.domain.earlier_decisions import link_to, may_supersede
+from bot.core.domain.earlier_decisions import NOT_SUPERSEDABLE, link_to, may_supersede
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.team import DecisionLink
 from bot.core.errors import Refusal
@@ -50,8 +50,8 @@ async def superseded_in(space: Workspace, table: Roundtable, form: Submission) -
     if chosen == NONE:
         return None
     earlier = await load_public(space.engine.store, chosen)
-    if earlier is None or not may_supersede(table, earlier):
-        raise Refusal(_("The decision to supersede has been deleted or superseded meanwhile. Choose again."))
+    if earlier is None or not earlier.decision:  # The other rules are checked as the decision is saved.
+        raise Refusal(_(NOT_SUPERSEDABLE))
     return link_to(earlier, await root_link(space.engine.store, space.api.installation, earlier))
 
 

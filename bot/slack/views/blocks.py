@@ -25,6 +25,7 @@ class Ref(BaseModel):
     id: str = ""  # The roundtable.
     step: int = 0  # Where it stood when this was drawn.
     item: int = 0  # A turn, an edition of the record, or a count of decisions.
+    events: int = 0  # In a form that can replace what someone else wrote: how many events there were.
     key: str = ""  # A channel, or the name of a memo.
     home: str = ""  # In a form that the Home tab opened: where in the tab its reader was.
 

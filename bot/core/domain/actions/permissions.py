@@ -36,8 +36,7 @@ def asker(refusal: str) -> Permission:
 
 
 def deciders(table: RoundtableState, by: Person) -> None:
-    owner = table.decision.owner.id if table.decision else None
-    if not (by.admin or by.id == owner or table.acts_as_asker(by)):
+    if not table.may_decide(by):
         raise Refusal(_("Only the asker, the decision's owner or a workspace admin can do that."))
 
 

@@ -44,7 +44,7 @@ def outcome(view: PublicView, number: int) -> Json:
             *labelled_block(verdicts_before(view, decision)),
             fields.some_of("held_up", _("Whose verdicts held up?"), choices, _held_up(old), hint=hint),
         ]
-    ref = Ref(id=table.id, item=number + 1)
+    ref = Ref(id=table.id, item=number + 1, events=len(table.events))
     return modal(_("Record outcome"), blocks, submit=pgettext("verb", "Record"), form="outcome", ref=ref)
 
 
@@ -63,7 +63,7 @@ def results(table: PublicRoundtable, user_id: str) -> Json:
         blocks,
         submit=pgettext("verb", "Record"),
         form="results",
-        ref=Ref(id=table.id),
+        ref=Ref(id=table.id, events=len(table.events)),
     )
 
 

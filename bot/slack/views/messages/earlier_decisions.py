@@ -4,14 +4,16 @@ from collections.abc import Iterator
 from functools import partial
 
 from bot.core.domain.actions import USE_AS_SOURCE
+from bot.core.domain.events import RecordNote
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.team import DecisionLink
 from bot.core.formatting import calendar_day
 from bot.core.i18n import _, ngettext
+from bot.core.notices.earlier_decisions import Superseded
 from bot.core.render.earlier_decisions import described, standing
 from bot.core.text.typed import excerpt
 from bot.slack.client.api import Json
-from bot.slack.views.blocks import Ref, button, context, section
+from bot.slack.views.blocks import Ref, button, context, safe, section
 from bot.slack.views.messages.post import Message, Post, host_says
 from bot.slack.views.text import labelled_block
 from bot.slack.views.text.rich import rich_text
@@ -29,7 +31,7 @@ def earlier_decision_posts(table: PublicRoundtable, related: list[Related]) -> I
         revision = ",".join(earlier.id for earlier, _url in related)
         yield Post("related", partial(_related, table, related), revision=revision)
     if later := table.decision.superseded_by if table.decision else None:
-        yield Post(f"superseded:{later.id}", partial(_superseded, later), live=True)
+        yield Post(f"superseded:{later.id}", partial(_superseded, table, later), live=True)
 
 
 def _related(table: PublicRoundtable, related: list[Related]) -> list[Message]:
@@ -60,8 +62,15 @@ def _row(table: PublicRoundtable, earlier: PublicRoundtable, url: str | None) ->
     return [rich_text([title, *lines[0]["elements"]]), section(" · ".join(facts), use)]
 
 
-def _superseded(later: DecisionLink) -> list[Message]:
+def _superseded(table: PublicRoundtable, later: DecisionLink) -> list[Message]:
     lines = labelled_block([(_("Superseded by"), described(later.model_copy(update={"where": ""})))])
     if later.where:
         lines[0]["elements"].append(rich_line(link_element(_("Open the later decision"), later.where)))
-    return host_says(_("This decision is superseded."), *lines)
+    notes = [e for e in table.events if isinstance(e, RecordNote) and isinstance(e.notice, Superseded)]
+    by, owner = notes[-1].by if notes else None, table.decisions[-1].owner
+    if by is None or by.id == owner.id:
+        return host_says(_("This decision is superseded."), *lines)
+    told = _("{owner}, {name} superseded your decision. It sends no more reminders.").format(
+        owner=f"<@{owner.id}>", name=safe(by.name)
+    )
+    return [Message(told, [section(told), *lines])]
