@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import ipaddress
 import signal
 import sys
 from collections.abc import AsyncIterator, Mapping
@@ -14,6 +15,7 @@ from slack_bolt.adapter.starlette.async_handler import AsyncSlackRequestHandler
 from starlette.routing import Route
 
 from bot import web
+from bot.bearer import read_tokens
 from bot.config import Config
 from bot.core.errors import SetupError
 from bot.engine.create import NO_SEATS
@@ -100,6 +102,7 @@ async def running(
         raise SetupError(
             "Set SLACK_APP_TOKEN (xapp-…) for Socket Mode, or SLACK_SIGNING_SECRET to listen over HTTP."
         )
+    metrics_token = read_tokens([web.METRICS_TOKEN], environ)[web.METRICS_TOKEN]
     async with AsyncExitStack() as stack:
         client, installation = await stack.enter_async_context(signed_in(settings))
         host = config.server.bind or ("0.0.0.0" if over_http else "127.0.0.1")
@@ -132,7 +135,10 @@ async def running(
                 checks["slack"] = socket.client.is_connected
             else:
                 routes.append(Route("/slack/events", AsyncSlackRequestHandler(app).handle, methods=["POST"]))
-        await stack.enter_async_context(web.serving(port, [*web.status_routes(checks), *routes]))
+        # A port that serves Slack, guests or clients is public even on loopback, since a proxy may lead to it.
+        is_public = bool(routes) or not ipaddress.ip_address(port.getsockname()[0]).is_loopback
+        routes += [web.health_route(checks), web.metrics_route(metrics_token, is_public=is_public)]
+        await stack.enter_async_context(web.serving(port, routes))
         if guests:
             stack.callback(guests.end_waits)
         if clients:

@@ -41,7 +41,7 @@ async def test_the_health_check_follows_healthz():
                 await asyncio.create_subprocess_exec(sys.executable, *arguments, env=environ)
             ).wait()
 
-        async with web.serving(port, web.status_routes({"redis": redis_answers})):
+        async with web.serving(port, [web.health_route({"redis": redis_answers})]):
             assert [await check(), await check()] == [0, 1]
 
 
