@@ -1,5 +1,6 @@
 """Putting an engine together from its settings, and taking it apart again."""
 
+import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import timedelta
@@ -9,6 +10,7 @@ from docket import Docket
 from redis.asyncio import Redis
 
 from bot.config import Config
+from bot.core.text.cache import clear_text_cache
 from bot.engine.engine import Engine
 from bot.seats import Models, build_roster
 from bot.sources import Reader
@@ -18,6 +20,7 @@ from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore
 
 MAX_CONNECTIONS = 2000  # The client's own pool stops at 100, and then raises.
+TEXTS_CACHED_S = 120
 
 
 @asynccontextmanager
@@ -53,4 +56,12 @@ async def open_engine(
         redis = cast(Redis, await stack.enter_async_context(docket.redis()))
         if not url.startswith("memory://"):
             redis = BatchingRedis(redis.connection_pool)
+        stack.callback(asyncio.create_task(_keep_clearing_caches()).cancel)
         yield Engine(config, roster, models, reader, RoundtableStore(redis, keys), Cache(redis, keys), docket)
+
+
+async def _keep_clearing_caches() -> None:
+    """Any process may have deleted a roundtable whose words this one has cached."""
+    while True:
+        await asyncio.sleep(TEXTS_CACHED_S)
+        clear_text_cache()

@@ -41,6 +41,8 @@ class Workspace:
     async def deliver(self, table: Roundtable, lease: Lease) -> float | None:
         if table.imported:
             return None
+        if table.deleted:
+            await self.engine.cache.forget(table.id)
         receipts, view = await asyncio.gather(Receipts.load(lease), self.engine.store.view(table))
         with in_language(table.locale):
             return await Delivery(self.engine, self.api, self.directory, table, view, receipts).run()

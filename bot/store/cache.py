@@ -1,12 +1,15 @@
 """Small things that replicas share for a while: sliding windows, and memos that expire."""
 
 import time
+from typing import cast
 
 from redis.asyncio import Redis
 
 from bot.store.buckets import TokenBuckets
 from bot.store.keys import Keys
 from bot.store.pauses import Pauses
+
+LONGEST_OWNED_S = 86400
 
 _TAKE = """
 local now, span = tonumber(ARGV[1]), tonumber(ARGV[2])
@@ -43,3 +46,15 @@ class Cache:
     async def get(self, name: str) -> str | None:
         value = await self._redis.get(self._keys.memo(name))
         return value.decode() if isinstance(value, bytes) else None
+
+    async def set_for(self, table_id: str, name: str, value: str, *, for_s: int) -> None:
+        """Keep words that belong to a roundtable, and that `forget` erases with it."""
+        names = self._keys.memo(f"names:{table_id}")
+        await self._redis.zadd(names, {name: 0})
+        await self._redis.expire(names, LONGEST_OWNED_S)
+        await self.set(name, value, for_s=min(for_s, LONGEST_OWNED_S))
+
+    async def forget(self, table_id: str) -> None:
+        names = self._keys.memo(f"names:{table_id}")
+        found = cast(list[bytes], await self._redis.zrangebyscore(names, 0, 0))
+        await self._redis.delete(names, *(self._keys.memo(name.decode()) for name in found))

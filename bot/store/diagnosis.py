@@ -13,7 +13,7 @@ from bot.store.keys import Keys
 OLDEST_VERSION = (6, 2)  # The job queue needs it. Valkey reports itself as Redis 7.2.
 SUBSCRIBE_WAIT_S = 2
 
-_ACCESS_RULES = "Give its user the rules `~roundtable:* &* +@all -@admin`."
+_ACCESS_RULES = "Give its user the rules `~roundtable:* &* +@all -@admin +bgrewriteaof`."
 # One command of each type of data that Roundtable and its job queue store.
 _WRITE_EACH_TYPE = """
 for _, command in ipairs({{'SET', ''}, {'HSET', 'a', ''}, {'ZADD', 0, 'a'}, {'SADD', 'a'}, {'XADD', '*', 'a', ''}}) do

@@ -10,7 +10,7 @@ import shutil
 import stat
 from collections.abc import AsyncIterator
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 from urllib.parse import quote, urlsplit
 
 import structlog
@@ -22,6 +22,7 @@ from bot.core.errors import SetupError
 from bot.store.client import connected
 
 MEMORY_URL = "memory://roundtable"
+ERASED = "roundtable:erased"  # This key gets a new value whenever any workspace erases something.
 PROGRAMS = ("redis-server", "valkey-server")
 INSTALL_HINT = (
     "Install one with `sudo apt-get install redis-server` (Debian, Ubuntu) or `brew install redis` (macOS), "
@@ -38,6 +39,9 @@ STOP_TIMEOUT_S = 10
 WATCH_INTERVAL_S = 0.5
 RESTART_PAUSE_S = 5
 POLL_INTERVAL_S = 0.01
+REWRITE_INTERVAL_S = 120
+REWRITE_TIMEOUT_S = 60
+REWRITE_POLL_S = 0.05
 MAX_SOCKET_PATH_BYTES = 100
 SHORT_FOLDER = Path("/tmp")  # Not TMPDIR, which can itself be too long.
 
@@ -49,6 +53,8 @@ OPTIONS = (
     f"--daemonize yes --pidfile redis.pid --logfile {LOG} --loglevel warning"
 )
 
+_DELETE_IF_UNCHANGED = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end"
+
 log = structlog.get_logger()
 
 
@@ -59,9 +65,10 @@ async def redis_url(configured: str | None, data_dir: Path, *, allow_memory: boo
         yield MEMORY_URL
     elif configured:
         await _check(configured)
-        yield configured
+        async with _rewriting(configured):
+            yield configured
     elif program := next(filter(None, map(shutil.which, PROGRAMS)), None):
-        async with _PrivateServer(program, data_dir).in_use() as url:
+        async with _PrivateServer(program, data_dir).in_use() as url, _rewriting(url):
             yield url
     elif allow_memory:
         yield MEMORY_URL
@@ -94,9 +101,48 @@ async def _check(url: str) -> None:
         ) from None
 
 
-async def _send(url: str, command: str) -> None:
+async def _send(url: str, *command: str | bytes | int) -> Any:
     async with asyncio.timeout(ANSWER_TIMEOUT_S), connected(url, retry=Retry(NoBackoff(), 0)) as client:
-        await client.execute_command(command)  # type: ignore[no-untyped-call]
+        return await client.execute_command(*command)  # type: ignore[no-untyped-call]
+
+
+@contextlib.asynccontextmanager
+async def _rewriting(url: str) -> AsyncIterator[None]:
+    """Redis's append-only file keeps whatever was erased until it is rewritten. Do that soon, and on the way out."""
+
+    async def keep_rewriting() -> None:
+        while True:
+            await asyncio.sleep(REWRITE_INTERVAL_S)
+            await _rewrite_if_erased(url)
+
+    rewriter = asyncio.create_task(keep_rewriting())
+    try:
+        yield
+    finally:
+        rewriter.cancel()
+        await asyncio.wait([rewriter])
+        await _rewrite_if_erased(url)
+
+
+async def _rewrite_if_erased(url: str) -> None:
+    """The mark stays until a rewrite that began after it has ended well, so a failure or a crash only delays it."""
+    with contextlib.suppress(exceptions.RedisError, OSError):  # `OSError` includes the time-outs.
+        async with asyncio.timeout(REWRITE_TIMEOUT_S):
+            mark = await _send(url, "GET", ERASED)
+            if not mark or not (await _persistence_at_rest(url)).get("aof_enabled"):
+                return
+            await _send(url, "BGREWRITEAOF")
+            if (await _persistence_at_rest(url))["aof_last_bgrewrite_status"] == "ok":
+                await _send(url, "EVAL", _DELETE_IF_UNCHANGED, 1, ERASED, mark)
+
+
+async def _persistence_at_rest(url: str) -> dict[str, Any]:
+    """What the server says about its files, once no rewrite is under way."""
+    while True:
+        state: dict[str, Any] = await _send(url, "INFO", "persistence")
+        if not (state.get("aof_rewrite_in_progress") or state.get("aof_rewrite_scheduled")):
+            return state
+        await asyncio.sleep(REWRITE_POLL_S)
 
 
 class _PrivateServer:
@@ -153,6 +199,10 @@ class _PrivateServer:
     async def _launch(self) -> None:
         with self._open("server.lock") as alive, (self.folder / LOG).open("ab") as output:
             fcntl.flock(alive, fcntl.LOCK_EX)
+            for unfinished in self.folder.glob(
+                "temp-rewriteaof-*.aof"
+            ):  # A killed server leaves these for good.
+                unfinished.unlink()
             launcher = await asyncio.create_subprocess_exec(
                 self.program,
                 *OPTIONS.split(),

@@ -4,12 +4,13 @@ import re
 import threading
 import tomllib
 import unicodedata
-from functools import cache, lru_cache
+from functools import cache
 from importlib.resources import files
 
 import regex
 import Stemmer
 
+from bot.core.text.cache import cached_words
 from bot.core.text.unicode_pattern import UnicodePattern
 
 ENGLISH = "english"
@@ -50,7 +51,7 @@ def is_unspaced(word: str) -> bool:
     return not word.isascii() and _STARTS_UNSPACED.match(word) is not None
 
 
-@lru_cache(maxsize=20_000)
+@cached_words(20_000)
 def stems(word: str, language: str) -> tuple[str, ...]:
     """A word's stem. A run without spaces gives each of its characters, so any part of it can be found."""
     if is_unspaced(word):

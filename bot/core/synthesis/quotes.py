@@ -4,11 +4,11 @@ import re
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import islice
 
 import regex
 
+from bot.core.text.cache import cached_words
 from bot.core.text.plain_text import HIDDEN, hide_markup
 from bot.core.text.syntax import Span
 from bot.core.text.unicode_pattern import UnicodePattern
@@ -129,7 +129,7 @@ def locate(quotation: str, answer: str) -> Span | None:
     return _find(text, phrases) if phrases else None
 
 
-@lru_cache(maxsize=CACHED_ANSWERS)
+@cached_words(CACHED_ANSWERS)
 def _folded_answer(answer: str) -> _Folded:
     return _Folded(answer)
 
@@ -140,7 +140,7 @@ def _fold(word: str) -> str:
     return _fold_unusual(word)
 
 
-@lru_cache(maxsize=8192)
+@cached_words(8192)
 def _fold_unusual(word: str) -> str:
     word = _BEFORE_RAISED_DIGIT.sub(" ", word)
     word = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", word).casefold())

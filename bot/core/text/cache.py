@@ -4,11 +4,12 @@ One answer is read for its verdict, for Slack, for the Host, for its seat's conf
 cache is bounded by memory and not by entries, because a text can have ten characters or 200,000.
 """
 
+import re
 import threading
 from collections.abc import Callable, Hashable
-from functools import wraps
+from functools import lru_cache, wraps
 from operator import itemgetter
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from cachetools import LRUCache
 
@@ -21,6 +22,7 @@ Reader = Callable[Concatenate[str, P], T]
 
 _RESULTS: LRUCache[Hashable, tuple[Any, int]] = LRUCache(MAX_BYTES, getsizeof=itemgetter(1))
 _LOCK = threading.Lock()  # Long texts are read in a thread.
+_CLEARERS: list[Callable[[], None]] = [re.purge]  # Some patterns are built from titles and addresses.
 
 
 def cached_by_text(bytes_of: Callable[[Any], int]) -> Callable[[Reader[P, T]], Reader[P, T]]:
@@ -48,6 +50,20 @@ def cached_by_text(bytes_of: Callable[[Any], int]) -> Callable[[Reader[P, T]], R
     return decorate
 
 
+def cached_words(entries: int) -> Callable[[Callable[P, T]], Callable[P, T]]:
+    """An `lru_cache` for a function that is given people's or models' words. `clear_text_cache` empties it too."""
+
+    def decorate(function: Callable[P, T]) -> Callable[P, T]:
+        cached = lru_cache(entries)(function)
+        _CLEARERS.append(cached.cache_clear)
+        return cast(Callable[P, T], cached)
+
+    return decorate
+
+
 def clear_text_cache() -> None:
+    """Drop every text, and every word from one, that this process has cached."""
     with _LOCK:
         _RESULTS.clear()
+    for clear in _CLEARERS:
+        clear()

@@ -25,7 +25,7 @@ class Ask(Value):
 async def hold(act: Interaction, ask: Ask, doubt: Doubt, typed: str) -> None:
     """Start nothing, and show the hint privately."""
     ref = Ref(key=f"ask:{ask.table_id}")
-    await act.space.engine.cache.set(ref.key, ask.model_dump_json(), for_s=KEPT_S)
+    await act.space.engine.cache.set_for(ask.table_id, ref.key, ask.model_dump_json(), for_s=KEPT_S)
     await act.show(str(doubt), private.doubt(str(doubt), typed, ref))
 
 

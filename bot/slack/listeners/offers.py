@@ -23,7 +23,7 @@ async def make_offer(act: Interaction, table_id: str, words: str) -> None:
         )
         raise Refusal(sentence.format(kind=_(kind)))
     ref = Ref(id=table.id, step=table.step, key=f"offer:{act.table_id}")
-    await engine.cache.set(ref.key, words, for_s=OFFER_S)
+    await engine.cache.set_for(table.id, ref.key, words, for_s=OFFER_S)
     replies = sum(not reply.to_bot for reply in await act.space.replies(table))
     await act.show(_("Put that to the table?"), offer(PublicRoundtable.of(table), words, replies, ref))
 

@@ -6,13 +6,13 @@ as a substring. To change an entry, raise `index_entries.VERSION`, which has eve
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 
 from bot.core.domain.public_view import PublicRoundtable, PublicView
 from bot.core.search.query import MIN_PREFIX_CHARS, Term, topic_words
 from bot.core.search.related import MAX_TOPIC_SIZE
 from bot.core.search.words import is_unspaced, language_of, stems, words_in
 from bot.core.synthesis.verdicts import verdict_in
+from bot.core.text.cache import cached_words
 
 TERMINAL = "terminal"  # Stands for a channel's id, for the roundtables that have no channel.
 LAYOUT = "1"  # An entry that begins otherwise is another release's, and is passed over.
@@ -72,7 +72,7 @@ def _body(table: PublicRoundtable) -> Iterator[str]:
     yield from (text for text in dict.fromkeys(texts) if text != in_title)  # Versions repeat one another.
 
 
-@lru_cache(maxsize=256)  # Most writes of a roundtable change none of its words.
+@cached_words(256)  # Most writes of a roundtable change none of its words.
 def _analysed(title: tuple[str, ...], body: tuple[str, ...]) -> tuple[str, str]:
     """The language of these texts, and the rest of the entry: the sizes that end its header, and its two fields."""
     fields = [[words_in(text) for text in texts] for texts in (title, body)]
@@ -94,7 +94,7 @@ def _written(words: Iterable[str], language: str) -> str:
     return "".join([_marked(word, language) for word in words])
 
 
-@lru_cache(maxsize=20_000)
+@cached_words(20_000)
 def _marked(word: str, language: str) -> str:
     """Each stem between a capital and a space. Folded text has no other capitals, so they mark where stems begin.
 

@@ -1,0 +1,58 @@
+"""What is deleted also leaves Redis's files and the caches of every process."""
+
+import contextlib
+
+import pytest
+
+from bot.core.text import cache
+from bot.engine import runtime
+from bot.store import server
+from bot.store.search.entries import _analysed
+
+WORD = "Zanzibar"
+
+
+def files_holding(folder, word):
+    """Redis compresses long values in a rewritten file, unless it is told not to."""
+    found = []
+    for path in folder.rglob("*.*"):
+        with contextlib.suppress(OSError):  # It is a socket, or Redis has just removed it.
+            if word.lower().encode() in path.read_bytes().lower():
+                found.append(path.name)
+    return found
+
+
+async def delete_a_roundtable(team):
+    """Its words are also in a mention that waits for a choice."""
+    await team.start()
+    await team.engine.store.redis.config_set("rdbcompression", "no")
+    thread = await team.ask(f"Should we open an office in {WORD}? --auto")
+    await thread.concluded()
+    await team.ann.say(team.channel, f"@Roundtable is {WORD} too far?", thread.root.ts)
+    await team.told("too far")
+    assert files_holding(team.data_dir.parent, WORD)
+    await team.ann.click(await thread.offers("Delete"), "Delete")
+    await team.forgotten()
+
+
+@pytest.mark.parametrize("private", [True, False])
+async def test_a_clean_stop_leaves_no_copy_in_the_files_of_redis(team, private):
+    if private:
+        team.redis_url = None
+    await delete_a_roundtable(team)
+
+    await team.stop()
+
+    assert files_holding(team.data_dir.parent, WORD) == []
+
+
+async def test_the_files_and_caches_are_cleared_while_the_app_runs(team, monkeypatch):
+    monkeypatch.setattr(server, "REWRITE_INTERVAL_S", 0.2)
+    monkeypatch.setattr(runtime, "TEXTS_CACHED_S", 0.2)
+    team.redis_url = None
+    await delete_a_roundtable(team)
+
+    def is_cached():
+        return cache._RESULTS or _analysed.cache_info().currsize
+
+    await team.until(lambda: not files_holding(team.data_dir, WORD) and not is_cached())
