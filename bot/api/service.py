@@ -12,6 +12,7 @@ from bot.api.errors import ApiError, invalid
 from bot.api.requests import MAX_WAIT_S, GetRequest, SearchRequest, StartRequest
 from bot.api.result.roundtable import FoundDecision, FoundDecisions, Result
 from bot.api.venue import Venue
+from bot.core.domain import steering
 from bot.core.domain.channel_settings import ChannelSettings
 from bot.core.domain.models import ClientTerms, Person
 from bot.core.domain.public_view import PublicRoundtable
@@ -66,6 +67,10 @@ class ClientService:
             await self._was_started(table_id, request)  # Two requests with one key may have raced.
         wait_s = 0 if request.responsible else READING_WAIT_S
         result = await self._wait(table_id, wait_s, lambda latest: latest.stage != "reading")
+        if result.error and result.error.code == "daily_usd":
+            # Its sources made it too dear. It either fits by now, or this raises what a program can wait out.
+            await self.engine.change(table_id, self._retry, payer=self.asker)
+            result = await self._wait(table_id, 0, lambda latest: True)
         if result.stage == "stopped" and (error := result.error):
             raise ApiError(422, error.code, error.message, error.field, table_id=table_id)
         return result, is_new
@@ -93,6 +98,10 @@ class ClientService:
             if len(found) == request.limit:
                 break
         return FoundDecisions(decisions=found)
+
+    def _retry(self, table: Roundtable) -> None:
+        if steering.can_retry(table) and not table.stopped:
+            steering.retry(table, self.asker)
 
     def _channel_for(self, request: StartRequest) -> str:
         if not self.in_slack:

@@ -34,12 +34,12 @@ def shorten(text: str, limit: int) -> str:
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
-def money(usd: float | None) -> str:
+def money(usd: float | None, *, is_estimate: bool = False) -> str:
     if usd is None:
         return _("cost unknown")
     if 0 < usd < 0.001:
         return _("under {amount}").format(amount=_dollars(0.001))
-    return _dollars(usd)
+    return _("about {cost}").format(cost=_dollars(usd)) if is_estimate else _dollars(usd)
 
 
 def integer(value: int) -> str:

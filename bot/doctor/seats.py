@@ -60,7 +60,14 @@ async def _call(models: Models, subject: str, model: ModelConfig, timeout_s: flo
     if isinstance(result, Failure):
         return Finding("FAIL", subject, f"{model.model}: {result}")
     did = "searched and answered" if search else "answered"
-    return Finding("ok", subject, f"{model.model} {did} in {result.seconds:.1f} s, {money(result.cost_usd)}")
+    cost = money(result.cost_usd, is_estimate=result.cost_is_estimate)
+    detail = f"{model.model} {did} in {result.seconds:.1f} s, {cost}"
+    if models.prices(model) is CAUTIOUS_PRICES:
+        detail += (
+            f". It has no list price, so it counts at ${CAUTIOUS_PRICES.input:g} and ${CAUTIOUS_PRICES.output:g}"
+            " for a million tokens in and out, until you give it `prices`"
+        )
+    return Finding("ok", subject, detail)
 
 
 def _outside(seat: SeatConfig, roster: Roster, environ: Mapping[str, str]) -> Finding:

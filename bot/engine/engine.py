@@ -15,6 +15,7 @@ from redis.exceptions import RedisError, ResponseError
 from bot.config import Config
 from bot.core.domain import earlier_decisions, flow
 from bot.core.domain.actions.action import A, ActionCall
+from bot.core.domain.model_call import Cause, Failure
 from bot.core.domain.models import Person
 from bot.core.domain.roundtable import Roundtable
 from bot.core.errors import Refusal, Stale
@@ -80,12 +81,16 @@ class Engine:
     def channel_settings(self) -> ChannelSettingsStore:
         return ChannelSettingsStore(self.store.redis, self.store.keys)
 
+    @property
+    def limiter(self) -> Limiter:
+        return Limiter(self.config.limits, self.roster, self.models, self.store.spending, self.cache)
+
     async def open(self, table: Roundtable, *, payer: Person | None = None) -> bool:
         """Store a new roundtable and set it going. False means that it was there already."""
         if self.check_question:
             self.check_question(table.question)
         if payer:
-            await self._limiter.admit(payer, table)
+            await self.limiter.admit(payer, table)
         table.seeks_related = table.channel is not None
         flow.advance(table)
         if not await self.store.save(table, 0):
@@ -124,7 +129,10 @@ class Engine:
                 flow.advance(table)
                 new = [job for job in self.pending_jobs(table) if job not in had]
                 if payer and any(spends(table, job) for job in new):
-                    await self._limiter.admit(payer, table, new)
+                    await self.limiter.admit(payer, table, new)
+                elif any(job.kind == "turn" for job in new):
+                    await self._reserve_or_fail_turns(table)
+                    new = [job for job in self.pending_jobs(table) if job not in had]
                 if await self.store.save(table, stored.version, linked):
                     break
         if table.stage is not stage:
@@ -194,9 +202,12 @@ class Engine:
             task.cancel()
         await asyncio.gather(*self._background, return_exceptions=True)
 
-    @cached_property
-    def _limiter(self) -> Limiter:
-        return Limiter(self.config.limits, self.roster, self.models, self.store.spending, self.cache)
+    async def _reserve_or_fail_turns(self, table: Roundtable) -> None:
+        """A round begins by itself once its sources are read. Only then is its cost known, and nobody is there to refuse."""
+        if over_budget := await self.limiter.reserve(table, for_client=table.runs_for_client):
+            for turn in table.turns_to_call:
+                turn.fail(Failure(cause=Cause.OVER_BUDGET, detail=over_budget))
+            flow.advance(table)
 
     async def _load(self, table_id: str) -> Stored:
         stored = await self.store.load(table_id)

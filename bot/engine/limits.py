@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from bot.config import Limits
+from bot.core.domain import pictures
 from bot.core.domain.actions.permissions import OUTSIDER
-from bot.core.domain.models import Person
+from bot.core.domain.model_call import HOST, Charge
+from bot.core.domain.models import Person, Status
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.state import WORKING, Stage
 from bot.core.errors import OverLimit, Refusal
-from bot.core.formatting import money
 from bot.core.i18n import _, ngettext
+from bot.core.notices.absences import OverBudget
 from bot.engine.pending_jobs import Job
 from bot.seats import Models, Roster
 from bot.store.cache import Cache
@@ -26,12 +28,18 @@ BUSY_RETRY_S = 30  # When a program is told to try again, if others have reserve
 RULES_BYTES = 2_000
 ANSWER_BYTES = 3_000
 UNREAD_SOURCE_BYTES = 20_000
-RESERVED_FOR_TIMEOUTS = 4  # A reservation lapses after this many seat timeouts, in case nothing releases it.
+RESERVED_FOR_TIMEOUTS = (
+    4  # A roundtable's reservation lapses after this many seat timeouts, in case nothing releases it.
+)
 
 
 @dataclass(frozen=True)
 class Limiter:
-    """Decides whether a request that would call a model may go ahead."""
+    """Decides whether a request, and then each of its model calls, may go ahead.
+
+    A request reserves the estimated cost of all its calls, so that no roundtable starts which could not end.
+    Each call then moves its own share out of that, and is refused if dearer calls have used the budget up.
+    """
 
     limits: Limits
     roster: Roster
@@ -44,57 +52,66 @@ class Limiter:
         if not payer.may_spend:
             REFUSED.labels("external").inc()
             raise Refusal(_(OUTSIDER))
-        reserved: list[Spending] = []
-        try:
-            for ledger, budget, client in self._budgets(payer, table):
-                await self._reserve_budget(ledger, budget, client, table)
-                reserved.append(ledger)
-            if self.limits.per_user_per_hour:
+        if over_budget := await self.reserve(table, for_client=payer.is_client):
+            raise _refusal(over_budget)
+        if self.limits.per_user_per_hour:
+            try:
                 await self._count_request(payer, _ticket(table, jobs))
-        except OverLimit as refusal:
-            REFUSED.labels(refusal.limit).inc()
-            for ledger in reserved:
-                await ledger.release(table.id)
-            raise
+            except OverLimit:
+                REFUSED.labels("per_user_per_hour").inc()
+                await self.release(table, table.id)
+                raise
 
-    def _budgets(self, payer: Person, table: Roundtable) -> Iterator[tuple[Spending, float, Person | None]]:
-        """Each ledger that a request must fit, with its budget, and the client whose own it is."""
-        if payer.is_client and table.client and table.client.daily_usd:
-            yield self.spending.of_client(payer.id), table.client.daily_usd, payer
+    async def reserve(self, table: Roundtable, *, for_client: bool) -> OverBudget | None:
+        """Reserve the cost of the calls that the roundtable is about to make, or say why there is no room."""
+        return await self._reserve(table, table.id, self._estimate_usd(table), for_client)
+
+    async def admit_call(
+        self, table: Roundtable, call_id: str, estimate_usd: float | None
+    ) -> OverBudget | None:
+        """Reserve the cost of one call until it is counted or released, or say why there is no room."""
+        if estimate_usd == 0:
+            return None
+        return await self._reserve(table, call_id, estimate_usd or 0, table.runs_for_client)
+
+    async def count(self, table: Roundtable, charge: Charge) -> None:
+        channel_id = table.channel.id if table.channel else ""
+        seat = HOST if charge.label == HOST else table.participant(charge.label).seat
+        for ledger in self._ledgers(table):
+            await ledger.count(charge, channel_id=channel_id, seat=seat)
+
+    async def release(self, table: Roundtable, holder_id: str) -> None:
+        for ledger in self._ledgers(table):
+            await ledger.release(holder_id)
+
+    def _ledgers(self, table: Roundtable) -> list[Spending]:
+        return [self.spending, self.spending.of_client(table.asker.id)] if table.client else [self.spending]
+
+    async def _reserve(
+        self, table: Roundtable, holder_id: str, estimate_usd: float, for_client: bool
+    ) -> OverBudget | None:
+        for_s = (
+            RESERVED_FOR_TIMEOUTS * table.seat_timeout_s if holder_id == table.id else table.seat_timeout_s
+        )
+        for ledger, budget_usd, client in self._budgets(table, for_client):
+            fits, spent_usd = await ledger.reserve(
+                holder_id, table.id, estimate_usd, budget_usd=budget_usd, for_s=for_s
+            )
+            if not fits:
+                REFUSED.labels("daily_usd").inc()
+                if client is None and for_client:  # The client's own budget had room, and gets it back.
+                    await self.spending.of_client(table.asker.id).release(holder_id)
+                return OverBudget(
+                    needed_usd=estimate_usd, spent_usd=spent_usd, budget_usd=budget_usd, client=client
+                )
+        return None
+
+    def _budgets(self, table: Roundtable, for_client: bool) -> Iterator[tuple[Spending, float, str | None]]:
+        """Each ledger that must have room, with its budget, and the name of the client whose own it is."""
+        if for_client and table.client and table.client.daily_usd:
+            yield self.spending.of_client(table.asker.id), table.client.daily_usd, table.asker.name
         if self.limits.daily_usd:
             yield self.spending, self.limits.daily_usd, None
-
-    async def _reserve_budget(
-        self, ledger: Spending, budget: float, client: Person | None, table: Roundtable
-    ) -> None:
-        verdict = await ledger.reserve(
-            table.id,
-            self._estimate_usd(table),
-            budget_usd=budget,
-            for_s=RESERVED_FOR_TIMEOUTS * table.seat_timeout_s,
-        )
-        if verdict == "reserved":
-            return
-        if verdict == "busy":
-            retry_at = time.time() + BUSY_RETRY_S
-            sentence = _(
-                "The rest of today's budget of {budget} is reserved for roundtables that are under way. "
-                "Try again when they have finished."
-            )
-        else:
-            tomorrow = datetime.now(UTC) + timedelta(days=1)
-            retry_at = tomorrow.replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
-            sentence = (
-                _(
-                    "{client} has spent its budget of {budget} for today. Try again in {wait}, at midnight UTC."
-                )
-                if client
-                else _("The team has spent today's budget of {budget}. Try again in {wait}, at midnight UTC.")
-            )
-        message = sentence.format(
-            client=client and client.name, budget=money(budget), wait=_time_until(retry_at)
-        )
-        raise OverLimit(message, limit="daily_usd", retry_at=retry_at)
 
     async def _count_request(self, payer: Person, ticket: str) -> None:
         limit = self.limits.per_user_per_hour
@@ -107,11 +124,12 @@ class Limiter:
             raise OverLimit(message, limit="per_user_per_hour", retry_at=free_at)
 
     def _estimate_usd(self, table: Roundtable) -> float:
-        """The list price of the calls that follow without anyone's asking. A seat with no known price counts as free."""
+        """The list price of the calls that follow without anyone's asking. A server of one's own counts as free."""
         asked = RULES_BYTES + table.asked_bytes
         sources = sum(each.kept_bytes for each in table.sources) + UNREAD_SOURCE_BYTES * len(
             table.sources_to_read
         )
+        sources += pictures.WINDOW_BYTES * sum(each.pictures for each in table.sources)
         answers = ANSWER_BYTES * len(table.answered)
         seats = [each for each in table.participants if each.route == "api" and not each.disabled]
         packet = asked + sources + answers
@@ -120,7 +138,9 @@ class Limiter:
         )
         if table.inquiries_to_answer and table.stage not in WORKING:
             return inquiries
-        turns = sum(self._call_usd(each.seat, packet, each.search) for each in seats)
+        pending = [turn.label for turn in table.turns_with(Status.PENDING)]
+        to_call = [each for each in seats if each.label in pending or not table.rounds]
+        turns = sum(self._call_usd(each.seat, packet, each.search) for each in to_call)
         synthesis = sum(self._call_usd(h.seat, packet + ANSWER_BYTES * len(seats)) for h in table.hosts[:1])
         # A seat confirms a synthesis without the sources and without a search.
         confirmations = sum(self._call_usd(each.seat, asked + answers) for each in seats)
@@ -131,6 +151,15 @@ class Limiter:
     def _call_usd(self, seat: str | None, prompt_bytes: int, search: bool = False) -> float:
         model = self.roster.find(seat) if seat else self.roster.host
         return (model and self.models.estimate_usd(model, prompt_bytes, search=search)) or 0
+
+
+def _refusal(over_budget: OverBudget) -> OverLimit:
+    if over_budget.is_only_reserved:
+        return OverLimit(str(over_budget), limit="daily_usd", retry_at=time.time() + BUSY_RETRY_S)
+    tomorrow = datetime.now(UTC) + timedelta(days=1)
+    retry_at = tomorrow.replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
+    renewal = _("The budget starts again in {wait}, at midnight UTC.").format(wait=_time_until(retry_at))
+    return OverLimit(f"{over_budget} {renewal}", limit="daily_usd", retry_at=retry_at)
 
 
 def _ticket(table: Roundtable, jobs: Sequence[Job]) -> str:

@@ -61,15 +61,15 @@ def _give_up(table: Roundtable, job: Job) -> None:
                 table, job.ref, job.attempt, Failure(cause=Cause.UNREACHABLE, detail=InternalError())
             )
         case "synthesis":
-            results.finish_draft(table, job.ref, InternalError(), [])
+            results.finish_draft(table, job.ref, InternalError())
         case "confirmation":
             confirming.give_up_confirming(table, job.ref)
         case "related":
             earlier_decisions.finish_seeking(table, [])
         case "inquiry":
-            inquiring.finish(table, job.ref, InternalError(), [])
+            inquiring.finish(table, job.ref, InternalError())
         case "brief":
-            results.finish_brief(table, InternalError(), [])
+            results.finish_brief(table, InternalError())
         case "read":
             results.finish_reading(
                 table, {source.id: Evidence(notes=(InternalError(),)) for source in table.sources}, 0

@@ -42,7 +42,7 @@ MAX_REASON_CHARS = 500
 # The words are the same whether or not the roundtable exists, so that a guest learns nothing of others.
 NOT_SEATED = "This seat is in no such roundtable. Check the id; the roundtable may also have been deleted."
 _CAUSES_A_GUEST_MAY_GIVE = {
-    cause.value: cause for cause in Cause if cause not in (Cause.SKIPPED, Cause.STOPPED)
+    cause.value: cause for cause in Cause if cause not in (Cause.SKIPPED, Cause.STOPPED, Cause.OVER_BUDGET)
 }
 
 

@@ -63,7 +63,9 @@ class Call:
                 self._bill.add_estimate()
             outcome = Failure(cause=Cause.TIMEOUT, detail=model_calls.TimedOut(seconds=timeout_s))
         if isinstance(outcome, Failure):
-            return outcome.model_copy(update={"cost_usd": self._bill.usd})
+            return outcome.model_copy(
+                update={"cost_usd": self._bill.usd, "cost_is_estimate": self._bill.is_estimate}
+            )
         totals = {
             "seconds": time.monotonic() - started,
             "cost_usd": self._bill.usd,

@@ -5,14 +5,14 @@ import importlib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
-from bot.config import ModelConfig
+from bot.config import ModelConfig, Prices
 from bot.core.domain.model_call import Answer, Failure, Prompt
 from bot.seats import ollama
 from bot.seats.call import Call
 from bot.seats.catalog import OLLAMA, endpoint_of, providers
 from bot.seats.checks import check_prompt, check_setup
 from bot.seats.exchange import Network
-from bot.seats.pricing import estimate_usd
+from bot.seats.pricing import estimate_usd, prices_of
 from bot.seats.regions import Regions
 from bot.seats.request import answer_tokens, sees_pictures
 from bot.seats.search import search_arguments
@@ -70,6 +70,9 @@ class Models:
     def sees_pictures(self, model: ModelConfig) -> bool:
         """Whether a prompt's images are sent to this model. Its config overrides the model map."""
         return sees_pictures(model, endpoint_of(model, self._environ))
+
+    def prices(self, model: ModelConfig) -> Prices | None:
+        return prices_of(model, endpoint_of(model, self._environ))
 
     def estimate_usd(self, model: ModelConfig, prompt_bytes: int, *, search: bool = False) -> float | None:
         """A rough cost of one call with a typical answer, for reserving budget. None if it has no price."""

@@ -22,7 +22,7 @@ from bot.core.domain.models import Replies
 from bot.core.domain.roundtable import Roundtable
 from bot.core.errors import NewerFormat
 from bot.core.synthesis.schema import Synthesis
-from bot.store.migrations import to_format_2
+from bot.store.migrations import to_format_2, to_format_3
 
 FORMAT = 3
 
@@ -53,7 +53,7 @@ class StoredType(Generic[M]):
         return self.model.model_validate(data)
 
 
-STATE = StoredType(Roundtable, {2: to_format_2.roundtable})
+STATE = StoredType(Roundtable, {2: to_format_2.roundtable, 3: to_format_3.roundtable})
 ANSWER = StoredType(Answer, {})
 SYNTHESIS = StoredType(Synthesis, {2: to_format_2.synthesis})
 INQUIRY_ANSWER = StoredType(InquiryAnswer, {})

@@ -50,7 +50,7 @@ class Keys:
         return f"{self.prefix}:spend"
 
     def spend_items(self, month: str) -> str:
-        """Hash: a month's counters, named as in `micros:channel:C012`, `micros:seat:GPT` or `unpriced:day:2027-01-31`."""
+        """Hash: a month's counters, named as in `micros:channel:C012`, `estimated:seat:GPT` or `unpriced:day:2027-01-31`."""
         return f"{self.prefix}:spend-items:{month}"
 
     def channel_settings(self, channel_id: str) -> str:
@@ -59,12 +59,12 @@ class Keys:
 
     @property
     def reserved(self) -> str:
-        """Hash: the millionths of a dollar that each working roundtable has reserved and not yet spent."""
+        """Hash: the millionths of a dollar that each call under way has reserved, and each roundtable for calls to come."""
         return f"{self.prefix}:reserved"
 
     @property
     def reserved_until(self) -> str:
-        """Sorted set: the roundtables that have a reservation, by when it lapses."""
+        """Sorted set: the roundtables and calls that have a reservation, by when it lapses."""
         return f"{self.prefix}:reserved-until"
 
     @property

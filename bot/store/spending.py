@@ -5,40 +5,41 @@ Costs are counted here for each call, and not from the roundtables, so that a de
 
 import time
 from datetime import UTC, datetime
-from typing import Literal
 
 from redis.asyncio import Redis
 
+from bot.core.domain.model_call import Charge
 from bot.store.keys import Keys
 
 MICRODOLLARS = 1_000_000
 COUNTED_S = 3600  # How long a call's id is remembered, so that a write that is tried again counts once.
 
-Verdict = Literal["reserved", "spent", "busy"]
-
+# Returns whether the estimate fitted beside what is spent and what others have reserved, and what is spent.
 _RESERVE = """
-local id, estimate, budget = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
-local spent = tonumber(redis.call('HGET', KEYS[1], ARGV[4]) or '0')
-if spent >= budget then return 'spent' end
-for _, lapsed in ipairs(redis.call('ZRANGEBYSCORE', KEYS[3], 0, ARGV[5])) do
+local id, table_id, estimate, budget = ARGV[1], ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[4])
+for _, lapsed in ipairs(redis.call('ZRANGEBYSCORE', KEYS[3], 0, ARGV[6])) do
   redis.call('HDEL', KEYS[2], lapsed)
   redis.call('ZREM', KEYS[3], lapsed)
 end
-local by_others = -math.max(tonumber(redis.call('HGET', KEYS[2], id) or '0'), 0)
-for _, left in ipairs(redis.call('HVALS', KEYS[2])) do by_others = by_others + math.max(tonumber(left), 0) end
-if by_others > 0 and spent + by_others + estimate > budget then return 'busy' end
-redis.call('HSET', KEYS[2], id, ARGV[2])
-redis.call('ZADD', KEYS[3], ARGV[6], id)
-return 'reserved'
+local function reserved(by) return math.max(tonumber(redis.call('HGET', KEYS[2], by) or '0'), 0) end
+local spent, by_others = tonumber(redis.call('HGET', KEYS[1], ARGV[5]) or '0'), -reserved(table_id)
+if id ~= table_id and reserved(id) > 0 then return {1, spent} end
+for _, amount in ipairs(redis.call('HVALS', KEYS[2])) do by_others = by_others + math.max(tonumber(amount), 0) end
+if spent >= budget or (estimate > 0 and spent + by_others + estimate > budget) then return {0, spent} end
+if estimate > 0 and reserved(table_id) > 0 then redis.call('HINCRBY', KEYS[2], table_id, '-' .. ARGV[3]) end
+redis.call('HSET', KEYS[2], id, ARGV[3])
+redis.call('ZADD', KEYS[3], ARGV[7], id)
+return {1, spent}
 """
+# After its first five, the arguments are pairs of a counter's name and what to add to it.
 _COUNT = """
-if redis.call('GET', KEYS[3]) then return 0 end
-redis.call('SET', KEYS[3], '1', 'EX', ARGV[5])
-for at = 7, #ARGV do redis.call('HINCRBY', KEYS[4], ARGV[at], ARGV[6]) end
-if ARGV[2] == '0' then return 1 end
+redis.call('HDEL', KEYS[2], ARGV[1])
+redis.call('ZREM', KEYS[3], ARGV[1])
+if redis.call('GET', KEYS[4]) then return 0 end
+redis.call('SET', KEYS[4], '1', 'EX', ARGV[5])
 redis.call('HINCRBY', KEYS[1], ARGV[3], ARGV[2])
 redis.call('HINCRBY', KEYS[1], ARGV[4], ARGV[2])
-if redis.call('HGET', KEYS[2], ARGV[1]) then redis.call('HINCRBY', KEYS[2], ARGV[1], '-' .. ARGV[2]) end
+for at = 6, #ARGV, 2 do redis.call('HINCRBY', KEYS[5], ARGV[at], ARGV[at + 1]) end
 return 1
 """
 
@@ -61,46 +62,42 @@ class Spending:
         return int(await self._redis.hget(self._keys.spend, period) or 0) / MICRODOLLARS
 
     async def reserve(
-        self, table_id: str, estimate_usd: float, *, budget_usd: float, for_s: float
-    ) -> Verdict:
-        """Set aside part of today's budget for a roundtable, in place of anything that it had reserved before.
+        self, holder_id: str, table_id: str, estimate_usd: float, *, budget_usd: float, for_s: float
+    ) -> tuple[bool, float]:
+        """Set aside part of today's budget. Returns whether there was room, and what has been spent today.
 
-        The verdict is "spent" if the budget is used up, and "busy" if other roundtables have reserved what
-        this one would need. A roundtable on its own may use the last of the budget, whatever its estimate.
+        The holder is a roundtable, whose earlier reservation this replaces, or one of its calls, whose
+        reservation comes out of the roundtable's.
         """
-        keys, now = self._keys, time.time()
-        verdict = await self._reserve(
+        keys, now, day = self._keys, time.time(), f"{datetime.now(UTC):%Y-%m-%d}"
+        fits, spent = await self._reserve(
             [keys.spend, keys.reserved, keys.reserved_until],
-            [
-                table_id,
-                _micros(estimate_usd),
-                _micros(budget_usd),
-                f"{datetime.now(UTC):%Y-%m-%d}",
-                now,
-                now + for_s,
-            ],
+            [holder_id, table_id, _micros(estimate_usd), _micros(budget_usd), day, now, now + for_s],
         )
-        return "spent" if verdict == b"spent" else "busy" if verdict == b"busy" else "reserved"
+        return bool(fits), spent / MICRODOLLARS
 
-    async def release(self, table_id: str) -> None:
-        await self._redis.hdel(self._keys.reserved, table_id)
+    async def release(self, holder_id: str) -> None:
+        await self._redis.hdel(self._keys.reserved, holder_id)
 
-    async def count(
-        self, call_id: str, table_id: str, cost_usd: float | None, *, channel_id: str, seat: str
-    ) -> None:
-        """Add one call's cost to the day, month, channel and seat, and take it out of its roundtable's reservation.
-
-        A cost of None is not known, and is counted as one unpriced call.
-        """
-        keys, now, micros = self._keys, datetime.now(UTC), _micros(cost_usd or 0)
+    async def count(self, charge: Charge, *, channel_id: str, seat: str) -> None:
+        """Add one call's cost to the day, month, channel and seat, in place of what the call had reserved."""
+        keys, now, micros = self._keys, datetime.now(UTC), _micros(charge.usd or 0)
         day, month = f"{now:%Y-%m-%d}", f"{now:%Y-%m}"
-        measure, amount = ("unpriced", 1) if cost_usd is None else ("micros", micros)
-        items = [f"{measure}:{item}" for item in (f"channel:{channel_id}", f"seat:{seat}", f"day:{day}")]
-        if amount:
-            await self._count(
-                [keys.spend, keys.reserved, keys.memo(f"counted:{call_id}"), keys.spend_items(month)],
-                [table_id, micros, day, month, COUNTED_S, amount, *items],
-            )
+        measures = {
+            "micros": micros,
+            "unpriced": int(charge.usd is None),
+            "estimated": int(charge.is_estimate),
+        }
+        counters: list[str | int] = []
+        for group in (f"channel:{channel_id}", f"seat:{seat}", f"day:{day}"):
+            for measure, amount in measures.items():
+                if amount:
+                    counters += [f"{measure}:{group}", amount]
+        counted = keys.memo(f"counted:{charge.id}")
+        await self._count(
+            [keys.spend, keys.reserved, keys.reserved_until, counted, keys.spend_items(month)],
+            [charge.id, micros, day, month, COUNTED_S, *counters],
+        )
 
 
 def _micros(usd: float) -> int:

@@ -2,8 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from redis.asyncio import Redis
@@ -20,13 +19,18 @@ class Spend:
 
     micros: int = 0
     unpriced_calls: int = 0
+    is_estimate: bool = False
 
     @property
     def usd(self) -> float:
         return self.micros / MICRODOLLARS
 
     def __add__(self, other: "Spend") -> "Spend":
-        return Spend(self.micros + other.micros, self.unpriced_calls + other.unpriced_calls)
+        return Spend(
+            self.micros + other.micros,
+            self.unpriced_calls + other.unpriced_calls,
+            self.is_estimate or other.is_estimate,
+        )
 
     def __bool__(self) -> bool:
         return bool(self.micros or self.unpriced_calls)
@@ -56,11 +60,11 @@ async def spending_report(redis: Redis, keys: Keys, today: date) -> SpendingRepo
     items, earlier_items = await asyncio.gather(
         _counters(redis, keys.spend_items(month)), _counters(redis, keys.spend_items(first_month))
     )
-    recent_items = earlier_items | items
-    by_day = {day: Spend(totals[str(day)], recent_items[f"unpriced:day:{day}"]) for day in days}
+    itemized_days = _grouped(earlier_items | items, "day")
+    by_day = {day: replace(itemized_days.get(str(day), Spend()), micros=totals[str(day)]) for day in days}
     by_seat = _grouped(items, "seat")
     return SpendingReport(
-        month=Spend(totals[month], sum(each.unpriced_calls for each in by_seat.values())),
+        month=replace(sum(by_seat.values(), Spend()), micros=totals[month]),
         today=by_day[today],
         by_channel=_grouped(items, "channel"),
         by_seat=by_seat,
@@ -73,11 +77,13 @@ async def _counters(redis: Redis, key: str) -> Counter[str]:
     return Counter({name.decode(): int(value) for name, value in stored.items() if isinstance(name, bytes)})
 
 
-def _grouped(items: Mapping[str, int], wanted: str) -> dict[str, Spend]:
-    spends: dict[str, Spend] = {}
-    for field, number in items.items():
-        measure, group, name = field.split(":", 2)
-        if group == wanted:
-            more = Spend(unpriced_calls=number) if measure == "unpriced" else Spend(micros=number)
-            spends[name] = spends.get(name, Spend()) + more
-    return spends
+def _grouped(items: Counter[str], group: str) -> dict[str, Spend]:
+    names = (field.partition(f":{group}:")[2] for field in items if field.split(":")[1] == group)
+    return {
+        name: Spend(
+            micros=items[f"micros:{group}:{name}"],
+            unpriced_calls=items[f"unpriced:{group}:{name}"],
+            is_estimate=items[f"estimated:{group}:{name}"] > 0,
+        )
+        for name in names
+    }

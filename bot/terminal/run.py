@@ -19,7 +19,7 @@ from bot.core.domain.gates import PRIVATE_GATES
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.state import Stage
-from bot.core.errors import Refusal, SetupError, Stale
+from bot.core.errors import OverLimit, Refusal, SetupError, Stale
 from bot.core.formatting import shorten
 from bot.core.i18n import N_, _, in_language
 from bot.core.render import phrases
@@ -48,6 +48,8 @@ async def ask(
 ) -> int:
     """Returns the exit status, and leaves what came of the run in `report`."""
     screen, queue = TerminalOutput(), f"ask-{secrets.token_hex(8)}"
+    # The hourly limit shares a budget fairly among people, and here there is only one.
+    config = config.model_copy(update={"limits": config.limits.model_copy(update={"per_user_per_hour": 0})})
     configured = settings.redis_url.get_secret_value() if settings.redis_url else None
     async with (
         redis_url(configured, settings.data_dir, allow_memory=True) as url,
@@ -104,6 +106,10 @@ class _Run:
         except (asyncio.CancelledError, Interrupted):
             self._end_with("interrupted", _("Interrupted. {advice}").format(advice=self._way_back(table)))
             return INTERRUPTED
+        except OverLimit as refusal:
+            await self._session.surface.remove_record()
+            self._end_with(refusal.limit, str(refusal))
+            return 1
         except Gone:
             await self._session.surface.remove_record()
             self._screen.say(_("The roundtable and its record are deleted."))
@@ -113,7 +119,7 @@ class _Run:
             cause = _("Redis has stopped answering.") if isinstance(error, RedisError) else error
             self._end_with("unavailable", f"{cause} {self._way_back(table)}")
             return 1
-        self._screen.say("\n" + _("Total: {cost}").format(cost=phrases.total_cost(ended)), "dim")
+        self._screen.say("\n" + _("Total: {cost}").format(cost=phrases.cost(ended.cost)), "dim")
         if ended.stage is not Stage.CONCLUDED:
             advice = "" if self._session.keyboard else f"{waiting.advice(ended)}\n"
             self._screen.warn(f"{advice}{self._way_back(table)}")
@@ -131,7 +137,7 @@ class _Run:
     async def _follow(self, table: Roundtable) -> Roundtable:
         engine = self._engine
         if self._order.resume is None:
-            await engine.open(table)
+            await engine.open(table, payer=table.asker)
         else:
             await engine.change(table.id, partial(_pick_up, retry=self._order.answers.retry))
             await engine.wake(table.id)
@@ -200,6 +206,7 @@ def _pick_up(table: Roundtable, retry: bool) -> None:
 async def _tidy(engine: Engine, table_id: str) -> None:
     """Nobody will read this run's queue again, and nothing sweeps the terminal's roundtables."""
     await engine.store.redis.zrem(engine.store.keys.due, table_id)
+    await engine.store.spending.release(table_id)
     await drop_queue(engine)
 
 

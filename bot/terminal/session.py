@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from redis.exceptions import RedisError
@@ -16,7 +17,7 @@ from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.state import Stage
 from bot.core.errors import Refusal
 from bot.core.i18n import _
-from bot.engine.engine import REDIS_RETRY_S, Engine
+from bot.engine.engine import REDIS_RETRY_S, Engine, despite_outage
 from bot.store.roundtables import RECHECK_S
 from bot.terminal import menus, waiting
 from bot.terminal.dialogs import Dialogs
@@ -91,7 +92,7 @@ class Session:
     async def _act(self, action: Action[Any], dialogs: Dialogs) -> None:
         try:
             if call := await dialogs.call_for(action):
-                await self.engine.change_with_retry(dialogs.table.id, call)
+                await despite_outage(partial(self.engine.perform, dialogs.table.id, call))
             if action is actions.GET_RECORD:
                 self.screen.unbroken(str(self.surface.path))
         except EOFError:

@@ -105,14 +105,14 @@ def succeed(table, job, variant):
         case "turn":
             results.finish_turn(table, job.ref, job.attempt, Answer(text=ANSWER, cost_usd=0.01))
         case "brief":
-            results.finish_brief(table, "Decide.", [0.01])
+            results.finish_brief(table, "Decide.")
         case "synthesis":
-            results.finish_draft(table, job.ref, SYNTHESIS, [0.01], confirm=variant != 1)
+            results.finish_draft(table, job.ref, SYNTHESIS, confirm=variant != 1)
         case "confirmation":
             confirming.amend(table, job.ref, SYNTHESIS)
         case "inquiry":
             finding = Finding(text=HostText(text=ANSWER))
-            inquiring.finish(table, job.ref, InquiryAnswer(host=HOST, findings=(finding,)), [0.01])
+            inquiring.finish(table, job.ref, InquiryAnswer(host=HOST, findings=(finding,)))
         case "read":
             found = Evidence(text=KEY if variant == 1 else "Facts.", private=True, restricted=variant == 2)
             results.finish_reading(table, {source.id: found for source in table.sources}, 10_000)
@@ -125,13 +125,13 @@ def fail(table, job):
         case "turn":
             results.finish_turn(table, job.ref, job.attempt, Failure(cause=Cause.TIMEOUT))
         case "brief":
-            results.finish_brief(table, InternalError(), [])
+            results.finish_brief(table, InternalError())
         case "synthesis":
-            results.finish_draft(table, job.ref, InternalError(), [])
+            results.finish_draft(table, job.ref, InternalError())
         case "confirmation":
             confirming.give_up_confirming(table, job.ref)
         case "inquiry":
-            inquiring.finish(table, job.ref, InternalError(), [])
+            inquiring.finish(table, job.ref, InternalError())
         case "read":
             found = Evidence(notes=(InternalError(),))
             results.finish_reading(table, {source.id: found for source in table.sources}, 0)
@@ -178,7 +178,7 @@ class Roundtables(RuleBasedStateMachine):
         transition(table)
         flow.advance(table)
         assert table.events[: len(before.events)] == before.events, "Events are only ever added."
-        assert table.step >= before.step and table.spent_usd >= before.spent_usd
+        assert table.step >= before.step
         assert {turn.id for turn in before.answered} <= {turn.id for turn in table.answered}
         self.table = table
         self.seen_jobs += [job for job in self.jobs if job not in self.seen_jobs]

@@ -108,12 +108,12 @@ async def test_a_question_is_screened_for_credentials_paid_for_and_limited(team)
     await team.start(host=host, limits={"per_user_per_hour": 1}, table={"prepare_synthesis": False})
     thread = await team.ask()
     await thread.press("Ask the Host", team.bob)
-    spent = (await team.stored(thread)).spent_usd
+    spent = (await team.stored(thread)).cost.usd
     await team.bob.submit({"question": f"Is {KEY} safe?"})
     await team.until(lambda: "Nothing was posted or sent" in team.bob.modal.shown)
     await team.bob.submit({"question": "Who raised the ledger?"})
     await thread.shows("The Host answers")
-    assert (await team.stored(thread)).spent_usd > spent
+    assert (await team.stored(thread)).cost.usd > spent
 
     await thread.press("Ask the Host", team.bob)
     await team.bob.submit({"question": "And the quarter?"})

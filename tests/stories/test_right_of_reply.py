@@ -39,7 +39,7 @@ async def test_the_synthesis_does_not_wait_and_is_amended_once_with_its_record(t
         each for each in team.slack.calls if each.method == "chat.update" and each.args["ts"] == message.ts
     ]
     assert thread.syntheses == [message] and len(edits) == 1
-    assert len(team.confirmation_requests) == 3 and (await team.stored(thread)).unpriced_calls == 7
+    assert len(team.confirmation_requests) == 3 and (await team.stored(thread)).cost.unpriced_calls == 7
 
 
 async def test_a_seat_gets_its_own_answer_and_the_lettered_synthesis_and_nothing_else(team):

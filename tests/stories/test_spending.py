@@ -3,6 +3,7 @@
 import json
 from datetime import UTC, date, datetime
 
+from bot.core.domain.model_call import Charge
 from bot.store.spending_report import Spend, spending_report
 from tests.stories.test_home import home
 from tests.support.team import QUESTION, eventually
@@ -13,8 +14,9 @@ async def report(team, today=None):
     return await spending_report(store.redis, store.keys, today or datetime.now(UTC).date())
 
 
-async def count(team, call, usd, channel_id, seat="Claude"):
-    await team.engine.store.spending.count(call, "t", usd, channel_id=channel_id, seat=seat)
+async def count(team, call, usd, channel_id, seat="Claude", is_estimate=False):
+    charge = Charge(id=call, label=seat, usd=usd, is_estimate=is_estimate)
+    await team.engine.store.spending.count(charge, channel_id=channel_id, seat=seat)
 
 
 async def test_each_call_is_counted_for_its_channel_and_its_seat_or_the_host(team):
@@ -27,8 +29,8 @@ async def test_each_call_is_counted_for_its_channel_and_its_seat_or_the_host(tea
     async def counted():
         found = await report(team)
         is_whole = (
-            found.month.unpriced_calls == table.unpriced_calls
-            and abs(found.month.usd - table.spent_usd) < 1e-5
+            found.month.unpriced_calls == table.cost.unpriced_calls
+            and abs(found.month.usd - table.cost.usd) < 1e-5
         )
         return is_whole and found
 

@@ -12,6 +12,7 @@ from bot.api.result.inquiry import HostQuestion
 from bot.api.result.seats import Answer, Round, Seat, Source
 from bot.api.result.synthesis import Synthesis
 from bot.core.domain import events, gates, steering
+from bot.core.domain.model_call import Cause
 from bot.core.domain.models import Gate
 from bot.core.domain.public_view import PublicRoundtable, PublicView
 from bot.core.domain.state import WORKING, Stage
@@ -46,6 +47,8 @@ class Cost(Shape):
     """What the model calls have cost so far."""
 
     usd: float = 0
+    is_estimate: bool = False
+    """A part of `usd` is a guess, such as the cost of a call that timed out."""
     unpriced_calls: int = 0
     """Calls whose price is not known, and which `usd` therefore leaves out."""
 
@@ -143,7 +146,11 @@ class Result(Shape):
                 for each in table.events
                 if isinstance(each, events.Note | events.RecordNote)
             ],
-            cost=Cost(usd=round(table.spent_usd, 6), unpriced_calls=table.unpriced_calls),
+            cost=Cost(
+                usd=round(table.cost.usd, 6),
+                is_estimate=table.cost.is_estimate,
+                unpriced_calls=table.cost.unpriced_calls,
+            ),
         )
         revision = hashlib.sha256(result.model_dump_json().encode()).hexdigest()[:12]
         return result.model_copy(update={"revision": revision, "links": links or Links()})
@@ -212,6 +219,9 @@ def _error(table: PublicRoundtable) -> Error | None:
         )
         return Error(code="needs_person", message="\n".join([str(cause), *lines]), field="accept_sources")
     if table.stage is Stage.NO_QUORUM:
+        for turn in table.turns:
+            if turn.failure and turn.failure.cause is Cause.OVER_BUDGET:
+                return Error(code="daily_usd", message=str(turn.failure.detail))
         return Error(code="no_quorum", message=phrases.shortfall(table))
     if table.stage is Stage.HOST_FAILED and table.failed_draft and table.failed_draft.problem:
         return Error(code="host_failed", message=str(NoSynthesis(problem=table.failed_draft.problem)))

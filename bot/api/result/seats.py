@@ -111,6 +111,7 @@ class Answer(Shape):
     seconds: float | None
     cost_usd: float | None
     """Null means unknown, not free."""
+    cost_is_estimate: bool
 
     @classmethod
     def of(cls, turn: models.Turn, answer: model_call.Answer) -> Self:
@@ -127,4 +128,5 @@ class Answer(Shape):
             unread=Note.of(turn.unread) if turn.unread else None,
             seconds=answer.seconds,
             cost_usd=answer.cost_usd,
+            cost_is_estimate=answer.cost_is_estimate,
         )

@@ -5,12 +5,8 @@ from bot.core.domain.roundtable import Roundtable
 from bot.core.synthesis.schema import Synthesis
 
 
-def store_confirmation(
-    table: Roundtable, draft_id: int, reply: Confirmation, costs: list[float | None]
-) -> None:
+def store_confirmation(table: Roundtable, draft_id: int, reply: Confirmation) -> None:
     """Keep one seat's reply, so that it is not paid for again if the job is interrupted."""
-    for cost in costs:
-        table.charge(cost)
     draft = table.drafts[draft_id]
     if draft.confirmation == "pending":
         draft.replies.setdefault(reply.label, reply)

@@ -8,6 +8,7 @@ from bot.core.domain.channel_settings import StandingContext
 from bot.core.domain.draft import Draft
 from bot.core.domain.events import Event
 from bot.core.domain.inquiry import Inquiry
+from bot.core.domain.model_call import Charge
 from bot.core.domain.models import (
     Channel,
     ClientTerms,
@@ -89,5 +90,4 @@ class RoundtableFields(BaseModel):
     archive_done: int = 0  # Number of those requests that have been dealt with.
     archive_skipped: int = 0  # Number of those that led to no commit, because the roundtable is private.
     archive_failing: bool = False
-    spent_usd: float = 0
-    unpriced_calls: int = 0
+    charges: list[Charge] = []

@@ -32,12 +32,8 @@ def ask(table: Roundtable, by: Person, new: NewInquiry) -> None:
     table.add_event(HostAsked(at=table.now, by=by, inquiry=inquiry.id), outdates_record=False)
 
 
-def finish(
-    table: Roundtable, inquiry_id: int, result: InquiryAnswer | Notice, costs: list[float | None]
-) -> None:
-    """`result` is the answer, or the reason why there is none. A result that comes late is only paid for."""
-    for cost in costs:
-        table.charge(cost)
+def finish(table: Roundtable, inquiry_id: int, result: InquiryAnswer | Notice) -> None:
+    """`result` is the answer, or the reason why there is none. A result that comes late is ignored."""
     inquiry = table.inquiries[inquiry_id]
     if inquiry.status is not Status.PENDING:
         return

@@ -57,3 +57,4 @@ class InquiryAnswer(Value):
     replaced: tuple[AnyNotice, ...] = ()  # The Hosts that were tried first.
     truncated: bool = False
     cost_usd: float | None = None
+    cost_is_estimate: bool = False

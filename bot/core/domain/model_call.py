@@ -1,13 +1,16 @@
 """A model call: the prompt, and the answer or the failure that it ends with."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, Self
 
 from bot.core.i18n import N_, _
 from bot.core.notices import AnyNotice
 from bot.core.value import Value
+
+HOST = "Host"  # The label of the Host's calls, whichever seat's model makes them. No seat can have it.
+NOT_ITEMIZED = ""  # The label of what a roundtable of an earlier format spent outside its turns.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +72,7 @@ class Cause(StrEnum):
     NO_CREDIT = N_("no credit")
     UNKNOWN_MODEL = N_("unknown model")
     RATE_LIMIT = N_("rate limit")
+    OVER_BUDGET = N_("over budget")
     TIMEOUT = N_("timeout")
     TOO_LONG = N_("input too long")
     EMPTY = N_("empty answer")
@@ -91,11 +95,36 @@ class Failure(Value):
 
     cause: Cause
     detail: AnyNotice | None = None  # What happened, and what to do about it. It never holds a key.
-    cost_usd: float | None = (
-        None  # What the failed call cost. If it timed out or dropped, this is an estimate.
-    )
+    cost_usd: float | None = None  # What the failed call cost.
+    cost_is_estimate: bool = False
 
     def __str__(self) -> str:
         if self.detail is None:
             return str(self.cause)
         return _("{cause}: {detail}").format(cause=self.cause, detail=self.detail)
+
+
+class Charge(Value):
+    """What one call cost. A write that is tried again knows it by its id, and so counts it once."""
+
+    id: str
+    label: str  # The participant that was called, or `HOST`.
+    usd: float | None  # None if its price is not known.
+    is_estimate: bool = False
+
+
+class Cost(Value):
+    """The sum of some charges."""
+
+    usd: float = 0
+    is_estimate: bool = False
+    unpriced_calls: int = 0  # They are not in `usd`.
+
+    @classmethod
+    def of(cls, charges: Iterable[Charge]) -> Self:
+        charges = list(charges)
+        return cls(
+            usd=sum(each.usd or 0 for each in charges),
+            is_estimate=any(each.is_estimate for each in charges),
+            unpriced_calls=sum(each.usd is None for each in charges),
+        )

@@ -44,9 +44,6 @@ def awaits(table: Roundtable, turn_id: int, attempt: int) -> bool:
 
 def finish_turn(table: Roundtable, turn_id: int, attempt: int, result: Answer | Failure) -> None:
     turn = table.turns[turn_id]
-    charged = isinstance(result, Answer) or result.cost_usd is not None
-    if charged and table.participant(turn.label).route == "api":
-        table.charge(result.cost_usd)  # A late answer was paid for too.
     if not awaits(table, turn_id, attempt):
         return
     turn.cost_usd = result.cost_usd
@@ -157,10 +154,8 @@ def _title_of(text: str) -> str:
     return line.strip("#* \r") if len(line) <= MAX_TITLE_CHARS else ""
 
 
-def finish_brief(table: Roundtable, result: str | Notice, costs: list[float | None]) -> None:
+def finish_brief(table: Roundtable, result: str | Notice) -> None:
     """`result` is the topic brief, or the reason why no Host could draw one."""
-    for cost in costs:
-        table.charge(cost)
     if table.brief is not None:
         return
     if isinstance(result, Notice):
@@ -176,13 +171,10 @@ def finish_draft(
     table: Roundtable,
     draft_id: int,
     result: Synthesis | Notice,
-    costs: list[float | None],
     *,
     confirm: bool = False,
 ) -> None:
     """`result` is the synthesis, or the reason why no Host could write one. `confirm` gives a right of reply."""
-    for cost in costs:
-        table.charge(cost)
     draft = table.drafts[draft_id]
     if draft.status is not Status.PENDING:
         return

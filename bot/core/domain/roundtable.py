@@ -3,6 +3,7 @@
 from pydantic import BaseModel, PrivateAttr
 
 from bot.core.domain.events import Event, Note, RecordNote
+from bot.core.domain.model_call import Charge
 from bot.core.domain.models import (
     Person,
 )
@@ -43,12 +44,8 @@ class Roundtable(RoundtableState):
         """Have the record committed to the git archive. See `needs_archive_commit`."""
         self.archive_wanted += 1
 
-    def charge(self, cost_usd: float | None) -> None:
-        """Count the cost of one model call. None means that its price is not known."""
-        if cost_usd is None:
-            self.unpriced_calls += 1
-        else:
-            self.spent_usd += cost_usd
+    def charge(self, charges: list[Charge]) -> None:
+        self.charges += [each for each in charges if each not in self.charges]
 
     def save_text(self, key: str, value: BaseModel | str) -> None:
         """Store a long value beside the state, in the same atomic write as this transition."""

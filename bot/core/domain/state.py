@@ -10,6 +10,7 @@ from bot.core.domain.draft import Draft
 from bot.core.domain.events import SynthesisShown
 from bot.core.domain.fields import RoundtableFields
 from bot.core.domain.inquiry import Inquiry
+from bot.core.domain.model_call import Cost
 from bot.core.domain.models import (
     CarriedReplies,
     Gate,
@@ -99,6 +100,11 @@ class RoundtableState(RoundtableFields):
         return person.admin or person.id == owner or self.acts_as_asker(person)
 
     @property
+    def runs_for_client(self) -> bool:
+        """Whether its calls are still those that a program asked for, and not those that the team added."""
+        return self.client is not None and not self.reopened and not self.inquiries
+
+    @property
     def is_panel(self) -> bool:
         return any(participant.role for participant in self.participants)
 
@@ -121,6 +127,10 @@ class RoundtableState(RoundtableFields):
         """The size of the question and of all its context."""
         standing = self.standing_context.text if self.standing_context else ""
         return len((self.question + self.context + standing).encode())
+
+    @property
+    def cost(self) -> Cost:
+        return Cost.of(self.charges)
 
     @property
     def quorum(self) -> int:
@@ -238,8 +248,8 @@ class RoundtableState(RoundtableFields):
             [turn.status.value for turn in self.turns],
             [source.status for source in self.sources if source.from_round is not None],
             [each.disabled for each in self.participants],
-            f"{self.spent_usd:.6f}",
-            self.unpriced_calls,
+            f"{self.cost.usd:.6f}",
+            self.cost.unpriced_calls,
         )
         return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:12]
 

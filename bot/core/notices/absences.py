@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from bot.core.domain.model_call import Cause
-from bot.core.formatting import listing
+from bot.core.formatting import listing, money
 from bot.core.i18n import _
 from bot.core.notices import AnyNotice, Notice
 from bot.core.punctuation import clauses, without_full_stop
@@ -67,6 +67,42 @@ class NoLongerInRoster(Notice, kind="absence.no_longer_in_roster"):
 class NoLongerAllowed(Notice, kind="absence.no_longer_allowed"):
     def __str__(self) -> str:
         return _("It is no longer allowed in this channel.")
+
+
+class OverBudget(Notice, kind="absence.over_budget"):
+    """Why a daily budget has no room for something. `client` is set if the budget is that client's own."""
+
+    needed_usd: float
+    spent_usd: float
+    budget_usd: float
+    client: str | None = None
+
+    @property
+    def is_only_reserved(self) -> bool:
+        """Whether there would be room, but for the roundtables that are under way."""
+        return self.spent_usd < self.budget_usd and self.spent_usd + self.needed_usd <= self.budget_usd
+
+    def __str__(self) -> str:
+        if self.is_only_reserved:
+            sentence = _(
+                "The rest of today's budget of {budget} is reserved for roundtables that are under way. "
+                "Try again when they have finished."
+            )
+        elif self.spent_usd < self.budget_usd:
+            sentence = _(
+                "This would cost about {needed}, and today's budget of {budget} has {left} left. "
+                "Use fewer seats or shorter sources, or have `daily_usd` raised."
+            )
+        elif self.client:
+            sentence = _("{client} has spent its budget of {budget} for today.")
+        else:
+            sentence = _("The team has spent today's budget of {budget}.")
+        return sentence.format(
+            client=self.client,
+            needed=money(self.needed_usd),
+            budget=money(self.budget_usd),
+            left=money(self.budget_usd - self.spent_usd),
+        )
 
 
 class InternalError(Notice, kind="absence.internal_error"):

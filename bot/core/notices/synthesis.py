@@ -94,7 +94,7 @@ class EarlierChecks(Notice, kind="synthesis.earlier_checks"):
 class NotAsked(Notice, kind="synthesis.not_asked"):
     """Why a seat was not asked to confirm a synthesis, for use inside a sentence."""
 
-    reason: Literal["disabled", "searches", "pasted", "guest", "other model", "unavailable"]
+    reason: Literal["disabled", "searches", "pasted", "guest", "other model", "unavailable", "over budget"]
 
     def __str__(self) -> str:
         return {
@@ -104,6 +104,7 @@ class NotAsked(Notice, kind="synthesis.not_asked"):
             "guest": _("a guest"),
             "other model": _("another model has its seat now"),
             "unavailable": _("no longer available here"),
+            "over budget": _("over budget"),
         }[self.reason]
 
 

@@ -52,7 +52,7 @@ def _facts(answer: InquiryAnswer) -> list[str]:
         count.format(number=checked) if checked else "",
         _("cut short at its length limit") if answer.truncated else "",
         _("Host: {model}").format(model=answer.host.model),
-        money(answer.cost_usd),
+        money(answer.cost_usd, is_estimate=answer.cost_is_estimate),
         unread and _("the Host did not read {names}").format(names=unread),
         replaced and _("took over from {hosts}").format(hosts=replaced),
     ]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from bot.core.domain.draft import Headline
-from bot.core.domain.model_call import Answer
+from bot.core.domain.model_call import Answer, Cost
 from bot.core.domain.models import CarriedReplies, Round, Status, Turn, absent_seats
 from bot.core.domain.quotations import dispute_remark
 from bot.core.domain.rounds import late_joiners, usual_responders
@@ -53,16 +53,17 @@ def failures(turns: Iterable[Turn]) -> str:
     return absent(absent_seats(turns))
 
 
-def total_cost(table: RoundtableState) -> str:
-    if not table.unpriced_calls:
-        return money(table.spent_usd)
-    if not table.spent_usd:
+def cost(total: Cost) -> str:
+    known = money(total.usd, is_estimate=total.is_estimate)
+    if not total.unpriced_calls:
+        return known
+    if not total.usd:
         return money(None)
     return ngettext(
         "{cost} plus {count:,} call of unknown cost",
         "{cost} plus {count:,} calls of unknown cost",
-        table.unpriced_calls,
-    ).format(cost=money(table.spent_usd), count=table.unpriced_calls)
+        total.unpriced_calls,
+    ).format(cost=known, count=total.unpriced_calls)
 
 
 def source_notes(source: Source) -> str:
@@ -121,8 +122,7 @@ def turn_facts(table: RoundtableState, turn: Turn, answer: Answer) -> list[str]:
         )
     if turn.seconds is not None:
         facts.append(_("{seconds:.1f} s").format(seconds=turn.seconds))
-    cost = money(turn.cost_usd)
-    facts.append(_("about {cost}").format(cost=cost) if answer.cost_is_estimate else cost)
+    facts.append(money(turn.cost_usd, is_estimate=answer.cost_is_estimate))
     if answer.truncated:
         facts.append(_("cut short at its length limit"))
     if turn.joins_late:

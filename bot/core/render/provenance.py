@@ -84,7 +84,7 @@ def _part_name(field: str) -> str:
 def _authorship(view: PublicView, draft: Draft) -> Iterator[str]:
     table, synthesis = view.table.as_shown(draft), view.synthesis(draft)
     yield _("Host: {model}").format(model=synthesis.host.model)
-    yield money(synthesis.cost_usd)
+    yield money(synthesis.cost_usd, is_estimate=synthesis.cost_is_estimate)
     later = (each.name for each in table.admitted_sources if each.until_round is None)
     unread = [name for name in (*synthesis.sources_unread, *later) if name not in synthesis.sources_read]
     if synthesis.sources_read and unread:

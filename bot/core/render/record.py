@@ -16,13 +16,14 @@ from bot.core.domain.events import (
     SynthesisShown,
 )
 from bot.core.domain.inquiry import Inquiry
+from bot.core.domain.model_call import HOST, NOT_ITEMIZED, Cost
 from bot.core.domain.models import Participant, Round, Status, Turn
 from bot.core.domain.public_view import PublicRoundtable, PublicView
 from bot.core.domain.quotations import Quotation
 from bot.core.domain.source import Source
 from bot.core.domain.state import Stage
 from bot.core.domain.team import Decision
-from bot.core.formatting import labels, money, shorten, utc_time
+from bot.core.formatting import labels, shorten, utc_time
 from bot.core.i18n import N_, _, in_language
 from bot.core.notices.archive import Archived
 from bot.core.punctuation import clauses, labelled, with_colon, with_full_stop
@@ -167,10 +168,17 @@ def _seat_status(view: PublicView) -> str:
         ["---"] * 7,
     ]
     rows += [[inline(cell) or "-" for cell in _seat_row(view, each)] for each in view.table.participants]
-    total = _("Total, with every call of the Host: {cost}.").format(
-        cost=inline(phrases.total_cost(view.table))
-    )
+    for label, title in ((HOST, _("Host")), (NOT_ITEMIZED, _("Before costs were itemized"))):
+        if cost := _cost_of(view.table, label):
+            rows.append([inline(title), "-", "-", "-", "-", inline(cost), "-"])
+    total = _("Total: {cost}").format(cost=inline(phrases.cost(view.table.cost)))
     return "\n".join(f"| {' | '.join(row)} |" for row in rows) + f"\n\n{total}"
+
+
+def _cost_of(table: PublicRoundtable, label: str) -> str:
+    """Every call of one participant, with its confirmations and the attempts that failed. Empty if there is none."""
+    charges = [each for each in table.charges if each.label == label]
+    return phrases.cost(Cost.of(charges)) if charges else ""
 
 
 def _seat_row(view: PublicView, who: Participant) -> list[str]:
@@ -194,8 +202,6 @@ def _seat_row(view: PublicView, who: Participant) -> list[str]:
         for t, a in view.answers
         if a.truncated and t in turns
     ]
-    costs = [turn.cost_usd for turn in turns if turn.status is Status.OK or turn.cost_usd is not None]
-    cost = money(None if None in costs else sum(filter(None, costs))) if costs else ""
     mode = "external" if turns and turns[0].pasted_by else who.mode
     models = ", ".join(dict.fromkeys(turn.model for turn in turns if turn.model)) or who.model
     return [
@@ -204,7 +210,7 @@ def _seat_row(view: PublicView, who: Participant) -> list[str]:
         models or who.family,
         shown,
         phrases.mode_label(mode),
-        cost,
+        _cost_of(view.table, who.label),
         clauses(notes),
     ]
 

@@ -116,6 +116,7 @@ class Synthesis(Value):
     sources_read: tuple[str, ...] = ()  # By the Host, by name.
     sources_unread: tuple[str, ...] = ()
     cost_usd: float | None = None
+    cost_is_estimate: bool = False
     truncated: bool = False
     verdicts: tuple[Verdict, ...] = ()
     prose: HostText | None = None  # Set, in place of the Host's parts below, if it did not keep the form.

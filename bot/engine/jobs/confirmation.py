@@ -6,7 +6,7 @@ from functools import partial
 from bot.config import ModelConfig
 from bot.core.domain import confirming
 from bot.core.domain.draft import Confirmation, Draft
-from bot.core.domain.model_call import Answer, Failure
+from bot.core.domain.model_call import Answer, Cause, Failure
 from bot.core.domain.models import Turn
 from bot.core.domain.public_view import PublicView
 from bot.core.domain.roundtable import Roundtable
@@ -15,7 +15,7 @@ from bot.core.prompts.confirmation import confirmation_prompt
 from bot.core.synthesis.confirmation import confirmation_from
 from bot.core.synthesis.statements import amended
 from bot.engine.engine import Engine
-from bot.engine.jobs.turn import call, model_of
+from bot.engine.jobs.calls import Calls, model_of
 from bot.engine.jobs.windows import ask_fitted
 from bot.engine.long_texts import off_the_loop
 from bot.engine.pending_jobs import Job
@@ -46,21 +46,21 @@ async def _reply_of(
     model = _model_to_ask(engine, table, turn)
     if isinstance(model, NotAsked):
         return Confirmation(label=label, problem=model)
+    calls = Calls(engine, table, "confirmation", label)
     request, result = await ask_fitted(
         view,
         engine.models.input_bytes(model),
         partial(confirmation_prompt, view, draft, label),
-        partial(call, engine, table, "confirmation", model),
+        partial(calls.ask, model),
     )
     if isinstance(result, Answer):
         synthesis = view.synthesis(draft)
         reply = await off_the_loop(view, confirmation_from, request.material, synthesis, label, result.text)
+    elif result.cause is Cause.OVER_BUDGET:
+        reply = Confirmation(label=label, problem=NotAsked(reason="over budget"))
     else:
         reply = Confirmation(label=label, problem=NoUsableReply(cause=result.cause))
-    costs = [result.cost_usd] if isinstance(result, Answer) or result.cost_usd is not None else []
-    await engine.change_with_retry(
-        table.id, lambda latest: confirming.store_confirmation(latest, draft.id, reply, costs)
-    )
+    await calls.finish(lambda latest: confirming.store_confirmation(latest, draft.id, reply))
     return reply
 
 

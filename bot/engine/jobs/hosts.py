@@ -10,15 +10,13 @@ from redis.exceptions import RedisError
 
 from bot.config import ModelConfig
 from bot.core.domain.hosting import hosts_in_order
-from bot.core.domain.model_call import Answer, Cause, Failure, Prompt
+from bot.core.domain.model_call import Answer, Cause, Cost, Failure
 from bot.core.domain.models import HostModel
 from bot.core.domain.public_view import PublicView
-from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Source
 from bot.core.notices import Notice
 from bot.core.notices.absences import AllHostsFailed, HostFailed
-from bot.engine.engine import Engine
-from bot.engine.jobs.turn import call, model_of
+from bot.engine.jobs.calls import Calls, model_of
 from bot.engine.jobs.windows import HasPrompt, ask_fitted
 from bot.seats.catalog import split_name
 
@@ -34,31 +32,24 @@ class HostAnswer(Generic[R]):
 
 
 @dataclass
-class HostCalls:
-    """The calls that one job makes, with what they cost and which Hosts failed."""
+class HostCalls(Calls):
+    """The calls that one job makes to the Host, with the Hosts that failed."""
 
-    engine: Engine
-    table: Roundtable
-    purpose: str
-    costs: list[float | None] = field(default_factory=list)
     failed: list[HostFailed] = field(default_factory=list)
     skipped: int = 0  # Number of Hosts at the head of the order that a person has skipped.
     # Called with a Host's position before it takes over. If it returns False, the work is no longer wanted.
     before_takeover: Callable[[int], Awaitable[bool]] | None = None
 
     @property
-    def total_cost(self) -> float | None:
-        return None if None in self.costs else sum(filter(None, self.costs))
+    def facts(self) -> dict[str, object]:
+        """The fields in which a result says who failed before its Host, and what all the calls cost."""
+        cost = Cost.of(self.charges)
+        usd = None if cost.unpriced_calls else cost.usd
+        return {"replaced": tuple(self.failed), "cost_usd": usd, "cost_is_estimate": cost.is_estimate}
 
     @property
     def problem(self) -> Notice:
         return AllHostsFailed(hosts=tuple(self.failed))
-
-    async def ask(self, model: ModelConfig, prompt: Prompt) -> Answer | Failure:
-        result = await call(self.engine, self.table, self.purpose, model, prompt)
-        if isinstance(result, Answer) or result.cost_usd is not None:
-            self.costs.append(result.cost_usd)
-        return result
 
     async def first_to_answer(
         self, view: PublicView, build: Callable[[list[Source], int | None], R]
@@ -94,7 +85,7 @@ class HostCalls:
     async def is_disabled(self, host: HostModel, model: ModelConfig) -> bool:
         """A seat that the asker disabled gets nothing more, not even if the config's [host] is its model."""
         participants = self.table.participants
-        if self.failed or self.costs:  # The asker may have disabled it during this job's earlier calls.
+        if self.failed or self.charges:  # The asker may have disabled it during this job's earlier calls.
             with suppress(RedisError):
                 participants = (await self.engine.get(self.table.id)).participants
         return any(

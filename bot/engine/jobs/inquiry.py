@@ -19,9 +19,7 @@ async def answer_inquiry(engine: Engine, table: Roundtable, job: Job) -> None:
     table = await engine.change(table.id, lambda latest: results.store_replies(latest, replies))
     calls = HostCalls(engine, table, "inquiry")
     result = await _answer(calls, job.ref)
-    await engine.change_with_retry(
-        table.id, lambda latest: inquiring.finish(latest, job.ref, result, calls.costs)
-    )
+    await calls.finish(lambda latest: inquiring.finish(latest, job.ref, result))
 
 
 async def _answer(calls: HostCalls, inquiry_id: int) -> InquiryAnswer | Notice:
@@ -33,4 +31,4 @@ async def _answer(calls: HostCalls, inquiry_id: int) -> InquiryAnswer | Notice:
     checked = await off_the_loop(
         view, check_inquiry, answered.request.material, answered.host, answered.answer
     )
-    return checked.model_copy(update={"replaced": tuple(calls.failed), "cost_usd": calls.total_cost})
+    return checked.model_copy(update=calls.facts)

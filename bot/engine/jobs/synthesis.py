@@ -34,7 +34,7 @@ async def draw_brief(engine: Engine, table: Roundtable, job: Job) -> None:
         brief_from(answered.answer.text) if answered else "", request.prompt.user
     )
     result = (brief or ReplyWasNoBrief()) if answered else calls.problem
-    await engine.change_with_retry(table.id, lambda latest: results.finish_brief(latest, result, calls.costs))
+    await calls.finish(lambda latest: results.finish_brief(latest, result))
 
 
 async def synthesize(engine: Engine, table: Roundtable, job: Job) -> None:
@@ -53,9 +53,7 @@ async def synthesize(engine: Engine, table: Roundtable, job: Job) -> None:
     )
     result = await _write(calls, await engine.store.prompt_view(table), job.ref) or calls.problem
     confirm = engine.config.table.confirm_synthesis
-    await engine.change_with_retry(
-        table.id, lambda latest: results.finish_draft(latest, job.ref, result, calls.costs, confirm=confirm)
-    )
+    await calls.finish(lambda latest: results.finish_draft(latest, job.ref, result, confirm=confirm))
 
 
 async def _note_takeover(engine: Engine, job: Job, position: int) -> bool:
@@ -84,9 +82,7 @@ async def _write(calls: HostCalls, view: PromptView, draft_id: int) -> Synthesis
         second = await calls.ask(answered.model, repair_prompt(answered.request, checked))
         if isinstance(second, Answer):
             checked = await off_the_loop(view, repaired, material, checked, second)
-    return checked.synthesis.model_copy(
-        update={"replaced": tuple(calls.failed), "cost_usd": calls.total_cost}
-    )
+    return checked.synthesis.model_copy(update=calls.facts)
 
 
 async def _overtaken(calls: HostCalls, draft_id: int) -> bool:

@@ -4,6 +4,7 @@ import secrets
 from datetime import UTC, datetime
 from itertools import islice
 
+from bot.core.domain.model_call import HOST
 from bot.core.formatting import calendar_day, money
 from bot.core.i18n import _, ngettext
 from bot.core.punctuation import labelled
@@ -62,10 +63,8 @@ def _month(spend: Spend) -> str:
             calls,
         )
     else:
-        sentence = _(
-            "The workspace has spent *{amount}* this month (UTC). Calls of unknown cost are not in that sum."
-        )
-    return sentence.format(amount=money(spend.usd), count=calls)
+        sentence = _("The workspace has spent *{amount}* this month (UTC).")
+    return sentence.format(amount=_known(spend), count=calls)
 
 
 def _today(spend: Spend, budget_usd: float) -> str:
@@ -75,7 +74,8 @@ def _today(spend: Spend, budget_usd: float) -> str:
         sentence = _("Today: {spend}. The daily budget of {budget} is used up until midnight UTC.")
     else:
         sentence = _("Today: {spend}. Of the daily budget of {budget}, {left} is left.")
-    text = sentence.format(spend=_amount(spend), budget=money(budget_usd), left=money(budget_usd - spend.usd))
+    left = money(budget_usd - spend.usd, is_estimate=spend.is_estimate)
+    text = sentence.format(spend=_amount(spend), budget=money(budget_usd), left=left)
     advice = _("The budget cannot count unpriced calls: give those seats `prices` in the config file.")
     return f"{text} {advice}" if budget_usd and spend.unpriced_calls else text
 
@@ -91,7 +91,7 @@ def _channel_rows(by_channel: dict[str, Spend], visible: VisibleChannels) -> lis
 
 def _seat_rows(by_seat: dict[str, Spend]) -> list[str]:
     return _ranked(
-        {_("Host") if seat == "Host" else f"@{safe(seat)}": spend for seat, spend in by_seat.items()}
+        {_("Host") if seat == HOST else f"@{safe(seat)}": spend for seat, spend in by_seat.items()}
     )
 
 
@@ -114,14 +114,18 @@ def _row(name: str, spend: Spend, budget_usd: float = 0) -> str:
 def _amount(spend: Spend) -> str:
     """Calls without a price are never shown as $0.00."""
     if not (calls := spend.unpriced_calls):
-        return money(spend.usd)
+        return _known(spend)
     if spend.micros:
         words = ngettext(
             "{amount} and {count:,} unpriced call", "{amount} and {count:,} unpriced calls", calls
         )
     else:
         words = ngettext("{count:,} unpriced call", "{count:,} unpriced calls", calls)
-    return words.format(amount=money(spend.usd), count=calls)
+    return words.format(amount=_known(spend), count=calls)
+
+
+def _known(spend: Spend) -> str:
+    return money(spend.usd, is_estimate=spend.is_estimate)
 
 
 def _settings_menu(visible: VisibleChannels) -> Json | None:

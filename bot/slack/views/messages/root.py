@@ -77,7 +77,7 @@ def root(
     )
     # The cost waits for the confirmations too, or each of them would take one of Slack's scarce edits.
     is_spending = table.stage in WORKING or table.drafts_to_confirm
-    cost = phrases.total_cost(table) if table.spent_usd and not is_spending else ""
+    cost = phrases.cost(table.cost) if table.cost.usd and not is_spending else ""
     small_print = context(" · ".join(filter(None, [_now(table), record, cost])))
     blocks = [context(safe(opening)), *body, small_print, *_buttons(table)]
     summary = opening if replacement else labelled(opening, table.question)
