@@ -5,12 +5,15 @@ from pathlib import Path
 
 import pytest
 
+from bot.core.domain.model_call import Cost
 from bot.core.errors import Refusal
 from bot.core.notices import notice_kinds
 from bot.core.render.record import record
 from bot.slack.delivery.receipts import Receipt
 from bot.slack.listeners.routes import BUTTONS
 from bot.store.formats import FORMAT
+from bot.slack.listeners.routes import BUTTONS, FORMS
+from bot.store.formats import FORMAT, STATE
 from tests.support.team import eventually
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -49,6 +52,18 @@ async def test_a_stored_roundtable_opens_whole(team, number):
         "Too soon.",
     ):
         assert text in written
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_an_old_total_is_itemized_as_far_as_its_turns_tell(number):
+    state = json.loads(fixture(number)["table"]["state"])
+    turn = next(each for each in state["turns"] if each["status"] == "ok" and not each["pasted_by"])
+    turn["cost_usd"] = 0.25
+
+    table = STATE.decode(json.dumps(state | {"spent_usd": 1.0}), number)
+
+    assert table.cost == Cost(usd=1, unpriced_calls=state["unpriced_calls"])
+    assert {each.label: each.usd for each in table.charges if each.usd} == {turn["label"]: 0.25, "": 0.75}
 
 
 @each_format

@@ -12,6 +12,7 @@ from bot.core.formatting import money
 from bot.doctor.finding import Finding
 from bot.engine.create import NO_SEATS, ChannelRoster
 from bot.seats import Models, Roster, build_roster, uses_google_search
+from bot.seats.pricing import CAUTIOUS_PRICES
 
 CALL_TIMEOUT_S = 90
 GOOGLES_TERMS = (

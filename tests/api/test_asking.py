@@ -3,10 +3,11 @@
 import asyncio
 import base64
 
+from bot.core.domain.model_call import Charge
 from tests.api.program import checked, refusal
 from tests.support.models import MODELS, VIEWS, parts
 from tests.support.providers import Reply
-from tests.support.team import QUESTION, eventually
+from tests.support.team import QUESTION
 
 
 async def test_a_program_asks_the_team_decides_and_the_program_finds_the_decision(team, program):
@@ -113,11 +114,11 @@ async def test_too_few_answers_are_an_error_that_names_each_failure(team, progra
 
 
 async def test_a_client_has_a_budget_of_its_own_which_does_not_stop_the_team(team, program):
-    seats = [team.seat(label, prices={"input": 1000, "output": 1000}) for label in ("Claude", "GPT")]
-    await program.serve({"daily_usd": 0.01}, seats=seats, limits={"daily_usd": 1000})
-    assert (await program.done(await program.start()))["cost"]["usd"] > 0.01
-    own = team.engine.store.spending.of_client("client:pipeline")
-    await eventually(lambda: team.engine.store.redis.exists(own._keys.spend))
+    seats = [team.seat(label, prices={"input": 10, "output": 10}) for label in ("Claude", "GPT")]
+    await program.serve({"daily_usd": 1}, seats=seats, limits={"daily_usd": 1000})
+    spent = (await program.done(await program.start()))["cost"]["usd"]
+    rest = Charge(id="rest", label="GPT", usd=1.001 - spent)
+    await team.engine.store.spending.of_client("client:pipeline").count(rest, channel_id="", seat="GPT")
 
     refused = await program.post()
 
@@ -125,6 +126,41 @@ async def test_a_client_has_a_budget_of_its_own_which_does_not_stop_the_team(tea
     assert "Pipeline has spent its budget" in refused.text
     await team.ann.command(team.channel, "--auto And the ledger?")
     await team.until(lambda: any("And the ledger?" in each.user for each in team.seat_requests))
+
+
+async def serve_at_a_price(team, program, daily_usd):
+    """A file of 600 KB then costs about $2.40 for the three seats and the Host."""
+    terms = {"prices": {"input": 4, "output": 0}, "max_input_tokens": 1_000_000}
+    seats = [team.seat(label, **terms) for label in ("Claude", "GPT", "Gemini")]
+    await program.serve(seats=seats, host=team.model("Host") | terms, limits={"daily_usd": daily_usd})
+    return [{"name": "billing.md", "content": "Billing takes 900 writes a second.\n" * 17_000}]
+
+
+async def test_a_burst_of_large_files_keeps_to_the_budget(team, program):
+    files = await serve_at_a_price(team, program, daily_usd=5)
+
+    responses = await asyncio.gather(*(program.post(files=files) for _ in range(12)))
+
+    started = [each.json()["id"] for each in responses if each.status_code == 201]
+    refusals = {refusal(each) for each in responses if each.status_code != 201}
+    assert started and refusals == {(429, "daily_usd", None)}
+    results = [await program.done(each) for each in started]
+    assert {each["stage"] for each in results} == {"concluded"}
+    assert 2 < sum(each["cost"]["usd"] for each in results) < 5
+    assert len(team.seat_requests) == 3 * len(started)
+
+
+async def test_a_request_whose_file_did_not_fit_goes_on_when_it_is_sent_again(team, program):
+    files = await serve_at_a_price(team, program, daily_usd=5)
+    spending = team.engine.store.spending
+    await spending.reserve("other", "other", 4, budget_usd=5, for_s=600)
+
+    refused = await program.post("nightly", files=files)
+    assert refusal(refused) == (429, "daily_usd", None) and not team.providers.requests
+
+    await spending.release("other")
+    result = await program.done((await program.post("nightly", files=files)).json()["id"])
+    assert result["stage"] == "concluded" and len(await team.engine.store.ids()) == 1
 
 
 async def test_a_channel_that_refuses_the_message_fails_the_roundtable_before_any_call(team, program):

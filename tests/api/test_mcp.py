@@ -86,7 +86,7 @@ async def test_an_agent_asks_with_no_slack_within_the_budget_and_sees_nothing_of
     await thread.fill("Record decision", {"what": "Pilot on invoices."})
     await thread.record(holding="Pilot on invoices.")
     shell.environ["REDIS_URL"] = team.redis_url
-    shell.configure("prices = { input = 1000, output = 1000 }\n[limits]\ndaily_usd = 0.01\n")
+    shell.configure("prices = { input = 100, output = 0 }\n[limits]\ndaily_usd = 2\n")
 
     async with agent_of(shell) as agent:
         assert await names(agent) == TOOLS
@@ -109,7 +109,9 @@ async def test_an_agent_asks_with_no_slack_within_the_budget_and_sees_nothing_of
             "read",
         )
         assert "## Host Synthesis" in Path(result["links"]["record"]).read_text()  # noqa: ASYNC240
-        assert await error_of(agent, "roundtable_start", question="And the ledger?") == ("daily_usd", None)
+        files = [{"name": "ledger.md", "content": "The ledger has ninety tables. " * 2000}]
+        refused = await error_of(agent, "roundtable_start", question="And the ledger?", files=files)
+        assert refused == ("daily_usd", None)
 
 
 async def test_the_next_process_goes_on_with_an_agents_roundtable(shell, providers, redis_server):

@@ -220,3 +220,19 @@ async def test_the_seats_line_up_in_any_script(shell):
     shell.configure('[[seats]]\nlabel = "通义千问"\nroute = "paste"\nfamily = "Qwen"\n')
     lines = (await shell.run("ask", "seats")).out.splitlines()
     assert lines[1].startswith("@GPT       openai/") and lines[3] == "@通义千问  paste seat, Qwen family"
+
+
+async def test_the_budget_holds_from_one_ask_to_the_next(shell, providers, redis_server):
+    shell.environ["REDIS_URL"] = redis_server.url
+    shell.configure("prices = { input = 0, output = 100 }\n[limits]\ndaily_usd = 1.5\n")
+    usual = providers.respond
+    providers.respond = lambda request: usual(request).ljust(6000)
+    assert (await shell.run("ask", QUESTION)).status == 0
+    calls = len(providers.requests)
+
+    refused = await shell.run("ask", "--json", QUESTION)
+
+    result = json.loads(refused.out)
+    assert (refused.status, result["stage"], result["error"]["code"]) == (1, "refused", "daily_usd")
+    assert "today's budget of $1.50" in refused.err and len(providers.requests) == calls
+    assert len(list((shell.folder / "data").rglob("*.md"))) == 1

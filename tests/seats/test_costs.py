@@ -7,6 +7,9 @@ import pytest
 
 from bot.config import ModelConfig
 from bot.core.domain.model_call import Cause, Prompt
+from bot.seats import Models
+from bot.seats.catalog import providers as known_providers
+from bot.seats.pricing import CAUTIOUS_PRICES
 from tests.support.providers import Reply
 
 CLAUDE, GPT, GEMINI = "anthropic/claude-opus-5-5", "openai/gpt-6.2-sol", "gemini/gemini-pro-latest"
@@ -124,7 +127,7 @@ async def test_a_call_that_times_out_is_counted_at_an_estimate(ask, models, prov
     providers.respond = let_the_time_run_out
     failure = await ask(GPT, timeout_s=300)
 
-    assert failure.cause == Cause.TIMEOUT
+    assert failure.cause == Cause.TIMEOUT and failure.cost_is_estimate
     assert failure.cost_usd == pytest.approx(models.estimate_usd(ModelConfig(model=GPT), 30), rel=0.01)
 
 
@@ -141,3 +144,42 @@ def test_a_call_is_estimated_from_its_prompt_and_a_typical_answer(models):
     assert models.estimate_usd(claude, 40_000, search=True) > models.estimate_usd(claude, 40_000) + 0.03
     assert models.estimate_usd(ours, 40_000) == pytest.approx(0.014)
     assert models.estimate_usd(ModelConfig(model=OURS), 40_000) is None
+
+
+@pytest.mark.parametrize(
+    ("model", "api_base", "api_key_env", "is_hosted"),
+    [
+        ("azure/our-deployment", "https://ours.openai.azure.com", "KEY", True),
+        ("azure/our-deployment", "https://10.0.0.4", None, True),
+        ("bedrock/arn:aws:bedrock:profile/ours", None, None, True),
+        ("anthropic/claude-of-next-year", None, None, True),
+        (OURS, None, None, True),
+        (OURS, "https://api.reseller.example/v1", "KEY", True),
+        (OURS, "https://llm.ours.example/v1", None, False),
+        (OURS, "http://192.168.1.20:8000/v1", "KEY", False),
+        (OURS, "http://vllm:8000/v1", "KEY", False),
+        (OURS, "http://llm.default.svc.cluster.local/v1", "KEY", False),
+        ("hosted_vllm/ours", "https://llm.ours.example/v1", "KEY", False),
+        ("ollama/ours:8b", None, None, False),
+    ],
+)
+def test_only_a_hosted_model_without_a_list_price_gets_the_cautious_one(
+    model, api_base, api_key_env, is_hosted
+):
+    seat = ModelConfig(model=model, api_base=api_base, api_key_env=api_key_env)
+
+    assert Models({"KEY": "a-key"}).prices(seat) == (CAUTIOUS_PRICES if is_hosted else None)
+
+
+async def test_a_call_at_the_cautious_price_counts_as_an_estimate(ask):
+    answer = await ask("anthropic/claude-of-next-year")
+
+    assert answer.cost_usd == pytest.approx((10 * answer.input_tokens + 50 * answer.output_tokens) / 1e6)
+    assert answer.cost_is_estimate
+
+
+def test_the_cautious_price_is_over_twice_that_of_any_default_model():
+    for provider, known in known_providers().items():
+        for name in known.defaults:
+            prices = Models({}).prices(ModelConfig(model=f"{provider}/{name}"))
+            assert 2 * prices.input < CAUTIOUS_PRICES.input and 2 * prices.output < CAUTIOUS_PRICES.output

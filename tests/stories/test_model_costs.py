@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from benchmarks import costs
 from tests.support.hosts import AUTO
 from tests.support.providers import Reply
@@ -48,3 +50,25 @@ async def test_the_channel_message_states_the_cost_once_the_seats_have_confirmed
 
 def test_the_manual_states_the_costs_that_the_list_prices_give():
     assert "\n".join(costs.rows()) in (Path(__file__).parents[2] / "docs/costs.md").read_text()
+
+
+async def test_the_records_rows_add_up_with_a_lost_call_and_say_which_hold_a_guess(team):
+    prices = {"input": 10, "output": 10}
+    seats = [team.seat(label, prices=prices) for label in ("Claude", "GPT")]
+    await team.start(seats=seats, host=team.model("Host") | {"prices": prices})
+    team.providers.script("claude-seat", *[Reply(fault="hang_up")] * 3)
+    thread = await team.ask()
+    await thread.press("Retry")
+    await thread.press("Synthesize")
+
+    status = (await thread.concluded()).partition("## Seat Status")[2].partition("## Transcript")[0]
+    costs = re.findall(r"^(?:\| )?(@\w+|Host|Total).*?(about )?\\?\$([\d.]+)", status, re.MULTILINE)
+    assert [(name, bool(about)) for name, about, _usd in costs] == [
+        ("@Claude", True),
+        ("@GPT", False),
+        ("Host", False),
+        ("Total", True),
+    ]
+    *rows, total = (float(usd) for _name, _about, usd in costs)
+    assert sum(rows) == pytest.approx(total, abs=0.002)
+    await team.until(lambda: "about $" in thread.root.shown)

@@ -1,4 +1,4 @@
-"""What App Home says about the workspace's spending, to an admin and to everyone else."""
+"""How the budget holds, and what App Home says about the spending, to an admin and to everyone else."""
 
 import json
 from datetime import UTC, date, datetime
@@ -77,6 +77,56 @@ async def test_unpriced_calls_never_read_as_free(team):
     for person in (team.bob, team.slack.add_user("Ada", admin=True)):
         shown = (await home(team, person)).shown
         assert "3 unpriced calls" in shown and "$0.00" not in shown
+
+
+async def test_a_sum_that_holds_an_estimate_says_so(team):
+    await team.start(limits={"daily_usd": 10})
+    await count(team, "a", 3, team.channel.id, is_estimate=True)
+    await count(team, "b", 2, team.channel.id, "GPT")
+
+    assert "has spent about $5.00 this month" in (await home(team, team.bob)).shown
+    shown = (await home(team, team.slack.add_user("Ada", admin=True))).shown
+    for words in ("Today: about $5.00", "about $5.00 is left", "@Claude: about $3.00\n@GPT: $2.00"):
+        assert words in shown
+
+
+async def start_at_a_price(team, daily_usd):
+    """Each call is estimated at $0.20."""
+    prices = {"input": 0, "output": 100}
+    seats = [team.seat(label, prices=prices) for label in ("Claude", "GPT")]
+    await team.start(
+        seats=seats, host=team.model("Host") | {"prices": prices}, limits={"daily_usd": daily_usd}
+    )
+
+
+async def test_a_roundtable_that_costs_more_than_the_budget_is_refused_even_alone(team):
+    await start_at_a_price(team, daily_usd=0.5)
+    await team.ann.command(team.channel, QUESTION)
+
+    await team.told("This would cost about $0.600, and today's budget of $0.500 has $0.500 left")
+    assert not team.providers.requests
+
+
+async def test_no_seat_confirms_a_prepared_synthesis_once_the_budget_is_spent(team):
+    await start_at_a_price(team, daily_usd=5)
+    thread = await team.ask()
+    await team.until(lambda: team.host_requests)
+    await count(team, "others", 5, team.channel.id)
+
+    await thread.press("Synthesize")
+
+    assert "over budget" in await thread.concluded() and not team.confirmation_requests
+
+
+async def test_the_host_is_not_called_if_the_answers_have_used_up_the_budget(team):
+    await start_at_a_price(team, daily_usd=1.5)
+    usual = team.providers.respond
+    team.providers.respond = lambda request: usual(request).ljust(30_000)  # Each answer costs $0.75.
+    thread = await team.ask(f"--auto {QUESTION}")
+
+    await thread.offers("Retry")
+    assert "(over budget)" in thread.shown and len(team.providers.requests) == 2
+    assert not await team.engine.store.redis.hgetall(team.engine.store.keys.reserved)
 
 
 async def test_the_days_reach_into_last_month_and_older_sums_still_count(team):

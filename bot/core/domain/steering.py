@@ -162,7 +162,7 @@ def stop(table: Roundtable, by: Person) -> None:
     table.stopped, table.awaited_draft = True, None
     table.add_note(stopped, by)
     for inquiry in table.inquiries_to_answer:
-        inquiring.finish(table, inquiry.id, stopped, [])
+        inquiring.finish(table, inquiry.id, stopped)
     table.request_record_upload()
 
 
