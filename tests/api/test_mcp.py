@@ -109,7 +109,7 @@ async def test_an_agent_asks_with_no_slack_within_the_budget_and_sees_nothing_of
             "read",
         )
         assert "## Host Synthesis" in Path(result["links"]["record"]).read_text()  # noqa: ASYNC240
-        files = [{"name": "ledger.md", "content": "The ledger has ninety tables. " * 2000}]
+        files = [{"name": "ledger.md", "content": "The ledger has ninety tables. " * 1500}]
         refused = await error_of(agent, "roundtable_start", question="And the ledger?", files=files)
         assert refused == ("daily_usd", None)
 

@@ -1,4 +1,5 @@
 import asyncio
+import json
 import re
 import signal
 from pathlib import Path

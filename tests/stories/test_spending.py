@@ -84,7 +84,7 @@ async def test_a_sum_that_holds_an_estimate_says_so(team):
     await count(team, "a", 3, team.channel.id, is_estimate=True)
     await count(team, "b", 2, team.channel.id, "GPT")
 
-    assert "has spent about $5.00 this month" in (await home(team, team.bob)).shown
+    assert "has spent *about $5.00* this month" in (await home(team, team.bob)).shown
     shown = (await home(team, team.slack.add_user("Ada", admin=True))).shown
     for words in ("Today: about $5.00", "about $5.00 is left", "@Claude: about $3.00\n@GPT: $2.00"):
         assert words in shown

@@ -14,7 +14,11 @@ def roundtable(table: Json) -> None:
 
 def _itemize_costs(table: Json) -> None:
     """Format 2 kept a total, and the cost of each turn. What is left of the total gets an empty label."""
-    called = {each["label"] for each in table["participants"] if each["route"] == "api"}
+    called = {
+        f"{each['role']} ({each['seat']})" if each["role"] else each["seat"]
+        for each in table["participants"]
+        if each["route"] == "api"
+    }
     costs = [
         (turn["label"], turn["cost_usd"])
         for turn in table["turns"]
