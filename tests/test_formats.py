@@ -11,8 +11,6 @@ from bot.core.notices import notice_kinds
 from bot.core.render.record import record
 from bot.slack.delivery.receipts import Receipt
 from bot.slack.listeners.routes import BUTTONS
-from bot.store.formats import FORMAT
-from bot.slack.listeners.routes import BUTTONS, FORMS
 from bot.store.formats import FORMAT, STATE
 from tests.support.team import eventually
 

@@ -1,11 +1,11 @@
 """`[limits]`: who may spend the team's money, and how much. They are counted in Redis, and so hold across replicas."""
 
 import math
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
+from bot import clock
 from bot.config import Limits
 from bot.core.domain import pictures
 from bot.core.domain.actions.permissions import OUTSIDER
@@ -155,8 +155,8 @@ class Limiter:
 
 def _refusal(over_budget: OverBudget) -> OverLimit:
     if over_budget.is_only_reserved:
-        return OverLimit(str(over_budget), limit="daily_usd", retry_at=time.time() + BUSY_RETRY_S)
-    tomorrow = datetime.now(UTC) + timedelta(days=1)
+        return OverLimit(str(over_budget), limit="daily_usd", retry_at=clock.timestamp() + BUSY_RETRY_S)
+    tomorrow = clock.now() + timedelta(days=1)
     retry_at = tomorrow.replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
     renewal = _("The budget starts again in {wait}, at midnight UTC.").format(wait=_time_until(retry_at))
     return OverLimit(f"{over_budget} {renewal}", limit="daily_usd", retry_at=retry_at)
@@ -169,7 +169,7 @@ def _ticket(table: Roundtable, jobs: Sequence[Job]) -> str:
 
 
 def _time_until(moment: float) -> str:
-    hours, minutes = divmod(max(math.ceil((moment - time.time()) / 60), 1), 60)
+    hours, minutes = divmod(max(math.ceil((moment - clock.timestamp()) / 60), 1), 60)
     parts = [
         ngettext("{count} hour", "{count} hours", hours).format(count=hours) if hours else "",
         ngettext("{count} minute", "{count} minutes", minutes).format(count=minutes) if minutes else "",

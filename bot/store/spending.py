@@ -3,11 +3,9 @@
 Costs are counted here for each call, and not from the roundtables, so that a deleted roundtable still counts.
 """
 
-import time
-from datetime import UTC, datetime
-
 from redis.asyncio import Redis
 
+from bot import clock
 from bot.core.domain.model_call import Charge
 from bot.store.keys import Keys
 
@@ -69,7 +67,7 @@ class Spending:
         The holder is a roundtable, whose earlier reservation this replaces, or one of its calls, whose
         reservation comes out of the roundtable's.
         """
-        keys, now, day = self._keys, time.time(), f"{datetime.now(UTC):%Y-%m-%d}"
+        keys, now, day = self._keys, clock.timestamp(), f"{clock.now():%Y-%m-%d}"
         fits, spent = await self._reserve(
             [keys.spend, keys.reserved, keys.reserved_until],
             [holder_id, table_id, _micros(estimate_usd), _micros(budget_usd), day, now, now + for_s],
@@ -81,7 +79,7 @@ class Spending:
 
     async def count(self, charge: Charge, *, channel_id: str, seat: str) -> None:
         """Add one call's cost to the day, month, channel and seat, in place of what the call had reserved."""
-        keys, now, micros = self._keys, datetime.now(UTC), _micros(charge.usd or 0)
+        keys, now, micros = self._keys, clock.now(), _micros(charge.usd or 0)
         day, month = f"{now:%Y-%m-%d}", f"{now:%Y-%m}"
         measures = {
             "micros": micros,

@@ -1,9 +1,9 @@
 """The foot of the Home tab: what the workspace has spent, and for an admin, where it went and the channel settings."""
 
 import secrets
-from datetime import UTC, datetime
 from itertools import islice
 
+from bot import clock
 from bot.core.domain.model_call import HOST
 from bot.core.formatting import calendar_day, money
 from bot.core.i18n import _, ngettext
@@ -26,7 +26,7 @@ async def spending_blocks(space: Workspace, listing: Listing) -> list[Json]:
     if listing.location.section or not listing.visible.full_member:
         return []
     store = space.engine.store
-    report = await spending_report(store.redis, store.keys, datetime.now(UTC).date())
+    report = await spending_report(store.redis, store.keys, clock.now().date())
     if listing.reader.admin:
         return _for_admin(report, space.engine.config.limits.daily_usd, listing.visible)
     return [_DIVIDER, context(_month(report.month))] if listing.pages or report.month else []
