@@ -86,7 +86,7 @@ async def test_an_agent_asks_with_no_slack_within_the_budget_and_sees_nothing_of
     await thread.fill("Record decision", {"what": "Pilot on invoices."})
     await thread.record(holding="Pilot on invoices.")
     shell.environ["REDIS_URL"] = team.redis_url
-    shell.configure("prices = { input = 100, output = 0 }\n[limits]\ndaily_usd = 2\n")
+    shell.configure("prices = { input = 100, output = 0 }\n[limits]\ndaily_usd = 1.5\n")
 
     async with agent_of(shell) as agent:
         assert await names(agent) == TOOLS

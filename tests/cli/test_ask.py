@@ -225,7 +225,7 @@ async def test_the_seats_line_up_in_any_script(shell):
 
 async def test_the_budget_holds_from_one_ask_to_the_next(shell, providers, redis_server):
     shell.environ["REDIS_URL"] = redis_server.url
-    shell.configure("prices = { input = 0, output = 100 }\n[limits]\ndaily_usd = 1.5\n")
+    shell.configure("prices = { input = 0, output = 100 }\n[limits]\ndaily_usd = 1\n")
     usual = providers.respond
     providers.respond = lambda request: usual(request).ljust(6000)
     assert (await shell.run("ask", QUESTION)).status == 0
@@ -235,5 +235,5 @@ async def test_the_budget_holds_from_one_ask_to_the_next(shell, providers, redis
 
     result = json.loads(refused.out)
     assert (refused.status, result["stage"], result["error"]["code"]) == (1, "refused", "daily_usd")
-    assert "today's budget of $1.50" in refused.err and len(providers.requests) == calls
+    assert "today's budget of $1.00" in refused.err and len(providers.requests) == calls
     assert len(list((shell.folder / "data").rglob("*.md"))) == 1
