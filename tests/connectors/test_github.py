@@ -95,6 +95,7 @@ Costs ~~90~~ 30.
         "source.not_sent",
         "source.hidden_text",
         "connector.diffs_missing",
+        "connector.pull_request_in_part",
     ]
 
 

@@ -127,6 +127,13 @@ class DiffsMissing(SourceNote, kind="connector.diffs_missing"):
         ).format(count=self.count)
 
 
+class PullRequestInPart(SourceNote, kind="connector.pull_request_in_part"):
+    is_gap = False  # It holds for every pull request, so no synthesis opens with it.
+
+    def __str__(self) -> str:
+        return _("commits, checks, and which comments are resolved or hidden are not read")
+
+
 Gap = Literal["comments", "inline_comments", "view", "database_pages"]
 _GAPS: dict[Gap, str] = {
     "comments": N_("its comments could not be read"),

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from bot.core.notices.connectors import DiffsMissing, ListCut
+from bot.core.notices.connectors import DiffsMissing, ListCut, PullRequestInPart
 from bot.documents.model import Omissions
 from bot.documents.notation import fenced, quoted
 from bot.sources.connectors.client import ApiClient, Json
@@ -49,6 +49,7 @@ async def read_discussion(
         parts += ["## Diff", *map(_changed_file, files)]
         if missing := sum(map(_lacks_diff, files)) + max(pull["changed_files"] - len(files), 0):
             notes.append(DiffsMissing(count=missing))
+        notes.append(PullRequestInPart())
     name = f"{repository}#{number}: {issue['title']}"
     return Reading(name, "\n\n".join(filter(None, parts)), notes=tuple(notes))
 
