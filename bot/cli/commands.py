@@ -120,8 +120,9 @@ def ask(
 ) -> None:
     """Hold a roundtable in the terminal.
 
-    A QUESTION of - is read from standard input. `ask seats` shows the seats, and `ask list` the
-    roundtables that can be resumed. Piped, it runs as --auto. The record's path is printed last.
+    A QUESTION of - is read from standard input. Otherwise, what is piped in becomes a source.
+    `ask seats` shows the seats, and `ask list` the roundtables that can be resumed. Piped, it runs
+    as --auto. The record's path is printed last.
 
     \b
     The slash command's options go before or after the question:
@@ -157,11 +158,18 @@ def ask(
         if resume is not None and (file or context):
             fail("--resume takes no --file or --context. Add a source from the menu instead.")
         settings, config = _setup()
-        from bot.terminal.order import Answers, Order, local_file
+        from bot.cli.stdin import piped_source
+        from bot.terminal.order import PIPED, Answers, Order, local_file, piped_file
 
+        paths = file or []
+        files = [local_file(path) for path in paths if path != Path(PIPED)]
+        piped = piped_source(was_asked_for=Path(PIPED) in paths) if command.question else b""
+        if piped:
+            files.append(piped_file())
         order = Order(
             command=command,
-            files=[local_file(path) for path in file or ()],
+            files=files,
+            piped=piped,
             context=decoded(context),
             out=out,
             resume=resume,

@@ -2,14 +2,12 @@
 
 import os
 import re
-import sys
 from collections.abc import Sequence
 
+from bot.cli.stdin import piped_question
 from bot.core.errors import Refusal
 from bot.core.i18n import _
-from bot.core.text.command import Command, Doubt, Options, check_question, parse
-from bot.core.text.typed import trimmed
-from bot.documents.model import MAX_BYTES
+from bot.core.text.command import Command, Doubt, Options, parse
 
 STDIN = "-"
 
@@ -46,7 +44,7 @@ def read_command(
     if STDIN in words:
         command = read(" ".join(_PLACEHOLDER if word == STDIN else word for word in words))
         if command.question == _PLACEHOLDER:
-            return Command(question=_from_stdin(), options=command.options)
+            return Command(question=piped_question(), options=command.options)
     command = read(" ".join(words))
     if not (command.question or command.subcommand):
         raise Refusal('Ask something, as in: roundtable ask "Postgres or SQLite for a team of five?"')
@@ -82,11 +80,3 @@ def _refuse_stray_option(words: list[str], question: str) -> None:
             raise Refusal(
                 f"{name} is not understood here. If it is part of the question, put it inside the quotes."
             )
-
-
-def _from_stdin() -> str:
-    question = trimmed(sys.stdin.buffer.read(MAX_BYTES).decode("utf-8-sig", errors="replace"))
-    if not question:
-        raise Refusal("Standard input is empty, so there is no question.")
-    check_question(question)
-    return question

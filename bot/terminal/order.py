@@ -13,6 +13,8 @@ from bot.core.errors import Refusal
 from bot.core.text.command import Command
 from bot.documents.model import MAX_BYTES
 
+PIPED = "-"  # The location of the source that was piped in.
+
 
 @dataclass(frozen=True)
 class Answers:
@@ -35,6 +37,7 @@ class Order:
     resume: str | None
     answers: Answers
     as_json: bool = False
+    piped: bytes = b""  # The content of `piped_file`, which is kept off the disk until it is checked.
 
 
 def local_person() -> Person:
@@ -43,6 +46,10 @@ def local_person() -> Person:
     with suppress(KeyError, OSError):  # A container's user may have no name.
         name = getpass.getuser()
     return Person(id="terminal", name=name)
+
+
+def piped_file() -> Source:
+    return Source(kind="file", name="standard input", location=PIPED, by=local_person())
 
 
 def local_file(path: Path) -> Source:

@@ -58,7 +58,9 @@ async def ask(
         if order.command.subcommand:
             screen.say(await listings.listing(engine, order.command.subcommand))
             return 0
-        engine.surface = surface = TerminalSurface(engine, (order.out or settings.data_dir).absolute())
+        engine.surface = surface = TerminalSurface(
+            engine, (order.out or settings.data_dir).absolute(), order.piped
+        )
         is_attended = not order.as_json and sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()
         keyboard = Keyboard(screen) if is_attended else None
         auto = order.command.options.auto or not keyboard

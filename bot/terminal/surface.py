@@ -20,6 +20,7 @@ from bot.engine.engine import Engine, Gone
 from bot.engine.evidence import evidence_from
 from bot.sources import MAX_BYTES, Unreadable
 from bot.store.lease import Lease
+from bot.terminal.order import PIPED
 
 _PERMALINK = re.compile(
     r"https?://(?:[\w-]+\.)*slack\.com/(?:archives|client|docs|files|lists)/", re.IGNORECASE
@@ -58,12 +59,13 @@ class LocalSurface:
 class TerminalSurface(LocalSurface):
     """Keeps the record on disk current, and tells the session whenever the roundtable has changed."""
 
-    def __init__(self, engine: Engine, folder: Path) -> None:
+    def __init__(self, engine: Engine, folder: Path, piped: bytes = b"") -> None:
         self.changed = asyncio.Event()
         self.path: Path | None = None
         self.view: PublicView | None = None  # The roundtable as it was last seen.
         self._engine = engine
         self._folder = folder
+        self._piped = piped
         self._written = ""
         self._writing = asyncio.Lock()
 
@@ -76,7 +78,7 @@ class TerminalSurface(LocalSurface):
     async def read(self, table: Roundtable, source: Source) -> Evidence:
         if source.kind != "file":
             raise Unreadable(ThreadInTerminal())
-        data = await asyncio.to_thread(_bytes_of, source)
+        data = self._piped if source.location == PIPED else await asyncio.to_thread(_bytes_of, source)
         reading = await self._engine.reader.read_file(
             source.name, data, pictures_only=source.pictures_of is not None
         )

@@ -123,7 +123,9 @@ def turn_facts(table: RoundtableState, turn: Turn, answer: Answer) -> list[str]:
     if turn.seconds is not None:
         facts.append(_("{seconds:.1f} s").format(seconds=turn.seconds))
     facts.append(money(turn.cost_usd, is_estimate=answer.cost_is_estimate))
-    if answer.truncated:
+    if answer.truncation_is_guess:
+        facts.append(_("probably cut short at its length limit"))
+    elif answer.truncated:
         facts.append(_("cut short at its length limit"))
     if turn.joins_late:
         facts.append(_("an independent first answer"))
