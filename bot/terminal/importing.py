@@ -8,7 +8,7 @@ from bot.archive.adr_import.folder import Folder, read_folder
 from bot.archive.adr_import.importer import store_adrs
 from bot.core.domain.models import Channel
 from bot.core.errors import SetupError
-from bot.core.i18n import _
+from bot.core.i18n import _, ngettext
 from bot.core.text.typed import printable
 from bot.settings import Settings
 from bot.slack.client.api import SlackApi, SlackError
@@ -36,7 +36,7 @@ async def import_adrs(settings: Settings, root: Path, channel_id: str) -> str:
         try:
             keys = Keys(settings.store_id or await store_id(installation, url))
             channel = await _channel(SlackApi(client, Cache(redis, keys), installation), channel_id)
-            results = await store_adrs(RoundtableStore(redis, keys), channel, folder.adrs)
+            results = await store_adrs(RoundtableStore(redis, keys), channel, folder)
         except RedisError:
             raise SetupError(
                 "Redis stopped answering or is full, so the import is not whole. Run it again."
@@ -50,7 +50,15 @@ async def import_adrs(settings: Settings, root: Path, channel_id: str) -> str:
         unchanged=results["unchanged"],
         left_out=len(folder.left_out),
     )
-    return "\n".join([*_remarks(folder), summary])
+    lines = [*_remarks(folder), summary]
+    if count := results["removed"]:
+        removed = ngettext(
+            "Removed {count} template that an earlier import took for a decision.",
+            "Removed {count} templates that an earlier import took for decisions.",
+            count,
+        )
+        lines.append(removed.format(count=count))
+    return "\n".join(lines)
 
 
 async def _channel(api: SlackApi, channel_id: str) -> Channel:

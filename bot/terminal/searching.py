@@ -10,7 +10,7 @@ from bot.core.domain.public_view import PublicRoundtable, PublicView
 from bot.core.errors import SetupError
 from bot.core.formatting import shorten
 from bot.core.i18n import _
-from bot.core.render.earlier_decisions import standing
+from bot.core.render.earlier_decisions import not_in_force, standing
 from bot.core.render.phrases import synthesis_title
 from bot.core.search.query import parse
 from bot.core.search.ranking import Matches, rank
@@ -92,6 +92,6 @@ def _described(table: PublicRoundtable) -> str:
         shorten(table.question, LINE_CHARS),
         *(f"  {name}: {text}" for name, text in whole if text),
         *(f"  {name}: {shorten(text, LINE_CHARS)}" for name, text in results + standing(table) if text),
-        "  " + " · ".join(filter(None, (day, where, table.id))),
+        "  " + " · ".join(filter(None, (not_in_force(table) or day, where, table.id))),
     ]
     return printable("\n".join(lines))

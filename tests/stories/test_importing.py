@@ -24,6 +24,7 @@ async def test_imported_adrs_post_nothing_and_help_at_once(team, tmp_path):
     done = await shell.run("import", "adr", "--channel", team.channel.id)
     assert done.out.splitlines() == [
         "Not read: empty.md: It states no decision.",
+        "laptops.md: No status was found, so it is shown as “status unknown”. Add a line such as “Status: accepted”.",
         "#eng: 3 new, 0 updated, 0 already there, 1 not read.",
     ]
     for table_id in await team.engine.store.ids():
@@ -35,6 +36,9 @@ async def test_imported_adrs_post_nothing_and_help_at_once(team, tmp_path):
     )
     reminder = await thread.shows("Related decision")
     assert all(text in reminder.shown for text in ("2021-03-04", "0001-use-postgres.md", "Use Aurora"))
+    assert "ADR superseded · dated" in reminder.shown and "Decided on" not in reminder.shown
+    assert "status unknown" in await search(team, team.bob, "laptops")
+    assert "status unknown" in (await shell.run("search", "laptops")).out
     await team.ann.click(reminder, "Use as source")
     await thread.shows("Earlier decision: Use Postgres for billing")
     assert len(team.channel.roots()) == 1

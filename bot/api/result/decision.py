@@ -5,6 +5,7 @@ from typing import Self
 
 from bot.api.result.base import Person, Shape
 from bot.core.domain import team
+from bot.core.domain.adr_status import AdrStatus
 from bot.core.domain.public_view import PublicRoundtable
 
 
@@ -94,6 +95,8 @@ class Decision(Shape):
     """The ADR file that it was imported from."""
     imported_status: str | None
     """Its status as that file words it, such as accepted or rejected."""
+    imported_standing: AdrStatus | None
+    """What that status means. Only an ADR that is accepted is known to be in force."""
 
     @classmethod
     def of(cls, table: PublicRoundtable, decision: team.Decision) -> Self:
@@ -121,4 +124,5 @@ class Decision(Shape):
             superseded_by=DecisionLink.if_any(decision.superseded_by),
             imported_from=table.imported.name if table.imported else None,
             imported_status=(table.imported.status or None) if table.imported else None,
+            imported_standing=table.imported.standing if table.imported else None,
         )

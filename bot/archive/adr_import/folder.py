@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -11,21 +12,35 @@ from bot.archive.adr_import.dates import date_in
 from bot.archive.adr_import.parse import Adr, parse_adr
 from bot.archive.files import owner_of
 from bot.archive.madr import with_english_headings
+from bot.core.domain.adr_status import statuses_in
 from bot.core.domain.team import ImportedFile
 from bot.core.errors import Refusal, SetupError
 from bot.core.formatting import shorten
 from bot.core.i18n import _
+from bot.core.search.words import words_in
 from bot.core.text.credentials import find_credential
 from bot.core.text.typed import printable
 from bot.documents.file import decode
 from bot.sources import Unreadable
 
 MAX_BYTES = 100_000
-MAX_STATUS_CHARS = 200
+QUOTED_CHARS = 40
 MARKDOWN = {".md", ".markdown", ".mdx"}
 PICTURES = {".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".drawio", ".puml"}  # They illustrate ADRs.
 
-_TEMPLATE = re.compile(r"(\d+[-_])?((m?adr|decision)[-_])?template([-_](bare|minimal|short|long))*")
+_TEMPLATE_WORDS = {
+    "template",
+    "templates",
+    "vorlage",
+    "modele",
+    "plantilla",
+    "modelo",
+    "テンプレート",
+    "模板",
+}
+_OF_ANY_TEMPLATE = re.compile(r"m?adrs?|decision|record|bare|minimal|short|long|de|\d+|x+|n+")
+_NO_NUMBER = re.compile(r"0+|xx+|nn+")
+_PLACEHOLDER = re.compile(r"[\[{<].*[\]}>]|(short )?title\b.*", re.IGNORECASE)
 _CONTENTS = ("readme", "index", "_index", "toc")
 
 
@@ -34,6 +49,7 @@ class FoundAdr:
     adr: Adr
     file: ImportedFile
     day: date | None
+    lines: set[str]  # All that the file holds, however it was parsed.
     exported_from: str | None  # The id of the roundtable, if `roundtable export` wrote the file.
 
 
@@ -42,6 +58,7 @@ class Folder:
     """What a folder holds. A remark is a file's name, and what the person should know about it."""
 
     adrs: list[FoundAdr] = field(default_factory=list)
+    templates: list[FoundAdr] = field(default_factory=list)  # An earlier release may have imported them.
     left_out: list[tuple[str, str]] = field(default_factory=list)
     remarks: list[tuple[str, str]] = field(default_factory=list)
 
@@ -61,7 +78,7 @@ def read_folder(root: Path) -> Folder:
             if path.name.startswith(".") or path.suffix.lower() in PICTURES:
                 continue
             try:
-                folder.adrs.append(_read(path, root, folder.remarks))
+                folder.adrs.append(_read(path, root, folder))
             except (Refusal, Unreadable) as cause:
                 folder.left_out.append((_name(path, root), str(cause)))
             except OSError as error:
@@ -69,7 +86,11 @@ def read_folder(root: Path) -> Folder:
     return folder
 
 
-def _read(path: Path, root: Path, remarks: list[tuple[str, str]]) -> FoundAdr:
+def lines_in(text: str) -> set[str]:
+    return {line.strip() for line in text.splitlines() if line.strip()}
+
+
+def _read(path: Path, root: Path, folder: Folder) -> FoundAdr:
     _check(path, root)
     decoded, name = decode(path.read_bytes()), _name(path, root)
     if kind := find_credential(decoded.text):
@@ -81,18 +102,53 @@ def _read(path: Path, root: Path, remarks: list[tuple[str, str]]) -> FoundAdr:
     if is_folders_page and not adr.status:  # Some teams give each ADR a folder, with the text in its README.
         raise Refusal(_("It has no status, and so is taken for a table of contents."))
     day = date_in(adr.date) if adr.date else date_in(adr.status) or date_in(path.name)
-    remarks += [(name, str(note)) for note in decoded.notes]
-    if adr.date and not day:
-        unclear = _("Its date, “{date}”, is not clear, so it is undated. Write the date as YYYY-MM-DD.")
-        remarks.append((name, unclear.format(date=shorten(adr.date, 40))))
     file = ImportedFile(
         name=name,
-        status=shorten(adr.status, MAX_STATUS_CHARS),
+        status=adr.status,
         dated=day is not None,
         path_digest=_digest(os.fsencode(path.resolve())),
         digest=_digest(repr((adr, day)).encode()),
+        path=_readable(str(path.resolve())),
     )
-    return FoundAdr(adr, file, day, owner.partition(",")[0].replace("\\", "") if owner else None)
+    exported_from = owner.partition(",")[0].replace("\\", "") if owner else None
+    found = FoundAdr(adr, file, day, lines_in(text), exported_from)
+    if _is_template(path, adr):
+        folder.templates.append(found)
+        raise Refusal(_("It is a template."))
+    folder.remarks += [(name, str(remark)) for remark in (*decoded.notes, *_doubts(found))]
+    return found
+
+
+def _is_template(path: Path, adr: Adr) -> bool:
+    """Unless the name says nothing else, it takes two signs, since a real ADR can be about e-mail templates."""
+    name = words_in(path.stem)
+    topic = {word for word in name if not _OF_ANY_TEMPLATE.fullmatch(word)}
+    if topic and topic <= _TEMPLATE_WORDS:
+        return True
+    names = [*name, path.parent.name.lower(), *words_in(adr.title)]
+    is_called_so = not _TEMPLATE_WORDS.isdisjoint(names) and not re.search("[1-9]", path.stem)
+    signs = [
+        is_called_so,
+        is_called_so and any(map(_NO_NUMBER.fullmatch, name)),
+        bool(adr.date) and not re.search("[1-9]", adr.date),
+        _PLACEHOLDER.fullmatch(adr.title) is not None,
+        len(statuses_in(adr.status)) > 2,
+    ]
+    return signs.count(True) > 1
+
+
+def _doubts(found: FoundAdr) -> Iterator[str]:
+    adr = found.adr
+    if not adr.status:
+        yield _(
+            "No status was found, so it is shown as “status unknown”. Add a line such as “Status: accepted”."
+        )
+    elif found.file.standing == "unknown":
+        unclear = _("Its status, “{status}”, is not clear, so it is shown as “status unknown”.")
+        yield unclear.format(status=shorten(adr.status, QUOTED_CHARS))
+    if adr.date and not found.day:
+        unclear = _("Its date, “{date}”, is not clear, so it is undated. Write the date as YYYY-MM-DD.")
+        yield unclear.format(date=shorten(adr.date, QUOTED_CHARS))
 
 
 def _check(path: Path, root: Path) -> None:
@@ -100,8 +156,6 @@ def _check(path: Path, root: Path) -> None:
         raise Refusal(_("It is a link to something other than a file in this folder."))
     if path.suffix.lower() not in MARKDOWN or not path.is_file():
         raise Refusal(_("It is not a markdown file."))
-    if _TEMPLATE.fullmatch(path.stem.lower()):
-        raise Refusal(_("It is a template."))
     if path.stat().st_size > MAX_BYTES:
         raise Refusal(_("It is larger than {size} KB.").format(size=MAX_BYTES // 1000))
 

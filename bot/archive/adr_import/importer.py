@@ -2,15 +2,13 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable
 from datetime import UTC, datetime, time
-from pathlib import PurePosixPath
 from typing import Literal
 
 from bot import clock
-from bot.archive.adr_import.folder import FoundAdr
+from bot.archive.adr_import.folder import Folder, FoundAdr
+from bot.archive.adr_import.matching import recognised
 from bot.core.domain.models import Channel, Person
-from bot.core.domain.public_view import PublicRoundtable
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.team import Decision, ImportedFile
 from bot.core.formatting import shorten
@@ -18,47 +16,40 @@ from bot.store.index import Index
 from bot.store.referenced import load_all_public
 from bot.store.roundtables import RoundtableStore
 
-Result = Literal["new", "updated", "unchanged"]
+Result = Literal["new", "updated", "unchanged", "removed"]
 
 NOBODY = "import"  # Stands for a user id. No user has it, so only an admin can delete an imported decision.
 MAX_NAME_CHARS = 80
 NOON = time(12, tzinfo=UTC)  # Noon UTC is the same day in nearly every time zone.
 
-# How a file is recognised as one that was imported before, from the surest sign to the least sure.
-_IDENTITIES: list[Callable[[ImportedFile, str], object]] = [
-    lambda file, title: file.digest,
-    lambda file, title: file.path_digest,
-    lambda file, title: (PurePosixPath(file.name).name, title),  # It was edited, in another checkout.
-]
 
-
-async def store_adrs(store: RoundtableStore, channel: Channel, adrs: list[FoundAdr]) -> Counter[Result]:
-    """Add the new ones, and bring the others up to date. Nothing is removed, and nothing is posted."""
+async def store_adrs(store: RoundtableStore, channel: Channel, folder: Folder) -> Counter[Result]:
+    """Add the new ones, bring the others up to date, and remove templates that were taken for ADRs. Nothing is posted."""
     index = Index(store)
     await index.catch_up()
     tables = await load_all_public(store, [entry.id for entry in await index.entries([channel.id])])
-    in_log = {table.id: table for table in tables}
-    distinct = list({each.file.digest: each for each in adrs if each.exported_from not in in_log}.values())
-    known = _recognised(distinct, list(in_log.values()))
-    results = Counter[Result]({"unchanged": len(adrs) - len(distinct)})
+    in_log = {table.id for table in tables}
+    distinct = list(
+        {each.file.digest: each for each in folder.adrs if each.exported_from not in in_log}.values()
+    )
+    known = recognised([*distinct, *folder.templates], tables)
+    results = Counter[Result]({"unchanged": len(folder.adrs) - len(distinct)})
     for found in distinct:
-        table_id = known.get(found.file.digest) or _new_id(channel, found.file)
+        table_id = known.get(found.file.path_digest) or _new_id(channel, found.file, in_log)
         results[await _store(store, _as_roundtable(table_id, channel, found))] += 1
+    for template in folder.templates:
+        if template_id := known.get(template.file.path_digest):
+            await _remove(store, template_id)
+            results["removed"] += 1
     return results
 
 
-def _recognised(adrs: list[FoundAdr], tables: list[PublicRoundtable]) -> dict[str, str]:
-    """The id of the decision that each file already has, by the file's digest. No two files get the same."""
-    known: dict[str, str] = {}
-    for identity in _IDENTITIES:
-        taken = set(known.values())
-        free = {identity(t.imported, t.question): t.id for t in tables if t.imported and t.id not in taken}
-        for found in adrs:
-            if found.file.digest not in known and (
-                id_ := free.pop(identity(found.file, found.adr.title), None)
-            ):
-                known[found.file.digest] = id_
-    return known
+async def _remove(store: RoundtableStore, table_id: str) -> None:
+    """It leaves lists and search at once, and `serve` then purges it."""
+    while stored := await store.load(table_id):
+        stored.table.deleted = True
+        if await store.save(stored.table, stored.version):
+            return
 
 
 async def _store(store: RoundtableStore, table: Roundtable) -> Result:
@@ -74,9 +65,12 @@ async def _store(store: RoundtableStore, table: Roundtable) -> Result:
             return "unchanged" if is_same else "updated" if old else "new"
 
 
-def _new_id(channel: Channel, file: ImportedFile) -> str:
+def _new_id(channel: Channel, file: ImportedFile, taken: set[str]) -> str:
     """Two imports that run at once make the same id, and so store one decision."""
-    return hashlib.sha256(f"{channel.id} {file.path_digest} {file.digest}".encode()).hexdigest()[:12]
+    table_id = f"{channel.id} {file.path_digest} {file.digest}"
+    while (table_id := hashlib.sha256(table_id.encode()).hexdigest()[:12]) in taken:
+        pass  # That decision began as this file, and has since followed it to another name and text.
+    return table_id
 
 
 def _as_roundtable(table_id: str, channel: Channel, found: FoundAdr) -> Roundtable:

@@ -2,40 +2,24 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import yaml
 from markdown_it import MarkdownIt
 
+from bot.archive.adr_import.dates import date_in
+from bot.archive.adr_import.facts import FACTS, Facts, Part, part_named
+from bot.core.domain.adr_status import names_successor, status_of
 from bot.core.errors import Refusal
 from bot.core.i18n import _
-from bot.core.search.words import words_in
 from bot.core.text.typed import is_blank
 
-Part = Literal["decision", "why", "dissent", "status", "date", "deciders", "other"]
-
-# What a section or a labelled line holds, by how its name begins. The first that fits counts.
-_PARTS: list[tuple[Part, re.Pattern[str]]] = [
-    ("date", re.compile(r"(decision )?date\b|decided( on)?$|datum$|fecha$|日付$|日期$")),
-    ("deciders", re.compile(r"deciders?$|decision makers?$|decided by$|owners?$|authors?$")),
-    ("status", re.compile(r"(decision )?status$|state$|statut$|estado$|ステータス$|状态$")),
-    ("why", re.compile(r"decision drivers|context|problem|background|motivation|rationale|reason|why\b")),
-    ("why", re.compile(r"justification|(positive |negative )?consequence|kontext|konsequenzen|背景|理由")),
-    (
-        "decision",
-        re.compile(r"(the |our |final )?(decisions?|decided|resolution|conclusion)( outcome| made)?$"),
-    ),
-    ("decision", re.compile(r"chosen (option|solution)$|what we decided$|entscheidung$|決定|决定|决策")),
-    ("dissent", re.compile(r"dissent|objections?$")),
-]
-_FACTS = ("status", "date", "deciders")
+MAX_FACT_CHARS = 200
 
 _MARKDOWN = MarkdownIt("commonmark")
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
-# As in "Status: accepted", "* **Date:** 2021-03-04" and "| Deciders | Ann |".
-_LABELLED = re.compile(r"\s*(?:[-*+>]\s+|\|)?[\s*_]*(\w[\w -]{0,20}?)[\s*_]*[:：|][\s*_]*(.*?)[\s*_|]*")
 _NUMBERING = re.compile(r"\[?ADR[\s_#-]*\d+\]?[\s:.)–—-]*|\d+[.):]\s+|0\d+[\s_:–—-]+", re.IGNORECASE)
-_LINK = re.compile(r"\[([^\]\n]*)\]\([^)\n]*\)")
+_STATUS_IN_TITLE = re.compile(r"[(\[]([^()\[\]]+)[)\]]")  # As in "Use Go (superseded)".
 
 
 @dataclass(frozen=True)
@@ -61,20 +45,25 @@ class _Section(NamedTuple):
 
 def parse_adr(text: str, file_stem: str) -> Adr:
     """Raises a `Refusal` that says what is wrong with the text."""
-    facts, body = _front_matter(re.sub(r"\r\n?", "\n", text))
+    facts = Facts()
+    title, body = _front_matter(re.sub(r"\r\n?", "\n", text), facts)
     opening, *sections = _sections(body)
-    title, lead = facts.get("title", ""), opening.text
+    lead = opening.text
     if sections and _is_title(sections, has_title=bool(title)):
         title, lead = sections[0].name, f"{lead}\n\n{sections.pop(0).text}"
-    lead = _take_facts(lead, facts)
-    parts = _parts(sections)
-    for name in _FACTS:
-        facts.setdefault(name, _take_facts(parts.get(name, ""), facts))
+    lead = facts.take_from(lead)
+    parts = _parts(sections, facts)
+    for remark in _STATUS_IN_TITLE.findall(title):
+        if (" " not in remark or names_successor(remark)) and status_of(remark) != "unknown":
+            facts.add("status", remark)
     decision, rest = parts.get("decision", ""), _joined(lead, parts.get("other", ""))
-    if not decision and any(_part_named(each.name) == "decision" for each in sections):
+    if not decision and any(part_named(each.name) == "decision" for each in sections):
         raise Refusal(_("Its decision section is empty."))
-    if not decision:  # In plain markdown, the text is the decision.
+    why = parts.get("why", "")
+    if not decision and rest:  # In plain markdown, the text is the decision.
         decision, rest = rest, ""
+    elif not decision:
+        decision, why = why, ""
     if is_blank(decision):
         raise Refusal(_("It states no decision."))
     title = title or re.sub("[-_]+", " ", file_stem)
@@ -82,18 +71,19 @@ def parse_adr(text: str, file_stem: str) -> Adr:
     return Adr(
         title=title[numbering.end() :] or title if numbering else title,
         decision=decision,
-        why=parts.get("why", ""),
+        why=why,
         dissent=parts.get("dissent", ""),
-        rest=rest,
-        **{name: " ".join(_LINK.sub(r"\1", facts[name]).split()).strip("*_ ") for name in _FACTS},
+        rest=_joined(*facts.others, rest, parts.get("metadata", "")),
+        status=facts.status,
+        date=facts.first("date"),
+        deciders=facts.first("deciders"),
     )
 
 
-def _front_matter(text: str) -> tuple[dict[str, str], str]:
-    """The facts in a YAML header, and the text after it."""
+def _front_matter(text: str, facts: Facts) -> tuple[str, str]:
+    """Add the facts of a YAML header. Returns its title, and the text after it."""
     if not (found := _FRONT_MATTER.match(text)):
-        return {}, text
-    facts: dict[str, str] = {}
+        return "", text
     try:
         header = yaml.load(
             found[1].replace("\xa0", " "), yaml.BaseLoader
@@ -101,15 +91,16 @@ def _front_matter(text: str) -> tuple[dict[str, str], str]:
     except (yaml.YAMLError, RecursionError):  # Such as an unquoted colon in a title.
         header = dict(line.split(":", 1) for line in found[1].split("\n") if ":" in line)
     if not isinstance(header, dict):
-        return ({}, text) if header else ({}, text[found.end() :])
+        return "", text if header else text[found.end() :]
+    title = ""
     for key, value in header.items():
-        name = "title" if key.lower() == "title" else _part_named(key)
-        items = [
-            each.strip() for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)
-        ]
-        if any(items) and (name == "title" or name in _FACTS):
-            facts.setdefault(name, ", ".join(items))
-    return facts, text[found.end() :]
+        items = value if isinstance(value, list) else [value]
+        joined = ", ".join(each.strip() for each in items if isinstance(each, str))
+        if key.lower() == "title":
+            title = joined
+        else:
+            facts.add(key, joined)
+    return title, text[found.end() :]
 
 
 def _sections(body: str) -> list[_Section]:
@@ -140,40 +131,42 @@ def _is_title(sections: list[_Section], *, has_title: bool) -> bool:
     first, *others = sections
     if others and all(first.level < each.level for each in others):
         return True
-    return (first.level == 1 or not has_title) and (_part_named(first.name) == "other" or not others)
+    return (first.level == 1 or not has_title) and (part_named(first.name) == "other" or not others)
 
 
-def _take_facts(text: str, facts: dict[str, str]) -> str:
-    """Move labelled lines such as "Status: accepted" into `facts`, and return the other lines."""
-    kept = []
-    for line in text.split("\n"):
-        found = _LABELLED.fullmatch(line) if len(line) < 300 else None
-        if found and found[2] and (name := _part_named(found[1])) in _FACTS:
-            facts.setdefault(name, found[2])
-        else:
-            kept.append(line)
-    is_frame = all(line.lstrip().startswith("|") or not line.strip() for line in kept) and len(kept) <= 4
-    return "" if is_frame and len(kept) < text.count("\n") + 1 else "\n".join(kept).strip()
-
-
-def _parts(sections: list[_Section]) -> dict[str, str]:
+def _parts(sections: list[_Section], facts: Facts) -> dict[str, str]:
     """The text of each part. A subsection belongs to its parent's part, unless its own name says otherwise."""
     parts: dict[str, str] = {}
     parents: list[tuple[int, Part]] = []
-    for section in sections:
-        parents = [each for each in parents if each[0] < section.level]
-        part = _part_named(section.name)
-        is_named = part not in ("other", "why")
-        if part == "other" and parents and parents[-1][1] not in _FACTS:
+    for level, name, heading, text in sections:
+        parents = [each for each in parents if each[0] < level]
+        part = part_named(name)
+        is_inside_another = bool(parents) and parents[-1][1] not in ("status", "metadata")
+        if part in FACTS and not _states_a_fact(part, text, is_inside_another=is_inside_another):
+            part = "other"
+        if not is_inside_another and re.search(r"[:：]\s*\S", name) and not facts.take_from(name):
+            part, heading = "other", ""  # The heading itself was the fact, as in "## Status: accepted".
+        if part == "other" and parents and parents[-1][1] not in FACTS:
             part = parents[-1][1]
-        parents.append((section.level, part))
-        parts[part] = _joined(parts.get(part, ""), "" if is_named else section.heading, section.text)
+        elif part in ("decision", "dissent"):
+            heading = ""
+        parents.append((level, part))
+        if part in FACTS:
+            facts.add(part, facts.take_from(text))
+        else:
+            parts[part] = _joined(
+                parts.get(part, ""), heading, facts.take_from(text) if part == "metadata" else text
+            )
     return parts
 
 
-def _part_named(name: str) -> Part:
-    words = " ".join(word for word in words_in(name) if not word.isdigit())
-    return next((part for part, pattern in _PARTS if pattern.match(words)), "other")
+def _states_a_fact(part: Part, text: str, *, is_inside_another: bool) -> bool:
+    """A section that is called "State" or "Data" may as well be about the design."""
+    if part == "date":
+        return len(text) <= MAX_FACT_CHARS and (date_in(text) is not None or len(text.split()) <= 3)
+    if part == "status" and not is_inside_another:
+        return len(text) <= MAX_FACT_CHARS or status_of(text.partition("\n")[0]) != "unknown"
+    return len(text) <= MAX_FACT_CHARS and not is_inside_another
 
 
 def _joined(*texts: str) -> str:

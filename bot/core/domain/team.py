@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from pydantic import BaseModel
 
+from bot.core.domain.adr_status import AdrStatus, status_of
 from bot.core.domain.models import Person
 from bot.core.value import Value
 
@@ -88,12 +89,13 @@ class ImportedFile(Value):
     name: str  # Its path within the imported folder.
     status: str = ""  # As the file words it.
     dated: bool = True  # If not, the decision bears the time of the import, which is never shown as its date.
-    path_digest: str  # These two let a later import recognise the file.
+    path_digest: str  # These three let a later import recognise the file.
     digest: str
+    path: str = ""  # Where it lay on the machine that imported it. Format 2 kept only the digest of that.
 
     @property
-    def is_accepted(self) -> bool:
-        return self.status.lower().rstrip(".") in ("accepted", "approved", "adopted", "decided")
+    def standing(self) -> AdrStatus:
+        return status_of(self.status)
 
 
 class Decision(BaseModel):

@@ -1,7 +1,7 @@
 """An earlier roundtable as a source: its result in a few lines, with no seat's name or answer."""
 
 from bot.core.domain.public_view import PublicRoundtable
-from bot.core.domain.team import Rating
+from bot.core.domain.team import ImportedFile, Rating
 
 _RATINGS = {
     Rating.BETTER: "better than expected",
@@ -21,7 +21,7 @@ def _decided(table: PublicRoundtable) -> dict[str, str]:
     assert decision
     parts = {
         f"Decision ({table.decided_on})" if table.decided_on else "Decision": decision.what,
-        "Status": table.imported.status if table.imported else "",
+        "Status": _status(table.imported) if table.imported else "",
         "Why": decision.why,
         "Dissent": decision.dissent,
     }
@@ -31,6 +31,16 @@ def _decided(table: PublicRoundtable) -> dict[str, str]:
     if later := decision.superseded_by:
         parts[f"Superseded ({later.day}) by"] = later.title or "A decision that is no longer stored."
     return parts
+
+
+def _status(file: ImportedFile) -> str:
+    if file.standing != "unknown":
+        return file.status
+    return (
+        f"Unknown. The file says: {file.status}"
+        if file.status
+        else "Unknown. It may never have been accepted."
+    )
 
 
 def _undecided(table: PublicRoundtable) -> dict[str, str]:

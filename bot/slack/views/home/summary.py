@@ -10,7 +10,7 @@ from bot.core.domain.team import Decision
 from bot.core.formatting import calendar_day, integer, shorten
 from bot.core.i18n import N_, _, pgettext
 from bot.core.render.decisions import rating_label
-from bot.core.render.earlier_decisions import standing
+from bot.core.render.earlier_decisions import not_in_force, standing
 from bot.core.render.phrases import synthesis_title
 from bot.core.text.typed import excerpt
 from bot.slack.client.api import Json
@@ -152,6 +152,8 @@ def _state(table: PublicRoundtable) -> tuple[str, datetime | None]:
         return _("Not posted"), None
     if table.is_withdrawn:
         return f"{pgettext('before a date', 'Asked')} ", table.created_at
+    if status := not_in_force(table):
+        return status, None
     if decision and not table.decided_on:
         return _("Decided, date unknown"), None
     if decision and table.stage not in ENDED:

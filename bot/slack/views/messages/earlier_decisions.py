@@ -10,7 +10,7 @@ from bot.core.domain.team import DecisionLink
 from bot.core.formatting import calendar_day
 from bot.core.i18n import _, ngettext
 from bot.core.notices.earlier_decisions import Superseded
-from bot.core.render.earlier_decisions import described, standing
+from bot.core.render.earlier_decisions import described, not_in_force, standing
 from bot.core.text.typed import excerpt
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import Ref, button, context, safe, section
@@ -50,11 +50,8 @@ def _row(table: PublicRoundtable, earlier: PublicRoundtable, url: str | None) ->
     lines = labelled_block(
         (name, excerpt(text, RESULT_CHARS, LINES)) for name, text in results + standing(earlier)
     )
-    facts = [
-        _("Decided on {day}").format(day=calendar_day(earlier.decided_on))
-        if earlier.decided_on
-        else _("Undated")
-    ]
+    day = calendar_day(earlier.decided_on)
+    facts = [not_in_force(earlier) or (_("Decided on {day}").format(day=day) if day else _("Undated"))]
     if earlier.channel.id != table.channel.id:
         facts.append(f"<#{earlier.channel.id}>")
     use = button(USE_AS_SOURCE.label_for(table).text, USE_AS_SOURCE.id, Ref(id=table.id, key=earlier.id))
