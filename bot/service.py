@@ -32,7 +32,7 @@ from bot.slack.listeners.receiver import Receiver
 from bot.slack.store_id import store_id
 from bot.slack.workspace import Workspace
 from bot.store.server import redis_url
-from bot.telemetry import log, start_logging
+from bot.telemetry import log
 
 if TYPE_CHECKING:
     from bot.api.server import ClientRoutes
@@ -51,7 +51,6 @@ class Service:
 
 
 async def serve(settings: Settings, config: Config, environ: Mapping[str, str]) -> None:
-    start_logging()
     async with running(settings, config, environ) as service:
         mode = "Socket Mode" if settings.slack_app_token else f"HTTP, at {service.address}/slack/events"
         print(f"Roundtable is listening to Slack over {mode}. Health: {service.address}/healthz", flush=True)
@@ -60,7 +59,6 @@ async def serve(settings: Settings, config: Config, environ: Mapping[str, str]) 
 
 
 async def work(settings: Settings, config: Config, environ: Mapping[str, str]) -> None:
-    start_logging()
     async with running(settings, config, environ, listens=False) as service:
         print(f"A Roundtable worker is running. Health: {service.address}/healthz", flush=True)
         await until_stopped()

@@ -1,21 +1,37 @@
-"""What the program takes from its environment, and from a `.env` file in the working directory."""
+"""What the program takes from its environment, and from the `.env` file in its config folder."""
 
-import codecs
 import io
 import os
+import re
 import sys
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from dotenv.parser import parse_stream
+from dotenv.parser import Binding, parse_stream
 from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from bot.core.errors import SetupError
+from bot.core.text.decoding import DecodedText, decode_text
 
 ENV_FILE = Path(".env")
+CONFIG_FILE = Path("roundtable.toml")
+WORKING_FOLDER = Path()
 MAX_FILE_BYTES = 1_000_000
+
+_OUR_VARIABLE = r"SLACK_BOT_TOKEN|SLACK_APP_TOKEN|ROUNDTABLE_\w+"
+_PATH_VARIABLES = ("ROUNDTABLE_CONFIG", "ROUNDTABLE_DATA_DIR")
+
+
+class EnvFile(NamedTuple):
+    values: dict[str, str]  # An empty value counts as unset, and is left out.
+    broken_lines: dict[int, str]  # By their numbers.
+
+
+def _users_config_dir() -> Path:
+    return _path(os.environ.get("XDG_CONFIG_HOME") or "~/.config") / "roundtable"
 
 
 def _default_data_dir() -> Path:
@@ -42,8 +58,15 @@ class Settings(BaseSettings):
     port: int = Field(default=3000, ge=0, le=65535, validation_alias="PORT")
     redis_url: SecretStr | None = Field(default=None, validation_alias="REDIS_URL")
     store_id: str | None = Field(default=None, pattern=r"^[A-Z0-9]+$", validation_alias="ROUNDTABLE_STORE_ID")
+    config_dir: Path = Field(default=WORKING_FOLDER, validation_alias="ROUNDTABLE_CONFIG_DIR")
     config_path: Path | None = Field(default=None, validation_alias="ROUNDTABLE_CONFIG")
     data_dir: Path = Field(default_factory=_default_data_dir, validation_alias="ROUNDTABLE_DATA_DIR")
+
+    @property
+    def config_file(self) -> Path | None:
+        """The config file to read, if there is one."""
+        usual = self.config_dir / CONFIG_FILE
+        return self.config_path or (usual if os.path.lexists(usual) else None)
 
     @model_validator(mode="before")
     @classmethod
@@ -72,37 +95,78 @@ class Settings(BaseSettings):
         return path and expand_home(path)
 
 
-def load_settings() -> Settings:
+def load_settings(*, use_working_folder: bool = True) -> Settings:
     """Read the settings. `.env` goes into `os.environ` first, so that provider keys arrive as well."""
-    if ENV_FILE.is_file():
-        for name, value in _read_env_file(ENV_FILE).items():
+    folder = _config_dir(use_working_folder)
+    if is_file(folder / ENV_FILE):
+        for name, value in _read_own_env_file(folder).items():
             if not os.environ.get(name, "").strip():
                 os.environ[name] = os.fsdecode(value.encode())  # Under an ASCII locale too.
     try:
-        return Settings()
+        return Settings().model_copy(update={"config_dir": folder})
     except ValidationError as error:
         problems = (f"{str(e['loc'][0]).upper()}: {plain_cause(e['msg'])}." for e in error.errors())
         raise SetupError("\n".join(problems)) from None
 
 
-def _read_env_file(path: Path) -> dict[str, str]:
-    values = {}
-    for entry in parse_stream(io.StringIO(read_setup_file(path))):
+def _config_dir(use_working_folder: bool) -> Path:
+    """Only one folder is read, so that the addresses in one never get the keys in another."""
+    if named := os.environ.get("ROUNDTABLE_CONFIG_DIR", "").strip():
+        if not _path(named).is_dir():
+            raise SetupError("ROUNDTABLE_CONFIG_DIR: must be a folder that exists.")
+        return _path(named)
+    return WORKING_FOLDER if use_working_folder and _is_working_folder_ours() else _users_config_dir()
+
+
+def _is_working_folder_ours() -> bool:
+    values, broken_lines = read_working_env_file()
+    return (
+        os.path.lexists(CONFIG_FILE)
+        or any(re.fullmatch(_OUR_VARIABLE, name) for name in values)
+        or any(re.search(rf"\b({_OUR_VARIABLE})\b", line) for line in broken_lines.values())
+    )
+
+
+def read_working_env_file() -> EnvFile:
+    """The `.env` in the working folder. It may be another project's, so one that cannot be read counts as empty."""
+    try:
+        return _parse_env(read_setup_file(ENV_FILE).text if is_file(ENV_FILE) else "")
+    except SetupError:
+        return EnvFile({}, {})
+
+
+def _read_own_env_file(folder: Path) -> dict[str, str]:
+    path = folder / ENV_FILE
+    values, broken_lines = _parse_env(read_setup_file(path).text)
+    if broken_lines:  # Their text may be a secret, so it is not shown.
+        raise SetupError(
+            f"{path}, line {min(broken_lines)}: write it as NAME=value, and close any quotation marks."
+        )
+    paths = {name: folder / _path(values[name]) for name in _PATH_VARIABLES if name in values}
+    return values | {name: str(path) for name, path in paths.items()}
+
+
+def _parse_env(text: str) -> EnvFile:
+    parsed = EnvFile({}, {})
+    for entry in parse_stream(io.StringIO(text)):
         if entry.key is None and not entry.error:
             continue  # A comment.
         if entry.key is None or entry.value is None or not entry.key.replace(".", "_").isidentifier():
-            # The entry starts with the blank lines before it. Its text may be a secret, so it is not shown.
-            text = entry.original.string
-            line = entry.original.line + text[: len(text) - len(text.lstrip())].count("\n")
-            raise SetupError(f"{path}, line {line}: write it as NAME=value, and close any quotation marks.")
+            parsed.broken_lines[_line_number(entry)] = entry.original.string
         # Word processors curl the quotation marks, which then pass for a part of the value.
-        if value := entry.value.strip().strip("“”‘’"):
-            values[entry.key] = value
-    return values
+        elif value := entry.value.strip().strip("“”‘’"):
+            parsed.values[entry.key] = value
+    return parsed
 
 
-def read_setup_file(path: Path) -> str:
-    """The text of a small file, in whichever encoding and line ending an editor saved it."""
+def _line_number(entry: Binding) -> int:
+    """An entry starts with the blank lines before it."""
+    text = entry.original.string
+    return entry.original.line + text[: len(text) - len(text.lstrip())].count("\n")
+
+
+def read_setup_file(path: Path) -> DecodedText:
+    """The text of a small file, however an editor saved it."""
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_FILE_BYTES + 1)
@@ -112,24 +176,25 @@ def read_setup_file(path: Path) -> str:
         raise SetupError(
             f"{path} is over {MAX_FILE_BYTES:,} bytes, which is too large to be a settings file."
         )
-    for encoding in _likely_encodings(raw):
-        try:
-            text = raw.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
-    raise SetupError(f"{path} is not plain text in one encoding. Save it again as UTF-8.")
+    decoded = decode_text(raw)
+    if decoded is None or "\0" in decoded.text:
+        raise SetupError(f"{path} is not plain text in one encoding. Save it again as UTF-8.")
+    # Pasting leaves these two behind, and neither can be seen.
+    return replace(decoded, text=decoded.text.replace("\ufeff", "").replace("\xa0", " "))
 
 
-def _likely_encodings(raw: bytes) -> tuple[str, ...]:
-    if raw.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return ("utf-32",)
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return ("utf-16",)
-    if b"\0" in raw[:2]:  # UTF-16 with no mark: these files start with an ASCII character.
-        return ("utf-16-be",) if raw[0] == 0 else ("utf-16-le",)
-    return ("utf-8", "cp1252")
+def _path(text: str) -> Path:
+    try:
+        return Path(text).expanduser()
+    except RuntimeError:  # A container's user may have no home.
+        return Path(text)
+
+
+def is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:  # Its folder is closed to this user.
+        return False
 
 
 def is_url(text: str, *schemes: str) -> bool:

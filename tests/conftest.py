@@ -12,6 +12,7 @@ _KEPT = {"PATH", "HOME", "LANG", "TMPDIR", "TERM", "CI"}
 for _name in list(os.environ):
     if _name not in _KEPT and not _name.startswith("PYTEST_"):
         del os.environ[_name]
+os.environ["XDG_CONFIG_HOME"] = os.devnull  # The developer's own config folder may hold keys.
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")

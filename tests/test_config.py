@@ -16,7 +16,7 @@ def load(tmp_path, monkeypatch):
 
     def load(content):
         Path("roundtable.toml").write_bytes(content.encode() if isinstance(content, str) else content)
-        return load_config(None)
+        return load_config(Path("roundtable.toml"))
 
     return load
 

@@ -11,13 +11,17 @@ from bot.settings import load_settings
 def bare_machine(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(os, "environ", {"HOME": str(tmp_path)})
+    Path("roundtable.toml").touch()
 
 
-def test_the_example_sets_nothing_until_it_is_filled_in(tmp_path):
+def test_the_example_makes_the_folder_ours_and_changes_no_default(tmp_path):
     Path(".env").write_bytes((Path(__file__).parents[1] / ".env.example").read_bytes())
+
+    Path("roundtable.toml").unlink()
 
     settings = load_settings()
 
+    assert settings.config_dir == Path()
     assert (settings.slack_bot_token, settings.redis_url, settings.config_path) == (None, None, None)
     assert settings.port == 3000
     assert settings.data_dir.is_relative_to(tmp_path)

@@ -58,7 +58,7 @@ def roundtable(
 @app.command()
 def serve() -> None:
     """Run the Slack app, with a worker inside."""
-    settings, config = _setup()
+    settings, config = _setup(logs=True)
     from bot import service
 
     _run(service.serve(settings, config, os.environ))
@@ -67,7 +67,7 @@ def serve() -> None:
 @app.command()
 def worker() -> None:
     """Run one more worker."""
-    settings, config = _setup()
+    settings, config = _setup(logs=True)
     from bot import service
 
     _run(service.work(settings, config, os.environ))
@@ -145,7 +145,8 @@ def ask(
         ctx.fail(problem)
 
     with printing_json(report) if as_json else nullcontext():
-        labels = _seat_labels() if names_seats(words or []) else []
+        setup = _setup() if names_seats(words or []) else None
+        labels = _seat_labels(setup[1]) if setup else []
         try:
             command = read_command(words or [], resuming=resume is not None, labels=labels, anyway=ask_anyway)
         except Refusal as hint:
@@ -157,7 +158,7 @@ def ask(
             return
         if resume is not None and (file or context):
             fail("--resume takes no --file or --context. Add a source from the menu instead.")
-        settings, config = _setup()
+        settings, config = setup or _setup()
         from bot.cli.stdin import piped_source
         from bot.terminal.order import PIPED, Answers, Order, local_file, piped_file
 
@@ -185,7 +186,7 @@ def ask(
 @app.command()
 def mcp() -> None:
     """Serve a coding agent over MCP on standard input and output, with no Slack."""
-    settings, config = _setup()
+    settings, config = _setup(use_working_folder=False)  # An agent starts it in any folder.
     from bot.terminal.agent import serve_agent
 
     _log_errors_only()
@@ -235,9 +236,13 @@ def participant(
         ctx.fail("--api-base goes with --model.")
     if api_key_env and not model:
         ctx.fail("--api-key-env goes with --model.")
+    from bot.config import Config
     from bot.settings import load_settings
+    from bot.startup import borrow_keys
 
-    load_settings()  # This call also loads `.env`.
+    settings = load_settings()  # This call also loads `.env`.
+    if model and not api_key_env:
+        borrow_keys(settings, Config())
     if not (token := os.environ.get(SEAT_TOKEN, "").strip()):
         raise SetupError(f"{SEAT_TOKEN} is not set. Put the seat's token in it: the server has the same one.")
     from bot.mailbox.participant import participate
@@ -267,13 +272,13 @@ def export(
     """Write the stored roundtables as files."""
     from bot.api.result.roundtable import result_json
     from bot.archive.export import export_all
-    from bot.config import load_config
     from bot.settings import load_settings
+    from bot.startup import config_for
 
     _log_errors_only()
     to_json = result_json if format is Format.JSON else None
     settings = load_settings()
-    archive = load_config(settings.config_path).archive
+    archive = config_for(settings).archive
     print(_run(export_all(settings, archive, out, madr=format is Format.MADR, to_json=to_json)))
 
 
@@ -319,18 +324,27 @@ def import_(
     print(_run(import_adrs(load_settings(), folder, channel)))
 
 
-def _seat_labels() -> list[str]:
+def _seat_labels(config: "Config") -> list[str]:
     from bot.seats import build_roster
 
-    return [seat.label for seat in _run(build_roster(_setup()[1], os.environ)).seats]
+    return [seat.label for seat in _run(build_roster(config, os.environ)).seats]
 
 
-def _setup() -> "tuple[Settings, Config]":
-    from bot.config import load_config
+def _setup(*, use_working_folder: bool = True, logs: bool = False) -> "tuple[Settings, Config]":
+    """Read the settings and the config, and name their files: in the log of a service, or else in plain words."""
     from bot.settings import load_settings
+    from bot.startup import borrow_keys, config_for, files_read
+    from bot.telemetry import log, start_logging
 
-    settings = load_settings()
-    return settings, load_config(settings.config_path)
+    settings = load_settings(use_working_folder=use_working_folder)
+    config = config_for(settings)
+    files = files_read(settings, borrow_keys(settings, config))
+    if logs:
+        start_logging()
+        log.info("settings", files=files)
+    else:
+        print(files, file=sys.stderr)
+    return settings, config
 
 
 def _log_errors_only() -> None:

@@ -3,12 +3,11 @@
 from bot.config.base import Section
 from bot.config.clients import ClientConfig
 from bot.config.connectors import ConnectorConfig
-from bot.config.loading import DEFAULT_PATH, load_config
+from bot.config.loading import load_config
 from bot.config.seats import MAX_LABEL_CHARS, ModelConfig, Prices, SeatConfig
 from bot.config.sections import ArchiveConfig, ChannelConfig, Config, HostConfig, Limits, ServerConfig
 
 __all__ = [
-    "DEFAULT_PATH",
     "MAX_LABEL_CHARS",
     "ArchiveConfig",
     "ChannelConfig",

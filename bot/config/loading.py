@@ -16,8 +16,6 @@ from bot.config.sections import Config
 from bot.core.errors import SetupError
 from bot.settings import plain_cause, read_setup_file
 
-DEFAULT_PATH = Path("roundtable.toml")
-
 _TOML_TYPES = {
     "tuple_type": 'must be a list, such as ["a", "b"]; a list of tables has headings such as [[seats]]',
     "dict_type": "must be a table",
@@ -33,11 +31,10 @@ _TOML_TYPES = {
 
 
 def load_config(path: Path | None) -> Config:
-    """Read the named file, or else `roundtable.toml` if there is one."""
-    if path is None and not DEFAULT_PATH.exists():
+    """Read the file. With no file, the defaults apply."""
+    if path is None:
         return Config()
-    path = path or DEFAULT_PATH
-    text = read_setup_file(path)
+    text = read_setup_file(path).text
     try:
         return Config.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:

@@ -8,7 +8,6 @@ from redis.exceptions import RedisError
 from rich.console import Console
 
 from bot.archive.git import GitError, Repository
-from bot.config import DEFAULT_PATH, load_config
 from bot.core.errors import SetupError
 from bot.core.formatting import count
 from bot.doctor import slack
@@ -18,6 +17,7 @@ from bot.doctor.finding import Finding
 from bot.doctor.seats import seats
 from bot.doctor.tesseract import tesseract
 from bot.settings import Settings, load_settings
+from bot.startup import borrow_keys, config_for, files_read
 from bot.store.client import connected
 from bot.store.diagnosis import diagnose
 from bot.store.keys import Keys
@@ -29,13 +29,12 @@ async def examine() -> bool:
     settings = load_settings()
     checks = [slack.bot_token(settings), slack.events(settings), _redis(settings), tesseract()]
     try:
-        config = load_config(settings.config_path)
+        config = config_for(settings)
     except SetupError as error:
         findings = [Finding("FAIL", "Config", line) for line in str(error).splitlines()]
         findings.append(Finding("note", "Seats", "They are checked once the config can be read."))
     else:
-        path = settings.config_path or DEFAULT_PATH
-        findings = [Finding("ok", "Config", str(path) if path.exists() else f"no {path}: the defaults apply")]
+        findings = [Finding("ok", "Config", files_read(settings, borrow_keys(settings, config)))]
         findings += connectors(config.sources.connectors, os.environ)
         findings += clients(config, os.environ)
         checks += [_archive(config.archive.repo), seats(config, os.environ)]

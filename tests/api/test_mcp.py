@@ -41,14 +41,17 @@ async def finished(client, table_id):
 
 
 def agent_of(shell):
-    """A client that starts the server as the manual's set-up says."""
+    """A client that starts the server as the manual says, in a project whose settings would stop it."""
     setup = re.search(r'```json\n(\{\s*"mcpServers".*?)```', (DOCS / "api.md").read_text(), re.S)
     server = json.loads(setup[1])["mcpServers"]["roundtable"]
     assert server["command"] == "roundtable"
     arguments = ["-m", "bot", *server["args"]]
-    return Client(
-        StdioServerParameters(command=sys.executable, args=arguments, env=shell.environ, cwd=shell.folder)
-    )
+    project = shell.folder / "project"
+    project.mkdir(exist_ok=True)
+    (project / "roundtable.toml").write_text("Not TOML")
+    (project / ".env").write_text("PORT=:8080\nROUNDTABLE_CONFIG=roundtable.toml")
+    environ = shell.environ | {"ROUNDTABLE_CONFIG_DIR": str(shell.folder)}
+    return Client(StdioServerParameters(command=sys.executable, args=arguments, env=environ, cwd=project))
 
 
 async def test_clients_and_guests_share_the_path_and_nothing_else(team, program):

@@ -31,6 +31,18 @@ async def test_a_question_is_printed_and_recorded_as_typed(shell, providers):
     assert question in quotations(Path(result.out.splitlines()[-1]).read_text())  # noqa: ASYNC240
 
 
+async def test_in_another_projects_folder_the_users_own_settings_apply(shell, providers):
+    ours = shell.folder / ".config/roundtable"
+    ours.mkdir(parents=True)
+    (shell.folder / "roundtable.toml").rename(ours / "roundtable.toml")
+    (shell.folder / ".env").write_text("PORT=:8080\nOPENAI_BASE_URL=http://127.0.0.1:0\nREDIS_URL=theirs\n")
+
+    result = await shell.run("ask", "--seats", "Claude,GPT", QUESTION)
+
+    assert result.status == 0 and VIEWS["gpt-seat"] in result.record
+    assert result.err.count(f"Read {ours}/roundtable.toml. Took nothing from {shell.folder}/.env") == 1
+
+
 async def test_piped_with_no_redis_it_goes_straight_to_the_record(shell, providers):
     shell.environ["PATH"] = str(shell.folder)
     (shell.folder / "load.csv").write_text("writers;5\n")

@@ -32,7 +32,7 @@ async def process(url, *command, program=ROUNDTABLE):
         *program,
         *("participant", "--url", url, "--seat", "Repo", "--", *command),
         cwd=Path(os.devnull).parent,  # Away from any `.env`.
-        env={"PATH": os.defpath, "PYTHONPATH": str(ROOT), "ROUNDTABLE_SEAT_TOKEN": TOKEN},
+        env={"PATH": os.defpath, "HOME": os.devnull, "PYTHONPATH": str(ROOT), "ROUNDTABLE_SEAT_TOKEN": TOKEN},
         stderr=asyncio.subprocess.PIPE,
     )
     try:
