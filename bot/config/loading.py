@@ -11,8 +11,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from bot.config.base import shown
-from bot.config.sections import Config
+from bot.config.sections import Config, shown
 from bot.core.errors import SetupError
 from bot.settings import plain_cause, read_setup_file
 

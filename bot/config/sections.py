@@ -1,16 +1,268 @@
-"""The config file as a whole, and its smaller sections."""
+"""Every section of the config file, and the values that it may hold."""
 
+import difflib
+import re
+import unicodedata
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+import regex
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from bot.config.base import Section, Text, names_channel, shown
-from bot.config.clients import ClientConfig
-from bot.config.connectors import ChannelId, ConnectorConfig
-from bot.config.seats import Label, ModelConfig, SeatConfig
-from bot.settings import expand_home
+from bot.settings import expand_home, is_url
+
+MAX_LABEL_CHARS = 32
+MAX_NAME_CHARS = 80  # Of a client.
+
+# Many scripts write vowels as combining marks, and some need a zero-width joiner or non-joiner inside a word.
+_LABEL = regex.compile(r"[\p{L}\p{N}](?:[\p{L}\p{N}\p{M}\u200c\u200d._-]*[\p{L}\p{N}\p{M}])?")
+
+_NO_TOOLS = "seats get no tools; for web search, set search = true"
+_ONE_MODEL = "a seat is one model, with one answer"
+_NAME_THE_PROVIDER = 'name the provider in model, as in "openai/NAME"'
+_RESERVED_PARAMS = {
+    "api_key": "put the key in the environment, and its variable's name in api_key_env",
+    **dict.fromkeys(("messages", "input", "system", "instructions"), "every seat gets the same prompt"),
+    **dict.fromkeys(("tools", "functions", "plugins", "mcp_servers"), _NO_TOOLS),
+    **dict.fromkeys(("search_parameters", "enable_search"), _NO_TOOLS),
+    **dict.fromkeys(("model", "models", "fallbacks", "n", "mock_response"), _ONE_MODEL),
+    **dict.fromkeys(("timeout", "num_retries", "max_retries"), "set seat_timeout_s under [limits]"),
+    **dict.fromkeys(("model_list", "context_window_fallback_dict"), _ONE_MODEL),
+    **dict.fromkeys(("custom_llm_provider", "azure", "deployment_id"), _NAME_THE_PROVIDER),
+}
+# LiteLLM has many names for an address, such as base_url and azure_endpoint, and sends the key to any of them.
+_ADDRESS_PARAM = re.compile(r"(.*_)?(api_base|url|endpoint|host|proxy)|watsonx_credentials|wx_credentials")
+# A region becomes part of a host name.
+_REGION_PARAM = re.compile(r"(.*_)?(region|region_name|location|account_id)")
+
+# An id has a digit or at least nine characters, which tells it from a name in capitals such as DESIGN.
+_CHANNEL_ID = re.compile(r"[CDG](?:(?=.*\d)[A-Z0-9]{2,}|[A-Z]{8,})")
+# For each kind that needs `allow`: the form of an entry, and how an error describes it.
+_ALLOW_ENTRIES = {
+    "github": (r"\*|[\w.*-]+/[\w.*-]+", 'repositories, such as ["acme/billing", "acme/docs-*"]'),
+    "confluence": (r"[^\s/]+", 'space keys, such as ["ENG"]'),
+}
+
+
+def _looks_secret(text: str) -> bool:
+    """Names are made of words; keys hold a long run of mixed characters."""
+    runs = re.findall(r"[A-Za-z0-9]{16,}", text)
+    return any(not (run.isalpha() and (run.isupper() or run.islower())) for run in runs)
+
+
+def shown(name: str) -> str:
+    """A name from the file as an error may repeat it."""
+    return "(not shown: it looks like a secret)" if _looks_secret(name) else name
+
+
+def _variable_name(name: str) -> str:
+    if not (name.isascii() and name.isidentifier()) or _looks_secret(name):
+        raise ValueError(
+            "must be the name of an environment variable, such as MY_KEY, never the secret itself"
+        )
+    return name
+
+
+def _web_address(url: str) -> str:
+    if not is_url(url, "http", "https"):
+        raise ValueError("must be an http:// or https:// address")
+    return url.rstrip("/")
+
+
+def names_channel(key: str, channel_id: str, name: str | None) -> bool:
+    """Whether a key in the file is this channel's id or its name."""
+    if key == channel_id:
+        return True
+    return name is not None and _folded(key) == _folded(name)
+
+
+def _folded(channel_name: str) -> str:
+    """An accent may be saved as a character of its own, which looks the same."""
+    return unicodedata.normalize("NFC", channel_name.removeprefix("#")).casefold()
+
+
+Text = Annotated[str, Field(min_length=1)]
+VariableName = Annotated[str, AfterValidator(_variable_name)]
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+
+
+class Section(BaseModel):
+    """One table of the config file. It is immutable, and refuses keys that it does not know."""
+
+    model_config = ConfigDict(
+        frozen=True, str_strip_whitespace=True, hide_input_in_errors=True, allow_inf_nan=False
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key in cls.model_fields:
+                continue
+            close = difflib.get_close_matches(key.lower(), cls.model_fields, n=1)
+            hint = (
+                f"Did you mean {close[0]}?" if close else f"The keys here are {', '.join(cls.model_fields)}"
+            )
+            raise ValueError(f"unknown key {shown(key)}. {hint}")
+        return given
+
+
+def _label(label: str) -> str:
+    label = unicodedata.normalize("NFC", label.removeprefix("@"))
+    if not _LABEL.fullmatch(label) or len(label) > MAX_LABEL_CHARS:
+        raise ValueError(
+            f"must be 1 to {MAX_LABEL_CHARS} letters and digits, with only . _ or - between them"
+        )
+    if label.casefold() == "host":
+        raise ValueError("cannot be Host, which is the bot's own voice")
+    return label
+
+
+def _shortcode(icon: str) -> str:
+    if not re.fullmatch(r"[a-z0-9_+'-]+", icon.strip(":")):
+        raise ValueError('must be an emoji shortcode, such as ":owl:"')
+    return f":{icon.strip(':')}:"
+
+
+def _model_params(params: dict[str, Any]) -> dict[str, Any]:
+    for name in ("extra_body", "extra_headers", "web_search_options"):
+        if not isinstance(params.get(name, {}), dict):
+            raise ValueError(f"{name} must be a table")
+    body = params.get("extra_body", {})
+    if "web_search_options" in body:
+        raise ValueError("web_search_options belongs in params itself, not in extra_body")
+    for name in (*params, *body):
+        if name in _RESERVED_PARAMS:
+            raise ValueError(f"cannot hold {name}: {_RESERVED_PARAMS[name]}")
+    for name, value in params.items():
+        if _ADDRESS_PARAM.fullmatch(name):
+            raise ValueError(f"cannot hold {shown(name)}: set api_base beside model")
+        if _REGION_PARAM.fullmatch(name) and isinstance(value, str) and not re.fullmatch(r"[\w.-]+", value):
+            raise ValueError(f"{shown(name)} must be a name, such as us-east-1, and not an address")
+    return params
+
+
+Label = Annotated[str, AfterValidator(_label)]
+
+
+class Prices(Section):
+    """What a model costs, in US dollars for a million tokens."""
+
+    input: float = Field(ge=0, strict=True)
+    output: float = Field(ge=0, strict=True)
+    cached_input: float | None = Field(default=None, ge=0, strict=True)  # None means the price of input.
+    search: float = Field(default=0, ge=0, strict=True)  # Dollars for one search.
+
+
+class ModelConfig(Section):
+    """How to reach one model."""
+
+    model: str = ""  # Empty for a paste or guest seat, and for a Host that takes the first seat's.
+    api_base: WebAddress | None = Field(default=None, repr=False)
+    api_key_env: VariableName | None = None
+    params: Annotated[dict[str, Any], AfterValidator(_model_params)] = Field(default={}, repr=False)
+    family: str = ""  # The roster fills it in.
+    max_input_tokens: int | None = Field(default=None, gt=0, strict=True)
+    sees_pictures: bool | None = None  # None leaves it to LiteLLM's model map.
+    prices: Prices | None = None  # They replace the list prices.
+
+
+class SeatConfig(ModelConfig):
+    """One seat in the config file: its label, its model, and how it is reached."""
+
+    label: Label
+    route: Literal["api", "paste", "mailbox"] = "api"
+    search: bool = False
+    token_env: VariableName | None = None
+    channels: tuple[Text, ...] = ()  # Where a guest may sit. Empty means anywhere.
+    icon: Annotated[str, AfterValidator(_shortcode)] | None = None
+
+    @model_validator(mode="after")
+    def _fits_its_route(self) -> Self:
+        if self.route == "api" and not self.model:
+            raise ValueError('model is missing. A seat with no model needs route = "paste" or "mailbox"')
+        if self.route == "mailbox" and not self.token_env:
+            raise ValueError("token_env is missing: it names the variable that holds this guest's token")
+        for key in ("token_env", "channels"):
+            if self.route != "mailbox" and getattr(self, key):
+                raise ValueError(f'{key} is only for a seat with route = "mailbox"')
+        if self.route != "api" and self.search:
+            raise ValueError('search is only for a seat with route = "api"')
+        return self
+
+    def may_sit_in(self, channel_id: str, name: str | None = None) -> bool:
+        return not self.channels or any(names_channel(key, channel_id, name) for key in self.channels)
+
+
+def _channel_id(text: str) -> str:
+    if not _CHANNEL_ID.fullmatch(text):
+        raise ValueError(
+            "must be a channel's id, such as C0123456, because anyone may be able to take a channel's name. "
+            "Slack shows the id at the foot of the channel's details"
+        )
+    return text
+
+
+def _api_base(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.username is not None or parts.query or parts.fragment:
+        raise ValueError("must be an address alone, with no user name, password or query")
+    return url
+
+
+ChannelId = Annotated[str, AfterValidator(_channel_id)]
+
+
+class ConnectorConfig(Section):
+    """One account at one service. Anyone in its channels can have the bot read whatever it allows."""
+
+    kind: Literal["github", "confluence", "notion", "google"]
+    token_env: VariableName
+    channels: tuple[ChannelId, ...]
+    allow: tuple[Text, ...] = ()
+    api_base: Annotated[WebAddress, AfterValidator(_api_base)] | None = Field(default=None, repr=False)
+
+    def allows(self, name: str) -> bool:
+        """Whether `allow` covers a repository or a space. Letter case is ignored, and `*` matches any text."""
+        return any(fnmatchcase(name.casefold(), pattern.casefold()) for pattern in self.allow)
+
+    @model_validator(mode="after")
+    def _says_where_and_what(self) -> Self:
+        if not self.channels:
+            raise ValueError("channels must hold the id of each channel where this connector may be used")
+        if self.kind in _ALLOW_ENTRIES:
+            form, description = _ALLOW_ENTRIES[self.kind]
+            if not self.allow or not all(re.fullmatch(form, entry) for entry in self.allow):
+                raise ValueError(f"allow must list the {description}")
+        elif self.allow:
+            raise ValueError(
+                f"allow is only for github and confluence: {self.kind} reads what is shared with its account"
+            )
+        return self
+
+
+def _one_line(name: str) -> str:
+    if not name.isprintable():
+        raise ValueError("must be one line of text")
+    return name
+
+
+class ClientConfig(Section):
+    """One program, such as a CI job or a coding agent, with its own bearer token."""
+
+    name: Annotated[str, Field(min_length=1, max_length=MAX_NAME_CHARS), AfterValidator(_one_line)]
+    token_env: VariableName
+    channels: tuple[ChannelId, ...]
+    daily_usd: float = Field(default=0, ge=0, strict=True)  # With 0, only the team's budget holds.
+
+    @model_validator(mode="after")
+    def _says_where(self) -> Self:
+        if not self.channels:
+            raise ValueError("channels must hold the id of each channel where this client may ask and read")
+        return self
 
 
 def _host_name(host: str) -> str:

@@ -8,8 +8,7 @@ from bot.config import ModelConfig
 from bot.core.domain.model_call import Prompt
 from bot.core.text.reasoning import clean_text
 from bot.seats import ollama
-from bot.seats.catalog import OLLAMA, Endpoint, Json, providers
-from bot.seats.families import family_of
+from bot.seats.catalog import OLLAMA, Endpoint, Json, family_of, providers
 from bot.seats.search import search_arguments
 
 ANSWER_TOKENS = 32_000  # Room for reasoning and a long answer.

@@ -8,8 +8,15 @@ from dataclasses import dataclass
 from bot.config import MAX_LABEL_CHARS, Config, ModelConfig, SeatConfig
 from bot.core.errors import SetupError
 from bot.seats import ollama
-from bot.seats.catalog import endpoint_of, first_set, provider_named, provider_names, providers
-from bot.seats.families import family_of, usual_spelling
+from bot.seats.catalog import (
+    endpoint_of,
+    family_of,
+    first_set,
+    provider_named,
+    provider_names,
+    providers,
+    usual_spelling,
+)
 from bot.seats.search import always_searches, ignored_search_options
 
 
