@@ -50,6 +50,10 @@ class HostText(Statement):
     def credited(self) -> tuple[str, ...]:
         return self.names
 
+    @property
+    def omissions(self) -> list[str]:
+        return [_("an address that the Host was not given is left out")] if self.address_left_out else []
+
     def __bool__(self) -> bool:
         return bool(self.text) or self.too_long
 
@@ -59,8 +63,7 @@ class HostText(Statement):
             text = _("(unchecked) {text}").format(text=text)
         elif self.names:
             text = _("The Host's own reading: {text}").format(text=text)
-        left_out = _("an address that the Host was not given is left out") if self.address_left_out else ""
-        return with_remarks(text, left_out, letter_key(self.letters), dispute_remark(self.disputed_by))
+        return with_remarks(text, *self.omissions, letter_key(self.letters), dispute_remark(self.disputed_by))
 
 
 def with_remarks(text: str, *remarks: str) -> str:

@@ -1,19 +1,27 @@
 """A synthesis as markdown, in the same words for the thread, the record and the terminal."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from bot.core.domain.draft import Draft
 from bot.core.domain.public_view import PublicRoundtable, PublicView
-from bot.core.domain.quotations import HostText, Quotation, Statement, dispute_remark, letter_key
+from bot.core.domain.quotations import (
+    HostText,
+    Quotation,
+    Statement,
+    dispute_remark,
+    letter_key,
+    with_remarks,
+)
 from bot.core.domain.team import Position, standing_positions
-from bot.core.i18n import N_, _, ngettext
+from bot.core.i18n import _
 from bot.core.prompts import blinding
-from bot.core.punctuation import clauses, in_quotes, labelled, with_colon, with_full_stop
+from bot.core.punctuation import clauses, labelled, with_colon, with_full_stop
+from bot.core.render.outline import Claim, Item, Outline, Section, dropped_sides, quoted_words
 from bot.core.render.phrases import sentences
 from bot.core.stored_text import source_name
 from bot.core.synthesis.gaps import missing_from
-from bot.core.synthesis.schema import Change, Divergence, Misreading, Point, Synthesis, Verdict
+from bot.core.synthesis.schema import Change, Divergence, Point, Synthesis, Verdict
 from bot.core.synthesis.statements import disputed_statements
 from bot.core.text.typed import typed_line
 
@@ -38,21 +46,12 @@ def synthesis_markdown(view: PublicView, draft: Draft, style: Style) -> str:
     """A synthesis that has been shown, with what is missing from it first."""
     table, synthesis = view.table.as_shown(draft), view.synthesis(draft)
     parts = SynthesisWriter(table, style, synthesis).parts(standing_positions(table.positions))
-    return "\n\n".join([*missing_parts(view, draft, style), *parts])
+    return after_missing(view, draft, style, parts)
 
 
-def missing_parts(view: PublicView, draft: Draft, style: Style) -> list[str]:
-    missing = missing_from(view, draft)
-    return [f"**{style.inline(sentences(missing))}**"] if missing else []
-
-
-def point_remarks(point: Point, *, is_agreement: bool) -> list[str]:
-    remarks = {
-        _("reached only after a round"): point.after_round,
-        _("checked only for those quoted"): point.overclaimed,
-        _("no longer counts as an agreement"): is_agreement and not point.is_agreed,
-    }
-    return [remark for remark, applies in remarks.items() if applies]
+def after_missing(view: PublicView, draft: Draft, style: Style, parts: list[str]) -> str:
+    missing = style.inline(sentences(missing_from(view, draft)))
+    return "\n\n".join([f"**{missing}**", *parts] if missing else parts)
 
 
 def amendments_markdown(view: PublicView, draft: Draft, style: Style) -> str:
@@ -91,82 +90,71 @@ class SynthesisWriter:
     blind: bool = False
 
     def parts(self, positions: Sequence[Position]) -> list[str]:
-        synthesis = self.synthesis
-        assert synthesis
-        verdicts, left_out = self._verdicts(synthesis, positions), self._objections(synthesis)
-        if synthesis.prose is not None:
-            return [*verdicts, *self._prose(synthesis.prose), *left_out]
-        none = self._none_found(synthesis)
-        agreements = [self._point(each, is_agreement=True) for each in synthesis.agreements]
-        questions = [f"- {self._host(each)}" for each in synthesis.open_questions]
+        assert self.synthesis
+        outline = Outline(self.synthesis, positions)
+        if (prose := self.synthesis.prose) is None:
+            return self._arranged(outline, self._path(self.synthesis))
+        # The checked verdicts go before the Host's unchecked prose.
+        return [*self._sections(outline.verdicts), *self._prose(prose), *self._sections(outline.objections)]
+
+    def _arranged(self, outline: Outline, path: list[str]) -> list[str]:
+        questions = replace(outline.questions, if_empty=_("None."))
         return [
-            *verdicts,
-            *self._part("Changed Positions", [f"- {self._change(each)}" for each in synthesis.changes]),
-            *self._part("Points of Agreement", agreements or [none]),
-            *self._part("Points of Divergence", [*map(self._divergence, synthesis.divergences)] or [none]),
-            *self._part("Raised by One Seat", [*map(self._point, synthesis.lone_points)]),
-            *left_out,
-            *self._part(
-                N_("Where a Seat May Have Misread a Source"), [*map(self._misreading, synthesis.misreadings)]
-            ),
-            *self._part("Open Questions", questions or [_("None.")]),
-            *self._part("Recommended Decision Path", self._path(synthesis)),
+            *self._sections(outline.verdicts, outline.changes, outline.agreements, outline.divergences),
+            *self._sections(outline.lone_points, outline.objections, outline.misreadings, questions),
+            *path,
         ]
 
     def statement(self, statement: Statement) -> str:
-        match statement:
-            case Verdict():
-                return labelled(self._title("Verdicts"), self._verdict(statement))
-            case Change():
-                return labelled(self._title("Changed Positions"), self._change(statement))
-            case Point():
-                return self._side(statement)
-            case HostText():
-                return self._host(statement)
-        raise TypeError(type(statement))
+        if isinstance(statement, Verdict | Change):
+            title = "Verdicts" if isinstance(statement, Verdict) else "Changed Positions"
+            return labelled(self._title(title), self._item(statement))
+        assert isinstance(statement, Point | HostText)
+        return self._side(statement) if isinstance(statement, Point) else self._host(statement)
 
-    def _part(self, heading: str, lines: list[str]) -> list[str]:
-        return [self.style.heading(self._title(heading)), "\n".join(lines)] if lines else []
+    def _sections(self, *sections: Section) -> Iterator[str]:
+        for section in sections:
+            if body := "\n".join(f"- {self._item(each)}" for each in section.items) or section.if_empty:
+                yield from (self.style.heading(self._title(section.heading)), body)
+
+    def _item(self, item: Item) -> str:
+        match item:
+            case Verdict():
+                return self._verdict(item)
+            case Position():
+                return self._position(item)
+            case Change():
+                return self._change(item)
+            case Claim():
+                return self._claim(item)
+            case Divergence():
+                return self._divergence(item)
+        return self.credit(item) if isinstance(item, Quotation) else self._host(item)
 
     def _title(self, english: str) -> str:
         return self.style.inline(_(self.synthesis.heading(english) if self.synthesis else english))
 
-    def _verdicts(self, synthesis: Synthesis, positions: Sequence[Position]) -> list[str]:
-        team = (
-            (
-                _("**{name}** (team, changed after the reveal): {view}")
-                if each.changed_after_reveal
-                else _("**{name}** (team): {view}")
-            ).format(name=self._text(each.by.name), view=self.style.typed(each.view))
-            for each in positions
-        )
-        return self._part(
-            "Verdicts", [f"- {line}" for line in (*map(self._verdict, synthesis.verdicts), *team)]
-        )
-
-    def _objections(self, synthesis: Synthesis) -> list[str]:
-        lines = [f"- {self.credit(each.objection)}" for each in synthesis.confirmations if each.objection]
-        return self._part(N_("Objections That the Host Left Out"), lines)
-
-    def _none_found(self, synthesis: Synthesis) -> str:
-        return (
-            _("None that could be checked.") if synthesis.dropped or synthesis.missing else _("None found.")
-        )
+    def _position(self, position: Position) -> str:
+        line = _("**{name}** (team): {view}")
+        if position.changed_after_reveal:
+            line = _("**{name}** (team, changed after the reveal): {view}")
+        return line.format(name=self._text(position.by.name), view=self.style.typed(position.view))
 
     def _path(self, synthesis: Synthesis) -> list[str]:
-        path = [self._host(synthesis.recommendation) or _("The Host gave none.")]
-        if synthesis.uncertainty:
-            path.append(
-                f"\n*{with_colon(self._title('Main uncertainty'))}* {self._host(synthesis.uncertainty)}"
-            )
-        return path
+        title = self.style.heading(self._title("Recommended Decision Path"))
+        doubts = [self._titled("Main uncertainty", synthesis.uncertainty)] if synthesis.uncertainty else []
+        return [title, self._host(synthesis.recommendation) or _("The Host gave none."), *doubts]
+
+    def _titled(self, english: str, words: HostText) -> str:
+        return f"*{with_colon(self._title(english))}* {self._host(words)}"
 
     def _prose(self, prose: HostText) -> list[str]:
         warning = _(
             "**Unchecked.** The Host did not keep the form. This is its own reading, and none of it was checked."
         )
         text = blinding.with_letters(self.table, prose.text) if self.blind else prose.text
-        return [warning + self._remarks(prose), self.style.block(text) if text else _("The Host gave none.")]
+        warning += self._remarks(prose, *prose.omissions)
+        return [warning, self.style.block(text) if text else _("The Host gave none.")]
 
     def _verdict(self, verdict: Verdict) -> str:
         said, remarks = verdict.said, []
@@ -208,47 +196,34 @@ class SynthesisWriter:
     def _paraphrase(self, text: str) -> str:
         return _("in the Host's words, {text}").format(text=self._text(text)) + " " if text else ""
 
-    def _point(self, point: Point, *, is_agreement: bool = False) -> str:
-        line = f"- {self._host(point.text)}{self._point_remarks(point, is_agreement)}"
-        return "\n  - ".join([line, *map(self.credit, point.support)])
+    def _claim(self, claim: Claim) -> str:
+        lines = self._point(claim.point, self._remarks(claim.point, *claim.remarks))
+        if claim.source:
+            name = self.style.inline(source_name(claim.source.source))
+            lines.append(labelled(name, quoted_words(claim.source.text, self.style.inline)))
+        return "\n  - ".join(lines)
 
-    def _point_remarks(self, point: Point, is_agreement: bool) -> str:
-        return self._remarks(point, *point_remarks(point, is_agreement=is_agreement))
+    def _point(self, point: Point, remarks: str) -> list[str]:
+        return [self._host(point.text) + remarks, *map(self.credit, point.support)]
 
     def _side(self, side: Point) -> str:
-        return f"{self._claim(side)} ({clauses(map(self.credit, side.support))}){self._remarks(side)}"
-
-    def _claim(self, side: Point) -> str:
         line = self._host(side.text)
         if side.evidence:
             line = with_full_stop(line) if side.text.text[-1:].isalnum() else line
             line += " " + _("*Evidence:* {text}").format(text=self._host(side.evidence))
-        return line
+        return f"{line} ({self._support(side)}){self._remarks(side)}"
+
+    def _support(self, point: Point) -> str:
+        return clauses(map(self.credit, point.support))
 
     def _divergence(self, divergence: Divergence) -> str:
-        lines = [
-            f"- **{self._host(divergence.topic) or _('They differ')}**",
-            *map(self._side, divergence.sides),
-        ]
-        if number := divergence.sides_dropped:
-            sentence = ngettext(
-                "{number} side not shown: no quotation bore the Host out.",
-                "{number} sides not shown: no quotation bore the Host out.",
-                number,
-            )
-            lines.append(f"*{sentence.format(number=number)}*")
+        topic = self._host(divergence.topic) or _("They differ")
+        lines = [f"**{topic}**", *map(self._side, divergence.sides)]
+        if divergence.sides_dropped:
+            lines.append(f"*{dropped_sides(divergence.sides_dropped)}*")
         if divergence.settle:
-            lines.append(
-                f"*{with_colon(self._title('What would settle it'))}* {self._host(divergence.settle)}"
-            )
+            lines.append(self._titled("What would settle it", divergence.settle))
         return "\n  - ".join(lines)
-
-    def _misreading(self, misreading: Misreading) -> str:
-        name, words = (
-            self.style.inline(source_name(misreading.source.source)),
-            self.style.inline(misreading.source.text),
-        )
-        return f"{self._point(misreading.point)}\n  - {labelled(name, in_quotes(words))}"
 
     def credit(self, quotation: Quotation) -> str:
         """A quotation under its seat's name."""
@@ -262,27 +237,19 @@ class SynthesisWriter:
         return seat
 
     def _predates_verdict(self, quotation: Quotation) -> bool:
-        verdicts = self.synthesis.verdicts if self.synthesis else ()
-        return any(
-            v.first and v.said.label == quotation.label and v.said.round > quotation.round for v in verdicts
-        )
+        changed = (each.said for each in self.synthesis.verdicts if each.first) if self.synthesis else ()
+        return any(said.label == quotation.label and said.round > quotation.round for said in changed)
 
-    def _quote(self, quotation: Quotation) -> str:
-        return self._linked(self._quoted_text(quotation), quotation) + self._letter_key(quotation)
-
-    def _quoted_text(self, quotation: Quotation) -> str:
-        text = quotation.text
+    def _quote(self, quotation: Quotation, *, linked: bool = True) -> str:
+        text, key = quotation.text, letter_key(quotation.letters)
         if self.blind:
-            text = blinding.masked(self.table, self.table.turns[quotation.turn], text)
-        return in_quotes(self.style.inline(text)) if text else _("a passage too long to repeat here")
+            text, key = blinding.masked(self.table, self.table.turns[quotation.turn], text), ""
+        words = quoted_words(text, self.style.inline)
+        return with_remarks(self._linked(words, quotation) if linked else words, self.style.inline(key))
 
     def _linked(self, markdown: str, quotation: Quotation) -> str:
         address = self.style.address(quotation)
         return f"[{markdown}]({address})" if address else markdown
-
-    def _letter_key(self, quotation: Quotation) -> str:
-        key = "" if self.blind else letter_key(quotation.letters)
-        return f" ({self._text(key)})" if key else ""
 
     def _remarks(self, statement: Statement, *others: str) -> str:
         dispute = dispute_remark(statement.disputed_by)

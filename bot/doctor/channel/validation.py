@@ -26,7 +26,7 @@ async def views_of(space: Workspace, decided: Roundtable) -> dict[str, Json]:
     """By their names, the dialogs and the Home tab of a roundtable that has a synthesis and a decision."""
     engine, asker = space.engine, decided.asker
     view = await engine.store.view(decided)
-    table, (synthesis,) = view.table, view.syntheses_by_draft.values()
+    table, (draft,) = view.table, view.table.visible_drafts
     channel_roster = ChannelRoster(engine.config, engine.roster, decided.channel)
     views = {
         "the form to ask": starting.start(channel_roster),
@@ -35,7 +35,7 @@ async def views_of(space: Workspace, decided: Roundtable) -> dict[str, Json]:
         "the form for a paste": steering.paste(table, table.turns[0], table.question),
         "the form for a decision": deciding.decision(table, asker.id),
         "the form for an outcome": outcomes.outcome(view, 0),
-        "the quotations": quotations_window(synthesis, lambda quotation: space.api.installation.url),
+        "the quotations": quotations_window(view, draft, lambda quotation: space.api.installation.url),
     }
     with suppress(SlackError):
         views["App Home"] = tab.tab(await listing_for(space, asker, HomeLocation(), top=tab.TOP), [], [])

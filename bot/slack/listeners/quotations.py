@@ -14,8 +14,7 @@ from bot.slack.views.quotations import quotations_window
 async def show_quotations(act: Interaction) -> None:
     space, table = act.space, await act.table()
     view = await space.engine.store.view(table)
-    synthesis = view.syntheses_by_draft.get(act.ref.item)
-    if synthesis is None:
+    if act.ref.item not in view.syntheses_by_draft:
         raise Stale(_("This roundtable has no such synthesis."))
     keys = [ROOT, *map(answer_key, view.answers_by_turn)]
     receipts = dict(
@@ -29,4 +28,4 @@ async def show_quotations(act: Interaction) -> None:
         ts = receipts[answer_key(quotation.turn)].ts_at(quotation.offset)
         return space.api.installation.permalink(table.channel.id, ts, root_ts) if ts else None
 
-    await act.open(quotations_window(synthesis, address))
+    await act.open(quotations_window(view, view.table.drafts[act.ref.item], address))
