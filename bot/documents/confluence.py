@@ -47,7 +47,7 @@ def read(file: File) -> Extract:
     )
     text = read_fragment(page.inside(root), page.omissions)
     embeds = [EmbedsNotRead(count=page.embeds)] if page.embeds else []
-    return Extract(text, (*page.omissions.notes(), *embeds))
+    return page.omissions.extract(text, *embeds)
 
 
 def _as_plain_xml(storage: str) -> str:

@@ -1,19 +1,22 @@
 """What Word, PowerPoint and Excel draw alike: charts, SmartArt diagrams, pictures, and the text in shapes."""
 
-import re
 from collections.abc import Iterator
-from datetime import date, timedelta
 from functools import partial
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
+from bot.documents import notation
+from bot.documents.equations import from_office_math
 from bot.documents.model import Embedded, Omissions, Unreadable
-from bot.documents.notation import table
+from bot.documents.notation import Span
 from bot.documents.notices import DamagedPicture
-from bot.documents.package import NOT_SHOWN, Package, XmlPart, attribute, is_on, whole_number
+from bot.documents.package import NOT_SHOWN, Package, XmlPart, all_text, attribute, is_on, whole_number
+from bot.documents.sheets.number_formats import number_format
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+
+MAX_UNREADABLE_SIZE = 100  # In hundredths of a point.
 
 _AXES = {"catAx", "dateAx", "valAx", "serAx"}
 
@@ -22,16 +25,43 @@ _SIDES = {"l": "cropleft", "t": "croptop", "r": "cropright", "b": "cropbottom"}
 Crop = tuple[float, ...]  # The share that is cut from the left, the top, the right and the bottom.
 
 
+def span(run: Element, inherited: Element | None, part: XmlPart, omissions: Omissions) -> Span:
+    """A run of text in a shape. `inherited` holds the settings that its paragraph hands down."""
+    if run.tag in {"br", "oMath"}:
+        return Span("\n" if run.tag == "br" else from_office_math(run))
+    settings: dict[str, str] = {}
+    for properties in (inherited, run.find("rPr")):
+        settings |= {} if properties is None else properties.attrib
+    text = notation.symbols(run.findtext("t", ""), attribute(run, "rPr/latin", "typeface"))
+    # The symbol font applies only to characters in its private range.
+    font = attribute(run, "rPr/sym", "typeface")
+    text = "".join(notation.symbols(char, font) if "\uf000" <= char <= "\uf0ff" else char for char in text)
+    unfilled = run.find("rPr/noFill") is not None and run.find("rPr/ln/solidFill") is None
+    transparent = unfilled or attribute(run, "rPr/solidFill/*/alpha") == "0"
+    if transparent or 0 < whole_number(settings.get("sz")) <= MAX_UNREADABLE_SIZE:
+        omissions.hide(text)
+        return Span("")
+    offset = whole_number(settings.get("baseline", "").rstrip("%"))
+    return Span(
+        text,
+        struck=settings.get("strike", "noStrike") != "noStrike",
+        position="raised" if offset > 0 else "lowered" if offset < 0 else "normal",
+        target=part.link_target(attribute(run, "rPr/hlinkClick", "r:id")),
+    )
+
+
 def chart(part: XmlPart, omissions: Omissions) -> str:
     """A chart as a table of the values that were saved with it. One without values is counted as left out."""
-    first_day = date(1904, 1, 1) if is_on(attribute(part.root, "date1904")) else date(1899, 12, 30)
+    date_1904 = is_on(attribute(part.root, "date1904"))
     tables: dict[tuple[tuple[int, str], ...], list[tuple[str, dict[int, str]]]] = {}
-    for number, series in enumerate(part.root.iterfind("chart/plotArea/*/ser"), 1):
+    plotted = (
+        (plot, series) for plot in part.root.iterfind("chart/plotArea/*") for series in plot.iterfind("ser")
+    )
+    for number, (plot, series) in enumerate(plotted, 1):
         name = _text_of(series.find("tx")) or f"Series {number}"
-        categories, values, sizes = (
-            _points(next((child for child in series if child.tag in tags), Element("absent")), first_day)
-            for tags in (("cat", "xVal"), ("val", "yVal"), ("bubbleSize",))
-        )
+        categories = _points(series, ("cat", "xVal"), date_1904)
+        values = _points(series, ("val", "yVal"), date_1904, _own_format(part.root, plot, series))
+        sizes = _points(series, ("bubbleSize",), date_1904)
         # Series share a table only if they share their categories, which those of a scatter chart may not.
         columns = [(name, values), (f"{name} (size)", sizes)]
         tables.setdefault(tuple(categories.items()), []).extend(each for each in columns if each[1])
@@ -72,17 +102,37 @@ def _table(categories: dict[int, str], columns: list[tuple[str, dict[int, str]]]
     rows = (
         [categories.get(at, str(at + 1)), *(values.get(at, "") for _, values in columns)] for at in places
     )
-    return table([["", *(name for name, _ in columns)], *rows])
+    return notation.table([["", *(name for name, _ in columns)], *rows])
 
 
-def _points(data: Element, first_day: date) -> dict[int, str]:
+def _own_format(chart: Element, plot: Element, series: Element) -> str:
+    """The number format that a chart's labels or its axis give to a series, in place of that of its cells."""
+    labels = [*series.findall("dLbls"), *plot.findall("dLbls")][:1]
+    places = [
+        each
+        for each in labels
+        if is_on(attribute(each, "showVal")) and not is_on(attribute(each, "showPercent"))
+    ]
+    if attribute(plot, "grouping") != "percentStacked":  # Such an axis shows shares, and not the values.
+        axis_ids = [each.get("val") for each in plot.findall("axId")[1:2]]
+        places += [axis for axis in chart.iter("valAx") if attribute(axis, "axId") in axis_ids]
+    own = (
+        each for place in places for each in place.iterfind("numFmt") if not is_on(each.get("sourceLinked"))
+    )
+    return next((code for each in own if (code := each.get("formatCode", "General")) != "General"), "")
+
+
+def _points(series: Element, tags: tuple[str, ...], date_1904: bool, own_format: str = "") -> dict[int, str]:
     """The saved values by their place. A category's outer labels, such as the year of a quarter, go first."""
-    number_format = data.findtext(".//formatCode", "")
+    data = next((child for child in series if child.tag in tags), Element("absent"))
+
+    def shown(point: Element) -> str:
+        value = point.findtext("v", "")
+        code = own_format or point.get("formatCode") or data.findtext(".//formatCode")
+        return number_format(code, date_1904).show_saved(value) if code else value
+
     inner, *outer = (
-        {
-            whole_number(point.get("idx")): _shown(point.findtext("v", ""), number_format, first_day)
-            for point in level.iter("pt")
-        }
+        {whole_number(point.get("idx")): shown(point) for point in level.iter("pt")}
         for level in data.findall(".//lvl") or [data]
     )
     for level in outer:
@@ -93,24 +143,10 @@ def _points(data: Element, first_day: date) -> dict[int, str]:
     return inner
 
 
-def _shown(value: str, number_format: str, first_day: date) -> str:
-    """A number unrounded, but as the percentage or date that the chart shows."""
-    code = re.sub(r'"[^"]*"|\\.|\[[^]]*]', "", number_format).lower()
-    try:
-        if "%" in code:
-            return f"{float(value) * 100:.15g}%"
-        if re.search("yy|d|mmm", code):
-            return (first_day + timedelta(float(value))).isoformat()
-        currency = re.search(r"[€£¥₹]|(?<!\[)\$", number_format)
-        return f"{float(value):.15g} {currency[0] if currency else ''}".strip() if code else value
-    except (ValueError, OverflowError):
-        return value
-
-
 def _text_of(element: Element | None) -> str:
     if element is None:
         return ""
-    paragraphs = ("".join(run.text or "" for run in each.iter("t")) for each in element.iter("p"))
+    paragraphs = (all_text(each) for each in element.iter("p"))
     return " ".join([*paragraphs, *(value.text or "" for value in element.iter("v"))]).strip()
 
 

@@ -99,7 +99,8 @@ def _joined(terms: list[str]) -> str:
     for before, term in zip(["", *terms], terms, strict=False):
         meet = text[-1:].isalnum() and (term[0].isalnum() or term[0] == "(")
         is_mixed_number = text[-1:].isdigit() and term[0].isdigit() and "/" in term
-        text += " " * ((meet and isinstance(before, _OpenEnded)) or is_mixed_number) + term
+        needs_space = (meet and isinstance(before, _OpenEnded)) or is_mixed_number
+        text += f" {term}" if needs_space else term
     return _OpenEnded(text) if terms and isinstance(terms[-1], _OpenEnded) else text
 
 

@@ -9,6 +9,7 @@ from collections import Counter
 from dataclasses import replace
 from importlib import import_module
 
+from bot.core.notices import Notice
 from bot.documents.file import File
 from bot.documents.mail import read_mail
 from bot.documents.model import (
@@ -20,7 +21,17 @@ from bot.documents.model import (
     Hints,
     Unreadable,
 )
-from bot.documents.notices import CannotRead, NoPicturesInside, NotSent, Reason
+from bot.documents.notices import (
+    CannotRead,
+    HiddenCells,
+    MostlyLeftOut,
+    NoPicturesInside,
+    NotSent,
+    OnlyPartsLeftOut,
+    OnlyPictures,
+    Part,
+    Reason,
+)
 
 MIN_TABLE_BYTES = 4096  # A smaller table would gain nothing from a shorter form.
 MIN_REGULAR_SHARE = 0.7
@@ -39,7 +50,9 @@ _PDF = re.compile(rb"%PDF-|.{1,1024}?%PDF-\d\.\d\s{1,4}(?:%[\x80-\xff]|\d+ 0 obj
 _PICTURE = re.compile(
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|....ftyp(?:he[iv][cxms]|m[is]f1(?!.{4,16}avif))", re.S
 )
-_XLS_STREAMS = [f"{name}\0".encode("utf-16-le") for name in ("Workbook", "Book")]
+_XLS_STREAMS = [
+    f"{name}\0".encode("utf-16-le") for name in ("Workbook", "WORKBOOK", "workbook", "Book", "BOOK")
+]
 # A document or a presentation may have a workbook inside it.
 _OTHER_STREAMS = [f"{name}\0".encode("utf-16-le") for name in ("WordDocument", "PowerPoint Document")]
 _PAGE_START = re.compile(
@@ -79,13 +92,27 @@ def extract(data: bytes, hints: Hints) -> Extract:
     except Exception as error:  # A damaged file can make a parser raise nearly anything.
         raise Unreadable(CannotRead(reason="damaged_office" if file.is_zip else "damaged")) from error
     if not found.text.strip():
-        raise Unreadable(CannotRead(reason="empty"))
+        raise Unreadable(_why_empty(found, binary_format))
     if len(found.text) > MAX_BYTES:
         raise Unreadable(TOO_LARGE)
-    lacks_pictures = any(isinstance(note, NotSent) and note.part == "picture" for note in found.notes)
-    if lacks_pictures and binary_format in _WITH_PICTURES_INSIDE and not hints.pictures_only:
-        return replace(found, holds_pictures=True)
-    return found
+    if found.left_out_chars > len(found.text):
+        found = replace(found, notes=(*found.notes, MostlyLeftOut()))
+    can_give_pictures = binary_format in _WITH_PICTURES_INSIDE and not hints.pictures_only
+    return replace(found, holds_pictures=can_give_pictures and "picture" in _parts_left_out(found))
+
+
+def _parts_left_out(found: Extract) -> set[Part]:
+    return {note.part for note in found.notes if isinstance(note, NotSent)}
+
+
+def _why_empty(found: Extract, binary_format: str | None) -> Notice:
+    if any(isinstance(note, HiddenCells) and note.part == "row" for note in found.notes):
+        return CannotRead(reason="rows_hidden")
+    if found.left_out_chars:
+        return CannotRead(reason="all_hidden")
+    if "picture" in _parts_left_out(found):
+        return CannotRead(reason="only_pictures") if binary_format == "word" else OnlyPictures()
+    return OnlyPartsLeftOut(note=found.notes[0]) if found.notes else CannotRead(reason="empty")
 
 
 def _read(file: File, binary_format: str | None) -> Extract:
@@ -169,8 +196,9 @@ def _is_mail(file: File) -> bool:
     if not (headers := _MAIL_HEADERS.match(file.head)):
         return False
     names = set(re.findall(r"^([\w-]+):", headers[1].lower(), re.M))
-    claimed = file.suffix == ".eml" or file.hints.media_type == "message/rfc822"
-    return claimed or "received" in names or {"from", "mime-version"} <= names
+    claimed = file.suffix in {".eml", ".mht", ".mhtml"} or file.hints.media_type == "message/rfc822"
+    is_mime = "mime-version" in names and bool({"from", "content-type"} & names)
+    return claimed or is_mime or "received" in names
 
 
 def _is_notebook(file: File) -> bool:

@@ -1,10 +1,13 @@
-"""Emails (.eml): who wrote to whom, the message as a mail program shows it, and its attachments."""
+"""Emails (.eml): who wrote to whom, the message as a mail program shows it, and its attachments.
+
+A web archive, such as an .mht file or Confluence's "Export to Word", is a page in the same format.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from bot.core.notices import Notice
-from bot.documents.file import File, decode
+from bot.documents.file import File
 from bot.documents.model import Extract, Hints, Omissions, Unreadable
 from bot.documents.notices import AttachmentUnread, InAttachment, InEmailBody
 
@@ -23,20 +26,29 @@ def read_mail(file: File, read_attachment: Callable[[bytes, Hints], Extract]) ->
     if b"\x00" in data[:100]:  # An editor saved it as UTF-16.
         data = file.decode().text.encode()
     text = "\n\n".join(filter(None, mail.message(_parse(data))))
-    return Extract(text, (*mail.notes, *mail.omissions.notes()))
+    return mail.omissions.extract(text, *mail.notes)
 
 
 class _Mail:
-    """Writes one email, and gathers the notes on it. None of them makes the asker confirm."""
+    """Writes one email, and gathers the notes on it."""
 
     def __init__(self, read_attachment: Callable[[bytes, Hints], Extract]) -> None:
         self._read_attachment = read_attachment
         self.omissions = Omissions()
         self.notes: list[Notice] = []
         self._attachments = 0
+        self._styles = ""
 
     def message(self, message: "Message") -> Iterator[str]:
-        yield "\n".join(f"{name}: {value}" for name in _SHOWN_HEADERS if (value := _header(message, name)))
+        is_saved_page = not (message["From"] or message["To"]) and any(map(_is_of_a_page, message.walk()))
+        if not is_saved_page:
+            yield "\n".join(
+                f"{name}: {value}" for name in _SHOWN_HEADERS if (value := _header(message, name))
+            )
+        sheets = (
+            part for part in message.walk() if part.get_content_type() == "text/css" and _is_of_a_page(part)
+        )
+        self._styles = "".join(f"<style>{_content(part).decode(errors='replace')}</style>" for part in sheets)
         yield from self._part(message)
 
     def _part(self, part: "Message") -> Iterator[str]:
@@ -53,6 +65,8 @@ class _Mail:
         elif children:
             for child in children:
                 yield from self._part(child)
+        elif _is_of_a_page(part) and kind not in {"text/plain", "text/html"}:
+            return  # The page uses it, and a picture has been counted there.
         elif kind.startswith("image/"):
             # A picture in the body has been counted there.
             self.omissions.parts["picture"] += (
@@ -64,18 +78,21 @@ class _Mail:
             yield self._attachment(part)
 
     def _body(self, part: "Message") -> str:
-        decoded = decode(_content(part), part.get_content_charset(""))
-        self.notes += [InEmailBody(note=note) for note in decoded.notes]
-        if part.get_content_subtype() == "plain":
-            return decoded.text.strip()
-        from bot.documents.web_page import read_fragment
+        from bot.documents.web_page import decode_page, read_fragment
 
-        return read_fragment(decoded.text, self.omissions)
+        file = File(_content(part), Hints("", charset=part.get_content_charset("")))
+        is_plain = part.get_content_subtype() == "plain"
+        decoded = file.decode() if is_plain else decode_page(file)
+        self.notes += [InEmailBody(note=note) for note in decoded.notes]
+        return (
+            decoded.text.strip() if is_plain else read_fragment(self._styles + decoded.text, self.omissions)
+        )
 
     def _attachment(self, part: "Message") -> str:
         self._attachments += 1
         if self._attachments > MAX_ATTACHMENTS:
             self.omissions.parts["attached file"] += 1
+            self.omissions.chars += len(_content(part))
             return ""
         name = " ".join((part.get_filename() or part.get_content_type()).split())[:100]
         try:
@@ -84,11 +101,13 @@ class _Mail:
             )
         except Unreadable as error:
             self.notes.append(AttachmentUnread(name=name, cause=error.notice))
+            self.omissions.chars += len(_content(part))
             return f"[Attached file, not read: {name}]"
         if found.pictures:  # Its sender did not label it as a picture. Like the others, it is only counted.
             self.omissions.parts["picture"] += 1
             return ""
         self.notes += [InAttachment(name=name, note=note) for note in found.notes]
+        self.omissions.chars += found.left_out_chars
         return f"[Attached file: {name}]\n{found.text.strip()}\n[End of {name}]"
 
 
@@ -105,6 +124,11 @@ def _parse(data: bytes) -> "Message":
             return unstructured(name, value)
 
     return message_from_bytes(data, policy=policy.default.clone(header_factory=header))
+
+
+def _is_of_a_page(part: "Message") -> bool:
+    """Each part of a saved page names the address that it came from."""
+    return "Content-Location" in part and part.get_content_disposition() != "attachment"
 
 
 def _header(message: "Message", name: str) -> str:

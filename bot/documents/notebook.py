@@ -30,7 +30,7 @@ def read(file: File) -> Extract:
         for number, cell in enumerate(notebook["cells"], 1)
         if (text := "\n".join(filter(None, _cell(cell, language, omissions))))
     )
-    return Extract("\n\n".join(cells), decoded.notes + omissions.notes())
+    return omissions.extract("\n\n".join(cells), *decoded.notes)
 
 
 def _cell(cell: dict[str, Any], language: str, omissions: Omissions) -> Iterator[str]:

@@ -75,6 +75,13 @@ class HiddenText(SourceNote, kind="source.hidden_text"):
         return _("hidden text left out")
 
 
+class MostlyLeftOut(SourceNote, kind="source.mostly_left_out"):
+    needs_confirmation = True
+
+    def __str__(self) -> str:
+        return _("most of it is left out")
+
+
 class TrackedChanges(SourceNote, kind="source.tracked_changes"):
     needs_confirmation = True
 
@@ -129,6 +136,8 @@ class FormulasWithoutResult(SourceNote, kind="source.formulas_without_result"):
 
 Reason = Literal[
     "empty",
+    "all_hidden",
+    "rows_hidden",
     "binary",
     "image",
     "archive",
@@ -153,6 +162,8 @@ Reason = Literal[
 
 _REASONS: dict[Reason, str] = {
     "empty": N_("It is empty."),
+    "all_hidden": N_("All its text is hidden, so unhide what matters and upload it again."),
+    "rows_hidden": N_("All its rows are hidden, so unhide those that matter and upload it again."),
     "binary": N_("It is not text, nor a document or picture in a format that can be read."),
     "image": N_("It is in a picture format that cannot be read, so save it as PNG or JPEG and upload that."),
     "archive": N_("It is an archive, so unpack it and upload the files that matter."),
@@ -206,6 +217,13 @@ class NoProcess(Notice, kind="unreadable.no_process"):
 class OnlyPictures(Notice, kind="unreadable.only_pictures"):
     def __str__(self) -> str:
         return _("It holds pictures but no text, so export it as PDF and upload that.")
+
+
+class OnlyPartsLeftOut(Notice, kind="unreadable.only_parts_left_out"):
+    note: AnyNotice
+
+    def __str__(self) -> str:
+        return _("It has no text that can be read ({note}).").format(note=self.note)
 
 
 class InAttachment(SourceNote, kind="source.in_attachment"):

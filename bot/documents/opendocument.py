@@ -7,11 +7,12 @@ from xml.etree.ElementTree import Element
 from bot.documents import notation
 from bot.documents.equations import from_mathml
 from bot.documents.file import File
-from bot.documents.model import Extract, Omissions, Unreadable
+from bot.documents.model import Extract, Omissions
 from bot.documents.notation import Span, merged_table
-from bot.documents.notices import ChangesAccepted, OnlyPictures
+from bot.documents.notices import ChangesAccepted
 from bot.documents.opendocument_styles import MAX_LEVELS, Look, Styles
 from bot.documents.package import Package, is_on, outermost, whole_number
+from bot.documents.sheets.number_formats import NumberFormat, number_format
 
 MAX_REPEATS = 100
 
@@ -111,8 +112,8 @@ class Writer:
         if look.hidden or look.tiny:
             self.omissions.hide(text or "")
             return Span("")
-        text = notation.symbols((text or "").replace("\n", " "), look.font)
-        return Span(text, look.struck, look.position, look.target)
+        text = notation.symbols((text or "").replace("\n", " "), look.font.name)
+        return Span(text, look.font.struck, look.font.position, look.target)
 
     def _mark(self, element: Element) -> str:
         """What stands in a line for a note, a comment, a check box or a shape. Anything else gives ""."""
@@ -219,16 +220,40 @@ class Writer:
             self.omissions.parts["embedded document"] += 1
             return ""
         title = " ".join("".join(each.itertext()) for each in root.iterfind("body/chart/chart/title/p"))
+        numbers = _chart_format(root)
         rows = (
             [
-                ""
-                if cell.get("value") == "NaN"
-                else " ".join("".join(p.itertext()) for p in outermost(cell, "p"))
-                for cell in row
+                _chart_cell(cell, numbers if column else number_format("General"))
+                for column, cell in enumerate(row)
             ]
             for row in outermost(data, "table-row")
         )
         return f"{f'[chart: {title}]' if title else '[chart]'}\n{notation.table(rows)}"
+
+
+def _chart_format(root: Element) -> NumberFormat:
+    """The number format of a chart's values, if all its series have the same. Otherwise they stay bare."""
+    styles = Styles(root)
+
+    def properties(element: Element) -> dict[str, str]:
+        return styles.properties("chart", element.get("style-name", ""))
+
+    shows_shares = any(is_on(properties(area).get("percentage")) for area in root.iter("plot-area"))
+    axes = [] if shows_shares else root.findall(".//axis[@dimension='y']")
+    for elements in (root.findall(".//series"), axes):
+        formats = {styles.number_format(properties(each)) for each in elements}
+        if len(formats) == 1 and not (shared := formats.pop()).is_general:
+            return shared
+    return number_format("General")
+
+
+def _chart_cell(cell: Element, numbers: NumberFormat) -> str:
+    value = cell.get("value")
+    if value == "NaN":
+        return ""
+    if value and not numbers.is_general:
+        return numbers.show_saved(value)
+    return " ".join("".join(paragraph.itertext()) for paragraph in outermost(cell, "p"))
 
 
 def _count(element: Element, name: str) -> int:
@@ -247,16 +272,15 @@ def read(file: File) -> Extract:
         blocks = [*writer.blocks(text), *writer.notes]
         writer.styles = Styles(shared)  # Headers and footers have styles of their own, under the same names.
         blocks += dict.fromkeys(_margins(shared, writer))
-    if writer.omissions.parts["picture"] and not blocks:
-        raise Unreadable(OnlyPictures())
-    tracked = content.find("body/text/tracked-changes/changed-region") is not None
-    return Extract("\n\n".join(blocks), (*writer.omissions.notes(), *[ChangesAccepted()] * tracked))
+    changes = [ChangesAccepted()] if content.findall("body/text/tracked-changes/changed-region") else []
+    return writer.omissions.extract("\n\n".join(blocks), *changes)
 
 
 def _slides(content: Element, writer: Writer) -> Iterator[str]:
     for number, page in enumerate(content.iterfind("body/*/page"), 1):
-        if writer.styles.properties("drawing-page", page.get("style-name")).get("visibility") == "hidden":
+        if writer.styles.properties("drawing-page", page.get("style-name", "")).get("visibility") == "hidden":
             writer.omissions.parts["hidden slide"] += 1
+            writer.omissions.chars += sum(len(text.strip()) for text in page.itertext())
             continue
         blocks = list(writer.blocks(page))
         if spoken := "\n".join(block for notes in page.iterfind("notes") for block in writer.blocks(notes)):

@@ -1,15 +1,23 @@
-"""The styles and list numbers of an OpenDocument file."""
+"""The styles of an OpenDocument text, presentation or spreadsheet. Number styles become Excel's format codes."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
+from functools import cache
 from xml.etree.ElementTree import Element
 
 from bot.documents import notation
 from bot.documents.notation import Position, spell
-from bot.documents.package import attribute, whole_number
+from bot.documents.package import StreamedElement, attribute, attributes, is_on, local_name, whole_number
+from bot.documents.sheets.number_formats import NumberFormat, number_format
+from bot.documents.sheets.workbook import WHITE, CellStyle, Font
 
 MAX_LEVELS = 10  # The deepest list that LibreOffice makes.
 MAX_UNREADABLE_POINTS = 1
+MAX_DIGITS = 30
+
+# Under these conditions, the sections of a format mean what they mean in Excel without any.
+_USUAL_CONDITIONS: tuple[list[str], ...] = ([], [">=0"], [">0", "<0"], [">0", "<0", "=0"])
+_NUMBER_STYLES = {"number-style", "currency-style", "percentage-style", "text-style"}
 
 
 @dataclass(frozen=True)
@@ -18,54 +26,80 @@ class Look:
 
     hidden: bool = False
     tiny: bool = False
-    struck: bool = False
-    position: Position = "normal"
-    font: str = ""
+    font: Font = field(default_factory=Font)
     target: str = ""
 
 
 class Styles:
-    """The styles in these parts. One in a later part replaces one of the same name in an earlier part."""
+    """Styles by name. A later one replaces an earlier one, and all must be added before the first is looked up."""
 
     def __init__(self, *roots: Element) -> None:
-        elements = [element for root in roots for group in root if group.tag != "body" for element in group]
-        self._styles = {
-            (each.get("family"), each.get("name")): each for each in elements if each.tag == "style"
-        }
-        self._fonts = {
-            each.get("name"): each.get("font-family", "") for each in elements if each.tag == "font-face"
-        }
-        self._lists = {each.get("name", ""): each for each in elements if each.tag == "list-style"}
-        self._lists[""] = next((each for each in elements if each.tag == "outline-style"), Element("absent"))
-        self._inherited: dict[tuple[str, str | None], dict[str, str]] = {}
+        self._own: dict[tuple[str, str], dict[str, str]] = {}  # By family and name.
+        self._font_families: dict[str, str] = {}
+        self._sections: dict[str, tuple[str, list[tuple[str, str]]]] = {}
+        self._lists: dict[str, Element] = {}
+        self.properties = cache(self._properties)
+        self.cell = cache(self._cell)
+        for container in (each for root in roots for each in root if each.tag != "body"):
+            self.add(container)
+            self._lists |= {each.get("name", ""): each for each in container.iterfind("list-style")}
+            if (outline := container.find("outline-style")) is not None:
+                self._lists[""] = outline
 
-    def properties(self, family: str, name: str | None) -> dict[str, str]:
-        if (family, name) not in self._inherited:
-            self._inherited[family, name] = {}  # Ends the search if a style is its own parent.
-            if (style := self._styles.get((family, name))) is not None:
-                found = dict(self.properties(family, style.get("parent-style-name")))
-                for group in style:
-                    found |= group.attrib
-                self._inherited[family, name] = found
-        return self._inherited[family, name]
+    def add(self, container: Element | StreamedElement) -> None:
+        for style in container:
+            named, tag = attributes(style), local_name(style)
+            name = named.get("name", "")
+            if tag == "font-face":
+                self._font_families[name] = named.get("font-family", name)
+            elif tag == "style" and name:
+                for properties in style:
+                    named |= attributes(properties)
+                # A line through text has a style and a type, and programs give either or both.
+                if line := {named.get("text-line-through-style"), named.get("text-line-through-type")} - {
+                    None
+                }:
+                    named["struck"] = "false" if "none" in line else "true"
+                self._own[named.get("family", ""), name] = named
+            elif tag in _NUMBER_STYLES:
+                choices = [attributes(each) for each in style.iterfind("{*}map")]
+                self._sections[name] = (
+                    "".join(_code(part, tag == "percentage-style") for part in style),
+                    [
+                        (each["condition"].removeprefix("value()"), each["apply-style-name"])
+                        for each in choices
+                    ],
+                )
 
-    def look(self, element: Element, look: Look) -> Look:
-        """The look inside a paragraph or a span, given the look around it."""
-        settings = self.properties(
-            "text" if element.tag == "span" else "paragraph", element.get("style-name")
+    def font(self, properties: dict[str, str], around: Font) -> Font:
+        face = properties.get("font-name", "")
+        return Font(
+            self._font_families.get(face) or properties.get("font-family") or face or around.name,
+            is_on(properties["struck"]) if "struck" in properties else around.struck,
+            _position(properties["text-position"]) if "text-position" in properties else around.position,
         )
-        if "display" in settings:
-            look = replace(look, hidden=settings["display"] == "none")
-        if size := re.fullmatch(r"(\d*\.?\d+)pt", settings.get("font-size", "")):
-            look = replace(look, tiny=float(size[1]) <= MAX_UNREADABLE_POINTS)
-        if line := settings.get("text-line-through-style"):
-            look = replace(look, struck=line != "none")
-        if position := settings.get("text-position"):
-            lowered, level = position.startswith(("sub", "-")), re.match(r"0(?:\.0*)?%", position)
-            look = replace(look, position="normal" if level else "lowered" if lowered else "raised")
-        if font := settings.get("font-family") or settings.get("font-name"):
-            look = replace(look, font=self._fonts.get(font, font))
-        return look
+
+    def look(self, element: Element, around: Look) -> Look:
+        """The look inside a paragraph or a span, given the look around it."""
+        family = "text" if element.tag == "span" else "paragraph"
+        properties = self.properties(family, element.get("style-name", ""))
+        size = re.fullmatch(r"(\d*\.?\d+)pt", properties.get("font-size", ""))
+        return Look(
+            hidden=properties["display"] == "none" if "display" in properties else around.hidden,
+            tiny=float(size[1]) <= MAX_UNREADABLE_POINTS if size else around.tiny,
+            font=self.font(properties, around.font),
+            target=around.target,
+        )
+
+    def is_struck_or_reformatted(self, name: str) -> bool:
+        """For a style that a conditional rule applies, which the rule names as people see it."""
+        own = next(
+            (each for each in self._own.values() if each.get("display-name", each["name"]) == name), {}
+        )
+        return "data-style-name" in own or is_on(own.get("struck"))
+
+    def number_format(self, properties: dict[str, str]) -> NumberFormat:
+        return number_format(self._format_code(properties.get("data-style-name", "")))
 
     def list_label(self, name: str, numbers: list[int]) -> str:
         """The bullet or number of an item, given its number at each level. The list named "" numbers headings."""
@@ -87,3 +121,70 @@ class Styles:
     def _level(self, name: str, depth: int) -> Element:
         levels = self._lists.get(name, Element("absent"))
         return next((level for level in levels if level.get("level") == str(depth)), Element("absent"))
+
+    def _properties(self, family: str, name: str) -> dict[str, str]:
+        properties: dict[str, str] = {}
+        seen = set()
+        while name not in seen and (own := self._own.get((family, name))):
+            seen.add(name)
+            properties, name = own | properties, own.get("parent-style-name", "")
+        return properties
+
+    def _cell(self, name: str) -> CellStyle:
+        properties = self.properties("table-cell", name)
+        colour = "" if is_on(properties.get("use-window-font-color")) else properties.get("color", "")
+        background = properties.get("background-color", "transparent").replace("transparent", f"#{WHITE}")
+        is_invisible = colour.lower() == background.lower()
+        return CellStyle(self.font(properties, Font()), self.number_format(properties), is_invisible)
+
+    def _format_code(self, name: str) -> str:
+        if name not in self._sections:
+            return "General"
+        last, choices = self._sections[name]
+        is_usual = [condition for condition, _name in choices] in _USUAL_CONDITIONS
+        sections = [
+            ("" if is_usual else f"[{condition.replace('!=', '<>')}]")
+            + self._sections.get(each, ("0", []))[0]
+            for condition, each in choices
+        ]
+        return ";".join([*sections, last]) or ";;;"
+
+
+def _code(part: Element | StreamedElement, is_percentage: bool) -> str:
+    match local_name(part):
+        case "number":
+            named = attributes(part)
+            zeros = whole_number(named.get("min-integer-digits"), 1) - whole_number(
+                named.get("max-blank-integer-digits")
+            )
+            digits = ["0"] * min(zeros, MAX_DIGITS) or ["#"]
+            # Text between the digits, as in a phone number, is placed by the digits to its right.
+            for embedded in part:
+                right = whole_number(attributes(embedded).get("position"))
+                digits = ["#"] * (min(right, MAX_DIGITS) - len(digits)) + digits
+                if 0 < right <= len(digits):
+                    digits[-right] = _quoted(embedded.text or "") + digits[-right]
+                else:
+                    digits[-1] += _quoted(embedded.text or "")
+            decimals = "" if named.get("decimal-places", "0") == "0" else ".#"
+            return "".join(digits) + decimals + "," * named.get("display-factor", "").count("000")
+        case "scientific-number" | "fraction":
+            return "0"
+        case "text" | "currency-symbol":
+            text = "".join(part.itertext())
+            return "%".join(map(_quoted, text.split("%", 1))) if is_percentage else _quoted(text)
+        case "text-content":
+            return "@"
+        case _:
+            return ""
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '"\\""') + '"'
+
+
+def _position(value: str) -> Position:
+    """The value is "super", "sub" or a percentage by which the text is raised, and then its size."""
+    if value.startswith("sub") or value.startswith("-"):
+        return "lowered"
+    return "normal" if re.match(r"0*\.?0*%|$", value) else "raised"

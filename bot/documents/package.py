@@ -140,6 +140,11 @@ def attribute(parent: Element, path: str, name: str = "val") -> str:
     return "" if found is None else found.get(name, "")
 
 
+def all_text(element: Element) -> str:
+    """The text of all the runs inside an element of an Office file."""
+    return "".join(run.text or "" for run in element.iter("t"))
+
+
 def is_on(value: str | None) -> bool:
     return value in {"1", "true", "on"}
 

@@ -10,9 +10,9 @@ from xml.etree.ElementTree import Element
 from bot.documents import notation
 from bot.documents.equations import from_office_math
 from bot.documents.file import File
-from bot.documents.model import Extract, Omissions, Unreadable
+from bot.documents.model import Extract, Omissions
 from bot.documents.notation import Position, Span, merged_table
-from bot.documents.notices import ChangesAccepted, OnlyPictures
+from bot.documents.notices import ChangesAccepted
 from bot.documents.word import field_symbol, field_target
 
 _TOKEN = re.compile(
@@ -216,9 +216,8 @@ def read(file: File) -> Extract:
     root = parse(_escape_utf8(file.data))
     writer = _Writer(root)
     blocks = [*writer.blocks(root), *dict.fromkeys(writer.notes)]
-    if writer.omissions.parts and not blocks:
-        raise Unreadable(OnlyPictures())
-    return Extract("\n\n".join(blocks), (*writer.omissions.notes(), *[ChangesAccepted()] * writer.tracked))
+    changes = [ChangesAccepted()] if writer.tracked else []
+    return writer.omissions.extract("\n\n".join(blocks), *changes)
 
 
 def _escape_utf8(data: bytes) -> bytes:

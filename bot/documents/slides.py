@@ -7,14 +7,11 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from bot.documents import drawings, notation
-from bot.documents.equations import from_office_math
 from bot.documents.file import File
-from bot.documents.model import Extract, Omissions, Unreadable
-from bot.documents.notation import Span, merged_table, spell
-from bot.documents.notices import OnlyPictures
-from bot.documents.package import XmlPart, attribute, is_on, outermost, whole_number
+from bot.documents.model import Extract, Omissions
+from bot.documents.notation import merged_table, spell
+from bot.documents.package import XmlPart, all_text, attribute, is_on, outermost, whole_number
 
-MAX_UNREADABLE_SIZE = 100  # In hundredths of a point.
 MAX_LABEL_CHARS = 80
 
 _SHAPES = ("sp", "grpSp", "graphicFrame", "pic", "cxnSp")
@@ -36,13 +33,12 @@ def read(file: File) -> Extract:
             raise ValueError(f"Slide {number} is missing.")
         if not is_on(slide.root.get("show", "1")):
             omissions.parts["hidden slide"] += 1
+            omissions.chars += len(all_text(slide.root))
             continue
         blocks = Shapes(slide, omissions, (width, height)).blocks()
         if blocks := [*blocks, *_speaker_notes(slide, omissions), *_comments(slide, authors)]:
             slides.append(f"[Slide {number}]\n" + "\n\n".join(blocks))
-    if omissions.parts["picture"] and not slides:
-        raise Unreadable(OnlyPictures())
-    return Extract("\n\n".join(slides), omissions.notes())
+    return omissions.extract("\n\n".join(slides))
 
 
 def _speaker_notes(slide: XmlPart, omissions: Omissions) -> Iterator[str]:
@@ -77,7 +73,7 @@ class Shapes:
             outermost(self._part.root, *_SHAPES), key=lambda each: _role(each) not in _TITLES
         ):
             if self._is_off_slide(shape):
-                self._hide(shape)
+                self._omissions.hide(all_text(shape))
             else:
                 blocks += self._shape(shape)
         blocks.append("\n".join(filter(None, map(self._connection, self._connectors))))
@@ -86,7 +82,7 @@ class Shapes:
 
     def _shape(self, shape: Element) -> Iterator[str]:
         if is_on(attribute(shape, "*/cNvPr", "hidden")):
-            self._hide(shape)
+            self._omissions.hide(all_text(shape))
         elif shape.tag == "grpSp":
             for member in outermost(shape, *_SHAPES):
                 yield from self._shape(member)
@@ -139,7 +135,11 @@ class Shapes:
             depth = min(max(whole_number(attribute(paragraph, "pPr", "lvl")), 0), 8)
             inherited = shape.find(f"txBody/lstStyle/lvl{depth + 1}pPr/defRPr")
             runs = outermost(paragraph, "r", "fld", "br", "oMath")
-            if not (text := notation.spans(self._span(run, inherited) for run in runs).strip()):
+            if not (
+                text := notation.spans(
+                    drawings.span(run, inherited, self._part, self._omissions) for run in runs
+                ).strip()
+            ):
                 continue
             numbered = paragraph.find("pPr/buAutoNum")
             counters = {at: n for at, n in counters.items() if at < depth + (numbered is not None)}
@@ -153,31 +153,6 @@ class Shapes:
             ):
                 text = f"{notation.bullet(mark, attribute(paragraph, 'pPr/buFont', 'typeface'))} {text}"
             yield "  " * depth + text
-
-    def _span(self, run: Element, inherited: Element | None) -> Span:
-        if run.tag in {"br", "oMath"}:
-            return Span("\n" if run.tag == "br" else from_office_math(run))
-        settings: dict[str, str] = {}
-        for properties in (inherited, run.find("rPr")):
-            settings |= {} if properties is None else properties.attrib
-        text = notation.symbols(run.findtext("t", ""), attribute(run, "rPr/latin", "typeface"))
-        # The symbol font applies only to characters in its private range.
-        font = attribute(run, "rPr/sym", "typeface")
-        text = "".join(
-            notation.symbols(char, font) if "\uf000" <= char <= "\uf0ff" else char for char in text
-        )
-        unfilled = run.find("rPr/noFill") is not None and run.find("rPr/ln/solidFill") is None
-        transparent = unfilled or attribute(run, "rPr/solidFill/*/alpha") == "0"
-        if transparent or 0 < whole_number(settings.get("sz")) <= MAX_UNREADABLE_SIZE:
-            self._omissions.hide(text)
-            return Span("")
-        offset = whole_number(settings.get("baseline", "").rstrip("%"))
-        return Span(
-            text,
-            struck=settings.get("strike", "noStrike") != "noStrike",
-            position="raised" if offset > 0 else "lowered" if offset < 0 else "normal",
-            target=self._part.link_target(attribute(run, "rPr/hlinkClick", "r:id")),
-        )
 
     def _connection(self, connector: Element) -> str:
         start, end = (
@@ -200,9 +175,6 @@ class Shapes:
             if start >= limit or start + whole_number(attribute(frames[0], "ext", f"c{axis}")) < 0:
                 return True
         return False
-
-    def _hide(self, shape: Element) -> None:
-        self._omissions.hide("".join(text.text or "" for text in shape.iter("t")))
 
 
 def _role(shape: Element) -> str:

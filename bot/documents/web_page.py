@@ -26,6 +26,7 @@ from bot.documents.web_styles import BLOCKS, apply_styles
 SIGN_IN_CHARS = 1500
 SHELL_CHARS = 300
 MAX_TITLE_CHARS = 120
+MAX_FURNITURE_CHARS = 1500  # Beyond this, menus, footers and dialogs may hold the page's own text.
 
 _NEVER_TEXT = ("head", "script", "style", "template", "noscript")
 _FURNITURE = """
@@ -91,19 +92,19 @@ _DRAWN_EQUATIONS = """
 
 
 def read(file: File) -> Extract:
-    decoded = decode(file.data, file.hints.charset or declared_charset(file.head))
+    decoded = decode_page(file)
     if file.hints.media_type == SLACK_CANVAS:
         return _read_canvas(decoded.text)
     page = _read_page(decoded.text, file.hints.host)
     return replace(page, notes=page.notes + decoded.notes)
 
 
-def declared_charset(head: str) -> str:
-    """The character set that a page names in a <meta> element, if any."""
-    for meta in _parse(head).iter("meta"):
-        if charset := meta.get("charset") or meta.get("content", "").lower().partition("charset=")[2]:
-            return charset
-    return ""
+def decode_page(file: File) -> Extract:
+    """The character set that a server or an email names goes before the one in a <meta> element."""
+    labels = [file.hints.charset]
+    for meta in _parse(f"<html>{file.head}").iter("meta"):
+        labels.append(meta.get("charset") or meta.get("content", "").lower().partition("charset=")[2])
+    return decode(file.data, next(filter(None, labels), ""))
 
 
 def _read_page(source: str, host: str) -> Extract:
@@ -112,12 +113,15 @@ def _read_page(source: str, host: str) -> Extract:
     scripted = root.find(".//script") is not None
     noscript = " ".join(_text_of(element) for element in root.iter("noscript"))
     # Forums and some blogs put their whole text in <noscript>, for readers like this one.
-    etree.strip_tags(root, *["noscript"] * (len(noscript) > SHELL_CHARS))
+    if len(noscript) > SHELL_CHARS:
+        etree.strip_tags(root, "noscript")
     omissions = Omissions()
     _keep_what_shows(root, omissions)
     furniture = [element for element in root.xpath(_FURNITURE) if element.getparent() is not None]
     whole = deepcopy(root) if furniture and not scripted else None
-    for element in furniture:
+    prose_in_furniture = 0
+    for element in reversed(furniture):  # The innermost go first, so that no text counts twice.
+        prose_in_furniture += len(_text_of(element)) - sum(len(_text_of(link)) for link in element.iter("a"))
         element.drop_tree()
     if _is_sign_in(root, title):
         raise Unreadable(SIGN_IN)
@@ -125,9 +129,11 @@ def _read_page(source: str, host: str) -> Extract:
     text = _write(root, host, omissions)
     if not text and whole is not None:
         text = _write(whole, host, omissions)
+    elif prose_in_furniture > MAX_FURNITURE_CHARS:
+        omissions.chars += prose_in_furniture
     if scripted and _is_shell(text, title, noscript):
         raise Unreadable(_NEEDS_SCRIPTS)
-    return Extract(text, omissions.notes(), title[:MAX_TITLE_CHARS])
+    return replace(omissions.extract(text), title=title[:MAX_TITLE_CHARS])
 
 
 def read_fragment(source: str, omissions: Omissions) -> str:
@@ -201,7 +207,7 @@ def _read_canvas(source: str) -> Extract:
         emoji.drop_tag()
     omissions = Omissions()
     omissions.parts["attached file"] += len(root.find_class("embedded-file"))
-    return Extract(read_fragment(html.tostring(root, encoding="unicode"), omissions), omissions.notes())
+    return omissions.extract(read_fragment(html.tostring(root, encoding="unicode"), omissions))
 
 
 def _to_markdown(root: HtmlElement, host: str) -> str:
@@ -278,7 +284,7 @@ def _verbatim(element: HtmlElement) -> str:
     ends_line = (
         element.tag in {"br", "div"} and not text.endswith("\n") and not (element.tail or "").startswith("\n")
     )
-    return text + "\n" * ends_line
+    return f"{text}\n" if ends_line else text
 
 
 def _list(element: HtmlElement, host: str) -> str:

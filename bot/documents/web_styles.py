@@ -219,9 +219,10 @@ def _rewrite_text(element: HtmlElement, style: _Inherited, omissions: Omissions)
         return
 
     def shown(text: str | None) -> str:
-        if hidden:
-            omissions.hide(text or "")
-        return " " * bool(text) if hidden else notation.symbols(text or "", style.font)
+        if text and hidden:
+            omissions.hide(text)
+            return " "
+        return notation.symbols(text or "", style.font)
 
     element.text = shown(element.text)
     for child in element:

@@ -12,10 +12,10 @@ from xml.etree.ElementTree import Element
 from bot.documents import drawings, notation
 from bot.documents.equations import from_office_math
 from bot.documents.file import File
-from bot.documents.model import Extract, Omissions, Unreadable
+from bot.documents.model import Extract, Omissions
 from bot.documents.notation import Position, Span, bullet, merged_table, spell
-from bot.documents.notices import CannotRead, TrackedChanges
-from bot.documents.package import NOT_SHOWN, XmlPart, attribute, is_on, outermost, whole_number
+from bot.documents.notices import TrackedChanges
+from bot.documents.package import NOT_SHOWN, XmlPart, all_text, attribute, is_on, outermost, whole_number
 
 # Word counts sizes and offsets in half points.
 MAX_UNREADABLE_SIZE = 2
@@ -46,12 +46,15 @@ class Look:
 
 
 class Styles:
-    """The styles of one document."""
+    """The styles of one document. A style with no id applies to nothing."""
 
     def __init__(self, styles: Element) -> None:
-        self._styles = {style.get("styleId", ""): style for style in styles.iter("style")}
+        self._styles = {name: style for style in styles.iter("style") if (name := style.get("styleId"))}
         self._defaults = _settings(styles.find("docDefaults/rPrDefault/rPr"))
         self._inherited: dict[str, Settings] = {}
+
+    def named(self, style_id: str) -> Element:
+        return self._styles.get(style_id, Element("style"))
 
     def of_paragraph(self, paragraph: Element) -> Settings:
         """The settings that a paragraph hands down to its runs."""
@@ -100,15 +103,15 @@ def _shading(paragraph_or_style: Element) -> Settings:
 class Numbering:
     """Counts as it goes, so it must be shown the paragraphs in order."""
 
-    def __init__(self, numbering: Element, styles: Element) -> None:
-        self._styles = {style.get("styleId"): style for style in styles.iter("style")}
+    def __init__(self, numbering: Element, styles: Styles) -> None:
+        self._styles = styles
         self._lists = {entry.get("numId"): entry for entry in numbering.iter("num")}
         self._schemes = {scheme.get("abstractNumId"): scheme for scheme in numbering.iter("abstractNum")}
         self._counters: dict[str, dict[int, int]] = {}
         self._begun: set[tuple[str, int]] = set()
 
     def prefix(self, paragraph: Element) -> str:
-        style = self._styles.get(attribute(paragraph, "pPr/pStyle"), Element("style"))
+        style = self._styles.named(attribute(paragraph, "pPr/pStyle"))
         heading = re.fullmatch(r"heading (\d)", attribute(style, "name"), re.I)
         list_id, depth = (
             attribute(paragraph, f"pPr/numPr/{name}") or attribute(style, f"pPr/numPr/{name}")
@@ -275,7 +278,7 @@ class Writer:
         return field_target(link.get("instr", ""))
 
     def _hide(self, element: Element) -> None:
-        self._omissions.hide("".join(text.text or "" for text in element.iter("t")))
+        self._omissions.hide(all_text(element))
         self._forget_notes(element)
         for mark in element.findall("fldChar"):  # A field may begin or end in a hidden run.
             self._characters(mark, "")
@@ -346,29 +349,25 @@ def read(file: File) -> Extract:
     file.package.check_size()
     body = file.package.main
     margins = {kind: _parts(body, kind) for kind in ("footer", "header")}
-    styles, lists = (
-        next((part.root for part in _parts(body, kind)), Element("absent"))
-        for kind in ("styles", "numbering")
-    )
+    styles = Styles(_root_of(body, "styles"))
     has_backdrop = any(map(_has_backdrop, chain([body], *margins.values())))
-    document = Document(Styles(styles), Numbering(lists, styles), has_backdrop)
+    document = Document(styles, Numbering(_root_of(body, "numbering"), styles), has_backdrop)
 
     blocks = list(Writer(document, body).blocks(body.root))
-    in_body = document.omissions
-    document.omissions = elsewhere = Omissions()
-    blocks += [*_notes(document, body), *dict.fromkeys(_margins(document, margins))]
-    if in_body.parts and not blocks:
-        raise Unreadable(CannotRead(reason="only_pictures"))
-
     # A logo in the page header is worth a note, but not a question to the asker.
-    whole = Omissions(in_body.parts + elsewhere.parts, in_body.hidden_text or elsewhere.hidden_text)
-    tracked = any(element.tag in {"ins", "del"} for element in body.root.iter())
-    return Extract("\n\n".join(blocks), (*whole.notes(in_body.parts), *[TrackedChanges()] * tracked))
+    in_body = set(document.omissions.parts)
+    others = [*_notes(document, body), *dict.fromkeys(_margins(document, margins))]
+    changes = [TrackedChanges()] if any(element.tag in {"ins", "del"} for element in body.root.iter()) else []
+    return document.omissions.extract("\n\n".join(blocks + others), *changes, to_confirm=in_body)
 
 
 def _parts(body: XmlPart, kind: str) -> list[XmlPart]:
     """A script may leave out the links to the parts, and rely on their usual names."""
     return body.related(kind) or body.package.named_like(rf"word/{kind}\d*\.xml")
+
+
+def _root_of(body: XmlPart, kind: str) -> Element:
+    return next((part.root for part in _parts(body, kind)), Element("absent"))
 
 
 def _notes(document: Document, body: XmlPart) -> Iterator[str]:

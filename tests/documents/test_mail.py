@@ -2,6 +2,8 @@
 
 from email.message import EmailMessage
 
+import pytest
+
 from bot.documents.notices import needs_confirmation
 from tests.support.documents import PNG, archive, word
 from tests.support.office import notes, read
@@ -75,3 +77,30 @@ def test_an_attached_picture_is_noted_however_it_is_labelled():
     message.add_attachment(PNG, "application", "octet-stream", filename="b.png")
 
     assert notes(read(message.as_bytes())) == ["2 pictures left out"]
+
+
+def web_archive(headers, *resources):
+    page = (
+        "Content-Type: text/html\nContent-Transfer-Encoding: quoted-printable\nContent-Location: file:///C:/page\n\n"
+        "<html><meta charset=3D'windows-1252'><h1>Queue</h1><p>The caf=E9 pays <s>=80900</s> =80400 a mon=\nth."
+        "<p style=3D'display: none'>Draft</p><p class=3Dold>Old</p><img src=3Dpicture></html>"
+    )
+    parts = "".join(f"--part\n{part}\n" for part in (page, *resources))
+    text = (
+        f"{headers}MIME-Version: 1.0\nContent-Type: multipart/related;\n\tboundary=part\n\n{parts}--part--\n"
+    )
+    return text.replace("\n", "\r\n").encode()
+
+
+@pytest.mark.parametrize("name", ["export.doc", "page.mht", "upload"])
+@pytest.mark.parametrize(
+    "headers", ["", "Date: Tue, 3 Mar 2026 09:00:00 +0000\nSubject: Exported From Confluence\n"]
+)
+def test_a_web_archive_is_read_as_the_page_that_it_holds(headers, name):
+    picture = "Content-Type: application/octet-stream\nContent-Location: file:///C:/picture\n\n" + "x" * 500
+    sheet = "Content-Type: text/css\nContent-Location: file:///C:/page.css\n\n.old {display: none}"
+
+    found = read(web_archive(headers, picture, sheet), name)
+
+    assert found.text == "# Queue\n\nThe café pays ~~€900~~ €400 a month."
+    assert notes(found) == ["1 picture left out", "hidden text left out"]

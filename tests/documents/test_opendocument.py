@@ -9,6 +9,8 @@ from tests.support.office import notes, opendocument, read
 STYLES = """
     <style family='text' name='Old'><text-properties text-line-through-style='solid'/></style>
     <style family='text' name='Older' parent-style-name='Old'/>
+    <style family='text' name='Typed'><text-properties text-line-through-type='single'/></style>
+    <style family='text' name='Kept' parent-style-name='Old'><text-properties text-line-through-type='none'/></style>
     <style family='text' name='Up'><text-properties text-position='33% 58%'/></style>
     <style family='text' name='Ticks'><text-properties font-name='Wingdings'/></style>
     <style family='text' name='Secret'><text-properties display='none'/></style>
@@ -20,6 +22,13 @@ STYLES = """
 """
 OBJECTS = {
     "Sum/content.xml": "<math><mfrac><mn>1</mn><mi>n</mi></mfrac></math>",
+    "Terms/content.xml": (
+        "<document><automatic-styles><number-style name='Days'><number/><text> days</text></number-style>"
+        "<style family='chart' name='Axis' data-style-name='Days'/></automatic-styles><body><chart><chart>"
+        "<plot-area><axis dimension='y' style-name='Axis'/><series/></plot-area><table><table-row>"
+        "<table-cell value='2026'><p>2026</p></table-cell><table-cell value='30'><p>30</p></table-cell>"
+        "</table-row></table></chart></chart></body></document>"
+    ),
     "Chart/content.xml": (
         "<document><body><chart><chart><title><p>Costs</p></title><table><table-rows><table-row>"
         "<table-cell><p>Stay</p></table-cell><table-cell value='4100'><p>4100</p></table-cell>"
@@ -28,6 +37,8 @@ OBJECTS = {
 }
 SEEN = {
     "~~90~~30 days": "<p><span style-name='Older'>90</span>30<s/>days</p>",
+    "~~60~~45 days": "<p><span style-name='Typed'>60</span><span style-name='Kept'>45</span> days</p>",
+    "[chart]\n| 2026 | 30 days |": "<p><frame><object href='./Terms'/></frame></p>",
     "10^6 jobs": "<p>10<span style-name='Up'>6</span> jobs</p>",
     "☑ Yes": "<p><span style-name='Ticks'>\uf0fe</span> Yes</p>",
     "☑ Audited": (
@@ -79,9 +90,11 @@ def test_what_is_hidden_deleted_or_drawn_is_left_out_and_noted(hidden):
         "<tracked-changes><changed-region><deletion><p>5</p></deletion></changed-region></tracked-changes>"
     )
 
-    found = read(opendocument("text", f"{deleted}<p>Pay 7.<frame><image/></frame></p>{hidden}", STYLES))
+    found = read(
+        opendocument("text", f"{deleted}<p>Pay 7 each month.<frame><image/></frame></p>{hidden}", STYLES)
+    )
 
-    assert found.text == "Pay 7."
+    assert found.text == "Pay 7 each month."
     assert notes(found) == ["1 picture left out", "hidden text left out", "tracked changes read as accepted"]
     assert not needs_confirmation(found.notes)
 

@@ -51,9 +51,11 @@ async def test_tables_keep_their_merged_and_empty_cells(reader):
 
 
 def test_what_is_hidden_deleted_or_drawn_is_left_out_and_noted():
-    found = read(rtf(r"Pay {\deleted 5}{\revised 7}.{\v Our limit{\footnote is 9}}{\pict\bin3 }}}}"))
+    found = read(
+        rtf(r"Pay {\deleted 5}{\revised 7} each month.{\v Our limit{\footnote is 9}}{\pict\bin3 }}}}")
+    )
 
-    assert found.text == "Pay 7."
+    assert found.text == "Pay 7 each month."
     assert notes(found) == ["1 picture left out", "hidden text left out", "tracked changes read as accepted"]
     assert not needs_confirmation(found.notes)
 

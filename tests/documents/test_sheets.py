@@ -119,6 +119,7 @@ def test_whatever_is_hidden_is_left_out_and_counted(write):
             "1 hidden row left out",
             "1 hidden column left out",
             "2 invisible cells left out",
+            "most of it is left out",
         ],
     )
 
@@ -358,3 +359,20 @@ def test_dates_count_from_1904_where_the_workbook_says_so():
     assert read(edited(data, "xl/workbook.xml", b"<workbookPr", b'<workbookPr date1904="1"'))[0] == [
         "| 2026-03-01 |"
     ]
+
+
+@pytest.mark.parametrize("stated", [0, 1, 9, 2**31])
+def test_the_count_that_an_xls_file_states_for_its_strings_is_not_trusted(stated):
+    data = xls(Tab([["Vendor", "Price"], ["Acme", 48000]]))
+    counts = struct.pack("<II", 3, 3)
+    assert data.count(counts) == 1
+
+    miscounted = data.replace(counts, struct.pack("<II", 3, stated))
+
+    assert read(miscounted) == (["| Vendor | Price |", "| Acme | 48000 |"], [])
+
+
+def test_an_xls_file_may_name_its_stream_in_capitals():
+    data = xls(Tab([["Acme", 48000]]))
+
+    assert read(data.replace("Workbook".encode("utf-16-le"), "WORKBOOK".encode("utf-16-le"))) == read(data)

@@ -130,8 +130,8 @@ def test_what_the_audience_does_not_see_is_left_out_and_noted(deck):
     found = read(saved(deck))
 
     assert found.text == "[Slide 2]\n# Plan"
-    assert notes(found) == ["1 hidden slide left out", "hidden text left out"]
-    assert not needs_confirmation(found.notes)
+    assert notes(found) == ["1 hidden slide left out", "hidden text left out", "most of it is left out"]
+    assert needs_confirmation(found.notes)
 
 
 def test_a_picture_is_noted_and_described(deck):
@@ -166,3 +166,32 @@ def test_comments_are_read_under_their_author():
 def test_a_deck_that_lacks_a_slide_is_refused_rather_than_read_in_part():
     with pytest.raises(Unreadable, match="damaged"):
         read(archive(BARE_DECK))
+
+
+@pytest.mark.parametrize("given_by", ["cells", "labels", "axis"])
+@pytest.mark.parametrize(
+    ("code", "value", "shown"),
+    [('0 "days"', 30, "30 days"), ('0.0,," M"', 2_500_000, "2.5 M"), ('0 "gain";0 "loss"', -5, "5 loss")],
+)
+def test_a_chart_keeps_the_unit_that_a_cell_would(deck, given_by, code, value, shown):
+    data = CategoryChartData(number_format=code if given_by == "cells" else "General")
+    data.categories = ["Acme"]
+    data.add_series("Term", [value])
+    chart = add_slide(deck, "Terms").shapes.add_chart(XL_CHART_TYPE.COLUMN_CLUSTERED, 0, 0, 9, 9, data).chart
+    if given_by == "labels":
+        chart.series[0].data_labels.show_value = True
+        chart.series[0].data_labels.number_format = code
+    elif given_by == "axis":
+        chart.value_axis.tick_labels.number_format = code
+
+    assert read(saved(deck)).text.endswith(f"| Acme | {shown} |")
+
+
+def test_an_axis_of_shares_does_not_turn_the_values_into_percentages(deck):
+    data = CategoryChartData()
+    data.categories = ["Acme"]
+    data.add_series("Outages", [4])
+    chart = add_slide(deck, "Year").shapes.add_chart(XL_CHART_TYPE.COLUMN_STACKED_100, 0, 0, 9, 9, data).chart
+    chart.value_axis.tick_labels.number_format = "0%"
+
+    assert read(saved(deck)).text.endswith("| Acme | 4 |")

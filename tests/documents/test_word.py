@@ -90,9 +90,18 @@ def test_hidden_text_and_its_footnote_are_left_out_and_noted(how):
     hidden = f"<w:r><w:rPr>{how}</w:rPr><w:t>Our limit is 55,000.</w:t><w:footnoteReference w:id='1'/></w:r>"
     footnote = f"<w:footnote w:id='1'>{paragraph(run('Or 60,000.'))}</w:footnote>"
 
-    found = read(docx(paragraph(run("The fee is fixed."), hidden), styles=STYLES, footnotes=footnote))
+    found = read(
+        docx(
+            paragraph(run("The fee is fixed for the whole term of the contract."), hidden),
+            styles=STYLES,
+            footnotes=footnote,
+        )
+    )
 
-    assert (found.text, notes(found)) == ("The fee is fixed.", ["hidden text left out"])
+    assert (found.text, notes(found)) == (
+        "The fee is fixed for the whole term of the contract.",
+        ["hidden text left out"],
+    )
     assert not needs_confirmation(found.notes)
 
 
@@ -162,7 +171,7 @@ def test_hidden_text_inside_an_equation_is_left_out():
 
     found = read(docx(paragraph(f"<m:oMath>{math('x')}{hidden}</m:oMath>")))
 
-    assert (found.text, notes(found)) == ("x", ["hidden text left out"])
+    assert (found.text, notes(found)) == ("x", ["hidden text left out", "most of it is left out"])
 
 
 def test_a_symbol_with_an_impossible_code_does_not_cost_the_document():
@@ -176,3 +185,11 @@ def test_merged_tables_within_each_other_are_refused_before_they_fill_the_memory
 
     with pytest.raises(Unreadable, match="more than 20 MB"):
         read(docx(table))
+
+
+def test_a_style_with_no_id_applies_to_nothing():
+    nameless = "<w:style><w:name w:val='heading 1'/><w:rPr><w:sz w:val='2'/></w:rPr></w:style>"
+
+    found = read(docx(paragraph(run("Acme missed its target.")), styles=nameless))
+
+    assert (found.text, found.notes) == ("Acme missed its target.", ())

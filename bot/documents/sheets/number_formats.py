@@ -14,7 +14,7 @@ from datetime import datetime, timedelta
 from functools import cache
 from typing import Literal
 
-from bot.documents.sheets.cells import Cell, Quantity, digits
+from bot.documents.sheets.cells import Cell, Quantity, digits, text_of
 
 # Files name these formats by number only. Those left out show a bare number.
 BUILT_IN = {
@@ -85,7 +85,7 @@ class NumberFormat:
     def show_text(self, text: str) -> str:
         if self._text is None:
             return text
-        return self._text.before + text * (self._text.kind == "text") + self._text.after
+        return self._text.before + (text if self._text.kind == "text" else "") + self._text.after
 
     def show(self, value: float) -> Cell:
         """The cell for a number. It is an empty string if the format shows nothing."""
@@ -109,6 +109,13 @@ class NumberFormat:
         if not text or not self._is_numeric:
             return text
         return Quantity(text, value * self._measure.scale, self._unit)
+
+    def show_saved(self, value: str) -> str:
+        """A value that was saved with a chart. The chart draws it even if the format shows nothing."""
+        try:
+            return text_of(self.show(float(value))) or value
+        except ValueError:
+            return value
 
     def _choose(self, value: float) -> tuple[Section, bool]:
         """The section for a value, and whether that section takes negative numbers only."""
@@ -146,7 +153,8 @@ def number_format(code: str, date_1904: bool = False) -> NumberFormat:
 def duration(seconds: float) -> str:
     minutes, milliseconds = divmod(round(abs(seconds) * 1000), 60_000)
     fraction = f".{milliseconds % 1000:03}" if milliseconds % 1000 else ""
-    return f"{'-' * (seconds < 0)}{minutes // 60:02}:{minutes % 60:02}:{milliseconds // 1000:02}{fraction}"
+    sign = "-" if seconds < 0 else ""
+    return f"{sign}{minutes // 60:02}:{minutes % 60:02}:{milliseconds // 1000:02}{fraction}"
 
 
 def _split(code: str) -> list[list[str]]:

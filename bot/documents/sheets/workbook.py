@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from typing import Literal, NamedTuple, TypeVar
@@ -125,6 +125,7 @@ class Sheet:
     camouflaged: list[CellPosition] = field(default_factory=list)
     has_other_colours: bool = False
     left_out: Counter[Literal["row", "column", "cell"]] = field(default_factory=Counter)
+    left_out_chars: int = 0
 
     def put(self, place: CellPosition, stored: float | str | Runs, style: CellStyle) -> None:
         """Add a cell as its style shows it."""
@@ -132,7 +133,8 @@ class Sheet:
         if cell == "":
             # A format that shows no zeros hides nothing that matters.
             is_blank = not stored or (not isinstance(stored, float) and not plain_text(stored).strip())
-            self.left_out["cell"] += not is_blank
+            if not is_blank:
+                self._leave_out("cell", [stored if isinstance(stored, float) else plain_text(stored)])
             return
         self.cells.setdefault(place[0], {})[place[1]] = cell
         if style.is_invisible:
@@ -141,9 +143,9 @@ class Sheet:
     def visible_rows(self) -> tuple[list[str], list[Row]]:
         """The titles above the table, and its rows. This uses up the sheet's cells."""
         if not self.has_other_colours:
-            self.left_out["cell"] += sum(
-                self.cells.get(row, {}).pop(column, "") != "" for row, column in self.camouflaged
-            )
+            for row, column in self.camouflaged:
+                if column in self.cells.get(row, {}):
+                    self._leave_out("cell", [self.cells[row].pop(column)])
         self._mark_uncalculated()
         self._add_links()
         self._add_comments()
@@ -195,12 +197,15 @@ class Sheet:
                 self.cells[row][column] = _repeated(cell)
 
     def _drop_hidden(self) -> None:
-        self.left_out["row"] += sum(bool(self.cells.pop(number, None)) for number in self.hidden_rows)
-        hidden = self.hidden_columns & set().union(*self.cells.values())
-        self.left_out["column"] += len(hidden)
-        for row in self.cells.values():
-            for column in hidden:
-                row.pop(column, None)
+        for number in self.hidden_rows:
+            if row := self.cells.pop(number, None):
+                self._leave_out("row", row.values())
+        for column in self.hidden_columns & set().union(*self.cells.values()):
+            self._leave_out("column", [row.pop(column) for row in self.cells.values() if column in row])
+
+    def _leave_out(self, part: Literal["row", "column", "cell"], cells: Iterable[Cell]) -> None:
+        self.left_out[part] += 1
+        self.left_out_chars += sum(len(f"{text_of(cell)} | ") for cell in cells)
 
     def _places(self, areas: list[tuple[Area, _T]]) -> Iterator[tuple[CellPosition, _T]]:
         """The places in each area, within the rows and columns that are in use: it may span a whole sheet."""
@@ -246,7 +251,11 @@ class Workbook:
                 blocks.append(text)
                 parts.append(Part(start=start, end=start + len(text), sheet=sheet.name, digest=found))
                 start += len(text) + len(GAP)
-        return Extract(GAP.join(blocks), tuple(self._notes()), shortener=TableShortener(parts=parts))
+        self.omissions.chars += sum(sheet.left_out_chars for sheet in self.sheets)
+        whole = self.omissions.extract(
+            GAP.join(blocks), *self._notes(), to_confirm=("hidden sheet", "chart", "picture")
+        )
+        return replace(whole, shortener=TableShortener(parts=parts))
 
     def _blocks(self, sheet: Sheet) -> Iterator[tuple[str, Digest | None]]:
         titles, rows = sheet.visible_rows()
@@ -272,7 +281,6 @@ class Workbook:
         return "\n".join(pieces)
 
     def _notes(self) -> Iterator[Notice]:
-        yield from self.omissions.notes(to_confirm=("hidden sheet", "chart", "picture"))
         for hidden in ("row", "column", "cell"):
             if count := sum(sheet.left_out[hidden] for sheet in self.sheets):
                 yield HiddenCells(part=hidden, count=count)

@@ -37,6 +37,7 @@ _NO_FILL, _SOLID_FILL = 0, 1
 
 _BEGIN, _END, _SHEET, _WRITER = 0x809, 0x0A, 0x85, 0x5C
 _FORMULA, _OBJECT, _OBJECT_TEXT, _RULE = 0x06, 0x5D, 0x1B6, 0x1B1
+_STRINGS, _STRING_CELL = 0xFC, 0xFD
 _WANTED = {_BEGIN, _END, _SHEET, _WRITER, _FORMULA, _OBJECT, _OBJECT_TEXT, _RULE}
 _WORKSHEET, _CHART_SHEET = 0, 2
 _OBJECT_KINDS: dict[int, Part] = {0x05: "chart", 0x08: "picture"}
@@ -48,11 +49,15 @@ _TEXT_TOKEN, _HYPERLINK_CALL = b"\x17", b"\x67\x01"
 
 @garbage_collection_paused()
 def read(file: File) -> Extract:
-    data = file.data
+    stream = _workbook_stream(file.data)
     try:
         # xlrd would print its warnings to standard output, which carries the result to the main process.
         source = xlrd.open_workbook(
-            file_contents=data, formatting_info=True, ragged_rows=True, on_demand=True, logfile=io.StringIO()
+            file_contents=stream,
+            formatting_info=True,
+            ragged_rows=True,
+            on_demand=True,
+            logfile=io.StringIO(),
         )
     except xlrd.XLRDError as error:
         raise Unreadable(
@@ -64,7 +69,7 @@ def read(file: File) -> Extract:
         for each in source.font_list
     ]
     styles = [_style(source, each, fonts) for each in source.xf_list]
-    for index, records in enumerate(scan_records(data, book)):
+    for index, records in enumerate(scan_records(stream, book)):
         if records is None:
             continue
         sheet = _load_sheet(source.sheet_by_index(index), styles, fonts)
@@ -76,6 +81,22 @@ def read(file: File) -> Extract:
         book.placeholder_results += len(records.placeholders)
         book.sheets.append(sheet)
     return book.extract()
+
+
+def _workbook_stream(data: bytes) -> bytes:
+    """The file's records. Like Excel, this trusts the cells and not the count that the table of strings states."""
+    # Some libraries write a container whose sectors overlap, which Excel opens too.
+    container = CompDoc(data, logfile=io.StringIO(), ignore_workbook_corruption=True)
+    stream = bytearray(container.get_named_stream("Workbook") or container.get_named_stream("Book"))
+    count_at, count = None, 0
+    for kind, start, _end in _record_bounds(stream, 0):
+        if kind == _STRINGS and count_at is None:
+            count_at = start + 4
+        elif kind == _STRING_CELL:
+            count = max(count, int.from_bytes(stream[start + 6 : start + 9], "little") + 1)
+    if count_at is not None:
+        struct.pack_into("<I", stream, count_at, count)
+    return bytes(stream)
 
 
 def _style(source: Any, style: Any, fonts: list[Font]) -> CellStyle:
@@ -151,10 +172,8 @@ class SheetRecords:
     has_rules: bool = False
 
 
-def scan_records(data: bytes, book: Workbook) -> list[SheetRecords | None]:
+def scan_records(stream: bytes, book: Workbook) -> list[SheetRecords | None]:
     """An item for each worksheet, or None for a hidden one. What is left out is counted in `book`."""
-    container = CompDoc(data, logfile=io.StringIO())
-    stream = container.get_named_stream("Workbook") or container.get_named_stream("Book")
     sheets: list[SheetRecords | None] = []
     is_calculated = False
     for kind, record in _records(stream, 0):
@@ -223,13 +242,19 @@ def _changes_meaning(rule: bytes) -> bool:
 def _records(stream: bytes, at: int) -> Iterator[tuple[int, bytes]]:
     """The wanted records of the section that begins here, without those of the charts inside it."""
     depth = 0
-    while at + 4 <= len(stream):
-        kind, size = struct.unpack_from("<HH", stream, at)
-        at += 4 + size
+    for kind, start, end in _record_bounds(stream, at):
         if kind not in _WANTED:
             continue
         depth += (kind == _BEGIN) - (kind == _END)
         if depth <= 0:
             return
         if depth == 1:
-            yield kind, stream[at - size : at]
+            yield kind, stream[start:end]
+
+
+def _record_bounds(stream: bytes | bytearray, at: int) -> Iterator[tuple[int, int, int]]:
+    """The kind of each record from here on, and where its content starts and ends."""
+    while at + 4 <= len(stream):
+        kind, size = struct.unpack_from("<HH", stream, at)
+        at += 4 + size
+        yield kind, at - size, at

@@ -5,18 +5,20 @@ openpyxl is several times too slow for a large sheet.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from xml.etree.ElementTree import Element
 
+from bot.documents import drawings, notation
 from bot.documents.file import File
-from bot.documents.model import Extract
+from bot.documents.model import Extract, Omissions
 from bot.documents.notation import Position
 from bot.documents.notices import Part
 from bot.documents.package import (
     StreamedElement,
     XmlPart,
+    all_text,
     attribute,
     is_on,
     local_name,
@@ -24,7 +26,7 @@ from bot.documents.package import (
     stream,
     whole_number,
 )
-from bot.documents.sheets.cells import Cell, garbage_collection_paused
+from bot.documents.sheets.cells import garbage_collection_paused
 from bot.documents.sheets.number_formats import BUILT_IN, number_format
 from bot.documents.sheets.workbook import (
     MAX_UNPACKED_BYTES,
@@ -38,7 +40,6 @@ from bot.documents.sheets.workbook import (
     Sheet,
     Workbook,
     formula_link,
-    rich_text,
 )
 
 _POSITIONS: dict[str, Position] = {"superscript": "raised", "subscript": "lowered"}
@@ -54,19 +55,6 @@ _CONTROL = re.compile(rb"ObjectType=[\"'](?:Checkbox|Radio|Drop|List|Spin|Scroll
 LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
 
 _REFERENCE = re.compile(r"\$?([A-Za-z]*)\$?(\d*)")
-
-# Column letters, row, style, type, saved value and inline text. Whichever is absent is None.
-SimpleCell = tuple[bytes, bytes, bytes | None, bytes | None, bytes | None, bytes | None]
-
-_SIMPLE_CELL = re.compile(
-    rb'<c r="([A-Z]{1,3})(\d+)"(?: s="(\d+)")?(?: t="([ns]|inlineStr)")?>'
-    # A formula counts as simple only if it has no link, and its result cannot be a placeholder.
-    rb"(?:(?:<f[^<>]*/>|<f[^<>]*>(?!(?i:HYPERLINK))[^<]*</f>)(?!<v>0(?:\.0)?<))?"
-    rb"(?:<v>((?!\d{16})-?\d+(?:\.\d+)?)</v>|<is><t>([^<&_]+)</t></is>)</c>"
-    # A cell that gives no reference takes its place from the cell before it, which must then stay.
-    rb'(?=<c r="|</row>)'
-)
-_STEP = _SIMPLE_CELL.groups + 1
 
 
 @garbage_collection_paused()
@@ -93,7 +81,8 @@ def read(file: File) -> Extract:
             read_attachments(part, sheet, book, people)
             book.sheets.append(sheet)
     # A picture that is placed in a cell is kept apart from the drawings.
-    book.omissions.parts["picture"] += len(file.package.part("xl/richData/richValueRel.xml").root)
+    in_cells = main.related("richValueRel") or [file.package.part("xl/richData/richValueRel.xml")]
+    book.omissions.parts["picture"] += len(in_cells[0].root)
     return book.extract()
 
 
@@ -189,13 +178,10 @@ class WorksheetLoader:
         self._strings = strings
         self._is_uncalculated = is_uncalculated
         self._row = 0
-        self._columns: dict[bytes, int] = {}
-        self._simple_styles = {key and key.encode(): style for key, style in styles.by_index.items()}
 
     def load(self, part: XmlPart) -> Sheet:
         sheet = self._sheet
-        xml = without_simple_cells(part.package.chunks(part.name), self._read_simple_cells)
-        for element in stream(xml, *_TAGS):
+        for element in stream(part.package.chunks(part.name), *_TAGS):
             match local_name(element):
                 # The anchor of a form control also has elements called row and col, which hold only a number.
                 case "row" if not (element.text or "").strip():
@@ -222,35 +208,6 @@ class WorksheetLoader:
                 case "sparklineGroup":
                     self._book.has_meaningful_rules = True
         return sheet
-
-    def _read_simple_cells(self, found: Iterable[SimpleCell]) -> None:
-        """This loop runs for every cell of a large sheet, so it avoids calls where it can."""
-        sheet, columns, styles, strings = self._sheet, self._columns, self._simple_styles, self._strings
-        current, row = b"", 0
-        cells: dict[int, Cell] = {}
-        value: float | str | Runs
-        for letters, digits, style_index, kind, saved, inline in found:
-            if digits != current:
-                current, row = digits, int(digits)
-                cells = sheet.cells.setdefault(row, {})
-            column = columns.get(letters) or columns.setdefault(letters, column_number(letters.decode()))
-            style = styles.get(style_index) or self._styles.default
-            if saved is None:
-                value = (inline or b"").decode(errors="replace").strip()
-            elif kind == b"s":
-                value = strings[int(saved)]
-            elif style.is_plain:
-                cells[column] = float(saved)
-                continue
-            else:
-                value = float(saved)
-                if style.has_plain_font and (cell := style.number_format.show(value)) != "":
-                    cells[column] = cell
-                    continue
-            if style.is_plain and value and isinstance(value, str):
-                cells[column] = value
-            else:
-                sheet.put((row, column), value, style)
 
     def _read_row(self, element: StreamedElement) -> None:
         row = self._row = whole_number(element.get("r"), self._row + 1)
@@ -336,7 +293,7 @@ def read_attachments(part: XmlPart, sheet: Sheet, book: Workbook, people: dict[s
             if is_on(attribute(shape, "*/cNvPr", "hidden")):
                 continue
             if shape.tag == "sp":
-                sheet.text_boxes += filter(None, [_shape_text(shape)])
+                sheet.text_boxes += filter(None, [_shape_text(shape, drawing, book.omissions)])
             elif kind := _kind(shape):
                 book.omissions.parts[kind] += 1
     book.omissions.parts["embedded document"] += len(part.related("oleObject") + part.related("package"))
@@ -349,7 +306,7 @@ def read_attachments(part: XmlPart, sheet: Sheet, book: Workbook, people: dict[s
 def _read_comments(part: XmlPart, sheet: Sheet, people: dict[str, str]) -> None:
     for thread in part.related("threadedComment"):
         for each in thread.root.iterfind("threadedComment"):
-            text = "(resolved) " * is_on(each.get("done")) + each.findtext("text", "")
+            text = ("(resolved) " if is_on(each.get("done")) else "") + each.findtext("text", "")
             sheet.comments.append(
                 (_position(each.get("ref", "")), people.get(each.get("personId", ""), ""), text)
             )
@@ -359,8 +316,18 @@ def _read_comments(part: XmlPart, sheet: Sheet, people: dict[str, str]) -> None:
         authors = dict(enumerate(author.text or "" for author in comments.root.iterfind("authors/author")))
         for each in comments.root.iterfind("commentList/comment"):
             if (where := _position(each.get("ref", ""))) not in threaded:
-                text = unescape("".join(run.text or "" for run in each.iter("t")))
+                text = unescape(all_text(each))
                 sheet.comments.append((where, authors.get(whole_number(each.get("authorId")), ""), text))
+
+
+def _shape_text(shape: Element, drawing: XmlPart, omissions: Omissions) -> str:
+    lines = (
+        notation.spans(
+            drawings.span(run, None, drawing, omissions) for run in outermost(line, "r", "fld", "br")
+        )
+        for line in shape.iterfind("txBody/p")
+    )
+    return " ".join(lines).strip()
 
 
 def _kind(shape: Element) -> Part | None:
@@ -368,21 +335,6 @@ def _kind(shape: Element) -> Part | None:
         return "picture"
     content = attribute(shape, "graphic/graphicData", "uri")
     return "chart" if "chart" in content else "diagram" if "diagram" in content else None
-
-
-def _shape_text(shape: Element) -> str:
-    lines = (
-        rich_text((run.findtext("t", ""), _run_font(run)) for run in paragraph if run.tag in ("r", "fld"))
-        for paragraph in shape.iterfind("txBody/p")
-    )
-    return " ".join(lines).strip()
-
-
-def _run_font(run: Element) -> Font:
-    baseline = whole_number(attribute(run, "rPr", "baseline"))
-    position: Position = "raised" if baseline > 0 else "lowered" if baseline < 0 else "normal"
-    is_struck = attribute(run, "rPr", "strike") not in ("", "noStrike")
-    return Font(attribute(run, "rPr/latin", "typeface"), is_struck, position)
 
 
 @cache
@@ -400,19 +352,3 @@ def _area(reference: str) -> Area:
     first, _, last = reference.partition(":")
     bottom, right = _position(last or first)
     return Area(*_position(first), bottom or LAST_ROW, right or LAST_COLUMN)
-
-
-def without_simple_cells(
-    chunks: Iterable[bytes], take: Callable[[Iterable[SimpleCell]], None]
-) -> Iterator[bytes]:
-    """The same XML without its simple cells, which go to `take`. One that spans two chunks is left in."""
-    is_safe, previous = True, b""
-    for chunk in chunks:
-        # Inside a comment or a CDATA section, what looks like a cell is none.
-        is_safe = is_safe and b"<!" not in previous[-1:] + chunk
-        previous = chunk
-        if is_safe:
-            pieces = _SIMPLE_CELL.split(chunk)
-            take(zip(*(pieces[group::_STEP] for group in range(1, _STEP)), strict=True))
-            chunk = b"".join(pieces[::_STEP])
-        yield chunk
