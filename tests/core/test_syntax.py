@@ -122,6 +122,11 @@ def test_such_signs_are_not_escaped_without_need(text):
     assert quoted(text) == f"> {text}"
 
 
+@pytest.mark.parametrize("form", ["{}", "<{}>"])
+def test_the_terminal_draws_such_an_address_whole(form):
+    assert "https://a.example/__init__.py" in drawn_in_terminal(form.format("https://a.example/__init__.py"))
+
+
 @pytest.mark.parametrize("text", ["**A**/**B**", "*Postgres*[1]", "(*so*)", "**Postgres**는", "ใช้**นี้**ได้"])
 def test_emphasis_beside_other_text_still_counts(text):
     assert "*" not in without_markup(text)

@@ -37,6 +37,7 @@ _SUSPECT = re.compile(r"<|!\[|\][(:]")
 _BOLD_OR_STRUCK = re.compile(r"\*\*|~~")
 _EMPHASIS_SIGNS = re.compile(r"\*\**|___*|~~+")
 _ADDRESS = re.compile(r"https?://[!#-;=?-\\^-~]+")
+_ENCLOSED_ADDRESS = re.compile(r"<https?://[^\s<>]+>")
 _THIN_SPACE = re.compile(r"[\u2004-\u200a\u202f\u205f]")
 _SEEMING_DOT = re.compile(r"(?<=[A-Za-z0-9])[。｡](?=[A-Za-z])|(?<=`) \. (?=`)")
 _NAMED_HOST = re.compile(
@@ -70,9 +71,8 @@ def sanitize(markdown: str, *more_rules: Rule) -> Document:
 
 def with_emphasis_as_meant(markdown: str) -> str:
     """`markdown` in which a stock renderer finds the emphasis that `marks` finds. `sanitize` does this too."""
-    for rule in (_escape_literals, _unblock_bold):
-        markdown = edited(markdown, sorted(rule(parse(markdown))))
-    return markdown
+    markdown = edited(markdown, _escape_literals(parse(markdown), _ENCLOSED_ADDRESS))
+    return edited(markdown, sorted(_unblock_bold(parse(markdown))))
 
 
 def safe_url(url: str) -> str:
@@ -122,15 +122,15 @@ def _in_code(document: Document, row: Span, offsets: list[int]) -> list[int]:
     return [offset for offset in offsets if offset in code]
 
 
-def _escape_literals(document: Document) -> Iterator[Edit]:
-    """CommonMark shows `2*3*4` as 234. A sign with no partner is safe, and a backslash would break an address."""
+def _escape_literals(document: Document, linked: re.Pattern[str] = _ADDRESS) -> Iterator[Edit]:
+    """CommonMark shows `2*3*4` as 234. A sign with no partner is safe, and so is one in what will be `linked`."""
     for offset, stop in document.prose(_EMPHASIS_SIGNS):
         prose = document.text[offset:stop]
         literals = [mark for mark in marks(prose) if mark.kind == "literal"]
         if not literals:
             continue
         runs = Counter(run[0] for run in _EMPHASIS_SIGNS.findall(prose))
-        in_address = {at for address in _ADDRESS.finditer(prose) for at in range(*address.span())}
+        in_address = {at for address in linked.finditer(prose) for at in range(*address.span())}
         for mark in literals:
             literal = prose[mark.start : mark.end]
             if runs[literal[0]] > 1 and mark.start not in in_address:
