@@ -21,7 +21,7 @@ from bot.documents import ocr
 from bot.documents.notices import INSTALL_TESSERACT
 from bot.settings import Settings, load_settings
 from bot.sources.connectors.access import token_of
-from bot.sources.links.google.service_account import load_key
+from bot.sources.connectors.google import load_key
 from bot.startup import borrow_keys, config_for, files_read
 from bot.store.client import connected
 from bot.store.diagnosis import diagnose

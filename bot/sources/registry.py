@@ -1,4 +1,4 @@
-"""The link readers, and which of them takes a given link. Each module in `links/` defines one as `READER`."""
+"""The link readers, and which of them takes a given link. A module in `connectors/` defines one as `READER`."""
 
 import pkgutil
 from collections.abc import Awaitable, Callable, Mapping
@@ -7,7 +7,7 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from bot.sources import links
+from bot.sources import connectors
 from bot.sources.reading import Reading
 
 if TYPE_CHECKING:
@@ -41,5 +41,6 @@ def link_reader_for(link: Link) -> LinkReader | None:
 
 @cache
 def _readers() -> list[LinkReader]:
-    modules = pkgutil.iter_modules(links.__path__, f"{links.__name__}.")
-    return [import_module(module.name).READER for module in modules]
+    modules = pkgutil.iter_modules(connectors.__path__, f"{connectors.__name__}.")
+    readers = (getattr(import_module(module.name), "READER", None) for module in modules)
+    return [reader for reader in readers if isinstance(reader, LinkReader)]

@@ -6,7 +6,7 @@ from contextlib import aclosing
 import pytest
 
 from bot.core.domain.models import Channel
-from bot.sources import Reader, links, registry
+from bot.sources import Reader, connectors, registry
 
 LINK_READER = """
 from bot.sources.reading import Reading
@@ -28,11 +28,11 @@ def add_module(tmp_path, monkeypatch):
 
     yield add
     registry._readers.cache_clear()
-    sys.modules.pop(f"{links.__name__}.added", None)
+    sys.modules.pop(f"{connectors.__name__}.added", None)
 
 
 async def test_a_link_reader_is_found_and_given_the_channel_and_the_environment(add_module, site):
-    add_module(links, LINK_READER)
+    add_module(connectors, LINK_READER)
 
     async with aclosing(Reader(environ={"TICKET_TOKEN": "a token"})) as reader:
         reading = await reader.read_link(site.url("/ticket/7"), Channel(id="C1"))

@@ -1,0 +1,313 @@
+"""Confluence Cloud and Data Center: a page or a blog post, with its comments."""
+
+import base64
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from html import escape
+from urllib.parse import unquote, unquote_plus
+
+import httpx
+
+from bot.config import ConnectorConfig
+from bot.core.notices import Notice
+from bot.core.notices.connectors import ListCut, ReadDifferently, ServiceRefused
+from bot.documents.model import CONFLUENCE_STORAGE, Hints
+from bot.documents.notation import moment
+from bot.sources.connectors.access import (
+    Account,
+    NotAllowed,
+    address_of,
+    connectors_of,
+    is_at_api_host,
+    read_with_connector,
+)
+from bot.sources.connectors.client import ApiClient, Json, NotFound, Refused, together
+from bot.sources.reading import Reading
+from bot.sources.registry import Link, LinkReader
+
+_BY_ID = re.compile(
+    r"/spaces/[^/]+/(?P<kind>pages|blog)/(?:edit(?:-v2)?/|\d{4}/\d\d/\d\d/)?(?P<id>\d+)(?:/|$)", re.A
+)
+_BY_TITLE = re.compile(r"/display/(?P<space>[^/]+)/(?P<title>[^/]+)$")
+_TINY = re.compile(r"/x/(?P<code>[\w-]{1,11})/?$", re.A)
+_MENTION = re.compile(r'<ri:user\b[^<>]*?ri:(?:account-id|userkey)="(?P<id>[^"]+)"[^<>]*>')
+
+MAX_REPLY_LOOKUPS = 60  # Replies take a request for each comment.
+MAX_CLOUD_NAMES = 250
+
+_STORAGE = {"body-format": "storage"}
+_LISTING = _STORAGE | {"limit": "250"}
+
+MAX_DATA_CENTER_NAMES = 25  # Each takes a request.
+
+_PAGE = {"expand": "body.storage,space"}
+_COMMENTS = {
+    "expand": "body.storage,history,ancestors,extensions.inlineProperties,extensions.resolution",
+    "depth": "all",
+    "limit": "100",
+}
+
+# A link like this on an unknown host is read as any other, but its failure can name the connector.
+_DATA_CENTER_PATH = re.compile(r"/pages/viewpage\.action$|/spaces/[^/]+/pages/\d|/display/[A-Z0-9]+/")
+
+
+@dataclass(frozen=True)
+class PageAddress:
+    """What a link says: a page's id, or else its space and title."""
+
+    host: str
+    id: str = ""
+    is_blog: bool = False
+    space: str = ""
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Comment:
+    author: str  # The key of `Page.names`.
+    created: str
+    body: str
+    selection: str = ""  # The words that an inline comment is about.
+    is_reply: bool = False
+    resolved: bool = False
+
+
+@dataclass
+class Page:
+    """A page as its API gave it. Bodies are in Confluence's storage format."""
+
+    title: str
+    body: str
+    comments: list[Comment] = field(default_factory=list)
+    names: dict[str, str] = field(default_factory=dict)
+    notes: list[Notice] = field(default_factory=list)
+
+    @property
+    def unnamed_people(self) -> list[str]:
+        bodies = "".join([self.body, *(comment.body for comment in self.comments)])
+        people = [*(comment.author for comment in self.comments), *_MENTION.findall(bodies)]
+        return [person for person in dict.fromkeys(people) if person and person not in self.names]
+
+
+def page_address(url: httpx.URL) -> PageAddress | None:
+    if url.params.get("pageId", "").isdecimal():
+        return PageAddress(url.host, str(int(url.params["pageId"])))
+    if found := _BY_ID.search(url.path):
+        return PageAddress(url.host, found["id"], is_blog=found["kind"] == "blog")
+    if found := _TINY.search(url.path):
+        # A short link is the id's bytes, lowest first, in a base64 that has "-" for "/" and "_" for "+".
+        packed = base64.b64decode(found["code"].ljust(11, "A") + "=", altchars=b"_-")
+        return PageAddress(url.host, str(int.from_bytes(packed, "little")))
+    if found := _BY_TITLE.search(url.raw_path.decode().partition("?")[0]):
+        return PageAddress(url.host, space=unquote(found["space"]), title=unquote_plus(found["title"]))
+    if "spaceKey" in url.params and "title" in url.params:
+        return PageAddress(url.host, space=url.params["spaceKey"], title=url.params["title"])
+    return None
+
+
+async def read_page(link: Link, page: Page) -> Reading:
+    parts = [f"<h1>{escape(page.title)}</h1>", page.body]
+    if page.comments:
+        parts += ["<h2>Comments</h2>", *(_comment(comment, page.names) for comment in page.comments)]
+    markup = _MENTION.sub(
+        lambda found: f"<span>@{escape(page.names.get(found['id'], 'someone'))}</span>", "".join(parts)
+    )
+    found = await link.reader.extract(
+        markup.encode(errors="replace"), Hints(page.title, CONFLUENCE_STORAGE, "utf-8")
+    )
+    return Reading.of(replace(found, notes=(*found.notes, *page.notes)), page.title)
+
+
+def _comment(comment: Comment, names: dict[str, str]) -> str:
+    heading = f"{names.get(comment.author, 'Someone')} ({moment(comment.created)})"
+    heading += (
+        ", replying" if comment.is_reply else f", on “{comment.selection}”" if comment.selection else ""
+    )
+    heading += " (resolved)" if comment.resolved else ""
+    return f"<h3>{escape(heading)}</h3><blockquote>{comment.body}</blockquote>"
+
+
+async def _fetch_from_cloud(api: ApiClient, address: PageAddress, connector: ConnectorConfig) -> Page:
+    """Through version 2 of the REST API."""
+    path = (
+        f"/{'blogposts' if address.is_blog else 'pages'}/{address.id or await _find(api, address, connector)}"
+    )
+    content = await api.get(path, _STORAGE)
+    site = httpx.URL(content.get("_links", {}).get("base", "")).host
+    if site != address.host and all(host.endswith(".atlassian.net") for host in (site, address.host)):
+        raise _not_found()  # The gateway serves another site, where this id is some other page.
+    # Confluence ignores the space in a link, so only the page itself can say which one it is in.
+    if not connector.allows((await api.get(f"/spaces/{content['spaceId']}"))["key"]):
+        raise NotAllowed
+    page = Page(content["title"], content["body"]["storage"]["value"])
+    try:
+        await _add_comments(api, path, page)
+    except Refused:
+        page.notes.append(ReadDifferently(gap="comments"))
+    if people := page.unnamed_people[:MAX_CLOUD_NAMES]:
+        with suppress(Refused):  # The account may not be allowed to see profiles.
+            users = (await api.post("/users-bulk", {"accountIds": people}))["results"]
+            page.names = {user["accountId"]: user["displayName"] for user in users}
+    return page
+
+
+async def _find(api: ApiClient, address: PageAddress, connector: ConnectorConfig) -> str:
+    if not connector.allows(address.space):
+        raise NotAllowed
+    for space in (await api.get("/spaces", {"keys": address.space}))["results"]:
+        for page in (await api.get("/pages", {"space-id": space["id"], "title": address.title}))["results"]:
+            return str(page["id"])
+    raise _not_found()
+
+
+async def _add_comments(api: ApiClient, path: str, page: Page) -> None:
+    lookups_left, is_whole = MAX_REPLY_LOOKUPS, True
+
+    async def listed(kind: str, list_path: str, *, are_replies: bool) -> list[Comment]:
+        nonlocal is_whole
+        listing = await api.pages(list_path, _LISTING, "results")
+        is_whole &= listing.is_whole
+        threads = await together(with_replies(kind, item, are_replies) for item in listing.items)
+        return [comment for thread in threads for comment in thread]
+
+    async def with_replies(kind: str, item: Json, is_reply: bool) -> list[Comment]:
+        nonlocal lookups_left, is_whole
+        comment = _cloud_comment(item, is_reply)
+        if is_reply and kind == "inline-comments":  # Only footer comments nest further.
+            return [comment]
+        if not lookups_left:
+            is_whole = False
+            return [comment]
+        lookups_left -= 1
+        return [comment, *await listed(kind, f"/{kind}/{item['id']}/children", are_replies=True)]
+
+    for kind in ("inline-comments", "footer-comments"):
+        page.comments += await listed(kind, f"{path}/{kind}", are_replies=False)
+    if not is_whole:
+        page.notes.append(ListCut(of="comments", count=len(page.comments)))
+
+
+def _cloud_comment(item: Json, is_reply: bool) -> Comment:
+    properties = item.get("properties") or {}
+    return Comment(
+        author=item["version"].get("authorId", ""),
+        created=item["version"]["createdAt"],
+        body=item["body"]["storage"]["value"],
+        selection=properties.get("inlineOriginalSelection")
+        or properties.get("inline-original-selection", ""),
+        is_reply=is_reply,
+        resolved=item.get("resolutionStatus") == "resolved",
+    )
+
+
+def _not_found() -> NotFound:
+    return NotFound(ServiceRefused(service="Confluence", problem="not_found"))
+
+
+async def _fetch_from_data_center(api: ApiClient, address: PageAddress, connector: ConnectorConfig) -> Page:
+    """Through version 1 of the REST API."""
+    if address.id:
+        content = await api.get(f"/content/{address.id}", _PAGE)
+    else:
+        found = (await api.get("/content", _PAGE | {"spaceKey": address.space, "title": address.title}))[
+            "results"
+        ]
+        if not found:
+            raise NotFound(ServiceRefused(service="Confluence", problem="not_found"))
+        content = found[0]
+    if not connector.allows(content["space"]["key"]):
+        raise NotAllowed
+    page = Page(content["title"], content["body"]["storage"]["value"])
+    try:
+        listing = await api.pages(f"/content/{content['id']}/child/comment", _COMMENTS, "results")
+    except Refused:
+        page.notes.append(ReadDifferently(gap="comments"))
+    else:
+        page.comments = [_data_center_comment(item) for item in listing.items]
+        page.names = {comment.author: comment.author for comment in page.comments}
+        if not listing.is_whole:
+            page.notes.append(ListCut(of="comments", count=len(page.comments)))
+    for key in page.unnamed_people[:MAX_DATA_CENTER_NAMES]:
+        with suppress(Refused):
+            page.names[key] = (await api.get("/user", {"key": key}))["displayName"]
+    return page
+
+
+def _data_center_comment(item: Json) -> Comment:
+    extensions = item.get("extensions", {})
+    return Comment(
+        author=item["history"].get("createdBy", {}).get("displayName", "Someone"),
+        created=item["history"]["createdDate"],
+        body=item["body"]["storage"]["value"],
+        selection=extensions.get("inlineProperties", {}).get("originalSelection", ""),
+        is_reply=bool(item.get("ancestors")),
+        resolved=extensions.get("resolution", {}).get("status") == "resolved",
+    )
+
+
+def _takes(link: Link) -> bool:
+    url = address_of(link)
+    is_confluence = _is_cloud_site(url) or _DATA_CENTER_PATH.search(url.path) or _connectors(link)
+    return page_address(url) is not None and bool(is_confluence)
+
+
+async def _read(link: Link) -> Reading:
+    url = address_of(link)
+    address = page_address(url)
+    assert address
+
+    async def signed_in(account: Account) -> Reading:
+        base = account.config.api_base or f"https://{url.host}"
+        authorization = _authorization(account.token)
+        if _is_cloud(account.config) or _is_cloud_token(account.token):
+            api = ApiClient(link, "Confluence", _cloud_api(base), authorization)
+            page = await _fetch_from_cloud(api, address, account.config)
+        else:
+            api = ApiClient(link, "Confluence", f"{base.removesuffix('/rest/api')}/rest/api", authorization)
+            page = await _fetch_from_data_center(api, address, account.config)
+        return await read_page(link, page)
+
+    return await read_with_connector(
+        link, "Confluence", _connectors(link), signed_in, lambda: link.reader.read_public_link(link.url)
+    )
+
+
+def _connectors(link: Link) -> list[ConnectorConfig]:
+    """A connector serves the site that its `api_base` names. One that names none serves any Cloud site."""
+    url = address_of(link)
+
+    def serves(connector: ConnectorConfig) -> bool:
+        if is_at_api_host(url, connector):
+            return True
+        names_a_site = connector.api_base is not None and _is_cloud_site(httpx.URL(connector.api_base))
+        is_cloud = _is_cloud(connector) or _is_cloud_token(link.environ.get(connector.token_env, ""))
+        return _is_cloud_site(url) and is_cloud and not names_a_site
+
+    return list(filter(serves, connectors_of(link, "Confluence")))
+
+
+def _is_cloud_site(url: httpx.URL) -> bool:
+    return url.host.endswith(".atlassian.net")
+
+
+def _is_cloud(connector: ConnectorConfig) -> bool:
+    """A token with scopes works only through the gateway at api.atlassian.com/ex/confluence/CLOUD_ID."""
+    base = connector.api_base
+    return base is None or _is_cloud_site(httpx.URL(base)) or "/ex/confluence/" in base
+
+
+def _is_cloud_token(token: str) -> bool:
+    """Only Cloud signs in with `email:token`, which tells a Cloud site under a custom domain from Data Center."""
+    return "@" in token.partition(":")[0]
+
+
+def _cloud_api(base: str) -> str:
+    return f"{base.removesuffix('/api/v2').removesuffix('/rest/api').removesuffix('/wiki')}/wiki/api/v2"
+
+
+def _authorization(token: str) -> str:
+    return f"Basic {base64.b64encode(token.encode()).decode()}" if ":" in token else f"Bearer {token}"
+
+
+READER = LinkReader(_takes, _read)

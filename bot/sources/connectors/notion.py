@@ -1,0 +1,300 @@
+"""Notion: a page with its properties and comments, or a database as a table.
+
+A page comes as Notion's enhanced markdown, which becomes ordinary markdown.
+Its tags are Notion's own, since a "<" that a person typed arrives escaped. Only code is not escaped.
+"""
+
+import asyncio
+import re
+from contextlib import suppress
+from typing import Any
+
+import httpx
+
+from bot.config import ConnectorConfig
+from bot.core.notices import Notice
+from bot.core.notices.connectors import ListCut, ReadDifferently
+from bot.core.notices.unreadable import ErrorStatus
+from bot.documents import notation
+from bot.documents.model import Omissions, Unreadable
+from bot.documents.notation import moment, quoted
+from bot.documents.notices import EmbedsNotRead, Part
+from bot.sources.connectors.access import (
+    Account,
+    address_of,
+    connectors_of,
+    is_at_api_host,
+    read_with_connector,
+)
+from bot.sources.connectors.client import MAX_PAGES, ApiClient, Json, Listing, NotFound, Refused
+from bot.sources.reading import Reading
+from bot.sources.registry import Link, LinkReader
+
+UNKNOWN_BLOCK = re.compile(r'<unknown url="[^"]*?(?P<id>[0-9a-f]{32})"(?: alt="(?P<type>[^"]*)")?\s*/>')
+
+_CODE = r"^[ \t]*(?P<fence>`{3,}+).*?^[ \t]*(?P=fence)|`[^`\n]++`"
+_TOKEN = re.compile(
+    rf"(?P<code>{_CODE})"
+    r"|\\(?P<escaped>[\\*~`$\[\]<>{}|^])"
+    r"|(?P<equation>\$\$[^$]++\$\$|\$[^$\n]++\$)"
+    r"|(?P<table><table\b[^<>]*+>.*?</table>)"
+    r"|!\[(?P<caption>(?:\\.|[^\[\]\\])*+)\]\([^()]*+\)"
+    r"|<(?P<tag>[a-z][\w-]*+)(?P<attributes>[^<>]*+)>(?:(?<!/>)(?P<inner>(?:\\.|[^<\\\n])*+)</(?P=tag)>)?"
+    r"|</[a-z][\w-]*+>"
+    r'| ?\{(?:color|toggle)="[^{}]*+\}',
+    re.S | re.M,
+)
+_FILES: dict[str, Part] = {
+    "image": "picture",
+    "audio": "recording",
+    "video": "recording",
+    "file": "attached file",
+    "pdf": "attached file",
+}
+_KEPT_ESCAPES = "~"  # Without its backslash, a typed "~~" would read as struck-out text.
+
+# Notion takes about three requests a second, so these keep a source within its time limit.
+MAX_EXTRA_BLOCKS = 15
+MAX_ROW_PAGES = 15
+PAGE_SIZE = 100
+
+_LINK_BLOCKS = ("bookmark", "embed", "link_preview")
+
+API = "https://api.notion.com"
+VERSION = "2025-09-03"
+
+_HOST = re.compile(r"(?:.+\.)?notion\.(?:so|site)|(?:app\.|www\.)?notion\.com")
+_ID = re.compile(r"(?:^|[/-])([0-9a-f]{32}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})/?$", re.I)
+
+
+def rich_text(pieces: list[Json]) -> str:
+    return notation.spans(
+        notation.Span(_piece(piece), struck=piece.get("annotations", {}).get("strikethrough", False))
+        for piece in pieces
+    )
+
+
+def property_text(value: Json) -> str:
+    """A property's value. A formula and a rollup hold another such value."""
+    kind = value["type"]
+    content: Any = value.get(kind)
+    if content is None:
+        return ""
+    match kind:
+        case "title" | "rich_text":
+            return rich_text(content)
+        case "checkbox" | "boolean":
+            return notation.tick(content)
+        case "formula" | "rollup":
+            return property_text(content)
+        case "array":
+            return ", ".join(filter(None, map(property_text, content)))
+        case "date":
+            return " to ".join(filter(None, (content["start"], content.get("end"))))
+        case "unique_id":
+            return "-".join(
+                str(part) for part in (content.get("prefix"), content["number"]) if part is not None
+            )
+        case "relation":
+            more = " or more" if value.get("has_more") else ""
+            return f"[links to other pages, not read: {len(content)}{more}]" if content else ""
+        case "verification":
+            return str(content["state"])
+        case "button":
+            return ""
+    if isinstance(content, list | dict):  # Options, people, files and places all have a name.
+        named = content if isinstance(content, list) else [content]
+        return ", ".join(each.get("name") or "[not read]" for each in named)
+    return str(content)
+
+
+def _piece(piece: Json) -> str:
+    if piece["type"] == "equation":
+        return f"${piece['equation']['expression']}$"
+    return notation.link(piece["plain_text"], piece.get("href") or "")
+
+
+def simplify(markdown: str) -> tuple[str, list[Notice]]:
+    """The text, and notes on what it lacks. Addresses of files are dropped: they are signed, and grant access."""
+    page = _Page()
+    text = re.sub(r"\n(?:[ \t]*\n){2,}", "\n\n", page.convert(markdown)).strip()
+    embeds = [EmbedsNotRead(count=page.embeds)] if page.embeds else []
+    return text, [*page.omissions.notes(), *embeds]
+
+
+class _Page:
+    """Converts one page, and counts what it leaves out."""
+
+    def __init__(self) -> None:
+        self.omissions = Omissions()
+        self.embeds = 0
+
+    def convert(self, markdown: str) -> str:
+        return _TOKEN.sub(self._token, markdown)
+
+    def _token(self, found: re.Match[str]) -> str:
+        if found["code"] or found["equation"]:
+            return found[0]
+        if found["escaped"]:
+            return found[0] if found["escaped"] in _KEPT_ESCAPES else found["escaped"]
+        if found["table"]:
+            rows = re.findall(r"<tr\b[^<>]*>(.*?)</tr>", found[0], re.S)
+            cells = (re.findall(r"<td\b[^<>]*?(?:/>|>(.*?)</td>)", row, re.S) for row in rows)
+            return notation.table([self.convert(cell) for cell in row] for row in cells)
+        if found["caption"] is not None:
+            return self._tag("image", {}, self.convert(found["caption"]))
+        if found["tag"]:
+            attributes = dict(re.findall(r'([\w-]+)="([^"]*)"', found["attributes"]))
+            return self._tag(found["tag"], attributes, self.convert(found["inner"] or ""))
+        return ""
+
+    def _tag(self, tag: str, attributes: dict[str, str], inner: str) -> str:
+        url = attributes.get("url", "").strip("{}")
+        if tag in _FILES:
+            self.omissions.parts[_FILES[tag]] += 1
+            return f"[{tag}: {inner}]" if inner else f"[{tag}]"
+        match tag:
+            case "br":
+                return "\n"
+            case "callout":
+                return f"{attributes.get('icon', '')} {inner}".strip()
+            case "mention-user":
+                return f"@{inner or 'someone'}"
+            case "mention-date":
+                start = " ".join(filter(None, map(attributes.get, ("start", "startTime", "timeZone"))))
+                end = " ".join(filter(None, map(attributes.get, ("end", "endTime"))))
+                return f"{start} to {end}" if end else start
+            case "page" | "database" | "unknown":
+                self.embeds += 1
+                return f"[{attributes.get('alt') or tag}, not read: {notation.link(inner, url) or url}]"
+        return (notation.link(inner, url) or url) if tag.startswith("mention-") else inner
+
+
+async def read_page_or_database(api: ApiClient, object_id: str) -> Reading:
+    """A link does not say which it is. Asked for a database as a page, Notion answers 400 or 404."""
+    try:
+        page = await api.get(f"/pages/{object_id}")
+    except Unreadable as error:
+        if not (isinstance(error, NotFound) or error.notice == ErrorStatus(status="400 Bad Request")):
+            raise
+        return await _read_database(api, await api.get(f"/databases/{object_id}"))
+    return await _read_page(api, page)
+
+
+async def _read_page(api: ApiClient, page: Json) -> Reading:
+    title, facts = "Untitled", []
+    for name, value in page["properties"].items():
+        if text := property_text(value):
+            if value["type"] == "title":
+                title = text
+            else:
+                facts.append(f"{name}: {text}")
+    body, notes = await asyncio.to_thread(simplify, await _markdown(api, page["id"]))
+    comments, comment_notes = await _comments(api, page["id"])
+    parts = [f"# {title}", "\n".join(facts), body, comments]
+    return Reading(title, "\n\n".join(filter(None, parts)), notes=(*notes, *comment_notes))
+
+
+async def _markdown(api: ApiClient, page_id: str) -> str:
+    """The page's text. Notion puts a placeholder for a bookmark, and for what is past its limit of blocks."""
+    page = await api.get(f"/pages/{page_id}/markdown")
+    cut_off = {block_id.replace("-", "") for block_id in page.get("unknown_block_ids") or ()}
+    text: str = page["markdown"]
+    placeholders = [
+        found
+        for found in UNKNOWN_BLOCK.finditer(text)
+        if found["id"] in cut_off or found["type"] in _LINK_BLOCKS
+    ]
+    for found in placeholders[:MAX_EXTRA_BLOCKS]:
+        with suppress(Refused):  # The placeholder stays, and is counted as not read.
+            if found["type"] in _LINK_BLOCKS:
+                block = await api.get(f"/blocks/{found['id']}")
+                target = block.get(block["type"], {})
+                content = notation.link(rich_text(target.get("caption", [])), target.get("url", ""))
+                content = content or target.get("url", "")
+            else:
+                content = (await api.get(f"/pages/{found['id']}/markdown"))["markdown"]
+            text = text.replace(found[0], content or found[0], 1)
+    is_cut_unmarked = page.get("truncated") and not UNKNOWN_BLOCK.search(page["markdown"])
+    return f'{text}\n<unknown alt="the rest of the page"/>' if is_cut_unmarked else text
+
+
+async def _comments(api: ApiClient, page_id: str) -> tuple[str, list[Notice]]:
+    """The open comments on the page itself. Those on its blocks would take a request for every block."""
+    try:
+        listing = await _listing(api, "/comments", MAX_PAGES, {"block_id": page_id})
+    except Refused:
+        return "", [ReadDifferently(gap="comments")]
+    written = [
+        f"### {(each.get('display_name') or {}).get('resolved_name') or 'Someone'} "
+        f"({moment(each['created_time'])})\n{quoted(rich_text(each['rich_text']))}"
+        for each in listing.items
+    ]
+    notes: list[Notice] = [ReadDifferently(gap="inline_comments")]
+    if not listing.is_whole:
+        notes.append(ListCut(of="comments", count=len(written)))
+    return "\n\n".join(["## Comments", *written]) if written else "", notes
+
+
+async def _read_database(api: ApiClient, database: Json) -> Reading:
+    title = rich_text(database["title"]) or "Untitled"
+    parts = [f"# {title}", rich_text(database.get("description") or [])]
+    notes: list[Notice] = [ReadDifferently(gap="view"), ReadDifferently(gap="database_pages")]
+    for source in database["data_sources"]:
+        listing = await _listing(api, f"/data_sources/{source['id']}/query", MAX_ROW_PAGES)
+        rows = [row["properties"] for row in listing.items if row["object"] == "page"]
+        if len(database["data_sources"]) > 1:
+            parts.append(f"## {source['name']}")
+        if rows:
+            columns = sorted(rows[0], key=lambda name: rows[0][name]["type"] != "title")
+            cells = ([property_text(row[name]) for name in columns] for row in rows)
+            parts.append(notation.table([columns, *cells]))
+        if not listing.is_whole:
+            notes.append(ListCut(of="rows", count=len(rows)))
+    return Reading(title, "\n\n".join(filter(None, parts)), notes=tuple(notes))
+
+
+async def _listing(api: ApiClient, path: str, max_pages: int, params: Json | None = None) -> Listing:
+    """A paged list: a GET with these parameters, or without any, a query by POST."""
+    items: list[Json] = []
+    paging: Json = {"page_size": PAGE_SIZE}
+    for _ in range(max_pages):
+        page = await (api.get(path, params | paging) if params else api.post(path, paging))
+        items += page["results"]
+        if not page["has_more"]:
+            return Listing(items, is_whole=(page.get("request_status") or {}).get("type") != "incomplete")
+        paging["start_cursor"] = page["next_cursor"]
+    return Listing(items, is_whole=False)
+
+
+def _takes(link: Link) -> bool:
+    url = address_of(link)
+    return _page_id(url) is not None and bool(_HOST.fullmatch(url.host) or _connectors(link))
+
+
+async def _read(link: Link) -> Reading:
+    """There is no public way: Notion shows even a published page only to a browser with JavaScript."""
+    page_id = _page_id(address_of(link))
+    assert page_id
+
+    async def signed_in(account: Account) -> Reading:
+        base = f"{(account.config.api_base or API).removesuffix('/v1')}/v1"
+        api = ApiClient(link, "Notion", base, f"Bearer {account.token}", {"Notion-Version": VERSION})
+        return await read_page_or_database(api, page_id)
+
+    return await read_with_connector(link, "Notion", _connectors(link), signed_in)
+
+
+def _page_id(url: httpx.URL) -> str | None:
+    """A page that is open in a panel above its database is in the parameter `p`."""
+    found = _ID.search(url.params.get("p", "")) or _ID.search(url.path)
+    return found[1].replace("-", "").lower() if found else None
+
+
+def _connectors(link: Link) -> list[ConnectorConfig]:
+    url = address_of(link)
+    is_notion = _HOST.fullmatch(url.host)
+    return [each for each in connectors_of(link, "Notion") if is_notion or is_at_api_host(url, each)]
+
+
+READER = LinkReader(_takes, _read)

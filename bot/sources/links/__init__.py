@@ -1,1 +1,0 @@
-"""Link readers, one module for each service. See `bot.documents.registry`."""
