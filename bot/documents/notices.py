@@ -70,6 +70,13 @@ class LeftOut(NotSent, kind="source.left_out"):
     needs_confirmation = True
 
 
+class Paywalled(SourceNote, kind="source.paywalled"):
+    needs_confirmation = True
+
+    def __str__(self) -> str:
+        return _("the page says that it is for subscribers, so this may be only its start")
+
+
 class HiddenText(SourceNote, kind="source.hidden_text"):
     def __str__(self) -> str:
         return _("hidden text left out")

@@ -19,7 +19,7 @@ from bot.documents.equations import from_mathml
 from bot.documents.file import File, decode
 from bot.documents.model import SIGN_IN, SLACK_CANVAS, Extract, Omissions, Unreadable
 from bot.documents.notation import spell
-from bot.documents.notices import CannotRead, Part
+from bot.documents.notices import CannotRead, Part, Paywalled
 from bot.documents.web_styles import BLOCKS, apply_styles
 
 # A page with more text than this has something to say, even beside a sign-in box or a plea for JavaScript.
@@ -49,6 +49,7 @@ _SCRIPT_PLEA = re.compile(
     r"|\A\W*(?:loading|please wait|just a moment|redirecting)\b.{0,30}\Z",
     re.I | re.S,
 )
+_NOT_FREE = re.compile(r'"isAccessibleForFree"\s*:\s*"?false', re.I)
 _NEEDS_SCRIPTS = CannotRead(reason="needs_scripts")
 
 _NUMBERED, _CHECKLIST = "6", "7"  # Values of a canvas's `data-section-style`.
@@ -111,6 +112,7 @@ def _read_page(source: str, host: str) -> Extract:
     root = _parse(source)
     title = _text_of(next(iter(root.xpath("//title[not(ancestor::svg)]")), None))
     scripted = root.find(".//script") is not None
+    notes = (Paywalled(),) if _is_paywalled(root) else ()
     noscript = " ".join(_text_of(element) for element in root.iter("noscript"))
     # Forums and some blogs put their whole text in <noscript>, for readers like this one.
     if len(noscript) > SHELL_CHARS:
@@ -133,7 +135,15 @@ def _read_page(source: str, host: str) -> Extract:
         omissions.chars += prose_in_furniture
     if scripted and _is_shell(text, title, noscript):
         raise Unreadable(_NEEDS_SCRIPTS)
-    return replace(omissions.extract(text), title=title[:MAX_TITLE_CHARS])
+    page = omissions.extract(text)
+    return replace(page, notes=page.notes + notes, title=title[:MAX_TITLE_CHARS])
+
+
+def _is_paywalled(root: HtmlElement) -> bool:
+    """Publishers declare a paywall for search engines, in JSON-LD or in microdata."""
+    scripts = root.xpath("//script[@type='application/ld+json']/text()")
+    values = root.xpath("//*[@itemprop='isAccessibleForFree']/@content")
+    return any(map(_NOT_FREE.search, scripts)) or any(value.lower() == "false" for value in values)
 
 
 def read_fragment(source: str, omissions: Omissions) -> str:

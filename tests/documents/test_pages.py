@@ -2,6 +2,7 @@ import pytest
 
 from bot.documents.extraction import extract
 from bot.documents.model import Hints
+from bot.documents.notices import needs_confirmation
 from bot.sources import Unreadable
 
 PROSE = "<p>Sessions last a day, and tokens are rotated each night.</p>" * 40
@@ -132,3 +133,18 @@ def test_a_forum_that_serves_its_text_in_noscript_is_read():
 def test_a_page_too_deep_to_parse_is_refused_rather_than_cut_short():
     with pytest.raises(Unreadable, match="too complex"):
         read("<html><p>Start" + "<div>" * 5000 + "End")
+
+
+@pytest.mark.parametrize(
+    ("head", "waits"),
+    [
+        ('<script type="application/ld+json">{"isAccessibleForFree": false}</script>', True),
+        ('<script type="application/ld+json">{"hasPart":{"isAccessibleForFree":"False"}}</script>', True),
+        ('<meta itemprop="isAccessibleForFree" content="False">', True),
+        ('<script type="application/ld+json">{"isAccessibleForFree": true}</script>', False),
+        ('<p>Write <code>"isAccessibleForFree": false</code> to declare one.', False),
+    ],
+)
+def test_a_page_that_declares_a_paywall_waits_for_the_asker(head, waits):
+    page = read(f"<html>{head}{PROSE}")
+    assert "Sessions last a day" in page.text and needs_confirmation(page.notes) is waits
