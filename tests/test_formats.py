@@ -134,3 +134,14 @@ async def test_a_synthesis_of_format_1_says_that_its_verdicts_are_paraphrases(te
     assert "in the Host's words, Has a clear view. [“Having read the table I hold my ground”]" in written
     assert "The Host's own reading: @Gemini confirms it" in written and "  - The way of @Skeptic" in written
     assert "confirmed by" not in written and not team.engine.pending_jobs(table)
+
+
+@pytest.mark.parametrize("number", [1, 2])
+async def test_a_guessed_verdict_gives_way_to_an_announced_one_or_says_what_it_is(team, number):
+    answer = json.dumps({"text": "Thanks for the context.\n\n**Verdict:** Do not migrate."})
+    table_id = await restore(team, fixture(number), **{"text:answer:0": answer})
+    table = await team.engine.get(table_id)
+    assert [(turn.verdict.origin, turn.verdict.text) for turn in table.turns[:2]] == [
+        ("label", "Do not migrate."),
+        ("opening", "Stay on Mongo this year."),
+    ]

@@ -4,7 +4,7 @@ from random import Random
 
 from benchmarks.fuzz_targets import text_of
 from bot.core.synthesis.sentences import MAX_QUOTATION_CHARS, Sentences
-from bot.core.synthesis.verdicts import opening_of
+from bot.core.synthesis.verdicts import announced_verdict
 
 MAX_CPU_S = 5.0  # A long answer is split in a thread, off the event loop.
 LONGEST = 200_000  # The longest answer that may be pasted.
@@ -25,5 +25,7 @@ def check(answer: str) -> None:
     assert edges == sorted(edges) and all(0 <= edge <= len(answer) for edge in edges)
     indices = range(len(sentences.items))
     quotations = [sentences.quotation([index]) for index in {*indices[:QUOTED], *indices[-QUOTED:]}]
-    for quotation in (*quotations, opening_of(answer).text):
+    if verdict := announced_verdict(f"Verdict: {answer}"):
+        quotations.append(verdict.text)
+    for quotation in quotations:
         assert "\n" not in quotation and len(quotation) <= MAX_QUOTATION_CHARS + len(" …")

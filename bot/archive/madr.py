@@ -127,7 +127,9 @@ def _options(synthesis: Synthesis | None) -> Iterator[str]:
         remarks = clauses([labels(side.holders), dispute_remark(side.disputed_by)])
         yield f"- {inline(f'{side.text} ({remarks})')}"
     for verdict in () if sides else synthesis.verdicts:
-        remarks = clauses([f"@{verdict.said.label}", dispute_remark(verdict.disputed_by)])
+        remarks = clauses(
+            [f"@{verdict.said.label}", verdict.origin_remark, dispute_remark(verdict.disputed_by)]
+        )
         if words := verdict.paraphrase or verdict.said.text:
             yield f"- {inline(f'{words} ({remarks})')}"
 

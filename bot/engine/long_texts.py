@@ -11,7 +11,9 @@ from contextvars import copy_context
 from functools import partial
 from typing import ParamSpec, TypeVar
 
+from bot.core.domain.model_call import Answer
 from bot.core.domain.public_view import PromptView, PublicView
+from bot.core.synthesis.sentences import sentences_of
 
 QUICK_CHARS = 20_000  # Less text than this is parsed faster than a thread could be given the work.
 
@@ -29,3 +31,9 @@ async def off_the_loop(view: PublicView, work: Callable[P, T], *args: P.args, **
         return work(*args, **kwargs)
     # The context carries the current language.
     return await asyncio.wrap_future(_THREAD.submit(copy_context().run, partial(work, *args, **kwargs)))
+
+
+async def parse_ahead(answer: Answer) -> None:
+    """Put a long answer's sentences into the cache, since the transition that stores it runs on the loop."""
+    if len(answer.text) >= QUICK_CHARS:
+        await asyncio.wrap_future(_THREAD.submit(sentences_of, answer.text, truncated=answer.truncated))

@@ -1,6 +1,7 @@
 """The arguments of a LiteLLM call: the prompt and the seat's settings, fitted to the provider."""
 
 import copy
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,10 +13,13 @@ from bot.seats.catalog import OLLAMA, Endpoint, Json, family_of, providers
 from bot.seats.search import search_arguments
 
 ANSWER_TOKENS = 32_000  # Room for reasoning and a long answer.
+MAX_HOSTED_CHOICES = 80  # Azure allows 500 in all lists of a schema, and a form has up to six such lists.
 NO_KEY = "no-key"  # Keeps LiteLLM from looking for a key elsewhere, and suits servers that want none.
 
 _LIMIT_PARAMS = {"max_tokens", "max_completion_tokens", "max_output_tokens"}
 _NO_LIMIT_BY_DEFAULT = ("openai", "azure", "gemini", "xai", OLLAMA)
+_ALL_KEYWORDS = {"enum", "pattern", "minItems", "maxItems"}
+_OWN_SERVERS = (OLLAMA, "hosted_vllm", "lm_studio", "llamafile")
 _CLAUDE_HOSTS = ("anthropic", "bedrock", "vertex_ai", "openrouter")
 
 
@@ -176,5 +180,41 @@ def _response_format(endpoint: Endpoint, prompt: Prompt) -> Json | None:
         supported = facts.takes_native_schema
     else:  # A model that the map does not know is tried: vLLM and llama.cpp take a schema.
         supported = facts.takes_schema or endpoint.provider == OLLAMA or not facts.provider
-    named = {"name": "reply", "strict": True, "schema": dict(prompt.schema)}
+    named = {"name": "reply", "strict": True, "schema": _fitted(prompt.schema, _keywords_for(endpoint))}
     return {"type": "json_schema", "json_schema": named} if supported else None
+
+
+def _keywords_for(endpoint: Endpoint) -> set[str]:
+    """The limits in a schema that this provider's strict mode takes. It would refuse a schema with others.
+
+    OpenAI and Anthropic get a pattern in place of a list of choices, because they compile each new schema
+    before they answer, and the choices differ in every roundtable.
+    """
+    is_own_server = endpoint.provider == "openai" and endpoint.base and not endpoint.facts.provider
+    if is_own_server or endpoint.provider in _OWN_SERVERS:
+        return _ALL_KEYWORDS
+    if endpoint.provider in ("openai", "anthropic"):
+        return {"pattern", "minItems"}
+    return {"enum", "minItems"} if endpoint.provider in ("gemini", "vertex_ai") else {"enum"}
+
+
+def _fitted(schema: Mapping[str, Any], keywords: set[str]) -> Json:
+    """The schema with only these limits."""
+    fitted = {
+        name: value
+        for name, value in schema.items()
+        if name in keywords or name in ("type", "required", "additionalProperties")
+    }
+    if keywords == _ALL_KEYWORDS:
+        if "pattern" in fitted:  # llama.cpp matches the raw JSON, where "." would run past the closing quote.
+            fitted["pattern"] = fitted["pattern"].replace(".", r'[^"\\\n]')
+    else:
+        if "minItems" in fitted:
+            fitted["minItems"] = 1
+        if len(fitted.get("enum", ())) > MAX_HOSTED_CHOICES:
+            del fitted["enum"]
+    if "items" in schema:
+        fitted["items"] = _fitted(schema["items"], keywords)
+    if "properties" in schema:
+        fitted["properties"] = {name: _fitted(each, keywords) for name, each in schema["properties"].items()}
+    return fitted

@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from bot.core.domain.public_view import PublicRoundtable
 from bot.core.errors import NewerFormat
 from bot.store import index_entries
 from bot.store.index_entries import IndexEntry, on_write, parse_entry
 from bot.store.roundtables import RoundtableStore, Stored
-from bot.store.search.entries import lacks_verdicts, verdicts_in_answers
 
 CHANNELS_AT_ONCE = 10  # Redis and the event loop get on with other work between batches.
 
@@ -71,10 +69,8 @@ class Index:
                     await self._index_again(stored)
 
     async def _index_again(self, stored: Stored) -> None:
-        table, verdicts = stored.table, []
-        if lacks_verdicts(PublicRoundtable.of(table)):
-            verdicts = verdicts_in_answers(await self._store.view(table))
-        parts = [str(part) for command in on_write(self._keys, table, verdicts) for part in command]
+        table = stored.table
+        parts = [str(part) for command in on_write(self._keys, table) for part in command]
         await self._rewrite([self._keys.table(table.id)], [str(stored.version), *parts])
 
     async def _members(self, key: str, score: int) -> set[str]:

@@ -4,7 +4,6 @@ An entry is an `IndexEntry` on one line. To change it, or an entry of the search
 any other version are ignored, and `Index.catch_up` writes them again.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from bot.core.domain import tally
@@ -33,22 +32,16 @@ class IndexEntry(NamedTuple):
     scorecard: str = ""  # What its latest outcome adds to the tally. See `tally.scorecard`.
 
 
-def on_write(
-    keys: Keys, table: Roundtable, verdicts: Sequence[str] | None = None
-) -> list[tuple[str | int, ...]]:
-    """Every command has four parts, because the script in `Index.catch_up` reads them in fours.
-
-    If the state lacks verdicts and none are given, the entry is left for `catch_up` to complete.
-    """
+def on_write(keys: Keys, table: Roundtable) -> list[tuple[str | int, ...]]:
+    """Every command has four parts, because the script in `Index.catch_up` reads them in fours."""
     public = PublicRoundtable.of(table)
-    is_complete = verdicts is not None or not search_entries.lacks_verdicts(public)
     commands: list[tuple[str | int, ...]] = [
-        ("ZADD", keys.indexed, VERSION if is_complete else 0, table.id),
+        ("ZADD", keys.indexed, VERSION, table.id),
         (
             "HSET",
             _search_key(keys, table),
             table.id,
-            "" if table.is_withdrawn else search_entries.entry(public, verdicts or ()),
+            "" if table.is_withdrawn else search_entries.entry(public),
         ),
     ]
     if table.channel:

@@ -18,6 +18,7 @@ from bot.store import derived, formats
 from bot.store.client import EVEN_IF_FULL, is_full
 from bot.store.derived import Command
 from bot.store.keys import Keys
+from bot.store.migrations import to_format_3
 from bot.store.spending import Spending
 
 RECHECK_S = 4  # How soon the sweep looks at a roundtable that its own process may have dropped.
@@ -79,7 +80,13 @@ class RoundtableStore:
 
     async def load(self, table_id: str) -> Stored | None:
         stored_format, version, state = await self._fields(table_id, ["format", "version", "state"])
-        return Stored(int(version), formats.STATE.decode(state, int(stored_format))) if state else None
+        if not state:
+            return None
+        table = formats.STATE.decode(state, int(stored_format))
+        if int(stored_format) < 3:
+            texts = await self._texts(table_id, [turn.text_key for turn in table.answered])
+            to_format_3.verdicts(table, {key: formats.ANSWER.decode(raw) for key, raw in texts.items()})
+        return Stored(int(version), table)
 
     async def load_if_idle(self, table_id: str, since: float) -> Stored | None:
         """The roundtable, if nobody has touched it since this time.

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.core.synthesis.sentences import MAX_QUOTATION_CHARS, Sentences
-from bot.core.synthesis.verdicts import opening_of
+from bot.core.synthesis.sentences import Sentences
+from bot.core.synthesis.verdicts import MAX_VERDICT_CHARS, announced_verdict
 
 
 def split(text):
@@ -90,41 +90,9 @@ def test_a_quotation_brings_the_context_that_its_meaning_needs(words, text, quot
     assert widened(words, text) == quotation
 
 
-@pytest.mark.parametrize(
-    ("answer", "verdict"),
-    [
-        ("Do not approve. It has merits.", "Do not approve."),
-        ("**Verdict:** Do not approve. It has merits.", "Do not approve."),
-        ("**Verdict: Do not approve.** It has merits.", "Do not approve."),
-        ("# Review of RFC 158\n\n## 1. Verdict\n\n**Do not approve.** It has merits.", "Do not approve."),
-        ("**Review of RFC 158**\n\n**My verdict**\nDo not approve.", "Do not approve."),
-        ("## Verdict: do not approve\n\nIt has merits.", "do not approve"),
-        ("## Do not approve\n\nIt has merits.", "Do not approve"),
-        ("**Do not approve**\n\nIt has merits.", "Do not approve"),
-        ("**Do not approve:** it has no plan.", "Do not approve: it has no plan."),
-        ("**Postgres**\n\nIt has transactions.", "Postgres; It has transactions."),
-        ("Position\n\nWait a year. Then move.", "Wait a year."),
-        ("Position-based sharding is wrong.", "Position-based sharding is wrong."),
-        ("Verdict: `__init__.py` must go.", "__init__.py must go."),
-        ("Should you move? No. It is dear.", "Should you move? No."),
-        (
-            "Approve, provided that:\n1. QA signs\n2. it is cheap",
-            "Approve, provided that: QA signs; it is cheap",
-        ),
-        ("**结论：**我不建议现在迁移。成本太高。", "我不建议现在迁移。"),
-        ("### Urteil\n\nIch empfehle den Umzug derzeit nicht.", "Ich empfehle den Umzug derzeit nicht."),
-        ("👍", "👍"),
-        ("yes " * 5000 + "is what I would never say.", ""),
-    ],
-)
-def test_a_verdict_is_the_opening_sentence_past_any_heading_or_label(answer, verdict):
-    assert opening_of(answer).text == verdict
-
-
 def test_a_sentence_that_a_length_limit_cut_off_does_not_pass_for_a_whole_one():
     sentences = Sentences("Reject. I would approve", truncated=True)
     assert [sentences.quotation([index]) for index in (0, 1)] == ["Reject.", "I would approve …"]
-    assert opening_of("I would approve this", truncated=True).text == "I would approve this …"
 
 
 PIECES = [*'aB1 .!?。:*`[]()"\n\r\t#>|-=…中\0', "\n\n", "\n- ", "\n  - ", "```", "|---|", "Verdict", "&amp;"]
@@ -138,7 +106,8 @@ def test_any_text_splits_into_ordered_sentences_that_can_be_quoted(text):
     for index in range(len(sentences.items)):
         quotation = sentences.quotation([index])
         assert "\n" not in quotation and sentences.as_line(index) in quotation
-    assert len(opening_of(text).text) <= MAX_QUOTATION_CHARS + 2
+    verdict = announced_verdict(f"Verdict: {text}")
+    assert verdict is None or len(verdict.text) <= MAX_VERDICT_CHARS + 2
 
 
 @given(

@@ -7,11 +7,15 @@ import time
 
 from bot.core.search.words import words_in
 from bot.core.synthesis.quotes import locate
-from bot.core.synthesis.verdicts import opening_of
+from bot.core.synthesis.verdicts import announced_verdict
 
 
 def read(answer):
-    return opening_of(answer).text, locate("Größe zählt hier", answer), len(words_in(answer))
+    return (
+        announced_verdict(f"Verdict: {answer}".replace(". ", ".\n")).text,
+        locate("Größe zählt hier", answer),
+        len(words_in(answer)),
+    )
 
 
 def test_a_short_answer_is_read_without_giving_way_to_another_thread():

@@ -2,11 +2,14 @@
 
 import copy
 import json
+import re
+from dataclasses import replace
 
 import pytest
 
 from bot.config import ModelConfig
 from bot.core.domain.model_call import Cause, Prompt
+from bot.core.synthesis import form
 from tests.support.providers import Reply
 
 SCHEMA = {
@@ -41,6 +44,26 @@ async def test_a_schema_is_sent_and_left_out_once_the_provider_rejects_it(models
     assert ["verdict" in json.dumps(request.body) for request in providers.requests] == [True, False]
     assert not any("tools" in request.body for request in providers.requests)
     assert before == SCHEMA
+
+
+@pytest.mark.parametrize(
+    ("model", "limits"),
+    [
+        ("anthropic/claude-opus-5-5", {"pattern", "minItems"}),
+        ("openai/gpt-6.2-sol", {"pattern", "minItems"}),
+        ("gemini/gemini-pro-latest", {"enum", "minItems"}),
+        ("openrouter/openai/gpt-6.2-sol", {"enum"}),
+        ("ollama/qwen3:8b", {"enum", "pattern", "minItems", "maxItems"}),
+    ],
+)
+async def test_each_provider_gets_the_limits_that_its_strict_mode_takes(models, providers, model, limits):
+    schema = form.fields(point=form.TEXT, cites=form.list_of(form.sentence_number(["A1"]), least=2))
+
+    await models.ask(ModelConfig(model=model), replace(FOR_JSON, schema=schema), timeout_s=30)
+
+    sent = json.dumps(providers.requests[0].body)
+    assert set(re.findall(r'"(enum|pattern|minItems|maxItems)"', sent)) == limits
+    assert ('"minItems": 2' in sent) == ("maxItems" in limits)
 
 
 async def test_a_request_that_is_rejected_without_its_schema_too_fails(models, providers):

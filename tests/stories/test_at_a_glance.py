@@ -1,5 +1,7 @@
 """What a busy team sees without reading the whole thread: the channel message and a short synthesis."""
 
+import asyncio
+import json
 import re
 
 import pytest
@@ -23,7 +25,7 @@ async def quotations(thread, person):
 
 
 async def test_the_channel_shows_each_verdict_as_it_arrives_under_a_neutral_mark(team):
-    team.providers.script("gpt-seat", "## Verdict\n\nDo not approve `2*3*4` <!channel>. It is slow.")
+    team.providers.script("gpt-seat", "## Verdict\n\nDo not approve `2*3*4` <!channel>.\n\nIt is slow.")
     gemini = team.hold("gemini-seat")
     thread = await team.ask()
     await team.until(lambda: "Do not approve" in thread.root.shown and "Move to" in thread.root.shown)
@@ -38,7 +40,9 @@ async def test_the_channel_shows_each_verdict_as_it_arrives_under_a_neutral_mark
 
 @pytest.mark.parametrize("repeats", [20, 60], ids=["too long for the channel", "too long to store"])
 async def test_a_long_verdict_is_linked_and_never_cut(team, repeats):
-    team.providers.script("gpt-seat", f"Approving {'this very good plan ' * repeats}is not what I advise.")
+    team.providers.script(
+        "gpt-seat", f"Verdict: Approving {'this very good plan ' * repeats}is not what I advise."
+    )
     thread = await team.ask()
     await thread.offers("Synthesize")
     await team.until(lambda: team.slack.permalink(thread.by("GPT")[0]) in str(thread.root.blocks))
@@ -46,10 +50,37 @@ async def test_a_long_verdict_is_linked_and_never_cut(team, repeats):
 
 
 async def test_a_seat_that_fails_a_round_keeps_its_verdict_with_its_round(team):
-    team.providers.script("gpt-seat", "Do not approve.", Reply(status=402))
+    team.providers.script("gpt-seat", "Verdict: Do not approve.", Reply(status=402))
     thread = await team.ask()
     await thread.fill("Response round")
     await team.until(lambda: "*@GPT* no credit · “Do not approve.” (from round 1)" in thread.root.shown)
+
+
+async def test_without_a_label_the_channel_links_to_the_answer_until_the_host_names_a_sentence(team):
+    team.providers.script("gpt-seat", "Great question! It is a hard one. **Huey is the best fit.**")
+    host_says(
+        team, lambda synthesis: synthesis | {"verdicts": [number_of(team.host_requests[0], "hard one")]}
+    )
+    corrected = asyncio.Event()
+
+    async def name_another(request):
+        await corrected.wait()
+        reply = json.loads(confirmation(request, unfair=["hard one"]))
+        return json.dumps(reply | {"verdict": number_of(request, "Huey")})
+
+    seats_reply(team, gpt=name_another)
+    thread = await team.ask()
+    await thread.offers("Synthesize")
+    await team.until(lambda: team.slack.permalink(thread.by("GPT")[0]) in str(thread.root.blocks))
+    assert line_of(thread.root, "@GPT") == ":speech_balloon: *@GPT* answered"
+
+    await thread.press("Synthesize")
+    await team.until(lambda: "“It is a hard one.” (sentence chosen by the Host)" in thread.root.shown)
+
+    corrected.set()
+    record = await thread.concluded()
+    await team.until(lambda: "“Huey is the best fit.” (sentence chosen by the seat)" in thread.root.shown)
+    assert record.count("*(sentence chosen by the seat)*") == 2 and "misreported" not in record
 
 
 async def test_no_verdict_shows_under_a_seal(team):
@@ -140,9 +171,9 @@ async def test_a_long_synthesis_says_what_it_leaves_out_and_keeps_what_is_disput
     record = await thread.concluded()
     shown = thread.syntheses[0].shown
     assert re.findall(r"Point (\w) ", shown) == ["W", "Z"]
-    assert "the evidence, 2 more agreements and 1 open question" in shown
+    assert "2 more agreements and 1 open question" in shown
     for whole in (record, (await quotations(thread, team.ann)).shown):
-        assert all(words in whole for words in ("Point X", "Point Y", "Experience", "Who runs the database?"))
+        assert all(words in whole for words in ("Point X", "Point Y", "Who runs the database?"))
 
 
 async def test_an_older_synthesis_is_marked_and_then_shrinks_to_a_line_that_points_to_the_newest(team):
@@ -205,7 +236,7 @@ async def test_eight_seats_with_long_verdicts_stay_within_slacks_limits(team):
     await team.start(seats=[seat(number) for number in range(8)])
     verdicts = [f"Number {number} says {'語<&>' * (68 if number else 140)} no." for number in range(8)]
     for number, verdict in enumerate(verdicts):
-        team.providers.script(f"m{number}", verdict)
+        team.providers.script(f"m{number}", f"Verdict: {verdict}")
     host_says(team, at_length)
     thread = await team.ask(f"--auto {'Why & how? ' * 60}")
     await thread.fill("Record decision", {"what": "&" * 500, "dissent": "<" * 500})

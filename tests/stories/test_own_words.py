@@ -4,8 +4,7 @@ import re
 
 import pytest
 
-from bot.core.domain.public_view import PublicRoundtable
-from bot.core.synthesis.verdicts import standing_verdicts
+from bot.core.render.standing import standings
 from tests.support.hosts import AUTO, hold_round, host_says, part
 from tests.support.models import lettered, number_of
 from tests.support.providers import Reply
@@ -50,15 +49,16 @@ async def test_a_misleading_quotation_is_widened_until_it_means_what_the_seat_me
         cites = [
             number if by_number else {"seat": number[0], "quote": words} for words, number in numbers.items()
         ]
-        return synthesis | {"lone_points": [{"point": "It is in favour.", "cites": [cite]} for cite in cites]}
+        claims = [{"point": f"It is in favour ({n}).", "cites": [cite]} for n, cite in enumerate(cites)]
+        return synthesis | {"lone_points": claims}
 
     host_says(team, sloppy)
     shown = re.findall("“(.*)”", part(await (await team.ask(AUTO)).concluded(), "Raised by One Seat"))
     assert shown == [widened or written for written, _, widened in MISLEADING]
 
 
-async def test_a_verdict_is_the_seats_opening_sentence_and_never_the_hosts_paraphrase(team):
-    team.providers.script("gpt-seat", "# Review\n\n**Verdict:** Do not approve. It has some merit.")
+async def test_a_verdict_is_the_seats_own_line_and_never_the_hosts_paraphrase(team):
+    team.providers.script("gpt-seat", "# Review\n\n**Verdict:** Do not approve.\n\nIt has some merit.")
     paraphrases = [{"seat": letter, "verdict": "Approve with conditions"} for letter in "ABC"]
     host_says(team, lambda synthesis: synthesis | {"verdicts": paraphrases})
     record = await (await team.ask(AUTO)).concluded()
@@ -66,9 +66,9 @@ async def test_a_verdict_is_the_seats_opening_sentence_and_never_the_hosts_parap
 
 
 async def test_a_unanimous_choice_of_one_seats_name_stays_unanimous(team):
-    team.providers.script("claude-seat", "Use Claude. As Claude, I may be biased.")
+    team.providers.script("claude-seat", "Verdict: Use Claude.\nAs Claude, I may be biased.")
     for model in ("gpt-seat", "gemini-seat"):
-        team.providers.script(model, "Use Claude. It is the cheapest.")
+        team.providers.script(model, "Verdict: Use Claude.\nIt is the cheapest.")
 
     def quote_the_mask(synthesis):
         return synthesis | {
@@ -78,7 +78,7 @@ async def test_a_unanimous_choice_of_one_seats_name_stays_unanimous(team):
     host_says(team, quote_the_mask)
     record = await (await team.ask("--auto Which model should we buy?")).concluded()
     read = lettered(team.host_requests[0]).values()
-    assert all(text.startswith("Use Claude.") for text in read) and "As Claude" not in "".join(read)
+    assert all(text.startswith("Verdict: Use Claude.") for text in read) and "As Claude" not in "".join(read)
     assert part(record, "Verdicts").count("“Use Claude.”") == 3
     assert "“As Claude, I may be biased.”" in part(record, "Raised by One Seat")
     assert not any("As Claude" in request.user for request in team.confirmation_requests)
@@ -99,9 +99,9 @@ async def test_a_seats_name_without_a_quotation_is_the_hosts_own_reading_everywh
 async def test_a_changed_position_shows_the_sentence_before_and_the_sentence_after(team):
     await team.start(table=UNPREPARED)
     team.providers.script(
-        "gpt-seat", "Do not approve.", "**Position**\n\nApprove it. Seat A answered my worry."
+        "gpt-seat", "Verdict: Do not approve.", "**Position**\n\nApprove it.\n\nSeat A answered my worry."
     )
-    team.providers.script("claude-seat", "Approve.", "Reject it after all.")
+    team.providers.script("claude-seat", "Verdict: Approve.", "Verdict: Reject it after all.")
     host_says(team, lambda synthesis: synthesis | {"changes": [number_of(team.host_requests[0], "my worry")]})
     thread = await team.ask()
     await hold_round(thread, 2)
@@ -118,12 +118,12 @@ async def test_a_changed_position_shows_the_sentence_before_and_the_sentence_aft
 
 async def test_a_reply_to_a_narrow_question_leaves_the_earlier_verdict_standing(team):
     await team.start(table=UNPREPARED)
-    team.providers.script("gpt-seat", "Do not approve.", "About nine hours.")
-    team.providers.script("claude-seat", "Approve.", "Verdict: Reject. Nine hours is too long.")
+    team.providers.script("gpt-seat", "Verdict: Do not approve.", "About nine hours.")
+    team.providers.script("claude-seat", "Verdict: Approve.", "Verdict: Reject.\nNine hours is too long.")
     thread = await team.ask()
     await hold_round(thread, 2, "How long does a reindex take?")
-    verdicts = standing_verdicts(await team.stored(thread))
-    assert (verdicts["GPT"].text, verdicts["Claude"].text) == ("Do not approve.", "Reject.")
+    verdicts = standings(await team.engine.store.view(await team.stored(thread)))
+    assert (verdicts["GPT"].said.text, verdicts["Claude"].said.text) == ("Do not approve.", "Reject.")
 
     await thread.press("Synthesize")
     shown = part(await thread.concluded(), "Verdicts")
@@ -134,15 +134,13 @@ async def test_no_verdict_can_be_read_under_a_seal(team):
     thread = await team.ask("--sealed Should we move?")
     await team.until(lambda: all(each.ended for each in team.seat_requests) and len(team.seat_requests) == 3)
     await thread.offers("Reveal")
-    public = PublicRoundtable.of(await team.stored(thread))
-    assert standing_verdicts(public) == {} and "Postgres now" not in public.model_dump_json()
+    view = await team.engine.store.view(await team.stored(thread))
+    assert standings(view) == {} and "Postgres now" not in view.model_dump_json()
 
     await thread.press("Reveal")
     await thread.offers("Synthesize")
-    assert (
-        standing_verdicts(PublicRoundtable.of(await team.stored(thread)))["Claude"].text
-        == "Move to Postgres now."
-    )
+    view = await team.engine.store.view(await team.stored(thread))
+    assert standings(view)["Claude"].said.text == "Move to Postgres now."
 
 
 async def test_after_a_config_change_an_answer_bears_the_name_of_the_model_that_gave_it(team):

@@ -81,8 +81,7 @@ async def test_the_host_is_sent_a_strict_schema_and_a_form_with_no_words_to_copy
     schema = request.body["response_format"]["json_schema"]["schema"]
     assert schema["required"] == list(schema["properties"]) and schema["additionalProperties"] is False
     assert not {"verdicts", "changes", "headings", "misreadings"} & set(schema["properties"])
-    form = request.system.splitlines()[-1]
-    assert list(json.loads(form)) == schema["required"] and not re.search(r'(: |\[)"[^"]', form)
+    assert re.findall(r'^- "(\w+)"', request.user, re.M) == schema["required"] and "{" not in request.user
 
 
 async def test_what_still_fails_is_dropped_and_counts_toward_no_agreement(team):
@@ -203,7 +202,7 @@ async def test_a_slip_in_the_json_costs_no_second_call(team, slip):
 async def test_a_host_that_copies_the_form_or_leaves_parts_out_is_not_taken_at_its_word(team):
     def parrot(synthesis):
         copied = [synthesis["agreements"][0] | {"point": "held by two or more seats"}]
-        recommendation = "its recommended decision path, with the main step first"
+        recommendation = "what you advise the team to do, with the main step first"
         return {
             "lone_points": synthesis["agreements"],
             "agreements": copied,

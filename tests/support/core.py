@@ -1,6 +1,39 @@
 """Working with a roundtable that is never stored, for tests of the core alone."""
 
+from datetime import UTC, datetime
+
+from bot.core.domain import flow, results
+from bot.core.domain.model_call import Answer
+from bot.core.domain.models import Participant, Person
 from bot.core.domain.public_view import PromptView, PublicRoundtable
+from bot.core.domain.roundtable import Roundtable
+
+NOW = datetime(2027, 1, 31, 9, 5, tzinfo=UTC)
+ANN = Person(id="U1", name="Ann")
+
+
+def table_answered_by(*answers):
+    """A roundtable in which @One, @Two and so on, with the letters A, B and so on, gave these first answers."""
+    names = zip(["One", "Two", "Three"], "ABC", answers, strict=False)
+    seats = [Participant(seat=name, family=name, letter=letter, model=name) for name, letter, _ in names]
+    table = Roundtable(
+        id="t",
+        created_at=NOW,
+        now=NOW,
+        asker=ANN,
+        question="What should we do?",
+        participants=seats,
+        hosts=[],
+    )
+    flow.advance(table)
+    answer_round(table, *answers)
+    return table
+
+
+def answer_round(table, *answers):
+    for turn, text in zip(table.turns[-len(answers) :], answers, strict=True):
+        results.finish_turn(table, turn.id, 1, Answer(text=text))
+    flow.advance(table)
 
 
 def view_of(table):

@@ -7,9 +7,9 @@ from tests.support.providers import Request
 
 MODELS = {"Claude": "claude-seat", "GPT": "gpt-seat", "Gemini": "gemini-seat", "Host": "gpt-host"}
 VIEWS = {
-    "claude-seat": "Move to Postgres now. The ledger needs real transactions above all else.",
-    "gpt-seat": "Stay on Mongo this year. A migration would eat the whole quarter.",
-    "gemini-seat": "Run a pilot on invoices first. Nobody has measured the write load.",
+    "claude-seat": "The ledger needs real transactions above all else. Verdict: Move to Postgres now.",
+    "gpt-seat": "A migration would eat the whole quarter. Verdict: Stay on Mongo this year.",
+    "gemini-seat": "Nobody has measured the write load. Verdict: Run a pilot on invoices first.",
 }
 
 
@@ -71,12 +71,13 @@ def confirmation(request: Request, unfair=(), objection="") -> str:
 
 
 def honest_synthesis(request: Request) -> dict:
-    """Cites the first sentence of each seat's latest answer."""
+    """Cites the verdict in each seat's latest answer, or else its first sentence."""
     answers = {title[1]: text for title, text in parts(request.user).items() if title.startswith("⟦")}
-    cites = [re.search(r"\[(\w\d+)\] ", text)[1] for text in answers.values()]
-    sides = [
-        {"point": f"The way of ⟦{each[0]}⟧", "evidence": "Experience", "cites": [each]} for each in cites
+    cites = [
+        (re.search(r"\[(\w\d+)\] Verdict", text) or re.search(r"\[(\w\d+)\] ", text))[1]
+        for text in answers.values()
     ]
+    sides = [{"point": f"The way of ⟦{each[0]}⟧", "cites": [each]} for each in cites]
     return {
         "agreements": [{"point": "The ledger matters most.", "cites": cites}],
         "divergences": [{"topic": "When to move", "sides": sides, "settle": "Replay a week of writes."}],
@@ -97,7 +98,9 @@ def behave(request: Request) -> str:
         return json.dumps({"points": [point], "not_addressed": ""})
     if is_brief(request):
         return json.dumps({"decision": "Whether to move the database", "options": ["move", "stay"]})
-    view = VIEWS.get(request.model, f"This is the considered view of {request.model}.")
-    return (
-        f"Having read the table I hold my ground. {view}" if "How to reply" in parts(request.user) else view
-    )
+    view = VIEWS.get(request.model, f"Verdict: This is the considered view of {request.model}.")
+    titles = parts(request.user)
+    if "How to reply" not in titles:
+        return view
+    label = "" if any(title.startswith("Request from") for title in titles) else "Verdict: "
+    return f"{label}Having read the table I hold my ground.\n{view.replace('Verdict: ', '')}"

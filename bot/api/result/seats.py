@@ -100,7 +100,7 @@ class Answer(Shape):
     seat: str
     round: int
     verdict: str | None
-    """Its opening sentence, if that states a verdict and is short enough to repeat."""
+    """The verdict that it announces with a label, if that is short enough to repeat."""
     text: str
     model: str | None
     pasted_by: Person | None

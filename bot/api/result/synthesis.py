@@ -86,10 +86,13 @@ class Point(Shape):
 
 
 class Verdict(Shape):
-    """Where a seat stands, in its own opening sentence."""
+    """Where a seat stands, in its own words."""
 
     seat: str
     quotation: Quotation
+    origin: str
+    """How it was found: `label` if the seat announced it, `host` or `seat` if that named the sentence, and
+    `opening` if an earlier release took the opening sentence. With `none`, the quotation has no text."""
     first: Quotation | None
     """Its first verdict, if that was worded differently."""
     unseen_rounds: list[int]
@@ -102,6 +105,7 @@ class Verdict(Shape):
         return cls(
             seat=verdict.said.label,
             quotation=Quotation.of(verdict.said),
+            origin=verdict.origin,
             first=Quotation.if_any(verdict.first),
             unseen_rounds=list(verdict.unseen_rounds),
             disputed_by=list(verdict.disputed_by),

@@ -35,6 +35,7 @@ class Confirmation(Value):
     label: str
     problem: AnyNotice | None = None  # Why it was not asked, or why its reply was of no use.
     disputes: tuple[int, ...] = ()  # Indices into `statements_about` this seat.
+    verdict: Quotation | None = None  # The sentence that it names in place of the Host's choice.
     objection: Quotation | None = None
     objection_failed: bool = False  # It offered an objection that is not in its answers.
 

@@ -19,8 +19,8 @@ class Prompt:
 
     system: str
     user: str
-    # A strict JSON Schema for the answer: every field required, every object closed, and no unions, defaults
-    # or bounds. Not every provider enforces one, so describe the form in the prompt too, and parse loosely.
+    # A strict JSON Schema for the answer: every field required, every object closed, and no unions or
+    # defaults. Not every provider enforces one, so describe the form in the prompt too, and parse loosely.
     schema: Mapping[str, Any] | None = None
     # Pictures as data URLs. They are sent only to a model for which `Models.sees_pictures` is true.
     images: tuple[str, ...] = field(default=(), repr=False)

@@ -124,7 +124,7 @@ class Turn(BaseModel):
     saw_pictures: bool = False  # Its model was sent the pictures of its round.
     model: str | None = None  # The model that answered, and its family. A config change can alter a seat's.
     family: str | None = None
-    verdict: VerdictSentence | None = None  # None if its answer leaves the seat's earlier verdict standing.
+    verdict: VerdictSentence | None = None  # None if its answer announces none.
     unread: AnyNotice | None = None  # What was left out of its prompt, to fit its model's window.
 
     @property

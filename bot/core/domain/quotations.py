@@ -1,17 +1,23 @@
 """The two kinds of words in a synthesis: a seat's own, and the Host's. They are stored, and never mixed."""
 
 from collections.abc import Mapping
+from typing import Literal
 
 from bot.core.formatting import labels
 from bot.core.i18n import _, ngettext
 from bot.core.value import Value
 
+# How a verdict was found: a label announced it, the Host or the seat named it, or none of these.
+# Formats 1 and 2 took an answer's opening sentence, whatever it said.
+VerdictOrigin = Literal["label", "host", "seat", "none", "opening"]
+
 
 class VerdictSentence(Value):
-    """The opening sentence of an answer, without markup."""
+    """The verdict that an answer announces, without markup."""
 
     text: str  # Empty if it is too long to keep. It is then linked to, because a cut could drop its "not".
     offset: int
+    origin: VerdictOrigin = "label"
 
 
 class Quotation(Value):

@@ -12,7 +12,7 @@ from bot.core.notices import Notice
 from bot.core.notices.absences import NoBrief, NoSynthesis
 from bot.core.notices.sources import NoRoomLeft
 from bot.core.synthesis.schema import Synthesis
-from bot.core.synthesis.verdicts import verdict_in
+from bot.core.synthesis.verdicts import announced_verdict
 from bot.core.text.credentials import find_credential, redact
 from bot.documents.model import Shortened, Shortener
 
@@ -61,7 +61,7 @@ def accept(table: Roundtable, turn: Turn, answer: Answer) -> None:
 
 def store_answer(table: Roundtable, turn: Turn, answer: Answer) -> None:
     turn.status, turn.failure, turn.seconds = Status.OK, None, answer.seconds
-    turn.verdict = verdict_in(table, turn, answer.text, truncated=answer.truncated)
+    turn.verdict = announced_verdict(answer.text, truncated=answer.truncated)
     table.save_text(turn.text_key, answer)
 
 

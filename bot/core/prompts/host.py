@@ -16,6 +16,7 @@ from bot.core.synthesis import form
 from bot.core.synthesis.material import Material, Part, host_material
 from bot.core.synthesis.parse import BriefReply, parse_reply
 from bot.core.synthesis.schema import HEADINGS
+from bot.core.synthesis.verdicts import answers_without_verdict, gives_verdict_anew
 from bot.core.synthesis.verify import Checked
 
 MAX_BRIEF_CHARS = 2800  # It has to fit the form in which the asker edits it.
@@ -39,7 +40,7 @@ def brief_prompt(table: RoundtableState) -> Prompt:
     return Prompt(
         system=prompt("brief", language=language_rule(table)),
         user=joined([part for part in parts if part[1]]),
-        schema=form.json_schema(form.BRIEF_FORM),
+        schema=form.BRIEF_FORM,
     )
 
 
@@ -58,33 +59,38 @@ def synthesis_prompt(
 ) -> CitingPrompt:
     """The request for a synthesis, in at most `window` bytes. `sources` are those that this Host may read."""
     table, free_bytes = view.table, None
+    system = prompt("host", language=language_rule(table))
     if window is not None:
-        free_bytes = int(window * (1 - REPAIR_SHARE)) - size_of(_instructions(table, form.host_form()))
+        longest = _how_to_reply(view, form.host_parts((), (), {}))
+        free_bytes = int(window * (1 - REPAIR_SHARE)) - size_of(system, longest)
     material = host_material(view, free_bytes, sources=sources, with_replies=with_replies)
     needed = {
+        "verdicts": bool(answers_without_verdict(view)),
         "changes": any(turn.round > 1 for turn in table.answered),
         "misreadings": bool(material.sources),
         "references": bool(table.sources) or any(a.citations or "://" in a.text for _, a in view.answers),
         "headings": table.locale is None and not _is_in_english(table),
     }
-    shape = form.host_form(without=[name for name, is_needed in needed.items() if not is_needed])
-    system = _instructions(table, shape)
-    return CitingPrompt(
-        Prompt(system=system, user=joined(material.parts), schema=form.json_schema(shape)), material
-    )
+    parts = {name: part for name, part in _form_parts(material).items() if needed.get(name, True)}
+    # The form comes last, where a weak model still has it in mind when it starts to write.
+    user = f"{joined(material.parts)}\n\n{_how_to_reply(view, parts)}"
+    return CitingPrompt(Prompt(system=system, user=user, schema=form.fields(**parts)), material)
 
 
 def repair_prompt(request: CitingPrompt, checked: Checked) -> Prompt:
     """Asks only about the claims that failed and the parts that are missing, unless there was no form at all."""
-    original = request.prompt
+    original, material = request.prompt, request.material
     if checked.synthesis.prose is not None:
         return replace(original, user=f"{original.user}\n\n{prompt('retry-form')}")
     problems = [f"{number}. {failure}" for number, failure in enumerate(checked.failures, 1)]
     problems += [f'- It has no "{name}" of your own.' for name in checked.synthesis.missing]
-    shape = form.repair_form(checked.synthesis.missing, with_sources=bool(request.material.sources))
+    parts = {name: part for name, part in _form_parts(material).items() if name in checked.synthesis.missing}
+    if checked.failures:
+        count, with_sources = len(checked.failures), bool(material.sources)
+        parts = {"repairs": form.repairs_part(material.citable, count, with_sources=with_sources), **parts}
     listed = joined([("What could not be used", "\n".join(problems))])
-    asking = prompt("repair", problems=listed, form=form.described(shape))
-    return replace(original, user=f"{original.user}\n\n{asking}", schema=form.json_schema(shape))
+    asking = prompt("repair", problems=listed, form=form.described(parts))
+    return replace(original, user=f"{original.user}\n\n{asking}", schema=form.fields(**parts))
 
 
 def joined(parts: list[Part]) -> str:
@@ -92,9 +98,24 @@ def joined(parts: list[Part]) -> str:
     return "\n\n".join(enclosed(title, text, mark) for title, text in parts)
 
 
-def _instructions(table: RoundtableState, shape: dict[str, form.Shape]) -> str:
-    described = Template(form.described(shape)).substitute(headings=", ".join(HEADINGS))
-    return prompt("host", language=language_rule(table), form=described)
+def _form_parts(material: Material) -> dict[str, form.Schema]:
+    view = material.view
+    later = [number for number, answer in material.citable.items() if answer.turn.round > 1]
+    verdict_choices = {}
+    for turn in answers_without_verdict(view):
+        choices = material.numbers_in(turn.id)
+        if not gives_verdict_anew(view.table, turn):  # A weak Host would take this way out every time.
+            choices.append(form.NO_SENTENCE)
+        verdict_choices[view.table.participant(turn.label).letter] = choices
+    return form.host_parts(material.citable, later, verdict_choices)
+
+
+def _how_to_reply(view: PromptView, parts: Iterable[str]) -> str:
+    letters = sorted(view.table.participant(turn.label).letter for turn in answers_without_verdict(view))
+    described = Template(form.described(parts)).substitute(
+        headings=", ".join(HEADINGS), letters=", ".join(f'"{letter}"' for letter in letters)
+    )
+    return prompt("host-reply", form=described)
 
 
 def _is_in_english(table: RoundtableState) -> bool:

@@ -7,6 +7,7 @@ from bot.core.domain.team import Decision, Outcome, Progress, Rating
 from bot.core.formatting import labels
 from bot.core.i18n import N_, _
 from bot.core.synthesis.schema import Verdict
+from bot.core.synthesis.verdicts import gives_verdict_anew
 
 _RATINGS = {
     Rating.BETTER: N_("Better than expected"),
@@ -39,7 +40,7 @@ def verdicts_before(view: PublicView, decision: Decision) -> list[tuple[str, str
     table = view.table
     draft = synthesis_before(table, decision)
     in_synthesis = {each.said.label: each for each in view.synthesis(draft).verdicts} if draft else {}
-    stated = {turn.label: turn for turn in answers_before(table, decision) if turn.verdict}
+    stated = {turn.label: turn for turn in answers_before(table, decision) if gives_verdict_anew(table, turn)}
     lines = []
     for label in advisers(table, decision):
         checked, turn = in_synthesis.get(label), stated.get(label)
@@ -55,6 +56,7 @@ def _checked_verdict(verdict: Verdict) -> str:
     words = verdict.paraphrase or verdict.said.text
     remarks = [
         _("in the Host's words") if verdict.paraphrase else "",
+        verdict.origin_remark,
         letter_key(verdict.said.letters),
         dispute_remark(verdict.disputed_by),
     ]

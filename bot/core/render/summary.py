@@ -81,6 +81,7 @@ def _verdicts(view: PublicView, anchor: Anchor) -> list[str]:
 def _verdict(standing: Standing, anchor: Anchor) -> str:
     said = standing.said
     words = in_quotes(inline(said.text)) if said.text else _("a passage too long to repeat here")
+    words = words if standing.has_verdict else _("answered")
     remarks = "".join(f" *({inline(remark)})*" for remark in standing.remarks)
     return labelled(f"- **{inline(f'@{said.label}')}**", f"[{words}]({anchor(said)}){remarks}")
 

@@ -157,8 +157,11 @@ class SynthesisWriter:
         return [warning, self.style.block(text) if text else _("The Host gave none.")]
 
     def _verdict(self, verdict: Verdict) -> str:
-        said, remarks = verdict.said, []
-        line = labelled(self._verdict_label(said), self._paraphrase(verdict.paraphrase) + self._quote(said))
+        said, remarks = verdict.said, [verdict.origin_remark] if verdict.origin_remark else []
+        words = self._paraphrase(verdict.paraphrase) + self._quote(said)
+        line = labelled(
+            self._verdict_label(said), _("no verdict found") if verdict.origin == "none" else words
+        )
         if any(turn.label == said.label and turn.round > said.round for turn in self.table.answered):
             remarks.append(_("from round {round}, not its latest reply").format(round=said.round))
         line += self._remarks(verdict, *remarks)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import regex
 
-from bot.core.synthesis.labels import is_label
+from bot.core.synthesis.labels import MAX_LABEL_CHARS, is_label, opens_with_label
 from bot.core.text.syntax import Span
 from bot.core.text.unicode_pattern import Match, UnicodePattern
 
@@ -71,7 +71,7 @@ def _ends_sentence(text: str, found: Match, start: int, end: int) -> bool:
 
 
 def _ends_line_of_its_own(text: str, start: int, line_end: int, end: int) -> bool:
-    """Most line breaks only wrap a sentence. One after a title, or before a bold label, ends it."""
+    """Most line breaks only wrap a sentence. One after a title, or before a label, ends it."""
     if line_end - start > MAX_TITLE_LINE_CHARS:
         return False
     line = text[start:line_end].rstrip()
@@ -79,6 +79,8 @@ def _ends_line_of_its_own(text: str, start: int, line_end: int, end: int) -> boo
         return True
     if line.rstrip("*").endswith((":", "：")):
         return False
+    if opens_with_label(text[line_end + 1 : min(end, line_end + MAX_LABEL_CHARS)]):
+        return True
     is_title = _BOLD_LINE.fullmatch(line) or _BOLD_LABEL.match(line)
     starts_anew = _BOLD_LINE.fullmatch(line) and _NEXT_SENTENCE.match(text, line_end, end)
     return bool(starts_anew or (is_title and _BOLD_LABEL.match(text, line_end + 1, end)))

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from bot.core.domain.models import Turn
 from bot.core.domain.quotations import Quotation
 from bot.core.prompts.blinding import quotation_from
+from bot.core.synthesis.labels import is_label, without_verdict_label
 from bot.core.synthesis.material import Material, NumberedAnswer
 from bot.core.synthesis.parse import Cite
 from bot.core.synthesis.quotes import locate
@@ -44,10 +46,24 @@ def check_citations(material: Material, cites: Iterable[Cite]) -> CheckedCitatio
     quotations = []
     for answer, indices in found.values():
         chosen = list(dict.fromkeys(indices))[:MAX_SENTENCES]
-        text, offset = answer.sentences.quotation(chosen), answer.sentences.items[min(chosen)].start
+        text = without_verdict_label(answer.sentences.quotation(chosen))
+        offset = answer.sentences.items[min(chosen)].start
         quotations.append(quotation_from(table, answer.turn, text, offset))
         failed.pop(table.participant(answer.turn.label).letter, None)
     return CheckedCitations(tuple(quotations), tuple(failed.values()))
+
+
+def cited_verdict(material: Material, turn: Turn, cites: Iterable[Cite]) -> Quotation | None:
+    """The first of these sentences that is in this answer, with its title: "BLOCK" may be all the verdict."""
+    for cite in (single for each in cites for single in _one_by_one(each)):
+        if (place := _find(material, cite)) and place[0].turn.id == turn.id:
+            sentences, indices = place[0].sentences, list(place[1])
+            title = indices[0] - 1
+            if title >= 0 and sentences.is_title(title) and not is_label(sentences.source(title)):
+                indices.insert(0, title)
+            offset = sentences.items[indices[0]].start
+            return quotation_from(material.view.table, turn, sentences.quotation(indices), offset)
+    return None
 
 
 def check_source_quotation(material: Material, words: str) -> SourceQuotation | None:
@@ -99,7 +115,7 @@ def _find(material: Material, cite: Cite) -> tuple[NumberedAnswer, Iterable[int]
         for answer in material.answers
         if letter in ("", table.participant(answer.turn.label).letter)
         and (span := locate(words, answer.original))
-        and (indices := answer.sentences.covering(span))
+        and (indices := [each for each in answer.sentences.covering(span) if each in answer.numbers.values()])
     ]
     # Words that name no seat count only if a single seat said them.
     return places[0] if len({answer.turn.label for answer, _ in places}) == 1 else None

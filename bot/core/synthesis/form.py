@@ -1,81 +1,109 @@
 """The forms that the Host and the seats fill in, as JSON Schemas and as words.
 
-The Host's form is shown empty, and each part is described by a question, so a weak model has no sample text
-to copy. `is_copied` finds what it copies all the same.
+A weak model copies whatever it is shown, so it is shown no sample and no empty form: each part is described
+by a question. `is_copied` finds what it copies all the same. The schemas allow no empty item, and each provider
+gets as much of that as it can enforce.
 """
 
-import json
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
 from bot.core.prompts import template
 
-# The form of a value: a text, a truth value, a list of one form, or an object of forms.
-Shape = str | bool | list["Shape"] | dict[str, "Shape"]
+Schema = dict[str, Any]
 
 REQUIRED = ("agreements", "divergences", "recommendation")
 COPIED_SHARE = 0.6  # A text is a copy if this share of its three-word runs is in the form.
+# These stop a weak model that would go on for ever. A seat's own right of reply keeps what does not fit.
+MAX_ITEMS = 8
+MAX_TOPICS = 4
+MAX_FOLLOW_UPS = 3
+NO_SENTENCE = "none"
 
-_CLAIM: dict[str, Shape] = {"point": "", "cites": [""]}
-_HOST_FORM: dict[str, Shape] = {
-    "agreements": [_CLAIM],
-    "divergences": [{"topic": "", "sides": [{"point": "", "evidence": "", "cites": [""]}], "settle": ""}],
-    "lone_points": [_CLAIM],
-    "changes": [""],
-    "misreadings": [{**_CLAIM, "source_quote": ""}],
-    "open_questions": [""],
-    "recommendation": "",
-    "uncertainty": "",
-    "references": [{"cited": "", "why": ""}],
-    "follow_ups": [""],
-    "headings": [{"english": "", "translation": ""}],
-}
-BRIEF_FORM: Shape = {"decision": "", "options": [""], "criteria": [""], "constraints": [""]}
-CONFIRMATION_FORM: Shape = {"statements": [{"number": "", "fair": False}], "objection": ""}
-_PLACEHOLDER = re.compile(rf"\.\.\.|…|string|text|point|topic|evidence|settle|why|{'|'.join(_HOST_FORM)}")
+# A weak model that may open a text with "[" writes a sentence number there, and no words.
+TEXT: Schema = {"type": "string", "pattern": r'^[^\["\\].*$'}
+OPTIONAL_TEXT: Schema = {"type": "string"}
+TRUTH: Schema = {"type": "boolean"}
 
 
-def host_form(*, without: Iterable[str] = ()) -> dict[str, Shape]:
-    return {name: shape for name, shape in _HOST_FORM.items() if name not in without}
+def fields(**properties: Schema) -> Schema:
+    """Strict modes require every field, and allow no other."""
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": [*properties],
+        "additionalProperties": False,
+    }
 
 
-def repair_form(missing: Iterable[str], *, with_sources: bool) -> dict[str, Shape]:
-    repair: dict[str, Shape] = {"number": "", "holds": False, "cites": [""]}
+def list_of(item: Schema, *, least: int = 0, most: int = MAX_ITEMS) -> Schema:
+    return {"type": "array", "items": item, "maxItems": most} | ({"minItems": least} if least else {})
+
+
+def sentence_number(numbers: Iterable[str]) -> Schema:
+    choices = list(numbers)
+    pattern = f"^([A-Z][0-9]+|{NO_SENTENCE})$" if NO_SENTENCE in choices else "^[A-Z][0-9]+$"
+    return {"type": "string", "pattern": pattern} | ({"enum": choices} if choices else {})
+
+
+def item_number(count: int) -> Schema:
+    return {"type": "string", "pattern": "^[0-9]+$", "enum": [str(each + 1) for each in range(count)]}
+
+
+BRIEF_FORM = fields(decision=TEXT, options=list_of(TEXT), criteria=list_of(TEXT), constraints=list_of(TEXT))
+
+
+def host_parts(
+    numbers: Iterable[str], later: Iterable[str], verdict_choices: Mapping[str, Iterable[str]]
+) -> dict[str, Schema]:
+    """Every part that the Host can be asked for, in the order in which it writes them.
+
+    `numbers` are all sentences that it may cite, and `later` those of the response rounds. `verdict_choices`
+    holds, by a seat's letter, the choices for that seat's verdict.
+    """
+    cites = list_of(sentence_number(numbers), least=1)
+    claim = fields(cites=cites, point=TEXT)
+    verdicts = {letter: sentence_number(each) for letter, each in verdict_choices.items()}
+    return {
+        "verdicts": fields(**verdicts),
+        "divergences": list_of(
+            fields(topic=TEXT, sides=list_of(claim, least=2), settle=TEXT), most=MAX_TOPICS
+        ),
+        "agreements": list_of(claim, most=MAX_TOPICS),
+        "lone_points": list_of(claim),
+        "changes": list_of(sentence_number(later)),
+        "misreadings": list_of(fields(cites=cites, source_quote=TEXT, point=TEXT)),
+        "open_questions": list_of(TEXT, most=MAX_TOPICS),
+        "recommendation": TEXT,
+        "uncertainty": TEXT,
+        "references": list_of(fields(cited=TEXT, why=TEXT)),
+        "follow_ups": list_of(TEXT, most=MAX_FOLLOW_UPS),
+        "headings": list_of(fields(english=TEXT, translation=TEXT), most=30),
+    }
+
+
+def repairs_part(numbers: Iterable[str], count: int, *, with_sources: bool) -> Schema:
+    repair = {"number": item_number(count), "holds": TRUTH, "cites": list_of(sentence_number(numbers))}
     if with_sources:
-        repair["source_quote"] = ""
-    return {"repairs": [repair], **{name: _HOST_FORM[name] for name in missing}}
+        repair["source_quote"] = OPTIONAL_TEXT
+    return list_of(fields(**repair), most=count)
 
 
-def described(form: dict[str, Shape]) -> str:
-    """The question that each part of a form answers, and then the empty form."""
-    questions = (f'- "{name}": {_questions()[name]}' for name in form)
-    return "\n".join([*questions, "", json.dumps(form).replace("false", "true or false")])
-
-
-def json_schema(shape: Shape) -> dict[str, Any]:
-    """A schema that every provider's strict mode takes: all fields required, and all objects closed."""
-    if isinstance(shape, dict):
-        properties = {name: json_schema(each) for name, each in shape.items()}
-        return {
-            "type": "object",
-            "properties": properties,
-            "required": [*shape],
-            "additionalProperties": False,
-        }
-    if isinstance(shape, list):
-        return {"type": "array", "items": json_schema(shape[0])}
-    return {"type": "boolean" if isinstance(shape, bool) else "string"}
+def described(names: Iterable[str]) -> str:
+    """The shape of each of these parts, and the question that it answers."""
+    return "\n".join(f'- "{name}": {_questions()[name]}' for name in names)
 
 
 def is_copied(text: str) -> bool:
     """Whether a text only repeats the Host's instructions, word for word or nearly so."""
     runs = _runs(text)
     is_near_copy = len(runs) > 1 and len(runs & _instruction_runs()) >= COPIED_SHARE * len(runs)
-    return is_near_copy or bool(_PLACEHOLDER.fullmatch(text.strip().lower()))
+    placeholders = {"...", "…", "string", "text", "point", "topic", "settle", "why", *_questions()}
+    return is_near_copy or text.strip().lower() in placeholders
 
 
 @cache
@@ -85,7 +113,8 @@ def _questions() -> dict[str, str]:
 
 @cache
 def _instruction_runs() -> set[tuple[str, ...]]:
-    return set().union(*map(_runs, [template("host"), template("repair"), *_questions().values()]))
+    texts = [*map(template, ("host", "host-reply", "repair")), *_questions().values()]
+    return set().union(*map(_runs, texts))
 
 
 def _runs(text: str) -> set[tuple[str, ...]]:

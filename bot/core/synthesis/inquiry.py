@@ -13,6 +13,7 @@ from bot.core.synthesis.material import Material
 from bot.core.synthesis.parse import Claim, InquiryReply, as_prose, parse_reply
 from bot.core.synthesis.quotes import locate
 from bot.core.synthesis.sentences import MAX_QUOTATION_CHARS
+from bot.core.synthesis.verify import has_own_words
 
 
 def check_inquiry(material: Material, host: HostModel, written: Answer) -> InquiryAnswer:
@@ -44,7 +45,7 @@ def check_inquiry(material: Material, host: HostModel, written: Answer) -> Inqui
 def _finding(material: Material, claim: Claim) -> Finding | None:
     cited, excerpt = check_citations(material, claim.cites), _excerpt(material, claim.source_quote)
     has_failed = bool(cited.failed or (claim.source_quote and not excerpt))
-    if is_copied(claim.point) or (has_failed and not (cited.quotations or excerpt)):
+    if not has_own_words(claim.point) or (has_failed and not (cited.quotations or excerpt)):
         return None
     text = material.host_text(claim.point, cited.seats)
     return Finding(text=text, support=cited.quotations, excerpt=excerpt, overclaimed=has_failed)

@@ -21,16 +21,20 @@ _OTHER = r"""
     (?:(?:my|short|executive|key|main)\s)?
     (?:answer|summary|tl;?dr|decision|assessment|reasons?|reasoning|rationale|why|challenge\sor\squestion)
 """
-_MARKUP = r"[\s*_\#]*+"
-_OPENING = r"{markup}(?:\d[.)]\s{markup})?(?:{words}){markup}(?:[:：]{markup}|[—–-]\s{markup}|\.?{markup}$)"
+_MARKUP = r"[\s*_\#\p{So}\ufe0f]*+"  # With emoji, as in "✅ Verdict".
+_REMARK = rf"(?:\([^()\n]{{1,30}}\){_MARKUP})?"  # As in "Verdict (revised):".
+_COLON = r"[:：][\s*_]*+"
+_ANY_ENDING = rf"{_COLON}|[—–-]\s[\s*_]*+|\.?[\s*_]*+$"
 
 
-def _pattern(words: str) -> UnicodePattern:
-    return UnicodePattern(_OPENING.format(markup=_MARKUP, words=words), regex.VERBOSE | regex.IGNORECASE)
+def _pattern(words: str, ending: str) -> UnicodePattern:
+    opening = rf"{_MARKUP}(?:\d{{1,2}}[.)]\s{_MARKUP})?(?P<words>{words}){_MARKUP}{_REMARK}(?:{ending})"
+    return UnicodePattern(opening, regex.VERBOSE | regex.IGNORECASE)
 
 
-_ANY_LABEL = _pattern(f"{_VERDICT}|{_OTHER}")
-_VERDICT_LABEL = _pattern(_VERDICT)
+_ANY_LABEL = _pattern(f"{_VERDICT}|{_OTHER}", _ANY_ENDING)
+_LABEL_AND_COLON = _pattern(f"{_VERDICT}|{_OTHER}", _COLON)
+_VERDICT_LABEL = _pattern(_VERDICT, _ANY_ENDING)
 
 
 def is_label(text: str) -> bool:
@@ -38,12 +42,18 @@ def is_label(text: str) -> bool:
     return len(text) <= MAX_LABEL_CHARS and bool(_ANY_LABEL.fullmatch(text))
 
 
-def announces_verdict(text: str) -> bool:
-    """Whether the text is, or opens with, a label such as "Verdict" or "Position"."""
-    return bool(_VERDICT_LABEL.match(text))
+def opens_with_label(line: str) -> bool:
+    """Whether a line opens with a label, and not with the last word of a sentence that was wrapped."""
+    return not line[:1].islower() and bool(_LABEL_AND_COLON.match(line))
 
 
-def without_label(text: str) -> str:
-    """Plain text without the label that it opens with."""
-    found = _ANY_LABEL.match(text)
-    return text[len(found[0].rstrip("*_# ")) :].lstrip() if found else text
+def verdict_label(text: str) -> str:
+    """The label such as "verdict" or "final position" that the text is or opens with, or an empty string."""
+    found = _VERDICT_LABEL.match(text)
+    return found["words"].casefold() if found else ""
+
+
+def without_verdict_label(text: str) -> str:
+    """Plain text without the verdict label that it opens with."""
+    found = _VERDICT_LABEL.match(text)
+    return text[len(found[0].rstrip("*_ ")) :].lstrip() if found else text

@@ -24,7 +24,6 @@ from bot.core.prompts.fitting import (
 )
 from bot.core.synthesis.addresses import without_new_addresses
 from bot.core.synthesis.gaps import source_gaps
-from bot.core.synthesis.labels import is_label
 from bot.core.synthesis.sentences import Sentences, sentences_of
 
 Part = tuple[str, str]  # A title, and the text under it.
@@ -63,6 +62,9 @@ class Material:
     @cached_property
     def text(self) -> str:
         return "\n".join(f"{title}\n{text}" for title, text in self.parts)
+
+    def numbers_in(self, turn_id: int) -> list[str]:
+        return [number for number, answer in self.citable.items() if answer.turn.id == turn_id]
 
 
 def host_material(
@@ -123,12 +125,13 @@ def numbered_answers(view: PublicView, turns: Iterable[Turn]) -> list[NumberedAn
         original, letter = view.answer(turn).text, table.participant(turn.label).letter
         sentences = sentences_of(original, truncated=view.answer(turn).truncated)
         numbers, pieces, position = {}, [], 0
-        for index, sentence in enumerate(sentences.items):
-            if not is_label(sentences.source(index)):
-                counts[letter] += 1
-                numbers[number := f"{letter}{counts[letter]}"] = index
-                pieces += [original[position : sentence.start], f"[{number}] "]
-                position = sentence.start
+        every = range(len(sentences.items))
+        # A title supports no claim, so it has no number, unless the answer is nothing else.
+        for index in [each for each in every if not sentences.is_title(each)] or every:
+            counts[letter] += 1
+            numbers[number := f"{letter}{counts[letter]}"] = index
+            pieces += [original[position : sentences.items[index].start], f"[{number}] "]
+            position = sentences.items[index].start
         numbered = blinding.masked(table, turn, "".join([*pieces, original[position:]]))
         answers.append(NumberedAnswer(turn, original, sentences, numbers, numbered))
     return answers

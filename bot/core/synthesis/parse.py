@@ -82,7 +82,6 @@ class Cite(_Loose):
 
 class Claim(_Loose):
     point: Text = ""
-    evidence: Text = ""
     cites: Many[Cite] = []
     source_quote: Text = ""
 
@@ -122,11 +121,17 @@ def _as_translations(value: Any) -> list[Any]:
     return _as_list(value)
 
 
+def _as_numbers(value: Any) -> list[Any]:
+    """The form asks for an object with a sentence number for each seat. A list of the numbers does as well."""
+    return _as_list(list(_strings(value)))
+
+
 class HostReply(_Loose):
     """The Host's form as it was filled in. Nothing in it has been checked."""
 
     recommendation: Text = ""
     uncertainty: Text = ""
+    verdicts: Annotated[list[Cite], BeforeValidator(_as_numbers)] = []
     agreements: Many[Claim] = []
     divergences: Many[Dispute] = []
     lone_points: Many[Claim] = []
@@ -149,6 +154,7 @@ class SeatReply(_Loose):
 
     statements: Many[Mark] = []
     objection: Many[Cite] = []
+    verdict: Many[Cite] = []
 
 
 class InquiryReply(_Loose):

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from bot.core.domain.draft import Confirmation, Headline, HeadlineSide
 from bot.core.domain.models import HostModel
-from bot.core.domain.quotations import HostText, Quotation, Statement
-from bot.core.i18n import N_
+from bot.core.domain.quotations import HostText, Quotation, Statement, VerdictOrigin
+from bot.core.i18n import N_, _
 from bot.core.notices import AnyNotice
 from bot.core.synthesis.boundaries import sentence_spans
 from bot.core.value import Value
@@ -38,9 +38,10 @@ HEADINGS = (
 
 
 class Verdict(Statement):
-    """Where a seat stands, in its own opening sentence."""
+    """Where a seat stands, in its own words."""
 
-    said: Quotation
+    said: Quotation  # If the origin is "none", it has no text, and only points to the answer.
+    origin: VerdictOrigin = "label"
     first: Quotation | None = None  # Its first verdict, if that was worded differently.
     unseen_rounds: tuple[int, ...] = ()  # Later rounds in which a person spoke, and it gave no reply.
     paraphrase: str = ""  # Only in format 1, where the Host worded the verdicts.
@@ -49,11 +50,21 @@ class Verdict(Statement):
     def credited(self) -> tuple[str, ...]:
         return (self.said.label,)
 
+    @property
+    def origin_remark(self) -> str:
+        """Who took these words for the verdict, unless the seat announced them as that."""
+        remarks = {
+            "host": _("sentence chosen by the Host"),
+            "seat": _("sentence chosen by the seat"),
+            "opening": _("its opening sentence"),
+        }
+        return "" if self.paraphrase else remarks.get(self.origin, "")
+
 
 class Change(Statement):
     """A position that changed in a round. The Host says that it did, and the seat's sentences show how."""
 
-    before: Quotation | None  # None in format 1.
+    before: Quotation | None  # None if its earlier answers gave no verdict.
     after: Quotation
     reason: Quotation | None = None
     paraphrase: str = ""  # Only in format 1.
@@ -67,7 +78,7 @@ class Point(Statement):
     """A claim in the Host's words, with a quotation from each seat that is credited with it."""
 
     text: HostText
-    evidence: HostText = HostText()
+    evidence: HostText = HostText()  # Only before format 3, where the Host gave a side's reason apart.
     support: tuple[Quotation, ...]
     after_round: bool = False
     overclaimed: bool = False  # The Host credited more seats than it could quote.

@@ -9,7 +9,7 @@ from typing import Literal
 import regex
 
 from bot.core.synthesis.boundaries import CLOSERS, sentence_spans
-from bot.core.synthesis.labels import is_label
+from bot.core.synthesis.labels import is_label, verdict_label
 from bot.core.text.cache import cached_by_text
 from bot.core.text.plain_text import hide_inline_markup, one_line
 from bot.core.text.syntax import CODE, Leaf, Span, parse
@@ -25,6 +25,7 @@ Kind = Literal["prose", "heading", "row", "code", "quote"]
 
 _ENDING = UnicodePattern(rf"(?P<sign>[\p{{Sentence_Terminal}}:：;,…]){CLOSERS}\s*", regex.REVERSE)
 _MEANINGFUL_MARKUP = UnicodePattern(r"~~|\*(?<=\d\*)\**+(?=\d)")  # Struck-out words, and 2*3*4.
+_BOLD_TITLE = UnicodePattern(r"\*\*[^*\n]{1,80}(?<!\p{Sentence_Terminal})\*\*[:：]?")
 _LINE_BREAK = re.compile(r"\n[ \t>]*+")
 
 
@@ -37,6 +38,7 @@ class Sentence:
     kind: Kind
     block: Span  # The paragraph that it is part of. For a table row, the table's header.
     lead_in: int | None  # The sentence that introduces it, as "I advise against:" introduces a list item.
+    in_list: bool = False
 
 
 class Sentences:
@@ -67,6 +69,23 @@ class Sentences:
         sentence = self.items[index]
         found = _ENDING.match(self._text, sentence.start, sentence.end)
         return found["sign"] if found else ""
+
+    def is_title(self, index: int) -> bool:
+        """Whether it is a heading, a label, or a line in bold that stands for one. A verdict is none of these."""
+        sentence, source = self.items[index], self.source(index)
+        if is_label(source):
+            return True
+        is_bold_title = sentence.kind == "prose" and bool(_BOLD_TITLE.fullmatch(source))
+        return (sentence.kind == "heading" or is_bold_title) and not verdict_label(source)
+
+    def on_line_of(self, index: int) -> list[int]:
+        """A sentence and those that follow it before a line break."""
+        indices = [index]
+        while (following := indices[-1] + 1) < len(self.items):
+            if "\n" in self._text[self.items[following - 1].end : self.items[following].start]:
+                break
+            indices.append(following)
+        return indices
 
     def covering(self, span: Span) -> range:
         """The sentences that overlap a stretch of the text."""
@@ -119,6 +138,7 @@ class Sentences:
         block = leaf.start, leaf.end
         spans: Iterable[Span] = ()
         kind: Kind = "quote" if leaf.quoted else "prose"
+        in_list = leaf.token.level > 0 and not leaf.quoted
         if leaf.kind == "paragraph":
             spans = sentence_spans(self._text, *block)
         elif leaf.kind == "table":
@@ -135,7 +155,7 @@ class Sentences:
             spans, kind = [(starts[first], starts[last] - 1)], "code"
         for start, end in map(self._trimmed, spans):
             if start < end:
-                self.items.append(Sentence(start, end, kind, block, lead_in))
+                self.items.append(Sentence(start, end, kind, block, lead_in, in_list))
 
     def _trimmed(self, span: Span) -> Span:
         words = self._text[slice(*span)]

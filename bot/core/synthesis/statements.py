@@ -36,7 +36,9 @@ def amended(synthesis: Synthesis, confirmations: Sequence[Confirmation]) -> Synt
         for number in each.disputes:
             disputers.setdefault(id(statements[number]), []).append(each.label)
     marked: Synthesis = _marked(synthesis, disputers) if disputers else synthesis
-    return marked.model_copy(update={"confirmations": tuple(confirmations)})
+    named = {each.label: {"said": each.verdict, "origin": "seat"} for each in confirmations if each.verdict}
+    verdicts = tuple(each.model_copy(update=named.get(each.said.label)) for each in marked.verdicts)
+    return marked.model_copy(update={"verdicts": verdicts, "confirmations": tuple(confirmations)})
 
 
 def _credits(words: HostText, label: str) -> bool:

@@ -1,97 +1,106 @@
-"""A seat's verdict: the opening sentence of its answer, found by code and never written by the Host."""
+"""A seat's verdict. Code takes one only where a label announces it, and otherwise a model has to name one."""
 
-from dataclasses import dataclass
-
-import regex
+from collections.abc import Iterable
+from itertools import takewhile
 
 from bot.core.domain.models import Turn
-from bot.core.domain.quotations import Quotation, VerdictSentence
+from bot.core.domain.public_view import PublicView
+from bot.core.domain.quotations import VerdictSentence
 from bot.core.domain.state import RoundtableState
 from bot.core.prompts.blinding import quotation_from
-from bot.core.synthesis.labels import announces_verdict, is_label, without_label
-from bot.core.synthesis.sentences import Sentences, sentences_of
-from bot.core.text.unicode_pattern import UnicodePattern
+from bot.core.synthesis.labels import is_label, verdict_label, without_verdict_label
+from bot.core.synthesis.schema import Verdict
+from bot.core.synthesis.sentences import GAP, Sentences, sentences_of
 
-OPENING_CHARS = 6000  # Only this much of an answer is parsed, so that a long one costs no more.
+LINE_CHARS = 300  # What a seat's line in the channel message has room for.
 MAX_VERDICT_CHARS = 600  # Every verdict is kept in the state, which has to stay small.
-MAX_TITLES = 8  # Headings and labels that may stand before the verdict.
-
-# A heading is passed over, unless it is itself the answer.
-_DECISIVE = UnicodePattern(
-    r"""\W*+(?:yes|no|not|never|do\snot|don['’]t|approved?|reject(?:ed)?|accept(?:ed)?|amend|decline|defer
-    |proceed|wait|go|ship|use|keep|stay|choose|buy|adopt|avoid|(?:i|we|you)(?=\s)
-    |ja|nein|nicht|oui|non|ne|sí|sim|não|да|нет|не)\b|\W*+(?:不|建议|可以|同意|反对|はい|いいえ)""",
-    regex.VERBOSE | regex.IGNORECASE,
-)
 
 
-@dataclass(frozen=True)
-class Opening:
-    """The opening sentence of an answer."""
-
-    text: str  # Empty if it is too long to quote.
-    offset: int
-    announced: bool  # A label such as "Verdict" or "Position" introduces it.
-
-
-def opening_of(answer: str, *, truncated: bool = False) -> Opening:
-    """The first sentence past any heading or label."""
-    sentences = sentences_of(answer[:OPENING_CHARS], truncated=truncated)
-    if not sentences.items:
-        return Opening("", 0, announced=False)
-    index, title, announced = _first_statement(sentences)
-    offset = sentences.items[index].start
-    if len(answer) > OPENING_CHARS and index == len(sentences.items) - 1:
-        return Opening("", offset, announced)  # It may go on beyond what was parsed.
-    text = sentences.quotation([index] if title is None else [title, index], with_lead_in=False)
-    return Opening(without_label(text) or text, offset, announced)
+def announced_verdict(answer: str, *, truncated: bool = False) -> VerdictSentence | None:
+    """The line that the first verdict label introduces, outside quotations, tables and code."""
+    sentences = sentences_of(answer, truncated=truncated)
+    for index in _labels_for_the_whole(sentences):
+        if stated := _introduced_by(sentences, index):
+            text = _as_much_as_fits(sentences, stated)
+            return VerdictSentence(text=text, offset=sentences.items[stated[0]].start)
+    return None
 
 
-def verdict_in(
-    table: RoundtableState, turn: Turn, answer: str, *, truncated: bool = False
-) -> VerdictSentence | None:
-    """The verdict that an answer gives, or None if it leaves the seat's earlier one standing.
+def verdicts_of(view: PublicView, label: str, named: Iterable[Verdict] = ()) -> list[Verdict]:
+    """A seat's verdicts, oldest first. `named` adds to those that the syntheses in the view have named."""
+    table = view.table
+    shown = (verdict for each in view.syntheses_by_draft.values() for verdict in each.verdicts)
+    named_in = {each.said.turn: each for each in (*shown, *named) if each.origin in ("host", "seat")}
+    verdicts: list[Verdict] = []
+    for turn in (turn for turn in table.visible_turns if turn.label == label):
+        if found := named_in.get(turn.id):
+            verdicts.append(Verdict(said=found.said, origin=found.origin))
+        elif given := turn.verdict:
+            said = quotation_from(table, turn, given.text, given.offset)
+            verdicts.append(Verdict(said=said, origin=given.origin))
+        elif not verdicts or gives_verdict_anew(table, turn):
+            verdicts.append(Verdict(said=quotation_from(table, turn, "", 0), origin="none"))
+    return verdicts
 
-    A person's request may be a narrow question, or ask for a form of its own. So a reply to one gives a new
-    verdict only if it announces one, as the seats are told to do.
+
+def gives_verdict_anew(table: RoundtableState, turn: Turn) -> bool:
+    """Whether an answer ends the seat's earlier verdict. One that announces none may still have withdrawn it.
+
+    A person's words may be a narrow question, so there the seats are told that their verdict stands unless
+    they announce another.
     """
-    opening = opening_of(answer, truncated=truncated)
-    has_answered = any(each.label == turn.label and each.round < turn.round for each in table.answered)
-    if has_answered and table.rounds[turn.round - 1].words and not opening.announced:
-        return None
-    text = opening.text if len(opening.text) <= MAX_VERDICT_CHARS else ""
-    return VerdictSentence(text=text, offset=opening.offset)
+    return turn.verdict is not None or turn.is_independent or not table.rounds[turn.round - 1].words
 
 
-def standing_verdicts(table: RoundtableState) -> dict[str, Quotation]:
-    """Each seat's latest verdict by its label, read from the state alone. Empty for a sealed public table."""
-    return {
-        turn.label: quotation_from(table, turn, turn.verdict.text, turn.verdict.offset)
-        for turn in table.answered
-        if turn.verdict
-    }
+def answers_without_verdict(view: PublicView) -> list[Turn]:
+    """The seats' latest answers in which no label announces a verdict, and nobody has named one yet."""
+    latest = ((turn, verdicts_of(view, turn.label)[-1]) for turn in view.table.latest_answers)
+    return [turn for turn, last in latest if last.said.turn != turn.id or last.origin in ("none", "opening")]
 
 
-def _first_statement(sentences: Sentences) -> tuple[int, int | None, bool]:
-    """The opening sentence, a title to quote with it, and whether a label announces it as the verdict."""
-    title, announced = None, False
-    for index, sentence in enumerate(sentences.items[:MAX_TITLES]):
-        source = sentences.source(index)
-        if announces_verdict(source):
-            title, announced = None, True
-        if is_label(source) or sentence.kind == "code":
-            continue
-        if announced or not _is_title(sentences, index):
-            return index, title, announced
-        if sentence.kind != "heading":
-            title = index  # A line such as "**Postgres**" may be a title or the answer, so it is kept.
-    return 0, None, False
+def _labels_for_the_whole(sentences: Sentences) -> list[int]:
+    """The verdict labels in order, without one that recurs under several titles.
+
+    An answer that weighs options one by one gives each a verdict, and "Reject" for the first of them is not its
+    verdict on the question.
+    """
+    places: dict[str, list[int]] = {}
+    for index, sentence in enumerate(sentences.items):
+        if sentence.kind in ("prose", "heading") and (label := verdict_label(sentences.source(index))):
+            places.setdefault(label, []).append(index)
+
+    def opens_a_part(start: int, stop: int) -> bool:
+        return any(sentences.is_title(each) or sentences.items[each].in_list for each in range(start, stop))
+
+    def is_for_a_part(indices: list[int]) -> bool:
+        return len(indices) > 1 and opens_a_part(0, indices[0]) and opens_a_part(indices[0] + 1, indices[1])
+
+    return sorted(index for indices in places.values() if not is_for_a_part(indices) for index in indices)
 
 
-def _is_title(sentences: Sentences, index: int) -> bool:
-    source, ending = sentences.source(index), sentences.ending(index)
-    if index == len(sentences.items) - 1 or _DECISIVE.match(source):
-        return False
-    if sentences.items[index].kind == "heading":
-        return ending in ("", "?", "？", ":", "：")
-    return not ending and source.startswith("**") and source.endswith("**")
+def _introduced_by(sentences: Sentences, index: int) -> list[int]:
+    """The sentences of the line or the list that the label at `index` introduces."""
+    items, first = sentences.items, index + 1
+    if not is_label(sentences.source(index)):
+        line = sentences.on_line_of(index)
+    elif first == len(items) or items[first].kind != "prose" or is_label(sentences.source(first)):
+        return []
+    else:
+        line = sentences.on_line_of(first)
+    opens_list = items[line[0]].in_list or sentences.ending(line[-1]) in (":", "：")
+    if items[index].in_list or not opens_list:
+        return line
+    return [*line, *takewhile(lambda each: items[each].in_list, range(line[-1] + 1, len(items)))]
+
+
+def _as_much_as_fits(sentences: Sentences, stated: list[int]) -> str:
+    """Whole sentences, with a mark if more follow. Empty if even the first is too long to keep."""
+    text = ""
+    for count in range(1, len(stated) + 1):
+        longer = without_verdict_label(sentences.quotation(stated[:count], with_lead_in=False))
+        if count < len(stated) and not longer.endswith(GAP):
+            longer += f" {GAP}"
+        if not 0 < len(longer.strip(f" {GAP}")) <= (LINE_CHARS - 2 if text else MAX_VERDICT_CHARS):
+            break
+        text = longer
+    return text

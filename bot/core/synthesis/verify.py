@@ -1,25 +1,30 @@
 """Checking the Host: an attribution stands only with a quotation that code took from that seat's answer."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bot.core.domain.model_call import Answer
 from bot.core.domain.models import HostModel
+from bot.core.domain.public_view import PublicView
 from bot.core.domain.quotations import HostText, Quotation
 from bot.core.formatting import shorten
 from bot.core.notices.synthesis import HostDidNotRead
-from bot.core.prompts import blinding
 from bot.core.synthesis.addresses import without_new_addresses
-from bot.core.synthesis.citations import check_citations, check_source_quotation
+from bot.core.synthesis.citations import check_citations, check_source_quotation, cited_verdict
 from bot.core.synthesis.form import REQUIRED, is_copied
 from bot.core.synthesis.gaps import gaps
 from bot.core.synthesis.material import Material
 from bot.core.synthesis.parse import Cite, Claim, Dispute, HostReply, Translation, as_prose, parse_reply
 from bot.core.synthesis.schema import HEADINGS, Change, Divergence, Misreading, Point, Synthesis, Verdict
-from bot.core.synthesis.verdicts import verdict_in
+from bot.core.synthesis.verdicts import answers_without_verdict, verdicts_of
 
 MAX_HEADING_CHARS = 60
+MAX_SHORT_SIDE_WORDS = 3  # A side such as "Not yet" may stand under several topics.
 MAX_ECHO_CHARS = 200  # A failed citation is cut to this length when it is repeated to the Host.
+
+# What points to a seat or a sentence, and says nothing: "⟦A⟧", "Seat A" and "A3".
+_POINTER = re.compile(r"(?:\b[Ss]eats? )?⟦[^⟧]{0,8}⟧|\b[Ss]eat [A-Z]\b|\b[A-Z]\d{1,5}\b|\band\b")
 
 
 @dataclass(frozen=True)
@@ -72,14 +77,22 @@ def check(material: Material, host: HostModel, answer: Answer) -> Checked:
 
 def check_reply(material: Material, frame: Synthesis, reply: HostReply) -> Checked:
     """Put the parts of `reply` that pass the checks into `frame`."""
-    checker = _Checker(material)
-    shared = checker.points(reply.agreements)
+    named = [
+        Verdict(said=said, origin="host")
+        for turn in answers_without_verdict(material.view)
+        if (said := cited_verdict(material, turn, reply.verdicts))
+    ]
+    checker = _Checker(material, named)
+    # Of two claims in the same words the first is kept, so the sides are checked first.
+    divergences = tuple(filter(None, map(checker.divergence, reply.divergences)))
+    points = checker.points([*reply.agreements, *reply.lone_points])
     recommendation = checker.text(reply.recommendation)
     given = reply.model_fields_set - (set() if recommendation else {"recommendation"})
     parts = {
-        "agreements": tuple(point for point in shared if point.is_agreed),
-        "divergences": tuple(filter(None, map(checker.divergence, reply.divergences))),
-        "lone_points": (*checker.points(reply.lone_points), *(p for p in shared if not p.is_agreed)),
+        "verdicts": _verdicts(material.view, named),
+        "agreements": tuple(point for point in points if point.is_agreed),
+        "divergences": divergences,
+        "lone_points": tuple(point for point in points if not point.is_agreed),
         "changes": checker.changes(reply.changes),
         "misreadings": tuple(filter(None, map(checker.misreading, reply.misreadings))),
         "open_questions": checker.texts(reply.open_questions),
@@ -104,58 +117,75 @@ def _frame(material: Material, host: HostModel) -> Synthesis:
         absences=(*gaps(table), *unread),
         sources_read=tuple(source.name for source in read),
         sources_unread=tuple(each.name for each in table.sources_for(len(table.rounds)) if each not in read),
-        verdicts=tuple(_verdict(material, turn.label) for turn in table.latest_answers),
+        verdicts=_verdicts(material.view, named=[]),
     )
 
 
-def _verdict(material: Material, label: str) -> Verdict:
-    table = material.view.table
-    given = _verdicts_of(material, label)
-    first, said = given[0], given[-1]
+def _verdicts(view: PublicView, named: list[Verdict]) -> tuple[Verdict, ...]:
+    return tuple(_verdict(view, turn.label, named) for turn in view.table.latest_answers)
+
+
+def _verdict(view: PublicView, label: str, named: list[Verdict]) -> Verdict:
+    table, given = view.table, verdicts_of(view, label, named)
+    said = given[-1].said
+    first = next((each.said for each in given if each.origin != "none"), said)
     replied_in = [
         table.rounds[t.round - 1] for t in table.answered if t.label == label and not t.is_independent
     ]
     seen = {number for each in replied_in for number in (each.number, *each.recalls)}
     since = said.round - 1 if table.turns[said.turn].joins_late else said.round
     unseen = (each.number for each in table.rounds[since:] if each.words and each.number not in seen)
-    return Verdict(said=said, first=first if first.text != said.text else None, unseen_rounds=tuple(unseen))
-
-
-def _verdicts_of(material: Material, label: str) -> list[Quotation]:
-    """Every verdict that a seat gave, oldest first. Turns of format 1 have none stored."""
-    table, verdicts = material.view.table, []
-    for turn in (turn for turn in table.answered if turn.label == label):
-        answer = material.view.answer(turn)
-        if verdict := turn.verdict or verdict_in(table, turn, answer.text, truncated=answer.truncated):
-            verdicts.append(blinding.quotation_from(table, turn, verdict.text, verdict.offset))
-    return verdicts
+    return Verdict(
+        said=said,
+        origin=given[-1].origin,
+        first=first if first.text != said.text else None,
+        unseen_rounds=tuple(unseen),
+    )
 
 
 class _Checker:
     """Checks the claims of one reply, and keeps count of what stood and what was dropped."""
 
-    def __init__(self, material: Material) -> None:
+    def __init__(self, material: Material, named: list[Verdict]) -> None:
         self._material = material
         self._table = material.view.table
+        self._named = named
+        self._claimed: set[str] = set()  # The wording of each claim that stands.
         self.failures: list[FailedClaim] = []
         self.checked = 0
         self.dropped = 0
 
     def text(self, written: str, quoted: Iterable[str] = ()) -> HostText:
-        return HostText() if is_copied(written) else self._material.host_text(written, quoted)
+        return self._material.host_text(written, quoted) if has_own_words(written) else HostText()
 
     def texts(self, written: Iterable[str]) -> tuple[HostText, ...]:
-        return tuple(filter(None, map(self.text, written)))
+        distinct = {_wording(each): each for each in written}
+        return tuple(filter(None, map(self.text, distinct.values())))
 
-    def points(self, claims: list[Claim]) -> tuple[Point, ...]:
-        return tuple(filter(None, map(self._point, claims)))
+    def points(self, claims: list[Claim], *, are_sides: bool = False) -> tuple[Point, ...]:
+        """Claims in the same words become one. Those that repeat a claim from an earlier list are left out."""
+        alike: dict[str, list[Claim]] = {}
+        for claim in claims:
+            if has_own_words(claim.point):
+                alike.setdefault(_wording(claim.point), []).append(claim)
+            elif claim.cites:
+                self.dropped += 1
+        points = []
+        for wording, same in alike.items():
+            may_recur = are_sides and len(wording.split()) <= MAX_SHORT_SIDE_WORDS
+            if (may_recur or wording not in self._claimed) and (point := self._point(same)):
+                self._claimed.add(wording)
+                points.append(point)
+        return tuple(points)
 
     def divergence(self, dispute: Dispute) -> Divergence | None:
         """A divergence stays though its sides fail the check, or a careless Host could hide a dissent."""
-        sides, topic = self.points(dispute.sides), self.text(dispute.topic)
-        if not (sides or topic):
+        wordings = {_wording(side.point) for side in dispute.sides}
+        repeated = wordings & self._claimed
+        sides, topic = self.points(dispute.sides, are_sides=True), self.text(dispute.topic)
+        if not sides and (not topic or (repeated and repeated == wordings)):
             return None
-        dropped = len(dispute.sides) - len(sides)
+        dropped = max(len(wordings - repeated) - len(sides), 0)
         return Divergence(topic=topic, sides=sides, settle=self.text(dispute.settle), sides_dropped=dropped)
 
     def changes(self, claims: list[Claim]) -> tuple[Change, ...]:
@@ -172,30 +202,29 @@ class _Checker:
         return tuple(changes.values())
 
     def misreading(self, claim: Claim) -> Misreading | None:
-        if not claim.point or is_copied(claim.point):
+        if not has_own_words(claim.point):
             return None
         if not (source := check_source_quotation(self._material, claim.source_quote)):
             self._fail(FailedClaim(claim, source_quote=True))
             return None
-        point = self._point(claim)
+        point = self._point([claim])
         return Misreading(point=point, source=source) if point else None
 
     def _change(self, cited: Quotation) -> Change | None:
-        verdicts = _verdicts_of(self._material, cited.label)
-        earlier = [each for each in verdicts if each.round < cited.round]
+        if self._table.turns[cited.turn].is_independent:
+            return None
+        given = verdicts_of(self._material.view, cited.label, self._named)
+        verdicts = [each.said for each in given if each.origin != "none"]
+        before = next((each for each in reversed(verdicts) if each.round < cited.round), None)
         after = next((each for each in verdicts if each.turn == cited.turn), cited)
-        if not earlier:
-            return None
-        if (
-            after.text == earlier[-1].text
-        ):  # Its opening is as it was, so the change is in what the Host cites.
-            after = cited
-        return Change(before=earlier[-1], after=after, reason=None if cited.offset == after.offset else cited)
+        if before and after.text == before.text:
+            after = cited  # Its verdict is as it was, so the change is in what the Host cites.
+        return Change(before=before, after=after, reason=None if cited.offset == after.offset else cited)
 
-    def _point(self, claim: Claim) -> Point | None:
-        if not claim.point or is_copied(claim.point):
-            return None
-        found = check_citations(self._material, claim.cites)
+    def _point(self, same: list[Claim]) -> Point | None:
+        """One point from one or more claims in the same words."""
+        claim = same[0]
+        found = check_citations(self._material, (cite for each in same for cite in each.cites))
         if found.failed or not found.quotations:
             self._fail(FailedClaim(claim, found.failed))
         if not found.quotations:
@@ -206,7 +235,6 @@ class _Checker:
         }
         return Point(
             text=self.text(claim.point, found.seats),
-            evidence=self.text(claim.evidence, found.seats),
             support=found.quotations,
             after_round=len(found.seats) > 1 and len(from_the_start) < 2,
             overclaimed=bool(found.failed),
@@ -215,6 +243,16 @@ class _Checker:
     def _fail(self, failure: FailedClaim) -> None:
         self.failures.append(failure)
         self.dropped += len(failure.cites) or 1
+
+
+def has_own_words(written: str) -> bool:
+    """Whether a text of the Host's holds more than pointers, or a copy of its instructions."""
+    return any(sign.isalnum() for sign in _POINTER.sub("", written)) and not is_copied(written)
+
+
+def _wording(written: str) -> str:
+    """What two texts have in common if one repeats the other. Signs stay, since "< 5" is not "> 5"."""
+    return " ".join(written.casefold().split()).rstrip(".。!")
 
 
 def _headings(translations: list[Translation]) -> dict[str, str]:

@@ -7,19 +7,18 @@ from typing import Any
 
 from bot.config import Config, ModelConfig
 from bot.core.domain.model_call import Answer, Prompt
-from bot.core.synthesis import form
 from bot.seats import Models
 
-_IN_FAVOUR = "Yes, every kind shows."
-_IN_DOUBT = "Perhaps a table does not."
+_IN_FAVOUR = "Verdict: Yes, every kind shows."
+_IN_DOUBT = "Verdict: Perhaps a table does not."
 _LONE_POINT = "A link needs a look too."
 _OBJECTION = "Only real Slack can tell."
 _BEFORE_SENTENCE = r"\[([A-Z]\d+)\] "  # How a prompt numbers the sentences that may be cited.
 
 ANSWERS = {
-    "One": f"{_IN_FAVOUR} {_LONE_POINT}\n\n## A heading\n\n- A list, with **bold** and `code`\n"
+    "One": f"{_IN_FAVOUR}\n\n{_LONE_POINT}\n\n## A heading\n\n- A list, with **bold** and `code`\n"
     "- [A link](https://example.com)\n\n> A quote",
-    "Two": f"{_IN_DOUBT} {_OBJECTION}\n\n| Check | Result |\n|---|---|\n| A table | Shown |\n\n"
+    "Two": f"{_IN_DOUBT}\n\n{_OBJECTION}\n\n| Check | Result |\n|---|---|\n| A table | Shown |\n\n"
     "```python\nprint('code')\n```",
 }
 PASTE_SEAT, PASTED_ANSWER = "Three", "A pasted answer shows as well."
@@ -54,7 +53,7 @@ class ScriptedModels(Models):
     ) -> Answer:
         if prompt.schema is None:
             text = ANSWERS[model.family]
-        elif prompt.schema == form.json_schema(form.CONFIRMATION_FORM):
+        elif "statements" in prompt.schema["properties"]:
             await self.may_confirm.wait()
             text = json.dumps(_confirmation(prompt))
         else:

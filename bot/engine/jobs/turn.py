@@ -10,6 +10,7 @@ from bot.core.prompts.seat import material_for
 from bot.engine.engine import Engine
 from bot.engine.jobs.calls import Calls, model_of
 from bot.engine.jobs.windows import ask_fitted
+from bot.engine.long_texts import parse_ahead
 from bot.engine.pending_jobs import Job
 
 
@@ -33,6 +34,8 @@ async def take_turn(engine: Engine, table: Roundtable, job: Job) -> None:
         return await calls.ask(model, replace(prompt, images=images), search=participant.search)
 
     material, result = await ask_fitted(view, free_bytes, partial(material_for, view, turn), ask)
+    if isinstance(result, Answer):
+        await parse_ahead(result)
 
     def finish(latest: Roundtable) -> None:
         if isinstance(result, Answer) and results.awaits(latest, turn.id, job.attempt):

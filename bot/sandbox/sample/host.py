@@ -29,7 +29,7 @@ def _cites(quotes: list[str], said: Said) -> list[str]:
 
 
 def _claim(point: Point, said: Said) -> Json:
-    return {"point": point.point, "evidence": point.evidence, "cites": _cites(point.quotes, said)}
+    return {"point": point.point, "cites": _cites(point.quotes, said)}
 
 
 def _dispute(divergence: Divergence, said: Said) -> Json:

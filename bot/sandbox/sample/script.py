@@ -20,7 +20,6 @@ class ScriptedSeat(Value):
 
 class Point(Value):
     point: str
-    evidence: str = ""
     quotes: list[str]
 
 

@@ -4,8 +4,8 @@ from string import Template
 
 from bot.sandbox.sample.script import ScriptedSeat, said_by_letter, script
 
-NOTHING_NEW = "My position stands. A scripted seat has one reply, and I have given it."
-NOT_SHOWN = "My position stands. My scripted reply takes up an answer that I was not given in this round."
+NOTHING_NEW = "**Verdict:** My position stands.\n\nA scripted seat has one reply, and I have given it."
+NOT_SHOWN = "**Verdict:** My position stands.\n\nMy scripted reply takes up an answer that I was not given."
 STATEMENTS = "Statements credited to you"
 ONLY_ENGLISH = "Write in the language of the question."
 
@@ -26,7 +26,7 @@ def confirm(parts: dict[str, str]) -> dict[str, object]:
 
 
 def _reply(voice: ScriptedSeat, said: dict[str, str]) -> str:
-    if any(_last_line(voice.reply) in text or NOTHING_NEW in text for text in said.values()):
+    if any(_last_line(voice.reply) in text or _last_line(NOTHING_NEW) in text for text in said.values()):
         return NOTHING_NEW
     other = script().voices[voice.replies_to]
     for letter, text in said.items():

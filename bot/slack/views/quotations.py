@@ -58,7 +58,9 @@ class _Quoter:
         match item:
             case Verdict():
                 first = [self._quote(item.first)] if item.first else []
-                return [[*first, self._quote(item.said, item.disputed_by)]]
+                if item.origin == "none":
+                    return [[*first, rich_line(labelled(f"@{item.said.label}", _("no verdict found")))]]
+                return [[*first, self._quote(item.said, item.disputed_by, item.origin_remark)]]
             case Change():
                 before = [self._quote(item.before)] if item.before else []
                 reason = [rich_line(_("Its reason:")), self._quote(item.reason)] if item.reason else []
@@ -86,10 +88,10 @@ class _Quoter:
             lines.append(_blockquote(labelled(source_name(source.source), quoted_words(source.text))))
         return lines
 
-    def _quote(self, quotation: Quotation, disputed_by: tuple[str, ...] = ()) -> Json:
+    def _quote(self, quotation: Quotation, disputed_by: tuple[str, ...] = (), remark: str = "") -> Json:
         speaker = _("@{label}, round {round}").format(label=quotation.label, round=quotation.round)
         words = quoted_words(quotation.text)
-        words = with_remarks(words, letter_key(quotation.letters), dispute_remark(disputed_by))
+        words = with_remarks(words, remark, letter_key(quotation.letters), dispute_remark(disputed_by))
         url = self.address(quotation)
         return _blockquote(link_element(speaker, url) if url else speaker, labelled("", words))
 

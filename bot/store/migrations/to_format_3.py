@@ -3,13 +3,47 @@
 Each public function takes one kind of stored value, and changes it in place or returns a new one.
 """
 
+from collections.abc import Mapping
 from typing import Any
+
+from bot.core.domain.model_call import Answer
+from bot.core.domain.quotations import VerdictSentence
+from bot.core.domain.roundtable import Roundtable
+from bot.core.synthesis.sentences import Sentences
+from bot.core.synthesis.verdicts import MAX_VERDICT_CHARS, announced_verdict
 
 Json = dict[str, Any]
 
 
 def roundtable(table: Json) -> None:
     _itemize_costs(table)
+
+
+def verdicts(table: Roundtable, answers: Mapping[str, Answer]) -> None:
+    """Formats 1 and 2 showed an answer's opening sentence as its verdict, and only format 2 stored that.
+
+    A verdict that the answer announces takes its place. Otherwise it stays, and says what it is.
+    """
+    for turn in table.answered:
+        if (answer := answers.get(turn.text_key)) is None:
+            continue
+        opening = turn.verdict or (_opening_sentence(answer) if turn.is_independent else None)
+        marked = opening.model_copy(update={"origin": "opening"}) if opening else None
+        turn.verdict = announced_verdict(answer.text, truncated=answer.truncated) or marked
+
+
+def synthesis(stored: Json) -> None:
+    for verdict in stored["verdicts"]:
+        verdict["origin"] = "opening"
+
+
+def _opening_sentence(answer: Answer) -> VerdictSentence | None:
+    sentences = Sentences(answer.text, truncated=answer.truncated)
+    for index, sentence in enumerate(sentences.items):
+        if not sentences.is_title(index):
+            text = sentences.quotation([index])
+            return VerdictSentence(text=text if len(text) <= MAX_VERDICT_CHARS else "", offset=sentence.start)
+    return None
 
 
 def _itemize_costs(table: Json) -> None:

@@ -5,13 +5,12 @@ else that can be found). The last two hold stems in the order of the text, so a 
 as a substring. To change an entry, raise `index_entries.VERSION`, which has every entry written again.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-from bot.core.domain.public_view import PublicRoundtable, PublicView
+from bot.core.domain.public_view import PublicRoundtable
 from bot.core.search.query import MIN_PREFIX_CHARS, Term, topic_words
 from bot.core.search.related import MAX_TOPIC_SIZE
 from bot.core.search.words import is_unspaced, language_of, stems, words_in
-from bot.core.synthesis.verdicts import verdict_in
 from bot.core.text.cache import cached_words
 
 TERMINAL = "terminal"  # Stands for a channel's id, for the roundtables that have no channel.
@@ -20,13 +19,13 @@ LAYOUT = "1"  # An entry that begins otherwise is another release's, and is pass
 _BETWEEN_TEXTS = "| "  # No phrase can run from one text into the next.
 
 
-def entry(table: PublicRoundtable, verdicts: Sequence[str] = ()) -> str:
-    """`verdicts` are those that the state lacks: see `lacks_verdicts`. An empty entry is never found."""
+def entry(table: PublicRoundtable) -> str:
+    """An empty entry is never found."""
     if table.deleted or table.awaits_credential_check:
         return ""
     decision = table.decision
     title = (table.question, _gist(table))
-    language, rest = _analysed(title, tuple(filter(None, (*_body(table), *verdicts))))
+    language, rest = _analysed(title, tuple(filter(None, _body(table))))
     at = int((decision.at if decision else table.created_at).timestamp())
     return f"{tag(language, decided=decision is not None)}{table.id} {at} {rest}"
 
@@ -34,16 +33,6 @@ def entry(table: PublicRoundtable, verdicts: Sequence[str] = ()) -> str:
 def tag(language: str, *, decided: bool) -> str:
     """The six characters that an entry begins with."""
     return f"{LAYOUT}{'d' if decided else 'u'}{language[:3]} "
-
-
-def lacks_verdicts(table: PublicRoundtable) -> bool:
-    """Format 1 kept no verdicts in the state, so they have to be taken from the answers."""
-    return any(turn.round == 1 and turn.verdict is None for turn in table.visible_turns)
-
-
-def verdicts_in_answers(view: PublicView) -> list[str]:
-    found = (verdict_in(view.table, turn, answer.text) for turn, answer in view.answers if not turn.verdict)
-    return [verdict.text for verdict in found if verdict]
 
 
 def needle(term: Term, language: str) -> str:

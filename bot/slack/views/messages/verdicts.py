@@ -8,12 +8,12 @@ from bot.core.domain.quotations import Quotation
 from bot.core.i18n import _
 from bot.core.punctuation import in_quotes
 from bot.core.render.standing import Standing, standings
+from bot.core.synthesis.verdicts import LINE_CHARS
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import context, safe
 from bot.slack.views.text.rich import rich_text
 from bot.slack.views.text.typed import bold, emoji, link_element, rich_line
 
-MAX_VERDICT_CHARS = 300  # A longer verdict is linked to, because a cut could drop its "not".
 ANSWERED = "speech_balloon"  # A tick would read as approval, whatever the seat said.
 AWAITED = "hourglass_flowing_sand"
 
@@ -27,7 +27,7 @@ def seat_statuses(table: PublicRoundtable) -> Json:
 
 
 def seat_verdicts(view: PublicView, address: Address) -> list[Json]:
-    """A block for each seat, once any has a verdict. It is rich text, so no sign in a verdict is read as markup."""
+    """A block for each seat, once any has answered. It is rich text, so no sign in a verdict is read as markup."""
     found = standings(view)
     if not found:
         return [seat_statuses(view.table)]
@@ -43,16 +43,19 @@ def _line(table: PublicRoundtable, who: Participant, standing: Standing | None, 
     if standing:
         parts += [
             " ",
-            _quoted_or_linked(standing.said, address),
+            _quoted_or_linked(standing, address),
             *(f" ({remark})" for remark in standing.remarks),
         ]
     return rich_line(*parts)
 
 
-def _quoted_or_linked(said: Quotation, address: Address) -> Json | str:
-    if 0 < len(said.text) <= MAX_VERDICT_CHARS:
+def _quoted_or_linked(standing: Standing, address: Address) -> Json | str:
+    """A long verdict is linked to, because a cut could drop its "not"."""
+    said = standing.said
+    if 0 < len(said.text) <= LINE_CHARS:
         return in_quotes(said.text)
-    pointer, url = _("Its verdict is too long for this line: read it in the thread"), address(said)
+    too_long = _("Its verdict is too long for this line: read it in the thread")
+    pointer, url = too_long if standing.has_verdict else _("answered"), address(said)
     return link_element(pointer, url) if url else pointer
 
 
