@@ -34,7 +34,7 @@ from bot.sources import Unreadable
 STEP_LIMIT_S = 60
 POLL_S = 0.1
 QUESTION = "A test by `roundtable doctor`: does every kind of message show here?"
-_AMENDED = "disputed in part by"  # The synthesis says so only once the seats have replied.
+_AMENDED = "that the Host misreported"  # The synthesis says so only once the seats have replied.
 
 
 class ScriptedRoundtable:
