@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.requests import Request
 from starlette.routing import Route
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from bot.api.errors import ApiError, as_api_errors
 from bot.api.http import HttpApi, admit, error_headers
@@ -20,7 +20,11 @@ from bot.bearer import BearerTokens, read_tokens
 from bot.core.domain.models import Person
 from bot.mcp_http import host_check, hosting, rpc_error
 from bot.slack.workspace import Workspace
+from bot.sources.allowance import SMALL_BYTES, MemoryPool
 from bot.telemetry import log
+
+# Of all the large requests at once. Each takes several times its own size in memory.
+MAX_HELD_BYTES = 2 * MAX_REQUEST_BYTES
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,31 @@ class McpSwitch:
         return app
 
 
+@dataclass(frozen=True)
+class BoundedBodies:
+    """Lets an app read on in a large body only once there is room for it. Until then, the client's upload waits."""
+
+    app: ASGIApp
+    memory: MemoryPool
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        declared = Request(scope).headers.get("content-length")  # A chunked request declares none.
+        size = min(int(declared or MAX_REQUEST_BYTES), MAX_REQUEST_BYTES)
+        received, has_room = 0, False
+
+        async def receive_with_room() -> Message:
+            nonlocal received, has_room
+            if not has_room and (declared or received > SMALL_BYTES):
+                has_room = True
+                await held.enter_async_context(self.memory.holding(size))
+            message = await receive()
+            received += len(message.get("body", b""))
+            return message
+
+        async with AsyncExitStack() as held:
+            await self.app(scope, receive_with_room, send)
+
+
 @asynccontextmanager
 async def client_routes(
     space: Workspace, environ: Mapping[str, str], guests: ASGIApp | None
@@ -87,4 +116,6 @@ async def client_routes(
             served.append((token, service, await stack.enter_async_context(hosting(manager))))
         api = HttpApi(BearerTokens((token, service) for token, service, _app in served))
         switch = McpSwitch(BearerTokens((token, (service, app)) for token, service, app in served), guests)
-        yield ClientRoutes([Route("/api/{path:path}", api), Route("/mcp", switch)], stopping)
+        memory = MemoryPool(MAX_HELD_BYTES)
+        apps: dict[str, ASGIApp] = {"/api/{path:path}": api, "/mcp": switch}
+        yield ClientRoutes([Route(path, BoundedBodies(app, memory)) for path, app in apps.items()], stopping)

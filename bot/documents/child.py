@@ -40,7 +40,7 @@ def _ask_for_more_time() -> None:
 
 def _answer(data: bytes, hints: Hints) -> bytes:
     try:
-        return encode_extract(extract(data, hints))
+        return encode_extract(extract(data, hints).trimmed(hints.max_chars))
     except Unreadable as error:
         return _encode_refusal(error.notice)
     except MemoryError:

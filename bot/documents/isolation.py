@@ -22,6 +22,7 @@ from bot.documents.model import Extract, Hints, Unreadable
 from bot.documents.notices import CannotRead, NoProcess
 from bot.documents.sheets.digest import TableShortener
 
+CHUNK_BYTES = 256 * 1024
 # What some builds of Python need in order to start, and what Tesseract needs.
 _INHERITED = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONHOME", *ocr.ENVIRONMENT)
 
@@ -38,7 +39,11 @@ async def extract_in_child(data: bytes, hints: Hints, allow_more_time: Callable[
         raise Unreadable(NoProcess(error=str(error.strerror))) from error
     try:
         assert child.stdin and child.stdout
-        child.stdin.write(json.dumps(asdict(hints)).encode() + b"\n" + data)
+        child.stdin.write(json.dumps(asdict(hints)).encode() + b"\n")
+        with suppress(ConnectionError):  # The child has died, as its exit status will show.
+            for start in range(0, len(data), CHUNK_BYTES):  # All at once, the pipe's buffer would copy it.
+                child.stdin.write(data[start : start + CHUNK_BYTES])
+                await child.stdin.drain()
         child.stdin.close()
         while (first := await child.stdout.read(1)) == MORE_TIME:
             allow_more_time(ocr.TIME_LIMIT_S + 5)  # A little longer than the child waits for Tesseract.

@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Self
 
 from bot.core.notices import AnyNotice, Notice
 from bot.core.value import Value
@@ -43,6 +43,10 @@ class Shortener(Value):
         """The source's whole `text` in at most `max_bytes` of UTF-8, or None to have it cut at the end."""
         raise NotImplementedError
 
+    def trim(self, text: str, max_chars: int) -> tuple[str, Self]:
+        """Drop what `shorten` would not need for any size below `max_chars`. The text's start has to stay."""
+        return text, self
+
 
 class Unreadable(Exception):
     """A source has no text to give. The notice says why, and is shown after the source's name."""
@@ -61,6 +65,7 @@ class Hints:
     charset: str = ""
     host: str = ""
     pictures_only: bool = False  # Read the pictures inside a document, and not its text.
+    max_chars: int | None = None  # Nobody will read more of its text than this, so the rest may be dropped.
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,18 @@ class Extract:
     pictures: tuple[str, ...] = field(default=(), repr=False)  # Data URLs, for the seats that can see.
     holds_pictures: bool = False  # It has pictures inside that `Hints.pictures_only` would give.
     left_out_chars: int = 0  # About how much of the file's text is missing from `text`.
+    untrimmed_chars: int | None = None  # The length of the whole text, if `text` was trimmed.
+
+    def trimmed(self, max_chars: int | None) -> Self:
+        """Without the text that could not be sent in `max_chars`, whether it is cut at the end or shortened."""
+        # A picture shows all of its words, so all of them have to be checked for secrets.
+        if max_chars is None or len(self.text) <= max_chars or self.pictures:
+            return self
+        if self.shortener:
+            text, shortener = self.shortener.trim(self.text, max_chars)
+        else:
+            text, shortener = self.text[:max_chars], None
+        return replace(self, text=text, shortener=shortener, untrimmed_chars=len(self.text))
 
 
 @dataclass

@@ -18,6 +18,7 @@ def evidence_from(reading: Reading) -> Evidence:
         shortener=reading.shortener,
         pictures=reading.pictures,
         holds_pictures=reading.holds_pictures,
+        untrimmed_chars=reading.untrimmed_chars,
     )
 
 

@@ -22,6 +22,7 @@ class Reading:
     signed_in: bool = False  # A connector read it, so only the asker may take a prompt that holds it.
     pictures: tuple[str, ...] = field(default=(), repr=False)
     holds_pictures: bool = False
+    untrimmed_chars: int | None = None
 
     @property
     def is_for_members(self) -> bool:
@@ -39,4 +40,5 @@ class Reading:
             found.shortener,
             pictures=found.pictures,
             holds_pictures=found.holds_pictures,
+            untrimmed_chars=found.untrimmed_chars,
         )

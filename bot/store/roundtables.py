@@ -45,6 +45,7 @@ local values = {}
 for i, field in ipairs(ARGV) do values[i] = redis.call('HGET', KEYS[1], field) or '' end
 return values
 """
+_LENGTH = "return #(redis.call('HGET', KEYS[1], ARGV[1]) or '')"  # The in-memory back end has no HSTRLEN.
 _CLAIM_DUE = (
     EVEN_IF_FULL
     + """
@@ -76,6 +77,7 @@ class RoundtableStore:
         self.spending = Spending(redis, keys)
         self._write_if = redis.register_script(_WRITE_IF)
         self._read = redis.register_script(_READ)
+        self._length = redis.register_script(_LENGTH)
         self._claim_due = redis.register_script(_CLAIM_DUE)
 
     async def load(self, table_id: str) -> Stored | None:
@@ -121,6 +123,10 @@ class RoundtableStore:
     async def pictures(self, table: Roundtable, keys: list[str]) -> tuple[str, ...]:
         """Pictures as data URLs. They are large, so no view holds them, and only a seat's turn loads them."""
         return tuple(raw.decode() for raw in (await self._texts(table.id, keys)).values()) if keys else ()
+
+    async def text_bytes(self, table: Roundtable, key: str) -> int:
+        """The size of a stored text, which is not loaded for it."""
+        return int(await self._length([self.keys.table(table.id)], [f"text:{key}"]))
 
     async def inline_file(self, table: Roundtable, key: str) -> bytes | None:
         """A file from a client's request, unless it has been erased."""

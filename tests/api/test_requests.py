@@ -1,11 +1,15 @@
 """Bad requests, and the limits on size and rate. Each error is JSON, and names the field."""
 
+import asyncio
+
 import pytest
 from pydantic import ValidationError
 
 from bot.api import service
 from bot.api.requests import MAX_REQUEST_BYTES
+from bot.api.server import MAX_HELD_BYTES, BoundedBodies
 from bot.config import Config
+from bot.sources.allowance import MemoryPool
 from tests.api.program import bearing, refusal
 
 
@@ -82,3 +86,41 @@ def test_a_wrong_client_in_the_config_is_refused(changes, problem):
         Config.model_validate(
             {"clients": [first, first | {"name": "Bot", "token_env": "BOT_TOKEN"} | changes]}
         )
+
+
+@pytest.mark.parametrize("headers", [[(b"content-length", b"8000000")], []], ids=["whole", "chunked"])
+async def test_only_two_large_bodies_are_read_at_once(headers):
+    read, may_end = [], asyncio.Event()
+
+    async def receive():
+        return {"type": "http.request", "body": bytes(2_000_000), "more_body": True}
+
+    async def app(scope, receive, send):
+        for _chunk in range(4):
+            await receive()
+        read.append(scope)
+        await may_end.wait()
+
+    bounded = BoundedBodies(app, MemoryPool(MAX_HELD_BYTES))
+    requests = asyncio.gather(
+        *(bounded({"type": "http", "headers": headers}, receive, None) for _ in range(10))
+    )
+    await asyncio.sleep(0)  # Each request runs until it has to wait.
+    assert len(read) == 2
+
+    may_end.set()
+    await requests
+    assert len(read) == 10
+
+
+async def test_large_files_wait_their_turn_and_are_reported_at_their_whole_length(team, program):
+    await program.serve()
+    content = "Billing takes 900 writes a second.\n" * 200_000
+    files = [{"name": "load.txt", "content": content}]
+
+    started = await asyncio.gather(*(program.start(files=files, accept_sources=True) for _ in range(3)))
+
+    for table_id in started:
+        await program.done(table_id)
+        [source] = (await team.engine.get(table_id)).sources
+        assert 0 < source.kept_chars < source.chars == len(content)

@@ -34,6 +34,7 @@ class Evidence:
     shortener: Shortener | None = None
     pictures: tuple[str, ...] = field(default=(), repr=False)  # As data URLs.
     holds_pictures: bool = False
+    untrimmed_chars: int | None = None  # The length of the whole text, if `text` holds only what could fit.
     attached: tuple[tuple[Source, "Evidence"], ...] = ()  # The files in a thread, each a source of its own.
 
 
@@ -111,7 +112,8 @@ def _store_within(table: Roundtable, found: dict[int, Evidence], free_bytes: int
                 source.notes = [NoRoomLeft()]
             source.name, source.location = redact(source.name), redact(source.location)
             continue
-        source.status, source.chars, source.kept_chars = "read", len(whole.text), len(kept)
+        source.status, source.kept_chars = "read", len(kept)
+        source.chars = len(shorter.text) if shorter else evidence.untrimmed_chars or len(evidence.text)
         source.shortened = shorter is not None
         source.private, source.signed_in = evidence.private, evidence.signed_in
         # A table's statistics quote cells apart from their header, so the start of the whole is checked too.

@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import compress, islice, zip_longest
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from bot.core.notices import Notice
 from bot.core.value import Value
@@ -116,6 +116,10 @@ class Digest(Value):
         blocks.append("\n".join([_SAMPLE.format(sent=len(rows), rows=self.rows), self.header, *rows]))
         return Shortened(GAP.join(blocks), self._notes(sheet, len(rows), omitted))
 
+    def thinned(self, max_chars: int) -> Self:
+        """With a sample that would fill `max_chars` twice, at most."""
+        return self.model_copy(update={"sample": self._rows_within(2 * max_chars)})
+
     def _rows_within(self, free_bytes: int) -> list[str]:
         count = min(len(self.sample), free_bytes * len(self.sample) // max(1, _size("\n".join(self.sample))))
         while count > 0:
@@ -165,6 +169,17 @@ class TableShortener(Shortener):
         ordered = [written[index] for index in sorted(written)]
         notes = dict.fromkeys(note for each in ordered for note in each.notes)
         return Shortened(GAP.join(each.text for each in ordered), tuple(notes))
+
+    def trim(self, text: str, max_chars: int) -> tuple[str, Self]:
+        """Each table keeps its start, and enough of its sample."""
+        pieces, parts, done, dropped = [], [], 0, 0
+        for part in self.parts:
+            end = min(part.end, part.start + max_chars)
+            pieces.append(text[done:end])
+            digest = part.digest and part.digest.thinned(max_chars)
+            parts.append(Part(start=part.start - dropped, end=end - dropped, sheet=part.sheet, digest=digest))
+            done, dropped = part.end, dropped + part.end - end
+        return "".join([*pieces, text[done:]]), self.model_copy(update={"parts": parts})
 
 
 def draw_evenly(items: Sequence[_T], count: int) -> list[_T]:

@@ -14,6 +14,7 @@ from bot.engine.engine import Engine
 from bot.engine.evidence import evidence_from
 from bot.engine.pending_jobs import Job
 from bot.sources import Unreadable
+from bot.sources.allowance import make_room
 
 ASSUMED_INPUT_BYTES = 90_000  # For a seat whose window nobody knows: about 32,000 tokens.
 SOURCES_SHARE = 0.7  # The rest of the window is for the rules, and for the answers that a round carries.
@@ -21,7 +22,14 @@ SOURCES_SHARE = 0.7  # The rest of the window is for the rules, and for the answ
 
 async def read_sources(engine: Engine, table: Roundtable, job: Job) -> None:
     pending = table.sources_to_read
-    evidence = await asyncio.gather(*(_read(engine, table, source) for source in pending))
+    room_bytes = await asyncio.to_thread(_smallest_seat_bytes, engine, table, 0)
+
+    async def read(source: Source) -> Evidence:
+        # With one character more than could ever fit, a trimmed text cannot pass for a whole one.
+        async with engine.reader.one_source(max_chars=max(room_bytes, 0) + 1):
+            return await _read(engine, table, source)
+
+    evidence = await asyncio.gather(*map(read, pending))
     found = {source.id: each for source, each in zip(pending, evidence, strict=True)}
     arriving = (each for one in evidence for each in (one, *(file for _source, file in one.attached)))
     count = sum(len(each.pictures) for each in arriving) + sum(source.pictures for source in table.sources)
@@ -50,6 +58,7 @@ async def _read(engine: Engine, table: Roundtable, source: Source) -> Evidence:
 
 async def _read_inline(engine: Engine, table: Roundtable, source: Source) -> Evidence:
     """Read a file that came in a client's request. Like any file, it is private material."""
+    await make_room(2 * await engine.store.text_bytes(table, source.location))  # As stored, and decoded.
     data = await engine.store.inline_file(table, source.location)
     if data is None:
         raise Unreadable(FileErased())

@@ -37,7 +37,8 @@ async def read_slack_source(files: SlackFiles, store: RoundtableStore, access: A
 async def _read_attached(files: SlackFiles, access: Access, restricted: bool) -> Evidence:
     """A file is as restricted as its thread. That holds for one that cannot be read too, since it has a name."""
     try:
-        evidence = evidence_from(await files.read_source(access))
+        async with files.reader.one_source():
+            evidence = evidence_from(await files.read_source(access))
     except Unreadable as error:
         evidence = Evidence(notes=(error.notice,))
     return replace(evidence, restricted=restricted or evidence.restricted)

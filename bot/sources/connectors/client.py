@@ -196,6 +196,7 @@ async def together(calls: Iterable[Awaitable[_T]]) -> list[_T]:
     finally:
         for task in tasks:
             task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
 
 
 def _origin(url: httpx.URL) -> tuple[str, bytes]:
