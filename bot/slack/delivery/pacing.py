@@ -8,7 +8,6 @@ in all of the workspace's channels wait for their turn instead of being refused.
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from enum import IntEnum
 from weakref import WeakValueDictionary
 
 from bot.slack.client.api import TooManyRequests
@@ -24,17 +23,9 @@ REMEMBER_REFUSAL_S = 7 * 86400
 _beyond_burst: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()  # By channel.
 
 
-class HeadStart(IntEnum):
-    """A post's head start in the channel's queue, in seconds. A post that has waited longer still goes first."""
-
-    NONE = 0
-    FIRST_ANSWER = 30
-    CHANNEL_MESSAGE = 60
-
-
 @asynccontextmanager
 async def turn_to_post(thread: SlackThread, key: str) -> AsyncIterator[None]:
-    """Surround one post. If it has to wait, this raises `NotYet` and keeps its place in the queue."""
+    """Surround one post. If it has to wait, this raises `NotYet`."""
     async with AsyncExitStack() as stack:
         if not await _take_token(thread, key):
             await stack.enter_async_context(_beyond_burst.setdefault(thread.channel, asyncio.Lock()))
@@ -48,17 +39,15 @@ async def turn_to_post(thread: SlackThread, key: str) -> AsyncIterator[None]:
 
 async def _take_token(thread: SlackThread, key: str) -> bool:
     """False means that the assumed burst is used up, but Slack has not been seen to mind."""
-    shortage = await thread.api.buckets.take(
-        POSTS, thread.channel, thread.table_id, head_start_s=_head_start(thread, key).value
-    )
+    shortage = await thread.api.buckets.take(POSTS, thread.channel, spare=_spare_tokens(thread, key))
     if shortage and shortage.enforced:
         raise NotYet(shortage.wait_s)
     return shortage is None
 
 
-def _head_start(thread: SlackThread, key: str) -> HeadStart:
-    """A thread is posted in order, so whatever stands above its first answer shares that answer's head start."""
+def _spare_tokens(thread: SlackThread, key: str) -> int:
+    """How many tokens a post leaves for others. Channel messages go first, and then each thread's first answer."""
     if key == ROOT:
-        return HeadStart.CHANNEL_MESSAGE
+        return 0
     answered = any(name.startswith("answer:") and each.ts for name, each in thread.receipts.by_key.items())
-    return HeadStart.NONE if answered else HeadStart.FIRST_ANSWER
+    return 2 if answered else 1
