@@ -38,6 +38,7 @@ from bot.telemetry import log
 
 MAX_LEASE_S = 30
 LEASES_PER_TURN = 3  # If a guest dies, its turn is delivered again while there is still time to answer.
+LAPSE_CHECK_S = 0.5  # Nothing announces that a lease has lapsed.
 MAX_REASON_CHARS = 500
 # The words are the same whether or not the roundtable exists, so that a guest learns nothing of others.
 NOT_SEATED = "This seat is in no such roundtable. Check the id; the roundtable may also have been deleted."
@@ -65,14 +66,14 @@ class MailboxService:
         deadline = time.monotonic() + wait_s
         while True:
             signal = self._notifier.next_signal(self.seat.label)
-            claimed = await self._inbox.claim()
-            if isinstance(claimed, Ticket):
-                if mail := await self._deliver(claimed):
+            waiting = await self._inbox.waiting()
+            for ticket in waiting:
+                if await self._inbox.claim(ticket) and (mail := await self._deliver(ticket)):
                     return mail
-                continue
+            left_s = deadline - time.monotonic()
             if not self._notifier.closed:
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(min(claimed, deadline - time.monotonic())):
+                    async with asyncio.timeout(min(left_s, LAPSE_CHECK_S) if waiting else left_s):
                         await signal.wait()
             if (
                 self._notifier.closed

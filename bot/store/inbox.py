@@ -1,40 +1,21 @@
 """The turns that wait for guests: an index derived from each roundtable, with leases and reading positions."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, cast
 
 from redis.asyncio import Redis
 
-from bot import clock
 from bot.core.domain.flow import guest_deadlines
 from bot.core.domain.roundtable import Roundtable
+from bot.store.claims import Claims
 from bot.store.keys import Keys
 
-NEVER = 10**11  # When an acknowledged turn is handed out again.
+ACKNOWLEDGED_S = 7 * 86400  # Longer than any turn waits. Its end removes the lease.
 
-# Each script takes a seat's inbox, leases and cursors, and touches only turns that are still in the inbox.
-_CLAIM = """
-local soonest = ARGV[3]
-for _, ticket in ipairs(redis.call('ZRANGEBYSCORE', KEYS[1], 0, '+inf')) do
-  local ends = redis.call('HGET', KEYS[2], ticket) or '0'
-  if tonumber(ends) <= tonumber(ARGV[1]) then
-    redis.call('HSET', KEYS[2], ticket, ARGV[2])
-    redis.call('HDEL', KEYS[3], ticket)
-    return {ticket, ''}
-  end
-  if tonumber(ends) < tonumber(soonest) then soonest = ends end
-end
-return {'', soonest}
+# Counts one more message as read, but only for a turn that is still in the inbox.
+_READ = """
+if not redis.call('ZSCORE', KEYS[1], ARGV[1]) then return -1 end
+return redis.call('HINCRBY', KEYS[2], ARGV[1], 1) - 1
 """
-_WAITS = "if not redis.call('ZSCORE', KEYS[1], ARGV[1]) then return -1 end\n"
-_READ = (
-    _WAITS
-    + """
-local ends = tonumber(redis.call('HGET', KEYS[2], ARGV[1]) or '0')
-if ends > tonumber(ARGV[2]) and ends < tonumber(ARGV[3]) then redis.call('HSET', KEYS[2], ARGV[1], ARGV[3]) end
-return redis.call('HINCRBY', KEYS[3], ARGV[1], 1) - 1
-"""
-)
-_SET_LEASE = _WAITS + "redis.call('HSET', KEYS[2], ARGV[1], ARGV[2]) return 1"
 
 
 class Ticket(NamedTuple):
@@ -68,7 +49,7 @@ def index(keys: Keys, table: Roundtable, *, purged: bool = False) -> list[tuple[
             commands.append(("PUBLISH", keys.inbox_channel, seat))
         else:
             commands.append(("ZREM", keys.inbox(seat), ticket))
-            commands += [("HDEL", key, ticket) for key in (keys.guest_leases(seat), keys.cursors(seat))]
+            commands += [("DEL", keys.guest_lease(ticket)), ("HDEL", keys.cursors(seat), ticket)]
     return commands
 
 
@@ -79,35 +60,42 @@ class Inbox:
         self.lease_s = lease_s
         self._redis = redis
         self._seat = seat.lower()
-        self._inbox_channel = keys.inbox_channel
-        self._keys = [keys.inbox(seat), keys.guest_leases(seat), keys.cursors(seat)]
-        self._claim = redis.register_script(_CLAIM)
+        self._keys = keys
+        self._inbox, self._cursors = keys.inbox(seat), keys.cursors(seat)
+        self._claims = Claims(redis, keys, for_s=lease_s, owner="guest")  # A guest may call any replica.
         self._read = redis.register_script(_READ)
-        self._set_lease = redis.register_script(_SET_LEASE)
 
-    async def claim(self) -> Ticket | float:
-        """Lease the oldest free turn, to be read from its start. With none, the seconds until a lease ends."""
-        now = clock.timestamp()
-        ticket, soonest = await self._claim(self._keys, [now, now + self.lease_s, NEVER])
-        return Ticket.parse(ticket.decode()) if ticket else float(soonest) - now
+    async def waiting(self) -> list[Ticket]:
+        """The oldest first, and leased or not."""
+        tickets = cast(list[bytes], await self._redis.zrangebyscore(self._inbox, 0, "+inf"))
+        return [Ticket.parse(each.decode()) for each in tickets]
+
+    async def claim(self, ticket: Ticket) -> bool:
+        """Lease a turn if it is free, to be read from its start."""
+        if is_taken := await self._claims.take(self._lease(ticket)):
+            await self._redis.hdel(self._cursors, str(ticket))
+        return is_taken
 
     async def read(self, ticket: Ticket) -> int | None:
         """Count one more message as read, and renew a running lease. Returns its index, if the turn still waits."""
-        now = clock.timestamp()
-        position = int(await self._read(self._keys, [str(ticket), now, now + self.lease_s]))
+        await self._claims.renew(self._lease(ticket))
+        position = int(await self._read([self._inbox, self._cursors], [str(ticket)]))
         return None if position < 0 else position
 
     async def acknowledge(self, ticket: Ticket) -> bool:
         """Hand a turn out no more. True means that it still waits for a reply."""
-        return int(await self._set_lease(self._keys, [str(ticket), NEVER])) > 0
+        if waits := ticket in await self.waiting():
+            await self._redis.set(self._lease(ticket), "acknowledged", ex=ACKNOWLEDGED_S)
+        return waits
 
     async def put_back(self, ticket: Ticket) -> None:
-        if await self._set_lease(self._keys, [str(ticket), 0]) > 0:
-            await self._redis.publish(self._inbox_channel, self._seat)
+        await self._redis.delete(self._lease(ticket))
+        await self._redis.publish(self._keys.inbox_channel, self._seat)
 
     async def discard(self, ticket: Ticket) -> None:
         """For an entry whose roundtable was removed behind the store's back, as by eviction."""
-        inbox, *hashes = self._keys
-        await self._redis.zrem(inbox, str(ticket))
-        for key in hashes:
-            await self._redis.hdel(key, str(ticket))
+        await self._redis.zrem(self._inbox, str(ticket))
+        await self._redis.hdel(self._cursors, str(ticket))
+
+    def _lease(self, ticket: Ticket) -> str:
+        return self._keys.guest_lease(str(ticket))

@@ -10,9 +10,8 @@ from typing import Any
 
 from redis.asyncio import Redis
 
-from bot.store.cache import Cache
+from bot.store.claims import Claims
 from bot.store.keys import Keys
-from bot.store.lease import LEASE_MS
 
 FORMAT = 2  # Format 1 held only slash commands, in the same shape.
 
@@ -20,15 +19,16 @@ FORMAT = 2  # Format 1 held only slash commands, in the same shape.
 class Intake:
     """Each request is handled by one process, whose claim lapses unless it is renewed."""
 
-    def __init__(self, redis: Redis, keys: Keys, cache: Cache) -> None:
+    def __init__(self, redis: Redis, keys: Keys) -> None:
         self._redis = redis
         self._keys = keys
-        self._cache = cache
+        self._claims = Claims(redis, keys)
 
     async def keep(self, name: str, request: dict[str, Any]) -> None:
         """Store a request and claim it, or renew that claim."""
         stored = json.dumps({"format": FORMAT, "command": request})
-        await asyncio.gather(self._claim(name), self._redis.hset(self._keys.intake, name, stored))
+        claiming = self._claims.take_or_renew(self._keys.request_claim(name))
+        await asyncio.gather(claiming, self._redis.hset(self._keys.intake, name, stored))
 
     async def drop(self, name: str) -> None:
         """The claim stays until it lapses, so a process that has just read the request cannot take it."""
@@ -41,10 +41,5 @@ class Intake:
         return [
             each["command"]
             for name, each in stored.items()
-            if each["format"] <= FORMAT and await self._claim(name, only_if_lapsed=True)
+            if each["format"] <= FORMAT and await self._claims.take(self._keys.request_claim(name))
         ]
-
-    async def _claim(self, name: str, *, only_if_lapsed: bool = False) -> bool:
-        return await self._cache.set(
-            f"attended:{name}", "1", for_s=LEASE_MS / 1000, only_if_new=only_if_lapsed
-        )

@@ -29,6 +29,14 @@ class Keys:
         """String: the token of the process that is delivering a roundtable."""
         return f"{self.prefix}:lease:{table_id}"
 
+    def agent_claim(self, table_id: str) -> str:
+        """String: the token of the `roundtable mcp` process that works on a roundtable."""
+        return self.memo(f"agent:{table_id}")
+
+    def request_claim(self, name: str) -> str:
+        """String: the token of the process that is dealing with a request from Slack."""
+        return self.memo(f"attended:{name}")
+
     @property
     def intake(self) -> str:
         """Hash: the requests from Slack that were acknowledged, and are still being dealt with."""
@@ -103,9 +111,9 @@ class Keys:
         """Sorted set: the turns that wait for a guest, by when each began."""
         return f"{self.prefix}:inbox:{seat.lower()}"
 
-    def guest_leases(self, seat: str) -> str:
-        """Hash: when a guest's waiting turn may be handed out again."""
-        return f"{self.prefix}:leased:{seat.lower()}"
+    def guest_lease(self, ticket: str) -> str:
+        """String: while it exists, a guest's waiting turn is not handed out again."""
+        return self.memo(f"leased:{ticket}")
 
     def cursors(self, seat: str) -> str:
         """Hash: how many of the group's messages a guest has read, by waiting turn."""

@@ -1,46 +1,32 @@
 """The right to deliver one roundtable. One holder at a time keeps the thread in order, across replicas."""
 
 import asyncio
-import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import Any
 
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
 from bot import clock
-from bot.store.client import EVEN_IF_FULL
+from bot.store.claims import IF_HELD, IF_TAKEN, REFUSED, RENEW_S, Claims
 from bot.store.keys import Keys
 
-LEASE_MS = 8000
-RENEW_S = 2
 LOOK_AGAIN_S = 1  # How soon the sweep tries again for a lease that is held, in case its holder has died.
 
-# Delivery goes on when Redis is full. Its receipts are small, and deleting a roundtable depends on it.
-_ACQUIRE = (
-    EVEN_IF_FULL
-    + """
-if not redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2]) then return {0, 0} end
-return {1, tonumber(redis.call('HGET', KEYS[2], 'version') or '0')}
-"""
-)
-_HELD = EVEN_IF_FULL + "if redis.call('GET', KEYS[1]) ~= ARGV[1] then return -1 end\n"
-_RENEW = _HELD + "redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2]) return 1"
-_DROP = _HELD + "return redis.call('DEL', KEYS[1])"
+_ACQUIRE = IF_TAKEN + "return tonumber(redis.call('HGET', KEYS[2], 'version') or '0')"
 _WRITE = (
-    _HELD
+    IF_HELD
     + """
-if ARGV[3] == '' then return redis.call('HDEL', KEYS[2], ARGV[2]) end
+if ARGV[4] == '' then return redis.call('HDEL', KEYS[2], ARGV[3]) end
 if redis.call('EXISTS', KEYS[3]) == 0 then return -1 end
-return redis.call('HSET', KEYS[2], ARGV[2], ARGV[3])
+return redis.call('HSET', KEYS[2], ARGV[3], ARGV[4])
 """
 )
 _RELEASE = (
-    _HELD
+    IF_HELD
     + """
-if (redis.call('HGET', KEYS[2], 'version') or '0') ~= ARGV[2] then return 0 end
-if ARGV[4] == '' then redis.call('ZREM', KEYS[3], ARGV[3]) else redis.call('ZADD', KEYS[3], ARGV[4], ARGV[3]) end
+if (redis.call('HGET', KEYS[2], 'version') or '0') ~= ARGV[3] then return 0 end
+if ARGV[5] == '' then redis.call('ZREM', KEYS[3], ARGV[4]) else redis.call('ZADD', KEYS[3], ARGV[5], ARGV[4]) end
 return redis.call('DEL', KEYS[1])
 """
 )
@@ -62,7 +48,8 @@ class Lease:
         self._redis = redis
         self._keys = keys
         self._id = table_id
-        self._token = secrets.token_hex(8)
+        self._key = keys.lease(table_id)
+        self._claims = Claims(redis, keys)
         self._released = False
         self.version_at_start = 0  # The roundtable's version when the lease was taken.
 
@@ -89,8 +76,8 @@ class Lease:
     @asynccontextmanager
     async def attempt(self) -> AsyncIterator[bool]:
         """Hold the lease if it is free. If it is not, its holder will see the change before it lets go."""
-        held, self.version_at_start = await self._run(_ACQUIRE, [self._keys.table(self._id)], str(LEASE_MS))
-        if not held:
+        self.version_at_start = await self._claims.run(_ACQUIRE, [self._key, self._keys.table(self._id)])
+        if self.version_at_start == REFUSED:
             yield False
             return
         renewal = asyncio.create_task(self._keep_renewing())
@@ -99,8 +86,8 @@ class Lease:
         finally:
             renewal.cancel()
             if not self._released:
-                with suppress(RedisError, LeaseLost):
-                    await self._run(_DROP, [])
+                with suppress(RedisError):
+                    await self._claims.drop(self._key)
 
     async def look_again_soon(self) -> None:
         """Keep the roundtable due while another process holds its lease. A living holder sets the time anew."""
@@ -111,13 +98,10 @@ class Lease:
     async def _keep_renewing(self) -> None:
         while True:
             await asyncio.sleep(RENEW_S)
-            with suppress(RedisError, LeaseLost):
-                await self._run(_RENEW, [], str(LEASE_MS))
+            with suppress(RedisError):
+                await self._claims.renew(self._key)
 
-    async def _run(self, script: str, keys: list[str], *args: str) -> Any:
-        result = await self._redis.register_script(script)(
-            [self._keys.lease(self._id), *keys, self._keys.nothing], [self._token, *args]
-        )
-        if result == -1:
+    async def _run(self, script: str, keys: list[str], *args: str) -> int:
+        if (result := await self._claims.run(script, [self._key, *keys], *args)) == REFUSED:
             raise LeaseLost
         return result

@@ -27,6 +27,7 @@ from bot.engine.runtime import open_engine
 from bot.engine.worker import working
 from bot.settings import Settings
 from bot.sources import Unreadable
+from bot.store.claims import Claims
 from bot.store.lease import Lease
 from bot.store.roundtables import RECHECK_S
 from bot.store.search.entries import TERMINAL
@@ -73,7 +74,7 @@ class AgentVenue(LocalSurface):
     def __init__(self, engine: Engine, folder: Path) -> None:
         self._engine = engine
         self._folder = folder
-        self._claimed: set[str] = set()
+        self._claims = Claims(engine.store.redis, engine.store.keys, for_s=CLAIM_S)
         self._wanted: set[str] = set()  # The unfinished roundtables that the agent has started or asked for.
 
     async def tend(self) -> None:
@@ -86,8 +87,8 @@ class AgentVenue(LocalSurface):
 
     async def give_up_claims(self) -> None:
         """Let the next process go on at once with whatever this one leaves unfinished."""
-        for table_id in self._claimed:
-            await self._engine.cache.set(_claim_name(table_id), "", for_s=0)
+        for table_id in self._wanted:
+            await self._claims.drop(self._engine.store.keys.agent_claim(table_id))
 
     async def enter(self, channel_id: str) -> None:
         return None
@@ -121,11 +122,7 @@ class AgentVenue(LocalSurface):
         stored = await engine.store.load(table_id)
         if not (stored and engine.pending_jobs(stored.table)):
             self._wanted.discard(table_id)
-            self._claimed.discard(table_id)
-        elif await engine.cache.set(
-            _claim_name(table_id), "", for_s=CLAIM_S, only_if_new=table_id not in self._claimed
-        ):
-            self._claimed.add(table_id)
+        elif await self._claims.take_or_renew(engine.store.keys.agent_claim(table_id)):
             await engine.queue_jobs(table_id)
 
     async def _write_record(self, table: Roundtable) -> str | None:
@@ -138,7 +135,3 @@ class AgentVenue(LocalSurface):
         except OSError as error:
             log.error("cannot write the record", folder=str(self._folder), cause=error.strerror)
             return None
-
-
-def _claim_name(table_id: str) -> str:
-    return f"agent:{table_id}"

@@ -24,8 +24,8 @@ from bot.slack.listeners.starting import slash_command
 from bot.slack.views.blocks import safe
 from bot.slack.views.messages.give_back import given_back
 from bot.slack.workspace import Workspace
+from bot.store.claims import RENEW_S
 from bot.store.intake import Intake
-from bot.store.lease import RENEW_S
 from bot.telemetry import ACK_SECONDS
 
 SWEEP_S = 1
@@ -46,7 +46,7 @@ class Receiver:
     def __init__(self, space: Workspace) -> None:
         self._space = space
         self._spawn = space.engine.spawn
-        self._intake = Intake(space.engine.store.redis, space.engine.store.keys, space.engine.cache)
+        self._intake = Intake(space.engine.store.redis, space.engine.store.keys)
 
     async def command(self, ack: AsyncAck, body: Json) -> None:
         if not body.get("text", "").strip():  # There is nothing to lose, and its form has to open at once.
