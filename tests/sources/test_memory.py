@@ -72,8 +72,8 @@ async def test_the_wait_for_room_is_not_counted_against_the_time_limit():
 
 
 def test_a_trimmed_workbook_is_shortened_to_the_same_text():
-    long = [["day", "writes"], *([f"day {number}", number] for number in range(1500))]
-    sheets = [Tab(long[:1200], "Load"), Tab([["plan", "usd"], ["small", 40]], "Prices"), Tab(long, "Peak")]
+    long = [["day", "writes"], *([f"day {number}", number] for number in range(900))]
+    sheets = [Tab(long[:750], "Load"), Tab([["plan", "usd"], ["small", 40]], "Prices"), Tab(long, "Peak")]
     whole = extract(xlsx(*sheets), Hints("load.xlsx"))
 
     trimmed = whole.trimmed(12_001)

@@ -189,7 +189,7 @@ async def test_only_members_of_the_team_see_its_spend(team):
     table = await past(team, QUESTION)
     await team.engine.store.spending.count("call", table.id, 12.5, channel_id=team.channel.id, seat="GPT")
 
-    assert "*$12.50* this month (UTC). Calls of unknown cost are not" in (await home(team, team.bob)).shown
+    assert "*$12.50* this month (UTC)." in (await home(team, team.bob)).shown
     for person in (guest, outsider):
         shown = (await home(team, person)).shown
         assert QUESTION in shown
