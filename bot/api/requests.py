@@ -3,11 +3,11 @@
 import base64
 import difflib
 import hashlib
-import json
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
 from bot.api.errors import ApiError, invalid
 from bot.core.domain.source import MAX_SOURCES
@@ -27,6 +27,7 @@ MAX_REQUEST_BYTES = 8 * 1024 * 1024
 MAX_WAIT_S = 50  # Proxies and MCP clients commonly give up after 60 s.
 MAX_FOUND = 50
 
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _TOO_LONG = ("string_too_long", "too_long")
 
 
@@ -145,7 +146,9 @@ class StartRequest(Arguments):
     @property
     def digest(self) -> str:
         """Defaults are left out, so that a field that a later release adds does not change it."""
-        return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]
+        return hashlib.sha256(TypeAdapter(StartRequest).dump_json(self, exclude_defaults=True)).hexdigest()[
+            :16
+        ]
 
 
 class GetRequest(Arguments):
@@ -169,8 +172,14 @@ class SearchRequest(Arguments):
 
 
 def _is_unicode(value: object) -> bool:
-    try:
-        json.dumps(value, ensure_ascii=False).encode()
-    except UnicodeEncodeError:
-        return False
+    """It searches each string in place, since a copy of a file's content would be large."""
+    pending = [value]
+    while pending:
+        match pending.pop():
+            case str(text) if _SURROGATE.search(text):
+                return False
+            case dict(fields):
+                pending += [*fields, *fields.values()]
+            case list(items):
+                pending += items
     return True

@@ -19,6 +19,8 @@ async def read_body(response: httpx.Response) -> bytes:
         raise Unreadable(TOO_LARGE)
     encodings = response.headers.get_list("content-encoding", split_commas=True)
     expected_bytes = int(declared) if declared.isdecimal() and not encodings else MAX_BYTES
+    if declared.isdecimal() and int(declared) > SMALL_BYTES:
+        await make_room(expected_bytes)
     raw = io.BytesIO()
     try:
         async for chunk in response.aiter_raw():
