@@ -24,7 +24,7 @@ from bot.sources.allowance import SMALL_BYTES, MemoryPool
 from bot.telemetry import log
 
 # Of all the large requests at once. Each takes several times its own size in memory.
-MAX_HELD_BYTES = 2 * MAX_REQUEST_BYTES
+MAX_HELD_BYTES = 12 * 1024 * 1024
 
 
 @dataclass(frozen=True)

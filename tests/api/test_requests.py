@@ -89,7 +89,7 @@ def test_a_wrong_client_in_the_config_is_refused(changes, problem):
 
 
 @pytest.mark.parametrize("headers", [[(b"content-length", b"8000000")], []], ids=["whole", "chunked"])
-async def test_only_two_large_bodies_are_read_at_once(headers):
+async def test_the_largest_bodies_are_read_one_at_a_time(headers):
     read, may_end = [], asyncio.Event()
 
     async def receive():
@@ -106,7 +106,7 @@ async def test_only_two_large_bodies_are_read_at_once(headers):
         *(bounded({"type": "http", "headers": headers}, receive, None) for _ in range(10))
     )
     await asyncio.sleep(0)  # Each request runs until it has to wait.
-    assert len(read) == 2
+    assert len(read) == 1
 
     may_end.set()
     await requests
