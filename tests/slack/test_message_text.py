@@ -7,8 +7,8 @@ from tests.faults.promise import LONG_ANSWER, POINTS, prepare
 from tests.support.team import QUESTION
 
 
-def text_of(*blocks, summary="A summary", **limit):
-    return with_full_text({"text": summary, "blocks": blocks}, **limit)["text"]
+def text_of(*blocks, summary="A summary", **kind):
+    return with_full_text({"text": summary, "blocks": blocks}, **kind)["text"]
 
 
 async def test_a_screen_reader_hears_whole_answers_the_synthesis_and_the_result(team):
@@ -41,8 +41,18 @@ def test_a_summary_leads_only_if_it_notifies_someone():
 
 
 def test_an_edit_is_cut_to_its_bytes_and_never_inside_a_link_or_an_entity():
-    for padding in range(12):
+    for padding in range(60):
         for tail in ("&amp;" * 9, link("https://example.com", "Record")):
-            text = text_of(section("語" * 1320 + "x" * padding), section(tail), max_bytes=MAX_EDIT_BYTES - 10)
-            assert len(text.encode()) <= MAX_EDIT_BYTES - 10
+            text = text_of(section("語" * 1320 + "x" * padding), section(tail), is_edit=True)
+            assert len(text.encode()) <= MAX_EDIT_BYTES
             assert text.count("<") == text.count(">") and text.count("&") == text.count(";")
+
+
+def test_an_edit_holds_no_address_that_slack_could_unfurl():
+    blocks = [
+        section(link("https://a.example/x", "Record")),
+        *literal("https://b.example/?d=1 c.example/y")[0],
+    ]
+    text = text_of(*blocks, is_edit=True)
+    assert "://" not in text and ".example" not in text
+    assert text.replace("\u2060", "") == "Record\nhttps://b.example/?d=1 c.example/y"

@@ -188,3 +188,22 @@ def test_any_long_text_is_safe_and_whole(text, length):
     assert [piece.start for piece in pieces] == sorted({piece.start for piece in pieces})
     sent = iter(words("".join(piece.markdown for piece in pieces)))  # A repeated header adds some.
     assert all(word in sent for word in words(text))
+
+
+@pytest.mark.parametrize(
+    ("written", "drawn"),
+    [
+        ("[the guide](https://a.example/?d=1).", "[the guide](https://a.example/?d=1) (a.example)."),
+        ("![ok](https://a.example/p.png)", "[ok](https://a.example/p.png) (a.example)"),
+        ("[a.example](https://a.example/x)", "[a.example](https://a.example/x)"),
+        ("`[code](https://a.example)`", "`[code](https://a.example)`"),
+    ],
+)
+def test_a_link_shows_its_host(written, drawn):
+    assert [piece.markdown for piece in split(written, name_hosts=True)] == [drawn]
+
+
+def test_naming_hosts_keeps_each_pieces_place_in_the_answer():
+    answer = "".join(f"Part {number}: see [this](https://a.example).\r\n\r\n" for number in range(900))
+    pieces = split(answer, name_hosts=True)
+    assert len(pieces) > 2 and all(answer.startswith(each.markdown[:12], each.start) for each in pieces)

@@ -37,7 +37,7 @@ from bot.core.render.references import references
 from bot.core.render.summary import summary_section
 from bot.core.render.synthesis import Style, synthesis_markdown
 from bot.core.stored_text import brief_text, source_name
-from bot.core.text.markdown import inline, link, quoted
+from bot.core.text.markdown import inline, link, quoted, with_hosts
 from bot.core.text.typed import printable, typed_block, typed_line
 
 TITLE_CHARS = 100
@@ -130,7 +130,8 @@ def brief_section(view: PublicView) -> str:
 def turn_section(view: PublicView, turn: Turn) -> str:
     answer = view.answer(turn)
     facts = phrases.turn_facts(view.table, turn, answer)
-    return f"### {inline(_turn_title(turn.label, turn.round))}\n\n*{inline(' · '.join(facts))}*\n\n{quoted(answer.text)}"
+    title = inline(_turn_title(turn.label, turn.round))
+    return "\n\n".join([f"### {title}", f"*{inline(' · '.join(facts))}*", quoted(with_hosts(answer.text))])
 
 
 def synthesis_section(view: PublicView, draft: Draft, *, level: int = 3) -> str:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from bot.core.domain.model_call import Citation
 from bot.core.text.cache import cached_by_text
 from bot.core.text.plain_text import one_line, without_markup
-from bot.core.text.sanitize import OPENING_ANGLE, Edit, edited, safe_url, sanitize
-from bot.core.text.syntax import CODE, Document, fenced, marks, parse
+from bot.core.text.sanitize import OPENING_ANGLE, Edit, edited, host_of, is_disguised, safe_url, sanitize
+from bot.core.text.syntax import CODE, Document, fenced, marks, parse, with_line_feeds
 
 RECORD_HEADING_LEVELS = 3  # The record's own headings go down to `###`.
 
@@ -32,6 +32,7 @@ _BARE_URL = re.compile(
     re.IGNORECASE,
 )
 _WORDS = re.compile(r"(?:[^\W_]|[ .,:/-])*+")  # A label that needs no parse.
+_LINK_TARGET = re.compile(r"\]\(")
 _SCHEME = re.compile("://")
 _WEB_ADDRESS = re.compile(r"https?://[^\s/]", re.IGNORECASE)
 _TRAILING = ".,;:!?'*_~»،؛؟।"
@@ -100,6 +101,27 @@ def links_in(text: str) -> list[Citation]:
         for _, url, title in sorted(_links(document.text[start:end])):
             titles[url] = titles.get(url) or title
     return [Citation(url=url, title=title) for url, title in titles.items()]
+
+
+def with_hosts(text: str) -> str:
+    text = with_line_feeds(text)
+    return edited(text, sorted(host_notes(text)))
+
+
+def host_notes(text: str) -> Iterator[Edit]:
+    """The edits that put its host after each link whose label hides it."""
+    document = parse(text)
+    for start, end in document.prose(_LINK_TARGET):
+        for mark in marks(document.text[start:end]):
+            label = document.text[start + mark.start : start + mark.label_end] if mark.kind == "link" else ""
+            if label.strip("[ ") and (host := _hidden_host(label[1:], mark.url)):
+                yield start + mark.end, start + mark.end, f" ({inert(host)})"
+
+
+def _hidden_host(label: str, url: str) -> str:
+    """The host that a link leads to, unless its label shows it, or `sanitize` will for a label that lies."""
+    host = host_of(url)
+    return "" if host in label.casefold() or is_disguised(label, safe_url(url)) else host
 
 
 def bare_urls(text: str) -> Iterator[tuple[int, str]]:

@@ -193,14 +193,14 @@ def _link_edits(prose: str, link: Mark) -> Iterator[Edit]:
     title = f" {' '.join(link.title.split())}" if link.title else ""
     if not label.strip():
         yield link.start, link.end, f"<{url}>{title}"
-    elif _is_disguised(label, url):
+    elif is_disguised(label, url):
         yield link.start, link.start + 1, ""
         yield link.label_end, link.end, f" (<{url}>){title}"
     elif re.search(r"[<`\n]", prose[link.label_end : link.end]):
         yield link.label_end, link.end, f"]({url}){title}"
 
 
-def _is_disguised(label: str, url: str) -> bool:
+def is_disguised(label: str, url: str) -> bool:
     """Whether the label reads as the address of one site while the link leads to another."""
     label = _SEEMING_DOT.sub(".", _THIN_SPACE.sub("", label))
     # This spares most labels a parse, among them a sentence in quotation marks.
@@ -208,12 +208,12 @@ def _is_disguised(label: str, url: str) -> bool:
         return False
     shown = unicodedata.normalize("NFKC", without_markup(f"[{one_line(label)}]({url})"))
     shown = "".join(sign for sign in shown if unicodedata.category(sign) != "Cf")
-    target = "." + _host(url)
-    named = (_host(f"//{match[1] or match[2] or match[3]}") for match in _NAMED_HOST.finditer(shown))
+    target = "." + host_of(url)
+    named = (host_of(f"//{match[1] or match[2] or match[3]}") for match in _NAMED_HOST.finditer(shown))
     return any(not host or not target.endswith("." + host) for host in named)
 
 
-def _host(url: str) -> str:
+def host_of(url: str) -> str:
     try:
         return (urlsplit(url).hostname or "").removeprefix("www.")
     except ValueError:

@@ -17,7 +17,7 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.slack.client import error_codes
-from bot.slack.client.message_text import MAX_EDIT_BYTES, MAX_POST_BYTES, with_full_text
+from bot.slack.client.message_text import with_full_text
 from bot.store.cache import Cache
 from bot.telemetry import SLACK_CALLS
 
@@ -27,12 +27,8 @@ PAGE_SIZE = 200
 PATIENCE_S = 75  # Longer than the minute over which Slack counts.
 UNKNOWN_OUTCOME_RETRY_S = 0.3
 MIGRATION_RETRY_S = 2
-_TEXT_BYTES = {
-    "chat.postMessage": MAX_POST_BYTES,
-    "chat.postEphemeral": MAX_POST_BYTES,
-    "chat.update": MAX_EDIT_BYTES,
-}
-_TAKES_JSON = ("chat.postMessage", "chat.postEphemeral", "chat.update", "views.")
+_SENDS_MESSAGE = ("chat.postMessage", "chat.postEphemeral", "chat.update")
+_TAKES_JSON = (*_SENDS_MESSAGE, "views.")
 
 
 class SlackError(Exception):
@@ -103,8 +99,8 @@ class SlackApi:
         with suppress(RedisError):  # People must still be told things while Redis is down.
             if left_s := await self._pauses.left_s(pause):
                 raise RateLimited(left_s)
-        if method in _TEXT_BYTES:
-            args = with_full_text(args, _TEXT_BYTES[method])
+        if method in _SENDS_MESSAGE:
+            args = with_full_text(args, is_edit=method == "chat.update")
         try:
             reply = await self._send(
                 method, {name: value for name, value in args.items() if value is not None}

@@ -5,6 +5,7 @@ from typing import Any
 
 from bot.core.text.plain_text import hide_markup, one_line
 from bot.slack.views.text import escape
+from bot.slack.views.text.encoding import WORD_JOINER
 
 MAX_POST_BYTES = 39_000  # Slack cuts a new message's text at 40,000 characters.
 MAX_EDIT_BYTES = 4_000  # Slack refuses an edit whose text is longer.
@@ -14,9 +15,11 @@ _RUNS_ON = {"rich_text_section", "rich_text_quote", "rich_text_preformatted"}
 _CONTROLS = {"actions", "context_actions", "input"}  # A screen reader reaches these by themselves.
 _CHILDREN = ("title", "text", "fields", "elements", "rows", "child_blocks")
 _CUT_TOKEN = re.compile(r"(<[^<>]*|&[a-z]*)\Z")
+_LINK = re.compile(r"<(\w+:[^<>|]*)(?:\|([^<>]*))?>")
+_IN_ADDRESS = re.compile(r"(?<=:)(?=//)|(?<=\w\.)(?=[^\W\d_]{2})")
 
 
-def with_full_text(message: dict[str, Any], max_bytes: int = MAX_POST_BYTES) -> dict[str, Any]:
+def with_full_text(message: dict[str, Any], *, is_edit: bool = False) -> dict[str, Any]:
     """The message with all that its blocks say in `text`, escaped.
 
     The `text` that it came with is a summary. If that mentions someone it stays in front, since it is what
@@ -27,7 +30,14 @@ def with_full_text(message: dict[str, Any], max_bytes: int = MAX_POST_BYTES) -> 
     summary, body = message.get("text", ""), _text_of(message["blocks"])
     if "<@" in summary and not body.startswith(summary):
         body = f"{summary}\n{body}"
-    return message | {"text": _within(body or summary, max_bytes)}
+    if is_edit:
+        return message | {"text": _within(_without_links(body or summary), MAX_EDIT_BYTES)}
+    return message | {"text": _within(body or summary, MAX_POST_BYTES)}
+
+
+def _without_links(text: str) -> str:
+    """A message's `text` with nothing that Slack could unfurl, since an edit has no way to turn that off."""
+    return _IN_ADDRESS.sub(WORD_JOINER, _LINK.sub(lambda link: link[2] or link[1], text))
 
 
 def _text_of(node: Any, separator: str = "\n") -> str:

@@ -88,8 +88,9 @@ def long_text(
     icon: str = HOST_ICON,
 ) -> list[Message]:
     """Markdown of any length. Each message after the first is headed by `continued`. The Host is the usual sender."""
+    # The Host's own text holds no link with a label. Those in its messages are ours, and lead into the thread.
+    pieces: Sequence[Piece | None] = split(markdown, name_hosts=sender is not None) or [None]
     sender = sender or _("Host")
-    pieces: Sequence[Piece | None] = split(markdown) or [None]
     return [
         Message(
             summary if number == 0 else fallback(_("{sender}, continued").format(sender=sender)),

@@ -15,7 +15,7 @@ _TOKEN = re.compile(r"<([@#!][^\s<>|]+|[A-Za-z][\w+.-]*:[^\s<>|]+)(?:\|([^<>]*))
 _ENTITY = re.compile("&(amp|lt|gt);")
 _SIGNS = {"amp": "&", "lt": "<", "gt": ">"}
 _BROADCAST = re.compile(r"@(?=(?:here|channel|everyone)\b)", re.IGNORECASE)
-_WORD_JOINER = "\u2060"
+WORD_JOINER = "\u2060"
 
 
 def decode(text: str, names: Mapping[str, str] = MappingProxyType({})) -> str:
@@ -33,7 +33,7 @@ def escape(text: str) -> str:
     """Text for a mrkdwn field, in which it can ping nobody and disguise no link."""
     text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     # Unless a text object is marked verbatim, Slack also makes a mention of a bare "@here".
-    return _BROADCAST.sub("@" + _WORD_JOINER, text)
+    return _BROADCAST.sub("@" + WORD_JOINER, text)
 
 
 def clip(text: str, limit: int) -> str:

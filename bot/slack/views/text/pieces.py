@@ -5,6 +5,8 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from bot.core.text.markdown import host_notes
+from bot.core.text.sanitize import edited
 from bot.core.text.syntax import with_line_feeds
 from bot.slack.views.text.limits import MAX_CHARACTERS, size
 from bot.slack.views.text.parts import Part, as_code, cut_into_parts
@@ -28,13 +30,24 @@ class Piece:
         return plain_blocks(self.markdown)
 
 
-def split(markdown: str) -> list[Piece]:
-    """The messages that show `markdown`, in order. A blank text needs none."""
+def split(markdown: str, *, name_hosts: bool = False) -> list[Piece]:
+    """The messages that show `markdown`, in order. A blank text needs none.
+
+    Slack shows only a link's label, so in a model's text, `name_hosts` says where each link leads.
+    """
     # Where each carriage return went missing, so that offsets can be given in the original.
     dropped = [match.start() - count for count, match in enumerate(re.finditer("\r\n", markdown))]
-    messages = [message for message in _messages(with_line_feeds(markdown)) if message.text.strip()]
+    text = with_line_feeds(markdown)
+    notes = sorted(host_notes(text)) if name_hosts else []
+
+    def in_original(offset: int) -> int:
+        for start, _end, note in notes:
+            offset -= min(len(note), max(offset - start, 0))
+        return offset + bisect_left(dropped, offset)
+
+    messages = [message for message in _messages(edited(text, notes)) if message.text.strip()]
     return [
-        Piece(message.start + bisect_left(dropped, message.start) if number else 0, message.text.strip("\n"))
+        Piece(in_original(message.start) if number else 0, message.text.strip("\n"))
         for number, message in enumerate(messages)
     ]
 
