@@ -3,7 +3,6 @@
 import pytest
 from redis.asyncio import Redis
 
-from bot.store import pauses
 from bot.store.keys import Keys
 from bot.store.pauses import Pauses
 
@@ -14,11 +13,9 @@ async def processes(redis_server):
         yield Pauses(redis, Keys("T1")), Pauses(redis, Keys("T1"))
 
 
-async def test_a_pause_holds_at_once_where_it_began_and_elsewhere_after_a_refresh(processes, monkeypatch):
+async def test_a_pause_holds_at_once_in_every_process(processes):
     first, second = processes
-    monkeypatch.setattr(pauses, "REFRESH_S", 3600)
     assert await first.left_s("chat.update") == 0
-    monkeypatch.setattr(pauses, "REFRESH_S", 0)
     assert await second.left_s("chat.update") == 0
 
     await first.begin("chat.update", 600)

@@ -4,9 +4,10 @@ import random
 import re
 import string
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 
+from bot import clock
 from bot.config import ChannelConfig, Config, SeatConfig
 from bot.core.domain.channel_settings import ChannelSettings, StandingContext
 from bot.core.domain.language import choose_language
@@ -64,7 +65,7 @@ def link_sources(text: str, by: Person) -> list[Source]:
 def new_table(config: Config, roster: Roster, request: Request) -> Roundtable:
     check_question(request.question)
     refuse_spaces(request.context)
-    options, now = request.options, datetime.now(UTC)
+    options, now = request.options, clock.now()
     channel_roster = ChannelRoster(config, roster, request.channel, request.in_form, request.settings)
     asked_to_search = channel_roster.named(options.search)
     seats = channel_roster.seated(options.seats, asked_to_search)

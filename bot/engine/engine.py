@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
@@ -12,6 +12,7 @@ from weakref import WeakValueDictionary
 from docket import Docket
 from redis.exceptions import RedisError, ResponseError
 
+from bot import clock
 from bot.config import Config
 from bot.core.domain import earlier_decisions, flow
 from bot.core.domain.actions.action import A, ActionCall
@@ -123,7 +124,7 @@ class Engine:
                 table = stored.table
                 had, stage, was_withdrawn = self.pending_jobs(table), table.stage, table.is_withdrawn
                 decisions = len(table.decisions)
-                table.now = max(filter(None, (datetime.now(UTC), at)))
+                table.now = max(filter(None, (clock.now(), at)))
                 transition(table)
                 linked = await self._supersede(table) if len(table.decisions) > decisions else []
                 flow.advance(table)
@@ -223,7 +224,7 @@ class Engine:
         for table_id in table_ids:
             with suppress(Refusal):
                 linked.append(await self._load(table_id))
-                linked[-1].table.now = datetime.now(UTC)
+                linked[-1].table.now = clock.now()
         return linked
 
     async def _supersede(self, table: Roundtable) -> list[Stored]:

@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 from docket import Worker
 from redis.exceptions import RedisError
 
+from bot import clock
 from bot.core.errors import NewerFormat
 from bot.engine.engine import JOB_TASK, TIMER_TASK, Engine, Gone
 from bot.engine.pending_jobs import Job, JobKind
@@ -136,8 +137,7 @@ class WorkerSupervisor:
 async def _sweep(engine: Engine) -> None:
     while True:
         with suppress(RedisError):
-            due, _refreshed = await asyncio.gather(engine.store.claim_due(), engine.cache.pauses.refresh())
-            for table_id in due:
+            for table_id in await engine.store.claim_due():
                 engine.spawn(engine.wake(table_id), table_id)
         await asyncio.sleep(SWEEP_S)
 
@@ -145,7 +145,7 @@ async def _sweep(engine: Engine) -> None:
 async def _enforce_retention(engine: Engine) -> None:
     while days := engine.config.storage.retention_days:
         with suppress(RedisError):
-            idle_since = time.time() - timedelta(days).total_seconds()
+            idle_since = clock.timestamp() - timedelta(days).total_seconds()
             for table_id in await engine.store.ids(idle_since=idle_since):
                 await _purge_expired(engine, table_id, idle_since)
         await asyncio.sleep(RETENTION_CHECK_S)

@@ -4,8 +4,8 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from datetime import UTC, datetime
 
+from bot import clock
 from bot.config import SeatConfig
 from bot.core.domain import pictures, results
 from bot.core.domain.flow import guest_deadlines
@@ -230,4 +230,4 @@ def _ensure_open(turn: Turn) -> None:
 
 def _seconds_left(table: Roundtable, turn: Turn) -> float:
     deadline = next(deadline for each, deadline in guest_deadlines(table) if each.id == turn.id)
-    return max(round((deadline - datetime.now(UTC)).total_seconds(), 3), 0)
+    return max(round((deadline - clock.now()).total_seconds(), 3), 0)

@@ -1,10 +1,10 @@
 """Small things that replicas share for a while: sliding windows, and memos that expire."""
 
-import time
 from typing import cast
 
 from redis.asyncio import Redis
 
+from bot import clock
 from bot.store.buckets import TokenBuckets
 from bot.store.keys import Keys
 from bot.store.pauses import Pauses
@@ -36,7 +36,7 @@ class Cache:
 
     async def take(self, window: str, ticket: str, *, limit: int, span_s: int) -> float | None:
         """Count one event, once per ticket. If the window is full, return the time at which it has room."""
-        oldest = await self._take([self._keys.window(window)], [time.time(), span_s, limit, ticket])
+        oldest = await self._take([self._keys.window(window)], [clock.timestamp(), span_s, limit, ticket])
         return float(oldest) + span_s if oldest else None
 
     async def set(self, name: str, value: str, *, for_s: float, only_if_new: bool = False) -> bool:

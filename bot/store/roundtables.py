@@ -1,7 +1,6 @@
 """Reading and writing roundtables. Written once for a real server and for the in-memory back end."""
 
 import base64
-import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -9,6 +8,7 @@ from typing import Any, Literal
 from redis.asyncio import Redis
 from redis.exceptions import ResponseError
 
+from bot import clock
 from bot.core.domain.draft import Draft
 from bot.core.domain.inquiry import Inquiry
 from bot.core.domain.models import Reply, Turn
@@ -155,7 +155,7 @@ class RoundtableStore:
             *derived.on_purge(self.keys, table),
             ("SET", self.keys.memo(f"deleted:{table.id}"), "", "EX", DELETED_NOTE_S)
             if table.deleted
-            else ("ZADD", self.keys.expired, time.time(), table.id),
+            else ("ZADD", self.keys.expired, clock.timestamp(), table.id),
         ]
         return await self._run_if(stored, commands, linked)
 
@@ -180,7 +180,7 @@ class RoundtableStore:
 
     async def claim_due(self) -> list[str]:
         """The roundtables whose time has come. Each is put off, so that one replica's sweep gets it."""
-        now = time.time()
+        now = clock.timestamp()
         return _names(
             await self._claim_due([self.keys.due, self.keys.nothing], [now, now + RECHECK_S, SWEEP_BATCH])
         )
@@ -206,7 +206,7 @@ class RoundtableStore:
         key = self.keys.table(table.id)
         commands: list[Command] = [
             ("HSET", key, "format", formats.FORMAT, "version", version, "state", table.model_dump_json()),
-            ("ZADD", self.keys.due, time.time() + RECHECK_S, table.id),
+            ("ZADD", self.keys.due, clock.timestamp() + RECHECK_S, table.id),
             *derived.on_write(self.keys, table),
         ]
         for name, value in table.unsaved_texts.items():

@@ -9,6 +9,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from bot import clock
 from bot.core.domain import actions, decisions, rounds, steering, taking_out
 from bot.core.domain.actions.action import Action, ActionCall, as_asker
 from bot.core.domain.arguments import (
@@ -206,7 +207,7 @@ class Dialogs:
         typed = before.isoformat() if before else ""
         while typed := await self.keyboard.line(question, typed):
             with suppress(ValueError):
-                if (day := date.fromisoformat(typed)) >= date.today() or day == before:
+                if (day := date.fromisoformat(typed)) >= clock.now().astimezone().date() or day == before:
                     return day
             self.screen.say(_("That is not a date from today on."), "yellow")
         return None

@@ -3,6 +3,7 @@
 from datetime import UTC, date, datetime, time
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from bot import clock
 from bot.core.domain import flow
 from bot.core.domain.arguments import NewDecision, NewPosition
 from bot.core.domain.events import DecisionRecorded, Note, PositionsOpened
@@ -91,7 +92,7 @@ def delete(table: Roundtable, by: Person) -> None:
 
 def check_dates(table: RoundtableState, by: Person, new: NewDecision) -> None:
     """Refuse a day that is past for the person who would be reminded, unless the decision already had it."""
-    old, now = table.decision, datetime.now(UTC)
+    old, now = table.decision, clock.now()
     owners_zone, testers_zone = _zones(new, by)
     is_kept = old is not None and old.revisit_on == new.revisit_on
     if new.revisit_on and not is_kept and new.revisit_on < now.astimezone(owners_zone).date():
