@@ -81,7 +81,7 @@ async def _lane(waiting: list[Trial], seed: int, start_process: StartProcess) ->
             print(f"kill {trial.number}: finished after {trial.kill.finished_s:.1f} s", file=sys.stderr)
 
     while waiting:
-        if failure := (await play("kills", story, processes=True, start_process=start_process)).failure:
+        if failure := (await play("kills", story, start_process)).failure:
             taken[-1].failure = failure
             print(f"kill {taken[-1].number}: failed", file=sys.stderr)
 
@@ -113,7 +113,7 @@ def _kill_row(moment: str, then: str, trials: list[Trial]) -> tuple[object, ...]
 async def run_faults(only: str, start: StartProcess) -> list[Outcome]:
     named = {f"{group}: {name}": story for group, each in GROUPS.items() for name, story in each.items()}
     chosen = Scenarios({name: story for name, story in named.items() if only.lower() in name.lower()})
-    return await chosen.run(processes=True, at_once=AT_ONCE, start_process=start)
+    return await chosen.run(at_once=AT_ONCE, start_process=start)
 
 
 async def chaos(kills: int, seed: int, only: str, *, cold: bool) -> bool:

@@ -1,4 +1,3 @@
-import asyncio
 import subprocess
 
 import pytest
@@ -7,6 +6,7 @@ from bot.archive.git import EDITS_MESSAGE
 from bot.engine.jobs import archive
 from bot.engine.pending_jobs import Job
 from tests.support.models import VIEWS
+from tests.support.team import eventually
 
 
 class Repo:
@@ -34,12 +34,11 @@ def repo(tmp_path):
 
 
 async def archived(team, thread):
-    async with asyncio.timeout(30):
-        while True:
-            table = await team.stored(thread)
-            if table.archive_done == table.archive_wanted > 0:
-                return table
-            await asyncio.sleep(0.02)
+    async def committed():
+        table = await team.stored(thread)
+        return table.archive_done == table.archive_wanted > 0 and table
+
+    return await eventually(committed)
 
 
 async def test_a_synthesis_and_a_decision_are_a_commit_each_and_take_nothing_else_along(team, repo, decided):

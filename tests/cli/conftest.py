@@ -11,7 +11,7 @@ async def providers():
 
 
 @pytest.fixture
-async def shell(tmp_path, providers):
-    shell = Shell(tmp_path, providers)
+async def shell(tmp_path, providers, warm_start):
+    shell = Shell(tmp_path, providers, warm_start)
     yield shell
     await shell.close()

@@ -8,9 +8,10 @@ from tests.core.test_blind import table as new_table
 
 
 async def test_a_choice_that_comes_together_with_a_change_ends_the_watch_for_changes():
-    table, changed, rechecks = new_table(), asyncio.Event(), []
+    table, changed, watching, rechecks = new_table(), asyncio.Event(), asyncio.Event(), []
 
     async def look(table_id):
+        watching.set()
         return table, None
 
     async def wake(table_id):
@@ -18,7 +19,7 @@ async def test_a_choice_that_comes_together_with_a_change_ends_the_watch_for_cha
         raise asyncio.CancelledError  # Or a watch that outlived the choice would never end.
 
     async def choose():
-        await asyncio.sleep(0.01)
+        await watching.wait()
         changed.set()
         return "d"
 

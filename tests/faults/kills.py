@@ -93,9 +93,9 @@ async def kill_once(team, moment, chance, *, takeover):
     await team.until(lambda: all(looks_finished(team, channel) for channel in promised))
     await at_rest(team)
     # What was never acknowledged may have been stored all the same, and must then be finished too.
-    begun = [each for each in channels if each.messages] + [steered] * (
-        "asked for the synthesis" in thread.shown
-    )
+    begun = [each for each in channels if each.messages]
+    if "asked for the synthesis" in thread.shown:
+        begun.append(steered)
     for channel in {*promised, *begun}:
         await kept(team, channel)
     assert moment != INQUIRY or thread.shown.count("The Host answers") == 1, (

@@ -1,20 +1,16 @@
 """What must hold after every fault, checked from outside: in Slack, at the providers, and in Redis."""
 
-import asyncio
 import re
-import time
 from collections import Counter
 from contextlib import asynccontextmanager
-from functools import partial
 
 from redis.asyncio import Redis
 
 from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore
 from tests.support.models import MODELS, VIEWS, behave, is_confirmation, is_host, is_inquiry, parts
-from tests.support.team import Thread
+from tests.support.team import Thread, eventually
 
-PATIENCE_S = 60
 SEATS = ("Claude", "GPT", "Gemini")
 CALLS = 7  # Each seat answers and confirms, and the Host writes one synthesis.
 CONCLUDED = "full synthesis in the thread"
@@ -25,14 +21,13 @@ LONG_ANSWER = "\n\n".join(
 
 
 def prepare(team):
-    """Claude's answers take three messages, and waits are long enough for a busy machine."""
+    """Claude's answers take three messages."""
 
     def respond(request):
         is_turn = not (is_host(request) or is_confirmation(request) or is_inquiry(request))
         return LONG_ANSWER if is_turn and request.model == "claude-seat" else behave(request)
 
     team.providers.respond = respond
-    team.until = partial(team.slack.until, timeout=PATIENCE_S)
 
 
 def live_thread(team, channel):
@@ -59,10 +54,19 @@ async def store_of(team):
 
 
 async def at_rest(team):
-    """Wait until the bot has nothing more planned, so that a late twin or repeat would have shown."""
-    async with store_of(team) as store, asyncio.timeout(PATIENCE_S):
-        while await store.redis.exists(store.keys.intake, store.keys.due):  # noqa: ASYNC110
-            await asyncio.sleep(0.1)
+    """Wait until neither the bot nor Slack has anything planned, so that a late twin or repeat would have shown.
+
+    Unlike `Team.idle`, this looks only from outside, and so serves real processes too.
+    """
+    async with store_of(team) as store:
+
+        async def nothing_planned():
+            return not (
+                team.slack.workspace.planned or await store.redis.exists(store.keys.intake, store.keys.due)
+            )
+
+        with team.clock.skipping_waits():
+            await eventually(nothing_planned)
 
 
 async def kept(team, channel=None, *, seats=SEATS, rounds=1, files=1):
@@ -108,7 +112,6 @@ def _check_answers(thread, seats, rounds):
 async def _check_nothing_ran_again(team, thread):
     async with store_of(team) as store:
         table = (await store.load(thread.root.metadata["event_payload"]["id"])).table
-    to_wall_clock = time.time() - time.monotonic()
     requests = [each for each in team.providers.requests if table.question in each.user]
     for event in table.events:
         if event.kind == "answer":
@@ -121,8 +124,8 @@ async def _check_nothing_ran_again(team, thread):
         else:
             continue
         assert calls, f"no call made {event!r}"
-        last = max(each.started for each in calls) + to_wall_clock
-        assert last < event.at.timestamp(), f"{event!r} ran again after it was stored"
+        last = max(each.at for each in calls)
+        assert last < event.at, f"{event!r} ran again after it was stored"
 
 
 def _turn_of(request):

@@ -100,7 +100,6 @@ async def sigterm(team, in_time):
     signalled_at, status = time.monotonic(), asyncio.create_task(leaving.terminate())
     await team.until(lambda: not team.slack.link.sockets)
     if in_time:
-        await asyncio.sleep(1)
         gemini.set()
     assert await status == 0
     left_s = time.monotonic() - signalled_at

@@ -9,11 +9,11 @@ import traceback
 from dataclasses import dataclass
 
 from tests.faults.promise import prepare
-from tests.support.replicas import cold_start, deployment
+from tests.support.replicas import deployment
 from tests.support.team import QUESTION
 
 AUTO = f"--auto {QUESTION}"
-STAGGER_S = 0.4  # Stories that all begin at once would stall the event loop that they share.
+STAGGER_S = 0.4  # Stories that all begin at once would stall the stand-ins' event loop.
 
 
 @dataclass(frozen=True)
@@ -33,21 +33,21 @@ class Scenarios(dict):
 
         return register
 
-    async def run(self, *, processes, at_once, start_process=cold_start):
+    async def run(self, *, at_once, start_process):
         places, door = asyncio.Semaphore(at_once), asyncio.Lock()
 
         async def in_turn(name, story):
             async with places:
                 async with door:
                     await asyncio.sleep(STAGGER_S)
-                return await play(name, story, processes=processes, start_process=start_process)
+                return await play(name, story, start_process)
 
         return await asyncio.gather(*(in_turn(name, story) for name, story in self.items()))
 
 
-async def play(name, story, *, processes, start_process=cold_start):
+async def play(name, story, start_process):
     try:
-        async with deployment(processes=processes) as team:
+        async with deployment() as team:
             team.start_process = start_process
             prepare(team)
             note = await story(team)

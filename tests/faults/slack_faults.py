@@ -1,13 +1,12 @@
 """Slack refuses, fails, loses replies and repeats itself; and people delete things."""
 
-import asyncio
 from itertools import pairwise
 
 from bot.slack.delivery.receipts import SETTLE_S
-from tests.faults.promise import CALLS, at_rest, kept, key_of, live_thread
+from tests.faults.promise import CALLS, at_rest, kept, key_of, live_thread, store_of
 from tests.faults.scenario import AUTO, Scenarios
 from tests.support.models import VIEWS
-from tests.support.team import QUESTION
+from tests.support.team import QUESTION, eventually
 
 SLACK = Scenarios()
 
@@ -60,7 +59,6 @@ async def calls_fail(team, fault, methods):
 async def post_lands_late(team, when):
     team.slack.faults.lose_response("chat.postMessage", lands_after=LATE_S, when=when)
     await team.ask(AUTO)
-    await asyncio.sleep(LATE_S)
     await kept(team)
 
 
@@ -69,7 +67,6 @@ async def controls_land_late(team):
     team.slack.faults.lose_response("chat.postMessage", lands_after=LATE_S, when=posting("controls"))
     thread = await team.ask()
     await thread.press("Synthesize")
-    await asyncio.sleep(LATE_S)
     await kept(team)
 
 
@@ -77,7 +74,6 @@ async def controls_land_late(team):
 async def file_lands_late(team):
     team.slack.faults.lose_response("files.completeUploadExternal", lands_after=LATE_S)
     await (await team.ask(AUTO)).record()
-    await asyncio.sleep(LATE_S)
     await kept(team)
 
 
@@ -95,7 +91,8 @@ async def retry_after_is_shared(team):
     before = len(team.slack.calls)
     team.slack.faults.rate_limit("chat.delete", retry_after=5)
     await team.ann.click(controls[0], "Synthesize")
-    await team.until(lambda: "Recommendation:" in threads[0].root.shown)
+    async with store_of(team) as store:  # A replica can hold back only once the refusal has been stored.
+        await eventually(lambda: store.redis.exists(store.keys.pauses))
     for message in controls[1:]:  # The replicas get them in turn.
         await team.ann.click(message, "Synthesize")
     for channel in channels:

@@ -1,50 +1,36 @@
-"""The short run of `make chaos`. Its stories spend their time waiting, so they run side by side."""
+"""The scenarios of `make chaos`, each as a test. Most run the app in this process, where waits can be skipped."""
 
-import asyncio
-import gc
 import random
 
 import pytest
 
 from tests.faults.kills import kill_once
+from tests.faults.promise import prepare
 from tests.faults.provider_faults import PROVIDERS
 from tests.faults.redis_faults import REDIS
 from tests.faults.replica_faults import REPLICAS, sigterm
-from tests.faults.scenario import Scenarios, play
+from tests.faults.scenario import check_conduct, play
 from tests.faults.slack_faults import SLACK
 
-pytestmark = pytest.mark.timeout(900)
+SCENARIOS = REDIS | SLACK | PROVIDERS | REPLICAS
+WITH_PROCESSES = {
+    "Killed while posting": lambda team: kill_once(team, "posting", random.Random(1), takeover=False),
+    "Killed and taken over": lambda team: kill_once(
+        team, "a seat is running", random.Random(2), takeover=True
+    ),
+    "Stopped in mid-answer": lambda team: sigterm(team, in_time=True),
+}
 
 
-def assert_all_passed(outcomes):
-    if failures := [f"{each.name}\n{each.failure}" for each in outcomes if each.failure]:
-        pytest.fail("\n".join(failures), pytrace=False)
+@pytest.mark.parametrize("name", SCENARIOS)
+async def test_a_fault_loses_and_repeats_nothing(team, redis_server, name):
+    team.redis_server = redis_server
+    prepare(team)
+    await SCENARIOS[name](team)
+    check_conduct(team)
 
 
-@pytest.fixture
-async def warm(team):
-    """Loading LiteLLM and walking its objects stall every story at once. `team` also fails on any logged bug."""
-    await team.start()
-    await team.stop()
-    gc.freeze()
-    yield
-    gc.unfreeze()
-
-
-async def test_no_fault_loses_or_repeats_anything(warm):
-    scenarios = Scenarios(REDIS | SLACK | PROVIDERS | REPLICAS)
-    assert_all_passed(await scenarios.run(processes=False, at_once=6))
-
-
-async def test_real_processes_are_killed_and_stopped():
-    async def killed(team):
-        await kill_once(team, "posting", random.Random(1), takeover=False)
-
-    async def taken_over(team):
-        await kill_once(team, "a seat is running", random.Random(2), takeover=True)
-
-    async def stopped(team):
-        await sigterm(team, in_time=True)
-
-    stories = (killed, taken_over, stopped)
-    assert_all_passed(await asyncio.gather(*(play(each.__name__, each, processes=True) for each in stories)))
+@pytest.mark.parametrize("name", WITH_PROCESSES)
+async def test_a_process_that_ends_loses_and_repeats_nothing(warm_start, name):
+    if failure := (await play(name, WITH_PROCESSES[name], warm_start)).failure:
+        pytest.fail(failure, pytrace=False)

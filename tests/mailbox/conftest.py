@@ -3,7 +3,8 @@ from functools import partial
 
 import pytest
 
-from tests.mailbox.harness import TOKENS, replica
+from bot.mailbox.service import MailboxService
+from tests.mailbox.harness import TOKENS, eventually, replica
 from tests.support.providers import ProviderStandIn
 from tests.support.redis_server import RedisServer
 
@@ -30,3 +31,22 @@ def start(redis, providers):
 async def server(start):
     async with start() as running:
         yield running
+
+
+@pytest.fixture
+def guests_wait(monkeypatch):
+    """`await guests_wait(2)` returns once exactly two long polls are under way at the servers."""
+    polls, next_turn = [], MailboxService.next_turn
+
+    async def watched(service, *arguments):
+        polls.append(service)
+        try:
+            return await next_turn(service, *arguments)
+        finally:
+            polls.remove(service)
+
+    async def are_waiting(count):
+        return len(polls) == count
+
+    monkeypatch.setattr(MailboxService, "next_turn", watched)
+    return lambda count: eventually(partial(are_waiting, count))

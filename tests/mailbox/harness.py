@@ -25,12 +25,12 @@ from bot.engine.worker import working
 from bot.mailbox.convention import Control
 from bot.mailbox.participant import participate
 from bot.mailbox.server import mailbox
+from tests.support.team import PATIENCE_S, eventually
 
 ASKER = Person(id="U1", name="Asker")
 ENGINEERING = Channel(id="C1", name="engineering")
 TOKENS = {"REPO_SEAT_TOKEN": "token-of-the-repo-seat", "WIKI_SEAT_TOKEN": "token-of-the-wiki-seat"}
 GPT = "openai/gpt-4o"
-PATIENCE_S = 60
 
 
 def config(*, seat_timeout_s=120, channels=(), allowed_hosts=()):
@@ -42,13 +42,6 @@ def config(*, seat_timeout_s=120, channels=(), allowed_hosts=()):
         table={"prepare_synthesis": False},
         server={"allowed_hosts": allowed_hosts},
     )
-
-
-async def eventually(look):
-    async with asyncio.timeout(PATIENCE_S):
-        while not (found := await look()):  # noqa: ASYNC110
-            await asyncio.sleep(0.02)
-    return found
 
 
 async def api_prompt(server, table_id, label="Repo"):

@@ -10,10 +10,10 @@ from bot.mailbox.service import NOT_SEATED
 from tests.mailbox.harness import ASKER, eventually
 
 
-async def test_each_step_of_a_turn_may_reach_another_replica(start):
+async def test_each_step_of_a_turn_may_reach_another_replica(start, guests_wait):
     async with start() as one, start() as other, one.guest() as here, other.guest() as there:
         waits = [asyncio.create_task(each.recv(wait_s=1.5)) for each in (here, there)]
-        await asyncio.sleep(0.2)
+        await guests_wait(2)
         table_id = await one.ask()
         mail, nothing = sorted(await asyncio.gather(*waits), key=lambda each: not each["delivery_id"])
         assert (mail["status"], nothing["status"]) == ("received", "no_message")
@@ -43,7 +43,7 @@ async def test_a_turn_outlives_a_restart_of_the_server_and_of_redis(start, redis
         assert await after.answers(table_id) == [("Repo", "SQLite.")]
 
 
-async def test_an_outage_is_named_and_waiting_guests_are_woken_after_it(start, redis):
+async def test_an_outage_is_named_and_waiting_guests_are_woken_after_it(start, redis, guests_wait):
     async with start() as server, server.guest() as repo:
         redis.stop()
         try:
@@ -53,42 +53,35 @@ async def test_an_outage_is_named_and_waiting_guests_are_woken_after_it(start, r
             redis.start()
 
         waiting = asyncio.create_task(repo.take())
-        await asyncio.sleep(0.2)
+        await guests_wait(1)
         table_id = await server.ask()
         await waiting
         assert repo.control.task == table_id
 
 
-async def test_stopping_the_server_answers_a_long_poll(start):
+async def test_stopping_the_server_answers_a_long_poll(start, guests_wait):
     async def wait_at(server):
         async with server.guest() as repo:
             await repo.client.list_tools()
-            connected.set()
             return await repo.recv(wait_s=25)
 
-    connected = asyncio.Event()
     async with asyncio.timeout(20), start() as server:
         waiting = asyncio.create_task(wait_at(server))
-        await connected.wait()
-        await asyncio.sleep(0.3)
+        await guests_wait(1)
 
     assert (await waiting)["status"] == "no_message"
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
-async def test_no_turn_is_leased_to_a_guest_that_hung_up_while_waiting(server, mode):
+async def test_no_turn_is_leased_to_a_guest_that_hung_up_while_waiting(server, mode, guests_wait):
     async def wait():
         async with server.guest(mode=mode) as repo:
-            connected.set()
             await repo.recv(wait_s=25)
 
-    connected = asyncio.Event()
     waiting = asyncio.create_task(wait())
-    await connected.wait()
-    await asyncio.sleep(0.3)
+    await guests_wait(1)
     waiting.cancel()
     await asyncio.wait([waiting])
-    await asyncio.sleep(0.1)
 
     await server.ask()
     async with server.guest() as repo:

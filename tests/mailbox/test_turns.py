@@ -56,10 +56,10 @@ async def test_a_guest_answers_beside_an_api_seat(start, providers, mode):
         assert (await repo.recv())["status"] == "no_message"
 
 
-async def test_a_guest_that_waits_is_woken_without_any_server():
+async def test_a_guest_that_waits_is_woken_without_any_server(guests_wait):
     async with replica("memory://guests", "sandbox", TOKENS) as server, server.guest() as repo:
         waiting = asyncio.create_task(repo.take())
-        await asyncio.sleep(0.2)
+        await guests_wait(1)
         table_id = await server.ask()
         await waiting
 

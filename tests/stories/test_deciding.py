@@ -62,8 +62,12 @@ async def test_a_failed_seat_does_not_hide_the_call_for_positions(team):
 
 async def test_the_deadline_lifts_the_seal_and_auto_goes_on(team):
     thread = await team.ask(f"--sealed --auto {QUESTION}")
-    await team.until(lambda: "Sealed" in thread.root.shown)
-    await team.ring_timers()
+    await team.idle()
+    await team.clock.move(hours=23)
+    await team.idle()
+    assert "Sealed" in thread.root.shown and not thread.by("Claude")
+
+    await team.clock.move(hours=1)
     await thread.record(holding="Pilot first")
     assert "The deadline passed" in thread.shown and len(thread.by("Claude")) == 1
 
@@ -116,9 +120,9 @@ async def test_the_owner_is_reminded_once_after_downtime_and_records_the_outcome
     thread = await decided(team, revisit=REVISIT)
     nine_in_tokyo = datetime(REVISIT.year, REVISIT.month, REVISIT.day, tzinfo=UTC)
     assert (await team.stored(thread)).decision.revisit_at == nine_in_tokyo
-    await thread.offers("Amend decision")
+    await team.idle()
     await team.stop()
-    await team.ring_timers()
+    await team.clock.move_to(nine_in_tokyo + timedelta(days=3))
     await team.start()
     await team.start()
 

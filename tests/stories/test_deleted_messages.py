@@ -21,7 +21,7 @@ async def without_channel_message(team):
     await thread.concluded()
     await team.until(lambda: "Record" in thread.root.shown)
     controls = await thread.offers("Get record")
-    await team.engine.drain(10)
+    await team.idle()
     team.ann.delete(thread.root)
     return thread, controls
 

@@ -13,7 +13,7 @@ from bot.slack.client.directory import MAX_LOOKED_UP
 from bot.slack.views.forms.deciding import due_field
 from bot.store.roundtables import RoundtableStore
 from tests.stories.test_home import home, past, press, redrawn, search
-from tests.stories.test_outcomes import REVISIT, TEST, days_pass
+from tests.stories.test_outcomes import REVISIT, TEST
 from tests.support.team import QUESTION
 
 EARLIER, DECIDED = "Is Postgres right for billing?", "Billing stays on MySQL."
@@ -207,7 +207,7 @@ async def test_a_superseded_decision_reminds_nobody_until_it_stands_again(team):
     later = await decided(team, QUESTION, what="Move to the okapi cluster.", supersedes=label)
     await earlier.shows("*Superseded by:*")
 
-    await days_pass(team, earlier, 91)
+    await team.clock.move(days=91)
     table = await team.stored(earlier)
     assert not [each for each in table.events if isinstance(each, RevisitDue | ResultsDue)]
     shown = (await home(team, team.ann)).shown
@@ -215,7 +215,7 @@ async def test_a_superseded_decision_reminds_nobody_until_it_stands_again(team):
 
     await later.fill("Amend decision", {"supersedes": "None"})
     await team.until(lambda: "*Superseded by:*" not in earlier.shown)
-    await days_pass(team, earlier, 91)
+    await team.clock.move(days=91)
     await earlier.shows("time to revisit")
     await earlier.shows("What did it show?")
 

@@ -103,9 +103,8 @@ async def test_a_roundtable_moves_from_open_to_decided_to_its_outcome(team, in_m
     assert "Due for a revisit (1)" in (await home(team, team.ann)).shown
     assert "Found (1)" in await search(team, team.ann, "PILOT billing")
 
-    await team.engine.change(
-        (await team.stored(thread)).id, lambda _: None, at=datetime.now(UTC) + timedelta(5)
-    )
+    await team.clock.move(days=5)
+    await team.idle()
     tab = await home(team, team.bob)
     assert "Waiting for you (1)" in tab.shown
     await team.bob.click(tab, "Record outcome")

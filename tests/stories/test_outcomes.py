@@ -1,6 +1,6 @@
 """The decision log stays true through amendments, and the team learns from how its decisions turned out."""
 
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 
 from bot.archive.madr import write_decisions
 from bot.slack.views.forms.deciding import due_field
@@ -28,12 +28,6 @@ async def recorded(thread, label, values, person=None):
     await thread.team.until(lambda: controls.deleted)
 
 
-async def days_pass(team, thread, days):
-    await team.engine.change(
-        (await team.stored(thread)).id, lambda table: None, at=datetime.now(UTC) + timedelta(days)
-    )
-
-
 async def versions(thread, holding):
     """The record's versions of the decision, latest first."""
     return (await thread.record(holding)).partition("\n## Decision\n")[2].split("### Earlier decision")
@@ -54,7 +48,7 @@ async def test_an_outcome_stays_with_the_decision_that_it_judged(team, tmp_path)
     first, second = (path.read_text() for path in sorted((tmp_path / "adr").iterdir()))
     assert "Worked great" in first and "Better than expected" in first and "Worked great" not in second
 
-    await days_pass(team, thread, 91)
+    await team.clock.move(days=91)
     assert "Drop Kubernetes" in (await thread.shows("time to revisit")).shown
 
 
@@ -66,7 +60,7 @@ async def test_a_form_opened_before_an_amendment_judges_the_old_decision(team):
 
     drop, adopt = await versions(thread, "Worked great")
     assert "Worked great" in adopt and "Worked great" not in drop
-    await days_pass(team, thread, 91)
+    await team.clock.move(days=91)
     assert await thread.shows("time to revisit") in team.bob.pings
 
 
@@ -77,7 +71,7 @@ async def test_a_new_revisit_date_keeps_the_outcome_and_asks_again(team):
 
     latest, earlier = await versions(thread, str(REVISIT))
     assert "Worked great" in latest and "Worked great" not in earlier
-    await days_pass(team, thread, 91)
+    await team.clock.move(days=91)
     assert "*Outcome so far:* Worked great" in (await thread.shows("time to revisit")).shown
 
 
@@ -138,10 +132,10 @@ async def test_an_owner_outside_the_channel_is_named_at_once_and_a_new_owner_is_
     thread = await decided(team, legal, owner=cy, revisit=REVISIT)
     await thread.shows("Cy is not in this channel")
 
-    await days_pass(team, thread, 91)
+    await team.clock.move(days=91)
     await thread.shows("time to revisit")
     await recorded(thread, "Amend decision", {"owner": team.bob})
-    await days_pass(team, thread, 91)
+    await team.clock.move(days=91)
     await team.until(lambda: [each for each in team.bob.pings if "time to revisit" in each.shown])
     assert thread.shown.count("is not in this channel") == 1
 
@@ -165,7 +159,7 @@ async def test_each_test_has_its_own_date_and_result_and_the_reminder_shows_what
     soon = date.today() + timedelta(days=10)
     values = {"tests": [TEST], due_field(TEST): soon, "tester": team.bob, "dissent": "Too slow."}
     thread = await decided(team, revisit=REVISIT, **values)
-    await days_pass(team, thread, 12)
+    await team.clock.move(days=12)
     due = await thread.shows("What did it show?")
     assert due in team.bob.pings and f"{TEST} (due {soon})" in due.shown
     assert "Waiting for you (1)" in (await home(team, team.bob)).shown
@@ -178,7 +172,7 @@ async def test_each_test_has_its_own_date_and_result_and_the_reminder_shows_what
     await recorded(thread, "Amend decision", {"why": "It is cheap."})
     assert "Waiting for you" not in (await home(team, team.bob)).shown
 
-    await days_pass(team, thread, 91)
+    await team.clock.move(days=91)
     reminder = (await thread.shows("time to revisit")).shown
     for text in ("*@Claude:*", "*@Gemini:*", VIEWS["gpt-seat"][:20], "Too slow.", TEST, "p99 was 40 ms"):
         assert text in reminder

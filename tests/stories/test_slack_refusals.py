@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.slack.delivery import receipts, thread_sync, uploader
+from bot.slack.delivery import receipts, thread_sync
 from tests.faults.promise import at_rest, kept, key_of, prepare
 from tests.faults.scenario import AUTO
 from tests.faults.slack_faults import direct_messages, posting
@@ -11,10 +11,8 @@ from tests.support.team import QUESTION
 
 
 @pytest.fixture(autouse=True)
-def short_waits(team, monkeypatch):
+def long_answers(team):
     prepare(team)
-    monkeypatch.setattr(receipts, "SETTLE_S", 0)
-    monkeypatch.setattr("bot.slack.delivery.sender.TWIN_CHECK_S", 0)
 
 
 def holding(text):
@@ -121,7 +119,6 @@ async def test_a_record_that_is_never_shared_is_uploaded_again_and_the_old_one_s
     assert [file.text for file in thread.files] == [old]
 
     team.slack.faults.lost_shares = 0
-    monkeypatch.setattr(uploader, "SHARE_PATIENCE_S", 3)
     await kept(team)
     assert standing_files(team) == thread.files
 

@@ -12,7 +12,7 @@ from bot.store.server import INSTALL_HINT, PROGRAMS
 
 HOST = "127.0.0.1"
 TIMEOUT_S = 30
-POLL_INTERVAL_S = 0.01
+POLL_INTERVAL_S = 0.002
 
 
 class RedisServer:

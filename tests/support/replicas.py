@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
 from pathlib import Path
 
 from tests.support.providers import ProviderStandIn
@@ -24,16 +24,15 @@ POLL_S = 0.05
 STARTING = asyncio.Semaphore(os.cpu_count() or 1)
 
 
-def cold_start(command, environ, folder, log):
-    with log.open("wb") as output:
-        return subprocess.Popen(
-            [sys.executable, "-m", "bot", command],
-            cwd=folder,
-            env=environ,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
+def cold_start(arguments, environ, folder, streams):
+    """`streams` are the paths of the command's standard input, output and error."""
+    with ExitStack() as stack:
+        stdin, stdout, stderr = (
+            stack.enter_context(Path(path).open(mode))
+            for path, mode in zip(streams, ("rb", "ab", "ab"), strict=True)
         )
+        command = [sys.executable, "-m", "bot", *arguments]
+        return subprocess.Popen(command, cwd=folder, env=environ, stdin=stdin, stdout=stdout, stderr=stderr)
 
 
 class Replica:
@@ -45,7 +44,7 @@ class Replica:
         os.close(descriptor)
         self._log = Path(name)
         environ = {"PATH": os.environ["PATH"], "HOME": str(folder)} | environ
-        self.process = start_process(command, environ, folder, self._log)
+        self.process = start_process([command], environ, folder, (os.devnull, self._log, self._log))
 
     @property
     def output(self):

@@ -7,6 +7,7 @@ import pty
 import re
 import struct
 import sys
+import tempfile
 import termios
 from contextlib import suppress
 from dataclasses import dataclass
@@ -32,9 +33,13 @@ class Result:
 
 
 class Shell:
-    """A folder of its own, with seats @Claude, @GPT and @Gemini, and no variables but these."""
+    """A folder of its own, with seats @Claude, @GPT and @Gemini, and no variables but these.
 
-    def __init__(self, folder, providers):
+    With the fixture `warm_start`, `run` and `terminal` do not import the models' libraries anew for each `ask`.
+    """
+
+    def __init__(self, folder, providers, warm_start=None):
+        self._warm_start = warm_start
         self.folder = folder
         self.environ = providers.environ("anthropic", "openai", "gemini") | {
             "PATH": os.environ["PATH"],
@@ -70,12 +75,26 @@ class Shell:
         return Result(process.returncode, out.decode(), err.decode())
 
     async def run(self, *arguments, typed=""):
-        return await self.finish(await self.start(*arguments), typed)
+        if not self._starts_warm(arguments):
+            return await self.finish(await self.start(*arguments), typed)
+        with tempfile.TemporaryDirectory() as folder:
+            streams = stdin, out, err = [Path(folder) / name for name in ("in", "out", "err")]
+            stdin.write_text(typed)
+            out.touch()
+            err.touch()
+            result = Result(
+                await self._start_warm(arguments, streams).wait(), out.read_text(), err.read_text()
+            )
+        assert "Traceback" not in result.err, result.err
+        return result
 
     async def terminal(self, *arguments):
         ours, theirs = pty.openpty()
         fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 50, 200, 0, 0))
-        process = await self.start(*arguments, stream=theirs)
+        if self._starts_warm(arguments):
+            process = self._start_warm(arguments, [os.ttyname(theirs)] * 3)
+        else:
+            process = await self.start(*arguments, stream=theirs)
         os.close(theirs)
         return Terminal(process, ours)
 
@@ -84,6 +103,23 @@ class Shell:
             with suppress(ProcessLookupError):
                 process.terminate()
             await process.wait()
+
+    def _starts_warm(self, arguments):
+        return self._warm_start and arguments[:1] == ("ask",)
+
+    def _start_warm(self, arguments, streams):
+        self.processes.append(WarmProcess(self._warm_start(arguments, self.environ, self.folder, streams)))
+        return self.processes[-1]
+
+
+class WarmProcess:
+    """A forked process that is waited for as asyncio's own are."""
+
+    def __init__(self, forked):
+        self._forked, self.terminate = forked, forked.terminate
+
+    async def wait(self):
+        return await asyncio.to_thread(self._forked.wait)
 
 
 class Terminal:

@@ -15,6 +15,7 @@ from urllib.parse import urlencode
 import aiohttp
 from aiohttp import web
 
+from bot import clock
 from bot.sandbox.slack import Person, wire
 from bot.sandbox.slack.api.gateway import METHODS, Gateway, Method
 from bot.sandbox.slack.errors import SlackError
@@ -105,6 +106,17 @@ class StrictWorkspace(Workspace):
     def __init__(self):
         super().__init__()
         self.faults = Faults()
+        self.planned = []  # When each delayed call or share will take effect, by the app's clock.
+        self._sharing = set()
+
+    async def pause(self, seconds):
+        """Wait by the app's clock, so that what Slack does late keeps its place when a test moves that."""
+        self.planned.append(end := clock.timestamp() + seconds)
+        try:
+            while (left_s := end - clock.timestamp()) > 0:  # noqa: ASYNC110
+                await asyncio.sleep(min(left_s, SHARE_DELAY_S))
+        finally:
+            self.planned.remove(end)
 
     def content(self, args):
         return limits.checked_content(args, markdown_allowed=not self.faults.reject_markdown)
@@ -132,7 +144,11 @@ class StrictWorkspace(Workspace):
         if self.faults.lost_shares:
             self.faults.lost_shares -= 1
         else:
-            asyncio.get_running_loop().call_later(self.faults.share_delay_s, share)
+            self._sharing.add(asyncio.create_task(self._share_after(self.faults.share_delay_s, share)))
+
+    async def _share_after(self, seconds, share):
+        await self.pause(seconds)
+        share()
 
     def answer(self, user, channel, args):
         # Slack documents `thread_ts` only for an answer that everyone sees.
@@ -180,7 +196,7 @@ class StrictGateway(Gateway):
         if fault.lose_response and request.transport:
             request.transport.abort()
         if fault.delay:
-            await asyncio.sleep(fault.delay)
+            await self.space.pause(fault.delay)
 
         def run_or_fail():
             if fault.error:

@@ -3,14 +3,14 @@
 import asyncio
 from contextlib import AsyncExitStack
 
-from redis.asyncio import Redis
-
 from bot.config import Config
 from bot.service import running
 from bot.settings import Settings
+from tests.support.clock import TeamClock
 from tests.support.models import MODELS, behave, is_brief, is_confirmation, is_host, is_inquiry
 
 QUESTION = "Should we move billing to Postgres?"
+PATIENCE_S = 60
 WIRES = {"Claude": "anthropic", "GPT": "openai", "Gemini": "gemini", "Host": "openai"}
 
 
@@ -91,13 +91,14 @@ class Team:
     """Ann and Bob in #eng, with seats @Claude, @GPT and @Gemini. Nothing runs until `start`."""
 
     def __init__(self, slack, providers, redis_url, data_dir):
-        self.slack, self.providers, self.until = slack, providers, slack.until
+        self.slack, self.providers, self.clock = slack, providers, TeamClock(self)
         self.redis_url, self.data_dir = redis_url, data_dir
         self.ann = slack.add_user("Ann", tz="Asia/Tokyo")
         self.bob = slack.add_user("Bob")
         self.channel = slack.add_channel("eng", members=[self.ann, self.bob], bot=True)
         self.environ = {"STAND_IN_KEY": providers.key}
         self.service = None
+        self.engines = []  # One for each replica that is running.
         self._replicas = []
         providers.respond = behave
 
@@ -170,6 +171,7 @@ class Team:
             task.result()
         self._replicas.append((task, stop))
         self.service = ready.result()
+        self.engines.append(self.engine)
         if http:
             self.slack.deliver_over_http(f"{self.service.address}/slack/events")
         elif listens:
@@ -177,11 +179,21 @@ class Team:
         return self.service
 
     async def stop(self):
-        replicas, self._replicas = self._replicas, []
+        replicas, self._replicas, self.engines = self._replicas, [], []
         for _, stop in replicas:
             stop.set()
         await asyncio.gather(*(task for task, _ in replicas))
         await self.until(lambda: not self.slack.link.sockets)
+
+    async def until(self, predicate, timeout=PATIENCE_S):
+        """Wait for the predicate's first truthy value. An `IndexError` from it means "not yet"."""
+        with self.clock.skipping_waits():
+            return await self.slack.until(predicate, timeout)
+
+    async def idle(self):
+        """Wait until no work is pending. A model that is held keeps its job pending."""
+        async with asyncio.timeout(PATIENCE_S):
+            await self.clock.idle()
 
     async def ask(self, text=QUESTION, *, person=None, channel=None):
         """Type the slash command, starting the app with the usual config if it is not running."""
@@ -205,7 +217,7 @@ class Team:
         return await self.engine.get(thread.root.metadata["event_payload"]["id"])
 
     async def settled(self, thread):
-        """The stored roundtable, once it has looked for related decisions, which a busy process puts off."""
+        """The stored roundtable, once it has looked for related decisions."""
 
         async def looked():
             table = await self.stored(thread)
@@ -227,18 +239,9 @@ class Team:
         return release
 
     async def ring_timers(self):
-        """Bring every timer forward to now. Each still knows the time that it was set for.
-
-        The bot has to be at rest first, since each pass of delivery sets its roundtable's timer anew.
-        """
-        queue, due = self.engine.docket.queue_key, self.engine.store.keys.due
-        async with Redis.from_url(self.redis_url) as redis:
-
-            async def timers_at_rest():
-                return not await redis.exists(due) and await redis.zrange(queue, 0, -1)
-
-            timers = await eventually(timers_at_rest)
-            await redis.zadd(queue, dict.fromkeys(timers, 0))
+        """Let the app finish its work, and move the clock to its next deadline or reminder."""
+        await self.idle()
+        await self.clock.move_to_next_timer()
 
     async def forgotten(self, but=()):
         """Wait until Redis holds no roundtable but these."""
@@ -255,7 +258,7 @@ class Team:
 
 
 async def eventually(look):
-    async with asyncio.timeout(60):
+    async with asyncio.timeout(PATIENCE_S):
         while not (found := await look()):  # noqa: ASYNC110
             await asyncio.sleep(0.02)
     return found

@@ -3,8 +3,10 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, Literal
 
+from bot import clock
 from bot.core.domain.model_call import Citation
 
 Json = dict[str, Any]
@@ -39,6 +41,7 @@ class Request:
     searches: bool  # It asks for a web search, or its model always makes one.
     started: float  # By `time.monotonic`.
     ended: float | None = None
+    at: datetime = field(default_factory=clock.now)  # When it came, by the app's clock.
     cached_tokens: int = 0  # The part of the prompt that was read from the provider's cache.
     cache_written_tokens: int = 0  # The part that was written to it, at a surcharge.
 
