@@ -14,7 +14,7 @@ from bot.core.domain.state import WORKING, Stage
 from bot.store.keys import Keys
 from bot.store.search import entries as search_entries
 
-VERSION = 4
+VERSION = 5
 
 SEALED = "sealed"
 ADMINS = "admins"  # Stands for a user id, where no person answers for the program that asked.

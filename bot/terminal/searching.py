@@ -52,7 +52,7 @@ async def _find(redis: Redis, query: str, channel_id: str | None, limit: int) ->
         await Index(store).catch_up()
         channels = [channel_id] if channel_id else [TERMINAL, *await Index(store).channels()]
         found = await Searcher(store).matches(terms, channels, decided_only=False)
-        stores |= {table_id: store for match in found.found for _at, table_id, _channel in match.places}
+        stores |= {match.id: store for match in found.found}
         matches.add(found)
     hits, views = rank(terms, matches), []
     for hit in hits[:limit]:

@@ -89,6 +89,14 @@ async def test_more_words_rarer_words_and_the_title_rank_higher(store):
     assert await found(store, "kafka", decided_only=True) == ["reason"]
 
 
+async def test_a_rare_word_outweighs_several_common_ones_and_a_whole_word_outweighs_a_longer_one(store):
+    await add(store, "rare", "Kafka?")
+    await add(store, "longer", "Kafkaesque?")
+    for number in range(12):
+        await add(store, f"common{number}", "Python module support?")
+    assert (await found(store, "python module support kafka"))[:2] == ["rare", "longer"]
+
+
 async def test_quotes_ask_for_a_phrase(store):
     await add(store, "phrase", "Do we spend our error budgets?")
     await add(store, "apart", "Is this budget an error?", decisions=[decision("Budget more.")])

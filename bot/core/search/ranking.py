@@ -1,62 +1,52 @@
-"""Ranking with BM25F, which is BM25 over two fields: a roundtable's title, and the rest of its text."""
+"""Ranking with BM25, in which a word of a roundtable's title counts twice."""
 
 import math
-from collections import Counter
 from dataclasses import dataclass, field
-from itertools import groupby
-from operator import itemgetter
 from typing import NamedTuple
 
 from bot.core.search.query import Term
 
 SATURATION = 1.2  # BM25's k1.
 LENGTH_EFFECT = 0.75  # BM25's b.
-TITLE_WEIGHT = 3
-WHOLE_WORD = 2  # What an occurrence counts. The start of a longer word counts 1.
-
-
-# The second of a roundtable's decision, or else of its start; its id; and its channel.
-Place = tuple[int, str, str]
+TITLE_WEIGHT = 2
 
 
 class Match(NamedTuple):
-    """Roundtables that hold at least one of the terms, and are alike in all that their score depends on."""
+    """A roundtable that holds at least one of the terms."""
 
-    topic_size: int  # How many topic words the title has.
-    title_length: int
-    body_length: int
-    counts: tuple[
-        tuple[int, int, int], ...
-    ]  # For each term that they hold: its number, and its count in each field.
-    places: list[Place]
+    id: str
+    channel: str
+    at: int  # The second of its decision, or else of its start.
+    topic_size: int  # How many topic words its title has.
+    length: int
+    # How often each term stands in the title, and in the rest. The start of a longer word counts half.
+    in_title: list[float]
+    in_body: list[float]
+
+    def holds(self, term: int) -> bool:
+        return bool(self.in_title[term] or self.in_body[term])
 
 
 @dataclass
 class Matches:
-    """The roundtables that hold any term, with totals over all that were searched."""
+    """The roundtables that hold any term, with the number and the total length of all that were searched."""
 
     found: list[Match] = field(default_factory=list)
     searched: int = 0
-    title_length: int = 0
-    body_length: int = 0
+    length: int = 0
 
     def add(self, other: "Matches") -> None:
         self.found += other.found
         self.searched += other.searched
-        self.title_length += other.title_length
-        self.body_length += other.body_length
+        self.length += other.length
 
-    def holders(self) -> Counter[int]:
-        """How many roundtables hold each term, by its number."""
-        holders = Counter[int]()
-        for match in self.found:
-            for term, _in_title, _in_body in match.counts:
-                holders[term] += len(match.places)
-        return holders
+    def holders(self, term: int) -> int:
+        """How many roundtables hold the term with this number."""
+        return sum(match.holds(term) for match in self.found)
 
 
 class Hit(NamedTuple):
-    """One result. Scores compare only within one search."""
+    """One result. Hits sort by their score and then by their time. Scores compare only within one search."""
 
     score: float
     at: int
@@ -65,35 +55,19 @@ class Hit(NamedTuple):
 
 
 def rank(terms: list[Term], matches: Matches) -> list[Hit]:
-    """Best first, and of equal ones the latest first. A score shrinks with the share of terms that is missing."""
-    if not matches.found:
-        return []
-    total = matches.searched
-    rarity = {
-        term: math.log(1 + (total - held + 0.5) / (held + 0.5)) for term, held in matches.holders().items()
-    }
-    required = {number for number, term in enumerate(terms) if term.required}
-    per_title = LENGTH_EFFECT * total / max(matches.title_length, 1)
-    per_body = LENGTH_EFFECT * total / max(matches.body_length, 1)
-    scored = []
+    """Best first, and of equal ones the latest first."""
+    holders = map(matches.holders, range(len(terms)))
+    rarities = [math.log(1 + (matches.searched - held + 0.5) / (held + 0.5)) for held in holders]
+    required = [number for number, term in enumerate(terms) if term.required]
+    hits = []
     for match in matches.found:
-        if required and not required.issubset(count[0] for count in match.counts):
+        if not all(map(match.holds, required)):
             continue
-        title_weight = TITLE_WEIGHT / (1 - LENGTH_EFFECT + per_title * match.title_length)
-        body_weight = 1 / (1 - LENGTH_EFFECT + per_body * match.body_length)
+        relative_length = match.length * matches.searched / matches.length
+        damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * relative_length)
         score = 0.0
-        for term, in_title, in_body in match.counts:
-            frequency = (in_title * title_weight + in_body * body_weight) / WHOLE_WORD
-            score += rarity[term] * frequency / (SATURATION + frequency)
-        scored.append((score * len(match.counts) / len(terms), match))
-    return best_first(scored)
-
-
-def best_first(scored: list[tuple[float, Match]]) -> list[Hit]:
-    hits: list[Hit] = []
-    for score, alike in groupby(sorted(scored, key=itemgetter(0), reverse=True), itemgetter(0)):
-        places = sorted(
-            (place for _score, match in alike for place in match.places), key=itemgetter(0), reverse=True
-        )
-        hits += [Hit(score, at, table_id, channel) for at, table_id, channel in places]
-    return hits
+        for rarity, in_title, in_body in zip(rarities, match.in_title, match.in_body, strict=True):
+            frequency = in_title * TITLE_WEIGHT + in_body
+            score += rarity * frequency / (frequency + damping)
+        hits.append(Hit(score, match.at, match.id, match.channel))
+    return sorted(hits, reverse=True)

@@ -10,7 +10,7 @@ import math
 from functools import cache
 
 from bot.core.search.query import MAX_TERMS, Term, topic_words
-from bot.core.search.ranking import WHOLE_WORD, Hit, Matches, best_first
+from bot.core.search.ranking import Hit, Matches
 from bot.core.search.words import ENGLISH, function_words, language_of, stems, words_in
 from bot.core.text.unicode_pattern import UnicodePattern
 
@@ -39,23 +39,23 @@ def terms_of(question: str) -> list[Term]:
 
 def closest(terms: list[Term], matches: Matches) -> list[Hit]:
     """The decisions that are close enough to mention, closest first."""
-    holders, total = matches.holders(), matches.searched + UNSEEN_DECISIONS
+    total = matches.searched + UNSEEN_DECISIONS
     weights = [
-        term.weight * math.log(total / max(holders[number], 1)) / math.log(total)
+        term.weight * math.log(total / max(matches.holders(number), 1)) / math.log(total)
         for number, term in enumerate(terms)
     ]
     # A name that no decision holds must not outweigh the words that one does.
     question_size = min(max(sum(min(weight, 1) for weight in weights), 1), MAX_TOPIC_SIZE)
-    scored = []
+    hits = []
     for match in matches.found:
         shared = sum(
-            weights[term] * (1 if in_title else BODY_WEIGHT if in_body >= WHOLE_WORD else 0)
-            for term, in_title, in_body in match.counts
+            weight * (1 if in_title else BODY_WEIGHT if in_body >= 1 else 0)
+            for weight, in_title, in_body in zip(weights, match.in_title, match.in_body, strict=True)
         )
-        similarity = shared / math.sqrt(question_size * max(match.topic_size, 1))
+        similarity = shared / math.sqrt(question_size * min(max(match.topic_size, 1), MAX_TOPIC_SIZE))
         if similarity >= MIN_SIMILARITY:
-            scored.append((similarity, match))
-    return best_first(scored)
+            hits.append(Hit(similarity, match.at, match.id, match.channel))
+    return sorted(hits, reverse=True)
 
 
 def _weight(word: str, names: set[str]) -> float:

@@ -9,14 +9,13 @@ from collections.abc import Iterable, Iterator
 
 from bot.core.domain.public_view import PublicRoundtable
 from bot.core.search.query import MIN_PREFIX_CHARS, Term, topic_words
-from bot.core.search.related import MAX_TOPIC_SIZE
 from bot.core.search.words import is_unspaced, language_of, stems, words_in
 from bot.core.text.cache import cached_words
 
 TERMINAL = "terminal"  # Stands for a channel's id, for the roundtables that have no channel.
-LAYOUT = "1"  # An entry that begins otherwise is another release's, and is passed over.
+LAYOUT = "2"  # An entry that begins otherwise is another release's, and is passed over.
 
-_BETWEEN_TEXTS = "| "  # No phrase can run from one text into the next.
+_BETWEEN_TEXTS = "|"  # No phrase can run from one text into the next.
 
 
 def entry(table: PublicRoundtable) -> str:
@@ -27,18 +26,18 @@ def entry(table: PublicRoundtable) -> str:
     title = (table.question, _gist(table))
     language, rest = _analysed(title, tuple(filter(None, _body(table))))
     at = int((decision.at if decision else table.created_at).timestamp())
-    return f"{tag(language, decided=decision is not None)}{table.id} {at} {rest}"
+    return f"{tag(language, decided=decision is not None)} {table.id} {at} {rest}"
 
 
 def tag(language: str, *, decided: bool) -> str:
-    """The six characters that an entry begins with."""
-    return f"{LAYOUT}{'d' if decided else 'u'}{language[:3]} "
+    """The word that an entry begins with."""
+    return f"{LAYOUT}:{'decided' if decided else 'undecided'}:{language}"
 
 
 def needle(term: Term, language: str) -> str:
     """The substring by which a term is found in an entry of this language."""
     text = _written(term.words, language)
-    is_open_ended = term.prefix and len(text.strip()) > MIN_PREFIX_CHARS and not is_unspaced(term.words[-1])
+    is_open_ended = term.prefix and len(text.strip()) >= MIN_PREFIX_CHARS and not is_unspaced(term.words[-1])
     return text.rstrip() if is_open_ended else text
 
 
@@ -63,33 +62,15 @@ def _body(table: PublicRoundtable) -> Iterator[str]:
 
 @cached_words(256)  # Most writes of a roundtable change none of its words.
 def _analysed(title: tuple[str, ...], body: tuple[str, ...]) -> tuple[str, str]:
-    """The language of these texts, and the rest of the entry: the sizes that end its header, and its two fields."""
+    """The language of these texts, and the rest of the entry: its title's number of topic words, and its two fields."""
     fields = [[words_in(text) for text in texts] for texts in (title, body)]
     title_words, body_words = ([word for words in texts for word in words] for texts in fields)
     language = language_of(title_words + body_words)
     lines = [_BETWEEN_TEXTS.join(_written(words, language) for words in texts) for texts in fields]
-    topic_size = min(len({stems(word, language) for word in topic_words(title_words)}), MAX_TOPIC_SIZE)
-    sizes = [topic_size, *(_rounded(len(line.encode())) for line in lines)]
-    return language, "\n".join([" ".join(map(str, sizes)), *lines])
-
-
-def _rounded(length: int) -> int:
-    """A length to its three highest bits. Many entries then score alike, and are scored together."""
-    dropped = max(length.bit_length() - 3, 0)
-    return length >> dropped << dropped
+    topic_size = len({stems(word, language) for word in topic_words(title_words)})
+    return language, "\n".join([str(topic_size), *lines])
 
 
 def _written(words: Iterable[str], language: str) -> str:
-    return "".join([_marked(word, language) for word in words])
-
-
-@cached_words(20_000)
-def _marked(word: str, language: str) -> str:
-    """Each stem between a capital and a space. Folded text has no other capitals, so they mark where stems begin.
-
-    The capital depends on the stem's first character. Lua scans for the first byte of a substring, and so stops
-    at few places, where it would stop at every word if all began with the same mark.
-    """
-    return "".join(
-        f"{chr(ord('A') + (ord(stem[0]) - ord('a')) % 26)}{stem} " for stem in stems(word, language)
-    )
+    """The words' stems, with a space on either side of each."""
+    return f" {' '.join(stem for word in words for stem in stems(word, language))} "

@@ -1,14 +1,11 @@
 """Searching the index. Redis counts the terms in each entry, and `core.search` ranks what it found."""
 
-import asyncio
-from collections import defaultdict
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import product
 
 from bot.core.search import related
 from bot.core.search.query import Term, parse
-from bot.core.search.ranking import Hit, Match, Matches, Place, rank
+from bot.core.search.ranking import Hit, Match, Matches, rank
 from bot.core.search.words import LANGUAGES
 from bot.store.index import CHANNELS_AT_ONCE, Index
 from bot.store.roundtables import RoundtableStore
@@ -16,53 +13,49 @@ from bot.store.search.entries import TERMINAL, needle, tag
 
 __all__ = ["TERMINAL", "Searcher"]
 
-BATCHES_IN_FLIGHT = 2  # Redis counts in one batch of channels while the reply for another is read.
-
 # ARGV: the number of terms, then each wanted tag followed by its language's substring for each term.
-# One string comes back, since the client parses each reply in Python. It has a paragraph of totals, then one for
-# each key, with a line for each match: its header, then two digits for each term, which are its counts in the title
-# and the body. Counting stops at three occurrences in a field, since BM25 gives little for more.
+# One string comes back, since the client parses each reply in Python. Its first line has the number and the length of
+# the entries that were searched. Each other line is a match: the number of its key, its header, its length, and its
+# counts of the terms in the title and then in the body.
 _COUNT_TERMS = """
-local find, byte, sub = string.find, string.byte, string.sub
-local terms, needles, digits = tonumber(ARGV[1]), {}, {}
+local find, byte, sub, SPACE = string.find, string.byte, string.sub, 32
+
+local function count(text, needle)
+  local total, first, last = 0, find(text, needle, 1, true)
+  while first do
+    local is_whole_word = byte(text, last) == SPACE or byte(text, last + 1) == SPACE
+    total = total + (is_whole_word and 1 or 0.5)
+    first, last = find(text, needle, last, true)
+  end
+  return total
+end
+
+local terms, needles = tonumber(ARGV[1]), {}
 for i = 2, #ARGV, terms + 1 do needles[ARGV[i]] = {unpack(ARGV, i + 1, i + terms)} end
-for i = 0, 77 do digits[i] = string.format('%02d', i) end
-local paragraphs, searched, titles, bodies = {''}, 0, 0, 0
-for _, key in ipairs(KEYS) do
-  local entries, lines = redis.call('HVALS', key), {''}
-  for i = 1, #entries do
-    local entry = entries[i]
-    local wanted = needles[sub(entry, 1, 6)]
+local lines, searched, total_length = {''}, 0, 0
+for number, key in ipairs(KEYS) do
+  for _, entry in ipairs(redis.call('HVALS', key)) do
+    local tag_end = find(entry, ' ', 1, true)
+    local wanted = tag_end and needles[sub(entry, 1, tag_end - 1)]
     if wanted then
-      local title = find(entry, '\\n', 7, true)
-      local body = find(entry, '\\n', title + 1, true)
-      searched, titles, bodies = searched + 1, titles + body - title, bodies + #entry - body
-      local counts, holds_any = ' ', false
-      for term = 1, terms do
-        local needle, in_title, in_body = wanted[term], 0, 0
-        local first, last = find(entry, needle, title, true)
-        while first do
-          local final, next = byte(entry, last, last + 1)
-          local count = (final == 32 or next == 32) and 2 or 1
-          holds_any = true
-          if first < body then
-            in_title = in_title + count
-            if in_title >= 6 then last = body end
-          else
-            in_body = in_body + count
-            if in_body >= 6 then break end
-          end
-          first, last = find(entry, needle, last + 1, true)
+      local header_end = find(entry, '\\n', 1, true)
+      local title_end = find(entry, '\\n', header_end + 1, true)
+      local header, title = sub(entry, tag_end + 1, header_end - 1), sub(entry, header_end, title_end)
+      local body, counts, sum = sub(entry, title_end), {}, 0
+      for _, text in ipairs({title, body}) do
+        for _, needle in ipairs(wanted) do
+          counts[#counts + 1] = count(text, needle)
+          sum = sum + counts[#counts]
         end
-        counts = counts .. digits[in_title * 10 + in_body]
       end
-      if holds_any then lines[#lines + 1] = sub(entry, 7, title - 1) .. counts end
+      local length = #title + #body
+      searched, total_length = searched + 1, total_length + length
+      if sum > 0 then lines[#lines + 1] = table.concat({number, header, length, unpack(counts)}, ' ') end
     end
   end
-  paragraphs[#paragraphs + 1] = table.concat(lines, '\\n')
 end
-paragraphs[1] = searched .. ' ' .. titles .. ' ' .. bodies
-return table.concat(paragraphs, '\\f')
+lines[1] = searched .. ' ' .. total_length
+return table.concat(lines, '\\n')
 """
 
 
@@ -94,38 +87,21 @@ class Searcher:
         arguments = [str(len(terms))]
         for language, decided in product(LANGUAGES, [True] if decided_only else [True, False]):
             arguments += [tag(language, decided=decided), *(needle(term, language) for term in terms)]
-        in_flight = asyncio.Semaphore(BATCHES_IN_FLIGHT)
-
-        async def search_in(batch: Sequence[str]) -> Matches:
-            async with in_flight:
-                reply = await self._count_terms([self._store.keys.search(each) for each in batch], arguments)
-            return _matches(reply.decode(), batch)
-
-        starts = range(0, len(channels), CHANNELS_AT_ONCE)
-        totals = Matches()
-        for found in await asyncio.gather(
-            *(search_in(channels[at : at + CHANNELS_AT_ONCE]) for at in starts)
-        ):
-            totals.add(found)
-        return totals
+        matches = Matches()
+        for start in range(0, len(channels), CHANNELS_AT_ONCE):
+            batch = channels[start : start + CHANNELS_AT_ONCE]
+            reply = await self._count_terms([self._store.keys.search(each) for each in batch], arguments)
+            matches.add(_matches(reply.decode(), batch, len(terms)))
+        return matches
 
 
-def _matches(reply: str, channels: Sequence[str]) -> Matches:
-    sums, *paragraphs = reply.split("\f")
-    groups = defaultdict[str, list[Place]](list)
-    for channel, paragraph in zip(channels, paragraphs, strict=True):
-        for line in paragraph.split("\n")[1:]:
-            table_id, at, profile = line.split(" ", 2)
-            groups[profile].append((int(at), table_id, channel))
-    return Matches([_match(profile, places) for profile, places in groups.items()], *map(int, sums.split()))
-
-
-def _match(profile: str, places: list[Place]) -> Match:
-    topic_size, title_length, body_length, digits = profile.split(" ")
-    return Match(int(topic_size), int(title_length), int(body_length), _counts(digits), places)
-
-
-@lru_cache(maxsize=4096)
-def _counts(digits: str) -> tuple[tuple[int, int, int], ...]:
-    pairs = enumerate(zip(map(int, digits[::2]), map(int, digits[1::2]), strict=True))
-    return tuple((term, in_title, in_body) for term, (in_title, in_body) in pairs if in_title or in_body)
+def _matches(reply: str, channels: Sequence[str], terms: int) -> Matches:
+    totals, *lines = reply.split("\n")
+    found = []
+    for line in lines:
+        key_number, table_id, at, topic_size, length, *numbers = line.split()
+        channel, counts = channels[int(key_number) - 1], [*map(float, numbers)]
+        found.append(
+            Match(table_id, channel, int(at), int(topic_size), int(length), counts[:terms], counts[terms:])
+        )
+    return Matches(found, *map(int, totals.split()))
