@@ -5,6 +5,7 @@ A document is exported in its Office format, whose reader keeps struck-out text,
 
 import asyncio
 import re
+import time
 from contextlib import suppress
 from email.message import Message
 from pathlib import Path
@@ -13,7 +14,6 @@ import httpx
 import jwt
 from pydantic import BaseModel, ConfigDict, Field
 
-from bot import clock
 from bot.config import ConnectorConfig
 from bot.core.notices.connectors import NeedsSetting, ServiceRefused, ShareWithBot
 from bot.core.notices.unreadable import ErrorStatus
@@ -65,7 +65,7 @@ class ServiceAccountKey(BaseModel):
 
     def assertion(self) -> str:
         """The signed request for an access token."""
-        now = int(clock.timestamp())
+        now = int(time.time())
         claims = {"iss": self.client_email, "scope": SCOPE, "aud": self.token_uri}
         return jwt.encode(claims | {"iat": now, "exp": now + ASSERTION_LIFE_S}, self.private_key, "RS256")
 
