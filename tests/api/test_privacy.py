@@ -1,9 +1,13 @@
 """A client answers no privacy question, and reads nothing that is sealed, held or outside its channels."""
 
+import json
 from functools import partial
+
+import pytest
 
 from bot.core.domain.withdrawal import withdraw
 from tests.api.program import SECRET, UNREADABLE, refusal
+from tests.stories.test_ask_the_host import host_answers
 from tests.support.models import VIEWS
 from tests.support.team import QUESTION
 
@@ -134,3 +138,38 @@ async def test_a_roundtable_whose_message_was_deleted_is_hidden_until_someone_ke
     await team.engine.change(table_id, partial(withdraw, ts=thread.root.ts))
 
     assert refusal(await program.http.get(f"roundtables/{table_id}")) == (404, "not_found", "id")
+
+
+PLAN = "We start in May. We will not run a second region."
+REPLY = "Legal refused the licence."
+
+
+@pytest.mark.parametrize(
+    ("written", "withheld"),
+    [
+        ({"points": [{"point": "The plan rules it out.", "source_quote": "a second region"}]}, False),
+        ({"points": [{"point": "A teammate objects.", "source_quote": "refused the licence"}]}, False),
+        ({"points": [{"point": "It says that we will NOT run a *second* region."}]}, True),
+        ({"points": [], "not_addressed": f"Nobody answered this: {REPLY}"}, True),
+        (f"Bob wrote: {REPLY}", True),
+    ],
+)
+async def test_ask_the_host_gives_a_client_no_words_of_a_source_or_a_teammate(
+    team, program, written, withheld
+):
+    host_answers(team, lambda request: written)
+    await program.serve(host=team.model("Host") | {"reads_sources": True})
+    table_id = await program.start(files=[{"name": "plan.txt", "content": PLAN}])
+    thread = await team.next_thread()
+    await thread.concluded()
+    await team.bob.say(team.channel, REPLY, thread.root.ts)
+
+    await thread.fill("Ask the Host", {"question": "What speaks against it?"})
+    shown = (await thread.shows("The Host answers")).shown
+    result = await program.done(table_id)
+
+    assert "region" in shown or "licence" in shown
+    assert "region" not in json.dumps(result) and "licence" not in json.dumps(result)
+    answer = result["host_questions"][0]["answer"]
+    assert answer["words_withheld"] is withheld
+    assert withheld or answer["findings"][0]["claim"]["text"] == written["points"][0]["point"]

@@ -4,14 +4,16 @@ from typing import Self
 
 from bot.api.result.base import Note, Person, Shape
 from bot.api.result.synthesis import HostText, Quotation
-from bot.core.domain import inquiry
+from bot.core.domain import inquiry, quotations
+from bot.core.domain.public_view import PublicView
 
 
 class Excerpt(Shape):
-    """Words that code found in a source, or in something that a person wrote."""
+    """Where code found the words that a statement rests on: in a source, or in something that a person wrote."""
 
     origin: str
-    text: str
+    text: str = ""
+    """Always empty, because a result holds neither a source's text nor the team's replies."""
 
 
 class Finding(Shape):
@@ -24,11 +26,11 @@ class Finding(Shape):
     """The Host offered a further quotation, which failed the check."""
 
     @classmethod
-    def of(cls, found: inquiry.Finding) -> Self:
+    def of(cls, found: inquiry.Finding, withheld: bool) -> Self:
         return cls(
-            claim=HostText.of(found.text),
+            claim=HostText.of(quotations.HostText() if withheld else found.text),
             quotations=[Quotation.of(each) for each in found.support],
-            excerpt=Excerpt(origin=found.excerpt.origin, text=found.excerpt.text) if found.excerpt else None,
+            excerpt=Excerpt(origin=found.excerpt.origin) if found.excerpt else None,
             overclaimed=found.overclaimed,
         )
 
@@ -45,18 +47,24 @@ class HostAnswer(Shape):
     sources_unread: list[str]
     truncated: bool
     host_model: str
+    words_withheld: bool
+    """The Host's own words are left out, since they repeat a source or a teammate's reply. The record has them."""
 
     @classmethod
-    def of(cls, answer: inquiry.InquiryAnswer) -> Self:
+    def of(cls, view: PublicView, answer: inquiry.InquiryAnswer) -> Self:
+        withheld = answer.repeats_evidence
+        if withheld is None:
+            withheld = bool(view.table.sources or view.replies)
         return cls(
-            findings=[Finding.of(each) for each in answer.findings],
-            not_addressed=HostText.if_any(answer.not_addressed),
-            prose=HostText.if_any(answer.prose),
+            findings=[Finding.of(each, withheld) for each in answer.findings],
+            not_addressed=None if withheld else HostText.if_any(answer.not_addressed),
+            prose=None if withheld else HostText.if_any(answer.prose),
             findings_dropped=answer.dropped,
             unread=Note.of(answer.unread) if answer.unread else None,
             sources_unread=list(answer.sources_unread),
             truncated=answer.truncated,
             host_model=answer.host.model,
+            words_withheld=withheld,
         )
 
 
@@ -71,11 +79,12 @@ class HostQuestion(Shape):
     answer: HostAnswer | None
 
     @classmethod
-    def of(cls, asked: inquiry.Inquiry, answer: inquiry.InquiryAnswer | None) -> Self:
+    def of(cls, view: PublicView, asked: inquiry.Inquiry) -> Self:
+        answer = view.answers_by_inquiry.get(asked.id)
         return cls(
             by=Person.of(asked.by),
             question=asked.question,
             status=asked.status.value,
             problem=Note.of(asked.problem) if asked.problem else None,
-            answer=HostAnswer.of(answer) if answer else None,
+            answer=HostAnswer.of(view, answer) if answer else None,
         )

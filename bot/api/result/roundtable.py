@@ -134,9 +134,7 @@ class Result(Shape):
             else [Position.of(each) for each in standing_positions(table.positions)],
             rounds=[Round.of(each) for each in table.rounds],
             answers=[Answer.of(turn, answer) for turn, answer in view.answers],
-            host_questions=[
-                HostQuestion.of(each, view.answers_by_inquiry.get(each.id)) for each in table.inquiries
-            ],
+            host_questions=[HostQuestion.of(view, each) for each in table.inquiries],
             references=[
                 Reference(title=each.title, url=each.url or None, why=each.why, seats=each.seats)
                 for each in references(view)

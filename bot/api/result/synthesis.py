@@ -153,15 +153,16 @@ class ChangedPosition(Shape):
 
 
 class Misreading(Shape):
-    """The Host's claim that a seat misread a source, with the source's own words."""
+    """The Host's claim that a seat misread a source."""
 
     point: Point
     source: str
-    source_says: str
+    source_says: str = ""
+    """Always empty, because a result never holds a source's text. The record has the sentence."""
 
     @classmethod
     def of(cls, found: schema.Misreading) -> Self:
-        return cls(point=Point.of(found.point), source=found.source.source, source_says=found.source.text)
+        return cls(point=Point.of(found.point), source=found.source.source)
 
 
 class Confirmation(Shape):

@@ -56,5 +56,7 @@ class InquiryAnswer(Value):
     sources_unread: tuple[str, ...] = ()
     replaced: tuple[AnyNotice, ...] = ()  # The Hosts that were tried first.
     truncated: bool = False
+    # Whether the Host's own words repeat a source or a teammate's reply. None if nobody checked that.
+    repeats_evidence: bool | None = None
     cost_usd: float | None = None
     cost_is_estimate: bool = False

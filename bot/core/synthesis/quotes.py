@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 import regex
@@ -19,6 +19,7 @@ UNSPACED_SIGNS_PER_WORD = 1.3
 MAX_SKIPPED_WORDS = 12  # By one ellipsis.
 MAX_ELLIPSES = 3
 MAX_PLACES = 500  # How many occurrences of a phrase are tried.
+COPIED_WORDS = 5  # So many words in a row are rarely the same by chance.
 CACHED_ANSWERS = 32
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ーｰ]"
@@ -127,6 +128,22 @@ def locate(quotation: str, answer: str) -> Span | None:
         return None
     phrases = [phrase for part in parts if (phrase := _Folded(part).letters)]
     return _find(text, phrases) if phrases else None
+
+
+def repeats(text: str, originals: Iterable[str], *, known: Iterable[str]) -> bool:
+    """Whether `text` copies a run of words, or all of a short original, that stands in none of the `known` texts."""
+    words = _Folded(text).words
+    known_words = " ".join(word for each in known for word in _Folded(each).words)
+    for original in originals:
+        theirs = _Folded(original).words
+        length = max(min(len(theirs), COPIED_WORDS), MIN_WORDS)
+        if any(run not in known_words for run in _runs(words, length) & _runs(theirs, length)):
+            return True
+    return False
+
+
+def _runs(words: list[str], length: int) -> set[str]:
+    return {" ".join(words[start : start + length]) for start in range(len(words) - length + 1)}
 
 
 @cached_words(CACHED_ANSWERS)

@@ -1,5 +1,6 @@
 """The job that has the Host answer a person's question about the roundtable, in one call."""
 
+import asyncio
 from functools import partial
 
 from bot.core.domain import inquiring, results
@@ -8,6 +9,8 @@ from bot.core.domain.roundtable import Roundtable
 from bot.core.notices import Notice
 from bot.core.prompts.inquiry import inquiry_prompt
 from bot.core.synthesis.inquiry import check_inquiry
+from bot.core.synthesis.material import Material
+from bot.core.synthesis.quotes import repeats
 from bot.engine.engine import Engine
 from bot.engine.jobs.hosts import HostCalls
 from bot.engine.long_texts import off_the_loop
@@ -31,4 +34,19 @@ async def _answer(calls: HostCalls, inquiry_id: int) -> InquiryAnswer | Notice:
     checked = await off_the_loop(
         view, check_inquiry, answered.request.material, answered.host, answered.answer
     )
-    return checked.model_copy(update=calls.facts)
+    repeats_evidence = await asyncio.to_thread(_repeats_evidence, answered.request.material, checked)
+    return checked.model_copy(update={**calls.facts, "repeats_evidence": repeats_evidence})
+
+
+def _repeats_evidence(material: Material, answer: InquiryAnswer) -> bool:
+    """A program is given the question and the answers, but no source's text and none of the team's replies."""
+    view = material.view
+    written = [*(finding.text for finding in answer.findings), answer.not_addressed, answer.prose]
+    return repeats(
+        "\n".join(each.text for each in written if each),
+        [
+            *(text for _source, text in material.sources),
+            *(reply.text for reply in view.replies if not reply.to_bot),
+        ],
+        known=[view.table.question, view.table.context, *(said.text for _turn, said in view.answers)],
+    )
