@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from pydantic import SecretStr
+from redis.exceptions import RedisError
 from slack_bolt.adapter.starlette.async_handler import AsyncSlackRequestHandler
 from starlette.routing import Route
 
@@ -25,7 +26,8 @@ from bot.engine.worker import working
 from bot.manifest import create_app_link
 from bot.settings import Settings
 from bot.slack.app import build_app
-from bot.slack.client.api import SlackApi
+from bot.slack.client.api import SlackApi, SlackError
+from bot.slack.client.channel_rules import ChannelRules
 from bot.slack.client.connection import signed_in, socket_mode
 from bot.slack.client.directory import Directory
 from bot.slack.listeners.receiver import Receiver
@@ -41,6 +43,7 @@ if TYPE_CHECKING:
 YOUNG_OBJECTS = 50_000  # Python collects after 700, which under load is many times for each request.
 # How long the loop waits for a busy thread after each read or write. Python's 5 ms add up over a turn of the loop.
 SWITCH_INTERVAL_S = 0.001
+CHANNELS_WAIT_S = 2  # A workspace with many channels is searched further in the background.
 GRACE_S = 20  # Within the 30 s that orchestrators commonly allow before they kill.
 
 
@@ -111,8 +114,13 @@ async def running(
         workspace = settings.store_id or await store_id(installation, url)
         engine = await stack.enter_async_context(open_engine(config, environ, url, workspace))
         api = SlackApi(client, engine.cache, installation)
-        engine.surface = space = Workspace(engine, api, Directory(api))
+        rules = ChannelRules(config, engine.channel_settings)
+        engine.surface = space = Workspace(engine, api, Directory(api, rules))
         await stack.enter_async_context(working(engine, grace_s=grace_s, before_jobs=_warm_up))
+        if listens:
+            finding = asyncio.create_task(_find_channels(rules, api))
+            stack.callback(finding.cancel)
+            await asyncio.wait([finding], timeout=CHANNELS_WAIT_S)
         receiver = Receiver(space)
         await stack.enter_async_context(receiver.sweeping())
 
@@ -143,6 +151,15 @@ async def running(
             stack.callback(clients.end_waits)
         log.info("ready", workspace=installation.team_id, seats=[seat.label for seat in engine.roster.seats])
         yield Service(engine, f"http://{'127.0.0.1' if host == '0.0.0.0' else host}:{port.getsockname()[1]}")
+
+
+async def _find_channels(rules: ChannelRules, api: SlackApi) -> None:
+    try:
+        problems = await rules.find_channels(api)
+    except (SlackError, RedisError):
+        problems = ["The channels of [channels] could not be looked for. Run `roundtable doctor`."]
+    for problem in problems:
+        log.warning("config", problem=problem)
 
 
 async def _warm_up(engine: Engine) -> None:

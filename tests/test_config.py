@@ -114,7 +114,7 @@ def test_a_channel_is_found_by_id_before_name(load):
 
     assert config.channel("C1", "legal").host == "A"
     assert config.channel("C42", "legal").host == "B"
-    assert config.channel("C1", None) == ChannelConfig()
+    assert config.channel("C1") == ChannelConfig()
 
 
 def test_a_guest_sits_only_in_its_channels(load):

@@ -355,10 +355,18 @@ class Config(Section):
         guests = [seat.token_env for seat in self.seats if seat.token_env]
         return [*guests, *(client.token_env for client in self.clients)]
 
-    def channel(self, id: str, name: str | None = None) -> ChannelConfig:
-        """A channel's settings. Its id wins over its name, which anyone may be able to change."""
-        named = (settings for key, settings in self.channels.items() if names_channel(key, id, name))
-        return self.channels.get(id) or next(named, ChannelConfig())
+    def channel(self, id: str, *names: str) -> ChannelConfig:
+        """A channel's settings. `names` are those that it has had, with the present one last.
+
+        Its id wins over a name, which anyone may be able to change. No new name lifts a limit on its seats.
+        """
+        named = [self.channels[key] for name in names for key in self.channel_keys(name)]
+        limiting = (settings for settings in named if settings.allowed_seats)
+        return self.channels.get(id) or next(limiting, named[-1] if named else ChannelConfig())
+
+    def channel_keys(self, id_or_name: str) -> list[str]:
+        """The keys of `[channels]` that spell this id or name."""
+        return [key for key in self.channels if names_channel(key, id_or_name, id_or_name)]
 
     def channel_problems(self, seats: Sequence[SeatConfig]) -> Iterator[str]:
         """Where `[channels]` names a seat that is not among these, or a Host with no model to call."""

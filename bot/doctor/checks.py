@@ -51,7 +51,11 @@ async def examine() -> bool:
         findings = [Finding("ok", "Config", files_read(settings, borrow_keys(settings, config)))]
         findings += _connectors(config.sources.connectors, os.environ)
         findings += _clients(config, os.environ)
-        checks += [_archive(config.archive.repo), seats(config, os.environ)]
+        checks += [
+            slack.channel_rules(settings, config),
+            _archive(config.archive.repo),
+            seats(config, os.environ),
+        ]
     console = Console(soft_wrap=True, highlight=False)
     console.print(*(finding.line for finding in findings), sep="\n")
     for check in [asyncio.create_task(each) for each in checks]:

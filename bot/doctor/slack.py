@@ -1,16 +1,25 @@
-"""The Slack app's tokens and scopes. Nothing is posted, and no socket is opened that could take an event."""
+"""The Slack app's tokens, scopes and channels. Nothing is posted, and no socket is opened that could take an event."""
 
 import aiohttp
 from pydantic import SecretStr
+from redis.exceptions import RedisError
 from slack_sdk.errors import SlackApiError
 
+from bot.config import Config
 from bot.core.errors import SetupError
 from bot.core.formatting import listing
 from bot.doctor.finding import Finding
 from bot.manifest import OPTIONAL_SCOPES, bot_scopes
 from bot.settings import Settings
-from bot.slack.client.api import Installation
+from bot.slack.client.api import Installation, SlackApi, SlackError
+from bot.slack.client.channel_rules import ChannelRules
 from bot.slack.client.connection import signed_in, web_client
+from bot.slack.store_id import store_id
+from bot.store.cache import Cache
+from bot.store.channel_settings import ChannelSettingsStore
+from bot.store.client import connected
+from bot.store.keys import Keys
+from bot.store.server import redis_url
 
 _APP_TOKEN = "Make an app-level token (xapp-…) with connections:write, under Basic Information."
 _TROUBLES = (SlackApiError, aiohttp.ClientError, TimeoutError, ValueError)
@@ -51,6 +60,27 @@ async def events(settings: Settings) -> list[Finding]:
         return [Finding("note", "Events", detail)]
     mend = f"Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP. {_APP_TOKEN}"
     return [Finding("FAIL", "Events", mend)]
+
+
+async def channel_rules(settings: Settings, config: Config) -> list[Finding]:
+    """Other checks report a token or a Redis that does not work."""
+    if not config.channels:
+        return []
+    configured = settings.redis_url.get_secret_value() if settings.redis_url else None
+    try:
+        async with (
+            signed_in(settings) as (client, installation),
+            redis_url(configured, settings.data_dir, allow_memory=False) as url,
+            connected(url) as redis,
+        ):
+            keys = Keys(settings.store_id or await store_id(installation, url))
+            rules = ChannelRules(config, ChannelSettingsStore(redis, keys))
+            problems = await rules.find_channels(SlackApi(client, Cache(redis, keys), installation))
+    except (SetupError, SlackError, RedisError):
+        return [Finding("note", "Channels", "They are checked once Slack and Redis answer.")]
+    return [Finding("note", "Channels", problem) for problem in problems] or [
+        Finding("ok", "Channels", "each rule has its channel")
+    ]
 
 
 def _organisation(installation: Installation) -> Finding:

@@ -146,7 +146,7 @@ class ChannelRoster:
 
     @cached_property
     def rules(self) -> ChannelConfig:
-        return self.config.channel(self.channel.id, self.channel.name) if self.channel else ChannelConfig()
+        return self.config.channel(self.channel.id, *self.channel.names) if self.channel else ChannelConfig()
 
     @cached_property
     def allowed(self) -> list[SeatConfig]:

@@ -1,15 +1,18 @@
-"""Reading and writing what admins have set for each channel."""
+"""Reading and writing what admins have set for each channel, and the names by which the config file knows it."""
 
 from dataclasses import dataclass, field
+from typing import cast
 
 from redis.asyncio import Redis
 
+from bot import clock
 from bot.core.domain.channel_settings import ChannelSettings
 from bot.core.errors import NewerFormat, Refusal
 from bot.core.i18n import _
 from bot.store import formats
 from bot.store.keys import Keys
 
+_ALIAS = "alias:"  # Starts each field that holds an alias, with the time at which it was first seen.
 _SAVE_IF = """
 if (redis.call('HGET', KEYS[1], 'version') or '0') ~= ARGV[1] then return 0 end
 redis.call('HSET', KEYS[1], 'version', ARGV[2], 'settings', ARGV[3])
@@ -38,7 +41,7 @@ class ChannelSettingsStore:
 
     async def load(self, channel_id: str) -> StoredSettings:
         fields = await self._redis.hgetall(self._keys.channel_settings(channel_id))
-        if not fields:
+        if b"settings" not in fields:
             return StoredSettings()
         try:
             settings = formats.CHANNEL_SETTINGS.decode(fields[b"settings"])
@@ -55,8 +58,21 @@ class ChannelSettingsStore:
         key = self._keys.channel_settings(channel_id)
         return bool(await self._save_if([key], [version, version + 1, formats.encode(settings)]))
 
+    async def aliases(self, channel_id: str) -> tuple[str, ...]:
+        """The names and earlier ids under which the channel was seen to have a rule in the config file, oldest first."""
+        fields = cast(dict[bytes, bytes], await self._redis.hgetall(self._keys.channel_settings(channel_id)))
+        first_seen = {
+            name.decode(): float(at) for name, at in fields.items() if name.startswith(_ALIAS.encode())
+        }
+        return tuple(name.removeprefix(_ALIAS) for name in sorted(first_seen, key=first_seen.__getitem__))
+
+    async def add_alias(self, channel_id: str, alias: str) -> None:
+        await self._redis.hset(self._keys.channel_settings(channel_id), _ALIAS + alias, clock.timestamp())
+
     async def move(self, old_id: str, new_id: str) -> None:
         """Follow a channel to its new id. Settings that were already made under that id are kept."""
         if (old := await self.load(old_id)).version:
             await self.save(new_id, old.settings, 0)
-            await self._redis.delete(self._keys.channel_settings(old_id))
+        for alias in (*await self.aliases(old_id), old_id):
+            await self.add_alias(new_id, alias)
+        await self._redis.delete(self._keys.channel_settings(old_id))

@@ -1,4 +1,4 @@
-"""Every Redis key that Roundtable writes, apart from the job queue's own."""
+"""Every Redis key that Roundtable writes, apart from the job queue's own and `server.ERASED`."""
 
 from dataclasses import dataclass
 
@@ -62,7 +62,7 @@ class Keys:
         return f"{self.prefix}:spend-items:{month}"
 
     def channel_settings(self, channel_id: str) -> str:
-        """Hash: `version`, and the `settings` that an admin has made for one channel."""
+        """Hash: `version`, the `settings` that an admin has made for one channel, and its `alias:` fields."""
         return f"{self.prefix}:settings:{channel_id}"
 
     @property

@@ -141,3 +141,17 @@ async def test_a_connector_with_no_usable_token_fails(shell, slack, providers, d
     assert report["GitHub"].startswith("FAIL GITHUB_TOKEN is not set")
     assert report["Google"].startswith("FAIL GOOGLE_KEY holds no key")
     assert not re.search("a-notion-token|half-a-key", str(report))
+
+
+async def test_a_rule_that_matches_no_channel_is_named_but_not_one_that_followed_a_rename(
+    shell, slack, doctor
+):
+    legal = slack.add_channel("legal")
+    (shell.folder / "roundtable.toml").write_text("[channels.legal]\nsearch_approved = true\n")
+    assert (await doctor())[1]["Channels"].startswith("ok")
+
+    legal.name = "counsel"
+    assert (await doctor())[1]["Channels"].startswith("ok")
+
+    (shell.folder / "roundtable.toml").write_text("[channels.sales]\nsearch_approved = true\n")
+    assert (await doctor())[1]["Channels"].startswith("note [channels.sales] matches no channel")

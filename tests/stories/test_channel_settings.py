@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
+from structlog.testing import capture_logs
 
 from bot.core.domain.channel_settings import ChannelSettings
 from bot.store.formats import FORMAT
@@ -197,3 +198,55 @@ async def test_stored_settings_open_and_follow_their_channel_to_a_new_id(team):
     newer = json.dumps({"format": FORMAT + 1})
     await store.redis.hset(store.keys.channel_settings(team.channel.id), "settings", newer)
     assert "settings were stored by a newer version" in (await opened(team, team.bob)).shown
+
+
+LEGAL = {"allowed_seats": ["Claude", "Gemini"]}
+
+
+@pytest.mark.parametrize("new_name", ["counsel", "open"])
+async def test_a_rule_follows_its_channel_through_a_rename_and_a_restart(team, new_name):
+    legal = team.slack.add_channel("legal", members=[team.ann])
+    rules = {"#Legal": LEGAL, "open": {"search_approved": True}}
+    await team.start(channels=rules)
+    await team.stop()
+    legal.name = new_name
+    await team.start(channels=rules)
+
+    thread = await team.ask(f"--auto {QUESTION}", channel=legal)
+    await thread.concluded()
+    assert {request.model for request in team.providers.requests} == {"claude-seat", "gemini-seat"}
+
+    link = team.slack.permalink(await team.ann.say(legal, "We will be sued."))
+    await (await team.ask(f"Why? {link}")).offers("Continue")
+    assert not any("sued" in request.user for request in team.providers.requests)
+
+
+async def test_a_rule_follows_a_channel_that_was_made_later_and_then_gets_a_new_name_and_id(team):
+    await team.start(channels={"legal": LEGAL})
+    legal = team.slack.add_channel("legal", private=True, members=[team.ann], bot=True)
+    await (await team.ask(channel=legal)).offers("Synthesize")
+    legal.name = "counsel"
+    await team.slack.change_channel_id(legal)
+    await eventually(lambda: team.engine.channel_settings.aliases(legal.id))
+
+    await (await team.ask(channel=legal)).offers("Synthesize")
+
+    assert {request.model for request in team.providers.requests} == {"claude-seat", "gemini-seat"}
+
+
+async def test_a_rule_under_an_id_follows_its_channel_to_a_new_id(team):
+    await team.start(channels={team.channel.id: LEGAL})
+    await team.slack.change_channel_id(team.channel)
+    await eventually(lambda: team.engine.channel_settings.aliases(team.channel.id))
+
+    await (await team.ask()).offers("Synthesize")
+
+    assert {request.model for request in team.providers.requests} == {"claude-seat", "gemini-seat"}
+
+
+async def test_serve_names_a_rule_that_matches_no_channel(team):
+    with capture_logs() as logs:
+        await team.start(channels={"eng": LEGAL, "legal": LEGAL})
+        (problem,) = await team.until(lambda: [each["problem"] for each in logs if each["event"] == "config"])
+
+    assert problem.startswith("[channels.legal] matches no channel")

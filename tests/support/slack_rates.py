@@ -15,6 +15,7 @@ CALLS_A_MINUTE = {
     "chat.delete": 50,
     "conversations.join": 50,
     "conversations.info": 50,
+    "conversations.list": 20,
     "conversations.members": 100,
     "conversations.history": 50,
     "conversations.replies": 50,

@@ -59,6 +59,13 @@ class Channel(Value):
     private: bool = False  # A private channel or a DM.
     direct: bool = False  # A DM, with the bot or among several people.
     shared: bool = False  # The channel is shared with another organisation.
+    aliases: tuple[
+        str, ...
+    ] = ()  # The names and earlier ids under which it has had a rule in the config file.
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return *self.aliases, self.name
 
 
 class DeletedMessage(Value):

@@ -63,7 +63,7 @@ def model_of(engine: Engine, table: Roundtable, seat: str | None) -> ModelConfig
     model = engine.roster.host if seat is None else engine.roster.find(seat)
     if model is None:
         return Failure(cause=Cause.UNREACHABLE, detail=NoLongerInRoster())
-    if table.channel and not engine.config.channel(table.channel.id, table.channel.name).allows(
+    if table.channel and not engine.config.channel(table.channel.id, *table.channel.names).allows(
         seat or "Host"
     ):
         return Failure(cause=Cause.UNREACHABLE, detail=NoLongerAllowed())

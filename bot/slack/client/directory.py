@@ -11,6 +11,7 @@ from bot.core.errors import Refusal
 from bot.core.i18n import _
 from bot.core.text.language_names import locale_for
 from bot.slack.client.api import Json, Rejected, SlackApi, SlackError
+from bot.slack.client.channel_rules import ChannelRules
 from bot.slack.client.names import Kind, mentions_in
 from bot.slack.views.text import decode
 
@@ -49,8 +50,10 @@ class ChannelFacts:
 class Directory:
     """Looks up people and channels through Slack's Web API."""
 
-    def __init__(self, api: SlackApi) -> None:
+    def __init__(self, api: SlackApi, rules: ChannelRules | None = None) -> None:
+        """`rules` is needed wherever a channel decides which seats get its words."""
         self._api = api
+        self._rules = rules
         self._kept: dict[str, tuple[float, asyncio.Task[Json]]] = {}
         self._locales: dict[str, str | None] = {}  # By user, as Slack last gave them, such as "de-DE".
         self._full_members: dict[str, tuple[float, set[str]]] = {}  # By workspace, after when they expire.
@@ -114,8 +117,11 @@ class Directory:
             raise
         direct = bool(info.get("is_im") or info.get("is_mpim"))
         private, shared = direct or bool(info.get("is_private")), any(map(info.get, _SHARED_FLAGS))
+        channel = Channel(
+            id=channel_id, name=info.get("name", ""), private=private, direct=direct, shared=shared
+        )
         return ChannelFacts(
-            Channel(id=channel_id, name=info.get("name", ""), private=private, direct=direct, shared=shared),
+            await self._rules.follow(channel) if self._rules else channel,
             has_bot=direct or bool(info.get("is_member")),
             archived=bool(info.get("is_archived")),
             restricted=any(map(info.get, _RESTRICTED_FLAGS)),

@@ -81,7 +81,7 @@ class Access:
             *(each.seat for each in self.table.participants),
             *(each.seat or "Host" for each in self.table.hosts),
         ]
-        if not all(map(self.config.channel(origin.id, origin.name).allows, seats)):
+        if not all(map(self.config.channel(origin.id, *origin.names).allows, seats)):
             raise Unreadable(NotInSlack(reason="kept_to_seats"))
 
 

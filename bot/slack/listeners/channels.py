@@ -29,7 +29,9 @@ def id_change_listener(space: Workspace) -> Listener:
 async def _move(space: Workspace, old_id: str, new_id: str) -> None:
     def move(table: Roundtable) -> None:
         if table.channel:
-            table.channel = table.channel.model_copy(update={"id": new_id})
+            table.channel = table.channel.model_copy(
+                update={"id": new_id, "aliases": (*table.channel.aliases, old_id)}
+            )
 
     with suppress(Refusal):  # A newer release stored them.
         await space.engine.channel_settings.move(old_id, new_id)

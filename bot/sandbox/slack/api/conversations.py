@@ -87,6 +87,17 @@ def user_conversations(space: Workspace, args: Json) -> Json:
     return {"channels": [wire.channel(channel) for channel in found], **paging}
 
 
+def public_channels(space: Workspace, args: Json) -> Json:
+    if args.get("types", "public_channel") != "public_channel":
+        raise Rejection("invalid_types", "the stand-in lists only public channels")
+    team_id = required(args, "team_id") if space.org_wide else TEAM_ID
+    channels = [
+        each for each in space.channels.values() if each.kind == "public_channel" and each.team_id == team_id
+    ]
+    found, paging = space.page(channels, args)
+    return {"channels": [wire.channel(channel) for channel in found], **paging}
+
+
 def _user(space: Workspace, user_id: str) -> User:
     if user_id not in space.users:
         raise SlackError("user_not_found")

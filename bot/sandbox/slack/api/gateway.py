@@ -38,6 +38,7 @@ METHODS = {
     "chat.getPermalink": Method(chat.get_permalink, takes_json=False),
     "conversations.join": Method(conversations.join, "channels:join"),
     "conversations.info": Method(conversations.info, takes_json=False),
+    "conversations.list": Method(conversations.public_channels, "channels:read", takes_json=False),
     "conversations.members": Method(conversations.members, takes_json=False),
     "conversations.history": Method(conversations.history),
     "conversations.replies": Method(conversations.replies, takes_json=False),
