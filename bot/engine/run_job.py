@@ -7,8 +7,8 @@ from redis.exceptions import RedisError
 
 from bot.core.domain import confirming, earlier_decisions, inquiring, results
 from bot.core.domain.model_call import Cause, Failure
-from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
+from bot.core.domain.source import Evidence
 from bot.core.errors import NewerFormat
 from bot.core.i18n import in_language, untranslated
 from bot.core.notices.absences import InternalError

@@ -3,9 +3,8 @@
 from typing import Protocol
 
 from bot.core.domain.models import Channel, Reply
-from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.source import Source
+from bot.core.domain.source import Evidence, Source
 from bot.store.lease import Lease
 
 

@@ -4,9 +4,8 @@ import asyncio
 from dataclasses import dataclass, field
 
 from bot.core.domain.models import Channel, Person, Reply
-from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.source import Source
+from bot.core.domain.source import Evidence, Source
 from bot.core.i18n import in_language
 from bot.engine.create import link_sources
 from bot.engine.engine import Engine
@@ -24,7 +23,6 @@ from bot.slack.evidence.files import SlackFiles
 from bot.slack.evidence.links import as_slack_source, upload_source, without_known_files
 from bot.slack.evidence.reading import read_slack_source
 from bot.slack.related import related_decisions
-from bot.sources import Reading
 from bot.store.lease import Lease
 
 
@@ -93,7 +91,7 @@ class Workspace:
         stored = await self.engine.store.receipt(table_id, key)
         return Receipt.decode(stored) if stored else Receipt()
 
-    async def read_upload(self, name: str, url: str) -> Reading:
+    async def read_upload(self, name: str, url: str) -> Evidence:
         return await self._files.read_upload(name, url)
 
     def sources_in(self, text: str, files: list[Json], by: Person) -> list[Source]:

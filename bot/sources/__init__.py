@@ -2,6 +2,5 @@
 
 from bot.documents.model import MAX_BYTES, TIME_LIMIT_S, Unreadable
 from bot.sources.reader import Reader
-from bot.sources.reading import Reading
 
-__all__ = ["MAX_BYTES", "TIME_LIMIT_S", "Reader", "Reading", "Unreadable"]
+__all__ = ["MAX_BYTES", "TIME_LIMIT_S", "Reader", "Unreadable"]

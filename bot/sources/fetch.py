@@ -38,7 +38,6 @@ _NOT_A_LINK = CannotRead(reason="invalid_link")
 
 @dataclass(frozen=True)
 class Fetched:
-    url: str  # As given, less any user name and password.
     name: str
     body: bytes
     hints: Hints
@@ -83,7 +82,7 @@ class Fetcher:
                     _check_arrival(response, first)
                     body = await read_body(response)
                     name = first.netloc.decode() + first.path.rstrip("/")
-                    return Fetched(str(first), name, body, _hints(response), internal)
+                    return Fetched(name, body, _hints(response), internal)
                 cookies.extract_cookies(response)
                 url = parse_link(response.headers["location"], base=url)
         raise Unreadable(TooManyRedirects(limit=MAX_REDIRECTS))

@@ -7,6 +7,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from bot.core.domain.source import Evidence
 from bot.documents.extraction import extract, is_plain_text
 from bot.documents.isolation import extract_in_child
 from bot.documents.model import MAX_BYTES, TIME_LIMIT_S, TOO_LARGE, Extract, Hints, Unreadable
@@ -18,7 +19,6 @@ from bot.sources.allowance import (
     clock_stopped,
     time_limit,
 )
-from bot.sources.reading import Reading
 from bot.sources.registry import Link, link_reader_for
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class Reader:
 
         `in_terminal` says that whoever asks owns that environment, and so may use a connector with no channel.
         """
-        # Every child process imports this package, and none of them should pay for these modules.
+        # A command that reads no source starts more quickly without these modules.
         from bot.config.sections import SourcesConfig
         from bot.sources.fetch import Fetcher
 
@@ -66,7 +66,7 @@ class Reader:
         """
         return allowing(self._memory, max_chars or allowed_chars())
 
-    async def read_link(self, url: str, channel: "Channel | None" = None) -> Reading:
+    async def read_link(self, url: str, channel: "Channel | None" = None) -> Evidence:
         """Read a link with the link reader that takes it, or else as a public page or file."""
         link = Link(url.strip(), channel, self._config, self._environ, self)
         if link_reader := link_reader_for(link):
@@ -75,14 +75,14 @@ class Reader:
                 return replace(await link_reader.read(link), holds_pictures=False)
         return await self.read_public_link(url)
 
-    async def read_public_link(self, url: str, *, pictures_only: bool = False) -> Reading:
+    async def read_public_link(self, url: str, *, pictures_only: bool = False) -> Evidence:
         async with time_limit(self._time_limit_s):
             fetched = await self.fetcher.get(url)
             found = await self.extract(fetched.body, replace(fetched.hints, pictures_only=pictures_only))
-        return Reading.of(found, found.title or fetched.name, fetched.url, internal=fetched.internal)
+        return Evidence.of(found, found.title or fetched.name, internal=fetched.internal)
 
-    async def read_file(self, name: str, data: bytes, *, pictures_only: bool = False) -> Reading:
-        return Reading.of(await self.extract(data, Hints(name, pictures_only=pictures_only)), name)
+    async def read_file(self, name: str, data: bytes, *, pictures_only: bool = False) -> Evidence:
+        return Evidence.of(await self.extract(data, Hints(name, pictures_only=pictures_only)), name)
 
     async def download(
         self,

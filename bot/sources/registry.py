@@ -7,8 +7,8 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from bot.core.domain.source import Evidence
 from bot.sources import connectors
-from bot.sources.reading import Reading
 
 if TYPE_CHECKING:
     from bot.config.sections import SourcesConfig
@@ -32,7 +32,7 @@ class LinkReader:
     """Reads the links of one service. `read` runs in the main process, within a source's time limit."""
 
     takes: Callable[[Link], bool]
-    read: Callable[[Link], Awaitable[Reading]]
+    read: Callable[[Link], Awaitable[Evidence]]
 
 
 def link_reader_for(link: Link) -> LinkReader | None:

@@ -16,9 +16,8 @@ from bot.api.tools import mcp_server
 from bot.archive.files import write_record
 from bot.config import Config
 from bot.core.domain.models import Channel, Person
-from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.source import Source
+from bot.core.domain.source import Evidence, Source
 from bot.core.i18n import _
 from bot.core.notices.sources import ThreadInTerminal
 from bot.core.render.record import record

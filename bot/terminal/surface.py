@@ -9,15 +9,13 @@ from pathlib import Path
 from bot.archive.files import write_record, writing_in
 from bot.core.domain.models import Channel, Person, Reply
 from bot.core.domain.public_view import PublicView
-from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.source import Source
+from bot.core.domain.source import Evidence, Source
 from bot.core.errors import SetupError
 from bot.core.notices.sources import CannotOpen, ThreadInTerminal
 from bot.core.render.record import record
 from bot.engine.create import link_sources
 from bot.engine.engine import Engine, Gone
-from bot.engine.evidence import evidence_from
 from bot.sources import MAX_BYTES, Unreadable
 from bot.store.lease import Lease
 from bot.terminal.order import PIPED
@@ -82,7 +80,7 @@ class TerminalSurface(LocalSurface):
         reading = await self._engine.reader.read_file(
             source.name, data, pictures_only=source.pictures_of is not None
         )
-        return evidence_from(replace(reading, private=True))
+        return replace(reading, private=True)
 
     async def report_lost(self, table: Roundtable, cause: str) -> None:
         self.changed.set()  # The session then looks for the roundtable, and prints the cause itself.

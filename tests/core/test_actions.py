@@ -25,9 +25,8 @@ from bot.core.domain.inquiry import Finding, InquiryAnswer
 from bot.core.domain.model_call import Answer, Cause, Failure
 from bot.core.domain.models import ClientTerms, HostModel, Participant, Person, Reply, Round, Status
 from bot.core.domain.quotations import HostText
-from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.source import Source
+from bot.core.domain.source import Evidence, Source
 from bot.core.domain.state import Stage
 from bot.core.errors import Refusal, Stale
 from bot.core.notices.absences import InternalError

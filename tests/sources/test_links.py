@@ -16,7 +16,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from bot.sources import MAX_BYTES, Reader, Reading, Unreadable
+from bot.core.domain.source import Evidence
+from bot.sources import MAX_BYTES, Reader, Unreadable
 from tests.support.documents import pdf
 
 BOT_TOKEN = {"Authorization": "Bearer the-bot's-token"}
@@ -26,7 +27,9 @@ async def test_a_page_on_an_allowed_host_is_read_and_marked_internal(reader, sit
     page = "<title>План</title><p>Переезд в мае.".encode("koi8-r")
     url = site.serve("/plan", page, content_type="text/html; charset=KOI8-R")
 
-    assert await reader.read_link(url) == Reading("План", "Переезд в мае.", url, internal=True)
+    assert await reader.read_link(url) == Evidence(
+        name="План", text="Переезд в мае.", title="План", internal=True, private=True
+    )
 
 
 async def test_a_pdf_is_read_whatever_the_server_calls_it(reader, site):

@@ -9,11 +9,11 @@ from bot.core.domain.models import Channel
 from bot.sources import Reader, connectors, registry
 
 LINK_READER = """
-from bot.sources.reading import Reading
+from bot.core.domain.source import Evidence
 from bot.sources.registry import LinkReader
 
 async def _read(link):
-    return Reading("Ticket", f"Asked in {link.channel.id} with {link.environ['TICKET_TOKEN']}", private=True)
+    return Evidence(name="Ticket", text=f"Asked in {link.channel.id} with {link.environ['TICKET_TOKEN']}", private=True)
 
 READER = LinkReader(lambda link: link.url.endswith("/ticket/7"), _read)
 """

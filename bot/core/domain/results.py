@@ -1,41 +1,22 @@
 """What finished work does to a roundtable. Jobs may run twice, so a result that is no longer awaited is ignored."""
 
-from dataclasses import dataclass, field
-
 from bot.core.domain import pictures
 from bot.core.domain.events import AnswerShown, BriefSettled
 from bot.core.domain.model_call import Answer, Failure
 from bot.core.domain.models import Gate, Replies, Reply, Status, TopicBrief, Turn
 from bot.core.domain.roundtable import REPLIES_KEY, Roundtable
-from bot.core.domain.source import Source
+from bot.core.domain.source import Evidence
 from bot.core.notices import Notice
 from bot.core.notices.absences import NoBrief, NoSynthesis
 from bot.core.notices.sources import NoRoomLeft
 from bot.core.synthesis.schema import Synthesis
 from bot.core.synthesis.verdicts import announced_verdict
 from bot.core.text.credentials import find_credential, redact
-from bot.documents.model import Shortened, Shortener
+from bot.documents.model import Shortened
 
 FIRST_SOURCES_SHARE = 0.85  # The rest is kept for sources that are added later.
 FILES_SHARE = 0.25
 MAX_TITLE_CHARS = 120
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """What came of reading one source: its text, or only a note on why there is none."""
-
-    text: str = ""
-    name: str = ""
-    notes: tuple[Notice, ...] = ()
-    private: bool = False
-    restricted: bool = False
-    signed_in: bool = False
-    shortener: Shortener | None = None
-    pictures: tuple[str, ...] = field(default=(), repr=False)  # As data URLs.
-    holds_pictures: bool = False
-    untrimmed_chars: int | None = None  # The length of the whole text, if `text` holds only what could fit.
-    attached: tuple[tuple[Source, "Evidence"], ...] = ()  # The files in a thread, each a source of its own.
 
 
 def awaits(table: Roundtable, turn_id: int, attempt: int) -> bool:

@@ -1,14 +1,18 @@
 """A source: one piece of evidence that the seats are given."""
 
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 from pydantic import BaseModel
 
 from bot.core.domain.models import Gate, Person
+from bot.core.formatting import shorten
 from bot.core.notices import AnyNotice
+from bot.documents.model import Extract
 from bot.documents.notices import NotCheckedForSecrets
 
 MAX_SOURCES = 20
+MAX_NAME_CHARS = 150
 
 
 class Source(BaseModel):
@@ -60,3 +64,38 @@ class Source(BaseModel):
     @property
     def may_hold_secret(self) -> bool:
         return self.credential is not None or self.has_unchecked_pictures
+
+
+@dataclass(frozen=True)
+class Evidence(Extract):
+    """What came of reading one source: its text and who may see it, or only a note on why there is none."""
+
+    text: str = ""
+    name: str = ""
+    internal: bool = False  # Some host on the way was reachable only because allow_hosts names it.
+    private: bool = False  # It was read with the bot's access, so no search engine may get it unasked.
+    restricted: bool = False  # Fewer people can see it than can see the roundtable.
+    signed_in: bool = False  # A connector read it, so only the asker may take a prompt that holds it.
+    attached: tuple[tuple[Source, "Evidence"], ...] = ()  # The files in a thread, each a source of its own.
+
+    @classmethod
+    def of(cls, found: Extract, name: str, *, internal: bool = False) -> Self:
+        return cls(**vars(found), name=name, internal=internal, private=internal)
+
+    @property
+    def is_for_members(self) -> bool:
+        """Whether it was read with the organisation's own access, which a guest does not have."""
+        return self.internal or self.signed_in
+
+    def storable(self) -> Self:
+        return replace(
+            self,
+            text=_encodable(self.text),
+            name=shorten(_encodable(self.name), MAX_NAME_CHARS),
+            attached=tuple((source, file.storable()) for source, file in self.attached),
+        )
+
+
+def _encodable(text: str) -> str:
+    """An API's JSON can hold half of a surrogate pair, which UTF-8 cannot."""
+    return text.encode(errors="replace").decode()

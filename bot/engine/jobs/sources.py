@@ -4,14 +4,12 @@ import asyncio
 from dataclasses import replace
 
 from bot.core.domain import pictures, results
-from bot.core.domain.results import Evidence
 from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.source import Source
+from bot.core.domain.source import Evidence, Source
 from bot.core.notices.clients import FileErased
 from bot.documents.model import MAX_PICTURES
 from bot.documents.notices import CannotRead
 from bot.engine.engine import Engine
-from bot.engine.evidence import evidence_from
 from bot.engine.pending_jobs import Job
 from bot.sources import Unreadable
 from bot.sources.allowance import make_room
@@ -27,7 +25,7 @@ async def read_sources(engine: Engine, table: Roundtable, job: Job) -> None:
     async def read(source: Source) -> Evidence:
         # With one character more than could ever fit, a trimmed text cannot pass for a whole one.
         async with engine.reader.one_source(max_chars=max(room_bytes, 0) + 1):
-            return await _read(engine, table, source)
+            return (await _read(engine, table, source)).storable()
 
     evidence = await asyncio.gather(*map(read, pending))
     found = {source.id: each for source, each in zip(pending, evidence, strict=True)}
@@ -53,7 +51,7 @@ async def _read(engine: Engine, table: Roundtable, source: Source) -> Evidence:
         )
     if reading.is_for_members and await engine.surface.has_outsiders(table):
         reading = replace(reading, restricted=True)
-    return evidence_from(reading)
+    return reading
 
 
 async def _read_inline(engine: Engine, table: Roundtable, source: Source) -> Evidence:
@@ -63,7 +61,7 @@ async def _read_inline(engine: Engine, table: Roundtable, source: Source) -> Evi
     if data is None:
         raise Unreadable(FileErased())
     reading = await engine.reader.read_file(source.name, data, pictures_only=source.pictures_of is not None)
-    return evidence_from(replace(reading, private=True))
+    return replace(reading, private=True)
 
 
 def _smallest_seat_bytes(engine: Engine, table: Roundtable, picture_count: int) -> int:

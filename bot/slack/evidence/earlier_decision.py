@@ -2,20 +2,21 @@
 
 from bot.core.domain.models import Channel
 from bot.core.domain.public_view import PublicRoundtable
+from bot.core.domain.source import Evidence
 from bot.core.formatting import shorten
 from bot.core.notices.earlier_decisions import CompactForm, DecisionGone
 from bot.core.prompts.earlier_decision import compact_form
 from bot.slack.client.api import SlackApi
 from bot.slack.delivery.links import root_link
 from bot.slack.evidence.access import Access
-from bot.sources import Reading, Unreadable
+from bot.sources import Unreadable
 from bot.store.referenced import load_public
 from bot.store.roundtables import RoundtableStore
 
 NAME_CHARS = 80
 
 
-async def read_decision(api: SlackApi, store: RoundtableStore, access: Access) -> Reading:
+async def read_decision(api: SlackApi, store: RoundtableStore, access: Access) -> Evidence:
     """The source's location is the id of the roundtable. Its channel is checked as a thread's is."""
     earlier = await load_public(store, access.source.location)
     if earlier is None or earlier.channel is None:
@@ -25,11 +26,11 @@ async def read_decision(api: SlackApi, store: RoundtableStore, access: Access) -
 
 async def compact_reading(
     api: SlackApi, store: RoundtableStore, access: Access, earlier: PublicRoundtable, origin: Channel
-) -> Reading:
+) -> Evidence:
     """`origin` is the earlier roundtable's channel, which has passed `Access.open_channel`."""
-    return Reading(
-        _name(earlier, is_from_here=origin.id == access.here.id),
-        compact_form(earlier, await root_link(store, api.installation, earlier)),
+    return Evidence(
+        name=_name(earlier, is_from_here=origin.id == access.here.id),
+        text=compact_form(earlier, await root_link(store, api.installation, earlier)),
         notes=() if earlier.imported else (CompactForm(),),
         private=True,
         restricted=await access.is_restricted(origin),

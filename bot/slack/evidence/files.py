@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
+from bot.core.domain.source import Evidence
 from bot.core.notices.slack_sources import NotInSlack, Reason, ScopeMissing
 from bot.documents.model import SIGN_IN, SLACK_CANVAS, Hints
 from bot.slack.client.api import Json, Rejected, SlackApi
@@ -12,7 +13,7 @@ from bot.slack.evidence.access import Access
 from bot.slack.evidence.links import file_id
 from bot.slack.evidence.lists import read_list
 from bot.slack.evidence.waiting import asking_slack
-from bot.sources import Reader, Reading, Unreadable
+from bot.sources import Reader, Unreadable
 
 _FILE_HOSTS = ("files.slack.com", "files-origin.slack.com")
 _CANVAS_MODES = ("quip", "canvas")
@@ -33,13 +34,13 @@ class SlackFiles:
     directory: Directory
     reader: Reader
 
-    async def read_upload(self, name: str, location: str) -> Reading:
+    async def read_upload(self, name: str, location: str) -> Evidence:
         """A file that a person has just given. `location` is where to download it, or its id."""
         if location == file_id(location):
             return await self._read(await self._info(location))
         return await self.reader.read_file(name, await self._download(location))
 
-    async def read_source(self, access: Access) -> Reading:
+    async def read_source(self, access: Access) -> Evidence:
         """Anyone who sees a message can open its upload. A canvas, a list or a linked file has its own readers."""
         source = access.source
         pictures_only = source.pictures_of is not None
@@ -75,7 +76,7 @@ class SlackFiles:
             raise Unreadable(NotInSlack(reason=reason))
         return file
 
-    async def _read(self, file: Json, pictures_only: bool = False) -> Reading:
+    async def _read(self, file: Json, pictures_only: bool = False) -> Evidence:
         if file.get("mode") == "list":
             async with asking_slack(optional_scope="lists:read"):
                 return await read_list(self.api, self.directory, file)
@@ -86,7 +87,7 @@ class SlackFiles:
             return await self._read_canvas(file.get("title") or file["name"], data)
         return await self.reader.read_file(file["name"], data, pictures_only=pictures_only)
 
-    async def _read_canvas(self, title: str, data: bytes) -> Reading:
+    async def _read_canvas(self, title: str, data: bytes) -> Evidence:
         try:
             found = await self.reader.extract(data, Hints(title, SLACK_CANVAS, "utf-8"))
         except Unreadable as error:
@@ -96,7 +97,7 @@ class SlackFiles:
         tokens = [f"<{mention}>" for mention in _CANVAS_MENTION.findall(found.text)]
         names = await self.directory.names_in(tokens, wait_s=PATIENT_NAME_WAIT_S)
         text = _CANVAS_MENTION.sub(lambda mention: mention[0][0] + names[mention[0][1:]], found.text)
-        return Reading.of(replace(found, text=text), title)
+        return Evidence.of(replace(found, text=text), title)
 
     async def _download(self, url: str) -> bytes:
         hosts = [*_FILE_HOSTS, urlsplit(self.api.client.base_url).hostname or ""]

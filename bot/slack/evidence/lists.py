@@ -2,17 +2,17 @@
 
 from typing import Any
 
+from bot.core.domain.source import Evidence
 from bot.core.notices.slack_sources import BlocksNotRead
 from bot.documents import notation
 from bot.slack.client.api import Json, SlackApi
 from bot.slack.client.block_text import BlockText, unix_time
 from bot.slack.client.directory import PATIENT_NAME_WAIT_S, Directory
-from bot.sources import Reading
 
 _AS_WRITTEN = ("number", "date", "email", "phone", "rating")
 
 
-async def read_list(api: SlackApi, directory: Directory, file: Json) -> Reading:
+async def read_list(api: SlackApi, directory: Directory, file: Json) -> Evidence:
     items = await api.pages("slackLists.items.list", "items", list_id=file["id"])
     metadata = file.get("list_metadata") or {}
     columns = metadata.get("schema") or []
@@ -22,8 +22,8 @@ async def read_list(api: SlackApi, directory: Directory, file: Json) -> Reading:
     header = [{"type": "raw_text", "text": column.get("name", "")} for column in columns]
     table = writer.blocks([{"type": "table", "rows": [header, *cells]}])
     notes = (BlocksNotRead(count=writer.unread),) if writer.unread else ()
-    return Reading(
-        file["title"], "\n\n".join(filter(None, [metadata.get("description"), table])), notes=notes
+    return Evidence(
+        name=file["title"], text="\n\n".join(filter(None, [metadata.get("description"), table])), notes=notes
     )
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bot.core.domain.source import MAX_SOURCES, Source
+from bot.core.domain.source import MAX_SOURCES, Evidence, Source
 from bot.core.formatting import count
 from bot.core.notices import Notice
 from bot.core.notices.slack_sources import NotInSlack, TooManyMessages
@@ -16,7 +16,7 @@ from bot.slack.evidence.access import Access
 from bot.slack.evidence.earlier_decision import compact_reading
 from bot.slack.evidence.links import message_address, upload_source, without_known_files
 from bot.slack.evidence.transcript import Transcript
-from bot.sources import Reading, Unreadable
+from bot.sources import Unreadable
 from bot.store.referenced import load_public
 from bot.store.roundtables import RoundtableStore
 
@@ -29,7 +29,7 @@ MAX_FILES = 10  # Half of a roundtable's sources, which leaves room to add more.
 class Messages:
     """What some messages say, and the files in them, which are read as sources of their own."""
 
-    reading: Reading
+    reading: Evidence
     files: list[Source]
 
 
@@ -70,9 +70,9 @@ async def read_thread(api: SlackApi, store: RoundtableStore, access: Access) -> 
         notes.append(TooManyMessages(first=FIRST_MESSAGES, newest=NEWEST_MESSAGES))
     where = f"#{origin.name}" if origin.name else "a DM"
     name = f"Slack thread in {where} ({count(len(thread), 'message')})"
-    reading = Reading(
-        name,
-        text,
+    reading = Evidence(
+        name=name,
+        text=text,
         notes=(*writer.notes, *notes),
         shortener=transcript,
         private=True,
@@ -95,7 +95,9 @@ async def read_beside_question(api: SlackApi, access: Access) -> Messages:
         raise Unreadable(CannotRead(reason="empty"))
     files, notes = _files_in([message], access)
     private = any(map(is_forwarded, message.get("attachments") or ()))
-    return Messages(Reading(access.source.name, text, notes=(*writer.notes, *notes), private=private), files)
+    return Messages(
+        Evidence(name=access.source.name, text=text, notes=(*writer.notes, *notes), private=private), files
+    )
 
 
 def _files_in(messages: list[Json], access: Access) -> tuple[list[Source], list[Notice]]:

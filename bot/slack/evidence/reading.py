@@ -3,8 +3,7 @@
 import asyncio
 from dataclasses import replace
 
-from bot.core.domain.results import Evidence
-from bot.engine.evidence import evidence_from
+from bot.core.domain.source import Evidence
 from bot.slack.evidence.access import Access
 from bot.slack.evidence.earlier_decision import read_decision
 from bot.slack.evidence.files import SlackFiles
@@ -18,9 +17,9 @@ async def read_slack_source(files: SlackFiles, store: RoundtableStore, access: A
     """The evidence in a file, or in messages together with the files in them. Raises `Unreadable`."""
     if access.source.kind == "decision":
         async with asking_slack():
-            return evidence_from(await read_decision(files.api, store, access))
+            return await read_decision(files.api, store, access)
     if access.source.kind not in ("thread", "message"):
-        return evidence_from(await files.read_source(access))
+        return await files.read_source(access)
     async with asking_slack():
         if access.source.kind == "thread":
             messages = await read_thread(files.api, store, access)
@@ -31,14 +30,14 @@ async def read_slack_source(files: SlackFiles, store: RoundtableStore, access: A
         *(_read_attached(files, replace(access, source=source), restricted) for source in messages.files)
     )
     attached = tuple(zip(messages.files, in_files, strict=True))
-    return replace(evidence_from(messages.reading), attached=attached)
+    return replace(messages.reading, attached=attached)
 
 
 async def _read_attached(files: SlackFiles, access: Access, restricted: bool) -> Evidence:
     """A file is as restricted as its thread. That holds for one that cannot be read too, since it has a name."""
     try:
         async with files.reader.one_source():
-            evidence = evidence_from(await files.read_source(access))
+            evidence = await files.read_source(access)
     except Unreadable as error:
         evidence = Evidence(notes=(error.notice,))
     return replace(evidence, restricted=restricted or evidence.restricted)

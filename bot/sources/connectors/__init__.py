@@ -1,1 +1,1 @@
-"""What the link readers for GitHub, Confluence, Notion and Google share: their rules of access and their HTTP."""
+"""The link readers for GitHub, Confluence, Notion and Google, with the access rules and HTTP that they share."""

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 import httpx
 
 from bot.config import ConnectorConfig
+from bot.core.domain.source import Evidence
 from bot.core.notices.connectors import NeedsSetting, Service, ServiceRateLimited, ServiceRefused
 from bot.core.notices.unreadable import ErrorStatus, HostFailed
 from bot.documents.model import Unreadable
 from bot.documents.notices import CannotRead
 from bot.sources.connectors.client import Refused
-from bot.sources.reading import Reading
 from bot.sources.registry import Link
 
 _SIGN_IN_REASONS = ("sign_in", "forbidden", "needs_scripts")
@@ -57,9 +57,9 @@ async def read_with_connector(
     link: Link,
     service: Service,
     connectors: Sequence[ConnectorConfig],
-    signed_in: Callable[[Account], Awaitable[Reading]],
-    public: Callable[[], Awaitable[Reading]] | None = None,
-) -> Reading:
+    signed_in: Callable[[Account], Awaitable[Evidence]],
+    public: Callable[[], Awaitable[Evidence]] | None = None,
+) -> Evidence:
     """Read a link with the first of these connectors that may and can, or else as the public would.
 
     If neither works, the error names the setting that stands in the way.
@@ -92,7 +92,7 @@ def _may_be_used(connector: ConnectorConfig, link: Link) -> bool:
     return link.channel.id in connector.channels if link.channel else link.reader.in_terminal
 
 
-async def _checked(service: Service, reading: Awaitable[Reading]) -> Reading:
+async def _checked(service: Service, reading: Awaitable[Evidence]) -> Evidence:
     """The readers index the services' JSON freely, so an answer of another shape ends up here."""
     try:
         return await reading

@@ -10,6 +10,7 @@ from urllib.parse import unquote, unquote_plus
 import httpx
 
 from bot.config import ConnectorConfig
+from bot.core.domain.source import Evidence
 from bot.core.notices import Notice
 from bot.core.notices.connectors import ListCut, ReadDifferently, ServiceRefused
 from bot.documents.model import CONFLUENCE_STORAGE, Hints
@@ -23,7 +24,6 @@ from bot.sources.connectors.access import (
     read_with_connector,
 )
 from bot.sources.connectors.client import ApiClient, Json, NotFound, Refused, together
-from bot.sources.reading import Reading
 from bot.sources.registry import Link, LinkReader
 
 _BY_ID = re.compile(
@@ -106,7 +106,7 @@ def page_address(url: httpx.URL) -> PageAddress | None:
     return None
 
 
-async def read_page(link: Link, page: Page) -> Reading:
+async def read_page(link: Link, page: Page) -> Evidence:
     parts = [f"<h1>{escape(page.title)}</h1>", page.body]
     if page.comments:
         parts += ["<h2>Comments</h2>", *(_comment(comment, page.names) for comment in page.comments)]
@@ -116,7 +116,7 @@ async def read_page(link: Link, page: Page) -> Reading:
     found = await link.reader.extract(
         markup.encode(errors="replace"), Hints(page.title, CONFLUENCE_STORAGE, "utf-8")
     )
-    return Reading.of(replace(found, notes=(*found.notes, *page.notes)), page.title)
+    return Evidence.of(replace(found, notes=(*found.notes, *page.notes)), page.title)
 
 
 def _comment(comment: Comment, names: dict[str, str]) -> str:
@@ -252,12 +252,12 @@ def _takes(link: Link) -> bool:
     return page_address(url) is not None and bool(is_confluence)
 
 
-async def _read(link: Link) -> Reading:
+async def _read(link: Link) -> Evidence:
     url = address_of(link)
     address = page_address(url)
     assert address
 
-    async def signed_in(account: Account) -> Reading:
+    async def signed_in(account: Account) -> Evidence:
         base = account.config.api_base or f"https://{url.host}"
         authorization = _authorization(account.token)
         if _is_cloud(account.config) or _is_cloud_token(account.token):

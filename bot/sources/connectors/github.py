@@ -9,6 +9,7 @@ from urllib.parse import quote
 import httpx
 
 from bot.config import ConnectorConfig
+from bot.core.domain.source import Evidence
 from bot.core.notices.connectors import DiffsMissing, ListCut, PullRequestInPart, ServiceRefused
 from bot.documents.file import decode
 from bot.documents.model import MAX_BYTES, TOO_LARGE, Omissions, Unreadable
@@ -22,7 +23,6 @@ from bot.sources.connectors.access import (
     read_with_connector,
 )
 from bot.sources.connectors.client import ApiClient, Json, NotFound
-from bot.sources.reading import Reading
 from bot.sources.registry import Link, LinkReader
 
 QUOTED_DIFF_LINES = 4  # As many as GitHub shows above a review comment.
@@ -59,7 +59,7 @@ _RAW_FILE = re.compile(rf"{_REPOSITORY}/(?P<file>[^/]+/.+)", re.A)
 
 async def read_discussion(
     api: ApiClient, repository: str, number: str, check_repository: Callable[[str], None] | None = None
-) -> Reading:
+) -> Evidence:
     """GitHub numbers issues and pull requests together, so the answer tells which of them this is."""
     issue = await api.get(f"/repos/{repository}/issues/{number}")
     repository, number = "/".join(issue["repository_url"].split("/")[-2:]), issue["number"]
@@ -85,7 +85,7 @@ async def read_discussion(
             notes.append(DiffsMissing(count=missing))
         notes.append(PullRequestInPart())
     name = f"{repository}#{number}: {issue['title']}"
-    return Reading(name, "\n\n".join(filter(None, parts)), notes=tuple(notes))
+    return Evidence(name=name, text="\n\n".join(filter(None, parts)), notes=tuple(notes))
 
 
 def _facts(issue: Json, pull: Json | None) -> str:
@@ -199,13 +199,13 @@ async def download(api: ApiClient, repository: str, ref_and_path: str) -> bytes:
     raise NotFound(ServiceRefused(service="GitHub", problem="not_found"))
 
 
-async def read_file(link: Link, repository: str, ref_and_path: str, data: bytes) -> Reading:
+async def read_file(link: Link, repository: str, ref_and_path: str, data: bytes) -> Evidence:
     if data.startswith(_LFS_POINTER):
         raise Unreadable(ServiceRefused(service="GitHub", problem="large_file_storage"))
     name = f"{repository}/{ref_and_path}"
     if name.lower().endswith(_MARKUP_SUFFIXES):
         decoded = await asyncio.to_thread(decode, data, "")
-        return Reading.of(decoded, name)
+        return Evidence.of(decoded, name)
     return await link.reader.read_file(name, data)
 
 
@@ -218,12 +218,12 @@ def _takes(link: Link) -> bool:
     return bool(_target(url)) and (url.host in _PUBLIC_HOSTS or seems_enterprise or bool(_connectors(link)))
 
 
-async def _read(link: Link) -> Reading:
+async def _read(link: Link) -> Evidence:
     url = address_of(link)
     target = _target(url)
     repository = target["repository"]
 
-    async def signed_in(account: Account) -> Reading:
+    async def signed_in(account: Account) -> Evidence:
         def check(name: str) -> None:
             if not account.config.allows(name):
                 raise NotAllowed
@@ -240,7 +240,7 @@ async def _read(link: Link) -> Reading:
             )
         return await read_discussion(api, current, target["number"], check)
 
-    async def public() -> Reading:
+    async def public() -> Evidence:
         # An Enterprise host is reached only as any other link is. A raw link may bring a token of its own.
         if url.host not in _PUBLIC_HOSTS or "token" in url.params:
             return await link.reader.read_public_link(link.url)

@@ -15,6 +15,7 @@ import jwt
 from pydantic import BaseModel, ConfigDict, Field
 
 from bot.config import ConnectorConfig
+from bot.core.domain.source import Evidence
 from bot.core.notices.connectors import NeedsSetting, ServiceRefused, ShareWithBot
 from bot.core.notices.unreadable import ErrorStatus
 from bot.documents.model import SIGN_IN, Unreadable
@@ -26,7 +27,6 @@ from bot.sources.connectors.access import (
     read_with_connector,
 )
 from bot.sources.connectors.client import ApiClient, NotFound, Refused
-from bot.sources.reading import Reading
 from bot.sources.registry import Link, LinkReader
 
 # A service account's access tokens last an hour, so the setting holds its key.
@@ -112,14 +112,14 @@ def _takes(link: Link) -> bool:
     return _target(url) is not None and (url.host in _HOSTS or bool(_connectors(link)))
 
 
-async def _read(link: Link) -> Reading:
+async def _read(link: Link) -> Evidence:
     url = address_of(link)
     target = _target(url)
     assert target
     app, file_id = target
     resource_key = re.sub(r"[^\w-]", "", url.params.get("resourcekey", ""), flags=re.A)
 
-    async def signed_in(account: Account) -> Reading:
+    async def signed_in(account: Account) -> Evidence:
         token, email = await sign_in(link, account)
         base = (account.config.api_base or API).removesuffix("/drive/v3")
         headers = {"X-Goog-Drive-Resource-Keys": f"{file_id}/{resource_key}"} if resource_key else {}
@@ -130,7 +130,7 @@ async def _read(link: Link) -> Reading:
                 raise NotFound(ShareWithBot(account=email)) from None
             raise
 
-    async def public() -> Reading:
+    async def public() -> Evidence:
         if app in _PUBLIC_FORMATS:
             base, path, params = PUBLIC_DOCS, f"/{app}/d/{file_id}/export", {"format": _PUBLIC_FORMATS[app]}
         else:
@@ -146,7 +146,7 @@ async def _read(link: Link) -> Reading:
     )
 
 
-async def _export(link: Link, api: ApiClient, file_id: str) -> Reading:
+async def _export(link: Link, api: ApiClient, file_id: str) -> Evidence:
     path, any_drive = f"/drive/v3/files/{file_id}", {"supportsAllDrives": "true"}
     file = await api.get(path, any_drive | {"fields": "name,mimeType"})
     if export_type := _EXPORT_TYPES.get(file["mimeType"]):

@@ -12,6 +12,7 @@ from typing import Any
 import httpx
 
 from bot.config import ConnectorConfig
+from bot.core.domain.source import Evidence
 from bot.core.notices import Notice
 from bot.core.notices.connectors import ListCut, ReadDifferently
 from bot.core.notices.unreadable import ErrorStatus
@@ -27,7 +28,6 @@ from bot.sources.connectors.access import (
     read_with_connector,
 )
 from bot.sources.connectors.client import MAX_PAGES, ApiClient, Json, Listing, NotFound, Refused
-from bot.sources.reading import Reading
 from bot.sources.registry import Link, LinkReader
 
 UNKNOWN_BLOCK = re.compile(r'<unknown url="[^"]*?(?P<id>[0-9a-f]{32})"(?: alt="(?P<type>[^"]*)")?\s*/>')
@@ -170,7 +170,7 @@ class _Page:
         return (notation.link(inner, url) or url) if tag.startswith("mention-") else inner
 
 
-async def read_page_or_database(api: ApiClient, object_id: str) -> Reading:
+async def read_page_or_database(api: ApiClient, object_id: str) -> Evidence:
     """A link does not say which it is. Asked for a database as a page, Notion answers 400 or 404."""
     try:
         page = await api.get(f"/pages/{object_id}")
@@ -181,7 +181,7 @@ async def read_page_or_database(api: ApiClient, object_id: str) -> Reading:
     return await _read_page(api, page)
 
 
-async def _read_page(api: ApiClient, page: Json) -> Reading:
+async def _read_page(api: ApiClient, page: Json) -> Evidence:
     title, facts = "Untitled", []
     for name, value in page["properties"].items():
         if text := property_text(value):
@@ -192,7 +192,7 @@ async def _read_page(api: ApiClient, page: Json) -> Reading:
     body, notes = await asyncio.to_thread(simplify, await _markdown(api, page["id"]))
     comments, comment_notes = await _comments(api, page["id"])
     parts = [f"# {title}", "\n".join(facts), body, comments]
-    return Reading(title, "\n\n".join(filter(None, parts)), notes=(*notes, *comment_notes))
+    return Evidence(name=title, text="\n\n".join(filter(None, parts)), notes=(*notes, *comment_notes))
 
 
 async def _markdown(api: ApiClient, page_id: str) -> str:
@@ -236,7 +236,7 @@ async def _comments(api: ApiClient, page_id: str) -> tuple[str, list[Notice]]:
     return "\n\n".join(["## Comments", *written]) if written else "", notes
 
 
-async def _read_database(api: ApiClient, database: Json) -> Reading:
+async def _read_database(api: ApiClient, database: Json) -> Evidence:
     title = rich_text(database["title"]) or "Untitled"
     parts = [f"# {title}", rich_text(database.get("description") or [])]
     notes: list[Notice] = [ReadDifferently(gap="view"), ReadDifferently(gap="database_pages")]
@@ -251,7 +251,7 @@ async def _read_database(api: ApiClient, database: Json) -> Reading:
             parts.append(notation.table([columns, *cells]))
         if not listing.is_whole:
             notes.append(ListCut(of="rows", count=len(rows)))
-    return Reading(title, "\n\n".join(filter(None, parts)), notes=tuple(notes))
+    return Evidence(name=title, text="\n\n".join(filter(None, parts)), notes=tuple(notes))
 
 
 async def _listing(api: ApiClient, path: str, max_pages: int, params: Json | None = None) -> Listing:
@@ -272,12 +272,12 @@ def _takes(link: Link) -> bool:
     return _page_id(url) is not None and bool(_HOST.fullmatch(url.host) or _connectors(link))
 
 
-async def _read(link: Link) -> Reading:
+async def _read(link: Link) -> Evidence:
     """There is no public way: Notion shows even a published page only to a browser with JavaScript."""
     page_id = _page_id(address_of(link))
     assert page_id
 
-    async def signed_in(account: Account) -> Reading:
+    async def signed_in(account: Account) -> Evidence:
         base = f"{(account.config.api_base or API).removesuffix('/v1')}/v1"
         api = ApiClient(link, "Notion", base, f"Bearer {account.token}", {"Notion-Version": VERSION})
         return await read_page_or_database(api, page_id)
