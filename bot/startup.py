@@ -41,14 +41,17 @@ def borrow_keys(settings: Settings, config: Config) -> list[str]:
 def files_read(settings: Settings, borrowed: list[str]) -> str:
     """Names each file that the settings came from, and what was taken from one that is not Roundtable's."""
     env_file = settings.config_dir / ENV_FILE
-    own = [_described(path) for path in (env_file, settings.config_file) if path and is_file(path)]
-    said = (
-        f"Read {' and '.join(own)}." if own else f"There are no settings in {settings.config_dir.absolute()}."
-    )
+    own = [_described(env_file)] if is_file(env_file) else []
+    if settings.config_file:
+        own.append(_described(settings.config_file))
+    said = f"Read {' and '.join(own)}." if own else f"Found no settings in {settings.config_dir.absolute()}."
     if not _has_foreign_env_file(settings):
         return said
     taken = f"only {', '.join(borrowed)}" if borrowed else "nothing"
-    return f"{said} Took {taken} from {ENV_FILE.absolute()}, which is not in Roundtable's config folder."
+    return (
+        f"{said} Took {taken} from {ENV_FILE.absolute()}; "
+        "if that file is Roundtable's own, name its folder in ROUNDTABLE_CONFIG_DIR."
+    )
 
 
 def _has_foreign_env_file(settings: Settings) -> bool:
@@ -68,5 +71,5 @@ def _key_and_address(provider: Provider, values: Mapping[str, str]) -> dict[str,
 
 
 def _described(path: Path) -> str:
-    guess = read_setup_file(path).guessed_charset
+    guess = is_file(path) and read_setup_file(path).guessed_charset  # A pipe cannot be read twice.
     return f"{path.absolute()} (its character set was guessed as {guess})" if guess else str(path.absolute())
