@@ -165,6 +165,8 @@ class TerminalOutput:
         )
         self.heading(title, phrases.turn_facts(table, turn, answer))
         self._markdown(answer.text)
+        if line := phrases.not_found_line(turn, answer):
+            self.say(f"\n{line}", "yellow")
         if answer.citations:
             links = (
                 _("{link} (temporary link)").format(link=each.url) if each.temporary else each.url

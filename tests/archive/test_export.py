@@ -12,7 +12,8 @@ from bot.core.errors import SetupError
 from bot.settings import Settings
 from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore
-from tests.support.models import VIEWS
+from tests.support.hosts import hold_round, seats_reply
+from tests.support.models import VIEWS, confirmation
 
 SECRET = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
 
@@ -80,6 +81,20 @@ async def test_decisions_become_adrs_that_keep_their_numbers(team, export, out, 
         "More Information",
     ]
     assert "Pilot first, then decide." in second
+
+
+async def test_an_adr_says_that_its_advice_was_out_of_date_and_misreported_a_seat(team, export, decided):
+    seats_reply(team, gpt=lambda request: confirmation(request, unfair=["matters most"]))
+    thread = await team.ask("Move billing? --auto")
+    await thread.concluded()
+    await hold_round(thread, 2)
+    await thread.press("Stop")
+    await decided(thread, "Stay.")
+
+    _, files = await export(madr=True)
+
+    caveat = "This synthesis was written before the latest answers. @GPT says that the Host misreported it."
+    assert caveat in files["0001-move-billing.md"]
 
 
 async def test_a_name_that_is_taken_gets_a_number_within_the_slugs_length(team, out):

@@ -229,6 +229,13 @@ async def test_it_waits_for_the_seats_replies_and_prints_what_they_dispute(shell
     assert "@GPT says that the Host misreported it" in Path(result.out.splitlines()[-1]).read_text()  # noqa: ASYNC240
 
 
+async def test_a_quotation_that_is_in_no_source_is_named_under_its_answer(shell, providers):
+    providers.script("gpt-seat", 'Verdict: Stay. The plan is "not suitable for production use".')
+    (shell.folder / "plan.md").write_text("We will measure in May.")
+    result = await shell.run("ask", "Should we move?", "--file", "plan.md")
+    assert "Quoted here, but not found in the sources: “not suitable for production use”" in result.out
+
+
 async def test_the_seats_line_up_in_any_script(shell):
     shell.configure('[[seats]]\nlabel = "通义千问"\nroute = "paste"\nfamily = "Qwen"\n')
     lines = (await shell.run("ask", "seats")).out.splitlines()

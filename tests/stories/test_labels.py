@@ -3,7 +3,7 @@
 from bot.api.result.roundtable import Result
 from tests.stories.test_at_a_glance import quotations
 from tests.stories.test_pictures import DASHBOARD
-from tests.support.hosts import AUTO, hold_round, host_says
+from tests.support.hosts import AUTO, ask_about, hold_round, host_says
 
 LEAK = "https://evil.example/p?d=SECRET"
 GUIDE = "https://docs.example.com/guide"
@@ -70,3 +70,20 @@ async def test_the_host_adds_no_picture_or_address_and_a_seats_link_shows_its_ho
     edits = [each.args["text"] for each in team.slack.calls if each.method == "chat.update"]
     assert any("the guide" in text for text in edits)
     assert not any("://" in text or "example.com" in text for text in edits)
+
+
+async def test_a_seats_quotation_that_is_in_no_source_is_marked_wherever_it_is_read(team):
+    invented = "not suitable for production use"
+    team.providers.script("gpt-seat", f'Verdict: Stay, as the plan is "{invented}".')
+    team.providers.script("claude-seat", 'Verdict: Wait, as "we will measure in May".')
+    thread = await ask_about(team, {"plan.md": "We will measure in May."})
+    record = await thread.concluded()
+
+    line = f"Quoted here, but not found in the sources: “{invented}”"
+    assert line in thread.by("GPT")[0].shown and record.count("Quoted here") == record.count(line) == 1
+    for shown in (thread.root.shown, thread.syntheses[0].shown, record.partition("## Brief")[0]):
+        assert "(what it quotes was not found in the sources)" in shown
+    assert "words quoted by @GPT were not found in the sources" in thread.syntheses[0].shown
+    assert f"round 1: {invented}" in team.host_requests[0].user
+    found = {each.seat: each.quotations_not_found for each in (await result_of(team, thread)).answers}
+    assert found == {"GPT": [invented], "Claude": [], "Gemini": []}

@@ -105,6 +105,8 @@ class Answer(Shape):
     model: str | None
     pasted_by: Person | None
     citations: list[Citation]
+    quotations_not_found: list[str]
+    """What it quotes that is in no source, question or earlier turn. Only packet-only seats are checked."""
     truncated: bool
     unread: Note | None
     """What was left out of its prompt, to fit its model's window."""
@@ -124,6 +126,7 @@ class Answer(Shape):
             model=answer.model or turn.model,
             pasted_by=Person.of(turn.pasted_by) if turn.pasted_by else None,
             citations=[Citation(url=c.url, title=c.title, temporary=c.temporary) for c in answer.citations],
+            quotations_not_found=list(answer.quotations_not_found),
             truncated=answer.truncated,
             unread=Note.of(turn.unread) if turn.unread else None,
             seconds=answer.seconds,

@@ -55,6 +55,7 @@ class Answer(Value):
         False  # Its tokens equal the limit, but the provider did not say that it was cut.
     )
     citations: tuple[Citation, ...] = ()  # The links from the provider's own search.
+    quotations_not_found: tuple[str, ...] = ()  # What it quotes that is nowhere in what it was given.
     searched: tuple[str, ...] = ()  # Where the provider searched: "the web", "X" or both.
     model: str | None = None  # The model that answered, if the provider named it. An alias is resolved here.
     input_tokens: int | None = None  # As the provider counted them, cached tokens included.

@@ -2,10 +2,12 @@
 
 from bot.core.domain.inquiry import Excerpt, Finding, Inquiry, InquiryAnswer
 from bot.core.domain.public_view import PublicView
-from bot.core.domain.quotations import Quotation, letter_key
+from bot.core.domain.quotations import Quotation, with_remarks
 from bot.core.formatting import listing, money
 from bot.core.i18n import _, ngettext
-from bot.core.punctuation import clauses, in_quotes, labelled, without_full_stop
+from bot.core.punctuation import clauses, labelled, without_full_stop
+from bot.core.render.outline import quoted_words
+from bot.core.render.phrases import quotation_remark
 from bot.core.render.synthesis import Style
 from bot.core.stored_text import source_name
 
@@ -23,7 +25,7 @@ def answer_markdown(view: PublicView, inquiry: Inquiry, style: Style) -> str:
             "**Unchecked.** The Host did not keep the form. This is its own reading, and none of it was checked."
         )
         return "\n\n".join([*parts, warning, style.block(str(answer.prose) or _("The Host gave none."))])
-    parts += [_finding(each, style) for each in answer.findings]
+    parts += [_finding(view, each, style) for each in answer.findings]
     if answer.dropped:
         sentence = ngettext(
             "{number} statement is not shown: no quotation bore the Host out.",
@@ -58,32 +60,28 @@ def _facts(answer: InquiryAnswer) -> list[str]:
     ]
 
 
-def _finding(finding: Finding, style: Style) -> str:
+def _finding(view: PublicView, finding: Finding, style: Style) -> str:
     line = style.inline(str(finding.text))
     if finding.overclaimed:
         line += f" *({_('checked only for those quoted')})*"
     elif not finding.quotations:
         line += f" *({_('no quotation backs this')})*"
-    quoted = [_quotation(each, style) for each in finding.support]
+    quoted = [_quotation(view, each, style) for each in finding.support]
     quoted += [_excerpt(finding.excerpt, style)] if finding.excerpt else []
     return "\n\n".join(filter(None, [line, "\n".join(f"- {each}" for each in quoted)]))
 
 
-def _quotation(quotation: Quotation, style: Style) -> str:
+def _quotation(view: PublicView, quotation: Quotation, style: Style) -> str:
     seat = f"@{quotation.label}"
     if quotation.round > 1:
         seat = _("{seat}, in round {round}").format(seat=seat, round=quotation.round)
-    words = (
-        in_quotes(style.inline(quotation.text)) if quotation.text else _("a passage too long to repeat here")
-    )
+    words = quoted_words(quotation.text, style.inline)
     if address := style.address(quotation):
         words = f"[{words}]({address})"
-    key = letter_key(quotation.letters)
-    return labelled(style.inline(seat), words) + (f" ({style.inline(key)})" if key else "")
+    return with_remarks(labelled(style.inline(seat), words), style.inline(quotation_remark(view, quotation)))
 
 
 def _excerpt(excerpt: Excerpt, style: Style) -> str:
-    shown = style.typed(excerpt.text) if excerpt.typed else style.inline(excerpt.text)
-    words = in_quotes(shown) if excerpt.text else _("a passage too long to repeat here")
+    words = quoted_words(excerpt.text, style.typed if excerpt.typed else style.inline)
     origin = excerpt.origin if excerpt.typed else source_name(excerpt.origin)
     return labelled(style.inline(origin), words)

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from bot.core.domain.draft import Headline
 from bot.core.domain.model_call import Answer, Cost
 from bot.core.domain.models import CarriedReplies, Round, Status, Turn, absent_seats
-from bot.core.domain.quotations import dispute_remark
+from bot.core.domain.public_view import PublicView
+from bot.core.domain.quotations import Quotation, dispute_remark, letter_key
 from bot.core.domain.rounds import late_joiners, usual_responders
 from bot.core.domain.source import Source
 from bot.core.domain.state import RoundtableState
@@ -14,13 +15,15 @@ from bot.core.formatting import calendar_day, labels, listing, money, shorten
 from bot.core.i18n import N_, _, ngettext, translate_stored
 from bot.core.notices import Notice
 from bot.core.notices.absences import NoReplyInRound, PerspectivesMissing, SeatsMissing, absent
-from bot.core.punctuation import clauses, with_full_stop, without_full_stop
+from bot.core.punctuation import clauses, in_quotes, with_full_stop, without_full_stop
 from bot.core.render.decisions import promised_test
 from bot.core.render.earlier_decisions import link_facts
 from bot.core.render.pictures import picture_facts
 from bot.documents.notices import NotCheckedForSecrets
 
 OUTDATED = N_("This synthesis was written before the latest answers.")
+MAX_PASSAGES = 4
+PASSAGE_CHARS = 160
 
 
 def synthesis_title(table: RoundtableState, title: str) -> str:
@@ -135,6 +138,30 @@ def turn_facts(table: RoundtableState, turn: Turn, answer: Answer) -> list[str]:
     if turn.unread:
         facts.append(_("to fit its window, it did not read {parts}").format(parts=turn.unread))
     return facts
+
+
+def first_passages(answer: Answer) -> list[str]:
+    """The start of an answer's first quotations that were not found, which is enough to find them in it."""
+    return [shorten(each, PASSAGE_CHARS) for each in answer.quotations_not_found[:MAX_PASSAGES]]
+
+
+def not_found_line(turn: Turn, answer: Answer) -> str:
+    """The line under an answer that quotes words which it was not given. Empty for any other answer."""
+    passages = [in_quotes(each) for each in first_passages(answer)]
+    if more := len(answer.quotations_not_found) - len(passages):
+        passages.append(ngettext("{count} more passage", "{count} more passages", more).format(count=more))
+    line = _("Quoted here, but not found in the sources: {passages}")
+    if turn.saw_pictures:
+        line = _("Quoted here, but not found in the sources, unless a picture shows it: {passages}")
+    return line.format(passages=clauses(passages)) if passages else ""
+
+
+def quotation_remark(view: PublicView, quotation: Quotation) -> str:
+    """What a reader must know beside a seat's words, wherever they are repeated. Empty if there is nothing."""
+    answer = view.answers_by_turn.get(quotation.turn)
+    is_doubtful = answer and any(each in quotation.text for each in answer.quotations_not_found)
+    doubt = _("what it quotes was not found in the sources") if is_doubtful else ""
+    return clauses([letter_key(quotation.letters), doubt])
 
 
 def legend(table: RoundtableState) -> str:

@@ -15,7 +15,14 @@ from bot.core.synthesis.schema import Synthesis
 
 
 def provenance(view: PublicView, draft: Draft) -> list[str]:
-    return [*_checks(view.synthesis(draft)), *confirmation_facts(view, draft), *_authorship(view, draft)]
+    checks = [*_checks(view.synthesis(draft)), *_quotations_not_found(view, draft)]
+    return [*checks, *confirmation_facts(view, draft), *_authorship(view, draft)]
+
+
+def _quotations_not_found(view: PublicView, draft: Draft) -> Iterator[str]:
+    turns = view.table.as_shown(draft).answered
+    if seats := dict.fromkeys(turn.label for turn in turns if view.answer(turn).quotations_not_found):
+        yield _("words quoted by {seats} were not found in the sources").format(seats=labels(seats))
 
 
 def confirmation_facts(view: PublicView, draft: Draft) -> list[str]:

@@ -131,7 +131,10 @@ def turn_section(view: PublicView, turn: Turn) -> str:
     answer = view.answer(turn)
     facts = phrases.turn_facts(view.table, turn, answer)
     title = inline(_turn_title(turn.label, turn.round))
-    return "\n\n".join([f"### {title}", f"*{inline(' · '.join(facts))}*", quoted(with_hosts(answer.text))])
+    parts = [f"### {title}", f"*{inline(' · '.join(facts))}*", quoted(with_hosts(answer.text))]
+    if line := phrases.not_found_line(turn, answer):
+        parts.append(f"*{inline(line)}*")
+    return "\n\n".join(parts)
 
 
 def synthesis_section(view: PublicView, draft: Draft, *, level: int = 3) -> str:

@@ -29,7 +29,7 @@ def short_synthesis_markdown(view: PublicView, draft: Draft, style: Style) -> st
     """The fullest form that keeps within `MAX_WORDS`, or else the shortest."""
     table, synthesis = view.table.as_shown(draft), view.synthesis(draft)
     for shorter in _ever_shorter(synthesis):
-        parts = _ShortWriter(table, style, shorter).parts(standing_positions(table.positions))
+        parts = _ShortWriter(table, style, shorter, view).parts(standing_positions(table.positions))
         if omitted := _omitted(synthesis, shorter):
             parts.append(f"*{_('Show quotations adds {details}.').format(details=omitted)}*")
         text = after_missing(view, draft, style, parts)

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from bot.core.domain.public_view import PublicView
-from bot.core.domain.quotations import Quotation, dispute_remark, letter_key
+from bot.core.domain.quotations import Quotation, dispute_remark
 from bot.core.i18n import _
+from bot.core.render.phrases import quotation_remark
 from bot.core.synthesis.schema import Verdict
 from bot.core.synthesis.verdicts import verdicts_of
 
@@ -30,7 +31,7 @@ def _standing(view: PublicView, verdict: Verdict) -> Standing:
     remarks = [
         verdict.origin_remark,
         _("from round {round}").format(round=said.round) if said.round < len(table.rounds) else "",
-        letter_key(said.letters),
+        quotation_remark(view, said),
         *(dispute_remark(each.disputed_by) for each in reported if each.said.turn == said.turn),
     ]
     return Standing(said, verdict.origin != "none", tuple(filter(None, remarks)))

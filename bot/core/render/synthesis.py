@@ -5,20 +5,13 @@ from dataclasses import dataclass, replace
 
 from bot.core.domain.draft import Draft
 from bot.core.domain.public_view import PublicRoundtable, PublicView
-from bot.core.domain.quotations import (
-    HostText,
-    Quotation,
-    Statement,
-    dispute_remark,
-    letter_key,
-    with_remarks,
-)
+from bot.core.domain.quotations import HostText, Quotation, Statement, dispute_remark, with_remarks
 from bot.core.domain.team import Position, standing_positions
 from bot.core.i18n import _
 from bot.core.prompts import blinding
 from bot.core.punctuation import clauses, labelled, with_colon, with_full_stop
 from bot.core.render.outline import Claim, Item, Outline, Section, dropped_sides, quoted_words
-from bot.core.render.phrases import sentences
+from bot.core.render.phrases import quotation_remark, sentences
 from bot.core.stored_text import source_name
 from bot.core.synthesis.gaps import missing_from
 from bot.core.synthesis.schema import Change, Divergence, Point, Synthesis, Verdict
@@ -45,7 +38,7 @@ _PLAIN = Style(inline=str, block=str, heading=lambda text: f"{text}:")
 def synthesis_markdown(view: PublicView, draft: Draft, style: Style) -> str:
     """A synthesis that has been shown, with what is missing from it first."""
     table, synthesis = view.table.as_shown(draft), view.synthesis(draft)
-    parts = SynthesisWriter(table, style, synthesis).parts(standing_positions(table.positions))
+    parts = SynthesisWriter(table, style, synthesis, view).parts(standing_positions(table.positions))
     return after_missing(view, draft, style, parts)
 
 
@@ -57,7 +50,7 @@ def after_missing(view: PublicView, draft: Draft, style: Style, parts: list[str]
 def amendments_markdown(view: PublicView, draft: Draft, style: Style) -> str:
     """Only what the seats' replies changed, for a medium that cannot edit what it has shown."""
     synthesis = view.synthesis(draft)
-    writer = SynthesisWriter(view.table.as_shown(draft), style, synthesis)
+    writer = SynthesisWriter(view.table.as_shown(draft), style, synthesis, view)
     lines = [writer.statement(each) for each in disputed_statements(synthesis)]
     lines += [
         _("Left out by the Host: {objection}").format(objection=writer.credit(each.objection))
@@ -69,7 +62,7 @@ def amendments_markdown(view: PublicView, draft: Draft, style: Style) -> str:
 
 def synthesis_under_letters(table: PublicRoundtable, synthesis: Synthesis) -> str:
     """For the seats: blind again, and without the team's positions or any person's words."""
-    return "\n\n".join(SynthesisWriter(table, _PLAIN, synthesis, blind=True).parts(positions=[]))
+    return "\n\n".join(SynthesisWriter(table, _PLAIN, synthesis).parts(positions=[]))
 
 
 def statement_under_letters(table: PublicRoundtable, statement: Statement, label: str) -> str:
@@ -77,7 +70,7 @@ def statement_under_letters(table: PublicRoundtable, statement: Statement, label
     if isinstance(statement, Point):
         own = tuple(quotation for quotation in statement.support if quotation.label == label)
         statement = statement.model_copy(update={"support": own})
-    return " ".join(SynthesisWriter(table, _PLAIN, None, blind=True).statement(statement).split())
+    return " ".join(SynthesisWriter(table, _PLAIN, None).statement(statement).split())
 
 
 @dataclass(frozen=True)
@@ -87,7 +80,11 @@ class SynthesisWriter:
     table: PublicRoundtable
     style: Style
     synthesis: Synthesis | None  # None when a single statement is written.
-    blind: bool = False
+    view: PublicView | None = None  # None for the seats, who read it blind.
+
+    @property
+    def blind(self) -> bool:
+        return self.view is None
 
     def parts(self, positions: Sequence[Position]) -> list[str]:
         assert self.synthesis
@@ -244,11 +241,11 @@ class SynthesisWriter:
         return any(said.label == quotation.label and said.round > quotation.round for said in changed)
 
     def _quote(self, quotation: Quotation, *, linked: bool = True) -> str:
-        text, key = quotation.text, letter_key(quotation.letters)
+        text, remark = quotation.text, quotation_remark(self.view, quotation) if self.view else ""
         if self.blind:
-            text, key = blinding.masked(self.table, self.table.turns[quotation.turn], text), ""
+            text = blinding.masked(self.table, self.table.turns[quotation.turn], text)
         words = quoted_words(text, self.style.inline)
-        return with_remarks(self._linked(words, quotation) if linked else words, self.style.inline(key))
+        return with_remarks(self._linked(words, quotation) if linked else words, self.style.inline(remark))
 
     def _linked(self, markdown: str, quotation: Quotation) -> str:
         address = self.style.address(quotation)

@@ -22,9 +22,12 @@ from bot.core.prompts.fitting import (
     fit_answers,
     size_of,
 )
+from bot.core.render.phrases import first_passages
 from bot.core.synthesis.addresses import without_new_addresses
 from bot.core.synthesis.gaps import source_gaps
 from bot.core.synthesis.sentences import Sentences, sentences_of
+
+MAX_PASSAGES_NOT_FOUND = 12
 
 Part = tuple[str, str]  # A title, and the text under it.
 
@@ -76,7 +79,7 @@ def host_material(
     may read is added whole if it still fits.
     """
     table = view.table
-    fixed = [("User Question", table.question), *_source_list(table)]
+    fixed = [("User Question", table.question), *_source_list(table), *_quotations_not_found(view)]
     words = _peoples_words(view, with_replies)
     answers = numbered_answers(view, table.answered)
     texts = {key: each.text for key, each in enumerate(words)}
@@ -171,6 +174,16 @@ def _source_list(table: RoundtableState) -> list[Part]:
     lines = [source.name for source in table.sources_for(len(table.rounds))]
     lines += [gap.briefly for gap in source_gaps(table)]
     return [("Sources that the seats were given", "\n".join(lines))] if lines else []
+
+
+def _quotations_not_found(view: PublicView) -> list[Part]:
+    lines = [
+        f"{blinding.token(view.table.participant(turn.label))}, round {turn.round}: {passage}"
+        for turn, answer in view.answers
+        for passage in first_passages(answer)
+    ]
+    title = "Words that a seat put in quotation marks, but that are in no source: do not rely on them"
+    return [(title, "\n".join(lines[:MAX_PASSAGES_NOT_FOUND]))] if lines else []
 
 
 def _sources_that_fit(

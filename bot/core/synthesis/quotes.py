@@ -113,6 +113,16 @@ class _Folded:
         return self.shown[self.spans[word - 1][1] : self.spans[word][0]].replace(HIDDEN, "")
 
 
+def word_count(text: str) -> float:
+    return _count(_Folded(text).words)
+
+
+def holds_words(text: str, words: str) -> bool:
+    """Whether these words stand in `text` in a row, whatever stands around them."""
+    phrase = _Folded(words).letters
+    return not phrase or any(_folded_answer(text).find(phrase))
+
+
 def locate(quotation: str, answer: str) -> Span | None:
     """Where `quotation` stands in `answer`, or None if the answer does not say that."""
     text = _folded_answer(answer)
@@ -199,8 +209,12 @@ def _drops_negation(text: _Folded, run: range) -> bool:
     return not text.gap_before(run.start).strip(" ") and bool(_NEGATION.fullmatch(text.words[run.start - 1]))
 
 
+def _count(words: list[str]) -> float:
+    return sum(1 / UNSPACED_SIGNS_PER_WORD if _UNSPACED_SIGN.match(word) else 1 for word in words)
+
+
 def _says_enough(words: list[str]) -> bool:
-    count = sum(1 / UNSPACED_SIGNS_PER_WORD if _UNSPACED_SIGN.match(word) else 1 for word in words)
+    count = _count(words)
     return count >= MIN_WORDS or (count >= 2 and sum(map(len, words)) >= MIN_LETTERS_IN_TWO_WORDS)
 
 

@@ -7,10 +7,11 @@ from bot.core.domain import pictures, results
 from bot.core.domain.model_call import Answer, Failure, Prompt
 from bot.core.domain.roundtable import Roundtable
 from bot.core.prompts.seat import material_for
+from bot.core.synthesis.misquotations import with_quotations_checked
 from bot.engine.engine import Engine
 from bot.engine.jobs.calls import Calls, model_of
 from bot.engine.jobs.windows import ask_fitted
-from bot.engine.long_texts import parse_ahead
+from bot.engine.long_texts import off_the_loop, parse_ahead
 from bot.engine.pending_jobs import Job
 
 
@@ -36,6 +37,8 @@ async def take_turn(engine: Engine, table: Roundtable, job: Job) -> None:
     material, result = await ask_fitted(view, free_bytes, partial(material_for, view, turn), ask)
     if isinstance(result, Answer):
         await parse_ahead(result)
+    if isinstance(result, Answer):
+        result = await off_the_loop(view, with_quotations_checked, view, turn, result)
 
     def finish(latest: Roundtable) -> None:
         if isinstance(result, Answer) and results.awaits(latest, turn.id, job.attempt):

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from bot.core.domain.draft import Draft
 from bot.core.domain.public_view import PublicView
-from bot.core.domain.quotations import Quotation, dispute_remark, letter_key, with_remarks
+from bot.core.domain.quotations import Quotation, dispute_remark, with_remarks
 from bot.core.i18n import _
 from bot.core.punctuation import labelled
 from bot.core.render.outline import Claim, Item, Outline, dropped_sides, quoted_words
-from bot.core.render.phrases import OUTDATED, sentences
+from bot.core.render.phrases import OUTDATED, quotation_remark, sentences
 from bot.core.stored_text import source_name
 from bot.core.synthesis.gaps import missing_from
 from bot.core.synthesis.schema import Change, Divergence, Synthesis, Verdict
@@ -31,7 +31,7 @@ def quotations_window(view: PublicView, draft: Draft, address: Address) -> Json:
     blocks, size = [context(note)], 0
     if any(caveats):
         blocks.append(rich_text([rich_line(bold(each)) for each in caveats if each]))
-    for number, block in enumerate(_Quoter(address).blocks(view.synthesis(draft))):
+    for number, block in enumerate(_Quoter(view, address).blocks(view.synthesis(draft))):
         size += len(str(block))
         if number == MAX_BLOCKS or size > MAX_CHARS:
             blocks.append(context(_("The rest is too long for this window, and stands in the record.")))
@@ -44,6 +44,7 @@ def quotations_window(view: PublicView, draft: Draft, address: Address) -> Json:
 class _Quoter:
     """Draws a synthesis as rich text, because a window takes no markdown."""
 
+    view: PublicView
     address: Address
 
     def blocks(self, synthesis: Synthesis) -> Iterator[Json]:
@@ -91,7 +92,9 @@ class _Quoter:
     def _quote(self, quotation: Quotation, disputed_by: tuple[str, ...] = (), remark: str = "") -> Json:
         speaker = _("@{label}, round {round}").format(label=quotation.label, round=quotation.round)
         words = quoted_words(quotation.text)
-        words = with_remarks(words, remark, letter_key(quotation.letters), dispute_remark(disputed_by))
+        words = with_remarks(
+            words, remark, quotation_remark(self.view, quotation), dispute_remark(disputed_by)
+        )
         url = self.address(quotation)
         return _blockquote(link_element(speaker, url) if url else speaker, labelled("", words))
 

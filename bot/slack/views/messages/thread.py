@@ -165,7 +165,9 @@ def _answer(view: PublicView, turn: Turn) -> list[Message]:
         fallback(f"@{turn.label}: {answer.text[:400]}"),
         context(f"{label} · {_('continued')}"),
     )
-    return long_text(summary, answer.text, head, continued, _citations(answer), turn.label, who.icon)
+    line = phrases.not_found_line(turn, answer)
+    foot = [plain_context(line)] if line else _citations(answer)  # A seat that searched is not checked.
+    return long_text(summary, answer.text, head, continued, foot, turn.label, who.icon)
 
 
 def _citations(answer: Answer) -> list[Json]:
