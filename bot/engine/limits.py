@@ -28,9 +28,8 @@ BUSY_RETRY_S = 30  # When a program is told to try again, if others have reserve
 RULES_BYTES = 2_000
 ANSWER_BYTES = 3_000
 UNREAD_SOURCE_BYTES = 20_000
-RESERVED_FOR_TIMEOUTS = (
-    4  # A roundtable's reservation lapses after this many seat timeouts, in case nothing releases it.
-)
+# A roundtable's reservation lapses after this many seat timeouts, in case nothing releases it.
+RESERVED_FOR_TIMEOUTS = 4
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,7 @@ async def test_a_sound_set_up_passes_with_all_models_called_at_once(
 
     assert healthy
     assert report.pop("Gemini search").startswith("note Google's terms")
+    assert "no list price, so it counts at $10 and $50" in report["@Claude"]
     subjects = (
         "Config, Bot token, Scopes, App token, Redis, Tesseract, Archive, @Claude, @GPT, @Gemini, Host, @Repo"
     )
