@@ -8,7 +8,7 @@ from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
 from bot.archive.entry import why_not_archived
-from bot.archive.files import replace, write_record, writing_in
+from bot.archive.files import Folder, replace, writing_in
 from bot.archive.madr import write_decisions
 from bot.config import ArchiveConfig
 from bot.core.domain.public_view import PublicView
@@ -31,6 +31,7 @@ async def export_all(
     """With `to_json`, each roundtable is written as its result, and not as a record. Returns what was done."""
     configured = settings.redis_url.get_secret_value() if settings.redis_url else None
     skipped: Counter[str] = Counter()
+    out = Folder(folder, settings.data_dir)
     rules = archive if _is_in_git(folder) else None
     async with (
         redis_url(configured, settings.data_dir, allow_memory=False) as url,
@@ -38,20 +39,21 @@ async def export_all(
     ):
         try:
             with writing_in(folder):
-                done = await _write(_views(redis, rules, skipped), folder, madr, to_json)
+                done = await _write(_views(redis, rules, skipped), out, madr, to_json)
         except RedisError:
             raise SetupError("Redis stopped answering, so the export is not whole. Run it again.") from None
     lines = [f"Skipped {count(number, 'roundtable')} {why}." for why, number in skipped.items()]
+    lines += [f"A file may have been edited, so it was first copied to {copy}." for copy in out.copies]
     return "\n".join([*lines, f"Wrote {done} to {folder}."])
 
 
-async def _write(views: AsyncIterator[PublicView], folder: Path, madr: bool, to_json: ToJson | None) -> str:
+async def _write(views: AsyncIterator[PublicView], folder: Folder, madr: bool, to_json: ToJson | None) -> str:
     if to_json:
-        return count(len([_write_json(folder, view, to_json) async for view in views]), "result")
+        return count(len([_write_json(folder.path, view, to_json) async for view in views]), "result")
     if madr:
         decided = [view async for view in views if view.table.decisions]
         return count(write_decisions(folder, decided), "decision")
-    return count(len([write_record(folder, view.table, record(view)) async for view in views]), "record")
+    return count(len([folder.write_record(view.table, record(view)) async for view in views]), "record")
 
 
 def _write_json(folder: Path, view: PublicView, to_json: ToJson) -> Path:

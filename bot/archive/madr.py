@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from bot.archive.files import id_line, owner_of, replace
+from bot.archive.files import Folder, id_line, owner_of
 from bot.core.domain.outcomes import answers_before, synthesis_before, version_to_judge
 from bot.core.domain.public_view import PublicView
 from bot.core.domain.quotations import dispute_remark
@@ -53,17 +53,19 @@ def with_english_headings(adr: str) -> str:
     )
 
 
-def write_decisions(folder: Path, views: Sequence[PublicView]) -> int:
+def write_decisions(folder: Folder, views: Sequence[PublicView]) -> int:
     """One file for each decision. New ones are numbered after the folder's last ADR; the rest keep theirs."""
-    folder.mkdir(parents=True, exist_ok=True)
-    numbered = {path: int(found[1]) for path in folder.iterdir() if (found := _ADR_NAME.fullmatch(path.name))}
+    folder.path.mkdir(parents=True, exist_ok=True)
+    numbered = {
+        path: int(found[1]) for path in folder.path.iterdir() if (found := _ADR_NAME.fullmatch(path.name))
+    }
     paths = {owner_of(path): path for path in numbered}
     numbers = itertools.count(max(numbered.values(), default=0) + 1)
     decisions = [(view, index) for view in views for index in range(len(view.table.decisions))]
     decisions.sort(key=lambda each: each[0].table.decisions[each[1]].at)
     for view, index in decisions:
         if _name(view, index) not in paths:
-            paths[_name(view, index)] = folder / f"{next(numbers):04}-{view.table.slug}.md"
+            paths[_name(view, index)] = folder.path / f"{next(numbers):04}-{view.table.slug}.md"
     latest = {view.table.id: paths[_name(view, len(view.table.decisions) - 1)] for view, _index in decisions}
     for view, index in decisions:
         decision = view.table.decisions[index]
@@ -74,7 +76,9 @@ def write_decisions(folder: Path, views: Sequence[PublicView]) -> int:
         status = "superseded" if decision.superseded_by else "accepted"
         status = f"superseded by {_number(successor)}" if successor else status
         with in_language(view.table.locale):
-            replace(paths[_name(view, index)], _adr(view, index, status, _number(earlier) if earlier else ""))
+            folder.write(
+                paths[_name(view, index)], _adr(view, index, status, _number(earlier) if earlier else "")
+            )
     return len(decisions)
 
 

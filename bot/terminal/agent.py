@@ -13,7 +13,7 @@ from bot.api.errors import invalid
 from bot.api.result.roundtable import Links
 from bot.api.service import ClientService
 from bot.api.tools import mcp_server
-from bot.archive.files import write_record
+from bot.archive.files import Folder
 from bot.config import Config
 from bot.core.domain.models import Channel, Person
 from bot.core.domain.roundtable import Roundtable
@@ -70,9 +70,9 @@ class AgentVenue(LocalSurface):
     asks for an unfinished one whose claim has lapsed, its process takes that one over.
     """
 
-    def __init__(self, engine: Engine, folder: Path) -> None:
+    def __init__(self, engine: Engine, data_dir: Path) -> None:
         self._engine = engine
-        self._folder = folder
+        self._folder = Folder(data_dir, data_dir)
         self._claims = Claims(engine.store.redis, engine.store.keys, for_s=CLAIM_S)
         self._wanted: set[str] = set()  # The unfinished roundtables that the agent has started or asked for.
 
@@ -130,7 +130,7 @@ class AgentVenue(LocalSurface):
             return None
         text = record(await self._engine.store.view(table))
         try:
-            return str(write_record(self._folder, table, text))
+            return str(self._folder.write_record(table, text))
         except OSError as error:
-            log.error("cannot write the record", folder=str(self._folder), cause=error.strerror)
+            log.error("cannot write the record", folder=str(self._folder.path), cause=error.strerror)
             return None

@@ -11,6 +11,7 @@ from functools import partial
 
 from redis.exceptions import RedisError
 
+from bot.archive.files import Folder
 from bot.config import Config
 from bot.core.domain import actions
 from bot.core.domain.actions.action import as_asker
@@ -58,9 +59,8 @@ async def ask(
         if order.command.subcommand:
             screen.say(await listings.listing(engine, order.command.subcommand))
             return 0
-        engine.surface = surface = TerminalSurface(
-            engine, (order.out or settings.data_dir).absolute(), order.piped
-        )
+        folder = Folder((order.out or settings.data_dir).absolute(), settings.data_dir)
+        engine.surface = surface = TerminalSurface(engine, folder, order.piped)
         is_attended = not order.as_json and sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()
         keyboard = Keyboard(screen) if is_attended else None
         auto = order.command.options.auto or not keyboard

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from bot.archive.files import write_record, writing_in
+from bot.archive.files import Folder, writing_in
 from bot.core.domain.models import Channel, Person, Reply
 from bot.core.domain.public_view import PublicView
 from bot.core.domain.roundtable import Roundtable
@@ -57,7 +57,7 @@ class LocalSurface:
 class TerminalSurface(LocalSurface):
     """Keeps the record on disk current, and tells the session whenever the roundtable has changed."""
 
-    def __init__(self, engine: Engine, folder: Path, piped: bytes = b"") -> None:
+    def __init__(self, engine: Engine, folder: Folder, piped: bytes = b"") -> None:
         self.changed = asyncio.Event()
         self.path: Path | None = None
         self.view: PublicView | None = None  # The roundtable as it was last seen.
@@ -100,8 +100,8 @@ class TerminalSurface(LocalSurface):
     async def write_record(self, table: Roundtable) -> PublicView:
         self.view = view = await self._engine.store.view(table)
         if (text := record(view)) != self._written:
-            with writing_in(self._folder):
-                self.path = write_record(self._folder, table, text)
+            with writing_in(self._folder.path):
+                self.path = self._folder.write_record(table, text)
             self._written = text
         return view
 

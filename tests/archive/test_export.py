@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from bot.archive.export import export_all
-from bot.archive.files import write_record
+from bot.archive.files import Folder
 from bot.config import ArchiveConfig
 from bot.core.errors import SetupError
 from bot.settings import Settings
@@ -26,7 +26,12 @@ def out(tmp_path):
 @pytest.fixture
 def export(team, out):
     async def export(madr=False):
-        said = await export_all(Settings(redis_url=team.redis_url), ArchiveConfig(), out, madr=madr)
+        said = await export_all(
+            Settings(redis_url=team.redis_url, ROUNDTABLE_DATA_DIR=team.data_dir),
+            ArchiveConfig(),
+            out,
+            madr=madr,
+        )
         return said, {path.name: path.read_text() for path in sorted(out.iterdir())}
 
     return export
@@ -102,7 +107,7 @@ async def test_a_name_that_is_taken_gets_a_number_within_the_slugs_length(team, 
     out.mkdir()
     (out / table.record_name).write_text("Someone's own notes")
 
-    path = write_record(out, table, "The record")
+    path = Folder(out, team.data_dir).write_record(table, "The record")
 
     assert path.name[14:] == f"{'a' * 38}-2.md"
     assert (out / table.record_name).read_text() == "Someone's own notes"
@@ -127,3 +132,23 @@ async def test_a_private_conversation_is_exported_but_not_into_a_git_repository(
 
     assert [name[14:] for name in files] == ["move-billing.md"]
     assert "Skipped 1 roundtable as private" in said
+
+
+@pytest.mark.parametrize("madr", [False, True])
+async def test_a_file_is_copied_before_it_is_rewritten_only_if_someone_edited_it(
+    team, export, out, decided, madr
+):
+    thread = await team.ask("Move billing? --auto")
+    await thread.concluded()
+    await decided(thread, "Pilot it.")
+    await export(madr)
+    await decided(thread, "Pilot it in May.")
+    said, files = await export(madr)
+    assert "first copied" not in said and all(name.endswith(".md") for name in files)
+
+    name, text = next(iter(files.items()))
+    (out / name).write_text(f"{text}Legal has agreed.\n")
+    said, files = await export(madr)
+
+    assert (files[name], files[f"{name}.1.bak"]) == (text, f"{text}Legal has agreed.\n")
+    assert f"{name}.1.bak" in said

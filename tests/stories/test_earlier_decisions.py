@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from bot.archive.files import Folder
 from bot.archive.madr import write_decisions
 from bot.core.domain.actions import DECIDE
 from bot.core.domain.actions.action import as_asker
@@ -141,7 +142,7 @@ async def test_a_decision_supersedes_another_and_both_say_so(team, tmp_path):
     assert "Superseded by" in await search(team, team.bob, "MySQL")
 
     views = [await team.engine.store.view(await team.stored(each)) for each in (earlier, later)]
-    write_decisions(tmp_path / "adr", views)
+    write_decisions(Folder(tmp_path / "adr", team.data_dir), views)
     first, second = (path.read_text() for path in sorted((tmp_path / "adr").iterdir()))
     assert "status: superseded by ADR-0002" in first
     assert "status: accepted\nsupersedes: ADR-0001" in second

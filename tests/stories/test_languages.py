@@ -9,7 +9,7 @@ from gettext import NullTranslations
 import pytest
 
 from bot.archive.adr_import.parse import parse_adr
-from bot.archive.files import owner_of
+from bot.archive.files import Folder, owner_of
 from bot.archive.madr import with_english_headings, write_decisions
 from bot.core import i18n
 from bot.core.i18n import _, in_language
@@ -76,7 +76,7 @@ async def test_from_the_question_to_the_outcome(
 
     table = await team.stored(thread)
     assert f"- **Roundtable:** {table.id}" in record
-    write_decisions(tmp_path / "adr", [await team.engine.store.view(table)])
+    write_decisions(Folder(tmp_path / "adr", team.data_dir), [await team.engine.store.view(table)])
     (path,) = (tmp_path / "adr").iterdir()
     assert owner_of(path) == f"{table.id}, decision 1"
     assert "Decision Outcome" not in path.read_text()

@@ -2,6 +2,7 @@
 
 from datetime import date, timedelta
 
+from bot.archive.files import Folder
 from bot.archive.madr import write_decisions
 from bot.slack.views.forms.deciding import due_field
 from bot.slack.views.forms.outcomes import result_field
@@ -44,7 +45,9 @@ async def test_an_outcome_stays_with_the_decision_that_it_judged(team, tmp_path)
         lambda: "Drop Kubernetes" in thread.root.shown and "Worked great" not in thread.root.shown
     )
     await thread.shows("This judges an earlier decision")
-    write_decisions(tmp_path / "adr", [await team.engine.store.view(await team.stored(thread))])
+    write_decisions(
+        Folder(tmp_path / "adr", team.data_dir), [await team.engine.store.view(await team.stored(thread))]
+    )
     first, second = (path.read_text() for path in sorted((tmp_path / "adr").iterdir()))
     assert "Worked great" in first and "Better than expected" in first and "Worked great" not in second
 

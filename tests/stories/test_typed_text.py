@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.archive.files import Folder
 from bot.archive.madr import write_decisions
 from bot.sandbox.slack.reading import nodes
 from tests.typed_text import EXAMPLES, quotations
@@ -48,7 +49,9 @@ async def test_every_text_that_people_type_reads_back_on_every_surface(team, tmp
     await team.ann.command(team.channel, "list")
     assert_shown_as_typed(await team.told("Decided"), typed["question"].partition("\n")[0])
 
-    write_decisions(tmp_path / "adr", [await team.engine.store.view(await team.stored(thread))])
+    write_decisions(
+        Folder(tmp_path / "adr", team.data_dir), [await team.engine.store.view(await team.stored(thread))]
+    )
     [adr] = [path.read_text() for path in (tmp_path / "adr").iterdir()]
     for text in typed.values():
         assert_in_file(record, text)
