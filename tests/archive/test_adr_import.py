@@ -56,6 +56,7 @@ def test_nygard_madr_and_plain_markdown_are_read():
         "# Use Go\n\n| Field | Value |\n|-|-|\n| Date | 2020-01-02\n| Status: | accepted |\n| Superseded by | N/A |\n",
         "# Use Go\n\n**Date:** 2020-01-02 | **Status:** accepted\n",
         "# Use Go\n\n> **Status**: accepted **Date**: 2020-01-02\n\n---\n",
+        "# Use Go\n\n## Metadata\n### Status\naccepted\n### Date\n2020-01-02\n",
         "# Use Go\n\nStatus: accepted, Date: 2020-01-02\n",
         "# Use Go\n\n**Status**\n\naccepted\n\nDate:\n2020-01-02\n",
         "# Use Go\n\n## Status: accepted\n\n## Date: 2020-01-02\n",
@@ -160,7 +161,7 @@ def test_an_accepted_adr_that_says_elsewhere_that_it_is_superseded_is_superseded
 
 
 def test_a_decision_holds_no_remains_of_a_table_and_keeps_its_own_tables_and_sections():
-    own = "Go.\n\n| Date | Step |\n|-|-|\n| 2020-05-06 | Pilot |\n\n## Data\n\nAll of it stays in Postgres."
+    own = "Data: it stays here.\n\n| Date | Step |\n|-|-|\n| 2020-05-06 | Pilot |\n\n## Data\n\nAll of it stays in Postgres."
     facts = "| | |\n|-|-|\n| Status | Draft |\n| Tags | go |\n| Tickets | |"
     revisions = "| Revision | Date |\n|-|-|\n| 1 | 2020-01-02 |\n| 2 | 2020-03-04 |"
     adr = parse_adr(f"# Go\n\n{facts}\n\n{revisions}\n\n{own}", "")

@@ -14,37 +14,35 @@ FACTS = ("status", "date", "deciders")
 MAX_LINE_CHARS = 500  # A longer line is prose.
 
 # What a section or a label holds, by how its folded name begins. The first that fits counts.
-_NAMES: list[tuple[Part, str]] = [
-    (
-        "date",
-        r"(decision )?date\b|(decided|created)( on| at)?$|(entscheidungs)?datum$|fecha\b|data( da decisao)?$",
+_NAMES: dict[Part, str] = {
+    "date": (
+        r"(decision )?date\b|(decided|created)( on| at)?$|(entscheidungs)?datum$|fecha\b|data( da decisao)?$"
+        r"|日付$|(決定|作成)日$|(决策|决定|创建)?日期$"
     ),
-    ("date", r"日付$|(決定|作成)日$|(决策|决定|创建)?日期$"),
-    (
-        "deciders",
-        r"(deciders?|decision makers?|decided by|owners?|authors?|entscheider|autor(en|es)?)( s| es)?$",
+    "deciders": (
+        r"(deciders?|decision makers?|decided by|owners?|authors?|entscheider|decideurs?|auteurs?|decisores"
+        r"|autor(en|es)?)( s| es)?$|(決定|作成|决策)者$|决策人$|作者$"
     ),
-    ("deciders", r"(decideurs?|auteurs?|decisores)( s)?$|(決定|作成|决策)者$|决策人$|作者$"),
-    ("status", r"(decision |adr |current )?(status|state)$|(statut|etat|estado|estatus|situacao|zustand)$"),
-    ("status", r"ステータス$|状態$|状态$"),
-    ("metadata", r"(meta ?data|metadaten|metadonnees|metadat?d?os|(document )?(info|information|control))$"),
-    (
-        "metadata",
-        r"(release|revision|change|document|version|update) history$|changelog$|メタデータ$|元数据$",
+    "status": (
+        r"(decision |adr |current )?(status|state)$|(statut|etat|estado|estatus|situacao|zustand)$"
+        r"|ステータス$|状態$|状态$"
     ),
-    ("why", r"decision drivers|context|problem|background|motivation|rationale|reason|why\b|justification"),
-    (
-        "why",
-        r"(positive |negative )?consequenc|consecuencia|kontext|konsequenzen|背景|理由|コンテキスト|上下文|后果|影[響响]",
+    "metadata": (
+        r"(meta ?data|metadaten|metadonnees|metadatos|metadados|(document )?(info|information|control))$"
+        r"|(release|revision|change|document|version|update) history$|changelog$|メタデータ$|元数据$"
     ),
-    ("decision", r"(the |our |final )?(decisions?|decided|resolution|conclusion)( outcome| made)?$"),
-    (
-        "decision",
-        r"chosen (option|solution)$|what we decided$|(ergebnis der )?entscheidung$|decision retenue$",
+    "why": (
+        r"decision drivers|context|problem|background|motivation|rationale|reason|why\b|justification"
+        r"|(positive |negative )?consequenc|consecuencia|kontext|konsequenzen"
+        r"|背景|理由|コンテキスト|上下文|后果|影[響响]"
     ),
-    ("decision", r"(resultado (de la|da) )?(decision|decisao)$|決定|决定|决策"),
-    ("dissent", r"dissent|objections?$"),
-]
+    "decision": (
+        r"(the |our |final )?(decisions?|decided|resolution|conclusion)( outcome| made)?$"
+        r"|chosen (option|solution)$|what we decided$|(ergebnis der )?entscheidung$|decision retenue$"
+        r"|(resultado (de la|da) )?(decision|decisao)$|決定|决定|决策"
+    ),
+    "dissent": r"dissent|objections?$",
+}
 _LABELLED = re.compile(r"[\s*_]*(\w[\w ()-]{0,24}?)[\s*_]*[:：](?!//)[\s*_]*(.*)")
 _LINE_START = re.compile(r"\s*(?:[-*+>]\s+)*")
 _SEPARATOR = re.compile(r"[|｜·•]|<br ?/?>|\s(?=\*\*[^*]+(?:[:：]\*\*|\*\*\s?[:：]))")
@@ -56,7 +54,7 @@ _LINK = re.compile(r"\[([^\]\n]*)\]\([^)\n]*\)")
 
 def part_named(name: str) -> Part:
     words = " ".join(word for word in words_in(name) if not word.isdigit())
-    return next((part for part, pattern in _NAMES if re.match(pattern, words)), "other")
+    return next((part for part, pattern in _NAMES.items() if re.match(pattern, words)), "other")
 
 
 @dataclass
@@ -100,7 +98,9 @@ class Facts:
         if len(line) > MAX_LINE_CHARS:
             return False
         pairs = _pairs_in(line)
-        if any(_is_fact(label) for label, _value in pairs):
+        # "Data" is a date in Portuguese, and opens a sentence about the design in English.
+        labels = (label for label, value in pairs if label.lower() != "data" or re.search(r"\d{4}", value))
+        if any(map(_is_fact, labels)):
             self._take_pairs(pairs)
         elif names_successor(line):
             self.add("status", _LINE_START.sub("", line, 1))

@@ -69,7 +69,7 @@ def _new_id(channel: Channel, file: ImportedFile, taken: set[str]) -> str:
     """Two imports that run at once make the same id, and so store one decision."""
     table_id = f"{channel.id} {file.path_digest} {file.digest}"
     while (table_id := hashlib.sha256(table_id.encode()).hexdigest()[:12]) in taken:
-        pass  # That decision began as this file, and has since followed it to another name and text.
+        continue  # That decision began as this file, and has since followed it to another name and text.
     return table_id
 
 

@@ -73,7 +73,7 @@ def parse_adr(text: str, file_stem: str) -> Adr:
         decision=decision,
         why=why,
         dissent=parts.get("dissent", ""),
-        rest=_joined(*facts.others, rest, parts.get("metadata", "")),
+        rest=_joined(*facts.others, rest),
         status=facts.status,
         date=facts.first("date"),
         deciders=facts.first("deciders"),
@@ -153,10 +153,11 @@ def _parts(sections: list[_Section], facts: Facts) -> dict[str, str]:
         parents.append((level, part))
         if part in FACTS:
             facts.add(part, facts.take_from(text))
+        elif part == "metadata":
+            if left := facts.take_from(text):
+                facts.others.append(_joined(heading, left))
         else:
-            parts[part] = _joined(
-                parts.get(part, ""), heading, facts.take_from(text) if part == "metadata" else text
-            )
+            parts[part] = _joined(parts.get(part, ""), heading, text)
     return parts
 
 
@@ -164,8 +165,8 @@ def _states_a_fact(part: Part, text: str, *, is_inside_another: bool) -> bool:
     """A section that is called "State" or "Data" may as well be about the design."""
     if part == "date":
         return len(text) <= MAX_FACT_CHARS and (date_in(text) is not None or len(text.split()) <= 3)
-    if part == "status" and not is_inside_another:
-        return len(text) <= MAX_FACT_CHARS or status_of(text.partition("\n")[0]) != "unknown"
+    if part == "status" and status_of(text.partition("\n")[0]) != "unknown":
+        return True
     return len(text) <= MAX_FACT_CHARS and not is_inside_another
 
 
