@@ -17,10 +17,10 @@ from aiohttp import web
 
 from bot import clock
 from bot.sandbox.slack import Person, wire
-from bot.sandbox.slack.api.gateway import METHODS, Gateway, Method
 from bot.sandbox.slack.errors import SlackError
 from bot.sandbox.slack.link import Kind, Link
 from bot.sandbox.slack.reading import Json, controls
+from bot.sandbox.slack.standin import METHODS, Gateway, Method
 from bot.sandbox.slack.workspace import SHARE_DELAY_S, Workspace
 from tests.support import slack_limits as limits
 from tests.support.slack_rates import RateLimited, Rates

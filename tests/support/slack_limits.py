@@ -3,8 +3,7 @@
 import json
 from typing import Any
 
-from bot.sandbox.slack.api.args import structure
-from bot.sandbox.slack.errors import Rejection, SlackError
+from bot.sandbox.slack.errors import Rejection, SlackError, structure
 from bot.sandbox.slack.model import Content
 from bot.sandbox.slack.reading import Json, controls, nodes
 from bot.sandbox.slack.workspace import content_of, name_parts

@@ -6,9 +6,8 @@ from zoneinfo import ZoneInfo
 
 from markupsafe import Markup
 
-from bot.sandbox.page import blocks, emoji
-from bot.sandbox.page.html import join, tag
-from bot.sandbox.page.text import Reader, plain_text_of, text_object
+from bot.sandbox.page import blocks
+from bot.sandbox.page.text import Reader, emoji_for, join, plain_text_of, tag, text_object
 from bot.sandbox.slack import Channel, File, Message, Person, View
 from bot.sandbox.slack.model import BOT_USER_ID, Content
 from bot.sandbox.slack.workspace import Workspace
@@ -158,7 +157,7 @@ class PageState:
 
 
 def _avatar(name: str, icon_emoji: str | None = None) -> Markup:
-    icon = emoji.lookup(icon_emoji.strip(":")) if icon_emoji else None
+    icon = emoji_for(icon_emoji.strip(":")) if icon_emoji else None
     tint = "icon" if icon else f"tint{sum(name.encode()) % AVATAR_TINTS}"
     return tag(f"span.avatar.{tint}", icon or name.lstrip("@")[:1].upper(), aria_hidden="true")
 

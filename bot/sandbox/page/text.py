@@ -1,7 +1,8 @@
-"""Slack's kinds of text as HTML: plain, mrkdwn and markdown. None of them can carry markup of its own."""
+"""Slack's kinds of text as HTML: plain, mrkdwn and markdown, with emoji. None can carry markup of its own."""
 
 import re
-from collections.abc import Mapping, Sequence
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -12,13 +13,32 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from bot.sandbox.page.emoji import emojize
-from bot.sandbox.page.html import is_safe, join, link, tag
-from bot.sandbox.slack import tokens
+from bot.sandbox.slack import reading
 from bot.sandbox.slack.reading import Json
 
+_SAFE_URL = re.compile(r"(https?://|mailto:)", re.IGNORECASE)
+_VOID = {"input", "hr", "br"}
+
+SHORTCODE = re.compile(r":([a-z0-9_+-]+):")
+
+_EMOJI_TABLE = """
++1 👍  -1 👎  thumbsup 👍  thumbsdown 👎  white_check_mark ✅  heavy_check_mark ✔️  x ❌  warning ⚠️
+question ❓  grey_question ❔  exclamation ❗  hourglass_flowing_sand ⏳  hourglass ⌛  no_entry_sign 🚫
+octagonal_sign 🛑  black_square_for_stop ⏹️  double_vertical_bar ⏸️  arrow_forward ▶️  fast_forward ⏩
+arrow_right ➡️  arrows_counterclockwise 🔄  repeat 🔁  leftwards_arrow_with_hook ↩️  lock 🔒  unlock 🔓
+mag 🔍  link 🔗  bulb 💡  dart 🎯  scales ⚖️  books 📚  book 📖  pencil2 ✏️  pencil 📝  writing_hand ✍️
+date 📅  calendar 📆  spiral_calendar_pad 🗓️  star ⭐  star2 🌟  zap ⚡  tada 🎉  wave 👋  clap 👏
+raising_hand 🙋  smile 😄  heart ❤️  moneybag 💰  gem 💎  sunny ☀️  ocean 🌊  crescent_moon 🌙
+red_circle 🔴  white_circle ⚪  black_circle ⚫  large_blue_circle 🔵  speaking_head_in_silhouette 🗣️
+classical_building 🏛️  studio_microphone 🎙️  globe_with_meridians 🌐  information_source ℹ️  gear ⚙️
+hammer_and_wrench 🛠️  mortar_board 🎓  smiling_imp 😈  scissors ✂️  ballot_box_with_ballot 🗳️
+rotating_light 🚨  mailbox 📫  envelope ✉️  computer 💻  shield 🛡️  wastebasket 🗑️  stopwatch ⏱️
+"""
+_WORDS = _EMOJI_TABLE.split()
+_ALIASES = dict(zip(_WORDS[::2], _WORDS[1::2], strict=True))
+
 _BARE_URL = re.compile(r"(https?://[^\s<>]*[^\s<>.,;:!?)\]'\"*_])")
-_ATOM = re.compile(rf"`(?P<code>[^`\n]+)`|{tokens.TOKEN.pattern}|(?P<url>{_BARE_URL.pattern})")
+_ATOM = re.compile(rf"`(?P<code>[^`\n]+)`|{reading.TOKEN.pattern}|(?P<url>{_BARE_URL.pattern})")
 _QUOTED_LINES = re.compile(r"((?:^(?:>|&gt;).*\n?)+)", re.MULTILINE)
 _EMPHASIS = {
     re.compile(rf"(?<![^\W_]){mark}(?=\S)([^\n{mark}]+)(?<=\S){mark}(?![^\W_])"): name
@@ -35,6 +55,47 @@ _DATE_FORMATS = {
     "time_secs": "%H:%M:%S",
     "ago": "%b %-d, %H:%M",
 }
+
+
+def join(parts: Iterable[object]) -> Markup:
+    return Markup().join(escape(part) for part in parts if part)
+
+
+def tag(selector: str, /, *children: object, **attributes: object) -> Markup:
+    """`tag("p.note", "Hi", data_id=1)` is `<p class="note" data-id="1">Hi</p>`."""
+    name, *classes = selector.split(".")
+    attributes["class"] = " ".join(classes) or None
+    written = join(
+        Markup(' {}="{}"').format(key.replace("_", "-"), "" if value is True else value)
+        for key, value in attributes.items()
+        if value is not None and value is not False
+    )
+    opening = Markup("<{}{}>").format(name, written)
+    return opening if name in _VOID else opening + join(children) + Markup("</{}>").format(name)
+
+
+def is_safe(url: str) -> bool:
+    return bool(_SAFE_URL.match(url))
+
+
+def link(url: str, label: object) -> Markup:
+    if not is_safe(url):
+        return join([label])
+    return tag("a", label, href=url, title=url, target="_blank", rel="noreferrer")
+
+
+def emoji_for(name: str) -> str | None:
+    if name in _ALIASES:
+        return _ALIASES[name]
+    try:
+        found = unicodedata.lookup(name.replace("_", " "))
+    except KeyError:
+        return None
+    return found if unicodedata.category(found[0]) == "So" else None
+
+
+def emojize(text: str) -> str:
+    return SHORTCODE.sub(lambda match: emoji_for(match[1]) or match[0], text)
 
 
 @dataclass(frozen=True)
@@ -54,7 +115,7 @@ class Reader:
 
 
 def plain_text_of(text: Json) -> str:
-    decoded = tokens.unescape(text["text"])
+    decoded = reading.unescape(text["text"])
     return emojize(decoded) if text.get("emoji", True) else decoded
 
 
@@ -90,21 +151,21 @@ def _inline(source: str, reader: Reader) -> Markup:
             atoms.append(_token(match["target"] or match["url"], match["label"], reader))
         return "\0"
 
-    html = str(escape(emojize(tokens.unescape(_ATOM.sub(set_aside, source.replace("\0", ""))))))
+    html = str(escape(emojize(reading.unescape(_ATOM.sub(set_aside, source.replace("\0", ""))))))
     for pattern, name in _EMPHASIS.items():
         html = pattern.sub(rf"<{name}>\1</{name}>", html)
     return Markup(re.sub("\0", lambda _: atoms.pop(0), html))
 
 
 def _literal(source: str, reader: Reader) -> str:
-    return tokens.unescape(tokens.resolve(source, reader.names))
+    return reading.unescape(reading.resolve(source, reader.names))
 
 
 def _token(target: str, label: str | None, reader: Reader) -> Markup:
     if date := _DATE.match(target):
         return tag("time", reader.date(int(date["seconds"]), date["format"]))
-    text = tokens.unescape(tokens.token_text(target, label, reader.names))
-    return tag("span.mention", text) if target[0] in "@#!" else link(tokens.unescape(target), emojize(text))
+    text = reading.unescape(reading.token_text(target, label, reader.names))
+    return tag("span.mention", text) if target[0] in "@#!" else link(reading.unescape(target), emojize(text))
 
 
 def markdown(source: str, reader: Reader) -> Markup:
@@ -117,7 +178,7 @@ class _Markdown(MarkdownIt):
 
 
 def _parse_token(state: StateInline, silent: bool) -> bool:
-    match = tokens.TOKEN.match(state.src, state.pos, state.posMax)
+    match = reading.TOKEN.match(state.src, state.pos, state.posMax)
     if not match:
         return False
     if not silent:

@@ -1,4 +1,7 @@
-"""The ways in which the stand-in says no."""
+"""The ways in which the stand-in says no, and the reading of arguments that it may refuse."""
+
+import json
+from typing import Any
 
 
 class SlackError(Exception):
@@ -20,3 +23,28 @@ class CannotDo(Exception):
     def __init__(self, message: str, block_id: str | None = None) -> None:
         super().__init__(message)
         self.block_id = block_id
+
+
+def required(args: dict[str, Any], name: str) -> str:
+    if not args.get(name):
+        raise Rejection("invalid_arguments", f"missing required field: {name}")
+    return str(args[name])
+
+
+def flag(args: dict[str, Any], name: str, default: bool = False) -> bool:
+    return str(args.get(name, default)).lower() in ("1", "true")
+
+
+def whole_number(args: dict[str, Any], name: str, default: int = 0) -> int:
+    text = str(args.get(name, default))
+    if not text.isdecimal():
+        raise Rejection("invalid_arguments", f"{name} must be a whole number")
+    return int(text)
+
+
+def structure(value: Any, error: str) -> Any:
+    """An argument that comes as JSON text in a form, and as itself in a JSON body."""
+    try:
+        return json.loads(value if isinstance(value, str) else json.dumps(value))
+    except ValueError:
+        raise Rejection(error, "not valid JSON") from None

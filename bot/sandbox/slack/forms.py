@@ -5,7 +5,7 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
-from bot.sandbox.slack import reading, tokens
+from bot.sandbox.slack import reading
 from bot.sandbox.slack.errors import CannotDo
 from bot.sandbox.slack.reading import Json
 
@@ -103,7 +103,7 @@ def _accept_one(element: Json, given: Any) -> Any:
 
 
 def _option(options: list[Json], given: str) -> Json:
-    by_label = {tokens.unescape(option["text"]["text"]): option for option in options}
+    by_label = {reading.unescape(option["text"]["text"]): option for option in options}
     by_value = {option["value"]: option for option in options}
     if option := by_value.get(given) or by_label.get(given):
         return option

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from bot.sandbox.slack import reading, tokens
+from bot.sandbox.slack import reading
 from bot.sandbox.slack.reading import Json
 
 TEAM_ID = "T0STANDIN"
@@ -185,7 +185,7 @@ class View:
 
     @property
     def title(self) -> str:
-        return tokens.unescape(self.body["title"]["text"]) if "title" in self.body else "Home"
+        return reading.unescape(self.body["title"]["text"]) if "title" in self.body else "Home"
 
     @property
     def hash(self) -> str:

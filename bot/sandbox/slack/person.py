@@ -4,8 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from bot.sandbox.slack import forms, reading, tokens, wire
-from bot.sandbox.slack.api import views
+from bot.sandbox.slack import api, forms, reading, wire
 from bot.sandbox.slack.errors import CannotDo, SlackError
 from bot.sandbox.slack.link import Ack, Link
 from bot.sandbox.slack.model import (
@@ -71,7 +70,7 @@ class Person:
         response_url = self._space.new_response_url(self.user, channel)
         payload = {
             "command": command,
-            "text": tokens.encode(text, self._space.names, in_command=True),
+            "text": reading.encode(text, self._space.names, in_command=True),
             "team_id": TEAM_ID,
             "team_domain": TEAM_DOMAIN,
             "api_app_id": APP_ID,
@@ -109,7 +108,7 @@ class Person:
     ) -> Message:
         """Post a message. A pasted table or a forwarded message is in `attachments` or `blocks`, never in the text."""
         self._enter_channel(channel)
-        content = Content(tokens.encode(text, self._space.names), expanded=list(blocks))
+        content = Content(reading.encode(text, self._space.names), expanded=list(blocks))
         attached = [
             file if isinstance(file, File) else self._space.new_file(self.user, *file) for file in files
         ]
@@ -121,12 +120,12 @@ class Person:
 
     async def edit(self, message: Message, text: str) -> None:
         """Change one's own message. If it mentions the app, the app hears of it again."""
-        self._space.edit(message, Content(tokens.encode(text, self._space.names)))
+        self._space.edit(message, Content(reading.encode(text, self._space.names)))
         await self._report_mention(message, edited={"user": self.id, "ts": self._space.new_ts()})
 
     async def _report_mention(self, message: Message, **more: object) -> None:
         channel = message.channel
-        if channel.has_bot and not channel.is_dm and BOT_USER_ID in tokens.mentions(message.text):
+        if channel.has_bot and not channel.is_dm and BOT_USER_ID in reading.mentions(message.text):
             event = wire.message(self._space, message) | {
                 "type": "app_mention",
                 "channel": channel.id,
@@ -203,7 +202,7 @@ class Person:
         )
         try:
             if ack.ok:
-                views.apply_response(self._space, view, ack.body)
+                api.apply_response(self._space, view, ack.body)
         except SlackError as refusal:
             self._space.log("ack", ack.body, refusal)
             return Ack(ack.sent_at, ack.latency, ack.body, refusal.code)

@@ -1,17 +1,170 @@
-"""What blocks amount to for a reader: their text, their controls, and whom they notify."""
+"""How Slack reads text and blocks: its `<...>` tokens, its markdown, what a reader sees, and whom it notifies."""
 
 import html
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from itertools import groupby
 from typing import Any
 
-from bot.sandbox.slack import tokens
-from bot.sandbox.slack.markdown import Markdown
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from bot.sandbox.slack.errors import Rejection
+
+TOKEN = re.compile(r"<(?P<target>[@#!][^<>|\n]+|[a-zA-Z][\w+.-]*:[^<>|\s]+)(?:\|(?P<label>[^<>]*))?>")
+BROADCASTS = ("channel", "here", "everyone")
+
+_TYPED = (
+    r"(?P<url>https?://[^\s<>|`]*[^\s<>|`.,;:!?)\]'\"*])"
+    r"|(?P<email>\b[\w.+-]+@[\w-]+(?:\.[\w-]+)+)"
+    r"|(?<![\w@#./-])(?P<domain>(?:[a-z0-9-]+\.)+(?:com|org|net|io|dev|ai)\b(?:/[\w/-]*)?)"
+    r"|(?<![\w`])(?P<name>{names})(?![\w`-])"
+    r"|[&<>]"
+)
+
+MAX_TABLE_ROWS = 100
+MAX_TABLE_COLUMNS = 20
+
+# Only the outline is needed, and parsing inline markup would take most of the time.
+_OUTLINE = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "text_join"])
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_ESCAPE_OR_CODE = re.compile(r"\\[\\`]|(?<!`)(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`)", re.DOTALL)
 
 Json = dict[str, Any]
 
 _UNSEEN = {"confirm", "placeholder", "initial_option", "initial_options"}
 _MARKDOWN_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|&#?\w+;")
+
+
+def escape(text: str) -> str:
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def unescape(text: str) -> str:
+    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+
+
+def encode(typed: str, names: Mapping[str, str], *, in_command: bool = False) -> str:
+    """What an app receives when a person types this. `names` maps ids to `@name` and `#name`."""
+    tokens = {f"@{word}": f"<!{word}>" for word in BROADCASTS}
+    for id_, name in names.items():
+        # Only a person in a command comes with a name. A channel there has the bar, and nothing after it.
+        label = f"|{escape(name[1:].lower()) if id_[0] == 'U' else ''}" if in_command else ""
+        tokens[name.lower()] = f"<!subteam^{id_}>" if id_[0] == "S" else f"<{name[0]}{id_}{label}>"
+
+    def replace(match: re.Match[str]) -> str:
+        text = escape(match[0])
+        if match["url"]:
+            return f"<{text}>"
+        if match["email"]:
+            return f"<mailto:{text}|{text}>"
+        if match["domain"]:
+            return f"<http://{text}|{text}>"
+        return tokens.get(match[0].lower(), text)
+
+    longest_first = "|".join(map(re.escape, sorted(tokens, key=len, reverse=True)))
+    return re.sub(_TYPED.format(names=longest_first), replace, typed, flags=re.IGNORECASE)
+
+
+def token_text(target: str, label: str | None, names: Mapping[str, str]) -> str:
+    """What a reader sees in place of a token."""
+    if target[0] in "@#":
+        return names.get(target[1:], f"{target[0]}{label or 'unknown'}")
+    if target.startswith("!subteam^"):
+        return names.get(target.removeprefix("!subteam^"), label or "@unknown")
+    if target[0] == "!" and target[1:] in BROADCASTS:
+        return f"@{target[1:]}"
+    return label or target
+
+
+def resolve(text: str, names: Mapping[str, str]) -> str:
+    return TOKEN.sub(lambda match: token_text(match["target"], match["label"], names), text)
+
+
+def mentions(text: str) -> set[str]:
+    """The user ids, and words such as `channel`, that the text's tokens notify."""
+    targets = (match["target"] for match in TOKEN.finditer(text))
+    return {t[1:] for t in targets if t[0] == "@" or (t[0] == "!" and t[1:] in BROADCASTS)}
+
+
+def bare_broadcasts(text: str) -> set[str]:
+    """`@here` and its like, which Slack makes live in a mrkdwn object that is not `verbatim`."""
+    return set(re.findall(rf"(?<!\w)@({'|'.join(BROADCASTS)})\b", text))
+
+
+class Markdown:
+    """The text of one `markdown` block, parsed as Slack would parse it."""
+
+    def __init__(self, source: str) -> None:
+        self._lines = _LINE.findall(source)
+        self._tokens = _OUTLINE.parse(source)
+
+    def expand(self) -> list[dict[str, Any]]:
+        """Each heading, rule and table is a block, and so is each run of text between them."""
+        blocks: list[dict[str, Any]] = []
+        in_run = False
+        for index, token in enumerate(self._tokens):
+            if token.type == "heading_open":
+                text = self._tokens[index + 1].content
+                blocks.append({"type": "header", "text": {"type": "plain_text", "text": text}})
+            elif token.type == "hr":
+                blocks.append({"type": "divider"})
+            elif token.type == "table_open":
+                blocks.append(_table(self._tokens[index:]))
+            elif token.level == 0 and token.map:
+                if not in_run:
+                    blocks.append({"type": "rich_text", "elements": []})
+                text = "".join(self._lines[slice(*token.map)])
+                section = {"type": "rich_text_section", "elements": [{"type": "text", "text": text}]}
+                blocks[-1]["elements"].append(section)
+            in_run = bool(blocks) and blocks[-1]["type"] == "rich_text"
+        return blocks
+
+    def prose(self) -> Iterator[str]:
+        """The text outside code, where a mention pings."""
+        for token in self._tokens:
+            if token.type == "inline":
+                yield from (text for text, is_code in _spans(token.content) if not is_code)
+
+    def with_prose(self, change: Callable[[str], str]) -> str:
+        """The source with `change` applied to its prose. Code stays exact."""
+        starts: dict[int, int] = {}
+        for token in self._tokens:
+            if token.map and token.type in ("inline", "tr_open"):
+                starts |= dict.fromkeys(range(*token.map), token.map[0])
+        parts = []
+        for start, lines in groupby(enumerate(self._lines), lambda line: starts.get(line[0])):
+            source = "".join(line for _, line in lines)
+            spans = [(source, True)] if start is None else _spans(source)
+            parts += [text if is_code else change(text) for text, is_code in spans]
+        return "".join(parts)
+
+
+def _spans(text: str) -> Iterator[tuple[str, bool]]:
+    """The pieces of a paragraph, each with whether it is code."""
+    position = 0
+    for match in _ESCAPE_OR_CODE.finditer(text):
+        if match["ticks"]:
+            yield text[position : match.start()], False
+            yield match[0], True
+            position = match.end()
+    yield text[position:], False
+
+
+def _table(tokens: list[Token]) -> dict[str, Any]:
+    rows: list[list[dict[str, str]]] = []
+    for token in tokens:
+        if token.type == "table_close":
+            break
+        if token.type == "tr_open":
+            rows.append([])
+        elif token.type == "inline":
+            if not token.content:
+                raise Rejection("invalid_blocks", f"row {len(rows)} of a table has an empty cell")
+            rows[-1].append({"type": "raw_text", "text": token.content})
+    if len(rows) > MAX_TABLE_ROWS or len(rows[0]) > MAX_TABLE_COLUMNS:
+        raise Rejection("invalid_blocks", f"a table is over {MAX_TABLE_ROWS} by {MAX_TABLE_COLUMNS} cells")
+    return {"type": "table", "rows": rows}
 
 
 def nodes(value: Any) -> Iterator[Json]:
@@ -37,7 +190,7 @@ def controls(blocks: list[Json]) -> Iterator[tuple[Json, Json]]:
 
 def label(block: Json, element: Json) -> str:
     text = element.get("text") or block.get("label") or element.get("placeholder") or block.get("text")
-    return tokens.unescape(text["text"]) if text else ""
+    return unescape(text["text"]) if text else ""
 
 
 def buttons(blocks: list[Json]) -> list[str]:
@@ -52,11 +205,11 @@ def shown(blocks: list[Json], names: Mapping[str, str]) -> str:
 def _shown(node: Json, names: Mapping[str, str]) -> str:
     match node.get("type"):
         case "markdown":
-            return Markdown(node["text"]).with_prose(lambda text: _unescape(tokens.resolve(text, names)))
+            return Markdown(node["text"]).with_prose(lambda text: _unescape_markdown(resolve(text, names)))
         case "mrkdwn":
-            return tokens.unescape(tokens.resolve(node["text"], names))
+            return unescape(resolve(node["text"], names))
         case "plain_text":
-            return tokens.unescape(node["text"])
+            return unescape(node["text"])
         case "rich_text_section" | "rich_text_quote" | "rich_text_preformatted":
             return "".join(_marked(leaf, names) for leaf in node["elements"])
         case "raw_text":
@@ -78,7 +231,7 @@ def _objects(value: Any) -> list[Json]:
     return [value] if isinstance(value, dict) else []
 
 
-def _unescape(prose: str) -> str:
+def _unescape_markdown(prose: str) -> str:
     return _MARKDOWN_ESCAPE.sub(lambda match: match[1] or html.unescape(match[0]), prose)
 
 
@@ -97,15 +250,15 @@ def rich_text(leaf: Json, names: Mapping[str, str]) -> str:
 
 def notified(text: str, blocks: list[Json]) -> set[str]:
     """The user ids, and words such as `channel`, that a new message notifies."""
-    found = tokens.mentions(text)
+    found = mentions(text)
     for node in nodes(blocks):
         match node.get("type"):
             case "mrkdwn":
-                found |= tokens.mentions(node["text"])
+                found |= mentions(node["text"])
                 if not node.get("verbatim"):
-                    found |= tokens.bare_broadcasts(node["text"])
+                    found |= bare_broadcasts(node["text"])
             case "markdown" if "<@" in node["text"] or "<!" in node["text"]:
-                found = found.union(*map(tokens.mentions, Markdown(node["text"]).prose()))
+                found = found.union(*map(mentions, Markdown(node["text"]).prose()))
             case "user":
                 found.add(node["user_id"])
             case "broadcast":

@@ -11,10 +11,8 @@ from typing import Any, TypeVar
 
 from bot import clock
 from bot.manifest import OPTIONAL_SCOPES, bot_scopes, manifest
-from bot.sandbox.slack import reading, tokens
-from bot.sandbox.slack.api.args import structure, whole_number
-from bot.sandbox.slack.errors import Rejection, SlackError
-from bot.sandbox.slack.markdown import Markdown
+from bot.sandbox.slack import reading
+from bot.sandbox.slack.errors import Rejection, SlackError, structure, whole_number
 from bot.sandbox.slack.model import (
     BOT_USER_ID,
     TEAM_ID,
@@ -29,7 +27,7 @@ from bot.sandbox.slack.model import (
     User,
     View,
 )
-from bot.sandbox.slack.reading import Json
+from bot.sandbox.slack.reading import Json, Markdown
 
 T = TypeVar("T")
 
@@ -175,7 +173,7 @@ class Workspace:
     def _notify(self, message: Message) -> None:
         """Only a new message notifies, and only members: an edit or an ephemeral never does."""
         notified = reading.notified(message.text, message.blocks)
-        everyone = not notified.isdisjoint(tokens.BROADCASTS)
+        everyone = not notified.isdisjoint(reading.BROADCASTS)
         if everyone:
             message.channel.pings.append(message)
         for member in message.channel.members:
