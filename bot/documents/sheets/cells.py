@@ -185,7 +185,7 @@ def _split(text: str) -> tuple[str, str] | None:
         return None
     is_negative = found["close"] or found["inner"] or found["minus"] or found["sign"] not in (None, "+")
     unit = f"{found['before'] or ''} {found['after'] or ''}".strip()
-    return "-" * bool(is_negative) + found["digits"], unit
+    return ("-" if is_negative else "") + found["digits"], unit
 
 
 def _decimal_mark(
