@@ -18,6 +18,7 @@ from starlette.routing import Route
 from bot import web
 from bot.bearer import read_tokens
 from bot.config import Config
+from bot.core.detect_language import language_model
 from bot.core.errors import SetupError
 from bot.engine.create import NO_SEATS
 from bot.engine.engine import Engine
@@ -163,6 +164,7 @@ async def _find_channels(rules: ChannelRules, api: SlackApi) -> None:
 
 
 async def _warm_up(engine: Engine) -> None:
+    await asyncio.to_thread(language_model)
     roster = engine.roster
     for note in (*roster.notes, *([] if roster.seats else [NO_SEATS])):
         log.warning("roster", note=note)

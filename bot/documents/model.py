@@ -65,6 +65,7 @@ class Hints:
     charset: str = ""
     host: str = ""
     pictures_only: bool = False  # Read the pictures inside a document, and not its text.
+    language: str = ""  # The code of the question's language, which a scan is likely to be in.
     max_chars: int | None = None  # Nobody will read more of its text than this, so the rest may be dropped.
 
 

@@ -46,6 +46,7 @@ class Allowance:
 
     pool: MemoryPool
     max_chars: int | None  # No seat could be given more of its text than this.
+    language: str  # The code of the question's language, if it is known.
     held: AsyncExitStack
     has_asked: bool = False
 
@@ -55,10 +56,10 @@ _deadlines: ContextVar[tuple[asyncio.Timeout, ...]] = ContextVar("deadlines", de
 
 
 @asynccontextmanager
-async def allowing(pool: MemoryPool, max_chars: int | None) -> AsyncIterator[None]:
+async def allowing(pool: MemoryPool, max_chars: int | None, language: str = "") -> AsyncIterator[None]:
     """Surround the reading of one source. The room that it takes is given back at the end."""
     async with AsyncExitStack() as held:
-        token = _allowance.set(Allowance(pool, max_chars, held))
+        token = _allowance.set(Allowance(pool, max_chars, language, held))
         try:
             yield
         finally:
@@ -68,6 +69,11 @@ async def allowing(pool: MemoryPool, max_chars: int | None) -> AsyncIterator[Non
 def allowed_chars() -> int | None:
     allowance = _allowance.get()
     return allowance.max_chars if allowance else None
+
+
+def question_language() -> str:
+    allowance = _allowance.get()
+    return allowance.language if allowance else ""
 
 
 async def make_room(size: int) -> None:

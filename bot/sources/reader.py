@@ -17,6 +17,7 @@ from bot.sources.allowance import (
     allowed_chars,
     allowing,
     clock_stopped,
+    question_language,
     time_limit,
 )
 from bot.sources.registry import Link, link_reader_for
@@ -59,12 +60,14 @@ class Reader:
         self._memory = MemoryPool(MAX_HELD_BYTES)
         self._time_limit_s = time_limit_s
 
-    def one_source(self, max_chars: int | None = None) -> AbstractAsyncContextManager[None]:
+    def one_source(
+        self, max_chars: int | None = None, language: str | None = None
+    ) -> AbstractAsyncContextManager[None]:
         """Surround the reading of one source, to bound the memory that it takes.
 
-        Text beyond `max_chars` may be dropped. A file within another source has that source's limit.
+        Text beyond `max_chars` may be dropped. A file within another source has that source's limit and language.
         """
-        return allowing(self._memory, max_chars or allowed_chars())
+        return allowing(self._memory, max_chars or allowed_chars(), language or question_language())
 
     async def read_link(self, url: str, channel: "Channel | None" = None) -> Evidence:
         """Read a link with the link reader that takes it, or else as a public page or file."""
@@ -110,7 +113,9 @@ class Reader:
         try:
             async with time_limit(self._time_limit_s):
                 return await extract_in_child(
-                    data, replace(hints, max_chars=allowed_chars()), allow_more_time
+                    data,
+                    replace(hints, max_chars=allowed_chars(), language=question_language()),
+                    allow_more_time,
                 )
         finally:
             self._children.release()

@@ -23,34 +23,43 @@ QUESTIONS = {
         "Should we move billing to Postgres?",
         "Should we name the product 月光 or Moonlight?",
         'Should we translate "Sollen wir das mit der Bahn machen" literally?',
+        "Add comment system?",
         "Is the Los Angeles data center worth it for La Poste?",
     ],
     "de": [
         "Sollen wir die Abrechnung auf Postgres umstellen?",
         "Sollen wir Kafka oder RabbitMQ für das Event Sourcing nehmen?",
+        "Welchen Anbieter empfehlt ihr?",
         "Brauchen wir ein Data Warehouse?",
         "Sollen wir `SELECT * FROM a WHERE b IS NOT NULL` verbieten? https://example.com/is-this-the-way",
     ],
-    "es": ["¿Deberíamos migrar la facturación a Postgres?", "¿Vale la pena usar Rust en el backend?"],
+    "es": ["¿Deberíamos migrar la facturación a Postgres?", "¿Qué proveedor elegimos?"],
     "fr": ["Faut-il migrer la facturation vers Postgres ?", "On passe sur Kubernetes ou pas ?"],
     "pt": ["Devemos migrar o faturamento para o Postgres?"],
     "it": ["Dobbiamo migrare la fatturazione a Postgres?"],
     "nl": ["Moeten we de facturering naar Postgres verhuizen?"],
-    "ja": ["課金をPostgresに移行すべきですか？", "Kafka か RabbitMQ か？"],
-    "zh_Hans": ["我们应该把计费系统迁移到 Postgres 吗？", "Kafka 还是 RabbitMQ？"],
+    "ja": ["課金をPostgresに移行すべきですか？", "どのベンダーを選ぶ？"],
+    "zh_Hans": ["我们应该把计费系统迁移到 Postgres 吗？", "Kafka 还是 RabbitMQ？", "选哪个供应商？"],
     "zh_Hant": ["我們應該把計費系統遷移到 Postgres 嗎？"],
-    "und": ["Стоит ли переносить биллинг на Postgres?", "결제를 Postgres로 옮겨야 할까요?"],
+    # A language without a catalogue is not taken for its neighbour.
+    "ru": ["Стоит ли переносить биллинг на Postgres?"],
+    "ko": ["결제를 Postgres로 옮겨야 할까요?"],
+    "sv": ["Ska vi flytta faktureringen till en ny databas?"],
+    "ro": ["Ar trebui să migrăm la Postgres sau nu?"],
+    "ca": ["Hem de migrar la facturació a Postgres?"],
+    "gl": ["Debemos migrar a facturación a unha nova base de datos?"],
     None: [
         "Kafka vs RabbitMQ?",
         "Postgres or MySQL?",
         "Monorepo pros cons",
         "MIT vs DES vs UN",
-        "Add comment system?",
+        "Adopt Terraform?",
+        "Hire contractors?",
+        "Client migration plan",
+        "Figma, Miro, Asana, Jira",
         "Use 月光?",
         "λ calculus?",
-        "Ska vi flytta faktureringen till en ny databas?",
-        "Ar trebui să migrăm la Postgres sau nu?",
-        "Hem de migrar la facturació a Postgres?",
+        "Quin proveïdor triem?",
         "",
     ],
 }
@@ -95,7 +104,7 @@ def test_the_option_comes_before_the_question_and_the_question_before_the_channe
     german = QUESTIONS["de"][0]
     assert choose_language("French", german, "Spanish") == ("French", "fr")
     assert choose_language(None, german, "Spanish") == (None, "de")
-    assert choose_language(None, QUESTIONS["und"][0], "Spanish") == (None, None)
+    assert choose_language(None, QUESTIONS["ru"][0], "Spanish") == (None, None)
     assert choose_language(None, "Kafka vs RabbitMQ?", "Spanish") == ("Spanish", "es")
     assert choose_language(None, "Kafka vs RabbitMQ?", None) == (None, None)
 

@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import replace
 
+from bot.core.detect_language import detect_language
 from bot.core.domain import pictures, results
 from bot.core.domain.roundtable import Roundtable
 from bot.core.domain.source import Evidence, Source
@@ -21,10 +22,11 @@ SOURCES_SHARE = 0.7  # The rest of the window is for the rules, and for the answ
 async def read_sources(engine: Engine, table: Roundtable, job: Job) -> None:
     pending = table.sources_to_read
     room_bytes = await asyncio.to_thread(_smallest_seat_bytes, engine, table, 0)
+    language = await asyncio.to_thread(detect_language, table.question) or table.locale
 
     async def read(source: Source) -> Evidence:
         # With one character more than could ever fit, a trimmed text cannot pass for a whole one.
-        async with engine.reader.one_source(max_chars=max(room_bytes, 0) + 1):
+        async with engine.reader.one_source(max_chars=max(room_bytes, 0) + 1, language=language):
             return (await _read(engine, table, source)).storable()
 
     evidence = await asyncio.gather(*map(read, pending))

@@ -192,7 +192,7 @@ async def _request(act: Interaction, channel_id: str, question: str, options: Op
 
 async def _start(act: Interaction, request: Request) -> None:
     engine = act.space.engine
-    await act.start(new_table(engine.config, engine.roster, request))
+    await act.start(await asyncio.to_thread(new_table, engine.config, engine.roster, request))
 
 
 async def _channel_roster(act: Interaction) -> ChannelRoster:
