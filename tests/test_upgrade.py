@@ -71,7 +71,8 @@ async def test_jobs_that_were_running_finish_and_nothing_is_asked_or_posted_twic
     thread = old("Is Gemini still thinking?")
     await thread.press("Synthesize")
     record = await thread.concluded()
-    assert all(view in record for view in VIEWS.values())
+    assert VIEWS["gemini-seat"] in record and "Move to Postgres now. The ledger needs" in record
+    assert "Stay on Mongo this year. A migration would eat the whole quarter." in record
     assert [len(thread.by(seat)) for seat in ("Claude", "GPT", "Gemini")] == [1, 1, 1]
     assert [request.model for request in team.seat_requests] == [MODELS["Gemini"]]
 

@@ -19,6 +19,8 @@ NO_KEY = "no-key"  # Keeps LiteLLM from looking for a key elsewhere, and suits s
 _LIMIT_PARAMS = {"max_tokens", "max_completion_tokens", "max_output_tokens"}
 _NO_LIMIT_BY_DEFAULT = ("openai", "azure", "gemini", "xai", OLLAMA)
 _ALL_KEYWORDS = {"enum", "pattern", "minItems", "maxItems"}
+# Ollama's defaults favour varied wording, so that a model misspells the words and numbers that it should copy.
+_OLLAMA_FORM_SAMPLING = {"temperature": 0.1, "repeat_penalty": 1.0}
 _OWN_SERVERS = (OLLAMA, "hosted_vllm", "lm_studio", "llamafile")
 _CLAUDE_HOSTS = ("anthropic", "bedrock", "vertex_ai", "openrouter")
 
@@ -105,7 +107,9 @@ def _merge(arguments: Json, added: Json) -> None:
 def _provider_arguments(model: ModelConfig, endpoint: Endpoint, options: RequestOptions) -> Json:
     if endpoint.provider == OLLAMA:
         # With these two, Ollama rejects a prompt that does not fit. By default it drops the start of it.
-        return {"num_ctx": ollama.window(model), "extra_body": {"truncate": False, "shift": False}}
+        whole_prompt = {"num_ctx": ollama.window(model), "extra_body": {"truncate": False, "shift": False}}
+        sampling = _OLLAMA_FORM_SAMPLING if options.response_format else {}
+        return whole_prompt | {name: model.params.get(name, value) for name, value in sampling.items()}
     if endpoint.provider == "openrouter" and options.response_format:
         # Otherwise OpenRouter may pick a host that ignores the schema.
         return {"extra_body": {"provider": {"require_parameters": True}}}

@@ -99,3 +99,18 @@ def test_yes_and_no_may_stand_under_several_topics(asked):
     sides = [claim("Yes.", "A1"), claim("No.", "B1")]
     splits = [{"topic": topic, "sides": sides, "settle": "Try it."} for topic in ("Move?", "Hire?")]
     assert [len(each.sides) for each in checked(asked, divergences=splits).divergences] == [2, 2]
+
+
+def test_a_claim_that_copies_one_sentence_is_not_backed_by_sentences_about_something_else():
+    first = "Verdict: Move.\n\nThe block has no terminator, so parsers read later comments."
+    asked = synthesis_prompt(view_of(table_answered_by(first, SECOND, "A terminator is missing.")), [], None)
+    synthesis = checked(
+        asked, agreements=[claim("The block has no terminator for parsers.", "A1", "B2", "C1")]
+    )
+
+    (point,) = synthesis.agreements
+    assert [(each.label, each.text) for each in point.support] == [
+        ("One", "The block has no terminator, so parsers read later comments."),
+        ("Three", "A terminator is missing."),
+    ]
+    assert point.overclaimed and synthesis.dropped == 1

@@ -43,7 +43,7 @@ async def test_every_room_has_a_disagreement_and_a_round(team, ask, room):
 
     assert_checked(team, after)
     assert ("Changed Positions" in after) == ("--seats" not in room)  # Both of those answer @Fox.
-    assert (NOT_SHOWN in after) == ("--seats" in room)
+    assert (NOT_SHOWN.splitlines()[-1] in after) == ("--seats" in room)
 
 
 @pytest.mark.parametrize("rounds", [0, 1])

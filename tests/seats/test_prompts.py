@@ -66,6 +66,14 @@ async def test_each_provider_gets_the_limits_that_its_strict_mode_takes(models, 
     assert ('"minItems": 2' in sent) == ("maxItems" in limits)
 
 
+@pytest.mark.parametrize(("params", "temperature"), [({}, 0.1), ({"temperature": 0.6}, 0.6)])
+async def test_ollama_fills_in_a_form_without_varying_its_words(models, providers, params, temperature):
+    await models.ask(ModelConfig(model="ollama/qwen3:8b", params=params), FOR_JSON, timeout_s=30)
+
+    options = providers.requests[0].body["options"]
+    assert (options["temperature"], options["repeat_penalty"]) == (temperature, 1.0)
+
+
 async def test_a_request_that_is_rejected_without_its_schema_too_fails(models, providers):
     providers.respond = lambda request: Reply(status=400)
 

@@ -49,7 +49,7 @@ async def test_a_round_from_a_mention_reads_the_replies_and_the_synthesis(team):
     given = parts(team.seat_requests[-1].user)
     assert given["Team reply 1 from Bob"] == "Republishing takes 9 hours."
     assert "Pilot first" in given["The Host's synthesis"] and "Team reply 3 from Ann" not in given
-    assert "narrow question" in given["How to reply"] and "without those headings" in given["How to reply"]
+    assert "narrow question" in given["How to reply"] and "without that line" in given["How to reply"]
     assert KEY not in team.seat_requests[-1].user and "a credential is taken out of 1 reply" in thread.shown
 
 

@@ -7,7 +7,6 @@ from bot.archive.madr import write_decisions
 from bot.slack.views.forms.deciding import due_field
 from bot.slack.views.forms.outcomes import result_field
 from tests.stories.test_home import home
-from tests.support.models import VIEWS
 from tests.support.team import QUESTION
 
 REVISIT = date.today() + timedelta(days=90)
@@ -177,7 +176,7 @@ async def test_each_test_has_its_own_date_and_result_and_the_reminder_shows_what
 
     await team.clock.move(days=91)
     reminder = (await thread.shows("time to revisit")).shown
-    for text in ("*@Claude:*", "*@Gemini:*", VIEWS["gpt-seat"][:20], "Too slow.", TEST, "p99 was 40 ms"):
+    for text in ("*@Claude:*", "*@Gemini:*", "Stay on Mongo this year.", "Too slow.", TEST, "p99 was 40 ms"):
         assert text in reminder
     assert thread.shown.count("What did it show?") == 1
 

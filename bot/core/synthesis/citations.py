@@ -8,7 +8,7 @@ from bot.core.domain.models import Turn
 from bot.core.domain.quotations import Quotation
 from bot.core.prompts.blinding import quotation_from
 from bot.core.synthesis.labels import is_label, without_verdict_label
-from bot.core.synthesis.material import Material, NumberedAnswer
+from bot.core.synthesis.material import Material, NumberedAnswer, terms_of
 from bot.core.synthesis.parse import Cite
 from bot.core.synthesis.quotes import locate
 from bot.core.synthesis.schema import SourceQuotation
@@ -17,6 +17,9 @@ from bot.core.text.credentials import find_credential
 from bot.core.text.plain_text import one_line
 
 MAX_SENTENCES = 4  # From one answer for one claim. A weak model cites every sentence that there is.
+# A claim is nearly a copy of a sentence that holds this many of its terms, and this share of them.
+COPIED_TERMS = 3
+COPIED_SHARE = 0.6
 
 _NUMBERS = re.compile(r"([A-Z])\W{0,2}(\d{1,6})(?:\]?\s?[-–]\s?\[?\1?(\d{1,6}))?", re.IGNORECASE)
 _NUMBER_AND_WORDS = re.compile(r"\W*([A-Z])\d*[\]⟧:]+\s*(.+)", re.DOTALL)
@@ -51,6 +54,29 @@ def check_citations(material: Material, cites: Iterable[Cite]) -> CheckedCitatio
         quotations.append(quotation_from(table, answer.turn, text, offset))
         failed.pop(table.participant(answer.turn.label).letter, None)
     return CheckedCitations(tuple(quotations), tuple(failed.values()))
+
+
+def check_claim(material: Material, point: str, cites: Iterable[Cite]) -> CheckedCitations:
+    """The quotations for a claim, without those that code can see to be about something else.
+
+    A weak model words a claim after one sentence, and then cites others at random. So if a claim is nearly a copy
+    of a sentence, a quotation that has no term in common with it fails. If that quotation is of the same seat,
+    the copied sentence takes its place. A claim in other words is left to the seats' right of reply.
+    """
+    found, terms = check_citations(material, cites), terms_of(point)
+    copied = max(material.terms, key=lambda number: len(terms & material.terms[number]), default="")
+    if not copied or len(terms & material.terms[copied]) < max(COPIED_TERMS, COPIED_SHARE * len(terms)):
+        return found
+    (original,) = check_citations(material, [Cite(number=copied)]).quotations
+    kept, failed = [], list(found.failed)
+    for each in found.quotations:
+        if each.turn == original.turn and 2 * len(terms & terms_of(each.text)) < len(terms):
+            kept.append(original)
+        elif not each.text or terms & terms_of(each.text):
+            kept.append(each)
+        else:
+            failed.append(Cite(seat=material.view.table.participant(each.label).letter, quote=point))
+    return CheckedCitations(tuple(kept), tuple(failed))
 
 
 def cited_verdict(material: Material, turn: Turn, cites: Iterable[Cite]) -> Quotation | None:

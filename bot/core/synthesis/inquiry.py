@@ -7,7 +7,7 @@ from bot.core.domain.model_call import Answer
 from bot.core.domain.models import HostModel
 from bot.core.domain.public_view import PublicView
 from bot.core.notices.synthesis import HostDidNotRead
-from bot.core.synthesis.citations import check_citations, check_source_quotation
+from bot.core.synthesis.citations import check_claim, check_source_quotation
 from bot.core.synthesis.form import is_copied
 from bot.core.synthesis.material import Material
 from bot.core.synthesis.parse import Claim, InquiryReply, as_prose, parse_reply
@@ -43,7 +43,7 @@ def check_inquiry(material: Material, host: HostModel, written: Answer) -> Inqui
 
 
 def _finding(material: Material, claim: Claim) -> Finding | None:
-    cited, excerpt = check_citations(material, claim.cites), _excerpt(material, claim.source_quote)
+    cited, excerpt = check_claim(material, claim.point, claim.cites), _excerpt(material, claim.source_quote)
     has_failed = bool(cited.failed or (claim.source_quote and not excerpt))
     if not has_own_words(claim.point) or (has_failed and not (cited.quotations or excerpt)):
         return None

@@ -23,6 +23,8 @@ from bot.core.prompts.fitting import (
     size_of,
 )
 from bot.core.render.phrases import first_passages
+from bot.core.search.query import topic_words
+from bot.core.search.words import words_in
 from bot.core.synthesis.addresses import without_new_addresses
 from bot.core.synthesis.gaps import source_gaps
 from bot.core.synthesis.sentences import Sentences, sentences_of
@@ -30,6 +32,8 @@ from bot.core.synthesis.sentences import Sentences, sentences_of
 MAX_PASSAGES_NOT_FOUND = 12
 
 Part = tuple[str, str]  # A title, and the text under it.
+
+TERM_CHARS = 5
 
 _NUMBER = re.compile(r"\[([A-Z]\d+)\] ")
 
@@ -66,8 +70,21 @@ class Material:
     def text(self) -> str:
         return "\n".join(f"{title}\n{text}" for title, text in self.parts)
 
+    @cached_property
+    def terms(self) -> dict[str, set[str]]:
+        """The terms of each sentence that can be cited, by its number."""
+        return {
+            number: terms_of(answer.sentences.source(answer.numbers[number]))
+            for number, answer in self.citable.items()
+        }
+
     def numbers_in(self, turn_id: int) -> list[str]:
         return [number for number, answer in self.citable.items() if answer.turn.id == turn_id]
+
+
+def terms_of(text: str) -> set[str]:
+    """The words that say what a text is about. They are cut short, so that their endings do not count."""
+    return {word[:TERM_CHARS] for word in topic_words(words_in(text)) if len(word) > 1}
 
 
 def host_material(

@@ -11,7 +11,7 @@ from bot.core.domain.quotations import HostText, Quotation
 from bot.core.formatting import shorten
 from bot.core.notices.synthesis import HostDidNotRead
 from bot.core.synthesis.addresses import without_new_addresses
-from bot.core.synthesis.citations import check_citations, check_source_quotation, cited_verdict
+from bot.core.synthesis.citations import check_citations, check_claim, check_source_quotation, cited_verdict
 from bot.core.synthesis.form import REQUIRED, is_copied
 from bot.core.synthesis.gaps import gaps
 from bot.core.synthesis.material import Material
@@ -224,7 +224,7 @@ class _Checker:
     def _point(self, same: list[Claim]) -> Point | None:
         """One point from one or more claims in the same words."""
         claim = same[0]
-        found = check_citations(self._material, (cite for each in same for cite in each.cites))
+        found = check_claim(self._material, claim.point, (cite for each in same for cite in each.cites))
         if found.failed or not found.quotations:
             self._fail(FailedClaim(claim, found.failed))
         if not found.quotations:
