@@ -78,7 +78,10 @@ async def figures(team: ProcessTeam) -> dict[str, str]:
 
 def _first_verdict_at(team: ProcessTeam, root_ts: str) -> float | None:
     """When an edit first put a seat's opening words into the channel message."""
-    openings = [script().voices[voice].answer.strip("*")[:30] for voice, _ in VOICES.values()]
+    openings = [
+        script().voices[voice].answer.strip().removeprefix("**Verdict:** ")[:30]
+        for voice, _ in VOICES.values()
+    ]
     edits = (each for each in team.slack.calls if each.method == "chat.update" and each.args["ts"] == root_ts)
     return next((edit.time for edit in edits if any(words in str(edit.args) for words in openings)), None)
 
