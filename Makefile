@@ -2,7 +2,7 @@
 SETUP := bash scripts/setup.sh
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
-QUICK_TESTS := tests/core tests/test_config.py tests/test_docs.py tests/test_formats.py \
+QUICK_TESTS := tests/core tests/text tests/table tests/synthesis tests/test_config.py tests/test_docs.py tests/test_formats.py \
 	tests/stories/test_roundtable.py tests/stories/test_steering.py
 
 .PHONY: run test check lint chaos fuzz bench live catalogues lock

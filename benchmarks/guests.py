@@ -11,10 +11,10 @@ from pathlib import Path
 
 from redis.asyncio import Redis
 
-from bot.mailbox.client import MailboxClient
-from bot.mailbox.convention import MAX_WAIT_S, Mail, ToolResult
+from bot.guests.client import MailboxClient
+from bot.guests.convention import MAX_WAIT_S, Mail, ToolResult
 from bot.telemetry import start_logging
-from tests.mailbox.harness import TOKENS, Replica, replica
+from tests.guests.harness import TOKENS, Replica, replica
 from tests.support.redis_server import RedisServer
 
 TOKEN = TOKENS["REPO_SEAT_TOKEN"]

@@ -10,10 +10,10 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.live_models import MODELS, ROOT, live_models
-from bot.core.render.provenance import confirmation_facts
-from bot.core.synthesis.schema import Change, Point
-from bot.core.synthesis.statements import disputed_statements
 from bot.seats.catalog import OLLAMA
+from bot.synthesis.models import Change, Point
+from bot.synthesis.right_of_reply import disputed_statements
+from bot.synthesis.wording import confirmation_facts
 from tests.faults.promise import store_of
 from tests.support.replicas import ProcessTeam, deployment
 from tests.support.team import Thread

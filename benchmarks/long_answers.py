@@ -7,10 +7,10 @@ from collections.abc import Callable
 from benchmarks.stalls import longest_stall_s, stall_ratio, warm_team
 from benchmarks.table import table
 from benchmarks.targets import report, shown
-from bot.core.text.cache import clear_text_cache
-from bot.core.text.markdown import links_in, quoted
-from bot.core.text.plain_text import hide_markup
-from bot.slack.views.text import split
+from bot.slack.views.splitting import split
+from bot.text.cache import clear_text_cache
+from bot.text.markdown import links_in, quoted
+from bot.text.plain_text import hide_markup
 from tests.support.models import VIEWS, behave, is_confirmation
 from tests.support.providers import Request
 from tests.support.team import Team

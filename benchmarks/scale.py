@@ -17,10 +17,10 @@ from redis.asyncio import Redis
 
 from benchmarks.table import table as tabulated
 from benchmarks.targets import Ratio, report
-from bot.core.domain.models import Channel
-from bot.core.domain.roundtable import Roundtable
 from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore
+from bot.table.models import Channel
+from bot.table.roundtable import Roundtable
 from bot.telemetry import start_logging
 from tests.support.models import behave, is_confirmation, is_host
 from tests.support.providers import ProviderStandIn, Request

@@ -16,30 +16,28 @@ from slack_bolt.adapter.starlette.async_handler import AsyncSlackRequestHandler
 from starlette.routing import Route
 
 from bot import web
-from bot.bearer import read_tokens
 from bot.config import Config
-from bot.core.detect_language import language_model
 from bot.core.errors import SetupError
+from bot.core.http import read_tokens
 from bot.engine.create import NO_SEATS
 from bot.engine.engine import Engine
 from bot.engine.runtime import open_engine
 from bot.engine.worker import working
 from bot.manifest import create_app_link
 from bot.settings import Settings
-from bot.slack.app import build_app
+from bot.slack.app import Receiver, build_app
 from bot.slack.client.api import SlackApi, SlackError
 from bot.slack.client.channel_rules import ChannelRules
 from bot.slack.client.connection import signed_in, socket_mode
 from bot.slack.client.directory import Directory
-from bot.slack.listeners.receiver import Receiver
-from bot.slack.store_id import store_id
-from bot.slack.workspace import Workspace
+from bot.slack.workspace import Workspace, store_id
 from bot.store.server import redis_url
 from bot.telemetry import log
+from bot.text.languages import language_model
 
 if TYPE_CHECKING:
     from bot.api.server import ClientRoutes
-    from bot.mailbox.server import Mailbox
+    from bot.guests.server import Mailbox
 
 YOUNG_OBJECTS = 50_000  # Python collects after 700, which under load is many times for each request.
 # How long the loop waits for a busy thread after each read or write. Python's 5 ms add up over a turn of the loop.
@@ -176,7 +174,7 @@ async def _warm_up(engine: Engine) -> None:
 async def _mailbox(stack: AsyncExitStack, engine: Engine, environ: Mapping[str, str]) -> "Mailbox | None":
     if not any(seat.route == "mailbox" for seat in engine.roster.seats):
         return None
-    from bot.mailbox.server import mailbox  # The MCP SDK is heavy, and most teams have no guests.
+    from bot.guests.server import mailbox  # The MCP SDK is heavy, and most teams have no guests.
 
     return await stack.enter_async_context(mailbox(engine, environ))
 

@@ -14,7 +14,7 @@ from pydantic import Field, SecretStr, ValidationError, field_validator, model_v
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from bot.core.errors import SetupError
-from bot.core.text.decoding import DecodedText, decode_text
+from bot.text.decoding import DecodedText, decode_text
 
 ENV_FILE = Path(".env")
 CONFIG_FILE = Path("roundtable.toml")

@@ -13,8 +13,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from bot.bearer import BearerTokens
 from bot.core.errors import SetupError
+from bot.core.http import BearerTokens
 
 CHECK_TIMEOUT_S = 2
 SHUTDOWN_S = 2

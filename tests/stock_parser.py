@@ -4,8 +4,8 @@ import re
 
 from markdown_it import MarkdownIt
 
-from bot.core.text.inline_marks import CJK, marks
-from bot.core.text.syntax import Document
+from bot.text.inline_marks import CJK, marks
+from bot.text.syntax import Document
 
 _STOCK = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 _STOCK.disable(["reference", "image", "autolink"])

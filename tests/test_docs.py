@@ -9,9 +9,9 @@ import typer.main
 
 from bot import config
 from bot.cli.commands import app
-from bot.core.domain.actions import ACTIONS, Label
-from bot.core.text.command import USAGE, parse
 from bot.settings import Settings
+from bot.table.actions import ACTIONS, Label
+from bot.text.command import USAGE, parse
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path: path.read_text() for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}

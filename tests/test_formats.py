@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from bot.core.domain.model_call import Cost
 from bot.core.errors import Refusal
-from bot.core.notices import notice_kinds
-from bot.core.render.record import record
+from bot.core.notice import notice_kinds
+from bot.record.markdown import record
+from bot.slack.app import BUTTONS
 from bot.slack.delivery.receipts import Receipt
-from bot.slack.listeners.routes import BUTTONS
 from bot.store.formats import FORMAT, STATE
+from bot.table.model_call import Cost
 from tests.support.team import eventually
 
 FIXTURES = Path(__file__).parent / "fixtures"

@@ -12,8 +12,8 @@ import pytest
 PROJECT = Path(__file__).parents[1]
 CLUTTER = (".venv-live/lib/gguf.py", ".tools/bin/uv", ".env", "roundtable.toml")
 READ_THE_DATA = """
-import bot, bot.manifest, bot.core.prompts, bot.sandbox.sample, bot.seats.catalog
-assert bot.manifest.bot_scopes() and bot.core.prompts.prompt("seat")
+import bot, bot.manifest, bot.text.templates, bot.sandbox.sample, bot.seats.catalog
+assert bot.manifest.bot_scopes() and bot.text.templates.prompt("table/seat")
 assert bot.sandbox.sample.script().question and bot.seats.catalog.providers()
 print(bot.__file__)
 """

@@ -3,8 +3,8 @@
 import pytest
 from redis.asyncio import Redis
 
+from bot.store.cache import Pauses
 from bot.store.keys import Keys
-from bot.store.pauses import Pauses
 
 
 @pytest.fixture

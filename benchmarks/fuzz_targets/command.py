@@ -5,8 +5,8 @@ from random import Random
 
 from benchmarks.fuzz_targets import text_of
 from bot.core.errors import Refusal
-from bot.core.text.command import parse
 from bot.slack.views.text import decode
+from bot.text.command import parse
 
 MAX_CPU_S = 0.25  # A command is parsed on the event loop.
 LONGEST = 40_000  # Slack's limit for a message.

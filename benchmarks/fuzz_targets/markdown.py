@@ -3,12 +3,12 @@
 from random import Random
 
 from benchmarks.fuzz_targets import text_of
-from bot.core.text.markdown import inline, links_in, quoted
-from bot.core.text.plain_text import hide_markup
-from bot.core.text.reasoning import strip_reasoning
-from bot.core.text.syntax import with_line_feeds
 from bot.sandbox.slack.reading import notified
-from bot.slack.views.text import split
+from bot.seats.reasoning import strip_reasoning
+from bot.slack.views.splitting import split
+from bot.text.markdown import inline, links_in, quoted
+from bot.text.plain_text import hide_markup
+from bot.text.syntax import with_line_feeds
 from tests import markup
 from tests.stock_parser import assert_same_blocks, assert_same_inline_markup
 from tests.support.slack_limits import checked_content

@@ -3,8 +3,8 @@
 from random import Random
 
 from benchmarks.fuzz_targets import text_of
-from bot.core.synthesis.sentences import MAX_QUOTATION_CHARS, Sentences
-from bot.core.synthesis.verdicts import announced_verdict
+from bot.synthesis.verdicts import announced_verdict
+from bot.text.sentences import MAX_QUOTATION_CHARS, Sentences
 
 MAX_CPU_S = 5.0  # A long answer is split in a thread, off the event loop.
 LONGEST = 200_000  # The longest answer that may be pasted.

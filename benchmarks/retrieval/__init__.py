@@ -9,12 +9,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from bot.core.domain.earlier_decisions import MAX_RELATED
-from bot.core.domain.models import Channel, Person
-from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.team import Decision
+from bot.decisions.models import Decision
+from bot.decisions.related import MAX_RELATED
+from bot.decisions.search import Searcher
 from bot.store.roundtables import RoundtableStore
-from bot.store.search.searcher import Searcher
+from bot.table.models import Channel, Person
+from bot.table.roundtable import Roundtable
 
 HALVES = ("tuning", "held_out")
 CHANNEL = Channel(id="C1")

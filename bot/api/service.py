@@ -6,25 +6,208 @@ import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Protocol
 
-from bot.api.drafting import draft_table
-from bot.api.errors import ApiError, invalid
-from bot.api.requests import MAX_WAIT_S, GetRequest, SearchRequest, StartRequest
-from bot.api.result.roundtable import FoundDecision, FoundDecisions, Result
-from bot.api.venue import Venue
-from bot.core.domain import steering
-from bot.core.domain.channel_settings import ChannelSettings
-from bot.core.domain.models import ClientTerms, Person
-from bot.core.domain.public_view import PublicRoundtable
-from bot.core.domain.roundtable import Roundtable
+from bot.api.requests import MAX_WAIT_S, ApiError, GetRequest, SearchRequest, StartRequest, blaming, invalid
+from bot.api.result import FoundDecision, FoundDecisions, Links, Result
 from bot.core.errors import NewerFormat, OverLimit
+from bot.core.formatting import labels
 from bot.core.i18n import _
+from bot.decisions.search import Searcher
+from bot.engine.create import ChannelRoster, Request, new_table
 from bot.engine.engine import Engine
 from bot.engine.long_texts import off_the_loop
+from bot.settings import is_url
+from bot.slack.client.api import Rejected
+from bot.slack.delivery.receipts import Receipt
+from bot.slack.views.thread import RECORD
+from bot.slack.workspace import Workspace
 from bot.store.roundtables import Stored
-from bot.store.search.entries import TERMINAL
-from bot.store.search.searcher import Searcher
+from bot.store.search_entries import TERMINAL
+from bot.table import clients, gates, steering
+from bot.table.models import Channel, ChannelSettings, ClientTerms, Person
+from bot.table.public_view import PublicRoundtable
+from bot.table.roundtable import Roundtable
+from bot.table.source import MAX_SOURCES, Source
 from bot.telemetry import REFUSED
+from bot.text.command import Options, check_question
+from bot.text.credentials import find_credential
+from bot.text.markdown import refuse_spaces
+
+# Where a client's roundtables are held: in a Slack channel, or on the machine of a coding agent.
+
+
+class Venue(Protocol):
+    """What the service needs from the place where a roundtable is held."""
+
+    async def enter(self, channel_id: str) -> Channel | None:
+        """Make sure that a roundtable can be held in one of the client's channels. None is the terminal."""
+
+    async def responsible(self, user_id: str, channel: Channel | None) -> Person:
+        """The person whom a request names. Raises an `ApiError` if they could not answer there."""
+
+    def sources_in(self, text: str, by: Person) -> list[Source]:
+        """The links in a text, as sources."""
+
+    async def attend(self, table: Roundtable) -> None:
+        """Called when a client starts or reads a roundtable, to see that it is being worked on."""
+
+    async def result_links(self, table: Roundtable) -> Links:
+        """Where people can read a roundtable."""
+
+
+@dataclass(frozen=True)
+class SlackVenue:
+    """Holds a client's roundtable in a channel, where the team steers it like any other."""
+
+    space: Workspace
+
+    async def enter(self, channel_id: str) -> Channel:
+        with blaming("channel"):
+            try:
+                return await self.space.directory.enter(channel_id)
+            except Rejected as rejected:
+                message = _("Slack does not let Roundtable into that channel: {code}.")
+                raise invalid("channel", message.format(code=rejected.code)) from None
+
+    async def responsible(self, user_id: str, channel: Channel | None) -> Person:
+        assert channel
+        directory = self.space.directory
+        try:
+            user = (await self.space.api.call_with_retry("users.info", user=user_id))["user"]
+        except Rejected:
+            raise invalid("responsible", _("Slack knows no person with that id.")) from None
+        person = await directory.person(user_id, name=user.get("name", ""), team_id=user.get("team_id", ""))
+        is_outsider = person.external and not self.space.engine.config.limits.allow_external_users
+        if (
+            user.get("is_bot")
+            or user.get("deleted")
+            or is_outsider
+            or not await directory.can_see(user_id, channel)
+        ):
+            message = _("The responsible person must be a member of the team who can see the channel.")
+            raise invalid("responsible", message)
+        return person
+
+    def sources_in(self, text: str, by: Person) -> list[Source]:
+        return self.space.sources_in(text, [], by)
+
+    async def attend(self, table: Roundtable) -> None:
+        """The server's own sweep resumes any roundtable that was dropped, so there is nothing to do."""
+
+    async def result_links(self, table: Roundtable) -> Links:
+        if not (table.channel and (root_ts := await self.space.root_ts(table.id))):
+            return Links()
+        permalink = self.space.api.installation.permalink
+        stored = await self.space.engine.store.receipt(table.id, f"{RECORD}:{table.record_edition}")
+        record_ts = next(iter(Receipt.decode(stored).ts), None) if stored else None
+        return Links(
+            thread=permalink(table.channel.id, root_ts),
+            record=permalink(table.channel.id, record_ts, root_ts) if record_ts else None,
+        )
+
+
+# From a client's request to a new roundtable. Each refusal names the field at fault, and nothing is stored.
+
+
+def draft_table(
+    engine: Engine,
+    venue: Venue,
+    request: StartRequest,
+    *,
+    table_id: str,
+    asker: Person,
+    channel: Channel | None,
+    settings: ChannelSettings,
+    terms: ClientTerms,
+) -> Roundtable:
+    options = request.options
+    with blaming("question"):
+        check_question(request.question)
+    with blaming("context"):
+        refuse_spaces(request.context)
+    with blaming("search"):
+        ChannelRoster(engine.config, engine.roster, channel).named(options.search)
+    if request.standing_context and not settings.standing_context:
+        raise invalid("standing_context", _("There is no standing context here."))
+    files = _files(request, asker)
+    sources = [*_links(venue, request, asker), *(source for source, _content in files)]
+    if (count := len({source.location for source in sources})) > MAX_SOURCES:
+        message = _("That makes {count} sources; a roundtable takes at most {limit}.")
+        field = "files" if files else "links"
+        raise ApiError(413, "too_large", message.format(count=count, limit=MAX_SOURCES), field)
+    with blaming("seats"):
+        asked = Request(
+            table_id, asker, request.question, options, channel, request.context, sources, settings=settings
+        )
+        table = new_table(engine.config, engine.roster, asked)
+    table.client = terms
+    table.command_options = Options()  # They came as fields, so nothing was taken off the question.
+    if not channel and (outside := [each.label for each in table.participants if each.route != "api"]):
+        message = _("Paste and guest seats need Slack. Leave {seats} out.")
+        raise invalid("seats", message.format(seats=labels(outside)))
+    if not terms.responsible:
+        _refuse_known_gates(table, request)
+    for source, content in files:
+        clients.keep_file(table, source.location, content)
+    return table
+
+
+def _links(venue: Venue, request: StartRequest, asker: Person) -> list[Source]:
+    sources = [*venue.sources_in(request.question, asker), *venue.sources_in(request.context, asker)]
+    for number, link in enumerate(map(str.strip, request.links)):
+        is_one_link = is_url(link, "http", "https") and len(link.split()) == 1
+        # Angle brackets keep a full stop or a bracket at its end a part of the link.
+        if not (found := is_one_link and venue.sources_in(f"<{link}>", asker)):
+            message = _(
+                "This is not a link that starts with http:// or https://. Send a file inline, under files."
+            )
+            raise invalid(f"links[{number}]", message)
+        sources += found
+    return sources
+
+
+def _files(request: StartRequest, asker: Person) -> list[tuple[Source, bytes]]:
+    """Each inline file as a source, with its content."""
+    files = []
+    for number, file in enumerate(request.files):
+        if not (file.name.strip() and file.name.isprintable()):
+            raise invalid(f"files[{number}].name", _("A file's name must be one line of text."))
+        try:
+            data = file.data()
+        except ValueError:
+            raise invalid(f"files[{number}].content", _("The content is not valid base64.")) from None
+        source = Source(kind="inline", name=file.name, location=f"inline:{number}", by=asker)
+        files.append((source, data))
+    return files
+
+
+def _refuse_known_gates(table: Roundtable, request: StartRequest) -> None:
+    """Refuse at once what is certain to need a person, so that nothing is stored or posted for it."""
+    if table.credential:
+        typed = {"question": request.question, "context": request.context, "lang": request.lang or ""}
+        field = next((name for name, text in typed.items() if find_credential(text)), "links")
+        message = _("This field seems to hold {credential}, and only a person may overrule that check.")
+        raise _needs_person(field, message.format(credential=table.credential))
+    is_private = bool(request.files or table.standing_context) or (
+        table.channel is not None and table.channel.private
+    )
+    if (searchers := gates.searchers(table)) and (table.search_unasked or is_private):
+        message = (
+            _("{seats} would search the web with private material, which only a person may allow.")
+            if is_private
+            else _(
+                "{seats} would search the web unasked. Name that seat under search, or leave it out of seats."
+            )
+        )
+        raise _needs_person("search", message.format(seats=labels(each.label for each in searchers)))
+    if table.is_panel and not table.auto:
+        raise _needs_person("auto", _("Without auto, a person must confirm the panel's topic brief."))
+
+
+def _needs_person(field: str, message: str) -> ApiError:
+    return ApiError(422, "needs_person", f"{message} {_('Nothing was stored or sent.')}", field)
+
 
 REQUESTS_A_MINUTE = 300
 POLL_S = 0.2

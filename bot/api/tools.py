@@ -20,10 +20,9 @@ from mcp.types import (
     ToolAnnotations,
 )
 
-from bot.api.errors import ApiError, as_api_errors
-from bot.api.requests import Arguments, GetRequest, SearchRequest, StartRequest
-from bot.api.result.base import Shape
-from bot.api.result.roundtable import FoundDecisions, Result
+from bot.api.requests import ApiError, Arguments, GetRequest, SearchRequest, StartRequest, as_api_errors
+from bot.api.result import FoundDecisions, Result
+from bot.api.result_parts import Shape
 from bot.api.service import ClientService
 
 INSTRUCTIONS = (

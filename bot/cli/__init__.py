@@ -1,15 +1,1 @@
 """The `roundtable` command. Each command imports what it needs when it runs, which keeps `--help` quick."""
-
-import sys
-
-from bot.cli.commands import app
-from bot.core.errors import Refusal, SetupError
-
-
-def main() -> None:
-    try:
-        app(prog_name="roundtable")
-    except (Refusal, SetupError) as error:
-        from bot.terminal.text import printable
-
-        sys.exit(printable(str(error)))

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn, TypeVar
 import typer
 from typer import Argument, Option
 
-from bot.cli.json_flag import JsonCommand
+from bot.cli.arguments import JsonCommand
 from bot.core.errors import Refusal, SetupError
 
 if TYPE_CHECKING:
@@ -135,7 +135,7 @@ def ask(
       --pictures         Also send the pictures inside PDFs, Word files and slides
       --sealed           State your position before you see the answers
     """
-    from bot.cli.question import decoded, names_seats, read_command
+    from bot.cli.arguments import decoded, names_seats, read_command
     from bot.terminal.json_report import Report, printing_json
 
     report = Report()
@@ -159,7 +159,7 @@ def ask(
         if resume is not None and (file or context):
             fail("--resume takes no --file or --context. Add a source from the menu instead.")
         settings, config = setup or _setup()
-        from bot.cli.stdin import piped_source
+        from bot.cli.arguments import piped_source
         from bot.terminal.order import PIPED, Answers, Order, local_file, piped_file
 
         paths = file or []
@@ -187,7 +187,7 @@ def ask(
 def mcp() -> None:
     """Serve a coding agent over MCP on standard input and output, with no Slack."""
     settings, config = _setup(use_working_folder=False)  # An agent starts it in any folder.
-    from bot.terminal.agent import serve_agent
+    from bot.terminal.mcp_server import serve_agent
 
     _log_errors_only()
     _run(serve_agent(settings, config, os.environ))
@@ -245,7 +245,7 @@ def participant(
         borrow_keys(settings, Config())
     if not (token := os.environ.get(SEAT_TOKEN, "").strip()):
         raise SetupError(f"{SEAT_TOKEN} is not set. Put the seat's token in it: the server has the same one.")
-    from bot.mailbox.participant import participate
+    from bot.guests.participant import participate
 
     _run(
         participate(
@@ -270,8 +270,8 @@ def export(
     ] = Format.RECORD,
 ) -> None:
     """Write the stored roundtables as files."""
-    from bot.api.result.roundtable import result_json
-    from bot.archive.export import export_all
+    from bot.api.result import result_json
+    from bot.record.export import export_all
     from bot.settings import load_settings
     from bot.startup import config_for
 
@@ -293,10 +293,10 @@ def search(
 
     For a phrase, the quotes must get past the shell: '"error budget"'.
     """
-    from bot.cli.question import decoded
+    from bot.cli.arguments import decoded
     from bot.settings import load_settings
     from bot.terminal.json_report import SearchReport, printing_json
-    from bot.terminal.searching import as_result, as_text, find
+    from bot.terminal.log_commands import as_result, as_text, find
 
     _log_errors_only()
     report = SearchReport()
@@ -318,7 +318,7 @@ def import_(
     It reads MADR, Nygard's form and plain markdown, posts nothing, and can be run again.
     """
     from bot.settings import load_settings
-    from bot.terminal.importing import import_adrs
+    from bot.terminal.log_commands import import_adrs
 
     _log_errors_only()
     print(_run(import_adrs(load_settings(), folder, channel)))

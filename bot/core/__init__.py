@@ -1,1 +1,1 @@
-"""The roundtable as a value, its transitions and its views. Nothing here touches the network."""
+"""What every package uses: stored values, notices, errors, translation and formatting."""

@@ -1,9 +1,11 @@
-"""Lists, amounts, dates and shortened lines, as plain text in the current language."""
+"""Lists, amounts, dates and punctuation, as plain text in the current language."""
 
 from collections.abc import Iterable
 from datetime import date, datetime
 
 from bot.core.i18n import ENGLISH, LocalFormatter, _, current_locale
+
+# Lists, amounts, dates and shortened lines, as plain text in the current language.
 
 
 def listing(items: Iterable[str]) -> str:
@@ -68,3 +70,34 @@ def _dollars(usd: float) -> str:
     locale = Locale.parse(current_locale())
     pattern = locale.currency_formats["standard"].pattern.replace(".00", "." + "0" * decimals)
     return format_currency(usd, "USD", pattern, locale=locale, currency_digits=False)
+
+
+# Punctuation that code puts around texts. German quotes „so“, French spaces its colons, and Chinese has its own signs.
+
+
+def in_quotes(text: str) -> str:
+    return _("“{text}”").format(text=text)
+
+
+def with_colon(label: str) -> str:
+    """A label that is set apart from its text, for example in bold."""
+    return _("{label}:").format(label=label)
+
+
+def labelled(label: str, text: str) -> str:
+    return _("{label}: {text}").format(label=label, text=text)
+
+
+def clauses(parts: Iterable[str]) -> str:
+    """The parts that are not empty, between semicolons."""
+    # Translators: It stands between clauses.
+    return _("; ").join(filter(None, parts))
+
+
+def with_full_stop(text: str) -> str:
+    return _("{text}.").format(text=text)
+
+
+def without_full_stop(sentence: str) -> str:
+    """A sentence, for use inside another."""
+    return sentence.rstrip(".。")

@@ -3,30 +3,227 @@
 import asyncio
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import aclosing
 from pathlib import Path
 
+import aiohttp
 from PIL import Image, ImageDraw, ImageFont
+from pydantic import SecretStr
 from redis.exceptions import RedisError
 from rich.console import Console
+from slack_sdk.errors import SlackApiError
 
-from bot.archive.git import GitError, Repository
-from bot.bearer import read_tokens
-from bot.config import Config, ConnectorConfig
+from bot.config import Config, ConnectorConfig, ModelConfig, SeatConfig
 from bot.core.errors import SetupError
-from bot.core.formatting import count
-from bot.doctor import slack
+from bot.core.formatting import count, listing, money
+from bot.core.http import read_tokens
 from bot.doctor.finding import Finding
-from bot.doctor.seats import seats
 from bot.documents import ocr
 from bot.documents.notices import INSTALL_TESSERACT
+from bot.engine.create import NO_SEATS, ChannelRoster
+from bot.manifest import OPTIONAL_SCOPES, bot_scopes
+from bot.record.archive import GitError, Repository
+from bot.seats import Models, Roster, build_roster, uses_google_search
+from bot.seats.pricing import CAUTIOUS_PRICES
 from bot.settings import Settings, load_settings
+from bot.slack.client.api import Installation, SlackApi, SlackError
+from bot.slack.client.channel_rules import ChannelRules
+from bot.slack.client.connection import signed_in, web_client
+from bot.slack.workspace import store_id
 from bot.sources.connectors.access import token_of
 from bot.sources.connectors.google import load_key
 from bot.startup import borrow_keys, config_for, files_read
-from bot.store.client import connected
-from bot.store.diagnosis import diagnose
+from bot.store.cache import Cache
+from bot.store.channel_settings import ChannelSettingsStore
+from bot.store.client import connected, diagnose
 from bot.store.keys import Keys
 from bot.store.server import redis_url
+from bot.table.model_call import Failure, Prompt
+from bot.table.roundtable import MIN_FAMILIES
+
+# Each seat and the Host. A model gets one short call, which the provider charges for.
+
+CALL_TIMEOUT_S = 90
+GOOGLES_TERMS = (
+    "Google's terms are reported to forbid sharing, analysing or archiving an answer that Gemini searched for, "
+    "and a roundtable does all three. Read docs/privacy.md before a Gemini seat searches."
+)
+
+_PLAIN = Prompt(system="This is a connection test.", user="Reply with the one word OK.")
+_SEARCHING = Prompt(
+    system="This is a connection test. You must search the web.",
+    user="Name one news story from today in a single line, with its link.",
+)
+
+
+async def seats(config: Config, environ: Mapping[str, str]) -> list[Finding]:
+    try:
+        roster = await build_roster(config, environ)
+    except SetupError as error:
+        return [Finding("FAIL", "Host", str(error))]
+    notes = [Finding("note", "Seats", note) for note in roster.notes]
+    if any(seat.route == "api" and uses_google_search(seat) for seat in roster.seats):
+        notes.append(Finding("note", "Gemini search", GOOGLES_TERMS))
+    if not roster.seats:
+        return [*notes, Finding("FAIL", "Seats", NO_SEATS)]
+    timeout_s = min(config.limits.seat_timeout_s, CALL_TIMEOUT_S)
+    async with aclosing(Models(environ)) as models:
+        calls = [
+            _call(models, f"@{seat.label}", seat, timeout_s, search=seat.search)
+            for seat in roster.seats
+            if seat.route == "api"
+        ]
+        if host := roster.host or next(iter(ChannelRoster(config, roster, None).possible_hosts), None):
+            calls.append(_call(models, "Host", host, timeout_s, search=False))
+        else:
+            notes.append(Finding("FAIL", "Host", "No model can write a synthesis. Name one under [host]."))
+        called = await asyncio.gather(*calls)
+    outside = [_outside(seat, roster, environ) for seat in roster.seats if seat.route != "api"]
+    if len({seat.family for seat in roster.seats}) < MIN_FAMILIES:
+        detail = "There is one family, so only role panels (--roles) can run. Add a second provider's key."
+        notes.append(Finding("note", "Seats", detail))
+    return [*called, *outside, *notes]
+
+
+async def _call(models: Models, subject: str, model: ModelConfig, timeout_s: float, search: bool) -> Finding:
+    result = await models.ask(model, _SEARCHING if search else _PLAIN, timeout_s=timeout_s, search=search)
+    if isinstance(result, Failure):
+        return Finding("FAIL", subject, f"{model.model}: {result}")
+    did = "searched and answered" if search else "answered"
+    cost = money(result.cost_usd, is_estimate=result.cost_is_estimate)
+    detail = f"{model.model} {did} in {result.seconds:.1f} s, {cost}"
+    if models.prices(model) is CAUTIOUS_PRICES:
+        detail += (
+            f". It has no list price, so it counts at ${CAUTIOUS_PRICES.input:g} and ${CAUTIOUS_PRICES.output:g}"
+            " for a million tokens in and out, until you give it `prices`"
+        )
+    return Finding("ok", subject, detail)
+
+
+def _outside(seat: SeatConfig, roster: Roster, environ: Mapping[str, str]) -> Finding:
+    subject = f"@{seat.label}"
+    if not seat.token_env:
+        return Finding("ok", subject, "a paste seat, which needs no key")
+    token = environ.get(seat.token_env, "").strip()
+    twins = [
+        each for each in roster.seats if each.token_env and environ.get(each.token_env, "").strip() == token
+    ]
+    if not token:
+        problem = "is not set"
+    elif not (token.isascii() and token.isprintable()):
+        problem = "holds a character that HTTP cannot carry"
+    elif len(twins) > 1:
+        problem = "holds the same token as another guest's"
+    else:
+        return Finding("ok", subject, f"a guest seat, with its token in {seat.token_env}")
+    mend = "Put a new token in it, such as the output of `openssl rand -hex 32`, and give that to the guest."
+    return Finding("FAIL", subject, f"{seat.token_env} {problem}. {mend}")
+
+
+# The Slack app's tokens, scopes and channels. Nothing is posted, and no socket is opened that could take an event.
+
+_APP_TOKEN = "Make an app-level token (xapp-…) with connections:write, under Basic Information."
+_TROUBLES = (SlackApiError, aiohttp.ClientError, TimeoutError, ValueError)
+
+
+async def bot_token(settings: Settings) -> list[Finding]:
+    try:
+        async with signed_in(settings) as (client, installation):
+            reply = await client.auth_test()
+    except SetupError as error:
+        return [Finding("FAIL", "Bot token", str(error))]
+    except _TROUBLES as error:
+        return [Finding("FAIL", "Bot token", f"{_cause(error)} Run this again.")]
+    if not reply.get("bot_id"):
+        mend = "SLACK_BOT_TOKEN is a person's token. Use the app's Bot User OAuth Token (xoxb-…)."
+        return [Finding("FAIL", "Bot token", mend)]
+    if reply.get("expires_in") or (client.token or "").startswith("xoxe."):
+        mend = (
+            "The app rotates its tokens, so this one ends within 12 hours. Rotation cannot be turned off: "
+            "create the app again from manifest.yml."
+        )
+        return [Finding("FAIL", "Bot token", mend)]
+    granted = next((value for name, value in reply.headers.items() if name.lower() == "x-oauth-scopes"), "")
+    return [
+        Finding("ok", "Bot token", f"signed in to {installation.url} as {installation.bot_name}"),
+        _scopes({scope.strip() for scope in granted.split(",")}),
+        *([_organisation(installation)] if installation.org_wide else []),
+    ]
+
+
+async def events(settings: Settings) -> list[Finding]:
+    if settings.slack_app_token:
+        return [await _app_token(settings.slack_app_token, settings.slack_api_url)]
+    if settings.slack_signing_secret:
+        detail = (
+            f"over HTTP, on port {settings.port}. Only a request from Slack can prove SLACK_SIGNING_SECRET."
+        )
+        return [Finding("note", "Events", detail)]
+    mend = f"Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP. {_APP_TOKEN}"
+    return [Finding("FAIL", "Events", mend)]
+
+
+async def channel_rules(settings: Settings, config: Config) -> list[Finding]:
+    """Other checks report a token or a Redis that does not work."""
+    if not config.channels:
+        return []
+    configured = settings.redis_url.get_secret_value() if settings.redis_url else None
+    try:
+        async with (
+            signed_in(settings) as (client, installation),
+            redis_url(configured, settings.data_dir, allow_memory=False) as url,
+            connected(url) as redis,
+        ):
+            keys = Keys(settings.store_id or await store_id(installation, url))
+            rules = ChannelRules(config, ChannelSettingsStore(redis, keys))
+            problems = await rules.find_channels(SlackApi(client, Cache(redis, keys), installation))
+    except (SetupError, SlackError, RedisError):
+        return [Finding("note", "Channels", "They are checked once Slack and Redis answer.")]
+    return [Finding("note", "Channels", problem) for problem in problems] or [
+        Finding("ok", "Channels", "each rule has its channel")
+    ]
+
+
+def _organisation(installation: Installation) -> Finding:
+    if not installation.workspaces:
+        mend = (
+            "The app is installed on the organisation, but is in no workspace. Have an admin add it to some."
+        )
+        return Finding("FAIL", "Workspaces", mend)
+    return Finding("ok", "Workspaces", f"installed org-wide, and added to {len(installation.workspaces)}")
+
+
+def _scopes(granted: set[str]) -> Finding:
+    if missing := sorted(bot_scopes() - granted - set(OPTIONAL_SCOPES)):
+        mend = f"The app lacks {listing(missing)}. Add what is missing under OAuth & Permissions, and reinstall it."
+        return Finding("FAIL", "Scopes", mend)
+    if lacking := [
+        f"Without {scope}, {loss}." for scope, loss in OPTIONAL_SCOPES.items() if scope not in granted
+    ]:
+        mend = "To have these, add the scope under OAuth & Permissions, and reinstall the app."
+        return Finding("note", "Scopes", " ".join([*lacking, mend]))
+    return Finding("ok", "Scopes", f"all {len(bot_scopes())} are granted")
+
+
+async def _app_token(token: SecretStr, api_url: str) -> Finding:
+    client = web_client(api_url)
+    try:
+        await client.apps_connections_open(app_token=token.get_secret_value())
+    except (SlackApiError, ValueError) as error:
+        return Finding("FAIL", "App token", f"{_cause(error)} {_APP_TOKEN} Put it in SLACK_APP_TOKEN.")
+    except (aiohttp.ClientError, TimeoutError) as error:
+        return Finding("FAIL", "App token", f"{_cause(error)} Check the network.")
+    return Finding("ok", "App token", "Slack offers a socket")
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, SlackApiError):
+        reply = getattr(error.response, "data", None)
+        return f"Slack refused it ({reply.get('error') if isinstance(reply, dict) else 'no usable reply'})."
+    if isinstance(error, aiohttp.ClientError | TimeoutError):
+        return f"Slack cannot be reached ({type(error).__name__})."
+    return "It holds a character that no token has."
+
 
 _WITHOUT_TESSERACT = "scans cannot be read, and each picture waits for the asker as unchecked for secrets"
 
@@ -41,7 +238,7 @@ _CONNECTOR_TOKENS = {
 async def examine() -> bool:
     """Print the report. True if nothing failed."""
     settings = load_settings()
-    checks = [slack.bot_token(settings), slack.events(settings), _redis(settings), _tesseract()]
+    checks = [bot_token(settings), events(settings), _redis(settings), _tesseract()]
     try:
         config = config_for(settings)
     except SetupError as error:
@@ -52,7 +249,7 @@ async def examine() -> bool:
         findings += _connectors(config.sources.connectors, os.environ)
         findings += _clients(config, os.environ)
         checks += [
-            slack.channel_rules(settings, config),
+            channel_rules(settings, config),
             _archive(config.archive.repo),
             seats(config, os.environ),
         ]

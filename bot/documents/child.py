@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from pydantic import TypeAdapter
 
-from bot.core.notices import Notice
+from bot.core.notice import Notice
 from bot.documents import ocr
 from bot.documents.extraction import extract
 from bot.documents.model import TIME_LIMIT_S, Extract, Hints, Unreadable

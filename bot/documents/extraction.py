@@ -9,7 +9,7 @@ from collections import Counter
 from dataclasses import replace
 from importlib import import_module
 
-from bot.core.notices import Notice
+from bot.core.notice import Notice
 from bot.documents.file import File
 from bot.documents.mail import read_mail
 from bot.documents.model import (

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import webencodings
 
-from bot.core.text.decoding import decode_text
 from bot.documents.model import Extract, Hints, Unreadable
 from bot.documents.notices import CannotRead, CharactersLost, CharsetGuessed
+from bot.text.decoding import decode_text
 
 if TYPE_CHECKING:
     from bot.documents.package import Package

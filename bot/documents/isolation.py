@@ -15,7 +15,7 @@ from dataclasses import asdict
 
 from pydantic import TypeAdapter
 
-from bot.core.notices import AnyNotice
+from bot.core.notice import AnyNotice
 from bot.documents import ocr
 from bot.documents.child import EXTRACT, MORE_TIME
 from bot.documents.model import Extract, Hints, Unreadable

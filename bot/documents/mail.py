@@ -6,7 +6,7 @@ A web archive, such as an .mht file or Confluence's "Export to Word", is a page 
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from bot.core.notices import Notice
+from bot.core.notice import Notice
 from bot.documents.file import File
 from bot.documents.model import Extract, Hints, Omissions, Unreadable
 from bot.documents.notices import AttachmentUnread, InAttachment, InEmailBody

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
-from bot.core.notices import AnyNotice, Notice
+from bot.core.notice import AnyNotice, Notice
 from bot.core.value import Value
 from bot.documents.notices import CannotRead, HiddenText, LeftOut, NotSent, Part, TooLarge
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import ClassVar, Literal
 
+from bot.core.formatting import in_quotes
 from bot.core.i18n import N_, _, ngettext
-from bot.core.notices import AnyNotice, Notice
-from bot.core.punctuation import in_quotes
+from bot.core.notice import AnyNotice, Notice
 
 Part = Literal[
     "picture",

@@ -9,7 +9,7 @@ from dataclasses import replace
 import pi_heif
 from PIL import Image, ImageOps
 
-from bot.core.notices import Notice
+from bot.core.notice import Notice
 from bot.documents import ocr
 from bot.documents.file import File
 from bot.documents.model import MAX_PICTURES, Embedded, Extract, Unreadable

@@ -9,26 +9,21 @@ from functools import cached_property
 
 from bot import clock
 from bot.config import ChannelConfig, Config, SeatConfig
-from bot.core.domain.channel_settings import ChannelSettings, StandingContext
-from bot.core.domain.language import choose_language
-from bot.core.domain.models import Channel, HostModel, Participant, Person
-from bot.core.domain.roles import cast
-from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.source import Source
-from bot.core.domain.state import MIN_FAMILIES
-from bot.core.domain.steering import request_reading
 from bot.core.errors import Refusal
 from bot.core.formatting import labels, shorten
 from bot.core.i18n import N_, _
-from bot.core.notices import Notice
-from bot.core.notices.channel_settings import DefaultHostOverruled, DefaultSeatsOverruled
-from bot.core.notices.sources import LinksInCode
-from bot.core.text.command import Options, check_question
-from bot.core.text.credentials import find_credential
-from bot.core.text.markdown import bare_urls, links_in
-from bot.core.text.slug import transliterated_slug
-from bot.core.text.typed import refuse_spaces
+from bot.core.notice import Notice
 from bot.seats import Roster, always_searches, icon_for
+from bot.sources.notices import LinksInCode
+from bot.table.models import Channel, ChannelSettings, HostModel, Participant, Person, StandingContext
+from bot.table.notices import DefaultHostOverruled, DefaultSeatsOverruled
+from bot.table.roundtable import MIN_FAMILIES, Roundtable
+from bot.table.seating import cast, choose_language
+from bot.table.source import Source
+from bot.table.steering import request_reading
+from bot.text.command import Options, check_question
+from bot.text.credentials import find_credential
+from bot.text.markdown import bare_urls, links_in, refuse_spaces, transliterated_slug
 
 MAX_SEATS = 8
 SEALED_FOR = timedelta(days=1)

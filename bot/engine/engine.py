@@ -1,4 +1,4 @@
-"""The one way in which a roundtable changes: a transition, stored atomically, and then the jobs that follow from it."""
+"""The one way in which a roundtable changes: a transition, stored atomically, and then the work that follows."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 from weakref import WeakValueDictionary
 
 from docket import Docket
@@ -14,23 +14,67 @@ from redis.exceptions import RedisError, ResponseError
 
 from bot import clock
 from bot.config import Config
-from bot.core.domain import earlier_decisions, flow
-from bot.core.domain.actions.action import A, ActionCall
-from bot.core.domain.model_call import Cause, Failure
-from bot.core.domain.models import Person
-from bot.core.domain.roundtable import Roundtable
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import N_, _
+from bot.decisions.related import forget, linked_ids, supersede, superseded_ids
 from bot.engine.limits import Limiter
 from bot.engine.pending_jobs import Job, pending_jobs, spends
-from bot.engine.surface import Surface
 from bot.seats import Models, Roster
 from bot.sources import Reader
 from bot.store.cache import Cache
 from bot.store.channel_settings import ChannelSettingsStore
-from bot.store.lease import Lease, LeaseLost
+from bot.store.claims import Lease, LeaseLost
 from bot.store.roundtables import Removal, RoundtableStore, Stored
+from bot.table import flow
+from bot.table.action import A, ActionCall
+from bot.table.model_call import Cause, Failure
+from bot.table.models import Channel, Person, Reply
+from bot.table.roundtable import Roundtable
+from bot.table.source import Evidence, Source
 from bot.telemetry import STARTED, log, report
+
+# Where a roundtable is shown: a Slack thread, or a terminal.
+
+
+class Unanswered(Exception):
+    """The surface could not say, and may be asked again later."""
+
+
+class Surface(Protocol):
+    """What the engine needs from the place where people follow a roundtable."""
+
+    async def deliver(self, table: Roundtable, lease: Lease) -> float | None:
+        """Make what people see match this state. Returns how soon to try again, or None if all is done."""
+
+    async def shows(self, table_id: str) -> bool:
+        """Whether people can see the roundtable yet. No model is called until they can.
+
+        A surface that answers False calls `Engine.queue_jobs` as soon as that changes.
+        """
+
+    async def read(self, table: Roundtable, source: Source) -> Evidence:
+        """Read a source that is not a web link. Raises `Unreadable`."""
+
+    async def replies(self, table: Roundtable) -> list[Reply]:
+        """What teammates have written beside the roundtable."""
+
+    async def related(self, table: Roundtable) -> list[str]:
+        """The ids of earlier roundtables whose decisions are close to the question, and may be shown here."""
+
+    async def channel_now(self, table: Roundtable) -> Channel | None:
+        """The roundtable's channel as it is at this moment, or None if it has none. Raises `Unanswered`."""
+
+    async def has_outsiders(self, table: Roundtable) -> bool:
+        """Whether a guest, or someone from another organisation, may be reading the roundtable."""
+
+    async def link(self, table: Roundtable) -> str | None:
+        """The address at which people can open the roundtable, if it has one."""
+
+    async def report_lost(self, table: Roundtable, cause: str) -> None:
+        """Redis has lost this roundtable while it was at work. Tell the people who are still waiting for it."""
+
+
+# The one way in which a roundtable changes: a transition, stored atomically, and then the jobs that follow from it.
 
 T = TypeVar("T")
 Transition = Callable[[Roundtable], object]
@@ -165,9 +209,9 @@ class Engine:
         table = stored.table
         suggested_in = await self.store.suggested_in(table.id)
         while True:
-            linked = await self._load_linked(earlier_decisions.linked_ids(table))
+            linked = await self._load_linked(linked_ids(table))
             for each in linked:
-                earlier_decisions.forget(each.table, table.id, deleted=table.deleted)
+                forget(each.table, table.id, deleted=table.deleted)
             if await self.store.purge(stored, linked):
                 break
             if await self.store.version(table.id) != stored.version:
@@ -229,9 +273,9 @@ class Engine:
 
     async def _supersede(self, table: Roundtable) -> list[Stored]:
         """The earlier decisions that this roundtable's new one marks or unmarks. All are saved in one step."""
-        linked = await self._load_linked(earlier_decisions.superseded_ids(table))
+        linked = await self._load_linked(superseded_ids(table))
         url = await self.surface.link(table) if linked else None
-        earlier_decisions.supersede(table, [each.table for each in linked], url)
+        supersede(table, [each.table for each in linked], url)
         return linked
 
     def _follow_up_linked(self, linked: list[Stored]) -> None:

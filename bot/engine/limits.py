@@ -7,19 +7,18 @@ from datetime import timedelta
 
 from bot import clock
 from bot.config import Limits
-from bot.core.domain import pictures
-from bot.core.domain.actions.permissions import OUTSIDER
-from bot.core.domain.model_call import HOST, Charge
-from bot.core.domain.models import Person, Status
-from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.state import WORKING, Stage
 from bot.core.errors import OverLimit, Refusal
 from bot.core.i18n import _, ngettext
-from bot.core.notices.absences import OverBudget
 from bot.engine.pending_jobs import Job
 from bot.seats import Models, Roster
+from bot.sources.rules import WINDOW_BYTES
 from bot.store.cache import Cache
 from bot.store.spending import Spending
+from bot.table.action import OUTSIDER
+from bot.table.model_call import HOST, Charge
+from bot.table.models import Person, Status
+from bot.table.notices import OverBudget
+from bot.table.roundtable import WORKING, Roundtable, Stage
 from bot.telemetry import REFUSED
 
 HOUR_S = 3600
@@ -128,7 +127,7 @@ class Limiter:
         sources = sum(each.kept_bytes for each in table.sources) + UNREAD_SOURCE_BYTES * len(
             table.sources_to_read
         )
-        sources += pictures.WINDOW_BYTES * sum(each.pictures for each in table.sources)
+        sources += WINDOW_BYTES * sum(each.pictures for each in table.sources)
         answers = ANSWER_BYTES * len(table.answered)
         seats = [each for each in table.participants if each.route == "api" and not each.disabled]
         packet = asked + sources + answers

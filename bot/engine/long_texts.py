@@ -11,9 +11,9 @@ from contextvars import copy_context
 from functools import partial
 from typing import ParamSpec, TypeVar
 
-from bot.core.domain.model_call import Answer
-from bot.core.domain.public_view import PromptView, PublicView
-from bot.core.synthesis.sentences import sentences_of
+from bot.table.model_call import Answer
+from bot.table.public_view import PromptView, PublicView
+from bot.text.sentences import sentences_of
 
 QUICK_CHARS = 20_000  # Less text than this is parsed faster than a thread could be given the work.
 

@@ -2,8 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.state import Stage
+from bot.table.roundtable import Roundtable, Stage
 
 JobKind = Literal["read", "brief", "turn", "synthesis", "confirmation", "inquiry", "archive", "related"]
 

@@ -1,23 +1,52 @@
-"""Putting an engine together from its settings, and taking it apart again."""
+"""Putting an engine together from its settings, watching its Redis, and taking it apart again."""
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from datetime import timedelta
 from typing import cast
 
 from docket import Docket
 from redis.asyncio import Redis
+from redis.exceptions import RedisError
 
 from bot.config import Config
-from bot.core.text.cache import clear_text_cache
 from bot.engine.engine import Engine
 from bot.seats import Models, build_roster
 from bot.sources import Reader
 from bot.store.cache import Cache
-from bot.store.client import BatchingRedis
+from bot.store.client import BatchingRedis, diagnose
 from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore
+from bot.telemetry import REDIS_FULL, log
+from bot.text.cache import clear_text_cache
+
+# Watching Redis from a running process: warnings at the start, and a write every few seconds after that.
+
+PROBE_S = 2
+
+
+async def watch_storage(store: RoundtableStore) -> None:
+    """The write shows that Redis is full, and after a failover, makes the client drop its old connections."""
+    if not isinstance(store.redis, BatchingRedis):
+        return  # The in-memory back end has no settings, and cannot fill up or fail over.
+    with suppress(RedisError):
+        for problem in await diagnose(store.redis, store.keys):
+            log.warning("redis", problem=problem.text)
+    was_full = False
+    while True:
+        with suppress(RedisError):
+            full = await store.ping() == "full"
+            REDIS_FULL.set(full)
+            if full and not was_full:
+                log.warning(
+                    "redis", problem="It has reached maxmemory. Raise that limit, or delete roundtables."
+                )
+            was_full = full
+        await asyncio.sleep(PROBE_S)
+
+
+# Putting an engine together from its settings, and taking it apart again.
 
 MAX_CONNECTIONS = 2000  # The client's own pool stops at 100, and then raises.
 TEXTS_CACHED_S = 120

@@ -1,4 +1,4 @@
-"""Taking jobs and timers off the queue, and sweeping up whatever a dead process left behind."""
+"""Taking jobs and timers off the queue, running them, and sweeping up whatever a dead process left."""
 
 import asyncio
 import secrets
@@ -12,11 +12,82 @@ from redis.exceptions import RedisError
 
 from bot import clock
 from bot.core.errors import NewerFormat
+from bot.core.i18n import in_language, untranslated
+from bot.decisions.jobs import find_related
+from bot.decisions.related import finish_seeking
 from bot.engine.engine import JOB_TASK, TIMER_TASK, Engine, Gone
 from bot.engine.pending_jobs import Job, JobKind
-from bot.engine.run_job import run_job
-from bot.engine.storage_watch import watch_storage
-from bot.telemetry import log, report
+from bot.engine.runtime import watch_storage
+from bot.engine.turn_job import take_turn
+from bot.inquiry.jobs import answer_inquiry
+from bot.inquiry.rules import finish
+from bot.record.jobs import archive
+from bot.sources.jobs import read_sources
+from bot.synthesis.jobs import confirm, draw_brief, synthesize
+from bot.synthesis.rules import give_up_confirming
+from bot.table import results
+from bot.table.model_call import Cause, Failure
+from bot.table.notices import InternalError
+from bot.table.roundtable import Roundtable
+from bot.table.source import Evidence
+from bot.telemetry import JOBS_RUNNING, log, report
+
+# Running one job, if it is still pending. A job that hits a bug is ended as a failure, and is not repeated.
+
+HANDLERS: dict[JobKind, Callable[[Engine, Roundtable, Job], Awaitable[None]]] = {
+    "read": read_sources,
+    "brief": draw_brief,
+    "turn": take_turn,
+    "synthesis": synthesize,
+    "confirmation": confirm,
+    "inquiry": answer_inquiry,
+    "archive": archive,
+    "related": find_related,
+}
+
+
+async def run_job(engine: Engine, job: Job) -> None:
+    # The job stays pending if Redis is down, or if only a newer release can read its roundtable.
+    with suppress(Gone, NewerFormat, RedisError), JOBS_RUNNING.track_inprogress(), untranslated():
+        table = await engine.get(job.table_id)
+        if job not in engine.pending_jobs(table):
+            return
+        try:
+            await HANDLERS[job.kind](engine, table, job)
+        except Gone as gone:
+            if gone.lost:
+                with in_language(table.locale):
+                    await engine.surface.report_lost(table, str(gone))
+        except (NewerFormat, RedisError):
+            raise
+        except Exception as error:
+            report(job.kind, error, roundtable=job.table_id)
+            await engine.change_with_retry(job.table_id, lambda latest: _give_up(latest, job))
+
+
+def _give_up(table: Roundtable, job: Job) -> None:
+    match job.kind:
+        case "turn":
+            results.finish_turn(
+                table, job.ref, job.attempt, Failure(cause=Cause.UNREACHABLE, detail=InternalError())
+            )
+        case "synthesis":
+            results.finish_draft(table, job.ref, InternalError())
+        case "confirmation":
+            give_up_confirming(table, job.ref)
+        case "related":
+            finish_seeking(table, [])
+        case "inquiry":
+            finish(table, job.ref, InternalError())
+        case "brief":
+            results.finish_brief(table, InternalError())
+        case "read":
+            results.finish_reading(
+                table, {source.id: Evidence(notes=(InternalError(),)) for source in table.sources}, 0
+            )
+
+
+# Taking jobs and timers off the queue, and sweeping up whatever a dead process left behind.
 
 JOBS_AT_ONCE = 500
 REDELIVERY = timedelta(seconds=8)

@@ -10,7 +10,6 @@ from zoneinfo import available_timezones
 from pydantic import SecretStr
 
 from bot.config import ArchiveConfig, Config, ServerConfig
-from bot.core.domain.state import MIN_FAMILIES
 from bot.core.formatting import labels
 from bot.manifest import create_app_link
 from bot.sandbox.page import serve_page
@@ -20,6 +19,7 @@ from bot.seats import Roster, build_roster
 from bot.service import running, until_stopped
 from bot.settings import Settings
 from bot.store.server import MEMORY_URL
+from bot.table.roundtable import MIN_FAMILIES
 from bot.telemetry import start_logging
 
 SCRIPTED = "The seats and the Host are scripted, and know one sample question. Add a provider's key for real answers."

@@ -2,22 +2,72 @@
 
 import asyncio
 import random
+import re
 import time
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from bot.config import ModelConfig
-from bot.core.domain.model_call import Answer, Cause, Failure, Prompt
-from bot.core.notices import model_calls
-from bot.seats.answer_text import claude_blocks
 from bot.seats.catalog import Endpoint, Json
 from bot.seats.exchange import Exchange, Network
 from bot.seats.failures import AttemptError, attempt_error, not_an_answer
-from bot.seats.fallbacks import fallback_for, refuses_streams
+from bot.seats.notices import SearchNeverEnded, TimedOut
 from bot.seats.pricing import Bill, estimate_usd
-from bot.seats.redirects import with_lasting_links
-from bot.seats.reply import answer_in, fault_in, is_paused
-from bot.seats.request import arguments_for, can_stream, limit_tokens, options_for
+from bot.seats.reply import answer_in, claude_blocks, fault_in, is_paused
+from bot.seats.request import RequestOptions, arguments_for, can_stream, limit_tokens, options_for
+from bot.seats.search import with_lasting_links
+from bot.table.model_call import Answer, Cause, Failure, Prompt
+
+# Changes that can make a rejected request acceptable. They undo only what the bot itself added to it.
+
+MIN_ANSWER_TOKENS = 1024
+FREE_TIER_ANSWER_TOKENS = 4096  # Half of Groq's free 8,000 tokens a minute, so that another call fits too.
+BALANCE_SHARE = 0.9  # Other seats spend from the same balance meanwhile.
+
+_NEEDS_STREAM = re.compile(r"only supports? stream|stream(ing)? is required|for non-streaming", re.I)
+_ABOUT_LIMIT = re.compile(r"max.?(completion.|output.|new.)?tokens", re.I)
+_ABOUT_SCHEMA = re.compile(r"schema|response.format|grammar|requested parameters", re.I)
+_AFFORDABLE = re.compile(r"can only afford (\d+)")  # OpenRouter.
+_OVER_A_MINUTE = re.compile(r"Limit (\d+), Requested (\d+)")  # Groq counts the length limit as requested.
+
+
+def fallback_for(options: RequestOptions, error: AttemptError) -> RequestOptions | None:
+    """Options to try at once, or None if the error points to none."""
+    words, is_rejected = error.words, error.failure.cause is Cause.BAD_REQUEST
+    if not options.stream and _NEEDS_STREAM.search(words):
+        return replace(options, stream=True)
+    if options.max_tokens and (allowed := _allowed_tokens(options.max_tokens, words)) is not None:
+        return (
+            replace(options, max_tokens=allowed)
+            if MIN_ANSWER_TOKENS <= allowed < options.max_tokens
+            else None
+        )
+    if (
+        options.max_tokens
+        and (is_rejected or error.failure.cause is Cause.TOO_LONG)
+        and _ABOUT_LIMIT.search(words)
+    ):
+        return replace(options, max_tokens=None)
+    if options.cache_mark and is_rejected and "cach" in words.lower():
+        return replace(options, cache_mark=None)
+    if options.response_format and (is_rejected or _ABOUT_SCHEMA.search(words)):
+        return replace(options, response_format=None)
+    return None
+
+
+def refuses_streams(error: AttemptError) -> bool:
+    """OpenAI streams some models only to organisations that it has verified."""
+    return not error.temporary and "stream" in error.words.lower()
+
+
+def _allowed_tokens(max_tokens: int, words: str) -> int | None:
+    """The length limit that the account's balance or rate limit would allow, if the error says."""
+    if affordable := _AFFORDABLE.search(words):
+        return int(int(affordable[1]) * BALANCE_SHARE)
+    if over := _OVER_A_MINUTE.search(words):
+        return min(max_tokens - (int(over[2]) - int(over[1])), FREE_TIER_ANSWER_TOKENS)
+    return None
+
 
 if TYPE_CHECKING:
     from bot.seats.litellm_adapter import Completion
@@ -61,7 +111,7 @@ class Call:
         except TimeoutError:
             if self._in_flight and self._in_flight.sent:
                 self._bill.add_estimate()
-            outcome = Failure(cause=Cause.TIMEOUT, detail=model_calls.TimedOut(seconds=timeout_s))
+            outcome = Failure(cause=Cause.TIMEOUT, detail=TimedOut(seconds=timeout_s))
         if isinstance(outcome, Failure):
             return outcome.model_copy(
                 update={"cost_usd": self._bill.usd, "cost_is_estimate": self._bill.is_estimate}
@@ -112,7 +162,7 @@ class Call:
         """Send the request, and continue it for as long as Claude pauses its search."""
         while isinstance(outcome := await self._send(), Exchange):
             if len(self._paused) == MAX_PAUSES:
-                return attempt_error(Cause.CUT_OFF, model_calls.SearchNeverEnded())
+                return attempt_error(Cause.CUT_OFF, SearchNeverEnded())
             self._paused.append(outcome)
             content = (*self._options.paused_content, *claude_blocks(outcome))
             self._options = replace(self._options, paused_content=content)

@@ -1,22 +1,193 @@
 """The interface through which the rest of the bot calls models, and learns what they can take."""
 
 import asyncio
+import difflib
 import importlib
+import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
+from importlib.util import find_spec
+from typing import Any
+
+import aiohttp
+import httpx
 
 from bot.config import ModelConfig, Prices
-from bot.core.domain.model_call import Answer, Failure, Prompt
 from bot.seats import ollama
 from bot.seats.call import Call
-from bot.seats.catalog import OLLAMA, endpoint_of, providers
-from bot.seats.checks import check_prompt, check_setup
-from bot.seats.exchange import Network
+from bot.seats.catalog import (
+    OLLAMA,
+    Endpoint,
+    endpoint_of,
+    first_set,
+    provider_named,
+    provider_names,
+    providers,
+)
+from bot.seats.exchange import Exchange, Network, Oversized
+from bot.seats.notices import (
+    AddressMalformed,
+    AlwaysSearches,
+    CannotRestrictSearch,
+    CannotSearch,
+    KeyMalformed,
+    KeyNotSet,
+    ModelRetired,
+    OllamaWouldCut,
+    PackageMissing,
+    RegionNotFound,
+    UnknownProvider,
+    WouldSignIn,
+)
 from bot.seats.pricing import estimate_usd, prices_of
-from bot.seats.regions import Regions
-from bot.seats.request import answer_tokens, sees_pictures
-from bot.seats.search import search_arguments
-from bot.seats.warmup import warmup_call
+from bot.seats.request import NO_KEY, answer_tokens, arguments_for, options_for, sees_pictures
+from bot.seats.search import always_searches, ignored_search_options, search_arguments
+from bot.settings import is_url
+from bot.table.model_call import Answer, Cause, Failure, Prompt
+
+# What is sure to make a call fail, found before any request is sent or paid for.
+
+
+def check_setup(model: ModelConfig, environ: Mapping[str, str], *, search: bool) -> Failure | None:
+    endpoint = endpoint_of(model, environ)
+    if endpoint.provider not in provider_names() or not endpoint.name:
+        close = difflib.get_close_matches(endpoint.provider, provider_names(), n=1)
+        example = f"{close[0] if close else 'openai'}/{endpoint.name or 'NAME'}"
+        detail = UnknownProvider(model=model.model, example=example)
+        return Failure(cause=Cause.UNKNOWN_MODEL, detail=detail)
+    if successor := provider_named(endpoint.provider).retired.get(endpoint.name):
+        retired = ModelRetired(model=model.model, successor=f"{endpoint.provider}/{successor}")
+        return Failure(cause=Cause.UNKNOWN_MODEL, detail=retired)
+    key_variable = endpoint.key_variable or ""
+    if endpoint.needs_key and not endpoint.key:
+        return Failure(cause=Cause.BAD_KEY, detail=KeyNotSet(variable=key_variable))
+    if endpoint.key and not (endpoint.key.isascii() and endpoint.key.isprintable()):
+        return Failure(cause=Cause.BAD_KEY, detail=KeyMalformed(variable=key_variable))
+    if failure := _check_address(endpoint, environ):
+        return failure
+    if endpoint.provider.startswith("vertex_ai") and not is_installed("google.auth"):
+        missing = PackageMissing(model=model.model, package="litellm[google]")
+        return Failure(cause=Cause.BAD_REQUEST, detail=missing)
+    return _check_search(model, endpoint) if search else None
+
+
+def check_prompt(model: ModelConfig, endpoint: Endpoint, prompt: Prompt, *, search: bool) -> Failure | None:
+    if always_searches(model) and not search:
+        return Failure(cause=Cause.BAD_REQUEST, detail=AlwaysSearches(model=model.model))
+    if endpoint.provider == OLLAMA and ollama.overflows(model, str(prompt)):
+        return Failure(cause=Cause.TOO_LONG, detail=OllamaWouldCut())
+    return None
+
+
+def is_installed(module: str) -> bool:
+    try:
+        return find_spec(module) is not None
+    except ModuleNotFoundError:  # Not even its parent package is there.
+        return False
+
+
+def _check_address(endpoint: Endpoint, environ: Mapping[str, str]) -> Failure | None:
+    known = provider_named(endpoint.provider)
+    variable = first_set(known.bases, environ)
+    is_missing = known.address == "required" and not (endpoint.base or variable)
+    if is_missing or (endpoint.base and not is_url(endpoint.base, "http", "https")):
+        malformed = AddressMalformed(variable=variable or "api_base")
+        return Failure(cause=Cause.UNREACHABLE, detail=malformed)
+    if known.signs_in and endpoint.is_elsewhere:
+        return Failure(cause=Cause.BAD_REQUEST, detail=WouldSignIn(variable=known.bases[0]))
+    return None
+
+
+def _check_search(model: ModelConfig, endpoint: Endpoint) -> Failure | None:
+    if search_arguments(model, endpoint) is None:
+        return Failure(cause=Cause.NO_SEARCH, detail=CannotSearch(model=model.model))
+    # To search the whole web, when the seat allows only some sites, would be worse than not to search.
+    for option in ignored_search_options(model):
+        if "domain" in option or option == "filters":
+            detail = CannotRestrictSearch(model=model.model, option=option)
+            return Failure(cause=Cause.BAD_REQUEST, detail=detail)
+    return None
+
+
+# Finding the region in which a key works, before any question is sent to one.
+
+TIMEOUT_S = 5  # For each region.
+
+
+class Regions:
+    """Asks each region for its list of models, which is free, and remembers the one that accepts a key."""
+
+    def __init__(self) -> None:
+        self._address_by_key: dict[str, str] = {}
+
+    async def locate(self, endpoint: Endpoint, network: Network) -> Endpoint | Failure:
+        """The endpoint with its region's address. One that needs no search is returned as it is."""
+        known, key = provider_named(endpoint.provider), endpoint.key
+        if endpoint.base or not known.regions or not key:
+            return endpoint
+        if key in self._address_by_key:
+            return replace(endpoint, base=self._address_by_key[key])
+        cause = Cause.BAD_KEY
+        for address in known.regions:
+            status = await _status_of_model_list(address, key, network)
+            if status == 200:
+                self._address_by_key[key] = address
+                return replace(endpoint, base=address)
+            if status not in (401, 403):
+                cause = Cause.UNREACHABLE
+        detail = RegionNotFound(key_variable=endpoint.key_variable or "", base_variable=known.bases[0])
+        return Failure(cause=cause, detail=detail)
+
+
+async def _status_of_model_list(address: str, key: str, network: Network) -> int | None:
+    request = httpx.Request("GET", f"{address}/models", headers={"Authorization": f"Bearer {key}"})
+    exchange = Exchange(network)
+    with suppress(aiohttp.ClientError, OSError, Oversized):  # A TimeoutError is an OSError.
+        async with asyncio.timeout(TIMEOUT_S):
+            await network.send(request, exchange)
+    return exchange.status
+
+
+# A call that never leaves the process, to make LiteLLM load a provider's code before the first question.
+
+NOWHERE = "http://127.0.0.1:0"  # No server can listen on port 0.
+
+_MESSAGE = {"role": "assistant", "content": "Ready."}
+_PARTS = [{"type": "output_text", "text": "Ready.", "annotations": []}]
+# One reply that reads as valid in every wire format.
+_REPLY = {
+    "id": "warmup",
+    "model": "warmup",
+    "created_at": 1,
+    "status": "completed",
+    "choices": [{"index": 0, "message": _MESSAGE, "finish_reason": "stop"}],
+    "output": [{"type": "message", "id": "1", "role": "assistant", "status": "completed", "content": _PARTS}],
+    "content": [{"type": "text", "text": "Ready."}],
+    "stop_reason": "end_turn",
+    "candidates": [{"content": {"role": "model", "parts": [{"text": "Ready."}]}, "finishReason": "STOP"}],
+    "message": _MESSAGE,
+    "prompt_eval_count": 1,
+    "eval_count": 1,
+    "usage": {
+        "prompt_tokens": 1,
+        "completion_tokens": 1,
+        "input_tokens": 1,
+        "output_tokens": 1,
+        "total_tokens": 2,
+    },
+    "usageMetadata": {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2},
+}
+
+
+def warmup_call(model: ModelConfig, endpoint: Endpoint, *, search: bool) -> tuple[dict[str, Any], Exchange]:
+    # With no key and no address, the call would cost nothing even if it got past the exchange.
+    endpoint = replace(endpoint, base=NOWHERE, key=NO_KEY)
+    prompt = Prompt(system="Ready?", user="Ready?")
+    options = replace(options_for(model, endpoint, prompt, search=search), stream=False)
+    reply = json.dumps(_REPLY | {"model": endpoint.name}).encode()
+    return arguments_for(model, endpoint, prompt, options), Exchange(network=None, body=reply)
+
 
 SAFE_BYTES_PER_TOKEN = 2.5  # English has about 4; code, tables and other alphabets have fewer.
 

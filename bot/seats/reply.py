@@ -1,18 +1,104 @@
 """What one reply amounts to: an answer, or a reason why it is none."""
 
+import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import dropwhile
 from typing import TYPE_CHECKING
 
-from bot.core.domain.model_call import Answer, Cause
-from bot.core.notices import model_calls
-from bot.core.text.reasoning import clean_text, strip_reasoning
-from bot.seats.answer_text import answer_text
 from bot.seats.catalog import Endpoint, Json
-from bot.seats.exchange import Exchange
-from bot.seats.failures import AttemptError, attempt_error, broken_connection, not_an_answer
-from bot.seats.rejections import rejection, reports_error
+from bot.seats.exchange import Exchange, text_of_parts
+from bot.seats.failures import (
+    AttemptError,
+    attempt_error,
+    broken_connection,
+    not_an_answer,
+    rejection,
+    reports_error,
+)
+from bot.seats.notices import (
+    Declined,
+    EndedInError,
+    NoAnswer,
+    NoSignOfSearch,
+    OnlyReasoning,
+    StreamClosedEarly,
+)
+from bot.seats.reasoning import clean_text, strip_reasoning
 from bot.seats.search import citations_in, places_searched
+from bot.table.model_call import Answer, Cause
+
+# The text of an answer, taken from the provider's own reply where LiteLLM would garble it.
+#
+# LiteLLM joins every text block of a reply with nothing between, so "I'll search for that." runs into the verdict.
+
+MAX_NARRATION_CHARS = 300  # A longer passage before a search is a part of the answer, and is kept.
+
+
+def answer_text(exchange: Exchange, paused_content: Sequence[Json]) -> str | None:
+    """None means that LiteLLM's own text is right."""
+    blocks = [*paused_content, *claude_blocks(exchange)]
+    if any(map(_is_tool_block, blocks)):
+        return _without_narration(_passages_between_tools(blocks))
+    if messages := _response_messages(exchange):
+        passages = [text_of_parts(each["content"]) for each in messages if each.get("phase") != "commentary"]
+        searched = any(kind.endswith(("_call", "search_results")) for kind in exchange.texts("type"))
+        return _without_narration(passages) if searched else "\n\n".join(passages)
+    return None
+
+
+def claude_blocks(exchange: Exchange) -> list[Json]:
+    """The content blocks of a Messages API reply. Those of a stream are put together from its events."""
+    blocks: dict[int, Json] = {}
+    tool_inputs: dict[int, str] = {}
+    for document in exchange.documents:
+        match document:
+            case {"type": "message", "content": list(content)}:
+                return content
+            case {"type": "content_block_start", "index": index, "content_block": block}:
+                blocks[index] = dict(block)
+            case {"type": "content_block_delta", "index": index, "delta": {"partial_json": piece}}:
+                tool_inputs[index] = tool_inputs.get(index, "") + piece
+            case {"type": "content_block_delta", "index": index, "delta": {"citation": citation}}:
+                blocks[index]["citations"] = [*(blocks[index].get("citations") or ()), citation]
+            case {"type": "content_block_delta", "index": index, "delta": dict(delta)}:
+                for key in delta.keys() & {"text", "thinking", "signature"}:
+                    blocks[index][key] = blocks[index].get(key, "") + delta[key]
+            case {"type": "content_block_stop", "index": index} if tool_inputs.get(index):
+                with suppress(ValueError):  # The length limit can fall in the middle of a query.
+                    blocks[index]["input"] = json.loads(tool_inputs[index])
+    return list(blocks.values())
+
+
+def _response_messages(exchange: Exchange) -> list[Json]:
+    """The messages of a Responses API reply. A stream's last event holds the whole response."""
+    match exchange.documents:
+        case [*_, {"output": list(items)} | {"response": {"output": list(items)}}]:
+            return [item for item in items if item.get("type") == "message"]
+    return []
+
+
+def _is_tool_block(block: Json) -> bool:
+    return str(block.get("type")).endswith(("tool_use", "tool_result"))
+
+
+def _passages_between_tools(blocks: Sequence[Json]) -> list[str]:
+    """Claude splits one passage into many blocks, one for each cited claim."""
+    passages: list[list[Json]] = [[]]
+    for block in blocks:
+        if _is_tool_block(block):
+            passages.append([])
+        else:
+            passages[-1].append(block)
+    return [text_of_parts(passage) for passage in passages]
+
+
+def _without_narration(passages: Sequence[str]) -> str:
+    """Leave out the short remarks that come before the answer starts."""
+    earlier = dropwhile(lambda passage: len(passage) <= MAX_NARRATION_CHARS, passages[:-1])
+    return "\n\n".join(passage for passage in (*earlier, *passages[-1:]) if passage.strip())
+
 
 if TYPE_CHECKING:
     from bot.seats.litellm_adapter import Completion
@@ -41,12 +127,12 @@ def fault_in(
         return rejection(error, exchange, endpoint, _secrets(arguments), search=search)
     endings = exchange.texts(*_ENDING_KEYS)
     if bad := next(filter(_BAD_ENDING.search, endings), None):
-        return attempt_error(Cause.CUT_OFF, model_calls.EndedInError(reason=_name(bad)), temporary=True)
+        return attempt_error(Cause.CUT_OFF, EndedInError(reason=_name(bad)), temporary=True)
     # LiteLLM may report "stop" for a stream that merely closed, so look for the provider's own ending.
     if exchange.is_json_stream and not (endings or _has_last_event(exchange) or _holds_nothing(exchange)):
-        return attempt_error(Cause.CUT_OFF, model_calls.StreamClosedEarly(), temporary=True, lost=True)
+        return attempt_error(Cause.CUT_OFF, StreamClosedEarly(), temporary=True, lost=True)
     if error and _holds_nothing(exchange):
-        return attempt_error(Cause.EMPTY, model_calls.NoAnswer())
+        return attempt_error(Cause.EMPTY, NoAnswer())
     return not_an_answer() if exchange.headers.get("content-type", "").startswith("text/html") else None
 
 
@@ -66,7 +152,7 @@ def answer_in(
     """`exchanges` are the replies that paused, if any did, and then the one that `completion` came from."""
     last = exchanges[-1]
     if completion.finish == "content_filter" or last.texts("refusal", "blockReason"):
-        return attempt_error(Cause.REFUSED, model_calls.Declined())
+        return attempt_error(Cause.REFUSED, Declined())
     own_text = answer_text(last, paused_content)
     text = strip_reasoning(completion.text if own_text is None else own_text)
     is_cut = completion.finish == "length" or len(text) > MAX_ANSWER_CHARS
@@ -74,12 +160,12 @@ def answer_in(
         is_cut or completion.output_tokens == limit_tokens
     )  # Some gateways say "stop" whatever happened.
     if not text:
-        return attempt_error(Cause.EMPTY, model_calls.OnlyReasoning() if at_limit else model_calls.NoAnswer())
+        return attempt_error(Cause.EMPTY, OnlyReasoning() if at_limit else NoAnswer())
     objects = [each for exchange in exchanges for each in exchange.objects] if search else []
     citations = citations_in(objects)
     searched = places_searched(objects, citations)
     if search and not searched:
-        return attempt_error(Cause.NO_SEARCH, model_calls.NoSignOfSearch())
+        return attempt_error(Cause.NO_SEARCH, NoSignOfSearch())
     # LiteLLM may replace the model's name with the one that was asked for, so read the provider's own.
     names = last.texts("model", "modelVersion")
     return Answer(

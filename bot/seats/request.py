@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.config import ModelConfig
-from bot.core.domain.model_call import Prompt
-from bot.core.text.reasoning import clean_text
 from bot.seats import ollama
 from bot.seats.catalog import OLLAMA, Endpoint, Json, family_of, providers
+from bot.seats.reasoning import clean_text
 from bot.seats.search import search_arguments
+from bot.table.model_call import Prompt
 
 ANSWER_TOKENS = 32_000  # Room for reasoning and a long answer.
 MAX_HOSTED_CHOICES = 80  # Azure allows 500 in all lists of a schema, and a form has up to six such lists.

@@ -1,14 +1,22 @@
-"""Each provider's own web search: how to ask for it, and how to tell from the reply that it happened."""
+"""Each provider's own web search: how to ask for it, and how to read its citations."""
 
+import asyncio
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+
+import aiohttp
+from yarl import URL
 
 from bot.config import ModelConfig
-from bot.core.domain.model_call import Citation
-from bot.core.text.reasoning import clean_text
 from bot.seats.catalog import Endpoint, Json, split_name
+from bot.seats.exchange import Network
+from bot.seats.reasoning import clean_text
 from bot.settings import is_url
+from bot.text.markdown import Citation
+
+# Each provider's own web search: how to ask for it, and how to tell from the reply that it happened.
 
 WEB, X = "the web", "X"
 MAX_CLAUDE_SEARCHES = 10
@@ -151,3 +159,43 @@ def _place(item: Json) -> str | None:
     found_results |= kind == "search_results"
     counted = any(item.get(count) for count in ("webSearchQueries", "num_search_queries", "web_search_calls"))
     return WEB if found_results or counted or (kind == "web_search_call" and completed) else None
+
+
+# Gemini cites pages through redirects of Google's that expire. The record needs the pages' own addresses.
+
+GOOGLES_ORIGIN = URL("https://vertexaisearch.cloud.google.com")
+REDIRECT_PATH = "/grounding-api-redirect/"
+TIMEOUT_S = 10
+MAX_REQUESTS = 100
+
+
+async def with_lasting_links(
+    citations: Sequence[Citation], endpoint: Endpoint, network: Network
+) -> tuple[Citation, ...]:
+    """Replace each redirect with where it leads. One that cannot be resolved is kept, and marked."""
+    redirects = [each.url for each in citations if _is_redirect(each.url, endpoint)]
+    targets = await asyncio.gather(*(_target(url, network) for url in redirects[:MAX_REQUESTS]))
+    resolved = dict.fromkeys(redirects) | dict(zip(redirects, targets, strict=False))
+    return unique_citations(
+        Citation(url=resolved[each.url] or each.url, title=each.title, temporary=not resolved[each.url])
+        if each.url in resolved
+        else each
+        for each in citations
+    )
+
+
+def _is_redirect(url: str, endpoint: Endpoint) -> bool:
+    """A reply must not choose where the bot connects: only Google's host and the seat's own api_base count."""
+    try:
+        parsed = URL(url)
+        origins = (GOOGLES_ORIGIN, URL(endpoint.base).origin()) if endpoint.base else (GOOGLES_ORIGIN,)
+        return parsed.origin() in origins and parsed.user is None and parsed.path.startswith(REDIRECT_PATH)
+    except ValueError:
+        return False
+
+
+async def _target(url: str, network: Network) -> str | None:
+    with suppress(aiohttp.ClientError, OSError):  # A TimeoutError is an OSError.
+        async with asyncio.timeout(TIMEOUT_S):
+            return web_address(await network.redirect_target(URL(url)))
+    return None

@@ -1,17 +1,212 @@
-"""The Bolt app, with a listener for every route."""
+"""The Bolt app: which handler answers each button, form and event, and how no request is lost."""
 
+import asyncio
 import logging
 import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
-from slack_bolt.async_app import AsyncApp
+from redis.exceptions import RedisError
+from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
-from bot.slack.listeners import starting
-from bot.slack.listeners.channels import id_change_listener
-from bot.slack.listeners.receiver import Receiver
-from bot.slack.listeners.routes import BUTTONS, EVENTS, FORMS
-from bot.slack.listeners.routing import form_listener, listener
+from bot import clock
+from bot.core.i18n import _, in_language
+from bot.engine.engine import despite_outage
+from bot.slack.client.api import Json, SlackError
+from bot.slack.listeners import home, starting
+from bot.slack.listeners.actions import ACTION_FORMS, button_handler, review
+from bot.slack.listeners.channels import id_change_listener, open_from_home, submit
+from bot.slack.listeners.interaction import (
+    ACK_WAIT_S,
+    FormHandler,
+    Handler,
+    Interaction,
+    explained,
+    form_listener,
+    listener,
+)
+from bot.slack.listeners.starting import ask_host, open_round_form, slash_command, start_round
+from bot.slack.views.blocks import safe
+from bot.slack.views.private import given_back
 from bot.slack.workspace import Workspace
+from bot.store.claims import RENEW_S, Intake
+from bot.synthesis.slack_listeners import show_quotations
+from bot.synthesis.slack_views import SHOW_QUOTATIONS
+from bot.table.actions import ACTIONS
+from bot.telemetry import ACK_SECONDS
+
+# Which handler answers each button, form and event. The buttons' ids stand in old threads, so none may ever be dropped.
+
+BUTTONS: dict[str, Handler] = {
+    **{action.id: button_handler(action) for action in ACTIONS.values()},
+    "review": review,
+    SHOW_QUOTATIONS: show_quotations,
+    "ask_anyway": starting.ask_anyway,
+    "accept_offer": start_round,
+    "offer_ask_host": ask_host,
+    "offer_round_form": open_round_form,
+    "home_search": home.search,
+    "home_shelf": home.turn_to,
+    "home_previous": home.turn_to,
+    "home_next": home.turn_to,
+    "home_ask": home.ask_in,
+    "home_settings": open_from_home,
+}
+FORMS: dict[str, FormHandler] = {
+    "start": starting.submit_start,
+    "channel_settings": submit,
+    **{form.id: form.submit for form in ACTION_FORMS},
+}
+EVENTS: dict[str, Handler] = {"app_mention": starting.mention, "app_home_opened": home.opened}
+
+
+# Receiving the requests that must not be lost. Slack sends none of them again once it is acknowledged.
+#
+# A slash command is stored as it came and acknowledged at once, because what follows asks Slack about the channel
+# and the asker, which under its rate limits can take a minute. A click or a mention is acknowledged when it is
+# done, or if that takes long, once it is stored. If this process dies, another one takes a stored request up, or
+# gives it back if it is too late for that.
+
+SWEEP_S = 1
+QUICK_S = 1  # A click or a mention that takes longer than this is stored.
+STALE_S = 60  # After this long, the person may well have tried again.
+
+# The parts of a payload that handlers read. Slack's verification token and the clicked message are left out.
+_STORED_FIELDS = (
+    *("text", "team_id", "channel_id", "user_id", "user_name", "trigger_id", "response_url"),
+    *("actions", "user", "channel", "container", "event", "event_id"),
+)
+_STORED_VIEW_FIELDS = ("id", "type", "private_metadata")
+
+
+class Receiver:
+    """Acknowledges slash commands, clicks and mentions in time, and sees each of them through to its end."""
+
+    def __init__(self, space: Workspace) -> None:
+        self._space = space
+        self._spawn = space.engine.spawn
+        self._intake = Intake(space.engine.store.redis, space.engine.store.keys)
+
+    async def command(self, ack: AsyncAck, body: Json) -> None:
+        if not body.get("text", "").strip():  # There is nothing to lose, and its form has to open at once.
+            await listener(self._space, slash_command)(ack, body)
+            return
+        with ACK_SECONDS.time():
+            request = _stored_form(body)
+            storing = self._spawn(self._intake.keep(self._name(request), request))
+            self._spawn(self._handle(request, storing))
+            await asyncio.wait([storing], timeout=ACK_WAIT_S)
+            await ack()
+
+    async def click_or_mention(self, ack: AsyncAck, body: Json) -> None:
+        with ACK_SECONDS.time():
+            work = self._spawn(explained(_handler_for(body), Interaction(self._space, body)))
+            await asyncio.wait([work], timeout=QUICK_S)
+            if not work.done():
+                request = _stored_form(body)
+                storing = self._spawn(self._intake.keep(self._name(request), request))
+                self._spawn(self._keep_until_done(request, work, storing))
+                await asyncio.wait([storing], timeout=ACK_WAIT_S - QUICK_S)
+            await ack()
+
+    @asynccontextmanager
+    async def sweeping(self) -> AsyncIterator[None]:
+        """Take up the requests that dead processes have left behind."""
+        sweep = self._spawn(self._sweep())
+        try:
+            yield
+        finally:
+            sweep.cancel()
+
+    async def _sweep(self) -> None:
+        while True:
+            with suppress(RedisError):
+                for request in await self._intake.claim_abandoned():
+                    self._spawn(self._handle(request))
+            await asyncio.sleep(SWEEP_S)
+
+    async def _handle(self, request: Json, storing: asyncio.Task[None] | None = None) -> None:
+        act = Interaction(self._space, request)
+        if "text" in request:
+            self._spawn(_look_up_channel(act))
+        is_stale = clock.timestamp() - request["received_at"] > STALE_S
+        work = self._spawn(explained(_give_back if is_stale else _handler_for(request), act))
+        await asyncio.wait([work], timeout=RENEW_S)
+        if not work.done() and "text" in request:
+            with in_language(self._space.directory.known_locale(act.user_id)):
+                self._spawn(_say_it_is_slow(act))
+        await self._keep_until_done(request, work, storing)
+
+    async def _keep_until_done(
+        self, request: Json, work: asyncio.Task[None], storing: asyncio.Task[None] | None
+    ) -> None:
+        """Renew the claim on a request while it runs. If this process stops first, the request stays for the next."""
+        name = self._name(request)
+        while not work.done():
+            with suppress(RedisError):
+                await self._intake.keep(name, request)
+            await asyncio.wait([work], timeout=RENEW_S)
+        if storing:
+            await asyncio.wait([storing])
+        # Even a write that seemed to fail can land late, and would start what the person was told had failed.
+        if not work.cancelled():
+            await despite_outage(lambda: self._intake.drop(name))
+
+    def _name(self, request: Json) -> str:
+        return Interaction(self._space, request).request_id
+
+
+def _stored_form(body: Json) -> Json:
+    request = {name: body[name] for name in _STORED_FIELDS if name in body} | {
+        "received_at": clock.timestamp()
+    }
+    if view := body.get("view"):
+        request["view"] = {name: view.get(name, "") for name in _STORED_VIEW_FIELDS}
+    return request
+
+
+def _handler_for(request: Json) -> Handler:
+    if "actions" in request:
+        return BUTTONS[request["actions"][0]["action_id"]]
+    return EVENTS[request["event"]["type"]] if "event" in request else slash_command
+
+
+async def _give_back(act: Interaction) -> None:
+    """The note goes in a DM, since the address for a private reply lapses after half an hour."""
+    if "actions" not in act.body:
+        note = _(
+            "I was interrupted, and may have missed your command in {channel}. If nothing came of it, ask again."
+        )
+        note = note.format(channel=f"<#{act.channel_id}>")
+    elif label := act.body["actions"][0].get("text", {}).get("text"):
+        note = _(
+            "I was interrupted, and may have missed that you pressed *{button}*. "
+            "If nothing came of it, press it again."
+        )
+        note = note.format(button=safe(label))
+    else:
+        return  # A search or a menu in the Home tab is not worth a message.
+    with suppress(SlackError):
+        for blocks in given_back(note, act.typed):
+            await act.space.api.call_with_retry(
+                "chat.postMessage", channel=act.user_id, text=note, blocks=blocks
+            )
+
+
+async def _look_up_channel(act: Interaction) -> None:
+    """A command first waits for its sender's language. The directory can learn about its channel meanwhile."""
+    with suppress(SlackError):
+        await act.space.directory.channel(act.channel_id)
+
+
+async def _say_it_is_slow(act: Interaction) -> None:
+    note = _("This is taking longer than usual. If nothing comes of it in a minute or two, ask again.")
+    with suppress(SlackError):
+        await act.tell(note, give_back=act.typed)
+
+
+# The Bolt app, with a listener for every route.
 
 
 def build_app(space: Workspace, receiver: Receiver, signing_secret: str | None) -> AsyncApp:

@@ -3,27 +3,55 @@
 import asyncio
 from dataclasses import dataclass, field
 
-from bot.core.domain.models import Channel, Person, Reply
-from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.source import Evidence, Source
+from redis.asyncio import Redis
+
+from bot.core.errors import SetupError
 from bot.core.i18n import in_language
+from bot.decisions.slack_related import related_decisions
 from bot.engine.create import link_sources
-from bot.engine.engine import Engine
-from bot.engine.surface import Unanswered
+from bot.engine.engine import Engine, Unanswered
 from bot.slack.client import threads
-from bot.slack.client.api import Json, SlackApi, SlackError
+from bot.slack.client.api import Installation, Json, OutcomeUnknown, Rejected, SlackApi, SlackError
 from bot.slack.client.directory import Directory
-from bot.slack.delivery.links import root_link
-from bot.slack.delivery.lost import mark_as_lost
+from bot.slack.delivery.obstacles import mark_as_lost
 from bot.slack.delivery.receipts import ROOT, Receipt, Receipts
 from bot.slack.delivery.slack_thread import CLOCK_SKEW_S
-from bot.slack.delivery.thread_sync import Delivery
+from bot.slack.delivery.thread_sync import Delivery, root_link
 from bot.slack.evidence.access import Access
 from bot.slack.evidence.files import SlackFiles
 from bot.slack.evidence.links import as_slack_source, upload_source, without_known_files
-from bot.slack.evidence.reading import read_slack_source
-from bot.slack.related import related_decisions
-from bot.store.lease import Lease
+from bot.slack.evidence.messages import read_slack_source
+from bot.store.claims import Lease
+from bot.store.keys import Keys
+from bot.table.models import Channel, Person, Reply
+from bot.table.roundtable import Roundtable
+from bot.table.source import Evidence, Source
+
+# Which id a deployment's Redis keys stand under.
+
+
+async def store_id(installation: Installation, redis_url: str) -> str:
+    """The workspace's id, or for an org-wide install, the organisation's.
+
+    An app that moves from one workspace to its whole organisation keeps that workspace's id, so that its
+    roundtables stay where they are.
+    """
+    if not installation.org_wide or redis_url.startswith("memory://"):
+        return installation.team_id
+    async with Redis.from_url(redis_url) as redis:
+        in_use = [
+            each
+            for each in (installation.team_id, *sorted(installation.workspaces))
+            if await redis.exists(Keys(each).active, Keys(each).channels, Keys(each).spend)
+        ]
+    if not in_use or in_use[0] == installation.team_id:
+        return installation.team_id
+    if len(in_use) > 1:
+        raise SetupError(
+            f"This Redis holds roundtables of several of the organisation's workspaces ({', '.join(in_use)}). "
+            f"Set ROUNDTABLE_STORE_ID to the one to carry on with, or to {installation.team_id} to start afresh."
+        )
+    return in_use[0]
 
 
 @dataclass(frozen=True)
@@ -102,3 +130,63 @@ class Workspace:
     @property
     def _files(self) -> SlackFiles:
         return SlackFiles(self.api, self.directory, self.engine.reader)
+
+
+# Which channels a person can see. Slack is asked every time, since channels turn private and people leave them.
+
+WAIT_S = 5
+EVERY_KIND = "public_channel,private_channel,mpim,im"
+
+
+@dataclass(frozen=True)
+class VisibleChannels:
+    """The channels whose roundtables one person may be shown."""
+
+    full_member: bool
+    own: dict[str, Json]  # The conversations that they are in, by id.
+    channels: list[str]  # Those with roundtables that they can see.
+
+    def is_dm(self, channel_id: str) -> bool:
+        channel = self.own.get(channel_id, {})
+        return bool(channel.get("is_im") or channel.get("is_mpim"))
+
+    @property
+    def places_to_ask(self) -> dict[str, str]:
+        """Their channels' names by id, starting with those that have had a roundtable."""
+        used = set(self.channels)
+        live = [each for each in self.own.values() if not (each.get("is_archived") or self.is_dm(each["id"]))]
+        live.sort(key=lambda each: (each["id"] not in used, each["name"]))
+        return {each["id"]: each["name"] for each in live}
+
+
+async def visible_channels(space: Workspace, user_id: str, used: set[str]) -> VisibleChannels:
+    """`used` is the channels that have had a roundtable. Raises `SlackError` rather than guess."""
+    try:
+        async with asyncio.timeout(WAIT_S):
+            full_member = await space.directory.sees_public_channels(user_id, fresh=True)
+            workspaces = await space.directory.workspaces_of(user_id)
+            own = await _conversations(space, workspaces, user=user_id, types=EVERY_KIND)
+            seen = set(own)
+            if full_member and used - seen:
+                # The bot joins wherever it posts, and its own list is far shorter than the workspace's.
+                seen.update(await _conversations(space, workspaces, types="public_channel"))
+    except TimeoutError:
+        raise OutcomeUnknown from None
+    return VisibleChannels(full_member, own, sorted(used & seen))
+
+
+async def _conversations(space: Workspace, workspaces: list[str], **args: str) -> dict[str, Json]:
+    """An org-wide token has to name each workspace. A workspace's own token ignores the name."""
+
+    async def in_workspace(team_id: str) -> list[Json]:
+        try:
+            return await space.api.pages(
+                "users.conversations", "channels", within_s=WAIT_S, most=None, team_id=team_id, **args
+            )
+        except Rejected as rejected:
+            if space.api.installation.org_wide and rejected.code == "team_access_not_granted":
+                return []  # The app has not been added to that workspace.
+            raise
+
+    found = await asyncio.gather(*map(in_workspace, workspaces))
+    return {channel["id"]: channel for channels in found for channel in channels}

@@ -9,8 +9,8 @@ from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from bot.core.notices.unreadable import TooSlow
 from bot.documents.model import Unreadable
+from bot.sources.notices import TooSlow
 
 SMALL_BYTES = 1024 * 1024  # Up to this size, nothing waits for room.
 

@@ -7,10 +7,10 @@ import zlib
 
 import httpx
 
-from bot.core.notices.unreadable import UnknownCompression
 from bot.documents.model import MAX_BYTES, TOO_LARGE, Unreadable
 from bot.documents.notices import CannotRead
 from bot.sources.allowance import SMALL_BYTES, make_room
+from bot.sources.notices import UnknownCompression
 
 
 async def read_body(response: httpx.Response) -> bytes:

@@ -13,11 +13,11 @@ from dataclasses import dataclass
 
 import httpx
 
-from bot.core.notices.unreadable import ErrorStatus, HostFailed, HostProblem, TooManyRedirects
 from bot.documents.model import SIGN_IN, Hints, Unreadable
 from bot.documents.notices import CannotRead
 from bot.sources.addresses import is_listed, is_public
 from bot.sources.body import read_body
+from bot.sources.notices import ErrorStatus, HostFailed, HostProblem, TooManyRedirects
 
 MAX_REDIRECTS = 10
 # How long one of a host's addresses may stay silent before the next gets its turn.

@@ -7,7 +7,6 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from bot.core.domain.source import Evidence
 from bot.documents.extraction import extract, is_plain_text
 from bot.documents.isolation import extract_in_child
 from bot.documents.model import MAX_BYTES, TIME_LIMIT_S, TOO_LARGE, Extract, Hints, Unreadable
@@ -21,10 +20,11 @@ from bot.sources.allowance import (
     time_limit,
 )
 from bot.sources.registry import Link, link_reader_for
+from bot.table.source import Evidence
 
 if TYPE_CHECKING:
     from bot.config.sections import SourcesConfig
-    from bot.core.domain.models import Channel
+    from bot.table.models import Channel
 
 MAX_CHILDREN = min(4, os.cpu_count() or 1)
 MAX_HELD_BYTES = 3 * MAX_BYTES  # Of all the large sources that a process is reading.

@@ -7,13 +7,13 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from bot.core.domain.source import Evidence
 from bot.sources import connectors
+from bot.table.source import Evidence
 
 if TYPE_CHECKING:
     from bot.config.sections import SourcesConfig
-    from bot.core.domain.models import Channel
     from bot.sources.reader import Reader
+    from bot.table.models import Channel
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from typing import cast
 from redis.asyncio import Redis
 
 from bot import clock
-from bot.core.domain.channel_settings import ChannelSettings
 from bot.core.errors import NewerFormat, Refusal
 from bot.core.i18n import _
 from bot.store import formats
 from bot.store.keys import Keys
+from bot.table.models import ChannelSettings
 
 _ALIAS = "alias:"  # Starts each field that holds an alias, with the time at which it was first seen.
 _SAVE_IF = """

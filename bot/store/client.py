@@ -1,12 +1,17 @@
-"""The Redis client for a real server: it sends together what is asked together, and does not wait for ever."""
+"""The Redis client for a real server, and finding out whether that server can run Roundtable."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any, NamedTuple, cast
 
 from redis import exceptions
 from redis.asyncio import BlockingConnectionPool, ConnectionPool, Redis
+from redis.exceptions import RedisError, ResponseError
+
+from bot.store.keys import Keys
+
+# The Redis client for a real server: it sends together what is asked together, and does not wait for ever.
 
 ANSWER_S = 4  # The queue's pool has no timeout. With this one, a Redis that hangs is one that is down.
 TASK_CONNECTIONS = 8  # For a short task. Further commands wait their turn, where the usual pool would raise.
@@ -90,3 +95,103 @@ class BatchingRedis(Redis):
             return [exceptions.TimeoutError(f"Redis did not answer within {ANSWER_S} s.")] * len(batch)
         except Exception as error:
             return [error] * len(batch)
+
+
+# Finding out whether a Redis server can run Roundtable, and whether it would keep what is stored.
+
+OLDEST_VERSION = (6, 2)  # The job queue needs it. Valkey reports itself as Redis 7.2.
+SUBSCRIBE_WAIT_S = 2
+
+_ACCESS_RULES = "Give its user the rules `~roundtable:* &* +@all -@admin +bgrewriteaof`."
+# One command of each type of data that Roundtable and its job queue store.
+_WRITE_EACH_TYPE = """
+for _, command in ipairs({{'SET', ''}, {'HSET', 'a', ''}, {'ZADD', 0, 'a'}, {'SADD', 'a'}, {'XADD', '*', 'a', ''}}) do
+  redis.call(command[1], KEYS[1], unpack(command, 2))
+  redis.call('DEL', KEYS[1])
+end
+"""
+
+
+class Problem(NamedTuple):
+    fatal: bool  # Roundtable cannot run on this server. Otherwise it runs, but may lose what it stores.
+    text: str  # The cause, and how to mend it.
+
+
+async def diagnose(redis: Redis, keys: Keys) -> list[Problem]:
+    """This check needs no CONFIG command, which managed servers forbid."""
+    try:
+        info = await redis.info()
+    except ResponseError:
+        unknown = (
+            "Its user may not run INFO, so its version, eviction policy and persistence were not checked."
+        )
+        return [Problem(False, unknown), *await _access_problems(redis, keys)]
+    problems = _setting_problems(info)
+    return (
+        problems
+        if any(each.fatal for each in problems)
+        else [*await _access_problems(redis, keys), *problems]
+    )
+
+
+def _setting_problems(info: dict[str, Any]) -> list[Problem]:
+    version = str(info.get("redis_version", ""))
+    policy = info.get("maxmemory_policy", "noeviction")
+    checks = [
+        (
+            bool(version) and tuple(map(int, version.split(".")[:2])) < OLDEST_VERSION,
+            Problem(True, f"It is version {version}. Upgrade to Redis 6.2 or later, or to Valkey 8."),
+        ),
+        (
+            bool(info.get("cluster_enabled")),
+            Problem(True, "It runs in cluster mode. Point REDIS_URL at a server with `cluster-enabled no`."),
+        ),
+        (
+            policy != "noeviction",
+            Problem(
+                False,
+                f"When it is full, its policy {policy} deletes data. Set `maxmemory-policy noeviction`.",
+            ),
+        ),
+        (
+            not info.get("aof_enabled", True),
+            Problem(
+                False,
+                "It keeps no append-only file, so a restart can lose roundtables. Set `appendonly yes`.",
+            ),
+        ),
+    ]
+    return [problem for found, problem in checks if found]
+
+
+async def _access_problems(redis: Redis, keys: Keys) -> list[Problem]:
+    tries: dict[str, Callable[[], Awaitable[object]]] = {
+        "run scripts that write": lambda: redis.register_script(_WRITE_EACH_TYPE)([keys.memo("probe")]),
+        "publish, so no guest would get a turn": lambda: redis.publish(keys.inbox_channel, ""),
+        "subscribe to a pattern, so no job would run": lambda: _subscribe(
+            redis, f"{keys.prefix}:jobs:cancel:*"
+        ),
+    }
+    problems = []
+    for what, attempt in tries.items():
+        try:
+            await attempt()
+        except ResponseError as error:
+            problems.append(Problem(True, _explain(error, what)))
+    return problems
+
+
+def _explain(error: RedisError, what: str) -> str:
+    if is_full(error):
+        return "It has reached `maxmemory`, and takes no writes. Raise that limit, or delete roundtables."
+    if is_read_only(error):
+        return "It is a read-only replica. Point REDIS_URL at the primary."
+    return f"Its user may not {what}. {_ACCESS_RULES}"
+
+
+async def _subscribe(redis: Redis, pattern: str) -> None:
+    """Access rules match a pattern literally, so a user who may publish can still be refused here."""
+    async with redis.pubsub() as subscriber:
+        await subscriber.psubscribe(pattern)
+        with suppress(TimeoutError):
+            await subscriber.get_message(timeout=SUBSCRIBE_WAIT_S)

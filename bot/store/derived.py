@@ -2,12 +2,119 @@
 
 import secrets
 from datetime import datetime
+from typing import NamedTuple
 
-from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.state import WORKING
-from bot.store import inbox, index_entries
+from bot.decisions import tally
+from bot.store import inbox, search_entries
 from bot.store.keys import Keys
 from bot.store.server import ERASED
+from bot.table.actions import ADD_POSITION, ENDED
+from bot.table.public_view import PublicRoundtable
+from bot.table.roundtable import WORKING, Roundtable, Stage
+
+# The entries of the summary index, which are derived from a roundtable and written together with it.
+#
+# An entry is an `IndexEntry` on one line. To change it, or an entry of the search index, raise `VERSION`. Entries of
+# any other version are ignored, and `Index.catch_up` writes them again.
+
+VERSION = 5
+
+SEALED = "sealed"
+ADMINS = "admins"  # Stands for a user id, where no person answers for the program that asked.
+
+
+class IndexEntry(NamedTuple):
+    """Enough to sort a roundtable and to put it in a section of a list. It holds nothing that anyone said."""
+
+    id: str
+    status: str  # held, open, undecided, decided, reopened or ended.
+    at: int  # The microsecond of its decision, or else of its last activity.
+    revisit_at: int  # In seconds, or 0 if no outcome or test result is expected.
+    waits_for: str  # User ids, between commas.
+    seal: str = ""  # While positions are invited: `SEALED` and the ids of those who have one, between commas.
+    scorecard: str = ""  # What its latest outcome adds to the tally. See `tally.scorecard`.
+
+
+def index_on_write(keys: Keys, table: Roundtable) -> list[tuple[str | int, ...]]:
+    """Every command has four parts, because the script in `Index.catch_up` reads them in fours."""
+    public = PublicRoundtable.of(table)
+    commands: list[tuple[str | int, ...]] = [
+        ("ZADD", keys.indexed, VERSION, table.id),
+        (
+            "HSET",
+            _search_key(keys, table),
+            table.id,
+            "" if table.is_withdrawn else search_entries.entry(public),
+        ),
+    ]
+    if table.channel:
+        commands += [
+            ("ZADD", keys.channels, 0, table.channel.id),
+            ("HSET", keys.index(table.channel.id), table.id, _entry(public)),
+        ]
+    return commands
+
+
+def index_on_purge(keys: Keys, table: Roundtable) -> list[tuple[str | int, ...]]:
+    entry = [("HDEL", keys.index(table.channel.id), table.id)] if table.channel else []
+    return [("ZREM", keys.indexed, table.id), ("HDEL", _search_key(keys, table), table.id), *entry]
+
+
+def _search_key(keys: Keys, table: Roundtable) -> str:
+    return keys.search(table.channel.id if table.channel else search_entries.TERMINAL)
+
+
+def _entry(table: PublicRoundtable) -> str:
+    if table.deleted:
+        return "\n"  # It has no version, so it is never read. The purge removes it.
+    return f"{VERSION} {' '.join(map(str, index_entry(table)))}\n"
+
+
+def index_entry(table: PublicRoundtable) -> IndexEntry:
+    if table.is_withdrawn:  # Only its asker sees it, as a question to answer.
+        who = ADMINS if table.responsible.is_client else table.responsible.id
+        return IndexEntry(table.id, "held", int(table.active_at.timestamp() * 1e6), 0, who)
+    decision, status = table.decision, _status(table)
+    at = decision.at if decision and status == "decided" else table.active_at
+    due_at = decision.next_due_at if decision else None
+    invites_positions = table.sealed and ADD_POSITION.is_offered(table) and table.stage not in ENDED
+    return IndexEntry(
+        id=table.id,
+        status=status,
+        at=int(at.timestamp() * 1e6),
+        revisit_at=int(due_at.timestamp()) if due_at else 0,
+        waits_for=",".join(_waits_for(table)),
+        seal=",".join([SEALED, *(each.by.id for each in table.latest_positions)])
+        if invites_positions
+        else "",
+        scorecard=tally.scorecard(table),
+    )
+
+
+def _status(table: PublicRoundtable) -> str:
+    if table.awaits_credential_check:
+        return "held"
+    if table.stage not in ENDED:
+        return "reopened" if table.decision else "open"
+    if table.decision:
+        return "decided"
+    return "undecided" if table.stage is Stage.CONCLUDED else "ended"
+
+
+def _waits_for(table: PublicRoundtable) -> list[str]:
+    people = [] if table.stage in WORKING or table.stage in ENDED else [table.responsible]
+    if decision := table.decision:
+        if decision.reminded and decision.awaits_revisit:
+            people.append(decision.owner)
+        if any(each.reminded for each in decision.awaited_tests.values()):
+            people.append(decision.test_runner)
+    return [person.id for person in people]
+
+
+def parse_entry(line: str) -> IndexEntry:
+    table_id, status, at, revisit_at, waits_for, seal, scorecard = line.split(" ")
+    return IndexEntry(table_id, status, int(at), int(revisit_at), waits_for, seal, scorecard)
+
 
 Command = tuple[str | int | float, ...]
 
@@ -19,7 +126,7 @@ def on_write(keys: Keys, table: Roundtable) -> list[Command]:
     commands: list[Command] = [("ZADD", keys.active, max(filter(None, dates)).timestamp(), table.id)]
     commands += [("ZADD", keys.suggested_in(other_id), 0, table.id) for other_id in table.related]
     commands += inbox.index(keys, table)
-    commands += index_entries.on_write(keys, table)
+    commands += index_on_write(keys, table)
     if None in table.unsaved_texts.values():
         commands.append(_mark_erasure())
     has_calls_to_make = table.drafts_to_write or table.drafts_to_confirm or table.inquiries_to_answer
@@ -34,7 +141,7 @@ def on_purge(keys: Keys, table: Roundtable) -> list[Command]:
         ("DEL", keys.suggested_in(table.id)),
         *(("ZREM", keys.suggested_in(other_id), table.id) for other_id in table.related),
         *inbox.index(keys, table, purged=True),
-        *index_entries.on_purge(keys, table),
+        *index_on_purge(keys, table),
         *_release_budget(keys, table),
         _mark_erasure(),
     ]

@@ -15,14 +15,13 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
-from bot.core.domain.channel_settings import ChannelSettings
-from bot.core.domain.inquiry import InquiryAnswer
-from bot.core.domain.model_call import Answer
-from bot.core.domain.models import Replies
-from bot.core.domain.roundtable import Roundtable
 from bot.core.errors import NewerFormat
-from bot.core.synthesis.schema import Synthesis
-from bot.store.migrations import to_format_2, to_format_3
+from bot.inquiry.models import InquiryAnswer
+from bot.store import to_format_2, to_format_3
+from bot.synthesis.models import Synthesis
+from bot.table.model_call import Answer
+from bot.table.models import ChannelSettings, Replies
+from bot.table.roundtable import Roundtable
 
 FORMAT = 3
 

@@ -4,10 +4,10 @@ from typing import NamedTuple, Self, cast
 
 from redis.asyncio import Redis
 
-from bot.core.domain.flow import guest_deadlines
-from bot.core.domain.roundtable import Roundtable
 from bot.store.claims import Claims
 from bot.store.keys import Keys
+from bot.table.flow import guest_deadlines
+from bot.table.roundtable import Roundtable
 
 ACKNOWLEDGED_S = 7 * 86400  # Longer than any turn waits. Its end removes the lease.
 

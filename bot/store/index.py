@@ -1,12 +1,18 @@
-"""Reading the summary index, with which a list loads only the roundtables that it shows."""
+"""The summary index, with which a list loads only the roundtables that it shows."""
 
+import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 
+from redis.asyncio import Redis
+
 from bot.core.errors import NewerFormat
-from bot.store import index_entries
-from bot.store.index_entries import IndexEntry, on_write, parse_entry
+from bot.store.derived import VERSION, IndexEntry, index_on_write, parse_entry
+from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore, Stored
+from bot.table.public_view import PublicRoundtable
+
+# Reading the summary index, with which a list loads only the roundtables that it shows.
 
 CHANNELS_AT_ONCE = 10  # Redis and the event loop get on with other work between batches.
 
@@ -47,7 +53,7 @@ class Index:
         entries = list[IndexEntry]()
         for start in range(0, len(channels), CHANNELS_AT_ONCE):
             keys = [self._keys.index(channel) for channel in channels[start : start + CHANNELS_AT_ONCE]]
-            lines = await self._current(keys, [f"{index_entries.VERSION} "])
+            lines = await self._current(keys, [f"{VERSION} "])
             entries += map(parse_entry, lines.decode().splitlines())
         return sorted(entries, key=lambda entry: entry.at, reverse=True)
 
@@ -58,21 +64,56 @@ class Index:
 
     async def catch_up(self) -> None:
         """Index whatever another release stored. With nothing to do, this costs two counts."""
-        current = await self._redis.zcount(self._keys.indexed, index_entries.VERSION, index_entries.VERSION)
+        current = await self._redis.zcount(self._keys.indexed, VERSION, VERSION)
         if current >= await self._redis.zcard(self._keys.active):
             return
-        for table_id in set(await self._store.ids()) - await self._members(
-            self._keys.indexed, index_entries.VERSION
-        ):
+        for table_id in set(await self._store.ids()) - await self._members(self._keys.indexed, VERSION):
             with suppress(NewerFormat):  # A newer release stored it, and only that can read it.
                 if stored := await self._store.load(table_id):
                     await self._index_again(stored)
 
     async def _index_again(self, stored: Stored) -> None:
         table = stored.table
-        parts = [str(part) for command in on_write(self._keys, table) for part in command]
+        parts = [str(part) for command in index_on_write(self._keys, table) for part in command]
         await self._rewrite([self._keys.table(table.id)], [str(stored.version), *parts])
 
     async def _members(self, key: str, score: int) -> set[str]:
         members = await self._redis.zrangebyscore(key, score, score)
         return {member.decode() for member in members if isinstance(member, bytes)}
+
+
+# Loading roundtables that an index or another roundtable refers to, and that may be gone by now.
+
+LOADS_AT_ONCE = (
+    50  # A channel can hold thousands, which neither one round trip nor a pool of connections can take.
+)
+
+
+async def load_public(store: RoundtableStore, table_id: str) -> PublicRoundtable | None:
+    """What may be seen of a roundtable. None if it is gone or withdrawn, or if only a newer release can read it."""
+    try:
+        stored = await store.load(table_id)
+    except NewerFormat:
+        return None
+    if stored is None or stored.table.deleted or stored.table.is_withdrawn:
+        return None
+    return PublicRoundtable.of(stored.table)
+
+
+async def load_all_public(store: RoundtableStore, ids: Sequence[str]) -> list[PublicRoundtable]:
+    """Those of these roundtables that can be read, in the same order."""
+    tables: list[PublicRoundtable | None] = []
+    for start in range(0, len(ids), LOADS_AT_ONCE):
+        tables += await asyncio.gather(
+            *(load_public(store, id_) for id_ in ids[start : start + LOADS_AT_ONCE])
+        )
+    return [table for table in tables if table]
+
+
+# Which workspaces a Redis holds. The terminal counts as one.
+
+
+async def stored_workspaces(redis: Redis) -> list[str]:
+    before, after = Keys("*").active.split("*")
+    keys = {key.decode() async for key in redis.scan_iter(f"{before}*{after}", count=1000, _type="zset")}
+    return sorted(key.removeprefix(before).removesuffix(after) for key in keys)

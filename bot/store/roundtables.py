@@ -9,17 +9,16 @@ from redis.asyncio import Redis
 from redis.exceptions import ResponseError
 
 from bot import clock
-from bot.core.domain.draft import Draft
-from bot.core.domain.inquiry import Inquiry
-from bot.core.domain.models import Reply, Turn
-from bot.core.domain.public_view import PromptView, PublicRoundtable, PublicView
-from bot.core.domain.roundtable import REPLIES_KEY, Roundtable
-from bot.store import derived, formats
+from bot.inquiry.models import Inquiry
+from bot.store import derived, formats, to_format_3
 from bot.store.client import EVEN_IF_FULL, is_full
 from bot.store.derived import Command
 from bot.store.keys import Keys
-from bot.store.migrations import to_format_3
 from bot.store.spending import Spending
+from bot.synthesis.models import Draft
+from bot.table.models import Reply, Turn
+from bot.table.public_view import PromptView, PublicRoundtable, PublicView
+from bot.table.roundtable import REPLIES_KEY, Roundtable
 
 RECHECK_S = 4  # How soon the sweep looks at a roundtable that its own process may have dropped.
 SWEEP_BATCH = 200

@@ -1,4 +1,4 @@
-"""The dialogs that collect an action's arguments. Each returns them, or None if the person backs out."""
+"""The dialogs that collect an action's arguments."""
 
 import shlex
 import tempfile
@@ -10,9 +10,18 @@ from pathlib import Path
 from typing import Any
 
 from bot import clock
-from bot.core.domain import actions, decisions, rounds, steering, taking_out
-from bot.core.domain.actions.action import Action, ActionCall, as_asker
-from bot.core.domain.arguments import (
+from bot.core.errors import Refusal
+from bot.core.formatting import labelled
+from bot.core.i18n import _
+from bot.decisions.models import Decision, Rating
+from bot.decisions.outcomes import advisers
+from bot.decisions.rules import due_on, settling_tests
+from bot.decisions.wording import promised_test, rating_label, verdicts_before
+from bot.engine.engine import Engine
+from bot.sources import taking_out
+from bot.table import actions, rounds, steering
+from bot.table.action import Action, ActionCall, as_asker
+from bot.table.arguments import (
     Arguments,
     ChosenSources,
     EditedBrief,
@@ -27,21 +36,76 @@ from bot.core.domain.arguments import (
     RecordRequest,
     RoundRequest,
 )
-from bot.core.domain.models import Person, Turn
-from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.source import Source
-from bot.core.domain.team import Decision
-from bot.core.errors import Refusal
-from bot.core.i18n import _
-from bot.core.prompts.seat import material_for
-from bot.core.render import phrases
-from bot.core.stored_text import brief_text, source_name
-from bot.engine.engine import Engine
+from bot.table.models import Person, Turn
+from bot.table.prompts import material_for
+from bot.table.public_view import PublicView
+from bot.table.roundtable import Roundtable, RoundtableState
+from bot.table.source import Source
+from bot.table.stored_text import brief_text, source_name
+from bot.table.wording import responder_choices, words_choice
 from bot.terminal.keyboard import Keyboard
 from bot.terminal.order import local_file
-from bot.terminal.outcomes import ask_for_outcome, ask_for_results
 from bot.terminal.screen import TerminalOutput
 from bot.terminal.surface import links
+
+# The terminal's dialogs for a decision's outcome and for the results of its tests.
+
+
+async def ask_for_outcome(view: PublicView, keyboard: Keyboard) -> NewOutcome | None:
+    """It starts from the outcome that stands, if there is one."""
+    table = view.table
+    decision = table.decisions[-1]
+    old = decision.outcome
+    text = await keyboard.text(_("How did it turn out? "), old.text if old else "")
+    if not text:
+        return None
+    ratings = list(Rating)
+    preset = [ratings.index(old.rating)] if old and old.rating else []
+    chosen: list[int] = []
+    while len(chosen) != 1:
+        chosen = await keyboard.several(
+            _("How did it go? Choose one."), [*map(rating_label, ratings)], preset
+        )
+    held_up = await _held_up(view, decision, keyboard)
+    return NewOutcome(
+        text=text,
+        rating=ratings[chosen[0]],
+        held_up=held_up,
+        version=len(table.decisions) - 1,
+        known_events=len(table.events),
+    )
+
+
+async def ask_for_results(
+    table: RoundtableState, screen: TerminalOutput, keyboard: Keyboard
+) -> NewResults | None:
+    results = {}
+    for test, progress in table.decisions[-1].promised_tests.items():
+        screen.say(promised_test(test, progress))
+        so_far = progress.result.text if progress.result else ""
+        if text := await keyboard.text(_("What did it show? "), so_far):
+            results[test] = text
+    return NewResults(results=results, known_events=len(table.events)) if results else None
+
+
+async def _held_up(view: PublicView, decision: Decision, keyboard: Keyboard) -> list[str] | None:
+    """None if the person does not judge the verdicts. The last choice says that none of them held up."""
+    seats = list(advisers(view.table, decision))
+    if not seats:
+        return None
+    judged = decision.outcome.verdicts if decision.outcome else ()
+    preset = [seats.index(each.label) for each in judged if each.held_up] or ([len(seats)] if judged else [])
+    names = [
+        *(labelled(label, words) for label, words in verdicts_before(view, decision)),
+        _("All were wrong"),
+    ]
+    chosen = await keyboard.several(
+        _("Whose verdicts held up? With none, they are not judged."), names, preset
+    )
+    return [seats[position] for position in chosen if position < len(seats)] if chosen else None
+
+
+# The dialogs that collect an action's arguments. Each returns them, or None if the person backs out.
 
 
 @dataclass(frozen=True)
@@ -161,7 +225,7 @@ class Dialogs:
 
     async def _round(self, words: str | None) -> RoundRequest | None:
         table, choose = self.table, self.keyboard.several
-        offered = phrases.responder_choices(table)
+        offered = responder_choices(table)
         seats, usual = list(offered), range(len(rounds.usual_responders(table)))
         responders = await choose(_("Who responds?"), list(offered.values()), usual)
         if not responders:
@@ -186,13 +250,13 @@ class Dialogs:
             return []
         kept = await self.keyboard.several(
             _("Which earlier words still hold?"),
-            [phrases.words_choice(self.table, each) for each in said],
+            [words_choice(self.table, each) for each in said],
             [position for position, each in enumerate(said) if each.number not in out],
         )
         return [each.number for position, each in enumerate(said) if position not in kept]
 
     async def _tests(self, before: list[str]) -> list[str]:
-        tests = decisions.settling_tests(self.table)
+        tests = settling_tests(self.table)
         if not tests:
             return []
         preset = [tests.index(test) for test in before]
@@ -201,7 +265,7 @@ class Dialogs:
 
     async def _due_date(self, test: str) -> date | None:
         self.screen.say(test)
-        return await self._date(_("Due on (YYYY-MM-DD, or nothing): "), decisions.due_on(self.table, test))
+        return await self._date(_("Due on (YYYY-MM-DD, or nothing): "), due_on(self.table, test))
 
     async def _date(self, question: str, before: date | None) -> date | None:
         typed = before.isoformat() if before else ""

@@ -7,11 +7,11 @@ from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot.api.result.base import Error, Shape
-from bot.api.result.roundtable import FoundRoundtables, Links, Result
-from bot.core.domain.public_view import PublicView
+from bot.api.result import FoundRoundtables, Links, Result
+from bot.api.result_parts import Error, Shape
 from bot.core.errors import Refusal, SetupError
-from bot.core.text.credentials import redact
+from bot.table.public_view import PublicView
+from bot.text.credentials import redact
 
 
 @dataclass

@@ -10,10 +10,10 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
 
 from bot.core.i18n import _
-from bot.core.text.credentials import find_credential
-from bot.core.text.typed import trimmed
 from bot.terminal.screen import TerminalOutput
 from bot.terminal.text import printable
+from bot.text.credentials import find_credential
+from bot.text.markdown import trimmed
 
 NONE = "none"
 

@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot.core.domain.models import Person
-from bot.core.domain.source import Source
 from bot.core.errors import Refusal
-from bot.core.text.command import Command
 from bot.documents.model import MAX_BYTES
+from bot.table.models import Person
+from bot.table.source import Source
+from bot.text.command import Command
 
 PIPED = "-"  # The location of the source that was piped in.
 

@@ -10,34 +10,72 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 from redis.exceptions import RedisError
+from rich.cells import cell_len, set_cell_size
 
-from bot.archive.files import Folder
 from bot.config import Config
-from bot.core.domain import actions
-from bot.core.domain.actions.action import as_asker
-from bot.core.domain.arguments import NoArguments
-from bot.core.domain.gates import PRIVATE_GATES
-from bot.core.domain.public_view import PublicRoundtable
-from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.state import Stage
-from bot.core.errors import OverLimit, Refusal, SetupError, Stale
+from bot.core.errors import NewerFormat, OverLimit, Refusal, SetupError, Stale
 from bot.core.formatting import shorten
 from bot.core.i18n import N_, _, in_language
-from bot.core.render import phrases
-from bot.engine.create import Request, new_table
+from bot.engine.create import NO_SEATS, Request, new_table
 from bot.engine.engine import Engine, Gone
-from bot.engine.jobs.archive import archive
 from bot.engine.runtime import open_engine
 from bot.engine.worker import working
+from bot.record.files import Folder
+from bot.record.jobs import archive
 from bot.settings import Settings
 from bot.store.server import MEMORY_URL, redis_url
-from bot.terminal import listings, waiting
+from bot.table import actions
+from bot.table.action import as_asker
+from bot.table.arguments import NoArguments
+from bot.table.gates import PRIVATE_GATES
+from bot.table.public_view import PublicRoundtable
+from bot.table.roundtable import Roundtable, Stage
+from bot.table.wording import cost
+from bot.terminal import session as waiting
 from bot.terminal.json_report import Report
 from bot.terminal.keyboard import Interrupted, Keyboard
 from bot.terminal.order import Order, local_person
 from bot.terminal.screen import TerminalOutput
 from bot.terminal.session import Session
 from bot.terminal.surface import TerminalSurface, links
+from bot.text.command import Subcommand
+
+# `ask seats` and `ask list`. They belong to no one roundtable, so they are in English.
+
+MAX_LISTED = 30
+QUESTION_CHARS = 60
+
+
+async def listing(engine: Engine, subcommand: Subcommand) -> str:
+    return _seats(engine) if subcommand == "seats" else await _roundtables(engine)
+
+
+def _seats(engine: Engine) -> str:
+    roster = engine.roster
+    if not roster.seats:
+        raise Refusal(" ".join([*roster.notes, NO_SEATS]))
+    width = max(cell_len(seat.label) for seat in roster.seats)
+    lines = [
+        f"@{set_cell_size(seat.label, width)}  {seat.model or f'{seat.route} seat'}, {seat.family} family"
+        + (", searches the web" if seat.search else "")
+        for seat in roster.seats
+    ]
+    return "\n".join([*lines, *roster.notes])
+
+
+async def _roundtables(engine: Engine) -> str:
+    tables = []
+    for table_id in (await engine.store.ids())[-MAX_LISTED:]:
+        with suppress(NewerFormat):
+            if stored := await engine.store.load(table_id):
+                tables.append(PublicRoundtable.of(stored.table))
+    lines = [
+        f"{table.id}  {table.created_at.astimezone():%Y-%m-%d %H:%M}  {table.stage:12}  "
+        + shorten(table.question, QUESTION_CHARS)
+        for table in tables
+    ]
+    return "\n".join(lines) or "No roundtable has been held in the terminal yet."
+
 
 WORKSPACE = "terminal"
 INTERRUPTED = 130
@@ -57,7 +95,7 @@ async def ask(
         open_engine(config, environ, url, WORKSPACE, queue=queue, in_terminal=True) as engine,
     ):
         if order.command.subcommand:
-            screen.say(await listings.listing(engine, order.command.subcommand))
+            screen.say(await listing(engine, order.command.subcommand))
             return 0
         folder = Folder((order.out or settings.data_dir).absolute(), settings.data_dir)
         engine.surface = surface = TerminalSurface(engine, folder, order.piped)
@@ -121,7 +159,7 @@ class _Run:
             cause = _("Redis has stopped answering.") if isinstance(error, RedisError) else error
             self._end_with("unavailable", f"{cause} {self._way_back(table)}")
             return 1
-        self._screen.say("\n" + _("Total: {cost}").format(cost=phrases.cost(ended.cost)), "dim")
+        self._screen.say("\n" + _("Total: {cost}").format(cost=cost(ended.cost)), "dim")
         if ended.stage is not Stage.CONCLUDED:
             advice = "" if self._session.keyboard else f"{waiting.advice(ended)}\n"
             self._screen.warn(f"{advice}{self._way_back(table)}")

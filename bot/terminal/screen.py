@@ -10,25 +10,32 @@ from rich.spinner import Spinner
 from rich.table import Table
 
 from bot import clock
-from bot.core.domain import events
-from bot.core.domain.events import Event
-from bot.core.domain.models import Status, Turn
-from bot.core.domain.public_view import PublicRoundtable, PublicView
-from bot.core.domain.source import Source
-from bot.core.domain.state import RoundtableState, Stage
-from bot.core.domain.team import Decision
-from bot.core.formatting import labels, shorten
+from bot.core.formatting import labelled, labels, shorten, with_full_stop
 from bot.core.i18n import N_, _
-from bot.core.notices.steering import PasteReplaced
-from bot.core.punctuation import labelled, with_full_stop
-from bot.core.render import phrases
-from bot.core.render.decisions import outcome_facts
-from bot.core.render.inquiry import answer_facts, answer_markdown
-from bot.core.render.provenance import confirmation_facts, provenance
-from bot.core.render.synthesis import Style, amendments_markdown, synthesis_markdown
-from bot.core.stored_text import brief_text, source_name
-from bot.core.text.markdown import inline
+from bot.decisions.models import Decision
+from bot.decisions.wording import outcome_facts
+from bot.inquiry.wording import answer_facts, answer_markdown
+from bot.synthesis.markdown import Style, amendments_markdown, synthesis_markdown
+from bot.synthesis.wording import confirmation_facts, provenance
+from bot.table import events
+from bot.table.events import Event
+from bot.table.models import Status, Turn
+from bot.table.notices import PasteReplaced
+from bot.table.public_view import PublicRoundtable, PublicView
+from bot.table.roundtable import RoundtableState, Stage
+from bot.table.source import Source
+from bot.table.stored_text import brief_text, source_name
+from bot.table.wording import (
+    decision_facts,
+    legend,
+    not_found_line,
+    panel_kind,
+    round_terms,
+    source_state,
+    turn_facts,
+)
 from bot.terminal.text import printable, rendered, styled
+from bot.text.markdown import inline
 
 MAX_WIDTH = 110
 
@@ -75,9 +82,7 @@ class TerminalOutput:
 
     def opening(self, table: PublicRoundtable) -> None:
         line = _("A {panel} of {seats}") if table.is_panel else _("A roundtable of {seats}")
-        line = line.format(
-            panel=phrases.panel_kind(table), seats=labels(each.label for each in table.participants)
-        )
+        line = line.format(panel=panel_kind(table), seats=labels(each.label for each in table.participants))
         self.say(table.question, "bold")
         self.say(f"{line} · {table.id}", "dim")
 
@@ -118,7 +123,7 @@ class TerminalOutput:
                 this_round = table.rounds[event.round - 1]
                 self.heading(
                     _("Round {round}").format(round=this_round.number),
-                    [phrases.round_terms(table, this_round)],
+                    [round_terms(table, this_round)],
                 )
                 if this_round.words:
                     self.say(this_round.words)
@@ -163,9 +168,9 @@ class TerminalOutput:
         title = f"@{turn.label}" + (
             " · " + _("round {round}").format(round=turn.round) if turn.round > 1 else ""
         )
-        self.heading(title, phrases.turn_facts(table, turn, answer))
+        self.heading(title, turn_facts(table, turn, answer))
         self._markdown(answer.text)
-        if line := phrases.not_found_line(turn, answer):
+        if line := not_found_line(turn, answer):
             self.say(f"\n{line}", "yellow")
         if answer.citations:
             links = (
@@ -174,11 +179,11 @@ class TerminalOutput:
             )
             self.say("\n" + _("Found by search: {links}").format(links=" ".join(links)), "dim")
         if table.rounds[turn.round - 1].reads and not turn.is_independent:
-            self.say(f"\n{with_full_stop(phrases.legend(table))}", "dim")
+            self.say(f"\n{with_full_stop(legend(table))}", "dim")
 
     def _decision(self, decision: Decision) -> None:
         self.heading(
-            _("Decision"), (labelled(name, value) for name, value in phrases.decision_facts(decision).items())
+            _("Decision"), (labelled(name, value) for name, value in decision_facts(decision).items())
         )
         self.say("\n".join(filter(None, (decision.what, decision.why, decision.dissent))))
 
@@ -194,7 +199,7 @@ class TerminalOutput:
 
 def source_lines(sources: Iterable[Source]) -> str:
     return "\n".join(
-        labelled(f"- {shorten(source_name(each.name), 120)}", phrases.source_state(each)) for each in sources
+        labelled(f"- {shorten(source_name(each.name), 120)}", source_state(each)) for each in sources
     )
 
 

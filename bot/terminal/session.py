@@ -1,4 +1,4 @@
-"""Following one roundtable: show what is new, then wait for the seats, a flag or the asker."""
+"""Following one roundtable: show what is new, then wait for the seats, a flag or the person."""
 
 import asyncio
 from collections.abc import Coroutine
@@ -9,22 +9,209 @@ from typing import Any, TypeVar
 
 from redis.exceptions import RedisError
 
-from bot.core.domain import actions, flow
-from bot.core.domain.actions.action import Action, as_asker
-from bot.core.domain.arguments import NoArguments
-from bot.core.domain.public_view import PublicView
-from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.state import Stage
 from bot.core.errors import Refusal
-from bot.core.i18n import _
-from bot.engine.engine import REDIS_RETRY_S, Engine, despite_outage
+from bot.core.formatting import labelled, labels
+from bot.core.i18n import N_, _
+from bot.engine.engine import REDIS_RETRY_S, Engine, Transition, despite_outage
 from bot.store.roundtables import RECHECK_S
-from bot.terminal import menus, waiting
+from bot.table import actions, flow, gates
+from bot.table.action import Action, Label, as_asker
+from bot.table.arguments import NoArguments
+from bot.table.events import BriefSettled
+from bot.table.models import Gate, Status
+from bot.table.notices import NoSynthesis
+from bot.table.public_view import PublicView
+from bot.table.roundtable import WORKING, Roundtable, Stage
+from bot.table.stored_text import brief_text, source_name
+from bot.table.wording import failures, secret_concern, shortfall
 from bot.terminal.dialogs import Dialogs
 from bot.terminal.keyboard import Keyboard
 from bot.terminal.order import Answers
-from bot.terminal.screen import TerminalOutput
+from bot.terminal.screen import TerminalOutput, source_lines
 from bot.terminal.surface import TerminalSurface
+
+# What a roundtable is waiting for, in words, and the flags that answer in the asker's place.
+
+_GATE_ADVICE = {
+    Gate.CREDENTIAL: N_("If that is a false alarm, add --allow-credential."),
+    Gate.SOURCES: N_("To go on with that, add --accept-sources."),
+    Gate.SEARCH: N_("Add --allow-search, or --no-search to go on without that seat."),
+}
+_STAGE_ADVICE = {
+    Stage.SEALED: N_("To reveal them, add --reveal."),
+    Stage.NO_QUORUM: N_("To run the failed seats again, resume with --retry."),
+    Stage.HOST_FAILED: N_("To ask the Host again, resume with --retry."),
+}
+
+
+def is_busy(table: Roundtable) -> bool:
+    """Whether something is running, so that the roundtable will move without anyone's help."""
+    if table.stage is Stage.ANSWERING:
+        return any(table.participant(turn.label).route == "api" for turn in table.turns_with(Status.PENDING))
+    return table.stage in WORKING or bool(table.drafts_to_confirm or table.inquiries_to_answer)
+
+
+def situation(table: Roundtable) -> str:
+    match table.stage:
+        case Stage.ASKING:
+            return _question(table)
+        case Stage.ANSWERING:
+            return _("Waiting for {seats}.").format(
+                seats=labels(turn.label for turn in table.turns_with(Status.PENDING))
+            )
+        case Stage.NO_QUORUM:
+            return shortfall(table)
+        case Stage.INCOMPLETE:
+            return _("No answer from {seats}.").format(seats=failures(table.turns_with(Status.FAILED)))
+        case Stage.SEALED:
+            return _("The answers are in, and sealed.")
+        case Stage.OPEN:
+            return _(
+                "The answers are in. The Host can set them side by side, or the seats can respond first."
+            )
+        case Stage.HOST_FAILED if table.failed_draft and table.failed_draft.problem:
+            return str(NoSynthesis(problem=table.failed_draft.problem))
+        case Stage.CONCLUDED:
+            return (
+                _("The decision is recorded.")
+                if table.decision
+                else _("A roundtable only advises. You decide.")
+            )
+        case Stage.STOPPED:
+            return _("The roundtable was stopped.")
+        case _:
+            return _("Work is under way.")
+
+
+def advice(table: Roundtable) -> str:
+    """Tell a run that nobody attends how to get past this point."""
+    flag = (
+        _GATE_ADVICE.get(table.gate) if table.gate and not table.stopped else _STAGE_ADVICE.get(table.stage)
+    )
+    flag = flag and _(flag)
+    if table.gate is Gate.CREDENTIAL and "--allow-unchecked" in (needed := _missing_flags(table, Answers())):
+        flag = _("To send them anyway, add {flags}.").format(flags=" ".join(needed))
+    return f"{situation(table)}\n{flag or _('To go on, resume it on a terminal.')}"
+
+
+def by_flag(table: Roundtable, answers: Answers) -> Transition | None:
+    if table.stage is Stage.SEALED and answers.reveal:
+        return as_asker(actions.REVEAL, table, NoArguments())
+    if table.stage is not Stage.ASKING:
+        return None
+    approves = {
+        Gate.CREDENTIAL: not _missing_flags(table, answers) or None,
+        Gate.SOURCES: answers.accept_sources or None,
+        Gate.SEARCH: answers.search,
+    }
+    if table.gate is None or (verdict := approves.get(table.gate)) is None:
+        return None
+    return as_asker(actions.APPROVE if verdict else actions.DECLINE, table, NoArguments())
+
+
+def _missing_flags(table: Roundtable, answers: Answers) -> list[str]:
+    """The flags that it would take to pass the credential check. Neither stands in for the other."""
+    held = gates.concerned(table, Gate.CREDENTIAL)
+    found = table.awaits_credential_check or any(source.credential for source in held)
+    unchecked = any(source.has_unchecked_pictures for source in held)
+    needed = {
+        "--allow-credential": found and not answers.allow_credential,
+        "--allow-unchecked": unchecked and not answers.allow_unchecked,
+    }
+    return [flag for flag, is_needed in needed.items() if is_needed]
+
+
+def unsteered(table: Roundtable) -> Transition | None:
+    """What `--auto` does for a resumed roundtable that was opened without it."""
+    if table.stage is Stage.ASKING and table.gate is Gate.BRIEF:
+        return _skip_brief
+    action = {Stage.INCOMPLETE: actions.CONTINUE, Stage.OPEN: actions.SYNTHESIZE}.get(table.stage)
+    return as_asker(action, table, NoArguments()) if action else None
+
+
+def _skip_brief(table: Roundtable) -> None:
+    table.auto = True
+    table.add_event(BriefSettled(at=table.now))
+
+
+def _question(table: Roundtable) -> str:
+    if table.awaits_credential_check:
+        return _("Your question seems to hold {kind}. Nothing has been stored or sent.").format(
+            kind=_(str(table.credential))
+        )
+    match table.gate:
+        case Gate.CREDENTIAL:
+            held = gates.concerned(table, Gate.CREDENTIAL)
+            found = (labelled(f"- {source_name(each.name)}", secret_concern(each)) for each in held)
+            if gates.holds_only_unchecked_pictures(table):
+                return "\n".join(
+                    [_("A picture could not be checked for secrets. No seat has been sent it."), *found]
+                )
+            return "\n".join([_("A source seems to hold a credential. No seat has been sent it."), *found])
+        case Gate.SEARCH:
+            seats = labels(each.label for each in gates.searchers(table))
+            return _("May {seats} search the web? {concern}").format(
+                seats=seats, concern=gates.search_concern(table)
+            )
+        case Gate.BRIEF if table.brief:
+            return _("Is this the decision? The panel gets this brief beside your question.\n{brief}").format(
+                brief=brief_text(table.brief.text)
+            )
+        case _:
+            return _("This is what the seats would get:\n{sources}").format(
+                sources=source_lines(gates.new_sources(table))
+            )
+
+
+# The terminal's menu, drawn from the table of actions. Its first choice is the default.
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One line of the menu: an action, or else waiting or quitting, which change nothing."""
+
+    label: Label
+    action: Action[Any] | None = None
+    quits: bool = False
+
+
+def choices(table: Roundtable) -> list[Choice]:
+    offered = actions.offered(table)
+    if (
+        table.positions and actions.REVEAL in offered
+    ):  # The only person here has spoken, so revealing comes next.
+        offered.remove(actions.ADD_POSITION)
+        offered.insert(offered.index(actions.REVEAL) + 1, actions.ADD_POSITION)
+    listed = [Choice(action.label_for(table), action) for action in offered]
+    if table.awaits_credential_check:
+        return listed
+    if table.stage in actions.ENDED:
+        return [_quit(), *listed]
+    waiting = [Choice(Label(_("Keep waiting"), "w"))] if is_busy(table) else []
+    return [*waiting, *listed, _quit()]
+
+
+async def choose(offered: list[Choice], screen: TerminalOutput, keyboard: Keyboard) -> Choice:
+    screen.say("\n".join(f"  {choice.label.key}  {choice.label.text}" for choice in offered))
+    by_name = {name.lower(): choice for choice in offered for name in choice.label}
+    keys = [choice.label.key for choice in offered]
+    while True:
+        try:
+            typed = (await keyboard.line(_("Choose [{default}]: ").format(default=keys[0]))).lower() or keys[
+                0
+            ]
+        except EOFError:
+            return _quit()
+        if typed in by_name:
+            return by_name[typed]
+        screen.say(_("Type one of {keys}, then Enter.").format(keys=", ".join(keys)), "yellow")
+
+
+def _quit() -> Choice:
+    return Choice(Label(_("Quit"), "q"), quits=True)
+
+
+# Following one roundtable: show what is new, then wait for the seats, a flag or the asker.
 
 T = TypeVar("T")
 
@@ -45,12 +232,12 @@ class Session:
     async def check_for_credential(self, table: Roundtable) -> None:
         """Put the credential question before the table is stored, so that a secret reaches no disk."""
         flow.advance(table)
-        transition = waiting.by_flag(table, self.answers)
+        transition = by_flag(table, self.answers)
         if not transition and not self.keyboard:
-            raise Refusal(waiting.advice(table))
+            raise Refusal(advice(table))
         if not transition and self.keyboard:
-            self.screen.say(waiting.situation(table), "bold")
-            choice = await menus.choose(menus.choices(table), self.screen, self.keyboard)
+            self.screen.say(situation(table), "bold")
+            choice = await choose(choices(table), self.screen, self.keyboard)
             transition = as_asker(choice.action, table, NoArguments()) if choice.action else None
         if transition:
             transition(table)
@@ -61,9 +248,7 @@ class Session:
         """Until the roundtable is over, the asker leaves, or it needs an asker who is not there."""
         while True:
             table = await self._show(table_id)
-            transition = waiting.by_flag(table, self.answers) or (
-                waiting.unsteered(table) if self.auto else None
-            )
+            transition = by_flag(table, self.answers) or (unsteered(table) if self.auto else None)
             if transition:
                 await self.engine.change_with_retry(table_id, transition)
             elif (self.auto and _is_over(table)) or not await self._attend(table):
@@ -72,17 +257,15 @@ class Session:
     async def _attend(self, table: Roundtable) -> bool:
         """Wait for the next thing to happen. False means that nothing more will."""
         if not self.keyboard:
-            if waiting.is_busy(table):
+            if is_busy(table):
                 await self._moved(table)
-            return waiting.is_busy(table)
-        if waiting.is_busy(table):
+            return is_busy(table)
+        if is_busy(table):
             with self.screen.progress(table, _("Enter: steer · Ctrl-C: leave")):
                 if await self._unless_moved(table, self.keyboard.enter()) is None:
                     return True
-        self.screen.say(f"\n{waiting.situation(table)}", "bold")
-        choice = await self._unless_moved(
-            table, menus.choose(menus.choices(table), self.screen, self.keyboard)
-        )
+        self.screen.say(f"\n{situation(table)}", "bold")
+        choice = await self._unless_moved(table, choose(choices(table), self.screen, self.keyboard))
         if choice is None:
             return True
         if action := choice.result().action:
@@ -145,7 +328,7 @@ class Session:
 
 
 def _is_over(table: Roundtable) -> bool:
-    return table.stage is Stage.CONCLUDED and not waiting.is_busy(table)
+    return table.stage is Stage.CONCLUDED and not is_busy(table)
 
 
 def _progress(table: Roundtable) -> object:

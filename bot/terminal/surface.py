@@ -6,18 +6,18 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from bot.archive.files import Folder, writing_in
-from bot.core.domain.models import Channel, Person, Reply
-from bot.core.domain.public_view import PublicView
-from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.source import Evidence, Source
 from bot.core.errors import SetupError
-from bot.core.notices.sources import CannotOpen, ThreadInTerminal
-from bot.core.render.record import record
 from bot.engine.create import link_sources
 from bot.engine.engine import Engine, Gone
+from bot.record.files import Folder, writing_in
+from bot.record.markdown import record
 from bot.sources import MAX_BYTES, Unreadable
-from bot.store.lease import Lease
+from bot.sources.notices import CannotOpen, ThreadInTerminal
+from bot.store.claims import Lease
+from bot.table.models import Channel, Person, Reply
+from bot.table.public_view import PublicView
+from bot.table.roundtable import Roundtable
+from bot.table.source import Evidence, Source
 from bot.terminal.order import PIPED
 
 _PERMALINK = re.compile(

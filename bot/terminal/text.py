@@ -6,8 +6,8 @@ from rich.markdown import Markdown, TableElement
 from rich.table import Table
 from rich.text import Text
 
-from bot.core.text.sanitize import ZERO_WIDTH_SPACE, with_emphasis_as_meant
-from bot.core.text.typed import printable
+from bot.text.markdown import printable
+from bot.text.sanitize import ZERO_WIDTH_SPACE, with_emphasis_as_meant
 
 __all__ = ["printable", "rendered", "styled"]
 

@@ -3,7 +3,7 @@
 import asyncio
 import base64
 
-from bot.core.domain.model_call import Charge
+from bot.table.model_call import Charge
 from tests.api.program import checked, refusal
 from tests.support.models import MODELS, VIEWS, parts
 from tests.support.providers import Reply

@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from bot.core.domain.withdrawal import withdraw
+from bot.table.steering import withdraw
 from tests.api.program import SECRET, UNREADABLE, refusal
 from tests.stories.test_ask_the_host import host_answers
 from tests.support.models import VIEWS

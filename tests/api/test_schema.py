@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from bot.api.result.schema import json_schema
-from bot.core.domain.state import Stage
+from bot.api.result import json_schema
+from bot.table.roundtable import Stage
 from tests.api.program import SCHEMA
 
 PROMISED = Path(__file__).parents[1] / "fixtures" / "result-fields-1.txt"
@@ -30,7 +30,7 @@ def fields(schema):
 
 def test_the_committed_schema_is_current():
     assert json.loads(json.dumps(json_schema())) == SCHEMA, (
-        "Run: python -m bot.api.result.schema > docs/result.schema.json"
+        "Run: python -m bot.api.result > docs/result.schema.json"
     )
 
 

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from bot.cli.question import read_command
+from bot.cli.arguments import read_command
 from bot.core.errors import Refusal
-from bot.core.text.command import Options
+from bot.text.command import Options
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 
 from bot.core.errors import SetupError
 from bot.doctor import examine_channel
-from bot.doctor.slack import bot_token
+from bot.doctor.checks import bot_token
 from bot.settings import Settings
 from tests.faults.slack_faults import posting
 from tests.support.slack import ScriptedSlack

@@ -4,7 +4,7 @@ import asyncio
 from types import SimpleNamespace
 
 from bot.terminal.session import Session
-from tests.core.test_blind import table as new_table
+from tests.table.test_blind import table as new_table
 
 
 async def test_a_choice_that_comes_together_with_a_change_ends_the_watch_for_changes():

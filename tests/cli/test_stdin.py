@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from bot.cli import stdin
+from bot.cli import arguments as stdin
 from bot.core.errors import Refusal
 
 DIFF = "diff --git a/pay.py b/pay.py\n--- a/pay.py\n+++ b/pay.py\n@@ -1 +1 @@\n-total = 2*3\n+total = 2*3*4\n"

@@ -3,10 +3,10 @@ import socket
 import pytest
 
 from bot.config import Config
-from bot.core.domain.models import Channel
 from bot.sources import Reader, Unreadable
 from bot.sources.connectors import github as github_links
 from bot.sources.connectors import google as google_links
+from bot.table.models import Channel
 from tests.support.services.confluence import Confluence
 from tests.support.services.github import GitHub
 from tests.support.services.google import Google

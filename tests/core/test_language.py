@@ -6,17 +6,22 @@ from datetime import date
 
 import pytest
 
-from bot.core import punctuation
-from bot.core.detect_language import detect_language
-from bot.core.domain.language import choose_language
-from bot.core.formatting import calendar_day, integer, labels, money
+from bot.core.formatting import (
+    calendar_day,
+    clauses,
+    in_quotes,
+    integer,
+    labelled,
+    labels,
+    money,
+    with_full_stop,
+)
 from bot.core.i18n import _, in_language, ngettext, untranslated
-from bot.core.notices.absences import InternalError, NoSynthesis
-from bot.core.notices.archive import GIT_TOO_SLOW, ArchiveFailed
-from bot.core.notices.clients import NeedsPerson
-from bot.core.render.language_name import language_name
-from bot.core.stored_text import source_name
-from bot.core.text.language_names import locale_for
+from bot.record.notices import GIT_TOO_SLOW, ArchiveFailed
+from bot.table.notices import InternalError, NeedsPerson, NoSynthesis
+from bot.table.seating import choose_language
+from bot.table.stored_text import source_name
+from bot.text.languages import detect_language, language_name, locale_for
 
 QUESTIONS = {
     "en": [
@@ -151,7 +156,7 @@ def test_a_message_without_a_translation_is_shown_in_english():
 
 def test_english_needs_no_locale_data():
     program = (
-        "import sys; from bot.core import formatting, i18n; from bot.core.domain.language import choose_language\n"
+        "import sys; from bot.core import formatting, i18n; from bot.table.seating import choose_language\n"
         "with i18n.in_language(choose_language(None, 'Should we do this?', None).locale):\n"
         "    formatting.money(2), formatting.labels('AB'), formatting.calendar_day('2027-03-01')\n"
         "assert 'babel' not in sys.modules"
@@ -189,8 +194,8 @@ def test_a_language_is_named_in_the_readers_language(locale, typed, name):
 )
 def test_punctuation_follows_the_language(locale, expected):
     with in_language(locale):
-        first = punctuation.labelled("A", punctuation.in_quotes("b"))
-        sentence = punctuation.with_full_stop(punctuation.clauses([first, "", "c"]))
+        first = labelled("A", in_quotes("b"))
+        sentence = with_full_stop(clauses([first, "", "c"]))
     assert sentence.replace("\xa0", " ") == expected
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from bot.config import ModelConfig
-from bot.core.domain.model_call import Prompt
 from bot.seats import Models
+from bot.table.model_call import Prompt
 from tests.support.providers import ProviderStandIn
 
 KINDS = ("openai", "anthropic", "gemini", "groq", "ollama", "openrouter", "perplexity", "xai")

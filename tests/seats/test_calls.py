@@ -8,9 +8,9 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 from bot.config import ModelConfig
-from bot.core.domain.model_call import Answer, Cause, Prompt
 from bot.seats import Models
 from bot.seats.reply import MAX_ANSWER_CHARS
+from bot.table.model_call import Answer, Cause, Prompt
 from tests.support.providers import Reply
 
 CLAUDE, GPT, GEMINI = "anthropic/claude-opus-5-5", "openai/gpt-6.2-sol", "gemini/gemini-pro-latest"

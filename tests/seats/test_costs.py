@@ -6,10 +6,10 @@ import json
 import pytest
 
 from bot.config import ModelConfig
-from bot.core.domain.model_call import Cause, Prompt
 from bot.seats import Models
 from bot.seats.catalog import providers as known_providers
 from bot.seats.pricing import CAUTIOUS_PRICES
+from bot.table.model_call import Cause, Prompt
 from tests.support.providers import Reply
 
 CLAUDE, GPT, GEMINI = "anthropic/claude-opus-5-5", "openai/gpt-6.2-sol", "gemini/gemini-pro-latest"

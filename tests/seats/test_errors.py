@@ -6,13 +6,12 @@ from contextlib import aclosing
 import pytest
 
 from bot.config import ModelConfig
-from bot.core.domain.model_call import Cause, Prompt
-from bot.core.notices.provider_errors import NeedsPackage
 from bot.seats import Models, call
 from bot.seats.catalog import endpoint_of
 from bot.seats.exchange import Exchange
-from bot.seats.failures import AttemptError, attempt_error
-from bot.seats.rejections import rejection
+from bot.seats.failures import AttemptError, attempt_error, rejection
+from bot.seats.notices import NeedsPackage
+from bot.table.model_call import Cause, Prompt
 from tests.support.providers import Reply
 
 GPT, GEMINI, ROUTED = "openai/gpt-6.2-sol", "gemini/gemini-pro-latest", "openrouter/openai/gpt-6.2-sol"
@@ -93,7 +92,7 @@ async def test_a_rejected_dashscope_key_points_to_the_other_regions(providers):
 
 
 def test_vertex_names_the_package_that_it_needs(monkeypatch):
-    monkeypatch.setattr("bot.seats.checks.is_installed", lambda module: False)
+    monkeypatch.setattr("bot.seats.models.is_installed", lambda module: False)
 
     failure = Models({}).check(ModelConfig(model="vertex_ai/gemini-pro-latest"))
 

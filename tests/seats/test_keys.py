@@ -9,9 +9,9 @@ from aiohttp.test_utils import TestServer
 from pydantic import ValidationError
 
 from bot.config import Config, ModelConfig
-from bot.core.domain.model_call import Answer, Cause, Prompt
 from bot.seats import Models, build_roster, catalog
 from bot.seats.catalog import endpoint_of
+from bot.table.model_call import Answer, Cause, Prompt
 
 ELSEWHERE = "https://llm.example.com/v1"
 PROMPT = Prompt(system="", user="Which vendor?")

@@ -3,10 +3,10 @@
 import pytest
 
 from bot.config import Config, ModelConfig
-from bot.core.domain.model_call import Cause, Prompt
 from bot.seats import build_roster
 from bot.seats.catalog import endpoint_of
 from bot.seats.request import arguments_for, options_for
+from bot.table.model_call import Cause, Prompt
 from tests.support.providers import Reply
 
 GROQ, ROUTED = "groq/openai/gpt-oss-120b", "openrouter/anthropic/claude-fable-5.2"

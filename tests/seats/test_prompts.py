@@ -8,8 +8,8 @@ from dataclasses import replace
 import pytest
 
 from bot.config import ModelConfig
-from bot.core.domain.model_call import Cause, Prompt
-from bot.core.synthesis import form
+from bot.synthesis import form
+from bot.table.model_call import Cause, Prompt
 from tests.support.providers import Reply
 
 SCHEMA = {

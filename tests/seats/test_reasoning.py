@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.core.text.reasoning import strip_reasoning
+from bot.seats.reasoning import strip_reasoning
 
 
 @pytest.mark.parametrize(

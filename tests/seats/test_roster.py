@@ -7,9 +7,9 @@ from importlib.metadata import distribution
 import pytest
 
 from bot.config import Config
-from bot.core.domain.model_call import Answer, Prompt
 from bot.core.errors import SetupError
 from bot.seats import Models, build_roster, catalog, family_of, icon_for
+from bot.table.model_call import Answer, Prompt
 from tests.support.providers import Reply
 
 

@@ -1,8 +1,9 @@
 import pytest
 
 from bot.config import ModelConfig
-from bot.core.domain.model_call import Cause, Citation
 from bot.seats import always_searches
+from bot.table.model_call import Cause
+from bot.text.markdown import Citation
 from tests.support.providers import ProviderStandIn, Reply, perplexity
 
 CITED = (

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from bot.core.domain.model_call import Cause, Failure
 from bot.store.formats import STATE
+from bot.table.model_call import Cause, Failure
 from tests.support.providers import Reply
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures/format-1/roundtable.json"

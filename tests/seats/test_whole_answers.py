@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from bot.core.domain.model_call import Answer, Cause
+from bot.table.model_call import Answer, Cause
 from tests.support.providers import Reply
 
 CLAUDE, GPT, GEMINI = "anthropic/claude-opus-5-5", "openai/gpt-6.2-sol", "gemini/gemini-pro-latest"

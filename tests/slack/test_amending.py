@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import pytest
 
-from bot.slack.delivery import contents
+from bot.slack.delivery import thread_sync as contents
 from bot.slack.views.blocks import context
-from bot.slack.views.messages.post import Post, long_text
+from bot.slack.views.post import Post, long_text
 from tests.faults.promise import at_rest, key_of
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.slack.client.message_content import MessageContent, has_more_than_text
-from bot.slack.evidence.transcript import Transcript
+from bot.slack.evidence.messages import Transcript
 
 NAMES = {"U1": "Ann", "C1": "eng"}
 

@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from bot.seats import Models
-from bot.store.lease import LOOK_AGAIN_S
+from bot.store.claims import LOOK_AGAIN_S
 from tests.faults.promise import at_rest
 
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.sandbox.slack.reading import notified
-from bot.slack.views.text import split
+from bot.slack.views.splitting import split
 from tests.markup import awkward_markdown, code_blocks, links, shown, tokens, words
 from tests.support.slack_limits import checked_content
 

@@ -16,8 +16,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from bot.core.domain.source import Evidence
 from bot.sources import MAX_BYTES, Reader, Unreadable
+from bot.table.source import Evidence
 from tests.support.documents import pdf
 
 BOT_TOKEN = {"Authorization": "Bearer the-bot's-token"}

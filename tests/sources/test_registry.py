@@ -5,11 +5,11 @@ from contextlib import aclosing
 
 import pytest
 
-from bot.core.domain.models import Channel
 from bot.sources import Reader, connectors, registry
+from bot.table.models import Channel
 
 LINK_READER = """
-from bot.core.domain.source import Evidence
+from bot.table.source import Evidence
 from bot.sources.registry import LinkReader
 
 async def _read(link):

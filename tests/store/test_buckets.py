@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 from docket import Docket
 
-from bot.store.buckets import Rate, Shortage, TokenBuckets
+from bot.store.cache import Rate, Shortage, TokenBuckets
 from bot.store.keys import Keys
 
 RATE = Rate("posts", interval_s=1, burst=2)

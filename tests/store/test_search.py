@@ -9,14 +9,14 @@ import pytest
 from docket import Docket
 
 from benchmarks import retrieval
-from bot.core.domain.draft import Draft, Headline
-from bot.core.domain.models import Channel, Participant, Person, Status, Turn
-from bot.core.domain.quotations import HostText, VerdictSentence
-from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.team import Decision, Outcome
+from bot.decisions.models import Decision, Outcome
+from bot.decisions.search import TERMINAL, Searcher
 from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore
-from bot.store.search.searcher import TERMINAL, Searcher
+from bot.synthesis.models import Draft, Headline
+from bot.table.models import Channel, Participant, Person, Status, Turn
+from bot.table.quotations import HostText, VerdictSentence
+from bot.table.roundtable import Roundtable
 
 NOW = datetime(2027, 1, 31, tzinfo=UTC)
 ANN = Person(id="U1", name="Ann")

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from structlog.testing import capture_logs
 
-from bot.core.domain.channel_settings import ChannelSettings
 from bot.store.formats import FORMAT
+from bot.table.models import ChannelSettings
 from tests.stories.test_home import SECRET, home
 from tests.support.team import QUESTION, eventually
 

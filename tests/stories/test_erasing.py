@@ -4,10 +4,10 @@ import contextlib
 
 import pytest
 
-from bot.core.text import cache
 from bot.engine import runtime
 from bot.store import server
-from bot.store.search.entries import _analysed
+from bot.store.search_entries import _analysed
+from bot.text import cache
 
 WORD = "Zanzibar"
 

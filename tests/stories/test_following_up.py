@@ -4,9 +4,9 @@ from datetime import timedelta
 
 import pytest
 
-from bot.core.domain.arguments import RoundRequest
-from bot.core.domain.rounds import start_round
-from bot.core.prompts.seat import material_for
+from bot.table.arguments import RoundRequest
+from bot.table.prompts import material_for
+from bot.table.rounds import start_round
 from tests.support.hosts import AUTO, hold_round
 from tests.support.models import VIEWS, lettered, parts
 from tests.support.providers import Reply

@@ -5,11 +5,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bot.core.domain.models import Channel, Person
-from bot.core.domain.team import Decision
+from bot.decisions.models import Decision
 from bot.engine.create import Request, new_table
 from bot.sandbox.slack.reading import notified
-from bot.store import index_entries, server
+from bot.store import derived as index_entries
+from bot.store import server
+from bot.table.models import Channel, Person
 from tests.support.team import QUESTION
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"

@@ -1,6 +1,6 @@
 """What stands beside a synthesis or an answer says what happened, wherever it is read."""
 
-from bot.api.result.roundtable import Result
+from bot.api.result import Result
 from tests.stories.test_at_a_glance import quotations
 from tests.stories.test_pictures import DASHBOARD
 from tests.support.hosts import AUTO, ask_about, hold_round, host_says

@@ -8,11 +8,11 @@ from gettext import NullTranslations
 
 import pytest
 
-from bot.archive.adr_import.parse import parse_adr
-from bot.archive.files import Folder, owner_of
-from bot.archive.madr import with_english_headings, write_decisions
 from bot.core import i18n
 from bot.core.i18n import _, in_language
+from bot.decisions.adr_reading import parse_adr
+from bot.record.files import Folder, owner_of
+from bot.record.madr import with_english_headings, write_decisions
 from tests.support.models import behave, honest_synthesis, is_confirmation, is_host
 
 GERMAN = "Sollen wir die Abrechnung auf Postgres umstellen?"

@@ -3,10 +3,10 @@
 import asyncio
 import threading
 
-from bot.core.domain.model_call import Answer
-from bot.core.domain.public_view import PublicView
 from bot.core.i18n import current_locale, in_language
 from bot.engine.long_texts import QUICK_CHARS, off_the_loop
+from bot.table.model_call import Answer
+from bot.table.public_view import PublicView
 
 
 def view_of(characters):

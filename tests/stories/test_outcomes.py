@@ -2,10 +2,9 @@
 
 from datetime import date, timedelta
 
-from bot.archive.files import Folder
-from bot.archive.madr import write_decisions
-from bot.slack.views.forms.deciding import due_field
-from bot.slack.views.forms.outcomes import result_field
+from bot.decisions.slack_forms import due_field, result_field
+from bot.record.files import Folder
+from bot.record.madr import write_decisions
 from tests.stories.test_home import home
 from tests.support.team import QUESTION
 

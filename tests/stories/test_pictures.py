@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.mailbox.harness import TOKENS, seated
+from tests.guests.harness import TOKENS, seated
 from tests.stories.test_evidence import ask_in_form
 from tests.support.models import parts
 from tests.support.pictures import drawn_pdf, picture, place_picture, saved, text
@@ -112,7 +112,7 @@ async def test_without_tesseract_a_picture_waits_for_the_asker(team, seats, monk
 
 
 async def test_the_picture_past_the_limit_is_refused_with_advice(team, seats, monkeypatch):
-    monkeypatch.setattr("bot.core.domain.pictures.MAX_PICTURES", 1)
+    monkeypatch.setattr("bot.sources.rules.MAX_PICTURES", 1)
     await team.start(seats=seats)
     thread = await ask_in_form(team, files=[DASHBOARD, ("other.png", DASHBOARD[1])])
 

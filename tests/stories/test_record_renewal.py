@@ -2,8 +2,9 @@
 
 from datetime import timedelta
 
-from bot.core.domain import decisions, record_renewal
-from bot.core.domain.arguments import NewPosition
+from bot.decisions.rules import add_position
+from bot.record import rules as record_renewal
+from bot.table.arguments import NewPosition
 from tests.support.hosts import AUTO, hold_round
 from tests.support.models import VIEWS, behave
 from tests.support.providers import Reply
@@ -45,7 +46,7 @@ async def test_positions_that_never_pause_do_not_put_the_renewal_off_for_ever(te
     start = table.now
     for second in range(60):
         table.now = start + timedelta(seconds=second)
-        decisions.add_position(table, table.asker, NewPosition(view=f"View {second}"))
+        add_position(table, table.asker, NewPosition(view=f"View {second}"))
     assert record_renewal.renewal_due(table) == start + record_renewal.LONGEST_WAIT
 
 

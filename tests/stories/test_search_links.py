@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.core.domain.model_call import Citation
+from bot.text.markdown import Citation
 from tests.support.models import VIEWS
 from tests.support.providers import Reply
 

@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from bot.slack.listeners import dialogs
+from bot.slack.listeners.interaction import LOOKUP_S
 from tests.faults.promise import at_rest
 from tests.faults.slack_faults import direct_messages, posting
 from tests.support.team import QUESTION, eventually
@@ -88,7 +88,7 @@ async def at_home(team):
 
 
 async def test_the_form_from_home_opens_even_if_slack_is_slow_to_say_who_is_in_the_channel(team, at_home):
-    team.slack.faults.delay("conversations.info", dialogs.LOOKUP_S + 2.5)
+    team.slack.faults.delay("conversations.info", LOOKUP_S + 2.5)
     await choose_in_home(team)
     await team.until(lambda: team.ann.modal and "Question" in team.ann.modal.fields)
 

@@ -4,8 +4,8 @@ import unicodedata
 
 import pytest
 
-from bot.core.domain.public_view import PublicRoundtable
-from bot.core.domain.roundtable import Roundtable
+from bot.table.public_view import PublicRoundtable
+from bot.table.roundtable import Roundtable
 from tests.support.team import QUESTION
 
 

@@ -3,8 +3,8 @@
 import json
 from datetime import UTC, date, datetime
 
-from bot.core.domain.model_call import Charge
-from bot.store.spending_report import Spend, spending_report
+from bot.store.spending import Spend, spending_report
+from bot.table.model_call import Charge
 from tests.stories.test_home import home
 from tests.support.team import QUESTION, eventually
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from bot.core.synthesis.schema import HEADINGS
+from bot.synthesis.models import HEADINGS
 from tests.support.hosts import AUTO, ask_about, host_says, part
 from tests.support.models import VIEWS, behave, number_of
 from tests.support.providers import Reply

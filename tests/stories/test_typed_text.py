@@ -2,8 +2,8 @@
 
 import pytest
 
-from bot.archive.files import Folder
-from bot.archive.madr import write_decisions
+from bot.record.files import Folder
+from bot.record.madr import write_decisions
 from bot.sandbox.slack.reading import nodes
 from tests.typed_text import EXAMPLES, quotations
 

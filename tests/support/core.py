@@ -2,11 +2,11 @@
 
 from datetime import UTC, datetime
 
-from bot.core.domain import flow, results
-from bot.core.domain.model_call import Answer
-from bot.core.domain.models import Participant, Person
-from bot.core.domain.public_view import PromptView, PublicRoundtable
-from bot.core.domain.roundtable import Roundtable
+from bot.table import flow, results
+from bot.table.model_call import Answer
+from bot.table.models import Participant, Person
+from bot.table.public_view import PromptView, PublicRoundtable
+from bot.table.roundtable import Roundtable
 
 NOW = datetime(2027, 1, 31, 9, 5, tzinfo=UTC)
 ANN = Person(id="U1", name="Ann")

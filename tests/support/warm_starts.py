@@ -17,7 +17,7 @@ import time
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-PRELOADED = ("bot.cli", "bot.service", "bot.terminal.run", "bot.seats.litellm_adapter")
+PRELOADED = ("bot.cli.main", "bot.service", "bot.terminal.run", "bot.seats.litellm_adapter")
 POLL_S = 0.001
 
 
@@ -108,7 +108,7 @@ def _become_command(arguments, environ, folder, streams, status):
     os.environ.update(environ)
     sys.argv[1:] = arguments
     try:
-        sys.modules["bot.cli"].main()
+        sys.modules["bot.cli.main"].main()
     except SystemExit as ended:
         Path(status).write_text(str(1 if isinstance(ended.code, str) else ended.code or 0))
         raise

@@ -9,7 +9,7 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 from PIL.Image import Image
 
-from bot.core.notices import Notice
+from bot.core.notice import Notice
 from bot.documents import ocr
 from bot.documents.file import File
 from bot.documents.layout import Box

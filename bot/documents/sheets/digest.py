@@ -15,7 +15,7 @@ from datetime import datetime
 from itertools import compress, islice, zip_longest
 from typing import Self, TypeVar
 
-from bot.core.notices import Notice
+from bot.core.notice import Notice
 from bot.core.value import Value
 from bot.documents.model import Shortened, Shortener
 from bot.documents.notation import table

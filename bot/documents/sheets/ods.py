@@ -9,14 +9,7 @@ from bot.documents.file import File
 from bot.documents.model import TOO_LARGE, Extract, Unreadable
 from bot.documents.notation import link
 from bot.documents.opendocument_styles import Styles
-from bot.documents.package import (
-    MANIFEST,
-    StreamedElement,
-    attributes,
-    local_name,
-    stream,
-    whole_number,
-)
+from bot.documents.package import MANIFEST, StreamedElement, attributes, local_name, stream, whole_number
 from bot.documents.sheets.cells import garbage_collection_paused
 from bot.documents.sheets.number_formats import duration, number_format
 from bot.documents.sheets.workbook import (

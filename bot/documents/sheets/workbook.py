@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Literal, NamedTuple, TypeVar
 
-from bot.core.notices import Notice
+from bot.core.notice import Notice
 from bot.documents import notation
 from bot.documents.model import MAX_BYTES, TOO_LARGE, Extract, Omissions, Unreadable
 from bot.documents.notation import link

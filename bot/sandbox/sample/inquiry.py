@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from bot.core.prompts.inquiry import TITLE
+from bot.inquiry.prompts import TITLE
 from bot.sandbox.sample.script import numbered_sentences
 
 MAX_TERMS = 2

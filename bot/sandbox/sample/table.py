@@ -8,12 +8,12 @@ from contextlib import asynccontextmanager
 
 from bot.config import Config, HostConfig, SeatConfig
 from bot.core.errors import Refusal
-from bot.core.prompts import prompt
 from bot.sandbox.model_server import serve_models
 from bot.sandbox.sample import inquiry
 from bot.sandbox.sample.host import synthesize
 from bot.sandbox.sample.script import numbered_sentences, parts_of, script
 from bot.sandbox.sample.seats import STATEMENTS, confirm, speak
+from bot.text.templates import prompt
 
 KEY_VARIABLE = "SCRIPTED_KEY"
 # Label: icon, and seconds of "thought", so that the answers can be seen to land one by one.
@@ -44,7 +44,7 @@ async def scripted_models(config: Config) -> AsyncIterator[tuple[Config, dict[st
 
 
 async def _respond_slowly(model: str, system: str, user: str) -> str:
-    await asyncio.sleep(SEATS[_label(model)][1] if system == prompt("seat") else HOST_S)
+    await asyncio.sleep(SEATS[_label(model)][1] if system == prompt("table/seat") else HOST_S)
     return respond(model, system, user)
 
 
@@ -54,7 +54,7 @@ def _label(model: str) -> str:
 
 def respond(model: str, system: str, user: str) -> str:
     parts = parts_of(user)
-    if system == prompt("seat"):
+    if system == prompt("table/seat"):
         return speak(_label(model), parts)
     if question := inquiry.question_in(parts):
         return json.dumps(inquiry.answer(question, parts))

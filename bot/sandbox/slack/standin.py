@@ -10,14 +10,7 @@ from aiohttp import web
 from bot.sandbox.slack import api, wire
 from bot.sandbox.slack.errors import Rejection, SlackError
 from bot.sandbox.slack.link import Link
-from bot.sandbox.slack.model import (
-    BOT_USER_ID,
-    OTHER_TEAM_ID,
-    TEAM_ID,
-    Channel,
-    ChannelKind,
-    User,
-)
+from bot.sandbox.slack.model import BOT_USER_ID, OTHER_TEAM_ID, TEAM_ID, Channel, ChannelKind, User
 from bot.sandbox.slack.person import Person
 from bot.sandbox.slack.reading import Json
 from bot.sandbox.slack.workspace import Workspace

@@ -1,10 +1,7 @@
-"""Calls to Slack's Web API.
-
-A call that fails raises one of three errors, which a caller has to tell apart: `RateLimited` (try later),
-`OutcomeUnknown` (it may have worked) and `Rejected` (it will not work).
-"""
+"""Calls to Slack's Web API, and its error codes."""
 
 import asyncio
+import re
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -16,10 +13,128 @@ from redis.exceptions import RedisError
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.slack.client import error_codes
-from bot.slack.client.message_text import with_full_text
+from bot.slack.views.text import WORD_JOINER, escape
 from bot.store.cache import Cache
 from bot.telemetry import SLACK_CALLS
+from bot.text.plain_text import hide_markup, one_line
+
+# Slack's error codes, grouped by what they mean for the bot.
+
+# The call may or may not have taken effect.
+MAYBE_DONE = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "update_failed"}
+# Slack sends these with HTTP 200 as well as with 429.
+RATE_LIMITED = {"rate_limited", "ratelimited"}
+# The workspace or the channel is being moved, and will be back.
+MIGRATING = {"team_added_to_org", "org_login_required", "external_channel_migrating"}
+
+ARCHIVED = {"is_archived", "is_inactive"}
+NO_THREADS = {"restricted_action_non_threadable_channel", "restricted_action_thread_locked"}
+READ_ONLY = {
+    "restricted_action",
+    "restricted_action_read_only_channel",
+    "restricted_action_thread_only_channel",
+}
+NOT_A_MEMBER = {"not_in_channel", "channel_not_found"}
+# No message would get into this channel, whatever it held.
+CHANNEL_CLOSED = {
+    *ARCHIVED,
+    *NO_THREADS,
+    *READ_ONLY,
+    *NOT_A_MEMBER,
+    "account_inactive",
+    "ekm_access_denied",
+    "invalid_auth",
+    "missing_scope",
+    "not_authed",
+    "team_access_not_granted",
+    "token_expired",
+    "token_revoked",
+}
+
+FILE_GONE = {"file_not_found", "file_deleted"}
+GONE = {"message_not_found", "thread_not_found", *FILE_GONE}
+UNEDITABLE = {"edit_window_closed", "cant_update_message", "block_mismatch"}
+UNDELETABLE = {
+    "cant_delete_message",
+    "cant_delete_file",
+    "compliance_exports_prevent_deletion",
+    "delete_not_allowed",
+    "file_deleting_disabled",
+}
+
+
+# The top-level `text` of a message. Notifications and screen readers use it, and never the blocks.
+
+MAX_POST_BYTES = 39_000  # Slack cuts a new message's text at 40,000 characters.
+MAX_EDIT_BYTES = 4_000  # Slack refuses an edit whose text is longer.
+ELLIPSIS = "…"
+
+_RUNS_ON = {"rich_text_section", "rich_text_quote", "rich_text_preformatted"}
+_CONTROLS = {"actions", "context_actions", "input"}  # A screen reader reaches these by themselves.
+_CHILDREN = ("title", "text", "fields", "elements", "rows", "child_blocks")
+_CUT_TOKEN = re.compile(r"(<[^<>]*|&[a-z]*)\Z")
+_LINK = re.compile(r"<(\w+:[^<>|]*)(?:\|([^<>]*))?>")
+_IN_ADDRESS = re.compile(r"(?<=:)(?=//)|(?<=\w\.)(?=[^\W\d_]{2})")
+
+
+def with_full_text(message: dict[str, Any], *, is_edit: bool = False) -> dict[str, Any]:
+    """The message with all that its blocks say in `text`, escaped.
+
+    The `text` that it came with is a summary. If that mentions someone it stays in front, since it is what
+    their notification should say. Otherwise it would only make a screen reader say the same thing twice.
+    """
+    if not message.get("blocks"):
+        return message
+    summary, body = message.get("text", ""), _text_of(message["blocks"])
+    if "<@" in summary and not body.startswith(summary):
+        body = f"{summary}\n{body}"
+    if is_edit:
+        return message | {"text": _within(_without_links(body or summary), MAX_EDIT_BYTES)}
+    return message | {"text": _within(body or summary, MAX_POST_BYTES)}
+
+
+def _without_links(text: str) -> str:
+    """A message's `text` with nothing that Slack could unfurl, since an edit has no way to turn that off."""
+    return _IN_ADDRESS.sub(WORD_JOINER, _LINK.sub(lambda link: link[2] or link[1], text))
+
+
+def _text_of(node: Any, separator: str = "\n") -> str:
+    if isinstance(node, list | tuple):
+        return separator.join(filter(None, map(_text_of, node)))
+    if not isinstance(node, dict):
+        return escape(node) if isinstance(node, str) else ""
+    match node.get("type"):
+        case "mrkdwn":
+            return str(node["text"])  # It is escaped already, and its mentions and links are meant.
+        case "markdown":
+            return escape("\n".join(filter(None, map(one_line, hide_markup(node["text"]).split("\n")))))
+        case "image":
+            return escape(node.get("alt_text", ""))
+        case "link":
+            return escape(node.get("text") or node["url"])
+        case "user":
+            return f"<@{node['user_id']}>"
+        case "context":
+            return _text_of(node["elements"], " · ")
+        case kind if kind in _RUNS_ON:
+            return _text_of(node["elements"], "")
+        case kind if kind in _CONTROLS:
+            return ""
+    return _text_of([node.get(name) for name in _CHILDREN])
+
+
+def _within(text: str, max_bytes: int) -> str:
+    encoded = text.encode(errors="replace")
+    if len(encoded) <= max_bytes:
+        return encoded.decode()
+    kept = encoded[: max_bytes - len(ELLIPSIS.encode())].decode(errors="ignore")
+    return _CUT_TOKEN.sub("", kept).rstrip() + ELLIPSIS
+
+
+# Calls to Slack's Web API.
+#
+# A call that fails raises one of three errors, which a caller has to tell apart: `RateLimited` (try later),
+# `OutcomeUnknown` (it may have worked) and `Rejected` (it will not work).
 
 Json = dict[str, Any]
 
@@ -187,11 +302,11 @@ def _error_for(response: Any) -> SlackError:
     if status == 429:
         return _rate_limited(response.headers)
     code = response.data.get("error") if status < 500 and isinstance(response.data, dict) else None
-    if code in error_codes.RATE_LIMITED:
+    if code in RATE_LIMITED:
         return _rate_limited(response.headers)
-    if code in error_codes.MIGRATING:
+    if code in MIGRATING:
         return RateLimited(MIGRATION_RETRY_S)
-    if not code or code in error_codes.MAYBE_DONE:
+    if not code or code in MAYBE_DONE:
         return OutcomeUnknown()
     faults = response.data.get("errors") or []
     return Rejected(

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from bot.config import Config
-from bot.core.domain.models import Channel
 from bot.slack.client.api import Json, SlackApi
 from bot.store.channel_settings import ChannelSettingsStore
+from bot.table.models import Channel
 
 # The bot's own channels come first, since the workspace's list is long and Slack gives it slowly.
 _LISTS = {

@@ -1,19 +1,48 @@
-"""Who people are, what a channel is, and who can see it. Answers are kept briefly, to spare Slack's rates."""
+"""Who people are, what a channel is, and who can see it."""
 
 import asyncio
+import re
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
-from bot.core.domain.models import Channel, Person
 from bot.core.errors import Refusal
 from bot.core.i18n import _
-from bot.core.text.language_names import locale_for
 from bot.slack.client.api import Json, Rejected, SlackApi, SlackError
 from bot.slack.client.channel_rules import ChannelRules
-from bot.slack.client.names import Kind, mentions_in
 from bot.slack.views.text import decode
+from bot.table.models import Channel, Person
+from bot.text.languages import locale_for
+
+# Finding the people, channels and user groups that a payload mentions by id alone.
+
+Kind = Literal["user", "channel", "usergroup"]
+
+_TOKEN = re.compile(r"<(@|#|!subteam\^)([A-Z0-9_]+)\|?>")
+_TOKEN_KINDS: dict[str, Kind] = {"@": "user", "#": "channel", "!subteam^": "usergroup"}
+
+
+def mentions_in(node: object) -> Iterator[tuple[Kind, str]]:
+    """The ids in encoded text, or anywhere in messages, their authors included."""
+    if isinstance(node, str):
+        yield from ((_TOKEN_KINDS[sign], id_) for sign, id_ in _TOKEN.findall(node))
+    elif isinstance(node, list):
+        for each in node:
+            yield from mentions_in(each)
+    elif isinstance(node, dict):
+        for kind in _TOKEN_KINDS.values():
+            if node.get("type") == kind and (id_ := node.get(f"{kind}_id")):
+                yield kind, id_
+        if "ts" in node and isinstance(node.get("user"), str):
+            yield "user", node["user"]
+        if node.get("author_id") and not node.get("author_name"):
+            yield "user", node["author_id"]
+        yield from mentions_in(list(node.values()))
+
+
+# Who people are, what a channel is, and who can see it. Answers are kept briefly, to spare Slack's rates.
 
 USER_TTL_S = 300
 CHANNEL_TTL_S = 30

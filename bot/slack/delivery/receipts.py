@@ -1,4 +1,4 @@
-"""What has been sent for a roundtable. Receipts are stored apart from its state, and only under its lease."""
+"""What has been sent for a roundtable, and the ways in which a step of delivery ends early."""
 
 import json
 from bisect import bisect_right
@@ -8,8 +8,27 @@ from pydantic import BaseModel
 
 from bot import clock
 from bot.core.errors import NewerFormat
-from bot.slack.delivery.signals import NotYet
-from bot.store.lease import Lease
+from bot.store.claims import Lease
+
+# The ways in which a step of delivery ends early, other than an error from Slack.
+
+
+class NotYet(Exception):
+    """The step has to wait, so a later pass takes it up."""
+
+    def __init__(self, wait_s: float) -> None:
+        self.wait_s = wait_s
+
+
+class RunAgain(Exception):
+    """What this pass works from is out of date, so a new pass should start at once."""
+
+
+class RootGone(Exception):
+    """Someone deleted the channel message that the thread hangs from."""
+
+
+# What has been sent for a roundtable. Receipts are stored apart from its state, and only under its lease.
 
 FORMAT = 2
 ROOT = "root"

@@ -1,39 +1,142 @@
-"""One pass at making a thread match its roundtable. New messages go first, so an edit never holds them up."""
+"""One pass at making a thread match its roundtable."""
 
+import asyncio
 import secrets
 from collections.abc import Awaitable
 from contextlib import suppress
 from functools import partial
 
 from bot import clock
-from bot.core.domain import clients
-from bot.core.domain.earlier_decisions import keep_related
-from bot.core.domain.models import Status
-from bot.core.domain.public_view import PublicView
-from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.state import WORKING
 from bot.core.i18n import in_language
-from bot.core.notices.clients import ChannelRefused
+from bot.decisions.related import keep_related
+from bot.decisions.slack_related import still_visible
+from bot.decisions.slack_views import Related, earlier_decision_posts
 from bot.engine.engine import Engine
 from bot.engine.long_texts import off_the_loop
-from bot.slack.client.api import OutcomeUnknown, RateLimited, Rejected, SlackApi, SlackError
+from bot.slack.client.api import Installation, OutcomeUnknown, RateLimited, Rejected, SlackApi, SlackError
 from bot.slack.client.directory import Directory
-from bot.slack.delivery.blocked import BLOCKED, REMAINS_MEMO_S, give_back, remains_memo, wait_while_blocked
-from bot.slack.delivery.contents import Contents
-from bot.slack.delivery.links import decisions_with_links
-from bot.slack.delivery.private_questions import ask_privately, askers_locale, private_question_key
-from bot.slack.delivery.receipts import ROOT, UNKNOWN, Receipt, Receipts
-from bot.slack.delivery.record import attach_record
-from bot.slack.delivery.remover import Remover
+from bot.slack.delivery.obstacles import (
+    BLOCKED,
+    REMAINS_MEMO_S,
+    give_back,
+    remains_memo,
+    wait_for_asker,
+    wait_while_blocked,
+)
+from bot.slack.delivery.receipts import ROOT, UNKNOWN, NotYet, Receipt, Receipts, RootGone, RunAgain
 from bot.slack.delivery.sender import Sender
-from bot.slack.delivery.signals import NotYet, RootGone, RunAgain
 from bot.slack.delivery.slack_thread import SlackThread
-from bot.slack.delivery.withdrawn import wait_for_asker
-from bot.slack.related import still_visible
-from bot.slack.views.messages.earlier_decisions import Related
-from bot.slack.views.messages.post import Attachment, Message, Post
-from bot.slack.views.messages.thread import RECORD
+from bot.slack.delivery.uploader import Remover, attach_record
+from bot.slack.views.channel_message import root
+from bot.slack.views.controls import private_question
+from bot.slack.views.post import Attachment, Message, Post
+from bot.slack.views.thread import RECORD, answer_key, thread
+from bot.store.index import load_all_public
+from bot.store.roundtables import RoundtableStore
+from bot.table import clients
+from bot.table.gates import PRIVATE_GATES
+from bot.table.models import Status
+from bot.table.notices import ChannelRefused
+from bot.table.public_view import PublicRoundtable, PublicView
+from bot.table.quotations import Quotation
+from bot.table.roundtable import WORKING, Roundtable, RoundtableState
 from bot.telemetry import EDITS_DROPPED
+
+# Links to other roundtables' threads, read from their receipts.
+
+
+async def root_link(store: RoundtableStore, installation: Installation, table: RoundtableState) -> str | None:
+    """The permalink of a roundtable's channel message, if it has one."""
+    stored = await store.receipt(table.id, ROOT)
+    ts = next(iter(Receipt.decode(stored).ts), None) if stored else None
+    return installation.permalink(table.channel.id, ts, ts) if ts and table.channel else None
+
+
+async def decisions_with_links(
+    store: RoundtableStore, installation: Installation, ids: list[str]
+) -> list[tuple[PublicRoundtable, str | None]]:
+    """Those of these roundtables that are still stored, each with its permalink."""
+    tables = await load_all_public(store, ids)
+    links = await asyncio.gather(*(root_link(store, installation, table) for table in tables))
+    return list(zip(tables, links, strict=True))
+
+
+# What a roundtable's thread should hold. Its messages link to one another, so they depend on the receipts too.
+
+
+class Contents:
+    """Lists the posts and files of one thread. Each is drawn later, with links to whatever is sent by then."""
+
+    def __init__(self, slack_thread: SlackThread, view: PublicView) -> None:
+        self._thread = slack_thread
+        self._receipts = slack_thread.receipts
+        self._view = view
+
+    def in_order(self, related: list[Related]) -> list[Post | Attachment]:
+        return [
+            Post(ROOT, lambda: [self._root()], live=True),
+            *earlier_decision_posts(self._view.table, related),
+            *thread(self._view, self._address, self._link_to),
+        ]
+
+    def _root(self) -> Message:
+        records = [
+            each for key, each in self._receipts.by_key.items() if key.startswith(RECORD) and each.done
+        ]
+        newest = self._receipts[f"{RECORD}:{self._view.table.record_edition}"]
+        record = newest if newest.done else next(iter(records), newest)
+        # A link to the file itself would share it in the channel, which Slack can refuse.
+        link = self._thread.permalink(record.ts[0]) if record.ts else record.link
+        replacement = self._receipts[ROOT].replacement
+        return root(
+            self._view, self._address, link, record_is_newest=record is newest, replacement=replacement
+        )
+
+    def _address(self, quotation: Quotation) -> str | None:
+        ts = self._receipts[answer_key(quotation.turn)].ts_at(quotation.offset)
+        return self._thread.permalink(ts) if ts else None
+
+    def _link_to(self, key: str) -> str | None:
+        sent = self._receipts[key].ts
+        return self._thread.permalink(sent[0]) if sent else None
+
+
+# Putting a question to the asker alone, when even the question could give a secret away.
+
+
+def private_question_key(table: Roundtable) -> str:
+    return f"whisper:{table.gate}:{table.step}"
+
+
+async def ask_privately(thread: SlackThread, directory: Directory, table: Roundtable) -> None:
+    """Ask once, if the roundtable waits at a private gate. If Slack refuses a private note, a DM is sent."""
+    key = private_question_key(table)
+    if (
+        table.deleted
+        or table.stopped
+        or table.responsible.is_client
+        or table.gate not in PRIVATE_GATES
+        or thread.receipts[key].done
+    ):
+        return
+    with in_language(await askers_locale(directory, table)):
+        message = private_question(table)
+    content = {"text": message.summary, "blocks": message.blocks}
+    try:
+        await thread.api.call(
+            "chat.postEphemeral", channel=thread.channel, user=table.responsible.id, **content
+        )
+    except Rejected:
+        await thread.api.call("chat.postMessage", channel=table.responsible.id, **content)
+    await thread.receipts.save(key, Receipt(done=True))
+
+
+async def askers_locale(directory: Directory, table: Roundtable) -> str | None:
+    """The language for what only the asker is shown."""
+    return None if table.client else await directory.locale(table.asker.id)
+
+
+# One pass at making a thread match its roundtable. New messages go first, so an edit never holds them up.
 
 CONTROLS = "controls"  # How the key of the control message begins.
 AT_ONCE_S = 0.01  # The delay that stands for "run another pass as soon as possible".

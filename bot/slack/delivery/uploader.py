@@ -1,8 +1,4 @@
-"""Sharing a file exactly once.
-
-Slack completes an upload only once, so that last step is safe to repeat. It shares the file some time after
-it has answered, and now and then never, so a file counts as sent only when `files.info` lists its message.
-"""
+"""Attaching the record to a thread exactly once, and taking down old records and messages."""
 
 import asyncio
 import json
@@ -10,18 +6,40 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from bot import clock
-from bot.slack.client import error_codes
-from bot.slack.client.api import Json, OutcomeUnknown, RateLimited, Rejected
-from bot.slack.delivery.receipts import Receipt
-from bot.slack.delivery.signals import NotYet
+from bot.core.i18n import _
+from bot.engine.engine import Engine
+from bot.engine.long_texts import off_the_loop
+from bot.slack.client import threads
+from bot.slack.client.api import (
+    ARCHIVED,
+    FILE_GONE,
+    NOT_A_MEMBER,
+    UNDELETABLE,
+    Json,
+    OutcomeUnknown,
+    RateLimited,
+    Rejected,
+)
+from bot.slack.client.directory import Directory
+from bot.slack.delivery.receipts import NotYet, Receipt, RootGone, RunAgain
+from bot.slack.delivery.sender import Sender, find_unconfirmed
 from bot.slack.delivery.slack_thread import SlackThread
-from bot.slack.views.messages.post import Attachment
+from bot.slack.views.blocks import context
+from bot.slack.views.post import Attachment, Message
+from bot.slack.views.text import literal
+from bot.table import results
+from bot.table.public_view import PublicView
+
+# Sharing a file exactly once.
+#
+# Slack completes an upload only once, so that last step is safe to repeat. It shares the file some time after
+# it has answered, and now and then never, so a file counts as sent only when `files.info` lists its message.
 
 MAX_FAILURES = 5  # A firewall may let the API through and not the upload host, for ever.
 FIRST_LOOKS_S = (0.1, 0.3, 0.8)  # The pauses before each look for a file that has just been uploaded.
 LOOK_AGAIN_S = (0.5, 5)  # The least and the most time between later looks.
 SHARE_PATIENCE_S = 30  # A file that has not shown by then is uploaded again.
-_CHANNEL_CLOSED = {*error_codes.ARCHIVED, *error_codes.NOT_A_MEMBER}
+_CHANNEL_CLOSED = {*ARCHIVED, *NOT_A_MEMBER}
 
 
 class Uploader:
@@ -71,7 +89,7 @@ class Uploader:
         try:
             await self._api.call("files.delete", file=file_id)
         except Rejected as rejected:
-            if rejected.code not in error_codes.FILE_GONE:
+            if rejected.code not in FILE_GONE:
                 raise
             return False
         return True
@@ -151,7 +169,125 @@ class Uploader:
         try:
             file: Json = (await self._api.call("files.info", file=file_id))["file"]
         except Rejected as rejected:
-            if rejected.code not in error_codes.FILE_GONE:
+            if rejected.code not in FILE_GONE:
                 raise
             return None
         return file
+
+
+# Taking down what was sent: old controls and records, duplicates, or a whole thread.
+
+
+class Remover:
+    """Deletes messages and files. One that Slack will not let go does not stop the others from going."""
+
+    def __init__(self, thread: SlackThread) -> None:
+        self._thread = thread
+        self._receipts = thread.receipts
+        self._uploader = Uploader(thread)
+        self.refused: Rejected | None = None  # Set once something could be neither deleted nor blanked.
+
+    async def remove(self, key: str, *, moving: bool = False) -> None:
+        """Delete all that was sent under this key.
+
+        With `moving`, the post is about to be sent again elsewhere. If a person had deleted it, it keeps
+        counting as sent, so that it stays deleted.
+        """
+        receipt = self._receipts[key]
+        receipt.wait_for_outcome()
+        if file := receipt.file:
+            if receipt.since:  # The call that shares the file got no reply, and may still land.
+                await self._uploader.cancel(file)
+            # The file's message goes too, or it would stay and say "This file was deleted".
+            receipt.ts = await self._uploader.messages_with(file) or receipt.ts
+            await self._take_down(key, receipt, lambda: self._uploader.delete(file))
+            receipt.file = receipt.since = None
+        if receipt.since:
+            found, _root_gone = await find_unconfirmed(self._thread, key, receipt)
+            for ts in found:
+                receipt.add_message(ts)
+            receipt.since = None
+        while receipt.ts:
+            await self._take_down(key, receipt, lambda: self._thread.delete(receipt.ts[-1]))
+            receipt.drop_last_message()
+        stays_deleted = moving and receipt.done and not receipt.lost
+        await self._receipts.save_or_drop(key, Receipt(done=stays_deleted, twin_check=receipt.twin_check))
+
+    async def shorten(self, key: str, count: int) -> None:
+        """Delete all but the first `count` messages of a post."""
+        receipt = self._receipts[key]
+        while len(receipt.ts) > count:
+            await self._despite_refusal(self._thread.delete(receipt.ts[-1]))
+            receipt.drop_last_message()
+            await self._receipts.save(key, receipt)
+
+    async def remove_twins(self, key: str) -> None:
+        receipt = self._receipts[key]
+        found, _root_gone = await self._thread.find(key)
+        for ts, _piece in found:
+            if ts not in receipt.ts:
+                await self._despite_refusal(self._thread.delete(ts))
+        receipt.twin_check = None
+        await self._receipts.save_or_drop(key, receipt)
+
+    async def _take_down(self, key: str, receipt: Receipt, delete: Callable[[], Awaitable[bool]]) -> None:
+        """The receipt is marked first. After a lost reply, the bot's own deletion would pass for a person's."""
+        was_lost, receipt.lost = receipt.lost, True
+        await self._receipts.save(key, receipt)
+        try:
+            receipt.lost = await self._despite_refusal(delete()) or was_lost
+        except (RateLimited, Rejected):
+            receipt.lost = was_lost
+            await self._receipts.save(key, receipt)
+            raise
+
+    async def _despite_refusal(self, deletion: Awaitable[bool]) -> bool:
+        """Whether the deletion removed something."""
+        try:
+            return await deletion
+        except Rejected as rejected:
+            if rejected.code not in UNDELETABLE:
+                raise
+            self.refused = rejected
+            return False
+
+
+# Attaching the record to a thread: as a file, or as text where the workspace will not take the file.
+
+
+async def attach_record(
+    engine: Engine, directory: Directory, thread: SlackThread, view: PublicView, record: Attachment
+) -> None:
+    """Carry on from wherever an earlier try stopped. Raises `NotYet` until the record shows."""
+    receipt = thread.receipts[record.key]
+    if receipt.done:
+        return
+    if not receipt.uploaded_at and await _store_new_replies(engine, directory, thread, view):
+        raise RunAgain  # The replies have changed the state, and belong in the record.
+    begun_as_text = not receipt.file and (receipt.ts or receipt.since)
+    if not begun_as_text:
+        if await Uploader(thread).share(record, lambda: off_the_loop(view, record.content)):
+            return
+        await Remover(thread).remove(record.key)
+    await _post_as_text(thread, view, record)
+
+
+async def _store_new_replies(
+    engine: Engine, directory: Directory, thread: SlackThread, view: PublicView
+) -> bool:
+    """Bring the team's own discussion into the state. Returns whether there was anything new."""
+    root_ts = thread.receipts.root_ts
+    replies = await threads.team_replies(thread.api, directory, thread.channel, root_ts, within_s=0)
+    if replies is None:
+        raise RootGone
+    if results.redacted(replies) == view.replies:
+        return False
+    await engine.change(thread.table_id, lambda table: results.store_replies(table, replies))
+    return True
+
+
+async def _post_as_text(thread: SlackThread, view: PublicView, record: Attachment) -> None:
+    note = _("*{name}* · as text, since this workspace would not take the file").format(name=record.name)
+    pieces = literal(await off_the_loop(view, record.content))
+    messages = [Message(record.name, [context(note, record.comment), *each]) for each in pieces]
+    await Sender(thread).post(record.key, messages)

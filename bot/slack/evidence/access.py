@@ -1,15 +1,36 @@
-"""Who may bring a thread or a file to a roundtable. The bot can see much that the asker cannot."""
+"""Who may bring a thread or a file to a roundtable, and how long Slack is waited for."""
 
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from bot.config import Config
-from bot.core.domain.models import CLIENT_PREFIX, Channel, Person
-from bot.core.domain.roundtable import Roundtable
-from bot.core.domain.source import Source
-from bot.core.notices.slack_sources import NotInSlack
-from bot.slack.client.api import Json
+from bot.slack.client.api import Json, Rejected, SlackError
 from bot.slack.client.directory import ChannelFacts, Directory
-from bot.sources import Unreadable
+from bot.sources import TIME_LIMIT_S, Unreadable
+from bot.sources.notices import NotInSlack, ScopeMissing, SlackRefused, SlackTooSlow
+from bot.table.models import CLIENT_PREFIX, Channel, Person
+from bot.table.roundtable import Roundtable
+from bot.table.source import Source
+
+# The time limit on what a source asks of Slack, and Slack's errors as reasons why it was not read.
+
+
+@asynccontextmanager
+async def asking_slack(optional_scope: str | None = None) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(TIME_LIMIT_S):
+            yield
+    except Rejected as rejected:
+        if optional_scope and rejected.code == "missing_scope":
+            raise Unreadable(ScopeMissing(scope=optional_scope)) from None
+        raise Unreadable(SlackRefused(code=rejected.code)) from None
+    except (SlackError, TimeoutError):
+        raise Unreadable(SlackTooSlow(seconds=TIME_LIMIT_S)) from None
+
+
+# Who may bring a thread or a file to a roundtable. The bot can see much that the asker cannot.
 
 MAX_SHARES = 20  # Each channel in which a file is shared takes a request.
 

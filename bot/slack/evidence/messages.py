@@ -1,24 +1,140 @@
-"""A thread as a source, and what is pasted or forwarded in a mention."""
+"""Messages in Slack as a source: a thread, another roundtable, and what is pasted or forwarded in a mention."""
 
-from dataclasses import dataclass
+import asyncio
+from bisect import bisect_right
+from collections import deque
+from dataclasses import dataclass, replace
 
-from bot.core.domain.source import MAX_SOURCES, Evidence, Source
-from bot.core.formatting import count
-from bot.core.notices import Notice
-from bot.core.notices.slack_sources import NotInSlack, TooManyMessages
+from bot.core.formatting import count, shorten
+from bot.core.notice import Notice
+from bot.decisions.notices import CompactForm, DecisionGone
+from bot.decisions.prompts import compact_form
+from bot.documents.model import Shortened, Shortener
 from bot.documents.notices import CannotRead, NotSent
 from bot.slack.client import threads
 from bot.slack.client.api import Json, SlackApi
-from bot.slack.client.block_text import unix_time
 from bot.slack.client.directory import PATIENT_NAME_WAIT_S
-from bot.slack.client.message_content import MessageContent, is_forwarded
-from bot.slack.evidence.access import Access
-from bot.slack.evidence.earlier_decision import compact_reading
+from bot.slack.client.message_content import MessageContent, is_forwarded, unix_time
+from bot.slack.delivery.thread_sync import root_link
+from bot.slack.evidence.access import Access, asking_slack
+from bot.slack.evidence.files import SlackFiles
 from bot.slack.evidence.links import message_address, upload_source, without_known_files
-from bot.slack.evidence.transcript import Transcript
 from bot.sources import Unreadable
-from bot.store.referenced import load_public
+from bot.sources.notices import LongMessagesCut, MiddleLeftOut, NotInSlack, TooManyMessages
+from bot.store.index import load_public
 from bot.store.roundtables import RoundtableStore
+from bot.table.models import Channel
+from bot.table.public_view import PublicRoundtable
+from bot.table.source import MAX_SOURCES, Evidence, Source
+
+# A thread as text, and its shorter form, which keeps the start and the newest messages.
+
+START_SHARE = 1 / 3  # Of the room. The rest is for the newest messages, where a discussion ends up.
+MIN_MESSAGE_SHARE = 1 / 5  # One message is cut no shorter than this, so that a pasted log crowds out little.
+
+_BETWEEN = "\n\n"
+_GAP = "[Messages left out here: {count}]"
+_CUT = "\n[The rest of this message is left out.]"
+_BYTES_FOR_GAPS = 2 * len(_BETWEEN + _GAP)
+
+
+class Transcript(Shortener):
+    """Where each message is in a thread's text."""
+
+    spans: dict[int, tuple[int, int]]  # By the message's place in the thread.
+
+    @classmethod
+    def of(cls, messages: dict[int, str]) -> tuple[str, "Transcript"]:
+        """Join messages, given by their places in the thread. Places that are missing are marked."""
+        pieces, spans, length, expected = [], {}, 0, 0
+        for place, message in sorted(messages.items()):
+            gap = _GAP.format(count=place - expected) + _BETWEEN if place > expected else ""
+            spans[place] = (length + len(gap), length + len(gap) + len(message))
+            pieces.append(gap + message)
+            length, expected = spans[place][1] + len(_BETWEEN), place + 1
+        return _BETWEEN.join(pieces), cls(spans=spans)
+
+    def shorten(self, text: str, max_bytes: int) -> Shortened | None:
+        free_bytes = max_bytes - _BYTES_FOR_GAPS
+        if free_bytes * MIN_MESSAGE_SHARE <= 2 * len(_CUT):
+            return None
+        whole = {place: text[start:end].encode() for place, (start, end) in self.spans.items()}
+        longest = _longest_allowed([len(message) for message in whole.values()], free_bytes)
+        sizes = {place: min(len(message), longest) + len(_BETWEEN) for place, message in whole.items()}
+        kept = _start_and_newest(sizes, free_bytes)
+        shortened, _ = self.of({place: _cut(whole[place], longest) for place in kept})
+        notes: list[Notice] = []
+        if len(kept) < len(whole):
+            notes.append(MiddleLeftOut(count=max(whole) + 1 - len(kept)))
+        if cut := sum(len(whole[place]) > longest for place in kept):
+            notes.append(LongMessagesCut(count=cut))
+        return Shortened(shortened, tuple(notes))
+
+
+def _longest_allowed(sizes: list[int], free_bytes: int) -> int:
+    """The greatest length for one message at which all of them fit, if that is not too short."""
+
+    def total(longest: int) -> int:
+        return sum(min(size, longest) + len(_BETWEEN) for size in sizes)
+
+    return max(
+        bisect_right(range(free_bytes), free_bytes, key=total) - 1, int(free_bytes * MIN_MESSAGE_SHARE)
+    )
+
+
+def _start_and_newest(sizes: dict[int, int], free_bytes: int) -> list[int]:
+    """The places of the messages that fit. Room that the newest cannot use goes back to the start."""
+    waiting, used = deque(sizes), 0
+    kept: list[int] = []
+    for from_start, limit in ((True, free_bytes * START_SHARE), (False, free_bytes), (True, free_bytes)):
+        while waiting and (not kept or used + sizes[waiting[0 if from_start else -1]] <= limit):
+            kept.append(waiting.popleft() if from_start else waiting.pop())
+            used += sizes[kept[-1]]
+    return kept
+
+
+def _cut(message: bytes, longest: int) -> str:
+    if len(message) <= longest:
+        return message.decode()
+    return message[: longest - len(_CUT)].decode(errors="ignore") + _CUT
+
+
+# Another roundtable as a source, whether it was chosen with a button or its permalink was pasted.
+
+NAME_CHARS = 80
+
+
+async def read_decision(api: SlackApi, store: RoundtableStore, access: Access) -> Evidence:
+    """The source's location is the id of the roundtable. Its channel is checked as a thread's is."""
+    earlier = await load_public(store, access.source.location)
+    if earlier is None or earlier.channel is None:
+        raise Unreadable(DecisionGone())
+    return await compact_reading(api, store, access, earlier, await access.open_channel(earlier.channel.id))
+
+
+async def compact_reading(
+    api: SlackApi, store: RoundtableStore, access: Access, earlier: PublicRoundtable, origin: Channel
+) -> Evidence:
+    """`origin` is the earlier roundtable's channel, which has passed `Access.open_channel`."""
+    return Evidence(
+        name=_name(earlier, is_from_here=origin.id == access.here.id),
+        text=compact_form(earlier, await root_link(store, api.installation, earlier)),
+        notes=() if earlier.imported else (CompactForm(),),
+        private=True,
+        restricted=await access.is_restricted(origin),
+    )
+
+
+def _name(earlier: PublicRoundtable, *, is_from_here: bool) -> str:
+    """A client that may read this channel alone is given each source's name, so it quotes no other channel."""
+    if not is_from_here:
+        name = "Earlier decision from another channel" if earlier.decision else "Earlier roundtable"
+        return f"{name} ({earlier.decided_on})" if earlier.decided_on else name
+    name = "Earlier decision: {question}" if earlier.decision else "Earlier roundtable: {question}"
+    return name.format(question=shorten(earlier.question, NAME_CHARS))
+
+
+# A thread as a source, and what is pasted or forwarded in a mention.
 
 FIRST_MESSAGES = 200
 NEWEST_MESSAGES = 1800
@@ -116,3 +232,36 @@ def _files_in(messages: list[Json], access: Access) -> tuple[list[Source], list[
     return (
         (files[left_out:], [NotSent(part="attached file", count=left_out)]) if left_out > 0 else (files, [])
     )
+
+
+# Reading any source that is in Slack.
+
+
+async def read_slack_source(files: SlackFiles, store: RoundtableStore, access: Access) -> Evidence:
+    """The evidence in a file, or in messages together with the files in them. Raises `Unreadable`."""
+    if access.source.kind == "decision":
+        async with asking_slack():
+            return await read_decision(files.api, store, access)
+    if access.source.kind not in ("thread", "message"):
+        return await files.read_source(access)
+    async with asking_slack():
+        if access.source.kind == "thread":
+            messages = await read_thread(files.api, store, access)
+        else:
+            messages = await read_beside_question(files.api, access)
+    restricted = messages.reading.restricted
+    in_files = await asyncio.gather(
+        *(_read_attached(files, replace(access, source=source), restricted) for source in messages.files)
+    )
+    attached = tuple(zip(messages.files, in_files, strict=True))
+    return replace(messages.reading, attached=attached)
+
+
+async def _read_attached(files: SlackFiles, access: Access, restricted: bool) -> Evidence:
+    """A file is as restricted as its thread. That holds for one that cannot be read too, since it has a name."""
+    try:
+        async with files.reader.one_source():
+            evidence = await files.read_source(access)
+    except Unreadable as error:
+        evidence = Evidence(notes=(error.notice,))
+    return replace(evidence, restricted=restricted or evidence.restricted)

@@ -1,18 +1,34 @@
-"""Following a channel when Slack gives it a new id, as it does when an old private channel is first shared."""
+"""A channel's settings, and following a channel when Slack gives it a new id."""
 
 import asyncio
 from contextlib import suppress
 
 from slack_bolt.async_app import AsyncAck
 
-from bot.core.domain.roundtable import Roundtable
-from bot.core.errors import Refusal
+from bot import clock
+from bot.core.errors import Refusal, Stale
+from bot.core.formatting import labels
+from bot.core.i18n import _
+from bot.engine.create import MAX_SEATS, ChannelRoster
 from bot.engine.engine import despite_outage
 from bot.slack.client.api import Json
-from bot.slack.listeners.routing import ACK_WAIT_S, Listener
+from bot.slack.client.threads import provisional_post
+from bot.slack.listeners import home
+from bot.slack.listeners.interaction import ACK_WAIT_S, Interaction, Listener, open_when_ready
+from bot.slack.views import settings as forms
+from bot.slack.views.form_fields import Submission
+from bot.slack.views.settings import announcement, headline
+from bot.slack.views.text import fallback
 from bot.slack.workspace import Workspace
 from bot.store.index import Index
+from bot.table.models import ChannelSettings, Person, StandingContext
+from bot.table.roundtable import Roundtable
 from bot.telemetry import log
+from bot.text.credentials import find_credential
+from bot.text.languages import is_language
+from bot.text.markdown import refuse_spaces
+
+# Following a channel when Slack gives it a new id, as it does when an old private channel is first shared.
 
 
 def id_change_listener(space: Workspace) -> Listener:
@@ -42,3 +58,99 @@ async def _move(space: Workspace, old_id: str, new_id: str) -> None:
             await space.engine.change(entry.id, move)
     await index.forget_channel(old_id)
     log.warning("channel id changed: update any setting that names the old one", old=old_id, new=new_id)
+
+
+# `/roundtable settings`, and the same form from App Home: an admin sets a channel's defaults.
+
+
+async def open_from_command(act: Interaction) -> None:
+    await open_when_ready(act, _dialog(act, act.channel_id))
+
+
+async def open_from_home(act: Interaction) -> None:
+    await open_when_ready(act, _dialog(act, act.body["actions"][0]["selected_option"]["value"]))
+    home.refresh_later(act)  # Clears the menu, so that the same channel can be chosen again.
+
+
+async def submit(act: Interaction, form: Submission) -> None:
+    """The announcement comes first, so that no failure can leave a change that the channel was not told of."""
+    directory, engine, channel_id = act.space.directory, act.space.engine, act.ref.key
+    if not await directory.is_admin_now(act.user_id):
+        raise Stale(_("Only a workspace admin can change a channel's settings, so nothing was changed."))
+    await act.ensure_can_see(channel_id)
+    channel, admin = await directory.enter(channel_id), await act.person()
+    stored = await engine.channel_settings.load(channel_id)
+    channel_roster = ChannelRoster(engine.config, engine.roster, channel, settings=stored.settings)
+    settings = _read(form, channel_roster, admin)
+    if settings == stored.settings:
+        return
+    overtaken = Stale(
+        _(
+            "These settings were changed while your form was open, so yours were not saved. Open the form again."
+        )
+    )
+    if stored.version != act.ref.item:
+        raise overtaken
+    blocks = announcement(admin, stored.settings, settings)
+    async with provisional_post(act.space.api, channel_id, fallback(headline(admin)), blocks):
+        if not await engine.channel_settings.save(channel_id, settings, stored.version):
+            raise overtaken
+    act.took_effect = True
+
+
+async def _dialog(act: Interaction, channel_id: str) -> Json:
+    directory, engine = act.space.directory, act.space.engine
+    facts = await directory.channel(channel_id, fresh=True)
+    if facts is None:
+        problem = _("I can't see this channel. If it is private, type `/invite @{bot}` there and try again.")
+        raise Refusal(problem.format(bot=act.space.api.installation.bot_name))
+    await act.ensure_can_see(channel_id)
+    stored = await engine.channel_settings.load(channel_id)
+    channel_roster = ChannelRoster(engine.config, engine.roster, facts.channel, settings=stored.settings)
+    if await directory.is_admin_now(act.user_id):
+        return forms.form(channel_roster, stored.version)
+    return forms.read_only(channel_roster)
+
+
+def _read(form: Submission, channel_roster: ChannelRoster, admin: Person) -> ChannelSettings:
+    """The form's settings, checked against today's config, which may be newer than the form."""
+    language, facts = " ".join(form.text("language").split()), form.text("standing_context")
+    if kind := find_credential(f"{language}\n{facts}"):
+        problem = _(
+            "This seems to hold {kind}, and keys are never typed into Slack. Take it out, and save again."
+        )
+        raise Refusal(problem.format(kind=kind))
+    if language and not is_language(language):
+        problem = _(
+            "“{language}” is not a language that I know. Give its English name or its code, as in ja."
+        )
+        raise Refusal(problem.format(language=language))
+    standing = channel_roster.settings.standing_context
+    if not refuse_spaces(facts):
+        standing = None
+    elif standing is None or standing.text != facts:
+        standing = StandingContext(text=facts, by=admin, at=clock.now())
+    return ChannelSettings(
+        seats=_seats(form, channel_roster),
+        host=_host(form, channel_roster),
+        fallback_language=language or None,
+        standing_context=standing,
+    )
+
+
+def _seats(form: Submission, channel_roster: ChannelRoster) -> tuple[str, ...]:
+    chosen = channel_roster.named(tuple(form.choices("seats")))
+    if len(chosen) > MAX_SEATS:
+        raise Refusal(_("A table has at most {limit} seats.").format(limit=MAX_SEATS))
+    if chosen and not channel_roster.is_enough(chosen):
+        problem = _("A roundtable needs two model families. Add a seat of another family to {seats}.")
+        raise Refusal(problem.format(seats=labels(seat.label for seat in chosen)))
+    # In the roster's order, since the order in which boxes were ticked is no change.
+    return tuple(seat.label for seat in channel_roster.allowed if seat in chosen)
+
+
+def _host(form: Submission, channel_roster: ChannelRoster) -> str | None:
+    choice = form.choice("host")
+    if choice in (None, forms.CONFIG_HOST):
+        return None
+    return channel_roster.hosts(channel_roster.default, choice)[0].seat  # It refuses one that may not host.

@@ -10,16 +10,13 @@ from bot.core.errors import Refusal
 from bot.core.i18n import N_, _
 from bot.engine.create import ChannelRoster
 from bot.slack.client.api import Json, SlackError
-from bot.slack.listeners.deleted_messages import look_at_some
-from bot.slack.listeners.dialogs import open_when_ready
-from bot.slack.listeners.interaction import Interaction
-from bot.slack.listeners.routing import Handler
+from bot.slack.listeners.deleting import look_at_some
+from bot.slack.listeners.interaction import Handler, Interaction, open_when_ready
+from bot.slack.views import home as tab
 from bot.slack.views.blocks import modal, section
-from bot.slack.views.forms import starting
-from bot.slack.views.home import tab
-from bot.slack.views.home.sections import HomeLocation, Listing, Section, listing_for
-from bot.slack.views.home.spending import spending_blocks
-from bot.slack.views.home.summary import brief_list
+from bot.slack.views.forms import start
+from bot.slack.views.home import spending_blocks
+from bot.slack.views.home_rows import HomeLocation, Listing, Section, brief_list, listing_for
 
 LISTED = 4  # Rows listed from each section. More might not fit one message.
 PUBLISH_WAIT_S = 10
@@ -68,7 +65,7 @@ async def _start_form(act: Interaction) -> Json:
     if facts is None or not await directory.can_see(act.user_id, facts.channel):
         raise Refusal(_("One of us is no longer in that channel."))
     settings = await engine.channel_settings.get(facts.channel.id)
-    return starting.start(ChannelRoster(engine.config, engine.roster, facts.channel, settings=settings))
+    return start(ChannelRoster(engine.config, engine.roster, facts.channel, settings=settings))
 
 
 def refreshing(handler: Handler) -> Handler:

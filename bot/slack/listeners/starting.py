@@ -11,25 +11,101 @@ from typing import TypeVar
 from redis.exceptions import RedisError
 
 from bot import clock
-from bot.core.domain.channel_settings import ChannelSettings
-from bot.core.domain.models import Channel, Person
-from bot.core.domain.source import Source
+from bot.core.errors import Refusal
 from bot.core.i18n import _
-from bot.core.text.command import Command, Doubt, Options, parse
-from bot.core.text.command_slips import points_at_the_channel
+from bot.core.value import Value
 from bot.engine.create import ChannelRoster, Request, link_sources, new_table
 from bot.slack.client import threads
-from bot.slack.client.api import SlackError
+from bot.slack.client.api import Json, SlackError
 from bot.slack.client.message_content import MessageContent, has_more_than_text
 from bot.slack.evidence.links import without_known_files
-from bot.slack.listeners.ask_anyway import Ask, hold, load_held_question
+from bot.slack.listeners.channels import open_from_command
 from bot.slack.listeners.home import show_list
 from bot.slack.listeners.interaction import Interaction
-from bot.slack.listeners.offers import make_offer
-from bot.slack.listeners.settings import open_from_command
-from bot.slack.views.forms import starting as forms
-from bot.slack.views.forms.submission import Submission
-from bot.slack.views.messages import private
+from bot.slack.views import private
+from bot.slack.views.blocks import Ref
+from bot.slack.views.form_fields import Submission
+from bot.slack.views.forms import WITH_CONVERSATION, offer, response_round, start
+from bot.table import actions
+from bot.table.arguments import NewInquiry, RoundRequest
+from bot.table.models import Channel, ChannelSettings, Person
+from bot.table.public_view import PublicRoundtable
+from bot.table.source import Source
+from bot.text.command import Command, Doubt, Options, parse, points_at_the_channel
+from bot.text.credentials import find_credential
+
+# A question that is probably a slip waits in the cache, until its author presses Ask anyway.
+
+KEPT_S = 3600
+
+
+class Ask(Value):
+    """All that a slash command or a mention gives to start a roundtable."""
+
+    table_id: str  # It is fixed before any press, so that two presses start one roundtable.
+    command: Command
+    files: tuple[Json, ...] = ()
+    thread_ts: str | None = None  # The thread that a mention asks about.
+    pasted_ts: str | None = None  # Of the mention itself, if a table or a forwarded message is in it.
+
+
+async def hold(act: Interaction, ask: Ask, doubt: Doubt, typed: str) -> None:
+    """Start nothing, and show the hint privately."""
+    ref = Ref(key=f"ask:{ask.table_id}")
+    await act.space.engine.cache.set_for(ask.table_id, ref.key, ask.model_dump_json(), for_s=KEPT_S)
+    await act.show(str(doubt), private.doubt(str(doubt), typed, ref))
+
+
+async def load_held_question(act: Interaction) -> Ask:
+    stored = await act.space.engine.cache.get(act.ref.key)
+    if stored is None:
+        raise Refusal(_("That question is no longer kept. Please ask it again."))
+    return Ask.model_validate_json(stored)
+
+
+# A mention in a roundtable's own thread: the private offer that answers it, and that offer's buttons.
+
+OFFER_S = 86400
+
+
+async def make_offer(act: Interaction, table_id: str, words: str) -> None:
+    engine = act.space.engine
+    table = await engine.get(table_id)
+    if kind := find_credential(words):
+        sentence = _(
+            "That seems to hold {kind}, so I won't pass it on. If it is harmless, use Interject or Ask the Host."
+        )
+        raise Refusal(sentence.format(kind=_(kind)))
+    ref = Ref(id=table.id, step=table.step, key=f"offer:{act.table_id}")
+    await engine.cache.set_for(table.id, ref.key, words, for_s=OFFER_S)
+    replies = sum(not reply.to_bot for reply in await act.space.replies(table))
+    await act.show(_("Put that to the table?"), offer(PublicRoundtable.of(table), words, replies, ref))
+
+
+async def ask_host(act: Interaction) -> None:
+    await act.perform(actions.ASK_HOST, NewInquiry(question=await _words(act), request_id=act.ref.key))
+    await act.dismiss()
+
+
+async def start_round(act: Interaction) -> None:
+    words, with_conversation = await _words(act), act.ref.item == WITH_CONVERSATION
+    replies = await act.space.replies(await act.checked(actions.RESPONSE_ROUND)) if with_conversation else []
+    request = RoundRequest(words=words, with_synthesis=with_conversation, replies=replies)
+    await act.perform(actions.RESPONSE_ROUND, request)
+    await act.dismiss()
+
+
+async def open_round_form(act: Interaction) -> None:
+    table = PublicRoundtable.of(await act.checked(actions.RESPONSE_ROUND))
+    await act.open(response_round(table, act.user_id, mention=await _words(act)))
+
+
+async def _words(act: Interaction) -> str:
+    words = await act.space.engine.cache.get(act.ref.key)
+    if words is None:
+        raise Refusal(_("That offer has lapsed. Mention me again, or use the buttons in the thread."))
+    return words
+
 
 SEEN_S = 600  # Slack's last redelivery comes after five minutes.
 EDIT_WINDOW_S = 86400  # For this long, an edit that adds a mention counts as a request.
@@ -52,7 +128,7 @@ async def slash_command(act: Interaction) -> None:
     elif parsed.subcommand == "settings":
         await open_from_command(act)
     elif not parsed.question:
-        await act.open(forms.start(await _channel_roster(act)))
+        await act.open(start(await _channel_roster(act)))
     else:
         await _ask_unless_doubtful(act, Ask(table_id=act.table_id, command=parsed), doubt, typed)
 
@@ -68,7 +144,7 @@ async def ask_anyway(act: Interaction) -> None:
 async def shortcut(act: Interaction) -> None:
     message = act.body["message"]
     link = act.space.api.installation.permalink(act.channel_id, message.get("thread_ts", message["ts"]))
-    await act.open(forms.start(await _channel_roster(act), links=link))
+    await act.open(start(await _channel_roster(act), links=link))
 
 
 async def submit_start(act: Interaction, form: Submission) -> None:

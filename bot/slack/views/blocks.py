@@ -6,13 +6,13 @@ from urllib.parse import quote
 
 from pydantic import BaseModel, ValidationError
 
-from bot.core.domain.models import Person
 from bot.core.errors import Stale
 from bot.core.formatting import utc_time
 from bot.core.i18n import _
-from bot.core.notices import Notice
+from bot.core.notice import Notice
 from bot.slack.client.api import Json
 from bot.slack.views.text import clip, escape
+from bot.table.models import Person
 
 MAX_TEXT = 3000
 MAX_LABEL = 75

@@ -6,13 +6,19 @@ from dataclasses import dataclass, field, replace
 import httpx
 
 from bot.config import ConnectorConfig
-from bot.core.domain.source import Evidence
-from bot.core.notices.connectors import NeedsSetting, Service, ServiceRateLimited, ServiceRefused
-from bot.core.notices.unreadable import ErrorStatus, HostFailed
 from bot.documents.model import Unreadable
 from bot.documents.notices import CannotRead
 from bot.sources.connectors.client import Refused
+from bot.sources.notices import (
+    ErrorStatus,
+    HostFailed,
+    NeedsSetting,
+    Service,
+    ServiceRateLimited,
+    ServiceRefused,
+)
 from bot.sources.registry import Link
+from bot.table.source import Evidence
 
 _SIGN_IN_REASONS = ("sign_in", "forbidden", "needs_scripts")
 

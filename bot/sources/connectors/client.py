@@ -11,13 +11,19 @@ from typing import Any, TypeVar
 
 import httpx
 
-from bot.core.notices.connectors import Problem, Service, ServiceRateLimited, ServiceRefused
-from bot.core.notices.unreadable import ErrorStatus, TooManyRedirects
-from bot.core.text.credentials import redact
 from bot.documents.model import MAX_BYTES, TOO_LARGE, Unreadable
 from bot.sources.body import read_body
 from bot.sources.fetch import HEADERS, MAX_REDIRECTS, parse_link
+from bot.sources.notices import (
+    ErrorStatus,
+    Problem,
+    Service,
+    ServiceRateLimited,
+    ServiceRefused,
+    TooManyRedirects,
+)
 from bot.sources.registry import Link
+from bot.text.credentials import redact
 
 Json = dict[str, Any]
 _T = TypeVar("_T")

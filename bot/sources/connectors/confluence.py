@@ -10,9 +10,7 @@ from urllib.parse import unquote, unquote_plus
 import httpx
 
 from bot.config import ConnectorConfig
-from bot.core.domain.source import Evidence
-from bot.core.notices import Notice
-from bot.core.notices.connectors import ListCut, ReadDifferently, ServiceRefused
+from bot.core.notice import Notice
 from bot.documents.model import CONFLUENCE_STORAGE, Hints
 from bot.documents.notation import moment
 from bot.sources.connectors.access import (
@@ -24,7 +22,9 @@ from bot.sources.connectors.access import (
     read_with_connector,
 )
 from bot.sources.connectors.client import ApiClient, Json, NotFound, Refused, together
+from bot.sources.notices import ListCut, ReadDifferently, ServiceRefused
 from bot.sources.registry import Link, LinkReader
+from bot.table.source import Evidence
 
 _BY_ID = re.compile(
     r"/spaces/[^/]+/(?P<kind>pages|blog)/(?:edit(?:-v2)?/|\d{4}/\d\d/\d\d/)?(?P<id>\d+)(?:/|$)", re.A

@@ -9,8 +9,6 @@ from urllib.parse import quote
 import httpx
 
 from bot.config import ConnectorConfig
-from bot.core.domain.source import Evidence
-from bot.core.notices.connectors import DiffsMissing, ListCut, PullRequestInPart, ServiceRefused
 from bot.documents.file import decode
 from bot.documents.model import MAX_BYTES, TOO_LARGE, Omissions, Unreadable
 from bot.documents.notation import fenced, moment, quoted
@@ -23,7 +21,9 @@ from bot.sources.connectors.access import (
     read_with_connector,
 )
 from bot.sources.connectors.client import ApiClient, Json, NotFound
+from bot.sources.notices import DiffsMissing, ListCut, PullRequestInPart, ServiceRefused
 from bot.sources.registry import Link, LinkReader
+from bot.table.source import Evidence
 
 QUOTED_DIFF_LINES = 4  # As many as GitHub shows above a review comment.
 

@@ -15,9 +15,6 @@ import jwt
 from pydantic import BaseModel, ConfigDict, Field
 
 from bot.config import ConnectorConfig
-from bot.core.domain.source import Evidence
-from bot.core.notices.connectors import NeedsSetting, ServiceRefused, ShareWithBot
-from bot.core.notices.unreadable import ErrorStatus
 from bot.documents.model import SIGN_IN, Unreadable
 from bot.sources.connectors.access import (
     Account,
@@ -27,7 +24,9 @@ from bot.sources.connectors.access import (
     read_with_connector,
 )
 from bot.sources.connectors.client import ApiClient, NotFound, Refused
+from bot.sources.notices import ErrorStatus, NeedsSetting, ServiceRefused, ShareWithBot
 from bot.sources.registry import Link, LinkReader
+from bot.table.source import Evidence
 
 # A service account's access tokens last an hour, so the setting holds its key.
 SCOPE = "https://www.googleapis.com/auth/drive.readonly"

@@ -12,10 +12,7 @@ from typing import Any
 import httpx
 
 from bot.config import ConnectorConfig
-from bot.core.domain.source import Evidence
-from bot.core.notices import Notice
-from bot.core.notices.connectors import ListCut, ReadDifferently
-from bot.core.notices.unreadable import ErrorStatus
+from bot.core.notice import Notice
 from bot.documents import notation
 from bot.documents.model import Omissions, Unreadable
 from bot.documents.notation import moment, quoted
@@ -28,7 +25,9 @@ from bot.sources.connectors.access import (
     read_with_connector,
 )
 from bot.sources.connectors.client import MAX_PAGES, ApiClient, Json, Listing, NotFound, Refused
+from bot.sources.notices import ErrorStatus, ListCut, ReadDifferently
 from bot.sources.registry import Link, LinkReader
+from bot.table.source import Evidence
 
 UNKNOWN_BLOCK = re.compile(r'<unknown url="[^"]*?(?P<id>[0-9a-f]{32})"(?: alt="(?P<type>[^"]*)")?\s*/>')
 

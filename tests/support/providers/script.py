@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from bot import clock
-from bot.core.domain.model_call import Citation
+from bot.text.markdown import Citation
 
 Json = dict[str, Any]
 Fault = Literal[

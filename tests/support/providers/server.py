@@ -11,7 +11,7 @@ from typing import Self
 
 from aiohttp import web
 
-from bot.core.domain.model_call import Citation
+from bot.text.markdown import Citation
 from tests.support.providers import anthropic, chat, gemini, ollama, perplexity, responses
 from tests.support.providers.caching import PromptCache
 from tests.support.providers.delivery import Wire, deliver

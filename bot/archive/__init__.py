@@ -1,1 +1,0 @@
-"""Roundtables as files: the record on disk, the git archive, and exports."""

@@ -1,0 +1,179 @@
+"""What `ask` is given: the words after it, what is piped into it, and `--json`."""
+
+import errno
+import os
+import re
+import select
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from typer.core import TyperCommand
+
+from bot.core.errors import Refusal
+from bot.core.i18n import _
+from bot.documents.model import MAX_BYTES
+from bot.text.command import Command, Doubt, Options, check_question, parse
+from bot.text.decoding import decode_text
+from bot.text.markdown import trimmed
+
+# Keeping the promise of `--json` even when the command line cannot be read.
+
+
+class JsonCommand(TyperCommand):
+    """A command that, given `--json`, also reports a wrong command line as JSON."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        wants_json = "--json" in args
+        try:
+            return super().parse_args(ctx, args)
+        except Exception as error:
+            if wants_json and hasattr(error, "format_message"):  # Typer's usage errors have no public class.
+                from bot.terminal.json_report import Report, SearchReport, print_json
+
+                report = SearchReport() if self.name == "search" else Report()
+                report.fail("usage", error.format_message())
+                print_json(report.result)
+            raise
+
+
+# What is piped into `ask`: its question, or a source.
+
+FIRST_BYTE_S = 3  # CI and agents leave a pipe open on which nothing ever comes.
+NEXT_BYTE_S = 15
+CHUNK_BYTES = 1 << 16
+
+
+def piped_question() -> str:
+    decoded = decode_text(_read(None))
+    if decoded is None:
+        raise Refusal("Standard input is not text, so there is no question.")
+    if not (question := trimmed(decoded.text)):
+        raise Refusal("Standard input is empty, so there is no question.")
+    check_question(question)
+    return question
+
+
+def piped_source(*, was_asked_for: bool) -> bytes:
+    """Empty if nothing was piped in. Only a source that was asked for, with `--file -`, is awaited for ever."""
+    if was_asked_for:
+        if not (data := _read(None)).strip():
+            raise Refusal("Standard input is empty, so --file - has nothing to read.")
+        return data
+    if sys.stdin and sys.stdin.isatty():
+        return b""
+    if not _has_input(FIRST_BYTE_S):
+        print(
+            f"Nothing came on standard input in {FIRST_BYTE_S} s, so it is not read. To wait for it, add --file -",
+            file=sys.stderr,
+        )
+        return b""
+    data = _read(NEXT_BYTE_S)
+    return data if data.strip() else b""
+
+
+def _read(max_silence_s: float | None) -> bytes:
+    data = bytearray()
+    while _has_input(max_silence_s):
+        if not (chunk := _next_chunk()):
+            return bytes(data)
+        data += chunk
+        if len(data) > MAX_BYTES:
+            raise Refusal(
+                f"Standard input holds more than {MAX_BYTES >> 20} MB. Give only the part that matters."
+            )
+    raise Refusal(
+        f"Standard input fell silent for {max_silence_s} s before its end. To wait for the rest, add --file -"
+    )
+
+
+def _next_chunk() -> bytes:
+    try:
+        return os.read(sys.stdin.fileno(), CHUNK_BYTES) if sys.stdin else b""
+    except OSError as error:
+        if error.errno == errno.EBADF:  # This is how nohup shuts it.
+            return b""
+        raise Refusal(f"Cannot read standard input: {error.strerror}.") from None
+
+
+def _has_input(timeout_s: float | None) -> bool:
+    """The end of the input counts too."""
+    if sys.stdin is None:
+        return True
+    readable, _, _ = select.select([sys.stdin], [], [], timeout_s)
+    return bool(readable)
+
+
+# The words after `ask`, read as the slash command would read them.
+
+STDIN = "-"
+
+_PLACEHOLDER = "…"  # Stands for a question that comes from elsewhere, while the options are read.
+_OPTION = re.compile(r"(?:--|[—–]-?)[A-Za-z][\w-]*(?:=|\Z)")
+_NAMES_SEATS = re.compile(r"[-—–](?:seats|search)\b", re.IGNORECASE)
+_TAKES_TEXT = re.compile(r"(?:--|[—–]-?)(?:seats|search|lang)(?:=|\Z)", re.IGNORECASE)
+
+
+def names_seats(words: list[str]) -> bool:
+    """Whether reading these words needs the seats' labels."""
+    return any(_NAMES_SEATS.search(word) for word in words)
+
+
+def read_command(
+    words: list[str], *, resuming: bool, labels: Sequence[str] = (), anyway: bool = False
+) -> Command:
+    """With `anyway`, a command that looks like a slip is taken all the same."""
+
+    def read(text: str) -> Command:
+        try:
+            return parse(text, labels, in_terminal=True)
+        except Doubt as doubt:
+            if anyway:
+                return doubt.command
+            raise Refusal(f"{doubt} {_('To ask anyway, add --ask-anyway.')}") from None
+
+    words = _with_values_quoted([decoded(word) for word in words])
+    if resuming:
+        command = read(" ".join([*words, _PLACEHOLDER]))
+        if command.question != _PLACEHOLDER or command.options != Options(auto=command.options.auto):
+            raise Refusal("--resume goes on with the question and the seats that the roundtable has.")
+        return Command(options=command.options)
+    if STDIN in words:
+        command = read(" ".join(_PLACEHOLDER if word == STDIN else word for word in words))
+        if command.question == _PLACEHOLDER:
+            return Command(question=piped_question(), options=command.options)
+    command = read(" ".join(words))
+    if not (command.question or command.subcommand):
+        raise Refusal('Ask something, as in: roundtable ask "Postgres or SQLite for a team of five?"')
+    _refuse_stray_option(words, command.question)
+    return command
+
+
+def decoded(argument: str) -> str:
+    """Bytes that are not UTF-8 reach Python as lone surrogates, which nothing could store."""
+    return os.fsencode(argument).decode(errors="replace")
+
+
+def _with_values_quoted(words: list[str]) -> list[str]:
+    """The shell has taken the quotation marks off `--lang "Swiss German"`, and the parser needs them."""
+    quoted = []
+    for before, word in zip(["", *words], words, strict=False):
+        name = _TAKES_TEXT.match(word)
+        is_value = _TAKES_TEXT.fullmatch(before) and not word.endswith(("?", "？"))
+        if " " in word and (name or is_value):
+            start = name.end() if name else 0
+            word = f'{word[:start]}"{word[start:]}"'
+        quoted.append(word)
+    return quoted
+
+
+def _refuse_stray_option(words: list[str], question: str) -> None:
+    """Beside a question in quotation marks, `--fiel` is a slip. Among bare words, `--force` is meant."""
+    if not any(" " in word and word.strip() in question for word in words):
+        return
+    for word in reversed(words):
+        if _OPTION.match(word) and f" {word} " in f" {question} " and question not in words:
+            name = word.partition("=")[0]
+            raise Refusal(
+                f"{name} is not understood here. If it is part of the question, put it inside the quotes."
+            )

@@ -1,1 +1,0 @@
-"""The Host's synthesis: its stored form, reading the Host's reply, and checking its quotations."""

@@ -1,0 +1,1 @@
+"""The team's own part: positions, decisions and outcomes, searching them, and importing ADRs."""

@@ -1,0 +1,238 @@
+"""What the team itself records: positions, decisions and outcomes."""
+
+import re
+from collections.abc import Iterable
+from datetime import date, datetime
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import BaseModel
+
+from bot.core.value import Value
+from bot.table.models import Person
+from bot.text.words import words_in
+
+# What an ADR's status means, in English and in each language that has a catalogue.
+
+AdrStatus = Literal["accepted", "proposed", "rejected", "deprecated", "superseded", "unknown"]
+
+# The patterns are for folded text, which has no capitals, accents or punctuation.
+_WORDS: dict[AdrStatus, str] = {
+    "accepted": (
+        r"\b(accepted|approved|adopted|decided|agreed|active|final|((partially|partly) )?implemented"
+        r"|akzeptiert|angenommen|genehmigt|beschlossen|entschieden|umgesetzt"
+        r"|(accepte|approuve|adopte|valide|decide)e?|(aceptad|aprobad|adoptad|aceit|aprovad|adotad)[oa])\b"
+        r"|已?(承認|採用|採択|決定|受理|接受|通过|批准|采纳|采用)"
+    ),
+    "proposed": (
+        r"\b(proposed|proposal|draft|pending|open|wip|review|discussion|vorgeschlagen|vorschlag|entwurf|offen"
+        r"|proposee?|proposition|brouillon|propuest[oa]|borrador|pendiente|propost[oa]|rascunho|pendente)\b"
+        r"|提案|下書|検討|提议|草稿|草案"
+    ),
+    "rejected": (
+        r"\b(rejected|declined|abandoned|withdrawn|cancell?ed|abgelehnt|verworfen|zuruckgezogen"
+        r"|(rejete|refuse|abandonne)e?|(rechazad|descartad|rejeitad|recusad)[oa])\b"
+        r"|却下|否決|棄却|不採用|拒绝|否决|驳回"
+    ),
+    "deprecated": (
+        r"\b(deprecated|obsoleted?|retired|reverted|reversed|revoked|veraltet|uberholt|depreciee?|caduc|caduque"
+        r"|(obsolet|deprecad|depreciad|descontinuad)[oa])\b|非推奨|廃止|弃用|废弃|废止"
+    ),
+    "superseded": (
+        r"\b(super[sc]eded|replaced|ersetzt|abgelost|remplacee?|(reemplazad|sustituid|substituid|superad)[oa])\b"
+        r"|置換|置 き 換|取代|替代"
+    ),
+}
+_SUCCESSOR = re.compile(rf"(?:{_WORDS['superseded']}) (by|durch|von|par|por|pel[oa])\b")
+# What follows these words is the title of another ADR, which says nothing about this one.
+_REFERENCE = re.compile(r"\b(super[sc]edes|replaces|amends|amended by|extends|see|ersetzt adr|remplace l)\b")
+_DOUBT = re.compile(
+    r"\b(not|never|no|if|unless|until|but|nicht|non|pas|nao|ne)\b|[未待非](?!推奨)|不(?!採用)|依頼|申請"
+)
+_IN_PART = re.compile(
+    rf"\b(partly|partially|teilweise|partiellement|parcialmente) (?:{_WORDS['superseded']})"
+)
+_STRUCK_OUT = re.compile(r"~~.*?~~|<(s|del|strike)>.*?</\1>")
+_SHORTCODE = re.compile(r":[a-z_]+:")
+
+
+def status_of(text: str) -> AdrStatus:
+    """In any doubt it is unknown. It is accepted only if it opens by saying so, and says nothing else."""
+    words = _words(text)
+    own_words = _SUCCESSOR.split(_REFERENCE.split(words)[0])[0]
+    named = statuses_in(own_words)
+    if _DOUBT.search(own_words) or _IN_PART.search(words):
+        return "unknown"
+    if _SUCCESSOR.search(words):
+        return "superseded" if len(named) < 2 else "unknown"
+    if named == {"accepted"}:
+        return "accepted" if re.match(_WORDS["accepted"], words) and "?" not in text else "unknown"
+    if named in ({"accepted", "deprecated"}, {"accepted", "superseded"}):
+        named.remove("accepted")
+    return named.pop() if len(named) == 1 else "unknown"
+
+
+def statuses_in(text: str) -> set[AdrStatus]:
+    """Every status that a text names. A template names several."""
+    words = _words(text).replace("不採用", "却下")  # The word for "rejected" holds the one for "adopted".
+    return {status for status, pattern in _WORDS.items() if re.search(pattern, words)}
+
+
+def names_successor(text: str) -> bool:
+    """Whether a text opens like "Superseded by" or "This decision is superseded by"."""
+    return bool(
+        _SUCCESSOR.match(
+            re.sub(r"^(\w+ )?this (adr|decision|record)( \w+){1,2}? (?=super|repl)", "", _words(text))
+        )
+    )
+
+
+def _words(text: str) -> str:
+    shown = _SHORTCODE.sub(" ", _STRUCK_OUT.sub(" ", text))
+    return " ".join(word for word in words_in(shown) if not word.isdigit())
+
+
+class Position(Value):
+    """What one person would do."""
+
+    by: Person
+    at: datetime
+    view: str
+    reason: str = ""
+    sealed: bool = False  # Stated before any answer could be seen.
+    changed_after_reveal: bool = False  # Its author had stated another under the seal.
+
+
+def standing_positions(positions: Iterable[Position]) -> list[Position]:
+    """Each person's latest position. If that was changed after the reveal, their sealed one comes before it."""
+    by_person: dict[str, dict[bool, Position]] = {}
+    for position in positions:
+        by_person.setdefault(position.by.id, {})[position.sealed] = position
+    return [position for stated in by_person.values() for position in stated.values()]
+
+
+class Rating(StrEnum):
+    """How a decision turned out, compared with what the team expected."""
+
+    BETTER = "better"
+    AS_EXPECTED = "expected"
+    WORSE = "worse"
+
+
+class JudgedVerdict(Value):
+    """A person's judgement, in hindsight, of one participant's verdict."""
+
+    label: str
+    family: str
+    role: str | None = None
+    held_up: bool
+
+
+class Outcome(Value):
+    """How a decision turned out."""
+
+    by: Person
+    at: datetime
+    text: str
+    rating: Rating | None = None  # Format 1 did not ask for one.
+    verdicts: tuple[JudgedVerdict, ...] = ()  # Empty if the person chose not to judge them.
+
+
+class Finding(Value):
+    """What a promised test showed."""
+
+    by: Person
+    at: datetime
+    text: str
+
+
+class Progress(BaseModel):
+    """When one promised test is due, and what has come of it."""
+
+    due_on: date | None = None
+    due_at: datetime | None = None  # The due day's morning, in the tester's time zone.
+    reminded: bool = False
+    result: Finding | None = None
+
+
+class DecisionLink(BaseModel):
+    """How one decision refers to another of its channel. The words are erased with the other's roundtable."""
+
+    id: str  # The other roundtable's.
+    title: str
+    day: str  # As YYYY-MM-DD, or empty for an ADR without a date.
+    where: str = ""  # Its permalink, or the name of the file that it was imported from.
+
+
+class ImportedFile(Value):
+    """The ADR that a decision was imported from."""
+
+    name: str  # Its path within the imported folder.
+    status: str = ""  # As the file words it.
+    dated: bool = True  # If not, the decision bears the time of the import, which is never shown as its date.
+    path_digest: str  # These three let a later import recognise the file.
+    digest: str
+    path: str = ""  # Where it lay on the machine that imported it. Format 2 kept only the digest of that.
+
+    @property
+    def standing(self) -> AdrStatus:
+        return status_of(self.status)
+
+
+class Decision(BaseModel):
+    """One version of a team's decision. Each amendment is a new version."""
+
+    by: Person
+    at: datetime
+    what: str
+    why: str = ""
+    dissenters: list[Person] = []
+    dissent: str = ""
+    owner: Person
+    tests: list[str] = []
+    test_progress: dict[str, Progress] = {}  # By the test's words. A test need not have an entry.
+    tester: Person | None = None
+    revisit_on: date | None = None
+    revisit_at: datetime | None = None  # The revisit day's morning, in the owner's time zone.
+    reminded: bool = False  # The present owner has been asked how it turned out.
+    revisited: bool = False  # An outcome has been recorded since the revisit date was set.
+    outcome: Outcome | None = None
+    earlier_outcomes: list[Outcome] = []  # Those that a correction replaced, oldest first.
+    supersedes: DecisionLink | None = None
+    superseded_by: DecisionLink | None = None  # It is saved together with the later decision.
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return [*self.earlier_outcomes, self.outcome] if self.outcome else []
+
+    @property
+    def awaits_revisit(self) -> bool:
+        return self.revisit_at is not None and not self.revisited and not self.superseded_by
+
+    @property
+    def test_runner(self) -> Person:
+        return self.tester or self.owner
+
+    @property
+    def promised_tests(self) -> dict[str, Progress]:
+        return {test: self.test_progress.get(test) or Progress() for test in self.tests}
+
+    @property
+    def open_tests(self) -> dict[str, Progress]:
+        """The promised tests that have no result yet."""
+        return {test: progress for test, progress in self.promised_tests.items() if not progress.result}
+
+    @property
+    def awaited_tests(self) -> dict[str, Progress]:
+        """The open tests that someone is reminded of. A superseded decision awaits none."""
+        return {} if self.superseded_by else self.open_tests
+
+    @property
+    def next_due_at(self) -> datetime | None:
+        """The earliest date of a revisit or a test that has not been dealt with."""
+        moments = [each.due_at for each in self.awaited_tests.values()]
+        return min(filter(None, [*moments, self.revisit_at if self.awaits_revisit else None]), default=None)
+
+    def decides_the_same(self, other: "Decision") -> bool:
+        """Whether two versions differ only in details such as the owner or a date, and so share an outcome."""
+        return self.what.split() == other.what.split()

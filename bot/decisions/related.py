@@ -1,0 +1,136 @@
+"""The transitions that tie a roundtable to earlier decisions: suggesting, using and superseding them."""
+
+from bot.core.errors import Refusal, Stale
+from bot.core.formatting import shorten
+from bot.core.i18n import N_, _
+from bot.decisions.models import DecisionLink
+from bot.decisions.notices import NoLongerSuperseded, Superseded
+from bot.table import steering
+from bot.table.arguments import NewSources, RelatedDecision
+from bot.table.models import Person
+from bot.table.roundtable import Roundtable, RoundtableState
+from bot.table.source import Source
+
+MAX_RELATED = 3
+TITLE_CHARS = 150
+
+NOT_SUPERSEDABLE = N_("The decision to supersede has been deleted or superseded meanwhile. Choose again.")
+
+
+def finish_seeking(table: Roundtable, related: list[str]) -> None:
+    if table.seeks_related:
+        table.seeks_related, table.related = False, related[:MAX_RELATED]
+
+
+def keep_related(table: Roundtable, ids: list[str]) -> None:
+    table.related = [each for each in table.related if each in ids]
+
+
+def use_as_source(table: Roundtable, by: Person, chosen: RelatedDecision) -> None:
+    """The decision is then read like any source, and has to pass the same gates."""
+    if chosen.id not in table.related:
+        raise Stale(_("That decision is not among those that were suggested here."))
+    source = Source(kind="decision", name="An earlier decision", location=chosen.id, by=by)
+    steering.add_sources(table, by, NewSources(sources=[source]))
+
+
+def link_to(table: RoundtableState, url: str | None) -> DecisionLink:
+    """How another roundtable refers to this one's decision."""
+    assert table.decision
+    return DecisionLink(
+        id=table.id,
+        title=shorten(table.decision.what, TITLE_CHARS),
+        day=table.decided_on,
+        where=table.imported.name if table.imported else url or "",
+    )
+
+
+def may_supersede(table: RoundtableState, earlier: RoundtableState) -> bool:
+    """Both must be in one channel, since each will quote the other.
+
+    A decision that is itself superseded can take on no other, so that no chain leads in a circle.
+    """
+    if earlier.deleted or earlier.is_withdrawn or not earlier.decision or earlier.id == table.id:
+        return False
+    if (table.channel and table.channel.id) != (earlier.channel and earlier.channel.id):
+        return False
+    if successor := earlier.decision.superseded_by:
+        return successor.id == table.id
+    return not (table.decision and table.decision.superseded_by)
+
+
+def superseded_ids(table: RoundtableState) -> set[str]:
+    """The roundtables that the latest version of the decision supersedes, or that the version before it did."""
+    return {each.supersedes.id for each in table.decisions[-2:] if each.supersedes}
+
+
+def supersede(table: RoundtableState, others: list[Roundtable], url: str | None) -> None:
+    """Bring `others`, which are those of `superseded_ids` that are still stored, in line with a new decision."""
+    *before, decision = table.decisions
+    chosen = decision.supersedes.id if decision.supersedes else None
+    is_new_choice = not before or before[-1].supersedes != decision.supersedes
+    if chosen and is_new_choice and chosen not in (each.id for each in others):
+        raise Refusal(_(NOT_SUPERSEDABLE))
+    for other in others:
+        if other.id == chosen:
+            _mark_superseded(other, table, url)
+        else:
+            _unmark_superseded(other, table.id)
+
+
+def _mark_superseded(earlier: Roundtable, later: RoundtableState, url: str | None) -> None:
+    decision, link = earlier.decisions[-1], link_to(later, url)
+    if not (decision.superseded_by and decision.superseded_by.id == later.id):
+        by = later.decisions[-1].by
+        _check_superseding(earlier, later, by)
+        earlier.add_record_note(Superseded(name=by.name), by)
+    if decision.superseded_by != link:
+        decision.superseded_by = link
+        _renew_copies(earlier)
+
+
+def _check_superseding(earlier: RoundtableState, later: RoundtableState, by: Person) -> None:
+    if later.decisions[-1].superseded_by:
+        raise Refusal(_("This decision has itself been superseded meanwhile, so it can supersede no other."))
+    if not may_supersede(later, earlier):
+        raise Refusal(_(NOT_SUPERSEDABLE))
+    if not (earlier.imported or earlier.may_decide(by)):  # An ADR has no owner in Slack.
+        sentence = _(
+            "Only those who may amend the earlier decision can supersede it: its owner, {owner}, "
+            "its asker or a workspace admin. Record this one without it, or ask one of them."
+        )
+        raise Refusal(sentence.format(owner=earlier.decisions[-1].owner.name))
+
+
+def _unmark_superseded(table: Roundtable, successor_id: str) -> None:
+    """The later decision was amended to supersede another or none, or was deleted."""
+    marked = [
+        each for each in table.decisions if each.superseded_by and each.superseded_by.id == successor_id
+    ]
+    for decision in marked:
+        decision.superseded_by = None
+    if marked:
+        table.add_record_note(NoLongerSuperseded())
+        _renew_copies(table)
+
+
+def forget(table: Roundtable, gone_id: str, *, deleted: bool) -> None:
+    """Erase the words of a roundtable that is being removed. One that only expired still supersedes this one."""
+    if deleted:
+        _unmark_superseded(table, gone_id)
+    for decision in table.decisions:
+        for link in (decision.supersedes, decision.superseded_by):
+            if link and link.id == gone_id and link.title:
+                link.title = link.where = ""
+                _renew_copies(table)
+
+
+def linked_ids(table: RoundtableState) -> set[str]:
+    """The roundtables that may quote this one's decision."""
+    return {link.id for each in table.decisions for link in (each.supersedes, each.superseded_by) if link}
+
+
+def _renew_copies(table: Roundtable) -> None:
+    if not table.imported:  # It has no thread and no record.
+        table.request_archive_commit()
+        table.request_record_upload()

@@ -1,0 +1,178 @@
+"""The transitions for the team's own part: positions, the seal and the decision."""
+
+from datetime import UTC, date, datetime, time
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from bot import clock
+from bot.core.errors import Refusal, Stale
+from bot.core.formatting import shorten
+from bot.core.i18n import _
+from bot.decisions.models import Decision, Position, Progress
+from bot.decisions.notices import OutOfReach
+from bot.decisions.outcomes import publish
+from bot.table import flow
+from bot.table.arguments import NewDecision, NewPosition
+from bot.table.events import DecisionRecorded, Note, PositionsOpened
+from bot.table.models import Person
+from bot.table.notices import PositionStated, Revealed
+from bot.table.roundtable import Roundtable, RoundtableState
+
+REMINDER_TIME = time(9)
+TEST_CHARS = 80  # How much of a test a refusal quotes.
+# The fields of a decision that no form sets, and those that `_terms` compares in its own way.
+_NOT_TERMS = {"by", "at", "revisit_at", "reminded", "revisited", "outcome", "earlier_outcomes"}
+_NOT_TERMS |= {"owner", "tester", "dissenters", "test_progress", "supersedes", "superseded_by"}
+
+
+def add_position(table: Roundtable, by: Person, new: NewPosition) -> None:
+    if not new.view.strip():
+        raise Refusal(_("Say in a line what you would do."))
+    if any(
+        (each.by.id, each.view, each.reason) == (by.id, new.view, new.reason)
+        for each in table.latest_positions
+    ):
+        return
+    if not table.positions:
+        table.add_event(PositionsOpened(at=table.now))
+    table.add_record_note(PositionStated(name=by.name), by)
+    had_sealed = any(each.sealed and each.by.id == by.id for each in table.positions)
+    table.positions.append(
+        Position(
+            by=by,
+            at=table.now,
+            view=new.view,
+            reason=new.reason,
+            sealed=table.sealed,
+            changed_after_reveal=had_sealed and not table.sealed,
+        )
+    )
+
+
+def reveal(table: Roundtable, by: Person) -> None:
+    table.add_note(Revealed(name=by.name), by)
+    flow.lift_seal(table)
+
+
+def settling_tests(table: RoundtableState) -> list[str]:
+    """The tests that a decision may take up: the synthesis's, and those that an earlier decision chose."""
+    offered = [
+        *(table.synthesis.tests if table.synthesis else []),
+        *(table.decision.tests if table.decision else []),
+    ]
+    return list(dict.fromkeys(offered))
+
+
+def decide(table: Roundtable, by: Person, request: NewDecision) -> None:
+    """Record a decision, or amend the one that stands."""
+    old, new = table.decision, _new_version(request, by, table.now)
+    if old and _terms(old) == _terms(new):
+        return
+    if request.known_decisions != len(table.decisions):
+        raise Stale(_("A decision was recorded while you were writing. Read it, then amend it if need be."))
+    if old:
+        new.superseded_by = old.superseded_by
+        if old.supersedes and new.supersedes and old.supersedes.id == new.supersedes.id:
+            new.supersedes = old.supersedes  # The form's copy may hold words that were erased since.
+        _carry_over_revisit(old, new)
+        _carry_over_tests(old, new)
+    table.decisions.append(new)
+    recorded = DecisionRecorded(at=table.now, by=by, decision=len(table.decisions) - 1)
+    publish(
+        table,
+        recorded,
+        *(Note(at=table.now, notice=OutOfReach(name=each.name)) for each in request.out_of_reach),
+    )
+
+
+def delete(table: Roundtable, by: Person) -> None:
+    """Delivery then takes the messages down, and the engine purges what is stored."""
+    table.deleted = True
+
+
+def check_dates(table: RoundtableState, by: Person, new: NewDecision) -> None:
+    """Refuse a day that is past for the person who would be reminded, unless the decision already had it."""
+    old, now = table.decision, clock.now()
+    owners_zone, testers_zone = _zones(new, by)
+    is_kept = old is not None and old.revisit_on == new.revisit_on
+    if new.revisit_on and not is_kept and new.revisit_on < now.astimezone(owners_zone).date():
+        raise Refusal(_("The revisit date is in the past."))
+    for test, day in new.tests.items():
+        if day and day != due_on(table, test) and day < now.astimezone(testers_zone).date():
+            raise Refusal(
+                _("The due date of “{test}” is in the past.").format(test=shorten(test, TEST_CHARS))
+            )
+
+
+def due_on(table: RoundtableState, test: str) -> date | None:
+    """The due date that the present decision gives a test."""
+    progress = table.decision.promised_tests.get(test) if table.decision else None
+    return progress.due_on if progress else None
+
+
+def _zone(name: str | None) -> ZoneInfo:
+    try:
+        return ZoneInfo(name or "UTC")
+    except (ZoneInfoNotFoundError, ValueError):
+        return ZoneInfo("UTC")
+
+
+def _zones(new: NewDecision, by: Person) -> tuple[ZoneInfo, ZoneInfo]:
+    """The time zones of the owner and of the tester. Slack gives none for people from other organisations."""
+    owners = new.owner.time_zone or by.time_zone
+    return _zone(owners), _zone((new.tester or new.owner).time_zone or owners)
+
+
+def _morning_of(day: date, time_zone: ZoneInfo) -> datetime:
+    return datetime.combine(day, REMINDER_TIME, time_zone).astimezone(UTC)
+
+
+def _new_version(new: NewDecision, by: Person, now: datetime) -> Decision:
+    owners_zone, testers_zone = _zones(new, by)
+    return Decision(
+        by=by,
+        at=now,
+        what=new.what,
+        why=new.why,
+        dissenters=new.dissenters,
+        dissent=new.dissent,
+        owner=new.owner,
+        tests=list(new.tests),
+        test_progress={
+            test: Progress(due_on=day, due_at=_morning_of(day, testers_zone))
+            for test, day in new.tests.items()
+            if day
+        },
+        tester=new.tester,
+        revisit_on=new.revisit_on,
+        revisit_at=_morning_of(new.revisit_on, owners_zone) if new.revisit_on else None,
+        supersedes=new.supersedes,
+    )
+
+
+def _terms(decision: Decision) -> dict[str, object]:
+    """All that a person can change in an amendment, in a form that can be compared."""
+    return decision.model_dump(exclude=_NOT_TERMS) | {
+        "people": (decision.owner.id, decision.test_runner.id, {each.id for each in decision.dissenters}),
+        "supersedes": decision.supersedes and decision.supersedes.id,
+        "tests": {test: progress.due_on for test, progress in decision.promised_tests.items()},
+    }
+
+
+def _carry_over_revisit(old: Decision, new: Decision) -> None:
+    """An outcome stays for as long as what was decided does. A reminder comes again for a new date or owner."""
+    if new.decides_the_same(old):
+        new.outcome, new.earlier_outcomes = old.outcome, list(old.earlier_outcomes)
+    if old.revisit_on == new.revisit_on:
+        date_has_come = old.reminded or (old.revisit_at is not None and old.revisit_at <= new.at)
+        new.revisited = old.revisited and (date_has_come or new.decides_the_same(old))
+        new.reminded = old.reminded and old.owner.id == new.owner.id
+
+
+def _carry_over_tests(old: Decision, new: Decision) -> None:
+    """A result stays with its test. A reminder comes again for a new date or tester."""
+    same_tester = old.test_runner.id == new.test_runner.id
+    for test, progress in new.promised_tests.items():
+        if before := old.promised_tests.get(test):
+            progress.result = before.result
+            progress.reminded = before.reminded and same_tester and before.due_on == progress.due_on
+            new.test_progress[test] = progress

@@ -1,0 +1,185 @@
+"""The forms for a position, a decision, the results of its tests and its outcome."""
+
+import hashlib
+from collections.abc import Sequence
+
+from bot.core.i18n import _, pgettext
+from bot.decisions.models import Decision, Outcome, Rating
+from bot.decisions.outcomes import advisers
+from bot.decisions.rules import settling_tests
+from bot.decisions.wording import promised_test, rating_label, verdicts_before
+from bot.slack.client.api import Json
+from bot.slack.views.blocks import Ref, context, modal
+from bot.slack.views.form_fields import field, radio, some_of, text
+from bot.slack.views.text import labelled_block
+from bot.table.public_view import PublicRoundtable, PublicView
+
+# The forms for a position and a decision.
+
+VIEW_CHARS = 300
+REASON_CHARS = 1000
+DECISION_CHARS = 2000
+
+
+def position(table: PublicRoundtable, user_id: str) -> Json:
+    mine = next((each for each in table.latest_positions if each.by.id == user_id), None)
+    who_sees = _("It stays sealed until the reveal.") if table.sealed else _("The thread will show it.")
+    blocks = [
+        text(
+            "view",
+            _("What would you do?"),
+            value=mine.view if mine else "",
+            limit=VIEW_CHARS,
+            lines=False,
+            required=True,
+        ),
+        text("reason", _("Why?"), value=mine.reason if mine else "", limit=REASON_CHARS),
+        context(
+            who_sees
+            + " "
+            + _("No model is given it, unless someone quotes it or uses this thread as a source.")
+        ),
+    ]
+    return modal(_("Add my position"), blocks, submit=_("Add"), form="position", ref=Ref(id=table.id))
+
+
+def decision(table: PublicRoundtable, user_id: str, supersedes: Sequence[Json] = ()) -> Json:
+    """An amendment starts from the decision that stands. `supersedes` is the menu of earlier decisions."""
+    old = table.decision or Decision(by=table.asker, at=table.now, what="", owner=table.asker)
+    blocks = [
+        text("what", _("What was decided"), value=old.what, limit=DECISION_CHARS, required=True),
+        text("why", _("Why"), value=old.why, limit=DECISION_CHARS),
+        field(
+            "owner",
+            _("Owner"),
+            "users_select",
+            required=True,
+            initial_user=old.owner.id if old.what else user_id,
+        ),
+        field(
+            "revisit",
+            _("Revisit on"),
+            "datepicker",
+            initial_date=old.revisit_on and old.revisit_on.isoformat(),
+            hint=_revisit_hint(old),
+        ),
+        field(
+            "dissenters",
+            _("Who dissents"),
+            "multi_users_select",
+            initial_users=[p.id for p in old.dissenters],
+        ),
+        text("dissent", _("Their objection"), value=old.dissent, limit=DECISION_CHARS),
+        *supersedes,
+    ]
+    if tests := settling_tests(table):
+        choices = {test_value(test): test for test in tests}
+        blocks += [  # An option's label is short, so each test stands whole above its due date.
+            some_of(
+                "tests", _("Tests that someone will run"), choices, [test_value(test) for test in old.tests]
+            ),
+            field(
+                "tester",
+                _("Who runs them"),
+                "users_select",
+                initial_user=old.tester and old.tester.id,
+                hint=_("By default, the owner. On a test's due date, I ask them what it showed."),
+            ),
+            *(_due_date(test, old) for test in tests),
+        ]
+    return modal(
+        _("Amend decision") if table.decision else _("Record decision"),
+        blocks,
+        submit=pgettext("verb", "Record"),
+        form="decision",
+        ref=Ref(id=table.id, item=len(table.decisions)),
+    )
+
+
+def _revisit_hint(old: Decision) -> str:
+    if old.reminded and old.revisited:
+        return _("This revisit is done. Choose a new date to be asked again.")
+    return _("That morning, in the owner's time zone, I ask how it turned out.")
+
+
+def _due_date(test: str, old: Decision) -> Json:
+    due_on = old.promised_tests[test].due_on if test in old.tests else None
+    label = _("Due date: {test}").format(test=test)
+    return field(due_field(test), label, "datepicker", initial_date=due_on and due_on.isoformat())
+
+
+def due_field(test: str) -> str:
+    return f"due:{test_value(test)}"
+
+
+def test_value(test: str) -> str:
+    """Names a test by its words, so that a choice still means the same if a new synthesis comes meanwhile."""
+    return hashlib.sha256(test.encode()).hexdigest()[:12]
+
+
+# The forms for a decision's outcome and for the results of its tests.
+
+NONE_HELD_UP = "-"
+
+
+def outcome(view: PublicView, number: int) -> Json:
+    """The form that judges version `number` of the decision. It starts from the outcome that stands, if any."""
+    table = view.table
+    decision = table.decisions[number]
+    old = decision.outcome
+    blocks = labelled_block([(_("Decision"), decision.what)])
+    if number + 1 < len(table.decisions):
+        blocks.append(
+            context(_("The team has since decided otherwise. This outcome is for the decision above."))
+        )
+    if old:
+        blocks.append(context(_("An outcome is already recorded. What you change here replaces it.")))
+    ratings = {rating.value: rating_label(rating) for rating in Rating}
+    blocks += [
+        radio("rating", _("How did it go?"), ratings, old.rating if old else None, required=True),
+        text(
+            "outcome",
+            _("How did it turn out?"),
+            value=old.text if old else "",
+            limit=DECISION_CHARS,
+            required=True,
+        ),
+    ]
+    if seats := advisers(table, decision):
+        choices = {label: f"@{label}" for label in seats} | {NONE_HELD_UP: _("None of them")}
+        hint = _("Those that you leave out count as not having held up. Tick nothing if you can't tell.")
+        blocks += [
+            *labelled_block(verdicts_before(view, decision)),
+            some_of("held_up", _("Whose verdicts held up?"), choices, _held_up(old), hint=hint),
+        ]
+    ref = Ref(id=table.id, item=number + 1, events=len(table.events))
+    return modal(_("Record outcome"), blocks, submit=pgettext("verb", "Record"), form="outcome", ref=ref)
+
+
+def results(table: PublicRoundtable, user_id: str) -> Json:
+    assert table.decision
+    blocks = []
+    for test, progress in table.decision.promised_tests.items():
+        so_far = progress.result.text if progress.result else ""
+        label = _("Corrected result") if so_far else _("Result")
+        blocks += [
+            *labelled_block([(_("Test"), promised_test(test, progress)), (_("Result"), so_far)]),
+            text(result_field(test), label, limit=DECISION_CHARS),
+        ]
+    return modal(
+        _("Record test result"),
+        blocks,
+        submit=pgettext("verb", "Record"),
+        form="results",
+        ref=Ref(id=table.id, events=len(table.events)),
+    )
+
+
+def result_field(test: str) -> str:
+    return f"result:{test_value(test)}"
+
+
+def _held_up(old: Outcome | None) -> list[str]:
+    if not (old and old.verdicts):
+        return []
+    return [each.label for each in old.verdicts if each.held_up] or [NONE_HELD_UP]

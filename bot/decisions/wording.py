@@ -1,0 +1,135 @@
+"""How a decision's tests, outcomes and ties to other decisions are worded, wherever they are shown."""
+
+from collections.abc import Iterator
+
+from bot.core.formatting import calendar_day, in_quotes, labelled, labels
+from bot.core.i18n import N_, _
+from bot.decisions.models import Decision, DecisionLink, Finding, Outcome, Progress, Rating
+from bot.decisions.outcomes import advisers, answers_before, synthesis_before
+from bot.synthesis.models import Verdict
+from bot.synthesis.verdicts import gives_verdict_anew
+from bot.table.public_view import PublicView
+from bot.table.quotations import dispute_remark, letter_key, with_remarks
+from bot.table.roundtable import RoundtableState
+from bot.text.markdown import fact_lines, inline, typed_block
+
+# How promised tests, outcomes and the verdicts that they judge are worded, wherever they are shown.
+
+_RATINGS = {
+    Rating.BETTER: N_("Better than expected"),
+    Rating.AS_EXPECTED: N_("As expected"),
+    Rating.WORSE: N_("Worse than expected"),
+}
+
+
+def rating_label(rating: Rating) -> str:
+    return _(_RATINGS[rating])
+
+
+def outcome_facts(outcome: Outcome) -> dict[str, str]:
+    """What an outcome holds besides its author's words."""
+    facts = {
+        _("How it went"): rating_label(outcome.rating) if outcome.rating else "",
+        _("Verdicts that held up"): labels(each.label for each in outcome.verdicts if each.held_up),
+        _("Verdicts that did not"): labels(each.label for each in outcome.verdicts if not each.held_up),
+    }
+    return {name: value for name, value in facts.items() if value}
+
+
+def promised_test(test: str, progress: Progress) -> str:
+    """A test with its due date, if it has one."""
+    return _("{test} (due {date})").format(test=test, date=progress.due_on) if progress.due_on else test
+
+
+def verdicts_before(view: PublicView, decision: Decision) -> list[tuple[str, str]]:
+    """Each seat's label, and its verdict as it stood when the team decided."""
+    table = view.table
+    draft = synthesis_before(table, decision)
+    in_synthesis = {each.said.label: each for each in view.synthesis(draft).verdicts} if draft else {}
+    stated = {turn.label: turn for turn in answers_before(table, decision) if gives_verdict_anew(table, turn)}
+    lines = []
+    for label in advisers(table, decision):
+        checked, turn = in_synthesis.get(label), stated.get(label)
+        if checked and (turn is None or turn.id <= checked.said.turn):
+            words = _checked_verdict(checked)
+        else:
+            words = turn.verdict.text if turn and turn.verdict else ""
+        lines.append((f"@{label}", words or _("See its answer.")))
+    return lines
+
+
+def _checked_verdict(verdict: Verdict) -> str:
+    words = verdict.paraphrase or verdict.said.text
+    remarks = [
+        _("in the Host's words") if verdict.paraphrase else "",
+        verdict.origin_remark,
+        letter_key(verdict.said.letters),
+        dispute_remark(verdict.disputed_by),
+    ]
+    return with_remarks(words, *remarks) if words else ""
+
+
+# How a decision's ties to other decisions are worded, wherever they are shown.
+
+_STATUSES = {
+    "proposed": N_("ADR proposed"),
+    "rejected": N_("ADR rejected"),
+    "deprecated": N_("ADR deprecated"),
+    "superseded": N_("ADR superseded"),
+    "unknown": N_("ADR status unknown"),
+}
+
+
+def link_facts(decision: Decision) -> dict[str, str]:
+    links = {_("Supersedes"): decision.supersedes, _("Superseded by"): decision.superseded_by}
+    return {name: described(link) for name, link in links.items() if link}
+
+
+def described(link: DecisionLink) -> str:
+    title = in_quotes(link.title) if link.title else _("a decision that is no longer stored")
+    details = ", ".join(filter(None, (calendar_day(link.day), link.where)))
+    return f"{title} ({details})" if details else title
+
+
+def standing(table: RoundtableState) -> list[tuple[str, str]]:
+    """What a list must say beside a decision, as labels and texts: what replaced it, and which file it is from."""
+    later = table.decision.superseded_by if table.decision else None
+    lines = [(_("Superseded by"), described(later.model_copy(update={"where": ""})))] if later else []
+    if file := table.imported:
+        lines.append((_("Imported from"), file.name))
+        if file.status and file.standing != "accepted":
+            lines.append((_("Status in that file"), file.status))
+    return lines
+
+
+def not_in_force(table: RoundtableState) -> str:
+    """For an ADR that is not known to be accepted: its status and date, which are shown in place of "Decided"."""
+    if not table.imported or table.imported.standing == "accepted":
+        return ""
+    status = _(_STATUSES[table.imported.standing])
+    return (
+        _("{status} · dated {day}").format(status=status, day=calendar_day(table.decided_on))
+        if table.decided_on
+        else status
+    )
+
+
+# What came of a decision, as markdown for the record and the ADRs.
+
+
+def outcomes_markdown(decision: Decision) -> Iterator[str]:
+    """The outcome that stands, and below it those that it replaced."""
+    for age, outcome in enumerate(reversed(decision.outcomes)):
+        yield f"**{_('Earlier outcome, since replaced') if age else _('Outcome')}** ({_signature(outcome)})"
+        yield typed_block(outcome.text)
+        if facts := outcome_facts(outcome):
+            yield "\n".join(fact_lines(facts))
+
+
+def result_markdown(test: str, result: Finding) -> str:
+    title = f"**{_('Test result')}** ({_signature(result)})"
+    return f"{labelled(title, inline(test))}\n\n{typed_block(result.text)}"
+
+
+def _signature(written: Outcome | Finding) -> str:
+    return f"{inline(written.by.name)}, {calendar_day(written.at)}"

@@ -1,0 +1,199 @@
+"""Trying in a real channel what only Slack itself can show.
+
+The report is meant for a bug report, so it holds Slack's error codes, and no names, ids, tokens or messages.
+"""
+
+import asyncio
+import platform
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+from bot.core.errors import Refusal, SetupError
+from bot.doctor.finding import Finding
+from bot.doctor.scripted import (
+    CONFIG,
+    PATIENCE_S,
+    RecordingApi,
+    ScriptedModels,
+    ScriptedRoundtable,
+    outcome,
+    validate_blocks,
+)
+from bot.engine.runtime import open_engine
+from bot.engine.worker import working
+from bot.settings import Settings, load_settings
+from bot.slack.client.api import Json, RateLimited, SlackApi, SlackError
+from bot.slack.client.connection import signed_in
+from bot.slack.client.directory import Directory
+from bot.slack.views.blocks import context
+from bot.slack.workspace import Workspace
+
+_STORE_ID = "doctor"  # The id under which the scripted roundtable's keys stand in memory.
+
+CUSTOM_NAME = "Doctor"
+_ANNOUNCEMENT = "`roundtable doctor` is testing this channel. It removes its messages within a minute or two."
+_METADATA = {"event_type": "roundtable_doctor", "event_payload": {"key": "probe", "piece": 0}}
+_TABLE = "| Seat | Verdict |\n|---|---|\n| One | Yes |"
+_LONG_TEXT = "This sentence makes the message long. " * 250
+
+
+async def examine_channel(channel_id: str) -> bool:
+    """Print the report. True if nothing failed."""
+    findings = await _findings(load_settings(), channel_id.strip())
+    print(
+        f"Roundtable {version('roundtable')}, slack_sdk {version('slack_sdk')}, "
+        f"Python {platform.python_version()}\n"
+    )
+    print(_table(findings))
+    return not any(finding.verdict == "FAIL" for finding in findings)
+
+
+async def _findings(settings: Settings, channel_id: str) -> list[Finding]:
+    """The engine lives in memory, with no key and scripted models, so nothing is stored and no provider is called."""
+    async with (
+        signed_in(settings) as (client, installation),
+        open_engine(CONFIG, {}, "memory://", _STORE_ID) as engine,
+    ):
+        engine.models = models = ScriptedModels()
+        api = RecordingApi(client, engine.cache, installation)
+        engine.surface = space = Workspace(engine, api, Directory(api))
+        try:
+            channel = await space.directory.enter(channel_id)
+        except Refusal as refusal:
+            hint = "--channel takes an id such as C0123456789, which is at the foot of a channel's details."
+            raise SetupError(f"{refusal} {hint}") from None
+        except SlackError as error:
+            return [Finding("FAIL", "Find the channel", outcome(error))]
+        kind = ["private" if channel.private else "public", *(["shared"] if channel.shared else [])]
+        install = "org-wide" if installation.org_wide else "in one workspace"
+        findings = [Finding("ok", "Find the channel", f"{', '.join(kind)}; the app is installed {install}")]
+        try:
+            findings += await _probe_messages(api, channel.id)
+            api.blocks.clear()  # Some probes are meant to be refused, and the bot sends nothing like them.
+            if api.posted:
+                roundtable = ScriptedRoundtable(space, api, models, channel)
+                async with working(engine, grace_s=0):
+                    findings += await roundtable.run()
+                findings += await validate_blocks(api, roundtable.views)
+        finally:
+            findings.append(await api.clean_up(channel.id))
+        return findings
+
+
+def _table(findings: list[Finding]) -> str:
+    """Markdown that also reads well in a terminal."""
+    rows = [("Result", "Check", "Detail"), *((each.verdict, each.subject, each.detail) for each in findings)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [[cell.ljust(width) for cell, width in zip(row, widths, strict=True)] for row in rows]
+    lines.insert(1, ["-" * width for width in widths])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+async def _probe_messages(api: SlackApi, channel: str) -> list[Finding]:
+    """Single calls whose result Slack's documents leave open. A "note" is a result that the bot works around."""
+    thread = _Thread(api, channel)
+    try:
+        thread.root_ts = (await thread.post(context(_ANNOUNCEMENT)))["ts"]
+    except SlackError as error:
+        return [Finding("FAIL", "Post in the channel", outcome(error))]
+    findings = [Finding("ok", "Post in the channel", "posted")]
+    for subject, probe, if_refused in _PROBES:
+        try:
+            as_expected, detail = await probe(thread)
+        except SlackError as error:
+            as_expected, detail = False, outcome(error)
+        if as_expected:
+            findings.append(Finding("ok", subject, detail))
+        elif if_refused:
+            findings.append(Finding("note", subject, f"{detail}; {if_refused}"))
+        else:
+            findings.append(Finding("FAIL", subject, detail))
+    return findings
+
+
+@dataclass
+class _Thread:
+    """The thread that holds the probes' messages."""
+
+    api: SlackApi
+    channel: str
+    root_ts: str | None = None
+
+    async def post(self, *blocks: Json, **more: Any) -> Json:
+        """Only a rate limit is waited out, since trying again after anything else could post twice."""
+        args = {"channel": self.channel, "thread_ts": self.root_ts, "blocks": list(blocks), **more}
+        try:
+            return await self.api.call("chat.postMessage", **args)
+        except RateLimited as limited:
+            await asyncio.sleep(min(limited.retry_s, PATIENCE_S))
+            return await self.api.call("chat.postMessage", **args)
+
+    async def post_as_seat(self) -> str:
+        reply = await self.post(context("A test."), username=CUSTOM_NAME, icon_emoji=":scales:")
+        return str(reply["ts"])
+
+    async def call(self, method: str, **args: Any) -> Json:
+        return await self.api.call_with_retry(method, within_s=PATIENCE_S, channel=self.channel, **args)
+
+    async def read(self) -> dict[str, Json]:
+        """The thread's messages by their `ts`, as Slack now has them."""
+        messages = await self.api.pages(
+            "conversations.replies",
+            "messages",
+            within_s=PATIENCE_S,
+            channel=self.channel,
+            ts=self.root_ts,
+            include_all_metadata="true",
+        )
+        return {message["ts"]: message for message in messages}
+
+
+async def _metadata(thread: _Thread) -> tuple[bool, str]:
+    ts = (await thread.post(context("A test."), metadata=_METADATA))["ts"]
+    if (await thread.read()).get(ts, {}).get("metadata") == _METADATA:
+        return True, "it came back unchanged"
+    return False, "it did not come back, so a post whose reply is lost would be sent twice"
+
+
+async def _custom_name(thread: _Thread) -> tuple[bool, str]:
+    ts = await thread.post_as_seat()
+    shown = (await thread.read()).get(ts, {}).get("username") == CUSTOM_NAME
+    return shown, "the name shows" if shown else "the name was ignored"
+
+
+async def _edit(thread: _Thread) -> tuple[bool, str]:
+    ts = await thread.post_as_seat()
+    await thread.call("chat.update", ts=ts, blocks=[context("An edited test.")])
+    kept = (await thread.read()).get(ts, {}).get("username") == CUSTOM_NAME
+    return True, "edited, and the name stays" if kept else "edited, and the name is reset"
+
+
+async def _delete(thread: _Thread) -> tuple[bool, str]:
+    await thread.call("chat.delete", ts=await thread.post_as_seat())
+    return True, "deleted"
+
+
+async def _two_tables(thread: _Thread) -> tuple[bool, str]:
+    await thread.post({"type": "markdown", "text": f"{_TABLE}\n\nAnd another:\n\n{_TABLE}"})
+    return True, "accepted"
+
+
+async def _long_text(thread: _Thread) -> tuple[bool, str]:
+    before = await thread.read()
+    await thread.post(context("A long test."), {"type": "markdown", "text": _LONG_TEXT})
+    added = [message for ts, message in (await thread.read()).items() if ts not in before]
+    if len(added) != 1:
+        return False, f"one post became {len(added)} messages"
+    return True, f"one message, which keeps {len(added[0].get('text', '')):,} characters for screen readers"
+
+
+# Each check's name, its probe, and what the bot does if the probe fails. Without that, the failure is serious.
+_PROBES = (
+    ("Read metadata back", _metadata, ""),
+    ("Post under a custom name", _custom_name, "each answer still names its seat in its first line"),
+    ("Edit under a custom name", _edit, "an amended synthesis is posted anew"),
+    ("Delete under a custom name", _delete, "such messages are blanked instead"),
+    ("Two tables in a message", _two_tables, "the bot starts a new message at a second table"),
+    ("A long markdown message", _long_text, "the bot falls back on plainer blocks if Slack refuses"),
+)

@@ -1,1 +1,0 @@
-"""`roundtable doctor --channel ID`: the checks that need a real Slack channel."""

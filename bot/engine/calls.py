@@ -1,0 +1,114 @@
+"""The one place where a roundtable calls a model, with a prompt that fits its window."""
+
+import secrets
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Protocol, TypeVar
+
+from bot.config import ModelConfig
+from bot.engine.engine import Engine, Transition, despite_outage
+from bot.engine.long_texts import off_the_loop
+from bot.sources.rules import WINDOW_BYTES
+from bot.table.model_call import HOST, Answer, Cause, Charge, Failure, Prompt
+from bot.table.notices import NoLongerAllowed, NoLongerInRoster
+from bot.table.public_view import PublicView
+from bot.table.roundtable import Roundtable
+from bot.telemetry import MODEL_CALLS, MODEL_SECONDS, SPENT, log
+
+# Fitting a prompt to the window of the model that it is sent to, even if nobody knows that window.
+
+MAX_TRIES = 5
+USUAL_WINDOW_BYTES = 250_000  # About 100,000 tokens, which a model that refused far more may well take.
+
+
+class HasPrompt(Protocol):
+    @property
+    def prompt(self) -> Prompt: ...
+
+
+R = TypeVar("R", bound=HasPrompt)
+
+
+async def ask_fitted(
+    view: PublicView,
+    window: int | None,
+    build: Callable[[int | None], R],
+    ask: Callable[[Prompt], Awaitable[Answer | Failure]],
+) -> tuple[R, Answer | Failure]:
+    """Ask with the prompt that `build` makes for a window in bytes, and if that is too long, for half of it."""
+    request = await off_the_loop(view, build, window)
+    result = await ask(request.prompt)
+    for _ in range(MAX_TRIES - 1):
+        if not (isinstance(result, Failure) and result.cause is Cause.TOO_LONG):
+            break
+        size = _size(request.prompt)
+        smaller = await off_the_loop(view, build, min(size // 2, USUAL_WINDOW_BYTES))
+        if _size(smaller.prompt) >= size:
+            break
+        request, result = smaller, await ask(smaller.prompt)
+    return request, result
+
+
+def _size(prompt: Prompt) -> int:
+    return len(str(prompt).encode(errors="replace"))
+
+
+# The one place where a roundtable calls a model. Each call is admitted by the budget first, and counted after.
+
+
+@dataclass
+class Calls:
+    """The calls that one job makes for one participant or for the Host, with what they cost."""
+
+    engine: Engine
+    table: Roundtable
+    purpose: str
+    label: str = HOST
+    charges: list[Charge] = field(default_factory=list)
+
+    async def ask(self, model: ModelConfig, prompt: Prompt, *, search: bool = False) -> Answer | Failure:
+        engine, table, call_id = self.engine, self.table, secrets.token_hex(8)
+        size = len(str(prompt).encode(errors="replace")) + len(prompt.images) * WINDOW_BYTES
+        estimate_usd = engine.models.estimate_usd(model, size, search=search)
+        admit = partial(engine.limiter.admit_call, table, call_id, estimate_usd)
+        if over_budget := await despite_outage(admit):
+            return Failure(cause=Cause.OVER_BUDGET, detail=over_budget)
+
+        with MODEL_SECONDS.labels(self.purpose).time():
+            result = await engine.models.ask(model, prompt, timeout_s=table.seat_timeout_s, search=search)
+        outcome = result.cause.value if isinstance(result, Failure) else "ok"
+        MODEL_CALLS.labels(self.purpose, model.model, outcome).inc()
+        log.info("model call", roundtable=table.id, job=self.purpose, model=model.model, outcome=outcome)
+
+        if isinstance(result, Failure) and not result.cost_usd:
+            await despite_outage(partial(engine.limiter.release, table, call_id))
+            return result
+        charge = Charge(
+            id=call_id, label=self.label, usd=result.cost_usd, is_estimate=result.cost_is_estimate
+        )
+        self.charges.append(charge)
+        SPENT.inc(charge.usd or 0)
+        await despite_outage(partial(engine.limiter.count, table, charge))
+        return result
+
+    async def finish(self, transition: Transition) -> None:
+        """Store the job's result together with its charges. A result that comes too late was paid for too."""
+
+        def charged(latest: Roundtable) -> None:
+            latest.charge(self.charges)
+            transition(latest)
+
+        await self.engine.change_with_retry(self.table.id, charged)
+
+
+def model_of(engine: Engine, table: Roundtable, seat: str | None) -> ModelConfig | Failure:
+    """How to reach a seat, or with None the [host], if today's config still allows it in this channel."""
+    model = engine.roster.host if seat is None else engine.roster.find(seat)
+    if model is None:
+        return Failure(cause=Cause.UNREACHABLE, detail=NoLongerInRoster())
+    if table.channel and not engine.config.channel(table.channel.id, *table.channel.names).allows(
+        seat or "Host"
+    ):
+        return Failure(cause=Cause.UNREACHABLE, detail=NoLongerAllowed())
+    return model

@@ -1,0 +1,62 @@
+"""An inquiry: a question that a person puts to the Host about the roundtable, and the Host's checked answer."""
+
+from pydantic import BaseModel
+
+from bot.core.notice import AnyNotice
+from bot.core.value import Value
+from bot.table.models import HostModel, Person, Status
+from bot.table.quotations import HostText, Quotation
+
+
+class Inquiry(BaseModel):
+    """One use of Ask the Host. Its answer is kept apart, under `text_key`."""
+
+    id: int
+    by: Person
+    question: str
+    request_id: str = ""  # The form or offer that it came from, so that one sent twice is asked once.
+    status: Status = Status.PENDING
+    problem: AnyNotice | None = None  # Why it has no answer.
+
+    @property
+    def text_key(self) -> str:
+        return f"inquiry:{self.id}"
+
+
+class Excerpt(Value):
+    """Words that code found in a source, or in something that a person wrote."""
+
+    origin: str  # The name of the source or of the person.
+    text: str
+    typed: bool = False  # A person wrote it, so it is shown character for character.
+
+
+class Finding(Value):
+    """One statement in the Host's answer, with the quotations that back it."""
+
+    text: HostText
+    support: tuple[Quotation, ...] = ()
+    excerpt: Excerpt | None = None
+    overclaimed: bool = False  # The Host offered a further quotation, which failed the check.
+
+    @property
+    def quotations(self) -> int:
+        return len(self.support) + bool(self.excerpt)
+
+
+class InquiryAnswer(Value):
+    """The Host's answer after the check. With no findings, none dropped and no prose, nobody addressed it."""
+
+    host: HostModel
+    findings: tuple[Finding, ...] = ()
+    not_addressed: HostText = HostText()  # The part of the question that nobody spoke to.
+    dropped: int = 0  # Number of statements whose every quotation failed the check.
+    prose: HostText | None = None  # What the Host wrote if it did not keep the form.
+    unread: AnyNotice | None = None  # What did not fit the Host's window.
+    sources_unread: tuple[str, ...] = ()
+    replaced: tuple[AnyNotice, ...] = ()  # The Hosts that were tried first.
+    truncated: bool = False
+    # Whether the Host's own words repeat a source or a teammate's reply. None if nobody checked that.
+    repeats_evidence: bool | None = None
+    cost_usd: float | None = None
+    cost_is_estimate: bool = False

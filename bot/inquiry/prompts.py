@@ -1,0 +1,107 @@
+"""What the Host is given when a person asks it about the roundtable, and the check of its answer."""
+
+from collections.abc import Iterable, Iterator
+
+from bot.inquiry.models import Excerpt, Finding, Inquiry, InquiryAnswer
+from bot.synthesis import form
+from bot.synthesis.citations import check_claim, check_source_quotation
+from bot.synthesis.form import is_copied
+from bot.synthesis.material import Material, host_material
+from bot.synthesis.notices import HostDidNotRead
+from bot.synthesis.parse import Claim, InquiryReply, as_prose, parse_reply
+from bot.synthesis.prompts import CitingPrompt, joined
+from bot.synthesis.verify import has_own_words
+from bot.table import blinding
+from bot.table.fitting import size_of
+from bot.table.model_call import Answer, Prompt
+from bot.table.models import HostModel
+from bot.table.public_view import PromptView, PublicView
+from bot.table.source import Source
+from bot.text.quotes import locate
+from bot.text.sentences import MAX_QUOTATION_CHARS
+from bot.text.templates import prompt
+
+# What the Host is given when a person asks it about the roundtable.
+
+MAX_POINTS = 4
+TITLE = "Question to the Host"
+
+
+def inquiry_prompt(
+    view: PromptView, inquiry: Inquiry, sources: Iterable[Source], window: int | None
+) -> CitingPrompt:
+    """The request for an answer, in at most `window` bytes. `sources` are those that this Host may read."""
+    table = view.table
+    language = table.language or "the language of the teammate's question"
+    system = prompt("inquiry/inquiry", limit=str(MAX_POINTS), language=f"Write in {language}.")
+    named = blinding.named_in(table, inquiry.question)
+    keys = "; ".join(f"{label} is {blinding.token(table.participant(label))}" for label in named)
+    title = f"{TITLE} from {inquiry.by.name}" + (f" ({keys})" if keys else "")
+    free_bytes = None if window is None else window - size_of(system, title + inquiry.question)
+    material = host_material(view, free_bytes, sources=sources, with_replies=True)
+    user = joined([*material.parts, (title, inquiry.question)])
+    cites = form.list_of(form.sentence_number(material.citable))
+    point = form.fields(point=form.TEXT, cites=cites, source_quote=form.OPTIONAL_TEXT)
+    schema = form.fields(points=form.list_of(point, most=MAX_POINTS), not_addressed=form.OPTIONAL_TEXT)
+    return CitingPrompt(Prompt(system=system, user=user, schema=schema), material)
+
+
+# Checking the Host's answer to an inquiry. Its quotations pass the same check as those of a synthesis.
+
+
+def check_inquiry(material: Material, host: HostModel, written: Answer) -> InquiryAnswer:
+    """There is no second call for repairs: a statement whose quotations all fail is dropped, and counted."""
+    table, read = material.view.table, [source for source, _ in material.sources]
+    frame = InquiryAnswer(
+        host=host,
+        unread=HostDidNotRead(unread=material.unread) if material.unread else None,
+        sources_unread=tuple(
+            each.name for each in table.sources_for(len(table.rounds) + 1) if each not in read
+        ),
+        truncated=written.truncated,
+    )
+    reply = parse_reply(written.text, InquiryReply)
+    if reply is None:
+        return frame.model_copy(update={"prose": material.host_text(as_prose(written.text))})
+    checked = [_finding(material, claim) for claim in reply.points if claim.point or claim.cites]
+    return frame.model_copy(
+        update={
+            "findings": tuple(filter(None, checked)),
+            "dropped": checked.count(None),
+            "not_addressed": material.host_text(
+                "" if is_copied(reply.not_addressed) else reply.not_addressed
+            ),
+        }
+    )
+
+
+def _finding(material: Material, claim: Claim) -> Finding | None:
+    cited, excerpt = check_claim(material, claim.point, claim.cites), _excerpt(material, claim.source_quote)
+    has_failed = bool(cited.failed or (claim.source_quote and not excerpt))
+    if not has_own_words(claim.point) or (has_failed and not (cited.quotations or excerpt)):
+        return None
+    text = material.host_text(claim.point, cited.seats)
+    return Finding(text=text, support=cited.quotations, excerpt=excerpt, overclaimed=has_failed)
+
+
+def _excerpt(material: Material, words: str) -> Excerpt | None:
+    """The source's sentences or the person's lines that hold these words."""
+    if found := check_source_quotation(material, words):
+        return Excerpt(origin=found.source, text=found.text)
+    for author, text in _peoples_words(material.view) if words else ():
+        if span := locate(words, text):
+            lines = text[text.rfind("\n", 0, span[0]) + 1 : span[1]] + text[span[1] :].partition("\n")[0]
+            # A long passage is referred to and not cut, because a cut could drop its "not".
+            return Excerpt(origin=author, text=lines if len(lines) <= MAX_QUOTATION_CHARS else "", typed=True)
+    return None
+
+
+def _peoples_words(view: PublicView) -> Iterator[tuple[str, str]]:
+    """Each author and text. What was addressed to the bot comes last, since it may only repeat another's words."""
+    table = view.table
+    yield from ((reply.author, reply.text) for reply in view.replies if not reply.to_bot)
+    yield from ((each.by.name, each.words) for each in table.rounds if each.by)
+    yield from ((table.asker.name, text) for text in (table.context, table.question))
+    if standing := table.standing_context:
+        yield standing.by.name, standing.text
+    yield from ((reply.author, reply.text) for reply in view.replies if reply.to_bot)

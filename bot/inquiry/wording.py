@@ -1,0 +1,86 @@
+"""The Host's answer to an inquiry as markdown, in the same words for the thread, the record and the terminal."""
+
+from bot.core.formatting import clauses, labelled, listing, money, without_full_stop
+from bot.core.i18n import _, ngettext
+from bot.inquiry.models import Excerpt, Finding, Inquiry, InquiryAnswer
+from bot.synthesis.markdown import Style
+from bot.synthesis.outline import quoted_words
+from bot.table.public_view import PublicView
+from bot.table.quotations import Quotation, with_remarks
+from bot.table.stored_text import source_name
+from bot.table.wording import quotation_remark
+
+
+def answer_markdown(view: PublicView, inquiry: Inquiry, style: Style) -> str:
+    """The answer, with whatever the Host could not read first, or else the reason why there is none."""
+    answer = view.answers_by_inquiry.get(inquiry.id)
+    if answer is None:
+        problem = without_full_stop(str(inquiry.problem or ""))
+        failed = _("The Host gave no answer: {problem}.").format(problem=problem)
+        return style.inline(failed if problem else _("The Host has not answered yet."))
+    parts = [f"**{style.inline(str(answer.unread))}**"] if answer.unread else []
+    if answer.prose is not None:
+        warning = _(
+            "**Unchecked.** The Host did not keep the form. This is its own reading, and none of it was checked."
+        )
+        return "\n\n".join([*parts, warning, style.block(str(answer.prose) or _("The Host gave none."))])
+    parts += [_finding(view, each, style) for each in answer.findings]
+    if answer.dropped:
+        sentence = ngettext(
+            "{number} statement is not shown: no quotation bore the Host out.",
+            "{number} statements are not shown: no quotation bore the Host out.",
+            answer.dropped,
+        )
+        parts.append(f"*{sentence.format(number=answer.dropped)}*")
+    if not (answer.findings or answer.dropped):
+        parts.append(_("The Host found nobody who addressed this."))
+    if answer.not_addressed:
+        parts.append(_("*Not addressed:* {text}").format(text=style.inline(str(answer.not_addressed))))
+    return "\n\n".join(parts)
+
+
+def answer_facts(view: PublicView, inquiry: Inquiry) -> list[str]:
+    """The small print under an answer. Plain text."""
+    answer = view.answers_by_inquiry.get(inquiry.id)
+    return list(filter(None, _facts(answer))) if answer else []
+
+
+def _facts(answer: InquiryAnswer) -> list[str]:
+    checked = sum(each.quotations for each in answer.findings)
+    count = ngettext("{number} quotation checked", "{number} quotations checked", checked)
+    unread, replaced = listing(map(source_name, answer.sources_unread)), clauses(map(str, answer.replaced))
+    return [
+        count.format(number=checked) if checked else "",
+        _("cut short at its length limit") if answer.truncated else "",
+        _("Host: {model}").format(model=answer.host.model),
+        money(answer.cost_usd, is_estimate=answer.cost_is_estimate),
+        unread and _("the Host did not read {names}").format(names=unread),
+        replaced and _("took over from {hosts}").format(hosts=replaced),
+    ]
+
+
+def _finding(view: PublicView, finding: Finding, style: Style) -> str:
+    line = style.inline(str(finding.text))
+    if finding.overclaimed:
+        line += f" *({_('checked only for those quoted')})*"
+    elif not finding.quotations:
+        line += f" *({_('no quotation backs this')})*"
+    quoted = [_quotation(view, each, style) for each in finding.support]
+    quoted += [_excerpt(finding.excerpt, style)] if finding.excerpt else []
+    return "\n\n".join(filter(None, [line, "\n".join(f"- {each}" for each in quoted)]))
+
+
+def _quotation(view: PublicView, quotation: Quotation, style: Style) -> str:
+    seat = f"@{quotation.label}"
+    if quotation.round > 1:
+        seat = _("{seat}, in round {round}").format(seat=seat, round=quotation.round)
+    words = quoted_words(quotation.text, style.inline)
+    if address := style.address(quotation):
+        words = f"[{words}]({address})"
+    return with_remarks(labelled(style.inline(seat), words), style.inline(quotation_remark(view, quotation)))
+
+
+def _excerpt(excerpt: Excerpt, style: Style) -> str:
+    words = quoted_words(excerpt.text, style.typed if excerpt.typed else style.inline)
+    origin = excerpt.origin if excerpt.typed else source_name(excerpt.origin)
+    return labelled(style.inline(origin), words)

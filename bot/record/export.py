@@ -1,0 +1,91 @@
+"""`roundtable export`: the stored roundtables of every workspace, as files."""
+
+from collections import Counter
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
+
+from redis.asyncio import Redis
+from redis.exceptions import RedisError
+
+from bot.config import ArchiveConfig
+from bot.core.errors import NewerFormat, SetupError
+from bot.core.formatting import count
+from bot.record.archive import why_not_archived
+from bot.record.files import Folder, replace, writing_in
+from bot.record.madr import write_decisions
+from bot.record.markdown import record
+from bot.settings import Settings
+from bot.store.client import connected
+from bot.store.index import stored_workspaces
+from bot.store.keys import Keys
+from bot.store.roundtables import RoundtableStore
+from bot.store.server import redis_url
+from bot.table.public_view import PublicView
+
+ToJson = Callable[[PublicView], str]
+
+
+async def export_all(
+    settings: Settings, archive: ArchiveConfig, folder: Path, *, madr: bool, to_json: ToJson | None = None
+) -> str:
+    """With `to_json`, each roundtable is written as its result, and not as a record. Returns what was done."""
+    configured = settings.redis_url.get_secret_value() if settings.redis_url else None
+    skipped: Counter[str] = Counter()
+    out = Folder(folder, settings.data_dir)
+    rules = archive if _is_in_git(folder) else None
+    async with (
+        redis_url(configured, settings.data_dir, allow_memory=False) as url,
+        connected(url) as redis,
+    ):
+        try:
+            with writing_in(folder):
+                done = await _write(_views(redis, rules, skipped), out, madr, to_json)
+        except RedisError:
+            raise SetupError("Redis stopped answering, so the export is not whole. Run it again.") from None
+    lines = [f"Skipped {count(number, 'roundtable')} {why}." for why, number in skipped.items()]
+    lines += [f"A file may have been edited, so it was first copied to {copy}." for copy in out.copies]
+    return "\n".join([*lines, f"Wrote {done} to {folder}."])
+
+
+async def _write(views: AsyncIterator[PublicView], folder: Folder, madr: bool, to_json: ToJson | None) -> str:
+    if to_json:
+        return count(len([_write_json(folder.path, view, to_json) async for view in views]), "result")
+    if madr:
+        decided = [view async for view in views if view.table.decisions]
+        return count(write_decisions(folder, decided), "decision")
+    return count(len([folder.write_record(view.table, record(view)) async for view in views]), "record")
+
+
+def _write_json(folder: Path, view: PublicView, to_json: ToJson) -> Path:
+    """The name holds the id, so a second export replaces the file, and no other roundtable's."""
+    path = folder / f"{view.table.record_name.removesuffix('.md')}-{view.table.id}.json"
+    folder.mkdir(parents=True, exist_ok=True)
+    replace(path, f"{to_json(view)}\n")
+    return path
+
+
+def _is_in_git(folder: Path) -> bool:
+    folder = folder.resolve()
+    return any((each / ".git").exists() for each in (folder, *folder.parents))
+
+
+async def _views(
+    redis: Redis, rules: ArchiveConfig | None, skipped: Counter[str]
+) -> AsyncIterator[PublicView]:
+    """With `rules`, only those roundtables that the git archive would take."""
+    for workspace in await stored_workspaces(redis):
+        store = RoundtableStore(redis, Keys(workspace))
+        for table_id in await store.ids():
+            try:
+                stored = await store.load(table_id)
+            except NewerFormat:
+                skipped["stored by a newer version"] += 1
+                continue
+            if stored and stored.table.awaits_credential_check:
+                skipped["held back for a credential"] += 1
+            elif stored and stored.table.imported:
+                skipped["imported from ADR files, which stay as they are"] += 1
+            elif stored and rules and why_not_archived(rules, stored.table):
+                skipped["as private, because the folder is in a git repository"] += 1
+            elif stored and not stored.table.deleted:
+                yield await store.view(stored.table)

@@ -1,0 +1,396 @@
+"""The record: one markdown file that holds a whole roundtable. No text in it can change its structure."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import zip_longest
+
+import regex
+
+from bot.core.formatting import clauses, labelled, labels, shorten, utc_time, with_colon, with_full_stop
+from bot.core.i18n import N_, _, in_language
+from bot.decisions.models import Decision
+from bot.decisions.wording import outcomes_markdown, result_markdown
+from bot.inquiry.models import Inquiry
+from bot.inquiry.wording import answer_facts, answer_markdown
+from bot.record.notices import Archived
+from bot.record.summary import summary_section
+from bot.synthesis.markdown import Style, synthesis_markdown
+from bot.synthesis.models import Draft
+from bot.synthesis.wording import provenance
+from bot.table import wording as phrases
+from bot.table.events import AnswerShown, Event, HostAsked, Note, RecordNote, RoundStarted, SynthesisShown
+from bot.table.model_call import HOST, NOT_ITEMIZED, Cost
+from bot.table.models import Participant, Round, Status, Turn
+from bot.table.public_view import PublicRoundtable, PublicView
+from bot.table.quotations import Quotation
+from bot.table.roundtable import Stage
+from bot.table.source import Source
+from bot.table.stored_text import brief_text, source_name
+from bot.text.languages import language_name
+from bot.text.markdown import (
+    Citation,
+    fact_lines,
+    inline,
+    link,
+    links_in,
+    printable,
+    quoted,
+    typed_block,
+    typed_line,
+    with_hosts,
+)
+
+# What the seats cited. Code collects it; the Host may explain an entry but never add one.
+
+MIN_TITLE_WORDS = 2  # One word, such as the "plan" of "plan.md", turns up in answers that cite nothing.
+
+_EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,4}$")
+_SUBTITLE = re.compile(r":\s|\s[-–—|·]\s")
+_IDENTIFIER = re.compile(r"(?<![A-Za-z0-9])(?:[A-Z]{2,6}|(?i:rfc|adr|pep|kep))[\s_#-]*\d+")
+
+
+@dataclass
+class Reference:
+    title: str
+    url: str  # Empty for a document that has no link.
+    why: str
+    seats: list[str] = field(default_factory=list)
+
+
+def references(view: PublicView) -> list[Reference]:
+    table = view.table
+    explanations = view.synthesis(table.synthesis).explanations if table.synthesis else {}
+    why = {cited: str(explanation) for cited, explanation in explanations.items()}
+    found: dict[str, Reference] = {}
+    for turn, answer in view.answers:
+        links = (*answer.citations, *links_in(answer.text))
+        cited = [
+            Reference(_title(each), each.url, why.get(each.url) or why.get(each.title, "")) for each in links
+        ]
+        for source in table.sources_for(turn.round):
+            if _cites(answer.text, source):
+                explained = (
+                    text for name, text in why.items() if name == source.location or _cites(name, source)
+                )
+                url = source.location if source.kind == "link" else ""
+                cited.append(Reference(source_name(source.name), url, next(explained, "")))
+        for each in cited:
+            entry = found.setdefault(each.url.rstrip("/") or each.title, each)
+            if turn.label not in entry.seats:
+                entry.seats.append(turn.label)
+    return list(found.values())
+
+
+def _title(link: Citation) -> str:
+    title = link.title or link.url
+    return _("{link} (temporary link)").format(link=title) if link.temporary else title
+
+
+def _cites(text: str, source: Source) -> bool:
+    """Whether a text names a source: by its name, by its title or a part of that, or as in "RFC 158"."""
+    if source.name.casefold() in text.casefold():
+        return True
+    titles = [_EXTENSION.sub("", source.name), source.title]
+    titles += [
+        part for title in titles for part in (_SUBTITLE.split(title)[0], *_IDENTIFIER.findall(title)[:1])
+    ]
+    for title in dict.fromkeys(titles):
+        words = [word.lstrip("0") or "0" for word in re.findall(r"[^\W\d_]+|\d+", title)]
+        pattern = r"[\s_#:.,'’–—-]{0,3}0*".join(map(re.escape, words))
+        if len(words) >= MIN_TITLE_WORDS and re.search(rf"(?i)(?<![a-z0-9]){pattern}(?![a-z0-9])", text):
+            return True
+    return False
+
+
+# The record: one markdown file that holds a whole roundtable. No text in it can pose as one of its sections.
+
+TITLE_CHARS = 100
+
+# Translators: How a seat takes part, in the record's table.
+_ROUTES = {"api": N_("api"), "paste": N_("paste"), "mailbox": N_("mailbox")}
+# Translators: How a seat's last turn went, in the record's table.
+_STATUSES = {
+    Status.PENDING: N_("pending"),
+    Status.OK: N_("ok"),
+    Status.FAILED: N_("failed"),
+    Status.DISABLED: N_("disabled"),
+}
+
+
+def record(view: PublicView) -> str:
+    """The record is in the roundtable's language, whoever asks for it."""
+    with in_language(view.table.locale):
+        return _record(view)
+
+
+def _record(view: PublicView) -> str:
+    table = view.table
+    synthesis = view.synthesis(table.synthesis) if table.synthesis else None
+    follow_ups = [f"- {inline(str(idea))}" for idea in synthesis.follow_ups] if synthesis else []
+    sections = {
+        "Summary": summary_section(view, _anchor),
+        "Brief": brief_section(view),
+        "Seat Status": _seat_status(view),
+        "Transcript": "\n\n".join(_transcript(view)) or _("Nothing yet."),
+        "Host Synthesis": synthesis_section(view, table.synthesis)
+        if table.synthesis
+        else _no_synthesis(table),
+        "Decision": _decisions(table),
+        "References": _references(view),
+        "Follow-up Candidates": "\n".join(follow_ups) or _("None."),
+    }
+    parts = [
+        "# " + _("Roundtable: {question}").format(question=typed_line(shorten(table.question, TITLE_CHARS)))
+    ]
+    for name, body in sections.items():
+        if body:
+            parts += [f"## {inline(_(synthesis.heading(name) if synthesis else name))}", body]
+    return printable("\n\n".join(parts) + "\n")
+
+
+def brief_section(view: PublicView) -> str:
+    table = view.table
+    hosts = [view.synthesis(table.synthesis).host] if table.synthesis else table.hosts
+    host = hosts[0].model if hosts else _("none")
+    seats = ", ".join(f"@{each.label}" for each in table.participants)
+    asker = table.asker.name
+    if table.channel and table.channel.name:
+        asker = _("{name} in #{channel}").format(name=asker, channel=table.channel.name)
+    facts = {
+        _("Asker"): f"{asker}, {utc_time(table.created_at)}",
+        _("Host model"): host,
+        _("Seats"): _("{seats}; a {panel}").format(seats=seats, panel=phrases.panel_kind(table))
+        if table.is_panel
+        else seats,
+    }
+    id_line = f"- **Roundtable:** {inline(table.id)}"  # The archive finds a record by it, in every language.
+    language = language_name(table.language) if table.language else _("the language of the question")
+    rules = _(
+        "Each seat is told its own label, its source mode and the date, and to write in {language}, only"
+        " read, cite what it relies on, state its assumptions, lead with its verdict and say what would "
+        "change it."
+    ).format(language=inline(language))
+    parts = [
+        "\n".join([*fact_lines(facts), id_line]),
+        f"**{_('User Question')}**",
+        typed_block(table.question),
+        f"**{_('Objective Context')}**",
+        _objective_context(table) or _("None."),
+        f"**{_('Original Sources')}**",
+        "\n".join(map(_source, table.sources)) or _("None."),
+        f"**{_('Operational Constraints')}**",
+        rules,
+    ]
+    if table.brief and table.brief.text:
+        title = (
+            _("**Topic Brief** ({name}'s)").format(name=inline(table.brief.by.name))
+            if table.brief.by
+            else _("**Topic Brief** (the Host's, not confirmed by the asker)")
+        )
+        parts += [title, typed_block(brief_text(table.brief.text))]
+    return "\n\n".join(parts)
+
+
+def turn_section(view: PublicView, turn: Turn) -> str:
+    answer = view.answer(turn)
+    facts = phrases.turn_facts(view.table, turn, answer)
+    title = inline(_turn_title(turn.label, turn.round))
+    parts = [f"### {title}", f"*{inline(' · '.join(facts))}*", quoted(with_hosts(answer.text))]
+    if line := phrases.not_found_line(turn, answer):
+        parts.append(f"*{inline(line)}*")
+    return "\n\n".join(parts)
+
+
+def synthesis_section(view: PublicView, draft: Draft, *, level: int = 3) -> str:
+    style = Style(inline=inline, block=quoted, heading=lambda text: f"{'#' * level} {text}", address=_anchor)
+    small_print = inline(" · ".join(provenance(view, draft)))
+    caveat = f"**{_(phrases.OUTDATED)}**\n\n" if view.table.is_outdated(draft) else ""
+    return f"{caveat}{synthesis_markdown(view, draft, style)}\n\n*{small_print}*"
+
+
+def _objective_context(table: PublicRoundtable) -> str:
+    parts = (
+        [_("From {name}:").format(name=inline(table.asker.name)), typed_block(table.context)]
+        if table.context
+        else []
+    )
+    if standing := table.standing_context:
+        parts += [with_colon(inline(standing.title)), typed_block(standing.text)]
+    return "\n\n".join(parts)
+
+
+def _source(source: Source) -> str:
+    name = source_name(source.name)
+    name = link(name, source.location) if source.kind in ("link", "thread") else inline(name)
+    later = (
+        _("added by {name} for round {round} on").format(name=source.by.name, round=source.from_round)
+        if (source.from_round or 1) > 1
+        else ""
+    )
+    return f"- {labelled(name, inline(clauses([phrases.source_state(source), later])))}"
+
+
+def _seat_status(view: PublicView) -> str:
+    rows = [
+        [_("Seat"), _("Route"), _("Model"), _("Status"), _("Source mode"), _("Cost"), _("Notes")],
+        ["---"] * 7,
+    ]
+    rows += [[inline(cell) or "-" for cell in _seat_row(view, each)] for each in view.table.participants]
+    for label, title in ((HOST, _("Host")), (NOT_ITEMIZED, _("Before costs were itemized"))):
+        if cost := _cost_of(view.table, label):
+            rows.append([inline(title), "-", "-", "-", "-", inline(cost), "-"])
+    total = _("Total: {cost}").format(cost=inline(phrases.cost(view.table.cost)))
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows) + f"\n\n{total}"
+
+
+def _cost_of(table: PublicRoundtable, label: str) -> str:
+    """Every call of one participant, with its confirmations and the attempts that failed. Empty if there is none."""
+    charges = [each for each in table.charges if each.label == label]
+    return phrases.cost(Cost.of(charges)) if charges else ""
+
+
+def _seat_row(view: PublicView, who: Participant) -> list[str]:
+    turns = [turn for turn in view.table.turns if turn.label == who.label]
+    status = Status.DISABLED if who.disabled else turns[-1].status if turns else Status.PENDING
+    shown = _(_STATUSES[status])
+    if status is Status.FAILED and turns[-1].was_interrupted and turns[-1].failure:
+        shown = str(turns[-1].failure.cause)
+    notes = [
+        _("round {round}: {cause}").format(round=turn.round, cause=turn.failure)
+        for turn in turns
+        if turn.failure
+    ]
+    notes += [
+        _("round {round} pasted by {name}").format(round=turn.round, name=turn.pasted_by.name)
+        for turn in turns
+        if turn.pasted_by
+    ]
+    notes += [
+        _("round {round} hit its length limit").format(round=t.round)
+        for t, a in view.answers
+        if a.truncated and t in turns
+    ]
+    mode = "external" if turns and turns[0].pasted_by else who.mode
+    models = ", ".join(dict.fromkeys(turn.model for turn in turns if turn.model)) or who.model
+    return [
+        f"@{who.label}",
+        _(_ROUTES[who.route]),
+        models or who.family,
+        shown,
+        phrases.mode_label(mode),
+        _cost_of(view.table, who.label),
+        clauses(notes),
+    ]
+
+
+def _transcript(view: PublicView) -> Iterator[str]:
+    table = view.table
+    if table.sealed:
+        yield _("The answers and positions are sealed, and will stand here once they are revealed.")
+    for event in table.events:
+        yield from _event(view, event)
+    if table.positions:
+        yield f"### {_('Team positions')}"
+    for position in table.positions:
+        when = _("before the answers were revealed") if position.sealed else utc_time(position.at)
+        if position.changed_after_reveal:
+            when = _("changed after the reveal, {time}").format(time=when)
+        yield f"**{inline(position.by.name)}** ({when})"
+        yield from (typed_block(text) for text in (position.view, position.reason) if text)
+    if view.replies:
+        yield f"### {_('Team replies')}"
+    for reply in view.replies:
+        yield f"**{inline(reply.author)}**\n\n{typed_block(reply.text)}"
+
+
+def _event(view: PublicView, event: Event) -> Iterator[str]:
+    table = view.table
+    match event:
+        case Note(notice=Archived()):
+            return  # The record would differ from its own commit.
+        case Note() | RecordNote():
+            yield f"*{inline(str(event.notice))}*"
+        case AnswerShown():
+            yield turn_section(view, table.turns[event.turn])
+        case RoundStarted():
+            yield from _round(table, table.rounds[event.round - 1])
+        case HostAsked():
+            yield from _inquiry(view, table.inquiries[event.inquiry])
+        case SynthesisShown() if table.drafts[event.draft] != table.synthesis:
+            yield f"### {_('Earlier synthesis')}"
+            yield synthesis_section(view, table.drafts[event.draft], level=4)
+
+
+def _inquiry(view: PublicView, inquiry: Inquiry) -> Iterator[str]:
+    yield "### " + _("Question to the Host by {name}").format(name=inline(inquiry.by.name))
+    yield typed_block(inquiry.question)
+    yield _("**The Host's answer**")
+    yield answer_markdown(view, inquiry, Style(inline=inline, block=quoted, heading=str, address=_anchor))
+    if facts := answer_facts(view, inquiry):
+        yield f"*{inline(' · '.join(facts))}*"
+
+
+def _round(table: PublicRoundtable, of: Round) -> Iterator[str]:
+    title = _("Interjection by {name}, Round {round}") if of.words else _("Request by {name}, Round {round}")
+    yield "### " + title.format(name=inline(of.by.name if of.by else ""), round=of.number)
+    if of.words:
+        yield typed_block(of.words)
+    terms = f"{phrases.round_terms(table, of)} {with_full_stop(phrases.legend(table))}"
+    if of.disclosed:
+        terms += " " + _("The interjection names {seats}, so the responders were told the letter.").format(
+            seats=labels(of.disclosed)
+        )
+    yield f"*{inline(terms)}*"
+
+
+def _no_synthesis(table: PublicRoundtable) -> str:
+    if table.stage is Stage.NO_QUORUM:
+        return inline(f"{phrases.sentences(phrases.absences(table))} {phrases.shortfall(table)}".strip())
+    if table.stage is Stage.HOST_FAILED and table.failed_draft:
+        return _("None. Every Host failed: {problem}").format(problem=inline(str(table.failed_draft.problem)))
+    return _("None. The roundtable was stopped.") if table.stopped else _("None yet.")
+
+
+def _decisions(table: PublicRoundtable) -> str:
+    versions = [_decision(*pair) for pair in zip_longest(table.decisions, table.decisions[1:])]
+    return f"\n\n### {_('Earlier decision, since amended')}\n\n".join(reversed(versions))
+
+
+def _decision(decision: Decision, successor: Decision | None) -> str:
+    """One version. A result or an outcome that the next version took over is shown only there."""
+    facts = phrases.decision_facts(decision) | {
+        _("Recorded by"): f"{decision.by.name}, {utc_time(decision.at)}"
+    }
+    parts = [typed_block(decision.what), "\n".join(fact_lines(facts))]
+    for title, text in ((_("Why"), decision.why), (_("Dissent"), decision.dissent)):
+        if text:
+            parts += [f"**{title}**", typed_block(text)]
+    for test, progress in decision.promised_tests.items():
+        if progress.result and not (successor and test in successor.tests):
+            parts.append(result_markdown(test, progress.result))
+    if not (successor and successor.decides_the_same(decision)):
+        parts += outcomes_markdown(decision)
+    return "\n\n".join(parts)
+
+
+def _references(view: PublicView) -> str:
+    lines = [
+        labelled(
+            f"- {link(each.title, each.url) if each.url else inline(each.title)}",
+            inline(_("cited by {seats}. {reason}").format(seats=labels(each.seats), reason=each.why).strip()),
+        )
+        for each in references(view)
+    ]
+    return "\n".join(lines) or _("None.")
+
+
+def _turn_title(label: str, round_number: int) -> str:
+    return _("@{label} Round {round}").format(label=label, round=round_number)
+
+
+def _anchor(quotation: Quotation) -> str:
+    """The fragment that markdown viewers give to the heading of the quoted turn."""
+    return "#" + regex.sub(r"[^\w -]", "", _turn_title(quotation.label, quotation.round)).lower().replace(
+        " ", "-"
+    )

@@ -1,0 +1,191 @@
+"""What delivery does when a channel takes nothing, or a channel message or its roundtable is gone."""
+
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from bot import clock
+from bot.core.i18n import _
+from bot.engine.engine import Engine
+from bot.slack.client.api import (
+    ARCHIVED,
+    NO_THREADS,
+    NOT_A_MEMBER,
+    READ_ONLY,
+    UNDELETABLE,
+    Json,
+    Rejected,
+    SlackApi,
+    SlackError,
+)
+from bot.slack.delivery.receipts import ROOT, Receipt, RunAgain
+from bot.slack.delivery.slack_thread import SlackThread
+from bot.slack.delivery.uploader import Remover
+from bot.slack.views.blocks import safe, section
+from bot.slack.views.channel_message import AWAITED
+from bot.slack.views.private import delete_the_rest, given_back
+from bot.slack.views.text import fallback
+from bot.table.actions import STOP
+from bot.table.roundtable import Roundtable
+from bot.table.steering import withdraw
+from bot.telemetry import log
+
+# What delivery does when Slack will take nothing in a channel, as when it is archived.
+
+BLOCKED = "blocked"  # The key of the receipt that says since when, and whether the asker has been told.
+RETRY_S = (2, 3600)  # The least and the most time between tries.
+GIVE_BACK_WAIT_S = 10
+REMAINS_MEMO_S = 3600
+PATIENCE_S = 30 * 86400
+
+
+def remains_memo(table_id: str) -> str:
+    """The name of the memo that says that some of a deleted roundtable's messages could not be removed."""
+    return f"remains:{table_id}"
+
+
+async def wait_while_blocked(thread: SlackThread, table: Roundtable, code: str) -> float | None:
+    """Tell the asker once. Returns when to try again, which is later each time, or None to give up."""
+    receipt = thread.receipts[BLOCKED]
+    receipt.since = receipt.since or clock.timestamp()
+    if not receipt.done:
+        log.warning("delivery blocked", roundtable=table.id, code=code)
+        with suppress(SlackError):
+            await _tell_asker(thread, table, code)
+            receipt.done = True
+        await thread.receipts.save(BLOCKED, receipt)
+    waited_s = clock.timestamp() - receipt.since
+    if table.deleted or waited_s > PATIENCE_S:
+        return None
+    return min(max(waited_s / 4, RETRY_S[0]), RETRY_S[1])
+
+
+async def give_back(thread: SlackThread, table: Roundtable, code: str) -> bool:
+    """Tell the asker that the channel message was refused. Returns whether they now have their words back."""
+    log.warning("channel message refused", roundtable=table.id, code=code)
+    note = _("I can't post in {channel}: {reason}. No model was asked, and nothing was spent.")
+    text = note.format(channel=f"<#{thread.channel}>", reason=_reason(code))
+    try:
+        for blocks in given_back(text, table.question, table.context):
+            await thread.api.call_with_retry(
+                "chat.postMessage",
+                within_s=GIVE_BACK_WAIT_S,
+                channel=table.asker.id,
+                text=text,
+                blocks=blocks,
+            )
+    except SlackError:
+        return False
+    return True
+
+
+async def _tell_asker(thread: SlackThread, table: Roundtable, code: str) -> None:
+    if table.responsible.is_client:
+        return
+    if table.deleted:
+        note = _("Your roundtable is deleted, but some of what I posted in {channel} remains: {reason}.")
+    else:
+        note = _(
+            "I can't post your roundtable in {channel}: {reason}. Its answers are stored, and will appear "
+            "once I can post there again. `roundtable export` also writes them out."
+        )
+    text = note.format(channel=f"<#{thread.channel}>", reason=_reason(code))
+    for blocks in given_back(text, "" if table.deleted else table.question):
+        await thread.api.call("chat.postMessage", channel=table.responsible.id, text=text, blocks=blocks)
+
+
+def _reason(code: str) -> str:
+    if code in ARCHIVED:
+        return _("it is archived")
+    if code in READ_ONLY:
+        return _("posting there is restricted")
+    if code in NO_THREADS:
+        return _("it takes no replies in that thread")
+    if code in NOT_A_MEMBER:
+        return _("I am no longer in it")
+    if code in UNDELETABLE:
+        return _("this workspace does not let me delete it (`{code}`)").format(code=code)
+    return _("Slack says `{code}`").format(code=safe(code))
+
+
+# Correcting the channel message of a roundtable that Redis has lost, which would otherwise say "thinking" for ever.
+
+
+async def mark_as_lost(api: SlackApi, channel: str, table_id: str, cause: str, **span: Any) -> None:
+    """The receipts are lost too, so the message is found by its metadata, within `span` of the channel's history."""
+    with suppress(SlackError):
+        history = await api.pages(
+            "conversations.history", "messages", channel=channel, include_all_metadata="true", **span
+        )
+        for message in history:
+            if message.get("metadata", {}).get("event_payload", {}).get("id") == table_id and _is_at_work(
+                message
+            ):
+                opening, *rest = message["blocks"]
+                blocks = [opening, *filter(_stays_true, rest), section(f":warning: {safe(cause)}")]
+                await api.call_with_retry(
+                    "chat.update", channel=channel, ts=message["ts"], text=fallback(cause), blocks=blocks
+                )
+
+
+def _stays_true(block: Json) -> bool:
+    """The question and the verdicts stay. Small print, buttons and the line of a seat that is awaited go."""
+    if block["type"] == "rich_text":
+        first: Json = next(iter(block["elements"][0]["elements"]), {})
+        return (first.get("type"), first.get("name")) != ("emoji", AWAITED)
+    return block["type"] not in ("context", "actions")
+
+
+def _is_at_work(message: Json) -> bool:
+    """A channel message has a Stop button only while work is under way. Any other is still true as it stands."""
+    buttons = (
+        each
+        for block in message.get("blocks", [])
+        if block["type"] == "actions"
+        for each in block["elements"]
+    )
+    return any(button.get("action_id") == STOP.id for button in buttons)
+
+
+# What delivery does once it knows that the channel message was deleted: ask the asker, and post nothing.
+
+
+async def wait_for_asker(engine: Engine, thread: SlackThread, table: Roundtable) -> bool:
+    """Whether the thread has to stay as it is. Either the receipts or the state may learn of a deletion first."""
+    receipts, ts = thread.receipts, thread.receipts.root_ts
+    if ts is None:
+        return False
+    if table.deleted_message is None or table.deleted_message.ts != ts:
+        if not receipts[ROOT].lost:
+            return False
+        await engine.change(table.id, partial(withdraw, ts=ts))
+        raise RunAgain
+    if not receipts[ROOT].lost:
+        await receipts.lose_root()
+    if table.is_withdrawn:
+        await _take_down_unfinished(thread)
+        await _ask(thread, table, ts)
+    return table.is_withdrawn
+
+
+async def _take_down_unfinished(thread: SlackThread) -> None:
+    """A reply to a deleted message can land in the channel itself, where it must not stay."""
+    for key, receipt in list(thread.receipts.by_key.items()):
+        if key not in (ROOT, BLOCKED) and not receipt.done and (receipt.ts or receipt.since or receipt.file):
+            await Remover(thread).remove(key, moving=True)
+
+
+async def _ask(thread: SlackThread, table: Roundtable, ts: str) -> None:
+    key = f"withdrawn:{ts}"
+    if thread.receipts[key].done or table.responsible.is_client:
+        return
+    message = delete_the_rest(table, thread.permalink(ts))
+    with suppress(Rejected):  # The asker's Home tab asks the same question.
+        await thread.api.call(
+            "chat.postMessage",
+            channel=table.responsible.id,
+            text=message.summary,
+            blocks=message.blocks,
+            unfurl_links=False,
+        )
+    await thread.receipts.save(key, Receipt(done=True))

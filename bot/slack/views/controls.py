@@ -1,0 +1,298 @@
+"""The buttons for the table of actions, the questions for the asker, and the control message."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from bot.core.formatting import labels, shorten, without_full_stop
+from bot.core.i18n import _, ngettext
+from bot.record.rules import is_out_of_date
+from bot.slack.client.api import Json
+from bot.slack.views import blocks
+from bot.slack.views.blocks import Ref, button, context, local_time, mention, safe, section
+from bot.slack.views.post import Message, host_says
+from bot.slack.views.text import bold, clip, emoji, rich_line, rich_text, typed_block
+from bot.table import actions, gates, steering
+from bot.table.action import Action
+from bot.table.models import Gate, Status, Turn
+from bot.table.public_view import PublicRoundtable
+from bot.table.roundtable import Roundtable, RoundtableState, Stage
+from bot.table.source import Source
+from bot.table.stored_text import brief_text, source_name
+from bot.table.wording import secret_concern, shortfall, source_state
+from bot.text.credentials import redact
+
+# Buttons for the table of actions.
+
+MAX_UNGROUPED = 3  # More buttons than this, besides the obvious next steps, are sorted under captions.
+_WRAPPING_UP = (
+    actions.ADD_POSITION,
+    actions.DECIDE,
+    actions.RECORD_OUTCOME,
+    actions.RECORD_RESULTS,
+    actions.GET_RECORD,
+    actions.STOP,
+    actions.DELETE,
+)
+
+
+def action_button(
+    action: Action[Any], table: RoundtableState, *, primary: bool = False, item: int = 0
+) -> Json:
+    """A button that takes this action on the roundtable as it stands now. `item` names a turn, if it needs one."""
+    if action is actions.GET_RECORD:
+        item = table.record_edition
+    return blocks.button(
+        action.label_for(table).text,
+        action.id,
+        blocks.Ref(id=table.id, step=table.step, item=item),
+        primary=primary,
+        confirm=action.warning(table) if action.warning else "",
+    )
+
+
+def button_rows(offered: Iterable[Action[Any]], table: RoundtableState) -> list[Json]:
+    """One row for the obvious next steps, with the first of them highlighted, and below it the rest by purpose."""
+    main: list[Json] = []
+    further: list[Json] = []
+    wrapping_up: list[Json] = []
+    for action in offered:
+        if action.main(table):
+            main.append(action_button(action, table, primary=not main))
+        else:
+            (wrapping_up if action in _WRAPPING_UP else further).append(action_button(action, table))
+    rest = [*further, *wrapping_up]
+    if len(rest) <= MAX_UNGROUPED:
+        rows = [main, rest] if len(rest) > 1 else [[*main, *rest]]
+        return [blocks.actions(*row) for row in rows if row]
+    drawn = [blocks.actions(*main)] if main else []
+    for caption, row in ((_("Go further"), further), (_("Wrap up"), wrapping_up)):
+        if row:
+            drawn += [blocks.context(caption), blocks.actions(*row)]
+    return drawn
+
+
+# The gates, as the asker sees them: in the thread, or privately.
+
+MAX_BRIEF_SHOWN = 9_000
+SOURCE_NAME_CHARS = 120
+SOURCE_STATE_CHARS = 300
+SEARCH_CONCERN_CHARS = 1_500
+
+
+def public_question(table: PublicRoundtable) -> list[Json]:
+    asker, buttons = mention(table.responsible), button_rows(actions.offered(table), table)
+    if table.gate is Gate.SOURCES:
+        ask = _("{asker}, *this is what the seats would get.* Go on with it?").format(asker=asker)
+        return [section(ask), *source_list(gates.new_sources(table)), *buttons]
+    if table.gate is Gate.BRIEF and table.brief:
+        return [
+            section(
+                _("{asker}, *is this the decision?* The panel gets this brief beside your question.").format(
+                    asker=asker
+                )
+            ),
+            typed_block(clip(brief_text(table.brief.text), MAX_BRIEF_SHOWN)),
+            *buttons,
+        ]
+    if table.gate is Gate.SEARCH:
+        seats = safe(labels(each.label for each in gates.searchers(table)))
+        return [
+            section(_("{asker}, *may {seats} search the web?*").format(asker=asker, seats=seats)),
+            rich_text([rich_line(clip(gates.search_concern(table), SEARCH_CONCERN_CHARS))]),
+            *buttons,
+        ]
+    ask = _("Waiting for {asker} to answer a private question.").format(asker=asker)
+    ways_out = (action for action in (actions.TAKE_OUT_SOURCE, actions.STOP) if action.is_offered(table))
+    return [
+        section(ask),
+        blocks.actions(review_button(table), *(action_button(each, table) for each in ways_out)),
+    ]
+
+
+def review_button(table: PublicRoundtable) -> Json:
+    return button(_("Review"), "review", Ref(id=table.id, step=table.step), primary=True)
+
+
+def private_question(table: Roundtable) -> Message:
+    """Only the asker is shown this, so it is drawn from the whole roundtable, with the sources' names."""
+    assert table.gate
+    shown, kind = [], safe(_(table.credential)) if table.credential else ""
+    if (
+        table.awaits_credential_check and table.client
+    ):  # Whoever answers for a program has not seen its words.
+        ask = _(
+            "*{client} named you as responsible for this question, which seems to hold {credential}.* "
+            "Nothing has been posted or sent. If it is real, cancel."
+        ).format(client=safe(table.asker.name), credential=kind)
+        shown = [typed_block(clip(redact(f"{table.question}\n\n{table.context}".strip()), MAX_BRIEF_SHOWN))]
+    elif table.awaits_credential_check:
+        ask = _(
+            "*Your question seems to hold {kind}.* Nothing has been posted or sent. If it is real, cancel "
+            "and ask again without it."
+        ).format(kind=kind)
+    elif gates.holds_only_unchecked_pictures(table):
+        ask = _("*A picture could not be checked for secrets.* It has not been sent to any seat.")
+    elif table.gate is Gate.CREDENTIAL:
+        ask = _("*A source seems to hold a credential.* It has not been sent to any seat.")
+    else:
+        ask = _(
+            "*Not everyone here can see this source.* The answers may quote it, in a thread that they can read."
+        )
+    found = [
+        rich_line(f"• {_name(each)}", f": {concern}" if (concern := secret_concern(each)) else "")
+        for each in gates.concerned(table, table.gate)
+    ]
+    buttons = blocks.actions(
+        action_button(actions.DECLINE, table, primary=True), action_button(actions.APPROVE, table)
+    )
+    listed = [rich_text(found)] if found else []
+    return host_says(_("Roundtable has a private question for you."), section(ask), *listed, *shown, buttons)[
+        0
+    ]
+
+
+def source_list(sources: list[Source]) -> list[Json]:
+    """A line for each source. It is rich text, so a name such as `__init__.py` is not read as markup."""
+    lines = [
+        rich_line(
+            emoji("page_facing_up" if source.status == "read" else "warning"),
+            " ",
+            bold(_name(source)),
+            f" · {clip(source_state(source), SOURCE_STATE_CHARS)}",
+        )
+        for source in sources
+    ]
+    return [rich_text(lines)] if lines else []
+
+
+def _name(source: Source) -> str:
+    """Slack refuses an empty run of rich text, so a source without a name gets a general one."""
+    return shorten(source_name(source.name), SOURCE_NAME_CHARS) or _("A source")
+
+
+# The Host's control message: what the roundtable is waiting for, and the buttons for the actions on offer.
+
+
+def controls(table: PublicRoundtable) -> Message | None:
+    """None while the roundtable waits for nobody. The channel message then carries the buttons.
+
+    The controls are deleted at every step, and Slack may not delete a message that has a custom name, so they
+    go under the app's own.
+    """
+    if table.stage is Stage.ASKING:
+        summary = _("{asker}, this roundtable is waiting for a next step.").format(
+            asker=mention(table.responsible)
+        )
+        return Message(summary, public_question(table), sender=None, icon=None)
+    offered = actions.offered(table)
+    blocks = _missing_answers(table) if actions.PASTE in offered else []
+    if actions.REPLACE_PASTE in offered:
+        blocks += _replaceable_answers(table)
+    blocks += _situation(table)
+    if actions.SYNTHESIZE_WITH_REPLIES in offered:
+        blocks.append(_unread_replies(table.unread_replies))
+    if actions.REVEAL in offered:
+        blocks.append(_seal(table))
+    if not blocks:
+        return None
+    if is_out_of_date(table):
+        blocks.append(
+            context(":warning: " + _("The attached record is out of date: it lacks the latest steps."))
+        )
+    # Each missing or pasted answer has a button of its own.
+    blocks += button_rows(
+        (each for each in offered if each not in (actions.PASTE, actions.REPLACE_PASTE)), table
+    )
+    return Message(_("The roundtable is waiting for a next step."), blocks, sender=None, icon=None)
+
+
+def _situation(table: PublicRoundtable) -> list[Json]:
+    match table.stage:
+        case Stage.NO_QUORUM:
+            return [context(shortfall(table))]
+        case Stage.OPEN:
+            hint = _("Have the Host set out where the seats agree and differ, or let them respond first.")
+            return [section(f"*{_news(table)}* {hint}")]
+        case Stage.HOST_FAILED if table.failed_draft:
+            line = _("*No Host could write the synthesis:* {problem}. The answers are all kept.")
+            return [
+                section(
+                    ":x: "
+                    + line.format(problem=safe(without_full_stop(str(table.failed_draft.problem)), 1500))
+                )
+            ]
+        case Stage.CONCLUDED | Stage.STOPPED if table.decision:
+            return [context(_("The decision is recorded."))]
+        case Stage.CONCLUDED:
+            return [context(_("A roundtable only advises. What does the team decide?"))]
+        case Stage.STOPPED:
+            return [context(_("Stopped."))]
+        case _:
+            return []
+
+
+def _unread_replies(count: int) -> Json:
+    sentence = ngettext(
+        "The synthesis has not read {count} reply in this thread.",
+        "The synthesis has not read {count} replies in this thread.",
+        count,
+    )
+    return context(sentence.format(count=count))
+
+
+def _missing_answers(table: PublicRoundtable) -> list[Json]:
+    """A disabled seat is no reason to interrupt the team while the others are answering."""
+    turns = steering.pastable(table)
+    if table.stage is Stage.ANSWERING:
+        turns = [turn for turn in turns if turn.status is not Status.DISABLED]
+    return [section(_why_missing(turn), action_button(actions.PASTE, table, item=turn.id)) for turn in turns]
+
+
+def _replaceable_answers(table: PublicRoundtable) -> list[Json]:
+    line = _("{name} can replace the answer of {seat} until a round or a synthesis has read it.")
+    return [
+        section(
+            line.format(name=safe(turn.pasted_by.name), seat=f"*@{safe(turn.label)}*"),
+            action_button(actions.REPLACE_PASTE, table, item=turn.id),
+        )
+        for turn in steering.replaceable(table)
+        if turn.pasted_by
+    ]
+
+
+def _why_missing(turn: Turn) -> str:
+    label = f"*@{safe(turn.label)}*"
+    if turn.failure and turn.was_interrupted:
+        line = _("{seat} was {cause} before it answered.").format(seat=label, cause=turn.failure.cause)
+        return f":white_circle: {line}"
+    if turn.failure:
+        line = _("{seat} failed: *{cause}.*").format(seat=label, cause=turn.failure.cause)
+        return f":x: {line} {safe(str(turn.failure.detail or ''), 600)}"
+    if turn.status is Status.DISABLED:
+        return ":no_entry_sign: " + _("{seat} is disabled.").format(seat=label)
+    line = _("{seat} is a paste seat: run its prompt yourself, and paste what it says.")
+    return ":clipboard: " + line.format(seat=label)
+
+
+def _news(table: PublicRoundtable) -> str:
+    if table.synthesis and table.synthesis.input_fingerprint == table.input_fingerprint:
+        return _("The table is open again.")
+    if not table.turns_with(Status.OK):
+        return _("Nobody replied in round {round}.").format(round=len(table.rounds))
+    if len(table.rounds) == 1:
+        return _("The answers are in.")
+    return _("Round {round} is in.").format(round=len(table.rounds))
+
+
+def _seal(table: PublicRoundtable) -> Json:
+    assert table.sealed_until
+    line = _(
+        "*What would you do?* Answers and positions stay sealed until {asker} reveals them, or {deadline}."
+    )
+    if table.responsible.is_client:
+        line = _(
+            "*What would you do?* Answers and positions stay sealed until one of you reveals them, or {deadline}."
+        )
+    return section(
+        ":lock: " + line.format(asker=safe(table.responsible.name), deadline=local_time(table.sealed_until))
+    )

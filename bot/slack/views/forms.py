@@ -1,0 +1,298 @@
+"""The forms that start and steer a roundtable, and the private offer that leads to them."""
+
+from collections.abc import Sequence
+from urllib.parse import quote
+
+from bot.config import SeatConfig
+from bot.core.errors import Refusal
+from bot.core.formatting import listing, shorten
+from bot.core.i18n import N_, _, ngettext
+from bot.engine.create import NO_SEATS, ChannelRoster
+from bot.slack.client.api import Json
+from bot.slack.views import form_fields as fields
+from bot.slack.views.blocks import Ref, actions, button, context, modal, safe, section, sections
+from bot.slack.views.controls import action_button
+from bot.slack.views.form_fields import MAX_INPUT, some_of, text
+from bot.slack.views.private import seat_kind
+from bot.slack.views.text import literal, typed_blocks
+from bot.table import rounds
+from bot.table.actions import ASK_HOST, GET_RECORD, RESPONSE_ROUND, SYNTHESIZE_WITH_REPLIES
+from bot.table.models import StandingContext, Turn
+from bot.table.public_view import PublicRoundtable
+from bot.table.seating import ROLES
+from bot.table.source import Source
+from bot.table.stored_text import brief_text, source_name
+from bot.table.wording import responder_choices, words_choice
+from bot.text.command import MAX_PARTICIPANTS, MIN_PARTICIPANTS
+from bot.text.markdown import excerpt
+
+# The form for a new roundtable.
+
+# Translators: An option in a form. At most 75 characters.
+STANDING_HINT_CHARS = 300
+
+_SWITCHES = {
+    "auto": N_("Go straight to the synthesis"),
+    "sealed": N_("Sealed: the team states its positions first"),
+    "pictures": N_("Also send the pictures inside PDFs, Word files and slides"),
+}
+
+
+def start(channel_roster: ChannelRoster, *, links: str = "") -> Json:
+    assert channel_roster.channel
+    if not channel_roster.allowed:
+        raise Refusal(_(NO_SEATS))
+    seats, standing = seat_choices(channel_roster.allowed), channel_roster.settings.standing_context
+    searchers = {seat.label: f"@{seat.label}" for seat in channel_roster.allowed if seat.route == "api"}
+    hosts = seat_choices(channel_roster.possible_hosts)
+    panels = {str(size): ", ".join(ROLES[:size]) for size in range(MIN_PARTICIPANTS, MAX_PARTICIPANTS + 1)}
+    limit = _("Up to {limit:,} characters: give anything longer as a file or a link.").format(
+        limit=fields.MAX_INPUT
+    )
+    question_hint = _("Every seat gets it exactly as you write it.")
+    context_hint = _("Facts only. An opinion here would sway the answers. Links are read as sources.")
+    blocks = [
+        fields.text("question", _("Question"), required=True, hint=f"{question_hint} {limit}"),
+        fields.text("context", _("Context"), hint=f"{context_hint} {limit}"),
+        _standing_context_box(standing) if standing else None,
+        fields.links(links),
+        fields.files(),
+        fields.some_of(
+            "seats", _("Seats"), seats, [seat.label for seat in channel_roster.default], required=True
+        ),
+        fields.some_of("search", _("Web search"), searchers) if searchers else None,
+        fields.one_of("roles", _("Roles"), {"0": _("None: each seat speaks for itself"), **panels}),
+        fields.one_of("host", _("Host"), hosts, hint=_("The model that writes the synthesis."))
+        if hosts
+        else None,
+        fields.text("language", _("Language"), limit=40, lines=False, hint=_("By default, the question's.")),
+        fields.some_of("switches", _("Options"), {value: _(label) for value, label in _SWITCHES.items()}),
+        fields.field("deadline", _("Sealed until"), "datetimepicker", hint=_("By default, a day from now.")),
+    ]
+    ref = Ref(key=channel_roster.channel.id)
+    return modal(
+        _("New roundtable"), [each for each in blocks if each], submit=_("Ask"), form="start", ref=ref
+    )
+
+
+def seat_choices(seats: list[SeatConfig]) -> dict[str, str]:
+    return {seat.label: f"@{seat.label} ({seat_kind(seat)})" for seat in seats}
+
+
+def _standing_context_box(standing: StandingContext) -> Json:
+    """It is never ticked beforehand, because nothing enters a packet that the asker did not choose."""
+    choice = {"yes": _("Give it to the seats")}
+    return fields.some_of(
+        "standing_context", standing.title, choice, hint=shorten(standing.text, STANDING_HINT_CHARS)
+    )
+
+
+# The forms that steer: a question to the Host, a pasted answer, the sources and the topic brief.
+
+UNREAD_LINKS = N_("Links and files are not read here: bring them in with Add source.")
+_URL_MARKS = ":/?#@!$&()*+,;=%"  # Anything else is encoded, so that an address cannot end its link.
+MAX_SHOWN_PROMPT = 20_000
+PASTE_FIELDS = ("answer", "answer_2", "answer_3")
+
+
+def inquiry(table: PublicRoundtable, user_id: str) -> Json:
+    hint = _(
+        "The Host answers in the thread, from the seats' answers, the team's replies and the sources that it "
+        "may read. No seat is asked."
+    )
+    field = fields.text("question", _("Your question about this roundtable"), required=True, hint=hint)
+    return modal(_("Ask the Host"), [field], submit=_("Ask"), form="inquiry", ref=Ref(id=table.id))
+
+
+def paste(
+    table: PublicRoundtable, turn: Turn, prompt: str | None, files: Sequence[tuple[str, str]] = ()
+) -> Json:
+    """Without a `prompt`, it was too long to show here, and goes to the person as a file.
+
+    `files` are the names and links of the sources that have pictures.
+    """
+    run = _("*1. Run this prompt* in a new chat with {family}.").format(
+        family=safe(table.participant(turn.label).family)
+    )
+    shown = [block for group in literal(prompt) for block in group] if prompt else []
+    blocks = [
+        section(run),
+        *(
+            shown
+            or [context(_("It is too long for this window, so I am sending it to you as a file, in a DM."))]
+        ),
+        *_files_to_attach(files),
+        section(
+            _("*2. Paste the answer.* A field holds 3,000 characters: go on in the next, or upload a file.")
+        ),
+        *_answer_fields(),
+    ]
+    return modal(
+        _("Paste answer"), blocks, submit=_("Post answer"), form="paste", ref=Ref(id=table.id, item=turn.id)
+    )
+
+
+def replace_paste(table: PublicRoundtable, turn: Turn) -> Json:
+    line = _("*Paste the whole answer of @{label} again.* The earlier text is erased.")
+    blocks = [section(line.format(label=safe(turn.label))), *_answer_fields()]
+    ref = Ref(id=table.id, item=turn.id)
+    return modal(_("Replace paste"), blocks, submit=_("Post answer"), form="replace_paste", ref=ref)
+
+
+def _answer_fields() -> list[Json]:
+    first, *more = PASTE_FIELDS
+    return [
+        fields.text(first, _("Answer")),
+        *(
+            fields.text(name, _("Answer, part {number}").format(number=number))
+            for number, name in enumerate(more, 2)
+        ),
+        fields.field("file", _("Answer as a file"), "file_input", max_files=1),
+    ]
+
+
+def sources(table: PublicRoundtable, user_id: str) -> Json:
+    blocks = [context(_("New evidence reaches later rounds only. Earlier answers stay as they are."))]
+    blocks += [fields.links(), fields.files()]
+    return modal(_("Add source"), blocks, submit=_("Add"), form="sources", ref=Ref(id=table.id))
+
+
+def take_out(table: PublicRoundtable, removable: Sequence[Source]) -> Json:
+    """The sources that are holding up the table are ticked."""
+    choices = {str(source.id): source_name(source.name) for source in removable}
+    waiting = [str(source.id) for source in removable if source.from_round is None]
+    hint = _("Later rounds will not get them. Earlier answers stay as they are.")
+    field = fields.some_of("sources", _("Sources to take out"), choices, waiting, required=True, hint=hint)
+    ref = Ref(id=table.id, step=table.step)
+    return modal(_("Take out source"), [field], submit=_("Take out"), form="take_out", ref=ref)
+
+
+def brief(table: PublicRoundtable, user_id: str) -> Json:
+    field = fields.text(
+        "brief", _("Topic brief"), value=brief_text(table.brief.text) if table.brief else "", required=True
+    )
+    return modal(
+        _("Edit brief"), [field], submit=_("Continue"), form="brief", ref=Ref(id=table.id, step=table.step)
+    )
+
+
+def _files_to_attach(files: Sequence[tuple[str, str]]) -> list[Json]:
+    lines = [
+        f"• <{quote(link, safe=_URL_MARKS)}|{safe(source_name(name), 200)}>"
+        if link
+        else f"• {safe(source_name(name), 200)}"
+        for name, link in files
+    ]
+    ask = _("*Attach these files too*, since the other seats are given their pictures:")
+    return sections([ask, *lines]) if files else []
+
+
+# The form that starts a round: who responds, and how much of the conversation they read.
+
+
+def response_round(
+    table: PublicRoundtable, user_id: str, *, interjecting: bool = False, mention: str | None = None
+) -> Json:
+    """`mention` holds the words of the mention that the round starts from. The whole conversation is then ticked."""
+    hint = _("They reach the seats as written, in this round and the later ones.")
+    words = text(
+        "words", _("Your words"), value=mention or "", required=interjecting, hint=f"{hint} {_(UNREAD_LINKS)}"
+    )
+    choices = [
+        _responders(table),
+        _answers(table),
+        *_earlier_words(table),
+        *_conversation(table, is_ticked=mention is not None),
+    ]
+    return modal(
+        _("Interject") if interjecting else _("Response round"),
+        [words, *choices] if interjecting or mention else [*choices, words],
+        submit=_("Start round"),
+        form="interject" if interjecting else "round",
+        ref=Ref(id=table.id, step=table.step),
+    )
+
+
+def _responders(table: PublicRoundtable) -> Json:
+    choices = responder_choices(table)
+    return some_of("responders", _("Who responds"), choices, rounds.usual_responders(table), required=True)
+
+
+def _answers(table: PublicRoundtable) -> Json:
+    answers = {
+        str(turn.id): _("@{label}, round {round}").format(label=turn.label, round=turn.round)
+        for turn in table.answered
+    }
+    latest = [str(turn.id) for turn in table.latest_answers]
+    hint = _("They read these without the names. Tick none for a fresh take.")
+    return some_of("reads", _("What they read"), answers, latest, hint=hint)
+
+
+def _earlier_words(table: PublicRoundtable) -> list[Json]:
+    said = {str(each.number): words_choice(table, each) for each in rounds.earlier_words(table)}
+    kept = said.keys() - map(str, rounds.words_taken_out(table))
+    hint = _("Untick what no longer holds. A fresh take gets none of these.")
+    return [some_of("earlier_words", _("Earlier words"), said, kept, hint=hint)] if said else []
+
+
+def _conversation(table: PublicRoundtable, *, is_ticked: bool) -> list[Json]:
+    def box(name: str, label: str, choice: str, ticked: bool, hint: str = "") -> Json:
+        return some_of(name, label, {"yes": choice}, ["yes"] if ticked else [], hint=hint)
+
+    replies = box(
+        "replies",
+        _("The team's replies in this thread"),
+        _("Let them read those too"),
+        is_ticked or table.rounds[-1].replies is not None,
+        _(
+            "Anything like a credential is taken out, and a seat that searches needs the asker's consent. "
+            "A fresh take gets none of them."
+        ),
+    )
+    synthesis = box("synthesis", _("The synthesis"), _("Let them read it too"), is_ticked)
+    return [synthesis, replies] if table.synthesis else [replies]
+
+
+# The private offer that answers a mention in a roundtable's own thread. Nothing runs until a button is pressed.
+
+# The `item` of a button whose round also reads the synthesis and the replies. Older offers promised neither.
+WITH_CONVERSATION = 1
+
+
+def offer(table: PublicRoundtable, words: str, replies: int, ref: Ref) -> list[Json]:
+    """`ref` names the memo that holds the words, and `replies` is how many the team has written."""
+    record = action_button(GET_RECORD, table)
+    ask = None
+    if ASK_HOST.is_possible(table):
+        label = ASK_HOST.label_for(table).text
+        ask = button(label, "offer_ask_host" if words else ASK_HOST.id, ref, primary=True)
+    if not RESPONSE_ROUND.is_offered(table):
+        wait = _("A round can start once the table is open. Mention me again then.")
+        return [section(wait), actions(ask, record)]
+    start = ref.model_copy(update={"item": WITH_CONVERSATION})
+    choices = _(
+        "*Put that to the table?* The Host can answer it from what has been said. "
+        "In a round the seats respond, having read {material}."
+    )
+    return [
+        section(choices.format(material=_material(table, replies))),
+        *typed_blocks(excerpt(words, 600, 12)),
+        actions(
+            ask,
+            button(RESPONSE_ROUND.label_for(table).text, "accept_offer", start),
+            button(_("Adjust the round"), "offer_round_form", ref) if len(words) <= MAX_INPUT else None,
+            action_button(SYNTHESIZE_WITH_REPLIES, table),
+            record,
+        ),
+        context(_(UNREAD_LINKS)),
+    ]
+
+
+def _material(table: PublicRoundtable, replies: int) -> str:
+    read = [_("the latest answers")]
+    if table.synthesis:
+        read.append(_("the synthesis"))
+    if replies:
+        phrase = ngettext("{count} reply in this thread", "{count} replies in this thread", replies)
+        read.append(phrase.format(count=replies))
+    return listing(read)

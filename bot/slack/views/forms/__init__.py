@@ -1,1 +1,0 @@
-"""Modals: how each is drawn, and how a submitted one is read."""

@@ -1,0 +1,367 @@
+"""One person's roundtables in sections, and each in a few lines: for the tab and for `/roundtable list`."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from bot import clock
+from bot.core.errors import NewerFormat
+from bot.core.formatting import calendar_day, integer, shorten
+from bot.core.i18n import N_, _, pgettext
+from bot.core.value import Value
+from bot.decisions.models import Decision
+from bot.decisions.ranking import Hit
+from bot.decisions.search import Searcher
+from bot.decisions.tally import Tally
+from bot.decisions.wording import not_in_force, rating_label, standing
+from bot.slack.client.api import Json
+from bot.slack.views.blocks import actions, context, safe, section
+from bot.slack.views.controls import action_button, review_button
+from bot.slack.views.private import answers
+from bot.slack.views.text import bold, labelled_block, link_element, rich_line, rich_text
+from bot.slack.workspace import VisibleChannels, Workspace, visible_channels
+from bot.store.derived import ADMINS, IndexEntry
+from bot.store.index import Index
+from bot.table.actions import APPROVE, DELETE, ENDED, KEEP, RECORD_OUTCOME, RECORD_RESULTS
+from bot.table.gates import PRIVATE_GATES
+from bot.table.models import Person
+from bot.table.public_view import PublicRoundtable
+from bot.table.roundtable import Stage
+from bot.table.wording import synthesis_title
+from bot.text.markdown import excerpt
+
+# One person's roundtables, sorted into sections, and the page of them that is on show.
+
+PAGE_SIZE = 20
+DUE_WITHIN_S = 14 * 86400
+AWAITS_DECISION_S = 30 * 86400  # After this long without activity, a synthesis counts as left undecided.
+
+
+class Section(StrEnum):
+    """The values stand in buttons."""
+
+    WAITING = "waiting"
+    DUE = "due"
+    OPEN = "open"
+    UNDECIDED = "undecided"
+    DECIDED = "decided"
+    ENDED = "ended"
+    FOUND = "found"
+
+
+class HomeLocation(Value):
+    """Where in the tab someone is. With no section, they see the top of every one."""
+
+    section: Section | None = None
+    page: int = 0
+    query: str = ""
+
+
+@dataclass(frozen=True)
+class Summary:
+    table: PublicRoundtable
+    link: str | None  # None until its first message is posted.
+
+
+@dataclass(frozen=True)
+class Page:
+    section: Section
+    number: int
+    total: int
+    summaries: list[Summary]
+
+
+@dataclass(frozen=True)
+class Listing:
+    reader: Person
+    visible: VisibleChannels
+    location: HomeLocation
+    pages: list[Page]
+    tally: Tally | None = None  # Only on the overview.
+
+
+async def listing_for(space: Workspace, reader: Person, location: HomeLocation, *, top: int) -> Listing:
+    """`top` is how many of each section to give, if `location` names none."""
+    index = Index(space.engine.store)
+    await index.catch_up()
+    visible = await visible_channels(space, reader.id, await index.channels())
+    if location.query:
+        hits = await Searcher(space.engine.store).search(location.query, visible.channels)
+        page = await _page(space, reader, Section.FOUND, hits, location.page, PAGE_SIZE)
+        return Listing(reader, visible, location, [page])
+    entries = await index.entries(visible.channels)
+    seals = await _seals_waiting(index, entries, reader.id, visible)
+    by_section = _by_section(entries, reader, seals)
+    if location.section:
+        pages = [
+            await _page(
+                space, reader, location.section, by_section[location.section], location.page, PAGE_SIZE
+            )
+        ]
+    else:
+        pages = [await _page(space, reader, section, on, 0, top) for section, on in by_section.items() if on]
+    tally = None if location.section else Tally.of(entry.scorecard for entry in entries)
+    return Listing(reader, visible, location, pages, tally)
+
+
+async def _seals_waiting(
+    index: Index, entries: list[IndexEntry], user_id: str, visible: VisibleChannels
+) -> set[str]:
+    """The sealed roundtables without this person's position. A channel that they only browse expects none."""
+    sealed = {entry.id for entry in entries if entry.seal and user_id not in entry.seal.split(",")}
+    browsed = [channel for channel in visible.channels if channel not in visible.own]
+    return sealed - {entry.id for entry in await index.entries(browsed)} if sealed and browsed else sealed
+
+
+def _by_section(
+    entries: list[IndexEntry], reader: Person, seals: set[str]
+) -> dict[Section, list[IndexEntry]]:
+    """Each roundtable is in one section. A reopened one also stays among the decided."""
+    by_section: dict[Section, list[IndexEntry]] = {section: [] for section in Section}
+    now, names = clock.timestamp(), {reader.id, ADMINS} if reader.admin else {reader.id}
+    for entry in entries:
+        if entry.id in seals or not names.isdisjoint(entry.waits_for.split(",")):
+            by_section[Section.WAITING].append(entry)
+        elif 0 < entry.revisit_at <= now + DUE_WITHIN_S:
+            by_section[Section.DUE].append(entry)
+        elif entry.status == "undecided" and entry.at / 1e6 < now - AWAITS_DECISION_S:
+            by_section[Section.ENDED].append(entry)
+        elif entry.status == "reopened":
+            by_section[Section.OPEN].append(entry)
+        elif entry.status != "held":
+            by_section[Section(entry.status)].append(entry)
+        if entry.status == "reopened":
+            by_section[Section.DECIDED].append(entry)
+    by_section[Section.DUE].sort(key=lambda entry: entry.revisit_at)
+    return by_section
+
+
+async def _page(
+    space: Workspace,
+    reader: Person,
+    section: Section,
+    entries: Sequence[IndexEntry | Hit],
+    number: int,
+    size: int,
+) -> Page:
+    number = max(
+        min(number, (len(entries) - 1) // size), 0
+    )  # The page may have emptied since it was offered.
+    found = await asyncio.gather(
+        *(_summary(space, reader, entry) for entry in entries[number * size :][:size])
+    )
+    return Page(section, number, len(entries), [summary for summary in found if summary])
+
+
+async def _summary(space: Workspace, reader: Person, entry: IndexEntry | Hit) -> Summary | None:
+    try:
+        stored = await space.engine.store.load(entry.id)
+    except NewerFormat:
+        return None
+    if (
+        stored is None
+        or stored.table.deleted
+        or (stored.table.is_withdrawn and not KEEP.permits(stored.table, reader))
+        or (stored.table.awaits_credential_check and stored.table.responsible.id != reader.id)
+    ):
+        return None
+    table, ts = PublicRoundtable.of(stored.table), await space.root_ts(entry.id)
+    assert table.channel
+    return Summary(table, space.api.installation.permalink(table.channel.id, ts, ts) if ts else None)
+
+
+# A roundtable in a few lines: as a row of the tab, and as a line of `/roundtable list`.
+
+QUESTION_CHARS = 140
+RESULT_CHARS = 200
+BRIEF_CHARS = 80
+ROW_LINES = 3
+
+# Translators: A section of the Home tab, which lists roundtables. At most 60 characters.
+TITLES = {
+    Section.WAITING: N_("Waiting for you"),
+    Section.DUE: N_("Due for a revisit"),
+    Section.OPEN: N_("Open"),
+    Section.UNDECIDED: N_("Awaiting a decision"),
+    Section.DECIDED: N_("Decided"),
+    Section.ENDED: N_("Ended without a decision"),
+    Section.FOUND: N_("Found"),
+}
+# Translators: Where a roundtable stands.
+_STATES = {
+    Stage.ASKING: N_("Needs the asker's go-ahead"),
+    Stage.READING: N_("Reading the sources"),
+    Stage.BRIEFING: N_("Drawing a topic brief"),
+    Stage.ANSWERING: N_("Seats are answering"),
+    Stage.NO_QUORUM: N_("Too few answers"),
+    Stage.INCOMPLETE: N_("A seat has not answered"),
+    Stage.SEALED: N_("Sealed"),
+    Stage.OPEN: N_("Answers are in"),
+    Stage.SYNTHESIZING: N_("Writing the synthesis"),
+    Stage.HOST_FAILED: N_("The synthesis failed"),
+    Stage.CONCLUDED: N_("Synthesized"),
+    Stage.STOPPED: N_("Stopped"),
+}
+
+
+def row(summary: Summary, listing: Listing) -> list[Json]:
+    table = summary.table
+    question = rich_line(*_question(summary, excerpt(table.question, QUESTION_CHARS, ROW_LINES)))
+    text = rich_text([question, *(line for block in _results(table) for line in block["elements"])])
+    state, day = _state(table)
+    channel_id = _channel_id(table, listing)
+    where = f"<#{channel_id}>" if channel_id else _("a DM")
+    facts = " · ".join(filter(None, [state + (_date_token(day) if day else ""), where, safe(_who(table))]))
+    buttons = _buttons(table, listing)
+    if len(buttons) == 1:  # It stands beside the facts, which spares a block.
+        return [text, section(facts, *buttons)]
+    return [text, context(facts), *([actions(*buttons)] if buttons else [])]
+
+
+def brief_list(listing: Listing) -> list[Json]:
+    if not listing.pages:
+        return [
+            section(_("No roundtables yet in the channels that you can see. Try `/roundtable <question>`."))
+        ]
+    blocks = []
+    for page in listing.pages:
+        lines = [_line(summary, listing) for summary in page.summaries]
+        blocks.append(rich_text([rich_line(bold(title(page))), *lines]))
+    more = any(page.total > len(page.summaries) for page in listing.pages)
+    return [
+        *blocks,
+        context(
+            _("The app's Home tab has the rest, and a search.")
+            if more
+            else _("The app's Home tab has a search.")
+        ),
+    ]
+
+
+def title(page: Page) -> str:
+    return f"{_(TITLES[page.section])} ({integer(page.total)})"
+
+
+def _line(summary: Summary, listing: Listing) -> Json:
+    table = summary.table
+    state, day = _state(table)
+    channel_id = _channel_id(table, listing)
+    return rich_line(
+        "• ",
+        *_question(summary, shorten(table.question, BRIEF_CHARS)),
+        f" → {shorten(table.decision.what, BRIEF_CHARS)}"
+        if table.decision and not table.is_withdrawn
+        else "",
+        f" · {state}",
+        _date_element(day) if day else "",
+        " · ",
+        {"type": "channel", "channel_id": channel_id} if channel_id else _("a DM"),
+    )
+
+
+def _question(summary: Summary, question: str) -> list[Json | str]:
+    if summary.table.is_withdrawn:
+        return [_("The channel message of this roundtable was deleted. Delete the rest too?")]
+    if summary.table.awaits_credential_check:
+        return [
+            {"type": "emoji", "name": "lock"},
+            " " + _("A question of yours is held back, as it may hold a credential"),
+        ]
+    return [link_element(question, summary.link) if summary.link else question]
+
+
+def _who(table: PublicRoundtable) -> str:
+    if not table.decision:
+        return _("asked by {name}").format(name=table.asker.name)
+    owner = table.decision.owner.name  # An imported ADR may name nobody.
+    return _("owned by {name}").format(name=owner) if owner else ""
+
+
+def _results(table: PublicRoundtable) -> list[Json]:
+    lines, whole = {}, []
+    if table.is_withdrawn:
+        return []
+    if decision := table.decision:
+        lines = {
+            _("Decision"): decision.what,
+            _("Outcome"): decision.outcome.text if decision.outcome else "",
+        }
+    elif table.synthesis:
+        # A headline is already short. A second cut could drop its "not", or the mark that a seat disputes it.
+        whole = [(synthesis_title(table, _("Recommendation")), str(table.synthesis.headline.recommendation))]
+    lines |= standing(table)
+    excerpts = ((name, excerpt(text, RESULT_CHARS, ROW_LINES)) for name, text in lines.items())
+    return labelled_block([*whole, *excerpts])
+
+
+def _state(table: PublicRoundtable) -> tuple[str, datetime | None]:
+    """Where the roundtable stands, and the day to show after that in the reader's time zone, if any."""
+    decision = table.decision
+    if table.awaits_credential_check:
+        return _("Not posted"), None
+    if table.is_withdrawn:
+        return f"{pgettext('before a date', 'Asked')} ", table.created_at
+    if status := not_in_force(table):
+        return status, None
+    if decision and not table.decided_on:
+        return _("Decided, date unknown"), None
+    if decision and table.stage not in ENDED:
+        return f"{_('Decided, and reopened')} · {_(_STATES[table.stage])} · ", table.active_at
+    if decision:
+        facts = (
+            [rating_label(decision.outcome.rating)] if decision.outcome and decision.outcome.rating else []
+        )
+        due = _what_is_due(decision)
+        return " · ".join(
+            [*facts, *(due or [pgettext("before a date", "Decided") + " "])]
+        ), None if due else decision.at
+    return f"{_(_STATES[table.stage])} · ", table.active_at
+
+
+def _what_is_due(decision: Decision) -> list[str]:
+    due = []
+    if test_dates := [each.due_on for each in decision.awaited_tests.values() if each.due_on]:
+        due.append(_("Test due on {date}").format(date=min(test_dates)))
+    if decision.awaits_revisit:
+        wording = _("Outcome due since {date}") if decision.reminded else _("Revisit on {date}")
+        due.append(wording.format(date=decision.revisit_on))
+    return due
+
+
+def _channel_id(table: PublicRoundtable, listing: Listing) -> str | None:
+    """None for a DM, which has no name to show."""
+    assert table.channel
+    return None if listing.visible.is_dm(table.channel.id) else table.channel.id
+
+
+def _date_token(moment: datetime) -> str:
+    return f"<!date^{int(moment.timestamp())}^{{date_short}}|{calendar_day(moment)}>"
+
+
+def _date_element(moment: datetime) -> Json:
+    return {
+        "type": "date",
+        "timestamp": int(moment.timestamp()),
+        "format": "{date_short}",
+        "fallback": calendar_day(moment),
+    }
+
+
+def _buttons(table: PublicRoundtable, listing: Listing) -> list[Json]:
+    reader, decision, buttons = listing.reader, table.decision, []
+    if table.is_withdrawn:
+        return answers(table)
+    if APPROVE.is_offered(table) and APPROVE.permits(table, reader) and table.gate in PRIVATE_GATES:
+        buttons.append(review_button(table))
+    awaits_outcome = decision and (decision.awaits_revisit or not decision.outcome)
+    if decision and awaits_outcome and reader.id == decision.owner.id and RECORD_OUTCOME.is_possible(table):
+        buttons.append(action_button(RECORD_OUTCOME, table, primary=decision.reminded))
+    if decision and reader.id == decision.test_runner.id and decision.open_tests:
+        buttons.append(action_button(RECORD_RESULTS, table))
+    if (
+        DELETE.permits(table, reader) and not table.awaits_credential_check
+    ):  # Review offers to cancel a held one.
+        buttons.append(action_button(DELETE, table))
+    return buttons

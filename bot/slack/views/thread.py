@@ -1,0 +1,205 @@
+"""A thread, in order: the events as messages, then the record, then the controls."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import assert_never
+from urllib.parse import urlsplit
+
+from bot.core.i18n import _
+from bot.decisions.slack_views import (
+    decision,
+    decision_revision,
+    outcome,
+    outcome_revision,
+    positions,
+    reminder,
+    result,
+    results_due,
+)
+from bot.inquiry import slack_views as inquiry
+from bot.record.markdown import record
+from bot.slack.client.api import Json
+from bot.slack.views.blocks import context, link, plain_context, safe, section
+from bot.slack.views.channel_message import Address, shortened
+from bot.slack.views.controls import controls, source_list
+from bot.slack.views.post import Attachment, Message, Post, host_says, long_text, typed_text
+from bot.slack.views.text import fallback
+from bot.synthesis import slack_views as synthesis
+from bot.synthesis.models import Draft
+from bot.table import events
+from bot.table.events import Event
+from bot.table.model_call import Answer
+from bot.table.models import Round, Turn
+from bot.table.public_view import PublicView
+from bot.table.source import Source
+from bot.table.stored_text import brief_text
+from bot.table.wording import legend, not_found_line, round_terms, turn_facts
+
+RECORD = "record"
+CITATION_CHARS = 500
+
+LinkTo = Callable[[str], str | None]
+
+
+def thread(view: PublicView, address: Address, link_to: LinkTo) -> Iterator[Post | Attachment]:
+    """`address` gives the link to the message that holds a quotation, and `link_to` to a post, once it is sent."""
+    table = view.table
+    if shortened(table.question) != table.question:
+        yield Post("question", partial(_typed, _("The question in full"), table.question))
+    if table.context:
+        yield Post(
+            "context", partial(_typed, _("Context from {name}").format(name=table.asker.name), table.context)
+        )
+    if standing := table.standing_context:
+        yield Post("standing context", partial(_typed, standing.title, standing.text))
+    public = [
+        (index, event) for index, event in enumerate(table.events) if not isinstance(event, events.RecordNote)
+    ]
+    for index, event in public:
+        key = _event_key(index, event)
+        if isinstance(event, events.SynthesisShown):
+            yield _synthesis_post(view, key, table.drafts[event.draft], address, link_to)
+        elif isinstance(event, events.AnswerShown) and (turn := table.turns[event.turn]).pasted_by:
+            yield Post(key, partial(_answer, view, turn), revision=str(turn.attempt))  # It can be replaced.
+        elif isinstance(event, events.DecisionRecorded):
+            revision = decision_revision(table, event.decision)
+            yield Post(key, partial(decision, table, event.decision), revision=revision)
+        elif isinstance(event, events.OutcomeRecorded):
+            yield Post(key, partial(outcome, table, event), revision=outcome_revision(table, event))
+        else:
+            yield Post(
+                key, partial(_event, view, event, address), live=isinstance(event, events.PositionsOpened)
+            )
+    if edition := table.record_to_upload:
+        yield Attachment(
+            f"{RECORD}:{edition}",
+            table.record_name,
+            _("The record up to here, in one file. For later replies or edits, press Get record."),
+            partial(record, view),
+        )
+    if message := controls(table):
+        # The key changes with anything above, so the controls are always the thread's last word.
+        yield Post(f"controls:{len(public)}:{table.record_edition}:{message.digest}", lambda: [message])
+
+
+def answer_key(turn_id: int) -> str:
+    return f"answer:{turn_id}"
+
+
+def _synthesis_post(view: PublicView, key: str, draft: Draft, address: Address, link_to: LinkTo) -> Post:
+    """A synthesis stays whole until a newer one is in the thread, and then points to the newest."""
+    table = view.table
+    shown = [
+        _event_key(index, each)
+        for index, each in enumerate(table.events)
+        if isinstance(each, events.SynthesisShown)
+    ]
+    newer = shown[shown.index(key) + 1 :]
+
+    def draw() -> list[Message]:
+        url = next(filter(None, map(link_to, reversed(newer))), None)
+        return synthesis.replaced(table, draft, url) if url else synthesis.synthesis(view, draft, address)
+
+    return Post(key, draw, live=bool(newer), revision=synthesis.revision(table, draft))
+
+
+def _event_key(index: int, event: Event) -> str:
+    return answer_key(event.turn) if isinstance(event, events.AnswerShown) else f"{event.kind}:{index}"
+
+
+def _event(view: PublicView, event: Event, address: Address) -> list[Message]:
+    table = view.table
+    match event:
+        case events.AnswerShown():
+            return _answer(view, table.turns[event.turn])
+        case events.RoundStarted():
+            return _round(view, table.rounds[event.round - 1])
+        case events.SynthesisShown():
+            return synthesis.synthesis(view, table.drafts[event.draft], address)
+        case events.HostAsked():
+            return inquiry.question(table.inquiries[event.inquiry])
+        case events.HostAnswered():
+            return inquiry.answer(view, table.inquiries[event.inquiry], address)
+        case events.SourcesAdmitted():
+            return _sources([table.sources[number] for number in event.sources])
+        case events.BriefSettled():
+            assert table.brief
+            title = (
+                _("Topic brief, confirmed by {name}").format(name=table.brief.by.name)
+                if table.brief.by
+                else _("Topic brief, drawn by the Host, not confirmed")
+            )
+            return _typed(title, brief_text(table.brief.text))
+        case events.PositionsOpened():
+            return positions(table)
+        case events.DecisionRecorded():
+            return decision(table, event.decision)
+        case events.RevisitDue():
+            return reminder(view, event.decision)
+        case events.OutcomeRecorded():
+            return outcome(table, event)
+        case events.ResultsDue():
+            return results_due(table, event)
+        case events.ResultRecorded():
+            return result(event)
+        case events.Note() | events.RecordNote():
+            return host_says(str(event.notice), plain_context(str(event.notice)))
+        case _:
+            assert_never(event)
+
+
+def _typed(title: str, text: str) -> list[Message]:
+    heading = f"*{safe(title)}*"
+    return typed_text(fallback(title), text, [context(heading)], context(f"{heading} · {_('continued')}"))
+
+
+def _sources(sources: list[Source]) -> list[Message]:
+    return host_says(
+        _("Sources"),
+        context(_("*Sources* · every seat gets the same text")),
+        *source_list(sources),
+    )
+
+
+def _answer(view: PublicView, turn: Turn) -> list[Message]:
+    table = view.table
+    answer, who = view.answer(turn), table.participant(turn.label)
+    label = f"*@{safe(turn.label)}*" + (
+        " · " + _("round {round}").format(round=turn.round) if turn.round > 1 else ""
+    )
+    head = [context(f"{label} · {safe(' · '.join(turn_facts(table, turn, answer)), 300)}")]
+    if table.rounds[turn.round - 1].reads and not turn.is_independent:
+        head.append(context(safe(legend(table), 400)))
+    summary, continued = (
+        fallback(f"@{turn.label}: {answer.text[:400]}"),
+        context(f"{label} · {_('continued')}"),
+    )
+    line = not_found_line(turn, answer)
+    foot = [plain_context(line)] if line else _citations(answer)  # A seat that searched is not checked.
+    return long_text(summary, answer.text, head, continued, foot, turn.label, who.icon)
+
+
+def _citations(answer: Answer) -> list[Json]:
+    """As many as fit. Each is shown by its real host, so none can pose as another site."""
+    shown: list[str] = []
+    for citation in answer.citations:
+        anchor = link(citation.url, urlsplit(citation.url).hostname or citation.url)
+        if citation.temporary:
+            anchor = _("{link} (temporary link)").format(link=anchor)
+        if len(" · ".join([*shown, anchor])) <= CITATION_CHARS:
+            shown.append(anchor)
+    if more := len(answer.citations) - len(shown):
+        shown.append(_("{count} more in the record").format(count=more))
+    return [context(_("Found by search: {links}").format(links=" · ".join(shown)))] if shown else []
+
+
+def _round(view: PublicView, this_round: Round) -> list[Message]:
+    who = this_round.by.name if this_round.by else _("Someone")
+    what = (
+        _("{name} interjected").format(name=who)
+        if this_round.words
+        else _("{name} asked for replies").format(name=who)
+    )
+    heading = _("*Round {round}*").format(round=this_round.number) + f" · {safe(what)}"
+    terms = context(safe(round_terms(view.table, this_round), 800))
+    return typed_text(fallback(what), this_round.words, [section(heading)], context(heading), [terms])

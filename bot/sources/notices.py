@@ -1,0 +1,396 @@
+"""Why a source was not read or not taken into a roundtable, and what is missing from one that was."""
+
+from typing import Literal
+
+from bot.core.formatting import labelled, labels
+from bot.core.i18n import N_, _, ngettext
+from bot.core.notice import AnyNotice, Notice
+from bot.documents.notices import SourceNote
+from bot.table.notices import ByPerson
+from bot.table.stored_text import source_name
+
+# Why a link could not be fetched. Each cause is one sentence, shown after the link's name.
+
+HostProblem = Literal["private", "unknown", "unreachable", "certificate", "invalid_answer"]
+_HOST_PROBLEMS: dict[HostProblem, str] = {
+    "private": N_(
+        "It leads to a private address ({host}), which is read only if "
+        "allow_hosts under [sources] names that host."
+    ),
+    "unknown": N_("The host {host} could not be found."),
+    "unreachable": N_("The server at {host} could not be reached."),
+    "certificate": N_("The server at {host} has a certificate that could not be verified."),
+    "invalid_answer": N_("The server at {host} gave no valid answer."),
+}
+
+
+class HostFailed(Notice, kind="unreadable.host"):
+    host: str
+    problem: HostProblem
+
+    def __str__(self) -> str:
+        return _(_HOST_PROBLEMS[self.problem]).format(host=self.host)
+
+
+class TooSlow(Notice, kind="unreadable.too_slow"):
+    seconds: float
+
+    def __str__(self) -> str:
+        return _("It took more than {seconds:g} seconds to read.").format(seconds=self.seconds)
+
+
+class TooManyRedirects(Notice, kind="unreadable.redirects"):
+    limit: int
+
+    def __str__(self) -> str:
+        return _("It redirects more than {limit} times.").format(limit=self.limit)
+
+
+class ErrorStatus(Notice, kind="unreadable.status"):
+    status: str
+
+    def __str__(self) -> str:
+        return _("The server answered {status}.").format(status=self.status)
+
+
+class UnknownCompression(Notice, kind="unreadable.compression"):
+    encoding: str
+
+    def __str__(self) -> str:
+        return _("The server sent it in a compression that was not asked for ({encoding}).").format(
+            encoding=self.encoding
+        )
+
+
+# Why a source was not taken into a roundtable.
+
+
+class LinksInCode(Notice, kind="source.links_in_code"):
+    """Addresses in the question or the context that were not read, because they stand in code."""
+
+    count: int
+
+    def __str__(self) -> str:
+        return ngettext(
+            "{count} link was not read, because it stands inside backticks.",
+            "{count} links were not read, because they stand inside backticks.",
+            self.count,
+        ).format(count=self.count)
+
+
+class NoRoomLeft(Notice, kind="source.no_room"):
+    def __str__(self) -> str:
+        return _("no room is left in the smallest seat")
+
+
+class ErasedUnchecked(Notice, kind="source.erased_unchecked"):
+    """Everyone in the channel sees this, so it does not say that the check was for a credential."""
+
+    def __str__(self) -> str:
+        return _("erased, because the asker did not answer a question about it")
+
+
+class CannotOpen(Notice, kind="source.cannot_open"):
+    error: str
+
+    def __str__(self) -> str:
+        return _("It cannot be opened: {error}.").format(error=self.error)
+
+
+class ThreadInTerminal(Notice, kind="source.thread_in_terminal"):
+    def __str__(self) -> str:
+        return _(
+            "The terminal cannot tell who may see a Slack thread, so save its text and give it with --file."
+        )
+
+
+# Who agreed to send pictures, and how they reached the seats.
+
+# How the pictures reached a seat. A guest is "offered" them, and a paste seat has them "linked".
+PictureAccess = Literal["seen", "text", "offered", "linked", "earlier", "later"]
+_ACCESS_SENTENCES: dict[PictureAccess, str] = {
+    "seen": N_("The pictures were seen by {seats}."),
+    "text": N_("Only the pictures' recognised text reached {seats}."),
+    "offered": N_("The pictures were sent to {seats}, but nobody can check that a guest looked."),
+    "linked": N_("Whoever pasted for {seats} had links to the pictures, and may not have attached them."),
+    "earlier": N_("The pictures came after the last answer from {seats}."),
+    "later": N_("The pictures were taken out before they reached {seats}."),
+}
+
+
+class PicturesRequested(ByPerson, kind="picture.requested"):
+    def __str__(self) -> str:
+        return _("{name} agreed to send the pictures inside the documents.").format(name=self.name)
+
+
+class UncheckedPicturesAllowed(ByPerson, kind="picture.unchecked_allowed"):
+    def __str__(self) -> str:
+        return _("{name} sent pictures that were not checked for secrets.").format(name=self.name)
+
+
+class PicturesDiffered(Notice, kind="picture.differed"):
+    """Some seats may not have seen what others saw."""
+
+    seats: dict[PictureAccess, tuple[str, ...]]
+    name: str = ""  # The source whose pictures are meant. Empty if it holds for all of them.
+
+    def __str__(self) -> str:
+        present = (access for access in _ACCESS_SENTENCES if access in self.seats)
+        text = " ".join(
+            _(_ACCESS_SENTENCES[access]).format(seats=labels(self.seats[access])) for access in present
+        )
+        return labelled(source_name(self.name), text) if self.name else text
+
+
+# Why a document behind a sign-in was not read, and what is missing from one that was.
+
+Service = Literal["GitHub", "Confluence", "Notion", "Google"]
+
+Setting = Literal["connector", "channels", "allow", "token_env"]
+_SETTINGS: dict[Setting, str] = {
+    "connector": N_(
+        'To read what needs a {service} sign-in, an admin adds [[sources.connectors]] with kind = "{kind}" '
+        "to the config. Or export it and upload the file."
+    ),
+    "channels": N_(
+        "The {service} connector is not for this channel. An admin can add the channel's id to channels "
+        "under [[sources.connectors]]. Or export it and upload the file."
+    ),
+    "allow": N_(
+        "The {service} connector may not read it. An admin can add its repository or space to allow "
+        "under [[sources.connectors]]. Or export it and upload the file."
+    ),
+    "token_env": N_(
+        "The {service} connector has no usable token. An admin can put one in {variable}, which token_env "
+        "names under [[sources.connectors]]."
+    ),
+}
+
+Problem = Literal[
+    "token",
+    "forbidden",
+    "not_found",
+    "export_too_large",
+    "not_a_document",
+    "large_file_storage",
+    "invalid_answer",
+]
+_PROBLEMS: dict[Problem, str] = {
+    "token": N_("{service} did not accept the connector's token, which may have expired."),
+    "forbidden": N_("{service} refused the bot access to it."),
+    "not_found": N_("{service} has no such document, or it is not shared with the bot's account."),
+    "export_too_large": N_("It is too large for {service} to export, so download it and upload the file."),
+    "not_a_document": N_("In {service} it is not a document with text, so link to the files that matter."),
+    "large_file_storage": N_("It is kept in Git LFS, so download it from {service} and upload the file."),
+    "invalid_answer": N_("{service} gave an answer that the bot does not understand."),
+}
+
+
+class NeedsSetting(Notice, kind="connector.needs_setting"):
+    """Names the setting that would let the bot read a link."""
+
+    service: Service
+    setting: Setting
+    variable: str = ""
+    cause: AnyNotice | None = None  # Why reading it without a token failed, unless that was the sign-in.
+
+    def __str__(self) -> str:
+        hint = _(_SETTINGS[self.setting]).format(
+            service=self.service, kind=self.service.lower(), variable=self.variable
+        )
+        return f"{self.cause} {hint}" if self.cause else hint
+
+
+class ServiceRefused(Notice, kind="connector.refused"):
+    service: Service
+    problem: Problem
+    detail: str = ""  # The service's own words.
+
+    def __str__(self) -> str:
+        cause = _(_PROBLEMS[self.problem]).format(service=self.service)
+        return (
+            _("{cause} It said: {detail}").format(cause=cause, detail=self.detail) if self.detail else cause
+        )
+
+
+class ShareWithBot(Notice, kind="connector.share_with_bot"):
+    account: str
+
+    def __str__(self) -> str:
+        return _("Google has no such document, or it is not shared with {account}.").format(
+            account=self.account
+        )
+
+
+class ServiceRateLimited(Notice, kind="connector.rate_limited"):
+    service: Service
+    minutes: int
+
+    def __str__(self) -> str:
+        return ngettext(
+            "The bot has reached {service}'s rate limit, so add the link again in {minutes} minute.",
+            "The bot has reached {service}'s rate limit, so add the link again in {minutes} minutes.",
+            self.minutes,
+        ).format(service=self.service, minutes=self.minutes)
+
+
+class ListCut(SourceNote, kind="connector.list_cut"):
+    """The service has more comments or rows than the bot asks for."""
+
+    needs_confirmation = True
+
+    of: Literal["comments", "rows"]
+    count: int
+
+    def __str__(self) -> str:
+        wording = {
+            "comments": ngettext(
+                "only {count:,} comment was read", "only {count:,} comments were read", self.count
+            ),
+            "rows": ngettext(
+                "only its first {count:,} row was read", "only its first {count:,} rows were read", self.count
+            ),
+        }
+        return wording[self.of].format(count=self.count)
+
+
+class DiffsMissing(SourceNote, kind="connector.diffs_missing"):
+    count: int
+
+    def __str__(self) -> str:
+        return ngettext(
+            "GitHub gave no diff for {count:,} changed file",
+            "GitHub gave no diff for {count:,} changed files",
+            self.count,
+        ).format(count=self.count)
+
+
+class PullRequestInPart(SourceNote, kind="connector.pull_request_in_part"):
+    is_gap = False  # It holds for every pull request, so no synthesis opens with it.
+
+    def __str__(self) -> str:
+        return _("commits, checks, and which comments are resolved or hidden are not read")
+
+
+Gap = Literal["comments", "inline_comments", "view", "database_pages"]
+_GAPS: dict[Gap, str] = {
+    "comments": N_("its comments could not be read"),
+    "inline_comments": N_("comments inside the text are not read"),
+    "view": N_("all rows and columns are read, whatever the view filters or hides"),
+    "database_pages": N_("the pages behind its rows are not read"),
+}
+
+
+class ReadDifferently(SourceNote, kind="connector.read_differently"):
+    """A way in which what an API gives differs from what a person sees."""
+
+    gap: Gap
+
+    def __str__(self) -> str:
+        return _(_GAPS[self.gap])
+
+
+# Why a thread or a file in Slack was not read, and what is missing from one that was.
+
+Reason = Literal[
+    "channel_hidden",
+    "file_hidden",
+    "kept_to_seats",
+    "message_deleted",
+    "file_deleted",
+    "hidden_by_limit",
+    "no_content",
+]
+_REASONS: dict[Reason, str] = {
+    # These two read the same whether or not the thing exists, so that a link reveals nothing about it.
+    "channel_hidden": N_(
+        "Either the asker or the bot cannot see that channel. For a private one, invite the bot to it."
+    ),
+    "file_hidden": N_(
+        "Either the asker or the bot cannot see that file. Share it in this channel, and add it again."
+    ),
+    "kept_to_seats": N_(
+        "Its channel is kept to certain seats, and this table or its Host is not among them."
+    ),
+    "message_deleted": N_("There is no such message: it may have been deleted."),
+    "file_deleted": N_("The file was deleted from Slack."),
+    "hidden_by_limit": N_("Slack hides it, because it is older than the workspace's plan keeps files."),
+    "no_content": N_("Slack has nothing to download for it, so upload a copy."),
+}
+
+
+class NotInSlack(Notice, kind="slack_source.reason"):
+    reason: Reason
+
+    def __str__(self) -> str:
+        return _(_REASONS[self.reason])
+
+
+class SlackRefused(Notice, kind="slack_source.refused"):
+    code: str
+
+    def __str__(self) -> str:
+        return _("Slack would not give it ({code}).").format(code=self.code)
+
+
+class SlackTooSlow(Notice, kind="slack_source.too_slow"):
+    seconds: float
+
+    def __str__(self) -> str:
+        return _("Slack did not give it within {seconds:g} seconds.").format(seconds=self.seconds)
+
+
+class ScopeMissing(Notice, kind="slack_source.scope_missing"):
+    scope: str
+
+    def __str__(self) -> str:
+        return _("The Slack app lacks the scope {scope}, which an admin can add.").format(scope=self.scope)
+
+
+class TooManyMessages(SourceNote, kind="slack_source.too_many_messages"):
+    needs_confirmation = True
+
+    first: int
+    newest: int
+
+    def __str__(self) -> str:
+        return _("only its first {first:,} and newest {newest:,} messages were read").format(
+            first=self.first, newest=self.newest
+        )
+
+
+class MiddleLeftOut(SourceNote, kind="slack_source.middle_left_out"):
+    """A thread that was cut, which keeps its start and its newest messages."""
+
+    needs_confirmation = True
+
+    count: int
+
+    def __str__(self) -> str:
+        return ngettext(
+            "{count:,} message between its start and its newest ones left out",
+            "{count:,} messages between its start and its newest ones left out",
+            self.count,
+        ).format(count=self.count)
+
+
+class LongMessagesCut(SourceNote, kind="slack_source.messages_cut"):
+    needs_confirmation = True
+
+    count: int
+
+    def __str__(self) -> str:
+        return ngettext(
+            "{count} long message cut short", "{count} long messages cut short", self.count
+        ).format(count=self.count)
+
+
+class BlocksNotRead(SourceNote, kind="slack_source.blocks_not_read"):
+    count: int
+
+    def __str__(self) -> str:
+        return ngettext(
+            "{count} part could not be read as text",
+            "{count} parts could not be read as text",
+            self.count,
+        ).format(count=self.count)

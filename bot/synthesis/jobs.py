@@ -1,0 +1,168 @@
+"""The jobs of a synthesis: the topic brief, the Host's checked synthesis, and the seats' right of reply."""
+
+import asyncio
+from dataclasses import dataclass
+from functools import partial
+
+from redis.exceptions import RedisError
+
+from bot.config import ModelConfig
+from bot.engine.calls import Calls, ask_fitted, model_of
+from bot.engine.engine import Engine
+from bot.engine.long_texts import off_the_loop
+from bot.engine.pending_jobs import Job
+from bot.seats import always_searches
+from bot.synthesis.hosts import HostCalls
+from bot.synthesis.material import without_new_addresses
+from bot.synthesis.models import Confirmation, Draft, Synthesis
+from bot.synthesis.notices import NotAsked, NoUsableReply
+from bot.synthesis.prompts import (
+    brief_from,
+    brief_prompt,
+    confirmation_prompt,
+    repair_prompt,
+    synthesis_prompt,
+)
+from bot.synthesis.right_of_reply import amended, confirmation_from
+from bot.synthesis.rules import amend, move_to_host, store_confirmation
+from bot.synthesis.verify import check, repaired
+from bot.table import results
+from bot.table.model_call import Answer, Cause, Failure, Prompt
+from bot.table.models import Status, Turn
+from bot.table.notices import ReplyWasNoBrief
+from bot.table.public_view import PromptView, PublicView
+from bot.table.roundtable import Roundtable
+
+# The Host's jobs: the topic brief, and the checked synthesis.
+
+
+@dataclass(frozen=True)
+class _BriefRequest:
+    prompt: Prompt
+
+
+async def draw_brief(engine: Engine, table: Roundtable, job: Job) -> None:
+    calls, request = HostCalls(engine, table, "brief"), _BriefRequest(brief_prompt(table))
+    answered = await calls.first_to_answer(await engine.store.view(table), lambda sources, window: request)
+    brief, _ = without_new_addresses(
+        brief_from(answered.answer.text) if answered else "", request.prompt.user
+    )
+    result = (brief or ReplyWasNoBrief()) if answered else calls.problem
+    await calls.finish(lambda latest: results.finish_brief(latest, result))
+
+
+async def synthesize(engine: Engine, table: Roundtable, job: Job) -> None:
+    with_replies = table.drafts[job.ref].with_replies
+    if with_replies:
+        replies = await engine.surface.replies(table)
+        table = await engine.change(
+            table.id, lambda latest: results.give_replies_to_host(latest, job.ref, replies)
+        )
+    calls = HostCalls(
+        engine,
+        table,
+        "synthesis",
+        skipped=table.drafts[job.ref].first_host,
+        before_takeover=partial(_note_takeover, engine, job),
+    )
+    result = await _write(calls, await engine.store.prompt_view(table), job.ref) or calls.problem
+    confirm = engine.config.table.confirm_synthesis
+    await calls.finish(lambda latest: results.finish_draft(latest, job.ref, result, confirm=confirm))
+
+
+async def _note_takeover(engine: Engine, job: Job, position: int) -> bool:
+    """Returns False if the Host that just failed had been skipped, since the next is then at work already."""
+    try:
+        table = await engine.change(job.table_id, lambda latest: move_to_host(latest, job.ref, position))
+    except RedisError:
+        return True
+    return table.drafts[job.ref].status is Status.PENDING
+
+
+async def _write(calls: HostCalls, view: PromptView, draft_id: int) -> Synthesis | None:
+    with_replies = view.table.drafts[draft_id].with_replies
+    answered = await calls.first_to_answer(view, partial(synthesis_prompt, view, with_replies=with_replies))
+    if answered is None:
+        return None
+    material = answered.request.material
+    checked = await off_the_loop(view, check, material, answered.host, answered.answer)
+    if (
+        checked.needs_repair
+        and not await _overtaken(calls, draft_id)
+        and not await calls.is_disabled(answered.host, answered.model)
+    ):
+        second = await calls.ask(answered.model, repair_prompt(answered.request, checked))
+        if isinstance(second, Answer):
+            checked = await off_the_loop(view, repaired, material, checked, second)
+    return checked.synthesis.model_copy(update=calls.facts)
+
+
+async def _overtaken(calls: HostCalls, draft_id: int) -> bool:
+    """Nobody will read a synthesis that a new round or Host has overtaken, so it is not worth a second call."""
+    try:
+        latest = await calls.engine.get(calls.table.id)
+    except RedisError:
+        return False
+    return (
+        len(latest.rounds) > len(calls.table.rounds) or latest.drafts[draft_id].status is not Status.PENDING
+    )
+
+
+# The job that gives each seat its right of reply to a synthesis, and then amends the synthesis once.
+
+
+async def confirm(engine: Engine, table: Roundtable, job: Job) -> None:
+    view, draft = await engine.store.view(table), table.drafts[job.ref]
+    synthesis = view.synthesis(draft)
+    latest = {turn.label: turn for turn in table.as_shown(draft).latest_answers}
+    asking = (_reply_of(engine, table, view, draft, latest[each.said.label]) for each in synthesis.verdicts)
+    replies = []
+    # Every call runs to its end even if another raises, so that the cost of each is counted.
+    for outcome in await asyncio.gather(*asking, return_exceptions=True):
+        if isinstance(outcome, BaseException):
+            raise outcome
+        replies.append(outcome)
+    result = amended(synthesis, replies)
+    await engine.change_with_retry(table.id, lambda latest: amend(latest, draft.id, result))
+
+
+async def _reply_of(
+    engine: Engine, table: Roundtable, view: PublicView, draft: Draft, turn: Turn
+) -> Confirmation:
+    label = turn.label
+    if label in draft.replies:
+        return draft.replies[label]
+    model = _model_to_ask(engine, table, turn)
+    if isinstance(model, NotAsked):
+        return Confirmation(label=label, problem=model)
+    calls = Calls(engine, table, "confirmation", label)
+    request, result = await ask_fitted(
+        view,
+        engine.models.input_bytes(model),
+        partial(confirmation_prompt, view, draft, label),
+        partial(calls.ask, model),
+    )
+    if isinstance(result, Answer):
+        synthesis = view.synthesis(draft)
+        reply = await off_the_loop(view, confirmation_from, request.material, synthesis, label, result.text)
+    elif result.cause is Cause.OVER_BUDGET:
+        reply = Confirmation(label=label, problem=NotAsked(reason="over budget"))
+    else:
+        reply = Confirmation(label=label, problem=NoUsableReply(cause=result.cause))
+    await calls.finish(lambda latest: store_confirmation(latest, draft.id, reply))
+    return reply
+
+
+def _model_to_ask(engine: Engine, table: Roundtable, turn: Turn) -> ModelConfig | NotAsked:
+    """Only the model that wrote a seat's latest answer can say what it meant."""
+    participant = table.participant(turn.label)
+    if participant.disabled:
+        return NotAsked(reason="disabled")
+    if turn.pasted_by or participant.route != "api":
+        return NotAsked(reason="pasted" if turn.pasted_by else "guest")
+    model = model_of(engine, table, participant.seat)
+    if isinstance(model, Failure):
+        return NotAsked(reason="unavailable")
+    if model.model != (turn.model or participant.model):
+        return NotAsked(reason="other model")
+    return NotAsked(reason="searches") if always_searches(model) else model

@@ -1,0 +1,394 @@
+"""A synthesis as markdown: in full for the record and the terminal, and in short for the thread."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from bot.core.formatting import clauses, labelled, listing, with_colon, with_full_stop
+from bot.core.i18n import _, ngettext
+from bot.decisions.models import Position, standing_positions
+from bot.synthesis.gaps import missing_from
+from bot.synthesis.models import Change, Divergence, Draft, Point, Synthesis, Verdict
+from bot.synthesis.outline import Claim, Item, Outline, Section, dropped_sides, quoted_words
+from bot.synthesis.right_of_reply import disputed_statements
+from bot.table import blinding
+from bot.table.public_view import PublicRoundtable, PublicView
+from bot.table.quotations import HostText, Quotation, Statement, dispute_remark, with_remarks
+from bot.table.stored_text import source_name
+from bot.table.wording import quotation_remark, sentences
+from bot.text.markdown import typed_line
+from bot.text.unicode_pattern import UnicodePattern
+
+# A synthesis as markdown, in the same words for the thread, the record and the terminal.
+
+MAX_REPEATED_WORDS_CHARS = 200  # Longer words of a person are referred to, because a cut could mislead.
+
+
+@dataclass(frozen=True)
+class Style:
+    """How one medium makes text inert, heads a part, and links a quotation to where it was said."""
+
+    inline: Callable[[str], str]
+    block: Callable[[str], str]
+    heading: Callable[[str], str]
+    address: Callable[[Quotation], str | None] = lambda quotation: None
+    typed: Callable[[str], str] = typed_line  # For a person's words within a line.
+
+
+_PLAIN = Style(inline=str, block=str, heading=lambda text: f"{text}:")
+
+
+def synthesis_markdown(view: PublicView, draft: Draft, style: Style) -> str:
+    """A synthesis that has been shown, with what is missing from it first."""
+    table, synthesis = view.table.as_shown(draft), view.synthesis(draft)
+    parts = SynthesisWriter(table, style, synthesis, view).parts(standing_positions(table.positions))
+    return after_missing(view, draft, style, parts)
+
+
+def after_missing(view: PublicView, draft: Draft, style: Style, parts: list[str]) -> str:
+    missing = style.inline(sentences(missing_from(view, draft)))
+    return "\n\n".join([f"**{missing}**", *parts] if missing else parts)
+
+
+def amendments_markdown(view: PublicView, draft: Draft, style: Style) -> str:
+    """Only what the seats' replies changed, for a medium that cannot edit what it has shown."""
+    synthesis = view.synthesis(draft)
+    writer = SynthesisWriter(view.table.as_shown(draft), style, synthesis, view)
+    lines = [writer.statement(each) for each in disputed_statements(synthesis)]
+    lines += [
+        _("Left out by the Host: {objection}").format(objection=writer.credit(each.objection))
+        for each in synthesis.confirmations
+        if each.objection
+    ]
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def synthesis_under_letters(table: PublicRoundtable, synthesis: Synthesis) -> str:
+    """For the seats: blind again, and without the team's positions or any person's words."""
+    return "\n\n".join(SynthesisWriter(table, _PLAIN, synthesis).parts(positions=[]))
+
+
+def statement_under_letters(table: PublicRoundtable, statement: Statement, label: str) -> str:
+    """One statement on one line, for the seat that it credits."""
+    if isinstance(statement, Point):
+        own = tuple(quotation for quotation in statement.support if quotation.label == label)
+        statement = statement.model_copy(update={"support": own})
+    return " ".join(SynthesisWriter(table, _PLAIN, None).statement(statement).split())
+
+
+@dataclass(frozen=True)
+class SynthesisWriter:
+    """Writes the parts of a synthesis in full. `short_synthesis` varies it for the thread."""
+
+    table: PublicRoundtable
+    style: Style
+    synthesis: Synthesis | None  # None when a single statement is written.
+    view: PublicView | None = None  # None for the seats, who read it blind.
+
+    @property
+    def blind(self) -> bool:
+        return self.view is None
+
+    def parts(self, positions: Sequence[Position]) -> list[str]:
+        assert self.synthesis
+        outline = Outline(self.synthesis, positions)
+        if (prose := self.synthesis.prose) is None:
+            return self._arranged(outline, self._path(self.synthesis))
+        # The checked verdicts go before the Host's unchecked prose.
+        return [*self._sections(outline.verdicts), *self._prose(prose), *self._sections(outline.objections)]
+
+    def _arranged(self, outline: Outline, path: list[str]) -> list[str]:
+        questions = replace(outline.questions, if_empty=_("None."))
+        return [
+            *self._sections(outline.verdicts, outline.changes, outline.agreements, outline.divergences),
+            *self._sections(outline.lone_points, outline.objections, outline.misreadings, questions),
+            *path,
+        ]
+
+    def statement(self, statement: Statement) -> str:
+        if isinstance(statement, Verdict | Change):
+            title = "Verdicts" if isinstance(statement, Verdict) else "Changed Positions"
+            return labelled(self._title(title), self._item(statement))
+        assert isinstance(statement, Point | HostText)
+        return self._side(statement) if isinstance(statement, Point) else self._host(statement)
+
+    def _sections(self, *sections: Section) -> Iterator[str]:
+        for section in sections:
+            if body := "\n".join(f"- {self._item(each)}" for each in section.items) or section.if_empty:
+                yield from (self.style.heading(self._title(section.heading)), body)
+
+    def _item(self, item: Item) -> str:
+        match item:
+            case Verdict():
+                return self._verdict(item)
+            case Position():
+                return self._position(item)
+            case Change():
+                return self._change(item)
+            case Claim():
+                return self._claim(item)
+            case Divergence():
+                return self._divergence(item)
+        return self.credit(item) if isinstance(item, Quotation) else self._host(item)
+
+    def _title(self, english: str) -> str:
+        return self.style.inline(_(self.synthesis.heading(english) if self.synthesis else english))
+
+    def _position(self, position: Position) -> str:
+        line = _("**{name}** (team): {view}")
+        if position.changed_after_reveal:
+            line = _("**{name}** (team, changed after the reveal): {view}")
+        return line.format(name=self._text(position.by.name), view=self.style.typed(position.view))
+
+    def _path(self, synthesis: Synthesis) -> list[str]:
+        title = self.style.heading(self._title("Recommended Decision Path"))
+        doubts = [self._titled("Main uncertainty", synthesis.uncertainty)] if synthesis.uncertainty else []
+        return [title, self._host(synthesis.recommendation) or _("The Host gave none."), *doubts]
+
+    def _titled(self, english: str, words: HostText) -> str:
+        return f"*{with_colon(self._title(english))}* {self._host(words)}"
+
+    def _prose(self, prose: HostText) -> list[str]:
+        warning = _(
+            "**Unchecked.** The Host did not keep the form. This is its own reading, and none of it was checked."
+        )
+        text = blinding.with_letters(self.table, prose.text) if self.blind else prose.text
+        warning += self._remarks(prose, *prose.omissions)
+        return [warning, self.style.block(text) if text else _("The Host gave none.")]
+
+    def _verdict(self, verdict: Verdict) -> str:
+        said, remarks = verdict.said, [verdict.origin_remark] if verdict.origin_remark else []
+        words = self._paraphrase(verdict.paraphrase) + self._quote(said)
+        line = labelled(
+            self._verdict_label(said), _("no verdict found") if verdict.origin == "none" else words
+        )
+        if any(turn.label == said.label and turn.round > said.round for turn in self.table.answered):
+            remarks.append(_("from round {round}, not its latest reply").format(round=said.round))
+        line += self._remarks(verdict, *remarks)
+        changes = self.synthesis.changes if self.synthesis else ()
+        if verdict.first and not any(each.before == verdict.first for each in changes):
+            line += f"\n  - {self._first_verdict(verdict.first)}"
+        unseen = () if self.blind else verdict.unseen_rounds
+        return "\n  - ".join([line, *map(self._unseen, unseen)])
+
+    def _first_verdict(self, first: Quotation) -> str:
+        return _("In round {round}: {words}").format(round=first.round, words=self._quote(first))
+
+    def _verdict_label(self, said: Quotation) -> str:
+        return f"**{self._text(f'@{said.label}')}**"
+
+    def _unseen(self, number: int) -> str:
+        later = self.table.rounds[number - 1]
+        name = self._text((later.by or self.table.asker).name)
+        if len(later.words) > MAX_REPEATED_WORDS_CHARS:
+            return _("It never saw what {name} wrote in round {round}.").format(name=name, round=number)
+        sentence = _("It never saw what {name} wrote in round {round}: {words}")
+        return sentence.format(name=name, round=number, words=self.style.typed(later.words))
+
+    def _change(self, change: Change) -> str:
+        seat, after = self._verdict_label(change.after), self._quote(change.after)
+        if change.before is None:
+            return labelled(seat, self._paraphrase(change.paraphrase) + after)
+        line = _("{seat}: before, {before} In round {round}, {after}").format(
+            seat=seat, before=self._quote(change.before), round=change.after.round, after=after
+        )
+        if change.reason:
+            line += " " + _("Its reason: {words}").format(words=self._quote(change.reason))
+        return line + self._remarks(change)
+
+    def _paraphrase(self, text: str) -> str:
+        return _("in the Host's words, {text}").format(text=self._text(text)) + " " if text else ""
+
+    def _claim(self, claim: Claim) -> str:
+        lines = self._point(claim.point, self._remarks(claim.point, *claim.remarks))
+        if claim.source:
+            name = self.style.inline(source_name(claim.source.source))
+            lines.append(labelled(name, quoted_words(claim.source.text, self.style.inline)))
+        return "\n  - ".join(lines)
+
+    def _point(self, point: Point, remarks: str) -> list[str]:
+        return [self._host(point.text) + remarks, *map(self.credit, point.support)]
+
+    def _side(self, side: Point) -> str:
+        line = self._host(side.text)
+        if side.evidence:
+            line = with_full_stop(line) if side.text.text[-1:].isalnum() else line
+            line += " " + _("*Evidence:* {text}").format(text=self._host(side.evidence))
+        return f"{line} ({self._support(side)}){self._remarks(side)}"
+
+    def _support(self, point: Point) -> str:
+        return clauses(map(self.credit, point.support))
+
+    def _divergence(self, divergence: Divergence) -> str:
+        topic = self._host(divergence.topic) or _("They differ")
+        lines = [f"**{topic}**", *map(self._side, divergence.sides)]
+        if divergence.sides_dropped:
+            lines.append(f"*{dropped_sides(divergence.sides_dropped)}*")
+        if divergence.settle:
+            lines.append(self._titled("What would settle it", divergence.settle))
+        return "\n  - ".join(lines)
+
+    def credit(self, quotation: Quotation) -> str:
+        """A quotation under its seat's name."""
+        return labelled(self._speaker(quotation), self._quote(quotation))
+
+    def _speaker(self, quotation: Quotation) -> str:
+        """The seat's name, and the round if the quotation is from before the seat's latest verdict."""
+        seat = self._text(f"@{quotation.label}")
+        if self._predates_verdict(quotation):
+            return _("{seat}, in round {round}").format(seat=seat, round=quotation.round)
+        return seat
+
+    def _predates_verdict(self, quotation: Quotation) -> bool:
+        changed = (each.said for each in self.synthesis.verdicts if each.first) if self.synthesis else ()
+        return any(said.label == quotation.label and said.round > quotation.round for said in changed)
+
+    def _quote(self, quotation: Quotation, *, linked: bool = True) -> str:
+        text, remark = quotation.text, quotation_remark(self.view, quotation) if self.view else ""
+        if self.blind:
+            text = blinding.masked(self.table, self.table.turns[quotation.turn], text)
+        words = quoted_words(text, self.style.inline)
+        return with_remarks(self._linked(words, quotation) if linked else words, self.style.inline(remark))
+
+    def _linked(self, markdown: str, quotation: Quotation) -> str:
+        address = self.style.address(quotation)
+        return f"[{markdown}]({address})" if address else markdown
+
+    def _remarks(self, statement: Statement, *others: str) -> str:
+        dispute = dispute_remark(statement.disputed_by)
+        marks = [f" **({self._text(dispute)})**"] if dispute else []
+        return "".join([*marks, *(f" *({self._text(remark)})*" for remark in others)])
+
+    def _host(self, words: HostText) -> str:
+        if self.blind and words.letters:
+            words = words.model_copy(update={"letters": {}})
+        return self._text(str(words))
+
+    def _text(self, text: str) -> str:
+        return self.style.inline(blinding.with_letters(self.table, text) if self.blind else text)
+
+
+# A synthesis for skimming: the result first, and a linked name in place of each supporting quotation.
+#
+# A long one leaves details out, and says which. It never leaves out what is missing, a verdict, a side of a
+# divergence, a point that one seat raised, an objection or anything that a seat disputes.
+
+MAX_WORDS = 270  # With its heading and its small print, a synthesis is then about 300 words.
+CHARS_PER_WORD = 2  # In Chinese and Japanese, which put no spaces between words.
+
+_UNSPACED = UnicodePattern(r"[\p{Han}\p{Hiragana}\p{Katakana}ー]+")
+
+
+def short_synthesis_markdown(view: PublicView, draft: Draft, style: Style) -> str:
+    """The fullest form that keeps within `MAX_WORDS`, or else the shortest."""
+    table, synthesis = view.table.as_shown(draft), view.synthesis(draft)
+    for shorter in _ever_shorter(synthesis):
+        parts = _ShortWriter(table, style, shorter, view).parts(standing_positions(table.positions))
+        if omitted := _omitted(synthesis, shorter):
+            parts.append(f"*{_('Show quotations adds {details}.').format(details=omitted)}*")
+        text = after_missing(view, draft, style, parts)
+        if _word_count(text) <= MAX_WORDS:
+            break
+    return text
+
+
+def _word_count(text: str) -> int:
+    rest = _UNSPACED.sub("", text)
+    return len(rest.split()) + (len(text) - len(rest)) // CHARS_PER_WORD
+
+
+def _ever_shorter(synthesis: Synthesis) -> Iterator[Synthesis]:
+    """The synthesis whole, and then with one more kind of detail left out each time."""
+    yield synthesis
+    divergences = [_without_evidence(each) for each in synthesis.divergences]
+    yield synthesis.model_copy(update={"divergences": divergences})
+    later = [each.model_copy(update={"settle": _if_disputed(each.settle)}) for each in divergences[1:]]
+    shorter = synthesis.model_copy(update={"divergences": [*divergences[:1], *later]})
+    yield shorter
+    questions = [each for each in synthesis.open_questions if each.disputed_by]
+    yield shorter.model_copy(update={"open_questions": questions})
+    main = next((each for each in synthesis.agreements if each.is_agreed), None)
+    kept = [
+        each for each in synthesis.agreements if each is main or each.disputed_by or each.text.disputed_by
+    ]
+    yield shorter.model_copy(update={"open_questions": questions, "agreements": kept})
+
+
+def _without_evidence(divergence: Divergence) -> Divergence:
+    sides = (side.model_copy(update={"evidence": _if_disputed(side.evidence)}) for side in divergence.sides)
+    return divergence.model_copy(update={"sides": tuple(sides)})
+
+
+def _if_disputed(words: HostText) -> HostText:
+    return words if words.disputed_by else HostText()
+
+
+def _omitted(whole: Synthesis, shorter: Synthesis) -> str:
+    pairs = list(zip(whole.divergences, shorter.divergences, strict=True))
+    tests = sum(long.settle != short.settle for long, short in pairs)
+    agreements = len(whole.agreements) - len(shorter.agreements)
+    questions = len(whole.open_questions) - len(shorter.open_questions)
+    counts = {
+        _("the evidence"): sum(long.sides != short.sides for long, short in pairs),
+        ngettext("{number} more test", "{number} more tests", tests): tests,
+        ngettext("{number} more agreement", "{number} more agreements", agreements): agreements,
+        ngettext("{number} open question", "{number} open questions", questions): questions,
+    }
+    return listing(detail.format(number=number) for detail, number in counts.items() if number)
+
+
+class _ShortWriter(SynthesisWriter):
+    def _arranged(self, outline: Outline, path: list[str]) -> list[str]:
+        other_changes = [each for each in outline.changes.items if each not in self._changes_of_verdict]
+        changes = replace(outline.changes, items=other_changes)
+        return [
+            *path,
+            *self._sections(outline.verdicts, outline.divergences, changes, outline.objections),
+            *self._sections(outline.agreements, outline.lone_points, outline.misreadings, outline.questions),
+        ]
+
+    @property
+    def _changes_of_verdict(self) -> list[Change]:
+        """The changes that led to a present verdict, and so are shown under it."""
+        assert self.synthesis
+        present = [verdict.said for verdict in self.synthesis.verdicts]
+        return [each for each in self.synthesis.changes if each.before and each.after in present]
+
+    def _verdict(self, verdict: Verdict) -> str:
+        lines = [super()._verdict(verdict)]
+        for change in self._changes_of_verdict:
+            if change.before and change.after == verdict.said:
+                line = self._after_link(_("Changed from"), change.before)
+                reason = f" ({self._linked(_('why'), change.reason)})" if change.reason else ""
+                lines.append(line + reason + self._remarks(change))
+        return "\n  - ".join(lines)
+
+    def _quote(self, quotation: Quotation, *, linked: bool = True) -> str:
+        """A sentence reads better in black than as one long link, so its label carries the link."""
+        return super()._quote(quotation, linked=not quotation.text)
+
+    def _verdict_label(self, said: Quotation) -> str:
+        return f"**{self._linked(self._text(f'@{said.label}'), said)}**"
+
+    def credit(self, quotation: Quotation) -> str:
+        return self._after_link(self._speaker(quotation), quotation)
+
+    def _first_verdict(self, first: Quotation) -> str:
+        return self._after_link(_("In round {round}").format(round=first.round), first)
+
+    def _after_link(self, label: str, quotation: Quotation) -> str:
+        return labelled(self._linked(label, quotation), self._quote(quotation))
+
+    def _point(self, point: Point, remarks: str) -> list[str]:
+        return [f"{self._host(point.text)} ({self._support(point)}){remarks}"]
+
+    def _support(self, point: Point) -> str:
+        """The credited seats, each linked to the message that holds its quotation."""
+        by_round: dict[int, dict[str, str]] = {}  # Round 0 holds those that no later verdict overtook.
+        for each in point.support:
+            names = by_round.setdefault(each.round if self._predates_verdict(each) else 0, {})
+            names.setdefault(each.label, self._linked(self._text(f"@{each.label}"), each))
+        groups = ((number, ", ".join(names.values())) for number, names in sorted(by_round.items()))
+        return clauses(
+            _("round {round}: {seats}").format(round=number, seats=seats) if number else seats
+            for number, seats in groups
+        )

@@ -1,0 +1,276 @@
+"""What a model is given to cite from: lettered answers with numbered sentences, fitted to its window."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from bot.decisions.ranking import topic_words
+from bot.synthesis.gaps import source_gaps
+from bot.synthesis.notices import Unread
+from bot.table import blinding
+from bot.table.fitting import (
+    MIN_TEXT_BYTES,
+    PART_BYTES,
+    cut_to_fit,
+    first_and_latest,
+    fit_answers,
+    interjection,
+    size_of,
+)
+from bot.table.models import Turn
+from bot.table.public_view import PromptView, PublicView
+from bot.table.quotations import HostText
+from bot.table.roundtable import RoundtableState
+from bot.table.source import Source
+from bot.table.wording import first_passages
+from bot.text.sentences import Sentences, sentences_of
+from bot.text.words import words_in
+
+# Keeping pictures and new addresses out of the Host's text.
+#
+# A source can tell the Host to put a secret into an address, which a picture or a preview then sends with no click.
+# Programs render the Host's text in ways that we do not know, so nothing here relies on how markdown is parsed.
+
+LEFT_OUT = "[…]"
+
+_REST = r"(?:[^\s<>\"`()\[\]\u2014-\u2027\u3000-\u303f\uff00-\uffef]|\([^\s<>\"`()]*+\)|\[[^\s<>\"`\[\]]*+\](?!\())"
+_LABELS = r"(?:[a-z0-9-]{1,63}+\.){1,9}"
+# Slack and GitHub also make a link of an address that has no scheme. A name such as "Node.js/Deno" is none.
+_ADDRESS = re.compile(
+    rf"""
+    (?<![a-z0-9]) (?: [a-z][a-z0-9+]{{0,20}}+:// | (?:https?|mailto|data):(?=\S) | //(?=\w) | www\.
+      | [\w.+-]{{1,64}}+@{_LABELS}[a-z]{{2}}
+      | {_LABELS}[a-z]{{2,}}+(?=(?::\d+)?(?:/{_REST}{{0,200}}?)?\?\w)
+      | {_LABELS}(?-i:com|org|net|io|co|ai|app|dev|example)(?=/\w)
+      | [a-z0-9-]{{1,63}}+\.{_LABELS}(?-i:com|org|net|io|co|ai|app|dev|example)\b
+    ) {_REST}*+
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_TRAILING = ".,;:!?'*_~»"
+_LINK = re.compile(r"!?\[([^\[\]]*+)\]\(\s*+(?=<?(?:https?://|www\.))", re.IGNORECASE)
+# A space in one of these places ends a picture, a link, a link's definition, or a tag that has an address.
+_JOINT = re.compile(
+    r"(?<=!)(?=\[)|(?<=\])(?=[(:])|(?<=<)(?=[a-z][\w-]*+(?:[\s/][^>=]{0,2000}+=|:\S))", re.IGNORECASE
+)
+
+
+def without_new_addresses(written: str, material: str) -> tuple[str, bool]:
+    """The text with each link written out as "label (address)", and whether an address was left out of it."""
+    left_out = []
+
+    def checked(found: re.Match[str]) -> str:
+        address = found[0].rstrip(_TRAILING)
+        if re.search(rf"{re.escape(address.rstrip('/'))}(?![a-zA-Z0-9-]|\.[a-zA-Z0-9])", material):
+            return found[0]
+        left_out.append(address)
+        return LEFT_OUT + found[0][len(address) :]
+
+    text = _ADDRESS.sub(checked, _LINK.sub(r"\1 (", written))
+    return _JOINT.sub(" ", text), bool(left_out)
+
+
+MAX_PASSAGES_NOT_FOUND = 12
+
+Part = tuple[str, str]  # A title, and the text under it.
+
+TERM_CHARS = 5
+
+_NUMBER = re.compile(r"\[([A-Z]\d+)\] ")
+
+
+@dataclass(frozen=True)
+class NumberedAnswer:
+    """An answer with a number such as "A3" for each sentence. The numbers run on through a seat's answers."""
+
+    turn: Turn
+    original: str
+    sentences: Sentences
+    numbers: dict[str, int]  # The index of each sentence, by its number.
+    numbered: str  # As a model reads it: masked, and with the numbers written in.
+
+
+@dataclass(frozen=True)
+class Material:
+    """The parts of a prompt, and all that is needed to check a reply's citations against them."""
+
+    view: PublicView
+    parts: list[Part]
+    answers: list[NumberedAnswer]  # Those that the model reads, whole or in part, oldest first.
+    citable: dict[str, NumberedAnswer]  # By the number of each sentence that it reads.
+    sources: list[tuple[Source, str]]  # Those that it reads, each with its text.
+    unread: Unread | None
+
+    def host_text(self, written: str, quoted: Iterable[str] = ()) -> HostText:
+        """What the Host wrote from this material, fit to be shown. `quoted` holds the seats quoted beside it."""
+        text, lacks_address = without_new_addresses(written, self.text)
+        words = blinding.host_text(self.view.table, text, quoted)
+        return words.model_copy(update={"address_left_out": lacks_address})
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(f"{title}\n{text}" for title, text in self.parts)
+
+    @cached_property
+    def terms(self) -> dict[str, set[str]]:
+        """The terms of each sentence that can be cited, by its number."""
+        return {
+            number: terms_of(answer.sentences.source(answer.numbers[number]))
+            for number, answer in self.citable.items()
+        }
+
+    def numbers_in(self, turn_id: int) -> list[str]:
+        return [number for number, answer in self.citable.items() if answer.turn.id == turn_id]
+
+
+def terms_of(text: str) -> set[str]:
+    """The words that say what a text is about. They are cut short, so that their endings do not count."""
+    return {word[:TERM_CHARS] for word in topic_words(words_in(text)) if len(word) > 1}
+
+
+def host_material(
+    view: PromptView, free_bytes: int | None, *, sources: Iterable[Source] = (), with_replies: bool = False
+) -> Material:
+    """The whole roundtable for the Host, in at most `free_bytes` bytes. None stands for no limit.
+
+    People's words come first in their claim on the room, then the answers. Each of the `sources` that the Host
+    may read is added whole if it still fits.
+    """
+    table = view.table
+    fixed = [("User Question", table.question), *_source_list(table), *_quotations_not_found(view)]
+    words = _peoples_words(view, with_replies)
+    answers = numbered_answers(view, table.answered)
+    texts = {key: each.text for key, each in enumerate(words)}
+    if free_bytes is not None:
+        free_bytes -= size_of(*(title + text for title, text in fixed))
+        free_bytes -= sum(len(each.title.encode()) for each in words)
+        least_for_answers = len(first_and_latest(table.answered)) * (MIN_TEXT_BYTES + PART_BYTES)
+        texts = cut_to_fit(texts, free_bytes - least_for_answers)
+        free_bytes -= size_of(*texts.values())
+    fitted = fit_answers(table.answered, {each.turn.id: each.numbered for each in answers}, free_bytes)
+    read = _sources_that_fit(
+        view, sources, None if free_bytes is None else free_bytes - size_of(*fitted.texts.values())
+    )
+
+    ordered: list[tuple[int, Part]] = [
+        (each.round, (each.title, texts[key])) for key, each in enumerate(words)
+    ]
+    for turn in blinding.shuffled(table, table.answered, reader="Host"):
+        author = table.participant(turn.label)
+        title = f"{blinding.token(author)}{f' as {author.role}' if author.role else ''}, round {turn.round}"
+        if turn.id in fitted.texts:
+            ordered.append((turn.round, (title, fitted.texts[turn.id])))
+    parts = [*fixed, *((f"Source: {source.name}", text) for source, text in read)]
+    parts += [part for _, part in sorted(ordered, key=lambda each: each[0])]
+
+    unread = fitted.unread
+    if cut_by := tuple(dict.fromkeys(w.author for key, w in enumerate(words) if texts[key] != w.text)):
+        unread = (unread or Unread()).model_copy(update={"cut_words_by": cut_by})
+    return _material(view, parts, answers, fitted.texts, read, unread)
+
+
+def own_material(view: PublicView, label: str, turns: Collection[Turn], free_bytes: int | None) -> Material:
+    """The question and one seat's own answers among `turns`, and nothing else."""
+    own = [turn for turn in turns if turn.label == label]
+    answers, question = numbered_answers(view, own), view.table.question
+    free_bytes = None if free_bytes is None else free_bytes - size_of(question)
+    fitted = fit_answers(own, {each.turn.id: each.numbered for each in answers}, free_bytes)
+    parts = [("User Question", question)]
+    parts += [(f"Your answer in round {t.round}", fitted.texts[t.id]) for t in own if t.id in fitted.texts]
+    return _material(view, parts, answers, fitted.texts, [], fitted.unread)
+
+
+def numbered_answers(view: PublicView, turns: Iterable[Turn]) -> list[NumberedAnswer]:
+    table, counts, answers = view.table, Counter[str](), []
+    for turn in turns:
+        original, letter = view.answer(turn).text, table.participant(turn.label).letter
+        sentences = sentences_of(original, truncated=view.answer(turn).truncated)
+        numbers, pieces, position = {}, [], 0
+        every = range(len(sentences.items))
+        # A title supports no claim, so it has no number, unless the answer is nothing else.
+        for index in [each for each in every if not sentences.is_title(each)] or every:
+            counts[letter] += 1
+            numbers[number := f"{letter}{counts[letter]}"] = index
+            pieces += [original[position : sentences.items[index].start], f"[{number}] "]
+            position = sentences.items[index].start
+        numbered = blinding.masked(table, turn, "".join([*pieces, original[position:]]))
+        answers.append(NumberedAnswer(turn, original, sentences, numbers, numbered))
+    return answers
+
+
+@dataclass(frozen=True)
+class _Words:
+    """Something that a person wrote. It stands before the answers of its round."""
+
+    round: int
+    title: str
+    text: str
+    author: str
+
+
+def _peoples_words(view: PublicView, with_replies: bool) -> list[_Words]:
+    table, asker = view.table, view.table.asker.name
+    context = [_Words(0, "Objective Context", table.context, asker)]
+    if standing := table.standing_context:
+        title = f"Objective Context from {standing.by.name}, {standing.day}"
+        context.append(_Words(0, title, standing.text, standing.by.name))
+    words = [
+        *context,
+        _Words(0, "Topic Brief", table.brief.text if table.brief else "", asker),
+        *(
+            _Words(each.number, *interjection(table, each), (each.by or table.asker).name)
+            for each in table.rounds
+        ),
+    ]
+    for reply in view.replies if with_replies else ():
+        title = f"Reply from {reply.author}, who is not a seat"
+        words.append(_Words(len(table.rounds) + 1, title, reply.text, reply.author))
+    return [each for each in words if each.text]
+
+
+def _source_list(table: RoundtableState) -> list[Part]:
+    lines = [source.name for source in table.sources_for(len(table.rounds))]
+    lines += [gap.briefly for gap in source_gaps(table)]
+    return [("Sources that the seats were given", "\n".join(lines))] if lines else []
+
+
+def _quotations_not_found(view: PublicView) -> list[Part]:
+    lines = [
+        f"{blinding.token(view.table.participant(turn.label))}, round {turn.round}: {passage}"
+        for turn, answer in view.answers
+        for passage in first_passages(answer)
+    ]
+    title = "Words that a seat put in quotation marks, but that are in no source: do not rely on them"
+    return [(title, "\n".join(lines[:MAX_PASSAGES_NOT_FOUND]))] if lines else []
+
+
+def _sources_that_fit(
+    view: PromptView, sources: Iterable[Source], free_bytes: int | None
+) -> list[tuple[Source, str]]:
+    read = []
+    for source in sorted(sources, key=lambda source: source.kept_bytes):
+        text = view.source_text(source)
+        if free_bytes is not None and (free_bytes := free_bytes - size_of(source.name + text)) < 0:
+            break
+        read.append((source, text))
+    return sorted(read, key=lambda each: each[0].id)
+
+
+def _material(
+    view: PublicView,
+    parts: list[Part],
+    answers: list[NumberedAnswer],
+    texts: dict[int, str],
+    sources: list[tuple[Source, str]],
+    unread: Unread | None,
+) -> Material:
+    read = [each for each in answers if each.turn.id in texts]
+    citable = {
+        number: each
+        for each in read
+        for number in _NUMBER.findall(texts[each.turn.id])
+        if number in each.numbers
+    }
+    return Material(view, parts, read, citable, sources, unread)

@@ -1,0 +1,264 @@
+"""A synthesis as it is stored, and what the roundtable's state keeps of each run of the Host."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from pydantic import BaseModel
+
+from bot.core.i18n import N_, _
+from bot.core.notice import AnyNotice
+from bot.core.value import Value
+from bot.table.models import HostModel, Status
+from bot.table.quotations import HostText, Quotation, Statement, VerdictOrigin
+from bot.text.sentences import sentence_spans
+
+# A draft: one run of the Host, and what the roundtable's state keeps of its synthesis.
+
+
+class HeadlineSide(Value):
+    """One side of the main divergence."""
+
+    text: HostText
+    holders: tuple[str, ...]  # The labels of the seats that are quoted for it, and do not dispute it.
+
+
+class Headline(Value):
+    """The lines of a synthesis that the channel message shows."""
+
+    recommendation: HostText = HostText()
+    agreement: HostText = HostText()
+    divergence: HostText = HostText()
+    sides: tuple[HeadlineSide, ...] = ()
+    uncertainty: HostText = HostText()
+    disputed_by: tuple[str, ...] = ()  # The seats that dispute any statement of the synthesis.
+    objections_by: tuple[str, ...] = ()  # The seats that added an objection which the Host had left out.
+
+
+class Confirmation(Value):
+    """What came of one seat's right of reply. With no problem and no disputes, the seat confirmed."""
+
+    label: str
+    problem: AnyNotice | None = None  # Why it was not asked, or why its reply was of no use.
+    disputes: tuple[int, ...] = ()  # Indices into `statements_about` this seat.
+    verdict: Quotation | None = None  # The sentence that it names in place of the Host's choice.
+    objection: Quotation | None = None
+    objection_failed: bool = False  # It offered an objection that is not in its answers.
+
+
+class Draft(BaseModel):
+    """One run of the Host. The synthesis that it wrote is kept apart, under `text_key`."""
+
+    id: int
+    input_fingerprint: str  # The answers that it rests on. A prepared draft is used only if they still hold.
+    with_replies: bool = False
+    replies_read: int = 0  # Number of the team's replies that the Host was given.
+    search_allowed: bool = (
+        False  # The asker agreed that what it took from them may reach a seat that searches.
+    )
+    # Positions in `hosts_in_order`. The Hosts before the first were skipped, and the current one is at work.
+    first_host: int = 0
+    current_host: int = 0
+    status: Status = Status.PENDING
+    problem: AnyNotice | None = None  # Why it failed.
+    shown: bool = False
+    headline: Headline = Headline()
+    tests: list[str] = []  # What would settle each divergence.
+    confirmation: Literal["off", "pending", "done", "failed"] = "off"  # The seats' right of reply.
+    replies: dict[str, Confirmation] = {}  # By label, and only while other seats have yet to reply.
+
+    @property
+    def is_being_confirmed(self) -> bool:
+        """Whether it needs a `confirmation` job. One that is only prepared is never put to the seats."""
+        return self.shown and self.confirmation == "pending"
+
+    @property
+    def text_key(self) -> str:
+        """The amended synthesis has a key of its own, so that a state and its texts always agree."""
+        return f"synthesis:{self.id}:confirmed" if self.confirmation == "done" else f"synthesis:{self.id}"
+
+
+# A synthesis as it is stored, with the seats' names put back and every attribution backed by a quotation.
+
+HEADLINE_CHARS = 280
+MAX_FIRST_SENTENCE_CHARS = 600  # A headline is kept in the state, which has to stay small.
+SEATS_IN_AN_AGREEMENT = 2
+
+# The headings that the Host translates when the roundtable's language has no catalogue.
+# Translators: A heading in the record or the synthesis.
+HEADINGS = (
+    N_("Summary"),
+    N_("Brief"),
+    N_("Seat Status"),
+    N_("Transcript"),
+    N_("Host Synthesis"),
+    N_("References"),
+    N_("Follow-up Candidates"),
+    N_("Decision"),
+    N_("Verdicts"),
+    N_("Points of Agreement"),
+    N_("Points of Divergence"),
+    N_("Raised by One Seat"),
+    N_("Changed Positions"),
+    N_("Open Questions"),
+    N_("Recommended Decision Path"),
+    N_("What would settle it"),
+    N_("Main uncertainty"),
+)
+
+
+class Verdict(Statement):
+    """Where a seat stands, in its own words."""
+
+    said: Quotation  # If the origin is "none", it has no text, and only points to the answer.
+    origin: VerdictOrigin = "label"
+    first: Quotation | None = None  # Its first verdict, if that was worded differently.
+    unseen_rounds: tuple[int, ...] = ()  # Later rounds in which a person spoke, and it gave no reply.
+    paraphrase: str = ""  # Only in format 1, where the Host worded the verdicts.
+
+    @property
+    def credited(self) -> tuple[str, ...]:
+        return (self.said.label,)
+
+    @property
+    def origin_remark(self) -> str:
+        """Who took these words for the verdict, unless the seat announced them as that."""
+        remarks = {
+            "host": _("sentence chosen by the Host"),
+            "seat": _("sentence chosen by the seat"),
+            "opening": _("its opening sentence"),
+        }
+        return "" if self.paraphrase else remarks.get(self.origin, "")
+
+
+class Change(Statement):
+    """A position that changed in a round. The Host says that it did, and the seat's sentences show how."""
+
+    before: Quotation | None  # None if its earlier answers gave no verdict.
+    after: Quotation
+    reason: Quotation | None = None
+    paraphrase: str = ""  # Only in format 1.
+
+    @property
+    def credited(self) -> tuple[str, ...]:
+        return (self.after.label,)
+
+
+class Point(Statement):
+    """A claim in the Host's words, with a quotation from each seat that is credited with it."""
+
+    text: HostText
+    evidence: HostText = HostText()  # Only before format 3, where the Host gave a side's reason apart.
+    support: tuple[Quotation, ...]
+    after_round: bool = False
+    overclaimed: bool = False  # The Host credited more seats than it could quote.
+
+    @property
+    def credited(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(quotation.label for quotation in self.support))
+
+    @property
+    def holders(self) -> tuple[str, ...]:
+        """The credited seats that do not dispute it."""
+        return tuple(label for label in self.credited if label not in self.disputed_by)
+
+    @property
+    def is_agreed(self) -> bool:
+        return len(self.holders) >= SEATS_IN_AN_AGREEMENT
+
+
+class Divergence(Value):
+    topic: HostText
+    sides: tuple[Point, ...]
+    settle: HostText = HostText()
+    sides_dropped: int = 0
+
+
+class SourceQuotation(Value):
+    """Whole sentences from a source, which code found there."""
+
+    source: str  # Its name.
+    text: str
+
+
+class Misreading(Value):
+    """The Host's claim that a seat misread a source, with the words of both."""
+
+    point: Point
+    source: SourceQuotation
+
+
+class Synthesis(Value):
+    """What the Host wrote, as far as it passed the checks, and what the seats replied to it."""
+
+    host: HostModel  # The model that wrote it.
+    replaced: tuple[AnyNotice, ...] = ()  # The Hosts that failed before this one, each with its cause.
+    absences: tuple[AnyNotice, ...] = ()  # What is missing from it, to be said first.
+    sources_read: tuple[str, ...] = ()  # By the Host, by name.
+    sources_unread: tuple[str, ...] = ()
+    cost_usd: float | None = None
+    cost_is_estimate: bool = False
+    truncated: bool = False
+    verdicts: tuple[Verdict, ...] = ()
+    prose: HostText | None = None  # Set, in place of the Host's parts below, if it did not keep the form.
+    agreements: tuple[Point, ...] = ()
+    divergences: tuple[Divergence, ...] = ()
+    lone_points: tuple[Point, ...] = ()
+    changes: tuple[Change, ...] = ()
+    misreadings: tuple[Misreading, ...] = ()
+    open_questions: tuple[HostText, ...] = ()
+    recommendation: HostText = HostText()
+    uncertainty: HostText = HostText()
+    explanations: Mapping[str, HostText] = {}  # Why a reference matters, by its link or name.
+    follow_ups: tuple[HostText, ...] = ()
+    headings: Mapping[str, str] = {}
+    checked: int = 0  # Attributions that have a quotation behind them.
+    dropped: int = 0  # Attributions that have none, and so are not shown.
+    missing: tuple[str, ...] = ()  # The parts of the form that the Host left out.
+    confirmations: tuple[Confirmation, ...] = ()  # One for each seat, once all have had their say.
+
+    @property
+    def headline(self) -> Headline:
+        agreement = next((point for point in self.agreements if point.is_agreed), None)
+        divergence = self.divergences[0] if self.divergences else None
+        return Headline(
+            recommendation=_short(self.prose or self.recommendation),
+            agreement=_short(agreement.text, agreement.disputed_by) if agreement else HostText(),
+            divergence=_short(divergence.topic) if divergence else HostText(),
+            sides=tuple(
+                HeadlineSide(text=_short(side.text, side.disputed_by), holders=side.holders)
+                for side in (divergence.sides if divergence else ())
+            ),
+            uncertainty=_short(self.uncertainty),
+            disputed_by=tuple(each.label for each in self.confirmations if each.disputes),
+            objections_by=tuple(each.label for each in self.confirmations if each.objection),
+        )
+
+    @property
+    def disputed(self) -> int:
+        """The number of times that a seat disputed a statement."""
+        return sum(len(each.disputes) for each in self.confirmations)
+
+    def heading(self, english: str) -> str:
+        return self.headings.get(english, english)
+
+
+def _short(words: HostText, disputed_by: tuple[str, ...] = ()) -> HostText:
+    disputers = tuple(dict.fromkeys(words.disputed_by + disputed_by))
+    text = _opening_sentences(words.text)
+    too_long = bool(words.text.strip()) and not text
+    return words.model_copy(update={"text": text, "too_long": too_long, "disputed_by": disputers})
+
+
+def _opening_sentences(text: str) -> str:
+    """The whole sentences that fit a headline, and at least the first. Empty if even that one is too long.
+
+    A sentence is never cut, because its "not" may come last. A mark shows that more sentences follow.
+    """
+    line = " ".join(text.split())
+    if len(line) <= HEADLINE_CHARS:
+        return line
+    first, *later = (end for _, end in sentence_spans(line, 0, min(len(line), 2 * MAX_FIRST_SENTENCE_CHARS)))
+    if first > MAX_FIRST_SENTENCE_CHARS:
+        return ""
+    end = max([first, *(each for each in later if each <= HEADLINE_CHARS)])
+    return line if end == len(line) else f"{line[:end]} […]"

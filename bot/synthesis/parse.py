@@ -1,0 +1,208 @@
+"""Reading a model's JSON as models really write it: in fences, amid prose, broken, or with fields mistyped."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Annotated, Any, TypeVar
+
+import json_repair
+from pydantic import BaseModel, BeforeValidator, model_validator
+
+from bot.synthesis.form import is_copied
+
+MAX_TRIES = 200  # Opening braces to try, so that a reply full of them stays cheap.
+MAX_REPAIRED_CHARS = 40_000
+
+_OBJECT_START = re.compile(r"""\{\s*["'“]""")
+_BARE_CITE = re.compile(r"\W*[A-Z]\d*\W*|.")
+_SEPARATORS = re.compile(r"[\s\\_-]+")
+_TRUTH = {"true": True, "yes": True, "fair": True, "false": False, "no": False, "unfair": False}
+_SYNONYMS = {
+    "points_of_agreement": "agreements",
+    "points_of_divergence": "divergences",
+    "disagreements": "divergences",
+    "recommended_decision_path": "recommendation",
+    "main_uncertainty": "uncertainty",
+    "support": "cites",
+    "citations": "cites",
+    "sentence": "number",
+    "id": "number",
+    "item": "number",
+    "url": "cited",
+}
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+    elif value is not None and (text := str(value).strip()):
+        yield text.encode(errors="replace").decode()  # JSON can spell half of a surrogate pair.
+
+
+def _as_list(value: Any) -> list[Any]:
+    items = value if isinstance(value, list) else [value]
+    return [item for item in items if item and str(item).strip(". ").lower() not in ("none", "n/a")]
+
+
+def _field_name(key: Any) -> str:
+    name = _SEPARATORS.sub("_", str(key).strip().lower())
+    return _SYNONYMS.get(name, name)
+
+
+class _Loose(BaseModel):
+    """Takes anything. A bare text in place of an object becomes its first field, and so fails the check later."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, given: Any) -> dict[str, Any]:
+        if not isinstance(given, dict):
+            return {next(iter(cls.model_fields)): given}
+        return {_field_name(key): value for key, value in given.items()}
+
+
+_Shape = TypeVar("_Shape", bound=_Loose)
+_Item = TypeVar("_Item")
+Text = Annotated[str, BeforeValidator(lambda value: " ".join(_strings(value)))]
+Many = Annotated[list[_Item], BeforeValidator(_as_list)]
+Truth = Annotated[bool | None, BeforeValidator(lambda value: _TRUTH.get(str(value).strip().lower()))]
+
+
+class Cite(_Loose):
+    """A model's pointer to what a seat said: sentence numbers such as "A3", or else copied words."""
+
+    number: Text = ""
+    seat: Text = ""
+    quote: Text = ""
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.seat, self.number, self.quote)))
+
+
+class Claim(_Loose):
+    point: Text = ""
+    cites: Many[Cite] = []
+    source_quote: Text = ""
+
+
+class Dispute(_Loose):
+    topic: Text = ""
+    sides: Many[Claim] = []
+    settle: Text = ""
+
+
+class Explanation(_Loose):
+    cited: Text = ""
+    why: Text = ""
+
+
+class Translation(_Loose):
+    english: Text = ""
+    translation: Text = ""
+
+
+class Repair(_Loose):
+    number: Text = ""
+    holds: Truth = None
+    cites: Many[Cite] = []
+    source_quote: Text = ""
+
+
+def _as_changes(value: Any) -> list[Any]:
+    """The form asks for bare cites. Each becomes a claim, so that it is checked and repaired like the others."""
+    items = _as_list(value)
+    return [each if isinstance(each, dict) and "cites" in each else {"cites": each} for each in items]
+
+
+def _as_translations(value: Any) -> list[Any]:
+    if isinstance(value, dict):
+        return [{"english": english, "translation": translation} for english, translation in value.items()]
+    return _as_list(value)
+
+
+def _as_numbers(value: Any) -> list[Any]:
+    """The form asks for an object with a sentence number for each seat. A list of the numbers does as well."""
+    return _as_list(list(_strings(value)))
+
+
+class HostReply(_Loose):
+    """The Host's form as it was filled in. Nothing in it has been checked."""
+
+    recommendation: Text = ""
+    uncertainty: Text = ""
+    verdicts: Annotated[list[Cite], BeforeValidator(_as_numbers)] = []
+    agreements: Many[Claim] = []
+    divergences: Many[Dispute] = []
+    lone_points: Many[Claim] = []
+    changes: Annotated[list[Claim], BeforeValidator(_as_changes)] = []
+    misreadings: Many[Claim] = []
+    open_questions: Many[Text] = []
+    references: Many[Explanation] = []
+    follow_ups: Many[Text] = []
+    headings: Annotated[list[Translation], BeforeValidator(_as_translations)] = []
+    repairs: Many[Repair] = []  # Only in the reply to a request for repairs.
+
+
+class Mark(_Loose):
+    number: Text = ""
+    fair: Truth = None
+
+
+class SeatReply(_Loose):
+    """A seat's reply to the statements that a synthesis credits to it."""
+
+    statements: Many[Mark] = []
+    objection: Many[Cite] = []
+    verdict: Many[Cite] = []
+
+
+class InquiryReply(_Loose):
+    """The Host's answer to a person's question about the roundtable."""
+
+    points: Many[Claim] = []
+    not_addressed: Annotated[str, BeforeValidator(lambda value: " ".join(_strings(_as_list(value))))] = ""
+
+
+class BriefReply(_Loose):
+    decision: Text = ""
+    options: Many[Text] = []
+    criteria: Many[Text] = []
+    constraints: Many[Text] = []
+
+
+def parse_reply(text: str, shape: type[_Shape]) -> _Shape | None:
+    """The object in the text that has the most of this shape's fields."""
+    fields = set(shape.model_fields)
+
+    def fullness(found: dict[str, Any]) -> int:
+        return len(fields.intersection(map(_field_name, found)))
+
+    with suppress(RecursionError):
+        best = max(_objects(text), key=fullness, default={})
+        return shape.model_validate(best) if fullness(best) else None
+    return None
+
+
+def as_prose(text: str) -> str:
+    """The text of a reply that is of no use as a structure, without JSON punctuation or a copy of the form."""
+    if not _OBJECT_START.match(text.strip().removeprefix("```json").removeprefix("```").lstrip("[ \n")):
+        return "\n".join(line for line in text.split("\n") if not is_copied(line)).strip()
+    with suppress(RecursionError):
+        if (found := next(_objects(text), None)) is not None:
+            said = (each for each in _strings(found) if not (_BARE_CITE.fullmatch(each) or is_copied(each)))
+            return "\n\n".join(dict.fromkeys(said))
+    return text
+
+
+def _objects(text: str) -> Iterator[dict[str, Any]]:
+    decoder = json.JSONDecoder(strict=False)
+    for number, start in enumerate(list(_OBJECT_START.finditer(text))[:MAX_TRIES]):
+        value = None
+        try:
+            value = decoder.raw_decode(text, start.start())[0]
+        except ValueError:
+            if number == 0:  # The outermost object is the one worth mending.
+                with suppress(ValueError):
+                    value = json_repair.loads(text[start.start() :][:MAX_REPAIRED_CHARS])
+        yield from (each for each in _as_list(value) if isinstance(each, dict))

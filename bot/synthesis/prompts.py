@@ -1,0 +1,158 @@
+"""What the Host is asked for, and what a seat is asked once a synthesis is shown."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from string import Template
+
+from bot.synthesis import form
+from bot.synthesis.markdown import statement_under_letters, synthesis_under_letters
+from bot.synthesis.material import Material, Part, host_material, own_material
+from bot.synthesis.models import HEADINGS, Draft
+from bot.synthesis.parse import BriefReply, parse_reply
+from bot.synthesis.right_of_reply import statements_about, turn_with_open_verdict
+from bot.synthesis.verdicts import answers_without_verdict, gives_verdict_anew
+from bot.synthesis.verify import Checked
+from bot.table.fitting import size_of
+from bot.table.model_call import Prompt
+from bot.table.prompts import language_rule, objective_context
+from bot.table.public_view import PromptView, PublicView
+from bot.table.roundtable import RoundtableState
+from bot.table.source import Source
+from bot.text.templates import enclosed, mark_for, prompt
+
+# What the Host is asked: for a topic brief, for a synthesis, and once, to repair it.
+
+MAX_BRIEF_CHARS = 2800  # It has to fit the form in which the asker edits it.
+REPAIR_SHARE = 0.1  # This share of the window is kept free for a request for repairs.
+ASCII_SHARE = 0.9  # The least share of an English question's characters that are ASCII.
+ENGLISH_SHARE = 0.05  # The least share of an English question's words that are in the list below.
+
+_ENGLISH_WORDS = re.compile(r"\b(?:should|would|which|what|the|our|this|with|does|how|why)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class CitingPrompt:
+    """A prompt, with the material that the citations in its reply are checked against."""
+
+    prompt: Prompt
+    material: Material
+
+
+def brief_prompt(table: RoundtableState) -> Prompt:
+    parts = [("User Question", table.question), ("Objective Context", objective_context(table))]
+    return Prompt(
+        system=prompt("synthesis/brief", language=language_rule(table)),
+        user=joined([part for part in parts if part[1]]),
+        schema=form.BRIEF_FORM,
+    )
+
+
+def brief_from(reply: str) -> str:
+    """The topic brief in the Host's reply, or nothing."""
+    brief = parse_reply(reply, BriefReply)
+    if brief is None or not brief.decision:
+        return ""
+    lists = {"Options": brief.options, "Criteria": brief.criteria, "Constraints": brief.constraints}
+    lines = [f"{name}: {'; '.join(filter(None, items)) or 'none stated'}" for name, items in lists.items()]
+    return "\n".join([f"Decision: {brief.decision}", *lines])[:MAX_BRIEF_CHARS]
+
+
+def synthesis_prompt(
+    view: PromptView, sources: Iterable[Source], window: int | None, *, with_replies: bool = False
+) -> CitingPrompt:
+    """The request for a synthesis, in at most `window` bytes. `sources` are those that this Host may read."""
+    table, free_bytes = view.table, None
+    system = prompt("synthesis/host", language=language_rule(table))
+    if window is not None:
+        longest = _how_to_reply(view, form.host_parts((), (), {}))
+        free_bytes = int(window * (1 - REPAIR_SHARE)) - size_of(system, longest)
+    material = host_material(view, free_bytes, sources=sources, with_replies=with_replies)
+    needed = {
+        "verdicts": bool(answers_without_verdict(view)),
+        "changes": any(turn.round > 1 for turn in table.answered),
+        "misreadings": bool(material.sources),
+        "references": bool(table.sources) or any(a.citations or "://" in a.text for _, a in view.answers),
+        "headings": table.locale is None and not _is_in_english(table),
+    }
+    parts = {name: part for name, part in _form_parts(material).items() if needed.get(name, True)}
+    # The form comes last, where a weak model still has it in mind when it starts to write.
+    user = f"{joined(material.parts)}\n\n{_how_to_reply(view, parts)}"
+    return CitingPrompt(Prompt(system=system, user=user, schema=form.fields(**parts)), material)
+
+
+def repair_prompt(request: CitingPrompt, checked: Checked) -> Prompt:
+    """Asks only about the claims that failed and the parts that are missing, unless there was no form at all."""
+    original, material = request.prompt, request.material
+    if checked.synthesis.prose is not None:
+        return replace(original, user=f"{original.user}\n\n{prompt('synthesis/retry-form')}")
+    problems = [f"{number}. {failure}" for number, failure in enumerate(checked.failures, 1)]
+    problems += [f'- It has no "{name}" of your own.' for name in checked.synthesis.missing]
+    parts = {name: part for name, part in _form_parts(material).items() if name in checked.synthesis.missing}
+    if checked.failures:
+        count, with_sources = len(checked.failures), bool(material.sources)
+        parts = {"repairs": form.repairs_part(material.citable, count, with_sources=with_sources), **parts}
+    listed = joined([("What could not be used", "\n".join(problems))])
+    asking = prompt("synthesis/repair", problems=listed, form=form.described(parts))
+    return replace(original, user=f"{original.user}\n\n{asking}", schema=form.fields(**parts))
+
+
+def joined(parts: list[Part]) -> str:
+    mark = mark_for(*(title + text for title, text in parts))
+    return "\n\n".join(enclosed(title, text, mark) for title, text in parts)
+
+
+def _form_parts(material: Material) -> dict[str, form.Schema]:
+    view = material.view
+    later = [number for number, answer in material.citable.items() if answer.turn.round > 1]
+    verdict_choices = {}
+    for turn in answers_without_verdict(view):
+        choices = material.numbers_in(turn.id)
+        if not gives_verdict_anew(view.table, turn):  # A weak Host would take this way out every time.
+            choices.append(form.NO_SENTENCE)
+        verdict_choices[view.table.participant(turn.label).letter] = choices
+    return form.host_parts(material.citable, later, verdict_choices)
+
+
+def _how_to_reply(view: PromptView, parts: Iterable[str]) -> str:
+    letters = sorted(view.table.participant(turn.label).letter for turn in answers_without_verdict(view))
+    described = Template(form.described(parts)).substitute(
+        headings=", ".join(HEADINGS), letters=", ".join(f'"{letter}"' for letter in letters)
+    )
+    return prompt("synthesis/host-reply", form=described)
+
+
+def _is_in_english(table: RoundtableState) -> bool:
+    """If so, the form has no headings, which a weak Host would otherwise replace with words of its own."""
+    if table.language:
+        return table.language.casefold() in ("en", "english")
+    words = table.question.split()
+    is_latin = sum(map(str.isascii, table.question)) >= ASCII_SHARE * len(table.question)
+    return is_latin and len(_ENGLISH_WORDS.findall(table.question)) >= max(len(words) * ENGLISH_SHARE, 1)
+
+
+# What a seat is asked once a synthesis is shown. It gets no source, position or other seat's answer.
+
+
+def confirmation_prompt(view: PublicView, draft: Draft, label: str, window: int | None) -> CitingPrompt:
+    table, synthesis = view.table.as_shown(draft), view.synthesis(draft)
+    open_turn = turn_with_open_verdict(table, synthesis, label)
+    about_verdict = f" {prompt('synthesis/confirm-verdict')}" if open_turn else ""
+    system = prompt("synthesis/confirm", letter=table.participant(label).letter, verdict=about_verdict)
+    statements = list(enumerate(statements_about(synthesis, label), 1))
+    listed = "\n".join(
+        f"{number}. {statement_under_letters(table, each, label)}" for number, each in statements
+    )
+    whole = synthesis_under_letters(table, synthesis.model_copy(update={"misreadings": ()}))
+    free_bytes = None if window is None else window - size_of(system, whole, listed)
+    material = own_material(view, label, table.answered, free_bytes)
+    parts = [*material.parts, ("The Host's synthesis", whole), ("Statements credited to you", listed)]
+    mark = form.fields(number=form.item_number(len(statements)), fair=form.TRUTH)
+    asked = {
+        "statements": form.list_of(mark, least=len(statements), most=len(statements)),
+        "objection": form.sentence_number([*material.citable, form.NO_SENTENCE]),
+    }
+    if open_turn:
+        asked["verdict"] = form.sentence_number([*material.numbers_in(open_turn.id), form.NO_SENTENCE])
+    schema = form.fields(**asked)
+    return CitingPrompt(Prompt(system=system, user=joined(parts), schema=schema), material)

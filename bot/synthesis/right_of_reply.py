@@ -1,0 +1,121 @@
+"""The seats' right of reply: the statements that credit a seat, and what its reply to them amounts to."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from bot.core.value import Value
+from bot.synthesis.citations import check_citations, cited_verdict
+from bot.synthesis.material import Material
+from bot.synthesis.models import Confirmation, Misreading, Synthesis, Verdict
+from bot.synthesis.notices import NoUsableReply
+from bot.synthesis.parse import SeatReply, parse_reply
+from bot.table.models import Turn
+from bot.table.quotations import HostText, Quotation, Statement
+from bot.table.roundtable import RoundtableState
+
+# The statements within a synthesis: which of them credit a seat, and marking those that a seat disputes.
+#
+# A dispute only ever adds a mark. Nothing is removed, so a weak model cannot gut a synthesis.
+
+_SCALARS = (str, int, type(None))
+
+
+def statements_about(synthesis: Synthesis, label: str) -> list[Statement]:
+    """What a synthesis credits to one seat. A seat's reply refers to each by its place in this list."""
+    found = (each for each in _values(synthesis) if isinstance(each, Statement) and label in each.credited)
+    return [each for each in found if not isinstance(each, HostText) or _credits(each, label)]
+
+
+def disputed_statements(synthesis: Synthesis) -> list[Statement]:
+    return [each for each in _values(synthesis) if isinstance(each, Statement) and each.disputed_by]
+
+
+def quotations_in(synthesis: Synthesis) -> list[Quotation]:
+    return [each for each in _values(synthesis) if isinstance(each, Quotation)]
+
+
+def amended(synthesis: Synthesis, confirmations: Sequence[Confirmation]) -> Synthesis:
+    """The synthesis with the seats' replies, and a mark on each statement that a seat disputes."""
+    disputers: dict[int, list[str]] = {}
+    for each in confirmations:
+        statements = statements_about(synthesis, each.label) if each.disputes else []
+        for number in each.disputes:
+            disputers.setdefault(id(statements[number]), []).append(each.label)
+    marked: Synthesis = _marked(synthesis, disputers) if disputers else synthesis
+    named = {each.label: {"said": each.verdict, "origin": "seat"} for each in confirmations if each.verdict}
+    verdicts = tuple(each.model_copy(update=named.get(each.said.label)) for each in marked.verdicts)
+    return marked.model_copy(update={"verdicts": verdicts, "confirmations": tuple(confirmations)})
+
+
+def _credits(words: HostText, label: str) -> bool:
+    """A bare name, as in "Buy Claude", may mean the product. Asking about it would also unblind the seat."""
+    return f"@{label}" in words.text or label in words.letters.values()
+
+
+def _values(synthesis: Synthesis) -> list[Value]:
+    """Every value within a synthesis. A misreading is left out, as a seat cannot judge it without the source."""
+    found: list[Value] = []
+
+    def collect(items: Iterable[object]) -> None:
+        for each in items:
+            if isinstance(each, _SCALARS):  # Most are, and asking a pydantic class about them is slow.
+                continue
+            if isinstance(each, tuple | dict):
+                collect(each.values() if isinstance(each, dict) else each)
+            elif isinstance(each, Value) and not isinstance(each, Misreading):
+                found.append(each)
+                collect(vars(each).values())
+
+    collect([synthesis])
+    return found
+
+
+def _marked(value: Any, disputers: dict[int, list[str]]) -> Any:
+    if isinstance(value, Value):
+        marks = {"disputed_by": tuple(disputers[id(value)])} if id(value) in disputers else {}
+        return value.model_copy(update=_marked(dict(value), disputers) | marks)
+    if isinstance(value, Mapping):
+        return {key: _marked(each, disputers) for key, each in value.items()}
+    return tuple(_marked(each, disputers) for each in value) if isinstance(value, tuple) else value
+
+
+# The seats' right of reply: reading what a seat says about the statements that are credited to it.
+
+
+def turn_with_open_verdict(table: RoundtableState, synthesis: Synthesis, label: str) -> Turn | None:
+    """The answer in which a seat may name its verdict, because code found none there and the Host had to choose."""
+    verdict = next(each for each in synthesis.verdicts if each.said.label == label)
+    return None if verdict.origin in ("label", "seat") else table.turns[verdict.said.turn]
+
+
+def confirmation_from(material: Material, synthesis: Synthesis, label: str, reply_text: str) -> Confirmation:
+    """What a seat's reply amounts to. It confirms only if it marks every one of its statements as fair."""
+    reply = parse_reply(reply_text, SeatReply) or SeatReply()
+    open_turn = turn_with_open_verdict(material.view.table, synthesis, label)
+    verdict = cited_verdict(material, open_turn, reply.verdict) if open_turn else None
+    if any(each.said == verdict and each.origin == "host" for each in synthesis.verdicts):
+        verdict = None
+    marks = {each.number.strip(". "): each.fair for each in reply.statements}
+    fair = [
+        # A verdict that the seat has replaced is no longer shown, so nothing is left to dispute.
+        True if verdict and isinstance(statement, Verdict) else marks.get(str(number))
+        for number, statement in enumerate(statements_about(synthesis, label), 1)
+    ]
+    disputes = tuple(number for number, is_fair in enumerate(fair) if is_fair is False)
+    found = check_citations(material, reply.objection[:1])
+    objection = next(iter(found.quotations), None)
+    return Confirmation(
+        label=label,
+        disputes=disputes,
+        problem=None if disputes or all(fair) else NoUsableReply(),
+        verdict=verdict,
+        objection=None if objection is None or _is_quoted(synthesis, objection) else objection,
+        objection_failed=bool(found.failed),
+    )
+
+
+def _is_quoted(synthesis: Synthesis, objection: Quotation) -> bool:
+    return any(
+        each.turn == objection.turn and (each.offset == objection.offset or each.text == objection.text)
+        for each in quotations_in(synthesis)
+    )

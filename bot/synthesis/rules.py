@@ -1,0 +1,73 @@
+"""The transitions of a synthesis: which Host writes it, and what the seats' right of reply does to it."""
+
+from bot.synthesis.models import Confirmation, Draft, Synthesis
+from bot.table import flow
+from bot.table.models import HostModel, Person, Status
+from bot.table.notices import HostSkipped
+from bot.table.roundtable import Roundtable, RoundtableState
+
+# The order in which the Hosts are tried, and skipping a slow one for the next.
+
+
+def hosts_in_order(table: RoundtableState) -> list[HostModel]:
+    """A seat that has just failed goes last, so that its timeout is not waited out a second time."""
+    down = {table.participant(turn.label).seat for turn in table.turns_with(Status.FAILED)}
+    return sorted(table.hosts, key=lambda each: each.seat in down)
+
+
+def has_next_host(table: RoundtableState) -> bool:
+    """Whether another Host could take over the synthesis that the team is waiting for."""
+    if table.awaited_draft is None:
+        return False
+    disabled = {each.seat for each in table.participants if each.disabled}
+    later = hosts_in_order(table)[table.drafts[table.awaited_draft].current_host + 1 :]
+    return any(host.seat not in disabled for host in later)
+
+
+def skip_host(table: Roundtable, by: Person) -> None:
+    """Give up the awaited draft, and ask the next Host for a new one."""
+    assert table.awaited_draft is not None
+    slow = table.drafts[table.awaited_draft]
+    notice = HostSkipped(name=by.name, model=hosts_in_order(table)[slow.current_host].model)
+    slow.status, slow.problem = Status.FAILED, notice
+    table.add_note(notice, by)
+    draft = flow.request_draft(table, with_replies=slow.with_replies)
+    draft.first_host = draft.current_host = slow.current_host + 1
+    table.awaited_draft = draft.id
+
+
+def move_to_host(table: Roundtable, draft_id: int, position: int) -> None:
+    """Note which Host is at work now that an earlier one has failed, since that is the one to be skipped."""
+    table.drafts[draft_id].current_host = position
+
+
+# What the seats' right of reply does to a roundtable. Jobs may run twice, so a late result is ignored.
+
+
+def store_confirmation(table: Roundtable, draft_id: int, reply: Confirmation) -> None:
+    """Keep one seat's reply, so that it is not paid for again if the job is interrupted."""
+    draft = table.drafts[draft_id]
+    if draft.confirmation == "pending":
+        draft.replies.setdefault(reply.label, reply)
+
+
+def amend(table: Roundtable, draft_id: int, amended: Synthesis) -> None:
+    """Show the synthesis with the seats' replies in place of the one that awaited them."""
+    draft = table.drafts[draft_id]
+    if draft.confirmation == "pending":
+        draft.confirmation, draft.headline = "done", amended.headline
+        table.save_text(draft.text_key, amended)
+        _publish(table, draft)
+
+
+def give_up_confirming(table: Roundtable, draft_id: int) -> None:
+    draft = table.drafts[draft_id]
+    if draft.confirmation == "pending":
+        draft.confirmation = "failed"
+        _publish(table, draft)
+
+
+def _publish(table: Roundtable, draft: Draft) -> None:
+    draft.replies = {}
+    table.request_archive_commit()
+    table.request_record_upload()

@@ -1,0 +1,31 @@
+"""The Show quotations button. It reads the public view and changes nothing, so it is not in the table of actions."""
+
+import asyncio
+
+from bot.core.errors import Stale
+from bot.core.i18n import _
+from bot.slack.delivery.receipts import ROOT
+from bot.slack.listeners.interaction import Interaction
+from bot.slack.views.thread import answer_key
+from bot.synthesis.slack_views import quotations_window
+from bot.table.quotations import Quotation
+
+
+async def show_quotations(act: Interaction) -> None:
+    space, table = act.space, await act.table()
+    view = await space.engine.store.view(table)
+    if act.ref.item not in view.syntheses_by_draft:
+        raise Stale(_("This roundtable has no such synthesis."))
+    keys = [ROOT, *map(answer_key, view.answers_by_turn)]
+    receipts = dict(
+        zip(keys, await asyncio.gather(*(space.receipt(table.id, key) for key in keys)), strict=True)
+    )
+
+    root_ts = next(iter(receipts[ROOT].ts), None)
+
+    def address(quotation: Quotation) -> str | None:
+        assert table.channel
+        ts = receipts[answer_key(quotation.turn)].ts_at(quotation.offset)
+        return space.api.installation.permalink(table.channel.id, ts, root_ts) if ts else None
+
+    await act.open(quotations_window(view, view.table.drafts[act.ref.item], address))

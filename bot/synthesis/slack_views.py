@@ -1,0 +1,162 @@
+"""A synthesis in Slack: its message in the thread, and the window behind Show quotations."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bot.core.formatting import labelled
+from bot.core.i18n import _
+from bot.slack.client.api import Json
+from bot.slack.views.blocks import (
+    Ref,
+    actions,
+    button,
+    context,
+    link,
+    mention,
+    modal,
+    plain_context,
+    plain_text,
+)
+from bot.slack.views.channel_message import Address
+from bot.slack.views.post import Message, host_says, long_text
+from bot.slack.views.text import ELLIPSIS, bold, fallback, inline, link_element, rich_line, rich_text
+from bot.synthesis.gaps import missing_from, source_gaps
+from bot.synthesis.markdown import Style, short_synthesis_markdown
+from bot.synthesis.models import Change, Divergence, Draft, Synthesis, Verdict
+from bot.synthesis.outline import Claim, Item, Outline, dropped_sides, quoted_words
+from bot.synthesis.wording import provenance
+from bot.table.public_view import PublicRoundtable, PublicView
+from bot.table.quotations import Quotation, dispute_remark, with_remarks
+from bot.table.stored_text import source_name
+from bot.table.wording import OUTDATED, quotation_remark, sentences
+
+# A synthesis in the thread, and the one line that it shrinks to once there is a newer one.
+
+SHOW_QUOTATIONS = "quotations"  # The button's action id.
+
+
+def synthesis(view: PublicView, draft: Draft, address: Address) -> list[Message]:
+    table, asker = view.table, mention(view.table.responsible)
+    style = Style(inline=inline, block=str, heading=lambda text: f"**{text}**", address=address)
+    title = _("The synthesis for {asker}").format(asker=asker)
+    if table.is_outdated(draft):
+        title += f" · :warning: *{_('written before the latest answers')}*"
+    return long_text(
+        f"{asker} {_notification(draft)}",
+        short_synthesis_markdown(view, draft, style),
+        [context(title)],
+        context(_("The synthesis, continued")),
+        [
+            plain_context(" · ".join(provenance(view, draft))),
+            actions(button(_("Show quotations"), SHOW_QUOTATIONS, Ref(id=table.id, item=draft.id))),
+        ],
+    )
+
+
+def _notification(draft: Draft) -> str:
+    """A notification gives the recommendation only if it fits whole, because a cut could drop its "not"."""
+    ready = _("The synthesis is ready.")
+    whole = fallback(f"{ready} {draft.headline.recommendation}")
+    return fallback(ready) if whole.endswith(ELLIPSIS) else whole
+
+
+def revision(table: PublicRoundtable, draft: Draft) -> str:
+    """A synthesis is amended when the seats have had their say, after a later answer, and for a late source."""
+    confirmation = "" if draft.confirmation in ("off", "pending") else draft.confirmation
+    if table.is_outdated(draft):
+        return f"{confirmation}:outdated"
+    gaps = len(source_gaps(table))
+    return f"{confirmation}:{gaps}" if gaps else confirmation
+
+
+def replaced(table: PublicRoundtable, draft: Draft, newer_url: str) -> list[Message]:
+    number = max(turn.round for turn in table.as_shown(draft).turns)
+    sentence = _("The synthesis for round {round} is replaced by {newer}. The record keeps both.")
+    line = sentence.format(round=number, newer=link(newer_url, _("a newer one")))
+    return host_says(_("This synthesis is replaced by a newer one."), context(line))
+
+
+# The window behind Show quotations: each claim of a synthesis, with the whole sentences that back it.
+
+MAX_BLOCKS = 97  # Of a window's 100. The rest are for the notes above and below.
+MAX_CHARS = 60_000  # The longest JSON for a view's blocks. Slack refuses a view that is too large.
+
+Lines = list[Json]  # The parts of one rich text block.
+
+
+def quotations_window(view: PublicView, draft: Draft, address: Address) -> Json:
+    note = _("Only you see this. The claims are the Host's. Each quoted seat's name links to its message.")
+    caveats = [_(OUTDATED) if view.table.is_outdated(draft) else "", sentences(missing_from(view, draft))]
+    blocks, size = [context(note)], 0
+    if any(caveats):
+        blocks.append(rich_text([rich_line(bold(each)) for each in caveats if each]))
+    for number, block in enumerate(_Quoter(view, address).blocks(view.synthesis(draft))):
+        size += len(str(block))
+        if number == MAX_BLOCKS or size > MAX_CHARS:
+            blocks.append(context(_("The rest is too long for this window, and stands in the record.")))
+            break
+        blocks.append(block)
+    return modal(_("Quotations"), blocks)
+
+
+@dataclass(frozen=True)
+class _Quoter:
+    """Draws a synthesis as rich text, because a window takes no markdown."""
+
+    view: PublicView
+    address: Address
+
+    def blocks(self, synthesis: Synthesis) -> Iterator[Json]:
+        outline = Outline(synthesis)
+        points = (outline.divergences, outline.agreements, outline.lone_points, outline.objections)
+        for section in (*points, outline.misreadings, outline.changes, outline.verdicts, outline.questions):
+            if section.items:
+                yield {"type": "header", "text": plain_text(_(synthesis.heading(section.heading)))}
+                yield from (rich_text(lines) for item in section.items for lines in self._item(item))
+
+    def _item(self, item: Item) -> list[Lines]:
+        match item:
+            case Verdict():
+                first = [self._quote(item.first)] if item.first else []
+                if item.origin == "none":
+                    return [[*first, rich_line(labelled(f"@{item.said.label}", _("no verdict found")))]]
+                return [[*first, self._quote(item.said, item.disputed_by, item.origin_remark)]]
+            case Change():
+                before = [self._quote(item.before)] if item.before else []
+                reason = [rich_line(_("Its reason:")), self._quote(item.reason)] if item.reason else []
+                return [[*before, self._quote(item.after, item.disputed_by), *reason]]
+            case Claim():
+                return [self._claim(item)]
+            case Divergence():
+                return list(self._divergence(item))
+        return [[self._quote(item) if isinstance(item, Quotation) else rich_line(str(item))]]
+
+    def _divergence(self, divergence: Divergence) -> Iterator[Lines]:
+        yield [rich_line(bold(str(divergence.topic) or _("They differ")))]
+        yield from (self._claim(Claim(side)) for side in divergence.sides)
+        if divergence.sides_dropped:
+            yield [rich_line(dropped_sides(divergence.sides_dropped))]
+        if divergence.settle:
+            yield [rich_line(bold(_("What would settle it:")), f" {divergence.settle}")]
+
+    def _claim(self, claim: Claim) -> Lines:
+        point, source = claim.point, claim.source
+        text = with_remarks(str(point.text), dispute_remark(point.disputed_by), *claim.remarks)
+        evidence = _("Evidence: {text}").format(text=point.evidence) if point.evidence else ""
+        lines = [*(rich_line(line) for line in (text, evidence) if line), *map(self._quote, point.support)]
+        if source:
+            lines.append(_blockquote(labelled(source_name(source.source), quoted_words(source.text))))
+        return lines
+
+    def _quote(self, quotation: Quotation, disputed_by: tuple[str, ...] = (), remark: str = "") -> Json:
+        speaker = _("@{label}, round {round}").format(label=quotation.label, round=quotation.round)
+        words = quoted_words(quotation.text)
+        words = with_remarks(
+            words, remark, quotation_remark(self.view, quotation), dispute_remark(disputed_by)
+        )
+        url = self.address(quotation)
+        return _blockquote(link_element(speaker, url) if url else speaker, labelled("", words))
+
+
+def _blockquote(*elements: Json | str) -> Json:
+    return rich_line(*elements) | {"type": "rich_text_quote"}

@@ -1,0 +1,105 @@
+"""A seat's verdict. Code takes one only where a label announces it, and otherwise a model has to name one."""
+
+from collections.abc import Iterable
+from itertools import takewhile
+
+from bot.synthesis.models import Verdict
+from bot.table.blinding import quotation_from
+from bot.table.models import Turn
+from bot.table.public_view import PublicView
+from bot.table.quotations import VerdictSentence
+from bot.table.roundtable import RoundtableState
+from bot.text.sentences import GAP, Sentences, is_label, sentences_of, verdict_label, without_verdict_label
+
+LINE_CHARS = 300  # What a seat's line in the channel message has room for.
+MAX_VERDICT_CHARS = 600  # Every verdict is kept in the state, which has to stay small.
+
+
+def announced_verdict(answer: str, *, truncated: bool = False) -> VerdictSentence | None:
+    """The line that the first verdict label introduces, outside quotations, tables and code."""
+    sentences = sentences_of(answer, truncated=truncated)
+    for index in _labels_for_the_whole(sentences):
+        if stated := _introduced_by(sentences, index):
+            text = _as_much_as_fits(sentences, stated)
+            return VerdictSentence(text=text, offset=sentences.items[stated[0]].start)
+    return None
+
+
+def verdicts_of(view: PublicView, label: str, named: Iterable[Verdict] = ()) -> list[Verdict]:
+    """A seat's verdicts, oldest first. `named` adds to those that the syntheses in the view have named."""
+    table = view.table
+    shown = (verdict for each in view.syntheses_by_draft.values() for verdict in each.verdicts)
+    named_in = {each.said.turn: each for each in (*shown, *named) if each.origin in ("host", "seat")}
+    verdicts: list[Verdict] = []
+    for turn in (turn for turn in table.visible_turns if turn.label == label):
+        if found := named_in.get(turn.id):
+            verdicts.append(Verdict(said=found.said, origin=found.origin))
+        elif given := turn.verdict:
+            said = quotation_from(table, turn, given.text, given.offset)
+            verdicts.append(Verdict(said=said, origin=given.origin))
+        elif not verdicts or gives_verdict_anew(table, turn):
+            verdicts.append(Verdict(said=quotation_from(table, turn, "", 0), origin="none"))
+    return verdicts
+
+
+def gives_verdict_anew(table: RoundtableState, turn: Turn) -> bool:
+    """Whether an answer ends the seat's earlier verdict. One that announces none may still have withdrawn it.
+
+    A person's words may be a narrow question, so there the seats are told that their verdict stands unless
+    they announce another.
+    """
+    return turn.verdict is not None or turn.is_independent or not table.rounds[turn.round - 1].words
+
+
+def answers_without_verdict(view: PublicView) -> list[Turn]:
+    """The seats' latest answers in which no label announces a verdict, and nobody has named one yet."""
+    latest = ((turn, verdicts_of(view, turn.label)[-1]) for turn in view.table.latest_answers)
+    return [turn for turn, last in latest if last.said.turn != turn.id or last.origin in ("none", "opening")]
+
+
+def _labels_for_the_whole(sentences: Sentences) -> list[int]:
+    """The verdict labels in order, without one that recurs under several titles.
+
+    An answer that weighs options one by one gives each a verdict, and "Reject" for the first of them is not its
+    verdict on the question.
+    """
+    places: dict[str, list[int]] = {}
+    for index, sentence in enumerate(sentences.items):
+        if sentence.kind in ("prose", "heading") and (label := verdict_label(sentences.source(index))):
+            places.setdefault(label, []).append(index)
+
+    def opens_a_part(start: int, stop: int) -> bool:
+        return any(sentences.is_title(each) or sentences.items[each].in_list for each in range(start, stop))
+
+    def is_for_a_part(indices: list[int]) -> bool:
+        return len(indices) > 1 and opens_a_part(0, indices[0]) and opens_a_part(indices[0] + 1, indices[1])
+
+    return sorted(index for indices in places.values() if not is_for_a_part(indices) for index in indices)
+
+
+def _introduced_by(sentences: Sentences, index: int) -> list[int]:
+    """The sentences of the line or the list that the label at `index` introduces."""
+    items, first = sentences.items, index + 1
+    if not is_label(sentences.source(index)):
+        line = sentences.on_line_of(index)
+    elif first == len(items) or items[first].kind != "prose" or is_label(sentences.source(first)):
+        return []
+    else:
+        line = sentences.on_line_of(first)
+    opens_list = items[line[0]].in_list or sentences.ending(line[-1]) in (":", "：")
+    if items[index].in_list or not opens_list:
+        return line
+    return [*line, *takewhile(lambda each: items[each].in_list, range(line[-1] + 1, len(items)))]
+
+
+def _as_much_as_fits(sentences: Sentences, stated: list[int]) -> str:
+    """Whole sentences, with a mark if more follow. Empty if even the first is too long to keep."""
+    text = ""
+    for count in range(1, len(stated) + 1):
+        longer = without_verdict_label(sentences.quotation(stated[:count], with_lead_in=False))
+        if count < len(stated) and not longer.endswith(GAP):
+            longer += f" {GAP}"
+        if not 0 < len(longer.strip(f" {GAP}")) <= (LINE_CHARS - 2 if text else MAX_VERDICT_CHARS):
+            break
+        text = longer
+    return text

@@ -1,0 +1,115 @@
+"""The small print under a synthesis: how far it was checked and confirmed, and who wrote it. Plain text."""
+
+from collections.abc import Iterator
+
+from bot.core.formatting import clauses, labels, listing, money
+from bot.core.i18n import ENGLISH, _, ngettext
+from bot.synthesis.models import Confirmation, Draft, Synthesis
+from bot.synthesis.notices import NotAsked
+from bot.table.public_view import PublicView
+from bot.table.quotations import dispute_remark
+from bot.table.stored_text import source_name
+from bot.table.wording import legend, panel_kind
+
+
+def provenance(view: PublicView, draft: Draft) -> list[str]:
+    checks = [*_checks(view.synthesis(draft)), *_quotations_not_found(view, draft)]
+    return [*checks, *confirmation_facts(view, draft), *_authorship(view, draft)]
+
+
+def _quotations_not_found(view: PublicView, draft: Draft) -> Iterator[str]:
+    turns = view.table.as_shown(draft).answered
+    if seats := dict.fromkeys(turn.label for turn in turns if view.answer(turn).quotations_not_found):
+        yield _("words quoted by {seats} were not found in the sources").format(seats=labels(seats))
+
+
+def confirmation_facts(view: PublicView, draft: Draft) -> list[str]:
+    """Who confirmed, who disputed, and who could not be asked or gave no usable reply."""
+    if draft.confirmation == "pending":
+        return [_("the seats are confirming what it credits to them")]
+    if draft.confirmation == "failed":
+        return [_("the seats could not be asked to confirm it")]
+    synthesis = view.synthesis(draft)
+    replies = synthesis.confirmations
+    if synthesis.prose is not None:
+        confirmed = _("{seats} confirmed only the verdicts, and not the Host's prose")
+    elif synthesis.misreadings:
+        confirmed = _("apart from the misreadings, which no seat saw, confirmed by {seats}")
+    else:
+        confirmed = _("confirmed by {seats}")
+    misreported = dispute_remark(tuple(each.label for each in replies if each.disputes))
+    groups = {
+        confirmed: [each for each in replies if not (each.problem or each.disputes)],
+        _("not asked: {seats}"): [each for each in replies if isinstance(each.problem, NotAsked)],
+        _("no usable reply from {seats}"): [
+            each for each in replies if each.problem and not isinstance(each.problem, NotAsked)
+        ],
+        _("an objection from {seats} is not shown, as it is not in the answer"): [
+            each.model_copy(update={"problem": None}) for each in replies if each.objection_failed
+        ],
+    }
+    facts = [fact.format(seats=listing(map(_seat, seats))) for fact, seats in groups.items() if seats]
+    return [*facts, misreported] if misreported else facts
+
+
+def _seat(reply: Confirmation) -> str:
+    return f"@{reply.label} ({reply.problem})" if reply.problem else f"@{reply.label}"
+
+
+def _checks(synthesis: Synthesis) -> Iterator[str]:
+    if synthesis.prose is None:
+        yield ngettext(
+            "{number} quotation checked against the answers",
+            "{number} quotations checked against the answers",
+            synthesis.checked,
+        ).format(number=synthesis.checked)
+    if synthesis.dropped:
+        yield ngettext(
+            "{number} attribution dropped for want of a matching quotation",
+            "{number} attributions dropped for want of a matching quotation",
+            synthesis.dropped,
+        ).format(number=synthesis.dropped)
+    if synthesis.missing:
+        yield _("the Host left out its {parts}").format(parts=listing(map(_part_name, synthesis.missing)))
+    if synthesis.truncated:
+        yield _("cut short at its length limit")
+
+
+def _part_name(field: str) -> str:
+    """A required field of the Host's form, as people call it."""
+    # Translators: A part of the synthesis, in "the Host left out its {parts}".
+    names = {
+        "agreements": _("agreements"),
+        "divergences": _("divergences"),
+        "recommendation": _("recommendation"),
+    }
+    return names.get(field, field)
+
+
+def _authorship(view: PublicView, draft: Draft) -> Iterator[str]:
+    table, synthesis = view.table.as_shown(draft), view.synthesis(draft)
+    yield _("Host: {model}").format(model=synthesis.host.model)
+    yield money(synthesis.cost_usd, is_estimate=synthesis.cost_is_estimate)
+    later = (each.name for each in table.admitted_sources if each.until_round is None)
+    unread = [name for name in (*synthesis.sources_unread, *later) if name not in synthesis.sources_read]
+    if synthesis.sources_read and unread:
+        names = listing(map(source_name, dict.fromkeys(unread)))
+        yield _("the Host read the sources but for {names}").format(names=names)
+    elif synthesis.sources_read:
+        yield _("the Host read the sources")
+    elif table.sources_for(max((turn.round for turn in table.answered), default=0)):
+        yield _("the Host did not read the sources")
+    kin = dict.fromkeys(
+        turn.label for turn in table.answered if table.family_of(turn) == synthesis.host.family
+    )
+    if kin:
+        yield _("the Host shares a family with {seats}, and read the answers under letters").format(
+            seats=labels(kin)
+        )
+    if table.is_panel:
+        yield panel_kind(table)
+    in_other_language = synthesis.headings or table.locale not in (None, ENGLISH)
+    if synthesis.prose is not None or in_other_language:  # Such a Host may have left a letter as it was.
+        yield legend(table)
+    if synthesis.replaced:
+        yield _("took over from {hosts}").format(hosts=clauses(map(str, synthesis.replaced)))

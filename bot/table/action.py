@@ -1,0 +1,212 @@
+"""What an action is, who may take it, and the one place where its rules are enforced."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
+
+from bot.core.errors import Refusal, Stale
+from bot.core.i18n import N_, _
+from bot.table.arguments import Arguments, NoArguments
+from bot.table.models import Person
+from bot.table.notices import CredentialCheckOverruled
+from bot.table.roundtable import Roundtable, RoundtableState, Stage
+
+# Who may take an action. Each function raises a `Refusal` that says who may, if this person may not.
+
+Permission = Callable[[RoundtableState, Person], None]
+
+OUTSIDER = N_("A roundtable spends this team's money, so only its own members may start or steer one.")
+
+
+def anyone(table: RoundtableState, by: Person) -> None:
+    """Everyone who can see the roundtable."""
+
+
+def steerers(table: RoundtableState, by: Person) -> None:
+    """Members of the team, or only the asker if the config says so."""
+    if not by.may_spend:
+        raise Refusal(_(OUTSIDER))
+    if table.asker_steers and not table.acts_as_asker(by):
+        sentence = _("Only {asker}, who asked the question, can steer this roundtable.")
+        raise Refusal(sentence.format(asker=table.responsible.name))
+
+
+def asker(refusal: str) -> Permission:
+    """The asker alone. `refusal` is what everyone else is told, with the placeholder `asker`."""
+
+    def check(table: RoundtableState, by: Person) -> None:
+        if not table.acts_as_asker(by):
+            raise Refusal(_(refusal).format(asker=table.responsible.name))
+
+    return check
+
+
+def deciders(table: RoundtableState, by: Person) -> None:
+    if not table.may_decide(by):
+        raise Refusal(_("Only the asker, the decision's owner or a workspace admin can do that."))
+
+
+def testers(table: RoundtableState, by: Person) -> None:
+    named = [table.decision.owner, table.decision.test_runner] if table.decision else []
+    if not (by.admin or table.acts_as_asker(by) or by.id in (each.id for each in named)):
+        raise Refusal(_("Only the tester, the decision's owner, the asker or a workspace admin can do that."))
+
+
+def deleters(table: RoundtableState, by: Person) -> None:
+    named = table.client.responsible if table.client else None
+    if not by.admin and by.id != (named or table.asker).id:
+        raise Refusal(_("Only the asker or a workspace admin can delete a roundtable."))
+
+
+# What an action is, and the one place where its rules are enforced.
+
+A = TypeVar("A", bound=Arguments)
+Condition = Callable[[RoundtableState], bool]
+
+_MOVED_ON = {
+    Stage.ASKING: N_("This roundtable has moved on: it is waiting for the asker."),
+    Stage.READING: N_("This roundtable has moved on: sources are being read."),
+    Stage.BRIEFING: N_("This roundtable has moved on: the Host is drawing the topic brief."),
+    Stage.ANSWERING: N_("This roundtable has moved on: the seats are answering."),
+    Stage.NO_QUORUM: N_("This roundtable has moved on: too few seats have answered."),
+    Stage.INCOMPLETE: N_("This roundtable has moved on: a failed seat needs a decision first."),
+    Stage.SEALED: N_("This roundtable has moved on: the answers are still sealed."),
+    Stage.OPEN: N_("This roundtable has moved on: it is waiting for the team's next step."),
+    Stage.SYNTHESIZING: N_("This roundtable has moved on: the Host is writing the synthesis."),
+    Stage.HOST_FAILED: N_("This roundtable has moved on: the synthesis failed."),
+    Stage.CONCLUDED: N_("This roundtable has moved on: the synthesis is written."),
+    Stage.STOPPED: N_("This roundtable has moved on: it was stopped."),
+    Stage.DELETED: N_("This roundtable has moved on: it was deleted."),
+}
+
+
+class Label(NamedTuple):
+    text: str  # On a button, and in a terminal's menu.
+    key: str  # What chooses it in a terminal's menu.
+
+
+class Requirement(NamedTuple):
+    """Something that must hold for an action besides the stage, and what a person is told if it does not."""
+
+    holds: Condition
+    otherwise: str
+
+
+def always(table: RoundtableState) -> bool:
+    return True
+
+
+def never(table: RoundtableState) -> bool:
+    return False
+
+
+def during(*stages: Stage) -> Condition:
+    return lambda table: table.stage in stages
+
+
+def without_arguments(
+    transition: Callable[[Roundtable, Person], None],
+) -> Callable[[Roundtable, Person, NoArguments], None]:
+    return lambda table, by, arguments: transition(table, by)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Action(Generic[A]):
+    """One thing that a person can do to a roundtable, with all of the rules for it."""
+
+    id: str  # Slack's action id. It stands in old threads, so it can never change.
+    label: Label | Callable[[RoundtableState], Label]
+    arguments: type[A]
+    transition: Callable[[Roundtable, Person, A], None]
+
+    # When the action is accepted, and from whom.
+    stages: Collection[Stage]
+    requires: Requirement | None = None
+    who: Permission = steerers
+    once_per_step: bool = False  # Taking it makes all buttons drawn before it stale, so two clicks act once.
+    stale: str = (
+        ""  # What a person is told if it comes too late. By default, the stage that the roundtable is in.
+    )
+    while_withdrawn: bool = False  # It is accepted even after the channel message was deleted.
+    limited: bool = True  # The model calls that it leads to count toward the spending limits.
+
+    for_imported: bool = False  # It also applies to an imported decision, which has no thread.
+
+    # How it is presented. A form opened earlier may still be accepted when its button is no longer offered.
+    offered: Condition = always
+    main: Condition = never  # It is an obvious next step, and so comes before the others.
+    warning: Callable[[RoundtableState], str] | None = None  # What the person must confirm first.
+
+    def label_for(self, table: RoundtableState) -> Label:
+        """The label as this roundtable shows it, in the current language."""
+        label = self.label if isinstance(self.label, Label) else self.label(table)
+        return label._replace(text=_(label.text))
+
+    def is_possible(self, table: RoundtableState) -> bool:
+        if table.imported and not self.for_imported:
+            return False
+        if table.is_withdrawn:
+            return self.while_withdrawn and table.stage in self.stages
+        return table.stage in self.stages and self._requirement_holds(table)
+
+    def is_offered(self, table: RoundtableState) -> bool:
+        return self.is_possible(table) and self.offered(table)
+
+    def permits(self, table: RoundtableState, by: Person) -> bool:
+        try:
+            self._check_person(table, by)
+        except Refusal:
+            return False
+        return True
+
+    def check(self, table: RoundtableState, by: Person, step: int | None = None) -> None:
+        """Raise a `Refusal` unless this person may take the action now. `step` is where they saw the roundtable."""
+        self._check_person(table, by)
+        if table.is_withdrawn and not self.while_withdrawn:
+            sentence = _(
+                "This roundtable's channel message was deleted, so nothing was done. "
+                "It waits for {asker} to say whether to delete the rest or keep it."
+            )
+            raise Stale(sentence.format(asker=table.responsible.name))
+        overtaken = self.once_per_step and step not in (None, table.step)
+        if overtaken or table.stage not in self.stages:
+            raise Stale(_(self.stale) if self.stale else _moved_on(table))
+        if self.requires and not self._requirement_holds(table):
+            raise Stale(_(self.requires.otherwise))
+
+    def _check_person(self, table: RoundtableState, by: Person) -> None:
+        if table.imported and not self.for_imported:
+            raise Refusal(_("This decision was imported. Change its file, and import that again."))
+        self.who(table, by)
+
+    def _requirement_holds(self, table: RoundtableState) -> bool:
+        return self.requires is None or self.requires.holds(table)
+
+
+@dataclass(frozen=True)
+class ActionCall(Generic[A]):
+    """One person's use of an action. Calling it with a roundtable checks the rules and applies the transition."""
+
+    action: Action[A]
+    by: Person
+    arguments: A
+    step: int | None = None  # The step at which the person saw the roundtable. None accepts any step.
+    overrules_credential_check: bool = False  # Their text looks like a credential, and they sent it anyway.
+
+    def __call__(self, table: Roundtable) -> None:
+        self.action.check(table, self.by, self.step)
+        if self.overrules_credential_check:
+            table.add_record_note(CredentialCheckOverruled(name=self.by.name), self.by)
+        if self.action.once_per_step:
+            table.step += 1
+        self.action.transition(table, self.by, self.arguments)
+
+
+def as_asker(action: Action[A], table: RoundtableState, arguments: A) -> ActionCall[A]:
+    """The asker's use of an action, on the roundtable as it stands now."""
+    return ActionCall(action, table.asker, arguments, table.step)
+
+
+def _moved_on(table: RoundtableState) -> str:
+    reason = _(_MOVED_ON[table.stage])
+    return f"{reason} {_('See the end of its thread.')}" if table.channel else reason

@@ -1,0 +1,413 @@
+"""The table of actions: everything that a person can do to a roundtable.
+
+Slack's buttons and the terminal's menus are both drawn from this table, and hold no rules of their own.
+"""
+
+from typing import Any
+
+from bot.core.formatting import shorten
+from bot.core.i18n import N_, _
+from bot.decisions import outcomes
+from bot.decisions.related import use_as_source
+from bot.decisions.rules import add_position, decide, delete, reveal
+from bot.inquiry.rules import ask, has_visible_answers
+from bot.sources import taking_out
+from bot.sources.rules import can_request, request
+from bot.synthesis.rules import has_next_host, skip_host
+from bot.table import gates, rounds, steering
+from bot.table.action import (
+    Action,
+    Label,
+    Requirement,
+    always,
+    anyone,
+    asker,
+    deciders,
+    deleters,
+    during,
+    never,
+    testers,
+    without_arguments,
+)
+from bot.table.arguments import (
+    ChosenSources,
+    EditedBrief,
+    NewDecision,
+    NewInquiry,
+    NewOutcome,
+    NewPosition,
+    NewResults,
+    NewSources,
+    NoArguments,
+    PastedAnswer,
+    RecordRequest,
+    RelatedDecision,
+    RoundRequest,
+)
+from bot.table.models import Gate
+from bot.table.roundtable import RoundtableState, Stage
+from bot.table.steering import keep
+
+WARNING_QUESTION_CHARS = 70
+
+ANY_STAGE = frozenset(Stage) - {Stage.DELETED}
+ENDED = (Stage.CONCLUDED, Stage.STOPPED)
+GATHERING_ANSWERS = (Stage.ANSWERING, Stage.NO_QUORUM, Stage.INCOMPLETE)
+READY_FOR_A_ROUND = (Stage.OPEN, Stage.HOST_FAILED, Stage.CONCLUDED)
+
+_GATE_KEEPER = asker(N_("Only {asker}, who asked the question, can answer this."))
+_ANSWERED = N_("That has already been answered.")
+
+
+def _approve_label(table: RoundtableState) -> Label:
+    if table.gate is Gate.CREDENTIAL:
+        return Label(N_("Send anyway"), "y")
+    return Label(N_("Allow search"), "y") if table.gate is Gate.SEARCH else Label(N_("Continue"), "c")
+
+
+def _decline_label(table: RoundtableState) -> Label:
+    if table.awaits_credential_check:
+        return Label(N_("Cancel"), "n")
+    return Label(N_("Disable seat") if table.gate is Gate.SEARCH else N_("Leave it out"), "n")
+
+
+def _delete_warning(table: RoundtableState) -> str:
+    """It names the question, unless that is one that must not be shown."""
+    if table.decision:
+        what = _("the stored roundtable, its decision and any outcome, the bot's messages and the record")
+    else:
+        what = _("the stored roundtable, the bot's messages and the record")
+    if table.is_withdrawn or table.awaits_credential_check:
+        warning = _("This removes, for good, {what}.").format(what=what)
+    else:
+        question = shorten(table.question, WARNING_QUESTION_CHARS)
+        warning = _("This removes “{question}” for good: {what}.").format(question=question, what=what)
+    return (
+        f"{warning} {_('The git archive keeps its copy in its history.')}" if table.archive_done else warning
+    )
+
+
+def _invites_positions(table: RoundtableState) -> bool:
+    return table.sealed and table.stage not in (Stage.ASKING, Stage.READING, Stage.BRIEFING)
+
+
+# Where something private is at stake, the careful answer comes first.
+DECLINE = Action(
+    id="decline",
+    label=_decline_label,
+    arguments=NoArguments,
+    transition=without_arguments(gates.decline),
+    stages=[Stage.ASKING],
+    requires=Requirement(
+        gates.can_be_declined, N_("This question can only be confirmed. To end the roundtable, stop it.")
+    ),
+    who=_GATE_KEEPER,
+    once_per_step=True,
+    stale=_ANSWERED,
+    main=always,
+)
+APPROVE = Action(
+    id="approve",
+    label=_approve_label,
+    arguments=NoArguments,
+    transition=without_arguments(gates.approve),
+    stages=[Stage.ASKING],
+    who=_GATE_KEEPER,
+    once_per_step=True,
+    stale=_ANSWERED,
+    main=always,
+)
+EDIT_BRIEF = Action(
+    id="edit_brief",
+    label=Label(N_("Edit brief"), "e"),
+    arguments=EditedBrief,
+    transition=gates.edit_brief,
+    stages=[Stage.ASKING],
+    requires=Requirement(lambda table: table.gate is Gate.BRIEF, N_("The topic brief is already settled.")),
+    who=_GATE_KEEPER,
+    once_per_step=True,
+    stale=_ANSWERED,
+    main=always,
+)
+SYNTHESIZE = Action(
+    id="synthesize",
+    label=Label(N_("Synthesize"), "s"),
+    arguments=NoArguments,
+    transition=without_arguments(steering.synthesize),
+    stages=[Stage.OPEN, Stage.HOST_FAILED],
+    once_per_step=True,
+    offered=during(Stage.OPEN),
+    main=always,
+)
+SYNTHESIZE_WITH_REPLIES = Action(
+    id="synthesize_with_replies",
+    label=Label(N_("Synthesize with our replies"), "z"),
+    arguments=NoArguments,
+    transition=without_arguments(steering.synthesize_with_replies),
+    stages=READY_FOR_A_ROUND,
+    once_per_step=True,
+    offered=lambda table: table.stage is Stage.CONCLUDED and table.unread_replies > 0,
+)
+SKIP_HOST = Action(
+    id="skip_host",
+    label=Label(N_("Skip slow Host"), "n"),
+    arguments=NoArguments,
+    transition=without_arguments(skip_host),
+    stages=[Stage.SYNTHESIZING],
+    requires=Requirement(has_next_host, N_("No other Host is left to take over.")),
+    once_per_step=True,
+)
+RETRY = Action(
+    id="retry",
+    label=Label(N_("Retry"), "t"),
+    arguments=NoArguments,
+    transition=without_arguments(steering.retry),
+    stages=[*GATHERING_ANSWERS, Stage.SEALED, Stage.OPEN, Stage.HOST_FAILED],
+    requires=Requirement(steering.can_retry, N_("No seat needs a retry any more.")),
+    once_per_step=True,
+    main=during(*GATHERING_ANSWERS, Stage.HOST_FAILED),
+)
+_HAS_RESPONDERS = Requirement(
+    lambda table: bool(rounds.usual_responders(table)), N_("No seat is left that could respond.")
+)
+RESPONSE_ROUND = Action(
+    id="round",
+    label=Label(N_("Response round"), "r"),
+    arguments=RoundRequest,
+    transition=rounds.start_round,
+    stages=READY_FOR_A_ROUND,
+    requires=_HAS_RESPONDERS,
+    once_per_step=True,
+    main=during(Stage.OPEN, Stage.HOST_FAILED),
+)
+INTERJECT = Action(
+    id="interject",
+    label=Label(N_("Interject"), "i"),
+    arguments=RoundRequest,
+    transition=rounds.start_round,
+    stages=READY_FOR_A_ROUND,
+    requires=_HAS_RESPONDERS,
+    once_per_step=True,
+    main=during(Stage.OPEN, Stage.HOST_FAILED),
+)
+ASK_HOST = Action(
+    id="ask_host",
+    label=Label(N_("Ask the Host"), "h"),
+    arguments=NewInquiry,
+    transition=ask,
+    stages=ANY_STAGE,
+    requires=Requirement(
+        has_visible_answers, N_("The Host can be asked once there are answers that are not sealed.")
+    ),
+    offered=during(Stage.OPEN, Stage.HOST_FAILED, *ENDED),
+)
+PASTE = Action(
+    id="paste",
+    label=Label(N_("Paste answer"), "p"),
+    arguments=PastedAnswer,
+    transition=steering.paste,
+    stages=[*GATHERING_ANSWERS, Stage.SEALED, Stage.OPEN],
+    requires=Requirement(lambda table: bool(steering.pastable(table)), steering.NO_ANSWER_NEEDED),
+    main=during(*GATHERING_ANSWERS),
+)
+REPLACE_PASTE = Action(
+    id="replace_paste",
+    label=Label(N_("Replace paste"), "e"),
+    arguments=PastedAnswer,
+    transition=steering.replace_paste,
+    stages=[*PASTE.stages, Stage.SYNTHESIZING, Stage.HOST_FAILED],
+    requires=Requirement(lambda table: bool(steering.replaceable(table)), steering.TOO_LATE_TO_REPLACE),
+)
+CONTINUE = Action(
+    id="continue",
+    label=lambda table: Label(N_("Skip slow seats") if steering.slow_turns(table) else N_("Continue"), "c"),
+    arguments=NoArguments,
+    transition=without_arguments(steering.continue_without_missing),
+    stages=[Stage.ANSWERING, Stage.INCOMPLETE],
+    once_per_step=True,
+    offered=lambda table: table.has_quorum,
+    main=lambda table: not steering.slow_turns(table),
+)
+DECIDE = Action(
+    id="decide",
+    label=lambda table: Label(N_("Amend decision") if table.decision else N_("Record decision"), "d"),
+    arguments=NewDecision,
+    transition=decide,
+    stages=ANY_STAGE,
+    who=deciders,
+    offered=lambda table: (
+        table.stage in ENDED or (table.stage is Stage.OPEN and bool(table.synthesis or table.decision))
+    ),
+    main=lambda table: table.stage is Stage.CONCLUDED and not table.decision,
+)
+RECORD_OUTCOME = Action(
+    id="outcome",
+    label=Label(N_("Record outcome"), "u"),
+    arguments=NewOutcome,
+    transition=outcomes.record_outcome,
+    stages=ANY_STAGE,
+    requires=Requirement(lambda table: bool(table.decisions), N_("No decision is recorded yet.")),
+    who=deciders,
+    offered=during(Stage.OPEN, *ENDED),
+)
+RECORD_RESULTS = Action(
+    id="results",
+    label=Label(N_("Record test result"), "l"),
+    arguments=NewResults,
+    transition=outcomes.record_results,
+    stages=ANY_STAGE,
+    requires=Requirement(
+        lambda table: bool(table.decision and table.decision.tests), N_("The decision promises no tests.")
+    ),
+    who=testers,
+    offered=during(Stage.OPEN, *ENDED),
+)
+ADD_POSITION = Action(
+    id="position",
+    label=Label(N_("Add my position"), "m"),
+    arguments=NewPosition,
+    transition=add_position,
+    stages=ANY_STAGE,
+    who=anyone,
+    offered=lambda table: (
+        _invites_positions(table) or table.stage in (Stage.ANSWERING, Stage.INCOMPLETE, Stage.OPEN, *ENDED)
+    ),
+    main=_invites_positions,
+)
+REVEAL = Action(
+    id="reveal",
+    label=Label(N_("Reveal"), "v"),
+    arguments=NoArguments,
+    transition=without_arguments(reveal),
+    stages=ANY_STAGE,
+    requires=Requirement(lambda table: table.sealed, N_("The answers are already revealed.")),
+    who=asker(N_("Only {asker}, who asked the question, can reveal the answers.")),
+    limited=False,  # A spent budget must not keep answers hidden that are already paid for.
+    offered=_invites_positions,
+    main=always,
+)
+ADD_SOURCE = Action(
+    id="add_source",
+    label=Label(N_("Add source"), "a"),
+    arguments=NewSources,
+    transition=steering.add_sources,
+    stages=[Stage.OPEN, Stage.SEALED],
+)
+SEND_PICTURES = Action(
+    id="send_pictures",
+    label=Label(N_("Send pictures"), "f"),
+    arguments=NoArguments,
+    transition=without_arguments(request),
+    stages=[Stage.ASKING, Stage.OPEN, Stage.SEALED],
+    requires=Requirement(can_request, N_("No document has pictures that could be sent now.")),
+    who=asker(N_("Only {asker}, who asked the question, can send the pictures inside documents.")),
+    once_per_step=True,
+)
+USE_AS_SOURCE = Action(
+    id="use_as_source",
+    label=Label(N_("Use as source"), "f"),
+    arguments=RelatedDecision,
+    transition=use_as_source,
+    stages=[Stage.READING, *GATHERING_ANSWERS, Stage.SEALED, *READY_FOR_A_ROUND],
+    offered=never,  # Its buttons stand beside the related decisions.
+)
+TAKE_OUT_SOURCE = Action(
+    id="take_out_source",
+    label=Label(N_("Take out source"), "b"),
+    arguments=ChosenSources,
+    transition=taking_out.take_out,
+    stages=[Stage.READING, Stage.ASKING, Stage.OPEN, Stage.SEALED],
+    requires=Requirement(
+        lambda table: bool(taking_out.added_sources(table)), N_("No added source is left to take out.")
+    ),
+    who=taking_out.check_permission,
+    once_per_step=True,
+)
+REOPEN = Action(
+    id="reopen",
+    label=Label(N_("Reopen"), "o"),
+    arguments=NoArguments,
+    transition=without_arguments(steering.reopen),
+    stages=ENDED,
+    once_per_step=True,
+)
+GET_RECORD = Action(
+    id="record",
+    label=Label(N_("Get record"), "g"),
+    arguments=RecordRequest,
+    transition=steering.get_record,
+    stages=ANY_STAGE,
+    who=anyone,
+    offered=during(Stage.SEALED, Stage.OPEN, *ENDED),
+)
+STOP = Action(
+    id="stop",
+    label=Label(N_("Stop"), "x"),
+    arguments=NoArguments,
+    transition=without_arguments(steering.stop),
+    stages=ANY_STAGE - set(ENDED),
+    offered=lambda table: not table.awaits_credential_check,  # Cancel does the same for a held question.
+)
+DELETE = Action(
+    id="delete",
+    label=Label(N_("Delete"), "k"),
+    arguments=NoArguments,
+    transition=without_arguments(delete),
+    stages=ANY_STAGE,
+    who=deleters,
+    for_imported=True,
+    offered=during(*ENDED),
+    while_withdrawn=True,
+    warning=_delete_warning,
+)
+KEEP = Action(
+    id="keep",
+    label=Label(N_("Keep the rest"), "y"),
+    arguments=NoArguments,
+    transition=without_arguments(keep),
+    stages=ANY_STAGE,
+    requires=Requirement(lambda table: table.is_withdrawn, _ANSWERED),
+    who=deleters,
+    while_withdrawn=True,
+)
+
+# Every action by its id, in the order in which they are offered.
+ACTIONS: dict[str, Action[Any]] = {
+    each.id: each
+    for each in (
+        DECLINE,
+        APPROVE,
+        EDIT_BRIEF,
+        SYNTHESIZE,
+        SYNTHESIZE_WITH_REPLIES,
+        SKIP_HOST,
+        RETRY,
+        RESPONSE_ROUND,
+        INTERJECT,
+        ASK_HOST,
+        PASTE,
+        REPLACE_PASTE,
+        CONTINUE,
+        DECIDE,
+        RECORD_OUTCOME,
+        RECORD_RESULTS,
+        ADD_POSITION,
+        REVEAL,
+        ADD_SOURCE,
+        USE_AS_SOURCE,
+        SEND_PICTURES,
+        TAKE_OUT_SOURCE,
+        REOPEN,
+        GET_RECORD,
+        STOP,
+        DELETE,
+        KEEP,
+    )
+}
+
+
+def offered(table: RoundtableState) -> list[Action[Any]]:
+    """The actions to show for a roundtable as it stands, with the obvious next steps first."""
+    stage = table.stage  # It is derived, so it is worked out once here and not for each action.
+    possible = (action for action in ACTIONS.values() if stage in action.stages and action.is_offered(table))
+    return sorted(possible, key=lambda action: not action.main(table))

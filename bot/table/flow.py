@@ -1,0 +1,187 @@
+"""What happens by itself. `advance` runs after every transition, and takes the table as far as it can go."""
+
+from datetime import datetime, timedelta
+
+from bot.decisions.outcomes import next_reminder, remind
+from bot.record.rules import renewal_due
+from bot.synthesis.models import Draft
+from bot.table import clients, gates
+from bot.table.events import AnswerShown, SynthesisShown
+from bot.table.model_call import Cause, Failure
+from bot.table.models import Gate, Round, Status, Turn, absent_seats
+from bot.table.notices import GuestTimedOut, SealExpired, WentOnWithout
+from bot.table.roundtable import WORKING, Roundtable, RoundtableState, Stage
+
+SILENCE = timedelta(days=1)
+
+
+def advance(table: Roundtable) -> None:
+    if table.deleted:
+        return
+    _move_on(table)
+    if (due := renewal_due(table)) and due <= table.now:
+        table.request_record_upload()
+
+
+def _move_on(table: Roundtable) -> None:
+    _act_on_deadlines(table)
+    clients.erase_read_files(table)
+    if table.stopped:
+        gates.erase_held_sources(table)
+    if table.stopped or table.deleted:
+        return
+    gates.review(table)
+    clients.answer_gates(table)
+    if table.stage is Stage.BRIEFING and (table.brief or not table.is_panel):
+        open_round(table, Round(number=1), [each.label for each in table.participants])
+    if table.stage is Stage.INCOMPLETE:
+        _close_round(table)
+    if table.stage is Stage.NO_QUORUM and not table.record_is_current:
+        table.request_record_upload()
+    if table.stage is Stage.OPEN:
+        _synthesize_unasked(table)
+    if table.stage is Stage.SYNTHESIZING:
+        _show_synthesis(table)
+
+
+def next_deadline(table: Roundtable) -> datetime | None:
+    """The next moment at which `advance` would act though nothing else has happened."""
+    if table.deleted:
+        return None
+    if table.awaits_credential_check:
+        return _silence_ends(table)
+    moments = [
+        table.sealed_until,
+        next_reminder(table),
+        _held_sources_expire(table),
+        _silence_ends(table),
+    ]
+    moments += [renewal_due(table), *(deadline for _, deadline in guest_deadlines(table))]
+    return min(filter(None, moments), default=None)
+
+
+def guest_deadlines(table: RoundtableState) -> list[tuple[Turn, datetime]]:
+    """The turns that wait for a guest, each with the moment at which it times out."""
+    return [
+        (turn, turn.started_at + timedelta(seconds=table.seat_timeout_s))
+        for turn in table.turns_with(Status.PENDING)
+        if table.participant(turn.label).route == "mailbox"
+    ]
+
+
+def open_round(table: Roundtable, request: Round, labels: list[str]) -> None:
+    """Give each of these participants a pending turn. See `turns_to_call`."""
+    table.rounds.append(request)
+    heard = {turn.label for turn in table.answered}
+    for label in labels:
+        status = Status.DISABLED if table.participant(label).disabled else Status.PENDING
+        turn = Turn(
+            id=len(table.turns), round=request.number, label=label, started_at=table.now, status=status
+        )
+        turn.joins_late = request.number > 1 and label not in heard
+        table.turns.append(turn)
+
+
+def resume(table: Roundtable) -> None:
+    """Open the table again after a synthesis or a stop. From here on it no longer runs by itself."""
+    table.reopened = True
+    table.concluded = table.stopped = False
+    table.awaited_draft = None
+
+
+def await_synthesis(table: Roundtable, *, with_replies: bool = False) -> None:
+    """Ask the Host for a synthesis, unless one of these very answers is ready or on its way."""
+    usable = (
+        draft
+        for draft in table.drafts
+        if draft.input_fingerprint == table.input_fingerprint
+        and not (draft.shown or draft.status is Status.FAILED or with_replies)
+    )
+    table.awaited_draft = (next(usable, None) or request_draft(table, with_replies)).id
+
+
+def lift_seal(table: Roundtable) -> None:
+    table.sealed_until = None
+    for turn in table.answered:
+        table.add_event(AnswerShown(at=table.now, turn=turn.id))
+    if table.record_edition:  # The attached record still says that the answers are sealed.
+        table.request_record_upload()
+
+
+def _close_round(table: Roundtable) -> None:
+    failed = table.turns_with(Status.FAILED)
+    if failed and not (_runs_by_itself(table) or table.is_panel):
+        return
+    table.rounds[-1].settled = True
+    if failed:
+        table.add_note(WentOnWithout(seats=absent_seats(failed)))
+
+
+def _synthesize_unasked(table: Roundtable) -> None:
+    if _runs_by_itself(table):
+        await_synthesis(table)
+    elif table.prepares_synthesis and not table.drafts and len(table.rounds) == 1:
+        request_draft(table, with_replies=False)
+
+
+def _show_synthesis(table: Roundtable) -> None:
+    assert table.awaited_draft is not None
+    draft = table.drafts[table.awaited_draft]
+    if draft.status is not Status.OK:
+        return
+    draft.shown = table.concluded = True
+    table.awaited_draft = None
+    table.add_event(SynthesisShown(at=table.now, draft=draft.id))
+    if not draft.is_being_confirmed:  # Otherwise it is committed once, with the seats' replies.
+        table.request_archive_commit()
+    table.request_record_upload()
+
+
+def _act_on_deadlines(table: Roundtable) -> None:
+    def passed(moment: datetime | None) -> bool:
+        return moment is not None and moment <= table.now
+
+    for turn, deadline in guest_deadlines(table):
+        if passed(deadline):
+            turn.fail(Failure(cause=Cause.TIMEOUT, detail=GuestTimedOut(seconds=table.seat_timeout_s)))
+    if table.awaits_credential_check:
+        table.deleted = passed(
+            _silence_ends(table)
+        )  # Text that may hold a secret is deleted once it is abandoned.
+        return
+    if passed(_held_sources_expire(table)):
+        gates.erase_held_sources(table)
+        table.step += 1  # The buttons of the credential check must not answer the question that follows it.
+    if passed(table.sealed_until):
+        table.add_note(SealExpired())
+        lift_seal(table)
+    remind(table)
+    if passed(_silence_ends(table)):
+        table.request_record_upload()
+
+
+def _held_sources_expire(table: Roundtable) -> datetime | None:
+    """When the sources that wait at the credential check count as abandoned."""
+    return table.active_at + SILENCE if gates.concerned(table, Gate.CREDENTIAL) else None
+
+
+def _silence_ends(table: Roundtable) -> datetime | None:
+    """When the record is attached unasked, because nothing has happened for a day."""
+    if table.record_is_current:
+        return None
+    waits_for_paste = any(
+        table.participant(t.label).route == "paste" for t in table.turns_with(Status.PENDING)
+    )
+    return None if table.stage in WORKING and not waits_for_paste else table.active_at + SILENCE
+
+
+def _runs_by_itself(table: Roundtable) -> bool:
+    return table.auto and not table.reopened
+
+
+def request_draft(table: Roundtable, with_replies: bool) -> Draft:
+    """Add a pending draft. See `drafts_to_write`."""
+    table.drafts.append(
+        Draft(id=len(table.drafts), input_fingerprint=table.input_fingerprint, with_replies=with_replies)
+    )
+    return table.drafts[-1]

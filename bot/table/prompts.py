@@ -1,0 +1,175 @@
+"""What a seat is given: the packet, and in a later round, the answers that a person chose for it."""
+
+from dataclasses import dataclass
+
+from bot.core.i18n import untranslated
+from bot.synthesis.markdown import synthesis_under_letters
+from bot.synthesis.notices import Unread
+from bot.table import blinding
+from bot.table.fitting import (
+    MIN_TEXT_BYTES,
+    PART_BYTES,
+    carried_words,
+    fit_answers,
+    interjection,
+    later_date,
+    size_of,
+)
+from bot.table.model_call import Prompt
+from bot.table.models import Participant, Round, Turn
+from bot.table.public_view import PromptView
+from bot.table.roundtable import RoundtableState
+from bot.table.source import Source
+from bot.table.wording import source_notes
+from bot.text.templates import enclosed, mark_for, prompt
+
+
+@dataclass(frozen=True)
+class TurnMaterial:
+    """A turn's prompt in its parts, which a guest receives one by one."""
+
+    system: str
+    packet: str
+    carried: list[str]  # Lettered answers, the synthesis if it was included, and what people have said.
+    request: str  # Empty in a first turn.
+    unread: Unread | None = None  # What was left out of the chosen answers, to fit the window.
+
+    @property
+    def prompt(self) -> Prompt:
+        user = "\n\n".join(filter(None, [self.packet, *self.carried, self.request]))
+        # Caching costs extra, and many roundtables end after one round. A second round makes a third likely.
+        return Prompt(system=self.system, user=user, cached_prefix=self.packet if self.request else "")
+
+
+@untranslated()
+def material_for(view: PromptView, turn: Turn, window: int | None = None) -> TurnMaterial:
+    """A turn's prompt. The answers that it carries are fitted to `window`, in bytes, if one is given."""
+    table, system = view.table, prompt("table/seat")
+    packet = _packet(view, table.participant(turn.label), turn.round)
+    this_round = table.rounds[turn.round - 1]
+    date = later_date(table, this_round)
+    if turn.is_independent:
+        return TurnMaterial(system, packet, [enclosed(*part, mark_for(*part)) for part in date], "")
+    synthesis = _carried_synthesis(view, this_round)
+    request = [*date, *([interjection(table, this_round)] if this_round.words else [])]
+    request.append(
+        ("How to reply", prompt("table/fresh-take" if this_round.is_fresh_take else "table/round"))
+    )
+    fixed = size_of(system, packet, *(title + text for title, text in (*synthesis, *request)))
+    # People's words have the first claim on the room, but leave every answer at least its start and end.
+    least_for_answers = len(table.participants) * (MIN_TEXT_BYTES + PART_BYTES)
+    words = carried_words(view, this_round, None if window is None else window - fixed - least_for_answers)
+    fixed += size_of(*(title + text for title, text in words.parts))
+    answers, unread = _carried_answers(view, turn, None if window is None else window - fixed)
+    if words.cut_by:
+        unread = (unread or Unread()).model_copy(update={"cut_words_by": words.cut_by})
+    carried = [*answers, *synthesis, *words.parts]
+    mark = mark_for(this_round.words, *(text for _, text in carried))
+    blocks = [enclosed(title, text, mark) for title, text in carried]
+    return TurnMaterial(
+        system, packet, blocks, "\n\n".join(enclosed(*part, mark) for part in request), unread
+    )
+
+
+def objective_context(table: RoundtableState) -> str:
+    """The facts that people supplied, each under its author's name. Empty if there are none."""
+    parts = [f"From {table.asker.name}:\n{table.context}"] if table.context else []
+    if standing := table.standing_context:
+        parts.append(
+            f"From {standing.by.name}, as the team's standing context on {standing.day}:\n{standing.text}"
+        )
+    return "\n\n".join(parts)
+
+
+def language_rule(table: RoundtableState) -> str:
+    return f"Write in {table.language or 'the language of the question'}."
+
+
+def _packet(view: PromptView, reader: Participant, round_number: int) -> str:
+    table = view.table
+    sources = [(source, view.source_text(source)) for source in table.sources_for(round_number)]
+    brief = table.brief.text if table.brief else ""
+    context = objective_context(table)
+    mark = mark_for(table.question, context, brief, *(source.name + text for source, text in sources))
+    fields = [("User Question", table.question)]
+    if context:
+        fields.append(("Objective Context", context))
+    listed = [enclosed(_source_title(source), text, f"{mark}-{source.id + 1}") for source, text in sources]
+    listed += _unread_sources(table, round_number)
+    fields.append(("Original Sources", "\n\n".join(listed) or "None."))
+    fields.append(
+        ("Operational Constraints", _constraints(table, reader) + _picture_rule(table, round_number))
+    )
+    if brief:
+        fields.append(("Topic Brief", brief))
+    if reader.role:
+        name = f"table/role-{reader.role.lower().replace(' ', '-')}"
+        fields.append(("Your Role", prompt(name, field=table.expert_field or "the field of this topic")))
+    return "\n\n".join(enclosed(title, text, mark) for title, text in fields)
+
+
+def _source_title(source: Source) -> str:
+    title = f"Source: {source.name}"
+    if source.kind == "link" and source.location != source.name:
+        title += f" <{source.location}>"
+    if source.kept_chars < source.chars:
+        title += f" (only its first {source.kept_chars} of {source.chars} characters)"
+    return f"{title} ({source_notes(source)})" if source.notes else title
+
+
+def _unread_sources(table: RoundtableState, round_number: int) -> list[str]:
+    """A line for each source that was meant for the seats, and could not be given to them.
+
+    Such a source passed no search gate. So where a seat searches, it is named only if the question names it.
+    """
+    searches = any(each.search and not each.disabled for each in table.participants)
+    lines = []
+    for source in (each for each in table.sources if each.until_round is None):
+        if source.status == "dropped" and source.from_round is not None and source.from_round <= round_number:
+            may_be_named = not searches or (source.location and source.location in table.question)
+            what = f"{source.name} ({source_notes(source)})" if may_be_named else "one further source"
+            lines.append(f"Not read, so do not assume what it says: {' '.join(what.split())}")
+    return lines
+
+
+def _constraints(table: RoundtableState, reader: Participant) -> str:
+    mode = (
+        "external" if reader.disabled else reader.mode
+    )  # A disabled seat can only be pasted, and must not search.
+    reach = prompt(f"table/reach-{mode.replace(' ', '-')}")
+    # The date is that of the question, so the packet is the same for every seat, attempt and round.
+    date, language = table.created_at.date().isoformat(), language_rule(table)
+    return prompt(
+        "table/constraints", label=reader.label, mode=mode, date=date, reach=reach, language=language
+    )
+
+
+def _picture_rule(table: RoundtableState, round_number: int) -> str:
+    """One more constraint if there are pictures. It is the same for seats that can see and those that cannot."""
+    names = [source.name for source in table.sources_for(round_number) for _ in range(source.pictures)]
+    listed = "; ".join(f"{number} is from {' '.join(name.split())}" for number, name in enumerate(names, 1))
+    return "\n" + prompt("table/pictures", list=listed) if names else ""
+
+
+def _carried_answers(
+    view: PromptView, reader: Turn, free_bytes: int | None
+) -> tuple[list[tuple[str, str]], Unread | None]:
+    table = view.table
+    chosen = (table.turns[turn_id] for turn_id in table.rounds[reader.round - 1].reads)
+    turns = blinding.shuffled(table, chosen, f"{reader.label}/{reader.round}")
+    texts = {turn.id: blinding.masked(table, turn, view.answer(turn).text) for turn in turns}
+    fitted = fit_answers(turns, texts, free_bytes)
+    return [
+        (f"Seat {table.participant(turn.label).letter}, round {turn.round}", fitted.texts[turn.id])
+        for turn in turns
+        if turn.id in fitted.texts
+    ], fitted.unread
+
+
+def _carried_synthesis(view: PromptView, of: Round) -> list[tuple[str, str]]:
+    if of.synthesis is None:
+        return []
+    draft = view.table.drafts[of.synthesis]
+    return [
+        ("The Host's synthesis", synthesis_under_letters(view.table.as_shown(draft), view.synthesis(draft)))
+    ]

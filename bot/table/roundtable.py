@@ -1,0 +1,456 @@
+"""A roundtable: its stored fields, what follows from them, and the basic changes that transitions are made of."""
+
+import hashlib
+import json
+from datetime import datetime
+from enum import StrEnum
+from typing import Self
+
+from pydantic import BaseModel, PrivateAttr
+
+from bot.core.notice import Notice
+from bot.decisions.models import Decision, ImportedFile, Position
+from bot.inquiry.models import Inquiry
+from bot.synthesis.models import Draft
+from bot.table.events import Event, Note, RecordNote, SynthesisShown
+from bot.table.model_call import Charge, Cost
+from bot.table.models import (
+    CarriedReplies,
+    Channel,
+    ClientTerms,
+    DeletedMessage,
+    Gate,
+    HostModel,
+    Participant,
+    Person,
+    Round,
+    StandingContext,
+    Status,
+    TopicBrief,
+    Turn,
+)
+from bot.table.source import Source
+from bot.text.command import Options
+from bot.text.markdown import slug
+
+# What is stored of a roundtable. To change a field, see `store/formats.py`.
+
+
+class RoundtableFields(BaseModel):
+    """These hold only statuses and references, so that they stay small. Long texts are stored beside them."""
+
+    id: str
+    created_at: datetime
+    now: datetime  # The time of the latest transition.
+    asker: Person
+    client: ClientTerms | None = None  # Set if the asker is a program.
+    channel: Channel | None = None  # None in the terminal.
+    question: str
+    context: str = ""
+    standing_context: StandingContext | None = None  # The channel's, as it was when the asker added it.
+    language: str | None = None  # What the models are told to write in. None is the question's language.
+    locale: str | None = None  # The catalogue for our own words. With None, the Host translates the headings.
+    fallback_language: str | None = (
+        None  # The channel's, for when neither `language` nor the question settles it.
+    )
+    command_options: Options = Options()  # What the command took off the question's ends. A form takes none.
+    stored_slug: str | None = None  # Older roundtables have none, and keep the file names that they had.
+    participants: list[Participant]
+    hosts: list[HostModel]  # The Host, then those who may stand in for it.
+
+    # The terms that it was opened on.
+    auto: bool = False
+    sends_pictures: bool = False  # The asker agreed at the start to send the pictures inside documents.
+    asker_steers: bool = False
+    prepares_synthesis: bool = False
+    search_unasked: bool = False  # A seat searches though neither the asker nor the channel chose it.
+    seat_timeout_s: float = 300
+    expert_field: str | None = None
+    sealed_until: datetime | None = None
+
+    credential: str | None = None  # The kind of secret that the asker's own words seem to hold.
+    cleared: list[Gate] = []
+    gate: Gate | None = None
+    sources: list[Source] = []
+    brief: TopicBrief | None = None
+    rounds: list[Round] = []
+    turns: list[Turn] = []
+    drafts: list[Draft] = []
+    awaited_draft: int | None = None
+    inquiries: list[Inquiry] = []
+    reply_count: int = 0  # Number of the team's replies when the thread was last read.
+    positions: list[Position] = []
+    decisions: list[Decision] = []
+    events: list[Event] = []
+
+    imported: ImportedFile | None = None  # It is an ADR's decision, with no seats, thread or record.
+    seeks_related: bool = False  # It needs a `related` job.
+    related: list[str] = []  # The ids of earlier roundtables whose decisions are close to the question.
+
+    step: int = 0  # Rises whenever someone steers, which makes every older button stale.
+    concluded: bool = False
+    reopened: bool = False
+    stopped: bool = False
+    deleted: bool = False
+    deleted_message: DeletedMessage | None = None
+    record_edition: int = 0  # Number of times that an upload of the record was requested.
+    record_covers: int = -1  # Number of events included in the record that was last uploaded.
+    record_fingerprint: str | None = None  # The `progress_fingerprint` at that upload. Format 1 has none.
+    archive_wanted: int = 0  # Number of commits to the git archive that were requested.
+    archive_done: int = 0  # Number of those requests that have been dealt with.
+    archive_skipped: int = 0  # Number of those that led to no commit, because the roundtable is private.
+    archive_failing: bool = False
+    charges: list[Charge] = []
+
+
+# What follows from a roundtable's stored fields, such as its stage and the work that it needs.
+
+MIN_FAMILIES = 2
+
+
+class Stage(StrEnum):
+    """Where a roundtable stands. The stage is derived from the state, and is never stored."""
+
+    ASKING = "asking"  # A gate waits for the asker.
+    READING = "reading"
+    BRIEFING = "briefing"
+    ANSWERING = "answering"
+    NO_QUORUM = "short"  # Too few answered for a synthesis.
+    INCOMPLETE = "incomplete"  # Enough answered, but the team has yet to deal with a failed seat.
+    SEALED = "sealed"
+    OPEN = "open"
+    SYNTHESIZING = "synthesizing"
+    HOST_FAILED = "host failed"
+    CONCLUDED = "concluded"
+    STOPPED = "stopped"
+    DELETED = "deleted"
+
+
+WORKING = frozenset({Stage.READING, Stage.BRIEFING, Stage.ANSWERING, Stage.SYNTHESIZING})
+
+
+class RoundtableState(RoundtableFields):
+    """The fields of a roundtable, and the questions that they answer. It has no methods that change it.
+
+    Functions that only read take this type, and so work on a `Roundtable` and a `PublicRoundtable` alike.
+    """
+
+    @property
+    def stage(self) -> Stage:
+        if self.deleted:
+            return Stage.DELETED
+        if self.stopped:
+            return Stage.STOPPED
+        if self.gate:
+            return Stage.ASKING
+        if self.sources_to_read:
+            return Stage.READING
+        if not self.rounds:
+            return Stage.BRIEFING
+        if self.turns_with(Status.PENDING):
+            return Stage.ANSWERING
+        if not self.has_quorum:
+            return Stage.NO_QUORUM
+        if not self.rounds[-1].settled:
+            return Stage.INCOMPLETE
+        if self.sealed:
+            return Stage.SEALED
+        if self.awaited_draft is not None:
+            return Stage.HOST_FAILED if self.failed_draft else Stage.SYNTHESIZING
+        return Stage.CONCLUDED if self.concluded else Stage.OPEN
+
+    @property
+    def responsible(self) -> Person:
+        """Who answers in the asker's role. That is the asker, unless the asker is a program.
+
+        For a program it is the person whom it named, or else whoever added the sources that wait at a gate.
+        With neither, it is the program itself.
+        """
+        if not self.client:
+            return self.asker
+        adders = (source.by for source in self.sources if self.gate and source.from_round is None)
+        return self.client.responsible or next(adders, self.asker)
+
+    def acts_as_asker(self, person: Person) -> bool:
+        """Whether a person has the asker's rights. If nobody answers for a program, the whole team has them."""
+        responsible = self.responsible
+        return person.id == responsible.id or (responsible.is_client and person.may_spend)
+
+    def may_decide(self, person: Person) -> bool:
+        """Whether a person may record, amend or supersede the decision."""
+        owner = self.decision.owner.id if self.decision else None
+        return person.admin or person.id == owner or self.acts_as_asker(person)
+
+    @property
+    def runs_for_client(self) -> bool:
+        """Whether its calls are still those that a program asked for, and not those that the team added."""
+        return self.client is not None and not self.reopened and not self.inquiries
+
+    @property
+    def is_panel(self) -> bool:
+        return any(participant.role for participant in self.participants)
+
+    @property
+    def sealed(self) -> bool:
+        return self.sealed_until is not None
+
+    @property
+    def awaits_credential_check(self) -> bool:
+        """Whether the question itself is held back, so that nobody but the asker may learn of it."""
+        return self.credential is not None and Gate.CREDENTIAL not in self.cleared
+
+    @property
+    def is_withdrawn(self) -> bool:
+        """Whether its channel message was deleted, and the asker has yet to say what becomes of the rest."""
+        return self.deleted_message is not None and not self.deleted_message.rest_is_kept
+
+    @property
+    def asked_bytes(self) -> int:
+        """The size of the question and of all its context."""
+        standing = self.standing_context.text if self.standing_context else ""
+        return len((self.question + self.context + standing).encode())
+
+    @property
+    def cost(self) -> Cost:
+        return Cost.of(self.charges)
+
+    @property
+    def quorum(self) -> int:
+        """How many families a synthesis needs."""
+        return 1 if self.is_panel else MIN_FAMILIES
+
+    @property
+    def has_quorum(self) -> bool:
+        heard = {turn.label for turn in self.answered}
+        return len({each.family for each in self.participants if each.label in heard}) >= self.quorum
+
+    @property
+    def answered(self) -> list[Turn]:
+        return [turn for turn in self.turns if turn.status is Status.OK]
+
+    @property
+    def latest_answers(self) -> list[Turn]:
+        """The most recent answer of each participant that has given one."""
+        return list({turn.label: turn for turn in self.answered}.values())
+
+    @property
+    def latest_positions(self) -> list[Position]:
+        return list({position.by.id: position for position in self.positions}.values())
+
+    @property
+    def synthesis(self) -> Draft | None:
+        """The latest synthesis that the team has been shown."""
+        shown = [event.draft for event in self.events if isinstance(event, SynthesisShown)]
+        return self.drafts[shown[-1]] if shown else None
+
+    @property
+    def failed_draft(self) -> Draft | None:
+        """The synthesis that the team is waiting for, if no Host could write it."""
+        draft = None if self.awaited_draft is None else self.drafts[self.awaited_draft]
+        return draft if draft and draft.status is Status.FAILED else None
+
+    @property
+    def sources_to_read(self) -> list[Source]:
+        """The sources that need a `read` job."""
+        return [source for source in self.sources if source.status == "pending"]
+
+    @property
+    def turns_to_call(self) -> list[Turn]:
+        """The turns that need a `turn` job. Paste seats and guests bring their answers themselves."""
+        if self.replies_need_search_consent:
+            return []
+        return [
+            turn for turn in self.turns_with(Status.PENDING) if self.participant(turn.label).route == "api"
+        ]
+
+    @property
+    def replies_need_search_consent(self) -> bool:
+        """Whether the current round would give the team's replies to a seat that searches, without consent."""
+        return bool(self.replies_kept_from_search) and any(
+            self.participant(turn.label).search and not turn.is_independent
+            for turn in self.turns_with(Status.PENDING)
+        )
+
+    @property
+    def replies_kept_from_search(self) -> list[CarriedReplies | Draft]:
+        """Whatever could bring the team's replies into the current round, and lacks the asker's consent to a search.
+
+        An answer or a synthesis can repeat the replies that its author read, so earlier rounds count too.
+        """
+        if not self.rounds or self.rounds[-1].is_fresh_take:
+            return []
+        syntheses = (self.drafts[each.synthesis] for each in self.rounds if each.synthesis is not None)
+        carriers: list[CarriedReplies | Draft] = [each.replies for each in self.rounds if each.replies]
+        carriers += [draft for draft in syntheses if draft.replies_read]
+        return [each for each in carriers if not each.search_allowed]
+
+    @property
+    def unread_replies(self) -> int:
+        """How many of the team's replies the latest synthesis has not read."""
+        return max(self.reply_count - self.synthesis.replies_read, 0) if self.synthesis else 0
+
+    @property
+    def inquiries_to_answer(self) -> list[Inquiry]:
+        """The inquiries that need an `inquiry` job."""
+        return [inquiry for inquiry in self.inquiries if inquiry.status is Status.PENDING]
+
+    @property
+    def drafts_to_write(self) -> list[Draft]:
+        """The drafts that need a `synthesis` job."""
+        return [draft for draft in self.drafts if draft.status is Status.PENDING]
+
+    @property
+    def drafts_to_confirm(self) -> list[Draft]:
+        """The drafts that need a `confirmation` job."""
+        return [draft for draft in self.drafts if draft.is_being_confirmed]
+
+    @property
+    def needs_archive_commit(self) -> bool:
+        """Whether an `archive` job is needed, if the config names an archive."""
+        return self.archive_done < self.archive_wanted
+
+    @property
+    def is_in_archive(self) -> bool:
+        return self.archive_done > self.archive_skipped
+
+    @property
+    def record_to_upload(self) -> int | None:
+        """The edition of the record that the thread should hold. Delivery uploads it, if it has not yet."""
+        return self.record_edition or None
+
+    @property
+    def record_is_current(self) -> bool:
+        is_same = self.record_fingerprint in (None, self.progress_fingerprint)
+        return is_same and self.record_covers == len(self.events)
+
+    @property
+    def progress_fingerprint(self) -> str:
+        """Identifies what a record shows that can change without an event, such as a seat's failure or the cost."""
+        facts = (
+            [turn.status.value for turn in self.turns],
+            [source.status for source in self.sources if source.from_round is not None],
+            [each.disabled for each in self.participants],
+            f"{self.cost.usd:.6f}",
+            self.cost.unpriced_calls,
+        )
+        return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:12]
+
+    @property
+    def input_fingerprint(self) -> str:
+        """Identifies the rounds and answers that a synthesis written now would rest on."""
+        return f"{len(self.rounds)}:" + ",".join(str(turn.id) for turn in self.answered)
+
+    @property
+    def decision(self) -> Decision | None:
+        return self.decisions[-1] if self.decisions else None
+
+    @property
+    def decided_on(self) -> str:
+        """The day of the decision, as YYYY-MM-DD. Empty if there is none, or its ADR gave no date."""
+        is_dated = self.imported is None or self.imported.dated
+        return self.decision.at.date().isoformat() if self.decision and is_dated else ""
+
+    @property
+    def active_at(self) -> datetime:
+        return self.events[-1].at if self.events else self.created_at
+
+    @property
+    def slug(self) -> str:
+        return self.stored_slug or slug(self.question)
+
+    @property
+    def record_name(self) -> str:
+        return f"{self.created_at:%Y%m%d-%H%M}-{self.slug}.md"
+
+    def is_outdated(self, draft: Draft) -> bool:
+        """Whether an answer has come since this synthesis was written."""
+        return draft.input_fingerprint.partition(":")[2] != self.input_fingerprint.partition(":")[2]
+
+    def as_shown(self, draft: Draft) -> Self:
+        """The table as far as a synthesis could know it: without later answers and positions."""
+        shown_at = next(
+            each.at for each in self.events if isinstance(each, SynthesisShown) and each.draft == draft.id
+        )
+        rounds = int(draft.input_fingerprint.partition(":")[0])
+        turns = [turn for turn in self.turns if turn.round <= rounds]
+        return self.model_copy(
+            update={"turns": turns, "positions": [p for p in self.positions if p.at <= shown_at]}
+        )
+
+    def participant(self, label: str) -> Participant:
+        return next(each for each in self.participants if each.label == label)
+
+    def family_of(self, turn: Turn) -> str:
+        """The family of the model that gave an answer."""
+        return turn.family or self.participant(turn.label).family
+
+    def turns_with(self, *statuses: Status) -> list[Turn]:
+        """The current round's turns that have one of these statuses."""
+        return [turn for turn in self.turns if turn.round == len(self.rounds) and turn.status in statuses]
+
+    def latest_turn(self, label: str) -> Turn | None:
+        return next((turn for turn in reversed(self.turns) if turn.label == label), None)
+
+    @property
+    def admitted_sources(self) -> list[Source]:
+        """The sources that were read and have passed every gate, including any that were taken out since."""
+        return [each for each in self.sources if each.status == "read" and each.from_round is not None]
+
+    def sources_for(self, round_number: int) -> list[Source]:
+        return [
+            source
+            for source in self.admitted_sources
+            if (source.from_round or 0) <= round_number <= (source.until_round or round_number)
+        ]
+
+
+# The roundtable that transitions change, with the basic changes that they are made of.
+
+REPLIES_KEY = "replies"
+
+
+class Roundtable(RoundtableState):
+    """The whole stored state of a roundtable, including what is sealed or held back.
+
+    A transition is a function that mutates this value and does no I/O. The engine gives it a private copy with
+    `now` set, and saves that copy only if nobody else has written in the meantime.
+    """
+
+    # pydantic copies this default for each instance. With a factory, it would inspect that at every load.
+    _unsaved: dict[str, BaseModel | str | None] = PrivateAttr(default={})
+
+    def add_event(self, event: Event, *, outdates_record: bool = True) -> None:
+        """Some events, such as a reminder, are no reason to upload the record again."""
+        self.events.append(event)
+        if not outdates_record:
+            self.record_covers += 1
+
+    def add_note(self, notice: Notice, by: Person | None = None) -> None:
+        self.add_event(Note(at=self.now, by=by, notice=notice))
+
+    def add_record_note(self, notice: Notice, by: Person | None = None) -> None:
+        self.add_event(RecordNote(at=self.now, by=by, notice=notice))
+
+    def request_record_upload(self) -> None:
+        """Have the record attached to the thread as it stands. See `record_to_upload`."""
+        self.record_edition += 1
+        self.record_covers, self.record_fingerprint = len(self.events), self.progress_fingerprint
+
+    def request_archive_commit(self) -> None:
+        """Have the record committed to the git archive. See `needs_archive_commit`."""
+        self.archive_wanted += 1
+
+    def charge(self, charges: list[Charge]) -> None:
+        self.charges += [each for each in charges if each not in self.charges]
+
+    def save_text(self, key: str, value: BaseModel | str) -> None:
+        """Store a long value beside the state, in the same atomic write as this transition."""
+        self._unsaved[key] = value
+
+    def erase_text(self, key: str) -> None:
+        self._unsaved[key] = None
+
+    @property
+    def unsaved_texts(self) -> dict[str, BaseModel | str | None]:
+        """What this transition has saved, by key. None stands for a value to erase."""
+        return self._unsaved

@@ -1,0 +1,101 @@
+"""A source: one piece of evidence that the seats are given."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+from pydantic import BaseModel
+
+from bot.core.formatting import shorten
+from bot.core.notice import AnyNotice
+from bot.documents.model import Extract
+from bot.documents.notices import NotCheckedForSecrets
+from bot.table.models import Gate, Person
+
+MAX_SOURCES = 20
+MAX_NAME_CHARS = 150
+
+
+class Source(BaseModel):
+    """A piece of evidence. Its text is kept apart, under `text_key`."""
+
+    id: int = 0
+    # A "file" is a local one, a "slack_file" was given as a link, and a "message" is what a mention had pasted in it.
+    # An "inline" file came in a client's request, and its location is the key under which it is stored until read.
+    kind: Literal["link", "upload", "thread", "file", "slack_file", "message", "inline", "decision"]
+    name: str
+    title: str = ""  # Its own first line, if that is short enough to be a title.
+    location: (
+        str  # A URL, the path of a local file, or the id of a file in Slack or of a decision's roundtable.
+    )
+    by: Person
+    chosen_by_bot: bool = False
+    status: Literal["pending", "read", "dropped"] = "pending"
+    notes: list[AnyNotice] = []  # Why it was dropped, or what is missing from it.
+    chars: int = 0
+    kept_chars: int = 0
+    kept_bytes: int = 0
+    shortened: bool = False  # Its text is a shorter form of the original, which the notes describe.
+    pictures: int = 0  # Number of pictures that are stored under `picture_keys`.
+    holds_pictures: bool = (
+        False  # It is a document with pictures inside, which the asker has not yet asked for.
+    )
+    pictures_of: int | None = None  # The id of the document whose pictures this source consists of.
+    private: bool = False  # A seat that searches gets it only with the asker's consent.
+    restricted: bool = False  # Fewer people can see it than can see this roundtable.
+    signed_in: bool = False  # A connector read it, with access that others in the channel may not have.
+    credential: str | None = None  # The kind of secret that it seems to hold.
+    cleared: list[Gate] = []  # The gates at which the asker approved it.
+    from_round: int | None = None  # The first round that gets it. None until it has passed every gate.
+    until_round: int | None = None  # The last round that gets it, once a person has taken it out.
+
+    @property
+    def text_key(self) -> str:
+        return f"source:{self.id}"
+
+    @property
+    def picture_keys(self) -> list[str]:
+        return [f"picture:{self.id}:{number}" for number in range(self.pictures)]
+
+    @property
+    def has_unchecked_pictures(self) -> bool:
+        """Whether it has a picture in which the credential check could not look."""
+        return any(isinstance(note, NotCheckedForSecrets) for note in self.notes)
+
+    @property
+    def may_hold_secret(self) -> bool:
+        return self.credential is not None or self.has_unchecked_pictures
+
+
+@dataclass(frozen=True)
+class Evidence(Extract):
+    """What came of reading one source: its text and who may see it, or only a note on why there is none."""
+
+    text: str = ""
+    name: str = ""
+    internal: bool = False  # Some host on the way was reachable only because allow_hosts names it.
+    private: bool = False  # It was read with the bot's access, so no search engine may get it unasked.
+    restricted: bool = False  # Fewer people can see it than can see the roundtable.
+    signed_in: bool = False  # A connector read it, so only the asker may take a prompt that holds it.
+    attached: tuple[tuple[Source, "Evidence"], ...] = ()  # The files in a thread, each a source of its own.
+
+    @classmethod
+    def of(cls, found: Extract, name: str, *, internal: bool = False) -> Self:
+        return cls(**vars(found), name=name, internal=internal, private=internal)
+
+    @property
+    def is_for_members(self) -> bool:
+        """Whether it was read with the organisation's own access, which a guest does not have."""
+        return self.internal or self.signed_in
+
+    def storable(self) -> Self:
+        return replace(
+            self,
+            text=_encodable(self.text),
+            name=shorten(_encodable(self.name), MAX_NAME_CHARS),
+            attached=tuple((source, file.storable()) for source, file in self.attached),
+        )
+
+
+def _encodable(text: str) -> str:
+    """An API's JSON can hold half of a surrogate pair, which UTF-8 cannot."""
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,408 @@
+"""What a person typed after `/roundtable`: the question, the options at either end, and likely slips."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from bot.core.errors import Refusal
+from bot.core.i18n import N_, _
+from bot.core.value import Value
+from bot.text.languages import is_language
+from bot.text.markdown import is_blank
+
+# Finding the options at either end of a command, and where the value of each ends.
+
+MAX_LANGUAGE_WORDS = 4
+
+DASH = r"(?:--|[—–]-?)"  # Phones turn two hyphens into one long dash.
+_OPTION = re.compile(rf"(?<!\S){DASH}([A-Za-z][A-Za-z0-9_-]*)(?=[=\s]|\Z)")
+
+# A value holds no backtick and ends in no punctuation, so "Should we drop --search now?" stays a question.
+_WORD = r"@?\w(?:[^\s,，`?？]*[^\s,，`?？.。!！:;)\"”'’])?"
+_QUOTED = r"""["“'‘][^"“”'‘’`\n]+["”'’]"""
+_AND = r"(?i:and|und|et|y|e|&|\+)"
+_COMMA = rf"\s*[,，、](?!\s*{_AND}\s)\s*"
+_NAMES = rf"{_WORD}(?:(?:{_COMMA}|\s+(?=@)){_WORD})*[,，]?"
+_AND_NAMES = re.compile(rf"\s+{_AND}\s+({_NAMES})(?!\S)")
+_NEXT_WORD = re.compile(r"\s+(\S+)")
+
+
+def _value(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:{pattern})(?!\S)")
+
+
+# What may follow each option's name.
+_VALUES = {
+    "seats": _value(rf"(?:=|\s+)({_QUOTED}|{_NAMES})"),
+    "search": _value(rf"(?:=|\s+)({_QUOTED}|{_NAMES})"),
+    "participants": _value(rf"(?:=|\s+)(-?{_WORD})"),
+    "roles": _value(rf"(?:=|\s+(?=\d\d?(?!\S)))({_WORD})"),
+    "lang": _value(rf"(?:=|\s+)({_QUOTED}|{_WORD})"),
+    "auto": _value(rf"=({_WORD})"),
+    "context": _value(rf"=({_WORD})"),
+    "pictures": _value(rf"=({_WORD})"),
+    "sealed": _value(rf"=({_WORD})"),
+}
+
+SLACK_OPTIONS = tuple(_VALUES)
+# The terminal has no channel with a standing context, and its `--context TEXT` is a flag of the `ask` command.
+TERMINAL_OPTIONS = tuple(name for name in _VALUES if name != "context")
+
+
+class Setting(NamedTuple):
+    """One option as it was typed."""
+
+    name: str
+    value: str  # It may be empty.
+    start: int  # The value's offset in the text that it was read from.
+    end: int
+
+
+def take_leading(text: str, labels: Collection[str], names: Sequence[str]) -> tuple[list[Setting], str]:
+    """The options among `names` that stand in front, and the text after them. `labels` are normalized and case-folded."""
+    settings = []
+    position = 0
+    for option in _OPTION.finditer(text):
+        if text[position : option.start()].strip():
+            break
+        if option[1].lower() not in names:
+            raise Refusal(_unknown(option[1], names))
+        settings.append(_read(option, text, labels))
+        position = settings[-1].end
+    return settings, text[position:].lstrip()
+
+
+def take_trailing(text: str, labels: Collection[str], names: Sequence[str]) -> tuple[list[Setting], str]:
+    """The options among `names` that stand at the end, and the text before them."""
+    settings = []
+    end = len(text)
+    for option in reversed(list(_OPTION.finditer(text))):
+        if option[1].lower() not in names:
+            break
+        setting = _read(option, text, labels)
+        if text[setting.end : end].strip():
+            break
+        settings.append(setting)
+        end = option.start()
+    if text.count("```", 0, end) % 2:  # They stand in a code block that was left open.
+        return [], text
+    return settings[::-1], text[:end].rstrip()
+
+
+def _read(option: re.Match[str], text: str, labels: Collection[str]) -> Setting:
+    """One option with its value."""
+    name = option[1].lower()
+    if not (value := _VALUES[name].match(text, option.end())):
+        end = option.end() + text.startswith("=", option.end())
+        return Setting(name, "", end, end)
+    setting = Setting(name, value[1].strip("\"“”'‘’ "), *value.span(1))
+    if setting.value != value[1]:  # Quotation marks say where it ends.
+        return setting
+    if name == "lang":
+        return _with_whole_language(setting, text)
+    return _with_more_labels(setting, text, labels) if name in ("seats", "search") else setting
+
+
+def _with_whole_language(setting: Setting, text: str) -> Setting:
+    """Extend the value to the longest name of a language, such as "Brazilian Portuguese"."""
+    end, words = setting.end, 1
+    while words < MAX_LANGUAGE_WORDS and (word := _NEXT_WORD.match(text, end)):
+        end, words = word.end(), words + 1
+        if is_language(name := text[setting.start : end].rstrip(",:")):
+            setting = setting._replace(value=" ".join(name.split()), end=end)
+    return setting
+
+
+def _with_more_labels(setting: Setting, text: str, labels: Collection[str]) -> Setting:
+    """Extend the value to a seat after "and", and to seats after spaces if no question can start with them."""
+    names, end = [setting.value], setting.end
+    while (more := _AND_NAMES.match(text, end)) and split_labels(more[1])[0].casefold() in labels:
+        names.append(more[1])
+        end = more.end()
+    setting = setting._replace(value=",".join(names), end=end)
+    while (word := _NEXT_WORD.match(text, end)) and normalized_label(word[1]).casefold() in labels:
+        names.append(word[1])
+        end = word.end()
+    if not word or _OPTION.match(text, word.start(1)):
+        return setting._replace(value=",".join(names), end=end)
+    return setting
+
+
+def split_labels(value: str) -> list[str]:
+    return [
+        label for word in re.split(rf"[,，、]|\s(?=@)|\s{_AND}\s", value) if (label := normalized_label(word))
+    ]
+
+
+def normalized_label(word: str) -> str:
+    """A label as the config holds it: "ë" is one character, however the keyboard wrote it."""
+    return unicodedata.normalize("NFC", word.strip().removeprefix("@"))
+
+
+def _unknown(name: str, names: Sequence[str]) -> str:
+    close = [known for known in names if name.lower().startswith(known)]
+    close = close or difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.7)
+    sentences = [
+        _("There is no option --{name}.").format(name=name),
+        _("Did you mean --{name}?").format(name=close[0])
+        if close
+        else _("The options are {options}.").format(options=", ".join(f"--{known}" for known in names)),
+        _("If it is part of your question, put it in backticks."),
+    ]
+    return " ".join(sentences)
+
+
+# Commands that parse, but that their author probably did not mean. Each would start a public, paid roundtable.
+
+MAX_POINTING_CHARS = 300  # A longer question probably holds what it points at.
+
+_LIKELY_COMMAND = re.compile(
+    r"spend|spending|costs?|usage|budget|limits|status|stats|info|about|version|ping|test|commands|options|\?"
+    r"|config|configure|settings|setup|doctor|export|history|home|ls|search|decisions|seat|models|roles"
+    r"|new|start|ask|stop|cancel|delete|retry|reopen|reveal|synthesi[sz]e|summary"
+    r"|(?:add|remove|delete|enable|disable|set|change) (?:a |the )?(?:seats?|models?|host)(?: [^\s?]+)?"
+    r"|(?:list|show|help) (?:seats|models|roles|options|commands|all|open|decisions|roundtables|spend|status)"
+)
+
+# Words that open a question in English, German, Spanish, French and Portuguese.
+_QUESTION_WORDS = re.compile(
+    r"(?:should|could|would|does|do|did|is|are|was|were|has|have)(?:n['’]t)?|shall|can|will|may|must|am"
+    r"|(?:what|who|how|where)(?:['’]s)?|which|why|when|if|we|i|our|the|a|please|compare|review|explain"
+    r"|soll(?:en|te|ten)?|ist|sind|kann|können|welche[rs]?|wie|warum|wann"
+    r"|¿.*|debemos|deberíamos|qué|cuál|cómo|devons-nous|faut-il|est-ce|quel(?:le)?s?|comment|pourquoi"
+    r"|devemos|qual|como|vale"
+)
+
+_POINTER = re.compile(
+    r"\babove(?:[.,;:?!]|$)|\bthe above\b(?![ -]average)"
+    r"|\b(?:discussion|conversation|thread|messages?|posts?|plan|proposal|idea|options|said|wrote|discussed) above\b"
+    r"|\b(?:this|previous|preceding|last) (?:discussion|conversation|thread|messages?)\b(?! (?:pool|queue|bus|broker))"
+    r"|\b(?:obige[nrs]?|oben (?:genannt|besprochen)\w*|diskussion oben|ci-dessus|de arriba|discussão acima)\b"
+    r"|上記|上面的|以上讨论",
+    re.IGNORECASE,
+)
+
+
+def is_likely_command(text: str) -> bool:
+    """Whether the whole text is a command that other apps have, such as `status`."""
+    return bool(_LIKELY_COMMAND.fullmatch(" ".join(text.lower().split())))
+
+
+def points_at_the_channel(question: str) -> bool:
+    """Whether a short question is about earlier messages, as in "Is the plan above sound?"."""
+    return len(question) <= MAX_POINTING_CHARS and "\n" not in question and bool(_POINTER.search(question))
+
+
+def opens_question(word: str, question: str) -> bool:
+    """Whether the word after `--lang` is plainly the first of the question."""
+    if word.islower() and is_language(word) and _starts_a_sentence(question):
+        return False  # As in `--lang is Should we migrate?`, where it is the code for Icelandic.
+    return bool(_QUESTION_WORDS.fullmatch(word.lower()))
+
+
+def may_open_question(word: str, question: str) -> bool:
+    """Whether an unknown word after `--lang` reads on into the question, as in `--lang Kafka or NATS?`."""
+    return word[0].isupper() and not _starts_a_sentence(question) and not is_language(word)
+
+
+def _starts_a_sentence(text: str) -> bool:
+    first = text.split(maxsplit=1)[0]
+    return not first[0].islower() or bool(_QUESTION_WORDS.fullmatch(first))
+
+
+# What a person typed after `/roundtable`: options at either end, and between them the question as typed.
+
+MAX_QUESTION = 12_000
+MIN_PARTICIPANTS = 2
+MAX_PARTICIPANTS = 5
+DEFAULT_PARTICIPANTS = 3
+
+USAGE = N_("""\
+Usage: /roundtable QUESTION, with any options before or after it
+  --seats a,b        Only these seats
+  --search a,b       These seats search the web
+  --participants N   A role panel of {least} to {most}
+  --roles            A role panel of {usual}
+  --auto             No steering: go straight to the synthesis
+  --lang X           Reply in this language
+  --context          In Slack: give the seats the channel's standing context
+  --pictures         Also send the pictures inside PDFs, Word files and slides
+  --sealed           The team states its positions before it sees the answers
+Also: /roundtable help, /roundtable seats, /roundtable list, /roundtable settings. With no text, a form opens.""")
+
+Subcommand = Literal["help", "seats", "list", "settings"]
+
+
+class Options(Value):
+    """The options of a command. A roundtable stores them."""
+
+    seats: tuple[str, ...] = ()
+    search: tuple[str, ...] = ()
+    participants: int | None = None
+    auto: bool = False
+    lang: str | None = None
+    sealed: bool = False
+    pictures: bool = False
+    standing_context: bool = False  # It is typed as `--context`.
+
+    def __str__(self) -> str:
+        """The options as they would be typed, such as `--seats Ann,Bob --auto`. Empty if there are none."""
+        words = []
+        for field, value in self:
+            name = "context" if field == "standing_context" else field
+            if isinstance(value, tuple):
+                value = ",".join(value)
+            if value is True:
+                words.append(f"--{name}")
+            elif value:
+                words.append(f'--{name} "{value}"' if " " in str(value) else f"--{name} {value}")
+        return " ".join(words)
+
+
+class Command(Value):
+    """A question with its options, a subcommand, or neither if nothing was typed."""
+
+    question: str = ""
+    options: Options = Options()
+    subcommand: Subcommand | None = None
+
+
+class Doubt(Refusal):
+    """The command can run, but is probably a slip. `command` is what runs if its author insists."""
+
+    def __init__(self, hint: str, command: Command) -> None:
+        super().__init__(hint)
+        self.command = command
+
+
+_SUBCOMMANDS: dict[str, Subcommand] = {
+    "help": "help",
+    "seats": "seats",
+    "list": "list",
+    "settings": "settings",
+}
+_SWITCH = {"": True, "true": True, "yes": True, "false": False, "no": False}
+
+_EXAMPLES = {"seats": "Claude,GPT", "search": "Gemini", "participants": "3", "lang": "French"}
+
+
+def parse(text: str, labels: Iterable[str] = (), *, in_terminal: bool = False) -> Command:
+    """Read a command whose Slack encoding is already undone. `labels` are those of the seats that it may name.
+
+    Raises `Refusal` with a hint, which is a `Doubt` if the person may go ahead anyway.
+    """
+    text = text.strip()
+    if not text:
+        return Command()
+    subcommand = _SUBCOMMANDS.get(re.sub(rf"^{DASH}(?=help)", "", text.lower()))
+    if subcommand and not (in_terminal and subcommand == "settings"):
+        return Command(subcommand=subcommand)
+    if is_likely_command(text):
+        hint = _(
+            "“{text}” is not a command. There are only help, seats and list, and in Slack settings: any other text "
+            "is put to the seats as a question, which costs money. Seats and limits are set in roundtable.toml."
+        )
+        raise Doubt(hint.format(text=" ".join(text.split())[:80]), _command(text, []))
+
+    known = {normalized_label(label).casefold() for label in labels}
+    names = TERMINAL_OPTIONS if in_terminal else SLACK_OPTIONS
+    leading, rest = take_leading(text, known, names)
+    trailing, question = take_trailing(rest, known, names)
+    command = _command(question, leading + trailing)
+    if leading and leading[-1].name == "lang":
+        _check_language(text, leading[-1], leading[:-1] + trailing, command)
+    if (
+        known
+        and leading
+        and leading[-1].name in ("seats", "search")
+        and (stray := re.match(r"(?:and|&) (\S+)", question))
+    ):
+        hint = _("There is no seat called {name}, so your question would start with “{start}”.")
+        raise Doubt(hint.format(name=stray[1][:40], start=stray[0][:44]), command)
+    return command
+
+
+def check_question(text: str) -> None:
+    """Refuse a question that is blank or too long. A question is never cut."""
+    if is_blank(text):
+        raise Refusal(_("The question is empty, or holds only spaces."))
+    if len(text) > MAX_QUESTION:
+        problem = _(
+            "The question has {length:,} characters, and the limit is {limit:,}. "
+            "Shorten it, and give the long part as a file or a link."
+        )
+        raise Refusal(problem.format(length=len(text), limit=MAX_QUESTION))
+
+
+def _command(question: str, settings: list[Setting]) -> Command:
+    options = Options()
+    for setting in settings:
+        options = _apply(options, setting.name, setting.value)
+    if not question and options.participants:
+        raise _with_usage(_("A role panel needs a topic."))
+    if not question:
+        raise _with_usage(_("There are options here, but no question."))
+    check_question(question)
+    return Command(question=question, options=options)
+
+
+def _check_language(text: str, language: Setting, others: list[Setting], command: Command) -> None:
+    """Raise a `Doubt` if the word between `--lang` and the question seems to belong to the question."""
+    word = text[language.start : language.end]
+    if word != language.value or text[language.start - 1] == "=":
+        return  # Quotation marks or an equals sign show that it is meant.
+    if opens_question(word, command.question):
+        hint = _(
+            "--lang needs a language, as in --lang French, and “{word}” seems to start your question. "
+            "If you ask anyway, the question keeps that word, and the seats reply in its language."
+        )
+        whole = text[language.start : text.index(command.question, language.end) + len(command.question)]
+        raise Doubt(hint.format(word=word[:40]), _command(whole, others))
+    if may_open_question(word, command.question):
+        hint = _(
+            "“{word}” is not a language that I know, and may be the start of your question. "
+            "If you ask anyway, the question starts after it, and the seats are told to write in {word}."
+        )
+        raise Doubt(hint.format(word=word[:40]), command)
+
+
+def _apply(options: Options, name: str, value: str) -> Options:
+    if not value and name in _EXAMPLES:
+        hint = _("--{name} needs a value, as in --{name} {example}.").format(
+            name=name, example=_EXAMPLES[name]
+        )
+        raise _with_usage(hint) if name == "participants" else Refusal(hint)
+    match name:
+        case "seats" | "search":
+            return options.model_copy(update={name: _add_labels(getattr(options, name), value)})
+        case "participants" | "roles":
+            return options.model_copy(update={"participants": _panel_size(value)})
+        case "lang":
+            return options.model_copy(update={name: value})
+    if value.lower() not in _SWITCH:
+        raise Refusal(_("--{name} takes no value.").format(name=name))
+    field = "standing_context" if name == "context" else name
+    return options.model_copy(update={field: _SWITCH[value.lower()]})
+
+
+def _add_labels(known: tuple[str, ...], value: str) -> tuple[str, ...]:
+    labels: dict[str, str] = {}
+    for label in (*known, *split_labels(value)):
+        labels.setdefault(label.casefold(), label)
+    return tuple(labels.values())
+
+
+def _panel_size(value: str) -> int:
+    if not value:
+        return DEFAULT_PARTICIPANTS
+    if re.fullmatch(r"\d\d?", value) and MIN_PARTICIPANTS <= int(value) <= MAX_PARTICIPANTS:
+        return int(value)
+    problem = _("A role panel has {least} to {most} participants.")
+    raise _with_usage(problem.format(least=MIN_PARTICIPANTS, most=MAX_PARTICIPANTS))
+
+
+def _with_usage(problem: str) -> Refusal:
+    usage = _(USAGE).format(least=MIN_PARTICIPANTS, most=MAX_PARTICIPANTS, usual=DEFAULT_PARTICIPANTS)
+    return Refusal(f"{problem}\n\n{usage}")

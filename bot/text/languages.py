@@ -1,0 +1,160 @@
+"""Languages: their names, their catalogues, and which one a question is in."""
+
+import re
+import unicodedata
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING, Literal
+
+import regex
+
+from bot.core.i18n import ENGLISH, catalogue_locales, current_locale
+from bot.text.unicode_pattern import UnicodePattern
+
+# Which words name a language, and which catalogue serves it, according to the Unicode locale data that Babel ships.
+
+# The languages in which names are known. Each takes a few milliseconds to load.
+_NAMED_IN = ("en", "de", "es", "fr", "pt")
+# Usual names that the locale data lacks.
+_MORE_NAMES = {
+    "mandarin": "zh",
+    "mandarin chinese": "zh",
+    "farsi": "fa",
+    "us english": "en",
+    "uk english": "en",
+    "português brasileiro": "pt",
+    "português do brasil": "pt",
+}
+_TRADITIONAL_CHINESE = re.compile(r"hant|tradi|taiwan|hong kong|maca[ou]|繁|[-_](?:tw|hk|mo)\b")
+_CODE = re.compile(r"([a-z]{2,3})(?:[-_][a-z\d]{2,4})*")
+_WITH_VARIANT = re.compile(r"([^(]+) \(([^)]+)\)")
+
+
+def is_language(words: str) -> bool:
+    """Whether this is a name such as "Swiss German" or "Portuguese (Brazil)", or a code such as "pt-BR"."""
+    folded = _folded(words)
+    names, codes, variants = _known()
+    if parts := _WITH_VARIANT.fullmatch(folded):
+        return parts[1] in names and parts[2] in variants
+    code = _CODE.fullmatch(folded)
+    return folded in names or bool(code and code[1] in codes)
+
+
+def locale_for(language: str | None) -> str | None:
+    """The catalogue for a name such as "Deutsch" or a code such as "de-AT". It is "en" for English, else None."""
+    folded = _folded(language or "")
+    name = folded.partition("(")[0].strip()
+    if name in ("", "english"):
+        return ENGLISH if name else None
+    code = _CODE.fullmatch(name)
+    wanted = (code[0] if code else _codes_by_name().get(name, "")).replace("-", "_").casefold()
+    base = wanted.partition("_")[0]
+    offered = {each.casefold(): each for each in (ENGLISH, *catalogue_locales())}
+    if base == "zh" and _TRADITIONAL_CHINESE.search(f"{wanted} {folded}"):
+        return offered.get("zh_hant")
+    same_language = (each for key, each in offered.items() if key.partition("_")[0] == base)
+    return offered.get(wanted) or next(same_language, None)
+
+
+@cache
+def _codes_by_name() -> dict[str, str]:
+    from babel import Locale
+
+    locales = (Locale.parse(code) for code in dict.fromkeys((*catalogue_locales(), *reversed(_NAMED_IN))))
+    return {_folded(name): code for each in locales for code, name in each.languages.items()} | _MORE_NAMES
+
+
+def _folded(words: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(words.split())).casefold()
+
+
+@cache
+def _known() -> tuple[set[str], set[str], set[str]]:
+    """The names of languages, their codes, and the names of countries and scripts."""
+    from babel import Locale  # Here, so that `--help` does not wait for it.
+
+    locales = [Locale(code) for code in _NAMED_IN]
+    names = {_folded(name) for each in locales for name in each.languages.values()}
+    variants = {
+        _folded(name) for each in locales for name in (*each.territories.values(), *each.scripts.values())
+    }
+    return names.union(_MORE_NAMES), set(locales[0].languages), variants | {"us", "uk"}
+
+
+# Which language a question is in, if that is sure.
+
+if TYPE_CHECKING:
+    from py3langid.langid import LanguageIdentifier
+
+MAX_CHARS = 2000
+MIN_PROBABILITY = 0.6
+
+# Languages without a catalogue stay among the choices, or Catalan would be taken for Spanish. These do not, nor do
+# the dialects, whose codes have three letters: they are rarely written, and cast doubt on every short question.
+_RARELY_WRITTEN = {"an", "br", "eo", "fy", "la", "oc", "vo", "wa"}
+_NOT_THE_ASKERS = UnicodePattern(
+    r"```.*?```|`[^`]*`|\"[^\"]*\"|[“„][^“”]*[“”]|「[^」]*」|\w+://\S+|[@#][\w.-]+", regex.S
+)
+# One short word in another script, in a question that is otherwise plain ASCII, is a name.
+_LONE_NAME = UnicodePattern(r"^(\p{ASCII}*+)[^\p{Latin}\p{ASCII}]{1,4}(\p{ASCII}++)$")
+
+
+def detect_language(question: str) -> str | None:
+    """A code such as "de" or "zh_Hant", or None if there is any doubt."""
+    text = _NOT_THE_ASKERS.sub(" ", question[:MAX_CHARS])
+    code, probability = language_model().classify(_LONE_NAME.sub(r"\1\2", text).strip())
+    if probability < MIN_PROBABILITY:
+        return None
+    if code == "zh":  # The model does not tell the two scripts apart.
+        simplified, traditional = (len(text.encode(charset, "ignore")) for charset in ("gb2312", "big5"))
+        return "zh_Hans" if simplified >= traditional else "zh_Hant"
+    return str(code)
+
+
+@cache
+def language_model() -> "LanguageIdentifier":
+    """The first call takes most of a second, so it belongs in a thread."""
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    model = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    model.set_languages([code for code in model.labels if len(code) == 2 and code not in _RARELY_WRITTEN])
+    return model
+
+
+# The name of the language that a person asked for, in the reader's language.
+
+Kind = Literal["languages", "territories", "scripts"]
+
+
+def language_name(typed: str) -> str:
+    """For a German reader, "German", "allemand" and "de" are all "Deutsch". An unknown name stays as typed."""
+    from babel import Locale, UnknownLocaleError
+
+    reader = Locale.parse(current_locale())
+    name, bracket, variant = (part.strip(" )") for part in typed.partition("("))
+    if known := _translated(name, "languages"):
+        variant = _translated(variant, "territories") or _translated(variant, "scripts") or variant
+        return f"{known} ({variant})" if bracket else known
+    with suppress(ValueError, UnknownLocaleError):  # It is no code.
+        return (
+            Locale.parse(typed.replace("-", "_"), resolve_likely_subtags=False).get_display_name(reader)
+            or typed
+        )
+    is_readers = current_locale() != ENGLISH and locale_for(typed) == current_locale()
+    return str(reader.languages[reader.language]) if is_readers else typed
+
+
+def _translated(name: str, kind: Kind) -> str | None:
+    from babel import Locale
+
+    names: dict[str, str] = getattr(Locale.parse(current_locale()), kind)
+    return names.get(_codes(kind).get(name.casefold(), ""))
+
+
+@cache
+def _codes(kind: Kind) -> dict[str, str]:
+    """The codes of this kind, by their names in English and in each language that has a catalogue."""
+    from babel import Locale
+
+    tables = (getattr(Locale.parse(locale), kind) for locale in (*catalogue_locales(), ENGLISH))
+    return {name.casefold(): code for table in tables for code, name in table.items()}

@@ -1,0 +1,284 @@
+"""Text from people, models and sources, made fit to stand in a markdown file."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping
+
+import regex
+from anyascii import anyascii
+
+from bot.core.errors import Refusal
+from bot.core.formatting import with_colon
+from bot.core.i18n import _
+from bot.core.value import Value
+from bot.text.cache import cached_by_text
+from bot.text.plain_text import one_line, without_markup
+from bot.text.sanitize import OPENING_ANGLE, Edit, edited, host_of, is_disguised, safe_url, sanitize
+from bot.text.syntax import CODE, Document, fenced, marks, parse, with_line_feeds
+
+# Text from models and sources, made fit to stand in the record.
+
+RECORD_HEADING_LEVELS = 3  # The record's own headings go down to `###`.
+
+# What would be read as markup, and nothing else: snake_case, 2 * 3, R&D and ~5 stay as they are.
+# Each alternative starts with its sign and only then looks behind, which lets `re` skip ahead at full speed.
+_MARKUP = re.compile(
+    r"`|\[|\]|\||\\(?![^\W_]| )"
+    r"|\*(?<! \*)|\*(?! )"
+    r"|_(?<![^\W_]_)|_(?![^\W_])"
+    r"|~(?<=[^ ]~)|~(?!\d)"
+    rf"|{OPENING_ANGLE}|<$|&(?=#?\w+;)"
+)
+_BLOCK_MARKER = re.compile(r"^\d+(?=[.)](?: |$))|^(?=#+(?: |$)|[-+](?: |$)|[-=: ]+$)|(?<= )(?=#+$)")
+_ENTITIES = {"<": "&lt;", "&": "&amp;"}
+
+# Chinese and Japanese put no space after an address, so their punctuation ends one. So does a lone bracket.
+_IN_PATH = r"[^\s<>\"`|\\()\[\]{}\u2014-\u2027\u3000-\u303f\uff00-\uffef]"
+_IN_HOST = rf"(?![/\u3040-\u9fff]){_IN_PATH}"
+_BARE_URL = re.compile(
+    rf"https?://(?:\[[\da-f:]+\]|(?=\w){_IN_HOST})(?:{_IN_HOST})*+"
+    rf"(?:/(?:{_IN_PATH}|\({_IN_PATH}*+\)|\[{_IN_PATH}*+\](?!\())*+)?",
+    re.IGNORECASE,
+)
+_WORDS = re.compile(r"(?:[^\W_]|[ .,:/-])*+")  # A label that needs no parse.
+_LINK_TARGET = re.compile(r"\]\(")
+_SCHEME = re.compile("://")
+_WEB_ADDRESS = re.compile(r"https?://[^\s/]", re.IGNORECASE)
+_TRAILING = ".,;:!?'*_~»،؛؟।"
+
+
+@cached_by_text(len)
+def quoted(text: str) -> str:
+    """Markdown as a blockquote that reads as written and affects nothing outside itself."""
+    text = "\n".join(text.splitlines()).strip("\n")
+    quote = _behind("> ", text)
+    if "\t" in text:
+        # Two columns move the tab stops, which can turn code into prose. Four columns do not.
+        if _code_blocks(quote) != _code_blocks(text):
+            quote = _behind("  > ", text)
+    elif "# " in text:
+        # The text is usually parsed already. Demoting its headings now spares the quotation a second pass.
+        quote = _behind("> ", edited(text, _demote_headings(parse(text))))
+    safe = sanitize(quote, _demote_headings)
+    return _behind("> ", fenced(text)) if safe.tokens[0].type == "fence" else safe.text
+
+
+def inert(prose: str) -> str:
+    """`prose` with its inline markup escaped."""
+    return _MARKUP.sub(lambda sign: _ENTITIES.get(sign[0], "\\" + sign[0]), prose)
+
+
+@cached_by_text(len)
+def inline(text: str, escape: Callable[[str], str] = inert) -> str:
+    """One line of inert text for a table cell, heading, list item or link label. Code spans stay code."""
+    line = one_line(text)
+    parts = []
+    position = 0
+    for mark in marks(line) if "`" in line else ():
+        code = line[mark.start : mark.end]
+        # Cells and link definitions are found before code spans are, so a span cannot protect their signs.
+        if mark.kind == "code" and "|" not in code and "]:" not in code:
+            parts += [escape(line[position : mark.start]), code]
+            position = mark.end
+    parts.append(escape(line[position:]))
+    line = ""
+    for part in parts:  # Two code spans that touch would read as one.
+        line += " " + part if line.endswith("`") and part.startswith("`") else part
+    if line.endswith("\\"):  # Even when doubled, it would escape the bar that ends a cell.
+        line = line[:-2] + "&#92;"
+    if line[:1].isalpha() and not line.endswith("#"):
+        return line
+    return re.sub("^>", "&gt;", _BLOCK_MARKER.sub(r"\g<0>\\", line))
+
+
+@cached_by_text(len)
+def link(label: str, url: str) -> str:
+    """A link to a web page. Any other kind of address is shown as text."""
+    url = url.strip()
+    if not _WEB_ADDRESS.match(url):
+        return inline(f"{label} ({url})" if label and url and label != url else label or url)
+    return sanitize(f"[{inline(label) or inline(url)}]({safe_url(url)})").text
+
+
+class Citation(Value):
+    """A page that an answer links to, or that a provider's search found."""
+
+    url: str
+    title: str = ""
+    temporary: bool = False  # The URL is a redirect of Google's that will expire, and could not be resolved.
+
+
+def links_in(text: str) -> list[Citation]:
+    """Each web address outside code, once, in order, with its label if it has one."""
+    if "://" not in text:
+        return []
+    document = parse("\n".join(text.splitlines()))
+    titles: dict[str, str] = {}
+    for start, end in [(0, len(text))] if document.too_deep else document.prose(_SCHEME):
+        for _offset, url, title in sorted(_links(document.text[start:end])):
+            titles[url] = titles.get(url) or title
+    return [Citation(url=url, title=title) for url, title in titles.items()]
+
+
+def with_hosts(text: str) -> str:
+    text = with_line_feeds(text)
+    return edited(text, sorted(host_notes(text)))
+
+
+def host_notes(text: str) -> Iterator[Edit]:
+    """The edits that put its host after each link whose label hides it."""
+    document = parse(text)
+    for start, end in document.prose(_LINK_TARGET):
+        for mark in marks(document.text[start:end]):
+            label = document.text[start + mark.start : start + mark.label_end] if mark.kind == "link" else ""
+            if label.strip("[ ") and (host := _hidden_host(label[1:], mark.url)):
+                yield start + mark.end, start + mark.end, f" ({inert(host)})"
+
+
+def _hidden_host(label: str, url: str) -> str:
+    """The host that a link leads to, unless its label shows it, or `sanitize` will for a label that lies."""
+    host = host_of(url)
+    return "" if host in label.casefold() or is_disguised(label, safe_url(url)) else host
+
+
+def bare_urls(text: str) -> Iterator[tuple[int, str]]:
+    """Each address in plain text and where it starts, without the punctuation around it."""
+    if "://" in text:
+        yield from ((match.start(), match[0].rstrip(_TRAILING)) for match in _BARE_URL.finditer(text))
+
+
+def _behind(marker: str, text: str) -> str:
+    return "\n".join(marker + line if line else marker.rstrip() for line in text.split("\n"))
+
+
+def _code_blocks(markdown: str) -> list[str]:
+    return [leaf.token.content for leaf in parse(markdown).leaves if leaf.kind in CODE]
+
+
+def _demote_headings(document: Document) -> Iterator[Edit]:
+    """Keep quoted headings below the record's own, so that none shows as a section in an outline."""
+    for leaf in document.leaves:
+        if leaf.kind != "heading" or (level := int(leaf.token.tag[1])) > RECORD_HEADING_LEVELS:
+            continue
+        if len(leaf.lines) == 1:
+            yield leaf.start, leaf.start, "#" * RECORD_HEADING_LEVELS
+            continue
+        words = " ".join(document.text[start:end] for start, end in document.rows(leaf)[:-1])
+        yield leaf.start, leaf.end, f"{'#' * (level + RECORD_HEADING_LEVELS)} {words}"
+
+
+def _links(prose: str) -> Iterator[tuple[int, str, str]]:
+    rest = list(prose)
+    for mark in marks(prose):
+        if mark.kind in ("code", "link"):
+            rest[mark.start : mark.end] = " " * (mark.end - mark.start)
+        if mark.kind == "link" and _WEB_ADDRESS.match(mark.url):
+            label = prose[mark.start + 1 : mark.label_end]
+            label = (
+                one_line(label) if _WORDS.fullmatch(label) else without_markup(prose[mark.start : mark.end])
+            )
+            yield mark.start, mark.url, "" if label == mark.url else label
+    for start, url in bare_urls("".join(rest)):
+        yield start, url, ""
+
+
+# What a person typed, as it stands in a markdown file. It is not markdown, so no character of it is markup.
+#
+# The text reads the same in the raw file as in a rendered one. Escapes would spoil the raw file, so whatever a
+# renderer could misread stands in a code block or a code span.
+
+# Control characters but for tab and line feed, and the marks that make text read in another order.
+_ACTIVE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LINE_ENDING = re.compile(r"\r\n|[\u2028\u2029]")
+# What some renderer would change: markup, entities, emoji codes, formulas, and white space but for single spaces.
+_MISREADABLE = re.compile(r"[\\`*_~\[\]<>|]|&#?\w+;|:[\w+-]+:|\$[^$]*\$|[^\S ]|  |^ |[ #]$")
+_OPENS_A_BLOCK = re.compile(r"[-+#=:]|\d+[.)]")
+
+
+def printable(text: str) -> str:
+    """`text` with a visible stand-in for each character that could drive a terminal or reorder a line."""
+    return _ACTIVE.sub("\ufffd", _LINE_ENDING.sub("\n", text))
+
+
+def is_blank(text: str) -> bool:
+    """Whether nothing of `text` can be seen."""
+    return not regex.search(r"[^\s\p{Cc}\p{Cf}]", text)
+
+
+def refuse_spaces(text: str) -> str:
+    """`text` unchanged, unless it is spaces only. An empty text passes, since a field may be optional."""
+    if text and is_blank(text):
+        raise Refusal(_("A field holds only spaces. Write something in it, or clear it."))
+    return text
+
+
+def trimmed(text: str) -> str:
+    """`text` without blank lines at its ends. The first line keeps its indentation."""
+    text = text.rstrip()
+    return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
+
+
+def joined(fields: list[str], field_chars: int) -> str:
+    """A text that was continued from one field in the next. Only a full field can end in the middle of a line."""
+    text, separator = "", ""
+    for field in filter(None, fields):
+        text += separator + field
+        is_full = len(field.encode("utf-16-le", "surrogatepass")) // 2 >= field_chars  # As Slack counts.
+        separator = "" if is_full or field.endswith("\n") else "\n"
+    return text
+
+
+def excerpt(text: str, characters: int, lines: int) -> str:
+    """The start of `text` with its own line breaks and indentation, and an ellipsis if there is more."""
+    start = "\n".join(text[:characters].split("\n")[:lines])
+    return text if start == text else f"{start.rstrip()}…"
+
+
+def typed_block(text: str) -> str:
+    """`text` as a blockquote. It never starts a line of the file, so it cannot pose as a heading."""
+    text = printable(text)
+    lines = [text] if _is_plain(text) else fenced(text + "\n", "text").split("\n")
+    return "\n".join(f"> {line}" if line else ">" for line in lines)
+
+
+def typed_line(text: str) -> str:
+    """`text` on one line, for the end of a heading or a list item. It does not suit a table cell."""
+    line = one_line(printable(text))
+    if _is_plain(line):
+        return line
+    ticks = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
+    space = " " if line.startswith("`") or line.endswith("`") else ""
+    return f"{ticks}{space}{line}{space}{ticks}"
+
+
+def _is_plain(text: str) -> bool:
+    return not (_MISREADABLE.search(text) or _OPENS_A_BLOCK.match(text))
+
+
+# A list of named facts as markdown, for the record and the ADRs.
+
+
+def fact_lines(facts: Mapping[str, str]) -> list[str]:
+    """One list item for each fact that has a value."""
+    return [f"- **{with_colon(inline(name))}** {inline(value)}" for name, value in facts.items() if value]
+
+
+# A question as the part of a file name that says what the file is about.
+
+MAX_SLUG = 40
+_READ_CHARS = 1_000
+
+
+def slug(text: str) -> str:
+    """Lower-case ASCII words joined by hyphens, and never empty. Other scripts are left out."""
+    letters = regex.sub(r"[\p{M}'’]", "", unicodedata.normalize("NFKD", text.casefold()))
+    words = "-".join(re.findall(r"[a-z0-9]+", letters))
+    if len(words) > MAX_SLUG:
+        words = words[: MAX_SLUG + 1].rsplit("-", 1)[0][:MAX_SLUG]
+    return words or "roundtable"
+
+
+def transliterated_slug(text: str) -> str:
+    """A slug in which other scripts are spelled in Latin letters. Each Chinese character makes a word."""
+    words = regex.sub(r"[^\p{L}\p{M}\p{N}'’]+", " ", unicodedata.normalize("NFC", text[:_READ_CHARS]))
+    return slug(anyascii(regex.sub(r"\p{Han}", r" \g<0> ", words)))

@@ -1,0 +1,116 @@
+"""What the Host is asked for, and what code does with a form that a weak model has filled in."""
+
+import json
+
+import jsonschema
+import pytest
+
+from bot.synthesis.prompts import synthesis_prompt
+from bot.synthesis.verify import check
+from bot.table.model_call import Answer
+from bot.table.models import HostModel
+from tests.support.core import table_answered_by, view_of
+
+FIRST = "Verdict: Move.\n\n## Must fix\n\n**The linter**\n\nIt fails CI.\n\n**Reasons:**\n\n**It is slow.**"
+SECOND = "Verdict: Stay.\n\nIt fails CI."
+FILLED = {
+    "divergences": [],
+    "agreements": [{"cites": ["A2", "B2"], "point": "It fails CI."}],
+    "lone_points": [],
+    "open_questions": [],
+    "recommendation": "Mend it first.",
+    "uncertainty": "The cost.",
+    "follow_ups": [],
+}
+
+
+@pytest.fixture
+def asked():
+    return synthesis_prompt(view_of(table_answered_by(FIRST, SECOND)), [], None)
+
+
+def checked(asked, **parts):
+    host = HostModel(seat=None, model="host", family="Host")
+    return check(asked.material, host, Answer(text=json.dumps(FILLED | parts))).synthesis
+
+
+def claim(point, *cites):
+    return {"point": point, "cites": list(cites)}
+
+
+def test_headings_and_labels_have_no_number_and_cannot_be_cited(asked):
+    assert "[A1] Verdict: Move.\n\n## Must fix\n\n**The linter**\n\n[A2] It fails CI." in asked.prompt.user
+    assert "**Reasons:**\n\n[A3] **It is slow.**" in asked.prompt.user
+    synthesis = checked(asked, lone_points=[{"point": "Much is wrong.", "cites": [{"quote": "Must fix"}]}])
+    assert not synthesis.lone_points and synthesis.dropped == 1
+
+
+def test_the_host_is_shown_no_form_to_copy(asked):
+    assert "{" not in str(asked.prompt) and '""' not in str(asked.prompt)
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        {"recommendation": ""},
+        {"open_questions": [""]},
+        {"lone_points": [claim("", "A2")]},
+        {"lone_points": [claim("[A2]", "A2")]},
+        {"lone_points": [claim("It is slow.")]},
+        {"lone_points": [claim("It is slow.", "")]},
+        {"lone_points": [claim("It is slow.", "A4")]},
+        {"divergences": [{"topic": "When", "sides": [], "settle": "Try it."}]},
+    ],
+)
+def test_the_schema_allows_no_empty_item(asked, part):
+    jsonschema.validate(FILLED, asked.prompt.schema)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(FILLED | part, asked.prompt.schema)
+
+
+@pytest.mark.parametrize("words", ["[A1]", "A1, B1", "⟦A⟧", "Seat A and Seat B", "[A1][A2] (⟦B⟧)", "-"])
+def test_a_claim_without_words_of_its_own_is_not_shown_or_counted_as_checked(asked, words):
+    split = {"topic": "When", "sides": [claim(words, "A1"), claim("Stay for now.", "B1")], "settle": words}
+    synthesis = checked(asked, agreements=[], divergences=[split], open_questions=[words])
+    (divergence,) = synthesis.divergences
+    assert [side.text.text for side in divergence.sides] == ["Stay for now."] and not divergence.settle
+    assert (synthesis.checked, synthesis.dropped, divergence.sides_dropped) == (1, 1, 1)
+    assert not synthesis.open_questions
+
+
+def test_a_claim_that_repeats_another_is_shown_once(asked):
+    sides = [claim("Move as soon as possible.", "A1"), claim("Stay for one more year.", "B1")]
+    synthesis = checked(
+        asked,
+        divergences=[{"topic": topic, "sides": sides, "settle": "Try it."} for topic in ("When", "Whether")],
+        agreements=[],
+        lone_points=[claim("It fails CI.", "A2"), claim("it fails  CI", "B2"), *sides],
+        open_questions=["Who pays?", "Who pays?"],
+    )
+    assert [each.topic.text for each in synthesis.divergences] == ["When"]
+    assert [(each.text.text, each.holders) for each in synthesis.agreements] == [
+        ("It fails CI.", ("One", "Two"))
+    ]
+    assert not synthesis.lone_points and len(synthesis.open_questions) == 1
+    assert (synthesis.checked, synthesis.dropped) == (4, 0)
+
+
+def test_yes_and_no_may_stand_under_several_topics(asked):
+    sides = [claim("Yes.", "A1"), claim("No.", "B1")]
+    splits = [{"topic": topic, "sides": sides, "settle": "Try it."} for topic in ("Move?", "Hire?")]
+    assert [len(each.sides) for each in checked(asked, divergences=splits).divergences] == [2, 2]
+
+
+def test_a_claim_that_copies_one_sentence_is_not_backed_by_sentences_about_something_else():
+    first = "Verdict: Move.\n\nThe block has no terminator, so parsers read later comments."
+    asked = synthesis_prompt(view_of(table_answered_by(first, SECOND, "A terminator is missing.")), [], None)
+    synthesis = checked(
+        asked, agreements=[claim("The block has no terminator for parsers.", "A1", "B2", "C1")]
+    )
+
+    (point,) = synthesis.agreements
+    assert [(each.label, each.text) for each in point.support] == [
+        ("One", "The block has no terminator, so parsers read later comments."),
+        ("Three", "A terminator is missing."),
+    ]
+    assert point.overclaimed and synthesis.dropped == 1

@@ -1,0 +1,325 @@
+"""Any sequence of actions, results and waiting keeps a roundtable sound, leaks nothing, and leaves a way forward."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+
+from bot.core.errors import Refusal, Stale
+from bot.engine.pending_jobs import pending_jobs
+from bot.inquiry.models import Finding, InquiryAnswer
+from bot.inquiry.rules import finish
+from bot.record.markdown import record
+from bot.slack.listeners.actions import FORM_OF_ACTION
+from bot.slack.views.channel_message import root
+from bot.slack.views.controls import controls
+from bot.sources import taking_out
+from bot.synthesis.models import Synthesis
+from bot.synthesis.rules import amend, give_up_confirming
+from bot.table import actions, arguments, flow, gates, results, steering
+from bot.table.action import ActionCall
+from bot.table.actions import ACTIONS
+from bot.table.events import AnswerShown, SynthesisShown
+from bot.table.model_call import Answer, Cause, Failure
+from bot.table.models import ClientTerms, HostModel, Participant, Person, Reply, Round, Status
+from bot.table.notices import InternalError
+from bot.table.quotations import HostText
+from bot.table.roundtable import Roundtable, Stage
+from bot.table.source import Evidence, Source
+from bot.terminal.dialogs import DIALOGS
+from bot.terminal.session import choices
+from tests.support.core import view_of
+
+START = datetime(2027, 1, 31, tzinfo=UTC)
+ANN = Person(id="U1", name="Ann")
+PEOPLE = [ANN, Person(id="U2", name="Bob"), Person(id="U3", name="Eve", may_spend=False)]
+HOST = HostModel(seat=None, model="host", family="Host")
+
+# Each of these texts may be seen only under its own condition.
+QUESTION, ANSWER, POSITION, SOURCE, ADVICE = (f"canary{each}" for each in "QAPSR")
+SYNTHESIS = Synthesis(host=HOST, recommendation=HostText(text=ADVICE))
+RELATED = "canary-of-another-channel"
+KEY = "sk-ant-api03-Zq8Xw2Lp9Rt4Vn6Bm1Kc7Hd3Js5Gf0Ya"
+
+
+def link(number):
+    return Source(
+        kind="link", name=f"{SOURCE}{number}", location=f"https://example.com/{SOURCE}{number}", by=ANN
+    )
+
+
+# How to make valid arguments for a roundtable as it stands. A new type of arguments needs a row here.
+ARGUMENTS = {
+    arguments.NoArguments: lambda table: {},
+    arguments.RoundRequest: lambda table: {
+        "words": "And the cost?",
+        "responders": [each.label for each in table.participants if not each.disabled],
+        "replies": [Reply(author="Bob", text=f"The key is {KEY}")] * (len(table.rounds) % 2),
+    },
+    arguments.NewInquiry: lambda table: {"question": "Who raised that?"},
+    arguments.ChosenSources: lambda table: {"ids": [each.id for each in taking_out.added_sources(table)]},
+    arguments.PastedAnswer: lambda table: {
+        "turn": next((t.id for t in steering.pastable(table) + steering.replaceable(table)), 0),
+        "text": ANSWER,
+    },
+    arguments.NewSources: lambda table: {"sources": [link(len(table.sources))]},
+    arguments.RelatedDecision: lambda table: {"id": RELATED},
+    arguments.EditedBrief: lambda table: {"text": "Decide."},
+    arguments.RecordRequest: lambda table: {"known_edition": table.record_edition},
+    arguments.NewPosition: lambda table: {"view": POSITION, "reason": POSITION},
+    arguments.NewDecision: lambda table: {
+        "what": f"Go {len(table.decisions) // 2}.",
+        "why": str(len(table.decisions)),
+        "owner": ANN,
+        "revisit_on": table.now.date() + timedelta(days=2),
+        "tests": {"Try it.": table.now.date() + timedelta(days=1)},
+        "known_decisions": len(table.decisions),
+    },
+    arguments.NewOutcome: lambda table: {
+        "text": "It went well.",
+        "rating": "better",
+        "held_up": ["A"],
+        "known_events": len(table.events),
+    },
+    arguments.NewResults: lambda table: {
+        "results": {"Try it.": "It works."},
+        "known_events": len(table.events),
+    },
+}
+
+
+def succeed(table, job, variant):
+    """Give a job a good result. A new kind of job needs a case here and in `fail`."""
+    match job.kind:
+        case "turn":
+            results.finish_turn(table, job.ref, job.attempt, Answer(text=ANSWER, cost_usd=0.01))
+        case "brief":
+            results.finish_brief(table, "Decide.")
+        case "synthesis":
+            results.finish_draft(table, job.ref, SYNTHESIS, confirm=variant != 1)
+        case "confirmation":
+            amend(table, job.ref, SYNTHESIS)
+        case "inquiry":
+            finding = Finding(text=HostText(text=ANSWER))
+            finish(table, job.ref, InquiryAnswer(host=HOST, findings=(finding,)))
+        case "read":
+            found = Evidence(text=KEY if variant == 1 else "Facts.", private=True, restricted=variant == 2)
+            results.finish_reading(table, {source.id: found for source in table.sources}, 10_000)
+        case _:
+            pytest.fail(f"No result is known for a {job.kind} job.")
+
+
+def fail(table, job):
+    match job.kind:
+        case "turn":
+            results.finish_turn(table, job.ref, job.attempt, Failure(cause=Cause.TIMEOUT))
+        case "brief":
+            results.finish_brief(table, InternalError())
+        case "synthesis":
+            results.finish_draft(table, job.ref, InternalError())
+        case "confirmation":
+            give_up_confirming(table, job.ref)
+        case "inquiry":
+            finish(table, job.ref, InternalError())
+        case "read":
+            found = Evidence(notes=(InternalError(),))
+            results.finish_reading(table, {source.id: found for source in table.sources}, 0)
+
+
+class Roundtables(RuleBasedStateMachine):
+    @initialize(
+        route=st.sampled_from(["api", "paste", "mailbox"]),
+        traits=st.sets(
+            st.sampled_from(["auto", "sealed", "panel", "search", "credential", "source", "asker steers"])
+        ),
+    )
+    def open(self, route, traits):
+        roles = ["Skeptic", "Optimist", "Pragmatist"] if "panel" in traits else [None] * 3
+        seats = [
+            Participant(seat=name, family=name, letter=name, role=role)
+            for name, role in zip("ABC", roles, strict=True)
+        ]
+        seats[1].search, seats[2].route = "search" in traits, route
+        self.seen_jobs = []
+        self.table = Roundtable(
+            id="t",
+            created_at=START,
+            now=START,
+            asker=ANN,
+            question=QUESTION,
+            context=QUESTION,
+            participants=seats,
+            hosts=[HOST, HostModel(seat="A", model="a", family="A")],
+            auto="auto" in traits,
+            asker_steers="asker steers" in traits,
+            prepares_synthesis=True,
+            search_unasked="search" in traits,
+            sealed_until=START + timedelta(days=1) if "sealed" in traits else None,
+            related=[RELATED],
+            credential="a key" if "credential" in traits else None,
+            sources=[link(0)] if "source" in traits else [],
+        )
+        self.change(lambda table: None)
+
+    def change(self, transition):
+        """As the engine does: work on a copy, and keep it only if the transition is not refused."""
+        before, table = self.table, self.table.model_copy(deep=True)
+        transition(table)
+        flow.advance(table)
+        assert table.events[: len(before.events)] == before.events, "Events are only ever added."
+        assert table.step >= before.step
+        assert {turn.id for turn in before.answered} <= {turn.id for turn in table.answered}
+        self.table = table
+        self.seen_jobs += [job for job in self.jobs if job not in self.seen_jobs]
+
+    def call(self, action, by, step):
+        return ActionCall(action, by, action.arguments(**ARGUMENTS[action.arguments](self.table)), step)
+
+    @property
+    def jobs(self):
+        return pending_jobs(self.table, archives=False)
+
+    def exists(self):
+        return not self.table.deleted
+
+    @precondition(exists)
+    @rule(data=st.data())
+    def the_asker_takes_an_offered_action(self, data):
+        """Whatever is offered works. A second click on a button that counts once per step does nothing."""
+        action = data.draw(st.sampled_from(actions.offered(self.table)))
+        call = self.call(action, ANN, self.table.step)
+        self.change(call)
+        if action.once_per_step:
+            with pytest.raises(Stale):
+                self.change(call)
+
+    @precondition(exists)
+    @rule(action=st.sampled_from(list(ACTIONS)), by=st.sampled_from(PEOPLE), steps_behind=st.integers(0, 1))
+    def anyone_tries_any_action(self, action, by, steps_behind):
+        before, jobs = self.table, self.jobs
+        try:
+            self.change(self.call(ACTIONS[action], by, before.step - steps_behind))
+        except Refusal:
+            return
+        assert ACTIONS[action].permits(before, by) and before.stage in ACTIONS[action].stages
+        assert by.may_spend or self.jobs == jobs, "An outsider never causes a paid call."
+
+    @precondition(lambda self: self.exists() and self.jobs)
+    @rule(variant=st.integers(0, 2))
+    def every_job_succeeds(self, variant):
+        for job in self.jobs:
+            self.change(lambda table, job=job: succeed(table, job, variant))
+
+    @precondition(lambda self: self.exists() and self.seen_jobs)
+    @rule(data=st.data(), succeeds=st.booleans())
+    def a_job_ends_perhaps_late_or_twice(self, data, succeeds):
+        job = data.draw(st.sampled_from(self.seen_jobs[::-1]))
+        self.change(lambda table: succeed(table, job, 0) if succeeds else fail(table, job))
+
+    @precondition(lambda self: self.exists() and flow.next_deadline(self.table))
+    @rule()
+    def the_next_deadline_comes(self):
+        deadline = flow.next_deadline(self.table)
+        self.change(lambda table: setattr(table, "now", max(table.now, deadline)))
+        assert flow.next_deadline(self.table) != deadline, "A timer must not fire for ever."
+
+    @precondition(lambda self: self.table.deleted)
+    @rule()
+    def a_deleted_roundtable_needs_and_offers_nothing(self):
+        assert not (self.jobs or actions.offered(self.table) or flow.next_deadline(self.table))
+
+    @invariant()
+    def the_state_is_sound(self):
+        table = self.table
+        assert Roundtable.model_validate_json(table.model_dump_json()).model_dump() == table.model_dump()
+        assert all((turn.status is Status.FAILED) == (turn.failure is not None) for turn in table.turns)
+        assert all(turn.round == len(table.rounds) for turn in table.turns if turn.status is Status.PENDING)
+        shown = [event.turn for event in table.events if isinstance(event, AnswerShown)]
+        assert sorted(shown) == ([] if table.sealed else [turn.id for turn in table.answered])
+        if table.synthesis:
+            assert table.has_quorum and not table.sealed
+        if table.awaits_credential_check:
+            assert not self.jobs and not table.turns
+        # A source that is added while the seats answer is for later turns, so its gate holds up no call.
+        assert not (table.gate and table.turns_to_call) or gates.new_sources(table)
+        assert not (table.sealed and table.inquiries)
+        assert not any(table.participant(turn.label).disabled for turn in table.turns_to_call)
+
+    @precondition(exists)
+    @invariant()
+    def nothing_sealed_or_held_is_in_the_public_view(self):
+        table, view = self.table, view_of(self.table)
+        public = view.model_dump_json() + record(view)
+        secrets = [KEY, *([] if any(each.location == RELATED for each in table.sources) else [RELATED])]
+        if table.awaits_credential_check:
+            secrets += [QUESTION, SOURCE]
+        if table.sealed:
+            secrets += [ANSWER, POSITION]
+        if not any(isinstance(event, SynthesisShown) for event in table.events):
+            secrets.append(ADVICE)
+        secrets += [
+            each.name
+            for each in table.sources
+            if (each.credential or each.restricted) and not each.cleared and each.status == "read"
+        ]
+        assert [secret for secret in secrets if secret in public] == []
+
+    @precondition(exists)
+    @invariant()
+    def there_is_a_way_forward(self):
+        """Either work is under way, or an action is offered that does more than end the roundtable or comment on it."""
+        dead_ends = {actions.STOP, actions.DELETE, actions.GET_RECORD, actions.ADD_POSITION, actions.ASK_HOST}
+        assert self.jobs or flow.guest_deadlines(self.table) or set(actions.offered(self.table)) - dead_ends
+
+    @precondition(exists)
+    @invariant()
+    def both_surfaces_offer_what_the_table_offers(self):
+        table, public = self.table, view_of(self.table).table
+        offered = {action.id for action in actions.offered(table)}
+        menu = choices(table)
+        assert {choice.action.id for choice in menu if choice.action} == offered
+        assert len({choice.label.key for choice in menu}) == len(menu)
+        if table.stage is Stage.ASKING:
+            return  # A private question has a message of its own.
+        messages = filter(None, [controls(public), root(view_of(table), lambda quotation: None, None)])
+        elements = [
+            each
+            for m in messages
+            for b in m.blocks
+            for each in (*b.get("elements", ()), b.get("accessory", {}))
+        ]
+        in_slack = {each["action_id"] for each in elements if "action_id" in each}
+        # While the others answer, Slack does not interrupt the team to offer a paste for a disabled seat.
+        assert in_slack == offered or (table.stage is Stage.ANSWERING and in_slack == offered - {"paste"})
+
+
+TestRoundtables = Roundtables.TestCase
+TestRoundtables.settings = settings(settings.default, max_examples=100, stateful_step_count=30)
+
+
+def test_every_action_is_in_the_table_and_has_the_forms_that_it_needs():
+    declared = {each for each in vars(actions).values() if isinstance(each, type(actions.STOP))}
+    assert declared == set(ACTIONS.values())
+    with_arguments = {action for action in declared if action.arguments is not arguments.NoArguments}
+    with_arguments.remove(actions.USE_AS_SOURCE)  # Only Slack suggests decisions, and its button names one.
+    assert set(DIALOGS) == with_arguments
+    assert set(FORM_OF_ACTION) == with_arguments - {actions.GET_RECORD}  # Its button carries its argument.
+
+
+def test_a_refusal_to_take_out_a_source_names_the_person_who_answers_for_a_program():
+    table = Roundtable(
+        id="t",
+        created_at=START,
+        now=START,
+        asker=Person.for_client("CI"),
+        client=ClientTerms(responsible=ANN),
+        question=QUESTION,
+        participants=[],
+        hosts=[],
+        rounds=[Round(number=1)],
+        sources=[link(0)],
+    )
+    with pytest.raises(Refusal, match="or Ann, can take it out"):
+        ACTIONS["take_out_source"].check(table, PEOPLE[1])
