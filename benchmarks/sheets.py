@@ -12,7 +12,7 @@ from multiprocessing import get_context
 from typing import NamedTuple
 
 from benchmarks.table import table
-from bot.sources import Reader
+from bot.sources.reader import Reader
 
 FORMATS = ("xlsx", "xls", "ods", "csv")
 USUAL_ROWS, LARGE_ROWS = 3_000, 30_000

@@ -15,7 +15,8 @@ from dataclasses import dataclass
 from multiprocessing import get_context
 
 from benchmarks.table import table
-from bot.sources import Reader, Unreadable
+from bot.documents.model import Unreadable
+from bot.sources.reader import Reader
 
 RUNS = 1  # More give a steadier median, at half a minute each.
 TICK_S = 0.001

@@ -18,7 +18,7 @@ from bot.core.errors import NewerFormat, OverLimit, Refusal
 from bot.core.formatting import shorten
 from bot.core.i18n import _
 from bot.slack.client.api import SlackError
-from bot.table.source import MAX_SOURCES
+from bot.sources.models import MAX_SOURCES
 from bot.telemetry import report
 from bot.text.command import (
     DEFAULT_PARTICIPANTS,

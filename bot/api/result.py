@@ -14,8 +14,9 @@ from bot.decisions.models import standing_positions
 from bot.decisions.result import Decision, Position
 from bot.inquiry.result import HostQuestion
 from bot.record.markdown import references
+from bot.sources import models as source_models
 from bot.synthesis.result import Synthesis
-from bot.table import events, gates, model_call, models, source, steering
+from bot.table import events, gates, model_call, models, steering
 from bot.table.model_call import Cause
 from bot.table.models import Gate
 from bot.table.notices import NeedsPerson, NoSynthesis
@@ -43,7 +44,7 @@ class Source(Shape):
     """The last round that got it, if a person took it out."""
 
     @classmethod
-    def of(cls, given: source.Source) -> Self:
+    def of(cls, given: source_models.Source) -> Self:
         return cls(
             name=given.name,
             kind="file" if given.kind in ("inline", "upload", "slack_file") else given.kind,

@@ -22,13 +22,13 @@ from bot.slack.client.api import Rejected
 from bot.slack.delivery.receipts import Receipt
 from bot.slack.views.thread import RECORD
 from bot.slack.workspace import Workspace
+from bot.sources.models import MAX_SOURCES, Source
 from bot.store.roundtables import Stored
 from bot.store.search_entries import TERMINAL
 from bot.table import clients, gates, steering
 from bot.table.models import Channel, ChannelSettings, ClientTerms, Person
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import Roundtable
-from bot.table.source import MAX_SOURCES, Source
 from bot.telemetry import REFUSED
 from bot.text.command import Options, check_question
 from bot.text.credentials import find_credential

@@ -18,9 +18,9 @@ from bot.core.i18n import _
 from bot.decisions.adr_reading import Adr, date_in, parse_adr
 from bot.decisions.models import Decision, ImportedFile, statuses_in
 from bot.documents.file import decode
+from bot.documents.model import Unreadable
 from bot.record.files import owner_of
 from bot.record.madr import with_english_headings
-from bot.sources import Unreadable
 from bot.store.index import Index, load_all_public
 from bot.store.roundtables import RoundtableStore
 from bot.table.models import Channel, Person

@@ -236,3 +236,27 @@ class Decision(BaseModel):
     def decides_the_same(self, other: "Decision") -> bool:
         """Whether two versions differ only in details such as the owner or a date, and so share an outcome."""
         return self.what.split() == other.what.split()
+
+
+class DecisionFields(BaseModel):
+    """The part of a roundtable's state that holds the team's positions and decision."""
+
+    positions: list[Position] = []
+    decisions: list[Decision] = []
+    imported: ImportedFile | None = None  # It is an ADR's decision, with no seats, thread or record.
+    seeks_related: bool = False  # It needs a `related` job.
+    related: list[str] = []  # The ids of earlier roundtables whose decisions are close to the question.
+
+    @property
+    def latest_positions(self) -> list[Position]:
+        return list({position.by.id: position for position in self.positions}.values())
+
+    @property
+    def decision(self) -> Decision | None:
+        return self.decisions[-1] if self.decisions else None
+
+    @property
+    def decided_on(self) -> str:
+        """The day of the decision, as YYYY-MM-DD. Empty if there is none, or its ADR gave no date."""
+        is_dated = self.imported is None or self.imported.dated
+        return self.decision.at.date().isoformat() if self.decision and is_dated else ""

@@ -5,11 +5,11 @@ from bot.core.formatting import shorten
 from bot.core.i18n import N_, _
 from bot.decisions.models import DecisionLink
 from bot.decisions.notices import NoLongerSuperseded, Superseded
+from bot.sources.models import Source
 from bot.table import steering
 from bot.table.arguments import NewSources, RelatedDecision
 from bot.table.models import Person
 from bot.table.roundtable import Roundtable, RoundtableState
-from bot.table.source import Source
 
 MAX_RELATED = 3
 TITLE_CHARS = 150

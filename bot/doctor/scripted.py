@@ -16,6 +16,7 @@ from bot.core.formatting import count, listing
 from bot.decisions import slack_forms as outcomes
 from bot.decisions.slack_forms import decision
 from bot.doctor.finding import Finding, Verdict
+from bot.documents.model import Unreadable
 from bot.engine.create import ChannelRoster, Request, new_table
 from bot.engine.engine import Gone
 from bot.seats import Models
@@ -31,7 +32,6 @@ from bot.slack.views.splitting import split
 from bot.slack.views.text import literal
 from bot.slack.views.thread import RECORD
 from bot.slack.workspace import Workspace
-from bot.sources import Unreadable
 from bot.store.cache import Cache
 from bot.synthesis.slack_views import SHOW_QUOTATIONS, quotations_window
 from bot.table import actions

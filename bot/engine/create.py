@@ -14,12 +14,12 @@ from bot.core.formatting import labels, shorten
 from bot.core.i18n import N_, _
 from bot.core.notice import Notice
 from bot.seats import Roster, always_searches, icon_for
+from bot.sources.models import Source
 from bot.sources.notices import LinksInCode
 from bot.table.models import Channel, ChannelSettings, HostModel, Participant, Person, StandingContext
 from bot.table.notices import DefaultHostOverruled, DefaultSeatsOverruled
 from bot.table.roundtable import MIN_FAMILIES, Roundtable
 from bot.table.seating import cast, choose_language
-from bot.table.source import Source
 from bot.table.steering import request_reading
 from bot.text.command import Options, check_question
 from bot.text.credentials import find_credential

@@ -20,7 +20,8 @@ from bot.decisions.related import forget, linked_ids, supersede, superseded_ids
 from bot.engine.limits import Limiter
 from bot.engine.pending_jobs import Job, pending_jobs, spends
 from bot.seats import Models, Roster
-from bot.sources import Reader
+from bot.sources.models import Evidence, Source
+from bot.sources.reader import Reader
 from bot.store.cache import Cache
 from bot.store.channel_settings import ChannelSettingsStore
 from bot.store.claims import Lease, LeaseLost
@@ -30,7 +31,6 @@ from bot.table.action import A, ActionCall
 from bot.table.model_call import Cause, Failure
 from bot.table.models import Channel, Person, Reply
 from bot.table.roundtable import Roundtable
-from bot.table.source import Evidence, Source
 from bot.telemetry import STARTED, log, report
 
 # Where a roundtable is shown: a Slack thread, or a terminal.

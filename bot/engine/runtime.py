@@ -13,7 +13,7 @@ from redis.exceptions import RedisError
 from bot.config import Config
 from bot.engine.engine import Engine
 from bot.seats import Models, build_roster
-from bot.sources import Reader
+from bot.sources.reader import Reader
 from bot.store.cache import Cache
 from bot.store.client import BatchingRedis, diagnose
 from bot.store.keys import Keys

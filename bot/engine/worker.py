@@ -23,13 +23,13 @@ from bot.inquiry.jobs import answer_inquiry
 from bot.inquiry.rules import finish
 from bot.record.jobs import archive
 from bot.sources.jobs import read_sources
+from bot.sources.models import Evidence
 from bot.synthesis.jobs import confirm, draw_brief, synthesize
 from bot.synthesis.rules import give_up_confirming
 from bot.table import results
 from bot.table.model_call import Cause, Failure
 from bot.table.notices import InternalError
 from bot.table.roundtable import Roundtable
-from bot.table.source import Evidence
 from bot.telemetry import JOBS_RUNNING, log, report
 
 # Running one job, if it is still pending. A job that hits a bug is ended as a failure, and is not repeated.

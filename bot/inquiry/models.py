@@ -60,3 +60,14 @@ class InquiryAnswer(Value):
     repeats_evidence: bool | None = None
     cost_usd: float | None = None
     cost_is_estimate: bool = False
+
+
+class InquiryFields(BaseModel):
+    """The part of a roundtable's state that holds the questions to the Host."""
+
+    inquiries: list[Inquiry] = []
+
+    @property
+    def inquiries_to_answer(self) -> list[Inquiry]:
+        """The inquiries that need an `inquiry` job."""
+        return [inquiry for inquiry in self.inquiries if inquiry.status is Status.PENDING]

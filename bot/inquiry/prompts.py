@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from bot.inquiry.models import Excerpt, Finding, Inquiry, InquiryAnswer
+from bot.sources.models import Source
 from bot.synthesis import form
 from bot.synthesis.citations import check_claim, check_source_quotation
 from bot.synthesis.form import is_copied
@@ -16,7 +17,6 @@ from bot.table.fitting import size_of
 from bot.table.model_call import Answer, Prompt
 from bot.table.models import HostModel
 from bot.table.public_view import PromptView, PublicView
-from bot.table.source import Source
 from bot.text.quotes import locate
 from bot.text.sentences import MAX_QUOTATION_CHARS
 from bot.text.templates import prompt

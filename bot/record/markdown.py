@@ -15,6 +15,7 @@ from bot.inquiry.models import Inquiry
 from bot.inquiry.wording import answer_facts, answer_markdown
 from bot.record.notices import Archived
 from bot.record.summary import summary_section
+from bot.sources.models import Source
 from bot.synthesis.markdown import Style, synthesis_markdown
 from bot.synthesis.models import Draft
 from bot.synthesis.wording import provenance
@@ -25,7 +26,6 @@ from bot.table.models import Participant, Round, Status, Turn
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.quotations import Quotation
 from bot.table.roundtable import Stage
-from bot.table.source import Source
 from bot.table.stored_text import brief_text, source_name
 from bot.text.languages import language_name
 from bot.text.markdown import (

@@ -21,11 +21,11 @@ from bot.slack.evidence.access import Access
 from bot.slack.evidence.files import SlackFiles
 from bot.slack.evidence.links import as_slack_source, upload_source, without_known_files
 from bot.slack.evidence.messages import read_slack_source
+from bot.sources.models import Evidence, Source
 from bot.store.claims import Lease
 from bot.store.keys import Keys
 from bot.table.models import Channel, Person, Reply
 from bot.table.roundtable import Roundtable
-from bot.table.source import Evidence, Source
 
 # Which id a deployment's Redis keys stand under.
 

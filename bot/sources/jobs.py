@@ -3,17 +3,16 @@
 import asyncio
 from dataclasses import replace
 
-from bot.documents.model import MAX_PICTURES
+from bot.documents.model import MAX_PICTURES, Unreadable
 from bot.documents.notices import CannotRead
 from bot.engine.engine import Engine
 from bot.engine.pending_jobs import Job
-from bot.sources import Unreadable
 from bot.sources.allowance import make_room
+from bot.sources.models import Evidence, Source
 from bot.sources.rules import WINDOW_BYTES
 from bot.table import results
 from bot.table.notices import FileErased
 from bot.table.roundtable import Roundtable
-from bot.table.source import Evidence, Source
 from bot.text.languages import detect_language
 
 ASSUMED_INPUT_BYTES = 90_000  # For a seat whose window nobody knows: about 32,000 tokens.

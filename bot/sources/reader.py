@@ -19,8 +19,8 @@ from bot.sources.allowance import (
     question_language,
     time_limit,
 )
+from bot.sources.models import Evidence
 from bot.sources.registry import Link, link_reader_for
-from bot.table.source import Evidence
 
 if TYPE_CHECKING:
     from bot.config.sections import SourcesConfig

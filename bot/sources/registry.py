@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from bot.sources import connectors
-from bot.table.source import Evidence
+from bot.sources.models import Evidence
 
 if TYPE_CHECKING:
     from bot.config.sections import SourcesConfig

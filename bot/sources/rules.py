@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from bot.core.notice import Notice
 from bot.documents.model import MAX_PICTURES
 from bot.documents.notices import NotCheckedForSecrets, NotSent, TooManyPictures
+from bot.sources.models import Source
 from bot.sources.notices import PicturesRequested
 from bot.table.models import Gate, Person
 from bot.table.roundtable import Roundtable, RoundtableState, Stage
-from bot.table.source import Source
 from bot.table.stored_text import PICTURES_IN
 
 WINDOW_BYTES = 4000  # How much of a window one picture takes, as text: about 1,600 tokens.

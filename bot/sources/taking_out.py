@@ -2,13 +2,13 @@
 
 from bot.core.errors import Refusal
 from bot.core.i18n import _
+from bot.sources.models import Source
 from bot.table import gates
 from bot.table.action import steerers
 from bot.table.arguments import ChosenSources
 from bot.table.models import Person
 from bot.table.notices import SourcesTakenOut, TakenOut
 from bot.table.roundtable import Roundtable, RoundtableState
-from bot.table.source import Source
 
 
 def added_sources(table: RoundtableState) -> list[Source]:

@@ -2,12 +2,12 @@
 
 from bot.core.notice import Notice
 from bot.documents.notices import is_gap
+from bot.sources.models import Source
 from bot.sources.notices import PictureAccess, PicturesDiffered
 from bot.synthesis.models import Draft
 from bot.synthesis.notices import OneFamily, SourceGap
 from bot.table.public_view import PublicView
 from bot.table.roundtable import RoundtableState
-from bot.table.source import Source
 from bot.table.wording import absences, picture_access
 
 

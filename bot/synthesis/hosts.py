@@ -12,12 +12,12 @@ from bot.config import ModelConfig
 from bot.core.notice import Notice
 from bot.engine.calls import Calls, HasPrompt, ask_fitted, model_of
 from bot.seats.catalog import split_name
+from bot.sources.models import Source
 from bot.synthesis.rules import hosts_in_order
 from bot.table.model_call import Answer, Cause, Cost, Failure
 from bot.table.models import HostModel
 from bot.table.notices import AllHostsFailed, HostFailed
 from bot.table.public_view import PublicView
-from bot.table.source import Source
 
 R = TypeVar("R", bound=HasPrompt)
 

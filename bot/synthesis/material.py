@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bot.decisions.ranking import topic_words
+from bot.sources.models import Source
 from bot.synthesis.gaps import source_gaps
 from bot.synthesis.notices import Unread
 from bot.table import blinding
@@ -23,7 +24,6 @@ from bot.table.models import Turn
 from bot.table.public_view import PromptView, PublicView
 from bot.table.quotations import HostText
 from bot.table.roundtable import RoundtableState
-from bot.table.source import Source
 from bot.table.wording import first_passages
 from bot.text.sentences import Sentences, sentences_of
 from bot.text.words import words_in

@@ -262,3 +262,27 @@ def _opening_sentences(text: str) -> str:
         return ""
     end = max([first, *(each for each in later if each <= HEADLINE_CHARS)])
     return line if end == len(line) else f"{line[:end]} […]"
+
+
+class SynthesisFields(BaseModel):
+    """The part of a roundtable's state that holds the runs of the Host."""
+
+    prepares_synthesis: bool = False
+    drafts: list[Draft] = []
+    awaited_draft: int | None = None
+
+    @property
+    def failed_draft(self) -> Draft | None:
+        """The synthesis that the team is waiting for, if no Host could write it."""
+        draft = None if self.awaited_draft is None else self.drafts[self.awaited_draft]
+        return draft if draft and draft.status is Status.FAILED else None
+
+    @property
+    def drafts_to_write(self) -> list[Draft]:
+        """The drafts that need a `synthesis` job."""
+        return [draft for draft in self.drafts if draft.status is Status.PENDING]
+
+    @property
+    def drafts_to_confirm(self) -> list[Draft]:
+        """The drafts that need a `confirmation` job."""
+        return [draft for draft in self.drafts if draft.is_being_confirmed]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from string import Template
 
+from bot.sources.models import Source
 from bot.synthesis import form
 from bot.synthesis.markdown import statement_under_letters, synthesis_under_letters
 from bot.synthesis.material import Material, Part, host_material, own_material
@@ -18,7 +19,6 @@ from bot.table.model_call import Prompt
 from bot.table.prompts import language_rule, objective_context
 from bot.table.public_view import PromptView, PublicView
 from bot.table.roundtable import RoundtableState
-from bot.table.source import Source
 from bot.text.templates import enclosed, mark_for, prompt
 
 # What the Host is asked: for a topic brief, for a synthesis, and once, to repair it.

@@ -8,8 +8,8 @@ from pydantic import AfterValidator, Field
 
 from bot.core.value import Value
 from bot.decisions.models import DecisionLink, Rating
+from bot.sources.models import Source
 from bot.table.models import Person, Reply
-from bot.table.source import Source
 from bot.text.markdown import refuse_spaces
 
 # A person's own words. They are kept exactly as typed, and spaces only raise a `Refusal`.

@@ -6,6 +6,7 @@ from bot.core.formatting import listing
 from bot.core.i18n import _
 from bot.core.notice import Notice
 from bot.documents.notices import needs_confirmation
+from bot.sources.models import Source
 from bot.sources.notices import ErasedUnchecked, UncheckedPicturesAllowed
 from bot.sources.rules import erase
 from bot.table.arguments import EditedBrief
@@ -25,7 +26,6 @@ from bot.table.notices import (
     SourcesConfirmed,
 )
 from bot.table.roundtable import Roundtable, RoundtableState
-from bot.table.source import Source
 from bot.table.stored_text import source_name
 
 PRIVATE_GATES = frozenset({Gate.CREDENTIAL, Gate.PRIVACY})

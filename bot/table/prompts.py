@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from bot.core.i18n import untranslated
+from bot.sources.models import Source
 from bot.synthesis.markdown import synthesis_under_letters
 from bot.synthesis.notices import Unread
 from bot.table import blinding
@@ -19,7 +20,6 @@ from bot.table.model_call import Prompt
 from bot.table.models import Participant, Round, Turn
 from bot.table.public_view import PromptView
 from bot.table.roundtable import RoundtableState
-from bot.table.source import Source
 from bot.table.wording import source_notes
 from bot.text.templates import enclosed, mark_for, prompt
 

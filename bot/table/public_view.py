@@ -8,12 +8,12 @@ from pydantic import ConfigDict, Field
 
 from bot.core.value import Value
 from bot.inquiry.models import InquiryAnswer
+from bot.sources.models import Source
 from bot.synthesis.models import Draft, Headline, Synthesis
 from bot.table.gates import PRIVATE_GATES, concerned
 from bot.table.model_call import Answer
 from bot.table.models import Reply, Turn
 from bot.table.roundtable import Roundtable, RoundtableState
-from bot.table.source import Source
 from bot.text.command import Options
 
 

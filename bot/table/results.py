@@ -3,6 +3,7 @@
 from bot.core.notice import Notice
 from bot.documents.model import Shortened
 from bot.sources import rules as pictures
+from bot.sources.models import Evidence
 from bot.sources.notices import NoRoomLeft
 from bot.synthesis.models import Synthesis
 from bot.synthesis.verdicts import announced_verdict
@@ -11,7 +12,6 @@ from bot.table.model_call import Answer, Failure
 from bot.table.models import Gate, Replies, Reply, Status, TopicBrief, Turn
 from bot.table.notices import NoBrief, NoSynthesis
 from bot.table.roundtable import REPLIES_KEY, Roundtable
-from bot.table.source import Evidence
 from bot.text.credentials import find_credential, redact
 
 FIRST_SOURCES_SHARE = 0.85  # The rest is kept for sources that are added later.

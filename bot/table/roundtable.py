@@ -9,9 +9,11 @@ from typing import Self
 from pydantic import BaseModel, PrivateAttr
 
 from bot.core.notice import Notice
-from bot.decisions.models import Decision, ImportedFile, Position
-from bot.inquiry.models import Inquiry
-from bot.synthesis.models import Draft
+from bot.decisions.models import DecisionFields
+from bot.inquiry.models import InquiryFields
+from bot.record.models import RecordFields
+from bot.sources.models import SourceFields
+from bot.synthesis.models import Draft, SynthesisFields
 from bot.table.events import Event, Note, RecordNote, SynthesisShown
 from bot.table.model_call import Charge, Cost
 from bot.table.models import (
@@ -29,15 +31,14 @@ from bot.table.models import (
     TopicBrief,
     Turn,
 )
-from bot.table.source import Source
 from bot.text.command import Options
 from bot.text.markdown import slug
 
 # What is stored of a roundtable. To change a field, see `store/formats.py`.
 
 
-class RoundtableFields(BaseModel):
-    """These hold only statuses and references, so that they stay small. Long texts are stored beside them."""
+class TableFields(BaseModel):
+    """The part of the state that belongs to no single feature: the question, the seats and their rounds."""
 
     id: str
     created_at: datetime
@@ -60,9 +61,7 @@ class RoundtableFields(BaseModel):
 
     # The terms that it was opened on.
     auto: bool = False
-    sends_pictures: bool = False  # The asker agreed at the start to send the pictures inside documents.
     asker_steers: bool = False
-    prepares_synthesis: bool = False
     search_unasked: bool = False  # A seat searches though neither the asker nor the channel chose it.
     seat_timeout_s: float = 300
     expert_field: str | None = None
@@ -71,21 +70,11 @@ class RoundtableFields(BaseModel):
     credential: str | None = None  # The kind of secret that the asker's own words seem to hold.
     cleared: list[Gate] = []
     gate: Gate | None = None
-    sources: list[Source] = []
     brief: TopicBrief | None = None
     rounds: list[Round] = []
     turns: list[Turn] = []
-    drafts: list[Draft] = []
-    awaited_draft: int | None = None
-    inquiries: list[Inquiry] = []
     reply_count: int = 0  # Number of the team's replies when the thread was last read.
-    positions: list[Position] = []
-    decisions: list[Decision] = []
     events: list[Event] = []
-
-    imported: ImportedFile | None = None  # It is an ADR's decision, with no seats, thread or record.
-    seeks_related: bool = False  # It needs a `related` job.
-    related: list[str] = []  # The ids of earlier roundtables whose decisions are close to the question.
 
     step: int = 0  # Rises whenever someone steers, which makes every older button stale.
     concluded: bool = False
@@ -93,13 +82,6 @@ class RoundtableFields(BaseModel):
     stopped: bool = False
     deleted: bool = False
     deleted_message: DeletedMessage | None = None
-    record_edition: int = 0  # Number of times that an upload of the record was requested.
-    record_covers: int = -1  # Number of events included in the record that was last uploaded.
-    record_fingerprint: str | None = None  # The `progress_fingerprint` at that upload. Format 1 has none.
-    archive_wanted: int = 0  # Number of commits to the git archive that were requested.
-    archive_done: int = 0  # Number of those requests that have been dealt with.
-    archive_skipped: int = 0  # Number of those that led to no commit, because the roundtable is private.
-    archive_failing: bool = False
     charges: list[Charge] = []
 
 
@@ -129,8 +111,13 @@ class Stage(StrEnum):
 WORKING = frozenset({Stage.READING, Stage.BRIEFING, Stage.ANSWERING, Stage.SYNTHESIZING})
 
 
-class RoundtableState(RoundtableFields):
+class RoundtableState(
+    SourceFields, SynthesisFields, InquiryFields, DecisionFields, RecordFields, TableFields
+):
     """The fields of a roundtable, and the questions that they answer. It has no methods that change it.
+
+    Each feature declares its own fields in its `models.py`, and they are stored as one flat object. They hold only
+    statuses and references, so that the state stays small. Long texts are stored beside it.
 
     Functions that only read take this type, and so work on a `Roundtable` and a `PublicRoundtable` alike.
     """
@@ -234,25 +221,10 @@ class RoundtableState(RoundtableFields):
         return list({turn.label: turn for turn in self.answered}.values())
 
     @property
-    def latest_positions(self) -> list[Position]:
-        return list({position.by.id: position for position in self.positions}.values())
-
-    @property
     def synthesis(self) -> Draft | None:
         """The latest synthesis that the team has been shown."""
         shown = [event.draft for event in self.events if isinstance(event, SynthesisShown)]
         return self.drafts[shown[-1]] if shown else None
-
-    @property
-    def failed_draft(self) -> Draft | None:
-        """The synthesis that the team is waiting for, if no Host could write it."""
-        draft = None if self.awaited_draft is None else self.drafts[self.awaited_draft]
-        return draft if draft and draft.status is Status.FAILED else None
-
-    @property
-    def sources_to_read(self) -> list[Source]:
-        """The sources that need a `read` job."""
-        return [source for source in self.sources if source.status == "pending"]
 
     @property
     def turns_to_call(self) -> list[Turn]:
@@ -290,35 +262,6 @@ class RoundtableState(RoundtableFields):
         return max(self.reply_count - self.synthesis.replies_read, 0) if self.synthesis else 0
 
     @property
-    def inquiries_to_answer(self) -> list[Inquiry]:
-        """The inquiries that need an `inquiry` job."""
-        return [inquiry for inquiry in self.inquiries if inquiry.status is Status.PENDING]
-
-    @property
-    def drafts_to_write(self) -> list[Draft]:
-        """The drafts that need a `synthesis` job."""
-        return [draft for draft in self.drafts if draft.status is Status.PENDING]
-
-    @property
-    def drafts_to_confirm(self) -> list[Draft]:
-        """The drafts that need a `confirmation` job."""
-        return [draft for draft in self.drafts if draft.is_being_confirmed]
-
-    @property
-    def needs_archive_commit(self) -> bool:
-        """Whether an `archive` job is needed, if the config names an archive."""
-        return self.archive_done < self.archive_wanted
-
-    @property
-    def is_in_archive(self) -> bool:
-        return self.archive_done > self.archive_skipped
-
-    @property
-    def record_to_upload(self) -> int | None:
-        """The edition of the record that the thread should hold. Delivery uploads it, if it has not yet."""
-        return self.record_edition or None
-
-    @property
     def record_is_current(self) -> bool:
         is_same = self.record_fingerprint in (None, self.progress_fingerprint)
         return is_same and self.record_covers == len(self.events)
@@ -339,16 +282,6 @@ class RoundtableState(RoundtableFields):
     def input_fingerprint(self) -> str:
         """Identifies the rounds and answers that a synthesis written now would rest on."""
         return f"{len(self.rounds)}:" + ",".join(str(turn.id) for turn in self.answered)
-
-    @property
-    def decision(self) -> Decision | None:
-        return self.decisions[-1] if self.decisions else None
-
-    @property
-    def decided_on(self) -> str:
-        """The day of the decision, as YYYY-MM-DD. Empty if there is none, or its ADR gave no date."""
-        is_dated = self.imported is None or self.imported.dated
-        return self.decision.at.date().isoformat() if self.decision and is_dated else ""
 
     @property
     def active_at(self) -> datetime:
@@ -390,18 +323,6 @@ class RoundtableState(RoundtableFields):
 
     def latest_turn(self, label: str) -> Turn | None:
         return next((turn for turn in reversed(self.turns) if turn.label == label), None)
-
-    @property
-    def admitted_sources(self) -> list[Source]:
-        """The sources that were read and have passed every gate, including any that were taken out since."""
-        return [each for each in self.sources if each.status == "read" and each.from_round is not None]
-
-    def sources_for(self, round_number: int) -> list[Source]:
-        return [
-            source
-            for source in self.admitted_sources
-            if (source.from_round or 0) <= round_number <= (source.until_round or round_number)
-        ]
 
 
 # The roundtable that transitions change, with the basic changes that they are made of.

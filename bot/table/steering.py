@@ -8,6 +8,7 @@ from bot.core.errors import Refusal, Stale
 from bot.core.i18n import N_, _
 from bot.inquiry.rules import finish
 from bot.seats.reasoning import strip_reasoning
+from bot.sources.models import MAX_SOURCES, Source
 from bot.table import flow
 from bot.table.arguments import NewSources, PastedAnswer, RecordRequest
 from bot.table.events import AnswerShown, DecisionRecorded, SynthesisShown
@@ -27,7 +28,6 @@ from bot.table.notices import (
 )
 from bot.table.results import accept, store_answer
 from bot.table.roundtable import Roundtable, RoundtableState, Stage
-from bot.table.source import MAX_SOURCES, Source
 
 MAX_PASTED_CHARS = 200_000
 NO_ANSWER_NEEDED = N_("That seat no longer needs an answer.")

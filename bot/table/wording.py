@@ -18,6 +18,7 @@ from bot.core.notice import Notice
 from bot.decisions.models import Decision
 from bot.decisions.wording import link_facts, promised_test
 from bot.documents.notices import NotCheckedForSecrets
+from bot.sources.models import Source
 from bot.sources.notices import PictureAccess
 from bot.sources.rules import keys_for
 from bot.synthesis.models import Headline
@@ -28,7 +29,6 @@ from bot.table.public_view import PublicView
 from bot.table.quotations import Quotation, dispute_remark, letter_key
 from bot.table.rounds import late_joiners, usual_responders
 from bot.table.roundtable import RoundtableState
-from bot.table.source import Source
 
 # Which seats saw the pictures, in words.
 

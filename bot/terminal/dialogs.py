@@ -19,6 +19,7 @@ from bot.decisions.rules import due_on, settling_tests
 from bot.decisions.wording import promised_test, rating_label, verdicts_before
 from bot.engine.engine import Engine
 from bot.sources import taking_out
+from bot.sources.models import Source
 from bot.table import actions, rounds, steering
 from bot.table.action import Action, ActionCall, as_asker
 from bot.table.arguments import (
@@ -40,7 +41,6 @@ from bot.table.models import Person, Turn
 from bot.table.prompts import material_for
 from bot.table.public_view import PublicView
 from bot.table.roundtable import Roundtable, RoundtableState
-from bot.table.source import Source
 from bot.table.stored_text import brief_text, source_name
 from bot.table.wording import responder_choices, words_choice
 from bot.terminal.keyboard import Keyboard

@@ -15,13 +15,14 @@ from bot.api.service import ClientService
 from bot.api.tools import mcp_server
 from bot.config import Config
 from bot.core.i18n import _
+from bot.documents.model import Unreadable
 from bot.engine.engine import Engine
 from bot.engine.runtime import open_engine
 from bot.engine.worker import working
 from bot.record.files import Folder
 from bot.record.markdown import record
 from bot.settings import Settings
-from bot.sources import Unreadable
+from bot.sources.models import Evidence, Source
 from bot.sources.notices import ThreadInTerminal
 from bot.store.claims import Claims, Lease
 from bot.store.roundtables import RECHECK_S
@@ -29,7 +30,6 @@ from bot.store.search_entries import TERMINAL
 from bot.store.server import MEMORY_URL, redis_url
 from bot.table.models import Channel, Person
 from bot.table.roundtable import Roundtable
-from bot.table.source import Evidence, Source
 from bot.telemetry import log
 from bot.terminal.run import WORKSPACE, drop_queue
 from bot.terminal.surface import LocalSurface, links

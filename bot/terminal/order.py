@@ -9,8 +9,8 @@ from pathlib import Path
 
 from bot.core.errors import Refusal
 from bot.documents.model import MAX_BYTES
+from bot.sources.models import Source
 from bot.table.models import Person
-from bot.table.source import Source
 from bot.text.command import Command
 
 PIPED = "-"  # The location of the source that was piped in.

@@ -15,6 +15,7 @@ from bot.core.i18n import N_, _
 from bot.decisions.models import Decision
 from bot.decisions.wording import outcome_facts
 from bot.inquiry.wording import answer_facts, answer_markdown
+from bot.sources.models import Source
 from bot.synthesis.markdown import Style, amendments_markdown, synthesis_markdown
 from bot.synthesis.wording import confirmation_facts, provenance
 from bot.table import events
@@ -23,7 +24,6 @@ from bot.table.models import Status, Turn
 from bot.table.notices import PasteReplaced
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.roundtable import RoundtableState, Stage
-from bot.table.source import Source
 from bot.table.stored_text import brief_text, source_name
 from bot.table.wording import (
     decision_facts,

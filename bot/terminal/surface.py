@@ -7,17 +7,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from bot.core.errors import SetupError
+from bot.documents.model import MAX_BYTES, Unreadable
 from bot.engine.create import link_sources
 from bot.engine.engine import Engine, Gone
 from bot.record.files import Folder, writing_in
 from bot.record.markdown import record
-from bot.sources import MAX_BYTES, Unreadable
+from bot.sources.models import Evidence, Source
 from bot.sources.notices import CannotOpen, ThreadInTerminal
 from bot.store.claims import Lease
 from bot.table.models import Channel, Person, Reply
 from bot.table.public_view import PublicView
 from bot.table.roundtable import Roundtable
-from bot.table.source import Evidence, Source
 from bot.terminal.order import PIPED
 
 _PERMALINK = re.compile(

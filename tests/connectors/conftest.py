@@ -3,9 +3,10 @@ import socket
 import pytest
 
 from bot.config import Config
-from bot.sources import Reader, Unreadable
+from bot.documents.model import Unreadable
 from bot.sources.connectors import github as github_links
 from bot.sources.connectors import google as google_links
+from bot.sources.reader import Reader
 from bot.table.models import Channel
 from tests.support.services.confluence import Confluence
 from tests.support.services.github import GitHub

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.sources import Reader
+from bot.sources.reader import Reader
 
 
 @pytest.fixture(scope="session")

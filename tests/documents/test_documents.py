@@ -4,7 +4,7 @@ from datetime import date, datetime, timedelta
 
 import pytest
 
-from bot.sources import MAX_BYTES, Unreadable
+from bot.documents.model import MAX_BYTES, Unreadable
 from tests.support.documents import PNG, SCAN, archive, excel, members, pdf, word
 from tests.support.office import notes
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from bot.documents.model import Unreadable
 from bot.documents.notices import needs_confirmation
-from bot.sources import Unreadable
 from tests.support.office import notes, opendocument, read
 
 STYLES = """

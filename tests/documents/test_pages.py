@@ -1,9 +1,8 @@
 import pytest
 
 from bot.documents.extraction import extract
-from bot.documents.model import Hints
+from bot.documents.model import Hints, Unreadable
 from bot.documents.notices import needs_confirmation
-from bot.sources import Unreadable
 
 PROSE = "<p>Sessions last a day, and tokens are rotated each night.</p>" * 40
 

@@ -13,11 +13,11 @@ import pptx
 import pytest
 from PIL import Image
 
-from bot.documents.model import MAX_PICTURES
+from bot.documents.model import MAX_PICTURES, Unreadable
 from bot.documents.notices import FirstFrameOnly, NotCheckedForSecrets, PagesRecognised, needs_confirmation
 from bot.documents.ocr import MARK
 from bot.documents.pdf.document import MAX_SCANNED_PAGES
-from bot.sources import Reader, Unreadable
+from bot.sources.reader import Reader
 from tests.support.pictures import drawn_pdf, opened, picture, place_picture, saved, scan, text
 
 PRICE = "The renewal price is 48,000 euros."

@@ -8,11 +8,10 @@ import pytest
 from PIL import Image
 
 from bot.documents.extraction import extract
-from bot.documents.model import Hints
+from bot.documents.model import Hints, Unreadable
 from bot.documents.notices import needs_confirmation
 from bot.documents.sheets.cells import text_of
 from bot.documents.sheets.number_formats import number_format
-from bot.sources import Unreadable
 from tests.support.documents import archive, members
 from tests.support.spreadsheets import (
     EUROS,

@@ -10,8 +10,8 @@ from pptx.enum.chart import XL_CHART_TYPE
 from pptx.enum.shapes import MSO_CONNECTOR
 from pptx.oxml import parse_xml
 
+from bot.documents.model import Unreadable
 from bot.documents.notices import needs_confirmation
-from bot.sources import Unreadable
 from tests.support.documents import PNG, archive
 from tests.support.office import NAMESPACES, notes, read, relationships
 

@@ -5,8 +5,8 @@ import random
 
 import pytest
 
+from bot.documents.model import Unreadable
 from bot.documents.notices import needs_confirmation
-from bot.sources import Unreadable
 from tests.support.documents import archive
 from tests.support.office import notes
 

@@ -1,7 +1,7 @@
 import pytest
 from aiohttp import web
 
-from bot.sources import Reader
+from bot.sources.reader import Reader
 
 
 class Site:

@@ -7,8 +7,8 @@ from contextlib import aclosing
 
 import pytest
 
-from bot.sources import MAX_BYTES, Reader, Unreadable
-from bot.sources.reader import MAX_CHILDREN
+from bot.documents.model import MAX_BYTES, Unreadable
+from bot.sources.reader import MAX_CHILDREN, Reader
 from tests.support.documents import pdf, report
 
 

@@ -16,8 +16,9 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from bot.sources import MAX_BYTES, Reader, Unreadable
-from bot.table.source import Evidence
+from bot.documents.model import MAX_BYTES, Unreadable
+from bot.sources.models import Evidence
+from bot.sources.reader import Reader
 from tests.support.documents import pdf
 
 BOT_TOKEN = {"Authorization": "Bearer the-bot's-token"}

@@ -7,8 +7,8 @@ import pytest
 
 from bot.documents.extraction import extract
 from bot.documents.model import Hints
-from bot.sources import Reader
 from bot.sources.allowance import SMALL_BYTES, MemoryPool, allowing, make_room, time_limit
+from bot.sources.reader import Reader
 from tests.support.spreadsheets import Tab, xlsx
 
 LARGE = ("Billing takes 900 writes a second 📈\n" * 60_000).encode()

@@ -5,11 +5,12 @@ from contextlib import aclosing
 
 import pytest
 
-from bot.sources import Reader, connectors, registry
+from bot.sources import connectors, registry
+from bot.sources.reader import Reader
 from bot.table.models import Channel
 
 LINK_READER = """
-from bot.table.source import Evidence
+from bot.sources.models import Evidence
 from bot.sources.registry import LinkReader
 
 async def _read(link):

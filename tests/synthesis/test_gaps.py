@@ -7,11 +7,11 @@ import pytest
 from bot.core.i18n import in_language
 from bot.documents.notices import FirstFrameOnly, NotCheckedForSecrets, NoTextRecognised, TextRecognised
 from bot.slack.views.controls import source_list
+from bot.sources.models import Source
 from bot.sources.rules import name_for
 from bot.synthesis.gaps import source_gaps
 from bot.table.models import Person
 from bot.table.roundtable import Roundtable
-from bot.table.source import Source
 from bot.table.wording import mode_label
 
 NOW = datetime(2027, 1, 31, 9, 5, tzinfo=UTC)

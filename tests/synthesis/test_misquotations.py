@@ -4,12 +4,12 @@ from datetime import UTC, datetime
 
 import pytest
 
+from bot.sources.models import Source
 from bot.synthesis.misquotations import with_quotations_checked
 from bot.table import flow, results
 from bot.table.model_call import Answer
 from bot.table.models import Participant, Person, Round
 from bot.table.roundtable import Roundtable
-from bot.table.source import Source
 from tests.support.core import view_of
 
 NOW = datetime(2027, 1, 31, tzinfo=UTC)

@@ -16,6 +16,7 @@ from bot.slack.listeners.actions import FORM_OF_ACTION
 from bot.slack.views.channel_message import root
 from bot.slack.views.controls import controls
 from bot.sources import taking_out
+from bot.sources.models import Evidence, Source
 from bot.synthesis.models import Synthesis
 from bot.synthesis.rules import amend, give_up_confirming
 from bot.table import actions, arguments, flow, gates, results, steering
@@ -27,7 +28,6 @@ from bot.table.models import ClientTerms, HostModel, Participant, Person, Reply,
 from bot.table.notices import InternalError
 from bot.table.quotations import HostText
 from bot.table.roundtable import Roundtable, Stage
-from bot.table.source import Evidence, Source
 from bot.terminal.dialogs import DIALOGS
 from bot.terminal.session import choices
 from tests.support.core import view_of

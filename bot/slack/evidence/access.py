@@ -6,13 +6,13 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from bot.config import Config
+from bot.documents.model import TIME_LIMIT_S, Unreadable
 from bot.slack.client.api import Json, Rejected, SlackError
 from bot.slack.client.directory import ChannelFacts, Directory
-from bot.sources import TIME_LIMIT_S, Unreadable
+from bot.sources.models import Source
 from bot.sources.notices import NotInSlack, ScopeMissing, SlackRefused, SlackTooSlow
 from bot.table.models import CLIENT_PREFIX, Channel, Person
 from bot.table.roundtable import Roundtable
-from bot.table.source import Source
 
 # The time limit on what a source asks of Slack, and Slack's errors as reasons why it was not read.
 

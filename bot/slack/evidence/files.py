@@ -6,15 +6,15 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from bot.documents import notation
-from bot.documents.model import SIGN_IN, SLACK_CANVAS, Hints
+from bot.documents.model import SIGN_IN, SLACK_CANVAS, Hints, Unreadable
 from bot.slack.client.api import Json, Rejected, SlackApi
 from bot.slack.client.directory import PATIENT_NAME_WAIT_S, Directory
 from bot.slack.client.message_content import BlockText, unix_time
 from bot.slack.evidence.access import Access, asking_slack
 from bot.slack.evidence.links import file_id
-from bot.sources import Reader, Unreadable
+from bot.sources.models import Evidence
 from bot.sources.notices import BlocksNotRead, NotInSlack, Reason, ScopeMissing
-from bot.table.source import Evidence
+from bot.sources.reader import Reader
 
 # A Slack list as a table. Its CSV export would hold only the rows of one view, so the items are asked for.
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from urllib.parse import parse_qs, urlsplit
 
 from bot.slack.client.api import Installation, Json
+from bot.sources.models import Source
 from bot.table.models import Person
-from bot.table.source import Source
 
 _MESSAGE_PATH = re.compile(r"/archives/([A-Z0-9]+)/p(\d+)(\d{6})/?")
 # A canvas, a list or another file: as a link, as a download, or as the desktop app shows it.

@@ -9,7 +9,7 @@ from bot.core.formatting import count, shorten
 from bot.core.notice import Notice
 from bot.decisions.notices import CompactForm, DecisionGone
 from bot.decisions.prompts import compact_form
-from bot.documents.model import Shortened, Shortener
+from bot.documents.model import Shortened, Shortener, Unreadable
 from bot.documents.notices import CannotRead, NotSent
 from bot.slack.client import threads
 from bot.slack.client.api import Json, SlackApi
@@ -19,13 +19,12 @@ from bot.slack.delivery.thread_sync import root_link
 from bot.slack.evidence.access import Access, asking_slack
 from bot.slack.evidence.files import SlackFiles
 from bot.slack.evidence.links import message_address, upload_source, without_known_files
-from bot.sources import Unreadable
+from bot.sources.models import MAX_SOURCES, Evidence, Source
 from bot.sources.notices import LongMessagesCut, MiddleLeftOut, NotInSlack, TooManyMessages
 from bot.store.index import load_public
 from bot.store.roundtables import RoundtableStore
 from bot.table.models import Channel
 from bot.table.public_view import PublicRoundtable
-from bot.table.source import MAX_SOURCES, Evidence, Source
 
 # A thread as text, and its shorter form, which keeps the start and the newest messages.
 

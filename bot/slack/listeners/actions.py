@@ -16,6 +16,7 @@ from bot.decisions.slack_listeners import (
     show_decision,
     show_outcome,
 )
+from bot.documents.model import Unreadable
 from bot.slack.client.api import Json, Rejected
 from bot.slack.evidence.links import file_id, upload_source
 from bot.slack.listeners import deleting
@@ -26,7 +27,8 @@ from bot.slack.views import forms as steering_forms
 from bot.slack.views.controls import private_question
 from bot.slack.views.form_fields import MAX_INPUT, Submission
 from bot.slack.views.forms import response_round
-from bot.sources import Unreadable, taking_out
+from bot.sources import taking_out
+from bot.sources.models import Source
 from bot.table import actions, gates, steering
 from bot.table.action import A, Action
 from bot.table.arguments import (
@@ -44,7 +46,6 @@ from bot.table.arguments import (
 from bot.table.prompts import material_for
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import Roundtable
-from bot.table.source import Source
 from bot.text.markdown import joined
 
 # The forms that collect an action's arguments: how each is opened, and how it is read once submitted.

@@ -26,11 +26,11 @@ from bot.slack.views import private
 from bot.slack.views.blocks import Ref
 from bot.slack.views.form_fields import Submission
 from bot.slack.views.forms import WITH_CONVERSATION, offer, response_round, start
+from bot.sources.models import Source
 from bot.table import actions
 from bot.table.arguments import NewInquiry, RoundRequest
 from bot.table.models import Channel, ChannelSettings, Person
 from bot.table.public_view import PublicRoundtable
-from bot.table.source import Source
 from bot.text.command import Command, Doubt, Options, parse, points_at_the_channel
 from bot.text.credentials import find_credential
 

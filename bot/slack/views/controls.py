@@ -11,12 +11,12 @@ from bot.slack.views import blocks
 from bot.slack.views.blocks import Ref, button, context, local_time, mention, safe, section
 from bot.slack.views.post import Message, host_says
 from bot.slack.views.text import bold, clip, emoji, rich_line, rich_text, typed_block
+from bot.sources.models import Source
 from bot.table import actions, gates, steering
 from bot.table.action import Action
 from bot.table.models import Gate, Status, Turn
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import Roundtable, RoundtableState, Stage
-from bot.table.source import Source
 from bot.table.stored_text import brief_text, source_name
 from bot.table.wording import secret_concern, shortfall, source_state
 from bot.text.credentials import redact

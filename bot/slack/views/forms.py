@@ -15,12 +15,12 @@ from bot.slack.views.controls import action_button
 from bot.slack.views.form_fields import MAX_INPUT, some_of, text
 from bot.slack.views.private import seat_kind
 from bot.slack.views.text import literal, typed_blocks
+from bot.sources.models import Source
 from bot.table import rounds
 from bot.table.actions import ASK_HOST, GET_RECORD, RESPONSE_ROUND, SYNTHESIZE_WITH_REPLIES
 from bot.table.models import StandingContext, Turn
 from bot.table.public_view import PublicRoundtable
 from bot.table.seating import ROLES
-from bot.table.source import Source
 from bot.table.stored_text import brief_text, source_name
 from bot.table.wording import responder_choices, words_choice
 from bot.text.command import MAX_PARTICIPANTS, MIN_PARTICIPANTS

@@ -24,6 +24,7 @@ from bot.slack.views.channel_message import Address, shortened
 from bot.slack.views.controls import controls, source_list
 from bot.slack.views.post import Attachment, Message, Post, host_says, long_text, typed_text
 from bot.slack.views.text import fallback
+from bot.sources.models import Source
 from bot.synthesis import slack_views as synthesis
 from bot.synthesis.models import Draft
 from bot.table import events
@@ -31,7 +32,6 @@ from bot.table.events import Event
 from bot.table.model_call import Answer
 from bot.table.models import Round, Turn
 from bot.table.public_view import PublicView
-from bot.table.source import Source
 from bot.table.stored_text import brief_text
 from bot.table.wording import legend, not_found_line, round_terms, turn_facts
 

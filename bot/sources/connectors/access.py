@@ -9,6 +9,7 @@ from bot.config import ConnectorConfig
 from bot.documents.model import Unreadable
 from bot.documents.notices import CannotRead
 from bot.sources.connectors.client import Refused
+from bot.sources.models import Evidence
 from bot.sources.notices import (
     ErrorStatus,
     HostFailed,
@@ -18,7 +19,6 @@ from bot.sources.notices import (
     ServiceRefused,
 )
 from bot.sources.registry import Link
-from bot.table.source import Evidence
 
 _SIGN_IN_REASONS = ("sign_in", "forbidden", "needs_scripts")
 

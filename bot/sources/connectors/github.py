@@ -21,9 +21,9 @@ from bot.sources.connectors.access import (
     read_with_connector,
 )
 from bot.sources.connectors.client import ApiClient, Json, NotFound
+from bot.sources.models import Evidence
 from bot.sources.notices import DiffsMissing, ListCut, PullRequestInPart, ServiceRefused
 from bot.sources.registry import Link, LinkReader
-from bot.table.source import Evidence
 
 QUOTED_DIFF_LINES = 4  # As many as GitHub shows above a review comment.
 

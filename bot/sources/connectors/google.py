@@ -24,9 +24,9 @@ from bot.sources.connectors.access import (
     read_with_connector,
 )
 from bot.sources.connectors.client import ApiClient, NotFound, Refused
+from bot.sources.models import Evidence
 from bot.sources.notices import ErrorStatus, NeedsSetting, ServiceRefused, ShareWithBot
 from bot.sources.registry import Link, LinkReader
-from bot.table.source import Evidence
 
 # A service account's access tokens last an hour, so the setting holds its key.
 SCOPE = "https://www.googleapis.com/auth/drive.readonly"

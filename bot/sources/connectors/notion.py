@@ -25,9 +25,9 @@ from bot.sources.connectors.access import (
     read_with_connector,
 )
 from bot.sources.connectors.client import MAX_PAGES, ApiClient, Json, Listing, NotFound, Refused
+from bot.sources.models import Evidence
 from bot.sources.notices import ErrorStatus, ListCut, ReadDifferently
 from bot.sources.registry import Link, LinkReader
-from bot.table.source import Evidence
 
 UNKNOWN_BLOCK = re.compile(r'<unknown url="[^"]*?(?P<id>[0-9a-f]{32})"(?: alt="(?P<type>[^"]*)")?\s*/>')
 

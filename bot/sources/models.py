@@ -99,3 +99,27 @@ class Evidence(Extract):
 def _encodable(text: str) -> str:
     """An API's JSON can hold half of a surrogate pair, which UTF-8 cannot."""
     return text.encode(errors="replace").decode()
+
+
+class SourceFields(BaseModel):
+    """The part of a roundtable's state that holds its sources."""
+
+    sends_pictures: bool = False  # The asker agreed at the start to send the pictures inside documents.
+    sources: list[Source] = []
+
+    @property
+    def sources_to_read(self) -> list[Source]:
+        """The sources that need a `read` job."""
+        return [source for source in self.sources if source.status == "pending"]
+
+    @property
+    def admitted_sources(self) -> list[Source]:
+        """The sources that were read and have passed every gate, including any that were taken out since."""
+        return [each for each in self.sources if each.status == "read" and each.from_round is not None]
+
+    def sources_for(self, round_number: int) -> list[Source]:
+        return [
+            source
+            for source in self.admitted_sources
+            if (source.from_round or 0) <= round_number <= (source.until_round or round_number)
+        ]
