@@ -11,6 +11,7 @@ from bot.record.markdown import record
 from bot.slack.app import BUTTONS
 from bot.slack.delivery.receipts import Receipt
 from bot.store.formats import FORMAT, STATE
+from bot.synthesis.models import Basis, Confirmation
 from bot.table.model_call import Cost
 from tests.support.team import eventually
 
@@ -62,6 +63,24 @@ def test_an_old_total_is_itemized_as_far_as_its_turns_tell(number):
 
     assert table.cost == Cost(usd=1, unpriced_calls=state["unpriced_calls"])
     assert {each.label: each.usd for each in table.charges if each.usd} == {turn["label"]: 0.25, "": 0.75}
+
+
+@each_format
+def test_a_stored_synthesis_knows_which_answers_it_rests_on(number):
+    table = STATE.decode(fixture(number)["table"]["state"], number)
+
+    assert table.drafts[0].basis == Basis(rounds=1, answers=(0, 1))
+    assert table.is_outdated(table.drafts[0]) and not table.is_outdated(table.drafts[-1])
+
+
+def test_a_draft_of_format_2_keeps_the_replies_that_it_read_and_those_that_seats_gave():
+    state = json.loads(fixture(2)["table"]["state"])
+    state["drafts"][0] |= {"replies_read": 3, "replies": {"GPT": {"label": "GPT", "disputes": [1]}}}
+
+    draft = STATE.decode(json.dumps(state), 2).drafts[0]
+
+    assert draft.team_replies_read == 3
+    assert draft.confirmations == {"GPT": Confirmation(label="GPT", disputes=(1,))}
 
 
 @each_format

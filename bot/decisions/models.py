@@ -138,7 +138,7 @@ class Outcome(Value):
     verdicts: tuple[JudgedVerdict, ...] = ()  # Empty if the person chose not to judge them.
 
 
-class Finding(Value):
+class RecordedResult(Value):
     """What a promised test showed."""
 
     by: Person
@@ -152,7 +152,7 @@ class Progress(BaseModel):
     due_on: date | None = None
     due_at: datetime | None = None  # The due day's morning, in the tester's time zone.
     reminded: bool = False
-    result: Finding | None = None
+    result: RecordedResult | None = None
 
 
 class DecisionLink(BaseModel):

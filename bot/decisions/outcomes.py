@@ -4,7 +4,7 @@ from datetime import datetime
 
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import _
-from bot.decisions.models import Decision, Finding, JudgedVerdict, Outcome
+from bot.decisions.models import Decision, JudgedVerdict, Outcome, RecordedResult
 from bot.synthesis.models import Draft
 from bot.table.arguments import NewOutcome, NewResults
 from bot.table.events import (
@@ -56,7 +56,7 @@ def record_results(table: Roundtable, by: Person, new: NewResults) -> None:
                 raise Stale(
                     _("A result was recorded while you were writing. Read it, then correct it if need be.")
                 )
-            progress.result = Finding(by=by, at=table.now, text=text)
+            progress.result = RecordedResult(by=by, at=table.now, text=text)
             decision.test_progress[test] = progress
             publish(table, ResultRecorded(at=table.now, by=by, test=test, text=text))
 

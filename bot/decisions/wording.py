@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bot.core.formatting import calendar_day, in_quotes, labelled, labels
 from bot.core.i18n import N_, _
-from bot.decisions.models import Decision, DecisionLink, Finding, Outcome, Progress, Rating
+from bot.decisions.models import Decision, DecisionLink, Outcome, Progress, Rating, RecordedResult
 from bot.decisions.outcomes import advisers, answers_before, synthesis_before
 from bot.synthesis.models import Verdict
 from bot.synthesis.verdicts import gives_verdict_anew
@@ -126,10 +126,10 @@ def outcomes_markdown(decision: Decision) -> Iterator[str]:
             yield "\n".join(fact_lines(facts))
 
 
-def result_markdown(test: str, result: Finding) -> str:
+def result_markdown(test: str, result: RecordedResult) -> str:
     title = f"**{_('Test result')}** ({_signature(result)})"
     return f"{labelled(title, inline(test))}\n\n{typed_block(result.text)}"
 
 
-def _signature(written: Outcome | Finding) -> str:
+def _signature(written: Outcome | RecordedResult) -> str:
     return f"{inline(written.by.name)}, {calendar_day(written.at)}"

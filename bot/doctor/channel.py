@@ -10,7 +10,7 @@ from importlib.metadata import version
 from typing import Any
 
 from bot.core.errors import Refusal, SetupError
-from bot.doctor.finding import Finding
+from bot.doctor.report import CheckResult
 from bot.doctor.scripted import (
     CONFIG,
     PATIENCE_S,
@@ -40,16 +40,16 @@ _LONG_TEXT = "This sentence makes the message long. " * 250
 
 async def examine_channel(channel_id: str) -> bool:
     """Print the report. True if nothing failed."""
-    findings = await _findings(load_settings(), channel_id.strip())
+    results = await _results(load_settings(), channel_id.strip())
     print(
         f"Roundtable {version('roundtable')}, slack_sdk {version('slack_sdk')}, "
         f"Python {platform.python_version()}\n"
     )
-    print(_table(findings))
-    return not any(finding.verdict == "FAIL" for finding in findings)
+    print(_as_markdown(results))
+    return not any(result.grade == "FAIL" for result in results)
 
 
-async def _findings(settings: Settings, channel_id: str) -> list[Finding]:
+async def _results(settings: Settings, channel_id: str) -> list[CheckResult]:
     """The engine lives in memory, with no key and scripted models, so nothing is stored and no provider is called."""
     async with (
         signed_in(settings) as (client, installation),
@@ -64,52 +64,54 @@ async def _findings(settings: Settings, channel_id: str) -> list[Finding]:
             hint = "--channel takes an id such as C0123456789, which is at the foot of a channel's details."
             raise SetupError(f"{refusal} {hint}") from None
         except SlackError as error:
-            return [Finding("FAIL", "Find the channel", outcome(error))]
+            return [CheckResult("FAIL", "Find the channel", outcome(error))]
         kind = ["private" if channel.private else "public", *(["shared"] if channel.shared else [])]
         install = "org-wide" if installation.org_wide else "in one workspace"
-        findings = [Finding("ok", "Find the channel", f"{', '.join(kind)}; the app is installed {install}")]
+        results = [
+            CheckResult("ok", "Find the channel", f"{', '.join(kind)}; the app is installed {install}")
+        ]
         try:
-            findings += await _probe_messages(api, channel.id)
+            results += await _probe_messages(api, channel.id)
             api.blocks.clear()  # Some probes are meant to be refused, and the bot sends nothing like them.
             if api.posted:
                 roundtable = ScriptedRoundtable(space, api, models, channel)
                 async with working(engine, grace_s=0):
-                    findings += await roundtable.run()
-                findings += await validate_blocks(api, roundtable.views)
+                    results += await roundtable.run()
+                results += await validate_blocks(api, roundtable.views)
         finally:
-            findings.append(await api.clean_up(channel.id))
-        return findings
+            results.append(await api.clean_up(channel.id))
+        return results
 
 
-def _table(findings: list[Finding]) -> str:
+def _as_markdown(results: list[CheckResult]) -> str:
     """Markdown that also reads well in a terminal."""
-    rows = [("Result", "Check", "Detail"), *((each.verdict, each.subject, each.detail) for each in findings)]
+    rows = [("Result", "Check", "Detail"), *((each.grade, each.subject, each.detail) for each in results)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [[cell.ljust(width) for cell, width in zip(row, widths, strict=True)] for row in rows]
     lines.insert(1, ["-" * width for width in widths])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-async def _probe_messages(api: SlackApi, channel: str) -> list[Finding]:
+async def _probe_messages(api: SlackApi, channel: str) -> list[CheckResult]:
     """Single calls whose result Slack's documents leave open. A "note" is a result that the bot works around."""
     thread = _Thread(api, channel)
     try:
         thread.root_ts = (await thread.post(context(_ANNOUNCEMENT)))["ts"]
     except SlackError as error:
-        return [Finding("FAIL", "Post in the channel", outcome(error))]
-    findings = [Finding("ok", "Post in the channel", "posted")]
+        return [CheckResult("FAIL", "Post in the channel", outcome(error))]
+    results = [CheckResult("ok", "Post in the channel", "posted")]
     for subject, probe, if_refused in _PROBES:
         try:
             as_expected, detail = await probe(thread)
         except SlackError as error:
             as_expected, detail = False, outcome(error)
         if as_expected:
-            findings.append(Finding("ok", subject, detail))
+            results.append(CheckResult("ok", subject, detail))
         elif if_refused:
-            findings.append(Finding("note", subject, f"{detail}; {if_refused}"))
+            results.append(CheckResult("note", subject, f"{detail}; {if_refused}"))
         else:
-            findings.append(Finding("FAIL", subject, detail))
-    return findings
+            results.append(CheckResult("FAIL", subject, detail))
+    return results
 
 
 @dataclass

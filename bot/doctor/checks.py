@@ -17,7 +17,7 @@ from bot.config import Config, ConnectorConfig, ModelConfig, SeatConfig
 from bot.core.errors import SetupError
 from bot.core.formatting import count, listing, money
 from bot.core.http import read_tokens
-from bot.doctor.finding import Finding
+from bot.doctor.report import CheckResult
 from bot.documents import ocr
 from bot.documents.notices import INSTALL_TESSERACT
 from bot.engine.create import NO_SEATS, ChannelRoster
@@ -56,16 +56,16 @@ _SEARCHING = Prompt(
 )
 
 
-async def seats(config: Config, environ: Mapping[str, str]) -> list[Finding]:
+async def seats(config: Config, environ: Mapping[str, str]) -> list[CheckResult]:
     try:
         roster = await build_roster(config, environ)
     except SetupError as error:
-        return [Finding("FAIL", "Host", str(error))]
-    notes = [Finding("note", "Seats", note) for note in roster.notes]
+        return [CheckResult("FAIL", "Host", str(error))]
+    notes = [CheckResult("note", "Seats", note) for note in roster.notes]
     if any(seat.route == "api" and uses_google_search(seat) for seat in roster.seats):
-        notes.append(Finding("note", "Gemini search", GOOGLES_TERMS))
+        notes.append(CheckResult("note", "Gemini search", GOOGLES_TERMS))
     if not roster.seats:
-        return [*notes, Finding("FAIL", "Seats", NO_SEATS)]
+        return [*notes, CheckResult("FAIL", "Seats", NO_SEATS)]
     timeout_s = min(config.limits.seat_timeout_s, CALL_TIMEOUT_S)
     async with aclosing(Models(environ)) as models:
         calls = [
@@ -76,19 +76,23 @@ async def seats(config: Config, environ: Mapping[str, str]) -> list[Finding]:
         if host := roster.host or next(iter(ChannelRoster(config, roster, None).possible_hosts), None):
             calls.append(_call(models, "Host", host, timeout_s, search=False))
         else:
-            notes.append(Finding("FAIL", "Host", "No model can write a synthesis. Name one under [host]."))
+            notes.append(
+                CheckResult("FAIL", "Host", "No model can write a synthesis. Name one under [host].")
+            )
         called = await asyncio.gather(*calls)
     outside = [_outside(seat, roster, environ) for seat in roster.seats if seat.route != "api"]
     if len({seat.family for seat in roster.seats}) < MIN_FAMILIES:
         detail = "There is one family, so only role panels (--roles) can run. Add a second provider's key."
-        notes.append(Finding("note", "Seats", detail))
+        notes.append(CheckResult("note", "Seats", detail))
     return [*called, *outside, *notes]
 
 
-async def _call(models: Models, subject: str, model: ModelConfig, timeout_s: float, search: bool) -> Finding:
+async def _call(
+    models: Models, subject: str, model: ModelConfig, timeout_s: float, search: bool
+) -> CheckResult:
     result = await models.ask(model, _SEARCHING if search else _PLAIN, timeout_s=timeout_s, search=search)
     if isinstance(result, Failure):
-        return Finding("FAIL", subject, f"{model.model}: {result}")
+        return CheckResult("FAIL", subject, f"{model.model}: {result}")
     did = "searched and answered" if search else "answered"
     cost = money(result.cost_usd, is_estimate=result.cost_is_estimate)
     detail = f"{model.model} {did} in {result.seconds:.1f} s, {cost}"
@@ -97,13 +101,13 @@ async def _call(models: Models, subject: str, model: ModelConfig, timeout_s: flo
             f". It has no list price, so it counts at ${CAUTIOUS_PRICES.input:g} and ${CAUTIOUS_PRICES.output:g}"
             " for a million tokens in and out, until you give it `prices`"
         )
-    return Finding("ok", subject, detail)
+    return CheckResult("ok", subject, detail)
 
 
-def _outside(seat: SeatConfig, roster: Roster, environ: Mapping[str, str]) -> Finding:
+def _outside(seat: SeatConfig, roster: Roster, environ: Mapping[str, str]) -> CheckResult:
     subject = f"@{seat.label}"
     if not seat.token_env:
-        return Finding("ok", subject, "a paste seat, which needs no key")
+        return CheckResult("ok", subject, "a paste seat, which needs no key")
     token = environ.get(seat.token_env, "").strip()
     twins = [
         each for each in roster.seats if each.token_env and environ.get(each.token_env, "").strip() == token
@@ -115,9 +119,9 @@ def _outside(seat: SeatConfig, roster: Roster, environ: Mapping[str, str]) -> Fi
     elif len(twins) > 1:
         problem = "holds the same token as another guest's"
     else:
-        return Finding("ok", subject, f"a guest seat, with its token in {seat.token_env}")
+        return CheckResult("ok", subject, f"a guest seat, with its token in {seat.token_env}")
     mend = "Put a new token in it, such as the output of `openssl rand -hex 32`, and give that to the guest."
-    return Finding("FAIL", subject, f"{seat.token_env} {problem}. {mend}")
+    return CheckResult("FAIL", subject, f"{seat.token_env} {problem}. {mend}")
 
 
 # The Slack app's tokens, scopes and channels. Nothing is posted, and no socket is opened that could take an event.
@@ -126,44 +130,44 @@ _APP_TOKEN = "Make an app-level token (xapp-…) with connections:write, under B
 _TROUBLES = (SlackApiError, aiohttp.ClientError, TimeoutError, ValueError)
 
 
-async def bot_token(settings: Settings) -> list[Finding]:
+async def bot_token(settings: Settings) -> list[CheckResult]:
     try:
         async with signed_in(settings) as (client, installation):
             reply = await client.auth_test()
     except SetupError as error:
-        return [Finding("FAIL", "Bot token", str(error))]
+        return [CheckResult("FAIL", "Bot token", str(error))]
     except _TROUBLES as error:
-        return [Finding("FAIL", "Bot token", f"{_cause(error)} Run this again.")]
+        return [CheckResult("FAIL", "Bot token", f"{_cause(error)} Run this again.")]
     if not reply.get("bot_id"):
         mend = "SLACK_BOT_TOKEN is a person's token. Use the app's Bot User OAuth Token (xoxb-…)."
-        return [Finding("FAIL", "Bot token", mend)]
+        return [CheckResult("FAIL", "Bot token", mend)]
     if reply.get("expires_in") or (client.token or "").startswith("xoxe."):
         mend = (
             "The app rotates its tokens, so this one ends within 12 hours. Rotation cannot be turned off: "
             "create the app again from manifest.yml."
         )
-        return [Finding("FAIL", "Bot token", mend)]
+        return [CheckResult("FAIL", "Bot token", mend)]
     granted = next((value for name, value in reply.headers.items() if name.lower() == "x-oauth-scopes"), "")
     return [
-        Finding("ok", "Bot token", f"signed in to {installation.url} as {installation.bot_name}"),
+        CheckResult("ok", "Bot token", f"signed in to {installation.url} as {installation.bot_name}"),
         _scopes({scope.strip() for scope in granted.split(",")}),
         *([_organisation(installation)] if installation.org_wide else []),
     ]
 
 
-async def events(settings: Settings) -> list[Finding]:
+async def events(settings: Settings) -> list[CheckResult]:
     if settings.slack_app_token:
         return [await _app_token(settings.slack_app_token, settings.slack_api_url)]
     if settings.slack_signing_secret:
         detail = (
             f"over HTTP, on port {settings.port}. Only a request from Slack can prove SLACK_SIGNING_SECRET."
         )
-        return [Finding("note", "Events", detail)]
+        return [CheckResult("note", "Events", detail)]
     mend = f"Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP. {_APP_TOKEN}"
-    return [Finding("FAIL", "Events", mend)]
+    return [CheckResult("FAIL", "Events", mend)]
 
 
-async def channel_rules(settings: Settings, config: Config) -> list[Finding]:
+async def channel_rules(settings: Settings, config: Config) -> list[CheckResult]:
     """Other checks report a token or a Redis that does not work."""
     if not config.channels:
         return []
@@ -178,42 +182,42 @@ async def channel_rules(settings: Settings, config: Config) -> list[Finding]:
             rules = ChannelRules(config, ChannelSettingsStore(redis, keys))
             problems = await rules.find_channels(SlackApi(client, Cache(redis, keys), installation))
     except (SetupError, SlackError, RedisError):
-        return [Finding("note", "Channels", "They are checked once Slack and Redis answer.")]
-    return [Finding("note", "Channels", problem) for problem in problems] or [
-        Finding("ok", "Channels", "each rule has its channel")
+        return [CheckResult("note", "Channels", "They are checked once Slack and Redis answer.")]
+    return [CheckResult("note", "Channels", problem) for problem in problems] or [
+        CheckResult("ok", "Channels", "each rule has its channel")
     ]
 
 
-def _organisation(installation: Installation) -> Finding:
+def _organisation(installation: Installation) -> CheckResult:
     if not installation.workspaces:
         mend = (
             "The app is installed on the organisation, but is in no workspace. Have an admin add it to some."
         )
-        return Finding("FAIL", "Workspaces", mend)
-    return Finding("ok", "Workspaces", f"installed org-wide, and added to {len(installation.workspaces)}")
+        return CheckResult("FAIL", "Workspaces", mend)
+    return CheckResult("ok", "Workspaces", f"installed org-wide, and added to {len(installation.workspaces)}")
 
 
-def _scopes(granted: set[str]) -> Finding:
+def _scopes(granted: set[str]) -> CheckResult:
     if missing := sorted(bot_scopes() - granted - set(OPTIONAL_SCOPES)):
         mend = f"The app lacks {listing(missing)}. Add what is missing under OAuth & Permissions, and reinstall it."
-        return Finding("FAIL", "Scopes", mend)
+        return CheckResult("FAIL", "Scopes", mend)
     if lacking := [
         f"Without {scope}, {loss}." for scope, loss in OPTIONAL_SCOPES.items() if scope not in granted
     ]:
         mend = "To have these, add the scope under OAuth & Permissions, and reinstall the app."
-        return Finding("note", "Scopes", " ".join([*lacking, mend]))
-    return Finding("ok", "Scopes", f"all {len(bot_scopes())} are granted")
+        return CheckResult("note", "Scopes", " ".join([*lacking, mend]))
+    return CheckResult("ok", "Scopes", f"all {len(bot_scopes())} are granted")
 
 
-async def _app_token(token: SecretStr, api_url: str) -> Finding:
+async def _app_token(token: SecretStr, api_url: str) -> CheckResult:
     client = web_client(api_url)
     try:
         await client.apps_connections_open(app_token=token.get_secret_value())
     except (SlackApiError, ValueError) as error:
-        return Finding("FAIL", "App token", f"{_cause(error)} {_APP_TOKEN} Put it in SLACK_APP_TOKEN.")
+        return CheckResult("FAIL", "App token", f"{_cause(error)} {_APP_TOKEN} Put it in SLACK_APP_TOKEN.")
     except (aiohttp.ClientError, TimeoutError) as error:
-        return Finding("FAIL", "App token", f"{_cause(error)} Check the network.")
-    return Finding("ok", "App token", "Slack offers a socket")
+        return CheckResult("FAIL", "App token", f"{_cause(error)} Check the network.")
+    return CheckResult("ok", "App token", "Slack offers a socket")
 
 
 def _cause(error: Exception) -> str:
@@ -242,29 +246,29 @@ async def examine() -> bool:
     try:
         config = config_for(settings)
     except SetupError as error:
-        findings = [Finding("FAIL", "Config", line) for line in str(error).splitlines()]
-        findings.append(Finding("note", "Seats", "They are checked once the config can be read."))
+        results = [CheckResult("FAIL", "Config", line) for line in str(error).splitlines()]
+        results.append(CheckResult("note", "Seats", "They are checked once the config can be read."))
     else:
-        findings = [Finding("ok", "Config", files_read(settings, borrow_keys(settings, config)))]
-        findings += _connectors(config.sources.connectors, os.environ)
-        findings += _clients(config, os.environ)
+        results = [CheckResult("ok", "Config", files_read(settings, borrow_keys(settings, config)))]
+        results += _connectors(config.sources.connectors, os.environ)
+        results += _clients(config, os.environ)
         checks += [
             channel_rules(settings, config),
             _archive(config.archive.repo),
             seats(config, os.environ),
         ]
     console = Console(soft_wrap=True, highlight=False)
-    console.print(*(finding.line for finding in findings), sep="\n")
+    console.print(*(result.line for result in results), sep="\n")
     for check in [asyncio.create_task(each) for each in checks]:
-        for finding in await check:
-            console.print(finding.line)
-            findings.append(finding)
-    failures = sum(finding.verdict == "FAIL" for finding in findings)
+        for result in await check:
+            console.print(result.line)
+            results.append(result)
+    failures = sum(result.grade == "FAIL" for result in results)
     console.print(f"\n{count(failures, 'problem')} to mend." if failures else "\nAll is well.")
     return not failures
 
 
-async def _redis(settings: Settings) -> list[Finding]:
+async def _redis(settings: Settings) -> list[CheckResult]:
     configured = settings.redis_url.get_secret_value() if settings.redis_url else None
     try:
         async with (
@@ -273,17 +277,19 @@ async def _redis(settings: Settings) -> list[Finding]:
         ):
             problems = await diagnose(redis, Keys("doctor"))
     except SetupError as error:
-        return [Finding("FAIL", "Redis", str(error))]
+        return [CheckResult("FAIL", "Redis", str(error))]
     except RedisError as error:
-        return [Finding("FAIL", "Redis", f"It stopped answering during the checks ({type(error).__name__}).")]
-    findings = [Finding("FAIL" if each.fatal else "note", "Redis", each.text) for each in problems]
+        return [
+            CheckResult("FAIL", "Redis", f"It stopped answering during the checks ({type(error).__name__}).")
+        ]
+    results = [CheckResult("FAIL" if each.fatal else "note", "Redis", each.text) for each in problems]
     if any(each.fatal for each in problems):
-        return findings
+        return results
     where = "the server in REDIS_URL" if configured else f"a private server in {settings.data_dir}"
-    return [Finding("ok", "Redis", where), *findings]
+    return [CheckResult("ok", "Redis", where), *results]
 
 
-async def _archive(folder: Path | None) -> list[Finding]:
+async def _archive(folder: Path | None) -> list[CheckResult]:
     if folder is None:
         return []
     try:
@@ -292,11 +298,11 @@ async def _archive(folder: Path | None) -> list[Finding]:
         mend = (
             "[archive] repo must be a folder that this user can write, in a repository made with `git init`."
         )
-        return [Finding("FAIL", "Archive", f"{folder}: {trouble}. {mend}")]
-    return [Finding("ok", "Archive", f"{folder} is in a git repository")]
+        return [CheckResult("FAIL", "Archive", f"{folder}: {trouble}. {mend}")]
+    return [CheckResult("ok", "Archive", f"{folder} is in a git repository")]
 
 
-async def _tesseract() -> list[Finding]:
+async def _tesseract() -> list[CheckResult]:
     """Have Tesseract read a sample. The bot runs without it, so a missing one is only a note."""
     sample = Image.new("L", (400, 100), "white")
     ImageDraw.Draw(sample).text((20, 20), "Roundtable", "black", ImageFont.load_default(40))
@@ -305,7 +311,7 @@ async def _tesseract() -> list[Finding]:
     except ocr.RecognitionFailed as failure:
         if not failure.installed:
             return [
-                Finding(
+                CheckResult(
                     "note",
                     "Tesseract",
                     f"It is not on PATH, so {_WITHOUT_TESSERACT}. Run {INSTALL_TESSERACT}.",
@@ -313,46 +319,46 @@ async def _tesseract() -> list[Finding]:
             ]
         mend = f"Install its data for each language in {ocr.LANGUAGES_VARIABLE} ({ocr.languages()})."
         return [
-            Finding("FAIL", "Tesseract", f"It failed, so {_WITHOUT_TESSERACT}. {mend} It said: {failure}")
+            CheckResult("FAIL", "Tesseract", f"It failed, so {_WITHOUT_TESSERACT}. {mend} It said: {failure}")
         ]
-    return [Finding("ok", "Tesseract", f"recognises text in {ocr.languages()}")]
+    return [CheckResult("ok", "Tesseract", f"recognises text in {ocr.languages()}")]
 
 
-def _clients(config: Config, environ: Mapping[str, str]) -> list[Finding]:
+def _clients(config: Config, environ: Mapping[str, str]) -> list[CheckResult]:
     if not config.clients:
         return []
     try:
         tokens = read_tokens(config.token_variables, environ)
     except SetupError as error:
-        return [Finding("FAIL", "Clients", str(error))]
+        return [CheckResult("FAIL", "Clients", str(error))]
     mend = "Put a new token in it, such as the output of `openssl rand -hex 32`, and give that to the client."
     return [
-        Finding("ok", client.name, f"a client, with its token in {client.token_env}")
+        CheckResult("ok", client.name, f"a client, with its token in {client.token_env}")
         if tokens[client.token_env]
-        else Finding("FAIL", client.name, f"{client.token_env} is not set. {mend}")
+        else CheckResult("FAIL", client.name, f"{client.token_env} is not set. {mend}")
         for client in config.clients
     ]
 
 
-def _connectors(configured: Sequence[ConnectorConfig], environ: Mapping[str, str]) -> list[Finding]:
+def _connectors(configured: Sequence[ConnectorConfig], environ: Mapping[str, str]) -> list[CheckResult]:
     """No service is called, so only a link can prove that a token works."""
     return [_connector(connector, environ) for connector in configured]
 
 
-def _connector(connector: ConnectorConfig, environ: Mapping[str, str]) -> Finding:
+def _connector(connector: ConnectorConfig, environ: Mapping[str, str]) -> CheckResult:
     subject, variable = connector.kind.capitalize().replace("Github", "GitHub"), connector.token_env
     mend = f"Put in it {_CONNECTOR_TOKENS[connector.kind]}."
     if not (token := token_of(connector, environ)):
         is_set = environ.get(variable, "").strip()
         problem = "holds a character that HTTP cannot carry" if is_set else "is not set"
-        return Finding("FAIL", subject, f"{variable} {problem}. {mend}")
+        return CheckResult("FAIL", subject, f"{variable} {problem}. {mend}")
     detail = f"a connector for {count(len(connector.channels), 'channel')}, with its token in {variable} (not tried)"
     if connector.kind != "google":
-        return Finding("ok", subject, detail)
+        return CheckResult("ok", subject, detail)
     try:
         key = load_key(token)
     except ValueError:
-        return Finding("FAIL", subject, f"{variable} holds no key that can be read. {mend}")
+        return CheckResult("FAIL", subject, f"{variable} holds no key that can be read. {mend}")
     if key is None:
-        return Finding("note", subject, f"{variable} holds an access token, which lasts an hour. {mend}")
-    return Finding("ok", subject, f"{detail}. Share documents with {key.client_email}")
+        return CheckResult("note", subject, f"{variable} holds an access token, which lasts an hour. {mend}")
+    return CheckResult("ok", subject, f"{detail}. Share documents with {key.client_email}")

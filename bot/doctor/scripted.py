@@ -15,7 +15,7 @@ from bot.config import Config, ModelConfig
 from bot.core.formatting import count, listing
 from bot.decisions import slack_forms as outcomes
 from bot.decisions.slack_forms import decision
-from bot.doctor.finding import Finding, Verdict
+from bot.doctor.report import CheckResult, Grade
 from bot.documents.model import Unreadable
 from bot.engine.create import ChannelRoster, Request, new_table
 from bot.engine.engine import Gone
@@ -80,7 +80,7 @@ class RecordingApi(SlackApi):
                 self._files.remove(args["file"])
         return reply
 
-    async def clean_up(self, channel: str) -> Finding:
+    async def clean_up(self, channel: str) -> CheckResult:
         """Remove what still stands, the latest first, so that no reply is left under a deleted message."""
         files = [await self._remove("files.delete", file=file) for file in list(self._files)]
         messages = {ts: await self._remove("chat.delete", channel=channel, ts=ts) for ts in self.posted[::-1]}
@@ -91,9 +91,9 @@ class RecordingApi(SlackApi):
                     "chat.update", within_s=PATIENCE_S, channel=channel, ts=ts, blocks=[context("Removed.")]
                 )
         if not (problems := sorted(set(filter(None, [*files, *messages.values()])))):
-            return Finding("ok", "Clean up", "nothing is left in the channel")
+            return CheckResult("ok", "Clean up", "nothing is left in the channel")
         left = f"{count(len(kept), 'message')} and {count(sum(map(bool, files)), 'file')}"
-        return Finding("note", "Clean up", f"{left} are left for an admin to delete: {listing(problems)}")
+        return CheckResult("note", "Clean up", f"{left} are left for an admin to delete: {listing(problems)}")
 
     async def _remove(self, method: str, **args: Any) -> str:
         """Returns what went wrong, if anything did."""
@@ -130,7 +130,7 @@ async def views_of(space: Workspace, decided: Roundtable) -> dict[str, Json]:
     return views
 
 
-async def validate_blocks(api: RecordingApi, views: dict[str, Json]) -> list[Finding]:
+async def validate_blocks(api: RecordingApi, views: dict[str, Json]) -> list[CheckResult]:
     """Checks one block of each shape that was sent, the plainer forms of a message, and each view."""
     sent = [*api.blocks, *literal(_FALLBACK_SAMPLE), split(_FALLBACK_SAMPLE)[0].plain_blocks]
     by_type: dict[str, dict[frozenset[str], Json]] = {}
@@ -145,16 +145,16 @@ async def validate_blocks(api: RecordingApi, views: dict[str, Json]) -> list[Fin
     ]
 
 
-async def _validate(api: RecordingApi, name: str, **payload: object) -> Finding:
+async def _validate(api: RecordingApi, name: str, **payload: object) -> CheckResult:
     subject = f"Validate {name}"
     encoded: Json = {kind: json.dumps(value) for kind, value in payload.items()}
     try:
         await api.call_with_retry("blocks.validate", within_s=PATIENCE_S, **encoded)
     except SlackError as error:
         if isinstance(error, Rejected) and error.code in _INVALID:
-            return Finding("FAIL", subject, " at ".join([outcome(error), *error.pointers[:1]]))
-        return Finding("note", subject, f"not checked: {outcome(error)}")
-    return Finding("ok", subject, "valid")
+            return CheckResult("FAIL", subject, " at ".join([outcome(error), *error.pointers[:1]]))
+        return CheckResult("note", subject, f"not checked: {outcome(error)}")
+    return CheckResult("ok", subject, "valid")
 
 
 def _features(node: Any) -> Iterator[str]:
@@ -273,32 +273,32 @@ class ScriptedRoundtable:
         self._synthesis_ts = ""
         self.views: dict[str, Json] = {}  # By their names, the forms and the Home tab that it would have.
 
-    async def run(self) -> list[Finding]:
+    async def run(self) -> list[CheckResult]:
         """Each step needs the one before it, so the first that fails leads straight to the deletion."""
-        findings = []
+        results = []
         try:
             for step in (self._ask, self._answer, self._synthesize, self._amend, self._decide):
-                findings += await step()
-                if any(finding.verdict == "FAIL" for finding in findings):
+                results += await step()
+                if any(result.grade == "FAIL" for result in results):
                     break
-            findings.append(await self._delete())
+            results.append(await self._delete())
         except Gone:  # The bot forgets a roundtable whose channel message Slack refuses in every form.
-            findings.append(Finding("FAIL", "Roundtable", "its channel message could not be posted"))
+            results.append(CheckResult("FAIL", "Roundtable", "its channel message could not be posted"))
         self._models.may_confirm.set()
-        return findings
+        return results
 
-    async def _ask(self) -> list[Finding]:
+    async def _ask(self) -> list[CheckResult]:
         options = Options(seats=(*ANSWERS, PASTE_SEAT))
         request = Request(self._id, self._asker, QUESTION, options, self._channel)
         await self._engine.open(new_table(self._engine.config, self._engine.roster, request))
         return [await self._delivered("Roundtable: question and answers")]
 
-    async def _answer(self) -> list[Finding]:
+    async def _answer(self) -> list[CheckResult]:
         await self._perform(actions.PASTE, PastedAnswer(turn=len(ANSWERS), text=PASTED_ANSWER))
         await self._perform(actions.ADD_POSITION, NewPosition(view="It works.", reason=""))
         return [await self._delivered("Roundtable: a paste and a position")]
 
-    async def _synthesize(self) -> list[Finding]:
+    async def _synthesize(self) -> list[CheckResult]:
         """The first record is waited for, so that the amendment has one to replace."""
 
         async def has_record() -> bool:
@@ -306,11 +306,11 @@ class ScriptedRoundtable:
 
         await self._perform(actions.SYNTHESIZE, NoArguments())
         delivered = await self._delivered("Roundtable: synthesis and record", has_record)
-        if delivered.verdict == "FAIL":
+        if delivered.grade == "FAIL":
             return [delivered]
         return [delivered, await _explained("Show the synthesis", self._find_synthesis())]
 
-    async def _amend(self) -> list[Finding]:
+    async def _amend(self) -> list[CheckResult]:
         self._models.may_confirm.set()
         return [
             await self._delivered("Roundtable: the seats' replies"),
@@ -318,21 +318,23 @@ class ScriptedRoundtable:
             await _explained("Share the record", self._read_record()),
         ]
 
-    async def _decide(self) -> list[Finding]:
+    async def _decide(self) -> list[CheckResult]:
         decision = NewDecision(what="The test is over.", owner=self._asker, known_decisions=0)
         await self._perform(actions.DECIDE, decision)
         delivered = await self._delivered("Roundtable: decision")
         self.views = await views_of(self._space, await self._engine.get(self._id))
         return [delivered]
 
-    async def _delete(self) -> Finding:
+    async def _delete(self) -> CheckResult:
         await self._perform(actions.DELETE, NoArguments())
         return await self._delivered("Roundtable: delete")
 
     async def _perform(self, action: Action[A], arguments: A) -> None:
         await self._engine.change(self._id, lambda table: as_asker(action, table, arguments)(table))
 
-    async def _delivered(self, subject: str, is_done: Callable[[], Awaitable[bool]] | None = None) -> Finding:
+    async def _delivered(
+        self, subject: str, is_done: Callable[[], Awaitable[bool]] | None = None
+    ) -> CheckResult:
         """Wait until the thread matches the roundtable, or else until `is_done` says so."""
         started = time.monotonic()
         finished = await _wait_until(is_done or self._is_at_rest)
@@ -341,10 +343,10 @@ class ScriptedRoundtable:
         refused = listing(sorted({f"{method} with {code}" for method, code in refusals}))
         if not finished or any(code in CHANNEL_CLOSED for _method, code in refusals):
             why = f"Slack refused {refused}" if refusals else f"not done after {STEP_LIMIT_S} s"
-            return Finding("FAIL", subject, why)
+            return CheckResult("FAIL", subject, why)
         if refusals:
-            return Finding("note", subject, f"done, although Slack refused {refused}")
-        return Finding("ok", subject, f"done in {time.monotonic() - started:.1f} s")
+            return CheckResult("note", subject, f"done, although Slack refused {refused}")
+        return CheckResult("ok", subject, f"done in {time.monotonic() - started:.1f} s")
 
     async def _is_at_rest(self) -> bool:
         store = self._engine.store
@@ -361,7 +363,7 @@ class ScriptedRoundtable:
         with_button = (each for each in thread if f"'{SHOW_QUOTATIONS}'" in str(each.get("blocks")))
         return next((each for each in with_button if RECOMMENDATION in str(each["blocks"])), {})
 
-    async def _find_synthesis(self) -> tuple[Verdict, str]:
+    async def _find_synthesis(self) -> tuple[Grade, str]:
         self._synthesis_ts = (await self._shown_synthesis()).get("ts", "")
         if not self._synthesis_ts:
             return "FAIL", "its words are not in the thread"
@@ -369,7 +371,7 @@ class ScriptedRoundtable:
         (synthesis,) = view.syntheses_by_draft.values()
         return "ok", f"it shows, with {count(synthesis.checked, 'checked quotation')}"
 
-    async def _find_amendment(self) -> tuple[Verdict, str]:
+    async def _find_amendment(self) -> tuple[Grade, str]:
         shown = await self._shown_synthesis()
         if _AMENDED not in str(shown.get("blocks")):
             return "FAIL", "the thread does not show the seats' replies"
@@ -377,7 +379,7 @@ class ScriptedRoundtable:
             return "note", "Slack would not edit it; it is posted anew"
         return "ok", "edited in place, with a dispute and an objection"
 
-    async def _read_record(self) -> tuple[Verdict, str]:
+    async def _read_record(self) -> tuple[Grade, str]:
         """The file is downloaded as a person's upload would be, which tries that way to Slack too."""
         receipt = await self._record()
         if not receipt.done:
@@ -393,12 +395,12 @@ class ScriptedRoundtable:
         return "ok", "the renewed file shows in the thread, and reads back"
 
 
-async def _explained(subject: str, check: Awaitable[tuple[Verdict, str]]) -> Finding:
+async def _explained(subject: str, check: Awaitable[tuple[Grade, str]]) -> CheckResult:
     try:
-        verdict, detail = await check
+        grade, detail = await check
     except SlackError as error:
-        verdict, detail = "FAIL", outcome(error)
-    return Finding(verdict, subject, detail)
+        grade, detail = "FAIL", outcome(error)
+    return CheckResult(grade, subject, detail)
 
 
 async def _wait_until(is_done: Callable[[], Awaitable[bool]]) -> bool:

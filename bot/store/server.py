@@ -156,8 +156,8 @@ class _PrivateServer:
     def __init__(self, program: str, data_dir: Path) -> None:
         self.program = Path(program).absolute()
         self.folder = data_dir.resolve() / "redis"
-        self.doorway = _short_path(self.folder)
-        self.url = f"unix://{quote(os.fsencode(self.doorway / SOCKET))}"
+        self.socket_folder = _short_path(self.folder)  # The folder itself, or a short symlink to it.
+        self.url = f"unix://{quote(os.fsencode(self.socket_folder / SOCKET))}"
 
     @contextlib.asynccontextmanager
     async def in_use(self) -> AsyncIterator[str]:
@@ -182,7 +182,7 @@ class _PrivateServer:
 
     async def _start(self) -> None:
         """Return once the server answers, whoever launched it."""
-        self._open_doorway()
+        self._link_socket_folder()
         launched = False
         try:
             async with asyncio.timeout(START_TIMEOUT_S):
@@ -222,7 +222,7 @@ class _PrivateServer:
             await asyncio.sleep(WATCH_INTERVAL_S)
             try:
                 async with self._turn():
-                    self._open_doorway()  # Cleaners of the temporary folder may have removed it.
+                    self._link_socket_folder()  # Cleaners of the temporary folder may have removed it.
                     if not self._is_running():
                         log.warning("private_redis_restarting")
                         await self._start()
@@ -243,8 +243,8 @@ class _PrivateServer:
                     with contextlib.suppress(exceptions.RedisError, TimeoutError):
                         await _send(self.url, "SHUTDOWN")
                     await asyncio.sleep(POLL_INTERVAL_S)
-                if self.doorway != self.folder:
-                    self.doorway.unlink(missing_ok=True)
+                if self.socket_folder != self.folder:
+                    self.socket_folder.unlink(missing_ok=True)
 
     @contextlib.asynccontextmanager
     async def _turn(self) -> AsyncIterator[None]:
@@ -264,16 +264,16 @@ class _PrivateServer:
             return False
         return True
 
-    def _open_doorway(self) -> None:
-        if self.doorway == self.folder:
+    def _link_socket_folder(self) -> None:
+        if self.socket_folder == self.folder:
             return
-        links = self.doorway.parent
+        links = self.socket_folder.parent
         links.mkdir(mode=0o700, exist_ok=True)
         found = links.lstat()
         if found.st_uid != os.getuid() or not stat.S_ISDIR(found.st_mode) or found.st_mode & 0o077:
             raise SetupError(f"{links} is not private. Remove it, or choose a shorter ROUNDTABLE_DATA_DIR.")
-        if not self.doorway.is_symlink():
-            self.doorway.symlink_to(self.folder)
+        if not self.socket_folder.is_symlink():
+            self.socket_folder.symlink_to(self.folder)
 
     def _open(self, name: str) -> IO[bytes]:
         return (self.folder / name).open("ab")

@@ -17,6 +17,11 @@ Json = dict[str, Any]
 
 def roundtable(table: Json) -> None:
     _itemize_costs(table)
+    for draft in table["drafts"]:
+        rounds, _colon, answers = draft.pop("input_fingerprint").partition(":")
+        draft["basis"] = {"rounds": int(rounds), "answers": [int(id_) for id_ in answers.split(",") if id_]}
+        draft["team_replies_read"] = draft.pop("replies_read", 0)
+        draft["confirmations"] = draft.pop("replies", {})
 
 
 def verdicts(table: Roundtable, answers: Mapping[str, Answer]) -> None:

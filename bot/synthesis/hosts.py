@@ -23,7 +23,7 @@ R = TypeVar("R", bound=HasPrompt)
 
 
 @dataclass(frozen=True)
-class HostAnswer(Generic[R]):
+class HostResponse(Generic[R]):
     host: HostModel  # As today's config has it, which may differ from the day of the question.
     model: ModelConfig
     request: R
@@ -52,7 +52,7 @@ class HostCalls(Calls):
 
     async def first_to_answer(
         self, view: PublicView, build: Callable[[list[Source], int | None], R]
-    ) -> HostAnswer[R] | None:
+    ) -> HostResponse[R] | None:
         """Try each Host in turn. `build` gets the sources that this Host may read, and its window in bytes."""
         table = self.table
         for position, host in enumerate(hosts_in_order(table)):
@@ -77,7 +77,7 @@ class HostCalls(Calls):
                 if host != table.hosts[0] and not self.failed:
                     self.failed.append(HostFailed(model=table.hosts[0].model, cause=None))
                 writer = HostModel(seat=host.seat, model=model.model, family=model.family)
-                return HostAnswer(writer, model, request, result)
+                return HostResponse(writer, model, request, result)
             self.failed.append(HostFailed(model=model.model, cause=result.cause))
         return None
 

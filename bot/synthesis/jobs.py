@@ -130,8 +130,8 @@ async def _reply_of(
     engine: Engine, table: Roundtable, view: PublicView, draft: Draft, turn: Turn
 ) -> Confirmation:
     label = turn.label
-    if label in draft.replies:
-        return draft.replies[label]
+    if label in draft.confirmations:
+        return draft.confirmations[label]
     model = _model_to_ask(engine, table, turn)
     if isinstance(model, NotAsked):
         return Confirmation(label=label, problem=model)

@@ -45,13 +45,20 @@ class Confirmation(Value):
     objection_failed: bool = False  # It offered an objection that is not in its answers.
 
 
+class Basis(Value):
+    """What a synthesis rests on."""
+
+    rounds: int  # How many rounds had begun.
+    answers: tuple[int, ...]  # The ids of the turns that had an answer.
+
+
 class Draft(BaseModel):
     """One run of the Host. The synthesis that it wrote is kept apart, under `text_key`."""
 
     id: int
-    input_fingerprint: str  # The answers that it rests on. A prepared draft is used only if they still hold.
+    basis: Basis  # A prepared draft is used only if this still holds.
     with_replies: bool = False
-    replies_read: int = 0  # Number of the team's replies that the Host was given.
+    team_replies_read: int = 0  # Number of the team's replies that the Host was given.
     search_allowed: bool = (
         False  # The asker agreed that what it took from them may reach a seat that searches.
     )
@@ -64,7 +71,7 @@ class Draft(BaseModel):
     headline: Headline = Headline()
     tests: list[str] = []  # What would settle each divergence.
     confirmation: Literal["off", "pending", "done", "failed"] = "off"  # The seats' right of reply.
-    replies: dict[str, Confirmation] = {}  # By label, and only while other seats have yet to reply.
+    confirmations: dict[str, Confirmation] = {}  # By label, and only while other seats have yet to reply.
 
     @property
     def is_being_confirmed(self) -> bool:

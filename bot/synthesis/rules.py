@@ -48,7 +48,7 @@ def store_confirmation(table: Roundtable, draft_id: int, reply: Confirmation) ->
     """Keep one seat's reply, so that it is not paid for again if the job is interrupted."""
     draft = table.drafts[draft_id]
     if draft.confirmation == "pending":
-        draft.replies.setdefault(reply.label, reply)
+        draft.confirmations.setdefault(reply.label, reply)
 
 
 def amend(table: Roundtable, draft_id: int, amended: Synthesis) -> None:
@@ -68,6 +68,6 @@ def give_up_confirming(table: Roundtable, draft_id: int) -> None:
 
 
 def _publish(table: Roundtable, draft: Draft) -> None:
-    draft.replies = {}
+    draft.confirmations = {}
     table.request_archive_commit()
     table.request_record_upload()

@@ -94,8 +94,7 @@ def await_synthesis(table: Roundtable, *, with_replies: bool = False) -> None:
     usable = (
         draft
         for draft in table.drafts
-        if draft.input_fingerprint == table.input_fingerprint
-        and not (draft.shown or draft.status is Status.FAILED or with_replies)
+        if draft.basis == table.basis and not (draft.shown or draft.status is Status.FAILED or with_replies)
     )
     table.awaited_draft = (next(usable, None) or request_draft(table, with_replies)).id
 
@@ -181,7 +180,5 @@ def _runs_by_itself(table: Roundtable) -> bool:
 
 def request_draft(table: Roundtable, with_replies: bool) -> Draft:
     """Add a pending draft. See `drafts_to_write`."""
-    table.drafts.append(
-        Draft(id=len(table.drafts), input_fingerprint=table.input_fingerprint, with_replies=with_replies)
-    )
+    table.drafts.append(Draft(id=len(table.drafts), basis=table.basis, with_replies=with_replies))
     return table.drafts[-1]

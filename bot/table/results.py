@@ -180,7 +180,7 @@ def store_replies(table: Roundtable, replies: list[Reply]) -> None:
 
 def give_replies_to_host(table: Roundtable, draft_id: int, replies: list[Reply]) -> None:
     store_replies(table, replies)
-    table.drafts[draft_id].replies_read = table.reply_count
+    table.drafts[draft_id].team_replies_read = table.reply_count
 
 
 def redacted(replies: list[Reply]) -> list[Reply]:

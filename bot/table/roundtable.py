@@ -13,7 +13,7 @@ from bot.decisions.models import DecisionFields
 from bot.inquiry.models import InquiryFields
 from bot.record.models import RecordFields
 from bot.sources.models import SourceFields
-from bot.synthesis.models import Draft, SynthesisFields
+from bot.synthesis.models import Basis, Draft, SynthesisFields
 from bot.table.events import Event, Note, RecordNote, SynthesisShown
 from bot.table.model_call import Charge, Cost
 from bot.table.models import (
@@ -253,13 +253,13 @@ class RoundtableState(
             return []
         syntheses = (self.drafts[each.synthesis] for each in self.rounds if each.synthesis is not None)
         carriers: list[CarriedReplies | Draft] = [each.replies for each in self.rounds if each.replies]
-        carriers += [draft for draft in syntheses if draft.replies_read]
+        carriers += [draft for draft in syntheses if draft.team_replies_read]
         return [each for each in carriers if not each.search_allowed]
 
     @property
     def unread_replies(self) -> int:
         """How many of the team's replies the latest synthesis has not read."""
-        return max(self.reply_count - self.synthesis.replies_read, 0) if self.synthesis else 0
+        return max(self.reply_count - self.synthesis.team_replies_read, 0) if self.synthesis else 0
 
     @property
     def record_is_current(self) -> bool:
@@ -279,9 +279,9 @@ class RoundtableState(
         return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:12]
 
     @property
-    def input_fingerprint(self) -> str:
-        """Identifies the rounds and answers that a synthesis written now would rest on."""
-        return f"{len(self.rounds)}:" + ",".join(str(turn.id) for turn in self.answered)
+    def basis(self) -> Basis:
+        """What a synthesis written now would rest on."""
+        return Basis(rounds=len(self.rounds), answers=tuple(turn.id for turn in self.answered))
 
     @property
     def active_at(self) -> datetime:
@@ -297,15 +297,14 @@ class RoundtableState(
 
     def is_outdated(self, draft: Draft) -> bool:
         """Whether an answer has come since this synthesis was written."""
-        return draft.input_fingerprint.partition(":")[2] != self.input_fingerprint.partition(":")[2]
+        return draft.basis.answers != self.basis.answers
 
     def as_shown(self, draft: Draft) -> Self:
         """The table as far as a synthesis could know it: without later answers and positions."""
         shown_at = next(
             each.at for each in self.events if isinstance(each, SynthesisShown) and each.draft == draft.id
         )
-        rounds = int(draft.input_fingerprint.partition(":")[0])
-        turns = [turn for turn in self.turns if turn.round <= rounds]
+        turns = [turn for turn in self.turns if turn.round <= draft.basis.rounds]
         return self.model_copy(
             update={"turns": turns, "positions": [p for p in self.positions if p.at <= shown_at]}
         )

@@ -13,7 +13,7 @@ from bot.decisions.models import Decision, Outcome
 from bot.decisions.search import TERMINAL, Searcher
 from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore
-from bot.synthesis.models import Draft, Headline
+from bot.synthesis.models import Basis, Draft, Headline
 from bot.table.models import Channel, Participant, Person, Status, Turn
 from bot.table.quotations import HostText, VerdictSentence
 from bot.table.roundtable import Roundtable
@@ -115,7 +115,10 @@ async def test_all_that_is_public_is_found_and_nothing_else(store):
     turns = [Turn(id=0, round=1, label="A", started_at=NOW, status=Status.OK, verdict=verdict)]
     drafts = [
         Draft(
-            id=id_, input_fingerprint="", shown=not id_, headline=Headline(recommendation=HostText(text=text))
+            id=id_,
+            basis=Basis(rounds=1, answers=()),
+            shown=not id_,
+            headline=Headline(recommendation=HostText(text=text)),
         )
         for id_, text in enumerate(["Narwhal.", "Unasked."])
     ]

@@ -159,7 +159,7 @@ async def test_a_restart_asks_only_the_seats_that_have_not_replied(team):
 
     async def two_have_replied():
         draft = (await team.stored(thread)).synthesis
-        return draft and len(draft.replies) == 2
+        return draft and len(draft.confirmations) == 2
 
     await eventually(two_have_replied)
     await team.until(lambda: len(team.confirmation_requests) == 3)

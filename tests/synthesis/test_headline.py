@@ -43,7 +43,7 @@ def test_home_and_search_do_not_cut_a_recommendation_again():
     now, sentence = datetime(2027, 1, 31, tzinfo=UTC), f"Ich empfehle den Umzug {REASONS * 9}nicht."
     ann, headline = Person(id="U1", name="Ann"), Headline(recommendation=HostText(text=sentence))
     table = Roundtable(id="t", created_at=now, now=now, asker=ann, question="?", participants=[], hosts=[])
-    table.drafts.append(Draft(id=0, input_fingerprint="", status=Status.OK, shown=True, headline=headline))
+    table.drafts.append(Draft(id=0, basis=table.basis, status=Status.OK, shown=True, headline=headline))
     table.add_event(SynthesisShown(at=now, draft=0))
     public = PublicRoundtable.of(table)
 

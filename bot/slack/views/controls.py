@@ -275,7 +275,7 @@ def _why_missing(turn: Turn) -> str:
 
 
 def _news(table: PublicRoundtable) -> str:
-    if table.synthesis and table.synthesis.input_fingerprint == table.input_fingerprint:
+    if table.synthesis and table.synthesis.basis == table.basis:
         return _("The table is open again.")
     if not table.turns_with(Status.OK):
         return _("Nobody replied in round {round}.").format(round=len(table.rounds))

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from bot.terminal.text import styled
 
-Verdict = Literal["ok", "note", "FAIL"]
+Grade = Literal["ok", "note", "FAIL"]
 
 SUBJECT_WIDTH = 14
 
@@ -15,15 +15,15 @@ _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "bold red"}
 
 
 @dataclass(frozen=True)
-class Finding:
-    verdict: Verdict
+class CheckResult:
+    grade: Grade
     subject: str
     detail: str  # For a failure, the cause and how to mend it.
 
     @property
     def line(self) -> Text:
         return Text.assemble(
-            styled(f"{self.verdict:6}", _COLOURS[self.verdict]),
+            styled(f"{self.grade:6}", _COLOURS[self.grade]),
             styled(f"{self.subject:{SUBJECT_WIDTH}} ", "bold"),
             styled(self.detail),
         )
