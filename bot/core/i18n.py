@@ -56,6 +56,17 @@ def N_(message: str) -> str:
     return message
 
 
+@dataclass(frozen=True)
+class Plural:
+    """Marks a constant whose wording depends on a number, as `N_` marks one whose wording does not."""
+
+    singular: str
+    plural: str
+
+    def translate(self, number: int) -> str:
+        return ngettext(self.singular, self.plural, number)
+
+
 def translate_stored(text: str, messages: Iterable[str]) -> str:
     """Translate text that was stored as one of these English messages. Any other text is returned as it is.
 

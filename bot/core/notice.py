@@ -7,21 +7,26 @@ named `notices`. A kind and its fields are stored, so never rename or remove the
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BeforeValidator, ConfigDict, SerializeAsAny, computed_field
+from pydantic import BeforeValidator, ConfigDict, SerializeAsAny, computed_field, create_model
 
+from bot.core.i18n import Plural, _
 from bot.core.value import Value
 
 _KINDS: dict[str, type["Notice"]] = {}
 
 
 class Notice(Value):
-    """One fact to tell people. A subclass names its kind, declares its values, and words it in `__str__`."""
+    """One fact to tell people. A subclass names its kind, declares its fields, and words them in `template`.
+
+    A notice that chooses between sentences overrides `__str__` instead.
+    """
 
     model_config = ConfigDict(defer_build=True)  # There are many kinds, and most runs use only a few.
 
     _kind: ClassVar[str]
+    template: ClassVar[str | Plural]  # Its placeholders are the fields. A plural follows the field `count`.
 
     def __init_subclass__(cls, *, kind: str | None = None, **options: Any) -> None:
         """A subclass without a kind is a base class for other notices."""
@@ -32,6 +37,13 @@ class Notice(Value):
             raise TypeError(f"Two notices have the kind {kind}.")
         cls._kind = kind
 
+    @classmethod
+    def declare(cls, kind: str, template: str | Plural) -> type[Self]:
+        """A subclass that has no fields of its own."""
+        declared = create_model(kind, __base__=cls, __cls_kwargs__={"kind": kind})
+        declared.template = template
+        return declared
+
     @computed_field  # type: ignore[prop-decorator]
     @property
     def kind(self) -> str:
@@ -39,7 +51,14 @@ class Notice(Value):
 
     def __str__(self) -> str:
         """The notice as plain text in the current language."""
-        raise NotImplementedError
+        return self._fill_template()
+
+    def _fill_template(self, **worded: str) -> str:
+        """`worded` holds the placeholders that are not simply a field's value."""
+        values: dict[str, Any] = dict(self) | worded
+        if isinstance(self.template, Plural):
+            return self.template.translate(values["count"]).format(**values)
+        return _(self.template).format(**values)
 
 
 class Verbatim(Notice, kind="verbatim"):

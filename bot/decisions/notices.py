@@ -1,6 +1,6 @@
 """Notices about a team's decision, and about earlier decisions."""
 
-from bot.core.i18n import _
+from bot.core.i18n import N_, _
 from bot.core.notice import Notice
 from bot.documents.notices import SourceNote
 
@@ -11,11 +11,9 @@ class OutOfReach(Notice, kind="decisions.out_of_reach"):
     """The owner or the tester of a decision cannot see the channel in which they would be reminded."""
 
     name: str
-
-    def __str__(self) -> str:
-        return _(
-            "{name} is not in this channel, so no reminder can reach them. Invite them, or amend the decision."
-        ).format(name=self.name)
+    template = N_(
+        "{name} is not in this channel, so no reminder can reach them. Invite them, or amend the decision."
+    )
 
 
 # Notes about earlier decisions, as sources and as superseded.
@@ -30,16 +28,11 @@ class Superseded(Notice, kind="earlier_decision.superseded"):
         return _("A later decision superseded this roundtable's.")
 
 
-class NoLongerSuperseded(Notice, kind="earlier_decision.no_longer_superseded"):
-    def __str__(self) -> str:
-        return _("The later decision no longer supersedes this roundtable's.")
-
-
-class CompactForm(SourceNote, kind="earlier_decision.compact"):
-    def __str__(self) -> str:
-        return _("Only its question and result are sent, and not its answers or its thread.")
-
-
-class DecisionGone(Notice, kind="earlier_decision.gone"):
-    def __str__(self) -> str:
-        return _("That roundtable is no longer stored.")
+NoLongerSuperseded = Notice.declare(
+    "earlier_decision.no_longer_superseded", N_("The later decision no longer supersedes this roundtable's.")
+)
+CompactForm = SourceNote.declare(
+    "earlier_decision.compact",
+    N_("Only its question and result are sent, and not its answers or its thread."),
+)
+DecisionGone = Notice.declare("earlier_decision.gone", N_("That roundtable is no longer stored."))

@@ -1,7 +1,7 @@
 """Why a guest's turn ended without an answer."""
 
 from bot.core.formatting import integer
-from bot.core.i18n import _
+from bot.core.i18n import N_, _
 from bot.core.notice import Notice
 
 
@@ -16,23 +16,15 @@ class GuestReason(Notice, kind="guest.reason"):
 
 class GuestTokenNotSet(Notice, kind="guest.token_not_set"):
     variable: str
-
-    def __str__(self) -> str:
-        return _("{variable} is not set on the server, so this guest cannot sign in.").format(
-            variable=self.variable
-        )
+    template = N_("{variable} is not set on the server, so this guest cannot sign in.")
 
 
-class GuestNotAllowed(Notice, kind="guest.not_allowed"):
-    def __str__(self) -> str:
-        return _("It is no longer allowed in this channel.")
+GuestNotAllowed = Notice.declare("guest.not_allowed", N_("It is no longer allowed in this channel."))
 
 
 class CommandNotStarted(Notice, kind="guest.command_not_started"):
     reason: str  # The operating system's words.
-
-    def __str__(self) -> str:
-        return _("The guest's command did not start: {reason}.").format(reason=self.reason)
+    template = N_("The guest's command did not start: {reason}.")
 
 
 class CommandTimedOut(Notice, kind="guest.command_timed_out"):
@@ -53,22 +45,14 @@ class CommandWroteTooMuch(Notice, kind="guest.command_wrote_too_much"):
 
 class CommandKilled(Notice, kind="guest.command_killed"):
     signal: int
-
-    def __str__(self) -> str:
-        return _("The guest's command was ended by signal {signal}; its participant's log says more.").format(
-            signal=self.signal
-        )
+    template = N_("The guest's command was ended by signal {signal}; its participant's log says more.")
 
 
 class CommandFailed(Notice, kind="guest.command_failed"):
     status: int
-
-    def __str__(self) -> str:
-        return _("The guest's command exited with status {status}; its participant's log says more.").format(
-            status=self.status
-        )
+    template = N_("The guest's command exited with status {status}; its participant's log says more.")
 
 
-class CommandPrintedNothing(Notice, kind="guest.command_printed_nothing"):
-    def __str__(self) -> str:
-        return _("The guest's command printed no answer.")
+CommandPrintedNothing = Notice.declare(
+    "guest.command_printed_nothing", N_("The guest's command printed no answer.")
+)

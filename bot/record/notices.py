@@ -35,14 +35,11 @@ class ArchiveFailed(Notice, kind="archive.failed"):
         return sentence.format(cause=cause or _("Roundtable hit an error of its own; its log says where"))
 
 
-class ArchiveCaughtUp(Notice, kind="archive.caught_up"):
-    def __str__(self) -> str:
-        return _("The git archive has caught up.")
+ArchiveCaughtUp = Notice.declare("archive.caught_up", N_("The git archive has caught up."))
 
 
 class Archived(Notice, kind="archive.committed"):
-    def __str__(self) -> str:
-        return _("The record is now in the team's git archive, which keeps it even if you delete it here.")
+    template = N_("The record is now in the team's git archive, which keeps it even if you delete it here.")
 
 
 class NotArchived(Notice, kind="archive.skipped"):

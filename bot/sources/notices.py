@@ -3,7 +3,7 @@
 from typing import Literal
 
 from bot.core.formatting import labelled, labels
-from bot.core.i18n import N_, _, ngettext
+from bot.core.i18n import N_, Plural, _, ngettext
 from bot.core.notice import AnyNotice, Notice
 from bot.documents.notices import SourceNote
 from bot.table.notices import ByPerson
@@ -34,32 +34,22 @@ class HostFailed(Notice, kind="unreadable.host"):
 
 class TooSlow(Notice, kind="unreadable.too_slow"):
     seconds: float
-
-    def __str__(self) -> str:
-        return _("It took more than {seconds:g} seconds to read.").format(seconds=self.seconds)
+    template = N_("It took more than {seconds:g} seconds to read.")
 
 
 class TooManyRedirects(Notice, kind="unreadable.redirects"):
     limit: int
-
-    def __str__(self) -> str:
-        return _("It redirects more than {limit} times.").format(limit=self.limit)
+    template = N_("It redirects more than {limit} times.")
 
 
 class ErrorStatus(Notice, kind="unreadable.status"):
     status: str
-
-    def __str__(self) -> str:
-        return _("The server answered {status}.").format(status=self.status)
+    template = N_("The server answered {status}.")
 
 
 class UnknownCompression(Notice, kind="unreadable.compression"):
     encoding: str
-
-    def __str__(self) -> str:
-        return _("The server sent it in a compression that was not asked for ({encoding}).").format(
-            encoding=self.encoding
-        )
+    template = N_("The server sent it in a compression that was not asked for ({encoding}).")
 
 
 # Why a source was not taken into a roundtable.
@@ -69,39 +59,30 @@ class LinksInCode(Notice, kind="source.links_in_code"):
     """Addresses in the question or the context that were not read, because they stand in code."""
 
     count: int
-
-    def __str__(self) -> str:
-        return ngettext(
-            "{count} link was not read, because it stands inside backticks.",
-            "{count} links were not read, because they stand inside backticks.",
-            self.count,
-        ).format(count=self.count)
+    template = Plural(
+        "{count} link was not read, because it stands inside backticks.",
+        "{count} links were not read, because they stand inside backticks.",
+    )
 
 
-class NoRoomLeft(Notice, kind="source.no_room"):
-    def __str__(self) -> str:
-        return _("no room is left in the smallest seat")
+NoRoomLeft = Notice.declare("source.no_room", N_("no room is left in the smallest seat"))
 
 
 class ErasedUnchecked(Notice, kind="source.erased_unchecked"):
     """Everyone in the channel sees this, so it does not say that the check was for a credential."""
 
-    def __str__(self) -> str:
-        return _("erased, because the asker did not answer a question about it")
+    template = N_("erased, because the asker did not answer a question about it")
 
 
 class CannotOpen(Notice, kind="source.cannot_open"):
     error: str
-
-    def __str__(self) -> str:
-        return _("It cannot be opened: {error}.").format(error=self.error)
+    template = N_("It cannot be opened: {error}.")
 
 
-class ThreadInTerminal(Notice, kind="source.thread_in_terminal"):
-    def __str__(self) -> str:
-        return _(
-            "The terminal cannot tell who may see a Slack thread, so save its text and give it with --file."
-        )
+ThreadInTerminal = Notice.declare(
+    "source.thread_in_terminal",
+    N_("The terminal cannot tell who may see a Slack thread, so save its text and give it with --file."),
+)
 
 
 # Who agreed to send pictures, and how they reached the seats.
@@ -118,14 +99,12 @@ _ACCESS_SENTENCES: dict[PictureAccess, str] = {
 }
 
 
-class PicturesRequested(ByPerson, kind="picture.requested"):
-    def __str__(self) -> str:
-        return _("{name} agreed to send the pictures inside the documents.").format(name=self.name)
-
-
-class UncheckedPicturesAllowed(ByPerson, kind="picture.unchecked_allowed"):
-    def __str__(self) -> str:
-        return _("{name} sent pictures that were not checked for secrets.").format(name=self.name)
+PicturesRequested = ByPerson.declare(
+    "picture.requested", N_("{name} agreed to send the pictures inside the documents.")
+)
+UncheckedPicturesAllowed = ByPerson.declare(
+    "picture.unchecked_allowed", N_("{name} sent pictures that were not checked for secrets.")
+)
 
 
 class PicturesDiffered(Notice, kind="picture.differed"):
@@ -215,11 +194,7 @@ class ServiceRefused(Notice, kind="connector.refused"):
 
 class ShareWithBot(Notice, kind="connector.share_with_bot"):
     account: str
-
-    def __str__(self) -> str:
-        return _("Google has no such document, or it is not shared with {account}.").format(
-            account=self.account
-        )
+    template = N_("Google has no such document, or it is not shared with {account}.")
 
 
 class ServiceRateLimited(Notice, kind="connector.rate_limited"):
@@ -256,20 +231,14 @@ class ListCut(SourceNote, kind="connector.list_cut"):
 
 class DiffsMissing(SourceNote, kind="connector.diffs_missing"):
     count: int
-
-    def __str__(self) -> str:
-        return ngettext(
-            "GitHub gave no diff for {count:,} changed file",
-            "GitHub gave no diff for {count:,} changed files",
-            self.count,
-        ).format(count=self.count)
+    template = Plural(
+        "GitHub gave no diff for {count:,} changed file", "GitHub gave no diff for {count:,} changed files"
+    )
 
 
 class PullRequestInPart(SourceNote, kind="connector.pull_request_in_part"):
     is_gap = False  # It holds for every pull request, so no synthesis opens with it.
-
-    def __str__(self) -> str:
-        return _("commits, checks, and which comments are resolved or hidden are not read")
+    template = N_("commits, checks, and which comments are resolved or hidden are not read")
 
 
 Gap = Literal["comments", "inline_comments", "view", "database_pages"]
@@ -328,23 +297,17 @@ class NotInSlack(Notice, kind="slack_source.reason"):
 
 class SlackRefused(Notice, kind="slack_source.refused"):
     code: str
-
-    def __str__(self) -> str:
-        return _("Slack would not give it ({code}).").format(code=self.code)
+    template = N_("Slack would not give it ({code}).")
 
 
 class SlackTooSlow(Notice, kind="slack_source.too_slow"):
     seconds: float
-
-    def __str__(self) -> str:
-        return _("Slack did not give it within {seconds:g} seconds.").format(seconds=self.seconds)
+    template = N_("Slack did not give it within {seconds:g} seconds.")
 
 
 class ScopeMissing(Notice, kind="slack_source.scope_missing"):
     scope: str
-
-    def __str__(self) -> str:
-        return _("The Slack app lacks the scope {scope}, which an admin can add.").format(scope=self.scope)
+    template = N_("The Slack app lacks the scope {scope}, which an admin can add.")
 
 
 class TooManyMessages(SourceNote, kind="slack_source.too_many_messages"):
@@ -352,11 +315,7 @@ class TooManyMessages(SourceNote, kind="slack_source.too_many_messages"):
 
     first: int
     newest: int
-
-    def __str__(self) -> str:
-        return _("only its first {first:,} and newest {newest:,} messages were read").format(
-            first=self.first, newest=self.newest
-        )
+    template = N_("only its first {first:,} and newest {newest:,} messages were read")
 
 
 class MiddleLeftOut(SourceNote, kind="slack_source.middle_left_out"):
@@ -365,32 +324,19 @@ class MiddleLeftOut(SourceNote, kind="slack_source.middle_left_out"):
     needs_confirmation = True
 
     count: int
-
-    def __str__(self) -> str:
-        return ngettext(
-            "{count:,} message between its start and its newest ones left out",
-            "{count:,} messages between its start and its newest ones left out",
-            self.count,
-        ).format(count=self.count)
+    template = Plural(
+        "{count:,} message between its start and its newest ones left out",
+        "{count:,} messages between its start and its newest ones left out",
+    )
 
 
 class LongMessagesCut(SourceNote, kind="slack_source.messages_cut"):
     needs_confirmation = True
 
     count: int
-
-    def __str__(self) -> str:
-        return ngettext(
-            "{count} long message cut short", "{count} long messages cut short", self.count
-        ).format(count=self.count)
+    template = Plural("{count} long message cut short", "{count} long messages cut short")
 
 
 class BlocksNotRead(SourceNote, kind="slack_source.blocks_not_read"):
     count: int
-
-    def __str__(self) -> str:
-        return ngettext(
-            "{count} part could not be read as text",
-            "{count} parts could not be read as text",
-            self.count,
-        ).format(count=self.count)
+    template = Plural("{count} part could not be read as text", "{count} parts could not be read as text")

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from bot.core.formatting import clauses, labels, listing, with_full_stop, without_full_stop
-from bot.core.i18n import _, ngettext
+from bot.core.i18n import N_, _, ngettext
 from bot.core.notice import AnyNotice, Notice
 from bot.core.value import Value
 from bot.table.model_call import Cause
@@ -83,11 +83,10 @@ class OneFamily(Notice, kind="synthesis.one_family"):
 class EarlierChecks(Notice, kind="synthesis.earlier_checks"):
     """Added by the migration to every synthesis of format 1."""
 
-    def __str__(self) -> str:
-        return _(
-            "An earlier release wrote this synthesis: its verdicts are in the Host's words, "
-            "and a quotation may be only a part of a sentence."
-        )
+    template = N_(
+        "An earlier release wrote this synthesis: its verdicts are in the Host's words, "
+        "and a quotation may be only a part of a sentence."
+    )
 
 
 class NotAsked(Notice, kind="synthesis.not_asked"):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from bot.core.formatting import clauses, labels, listing, money, without_full_stop
-from bot.core.i18n import N_, _, ngettext
+from bot.core.i18n import N_, Plural, _, ngettext
 from bot.core.notice import AnyNotice, Notice
 from bot.table.model_call import Cause
 from bot.table.stored_text import source_name
@@ -26,50 +26,34 @@ def absent(seats: Iterable[SeatAbsent]) -> str:
     return listing(map(str, seats))
 
 
-class SeatsMissing(Notice, kind="absence.seats_missing"):
+class _AboutAbsentSeats(Notice):
     seats: tuple[SeatAbsent, ...]
 
     def __str__(self) -> str:
-        return _("Missing seats: {seats}.").format(seats=absent(self.seats))
+        return self._fill_template(seats=absent(self.seats))
 
 
-class PerspectivesMissing(Notice, kind="absence.perspectives_missing"):
-    seats: tuple[SeatAbsent, ...]
+SeatsMissing = _AboutAbsentSeats.declare("absence.seats_missing", N_("Missing seats: {seats}."))
+PerspectivesMissing = _AboutAbsentSeats.declare(
+    "absence.perspectives_missing", N_("Missing perspectives: {seats}.")
+)
 
-    def __str__(self) -> str:
-        return _("Missing perspectives: {seats}.").format(seats=absent(self.seats))
 
-
-class NoReplyInRound(Notice, kind="absence.no_reply_in_round"):
+class NoReplyInRound(_AboutAbsentSeats, kind="absence.no_reply_in_round"):
     round: int
-    seats: tuple[SeatAbsent, ...]
-
-    def __str__(self) -> str:
-        return _("No reply in round {round} from {seats}.").format(round=self.round, seats=absent(self.seats))
+    template = N_("No reply in round {round} from {seats}.")
 
 
-class WentOnWithout(Notice, kind="absence.went_on_without"):
-    seats: tuple[SeatAbsent, ...]
-
-    def __str__(self) -> str:
-        return _("Going on without {seats}.").format(seats=absent(self.seats))
+WentOnWithout = _AboutAbsentSeats.declare("absence.went_on_without", N_("Going on without {seats}."))
 
 
 class GuestTimedOut(Notice, kind="absence.guest_timed_out"):
     seconds: float
-
-    def __str__(self) -> str:
-        return _("The guest did not reply within {seconds:g} s.").format(seconds=self.seconds)
+    template = N_("The guest did not reply within {seconds:g} s.")
 
 
-class NoLongerInRoster(Notice, kind="absence.no_longer_in_roster"):
-    def __str__(self) -> str:
-        return _("It is no longer in the roster.")
-
-
-class NoLongerAllowed(Notice, kind="absence.no_longer_allowed"):
-    def __str__(self) -> str:
-        return _("It is no longer allowed in this channel.")
+NoLongerInRoster = Notice.declare("absence.no_longer_in_roster", N_("It is no longer in the roster."))
+NoLongerAllowed = Notice.declare("absence.no_longer_allowed", N_("It is no longer allowed in this channel."))
 
 
 class OverBudget(Notice, kind="absence.over_budget"):
@@ -111,8 +95,7 @@ class OverBudget(Notice, kind="absence.over_budget"):
 class InternalError(Notice, kind="absence.internal_error"):
     """A job ended on a bug in Roundtable itself."""
 
-    def __str__(self) -> str:
-        return _("Roundtable hit an error of its own; its log says where.")
+    template = N_("Roundtable hit an error of its own; its log says where.")
 
 
 class HostFailed(Notice, kind="absence.host"):
@@ -132,28 +115,23 @@ class AllHostsFailed(Notice, kind="absence.all_hosts"):
         return clauses(map(str, self.hosts)) or _("no model is set up to host")
 
 
-class ReplyWasNoBrief(Notice, kind="absence.reply_was_no_brief"):
-    def __str__(self) -> str:
-        return _("its reply was not a brief")
+ReplyWasNoBrief = Notice.declare("absence.reply_was_no_brief", N_("its reply was not a brief"))
 
 
-class NoBrief(Notice, kind="absence.no_brief"):
+class _AboutProblem(Notice):
     problem: AnyNotice
 
     def __str__(self) -> str:
-        sentence = _(
-            "The Host could not draw a topic brief ({problem}), so the panel works from the question."
-        )
-        return sentence.format(problem=without_full_stop(str(self.problem)))
+        return self._fill_template(problem=without_full_stop(str(self.problem)))
 
 
-class NoSynthesis(Notice, kind="absence.no_synthesis"):
-    problem: AnyNotice
-
-    def __str__(self) -> str:
-        return _("No Host could write the synthesis: {problem}.").format(
-            problem=without_full_stop(str(self.problem))
-        )
+NoBrief = _AboutProblem.declare(
+    "absence.no_brief",
+    N_("The Host could not draw a topic brief ({problem}), so the panel works from the question."),
+)
+NoSynthesis = _AboutProblem.declare(
+    "absence.no_synthesis", N_("No Host could write the synthesis: {problem}.")
+)
 
 
 # Notices of what people did at a roundtable.
@@ -165,138 +143,73 @@ class ByPerson(Notice):
     name: str
 
 
-class SynthesisRequested(ByPerson, kind="steering.synthesis_requested"):
-    def __str__(self) -> str:
-        return _("{name} asked for the synthesis.").format(name=self.name)
+SynthesisRequested = ByPerson.declare("steering.synthesis_requested", N_("{name} asked for the synthesis."))
+SynthesisWithRepliesRequested = ByPerson.declare(
+    "steering.synthesis_with_replies_requested",
+    N_("{name} asked for the synthesis, with the replies in this thread."),
+)
 
 
-class SynthesisWithRepliesRequested(ByPerson, kind="steering.synthesis_with_replies_requested"):
-    def __str__(self) -> str:
-        return _("{name} asked for the synthesis, with the replies in this thread.").format(name=self.name)
+class Retried(_AboutAbsentSeats, ByPerson, kind="steering.retried"):
+    template = N_("{name} retried {seats}.")
 
 
-class Retried(ByPerson, kind="steering.retried"):
-    seats: tuple[SeatAbsent, ...]
-
-    def __str__(self) -> str:
-        return _("{name} retried {seats}.").format(name=self.name, seats=absent(self.seats))
-
-
-class ContinuedWithout(ByPerson, kind="steering.continued_without"):
-    seats: tuple[SeatAbsent, ...]
-
-    def __str__(self) -> str:
-        return _("{name} continued without {seats}.").format(name=self.name, seats=absent(self.seats))
+class ContinuedWithout(_AboutAbsentSeats, ByPerson, kind="steering.continued_without"):
+    template = N_("{name} continued without {seats}.")
 
 
 class PasteReplaced(ByPerson, kind="steering.paste_replaced"):
     label: str
     turn: int
-
-    def __str__(self) -> str:
-        return _("{name} replaced the pasted answer of @{label}.").format(name=self.name, label=self.label)
+    template = N_("{name} replaced the pasted answer of @{label}.")
 
 
-class SeatSkipped(ByPerson, kind="steering.seat_skipped"):
-    def __str__(self) -> str:
-        return _("{name} went on without it.").format(name=self.name)
+SeatSkipped = ByPerson.declare("steering.seat_skipped", N_("{name} went on without it."))
+Stopped = ByPerson.declare("steering.stopped", N_("{name} stopped the roundtable."))
+Reopened = ByPerson.declare("steering.reopened", N_("{name} reopened the roundtable."))
+RecordRequested = ByPerson.declare("steering.record_requested", N_("{name} asked for the record."))
+PositionStated = ByPerson.declare("steering.position_stated", N_("{name} stated a position."))
+Revealed = ByPerson.declare("steering.revealed", N_("{name} revealed the answers and positions."))
+CredentialCheckOverruled = ByPerson.declare(
+    "steering.credential_check_overruled", N_("{name} overruled the credential check.")
+)
+PrivateContentAllowed = ByPerson.declare(
+    "steering.private_content_allowed", N_("{name} agreed to bring private content into this thread.")
+)
+SourcesConfirmed = ByPerson.declare("steering.sources_confirmed", N_("{name} confirmed the sources."))
 
 
-class Stopped(ByPerson, kind="steering.stopped"):
-    def __str__(self) -> str:
-        return _("{name} stopped the roundtable.").format(name=self.name)
-
-
-class Reopened(ByPerson, kind="steering.reopened"):
-    def __str__(self) -> str:
-        return _("{name} reopened the roundtable.").format(name=self.name)
-
-
-class RecordRequested(ByPerson, kind="steering.record_requested"):
-    def __str__(self) -> str:
-        return _("{name} asked for the record.").format(name=self.name)
-
-
-class PositionStated(ByPerson, kind="steering.position_stated"):
-    def __str__(self) -> str:
-        return _("{name} stated a position.").format(name=self.name)
-
-
-class Revealed(ByPerson, kind="steering.revealed"):
-    def __str__(self) -> str:
-        return _("{name} revealed the answers and positions.").format(name=self.name)
-
-
-class CredentialCheckOverruled(ByPerson, kind="steering.credential_check_overruled"):
-    def __str__(self) -> str:
-        return _("{name} overruled the credential check.").format(name=self.name)
-
-
-class PrivateContentAllowed(ByPerson, kind="steering.private_content_allowed"):
-    def __str__(self) -> str:
-        return _("{name} agreed to bring private content into this thread.").format(name=self.name)
-
-
-class SourcesConfirmed(ByPerson, kind="steering.sources_confirmed"):
-    def __str__(self) -> str:
-        return _("{name} confirmed the sources.").format(name=self.name)
-
-
-class SearchAllowed(ByPerson, kind="steering.search_allowed"):
+class _AboutSearchSeats(ByPerson):
     labels: tuple[str, ...]
 
     def __str__(self) -> str:
-        return _("{name} allowed search for {seats}.").format(name=self.name, seats=labels(self.labels))
+        return self._fill_template(seats=labels(self.labels))
 
 
-class SearchSeatsDisabled(ByPerson, kind="steering.search_seats_disabled"):
-    labels: tuple[str, ...]
-
-    def __str__(self) -> str:
-        return _("{name} disabled {seats}, to keep this from search.").format(
-            name=self.name, seats=labels(self.labels)
-        )
-
-
-class BriefConfirmed(ByPerson, kind="steering.brief_confirmed"):
-    def __str__(self) -> str:
-        return _("{name} confirmed the topic brief.").format(name=self.name)
-
-
-class BriefEdited(ByPerson, kind="steering.brief_edited"):
-    def __str__(self) -> str:
-        return _("{name} edited the topic brief.").format(name=self.name)
-
-
-class LeftOutForCredential(ByPerson, kind="steering.left_out_for_credential"):
-    def __str__(self) -> str:
-        return _("{name} left a source out at the credential check.").format(name=self.name)
-
-
-class LeftOutForPrivacy(ByPerson, kind="steering.left_out_for_privacy"):
-    def __str__(self) -> str:
-        return _("{name} left a source out at the privacy check.").format(name=self.name)
+SearchAllowed = _AboutSearchSeats.declare("steering.search_allowed", N_("{name} allowed search for {seats}."))
+SearchSeatsDisabled = _AboutSearchSeats.declare(
+    "steering.search_seats_disabled", N_("{name} disabled {seats}, to keep this from search.")
+)
+BriefConfirmed = ByPerson.declare("steering.brief_confirmed", N_("{name} confirmed the topic brief."))
+BriefEdited = ByPerson.declare("steering.brief_edited", N_("{name} edited the topic brief."))
+LeftOutForCredential = ByPerson.declare(
+    "steering.left_out_for_credential", N_("{name} left a source out at the credential check.")
+)
+LeftOutForPrivacy = ByPerson.declare(
+    "steering.left_out_for_privacy", N_("{name} left a source out at the privacy check.")
+)
 
 
 class SourcesAdded(ByPerson, kind="steering.sources_added"):
     count: int
-
-    def __str__(self) -> str:
-        return ngettext(
-            "{name} added {count} source for the turns to come.",
-            "{name} added {count} sources for the turns to come.",
-            self.count,
-        ).format(name=self.name, count=self.count)
+    template = Plural(
+        "{name} added {count} source for the turns to come.",
+        "{name} added {count} sources for the turns to come.",
+    )
 
 
-class SealExpired(Notice, kind="steering.seal_expired"):
-    def __str__(self) -> str:
-        return _("The deadline passed, so the seal is off.")
-
-
-class LeftOutByAsker(Notice, kind="steering.left_out_by_asker"):
-    def __str__(self) -> str:
-        return _("left out by the asker")
+SealExpired = Notice.declare("steering.seal_expired", N_("The deadline passed, so the seal is off."))
+LeftOutByAsker = Notice.declare("steering.left_out_by_asker", N_("left out by the asker"))
 
 
 # Notices about following up: skipping a Host, and taking a source out again.
@@ -304,27 +217,21 @@ class LeftOutByAsker(Notice, kind="steering.left_out_by_asker"):
 
 class HostSkipped(ByPerson, kind="conversation.host_skipped"):
     model: str
-
-    def __str__(self) -> str:
-        return _("{name} skipped {model} for the next Host.").format(name=self.name, model=self.model)
+    template = N_("{name} skipped {model} for the next Host.")
 
 
 class SourcesTakenOut(ByPerson, kind="conversation.sources_taken_out"):
     count: int
-
-    def __str__(self) -> str:
-        return ngettext(
-            "{name} took {count} source out of the turns to come.",
-            "{name} took {count} sources out of the turns to come.",
-            self.count,
-        ).format(name=self.name, count=self.count)
+    template = Plural(
+        "{name} took {count} source out of the turns to come.",
+        "{name} took {count} sources out of the turns to come.",
+    )
 
 
 class TakenOut(ByPerson, kind="conversation.taken_out"):
     """Why a source was not used, for use inside a sentence."""
 
-    def __str__(self) -> str:
-        return _("taken out by {name}").format(name=self.name)
+    template = N_("taken out by {name}")
 
 
 # Why a program's roundtable could not go on, and what became of its files.
@@ -361,14 +268,10 @@ class NeedsPerson(Notice, kind="client.needs_person"):
 
 class ChannelRefused(Notice, kind="client.channel_refused"):
     code: str
-
-    def __str__(self) -> str:
-        return _("Slack refused the channel message ({code}), so no seat was asked.").format(code=self.code)
+    template = N_("Slack refused the channel message ({code}), so no seat was asked.")
 
 
-class FileErased(Notice, kind="client.file_erased"):
-    def __str__(self) -> str:
-        return _("It was erased unread when the roundtable was stopped.")
+FileErased = Notice.declare("client.file_erased", N_("It was erased unread when the roundtable was stopped."))
 
 
 # Where the config file overrules what an admin has set for a channel.

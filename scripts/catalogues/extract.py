@@ -12,8 +12,8 @@ from babel.messages.catalog import Catalog
 
 ROOT = Path(__file__).parents[2]
 COMMENT_TAG = "# Translators:"
-_MARKERS = ("_", "N_", "ngettext", "pgettext")
-_MARKER_CALL = re.compile(r"\b(?:_|N_|[np]gettext)\(")
+_MARKERS = ("_", "N_", "ngettext", "Plural", "pgettext")
+_MARKER_CALL = re.compile(r"\b(?:_|N_|[np]gettext|Plural)\(")
 
 _BUTTON = "A button: aim for 30 characters. At most 75 characters."
 _OPTION = "An option in a form. At most 75 characters."
@@ -49,7 +49,7 @@ def extract() -> Catalog:
             if not texts:
                 continue  # It translates a constant that `N_` has marked elsewhere.
             template.add(
-                (texts[0], texts[1]) if _name(call) == "ngettext" else texts[-1],
+                (texts[0], texts[1]) if _name(call) in ("ngettext", "Plural") else texts[-1],
                 locations=[(path.relative_to(ROOT).as_posix(), 0)],
                 auto_comments=filter(None, [_comment_above(lines, call.lineno), limit]),
                 context=texts[0] if _name(call) == "pgettext" else None,
