@@ -126,7 +126,7 @@ async def test_a_name_in_place_of_an_id_is_explained(slack):
 async def test_a_token_that_will_expire_fails(slack):
     slack.workspace.token_life_s = 43_200
     (finding,) = await bot_token(Settings())
-    assert finding.verdict == "FAIL" and "12 hours" in finding.detail
+    assert finding.grade == "FAIL" and "12 hours" in finding.detail
 
 
 async def test_an_org_wide_app_that_is_in_no_workspace_fails(slack):
