@@ -98,8 +98,8 @@ async def kept(team, channel=None, *, seats=SEATS, rounds=1, files=1):
 
 def _check_answers(thread, seats, rounds):
     for seat in SEATS:
-        view = VIEWS[MODELS[seat]].removeprefix("Verdict: ")  # A reply to a person has no label.
-        times = sum(view in each.shown for each in thread.by(seat))
+        view = VIEWS[MODELS[seat]].replace("Verdict: ", "")  # A later round moves the label.
+        times = sum(view in each.shown.replace("Verdict: ", "") for each in thread.by(seat))
         assert times == rounds * (seat in seats), f"@{seat} answered {times} times"
     if "Claude" not in seats:
         return
