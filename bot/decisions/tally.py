@@ -6,13 +6,18 @@ It is for people to read. It never enters a prompt or picks a seat, and it holds
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Self
-from urllib.parse import quote, unquote
+from typing import NamedTuple, Self
 
-from bot.decisions.models import Rating
-from bot.table.roundtable import RoundtableState
+from bot.decisions.models import DecisionFields, JudgedVerdict, Rating
 
 MIN_OUTCOMES_TO_RANK = 10
+
+
+class Scorecard(NamedTuple):
+    """What a roundtable's latest outcome adds to the tally."""
+
+    rating: Rating | None
+    verdicts: tuple[JudgedVerdict, ...]
 
 
 @dataclass
@@ -37,26 +42,18 @@ class Tally:
     roles: dict[str, Score] = field(default_factory=lambda: defaultdict(Score))
 
     @classmethod
-    def of(cls, scorecards: Iterable[str]) -> Self:
+    def of(cls, scorecards: Iterable[Scorecard | None]) -> Self:
         tally = cls()
-        for card, times in Counter(filter(None, scorecards)).items():
-            rating, *judged = card.split(";")
-            verdicts = [[unquote(part) for part in each.split(":")] for each in judged]
-            tally.ratings[None if rating == "-" else Rating(rating)] += times
-            _add(tally.families, [(family, held) for family, role, held in verdicts], times)
-            _add(tally.roles, [(role, held) for family, role, held in verdicts if role], times)
+        for rating, verdicts in filter(None, scorecards):
+            tally.ratings[rating] += 1
+            _add(tally.families, [(each.family, each.held_up) for each in verdicts])
+            _add(tally.roles, [(each.role, each.held_up) for each in verdicts if each.role])
         return tally
 
 
-def scorecard(table: RoundtableState) -> str:
-    """What a roundtable adds to the tally, as one word that an index can hold: `worse;Claude::1;GPT::0`."""
+def scorecard(table: DecisionFields) -> Scorecard | None:
     outcome = next((version.outcome for version in reversed(table.decisions) if version.outcome), None)
-    if outcome is None:
-        return ""
-    verdicts = (
-        f"{quote(each.family)}:{quote(each.role or '')}:{each.held_up:d}" for each in outcome.verdicts
-    )
-    return ";".join([outcome.rating or "-", *sorted(verdicts)])
+    return Scorecard(outcome.rating, outcome.verdicts) if outcome else None
 
 
 def ranked(scores: dict[str, Score]) -> list[tuple[str, Score]]:
@@ -75,9 +72,10 @@ def _by_name(row: tuple[str, Score]) -> str:
     return row[0].casefold()
 
 
-def _add(scores: dict[str, Score], verdicts: list[tuple[str, str]], times: int) -> None:
-    for name, held in verdicts:
-        scores[name].verdicts += times
-        scores[name].held_up += times * int(held)
+def _add(scores: dict[str, Score], verdicts: list[tuple[str, bool]]) -> None:
+    for name, held_up in verdicts:
+        scores[name].verdicts += 1
+        if held_up:
+            scores[name].held_up += 1
     for name in dict(verdicts):
-        scores[name].outcomes += times
+        scores[name].outcomes += 1

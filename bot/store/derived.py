@@ -4,6 +4,8 @@ import secrets
 from datetime import datetime
 from typing import NamedTuple
 
+from pydantic_core import to_json
+
 from bot.decisions import tally
 from bot.store import inbox, search_entries
 from bot.store.keys import Keys
@@ -14,12 +16,11 @@ from bot.table.roundtable import WORKING, Roundtable, Stage
 
 # The entries of the summary index, which are derived from a roundtable and written together with it.
 #
-# An entry is an `IndexEntry` on one line. To change it, or an entry of the search index, raise `VERSION`. Entries of
-# any other version are ignored, and `Index.catch_up` writes them again.
+# An entry is `VERSION` and an `IndexEntry` as JSON. To change it, or an entry of the search index, raise `VERSION`.
+# Entries of any other version are ignored, and `Index.catch_up` writes them again.
 
-VERSION = 5
+VERSION = 6
 
-SEALED = "sealed"
 ADMINS = "admins"  # Stands for a user id, where no person answers for the program that asked.
 
 
@@ -30,9 +31,9 @@ class IndexEntry(NamedTuple):
     status: str  # held, open, undecided, decided, reopened or ended.
     at: int  # The microsecond of its decision, or else of its last activity.
     revisit_at: int  # In seconds, or 0 if no outcome or test result is expected.
-    waits_for: str  # User ids, between commas.
-    seal: str = ""  # While positions are invited: `SEALED` and the ids of those who have one, between commas.
-    scorecard: str = ""  # What its latest outcome adds to the tally. See `tally.scorecard`.
+    waits_for: tuple[str, ...]  # User ids.
+    positions_by: tuple[str, ...] | None = None  # Who has stated one. None unless a seal invites positions.
+    scorecard: tally.Scorecard | None = None
 
 
 def index_on_write(keys: Keys, table: Roundtable) -> list[tuple[str | int, ...]]:
@@ -66,14 +67,14 @@ def _search_key(keys: Keys, table: Roundtable) -> str:
 
 def _entry(table: PublicRoundtable) -> str:
     if table.deleted:
-        return "\n"  # It has no version, so it is never read. The purge removes it.
-    return f"{VERSION} {' '.join(map(str, index_entry(table)))}\n"
+        return ""  # It has no version, so it is never read. The purge removes it.
+    return f"{VERSION} {to_json(index_entry(table)).decode()}"
 
 
 def index_entry(table: PublicRoundtable) -> IndexEntry:
     if table.is_withdrawn:  # Only its asker sees it, as a question to answer.
         who = ADMINS if table.responsible.is_client else table.responsible.id
-        return IndexEntry(table.id, "held", int(table.active_at.timestamp() * 1e6), 0, who)
+        return IndexEntry(table.id, "held", int(table.active_at.timestamp() * 1e6), 0, (who,))
     decision, status = table.decision, _status(table)
     at = decision.at if decision and status == "decided" else table.active_at
     due_at = decision.next_due_at if decision else None
@@ -83,10 +84,8 @@ def index_entry(table: PublicRoundtable) -> IndexEntry:
         status=status,
         at=int(at.timestamp() * 1e6),
         revisit_at=int(due_at.timestamp()) if due_at else 0,
-        waits_for=",".join(_waits_for(table)),
-        seal=",".join([SEALED, *(each.by.id for each in table.latest_positions)])
-        if invites_positions
-        else "",
+        waits_for=_waits_for(table),
+        positions_by=tuple(each.by.id for each in table.latest_positions) if invites_positions else None,
         scorecard=tally.scorecard(table),
     )
 
@@ -101,19 +100,14 @@ def _status(table: PublicRoundtable) -> str:
     return "undecided" if table.stage is Stage.CONCLUDED else "ended"
 
 
-def _waits_for(table: PublicRoundtable) -> list[str]:
+def _waits_for(table: PublicRoundtable) -> tuple[str, ...]:
     people = [] if table.stage in WORKING or table.stage in ENDED else [table.responsible]
     if decision := table.decision:
         if decision.reminded and decision.awaits_revisit:
             people.append(decision.owner)
         if any(each.reminded for each in decision.awaited_tests.values()):
             people.append(decision.test_runner)
-    return [person.id for person in people]
-
-
-def parse_entry(line: str) -> IndexEntry:
-    table_id, status, at, revisit_at, waits_for, seal, scorecard = line.split(" ")
-    return IndexEntry(table_id, status, int(at), int(revisit_at), waits_for, seal, scorecard)
+    return tuple(person.id for person in people)
 
 
 Command = tuple[str | int | float, ...]

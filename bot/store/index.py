@@ -4,10 +4,11 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 
+from pydantic import TypeAdapter
 from redis.asyncio import Redis
 
 from bot.core.errors import NewerFormat
-from bot.store.derived import VERSION, IndexEntry, index_on_write, parse_entry
+from bot.store.derived import VERSION, IndexEntry, index_on_write
 from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore, Stored
 from bot.table.public_view import PublicRoundtable
@@ -16,7 +17,9 @@ from bot.table.public_view import PublicRoundtable
 
 CHANNELS_AT_ONCE = 10  # Redis and the event loop get on with other work between batches.
 
-# The entries of this version. One string comes back, since the client parses each reply in Python.
+_ENTRIES = TypeAdapter(list[IndexEntry])
+
+# The entries of this version. One JSON array comes back, since the client parses each reply in Python.
 _CURRENT = """
 local entries = {}
 for _, key in ipairs(KEYS) do
@@ -24,7 +27,7 @@ for _, key in ipairs(KEYS) do
     if string.sub(entry, 1, #ARGV[1]) == ARGV[1] then entries[#entries + 1] = string.sub(entry, #ARGV[1] + 1) end
   end
 end
-return table.concat(entries)
+return '[' .. table.concat(entries, ',') .. ']'
 """
 # Writes an entry again, unless the roundtable has changed meanwhile, and so has written its own.
 _REWRITE = """
@@ -53,8 +56,7 @@ class Index:
         entries = list[IndexEntry]()
         for start in range(0, len(channels), CHANNELS_AT_ONCE):
             keys = [self._keys.index(channel) for channel in channels[start : start + CHANNELS_AT_ONCE]]
-            lines = await self._current(keys, [f"{VERSION} "])
-            entries += map(parse_entry, lines.decode().splitlines())
+            entries += _ENTRIES.validate_json(await self._current(keys, [f"{VERSION} "]))
         return sorted(entries, key=lambda entry: entry.at, reverse=True)
 
     async def forget_channel(self, channel_id: str) -> None:

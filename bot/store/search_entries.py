@@ -2,7 +2,7 @@
 
 An entry has three lines: a header, the title (the question and the decision that stands) and the body (all
 else that can be found). The last two hold stems in the order of the text, so a word and a phrase are both found
-as a substring. To change an entry, raise `index_entries.VERSION`, which has every entry written again.
+as a substring. To change an entry, raise `derived.VERSION`, which has every entry written again.
 """
 
 from collections.abc import Iterable, Iterator

@@ -42,8 +42,9 @@ class _BriefRequest:
 
 
 async def draw_brief(engine: Engine, table: Roundtable, job: Job) -> None:
-    calls, request = HostCalls(engine, table, "brief"), _BriefRequest(brief_prompt(table))
-    answered = await calls.first_to_answer(await engine.store.view(table), lambda sources, window: request)
+    view = await engine.store.view(table)
+    calls, request = HostCalls(engine, table, "brief"), _BriefRequest(brief_prompt(view.table))
+    answered = await calls.first_to_answer(view, lambda sources, window: request)
     brief, _ = without_new_addresses(
         brief_from(answered.answer.text) if answered else "", request.prompt.user
     )

@@ -17,8 +17,7 @@ from bot.synthesis.verify import Checked
 from bot.table.fitting import size_of
 from bot.table.model_call import Prompt
 from bot.table.prompts import language_rule, objective_context
-from bot.table.public_view import PromptView, PublicView
-from bot.table.roundtable import RoundtableState
+from bot.table.public_view import PromptView, PublicRoundtable, PublicView
 from bot.text.templates import enclosed, mark_for, prompt
 
 # What the Host is asked: for a topic brief, for a synthesis, and once, to repair it.
@@ -39,7 +38,7 @@ class CitingPrompt:
     material: Material
 
 
-def brief_prompt(table: RoundtableState) -> Prompt:
+def brief_prompt(table: PublicRoundtable) -> Prompt:
     parts = [("User Question", table.question), ("Objective Context", objective_context(table))]
     return Prompt(
         system=prompt("synthesis/brief", language=language_rule(table)),
@@ -122,7 +121,7 @@ def _how_to_reply(view: PromptView, parts: Iterable[str]) -> str:
     return prompt("synthesis/host-reply", form=described)
 
 
-def _is_in_english(table: RoundtableState) -> bool:
+def _is_in_english(table: PublicRoundtable) -> bool:
     """If so, the form has no headings, which a weak Host would otherwise replace with words of its own."""
     if table.language:
         return table.language.casefold() in ("en", "english")

@@ -34,7 +34,7 @@ class Person(Value):
 
     @classmethod
     def for_client(cls, name: str) -> Self:
-        """A program as an asker. Its id holds no space or comma, since indexes separate ids with those."""
+        """A program as an asker."""
         return cls(id=CLIENT_PREFIX + quote(name.casefold(), safe=""), name=name)
 
     @property

@@ -18,8 +18,7 @@ from bot.table.fitting import (
 )
 from bot.table.model_call import Prompt
 from bot.table.models import Participant, Round, Turn
-from bot.table.public_view import PromptView
-from bot.table.roundtable import RoundtableState
+from bot.table.public_view import PromptView, PublicRoundtable
 from bot.table.wording import source_notes
 from bot.text.templates import enclosed, mark_for, prompt
 
@@ -71,7 +70,7 @@ def material_for(view: PromptView, turn: Turn, window: int | None = None) -> Tur
     )
 
 
-def objective_context(table: RoundtableState) -> str:
+def objective_context(table: PublicRoundtable) -> str:
     """The facts that people supplied, each under its author's name. Empty if there are none."""
     parts = [f"From {table.asker.name}:\n{table.context}"] if table.context else []
     if standing := table.standing_context:
@@ -81,7 +80,7 @@ def objective_context(table: RoundtableState) -> str:
     return "\n\n".join(parts)
 
 
-def language_rule(table: RoundtableState) -> str:
+def language_rule(table: PublicRoundtable) -> str:
     return f"Write in {table.language or 'the language of the question'}."
 
 
@@ -117,7 +116,7 @@ def _source_title(source: Source) -> str:
     return f"{title} ({source_notes(source)})" if source.notes else title
 
 
-def _unread_sources(table: RoundtableState, round_number: int) -> list[str]:
+def _unread_sources(table: PublicRoundtable, round_number: int) -> list[str]:
     """A line for each source that was meant for the seats, and could not be given to them.
 
     Such a source passed no search gate. So where a seat searches, it is named only if the question names it.
@@ -132,7 +131,7 @@ def _unread_sources(table: RoundtableState, round_number: int) -> list[str]:
     return lines
 
 
-def _constraints(table: RoundtableState, reader: Participant) -> str:
+def _constraints(table: PublicRoundtable, reader: Participant) -> str:
     mode = (
         "external" if reader.disabled else reader.mode
     )  # A disabled seat can only be pasted, and must not search.
@@ -144,7 +143,7 @@ def _constraints(table: RoundtableState, reader: Participant) -> str:
     )
 
 
-def _picture_rule(table: RoundtableState, round_number: int) -> str:
+def _picture_rule(table: PublicRoundtable, round_number: int) -> str:
     """One more constraint if there are pictures. It is the same for seats that can see and those that cannot."""
     names = [source.name for source in table.sources_for(round_number) for _ in range(source.pictures)]
     listed = "; ".join(f"{number} is from {' '.join(name.split())}" for number, name in enumerate(names, 1))

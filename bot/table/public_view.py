@@ -4,17 +4,52 @@ They never hold a sealed answer or position, a question or source that is held b
 synthesis that nobody asked for. So they are safe to show or to serialise, and no caller has to remember a check.
 """
 
-from pydantic import ConfigDict, Field
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
 
 from bot.core.value import Value
 from bot.inquiry.models import InquiryAnswer
 from bot.sources.models import Source
-from bot.synthesis.models import Draft, Headline, Synthesis
+from bot.synthesis.models import Draft, Synthesis
 from bot.table.gates import PRIVATE_GATES, concerned
 from bot.table.model_call import Answer
 from bot.table.models import Reply, Turn
 from bot.table.roundtable import Roundtable, RoundtableState
-from bot.text.command import Options
+
+M = TypeVar("M", bound=BaseModel)
+
+# A field is private until it is listed here: in a public roundtable, every other field has its default.
+# `related` stays private, because it can name roundtables of channels that a reader of this one cannot see.
+_ALWAYS_PUBLIC = (
+    # The question and its seats
+    "id", "created_at", "now", "asker", "client", "channel", "standing_context", "locale",
+    "fallback_language", "participants", "hosts", "auto", "asker_steers", "search_unasked", "seat_timeout_s",
+    "expert_field", "sealed_until", "credential", "cleared", "gate", "brief", "rounds", "reply_count",
+    "events", "step", "concluded", "reopened", "stopped", "deleted", "deleted_message", "charges",
+    # Sources
+    "sends_pictures",
+    # Syntheses
+    "prepares_synthesis", "awaited_draft",
+    # Questions to the Host
+    "inquiries",
+    # The decision
+    "decisions", "imported", "seeks_related",
+    # The record
+    "record_edition", "record_covers", "record_fingerprint", "archive_wanted", "archive_done",
+    "archive_skipped", "archive_failing",
+)  # fmt: skip
+_PUBLIC_ONCE_CHECKED = ("question", "context", "language", "command_options", "stored_slug")
+_OF_AN_UNSHOWN_DRAFT = (
+    "id", "basis", "with_replies", "team_replies_read", "search_allowed", "first_host", "current_host",
+    "status", "problem", "confirmation",
+)  # fmt: skip
+_OF_A_SEALED_TURN = (
+    "id", "round", "label", "started_at", "joins_late", "attempt", "status", "failure", "seconds", "cost_usd",
+    "pasted_by", "saw_pictures", "model", "family", "unread",
+)  # fmt: skip
+_OF_A_SEALED_POSITION = ("by", "at", "sealed", "changed_after_reveal")
 
 
 class PublicRoundtable(RoundtableState):
@@ -24,19 +59,18 @@ class PublicRoundtable(RoundtableState):
 
     @classmethod
     def of(cls, table: Roundtable) -> "PublicRoundtable":
-        fields = dict(table)
-        fields["sources"] = _public_sources(table)
-        fields["related"] = []  # They may be of other channels, which a reader of this one need not see.
-        fields["drafts"] = [_public_draft(draft) for draft in table.drafts]
-        if table.sealed:
-            fields["turns"] = [each.model_copy(update={"verdict": None}) for each in table.turns]
-            fields["positions"] = [
-                each.model_copy(update={"view": "", "reason": ""}) for each in table.positions
-            ]
-        if table.awaits_credential_check:
-            fields |= {"question": "", "context": "", "language": None}
-            fields |= {"command_options": Options(), "stored_slug": None}
-        return cls.model_construct(**fields)
+        fields = _listed(table, _ALWAYS_PUBLIC)
+        fields |= {"question": ""} if table.awaits_credential_check else _listed(table, _PUBLIC_ONCE_CHECKED)
+        return cls.model_construct(
+            **fields,
+            sources=_public_sources(table),
+            drafts=[each if each.shown else _only(each, _OF_AN_UNSHOWN_DRAFT) for each in table.drafts],
+            turns=[_only(each, _OF_A_SEALED_TURN) if table.sealed else each for each in table.turns],
+            positions=[
+                _only(each, _OF_A_SEALED_POSITION, view="") if table.sealed else each
+                for each in table.positions
+            ],
+        )
 
     @property
     def visible_turns(self) -> list[Turn]:
@@ -96,5 +130,10 @@ def _public_sources(table: Roundtable) -> list[Source]:
     ]
 
 
-def _public_draft(draft: Draft) -> Draft:
-    return draft if draft.shown else draft.model_copy(update={"headline": Headline(), "tests": []})
+def _listed(value: BaseModel, names: Iterable[str]) -> dict[str, Any]:
+    return {name: getattr(value, name) for name in names}
+
+
+def _only(value: M, names: Iterable[str], **blanks: Any) -> M:
+    """A copy with only these fields. The others have their defaults, and one that has none needs a blank."""
+    return value.model_construct(**_listed(value, names) | blanks)

@@ -1,9 +1,16 @@
 """The tally counts what people judged, and ranks nothing on too few outcomes."""
 
-from bot.decisions.tally import Score, Tally, ranked, unranked
+from bot.decisions.models import JudgedVerdict, Rating
+from bot.decisions.tally import Score, Scorecard, Tally, ranked, unranked
 from bot.slack.views.home import tally_blocks
 
-GPT_WAS_RIGHT = "worse;Claude::0;GPT::1"
+
+def scorecard(rating, **held_up):
+    verdicts = (JudgedVerdict(label=name, family=name, held_up=held) for name, held in held_up.items())
+    return Scorecard(rating, tuple(verdicts))
+
+
+GPT_WAS_RIGHT = scorecard(Rating.WORSE, Claude=False, GPT=True)
 
 
 def names(rows):
@@ -14,20 +21,22 @@ def test_nine_outcomes_are_listed_by_name_and_ten_are_ranked():
     nine = Tally.of([GPT_WAS_RIGHT] * 9).families
     assert (ranked(nine), names(unranked(nine))) == ([], ["Claude", "GPT"])
 
-    ten = Tally.of([*[GPT_WAS_RIGHT] * 10, "better;Aya::1"]).families
+    ten = Tally.of([*[GPT_WAS_RIGHT] * 10, scorecard(Rating.BETTER, Aya=True)]).families
     assert (names(ranked(ten)), names(unranked(ten))) == (["GPT", "Claude"], ["Aya"])
 
 
 def test_a_family_that_plays_five_roles_gets_no_ranking_from_two_outcomes():
-    roles = ("Skeptic", "Optimist", "Pragmatist", "Domain%20Expert", "Contrarian")
-    tally = Tally.of([";".join(["expected", *(f"Claude:{role}:1" for role in roles)])] * 2)
+    roles = ("Skeptic", "Optimist", "Pragmatist", "Domain Expert", "Contrarian")
+    verdicts = tuple(JudgedVerdict(label=role, family="Claude", role=role, held_up=True) for role in roles)
+    tally = Tally.of([Scorecard(Rating.AS_EXPECTED, verdicts)] * 2)
     assert tally.families == {"Claude": Score(held_up=10, verdicts=10, outcomes=2)}
     assert not tally.families["Claude"].can_be_ranked
     assert tally.roles["Domain Expert"] == Score(held_up=2, verdicts=2, outcomes=2)
 
 
 def test_equal_shares_take_the_same_place_and_unrated_outcomes_are_counted_apart():
-    shown = str(tally_blocks(Tally.of([*["better;Claude::1;GPT::1;Gemini::0"] * 10, "-", ""])))
+    rated = scorecard(Rating.BETTER, Claude=True, GPT=True, Gemini=False)
+    shown = str(tally_blocks(Tally.of([*[rated] * 10, scorecard(None), None])))
     for text in (
         "1. Claude: 10 of 10",
         "1. GPT: 10 of 10",

@@ -110,7 +110,9 @@ async def _seals_waiting(
     index: Index, entries: list[IndexEntry], user_id: str, visible: VisibleChannels
 ) -> set[str]:
     """The sealed roundtables without this person's position. A channel that they only browse expects none."""
-    sealed = {entry.id for entry in entries if entry.seal and user_id not in entry.seal.split(",")}
+    sealed = {
+        entry.id for entry in entries if entry.positions_by is not None and user_id not in entry.positions_by
+    }
     browsed = [channel for channel in visible.channels if channel not in visible.own]
     return sealed - {entry.id for entry in await index.entries(browsed)} if sealed and browsed else sealed
 
@@ -122,7 +124,7 @@ def _by_section(
     by_section: dict[Section, list[IndexEntry]] = {section: [] for section in Section}
     now, names = clock.timestamp(), {reader.id, ADMINS} if reader.admin else {reader.id}
     for entry in entries:
-        if entry.id in seals or not names.isdisjoint(entry.waits_for.split(",")):
+        if entry.id in seals or not names.isdisjoint(entry.waits_for):
             by_section[Section.WAITING].append(entry)
         elif 0 < entry.revisit_at <= now + DUE_WITHIN_S:
             by_section[Section.DUE].append(entry)
