@@ -43,6 +43,7 @@ YOUNG_OBJECTS = 50_000  # Python collects after 700, which under load is many ti
 # How long the loop waits for a busy thread after each read or write. Python's 5 ms add up over a turn of the loop.
 SWITCH_INTERVAL_S = 0.001
 CHANNELS_WAIT_S = 2  # A workspace with many channels is searched further in the background.
+MAX_EVENT_BYTES = 2_000_000  # A body is read whole before its signature can be checked.
 GRACE_S = 20  # Within the 30 s that orchestrators commonly allow before they kill.
 
 
@@ -139,7 +140,8 @@ async def running(
                 )
                 checks["slack"] = socket.client.is_connected
             else:
-                routes.append(Route("/slack/events", AsyncSlackRequestHandler(app).handle, methods=["POST"]))
+                handle = AsyncSlackRequestHandler(app).handle
+                routes.append(Route("/slack/events", handle, methods=["POST"], max_body_size=MAX_EVENT_BYTES))
         # A port that serves Slack, guests or clients is public even on loopback, since a proxy may lead to it.
         is_public = bool(routes) or not ipaddress.ip_address(port.getsockname()[0]).is_loopback
         routes += [web.health_route(checks), web.metrics_route(metrics_token, is_public=is_public)]

@@ -9,6 +9,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from bot import web
+from bot.service import MAX_EVENT_BYTES
 
 HEAD = b"POST /echo HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n"
 
@@ -36,6 +37,20 @@ async def test_the_token_opens_the_metrics(team):
 
     assert "roundtable_spent_usd" in (await get(service.address, "/metrics", token="for-prometheus")).text
     assert (await get(service.address, "/metrics", token="another")).status_code == 401
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+@pytest.mark.parametrize(("size", "status"), [(MAX_EVENT_BYTES, 401), (MAX_EVENT_BYTES + 1, 413)])
+async def test_slacks_route_reads_no_body_beyond_its_limit(team, size, status, chunked):
+    async def chunks():
+        yield b"x" * size
+
+    service = await team.start(http=True)
+    async with httpx.AsyncClient(trust_env=False) as client:
+        body = chunks() if chunked else b"x" * size
+        response = await client.post(f"{service.address}/slack/events", content=body)
+
+    assert response.status_code == status
 
 
 @pytest.fixture
