@@ -8,7 +8,8 @@ import pytest
 from bot.table.steering import withdraw
 from tests.api.program import SECRET, UNREADABLE, refusal
 from tests.stories.test_ask_the_host import host_answers
-from tests.support.models import VIEWS
+from tests.support.hosts import host_says
+from tests.support.models import VIEWS, number_of
 from tests.support.team import QUESTION
 
 
@@ -173,3 +174,21 @@ async def test_ask_the_host_gives_a_client_no_words_of_a_source_or_a_teammate(
     answer = result["host_questions"][0]["answer"]
     assert answer["words_withheld"] is withheld
     assert withheld or answer["findings"][0]["claim"]["text"] == written["points"][0]["point"]
+
+
+async def test_a_misreading_gives_a_client_the_sources_name_and_not_its_sentence(team, program):
+    def corrects(synthesis):
+        cites = [number_of(team.host_requests[0], "The plan wants")]
+        point = {"point": "The plan rules that out.", "cites": cites, "source_quote": "a second region"}
+        return synthesis | {"misreadings": [point]}
+
+    team.providers.script("gpt-seat", "Stay. The plan wants two sites.")
+    host_says(team, corrects)
+    await program.serve()
+    table_id = await program.start(files=[{"name": "plan.txt", "content": PLAN}])
+    record = await (await team.next_thread()).concluded()
+    result = await program.done(table_id)
+
+    (misreading,) = result["synthesis"]["misreadings"]
+    assert (misreading["source"], misreading["source_says"]) == ("plan.txt", "")
+    assert "We will not run a second region." in record and "region" not in json.dumps(result)
