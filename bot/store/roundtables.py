@@ -44,6 +44,7 @@ local values = {}
 for i, field in ipairs(ARGV) do values[i] = redis.call('HGET', KEYS[1], field) or '' end
 return values
 """
+_ADD_RECEIPT = "if redis.call('EXISTS', KEYS[1]) == 1 then redis.call('HSET', KEYS[2], ARGV[1], ARGV[2]) end"
 _LENGTH = "return #(redis.call('HGET', KEYS[1], ARGV[1]) or '')"  # The in-memory back end has no HSTRLEN.
 _CLAIM_DUE = (
     EVEN_IF_FULL
@@ -176,6 +177,11 @@ class RoundtableStore:
 
     async def receipt(self, table_id: str, name: str) -> bytes | str | None:
         return await self.redis.hget(self.keys.receipts(table_id), name)
+
+    async def add_receipt(self, table_id: str, name: str, value: str) -> None:
+        """Write a receipt under a new name, which needs no lease. It is not kept if the roundtable is gone."""
+        keys = [self.keys.table(table_id), self.keys.receipts(table_id)]
+        await self.redis.register_script(_ADD_RECEIPT)(keys, [name, value])
 
     async def claim_due(self) -> list[str]:
         """The roundtables whose time has come. Each is put off, so that one replica's sweep gets it."""

@@ -42,7 +42,7 @@ async def test_get_record_posts_nothing_and_the_asker_may_delete_the_rest(team):
 
     await team.ann.click(asked, "Delete")
     await team.told("Deleted: the stored roundtable")
-    assert not thread.messages and QUESTION not in await team.dump()
+    assert not thread.messages and asked.deleted and QUESTION not in await team.dump()
 
 
 async def test_home_notices_the_deletion_and_the_asker_may_keep_the_rest(team):

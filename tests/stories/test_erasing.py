@@ -1,4 +1,4 @@
-"""What is deleted also leaves Redis's files and the caches of every process."""
+"""What is deleted also leaves the DMs that the bot sent, Redis's files and the caches of every process."""
 
 import contextlib
 
@@ -7,7 +7,13 @@ import pytest
 from bot.engine import runtime
 from bot.store import server
 from bot.store.search_entries import _analysed
+from bot.table.action import ActionCall
+from bot.table.actions import DELETE
+from bot.table.arguments import NoArguments
 from bot.text import cache
+from tests.faults.slack_faults import direct_messages
+from tests.support.hosts import ask_about
+from tests.support.providers import Reply
 
 WORD = "Zanzibar"
 
@@ -56,3 +62,34 @@ async def test_the_files_and_caches_are_cleared_while_the_app_runs(team, monkeyp
         return cache._RESULTS or _analysed.cache_info().currsize
 
     await team.until(lambda: not files_holding(team.data_dir, WORD) and not is_cached())
+
+
+async def delete(team, thread):
+    table = await team.stored(thread)
+    await team.engine.perform(table.id, ActionCall(DELETE, table.asker, NoArguments()))
+    await team.forgotten()
+
+
+async def test_a_long_prompt_that_went_out_as_a_file_in_a_dm_is_deleted_too(team):
+    team.providers.script("gpt-seat", Reply(status=401))
+    thread = await ask_about(team, {"plan.md": f"We open in {WORD}. " * 2000}, switches=[])
+    await thread.press("Paste answer")
+    file = await team.until(lambda: direct_messages(team)[-1].files[0])
+    assert WORD in file.text
+
+    await delete(team, thread)
+
+    assert not direct_messages(team) and file.state == "deleted"
+
+
+async def test_the_question_that_was_given_back_in_a_dm_goes_even_if_the_thread_cannot(team):
+    gemini = team.hold("gemini-seat")
+    thread = await team.ask(f"Should we open an office in {WORD}? --auto")
+    team.slack.archive(team.channel)
+    gemini.set()
+    await team.until(lambda: WORD in direct_messages(team)[0].shown)
+
+    await delete(team, thread)
+
+    (note,) = direct_messages(team)
+    assert "some of what I posted" in note.shown and WORD not in note.shown

@@ -48,7 +48,7 @@ async def wait_while_blocked(thread: SlackThread, table: Roundtable, code: str) 
     """Tell the asker once. Returns when to try again, which is later each time, or None to give up."""
     receipt = thread.receipts[BLOCKED]
     receipt.since = receipt.since or clock.timestamp()
-    if not receipt.done:
+    if not receipt.done or table.deleted:  # Delete has taken an earlier note down.
         log.warning("delivery blocked", roundtable=table.id, code=code)
         with suppress(SlackError):
             await _tell_asker(thread, table, code)
@@ -91,7 +91,7 @@ async def _tell_asker(thread: SlackThread, table: Roundtable, code: str) -> None
         )
     text = note.format(channel=f"<#{thread.channel}>", reason=_reason(code))
     for blocks in given_back(text, "" if table.deleted else table.question):
-        await thread.api.call("chat.postMessage", channel=table.responsible.id, text=text, blocks=blocks)
+        await thread.post_dm(table.responsible.id, text=text, blocks=blocks)
 
 
 def _reason(code: str) -> str:
@@ -181,11 +181,7 @@ async def _ask(thread: SlackThread, table: Roundtable, ts: str) -> None:
         return
     message = delete_the_rest(table, thread.permalink(ts))
     with suppress(Rejected):  # The asker's Home tab asks the same question.
-        await thread.api.call(
-            "chat.postMessage",
-            channel=table.responsible.id,
-            text=message.summary,
-            blocks=message.blocks,
-            unfurl_links=False,
+        await thread.post_dm(
+            table.responsible.id, text=message.summary, blocks=message.blocks, unfurl_links=False
         )
     await thread.receipts.save(key, Receipt(done=True))

@@ -54,6 +54,7 @@ class Receipt(BaseModel):
     failures: int = 0  # How many tries in a row ended without a clear answer or a result.
     lost: bool = False  # For the root: someone deleted it. For any other: it has to be sent again.
     replacement: bool = False  # For the root: it stands in for one that someone deleted.
+    dm: str | None = None  # The DM that holds it, if it is not in the thread. Only Delete takes it down.
 
     @classmethod
     def decode(cls, stored: bytes | str) -> Self:
@@ -63,6 +64,12 @@ class Receipt(BaseModel):
         if stored_format > FORMAT:
             raise NewerFormat
         return cls.model_validate(_from_format_1(fields) if stored_format == 1 else fields)
+
+    @classmethod
+    def of_dm(cls, posted: dict[str, Any], file: str | None = None) -> tuple[str, Self]:
+        """The key and the receipt for a DM, from Slack's reply to its post, or for the `file` that followed it."""
+        receipt = cls(done=True, dm=posted["channel"], ts=[] if file else [posted["ts"]], file=file)
+        return f"dm:{posted['channel']}:{file or posted['ts']}", receipt
 
     def encode(self) -> str:
         return self.model_dump_json(exclude={name for name, value in self if not value})
@@ -114,6 +121,10 @@ class Receipts:
     @property
     def root_ts(self) -> str | None:
         return next(iter(self[ROOT].ts), None)
+
+    @property
+    def keys_in_thread(self) -> set[str]:
+        return {key for key, receipt in self.by_key.items() if not receipt.dm}
 
     async def save(self, key: str, receipt: Receipt) -> None:
         self.by_key[key] = receipt

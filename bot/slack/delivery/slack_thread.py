@@ -9,7 +9,7 @@ from typing import Any
 from bot import clock
 from bot.core.i18n import _
 from bot.slack.client.api import CHANNEL_CLOSED, GONE, UNDELETABLE, UNEDITABLE, Json, Rejected, SlackApi
-from bot.slack.delivery.receipts import ROOT, Receipts
+from bot.slack.delivery.receipts import ROOT, Receipt, Receipts
 from bot.slack.views.blocks import context, safe
 from bot.slack.views.post import Message
 
@@ -138,6 +138,11 @@ class SlackThread:
                 **form,
             ),
         )
+
+    async def post_dm(self, user_id: str, **content: Any) -> None:
+        """Send someone a DM about the roundtable, and keep its receipt so that Delete reaches it."""
+        posted = await self.api.call("chat.postMessage", channel=user_id, **content)
+        await self.receipts.save(*Receipt.of_dm(posted))
 
     async def update(self, ts: str, forms: Iterable[Json]) -> None:
         await send_first_accepted(

@@ -127,7 +127,7 @@ async def ask_privately(thread: SlackThread, directory: Directory, table: Roundt
             "chat.postEphemeral", channel=thread.channel, user=table.responsible.id, **content
         )
     except Rejected:
-        await thread.api.call("chat.postMessage", channel=table.responsible.id, **content)
+        await thread.post_dm(table.responsible.id, **content)
     await thread.receipts.save(key, Receipt(done=True))
 
 
@@ -213,6 +213,8 @@ class Delivery:
     async def _match(self) -> None:
         table = self._table
         await ask_privately(self._thread, self._directory, table)
+        if table.deleted:
+            await self._remover.remove_dms()
         if table.deleted or table.awaits_credential_check:
             await self._remove_all_but(set() if table.deleted else {private_question_key(self._table)})
             await self._remove_twins()
@@ -337,7 +339,7 @@ class Delivery:
 
     async def _remove_all_but(self, keys: set[str]) -> None:
         # The root goes last, so that no reply is left hanging from a deleted message.
-        for key in sorted(self._receipts.by_key.keys() - keys - {BLOCKED}, key=lambda key: key == ROOT):
+        for key in sorted(self._receipts.keys_in_thread - keys - {BLOCKED}, key=lambda key: key == ROOT):
             await self._remover.remove(key)
 
     async def _remove_twins(self) -> None:
@@ -351,6 +353,6 @@ class Delivery:
 
     async def _leave_deleted_root(self) -> None:
         """Take the thread down, to put it up under a new root. What a person deleted stays deleted."""
-        for key in list(self._receipts.by_key.keys() - {ROOT, BLOCKED}):
+        for key in self._receipts.keys_in_thread - {ROOT, BLOCKED}:
             await self._remover.remove(key, moving=True)
         await self._receipts.save(ROOT, Receipt(replacement=True, twin_check=self._receipts[ROOT].twin_check))

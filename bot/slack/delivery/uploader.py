@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from bot import clock
 from bot.core.i18n import _
@@ -212,6 +213,17 @@ class Remover:
             receipt.drop_last_message()
         stays_deleted = moving and receipt.done and not receipt.lost
         await self._receipts.save_or_drop(key, Receipt(done=stays_deleted, twin_check=receipt.twin_check))
+
+    async def remove_dms(self) -> None:
+        """A DM that has been closed does not keep the thread from going."""
+        for key, receipt in list(self._receipts.by_key.items()):
+            if receipt.dm:
+                remover = Remover(replace(self._thread, channel=receipt.dm))
+                try:
+                    await remover.remove(key)
+                except Rejected as rejected:
+                    remover.refused = rejected
+                self.refused = remover.refused or self.refused
 
     async def shorten(self, key: str, count: int) -> None:
         """Delete all but the first `count` messages of a post."""

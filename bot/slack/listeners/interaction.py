@@ -18,6 +18,7 @@ from bot.core.i18n import N_, _, in_language
 from bot.engine.engine import Gone
 from bot.slack.client.api import Json, Rejected, SlackError
 from bot.slack.delivery.obstacles import mark_as_lost
+from bot.slack.delivery.receipts import Receipt
 from bot.slack.views.blocks import Ref, modal, safe, section
 from bot.slack.views.form_fields import Submission
 from bot.slack.views.private import given_back
@@ -171,7 +172,7 @@ class Interaction:
             )
         elif "view" in self.body and "trigger_id" in self.body:
             if self.trigger_used or time.monotonic() - self.received_at > TRIGGER_LIFE_S:
-                await self.space.api.call_with_retry("chat.postMessage", channel=self.user_id, **content)
+                await self._post_dm(**content)
             else:
                 await self.open(modal("Roundtable", blocks))
         else:
@@ -182,8 +183,9 @@ class Interaction:
     async def hand_over(self, name: str, text: str, note: str) -> None:
         """Send this person a file in a DM."""
         api, data = self.space.api, text.encode()
-        dm = await api.call_with_retry("chat.postMessage", channel=self.user_id, text=fallback(note))
+        dm = await self._post_dm(text=fallback(note))
         place = await api.call_with_retry("files.getUploadURLExternal", filename=name, length=len(data))
+        await self._keep_receipt(*Receipt.of_dm(dm, file=place["file_id"]))
         await api.post_to(place["upload_url"], data=data)
         await api.call_with_retry(
             "files.completeUploadExternal",
@@ -196,6 +198,16 @@ class Interaction:
         if self.body.get("container", {}).get("is_ephemeral"):
             with suppress(SlackError):
                 await self.space.api.respond(self.body["response_url"], {"delete_original": True})
+
+    async def _post_dm(self, **content: Any) -> Json:
+        posted = await self.space.api.call_with_retry("chat.postMessage", channel=self.user_id, **content)
+        with suppress(RedisError, Refusal):  # The note may be that Redis is down, or the button unknown.
+            await self._keep_receipt(*Receipt.of_dm(posted))
+        return posted
+
+    async def _keep_receipt(self, key: str, receipt: Receipt) -> None:
+        """Deleting the roundtable takes down what has a receipt."""
+        await self.space.engine.store.add_receipt(self.ref.id, key, receipt.encode())
 
     @contextmanager
     def _noting_loss(self) -> Iterator[None]:
