@@ -294,9 +294,9 @@ def search(
     For a phrase, the quotes must get past the shell: '"error budget"'.
     """
     from bot.cli.arguments import decoded
+    from bot.decisions.search_command import as_result, as_text, find
     from bot.settings import load_settings
     from bot.terminal.json_report import SearchReport, printing_json
-    from bot.terminal.log_commands import as_result, as_text, find
 
     _log_errors_only()
     report = SearchReport()
@@ -317,8 +317,8 @@ def import_(
 
     It reads MADR, Nygard's form and plain markdown, posts nothing, and can be run again.
     """
+    from bot.decisions.slack_import import import_adrs
     from bot.settings import load_settings
-    from bot.terminal.log_commands import import_adrs
 
     _log_errors_only()
     print(_run(import_adrs(load_settings(), folder, channel)))

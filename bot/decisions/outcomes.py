@@ -4,9 +4,12 @@ from datetime import datetime
 
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import _
-from bot.decisions.models import Decision, JudgedVerdict, Outcome, RecordedResult
+from bot.decisions.models import Decision, JudgedVerdict, Outcome, Rating, RecordedResult
 from bot.synthesis.models import Draft
-from bot.table.arguments import NewOutcome, NewResults
+from bot.table.arguments import (
+    Arguments,
+    TypedText,
+)
 from bot.table.events import (
     AnswerShown,
     Event,
@@ -20,6 +23,19 @@ from bot.table.models import Person, Turn
 from bot.table.roundtable import Roundtable, RoundtableState
 
 # What came of a decision: its outcome, and the results of the tests that were promised with it.
+
+
+class NewOutcome(Arguments):
+    text: TypedText
+    rating: Rating | None = None
+    held_up: list[str] | None = None  # The labels of the seats whose verdicts held up. None judges none.
+    version: int | None = None  # The version of the decision that was shown. None means the latest.
+    known_events: int  # How many events there were when the form was opened.
+
+
+class NewResults(Arguments):
+    results: dict[str, TypedText]  # What each test showed, by the test's words.
+    known_events: int  # How many events there were when the form was opened.
 
 
 def record_outcome(table: Roundtable, by: Person, new: NewOutcome) -> None:

@@ -7,7 +7,10 @@ from bot.decisions.models import DecisionLink
 from bot.decisions.notices import NoLongerSuperseded, Superseded
 from bot.sources.models import Source
 from bot.table import steering
-from bot.table.arguments import NewSources, RelatedDecision
+from bot.table.arguments import (
+    Arguments,
+    NewSources,
+)
 from bot.table.models import Person
 from bot.table.roundtable import Roundtable, RoundtableState
 
@@ -15,6 +18,10 @@ MAX_RELATED = 3
 TITLE_CHARS = 150
 
 NOT_SUPERSEDABLE = N_("The decision to supersede has been deleted or superseded meanwhile. Choose again.")
+
+
+class RelatedDecision(Arguments):
+    id: str  # The earlier roundtable's id.
 
 
 def finish_seeking(table: Roundtable, related: list[str]) -> None:

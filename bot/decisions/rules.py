@@ -1,27 +1,68 @@
-"""The transitions for the team's own part: positions, the seal and the decision."""
+"""The team's own actions, and the transitions for positions, the seal and the decision."""
 
 from datetime import UTC, date, datetime, time
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from pydantic import Field
+
 from bot import clock
 from bot.core.errors import Refusal, Stale
 from bot.core.formatting import shorten
-from bot.core.i18n import _
-from bot.decisions.models import Decision, Position, Progress
+from bot.core.i18n import N_, _
+from bot.decisions.models import Decision, DecisionLink, Position, Progress
 from bot.decisions.notices import OutOfReach
-from bot.decisions.outcomes import publish
+from bot.decisions.outcomes import NewOutcome, NewResults, publish, record_outcome, record_results
+from bot.decisions.related import RelatedDecision, use_as_source
 from bot.table import flow
-from bot.table.arguments import NewDecision, NewPosition
+from bot.table.action import (
+    ANY_STAGE,
+    ENDED,
+    GATHERING_ANSWERS,
+    READY_FOR_A_ROUND,
+    Action,
+    Label,
+    Requirement,
+    always,
+    anyone,
+    asker,
+    during,
+    never,
+    without_arguments,
+)
+from bot.table.arguments import (
+    Arguments,
+    NoArguments,
+    TypedText,
+)
 from bot.table.events import DecisionRecorded, Note, PositionsOpened
 from bot.table.models import Person
 from bot.table.notices import PositionStated, Revealed
-from bot.table.roundtable import Roundtable, RoundtableState
+from bot.table.roundtable import Roundtable, RoundtableState, Stage
 
 REMINDER_TIME = time(9)
 TEST_CHARS = 80  # How much of a test a refusal quotes.
 # The fields of a decision that no form sets, and those that `_terms` compares in its own way.
 _NOT_TERMS = {"by", "at", "revisit_at", "reminded", "revisited", "outcome", "earlier_outcomes"}
 _NOT_TERMS |= {"owner", "tester", "dissenters", "test_progress", "supersedes", "superseded_by"}
+
+
+class NewPosition(Arguments):
+    view: TypedText
+    reason: TypedText = ""
+
+
+class NewDecision(Arguments):
+    what: TypedText
+    why: TypedText = ""
+    dissent: TypedText = ""
+    dissenters: list[Person] = Field(default_factory=list)
+    owner: Person
+    tests: dict[str, date | None] = Field(default_factory=dict)  # Those to run, each with its due date.
+    tester: Person | None = None
+    revisit_on: date | None = None
+    supersedes: DecisionLink | None = None
+    known_decisions: int  # How many decisions there were when the form was opened.
+    out_of_reach: tuple[Person, ...] = ()  # Its owner or tester, if they cannot see the channel.
 
 
 def add_position(table: Roundtable, by: Person, new: NewPosition) -> None:
@@ -82,11 +123,6 @@ def decide(table: Roundtable, by: Person, request: NewDecision) -> None:
         recorded,
         *(Note(at=table.now, notice=OutOfReach(name=each.name)) for each in request.out_of_reach),
     )
-
-
-def delete(table: Roundtable, by: Person) -> None:
-    """Delivery then takes the messages down, and the engine purges what is stored."""
-    table.deleted = True
 
 
 def check_dates(table: RoundtableState, by: Person, new: NewDecision) -> None:
@@ -176,3 +212,87 @@ def _carry_over_tests(old: Decision, new: Decision) -> None:
             progress.result = before.result
             progress.reminded = before.reminded and same_tester and before.due_on == progress.due_on
             new.test_progress[test] = progress
+
+
+def deciders(table: RoundtableState, by: Person) -> None:
+    if not table.may_decide(by):
+        raise Refusal(_("Only the asker, the decision's owner or a workspace admin can do that."))
+
+
+def testers(table: RoundtableState, by: Person) -> None:
+    named = [table.decision.owner, table.decision.test_runner] if table.decision else []
+    if not (by.admin or table.acts_as_asker(by) or by.id in (each.id for each in named)):
+        raise Refusal(_("Only the tester, the decision's owner, the asker or a workspace admin can do that."))
+
+
+def _invites_positions(table: RoundtableState) -> bool:
+    return table.sealed and table.stage not in (Stage.ASKING, Stage.READING, Stage.BRIEFING)
+
+
+DECIDE = Action(
+    id="decide",
+    label=lambda table: Label(N_("Amend decision") if table.decision else N_("Record decision"), "d"),
+    arguments=NewDecision,
+    transition=decide,
+    stages=ANY_STAGE,
+    who=deciders,
+    offered=lambda table: (
+        table.stage in ENDED or (table.stage is Stage.OPEN and bool(table.synthesis or table.decision))
+    ),
+    main=lambda table: table.stage is Stage.CONCLUDED and not table.decision,
+)
+RECORD_OUTCOME = Action(
+    id="outcome",
+    label=Label(N_("Record outcome"), "u"),
+    arguments=NewOutcome,
+    transition=record_outcome,
+    stages=ANY_STAGE,
+    requires=Requirement(lambda table: bool(table.decisions), N_("No decision is recorded yet.")),
+    who=deciders,
+    offered=during(Stage.OPEN, *ENDED),
+)
+RECORD_RESULTS = Action(
+    id="results",
+    label=Label(N_("Record test result"), "l"),
+    arguments=NewResults,
+    transition=record_results,
+    stages=ANY_STAGE,
+    requires=Requirement(
+        lambda table: bool(table.decision and table.decision.tests), N_("The decision promises no tests.")
+    ),
+    who=testers,
+    offered=during(Stage.OPEN, *ENDED),
+)
+ADD_POSITION = Action(
+    id="position",
+    label=Label(N_("Add my position"), "m"),
+    arguments=NewPosition,
+    transition=add_position,
+    stages=ANY_STAGE,
+    who=anyone,
+    offered=lambda table: (
+        _invites_positions(table) or table.stage in (Stage.ANSWERING, Stage.INCOMPLETE, Stage.OPEN, *ENDED)
+    ),
+    main=_invites_positions,
+)
+REVEAL = Action(
+    id="reveal",
+    label=Label(N_("Reveal"), "v"),
+    arguments=NoArguments,
+    transition=without_arguments(reveal),
+    stages=ANY_STAGE,
+    requires=Requirement(lambda table: table.sealed, N_("The answers are already revealed.")),
+    who=asker(N_("Only {asker}, who asked the question, can reveal the answers.")),
+    limited=False,  # A spent budget must not keep answers hidden that are already paid for.
+    offered=_invites_positions,
+    main=always,
+)
+
+USE_AS_SOURCE = Action(
+    id="use_as_source",
+    label=Label(N_("Use as source"), "f"),
+    arguments=RelatedDecision,
+    transition=use_as_source,
+    stages=[Stage.READING, *GATHERING_ANSWERS, Stage.SEALED, *READY_FOR_A_ROUND],
+    offered=never,  # Its buttons stand beside the related decisions.
+)

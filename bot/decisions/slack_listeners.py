@@ -1,39 +1,59 @@
-"""Opening and reading the forms for a decision, the results of its tests and its outcome."""
+"""Opening and reading the forms for a position, a decision, the results of its tests and its outcome."""
 
 import asyncio
 from contextlib import suppress
 from datetime import date
+from typing import Any
 
 from bot.core.errors import Refusal, Stale
 from bot.core.formatting import shorten
 from bot.core.i18n import _
 from bot.decisions import outcomes
 from bot.decisions.models import DecisionLink, Rating
-from bot.decisions.related import NOT_SUPERSEDABLE, link_to, may_supersede
-from bot.decisions.rules import TEST_CHARS, check_dates, due_on, settling_tests
+from bot.decisions.outcomes import NewOutcome, NewResults
+from bot.decisions.related import NOT_SUPERSEDABLE, RelatedDecision, link_to, may_supersede
+from bot.decisions.rules import (
+    ADD_POSITION,
+    DECIDE,
+    RECORD_OUTCOME,
+    RECORD_RESULTS,
+    TEST_CHARS,
+    USE_AS_SOURCE,
+    NewDecision,
+    NewPosition,
+    check_dates,
+    due_on,
+    settling_tests,
+)
 from bot.decisions.search import Searcher
-from bot.decisions.slack_forms import NONE_HELD_UP, decision, due_field, outcome, result_field, test_value
+from bot.decisions.slack_forms import (
+    NONE_HELD_UP,
+    decision,
+    due_field,
+    outcome,
+    position,
+    result_field,
+    results,
+    test_value,
+)
 from bot.slack.client.api import Json, SlackError
 from bot.slack.delivery.thread_sync import root_link
-from bot.slack.listeners.interaction import Interaction
+from bot.slack.listeners.interaction import ActionForm, Interaction, showing
 from bot.slack.views.blocks import plain_text
 from bot.slack.views.form_fields import MAX_OPTIONS, Submission, one_of
 from bot.slack.workspace import Workspace
 from bot.store.index import Index, load_all_public, load_public
-from bot.table.arguments import NewDecision, NewOutcome, NewResults
 from bot.table.models import Person
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import Roundtable
 
-# The decision form's choice of an earlier decision to supersede.
-
-FIELD = "supersedes"
+SUPERSEDES = "supersedes"
 NONE = "none"  # A menu that has a choice cannot be cleared on every client.
 CLOSEST = 30
 LOOKUP_S = 1  # A form has to open within 3 s, and the index may be in the middle of being rebuilt.
 
 
-async def supersedes_field(space: Workspace, table: Roundtable) -> list[Json]:
+async def _supersedes_field(space: Workspace, table: Roundtable) -> list[Json]:
     """A menu of the channel's other decisions: the closest to the question, then the latest. It may be absent."""
     current = table.decision.supersedes if table.decision else None
     links = {current.id: current} if current else {}
@@ -48,13 +68,13 @@ async def supersedes_field(space: Workspace, table: Roundtable) -> list[Json]:
     }
     chosen = current and {"text": plain_text(choices[current.id]), "value": current.id}
     hint = _("An earlier decision of this channel that this one replaces. Both will say so.")
-    return [one_of(FIELD, _("Supersedes"), choices, initial_option=chosen, hint=hint)]
+    return [one_of(SUPERSEDES, _("Supersedes"), choices, initial_option=chosen, hint=hint)]
 
 
-async def superseded_in(space: Workspace, table: Roundtable, form: Submission) -> DecisionLink | None:
+async def _superseded_in(space: Workspace, table: Roundtable, form: Submission) -> DecisionLink | None:
     """The decision that the form names. With nothing chosen, an amendment keeps the one that stands."""
     current = table.decision.supersedes if table.decision else None
-    chosen = form.choice(FIELD)
+    chosen = form.choice(SUPERSEDES)
     if chosen is None or (current and chosen == current.id):
         return current
     if chosen == NONE:
@@ -77,12 +97,16 @@ async def _candidates(space: Workspace, table: Roundtable) -> list[DecisionLink]
     return [link_to(each, None) for each in found if may_supersede(table, each)]
 
 
-async def show_decision(act: Interaction, table: Roundtable) -> None:
-    supersedes = await supersedes_field(act.space, table)
+async def _read_position(act: Interaction, form: Submission) -> NewPosition:
+    return NewPosition(view=form.text("view"), reason=form.text("reason"))
+
+
+async def _show_decision(act: Interaction, table: Roundtable) -> None:
+    supersedes = await _supersedes_field(act.space, table)
     await act.open(decision(PublicRoundtable.of(table), act.user_id, supersedes))
 
 
-async def read_decision(act: Interaction, form: Submission) -> NewDecision:
+async def _read_decision(act: Interaction, form: Submission) -> NewDecision:
     directory, table = act.space.directory, await act.table()
     testers = form.users("tester")
     new = NewDecision(
@@ -94,7 +118,7 @@ async def read_decision(act: Interaction, form: Submission) -> NewDecision:
         tests=_ticked_tests(table, form),
         tester=await directory.person(testers[0]) if testers else None,
         revisit_on=form.day("revisit"),
-        supersedes=await superseded_in(act.space, table, form),
+        supersedes=await _superseded_in(act.space, table, form),
         known_decisions=act.ref.item,
     )
     check_dates(table, await act.person(), new)
@@ -126,13 +150,13 @@ async def _out_of_reach(act: Interaction, table: Roundtable, new: NewDecision) -
     return tuple(found)
 
 
-async def show_outcome(act: Interaction, table: Roundtable) -> None:
+async def _show_outcome(act: Interaction, table: Roundtable) -> None:
     """A reminder's button names the version that it asked about, counted from 1. Any other means the present one."""
     number = outcomes.version_to_judge(table, act.ref.item - 1 if act.ref.item else None)
     await act.open(outcome(await act.space.engine.store.view(table), number))
 
 
-async def read_outcome(act: Interaction, form: Submission) -> NewOutcome:
+async def _read_outcome(act: Interaction, form: Submission) -> NewOutcome:
     if not act.ref.item:
         raise Stale(_("This form is out of date. Please open it again."))
     ticked, rating = form.choices("held_up"), form.choice("rating")
@@ -148,10 +172,22 @@ async def read_outcome(act: Interaction, form: Submission) -> NewOutcome:
     )
 
 
-async def read_results(act: Interaction, form: Submission) -> NewResults:
+async def _read_results(act: Interaction, form: Submission) -> NewResults:
     """Every version's tests are looked for, so that the result of one that was since dropped is given back."""
     tests = (test for version in (await act.table()).decisions for test in version.tests)
     return NewResults(
         results={test: text for test in tests if (text := form.text(result_field(test)))},
         known_events=act.ref.events,
     )
+
+
+async def press_use_as_source(act: Interaction) -> None:
+    await act.perform(USE_AS_SOURCE, RelatedDecision(id=act.ref.key))
+
+
+DECISION_FORMS: tuple[ActionForm[Any], ...] = (
+    ActionForm("position", ADD_POSITION, showing(position), _read_position),
+    ActionForm("decision", DECIDE, _show_decision, _read_decision),
+    ActionForm("outcome", RECORD_OUTCOME, _show_outcome, _read_outcome, on_home=True),
+    ActionForm("results", RECORD_RESULTS, showing(results), _read_results, on_home=True),
+)

@@ -8,6 +8,7 @@ from bot.core.i18n import _, ngettext
 from bot.decisions.models import Decision, DecisionLink, Position, standing_positions
 from bot.decisions.notices import NoLongerSuperseded, Superseded
 from bot.decisions.outcomes import version_to_judge
+from bot.decisions.rules import RECORD_OUTCOME, RECORD_RESULTS, USE_AS_SOURCE
 from bot.decisions.wording import (
     described,
     not_in_force,
@@ -33,7 +34,6 @@ from bot.slack.views.text import (
     typed_block,
 )
 from bot.table import events
-from bot.table.actions import RECORD_OUTCOME, RECORD_RESULTS, USE_AS_SOURCE
 from bot.table.events import RecordNote
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.wording import decision_facts

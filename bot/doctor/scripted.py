@@ -14,6 +14,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.config import Config, ModelConfig
 from bot.core.formatting import count, listing
 from bot.decisions import slack_forms as outcomes
+from bot.decisions.rules import ADD_POSITION, DECIDE, NewDecision, NewPosition
 from bot.decisions.slack_forms import decision
 from bot.doctor.report import CheckResult, Grade
 from bot.documents.model import Unreadable
@@ -36,7 +37,7 @@ from bot.store.cache import Cache
 from bot.synthesis.slack_views import SHOW_QUOTATIONS, quotations_window
 from bot.table import actions
 from bot.table.action import A, Action, as_asker
-from bot.table.arguments import NewDecision, NewPosition, NoArguments, PastedAnswer
+from bot.table.arguments import NoArguments, PastedAnswer
 from bot.table.model_call import Answer, Prompt
 from bot.table.models import Channel, Person
 from bot.table.roundtable import Roundtable
@@ -295,7 +296,7 @@ class ScriptedRoundtable:
 
     async def _answer(self) -> list[CheckResult]:
         await self._perform(actions.PASTE, PastedAnswer(turn=len(ANSWERS), text=PASTED_ANSWER))
-        await self._perform(actions.ADD_POSITION, NewPosition(view="It works.", reason=""))
+        await self._perform(ADD_POSITION, NewPosition(view="It works.", reason=""))
         return [await self._delivered("Roundtable: a paste and a position")]
 
     async def _synthesize(self) -> list[CheckResult]:
@@ -320,7 +321,7 @@ class ScriptedRoundtable:
 
     async def _decide(self) -> list[CheckResult]:
         decision = NewDecision(what="The test is over.", owner=self._asker, known_decisions=0)
-        await self._perform(actions.DECIDE, decision)
+        await self._perform(DECIDE, decision)
         delivered = await self._delivered("Roundtable: decision")
         self.views = await views_of(self._space, await self._engine.get(self._id))
         return [delivered]

@@ -1,10 +1,12 @@
 """An inquiry: a question that a person puts to the Host about the roundtable, and the Host's checked answer."""
 
+from typing import Literal
+
 from pydantic import BaseModel
 
 from bot.core.notice import AnyNotice
 from bot.core.value import Value
-from bot.table.models import HostModel, Person, Status
+from bot.table.models import BaseEvent, HostModel, Person, Status
 from bot.table.quotations import HostText, Quotation
 
 
@@ -21,6 +23,22 @@ class Inquiry(BaseModel):
     @property
     def text_key(self) -> str:
         return f"inquiry:{self.id}"
+
+
+class InquiryEvent(BaseEvent):
+    inquiry: int
+
+
+class HostAsked(InquiryEvent):
+    """A person put a question about the roundtable to the Host."""
+
+    kind: Literal["inquiry"] = "inquiry"
+
+
+class HostAnswered(InquiryEvent):
+    """An inquiry ended, with an answer or with the reason why there is none."""
+
+    kind: Literal["inquiry answer"] = "inquiry answer"
 
 
 class Excerpt(Value):

@@ -1,15 +1,32 @@
-"""The transitions of Ask the Host. An inquiry changes no stage, so the team can steer while the Host answers."""
+"""The action Ask the Host, and its transitions. It changes no stage, so the team can steer while the Host answers."""
 
 from bot.core.errors import Refusal
-from bot.core.i18n import _
+from bot.core.i18n import N_, _
 from bot.core.notice import Notice
-from bot.inquiry.models import Inquiry, InquiryAnswer
-from bot.table.arguments import NewInquiry
-from bot.table.events import HostAnswered, HostAsked
+from bot.inquiry.models import HostAnswered, HostAsked, Inquiry, InquiryAnswer
+from bot.table.action import (
+    ANY_STAGE,
+    ENDED,
+    Action,
+    Label,
+    Requirement,
+    during,
+)
+from bot.table.arguments import (
+    Arguments,
+    TypedText,
+)
 from bot.table.models import Person, Status
-from bot.table.roundtable import Roundtable, RoundtableState
+from bot.table.roundtable import Roundtable, RoundtableState, Stage
 
 MAX_QUESTION_CHARS = 12_000
+
+
+class NewInquiry(Arguments):
+    """A question for the Host."""
+
+    question: TypedText
+    request_id: str = ""  # The form or offer that it comes from, so that sending that twice asks once.
 
 
 def has_visible_answers(table: RoundtableState) -> bool:
@@ -44,3 +61,21 @@ def finish(table: Roundtable, inquiry_id: int, result: InquiryAnswer | Notice) -
     table.add_event(HostAnswered(at=table.now, inquiry=inquiry.id))
     if table.record_to_upload:
         table.request_record_upload()
+
+
+def stop_answering(table: Roundtable, reason: Notice) -> None:
+    for inquiry in table.inquiries_to_answer:
+        finish(table, inquiry.id, reason)
+
+
+ASK_HOST = Action(
+    id="ask_host",
+    label=Label(N_("Ask the Host"), "h"),
+    arguments=NewInquiry,
+    transition=ask,
+    stages=ANY_STAGE,
+    requires=Requirement(
+        has_visible_answers, N_("The Host can be asked once there are answers that are not sealed.")
+    ),
+    offered=during(Stage.OPEN, Stage.HOST_FAILED, *ENDED),
+)

@@ -1,14 +1,40 @@
 """The Host's answer to an inquiry as markdown, in the same words for the thread, the record and the terminal."""
 
-from bot.core.formatting import clauses, labelled, listing, money, without_full_stop
+from collections.abc import Callable, Iterator
+
+from bot.core.formatting import (
+    clauses,
+    labelled,
+    listing,
+    money,
+    without_full_stop,
+)
 from bot.core.i18n import _, ngettext
-from bot.inquiry.models import Excerpt, Finding, Inquiry, InquiryAnswer
+from bot.inquiry.models import Excerpt, Finding, HostAsked, Inquiry, InquiryAnswer
 from bot.synthesis.markdown import Style
 from bot.synthesis.outline import quoted_words
 from bot.table.public_view import PublicView
 from bot.table.quotations import Quotation, with_remarks
 from bot.table.stored_text import source_name
 from bot.table.wording import quotation_remark
+from bot.text.markdown import (
+    inline,
+    quoted,
+    typed_block,
+)
+
+
+def inquiry_section(
+    view: PublicView, event: HostAsked, address: Callable[[Quotation], str | None]
+) -> Iterator[str]:
+    """The paragraphs of the record, in which the answer stands directly under its question."""
+    inquiry = view.table.inquiries[event.inquiry]
+    yield "### " + _("Question to the Host by {name}").format(name=inline(inquiry.by.name))
+    yield typed_block(inquiry.question)
+    yield _("**The Host's answer**")
+    yield answer_markdown(view, inquiry, Style(inline=inline, block=quoted, heading=str, address=address))
+    if facts := answer_facts(view, inquiry):
+        yield f"*{inline(' · '.join(facts))}*"
 
 
 def answer_markdown(view: PublicView, inquiry: Inquiry, style: Style) -> str:

@@ -11,8 +11,8 @@ from bot.core.formatting import clauses, labelled, labels, shorten, utc_time, wi
 from bot.core.i18n import N_, _, in_language
 from bot.decisions.models import Decision
 from bot.decisions.wording import outcomes_markdown, result_markdown
-from bot.inquiry.models import Inquiry
-from bot.inquiry.wording import answer_facts, answer_markdown
+from bot.inquiry.models import HostAsked
+from bot.inquiry.wording import inquiry_section
 from bot.record.notices import Archived
 from bot.record.summary import summary_section
 from bot.sources.models import Source
@@ -20,7 +20,7 @@ from bot.synthesis.markdown import Style, synthesis_markdown
 from bot.synthesis.models import Draft
 from bot.synthesis.wording import provenance
 from bot.table import wording as phrases
-from bot.table.events import AnswerShown, Event, HostAsked, Note, RecordNote, RoundStarted, SynthesisShown
+from bot.table.events import AnswerShown, Event, Note, RecordNote, RoundStarted, SynthesisShown
 from bot.table.model_call import HOST, NOT_ITEMIZED, Cost
 from bot.table.models import Participant, Round, Status, Turn
 from bot.table.public_view import PublicRoundtable, PublicView
@@ -316,19 +316,10 @@ def _event(view: PublicView, event: Event) -> Iterator[str]:
         case RoundStarted():
             yield from _round(table, table.rounds[event.round - 1])
         case HostAsked():
-            yield from _inquiry(view, table.inquiries[event.inquiry])
+            yield from inquiry_section(view, event, _anchor)
         case SynthesisShown() if table.drafts[event.draft] != table.synthesis:
             yield f"### {_('Earlier synthesis')}"
             yield synthesis_section(view, table.drafts[event.draft], level=4)
-
-
-def _inquiry(view: PublicView, inquiry: Inquiry) -> Iterator[str]:
-    yield "### " + _("Question to the Host by {name}").format(name=inline(inquiry.by.name))
-    yield typed_block(inquiry.question)
-    yield _("**The Host's answer**")
-    yield answer_markdown(view, inquiry, Style(inline=inline, block=quoted, heading=str, address=_anchor))
-    if facts := answer_facts(view, inquiry):
-        yield f"*{inline(' · '.join(facts))}*"
 
 
 def _round(table: PublicRoundtable, of: Round) -> Iterator[str]:

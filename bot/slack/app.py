@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 
 from redis.exceptions import RedisError
 from slack_bolt.async_app import AsyncAck, AsyncApp
@@ -13,20 +14,15 @@ from slack_bolt.authorization import AuthorizeResult
 from bot import clock
 from bot.core.i18n import _, in_language
 from bot.engine.engine import despite_outage
+from bot.inquiry.slack_listeners import INQUIRY_BUTTONS
 from bot.slack.client.api import Json, SlackError
 from bot.slack.listeners import home, starting
-from bot.slack.listeners.actions import ACTION_FORMS, button_handler, review
+from bot.slack.listeners.acknowledging import ACK_WAIT_S, explained, form_listener, listener
+from bot.slack.listeners.actions import ACTION_FORMS, button_handler, review, submit_form
 from bot.slack.listeners.channels import id_change_listener, open_from_home, submit
-from bot.slack.listeners.interaction import (
-    ACK_WAIT_S,
-    FormHandler,
-    Handler,
-    Interaction,
-    explained,
-    form_listener,
-    listener,
-)
-from bot.slack.listeners.starting import ask_host, open_round_form, slash_command, start_round
+from bot.slack.listeners.interaction import FormHandler, Handler, Interaction
+from bot.slack.listeners.offer import open_round_form, start_round
+from bot.slack.listeners.starting import slash_command
 from bot.slack.views.blocks import safe
 from bot.slack.views.private import given_back
 from bot.slack.workspace import Workspace
@@ -40,11 +36,11 @@ from bot.telemetry import ACK_SECONDS
 
 BUTTONS: dict[str, Handler] = {
     **{action.id: button_handler(action) for action in ACTIONS.values()},
+    **INQUIRY_BUTTONS,
     "review": review,
     SHOW_QUOTATIONS: show_quotations,
     "ask_anyway": starting.ask_anyway,
     "accept_offer": start_round,
-    "offer_ask_host": ask_host,
     "offer_round_form": open_round_form,
     "home_search": home.search,
     "home_shelf": home.turn_to,
@@ -56,7 +52,7 @@ BUTTONS: dict[str, Handler] = {
 FORMS: dict[str, FormHandler] = {
     "start": starting.submit_start,
     "channel_settings": submit,
-    **{form.id: form.submit for form in ACTION_FORMS},
+    **{form.id: partial(submit_form, form) for form in ACTION_FORMS},
 }
 EVENTS: dict[str, Handler] = {"app_mention": starting.mention, "app_home_opened": home.opened}
 

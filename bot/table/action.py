@@ -6,12 +6,21 @@ from typing import Generic, NamedTuple, TypeVar
 
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import N_, _
-from bot.table.arguments import Arguments, NoArguments
+from bot.table.arguments import (
+    Arguments,
+    NoArguments,
+)
 from bot.table.models import Person
 from bot.table.notices import CredentialCheckOverruled
 from bot.table.roundtable import Roundtable, RoundtableState, Stage
 
 # Who may take an action. Each function raises a `Refusal` that says who may, if this person may not.
+
+
+ANY_STAGE = frozenset(Stage) - {Stage.DELETED}
+ENDED = (Stage.CONCLUDED, Stage.STOPPED)
+GATHERING_ANSWERS = (Stage.ANSWERING, Stage.NO_QUORUM, Stage.INCOMPLETE)
+READY_FOR_A_ROUND = (Stage.OPEN, Stage.HOST_FAILED, Stage.CONCLUDED)
 
 Permission = Callable[[RoundtableState, Person], None]
 
@@ -39,17 +48,6 @@ def asker(refusal: str) -> Permission:
             raise Refusal(_(refusal).format(asker=table.responsible.name))
 
     return check
-
-
-def deciders(table: RoundtableState, by: Person) -> None:
-    if not table.may_decide(by):
-        raise Refusal(_("Only the asker, the decision's owner or a workspace admin can do that."))
-
-
-def testers(table: RoundtableState, by: Person) -> None:
-    named = [table.decision.owner, table.decision.test_runner] if table.decision else []
-    if not (by.admin or table.acts_as_asker(by) or by.id in (each.id for each in named)):
-        raise Refusal(_("Only the tester, the decision's owner, the asker or a workspace admin can do that."))
 
 
 def deleters(table: RoundtableState, by: Person) -> None:

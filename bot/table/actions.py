@@ -1,59 +1,55 @@
 """The table of actions: everything that a person can do to a roundtable.
 
 Slack's buttons and the terminal's menus are both drawn from this table, and hold no rules of their own.
+A feature defines its own actions in its `rules.py`, and they are only listed here.
 """
 
 from typing import Any
 
 from bot.core.formatting import shorten
 from bot.core.i18n import N_, _
-from bot.decisions import outcomes
-from bot.decisions.related import use_as_source
-from bot.decisions.rules import add_position, decide, delete, reveal
-from bot.inquiry.rules import ask, has_visible_answers
+from bot.decisions.rules import (
+    ADD_POSITION,
+    DECIDE,
+    RECORD_OUTCOME,
+    RECORD_RESULTS,
+    REVEAL,
+    USE_AS_SOURCE,
+)
+from bot.inquiry.rules import ASK_HOST
 from bot.sources import taking_out
 from bot.sources.rules import can_request, request
 from bot.synthesis.rules import has_next_host, skip_host
 from bot.table import gates, rounds, steering
 from bot.table.action import (
+    ANY_STAGE,
+    ENDED,
+    GATHERING_ANSWERS,
+    READY_FOR_A_ROUND,
     Action,
     Label,
     Requirement,
     always,
     anyone,
     asker,
-    deciders,
     deleters,
     during,
-    never,
-    testers,
     without_arguments,
 )
 from bot.table.arguments import (
     ChosenSources,
     EditedBrief,
-    NewDecision,
-    NewInquiry,
-    NewOutcome,
-    NewPosition,
-    NewResults,
     NewSources,
     NoArguments,
     PastedAnswer,
     RecordRequest,
-    RelatedDecision,
     RoundRequest,
 )
 from bot.table.models import Gate
 from bot.table.roundtable import RoundtableState, Stage
-from bot.table.steering import keep
 
 WARNING_QUESTION_CHARS = 70
 
-ANY_STAGE = frozenset(Stage) - {Stage.DELETED}
-ENDED = (Stage.CONCLUDED, Stage.STOPPED)
-GATHERING_ANSWERS = (Stage.ANSWERING, Stage.NO_QUORUM, Stage.INCOMPLETE)
-READY_FOR_A_ROUND = (Stage.OPEN, Stage.HOST_FAILED, Stage.CONCLUDED)
 
 _GATE_KEEPER = asker(N_("Only {asker}, who asked the question, can answer this."))
 _ANSWERED = N_("That has already been answered.")
@@ -85,10 +81,6 @@ def _delete_warning(table: RoundtableState) -> str:
     return (
         f"{warning} {_('The git archive keeps its copy in its history.')}" if table.archive_done else warning
     )
-
-
-def _invites_positions(table: RoundtableState) -> bool:
-    return table.sealed and table.stage not in (Stage.ASKING, Stage.READING, Stage.BRIEFING)
 
 
 # Where something private is at stake, the careful answer comes first.
@@ -190,17 +182,6 @@ INTERJECT = Action(
     once_per_step=True,
     main=during(Stage.OPEN, Stage.HOST_FAILED),
 )
-ASK_HOST = Action(
-    id="ask_host",
-    label=Label(N_("Ask the Host"), "h"),
-    arguments=NewInquiry,
-    transition=ask,
-    stages=ANY_STAGE,
-    requires=Requirement(
-        has_visible_answers, N_("The Host can be asked once there are answers that are not sealed.")
-    ),
-    offered=during(Stage.OPEN, Stage.HOST_FAILED, *ENDED),
-)
 PASTE = Action(
     id="paste",
     label=Label(N_("Paste answer"), "p"),
@@ -228,64 +209,6 @@ CONTINUE = Action(
     offered=lambda table: table.has_quorum,
     main=lambda table: not steering.slow_turns(table),
 )
-DECIDE = Action(
-    id="decide",
-    label=lambda table: Label(N_("Amend decision") if table.decision else N_("Record decision"), "d"),
-    arguments=NewDecision,
-    transition=decide,
-    stages=ANY_STAGE,
-    who=deciders,
-    offered=lambda table: (
-        table.stage in ENDED or (table.stage is Stage.OPEN and bool(table.synthesis or table.decision))
-    ),
-    main=lambda table: table.stage is Stage.CONCLUDED and not table.decision,
-)
-RECORD_OUTCOME = Action(
-    id="outcome",
-    label=Label(N_("Record outcome"), "u"),
-    arguments=NewOutcome,
-    transition=outcomes.record_outcome,
-    stages=ANY_STAGE,
-    requires=Requirement(lambda table: bool(table.decisions), N_("No decision is recorded yet.")),
-    who=deciders,
-    offered=during(Stage.OPEN, *ENDED),
-)
-RECORD_RESULTS = Action(
-    id="results",
-    label=Label(N_("Record test result"), "l"),
-    arguments=NewResults,
-    transition=outcomes.record_results,
-    stages=ANY_STAGE,
-    requires=Requirement(
-        lambda table: bool(table.decision and table.decision.tests), N_("The decision promises no tests.")
-    ),
-    who=testers,
-    offered=during(Stage.OPEN, *ENDED),
-)
-ADD_POSITION = Action(
-    id="position",
-    label=Label(N_("Add my position"), "m"),
-    arguments=NewPosition,
-    transition=add_position,
-    stages=ANY_STAGE,
-    who=anyone,
-    offered=lambda table: (
-        _invites_positions(table) or table.stage in (Stage.ANSWERING, Stage.INCOMPLETE, Stage.OPEN, *ENDED)
-    ),
-    main=_invites_positions,
-)
-REVEAL = Action(
-    id="reveal",
-    label=Label(N_("Reveal"), "v"),
-    arguments=NoArguments,
-    transition=without_arguments(reveal),
-    stages=ANY_STAGE,
-    requires=Requirement(lambda table: table.sealed, N_("The answers are already revealed.")),
-    who=asker(N_("Only {asker}, who asked the question, can reveal the answers.")),
-    limited=False,  # A spent budget must not keep answers hidden that are already paid for.
-    offered=_invites_positions,
-    main=always,
-)
 ADD_SOURCE = Action(
     id="add_source",
     label=Label(N_("Add source"), "a"),
@@ -302,14 +225,6 @@ SEND_PICTURES = Action(
     requires=Requirement(can_request, N_("No document has pictures that could be sent now.")),
     who=asker(N_("Only {asker}, who asked the question, can send the pictures inside documents.")),
     once_per_step=True,
-)
-USE_AS_SOURCE = Action(
-    id="use_as_source",
-    label=Label(N_("Use as source"), "f"),
-    arguments=RelatedDecision,
-    transition=use_as_source,
-    stages=[Stage.READING, *GATHERING_ANSWERS, Stage.SEALED, *READY_FOR_A_ROUND],
-    offered=never,  # Its buttons stand beside the related decisions.
 )
 TAKE_OUT_SOURCE = Action(
     id="take_out_source",
@@ -352,7 +267,7 @@ DELETE = Action(
     id="delete",
     label=Label(N_("Delete"), "k"),
     arguments=NoArguments,
-    transition=without_arguments(delete),
+    transition=without_arguments(steering.delete),
     stages=ANY_STAGE,
     who=deleters,
     for_imported=True,
@@ -364,7 +279,7 @@ KEEP = Action(
     id="keep",
     label=Label(N_("Keep the rest"), "y"),
     arguments=NoArguments,
-    transition=without_arguments(keep),
+    transition=without_arguments(steering.keep),
     stages=ANY_STAGE,
     requires=Requirement(lambda table: table.is_withdrawn, _ANSWERED),
     who=deleters,

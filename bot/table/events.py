@@ -3,21 +3,13 @@
 Each `kind` is stored, and is also part of the key under which a Slack message is remembered as sent.
 """
 
-from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from bot.core.notice import AnyNotice
-from bot.core.value import Value
-from bot.table.models import Person
-
-
-class BaseEvent(Value):
-    """Something that happened at a roundtable."""
-
-    at: datetime
-    by: Person | None = None  # None if no person caused it.
+from bot.inquiry.models import HostAnswered, HostAsked
+from bot.table.models import BaseEvent
 
 
 class Note(BaseEvent):
@@ -64,20 +56,6 @@ class RoundStarted(BaseEvent):
 class SynthesisShown(BaseEvent):
     kind: Literal["synthesis"] = "synthesis"
     draft: int
-
-
-class HostAsked(BaseEvent):
-    """A person put a question about the roundtable to the Host."""
-
-    kind: Literal["inquiry"] = "inquiry"
-    inquiry: int
-
-
-class HostAnswered(BaseEvent):
-    """An inquiry ended, with an answer or with the reason why there is none."""
-
-    kind: Literal["inquiry answer"] = "inquiry answer"
-    inquiry: int
 
 
 class PositionsOpened(BaseEvent):

@@ -257,3 +257,10 @@ class ChannelSettings(Value):
     host: str | None = None  # A seat's label. None leaves the choice to the config.
     fallback_language: str | None = None
     standing_context: StandingContext | None = None
+
+
+class BaseEvent(Value):
+    """Something that happened at a roundtable."""
+
+    at: datetime
+    by: Person | None = None  # None if no person caused it.

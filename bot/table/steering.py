@@ -6,11 +6,15 @@ and raises a `Refusal` if they will not do.
 
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import N_, _
-from bot.inquiry.rules import finish
+from bot.inquiry.rules import stop_answering
 from bot.seats.reasoning import strip_reasoning
 from bot.sources.models import MAX_SOURCES, Source
 from bot.table import flow
-from bot.table.arguments import NewSources, PastedAnswer, RecordRequest
+from bot.table.arguments import (
+    NewSources,
+    PastedAnswer,
+    RecordRequest,
+)
 from bot.table.events import AnswerShown, DecisionRecorded, SynthesisShown
 from bot.table.model_call import Answer, Cause, Failure
 from bot.table.models import DeletedMessage, Person, Status, Turn, absent_seats
@@ -172,14 +176,18 @@ def stop(table: Roundtable, by: Person) -> None:
         turn.fail(Failure(cause=Cause.STOPPED, detail=stopped))
     table.stopped, table.awaited_draft = True, None
     table.add_note(stopped, by)
-    for inquiry in table.inquiries_to_answer:
-        finish(table, inquiry.id, stopped)
+    stop_answering(table, stopped)
     table.request_record_upload()
 
 
 def reopen(table: Roundtable, by: Person) -> None:
     flow.resume(table)
     table.add_note(Reopened(name=by.name), by)
+
+
+def delete(table: Roundtable, by: Person) -> None:
+    """Delivery then takes the messages down, and the engine purges what is stored."""
+    table.deleted = True
 
 
 def add_sources(table: Roundtable, by: Person, new: NewSources) -> None:

@@ -2,7 +2,9 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.input import create_input
@@ -10,7 +12,11 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
 
 from bot.core.i18n import _
-from bot.terminal.screen import TerminalOutput
+from bot.engine.engine import Engine
+from bot.table.action import Action
+from bot.table.arguments import Arguments
+from bot.table.roundtable import Roundtable
+from bot.terminal.screen import Screen
 from bot.terminal.text import printable
 from bot.text.credentials import find_credential
 from bot.text.markdown import trimmed
@@ -38,7 +44,7 @@ class Interrupted(Exception):
 class Keyboard:
     """Every question raises `EOFError` on Ctrl-D."""
 
-    def __init__(self, screen: TerminalOutput) -> None:
+    def __init__(self, screen: Screen) -> None:
         self._screen = screen
         self._input = create_input()
 
@@ -97,3 +103,16 @@ class Keyboard:
             while (key := await pressed.get()) not in (Keys.Enter, Keys.ControlJ):
                 if key == Keys.ControlC:
                     raise Interrupted
+
+
+@dataclass(frozen=True)
+class Dialog:
+    """What it takes to ask for an action's arguments. `table` is as it was when the person chose the action."""
+
+    engine: Engine
+    table: Roundtable
+    screen: Screen
+    keyboard: Keyboard
+
+
+Dialogs = dict[Action[Any], Callable[[Dialog], Awaitable[Arguments | None]]]

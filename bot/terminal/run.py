@@ -35,9 +35,9 @@ from bot.terminal import session as waiting
 from bot.terminal.json_report import Report
 from bot.terminal.keyboard import Interrupted, Keyboard
 from bot.terminal.order import Order, local_person
-from bot.terminal.screen import TerminalOutput
 from bot.terminal.session import Session
 from bot.terminal.surface import TerminalSurface, links
+from bot.terminal.transcript import TranscriptScreen
 from bot.text.command import Subcommand
 
 # `ask seats` and `ask list`. They belong to no one roundtable, so they are in English.
@@ -86,7 +86,7 @@ async def ask(
     settings: Settings, config: Config, environ: Mapping[str, str], order: Order, report: Report
 ) -> int:
     """Returns the exit status, and leaves what came of the run in `report`."""
-    screen, queue = TerminalOutput(), f"ask-{secrets.token_hex(8)}"
+    screen, queue = TranscriptScreen(), f"ask-{secrets.token_hex(8)}"
     # The hourly limit shares a budget fairly among people, and here there is only one.
     config = config.model_copy(update={"limits": config.limits.model_copy(update={"per_user_per_hour": 0})})
     configured = settings.redis_url.get_secret_value() if settings.redis_url else None

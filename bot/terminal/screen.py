@@ -1,61 +1,27 @@
-"""What is printed: the events, each once and in order, and a live view of what is under way."""
+"""Printing to the terminal, or into a pipe."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
-from rich.console import Console, Group, RenderableType
+from rich.console import Console, RenderableType
 from rich.live import Live
 from rich.rule import Rule
-from rich.spinner import Spinner
-from rich.table import Table
 
-from bot import clock
-from bot.core.formatting import labelled, labels, shorten, with_full_stop
-from bot.core.i18n import N_, _
-from bot.decisions.models import Decision
-from bot.decisions.wording import outcome_facts
-from bot.inquiry.wording import answer_facts, answer_markdown
-from bot.sources.models import Source
-from bot.synthesis.markdown import Style, amendments_markdown, synthesis_markdown
-from bot.synthesis.wording import confirmation_facts, provenance
-from bot.table import events
-from bot.table.events import Event
-from bot.table.models import Status, Turn
-from bot.table.notices import PasteReplaced
-from bot.table.public_view import PublicRoundtable, PublicView
-from bot.table.roundtable import RoundtableState, Stage
-from bot.table.stored_text import brief_text, source_name
-from bot.table.wording import (
-    decision_facts,
-    legend,
-    not_found_line,
-    panel_kind,
-    round_terms,
-    source_state,
-    turn_facts,
-)
+from bot.synthesis.markdown import Style
 from bot.terminal.text import printable, rendered, styled
 from bot.text.markdown import inline
 
 MAX_WIDTH = 110
 
-_STYLE = Style(inline=inline, block=str, heading=lambda text: f"### {text}")
-_UNDER_WAY = {
-    Stage.READING: N_("Reading the sources"),
-    Stage.BRIEFING: N_("The Host is drawing the topic brief"),
-    Stage.SYNTHESIZING: N_("The Host is writing the synthesis"),
-}
+STYLE = Style(inline=inline, block=str, heading=lambda text: f"### {text}")
 
 
-class TerminalOutput:
+class Screen:
     """On a terminal, markdown is drawn. Into a pipe it goes as it was written."""
 
     def __init__(self) -> None:
         self._drawn = sys.stdout.isatty()
         self._console = Console(markup=False, emoji=False, highlight=False, force_terminal=self._drawn)
-        self._events_shown = 0
-        self._unconfirmed: list[int] = []  # The syntheses that were printed before the seats had replied.
-        self._failures_shown: set[tuple[int, int]] = set()
 
     def say(self, text: str = "", style: str = "") -> None:
         if self._drawn:
@@ -80,114 +46,11 @@ class TerminalOutput:
             self.say(facts, "dim")
         self.say()
 
-    def opening(self, table: PublicRoundtable) -> None:
-        line = _("A {panel} of {seats}") if table.is_panel else _("A roundtable of {seats}")
-        line = line.format(panel=panel_kind(table), seats=labels(each.label for each in table.participants))
-        self.say(table.question, "bold")
-        self.say(f"{line} · {table.id}", "dim")
+    def live(self, draw: Callable[[], RenderableType]) -> Live:
+        """A view that is drawn again and again, and leaves nothing behind."""
+        return Live(console=self._console, transient=True, refresh_per_second=8, get_renderable=draw)
 
-    def catch_up(self, view: PublicView) -> None:
-        for event in view.table.events[self._events_shown :]:
-            self._event(view, event)
-        self._events_shown = len(view.table.events)
-        for draft in [view.table.drafts[draft_id] for draft_id in self._unconfirmed]:
-            if not draft.is_being_confirmed:
-                self._unconfirmed.remove(draft.id)
-                self.heading(_("Right of reply"), confirmation_facts(view, draft))
-                self._markdown(amendments_markdown(view, draft, _STYLE))
-        for turn in view.table.turns_with(Status.FAILED):
-            if not turn.was_interrupted and (turn.id, turn.attempt) not in self._failures_shown:
-                self._failures_shown.add((turn.id, turn.attempt))
-                self.say(
-                    "\n" + _("@{label} failed: {cause}").format(label=turn.label, cause=turn.failure), "red"
-                )
-
-    def progress(self, table: RoundtableState, hint: str) -> Live:
-        spinner = Spinner("dots")
-        return Live(
-            console=self._console,
-            transient=True,
-            refresh_per_second=8,
-            get_renderable=lambda: Group("", _under_way(table, spinner), styled(hint, "dim")),
-        )
-
-    def _event(self, view: PublicView, event: Event) -> None:
-        table = view.table
-        match event:
-            case events.AnswerShown():
-                self._answer(view, table.turns[event.turn])
-            case events.Note(notice=PasteReplaced() as replaced) if not table.sealed:
-                self.say(f"\n{replaced}", "dim italic")
-                self._answer(view, table.turns[replaced.turn])
-            case events.RoundStarted():
-                this_round = table.rounds[event.round - 1]
-                self.heading(
-                    _("Round {round}").format(round=this_round.number),
-                    [round_terms(table, this_round)],
-                )
-                if this_round.words:
-                    self.say(this_round.words)
-            case events.SynthesisShown():
-                draft = table.drafts[event.draft]
-                self.heading(_("Host · synthesis"), provenance(view, draft))
-                self._markdown(synthesis_markdown(view, draft, _STYLE))
-                if draft.is_being_confirmed:
-                    self._unconfirmed.append(draft.id)
-            case events.HostAsked():
-                inquiry = table.inquiries[event.inquiry]
-                self.heading(_("{name} asks the Host").format(name=inquiry.by.name))
-                self.say(inquiry.question)
-            case events.HostAnswered():
-                inquiry = table.inquiries[event.inquiry]
-                self.heading(_("Host · answer"), answer_facts(view, inquiry))
-                self._markdown(answer_markdown(view, inquiry, _STYLE))
-            case events.SourcesAdmitted():
-                self.heading(_("Sources"), [_("every seat gets the same text")])
-                self.say(source_lines(table.sources[number] for number in event.sources))
-            case events.BriefSettled() if table.brief:
-                self.heading(
-                    _("Topic brief"), [_("yours") if table.brief.by else _("the Host's, not confirmed")]
-                )
-                self.say(brief_text(table.brief.text))
-            case events.DecisionRecorded():
-                self._decision(table.decisions[event.decision])
-            case events.OutcomeRecorded():
-                outcome = table.decisions[event.decision].outcomes[event.outcome]
-                self.heading(
-                    _("Outcome"), (labelled(name, value) for name, value in outcome_facts(outcome).items())
-                )
-                self.say(outcome.text)
-            case events.ResultRecorded():
-                self.heading(_("Test result"), [event.test])
-                self.say(event.text)
-            case events.Note() | events.RecordNote():
-                self.say(f"\n{event.notice}", "dim italic")
-
-    def _answer(self, view: PublicView, turn: Turn) -> None:
-        table, answer = view.table, view.answer(turn)
-        title = f"@{turn.label}" + (
-            " · " + _("round {round}").format(round=turn.round) if turn.round > 1 else ""
-        )
-        self.heading(title, turn_facts(table, turn, answer))
-        self._markdown(answer.text)
-        if line := not_found_line(turn, answer):
-            self.say(f"\n{line}", "yellow")
-        if answer.citations:
-            links = (
-                _("{link} (temporary link)").format(link=each.url) if each.temporary else each.url
-                for each in answer.citations
-            )
-            self.say("\n" + _("Found by search: {links}").format(links=" ".join(links)), "dim")
-        if table.rounds[turn.round - 1].reads and not turn.is_independent:
-            self.say(f"\n{with_full_stop(legend(table))}", "dim")
-
-    def _decision(self, decision: Decision) -> None:
-        self.heading(
-            _("Decision"), (labelled(name, value) for name, value in decision_facts(decision).items())
-        )
-        self.say("\n".join(filter(None, (decision.what, decision.why, decision.dissent))))
-
-    def _markdown(self, text: str) -> None:
+    def markdown(self, text: str) -> None:
         if self._drawn:
             self._draw(rendered(text))
         else:
@@ -195,39 +58,3 @@ class TerminalOutput:
 
     def _draw(self, renderable: RenderableType) -> None:
         self._console.print(renderable, width=min(self._console.width, MAX_WIDTH))
-
-
-def source_lines(sources: Iterable[Source]) -> str:
-    return "\n".join(
-        labelled(f"- {shorten(source_name(each.name), 120)}", source_state(each)) for each in sources
-    )
-
-
-def _under_way(table: RoundtableState, spinner: Spinner) -> RenderableType:
-    grid = Table.grid(padding=(0, 1))
-    if table.stage in _UNDER_WAY:
-        grid.add_row(spinner, _(_UNDER_WAY[table.stage]))
-        return grid
-    if table.inquiries_to_answer and table.stage is not Stage.ANSWERING:
-        grid.add_row(spinner, _("The Host is answering your question"))
-        return grid
-    if table.drafts_to_confirm and table.stage is not Stage.ANSWERING:
-        grid.add_row(spinner, _("The seats are confirming the synthesis"))
-        return grid
-    for turn in table.turns_with(*Status):
-        label = styled(f"@{turn.label}", "bold")
-        if turn.status is Status.OK:
-            grid.add_row(styled("✓", "green"), label, _("answered"))
-        elif turn.status is not Status.PENDING:
-            grid.add_row(
-                styled("✗", "red"), label, styled(str(turn.failure.cause) if turn.failure else _("disabled"))
-            )
-        elif table.participant(turn.label).route == "paste":
-            grid.add_row("…", label, _("waits for you to paste its answer"))
-        else:
-            grid.add_row(
-                spinner,
-                label,
-                _("thinking, {seconds} s").format(seconds=(clock.now() - turn.started_at).seconds),
-            )
-    return grid

@@ -12,10 +12,11 @@ from redis.exceptions import RedisError
 from bot.core.errors import Refusal
 from bot.core.formatting import labelled, labels
 from bot.core.i18n import N_, _
+from bot.decisions.rules import ADD_POSITION, REVEAL
 from bot.engine.engine import REDIS_RETRY_S, Engine, Transition, despite_outage
 from bot.store.roundtables import RECHECK_S
 from bot.table import actions, flow, gates
-from bot.table.action import Action, Label, as_asker
+from bot.table.action import ENDED, Action, Label, as_asker
 from bot.table.arguments import NoArguments
 from bot.table.events import BriefSettled
 from bot.table.models import Gate, Status
@@ -24,11 +25,11 @@ from bot.table.public_view import PublicView
 from bot.table.roundtable import WORKING, Roundtable, Stage
 from bot.table.stored_text import brief_text, source_name
 from bot.table.wording import failures, secret_concern, shortfall
-from bot.terminal.dialogs import Dialogs
-from bot.terminal.keyboard import Keyboard
+from bot.terminal.dialogs import call_for
+from bot.terminal.keyboard import Dialog, Keyboard
 from bot.terminal.order import Answers
-from bot.terminal.screen import TerminalOutput, source_lines
 from bot.terminal.surface import TerminalSurface
+from bot.terminal.transcript import TranscriptScreen, source_lines
 
 # What a roundtable is waiting for, in words, and the flags that answer in the asker's place.
 
@@ -96,7 +97,7 @@ def advice(table: Roundtable) -> str:
 
 def by_flag(table: Roundtable, answers: Answers) -> Transition | None:
     if table.stage is Stage.SEALED and answers.reveal:
-        return as_asker(actions.REVEAL, table, NoArguments())
+        return as_asker(REVEAL, table, NoArguments())
     if table.stage is not Stage.ASKING:
         return None
     approves = {
@@ -177,21 +178,19 @@ class Choice:
 
 def choices(table: Roundtable) -> list[Choice]:
     offered = actions.offered(table)
-    if (
-        table.positions and actions.REVEAL in offered
-    ):  # The only person here has spoken, so revealing comes next.
-        offered.remove(actions.ADD_POSITION)
-        offered.insert(offered.index(actions.REVEAL) + 1, actions.ADD_POSITION)
+    if table.positions and REVEAL in offered:  # The only person here has spoken, so revealing comes next.
+        offered.remove(ADD_POSITION)
+        offered.insert(offered.index(REVEAL) + 1, ADD_POSITION)
     listed = [Choice(action.label_for(table), action) for action in offered]
     if table.awaits_credential_check:
         return listed
-    if table.stage in actions.ENDED:
+    if table.stage in ENDED:
         return [_quit(), *listed]
     waiting = [Choice(Label(_("Keep waiting"), "w"))] if is_busy(table) else []
     return [*waiting, *listed, _quit()]
 
 
-async def choose(offered: list[Choice], screen: TerminalOutput, keyboard: Keyboard) -> Choice:
+async def choose(offered: list[Choice], screen: TranscriptScreen, keyboard: Keyboard) -> Choice:
     screen.say("\n".join(f"  {choice.label.key}  {choice.label.text}" for choice in offered))
     by_name = {name.lower(): choice for choice in offered for name in choice.label}
     keys = [choice.label.key for choice in offered]
@@ -224,7 +223,7 @@ class Session:
 
     engine: Engine
     surface: TerminalSurface
-    screen: TerminalOutput
+    screen: TranscriptScreen
     keyboard: Keyboard | None  # None when piped.
     answers: Answers
     auto: bool
@@ -269,13 +268,13 @@ class Session:
         if choice is None:
             return True
         if action := choice.result().action:
-            await self._act(action, Dialogs(self.engine, table, self.screen, self.keyboard))
+            await self._act(action, Dialog(self.engine, table, self.screen, self.keyboard))
         return not choice.result().quits
 
-    async def _act(self, action: Action[Any], dialogs: Dialogs) -> None:
+    async def _act(self, action: Action[Any], dialog: Dialog) -> None:
         try:
-            if call := await dialogs.call_for(action):
-                await despite_outage(partial(self.engine.perform, dialogs.table.id, call))
+            if call := await call_for(dialog, action):
+                await despite_outage(partial(self.engine.perform, dialog.table.id, call))
             if action is actions.GET_RECORD:
                 self.screen.unbroken(str(self.surface.path))
         except EOFError:

@@ -4,9 +4,8 @@ import httpx2
 import pytest
 
 from bot.core.errors import Refusal, SetupError
-from bot.decisions.rules import add_position
+from bot.decisions.rules import NewPosition, add_position
 from bot.guests.service import NOT_SEATED
-from bot.table.arguments import NewPosition
 from bot.table.model_call import Cause
 from bot.table.models import Channel, Status
 from tests.guests.harness import ASKER, TOKENS

@@ -5,8 +5,8 @@ import asyncio
 import pytest
 from mcp import MCPError
 
-from bot.decisions.rules import delete
 from bot.guests.service import NOT_SEATED
+from bot.table.steering import delete
 from tests.guests.harness import ASKER, eventually
 
 

@@ -2,9 +2,8 @@ import secrets
 
 import pytest
 
-from bot.table import actions
+from bot.decisions.rules import DECIDE, NewDecision
 from bot.table.action import as_asker
-from bot.table.arguments import NewDecision
 from bot.table.models import Person
 
 
@@ -20,6 +19,6 @@ def decided(team):
         table = await team.stored(thread)
         owner = Person(id=secrets.token_hex(4), name="Bob: the #1")
         new = NewDecision(what=what, owner=owner, known_decisions=len(table.decisions), **more)
-        await team.engine.change(table.id, as_asker(actions.DECIDE, table, new))
+        await team.engine.change(table.id, as_asker(DECIDE, table, new))
 
     return decided

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from bot.core.notice import Verbatim
-from bot.decisions.rules import add_position, decide
+from bot.decisions.rules import NewDecision, NewPosition, add_position, decide
 from bot.record.markdown import record
 from bot.table import actions, flow, results
 from bot.table.action import as_asker
-from bot.table.arguments import NewDecision, NewPosition, NoArguments, RoundRequest
+from bot.table.arguments import NoArguments, RoundRequest
 from bot.table.model_call import Answer, Cause, Failure
 from bot.table.models import Participant, Person
 from bot.table.rounds import start_round

@@ -4,14 +4,13 @@ import asyncio
 
 import pytest
 
+from bot.decisions.rules import DECIDE, NewDecision
 from bot.decisions.slack_forms import due_field
 from bot.record.files import Folder
 from bot.record.madr import write_decisions
 from bot.slack.client.directory import MAX_LOOKED_UP
 from bot.store.roundtables import RoundtableStore
 from bot.table.action import as_asker
-from bot.table.actions import DECIDE
-from bot.table.arguments import NewDecision
 from bot.table.events import ResultsDue, RevisitDue
 from tests.stories.test_home import home, past, press, redrawn, search
 from tests.stories.test_outcomes import REVISIT, TEST

@@ -2,9 +2,8 @@
 
 from datetime import timedelta
 
-from bot.decisions.rules import add_position
+from bot.decisions.rules import NewPosition, add_position
 from bot.record import rules as record_renewal
-from bot.table.arguments import NewPosition
 from tests.support.hosts import AUTO, hold_round
 from tests.support.models import VIEWS, behave
 from tests.support.providers import Reply

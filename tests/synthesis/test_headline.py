@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from bot.decisions.search_command import _described
 from bot.slack.views.home_rows import _results
 from bot.synthesis.models import Draft, Headline, Synthesis
 from bot.table.events import SynthesisShown
@@ -11,7 +12,6 @@ from bot.table.models import HostModel, Person, Status
 from bot.table.public_view import PublicRoundtable
 from bot.table.quotations import HostText
 from bot.table.roundtable import Roundtable
-from bot.terminal.log_commands import _described
 
 REASONS = "angesichts der Kosten, der Risiken und der knappen Zeit "
 

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from bot.core.errors import Refusal, Stale
+from bot.decisions.rules import ADD_POSITION, USE_AS_SOURCE
 from bot.engine.pending_jobs import pending_jobs
 from bot.inquiry.models import Finding, InquiryAnswer
-from bot.inquiry.rules import finish
+from bot.inquiry.rules import ASK_HOST, finish
 from bot.record.markdown import record
 from bot.slack.listeners.actions import FORM_OF_ACTION
 from bot.slack.views.channel_message import root
@@ -270,7 +271,7 @@ class Roundtables(RuleBasedStateMachine):
     @invariant()
     def there_is_a_way_forward(self):
         """Either work is under way, or an action is offered that does more than end the roundtable or comment on it."""
-        dead_ends = {actions.STOP, actions.DELETE, actions.GET_RECORD, actions.ADD_POSITION, actions.ASK_HOST}
+        dead_ends = {actions.STOP, actions.DELETE, actions.GET_RECORD, ADD_POSITION, ASK_HOST}
         assert self.jobs or flow.guest_deadlines(self.table) or set(actions.offered(self.table)) - dead_ends
 
     @precondition(exists)
@@ -303,7 +304,7 @@ def test_every_action_is_in_the_table_and_has_the_forms_that_it_needs():
     declared = {each for each in vars(actions).values() if isinstance(each, type(actions.STOP))}
     assert declared == set(ACTIONS.values())
     with_arguments = {action for action in declared if action.arguments is not arguments.NoArguments}
-    with_arguments.remove(actions.USE_AS_SOURCE)  # Only Slack suggests decisions, and its button names one.
+    with_arguments.remove(USE_AS_SOURCE)  # Only Slack suggests decisions, and its button names one.
     assert set(DIALOGS) == with_arguments
     assert set(FORM_OF_ACTION) == with_arguments - {actions.GET_RECORD}  # Its button carries its argument.
 

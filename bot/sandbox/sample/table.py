@@ -8,8 +8,8 @@ from contextlib import asynccontextmanager
 
 from bot.config import Config, HostConfig, SeatConfig
 from bot.core.errors import Refusal
+from bot.inquiry.scripted import answer_inquiry
 from bot.sandbox.model_server import serve_models
-from bot.sandbox.sample import inquiry
 from bot.sandbox.sample.host import synthesize
 from bot.sandbox.sample.script import numbered_sentences, parts_of, script
 from bot.sandbox.sample.seats import STATEMENTS, confirm, speak
@@ -56,8 +56,8 @@ def respond(model: str, system: str, user: str) -> str:
     parts = parts_of(user)
     if system == prompt("table/seat"):
         return speak(_label(model), parts)
-    if question := inquiry.question_in(parts):
-        return json.dumps(inquiry.answer(question, parts))
+    if answer := answer_inquiry(parts, numbered_sentences(parts)):
+        return json.dumps(answer)
     if STATEMENTS in parts:
         return json.dumps(confirm(parts))
     return json.dumps(synthesize(parts) if numbered_sentences(parts) else script().brief)

@@ -1,86 +1,46 @@
 """The listeners for the table of actions, and the forms that collect their arguments."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from functools import partial
-from typing import Any, Generic
+from typing import Any
 
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import _
-from bot.decisions.slack_forms import position, results
+from bot.decisions.rules import (
+    USE_AS_SOURCE,
+)
 from bot.decisions.slack_listeners import (
-    read_decision,
-    read_outcome,
-    read_results,
-    show_decision,
-    show_outcome,
+    DECISION_FORMS,
+    press_use_as_source,
 )
 from bot.documents.model import Unreadable
-from bot.slack.client.api import Json, Rejected
+from bot.inquiry.slack_listeners import INQUIRY_FORM
+from bot.slack.client.api import Rejected
 from bot.slack.evidence.links import file_id, upload_source
 from bot.slack.listeners import deleting
 from bot.slack.listeners.deleting import withdraw_if_deleted
 from bot.slack.listeners.home import refresh_later, refreshing
-from bot.slack.listeners.interaction import Handler, Interaction
-from bot.slack.views import forms as steering_forms
+from bot.slack.listeners.interaction import ActionForm, Handler, Interaction, showing
+from bot.slack.views import forms
 from bot.slack.views.controls import private_question
 from bot.slack.views.form_fields import MAX_INPUT, Submission
-from bot.slack.views.forms import response_round
 from bot.sources import taking_out
 from bot.sources.models import Source
 from bot.table import actions, gates, steering
-from bot.table.action import A, Action
+from bot.table.action import Action
 from bot.table.arguments import (
     ChosenSources,
     EditedBrief,
-    NewInquiry,
-    NewPosition,
     NewSources,
     NoArguments,
     PastedAnswer,
     RecordRequest,
-    RelatedDecision,
     RoundRequest,
 )
 from bot.table.prompts import material_for
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import Roundtable
 from bot.text.markdown import joined
-
-# The forms that collect an action's arguments: how each is opened, and how it is read once submitted.
-
-Show = Callable[[Interaction, Roundtable], Awaitable[None]]
-
-
-@dataclass(frozen=True)
-class ActionForm(Generic[A]):
-    """The modal for one action. The action's rules are checked when it opens, and again when it is submitted."""
-
-    id: str  # Slack's callback id.
-    action: Action[A]
-    show: Show
-    read: Callable[[Interaction, Submission], Awaitable[A]]
-    on_home: bool = False  # The Home tab can open it, and so is drawn again after a submission.
-
-    async def open(self, act: Interaction) -> None:
-        await self.show(act, await act.checked(self.action))
-
-    async def submit(self, act: Interaction, form: Submission) -> None:
-        arguments = await self.read(act, form)
-        overruled = form.check_for_credentials(arguments.text_from_files)
-        await act.perform(self.action, arguments, overrules_credential_check=overruled)
-        if self.on_home:
-            refresh_later(act)
-
-
-def _showing(draw: Callable[[PublicRoundtable, str], Json]) -> Show:
-    """For a form that is drawn from the public roundtable and the id of the user who opens it."""
-
-    async def show(act: Interaction, table: Roundtable) -> None:
-        await act.open(draw(PublicRoundtable.of(table), act.user_id))
-
-    return show
 
 
 async def _read_brief(act: Interaction, form: Submission) -> EditedBrief:
@@ -99,14 +59,10 @@ async def _read_round(act: Interaction, form: Submission) -> RoundRequest:
     )
 
 
-async def _read_inquiry(act: Interaction, form: Submission) -> NewInquiry:
-    return NewInquiry(question=form.text("question"), request_id=form.id)
-
-
 async def _show_take_out(act: Interaction, table: Roundtable) -> None:
     """The person sees the names of sources that are still held back, but only of their own."""
     sources = taking_out.removable_by(table, act.user_id)
-    await act.open(steering_forms.take_out(PublicRoundtable.of(table), sources))
+    await act.open(forms.take_out(PublicRoundtable.of(table), sources))
 
 
 async def _read_take_out(act: Interaction, form: Submission) -> ChosenSources:
@@ -120,15 +76,15 @@ async def _show_paste(act: Interaction, table: Roundtable) -> None:
     with_pictures = [source for source in table.sources_for(turn.round) if source.pictures]
     links = await asyncio.gather(*(_link_to(act, source) for source in with_pictures))
     files = [(source.name, link) for source, link in zip(with_pictures, links, strict=True)]
-    fits = len(prompt) <= steering_forms.MAX_SHOWN_PROMPT
-    await act.open(steering_forms.paste(view.table, turn, prompt if fits else None, files))
+    fits = len(prompt) <= forms.MAX_SHOWN_PROMPT
+    await act.open(forms.paste(view.table, turn, prompt if fits else None, files))
     if not fits:
         await act.hand_over("prompt.txt", prompt, _("The exact prompt for @{seat}.").format(seat=turn.label))
 
 
 async def _show_replace_paste(act: Interaction, table: Roundtable) -> None:
     turn = steering.turn_to_replace(table, await act.person(), act.ref.item)
-    await act.open(steering_forms.replace_paste(PublicRoundtable.of(table), turn))
+    await act.open(forms.replace_paste(PublicRoundtable.of(table), turn))
 
 
 async def _link_to(act: Interaction, source: Source) -> str:
@@ -144,7 +100,7 @@ async def _link_to(act: Interaction, source: Source) -> str:
 
 
 async def _read_paste(act: Interaction, form: Submission) -> PastedAnswer:
-    parts = [joined([form.text(name) for name in steering_forms.PASTE_FIELDS], MAX_INPUT)]
+    parts = [joined([form.text(name) for name in forms.PASTE_FIELDS], MAX_INPUT)]
     for file in form.files("file"):
         upload = upload_source(file, await act.person())
         try:
@@ -163,45 +119,42 @@ async def _read_sources(act: Interaction, form: Submission) -> NewSources:
     )
 
 
-async def _read_position(act: Interaction, form: Submission) -> NewPosition:
-    return NewPosition(view=form.text("view"), reason=form.text("reason"))
-
-
 ACTION_FORMS: tuple[ActionForm[Any], ...] = (
-    ActionForm("brief", actions.EDIT_BRIEF, _showing(steering_forms.brief), _read_brief),
-    ActionForm("round", actions.RESPONSE_ROUND, _showing(response_round), _read_round),
+    ActionForm("brief", actions.EDIT_BRIEF, showing(forms.brief), _read_brief),
+    ActionForm("round", actions.RESPONSE_ROUND, showing(forms.response_round), _read_round),
     ActionForm(
         "interject",
         actions.INTERJECT,
-        _showing(partial(response_round, interjecting=True)),
+        showing(partial(forms.response_round, interjecting=True)),
         _read_round,
     ),
-    ActionForm("inquiry", actions.ASK_HOST, _showing(steering_forms.inquiry), _read_inquiry),
+    INQUIRY_FORM,
     ActionForm("take_out", actions.TAKE_OUT_SOURCE, _show_take_out, _read_take_out),
     ActionForm("paste", actions.PASTE, _show_paste, _read_paste),
     ActionForm("replace_paste", actions.REPLACE_PASTE, _show_replace_paste, _read_paste),
-    ActionForm("sources", actions.ADD_SOURCE, _showing(steering_forms.sources), _read_sources),
-    ActionForm("position", actions.ADD_POSITION, _showing(position), _read_position),
-    ActionForm("decision", actions.DECIDE, show_decision, read_decision),
-    ActionForm("outcome", actions.RECORD_OUTCOME, show_outcome, read_outcome, on_home=True),
-    ActionForm(
-        "results",
-        actions.RECORD_RESULTS,
-        _showing(results),
-        read_results,
-        on_home=True,
-    ),
+    ActionForm("sources", actions.ADD_SOURCE, showing(forms.sources), _read_sources),
+    *DECISION_FORMS,
 )
 FORM_OF_ACTION = {form.action: form for form in ACTION_FORMS}
 
 
-# The listeners for the table of actions. An action's button opens its form if it has one, and otherwise acts.
-
-
 def button_handler(action: Action[Any]) -> Handler:
+    """An action's button opens its form if it has one, and otherwise acts."""
     if form := FORM_OF_ACTION.get(action):
-        return form.open
+        return partial(_open_form, form)
     return refreshing(_OWN_HANDLERS.get(action) or partial(_press, action))
+
+
+async def _open_form(form: ActionForm[Any], act: Interaction) -> None:
+    await form.show(act, await act.checked(form.action))
+
+
+async def submit_form(form: ActionForm[Any], act: Interaction, submission: Submission) -> None:
+    arguments = await form.read(act, submission)
+    overruled = submission.check_for_credentials(arguments.text_from_files)
+    await act.perform(form.action, arguments, overrules_credential_check=overruled)
+    if form.on_home:
+        refresh_later(act)
 
 
 async def review(act: Interaction) -> None:
@@ -223,10 +176,6 @@ async def _get_record(act: Interaction) -> None:
     await act.perform(actions.GET_RECORD, RecordRequest(known_edition=act.ref.item))
 
 
-async def _use_as_source(act: Interaction) -> None:
-    await act.perform(actions.USE_AS_SOURCE, RelatedDecision(id=act.ref.key))
-
-
 async def _decline(act: Interaction) -> None:
     table = await act.perform(actions.DECLINE, NoArguments())
     await act.dismiss()
@@ -243,7 +192,7 @@ async def _keep(act: Interaction) -> None:
 # The few buttons that carry an argument, or that answer the person in private afterwards.
 _OWN_HANDLERS: dict[Action[Any], Handler] = {
     actions.GET_RECORD: _get_record,
-    actions.USE_AS_SOURCE: _use_as_source,
+    USE_AS_SOURCE: press_use_as_source,
     actions.DECLINE: _decline,
     actions.DELETE: deleting.delete,
     actions.KEEP: _keep,

@@ -14,7 +14,8 @@ from bot.engine.engine import despite_outage
 from bot.slack.client.api import Json
 from bot.slack.client.threads import provisional_post
 from bot.slack.listeners import home
-from bot.slack.listeners.interaction import ACK_WAIT_S, Interaction, Listener, open_when_ready
+from bot.slack.listeners.acknowledging import ACK_WAIT_S, Listener
+from bot.slack.listeners.interaction import Interaction, open_when_ready
 from bot.slack.views import settings as forms
 from bot.slack.views.form_fields import Submission
 from bot.slack.views.settings import announcement, headline

@@ -22,17 +22,14 @@ from bot.slack.evidence.links import without_known_files
 from bot.slack.listeners.channels import open_from_command
 from bot.slack.listeners.home import show_list
 from bot.slack.listeners.interaction import Interaction
+from bot.slack.listeners.offer import make_offer
 from bot.slack.views import private
 from bot.slack.views.blocks import Ref
 from bot.slack.views.form_fields import Submission
-from bot.slack.views.forms import WITH_CONVERSATION, offer, response_round, start
+from bot.slack.views.forms import start
 from bot.sources.models import Source
-from bot.table import actions
-from bot.table.arguments import NewInquiry, RoundRequest
 from bot.table.models import Channel, ChannelSettings, Person
-from bot.table.public_view import PublicRoundtable
 from bot.text.command import Command, Doubt, Options, parse, points_at_the_channel
-from bot.text.credentials import find_credential
 
 # A question that is probably a slip waits in the cache, until its author presses Ask anyway.
 
@@ -61,50 +58,6 @@ async def load_held_question(act: Interaction) -> Ask:
     if stored is None:
         raise Refusal(_("That question is no longer kept. Please ask it again."))
     return Ask.model_validate_json(stored)
-
-
-# A mention in a roundtable's own thread: the private offer that answers it, and that offer's buttons.
-
-OFFER_S = 86400
-
-
-async def make_offer(act: Interaction, table_id: str, words: str) -> None:
-    engine = act.space.engine
-    table = await engine.get(table_id)
-    if kind := find_credential(words):
-        sentence = _(
-            "That seems to hold {kind}, so I won't pass it on. If it is harmless, use Interject or Ask the Host."
-        )
-        raise Refusal(sentence.format(kind=_(kind)))
-    ref = Ref(id=table.id, step=table.step, key=f"offer:{act.table_id}")
-    await engine.cache.set_for(table.id, ref.key, words, for_s=OFFER_S)
-    replies = sum(not reply.to_bot for reply in await act.space.replies(table))
-    await act.show(_("Put that to the table?"), offer(PublicRoundtable.of(table), words, replies, ref))
-
-
-async def ask_host(act: Interaction) -> None:
-    await act.perform(actions.ASK_HOST, NewInquiry(question=await _words(act), request_id=act.ref.key))
-    await act.dismiss()
-
-
-async def start_round(act: Interaction) -> None:
-    words, with_conversation = await _words(act), act.ref.item == WITH_CONVERSATION
-    replies = await act.space.replies(await act.checked(actions.RESPONSE_ROUND)) if with_conversation else []
-    request = RoundRequest(words=words, with_synthesis=with_conversation, replies=replies)
-    await act.perform(actions.RESPONSE_ROUND, request)
-    await act.dismiss()
-
-
-async def open_round_form(act: Interaction) -> None:
-    table = PublicRoundtable.of(await act.checked(actions.RESPONSE_ROUND))
-    await act.open(response_round(table, act.user_id, mention=await _words(act)))
-
-
-async def _words(act: Interaction) -> str:
-    words = await act.space.engine.cache.get(act.ref.key)
-    if words is None:
-        raise Refusal(_("That offer has lapsed. Mention me again, or use the buttons in the thread."))
-    return words
 
 
 SEEN_S = 600  # Slack's last redelivery comes after five minutes.

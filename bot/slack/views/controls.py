@@ -5,6 +5,7 @@ from typing import Any
 
 from bot.core.formatting import labels, shorten, without_full_stop
 from bot.core.i18n import _, ngettext
+from bot.decisions.rules import ADD_POSITION, DECIDE, RECORD_OUTCOME, RECORD_RESULTS, REVEAL
 from bot.record.rules import is_out_of_date
 from bot.slack.client.api import Json
 from bot.slack.views import blocks
@@ -25,10 +26,10 @@ from bot.text.credentials import redact
 
 MAX_UNGROUPED = 3  # More buttons than this, besides the obvious next steps, are sorted under captions.
 _WRAPPING_UP = (
-    actions.ADD_POSITION,
-    actions.DECIDE,
-    actions.RECORD_OUTCOME,
-    actions.RECORD_RESULTS,
+    ADD_POSITION,
+    DECIDE,
+    RECORD_OUTCOME,
+    RECORD_RESULTS,
     actions.GET_RECORD,
     actions.STOP,
     actions.DELETE,
@@ -191,7 +192,7 @@ def controls(table: PublicRoundtable) -> Message | None:
     blocks += _situation(table)
     if actions.SYNTHESIZE_WITH_REPLIES in offered:
         blocks.append(_unread_replies(table.unread_replies))
-    if actions.REVEAL in offered:
+    if REVEAL in offered:
         blocks.append(_seal(table))
     if not blocks:
         return None

@@ -8,6 +8,7 @@ from bot.core.errors import Refusal
 from bot.core.formatting import listing, shorten
 from bot.core.i18n import N_, _, ngettext
 from bot.engine.create import NO_SEATS, ChannelRoster
+from bot.inquiry.slack_views import offer_button
 from bot.slack.client.api import Json
 from bot.slack.views import form_fields as fields
 from bot.slack.views.blocks import Ref, actions, button, context, modal, safe, section, sections
@@ -17,7 +18,7 @@ from bot.slack.views.private import seat_kind
 from bot.slack.views.text import literal, typed_blocks
 from bot.sources.models import Source
 from bot.table import rounds
-from bot.table.actions import ASK_HOST, GET_RECORD, RESPONSE_ROUND, SYNTHESIZE_WITH_REPLIES
+from bot.table.actions import GET_RECORD, RESPONSE_ROUND, SYNTHESIZE_WITH_REPLIES
 from bot.table.models import StandingContext, Turn
 from bot.table.public_view import PublicRoundtable
 from bot.table.seating import ROLES
@@ -93,15 +94,6 @@ UNREAD_LINKS = N_("Links and files are not read here: bring them in with Add sou
 _URL_MARKS = ":/?#@!$&()*+,;=%"  # Anything else is encoded, so that an address cannot end its link.
 MAX_SHOWN_PROMPT = 20_000
 PASTE_FIELDS = ("answer", "answer_2", "answer_3")
-
-
-def inquiry(table: PublicRoundtable, user_id: str) -> Json:
-    hint = _(
-        "The Host answers in the thread, from the seats' answers, the team's replies and the sources that it "
-        "may read. No seat is asked."
-    )
-    field = fields.text("question", _("Your question about this roundtable"), required=True, hint=hint)
-    return modal(_("Ask the Host"), [field], submit=_("Ask"), form="inquiry", ref=Ref(id=table.id))
 
 
 def paste(
@@ -262,10 +254,7 @@ WITH_CONVERSATION = 1
 def offer(table: PublicRoundtable, words: str, replies: int, ref: Ref) -> list[Json]:
     """`ref` names the memo that holds the words, and `replies` is how many the team has written."""
     record = action_button(GET_RECORD, table)
-    ask = None
-    if ASK_HOST.is_possible(table):
-        label = ASK_HOST.label_for(table).text
-        ask = button(label, "offer_ask_host" if words else ASK_HOST.id, ref, primary=True)
+    ask = offer_button(table, words, ref)
     if not RESPONSE_ROUND.is_offered(table):
         wait = _("A round can start once the table is open. Mention me again then.")
         return [section(wait), actions(ask, record)]

@@ -13,6 +13,7 @@ from bot.core.i18n import N_, _, pgettext
 from bot.core.value import Value
 from bot.decisions.models import Decision
 from bot.decisions.ranking import Hit
+from bot.decisions.rules import RECORD_OUTCOME, RECORD_RESULTS
 from bot.decisions.search import Searcher
 from bot.decisions.tally import Tally
 from bot.decisions.wording import not_in_force, rating_label, standing
@@ -24,7 +25,8 @@ from bot.slack.views.text import bold, labelled_block, link_element, rich_line, 
 from bot.slack.workspace import VisibleChannels, Workspace, visible_channels
 from bot.store.derived import ADMINS, IndexEntry
 from bot.store.index import Index
-from bot.table.actions import APPROVE, DELETE, ENDED, KEEP, RECORD_OUTCOME, RECORD_RESULTS
+from bot.table.action import ENDED
+from bot.table.actions import APPROVE, DELETE, KEEP
 from bot.table.gates import PRIVATE_GATES
 from bot.table.models import Person
 from bot.table.public_view import PublicRoundtable

@@ -17,6 +17,7 @@ from bot.decisions.slack_views import (
     results_due,
 )
 from bot.inquiry import slack_views as inquiry
+from bot.inquiry.models import InquiryEvent
 from bot.record.markdown import record
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import context, link, plain_context, safe, section
@@ -116,10 +117,8 @@ def _event(view: PublicView, event: Event, address: Address) -> list[Message]:
             return _round(view, table.rounds[event.round - 1])
         case events.SynthesisShown():
             return synthesis.synthesis(view, table.drafts[event.draft], address)
-        case events.HostAsked():
-            return inquiry.question(table.inquiries[event.inquiry])
-        case events.HostAnswered():
-            return inquiry.answer(view, table.inquiries[event.inquiry], address)
+        case InquiryEvent():
+            return inquiry.messages(view, event, address)
         case events.SourcesAdmitted():
             return _sources([table.sources[number] for number in event.sources])
         case events.BriefSettled():

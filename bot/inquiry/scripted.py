@@ -1,10 +1,9 @@
-"""The scripted Host's answer to a question. A script cannot understand one, so it looks up the question's words."""
+"""The answer of the sandbox's scripted Host. A script cannot understand a question, so it looks up its words."""
 
 import re
 from typing import Any
 
 from bot.inquiry.prompts import TITLE
-from bot.sandbox.sample.script import numbered_sentences
 
 MAX_TERMS = 2
 STEM_CHARS = 6
@@ -16,13 +15,14 @@ _FILLER = re.compile(
 )
 
 
-def question_in(parts: dict[str, str]) -> str | None:
-    return next((text for title, text in parts.items() if title.startswith(TITLE)), None)
+def answer_inquiry(parts: dict[str, str], said: dict[str, str]) -> dict[str, Any] | None:
+    """Cites, for the question's rarest words, the first sentence in which each seat uses them.
 
-
-def answer(question: str, parts: dict[str, str]) -> dict[str, Any]:
-    """Cites, for the question's rarest words, the first sentence in which each seat uses them."""
-    said = numbered_sentences(parts)
+    `parts` are the prompt's, by title, and `said` its sentences, by number. None means that it is no inquiry.
+    """
+    question = next((text for title, text in parts.items() if title.startswith(TITLE)), None)
+    if not question:
+        return None
     replies = [
         text for title, text in parts.items() if title.startswith("Reply from") and question not in text
     ]

@@ -1,0 +1,157 @@
+"""The team's own part in the terminal: the dialogs for a position, a decision and what came of it, and their display."""
+
+from contextlib import suppress
+from datetime import date
+from itertools import starmap
+
+from bot import clock
+from bot.core.formatting import labelled
+from bot.core.i18n import _
+from bot.decisions.models import Decision, Rating
+from bot.decisions.outcomes import NewOutcome, NewResults, advisers
+from bot.decisions.rules import (
+    ADD_POSITION,
+    DECIDE,
+    RECORD_OUTCOME,
+    RECORD_RESULTS,
+    NewDecision,
+    NewPosition,
+    due_on,
+    settling_tests,
+)
+from bot.decisions.wording import outcome_facts, promised_test, rating_label, verdicts_before
+from bot.table.events import DecisionRecorded, OutcomeRecorded, ResultRecorded
+from bot.table.models import Person
+from bot.table.public_view import PublicView
+from bot.table.wording import decision_facts
+from bot.terminal.keyboard import Dialog, Dialogs, Keyboard
+from bot.terminal.screen import Screen
+
+
+async def _position(dialog: Dialog) -> NewPosition | None:
+    view = await dialog.keyboard.text(_("What would you do? "))
+    if not view:
+        return None
+    return NewPosition(view=view, reason=await dialog.keyboard.text(_("Why? ")))
+
+
+async def _decision(dialog: Dialog) -> NewDecision | None:
+    table, ask = dialog.table, dialog.keyboard.text
+    before = table.decision or Decision(by=table.asker, at=table.now, what="", owner=table.asker)
+    what = await ask(_("What was decided? "), before.what)
+    if not what:
+        return None
+    why = await ask(_("Why? "), before.why)
+    dissent = await ask(_("Who dissents, and why? "), before.dissent)
+    owner = await ask(_("Who owns it? "), before.owner.name) or table.asker.name
+    return NewDecision(
+        what=what,
+        why=why,
+        dissent=dissent,
+        owner=before.owner if owner == before.owner.name else Person(id=owner, name=owner),
+        tests={test: await _due_date(dialog, test) for test in await _tests(dialog, before.tests)},
+        revisit_on=await _date(dialog, _("Revisit on (YYYY-MM-DD, or nothing): "), before.revisit_on),
+        known_decisions=len(table.decisions),
+    )
+
+
+async def _tests(dialog: Dialog, before: list[str]) -> list[str]:
+    tests = settling_tests(dialog.table)
+    if not tests:
+        return []
+    preset = [tests.index(test) for test in before]
+    chosen = await dialog.keyboard.several(_("Which tests will be run?"), tests, preset)
+    return [tests[position] for position in chosen]
+
+
+async def _due_date(dialog: Dialog, test: str) -> date | None:
+    dialog.screen.say(test)
+    return await _date(dialog, _("Due on (YYYY-MM-DD, or nothing): "), due_on(dialog.table, test))
+
+
+async def _date(dialog: Dialog, question: str, before: date | None) -> date | None:
+    typed = before.isoformat() if before else ""
+    while typed := await dialog.keyboard.line(question, typed):
+        with suppress(ValueError):
+            if (day := date.fromisoformat(typed)) >= clock.now().astimezone().date() or day == before:
+                return day
+        dialog.screen.say(_("That is not a date from today on."), "yellow")
+    return None
+
+
+async def _outcome(dialog: Dialog) -> NewOutcome | None:
+    """It starts from the outcome that stands, if there is one."""
+    view, keyboard = await dialog.engine.store.view(dialog.table), dialog.keyboard
+    table = view.table
+    decision = table.decisions[-1]
+    old = decision.outcome
+    text = await keyboard.text(_("How did it turn out? "), old.text if old else "")
+    if not text:
+        return None
+    ratings = list(Rating)
+    preset = [ratings.index(old.rating)] if old and old.rating else []
+    chosen: list[int] = []
+    while len(chosen) != 1:
+        chosen = await keyboard.several(
+            _("How did it go? Choose one."), [*map(rating_label, ratings)], preset
+        )
+    held_up = await _held_up(view, decision, keyboard)
+    return NewOutcome(
+        text=text,
+        rating=ratings[chosen[0]],
+        held_up=held_up,
+        version=len(table.decisions) - 1,
+        known_events=len(table.events),
+    )
+
+
+async def _held_up(view: PublicView, decision: Decision, keyboard: Keyboard) -> list[str] | None:
+    """None if the person does not judge the verdicts. The last choice says that none of them held up."""
+    seats = list(advisers(view.table, decision))
+    if not seats:
+        return None
+    judged = decision.outcome.verdicts if decision.outcome else ()
+    preset = [seats.index(each.label) for each in judged if each.held_up] or ([len(seats)] if judged else [])
+    names = [
+        *(labelled(label, words) for label, words in verdicts_before(view, decision)),
+        _("All were wrong"),
+    ]
+    chosen = await keyboard.several(
+        _("Whose verdicts held up? With none, they are not judged."), names, preset
+    )
+    return [seats[position] for position in chosen if position < len(seats)] if chosen else None
+
+
+async def _results(dialog: Dialog) -> NewResults | None:
+    table, results = dialog.table, {}
+    for test, progress in table.decisions[-1].promised_tests.items():
+        dialog.screen.say(promised_test(test, progress))
+        so_far = progress.result.text if progress.result else ""
+        if text := await dialog.keyboard.text(_("What did it show? "), so_far):
+            results[test] = text
+    return NewResults(results=results, known_events=len(table.events)) if results else None
+
+
+DECISION_DIALOGS: Dialogs = {
+    ADD_POSITION: _position,
+    DECIDE: _decision,
+    RECORD_OUTCOME: _outcome,
+    RECORD_RESULTS: _results,
+}
+
+
+def show_decision_event(
+    screen: Screen, view: PublicView, event: DecisionRecorded | OutcomeRecorded | ResultRecorded
+) -> None:
+    match event:
+        case DecisionRecorded():
+            decision = view.table.decisions[event.decision]
+            screen.heading(_("Decision"), starmap(labelled, decision_facts(decision).items()))
+            screen.say("\n".join(filter(None, (decision.what, decision.why, decision.dissent))))
+        case OutcomeRecorded():
+            outcome = view.table.decisions[event.decision].outcomes[event.outcome]
+            screen.heading(_("Outcome"), starmap(labelled, outcome_facts(outcome).items()))
+            screen.say(outcome.text)
+        case ResultRecorded():
+            screen.heading(_("Test result"), [event.test])
+            screen.say(event.text)
