@@ -84,9 +84,6 @@ class Match(NamedTuple):
     in_title: list[float]
     in_body: list[float]
 
-    def holds(self, term: int) -> bool:
-        return bool(self.in_title[term] or self.in_body[term])
-
 
 @dataclass
 class Matches:
@@ -101,10 +98,6 @@ class Matches:
         self.searched += other.searched
         self.length += other.length
 
-    def holders(self, term: int) -> int:
-        """How many roundtables hold the term with this number."""
-        return sum(match.holds(term) for match in self.found)
-
 
 class Hit(NamedTuple):
     """One result. Hits sort by their score and then by their time. Scores compare only within one search."""
@@ -117,21 +110,27 @@ class Hit(NamedTuple):
 
 def rank(terms: list[Term], matches: Matches) -> list[Hit]:
     """Best first, and of equal ones the latest first."""
-    holders = map(matches.holders, range(len(terms)))
+    holders = [len(_holding(number, matches.found)) for number in range(len(terms))]
     rarities = [math.log(1 + (matches.searched - held + 0.5) / (held + 0.5)) for held in holders]
-    required = [number for number, term in enumerate(terms) if term.required]
+    found = matches.found
+    for number, term in enumerate(terms):
+        if term.required:
+            found = _holding(number, found)
     hits = []
-    for match in matches.found:
-        if not all(map(match.holds, required)):
-            continue
+    for match in found:
         relative_length = match.length * matches.searched / matches.length
         damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * relative_length)
         score = 0.0
-        for rarity, in_title, in_body in zip(rarities, match.in_title, match.in_body, strict=True):
-            frequency = in_title * TITLE_WEIGHT + in_body
+        for number, rarity in enumerate(rarities):
+            frequency = match.in_title[number] * TITLE_WEIGHT + match.in_body[number]
             score += rarity * frequency / (frequency + damping)
         hits.append(Hit(score, match.at, match.id, match.channel))
     return sorted(hits, reverse=True)
+
+
+def _holding(term: int, found: list[Match]) -> list[Match]:
+    """The matches that hold the term with this number."""
+    return [match for match in found if match.in_title[term] or match.in_body[term]]
 
 
 # Which earlier decisions are close to a new question.
@@ -168,7 +167,7 @@ def closest(terms: list[Term], matches: Matches) -> list[Hit]:
     """The decisions that are close enough to mention, closest first."""
     total = matches.searched + UNSEEN_DECISIONS
     weights = [
-        term.weight * math.log(total / max(matches.holders(number), 1)) / math.log(total)
+        term.weight * math.log(total / max(len(_holding(number, matches.found)), 1)) / math.log(total)
         for number, term in enumerate(terms)
     ]
     # A name that no decision holds must not outweigh the words that one does.

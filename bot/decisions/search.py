@@ -1,59 +1,56 @@
-"""Searching the index. Redis counts the terms in each entry, and `core.search` ranks what it found."""
+"""Searching the index. Redis counts the terms in each entry, and `ranking` ranks what it found."""
 
+import json
 from collections.abc import Sequence
 from itertools import product
 
 from bot.decisions.ranking import Hit, Match, Matches, Term, closest, parse, rank, terms_of
 from bot.store.index import CHANNELS_AT_ONCE, Index
 from bot.store.roundtables import RoundtableStore
-from bot.store.search_entries import TERMINAL, needle, tag
+from bot.store.search_entries import needle, tag
 from bot.text.words import LANGUAGES
 
-__all__ = ["TERMINAL", "Searcher"]
-
 # ARGV: the number of terms, then each wanted tag followed by its language's substring for each term.
-# One string comes back, since the client parses each reply in Python. Its first line has the number and the length of
-# the entries that were searched. Each other line is a match: the number of its key, its header, its length, and its
-# counts of the terms in the title and then in the body.
+# It returns the headers of the entries that match, their counts, and the number and length of all that it searched.
+# The two lists come as JSON, which is parsed much faster than Redis's own replies.
 _COUNT_TERMS = """
 local find, byte, sub, SPACE = string.find, string.byte, string.sub, 32
 
-local function count(text, needle)
-  local total, first, last = 0, find(text, needle, 1, true)
+local function count(entry, needle, title_start, body_start)
+  local in_title, in_body, first, last = 0, 0, find(entry, needle, title_start, true)
   while first do
-    local is_whole_word = byte(text, last) == SPACE or byte(text, last + 1) == SPACE
-    total = total + (is_whole_word and 1 or 0.5)
-    first, last = find(text, needle, last, true)
+    local final, following = byte(entry, last, last + 1)
+    local weight = (final == SPACE or following == SPACE) and 1 or 0.5
+    if first < body_start then in_title = in_title + weight else in_body = in_body + weight end
+    first, last = find(entry, needle, last, true)
   end
-  return total
+  return in_title, in_body
 end
 
 local terms, needles = tonumber(ARGV[1]), {}
 for i = 2, #ARGV, terms + 1 do needles[ARGV[i]] = {unpack(ARGV, i + 1, i + terms)} end
-local lines, searched, total_length = {''}, 0, 0
+local headers, counts, searched, total_length = {}, {}, 0, 0
 for number, key in ipairs(KEYS) do
   for _, entry in ipairs(redis.call('HVALS', key)) do
     local tag_end = find(entry, ' ', 1, true)
     local wanted = tag_end and needles[sub(entry, 1, tag_end - 1)]
     if wanted then
-      local header_end = find(entry, '\\n', 1, true)
-      local title_end = find(entry, '\\n', header_end + 1, true)
-      local header, title = sub(entry, tag_end + 1, header_end - 1), sub(entry, header_end, title_end)
-      local body, counts, sum = sub(entry, title_end), {}, 0
-      for _, text in ipairs({title, body}) do
-        for _, needle in ipairs(wanted) do
-          counts[#counts + 1] = count(text, needle)
-          sum = sum + counts[#counts]
-        end
+      local title_start = find(entry, '\\n', tag_end, true)
+      local body_start = find(entry, '\\n', title_start + 1, true)
+      local length, in_title, in_body, sum = #entry - title_start + 2, {}, {}, 0
+      for term = 1, terms do
+        in_title[term], in_body[term] = count(entry, wanted[term], title_start, body_start)
+        sum = sum + in_title[term] + in_body[term]
       end
-      local length = #title + #body
       searched, total_length = searched + 1, total_length + length
-      if sum > 0 then lines[#lines + 1] = table.concat({number, header, length, unpack(counts)}, ' ') end
+      if sum > 0 then
+        headers[#headers + 1] = sub(entry, tag_end + 1, title_start - 1)
+        counts[#counts + 1] = {number, length, in_title, in_body}
+      end
     end
   end
 end
-lines[1] = searched .. ' ' .. total_length
-return table.concat(lines, '\\n')
+return {'[' .. table.concat(headers, ',') .. ']', cjson.encode(counts), searched, total_length}
 """
 
 
@@ -89,17 +86,17 @@ class Searcher:
         for start in range(0, len(channels), CHANNELS_AT_ONCE):
             batch = channels[start : start + CHANNELS_AT_ONCE]
             reply = await self._count_terms([self._store.keys.search(each) for each in batch], arguments)
-            matches.add(_matches(reply.decode(), batch, len(terms)))
+            matches.add(_matches(batch, *reply))
         return matches
 
 
-def _matches(reply: str, channels: Sequence[str], terms: int) -> Matches:
-    totals, *lines = reply.split("\n")
-    found = []
-    for line in lines:
-        key_number, table_id, at, topic_size, length, *numbers = line.split()
-        channel, counts = channels[int(key_number) - 1], [*map(float, numbers)]
-        found.append(
-            Match(table_id, channel, int(at), int(topic_size), int(length), counts[:terms], counts[terms:])
+def _matches(
+    channels: Sequence[str], headers: bytes, counts: bytes, searched: int, total_length: int
+) -> Matches:
+    found = [
+        Match(table_id, channels[key_number - 1], at, topic_size, length, in_title, in_body)
+        for (table_id, at, topic_size), (key_number, length, in_title, in_body) in zip(
+            json.loads(headers), json.loads(counts), strict=True
         )
-    return Matches(found, *map(int, totals.split()))
+    ]
+    return Matches(found, searched, total_length)

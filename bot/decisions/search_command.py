@@ -10,13 +10,14 @@ from bot.core.errors import SetupError
 from bot.core.formatting import shorten
 from bot.core.i18n import _
 from bot.decisions.ranking import Matches, parse, rank
-from bot.decisions.search import TERMINAL, Searcher
+from bot.decisions.search import Searcher
 from bot.decisions.wording import not_in_force, standing
 from bot.settings import Settings
 from bot.store.client import connected
 from bot.store.index import Index, stored_workspaces
 from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore
+from bot.store.search_entries import TERMINAL
 from bot.store.server import redis_url
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.wording import synthesis_title

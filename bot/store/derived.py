@@ -20,7 +20,7 @@ from bot.table.roundtable import WORKING, Roundtable, Stage
 # An entry is `VERSION` and an `IndexEntry` as JSON. To change it, or an entry of the search index, raise `VERSION`.
 # Entries of any other version are ignored, and `Index.catch_up` writes them again.
 
-VERSION = 6
+VERSION = 7
 
 ADMINS = "admins"  # Stands for a user id, where no person answers for the program that asked.
 

@@ -1,10 +1,11 @@
 """A roundtable's entry in the search index. It is made from the public view, and written with the roundtable.
 
-An entry has three lines: a header, the title (the question and the decision that stands) and the body (all
+An entry has three lines: a tag with a header in JSON, the title (the question and the decision that stands) and the body (all
 else that can be found). The last two hold stems in the order of the text, so a word and a phrase are both found
 as a substring. To change an entry, raise `derived.VERSION`, which has every entry written again.
 """
 
+import json
 from collections.abc import Iterable, Iterator
 
 from bot.decisions.ranking import MIN_PREFIX_CHARS, Term, topic_words
@@ -13,7 +14,7 @@ from bot.text.cache import cached_words
 from bot.text.words import is_unspaced, language_of, stems, words_in
 
 TERMINAL = "terminal"  # Stands for a channel's id, for the roundtables that have no channel.
-LAYOUT = "2"  # An entry that begins otherwise is another release's, and is passed over.
+LAYOUT = "3"  # An entry that begins otherwise is another release's, and is passed over.
 
 _BETWEEN_TEXTS = "|"  # No phrase can run from one text into the next.
 
@@ -24,9 +25,10 @@ def entry(table: PublicRoundtable) -> str:
         return ""
     decision = table.decision
     title = (table.question, _gist(table))
-    language, rest = _analysed(title, tuple(filter(None, _body(table))))
+    language, topic_size, lines = _analysed(title, tuple(filter(None, _body(table))))
     at = int((decision.at if decision else table.created_at).timestamp())
-    return f"{tag(language, decided=decision is not None)} {table.id} {at} {rest}"
+    header = json.dumps([table.id, at, topic_size])
+    return "\n".join([f"{tag(language, decided=decision is not None)} {header}", *lines])
 
 
 def tag(language: str, *, decided: bool) -> str:
@@ -61,14 +63,14 @@ def _body(table: PublicRoundtable) -> Iterator[str]:
 
 
 @cached_words(256)  # Most writes of a roundtable change none of its words.
-def _analysed(title: tuple[str, ...], body: tuple[str, ...]) -> tuple[str, str]:
-    """The language of these texts, and the rest of the entry: its title's number of topic words, and its two fields."""
+def _analysed(title: tuple[str, ...], body: tuple[str, ...]) -> tuple[str, int, tuple[str, ...]]:
+    """The language of these texts, the title's number of topic words, and the lines of the title and the body."""
     fields = [[words_in(text) for text in texts] for texts in (title, body)]
     title_words, body_words = ([word for words in texts for word in words] for texts in fields)
     language = language_of(title_words + body_words)
     lines = [_BETWEEN_TEXTS.join(_written(words, language) for words in texts) for texts in fields]
     topic_size = len({stems(word, language) for word in topic_words(title_words)})
-    return language, "\n".join([str(topic_size), *lines])
+    return language, topic_size, tuple(lines)
 
 
 def _written(words: Iterable[str], language: str) -> str:

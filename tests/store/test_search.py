@@ -10,9 +10,10 @@ from docket import Docket
 
 from benchmarks import retrieval
 from bot.decisions.models import Decision, Outcome
-from bot.decisions.search import TERMINAL, Searcher
+from bot.decisions.search import Searcher
 from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore
+from bot.store.search_entries import TERMINAL
 from bot.synthesis.models import Basis, Draft, Headline
 from bot.table.models import Channel, Participant, Person, Status, Turn
 from bot.table.quotations import HostText, VerdictSentence
