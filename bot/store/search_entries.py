@@ -1,8 +1,8 @@
 """A roundtable's entry in the search index. It is made from the public view, and written with the roundtable.
 
-An entry has three lines: a tag with a header in JSON, the title (the question and the decision that stands) and the body (all
-else that can be found). The last two hold stems in the order of the text, so a word and a phrase are both found
-as a substring. To change an entry, raise `derived.VERSION`, which has every entry written again.
+An entry has three lines: a tag with a header in JSON, the title (the question and the decision that stands) and the
+body (all else that can be found). The last two hold stems in the order of the text, so a word and a phrase are both
+found as a substring. To change an entry, raise `derived.VERSION`, which has every entry written again.
 """
 
 import json

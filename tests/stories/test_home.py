@@ -8,8 +8,7 @@ import pytest
 from bot.decisions.models import Decision
 from bot.engine.create import Request, new_table
 from bot.sandbox.slack.reading import notified
-from bot.store import derived as index_entries
-from bot.store import server
+from bot.store import derived, server
 from bot.table.models import Channel, Person
 from tests.support.team import QUESTION
 
@@ -335,12 +334,14 @@ async def test_nothing_sealed_shows_or_can_be_found(team):
         assert "Found (0)" in await search(team, team.ann, word)
 
 
-async def test_another_version_of_the_index_is_written_again(team, monkeypatch):
+async def test_another_version_of_the_index_is_written_again(team):
     await team.start()
-    await past(team, QUESTION, decided="Pilot it.")
-    monkeypatch.setattr(index_entries, "VERSION", index_entries.VERSION + 1)
+    table = await past(team, QUESTION, decided="Pilot it.")
+    redis, keys = team.engine.store.redis, team.engine.store.keys
+    await redis.hset(keys.index(team.channel.id), table.id, f"5 {table.id} decided 1 0   worse;GPT::0\n")
+    await redis.zadd(keys.indexed, {table.id: 5})
     assert "Decided (1)" in (await home(team, team.bob)).shown
-    assert (await indexed(team)).startswith(f"{index_entries.VERSION} ")
+    assert (await indexed(team)).startswith(f"{derived.VERSION} ")
 
 
 async def test_a_view_costs_a_few_calls_however_many_channels_there_are(team):
