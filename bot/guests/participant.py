@@ -102,7 +102,9 @@ async def _answer_turn(client: MailboxClient, delivery: Mail, control: Control, 
 
 def _reply(answer: Answer, *, read_all: bool) -> str:
     text = answer.text
-    if answer.truncated:
+    if answer.truncation_is_guess:
+        text = _with_remark(text, _("This answer probably hit its length limit."))
+    elif answer.truncated:
         text = _with_remark(text, _("This answer hit its length limit."))
     if not read_all:
         remark = _("This reply rests on the first {count} messages of the group.")

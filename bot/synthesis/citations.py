@@ -1,7 +1,7 @@
 """Turning a model's citations into quotations. The words always come from the original, never from the model."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from bot.synthesis.material import Material, NumberedAnswer, terms_of
@@ -55,27 +55,41 @@ def check_citations(material: Material, cites: Iterable[Cite]) -> CheckedCitatio
     return CheckedCitations(tuple(quotations), tuple(failed.values()))
 
 
-def check_claim(material: Material, point: str, cites: Iterable[Cite]) -> CheckedCitations:
+def check_claim(material: Material, point: str, cites: Sequence[Cite]) -> CheckedCitations:
     """The quotations for a claim, without those that code can see to be about something else.
 
     A weak model words a claim after one sentence, and then cites others at random. So if a claim is nearly a copy
-    of a sentence, a quotation that has no term in common with it fails. If that quotation is of the same seat,
-    the copied sentence takes its place. A claim in other words is left to the seats' right of reply.
+    of a sentence, a quotation fails if it is about something else. A claim in other words is left to the seats'
+    right of reply.
+
+    The copied sentence joins a quotation from the same answer, but never replaces it: "The move is tempting" is
+    nearly a copy of "The move is unsafe", for which a careful Host cites another sentence.
     """
     found, terms = check_citations(material, cites), terms_of(point)
     copied = max(material.terms, key=lambda number: len(terms & material.terms[number]), default="")
     if not copied or len(terms & material.terms[copied]) < max(COPIED_TERMS, COPIED_SHARE * len(terms)):
         return found
-    (original,) = check_citations(material, [Cite(number=copied)]).quotations
-    kept, failed = [], list(found.failed)
-    for each in found.quotations:
-        if each.turn == original.turn and 2 * len(terms & terms_of(each.text)) < len(terms):
-            kept.append(original)
-        elif not each.text or terms & terms_of(each.text):
-            kept.append(each)
-        else:
-            failed.append(Cite(seat=material.view.table.participant(each.label).letter, quote=point))
-    return CheckedCitations(tuple(kept), tuple(failed))
+    original = material.citable[copied].turn.id
+    if any(
+        each.turn == original and 2 * len(terms & terms_of(each.text)) < len(terms)
+        for each in found.quotations
+    ):
+        found = check_citations(material, [Cite(number=copied), *cites])
+    kept = tuple(each for each in found.quotations if _may_be_about(material, each, terms))
+    labels = {each.label for each in kept}
+    unrelated = dict.fromkeys(each.label for each in found.quotations if each.label not in labels)
+    failed = (Cite(seat=material.view.table.participant(label).letter, quote=point) for label in unrelated)
+    return CheckedCitations(kept, (*found.failed, *failed))
+
+
+def _may_be_about(material: Material, quotation: Quotation, terms: set[str]) -> bool:
+    """A sentence may take its subject from its paragraph, and a verdict such as "No" takes it from the question."""
+    answer = next(each for each in material.answers if each.turn.id == quotation.turn)
+    sentences = answer.sentences
+    first = sentences.covering((quotation.offset, quotation.offset + 1))[0]
+    paragraph = answer.original[slice(*sentences.items[first].block)]
+    is_verdict = answer.turn.verdict is not None and answer.turn.verdict.offset == quotation.offset
+    return is_verdict or not quotation.text or bool(terms & terms_of(f"{quotation.text} {paragraph}"))
 
 
 def cited_verdict(material: Material, turn: Turn, cites: Iterable[Cite]) -> Quotation | None:

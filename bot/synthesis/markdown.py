@@ -53,7 +53,9 @@ def amendments_markdown(view: PublicView, draft: Draft, style: Style) -> str:
     """Only what the seats' replies changed, for a medium that cannot edit what it has shown."""
     synthesis = view.synthesis(draft)
     writer = SynthesisWriter(view.table.as_shown(draft), style, synthesis, view)
-    lines = [writer.statement(each) for each in disputed_statements(synthesis)]
+    named = {each.label for each in synthesis.confirmations if each.verdict}
+    verdicts = [each for each in synthesis.verdicts if each.said.label in named]
+    lines = [writer.statement(each) for each in (*verdicts, *disputed_statements(synthesis))]
     lines += [
         _("Left out by the Host: {objection}").format(objection=writer.credit(each.objection))
         for each in synthesis.confirmations

@@ -1,5 +1,7 @@
 """A seat's verdict. Code takes one only where a label announces it, and otherwise a model has to name one."""
 
+import re
+from bisect import bisect
 from collections.abc import Iterable
 from itertools import takewhile
 
@@ -13,6 +15,9 @@ from bot.text.sentences import GAP, Sentences, is_label, sentences_of, verdict_l
 
 LINE_CHARS = 300  # What a seat's line in the channel message has room for.
 MAX_VERDICT_CHARS = 600  # Every verdict is kept in the state, which has to stay small.
+
+_SUMS_UP = ("conclusion", "bottom line")  # These often close one part of a long answer.
+_OTHER_SEAT = re.compile(r"\bSeat [A-Z]\b")
 
 
 def announced_verdict(answer: str, *, truncated: bool = False) -> VerdictSentence | None:
@@ -58,23 +63,46 @@ def answers_without_verdict(view: PublicView) -> list[Turn]:
 
 
 def _labels_for_the_whole(sentences: Sentences) -> list[int]:
-    """The verdict labels in order, without one that recurs under several titles.
+    """The verdict labels in order, without those that are for one part of the answer.
 
     An answer that weighs options one by one gives each a verdict, and "Reject" for the first of them is not its
-    verdict on the question.
+    verdict on the question. So once the answer has divided into parts, a label is passed over if it recurs in
+    another part, only sums up its part, or gives way to a weightier label later on.
     """
+    items, labels = sentences.items, _own_labels(sentences)
+    body = range(1 if sentences.has_main_title else 0, len(items))
+    titles = [index for index in body if sentences.is_title(index) and index not in labels]
+    parts = sorted({*titles, *(index for index, sentence in enumerate(items) if sentence.in_list)})
+    if not parts:
+        return list(labels)
     places: dict[str, list[int]] = {}
+    for index, label in labels.items():
+        if index >= parts[0]:
+            places.setdefault(label, []).append(index)
+    once = {
+        each[0]: label for label, each in places.items() if bisect(parts, each[0]) == bisect(parts, each[-1])
+    }
+    last_title = max(titles, default=0)
+    later = [index for index, label in once.items() if index > last_title or not label.endswith(_SUMS_UP)]
+    later.sort(key=lambda index: _weight(labels[index]), reverse=True)
+    return [*(index for index in labels if index < parts[0]), *later]
+
+
+def _own_labels(sentences: Sentences) -> dict[int, str]:
+    """Each verdict label by the index of its sentence, but for one that follows "Seat A wrote:" or the like."""
+    labels = {}
     for index, sentence in enumerate(sentences.items):
         if sentence.kind in ("prose", "heading") and (label := verdict_label(sentences.source(index))):
-            places.setdefault(label, []).append(index)
+            before = index - 1
+            is_introduced = index > 0 and (sentences.is_title(before) or sentences.ending(before) == ":")
+            if not (is_introduced and _OTHER_SEAT.search(sentences.source(before))):
+                labels[index] = label
+    return labels
 
-    def opens_a_part(start: int, stop: int) -> bool:
-        return any(sentences.is_title(each) or sentences.items[each].in_list for each in range(start, stop))
 
-    def is_for_a_part(indices: list[int]) -> bool:
-        return len(indices) > 1 and opens_a_part(0, indices[0]) and opens_a_part(indices[0] + 1, indices[1])
-
-    return sorted(index for indices in places.values() if not is_for_a_part(indices) for index in indices)
+def _weight(label: str) -> tuple[bool, bool]:
+    """A bare "Position" may be a job or a property in CSS, and "Final verdict" can be nothing else."""
+    return "final" in label or "overall" in label, "verdict" in label
 
 
 def _introduced_by(sentences: Sentences, index: int) -> list[int]:

@@ -226,7 +226,7 @@ class _Checker:
     def _point(self, same: list[Claim]) -> Point | None:
         """One point from one or more claims in the same words."""
         claim = same[0]
-        found = check_claim(self._material, claim.point, (cite for each in same for cite in each.cites))
+        found = check_claim(self._material, claim.point, [cite for each in same for cite in each.cites])
         if found.failed or not found.quotations:
             self._fail(FailedClaim(claim, found.failed))
         if not found.quotations:

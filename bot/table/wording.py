@@ -162,10 +162,8 @@ def turn_facts(table: RoundtableState, turn: Turn, answer: Answer) -> list[str]:
     if turn.seconds is not None:
         facts.append(_("{seconds:.1f} s").format(seconds=turn.seconds))
     facts.append(money(turn.cost_usd, is_estimate=answer.cost_is_estimate))
-    if answer.truncation_is_guess:
-        facts.append(_("probably cut short at its length limit"))
-    elif answer.truncated:
-        facts.append(_("cut short at its length limit"))
+    if answer.truncated:
+        facts.append(cut_remark(answer))
     if turn.joins_late:
         facts.append(_("an independent first answer"))
     elif table.rounds[turn.round - 1].left_out:
@@ -174,6 +172,13 @@ def turn_facts(table: RoundtableState, turn: Turn, answer: Answer) -> list[str]:
     if turn.unread:
         facts.append(_("to fit its window, it did not read {parts}").format(parts=turn.unread))
     return facts
+
+
+def cut_remark(answer: Answer) -> str:
+    """Empty if the answer is whole."""
+    if answer.truncation_is_guess:
+        return _("probably cut short at its length limit")
+    return _("cut short at its length limit") if answer.truncated else ""
 
 
 def first_passages(answer: Answer) -> list[str]:

@@ -20,7 +20,7 @@ from bot.text.unicode_pattern import Match, UnicodePattern
 MAX_LABEL_CHARS = 60
 
 _VERDICT = r"""
-    (?:(?:my|our|the|final|overall|short|present|current|updated|revised|mein|meine|mon|ma|mi)\s){0,2}
+    (?:(?:my|our|the|final|overall|short|present|current|updated|revised|new|mein|meine|mon|ma|mi)\s){0,2}
     (?: verdict|position|recommendation|conclusion|bottom\sline
       | urteil|fazit|empfehlung|standpunkt|recommandation|avis|veredicto|posición|postura|recomendación
       | conclusión|veredito|posição|recomendação|conclusão|verdetto|posizione|raccomandazione|oordeel|advies
@@ -32,9 +32,11 @@ _OTHER = r"""
     (?:answer|summary|tl;?dr|decision|assessment|reasons?|reasoning|rationale|why|challenge\sor\squestion)
 """
 _MARKUP = r"[\s*_\#\p{So}\ufe0f]*+"  # With emoji, as in "✅ Verdict".
-_REMARK = rf"(?:\([^()\n]{{1,30}}\){_MARKUP})?"  # As in "Verdict (revised):".
+# As in "Verdict (revised):". Any other remark, such as "withdrawn" or "Option A", changes what the label means.
+_REMARKS = r"revised|updated|unchanged|final|new|now|short|(?:in\s)?one\s(?:sentence|line)"
+_REMARK = rf"(?:\((?:{_REMARKS})\){_MARKUP})?"
 _COLON = r"[:：][\s*_]*+"
-_ANY_ENDING = rf"{_COLON}|[—–-]\s[\s*_]*+|\.?[\s*_]*+$"
+_ANY_ENDING = rf"{_COLON}|(?:—|[–-]\s)[\s*_]*+|\.?[\s*_]*+$"
 
 
 def _pattern(words: str, ending: str) -> UnicodePattern:
@@ -192,6 +194,12 @@ class Sentences:
     @property
     def memory_bytes(self) -> int:
         return self._document.memory_bytes + SENTENCE_BYTES * len(self.items)
+
+    @property
+    def has_main_title(self) -> bool:
+        """Whether it opens with a heading that stands above all the others."""
+        levels = [leaf.token.tag for leaf in self._document.leaves if leaf.kind == "heading"]
+        return len(levels) > 1 and self.items[0].kind == "heading" and levels[0] < min(levels[1:])
 
     def source(self, index: int) -> str:
         """The sentence as it was written, with its markup."""

@@ -110,7 +110,25 @@ def test_a_claim_that_copies_one_sentence_is_not_backed_by_sentences_about_somet
 
     (point,) = synthesis.agreements
     assert [(each.label, each.text) for each in point.support] == [
-        ("One", "The block has no terminator, so parsers read later comments."),
+        ("One", "Move. The block has no terminator, so parsers read later comments."),
         ("Three", "A terminator is missing."),
     ]
     assert point.overclaimed and synthesis.dropped == 1
+
+
+def test_a_careful_host_keeps_its_citations_though_its_claim_resembles_another_sentence():
+    answers = (
+        "Moving the billing queue is tempting.\n\nIt would overload the primary.",
+        "Verdict: No.",
+        "You propose a new queue. That would be reckless.",
+    )
+    asked = synthesis_prompt(view_of(table_answered_by(*answers)), [], None)
+    synthesis = checked(asked, agreements=[claim("Moving the billing queue is unsafe.", "A2", "B1", "C2")])
+
+    (point,) = synthesis.agreements
+    assert [each.text for each in point.support] == [
+        "Moving the billing queue is tempting. It would overload the primary.",
+        "No.",
+        "That would be reckless.",
+    ]
+    assert not point.overclaimed

@@ -65,6 +65,12 @@ def test_words_are_counted_in_a_script_with_no_spaces():
         'You ask: "should we move billing to Postgres"',
         'Ask the team: "Who will run the database at night?"',
         'It is "only four words long".',
+        'The pitch is easy: "a better model for the same price".',
+        'Open the meeting with "We found the risk and have a plan".',
+        'Section 3 should say "the limit is ten thousand rows".',
+        'In the draft, replace "not safe to ship on a Friday" with "safe to ship on any weekday".',
+        "Suggested wording:\n\n> The limit is ten thousand rows.",
+        "> Note: all figures below are rough estimates.",
         'Run `echo "five words in some code"`.\n\n```\nprint("five more words in code")\n```',
         'Buy the 27" screen for the team, and not the 32" one.',
         "In the '90s it was what all of the users' teams did, and it's still what they're doing.",
@@ -75,8 +81,33 @@ def test_there_is_no_false_alarm(answer):
     assert not_found(answer) == []
 
 
+@pytest.mark.parametrize(
+    "answer",
+    [
+        'I would reject it if it really is "{}".',
+        'It hedges, with phrases such as "{}".',
+        'The change is described as "{}".',
+        'The pitch in the proposal is "{}".',
+        "The proposal says:\n\n> {}",
+        '| Claim | Where |\n|---|---|\n| "{}" | Top |',
+        "Der Entwurf nennt es „{}“.",
+    ],
+)
+def test_words_that_a_reader_would_take_for_the_documents_are_checked(answer):
+    assert not_found(answer.format(INVENTED)) == [INVENTED]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    ['The authors are frank: "{}".', '"{}", it admits.', 'Key quotes:\n\n- "It is not safe"\n- "{}"'],
+)
+def test_words_in_the_first_person_are_checked_where_they_are_reported(answer):
+    assert not_found(answer.format("We have never tested a restore")) == ["We have never tested a restore"]
+
+
 def test_a_changed_word_is_noticed():
     assert not_found('"It is safe to ship on a Friday"') == ["It is safe to ship on a Friday"]
+    assert not_found('Wait: "we will measure in June".', source="We will measure in May.")
 
 
 def test_earlier_turns_and_peoples_words_may_be_quoted():
