@@ -1,4 +1,4 @@
-"""Prints the table of docs/costs.md: what a roundtable typically costs at list prices. It calls no model."""
+"""Prints the table of docs/models.md: what a roundtable typically costs at list prices. It calls no model."""
 
 from bot.config import ModelConfig
 from bot.seats import Models

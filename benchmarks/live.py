@@ -18,7 +18,7 @@ from tests.faults.promise import store_of
 from tests.support.replicas import ProcessTeam, deployment
 from tests.support.team import Thread
 
-DOCUMENT = ROOT / "docs" / "archive.md"
+DOCUMENT = ROOT / "benchmarks" / "live_document.md"
 QUESTION = (
     "Should we approve this design for archiving our decisions in git, for a team with private channels?"
 )

@@ -48,19 +48,34 @@ class Settings(BaseSettings):
 
     # Fields can be given by name in code, so the prefix keeps a stray DATA_DIR from being read as ours.
     model_config = SettingsConfigDict(
-        frozen=True, hide_input_in_errors=True, validate_by_name=True, env_prefix="ROUNDTABLE_"
+        frozen=True,
+        hide_input_in_errors=True,
+        validate_by_name=True,
+        env_prefix="ROUNDTABLE_",
+        use_attribute_docstrings=True,
     )
 
     slack_bot_token: SecretStr | None = Field(default=None, validation_alias="SLACK_BOT_TOKEN")
+    """The bot token, `xoxb-…`."""
     slack_app_token: SecretStr | None = Field(default=None, validation_alias="SLACK_APP_TOKEN")
+    """The app-level token, `xapp-…`. It turns on Socket Mode."""
     slack_signing_secret: SecretStr | None = Field(default=None, validation_alias="SLACK_SIGNING_SECRET")
+    """Verifies Slack's requests in HTTP mode."""
     slack_api_url: str = Field(default="https://slack.com/api/", validation_alias="SLACK_API_URL")
+    """The address of Slack's Web API."""
     port: int = Field(default=3000, ge=0, le=65535, validation_alias="PORT")
+    """The port for every HTTP route, or for the sandbox's page."""
     redis_url: SecretStr | None = Field(default=None, validation_alias="REDIS_URL")
+    """Your own Redis, as `redis://`, `rediss://`, `unix://` or `redis+sentinel://HOST:PORT,HOST:PORT/NAME/DB`."""
     store_id: str | None = Field(default=None, pattern=r"^[A-Z0-9]+$", validation_alias="ROUNDTABLE_STORE_ID")
+    """Replaces the workspace's id in the Redis keys, for Enterprise Grid."""
     config_dir: Path = Field(default=WORKING_FOLDER, validation_alias="ROUNDTABLE_CONFIG_DIR")
+    """The folder that holds `.env` and `roundtable.toml`. It cannot be set in `.env`."""
     config_path: Path | None = Field(default=None, validation_alias="ROUNDTABLE_CONFIG")
+    """Another config file than `roundtable.toml`."""
     data_dir: Path = Field(default_factory=_default_data_dir, validation_alias="ROUNDTABLE_DATA_DIR")
+    """Holds the private Redis and the terminal's records. The default is `roundtable` in `XDG_DATA_HOME`,
+    `~/.local/share`, or on macOS `~/Library/Application Support`."""
 
     @property
     def config_file(self) -> Path | None:

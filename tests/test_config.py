@@ -35,7 +35,7 @@ def test_the_example_is_valid():
 
 
 def test_every_setting_is_documented():
-    reference = (ROOT / "docs/configuration.md").read_text()
+    reference = (ROOT / "docs/reference.md").read_text()
 
     for section in set(Section.__subclasses__()) - {Config}:
         for key in section.model_fields:

@@ -12,10 +12,14 @@ from bot.cli.commands import app
 from bot.settings import Settings
 from bot.table.actions import ACTIONS, Label
 from bot.text.command import USAGE, parse
+from scripts import reference
 
 ROOT = Path(__file__).parent.parent
-PAGES = {path: path.read_text() for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
-MANUAL = "\n".join(text for path, text in PAGES.items() if path.name != "sample-record.md")
+PATHS = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "benchmarks/README.md", *ROOT.glob("docs/*.md")]
+PAGES = {path: path.read_text() for path in PATHS}
+MANUAL = "\n".join(
+    text for path, text in PAGES.items() if path.name not in ("sample-record.md", "CHANGELOG.md")
+)
 SOURCE = "\n".join(path.read_text() for path in ROOT.glob("bot/**/*") if path.suffix in (".py", ".toml"))
 CODE = [
     *re.findall(r"(?<!`)`([^`\n]+)`", MANUAL),
@@ -66,13 +70,34 @@ def test_every_config_example_loads():
 
 
 def test_every_setting_is_in_the_docs_and_no_other():
-    page = PAGES[ROOT / "docs/configuration.md"]
+    page = PAGES[ROOT / "docs/reference.md"]
     sections = subclasses(config.Section)
     keys = {key for section in sections for key in section.model_fields} - set(config.Config.model_fields)
     documented = {key.rpartition(".")[2] for key in re.findall(r"^\| `([a-z_.]+)` \|", page, re.M)}
     assert documented - set(config.Config.model_fields) == keys
     for name, field in Settings.model_fields.items():
         assert f"`{field.validation_alias or name.upper()}`" in page
+
+
+def test_the_reference_is_current():
+    assert PAGES[ROOT / "docs/reference.md"] == reference.page(), "Run: python -m scripts.reference"
+
+
+def test_the_reference_names_every_variable_of_ours_and_no_other():
+    variable = r"ROUNDTABLE_[A-Z_]+"
+    assert set(re.findall(variable, reference.page())) == set(re.findall(variable, SOURCE))
+
+
+def test_the_changelog_opens_with_this_version():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert re.findall(r"^## (.*)", PAGES[ROOT / "CHANGELOG.md"], re.M)[0] == version
+
+
+def test_every_page_that_the_code_names_exists():
+    naming = [ROOT / ".env.example", ROOT / "roundtable.example.toml", *ROOT.glob("scripts/**/*.py")]
+    text = "\n".join([SOURCE, *(path.read_text() for path in naming)])
+    named = re.findall(r"(?<![\w/])docs/[\w-]+\.md", text)
+    assert named and [name for name in named if not (ROOT / name).exists()] == []
 
 
 def test_every_button_and_metric_in_the_docs_exists():
@@ -97,7 +122,7 @@ def test_the_readme_links_to_every_page():
     assert linked == {path.name for path in ROOT.glob("docs/*.md")}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: str(path.relative_to(ROOT)))
 def test_every_link_leads_somewhere(page):
     prose = re.sub(r"`[^`\n]+`", "", PAGES[page])
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):

@@ -89,7 +89,8 @@ def ask(
     ctx: typer.Context,
     words: Annotated[list[str] | None, Argument(metavar="QUESTION", help="What to ask.")] = None,
     file: Annotated[
-        list[Path] | None, Option(metavar="PATH", help="Give the seats this file. Repeat it for more.")
+        list[Path] | None,
+        Option(metavar="PATH", help="Give the seats this file; - is standard input. Repeat it for more."),
     ] = None,
     context: Annotated[str, Option(metavar="TEXT", help="Facts that every seat should know.")] = "",
     out: Annotated[
@@ -203,7 +204,7 @@ def doctor(
         ),
     ] = None,
 ) -> None:
-    """Check Slack, Redis and every model, and say what to mend."""
+    """Check Slack, Redis and every model, and say what to fix."""
     from bot.doctor import examine, examine_channel
 
     _log_errors_only()
@@ -266,7 +267,12 @@ def participant(
 def export(
     out: Annotated[Path, Option(metavar="DIR", help="Where the files go.")],
     format: Annotated[
-        Format, Option(case_sensitive=False, help="Whole records, decisions as ADRs, or results as JSON.")
+        Format,
+        Option(
+            metavar="NAME",
+            case_sensitive=False,
+            help="`record`, `madr` for decisions as ADRs, or `json` for results.",
+        ),
     ] = Format.RECORD,
 ) -> None:
     """Write the stored roundtables as files."""

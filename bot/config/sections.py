@@ -1,4 +1,4 @@
-"""Every section of the config file, and the values that it may hold."""
+"""Every section of the config file, and the values that it may hold. The fields' docstrings go into the manual."""
 
 import difflib
 import re
@@ -93,7 +93,11 @@ class Section(BaseModel):
     """One table of the config file. It is immutable, and refuses keys that it does not know."""
 
     model_config = ConfigDict(
-        frozen=True, str_strip_whitespace=True, hide_input_in_errors=True, allow_inf_nan=False
+        frozen=True,
+        str_strip_whitespace=True,
+        hide_input_in_errors=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
     )
 
     @model_validator(mode="before")
@@ -152,33 +156,51 @@ class Prices(Section):
     """What a model costs, in US dollars for a million tokens."""
 
     input: float = Field(ge=0, strict=True)
+    """US dollars for a million tokens of the prompt."""
     output: float = Field(ge=0, strict=True)
-    cached_input: float | None = Field(default=None, ge=0, strict=True)  # None means the price of input.
-    search: float = Field(default=0, ge=0, strict=True)  # Dollars for one search.
+    """The same for the answer, including reasoning."""
+    cached_input: float | None = Field(default=None, ge=0, strict=True)
+    """The same for tokens read from the provider's cache. The default is `input`."""
+    search: float = Field(default=0, ge=0, strict=True)
+    """US dollars for one search."""
 
 
 class ModelConfig(Section):
     """How to reach one model."""
 
-    model: str = ""  # Empty for a paste or guest seat, and for a Host that takes the first seat's.
+    model: str = ""
+    """`provider/name`, as LiteLLM writes it. An API seat needs one; the Host defaults to the first API seat's."""
     api_base: WebAddress | None = Field(default=None, repr=False)
+    """The address of the model's server, if it is not the provider's."""
     api_key_env: VariableName | None = None
+    """The variable that holds the key, if it is not the provider's usual one."""
     params: Annotated[dict[str, Any], AfterValidator(_model_params)] = Field(default={}, repr=False)
-    family: str = ""  # The roster fills it in.
+    """Passed to the model, such as `max_tokens`, `reasoning_effort` or `stream`."""
+    family: str = ""
+    """The model's family, if its name does not show it."""
     max_input_tokens: int | None = Field(default=None, gt=0, strict=True)
-    sees_pictures: bool | None = None  # None leaves it to LiteLLM's model map.
-    prices: Prices | None = None  # They replace the list prices.
+    """The longest prompt, if LiteLLM does not know it. A token counts as 2.5 bytes."""
+    sees_pictures: bool | None = None
+    """Whether the model is sent pictures. By default LiteLLM or Ollama says."""
+    prices: Prices | None = None
+    """Your own prices, which replace the list prices."""
 
 
 class SeatConfig(ModelConfig):
     """One seat in the config file: its label, its model, and how it is reached."""
 
     label: Label
+    """The seat's unique name, of up to 32 letters and digits."""
     route: Literal["api", "paste", "mailbox"] = "api"
+    """`"api"`, `"paste"` for a paste seat, or `"mailbox"` for a guest seat."""
     search: bool = False
+    """Makes an API seat search the web in every roundtable."""
     token_env: VariableName | None = None
-    channels: tuple[Text, ...] = ()  # Where a guest may sit. Empty means anywhere.
+    """The variable that holds a guest's token."""
+    channels: tuple[Text, ...] = ()
+    """The only channels, by id or name, in which a guest may answer. Empty means all."""
     icon: Annotated[str, AfterValidator(_shortcode)] | None = None
+    """An emoji shortcode, such as `":owl:"`, to replace the family's."""
 
     @model_validator(mode="after")
     def _fits_its_route(self) -> Self:
@@ -220,10 +242,15 @@ class ConnectorConfig(Section):
     """One account at one service. Anyone in its channels can have the bot read whatever it allows."""
 
     kind: Literal["github", "confluence", "notion", "google"]
+    """`"github"`, `"confluence"`, `"notion"` or `"google"`."""
     token_env: VariableName
+    """The variable that holds the token."""
     channels: tuple[ChannelId, ...]
+    """The ids of the channels that may use it."""
     allow: tuple[Text, ...] = ()
+    """For GitHub and Confluence, the `owner/repository` names or space keys to read. `*` matches any text."""
     api_base: Annotated[WebAddress, AfterValidator(_api_base)] | None = Field(default=None, repr=False)
+    """The API's address, if it is not the public service's."""
 
     def allows(self, name: str) -> bool:
         """Whether `allow` covers a repository or a space. Letter case is ignored, and `*` matches any text."""
@@ -254,9 +281,13 @@ class ClientConfig(Section):
     """One program, such as a CI job or a coding agent, with its own bearer token."""
 
     name: Annotated[str, Field(min_length=1, max_length=MAX_NAME_CHARS), AfterValidator(_one_line)]
+    """The unique name that is shown as the asker."""
     token_env: VariableName
+    """The variable that holds its token."""
     channels: tuple[ChannelId, ...]
-    daily_usd: float = Field(default=0, ge=0, strict=True)  # With 0, only the team's budget holds.
+    """The ids of the channels in which it may ask and read."""
+    daily_usd: float = Field(default=0, ge=0, strict=True)
+    """Its own budget, within the team's. With `0`, only the team's holds."""
 
     @model_validator(mode="after")
     def _says_where(self) -> Self:
@@ -280,35 +311,50 @@ def _path_text(path: object) -> object:
 
 
 class HostConfig(ModelConfig):
-    # None lets the Host read the sources that its provider has already had as a seat. The field is left out of
-    # dumps, because the roster makes a plain `ModelConfig` from one.
+    # The field is left out of dumps, because the roster makes a plain `ModelConfig` from one.
     reads_sources: bool | None = Field(default=None, exclude=True)
+    """`true` gives this model all sources, and `false` gives no Host any. By default a Host reads those that its
+    provider has had as a seat."""
 
 
 class Limits(Section):
     seat_timeout_s: float = Field(default=300, gt=0, strict=True)
-    per_user_per_hour: int = Field(default=20, ge=0, strict=True)  # 0 turns the limit off.
-    daily_usd: float = Field(default=25, ge=0, strict=True)  # 0 turns the limit off.
+    """Seconds for one model call, including its retries."""
+    per_user_per_hour: int = Field(default=20, ge=0, strict=True)
+    """Roundtables, rounds and questions to the Host for each person or client. `0` means no limit."""
+    daily_usd: float = Field(default=25, ge=0, strict=True)
+    """The budget for a UTC day, in US dollars. `0` means no limit."""
     allow_external_users: bool = False
+    """Lets people from other organisations start and steer roundtables in shared channels."""
 
 
 class SourcesConfig(Section):
     allow_hosts: tuple[Annotated[Text, AfterValidator(_host_name)], ...] = ()
+    """Internal hosts that links may reach, such as `*.corp.example.com`. Add `:PORT` to allow only one port."""
     connectors: tuple[ConnectorConfig, ...] = ()
+    """Accounts at services whose links need a sign-in."""
 
 
 class TableConfig(Section):
     steering: Literal["anyone", "asker"] = "anyone"
+    """Who may steer a roundtable: `"anyone"` in the channel, or the `"asker"`."""
     prepare_synthesis: bool = True
+    """Writes the synthesis while the team reads the first answers. A response round wastes that call."""
     confirm_synthesis: bool = True
+    """Asks each seat to confirm the synthesis, at one call each."""
     expert_field: Text | None = None
+    """The Domain Expert's field in a role panel. The default is the question's topic."""
 
 
 class ChannelConfig(Section):
-    seats: tuple[Label, ...] = ()  # The channel's default seats. If it is empty, the roster's are used.
-    allowed_seats: tuple[Label, ...] = ()  # Empty means all.
-    host: Label | None = None  # The seat whose model hosts here.
+    seats: tuple[Label, ...] = ()
+    """The seats that answer when the asker names none. Empty means every API seat, up to 8."""
+    allowed_seats: tuple[Label, ...] = ()
+    """The only seats that may answer or be the Host here; `[host]` is then not used. Empty means all."""
+    host: Label | None = None
+    """The seat whose model is the Host here. With `allowed_seats`, nobody can choose another."""
     search_approved: bool = False
+    """Lets search seats run here without the asker's consent. Private material still needs it."""
 
     def allows(self, label: str) -> bool:
         return not self.allowed_seats or label.casefold() in map(str.casefold, self.allowed_seats)
@@ -323,16 +369,21 @@ class ChannelConfig(Section):
 
 class ArchiveConfig(Section):
     repo: Annotated[Path, BeforeValidator(_path_text), AfterValidator(expand_home)] | None = None
-    private_channels: tuple[ChannelId, ...] = ()  # Those that are archived although they are private.
+    """A folder in a git work tree, to which records are committed."""
+    private_channels: tuple[ChannelId, ...] = ()
+    """The ids of the private channels that are archived too."""
 
 
 class StorageConfig(Section):
     retention_days: int | None = Field(default=None, gt=0, strict=True)
+    """Days after which an idle roundtable is removed. By default none is."""
 
 
 class ServerConfig(Section):
     bind: Text | None = None
+    """The address on which `PORT` listens. The default is loopback, or every interface in HTTP mode."""
     allowed_hosts: tuple[Annotated[Text, AfterValidator(_host_name)], ...] = ()
+    """The `Host` headers that `/mcp` accepts besides localhost."""
 
 
 class Config(Section):

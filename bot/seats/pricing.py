@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from bot.seats.litellm_adapter import Completion
 
 MILLION = 1_000_000
-# What an estimate assumes. docs/costs.md works through them.
+# What an estimate assumes. benchmarks/README.md works through them.
 BYTES_PER_TOKEN = 4
 TYPICAL_OUTPUT_TOKENS = 2000  # An answer of some 600 words, and the reasoning before it.
 TYPICAL_SEARCHES = 3

@@ -10,7 +10,7 @@ from bot.core.i18n import catalogue_locales, catalogue_path
 from scripts.catalogues.check import missing, problems, read_catalogue
 from scripts.catalogues.extract import extract
 
-HEADER = "# Roundtable's messages, model-translated. See docs/languages.md to correct them."
+HEADER = "# Roundtable's messages, model-translated. See docs/contributing.md to correct them."
 MAX_LISTED = 20
 
 

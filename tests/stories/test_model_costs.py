@@ -49,7 +49,7 @@ async def test_the_channel_message_states_the_cost_once_the_seats_have_confirmed
 
 
 def test_the_manual_states_the_costs_that_the_list_prices_give():
-    assert "\n".join(costs.rows()) in (Path(__file__).parents[2] / "docs/costs.md").read_text()
+    assert "\n".join(costs.rows()) in (Path(__file__).parents[2] / "docs/models.md").read_text()
 
 
 async def test_the_records_rows_add_up_with_a_lost_call_and_say_which_hold_a_guess(team):
