@@ -11,10 +11,11 @@ from bot.store.search_entries import needle, tag
 from bot.text.words import LANGUAGES
 
 # ARGV: the number of terms, then each wanted tag followed by its language's substring for each term.
-# It returns the headers of the entries that match, their counts, and the number and length of all that it searched.
-# The two lists come as JSON, which is parsed much faster than Redis's own replies.
+# It returns the matches, and the number and the length of the entries that it searched. The matches are JSON, which
+# is parsed much faster than Redis's own replies. It is written by hand, because the store in memory has no `cjson`.
 _COUNT_TERMS = """
-local find, byte, sub, SPACE = string.find, string.byte, string.sub, 32
+local find, byte, sub, format, concat = string.find, string.byte, string.sub, string.format, table.concat
+local SPACE, ROW = 32, '[%s,%d,%d,[%s],[%s]]'
 
 local function count(entry, needle, title_start, body_start)
   local in_title, in_body, first, last = 0, 0, find(entry, needle, title_start, true)
@@ -29,7 +30,7 @@ end
 
 local terms, needles = tonumber(ARGV[1]), {}
 for i = 2, #ARGV, terms + 1 do needles[ARGV[i]] = {unpack(ARGV, i + 1, i + terms)} end
-local headers, counts, searched, total_length = {}, {}, 0, 0
+local found, searched, total_length = {}, 0, 0
 for number, key in ipairs(KEYS) do
   for _, entry in ipairs(redis.call('HVALS', key)) do
     local tag_end = find(entry, ' ', 1, true)
@@ -44,13 +45,13 @@ for number, key in ipairs(KEYS) do
       end
       searched, total_length = searched + 1, total_length + length
       if sum > 0 then
-        headers[#headers + 1] = sub(entry, tag_end + 1, title_start - 1)
-        counts[#counts + 1] = {number, length, in_title, in_body}
+        local header = sub(entry, tag_end + 1, title_start - 1)
+        found[#found + 1] = format(ROW, header, number, length, concat(in_title, ','), concat(in_body, ','))
       end
     end
   end
 end
-return {'[' .. table.concat(headers, ',') .. ']', cjson.encode(counts), searched, total_length}
+return {'[' .. concat(found, ',') .. ']', searched, total_length}
 """
 
 
@@ -90,13 +91,9 @@ class Searcher:
         return matches
 
 
-def _matches(
-    channels: Sequence[str], headers: bytes, counts: bytes, searched: int, total_length: int
-) -> Matches:
+def _matches(channels: Sequence[str], rows: bytes, searched: int, total_length: int) -> Matches:
     found = [
         Match(table_id, channels[key_number - 1], at, topic_size, length, in_title, in_body)
-        for (table_id, at, topic_size), (key_number, length, in_title, in_body) in zip(
-            json.loads(headers), json.loads(counts), strict=True
-        )
+        for (table_id, at, topic_size), key_number, length, in_title, in_body in json.loads(rows)
     ]
     return Matches(found, searched, total_length)
