@@ -94,7 +94,8 @@ def with_quotations_checked(view: PromptView, turn: Turn, answer: Answer) -> Ans
     table = view.table
     if table.participant(turn.label).search or answer.searched or answer.citations:
         return answer
-    documents = [*view.source_texts.values(), *filter(None, [table.context, table.standing_context])]
+    standing = table.standing_context.text if table.standing_context else ""
+    documents = [text for text in (*view.source_texts.values(), table.context, standing) if text]
     passages = [
         each.passage
         for each in _quotations(answer.text)
