@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 
 from bot.core.errors import Refusal
-from bot.core.notice import notice_kinds
+from bot.core.i18n import in_language
+from bot.core.notice import Notice, notice_kinds
 from bot.record.markdown import record
 from bot.slack.app import BUTTONS
 from bot.slack.delivery.receipts import Receipt
-from bot.store.formats import FORMAT, STATE
+from bot.store.formats import FORMAT, INQUIRY_ANSWER, STATE, SYNTHESIS
 from bot.synthesis.models import Basis, Confirmation
 from bot.table.model_call import Cost
 from tests.support.team import eventually
@@ -81,6 +82,92 @@ def test_a_draft_of_format_2_keeps_the_replies_that_it_read_and_those_that_seats
 
     assert draft.team_replies_read == 3
     assert draft.confirmations == {"GPT": Confirmation(label="GPT", disputes=(1,))}
+
+
+def assert_is_a_notice_that_says(notice, english):
+    assert isinstance(notice, Notice) and str(notice) == english
+    with in_language("de"):
+        assert str(notice) != english
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "A source",
+        "A private source",
+        "A file",
+        "A Slack file",
+        "A Slack thread",
+        "Sent with the question",
+        "Slack thread in a DM (1 message)",
+        "Slack thread in a DM (2 messages)",
+        "Slack thread in #ops (1 message)",
+        "Slack thread in #ops (1,200 messages)",
+        "An earlier decision",
+        "Earlier decision from another channel (2026-05-01)",
+        "Earlier decision from another channel",
+        "Earlier roundtable",
+        "Earlier decision: Move {now}?",
+        "Earlier roundtable: Move?",
+        "Pictures in plan.pdf",
+        "Pictures in A Slack file",
+    ],
+)
+def test_a_name_that_was_stored_in_english_becomes_a_notice_everywhere(name):
+    stored = fixture(2)["table"]
+    state, written, answered = (
+        json.loads(stored[key]) for key in ("state", "text:synthesis:0", "text:inquiry:0")
+    )
+    state["sources"][0]["name"] = name
+    state["drafts"][0]["problem"] = {
+        "kind": "client.needs_person",
+        "name": "CI",
+        "gate": "sources",
+        "sources": [name],
+    }
+    written["sources_read"] = written["sources_unread"] = answered["sources_unread"] = [name]
+    written["absences"] = [
+        {"kind": "synthesis.source_gap", "name": name, "gap": "late", "notes": []},
+        {"kind": "picture.differed", "name": name, "seats": {"text": ["GPT"]}},
+    ]
+    written["misreadings"] = [{"point": written["agreements"][0], "source": {"source": name, "text": "No."}}]
+    answered["findings"][0]["excerpt"] = {"origin": name, "text": "No.", "typed": False}
+
+    table = STATE.decode(json.dumps(state), 2)
+    synthesis, answer = SYNTHESIS.decode(json.dumps(written)), INQUIRY_ANSWER.decode(json.dumps(answered))
+
+    assert_is_a_notice_that_says(table.sources[0].name, name)
+    assert {table.sources[0].name} == {
+        *table.drafts[0].problem.sources,
+        *synthesis.sources_read,
+        *synthesis.sources_unread,
+        *(gap.name for gap in synthesis.absences),
+        synthesis.misreadings[0].source.source,
+        *answer.sources_unread,
+        answer.findings[0].excerpt.origin,
+    }
+    assert STATE.decode(table.model_dump_json(), FORMAT).sources == table.sources
+
+
+@pytest.mark.parametrize(
+    "brief",
+    [
+        "Decision: Move\nor stay\nOptions: a; b\nCriteria: none stated\nConstraints: {none}",
+        "Decision: Move\nOptions: cut sho",
+        "Decision: Move\nOptions: a\nCrit",
+    ],
+)
+def test_the_hosts_brief_that_was_stored_in_english_becomes_a_notice(brief):
+    state = json.loads(fixture(2)["table"]["state"]) | {"brief": {"text": brief, "by": None}}
+    assert_is_a_notice_that_says(STATE.decode(json.dumps(state), 2).brief.text, brief)
+
+
+@pytest.mark.parametrize("cause", ["git is not installed", "git did not finish within 60 s"])
+def test_an_archives_cause_that_was_stored_in_english_becomes_a_notice(cause):
+    state = json.loads(fixture(2)["table"]["state"])
+    note = next(each for each in state["events"] if each["kind"] == "note")
+    state["events"].append(note | {"notice": {"kind": "archive.failed", "cause": cause, "retries": True}})
+    assert_is_a_notice_that_says(STATE.decode(json.dumps(state), 2).events[-1].notice.cause, cause)
 
 
 @each_format

@@ -10,6 +10,7 @@ from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from bot.api.result_parts import SCHEMA_VERSION, Error, Note, Person, Shape
 from bot.core.formatting import shorten
+from bot.core.notice import in_english
 from bot.decisions.models import standing_positions
 from bot.decisions.result import Decision, Position
 from bot.inquiry.result import HostQuestion
@@ -46,7 +47,7 @@ class Source(Shape):
     @classmethod
     def of(cls, given: source_models.Source) -> Self:
         return cls(
-            name=given.name,
+            name=given.english_name,
             kind="file" if given.kind in ("inline", "upload", "slack_file") else given.kind,
             url=(given.location or None) if given.kind in ("link", "thread") else None,
             status=given.status,
@@ -257,7 +258,7 @@ class Result(Shape):
             else None,
             language=table.language,
             sealed_until=table.sealed_until,
-            topic_brief=(table.brief.text or None) if table.brief else None,
+            topic_brief=(in_english(table.brief.text) or None) if table.brief else None,
             sources=[Source.of(each) for each in table.sources],
             seats=[Seat.of(table, each) for each in table.participants],
             synthesis=Synthesis.of(view, table.synthesis) if table.synthesis else None,
@@ -346,7 +347,9 @@ def _error(table: PublicRoundtable) -> Error | None:
             return Error(code="channel_refused", message=str(cause), field="channel")
         if cause.gate != "sources":
             return Error(code="needs_person", message=str(cause), field="responsible")
-        lines = (f"{each.name}: {source_state(each)}" for each in gates.concerned(table, Gate.SOURCES))
+        lines = (
+            f"{each.english_name}: {source_state(each)}" for each in gates.concerned(table, Gate.SOURCES)
+        )
         return Error(code="needs_person", message="\n".join([str(cause), *lines]), field="accept_sources")
     if table.stage is Stage.NO_QUORUM:
         for turn in table.turns:

@@ -8,7 +8,7 @@ code runs inside `in_language`. Babel is imported only when another language is 
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -65,17 +65,6 @@ class Plural:
 
     def translate(self, number: int) -> str:
         return ngettext(self.singular, self.plural, number)
-
-
-def translate_stored(text: str, messages: Iterable[str]) -> str:
-    """Translate text that was stored as one of these English messages. Any other text is returned as it is.
-
-    This is for the few texts that prompts quote too, such as a source's name. Everything else is a `Notice`.
-    """
-    for message in messages:
-        if found := re.fullmatch(re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>.+)", re.escape(message)), text):
-            return _(message).format(**found.groupdict())
-    return text
 
 
 def current_locale() -> str:

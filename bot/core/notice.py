@@ -11,7 +11,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, ConfigDict, SerializeAsAny, computed_field, create_model
 
-from bot.core.i18n import Plural, _
+from bot.core.i18n import Plural, _, untranslated
 from bot.core.value import Value
 
 _KINDS: dict[str, type["Notice"]] = {}
@@ -88,3 +88,12 @@ def _as_its_kind(given: object) -> object:
 
 # The type for a field that holds a notice. It keeps the notice's own class through a round trip to JSON.
 AnyNotice = Annotated[SerializeAsAny[Notice], BeforeValidator(_as_its_kind)]
+
+# Someone else's words, such as a file's name, or Roundtable's own in their place. `str` words either for people.
+TextOrNotice = str | AnyNotice
+
+
+@untranslated()
+def in_english(words: TextOrNotice) -> str:
+    """For prompts and programs, which get the same words in every language."""
+    return str(words)

@@ -6,6 +6,7 @@ from bot.core.i18n import N_, _
 from bot.decisions.models import DecisionLink
 from bot.decisions.notices import NoLongerSuperseded, Superseded
 from bot.sources.models import Source
+from bot.sources.notices import GenericName
 from bot.table import steering
 from bot.table.arguments import (
     Arguments,
@@ -37,7 +38,7 @@ def use_as_source(table: Roundtable, by: Person, chosen: RelatedDecision) -> Non
     """The decision is then read like any source, and has to pass the same gates."""
     if chosen.id not in table.related:
         raise Stale(_("That decision is not among those that were suggested here."))
-    source = Source(kind="decision", name="An earlier decision", location=chosen.id, by=by)
+    source = Source(kind="decision", name=GenericName(of="decision"), location=chosen.id, by=by)
     steering.add_sources(table, by, NewSources(sources=[source]))
 
 

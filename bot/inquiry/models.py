@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from bot.core.notice import AnyNotice
+from bot.core.notice import AnyNotice, TextOrNotice
 from bot.core.value import Value
 from bot.table.models import BaseEvent, HostModel, Person, Status
 from bot.table.quotations import HostText, Quotation
@@ -44,7 +44,7 @@ class HostAnswered(InquiryEvent):
 class Excerpt(Value):
     """Words that code found in a source, or in something that a person wrote."""
 
-    origin: str  # The name of the source or of the person.
+    origin: TextOrNotice  # The name of the source or of the person.
     text: str
     typed: bool = False  # A person wrote it, so it is shown character for character.
 
@@ -71,7 +71,7 @@ class InquiryAnswer(Value):
     dropped: int = 0  # Number of statements whose every quotation failed the check.
     prose: HostText | None = None  # What the Host wrote if it did not keep the form.
     unread: AnyNotice | None = None  # What did not fit the Host's window.
-    sources_unread: tuple[str, ...] = ()
+    sources_unread: tuple[TextOrNotice, ...] = ()
     replaced: tuple[AnyNotice, ...] = ()  # The Hosts that were tried first.
     truncated: bool = False
     # Whether the Host's own words repeat a source or a teammate's reply. None if nobody checked that.

@@ -3,6 +3,7 @@
 from typing import Self
 
 from bot.api.result_parts import Note, Person, Shape
+from bot.core.notice import in_english
 from bot.inquiry import models as inquiry
 from bot.synthesis.result import HostText, Quotation
 from bot.table import quotations
@@ -31,7 +32,7 @@ class Finding(Shape):
         return cls(
             claim=HostText.of(quotations.HostText() if withheld else found.text),
             quotations=[Quotation.of(each) for each in found.support],
-            excerpt=Excerpt(origin=found.excerpt.origin) if found.excerpt else None,
+            excerpt=Excerpt(origin=in_english(found.excerpt.origin)) if found.excerpt else None,
             overclaimed=found.overclaimed,
         )
 
@@ -62,7 +63,7 @@ class HostAnswer(Shape):
             prose=None if withheld else HostText.if_any(answer.prose),
             findings_dropped=answer.dropped,
             unread=Note.of(answer.unread) if answer.unread else None,
-            sources_unread=list(answer.sources_unread),
+            sources_unread=list(map(in_english, answer.sources_unread)),
             truncated=answer.truncated,
             host_model=answer.host.model,
             words_withheld=withheld,

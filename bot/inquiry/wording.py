@@ -15,7 +15,6 @@ from bot.synthesis.markdown import Style
 from bot.synthesis.outline import quoted_words
 from bot.table.public_view import PublicView
 from bot.table.quotations import Quotation, with_remarks
-from bot.table.stored_text import source_name
 from bot.table.wording import quotation_remark
 from bot.text.markdown import (
     inline,
@@ -74,7 +73,7 @@ def answer_facts(view: PublicView, inquiry: Inquiry) -> list[str]:
 def _facts(answer: InquiryAnswer) -> list[str]:
     checked = sum(each.quotations for each in answer.findings)
     count = ngettext("{number} quotation checked", "{number} quotations checked", checked)
-    unread, replaced = listing(map(source_name, answer.sources_unread)), clauses(map(str, answer.replaced))
+    unread, replaced = listing(map(str, answer.sources_unread)), clauses(map(str, answer.replaced))
     return [
         count.format(number=checked) if checked else "",
         _("cut short at its length limit") if answer.truncated else "",
@@ -108,5 +107,5 @@ def _quotation(view: PublicView, quotation: Quotation, style: Style) -> str:
 
 def _excerpt(excerpt: Excerpt, style: Style) -> str:
     words = quoted_words(excerpt.text, style.typed if excerpt.typed else style.inline)
-    origin = excerpt.origin if excerpt.typed else source_name(excerpt.origin)
+    origin = str(excerpt.origin)
     return labelled(style.inline(origin), words)

@@ -12,15 +12,12 @@ from pathlib import Path
 from bot.config import ArchiveConfig
 from bot.core.formatting import count, shorten
 from bot.core.i18n import _, in_language
+from bot.core.notice import TextOrNotice
 from bot.record.files import record_path, replace
 from bot.record.markdown import brief_section, record, synthesis_section, turn_section
 from bot.record.notices import (
-    GIT_TOO_SLOW,
-    NO_FOLDER,
-    NO_GIT,
-    NO_REASON,
-    NO_WORK_TREE,
-    READ_ONLY,
+    CannotArchive,
+    GitTooSlow,
     NotArchived,
 )
 from bot.table.models import Channel
@@ -88,7 +85,11 @@ _PASSED_ON_PREFIXES = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_CONFIG_")
 
 
 class GitError(Exception):
-    """The message is the cause, in a line that may be shown to the team."""
+    """Its cause is a line that may be shown to the team."""
+
+    def __init__(self, cause: TextOrNotice) -> None:
+        super().__init__(cause)
+        self.cause = cause
 
 
 @dataclass(frozen=True)
@@ -100,14 +101,14 @@ class Repository:
     async def check(self) -> Path:
         """Git's own directory, if the folder is one that can be committed to."""
         if not self.folder.is_dir():
-            raise GitError(NO_FOLDER)
+            raise GitError(CannotArchive(obstacle="no_folder"))
         inside, git_dir = (await self._git("rev-parse", "--is-inside-work-tree", "--absolute-git-dir")).split(
             "\n", 1
         )
         if inside != "true":
-            raise GitError(NO_WORK_TREE)
+            raise GitError(CannotArchive(obstacle="no_work_tree"))
         if not (os.access(self.folder, os.W_OK) and os.access(git_dir, os.W_OK)):
-            raise GitError(READ_ONLY)
+            raise GitError(CannotArchive(obstacle="read_only"))
         return Path(git_dir)
 
     @asynccontextmanager
@@ -170,19 +171,21 @@ class Repository:
                 start_new_session=True,  # No passphrase prompt, and its hooks can be ended with it.
             )
         except FileNotFoundError:
-            raise GitError(NO_GIT) from None
+            raise GitError(CannotArchive(obstacle="no_git")) from None
         try:
             async with asyncio.timeout(GIT_TIMEOUT_S):
                 output, errors = await git.communicate()
         except TimeoutError:
-            raise GitError(GIT_TOO_SLOW.format(seconds=GIT_TIMEOUT_S)) from None
+            raise GitError(GitTooSlow(seconds=GIT_TIMEOUT_S)) from None
         finally:
             if git.returncode is None:
                 with suppress(ProcessLookupError):
                     os.killpg(git.pid, signal.SIGTERM)  # On this signal, git removes its lock files.
         if git.returncode:
             said = errors.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
-            raise GitError(shorten(redact(said), MAX_CAUSE_CHARS).rstrip(".:") or NO_REASON)
+            raise GitError(
+                shorten(redact(said), MAX_CAUSE_CHARS).rstrip(".:") or CannotArchive(obstacle="no_reason")
+            )
         return os.fsdecode(output).strip("\n")
 
 

@@ -6,11 +6,17 @@ from pathlib import Path
 
 from redis.exceptions import RedisError
 
-from bot.core.notice import Notice
+from bot.core.notice import Notice, TextOrNotice
 from bot.engine.engine import Engine, Gone, Unanswered
 from bot.engine.pending_jobs import Job
 from bot.record.archive import GitError, Repository, commit_message, entry_files, why_not_archived
-from bot.record.notices import NO_ANSWER, NOT_WRITABLE, ArchiveCaughtUp, Archived, ArchiveFailed, NotArchived
+from bot.record.notices import (
+    ArchiveCaughtUp,
+    Archived,
+    ArchiveFailed,
+    CannotArchive,
+    NotArchived,
+)
 from bot.table.events import Note
 from bot.table.roundtable import Roundtable
 from bot.telemetry import log, report
@@ -60,11 +66,11 @@ async def _pause(engine: Engine, job: Job) -> None:
 
 async def _report(engine: Engine, table: Roundtable, error: Exception) -> None:
     if isinstance(error, GitError):
-        problem = str(error)
+        problem = error.cause
     elif isinstance(error, Unanswered):
-        problem = NO_ANSWER
+        problem = CannotArchive(obstacle="no_answer")
     elif isinstance(error, OSError):
-        problem = error.strerror or NOT_WRITABLE
+        problem = error.strerror or CannotArchive(obstacle="not_writable")
     else:
         problem = ""
         report("archive", error, roundtable=table.id)
@@ -73,7 +79,7 @@ async def _report(engine: Engine, table: Roundtable, error: Exception) -> None:
         await engine.change_with_retry(table.id, partial(_failed, problem=problem))
 
 
-def _failed(table: Roundtable, problem: str) -> None:
+def _failed(table: Roundtable, problem: TextOrNotice) -> None:
     if not table.archive_failing and table.needs_archive_commit:
         table.archive_failing = True
         _tell(table, ArchiveFailed(cause=problem, retries=table.channel is not None))

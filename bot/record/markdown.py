@@ -26,7 +26,6 @@ from bot.table.models import Participant, Round, Status, Turn
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.quotations import Quotation
 from bot.table.roundtable import Stage
-from bot.table.stored_text import brief_text, source_name
 from bot.text.languages import language_name
 from bot.text.markdown import (
     Citation,
@@ -74,7 +73,7 @@ def references(view: PublicView) -> list[Reference]:
                     text for name, text in why.items() if name == source.location or _cites(name, source)
                 )
                 url = source.location if source.kind == "link" else ""
-                cited.append(Reference(source_name(source.name), url, next(explained, "")))
+                cited.append(Reference(str(source.name), url, next(explained, "")))
         for each in cited:
             entry = found.setdefault(each.url.rstrip("/") or each.title, each)
             if turn.label not in entry.seats:
@@ -89,9 +88,9 @@ def _title(link: Citation) -> str:
 
 def _cites(text: str, source: Source) -> bool:
     """Whether a text names a source: by its name, by its title or a part of that, or as in "RFC 158"."""
-    if source.name.casefold() in text.casefold():
+    if source.english_name.casefold() in text.casefold():
         return True
-    titles = [_EXTENSION.sub("", source.name), source.title]
+    titles = [_EXTENSION.sub("", source.english_name), source.title]
     titles += [
         part for title in titles for part in (_SUBTITLE.split(title)[0], *_IDENTIFIER.findall(title)[:1])
     ]
@@ -188,7 +187,7 @@ def brief_section(view: PublicView) -> str:
             if table.brief.by
             else _("**Topic Brief** (the Host's, not confirmed by the asker)")
         )
-        parts += [title, typed_block(brief_text(table.brief.text))]
+        parts += [title, typed_block(str(table.brief.text))]
     return "\n\n".join(parts)
 
 
@@ -221,7 +220,7 @@ def _objective_context(table: PublicRoundtable) -> str:
 
 
 def _source(source: Source) -> str:
-    name = source_name(source.name)
+    name = str(source.name)
     name = link(name, source.location) if source.kind in ("link", "thread") else inline(name)
     later = (
         _("added by {name} for round {round} on").format(name=source.by.name, round=source.from_round)

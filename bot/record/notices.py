@@ -2,24 +2,40 @@
 
 from typing import Literal
 
-from bot.core.i18n import N_, _, translate_stored
-from bot.core.notice import Notice
+from bot.core.i18n import N_, _
+from bot.core.notice import Notice, TextOrNotice
 
+Obstacle = Literal[
+    "no_folder", "no_work_tree", "read_only", "no_git", "no_reason", "not_writable", "no_answer"
+]
 # Translators: Why the git archive could not be updated.
-NO_FOLDER = N_("the folder does not exist")
-NO_WORK_TREE = N_("the repository has no work tree")
-READ_ONLY = N_("the repository is read-only")
-NO_GIT = N_("git is not installed")
-GIT_TOO_SLOW = N_("git did not finish within {seconds} s")
-NO_REASON = N_("git gave no reason")
-NOT_WRITABLE = N_("the files cannot be written")
-NO_ANSWER = N_("Slack did not say whether this channel is public")
-_OWN_CAUSES = (NO_FOLDER, NO_WORK_TREE, READ_ONLY, NO_GIT, GIT_TOO_SLOW, NO_REASON, NOT_WRITABLE, NO_ANSWER)
+_OBSTACLES: dict[Obstacle, str] = {
+    "no_folder": N_("the folder does not exist"),
+    "no_work_tree": N_("the repository has no work tree"),
+    "read_only": N_("the repository is read-only"),
+    "no_git": N_("git is not installed"),
+    "no_reason": N_("git gave no reason"),
+    "not_writable": N_("the files cannot be written"),
+    "no_answer": N_("Slack did not say whether this channel is public"),
+}
+
+
+class CannotArchive(Notice, kind="archive.obstacle"):
+    obstacle: Obstacle
+
+    def __str__(self) -> str:
+        return _(_OBSTACLES[self.obstacle])
+
+
+class GitTooSlow(Notice, kind="archive.git_too_slow"):
+    seconds: int
+    # Translators: Why the git archive could not be updated.
+    template = N_("git did not finish within {seconds} s")
 
 
 class ArchiveFailed(Notice, kind="archive.failed"):
     # One of the causes above, or git's or the operating system's words. Empty if the fault is Roundtable's.
-    cause: str
+    cause: TextOrNotice
     retries: bool  # False in the terminal, where nothing is left running to try again.
 
     def __str__(self) -> str:
@@ -31,8 +47,9 @@ class ArchiveFailed(Notice, kind="archive.failed"):
             sentence = _(
                 "The git archive could not be updated: {cause}. Nothing is lost. Resume this roundtable to try again."
             )
-        cause = translate_stored(self.cause, _OWN_CAUSES)
-        return sentence.format(cause=cause or _("Roundtable hit an error of its own; its log says where"))
+        return sentence.format(
+            cause=self.cause or _("Roundtable hit an error of its own; its log says where")
+        )
 
 
 ArchiveCaughtUp = Notice.declare("archive.caught_up", N_("The git archive has caught up."))

@@ -62,7 +62,9 @@ async def _read_inline(engine: Engine, table: Roundtable, source: Source) -> Evi
     data = await engine.store.inline_file(table, source.location)
     if data is None:
         raise Unreadable(FileErased())
-    reading = await engine.reader.read_file(source.name, data, pictures_only=source.pictures_of is not None)
+    reading = await engine.reader.read_file(
+        source.english_name, data, pictures_only=source.pictures_of is not None
+    )
     return replace(reading, private=True)
 
 

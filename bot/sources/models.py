@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import BaseModel
 
 from bot.core.formatting import shorten
-from bot.core.notice import AnyNotice
+from bot.core.notice import AnyNotice, TextOrNotice, in_english
 from bot.documents.model import Extract
 from bot.documents.notices import NotCheckedForSecrets
 from bot.table.models import Gate, Person
@@ -22,7 +22,7 @@ class Source(BaseModel):
     # A "file" is a local one, a "slack_file" was given as a link, and a "message" is what a mention had pasted in it.
     # An "inline" file came in a client's request, and its location is the key under which it is stored until read.
     kind: Literal["link", "upload", "thread", "file", "slack_file", "message", "inline", "decision"]
-    name: str
+    name: TextOrNotice
     title: str = ""  # Its own first line, if that is short enough to be a title.
     location: (
         str  # A URL, the path of a local file, or the id of a file in Slack or of a decision's roundtable.
@@ -49,6 +49,10 @@ class Source(BaseModel):
     until_round: int | None = None  # The last round that gets it, once a person has taken it out.
 
     @property
+    def english_name(self) -> str:
+        return in_english(self.name)
+
+    @property
     def text_key(self) -> str:
         return f"source:{self.id}"
 
@@ -71,7 +75,7 @@ class Evidence(Extract):
     """What came of reading one source: its text and who may see it, or only a note on why there is none."""
 
     text: str = ""
-    name: str = ""
+    name: TextOrNotice = ""
     internal: bool = False  # Some host on the way was reachable only because allow_hosts names it.
     private: bool = False  # It was read with the bot's access, so no search engine may get it unasked.
     restricted: bool = False  # Fewer people can see it than can see the roundtable.
@@ -88,10 +92,11 @@ class Evidence(Extract):
         return self.internal or self.signed_in
 
     def storable(self) -> Self:
+        name = shorten(_encodable(self.name), MAX_NAME_CHARS) if isinstance(self.name, str) else self.name
         return replace(
             self,
             text=_encodable(self.text),
-            name=shorten(_encodable(self.name), MAX_NAME_CHARS),
+            name=name,
             attached=tuple((source, file.storable()) for source, file in self.attached),
         )
 

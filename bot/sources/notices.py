@@ -1,13 +1,71 @@
-"""Why a source was not read or not taken into a roundtable, and what is missing from one that was."""
+"""The names that Roundtable gives to sources, why a source was not read, and what is missing from one."""
 
 from typing import Literal
 
 from bot.core.formatting import labelled, labels
 from bot.core.i18n import N_, Plural, _, ngettext
-from bot.core.notice import AnyNotice, Notice
+from bot.core.notice import AnyNotice, Notice, TextOrNotice
 from bot.documents.notices import SourceNote
 from bot.table.notices import ByPerson
-from bot.table.stored_text import source_name
+
+# Names for sources that have none of their own, or whose own must not be shown.
+
+Unnamed = Literal["source", "private", "file", "slack_file", "thread", "message", "decision"]
+# Translators: A source's name.
+_GENERIC_NAMES: dict[Unnamed, str] = {
+    "source": N_("A source"),
+    "private": N_("A private source"),
+    "file": N_("A file"),
+    "slack_file": N_("A Slack file"),
+    "thread": N_("A Slack thread"),
+    "message": N_("Sent with the question"),
+    "decision": N_("An earlier decision"),
+}
+
+
+class GenericName(Notice, kind="name.generic"):
+    of: Unnamed
+
+    def __str__(self) -> str:
+        return _(_GENERIC_NAMES[self.of])
+
+
+class PicturesIn(Notice, kind="name.pictures_in"):
+    document: TextOrNotice
+    # Translators: A source's name.
+    template = N_("Pictures in {document}")
+
+
+class ThreadName(Notice, kind="name.thread"):
+    channel: str  # Its name, or nothing for a DM.
+    count: int
+
+    def __str__(self) -> str:
+        # Translators: A source's name.
+        one, many = (
+            (_("Slack thread in {channel} (1 message)"), _("Slack thread in {channel} ({count} messages)"))
+            if self.channel
+            else (_("Slack thread in a DM (1 message)"), _("Slack thread in a DM ({count} messages)"))
+        )
+        return (one if self.count == 1 else many).format(channel=f"#{self.channel}", count=f"{self.count:,}")
+
+
+class EarlierName(Notice, kind="name.earlier"):
+    """The name of an earlier roundtable. One from another channel has no question, but may have a day."""
+
+    decided: bool
+    question: str = ""
+    day: str = ""
+
+    def __str__(self) -> str:
+        if self.question:
+            name = _("Earlier decision: {question}") if self.decided else _("Earlier roundtable: {question}")
+        elif self.day:
+            name = _("Earlier decision from another channel ({day})")
+        else:
+            name = _("Earlier decision from another channel") if self.decided else _("Earlier roundtable")
+        return name.format(question=self.question, day=self.day)
+
 
 # Why a link could not be fetched. Each cause is one sentence, shown after the link's name.
 
@@ -111,14 +169,14 @@ class PicturesDiffered(Notice, kind="picture.differed"):
     """Some seats may not have seen what others saw."""
 
     seats: dict[PictureAccess, tuple[str, ...]]
-    name: str = ""  # The source whose pictures are meant. Empty if it holds for all of them.
+    name: TextOrNotice = ""  # The source whose pictures are meant. Empty if it holds for all of them.
 
     def __str__(self) -> str:
         present = (access for access in _ACCESS_SENTENCES if access in self.seats)
         text = " ".join(
             _(_ACCESS_SENTENCES[access]).format(seats=labels(self.seats[access])) for access in present
         )
-        return labelled(source_name(self.name), text) if self.name else text
+        return labelled(str(self.name), text) if self.name else text
 
 
 # Why a document behind a sign-in was not read, and what is missing from one that was.

@@ -10,10 +10,9 @@ from bot.core.notice import Notice
 from bot.documents.model import MAX_PICTURES
 from bot.documents.notices import NotCheckedForSecrets, NotSent, TooManyPictures
 from bot.sources.models import Source
-from bot.sources.notices import PicturesRequested
+from bot.sources.notices import PicturesIn, PicturesRequested
 from bot.table.models import Gate, Person
 from bot.table.roundtable import Roundtable, RoundtableState, Stage
-from bot.table.stored_text import PICTURES_IN
 
 WINDOW_BYTES = 4000  # How much of a window one picture takes, as text: about 1,600 tokens.
 
@@ -72,15 +71,10 @@ def add_sources_for_documents(table: Roundtable, documents: Sequence[Source]) ->
             Source(
                 id=len(table.sources),
                 kind=document.kind,
-                name=name_for(document),
+                name=PicturesIn(document=document.name),
                 location=document.location,
                 by=document.by,
                 pictures_of=document.id,
                 cleared=[Gate.SOURCES, *allowed],
             )
         )
-
-
-def name_for(document: Source) -> str:
-    """The name of the source that holds a document's pictures. `source_name` translates it when it is shown."""
-    return PICTURES_IN.format(document=document.name)

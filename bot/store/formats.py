@@ -55,7 +55,7 @@ class StoredType(Generic[M]):
 STATE = StoredType(Roundtable, {2: to_format_2.roundtable, 3: to_format_3.roundtable})
 ANSWER = StoredType(Answer, {})
 SYNTHESIS = StoredType(Synthesis, {2: to_format_2.synthesis, 3: to_format_3.synthesis})
-INQUIRY_ANSWER = StoredType(InquiryAnswer, {})
+INQUIRY_ANSWER = StoredType(InquiryAnswer, {3: to_format_3.inquiry_answer})
 REPLIES = StoredType(Replies, {2: to_format_2.replies})
 CHANNEL_SETTINGS = StoredType(ChannelSettings, {})
 

@@ -3,6 +3,7 @@
 Each public function takes one kind of stored value, and changes it in place or returns a new one.
 """
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,9 +15,43 @@ from bot.text.sentences import Sentences
 
 Json = dict[str, Any]
 
+# Formats 1 and 2 stored these notices as their English wording.
+_GENERIC_NAMES = {
+    "A source": "source",
+    "A private source": "private",
+    "A file": "file",
+    "A Slack file": "slack_file",
+    "A Slack thread": "thread",
+    "Sent with the question": "message",
+    "An earlier decision": "decision",
+}
+_THREAD_NAME = re.compile(r"Slack thread in (?:a DM|#(.+)) \((\d[\d,]*) messages?\)")
+_EARLIER_NAME = re.compile(
+    r"Earlier (?:(?:decision|roundtable): (.+)|decision from another channel(?: \((.+)\))?|roundtable)"
+)
+_ARCHIVE_OBSTACLES = {
+    "the folder does not exist": "no_folder",
+    "the repository has no work tree": "no_work_tree",
+    "the repository is read-only": "read_only",
+    "git is not installed": "no_git",
+    "git gave no reason": "no_reason",
+    "the files cannot be written": "not_writable",
+    "Slack did not say whether this channel is public": "no_answer",
+}
+_HOST_BRIEF = re.compile(
+    r"Decision: (?P<decision>.+?)(?:\nOptions: (?P<options>.+?))?"
+    r"(?:\nCriteria: (?P<criteria>.+?))?(?:\nConstraints: (?P<constraints>.+))?",
+    re.DOTALL,
+)
+
 
 def roundtable(table: Json) -> None:
     _itemize_costs(table)
+    _convert_notices(table)
+    for source in table["sources"]:
+        source["name"] = _source_name(source["name"])
+    if brief := table["brief"]:
+        brief["text"] = _brief(brief["text"])
     for draft in table["drafts"]:
         rounds, _colon, answers = draft.pop("input_fingerprint").partition(":")
         draft["basis"] = {"rounds": int(rounds), "answers": [int(id_) for id_ in answers.split(",") if id_]}
@@ -40,6 +75,63 @@ def verdicts(table: Roundtable, answers: Mapping[str, Answer]) -> None:
 def synthesis(stored: Json) -> None:
     for verdict in stored["verdicts"]:
         verdict["origin"] = "opening"
+    _convert_notices(stored)
+    for field in ("sources_read", "sources_unread"):
+        stored[field] = [_source_name(name) for name in stored.get(field, [])]
+    for misreading in stored.get("misreadings", []):
+        misreading["source"]["source"] = _source_name(misreading["source"]["source"])
+
+
+def inquiry_answer(stored: Json) -> None:
+    stored["sources_unread"] = [_source_name(name) for name in stored["sources_unread"]]
+    for finding in stored["findings"]:
+        if (excerpt := finding["excerpt"]) and not excerpt["typed"]:
+            excerpt["origin"] = _source_name(excerpt["origin"])
+
+
+def _convert_notices(stored: object) -> None:
+    """Replace the English that some notices held in their fields, however deep those notices lie."""
+    if isinstance(stored, dict):
+        match stored.get("kind"):
+            case "synthesis.source_gap" | "picture.differed":
+                stored["name"] = _source_name(stored.get("name", ""))
+            case "client.needs_person":
+                stored["sources"] = [_source_name(name) for name in stored.get("sources", [])]
+            case "archive.failed":
+                stored["cause"] = _archive_cause(stored["cause"])
+        stored = list(stored.values())
+    if isinstance(stored, list):
+        for each in stored:
+            _convert_notices(each)
+
+
+def _source_name(name: str) -> Json | str:
+    if name in _GENERIC_NAMES:
+        return {"kind": "name.generic", "of": _GENERIC_NAMES[name]}
+    if found := re.fullmatch("Pictures in (.+)", name):
+        return {"kind": "name.pictures_in", "document": _source_name(found[1])}
+    if found := _THREAD_NAME.fullmatch(name):
+        return {"kind": "name.thread", "channel": found[1] or "", "count": int(found[2].replace(",", ""))}
+    if found := _EARLIER_NAME.fullmatch(name):
+        question, day = found.groups("")
+        decided = name.startswith("Earlier decision")
+        return {"kind": "name.earlier", "decided": decided, "question": question, "day": day}
+    return name
+
+
+def _archive_cause(cause: str) -> Json | str:
+    if cause in _ARCHIVE_OBSTACLES:
+        return {"kind": "archive.obstacle", "obstacle": _ARCHIVE_OBSTACLES[cause]}
+    found = re.fullmatch(r"git did not finish within (\d+) s", cause)
+    return {"kind": "archive.git_too_slow", "seconds": int(found[1])} if found else cause
+
+
+def _brief(text: str) -> Json | str:
+    if not (found := _HOST_BRIEF.fullmatch(text)):
+        return text
+    parts = {part: words for part, words in found.groupdict().items() if words}
+    unstated = {part: "" for part, words in parts.items() if words == "none stated" and part != "decision"}
+    return {"kind": "brief.host", "parts": parts | unstated}
 
 
 def _opening_sentence(answer: Answer) -> VerdictSentence | None:

@@ -13,7 +13,6 @@ from bot.engine.long_texts import off_the_loop
 from bot.engine.pending_jobs import Job
 from bot.seats import always_searches
 from bot.synthesis.hosts import HostCalls
-from bot.synthesis.material import without_new_addresses
 from bot.synthesis.models import Confirmation, Draft, Synthesis
 from bot.synthesis.notices import NotAsked, NoUsableReply
 from bot.synthesis.prompts import (
@@ -45,9 +44,7 @@ async def draw_brief(engine: Engine, table: Roundtable, job: Job) -> None:
     view = await engine.store.view(table)
     calls, request = HostCalls(engine, table, "brief"), _BriefRequest(brief_prompt(view.table))
     answered = await calls.first_to_answer(view, lambda sources, window: request)
-    brief, _ = without_new_addresses(
-        brief_from(answered.answer.text) if answered else "", request.prompt.user
-    )
+    brief = brief_from(answered.answer.text, request.prompt.user) if answered else None
     result = (brief or ReplyWasNoBrief()) if answered else calls.problem
     await calls.finish(lambda latest: results.finish_brief(latest, result))
 

@@ -13,7 +13,6 @@ from bot.synthesis.right_of_reply import disputed_statements
 from bot.table import blinding
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.quotations import HostText, Quotation, Statement, dispute_remark, with_remarks
-from bot.table.stored_text import source_name
 from bot.table.wording import quotation_remark, sentences
 from bot.text.markdown import typed_line
 from bot.text.unicode_pattern import UnicodePattern
@@ -203,7 +202,7 @@ class SynthesisWriter:
     def _claim(self, claim: Claim) -> str:
         lines = self._point(claim.point, self._remarks(claim.point, *claim.remarks))
         if claim.source:
-            name = self.style.inline(source_name(claim.source.source))
+            name = self.style.inline(str(claim.source.source))
             lines.append(labelled(name, quoted_words(claim.source.text, self.style.inline)))
         return "\n  - ".join(lines)
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from bot.core.notice import in_english
 from bot.decisions.ranking import topic_words
 from bot.sources.models import Source
 from bot.synthesis.gaps import source_gaps
@@ -162,7 +163,7 @@ def host_material(
         title = f"{blinding.token(author)}{f' as {author.role}' if author.role else ''}, round {turn.round}"
         if turn.id in fitted.texts:
             ordered.append((turn.round, (title, fitted.texts[turn.id])))
-    parts = [*fixed, *((f"Source: {source.name}", text) for source, text in read)]
+    parts = [*fixed, *((f"Source: {source.english_name}", text) for source, text in read)]
     parts += [part for _, part in sorted(ordered, key=lambda each: each[0])]
 
     unread = fitted.unread
@@ -218,7 +219,7 @@ def _peoples_words(view: PublicView, with_replies: bool) -> list[_Words]:
         context.append(_Words(0, title, standing.text, standing.by.name))
     words = [
         *context,
-        _Words(0, "Topic Brief", table.brief.text if table.brief else "", asker),
+        _Words(0, "Topic Brief", in_english(table.brief.text) if table.brief else "", asker),
         *(
             _Words(each.number, *interjection(table, each), (each.by or table.asker).name)
             for each in table.rounds
@@ -231,7 +232,7 @@ def _peoples_words(view: PublicView, with_replies: bool) -> list[_Words]:
 
 
 def _source_list(table: RoundtableState) -> list[Part]:
-    lines = [source.name for source in table.sources_for(len(table.rounds))]
+    lines = [source.english_name for source in table.sources_for(len(table.rounds))]
     lines += [gap.briefly for gap in source_gaps(table)]
     return [("Sources that the seats were given", "\n".join(lines))] if lines else []
 
@@ -252,7 +253,7 @@ def _sources_that_fit(
     read = []
     for source in sorted(sources, key=lambda source: source.kept_bytes):
         text = view.source_text(source)
-        if free_bytes is not None and (free_bytes := free_bytes - size_of(source.name + text)) < 0:
+        if free_bytes is not None and (free_bytes := free_bytes - size_of(source.english_name + text)) < 0:
             break
         read.append((source, text))
     return sorted(read, key=lambda each: each[0].id)

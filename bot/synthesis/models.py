@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from bot.core.i18n import N_, _
-from bot.core.notice import AnyNotice
+from bot.core.notice import AnyNotice, TextOrNotice
 from bot.core.value import Value
 from bot.table.models import HostModel, Status
 from bot.table.quotations import HostText, Quotation, Statement, VerdictOrigin
@@ -183,7 +183,7 @@ class Divergence(Value):
 class SourceQuotation(Value):
     """Whole sentences from a source, which code found there."""
 
-    source: str  # Its name.
+    source: TextOrNotice  # Its name.
     text: str
 
 
@@ -200,8 +200,8 @@ class Synthesis(Value):
     host: HostModel  # The model that wrote it.
     replaced: tuple[AnyNotice, ...] = ()  # The Hosts that failed before this one, each with its cause.
     absences: tuple[AnyNotice, ...] = ()  # What is missing from it, to be said first.
-    sources_read: tuple[str, ...] = ()  # By the Host, by name.
-    sources_unread: tuple[str, ...] = ()
+    sources_read: tuple[TextOrNotice, ...] = ()  # By the Host, by name.
+    sources_unread: tuple[TextOrNotice, ...] = ()
     cost_usd: float | None = None
     cost_is_estimate: bool = False
     truncated: bool = False

@@ -4,16 +4,15 @@ from typing import Literal
 
 from bot.core.formatting import clauses, labels, listing, with_full_stop, without_full_stop
 from bot.core.i18n import N_, _, ngettext
-from bot.core.notice import AnyNotice, Notice
+from bot.core.notice import AnyNotice, Notice, TextOrNotice
 from bot.core.value import Value
 from bot.table.model_call import Cause
-from bot.table.stored_text import source_name
 
 
 class SourceGap(Notice, kind="synthesis.source_gap"):
     """A source that the seats did not get whole."""
 
-    name: str
+    name: TextOrNotice
     gap: Literal["dropped", "shortened", "incomplete", "late"]
     notes: tuple[AnyNotice, ...] = ()
 
@@ -29,7 +28,7 @@ class SourceGap(Notice, kind="synthesis.source_gap"):
                 sentence = _("The source “{name}” was read with limits.")
             case "late":
                 sentence = _("No seat has read the source “{name}”, which was added after the last answer.")
-        return sentence.format(name=source_name(self.name))
+        return sentence.format(name=self.name)
 
     def __str__(self) -> str:
         notes = clauses(without_full_stop(str(note)) for note in self.notes)

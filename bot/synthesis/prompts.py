@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from string import Template
 
+from bot.core.notice import in_english
 from bot.sources.models import Source
 from bot.synthesis import form
 from bot.synthesis.markdown import statement_under_letters, synthesis_under_letters
-from bot.synthesis.material import Material, Part, host_material, own_material
+from bot.synthesis.material import Material, Part, host_material, own_material, without_new_addresses
 from bot.synthesis.models import HEADINGS, Draft
 from bot.synthesis.parse import BriefReply, parse_reply
 from bot.synthesis.right_of_reply import statements_about, turn_with_open_verdict
@@ -16,6 +17,7 @@ from bot.synthesis.verdicts import answers_without_verdict, gives_verdict_anew
 from bot.synthesis.verify import Checked
 from bot.table.fitting import size_of
 from bot.table.model_call import Prompt
+from bot.table.notices import BriefPart, HostBrief
 from bot.table.prompts import language_rule, objective_context
 from bot.table.public_view import PromptView, PublicRoundtable, PublicView
 from bot.text.templates import enclosed, mark_for, prompt
@@ -47,14 +49,26 @@ def brief_prompt(table: PublicRoundtable) -> Prompt:
     )
 
 
-def brief_from(reply: str) -> str:
-    """The topic brief in the Host's reply, or nothing."""
+def brief_from(reply: str, material: str) -> HostBrief | None:
+    """The topic brief in the Host's reply, cut to fit, with only the addresses that were in its material."""
     brief = parse_reply(reply, BriefReply)
     if brief is None or not brief.decision:
-        return ""
-    lists = {"Options": brief.options, "Criteria": brief.criteria, "Constraints": brief.constraints}
-    lines = [f"{name}: {'; '.join(filter(None, items)) or 'none stated'}" for name, items in lists.items()]
-    return "\n".join([f"Decision: {brief.decision}", *lines])[:MAX_BRIEF_CHARS]
+        return None
+    written: dict[BriefPart, Iterable[str]] = {
+        "decision": [brief.decision],
+        "options": brief.options,
+        "criteria": brief.criteria,
+        "constraints": brief.constraints,
+    }
+    parts: dict[BriefPart, str] = {}
+    for part, items in written.items():
+        text = "; ".join(filter(None, items))
+        parts[part], _left_out = without_new_addresses(text, material)
+        if (excess := len(in_english(HostBrief(parts=parts))) - MAX_BRIEF_CHARS) > 0:
+            if start := parts.pop(part)[:-excess]:
+                parts[part] = start
+            break
+    return HostBrief(parts=parts)
 
 
 def synthesis_prompt(

@@ -3,6 +3,7 @@
 from typing import Self
 
 from bot.api.result_parts import Note, Shape
+from bot.core.notice import in_english
 from bot.synthesis import models as draft
 from bot.synthesis import models as schema
 from bot.synthesis.gaps import missing_from
@@ -163,7 +164,7 @@ class Misreading(Shape):
 
     @classmethod
     def of(cls, found: schema.Misreading) -> Self:
-        return cls(point=Point.of(found.point), source=found.source.source)
+        return cls(point=Point.of(found.point), source=in_english(found.source.source))
 
 
 class Confirmation(Shape):
@@ -239,7 +240,7 @@ class Synthesis(Shape):
             host_model=written.host.model,
             host_family=written.host.family,
             failed_hosts=[Note.of(each) for each in written.replaced],
-            sources_unread_by_host=list(written.sources_unread),
+            sources_unread_by_host=list(map(in_english, written.sources_unread)),
             parts_left_out=list(written.missing),
             attributions_checked=written.checked,
             attributions_dropped=written.dropped,

@@ -27,7 +27,6 @@ from bot.synthesis.outline import Claim, Item, Outline, dropped_sides, quoted_wo
 from bot.synthesis.wording import provenance
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.quotations import Quotation, dispute_remark, with_remarks
-from bot.table.stored_text import source_name
 from bot.table.wording import OUTDATED, quotation_remark, sentences
 
 # A synthesis in the thread, and the one line that it shrinks to once there is a newer one.
@@ -145,7 +144,7 @@ class _Quoter:
         evidence = _("Evidence: {text}").format(text=point.evidence) if point.evidence else ""
         lines = [*(rich_line(line) for line in (text, evidence) if line), *map(self._quote, point.support)]
         if source:
-            lines.append(_blockquote(labelled(source_name(source.source), quoted_words(source.text))))
+            lines.append(_blockquote(labelled(str(source.source), quoted_words(source.text))))
         return lines
 
     def _quote(self, quotation: Quotation, disputed_by: tuple[str, ...] = (), remark: str = "") -> Json:

@@ -8,7 +8,6 @@ from bot.synthesis.models import Confirmation, Draft, Synthesis
 from bot.synthesis.notices import NotAsked
 from bot.table.public_view import PublicView
 from bot.table.quotations import dispute_remark
-from bot.table.stored_text import source_name
 from bot.table.wording import legend, panel_kind
 
 
@@ -93,7 +92,7 @@ def _authorship(view: PublicView, draft: Draft) -> Iterator[str]:
     later = (each.name for each in table.admitted_sources if each.until_round is None)
     unread = [name for name in (*synthesis.sources_unread, *later) if name not in synthesis.sources_read]
     if synthesis.sources_read and unread:
-        names = listing(map(source_name, dict.fromkeys(unread)))
+        names = listing(map(str, dict.fromkeys(unread)))
         yield _("the Host read the sources but for {names}").format(names=names)
     elif synthesis.sources_read:
         yield _("the Host read the sources")

@@ -7,7 +7,7 @@ from bot.core.i18n import _
 from bot.core.notice import Notice
 from bot.documents.notices import needs_confirmation
 from bot.sources.models import Source
-from bot.sources.notices import ErasedUnchecked, UncheckedPicturesAllowed
+from bot.sources.notices import ErasedUnchecked, GenericName, UncheckedPicturesAllowed
 from bot.sources.rules import erase
 from bot.table.arguments import EditedBrief
 from bot.table.events import BriefSettled, SourcesAdmitted
@@ -26,7 +26,6 @@ from bot.table.notices import (
     SourcesConfirmed,
 )
 from bot.table.roundtable import Roundtable, RoundtableState
-from bot.table.stored_text import source_name
 
 PRIVATE_GATES = frozenset({Gate.CREDENTIAL, Gate.PRIVACY})
 
@@ -88,7 +87,7 @@ def search_concern(table: RoundtableState) -> str:
     """Why the search gate is being put, and what saying no would cost."""
     if private := concerned(table, Gate.SEARCH):
         sentence = _("Its queries could carry words from private material: {sources}.")
-        concern = sentence.format(sources=listing(source_name(source.name) for source in private))
+        concern = sentence.format(sources=listing(str(source.name) for source in private))
     elif table.replies_need_search_consent:
         concern = _("Its queries could carry words from the team's replies in this thread.")
     elif table.standing_context:
@@ -189,7 +188,8 @@ def withdraw(table: Roundtable, source: Source, why: Notice) -> None:
     table.erase_text(source.text_key)
     erase(table, source)
     source.status, source.notes = "dropped", [why]
-    source.name, source.location = "A private source", ""  # Its name or address may be the very secret.
+    # Its name or address may be the very secret.
+    source.name, source.location = GenericName(of="private"), ""
     source.title, source.restricted = "", False
     source.chars = source.kept_chars = source.kept_bytes = 0
     source.shortened = False

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from bot.core.formatting import calendar_day
 from bot.core.i18n import _
-from bot.core.notice import AnyNotice
+from bot.core.notice import AnyNotice, TextOrNotice
 from bot.core.value import Value
 from bot.table.model_call import Cause, Failure
 from bot.table.notices import SeatAbsent
@@ -213,7 +213,7 @@ class Gate(StrEnum):
 class TopicBrief(BaseModel):
     """What a panel is told about the decision. Empty if the Host could not draw one."""
 
-    text: str = ""
+    text: TextOrNotice = ""  # A person's text, or a `HostBrief`.
     by: Person | None = None  # None while it is the Host's.
 
 

@@ -5,11 +5,10 @@ from typing import Literal
 
 from bot.core.formatting import clauses, labels, listing, money, without_full_stop
 from bot.core.i18n import N_, Plural, _, ngettext
-from bot.core.notice import AnyNotice, Notice
+from bot.core.notice import AnyNotice, Notice, TextOrNotice
 from bot.table.model_call import Cause
-from bot.table.stored_text import source_name
 
-# Notices about seats and Hosts that gave no answer.
+# Notices about seats and Hosts that gave no answer, and the brief of a Host that gave one.
 
 
 class SeatAbsent(Notice, kind="absence.seat"):
@@ -113,6 +112,29 @@ class AllHostsFailed(Notice, kind="absence.all_hosts"):
 
     def __str__(self) -> str:
         return clauses(map(str, self.hosts)) or _("no model is set up to host")
+
+
+BriefPart = Literal["decision", "options", "criteria", "constraints"]
+# Translators: A line of the topic brief.
+_BRIEF_LINES: dict[BriefPart, tuple[str, str]] = {
+    "decision": (N_("Decision: {text}"), ""),
+    "options": (N_("Options: {text}"), N_("Options: none stated")),
+    "criteria": (N_("Criteria: {text}"), N_("Criteria: none stated")),
+    "constraints": (N_("Constraints: {text}"), N_("Constraints: none stated")),
+}
+
+
+class HostBrief(Notice, kind="brief.host"):
+    """The topic brief that the Host drew. A part is empty if none was stated, and absent if it had no room."""
+
+    parts: dict[BriefPart, str]
+
+    def __str__(self) -> str:
+        lines = []
+        for part, text in self.parts.items():
+            stated, not_stated = _BRIEF_LINES[part]
+            lines.append(_(stated if text else not_stated).format(text=text))
+        return "\n".join(lines)
 
 
 ReplyWasNoBrief = Notice.declare("absence.reply_was_no_brief", N_("its reply was not a brief"))
@@ -252,10 +274,10 @@ class NeedsPerson(Notice, kind="client.needs_person"):
 
     name: str
     gate: Literal["credential", "privacy", "sources", "search", "brief"]
-    sources: tuple[str, ...] = ()
+    sources: tuple[TextOrNotice, ...] = ()
 
     def __str__(self) -> str:
-        names = listing(map(source_name, self.sources))
+        names = listing(map(str, self.sources))
         sentences = [
             _(_NEEDS[self.gate]),
             _("This concerns {sources}.").format(sources=names) if names else "",

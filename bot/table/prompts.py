@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from bot.core.i18n import untranslated
+from bot.core.notice import in_english
 from bot.sources.models import Source
 from bot.synthesis.markdown import synthesis_under_letters
 from bot.synthesis.notices import Unread
@@ -87,9 +88,9 @@ def language_rule(table: PublicRoundtable) -> str:
 def _packet(view: PromptView, reader: Participant, round_number: int) -> str:
     table = view.table
     sources = [(source, view.source_text(source)) for source in table.sources_for(round_number)]
-    brief = table.brief.text if table.brief else ""
+    brief = in_english(table.brief.text) if table.brief else ""
     context = objective_context(table)
-    mark = mark_for(table.question, context, brief, *(source.name + text for source, text in sources))
+    mark = mark_for(table.question, context, brief, *(source.english_name + text for source, text in sources))
     fields = [("User Question", table.question)]
     if context:
         fields.append(("Objective Context", context))
@@ -108,8 +109,8 @@ def _packet(view: PromptView, reader: Participant, round_number: int) -> str:
 
 
 def _source_title(source: Source) -> str:
-    title = f"Source: {source.name}"
-    if source.kind == "link" and source.location != source.name:
+    title = f"Source: {source.english_name}"
+    if source.kind == "link" and source.location != source.english_name:
         title += f" <{source.location}>"
     if source.kept_chars < source.chars:
         title += f" (only its first {source.kept_chars} of {source.chars} characters)"
@@ -126,7 +127,7 @@ def _unread_sources(table: PublicRoundtable, round_number: int) -> list[str]:
     for source in (each for each in table.sources if each.until_round is None):
         if source.status == "dropped" and source.from_round is not None and source.from_round <= round_number:
             may_be_named = not searches or (source.location and source.location in table.question)
-            what = f"{source.name} ({source_notes(source)})" if may_be_named else "one further source"
+            what = f"{source.english_name} ({source_notes(source)})" if may_be_named else "one further source"
             lines.append(f"Not read, so do not assume what it says: {' '.join(what.split())}")
     return lines
 
@@ -145,7 +146,9 @@ def _constraints(table: PublicRoundtable, reader: Participant) -> str:
 
 def _picture_rule(table: PublicRoundtable, round_number: int) -> str:
     """One more constraint if there are pictures. It is the same for seats that can see and those that cannot."""
-    names = [source.name for source in table.sources_for(round_number) for _ in range(source.pictures)]
+    names = [
+        source.english_name for source in table.sources_for(round_number) for _ in range(source.pictures)
+    ]
     listed = "; ".join(f"{number} is from {' '.join(name.split())}" for number, name in enumerate(names, 1))
     return "\n" + prompt("table/pictures", list=listed) if names else ""
 

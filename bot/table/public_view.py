@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from bot.core.value import Value
 from bot.inquiry.models import InquiryAnswer
 from bot.sources.models import Source
+from bot.sources.notices import GenericName
 from bot.synthesis.models import Draft, Synthesis
 from bot.table.gates import PRIVATE_GATES, concerned
 from bot.table.model_call import Answer
@@ -123,7 +124,7 @@ def _public_sources(table: Roundtable) -> list[Source]:
         or any(concerned(table, gate) for gate in PRIVATE_GATES)
     )
     return [
-        Source(id=source.id, kind=source.kind, name="A source", location="", by=source.by)
+        Source(id=source.id, kind=source.kind, name=GenericName(of="source"), location="", by=source.by)
         if unchecked and source.from_round is None
         else source
         for source in table.sources

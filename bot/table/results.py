@@ -4,13 +4,13 @@ from bot.core.notice import Notice
 from bot.documents.model import Shortened
 from bot.sources import rules as pictures
 from bot.sources.models import Evidence
-from bot.sources.notices import NoRoomLeft
+from bot.sources.notices import NoRoomLeft, PicturesIn
 from bot.synthesis.models import Synthesis
 from bot.synthesis.verdicts import announced_verdict
 from bot.table.events import AnswerShown, BriefSettled
 from bot.table.model_call import Answer, Failure
 from bot.table.models import Gate, Replies, Reply, Status, TopicBrief, Turn
-from bot.table.notices import NoBrief, NoSynthesis
+from bot.table.notices import HostBrief, NoBrief, NoSynthesis
 from bot.table.roundtable import REPLIES_KEY, Roundtable
 from bot.text.credentials import find_credential, redact
 
@@ -86,19 +86,21 @@ def _store_within(table: Roundtable, found: dict[int, Evidence], free_bytes: int
         )
         source.restricted, source.holds_pictures = evidence.restricted, evidence.holds_pictures
         if source.pictures_of is not None:
-            source.name = pictures.name_for(table.sources[source.pictures_of])
+            source.name = PicturesIn(document=table.sources[source.pictures_of].name)
         if not kept:
             source.status = "dropped"
             if evidence.text:
                 source.notes = [NoRoomLeft()]
-            source.name, source.location = redact(source.name), redact(source.location)
+            source.location = redact(source.location)
+            if (redacted := redact(source.english_name)) != source.english_name:
+                source.name = redacted
             continue
         source.status, source.kept_chars = "read", len(kept)
         source.chars = len(shorter.text) if shorter else evidence.untrimmed_chars or len(evidence.text)
         source.shortened = shorter is not None
         source.private, source.signed_in = evidence.private, evidence.signed_in
         # A table's statistics quote cells apart from their header, so the start of the whole is checked too.
-        checked = [source.name, source.location, kept, evidence.text[:share] if shorter else ""]
+        checked = [source.english_name, source.location, kept, evidence.text[:share] if shorter else ""]
         if evidence.pictures:  # A picture shows even the words that were cut from its text.
             checked.append(evidence.text)
         source.credential = find_credential("\n\n".join(checked))
@@ -137,11 +139,11 @@ def _title_of(text: str) -> str:
     return line.strip("#* \r") if len(line) <= MAX_TITLE_CHARS else ""
 
 
-def finish_brief(table: Roundtable, result: str | Notice) -> None:
+def finish_brief(table: Roundtable, result: Notice) -> None:
     """`result` is the topic brief, or the reason why no Host could draw one."""
     if table.brief is not None:
         return
-    if isinstance(result, Notice):
+    if not isinstance(result, HostBrief):
         table.brief = TopicBrief()
         table.add_note(NoBrief(problem=result))
         return

@@ -13,7 +13,7 @@ from bot.core.formatting import (
     with_full_stop,
     without_full_stop,
 )
-from bot.core.i18n import N_, _, ngettext, translate_stored
+from bot.core.i18n import N_, _, ngettext
 from bot.core.notice import Notice
 from bot.decisions.models import Decision
 from bot.decisions.wording import link_facts, promised_test
@@ -156,7 +156,7 @@ def turn_facts(table: RoundtableState, turn: Turn, answer: Answer) -> list[str]:
     if answer.searched:
         facts.append(
             _("searched {places}").format(
-                places=listing(translate_stored(each, [N_("the web")]) for each in answer.searched)
+                places=listing(_("the web") if each == "the web" else each for each in answer.searched)
             )
         )
     if turn.seconds is not None:

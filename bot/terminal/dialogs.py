@@ -27,7 +27,6 @@ from bot.table.arguments import (
 )
 from bot.table.models import Turn
 from bot.table.prompts import material_for
-from bot.table.stored_text import brief_text, source_name
 from bot.table.wording import responder_choices, words_choice
 from bot.terminal.keyboard import Dialog, Dialogs
 from bot.terminal.order import local_file
@@ -51,7 +50,7 @@ async def get_record(dialog: Dialog) -> RecordRequest:
 async def edit_brief(dialog: Dialog) -> EditedBrief | None:
     assert dialog.table.brief
     dialog.screen.say(_("Enter saves, and Alt-Enter starts a new line."), "dim")
-    text = await dialog.keyboard.text("", brief_text(dialog.table.brief.text))
+    text = await dialog.keyboard.text("", str(dialog.table.brief.text))
     return EditedBrief(text=text) if text else None
 
 
@@ -67,7 +66,7 @@ async def response_round(dialog: Dialog) -> RoundRequest | None:
 async def take_out_source(dialog: Dialog) -> ChosenSources | None:
     sources = taking_out.removable_by(dialog.table, dialog.table.asker.id)
     waiting = [position for position, source in enumerate(sources) if source.from_round is None]
-    names = [source_name(each.name) for each in sources]
+    names = [str(each.name) for each in sources]
     chosen = await dialog.keyboard.several(_("Take out which?"), names, waiting)
     return ChosenSources(ids=[sources[position].id for position in chosen]) if chosen else None
 

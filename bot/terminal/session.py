@@ -23,7 +23,6 @@ from bot.table.models import Gate, Status
 from bot.table.notices import NoSynthesis
 from bot.table.public_view import PublicView
 from bot.table.roundtable import WORKING, Roundtable, Stage
-from bot.table.stored_text import brief_text, source_name
 from bot.table.wording import failures, secret_concern, shortfall
 from bot.terminal.dialogs import call_for
 from bot.terminal.keyboard import Dialog, Keyboard
@@ -143,7 +142,7 @@ def _question(table: Roundtable) -> str:
     match table.gate:
         case Gate.CREDENTIAL:
             held = gates.concerned(table, Gate.CREDENTIAL)
-            found = (labelled(f"- {source_name(each.name)}", secret_concern(each)) for each in held)
+            found = (labelled(f"- {each.name!s}", secret_concern(each)) for each in held)
             if gates.holds_only_unchecked_pictures(table):
                 return "\n".join(
                     [_("A picture could not be checked for secrets. No seat has been sent it."), *found]
@@ -156,7 +155,7 @@ def _question(table: Roundtable) -> str:
             )
         case Gate.BRIEF if table.brief:
             return _("Is this the decision? The panel gets this brief beside your question.\n{brief}").format(
-                brief=brief_text(table.brief.text)
+                brief=str(table.brief.text)
             )
         case _:
             return _("This is what the seats would get:\n{sources}").format(

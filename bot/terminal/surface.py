@@ -78,7 +78,7 @@ class TerminalSurface(LocalSurface):
             raise Unreadable(ThreadInTerminal())
         data = self._piped if source.location == PIPED else await asyncio.to_thread(_bytes_of, source)
         reading = await self._engine.reader.read_file(
-            source.name, data, pictures_only=source.pictures_of is not None
+            source.english_name, data, pictures_only=source.pictures_of is not None
         )
         return replace(reading, private=True)
 

@@ -22,7 +22,6 @@ from bot.table.models import Status, Turn
 from bot.table.notices import PasteReplaced
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.roundtable import RoundtableState, Stage
-from bot.table.stored_text import brief_text, source_name
 from bot.table.wording import legend, not_found_line, panel_kind, round_terms, source_state, turn_facts
 from bot.terminal.screen import STYLE, Screen
 from bot.terminal.text import styled
@@ -100,7 +99,7 @@ class TranscriptScreen(Screen):
                 self.heading(
                     _("Topic brief"), [_("yours") if table.brief.by else _("the Host's, not confirmed")]
                 )
-                self.say(brief_text(table.brief.text))
+                self.say(str(table.brief.text))
             case events.DecisionRecorded() | events.OutcomeRecorded() | events.ResultRecorded():
                 show_decision_event(self, view, event)
             case events.Note() | events.RecordNote():
@@ -126,9 +125,7 @@ class TranscriptScreen(Screen):
 
 
 def source_lines(sources: Iterable[Source]) -> str:
-    return "\n".join(
-        labelled(f"- {shorten(source_name(each.name), 120)}", source_state(each)) for each in sources
-    )
+    return "\n".join(labelled(f"- {shorten(str(each.name), 120)}", source_state(each)) for each in sources)
 
 
 def _under_way(table: RoundtableState, spinner: Spinner) -> RenderableType:

@@ -17,10 +17,10 @@ from bot.core.formatting import (
     with_full_stop,
 )
 from bot.core.i18n import _, in_language, ngettext, untranslated
-from bot.record.notices import GIT_TOO_SLOW, ArchiveFailed
+from bot.record.notices import ArchiveFailed, GitTooSlow
+from bot.sources.notices import GenericName, PicturesIn
 from bot.table.notices import InternalError, NeedsPerson, NoSynthesis
 from bot.table.seating import choose_language
-from bot.table.stored_text import source_name
 from bot.text.languages import detect_language, language_name, locale_for
 
 QUESTIONS = {
@@ -204,12 +204,13 @@ def test_a_cause_inside_a_sentence_loses_its_own_full_stop():
         assert "。。" not in str(NoSynthesis(problem=InternalError()))
 
 
-def test_what_is_stored_in_english_is_shown_in_the_readers_language():
-    too_slow = ArchiveFailed(cause=GIT_TOO_SLOW.format(seconds=60), retries=True)
-    needs_person = NeedsPerson(name="CI", gate="sources", sources=("A Slack thread",))
+def test_our_own_words_are_translated_and_those_of_others_are_not():
+    too_slow = ArchiveFailed(cause=GitTooSlow(seconds=60), retries=True)
+    needs_person = NeedsPerson(name="CI", gate="sources", sources=(GenericName(of="thread"),))
     with in_language("de"):
         assert "Git wurde nicht innerhalb von 60 s fertig" in str(too_slow)
         assert "The log is frozen" in str(ArchiveFailed(cause="The log is frozen", retries=True))
         assert _("A Slack thread") in str(needs_person) and "A Slack thread" not in str(needs_person)
-        assert "Slack file" not in source_name("Pictures in A Slack file")
-        assert source_name("Pictures in plan.pdf") == "Bilder in plan.pdf"
+        assert "Slack file" not in str(PicturesIn(document=GenericName(of="slack_file")))
+        assert str(PicturesIn(document="plan.pdf")) == "Bilder in plan.pdf"
+        assert str(PicturesIn(document="A file")) == "Bilder in A file"  # Someone gave it that name.

@@ -8,7 +8,7 @@ from bot.core.i18n import in_language
 from bot.documents.notices import FirstFrameOnly, NotCheckedForSecrets, NoTextRecognised, TextRecognised
 from bot.slack.views.controls import source_list
 from bot.sources.models import Source
-from bot.sources.rules import name_for
+from bot.sources.notices import PicturesIn
 from bot.synthesis.gaps import source_gaps
 from bot.table.models import Person
 from bot.table.roundtable import Roundtable
@@ -48,9 +48,9 @@ def test_a_sources_name_is_not_read_as_markup():
     assert "__init__.py *old* <a&b>" in [each.get("text") for each in line["elements"]]
 
 
-def test_the_stored_name_of_a_documents_pictures_is_in_no_readers_language():
+def test_the_name_that_prompts_give_a_documents_pictures_is_in_no_readers_language():
     with in_language("de"):
-        assert name_for(source("plan.pdf")) == "Pictures in plan.pdf"
+        assert source(PicturesIn(document="plan.pdf")).english_name == "Pictures in plan.pdf"
 
 
 @pytest.mark.parametrize("mode", ["external", "web search", "packet-only"])

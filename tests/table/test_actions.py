@@ -26,7 +26,7 @@ from bot.table.actions import ACTIONS
 from bot.table.events import AnswerShown, SynthesisShown
 from bot.table.model_call import Answer, Cause, Failure
 from bot.table.models import ClientTerms, HostModel, Participant, Person, Reply, Round, Status
-from bot.table.notices import InternalError
+from bot.table.notices import HostBrief, InternalError
 from bot.table.quotations import HostText
 from bot.table.roundtable import Roundtable, Stage
 from bot.terminal.dialogs import DIALOGS
@@ -97,7 +97,7 @@ def succeed(table, job, variant):
         case "turn":
             results.finish_turn(table, job.ref, job.attempt, Answer(text=ANSWER, cost_usd=0.01))
         case "brief":
-            results.finish_brief(table, "Decide.")
+            results.finish_brief(table, HostBrief(parts={"decision": "Decide."}))
         case "synthesis":
             results.finish_draft(table, job.ref, SYNTHESIS, confirm=variant != 1)
         case "confirmation":

@@ -106,7 +106,8 @@ class SlackFiles:
         if source.kind == "upload" and source.location != id_:
             data = await self._download(source.location)
             return replace(
-                await self.reader.read_file(source.name, data, pictures_only=pictures_only), private=True
+                await self.reader.read_file(source.english_name, data, pictures_only=pictures_only),
+                private=True,
             )
         assert id_
         file, restricted = await self._info(id_), False

@@ -6,6 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from bot.slack.client.api import Installation, Json
 from bot.sources.models import Source
+from bot.sources.notices import GenericName
 from bot.table.models import Person
 
 _MESSAGE_PATH = re.compile(r"/archives/([A-Z0-9]+)/p(\d+)(\d{6})/?")
@@ -48,9 +49,9 @@ def as_slack_source(link: Source, installation: Installation) -> Source:
     if parts.netloc != urlsplit(installation.url).netloc and not f".{parts.hostname}".endswith(".slack.com"):
         return link
     if message_address(link.location):
-        return link.model_copy(update={"kind": "thread", "name": "A Slack thread"})
+        return link.model_copy(update={"kind": "thread", "name": GenericName(of="thread")})
     if file_id(link.location):
-        return link.model_copy(update={"kind": "slack_file", "name": "A Slack file"})
+        return link.model_copy(update={"kind": "slack_file", "name": GenericName(of="slack_file")})
     return link
 
 
@@ -58,7 +59,7 @@ def upload_source(file: Json, by: Person) -> Source:
     """A file that came with a message or a form. If it is not plain bytes, or is a stub, its id is kept."""
     is_plain = file.get("mode", "hosted") in _PLAIN_MODES and file.get("url_private")
     location = file["url_private"] if is_plain else file["id"]
-    return Source(kind="upload", name=file.get("name") or "A file", location=location, by=by)
+    return Source(kind="upload", name=file.get("name") or GenericName(of="file"), location=location, by=by)
 
 
 def without_known_files(files: list[Source], known: list[Source]) -> list[Source]:

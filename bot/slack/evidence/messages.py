@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections import deque
 from dataclasses import dataclass, replace
 
-from bot.core.formatting import count, shorten
+from bot.core.formatting import shorten
 from bot.core.notice import Notice
 from bot.decisions.notices import CompactForm, DecisionGone
 from bot.decisions.prompts import compact_form
@@ -20,7 +20,14 @@ from bot.slack.evidence.access import Access, asking_slack
 from bot.slack.evidence.files import SlackFiles
 from bot.slack.evidence.links import message_address, upload_source, without_known_files
 from bot.sources.models import MAX_SOURCES, Evidence, Source
-from bot.sources.notices import LongMessagesCut, MiddleLeftOut, NotInSlack, TooManyMessages
+from bot.sources.notices import (
+    EarlierName,
+    LongMessagesCut,
+    MiddleLeftOut,
+    NotInSlack,
+    ThreadName,
+    TooManyMessages,
+)
 from bot.store.index import load_public
 from bot.store.roundtables import RoundtableStore
 from bot.table.models import Channel
@@ -124,13 +131,11 @@ async def compact_reading(
     )
 
 
-def _name(earlier: PublicRoundtable, *, is_from_here: bool) -> str:
+def _name(earlier: PublicRoundtable, *, is_from_here: bool) -> EarlierName:
     """A client that may read this channel alone is given each source's name, so it quotes no other channel."""
     if not is_from_here:
-        name = "Earlier decision from another channel" if earlier.decision else "Earlier roundtable"
-        return f"{name} ({earlier.decided_on})" if earlier.decided_on else name
-    name = "Earlier decision: {question}" if earlier.decision else "Earlier roundtable: {question}"
-    return name.format(question=shorten(earlier.question, NAME_CHARS))
+        return EarlierName(decided=bool(earlier.decision), day=earlier.decided_on)
+    return EarlierName(decided=bool(earlier.decision), question=shorten(earlier.question, NAME_CHARS))
 
 
 # A thread as a source, and what is pasted or forwarded in a mention.
@@ -183,10 +188,8 @@ async def read_thread(api: SlackApi, store: RoundtableStore, access: Access) -> 
     files, notes = _files_in(list(kept.values()), access)
     if len(kept) < len(thread):
         notes.append(TooManyMessages(first=FIRST_MESSAGES, newest=NEWEST_MESSAGES))
-    where = f"#{origin.name}" if origin.name else "a DM"
-    name = f"Slack thread in {where} ({count(len(thread), 'message')})"
     reading = Evidence(
-        name=name,
+        name=ThreadName(channel=origin.name, count=len(thread)),
         text=text,
         notes=(*writer.notes, *notes),
         shortener=transcript,

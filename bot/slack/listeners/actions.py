@@ -75,7 +75,7 @@ async def _show_paste(act: Interaction, table: Roundtable) -> None:
     prompt = str(material_for(view, turn).prompt)
     with_pictures = [source for source in table.sources_for(turn.round) if source.pictures]
     links = await asyncio.gather(*(_link_to(act, source) for source in with_pictures))
-    files = [(source.name, link) for source, link in zip(with_pictures, links, strict=True)]
+    files = [(str(source.name), link) for source, link in zip(with_pictures, links, strict=True)]
     fits = len(prompt) <= forms.MAX_SHOWN_PROMPT
     await act.open(forms.paste(view.table, turn, prompt if fits else None, files))
     if not fits:
@@ -104,7 +104,7 @@ async def _read_paste(act: Interaction, form: Submission) -> PastedAnswer:
     for file in form.files("file"):
         upload = upload_source(file, await act.person())
         try:
-            reading = await act.space.read_upload(upload.name, upload.location)
+            reading = await act.space.read_upload(upload.english_name, upload.location)
         except Unreadable as reason:
             raise Refusal(f"{upload.name}: {reason}") from None
         if reading.pictures:  # Recognition could change the seat's words.

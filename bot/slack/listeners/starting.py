@@ -28,6 +28,7 @@ from bot.slack.views.blocks import Ref
 from bot.slack.views.form_fields import Submission
 from bot.slack.views.forms import start
 from bot.sources.models import Source
+from bot.sources.notices import GenericName
 from bot.table.models import Channel, ChannelSettings, Person
 from bot.text.command import Command, Doubt, Options, parse, points_at_the_channel
 
@@ -202,10 +203,12 @@ async def _ask(act: Interaction, ask: Ask) -> None:
     more = without_known_files(act.space.sources_in("", list(ask.files), by), request.sources)
     if ask.thread_ts:  # The thread holds the mention, with whatever is pasted in it.
         link = permalink(ask.thread_ts)
-        more.append(Source(kind="thread", name="A Slack thread", location=link, by=by, chosen_by_bot=True))
+        more.append(
+            Source(kind="thread", name=GenericName(of="thread"), location=link, by=by, chosen_by_bot=True)
+        )
     elif ask.pasted_ts:
         link = permalink(ask.pasted_ts)
-        more.append(Source(kind="message", name="Sent with the question", location=link, by=by))
+        more.append(Source(kind="message", name=GenericName(of="message"), location=link, by=by))
     await _start(act, replace(request, id=ask.table_id, sources=[*request.sources, *more]))
     if ask.thread_ts:
         await act.tell(_("I've started a roundtable on this discussion. It waits for you in the channel."))

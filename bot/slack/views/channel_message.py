@@ -31,7 +31,6 @@ from bot.table.models import Participant, Status
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.quotations import Quotation, dispute_remark, with_remarks
 from bot.table.roundtable import WORKING, Stage
-from bot.table.stored_text import source_name
 from bot.table.wording import right_of_reply, synthesis_title
 from bot.text.markdown import excerpt
 
@@ -253,7 +252,7 @@ def _options(table: PublicRoundtable) -> list[Json]:
 def _gaps(table: PublicRoundtable) -> list[Json]:
     """The sources that the seats did not get whole, and seats that are no longer of different families."""
     sources = (
-        gap.model_copy(update={"name": shorten(source_name(gap.name), SOURCE_NAME_CHARS)})
+        gap.model_copy(update={"name": shorten(str(gap.name), SOURCE_NAME_CHARS)})
         for gap in source_gaps(table)
     )
     lines = [*(gap.briefly for gap in sources), *map(str, merged_families(table))]

@@ -18,7 +18,6 @@ from bot.table.action import Action
 from bot.table.models import Gate, Status, Turn
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import Roundtable, RoundtableState, Stage
-from bot.table.stored_text import brief_text, source_name
 from bot.table.wording import secret_concern, shortfall, source_state
 from bot.text.credentials import redact
 
@@ -92,7 +91,7 @@ def public_question(table: PublicRoundtable) -> list[Json]:
                     asker=asker
                 )
             ),
-            typed_block(clip(brief_text(table.brief.text), MAX_BRIEF_SHOWN)),
+            typed_block(clip(str(table.brief.text), MAX_BRIEF_SHOWN)),
             *buttons,
         ]
     if table.gate is Gate.SEARCH:
@@ -168,7 +167,7 @@ def source_list(sources: list[Source]) -> list[Json]:
 
 def _name(source: Source) -> str:
     """Slack refuses an empty run of rich text, so a source without a name gets a general one."""
-    return shorten(source_name(source.name), SOURCE_NAME_CHARS) or _("A source")
+    return shorten(str(source.name), SOURCE_NAME_CHARS) or _("A source")
 
 
 # The Host's control message: what the roundtable is waiting for, and the buttons for the actions on offer.

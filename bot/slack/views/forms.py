@@ -22,7 +22,6 @@ from bot.table.actions import GET_RECORD, RESPONSE_ROUND, SYNTHESIZE_WITH_REPLIE
 from bot.table.models import StandingContext, Turn
 from bot.table.public_view import PublicRoundtable
 from bot.table.seating import ROLES
-from bot.table.stored_text import brief_text, source_name
 from bot.table.wording import responder_choices, words_choice
 from bot.text.command import MAX_PARTICIPANTS, MIN_PARTICIPANTS
 from bot.text.markdown import excerpt
@@ -151,7 +150,7 @@ def sources(table: PublicRoundtable, user_id: str) -> Json:
 
 def take_out(table: PublicRoundtable, removable: Sequence[Source]) -> Json:
     """The sources that are holding up the table are ticked."""
-    choices = {str(source.id): source_name(source.name) for source in removable}
+    choices = {str(source.id): str(source.name) for source in removable}
     waiting = [str(source.id) for source in removable if source.from_round is None]
     hint = _("Later rounds will not get them. Earlier answers stay as they are.")
     field = fields.some_of("sources", _("Sources to take out"), choices, waiting, required=True, hint=hint)
@@ -161,7 +160,7 @@ def take_out(table: PublicRoundtable, removable: Sequence[Source]) -> Json:
 
 def brief(table: PublicRoundtable, user_id: str) -> Json:
     field = fields.text(
-        "brief", _("Topic brief"), value=brief_text(table.brief.text) if table.brief else "", required=True
+        "brief", _("Topic brief"), value=str(table.brief.text) if table.brief else "", required=True
     )
     return modal(
         _("Edit brief"), [field], submit=_("Continue"), form="brief", ref=Ref(id=table.id, step=table.step)
@@ -170,9 +169,7 @@ def brief(table: PublicRoundtable, user_id: str) -> Json:
 
 def _files_to_attach(files: Sequence[tuple[str, str]]) -> list[Json]:
     lines = [
-        f"• <{quote(link, safe=_URL_MARKS)}|{safe(source_name(name), 200)}>"
-        if link
-        else f"• {safe(source_name(name), 200)}"
+        f"• <{quote(link, safe=_URL_MARKS)}|{safe(name, 200)}>" if link else f"• {safe(name, 200)}"
         for name, link in files
     ]
     ask = _("*Attach these files too*, since the other seats are given their pictures:")

@@ -33,7 +33,6 @@ from bot.table.events import Event
 from bot.table.model_call import Answer
 from bot.table.models import Round, Turn
 from bot.table.public_view import PublicView
-from bot.table.stored_text import brief_text
 from bot.table.wording import legend, not_found_line, round_terms, turn_facts
 
 RECORD = "record"
@@ -128,7 +127,7 @@ def _event(view: PublicView, event: Event, address: Address) -> list[Message]:
                 if table.brief.by
                 else _("Topic brief, drawn by the Host, not confirmed")
             )
-            return _typed(title, brief_text(table.brief.text))
+            return _typed(title, str(table.brief.text))
         case events.PositionsOpened():
             return positions(table)
         case events.DecisionRecorded():
