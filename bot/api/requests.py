@@ -31,9 +31,15 @@ from bot.text.command import (
 )
 from bot.text.credentials import redact
 
-# The errors that a program is given: a status, a stable code, a message and the field at fault.
-
 UNAVAILABLE_RETRY_S = 5
+
+
+MAX_REQUEST_BYTES = 8 * 1024 * 1024
+MAX_WAIT_S = 50  # Proxies and MCP clients commonly give up after 60 s.
+MAX_FOUND = 50
+
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_TOO_LONG = ("string_too_long", "too_long")
 
 
 class ApiError(Exception):
@@ -95,16 +101,6 @@ def as_api_errors() -> Iterator[None]:
     except Exception as error:
         report("api", error)
         raise ApiError(500, "internal", _("Roundtable failed. Its log has the cause.")) from None
-
-
-# What a program may send. HTTP and MCP check a request against the same types.
-
-MAX_REQUEST_BYTES = 8 * 1024 * 1024
-MAX_WAIT_S = 50  # Proxies and MCP clients commonly give up after 60 s.
-MAX_FOUND = 50
-
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
-_TOO_LONG = ("string_too_long", "too_long")
 
 
 def _as_list(given: object) -> object:

@@ -1,4 +1,4 @@
-"""The routes for a workspace's clients: `/api/v1`, and their side of `/mcp`."""
+"""The routes for a workspace's clients: `/api/v1`, where every response and error is JSON, and their side of `/mcp`."""
 
 import asyncio
 import json
@@ -33,11 +33,13 @@ from bot.sources.allowance import SMALL_BYTES, MemoryPool
 from bot.table.models import Person
 from bot.telemetry import log
 
-# The service over HTTP, under `/api/v1`. Every response is JSON, and so is every error.
-
 PREFIX = "/api/v1"
 
 Handler = Callable[[ClientService, Request], Awaitable[Response]]
+
+
+# Of all the large requests at once. Each takes several times its own size in memory.
+MAX_HELD_BYTES = 12 * 1024 * 1024
 
 
 class HttpApi:
@@ -140,10 +142,6 @@ def _respond(body: Shape, status: int = 200, headers: dict[str, str] | None = No
     return Response(
         body.model_dump_json(), status, {"Cache-Control": "no-store", **(headers or {})}, "application/json"
     )
-
-
-# Of all the large requests at once. Each takes several times its own size in memory.
-MAX_HELD_BYTES = 12 * 1024 * 1024
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,10 @@ from bot.text.command import Options, check_question
 from bot.text.credentials import find_credential
 from bot.text.markdown import refuse_spaces
 
-# Where a client's roundtables are held: in a Slack channel, or on the machine of a coding agent.
+REQUESTS_A_MINUTE = 300
+POLL_S = 0.2
+READING_WAIT_S = 20  # How long a new request is held, so that a source that needs a person fails it directly.
+ID_CHARS = 12
 
 
 class Venue(Protocol):
@@ -107,9 +110,6 @@ class SlackVenue:
         )
 
 
-# From a client's request to a new roundtable. Each refusal names the field at fault, and nothing is stored.
-
-
 def draft_table(
     engine: Engine,
     venue: Venue,
@@ -121,6 +121,7 @@ def draft_table(
     settings: ChannelSettings,
     terms: ClientTerms,
 ) -> Roundtable:
+    """From a request to a new roundtable. Each refusal names the field at fault, and nothing is stored."""
     options = request.options
     with blaming("question"):
         check_question(request.question)
@@ -207,12 +208,6 @@ def _refuse_known_gates(table: Roundtable, request: StartRequest) -> None:
 
 def _needs_person(field: str, message: str) -> ApiError:
     return ApiError(422, "needs_person", f"{message} {_('Nothing was stored or sent.')}", field)
-
-
-REQUESTS_A_MINUTE = 300
-POLL_S = 0.2
-READING_WAIT_S = 20  # How long a new request is held, so that a source that needs a person fails it directly.
-ID_CHARS = 12
 
 
 @dataclass(frozen=True)

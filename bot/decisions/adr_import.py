@@ -53,6 +53,13 @@ _PLACEHOLDER = re.compile(r"[\[{<].*[\]}>]|(short )?title\b.*", re.IGNORECASE)
 _CONTENTS = ("readme", "index", "_index", "toc")
 
 
+PATH_IN_CHECKOUT = 4  # As many parts as billing/docs/adr/0001.md has.
+
+NOBODY = "import"  # Stands for a user id. No user has it, so only an admin can delete an imported decision.
+MAX_NAME_CHARS = 80
+NOON = time(12, tzinfo=UTC)  # Noon UTC is the same day in nearly every time zone.
+
+
 @dataclass(frozen=True)
 class FoundAdr:
     adr: Adr
@@ -184,8 +191,6 @@ def _digest(data: bytes) -> str:
 
 # Recognising the files that were imported before. In doubt a file is new, since a wrong match overwrites a decision.
 
-PATH_IN_CHECKOUT = 4  # As many parts as billing/docs/adr/0001.md has.
-
 
 @dataclass(frozen=True)
 class _Pair:
@@ -296,10 +301,6 @@ def _base_name(file: ImportedFile) -> str:
 # Storing ADRs in a channel's log. Each becomes a stopped roundtable with a decision, and no seats or thread.
 
 Result = Literal["new", "updated", "unchanged", "removed"]
-
-NOBODY = "import"  # Stands for a user id. No user has it, so only an admin can delete an imported decision.
-MAX_NAME_CHARS = 80
-NOON = time(12, tzinfo=UTC)  # Noon UTC is the same day in nearly every time zone.
 
 
 async def store_adrs(store: RoundtableStore, channel: Channel, folder: Folder) -> Counter[Result]:

@@ -1,4 +1,4 @@
-"""Reading one ADR: in MADR's form, in Michael Nygard's, or as plain markdown."""
+"""Reading one ADR: in MADR's form, in Michael Nygard's, or as plain markdown. Its words are kept as written."""
 
 import re
 from contextlib import suppress
@@ -18,8 +18,6 @@ from bot.decisions.models import names_successor, status_of, statuses_in
 from bot.text.markdown import is_blank
 from bot.text.words import fold, words_in
 
-# The date of an ADR, in the forms that people write. An ambiguous one is never guessed.
-
 _YEAR_FIRST = re.compile(r"(?<!\d)(\d{4})\s?[-/.年]\s?(\d{1,2})\s?[-/.月]\s?(\d{1,2})(?!\d)")
 _YEAR_LAST = re.compile(r"(?<!\d)(\d{1,2})([-/.])(\d{1,2})\2(\d{4})(?!\d)")
 _COMPACT = re.compile(r"(?<!\d)((?:19|20)\d\d)(\d\d)(\d\d)(?!\d)")
@@ -28,8 +26,27 @@ _GAP = r"[\s,/-]+(?:(?:de|of) )?"
 _NAMED = [re.compile(rf"\b{a}{_GAP}{b}{_GAP}(?P<year>\d{{4}})") for a, b in ((_DAY, _MONTH), (_MONTH, _DAY))]
 
 
+FACTS = ("status", "date", "deciders")
+MAX_LINE_CHARS = 500  # A longer line is prose.
+
+_LABELLED = re.compile(r"[\s*_]*(\w[\w ()-]{0,24}?)[\s*_]*[:：](?!//)[\s*_]*(.*)")
+_LINE_START = re.compile(r"\s*(?:[-*+>]\s+)*")
+_SEPARATOR = re.compile(r"[|｜·•]|<br ?/?>|\s(?=\*\*[^*]+(?:[:：]\*\*|\*\*\s?[:：]))")
+_NEXT_LABEL = re.compile(r"[\s,;/，、–—-]+(\w+)\s?[:：]")
+_DELIMITER_ROW = re.compile(r"[\s|:]*-[\s|:-]*")
+_NOTHING = re.compile(r"\W*(n/?a|none|tbd|no|keine?|aucune?|ningun[oa]|nenhuma?)?\W*", re.IGNORECASE)
+_LINK = re.compile(r"\[([^\]\n]*)\]\([^)\n]*\)")
+
+MAX_FACT_CHARS = 200
+
+_MARKDOWN = MarkdownIt("commonmark")
+_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_NUMBERING = re.compile(r"\[?ADR[\s_#-]*\d+\]?[\s:.)–—-]*|\d+[.):]\s+|0\d+[\s_:–—-]+", re.IGNORECASE)
+_STATUS_IN_TITLE = re.compile(r"[(\[]([^()\[\]]+)[)\]]")  # As in "Use Go (superseded)".
+
+
 def date_in(text: str) -> date | None:
-    """None if the text holds no date, or one such as 03/04/2021, which has two readings."""
+    """None if the text holds no date, or one such as 03/04/2021, which has two readings and is never guessed."""
     with suppress(ValueError):
         if found := _YEAR_FIRST.search(text) or _COMPACT.search(text):
             return date(*map(int, found.groups()))
@@ -54,11 +71,7 @@ def _months() -> list[tuple[str, int]]:
     ]
 
 
-# The names of an ADR's parts, and its status, date and deciders in tables and in labelled lines.
-
 Part = Literal["decision", "why", "dissent", "status", "date", "deciders", "metadata", "other"]
-FACTS = ("status", "date", "deciders")
-MAX_LINE_CHARS = 500  # A longer line is prose.
 
 # What a section or a label holds, by how its folded name begins. The first that fits counts.
 _NAMES: dict[Part, str] = {
@@ -90,13 +103,6 @@ _NAMES: dict[Part, str] = {
     ),
     "dissent": r"dissent|objections?$",
 }
-_LABELLED = re.compile(r"[\s*_]*(\w[\w ()-]{0,24}?)[\s*_]*[:：](?!//)[\s*_]*(.*)")
-_LINE_START = re.compile(r"\s*(?:[-*+>]\s+)*")
-_SEPARATOR = re.compile(r"[|｜·•]|<br ?/?>|\s(?=\*\*[^*]+(?:[:：]\*\*|\*\*\s?[:：]))")
-_NEXT_LABEL = re.compile(r"[\s,;/，、–—-]+(\w+)\s?[:：]")
-_DELIMITER_ROW = re.compile(r"[\s|:]*-[\s|:-]*")
-_NOTHING = re.compile(r"\W*(n/?a|none|tbd|no|keine?|aucune?|ningun[oa]|nenhuma?)?\W*", re.IGNORECASE)
-_LINK = re.compile(r"\[([^\]\n]*)\]\([^)\n]*\)")
 
 
 def part_named(name: str) -> Part:
@@ -247,16 +253,6 @@ def _with_values_beside_labels(text: str) -> list[str]:
         elif not label:
             lines.append(line)
     return lines
-
-
-# Reading one ADR: in MADR's form, in Michael Nygard's, or as plain markdown. Its words are kept as written.
-
-MAX_FACT_CHARS = 200
-
-_MARKDOWN = MarkdownIt("commonmark")
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
-_NUMBERING = re.compile(r"\[?ADR[\s_#-]*\d+\]?[\s:.)–—-]*|\d+[.):]\s+|0\d+[\s_:–—-]+", re.IGNORECASE)
-_STATUS_IN_TITLE = re.compile(r"[(\[]([^()\[\]]+)[)\]]")  # As in "Use Go (superseded)".
 
 
 @dataclass(frozen=True)

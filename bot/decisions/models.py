@@ -12,10 +12,9 @@ from bot.core.value import Value
 from bot.table.models import Person
 from bot.text.words import words_in
 
-# What an ADR's status means, in English and in each language that has a catalogue.
-
 AdrStatus = Literal["accepted", "proposed", "rejected", "deprecated", "superseded", "unknown"]
 
+# What an ADR's status means, in English and in each language that has a catalogue.
 # The patterns are for folded text, which has no capitals, accents or punctuation.
 _WORDS: dict[AdrStatus, str] = {
     "accepted": (

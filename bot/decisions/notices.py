@@ -4,8 +4,6 @@ from bot.core.i18n import N_, _
 from bot.core.notice import Notice
 from bot.documents.notices import SourceNote
 
-# Notices about a team's decision.
-
 
 class OutOfReach(Notice, kind="decisions.out_of_reach"):
     """The owner or the tester of a decision cannot see the channel in which they would be reminded."""
@@ -14,9 +12,6 @@ class OutOfReach(Notice, kind="decisions.out_of_reach"):
     template = N_(
         "{name} is not in this channel, so no reminder can reach them. Invite them, or amend the decision."
     )
-
-
-# Notes about earlier decisions, as sources and as superseded.
 
 
 class Superseded(Notice, kind="earlier_decision.superseded"):

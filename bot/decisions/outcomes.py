@@ -22,8 +22,6 @@ from bot.table.events import (
 from bot.table.models import Person, Turn
 from bot.table.roundtable import Roundtable, RoundtableState
 
-# What came of a decision: its outcome, and the results of the tests that were promised with it.
-
 
 class NewOutcome(Arguments):
     text: TypedText
@@ -139,9 +137,6 @@ def _content(outcome: Outcome) -> tuple[object, ...]:
 def _is_asked_again(decision: Decision) -> bool:
     """The same words are news if they answer a later reminder."""
     return decision.reminded and decision.awaits_revisit
-
-
-# The reminders of a decision: one for its revisit date, and one for each promised test's due date.
 
 
 def next_reminder(table: RoundtableState) -> datetime | None:

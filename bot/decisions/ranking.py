@@ -9,14 +9,29 @@ from typing import NamedTuple
 from bot.text.unicode_pattern import UnicodePattern
 from bot.text.words import ENGLISH, function_words, is_unspaced, language_of, stems, words_in
 
-# What a search looks for: the words and quoted phrases of a query, or the topic words of a question.
-
 MAX_TERMS = 32
 MIN_PREFIX_CHARS = 4  # "kube" finds Kubernetes, and "car" does not find cargo.
 
 _QUOTED = UnicodePattern(r'["“”„«»「『＂]([^"“”„«»「」『』＂]*)["“”«»」』＂]')
 _HIRAGANA = UnicodePattern(r"\p{Hiragana}+")
 _KATAKANA = UnicodePattern(r"[\p{Katakana}ー]+")
+
+
+SATURATION = 1.2  # BM25's k1.
+LENGTH_EFFECT = 0.75  # BM25's b.
+TITLE_WEIGHT = 2
+
+# For related decisions. These were chosen on the tuning half of the labelled set: see `benchmarks/retrieval`.
+MIN_SIMILARITY = 0.26
+COMMON_WEIGHT = 0.15
+NAME_WEIGHT = 2
+BODY_WEIGHT = 0.5  # Of a word that stands only outside the title.
+MIN_SHARED_PREFIX_CHARS = 7  # "Postgres" is close to "PostgreSQL", and "data" is not close to "Datadog".
+MAX_TOPIC_SIZE = 10  # A longer title says more about its topic, and is not about more topics.
+UNSEEN_DECISIONS = 30  # Rarity is judged as if the log had this many more, since a small log says little.
+
+# A word with a capital in the middle of a sentence, or with a capital or a digit inside it.
+_NAME = UnicodePattern(r"(?<=[\w,;/][ (/]*)\b\p{Lu}\w*|\b\p{L}+[\p{Lu}\d]\w*")
 
 
 class Term(NamedTuple):
@@ -66,10 +81,6 @@ def _parts_of_run(run: str) -> list[str]:
 
 
 # Ranking with BM25, in which a word of a roundtable's title counts twice.
-
-SATURATION = 1.2  # BM25's k1.
-LENGTH_EFFECT = 0.75  # BM25's b.
-TITLE_WEIGHT = 2
 
 
 class Match(NamedTuple):
@@ -139,18 +150,6 @@ def _holding(term: int, found: list[Match]) -> list[Match]:
 # works in a log of one decision. So this is a cosine between the question's topic words and each decision's
 # title, in which a word that is common in any team's questions, or in this log, counts for little,
 # and a name such as "Datadog" for much.
-
-# These were chosen on the tuning half of the labelled set: see `benchmarks/retrieval`.
-MIN_SIMILARITY = 0.26
-COMMON_WEIGHT = 0.15
-NAME_WEIGHT = 2
-BODY_WEIGHT = 0.5  # Of a word that stands only outside the title.
-MIN_SHARED_PREFIX_CHARS = 7  # "Postgres" is close to "PostgreSQL", and "data" is not close to "Datadog".
-MAX_TOPIC_SIZE = 10  # A longer title says more about its topic, and is not about more topics.
-UNSEEN_DECISIONS = 30  # Rarity is judged as if the log had this many more, since a small log says little.
-
-# A word with a capital in the middle of a sentence, or with a capital or a digit inside it.
-_NAME = UnicodePattern(r"(?<=[\w,;/][ (/]*)\b\p{Lu}\w*|\b\p{L}+[\p{Lu}\d]\w*")
 
 
 def terms_of(question: str) -> list[Term]:

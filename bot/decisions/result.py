@@ -4,7 +4,7 @@ from datetime import date, datetime
 from typing import Self
 
 from bot.api.result_parts import Person, Shape
-from bot.decisions import models as team
+from bot.decisions import models
 from bot.decisions.models import AdrStatus
 from bot.table.public_view import PublicRoundtable
 
@@ -20,7 +20,7 @@ class Position(Shape):
     """It was stated before any answer could be seen."""
 
     @classmethod
-    def of(cls, stated: team.Position) -> Self:
+    def of(cls, stated: models.Position) -> Self:
         return cls(
             by=Person.of(stated.by),
             at=stated.at,
@@ -42,7 +42,7 @@ class Outcome(Shape):
     """The person's judgement of each seat's verdict, in hindsight."""
 
     @classmethod
-    def of(cls, outcome: team.Outcome) -> Self:
+    def of(cls, outcome: models.Outcome) -> Self:
         return cls(
             by=Person.of(outcome.by),
             at=outcome.at,
@@ -68,7 +68,7 @@ class DecisionLink(Shape):
     title: str
 
     @classmethod
-    def if_any(cls, link: team.DecisionLink | None) -> Self | None:
+    def if_any(cls, link: models.DecisionLink | None) -> Self | None:
         return cls(id=link.id, title=link.title) if link else None
 
 
@@ -99,7 +99,7 @@ class Decision(Shape):
     """What that status means. Only an ADR that is accepted is known to be in force."""
 
     @classmethod
-    def of(cls, table: PublicRoundtable, decision: team.Decision) -> Self:
+    def of(cls, table: PublicRoundtable, decision: models.Decision) -> Self:
         return cls(
             what=decision.what,
             why=decision.why,

@@ -14,11 +14,12 @@ from bot.slack.views.form_fields import field, radio, some_of, text
 from bot.slack.views.text import labelled_block
 from bot.table.public_view import PublicRoundtable, PublicView
 
-# The forms for a position and a decision.
-
 VIEW_CHARS = 300
 REASON_CHARS = 1000
 DECISION_CHARS = 2000
+
+
+NONE_HELD_UP = "-"
 
 
 def position(table: PublicRoundtable, user_id: str) -> Json:
@@ -115,11 +116,6 @@ def due_field(test: str) -> str:
 def test_value(test: str) -> str:
     """Names a test by its words, so that a choice still means the same if a new synthesis comes meanwhile."""
     return hashlib.sha256(test.encode()).hexdigest()[:12]
-
-
-# The forms for a decision's outcome and for the results of its tests.
-
-NONE_HELD_UP = "-"
 
 
 def outcome(view: PublicView, number: int) -> Json:

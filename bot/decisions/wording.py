@@ -13,12 +13,19 @@ from bot.table.quotations import dispute_remark, letter_key, with_remarks
 from bot.table.roundtable import RoundtableState
 from bot.text.markdown import fact_lines, inline, typed_block
 
-# How promised tests, outcomes and the verdicts that they judge are worded, wherever they are shown.
-
 _RATINGS = {
     Rating.BETTER: N_("Better than expected"),
     Rating.AS_EXPECTED: N_("As expected"),
     Rating.WORSE: N_("Worse than expected"),
+}
+
+
+_STATUSES = {
+    "proposed": N_("ADR proposed"),
+    "rejected": N_("ADR rejected"),
+    "deprecated": N_("ADR deprecated"),
+    "superseded": N_("ADR superseded"),
+    "unknown": N_("ADR status unknown"),
 }
 
 
@@ -69,17 +76,6 @@ def _checked_verdict(verdict: Verdict) -> str:
     return with_remarks(words, *remarks) if words else ""
 
 
-# How a decision's ties to other decisions are worded, wherever they are shown.
-
-_STATUSES = {
-    "proposed": N_("ADR proposed"),
-    "rejected": N_("ADR rejected"),
-    "deprecated": N_("ADR deprecated"),
-    "superseded": N_("ADR superseded"),
-    "unknown": N_("ADR status unknown"),
-}
-
-
 def link_facts(decision: Decision) -> dict[str, str]:
     links = {_("Supersedes"): decision.supersedes, _("Superseded by"): decision.superseded_by}
     return {name: described(link) for name, link in links.items() if link}
@@ -112,9 +108,6 @@ def not_in_force(table: RoundtableState) -> str:
         if table.decided_on
         else status
     )
-
-
-# What came of a decision, as markdown for the record and the ADRs.
 
 
 def outcomes_markdown(decision: Decision) -> Iterator[str]:

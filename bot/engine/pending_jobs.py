@@ -12,9 +12,8 @@ class Job(NamedTuple):
 
     kind: JobKind
     table_id: str
-    ref: int = (
-        0  # Which turn, draft or inquiry it is for, or a count that tells it from earlier jobs of its kind.
-    )
+    # Which turn, draft or inquiry it is for, or a count that tells it from earlier jobs of its kind.
+    ref: int = 0
     attempt: int = 0
 
     @property
@@ -28,7 +27,7 @@ class Job(NamedTuple):
 
 
 def pending_jobs(table: Roundtable, *, archives: bool) -> list[Job]:
-    """`run_job.HANDLERS` has the function that does each kind."""
+    """`HANDLERS` in `worker.py` has the function that does each kind."""
     if table.deleted:
         return []
     jobs = [Job("turn", table.id, turn.id, turn.attempt) for turn in table.turns_to_call]

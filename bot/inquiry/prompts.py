@@ -1,4 +1,7 @@
-"""What the Host is given when a person asks it about the roundtable, and the check of its answer."""
+"""What the Host is given when a person asks it about the roundtable, and the check of its answer.
+
+Its quotations pass the same check as those of a synthesis.
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -21,8 +24,6 @@ from bot.text.quotes import locate
 from bot.text.sentences import MAX_QUOTATION_CHARS
 from bot.text.templates import prompt
 
-# What the Host is given when a person asks it about the roundtable.
-
 MAX_POINTS = 4
 TITLE = "Question to the Host"
 
@@ -44,9 +45,6 @@ def inquiry_prompt(
     point = form.fields(point=form.TEXT, cites=cites, source_quote=form.OPTIONAL_TEXT)
     schema = form.fields(points=form.list_of(point, most=MAX_POINTS), not_addressed=form.OPTIONAL_TEXT)
     return CitingPrompt(Prompt(system=system, user=user, schema=schema), material)
-
-
-# Checking the Host's answer to an inquiry. Its quotations pass the same check as those of a synthesis.
 
 
 def check_inquiry(material: Material, host: HostModel, written: Answer) -> InquiryAnswer:

@@ -31,22 +31,25 @@ from bot.table.gates import PRIVATE_GATES
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import Roundtable, Stage
 from bot.table.wording import cost
-from bot.terminal import session as waiting
 from bot.terminal.json_report import Report
 from bot.terminal.keyboard import Interrupted, Keyboard
 from bot.terminal.order import Order, local_person
-from bot.terminal.session import Session
+from bot.terminal.session import Session, advice
 from bot.terminal.surface import TerminalSurface, links
 from bot.terminal.transcript import TranscriptScreen
 from bot.text.command import Subcommand
-
-# `ask seats` and `ask list`. They belong to no one roundtable, so they are in English.
 
 MAX_LISTED = 30
 QUESTION_CHARS = 60
 
 
+WORKSPACE = "terminal"
+INTERRUPTED = 130
+NOTHING_KEPT = N_("There is no Redis, so nothing is kept but the record, and this run cannot be resumed.")
+
+
 async def listing(engine: Engine, subcommand: Subcommand) -> str:
+    """`ask seats` and `ask list`. They belong to no one roundtable, so they are in English."""
     return _seats(engine) if subcommand == "seats" else await _roundtables(engine)
 
 
@@ -75,11 +78,6 @@ async def _roundtables(engine: Engine) -> str:
         for table in tables
     ]
     return "\n".join(lines) or "No roundtable has been held in the terminal yet."
-
-
-WORKSPACE = "terminal"
-INTERRUPTED = 130
-NOTHING_KEPT = N_("There is no Redis, so nothing is kept but the record, and this run cannot be resumed.")
 
 
 async def ask(
@@ -161,13 +159,11 @@ class _Run:
             return 1
         self._screen.say("\n" + _("Total: {cost}").format(cost=cost(ended.cost)), "dim")
         if ended.stage is not Stage.CONCLUDED:
-            advice = "" if self._session.keyboard else f"{waiting.advice(ended)}\n"
-            self._screen.warn(f"{advice}{self._way_back(table)}")
+            hint = "" if self._session.keyboard else f"{advice(ended)}\n"
+            self._screen.warn(f"{hint}{self._way_back(table)}")
             if ended.gate in PRIVATE_GATES:  # Only the last line, which has the flag, names no held source.
-                advice = (
-                    f"{_('A source is held for a private check.')} {waiting.advice(ended).splitlines()[-1]}\n"
-                )
-            self._report.fail("needs_person", f"{advice}{self._way_back(table)}")
+                hint = f"{_('A source is held for a private check.')} {advice(ended).splitlines()[-1]}\n"
+            self._report.fail("needs_person", f"{hint}{self._way_back(table)}")
         return 0 if ended.concluded or (ended.synthesis and self._session.keyboard) else 1
 
     def _end_with(self, code: str, message: str) -> None:

@@ -1,6 +1,6 @@
 """A screen reader gets only a message's `text`, so that has to say all that the blocks say."""
 
-from bot.slack.client.api import MAX_EDIT_BYTES, with_full_text
+from bot.slack.client.full_text import MAX_EDIT_BYTES, with_full_text
 from bot.slack.views.blocks import Ref, actions, button, context, link, section
 from bot.slack.views.text import literal
 from tests.faults.promise import LONG_ANSWER, POINTS, prepare

@@ -1,7 +1,10 @@
-"""Calls to Slack's Web API, and its error codes."""
+"""Calls to Slack's Web API, and its error codes, grouped by what they mean for the bot.
+
+A call that fails raises one of three errors, which a caller has to tell apart: `RateLimited` (try later),
+`OutcomeUnknown` (it may have worked) and `Rejected` (it will not work).
+"""
 
 import asyncio
-import re
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -13,12 +16,11 @@ from redis.exceptions import RedisError
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.slack.views.text import WORD_JOINER, escape
+from bot.slack.client.full_text import (
+    with_full_text,
+)
 from bot.store.cache import Cache
 from bot.telemetry import SLACK_CALLS
-from bot.text.plain_text import hide_markup, one_line
-
-# Slack's error codes, grouped by what they mean for the bot.
 
 # The call may or may not have taken effect.
 MAYBE_DONE = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "update_failed"}
@@ -62,79 +64,6 @@ UNDELETABLE = {
     "file_deleting_disabled",
 }
 
-
-# The top-level `text` of a message. Notifications and screen readers use it, and never the blocks.
-
-MAX_POST_BYTES = 39_000  # Slack cuts a new message's text at 40,000 characters.
-MAX_EDIT_BYTES = 4_000  # Slack refuses an edit whose text is longer.
-ELLIPSIS = "…"
-
-_RUNS_ON = {"rich_text_section", "rich_text_quote", "rich_text_preformatted"}
-_CONTROLS = {"actions", "context_actions", "input"}  # A screen reader reaches these by themselves.
-_CHILDREN = ("title", "text", "fields", "elements", "rows", "child_blocks")
-_CUT_TOKEN = re.compile(r"(<[^<>]*|&[a-z]*)\Z")
-_LINK = re.compile(r"<(\w+:[^<>|]*)(?:\|([^<>]*))?>")
-_IN_ADDRESS = re.compile(r"(?<=:)(?=//)|(?<=\w\.)(?=[^\W\d_]{2})")
-
-
-def with_full_text(message: dict[str, Any], *, is_edit: bool = False) -> dict[str, Any]:
-    """The message with all that its blocks say in `text`, escaped.
-
-    The `text` that it came with is a summary. If that mentions someone it stays in front, since it is what
-    their notification should say. Otherwise it would only make a screen reader say the same thing twice.
-    """
-    if not message.get("blocks"):
-        return message
-    summary, body = message.get("text", ""), _text_of(message["blocks"])
-    if "<@" in summary and not body.startswith(summary):
-        body = f"{summary}\n{body}"
-    if is_edit:
-        return message | {"text": _within(_without_links(body or summary), MAX_EDIT_BYTES)}
-    return message | {"text": _within(body or summary, MAX_POST_BYTES)}
-
-
-def _without_links(text: str) -> str:
-    """A message's `text` with nothing that Slack could unfurl, since an edit has no way to turn that off."""
-    return _IN_ADDRESS.sub(WORD_JOINER, _LINK.sub(lambda link: link[2] or link[1], text))
-
-
-def _text_of(node: Any, separator: str = "\n") -> str:
-    if isinstance(node, list | tuple):
-        return separator.join(filter(None, map(_text_of, node)))
-    if not isinstance(node, dict):
-        return escape(node) if isinstance(node, str) else ""
-    match node.get("type"):
-        case "mrkdwn":
-            return str(node["text"])  # It is escaped already, and its mentions and links are meant.
-        case "markdown":
-            return escape("\n".join(filter(None, map(one_line, hide_markup(node["text"]).split("\n")))))
-        case "image":
-            return escape(node.get("alt_text", ""))
-        case "link":
-            return escape(node.get("text") or node["url"])
-        case "user":
-            return f"<@{node['user_id']}>"
-        case "context":
-            return _text_of(node["elements"], " · ")
-        case kind if kind in _RUNS_ON:
-            return _text_of(node["elements"], "")
-        case kind if kind in _CONTROLS:
-            return ""
-    return _text_of([node.get(name) for name in _CHILDREN])
-
-
-def _within(text: str, max_bytes: int) -> str:
-    encoded = text.encode(errors="replace")
-    if len(encoded) <= max_bytes:
-        return encoded.decode()
-    kept = encoded[: max_bytes - len(ELLIPSIS.encode())].decode(errors="ignore")
-    return _CUT_TOKEN.sub("", kept).rstrip() + ELLIPSIS
-
-
-# Calls to Slack's Web API.
-#
-# A call that fails raises one of three errors, which a caller has to tell apart: `RateLimited` (try later),
-# `OutcomeUnknown` (it may have worked) and `Rejected` (it will not work).
 
 Json = dict[str, Any]
 

@@ -1,4 +1,4 @@
-"""All that a reader sees in a message, as text."""
+"""All that a reader sees in a message, as text: its words or blocks, its tables, and what is forwarded or attached."""
 
 import json
 import re
@@ -15,8 +15,6 @@ from bot.slack.client.api import Json
 from bot.slack.views.text import decode
 from bot.sources.notices import BlocksNotRead
 
-# Blocks that people and apps have posted, as text that says what a reader sees.
-
 # Slack strikes text between single tildes, except in code or inside a word. So "~5 to ~9 ms" is not struck.
 _STRUCK = re.compile(
     r"```.*?```|`[^`\n]++`|<[^<>]++>|(?<![\w~])~(?P<text>[^\s~][^~\n]*+)(?<!\s)~(?![\w~])", re.S
@@ -27,6 +25,10 @@ _SHOWN_FIELDS = (
     "subtext", "accessory", "element", "elements", "child_blocks", "blocks", "tasks", "sources", "actions", "status",
 )  # fmt: skip
 _SHOW_NOTHING = {"divider", "overflow", "context_actions", "workflow_button", "plain_text_input"}
+
+
+_NO_PREVIEW = "[no preview available]"  # The fallback that Slack gives an attachment made of blocks.
+_TABLES = ("table", "data_table")
 
 
 class BlockText:
@@ -139,12 +141,6 @@ class BlockText:
 
 def unix_time(seconds: str | float) -> str:
     return f"{datetime.fromtimestamp(float(seconds), UTC):%Y-%m-%d %H:%M} UTC"
-
-
-# All that a reader sees in a message: its text or blocks, its tables, and what is forwarded or attached.
-
-_NO_PREVIEW = "[no preview available]"  # The fallback that Slack gives an attachment made of blocks.
-_TABLES = ("table", "data_table")
 
 
 class MessageContent(BlockText):

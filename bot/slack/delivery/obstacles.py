@@ -30,8 +30,6 @@ from bot.table.roundtable import Roundtable
 from bot.table.steering import withdraw
 from bot.telemetry import log
 
-# What delivery does when Slack will take nothing in a channel, as when it is archived.
-
 BLOCKED = "blocked"  # The key of the receipt that says since when, and whether the asker has been told.
 RETRY_S = (2, 3600)  # The least and the most time between tries.
 GIVE_BACK_WAIT_S = 10
@@ -108,11 +106,11 @@ def _reason(code: str) -> str:
     return _("Slack says `{code}`").format(code=safe(code))
 
 
-# Correcting the channel message of a roundtable that Redis has lost, which would otherwise say "thinking" for ever.
-
-
 async def mark_as_lost(api: SlackApi, channel: str, table_id: str, cause: str, **span: Any) -> None:
-    """The receipts are lost too, so the message is found by its metadata, within `span` of the channel's history."""
+    """Correct the channel message of a roundtable that Redis has lost, or it would say "thinking" for ever.
+
+    The receipts are lost too, so the message is found by its metadata, within `span` of the channel's history.
+    """
     with suppress(SlackError):
         history = await api.pages(
             "conversations.history", "messages", channel=channel, include_all_metadata="true", **span
@@ -145,9 +143,6 @@ def _is_at_work(message: Json) -> bool:
         for each in block["elements"]
     )
     return any(button.get("action_id") == STOP.id for button in buttons)
-
-
-# What delivery does once it knows that the channel message was deleted: ask the asker, and post nothing.
 
 
 async def wait_for_asker(engine: Engine, thread: SlackThread, table: Roundtable) -> bool:

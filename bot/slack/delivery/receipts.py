@@ -1,4 +1,7 @@
-"""What has been sent for a roundtable, and the ways in which a step of delivery ends early."""
+"""What has been sent for a roundtable, and the ways in which a step of delivery ends early.
+
+Receipts are stored apart from the roundtable's state, and delivery changes them only under its lease.
+"""
 
 import json
 from bisect import bisect_right
@@ -10,7 +13,10 @@ from bot import clock
 from bot.core.errors import NewerFormat
 from bot.store.claims import Lease
 
-# The ways in which a step of delivery ends early, other than an error from Slack.
+FORMAT = 2
+ROOT = "root"
+SETTLE_S = 2  # How long a call whose reply was lost is given to take effect.
+UNKNOWN = "?"  # Stands for a digest or a revision when Slack may be showing either of two versions.
 
 
 class NotYet(Exception):
@@ -26,14 +32,6 @@ class RunAgain(Exception):
 
 class RootGone(Exception):
     """Someone deleted the channel message that the thread hangs from."""
-
-
-# What has been sent for a roundtable. Receipts are stored apart from its state, and only under its lease.
-
-FORMAT = 2
-ROOT = "root"
-SETTLE_S = 2  # How long a call whose reply was lost is given to take effect.
-UNKNOWN = "?"  # Stands for a digest or a revision when Slack may be showing either of two versions.
 
 
 class Receipt(BaseModel):

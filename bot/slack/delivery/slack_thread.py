@@ -1,4 +1,7 @@
-"""The calls that delivery makes about single messages, with plainer forms of one that Slack refuses."""
+"""The calls that delivery makes about single messages. Each message is tagged so that it can be found again.
+
+A message also has plainer forms, so that one which Slack refuses never holds up the rest of its thread.
+"""
 
 import re
 from collections.abc import Awaitable, Callable, Iterable, Iterator
@@ -13,14 +16,18 @@ from bot.slack.delivery.receipts import ROOT, Receipt, Receipts
 from bot.slack.views.blocks import context, safe
 from bot.slack.views.post import Message
 
-# Plainer forms of a message, so that one which Slack refuses never holds up the rest of its thread.
-
 TRIES_PER_FORM = 3  # Slack can answer content that it dislikes with an `internal_error` that never passes.
 
 # An admin can bar links to Slack's files, canvases and lists from Slack Connect channels.
 _FILE_URL = r"https?://[^\s<>|/]+/(?:files|docs|lists)/[A-Z0-9]+/F[A-Z0-9]+[^\s<>|)`]*"
 _FILE_LINK = re.compile(rf"<{_FILE_URL}(?:\|[^<>]*)?>|{_FILE_URL}")
 _NOT_ABOUT_CONTENT = {*CHANNEL_CLOSED, *GONE, *UNEDITABLE}
+
+
+EVENT_TYPE = "roundtable_message"
+BLANKED = "blanked"  # The key in the tag of a message that Slack would not delete.
+CLOCK_SKEW_S = 600
+MAX_CONTEXT_ELEMENTS = 10
 
 
 def complete_forms(message: Message) -> Iterator[Json]:
@@ -84,14 +91,6 @@ def _without_file_links(node: Any) -> Any:
         label = node.get("text", node["url"])
         node = {"type": "text", "text": label if label == node["url"] else f"{label} {node['url']}"}
     return {name: _without_file_links(value) for name, value in node.items()}
-
-
-# The calls that delivery makes about single messages. Each message is tagged so that it can be found again.
-
-EVENT_TYPE = "roundtable_message"
-BLANKED = "blanked"  # The key in the tag of a message that Slack would not delete.
-CLOCK_SKEW_S = 600
-MAX_CONTEXT_ELEMENTS = 10
 
 
 def is_tombstone(thread: list[Json]) -> bool:

@@ -1,4 +1,4 @@
-"""One pass at making a thread match its roundtable."""
+"""One pass at making a thread match its roundtable. New messages go first, so an edit never holds them up."""
 
 import asyncio
 import secrets
@@ -42,7 +42,13 @@ from bot.table.quotations import Quotation
 from bot.table.roundtable import WORKING, Roundtable, RoundtableState
 from bot.telemetry import EDITS_DROPPED
 
-# Links to other roundtables' threads, read from their receipts.
+CONTROLS = "controls"  # How the key of the control message begins.
+AT_ONCE_S = 0.01  # The delay that stands for "run another pass as soon as possible".
+QUICK_RETRIES = 9  # After this many unclear answers in a row, the pause doubles with each further one.
+MAX_RETRY_S = 60
+RECORD_WAIT_S = 5  # How long the controls wait for an uploaded record to show above them.
+PROGRESS_EDITS_A_MINUTE = 20  # Of Slack's 50. The rest are kept for the edits that carry a result.
+PROGRESS_RETRY_S = 8
 
 
 async def root_link(store: RoundtableStore, installation: Installation, table: RoundtableState) -> str | None:
@@ -59,9 +65,6 @@ async def decisions_with_links(
     tables = await load_all_public(store, ids)
     links = await asyncio.gather(*(root_link(store, installation, table) for table in tables))
     return list(zip(tables, links, strict=True))
-
-
-# What a roundtable's thread should hold. Its messages link to one another, so they depend on the receipts too.
 
 
 class Contents:
@@ -101,15 +104,15 @@ class Contents:
         return self._thread.permalink(sent[0]) if sent else None
 
 
-# Putting a question to the asker alone, when even the question could give a secret away.
-
-
 def private_question_key(table: Roundtable) -> str:
     return f"whisper:{table.gate}:{table.step}"
 
 
 async def ask_privately(thread: SlackThread, directory: Directory, table: Roundtable) -> None:
-    """Ask once, if the roundtable waits at a private gate. If Slack refuses a private note, a DM is sent."""
+    """Ask once, if the roundtable waits at a private gate. If Slack refuses a private note, a DM is sent.
+
+    Even the question could give a secret away, so only the asker sees it.
+    """
     key = private_question_key(table)
     if (
         table.deleted
@@ -134,17 +137,6 @@ async def ask_privately(thread: SlackThread, directory: Directory, table: Roundt
 async def askers_locale(directory: Directory, table: Roundtable) -> str | None:
     """The language for what only the asker is shown."""
     return None if table.client else await directory.locale(table.asker.id)
-
-
-# One pass at making a thread match its roundtable. New messages go first, so an edit never holds them up.
-
-CONTROLS = "controls"  # How the key of the control message begins.
-AT_ONCE_S = 0.01  # The delay that stands for "run another pass as soon as possible".
-QUICK_RETRIES = 9  # After this many unclear answers in a row, the pause doubles with each further one.
-MAX_RETRY_S = 60
-RECORD_WAIT_S = 5  # How long the controls wait for an uploaded record to show above them.
-PROGRESS_EDITS_A_MINUTE = 20  # Of Slack's 50. The rest are kept for the edits that carry a result.
-PROGRESS_RETRY_S = 8
 
 
 class Delivery:

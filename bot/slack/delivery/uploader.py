@@ -1,4 +1,9 @@
-"""Attaching the record to a thread exactly once, and taking down old records and messages."""
+"""Attaching the record to a thread exactly once: as a file, or as text where the workspace will not take the file.
+Also taking down what was sent: old controls and records, duplicates, or a whole thread.
+
+Slack completes an upload only once, so that last step is safe to repeat. It shares the file some time after
+it has answered, and now and then never, so a file counts as sent only when `files.info` lists its message.
+"""
 
 import asyncio
 import json
@@ -30,11 +35,6 @@ from bot.slack.views.post import Attachment, Message
 from bot.slack.views.text import literal
 from bot.table import results
 from bot.table.public_view import PublicView
-
-# Sharing a file exactly once.
-#
-# Slack completes an upload only once, so that last step is safe to repeat. It shares the file some time after
-# it has answered, and now and then never, so a file counts as sent only when `files.info` lists its message.
 
 MAX_FAILURES = 5  # A firewall may let the API through and not the upload host, for ever.
 FIRST_LOOKS_S = (0.1, 0.3, 0.8)  # The pauses before each look for a file that has just been uploaded.
@@ -176,9 +176,6 @@ class Uploader:
         return file
 
 
-# Taking down what was sent: old controls and records, duplicates, or a whole thread.
-
-
 class Remover:
     """Deletes messages and files. One that Slack will not let go does not stop the others from going."""
 
@@ -262,9 +259,6 @@ class Remover:
                 raise
             self.refused = rejected
             return False
-
-
-# Attaching the record to a thread: as a file, or as text where the workspace will not take the file.
 
 
 async def attach_record(

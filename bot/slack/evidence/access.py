@@ -1,4 +1,7 @@
-"""Who may bring a thread or a file to a roundtable, and how long Slack is waited for."""
+"""Who may bring a thread or a file to a roundtable, and how long Slack is waited for.
+
+The bot can see much that the asker cannot.
+"""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -14,7 +17,7 @@ from bot.sources.notices import NotInSlack, ScopeMissing, SlackRefused, SlackToo
 from bot.table.models import CLIENT_PREFIX, Channel, Person
 from bot.table.roundtable import Roundtable
 
-# The time limit on what a source asks of Slack, and Slack's errors as reasons why it was not read.
+MAX_SHARES = 20  # Each channel in which a file is shared takes a request.
 
 
 @asynccontextmanager
@@ -28,11 +31,6 @@ async def asking_slack(optional_scope: str | None = None) -> AsyncIterator[None]
         raise Unreadable(SlackRefused(code=rejected.code)) from None
     except (SlackError, TimeoutError):
         raise Unreadable(SlackTooSlow(seconds=TIME_LIMIT_S)) from None
-
-
-# Who may bring a thread or a file to a roundtable. The bot can see much that the asker cannot.
-
-MAX_SHARES = 20  # Each channel in which a file is shared takes a request.
 
 
 @dataclass(frozen=True)

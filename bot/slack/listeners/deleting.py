@@ -1,4 +1,8 @@
-"""Deleting: the Delete button, and noticing that a channel message was deleted in Slack."""
+"""The Delete button, and noticing that a channel message was deleted in Slack.
+
+The button reports success only once the messages are down and the stored roundtable is gone. The app gets no
+message events, so it has to look for a deleted message.
+"""
 
 import asyncio
 import random
@@ -19,10 +23,13 @@ from bot.table.arguments import NoArguments
 from bot.table.roundtable import Roundtable, RoundtableState
 from bot.table.steering import withdraw
 
-# Noticing that a channel message was deleted. The app gets no message events, so it has to look.
-
 LOOKS_PER_LIST = 5
 LOOKS_A_MINUTE = 10  # Of Slack's 50 reads of a thread. The rest are kept for records and sources.
+
+
+ANSWER_WITHIN_S = 15  # A deletion that takes longer is reported in a direct message.
+GIVE_UP_AFTER_S = 1800
+POLL_S = (0.05, 2)  # The first and the longest pause between looks.
 
 
 async def withdraw_if_deleted(space: Workspace, table: RoundtableState) -> bool:
@@ -51,13 +58,6 @@ async def look_at_some(space: Workspace, listed: list[RoundtableState]) -> bool:
         return await withdraw_if_deleted(space, table)
 
     return any(await asyncio.gather(*map(look, random.sample(listed, min(len(listed), LOOKS_PER_LIST)))))
-
-
-# The Delete button. It reports success only once the messages are down and the stored roundtable is gone.
-
-ANSWER_WITHIN_S = 15  # A deletion that takes longer is reported in a direct message.
-GIVE_UP_AFTER_S = 1800
-POLL_S = (0.05, 2)  # The first and the longest pause between looks.
 
 
 async def delete(act: Interaction) -> None:

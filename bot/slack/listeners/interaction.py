@@ -32,6 +32,9 @@ FORM_WAIT_S = 2  # A trigger lasts 3 s.
 TRIGGER_LIFE_S = 2.5  # What is left of those 3 s, once the request has come and the answer has to travel.
 
 
+LOOKUP_S = 1
+
+
 @dataclass
 class Interaction:
     """One request from Slack: who sent it, which roundtable it is about, and how to answer that person."""
@@ -229,9 +232,6 @@ class Interaction:
 
 def _short_hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:12]
-
-
-LOOKUP_S = 1
 
 
 async def open_when_ready(act: Interaction, dialog: Awaitable[Json]) -> None:

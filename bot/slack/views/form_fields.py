@@ -1,4 +1,4 @@
-"""The inputs that forms are made of, and reading a submitted form."""
+"""The inputs that forms are made of, and reading a submitted form. A field's name is its block id."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -16,12 +16,15 @@ from bot.slack.views.text import rich_line, rich_text
 from bot.text.credentials import find_credential
 from bot.text.markdown import links_in
 
-# The inputs that forms are made of. A field's name is its block id.
-
 ACTION = "value"
 MAX_INPUT = 3000
 MAX_OPTIONS = 100
 MAX_CHECKBOXES = 10
+
+
+_NOTICE = "notice"
+_OVERRULE = "overrule"
+_VIEW_KEYS = ("type", "title", "submit", "close", "callback_id", "private_metadata")
 
 
 def field(
@@ -76,13 +79,6 @@ def files() -> Json:
 
 def _options(choices: Mapping[str, str]) -> list[Json]:
     return [{"text": plain_text(label), "value": value} for value, label in choices.items()][-MAX_OPTIONS:]
-
-
-# A submitted form: reading its fields, and handing it back with nothing lost.
-
-_NOTICE = "notice"
-_OVERRULE = "overrule"
-_VIEW_KEYS = ("type", "title", "submit", "close", "callback_id", "private_metadata")
 
 
 class LooksSecret(Refusal):

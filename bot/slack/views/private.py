@@ -13,18 +13,6 @@ from bot.table.actions import DELETE, KEEP
 from bot.table.roundtable import RoundtableState
 from bot.text.markdown import excerpt
 
-# Giving a person back what they typed, when it could not be used, so that they need not type it again.
-
-
-def given_back(reason: str, *typed: str) -> list[list[Json]]:
-    """The blocks of one or more messages: the `reason`, which is mrkdwn, and then every text whole."""
-    first, *rest = [blocks for text in typed for blocks in literal(text)] or [[]]
-    lead = f"{reason}\n{_('Here is what you wrote:')}" if first else reason
-    return [[section(lead), *first], *rest]
-
-
-# What one person is shown on request: the usage, the seats, and the hint about a likely slip.
-
 MAX_ECHO_CHARS = 4_000
 
 _USAGE = N_("""\
@@ -46,6 +34,16 @@ _MORE = N_(
     "a roundtable's own thread to ask the Host, or to put your words and the team's replies to the table. "
     "`/roundtable settings` shows this channel's defaults, which an admin can change."
 )
+
+
+def given_back(reason: str, *typed: str) -> list[list[Json]]:
+    """The blocks of one or more messages: the `reason`, which is mrkdwn, and then every text whole.
+
+    It is for words that could not be used, so that their author need not type them again.
+    """
+    first, *rest = [blocks for text in typed for blocks in literal(text)] or [[]]
+    lead = f"{reason}\n{_('Here is what you wrote:')}" if first else reason
+    return [[section(lead), *first], *rest]
 
 
 def usage() -> list[Json]:
@@ -92,10 +90,8 @@ def _seat(seat: SeatConfig, models: Models, by_default: bool) -> str:
     return f"{mark} *@{safe(seat.label)}* · {safe(' · '.join(filter(None, facts)), 400)}"
 
 
-# What the asker is asked when a roundtable's channel message has been deleted. It never repeats the question.
-
-
 def delete_the_rest(table: RoundtableState, thread_url: str) -> Message:
+    """What the asker is asked once the channel message has been deleted. It never repeats the question."""
     assert table.channel
     question = _(
         "The channel message of the roundtable that you started in {channel} ({time}) was deleted. "

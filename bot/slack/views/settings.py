@@ -1,4 +1,4 @@
-"""A channel's settings: the form for an admin, and what everyone else is shown."""
+"""A channel's settings: the form for an admin, what everyone else is shown, and the message about a change."""
 
 from bot.core.formatting import labels, with_colon
 from bot.core.i18n import _
@@ -9,8 +9,6 @@ from bot.slack.views.form_fields import one_of, some_of, text
 from bot.slack.views.forms import seat_choices
 from bot.slack.views.text import labelled_block, typed_block
 from bot.table.models import ChannelSettings, Person, StandingContext
-
-# A channel's settings: the form for an admin, and what everyone else is shown in its place.
 
 FORM = "channel_settings"
 CONFIG_HOST = "*"  # The choice that leaves the Host to the config. No seat can have this label.
@@ -109,9 +107,6 @@ def _host_field(channel_roster: ChannelRoster) -> Json:
         hint=_("The model that writes the synthesis, unless the asker chooses another."),
         initial_option={"text": plain_text(choices[chosen]), "value": chosen},
     )
-
-
-# The message that tells a channel how an admin has changed its settings.
 
 
 def announcement(by: Person, old: ChannelSettings, new: ChannelSettings) -> list[Json]:

@@ -21,15 +21,12 @@ from bot.text.markdown import host_notes
 from bot.text.sanitize import Edit, edited, sanitize, table_row
 from bot.text.syntax import CODE, Document, Leaf, fenced, marks, parse, with_line_feeds
 
-# Cut markdown into parts that each fit a message and mean the same when parsed alone.
-
 EMPTY_CELL = "–"
 MAX_LANGUAGE = 100
 # How much of a long block to put in each part. Sanitizing makes text longer, so less is tried until all fit.
 PART_SIZES = (9_500, 7_000, 4_000, 1_500)
-BATCH_CHARACTERS = (
-    500  # Short paragraphs and list items are sanitized together, which spares a parse for each.
-)
+# Short paragraphs and list items are sanitized together, which spares a parse for each.
+BATCH_CHARACTERS = 500
 
 
 @dataclass(frozen=True)
@@ -231,9 +228,6 @@ def _fill_empty_cells(document: Document) -> Iterator[Edit]:
             cells += [""] * (columns - len(cells))
             if not all(cells):
                 yield *row, table_row(cell or EMPTY_CELL for cell in cells)
-
-
-# Markdown of any length as consecutive Slack messages.
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,6 @@ from bot.text.plain_text import HIDDEN, hide_markup, one_line
 from bot.text.syntax import CODE, Document, Leaf, marks, parse
 
 # How much of other people's text one message may carry.
-
 # Slack takes 12,000 characters of markdown, 10,000 in tables, and 50 blocks. The rest is left for the label,
 # the small print and the buttons around the text.
 MAX_CHARACTERS = 10_000
@@ -22,6 +21,25 @@ MAX_TABLES = 1
 MAX_TABLE_ROWS = 100
 MAX_TABLE_COLUMNS = 20
 MAX_TEXT_ELEMENT = 3_000
+
+
+MAX_FALLBACK_BYTES = 300
+ELLIPSIS = "…"
+
+_TOKEN = re.compile(r"<([@#!][^\s<>|]+|[A-Za-z][\w+.-]*:[^\s<>|]+)(?:\|([^<>]*))?>")
+_CUT_TOKEN = re.compile(r"(<[^<>]*|&[a-z]*)\Z")
+_ENTITY = re.compile("&(amp|lt|gt);")
+_SIGNS = {"amp": "&", "lt": "<", "gt": ">"}
+_BROADCAST = re.compile(r"@(?=(?:here|channel|everyone)\b)", re.IGNORECASE)
+WORD_JOINER = "\u2060"
+
+MAX_LINKS = 20  # In one run of text. Later addresses still show, but cannot be clicked.
+MAX_CODE_BLOCKS = 10
+MAX_URL = 2_000
+
+_FENCED = r"```(?:(?!```).)*+```"
+# Fenced blocks on lines of their own. Slack draws the line break before them and after them by itself.
+_CODE = re.compile(rf"(?:\A|(?<=.)\n)({_FENCED}(?:\n+{_FENCED})*)(?:\Z|\n(?=.))", re.DOTALL)
 
 
 def size(text: str) -> int:
@@ -51,15 +69,6 @@ def chunks(text: str, limit: int) -> Iterator[str]:
 
 # Slack's transport encoding: undone for what people type, applied to what the bot says.
 
-MAX_FALLBACK_BYTES = 300
-ELLIPSIS = "…"
-
-_TOKEN = re.compile(r"<([@#!][^\s<>|]+|[A-Za-z][\w+.-]*:[^\s<>|]+)(?:\|([^<>]*))?>")
-_ENTITY = re.compile("&(amp|lt|gt);")
-_SIGNS = {"amp": "&", "lt": "<", "gt": ">"}
-_BROADCAST = re.compile(r"@(?=(?:here|channel|everyone)\b)", re.IGNORECASE)
-WORD_JOINER = "\u2060"
-
 
 def decode(text: str, names: Mapping[str, str] = MappingProxyType({})) -> str:
     """What the person typed. `names` gives the names of users and channels that arrive as bare ids."""
@@ -86,13 +95,18 @@ def clip(text: str, limit: int) -> str:
     return text[: fitting(text, limit - 1)].rstrip() + ELLIPSIS if limit > 0 else ""
 
 
+def clip_bytes(text: str, max_bytes: int) -> str:
+    """Like `clip`, for encoded text: no entity, link or mention is left half."""
+    encoded = text.encode(errors="replace")
+    if len(encoded) <= max_bytes:
+        return encoded.decode()
+    kept = encoded[: max_bytes - len(ELLIPSIS.encode())].decode(errors="ignore")
+    return _CUT_TOKEN.sub("", kept).rstrip() + ELLIPSIS
+
+
 def fallback(text: str) -> str:
     """The short line that notifications show in place of a message's blocks."""
-    line = escape(one_line(text)).encode(errors="replace")
-    if len(line) <= MAX_FALLBACK_BYTES:
-        return line.decode()
-    kept = line[: MAX_FALLBACK_BYTES - len(ELLIPSIS.encode())].decode(errors="ignore")
-    return re.sub(r"&[a-z]*$", "", kept).rstrip() + ELLIPSIS
+    return clip_bytes(escape(one_line(text)), MAX_FALLBACK_BYTES)
 
 
 def inline(text: str) -> str:
@@ -189,14 +203,6 @@ def rich_text(elements: list[Block]) -> Block:
 #
 # Neither mrkdwn nor a markdown block can do that, because both read signs such as `*` and `_` as markup. Rich
 # text is never interpreted, and Slack takes it in messages, forms and App Home.
-
-MAX_LINKS = 20  # In one run of text. Later addresses still show, but cannot be clicked.
-MAX_CODE_BLOCKS = 10
-MAX_URL = 2_000
-
-_FENCED = r"```(?:(?!```).)*+```"
-# Fenced blocks on lines of their own. Slack draws the line break before them and after them by itself.
-_CODE = re.compile(rf"(?:\A|(?<=.)\n)({_FENCED}(?:\n+{_FENCED})*)(?:\Z|\n(?=.))", re.DOTALL)
 
 
 def typed_block(text: str, *, label: str = "") -> Block:
