@@ -25,7 +25,7 @@ from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.roundtable import WORKING, Stage
 from bot.table.wording import shortfall, source_state
 
-# What went into a roundtable and what came back: its sources, seats, rounds and answers.
+TITLE_CHARS = 150
 
 
 class Source(Shape):
@@ -154,11 +154,6 @@ class Answer(Shape):
             cost_usd=answer.cost_usd,
             cost_is_estimate=answer.cost_is_estimate,
         )
-
-
-# A whole result, and the decisions that a search finds.
-
-TITLE_CHARS = 150
 
 
 class StandingContext(Shape):
@@ -361,9 +356,6 @@ def _error(table: PublicRoundtable) -> Error | None:
     return None
 
 
-# The JSON Schema of a result. `python -m bot.api.result` prints it, for `docs/result.schema.json`.
-
-
 class _WithoutFieldTitles(GenerateJsonSchema):
     """A field's title would only repeat its name."""
 
@@ -372,7 +364,10 @@ class _WithoutFieldTitles(GenerateJsonSchema):
 
 
 def json_schema() -> dict[str, Any]:
-    """It describes a `Result`. The answers to searches are among its definitions."""
+    """It describes a `Result`. The answers to searches are among its definitions.
+
+    `python -m bot.api.result` prints it, for `docs/result.schema.json`.
+    """
     _, schema = models_json_schema(
         [(shape, "serialization") for shape in (Result, FoundDecisions, FoundRoundtables)],
         schema_generator=_WithoutFieldTitles,

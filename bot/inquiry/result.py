@@ -4,7 +4,7 @@ from typing import Self
 
 from bot.api.result_parts import Note, Person, Shape
 from bot.core.notice import in_english
-from bot.inquiry import models as inquiry
+from bot.inquiry import models
 from bot.synthesis.result import HostText, Quotation
 from bot.table import quotations
 from bot.table.public_view import PublicView
@@ -28,7 +28,7 @@ class Finding(Shape):
     """The Host offered a further quotation, which failed the check."""
 
     @classmethod
-    def of(cls, found: inquiry.Finding, withheld: bool) -> Self:
+    def of(cls, found: models.Finding, withheld: bool) -> Self:
         return cls(
             claim=HostText.of(quotations.HostText() if withheld else found.text),
             quotations=[Quotation.of(each) for each in found.support],
@@ -53,7 +53,7 @@ class HostAnswer(Shape):
     """The Host's own words are left out, since they repeat a source or a teammate's reply. The record has them."""
 
     @classmethod
-    def of(cls, view: PublicView, answer: inquiry.InquiryAnswer) -> Self:
+    def of(cls, view: PublicView, answer: models.InquiryAnswer) -> Self:
         withheld = answer.repeats_evidence
         if withheld is None:
             withheld = bool(view.table.sources or view.replies)
@@ -81,7 +81,7 @@ class HostQuestion(Shape):
     answer: HostAnswer | None
 
     @classmethod
-    def of(cls, view: PublicView, asked: inquiry.Inquiry) -> Self:
+    def of(cls, view: PublicView, asked: models.Inquiry) -> Self:
         answer = view.answers_by_inquiry.get(asked.id)
         return cls(
             by=Person.of(asked.by),

@@ -26,7 +26,15 @@ from bot.table.roundtable import RoundtableState
 from bot.text.credentials import redact
 from bot.text.markdown import inline, printable, slug
 
-# Which roundtables the archive takes, what it holds of each, and what its commit says.
+GIT_TIMEOUT_S = 60
+LOCK_POLL_S = 0.05
+MAX_CAUSE_CHARS = 200
+EDITS_MESSAGE = "Keep the edits that were made to a record before it is rewritten"
+
+_OWN_IDENTITY = ("-c", "user.name=Roundtable", "-c", "user.email=roundtable@localhost")
+# Hooks get none of our keys, and a stray GIT_DIR cannot lead to another repository.
+_PASSED_ON = ("PATH", "HOME", "XDG_CONFIG_HOME", "TMPDIR", "GNUPGHOME", "SSH_AUTH_SOCK")
+_PASSED_ON_PREFIXES = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_CONFIG_")
 
 
 def why_not_archived(
@@ -71,19 +79,6 @@ def _panel_parts(view: PublicView) -> Iterator[tuple[str, str]]:
         yield "synthesis", f"# {_('Host Synthesis')}\n\n{synthesis_section(view, table.synthesis, level=2)}"
 
 
-# Committing files to a repository that people, and other replicas, may be using at the same moment.
-
-GIT_TIMEOUT_S = 60
-LOCK_POLL_S = 0.05
-MAX_CAUSE_CHARS = 200
-EDITS_MESSAGE = "Keep the edits that were made to a record before it is rewritten"
-
-_OWN_IDENTITY = ("-c", "user.name=Roundtable", "-c", "user.email=roundtable@localhost")
-# Hooks get none of our keys, and a stray GIT_DIR cannot lead to another repository.
-_PASSED_ON = ("PATH", "HOME", "XDG_CONFIG_HOME", "TMPDIR", "GNUPGHOME", "SSH_AUTH_SOCK")
-_PASSED_ON_PREFIXES = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_CONFIG_")
-
-
 class GitError(Exception):
     """Its cause is a line that may be shown to the team."""
 
@@ -94,7 +89,10 @@ class GitError(Exception):
 
 @dataclass(frozen=True)
 class Repository:
-    """A git working tree to which records are committed."""
+    """A git working tree to which records are committed.
+
+    People, and other replicas, may be using it at the same moment.
+    """
 
     folder: Path  # The top of a work tree, or any folder in one.
 

@@ -19,7 +19,7 @@ from bot.sources.models import Source
 from bot.synthesis.markdown import Style, synthesis_markdown
 from bot.synthesis.models import Draft
 from bot.synthesis.wording import provenance
-from bot.table import wording as phrases
+from bot.table import wording
 from bot.table.events import AnswerShown, Event, Note, RecordNote, RoundStarted, SynthesisShown
 from bot.table.model_call import HOST, NOT_ITEMIZED, Cost
 from bot.table.models import Participant, Round, Status, Turn
@@ -40,13 +40,24 @@ from bot.text.markdown import (
     with_hosts,
 )
 
-# What the seats cited. Code collects it; the Host may explain an entry but never add one.
-
 MIN_TITLE_WORDS = 2  # One word, such as the "plan" of "plan.md", turns up in answers that cite nothing.
 
 _EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,4}$")
 _SUBTITLE = re.compile(r":\s|\s[-–—|·]\s")
 _IDENTIFIER = re.compile(r"(?<![A-Za-z0-9])(?:[A-Z]{2,6}|(?i:rfc|adr|pep|kep))[\s_#-]*\d+")
+
+
+TITLE_CHARS = 100
+
+# Translators: How a seat takes part, in the record's table.
+_ROUTES = {"api": N_("api"), "paste": N_("paste"), "mailbox": N_("mailbox")}
+# Translators: How a seat's last turn went, in the record's table.
+_STATUSES = {
+    Status.PENDING: N_("pending"),
+    Status.OK: N_("ok"),
+    Status.FAILED: N_("failed"),
+    Status.DISABLED: N_("disabled"),
+}
 
 
 @dataclass
@@ -58,6 +69,7 @@ class Reference:
 
 
 def references(view: PublicView) -> list[Reference]:
+    """Code collects them. The Host may explain an entry, but never add one."""
     table = view.table
     explanations = view.synthesis(table.synthesis).explanations if table.synthesis else {}
     why = {cited: str(explanation) for cited, explanation in explanations.items()}
@@ -102,21 +114,6 @@ def _cites(text: str, source: Source) -> bool:
     return False
 
 
-# The record: one markdown file that holds a whole roundtable. No text in it can pose as one of its sections.
-
-TITLE_CHARS = 100
-
-# Translators: How a seat takes part, in the record's table.
-_ROUTES = {"api": N_("api"), "paste": N_("paste"), "mailbox": N_("mailbox")}
-# Translators: How a seat's last turn went, in the record's table.
-_STATUSES = {
-    Status.PENDING: N_("pending"),
-    Status.OK: N_("ok"),
-    Status.FAILED: N_("failed"),
-    Status.DISABLED: N_("disabled"),
-}
-
-
 def record(view: PublicView) -> str:
     """The record is in the roundtable's language, whoever asks for it."""
     with in_language(view.table.locale):
@@ -159,7 +156,7 @@ def brief_section(view: PublicView) -> str:
     facts = {
         _("Asker"): f"{asker}, {utc_time(table.created_at)}",
         _("Host model"): host,
-        _("Seats"): _("{seats}; a {panel}").format(seats=seats, panel=phrases.panel_kind(table))
+        _("Seats"): _("{seats}; a {panel}").format(seats=seats, panel=wording.panel_kind(table))
         if table.is_panel
         else seats,
     }
@@ -193,10 +190,10 @@ def brief_section(view: PublicView) -> str:
 
 def turn_section(view: PublicView, turn: Turn) -> str:
     answer = view.answer(turn)
-    facts = phrases.turn_facts(view.table, turn, answer)
+    facts = wording.turn_facts(view.table, turn, answer)
     title = inline(_turn_title(turn.label, turn.round))
     parts = [f"### {title}", f"*{inline(' · '.join(facts))}*", quoted(with_hosts(answer.text))]
-    if line := phrases.not_found_line(turn, answer):
+    if line := wording.not_found_line(turn, answer):
         parts.append(f"*{inline(line)}*")
     return "\n\n".join(parts)
 
@@ -204,7 +201,7 @@ def turn_section(view: PublicView, turn: Turn) -> str:
 def synthesis_section(view: PublicView, draft: Draft, *, level: int = 3) -> str:
     style = Style(inline=inline, block=quoted, heading=lambda text: f"{'#' * level} {text}", address=_anchor)
     small_print = inline(" · ".join(provenance(view, draft)))
-    caveat = f"**{_(phrases.OUTDATED)}**\n\n" if view.table.is_outdated(draft) else ""
+    caveat = f"**{_(wording.OUTDATED)}**\n\n" if view.table.is_outdated(draft) else ""
     return f"{caveat}{synthesis_markdown(view, draft, style)}\n\n*{small_print}*"
 
 
@@ -227,7 +224,7 @@ def _source(source: Source) -> str:
         if (source.from_round or 1) > 1
         else ""
     )
-    return f"- {labelled(name, inline(clauses([phrases.source_state(source), later])))}"
+    return f"- {labelled(name, inline(clauses([wording.source_state(source), later])))}"
 
 
 def _seat_status(view: PublicView) -> str:
@@ -239,14 +236,14 @@ def _seat_status(view: PublicView) -> str:
     for label, title in ((HOST, _("Host")), (NOT_ITEMIZED, _("Before costs were itemized"))):
         if cost := _cost_of(view.table, label):
             rows.append([inline(title), "-", "-", "-", "-", inline(cost), "-"])
-    total = _("Total: {cost}").format(cost=inline(phrases.cost(view.table.cost)))
+    total = _("Total: {cost}").format(cost=inline(wording.cost(view.table.cost)))
     return "\n".join(f"| {' | '.join(row)} |" for row in rows) + f"\n\n{total}"
 
 
 def _cost_of(table: PublicRoundtable, label: str) -> str:
     """Every call of one participant, with its confirmations and the attempts that failed. Empty if there is none."""
     charges = [each for each in table.charges if each.label == label]
-    return phrases.cost(Cost.of(charges)) if charges else ""
+    return wording.cost(Cost.of(charges)) if charges else ""
 
 
 def _seat_row(view: PublicView, who: Participant) -> list[str]:
@@ -277,7 +274,7 @@ def _seat_row(view: PublicView, who: Participant) -> list[str]:
         _(_ROUTES[who.route]),
         models or who.family,
         shown,
-        phrases.mode_label(mode),
+        wording.mode_label(mode),
         _cost_of(view.table, who.label),
         clauses(notes),
     ]
@@ -326,7 +323,7 @@ def _round(table: PublicRoundtable, of: Round) -> Iterator[str]:
     yield "### " + title.format(name=inline(of.by.name if of.by else ""), round=of.number)
     if of.words:
         yield typed_block(of.words)
-    terms = f"{phrases.round_terms(table, of)} {with_full_stop(phrases.legend(table))}"
+    terms = f"{wording.round_terms(table, of)} {with_full_stop(wording.legend(table))}"
     if of.disclosed:
         terms += " " + _("The interjection names {seats}, so the responders were told the letter.").format(
             seats=labels(of.disclosed)
@@ -336,7 +333,7 @@ def _round(table: PublicRoundtable, of: Round) -> Iterator[str]:
 
 def _no_synthesis(table: PublicRoundtable) -> str:
     if table.stage is Stage.NO_QUORUM:
-        return inline(f"{phrases.sentences(phrases.absences(table))} {phrases.shortfall(table)}".strip())
+        return inline(f"{wording.sentences(wording.absences(table))} {wording.shortfall(table)}".strip())
     if table.stage is Stage.HOST_FAILED and table.failed_draft:
         return _("None. Every Host failed: {problem}").format(problem=inline(str(table.failed_draft.problem)))
     return _("None. The roundtable was stopped.") if table.stopped else _("None yet.")
@@ -349,7 +346,7 @@ def _decisions(table: PublicRoundtable) -> str:
 
 def _decision(decision: Decision, successor: Decision | None) -> str:
     """One version. A result or an outcome that the next version took over is shown only there."""
-    facts = phrases.decision_facts(decision) | {
+    facts = wording.decision_facts(decision) | {
         _("Recorded by"): f"{decision.by.name}, {utc_time(decision.at)}"
     }
     parts = [typed_block(decision.what), "\n".join(fact_lines(facts))]

@@ -30,8 +30,6 @@ from bot.terminal.order import Answers
 from bot.terminal.surface import TerminalSurface
 from bot.terminal.transcript import TranscriptScreen, source_lines
 
-# What a roundtable is waiting for, in words, and the flags that answer in the asker's place.
-
 _GATE_ADVICE = {
     Gate.CREDENTIAL: N_("If that is a false alarm, add --allow-credential."),
     Gate.SOURCES: N_("To go on with that, add --accept-sources."),
@@ -42,6 +40,11 @@ _STAGE_ADVICE = {
     Stage.NO_QUORUM: N_("To run the failed seats again, resume with --retry."),
     Stage.HOST_FAILED: N_("To ask the Host again, resume with --retry."),
 }
+
+
+T = TypeVar("T")
+
+REDIS_PATIENCE_S = 30
 
 
 def is_busy(table: Roundtable) -> bool:
@@ -163,9 +166,6 @@ def _question(table: Roundtable) -> str:
             )
 
 
-# The terminal's menu, drawn from the table of actions. Its first choice is the default.
-
-
 @dataclass(frozen=True)
 class Choice:
     """One line of the menu: an action, or else waiting or quitting, which change nothing."""
@@ -176,6 +176,7 @@ class Choice:
 
 
 def choices(table: Roundtable) -> list[Choice]:
+    """The menu, drawn from the table of actions. Its first choice is the default."""
     offered = actions.offered(table)
     if table.positions and REVEAL in offered:  # The only person here has spoken, so revealing comes next.
         offered.remove(ADD_POSITION)
@@ -195,25 +196,16 @@ async def choose(offered: list[Choice], screen: TranscriptScreen, keyboard: Keyb
     keys = [choice.label.key for choice in offered]
     while True:
         try:
-            typed = (await keyboard.line(_("Choose [{default}]: ").format(default=keys[0]))).lower() or keys[
-                0
-            ]
+            typed = (await keyboard.line(_("Choose [{default}]: ").format(default=keys[0]))).lower()
         except EOFError:
             return _quit()
-        if typed in by_name:
-            return by_name[typed]
+        if choice := by_name.get(typed or keys[0]):
+            return choice
         screen.say(_("Type one of {keys}, then Enter.").format(keys=", ".join(keys)), "yellow")
 
 
 def _quit() -> Choice:
     return Choice(Label(_("Quit"), "q"), quits=True)
-
-
-# Following one roundtable: show what is new, then wait for the seats, a flag or the asker.
-
-T = TypeVar("T")
-
-REDIS_PATIENCE_S = 30
 
 
 @dataclass
@@ -312,9 +304,8 @@ class Session:
                 async with asyncio.timeout(RECHECK_S):
                     await self.surface.changed.wait()
             except TimeoutError:
-                with suppress(
-                    RedisError
-                ):  # No sweep runs in the terminal, so a lost job is queued again here.
+                # No sweep runs in the terminal, so a lost job is queued again here.
+                with suppress(RedisError):
                     await self.engine.wake(table.id)
 
     async def _patiently_look(self, table_id: str) -> tuple[Roundtable, PublicView]:

@@ -21,6 +21,17 @@ from bot.sources.reader import Reader
 _AS_WRITTEN = ("number", "date", "email", "phone", "rating")
 
 
+_FILE_HOSTS = ("files.slack.com", "files-origin.slack.com")
+_CANVAS_MODES = ("quip", "canvas")
+_ABSENT: dict[str, Reason] = {
+    "file_deleted": "file_deleted",
+    "tombstone": "file_deleted",
+    "hidden_by_limit": "hidden_by_limit",
+    **dict.fromkeys(("file_not_found", "not_visible", "access_denied", "list_not_found"), "file_hidden"),
+}
+_CANVAS_MENTION = re.compile(r"(?<!\w)(?:@[UW]|#[CG])(?=[A-Z]*\d)[A-Z0-9]{8,}\b")
+
+
 async def read_list(api: SlackApi, directory: Directory, file: Json) -> Evidence:
     items = await api.pages("slackLists.items.list", "items", list_id=file["id"])
     metadata = file.get("list_metadata") or {}
@@ -69,19 +80,6 @@ def _elements(column: Json, field: Json) -> list[Json]:
 
 def _text(value: object) -> Json:
     return {"type": "text", "text": str(value)}
-
-
-# A file in Slack as a source: an upload, a canvas, a list, or a link to a file that is kept elsewhere.
-
-_FILE_HOSTS = ("files.slack.com", "files-origin.slack.com")
-_CANVAS_MODES = ("quip", "canvas")
-_ABSENT: dict[str, Reason] = {
-    "file_deleted": "file_deleted",
-    "tombstone": "file_deleted",
-    "hidden_by_limit": "hidden_by_limit",
-    **dict.fromkeys(("file_not_found", "not_visible", "access_denied", "list_not_found"), "file_hidden"),
-}
-_CANVAS_MENTION = re.compile(r"(?<!\w)(?:@[UW]|#[CG])(?=[A-Z]*\d)[A-Z0-9]{8,}\b")
 
 
 @dataclass(frozen=True)

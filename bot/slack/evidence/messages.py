@@ -33,8 +33,6 @@ from bot.store.roundtables import RoundtableStore
 from bot.table.models import Channel
 from bot.table.public_view import PublicRoundtable
 
-# A thread as text, and its shorter form, which keeps the start and the newest messages.
-
 START_SHARE = 1 / 3  # Of the room. The rest is for the newest messages, where a discussion ends up.
 MIN_MESSAGE_SHARE = 1 / 5  # One message is cut no shorter than this, so that a pasted log crowds out little.
 
@@ -42,6 +40,13 @@ _BETWEEN = "\n\n"
 _GAP = "[Messages left out here: {count}]"
 _CUT = "\n[The rest of this message is left out.]"
 _BYTES_FOR_GAPS = 2 * len(_BETWEEN + _GAP)
+
+
+NAME_CHARS = 80
+
+FIRST_MESSAGES = 200
+NEWEST_MESSAGES = 1800
+MAX_FILES = 10  # Half of a roundtable's sources, which leaves room to add more.
 
 
 class Transcript(Shortener):
@@ -105,11 +110,6 @@ def _cut(message: bytes, longest: int) -> str:
     return message[: longest - len(_CUT)].decode(errors="ignore") + _CUT
 
 
-# Another roundtable as a source, whether it was chosen with a button or its permalink was pasted.
-
-NAME_CHARS = 80
-
-
 async def read_decision(api: SlackApi, store: RoundtableStore, access: Access) -> Evidence:
     """The source's location is the id of the roundtable. Its channel is checked as a thread's is."""
     earlier = await load_public(store, access.source.location)
@@ -136,13 +136,6 @@ def _name(earlier: PublicRoundtable, *, is_from_here: bool) -> EarlierName:
     if not is_from_here:
         return EarlierName(decided=bool(earlier.decision), day=earlier.decided_on)
     return EarlierName(decided=bool(earlier.decision), question=shorten(earlier.question, NAME_CHARS))
-
-
-# A thread as a source, and what is pasted or forwarded in a mention.
-
-FIRST_MESSAGES = 200
-NEWEST_MESSAGES = 1800
-MAX_FILES = 10  # Half of a roundtable's sources, which leaves room to add more.
 
 
 @dataclass(frozen=True)
@@ -234,9 +227,6 @@ def _files_in(messages: list[Json], access: Access) -> tuple[list[Source], list[
     return (
         (files[left_out:], [NotSent(part="attached file", count=left_out)]) if left_out > 0 else (files, [])
     )
-
-
-# Reading any source that is in Slack.
 
 
 async def read_slack_source(files: SlackFiles, store: RoundtableStore, access: Access) -> Evidence:

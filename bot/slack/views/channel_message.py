@@ -25,7 +25,7 @@ from bot.synthesis.gaps import merged_families, source_gaps
 from bot.synthesis.models import HeadlineSide, Synthesis
 from bot.synthesis.standing import Standing, standings
 from bot.synthesis.verdicts import LINE_CHARS
-from bot.table import wording as phrases
+from bot.table import wording
 from bot.table.actions import CONTINUE, STOP, offered
 from bot.table.models import Participant, Status
 from bot.table.public_view import PublicRoundtable, PublicView
@@ -34,12 +34,35 @@ from bot.table.roundtable import WORKING, Stage
 from bot.table.wording import right_of_reply, synthesis_title
 from bot.text.markdown import excerpt
 
-# The seats on the channel message: how each is doing, and its verdict once it has one.
-
 ANSWERED = "speech_balloon"  # A tick would read as approval, whatever the seat said.
 AWAITED = "hourglass_flowing_sand"
 
 Address = Callable[[Quotation], str | None]
+
+
+DECISION_CHARS = 300
+DECISION_LINES = 5
+SIDES_CHARS = 400  # Sides that take more than this in all are named only by their seats.
+
+QUESTION_CHARS = 500
+QUESTION_LINES = 8
+SOURCE_NAME_CHARS = 80
+OPTIONS_CHARS = 500
+
+_NOW = {
+    Stage.ASKING: N_("Waiting for {asker} to confirm, in the thread"),
+    Stage.READING: N_("Reading the sources"),
+    Stage.BRIEFING: N_("The Host is drawing a topic brief"),
+    Stage.ANSWERING: N_("Answers land in the thread"),
+    Stage.NO_QUORUM: N_("Too few answers for a synthesis: see the thread"),
+    Stage.INCOMPLETE: N_("A seat failed: choose what to do in the thread"),
+    Stage.SEALED: N_("Sealed: add your own position in the thread"),
+    Stage.OPEN: N_("Your turn: read the answers and steer in the thread"),
+    Stage.SYNTHESIZING: N_("The Host is writing the synthesis"),
+    Stage.HOST_FAILED: N_("The synthesis failed: retry in the thread"),
+    Stage.CONCLUDED: N_("Answers and full synthesis in the thread"),
+    Stage.STOPPED: N_("Stopped"),
+}
 
 
 def seat_statuses(table: PublicRoundtable) -> Json:
@@ -94,13 +117,6 @@ def _status(table: PublicRoundtable, who: Participant) -> tuple[str, str]:
         return ANSWERED, _("answered")
     waiting = {"paste": _("needs a paste"), "mailbox": _("invited")}
     return AWAITED, waiting.get(who.route, _("searching") if who.search else _("thinking"))
-
-
-# What came of a roundtable, as the channel message shows it: the team's decision and the Host's main lines.
-
-DECISION_CHARS = 300
-DECISION_LINES = 5
-SIDES_CHARS = 400  # Sides that take more than this in all are named only by their seats.
 
 
 def decision(made: Decision | None) -> list[Json]:
@@ -163,29 +179,6 @@ def _side(side: HeadlineSide, with_text: bool) -> str:
     return with_remarks(labels(side.holders) or _("a side"), dispute_remark(side.text.disputed_by))
 
 
-# The one message in the channel: who asked what, what each seat says, and in the end, what came of it.
-
-QUESTION_CHARS = 500
-QUESTION_LINES = 8
-SOURCE_NAME_CHARS = 80
-OPTIONS_CHARS = 500
-
-_NOW = {
-    Stage.ASKING: N_("Waiting for {asker} to confirm, in the thread"),
-    Stage.READING: N_("Reading the sources"),
-    Stage.BRIEFING: N_("The Host is drawing a topic brief"),
-    Stage.ANSWERING: N_("Answers land in the thread"),
-    Stage.NO_QUORUM: N_("Too few answers for a synthesis: see the thread"),
-    Stage.INCOMPLETE: N_("A seat failed: choose what to do in the thread"),
-    Stage.SEALED: N_("Sealed: add your own position in the thread"),
-    Stage.OPEN: N_("Your turn: read the answers and steer in the thread"),
-    Stage.SYNTHESIZING: N_("The Host is writing the synthesis"),
-    Stage.HOST_FAILED: N_("The synthesis failed: retry in the thread"),
-    Stage.CONCLUDED: N_("Answers and full synthesis in the thread"),
-    Stage.STOPPED: N_("Stopped"),
-}
-
-
 def root(
     view: PublicView,
     address: Address,
@@ -197,7 +190,7 @@ def root(
     """A `replacement` stands in for a root that someone deleted, so it repeats nothing that was asked or said."""
     table = view.table
     opening = (_("{name} asks a {panel}") if table.is_panel else _("{name} asks the table")).format(
-        name=table.asker.name, panel=phrases.panel_kind(table)
+        name=table.asker.name, panel=wording.panel_kind(table)
     )
     if replacement:
         body = [
@@ -219,7 +212,7 @@ def root(
     )
     # The cost waits for the confirmations too, or each of them would take one of Slack's scarce edits.
     is_spending = table.stage in WORKING or table.drafts_to_confirm
-    cost = phrases.cost(table.cost) if table.cost.usd and not is_spending else ""
+    cost = wording.cost(table.cost) if table.cost.usd and not is_spending else ""
     small_print = context(" · ".join(filter(None, [_now(table), record, cost])))
     blocks = [context(safe(opening)), *body, small_print, *_buttons(table)]
     summary = opening if replacement else labelled(opening, table.question)

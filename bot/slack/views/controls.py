@@ -21,8 +21,6 @@ from bot.table.roundtable import Roundtable, RoundtableState, Stage
 from bot.table.wording import secret_concern, shortfall, source_state
 from bot.text.credentials import redact
 
-# Buttons for the table of actions.
-
 MAX_UNGROUPED = 3  # More buttons than this, besides the obvious next steps, are sorted under captions.
 _WRAPPING_UP = (
     ADD_POSITION,
@@ -33,6 +31,12 @@ _WRAPPING_UP = (
     actions.STOP,
     actions.DELETE,
 )
+
+
+MAX_BRIEF_SHOWN = 9_000
+SOURCE_NAME_CHARS = 120
+SOURCE_STATE_CHARS = 300
+SEARCH_CONCERN_CHARS = 1_500
 
 
 def action_button(
@@ -69,14 +73,6 @@ def button_rows(offered: Iterable[Action[Any]], table: RoundtableState) -> list[
         if row:
             drawn += [blocks.context(caption), blocks.actions(*row)]
     return drawn
-
-
-# The gates, as the asker sees them: in the thread, or privately.
-
-MAX_BRIEF_SHOWN = 9_000
-SOURCE_NAME_CHARS = 120
-SOURCE_STATE_CHARS = 300
-SEARCH_CONCERN_CHARS = 1_500
 
 
 def public_question(table: PublicRoundtable) -> list[Json]:
@@ -168,9 +164,6 @@ def source_list(sources: list[Source]) -> list[Json]:
 def _name(source: Source) -> str:
     """Slack refuses an empty run of rich text, so a source without a name gets a general one."""
     return shorten(str(source.name), SOURCE_NAME_CHARS) or _("A source")
-
-
-# The Host's control message: what the roundtable is waiting for, and the buttons for the actions on offer.
 
 
 def controls(table: PublicRoundtable) -> Message | None:

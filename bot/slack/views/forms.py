@@ -13,7 +13,6 @@ from bot.slack.client.api import Json
 from bot.slack.views import form_fields as fields
 from bot.slack.views.blocks import Ref, actions, button, context, modal, safe, section, sections
 from bot.slack.views.controls import action_button
-from bot.slack.views.form_fields import MAX_INPUT, some_of, text
 from bot.slack.views.private import seat_kind
 from bot.slack.views.text import literal, typed_blocks
 from bot.sources.models import Source
@@ -26,16 +25,23 @@ from bot.table.wording import responder_choices, words_choice
 from bot.text.command import MAX_PARTICIPANTS, MIN_PARTICIPANTS
 from bot.text.markdown import excerpt
 
-# The form for a new roundtable.
-
-# Translators: An option in a form. At most 75 characters.
 STANDING_HINT_CHARS = 300
 
+# Translators: An option in a form. At most 75 characters.
 _SWITCHES = {
     "auto": N_("Go straight to the synthesis"),
     "sealed": N_("Sealed: the team states its positions first"),
     "pictures": N_("Also send the pictures inside PDFs, Word files and slides"),
 }
+
+
+UNREAD_LINKS = N_("Links and files are not read here: bring them in with Add source.")
+_URL_MARKS = ":/?#@!$&()*+,;=%"  # Anything else is encoded, so that an address cannot end its link.
+MAX_SHOWN_PROMPT = 20_000
+PASTE_FIELDS = ("answer", "answer_2", "answer_3")
+
+# The `item` of a button whose round also reads the synthesis and the replies. Older offers promised neither.
+WITH_CONVERSATION = 1
 
 
 def start(channel_roster: ChannelRoster, *, links: str = "") -> Json:
@@ -85,14 +91,6 @@ def _standing_context_box(standing: StandingContext) -> Json:
     return fields.some_of(
         "standing_context", standing.title, choice, hint=shorten(standing.text, STANDING_HINT_CHARS)
     )
-
-
-# The forms that steer: a question to the Host, a pasted answer, the sources and the topic brief.
-
-UNREAD_LINKS = N_("Links and files are not read here: bring them in with Add source.")
-_URL_MARKS = ":/?#@!$&()*+,;=%"  # Anything else is encoded, so that an address cannot end its link.
-MAX_SHOWN_PROMPT = 20_000
-PASTE_FIELDS = ("answer", "answer_2", "answer_3")
 
 
 def paste(
@@ -176,15 +174,12 @@ def _files_to_attach(files: Sequence[tuple[str, str]]) -> list[Json]:
     return sections([ask, *lines]) if files else []
 
 
-# The form that starts a round: who responds, and how much of the conversation they read.
-
-
 def response_round(
     table: PublicRoundtable, user_id: str, *, interjecting: bool = False, mention: str | None = None
 ) -> Json:
     """`mention` holds the words of the mention that the round starts from. The whole conversation is then ticked."""
     hint = _("They reach the seats as written, in this round and the later ones.")
-    words = text(
+    words = fields.text(
         "words", _("Your words"), value=mention or "", required=interjecting, hint=f"{hint} {_(UNREAD_LINKS)}"
     )
     choices = [
@@ -204,7 +199,9 @@ def response_round(
 
 def _responders(table: PublicRoundtable) -> Json:
     choices = responder_choices(table)
-    return some_of("responders", _("Who responds"), choices, rounds.usual_responders(table), required=True)
+    return fields.some_of(
+        "responders", _("Who responds"), choices, rounds.usual_responders(table), required=True
+    )
 
 
 def _answers(table: PublicRoundtable) -> Json:
@@ -214,19 +211,19 @@ def _answers(table: PublicRoundtable) -> Json:
     }
     latest = [str(turn.id) for turn in table.latest_answers]
     hint = _("They read these without the names. Tick none for a fresh take.")
-    return some_of("reads", _("What they read"), answers, latest, hint=hint)
+    return fields.some_of("reads", _("What they read"), answers, latest, hint=hint)
 
 
 def _earlier_words(table: PublicRoundtable) -> list[Json]:
     said = {str(each.number): words_choice(table, each) for each in rounds.earlier_words(table)}
     kept = said.keys() - map(str, rounds.words_taken_out(table))
     hint = _("Untick what no longer holds. A fresh take gets none of these.")
-    return [some_of("earlier_words", _("Earlier words"), said, kept, hint=hint)] if said else []
+    return [fields.some_of("earlier_words", _("Earlier words"), said, kept, hint=hint)] if said else []
 
 
 def _conversation(table: PublicRoundtable, *, is_ticked: bool) -> list[Json]:
     def box(name: str, label: str, choice: str, ticked: bool, hint: str = "") -> Json:
-        return some_of(name, label, {"yes": choice}, ["yes"] if ticked else [], hint=hint)
+        return fields.some_of(name, label, {"yes": choice}, ["yes"] if ticked else [], hint=hint)
 
     replies = box(
         "replies",
@@ -242,14 +239,11 @@ def _conversation(table: PublicRoundtable, *, is_ticked: bool) -> list[Json]:
     return [synthesis, replies] if table.synthesis else [replies]
 
 
-# The private offer that answers a mention in a roundtable's own thread. Nothing runs until a button is pressed.
-
-# The `item` of a button whose round also reads the synthesis and the replies. Older offers promised neither.
-WITH_CONVERSATION = 1
-
-
 def offer(table: PublicRoundtable, words: str, replies: int, ref: Ref) -> list[Json]:
-    """`ref` names the memo that holds the words, and `replies` is how many the team has written."""
+    """`ref` names the memo that holds the words, and `replies` is how many the team has written.
+
+    It answers a mention in a roundtable's own thread. Nothing runs until a button is pressed.
+    """
     record = action_button(GET_RECORD, table)
     ask = offer_button(table, words, ref)
     if not RESPONSE_ROUND.is_offered(table):
@@ -266,7 +260,9 @@ def offer(table: PublicRoundtable, words: str, replies: int, ref: Ref) -> list[J
         actions(
             ask,
             button(RESPONSE_ROUND.label_for(table).text, "accept_offer", start),
-            button(_("Adjust the round"), "offer_round_form", ref) if len(words) <= MAX_INPUT else None,
+            button(_("Adjust the round"), "offer_round_form", ref)
+            if len(words) <= fields.MAX_INPUT
+            else None,
             action_button(SYNTHESIZE_WITH_REPLIES, table),
             record,
         ),
