@@ -3,6 +3,7 @@
 import json
 import resource
 import sys
+import time
 from contextlib import suppress
 
 from pydantic import TypeAdapter
@@ -14,26 +15,28 @@ from bot.documents.model import TIME_LIMIT_S, Extract, Hints, Unreadable
 from bot.documents.notices import CannotRead
 
 MAX_MEMORY_BYTES = 768 * 1024 * 1024
+MAX_WEBP_MEMORY_BYTES = 1280 * 1024 * 1024  # Its decoder holds four copies of the pixels.
 MORE_TIME = b"+"  # Sent ahead of the JSON, once for each run of text recognition.
 EXTRACT = TypeAdapter(Extract)
 
-_LIMITS = {
-    resource.RLIMIT_AS: MAX_MEMORY_BYTES,
-    resource.RLIMIT_CPU: TIME_LIMIT_S + 5,  # Ends a child whose parent died before it could do so.
-    resource.RLIMIT_CORE: 0,
-}
-
 
 def main() -> None:
-    for kind, limit in _LIMITS.items():
-        with suppress(ValueError, OSError):  # macOS refuses a memory limit, and a lower one may be in force.
-            resource.setrlimit(kind, (limit, limit))
-    ocr.before_each_run = _ask_for_more_time
     hints = Hints(**json.loads(sys.stdin.buffer.readline()))
-    sys.stdout.buffer.write(_answer(sys.stdin.buffer.read(), hints))
+    data = sys.stdin.buffer.read()
+    _limit(resource.RLIMIT_AS, MAX_WEBP_MEMORY_BYTES if data[8:12] == b"WEBP" else MAX_MEMORY_BYTES)
+    _limit(resource.RLIMIT_CPU, TIME_LIMIT_S + 5)  # Ends a child whose parent died before it could do so.
+    _limit(resource.RLIMIT_CORE, 0)
+    ocr.before_each_run = _ask_for_more_time
+    sys.stdout.buffer.write(_answer(data, hints))
+
+
+def _limit(kind: int, limit: int) -> None:
+    with suppress(ValueError, OSError):  # macOS refuses a memory limit, and a lower one may be in force.
+        resource.setrlimit(kind, (limit, resource.getrlimit(kind)[1]))
 
 
 def _ask_for_more_time() -> None:
+    _limit(resource.RLIMIT_CPU, int(time.process_time()) + ocr.TIME_LIMIT_S + 5)  # Tesseract inherits it.
     sys.stdout.buffer.write(MORE_TIME)
     sys.stdout.buffer.flush()
 

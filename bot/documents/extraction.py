@@ -136,9 +136,9 @@ def _pictures_inside(file: File, binary_format: str | None) -> Extract:
     if binary_format not in _WITH_PICTURES_INSIDE:
         raise Unreadable(NoPicturesInside())
     if file.is_zip:
-        return read_embedded(office_pictures(file.package))
-    with pdf_pictures(file.data) as embedded:
-        return read_embedded(embedded)
+        return read_embedded(office_pictures(file.package), file.hints.language)
+    with pdf_pictures(file) as embedded:
+        return read_embedded(embedded, file.hints.language)
 
 
 def _binary_format(file: File) -> str | None:

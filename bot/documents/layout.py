@@ -1,12 +1,15 @@
 """Turns text that has only a position on a page, as in a PDF or a scan, back into lines and tables.
 
-Neighbouring runs of text form phrases. A table is known by its rules, or by phrases that line up in columns.
+Neighbouring runs of text form phrases, and phrases form blocks, which are put in reading order.
+A table is known by its rules, or by phrases that line up in columns.
 """
 
+import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple, Self
 
 from bot.documents import notation
@@ -17,9 +20,12 @@ _WORD_GAP = 0.17
 _MARK_GAP = 0.5  # A raised mark this near belongs to the word before it.
 _SAME_LINE = 0.6
 _SCRIPT_SIZE = 0.9
+_PROSE_WIDTH = 11
 
 MAX_RULES = 6000  # More than this is a drawing, and would take long to search.
 _TOLERANCE = 3  # Rules that come within this many points of each other meet.
+RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]+")
+_WORD = re.compile(r"[^\W\d]{3}")
 _NUMBER = re.compile(r"\W*\d[\d\W]*")
 
 
@@ -63,6 +69,9 @@ class Box(NamedTuple):
             and other.left < self.right
         )
 
+    def grown(self, margin: float) -> "Box":
+        return Box(self.left - margin, self.bottom - margin, self.right + margin, self.top + margin)
+
     def within(self, other: "Box") -> "Box":
         """The part of this box that lies inside another, which it must overlap."""
         return Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
@@ -90,7 +99,11 @@ class Run:
         return Box(self.left, self.baseline, self.right, self.baseline + 0.6 * self.size)
 
     def shares_line_with(self, other: "Run") -> bool:
-        near = abs(self.baseline - other.baseline) < _SAME_LINE * max(self.size, other.size)
+        """A subscript reaches up to its line. A label under a large figure does not."""
+        lower = self if self.baseline < other.baseline else other
+        near = abs(self.baseline - other.baseline) < min(
+            _SAME_LINE * max(self.size, other.size), 0.7 * lower.size
+        )
         return near and self.upright and other.upright
 
     def is_level_with(self, box: Box) -> bool:
@@ -115,6 +128,10 @@ class Phrase:
         return (self.left + self.right) / 2, self.main.baseline + 0.3 * self.main.size
 
     @property
+    def is_long(self) -> bool:
+        return self.right - self.left >= _PROSE_WIDTH * self.main.size
+
+    @property
     def text(self) -> str:
         first = self.runs[0]
         if len(self.runs) == 1 and not (first.struck or first.link):
@@ -135,7 +152,8 @@ class Phrase:
     def _position(self, run: Run) -> notation.Position:
         rise = (run.baseline - self.main.baseline) / self.main.size
         is_small = run.size < _SCRIPT_SIZE * self.main.size
-        if not run.exact:
+        is_label = run.size < self.main.size / 2 and _WORD.search(run.text)
+        if is_label or not run.exact:
             return "normal"
         if rise > (0.15 if is_small else 0.25):
             return "raised"
@@ -270,7 +288,6 @@ def _rows(cells: list[list[Phrase]]) -> list[list[str]]:
 _MAX_ROW_DISTANCE = 3.5  # In ems, from one baseline to the next.
 _MAX_LONE_LINES = 2  # More lines in a row than this, with nothing beside them, are a paragraph.
 _WIDE_SPACE = 0.42  # In ems.
-_PROSE_CHARS = 28
 _PROSE_LINES = 4
 _LIST_MARK = re.compile(r"[•◦▪●○■–*·-]|\(?(?:\d{1,2}(?:\.\d+)*|[a-zA-Z]|[ivx]+)[.)]|\[\d+\]")
 
@@ -279,8 +296,8 @@ Column = tuple[float, float]  # Its left and right edge.
 
 
 def aligned_tables(phrases: Sequence[Phrase]) -> Iterator[Table]:
-    for flow in _flows([phrase for phrase in phrases if phrase.main.upright]):
-        for lines in _blocks(lines_of(flow)):
+    for flow in _flows(phrases):
+        for lines in _stretches(lines_of(flow)):
             if table := _as_table(lines):
                 yield table
 
@@ -295,12 +312,12 @@ def _flows(phrases: Sequence[Phrase]) -> Iterator[list[Phrase]]:
                 yield flow
                 flow = []
             long_lines = 0
-        long_lines += sum(len(run.text) for run in phrase.runs) >= _PROSE_CHARS
+        long_lines += phrase.is_long
         flow.append(phrase)
     yield flow
 
 
-def _blocks(lines: list[Line]) -> Iterator[list[Line]]:
+def _stretches(lines: list[Line]) -> Iterator[list[Line]]:
     """Each stretch of lines that starts with several phrases and keeps to the same columns."""
     block: list[Line] = []
     columns: list[Column] = []
@@ -406,12 +423,155 @@ def _merged(spans: list[Column]) -> list[Column]:
     return columns
 
 
+_MAX_LEADING = 1.8  # In ems, from one baseline of a paragraph to the next.
+_SECTION_GAP = 2.5  # In ems. So much space across the page ends its columns.
+
+
+class Block(NamedTuple):
+    """A ruled table, or phrases that were drawn one under the other, as the lines of a paragraph are."""
+
+    phrases: list[Phrase]
+    box: Box
+    drawn: int  # Its place in the order of drawing, which is a hint and no more.
+
+
+def _rejoined(phrases: Sequence[Phrase], direction: int) -> list[Phrase]:
+    """Put words that were drawn apart from their line, such as a blank that was filled in, back into it."""
+    drawn = {phrase: index for index, phrase in enumerate(phrases)}
+    chains: list[list[Phrase]] = []
+    for line in lines_of(phrases):
+        chains.append(line[:1])
+        for before, phrase in pairwise(line):
+            if abs(phrase.left - before.right) < _MARK_GAP * min(before.main.size, phrase.main.size):
+                chains[-1].append(phrase)
+            else:
+                chains.append([phrase])
+    chains.sort(key=lambda pieces: drawn[max(pieces, key=lambda each: each.right - each.left)])
+    return [phrase for pieces in chains for phrase in pieces[::direction]]
+
+
+def _blocks(phrases: Sequence[Phrase], table_of: dict[Phrase, Table]) -> list[Block]:
+    groups: dict[int, list[Phrase]] = {}
+    key = 0
+    for before, phrase in zip([None, *phrases], phrases, strict=False):
+        if phrase in table_of:
+            key = id(table_of[phrase])
+        elif not before or before in table_of or not _follows(before, phrase):
+            key = id(phrase)
+        groups.setdefault(key, []).append(phrase)
+    return [
+        Block(group, Box.around(run.box for phrase in group for run in phrase.runs), index)
+        for index, group in enumerate(groups.values())
+    ]
+
+
+def _follows(before: Phrase, phrase: Phrase) -> bool:
+    size = min(before.main.size, phrase.main.size)
+    gap = max(phrase.left - before.right, before.left - phrase.right)
+    return (
+        gap < COLUMN_GAP * size and -0.8 < (before.main.baseline - phrase.main.baseline) / size < _MAX_LEADING
+    )
+
+
+def _in_reading_order(blocks: list[Block], direction: int) -> Iterator[list[Phrase]]:
+    """The page from top to bottom, in parts. Each column of text is a part, read before the next one."""
+    sections: list[list[Block]] = []
+    for band in _bands(blocks):
+        while sections and _share_columns(sections[-1], band):
+            band = sections.pop() + band
+        sections.append(band)
+    part: list[Phrase] = []
+    for section in sections:
+        if columns := _text_columns(section):
+            yield part
+            part = []
+            for column in columns[::direction]:
+                yield from _in_reading_order(column, direction)
+            continue
+        for band in _bands(section):
+            is_one_line = (
+                all(len(block.phrases) == 1 for block in band) and len(lines_of(_phrases(band))) == 1
+            )
+            part += _phrases(
+                sorted(band, key=lambda each: direction * each.box.left if is_one_line else each.drawn)
+            )
+    yield part
+
+
+def _bands(blocks: list[Block]) -> list[list[Block]]:
+    """Cut wherever a blank strip runs all the way across."""
+    return _grouped(blocks, lambda box: (-box.top, -box.bottom))
+
+
+def _columns(blocks: list[Block]) -> list[list[Block]]:
+    return _grouped(blocks, lambda box: (box.left, box.right))
+
+
+def _grouped(blocks: list[Block], extent: Callable[[Box], tuple[float, float]]) -> list[list[Block]]:
+    groups: list[list[Block]] = []
+    reach = -math.inf
+    for block in sorted(blocks, key=lambda each: extent(each.box)):
+        start, end = extent(block.box)
+        if start > reach:
+            groups.append([])
+        groups[-1].append(block)
+        reach = max(reach, end)
+    return groups
+
+
+def _phrases(blocks: list[Block]) -> list[Phrase]:
+    return [phrase for block in blocks for phrase in block.phrases]
+
+
+def _share_columns(above: list[Block], below: list[Block]) -> bool:
+    gap = min(block.box.bottom for block in above) - max(block.box.top for block in below)
+    drawn = [block.drawn for block in above]
+    is_drawn_together = min(drawn) < min(block.drawn for block in below) < max(drawn)
+    is_near = gap < _SECTION_GAP * below[0].phrases[0].main.size
+    return (is_near or is_drawn_together) and len(_columns(above + below)) > 1
+
+
+def _text_columns(section: list[Block]) -> list[list[Block]]:
+    """The columns of a section from left to right, or none if it is to be read row by row, as a table is."""
+    columns = _columns(section)
+    for cut in range(1, len(columns)):
+        left, right = list(chain(*columns[:cut])), list(chain(*columns[cut:]))
+        in_left = {block.drawn for block in left}
+        crossings = sum(
+            (a in in_left) != (b in in_left) for a, b in pairwise(sorted(each.drawn for each in section))
+        )
+        has_text = any(
+            sum(each.is_long for each in _phrases(side)) >= _PROSE_LINES
+            for side in columns[cut - 1 : cut + 1]
+        )
+        if has_text and crossings <= 2:
+            return [left, right]
+    # Cells that wrap look like prose too, but they start level with each other, row after row.
+    tops = Counter(round(block.box.top) for block in section if len(block.phrases) > 1)
+    has_rows = sum(count > 1 for count in tops.values()) > 1
+    return columns if len(columns) > 1 and not has_rows and all(map(_is_prose, columns)) else []
+
+
+def _is_prose(column: list[Block]) -> bool:
+    """Most lines of prose fill their column, and many go on with the sentence of the line above."""
+    lines, width = _phrases(column), Box.around(block.box for block in column).width
+    full = sum(line.is_long and line.right - line.left > 0.75 * width for line in lines)
+    going_on = sum(line.text[:1].isalpha() and not line.text[0].isupper() for line in lines)
+    return full >= max(2, len(lines) / 2) and going_on >= len(lines) / 3 and len(lines) > 2
+
+
 def page_text(runs: Sequence[Run], rules: Sequence[Box] = ()) -> str:
-    """The text of runs that are given in reading order. `rules` are the straight lines drawn on the page."""
+    """The text of runs that are given in the order of drawing. `rules` are the straight lines on the page."""
+    text = "".join(run.text for run in runs)
+    direction = -1 if sum(map(len, RIGHT_TO_LEFT.findall(text))) > len(text) / 2 else 1
     phrases = phrases_of(runs, [rule for rule in rules if rule.height > rule.width])
     table_of = {phrase: table for table in ruled_tables(phrases, rules) for phrase in table.phrases}
-    free = [phrase for phrase in phrases if phrase not in table_of]
-    table_of |= {phrase: table for table in aligned_tables(free) for phrase in table.phrases}
+    upright = _rejoined([phrase for phrase in phrases if phrase.main.upright], direction)
+    parts = list(_in_reading_order(_blocks(upright, table_of), direction))
+    for part in parts:
+        free = [phrase for phrase in part if phrase not in table_of]
+        table_of |= {phrase: table for table in aligned_tables(free) for phrase in table.phrases}
+    phrases = [*chain(*parts), *(phrase for phrase in phrases if not phrase.main.upright)]
 
     lines: list[str] = []
     written: set[int] = set()

@@ -290,6 +290,23 @@ class PagesRecognised(SourceNote, kind="picture.pages_recognised"):
         ).format(count=self.count, pages=self.pages)
 
 
+class PoorlyRecognised(SourceNote, kind="picture.poorly_recognised"):
+    needs_confirmation = True
+
+    package: str = ""  # It has Tesseract's data for the question's language, and is not installed.
+
+    def __str__(self) -> str:
+        if self.package:
+            return _(
+                "some of its text could not be recognised, so install {package} where the bot runs "
+                "if it is in the question's language"
+            ).format(package=self.package)
+        return _(
+            "some of its text could not be recognised; if it is in another language, install Tesseract's data "
+            "for that, such as tesseract-ocr-deu, and add it to ROUNDTABLE_OCR_LANGUAGES"
+        )
+
+
 class TextRecognised(SourceNote, kind="picture.text_recognised"):
     is_gap = False  # The picture itself is sent. `PicturesDiffered` names the seats that got only its text.
 

@@ -12,6 +12,7 @@ from PIL import Image, ImageOps
 from bot.core.notice import Notice
 from bot.documents import ocr
 from bot.documents.file import File
+from bot.documents.layout import page_text
 from bot.documents.model import MAX_PICTURES, Embedded, Extract, Unreadable
 from bot.documents.notices import (
     DamagedPicture,
@@ -20,6 +21,7 @@ from bot.documents.notices import (
     NotCheckedForSecrets,
     NoTextRecognised,
     NotSent,
+    PoorlyRecognised,
     TextRecognised,
     TooManyPictures,
     TooManyPixels,
@@ -30,6 +32,7 @@ MAX_MEGAPIXELS = 52  # A phone's 50-megapixel photo fits, and its pixels fit in 
 # Providers scale a larger picture down themselves. One of this size costs about 1,600 tokens.
 SENT_SIDE, SENT_PIXELS = 2000, 1_200_000
 SENT_BYTES = 750_000  # The most pictures that a roundtable takes stay within Claude's 32 MB for a request.
+_STRAY_WORDS = 12  # Tesseract finds a few words in any photo or diagram.
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "HEIF", "BMP", "TIFF")
 
 pi_heif.register_heif_opener(decode_threads=1, thumbnails=False)  # Each thread would reserve scarce memory.
@@ -37,11 +40,11 @@ pi_heif.register_heif_opener(decode_threads=1, thumbnails=False)  # Each thread 
 
 def read(file: File) -> Extract:
     image, frames = open_picture(file.data)
-    found = _extract(image, "Picture")
+    found = _extract(image, "Picture", file.hints.language)
     return replace(found, notes=(*found.notes, FirstFrameOnly(frames=frames))) if frames > 1 else found
 
 
-def read_embedded(embedded: list[Embedded]) -> Extract:
+def read_embedded(embedded: list[Embedded], language: str) -> Extract:
     """The pictures of a document, as a source of their own."""
     if len(embedded) > MAX_PICTURES:
         raise Unreadable(TooManyPictures(limit=MAX_PICTURES))
@@ -51,7 +54,8 @@ def read_embedded(embedded: list[Embedded]) -> Extract:
             image = picture.load()
         except Unreadable:  # Such as a Windows metafile. It is counted below.
             continue
-        found.append(_extract(image, ", ".join(filter(None, (f"Picture {len(found) + 1}", picture.place)))))
+        label = ", ".join(filter(None, (f"Picture {len(found) + 1}", picture.place)))
+        found.append(_extract(image, label, language))
     if not found:
         raise Unreadable(NoPicturesInside())
     notes = _summary(note for each in found for note in each.notes)
@@ -61,10 +65,16 @@ def read_embedded(embedded: list[Embedded]) -> Extract:
     return Extract("\n\n".join(each.text for each in found), tuple(notes), pictures=pictures)
 
 
-def _extract(image: Image.Image, label: str) -> Extract:
+def _extract(image: Image.Image, label: str, language: str) -> Extract:
     note: Notice
     try:
-        if recognised := ocr.recognise(image):
+        found = ocr.recognise(image, language)
+        recognised = page_text(found.runs)
+        # Even a guess is kept, since the picture is sent and its text has to be checked for secrets.
+        if found.is_poor and len(found.illegible) > _STRAY_WORDS:
+            text = f"[{label}, whose text was recognised so poorly that it cannot be relied on]\n{recognised}"
+            note = PoorlyRecognised(package=ocr.missing_package(language))
+        elif recognised:
             text, note = f"[{label}, {ocr.MARK}]\n{recognised}", TextRecognised()
         else:
             text, note = f"[{label}, in which no text was recognised]", NoTextRecognised()

@@ -6,10 +6,12 @@ only about the two ends of each run, and looks at single characters only where a
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from ctypes import POINTER, addressof, c_double, c_ushort, cast, create_string_buffer
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 from typing import Any
 
@@ -17,11 +19,18 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 from PIL.Image import Image
 
-from bot.documents.layout import COLUMN_GAP, Box, Run
+from bot.documents import notation
+from bot.documents.layout import COLUMN_GAP, RIGHT_TO_LEFT, Box, Run
+
+LOST = "\ufffd"  # Stands for a character that could not be decoded.
+is_symbol_font = cache(notation.is_symbol_font)
 
 _LINE = re.compile(r"[^\s\ufffe](?:[^\r\n\ufffe]*\S)?|\ufffe")
 _WORD = re.compile(r"\S+")
 _LINE_END_HYPHEN = "\ufffe"  # PDFium puts this in the place of both the hyphen and the line break.
+# Control codes, and private codes that stand in a word. One that stands alone is a bullet or an icon.
+_MEANINGLESS = re.compile(r"[\x00-\x08\x0e-\x1f]|(?<=\S)[\ue000-\uf8ff]|[\ue000-\uf8ff](?=\S)")
+_LIGATURES = {unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB1D, 0xFEFD)}
 _WIDE_CHARACTER = 0.53  # In ems. Prose averages less, so a wider average hints at gaps between cells.
 
 
@@ -84,10 +93,10 @@ class Characters:
         if self.frame.turned_page:  # PDFium orders the text by the way that the page is turned.
             self._page = page.get_textpage()
             self._raw, self._count = self._page.raw, self._page.count_chars()
-        self.text = self._all_text()
         self._rect, self._matrix = raw.FS_RECTF(), raw.FS_MATRIX()
         self._objects: dict[int, TextObject] = {}  # By the address of the handle.
         self._fonts: dict[int, str] = {}
+        self.text = RIGHT_TO_LEFT.sub(self._with_ligatures_in_order, self._with_lost_marked(self._all_text()))
 
     def runs(self) -> list[Run]:
         runs = [run for line in _LINE.finditer(self.text) for run in self._runs_between(*line.span())]
@@ -211,6 +220,34 @@ class Characters:
 
     def _is_drawn(self, index: int) -> bool:
         return not raw.FPDFText_IsGenerated(self._raw, index)
+
+    def _with_lost_marked(self, text: str) -> str:
+        """Where a font has no map to Unicode, PDFium gives the number of each glyph as if it were a character."""
+        sample = {*map(text.index, set(text)), *(line.start() for line in _LINE.finditer(text))}
+        unmapped = []
+        if any(raw.FPDFText_HasUnicodeMapError(self._raw, index) for index in sample):
+            unmapped = [i for i in range(len(text)) if raw.FPDFText_HasUnicodeMapError(self._raw, i)]
+        # Old TeX fonts have no map either, but number their letters as ASCII does.
+        if sum("a" <= text[index] <= "z" for index in unmapped) > max(20, 0.6 * len(unmapped)):
+            unmapped = [index for index in unmapped if not " " <= text[index] <= "z"]
+        characters = list(text)
+        for index in (*unmapped, *(found.start() for found in _MEANINGLESS.finditer(text))):
+            font = self._object_at(index).font
+            if not (is_symbol_font(font) or re.search("symbol|awesome", font, re.I)):
+                characters[index] = LOST
+        return "".join(characters)
+
+    def _with_ligatures_in_order(self, word: re.Match[str]) -> str:
+        """PDFium reverses right-to-left text letter by letter, and so also the letters that share one glyph.
+
+        It gets them right only where the font names the glyph by one of Unicode's own ligatures.
+        """
+        groups = groupby(range(*word.span()), self._box)
+        glyphs = ("".join(word.string[index] for index in indexes) for _box, indexes in groups)
+        return "".join(
+            glyph if glyph in _LIGATURES and glyph[::-1] not in _LIGATURES else glyph[::-1]
+            for glyph in glyphs
+        )
 
     def _all_text(self) -> str:
         buffer = create_string_buffer(4 * self._count + 2)

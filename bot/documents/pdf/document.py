@@ -1,5 +1,6 @@
 """Reads a whole PDF: its pages of text, its scanned pages, and on request its pictures."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -12,31 +13,34 @@ from PIL.Image import Image
 from bot.core.notice import Notice
 from bot.documents import ocr
 from bot.documents.file import File
-from bot.documents.layout import Box
+from bot.documents.layout import Box, page_text
 from bot.documents.model import Embedded, Extract, Unreadable
 from bot.documents.notices import (
     CannotRead,
     CannotRecognise,
+    CharactersLost,
     HiddenText,
     LeftOut,
     NotSent,
     PagesRecognised,
     PagesWithoutText,
+    PoorlyRecognised,
     Reason,
     TooManyScannedPages,
 )
-from bot.documents.pdf.page import STAMP_CHARS, Page, frame_of, read_page
+from bot.documents.pdf.characters import LOST
+from bot.documents.pdf.page import SCAN_SCALE, STAMP_CHARS, Page, frame_of, read_page
 
 MAX_SCANNED_PAGES = 30
 _LOGO_HEIGHT = 80  # In points.
-_SCAN_SCALE = 300 / 72  # Tesseract reads best at 300 dots to the inch.
+_ILLEGIBLE = "[illegible]"
 _LOCKED = (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
 
 
 def read(file: File) -> Extract:
     with _opened(file.data) as pdf:
         pages = _pages(pdf)
-        recognised, obstacle = _recognise(pdf, pages)
+        recognised, obstacle = _recognise(pdf, pages, file.hints.language)
         attached = pdf.count_attachments() + sum(page.attached_files for page in pages)
 
     parts = [_written(index + 1, page, recognised.get(index)) for index, page in enumerate(pages)]
@@ -44,10 +48,12 @@ def read(file: File) -> Extract:
     if blank == len(pages) or not any(parts):
         raise Unreadable(obstacle or CannotRead(reason="scan"))
 
-    notes: list[Notice] = []
-    if blank:
-        notes += [PagesWithoutText(count=blank, pages=len(pages)), *([obstacle] if obstacle else [])]
-    if count := sum(map(bool, recognised.values())) + sum(p.kind == "recognised scan" for p in pages):
+    notes: list[Notice] = [PagesWithoutText(count=blank, pages=len(pages))] if blank else []
+    if lost := sum(page.text.count(LOST) for page in pages):
+        notes.append(CharactersLost(count=lost))
+    if obstacle:
+        notes.append(obstacle)
+    if count := sum(bool(recognised.get(i)) or page.kind == "recognised" for i, page in enumerate(pages)):
         notes.append(PagesRecognised(count=count, pages=len(pages)))
     if any(page.has_hidden_text for page in pages):
         notes.append(HiddenText())
@@ -55,16 +61,22 @@ def read(file: File) -> Extract:
         notes.append(NotSent(part="picture", count=count))
     if attached:
         notes.append(LeftOut(part="attached file", count=attached))
-    return Extract("\n\n".join(filter(None, parts)), tuple(notes))
+    return Extract(
+        "\n\n".join(filter(None, parts)),
+        tuple(notes),
+        left_out_chars=sum(page.hidden_chars for page in pages),
+    )
 
 
 @contextmanager
-def pdf_pictures(data: bytes) -> Iterator[list[Embedded]]:
+def pdf_pictures(file: File) -> Iterator[list[Embedded]]:
     """The pictures and drawings. Each is drawn from its page, so what is cropped or covered stays unseen."""
-    with _opened(data) as pdf:
+    with _opened(file.data) as pdf:
+        pages = _pages(pdf)
+        _recognise(pdf, pages, file.hints.language, with_scans=False)
         yield [
             Embedded(f"page {index + 1}", partial(_render, pdf, index, area))
-            for index, area in _figures(_pages(pdf))
+            for index, area in _figures(pages)
         ]
 
 
@@ -88,31 +100,51 @@ def _pages(pdf: pdfium.PdfDocument) -> list[Page]:
     return pages
 
 
-def _recognise(pdf: pdfium.PdfDocument, pages: list[Page]) -> tuple[dict[int, str], Notice | None]:
-    """The text of the scanned pages by their index, and what kept any of them from being read."""
-    scans = [index for index, page in enumerate(pages) if page.kind == "scan"]
+def _recognise(
+    pdf: pdfium.PdfDocument, pages: list[Page], language: str, *, with_scans: bool = True
+) -> tuple[dict[int, str], Notice | None]:
+    """The text of the scanned pages by their index, and what kept any text from being read.
+
+    Each page with text that could not be decoded is read again, and replaced in `pages`.
+    """
+    scans = [index for index, page in enumerate(pages) if page.kind == "scan" and with_scans]
+    undecoded = [index for index, page in enumerate(pages) if page.kind != "scan" and LOST in page.text]
     if len(scans) > MAX_SCANNED_PAGES:
         return {}, TooManyScannedPages(count=len(scans), limit=MAX_SCANNED_PAGES)
     texts: dict[int, str] = {}
+    is_poor = False
     try:
+        for index in undecoded[: MAX_SCANNED_PAGES - len(scans)]:
+            with closing(pdf[index]) as page:
+                pages[index] = read_page(page, partial(ocr.recognise_lines, language=language))
+            is_poor |= pages[index].text.count(LOST) > STAMP_CHARS
         for index in scans:
-            text = ocr.recognise(_render(pdf, index))
+            found = ocr.recognise(_render(pdf, index), language)
+            if found.is_poor:
+                is_poor, texts[index] = True, _without_guesses(found)
             # A scan that shows nothing but the page's own stamp has given no text.
-            texts[index] = text if len(text) > 1.2 * len(pages[index].text) else ""
+            elif len(text := page_text(found.runs)) > 1.2 * len(pages[index].text):
+                texts[index] = text
+        return texts, PoorlyRecognised(package=ocr.missing_package(language)) if is_poor else None
     except ocr.RecognitionFailed as failure:
         return texts, CannotRecognise(installed=failure.installed)
-    return texts, None
+
+
+def _without_guesses(found: ocr.Recognised) -> str:
+    for word in found.illegible:
+        word.text = LOST
+    return re.sub(f"{LOST}(?:\\s*{LOST})*", _ILLEGIBLE, page_text(found.runs))
 
 
 def _render(pdf: pdfium.PdfDocument, index: int, area: Box | None = None) -> Image:
     with closing(pdf[index]) as page:
         frame = frame_of(page)
-        return frame.render(area or frame.bounds, _SCAN_SCALE, ocr.MAX_PIXELS).convert("RGB")
+        return frame.render(area or frame.bounds, SCAN_SCALE, ocr.MAX_PIXELS).convert("RGB")
 
 
 def _figures(pages: list[Page]) -> list[tuple[int, Box]]:
     """Each picture and drawing, with the index of its page. A logo that most pages repeat counts once."""
-    found = [(index, area) for index, page in enumerate(pages) for area in (*page.pictures, *page.drawings)]
+    found = [(index, area) for index, page in enumerate(pages) for area in page.figures]
     repeats = Counter(area for _index, area in found if area.height < _LOGO_HEIGHT)
     first = {area: index for index, area in reversed(found)}
     return [(index, area) for index, area in found if repeats[area] <= len(pages) / 2 or first[area] == index]
@@ -121,7 +153,7 @@ def _figures(pages: list[Page]) -> list[tuple[int, Box]]:
 def _written(number: int, page: Page, recognised: str | None) -> str:
     exact, marked = f"[Page {number}]", f"[Page {number}, {ocr.MARK}]"
     own = "\n".join(filter(None, (page.text, page.extras)))
-    parts = [(marked if page.kind == "recognised scan" else exact, own), (marked, recognised)]
+    parts = [(marked if page.kind == "recognised" else exact, own), (marked, recognised)]
     return "\n".join(f"{heading}\n{text}" for heading, text in parts if text)
 
 

@@ -17,6 +17,7 @@ from bot.documents.pdf.characters import Characters, Frame, address_of
 MAX_PATHS = 8000  # A map or a plot can have millions. The first ones are enough to know it for a drawing.
 MAX_DEPTH = 10
 _RULE_THICKNESS = 2.5  # In points.
+_BAR_THICKNESS = 3.5  # A thicker line is a bar of colour, which highlights text or covers it.
 _MAX_SEGMENTS = 600
 
 Point = tuple[float, float]
@@ -64,9 +65,9 @@ def graphics_of(page: pdfium.PdfPage, frame: Frame) -> Graphics:
     return found
 
 
-def fill_colour(handle: Any) -> Colour:
+def _colour(handle: Any, getter: Any = raw.FPDFPageObj_GetFillColor) -> Colour:
     red, green, blue, opacity = c_uint(), c_uint(), c_uint(), c_uint(255)
-    raw.FPDFPageObj_GetFillColor(handle, red, green, blue, opacity)
+    getter(handle, red, green, blue, opacity)
     return red.value, green.value, blue.value, opacity.value
 
 
@@ -95,18 +96,27 @@ def _add_path(found: Graphics, frame: Frame, handle: Any, matrix: Any, order: in
         if max(box.width, box.height) > _RULE_THICKNESS:
             found.rules.append(box)
         return
-    outlines = _outlines(handle, _matrix(handle).multiply(matrix), frame)
+    matrix = _matrix(handle).multiply(matrix)
+    outlines = _outlines(handle, matrix, frame)
     if stroked.value:
         pieces = [_around(pair) for outline in outlines for pair in pairwise(outline)]
     else:
         pieces = [_around(outline) for outline in outlines]
     rules = [piece for piece in pieces if min(piece.width, piece.height) <= _RULE_THICKNESS]
+    pen = c_float()
+    raw.FPDFPageObj_GetStrokeWidth(handle, pen)
+    thickness = pen.value * abs(matrix.a * matrix.d - matrix.b * matrix.c) ** 0.5
+    if stroked.value and not filled.value and rules and thickness > _BAR_THICKNESS:
+        for rule in rules:
+            ink = _colour(handle, raw.FPDFPageObj_GetStrokeColor)
+            _add(found, frame, Shape(rule.grown(thickness / 2), order, fill=ink))
+        return
     only_rules = bool(rules) and len(rules) == len(pieces)
     if only_rules:
         found.rules += [rule for rule in rules if max(rule.width, rule.height) > _RULE_THICKNESS]
     is_rectangle = len(outlines) == 1 and len(outlines[0]) > 3
     if not only_rules or is_rectangle or (stroked.value and filled.value):
-        fill = fill_colour(handle) if filled.value else None
+        fill = _colour(handle) if filled.value else None
         outline = outlines[0] if len(outlines) == 1 else ()
         _add(found, frame, Shape(box, order, fill=fill, outline=outline))
 
@@ -179,7 +189,7 @@ class Visibility:
     def _verdicts(self, run: Run) -> Iterable[tuple[Run, bool]]:
         """The pieces of a run, each with whether it is hidden."""
         handle, box = self._characters.object_of(run).handle, run.box
-        mode, colour = raw.FPDFTextObj_GetTextRenderMode(handle), fill_colour(handle)
+        mode, colour = raw.FPDFTextObj_GetTextRenderMode(handle), _colour(handle)
         is_transparent = mode == raw.FPDF_TEXTRENDERMODE_FILL and not colour[3]
         if (
             run.size < _SMALLEST_LEGIBLE

@@ -1,33 +1,34 @@
 """Reads one page of a PDF as a person sees it. Small shapes are ticks and icons, and large ones are figures."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import pypdfium2 as pdfium
+from PIL import Image, ImageOps, ImageStat
 
-from bot.documents import notation
+from bot.documents import notation, ocr
 from bot.documents.layout import Box, Run, page_text, place_for
 from bot.documents.pdf.annotations import Annotations, Comment, annotations_of
-from bot.documents.pdf.characters import Characters, Frame
+from bot.documents.pdf.characters import LOST, Characters, Frame, is_symbol_font
 from bot.documents.pdf.graphics import Graphics, Shape, Visibility, graphics_of
 
 # A scanner app stamps its name or a page number on each picture. That does not make it a page of text.
 STAMP_CHARS = 40
-MAX_GARBLED_SHARE = 0.2
+SCAN_SCALE = 300 / 72  # Tesseract reads best at 300 dots to the inch.
 _SCAN_SHARE = 0.5  # The share of a page that a picture must cover to be a scan of it.
 _MARGIN_SHARE = 0.1
+_BLANK_DEVIATION = 4  # In shades of grey, out of 255.
 _USUAL_SIZE = 10  # In points.
 
-_GARBLED = re.compile(r"[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
 _PRIVATE_USE = re.compile(r"[\ue000-\uf8ff]")
-_is_symbol_font = cache(notation.is_symbol_font)
 _FONT_AWESOME = str.maketrans("\uf00c\uf058\uf14a\uf046\uf00d\uf057\uf096", "✓✓☑☑✗✗☐")
 
-# A "scan" has no usable text of its own. A "recognised scan" carries the text that a scanner found in it.
-Kind = Literal["text", "scan", "recognised scan"]
+# A "scan" has no usable text of its own. A "recognised" page has text that a scanner or Tesseract found.
+Kind = Literal["text", "scan", "recognised"]
+Recogniser = Callable[[Image.Image], ocr.Recognised]
 
 _ICON_SIZES = (5.5, 26)  # In points. A bullet is smaller.
 _MAX_ICON_SHAPES = 400  # More are the points of a plot.
@@ -42,13 +43,14 @@ class Page:
     text: str
     extras: str  # Its comments and form fields.
     kind: Kind
-    pictures: list[Box]
-    drawings: list[Box]
+    figures: list[Box]  # Its pictures and drawings.
     has_hidden_text: bool
+    hidden_chars: int
     attached_files: int
 
 
-def read_page(page: pdfium.PdfPage) -> Page:
+def read_page(page: pdfium.PdfPage, recognise: Recogniser | None = None) -> Page:
+    """Text that cannot be decoded is given to `recognise`. Without that, it stays lost."""
     characters = Characters(page)
     bounds = characters.frame.bounds
     graphics = graphics_of(page, characters.frame)
@@ -62,7 +64,7 @@ def read_page(page: pdfium.PdfPage) -> Page:
     if (pictures or drawing) and _is_only_a_stamp(runs, bounds, is_covered):
         layer = [run for run in hidden if any(picture.overlaps(run.box) for picture in pictures)]
         if is_covered and sum(len(run.text) for run in layer) >= STAMP_CHARS:
-            kind = "recognised scan"
+            kind = "recognised"
             hidden = [run for run in hidden if not any(box.overlaps(run.box) for box in pictures)]
             runs += [run for run in layer if not any(box.overlaps(run.box) for box in annotations.covers)]
         elif is_covered or not runs:
@@ -75,19 +77,22 @@ def read_page(page: pdfium.PdfPage) -> Page:
         inserts += _icons(graphics, runs, [*(box for box, _value in inserts), *filter(None, [drawing])])
     for box, text in inserts:
         runs = _with_inserted(runs, characters, box, text)
-    text = page_text([_as_drawn(run, characters) for run in runs], graphics.rules)
-    # A font with no map back to Unicode yields noise, which must not pass for the page's words.
-    if len(_GARBLED.findall(text)) > len(text) * MAX_GARBLED_SHARE:
-        kind, text = "scan", ""
+    runs = [_as_drawn(run, characters) for run in runs]
+    if recognise:
+        runs = [piece for run in runs for piece in _split_at_lost(run, characters)]
+        if _recover([run for run in runs if LOST in run.text and run.upright], characters.frame, recognise):
+            kind = "recognised"
+    text = page_text(runs, graphics.rules)
 
+    figures = [*pictures, *filter(None, [drawing]), *(box.within(bounds) for box in annotations.drawings)]
     listed = [f"{field.name}: {field.value}" for field in annotations.fields]
     return Page(
         _cleaned(text),
         _cleaned("\n".join([*comments, *(["[Form fields]", *listed] if listed else [])])),
         kind,
-        pictures,
-        [*([drawing] if drawing else []), *(box.within(bounds) for box in annotations.drawings)],
+        [bounds] if LOST in text else figures,  # A picture of the page shows what could not be decoded.
         bool(hidden) or annotations.has_hidden_text,
+        sum(len(run.text) for run in hidden),
         annotations.attached_files,
     )
 
@@ -95,6 +100,40 @@ def read_page(page: pdfium.PdfPage) -> Page:
 def frame_of(page: pdfium.PdfPage) -> Frame:
     """The frame in which `read_page` gives its boxes."""
     return Characters(page).frame
+
+
+def _split_at_lost(run: Run, characters: Characters) -> list[Run]:
+    if LOST not in run.text or run.start < 0:
+        return [run]
+    return [replace(word, struck=run.struck, link=run.link) for word in characters.words(run)]
+
+
+def _recover(lost: Sequence[Run], frame: Frame, recognise: Recogniser) -> bool:
+    """Draw these runs alone on a blank page, and give them the words that are recognised there, if any are."""
+    bounds = frame.bounds
+    page = frame.render(bounds, SCAN_SCALE, ocr.MAX_PIXELS).convert("L")
+    scale, alone = page.width / bounds.width, Image.new("L", page.size, "white")
+    places = []
+    for run in lost:
+        left, right = (scale * (x - bounds.left) for x in (run.left, run.right))
+        low, high = (scale * (run.baseline + share * run.size - bounds.top) for share in (-0.25, 0.85))
+        ink = page.crop(corners := (int(left), int(-high), int(right) + 1, int(-low) + 1))
+        if ImageStat.Stat(ink).stddev[0] < _BLANK_DEVIATION:
+            run.text = " "
+        else:
+            ink = ImageOps.invert(ink) if ImageStat.Stat(ink).median[0] < 128 else ink
+            alone.paste(ImageOps.autocontrast(ink), corners)
+            places.append((run, Box(left, low, right, high)))
+    if not places:
+        return False
+    found = recognise(alone)
+    words = [word for word in found.runs if word not in found.illegible]
+    for run, place in places:
+        # A word that spans several runs goes to the one at its centre.
+        if any(place.overlaps(word.box) for word in words):
+            inside = "".join(word.text for word in words if place.holds(*word.box.centre)).rstrip()
+            run.text = inside + (" " if run.text.endswith(" ") else "")
+    return bool(words)
 
 
 def _is_only_a_stamp(runs: Sequence[Run], bounds: Box, is_covered: bool) -> bool:
@@ -164,17 +203,19 @@ def _as_drawn(run: Run, characters: Characters) -> Run:
     """Replace the codes of a symbol font with the signs that it draws."""
     font = characters.object_of(run).font if run.start >= 0 else ""
     if "awesome" in font.lower():
-        run.text = _PRIVATE_USE.sub(notation.UNKNOWN_SYMBOL, run.text.translate(_FONT_AWESOME))
+        run.text = run.text.translate(_FONT_AWESOME)
     elif "symbol" in font.lower():  # PDFium knows this font, and leaves only Office's private codes.
         run.text = _PRIVATE_USE.sub(lambda code: notation.symbols(code[0], "Symbol"), run.text)
-    elif _is_symbol_font(font):
+    elif is_symbol_font(font):
         run.text = notation.symbols(run.text, font)
     return run
 
 
 def _cleaned(text: str) -> str:
     joined = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
-    return _GARBLED.sub("\ufffd", joined.replace("\ufffe", "-"))
+    return _PRIVATE_USE.sub(
+        notation.UNKNOWN_SYMBOL, _CONTROL.sub(notation.UNKNOWN_SYMBOL, joined.replace("\ufffe", "-"))
+    )
 
 
 def _icons(graphics: Graphics, runs: Sequence[Run], taken: Sequence[Box]) -> list[tuple[Box, str]]:
@@ -204,7 +245,7 @@ def _pictures(graphics: Graphics, page: Box) -> list[Box]:
     for shape in graphics.shapes:
         box = shape.box.within(page)
         if shape.is_picture and max(box.width, box.height) > _ICON_SIZES[1]:
-            touching = [area for area in areas if _grown(area, 0.5).overlaps(box)]
+            touching = [area for area in areas if area.grown(0.5).overlaps(box)]
             areas = [area for area in areas if area not in touching] + [Box.around([box, *touching])]
     return [area for area in areas if min(area.width, area.height) > _ICON_SIZES[1] / 2]
 
@@ -226,7 +267,7 @@ def _drawing(graphics: Graphics, runs: Sequence[Run], page: Box) -> Box | None:
     bare = [box for box in bare if (round(box.bottom), round(box.top)) not in rows]
     if len(bare) < _MIN_DRAWING_SHAPES and len(paths) <= _MAX_ICON_SHAPES:
         return None
-    return _grown(Box.around(shape.box for shape in paths), _LABEL_MARGIN).within(page)
+    return Box.around(shape.box for shape in paths).grown(_LABEL_MARGIN).within(page)
 
 
 def _sign(group: list[Shape]) -> str:
@@ -251,7 +292,3 @@ def _is_tick(shape: Shape) -> bool:
 def _is_icon_sized(box: Box) -> bool:
     short, long = sorted((box.width, box.height))
     return _ICON_SIZES[0] <= short and long <= min(_ICON_SIZES[1], 1.5 * short)
-
-
-def _grown(box: Box, margin: float) -> Box:
-    return Box(box.left - margin, box.bottom - margin, box.right + margin, box.top + margin)
