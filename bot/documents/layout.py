@@ -145,15 +145,18 @@ class Phrase:
                 gap = run.gap_to(following)
                 if self._position(following) == "raised" and position != "raised" and gap < _MARK_GAP:
                     text = text.rstrip()
-                elif gap > _WORD_GAP and not text.endswith(" "):
+                elif (gap > _WORD_GAP or self._is_label(following)) and not text.endswith(" "):
                     text += " "
             yield notation.Span(text, run.struck, position, run.link)
+
+    def _is_label(self, run: Run) -> bool:
+        """A word in small type beside a large figure is neither its exponent nor its index."""
+        return run.size < self.main.size / 3 and bool(_WORD.search(run.text))
 
     def _position(self, run: Run) -> notation.Position:
         rise = (run.baseline - self.main.baseline) / self.main.size
         is_small = run.size < _SCRIPT_SIZE * self.main.size
-        is_label = run.size < self.main.size / 2 and _WORD.search(run.text)
-        if is_label or not run.exact:
+        if self._is_label(run) or not run.exact:
             return "normal"
         if rise > (0.15 if is_small else 0.25):
             return "raised"
@@ -295,28 +298,6 @@ Line = list[Phrase]
 Column = tuple[float, float]  # Its left and right edge.
 
 
-def aligned_tables(phrases: Sequence[Phrase]) -> Iterator[Table]:
-    for flow in _flows(phrases):
-        for lines in _stretches(lines_of(flow)):
-            if table := _as_table(lines):
-                yield table
-
-
-def _flows(phrases: Sequence[Phrase]) -> Iterator[list[Phrase]]:
-    """Split a page where a column of prose ends and the next begins, so that the two are not taken for cells."""
-    flow: list[Phrase] = []
-    long_lines = 0
-    for phrase in phrases:
-        if flow and phrase.main.baseline > flow[-1].main.baseline + 2 * phrase.main.size:
-            if long_lines >= _PROSE_LINES:
-                yield flow
-                flow = []
-            long_lines = 0
-        long_lines += phrase.is_long
-        flow.append(phrase)
-    yield flow
-
-
 def _stretches(lines: list[Line]) -> Iterator[list[Line]]:
     """Each stretch of lines that starts with several phrases and keeps to the same columns."""
     block: list[Line] = []
@@ -358,15 +339,24 @@ def _as_table(block: list[Line]) -> Table | None:
     if len(full) < 2 or all(len(line) == 2 and _LIST_MARK.fullmatch(line[0].text) for line in full):
         return None
     lines = [_cells(line) for line in block]
-    columns = _paired(_merged([(cell.left, cell.right) for line in lines for cell in line]), lines)
+    columns = _paired(_columns_of(lines), lines)
     # Wide spaces in justified prose look like gaps, but they do not line up.
     if len(columns) < 2 or len(columns) >= sum(map(len, lines)):
         return None
+    place = {cell: _covered(cell, columns)[0] for cell in chain(*lines)}
     rows = [
-        [" ".join(cell.text for cell in line if left <= cell.left <= right) for left, right in columns]
-        for line in lines
+        [" ".join(cell.text for cell in line if place[cell] == each) for each in columns] for line in lines
     ]
     return Table(rows, [phrase for line in block for phrase in line])
+
+
+def _columns_of(lines: list[Line]) -> list[Column]:
+    """The fullest lines set the columns. A heading that spans several of them does not join them."""
+    columns: list[Column] = []
+    for line in sorted(lines, key=len, reverse=True):
+        narrow = [(cell.left, cell.right) for cell in line if len(_covered(cell, columns)) < 2]
+        columns = _merged(columns + narrow)
+    return columns
 
 
 def _cells(line: Line) -> Line:
@@ -410,7 +400,7 @@ def _paired(columns: list[Column], lines: list[Line]) -> list[Column]:
 
 
 def _covered(phrase: Phrase, columns: list[Column]) -> list[Column]:
-    return [(left, right) for left, right in columns if phrase.left < right and left < phrase.right]
+    return [(left, right) for left, right in columns if phrase.left <= right and left <= phrase.right]
 
 
 def _merged(spans: list[Column]) -> list[Column]:
@@ -435,7 +425,7 @@ class Block(NamedTuple):
     drawn: int  # Its place in the order of drawing, which is a hint and no more.
 
 
-def _rejoined(phrases: Sequence[Phrase], direction: int) -> list[Phrase]:
+def _rejoined(phrases: Sequence[Phrase], direction: int) -> list[Run]:
     """Put words that were drawn apart from their line, such as a blank that was filled in, back into it."""
     drawn = {phrase: index for index, phrase in enumerate(phrases)}
     chains: list[list[Phrase]] = []
@@ -447,7 +437,7 @@ def _rejoined(phrases: Sequence[Phrase], direction: int) -> list[Phrase]:
             else:
                 chains.append([phrase])
     chains.sort(key=lambda pieces: drawn[max(pieces, key=lambda each: each.right - each.left)])
-    return [phrase for pieces in chains for phrase in pieces[::direction]]
+    return [run for pieces in chains for phrase in pieces[::direction] for run in phrase.runs]
 
 
 def _blocks(phrases: Sequence[Phrase], table_of: dict[Phrase, Table]) -> list[Block]:
@@ -489,12 +479,10 @@ def _in_reading_order(blocks: list[Block], direction: int) -> Iterator[list[Phra
                 yield from _in_reading_order(column, direction)
             continue
         for band in _bands(section):
-            is_one_line = (
-                all(len(block.phrases) == 1 for block in band) and len(lines_of(_phrases(band))) == 1
-            )
-            part += _phrases(
-                sorted(band, key=lambda each: direction * each.box.left if is_one_line else each.drawn)
-            )
+            if all(len(lines_of(block.phrases)) == 1 for block in band):
+                part += [phrase for line in lines_of(_phrases(band)) for phrase in line[::direction]]
+            else:
+                part += _phrases(sorted(band, key=lambda block: block.drawn))
     yield part
 
 
@@ -536,20 +524,23 @@ def _text_columns(section: list[Block]) -> list[list[Block]]:
     columns = _columns(section)
     for cut in range(1, len(columns)):
         left, right = list(chain(*columns[:cut])), list(chain(*columns[cut:]))
-        in_left = {block.drawn for block in left}
-        crossings = sum(
-            (a in in_left) != (b in in_left) for a, b in pairwise(sorted(each.drawn for each in section))
-        )
-        has_text = any(
-            sum(each.is_long for each in _phrases(side)) >= _PROSE_LINES
-            for side in columns[cut - 1 : cut + 1]
-        )
-        if has_text and crossings <= 2:
+        beside = (sum(each.is_long for each in _phrases(column)) for column in columns[cut - 1 : cut + 1])
+        if max(beside) >= _PROSE_LINES and _are_apart(left, right):
             return [left, right]
     # Cells that wrap look like prose too, but they start level with each other, row after row.
     tops = Counter(round(block.box.top) for block in section if len(block.phrases) > 1)
     has_rows = sum(count > 1 for count in tops.values()) > 1
     return columns if len(columns) > 1 and not has_rows and all(map(_is_prose, columns)) else []
+
+
+def _are_apart(left: list[Block], right: list[Block]) -> bool:
+    """Whether two sides were drawn one after the other, and are not labels beside their values."""
+    sides = sorted([(block.drawn, "left") for block in left] + [(block.drawn, "right") for block in right])
+    crossings = sum(one != other for (_, one), (_, other) in pairwise(sides))
+    fewer, more = sorted(len(lines_of(_phrases(side))) for side in (left, right))
+    is_row_for_row = len(lines_of(_phrases(left + right))) == more <= fewer + 2
+    has_values = not all(any(each.is_long for each in _phrases(side)) for side in (left, right))
+    return crossings <= max(2, fewer / 3) and not (is_row_for_row and has_values)
 
 
 def _is_prose(column: list[Block]) -> bool:
@@ -564,13 +555,15 @@ def page_text(runs: Sequence[Run], rules: Sequence[Box] = ()) -> str:
     """The text of runs that are given in the order of drawing. `rules` are the straight lines on the page."""
     text = "".join(run.text for run in runs)
     direction = -1 if sum(map(len, RIGHT_TO_LEFT.findall(text))) > len(text) / 2 else 1
-    phrases = phrases_of(runs, [rule for rule in rules if rule.height > rule.width])
+    dividers = [rule for rule in rules if rule.height > rule.width]
+    phrases = phrases_of(_rejoined(phrases_of(runs, dividers), direction), dividers)
     table_of = {phrase: table for table in ruled_tables(phrases, rules) for phrase in table.phrases}
-    upright = _rejoined([phrase for phrase in phrases if phrase.main.upright], direction)
+    upright = [phrase for phrase in phrases if phrase.main.upright]
     parts = list(_in_reading_order(_blocks(upright, table_of), direction))
     for part in parts:
         free = [phrase for phrase in part if phrase not in table_of]
-        table_of |= {phrase: table for table in aligned_tables(free) for phrase in table.phrases}
+        tables = filter(None, map(_as_table, _stretches(lines_of(free))))
+        table_of |= {phrase: table for table in tables for phrase in table.phrases}
     phrases = [*chain(*parts), *(phrase for phrase in phrases if not phrase.main.upright)]
 
     lines: list[str] = []

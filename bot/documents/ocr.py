@@ -13,7 +13,7 @@ from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from bot.documents.layout import Run, place_for
+from bot.documents.layout import Run, page_text, place_for
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -29,6 +29,7 @@ _SMALL_PIXELS = (
 _DOUBTFUL_CONFIDENCE = 55
 _LEGIBLE_CONFIDENCE = 75  # Read in the wrong language, nearly every line stays below this.
 _MAX_ILLEGIBLE_SHARE = 0.25
+_UNSPACED = re.compile(r"[\u3001-\u30ff\u4e00-\u9fff\uff01-\uff1f]")
 _FAINT = 40  # In shades of grey, out of 255.
 _AS_A_PAGE, _AS_LINES, _AS_SCATTERED_WORDS = "3", "6", "11"  # Tesseract's page segmentation modes.
 _ONE_THREAD = {"OMP_THREAD_LIMIT": "1"}  # More threads make Tesseract slower on a busy machine.
@@ -64,6 +65,11 @@ class Recognised:
     confidence: float  # The mean over the words, up to 100.
 
     @property
+    def text(self) -> str:
+        """With tables as rows, and without the spaces that Tesseract puts into Chinese and Japanese."""
+        return re.sub(f"(?<={_UNSPACED.pattern}) (?={_UNSPACED.pattern})", "", page_text(self.runs))
+
+    @property
     def is_poor(self) -> bool:
         guessed, all_words = (sum(len(run.text) for run in runs) for runs in (self.illegible, self.runs))
         return guessed > _MAX_ILLEGIBLE_SHARE * all_words
@@ -94,8 +100,13 @@ def recognise(image: "Image", language: str = "") -> Recognised:
         turned = grey.rotate(-degrees, expand=True)
         if (again := _read(turned, language, _AS_A_PAGE)).confidence > result.confidence:
             grey, result = turned, again
-    for word in _missed_words(grey, language, result):
-        result.runs.insert(place_for(result.runs, word.box)[0], word)
+    # Tesseract places Chinese and Japanese words too loosely for them to be painted over.
+    if not any(_UNSPACED.search(run.text) for run in result.runs):
+        is_poor = result.is_poor
+        for word in _missed_words(grey, language, result):
+            result.runs.insert(place_for(result.runs, word.box)[0], word)
+            if is_poor:
+                result.illegible.append(word)
     return result
 
 

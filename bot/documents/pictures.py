@@ -12,7 +12,6 @@ from PIL import Image, ImageOps
 from bot.core.notice import Notice
 from bot.documents import ocr
 from bot.documents.file import File
-from bot.documents.layout import page_text
 from bot.documents.model import MAX_PICTURES, Embedded, Extract, Unreadable
 from bot.documents.notices import (
     DamagedPicture,
@@ -69,7 +68,7 @@ def _extract(image: Image.Image, label: str, language: str) -> Extract:
     note: Notice
     try:
         found = ocr.recognise(image, language)
-        recognised = page_text(found.runs)
+        recognised = found.text
         # Even a guess is kept, since the picture is sent and its text has to be checked for secrets.
         if found.is_poor and len(found.illegible) > _STRAY_WORDS:
             text = f"[{label}, whose text was recognised so poorly that it cannot be relied on]\n{recognised}"

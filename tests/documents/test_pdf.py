@@ -1,5 +1,7 @@
 """A seat gets of a PDF what a person sees in it."""
 
+from itertools import product
+
 import pytest
 
 from bot.documents.extraction import extract
@@ -104,15 +106,58 @@ def test_a_number_that_nearly_touches_the_next_cell_keeps_its_column():
     )
 
 
-def test_two_columns_of_prose_are_read_one_after_the_other():
-    lines = [
-        f"line {number} of the {side} column of the paper"
-        for side in ("left", "right")
-        for number in range(5)
-    ]
-    drawn = "".join(text(72 + 250 * (n // 5), 740 - 14 * (n % 5), words) for n, words in enumerate(lines))
+PROSE = [
+    f"line {number} of the {side} column of the paper" for side in ("left", "right") for number in range(5)
+]
 
-    assert page(drawn) == "\n".join(lines)
+
+@pytest.mark.parametrize("offset", [0, 7], ids=["level", "staggered"])
+@pytest.mark.parametrize(
+    "order",
+    [range(10), [0, 5, 1, 6, 2, 7, 3, 8, 4, 9], [5, 6, 7, 8, 9, 0, 1, 2, 3, 4], range(9, -1, -1)],
+    ids=["by column", "by row", "right column first", "backwards"],
+)
+def test_a_page_is_read_as_it_is_laid_out_whatever_the_order_of_drawing(order, offset):
+    columns = "".join(
+        text(72 + 250 * (n // 5), 720 - 14 * (n % 5) - offset * (n // 5), PROSE[n]) for n in order
+    )
+
+    assert page(text(500, 40, "Page 1 of 1") + columns + TERMS).splitlines() == [
+        TERMS_TEXT,
+        *PROSE,
+        "Page 1 of 1",
+    ]
+
+
+def test_a_blank_that_was_filled_in_later_stands_in_its_sentence():
+    form = text(72, 600, "We pay") + text(140, 600, "a month, and") + text(72, 586, "no more than that.")
+
+    assert page(form + text(114, 600, "$40")) == "We pay $40 a month, and\nno more than that."
+
+
+@pytest.mark.parametrize(
+    ("by_row", "value"),
+    [(True, "{} days"), (False, "{} days"), (True, "Bolt answers within {} working days")],
+)
+def test_a_table_of_long_cells_is_not_taken_for_columns_of_prose(by_row, value):
+    rows = [(f"Acme answers within {n} working days", value.format(n)) for n in range(5)]
+    places = sorted(product(range(5), range(2)), key=lambda place: place[0 if by_row else 1])
+    drawn = "".join(text(72 + 250 * c, 720 - 14 * r, rows[r][c]) for r, c in places)
+
+    assert page(drawn).splitlines() == [f"| {left} | {right} |" for left, right in rows]
+
+
+def test_a_heading_over_several_columns_does_not_join_them():
+    headings = row(776, "Offers", "2027") + text(182, 762, "All prices are in euros and net of tax")
+
+    assert page(headings + QUOTE_ROWS).endswith(QUOTE_TEXT)
+
+
+@pytest.mark.parametrize("ligature", ["\u0644\u0627", "\ufefb"], ids=["as two letters", "as one code"])
+def test_a_right_to_left_ligature_keeps_its_order(ligature):
+    meanings = dict(zip("abcdeL", [*"قفاون", ligature], strict=True))
+
+    assert page(text(72, 600, "abcde L", font="Mapped"), meanings=meanings) == "لا نوافق"
 
 
 def test_a_numbered_list_is_not_a_table():
@@ -128,6 +173,10 @@ def test_a_numbered_list_is_not_a_table():
         (text(72, 604, "2", size=7) + text(79, 600, "Before tax."), "^2 Before tax."),
         (text(72, 600, "Notice is 9030 days") + line(120, 604, 133.5, 604), "Notice is ~~90~~30 days"),
         (text(72, 600, "$40 $25") + "72 603 20 1 re f", "~~$40~~ $25"),
+        (f"q 1 1 0 RG 14 w {line(70, 604, 120, 604)} Q " + text(72, 600, "Included"), "Included"),
+        (f"q 10 0 0 10 0 0 cm 1 1 0 RG {line(7, 60.4, 12, 60.4)} Q " + text(72, 600, "Included"), "Included"),
+        (text(72, 600, "42", size=44) + text(72, 581, "outages", size=13), "42\noutages"),
+        (text(72, 600, "42", size=44) + text(124, 618, "outages", size=13), "42 outages"),
         (text(72, 600, "Underlined") + line(72, 598, 130, 598), "Underlined"),
         (text(72, 600, "On a gridline") + line(20, 604, 500, 604), "On a gridline"),
         (text(72, 614, "a well-") + text(72, 600, "known fact"), "a well-\nknown fact"),
@@ -197,6 +246,7 @@ HIDDEN = {
     "tiny": text(72, 600, SECRET, size=0.5),
     "off the page": text(700, 600, SECRET),
     "under a black bar": text(72, 600, SECRET) + "70 596 120 16 re f",
+    "under a thick line": text(72, 600, SECRET) + "16 w " + line(70, 604, 190, 604),
     "under a white box": text(72, 600, SECRET) + "1 g 70 596 120 16 re f",
     "clipped": f"q 0 0 10 10 re W n {text(72, 600, SECRET)} Q",
     "on a layer that is off": f"/OC /Off BDC {text(72, 600, SECRET)} EMC",
@@ -209,6 +259,10 @@ def test_hidden_text_is_left_out_with_a_note_that_stops_nothing(kind):
 
     assert (found.text, found.notes) == (f"[Page 1]\n{TERMS_TEXT}", (HiddenText(),))
     assert not needs_confirmation(found.notes)
+
+
+def test_a_pdf_whose_text_is_mostly_hidden_waits_for_the_asker():
+    assert needs_confirmation(read(text(72, 760, "Offer") + text(72, 600, TERMS_TEXT, style="1 g")).notes)
 
 
 def test_a_bar_hides_only_the_words_under_it():

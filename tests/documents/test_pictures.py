@@ -14,8 +14,14 @@ import pytest
 from PIL import Image
 
 from bot.documents.model import MAX_PICTURES, Unreadable
-from bot.documents.notices import FirstFrameOnly, NotCheckedForSecrets, PagesRecognised, needs_confirmation
-from bot.documents.ocr import MARK
+from bot.documents.notices import (
+    CharactersLost,
+    FirstFrameOnly,
+    NotCheckedForSecrets,
+    PagesRecognised,
+    needs_confirmation,
+)
+from bot.documents.ocr import MARK, TIME_LIMIT_S
 from bot.documents.pdf.document import MAX_SCANNED_PAGES
 from bot.sources.reader import Reader
 from tests.support.pictures import drawn_pdf, opened, picture, place_picture, saved, scan, text
@@ -109,6 +115,100 @@ async def test_a_scan_that_lies_upside_down_is_turned(reader):
     reading = await reader.read_file("scan.pdf", scan(picture(*lines).rotate(180)))
 
     assert reading.text.splitlines()[1:] == lines
+
+
+SCRAMBLED = {
+    "control codes": {char: chr(14 + n) for n, char in enumerate("$48,0")},
+    "private codes": {char: chr(0xE000 + n) for n, char in enumerate("$48,0")},
+    "other letters": dict(zip("$48,0", "éâÇàÅ", strict=True)),
+}
+
+
+def offer(meanings):
+    prices = "".join(text(72, y, "$48,000 $48,000", font="Mapped") for y in (700, 680))
+    return drawn_pdf(PROSE + prices, meanings=meanings)
+
+
+@pytest.mark.parametrize("kind", SCRAMBLED)
+async def test_one_font_that_cannot_be_decoded_is_recognised_in_its_place(reader, kind):
+    reading = await reader.read_file("offer.pdf", offer(SCRAMBLED[kind]))
+
+    assert reading.text.startswith(f"[Page 1, {MARK}]\nThis page has words of its own")
+    assert reading.text.splitlines()[2:] == ["$48,000 $48,000"] * 2
+    assert reading.notes == (PagesRecognised(count=1, pages=1),)
+
+
+async def test_text_that_is_neither_decoded_nor_recognised_waits_and_is_offered_as_a_picture(
+    reader, without_tesseract
+):
+    data = offer(SCRAMBLED["control codes"])
+
+    reading = await reader.read_file("offer.pdf", data)
+
+    assert CharactersLost(count=28) in reading.notes
+    assert needs_confirmation(reading.notes)
+    assert reading.holds_pictures
+    assert len((await reader.read_file("offer.pdf", data, pictures_only=True)).pictures) == 1
+
+
+async def test_a_page_whose_letters_are_tiny_pictures_is_a_scan(reader, without_tesseract):
+    letters = "".join(place_picture(72 + 7 * (n % 60), 700 - 14 * (n // 60), 4, 5) for n in range(600))
+
+    with pytest.raises(Unreadable, match="Scanned pages need Tesseract"):
+        await reader.read_file("paper.pdf", drawn_pdf(letters))
+
+
+def guessing(installed):
+    """A Tesseract that is sure of its words only if it is asked to read Russian."""
+    return f"""
+        case "$*" in
+            --list-langs) printf 'eng\\n{installed}\\n'; exit;;
+            *"--psm 0"* | *"--psm 11"*) exit;;
+            *"-l rus+eng"*) word='95 договор';;
+            *) word='30 gorosop';;
+        esac
+        echo block_num par_num line_num left top width height conf text | tr ' ' '\\t'
+        for n in $(seq 20); do echo 1 1 $n 10 ${{n}}00 200 40 $word | tr ' ' '\\t'; done
+    """
+
+
+async def test_a_scan_is_read_in_the_question_s_language_where_that_is_installed(reader, fake_tesseract):
+    fake_tesseract(guessing(installed="rus"))
+
+    async with reader.one_source(language="ru"):
+        reading = await reader.read_file("scan.pdf", scan(picture()))
+
+    assert "договор" in reading.text
+    assert not needs_confirmation(reading.notes)
+
+
+async def test_poor_recognition_waits_and_says_what_to_install(reader, fake_tesseract):
+    fake_tesseract(guessing(installed="deu"))
+
+    async with reader.one_source(language="ru"):
+        pdf = await reader.read_file("scan.pdf", scan(picture()))
+        photo = await reader.read_file("scan.png", saved(picture()))
+
+    assert (pdf.text, pdf.holds_pictures) == (f"[Page 1, {MARK}]\n[illegible]", True)
+    for reading in (pdf, photo):
+        assert needs_confirmation(reading.notes)
+        assert "install tesseract-ocr-rus" in str(reading.notes[0])
+
+
+async def test_tesseract_may_use_the_processor_for_all_of_its_time(reader, fake_tesseract, tmp_path):
+    fake_tesseract(f"ulimit -t > {tmp_path}/limit")
+
+    await reader.read_file("price.png", saved(picture(PRICE)))
+
+    assert int((tmp_path / "limit").read_text()) >= TIME_LIMIT_S
+
+
+async def test_a_webp_at_the_pixel_limit_is_read(reader, without_tesseract):
+    data = saved(
+        Image.new("RGBA", (8000, 6500), (0, 90, 90, 200)), "WEBP", lossless=True, method=0, quality=0
+    )
+
+    assert (await reader.read_file("poster.webp", data)).pictures
 
 
 async def test_a_scanner_s_own_text_layer_is_used_and_marked(reader, without_tesseract):

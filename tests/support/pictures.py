@@ -49,11 +49,15 @@ def place_picture(x, y, width, height):
     return f"q {width} 0 0 {height} {x} {y} cm /Picture Do Q "
 
 
-def drawn_pdf(*pages, annotations=(), image=None, rotate=0):
-    """A PDF with a page for each string of instructions. The annotations, in PDF syntax, go on every page."""
+def drawn_pdf(*pages, annotations=(), image=None, rotate=0, meanings=None):
+    """A PDF with a page for each string of instructions. The annotations, in PDF syntax, go on every page.
+
+    The font "Mapped" draws the usual letters, but claims that they stand for the text in `meanings`.
+    """
     image = (image or Image.new("L", (1, 1), 128)).convert("L")
     fonts = {
         "Text": "Helvetica /Encoding /WinAnsiEncoding",
+        "Mapped": f"Helvetica-Bold /Encoding /WinAnsiEncoding /ToUnicode {6 + len(annotations)} 0 R",
         "Dingbats": "ZapfDingbats",
         "Wingdings": "Wingdings /FirstChar 254 /LastChar 254 /Widths [890] /Encoding /WinAnsiEncoding",
     }
@@ -67,6 +71,7 @@ def drawn_pdf(*pages, annotations=(), image=None, rotate=0):
         ),
         _stream(b"", "/Subtype /Form /BBox [0 0 1 1]"),  # Object 5, an appearance for a field's states.
         *(f"<< /Type /Annot {annotation} >>" for annotation in annotations),
+        _stream(_unicode_map(meanings or {})),
     ]
     listed = {f"{number} 0 R": each for number, each in enumerate(annotations, 6)}
     resources = (
@@ -100,6 +105,13 @@ def drawn_pdf(*pages, annotations=(), image=None, rotate=0):
     return f"{body}{index}trailer\n<< /Size {size} /Root 1 0 R >>\nstartxref\n{len(body)}\n%%EOF\n".encode(
         "latin-1"
     )
+
+
+def _unicode_map(meanings):
+    pairs = " ".join(
+        f"<{ord(drawn):02x}> <{meant.encode('utf-16-be').hex()}>" for drawn, meant in meanings.items()
+    )
+    return f"begincmap {len(meanings)} beginbfchar {pairs} endbfchar endcmap".encode()
 
 
 def _stream(data, entries=""):

@@ -30,6 +30,8 @@ _WORD = re.compile(r"\S+")
 _LINE_END_HYPHEN = "\ufffe"  # PDFium puts this in the place of both the hyphen and the line break.
 # Control codes, and private codes that stand in a word. One that stands alone is a bullet or an icon.
 _MEANINGLESS = re.compile(r"[\x00-\x08\x0e-\x1f]|(?<=\S)[\ue000-\uf8ff]|[\ue000-\uf8ff](?=\S)")
+# Some fonts put another script, or ornate letters, in the places of Latin ones. Read as Latin, they look like this.
+_GIBBERISH = re.compile(r"\w[a-zß-öø-ÿ][À-ÖØ-Þ]")
 _LIGATURES = {unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB1D, 0xFEFD)}
 _WIDE_CHARACTER = 0.53  # In ems. Prose averages less, so a wider average hints at gaps between cells.
 
@@ -230,6 +232,11 @@ class Characters:
         # Old TeX fonts have no map either, but number their letters as ASCII does.
         if sum("a" <= text[index] <= "z" for index in unmapped) > max(20, 0.6 * len(unmapped)):
             unmapped = [index for index in unmapped if not " " <= text[index] <= "z"]
+        oddities = Counter(self._object_at(found.start()).font for found in _GIBBERISH.finditer(text))
+        if fonts := {font for font, count in oddities.items() if count > 2}:
+            unmapped += [
+                i for i, char in enumerate(text) if char.strip() and self._object_at(i).font in fonts
+            ]
         characters = list(text)
         for index in (*unmapped, *(found.start() for found in _MEANINGLESS.finditer(text))):
             font = self._object_at(index).font

@@ -13,7 +13,7 @@ from PIL.Image import Image
 from bot.core.notice import Notice
 from bot.documents import ocr
 from bot.documents.file import File
-from bot.documents.layout import Box, page_text
+from bot.documents.layout import Box
 from bot.documents.model import Embedded, Extract, Unreadable
 from bot.documents.notices import (
     CannotRead,
@@ -123,7 +123,7 @@ def _recognise(
             if found.is_poor:
                 is_poor, texts[index] = True, _without_guesses(found)
             # A scan that shows nothing but the page's own stamp has given no text.
-            elif len(text := page_text(found.runs)) > 1.2 * len(pages[index].text):
+            elif len(text := found.text) > 1.2 * len(pages[index].text):
                 texts[index] = text
         return texts, PoorlyRecognised(package=ocr.missing_package(language)) if is_poor else None
     except ocr.RecognitionFailed as failure:
@@ -133,7 +133,7 @@ def _recognise(
 def _without_guesses(found: ocr.Recognised) -> str:
     for word in found.illegible:
         word.text = LOST
-    return re.sub(f"{LOST}(?:\\s*{LOST})*", _ILLEGIBLE, page_text(found.runs))
+    return re.sub(f"{LOST}(?:\\s*{LOST})*", _ILLEGIBLE, found.text)
 
 
 def _render(pdf: pdfium.PdfDocument, index: int, area: Box | None = None) -> Image:

@@ -61,7 +61,9 @@ def read_page(page: pdfium.PdfPage, recognise: Recogniser | None = None) -> Page
     drawing = _drawing(graphics, runs, bounds)
     is_covered = sum(picture.area for picture in pictures) > _SCAN_SHARE * bounds.area
     kind: Kind = "text"
-    if (pictures or drawing) and _is_only_a_stamp(runs, bounds, is_covered):
+    # Some programs draw each letter as a small picture.
+    is_covered |= sum(shape.is_picture for shape in graphics.shapes) > _MAX_ICON_SHAPES
+    if (is_covered or pictures or drawing) and _is_only_a_stamp(runs, bounds, is_covered):
         layer = [run for run in hidden if any(picture.overlaps(run.box) for picture in pictures)]
         if is_covered and sum(len(run.text) for run in layer) >= STAMP_CHARS:
             kind = "recognised"
@@ -85,12 +87,14 @@ def read_page(page: pdfium.PdfPage, recognise: Recogniser | None = None) -> Page
     text = page_text(runs, graphics.rules)
 
     figures = [*pictures, *filter(None, [drawing]), *(box.within(bounds) for box in annotations.drawings)]
+    if LOST in text or (kind == "scan" and not figures):
+        figures = [bounds]  # A picture of the page shows what could not be read.
     listed = [f"{field.name}: {field.value}" for field in annotations.fields]
     return Page(
         _cleaned(text),
         _cleaned("\n".join([*comments, *(["[Form fields]", *listed] if listed else [])])),
         kind,
-        [bounds] if LOST in text else figures,  # A picture of the page shows what could not be decoded.
+        figures,
         bool(hidden) or annotations.has_hidden_text,
         sum(len(run.text) for run in hidden),
         annotations.attached_files,
