@@ -204,7 +204,7 @@ def _continues(phrase: Phrase, run: Run, dividers: Sequence[Box]) -> bool:
     if not phrase.main.shares_line_with(run) or previous.gap_to(run) >= COLUMN_GAP:
         return False
     (x1, y), (x2, _y) = previous.box.centre, run.box.centre
-    return not any(x1 < rule.left < x2 and rule.bottom < y < rule.top for rule in dividers)
+    return not any(min(x1, x2) < rule.left < max(x1, x2) and rule.bottom < y < rule.top for rule in dividers)
 
 
 @dataclass(frozen=True)
@@ -425,7 +425,13 @@ class Block(NamedTuple):
     drawn: int  # Its place in the order of drawing, which is a hint and no more.
 
 
-def _rejoined(phrases: Sequence[Phrase], direction: int) -> list[Run]:
+def _direction(phrases: Sequence[Phrase]) -> int:
+    """1 if most of the text is read from left to right, or else -1."""
+    text = "".join(run.text for phrase in phrases for run in phrase.runs)
+    return -1 if sum(map(len, RIGHT_TO_LEFT.findall(text))) > len(text) / 2 else 1
+
+
+def _rejoined(phrases: Sequence[Phrase]) -> list[Run]:
     """Put words that were drawn apart from their line, such as a blank that was filled in, back into it."""
     drawn = {phrase: index for index, phrase in enumerate(phrases)}
     chains: list[list[Phrase]] = []
@@ -437,7 +443,7 @@ def _rejoined(phrases: Sequence[Phrase], direction: int) -> list[Run]:
             else:
                 chains.append([phrase])
     chains.sort(key=lambda pieces: drawn[max(pieces, key=lambda each: each.right - each.left)])
-    return [run for pieces in chains for phrase in pieces[::direction] for run in phrase.runs]
+    return [run for pieces in chains for phrase in pieces[:: _direction(pieces)] for run in phrase.runs]
 
 
 def _blocks(phrases: Sequence[Phrase], table_of: dict[Phrase, Table]) -> list[Block]:
@@ -553,13 +559,11 @@ def _is_prose(column: list[Block]) -> bool:
 
 def page_text(runs: Sequence[Run], rules: Sequence[Box] = ()) -> str:
     """The text of runs that are given in the order of drawing. `rules` are the straight lines on the page."""
-    text = "".join(run.text for run in runs)
-    direction = -1 if sum(map(len, RIGHT_TO_LEFT.findall(text))) > len(text) / 2 else 1
     dividers = [rule for rule in rules if rule.height > rule.width]
-    phrases = phrases_of(_rejoined(phrases_of(runs, dividers), direction), dividers)
+    phrases = phrases_of(_rejoined(phrases_of(runs, dividers)), dividers)
     table_of = {phrase: table for table in ruled_tables(phrases, rules) for phrase in table.phrases}
     upright = [phrase for phrase in phrases if phrase.main.upright]
-    parts = list(_in_reading_order(_blocks(upright, table_of), direction))
+    parts = list(_in_reading_order(_blocks(upright, table_of), _direction(upright)))
     for part in parts:
         free = [phrase for phrase in part if phrase not in table_of]
         tables = filter(None, map(_as_table, _stretches(lines_of(free))))
