@@ -24,7 +24,16 @@ from bot.documents.notices import (
 from bot.documents.ocr import MARK, TIME_LIMIT_S
 from bot.documents.pdf.document import MAX_SCANNED_PAGES
 from bot.sources.reader import Reader
-from tests.support.pictures import drawn_pdf, opened, picture, place_picture, saved, scan, text
+from tests.support.pictures import (
+    drawn_pdf,
+    guessing_tesseract,
+    opened,
+    picture,
+    place_picture,
+    saved,
+    scan,
+    text,
+)
 
 PRICE = "The renewal price is 48,000 euros."
 PROSE = text(72, 740, "This page has words of its own, and a picture below them.")
@@ -158,22 +167,8 @@ async def test_a_page_whose_letters_are_tiny_pictures_is_a_scan(reader, without_
         await reader.read_file("paper.pdf", drawn_pdf(letters))
 
 
-def guessing(installed):
-    """A Tesseract that is sure of its words only if it is asked to read Russian."""
-    return f"""
-        case "$*" in
-            --list-langs) printf 'eng\\n{installed}\\n'; exit;;
-            *"--psm 0"* | *"--psm 11"*) exit;;
-            *"-l rus+eng"*) word='95 договор';;
-            *) word='30 gorosop';;
-        esac
-        echo block_num par_num line_num left top width height conf text | tr ' ' '\\t'
-        for n in $(seq 20); do echo 1 1 $n 10 ${{n}}00 200 40 $word | tr ' ' '\\t'; done
-    """
-
-
 async def test_a_scan_is_read_in_the_question_s_language_where_that_is_installed(reader, fake_tesseract):
-    fake_tesseract(guessing(installed="rus"))
+    fake_tesseract(guessing_tesseract(installed="rus"))
 
     async with reader.one_source(language="ru"):
         reading = await reader.read_file("scan.pdf", scan(picture()))
@@ -183,7 +178,7 @@ async def test_a_scan_is_read_in_the_question_s_language_where_that_is_installed
 
 
 async def test_poor_recognition_waits_and_says_what_to_install(reader, fake_tesseract):
-    fake_tesseract(guessing(installed="deu"))
+    fake_tesseract(guessing_tesseract(installed="deu"))
 
     async with reader.one_source(language="ru"):
         pdf = await reader.read_file("scan.pdf", scan(picture()))

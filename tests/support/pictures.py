@@ -32,6 +32,20 @@ def scan(*images):
     return saved(images[0], "PDF", save_all=True, append_images=images[1:], resolution=200)
 
 
+def guessing_tesseract(installed):
+    """The shell script of a Tesseract that is sure of its words only if it is asked to read Russian."""
+    return f"""
+        case "$*" in
+            --list-langs) printf 'eng\\n{installed}\\n'; exit;;
+            *"--psm 0"* | *"--psm 11"*) exit;;
+            *"-l rus+eng"*) word='95 договор';;
+            *) word='30 gorosop';;
+        esac
+        echo block_num par_num line_num left top width height conf text | tr ' ' '\\t'
+        for n in $(seq 20); do echo 1 1 $n 10 ${{n}}00 200 40 $word | tr ' ' '\\t'; done
+    """
+
+
 def text(x, y, words, size=12, font="Text", style=""):
     """The instructions that draw some words. `style` is more instructions, such as a colour."""
     return f"q BT {style} /{font} {size} Tf {x} {y} Td <{words.encode('cp1252').hex()}> Tj ET Q "
