@@ -31,10 +31,10 @@ def roundtable(state: Json) -> None:
         source["notes"] = _notices(source.pop("note"))
     for turn in state["turns"]:
         if failure := turn.get("failure"):
-            failure["detail"] = verbatim(failure["detail"])
+            failure["detail"] = _verbatim(failure["detail"])
     for draft in state["drafts"]:
         draft["input_fingerprint"] = draft.pop("basis")
-        draft["problem"] = verbatim(draft["problem"])
+        draft["problem"] = _verbatim(draft["problem"])
         draft["headline"] = {name: _host_text(text) for name, text in draft["headline"].items()}
 
 
@@ -66,7 +66,13 @@ def replies(stored: list[Json]) -> Json:
     return {"replies": stored}
 
 
-def verbatim(text: str) -> Json | None:
+def receipt(stored: Json) -> Json:
+    """Format 1 kept only the digest of a post's last message. A question mark stands for an unknown one."""
+    last, count = stored.pop("digest", "?"), len(stored.get("ts", []))
+    return stored | {"format": 2, "digests": ["?"] * (count - 1) + [last] if count else []}
+
+
+def _verbatim(text: str) -> Json | None:
     """Format 1 stored notices as English sentences. They are kept word for word."""
     return {"kind": "verbatim", "text": text} if text else None
 
@@ -94,7 +100,7 @@ def _outcomes(versions: list[Json], events: list[Json]) -> None:
 
 
 def _notices(*texts: str) -> list[Json]:
-    return [notice for text in texts if (notice := verbatim(text))]
+    return [notice for text in texts if (notice := _verbatim(text))]
 
 
 def _host_text(text: str, quoted: Iterable[str] = ()) -> Json:
@@ -113,5 +119,5 @@ def _event(entry: Json) -> Json:
     elif kind == "sources":
         event["sources"] = [int(number) for number in text.split(",")]
     elif kind in ("note", "private note"):
-        event["notice"] = verbatim(f"{by['name']} {text}" if by else text)
+        event["notice"] = _verbatim(f"{by['name']} {text}" if by else text)
     return event

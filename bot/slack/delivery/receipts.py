@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from bot import clock
 from bot.core.errors import NewerFormat
+from bot.store import to_format_2
 from bot.store.claims import Lease
 
 FORMAT = 2
@@ -61,7 +62,7 @@ class Receipt(BaseModel):
         stored_format = fields.get("format", 1)
         if stored_format > FORMAT:
             raise NewerFormat
-        return cls.model_validate(_from_format_1(fields) if stored_format == 1 else fields)
+        return cls.model_validate(to_format_2.receipt(fields) if stored_format == 1 else fields)
 
     @classmethod
     def of_dm(cls, posted: dict[str, Any], file: str | None = None) -> tuple[str, Self]:
@@ -94,12 +95,6 @@ class Receipt(BaseModel):
         """Raise `NotYet` while a send whose outcome is unknown may still show up."""
         if self.since and (left_s := self.since + SETTLE_S - clock.timestamp()) > 0:
             raise NotYet(left_s)
-
-
-def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 kept only the digest of a post's last message."""
-    last, count = fields.pop("digest", UNKNOWN), len(fields.get("ts", []))
-    return fields | {"format": FORMAT, "digests": [UNKNOWN] * (count - 1) + [last] if count else []}
 
 
 class Receipts:
