@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import ClassVar, Literal
 
 from bot.core.formatting import in_quotes
-from bot.core.i18n import N_, _, ngettext
+from bot.core.i18n import N_, Plural, _, ngettext
 from bot.core.notice import AnyNotice, Notice
 
 Part = Literal[
@@ -72,48 +72,34 @@ class LeftOut(NotSent, kind="source.left_out"):
 
 class Paywalled(SourceNote, kind="source.paywalled"):
     needs_confirmation = True
-
-    def __str__(self) -> str:
-        return _("the page says that it is for subscribers, so this may be only its start")
+    template = N_("the page says that it is for subscribers, so this may be only its start")
 
 
-class HiddenText(SourceNote, kind="source.hidden_text"):
-    def __str__(self) -> str:
-        return _("hidden text left out")
+HiddenText = SourceNote.declare("source.hidden_text", N_("hidden text left out"))
 
 
 class MostlyLeftOut(SourceNote, kind="source.mostly_left_out"):
     needs_confirmation = True
-
-    def __str__(self) -> str:
-        return _("most of it is left out")
+    template = N_("most of it is left out")
 
 
 class TrackedChanges(SourceNote, kind="source.tracked_changes"):
     needs_confirmation = True
-
-    def __str__(self) -> str:
-        return _("tracked changes read as accepted")
+    template = N_("tracked changes read as accepted")
 
 
 class CharsetGuessed(SourceNote, kind="source.charset_guessed"):
     needs_confirmation = True
 
     charset: str
-
-    def __str__(self) -> str:
-        return _("its character set is not stated and was taken to be {charset}").format(charset=self.charset)
+    template = N_("its character set is not stated and was taken to be {charset}")
 
 
 class CharactersLost(SourceNote, kind="source.characters_lost"):
     needs_confirmation = True
 
     count: int
-
-    def __str__(self) -> str:
-        return ngettext(
-            "{count} character could not be read", "{count} characters could not be read", self.count
-        ).format(count=self.count)
+    template = Plural("{count} character could not be read", "{count} characters could not be read")
 
 
 class PagesWithoutText(SourceNote, kind="source.pages_without_text"):
@@ -121,24 +107,17 @@ class PagesWithoutText(SourceNote, kind="source.pages_without_text"):
 
     count: int
     pages: int
-
-    def __str__(self) -> str:
-        return ngettext(
-            "{count} of {pages} pages holds no text", "{count} of {pages} pages hold no text", self.count
-        ).format(count=self.count, pages=self.pages)
+    template = Plural("{count} of {pages} pages holds no text", "{count} of {pages} pages hold no text")
 
 
 class FormulasWithoutResult(SourceNote, kind="source.formulas_without_result"):
     needs_confirmation = True
 
     count: int
-
-    def __str__(self) -> str:
-        return ngettext(
-            "{count} formula with no saved result shown as written",
-            "{count} formulas with no saved result shown as written",
-            self.count,
-        ).format(count=self.count)
+    template = Plural(
+        "{count} formula with no saved result shown as written",
+        "{count} formulas with no saved result shown as written",
+    )
 
 
 Reason = Literal[
@@ -207,30 +186,22 @@ class CannotRead(Notice, kind="unreadable.reason"):
 
 class TooLarge(Notice, kind="unreadable.too_large"):
     megabytes: int
-
-    def __str__(self) -> str:
-        return _("It holds more than {megabytes} MB, so upload only the part that matters.").format(
-            megabytes=self.megabytes
-        )
+    template = N_("It holds more than {megabytes} MB, so upload only the part that matters.")
 
 
 class NoProcess(Notice, kind="unreadable.no_process"):
     error: str
-
-    def __str__(self) -> str:
-        return _("The bot could not start a process to read it ({error}).").format(error=self.error)
+    template = N_("The bot could not start a process to read it ({error}).")
 
 
-class OnlyPictures(Notice, kind="unreadable.only_pictures"):
-    def __str__(self) -> str:
-        return _("It holds pictures but no text, so export it as PDF and upload that.")
+OnlyPictures = Notice.declare(
+    "unreadable.only_pictures", N_("It holds pictures but no text, so export it as PDF and upload that.")
+)
 
 
 class OnlyPartsLeftOut(Notice, kind="unreadable.only_parts_left_out"):
     note: AnyNotice
-
-    def __str__(self) -> str:
-        return _("It has no text that can be read ({note}).").format(note=self.note)
+    template = N_("It has no text that can be read ({note}).")
 
 
 class InAttachment(SourceNote, kind="source.in_attachment"):
@@ -238,24 +209,18 @@ class InAttachment(SourceNote, kind="source.in_attachment"):
 
     name: str
     note: AnyNotice
-
-    def __str__(self) -> str:
-        return _("in the attached file {name}: {note}").format(name=self.name, note=self.note)
+    template = N_("in the attached file {name}: {note}")
 
 
 class AttachmentUnread(SourceNote, kind="source.attachment_unread"):
     name: str
     cause: AnyNotice
-
-    def __str__(self) -> str:
-        return _("the attached file {name} left out ({cause})").format(name=self.name, cause=self.cause)
+    template = N_("the attached file {name} left out ({cause})")
 
 
 class InEmailBody(SourceNote, kind="source.in_email_body"):
     note: AnyNotice
-
-    def __str__(self) -> str:
-        return _("in the message: {note}").format(note=self.note)
+    template = N_("in the message: {note}")
 
 
 class ChangesAccepted(TrackedChanges, kind="source.changes_accepted"):
@@ -268,11 +233,7 @@ class EmbedsNotRead(SourceNote, kind="connector.embeds_not_read"):
     """Macros, embedded pages and the like, whose content is stored elsewhere."""
 
     count: int
-
-    def __str__(self) -> str:
-        return ngettext(
-            "{count} embedded item not read", "{count} embedded items not read", self.count
-        ).format(count=self.count)
+    template = Plural("{count} embedded item not read", "{count} embedded items not read")
 
 
 INSTALL_TESSERACT = "apt-get install tesseract-ocr, or brew install tesseract"
@@ -281,13 +242,10 @@ INSTALL_TESSERACT = "apt-get install tesseract-ocr, or brew install tesseract"
 class PagesRecognised(SourceNote, kind="picture.pages_recognised"):
     count: int
     pages: int
-
-    def __str__(self) -> str:
-        return ngettext(
-            "the text of {count} of {pages} pages was recognised from a scan and may hold errors",
-            "the text of {count} of {pages} pages was recognised from scans and may hold errors",
-            self.count,
-        ).format(count=self.count, pages=self.pages)
+    template = Plural(
+        "the text of {count} of {pages} pages was recognised from a scan and may hold errors",
+        "the text of {count} of {pages} pages was recognised from scans and may hold errors",
+    )
 
 
 class PoorlyRecognised(SourceNote, kind="picture.poorly_recognised"):
@@ -309,23 +267,17 @@ class PoorlyRecognised(SourceNote, kind="picture.poorly_recognised"):
 
 class TextRecognised(SourceNote, kind="picture.text_recognised"):
     is_gap = False  # The picture itself is sent. `PicturesDiffered` names the seats that got only its text.
-
-    def __str__(self) -> str:
-        return _("its text was recognised by machine and may hold errors")
+    template = N_("its text was recognised by machine and may hold errors")
 
 
 class NoTextRecognised(SourceNote, kind="picture.no_text"):
     is_gap = False
-
-    def __str__(self) -> str:
-        return _("no text was recognised in it")
+    template = N_("no text was recognised in it")
 
 
 class FirstFrameOnly(SourceNote, kind="picture.first_frame"):
     frames: int
-
-    def __str__(self) -> str:
-        return _("only the first of its {frames} frames was read").format(frames=self.frames)
+    template = N_("only the first of its {frames} frames was read")
 
 
 class NotCheckedForSecrets(SourceNote, kind="picture.unchecked"):
@@ -359,40 +311,30 @@ class CannotRecognise(Notice, kind="picture.cannot_recognise"):
 class TooManyScannedPages(Notice, kind="picture.too_many_scans"):
     count: int
     limit: int
-
-    def __str__(self) -> str:
-        return _(
-            "It has {count} scanned pages and the limit is {limit}, "
-            "so upload only the pages that matter, or run OCR on it first."
-        ).format(count=self.count, limit=self.limit)
+    template = N_(
+        "It has {count} scanned pages and the limit is {limit}, "
+        "so upload only the pages that matter, or run OCR on it first."
+    )
 
 
 class TooManyPixels(Notice, kind="picture.too_many_pixels"):
     megapixels: int
-
-    def __str__(self) -> str:
-        return _("It has more than {megapixels} megapixels, so crop it or scale it down.").format(
-            megapixels=self.megapixels
-        )
+    template = N_("It has more than {megapixels} megapixels, so crop it or scale it down.")
 
 
 class TooManyPictures(Notice, kind="picture.too_many"):
     limit: int
-
-    def __str__(self) -> str:
-        return _(
-            "A roundtable takes at most {limit} pictures, so upload only the ones that matter, as files."
-        ).format(limit=self.limit)
+    template = N_(
+        "A roundtable takes at most {limit} pictures, so upload only the ones that matter, as files."
+    )
 
 
-class DamagedPicture(Notice, kind="picture.damaged"):
-    def __str__(self) -> str:
-        return _("It is a damaged picture, so save it again as PNG or JPEG and upload that.")
-
-
-class NoPicturesInside(Notice, kind="picture.none_inside"):
-    def __str__(self) -> str:
-        return _("None of its pictures could be taken out, so upload screenshots of them.")
+DamagedPicture = Notice.declare(
+    "picture.damaged", N_("It is a damaged picture, so save it again as PNG or JPEG and upload that.")
+)
+NoPicturesInside = Notice.declare(
+    "picture.none_inside", N_("None of its pictures could be taken out, so upload screenshots of them.")
+)
 
 
 Doubt = Literal["decimal mark", "mixed marks", "mixed units", "mixed values", "date order"]
@@ -423,29 +365,23 @@ class HiddenCells(SourceNote, kind="sheet.hidden"):
 
 class PlaceholderResults(SourceNote, kind="sheet.placeholder_results"):
     count: int
-
-    def __str__(self) -> str:
-        return ngettext(
-            "{count} formula was never calculated, so its placeholder result is left out",
-            "{count} formulas were never calculated, so their placeholder results are left out",
-            self.count,
-        ).format(count=self.count)
+    template = Plural(
+        "{count} formula was never calculated, so its placeholder result is left out",
+        "{count} formulas were never calculated, so their placeholder results are left out",
+    )
 
 
 class ControlsLeftOut(SourceNote, kind="sheet.controls_left_out"):
     count: int
-
-    def __str__(self) -> str:
-        return ngettext(
-            "{count} form control or text box left out",
-            "{count} form controls or text boxes left out",
-            self.count,
-        ).format(count=self.count)
+    template = Plural(
+        "{count} form control or text box left out", "{count} form controls or text boxes left out"
+    )
 
 
-class ConditionalFormatsIgnored(SourceNote, kind="sheet.conditional_formats"):
-    def __str__(self) -> str:
-        return _("icons, sparklines and other formatting that follows a rule are not shown")
+ConditionalFormatsIgnored = SourceNote.declare(
+    "sheet.conditional_formats",
+    N_("icons, sparklines and other formatting that follows a rule are not shown"),
+)
 
 
 class TableSampled(SourceNote, kind="table.sampled"):
@@ -479,37 +415,27 @@ class StatisticAmbiguous(SourceNote, kind="table.statistic_ambiguous"):
 
 class RowsMisaligned(SourceNote, kind="table.rows_misaligned"):
     count: int
-
-    def __str__(self) -> str:
-        return ngettext(
-            "{count:,} row has more fields than the header, and is left out of the statistics",
-            "{count:,} rows have more fields than the header, and are left out of the statistics",
-            self.count,
-        ).format(count=self.count)
+    template = Plural(
+        "{count:,} row has more fields than the header, and is left out of the statistics",
+        "{count:,} rows have more fields than the header, and are left out of the statistics",
+    )
 
 
 class TableMisaligned(SourceNote, kind="table.misaligned"):
     """So many rows have a separator inside a value that no column can be trusted."""
 
-    def __str__(self) -> str:
-        return _("no statistics after all, because many rows have more fields than the header")
+    template = N_("no statistics after all, because many rows have more fields than the header")
 
 
 class StatisticsWithoutRoom(SourceNote, kind="table.statistics_without_room"):
     count: int
-
-    def __str__(self) -> str:
-        return ngettext(
-            "no room for the statistics of {count} column",
-            "no room for the statistics of {count} columns",
-            self.count,
-        ).format(count=self.count)
+    template = Plural(
+        "no room for the statistics of {count} column", "no room for the statistics of {count} columns"
+    )
 
 
 class SheetCut(SourceNote, kind="table.sheet_cut"):
     needs_confirmation = True
 
     sheet: str
-
-    def __str__(self) -> str:
-        return _("sheet “{sheet}” is cut short for lack of room").format(sheet=self.sheet)
+    template = N_("sheet “{sheet}” is cut short for lack of room")
