@@ -1,7 +1,7 @@
 """What a command reads after its settings: the config, and any keys that another project's `.env` can lend."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from bot.config import Config, load_config
@@ -38,19 +38,32 @@ def borrow_keys(settings: Settings, config: Config) -> list[str]:
     return borrowed
 
 
-def files_read(settings: Settings, borrowed: list[str]) -> str:
+def files_read(settings: Settings, borrowed: Sequence[str] = (), *, with_config: bool = True) -> str:
     """Names each file that the settings came from, and what was taken from one that is not Roundtable's."""
     env_file = settings.config_dir / ENV_FILE
     own = [_described(env_file)] if is_file(env_file) else []
-    if settings.config_file:
+    if with_config and settings.config_file:
         own.append(_described(settings.config_file))
-    said = f"Read {' and '.join(own)}." if own else f"Found no settings in {settings.config_dir.absolute()}."
+    missing = "settings" if with_config else ENV_FILE
+    said = f"Read {' and '.join(own)}." if own else f"Found no {missing} in {settings.config_dir.absolute()}."
     if not _has_foreign_env_file(settings):
         return said
     taken = f"only {', '.join(borrowed)}" if borrowed else "nothing"
     return (
         f"{said} Took {taken} from {ENV_FILE.absolute()}; "
         "if that file is Roundtable's own, name its folder in ROUNDTABLE_CONFIG_DIR."
+    )
+
+
+def redis_passed_over(settings: Settings) -> str | None:
+    """A warning for a deployment that took the folder for its own, and would seem to have lost its roundtables."""
+    if settings.redis_url or not _has_foreign_env_file(settings):
+        return None
+    if "REDIS_URL" not in read_working_env_file().values:
+        return None
+    return (
+        f"The REDIS_URL in {ENV_FILE.absolute()} is not used, so the roundtables in that Redis are not seen. "
+        f"The private Redis in {settings.data_dir} is used instead."
     )
 
 

@@ -239,11 +239,11 @@ def participant(
         ctx.fail("--api-key-env goes with --model.")
     from bot.config import Config
     from bot.settings import load_settings
-    from bot.startup import borrow_keys
+    from bot.startup import borrow_keys, files_read
 
     settings = load_settings()  # This call also loads `.env`.
-    if model and not api_key_env:
-        borrow_keys(settings, Config())
+    borrowed = borrow_keys(settings, Config()) if model and not api_key_env else []
+    print(files_read(settings, borrowed, with_config=False), file=sys.stderr)
     if not (token := os.environ.get(SEAT_TOKEN, "").strip()):
         raise SetupError(f"{SEAT_TOKEN} is not set. Put the seat's token in it: the server has the same one.")
     from bot.guests.participant import participate
@@ -277,15 +277,18 @@ def export(
 ) -> None:
     """Write the stored roundtables as files."""
     from bot.api.result import result_json
-    from bot.record.export import export_all
-    from bot.settings import load_settings
+    from bot.record.export import export_all, is_in_git
     from bot.startup import config_for
 
     _log_errors_only()
     to_json = result_json if format is Format.JSON else None
-    settings = load_settings()
-    archive = config_for(settings).archive
-    print(_run(export_all(settings, archive, out, madr=format is Format.MADR, to_json=to_json)))
+    settings = _store_settings(with_config=True)
+    config = config_for(settings)
+    if settings.slack_bot_token and is_in_git(out):
+        from bot.slack.workspace import note_private_channels
+
+        _run(note_private_channels(settings, config))
+    print(_run(export_all(settings, config.archive, out, madr=format is Format.MADR, to_json=to_json)))
 
 
 @app.command(cls=JsonCommand)
@@ -301,13 +304,12 @@ def search(
     """
     from bot.cli.arguments import decoded
     from bot.decisions.search_command import as_result, as_text, find
-    from bot.settings import load_settings
     from bot.terminal.json_report import SearchReport, printing_json
 
     _log_errors_only()
     report = SearchReport()
     with printing_json(report) if as_json else nullcontext():
-        found = _run(find(load_settings(), decoded(" ".join(words)), channel_id=channel, limit=limit))
+        found = _run(find(_store_settings(), decoded(" ".join(words)), channel_id=channel, limit=limit))
         if as_json:
             report.found = as_result(found)
         else:
@@ -324,10 +326,9 @@ def import_(
     It reads MADR, Nygard's form and plain markdown, posts nothing, and can be run again.
     """
     from bot.decisions.slack_import import import_adrs
-    from bot.settings import load_settings
 
     _log_errors_only()
-    print(_run(import_adrs(load_settings(), folder, channel)))
+    print(_run(import_adrs(_store_settings(), folder, channel)))
 
 
 def _seat_labels(config: "Config") -> list[str]:
@@ -339,7 +340,7 @@ def _seat_labels(config: "Config") -> list[str]:
 def _setup(*, use_working_folder: bool = True, logs: bool = False) -> "tuple[Settings, Config]":
     """Read the settings and the config, and name their files: in the log of a service, or else in plain words."""
     from bot.settings import load_settings
-    from bot.startup import borrow_keys, config_for, files_read
+    from bot.startup import borrow_keys, config_for, files_read, redis_passed_over
     from bot.telemetry import log, start_logging
 
     settings = load_settings(use_working_folder=use_working_folder)
@@ -348,9 +349,23 @@ def _setup(*, use_working_folder: bool = True, logs: bool = False) -> "tuple[Set
     if logs:
         start_logging()
         log.info("settings", files=files)
+        if warning := redis_passed_over(settings):
+            log.warning("settings", problem=warning)
     else:
         print(files, file=sys.stderr)
     return settings, config
+
+
+def _store_settings(*, with_config: bool = False) -> "Settings":
+    """Read the settings for a command that calls no model, and name their files."""
+    from bot.settings import load_settings
+    from bot.startup import files_read, redis_passed_over
+
+    settings = load_settings()
+    print(files_read(settings, with_config=with_config), file=sys.stderr)
+    if warning := redis_passed_over(settings):
+        print(warning, file=sys.stderr)
+    return settings
 
 
 def _log_errors_only() -> None:

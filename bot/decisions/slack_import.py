@@ -9,14 +9,8 @@ from bot.core.i18n import _, ngettext
 from bot.decisions.adr_import import Folder, read_folder, store_adrs
 from bot.settings import Settings
 from bot.slack.client.api import SlackApi, SlackError
-from bot.slack.client.connection import signed_in
 from bot.slack.client.directory import Directory
-from bot.slack.workspace import store_id
-from bot.store.cache import Cache
-from bot.store.client import connected
-from bot.store.keys import Keys
-from bot.store.roundtables import RoundtableStore
-from bot.store.server import redis_url
+from bot.slack.workspace import slack_and_store
 from bot.table.models import Channel
 from bot.text.markdown import printable
 
@@ -26,20 +20,14 @@ async def import_adrs(settings: Settings, root: Path, channel_id: str) -> str:
     folder = read_folder(root)
     if not folder.adrs:
         raise SetupError("\n".join([f"No ADR could be read in {root}.", *_remarks(folder)]))
-    configured = settings.redis_url.get_secret_value() if settings.redis_url else None
-    async with (
-        signed_in(settings) as (client, installation),
-        redis_url(configured, settings.data_dir, allow_memory=False) as url,
-        connected(url) as redis,
-    ):
-        try:
-            keys = Keys(settings.store_id or await store_id(installation, url))
-            channel = await _channel(SlackApi(client, Cache(redis, keys), installation), channel_id)
-            results = await store_adrs(RoundtableStore(redis, keys), channel, folder)
-        except RedisError:
-            raise SetupError(
-                "Redis stopped answering or is full, so the import is not whole. Run it again."
-            ) from None
+    try:
+        async with slack_and_store(settings) as (api, store):
+            channel = await _channel(api, channel_id)
+            results = await store_adrs(store, channel, folder)
+    except RedisError:
+        raise SetupError(
+            "Redis stopped answering or is full, so the import is not whole. Run it again."
+        ) from None
     summary = _(
         "{channel}: {new} new, {updated} updated, {unchanged} already there, {left_out} not read."
     ).format(

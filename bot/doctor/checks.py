@@ -32,7 +32,7 @@ from bot.slack.client.connection import signed_in, web_client
 from bot.slack.workspace import store_id
 from bot.sources.connectors.access import token_of
 from bot.sources.connectors.google import load_key
-from bot.startup import borrow_keys, config_for, files_read
+from bot.startup import borrow_keys, config_for, files_read, redis_passed_over
 from bot.store.cache import Cache
 from bot.store.channel_settings import ChannelSettingsStore
 from bot.store.client import connected, diagnose
@@ -250,6 +250,8 @@ async def examine() -> bool:
         results.append(CheckResult("note", "Seats", "They are checked once the config can be read."))
     else:
         results = [CheckResult("ok", "Config", files_read(settings, borrow_keys(settings, config)))]
+        if warning := redis_passed_over(settings):
+            results.append(CheckResult("note", "Config", warning))
         results += _connectors(config.sources.connectors, os.environ)
         results += _clients(config, os.environ)
         checks += [

@@ -15,12 +15,15 @@ from bot.record.files import Folder, replace, writing_in
 from bot.record.madr import write_decisions
 from bot.record.markdown import record
 from bot.settings import Settings
+from bot.store.channel_settings import ChannelSettingsStore
 from bot.store.client import connected
 from bot.store.index import stored_workspaces
 from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore
 from bot.store.server import redis_url
+from bot.table.models import Channel
 from bot.table.public_view import PublicView
+from bot.table.roundtable import Roundtable
 
 ToJson = Callable[[PublicView], str]
 
@@ -32,7 +35,7 @@ async def export_all(
     configured = settings.redis_url.get_secret_value() if settings.redis_url else None
     skipped: Counter[str] = Counter()
     out = Folder(folder, settings.data_dir)
-    rules = archive if _is_in_git(folder) else None
+    rules = archive if is_in_git(folder) else None
     async with (
         redis_url(configured, settings.data_dir, allow_memory=False) as url,
         connected(url) as redis,
@@ -64,7 +67,7 @@ def _write_json(folder: Path, view: PublicView, to_json: ToJson) -> Path:
     return path
 
 
-def _is_in_git(folder: Path) -> bool:
+def is_in_git(folder: Path) -> bool:
     folder = folder.resolve()
     return any((each / ".git").exists() for each in (folder, *folder.parents))
 
@@ -85,7 +88,19 @@ async def _views(
                 skipped["held back for a credential"] += 1
             elif stored and stored.table.imported:
                 skipped["imported from ADR files, which stay as they are"] += 1
-            elif stored and rules and why_not_archived(rules, stored.table):
+            elif (
+                stored
+                and rules
+                and why_not_archived(rules, stored.table, await _last_known(store, stored.table))
+            ):
                 skipped["as private, because the folder is in a git repository"] += 1
             elif stored and not stored.table.deleted:
                 yield await store.view(stored.table)
+
+
+async def _last_known(store: RoundtableStore, table: Roundtable) -> Channel | None:
+    """The roundtable's channel, which counts as private if the bot has seen it so since the question was asked."""
+    channels = ChannelSettingsStore(store.redis, store.keys)
+    if table.channel and await channels.was_private_since(table.channel.id, table.created_at):
+        return table.channel.model_copy(update={"private": True})
+    return table.channel

@@ -97,12 +97,13 @@ class Receiver:
 
     async def click_or_mention(self, ack: AsyncAck, body: Json) -> None:
         with ACK_SECONDS.time():
-            work = self._spawn(explained(_handler_for(body), Interaction(self._space, body)))
+            act = Interaction(self._space, body)
+            work = self._spawn(explained(_handler_for(body), act))
             await asyncio.wait([work], timeout=QUICK_S)
             if not work.done():
                 request = _stored_form(body)
                 storing = self._spawn(self._intake.keep(self._name(request), request))
-                self._spawn(self._keep_until_done(request, work, storing))
+                self._spawn(self._keep_until_done(act, request, work, storing))
                 await asyncio.wait([storing], timeout=ACK_WAIT_S - QUICK_S)
             await ack()
 
@@ -132,13 +133,13 @@ class Receiver:
         if not work.done() and "text" in request:
             with in_language(self._space.directory.known_locale(act.user_id)):
                 self._spawn(_say_it_is_slow(act))
-        await self._keep_until_done(request, work, storing)
+        await self._keep_until_done(act, request, work, storing)
 
     async def _keep_until_done(
-        self, request: Json, work: asyncio.Task[None], storing: asyncio.Task[None] | None
+        self, act: Interaction, request: Json, work: asyncio.Task[None], storing: asyncio.Task[None] | None
     ) -> None:
         """Renew the claim on a request while it runs. If this process stops first, the request stays for the next."""
-        name = self._name(request)
+        name = act.request_id
         while not work.done():
             with suppress(RedisError):
                 await self._intake.keep(name, request)
@@ -147,7 +148,7 @@ class Receiver:
             await asyncio.wait([storing])
         # Even a write that seemed to fail can land late, and would start what the person was told had failed.
         if not work.cancelled():
-            await despite_outage(lambda: self._intake.drop(name))
+            await despite_outage(lambda: self._intake.drop(name, erase=not act.took_effect))
 
     def _name(self, request: Json) -> str:
         return Interaction(self._space, request).request_id

@@ -1,17 +1,23 @@
 """Slack, as the engine sees it: a place to deliver to, and to read private sources from."""
 
 import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
-from redis.asyncio import Redis
+from redis.exceptions import RedisError
 
+from bot.config import Config
 from bot.core.errors import SetupError
 from bot.core.i18n import in_language
 from bot.decisions.slack_related import related_decisions
 from bot.engine.create import link_sources
 from bot.engine.engine import Engine, Unanswered
+from bot.settings import Settings
 from bot.slack.client import threads
 from bot.slack.client.api import Installation, Json, OutcomeUnknown, Rejected, SlackApi, SlackError
+from bot.slack.client.channel_rules import ChannelRules
+from bot.slack.client.connection import signed_in
 from bot.slack.client.directory import Directory
 from bot.slack.delivery.obstacles import mark_as_lost
 from bot.slack.delivery.receipts import ROOT, Receipt, Receipts
@@ -22,23 +28,29 @@ from bot.slack.evidence.files import SlackFiles
 from bot.slack.evidence.links import as_slack_source, upload_source, without_known_files
 from bot.slack.evidence.messages import read_slack_source
 from bot.sources.models import Evidence, Source
+from bot.store.cache import Cache
+from bot.store.channel_settings import ChannelSettingsStore
 from bot.store.claims import Lease
+from bot.store.client import connected
+from bot.store.index import Index
 from bot.store.keys import Keys
+from bot.store.roundtables import RoundtableStore
+from bot.store.server import redis_url
 from bot.table.models import Channel, Person, Reply
 from bot.table.roundtable import Roundtable
 
 # Which id a deployment's Redis keys stand under.
 
 
-async def store_id(installation: Installation, redis_url: str) -> str:
+async def store_id(installation: Installation, url: str) -> str:
     """The workspace's id, or for an org-wide install, the organisation's.
 
     An app that moves from one workspace to its whole organisation keeps that workspace's id, so that its
     roundtables stay where they are.
     """
-    if not installation.org_wide or redis_url.startswith("memory://"):
+    if not installation.org_wide or url.startswith("memory://"):
         return installation.team_id
-    async with Redis.from_url(redis_url) as redis:
+    async with connected(url) as redis:
         in_use = [
             each
             for each in (installation.team_id, *sorted(installation.workspaces))
@@ -52,6 +64,33 @@ async def store_id(installation: Installation, redis_url: str) -> str:
             f"Set ROUNDTABLE_STORE_ID to the one to carry on with, or to {installation.team_id} to start afresh."
         )
     return in_use[0]
+
+
+@asynccontextmanager
+async def slack_and_store(settings: Settings) -> AsyncIterator[tuple[SlackApi, RoundtableStore]]:
+    """For a short command that needs the workspace and its roundtables, and no engine."""
+    configured = settings.redis_url.get_secret_value() if settings.redis_url else None
+    async with (
+        signed_in(settings) as (client, installation),
+        redis_url(configured, settings.data_dir, allow_memory=False) as url,
+        connected(url) as redis,
+    ):
+        keys = Keys(settings.store_id or await store_id(installation, url))
+        yield SlackApi(client, Cache(redis, keys), installation), RoundtableStore(redis, keys)
+
+
+async def note_private_channels(settings: Settings, config: Config) -> None:
+    """Ask Slack about each channel that has had a roundtable. The directory notes those that are private."""
+    try:
+        async with slack_and_store(settings) as (api, store):
+            directory = Directory(api, ChannelRules(config, ChannelSettingsStore(store.redis, store.keys)))
+            await Index(store).catch_up()
+            for channel_id in await Index(store).channels():
+                await directory.channel(channel_id)
+    except (SlackError, RedisError):
+        raise SetupError(
+            "Slack or Redis did not say which channels are private now, so nothing was written. Run it again."
+        ) from None
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import cast
 from redis.asyncio import Redis
 
 from bot import clock
-from bot.store.keys import Keys
+from bot.store.keys import EXPIRING, Keys
 
 # Token buckets that all replicas share.
 
@@ -132,10 +132,11 @@ class Cache:
 
     async def set_for(self, table_id: str, name: str, value: str, *, for_s: int) -> None:
         """Keep words that belong to a roundtable, and that `forget` erases with it."""
-        names = self._keys.memo(f"names:{table_id}")
+        names, for_s = self._keys.memo(f"names:{table_id}"), min(for_s, LONGEST_OWNED_S)
+        await self._redis.zadd(EXPIRING, {self._keys.memo(name): clock.timestamp() + for_s})
         await self._redis.zadd(names, {name: 0})
         await self._redis.expire(names, LONGEST_OWNED_S)
-        await self.set(name, value, for_s=min(for_s, LONGEST_OWNED_S))
+        await self.set(name, value, for_s=for_s)
 
     async def forget(self, table_id: str) -> None:
         names = self._keys.memo(f"names:{table_id}")

@@ -1,6 +1,7 @@
-"""Reading and writing what admins have set for each channel, and the names by which the config file knows it."""
+"""What is kept of each channel: its admins' settings, its names in the config file, and when it was private."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import cast
 
 from redis.asyncio import Redis
@@ -69,10 +70,18 @@ class ChannelSettingsStore:
     async def add_alias(self, channel_id: str, alias: str) -> None:
         await self._redis.hset(self._keys.channel_settings(channel_id), _ALIAS + alias, clock.timestamp())
 
+    async def note_private(self, channel_id: str) -> None:
+        await self._redis.zadd(self._keys.seen_private, {channel_id: clock.timestamp()})
+
+    async def was_private_since(self, channel_id: str, moment: datetime) -> bool:
+        return (await self._redis.zscore(self._keys.seen_private, channel_id) or 0) >= moment.timestamp()
+
     async def move(self, old_id: str, new_id: str) -> None:
         """Follow a channel to its new id. Settings that were already made under that id are kept."""
         if (old := await self.load(old_id)).version:
             await self.save(new_id, old.settings, 0)
         for alias in (*await self.aliases(old_id), old_id):
             await self.add_alias(new_id, alias)
+        if seen_at := await self._redis.zscore(self._keys.seen_private, old_id):
+            await self._redis.zadd(self._keys.seen_private, {new_id: seen_at})
         await self._redis.delete(self._keys.channel_settings(old_id))

@@ -12,7 +12,7 @@ from redis.exceptions import RedisError
 
 from bot import clock
 from bot.store.client import EVEN_IF_FULL
-from bot.store.keys import Keys
+from bot.store.keys import ERASED, Keys
 
 # Claims: one owner's exclusive right to a piece of work. A claim lapses unless it is renewed, since its owner may die.
 
@@ -30,6 +30,9 @@ IF_HELD = EVEN_IF_FULL + "if redis.call('GET', KEYS[1]) ~= ARGV[1] then return -
 _TAKE = IF_TAKEN + "return 1"
 _RENEW = IF_HELD + "redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2]) return 1"
 _DROP = IF_HELD + "return redis.call('DEL', KEYS[1])"
+_DROP_REQUEST = """
+if redis.call('HDEL', KEYS[1], ARGV[1]) == 1 and ARGV[2] == '1' then redis.call('SET', KEYS[2], ARGV[1]) end
+"""
 
 
 class Claims:
@@ -183,9 +186,12 @@ class Intake:
         claiming = self._claims.take_or_renew(self._keys.request_claim(name))
         await asyncio.gather(claiming, self._redis.hset(self._keys.intake, name, stored))
 
-    async def drop(self, name: str) -> None:
-        """The claim stays until it lapses, so a process that has just read the request cannot take it."""
-        await self._redis.hdel(self._keys.intake, name)
+    async def drop(self, name: str, *, erase: bool) -> None:
+        """The claim stays until it lapses, so a process that has just read the request cannot take it.
+
+        `erase` is for words that no roundtable has taken over, and that no Delete would ever reach.
+        """
+        await self._redis.register_script(_DROP_REQUEST)([self._keys.intake, ERASED], [name, int(erase)])
 
     async def claim_abandoned(self) -> list[dict[str, Any]]:
         """One in a newer format is left for the release that wrote it."""

@@ -9,8 +9,7 @@ from pydantic_core import to_json
 from bot.decisions import tally
 from bot.decisions.rules import ADD_POSITION
 from bot.store import inbox, search_entries
-from bot.store.keys import Keys
-from bot.store.server import ERASED
+from bot.store.keys import ERASED, Keys
 from bot.table.action import ENDED
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import WORKING, Roundtable, Stage

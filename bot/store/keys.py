@@ -1,6 +1,12 @@
-"""Every Redis key that Roundtable writes, apart from the job queue's own and `server.ERASED`."""
+"""Every Redis key that Roundtable writes, apart from the job queue's own."""
 
 from dataclasses import dataclass
+
+# These two belong to the whole server, whose append-only file all workspaces share.
+ERASED = "roundtable:erased"  # String: it gets a new value whenever someone's words are erased.
+EXPIRING = (
+    "roundtable:expiring"  # Sorted set: the keys that hold someone's words for a while, by when they expire.
+)
 
 
 @dataclass(frozen=True)
@@ -106,6 +112,11 @@ class Keys:
     def channels(self) -> str:
         """Sorted set: every channel that has had a roundtable."""
         return f"{self.prefix}:channels"
+
+    @property
+    def seen_private(self) -> str:
+        """Sorted set: the channels that Slack has shown as private, or has hidden, by when it last did."""
+        return f"{self.prefix}:seen-private"
 
     def inbox(self, seat: str) -> str:
         """Sorted set: the turns that wait for a guest, by when each began."""

@@ -18,11 +18,12 @@ from redis import exceptions
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
+from bot import clock
 from bot.core.errors import SetupError
 from bot.store.client import connected
+from bot.store.keys import ERASED, EXPIRING
 
 MEMORY_URL = "memory://roundtable"
-ERASED = "roundtable:erased"  # This key gets a new value whenever any workspace erases something.
 PROGRAMS = ("redis-server", "valkey-server")
 INSTALL_HINT = (
     "Install one with `sudo apt-get install redis-server` (Debian, Ubuntu) or `brew install redis` (macOS), "
@@ -53,6 +54,15 @@ OPTIONS = (
     f"--daemonize yes --pidfile redis.pid --logfile {LOG} --loglevel warning"
 )
 
+# Words that have expired count as erased. Redis may not have removed them yet, and would then write them again.
+_ERASURE_MARK = """
+for _, key in ipairs(redis.call('ZRANGEBYSCORE', KEYS[2], 0, ARGV[1])) do
+  redis.call('DEL', key)
+  redis.call('ZREM', KEYS[2], key)
+  redis.call('SET', KEYS[1], key)
+end
+return redis.call('GET', KEYS[1])
+"""
 _DELETE_IF_UNCHANGED = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end"
 
 log = structlog.get_logger()
@@ -101,7 +111,7 @@ async def _check(url: str) -> None:
         ) from None
 
 
-async def _send(url: str, *command: str | bytes | int) -> Any:
+async def _send(url: str, *command: str | bytes | float) -> Any:
     async with asyncio.timeout(ANSWER_TIMEOUT_S), connected(url, retry=Retry(NoBackoff(), 0)) as client:
         return await client.execute_command(*command)  # type: ignore[no-untyped-call]
 
@@ -128,7 +138,7 @@ async def _rewrite_if_erased(url: str) -> None:
     """The mark stays until a rewrite that began after it has ended well, so a failure or a crash only delays it."""
     with contextlib.suppress(exceptions.RedisError, OSError):  # `OSError` includes the time-outs.
         async with asyncio.timeout(REWRITE_TIMEOUT_S):
-            mark = await _send(url, "GET", ERASED)
+            mark = await _send(url, "EVAL", _ERASURE_MARK, 2, ERASED, EXPIRING, clock.timestamp())
             if not mark or not (await _persistence_at_rest(url)).get("aof_enabled"):
                 return
             await _send(url, "BGREWRITEAOF")

@@ -102,3 +102,32 @@ async def test_a_search_for_a_program_reports_its_error_as_json(shell, options, 
     ((field, error),) = json.loads(result.out).items()
     assert (result.status, field, error["code"]) == (status, "error", code)
     assert said in error["message"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "search billing",
+        "import . --channel C1",
+        "export --out records",
+        "participant --url http://127.0.0.1/mcp --seat Repo -- cat",
+    ],
+)
+async def test_a_command_names_the_settings_files_that_it_read(shell, command):
+    (shell.folder / ".env").touch()
+    config = f" and {shell.folder}/roundtable.toml" if command.startswith("export") else ""
+
+    result = await shell.run(*command.split())
+
+    assert result.err.startswith(f"Read {shell.folder}/.env{config}.\n")
+
+
+@pytest.mark.parametrize("command", ["serve", "worker", "import . --channel C1"])
+async def test_a_deployment_is_warned_if_the_redis_in_its_folder_is_passed_over(shell, command):
+    (shell.folder / "roundtable.toml").unlink()
+    (shell.folder / ".env").write_text("REDIS_URL=redis://:hunter2@127.0.0.1:1")
+
+    result = await shell.run(*command.split())
+
+    assert f"The REDIS_URL in {shell.folder}/.env is not used" in result.err
+    assert "ROUNDTABLE_CONFIG_DIR" in result.err and "hunter2" not in result.err

@@ -14,6 +14,7 @@ from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore
 from tests.support.hosts import hold_round, seats_reply
 from tests.support.models import VIEWS, confirmation
+from tests.support.shell import Shell
 
 SECRET = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
 
@@ -152,3 +153,23 @@ async def test_a_file_is_copied_before_it_is_rewritten_only_if_someone_edited_it
 
     assert (files[name], files[f"{name}.1.bak"]) == (text, f"{text}Legal has agreed.\n")
     assert f"{name}.1.bak" in said
+
+
+@pytest.mark.parametrize("has_token", [True, False])
+async def test_a_channel_that_has_turned_private_is_not_exported_into_git(team, tmp_path, has_token):
+    board = team.slack.add_channel("board", members=[team.ann], bot=True)
+    await (await team.ask("Move billing? --auto")).concluded()
+    await (await team.ask("Sell the company? --auto", channel=board)).concluded()
+    board.kind = "private_channel"
+    shell = Shell(tmp_path, team.providers)
+    shell.environ["REDIS_URL"] = team.redis_url
+    if has_token:
+        shell.environ |= {"SLACK_BOT_TOKEN": team.slack.bot_token, "SLACK_API_URL": team.slack.api_url}
+    else:
+        await team.engine.surface.directory.channel(board.id, fresh=True)
+    await asyncio.to_thread(subprocess.run, ["git", "init", "-q", tmp_path], check=True)
+
+    result = await shell.run("export", "--out", "records")
+
+    assert [path.name[14:] for path in (tmp_path / "records").iterdir()] == ["move-billing.md"]
+    assert "Skipped 1 roundtable as private" in result.out and "roundtable.toml" in result.err

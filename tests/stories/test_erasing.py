@@ -64,6 +64,31 @@ async def test_the_files_and_caches_are_cleared_while_the_app_runs(team, monkeyp
     await team.until(lambda: not files_holding(team.data_dir, WORD) and not is_cached())
 
 
+@pytest.mark.parametrize(
+    ("typed", "answer"),
+    [
+        (f"--seats Nobody Should we open in {WORD}?", "Here is what you wrote"),
+        (f"--seats Claude and {WORD} should we?", "Nothing was posted"),
+    ],
+    ids=["refused", "held until it expires"],
+)
+async def test_a_command_that_starts_nothing_leaves_the_files_of_redis_too(team, typed, answer):
+    await team.start()
+    await team.engine.store.redis.config_set("rdbcompression", "no")
+    await team.ann.command(team.channel, typed)
+    await team.told(answer)
+    await team.idle()
+    assert files_holding(team.data_dir.parent, WORD)
+    if answer == "Nothing was posted":
+        await team.stop()  # This rewrites the files, with the held question still in them.
+        await team.start()
+        await team.clock.move(hours=2)
+
+    await team.stop()
+
+    assert files_holding(team.data_dir.parent, WORD) == []
+
+
 async def delete(team, thread):
     table = await team.stored(thread)
     await team.engine.perform(table.id, ActionCall(DELETE, table.asker, NoArguments()))

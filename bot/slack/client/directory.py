@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from redis.exceptions import RedisError
+
 from bot.core.errors import Refusal
 from bot.core.i18n import _
 from bot.slack.client.api import Json, Rejected, SlackApi, SlackError
@@ -141,11 +143,14 @@ class Directory:
                 "channel"
             ]
         except Rejected as rejected:
-            if rejected.code == "channel_not_found":
-                return None
-            raise
+            if rejected.code != "channel_not_found":
+                raise
+            await self._note_private(channel_id)
+            return None
         direct = bool(info.get("is_im") or info.get("is_mpim"))
         private, shared = direct or bool(info.get("is_private")), any(map(info.get, _SHARED_FLAGS))
+        if private and not direct:
+            await self._note_private(channel_id)
         channel = Channel(
             id=channel_id, name=info.get("name", ""), private=private, direct=direct, shared=shared
         )
@@ -158,6 +163,12 @@ class Directory:
                 filter(None, [info.get("context_team_id"), *info.get("shared_team_ids", [])])
             ),
         )
+
+    async def _note_private(self, channel_id: str) -> None:
+        """An export into git goes by this, since it may have no token with which to ask Slack."""
+        if self._rules:
+            with suppress(RedisError):
+                await self._rules.store.note_private(channel_id)
 
     async def enter(self, channel_id: str) -> Channel:
         """Make sure that the bot can post and share files here, before anything is stored or spent."""
