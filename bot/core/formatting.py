@@ -5,8 +5,6 @@ from datetime import date, datetime
 
 from bot.core.i18n import ENGLISH, LocalFormatter, _, current_locale
 
-# Lists, amounts, dates and shortened lines, as plain text in the current language.
-
 
 def listing(items: Iterable[str]) -> str:
     """The items as in "a, b and c"."""

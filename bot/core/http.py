@@ -1,4 +1,7 @@
-"""What the HTTP servers share: bearer tokens, and serving MCP."""
+"""What the HTTP servers share: bearer tokens, and serving MCP.
+
+The guests' mailbox and the clients' tools are two MCP servers behind the one path `/mcp`.
+"""
 
 import asyncio
 import hashlib
@@ -16,9 +19,9 @@ from starlette.types import ASGIApp
 
 from bot.core.errors import SetupError
 
-# Bearer tokens: reading them from the environment, and finding out whose one a request bears.
-
 Owner = TypeVar("Owner")
+
+LOCAL_HOSTS = ("localhost", "127.0.0.1", "[::1]")
 
 
 def read_tokens(variables: Iterable[str], environ: Mapping[str, str]) -> dict[str, str]:
@@ -52,11 +55,6 @@ class BearerTokens(Generic[Owner]):
 def _digest(token: str) -> bytes:
     """Digests are all of one length, so a comparison does not even give a token's length away."""
     return hashlib.sha256(token.encode()).digest()
-
-
-# Serving MCP over HTTP. The guests' mailbox and the clients' tools are two servers behind the one path `/mcp`.
-
-LOCAL_HOSTS = ("localhost", "127.0.0.1", "[::1]")
 
 
 @asynccontextmanager

@@ -1,4 +1,8 @@
-"""Running every check of the set-up at once. One that fails hides none of the others."""
+"""Running every check of the set-up at once. One that fails hides none of the others.
+
+Each model gets one short call, which its provider charges for. Nothing is posted in Slack, and no socket is opened
+that could take an event.
+"""
 
 import asyncio
 import os
@@ -41,8 +45,6 @@ from bot.store.server import redis_url
 from bot.table.model_call import Failure, Prompt
 from bot.table.roundtable import MIN_FAMILIES
 
-# Each seat and the Host. A model gets one short call, which the provider charges for.
-
 CALL_TIMEOUT_S = 90
 GOOGLES_TERMS = (
     "Google's terms are reported to forbid sharing, analysing or archiving an answer that Gemini searched for, "
@@ -54,6 +56,18 @@ _SEARCHING = Prompt(
     system="This is a connection test. You must search the web.",
     user="Name one news story from today in a single line, with its link.",
 )
+
+_APP_TOKEN = "Make an app-level token (xapp-…) with connections:write, under Basic Information."
+_TROUBLES = (SlackApiError, aiohttp.ClientError, TimeoutError, ValueError)
+
+_WITHOUT_TESSERACT = "scans cannot be read, and each picture waits for the asker as unchecked for secrets"
+
+_CONNECTOR_TOKENS = {
+    "github": "a token that can read the repositories' contents, issues and pull requests",
+    "confluence": "EMAIL:API_TOKEN for Cloud, or a personal access token for Data Center",
+    "notion": "an internal integration's secret",
+    "google": "a service account's JSON key, or that file's path",
+}
 
 
 async def seats(config: Config, environ: Mapping[str, str]) -> list[CheckResult]:
@@ -122,12 +136,6 @@ def _outside(seat: SeatConfig, roster: Roster, environ: Mapping[str, str]) -> Ch
         return CheckResult("ok", subject, f"a guest seat, with its token in {seat.token_env}")
     mend = "Put a new token in it, such as the output of `openssl rand -hex 32`, and give that to the guest."
     return CheckResult("FAIL", subject, f"{seat.token_env} {problem}. {mend}")
-
-
-# The Slack app's tokens, scopes and channels. Nothing is posted, and no socket is opened that could take an event.
-
-_APP_TOKEN = "Make an app-level token (xapp-…) with connections:write, under Basic Information."
-_TROUBLES = (SlackApiError, aiohttp.ClientError, TimeoutError, ValueError)
 
 
 async def bot_token(settings: Settings) -> list[CheckResult]:
@@ -227,16 +235,6 @@ def _cause(error: Exception) -> str:
     if isinstance(error, aiohttp.ClientError | TimeoutError):
         return f"Slack cannot be reached ({type(error).__name__})."
     return "It holds a character that no token has."
-
-
-_WITHOUT_TESSERACT = "scans cannot be read, and each picture waits for the asker as unchecked for secrets"
-
-_CONNECTOR_TOKENS = {
-    "github": "a token that can read the repositories' contents, issues and pull requests",
-    "confluence": "EMAIL:API_TOKEN for Cloud, or a personal access token for Data Center",
-    "notion": "an internal integration's secret",
-    "google": "a service account's JSON key, or that file's path",
-}
 
 
 async def examine() -> bool:

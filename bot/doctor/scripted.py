@@ -1,4 +1,7 @@
-"""A whole roundtable with scripted models, taken through the real engine and a real channel."""
+"""A whole roundtable with scripted models, taken through the real engine and a real channel.
+
+The seats' and the Host's words are fixed, so no provider is called.
+"""
 
 import asyncio
 import json
@@ -43,9 +46,40 @@ from bot.table.models import Channel, Person
 from bot.table.roundtable import Roundtable
 from bot.text.command import Options
 
-# A Slack client that remembers what it sent, so that all of it can be checked and removed afterwards.
-
 PATIENCE_S = 30
+STEP_LIMIT_S = 60
+POLL_S = 0.1
+
+QUESTION = "A test by `roundtable doctor`: does every kind of message show here?"
+_IN_FAVOUR = "Verdict: Yes, every kind shows."
+_IN_DOUBT = "Verdict: Perhaps a table does not."
+_LONE_POINT = "A link needs a look too."
+_OBJECTION = "Only real Slack can tell."
+_DISPUTED = "Each answer is short."  # The second seat disputes this, so that the amendment has a mark.
+ANSWERS = {
+    "One": f"{_IN_FAVOUR}\n\n{_LONE_POINT}\n\n## A heading\n\n- A list, with **bold** and `code`\n"
+    "- [A link](https://example.com)\n\n> A quote",
+    "Two": f"{_IN_DOUBT}\n\n{_OBJECTION}\n\n| Check | Result |\n|---|---|\n| A table | Shown |\n\n"
+    "```python\nprint('code')\n```",
+}
+PASTE_SEAT, PASTED_ANSWER = "Three", "A pasted answer shows as well."
+RECOMMENDATION = "Read the table that the doctor prints."
+
+CONFIG = Config.model_validate(
+    {
+        "seats": [
+            *({"label": label, "family": label, "model": f"scripted/{label}"} for label in ANSWERS),
+            {"label": PASTE_SEAT, "family": PASTE_SEAT, "route": "paste"},
+        ],
+        "host": {"family": "Scripted", "model": "scripted/Host"},
+        "table": {"prepare_synthesis": False},
+    }
+)
+
+_INVALID = {"invalid_blocks", "invalid_view", "invalid_message"}
+_FALLBACK_SAMPLE = "A [link](https://example.com), and\n\n```\ncode\n```"
+_BEFORE_SENTENCE = r"\[([A-Z]\d+)\] "  # How a prompt numbers the sentences that may be cited.
+_AMENDED = "that the Host misreported"  # The synthesis says so only once the seats have replied.
 
 
 def outcome(error: SlackError) -> str:
@@ -105,12 +139,6 @@ class RecordingApi(SlackApi):
         return ""
 
 
-# Having Slack's own `blocks.validate` check every kind of block that the bot uses.
-
-_INVALID = {"invalid_blocks", "invalid_view", "invalid_message"}
-_FALLBACK_SAMPLE = "A [link](https://example.com), and\n\n```\ncode\n```"
-
-
 async def views_of(space: Workspace, decided: Roundtable) -> dict[str, Json]:
     """By their names, the dialogs and the Home tab of a roundtable that has a synthesis and a decision."""
     engine, asker = space.engine, decided.asker
@@ -132,7 +160,7 @@ async def views_of(space: Workspace, decided: Roundtable) -> dict[str, Json]:
 
 
 async def validate_blocks(api: RecordingApi, views: dict[str, Json]) -> list[CheckResult]:
-    """Checks one block of each shape that was sent, the plainer forms of a message, and each view."""
+    """Has Slack check one block of each shape that was sent, the plainer forms of a message, and each view."""
     sent = [*api.blocks, *literal(_FALLBACK_SAMPLE), split(_FALLBACK_SAMPLE)[0].plain_blocks]
     by_type: dict[str, dict[frozenset[str], Json]] = {}
     for block in (block for blocks in sent for block in blocks):
@@ -166,36 +194,6 @@ def _features(node: Any) -> Iterator[str]:
     if isinstance(node, list):
         for item in node:
             yield from _features(item)
-
-
-# The seats and the Host of the doctor's roundtable. Their words are fixed, so no provider is called.
-
-_IN_FAVOUR = "Verdict: Yes, every kind shows."
-_IN_DOUBT = "Verdict: Perhaps a table does not."
-_LONE_POINT = "A link needs a look too."
-_OBJECTION = "Only real Slack can tell."
-_BEFORE_SENTENCE = r"\[([A-Z]\d+)\] "  # How a prompt numbers the sentences that may be cited.
-
-ANSWERS = {
-    "One": f"{_IN_FAVOUR}\n\n{_LONE_POINT}\n\n## A heading\n\n- A list, with **bold** and `code`\n"
-    "- [A link](https://example.com)\n\n> A quote",
-    "Two": f"{_IN_DOUBT}\n\n{_OBJECTION}\n\n| Check | Result |\n|---|---|\n| A table | Shown |\n\n"
-    "```python\nprint('code')\n```",
-}
-PASTE_SEAT, PASTED_ANSWER = "Three", "A pasted answer shows as well."
-RECOMMENDATION = "Read the table that the doctor prints."
-_DISPUTED = "Each answer is short."  # The second seat disputes this, so that the amendment has a mark.
-
-CONFIG = Config.model_validate(
-    {
-        "seats": [
-            *({"label": label, "family": label, "model": f"scripted/{label}"} for label in ANSWERS),
-            {"label": PASTE_SEAT, "family": PASTE_SEAT, "route": "paste"},
-        ],
-        "host": {"family": "Scripted", "model": "scripted/Host"},
-        "table": {"prepare_synthesis": False},
-    }
-)
 
 
 class ScriptedModels(Models):
@@ -249,14 +247,6 @@ def _numbers(prompt: Prompt, *sentences: str) -> list[str]:
     """The number of each of these sentences that the prompt holds."""
     patterns = (_BEFORE_SENTENCE + re.escape(sentence) for sentence in sentences)
     return [found[1] for pattern in patterns if (found := re.search(pattern, prompt.user))]
-
-
-# A whole roundtable with scripted models, taken through the real engine and the real delivery.
-
-STEP_LIMIT_S = 60
-POLL_S = 0.1
-QUESTION = "A test by `roundtable doctor`: does every kind of message show here?"
-_AMENDED = "that the Host misreported"  # The synthesis says so only once the seats have replied.
 
 
 class ScriptedRoundtable:

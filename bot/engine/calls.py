@@ -1,4 +1,7 @@
-"""The one place where a roundtable calls a model, with a prompt that fits its window."""
+"""The one place where a roundtable calls a model, with a prompt that fits its window.
+
+Each call is admitted by the budget first, and counted after.
+"""
 
 import secrets
 from collections.abc import Awaitable, Callable
@@ -16,18 +19,15 @@ from bot.table.public_view import PublicView
 from bot.table.roundtable import Roundtable
 from bot.telemetry import MODEL_CALLS, MODEL_SECONDS, SPENT, log
 
-# Fitting a prompt to the window of the model that it is sent to, even if nobody knows that window.
-
 MAX_TRIES = 5
 USUAL_WINDOW_BYTES = 250_000  # About 100,000 tokens, which a model that refused far more may well take.
+
+R = TypeVar("R", bound="HasPrompt")
 
 
 class HasPrompt(Protocol):
     @property
     def prompt(self) -> Prompt: ...
-
-
-R = TypeVar("R", bound=HasPrompt)
 
 
 async def ask_fitted(
@@ -36,7 +36,10 @@ async def ask_fitted(
     build: Callable[[int | None], R],
     ask: Callable[[Prompt], Awaitable[Answer | Failure]],
 ) -> tuple[R, Answer | Failure]:
-    """Ask with the prompt that `build` makes for a window in bytes, and if that is too long, for half of it."""
+    """Ask with the prompt that `build` makes for a window in bytes, and if that is too long, for half of it.
+
+    So a prompt comes to fit even if nobody knows the model's window.
+    """
     request = await off_the_loop(view, build, window)
     result = await ask(request.prompt)
     for _ in range(MAX_TRIES - 1):
@@ -52,9 +55,6 @@ async def ask_fitted(
 
 def _size(prompt: Prompt) -> int:
     return len(str(prompt).encode(errors="replace"))
-
-
-# The one place where a roundtable calls a model. Each call is admitted by the budget first, and counted after.
 
 
 @dataclass

@@ -33,7 +33,13 @@ from bot.table.models import Channel, Person, Reply
 from bot.table.roundtable import Roundtable
 from bot.telemetry import STARTED, log, report
 
-# Where a roundtable is shown: a Slack thread, or a terminal.
+T = TypeVar("T")
+Transition = Callable[[Roundtable], object]
+
+JOB_TASK = "job"
+TIMER_TASK = "timer"
+REDIS_RETRY_S = 0.5
+PENDING_RECHECK_S = 8  # How soon pending jobs are queued again, in case one never reached the queue.
 
 
 class Unanswered(Exception):
@@ -41,7 +47,7 @@ class Unanswered(Exception):
 
 
 class Surface(Protocol):
-    """What the engine needs from the place where people follow a roundtable."""
+    """What the engine needs from the place where people follow a roundtable: a Slack thread, or a terminal."""
 
     async def deliver(self, table: Roundtable, lease: Lease) -> float | None:
         """Make what people see match this state. Returns how soon to try again, or None if all is done."""
@@ -72,17 +78,6 @@ class Surface(Protocol):
 
     async def report_lost(self, table: Roundtable, cause: str) -> None:
         """Redis has lost this roundtable while it was at work. Tell the people who are still waiting for it."""
-
-
-# The one way in which a roundtable changes: a transition, stored atomically, and then the jobs that follow from it.
-
-T = TypeVar("T")
-Transition = Callable[[Roundtable], object]
-
-JOB_TASK = "job"
-TIMER_TASK = "timer"
-REDIS_RETRY_S = 0.5
-PENDING_RECHECK_S = 8  # How soon pending jobs are queued again, in case one never reached the queue.
 
 
 class Gone(Stale):

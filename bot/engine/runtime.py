@@ -21,13 +21,16 @@ from bot.store.roundtables import RoundtableStore
 from bot.telemetry import REDIS_FULL, log
 from bot.text.cache import clear_text_cache
 
-# Watching Redis from a running process: warnings at the start, and a write every few seconds after that.
-
 PROBE_S = 2
+MAX_CONNECTIONS = 2000  # The client's own pool stops at 100, and then raises.
+TEXTS_CACHED_S = 120
 
 
 async def watch_storage(store: RoundtableStore) -> None:
-    """The write shows that Redis is full, and after a failover, makes the client drop its old connections."""
+    """Warn of Redis's settings at the start, and try a write every few seconds after that.
+
+    The write shows that Redis is full, and after a failover, makes the client drop its old connections.
+    """
     if not isinstance(store.redis, BatchingRedis):
         return  # The in-memory back end has no settings, and cannot fill up or fail over.
     with suppress(RedisError):
@@ -44,12 +47,6 @@ async def watch_storage(store: RoundtableStore) -> None:
                 )
             was_full = full
         await asyncio.sleep(PROBE_S)
-
-
-# Putting an engine together from its settings, and taking it apart again.
-
-MAX_CONNECTIONS = 2000  # The client's own pool stops at 100, and then raises.
-TEXTS_CACHED_S = 120
 
 
 @asynccontextmanager

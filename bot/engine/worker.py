@@ -32,8 +32,6 @@ from bot.table.notices import InternalError
 from bot.table.roundtable import Roundtable
 from bot.telemetry import JOBS_RUNNING, log, report
 
-# Running one job, if it is still pending. A job that hits a bug is ended as a failure, and is not repeated.
-
 HANDLERS: dict[JobKind, Callable[[Engine, Roundtable, Job], Awaitable[None]]] = {
     "read": read_sources,
     "brief": draw_brief,
@@ -45,8 +43,17 @@ HANDLERS: dict[JobKind, Callable[[Engine, Roundtable, Job], Awaitable[None]]] = 
     "related": find_related,
 }
 
+JOBS_AT_ONCE = 500
+REDELIVERY = timedelta(seconds=8)
+RENEWAL_S = 3  # The queue renews its claim on a running job four times in each REDELIVERY, so within this.
+SWEEP_S = 0.25
+WATCH_S = 2
+RETENTION_CHECK_S = 3600
+DELIVERY_GRACE_S = 3
+
 
 async def run_job(engine: Engine, job: Job) -> None:
+    """Run a job if it is still pending. One that hits a bug is ended as a failure, and is not repeated."""
     # The job stays pending if Redis is down, or if only a newer release can read its roundtable.
     with suppress(Gone, NewerFormat, RedisError), JOBS_RUNNING.track_inprogress(), untranslated():
         table = await engine.get(job.table_id)
@@ -85,17 +92,6 @@ def _give_up(table: Roundtable, job: Job) -> None:
             results.finish_reading(
                 table, {source.id: Evidence(notes=(InternalError(),)) for source in table.sources}, 0
             )
-
-
-# Taking jobs and timers off the queue, and sweeping up whatever a dead process left behind.
-
-JOBS_AT_ONCE = 500
-REDELIVERY = timedelta(seconds=8)
-RENEWAL_S = 3  # The queue renews its claim on a running job four times in each REDELIVERY, so within this.
-SWEEP_S = 0.25
-WATCH_S = 2
-RETENTION_CHECK_S = 3600
-DELIVERY_GRACE_S = 3
 
 
 @asynccontextmanager

@@ -101,9 +101,8 @@ async def _wait_until_closed(captured: _ProcessOutput) -> None:
 
 
 def _signal_group(process: asyncio.SubprocessTransport, number: signal.Signals) -> None:
-    with suppress(
-        ProcessLookupError, PermissionError
-    ):  # macOS raises the latter for a group that has exited.
+    # macOS raises `PermissionError` for a group that has exited.
+    with suppress(ProcessLookupError, PermissionError):
         os.killpg(process.get_pid(), number)
 
 

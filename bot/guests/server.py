@@ -1,4 +1,7 @@
-"""The mailbox as an ASGI app: its four MCP tools, its authentication and its background tasks."""
+"""The mailbox as an ASGI app: its four MCP tools, its authentication and its background tasks.
+
+Each tool acts as the seat whose token came with the request, whatever its arguments claim. All state is in Redis.
+"""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Mapping
@@ -30,10 +33,9 @@ from bot.guests.convention import (
 from bot.guests.service import MailboxService, Notifier
 from bot.telemetry import log, report
 
-# The four MCP tools. Each acts as the seat whose token came with the request, whatever its arguments claim.
-
 SERVICE_KEY = "roundtable.service"  # The key in the ASGI scope for the service of the authenticated seat.
 MAX_ADDRESSES = 20
+MAX_REQUEST_BYTES = 3_000_000  # The longest reply fits even if JSON takes 12 bytes for each character.
 
 
 def mcp_server() -> MCPServer:
@@ -140,11 +142,6 @@ def _request(context: Context) -> Request:
     request = context.request_context.request
     assert isinstance(request, Request)
     return request
-
-
-# The mailbox as an ASGI app: its authentication and its background tasks. All its state is in Redis.
-
-MAX_REQUEST_BYTES = 3_000_000  # The longest reply fits even if JSON takes 12 bytes for each character.
 
 
 class Mailbox:

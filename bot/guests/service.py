@@ -1,4 +1,7 @@
-"""What one guest seat may do: take a turn, read its group, reply, or hand the turn back."""
+"""What one guest seat may do: take a turn, read its group, reply, or hand the turn back.
+
+Its messages are derived from the material that an API seat would get in the same turn.
+"""
 
 import asyncio
 import time
@@ -43,9 +46,21 @@ from bot.table.roundtable import Roundtable
 from bot.telemetry import log
 from bot.text.credentials import REDACTED, redact
 
-# A guest's messages, derived from the material that an API seat would get in the same turn.
-
 FIRST_REQUEST = "Read the group, and answer the User Question in its packet, as the packet's constraints ask."
+
+LISTEN_S = 30
+RESUBSCRIBE_S = 0.25
+
+MAX_LEASE_S = 30
+LEASES_PER_TURN = 3  # If a guest dies, its turn is delivered again while there is still time to answer.
+LAPSE_CHECK_S = 0.5  # Nothing announces that a lease has lapsed.
+MAX_REASON_CHARS = 500
+# The words are the same whether or not the roundtable exists, so that a guest learns nothing of others.
+NOT_SEATED = "This seat is in no such roundtable. Check the id; the roundtable may also have been deleted."
+
+_CAUSES_A_GUEST_MAY_GIVE = {
+    cause.value: cause for cause in Cause if cause not in (Cause.SKIPPED, Cause.STOPPED, Cause.OVER_BUDGET)
+}
 
 
 def control_message(table: Roundtable, turn: Turn, material: TurnMaterial) -> Control:
@@ -77,14 +92,8 @@ def group_messages(material: TurnMaterial, pictures: int = 0) -> list[tuple[str,
     return [*opening, *answers, *closing]
 
 
-# Waking the guests that wait at this replica, through one Redis subscription.
-
-LISTEN_S = 30
-RESUBSCRIBE_S = 0.25
-
-
 class Notifier:
-    """Sets an event for a seat whenever Redis announces that its inbox has changed."""
+    """Wakes the guests that wait at this replica when their inbox changes, through one Redis subscription."""
 
     def __init__(self, redis: Redis, channel: str) -> None:
         self.closed = False
@@ -120,17 +129,6 @@ class Notifier:
         for seat in seats:
             if event := self._signals.pop(seat, None):
                 event.set()
-
-
-MAX_LEASE_S = 30
-LEASES_PER_TURN = 3  # If a guest dies, its turn is delivered again while there is still time to answer.
-LAPSE_CHECK_S = 0.5  # Nothing announces that a lease has lapsed.
-MAX_REASON_CHARS = 500
-# The words are the same whether or not the roundtable exists, so that a guest learns nothing of others.
-NOT_SEATED = "This seat is in no such roundtable. Check the id; the roundtable may also have been deleted."
-_CAUSES_A_GUEST_MAY_GIVE = {
-    cause.value: cause for cause in Cause if cause not in (Cause.SKIPPED, Cause.STOPPED, Cause.OVER_BUDGET)
-}
 
 
 class MailboxService:
@@ -212,7 +210,8 @@ class MailboxService:
 
     async def acknowledge(self, delivery_id: str) -> ToolResult:
         unanswered = await self._inbox.acknowledge(await self._ticket(delivery_id))
-        return ToolResult(status="acknowledged", note="The table still waits for your reply." * unanswered)
+        note = "The table still waits for your reply." if unanswered else ""
+        return ToolResult(status="acknowledged", note=note)
 
     async def release(self, delivery_id: str, reason: str) -> ToolResult:
         """With a reason the turn fails, and the table is told why. With none it is handed out again."""

@@ -8,9 +8,8 @@ from redis.asyncio import Redis
 from bot import clock
 from bot.store.keys import EXPIRING, Keys
 
-# Token buckets that all replicas share.
-
-FORGET_S = 300
+FORGET_S = 300  # How long an unused bucket is kept.
+LONGEST_OWNED_S = 86400  # How long a memo that belongs to a roundtable can be kept.
 
 # KEYS: when the bucket will be full, and a flag that its rate is enforced. It returns nothing for a token.
 _TAKE_TOKEN = """
@@ -21,6 +20,23 @@ local wait = full_at - now + (1 + spare - burst) * interval
 if wait > 0 then return {tostring(wait), enforced} end
 redis.call('SET', KEYS[1], tostring(full_at + interval), 'EX', ARGV[5])
 return {}
+"""
+
+_BEGIN_PAUSE = """
+redis.call('ZREMRANGEBYSCORE', KEYS[1], 0, ARGV[1])
+return redis.call('ZADD', KEYS[1], ARGV[2], ARGV[3])
+"""
+
+_TAKE_FROM_WINDOW = """
+local now, span = tonumber(ARGV[1]), tonumber(ARGV[2])
+redis.call('ZREMRANGEBYSCORE', KEYS[1], 0, now - span)
+if redis.call('ZSCORE', KEYS[1], ARGV[4]) then return '' end
+if redis.call('ZCARD', KEYS[1]) >= tonumber(ARGV[3]) then
+  return redis.call('ZRANGEBYSCORE', KEYS[1], 0, '+inf', 'WITHSCORES')[2]
+end
+redis.call('ZADD', KEYS[1], ARGV[1], ARGV[4])
+redis.call('EXPIRE', KEYS[1], span)
+return ''
 """
 
 
@@ -64,21 +80,16 @@ class TokenBuckets:
         await self._redis.set(self._keys.memo(f"enforced:{rate.name}"), "1", ex=for_s)
 
 
-# Pauses that all processes observe, such as those that Slack asks for with `Retry-After`.
-
-_BEGIN = """
-redis.call('ZREMRANGEBYSCORE', KEYS[1], 0, ARGV[1])
-return redis.call('ZADD', KEYS[1], ARGV[2], ARGV[3])
-"""
-
-
 class Pauses:
-    """Pauses by name. Each check asks Redis, since a process with an old copy would call during a new pause."""
+    """Pauses by name, such as those that Slack asks for with `Retry-After`.
+
+    Each check asks Redis, since a process with an old copy would call during a new pause.
+    """
 
     def __init__(self, redis: Redis, keys: Keys) -> None:
         self._redis = redis
         self._key = keys.pauses
-        self._begin = redis.register_script(_BEGIN)
+        self._begin = redis.register_script(_BEGIN_PAUSE)
 
     async def begin(self, name: str, seconds: float) -> None:
         now = clock.timestamp()
@@ -90,30 +101,13 @@ class Pauses:
         return max(end - clock.timestamp(), 0)
 
 
-# Small things that replicas share for a while: sliding windows, and memos that expire.
-
-LONGEST_OWNED_S = 86400
-
-_TAKE = """
-local now, span = tonumber(ARGV[1]), tonumber(ARGV[2])
-redis.call('ZREMRANGEBYSCORE', KEYS[1], 0, now - span)
-if redis.call('ZSCORE', KEYS[1], ARGV[4]) then return '' end
-if redis.call('ZCARD', KEYS[1]) >= tonumber(ARGV[3]) then
-  return redis.call('ZRANGEBYSCORE', KEYS[1], 0, '+inf', 'WITHSCORES')[2]
-end
-redis.call('ZADD', KEYS[1], ARGV[1], ARGV[4])
-redis.call('EXPIRE', KEYS[1], span)
-return ''
-"""
-
-
 class Cache:
     """Expiring values and rate windows in Redis, which all replicas share."""
 
     def __init__(self, redis: Redis, keys: Keys) -> None:
         self._redis = redis
         self._keys = keys
-        self._take = redis.register_script(_TAKE)
+        self._take = redis.register_script(_TAKE_FROM_WINDOW)
         self.buckets = TokenBuckets(redis, keys)
         self.pauses = Pauses(redis, keys)
 

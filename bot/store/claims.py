@@ -1,4 +1,7 @@
-"""Work that one process holds at a time, such as delivering a roundtable or handling an acknowledged request."""
+"""Work that one process holds at a time, such as delivering a roundtable or handling an acknowledged request.
+
+A claim is one owner's exclusive right to a piece of work. It lapses unless it is renewed, since its owner may die.
+"""
 
 import asyncio
 import json
@@ -14,11 +17,11 @@ from bot import clock
 from bot.store.client import EVEN_IF_FULL
 from bot.store.keys import ERASED, Keys
 
-# Claims: one owner's exclusive right to a piece of work. A claim lapses unless it is renewed, since its owner may die.
-
 CLAIM_S = 8
 RENEW_S = 2
+LOOK_AGAIN_S = 1  # How soon the sweep tries again for a lease that is held, in case its holder has died.
 REFUSED = -1
+FORMAT = 2  # Of a stored request. Format 1 held only slash commands, in the same shape.
 
 # Scripts that begin with one of these go on only if they took the claim, or hold it. KEYS[1] is the claim.
 # They work when Redis is full: claims are small, and deleting a roundtable depends on one.
@@ -32,6 +35,29 @@ _RENEW = IF_HELD + "redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2]) return 1"
 _DROP = IF_HELD + "return redis.call('DEL', KEYS[1])"
 _DROP_REQUEST = """
 if redis.call('HDEL', KEYS[1], ARGV[1]) == 1 and ARGV[2] == '1' then redis.call('SET', KEYS[2], ARGV[1]) end
+"""
+
+_ACQUIRE = IF_TAKEN + "return tonumber(redis.call('HGET', KEYS[2], 'version') or '0')"
+_WRITE = (
+    IF_HELD
+    + """
+if ARGV[4] == '' then return redis.call('HDEL', KEYS[2], ARGV[3]) end
+if redis.call('EXISTS', KEYS[3]) == 0 then return -1 end
+return redis.call('HSET', KEYS[2], ARGV[3], ARGV[4])
+"""
+)
+_RELEASE = (
+    IF_HELD
+    + """
+if (redis.call('HGET', KEYS[2], 'version') or '0') ~= ARGV[3] then return 0 end
+if ARGV[5] == '' then redis.call('ZREM', KEYS[3], ARGV[4]) else redis.call('ZADD', KEYS[3], ARGV[5], ARGV[4]) end
+return redis.call('DEL', KEYS[1])
+"""
+)
+_BRING_FORWARD = """
+local due = redis.call('ZSCORE', KEYS[1], ARGV[1])
+if due and tonumber(due) > tonumber(ARGV[2]) then redis.call('ZADD', KEYS[1], ARGV[2], ARGV[1]) end
+return 1
 """
 
 
@@ -66,40 +92,15 @@ class Claims:
         return int(result)
 
 
-# The right to deliver one roundtable. One holder at a time keeps the thread in order, across replicas.
-
-LOOK_AGAIN_S = 1  # How soon the sweep tries again for a lease that is held, in case its holder has died.
-
-_ACQUIRE = IF_TAKEN + "return tonumber(redis.call('HGET', KEYS[2], 'version') or '0')"
-_WRITE = (
-    IF_HELD
-    + """
-if ARGV[4] == '' then return redis.call('HDEL', KEYS[2], ARGV[3]) end
-if redis.call('EXISTS', KEYS[3]) == 0 then return -1 end
-return redis.call('HSET', KEYS[2], ARGV[3], ARGV[4])
-"""
-)
-_RELEASE = (
-    IF_HELD
-    + """
-if (redis.call('HGET', KEYS[2], 'version') or '0') ~= ARGV[3] then return 0 end
-if ARGV[5] == '' then redis.call('ZREM', KEYS[3], ARGV[4]) else redis.call('ZADD', KEYS[3], ARGV[5], ARGV[4]) end
-return redis.call('DEL', KEYS[1])
-"""
-)
-_BRING_FORWARD = """
-local due = redis.call('ZSCORE', KEYS[1], ARGV[1])
-if due and tonumber(due) > tonumber(ARGV[2]) then redis.call('ZADD', KEYS[1], ARGV[2], ARGV[1]) end
-return 1
-"""
-
-
 class LeaseLost(Exception):
     """Another process has taken over, so this one must send nothing more."""
 
 
 class Lease:
-    """One process's claim on one roundtable. Receipts can be written only while the claim is held."""
+    """The claim on delivering one roundtable. One holder at a time keeps the thread in order, across replicas.
+
+    The thread's receipts can be written only while it is held.
+    """
 
     def __init__(self, redis: Redis, keys: Keys, table_id: str) -> None:
         self._redis = redis
@@ -164,16 +165,12 @@ class Lease:
         return result
 
 
-# Requests that Slack was told had arrived, and that no process has finished with yet.
-#
-# The job queue cannot take its place. A request would wait there behind model calls that last for minutes, could
-# not be answered at all while Redis is down, and could not be handed over while it is already running.
-
-FORMAT = 2  # Format 1 held only slash commands, in the same shape.
-
-
 class Intake:
-    """Each request is handled by one process, whose claim lapses unless it is renewed."""
+    """The requests that Slack was told had arrived, and that no process has finished with yet.
+
+    The job queue cannot take its place. A request would wait there behind model calls that last for minutes, could
+    not be answered at all while Redis is down, and could not be handed over while it is already running.
+    """
 
     def __init__(self, redis: Redis, keys: Keys) -> None:
         self._redis = redis

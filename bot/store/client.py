@@ -11,8 +11,6 @@ from redis.exceptions import RedisError, ResponseError
 
 from bot.store.keys import Keys
 
-# The Redis client for a real server: it sends together what is asked together, and does not wait for ever.
-
 ANSWER_S = 4  # The queue's pool has no timeout. With this one, a Redis that hangs is one that is down.
 TASK_CONNECTIONS = 8  # For a short task. Further commands wait their turn, where the usual pool would raise.
 SENTINEL_SCHEMES = ("redis+sentinel://", "rediss+sentinel://")
@@ -21,6 +19,18 @@ SENTINEL_SCHEMES = ("redis+sentinel://", "rediss+sentinel://")
 # to work on a full server, such as one that deletes a roundtable, begins by deleting a key that does not exist.
 # Pass `Keys.nothing` as the script's last key.
 EVEN_IF_FULL = "redis.call('DEL', KEYS[#KEYS])\n"
+
+OLDEST_VERSION = (6, 2)  # The job queue needs it. Valkey reports itself as Redis 7.2.
+SUBSCRIBE_WAIT_S = 2
+
+_ACCESS_RULES = "Give its user the rules `~roundtable:* &* +@all -@admin +bgrewriteaof`."
+# One command of each type of data that Roundtable and its job queue store.
+_WRITE_EACH_TYPE = """
+for _, command in ipairs({{'SET', ''}, {'HSET', 'a', ''}, {'ZADD', 0, 'a'}, {'SADD', 'a'}, {'XADD', '*', 'a', ''}}) do
+  redis.call(command[1], KEYS[1], unpack(command, 2))
+  redis.call('DEL', KEYS[1])
+end
+"""
 
 
 def is_full(error: BaseException) -> bool:
@@ -97,28 +107,16 @@ class BatchingRedis(Redis):
             return [error] * len(batch)
 
 
-# Finding out whether a Redis server can run Roundtable, and whether it would keep what is stored.
-
-OLDEST_VERSION = (6, 2)  # The job queue needs it. Valkey reports itself as Redis 7.2.
-SUBSCRIBE_WAIT_S = 2
-
-_ACCESS_RULES = "Give its user the rules `~roundtable:* &* +@all -@admin +bgrewriteaof`."
-# One command of each type of data that Roundtable and its job queue store.
-_WRITE_EACH_TYPE = """
-for _, command in ipairs({{'SET', ''}, {'HSET', 'a', ''}, {'ZADD', 0, 'a'}, {'SADD', 'a'}, {'XADD', '*', 'a', ''}}) do
-  redis.call(command[1], KEYS[1], unpack(command, 2))
-  redis.call('DEL', KEYS[1])
-end
-"""
-
-
 class Problem(NamedTuple):
     fatal: bool  # Roundtable cannot run on this server. Otherwise it runs, but may lose what it stores.
     text: str  # The cause, and how to mend it.
 
 
 async def diagnose(redis: Redis, keys: Keys) -> list[Problem]:
-    """This check needs no CONFIG command, which managed servers forbid."""
+    """Whether this server can run Roundtable, and would keep what is stored.
+
+    It needs no CONFIG command, which managed servers forbid.
+    """
     try:
         info = await redis.info()
     except ResponseError:

@@ -13,9 +13,8 @@ from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore, Stored
 from bot.table.public_view import PublicRoundtable
 
-# Reading the summary index, with which a list loads only the roundtables that it shows.
-
 CHANNELS_AT_ONCE = 10  # Redis and the event loop get on with other work between batches.
+LOADS_AT_ONCE = 50  # A channel can hold thousands, which are too many for one round trip or for a pool.
 
 _ENTRIES = TypeAdapter(list[IndexEntry])
 
@@ -84,13 +83,6 @@ class Index:
         return {member.decode() for member in members if isinstance(member, bytes)}
 
 
-# Loading roundtables that an index or another roundtable refers to, and that may be gone by now.
-
-LOADS_AT_ONCE = (
-    50  # A channel can hold thousands, which neither one round trip nor a pool of connections can take.
-)
-
-
 async def load_public(store: RoundtableStore, table_id: str) -> PublicRoundtable | None:
     """What may be seen of a roundtable. None if it is gone or withdrawn, or if only a newer release can read it."""
     try:
@@ -112,10 +104,8 @@ async def load_all_public(store: RoundtableStore, ids: Sequence[str]) -> list[Pu
     return [table for table in tables if table]
 
 
-# Which workspaces a Redis holds. The terminal counts as one.
-
-
 async def stored_workspaces(redis: Redis) -> list[str]:
+    """The workspaces that a Redis holds. The terminal counts as one."""
     before, after = Keys("*").active.split("*")
     keys = {key.decode() async for key in redis.scan_iter(f"{before}*{after}", count=1000, _type="zset")}
     return sorted(key.removeprefix(before).removesuffix(after) for key in keys)

@@ -209,9 +209,8 @@ class _PrivateServer:
     async def _launch(self) -> None:
         with self._open("server.lock") as alive, (self.folder / LOG).open("ab") as output:
             fcntl.flock(alive, fcntl.LOCK_EX)
-            for unfinished in self.folder.glob(
-                "temp-rewriteaof-*.aof"
-            ):  # A killed server leaves these for good.
+            # A killed server leaves these for good.
+            for unfinished in self.folder.glob("temp-rewriteaof-*.aof"):
                 unfinished.unlink()
             launcher = await asyncio.create_subprocess_exec(
                 self.program,

@@ -1,4 +1,7 @@
-"""What a workspace's model calls have cost, and what is reserved for the calls to come."""
+"""What a workspace's model calls have cost, and what is reserved for the calls to come.
+
+Costs are counted for each call, and not from the roundtables, so that a deleted roundtable still counts.
+"""
 
 import asyncio
 from collections import Counter
@@ -11,12 +14,9 @@ from bot import clock
 from bot.store.keys import Keys
 from bot.table.model_call import Charge
 
-# What a workspace's model calls have cost, and what is reserved for the calls that are under way.
-#
-# Costs are counted here for each call, and not from the roundtables, so that a deleted roundtable still counts.
-
 MICRODOLLARS = 1_000_000
 COUNTED_S = 3600  # How long a call's id is remembered, so that a write that is tried again counts once.
+DAYS = 14  # How many a report lists.
 
 # Returns whether the estimate fitted beside what is spent and what others have reserved, and what is spent.
 _RESERVE = """
@@ -106,11 +106,6 @@ class Spending:
 
 def _micros(usd: float) -> int:
     return round(usd * MICRODOLLARS)
-
-
-# Reading back what a workspace has spent, by channel, seat and day. `Spending.count` writes these figures.
-
-DAYS = 14
 
 
 @dataclass(frozen=True)
