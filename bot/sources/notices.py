@@ -59,10 +59,13 @@ class EarlierName(Notice, kind="name.earlier"):
 
     def __str__(self) -> str:
         if self.question:
+            # Translators: A source's name.
             name = _("Earlier decision: {question}") if self.decided else _("Earlier roundtable: {question}")
         elif self.day:
+            # Translators: A source's name.
             name = _("Earlier decision from another channel ({day})")
         else:
+            # Translators: A source's name.
             name = _("Earlier decision from another channel") if self.decided else _("Earlier roundtable")
         return name.format(question=self.question, day=self.day)
 
