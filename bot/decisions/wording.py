@@ -7,10 +7,11 @@ from bot.core.i18n import N_, _
 from bot.decisions.models import Decision, DecisionLink, Outcome, Progress, Rating, RecordedResult
 from bot.decisions.outcomes import advisers, answers_before, synthesis_before
 from bot.synthesis.models import Verdict
-from bot.synthesis.verdicts import gives_verdict_anew
+from bot.synthesis.verdicts import verdicts_of
 from bot.table.public_view import PublicView
-from bot.table.quotations import dispute_remark, letter_key, with_remarks
+from bot.table.quotations import dispute_remark, with_remarks
 from bot.table.roundtable import RoundtableState
+from bot.table.wording import quotation_remark
 from bot.text.markdown import fact_lines, inline, typed_block
 
 _RATINGS = {
@@ -53,24 +54,22 @@ def verdicts_before(view: PublicView, decision: Decision) -> list[tuple[str, str
     table = view.table
     draft = synthesis_before(table, decision)
     in_synthesis = {each.said.label: each for each in view.synthesis(draft).verdicts} if draft else {}
-    stated = {turn.label: turn for turn in answers_before(table, decision) if gives_verdict_anew(table, turn)}
+    read = {turn.id for turn in answers_before(table, decision)}
     lines = []
     for label in advisers(table, decision):
-        checked, turn = in_synthesis.get(label), stated.get(label)
-        if checked and (turn is None or turn.id <= checked.said.turn):
-            words = _checked_verdict(checked)
-        else:
-            words = turn.verdict.text if turn and turn.verdict else ""
-        lines.append((f"@{label}", words or _("See its answer.")))
+        given = [each for each in verdicts_of(view, label) if each.said.turn in read]
+        checked = in_synthesis.get(label)
+        latest = max([checked, *given] if checked else given, key=lambda each: each.said.turn, default=None)
+        lines.append((f"@{label}", (latest and _verdict_line(view, latest)) or _("See its answer.")))
     return lines
 
 
-def _checked_verdict(verdict: Verdict) -> str:
+def _verdict_line(view: PublicView, verdict: Verdict) -> str:
     words = verdict.paraphrase or verdict.said.text
     remarks = [
         _("in the Host's words") if verdict.paraphrase else "",
         verdict.origin_remark,
-        letter_key(verdict.said.letters),
+        quotation_remark(view, verdict.said),
         dispute_remark(verdict.disputed_by),
     ]
     return with_remarks(words, *remarks) if words else ""

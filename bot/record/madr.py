@@ -18,7 +18,7 @@ from bot.synthesis.gaps import missing_from
 from bot.synthesis.models import Synthesis
 from bot.table.public_view import PublicView
 from bot.table.quotations import dispute_remark
-from bot.table.wording import OUTDATED, decision_facts, right_of_reply, sentences
+from bot.table.wording import OUTDATED, decision_facts, quotation_remark, right_of_reply, sentences
 from bot.text.markdown import fact_lines, inline, printable, typed_block, typed_line
 
 _ADR_NAME = re.compile(r"(\d{4,5})-.*\.md")  # A record's name starts with eight digits.
@@ -104,7 +104,7 @@ def _adr(view: PublicView, index: int, status: str, supersedes: str) -> str:
         *(typed_block(text) for text in (table.question, table.context) if text),
         *([with_colon(inline(standing.title)), typed_block(standing.text)] if standing else []),
         f"## {_('Considered Options')}",
-        "\n".join(_options(synthesis)) or _("No checked synthesis set out any options."),
+        "\n".join(_options(view, synthesis)) or _("No checked synthesis set out any options."),
         f"## {_('Decision Outcome')}",
         *_outcome(decision, table.decisions[version_to_judge(table, index)]),
         f"## {_('More Information')}",
@@ -119,7 +119,7 @@ def _synthesis_before(view: PublicView, decision: Decision) -> Synthesis | None:
     return view.synthesis(draft) if draft else None
 
 
-def _options(synthesis: Synthesis | None) -> Iterator[str]:
+def _options(view: PublicView, synthesis: Synthesis | None) -> Iterator[str]:
     if synthesis is None:
         return
     sides = [side for each in synthesis.divergences for side in each.sides]
@@ -127,9 +127,12 @@ def _options(synthesis: Synthesis | None) -> Iterator[str]:
         remarks = clauses([labels(side.holders), dispute_remark(side.disputed_by)])
         yield f"- {inline(f'{side.text} ({remarks})')}"
     for verdict in () if sides else synthesis.verdicts:
-        remarks = clauses(
-            [f"@{verdict.said.label}", verdict.origin_remark, dispute_remark(verdict.disputed_by)]
+        notes = (
+            verdict.origin_remark,
+            quotation_remark(view, verdict.said),
+            dispute_remark(verdict.disputed_by),
         )
+        remarks = clauses([f"@{verdict.said.label}", *notes])
         if words := verdict.paraphrase or verdict.said.text:
             yield f"- {inline(f'{words} ({remarks})')}"
 

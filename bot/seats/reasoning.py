@@ -29,7 +29,8 @@ _TAGS = (
 # An answer could use these marks for its own ends, so they count only at the start of a reply.
 _LEADING_REASONING = re.compile(
     r"""(?:\s*(?:
-        <reason(?:ing)?> .*? (?:</reason(?:ing)?>|\Z)  # gpt-oss on Bedrock
+        (?i: <reason(?:ing)?> .*? (?:</reason(?:ing)?>|\Z) )  # gpt-oss on Bedrock
+      | Thinking\.\.\.\n .*? \.\.\.done\ thinking\.  # `ollama run`, in a paste or as a guest's command
       | <details\ type="reasoning" .*? (?:</details>|\Z)  # Open WebUI
       | analysis .*? assistantfinal  # gpt-oss, if its server drops special tokens
       | Here(?:\ is|'s)\ my\ thought\ process: .*? Here(?:\ is|'s)\ my\ response:  # Granite 3

@@ -50,7 +50,8 @@ def _gist(table: PublicRoundtable) -> str:
 
 def _body(table: PublicRoundtable) -> Iterator[str]:
     yield from (turn.verdict.text for turn in table.visible_turns if turn.verdict)
-    yield from (draft.headline.recommendation.text for draft in table.visible_drafts)
+    for draft in table.visible_drafts:
+        yield from (*draft.headline.named_verdicts, draft.headline.recommendation.text)
     texts: list[str] = []
     for decision in table.decisions:
         texts += [decision.what, decision.why, decision.dissent, decision.owner.name]

@@ -30,6 +30,9 @@ class Headline(Value):
     divergence: HostText = HostText()
     sides: tuple[HeadlineSide, ...] = ()
     uncertainty: HostText = HostText()
+    named_verdicts: tuple[
+        str, ...
+    ] = ()  # Those that the Host or a seat chose, which no turn holds. For search.
     disputed_by: tuple[str, ...] = ()  # The seats that dispute any statement of the synthesis.
     objections_by: tuple[str, ...] = ()  # The seats that added an objection which the Host had left out.
 
@@ -125,6 +128,10 @@ class Verdict(Statement):
     @property
     def credited(self) -> tuple[str, ...]:
         return (self.said.label,)
+
+    @property
+    def is_named(self) -> bool:
+        return self.origin in ("host", "seat")
 
     @property
     def origin_remark(self) -> str:
@@ -236,6 +243,7 @@ class Synthesis(Value):
                 for side in (divergence.sides if divergence else ())
             ),
             uncertainty=_short(self.uncertainty),
+            named_verdicts=tuple(each.said.text for each in self.verdicts if each.is_named),
             disputed_by=tuple(each.label for each in self.confirmations if each.disputes),
             objections_by=tuple(each.label for each in self.confirmations if each.objection),
         )

@@ -34,7 +34,7 @@ def verdicts_of(view: PublicView, label: str, named: Iterable[Verdict] = ()) -> 
     """A seat's verdicts, oldest first. `named` adds to those that the syntheses in the view have named."""
     table = view.table
     shown = (verdict for each in view.syntheses_by_draft.values() for verdict in each.verdicts)
-    named_in = {each.said.turn: each for each in (*shown, *named) if each.origin in ("host", "seat")}
+    named_in = {each.said.turn: each for each in (*shown, *named) if each.is_named}
     verdicts: list[Verdict] = []
     for turn in (turn for turn in table.visible_turns if turn.label == label):
         if found := named_in.get(turn.id):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from redis.asyncio import Redis
 
-from tests.support.models import VIEWS, behave, confirmation, is_confirmation, is_host, parts
+from tests.support.models import VIEWS, behave, confirmation, is_confirmation, is_host, numbered, parts
 from tests.support.providers import Reply
 from tests.typed_text import quotations
 
@@ -227,6 +227,17 @@ async def test_it_waits_for_the_seats_replies_and_prints_what_they_dispute(shell
     assert result.status == 0
     assert "@GPT says that the Host misreported it" in result.out.partition("## Right of reply")[2]
     assert "@GPT says that the Host misreported it" in Path(result.out.splitlines()[-1]).read_text()  # noqa: ASYNC240
+
+
+async def test_it_prints_the_verdict_that_a_seat_names_in_its_reply(shell, providers):
+    def respond(request):
+        if is_confirmation(request) and request.model == "gpt-seat":
+            return json.dumps(json.loads(confirmation(request)) | {"verdict": max(numbered(request))})
+        return "Great question! Huey fits." if request.model == "gpt-seat" else behave(request)
+
+    providers.respond = respond
+    result = await shell.run("ask", "Which queue?")
+    assert "“Huey fits.” *(sentence chosen by the seat)*" in result.out.partition("## Right of reply")[2]
 
 
 async def test_a_quotation_that_is_in_no_source_is_named_under_its_answer(shell, providers):

@@ -49,6 +49,7 @@ WITHOUT_AN_OPENING_TAG = [
     "analysis{}assistantfinal{}",
     "{}<|end|><|start|>assistant<|channel|>final<|message|>{}",
     "thought\n{}<channel|>{}",
+    "Thinking...\n{}\n...done thinking.\n\n{}",
     "Here is my thought process:\n{}\nHere is my response:\n{}",
     "Here are my reasoning steps:\n{}\n[BEGIN FINAL RESPONSE]\n{}\n[END FINAL RESPONSE]<|end|>",
 ]

@@ -7,6 +7,7 @@ import re
 import pytest
 
 from bot.slack.views.text import escape
+from tests.store.test_search import found
 from tests.support.hosts import AUTO, hold_round, host_says, part, seats_reply
 from tests.support.models import confirmation, number_of
 from tests.support.providers import Reply
@@ -81,6 +82,8 @@ async def test_without_a_label_the_channel_links_to_the_answer_until_the_host_na
     record = await thread.concluded()
     await team.until(lambda: "“Huey is the best fit.” (sentence chosen by the seat)" in thread.root.shown)
     assert record.count("*(sentence chosen by the seat)*") == 2 and "misreported" not in record
+    store, channel = team.engine.store, (await team.stored(thread)).channel.id
+    assert await found(store, "huey", channel) and not await found(store, "hard", channel)
 
 
 async def test_no_verdict_shows_under_a_seal(team):
