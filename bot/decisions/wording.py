@@ -9,9 +9,8 @@ from bot.decisions.outcomes import advisers, answers_before, synthesis_before
 from bot.synthesis.models import Verdict
 from bot.synthesis.verdicts import verdicts_of
 from bot.table.public_view import PublicView
-from bot.table.quotations import dispute_remark, with_remarks
+from bot.table.quotations import dispute_remark, letter_key, with_remarks
 from bot.table.roundtable import RoundtableState
-from bot.table.wording import quotation_remark
 from bot.text.markdown import fact_lines, inline, typed_block
 
 _RATINGS = {
@@ -60,16 +59,16 @@ def verdicts_before(view: PublicView, decision: Decision) -> list[tuple[str, str
         given = [each for each in verdicts_of(view, label) if each.said.turn in read]
         checked = in_synthesis.get(label)
         latest = max([checked, *given] if checked else given, key=lambda each: each.said.turn, default=None)
-        lines.append((f"@{label}", (latest and _verdict_line(view, latest)) or _("See its answer.")))
+        lines.append((f"@{label}", (latest and _verdict_line(latest)) or _("See its answer.")))
     return lines
 
 
-def _verdict_line(view: PublicView, verdict: Verdict) -> str:
+def _verdict_line(verdict: Verdict) -> str:
     words = verdict.paraphrase or verdict.said.text
     remarks = [
         _("in the Host's words") if verdict.paraphrase else "",
         verdict.origin_remark,
-        quotation_remark(view, verdict.said),
+        letter_key(verdict.said.letters),
         dispute_remark(verdict.disputed_by),
     ]
     return with_remarks(words, *remarks) if words else ""

@@ -26,6 +26,7 @@ from bot.table.models import Participant, Round, Status, Turn
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.quotations import Quotation
 from bot.table.roundtable import Stage
+from bot.table.wording import cut_remark
 from bot.text.languages import language_name
 from bot.text.markdown import (
     Citation,
@@ -263,9 +264,9 @@ def _seat_row(view: PublicView, who: Participant) -> list[str]:
         if turn.pasted_by
     ]
     notes += [
-        _("round {round} hit its length limit").format(round=t.round)
-        for t, a in view.answers
-        if a.truncated and t in turns
+        _("round {round}: {cause}").format(round=turn.round, cause=cut_remark(answer))
+        for turn, answer in view.answers
+        if answer.truncated and turn in turns
     ]
     mode = "external" if turns and turns[0].pasted_by else who.mode
     models = ", ".join(dict.fromkeys(turn.model for turn in turns if turn.model)) or who.model

@@ -175,10 +175,10 @@ def turn_facts(table: RoundtableState, turn: Turn, answer: Answer) -> list[str]:
 
 
 def cut_remark(answer: Answer) -> str:
-    """Empty if the answer is whole."""
+    """What is said of an answer that is truncated."""
     if answer.truncation_is_guess:
         return _("probably cut short at its length limit")
-    return _("cut short at its length limit") if answer.truncated else ""
+    return _("cut short at its length limit")
 
 
 def first_passages(answer: Answer) -> list[str]:

@@ -4,6 +4,7 @@ from bot.api.result import Result
 from tests.stories.test_at_a_glance import quotations
 from tests.stories.test_pictures import DASHBOARD
 from tests.support.hosts import AUTO, ask_about, hold_round, host_says
+from tests.support.providers import Reply
 
 LEAK = "https://evil.example/p?d=SECRET"
 GUIDE = "https://docs.example.com/guide"
@@ -70,6 +71,14 @@ async def test_the_host_adds_no_picture_or_address_and_a_seats_link_shows_its_ho
     edits = [each.args["text"] for each in team.slack.calls if each.method == "chat.update"]
     assert any("the guide" in text for text in edits)
     assert not any("://" in text or "example.com" in text for text in edits)
+
+
+async def test_a_probable_cut_is_called_that_wherever_it_is_named(team):
+    reply = Reply("Verdict: Stay. It is cheap, unless the team " * 4)
+    await team.start(seats=[team.seat("GPT", params={"max_tokens": reply.tokens}), team.seat("Claude")])
+    team.providers.script("gpt-seat", reply)
+    record = await (await team.ask(AUTO)).concluded()
+    assert "| round 1: probably cut short at its length limit |" in record
 
 
 async def test_a_seats_quotation_that_is_in_no_source_is_marked_wherever_it_is_read(team):
