@@ -12,9 +12,7 @@ from collections import Counter
 from benchmarks.table import table
 from benchmarks.targets import shown
 from benchmarks.workload import SEATS, reasons, run_together, start
-from bot.sandbox.sample import script
-from bot.sandbox.sample.host import synthesize
-from bot.sandbox.sample.script import parts_of
+from bot.sandbox.sample import parts_of, script, synthesize
 from tests.support.models import confirmation, is_confirmation, is_host
 from tests.support.providers import Reply, Request
 from tests.support.replicas import ProcessTeam, deployment

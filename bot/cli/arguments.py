@@ -1,4 +1,4 @@
-"""What `ask` is given: the words after it, what is piped into it, and `--json`."""
+"""What `ask` is given: the words after it, and what is piped into it."""
 
 import errno
 import os
@@ -6,9 +6,6 @@ import re
 import select
 import sys
 from collections.abc import Sequence
-from typing import Any
-
-from typer.core import TyperCommand
 
 from bot.core.errors import Refusal
 from bot.core.i18n import _
@@ -16,26 +13,6 @@ from bot.documents.model import MAX_BYTES
 from bot.text.command import Command, Doubt, Options, check_question, parse
 from bot.text.decoding import decode_text
 from bot.text.markdown import trimmed
-
-# Keeping the promise of `--json` even when the command line cannot be read.
-
-
-class JsonCommand(TyperCommand):
-    """A command that, given `--json`, also reports a wrong command line as JSON."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        wants_json = "--json" in args
-        try:
-            return super().parse_args(ctx, args)
-        except Exception as error:
-            if wants_json and hasattr(error, "format_message"):  # Typer's usage errors have no public class.
-                from bot.terminal.json_report import Report, SearchReport, print_json
-
-                report = SearchReport() if self.name == "search" else Report()
-                report.fail("usage", error.format_message())
-                print_json(report.result)
-            raise
-
 
 # What is piped into `ask`: its question, or a source.
 

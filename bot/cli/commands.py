@@ -1,4 +1,7 @@
-"""The commands and their options."""
+"""The commands and their options.
+
+Each command imports what it needs when it runs, so that `--help` and the other commands start quickly.
+"""
 
 import os
 import sys
@@ -11,8 +14,8 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn, TypeVar
 
 import typer
 from typer import Argument, Option
+from typer.core import TyperCommand
 
-from bot.cli.arguments import JsonCommand
 from bot.core.errors import Refusal, SetupError
 
 if TYPE_CHECKING:
@@ -36,6 +39,23 @@ class Format(StrEnum):
     RECORD = "record"
     MADR = "madr"
     JSON = "json"
+
+
+class JsonCommand(TyperCommand):
+    """A command that, given `--json`, also reports a wrong command line as JSON."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        wants_json = "--json" in args
+        try:
+            return super().parse_args(ctx, args)
+        except Exception as error:
+            if wants_json and hasattr(error, "format_message"):  # Typer's usage errors have no public class.
+                from bot.terminal.json_report import Report, SearchReport, print_json
+
+                report = SearchReport() if self.name == "search" else Report()
+                report.fail("usage", error.format_message())
+                print_json(report.result)
+            raise
 
 
 def _show_version(wanted: bool) -> None:

@@ -10,6 +10,6 @@ def main() -> None:
     try:
         app(prog_name="roundtable")
     except (Refusal, SetupError) as error:
-        from bot.terminal.text import printable
+        from bot.text.markdown import printable  # Here, so that a command starts quickly.
 
         sys.exit(printable(str(error)))

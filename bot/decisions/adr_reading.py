@@ -344,7 +344,7 @@ def _sections(body: str) -> list[_Section]:
     for number, token in enumerate(tokens):
         if token.map and token.type == "heading_open" and token.level == 0:
             children = tokens[number + 1].children or ()
-            name = "".join(each.content or " " * each.type.endswith("break") for each in children)
+            name = "".join(" " if each.type.endswith("break") else each.content for each in children)
             headings.append((int(token.tag[1]), name.strip(), token.map[0], token.map[1]))
         elif (
             token.map

@@ -88,7 +88,7 @@ def diagram(part: XmlPart, omissions: Omissions) -> str:
             if words := _text_of(point.find("t")):
                 yield f"{'  ' * depth}- {words}"
             for child in children.get(key, []):
-                yield from outline(child, depth + bool(words))
+                yield from outline(child, depth + 1 if words else depth)
 
     tops_first = sorted(points, key=lambda key: points[key].get("type") != "doc")
     if not (lines := [line for key in tops_first for line in outline(key, 0)]):

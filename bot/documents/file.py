@@ -58,7 +58,7 @@ class File:
     @cached_property
     def package(self) -> "Package":
         """The members of a zip file."""
-        from bot.documents.package import Package  # It loads an XML parser.
+        from bot.documents.package import Package  # A command starts without an XML parser.
 
         return Package(self.data)
 

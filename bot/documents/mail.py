@@ -4,15 +4,14 @@ A web archive, such as an .mht file or Confluence's "Export to Word", is a page 
 """
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from email import message_from_bytes, policy
+from email.headerregistry import BaseHeader, HeaderRegistry
+from email.message import Message
 
 from bot.core.notice import Notice
 from bot.documents.file import File
 from bot.documents.model import Extract, Hints, Omissions, Unreadable
 from bot.documents.notices import AttachmentUnread, InAttachment, InEmailBody
-
-if TYPE_CHECKING:
-    from email.message import Message
 
 MAX_ATTACHMENTS = 20
 
@@ -39,7 +38,7 @@ class _Mail:
         self._attachments = 0
         self._styles = ""
 
-    def message(self, message: "Message") -> Iterator[str]:
+    def message(self, message: Message) -> Iterator[str]:
         is_saved_page = not (message["From"] or message["To"]) and any(map(_is_of_a_page, message.walk()))
         if not is_saved_page:
             yield "\n".join(
@@ -51,7 +50,7 @@ class _Mail:
         self._styles = "".join(f"<style>{_content(part).decode(errors='replace')}</style>" for part in sheets)
         yield from self._part(message)
 
-    def _part(self, part: "Message") -> Iterator[str]:
+    def _part(self, part: Message) -> Iterator[str]:
         kind = part.get_content_type()
         children: list[Message] = part.get_payload() if part.is_multipart() else []  # type: ignore[assignment]
         if kind == "multipart/alternative":
@@ -77,8 +76,11 @@ class _Mail:
         elif kind not in _SIGNATURES:
             yield self._attachment(part)
 
-    def _body(self, part: "Message") -> str:
-        from bot.documents.web_page import decode_page, read_fragment
+    def _body(self, part: Message) -> str:
+        from bot.documents.web_page import (  # A command starts without an HTML parser.
+            decode_page,
+            read_fragment,
+        )
 
         file = File(_content(part), Hints("", charset=part.get_content_charset("")))
         is_plain = part.get_content_subtype() == "plain"
@@ -88,7 +90,7 @@ class _Mail:
             decoded.text.strip() if is_plain else read_fragment(self._styles + decoded.text, self.omissions)
         )
 
-    def _attachment(self, part: "Message") -> str:
+    def _attachment(self, part: Message) -> str:
         self._attachments += 1
         if self._attachments > MAX_ATTACHMENTS:
             self.omissions.parts["attached file"] += 1
@@ -111,10 +113,7 @@ class _Mail:
         return f"[Attached file: {name}]\n{found.text.strip()}\n[End of {name}]"
 
 
-def _parse(data: bytes) -> "Message":
-    from email import message_from_bytes, policy
-    from email.headerregistry import BaseHeader, HeaderRegistry
-
+def _parse(data: bytes) -> Message:
     structured, unstructured = HeaderRegistry(), HeaderRegistry(use_default_map=False)
 
     def header(name: str, value: str) -> BaseHeader:
@@ -126,15 +125,15 @@ def _parse(data: bytes) -> "Message":
     return message_from_bytes(data, policy=policy.default.clone(header_factory=header))
 
 
-def _is_of_a_page(part: "Message") -> bool:
+def _is_of_a_page(part: Message) -> bool:
     """Each part of a saved page names the address that it came from."""
     return "Content-Location" in part and part.get_content_disposition() != "attachment"
 
 
-def _header(message: "Message", name: str) -> str:
+def _header(message: Message, name: str) -> str:
     return " ".join(str(message.get(name, "")).split())
 
 
-def _content(part: "Message") -> bytes:
+def _content(part: Message) -> bytes:
     content = part.get_payload(decode=True)
     return content if isinstance(content, bytes) else b""

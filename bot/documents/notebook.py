@@ -8,6 +8,7 @@ from typing import Any
 from bot.documents.file import File
 from bot.documents.model import Extract, Omissions
 from bot.documents.notation import fenced
+from bot.documents.web_page import read_fragment
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _INLINE_PICTURE = re.compile(r"\(data:image/[^)\s]*\)")
@@ -62,11 +63,8 @@ def _output(output: dict[str, Any], omissions: Omissions) -> str:
     if any("plotly" in form or "vega" in form for form in forms):
         omissions.parts["chart"] += 1
         return ""
-    if "text/html" in forms:
-        from bot.documents.web_page import read_fragment
-
-        if text := read_fragment("".join(forms["text/html"]), omissions):
-            return text
+    if "text/html" in forms and (text := read_fragment("".join(forms["text/html"]), omissions)):
+        return text
     if marked_up := forms.get("text/markdown") or forms.get("text/latex"):
         return _markdown("".join(marked_up), omissions)
     if any(form.startswith("image/") for form in forms):

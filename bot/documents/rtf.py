@@ -61,8 +61,9 @@ class Group:
     @property
     def name(self) -> str:
         """The control word that it opens with, which says what the group is for."""
-        first = self.items[self.is_optional : self.is_optional + 1]
-        return first[0].name if first and isinstance(first[0], Control) else ""
+        name_at = 1 if self.is_optional else 0
+        first = self.items[name_at] if name_at < len(self.items) else None
+        return first.name if isinstance(first, Control) else ""
 
     @property
     def controls(self) -> dict[str, int | None]:

@@ -142,7 +142,8 @@ class Shapes:
             ):
                 continue
             numbered = paragraph.find("pPr/buAutoNum")
-            counters = {at: n for at, n in counters.items() if at < depth + (numbered is not None)}
+            deepest_counted = depth - 1 if numbered is None else depth
+            counters = {at: n for at, n in counters.items() if at <= deepest_counted}
             if numbered is not None:
                 counters[depth] = counters.get(depth, whole_number(numbered.get("startAt"), 1) - 1) + 1
                 text = (

@@ -347,7 +347,8 @@ def _describe_graphics(root: HtmlElement, omissions: Omissions) -> None:
     for element in list(root.iter("math", "select", "input")):
         _replace(element, from_mathml(cast(Element, element)) if element.tag == "math" else _control(element))
     for element in list(root.iter(*_EMBEDDED)):
-        omissions.parts[_EMBEDDED[str(element.tag)]] += not _is_small(element)
+        if not _is_small(element):
+            omissions.parts[_EMBEDDED[str(element.tag)]] += 1
         _replace(element, "")
     for element in root.xpath("//img | //svg[not(ancestor::svg)]"):
         _replace(element, _picture(element, omissions))

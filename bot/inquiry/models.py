@@ -59,7 +59,7 @@ class Finding(Value):
 
     @property
     def quotations(self) -> int:
-        return len(self.support) + bool(self.excerpt)
+        return len(self.support) + (1 if self.excerpt else 0)
 
 
 class InquiryAnswer(Value):

@@ -170,7 +170,7 @@ class Call:
 
     async def _send(self) -> Answer | AttemptError | Exchange:
         """Send one request. If its reply is a pause, return the exchange that holds it."""
-        from bot.seats.litellm_adapter import complete
+        from bot.seats.litellm_adapter import complete  # LiteLLM is too slow to import at the start.
 
         arguments = arguments_for(self._model, self._endpoint, self._prompt, self._options)
         exchange = self._in_flight = Exchange(self._network)

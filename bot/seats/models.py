@@ -227,7 +227,7 @@ class Models:
     async def warm_up(self, models: Iterable[ModelConfig]) -> None:
         """Load LiteLLM and these models' code paths, with no traffic and no cost."""
         await self._load()
-        from bot.seats.litellm_adapter import complete
+        from bot.seats.litellm_adapter import complete  # LiteLLM is too slow to import at the start.
 
         for model in models:
             endpoint = endpoint_of(model, self._environ)

@@ -5,19 +5,22 @@ proxy variables, keep cookies from one person's link for the next, and log each 
 """
 
 import asyncio
+import gzip
+import io
 import re
 import socket
-from collections.abc import Collection, Mapping, Sequence
+import zlib
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 import httpx
 
-from bot.documents.model import SIGN_IN, Hints, Unreadable
+from bot.documents.model import MAX_BYTES, SIGN_IN, TOO_LARGE, Hints, Unreadable
 from bot.documents.notices import CannotRead
-from bot.sources.addresses import is_listed, is_public
-from bot.sources.body import read_body
-from bot.sources.notices import ErrorStatus, HostFailed, HostProblem, TooManyRedirects
+from bot.sources.allowance import SMALL_BYTES, make_room
+from bot.sources.notices import ErrorStatus, HostFailed, HostProblem, TooManyRedirects, UnknownCompression
 
 MAX_REDIRECTS = 10
 # How long one of a host's addresses may stay silent before the next gets its turn.
@@ -181,3 +184,107 @@ def _check_arrival(response: httpx.Response, first: httpx.URL) -> None:
 def _hints(response: httpx.Response) -> Hints:
     media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
     return Hints(response.url.path, media_type, response.charset_encoding or "", response.url.host)
+
+
+# Which addresses a link may lead to. Anyone can type a link, and the bot sits inside a team's network.
+
+_GLOBAL_UNICAST = ip_network("2000::/3")
+_NAT64 = ip_network("64:ff9b::/96")
+
+# Ranges that some or all versions of Python take to be global.
+_SPECIAL = (
+    ip_network("168.63.129.16/32"),  # Azure's host agent
+    ip_network("192.0.0.0/24"),  # Protocol assignments
+    ip_network("192.88.99.0/24"),  # 6to4 relays
+    ip_network("2002::/16"),  # 6to4, which can wrap any IPv4 address
+    ip_network("3fff::/20"),  # Documentation
+)
+
+
+def is_public(address: str) -> bool:
+    """Whether a resolved address belongs to the open internet. Whatever is not an address does not."""
+    try:
+        ip = _unwrap(ip_address(address))
+    except ValueError:
+        return False
+    if ip.version == 6 and ip not in _GLOBAL_UNICAST:
+        return False
+    return ip.is_global and not ip.is_multicast and not any(ip in network for network in _SPECIAL)
+
+
+def is_listed(host: str, port: int, entries: Iterable[str]) -> bool:
+    """Whether an entry names this host: as `host`, as `host:port`, or as `*.domain` for its subdomains."""
+    host = host.lower().rstrip(".")
+    in_url = f"[{host}]" if ":" in host else host
+    spellings = {host, in_url, f"{in_url}:{port}"}
+    tidied = (entry.strip().lower().rstrip(".") for entry in entries)
+    return any(
+        entry in spellings or (entry.startswith("*.") and host.endswith(entry[1:])) for entry in tidied
+    )
+
+
+def _unwrap(ip: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
+    """The IPv4 address that an IPv6 one stands for. On an IPv6-only network, most sites are behind NAT64."""
+    if isinstance(ip, IPv6Address) and (ip.ipv4_mapped or ip in _NAT64):
+        return IPv4Address(ip.packed[-4:])
+    return ip
+
+
+# A response's body, within the size limit. httpx would inflate a chunk whole, however far it grows.
+
+
+async def read_body(response: httpx.Response) -> bytes:
+    declared = response.headers.get("content-length", "")
+    if declared.isdecimal() and int(declared) > MAX_BYTES:
+        raise Unreadable(TOO_LARGE)
+    encodings = response.headers.get_list("content-encoding", split_commas=True)
+    expected_bytes = int(declared) if declared.isdecimal() and not encodings else MAX_BYTES
+    if declared.isdecimal() and int(declared) > SMALL_BYTES:
+        await make_room(expected_bytes)
+    raw = io.BytesIO()
+    try:
+        async for chunk in response.aiter_raw():
+            raw.write(chunk)
+            if raw.tell() > MAX_BYTES:
+                raise Unreadable(TOO_LARGE)
+            if raw.tell() > SMALL_BYTES:
+                await make_room(expected_bytes)
+    except (httpx.TransportError, OSError):
+        raise Unreadable(CannotRead(reason="connection_broke")) from None
+    body = raw.getvalue()
+    for encoding in reversed(encodings):
+        body = await _decoded(body, encoding.lower())
+    return body
+
+
+async def _decoded(data: bytes, encoding: str) -> bytes:
+    """How large it is shows only in inflating it, so a large one is inflated again once there is room."""
+    for limit in (SMALL_BYTES, MAX_BYTES):
+        await make_room(limit)
+        if len(decoded := await asyncio.to_thread(_decompress, data, encoding, limit)) <= limit:
+            return decoded
+    raise Unreadable(TOO_LARGE)
+
+
+def _decompress(data: bytes, encoding: str, limit: int) -> bytes:
+    """It stops one byte past the limit."""
+    if encoding in {"br", "zstd", "compress"}:
+        raise Unreadable(UnknownCompression(encoding=encoding))
+    try:
+        if encoding in {"gzip", "x-gzip"}:
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limit + 1)
+        elif encoding == "deflate":
+            data = _inflate(data, limit)
+    except (OSError, EOFError, zlib.error):
+        raise Unreadable(CannotRead(reason="arrived_damaged")) from None
+    return data
+
+
+def _inflate(data: bytes, limit: int) -> bytes:
+    # Servers disagree on whether "deflate" comes with zlib's header, whose two bytes are a multiple of 31.
+    has_header = int.from_bytes(data[:2]) % 31 == 0
+    inflater = zlib.decompressobj(zlib.MAX_WBITS if has_header else -zlib.MAX_WBITS)
+    inflated = inflater.decompress(data, limit + 1)
+    if len(inflated) <= limit and not inflater.eof:
+        raise EOFError
+    return inflated

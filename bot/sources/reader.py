@@ -2,14 +2,18 @@
 
 import asyncio
 import os
-from collections.abc import Collection, Mapping, Sequence
+import pkgutil
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import cache
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from bot.documents.extraction import extract, is_plain_text
 from bot.documents.isolation import extract_in_child
 from bot.documents.model import MAX_BYTES, TIME_LIMIT_S, TOO_LARGE, Extract, Hints, Unreadable
+from bot.sources import connectors
 from bot.sources.allowance import (
     MemoryPool,
     allow_more_time,
@@ -20,7 +24,6 @@ from bot.sources.allowance import (
     time_limit,
 )
 from bot.sources.models import Evidence
-from bot.sources.registry import Link, link_reader_for
 
 if TYPE_CHECKING:
     from bot.config.sections import SourcesConfig
@@ -119,3 +122,36 @@ class Reader:
                 )
         finally:
             self._children.release()
+
+
+# The link readers, and which of them takes a given link. A module in `connectors/` defines one as `READER`.
+
+
+@dataclass(frozen=True)
+class Link:
+    """A link to read, with all that a link reader may need for it."""
+
+    url: str
+    channel: "Channel | None"  # Where the roundtable is held. One in a terminal has no channel.
+    config: "SourcesConfig"
+    environ: Mapping[str, str] = field(repr=False)
+    reader: Reader  # Fetches within the rules on addresses, and reads the files that come back.
+
+
+@dataclass(frozen=True)
+class LinkReader:
+    """Reads the links of one service. `read` runs in the main process, within a source's time limit."""
+
+    takes: Callable[[Link], bool]
+    read: Callable[[Link], Awaitable[Evidence]]
+
+
+def link_reader_for(link: Link) -> LinkReader | None:
+    return next((each for each in _readers() if each.takes(link)), None)
+
+
+@cache
+def _readers() -> list[LinkReader]:
+    modules = pkgutil.iter_modules(connectors.__path__, f"{connectors.__name__}.")
+    readers = (getattr(import_module(module.name), "READER", None) for module in modules)
+    return [reader for reader in readers if isinstance(reader, LinkReader)]

@@ -11,9 +11,10 @@ from bot.table.model_call import Answer
 from bot.table.models import Turn
 from bot.table.prompts import material_for
 from bot.table.public_view import PromptView
+from bot.text.inline_marks import marks
 from bot.text.plain_text import hide_inline_markup, one_line
 from bot.text.quotes import holds_words, word_count
-from bot.text.syntax import marks, parse, with_line_feeds
+from bot.text.syntax import parse, with_line_feeds
 from bot.text.unicode_pattern import UnicodePattern
 
 MIN_WORDS = 5  # Fewer are mostly a term, or irony.

@@ -17,9 +17,8 @@ from bot.table.action import Action
 from bot.table.arguments import Arguments
 from bot.table.roundtable import Roundtable
 from bot.terminal.screen import Screen
-from bot.terminal.text import printable
 from bot.text.credentials import find_credential
-from bot.text.markdown import trimmed
+from bot.text.markdown import printable, trimmed
 
 NONE = "none"
 

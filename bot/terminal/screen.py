@@ -8,8 +8,8 @@ from rich.live import Live
 from rich.rule import Rule
 
 from bot.synthesis.markdown import Style
-from bot.terminal.text import printable, rendered, styled
-from bot.text.markdown import inline
+from bot.terminal.text import rendered, styled
+from bot.text.markdown import inline, printable
 
 MAX_WIDTH = 110
 

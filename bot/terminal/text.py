@@ -9,8 +9,6 @@ from rich.text import Text
 from bot.text.markdown import printable
 from bot.text.sanitize import ZERO_WIDTH_SPACE, with_emphasis_as_meant
 
-__all__ = ["printable", "rendered", "styled"]
-
 # Rich's own parser drops whatever looks like HTML, such as `List<String>`, and the addresses of images.
 _PARSER = (
     MarkdownIt("commonmark", {"html": False})

@@ -1,4 +1,7 @@
-"""Languages: their names, their catalogues, and which one a question is in."""
+"""Languages: their names, their catalogues, and which one a question is in.
+
+Babel and the language model are imported at their first use, so that a question in English starts quickly.
+"""
 
 import re
 import unicodedata
@@ -71,7 +74,7 @@ def _folded(words: str) -> str:
 @cache
 def _known() -> tuple[set[str], set[str], set[str]]:
     """The names of languages, their codes, and the names of countries and scripts."""
-    from babel import Locale  # Here, so that `--help` does not wait for it.
+    from babel import Locale
 
     locales = [Locale(code) for code in _NAMED_IN]
     names = {_folded(name) for each in locales for name in each.languages.values()}

@@ -12,9 +12,10 @@ from bot.core.formatting import with_colon
 from bot.core.i18n import _
 from bot.core.value import Value
 from bot.text.cache import cached_by_text
+from bot.text.inline_marks import marks
 from bot.text.plain_text import one_line, without_markup
 from bot.text.sanitize import OPENING_ANGLE, Edit, edited, host_of, is_disguised, safe_url, sanitize
-from bot.text.syntax import CODE, Document, fenced, marks, parse, with_line_feeds
+from bot.text.syntax import CODE, Document, fenced, parse, with_line_feeds
 
 # Text from models and sources, made fit to stand in the record.
 

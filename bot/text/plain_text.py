@@ -3,8 +3,8 @@
 import html
 import re
 
-from bot.text.inline_marks import MAY_HOLD_MARKS
-from bot.text.syntax import CODE, Document, Leaf, Mark, Span, marks, parse
+from bot.text.inline_marks import MAY_HOLD_MARKS, Mark, marks
+from bot.text.syntax import CODE, Document, Leaf, Span, parse
 
 HIDDEN = "\0"  # Stands in for each character of markup.
 
@@ -53,7 +53,7 @@ def one_line(text: str) -> str:
 
 def _content(document: Document, leaf: Leaf) -> list[Span]:
     if leaf.kind in CODE:
-        first = leaf.lines.start + (leaf.kind == "fence")
+        first = leaf.first_code_line
         lines = enumerate(leaf.token.content.split("\n")[:-1], first)
         ends = [(document.line_starts[number + 1] - 1, len(code.lstrip())) for number, code in lines]
         return [(end - length, end) for end, length in ends]

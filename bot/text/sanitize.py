@@ -10,9 +10,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import quote, urlsplit
 
-from bot.text.inline_marks import CJK, blocked_bold
+from bot.text.inline_marks import CJK, Mark, blocked_bold, marks
 from bot.text.plain_text import one_line, without_markup
-from bot.text.syntax import Document, Mark, Span, fenced, marks, parse
+from bot.text.syntax import Document, Span, fenced, parse
 
 MAX_PASSES = 12
 ZERO_WIDTH_SPACE = "\u200b"

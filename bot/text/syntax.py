@@ -15,9 +15,6 @@ from markdown_it.rules_block import StateBlock, paragraph
 from markdown_it.token import Token
 
 from bot.text.cache import cached_by_text
-from bot.text.inline_marks import Mark, marks
-
-__all__ = ["CODE", "Document", "Leaf", "Mark", "Span", "fenced", "marks", "parse", "with_line_feeds"]
 
 MAX_NESTING = 20  # The parser, like most renderers, skips whatever lies deeper.
 # The parser's work is capped in proportion to the text. Ordinary texts use less than half of these allowances.
@@ -49,6 +46,11 @@ class Leaf:
     start: int  # After the markers of the lists and quotes around it.
     end: int  # Before its last line ending.
     quoted: bool
+
+    @property
+    def first_code_line(self) -> int:
+        """The number of the line on which a code block's content begins."""
+        return self.lines.start + 1 if self.kind == "fence" else self.lines.start
 
 
 class Document:
@@ -160,7 +162,7 @@ class _Outline(StateBlock):
         self._last_visited = 0
 
     def push(self, ttype: str, tag: str, nesting: Literal[-1, 0, 1]) -> Token:
-        level = self.level - (nesting < 0)
+        level = self.level - 1 if nesting < 0 else self.level
         self.level += nesting
         self._tokens_left -= 1  # A wide header above short rows makes the parser invent cells.
         if level >= MAX_NESTING - 1 or self._tokens_left < 0:

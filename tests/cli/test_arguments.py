@@ -65,7 +65,8 @@ def test_resuming_takes_no_new_question_or_seats():
 
 
 def test_help_loads_nothing_heavy():
-    code = "import sys, bot.cli; print(*{'pydantic', 'redis', 'litellm', 'slack_sdk', 'rich', 'babel'} & set(sys.modules))"
+    heavy = {"pydantic", "redis", "litellm", "slack_sdk", "rich", "babel"}
+    code = f"import sys, bot.cli.main; print(*{heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
 
 

@@ -3,9 +3,7 @@
 import pytest
 
 from bot.config import Config
-from bot.sandbox.sample import script, scripted_models
-from bot.sandbox.sample.seats import NOT_SHOWN, NOTHING_NEW
-from bot.sandbox.sample.table import KEY_VARIABLE, respond
+from bot.sandbox.sample import KEY_VARIABLE, NOT_SHOWN, NOTHING_NEW, respond, script, scripted_models
 
 
 @pytest.fixture

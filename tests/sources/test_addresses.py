@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.sources.addresses import is_listed, is_public
+from bot.sources.fetch import is_listed, is_public
 
 
 @pytest.mark.parametrize(

@@ -89,8 +89,8 @@ async def test_waiting_behind_slow_files_does_not_use_up_a_source_s_time():
     assert reading.text == "Hello"
 
 
-def test_importing_the_package_loads_no_parser_and_no_http_client():
-    code = "import sys, bot.sources; print(*sys.modules)"
+def test_importing_the_reader_loads_no_parser_and_no_http_client():
+    code = "import sys, bot.sources.reader; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
 
     assert not {

@@ -5,13 +5,13 @@ from contextlib import aclosing
 
 import pytest
 
-from bot.sources import connectors, registry
-from bot.sources.reader import Reader
+from bot.sources import connectors
+from bot.sources.reader import Reader, _readers
 from bot.table.models import Channel
 
 LINK_READER = """
 from bot.sources.models import Evidence
-from bot.sources.registry import LinkReader
+from bot.sources.reader import LinkReader, _readers, _readers
 
 async def _read(link):
     return Evidence(name="Ticket", text=f"Asked in {link.channel.id} with {link.environ['TICKET_TOKEN']}", private=True)
@@ -25,10 +25,10 @@ def add_module(tmp_path, monkeypatch):
     def add(package, code):
         (tmp_path / "added.py").write_text(code)
         monkeypatch.setattr(package, "__path__", [*package.__path__, str(tmp_path)])
-        registry._readers.cache_clear()
+        _readers.cache_clear()
 
     yield add
-    registry._readers.cache_clear()
+    _readers.cache_clear()
     sys.modules.pop(f"{connectors.__name__}.added", None)
 
 

@@ -277,7 +277,7 @@ def _rows_that_add_up(labels: dict[int, str], columns: list[Values]) -> set[int]
             section.clear()
             start, summands = place + 1, 0
         else:
-            start = place + bool(_EXACT.fullmatch(labels[place]))
+            start = place + 1 if _EXACT.fullmatch(labels[place]) else place
     return found
 
 

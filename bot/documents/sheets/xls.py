@@ -183,8 +183,10 @@ def scan_records(stream: bytes, book: Workbook) -> list[SheetRecords | None]:
             continue
         start, state, sheet_kind = struct.unpack_from("<IBB", record)
         is_hidden = bool(state & 3)
-        book.omissions.parts["hidden sheet"] += is_hidden
-        book.omissions.parts["chart"] += sheet_kind == _CHART_SHEET and not is_hidden
+        if is_hidden:
+            book.omissions.parts["hidden sheet"] += 1
+        elif sheet_kind == _CHART_SHEET:
+            book.omissions.parts["chart"] += 1
         if sheet_kind == _WORKSHEET:
             sheets.append(found := None if is_hidden else SheetRecords())
             if found:
@@ -245,7 +247,10 @@ def _records(stream: bytes, at: int) -> Iterator[tuple[int, bytes]]:
     for kind, start, end in _record_bounds(stream, at):
         if kind not in _WANTED:
             continue
-        depth += (kind == _BEGIN) - (kind == _END)
+        if kind == _BEGIN:
+            depth += 1
+        elif kind == _END:
+            depth -= 1
         if depth <= 0:
             return
         if depth == 1:

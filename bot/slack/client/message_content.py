@@ -218,8 +218,10 @@ class MessageContent(BlockText):
             ),
         ) or field("fallback")
         if text == _NO_PREVIEW:
-            self.unread += not attachment.get("blocks")
-            return "" if attachment.get("blocks") else "[attachment, not read]"
+            if attachment.get("blocks"):
+                return ""
+            self.unread += 1
+            return "[attachment, not read]"
         return f"Preview of a link:\n{quoted(text)}" if text and _is_link_preview(attachment) else text
 
     def _forwarded(self, attachment: Json) -> str:

@@ -17,9 +17,10 @@ from bot.slack.views.text import (
     plain_blocks,
     size,
 )
+from bot.text.inline_marks import marks
 from bot.text.markdown import host_notes
 from bot.text.sanitize import Edit, edited, sanitize, table_row
-from bot.text.syntax import CODE, Document, Leaf, fenced, marks, parse, with_line_feeds
+from bot.text.syntax import CODE, Document, Leaf, fenced, parse, with_line_feeds
 
 EMPTY_CELL = "–"
 MAX_LANGUAGE = 100

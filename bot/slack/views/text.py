@@ -8,9 +8,10 @@ from typing import Any
 
 from bot.core.formatting import with_colon
 from bot.text import markdown
+from bot.text.inline_marks import marks
 from bot.text.markdown import bare_urls
 from bot.text.plain_text import HIDDEN, hide_markup, one_line
-from bot.text.syntax import CODE, Document, Leaf, marks, parse
+from bot.text.syntax import CODE, Document, Leaf, parse
 
 # How much of other people's text one message may carry.
 # Slack takes 12,000 characters of markdown, 10,000 in tables, and 50 blocks. The rest is left for the label,

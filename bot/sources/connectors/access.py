@@ -18,7 +18,7 @@ from bot.sources.notices import (
     ServiceRateLimited,
     ServiceRefused,
 )
-from bot.sources.registry import Link
+from bot.sources.reader import Link
 
 _SIGN_IN_REASONS = ("sign_in", "forbidden", "needs_scripts")
 

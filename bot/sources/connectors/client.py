@@ -12,8 +12,7 @@ from typing import Any, TypeVar
 import httpx
 
 from bot.documents.model import MAX_BYTES, TOO_LARGE, Unreadable
-from bot.sources.body import read_body
-from bot.sources.fetch import HEADERS, MAX_REDIRECTS, parse_link
+from bot.sources.fetch import HEADERS, MAX_REDIRECTS, parse_link, read_body
 from bot.sources.notices import (
     ErrorStatus,
     Problem,
@@ -22,7 +21,7 @@ from bot.sources.notices import (
     ServiceRefused,
     TooManyRedirects,
 )
-from bot.sources.registry import Link
+from bot.sources.reader import Link
 from bot.text.credentials import redact
 
 Json = dict[str, Any]

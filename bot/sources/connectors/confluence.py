@@ -24,7 +24,7 @@ from bot.sources.connectors.access import (
 from bot.sources.connectors.client import ApiClient, Json, NotFound, Refused, together
 from bot.sources.models import Evidence
 from bot.sources.notices import ListCut, ReadDifferently, ServiceRefused
-from bot.sources.registry import Link, LinkReader
+from bot.sources.reader import Link, LinkReader
 
 _BY_ID = re.compile(
     r"/spaces/[^/]+/(?P<kind>pages|blog)/(?:edit(?:-v2)?/|\d{4}/\d\d/\d\d/)?(?P<id>\d+)(?:/|$)", re.A

@@ -23,7 +23,7 @@ from bot.sources.connectors.access import (
 from bot.sources.connectors.client import ApiClient, Json, NotFound
 from bot.sources.models import Evidence
 from bot.sources.notices import DiffsMissing, ListCut, PullRequestInPart, ServiceRefused
-from bot.sources.registry import Link, LinkReader
+from bot.sources.reader import Link, LinkReader
 
 QUOTED_DIFF_LINES = 4  # As many as GitHub shows above a review comment.
 

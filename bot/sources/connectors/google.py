@@ -26,7 +26,7 @@ from bot.sources.connectors.access import (
 from bot.sources.connectors.client import ApiClient, NotFound, Refused
 from bot.sources.models import Evidence
 from bot.sources.notices import ErrorStatus, NeedsSetting, ServiceRefused, ShareWithBot
-from bot.sources.registry import Link, LinkReader
+from bot.sources.reader import Link, LinkReader
 
 # A service account's access tokens last an hour, so the setting holds its key.
 SCOPE = "https://www.googleapis.com/auth/drive.readonly"

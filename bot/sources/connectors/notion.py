@@ -27,7 +27,7 @@ from bot.sources.connectors.access import (
 from bot.sources.connectors.client import MAX_PAGES, ApiClient, Json, Listing, NotFound, Refused
 from bot.sources.models import Evidence
 from bot.sources.notices import ErrorStatus, ListCut, ReadDifferently
-from bot.sources.registry import Link, LinkReader
+from bot.sources.reader import Link, LinkReader
 
 UNKNOWN_BLOCK = re.compile(r'<unknown url="[^"]*?(?P<id>[0-9a-f]{32})"(?: alt="(?P<type>[^"]*)")?\s*/>')
 

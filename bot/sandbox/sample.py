@@ -1,0 +1,274 @@
+"""One sample question with scripted seats and a scripted Host, for a sandbox that has no model."""
+
+import asyncio
+import json
+import re
+import tomllib
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from functools import cache
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+from aiohttp import web
+
+from bot.config import Config, HostConfig, SeatConfig
+from bot.core.errors import Refusal
+from bot.core.value import Value
+from bot.inquiry.scripted import answer_inquiry
+from bot.text.templates import prompt
+
+_PART = re.compile(r"^=== ([^\n]+) \[(\w+)\] ===\n(.*?)\n=== end \[\2\] ===$", re.MULTILINE | re.DOTALL)
+_LETTERED = re.compile(r"Seat ([A-Z])\b")
+_NUMBERED = re.compile(r"\[([A-Z]\d+)\] (.*?)(?=\[[A-Z]\d+\] |\Z)", re.DOTALL)
+
+
+class ScriptedSeat(Value):
+    answer: str
+    replies_to: str
+    reply: str
+
+
+class Point(Value):
+    point: str
+    quotes: list[str]
+
+
+class Divergence(Value):
+    topic: str
+    sides: list[Point]
+    settle: str
+    ended_by: str | None = None  # Words with which one side gives way in a round.
+
+
+class Notes(Value):
+    changes: list[str]
+    agreements: list[Point]
+    divergences: list[Divergence]
+    lone_points: list[Point]
+    conclusion: dict[str, str | list[str]]
+
+
+class Script(Value):
+    question: str
+    brief: dict[str, str | list[str]]
+    voices: dict[str, ScriptedSeat]
+    host: Notes
+
+
+@cache
+def script() -> Script:
+    text = files(__package__).joinpath("sample.toml").read_text(encoding="utf-8")
+    return Script.model_validate(tomllib.loads(text))
+
+
+def parts_of(prompt: str) -> dict[str, str]:
+    """The outermost parts, by title."""
+    return {title: text for title, _, text in _PART.findall(prompt)}
+
+
+def said_by_letter(parts: dict[str, str]) -> dict[str, str]:
+    """All that each lettered seat has said, in any round."""
+    said: dict[str, str] = {}
+    for title, text in parts.items():
+        if seat := _LETTERED.match(title):
+            said[seat[1]] = f"{said.get(seat[1], '')}\n{text}"
+    return said
+
+
+def numbered_sentences(parts: dict[str, str]) -> dict[str, str]:
+    """The sentences of the answers that the Host reads, by their numbers."""
+    answers = (text for title, text in parts.items() if title.startswith("⟦"))
+    return {number: sentence for text in answers for number, sentence in _NUMBERED.findall(text)}
+
+
+# A scripted seat. It knows only what its prompt holds, and says so wherever a model would have done more.
+
+NOTHING_NEW = "**Verdict:** My position stands.\n\nA scripted seat has one reply, and I have given it."
+NOT_SHOWN = "**Verdict:** My position stands.\n\nMy scripted reply takes up an answer that I was not given."
+STATEMENTS = "Statements credited to you"
+ONLY_ENGLISH = "Write in the language of the question."
+
+
+def speak(seat: str, parts: dict[str, str]) -> str:
+    voices = script().voices
+    role = parts.get("Your Role", "")
+    voice = next((voices[name] for name in voices if role.startswith(f"You are the {name}")), voices[seat])
+    said = said_by_letter(parts)
+    text = _reply(voice, said) if said else voice.answer
+    return "\n\n".join([text, *(f"_{caveat}_" for caveat in _caveats(parts, said))])
+
+
+def confirm(parts: dict[str, str]) -> dict[str, object]:
+    """The scripted Host credits a seat only with what it said, so every statement is fair."""
+    numbers = (line.partition(".")[0] for line in parts[STATEMENTS].split("\n"))
+    return {"statements": [{"number": number, "fair": True} for number in numbers], "objection": ""}
+
+
+def _reply(voice: ScriptedSeat, said: dict[str, str]) -> str:
+    if any(_last_line(voice.reply) in text or _last_line(NOTHING_NEW) in text for text in said.values()):
+        return NOTHING_NEW
+    other = script().voices[voice.replies_to]
+    for letter, text in said.items():
+        if _last_line(other.answer) in text or _last_line(other.reply) in text:
+            return Template(voice.reply).substitute(other=f"Seat {letter}")
+    return NOT_SHOWN
+
+
+def _last_line(text: str) -> str:
+    """Enough to know a speech by: it is the voice's own, and holds no letter."""
+    return text.rpartition("\n")[2]
+
+
+def _caveats(parts: dict[str, str], said: dict[str, str]) -> list[str]:
+    caveats = []
+    if any(title.startswith(("Request from", "Team reply")) for title in parts):
+        caveats.append("A scripted seat cannot read your words. A real one would take them up.")
+    if "How to reply" in parts and not said:
+        caveats.append("A scripted seat has no fresh take, so this is its first answer again.")
+    if "Objective Context" in parts or parts.get("Original Sources", "None.") != "None.":
+        caveats.append("Your context and sources reached this seat, but a script cannot read them.")
+    if ONLY_ENGLISH not in parts.get("Operational Constraints", ONLY_ENGLISH):
+        caveats.append("The script is in English only.")
+    return caveats
+
+
+# The scripted Host. Like a real one it sees only letters, and its citations go through the same check.
+
+Json = dict[str, Any]
+Said = dict[str, str]  # Each sentence, by its number.
+
+
+def synthesize(parts: dict[str, str]) -> Json:
+    notes, said = script().host, numbered_sentences(parts)
+    agreements = [_claim(point, said) for point in notes.agreements]
+    divergences = [_dispute(each, said) for each in notes.divergences if not _has_ended(each, said)]
+    lone_points = [_claim(point, said) for point in notes.lone_points]
+    return {
+        "changes": _cites(notes.changes, said),
+        "agreements": [claim for claim in agreements if len(claim["cites"]) > 1],
+        "divergences": [dispute for dispute in divergences if len(dispute["sides"]) > 1],
+        "lone_points": [claim for claim in lone_points if claim["cites"]],
+        **notes.conclusion,
+    }
+
+
+def _cites(quotes: list[str], said: Said) -> list[str]:
+    """For each seat, the number of its sentence with the last of these quotations that it said."""
+    by_seat = {number[0]: number for quote in quotes for number, text in said.items() if quote in text}
+    return list(by_seat.values())
+
+
+def _claim(point: Point, said: Said) -> Json:
+    return {"point": point.point, "cites": _cites(point.quotes, said)}
+
+
+def _dispute(divergence: Divergence, said: Said) -> Json:
+    sides = [claim for side in divergence.sides if (claim := _claim(side, said))["cites"]]
+    return {"topic": divergence.topic, "sides": sides, "settle": divergence.settle}
+
+
+def _has_ended(divergence: Divergence, said: Said) -> bool:
+    return bool(divergence.ended_by and _cites([divergence.ended_by], said))
+
+
+# Seating the script: its models stand behind a loopback server, and are called as real ones are.
+
+KEY_VARIABLE = "SCRIPTED_KEY"
+# Label: icon, and seconds of "thought", so that the answers can be seen to land one by one.
+SEATS = {"Owl": (":owl:", 1.0), "Fox": (":fox_face:", 1.8), "Turtle": (":turtle:", 2.6)}
+HOST_S = 1.2
+
+
+@asynccontextmanager
+async def scripted_models(config: Config) -> AsyncIterator[tuple[Config, dict[str, str]]]:
+    """Yield this config with the scripted seats and Host in it, and the environment that they need."""
+    async with serve_models(_respond_slowly) as api_base:
+
+        def model(name: str) -> dict[str, str]:
+            return {
+                # The prefix picks OpenAI's wire format without naming a maker of models.
+                "model": f"litellm_proxy/scripted-{name.lower()}",
+                "family": f"Scripted {name}",
+                "api_base": api_base,
+                "api_key_env": KEY_VARIABLE,
+            }
+
+        seats = tuple(
+            SeatConfig.model_validate({"label": label, "icon": icon, **model(label)})
+            for label, (icon, _) in SEATS.items()
+        )
+        scripted = {"seats": seats, "host": HostConfig.model_validate(model("Host")), "channels": {}}
+        yield config.model_copy(update=scripted), {KEY_VARIABLE: "scripted"}
+
+
+async def _respond_slowly(model: str, system: str, user: str) -> str:
+    await asyncio.sleep(SEATS[_label(model)][1] if system == prompt("table/seat") else HOST_S)
+    return respond(model, system, user)
+
+
+def _label(model: str) -> str:
+    return model.rpartition("-")[2].capitalize()
+
+
+def respond(model: str, system: str, user: str) -> str:
+    parts = parts_of(user)
+    if system == prompt("table/seat"):
+        return speak(_label(model), parts)
+    if answer := answer_inquiry(parts, numbered_sentences(parts)):
+        return json.dumps(answer)
+    if STATEMENTS in parts:
+        return json.dumps(confirm(parts))
+    return json.dumps(synthesize(parts) if numbered_sentences(parts) else script().brief)
+
+
+def only_the_sample(question: str) -> None:
+    """A script must never pass for an answer to another question."""
+    if _words(question) != _words(script().question):
+        raise Refusal(
+            "The seats here are scripted, so they cannot answer that. For real answers:\n"
+            "1. Put a key in `.env`, in the folder where you started the sandbox. OPENROUTER_API_KEY alone gives "
+            "several families, and so do any two of ANTHROPIC_API_KEY, OPENAI_API_KEY and GEMINI_API_KEY. For "
+            "local models, set OLLAMA_API_BASE.\n"
+            "2. Stop the sandbox with Ctrl-C, and start it again.\n"
+            f"Until then, try the sample question: {script().question}"
+        )
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())
+
+
+# A loopback server for scripted models. It speaks just enough of OpenAI's chat completions to be called.
+
+MAX_REQUEST_BYTES = 32_000_000
+CHARS_PER_TOKEN = 4
+
+
+@asynccontextmanager
+async def serve_models(respond: Callable[[str, str, str], Awaitable[str]]) -> AsyncIterator[str]:
+    """Yield the server's `api_base`. `respond` takes the model's name, the system text and the user's text."""
+
+    async def complete(request: web.Request) -> web.Response:
+        body = await request.json()
+        said = {message["role"]: _text_of(message["content"]) for message in body["messages"]}
+        text = await respond(body["model"], said.get("system", ""), said["user"])
+        read, written = len("".join(said.values())) // CHARS_PER_TOKEN, len(text) // CHARS_PER_TOKEN
+        choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+        usage = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
+        return web.json_response({"model": body["model"], "choices": [choice], "usage": usage})
+
+    app = web.Application(client_max_size=MAX_REQUEST_BYTES)
+    app.router.add_post("/v1/chat/completions", complete)
+    runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05)
+    await runner.setup()
+    try:
+        await web.TCPSite(runner, "127.0.0.1", 0).start()
+        yield f"http://127.0.0.1:{runner.addresses[0][1]}/v1"
+    finally:
+        await runner.cleanup()
+
+
+def _text_of(content: str | list[dict[str, str]]) -> str:
+    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
