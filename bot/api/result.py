@@ -329,7 +329,7 @@ def result_json(view: PublicView) -> str:
 
 def is_working(table: PublicRoundtable) -> bool:
     """Whether the result will change with no help from a person. A paste seat needs that help, and a guest does not."""
-    if table.drafts_to_confirm or table.inquiries_to_answer:
+    if table.has_side_calls:
         return True
     if table.stage is Stage.ANSWERING:
         return bool(steering.slow_turns(table)) and not table.replies_need_search_consent

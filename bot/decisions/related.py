@@ -8,10 +8,7 @@ from bot.decisions.notices import NoLongerSuperseded, Superseded
 from bot.sources.models import Source
 from bot.sources.notices import GenericName
 from bot.table import steering
-from bot.table.arguments import (
-    Arguments,
-    NewSources,
-)
+from bot.table.arguments import Arguments, NewSources
 from bot.table.models import Person
 from bot.table.roundtable import Roundtable, RoundtableState
 

@@ -29,11 +29,7 @@ from bot.table.action import (
     never,
     without_arguments,
 )
-from bot.table.arguments import (
-    Arguments,
-    NoArguments,
-    TypedText,
-)
+from bot.table.arguments import Arguments, NoArguments, TypedText
 from bot.table.events import DecisionRecorded, Note, PositionsOpened
 from bot.table.models import Person
 from bot.table.notices import PositionStated, Revealed

@@ -7,7 +7,7 @@ from bot.engine.calls import Calls, ask_fitted, model_of
 from bot.engine.engine import Engine
 from bot.engine.long_texts import off_the_loop, parse_ahead
 from bot.engine.pending_jobs import Job
-from bot.sources.rules import WINDOW_BYTES, keys_for
+from bot.sources.rules import WINDOW_BYTES, picture_keys_for
 from bot.synthesis.misquotations import with_quotations_checked
 from bot.table import results
 from bot.table.model_call import Answer, Failure, Prompt
@@ -25,7 +25,7 @@ async def take_turn(engine: Engine, table: Roundtable, job: Job) -> None:
         )
         return
     view = await engine.store.prompt_view(table)
-    keys = keys_for(table, turn.round)
+    keys = picture_keys_for(table, turn.round)
     images = await engine.store.pictures(table, keys) if keys and engine.models.sees_pictures(model) else ()
     window = engine.models.input_bytes(model)
     free_bytes = window and window - len(images) * WINDOW_BYTES

@@ -24,6 +24,7 @@ from bot.inquiry.rules import finish
 from bot.record.jobs import archive
 from bot.sources.jobs import read_sources
 from bot.sources.models import Evidence
+from bot.sources.rules import finish_reading
 from bot.synthesis.jobs import confirm, draw_brief, synthesize
 from bot.synthesis.rules import give_up_confirming
 from bot.table import results
@@ -89,7 +90,7 @@ def _give_up(table: Roundtable, job: Job) -> None:
         case "brief":
             results.finish_brief(table, InternalError())
         case "read":
-            results.finish_reading(
+            finish_reading(
                 table, {source.id: Evidence(notes=(InternalError(),)) for source in table.sources}, 0
             )
 

@@ -35,7 +35,7 @@ from bot.guests.convention import (
     address_of,
 )
 from bot.seats.reasoning import clean_text, strip_reasoning
-from bot.sources.rules import keys_for
+from bot.sources.rules import picture_keys_for
 from bot.store.inbox import Inbox, Ticket
 from bot.table import results
 from bot.table.flow import guest_deadlines
@@ -171,7 +171,7 @@ class MailboxService:
         turn = next((turn for turn in self._turns(table) if turn.status is Status.PENDING), None)
         if turn is None or self._access_failure(table):
             return Mail(status="no_message", seconds_left=0)
-        keys = keys_for(table, turn.round)
+        keys = picture_keys_for(table, turn.round)
         messages = group_messages(await self._material(table, turn), len(keys))
         position = await self._inbox.read(Ticket(table.id, turn.id, turn.attempt))
         if position is None:

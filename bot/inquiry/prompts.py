@@ -5,6 +5,8 @@ Its quotations pass the same check as those of a synthesis.
 
 from collections.abc import Iterable, Iterator
 
+from pydantic import Field
+
 from bot.inquiry.models import Excerpt, Finding, Inquiry, InquiryAnswer
 from bot.sources.models import Source
 from bot.synthesis import form
@@ -12,7 +14,7 @@ from bot.synthesis.citations import check_claim, check_source_quotation
 from bot.synthesis.form import is_copied
 from bot.synthesis.material import Material, host_material
 from bot.synthesis.notices import HostDidNotRead
-from bot.synthesis.parse import Claim, InquiryReply, as_prose, parse_reply
+from bot.synthesis.parse import Claim, Loose, Many, Text, as_prose, parse_reply
 from bot.synthesis.prompts import CitingPrompt, joined
 from bot.synthesis.verify import has_own_words
 from bot.table import blinding
@@ -26,6 +28,13 @@ from bot.text.templates import prompt
 
 MAX_POINTS = 4
 TITLE = "Question to the Host"
+
+
+class InquiryReply(Loose):
+    """The Host's answer as it was written. Nothing in it has been checked."""
+
+    points: Many[Claim] = Field(default_factory=list)
+    not_addressed: Many[Text] = Field(default_factory=list)
 
 
 def inquiry_prompt(
@@ -61,14 +70,13 @@ def check_inquiry(material: Material, host: HostModel, written: Answer) -> Inqui
     reply = parse_reply(written.text, InquiryReply)
     if reply is None:
         return frame.model_copy(update={"prose": material.host_text(as_prose(written.text))})
+    not_addressed = " ".join(filter(None, reply.not_addressed))
     checked = [_finding(material, claim) for claim in reply.points if claim.point or claim.cites]
     return frame.model_copy(
         update={
             "findings": tuple(filter(None, checked)),
             "dropped": checked.count(None),
-            "not_addressed": material.host_text(
-                "" if is_copied(reply.not_addressed) else reply.not_addressed
-            ),
+            "not_addressed": material.host_text("" if is_copied(not_addressed) else not_addressed),
         }
     )
 

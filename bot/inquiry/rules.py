@@ -4,18 +4,8 @@ from bot.core.errors import Refusal
 from bot.core.i18n import N_, _
 from bot.core.notice import Notice
 from bot.inquiry.models import HostAnswered, HostAsked, Inquiry, InquiryAnswer
-from bot.table.action import (
-    ANY_STAGE,
-    ENDED,
-    Action,
-    Label,
-    Requirement,
-    during,
-)
-from bot.table.arguments import (
-    Arguments,
-    TypedText,
-)
+from bot.table.action import ANY_STAGE, ENDED, Action, Label, Requirement, during
+from bot.table.arguments import Arguments, TypedText
 from bot.table.models import Person, Status
 from bot.table.roundtable import Roundtable, RoundtableState, Stage
 

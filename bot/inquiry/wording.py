@@ -2,13 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from bot.core.formatting import (
-    clauses,
-    labelled,
-    listing,
-    money,
-    without_full_stop,
-)
+from bot.core.formatting import clauses, labelled, listing, money, without_full_stop
 from bot.core.i18n import _, ngettext
 from bot.inquiry.models import Excerpt, Finding, HostAsked, Inquiry, InquiryAnswer
 from bot.synthesis.markdown import Style
@@ -16,11 +10,7 @@ from bot.synthesis.outline import quoted_words
 from bot.table.public_view import PublicView
 from bot.table.quotations import Quotation, with_remarks
 from bot.table.wording import quotation_remark
-from bot.text.markdown import (
-    inline,
-    quoted,
-    typed_block,
-)
+from bot.text.markdown import inline, quoted, typed_block
 
 
 def inquiry_section(

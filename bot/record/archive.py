@@ -15,11 +15,7 @@ from bot.core.i18n import _, in_language
 from bot.core.notice import TextOrNotice
 from bot.record.files import record_path, replace
 from bot.record.markdown import brief_section, record, synthesis_section, turn_section
-from bot.record.notices import (
-    CannotArchive,
-    GitTooSlow,
-    NotArchived,
-)
+from bot.record.notices import CannotArchive, GitTooSlow, NotArchived
 from bot.table.models import Channel
 from bot.table.public_view import PublicView
 from bot.table.roundtable import RoundtableState

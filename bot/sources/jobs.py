@@ -9,8 +9,7 @@ from bot.engine.engine import Engine
 from bot.engine.pending_jobs import Job
 from bot.sources.allowance import make_room
 from bot.sources.models import Evidence, Source
-from bot.sources.rules import WINDOW_BYTES
-from bot.table import results
+from bot.sources.rules import WINDOW_BYTES, finish_reading
 from bot.table.notices import FileErased
 from bot.table.roundtable import Roundtable
 from bot.text.languages import detect_language
@@ -34,7 +33,7 @@ async def read_sources(engine: Engine, table: Roundtable, job: Job) -> None:
     arriving = (each for one in evidence for each in (one, *(file for _source, file in one.attached)))
     count = sum(len(each.pictures) for each in arriving) + sum(source.pictures for source in table.sources)
     free_bytes = await asyncio.to_thread(_smallest_seat_bytes, engine, table, min(count, MAX_PICTURES))
-    await engine.change_with_retry(table.id, lambda latest: results.finish_reading(latest, found, free_bytes))
+    await engine.change_with_retry(table.id, lambda latest: finish_reading(latest, found, free_bytes))
 
 
 async def _read(engine: Engine, table: Roundtable, source: Source) -> Evidence:

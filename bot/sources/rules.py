@@ -1,28 +1,133 @@
-"""The pictures of a roundtable: storing them, and bringing in those that lie inside documents.
-
-A document's pictures are sent only if the asker agrees. They then become a source of their own, which is read
-from the same place and passes the same checks.
-"""
+"""What happens to a roundtable's sources: fitting them to the seats, sending their pictures, and taking them out."""
 
 from collections.abc import Sequence
 
+from bot.core.errors import Refusal
+from bot.core.i18n import N_, _
 from bot.core.notice import Notice
-from bot.documents.model import MAX_PICTURES
+from bot.documents.model import MAX_PICTURES, Shortened
 from bot.documents.notices import NotCheckedForSecrets, NotSent, TooManyPictures
-from bot.sources.models import Source
-from bot.sources.notices import PicturesIn, PicturesRequested
+from bot.sources.models import Evidence, Source
+from bot.sources.notices import GenericName, NoRoomLeft, PicturesIn, PicturesRequested
+from bot.table.action import Action, Label, Requirement, asker, steerers, without_arguments
+from bot.table.arguments import Arguments, NoArguments
 from bot.table.models import Gate, Person
+from bot.table.notices import SourcesTakenOut, TakenOut
 from bot.table.roundtable import Roundtable, RoundtableState, Stage
+from bot.text.credentials import find_credential, redact
 
 WINDOW_BYTES = 4000  # How much of a window one picture takes, as text: about 1,600 tokens.
+FIRST_SOURCES_SHARE = 0.85  # The rest is kept for sources that are added later.
+FILES_SHARE = 0.25
+MAX_TITLE_CHARS = 120
 
 
-def keys_for(table: RoundtableState, round_number: int) -> list[str]:
+class ChosenSources(Arguments):
+    ids: list[int]
+
+
+def finish_reading(table: Roundtable, found: dict[int, Evidence], capacity_bytes: int) -> None:
+    """Store what was read, with the longest sources shortened or cut until all of them fit.
+
+    Room is counted in UTF-8 bytes, which follow tokens across alphabets far better than characters do.
+    """
+    free_bytes = max(capacity_bytes - sum(source.kept_bytes for source in table.sources), 0)
+    if not table.rounds:
+        free_bytes = int(free_bytes * FIRST_SOURCES_SHARE)
+    attached = _add_attached(table, found)
+    # A thread's files get the room that is left. They take some from the others only if those are cut anyway.
+    for_files = min(_size(attached), int(free_bytes * FILES_SHARE)) if _size(found) > free_bytes else 0
+    left = _store_within(table, found, free_bytes - for_files)
+    _store_within(table, attached, left + for_files)
+
+
+def _size(found: dict[int, Evidence]) -> int:
+    return sum(len(evidence.text.encode()) for evidence in found.values())
+
+
+def _store_within(table: Roundtable, found: dict[int, Evidence], free_bytes: int) -> int:
+    """Share the room evenly among these sources, and return what is left of it."""
+    waiting = [source for source in table.sources_to_read if source.id in found]
+    waiting.sort(key=lambda source: len(found[source.id].text.encode()))
+    for position, source in enumerate(waiting):
+        evidence = found[source.id]
+        if obstacle := _obstacle_to_pictures(table, source, evidence.pictures, evidence.notes):
+            evidence = Evidence(name=evidence.name, notes=(obstacle,), restricted=evidence.restricted)
+        share = free_bytes // (len(waiting) - position)
+        shorter = _shorter_form(evidence, share)
+        whole = shorter or evidence
+        kept = whole.text.encode()[:share].decode(errors="ignore")
+        source.kept_bytes = len(kept.encode())
+        free_bytes -= source.kept_bytes
+        source.name, source.notes = (
+            evidence.name or source.name,
+            [*evidence.notes, *(shorter.notes if shorter else ())],
+        )
+        source.restricted, source.holds_pictures = evidence.restricted, evidence.holds_pictures
+        if source.pictures_of is not None:
+            source.name = PicturesIn(document=table.sources[source.pictures_of].name)
+        if not kept:
+            source.status = "dropped"
+            if evidence.text:
+                source.notes = [NoRoomLeft()]
+            source.location = redact(source.location)
+            if (redacted := redact(source.english_name)) != source.english_name:
+                source.name = redacted
+            continue
+        source.status, source.kept_chars = "read", len(kept)
+        source.chars = len(shorter.text) if shorter else evidence.untrimmed_chars or len(evidence.text)
+        source.shortened = shorter is not None
+        source.private, source.signed_in = evidence.private, evidence.signed_in
+        # A table's statistics quote cells apart from their header, so the start of the whole is checked too.
+        checked = [source.english_name, source.location, kept, evidence.text[:share] if shorter else ""]
+        if evidence.pictures:  # A picture shows even the words that were cut from its text.
+            checked.append(evidence.text)
+        source.credential = find_credential("\n\n".join(checked))
+        source.title = "" if source.credential else _title_of(kept)
+        table.save_text(source.text_key, kept)
+        _keep_pictures(table, source, evidence.pictures)
+    if table.sends_pictures:
+        _add_picture_sources(table, [source for source in waiting if source.holds_pictures])
+    return free_bytes
+
+
+def _add_attached(table: Roundtable, found: dict[int, Evidence]) -> dict[int, Evidence]:
+    """List the files that came with the new sources. One that is cut or unreadable is shown, and stops nothing."""
+    added = {}
+    for parent in table.sources_to_read:
+        for source, evidence in found.get(parent.id, Evidence()).attached:
+            if all(each.location != source.location for each in table.sources):
+                number = len(table.sources)
+                table.sources.append(
+                    source.model_copy(update={"id": number, "cleared": [Gate.SOURCES]}, deep=True)
+                )
+                added[number] = evidence
+    return added
+
+
+def _shorter_form(evidence: Evidence, max_bytes: int) -> Shortened | None:
+    """What a source that is too long offers in place of being cut at the end."""
+    if evidence.shortener is None or len(evidence.text.encode()) <= max_bytes:
+        return None
+    return evidence.shortener.shorten(evidence.text, max_bytes)
+
+
+def _title_of(text: str) -> str:
+    """The heading or the short line that a text opens with, by which a seat may cite it."""
+    line = text.lstrip()[: MAX_TITLE_CHARS + 1].partition("\n")[0]
+    return line.strip("#* \r") if len(line) <= MAX_TITLE_CHARS else ""
+
+
+# A document's pictures are sent only if the asker agrees. They then become a source of their own, which is read
+# from the same place and passes the same checks.
+
+
+def picture_keys_for(table: RoundtableState, round_number: int) -> list[str]:
     """Where the pictures of a round are stored, in the order in which a seat gets them."""
     return [key for source in table.sources_for(round_number) for key in source.picture_keys]
 
 
-def obstacle(
+def _obstacle_to_pictures(
     table: Roundtable, source: Source, pictures: Sequence[str], notes: Sequence[Notice]
 ) -> Notice | None:
     """Why a source that has just been read cannot bring these pictures, if it cannot."""
@@ -34,7 +139,7 @@ def obstacle(
     return None
 
 
-def keep(table: Roundtable, source: Source, pictures: Sequence[str]) -> None:
+def _keep_pictures(table: Roundtable, source: Source, pictures: Sequence[str]) -> None:
     """Store a source's pictures, given as data URLs."""
     source.pictures = len(pictures)
     for key, picture in zip(source.picture_keys, pictures, strict=True):
@@ -44,24 +149,18 @@ def keep(table: Roundtable, source: Source, pictures: Sequence[str]) -> None:
         document.notes = [n for n in document.notes if not (isinstance(n, NotSent) and n.part == "picture")]
 
 
-def erase(table: Roundtable, source: Source) -> None:
-    for key in source.picture_keys:
-        table.erase_text(key)
-    source.pictures, source.holds_pictures = 0, False
-
-
-def can_request(table: RoundtableState) -> bool:
+def _can_request_pictures(table: RoundtableState) -> bool:
     """Whether there are pictures left inside documents, at a point where the asker may ask for them."""
     at_a_pause = table.stage is not Stage.ASKING or table.gate is Gate.SOURCES
     return at_a_pause and any(source.holds_pictures for source in table.sources)
 
 
-def request(table: Roundtable, by: Person) -> None:
-    add_sources_for_documents(table, [source for source in table.sources if source.holds_pictures])
+def _request_pictures(table: Roundtable, by: Person) -> None:
+    _add_picture_sources(table, [source for source in table.sources if source.holds_pictures])
     table.add_note(PicturesRequested(name=by.name), by)
 
 
-def add_sources_for_documents(table: Roundtable, documents: Sequence[Source]) -> None:
+def _add_picture_sources(table: Roundtable, documents: Sequence[Source]) -> None:
     """Add a source for the pictures of each of these documents, so that it is among `sources_to_read`."""
     for document in documents:
         document.holds_pictures = False
@@ -78,3 +177,80 @@ def add_sources_for_documents(table: Roundtable, documents: Sequence[Source]) ->
                 cleared=[Gate.SOURCES, *allowed],
             )
         )
+
+
+def withdraw(table: Roundtable, source: Source, why: Notice) -> None:
+    """Erase a source that still waits at a gate."""
+    for its_pictures in table.sources:
+        if its_pictures.pictures_of == source.id and its_pictures.from_round is None:
+            withdraw(table, its_pictures, why)
+    table.erase_text(source.text_key)
+    for key in source.picture_keys:
+        table.erase_text(key)
+    source.pictures, source.holds_pictures = 0, False
+    source.status, source.notes = "dropped", [why]
+    # Its name or address may be the very secret.
+    source.name, source.location = GenericName(of="private"), ""
+    source.title, source.restricted = "", False
+    source.chars = source.kept_chars = source.kept_bytes = 0
+    source.shortened = False
+
+
+def added_sources(table: RoundtableState) -> list[Source]:
+    """The sources that came through Add source, and that later rounds would get or that wait at a gate."""
+    return [
+        source
+        for source in table.sources
+        if table.rounds
+        and source.until_round is None
+        and (source.from_round is None or (source.from_round > 1 and source.status == "read"))
+    ]
+
+
+def removable_by(table: RoundtableState, person_id: str) -> list[Source]:
+    """A teammate may take out their own sources, and the asker anyone's."""
+    return [source for source in added_sources(table) if person_id in (source.by.id, table.responsible.id)]
+
+
+def _adders_or_asker(table: RoundtableState, by: Person) -> None:
+    steerers(table, by)
+    if added_sources(table) and not removable_by(table, by.id):
+        sentence = _("Only the person who added a source, or {asker}, can take it out.")
+        raise Refusal(sentence.format(asker=table.responsible.name))
+
+
+def take_out(table: Roundtable, by: Person, chosen: ChosenSources) -> None:
+    """No later round gets these sources. One that still waits at a gate is erased, with its name."""
+    removable = {source.id: source for source in removable_by(table, by.id)}
+    if not chosen.ids or not set(chosen.ids) <= removable.keys():
+        raise Refusal(_("Choose a source that you added."))
+    for source in (removable[source_id] for source_id in set(chosen.ids)):
+        source.until_round, source.holds_pictures = len(table.rounds), False
+        if source.from_round is None:
+            withdraw(table, source, TakenOut(name=by.name))
+            source.from_round = source.until_round + 1  # It has left the gates, and is in no round.
+    table.add_note(SourcesTakenOut(name=by.name, count=len(set(chosen.ids))), by)
+
+
+SEND_PICTURES = Action(
+    id="send_pictures",
+    label=Label(N_("Send pictures"), "f"),
+    arguments=NoArguments,
+    transition=without_arguments(_request_pictures),
+    stages=[Stage.ASKING, Stage.OPEN, Stage.SEALED],
+    requires=Requirement(_can_request_pictures, N_("No document has pictures that could be sent now.")),
+    who=asker(N_("Only {asker}, who asked the question, can send the pictures inside documents.")),
+    once_per_step=True,
+)
+TAKE_OUT_SOURCE = Action(
+    id="take_out_source",
+    label=Label(N_("Take out source"), "b"),
+    arguments=ChosenSources,
+    transition=take_out,
+    stages=[Stage.READING, Stage.ASKING, Stage.OPEN, Stage.SEALED],
+    requires=Requirement(
+        lambda table: bool(added_sources(table)), N_("No added source is left to take out.")
+    ),
+    who=_adders_or_asker,
+    once_per_step=True,
+)

@@ -9,14 +9,12 @@ from redis.asyncio import Redis
 from redis.exceptions import ResponseError
 
 from bot import clock
-from bot.inquiry.models import Inquiry
 from bot.store import derived, formats, to_format_3
 from bot.store.client import EVEN_IF_FULL, is_full
 from bot.store.derived import Command
 from bot.store.keys import Keys
 from bot.store.spending import Spending
-from bot.synthesis.models import Draft
-from bot.table.models import Reply, Turn
+from bot.table.models import Reply
 from bot.table.public_view import PromptView, PublicRoundtable, PublicView
 from bot.table.roundtable import REPLIES_KEY, Roundtable
 
@@ -229,26 +227,27 @@ class RoundtableStore:
         return bool(await self._write_if(keys, [*versions, *flat]))
 
 
+def _long_texts(public: PublicRoundtable) -> dict[str, tuple[formats.StoredType[Any], Sequence[Any]]]:
+    """For each field of a view that holds long texts: their type, and what has them under its `text_key`."""
+    return {
+        "answers_by_turn": (formats.ANSWER, public.visible_turns),
+        "syntheses_by_draft": (formats.SYNTHESIS, public.visible_drafts),
+        "answers_by_inquiry": (formats.INQUIRY_ANSWER, public.inquiries),
+    }
+
+
 def _view_keys(public: PublicRoundtable) -> list[str]:
-    with_texts: list[Turn | Draft | Inquiry] = [
-        *public.visible_turns,
-        *public.visible_drafts,
-        *public.inquiries,
+    return [
+        REPLIES_KEY,
+        *(each.text_key for _kind, owners in _long_texts(public).values() for each in owners),
     ]
-    return [REPLIES_KEY, *(each.text_key for each in with_texts)]
 
 
 def _view_fields(public: PublicRoundtable, texts: dict[str, bytes]) -> dict[str, Any]:
-    def by_id(owners: Iterable[Turn | Draft | Inquiry], kind: formats.StoredType[Any]) -> dict[int, Any]:
-        return {each.id: kind.decode(raw) for each in owners if (raw := texts.get(each.text_key))}
-
-    return {
-        "table": public,
-        "answers_by_turn": by_id(public.visible_turns, formats.ANSWER),
-        "syntheses_by_draft": by_id(public.visible_drafts, formats.SYNTHESIS),
-        "answers_by_inquiry": by_id(public.inquiries, formats.INQUIRY_ANSWER),
-        "replies": _replies(texts, REPLIES_KEY),
-    }
+    fields: dict[str, Any] = {"table": public, "replies": _replies(texts, REPLIES_KEY)}
+    for name, (kind, owners) in _long_texts(public).items():
+        fields[name] = {each.id: kind.decode(raw) for each in owners if (raw := texts.get(each.text_key))}
+    return fields
 
 
 def _replies(texts: dict[str, bytes], key: str) -> list[Reply]:

@@ -51,7 +51,7 @@ def _field_name(key: Any) -> str:
     return _SYNONYMS.get(name, name)
 
 
-class _Loose(BaseModel):
+class Loose(BaseModel):
     """Takes anything. A bare text in place of an object becomes its first field, and so fails the check later."""
 
     @model_validator(mode="before")
@@ -62,14 +62,14 @@ class _Loose(BaseModel):
         return {_field_name(key): value for key, value in given.items()}
 
 
-_Shape = TypeVar("_Shape", bound=_Loose)
+_Shape = TypeVar("_Shape", bound=Loose)
 _Item = TypeVar("_Item")
 Text = Annotated[str, BeforeValidator(lambda value: " ".join(_strings(value)))]
 Many = Annotated[list[_Item], BeforeValidator(_as_list)]
 Truth = Annotated[bool | None, BeforeValidator(lambda value: _TRUTH.get(str(value).strip().lower()))]
 
 
-class Cite(_Loose):
+class Cite(Loose):
     """A model's pointer to what a seat said: sentence numbers such as "A3", or else copied words."""
 
     number: Text = ""
@@ -80,29 +80,29 @@ class Cite(_Loose):
         return " ".join(filter(None, (self.seat, self.number, self.quote)))
 
 
-class Claim(_Loose):
+class Claim(Loose):
     point: Text = ""
     cites: Many[Cite] = []
     source_quote: Text = ""
 
 
-class Dispute(_Loose):
+class Dispute(Loose):
     topic: Text = ""
     sides: Many[Claim] = []
     settle: Text = ""
 
 
-class Explanation(_Loose):
+class Explanation(Loose):
     cited: Text = ""
     why: Text = ""
 
 
-class Translation(_Loose):
+class Translation(Loose):
     english: Text = ""
     translation: Text = ""
 
 
-class Repair(_Loose):
+class Repair(Loose):
     number: Text = ""
     holds: Truth = None
     cites: Many[Cite] = []
@@ -126,7 +126,7 @@ def _as_numbers(value: Any) -> list[Any]:
     return _as_list(list(_strings(value)))
 
 
-class HostReply(_Loose):
+class HostReply(Loose):
     """The Host's form as it was filled in. Nothing in it has been checked."""
 
     recommendation: Text = ""
@@ -144,12 +144,12 @@ class HostReply(_Loose):
     repairs: Many[Repair] = []  # Only in the reply to a request for repairs.
 
 
-class Mark(_Loose):
+class Mark(Loose):
     number: Text = ""
     fair: Truth = None
 
 
-class SeatReply(_Loose):
+class SeatReply(Loose):
     """A seat's reply to the statements that a synthesis credits to it."""
 
     statements: Many[Mark] = []
@@ -157,14 +157,7 @@ class SeatReply(_Loose):
     verdict: Many[Cite] = []
 
 
-class InquiryReply(_Loose):
-    """The Host's answer to a person's question about the roundtable."""
-
-    points: Many[Claim] = []
-    not_addressed: Annotated[str, BeforeValidator(lambda value: " ".join(_strings(_as_list(value))))] = ""
-
-
-class BriefReply(_Loose):
+class BriefReply(Loose):
     decision: Text = ""
     options: Many[Text] = []
     criteria: Many[Text] = []

@@ -6,10 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import N_, _
-from bot.table.arguments import (
-    Arguments,
-    NoArguments,
-)
+from bot.table.arguments import Arguments, NoArguments
 from bot.table.models import Person
 from bot.table.notices import CredentialCheckOverruled
 from bot.table.roundtable import Roundtable, RoundtableState, Stage

@@ -8,17 +8,9 @@ from typing import Any
 
 from bot.core.formatting import shorten
 from bot.core.i18n import N_, _
-from bot.decisions.rules import (
-    ADD_POSITION,
-    DECIDE,
-    RECORD_OUTCOME,
-    RECORD_RESULTS,
-    REVEAL,
-    USE_AS_SOURCE,
-)
+from bot.decisions.rules import ADD_POSITION, DECIDE, RECORD_OUTCOME, RECORD_RESULTS, REVEAL, USE_AS_SOURCE
 from bot.inquiry.rules import ASK_HOST
-from bot.sources import taking_out
-from bot.sources.rules import can_request, request
+from bot.sources.rules import SEND_PICTURES, TAKE_OUT_SOURCE
 from bot.synthesis.rules import has_next_host, skip_host
 from bot.table import gates, rounds, steering
 from bot.table.action import (
@@ -37,7 +29,6 @@ from bot.table.action import (
     without_arguments,
 )
 from bot.table.arguments import (
-    ChosenSources,
     EditedBrief,
     NewSources,
     NoArguments,
@@ -215,28 +206,6 @@ ADD_SOURCE = Action(
     arguments=NewSources,
     transition=steering.add_sources,
     stages=[Stage.OPEN, Stage.SEALED],
-)
-SEND_PICTURES = Action(
-    id="send_pictures",
-    label=Label(N_("Send pictures"), "f"),
-    arguments=NoArguments,
-    transition=without_arguments(request),
-    stages=[Stage.ASKING, Stage.OPEN, Stage.SEALED],
-    requires=Requirement(can_request, N_("No document has pictures that could be sent now.")),
-    who=asker(N_("Only {asker}, who asked the question, can send the pictures inside documents.")),
-    once_per_step=True,
-)
-TAKE_OUT_SOURCE = Action(
-    id="take_out_source",
-    label=Label(N_("Take out source"), "b"),
-    arguments=ChosenSources,
-    transition=taking_out.take_out,
-    stages=[Stage.READING, Stage.ASKING, Stage.OPEN, Stage.SEALED],
-    requires=Requirement(
-        lambda table: bool(taking_out.added_sources(table)), N_("No added source is left to take out.")
-    ),
-    who=taking_out.check_permission,
-    once_per_step=True,
 )
 REOPEN = Action(
     id="reopen",

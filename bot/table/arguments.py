@@ -41,10 +41,6 @@ class RoundRequest(Arguments):
     ] = ()  # The thread's replies as they stand now, if the responders are to read them.
 
 
-class ChosenSources(Arguments):
-    ids: list[int]
-
-
 class PastedAnswer(Arguments):
     turn: int
     text: str

@@ -4,11 +4,10 @@ from collections.abc import Callable
 
 from bot.core.formatting import listing
 from bot.core.i18n import _
-from bot.core.notice import Notice
 from bot.documents.notices import needs_confirmation
 from bot.sources.models import Source
-from bot.sources.notices import ErasedUnchecked, GenericName, UncheckedPicturesAllowed
-from bot.sources.rules import erase
+from bot.sources.notices import ErasedUnchecked, UncheckedPicturesAllowed
+from bot.sources.rules import withdraw
 from bot.table.arguments import EditedBrief
 from bot.table.events import BriefSettled, SourcesAdmitted
 from bot.table.models import Gate, Participant, Person, Status, TopicBrief
@@ -179,17 +178,3 @@ def _is_due(table: Roundtable, gate: Gate) -> bool:
     about_question = (table.search_unasked or is_private) and gate not in table.cleared
     about_material = bool(concerned(table, gate)) or table.replies_need_search_consent
     return bool(searchers(table)) and (about_question or about_material)
-
-
-def withdraw(table: Roundtable, source: Source, why: Notice) -> None:
-    for its_pictures in new_sources(table):
-        if its_pictures.pictures_of == source.id:
-            withdraw(table, its_pictures, why)
-    table.erase_text(source.text_key)
-    erase(table, source)
-    source.status, source.notes = "dropped", [why]
-    # Its name or address may be the very secret.
-    source.name, source.location = GenericName(of="private"), ""
-    source.title, source.restricted = "", False
-    source.chars = source.kept_chars = source.kept_bytes = 0
-    source.shortened = False

@@ -227,6 +227,11 @@ class RoundtableState(
         return self.drafts[shown[-1]] if shown else None
 
     @property
+    def has_side_calls(self) -> bool:
+        """Whether models are at work that the stage does not show, since the team can steer meanwhile."""
+        return bool(self.drafts_to_confirm or self.inquiries_to_answer)
+
+    @property
     def turns_to_call(self) -> list[Turn]:
         """The turns that need a `turn` job. Paste seats and guests bring their answers themselves."""
         if self.replies_need_search_consent:

@@ -10,11 +10,7 @@ from bot.inquiry.rules import stop_answering
 from bot.seats.reasoning import strip_reasoning
 from bot.sources.models import MAX_SOURCES, Source
 from bot.table import flow
-from bot.table.arguments import (
-    NewSources,
-    PastedAnswer,
-    RecordRequest,
-)
+from bot.table.arguments import NewSources, PastedAnswer, RecordRequest
 from bot.table.events import AnswerShown, DecisionRecorded, SynthesisShown
 from bot.table.model_call import Answer, Cause, Failure
 from bot.table.models import DeletedMessage, Person, Status, Turn, absent_seats

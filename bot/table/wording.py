@@ -20,7 +20,7 @@ from bot.decisions.wording import link_facts, promised_test
 from bot.documents.notices import NotCheckedForSecrets
 from bot.sources.models import Source
 from bot.sources.notices import PictureAccess
-from bot.sources.rules import keys_for
+from bot.sources.rules import picture_keys_for
 from bot.synthesis.models import Headline
 from bot.table.model_call import Answer, Cost
 from bot.table.models import CarriedReplies, Round, Status, Turn, absent_seats
@@ -44,7 +44,7 @@ def picture_access(table: RoundtableState, turn: Turn) -> PictureAccess:
 
 def picture_facts(table: RoundtableState, turn: Turn) -> list[str]:
     """What the small line under an answer says about pictures. It is nothing if the turn had none."""
-    if not (n := len(keys_for(table, turn.round))):
+    if not (n := len(picture_keys_for(table, turn.round))):
         return []
     wording: dict[PictureAccess, str] = {
         "seen": ngettext("saw the picture", "saw all {count} pictures", n),

@@ -8,16 +8,13 @@ from typing import Any
 
 from bot.core.errors import Refusal
 from bot.core.i18n import _
-from bot.decisions.terminal import (
-    DECISION_DIALOGS,
-)
+from bot.decisions.terminal import DECISION_DIALOGS
 from bot.inquiry.terminal import INQUIRY_DIALOGS
-from bot.sources import taking_out
 from bot.sources.models import Source
+from bot.sources.rules import TAKE_OUT_SOURCE, ChosenSources, removable_by
 from bot.table import actions, rounds, steering
 from bot.table.action import Action, ActionCall, as_asker
 from bot.table.arguments import (
-    ChosenSources,
     EditedBrief,
     NewSources,
     NoArguments,
@@ -64,7 +61,7 @@ async def response_round(dialog: Dialog) -> RoundRequest | None:
 
 
 async def take_out_source(dialog: Dialog) -> ChosenSources | None:
-    sources = taking_out.removable_by(dialog.table, dialog.table.asker.id)
+    sources = removable_by(dialog.table, dialog.table.asker.id)
     waiting = [position for position, source in enumerate(sources) if source.from_round is None]
     names = [str(each.name) for each in sources]
     chosen = await dialog.keyboard.several(_("Take out which?"), names, waiting)
@@ -146,7 +143,7 @@ DIALOGS: Dialogs = {
     actions.EDIT_BRIEF: edit_brief,
     actions.RESPONSE_ROUND: response_round,
     actions.INTERJECT: interject,
-    actions.TAKE_OUT_SOURCE: take_out_source,
+    TAKE_OUT_SOURCE: take_out_source,
     actions.PASTE: paste,
     actions.REPLACE_PASTE: replace_paste,
     actions.ADD_SOURCE: add_source,

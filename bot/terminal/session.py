@@ -51,7 +51,7 @@ def is_busy(table: Roundtable) -> bool:
     """Whether something is running, so that the roundtable will move without anyone's help."""
     if table.stage is Stage.ANSWERING:
         return any(table.participant(turn.label).route == "api" for turn in table.turns_with(Status.PENDING))
-    return table.stage in WORKING or bool(table.drafts_to_confirm or table.inquiries_to_answer)
+    return table.stage in WORKING or table.has_side_calls
 
 
 def situation(table: Roundtable) -> str:

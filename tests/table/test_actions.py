@@ -16,8 +16,8 @@ from bot.record.markdown import record
 from bot.slack.listeners.actions import FORM_OF_ACTION
 from bot.slack.views.channel_message import root
 from bot.slack.views.controls import controls
-from bot.sources import taking_out
 from bot.sources.models import Evidence, Source
+from bot.sources.rules import added_sources, finish_reading
 from bot.synthesis.models import Synthesis
 from bot.synthesis.rules import amend, give_up_confirming
 from bot.table import actions, arguments, flow, gates, results, steering
@@ -60,7 +60,7 @@ ARGUMENTS = {
         "replies": [Reply(author="Bob", text=f"The key is {KEY}")] * (len(table.rounds) % 2),
     },
     arguments.NewInquiry: lambda table: {"question": "Who raised that?"},
-    arguments.ChosenSources: lambda table: {"ids": [each.id for each in taking_out.added_sources(table)]},
+    arguments.ChosenSources: lambda table: {"ids": [each.id for each in added_sources(table)]},
     arguments.PastedAnswer: lambda table: {
         "turn": next((t.id for t in steering.pastable(table) + steering.replaceable(table)), 0),
         "text": ANSWER,
@@ -107,7 +107,7 @@ def succeed(table, job, variant):
             finish(table, job.ref, InquiryAnswer(host=HOST, findings=(finding,)))
         case "read":
             found = Evidence(text=KEY if variant == 1 else "Facts.", private=True, restricted=variant == 2)
-            results.finish_reading(table, {source.id: found for source in table.sources}, 10_000)
+            finish_reading(table, {source.id: found for source in table.sources}, 10_000)
         case _:
             pytest.fail(f"No result is known for a {job.kind} job.")
 
@@ -126,7 +126,7 @@ def fail(table, job):
             finish(table, job.ref, InternalError())
         case "read":
             found = Evidence(notes=(InternalError(),))
-            results.finish_reading(table, {source.id: found for source in table.sources}, 0)
+            finish_reading(table, {source.id: found for source in table.sources}, 0)
 
 
 class Roundtables(RuleBasedStateMachine):

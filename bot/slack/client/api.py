@@ -16,9 +16,7 @@ from redis.exceptions import RedisError
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.slack.client.full_text import (
-    with_full_text,
-)
+from bot.slack.client.full_text import with_full_text
 from bot.store.cache import Cache
 from bot.telemetry import SLACK_CALLS
 

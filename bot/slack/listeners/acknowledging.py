@@ -12,11 +12,7 @@ from slack_bolt.async_app import AsyncAck
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import N_, _, in_language
 from bot.slack.client.api import Json, Rejected, SlackError
-from bot.slack.listeners.interaction import (
-    FormHandler,
-    Handler,
-    Interaction,
-)
+from bot.slack.listeners.interaction import FormHandler, Handler, Interaction
 from bot.slack.views.blocks import modal, section
 from bot.slack.views.form_fields import Submission
 from bot.slack.workspace import Workspace

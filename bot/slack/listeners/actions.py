@@ -6,13 +6,8 @@ from typing import Any
 
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import _
-from bot.decisions.rules import (
-    USE_AS_SOURCE,
-)
-from bot.decisions.slack_listeners import (
-    DECISION_FORMS,
-    press_use_as_source,
-)
+from bot.decisions.rules import USE_AS_SOURCE
+from bot.decisions.slack_listeners import DECISION_FORMS, press_use_as_source
 from bot.documents.model import Unreadable
 from bot.inquiry.slack_listeners import INQUIRY_FORM
 from bot.slack.client.api import Rejected
@@ -24,12 +19,11 @@ from bot.slack.listeners.interaction import ActionForm, Handler, Interaction, sh
 from bot.slack.views import forms
 from bot.slack.views.controls import private_question
 from bot.slack.views.form_fields import MAX_INPUT, Submission
-from bot.sources import taking_out
 from bot.sources.models import Source
+from bot.sources.rules import TAKE_OUT_SOURCE, ChosenSources, removable_by
 from bot.table import actions, gates, steering
 from bot.table.action import Action
 from bot.table.arguments import (
-    ChosenSources,
     EditedBrief,
     NewSources,
     NoArguments,
@@ -61,7 +55,7 @@ async def _read_round(act: Interaction, form: Submission) -> RoundRequest:
 
 async def _show_take_out(act: Interaction, table: Roundtable) -> None:
     """The person sees the names of sources that are still held back, but only of their own."""
-    sources = taking_out.removable_by(table, act.user_id)
+    sources = removable_by(table, act.user_id)
     await act.open(forms.take_out(PublicRoundtable.of(table), sources))
 
 
@@ -129,7 +123,7 @@ ACTION_FORMS: tuple[ActionForm[Any], ...] = (
         _read_round,
     ),
     INQUIRY_FORM,
-    ActionForm("take_out", actions.TAKE_OUT_SOURCE, _show_take_out, _read_take_out),
+    ActionForm("take_out", TAKE_OUT_SOURCE, _show_take_out, _read_take_out),
     ActionForm("paste", actions.PASTE, _show_paste, _read_paste),
     ActionForm("replace_paste", actions.REPLACE_PASTE, _show_replace_paste, _read_paste),
     ActionForm("sources", actions.ADD_SOURCE, showing(forms.sources), _read_sources),

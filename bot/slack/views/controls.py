@@ -13,6 +13,7 @@ from bot.slack.views.blocks import Ref, button, context, local_time, mention, sa
 from bot.slack.views.post import Message, host_says
 from bot.slack.views.text import bold, clip, emoji, rich_line, rich_text, typed_block
 from bot.sources.models import Source
+from bot.sources.rules import TAKE_OUT_SOURCE
 from bot.table import actions, gates, steering
 from bot.table.action import Action
 from bot.table.models import Gate, Status, Turn
@@ -98,7 +99,7 @@ def public_question(table: PublicRoundtable) -> list[Json]:
             *buttons,
         ]
     ask = _("Waiting for {asker} to answer a private question.").format(asker=asker)
-    ways_out = (action for action in (actions.TAKE_OUT_SOURCE, actions.STOP) if action.is_offered(table))
+    ways_out = (action for action in (TAKE_OUT_SOURCE, actions.STOP) if action.is_offered(table))
     return [
         section(ask),
         blocks.actions(review_button(table), *(action_button(each, table) for each in ways_out)),
