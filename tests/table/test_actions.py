@@ -8,16 +8,18 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from bot.core.errors import Refusal, Stale
-from bot.decisions.rules import ADD_POSITION, USE_AS_SOURCE
+from bot.decisions.outcomes import NewOutcome, NewResults
+from bot.decisions.related import RelatedDecision
+from bot.decisions.rules import ADD_POSITION, USE_AS_SOURCE, NewDecision, NewPosition
 from bot.engine.pending_jobs import pending_jobs
 from bot.inquiry.models import Finding, InquiryAnswer
-from bot.inquiry.rules import ASK_HOST, finish
+from bot.inquiry.rules import ASK_HOST, NewInquiry, finish
 from bot.record.markdown import record
 from bot.slack.listeners.actions import FORM_OF_ACTION
 from bot.slack.views.channel_message import root
 from bot.slack.views.controls import controls
 from bot.sources.models import Evidence, Source
-from bot.sources.rules import added_sources, finish_reading
+from bot.sources.rules import ChosenSources, added_sources, finish_reading
 from bot.synthesis.models import Synthesis
 from bot.synthesis.rules import amend, give_up_confirming
 from bot.table import actions, arguments, flow, gates, results, steering
@@ -59,18 +61,18 @@ ARGUMENTS = {
         "responders": [each.label for each in table.participants if not each.disabled],
         "replies": [Reply(author="Bob", text=f"The key is {KEY}")] * (len(table.rounds) % 2),
     },
-    arguments.NewInquiry: lambda table: {"question": "Who raised that?"},
-    arguments.ChosenSources: lambda table: {"ids": [each.id for each in added_sources(table)]},
+    NewInquiry: lambda table: {"question": "Who raised that?"},
+    ChosenSources: lambda table: {"ids": [each.id for each in added_sources(table)]},
     arguments.PastedAnswer: lambda table: {
         "turn": next((t.id for t in steering.pastable(table) + steering.replaceable(table)), 0),
         "text": ANSWER,
     },
     arguments.NewSources: lambda table: {"sources": [link(len(table.sources))]},
-    arguments.RelatedDecision: lambda table: {"id": RELATED},
+    RelatedDecision: lambda table: {"id": RELATED},
     arguments.EditedBrief: lambda table: {"text": "Decide."},
     arguments.RecordRequest: lambda table: {"known_edition": table.record_edition},
-    arguments.NewPosition: lambda table: {"view": POSITION, "reason": POSITION},
-    arguments.NewDecision: lambda table: {
+    NewPosition: lambda table: {"view": POSITION, "reason": POSITION},
+    NewDecision: lambda table: {
         "what": f"Go {len(table.decisions) // 2}.",
         "why": str(len(table.decisions)),
         "owner": ANN,
@@ -78,13 +80,13 @@ ARGUMENTS = {
         "tests": {"Try it.": table.now.date() + timedelta(days=1)},
         "known_decisions": len(table.decisions),
     },
-    arguments.NewOutcome: lambda table: {
+    NewOutcome: lambda table: {
         "text": "It went well.",
         "rating": "better",
         "held_up": ["A"],
         "known_events": len(table.events),
     },
-    arguments.NewResults: lambda table: {
+    NewResults: lambda table: {
         "results": {"Try it.": "It works."},
         "known_events": len(table.events),
     },
