@@ -123,8 +123,7 @@ def on_write(keys: Keys, table: Roundtable) -> list[Command]:
     commands += index_on_write(keys, table)
     if None in table.unsaved_texts.values():
         commands.append(_mark_erasure())
-    has_calls_to_make = table.drafts_to_write or table.drafts_to_confirm or table.inquiries_to_answer
-    if table.stage not in WORKING and not has_calls_to_make:
+    if table.stage not in WORKING and not (table.drafts_to_write or table.has_side_calls):
         commands += _release_budget(keys, table)
     return commands
 
