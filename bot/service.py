@@ -27,9 +27,8 @@ from bot.manifest import create_app_link
 from bot.settings import Settings
 from bot.slack.app import Receiver, build_app
 from bot.slack.client.api import SlackApi, SlackError
-from bot.slack.client.channel_rules import ChannelRules
 from bot.slack.client.connection import signed_in, socket_mode
-from bot.slack.client.directory import Directory
+from bot.slack.client.directory import ChannelRules, Directory
 from bot.slack.workspace import Workspace, store_id
 from bot.store.server import redis_url
 from bot.telemetry import log

@@ -8,8 +8,8 @@ import typer.main
 from pydantic.fields import FieldInfo
 from typer.core import TyperOption
 
+from bot import config
 from bot.cli.commands import app
-from bot.config import sections
 from bot.seats.catalog import providers
 from bot.settings import Settings
 
@@ -24,19 +24,19 @@ OTHER_VARIABLES = {
     "SSL_CERT_FILE": "Your own certificate authorities, for model calls and links.",
 }
 SECTIONS = {
-    "`[[seats]]` and `[host]`": sections.ModelConfig,
-    "Only `[[seats]]`": sections.SeatConfig,
-    "Only `[host]`": sections.HostConfig,
-    "`prices` of a seat or the Host": sections.Prices,
-    "`[limits]`": sections.Limits,
-    "`[table]`": sections.TableConfig,
-    "`[channels.NAME]` or `[channels.ID]`": sections.ChannelConfig,
-    "`[sources]`": sections.SourcesConfig,
-    "`[[sources.connectors]]`": sections.ConnectorConfig,
-    "`[[clients]]`": sections.ClientConfig,
-    "`[archive]`": sections.ArchiveConfig,
-    "`[storage]`": sections.StorageConfig,
-    "`[server]`": sections.ServerConfig,
+    "`[[seats]]` and `[host]`": config.ModelConfig,
+    "Only `[[seats]]`": config.SeatConfig,
+    "Only `[host]`": config.HostConfig,
+    "`prices` of a seat or the Host": config.Prices,
+    "`[limits]`": config.Limits,
+    "`[table]`": config.TableConfig,
+    "`[channels.NAME]` or `[channels.ID]`": config.ChannelConfig,
+    "`[sources]`": config.SourcesConfig,
+    "`[[sources.connectors]]`": config.ConnectorConfig,
+    "`[[clients]]`": config.ClientConfig,
+    "`[archive]`": config.ArchiveConfig,
+    "`[storage]`": config.StorageConfig,
+    "`[server]`": config.ServerConfig,
 }
 
 

@@ -225,7 +225,8 @@ def doctor(
     ] = None,
 ) -> None:
     """Check Slack, Redis and every model, and say what to fix."""
-    from bot.doctor import examine, examine_channel
+    from bot.doctor.channel import examine_channel
+    from bot.doctor.checks import examine
 
     _log_errors_only()
     sys.exit(0 if _run(examine() if channel is None else examine_channel(channel)) else 1)

@@ -10,7 +10,7 @@ from importlib.metadata import version
 from typing import Any
 
 from bot.core.errors import Refusal, SetupError
-from bot.doctor.report import CheckResult
+from bot.doctor.checks import CheckResult
 from bot.doctor.scripted import (
     CONFIG,
     PATIENCE_S,

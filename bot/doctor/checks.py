@@ -8,20 +8,22 @@ import asyncio
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import aclosing
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import aiohttp
 from PIL import Image, ImageDraw, ImageFont
 from pydantic import SecretStr
 from redis.exceptions import RedisError
 from rich.console import Console
+from rich.text import Text
 from slack_sdk.errors import SlackApiError
 
 from bot.config import Config, ConnectorConfig, ModelConfig, SeatConfig
 from bot.core.errors import SetupError
 from bot.core.formatting import count, listing, money
 from bot.core.http import read_tokens
-from bot.doctor.report import CheckResult
 from bot.documents import ocr
 from bot.documents.notices import INSTALL_TESSERACT
 from bot.engine.create import NO_SEATS, ChannelRoster
@@ -31,8 +33,8 @@ from bot.seats import Models, Roster, build_roster, uses_google_search
 from bot.seats.pricing import CAUTIOUS_PRICES
 from bot.settings import Settings, load_settings
 from bot.slack.client.api import Installation, SlackApi, SlackError
-from bot.slack.client.channel_rules import ChannelRules
 from bot.slack.client.connection import signed_in, web_client
+from bot.slack.client.directory import ChannelRules
 from bot.slack.workspace import store_id
 from bot.sources.connectors.access import token_of
 from bot.sources.connectors.google import load_key
@@ -44,6 +46,31 @@ from bot.store.keys import Keys
 from bot.store.server import redis_url
 from bot.table.model_call import Failure, Prompt
 from bot.table.roundtable import MIN_FAMILIES
+from bot.terminal.text import styled
+
+# One line of the doctor's report.
+
+Grade = Literal["ok", "note", "FAIL"]
+
+SUBJECT_WIDTH = 14
+
+_COLOURS = {"ok": "green", "note": "yellow", "FAIL": "bold red"}
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    grade: Grade
+    subject: str
+    detail: str  # For a failure, the cause and how to mend it.
+
+    @property
+    def line(self) -> Text:
+        return Text.assemble(
+            styled(f"{self.grade:6}", _COLOURS[self.grade]),
+            styled(f"{self.subject:{SUBJECT_WIDTH}} ", "bold"),
+            styled(self.detail),
+        )
+
 
 CALL_TIMEOUT_S = 90
 GOOGLES_TERMS = (

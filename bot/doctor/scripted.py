@@ -19,7 +19,7 @@ from bot.core.formatting import count, listing
 from bot.decisions import slack_forms as outcomes
 from bot.decisions.rules import ADD_POSITION, DECIDE, NewDecision, NewPosition
 from bot.decisions.slack_forms import decision
-from bot.doctor.report import CheckResult, Grade
+from bot.doctor.checks import CheckResult, Grade
 from bot.documents.model import Unreadable
 from bot.engine.create import ChannelRoster, Request, new_table
 from bot.engine.engine import Gone

@@ -185,7 +185,8 @@ def place_for(runs: Sequence[Run], box: Box) -> tuple[int, Run | None]:
     if not beside:
         return next((index for index, run in enumerate(runs) if run.baseline < y), len(runs)), None
     nearest = min(beside, key=lambda i: max(runs[i].left - box.right, box.left - runs[i].right))
-    return nearest + (runs[nearest].box.centre[0] < x), runs[nearest]
+    is_after_it = runs[nearest].box.centre[0] < x
+    return (nearest + 1 if is_after_it else nearest), runs[nearest]
 
 
 def lines_of(phrases: Iterable[Phrase]) -> list[list[Phrase]]:

@@ -7,7 +7,7 @@ from bot.core.i18n import _
 from bot.decisions.models import Decision
 from bot.decisions.wording import described, rating_label
 from bot.synthesis.gaps import gaps, missing_from
-from bot.synthesis.standing import Standing, standings
+from bot.synthesis.wording import Standing, standings
 from bot.table.public_view import PublicView
 from bot.table.quotations import Quotation
 from bot.table.wording import right_of_reply, synthesis_title

@@ -12,7 +12,7 @@ from pydantic import SecretStr
 from bot.config import ArchiveConfig, Config, ServerConfig
 from bot.core.formatting import labels
 from bot.manifest import create_app_link
-from bot.sandbox.page import serve_page
+from bot.sandbox.page.server import serve_page
 from bot.sandbox.sample import only_the_sample, script, scripted_models
 from bot.sandbox.slack import Person, SlackStandIn
 from bot.seats import Roster, build_roster

@@ -16,9 +16,8 @@ from bot.engine.engine import Engine, Unanswered
 from bot.settings import Settings
 from bot.slack.client import threads
 from bot.slack.client.api import Installation, Json, OutcomeUnknown, Rejected, SlackApi, SlackError
-from bot.slack.client.channel_rules import ChannelRules
 from bot.slack.client.connection import signed_in
-from bot.slack.client.directory import Directory
+from bot.slack.client.directory import ChannelRules, Directory
 from bot.slack.delivery.obstacles import mark_as_lost
 from bot.slack.delivery.receipts import ROOT, Receipt, Receipts
 from bot.slack.delivery.slack_thread import CLOCK_SKEW_S

@@ -20,7 +20,7 @@ import httpx
 from bot.documents.model import MAX_BYTES, SIGN_IN, TOO_LARGE, Hints, Unreadable
 from bot.documents.notices import CannotRead
 from bot.sources.allowance import SMALL_BYTES, make_room
-from bot.sources.notices import ErrorStatus, HostFailed, HostProblem, TooManyRedirects, UnknownCompression
+from bot.sources.notices import ErrorStatus, ServerFailed, ServerProblem, TooManyRedirects, UnknownCompression
 
 MAX_REDIRECTS = 10
 # How long one of a host's addresses may stay silent before the next gets its turn.
@@ -100,7 +100,7 @@ class Fetcher:
         try:
             response = await self._proxies[proxy].handle_async_request(request)
         except (httpx.TransportError, OSError):
-            raise Unreadable(HostFailed(host=request.url.host, problem="unreachable")) from None
+            raise Unreadable(ServerFailed(host=request.url.host, problem="unreachable")) from None
         response.request = request
         return response
 
@@ -114,8 +114,8 @@ class Fetcher:
         may_be_private = trusted or _is_among(url, self._allow_hosts)
         addresses = [address for address in await _resolve(url) if may_be_private or is_public(address)]
         if not addresses:
-            raise Unreadable(HostFailed(host=url.host, problem="private"))
-        problem: HostProblem = "unreachable"
+            raise Unreadable(ServerFailed(host=url.host, problem="private"))
+        problem: ServerProblem = "unreachable"
         for address in addresses:
             patience = None if address == addresses[-1] else NEXT_ADDRESS_AFTER_S
             pinned = httpx.Request(
@@ -136,7 +136,7 @@ class Fetcher:
                 break
             response.request = request
             return response, address
-        raise Unreadable(HostFailed(host=url.host, problem=problem))
+        raise Unreadable(ServerFailed(host=url.host, problem=problem))
 
 
 def parse_link(link: str, base: httpx.URL | None = None) -> httpx.URL:
@@ -163,7 +163,7 @@ async def _resolve(url: httpx.URL) -> list[str]:
     try:
         found = await asyncio.get_running_loop().getaddrinfo(url.raw_host, None, type=socket.SOCK_STREAM)
     except OSError:
-        raise Unreadable(HostFailed(host=url.host, problem="unknown")) from None
+        raise Unreadable(ServerFailed(host=url.host, problem="unknown")) from None
     # IPv4 goes first, because many networks hand out IPv6 addresses that they cannot route.
     addresses = dict.fromkeys(str(socket_address[0]) for *_, socket_address in found)
     return sorted(addresses, key=lambda address: ":" in address)

@@ -72,8 +72,8 @@ class EarlierName(Notice, kind="name.earlier"):
 
 # Why a link could not be fetched. Each cause is one sentence, shown after the link's name.
 
-HostProblem = Literal["private", "unknown", "unreachable", "certificate", "invalid_answer"]
-_HOST_PROBLEMS: dict[HostProblem, str] = {
+ServerProblem = Literal["private", "unknown", "unreachable", "certificate", "invalid_answer"]
+_SERVER_PROBLEMS: dict[ServerProblem, str] = {
     "private": N_(
         "It leads to a private address ({host}), which is read only if "
         "allow_hosts under [sources] names that host."
@@ -85,12 +85,12 @@ _HOST_PROBLEMS: dict[HostProblem, str] = {
 }
 
 
-class HostFailed(Notice, kind="unreadable.host"):
+class ServerFailed(Notice, kind="unreadable.host"):
     host: str
-    problem: HostProblem
+    problem: ServerProblem
 
     def __str__(self) -> str:
-        return _(_HOST_PROBLEMS[self.problem]).format(host=self.host)
+        return _(_SERVER_PROBLEMS[self.problem]).format(host=self.host)
 
 
 class TooSlow(Notice, kind="unreadable.too_slow"):

@@ -26,7 +26,7 @@ from bot.sources.allowance import (
 from bot.sources.models import Evidence
 
 if TYPE_CHECKING:
-    from bot.config.sections import SourcesConfig
+    from bot.config import SourcesConfig
     from bot.table.models import Channel
 
 MAX_CHILDREN = min(4, os.cpu_count() or 1)
@@ -51,7 +51,7 @@ class Reader:
         `in_terminal` says that whoever asks owns that environment, and so may use a connector with no channel.
         """
         # A command that reads no source starts more quickly without these modules.
-        from bot.config.sections import SourcesConfig
+        from bot.config import SourcesConfig
         from bot.sources.fetch import Fetcher
 
         self.fetcher = Fetcher(allow_hosts)

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from redis.asyncio import Redis
 
-from bot.doctor import examine
+from bot.doctor.checks import examine
 from tests.support.providers import Reply
 from tests.support.slack import ScriptedSlack
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from bot.core.errors import SetupError
-from bot.doctor import examine_channel
+from bot.doctor.channel import examine_channel
 from bot.doctor.checks import bot_token
 from bot.settings import Settings
 from tests.faults.slack_faults import posting

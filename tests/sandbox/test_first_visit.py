@@ -6,7 +6,7 @@ import pytest
 from playwright.async_api import expect
 
 from bot.manifest import create_app_link
-from bot.sandbox.page import serve_page
+from bot.sandbox.page.server import serve_page
 from bot.sandbox.sample import script
 from tests.sandbox.driver import Visitor, started
 from tests.support.browser import PHONE, open_page

@@ -12,7 +12,7 @@ from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.core.errors import SetupError
-from bot.sandbox.page import serve_page
+from bot.sandbox.page.server import serve_page
 from tests.support.browser import PHONE, chromium, open_page
 from tests.support.slack import ScriptedSlack
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from bot.synthesis.standing import standings
+from bot.synthesis.wording import standings
 from tests.support.hosts import AUTO, hold_round, host_says, part
 from tests.support.models import lettered, number_of
 from tests.support.providers import Reply

@@ -178,7 +178,7 @@ class Characters:
         """Give a run its text, with the space that follows it, and its extent."""
         first = self._box(run.start)
         last = self._box(end - 1) if end - run.start > 1 else first
-        run.text = self.text[run.start : end + (self.text[end : end + 1] == " ")]
+        run.text = self.text[run.start : end + 1 if self.text.startswith(" ", end) else end]
         run.left, run.right = min(first.left, last.left), max(first.right, last.right)
         return run
 

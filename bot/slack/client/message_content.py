@@ -78,8 +78,8 @@ class BlockText:
             case "rich_text_list":
                 return self._list(node)
             case "table" | "data_table":
-                table = notation.table([self._node(cell) for cell in row] for row in node.get("rows", ()))
-                return self._node([node.get("caption"), table])
+                markdown = notation.table([self._node(cell) for cell in row] for row in node.get("rows", ()))
+                return self._node([node.get("caption"), markdown])
             case "data_visualization":
                 return self._node([node.get("title"), json.dumps(node.get("chart"), ensure_ascii=False)])
             case "image":

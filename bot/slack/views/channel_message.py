@@ -23,8 +23,8 @@ from bot.slack.views.text import (
 )
 from bot.synthesis.gaps import merged_families, source_gaps
 from bot.synthesis.models import HeadlineSide, Synthesis
-from bot.synthesis.standing import Standing, standings
 from bot.synthesis.verdicts import LINE_CHARS
+from bot.synthesis.wording import Standing, standings
 from bot.table import wording
 from bot.table.actions import CONTINUE, STOP, offered
 from bot.table.models import Participant, Status

@@ -48,14 +48,14 @@ class Part:
     def of(cls, markdown: str, start: int) -> "Part":
         document = sanitize(markdown, _fill_empty_cells)
         prose = [leaf.kind == "paragraph" for leaf in document.leaves] or [True]
-        tables = [leaf for leaf in document.leaves if leaf.kind == "table"]
+        table_leaves = [leaf for leaf in document.leaves if leaf.kind == "table"]
         return cls(
             start=start,
             text=document.text,
             size=size(document.text),
             blocks=len(prose) - sum(first and second for first, second in pairwise(prose)),
-            tables=len(tables),
-            has_oversized_table=any(_is_oversized(document, table) for table in tables),
+            tables=len(table_leaves),
+            has_oversized_table=any(_is_oversized(document, leaf) for leaf in table_leaves),
             opens_with_prose=prose[0],
             ends_with_prose=prose[-1],
         )
@@ -164,14 +164,14 @@ def _cut_table(document: Document, leaf: Leaf, max_chars: int) -> Iterator[tuple
         for start, end in (rows[0], *rows[2:]):
             yield from _cut_line(document.text[start:end], start, max_chars)
         return
-    start, table, used = leaf.start, [head], size(head)
+    start, piece, used = leaf.start, [head], size(head)
     for (offset, _), row in zip(rows[2:], body, strict=True):
-        if used + size(row) >= max_chars or len(table) == MAX_TABLE_ROWS:
-            yield start, "\n".join(table)
-            start, table, used = offset, [head], size(head)
-        table.append(row)
+        if used + size(row) >= max_chars or len(piece) == MAX_TABLE_ROWS:
+            yield start, "\n".join(piece)
+            start, piece, used = offset, [head], size(head)
+        piece.append(row)
         used += size(row) + 1
-    yield start, "\n".join(table)
+    yield start, "\n".join(piece)
 
 
 def _cut_prose(document: Document, leaf: Leaf, max_chars: int) -> Iterator[tuple[int, str]]:
@@ -212,9 +212,9 @@ def _cut_line(text: str, start: int, max_chars: int) -> Iterator[tuple[int, str]
         position = end
 
 
-def _is_oversized(document: Document, table: Leaf) -> bool:
-    header = (table.start, document.line_starts[table.lines.start + 1] - 1)
-    return len(table.lines) - 1 > MAX_TABLE_ROWS or len(document.cells(header)) > MAX_TABLE_COLUMNS
+def _is_oversized(document: Document, leaf: Leaf) -> bool:
+    header = (leaf.start, document.line_starts[leaf.lines.start + 1] - 1)
+    return len(leaf.lines) - 1 > MAX_TABLE_ROWS or len(document.cells(header)) > MAX_TABLE_COLUMNS
 
 
 def _fill_empty_cells(document: Document) -> Iterator[Edit]:

@@ -12,8 +12,8 @@ from bot.sources.connectors.client import Refused
 from bot.sources.models import Evidence
 from bot.sources.notices import (
     ErrorStatus,
-    HostFailed,
     NeedsSetting,
+    ServerFailed,
     Service,
     ServiceRateLimited,
     ServiceRefused,
@@ -111,6 +111,6 @@ def _with_hint(error: Unreadable, obstacle: NeedsSetting) -> Unreadable:
     notice = error.notice
     if isinstance(error, Refused) or (isinstance(notice, CannotRead) and notice.reason in _SIGN_IN_REASONS):
         return Unreadable(obstacle)
-    if isinstance(notice, HostFailed | ErrorStatus | ServiceRateLimited):
+    if isinstance(notice, ServerFailed | ErrorStatus | ServiceRateLimited):
         return Unreadable(obstacle.model_copy(update={"cause": notice}))
     return error
