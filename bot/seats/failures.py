@@ -18,8 +18,6 @@ from bot.seats.notices import ConnectionDropped, EndlessAnswer, NoSecureConnecti
 from bot.seats.reasoning import clean_text
 from bot.table.model_call import Cause, Failure
 
-# A failed attempt at a model call, and the failures in which the provider sent no error of its own.
-
 MAX_QUOTED_CHARS = 300
 
 _KEY_LIKE = re.compile(r"(?<=://)[^/\s]+@|\b(?:sk|xai|gsk|pplx)[-_][\w*.-]{6,}|\w{28,}|\S*\*{3,}\S*")
@@ -29,49 +27,6 @@ _NEVER_CONNECTED = (
     aiohttp.ClientHttpProxyError,
     aiohttp.InvalidURL,
 )
-
-
-@dataclass(frozen=True)
-class AttemptError:
-    """A failed attempt, and what it says about the next one."""
-
-    failure: Failure
-    temporary: bool = False  # The same request may succeed later.
-    busy: bool = False  # The provider is overloaded or limits this key, which takes a while to pass.
-    lost: bool = False  # The model was probably run, and charged for, but its reply did not arrive.
-    wait_s: float | None = None  # How long the provider asked us to wait.
-    words: str = field(default="", repr=False)  # All that the provider said. It may hold a key.
-
-
-def attempt_error(
-    cause: Cause, detail: Notice | None, *, temporary: bool = False, lost: bool = False
-) -> AttemptError:
-    return AttemptError(Failure(cause=cause, detail=detail), temporary=temporary, lost=lost)
-
-
-def not_an_answer() -> AttemptError:
-    return attempt_error(Cause.PROVIDER_ERROR, NotAnAnswer())
-
-
-def broken_connection(exchange: Exchange) -> AttemptError:
-    if isinstance(exchange.error, Oversized):
-        return attempt_error(Cause.CUT_OFF, EndlessAnswer(), lost=True)
-    if isinstance(exchange.error, aiohttp.ClientSSLError):
-        return attempt_error(Cause.UNREACHABLE, NoSecureConnection())
-    if isinstance(exchange.error, _NEVER_CONNECTED):
-        return attempt_error(Cause.UNREACHABLE, NotReached(), temporary=True)
-    return attempt_error(Cause.CUT_OFF, ConnectionDropped(), temporary=True, lost=True)
-
-
-def scrubbed(text: str, secrets: Iterable[str]) -> str:
-    """A provider's words, on one short line and without keys, whole or partly masked."""
-    for secret in secrets:
-        text = text.replace(secret, "…")
-    line = " ".join(_KEY_LIKE.sub("…", clean_text(text)).split()).rstrip(".")
-    return line if len(line) <= MAX_QUOTED_CHARS else f"{line[:MAX_QUOTED_CHARS]}…"
-
-
-# From a provider's error reply to a cause and advice that a person can act on.
 
 MAX_READ_CHARS = 4000
 
@@ -118,6 +73,46 @@ _MINIMAX_STATUSES = {1001: 408, 1002: 429, 1004: 401, 1008: 402, 1039: 413, 2013
 _GATEWAY_TIMEOUTS = (504, 524)  # A proxy stopped waiting, and the model behind it went on working.
 _TEMPORARY = (errors.RateLimited, errors.GaveUp, errors.ServerFault)
 _OVERLOADED = re.compile(r"overloaded|high demand", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class AttemptError:
+    """A failed attempt, and what it says about the next one."""
+
+    failure: Failure
+    temporary: bool = False  # The same request may succeed later.
+    busy: bool = False  # The provider is overloaded or limits this key, which takes a while to pass.
+    lost: bool = False  # The model was probably run, and charged for, but its reply did not arrive.
+    wait_s: float | None = None  # How long the provider asked us to wait.
+    words: str = field(default="", repr=False)  # All that the provider said. It may hold a key.
+
+
+def attempt_error(
+    cause: Cause, detail: Notice | None, *, temporary: bool = False, lost: bool = False
+) -> AttemptError:
+    return AttemptError(Failure(cause=cause, detail=detail), temporary=temporary, lost=lost)
+
+
+def not_an_answer() -> AttemptError:
+    return attempt_error(Cause.PROVIDER_ERROR, NotAnAnswer())
+
+
+def broken_connection(exchange: Exchange) -> AttemptError:
+    if isinstance(exchange.error, Oversized):
+        return attempt_error(Cause.CUT_OFF, EndlessAnswer(), lost=True)
+    if isinstance(exchange.error, aiohttp.ClientSSLError):
+        return attempt_error(Cause.UNREACHABLE, NoSecureConnection())
+    if isinstance(exchange.error, _NEVER_CONNECTED):
+        return attempt_error(Cause.UNREACHABLE, NotReached(), temporary=True)
+    return attempt_error(Cause.CUT_OFF, ConnectionDropped(), temporary=True, lost=True)
+
+
+def scrubbed(text: str, secrets: Iterable[str]) -> str:
+    """A provider's words, on one short line and without keys, whole or partly masked."""
+    for secret in secrets:
+        text = text.replace(secret, "…")
+    line = " ".join(_KEY_LIKE.sub("…", clean_text(text)).split()).rstrip(".")
+    return line if len(line) <= MAX_QUOTED_CHARS else f"{line[:MAX_QUOTED_CHARS]}…"
 
 
 def reports_error(exchange: Exchange) -> bool:

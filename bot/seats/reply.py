@@ -29,15 +29,30 @@ from bot.seats.reasoning import clean_text, strip_reasoning
 from bot.seats.search import citations_in, places_searched
 from bot.table.model_call import Answer, Cause
 
-# The text of an answer, taken from the provider's own reply where LiteLLM would garble it.
-#
-# LiteLLM joins every text block of a reply with nothing between, so "I'll search for that." runs into the verdict.
+if TYPE_CHECKING:
+    from bot.seats.litellm_adapter import Completion
 
 MAX_NARRATION_CHARS = 300  # A longer passage before a search is a part of the answer, and is kept.
 
+MAX_ANSWER_CHARS = 200_000
+MAX_NAME_CHARS = 100
+MIN_SECRET_CHARS = 6
+
+_ENDING_KEYS = ("finish_reason", "stop_reason", "finishReason", "done_reason", "blockReason")
+_STREAM_ENDS = {"response.completed", "response.incomplete", "message_stop"}
+_DONE_EVENT = re.compile(rb"\ndata: ?\[DONE\]")
+# LiteLLM reports all of these finish reasons as "stop".
+_BAD_ENDING = re.compile(
+    r"error(?!_toxic)|fail|abort|cancel|interrupt|timeout|insufficient|malformed|too_many|unexpected|missing",
+    re.IGNORECASE,
+)
+
 
 def answer_text(exchange: Exchange, paused_content: Sequence[Json]) -> str | None:
-    """None means that LiteLLM's own text is right."""
+    """The text of an answer from the provider's own reply, or None if LiteLLM's is right.
+
+    LiteLLM joins every text block with nothing between, so "I'll search for that." runs into the verdict.
+    """
     blocks = [*paused_content, *claude_blocks(exchange)]
     if any(map(_is_tool_block, blocks)):
         return _without_narration(_passages_between_tools(blocks))
@@ -98,23 +113,6 @@ def _without_narration(passages: Sequence[str]) -> str:
     """Leave out the short remarks that come before the answer starts."""
     earlier = dropwhile(lambda passage: len(passage) <= MAX_NARRATION_CHARS, passages[:-1])
     return "\n\n".join(passage for passage in (*earlier, *passages[-1:]) if passage.strip())
-
-
-if TYPE_CHECKING:
-    from bot.seats.litellm_adapter import Completion
-
-MAX_ANSWER_CHARS = 200_000
-MAX_NAME_CHARS = 100
-MIN_SECRET_CHARS = 6
-
-_ENDING_KEYS = ("finish_reason", "stop_reason", "finishReason", "done_reason", "blockReason")
-_STREAM_ENDS = {"response.completed", "response.incomplete", "message_stop"}
-_DONE_EVENT = re.compile(rb"\ndata: ?\[DONE\]")
-# LiteLLM reports all of these finish reasons as "stop".
-_BAD_ENDING = re.compile(
-    r"error(?!_toxic)|fail|abort|cancel|interrupt|timeout|insufficient|malformed|too_many|unexpected|missing",
-    re.IGNORECASE,
-)
 
 
 def fault_in(

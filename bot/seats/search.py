@@ -16,8 +16,6 @@ from bot.seats.reasoning import clean_text
 from bot.settings import is_url
 from bot.text.markdown import Citation
 
-# Each provider's own web search: how to ask for it, and how to tell from the reply that it happened.
-
 WEB, X = "the web", "X"
 MAX_CLAUDE_SEARCHES = 10
 MAX_TITLE_CHARS = 200
@@ -27,6 +25,11 @@ _CLAUDE_SEARCHES = {"low": 1, "medium": 5, "high": 10}  # As LiteLLM reads `sear
 _ALWAYS_SEARCHES = re.compile(
     r"(^|/)sonar(-|$)|^perplexity/preset/|[:-]online\b|-search-(preview|api)|deep-research|^groq/(groq/)?compound"
 )
+
+GOOGLES_ORIGIN = URL("https://vertexaisearch.cloud.google.com")
+REDIRECT_PATH = "/grounding-api-redirect/"
+REDIRECT_TIMEOUT_S = 10
+MAX_REDIRECTS = 100
 
 
 def always_searches(model: ModelConfig) -> bool:
@@ -161,20 +164,15 @@ def _place(item: Json) -> str | None:
     return WEB if found_results or counted or (kind == "web_search_call" and completed) else None
 
 
-# Gemini cites pages through redirects of Google's that expire. The record needs the pages' own addresses.
-
-GOOGLES_ORIGIN = URL("https://vertexaisearch.cloud.google.com")
-REDIRECT_PATH = "/grounding-api-redirect/"
-TIMEOUT_S = 10
-MAX_REQUESTS = 100
-
-
 async def with_lasting_links(
     citations: Sequence[Citation], endpoint: Endpoint, network: Network
 ) -> tuple[Citation, ...]:
-    """Replace each redirect with where it leads. One that cannot be resolved is kept, and marked."""
+    """Replace each redirect with where it leads. One that cannot be resolved is kept, and marked.
+
+    Gemini cites pages through redirects of Google's that expire. The record needs the pages' own addresses.
+    """
     redirects = [each.url for each in citations if _is_redirect(each.url, endpoint)]
-    targets = await asyncio.gather(*(_target(url, network) for url in redirects[:MAX_REQUESTS]))
+    targets = await asyncio.gather(*(_target(url, network) for url in redirects[:MAX_REDIRECTS]))
     resolved = dict.fromkeys(redirects) | dict(zip(redirects, targets, strict=False))
     return unique_citations(
         Citation(url=resolved[each.url] or each.url, title=each.title, temporary=not resolved[each.url])
@@ -196,6 +194,6 @@ def _is_redirect(url: str, endpoint: Endpoint) -> bool:
 
 async def _target(url: str, network: Network) -> str | None:
     with suppress(aiohttp.ClientError, OSError):  # A TimeoutError is an OSError.
-        async with asyncio.timeout(TIMEOUT_S):
+        async with asyncio.timeout(REDIRECT_TIMEOUT_S):
             return web_address(await network.redirect_target(URL(url)))
     return None

@@ -32,8 +32,6 @@ from bot.table.notices import ReplyWasNoBrief
 from bot.table.public_view import PromptView, PublicView
 from bot.table.roundtable import Roundtable
 
-# The Host's jobs: the topic brief, and the checked synthesis.
-
 
 @dataclass(frozen=True)
 class _BriefRequest:
@@ -106,10 +104,8 @@ async def _overtaken(calls: HostCalls, draft_id: int) -> bool:
     )
 
 
-# The job that gives each seat its right of reply to a synthesis, and then amends the synthesis once.
-
-
 async def confirm(engine: Engine, table: Roundtable, job: Job) -> None:
+    """Give each seat its right of reply to a synthesis, and then amend the synthesis once."""
     view, draft = await engine.store.view(table), table.drafts[job.ref]
     synthesis = view.synthesis(draft)
     latest = {turn.label: turn for turn in table.as_shown(draft).latest_answers}

@@ -29,11 +29,6 @@ from bot.table.wording import first_passages
 from bot.text.sentences import Sentences, sentences_of
 from bot.text.words import words_in
 
-# Keeping pictures and new addresses out of the Host's text.
-#
-# A source can tell the Host to put a secret into an address, which a picture or a preview then sends with no click.
-# Programs render the Host's text in ways that we do not know, so nothing here relies on how markdown is parsed.
-
 LEFT_OUT = "[…]"
 
 _REST = r"(?:[^\s<>\"`()\[\]\u2014-\u2027\u3000-\u303f\uff00-\uffef]|\([^\s<>\"`()]*+\)|\[[^\s<>\"`\[\]]*+\](?!\())"
@@ -57,9 +52,22 @@ _JOINT = re.compile(
     r"(?<=!)(?=\[)|(?<=\])(?=[(:])|(?<=<)(?=[a-z][\w-]*+(?:[\s/][^>=]{0,2000}+=|:\S))", re.IGNORECASE
 )
 
+MAX_PASSAGES_NOT_FOUND = 12
+
+Part = tuple[str, str]  # A title, and the text under it.
+
+TERM_CHARS = 5
+
+_NUMBER = re.compile(r"\[([A-Z]\d+)\] ")
+
 
 def without_new_addresses(written: str, material: str) -> tuple[str, bool]:
-    """The text with each link written out as "label (address)", and whether an address was left out of it."""
+    """The text with each link written out as "label (address)", and whether an address was left out of it.
+
+    A source can tell the Host to put a secret into an address, which a picture or a preview then sends with no
+    click. Programs render the Host's text in ways that we do not know, so nothing here relies on how markdown
+    is parsed.
+    """
     left_out = []
 
     def checked(found: re.Match[str]) -> str:
@@ -71,15 +79,6 @@ def without_new_addresses(written: str, material: str) -> tuple[str, bool]:
 
     text = _ADDRESS.sub(checked, _LINK.sub(r"\1 (", written))
     return _JOINT.sub(" ", text), bool(left_out)
-
-
-MAX_PASSAGES_NOT_FOUND = 12
-
-Part = tuple[str, str]  # A title, and the text under it.
-
-TERM_CHARS = 5
-
-_NUMBER = re.compile(r"\[([A-Z]\d+)\] ")
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,31 @@ from bot.table.models import HostModel, Status
 from bot.table.quotations import HostText, Quotation, Statement, VerdictOrigin
 from bot.text.sentences import sentence_spans
 
-# A draft: one run of the Host, and what the roundtable's state keeps of its synthesis.
+HEADLINE_CHARS = 280
+MAX_FIRST_SENTENCE_CHARS = 600  # A headline is kept in the state, which has to stay small.
+SEATS_IN_AN_AGREEMENT = 2
+
+# The headings that the Host translates when the roundtable's language has no catalogue.
+# Translators: A heading in the record or the synthesis.
+HEADINGS = (
+    N_("Summary"),
+    N_("Brief"),
+    N_("Seat Status"),
+    N_("Transcript"),
+    N_("Host Synthesis"),
+    N_("References"),
+    N_("Follow-up Candidates"),
+    N_("Decision"),
+    N_("Verdicts"),
+    N_("Points of Agreement"),
+    N_("Points of Divergence"),
+    N_("Raised by One Seat"),
+    N_("Changed Positions"),
+    N_("Open Questions"),
+    N_("Recommended Decision Path"),
+    N_("What would settle it"),
+    N_("Main uncertainty"),
+)
 
 
 class HeadlineSide(Value):
@@ -85,35 +109,6 @@ class Draft(BaseModel):
     def text_key(self) -> str:
         """The amended synthesis has a key of its own, so that a state and its texts always agree."""
         return f"synthesis:{self.id}:confirmed" if self.confirmation == "done" else f"synthesis:{self.id}"
-
-
-# A synthesis as it is stored, with the seats' names put back and every attribution backed by a quotation.
-
-HEADLINE_CHARS = 280
-MAX_FIRST_SENTENCE_CHARS = 600  # A headline is kept in the state, which has to stay small.
-SEATS_IN_AN_AGREEMENT = 2
-
-# The headings that the Host translates when the roundtable's language has no catalogue.
-# Translators: A heading in the record or the synthesis.
-HEADINGS = (
-    N_("Summary"),
-    N_("Brief"),
-    N_("Seat Status"),
-    N_("Transcript"),
-    N_("Host Synthesis"),
-    N_("References"),
-    N_("Follow-up Candidates"),
-    N_("Decision"),
-    N_("Verdicts"),
-    N_("Points of Agreement"),
-    N_("Points of Divergence"),
-    N_("Raised by One Seat"),
-    N_("Changed Positions"),
-    N_("Open Questions"),
-    N_("Recommended Decision Path"),
-    N_("What would settle it"),
-    N_("Main uncertainty"),
-)
 
 
 class Verdict(Statement):
@@ -202,7 +197,10 @@ class Misreading(Value):
 
 
 class Synthesis(Value):
-    """What the Host wrote, as far as it passed the checks, and what the seats replied to it."""
+    """What the Host wrote, as far as it passed the checks, and what the seats replied to it.
+
+    The seats' names are put back, and every attribution is backed by a quotation.
+    """
 
     host: HostModel  # The model that wrote it.
     replaced: tuple[AnyNotice, ...] = ()  # The Hosts that failed before this one, each with its cause.

@@ -22,8 +22,6 @@ from bot.table.prompts import language_rule, objective_context
 from bot.table.public_view import PromptView, PublicRoundtable, PublicView
 from bot.text.templates import enclosed, mark_for, prompt
 
-# What the Host is asked: for a topic brief, for a synthesis, and once, to repair it.
-
 MAX_BRIEF_CHARS = 2800  # It has to fit the form in which the asker edits it.
 REPAIR_SHARE = 0.1  # This share of the window is kept free for a request for repairs.
 ASCII_SHARE = 0.9  # The least share of an English question's characters that are ASCII.
@@ -144,10 +142,8 @@ def _is_in_english(table: PublicRoundtable) -> bool:
     return is_latin and len(_ENGLISH_WORDS.findall(table.question)) >= max(len(words) * ENGLISH_SHARE, 1)
 
 
-# What a seat is asked once a synthesis is shown. It gets no source, position or other seat's answer.
-
-
 def confirmation_prompt(view: PublicView, draft: Draft, label: str, window: int | None) -> CitingPrompt:
+    """What a seat is asked once a synthesis is shown. It gets no source, position or other seat's answer."""
     table, synthesis = view.table.as_shown(draft), view.synthesis(draft)
     open_turn = turn_with_open_verdict(table, synthesis, label)
     about_verdict = f" {prompt('synthesis/confirm-verdict')}" if open_turn else ""

@@ -13,10 +13,6 @@ from bot.table.models import Turn
 from bot.table.quotations import HostText, Quotation, Statement
 from bot.table.roundtable import RoundtableState
 
-# The statements within a synthesis: which of them credit a seat, and marking those that a seat disputes.
-#
-# A dispute only ever adds a mark. Nothing is removed, so a weak model cannot gut a synthesis.
-
 _SCALARS = (str, int, type(None))
 
 
@@ -35,7 +31,10 @@ def quotations_in(synthesis: Synthesis) -> list[Quotation]:
 
 
 def amended(synthesis: Synthesis, confirmations: Sequence[Confirmation]) -> Synthesis:
-    """The synthesis with the seats' replies, and a mark on each statement that a seat disputes."""
+    """The synthesis with the seats' replies, and a mark on each statement that a seat disputes.
+
+    A dispute only ever adds a mark. Nothing is removed, so a weak model cannot gut a synthesis.
+    """
     disputers: dict[int, list[str]] = {}
     for each in confirmations:
         statements = statements_about(synthesis, each.label) if each.disputes else []
@@ -77,9 +76,6 @@ def _marked(value: Any, disputers: dict[int, list[str]]) -> Any:
     if isinstance(value, Mapping):
         return {key: _marked(each, disputers) for key, each in value.items()}
     return tuple(_marked(each, disputers) for each in value) if isinstance(value, tuple) else value
-
-
-# The seats' right of reply: reading what a seat says about the statements that are credited to it.
 
 
 def turn_with_open_verdict(table: RoundtableState, synthesis: Synthesis, label: str) -> Turn | None:

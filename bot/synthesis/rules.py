@@ -6,8 +6,6 @@ from bot.table.models import HostModel, Person, Status
 from bot.table.notices import HostSkipped
 from bot.table.roundtable import Roundtable, RoundtableState
 
-# The order in which the Hosts are tried, and skipping a slow one for the next.
-
 
 def hosts_in_order(table: RoundtableState) -> list[HostModel]:
     """A seat that has just failed goes last, so that its timeout is not waited out a second time."""
@@ -41,9 +39,6 @@ def move_to_host(table: Roundtable, draft_id: int, position: int) -> None:
     table.drafts[draft_id].current_host = position
 
 
-# What the seats' right of reply does to a roundtable. Jobs may run twice, so a late result is ignored.
-
-
 def store_confirmation(table: Roundtable, draft_id: int, reply: Confirmation) -> None:
     """Keep one seat's reply, so that it is not paid for again if the job is interrupted."""
     draft = table.drafts[draft_id]
@@ -52,7 +47,10 @@ def store_confirmation(table: Roundtable, draft_id: int, reply: Confirmation) ->
 
 
 def amend(table: Roundtable, draft_id: int, amended: Synthesis) -> None:
-    """Show the synthesis with the seats' replies in place of the one that awaited them."""
+    """Show the synthesis with the seats' replies in place of the one that awaited them.
+
+    Jobs may run twice, so a late result is ignored.
+    """
     draft = table.drafts[draft_id]
     if draft.confirmation == "pending":
         draft.confirmation, draft.headline = "done", amended.headline

@@ -29,9 +29,12 @@ from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.quotations import Quotation, dispute_remark, with_remarks
 from bot.table.wording import OUTDATED, quotation_remark, sentences
 
-# A synthesis in the thread, and the one line that it shrinks to once there is a newer one.
-
 SHOW_QUOTATIONS = "quotations"  # The button's action id.
+
+MAX_WINDOW_BLOCKS = 97  # Of a window's 100. The rest are for the notes above and below.
+MAX_WINDOW_CHARS = 60_000  # The longest JSON for a view's blocks. Slack refuses a view that is too large.
+
+Lines = list[Json]  # The parts of one rich text block.
 
 
 def synthesis(view: PublicView, draft: Draft, address: Address) -> list[Message]:
@@ -69,21 +72,15 @@ def revision(table: PublicRoundtable, draft: Draft) -> str:
 
 
 def replaced(table: PublicRoundtable, draft: Draft, newer_url: str) -> list[Message]:
+    """The one line that a synthesis shrinks to once there is a newer one."""
     number = max(turn.round for turn in table.as_shown(draft).turns)
     sentence = _("The synthesis for round {round} is replaced by {newer}. The record keeps both.")
     line = sentence.format(round=number, newer=link(newer_url, _("a newer one")))
     return host_says(_("This synthesis is replaced by a newer one."), context(line))
 
 
-# The window behind Show quotations: each claim of a synthesis, with the whole sentences that back it.
-
-MAX_BLOCKS = 97  # Of a window's 100. The rest are for the notes above and below.
-MAX_CHARS = 60_000  # The longest JSON for a view's blocks. Slack refuses a view that is too large.
-
-Lines = list[Json]  # The parts of one rich text block.
-
-
 def quotations_window(view: PublicView, draft: Draft, address: Address) -> Json:
+    """Each claim of a synthesis, with the whole sentences that back it."""
     note = _("Only you see this. The claims are the Host's. Each quoted seat's name links to its message.")
     caveats = [_(OUTDATED) if view.table.is_outdated(draft) else "", sentences(missing_from(view, draft))]
     blocks, size = [context(note)], 0
@@ -91,7 +88,7 @@ def quotations_window(view: PublicView, draft: Draft, address: Address) -> Json:
         blocks.append(rich_text([rich_line(bold(each)) for each in caveats if each]))
     for number, block in enumerate(_Quoter(view, address).blocks(view.synthesis(draft))):
         size += len(str(block))
-        if number == MAX_BLOCKS or size > MAX_CHARS:
+        if number == MAX_WINDOW_BLOCKS or size > MAX_WINDOW_CHARS:
             blocks.append(context(_("The rest is too long for this window, and stands in the record.")))
             break
         blocks.append(block)

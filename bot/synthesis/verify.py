@@ -19,8 +19,6 @@ from bot.table.models import HostModel
 from bot.table.public_view import PublicView
 from bot.table.quotations import HostText, Quotation
 
-# Checking the Host: an attribution stands only with a quotation that code took from that seat's answer.
-
 MAX_HEADING_CHARS = 60
 MAX_SHORT_SIDE_WORDS = 3  # A side such as "Not yet" may stand under several topics.
 MAX_ECHO_CHARS = 200  # A failed citation is cut to this length when it is repeated to the Host.
@@ -262,9 +260,6 @@ def _headings(translations: list[Translation]) -> dict[str, str]:
     known = {name: shorten(offered[name], MAX_HEADING_CHARS) for name in HEADINGS if offered.get(name)}
     distinct = len({known.get(name, name).casefold() for name in HEADINGS}) == len(HEADINGS)
     return known if distinct else {}
-
-
-# Applying the Host's one round of repairs to its first reply.
 
 
 def repaired(material: Material, first: Checked, answer: Answer) -> Checked:

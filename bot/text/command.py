@@ -12,8 +12,6 @@ from bot.core.value import Value
 from bot.text.languages import is_language
 from bot.text.markdown import is_blank
 
-# Finding the options at either end of a command, and where the value of each ends.
-
 MAX_LANGUAGE_WORDS = 4
 
 DASH = r"(?:--|[—–]-?)"  # Phones turn two hyphens into one long dash.
@@ -27,6 +25,64 @@ _COMMA = rf"\s*[,，、](?!\s*{_AND}\s)\s*"
 _NAMES = rf"{_WORD}(?:(?:{_COMMA}|\s+(?=@)){_WORD})*[,，]?"
 _AND_NAMES = re.compile(rf"\s+{_AND}\s+({_NAMES})(?!\S)")
 _NEXT_WORD = re.compile(r"\s+(\S+)")
+
+MAX_POINTING_CHARS = 300  # A longer question probably holds what it points at.
+
+_LIKELY_COMMAND = re.compile(
+    r"spend|spending|costs?|usage|budget|limits|status|stats|info|about|version|ping|test|commands|options|\?"
+    r"|config|configure|settings|setup|doctor|export|history|home|ls|search|decisions|seat|models|roles"
+    r"|new|start|ask|stop|cancel|delete|retry|reopen|reveal|synthesi[sz]e|summary"
+    r"|(?:add|remove|delete|enable|disable|set|change) (?:a |the )?(?:seats?|models?|host)(?: [^\s?]+)?"
+    r"|(?:list|show|help) (?:seats|models|roles|options|commands|all|open|decisions|roundtables|spend|status)"
+)
+
+# Words that open a question in English, German, Spanish, French and Portuguese.
+_QUESTION_WORDS = re.compile(
+    r"(?:should|could|would|does|do|did|is|are|was|were|has|have)(?:n['’]t)?|shall|can|will|may|must|am"
+    r"|(?:what|who|how|where)(?:['’]s)?|which|why|when|if|we|i|our|the|a|please|compare|review|explain"
+    r"|soll(?:en|te|ten)?|ist|sind|kann|können|welche[rs]?|wie|warum|wann"
+    r"|¿.*|debemos|deberíamos|qué|cuál|cómo|devons-nous|faut-il|est-ce|quel(?:le)?s?|comment|pourquoi"
+    r"|devemos|qual|como|vale"
+)
+
+_POINTER = re.compile(
+    r"\babove(?:[.,;:?!]|$)|\bthe above\b(?![ -]average)"
+    r"|\b(?:discussion|conversation|thread|messages?|posts?|plan|proposal|idea|options|said|wrote|discussed) above\b"
+    r"|\b(?:this|previous|preceding|last) (?:discussion|conversation|thread|messages?)\b(?! (?:pool|queue|bus|broker))"
+    r"|\b(?:obige[nrs]?|oben (?:genannt|besprochen)\w*|diskussion oben|ci-dessus|de arriba|discussão acima)\b"
+    r"|上記|上面的|以上讨论",
+    re.IGNORECASE,
+)
+
+MAX_QUESTION = 12_000
+MIN_PARTICIPANTS = 2
+MAX_PARTICIPANTS = 5
+DEFAULT_PARTICIPANTS = 3
+
+USAGE = N_("""\
+Usage: /roundtable QUESTION, with any options before or after it
+  --seats a,b        Only these seats
+  --search a,b       These seats search the web
+  --participants N   A role panel of {least} to {most}
+  --roles            A role panel of {usual}
+  --auto             No steering: go straight to the synthesis
+  --lang X           Reply in this language
+  --context          In Slack: give the seats the channel's standing context
+  --pictures         Also send the pictures inside PDFs, Word files and slides
+  --sealed           The team states its positions before it sees the answers
+Also: /roundtable help, /roundtable seats, /roundtable list, /roundtable settings. With no text, a form opens.""")
+
+Subcommand = Literal["help", "seats", "list", "settings"]
+
+_SUBCOMMANDS: dict[str, Subcommand] = {
+    "help": "help",
+    "seats": "seats",
+    "list": "list",
+    "settings": "settings",
+}
+_SWITCH = {"": True, "true": True, "yes": True, "false": False, "no": False}
+
+_EXAMPLES = {"seats": "Claude,GPT", "search": "Gemini", "participants": "3", "lang": "French"}
 
 
 def _value(pattern: str) -> re.Pattern[str]:
@@ -154,37 +210,6 @@ def _unknown(name: str, names: Sequence[str]) -> str:
     return " ".join(sentences)
 
 
-# Commands that parse, but that their author probably did not mean. Each would start a public, paid roundtable.
-
-MAX_POINTING_CHARS = 300  # A longer question probably holds what it points at.
-
-_LIKELY_COMMAND = re.compile(
-    r"spend|spending|costs?|usage|budget|limits|status|stats|info|about|version|ping|test|commands|options|\?"
-    r"|config|configure|settings|setup|doctor|export|history|home|ls|search|decisions|seat|models|roles"
-    r"|new|start|ask|stop|cancel|delete|retry|reopen|reveal|synthesi[sz]e|summary"
-    r"|(?:add|remove|delete|enable|disable|set|change) (?:a |the )?(?:seats?|models?|host)(?: [^\s?]+)?"
-    r"|(?:list|show|help) (?:seats|models|roles|options|commands|all|open|decisions|roundtables|spend|status)"
-)
-
-# Words that open a question in English, German, Spanish, French and Portuguese.
-_QUESTION_WORDS = re.compile(
-    r"(?:should|could|would|does|do|did|is|are|was|were|has|have)(?:n['’]t)?|shall|can|will|may|must|am"
-    r"|(?:what|who|how|where)(?:['’]s)?|which|why|when|if|we|i|our|the|a|please|compare|review|explain"
-    r"|soll(?:en|te|ten)?|ist|sind|kann|können|welche[rs]?|wie|warum|wann"
-    r"|¿.*|debemos|deberíamos|qué|cuál|cómo|devons-nous|faut-il|est-ce|quel(?:le)?s?|comment|pourquoi"
-    r"|devemos|qual|como|vale"
-)
-
-_POINTER = re.compile(
-    r"\babove(?:[.,;:?!]|$)|\bthe above\b(?![ -]average)"
-    r"|\b(?:discussion|conversation|thread|messages?|posts?|plan|proposal|idea|options|said|wrote|discussed) above\b"
-    r"|\b(?:this|previous|preceding|last) (?:discussion|conversation|thread|messages?)\b(?! (?:pool|queue|bus|broker))"
-    r"|\b(?:obige[nrs]?|oben (?:genannt|besprochen)\w*|diskussion oben|ci-dessus|de arriba|discussão acima)\b"
-    r"|上記|上面的|以上讨论",
-    re.IGNORECASE,
-)
-
-
 def is_likely_command(text: str) -> bool:
     """Whether the whole text is a command that other apps have, such as `status`."""
     return bool(_LIKELY_COMMAND.fullmatch(" ".join(text.lower().split())))
@@ -210,29 +235,6 @@ def may_open_question(word: str, question: str) -> bool:
 def _starts_a_sentence(text: str) -> bool:
     first = text.split(maxsplit=1)[0]
     return not first[0].islower() or bool(_QUESTION_WORDS.fullmatch(first))
-
-
-# What a person typed after `/roundtable`: options at either end, and between them the question as typed.
-
-MAX_QUESTION = 12_000
-MIN_PARTICIPANTS = 2
-MAX_PARTICIPANTS = 5
-DEFAULT_PARTICIPANTS = 3
-
-USAGE = N_("""\
-Usage: /roundtable QUESTION, with any options before or after it
-  --seats a,b        Only these seats
-  --search a,b       These seats search the web
-  --participants N   A role panel of {least} to {most}
-  --roles            A role panel of {usual}
-  --auto             No steering: go straight to the synthesis
-  --lang X           Reply in this language
-  --context          In Slack: give the seats the channel's standing context
-  --pictures         Also send the pictures inside PDFs, Word files and slides
-  --sealed           The team states its positions before it sees the answers
-Also: /roundtable help, /roundtable seats, /roundtable list, /roundtable settings. With no text, a form opens.""")
-
-Subcommand = Literal["help", "seats", "list", "settings"]
 
 
 class Options(Value):
@@ -270,22 +272,14 @@ class Command(Value):
 
 
 class Doubt(Refusal):
-    """The command can run, but is probably a slip. `command` is what runs if its author insists."""
+    """The command can run, but is probably a slip. `command` is what runs if its author insists.
+
+    Such a slip would start a public, paid roundtable.
+    """
 
     def __init__(self, hint: str, command: Command) -> None:
         super().__init__(hint)
         self.command = command
-
-
-_SUBCOMMANDS: dict[str, Subcommand] = {
-    "help": "help",
-    "seats": "seats",
-    "list": "list",
-    "settings": "settings",
-}
-_SWITCH = {"": True, "true": True, "yes": True, "false": False, "no": False}
-
-_EXAMPLES = {"seats": "Claude,GPT", "search": "Gemini", "participants": "3", "lang": "French"}
 
 
 def parse(text: str, labels: Iterable[str] = (), *, in_terminal: bool = False) -> Command:

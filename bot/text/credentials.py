@@ -1,4 +1,8 @@
-"""Spotting text that looks like a credential, before it is posted, logged or sent to a model."""
+"""Spotting text that looks like a credential, before it is posted, logged or sent to a model.
+
+Time is linear in the text: each pattern starts at a fixed cue, and an unbounded repeat either ends its pattern
+or cannot contain that cue's start.
+"""
 
 import re
 from collections.abc import Callable, Generator, Iterator
@@ -8,8 +12,6 @@ from itertools import pairwise
 
 from bot.core.i18n import N_
 
-# Find the cells that a label applies to in a markdown, CSV or tab-separated table within some text.
-
 MAX_LABEL_CHARS = 60
 
 Span = tuple[int, int]
@@ -17,11 +19,33 @@ Span = tuple[int, int]
 _DELIMITERS = "|\t;,"
 _DECORATION = " \r\"'`*~"
 
+REDACTED = "[redacted]"
+
+_PLACEHOLDER = re.compile(
+    r"example|sample|placeholder|your|change[-_]?me|redacted|dummy|xxxx|\*\*\*|\.\.\.|…|0{8}", re.I
+)
+_TEMPLATE = re.compile(r"\A(?:[$%][A-Za-z_]+%?\Z|\$[({]|%\(|[<{\[])")
+_USUAL_PASSWORDS = {"pass", "passwd", "password", "pwd", "secret", "token", "test", "guest", "admin", "root"}
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
+_NOT_A_LITERAL = re.compile(r"://|\A[./~]|\A\$(?:2[aby]|argon2\w*|[156y])\$|\A(?:pbkdf2|sha\d+)[-_:$]")
+_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
+_CODE = re.compile(r"[\w.]+[(\[]|[a-z_.]+[)\]]|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+\Z")
+
+_ASSIGNED = (
+    r"""(?:\\?["'`*]){0,2}[ \t]{0,40}(?::=|=>|[:=]|is\b)[ \t*]{0,8}(?:\\?["'`“‘])?([^\s"'`“”‘’,;\\]{8,})"""
+)
+
+_ONE_WORD = re.compile(r"\S{8,}")
+# Enough of a value to judge it by, however long it is.
+_JUDGED_CHARS = 300
+
 
 def labelled_cells(text: str, label: str) -> Iterator[Span]:
     """Where the cells are that stand below a label, or beside it in its row. Time is linear in the text.
 
     `label` is a pattern for the end of a label's cell, so "password" also finds "DB password (prod):".
+
+    The table may be markdown, CSV or tab-separated, and stand within other text.
     """
     ending = rf"(?i:{label})(?: ?\([^()\n]{{0,30}}\))?:?"
     cue = re.compile(rf"{ending}[{_DECORATION}]{{0,40}}+(?:[{_DELIMITERS}]|$)", re.M)
@@ -81,24 +105,6 @@ def _cell_pattern(delimiter: str) -> re.Pattern[str]:
 def _line_end(text: str, position: int) -> int:
     end = text.find("\n", position)
     return len(text) if end < 0 else end
-
-
-# Spot text that looks like a credential, before it is posted, logged or sent to a model.
-#
-# Time is linear in the text: each pattern starts at a fixed cue, and an unbounded repeat either ends its
-# pattern or cannot contain that cue's start.
-
-REDACTED = "[redacted]"
-
-_PLACEHOLDER = re.compile(
-    r"example|sample|placeholder|your|change[-_]?me|redacted|dummy|xxxx|\*\*\*|\.\.\.|…|0{8}", re.I
-)
-_TEMPLATE = re.compile(r"\A(?:[$%][A-Za-z_]+%?\Z|\$[({]|%\(|[<{\[])")
-_USUAL_PASSWORDS = {"pass", "passwd", "password", "pwd", "secret", "token", "test", "guest", "admin", "root"}
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
-_NOT_A_LITERAL = re.compile(r"://|\A[./~]|\A\$(?:2[aby]|argon2\w*|[156y])\$|\A(?:pbkdf2|sha\d+)[-_:$]")
-_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
-_CODE = re.compile(r"[\w.]+[(\[]|[a-z_.]+[)\]]|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+\Z")
 
 
 def _is_real(secret: str) -> bool:
@@ -161,10 +167,6 @@ def _start(prefix: str) -> str:
     """A prefix at the start of a word. With the literal first, the engine skips ahead at full speed."""
     return rf"{prefix}(?<![A-Za-z0-9]{prefix})"
 
-
-_ASSIGNED = (
-    r"""(?:\\?["'`*]){0,2}[ \t]{0,40}(?::=|=>|[:=]|is\b)[ \t*]{0,8}(?:\\?["'`“‘])?([^\s"'`“”‘’,;\\]{8,})"""
-)
 
 # The specific go before the general, which would also match them.
 # Translators: It completes “This seems to hold {kind}”.
@@ -231,9 +233,6 @@ _TABLE_RULES = (
     ),
     _Rule(N_("an access token"), r"token(?<!page.token)(?<!pagetoken)(?<!next.token)", _is_assigned_token),
 )
-_ONE_WORD = re.compile(r"\S{8,}")
-# Enough of a value to judge it by, however long it is.
-_JUDGED_CHARS = 300
 
 
 def find_credential(text: str) -> str | None:
