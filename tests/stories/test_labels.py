@@ -68,6 +68,7 @@ async def test_the_host_adds_no_picture_or_address_and_a_seats_link_shows_its_ho
     assert "SECRET" not in record + result.model_dump_json() + str([each.args for each in team.slack.calls])
     for shown in (record, thread.by("GPT")[0].shown):
         assert f"[the guide]({GUIDE}) (docs.example.com)" in shown and "![" not in shown
+    await team.until(lambda: "the guide" in thread.root.shown)
     edits = [each.args["text"] for each in team.slack.calls if each.method == "chat.update"]
     assert any("the guide" in text for text in edits)
     assert not any("://" in text or "example.com" in text for text in edits)
