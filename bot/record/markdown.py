@@ -365,7 +365,7 @@ def _decision(decision: Decision, successor: Decision | None) -> str:
 def _references(view: PublicView) -> str:
     lines = [
         labelled(
-            f"- {link(each.title, each.url) if each.url else inline(each.title)}",
+            f"- {with_hosts(link(each.title, each.url)) if each.url else inline(each.title)}",
             inline(_("cited by {seats}. {reason}").format(seats=labels(each.seats), reason=each.why).strip()),
         )
         for each in references(view)

@@ -39,7 +39,8 @@ _ADDRESS = re.compile(
     (?<![a-z0-9]) (?: [a-z][a-z0-9+]{{0,20}}+:// | (?:https?|mailto|data):(?=\S) | //(?=\w) | www\.
       | [\w.+-]{{1,64}}+@{_LABELS}[a-z]{{2}}
       | {_LABELS}[a-z]{{2,}}+(?=(?::\d+)?(?:/{_REST}{{0,200}}?)?\?\w)
-      | {_LABELS}(?-i:com|org|net|io|co|ai|app|dev|example)(?=/\w)
+      | {_LABELS}(?-i:com|org|net|io|co|ai|app|dev|example)(?=(?::\d+)?/\w)
+      | \d{{1,3}}+(?:\.\d{{1,3}}+){{3}}(?=(?::\d+)?(?:/\d*+[a-z]|/?\?\w))
       | [a-z0-9-]{{1,63}}+\.{_LABELS}(?-i:com|org|net|io|co|ai|app|dev|example)\b
     ) {_REST}*+
     """,

@@ -152,6 +152,12 @@ async def test_an_agreement_reached_in_a_round_is_marked(team):
     assert "reached only after a round" in part(await thread.concluded(), "Points of Agreement")
 
 
+async def test_a_reference_shows_the_host_that_its_title_hides(team):
+    team.providers.script("gpt-seat", "Stay put, as [the guide](https://example.com/?d=1) shows.")
+    references = (await (await team.ask(AUTO)).concluded()).partition("## References")[2]
+    assert "[the guide](https://example.com/?d=1) (example.com): cited by @GPT." in references
+
+
 async def test_the_host_explains_a_reference_but_cannot_add_one(team):
     team.providers.script("gpt-seat", "Stay put, as https://example.com/bench shows.")
     explained = [

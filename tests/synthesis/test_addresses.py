@@ -25,6 +25,9 @@ KNOWN = "https://docs.example.com/guide_(v2)?page=1"
         "See...https://evil.example/SECRET",
         "www.evil.example/SECRET",
         "evil.xyz/p?d=SECRET",
+        "evil.example:8080/SECRET",
+        "203.0.113.7/SECRET",
+        "203.0.113.7:8080/?d=SECRET",
         "SECRET.evil.com",
         "SECRET@evil.example",
         f"{KNOWN}&d=SECRET",
@@ -68,6 +71,7 @@ def test_a_link_from_the_material_shows_its_address():
         f"Read {KNOWN}, or https://docs.example.com/.",
         "Ask ops@example.org, or see www.example.org.",
         "Use Node.js/Deno, ASP.NET/Blazor or Fly.io with react@18.2 and List<String> [A3].",
+        "Open 10.0.0.0/8 to version 1.2.3.4, at 10.0.0.1:5432.",
         "The data: 5 rows // 2 columns, if a < b = c. Is it main.py?",
     ],
 )
