@@ -8,6 +8,8 @@ import pytest
 from bot.core.errors import Refusal
 from bot.core.i18n import in_language
 from bot.core.notice import Notice, notice_kinds
+from bot.record.files import Folder
+from bot.record.madr import write_decisions
 from bot.record.markdown import record
 from bot.slack.app import BUTTONS
 from bot.slack.delivery.receipts import Receipt
@@ -240,6 +242,22 @@ async def test_a_synthesis_of_format_1_says_that_its_verdicts_are_paraphrases(te
     assert "in the Host's words, Has a clear view. [“Having read the table I hold my ground”]" in written
     assert "The Host's own reading: @Gemini confirms it" in written and "  - The way of @Skeptic" in written
     assert "confirmed by" not in written and not team.engine.pending_jobs(table)
+
+
+async def test_an_exported_decision_says_that_a_verdict_of_format_1_is_a_paraphrase(team, tmp_path):
+    stored = fixture(1)
+    without_sides = {
+        key: json.dumps(json.loads(stored["table"][key]) | {"divergences": []})
+        for key in ("text:synthesis:0", "text:synthesis:1")
+    }
+    table_id = await restore(team, stored, **without_sides)
+
+    folder = Folder(tmp_path, data_dir=tmp_path / "data")
+    write_decisions(folder, [await team.engine.store.view(await team.engine.get(table_id))])
+
+    lines = [line for path in tmp_path.glob("*.md") for line in path.read_text().splitlines()]
+    paraphrases = [line for line in lines if "Has a clear view." in line]
+    assert paraphrases and all("in the Host's words" in line for line in paraphrases)
 
 
 @pytest.mark.parametrize("number", [1, 2])

@@ -64,13 +64,8 @@ def verdicts_before(view: PublicView, decision: Decision) -> list[tuple[str, str
 
 
 def _verdict_line(verdict: Verdict) -> str:
-    words = verdict.paraphrase or verdict.said.text
-    remarks = [
-        _("in the Host's words") if verdict.paraphrase else "",
-        verdict.origin_remark,
-        letter_key(verdict.said.letters),
-        dispute_remark(verdict.disputed_by),
-    ]
+    words, origin = verdict.words_and_origin
+    remarks = [origin, letter_key(verdict.said.letters), dispute_remark(verdict.disputed_by)]
     return with_remarks(words, *remarks) if words else ""
 
 

@@ -127,13 +127,10 @@ def _options(view: PublicView, synthesis: Synthesis | None) -> Iterator[str]:
         remarks = clauses([labels(side.holders), dispute_remark(side.disputed_by)])
         yield f"- {inline(f'{side.text} ({remarks})')}"
     for verdict in () if sides else synthesis.verdicts:
-        notes = (
-            verdict.origin_remark,
-            quotation_remark(view, verdict.said),
-            dispute_remark(verdict.disputed_by),
-        )
+        words, origin = verdict.words_and_origin
+        notes = (origin, quotation_remark(view, verdict.said), dispute_remark(verdict.disputed_by))
         remarks = clauses([f"@{verdict.said.label}", *notes])
-        if words := verdict.paraphrase or verdict.said.text:
+        if words:
             yield f"- {inline(f'{words} ({remarks})')}"
 
 

@@ -138,6 +138,13 @@ class Verdict(Statement):
         }
         return "" if self.paraphrase else remarks.get(self.origin, "")
 
+    @property
+    def words_and_origin(self) -> tuple[str, str]:
+        """For a line of plain text: the verdict, and the remark that has to stand beside it."""
+        if self.paraphrase:
+            return self.paraphrase, _("in the Host's words")
+        return self.said.text, self.origin_remark
+
 
 class Change(Statement):
     """A position that changed in a round. The Host says that it did, and the seat's sentences show how."""
