@@ -49,7 +49,7 @@ def check_citations(material: Material, cites: Iterable[Cite]) -> CheckedCitatio
     for answer, indices in found.values():
         chosen = list(dict.fromkeys(indices))[:MAX_SENTENCES]
         text = without_verdict_label(answer.sentences.quotation(chosen))
-        offset = answer.sentences.items[min(chosen)].start
+        offset = answer.sentences.start_after_label(min(chosen))
         quotations.append(quotation_from(table, answer.turn, text, offset))
         failed.pop(table.participant(answer.turn.label).letter, None)
     return CheckedCitations(tuple(quotations), tuple(failed.values()))

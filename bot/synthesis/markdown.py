@@ -273,7 +273,7 @@ class SynthesisWriter:
 # A long one leaves details out, and says which. It never leaves out what is missing, a verdict, a side of a
 # divergence, a point that one seat raised, an objection or anything that a seat disputes.
 
-MAX_WORDS = 260  # With its heading and its small print, a synthesis is then about 300 words.
+MAX_WORDS = 270  # With its heading and its small print, a synthesis is then about 300 words.
 CHARS_PER_WORD = 2  # In Chinese and Japanese, which put no spaces between words.
 
 _UNSPACED = UnicodePattern(r"[\p{Han}\p{Hiragana}\p{Katakana}ー]+")

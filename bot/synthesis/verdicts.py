@@ -26,7 +26,7 @@ def announced_verdict(answer: str, *, truncated: bool = False) -> VerdictSentenc
     for index in _labels_for_the_whole(sentences):
         if stated := _introduced_by(sentences, index):
             text = _as_much_as_fits(sentences, stated)
-            return VerdictSentence(text=text, offset=sentences.items[stated[0]].start)
+            return VerdictSentence(text=text, offset=sentences.start_after_label(stated[0]))
     return None
 
 

@@ -219,6 +219,10 @@ class Sentences:
         is_bold_title = sentence.kind == "prose" and bool(_BOLD_TITLE.fullmatch(source))
         return (sentence.kind == "heading" or is_bold_title) and not verdict_label(source)
 
+    def start_after_label(self, index: int) -> int:
+        """Where a sentence starts, past any verdict label."""
+        return self.items[index].end - len(without_verdict_label(self.source(index)))
+
     def on_line_of(self, index: int) -> list[int]:
         """A sentence and those that follow it before a line break."""
         indices = [index]

@@ -23,7 +23,7 @@ from tests.support.providers import Reply
 TOKEN = TOKENS["REPO_SEAT_TOKEN"]
 CLAUDE = "anthropic/claude-sonnet-4-5"
 ROOT = Path(__file__).parents[2]
-ROUNDTABLE = [sys.executable, "-c", "from bot.cli import main; main()"]
+ROUNDTABLE = [sys.executable, "-c", "from bot.cli.main import main; main()"]
 
 
 @asynccontextmanager
@@ -199,7 +199,7 @@ async def test_a_message_that_is_lost_on_its_way_never_makes_a_partial_prompt(se
 async def test_a_participant_killed_between_send_and_acknowledgement_leaves_one_reply(start):
     dies_before_its_ack = """
 import os, signal
-from bot.cli import main
+from bot.cli.main import main
 from bot.guests.client import MailboxClient
 call = MailboxClient.call
 def fatal(client, tool, *rest, **arguments):

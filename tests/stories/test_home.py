@@ -9,6 +9,7 @@ from bot.decisions.models import Decision
 from bot.engine.create import Request, new_table
 from bot.sandbox.slack.reading import notified
 from bot.store import derived, server
+from bot.table.model_call import Charge
 from bot.table.models import Channel, Person
 from tests.support.team import QUESTION
 
@@ -185,8 +186,9 @@ async def test_only_members_of_the_team_see_its_spend(team):
     await team.start()
     guest, outsider = team.slack.add_user("Ed", guest=True), team.slack.add_user("Flo", external=True)
     team.channel.members += [guest.id, outsider.id]
-    table = await past(team, QUESTION)
-    await team.engine.store.spending.count("call", table.id, 12.5, channel_id=team.channel.id, seat="GPT")
+    await past(team, QUESTION)
+    charge = Charge(id="call", label="GPT", usd=12.5)
+    await team.engine.store.spending.count(charge, channel_id=team.channel.id, seat="GPT")
 
     assert "*$12.50* this month (UTC)." in (await home(team, team.bob)).shown
     for person in (guest, outsider):
