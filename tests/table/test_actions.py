@@ -64,7 +64,7 @@ ARGUMENTS = {
     NewInquiry: lambda table: {"question": "Who raised that?"},
     ChosenSources: lambda table: {"ids": [each.id for each in added_sources(table)]},
     arguments.PastedAnswer: lambda table: {
-        "turn": next((t.id for t in steering.pastable(table) + steering.replaceable(table)), 0),
+        "turn": next((t.id for t in steering.pastable(table)), 0),
         "text": ANSWER,
     },
     arguments.NewSources: lambda table: {"sources": [link(len(table.sources))]},
@@ -178,7 +178,10 @@ class Roundtables(RuleBasedStateMachine):
         self.seen_jobs += [job for job in self.jobs if job not in self.seen_jobs]
 
     def call(self, action, by, step):
-        return ActionCall(action, by, action.arguments(**ARGUMENTS[action.arguments](self.table)), step)
+        given = ARGUMENTS[action.arguments](self.table)
+        if action is actions.REPLACE_PASTE:
+            given["turn"] = next((turn.id for turn in steering.replaceable(self.table)), 0)
+        return ActionCall(action, by, action.arguments(**given), step)
 
     @property
     def jobs(self):
@@ -192,7 +195,9 @@ class Roundtables(RuleBasedStateMachine):
     def the_asker_takes_an_offered_action(self, data):
         """Whatever is offered works. A second click on a button that counts once per step does nothing."""
         action = data.draw(st.sampled_from(actions.offered(self.table)))
-        call = self.call(action, ANN, self.table.step)
+        # Only whoever pasted an answer may replace it.
+        by = steering.replaceable(self.table)[0].pasted_by if action is actions.REPLACE_PASTE else ANN
+        call = self.call(action, by, self.table.step)
         self.change(call)
         if action.once_per_step:
             with pytest.raises(Stale):
