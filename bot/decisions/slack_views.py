@@ -1,108 +1,41 @@
-"""The team's own messages in a thread: positions, the decision, its reminders, and related decisions."""
+"""The team's own messages in a thread, from positions to the outcome, and the tally of outcomes on the Home tab.
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+Nothing that a person wrote is cut here. What does not fit one message continues in the next.
+"""
 
-from bot.core.formatting import calendar_day, labelled, listing
+from collections.abc import Iterable, Sequence
+
+from bot.core.formatting import integer, labelled, listing
 from bot.core.i18n import _, ngettext
-from bot.decisions.models import Decision, DecisionLink, Position, standing_positions
-from bot.decisions.notices import NoLongerSuperseded, Superseded
+from bot.decisions.models import Decision, Position, Rating, standing_positions
+from bot.decisions.notices import NoLongerSuperseded
 from bot.decisions.outcomes import version_to_judge
-from bot.decisions.rules import RECORD_OUTCOME, RECORD_RESULTS, USE_AS_SOURCE
-from bot.decisions.wording import (
-    described,
-    not_in_force,
-    outcome_facts,
-    promised_test,
-    standing,
-    verdicts_before,
-)
+from bot.decisions.rules import RECORD_OUTCOME, RECORD_RESULTS
+from bot.decisions.tally import MIN_OUTCOMES_TO_RANK, Score, Tally, ranked, unranked
+from bot.decisions.wording import outcome_facts, promised_test, rating_label, verdicts_before
 from bot.slack.client.api import Json
-from bot.slack.views.blocks import Ref, actions, button, context, safe, section
+from bot.slack.views.blocks import actions, context, plain_text, safe, section
 from bot.slack.views.controls import action_button
-from bot.slack.views.post import Message, Post, host_says
+from bot.slack.views.post import Message
 from bot.slack.views.text import (
     MAX_CHARACTERS,
     bold,
     chunks,
     fallback,
     labelled_block,
-    link_element,
     rich_line,
     rich_text,
     size,
     typed_block,
 )
 from bot.table import events
-from bot.table.events import RecordNote
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.wording import decision_facts
 from bot.text.markdown import excerpt
 
-# The messages about other decisions: those that are related, and the one that superseded this thread's.
-
-QUESTION_CHARS = 150
-RESULT_CHARS = 250
-LINES = 3
-
-Related = tuple[PublicRoundtable, str | None]  # With the link to its thread, if it has one.
-
-
-def earlier_decision_posts(table: PublicRoundtable, related: list[Related]) -> Iterator[Post]:
-    if related:
-        revision = ",".join(earlier.id for earlier, _url in related)
-        yield Post("related", partial(_related, table, related), revision=revision)
-    if later := table.decision.superseded_by if table.decision else None:
-        yield Post(f"superseded:{later.id}", partial(_superseded, table, later), live=True)
-
-
-def _related(table: PublicRoundtable, related: list[Related]) -> list[Message]:
-    title = ngettext("Related decision", "Related decisions", len(related))
-    head = context(f"*{title}* · {_('The seats get none of this, unless someone adds it for later turns.')}")
-    return host_says(title, head, *(block for each in related for block in _row(table, *each)))
-
-
-def _row(table: PublicRoundtable, earlier: PublicRoundtable, url: str | None) -> list[Json]:
-    decision = earlier.decision
-    assert decision and earlier.channel and table.channel
-    question = excerpt(earlier.question, QUESTION_CHARS, LINES)
-    results = [(_("Decision"), decision.what)]
-    if not earlier.imported:
-        results.append((_("Outcome"), decision.outcome.text if decision.outcome else _("None recorded yet.")))
-    lines = labelled_block(
-        (name, excerpt(text, RESULT_CHARS, LINES)) for name, text in results + standing(earlier)
-    )
-    day = calendar_day(earlier.decided_on)
-    facts = [not_in_force(earlier) or (_("Decided on {day}").format(day=day) if day else _("Undated"))]
-    if earlier.channel.id != table.channel.id:
-        facts.append(f"<#{earlier.channel.id}>")
-    use = button(USE_AS_SOURCE.label_for(table).text, USE_AS_SOURCE.id, Ref(id=table.id, key=earlier.id))
-    title = rich_line(link_element(question, url) if url else bold(question))
-    return [rich_text([title, *lines[0]["elements"]]), section(" · ".join(facts), use)]
-
-
-def _superseded(table: PublicRoundtable, later: DecisionLink) -> list[Message]:
-    lines = labelled_block([(_("Superseded by"), described(later.model_copy(update={"where": ""})))])
-    if later.where:
-        lines[0]["elements"].append(rich_line(link_element(_("Open the later decision"), later.where)))
-    notes = [e for e in table.events if isinstance(e, RecordNote) and isinstance(e.notice, Superseded)]
-    by, owner = notes[-1].by if notes else None, table.decisions[-1].owner
-    if by is None or by.id == owner.id:
-        return host_says(_("This decision is superseded."), *lines)
-    told = _("{owner}, {name} superseded your decision. It sends no more reminders.").format(
-        owner=f"<@{owner.id}>", name=safe(by.name)
-    )
-    return [Message(told, [section(told), *lines])]
-
-
-# The team's own messages in a thread: positions, the decision, its reminders, test results and the outcome.
-#
-# Nothing that a person wrote is cut here. What does not fit one message continues in the next.
-
 MAX_LINES = 40  # Labelled texts in one message.
-ROOM = (
-    MAX_CHARACTERS - 2_000
-)  # For the labelled texts of one message. The rest is for the decision above them.
+# For the labelled texts of one message. The rest is for the decision above them.
+ROOM = MAX_CHARACTERS - 2_000
 BRIEF_CHARS = 300
 BRIEF_LINES = 5
 
@@ -248,3 +181,43 @@ def _messages(
         )
         for number, page in enumerate(pages)
     ]
+
+
+def tally_blocks(tally: Tally | None) -> list[Json]:
+    if tally is None or not tally.ratings:
+        return []
+    ratings = [labelled(rating_label(rating), integer(tally.ratings[rating])) for rating in Rating]
+    if unrated := tally.ratings[None]:
+        ratings.append(_("Not rated: {count:,}").format(count=unrated))
+    lines = [
+        rich_line(" · ".join(ratings)),
+        *_scores(_("Verdicts that held up, by family"), tally.families),
+        *_scores(_("Verdicts that held up, by role"), tally.roles),
+    ]
+    scope = ngettext(
+        "From the {count:,} roundtable with an outcome that you can see, as its team judged it.",
+        "From the {count:,} roundtables with an outcome that you can see, as their teams judged them.",
+        tally.ratings.total(),
+    ).format(count=tally.ratings.total())
+    rule = _("Nothing with fewer than {least} outcomes is ranked, and no model is ever told these counts.")
+    return [
+        {"type": "divider"},
+        {"type": "header", "text": plain_text(_("How decisions turned out"))},
+        rich_text(lines),
+        context(f"{scope} {rule.format(least=MIN_OUTCOMES_TO_RANK)}"),
+    ]
+
+
+def _scores(title: str, scores: dict[str, Score]) -> list[Json]:
+    """Equal shares take the same place."""
+    ranking = ranked(scores)
+    shares = [score.held_up / score.verdicts for name, score in ranking]
+    lines = [f"{shares.index(share) + 1}. {_count(*row)}" for row, share in zip(ranking, shares, strict=True)]
+    lines += [f"• {_count(*row)}" for row in unranked(scores)]
+    return [rich_line(bold(title), *(f"\n{line}" for line in lines))] if lines else []
+
+
+def _count(name: str, score: Score) -> str:
+    return _("{name}: {held:,} of {verdicts:,}").format(
+        name=name, held=score.held_up, verdicts=score.verdicts
+    )

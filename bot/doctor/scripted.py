@@ -27,11 +27,11 @@ from bot.seats import Models
 from bot.slack.client import threads
 from bot.slack.client.api import CHANNEL_CLOSED, GONE, Installation, Json, Rejected, SlackApi, SlackError
 from bot.slack.delivery.receipts import Receipt
+from bot.slack.listing import HomeLocation, listing_for
 from bot.slack.views import home as tab
 from bot.slack.views import settings
 from bot.slack.views.blocks import context
 from bot.slack.views.forms import paste, response_round, start
-from bot.slack.views.home_rows import HomeLocation, listing_for
 from bot.slack.views.splitting import split
 from bot.slack.views.text import literal
 from bot.slack.views.thread import RECORD

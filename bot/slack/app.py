@@ -16,24 +16,22 @@ from bot.core.i18n import _, in_language
 from bot.engine.engine import despite_outage
 from bot.inquiry.slack_listeners import INQUIRY_BUTTONS
 from bot.slack.client.api import Json, SlackError
-from bot.slack.listeners import home, starting
-from bot.slack.listeners.acknowledging import ACK_WAIT_S, explained, form_listener, listener
+from bot.slack.listeners import home, settings, starting
+from bot.slack.listeners.acknowledging import ACK_WAIT_S, Listener, explained, form_listener, listener
 from bot.slack.listeners.actions import ACTION_FORMS, button_handler, review, submit_form
-from bot.slack.listeners.channels import id_change_listener, open_from_home, submit
 from bot.slack.listeners.interaction import FormHandler, Handler, Interaction
 from bot.slack.listeners.offer import open_round_form, start_round
 from bot.slack.listeners.starting import slash_command
 from bot.slack.views.blocks import safe
 from bot.slack.views.private import given_back
-from bot.slack.workspace import Workspace
+from bot.slack.workspace import Workspace, follow_channel
 from bot.store.claims import RENEW_S, Intake
 from bot.synthesis.slack_listeners import show_quotations
 from bot.synthesis.slack_views import SHOW_QUOTATIONS
 from bot.table.actions import ACTIONS
 from bot.telemetry import ACK_SECONDS
 
-# Which handler answers each button, form and event. The buttons' ids stand in old threads, so none may ever be dropped.
-
+# The buttons' ids stand in old threads, so none may ever be dropped.
 BUTTONS: dict[str, Handler] = {
     **{action.id: button_handler(action) for action in ACTIONS.values()},
     **INQUIRY_BUTTONS,
@@ -47,22 +45,15 @@ BUTTONS: dict[str, Handler] = {
     "home_previous": home.turn_to,
     "home_next": home.turn_to,
     "home_ask": home.ask_in,
-    "home_settings": open_from_home,
+    "home_settings": settings.open_from_home,
 }
 FORMS: dict[str, FormHandler] = {
     "start": starting.submit_start,
-    "channel_settings": submit,
+    "channel_settings": settings.submit,
     **{form.id: partial(submit_form, form) for form in ACTION_FORMS},
 }
 EVENTS: dict[str, Handler] = {"app_mention": starting.mention, "app_home_opened": home.opened}
 
-
-# Receiving the requests that must not be lost. Slack sends none of them again once it is acknowledged.
-#
-# A slash command is stored as it came and acknowledged at once, because what follows asks Slack about the channel
-# and the asker, which under its rate limits can take a minute. A click or a mention is acknowledged when it is
-# done, or if that takes long, once it is stored. If this process dies, another one takes a stored request up, or
-# gives it back if it is too late for that.
 
 SWEEP_S = 1
 QUICK_S = 1  # A click or a mention that takes longer than this is stored.
@@ -77,7 +68,13 @@ _STORED_VIEW_FIELDS = ("id", "type", "private_metadata")
 
 
 class Receiver:
-    """Acknowledges slash commands, clicks and mentions in time, and sees each of them through to its end."""
+    """Acknowledges slash commands, clicks and mentions in time, and sees each of them through to its end.
+
+    Slack sends none of them again once it is acknowledged. A slash command is stored as it came and acknowledged at
+    once, because what follows asks Slack about the channel and the asker, which under its rate limits can take a
+    minute. A click or a mention is acknowledged when it is done, or if that takes long, once it is stored. If this
+    process dies, another one takes a stored request up, or gives it back if it is too late for that.
+    """
 
     def __init__(self, space: Workspace) -> None:
         self._space = space
@@ -203,9 +200,6 @@ async def _say_it_is_slow(act: Interaction) -> None:
         await act.tell(note, give_back=act.typed)
 
 
-# The Bolt app, with a listener for every route.
-
-
 def build_app(space: Workspace, receiver: Receiver, signing_secret: str | None) -> AsyncApp:
     installation, client = space.api.installation, space.api.client
 
@@ -237,5 +231,18 @@ def build_app(space: Workspace, receiver: Receiver, signing_secret: str | None) 
         app.view(form)(form_listener(space, form_handler))
     for event, handler in EVENTS.items():
         app.event(event)(receiver.click_or_mention if event == "app_mention" else listener(space, handler))
-    app.event("channel_id_changed")(id_change_listener(space))
+    app.event("channel_id_changed")(_id_change_listener(space))
     return app
+
+
+def _id_change_listener(space: Workspace) -> Listener:
+    """No person is behind this event, so there is nobody to answer."""
+
+    async def listen(ack: AsyncAck, event: Json) -> None:
+        moving = despite_outage(
+            lambda: follow_channel(space, event["old_channel_id"], event["new_channel_id"])
+        )
+        await asyncio.wait([space.engine.spawn(moving)], timeout=ACK_WAIT_S)
+        await ack()
+
+    return listen

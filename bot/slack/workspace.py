@@ -2,20 +2,20 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
 from redis.exceptions import RedisError
 
 from bot.config import Config
-from bot.core.errors import SetupError
+from bot.core.errors import Refusal, SetupError
 from bot.core.i18n import in_language
 from bot.decisions.slack_related import related_decisions
 from bot.engine.create import link_sources
 from bot.engine.engine import Engine, Unanswered
 from bot.settings import Settings
 from bot.slack.client import threads
-from bot.slack.client.api import Installation, Json, OutcomeUnknown, Rejected, SlackApi, SlackError
+from bot.slack.client.api import Installation, Json, SlackApi, SlackError
 from bot.slack.client.connection import signed_in
 from bot.slack.client.directory import ChannelRules, Directory
 from bot.slack.delivery.obstacles import mark_as_lost
@@ -37,8 +37,7 @@ from bot.store.roundtables import RoundtableStore
 from bot.store.server import redis_url
 from bot.table.models import Channel, Person, Reply
 from bot.table.roundtable import Roundtable
-
-# Which id a deployment's Redis keys stand under.
+from bot.telemetry import log
 
 
 async def store_id(installation: Installation, url: str) -> str:
@@ -170,61 +169,21 @@ class Workspace:
         return SlackFiles(self.api, self.directory, self.engine.reader)
 
 
-# Which channels a person can see. Slack is asked every time, since channels turn private and people leave them.
+async def follow_channel(space: Workspace, old_id: str, new_id: str) -> None:
+    """Slack gives a channel a new id when, for example, an old private channel is first shared."""
 
-WAIT_S = 5
-EVERY_KIND = "public_channel,private_channel,mpim,im"
-
-
-@dataclass(frozen=True)
-class VisibleChannels:
-    """The channels whose roundtables one person may be shown."""
-
-    full_member: bool
-    own: dict[str, Json]  # The conversations that they are in, by id.
-    channels: list[str]  # Those with roundtables that they can see.
-
-    def is_dm(self, channel_id: str) -> bool:
-        channel = self.own.get(channel_id, {})
-        return bool(channel.get("is_im") or channel.get("is_mpim"))
-
-    @property
-    def places_to_ask(self) -> dict[str, str]:
-        """Their channels' names by id, starting with those that have had a roundtable."""
-        used = set(self.channels)
-        live = [each for each in self.own.values() if not (each.get("is_archived") or self.is_dm(each["id"]))]
-        live.sort(key=lambda each: (each["id"] not in used, each["name"]))
-        return {each["id"]: each["name"] for each in live}
-
-
-async def visible_channels(space: Workspace, user_id: str, used: set[str]) -> VisibleChannels:
-    """`used` is the channels that have had a roundtable. Raises `SlackError` rather than guess."""
-    try:
-        async with asyncio.timeout(WAIT_S):
-            full_member = await space.directory.sees_public_channels(user_id, fresh=True)
-            workspaces = await space.directory.workspaces_of(user_id)
-            own = await _conversations(space, workspaces, user=user_id, types=EVERY_KIND)
-            seen = set(own)
-            if full_member and used - seen:
-                # The bot joins wherever it posts, and its own list is far shorter than the workspace's.
-                seen.update(await _conversations(space, workspaces, types="public_channel"))
-    except TimeoutError:
-        raise OutcomeUnknown from None
-    return VisibleChannels(full_member, own, sorted(used & seen))
-
-
-async def _conversations(space: Workspace, workspaces: list[str], **args: str) -> dict[str, Json]:
-    """An org-wide token has to name each workspace. A workspace's own token ignores the name."""
-
-    async def in_workspace(team_id: str) -> list[Json]:
-        try:
-            return await space.api.pages(
-                "users.conversations", "channels", within_s=WAIT_S, most=None, team_id=team_id, **args
+    def move(table: Roundtable) -> None:
+        if table.channel:
+            table.channel = table.channel.model_copy(
+                update={"id": new_id, "aliases": (*table.channel.aliases, old_id)}
             )
-        except Rejected as rejected:
-            if space.api.installation.org_wide and rejected.code == "team_access_not_granted":
-                return []  # The app has not been added to that workspace.
-            raise
 
-    found = await asyncio.gather(*map(in_workspace, workspaces))
-    return {channel["id"]: channel for channels in found for channel in channels}
+    with suppress(Refusal):  # A newer release stored them.
+        await space.engine.channel_settings.move(old_id, new_id)
+    index = Index(space.engine.store)
+    await index.catch_up()
+    for entry in await index.entries([old_id]):
+        with suppress(Refusal):  # It has been deleted meanwhile, or a newer release stored it.
+            await space.engine.change(entry.id, move)
+    await index.forget_channel(old_id)
+    log.warning("channel id changed: update any setting that names the old one", old=old_id, new=new_id)

@@ -1,8 +1,8 @@
 """The tally counts what people judged, and ranks nothing on too few outcomes."""
 
 from bot.decisions.models import JudgedVerdict, Rating
+from bot.decisions.slack_views import tally_blocks
 from bot.decisions.tally import Score, Scorecard, Tally, ranked, unranked
-from bot.slack.views.home import tally_blocks
 
 
 def scorecard(rating, **held_up):

@@ -1,4 +1,4 @@
-"""Who people are, what a channel is, and who can see it."""
+"""Who people are, what a channel is, and who can see it. Answers are kept briefly, to spare Slack's rates."""
 
 import asyncio
 import re
@@ -19,13 +19,30 @@ from bot.store.channel_settings import ChannelSettingsStore
 from bot.table.models import Channel, Person
 from bot.text.languages import locale_for
 
-# Keeping each `[channels]` rule with its channel, even after that is renamed.
-
 # The bot's own channels come first, since the workspace's list is long and Slack gives it slowly.
 _LISTS = {
     "users.conversations": "public_channel,private_channel,mpim,im",
     "conversations.list": "public_channel",
 }
+
+
+_TOKEN = re.compile(r"<(@|#|!subteam\^)([A-Z0-9_]+)\|?>")
+
+USER_TTL_S = 300
+CHANNEL_TTL_S = 30
+MAX_LOOKED_UP = 25  # For more people than this, the workspace's list takes fewer requests.
+MAX_LISTED = 4000  # As many as a minute's requests for that list can give.
+MAX_KEPT = 5000
+LOCALE_WAIT_S = 0.5
+NAME_WAIT_S = 1  # A form has to open within 3 s, so a name is not worth more than this.
+PATIENT_NAME_WAIT_S = 10  # For a source, which is read in the background.
+MEMBERS_WAIT_S = 10
+MAX_NAME_CHARS = 80
+
+# With other organisations (Slack Connect), or with other workspaces of an Enterprise Grid.
+_SHARED_FLAGS = ("is_shared", "is_ext_shared", "is_pending_ext_shared", "is_org_shared")
+
+_RESTRICTED_FLAGS = ("is_read_only", "is_thread_only", "is_non_threadable", "is_frozen")
 
 
 @dataclass(frozen=True)
@@ -67,11 +84,8 @@ async def _channels(api: SlackApi, method: str, kinds: str) -> list[Json]:
     return found
 
 
-# Finding the people, channels and user groups that a payload mentions by id alone.
-
 Kind = Literal["user", "channel", "usergroup"]
 
-_TOKEN = re.compile(r"<(@|#|!subteam\^)([A-Z0-9_]+)\|?>")
 _TOKEN_KINDS: dict[str, Kind] = {"@": "user", "#": "channel", "!subteam^": "usergroup"}
 
 
@@ -91,25 +105,6 @@ def mentions_in(node: object) -> Iterator[tuple[Kind, str]]:
         if node.get("author_id") and not node.get("author_name"):
             yield "user", node["author_id"]
         yield from mentions_in(list(node.values()))
-
-
-# Who people are, what a channel is, and who can see it. Answers are kept briefly, to spare Slack's rates.
-
-USER_TTL_S = 300
-CHANNEL_TTL_S = 30
-MAX_LOOKED_UP = 25  # For more people than this, the workspace's list takes fewer requests.
-MAX_LISTED = 4000  # As many as a minute's requests for that list can give.
-MAX_KEPT = 5000
-LOCALE_WAIT_S = 0.5
-NAME_WAIT_S = 1  # A form has to open within 3 s, so a name is not worth more than this.
-PATIENT_NAME_WAIT_S = 10  # For a source, which is read in the background.
-MEMBERS_WAIT_S = 10
-MAX_NAME_CHARS = 80
-
-# With other organisations (Slack Connect), or with other workspaces of an Enterprise Grid.
-_SHARED_FLAGS = ("is_shared", "is_ext_shared", "is_pending_ext_shared", "is_org_shared")
-
-_RESTRICTED_FLAGS = ("is_read_only", "is_thread_only", "is_non_threadable", "is_frozen")
 
 
 @dataclass(frozen=True)

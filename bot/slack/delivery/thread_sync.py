@@ -9,8 +9,7 @@ from functools import partial
 from bot import clock
 from bot.core.i18n import in_language
 from bot.decisions.related import keep_related
-from bot.decisions.slack_related import still_visible
-from bot.decisions.slack_views import Related, earlier_decision_posts
+from bot.decisions.slack_related import Related, earlier_decision_posts, still_visible
 from bot.engine.engine import Engine
 from bot.engine.long_texts import off_the_loop
 from bot.slack.client.api import Installation, OutcomeUnknown, RateLimited, Rejected, SlackApi, SlackError

@@ -12,11 +12,11 @@ from bot.engine.create import ChannelRoster
 from bot.slack.client.api import Json, SlackError
 from bot.slack.listeners.deleting import look_at_some
 from bot.slack.listeners.interaction import Handler, Interaction, open_when_ready
-from bot.slack.views import home as tab
+from bot.slack.listing import HomeLocation, Listing, Section, listing_for
 from bot.slack.views.blocks import modal, section
 from bot.slack.views.forms import start
-from bot.slack.views.home import spending_blocks
-from bot.slack.views.home_rows import HomeLocation, Listing, Section, brief_list, listing_for
+from bot.slack.views.home import TOP, spending_blocks, tab, unavailable
+from bot.slack.views.home_rows import brief_list
 
 LISTED = 4  # Rows listed from each section. More might not fit one message.
 PUBLISH_WAIT_S = 10
@@ -123,12 +123,12 @@ async def _publish(act: Interaction, location: HomeLocation, *notes: Json, check
     """With `checks_rows`, some rows are then checked for a deleted channel message, without making anyone wait."""
     listing = None
     try:
-        listing = await listing_for(act.space, await act.person(), location, top=tab.TOP)
-        view = tab.tab(listing, await spending_blocks(act.space, listing), list(notes))
+        listing = await listing_for(act.space, await act.person(), location, top=TOP)
+        view = tab(listing, await spending_blocks(act.space, listing), list(notes))
     except SlackError:
-        view = tab.unavailable(_(CHANNELS_UNKNOWN), location, list(notes))
+        view = unavailable(_(CHANNELS_UNKNOWN), location, list(notes))
     except RedisError:
-        view = tab.unavailable(_(NO_STORE), location, list(notes))
+        view = unavailable(_(NO_STORE), location, list(notes))
     with suppress(SlackError):  # Whatever was asked for is done, and the next visit draws the tab again.
         await act.space.api.call_with_retry(
             "views.publish", within_s=PUBLISH_WAIT_S, user_id=act.user_id, view=view

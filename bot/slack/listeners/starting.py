@@ -19,10 +19,10 @@ from bot.slack.client import threads
 from bot.slack.client.api import Json, SlackError
 from bot.slack.client.message_content import MessageContent, has_more_than_text
 from bot.slack.evidence.links import without_known_files
-from bot.slack.listeners.channels import open_from_command
 from bot.slack.listeners.home import show_list
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.listeners.offer import make_offer
+from bot.slack.listeners.settings import open_from_command
 from bot.slack.views import private
 from bot.slack.views.blocks import Ref
 from bot.slack.views.form_fields import Submission
@@ -32,9 +32,14 @@ from bot.sources.notices import GenericName
 from bot.table.models import Channel, ChannelSettings, Person
 from bot.text.command import Command, Doubt, Options, parse, points_at_the_channel
 
-# A question that is probably a slip waits in the cache, until its author presses Ask anyway.
-
 KEPT_S = 3600
+
+
+SEEN_S = 600  # Slack's last redelivery comes after five minutes.
+EDIT_WINDOW_S = 86400  # For this long, an edit that adds a mention counts as a request.
+LOOKUP_S = 1
+
+T = TypeVar("T")
 
 
 class Ask(Value):
@@ -48,7 +53,10 @@ class Ask(Value):
 
 
 async def hold(act: Interaction, ask: Ask, doubt: Doubt, typed: str) -> None:
-    """Start nothing, and show the hint privately."""
+    """Start nothing, and show the hint privately.
+
+    The question is probably a slip, so it waits in the cache until its author presses Ask anyway.
+    """
     ref = Ref(key=f"ask:{ask.table_id}")
     await act.space.engine.cache.set_for(ask.table_id, ref.key, ask.model_dump_json(), for_s=KEPT_S)
     await act.show(str(doubt), private.doubt(str(doubt), typed, ref))
@@ -59,13 +67,6 @@ async def load_held_question(act: Interaction) -> Ask:
     if stored is None:
         raise Refusal(_("That question is no longer kept. Please ask it again."))
     return Ask.model_validate_json(stored)
-
-
-SEEN_S = 600  # Slack's last redelivery comes after five minutes.
-EDIT_WINDOW_S = 86400  # For this long, an edit that adds a mention counts as a request.
-LOOKUP_S = 1
-
-T = TypeVar("T")
 
 
 async def slash_command(act: Interaction) -> None:

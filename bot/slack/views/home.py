@@ -1,4 +1,4 @@
-"""The Home tab, with the tally of outcomes and the spending at its foot."""
+"""The Home tab, with the spending at its foot."""
 
 import hashlib
 import secrets
@@ -6,189 +6,23 @@ from dataclasses import replace
 from itertools import islice
 
 from bot import clock
-from bot.core.formatting import calendar_day, integer, labelled, money
+from bot.core.formatting import calendar_day, labelled, money
 from bot.core.i18n import N_, _, ngettext
-from bot.decisions.models import Rating
-from bot.decisions.tally import MIN_OUTCOMES_TO_RANK, Score, Tally, ranked, unranked
-from bot.decisions.wording import rating_label
+from bot.decisions.slack_views import tally_blocks
 from bot.slack.client.api import Json
+from bot.slack.listing import PAGE_SIZE, HomeLocation, Listing, Page, Section, VisibleChannels
 from bot.slack.views.blocks import Ref, actions, button, context, mrkdwn, plain_text, safe, section
 from bot.slack.views.form_fields import MAX_OPTIONS
-from bot.slack.views.home_rows import PAGE_SIZE, HomeLocation, Listing, Page, Section, row, title
-from bot.slack.views.text import bold, rich_line, rich_text, typed_block
-from bot.slack.workspace import VisibleChannels, Workspace
+from bot.slack.views.home_rows import row, title
+from bot.slack.views.text import typed_block
+from bot.slack.workspace import Workspace
 from bot.store.spending import DAYS, Spend, SpendingReport, spending_report
 from bot.table.model_call import HOST
-
-# The tally of outcomes, at the foot of the Home tab.
-
-
-def tally_blocks(tally: Tally | None) -> list[Json]:
-    if tally is None or not tally.ratings:
-        return []
-    ratings = [labelled(rating_label(rating), integer(tally.ratings[rating])) for rating in Rating]
-    if unrated := tally.ratings[None]:
-        ratings.append(_("Not rated: {count:,}").format(count=unrated))
-    lines = [
-        rich_line(" · ".join(ratings)),
-        *_scores(_("Verdicts that held up, by family"), tally.families),
-        *_scores(_("Verdicts that held up, by role"), tally.roles),
-    ]
-    scope = ngettext(
-        "From the {count:,} roundtable with an outcome that you can see, as its team judged it.",
-        "From the {count:,} roundtables with an outcome that you can see, as their teams judged them.",
-        tally.ratings.total(),
-    ).format(count=tally.ratings.total())
-    rule = _("Nothing with fewer than {least} outcomes is ranked, and no model is ever told these counts.")
-    return [
-        {"type": "divider"},
-        {"type": "header", "text": plain_text(_("How decisions turned out"))},
-        rich_text(lines),
-        context(f"{scope} {rule.format(least=MIN_OUTCOMES_TO_RANK)}"),
-    ]
-
-
-def _scores(title: str, scores: dict[str, Score]) -> list[Json]:
-    """Equal shares take the same place."""
-    ranking = ranked(scores)
-    shares = [score.held_up / score.verdicts for name, score in ranking]
-    lines = [f"{shares.index(share) + 1}. {_count(*row)}" for row, share in zip(ranking, shares, strict=True)]
-    lines += [f"• {_count(*row)}" for row in unranked(scores)]
-    return [rich_line(bold(title), *(f"\n{line}" for line in lines))] if lines else []
-
-
-def _count(name: str, score: Score) -> str:
-    return _("{name}: {held:,} of {verdicts:,}").format(
-        name=name, held=score.held_up, verdicts=score.verdicts
-    )
-
-
-# The foot of the Home tab: what the workspace has spent, and for an admin, where it went and the channel settings.
 
 MAX_ROWS = 15  # Of channels, and of seats. A section's field takes 2,000 characters.
 
 _DIVIDER = {"type": "divider"}
 
-
-async def spending_blocks(space: Workspace, listing: Listing) -> list[Json]:
-    """At most three blocks, for the overview. Guests and people from other organisations get none."""
-    if listing.location.section or not listing.visible.full_member:
-        return []
-    store = space.engine.store
-    report = await spending_report(store.redis, store.keys, clock.now().date())
-    if listing.reader.admin:
-        return _for_admin(report, space.engine.config.limits.daily_usd, listing.visible)
-    return [_DIVIDER, context(_month(report.month))] if listing.pages or report.month else []
-
-
-def _for_admin(report: SpendingReport, budget_usd: float, visible: VisibleChannels) -> list[Json]:
-    summary = [f"*{_('Spending')}*", _today(report.today, budget_usd), _month(report.month)]
-    # Slack keeps a menu's choice while its block's id stays, and the same choice cannot be made twice.
-    heading = section("\n".join(summary), _settings_menu(visible)) | {"block_id": secrets.token_hex(4)}
-    earlier = [_row(_("Before costs were itemized"), report.not_itemized)] if report.not_itemized else []
-    lists = {
-        _("By channel, this month"): [*_channel_rows(report.by_channel, visible), *earlier],
-        _("By seat, this month"): [*_seat_rows(report.by_seat), *earlier],
-        _("By day, the last {days} days").format(days=DAYS): [
-            _row(calendar_day(day), spend, budget_usd) for day, spend in report.by_day.items()
-        ],
-    }
-    columns = [mrkdwn("\n".join([f"*{title}*", *rows])) for title, rows in lists.items() if rows]
-    return [_DIVIDER, heading, *([{"type": "section", "fields": columns}] if columns else [])]
-
-
-def _month(spend: Spend) -> str:
-    calls = spend.unpriced_calls
-    if calls and not spend.micros:
-        sentence = ngettext(
-            "The workspace's cost this month (UTC) is unknown: it made {count:,} unpriced call.",
-            "The workspace's cost this month (UTC) is unknown: it made {count:,} unpriced calls.",
-            calls,
-        )
-    elif calls:
-        sentence = ngettext(
-            "The workspace has spent *{amount}* this month (UTC). {count:,} unpriced call is not in that sum.",
-            "The workspace has spent *{amount}* this month (UTC). {count:,} unpriced calls are not in that sum.",
-            calls,
-        )
-    else:
-        sentence = _("The workspace has spent *{amount}* this month (UTC).")
-    return sentence.format(amount=_known(spend), count=calls)
-
-
-def _today(spend: Spend, budget_usd: float) -> str:
-    if not budget_usd:
-        sentence = _("Today: {spend}. There is no daily budget.")
-    elif spend.usd >= budget_usd:
-        sentence = _("Today: {spend}. The daily budget of {budget} is used up until midnight UTC.")
-    else:
-        sentence = _("Today: {spend}. Of the daily budget of {budget}, {left} is left.")
-    left = money(budget_usd - spend.usd, is_estimate=spend.is_estimate)
-    text = sentence.format(spend=_amount(spend), budget=money(budget_usd), left=left)
-    advice = _("The budget cannot count unpriced calls: give those seats `prices` in the config file.")
-    return f"{text} {advice}" if budget_usd and spend.unpriced_calls else text
-
-
-def _channel_rows(by_channel: dict[str, Spend], visible: VisibleChannels) -> list[str]:
-    """A channel that the reader cannot see is never named or listed apart, even for an admin."""
-    seen = {*visible.channels, *visible.own}
-    shown = {each: spend for each, spend in by_channel.items() if each in seen and not visible.is_dm(each)}
-    hidden = sum((spend for each, spend in by_channel.items() if each not in shown), Spend())
-    rows = _ranked({f"<#{each}>": spend for each, spend in shown.items()})
-    return [*rows, _row(_("DMs, and channels that you cannot see"), hidden)] if hidden else rows
-
-
-def _seat_rows(by_seat: dict[str, Spend]) -> list[str]:
-    return _ranked(
-        {_("Host") if seat == HOST else f"@{safe(seat)}": spend for seat, spend in by_seat.items()}
-    )
-
-
-def _ranked(spends: dict[str, Spend]) -> list[str]:
-    """The dearest first, and those beyond `MAX_ROWS` summed in one last row."""
-    ranked = sorted(spends.items(), key=lambda each: (-each[1].micros, -each[1].unpriced_calls, each[0]))
-    rows = [_row(name, spend) for name, spend in ranked[:MAX_ROWS]]
-    if rest := [spend for _name, spend in ranked[MAX_ROWS:]]:
-        rows.append(_row(_("{count:,} more").format(count=len(rest)), sum(rest, Spend())))
-    return rows
-
-
-def _row(name: str, spend: Spend, budget_usd: float = 0) -> str:
-    if not (budget_usd and spend.micros):
-        return labelled(name, _amount(spend))
-    share = _("{percent:.0f}% of the budget").format(percent=100 * spend.usd / budget_usd)
-    return labelled(name, f"{_amount(spend)} · {share}")
-
-
-def _amount(spend: Spend) -> str:
-    """Calls without a price are never shown as $0.00."""
-    if not (calls := spend.unpriced_calls):
-        return _known(spend)
-    if spend.micros:
-        words = ngettext(
-            "{amount} and {count:,} unpriced call", "{amount} and {count:,} unpriced calls", calls
-        )
-    else:
-        words = ngettext("{count:,} unpriced call", "{count:,} unpriced calls", calls)
-    return words.format(amount=_known(spend), count=calls)
-
-
-def _known(spend: Spend) -> str:
-    return money(spend.usd, is_estimate=spend.is_estimate)
-
-
-def _settings_menu(visible: VisibleChannels) -> Json | None:
-    places = islice(visible.places_to_ask.items(), MAX_OPTIONS)
-    options = [{"text": plain_text(f"#{name}"), "value": channel_id} for channel_id, name in places]
-    menu = {
-        "type": "static_select",
-        "action_id": "home_settings",
-        "placeholder": plain_text(_("Channel settings…")),
-    }
-    return menu | {"options": options} if options else None
-
-
-# The Home tab.
 
 TOP = 5  # The most rows of each section on the overview.
 MAX_SECTION_BLOCKS = 85  # A view takes 100 blocks. The rest are for what stands above and below the sections.
@@ -207,16 +41,16 @@ _TO_COME = N_(
 
 def tab(listing: Listing, footer: list[Json], notes: list[Json]) -> Json:
     location = listing.location
+    menu = _menu("home_ask", _("Ask in a channel…"), listing.visible)
     if location.section:
         blocks = [_search_box(location.query), *_whole_page(listing.pages[0], listing)]
     elif listing.pages:
         blocks = [
-            _afresh(section(_("Put a question to several model families."), _ask_menu(listing))),
+            _afresh(section(_("Put a question to several model families."), menu)),
             _search_box(""),
         ]
         blocks += [*_overview(listing), *tally_blocks(listing.tally)]
     else:
-        menu = _ask_menu(listing)
         blocks = [
             _header(_("Welcome to Roundtable")),
             section(_(_WELCOME)),
@@ -312,15 +146,121 @@ def _search_box(query: str) -> Json:
 
 def _afresh(block: Json) -> Json:
     """Slack keeps a menu's choice while its block's id stays, and the same choice cannot be made twice."""
-    return block | {"block_id": f"ask:{secrets.token_hex(4)}"}
+    return block | {"block_id": secrets.token_hex(4)}
 
 
-def _ask_menu(listing: Listing) -> Json | None:
-    places = islice(listing.visible.places_to_ask.items(), MAX_OPTIONS)
+def _menu(action_id: str, placeholder: str, visible: VisibleChannels) -> Json | None:
+    """A menu of the reader's channels, if they are in any."""
+    places = islice(visible.places_to_ask.items(), MAX_OPTIONS)
     options = [{"text": plain_text(f"#{name}"), "value": channel_id} for channel_id, name in places]
-    menu = {
-        "type": "static_select",
-        "action_id": "home_ask",
-        "placeholder": plain_text(_("Ask in a channel…")),
-    }
+    menu = {"type": "static_select", "action_id": action_id, "placeholder": plain_text(placeholder)}
     return menu | {"options": options} if options else None
+
+
+# The foot of the tab: what the workspace has spent, and for an admin, where it went and the channel settings.
+
+
+async def spending_blocks(space: Workspace, listing: Listing) -> list[Json]:
+    """At most three blocks, for the overview. Guests and people from other organisations get none."""
+    if listing.location.section or not listing.visible.full_member:
+        return []
+    store = space.engine.store
+    report = await spending_report(store.redis, store.keys, clock.now().date())
+    if listing.reader.admin:
+        return _for_admin(report, space.engine.config.limits.daily_usd, listing.visible)
+    return [_DIVIDER, context(_month(report.month))] if listing.pages or report.month else []
+
+
+def _for_admin(report: SpendingReport, budget_usd: float, visible: VisibleChannels) -> list[Json]:
+    summary = [f"*{_('Spending')}*", _today(report.today, budget_usd), _month(report.month)]
+    heading = _afresh(section("\n".join(summary), _menu("home_settings", _("Channel settings…"), visible)))
+    earlier = [_row(_("Before costs were itemized"), report.not_itemized)] if report.not_itemized else []
+    lists = {
+        _("By channel, this month"): [*_channel_rows(report.by_channel, visible), *earlier],
+        _("By seat, this month"): [*_seat_rows(report.by_seat), *earlier],
+        _("By day, the last {days} days").format(days=DAYS): [
+            _row(calendar_day(day), spend, budget_usd) for day, spend in report.by_day.items()
+        ],
+    }
+    columns = [mrkdwn("\n".join([f"*{title}*", *rows])) for title, rows in lists.items() if rows]
+    return [_DIVIDER, heading, *([{"type": "section", "fields": columns}] if columns else [])]
+
+
+def _month(spend: Spend) -> str:
+    calls = spend.unpriced_calls
+    if calls and not spend.micros:
+        sentence = ngettext(
+            "The workspace's cost this month (UTC) is unknown: it made {count:,} unpriced call.",
+            "The workspace's cost this month (UTC) is unknown: it made {count:,} unpriced calls.",
+            calls,
+        )
+    elif calls:
+        sentence = ngettext(
+            "The workspace has spent *{amount}* this month (UTC). {count:,} unpriced call is not in that sum.",
+            "The workspace has spent *{amount}* this month (UTC). {count:,} unpriced calls are not in that sum.",
+            calls,
+        )
+    else:
+        sentence = _("The workspace has spent *{amount}* this month (UTC).")
+    return sentence.format(amount=_known(spend), count=calls)
+
+
+def _today(spend: Spend, budget_usd: float) -> str:
+    if not budget_usd:
+        sentence = _("Today: {spend}. There is no daily budget.")
+    elif spend.usd >= budget_usd:
+        sentence = _("Today: {spend}. The daily budget of {budget} is used up until midnight UTC.")
+    else:
+        sentence = _("Today: {spend}. Of the daily budget of {budget}, {left} is left.")
+    left = money(budget_usd - spend.usd, is_estimate=spend.is_estimate)
+    text = sentence.format(spend=_amount(spend), budget=money(budget_usd), left=left)
+    advice = _("The budget cannot count unpriced calls: give those seats `prices` in the config file.")
+    return f"{text} {advice}" if budget_usd and spend.unpriced_calls else text
+
+
+def _channel_rows(by_channel: dict[str, Spend], visible: VisibleChannels) -> list[str]:
+    """A channel that the reader cannot see is never named or listed apart, even for an admin."""
+    seen = {*visible.channels, *visible.own}
+    shown = {each: spend for each, spend in by_channel.items() if each in seen and not visible.is_dm(each)}
+    hidden = sum((spend for each, spend in by_channel.items() if each not in shown), Spend())
+    rows = _ranked({f"<#{each}>": spend for each, spend in shown.items()})
+    return [*rows, _row(_("DMs, and channels that you cannot see"), hidden)] if hidden else rows
+
+
+def _seat_rows(by_seat: dict[str, Spend]) -> list[str]:
+    return _ranked(
+        {_("Host") if seat == HOST else f"@{safe(seat)}": spend for seat, spend in by_seat.items()}
+    )
+
+
+def _ranked(spends: dict[str, Spend]) -> list[str]:
+    """The dearest first, and those beyond `MAX_ROWS` summed in one last row."""
+    ranked = sorted(spends.items(), key=lambda each: (-each[1].micros, -each[1].unpriced_calls, each[0]))
+    rows = [_row(name, spend) for name, spend in ranked[:MAX_ROWS]]
+    if rest := [spend for _name, spend in ranked[MAX_ROWS:]]:
+        rows.append(_row(_("{count:,} more").format(count=len(rest)), sum(rest, Spend())))
+    return rows
+
+
+def _row(name: str, spend: Spend, budget_usd: float = 0) -> str:
+    if not (budget_usd and spend.micros):
+        return labelled(name, _amount(spend))
+    share = _("{percent:.0f}% of the budget").format(percent=100 * spend.usd / budget_usd)
+    return labelled(name, f"{_amount(spend)} · {share}")
+
+
+def _amount(spend: Spend) -> str:
+    """Calls without a price are never shown as $0.00."""
+    if not (calls := spend.unpriced_calls):
+        return _known(spend)
+    if spend.micros:
+        words = ngettext(
+            "{amount} and {count:,} unpriced call", "{amount} and {count:,} unpriced calls", calls
+        )
+    else:
+        words = ngettext("{count:,} unpriced call", "{count:,} unpriced calls", calls)
+    return words.format(amount=_known(spend), count=calls)
+
+
+def _known(spend: Spend) -> str:
+    return money(spend.usd, is_estimate=spend.is_estimate)

@@ -1,182 +1,25 @@
-"""One person's roundtables in sections, and each in a few lines: for the tab and for `/roundtable list`."""
+"""A roundtable in a few lines: as a row of the Home tab, and as a line of `/roundtable list`."""
 
-import asyncio
-from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
-from enum import StrEnum
 
-from bot import clock
-from bot.core.errors import NewerFormat
 from bot.core.formatting import calendar_day, integer, shorten
 from bot.core.i18n import N_, _, pgettext
-from bot.core.value import Value
 from bot.decisions.models import Decision
-from bot.decisions.ranking import Hit
 from bot.decisions.rules import RECORD_OUTCOME, RECORD_RESULTS
-from bot.decisions.search import Searcher
-from bot.decisions.tally import Tally
 from bot.decisions.wording import not_in_force, rating_label, standing
 from bot.slack.client.api import Json
+from bot.slack.listing import Listing, Page, Section, Summary
 from bot.slack.views.blocks import actions, context, safe, section
 from bot.slack.views.controls import action_button, review_button
 from bot.slack.views.private import answers
 from bot.slack.views.text import bold, labelled_block, link_element, rich_line, rich_text
-from bot.slack.workspace import VisibleChannels, Workspace, visible_channels
-from bot.store.derived import ADMINS, IndexEntry
-from bot.store.index import Index
 from bot.table.action import ENDED
-from bot.table.actions import APPROVE, DELETE, KEEP
+from bot.table.actions import APPROVE, DELETE
 from bot.table.gates import PRIVATE_GATES
-from bot.table.models import Person
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import Stage
 from bot.table.wording import synthesis_title
 from bot.text.markdown import excerpt
-
-# One person's roundtables, sorted into sections, and the page of them that is on show.
-
-PAGE_SIZE = 20
-DUE_WITHIN_S = 14 * 86400
-AWAITS_DECISION_S = 30 * 86400  # After this long without activity, a synthesis counts as left undecided.
-
-
-class Section(StrEnum):
-    """The values stand in buttons."""
-
-    WAITING = "waiting"
-    DUE = "due"
-    OPEN = "open"
-    UNDECIDED = "undecided"
-    DECIDED = "decided"
-    ENDED = "ended"
-    FOUND = "found"
-
-
-class HomeLocation(Value):
-    """Where in the tab someone is. With no section, they see the top of every one."""
-
-    section: Section | None = None
-    page: int = 0
-    query: str = ""
-
-
-@dataclass(frozen=True)
-class Summary:
-    table: PublicRoundtable
-    link: str | None  # None until its first message is posted.
-
-
-@dataclass(frozen=True)
-class Page:
-    section: Section
-    number: int
-    total: int
-    summaries: list[Summary]
-
-
-@dataclass(frozen=True)
-class Listing:
-    reader: Person
-    visible: VisibleChannels
-    location: HomeLocation
-    pages: list[Page]
-    tally: Tally | None = None  # Only on the overview.
-
-
-async def listing_for(space: Workspace, reader: Person, location: HomeLocation, *, top: int) -> Listing:
-    """`top` is how many of each section to give, if `location` names none."""
-    index = Index(space.engine.store)
-    await index.catch_up()
-    visible = await visible_channels(space, reader.id, await index.channels())
-    if location.query:
-        hits = await Searcher(space.engine.store).search(location.query, visible.channels)
-        page = await _page(space, reader, Section.FOUND, hits, location.page, PAGE_SIZE)
-        return Listing(reader, visible, location, [page])
-    entries = await index.entries(visible.channels)
-    seals = await _seals_waiting(index, entries, reader.id, visible)
-    by_section = _by_section(entries, reader, seals)
-    if location.section:
-        pages = [
-            await _page(
-                space, reader, location.section, by_section[location.section], location.page, PAGE_SIZE
-            )
-        ]
-    else:
-        pages = [await _page(space, reader, section, on, 0, top) for section, on in by_section.items() if on]
-    tally = None if location.section else Tally.of(entry.scorecard for entry in entries)
-    return Listing(reader, visible, location, pages, tally)
-
-
-async def _seals_waiting(
-    index: Index, entries: list[IndexEntry], user_id: str, visible: VisibleChannels
-) -> set[str]:
-    """The sealed roundtables without this person's position. A channel that they only browse expects none."""
-    sealed = {
-        entry.id for entry in entries if entry.positions_by is not None and user_id not in entry.positions_by
-    }
-    browsed = [channel for channel in visible.channels if channel not in visible.own]
-    return sealed - {entry.id for entry in await index.entries(browsed)} if sealed and browsed else sealed
-
-
-def _by_section(
-    entries: list[IndexEntry], reader: Person, seals: set[str]
-) -> dict[Section, list[IndexEntry]]:
-    """Each roundtable is in one section. A reopened one also stays among the decided."""
-    by_section: dict[Section, list[IndexEntry]] = {section: [] for section in Section}
-    now, names = clock.timestamp(), {reader.id, ADMINS} if reader.admin else {reader.id}
-    for entry in entries:
-        if entry.id in seals or not names.isdisjoint(entry.waits_for):
-            by_section[Section.WAITING].append(entry)
-        elif 0 < entry.revisit_at <= now + DUE_WITHIN_S:
-            by_section[Section.DUE].append(entry)
-        elif entry.status == "undecided" and entry.at / 1e6 < now - AWAITS_DECISION_S:
-            by_section[Section.ENDED].append(entry)
-        elif entry.status == "reopened":
-            by_section[Section.OPEN].append(entry)
-        elif entry.status != "held":
-            by_section[Section(entry.status)].append(entry)
-        if entry.status == "reopened":
-            by_section[Section.DECIDED].append(entry)
-    by_section[Section.DUE].sort(key=lambda entry: entry.revisit_at)
-    return by_section
-
-
-async def _page(
-    space: Workspace,
-    reader: Person,
-    section: Section,
-    entries: Sequence[IndexEntry | Hit],
-    number: int,
-    size: int,
-) -> Page:
-    number = max(
-        min(number, (len(entries) - 1) // size), 0
-    )  # The page may have emptied since it was offered.
-    found = await asyncio.gather(
-        *(_summary(space, reader, entry) for entry in entries[number * size :][:size])
-    )
-    return Page(section, number, len(entries), [summary for summary in found if summary])
-
-
-async def _summary(space: Workspace, reader: Person, entry: IndexEntry | Hit) -> Summary | None:
-    try:
-        stored = await space.engine.store.load(entry.id)
-    except NewerFormat:
-        return None
-    if (
-        stored is None
-        or stored.table.deleted
-        or (stored.table.is_withdrawn and not KEEP.permits(stored.table, reader))
-        or (stored.table.awaits_credential_check and stored.table.responsible.id != reader.id)
-    ):
-        return None
-    table, ts = PublicRoundtable.of(stored.table), await space.root_ts(entry.id)
-    assert table.channel
-    return Summary(table, space.api.installation.permalink(table.channel.id, ts, ts) if ts else None)
-
-
-# A roundtable in a few lines: as a row of the tab, and as a line of `/roundtable list`.
 
 QUESTION_CHARS = 140
 RESULT_CHARS = 200

@@ -1,67 +1,30 @@
-"""A channel's settings, and following a channel when Slack gives it a new id."""
+"""`/roundtable settings`, and the same form from App Home: an admin sets a channel's defaults."""
 
 import asyncio
-from contextlib import suppress
-
-from slack_bolt.async_app import AsyncAck
+import secrets
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
 from bot import clock
 from bot.core.errors import Refusal, Stale
 from bot.core.formatting import labels
 from bot.core.i18n import _
 from bot.engine.create import MAX_SEATS, ChannelRoster
-from bot.engine.engine import despite_outage
-from bot.slack.client.api import Json
-from bot.slack.client.threads import provisional_post
+from bot.slack.client.api import Json, OutcomeUnknown, RateLimited, SlackApi, SlackError
 from bot.slack.listeners import home
-from bot.slack.listeners.acknowledging import ACK_WAIT_S, Listener
 from bot.slack.listeners.interaction import Interaction, open_when_ready
-from bot.slack.views import settings as forms
+from bot.slack.views import settings as views
 from bot.slack.views.form_fields import Submission
-from bot.slack.views.settings import announcement, headline
 from bot.slack.views.text import fallback
-from bot.slack.workspace import Workspace
-from bot.store.index import Index
 from bot.table.models import ChannelSettings, Person, StandingContext
-from bot.table.roundtable import Roundtable
-from bot.telemetry import log
 from bot.text.credentials import find_credential
 from bot.text.languages import is_language
 from bot.text.markdown import refuse_spaces
 
-# Following a channel when Slack gives it a new id, as it does when an old private channel is first shared.
-
-
-def id_change_listener(space: Workspace) -> Listener:
-    """No person is behind this event, so there is nobody to answer."""
-
-    async def listen(ack: AsyncAck, event: Json) -> None:
-        moving = despite_outage(lambda: _move(space, event["old_channel_id"], event["new_channel_id"]))
-        await asyncio.wait([space.engine.spawn(moving)], timeout=ACK_WAIT_S)
-        await ack()
-
-    return listen
-
-
-async def _move(space: Workspace, old_id: str, new_id: str) -> None:
-    def move(table: Roundtable) -> None:
-        if table.channel:
-            table.channel = table.channel.model_copy(
-                update={"id": new_id, "aliases": (*table.channel.aliases, old_id)}
-            )
-
-    with suppress(Refusal):  # A newer release stored them.
-        await space.engine.channel_settings.move(old_id, new_id)
-    index = Index(space.engine.store)
-    await index.catch_up()
-    for entry in await index.entries([old_id]):
-        with suppress(Refusal):  # It has been deleted meanwhile, or a newer release stored it.
-            await space.engine.change(entry.id, move)
-    await index.forget_channel(old_id)
-    log.warning("channel id changed: update any setting that names the old one", old=old_id, new=new_id)
-
-
-# `/roundtable settings`, and the same form from App Home: an admin sets a channel's defaults.
+POST_PATIENCE_S = 20
+SETTLE_S = 1  # How long a post with an unknown outcome is given to appear.
+RECENT_MESSAGES = 50
 
 
 async def open_from_command(act: Interaction) -> None:
@@ -92,8 +55,8 @@ async def submit(act: Interaction, form: Submission) -> None:
     )
     if stored.version != act.ref.item:
         raise overtaken
-    blocks = announcement(admin, stored.settings, settings)
-    async with provisional_post(act.space.api, channel_id, fallback(headline(admin)), blocks):
+    blocks = views.announcement(admin, stored.settings, settings)
+    async with _provisional_post(act.space.api, channel_id, fallback(views.headline(admin)), blocks):
         if not await engine.channel_settings.save(channel_id, settings, stored.version):
             raise overtaken
     act.took_effect = True
@@ -109,8 +72,8 @@ async def _dialog(act: Interaction, channel_id: str) -> Json:
     stored = await engine.channel_settings.load(channel_id)
     channel_roster = ChannelRoster(engine.config, engine.roster, facts.channel, settings=stored.settings)
     if await directory.is_admin_now(act.user_id):
-        return forms.form(channel_roster, stored.version)
-    return forms.read_only(channel_roster)
+        return views.form(channel_roster, stored.version)
+    return views.read_only(channel_roster)
 
 
 def _read(form: Submission, channel_roster: ChannelRoster, admin: Person) -> ChannelSettings:
@@ -152,6 +115,55 @@ def _seats(form: Submission, channel_roster: ChannelRoster) -> tuple[str, ...]:
 
 def _host(form: Submission, channel_roster: ChannelRoster) -> str | None:
     choice = form.choice("host")
-    if choice in (None, forms.CONFIG_HOST):
+    if choice in (None, views.CONFIG_HOST):
         return None
     return channel_roster.hosts(channel_roster.default, choice)[0].seat  # It refuses one that may not host.
+
+
+@asynccontextmanager
+async def _provisional_post(
+    api: SlackApi, channel_id: str, text: str, blocks: list[Json]
+) -> AsyncIterator[None]:
+    """Post a message, and delete it again if the body raises. If it cannot be posted, the body does not run."""
+    ts = await _post_once(api, channel_id, text, blocks)
+    try:
+        yield
+    except Exception:
+        with suppress(SlackError):
+            await api.call_with_retry("chat.delete", channel=channel_id, ts=ts)
+        raise
+
+
+async def _post_once(api: SlackApi, channel_id: str, text: str, blocks: list[Json]) -> str:
+    """If Slack's reply is lost, the message is looked for by its first block's id before it is posted again."""
+    mark, deadline = secrets.token_hex(8), time.monotonic() + POST_PATIENCE_S
+    marked = [blocks[0] | {"block_id": mark}, *blocks[1:]]
+    while True:
+        try:
+            reply = await api.call(
+                "chat.postMessage",
+                channel=channel_id,
+                text=text,
+                blocks=marked,
+                unfurl_links=False,
+                unfurl_media=False,
+            )
+            return str(reply["ts"])
+        except RateLimited as limited:
+            if time.monotonic() + limited.retry_s > deadline:
+                raise
+            await asyncio.sleep(limited.retry_s)
+        except OutcomeUnknown:
+            await asyncio.sleep(SETTLE_S)
+            if ts := await _find(api, channel_id, mark):
+                return ts
+            if time.monotonic() > deadline:
+                raise
+
+
+async def _find(api: SlackApi, channel_id: str, mark: str) -> str | None:
+    history = await api.call_with_retry("conversations.history", channel=channel_id, limit=RECENT_MESSAGES)
+    for message in history["messages"]:
+        if any(block.get("block_id") == mark for block in message.get("blocks", [])):
+            return str(message["ts"])
+    return None
