@@ -14,11 +14,16 @@ from bot.text.command import Command, Doubt, Options, check_question, parse
 from bot.text.decoding import decode_text
 from bot.text.markdown import trimmed
 
-# What is piped into `ask`: its question, or a source.
-
 FIRST_BYTE_S = 3  # CI and agents leave a pipe open on which nothing ever comes.
 NEXT_BYTE_S = 15
 CHUNK_BYTES = 1 << 16
+
+STDIN = "-"
+
+_PLACEHOLDER = "…"  # Stands for a question that comes from elsewhere, while the options are read.
+_OPTION = re.compile(r"(?:--|[—–]-?)[A-Za-z][\w-]*(?:=|\Z)")
+_NAMES_SEATS = re.compile(r"[-—–](?:seats|search)\b", re.IGNORECASE)
+_TAKES_TEXT = re.compile(r"(?:--|[—–]-?)(?:seats|search|lang)(?:=|\Z)", re.IGNORECASE)
 
 
 def piped_question() -> str:
@@ -79,16 +84,6 @@ def _has_input(timeout_s: float | None) -> bool:
         return True
     readable, _, _ = select.select([sys.stdin], [], [], timeout_s)
     return bool(readable)
-
-
-# The words after `ask`, read as the slash command would read them.
-
-STDIN = "-"
-
-_PLACEHOLDER = "…"  # Stands for a question that comes from elsewhere, while the options are read.
-_OPTION = re.compile(r"(?:--|[—–]-?)[A-Za-z][\w-]*(?:=|\Z)")
-_NAMES_SEATS = re.compile(r"[-—–](?:seats|search)\b", re.IGNORECASE)
-_TAKES_TEXT = re.compile(r"(?:--|[—–]-?)(?:seats|search|lang)(?:=|\Z)", re.IGNORECASE)
 
 
 def names_seats(words: list[str]) -> bool:

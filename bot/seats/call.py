@@ -18,7 +18,8 @@ from bot.seats.request import RequestOptions, arguments_for, can_stream, limit_t
 from bot.seats.search import with_lasting_links
 from bot.table.model_call import Answer, Cause, Failure, Prompt
 
-# Changes that can make a rejected request acceptable. They undo only what the bot itself added to it.
+if TYPE_CHECKING:
+    from bot.seats.litellm_adapter import Completion
 
 MIN_ANSWER_TOKENS = 1024
 FREE_TIER_ANSWER_TOKENS = 4096  # Half of Groq's free 8,000 tokens a minute, so that another call fits too.
@@ -30,9 +31,18 @@ _ABOUT_SCHEMA = re.compile(r"schema|response.format|grammar|requested parameters
 _AFFORDABLE = re.compile(r"can only afford (\d+)")  # OpenRouter.
 _OVER_A_MINUTE = re.compile(r"Limit (\d+), Requested (\d+)")  # Groq counts the length limit as requested.
 
+RETRY_WAITS_S = (0.5, 1.0)  # Before the second attempt, and before the third.
+BUSY_WAITS_S = (10.0, 50.0)  # Together they outlast a limit that is counted by the minute.
+MAX_ATTEMPTS = len(RETRY_WAITS_S) + 1
+MAX_FALLBACKS = 4
+MAX_PAUSES = 3
+
 
 def fallback_for(options: RequestOptions, error: AttemptError) -> RequestOptions | None:
-    """Options to try at once, or None if the error points to none."""
+    """Options to try at once, or None if the error points to none.
+
+    A fallback undoes only what the bot itself added to the request.
+    """
     words, is_rejected = error.words, error.failure.cause is Cause.BAD_REQUEST
     if not options.stream and _NEEDS_STREAM.search(words):
         return replace(options, stream=True)
@@ -67,16 +77,6 @@ def _allowed_tokens(max_tokens: int, words: str) -> int | None:
     if over := _OVER_A_MINUTE.search(words):
         return min(max_tokens - (int(over[2]) - int(over[1])), FREE_TIER_ANSWER_TOKENS)
     return None
-
-
-if TYPE_CHECKING:
-    from bot.seats.litellm_adapter import Completion
-
-RETRY_WAITS_S = (0.5, 1.0)  # Before the second attempt, and before the third.
-BUSY_WAITS_S = (10.0, 50.0)  # Together they outlast a limit that is counted by the minute.
-MAX_ATTEMPTS = len(RETRY_WAITS_S) + 1
-MAX_FALLBACKS = 4
-MAX_PAUSES = 3
 
 
 class Call:

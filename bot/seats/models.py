@@ -46,10 +46,41 @@ from bot.seats.search import always_searches, ignored_search_options, search_arg
 from bot.settings import is_url
 from bot.table.model_call import Answer, Cause, Failure, Prompt
 
-# What is sure to make a call fail, found before any request is sent or paid for.
+REGION_TIMEOUT_S = 5  # For each region.
+
+NOWHERE = "http://127.0.0.1:0"  # No server can listen on port 0.
+
+_MESSAGE = {"role": "assistant", "content": "Ready."}
+_PARTS = [{"type": "output_text", "text": "Ready.", "annotations": []}]
+# One reply that reads as valid in every wire format.
+_WARMUP_REPLY = {
+    "id": "warmup",
+    "model": "warmup",
+    "created_at": 1,
+    "status": "completed",
+    "choices": [{"index": 0, "message": _MESSAGE, "finish_reason": "stop"}],
+    "output": [{"type": "message", "id": "1", "role": "assistant", "status": "completed", "content": _PARTS}],
+    "content": [{"type": "text", "text": "Ready."}],
+    "stop_reason": "end_turn",
+    "candidates": [{"content": {"role": "model", "parts": [{"text": "Ready."}]}, "finishReason": "STOP"}],
+    "message": _MESSAGE,
+    "prompt_eval_count": 1,
+    "eval_count": 1,
+    "usage": {
+        "prompt_tokens": 1,
+        "completion_tokens": 1,
+        "input_tokens": 1,
+        "output_tokens": 1,
+        "total_tokens": 2,
+    },
+    "usageMetadata": {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2},
+}
+
+SAFE_BYTES_PER_TOKEN = 2.5  # English has about 4; code, tables and other alphabets have fewer.
 
 
 def check_setup(model: ModelConfig, environ: Mapping[str, str], *, search: bool) -> Failure | None:
+    """What is sure to make a call fail, found before any request is sent or paid for."""
     endpoint = endpoint_of(model, environ)
     if endpoint.provider not in provider_names() or not endpoint.name:
         close = difflib.get_close_matches(endpoint.provider, provider_names(), n=1)
@@ -110,13 +141,11 @@ def _check_search(model: ModelConfig, endpoint: Endpoint) -> Failure | None:
     return None
 
 
-# Finding the region in which a key works, before any question is sent to one.
-
-TIMEOUT_S = 5  # For each region.
-
-
 class Regions:
-    """Asks each region for its list of models, which is free, and remembers the one that accepts a key."""
+    """Asks each region for its list of models, which is free, and remembers the one that accepts a key.
+
+    This finds the region in which a key works before any question is sent to one.
+    """
 
     def __init__(self) -> None:
         self._address_by_key: dict[str, str] = {}
@@ -144,52 +173,19 @@ async def _status_of_model_list(address: str, key: str, network: Network) -> int
     request = httpx.Request("GET", f"{address}/models", headers={"Authorization": f"Bearer {key}"})
     exchange = Exchange(network)
     with suppress(aiohttp.ClientError, OSError, Oversized):  # A TimeoutError is an OSError.
-        async with asyncio.timeout(TIMEOUT_S):
+        async with asyncio.timeout(REGION_TIMEOUT_S):
             await network.send(request, exchange)
     return exchange.status
 
 
-# A call that never leaves the process, to make LiteLLM load a provider's code before the first question.
-
-NOWHERE = "http://127.0.0.1:0"  # No server can listen on port 0.
-
-_MESSAGE = {"role": "assistant", "content": "Ready."}
-_PARTS = [{"type": "output_text", "text": "Ready.", "annotations": []}]
-# One reply that reads as valid in every wire format.
-_REPLY = {
-    "id": "warmup",
-    "model": "warmup",
-    "created_at": 1,
-    "status": "completed",
-    "choices": [{"index": 0, "message": _MESSAGE, "finish_reason": "stop"}],
-    "output": [{"type": "message", "id": "1", "role": "assistant", "status": "completed", "content": _PARTS}],
-    "content": [{"type": "text", "text": "Ready."}],
-    "stop_reason": "end_turn",
-    "candidates": [{"content": {"role": "model", "parts": [{"text": "Ready."}]}, "finishReason": "STOP"}],
-    "message": _MESSAGE,
-    "prompt_eval_count": 1,
-    "eval_count": 1,
-    "usage": {
-        "prompt_tokens": 1,
-        "completion_tokens": 1,
-        "input_tokens": 1,
-        "output_tokens": 1,
-        "total_tokens": 2,
-    },
-    "usageMetadata": {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2},
-}
-
-
 def warmup_call(model: ModelConfig, endpoint: Endpoint, *, search: bool) -> tuple[dict[str, Any], Exchange]:
     # With no key and no address, the call would cost nothing even if it got past the exchange.
+    """A call that never leaves the process, to make LiteLLM load a provider's code before the first question."""
     endpoint = replace(endpoint, base=NOWHERE, key=NO_KEY)
     prompt = Prompt(system="Ready?", user="Ready?")
     options = replace(options_for(model, endpoint, prompt, search=search), stream=False)
-    reply = json.dumps(_REPLY | {"model": endpoint.name}).encode()
+    reply = json.dumps(_WARMUP_REPLY | {"model": endpoint.name}).encode()
     return arguments_for(model, endpoint, prompt, options), Exchange(network=None, body=reply)
-
-
-SAFE_BYTES_PER_TOKEN = 2.5  # English has about 4; code, tables and other alphabets have fewer.
 
 
 class Models:

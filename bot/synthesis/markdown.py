@@ -17,9 +17,12 @@ from bot.table.wording import quotation_remark, sentences
 from bot.text.markdown import typed_line
 from bot.text.unicode_pattern import UnicodePattern
 
-# A synthesis as markdown, in the same words for the thread, the record and the terminal.
-
 MAX_REPEATED_WORDS_CHARS = 200  # Longer words of a person are referred to, because a cut could mislead.
+
+MAX_WORDS = 270  # With its heading and its small print, a synthesis is then about 300 words.
+CHARS_PER_WORD = 2  # In Chinese and Japanese, which put no spaces between words.
+
+_UNSPACED = UnicodePattern(r"[\p{Han}\p{Hiragana}\p{Katakana}ー]+")
 
 
 @dataclass(frozen=True)
@@ -40,10 +43,10 @@ def synthesis_markdown(view: PublicView, draft: Draft, style: Style) -> str:
     """A synthesis that has been shown, with what is missing from it first."""
     table, synthesis = view.table.as_shown(draft), view.synthesis(draft)
     parts = SynthesisWriter(table, style, synthesis, view).parts(standing_positions(table.positions))
-    return after_missing(view, draft, style, parts)
+    return _after_missing(view, draft, style, parts)
 
 
-def after_missing(view: PublicView, draft: Draft, style: Style, parts: list[str]) -> str:
+def _after_missing(view: PublicView, draft: Draft, style: Style, parts: list[str]) -> str:
     missing = style.inline(sentences(missing_from(view, draft)))
     return "\n\n".join([f"**{missing}**", *parts] if missing else parts)
 
@@ -78,7 +81,7 @@ def statement_under_letters(table: PublicRoundtable, statement: Statement, label
 
 @dataclass(frozen=True)
 class SynthesisWriter:
-    """Writes the parts of a synthesis in full. `short_synthesis` varies it for the thread."""
+    """Writes the parts of a synthesis in full. `_ShortWriter` varies it for the thread."""
 
     table: PublicRoundtable
     style: Style
@@ -268,25 +271,19 @@ class SynthesisWriter:
         return self.style.inline(blinding.with_letters(self.table, text) if self.blind else text)
 
 
-# A synthesis for skimming: the result first, and a linked name in place of each supporting quotation.
-#
-# A long one leaves details out, and says which. It never leaves out what is missing, a verdict, a side of a
-# divergence, a point that one seat raised, an objection or anything that a seat disputes.
-
-MAX_WORDS = 270  # With its heading and its small print, a synthesis is then about 300 words.
-CHARS_PER_WORD = 2  # In Chinese and Japanese, which put no spaces between words.
-
-_UNSPACED = UnicodePattern(r"[\p{Han}\p{Hiragana}\p{Katakana}ー]+")
-
-
 def short_synthesis_markdown(view: PublicView, draft: Draft, style: Style) -> str:
-    """The fullest form that keeps within `MAX_WORDS`, or else the shortest."""
+    """The fullest form that keeps within `MAX_WORDS`, or else the shortest.
+
+    It is for skimming: the result first, and a linked name in place of each supporting quotation. A long one
+    leaves details out, and says which. It never leaves out what is missing, a verdict, a side of a divergence,
+    a point that one seat raised, an objection or anything that a seat disputes.
+    """
     table, synthesis = view.table.as_shown(draft), view.synthesis(draft)
     for shorter in _ever_shorter(synthesis):
         parts = _ShortWriter(table, style, shorter, view).parts(standing_positions(table.positions))
         if omitted := _omitted(synthesis, shorter):
             parts.append(f"*{_('Show quotations adds {details}.').format(details=omitted)}*")
-        text = after_missing(view, draft, style, parts)
+        text = _after_missing(view, draft, style, parts)
         if _word_count(text) <= MAX_WORDS:
             break
     return text

@@ -1,6 +1,8 @@
 """Languages: their names, their catalogues, and which one a question is in.
 
 Babel and the language model are imported at their first use, so that a question in English starts quickly.
+
+The names come from the Unicode locale data that Babel ships.
 """
 
 import re
@@ -14,7 +16,8 @@ import regex
 from bot.core.i18n import ENGLISH, catalogue_locales, current_locale
 from bot.text.unicode_pattern import UnicodePattern
 
-# Which words name a language, and which catalogue serves it, according to the Unicode locale data that Babel ships.
+if TYPE_CHECKING:
+    from py3langid.langid import LanguageIdentifier
 
 # The languages in which names are known. Each takes a few milliseconds to load.
 _NAMED_IN = ("en", "de", "es", "fr", "pt")
@@ -31,6 +34,20 @@ _MORE_NAMES = {
 _TRADITIONAL_CHINESE = re.compile(r"hant|tradi|taiwan|hong kong|maca[ou]|繁|[-_](?:tw|hk|mo)\b")
 _CODE = re.compile(r"([a-z]{2,3})(?:[-_][a-z\d]{2,4})*")
 _WITH_VARIANT = re.compile(r"([^(]+) \(([^)]+)\)")
+
+MAX_DETECTED_CHARS = 2000
+MIN_PROBABILITY = 0.6
+
+# Languages without a catalogue stay among the choices, or Catalan would be taken for Spanish. These do not, nor do
+# the dialects, whose codes have three letters: they are rarely written, and cast doubt on every short question.
+_RARELY_WRITTEN = {"an", "br", "eo", "fy", "la", "oc", "vo", "wa"}
+_NOT_THE_ASKERS = UnicodePattern(
+    r"```.*?```|`[^`]*`|\"[^\"]*\"|[“„][^“”]*[“”]|「[^」]*」|\w+://\S+|[@#][\w.-]+", regex.S
+)
+# One short word in another script, in a question that is otherwise plain ASCII, is a name.
+_LONE_NAME = UnicodePattern(r"^(\p{ASCII}*+)[^\p{Latin}\p{ASCII}]{1,4}(\p{ASCII}++)$")
+
+Kind = Literal["languages", "territories", "scripts"]
 
 
 def is_language(words: str) -> bool:
@@ -84,27 +101,9 @@ def _known() -> tuple[set[str], set[str], set[str]]:
     return names.union(_MORE_NAMES), set(locales[0].languages), variants | {"us", "uk"}
 
 
-# Which language a question is in, if that is sure.
-
-if TYPE_CHECKING:
-    from py3langid.langid import LanguageIdentifier
-
-MAX_CHARS = 2000
-MIN_PROBABILITY = 0.6
-
-# Languages without a catalogue stay among the choices, or Catalan would be taken for Spanish. These do not, nor do
-# the dialects, whose codes have three letters: they are rarely written, and cast doubt on every short question.
-_RARELY_WRITTEN = {"an", "br", "eo", "fy", "la", "oc", "vo", "wa"}
-_NOT_THE_ASKERS = UnicodePattern(
-    r"```.*?```|`[^`]*`|\"[^\"]*\"|[“„][^“”]*[“”]|「[^」]*」|\w+://\S+|[@#][\w.-]+", regex.S
-)
-# One short word in another script, in a question that is otherwise plain ASCII, is a name.
-_LONE_NAME = UnicodePattern(r"^(\p{ASCII}*+)[^\p{Latin}\p{ASCII}]{1,4}(\p{ASCII}++)$")
-
-
 def detect_language(question: str) -> str | None:
     """A code such as "de" or "zh_Hant", or None if there is any doubt."""
-    text = _NOT_THE_ASKERS.sub(" ", question[:MAX_CHARS])
+    text = _NOT_THE_ASKERS.sub(" ", question[:MAX_DETECTED_CHARS])
     code, probability = language_model().classify(_LONE_NAME.sub(r"\1\2", text).strip())
     if probability < MIN_PROBABILITY:
         return None
@@ -122,11 +121,6 @@ def language_model() -> "LanguageIdentifier":
     model = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
     model.set_languages([code for code in model.labels if len(code) == 2 and code not in _RARELY_WRITTEN])
     return model
-
-
-# The name of the language that a person asked for, in the reader's language.
-
-Kind = Literal["languages", "territories", "scripts"]
 
 
 def language_name(typed: str) -> str:

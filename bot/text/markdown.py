@@ -17,8 +17,6 @@ from bot.text.plain_text import one_line, without_markup
 from bot.text.sanitize import OPENING_ANGLE, Edit, edited, host_of, is_disguised, safe_url, sanitize
 from bot.text.syntax import CODE, Document, fenced, parse, with_line_feeds
 
-# Text from models and sources, made fit to stand in the record.
-
 RECORD_HEADING_LEVELS = 3  # The record's own headings go down to `###`.
 
 # What would be read as markup, and nothing else: snake_case, 2 * 3, R&D and ~5 stay as they are.
@@ -46,6 +44,16 @@ _LINK_TARGET = re.compile(r"\]\(")
 _SCHEME = re.compile("://")
 _WEB_ADDRESS = re.compile(r"https?://[^\s/]", re.IGNORECASE)
 _TRAILING = ".,;:!?'*_~»،؛؟।"
+
+# Control characters but for tab and line feed, and the marks that make text read in another order.
+_ACTIVE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LINE_ENDING = re.compile(r"\r\n|[\u2028\u2029]")
+# What some renderer would change: markup, entities, emoji codes, formulas, and white space but for single spaces.
+_MISREADABLE = re.compile(r"[\\`*_~\[\]<>|]|&#?\w+;|:[\w+-]+:|\$[^$]*\$|[^\S ]|  |^ |[ #]$")
+_OPENS_A_BLOCK = re.compile(r"[-+#=:]|\d+[.)]")
+
+MAX_SLUG = 40
+_SLUG_READ_CHARS = 1_000
 
 
 @cached_by_text(len)
@@ -188,13 +196,6 @@ def _links(prose: str) -> Iterator[tuple[int, str, str]]:
 # The text reads the same in the raw file as in a rendered one. Escapes would spoil the raw file, so whatever a
 # renderer could misread stands in a code block or a code span.
 
-# Control characters but for tab and line feed, and the marks that make text read in another order.
-_ACTIVE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_LINE_ENDING = re.compile(r"\r\n|[\u2028\u2029]")
-# What some renderer would change: markup, entities, emoji codes, formulas, and white space but for single spaces.
-_MISREADABLE = re.compile(r"[\\`*_~\[\]<>|]|&#?\w+;|:[\w+-]+:|\$[^$]*\$|[^\S ]|  |^ |[ #]$")
-_OPENS_A_BLOCK = re.compile(r"[-+#=:]|\d+[.)]")
-
 
 def printable(text: str) -> str:
     """`text` with a visible stand-in for each character that could drive a terminal or reorder a line."""
@@ -256,18 +257,9 @@ def _is_plain(text: str) -> bool:
     return not (_MISREADABLE.search(text) or _OPENS_A_BLOCK.match(text))
 
 
-# A list of named facts as markdown, for the record and the ADRs.
-
-
 def fact_lines(facts: Mapping[str, str]) -> list[str]:
     """One list item for each fact that has a value."""
     return [f"- **{with_colon(inline(name))}** {inline(value)}" for name, value in facts.items() if value]
-
-
-# A question as the part of a file name that says what the file is about.
-
-MAX_SLUG = 40
-_READ_CHARS = 1_000
 
 
 def slug(text: str) -> str:
@@ -281,5 +273,5 @@ def slug(text: str) -> str:
 
 def transliterated_slug(text: str) -> str:
     """A slug in which other scripts are spelled in Latin letters. Each Chinese character makes a word."""
-    words = regex.sub(r"[^\p{L}\p{M}\p{N}'’]+", " ", unicodedata.normalize("NFC", text[:_READ_CHARS]))
+    words = regex.sub(r"[^\p{L}\p{M}\p{N}'’]+", " ", unicodedata.normalize("NFC", text[:_SLUG_READ_CHARS]))
     return slug(anyascii(regex.sub(r"\p{Han}", r" \g<0> ", words)))

@@ -13,12 +13,9 @@ from bot.text.plain_text import hide_inline_markup, one_line
 from bot.text.syntax import CODE, Leaf, Span, parse
 from bot.text.unicode_pattern import Match, UnicodePattern
 
-# Words such as "Verdict" and "Reasons", which introduce what a seat says and say nothing themselves.
-#
-# Only a known label is ever left out of a quotation. "Do not approve:" looks just like one.
-
 MAX_LABEL_CHARS = 60
 
+# The labels that introduce what a seat says, and say nothing themselves.
 _VERDICT = r"""
     (?:(?:my|our|the|final|overall|short|present|current|updated|revised|new|mein|meine|mon|ma|mi)\s){0,2}
     (?: verdict|position|recommendation|conclusion|bottom\sline
@@ -37,44 +34,6 @@ _REMARKS = r"revised|updated|unchanged|final|new|now|short|(?:in\s)?one\s(?:sent
 _REMARK = rf"(?:\((?:{_REMARKS})\){_MARKUP})?"
 _COLON = r"[:：][\s*_]*+"
 _ANY_ENDING = rf"{_COLON}|(?:—|[–-]\s)[\s*_]*+|\.?[\s*_]*+$"
-
-
-def _pattern(words: str, ending: str) -> UnicodePattern:
-    opening = rf"{_MARKUP}(?:\d{{1,2}}[.)]\s{_MARKUP})?(?P<words>{words}){_MARKUP}{_REMARK}(?:{ending})"
-    return UnicodePattern(opening, regex.VERBOSE | regex.IGNORECASE)
-
-
-_ANY_LABEL = _pattern(f"{_VERDICT}|{_OTHER}", _ANY_ENDING)
-_LABEL_AND_COLON = _pattern(f"{_VERDICT}|{_OTHER}", _COLON)
-_VERDICT_LABEL = _pattern(_VERDICT, _ANY_ENDING)
-
-
-def is_label(text: str) -> bool:
-    """Whether the text is a label and nothing more."""
-    return len(text) <= MAX_LABEL_CHARS and bool(_ANY_LABEL.fullmatch(text))
-
-
-def opens_with_label(line: str) -> bool:
-    """Whether a line opens with a label, and not with the last word of a sentence that was wrapped."""
-    return not line[:1].islower() and bool(_LABEL_AND_COLON.match(line))
-
-
-def verdict_label(text: str) -> str:
-    """The label such as "verdict" or "final position" that the text is or opens with, or an empty string."""
-    found = _VERDICT_LABEL.match(text)
-    return found["words"].casefold() if found else ""
-
-
-def without_verdict_label(text: str) -> str:
-    """Plain text without the verdict label that it opens with."""
-    found = _VERDICT_LABEL.match(text)
-    return text[len(found[0].rstrip("*_ ")) :].lstrip() if found else text
-
-
-# Where the sentences of one paragraph end, in any script.
-#
-# A missed boundary only makes a quotation longer, while a false one can cut off a "not". So in every doubtful
-# case the text is left whole. The work is linear in the length of the text.
 
 MAX_TITLE_LINE_CHARS = 300
 
@@ -107,9 +66,61 @@ _NAMED_BY_LETTER = UnicodePattern(r"\b(?i:seat|plan|option|answer) \p{Lu}", rege
 _BOLD_LINE = UnicodePattern(r"\*\*[^*\n]{1,100}\*\*[:：]?\s*")
 _BOLD_LABEL = UnicodePattern(r"[ \t>]*+\*\*[^*\n:：]{1,40}(?:[:：]\*\*|\*\*[:：])")
 
+MAX_QUOTATION_CHARS = 1200  # A longer passage is linked to, because a shortened one could mislead.
+MAX_INTRODUCED_CHARS = 300  # Of a list that is quoted together with the sentence that introduces it.
+MAX_PARSED_CHARS = 4000  # Parsing inline markup is not linear, so it is only done on short stretches.
+SENTENCE_BYTES = 200
+GAP = "…"
+
+Kind = Literal["prose", "heading", "row", "code", "quote"]
+
+_ENDING = UnicodePattern(rf"(?P<sign>[\p{{Sentence_Terminal}}:：;,…]){CLOSERS}\s*", regex.REVERSE)
+_MEANINGFUL_MARKUP = UnicodePattern(r"~~|\*(?<=\d\*)\**+(?=\d)")  # Struck-out words, and 2*3*4.
+_BOLD_TITLE = UnicodePattern(r"\*\*[^*\n]{1,80}(?<!\p{Sentence_Terminal})\*\*[:：]?")
+_LINE_BREAK = re.compile(r"\n[ \t>]*+")
+
+
+def _pattern(words: str, ending: str) -> UnicodePattern:
+    opening = rf"{_MARKUP}(?:\d{{1,2}}[.)]\s{_MARKUP})?(?P<words>{words}){_MARKUP}{_REMARK}(?:{ending})"
+    return UnicodePattern(opening, regex.VERBOSE | regex.IGNORECASE)
+
+
+_ANY_LABEL = _pattern(f"{_VERDICT}|{_OTHER}", _ANY_ENDING)
+_LABEL_AND_COLON = _pattern(f"{_VERDICT}|{_OTHER}", _COLON)
+_VERDICT_LABEL = _pattern(_VERDICT, _ANY_ENDING)
+
+
+def is_label(text: str) -> bool:
+    """Whether the text is a label and nothing more."""
+    return len(text) <= MAX_LABEL_CHARS and bool(_ANY_LABEL.fullmatch(text))
+
+
+def opens_with_label(line: str) -> bool:
+    """Whether a line opens with a label, and not with the last word of a sentence that was wrapped."""
+    return not line[:1].islower() and bool(_LABEL_AND_COLON.match(line))
+
+
+def verdict_label(text: str) -> str:
+    """The label such as "verdict" or "final position" that the text is or opens with, or an empty string."""
+    found = _VERDICT_LABEL.match(text)
+    return found["words"].casefold() if found else ""
+
+
+def without_verdict_label(text: str) -> str:
+    """Plain text without the verdict label that it opens with.
+
+    Only a known label is ever left out of a quotation. "Do not approve:" looks just like one.
+    """
+    found = _VERDICT_LABEL.match(text)
+    return text[len(found[0].rstrip("*_ ")) :].lstrip() if found else text
+
 
 def sentence_spans(text: str, start: int, end: int) -> Iterator[Span]:
-    """The sentences of the paragraph between two offsets."""
+    """The sentences of the paragraph between two offsets.
+
+    It reads any script. A missed boundary only makes a quotation longer, while a false one can cut off a "not".
+    So in every doubtful case the text is left whole. The work is linear in the length of the text.
+    """
     for found in _BOUNDARY.finditer(text, start, end):
         if found.lastgroup and found.start() >= start and _ends_sentence(text, found, start, end):
             yield start, found.end()
@@ -148,20 +159,6 @@ def _ends_line_of_its_own(text: str, start: int, line_end: int, end: int) -> boo
     is_title = _BOLD_LINE.fullmatch(line) or _BOLD_LABEL.match(line)
     starts_anew = _BOLD_LINE.fullmatch(line) and _NEXT_SENTENCE.match(text, line_end, end)
     return bool(starts_anew or (is_title and _BOLD_LABEL.match(text, line_end + 1, end)))
-
-
-MAX_QUOTATION_CHARS = 1200  # A longer passage is linked to, because a shortened one could mislead.
-MAX_INTRODUCED_CHARS = 300  # Of a list that is quoted together with the sentence that introduces it.
-MAX_PARSED_CHARS = 4000  # Parsing inline markup is not linear, so it is only done on short stretches.
-SENTENCE_BYTES = 200
-GAP = "…"
-
-Kind = Literal["prose", "heading", "row", "code", "quote"]
-
-_ENDING = UnicodePattern(rf"(?P<sign>[\p{{Sentence_Terminal}}:：;,…]){CLOSERS}\s*", regex.REVERSE)
-_MEANINGFUL_MARKUP = UnicodePattern(r"~~|\*(?<=\d\*)\**+(?=\d)")  # Struck-out words, and 2*3*4.
-_BOLD_TITLE = UnicodePattern(r"\*\*[^*\n]{1,80}(?<!\p{Sentence_Terminal})\*\*[:：]?")
-_LINE_BREAK = re.compile(r"\n[ \t>]*+")
 
 
 @dataclass(frozen=True, slots=True)
