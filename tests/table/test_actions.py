@@ -272,7 +272,7 @@ class Roundtables(RuleBasedStateMachine):
             for each in table.sources
             if (each.credential or each.restricted) and not each.cleared and each.status == "read"
         ]
-        assert [secret for secret in secrets if secret in public] == []
+        assert [secret for secret in secrets if str(secret) in public] == []
 
     @precondition(exists)
     @invariant()
