@@ -15,6 +15,7 @@ from markdown_it import MarkdownIt
 from bot.core.errors import Refusal
 from bot.core.i18n import _, catalogue_locales
 from bot.decisions.models import names_successor, status_of, statuses_in
+from bot.documents.model import Omissions
 from bot.text.markdown import is_blank
 from bot.text.words import fold, words_in
 
@@ -34,6 +35,7 @@ _LINE_START = re.compile(r"\s*(?:[-*+>]\s+)*")
 _SEPARATOR = re.compile(r"[|｜·•]|<br ?/?>|\s(?=\*\*[^*]+(?:[:：]\*\*|\*\*\s?[:：]))")
 _NEXT_LABEL = re.compile(r"[\s,;/，、–—-]+(\w+)\s?[:：]")
 _DELIMITER_ROW = re.compile(r"[\s|:]*-[\s|:-]*")
+_HTML_TABLE = re.compile(r"^<table\b(?:(?!<table).)*?</table>", re.I | re.M | re.S)
 _NOTHING = re.compile(r"\W*(n/?a|none|tbd|no|keine?|aucune?|ningun[oa]|nenhuma?)?\W*", re.IGNORECASE)
 _LINK = re.compile(r"\[([^\]\n]*)\]\([^)\n]*\)")
 
@@ -41,6 +43,7 @@ MAX_FACT_CHARS = 200
 
 _MARKDOWN = MarkdownIt("commonmark")
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_COMMENT = re.compile(r"\s*<!--.*-->\s*", re.DOTALL)
 _NUMBERING = re.compile(r"\[?ADR[\s_#-]*\d+\]?[\s:.)–—-]*|\d+[.):]\s+|0\d+[\s_:–—-]+", re.IGNORECASE)
 _STATUS_IN_TITLE = re.compile(r"[(\[]([^()\[\]]+)[)\]]")  # As in "Use Go (superseded)".
 
@@ -93,13 +96,13 @@ _NAMES: dict[Part, str] = {
     ),
     "why": (
         r"decision drivers|context|problem|background|motivation|rationale|reason|why\b|justification"
-        r"|(positive |negative )?consequenc|consecuencia|kontext|konsequenzen"
-        r"|背景|理由|コンテキスト|上下文|后果|影[響响]"
+        r"|(positive |negative )?consequenc|consecuencia|kontext|konsequenzen|begrundung"
+        r"|justificacion|justificativa|背景|理由|コンテキスト|上下文|后果|影[響响]"
     ),
     "decision": (
         r"(the |our |final )?(decisions?|decided|resolution|conclusion)( outcome| made)?$"
-        r"|chosen (option|solution)$|what we decided$|(ergebnis der )?entscheidung$|decision retenue$"
-        r"|(resultado (de la|da) )?(decision|decisao)$|決定|决定|决策"
+        r"|chosen (option|solution)$|what we decided$|(ergebnis der )?entscheidung$|beschluss$"
+        r"|(resultado (de la|da) )?(decision|decisao)( retenue| prise| tomada| adop?tada)?$|決定|决定|决策"
     ),
     "dissent": r"dissent|objections?$",
 }
@@ -138,6 +141,7 @@ class Facts:
 
     def take_from(self, text: str) -> str:
         """Take the facts out of a text's tables and labelled lines, and return what is left."""
+        text = _HTML_TABLE.sub(self._take_html_table, text)
         kept: list[str] = []
         for has_cells, group in groupby(_with_values_beside_labels(text), lambda line: "|" in line):
             lines = list(group)
@@ -160,6 +164,13 @@ class Facts:
         else:
             return False
         return True
+
+    def _take_html_table(self, found: re.Match[str]) -> str:
+        from bot.documents.web_page import read_fragment  # A command starts without an HTML parser.
+
+        lines = read_fragment(found[0], Omissions()).split("\n")
+        opens_text = not found.string[: found.start()].strip()
+        return "" if _is_table(lines) and self._take_table(lines, opens_text=opens_text) else found[0]
 
     def _take_table(self, lines: list[str], *, opens_text: bool) -> bool:
         rows = [_cells(line) for line in lines if not _DELIMITER_ROW.fullmatch(line)]
@@ -197,11 +208,8 @@ def _is_fact(label: str) -> bool:
 
 def _is_table(lines: list[str]) -> bool:
     """A line such as "| Status: accepted | Date: 2021-03-04 |" is none, since each cell has its own label."""
-    if any(
-        _is_fact(label) and value
-        for line in lines
-        for label, value in _pairs_in(line[:MAX_LINE_CHARS], joins=False)
-    ):
+    pairs = (pair for line in lines for pair in _pairs_in(line[:MAX_LINE_CHARS], joins=False))
+    if any(_is_fact(label) and value for label, value in pairs):
         return False
     return any(map(_DELIMITER_ROW.fullmatch, lines)) or all(line.lstrip().startswith("|") for line in lines)
 
@@ -223,12 +231,12 @@ def _pairs_in(line: str, *, joins: bool = True) -> list[tuple[str, str]]:
     for piece in filter(str.strip, _SEPARATOR.split(_LINE_START.sub("", line, 1))):
         if labelled := _LABELLED.fullmatch(piece):
             label, value = labelled.groups()
-            while following := next(
-                (each for each in _NEXT_LABEL.finditer(value) if _is_fact(each[1])), None
-            ):
-                pairs.append((label, value[: following.start()]))
-                label, value = following[1], value[following.end() :]
-            pairs.append((label, value.strip()))
+            start = 0
+            for following in _NEXT_LABEL.finditer(value):
+                if _is_fact(following[1]):
+                    pairs.append((label, value[start : following.start()]))
+                    label, start = following[1], following.end()
+            pairs.append((label, value[start:].strip()))
         elif pairs and joins:  # As in "Status: proposed | accepted".
             pairs[-1] = pairs[-1][0], f"{pairs[-1][1]} | {piece.strip()}"
         else:
@@ -242,11 +250,8 @@ def _with_values_beside_labels(text: str) -> list[str]:
     label = ""
     for line in text.split("\n"):
         if label and line.strip():
-            lines += (
-                [label, line]
-                if _LABELLED.match(_LINE_START.sub("", line, 1))
-                else [f"{label} {line.strip()}"]
-            )
+            has_own_label = _LABELLED.match(_LINE_START.sub("", line, 1))
+            lines += [label, line] if has_own_label else [f"{label} {line.strip()}"]
             label = ""
         elif "|" not in line and part_named(line) in FACTS and re.fullmatch(r"[\W_]*\w+[\s*_:：]*", line):
             label = f"{line.strip(' *_:：-')}:"
@@ -318,9 +323,8 @@ def _front_matter(text: str, facts: Facts) -> tuple[str, str]:
     if not (found := _FRONT_MATTER.match(text)):
         return "", text
     try:
-        header = yaml.load(
-            found[1].replace("\xa0", " "), yaml.BaseLoader
-        )  # It builds only strings, lists and mappings.
+        # This loader builds only strings, lists and mappings.
+        header = yaml.load(found[1].replace("\xa0", " "), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError):  # Such as an unquoted colon in a title.
         header = dict(line.split(":", 1) for line in found[1].split("\n") if ":" in line)
     if not isinstance(header, dict):
@@ -346,11 +350,7 @@ def _sections(body: str) -> list[_Section]:
             children = tokens[number + 1].children or ()
             name = "".join(" " if each.type.endswith("break") else each.content for each in children)
             headings.append((int(token.tag[1]), name.strip(), token.map[0], token.map[1]))
-        elif (
-            token.map
-            and token.type == "html_block"
-            and re.fullmatch(r"\s*<!--.*-->\s*", token.content, re.DOTALL)
-        ):
+        elif token.map and token.type == "html_block" and _COMMENT.fullmatch(token.content):
             lines[token.map[0] : token.map[1]] = [""] * (token.map[1] - token.map[0])
     ends = [*(heading[2] for heading in headings[1:]), len(lines)]
     return [

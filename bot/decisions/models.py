@@ -34,8 +34,9 @@ _WORDS: dict[AdrStatus, str] = {
         r"|却下|否決|棄却|不採用|拒绝|否决|驳回"
     ),
     "deprecated": (
-        r"\b(deprecated|obsoleted?|retired|reverted|reversed|revoked|veraltet|uberholt|depreciee?|caduc|caduque"
-        r"|(obsolet|deprecad|depreciad|descontinuad)[oa])\b|非推奨|廃止|弃用|废弃|废止"
+        r"\b(deprecated|obsoleted?|retired|reverted|reversed|revoked|rolled back|veraltet|uberholt|aufgehoben"
+        r"|(deprecie|annule|revoque)e?|caduc|caduque"
+        r"|(obsolet|deprecad|depreciad|descontinuad|revertid|revocad|revogad)[oa])\b|非推奨|廃止|弃用|废弃|废止"
     ),
     "superseded": (
         r"\b(super[sc]eded|replaced|ersetzt|abgelost|remplacee?|(reemplazad|sustituid|substituid|superad)[oa])\b"
@@ -46,13 +47,21 @@ _SUCCESSOR = re.compile(rf"(?:{_WORDS['superseded']}) (by|durch|von|par|por|pel[
 # What follows these words is the title of another ADR, which says nothing about this one.
 _REFERENCE = re.compile(r"\b(super[sc]edes|replaces|amends|amended by|extends|see|ersetzt adr|remplace l)\b")
 _DOUBT = re.compile(
-    r"\b(not|never|no|if|unless|until|but|nicht|non|pas|nao|ne)\b|[未待非](?!推奨)|不(?!採用)|依頼|申請"
+    r"\b(not|never|no|if|unless|until|but|later|then|nicht|aber|spater|inzwischen|non|pas|ne|mais|puis"
+    r"|pero|luego|despues|nao|mas|depois)\b|[未待非](?!推奨)|不(?!採用)|依頼|申請"
+)
+# Japanese and Chinese put "not", "pending" or "called off" after the word, so only these endings may follow it.
+_PLAINLY_ACCEPTED = re.compile(
+    rf"(?:{_WORDS['accepted']})"
+    r"((?<=[a-z])|(済( み)?| された| されました| する| しました)?(?! ?[\u3040-\u30ff\u4e00-\u9fff]))"
 )
 _IN_PART = re.compile(
     rf"\b(partly|partially|teilweise|partiellement|parcialmente) (?:{_WORDS['superseded']})"
 )
-_STRUCK_OUT = re.compile(r"~~.*?~~|<(s|del|strike)>.*?</\1>")
-_SHORTCODE = re.compile(r":[a-z_]+:")
+# What is struck out or left unticked does not count, nor do ticks, emoji codes and the units in a date.
+_NOT_SAID = re.compile(
+    r"~~.*?~~|<(s|del|strike)>.*?</\1>|(\[ \]|☐)[^\[☐☑☒✅]*|\[[xX]\]|:[a-z_]+:|(?<=\d)\s?[年月日]"
+)
 
 
 def status_of(text: str) -> AdrStatus:
@@ -65,7 +74,7 @@ def status_of(text: str) -> AdrStatus:
     if _SUCCESSOR.search(words):
         return "superseded" if len(named) < 2 else "unknown"
     if named == {"accepted"}:
-        return "accepted" if re.match(_WORDS["accepted"], words) and "?" not in text else "unknown"
+        return "accepted" if _PLAINLY_ACCEPTED.match(words) and "?" not in text else "unknown"
     if named in ({"accepted", "deprecated"}, {"accepted", "superseded"}):
         named.remove("accepted")
     return named.pop() if len(named) == 1 else "unknown"
@@ -87,8 +96,7 @@ def names_successor(text: str) -> bool:
 
 
 def _words(text: str) -> str:
-    shown = _SHORTCODE.sub(" ", _STRUCK_OUT.sub(" ", text))
-    return " ".join(word for word in words_in(shown) if not word.isdigit())
+    return " ".join(word for word in words_in(_NOT_SAID.sub(" ", text)) if not word.isdigit())
 
 
 class Position(Value):

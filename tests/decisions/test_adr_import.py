@@ -52,6 +52,7 @@ def test_nygard_madr_and_plain_markdown_are_read():
         "# Use Go\n\nDate | Status\n--- | ---\n2020-01-02 | **accepted**\n",
         "# Use Go\n\n| Status | accepted | Date | 2020-01-02 |\n|-|-|-|-|\n",
         "# Use Go\n\n| Field | Value |\n|-|-|\n| Date | 2020-01-02\n| Status: | accepted |\n| Superseded by | N/A |\n",
+        "# Use Go\n\n<table>\n<tr><th>Status<td><b>accepted</b>\n<tr><th>Date<td>2020-01-02\n</table>\n",
         "# Use Go\n\n**Date:** 2020-01-02 | **Status:** accepted\n",
         "# Use Go\n\n> **Status**: accepted **Date**: 2020-01-02\n\n---\n",
         "# Use Go\n\n## Metadata\n### Status\naccepted\n### Date\n2020-01-02\n",
@@ -90,19 +91,25 @@ def test_a_date_is_read_only_if_it_has_one_reading(text, day):
 STATUSES = {
     "accepted": [
         *("Accepted", "✅ APPROVED on 2021-03-04", "Accepted. Supersedes ADR 3, Draft mode", "Angenommen"),
-        *("Acceptée", "Aceptado", "Aceito", "承認済み", "已接受"),
+        *("Acceptée", "Aceptado", "Aceito", "承認済み", "已接受", "承認（2021年3月4日）", "採用された"),
+        "Accepted（承認済み）",
+        "- [ ] Proposed - [x] Accepted - [ ] Rejected",
     ],
     "proposed": ["Draft", "In review", "Vorgeschlagen", "Proposé", "Propuesta", "Proposto", "提案中", "草案"],
     "rejected": [
         "Rejected",
         "~~Accepted~~ Withdrawn",
+        "☐ Accepted ☑ Rejected",
         "Abgelehnt",
         "Rejeté",
         "Rechazado",
         "不採用",
         "已拒绝",
     ],
-    "deprecated": ["Accepted; Deprecated", "Veraltet", "Obsolète", "Obsoleto", "廃止", "非推奨", "已弃用"],
+    "deprecated": [
+        *("Accepted; Deprecated", "Veraltet", "Obsolète", "Obsoleto", "廃止", "非推奨", "已弃用"),
+        *("Accepted, rolled back", "Angenommen, aufgehoben", "Acceptée, annulée", "Aprovada e revogada"),
+    ],
     "superseded": [
         *(
             "Superceded",
@@ -115,6 +122,16 @@ STATUSES = {
     "unknown": [
         *("", "TBD", "Date | Author(s)", "Not accepted", "Accepted?", "To be approved", "Nicht angenommen"),
         *("Accepted if legal agrees", "Partly superseded by ADR 4", "未承認", "承認待ち", "不接受"),
+        *(
+            "承認されていない",
+            "採用しない",
+            "採用見送り",
+            "承認取り消し",
+            "承認予定",
+            "批准中",
+            "- [ ] Accepted",
+        ),
+        *("Accepted, later dropped", "Angenommen, aber ausgesetzt", "Aceptada y luego suspendida"),
         "proposed | accepted | superseded by ADR-0005",
     ],
 }
@@ -129,6 +146,8 @@ def test_a_status_is_understood_in_each_language_and_in_doubt_is_unknown(status)
     "names",
     [
         ("Status", "Datum", "Kontext", "Entscheidung"),
+        ("Status", "Datum", "Begründung", "Beschluss"),
+        ("Estado", "Fecha", "Justificación", "Decisión tomada"),
         ("État", "Date", "Contexte", "Décision"),
         ("Estado", "Fecha", "Contexto", "Decisión"),
         ("Situação", "Data", "Contexto", "Decisão"),
