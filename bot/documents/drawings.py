@@ -10,7 +10,17 @@ from bot.documents.equations import from_office_math
 from bot.documents.model import Embedded, Omissions, Unreadable
 from bot.documents.notation import Span
 from bot.documents.notices import DamagedPicture
-from bot.documents.package import NOT_SHOWN, Package, XmlPart, all_text, attribute, is_on, whole_number
+from bot.documents.package import (
+    NOT_SHOWN,
+    Package,
+    XmlPart,
+    all_text,
+    attribute,
+    is_on,
+    is_switched_on,
+    outermost,
+    whole_number,
+)
 from bot.documents.sheets.number_formats import number_format
 
 if TYPE_CHECKING:
@@ -25,8 +35,15 @@ _SIDES = {"l": "cropleft", "t": "croptop", "r": "cropright", "b": "cropbottom"}
 Crop = tuple[float, ...]  # The share that is cut from the left, the top, the right and the bottom.
 
 
-def span(run: Element, inherited: Element | None, part: XmlPart, omissions: Omissions) -> Span:
-    """A run of text in a shape. `inherited` holds the settings that its paragraph hands down."""
+def paragraph_text(
+    paragraph: Element, part: XmlPart, omissions: Omissions, inherited: Element | None = None
+) -> str:
+    """A paragraph in a shape. `inherited` holds the settings that its shape hands down."""
+    runs = outermost(paragraph, "r", "fld", "br", "oMath")
+    return notation.spans(_span(run, inherited, part, omissions) for run in runs)
+
+
+def _span(run: Element, inherited: Element | None, part: XmlPart, omissions: Omissions) -> Span:
     if run.tag in {"br", "oMath"}:
         return Span("\n" if run.tag == "br" else from_office_math(run))
     settings: dict[str, str] = {}
@@ -71,7 +88,7 @@ def chart(part: XmlPart, omissions: Omissions) -> str:
         return ""
     title = _text_of(part.root.find("chart/title"))
     axes = [_text_of(axis.find("title")) for axis in part.root.iter() if axis.tag in _AXES]
-    labels = [f"[chart: {title}]" if title else "[chart]", *(f"[axis: {name}]" for name in axes if name)]
+    labels = [notation.chart_title(title), *(f"[axis: {name}]" for name in axes if name)]
     return " ".join(labels) + "\n" + "\n\n".join(written)
 
 
@@ -174,10 +191,8 @@ def _shown_pictures(parent: Element) -> Iterator[tuple[Element, Crop]]:
 
 
 def _hides(element: Element) -> bool:
-    if element.tag in NOT_SHOWN:
+    if element.tag in NOT_SHOWN or is_switched_on(element, "rPr/vanish"):
         return True
-    if (vanish := element.find("rPr/vanish")) is not None:
-        return is_on(vanish.get("val", "1"))
     return any(is_on(attribute(element, path, "hidden")) for path in ("docPr", "*/cNvPr"))
 
 

@@ -1,11 +1,12 @@
-"""How every format writes what plain text would lose: struck-out text, raised text, ticks, links and tables."""
+"""How every format writes what plain text would lose: struck-out and raised text, ticks, links, notes and tables."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from itertools import groupby
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from bot.documents.model import MAX_BYTES, TOO_LARGE, Unreadable
 
@@ -13,6 +14,7 @@ TICKED, UNTICKED = "☑", "☐"
 UNKNOWN_SYMBOL = "[symbol]"
 
 Position = Literal["normal", "raised", "lowered"]
+OFFICE_POSITIONS: dict[str, Position] = {"superscript": "raised", "subscript": "lowered"}
 
 # What each symbol font draws for a character code.
 _SYMBOL_FONTS = {
@@ -57,6 +59,30 @@ class Span:
     target: str = ""  # Where it links to.
 
 
+@dataclass(frozen=True)
+class Font:
+    """What matters to the meaning in a font."""
+
+    name: str = ""
+    struck: bool = False
+    position: Position = "normal"
+
+    @cached_property
+    def is_plain(self) -> bool:
+        return not self.struck and self.position == "normal" and not is_symbol_font(self.name)
+
+    def span(self, text: str, target: str = "") -> Span:
+        return Span(symbols(text, self.name), self.struck, self.position, target)
+
+
+class TableCell(NamedTuple):
+    """A cell, and how many columns and rows it covers."""
+
+    text: str
+    width: int
+    height: int
+
+
 def spans(pieces: Iterable[Span]) -> str:
     """Join styled text. Editors split a word at will, so neighbours in one style share one pair of marks."""
     groups = groupby((piece for piece in pieces if piece.text), lambda piece: piece.target)
@@ -95,6 +121,23 @@ def image(description: str) -> str:
     return f" [image: {words}] " if (words := " ".join(description.split())) else ""
 
 
+def note(label: str, text: str, author: str | None = None) -> str:
+    """`[comment 1 by Ada]: Too dear.` for what stands outside the body, such as a footnote or a page header."""
+    return f"[{label} by {author}]: {text}" if author else f"[{label}]: {text}"
+
+
+def text_box(text: str) -> str:
+    return f" [text box: {text}] "
+
+
+def slide(number: int, blocks: Iterable[str]) -> str:
+    return f"[Slide {number}]\n" + "\n\n".join(blocks)
+
+
+def chart_title(title: str) -> str:
+    return f"[chart: {title}]" if title else "[chart]"
+
+
 def bullet(character: str, font: str = "") -> str:
     """A list item's dash, followed by the bullet itself if that says something, as a tick or a cross does."""
     drawn = symbols(character, font).strip()
@@ -115,10 +158,41 @@ def symbols(text: str, font: str) -> str:
 def table(rows: Iterable[Sequence[str]]) -> str:
     """A line for each row that holds anything. An empty cell keeps its place, so columns stay aligned.
 
-    The caller repeats a merged cell's text in every place that it covers.
+    A merged cell's text stands in every place that it covers. Tables within merged cells so multiply their text
+    at each level, which is why the size is checked before a row is built.
     """
-    cleaned = ([" ".join(cell.split()).replace("|", "\\|") for cell in row] for row in rows)
-    return "\n".join(f"| {' | '.join(row)} |" for row in cleaned if any(row))
+    lines, size = [], 0
+    for row in rows:
+        size += sum(map(len, row)) + len(row)
+        if size > MAX_BYTES:
+            raise Unreadable(TOO_LARGE)
+        cells = [" ".join(cell.split()).replace("|", "\\|") for cell in row]
+        if any(cells):
+            lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)
+
+
+def spread(rows: Iterable[Iterable[TableCell]]) -> Iterator[list[str]]:
+    """The rows for `table`, in a format whose merged cells say how far they reach."""
+    reaching_down: dict[
+        int, tuple[int, str]
+    ] = {}  # By column: the last row that a cell covers, and its text.
+    for index, row in enumerate(rows):
+        texts = {column: text for column, (last, text) in reaching_down.items() if last >= index}
+        column = 0
+        for text, width, height in row:
+            while column in texts:
+                column += 1
+            for covered in range(column, column + width):
+                texts[covered], reaching_down[covered] = text, (index + height - 1, text)
+        yield [texts.get(at, "") for at in range(max(texts, default=-1) + 1)]
+
+
+def continued(row: list[str], above: list[str], *, from_above: bool, from_left: bool) -> str | None:
+    """The text for a row's next place, in a format where a place says which merged cell it continues, if any."""
+    if from_above and len(row) < len(above):
+        return above[len(row)]
+    return row[-1] if from_left and row else None
 
 
 def _struck_or_not(pieces: Iterable[Span]) -> Iterator[str]:
@@ -178,16 +252,6 @@ def spell(number: int, first: str) -> str:
         times, number = divmod(number, value)
         spelled += numeral * times
     return spelled.upper() if first == "I" else spelled
-
-
-def merged_table(rows: list[list[str]]) -> str:
-    """Tables within merged cells multiply their text at each level, so the size is checked before it is built."""
-    size = 0
-    for row in rows:
-        size += sum(map(len, row)) + len(row)
-        if size > MAX_BYTES:
-            raise Unreadable(TOO_LARGE)
-    return table(rows)
 
 
 def quoted(text: str) -> str:

@@ -8,7 +8,7 @@ from bot.documents import notation
 from bot.documents.equations import from_mathml
 from bot.documents.file import File
 from bot.documents.model import Extract, Omissions
-from bot.documents.notation import Span, merged_table
+from bot.documents.notation import Span, TableCell
 from bot.documents.notices import ChangesAccepted
 from bot.documents.opendocument_styles import MAX_LEVELS, Look, Styles
 from bot.documents.package import Package, is_on, outermost, whole_number
@@ -48,8 +48,8 @@ class Writer:
                 yield from filter(None, self._block(element))
 
     def _block(self, element: Element) -> Iterator[str]:
-        if self._is_hidden(element):
-            self.omissions.hide("".join(element.itertext()))
+        if _is_hidden(element):
+            self.omissions.hide(_all_text(element))
             return
         match element.tag:
             case "p":
@@ -69,22 +69,13 @@ class Writer:
             case _:
                 yield from self.blocks(element)
 
-    def _is_hidden(self, element: Element) -> bool:
-        hidden = element.get("display") == "none" or element.get("visibility") in {"collapse", "filter"}
-        return hidden or any(
-            is_on(each.get("is-hidden")) for each in (element, *element.findall("hidden-paragraph"))
-        )
-
     def _line(self, paragraph: Element) -> str:
         return notation.spans(self._spans(paragraph, self.styles.look(paragraph, Look()))).strip()
 
     def _heading(self, heading: Element, numbered: bool = True) -> str:
         depth = min(max(whole_number(heading.get("outline-level")), 1), MAX_LEVELS)
-        label = (
-            self._next_label("", depth, heading)
-            if numbered and not is_on(heading.get("is-list-header"))
-            else ""
-        )
+        has_number = numbered and not is_on(heading.get("is-list-header"))
+        label = self._next_label("", depth, heading) if has_number else ""
         text = self._line(heading)
         return " ".join(filter(None, ["#" * depth, label, text])) if text else ""
 
@@ -95,13 +86,12 @@ class Writer:
                 yield replace(self._span(" ", look), text=_CHARACTERS[element.tag])
             elif element.tag == "span":
                 yield from self._spans(element, self.styles.look(element, look))
-            elif look.hidden or self._is_hidden(element):
-                self.omissions.hide("".join(element.itertext()))
+            elif look.hidden or _is_hidden(element):
+                self.omissions.hide(_all_text(element))
             elif element.tag == "a":
                 target = element.get("href", "")
-                yield from self._spans(
-                    element, look if target.startswith("#") else replace(look, target=target)
-                )
+                inside = look if target.startswith("#") else replace(look, target=target)
+                yield from self._spans(element, inside)
             elif mark := self._mark(element):
                 yield Span(mark)
             elif element.tag not in _SHAPES:
@@ -112,15 +102,13 @@ class Writer:
         if look.hidden or look.tiny:
             self.omissions.hide(text or "")
             return Span("")
-        text = notation.symbols((text or "").replace("\n", " "), look.font.name)
-        return Span(text, look.font.struck, look.font.position, look.target)
+        return look.font.span((text or "").replace("\n", " "), look.target)
 
     def _mark(self, element: Element) -> str:
         """What stands in a line for a note, a comment, a check box or a shape. Anything else gives ""."""
         if element.tag == "note":
             label = f"{element.get('note-class', 'footnote')} {element.findtext('note-citation', '')}"
-            self.notes.append(f"[{label}]: {' '.join(self.blocks(element))}")
-            return f"[{label}]"
+            return self._note(label, element)
         if element.tag == "annotation":
             return self._comment(element)
         if element.tag == "fieldmark" and "CHECKBOX" in element.get("type", ""):
@@ -128,13 +116,15 @@ class Writer:
             return notation.tick(any(is_on(state.get("value")) for state in states))
         if element.tag in _SHAPES and (text := "\n".join(filter(None, self._block(element)))):
             is_box = element.find("text-box") is not None or element.find("p") is not None
-            return f" [text box: {text}] " if is_box else f"\n{text}\n" if "\n" in text else text
+            return notation.text_box(text) if is_box else f"\n{text}\n" if "\n" in text else text
         return ""
 
     def _comment(self, comment: Element) -> str:
         self._comments += 1
-        label, author = f"comment {self._comments}", comment.findtext("creator")
-        self.notes.append(f"[{label}{f' by {author}' if author else ''}]: {' '.join(self.blocks(comment))}")
+        return self._note(f"comment {self._comments}", comment, comment.findtext("creator"))
+
+    def _note(self, label: str, element: Element, author: str | None = None) -> str:
+        self.notes.append(notation.note(label, " ".join(self.blocks(element)), author))
         return f"[{label}]"
 
     def _control(self, place: Element) -> str:
@@ -153,9 +143,8 @@ class Writer:
                 if child.tag == "list":
                     yield from self._list(child, style, min(depth + 1, MAX_LEVELS))
                     continue
-                label = (
-                    self._next_label(style, depth, item) if index == 0 and item.tag == "list-item" else " "
-                )
+                opens_item = index == 0 and item.tag == "list-item"
+                label = self._next_label(style, depth, item) if opens_item else " "
                 blocks = [self._heading(child, numbered=False)] if child.tag == "h" else self._block(child)
                 if text := "\n".join(filter(None, blocks)):
                     yield f"{'  ' * (depth - 1)}{label} {text}"
@@ -170,30 +159,22 @@ class Writer:
         return self.styles.list_label(style, numbers)
 
     def _table(self, table: Element) -> str:
-        rows: list[list[str]] = []
-        reaching_down: dict[
-            int, tuple[int, str]
-        ] = {}  # By column: the last row that a cell covers, and its text.
-        for index, row in enumerate(outermost(table, "table-row")):
-            if self._is_hidden(row):
-                self.omissions.hide("".join(row.itertext()))
-                continue
-            cells = {column: text for column, (last, text) in reaching_down.items() if last >= index}
-            column = 0
-            for cell in row.iterfind("table-cell"):  # Not every program writes the covered cells.
-                text = " ".join(self.blocks(cell))
-                last = index + whole_number(cell.get("number-rows-spanned"), 1) - 1
-                while column in cells:
-                    column += 1
-                for _ in range(
-                    max(_count(cell, "number-columns-repeated"), _count(cell, "number-columns-spanned"))
-                ):
-                    cells[column], reaching_down[column] = text, (last, text)
-                    column += 1
-            rows += [[cells.get(at, "") for at in range(max(cells, default=-1) + 1)]] * _count(
-                row, "number-rows-repeated"
+        rows = list(outermost(table, "table-row"))
+        shown: list[list[str]] = []
+        for row, texts in zip(rows, notation.spread(map(self._cells, rows)), strict=True):
+            if _is_hidden(row):
+                self.omissions.hide(_all_text(row))
+            else:
+                shown += [texts] * _count(row, "number-rows-repeated")
+        return notation.table(shown)
+
+    def _cells(self, row: Element) -> Iterator[TableCell]:
+        """Not every program writes the covered cells, so they are passed over."""
+        for cell in [] if _is_hidden(row) else row.iterfind("table-cell"):
+            width = max(_count(cell, "number-columns-repeated"), _count(cell, "number-columns-spanned"))
+            yield TableCell(
+                " ".join(self.blocks(cell)), width, whole_number(cell.get("number-rows-spanned"), 1)
             )
-        return merged_table(rows)
 
     def _frame(self, frame: Element) -> Iterator[str]:
         """A frame offers its content in several forms, of which the first is the real one."""
@@ -219,16 +200,20 @@ class Writer:
         if (data := root.find("body/chart/chart/table")) is None:
             self.omissions.parts["embedded document"] += 1
             return ""
-        title = " ".join("".join(each.itertext()) for each in root.iterfind("body/chart/chart/title/p"))
+        title = " ".join(map(_all_text, root.iterfind("body/chart/chart/title/p")))
         numbers = _chart_format(root)
-        rows = (
-            [
-                _chart_cell(cell, numbers if column else number_format("General"))
-                for column, cell in enumerate(row)
-            ]
-            for row in outermost(data, "table-row")
-        )
-        return f"{f'[chart: {title}]' if title else '[chart]'}\n{notation.table(rows)}"
+        rows = (list(_chart_row(row, numbers)) for row in outermost(data, "table-row"))
+        return f"{notation.chart_title(title)}\n{notation.table(rows)}"
+
+
+def _is_hidden(element: Element) -> bool:
+    if element.get("display") == "none" or element.get("visibility") in {"collapse", "filter"}:
+        return True
+    return any(is_on(each.get("is-hidden")) for each in (element, *element.findall("hidden-paragraph")))
+
+
+def _all_text(element: Element) -> str:
+    return "".join(element.itertext())
 
 
 def _chart_format(root: Element) -> NumberFormat:
@@ -247,13 +232,15 @@ def _chart_format(root: Element) -> NumberFormat:
     return number_format("General")
 
 
-def _chart_cell(cell: Element, numbers: NumberFormat) -> str:
-    value = cell.get("value")
-    if value == "NaN":
-        return ""
-    if value and not numbers.is_general:
-        return numbers.show_saved(value)
-    return " ".join("".join(paragraph.itertext()) for paragraph in outermost(cell, "p"))
+def _chart_row(row: Element, numbers: NumberFormat) -> Iterator[str]:
+    """The first column holds the categories, to which the format does not apply."""
+    for column, cell in enumerate(row):
+        if (value := cell.get("value")) == "NaN":
+            yield ""
+        elif value and column and not numbers.is_general:
+            yield numbers.show_saved(value)
+        else:
+            yield " ".join(map(_all_text, outermost(cell, "p")))
 
 
 def _count(element: Element, name: str) -> int:
@@ -284,10 +271,10 @@ def _slides(content: Element, writer: Writer) -> Iterator[str]:
             continue
         blocks = list(writer.blocks(page))
         if spoken := "\n".join(block for notes in page.iterfind("notes") for block in writer.blocks(notes)):
-            blocks.append(f"[speaker notes]: {spoken}")
+            blocks.append(notation.note("speaker notes", spoken))
         blocks, writer.notes = blocks + writer.notes, []
         if blocks:
-            yield f"[Slide {number}]\n" + "\n\n".join(blocks)
+            yield notation.slide(number, blocks)
 
 
 def _margins(shared: Element, writer: Writer) -> Iterator[str]:
@@ -295,4 +282,4 @@ def _margins(shared: Element, writer: Writer) -> Iterator[str]:
         kind = margin.tag.partition("-")[0]
         shown = kind in {"header", "footer"} and margin.get("display") != "false"
         if shown and (text := " ".join(writer.blocks(margin))):
-            yield f"[page {kind}]: {text}"
+            yield notation.note(f"page {kind}", text)

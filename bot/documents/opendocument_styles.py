@@ -6,10 +6,10 @@ from functools import cache
 from xml.etree.ElementTree import Element
 
 from bot.documents import notation
-from bot.documents.notation import Position, spell
+from bot.documents.notation import Font, Position, spell
 from bot.documents.package import StreamedElement, attribute, attributes, is_on, local_name, whole_number
 from bot.documents.sheets.number_formats import NumberFormat, number_format
-from bot.documents.sheets.workbook import WHITE, CellStyle, Font
+from bot.documents.sheets.workbook import WHITE, CellStyle
 
 MAX_LEVELS = 10  # The deepest list that LibreOffice makes.
 MAX_UNREADABLE_POINTS = 1
@@ -17,6 +17,7 @@ MAX_DIGITS = 30
 
 # Under these conditions, the sections of a format mean what they mean in Excel without any.
 _USUAL_CONDITIONS: tuple[list[str], ...] = ([], [">=0"], [">0", "<0"], [">0", "<0", "=0"])
+_LINE_THROUGH = ("text-line-through-style", "text-line-through-type")
 _NUMBER_STYLES = {"number-style", "currency-style", "percentage-style", "text-style"}
 
 
@@ -36,7 +37,7 @@ class Styles:
     def __init__(self, *roots: Element) -> None:
         self._own: dict[tuple[str, str], dict[str, str]] = {}  # By family and name.
         self._font_families: dict[str, str] = {}
-        self._sections: dict[str, tuple[str, list[tuple[str, str]]]] = {}
+        self._sections: dict[str, tuple[str, list[dict[str, str]]]] = {}  # A code, and when others apply.
         self._lists: dict[str, Element] = {}
         self.properties = cache(self._properties)
         self.cell = cache(self._cell)
@@ -56,20 +57,12 @@ class Styles:
                 for properties in style:
                     named |= attributes(properties)
                 # A line through text has a style and a type, and programs give either or both.
-                if line := {named.get("text-line-through-style"), named.get("text-line-through-type")} - {
-                    None
-                }:
+                if line := [named[key] for key in _LINE_THROUGH if key in named]:
                     named["struck"] = "false" if "none" in line else "true"
                 self._own[named.get("family", ""), name] = named
             elif tag in _NUMBER_STYLES:
-                choices = [attributes(each) for each in style.iterfind("{*}map")]
-                self._sections[name] = (
-                    "".join(_code(part, tag == "percentage-style") for part in style),
-                    [
-                        (each["condition"].removeprefix("value()"), each["apply-style-name"])
-                        for each in choices
-                    ],
-                )
+                code = "".join(_code(part, tag == "percentage-style") for part in style)
+                self._sections[name] = code, [attributes(each) for each in style.iterfind("{*}map")]
 
     def font(self, properties: dict[str, str], around: Font) -> Font:
         face = properties.get("font-name", "")
@@ -93,9 +86,8 @@ class Styles:
 
     def is_struck_or_reformatted(self, name: str) -> bool:
         """For a style that a conditional rule applies, which the rule names as people see it."""
-        own = next(
-            (each for each in self._own.values() if each.get("display-name", each["name"]) == name), {}
-        )
+        named = (each for each in self._own.values() if each.get("display-name", each["name"]) == name)
+        own = next(named, {})
         return "data-style-name" in own or is_on(own.get("struck"))
 
     def number_format(self, properties: dict[str, str]) -> NumberFormat:
@@ -105,10 +97,8 @@ class Styles:
         """The bullet or number of an item, given its number at each level. The list named "" numbers headings."""
         level = self._level(name, len(numbers))
         if not level.get("num-format"):
-            font = attribute(level, "text-properties", "font-family") or attribute(
-                level, "text-properties", "font-name"
-            )
-            return notation.bullet(level.get("bullet-char", ""), font) if name else ""
+            family, face = (attribute(level, "text-properties", key) for key in ("font-family", "font-name"))
+            return notation.bullet(level.get("bullet-char", ""), family or face) if name else ""
         spelled = [
             spell(number, self._level(name, at).get("num-format", "")) for at, number in enumerate(numbers, 1)
         ]
@@ -141,12 +131,12 @@ class Styles:
         if name not in self._sections:
             return "General"
         last, choices = self._sections[name]
-        is_usual = [condition for condition, _name in choices] in _USUAL_CONDITIONS
-        sections = [
-            ("" if is_usual else f"[{condition.replace('!=', '<>')}]")
-            + self._sections.get(each, ("0", []))[0]
-            for condition, each in choices
-        ]
+        conditions = [each["condition"].removeprefix("value()") for each in choices]
+        sections = [self._sections.get(each["apply-style-name"], ("0", []))[0] for each in choices]
+        if conditions not in _USUAL_CONDITIONS:
+            sections = [
+                f"[{test.replace('!=', '<>')}]{code}" for test, code in zip(conditions, sections, strict=True)
+            ]
         return ";".join([*sections, last]) or ";;;"
 
 
@@ -154,9 +144,8 @@ def _code(part: Element | StreamedElement, is_percentage: bool) -> str:
     match local_name(part):
         case "number":
             named = attributes(part)
-            zeros = whole_number(named.get("min-integer-digits"), 1) - whole_number(
-                named.get("max-blank-integer-digits")
-            )
+            blanks = whole_number(named.get("max-blank-integer-digits"))
+            zeros = whole_number(named.get("min-integer-digits"), 1) - blanks
             digits = ["0"] * min(zeros, MAX_DIGITS) or ["#"]
             # Text between the digits, as in a phone number, is placed by the digits to its right.
             for embedded in part:
@@ -185,6 +174,6 @@ def _quoted(text: str) -> str:
 
 def _position(value: str) -> Position:
     """The value is "super", "sub" or a percentage by which the text is raised, and then its size."""
-    if value.startswith("sub") or value.startswith("-"):
+    if value.startswith(("sub", "-")):
         return "lowered"
     return "normal" if re.match(r"0*\.?0*%|$", value) else "raised"

@@ -105,12 +105,11 @@ class XmlPart:
 
     def link_target(self, reference: str | None) -> str:
         """The address outside the file that a reference leads to, if it leads outside."""
-        found = self._relationships.get(reference)
-        return found.get("Target", "") if found is not None and found.get("TargetMode") == "External" else ""
+        found = self._relationships.get(reference, {})
+        return found.get("Target", "") if found.get("TargetMode") == "External" else ""
 
     def follow(self, reference: str | None) -> "XmlPart":
-        found = self._relationships.get(reference)
-        target = "" if found is None else unquote(found.get("Target", "")).replace("\\", "/")
+        target = unquote(self._relationships.get(reference, {}).get("Target", "")).replace("\\", "/")
         path = posixpath.join("/", posixpath.dirname(self.name), target)
         return self.package.part(_normalised(path) if target else "")
 
@@ -120,9 +119,9 @@ class XmlPart:
         return [self.follow(key) for key, each in found if each.get("Type", "").endswith(f"/{kind}")]
 
     @cached_property
-    def _relationships(self) -> dict[str | None, Element]:
+    def _relationships(self) -> dict[str | None, dict[str, str]]:
         folder, name = posixpath.split(self.name)
-        return {each.get("Id"): each for each in self.package.part(f"{folder}/_rels/{name}.rels").root}
+        return {each.get("Id"): each.attrib for each in self.package.part(f"{folder}/_rels/{name}.rels").root}
 
 
 def outermost(parent: Element, *tags: str) -> Iterator[Element]:
@@ -147,6 +146,12 @@ def all_text(element: Element) -> str:
 
 def is_on(value: str | None) -> bool:
     return value in {"1", "true", "on"}
+
+
+def is_switched_on(parent: Element, path: str) -> bool:
+    """A switch in Word is an element, which is on unless its value says otherwise."""
+    found = parent.find(path)
+    return found is not None and is_on(found.get("val", "1"))
 
 
 def whole_number(text: str | None, default: int = 0) -> int:

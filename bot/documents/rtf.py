@@ -11,7 +11,7 @@ from bot.documents import notation
 from bot.documents.equations import from_office_math
 from bot.documents.file import File
 from bot.documents.model import Extract, Omissions
-from bot.documents.notation import Position, Span, merged_table
+from bot.documents.notation import Position, Span
 from bot.documents.notices import ChangesAccepted
 from bot.documents.word import field_symbol, field_target
 
@@ -112,8 +112,8 @@ def parse(data: bytes) -> Group:
 @dataclass
 class _Cell:
     right_edge: int = 0
-    continues_above: bool = False
-    continues_left: bool = False
+    from_above: bool = False
+    from_left: bool = False
 
 
 class Layout:
@@ -144,9 +144,9 @@ class Layout:
             case "trowd":
                 self._cells = [_Cell()]
             case "clvmrg":
-                self._cells[-1].continues_above = True
+                self._cells[-1].from_above = True
             case "clmrg":
-                self._cells[-1].continues_left = True
+                self._cells[-1].from_left = True
             case "cellx":
                 self._cells[-1].right_edge = number or 0
                 self._cells.append(_Cell())
@@ -167,9 +167,7 @@ class Layout:
 
     def _end_row(self) -> None:
         cells = self._cells[:-1]
-        if len(cells) < len(
-            self._texts
-        ):  # The row has no usable definition, so its cells are simply counted.
+        if len(cells) < len(self._texts):  # The row has no usable definition, so its cells are counted.
             cells = [_Cell(right_edge) for right_edge in range(len(self._texts))]
         self._rows.append(list(zip(cells, self._texts, strict=False)))
         self._texts = []
@@ -181,17 +179,16 @@ class Layout:
         for row in self._rows:
             texts: list[str] = []
             for index, (cell, text) in enumerate(row):
-                if cell.continues_above and len(texts) < len(rows[-1]):
-                    text = rows[-1][len(texts)]
-                elif cell.continues_left and texts:
-                    text = texts[-1]
-                texts.append(text)
+                merged = notation.continued(
+                    texts, rows[-1], from_above=cell.from_above, from_left=cell.from_left
+                )
+                texts.append(text if merged is None else merged)
                 last_column = len(edges) - (len(row) - index)
                 while len(texts) <= last_column and _reaches(cell.right_edge, edges, len(texts)):
-                    texts.append(text)
+                    texts.append(texts[-1])
             rows.append(texts)
         self._rows = []
-        return merged_table(rows)
+        return notation.table(rows)
 
 
 def _reaches(right_edge: int, edges: list[int], column: int) -> bool:
@@ -251,6 +248,9 @@ class _Writer:
         layout = Layout()
         self._write(group, self._plain, layout)
         return layout.blocks()
+
+    def _text(self, group: Group) -> str:
+        return " ".join(self.blocks(group))
 
     def _write(self, group: Group, state: _State, layout: Layout) -> None:
         pending, to_skip = bytearray(), 0  # Bytes are gathered, since one character may take several.
@@ -317,14 +317,13 @@ class _Writer:
             case "footnote" | "annotation":
                 layout.spans.append(Span(self._note("footnote" if name == "footnote" else "comment", group)))
             case "atnauthor":
-                self._author = " ".join(self.blocks(group))
+                self._author = self._text(group)
             case "shptxt" | "dptxbxtext":
-                layout.spans.append(Span(f" [text box: {' '.join(self.blocks(group))}] "))
+                layout.spans.append(Span(notation.text_box(self._text(group))))
             case "listtext" | "pntext":
-                mark = " ".join(self.blocks(group))
-                layout.spans.append(
-                    Span(f"{notation.bullet(mark) if len(mark) < 2 and not mark.isdigit() else mark} ")
-                )
+                mark = self._text(group)
+                is_bullet = len(mark) < 2 and not mark.isdigit()
+                layout.spans.append(Span(f"{notation.bullet(mark) if is_bullet else mark} "))
             case "mmath":
                 layout.spans.append(Span(from_office_math(self._equation(group))))
             case "pict" | "NeXTGraphic":
@@ -335,8 +334,8 @@ class _Writer:
                 for unicode in group.find("ud"):
                     self._write(unicode, state, layout)
             case _ if name[:6] in {"header", "footer"} and name[6:] in {"", "l", "r", "f"}:
-                if text := " ".join(self.blocks(group)):
-                    self.notes.append(f"[page {name[:6]}]: {text}")
+                if text := self._text(group):
+                    self.notes.append(notation.note(f"page {name[:6]}", text))
             case "shpinst" | "shp" if any(each.raw_text() == b"pib" for each in group.find("sn")):
                 self.omissions.parts["picture"] += 1
             case _ if name not in _NOT_TEXT and (not group.is_optional or name in _OPTIONAL_WITH_TEXT):
@@ -345,8 +344,8 @@ class _Writer:
     def _note(self, kind: str, group: Group) -> str:
         self._counts[kind] += 1
         label = f"{kind} {self._counts[kind]}"
-        author = f" by {self._author}" if kind == "comment" and self._author else ""
-        self.notes.append(f"[{label}{author}]: {' '.join(self.blocks(group))}")
+        author = self._author if kind == "comment" else ""
+        self.notes.append(notation.note(label, self._text(group), author))
         return f"[{label}]"
 
     def _field(self, group: Group, state: _State, layout: Layout) -> None:
@@ -361,7 +360,7 @@ class _Writer:
         if "FORMCHECKBOX" in instruction:
             self._add(notation.tick(result == 1), unstyled, layout)
         elif result in choices:
-            self._add(" ".join(self.blocks(choices[result])), unstyled, layout)
+            self._add(self._text(choices[result]), unstyled, layout)
         elif symbol := field_symbol(instruction):
             self._add(notation.symbols(*symbol), unstyled, layout)
         else:
@@ -391,18 +390,18 @@ def _fonts(root: Group) -> dict[int, tuple[str, str]]:
     """Each font's name and character set, by its number. An entry may or may not have a group of its own."""
     fonts: dict[int, tuple[str, str]] = {}
     number = 0
-    for table in root.find("fonttbl"):
-        for item in (
-            each for entry in table.items for each in (entry.items if isinstance(entry, Group) else [entry])
-        ):
-            name, charset = fonts.get(number, ("", ""))
-            match item:
-                case Control("f", int(given)):
-                    number = given
-                case Control("fcharset", int(given)):
-                    fonts[number] = (name, _CODE_PAGES.get(given, ""))
-                case bytes():
-                    fonts[number] = (name + item.decode("latin-1").rstrip("; "), charset)
+    entries = (entry for table in root.find("fonttbl") for entry in table.items)
+    for item in (
+        each for entry in entries for each in (entry.items if isinstance(entry, Group) else [entry])
+    ):
+        name, charset = fonts.get(number, ("", ""))
+        match item:
+            case Control("f", int(given)):
+                number = given
+            case Control("fcharset", int(given)):
+                fonts[number] = (name, _CODE_PAGES.get(given, ""))
+            case bytes():
+                fonts[number] = (name + item.decode("latin-1").rstrip("; "), charset)
     return fonts
 
 

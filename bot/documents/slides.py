@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 from bot.documents import drawings, notation
 from bot.documents.file import File
 from bot.documents.model import Extract, Omissions
-from bot.documents.notation import merged_table, spell
+from bot.documents.notation import spell
 from bot.documents.package import XmlPart, all_text, attribute, is_on, outermost, whole_number
 
 MAX_LABEL_CHARS = 80
@@ -37,14 +37,14 @@ def read(file: File) -> Extract:
             continue
         blocks = Shapes(slide, omissions, (width, height)).blocks()
         if blocks := [*blocks, *_speaker_notes(slide, omissions), *_comments(slide, authors)]:
-            slides.append(f"[Slide {number}]\n" + "\n\n".join(blocks))
+            slides.append(notation.slide(number, blocks))
     return omissions.extract("\n\n".join(slides))
 
 
 def _speaker_notes(slide: XmlPart, omissions: Omissions) -> Iterator[str]:
     for page in slide.related("notesSlide"):
         if text := "\n".join(Shapes(page, omissions).blocks()):
-            yield f"[speaker notes]: {text}"
+            yield notation.note("speaker notes", text)
 
 
 def _comments(slide: XmlPart, authors: dict[str, str]) -> Iterator[str]:
@@ -53,8 +53,7 @@ def _comments(slide: XmlPart, authors: dict[str, str]) -> Iterator[str]:
         for comment in (each for each in part.root.iter() if each.tag in {"cm", "reply"}):
             paragraphs = ("".join(each.itertext()) for each in comment.iterfind("txBody/p"))
             if text := comment.findtext("text") or " ".join(paragraphs):
-                author = authors.get(comment.get("authorId", ""))
-                yield f"[comment by {author}]: {text}" if author else f"[comment]: {text}"
+                yield notation.note("comment", text, authors.get(comment.get("authorId", "")))
 
 
 class Shapes:
@@ -69,9 +68,8 @@ class Shapes:
 
     def blocks(self) -> list[str]:
         blocks: list[str] = []
-        for shape in sorted(
-            outermost(self._part.root, *_SHAPES), key=lambda each: _role(each) not in _TITLES
-        ):
+        shapes = outermost(self._part.root, *_SHAPES)
+        for shape in sorted(shapes, key=lambda each: _role(each) not in _TITLES):
             if self._is_off_slide(shape):
                 self._omissions.hide(all_text(shape))
             else:
@@ -118,14 +116,11 @@ class Shapes:
         for row in table.iterfind("tr"):
             cells: list[str] = []
             for cell in row.iterfind("tc"):
-                if is_on(cell.get("hMerge")) and cells:
-                    cells.append(cells[-1])
-                elif is_on(cell.get("vMerge")) and len(cells) < len(rows[-1]):
-                    cells.append(rows[-1][len(cells)])
-                else:
-                    cells.append(" ".join(self._paragraphs(cell)))
+                from_above, from_left = is_on(cell.get("vMerge")), is_on(cell.get("hMerge"))
+                text = notation.continued(cells, rows[-1], from_above=from_above, from_left=from_left)
+                cells.append(" ".join(self._paragraphs(cell)) if text is None else text)
             rows.append(cells)
-        return merged_table(rows)
+        return notation.table(rows)
 
     def _paragraphs(self, shape: Element) -> Iterator[str]:
         counters: dict[int, int] = {}
@@ -134,24 +129,18 @@ class Shapes:
         for paragraph in shape.iterfind("txBody/p"):
             depth = min(max(whole_number(attribute(paragraph, "pPr", "lvl")), 0), 8)
             inherited = shape.find(f"txBody/lstStyle/lvl{depth + 1}pPr/defRPr")
-            runs = outermost(paragraph, "r", "fld", "br", "oMath")
             if not (
-                text := notation.spans(
-                    drawings.span(run, inherited, self._part, self._omissions) for run in runs
-                ).strip()
+                text := drawings.paragraph_text(paragraph, self._part, self._omissions, inherited).strip()
             ):
                 continue
-            numbered = paragraph.find("pPr/buAutoNum")
+            numbered, mark = paragraph.find("pPr/buAutoNum"), attribute(paragraph, "pPr/buChar", "char")
             deepest_counted = depth - 1 if numbered is None else depth
             counters = {at: n for at, n in counters.items() if at <= deepest_counted}
             if numbered is not None:
                 counters[depth] = counters.get(depth, whole_number(numbered.get("startAt"), 1) - 1) + 1
-                text = (
-                    f"{spell(counters[depth], _FIRST_ITEMS.get(numbered.get('type', '')[:7], '1'))}. {text}"
-                )
-            elif (mark := attribute(paragraph, "pPr/buChar", "char")) or (
-                is_list and paragraph.find("pPr/buNone") is None
-            ):
+                first = _FIRST_ITEMS.get(numbered.get("type", "")[:7], "1")
+                text = f"{spell(counters[depth], first)}. {text}"
+            elif mark or (is_list and paragraph.find("pPr/buNone") is None):
                 text = f"{notation.bullet(mark, attribute(paragraph, 'pPr/buFont', 'typeface'))} {text}"
             yield "  " * depth + text
 

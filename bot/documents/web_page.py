@@ -6,6 +6,7 @@ price tables, lists and short pages without a word, and those are often the evid
 
 import re
 import sys
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import replace
 from typing import cast
@@ -135,8 +136,7 @@ def _read_page(source: str, host: str) -> Extract:
         omissions.chars += prose_in_furniture
     if scripted and _is_shell(text, title, noscript):
         raise Unreadable(_NEEDS_SCRIPTS)
-    page = omissions.extract(text)
-    return replace(page, notes=page.notes + notes, title=title[:MAX_TITLE_CHARS])
+    return replace(omissions.extract(text, *notes), title=title[:MAX_TITLE_CHARS])
 
 
 def _is_paywalled(root: HtmlElement) -> bool:
@@ -161,9 +161,10 @@ def _keep_what_shows(root: HtmlElement, omissions: Omissions) -> None:
 
 
 def _write(root: HtmlElement, host: str, omissions: Omissions) -> str:
+    """HTML as light markdown: headings, lists, tables, code, and links."""
     _describe_graphics(root, omissions)
     etree.strip_elements(root, "title", with_tail=False)
-    return _to_markdown(root, host)
+    return _tidy(_render(root, host)).translate(_RESTORE)
 
 
 def _parse(source: str) -> HtmlElement:
@@ -218,11 +219,6 @@ def _read_canvas(source: str) -> Extract:
     omissions = Omissions()
     omissions.parts["attached file"] += len(root.find_class("embedded-file"))
     return omissions.extract(read_fragment(html.tostring(root, encoding="unicode"), omissions))
-
-
-def _to_markdown(root: HtmlElement, host: str) -> str:
-    """HTML as light markdown: headings, lists, tables, code, and links."""
-    return _tidy(_render(root, host)).translate(_RESTORE)
 
 
 def _tidy(text: str) -> str:
@@ -317,23 +313,15 @@ def _table(element: HtmlElement, host: str) -> str:
     # A frame, code beside its line numbers, or a layout.
     if len(cells) < 2 or element.find(".//pre") is not None or element.get("role") == "presentation":
         return f"\n\n{_inner(element, host)}\n\n"
-    rows: list[dict[int, str]] = []
-    spanned: dict[int, dict[int, str]] = {}  # Cells that reach down into later rows, by row and column.
-    for index, source in enumerate(element.iter("tr")):
-        row, column = spanned.pop(index, {}), 0
-        for cell in source.iterchildren("td", "th"):
-            while column in row:
-                column += 1
-            text = _inner(cell, host).translate(_RESTORE)
-            width, height = (min(_whole_number(cell.get(span)), MAX_SPAN) for span in ("colspan", "rowspan"))
-            covered = dict.fromkeys(range(column, column + width), text)
-            row |= covered
-            for below in range(index + 1, index + height):
-                spanned.setdefault(below, {}).update(covered)
-        rows.append(row)
+    body = notation.table(notation.spread(_cells(row, host) for row in element.iter("tr")))
     caption = "".join(_inner(caption, host) for caption in element.iter("caption"))
-    body = notation.table([row.get(column, "") for column in range(max(row) + 1)] for row in rows if row)
     return f"\n\n{caption}\n{body}\n\n"
+
+
+def _cells(row: HtmlElement, host: str) -> Iterator[notation.TableCell]:
+    for cell in row.iterchildren("td", "th"):
+        width, height = (min(_whole_number(cell.get(span)), MAX_SPAN) for span in ("colspan", "rowspan"))
+        yield notation.TableCell(_inner(cell, host).translate(_RESTORE), width, height)
 
 
 def _whole_number(attribute: str | None) -> int:
@@ -366,9 +354,8 @@ def _control(element: HtmlElement) -> str:
     kind = element.get("type", "text").lower()
     if kind in {"checkbox", "radio"}:
         return f" {notation.tick(element.get('checked') is not None)} "
-    return (
-        f" {element.get('value', '')} " if kind in {"text", "number", "date", "email", "url", "tel"} else ""
-    )
+    shows_value = kind in {"text", "number", "date", "email", "url", "tel"}
+    return f" {element.get('value', '')} " if shows_value else ""
 
 
 def _picture(element: HtmlElement, omissions: Omissions) -> str:

@@ -139,11 +139,8 @@ def apply_styles(root: HtmlElement, omissions: Omissions) -> None:
         None: _Inherited(background="white" if self_contained else "")
     }
     for element, style in list(Stylesheet(root).styled(root)):
-        if (parent := inherited.get(element.getparent())) is None or element.tag in {
-            "head",
-            "script",
-            "style",
-        }:
+        parent = inherited.get(element.getparent())
+        if parent is None or element.tag in {"head", "script", "style"}:
             continue
         if _is_hidden(element, style, self_contained) and element.get("id") not in opened_by_click:
             _drop(element, omissions)
@@ -152,9 +149,8 @@ def apply_styles(root: HtmlElement, omissions: Omissions) -> None:
         _rewrite_text(element, own, omissions)
         if (mark := style.get("content", "").strip("\"'")) and notation.bullet(mark) != "-":
             element.text = f"{mark} {element.text or ''}"
-        if "line-through" in style.get("text-decoration", "") or _STRUCK_CLASS.search(
-            element.get("class", "")
-        ):
+        has_line = "line-through" in style.get("text-decoration", "")
+        if has_line or _STRUCK_CLASS.search(element.get("class", "")):
             element.set("data-struck", "")
         if element.tag in {"span", "a", "small", "font"} and style.get("vertical-align") in _TAGS:
             element.set("data-position", _TAGS[style["vertical-align"]])
@@ -185,9 +181,7 @@ def _is_shown_later(element: HtmlElement) -> bool:
         element.get("role") == "tabpanel"
         or element.get("hidden") == "until-found"
         or element.get("id", "").startswith("S:")
-        or (
-            len(element) == 1 and element[0].tag == "math"
-        )  # A picture of the equation is shown in its place.
+        or (len(element) == 1 and element[0].tag == "math")  # A picture of it is shown in its place.
     )
 
 

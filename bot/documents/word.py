@@ -13,9 +13,18 @@ from bot.documents import drawings, notation
 from bot.documents.equations import from_office_math
 from bot.documents.file import File
 from bot.documents.model import Extract, Omissions
-from bot.documents.notation import Position, Span, bullet, merged_table, spell
+from bot.documents.notation import OFFICE_POSITIONS, Font, Span, bullet, spell
 from bot.documents.notices import TrackedChanges
-from bot.documents.package import NOT_SHOWN, XmlPart, all_text, attribute, is_on, outermost, whole_number
+from bot.documents.package import (
+    NOT_SHOWN,
+    XmlPart,
+    all_text,
+    attribute,
+    is_on,
+    is_switched_on,
+    outermost,
+    whole_number,
+)
 
 # Word counts sizes and offsets in half points.
 MAX_UNREADABLE_SIZE = 2
@@ -40,9 +49,7 @@ class Look:
 
     hidden: bool
     white: bool  # It has no shading of its own either, so it shows only if something dark lies behind it.
-    struck: bool
-    position: Position
-    font: str
+    font: Font
 
 
 class Styles:
@@ -50,7 +57,7 @@ class Styles:
 
     def __init__(self, styles: Element) -> None:
         self._styles = {name: style for style in styles.iter("style") if (name := style.get("styleId"))}
-        self._defaults = _settings(styles.find("docDefaults/rPrDefault/rPr"))
+        self._defaults = _settings(styles, "docDefaults/rPrDefault/rPr/*")
         self._inherited: dict[str, Settings] = {}
 
     def named(self, style_id: str) -> Element:
@@ -59,10 +66,10 @@ class Styles:
     def of_paragraph(self, paragraph: Element) -> Settings:
         """The settings that a paragraph hands down to its runs."""
         style = self._of_style(attribute(paragraph, "pPr/pStyle") or "Normal")
-        return self._defaults | style | _shading(paragraph)
+        return self._defaults | style | _settings(paragraph, "pPr/shd")
 
     def look(self, run: Element, paragraph: Settings) -> Look:
-        own = {setting.tag: setting.attrib for setting in run.iterfind("rPr/*")}
+        own = _settings(run, "rPr/*")
         settings = paragraph | self._of_style(own.get("rStyle", {}).get("val", "")) | own
 
         def value(tag: str, name: str = "val") -> str:
@@ -71,15 +78,16 @@ class Styles:
         def is_set(tag: str) -> bool:
             return tag in settings and is_on(settings[tag].get("val", "1"))
 
-        offset, position = whole_number(value("position")), value("vertAlign")
-        raised, lowered = position == "superscript" or offset >= MIN_OFFSET, position == "subscript"
+        is_offset = whole_number(value("position")) >= MIN_OFFSET
         unshaded = value("shd", "fill").lower() in {"", "auto", "ffffff"} and value("shd") != "solid"
         return Look(
             hidden=is_set("vanish") or 0 < whole_number(value("sz")) <= MAX_UNREADABLE_SIZE,
             white=value("color").lower() == "ffffff" and unshaded and not value("highlight"),
-            struck=is_set("strike") or is_set("dstrike"),
-            position="raised" if raised else "lowered" if lowered else "normal",
-            font=value("rFonts", "ascii") or value("rFonts", "hAnsi"),
+            font=Font(
+                name=value("rFonts", "ascii") or value("rFonts", "hAnsi"),
+                struck=is_set("strike") or is_set("dstrike"),
+                position="raised" if is_offset else OFFICE_POSITIONS.get(value("vertAlign"), "normal"),
+            ),
         )
 
     def _of_style(self, style_id: str) -> Settings:
@@ -87,17 +95,12 @@ class Styles:
             self._inherited[style_id] = {}  # Ends the search if a style is based on itself.
             if (style := self._styles.get(style_id)) is not None:
                 base = self._of_style(attribute(style, "basedOn"))
-                self._inherited[style_id] = base | _shading(style) | _settings(style.find("rPr"))
+                self._inherited[style_id] = base | _settings(style, "pPr/shd") | _settings(style, "rPr/*")
         return self._inherited[style_id]
 
 
-def _settings(properties: Element | None) -> Settings:
-    return {} if properties is None else {setting.tag: setting.attrib for setting in properties}
-
-
-def _shading(paragraph_or_style: Element) -> Settings:
-    shading = paragraph_or_style.find("pPr/shd")
-    return {} if shading is None else {"shd": shading.attrib}
+def _settings(parent: Element, path: str) -> Settings:
+    return {setting.tag: setting.attrib for setting in parent.iterfind(path)}
 
 
 class Numbering:
@@ -195,7 +198,7 @@ class Writer:
                     if look.hidden or (look.white and on_white and not self._document.has_backdrop):
                         self._hide(element)
                     else:
-                        yield from self._run(element, look, settings)
+                        yield from self._run(element, look.font, settings)
                 case "oMath" | "oMathPara":
                     yield Span(self._equation(element, settings))
                 case "hyperlink" | "fldSimple":
@@ -214,7 +217,7 @@ class Writer:
                 run.clear()
         return from_office_math(equation)
 
-    def _run(self, run: Element, look: Look, settings: Settings) -> Iterator[Span]:
+    def _run(self, run: Element, font: Font, settings: Settings) -> Iterator[Span]:
         for element in run:
             if element.tag == "ruby":  # A reading aid above its word, as in Japanese.
                 word, aid = (
@@ -228,7 +231,7 @@ class Writer:
                 yield Span(self._drawing(element))
             elif element.tag != "rPr":
                 target = "".join(map(field_target, self._open_fields[-2:]))
-                yield Span(self._characters(element, look.font), look.struck, look.position, target)
+                yield Span(self._characters(element, font.name), font.struck, font.position, target)
 
     def _characters(self, element: Element, font: str) -> str:
         match element.tag:
@@ -254,7 +257,7 @@ class Writer:
             return ""
         match element.tag:
             case "txbxContent":
-                return f" [text box: {' '.join(self.blocks(element, on_white=False))}] "
+                return notation.text_box(" ".join(self.blocks(element, on_white=False)))
             case "chart":
                 return f"\n{drawings.chart(self._part.follow(element.get('r:id')), self._omissions)}\n"
             case "relIds":
@@ -291,20 +294,17 @@ class Writer:
     def _table(self, element: Element) -> str:
         rows: list[list[str]] = [[]]
         for row in outermost(element, "tr"):
-            if (hidden := row.find("trPr/hidden")) is not None and is_on(hidden.get("val", "1")):
+            if is_switched_on(row, "trPr/hidden"):
                 self._hide(row)
             elif row.find("trPr/del") is None:
                 rows.append(self._row(row, above=rows[-1]))
-        return merged_table(rows)
+        return notation.table(rows)
 
     def _row(self, row: Element, above: list[str]) -> list[str]:
         cells = [""] * min(whole_number(attribute(row, "trPr/gridBefore")), MAX_COLUMNS)
         for cell in outermost(row, "tc"):
-            if _continues(cell, "vMerge") and len(cells) < len(above):
-                text = above[len(cells)]
-            elif _continues(cell, "hMerge") and cells:
-                text = cells[-1]
-            else:
+            from_above, from_left = _continues(cell, "vMerge"), _continues(cell, "hMerge")
+            if (text := notation.continued(cells, above, from_above=from_above, from_left=from_left)) is None:
                 text = " ".join(self.blocks(cell, on_white=False))
             cells += [text] * min(max(whole_number(attribute(cell, "tcPr/gridSpan")), 1), MAX_COLUMNS)
         return cells
@@ -323,8 +323,7 @@ def _continues(cell: Element, merge: str) -> bool:
 def _form_field(start: Element) -> str:
     """An old-style form keeps the state of a check box or a drop-down list outside the text."""
     if (box := start.find("ffData/checkBox")) is not None:
-        states = [*box.findall("checked"), *box.findall("default")]
-        return notation.tick(bool(states) and is_on(states[0].get("val", "1")))
+        return notation.tick(is_switched_on(box, "default" if box.find("checked") is None else "checked"))
     choices = dict(enumerate(start.iterfind("ffData/ddList/listEntry")))
     chosen = whole_number(
         attribute(start, "ffData/ddList/result") or attribute(start, "ffData/ddList/default")
@@ -377,15 +376,14 @@ def _notes(document: Document, body: XmlPart) -> Iterator[str]:
             for note in part.root:
                 is_seen = (kind, note.get("id")) not in document.unseen_notes
                 if is_seen and (text := " ".join(writer.blocks(note))):
-                    author = f" by {note.get('author')}" if note.get("author") else ""
-                    yield f"[{kind} {note.get('id')}{author}]: {text}"
+                    yield notation.note(f"{kind} {note.get('id')}", text, note.get("author"))
 
 
 def _margins(document: Document, margins: dict[str, list[XmlPart]]) -> Iterator[str]:
     for kind, parts in margins.items():
         for part in parts:
             if text := " ".join(Writer(document, part).blocks(part.root)):
-                yield f"[page {kind}]: {text}"
+                yield notation.note(f"page {kind}", text)
 
 
 def _has_backdrop(part: XmlPart) -> bool:

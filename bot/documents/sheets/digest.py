@@ -56,9 +56,7 @@ MIN_ROWS = 20
 MAX_SAMPLE_ROWS = 5000
 MAX_SAMPLE_CELLS = 100_000
 MAX_LISTED_ROWS = 20
-MAX_DESCRIBED_CELLS = (
-    3_000_000  # Keeps the largest file within the time limit. Later columns get no statistics.
-)
+MAX_DESCRIBED_CELLS = 3_000_000  # Keeps within the time limit. Later columns get no statistics.
 MAX_MISALIGNED_SHARE = 0.01
 
 MAX_CATEGORIES = 12
@@ -368,9 +366,8 @@ def _is_measure(column: Column) -> bool:
         return False
     values = column.numbers.values
     first = values[0] or 0
-    return any(
-        value != first + place for place, value in enumerate(values)
-    )  # It does not just count the rows.
+    counts_the_rows = all(value == first + place for place, value in enumerate(values))
+    return not counts_the_rows
 
 
 def _is_category(column: Column) -> bool:
@@ -444,7 +441,7 @@ def _describe_text(cells: Sequence[Cell]) -> tuple[str, Doubt | None]:
 
 def _as_seen(cell: Cell) -> str:
     """Texts that differ only in their spaces, or in how an accent is encoded, are one value."""
-    return unicodedata.normalize("NFC", " ".join(text_of(cell).split()))
+    return unicodedata.normalize("NFC", _one_line(text_of(cell)))
 
 
 def _left_out(doubt: Doubt, examples: list[str]) -> str:
@@ -456,7 +453,7 @@ def _commonest(counts: Counter[str], limit: int) -> str:
 
 
 def _quoted(text: str) -> str:
-    line = " ".join(text.split())
+    line = _one_line(text)
     return f'"{line}"' if len(line) <= MAX_EXAMPLE_CHARS else f'"{line[:MAX_EXAMPLE_CHARS]}…"'
 
 

@@ -78,8 +78,6 @@ class NumberFormat:
         self._measure = numeric[0] if len({section.scale for section in numeric}) == 1 else Section("number")
         self._unit = self._measure.unit
         self._is_numeric = bool(numeric)
-        is_usual = self._sections[0].kind == "number" and not self._has_conditions
-        self._positive = self._sections[0] if is_usual else None
         self.is_general = self._sections == [Section("number")] and self._text in (None, Section("text"))
 
     def show_text(self, text: str) -> str:
@@ -91,21 +89,13 @@ class NumberFormat:
         """The cell for a number. It is an empty string if the format shows nothing."""
         if self.is_general or not math.isfinite(value):
             return value
-        if value > 0 and (usual := self._positive):  # The short way for a column of prices.
-            scaled = value * usual.scale
-            return Quantity(
-                f"{usual.before}{scaled:.15g}{usual.after}", value * self._measure.scale, self._unit
-            )
         section, is_for_negatives = self._choose(value)
         if section.kind in ("date", "time", "duration"):
             return _moment(value, section.kind, self._date_1904)
         if section.kind == "code" and value >= 0 and value.is_integer():
             return _code(int(value), section)
-        text = (
-            section.before.strip()
-            if section.kind == "words"
-            else self._number(value, section, is_for_negatives)
-        )
+        is_words = section.kind == "words"
+        text = section.before.strip() if is_words else self._number(value, section, is_for_negatives)
         if not text or not self._is_numeric:
             return text
         return Quantity(text, value * self._measure.scale, self._unit)

@@ -7,7 +7,7 @@ from itertools import product
 
 from bot.documents.file import File
 from bot.documents.model import TOO_LARGE, Extract, Unreadable
-from bot.documents.notation import link
+from bot.documents.notation import Font, link
 from bot.documents.opendocument_styles import Styles
 from bot.documents.package import MANIFEST, StreamedElement, attributes, local_name, stream, whole_number
 from bot.documents.sheets.cells import garbage_collection_paused
@@ -17,7 +17,6 @@ from bot.documents.sheets.workbook import (
     Area,
     CellPosition,
     CellStyle,
-    Font,
     Sheet,
     Workbook,
     formula_link,
@@ -34,12 +33,6 @@ _REPEATED, _STYLE = f"{_TABLE}number-columns-repeated", f"{_TABLE}style-name"
 _FORMULA, _TYPE, _VALUE = f"{_TABLE}formula", f"{_OFFICE}value-type", f"{_OFFICE}value"
 _CURRENCY = f"{_OFFICE}currency"
 _SPANS = f"{_TABLE}number-rows-spanned", f"{_TABLE}number-columns-spanned"
-_SIMPLE = {
-    _STYLE,
-    _TYPE,
-    _VALUE,
-    "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}value-type",
-}
 _STYLE_TAGS = ("font-face-decls", "styles", "automatic-styles")
 _TAGS = (*_STYLE_TAGS, "table", "table-column", "table-row", "shapes", "conditional-format")
 _DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?")
@@ -117,22 +110,9 @@ class _TableLoader:
         rows = range(self._row, self._row + whole_number(element.get(f"{_TABLE}number-rows-repeated"), 1))
         self._row = rows.stop
         row_style = element.get(f"{_TABLE}default-cell-style-name")
-        cells = self.sheet.cells.setdefault(rows.start, {})
         column, has_content = 1, False
         for cell in element:
             named = dict(cell.items())
-            if len(rows) == 1 and len(cell) == 1 and named.keys() <= _SIMPLE and cell[0].tag == _PARAGRAPH:
-                style = self._styles.cell(
-                    named.get(_STYLE) or row_style or self._column_styles.get(column, "")
-                )
-                if (
-                    named.get(_TYPE) == "float" and style.is_plain and _VALUE in named
-                ):  # The short way for most cells.
-                    cells[column] = float(named[_VALUE])
-                else:
-                    self._read_cell(cell, named, (rows.start, column), style)
-                column, has_content = column + 1, True
-                continue
             width = int(named.get(_REPEATED, 1))
             if _SPANS[0] in named or _SPANS[1] in named:
                 down, across = (whole_number(named.get(each), 1) for each in _SPANS)
@@ -181,9 +161,8 @@ class _TableLoader:
             self.sheet.put(place, moment.removesuffix(" 00:00:00"), style)
         elif kind == "time" and (found := _DURATION.fullmatch(named.get(f"{_OFFICE}time-value", ""))):
             days, hours, minutes, seconds = (float(each or 0) for each in found.groups()[1:])
-            self.sheet.put(
-                place, found[1] + duration(((days * 24 + hours) * 60 + minutes) * 60 + seconds), style
-            )
+            seconds += ((days * 24 + hours) * 60 + minutes) * 60
+            self.sheet.put(place, found[1] + duration(seconds), style)
         elif len(paragraphs) == 1 and not len(paragraphs[0]):
             self._put_shown(place, paragraphs[0].text or named.get(f"{_OFFICE}string-value", ""), style)
         elif paragraphs:

@@ -5,14 +5,13 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import islice
 from typing import Literal, NamedTuple, TypeVar
 
 from bot.core.notice import Notice
 from bot.documents import notation
 from bot.documents.model import MAX_BYTES, TOO_LARGE, Extract, Omissions, Unreadable
-from bot.documents.notation import link
+from bot.documents.notation import Font, link
 from bot.documents.notices import (
     ConditionalFormatsIgnored,
     ControlsLeftOut,
@@ -40,21 +39,6 @@ ROWS_PER_SIZE_CHECK = 20
 MAX_UNPACKED_BYTES = 150 * 1024 * 1024
 
 
-@dataclass(frozen=True)
-class Font:
-    name: str = ""
-    struck: bool = False
-    position: notation.Position = "normal"
-
-    @cached_property
-    def is_plain(self) -> bool:
-        return not self.struck and self.position == "normal" and not notation.is_symbol_font(self.name)
-
-    def apply(self, cell: Cell) -> Cell:
-        """A struck-out number becomes text, and so stays out of the statistics."""
-        return cell if self.is_plain else rich_text([(text_of(cell), self)])
-
-
 # Text whose stretches have fonts of their own. A stretch without one is in its cell's font.
 Runs = list[tuple[str, Font | None]]
 
@@ -67,33 +51,20 @@ class CellStyle:
     number_format: NumberFormat
     is_invisible: bool = False  # Its text has the colour of its background.
 
-    @cached_property
-    def has_plain_font(self) -> bool:
-        return self.font.is_plain and not self.is_invisible
-
-    @cached_property
-    def is_plain(self) -> bool:
-        """Whether values are shown as they are stored, as most are."""
-        return self.has_plain_font and self.number_format.is_general
-
-    def show_number(self, value: float) -> Cell:
-        cell = self.number_format.show(value)
-        return cell if self.font.is_plain else self.font.apply(cell)
-
-    def show_text(self, text: str | Runs) -> Cell:
-        if isinstance(text, str):
-            return self.font.apply(self.number_format.show_text(text).strip() if text else "")
-        return self.number_format.show_text(rich_text((run, font or self.font) for run, font in text)).strip()
+    def show(self, stored: float | str | Runs) -> Cell:
+        """A struck-out number becomes text, and so stays out of the statistics."""
+        if isinstance(stored, list):
+            text = rich_text((run, font or self.font) for run, font in stored)
+            return self.number_format.show_text(text).strip()
+        if isinstance(stored, str):
+            cell: Cell = self.number_format.show_text(stored).strip() if stored else ""
+        else:
+            cell = self.number_format.show(stored)
+        return cell if self.font.is_plain else rich_text([(text_of(cell), self.font)])
 
 
 def rich_text(runs: Iterable[tuple[str, Font]]) -> str:
-    return notation.spans(
-        notation.Span(notation.symbols(text, font.name), font.struck, font.position) for text, font in runs
-    )
-
-
-def plain_text(text: str | Runs) -> str:
-    return text if isinstance(text, str) else "".join(run for run, _font in text)
+    return notation.spans(font.span(text) for text, font in runs)
 
 
 class Area(NamedTuple):
@@ -115,9 +86,7 @@ class Sheet:
     merged: list[Area] = field(default_factory=list)
     uncalculated: list[Area] = field(default_factory=list)  # Filled by array formulas that have no result.
     links: list[tuple[Area, str]] = field(default_factory=list)
-    comments: list[tuple[CellPosition, str, str]] = field(
-        default_factory=list
-    )  # With the author and the text.
+    comments: list[tuple[CellPosition, str, str]] = field(default_factory=list)  # The author, and the text.
     text_boxes: list[str] = field(default_factory=list)
     hidden_rows: set[int] = field(default_factory=set)
     hidden_columns: set[int] = field(default_factory=set)
@@ -129,12 +98,10 @@ class Sheet:
 
     def put(self, place: CellPosition, stored: float | str | Runs, style: CellStyle) -> None:
         """Add a cell as its style shows it."""
-        cell = style.show_number(stored) if isinstance(stored, float) else style.show_text(stored)
-        if cell == "":
-            # A format that shows no zeros hides nothing that matters.
-            is_blank = not stored or (not isinstance(stored, float) and not plain_text(stored).strip())
-            if not is_blank:
-                self._leave_out("cell", [stored if isinstance(stored, float) else plain_text(stored)])
+        if (cell := style.show(stored)) == "":
+            value = "".join(run for run, _font in stored) if isinstance(stored, list) else stored
+            if value and text_of(value).strip():  # A format that shows no zeros hides nothing that matters.
+                self._leave_out("cell", [value])
             return
         self.cells.setdefault(place[0], {})[place[1]] = cell
         if style.is_invisible:
@@ -265,10 +232,8 @@ class Workbook:
             yield heading + self._table(each), digest(each, heading=heading, commented=commented)
             heading = ""
         if sheet.text_boxes:
-            yield (
-                heading + "\n".join(f"[Text box: {' '.join(text.split())}]" for text in sheet.text_boxes),
-                None,
-            )
+            boxes = (f"[Text box: {' '.join(text.split())}]" for text in sheet.text_boxes)
+            yield heading + "\n".join(boxes), None
 
     def _table(self, rows: list[Row]) -> str:
         """A string is stored once however many cells show it, so the text can be far larger than the file."""

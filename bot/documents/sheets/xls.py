@@ -16,7 +16,7 @@ from xlrd.compdoc import CompDoc
 
 from bot.documents.file import File
 from bot.documents.model import Extract, Unreadable
-from bot.documents.notation import Position
+from bot.documents.notation import Font, Position
 from bot.documents.notices import CannotRead, Part
 from bot.documents.sheets.cells import garbage_collection_paused
 from bot.documents.sheets.number_formats import BUILT_IN, number_format
@@ -25,7 +25,6 @@ from bot.documents.sheets.workbook import (
     Area,
     CellPosition,
     CellStyle,
-    Font,
     Runs,
     Sheet,
     Workbook,
@@ -60,9 +59,8 @@ def read(file: File) -> Extract:
             logfile=io.StringIO(),
         )
     except xlrd.XLRDError as error:
-        raise Unreadable(
-            CannotRead(reason="encrypted" if "encrypted" in str(error) else "damaged_office")
-        ) from error
+        is_encrypted = "encrypted" in str(error)
+        raise Unreadable(CannotRead(reason="encrypted" if is_encrypted else "damaged_office")) from error
     book = Workbook()
     fonts = [
         Font(each.name, bool(each.struck_out), _POSITIONS.get(each.escapement, "normal"))
@@ -113,27 +111,17 @@ def _load_sheet(source: Any, styles: list[CellStyle], fonts: list[Font]) -> Shee
     """xlrd counts rows and columns from 0."""
     sheet = Sheet(source.name)
     for row in range(source.nrows):
-        cells = sheet.cells[row + 1] = {}
-        for column, (kind, value) in enumerate(
-            zip(source.row_types(row), source.row_values(row), strict=True)
-        ):
+        for column, value in enumerate(source.row_values(row)):
             if value == "":
                 continue
-            style = styles[source.cell_xf_index(row, column)]
+            kind = source.cell_type(row, column)
             if kind == xlrd.XL_CELL_BOOLEAN:
                 value = "TRUE" if value else "FALSE"
             elif kind == xlrd.XL_CELL_ERROR:
                 value = xlrd.error_text_from_code.get(value, "#ERROR")
-            elif kind != xlrd.XL_CELL_TEXT:
-                if style.is_plain:
-                    cells[column + 1] = value
-                    continue
             elif changes := source.rich_text_runlist_map.get((row, column)):
                 value = _runs(value, changes, fonts)
-            elif style.is_plain and (text := value.strip()):
-                cells[column + 1] = text
-                continue
-            sheet.put((row + 1, column + 1), value, style)
+            sheet.put((row + 1, column + 1), value, styles[source.cell_xf_index(row, column)])
     sheet.merged = [
         Area(top + 1, left + 1, bottom, right) for top, bottom, left, right in source.merged_cells
     ]

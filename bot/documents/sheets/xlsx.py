@@ -10,10 +10,10 @@ from dataclasses import replace
 from functools import cache
 from xml.etree.ElementTree import Element
 
-from bot.documents import drawings, notation
+from bot.documents import drawings
 from bot.documents.file import File
 from bot.documents.model import Extract, Omissions
-from bot.documents.notation import Position
+from bot.documents.notation import OFFICE_POSITIONS, Font
 from bot.documents.notices import Part
 from bot.documents.package import (
     StreamedElement,
@@ -35,14 +35,12 @@ from bot.documents.sheets.workbook import (
     Area,
     CellPosition,
     CellStyle,
-    Font,
     Runs,
     Sheet,
     Workbook,
     formula_link,
 )
 
-_POSITIONS: dict[str, Position] = {"superscript": "raised", "subscript": "lowered"}
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 
 MAX_EXACT_DIGITS = 15
@@ -140,11 +138,11 @@ def unescape(text: str) -> str:
 
 
 def _font(element: StreamedElement | Element) -> Font:
-    values = {str(child.tag).rpartition("}")[2]: child.get("val", "1") for child in element}
+    values = {local_name(child): child.get("val", "1") for child in element}
     return Font(
         values.get("name") or values.get("rFont", ""),
-        values.get("strike") in ("1", "true"),
-        _POSITIONS.get(values.get("vertAlign", ""), "normal"),
+        is_on(values.get("strike")),
+        OFFICE_POSITIONS.get(values.get("vertAlign", ""), "normal"),
     )
 
 
@@ -198,11 +196,8 @@ class WorksheetLoader:
                         sheet.links.append((_area(element.get("ref", "")), target + anchor))
                 case "cfRule":
                     sheet.has_other_colours = True
-                    if (
-                        element.get("type") == "iconSet"
-                        or element.get("dxfId") in self._styles.meaningful_rules
-                    ):
-                        self._book.has_meaningful_rules = True
+                    has_meaning = element.get("dxfId") in self._styles.meaningful_rules
+                    self._book.has_meaningful_rules |= has_meaning or element.get("type") == "iconSet"
                 case "tablePart" | "picture":
                     sheet.has_other_colours = True
                 case "sparklineGroup":
@@ -265,9 +260,7 @@ class WorksheetLoader:
                 return "TRUE" if is_on(saved) else "FALSE"
             case "d":
                 return saved.replace("T", " ").removesuffix("Z").removesuffix(" 00:00:00")
-            case "n" if not (
-                len(saved) > MAX_EXACT_DIGITS and saved.isdigit()
-            ):  # A long id would lose digits.
+            case "n" if len(saved) <= MAX_EXACT_DIGITS or not saved.isdigit():  # A long id would lose digits.
                 return _number(saved)
             case _:
                 return unescape(saved)
@@ -307,9 +300,8 @@ def _read_comments(part: XmlPart, sheet: Sheet, people: dict[str, str]) -> None:
     for thread in part.related("threadedComment"):
         for each in thread.root.iterfind("threadedComment"):
             text = ("(resolved) " if is_on(each.get("done")) else "") + each.findtext("text", "")
-            sheet.comments.append(
-                (_position(each.get("ref", "")), people.get(each.get("personId", ""), ""), text)
-            )
+            author = people.get(each.get("personId", ""), "")
+            sheet.comments.append((_position(each.get("ref", "")), author, text))
     # Each thread is saved once more as a plain comment, for older programs.
     threaded = {where for where, _author, _text in sheet.comments}
     for comments in part.related("comments"):
@@ -321,12 +313,7 @@ def _read_comments(part: XmlPart, sheet: Sheet, people: dict[str, str]) -> None:
 
 
 def _shape_text(shape: Element, drawing: XmlPart, omissions: Omissions) -> str:
-    lines = (
-        notation.spans(
-            drawings.span(run, None, drawing, omissions) for run in outermost(line, "r", "fld", "br")
-        )
-        for line in shape.iterfind("txBody/p")
-    )
+    lines = (drawings.paragraph_text(each, drawing, omissions) for each in shape.iterfind("txBody/p"))
     return " ".join(lines).strip()
 
 
