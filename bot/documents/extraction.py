@@ -64,7 +64,7 @@ _PASSWORD_FIELD = re.compile(r"<input\s[^>]*type=[\"']?password", re.I)
 # Spreadsheet and document "exports" are often HTML under another name.
 _PAGE_SUFFIXES = {".html", ".htm", ".xhtml", ".xls", ".doc"}
 _PAGE_TYPES = {"text/html", "application/xhtml+xml"}
-_MAIL_HEADERS = re.compile(r"(?:From \S.*\n)?((?:[A-Za-z][\w-]*:.*\n(?:[ \t].*\n)*+)++)")
+_MAIL_HEADERS = re.compile(r"\s*+(?:From \S.*\n)?((?:[A-Za-z][\w-]*:.*\n(?:[ \t].*\n)*+)++)")
 _NOTEBOOK_START = re.compile(r'\s*\{\s*"(?:cells"\s*:\s*\[|nbformat"\s*:)')
 # Formats that people attach by mistake. These apply only to a file that is in none of the binary formats.
 _REFUSED: dict[Reason, bytes] = {
@@ -198,13 +198,13 @@ def _is_mail(file: File) -> bool:
     names = set(re.findall(r"^([\w-]+):", headers[1].lower(), re.M))
     claimed = file.suffix in {".eml", ".mht", ".mhtml"} or file.hints.media_type == "message/rfc822"
     is_mime = "mime-version" in names and bool({"from", "content-type"} & names)
-    return claimed or is_mime or "received" in names
+    is_web_archive = bool(re.search(r"^content-type:\s*multipart/related", headers[1], re.I | re.M))
+    return claimed or is_mime or is_web_archive or "received" in names
 
 
 def _is_notebook(file: File) -> bool:
-    return (file.suffix == ".ipynb" and file.head.lstrip().startswith("{")) or bool(
-        _NOTEBOOK_START.match(file.head)
-    )
+    is_named_so = file.suffix == ".ipynb" and file.head.lstrip().startswith("{")
+    return is_named_so or bool(_NOTEBOOK_START.match(file.head))
 
 
 def _is_page(file: File) -> bool:

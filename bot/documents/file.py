@@ -21,6 +21,7 @@ _TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".psv"}
 _TABLE_TYPES = {"text/csv", "text/tab-separated-values", "application/csv"}
 _COLOUR_CODE = re.compile(rb"(?:\x1b\(B)?\x1b\[[0-9;]*[mK]")
 _CONTROL = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
+_XML_CHARSET = re.compile(rb"""\s*<\?xml\s[^>]*?encoding=["']([\w.:-]+)""")
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 
@@ -52,6 +53,12 @@ class File:
         return decoded.text if decoded else ""
 
     @property
+    def charset(self) -> str:
+        """The character set that a server or an email names, or else an XML declaration."""
+        declared = _XML_CHARSET.match(self.data)
+        return self.hints.charset or (declared[1].decode() if declared else "")
+
+    @property
     def is_named_as_table(self) -> bool:
         return self.suffix in _TABLE_SUFFIXES or self.hints.media_type in _TABLE_TYPES
 
@@ -64,7 +71,7 @@ class File:
 
     def decode(self) -> Extract:
         """The whole file as text, with a note if its character set had to be guessed."""
-        return decode(self.data, self.hints.charset)
+        return decode(self.data, self.charset)
 
 
 def decode(data: bytes, declared: str = "") -> Extract:

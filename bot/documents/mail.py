@@ -16,6 +16,7 @@ from bot.documents.notices import AttachmentUnread, InAttachment, InEmailBody
 MAX_ATTACHMENTS = 20
 
 _SHOWN_HEADERS = ("From", "To", "Cc", "Date", "Subject")
+_BODIES = {"text/plain", "text/html", "application/xhtml+xml"}
 _SIGNATURES = {"application/pgp-signature", "application/pkcs7-signature", "application/x-pkcs7-signature"}
 
 
@@ -24,7 +25,7 @@ def read_mail(file: File, read_attachment: Callable[[bytes, Hints], Extract]) ->
     data = file.data.removeprefix(b"\xef\xbb\xbf")
     if b"\x00" in data[:100]:  # An editor saved it as UTF-16.
         data = file.decode().text.encode()
-    text = "\n\n".join(filter(None, mail.message(_parse(data))))
+    text = "\n\n".join(filter(None, mail.message(_parse(data.lstrip()))))
     return mail.omissions.extract(text, *mail.notes)
 
 
@@ -64,31 +65,27 @@ class _Mail:
         elif children:
             for child in children:
                 yield from self._part(child)
-        elif _is_of_a_page(part) and kind not in {"text/plain", "text/html"}:
+        elif _is_of_a_page(part) and kind not in _BODIES:
             return  # The page uses it, and a picture has been counted there.
         elif kind.startswith("image/"):
-            # A picture in the body has been counted there.
-            self.omissions.parts["picture"] += (
-                part.get_content_disposition() == "attachment" or not part["Content-ID"]
-            )
-        elif kind in {"text/plain", "text/html"} and not part.get_filename():
+            is_in_body = part["Content-ID"] and part.get_content_disposition() != "attachment"
+            if not is_in_body:  # It would have been counted there.
+                self.omissions.parts["picture"] += 1
+        elif kind in _BODIES and not part.get_filename():
             yield self._body(part)
         elif kind not in _SIGNATURES:
             yield self._attachment(part)
 
     def _body(self, part: Message) -> str:
-        from bot.documents.web_page import (  # A command starts without an HTML parser.
-            decode_page,
-            read_fragment,
-        )
+        from bot.documents import web_page  # A command starts without an HTML parser.
 
         file = File(_content(part), Hints("", charset=part.get_content_charset("")))
         is_plain = part.get_content_subtype() == "plain"
-        decoded = file.decode() if is_plain else decode_page(file)
+        decoded = file.decode() if is_plain else web_page.decode_page(file)
         self.notes += [InEmailBody(note=note) for note in decoded.notes]
-        return (
-            decoded.text.strip() if is_plain else read_fragment(self._styles + decoded.text, self.omissions)
-        )
+        if is_plain:
+            return decoded.text.strip()
+        return web_page.read_fragment(self._styles + decoded.text, self.omissions)
 
     def _attachment(self, part: Message) -> str:
         self._attachments += 1

@@ -102,8 +102,8 @@ def read(file: File) -> Extract:
 
 
 def decode_page(file: File) -> Extract:
-    """The character set that a server or an email names goes before the one in a <meta> element."""
-    labels = [file.hints.charset]
+    """The character set that is named outside the markup goes before the one in a <meta> element."""
+    labels = [file.charset]
     for meta in _parse(f"<html>{file.head}").iter("meta"):
         labels.append(meta.get("charset") or meta.get("content", "").lower().partition("charset=")[2])
     return decode(file.data, next(filter(None, labels), ""))

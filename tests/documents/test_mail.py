@@ -92,6 +92,14 @@ def web_archive(headers, *resources):
     return text.replace("\n", "\r\n").encode()
 
 
+@pytest.mark.parametrize(
+    ("usual", "written"),
+    [(b"MIME-", b"\r\nMIME-"), (b"MIME-Version: 1.0\r\n", b""), (b"text/html", b"application/xhtml+xml")],
+)
+def test_a_web_archive_reads_the_same_however_its_headers_are_written(usual, written):
+    assert read(web_archive("").replace(usual, written), "export.doc") == read(web_archive(""), "export.doc")
+
+
 @pytest.mark.parametrize("name", ["export.doc", "page.mht", "upload"])
 @pytest.mark.parametrize(
     "headers", ["", "Date: Tue, 3 Mar 2026 09:00:00 +0000\nSubject: Exported From Confluence\n"]

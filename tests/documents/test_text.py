@@ -48,6 +48,15 @@ async def test_a_legacy_charset_is_guessed_and_the_guess_is_admitted(reader, tex
     assert "was taken to be" in notes(reading)[0]
 
 
+@pytest.mark.parametrize("body", ["<price>Système;Prix</price>", "<html><p>Système;Prix</p></html>"])
+async def test_the_charset_in_an_xml_declaration_needs_no_guess(reader, body):
+    data = f'<?xml version="1.0" encoding="windows-1252"?>{body}'.encode("cp1252")
+
+    reading = await reader.read_file("export", data)
+
+    assert "Système;Prix" in reading.text and not reading.notes
+
+
 @pytest.mark.parametrize("text", ["café", "£5", "José, Søren, Müller, Chloë", "naïve", PRICES])
 async def test_a_few_accents_are_too_little_to_be_sure_of_so_the_asker_must_confirm(reader, text):
     assert needs_confirmation((await reader.read_file("notes.txt", text.encode("cp1252"))).notes)
