@@ -179,6 +179,14 @@ async def test_on_a_terminal_the_asker_steers_from_a_failed_seat_to_a_decision(s
     await terminal.answer("Due on", "2099-01-15")
     await terminal.answer("Revisit on", "2099-01-31")
     await terminal.sees("The decision is recorded.")
+    await terminal.answer("Choose [q]:", "l")
+    await terminal.answer("What did it show?", "Nobody noticed.")
+    await terminal.sees("Test result")
+    await terminal.answer("Choose [q]:", "u")
+    await terminal.answer("How did it turn out?", "No branch was lost.")
+    await terminal.answer("How did it go?", "1")
+    await terminal.answer("Whose verdicts held up?")
+    await terminal.sees("Outcome")
     await terminal.answer("Choose [q]:")
     result = await terminal.ended()
 
@@ -190,6 +198,7 @@ async def test_on_a_terminal_the_asker_steers_from_a_failed_seat_to_a_decision(s
     assert "Keep both" not in second_round.user
     for kept in (pasted.strip(), "> Second line.", "pasted by ann", "> Ban it on main.", "2099-01-31"):
         assert kept in result.record
+    assert "> Nobody noticed." in result.record and "> No branch was lost." in result.record
 
 
 async def test_on_a_terminal_a_sealed_panel_waits_for_the_brief_and_the_reveal(shell, providers):
