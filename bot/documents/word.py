@@ -59,13 +59,18 @@ class Styles:
         self._styles = {name: style for style in styles.iter("style") if (name := style.get("styleId"))}
         self._defaults = _settings(styles, "docDefaults/rPrDefault/rPr/*")
         self._inherited: dict[str, Settings] = {}
+        # The default paragraph style has its id in the author's language, such as "Standard".
+        defaults = (name for name, style in self._styles.items() if is_on(style.get("default")))
+        self._normal = next(
+            (name for name in defaults if self.named(name).get("type") == "paragraph"), "Normal"
+        )
 
     def named(self, style_id: str) -> Element:
         return self._styles.get(style_id, Element("style"))
 
     def of_paragraph(self, paragraph: Element) -> Settings:
         """The settings that a paragraph hands down to its runs."""
-        style = self._of_style(attribute(paragraph, "pPr/pStyle") or "Normal")
+        style = self._of_style(attribute(paragraph, "pPr/pStyle") or self._normal)
         return self._defaults | style | _settings(paragraph, "pPr/shd")
 
     def look(self, run: Element, paragraph: Settings) -> Look:

@@ -6,8 +6,9 @@ import docx
 import pptx
 import pytest
 
+from bot.documents.model import Unreadable
 from tests.support.documents import archive, members
-from tests.support.office import read
+from tests.support.office import notes, read
 from tests.support.spreadsheets import Tab, xlsx
 
 
@@ -64,3 +65,33 @@ def test_a_file_reads_the_same_however_its_parts_are_named(build, change):
 
     assert "48000" in found.text
     assert found == read(data)
+
+
+def edited(data, name, old, new):
+    parts = members(data)
+    assert old in parts[name]
+    return archive(parts | {name: parts[name].replace(old, new)})
+
+
+def test_a_sheet_whose_link_is_lost_is_not_passed_over():
+    data = xlsx(Tab([["Acme"]]), finish=lambda book, sheet: book.add_worksheet("More").write("A1", "Bolt"))
+
+    with pytest.raises(Unreadable, match="damaged"):
+        read(edited(data, "xl/workbook.xml", b'r:id="rId2"', b'r:id="lost"'))
+
+
+def with_text_box(old, new):
+    data = xlsx(Tab([["Acme"]]), finish=lambda book, sheet: sheet.insert_textbox("E1", "Rate "))
+    return read(edited(data, "xl/drawings/drawing1.xml", old, new))
+
+
+def test_a_hidden_text_box_on_a_sheet_is_noted():
+    found = with_text_box(b"<xdr:cNvPr ", b'<xdr:cNvPr hidden="1" ')
+
+    assert "Rate" not in found.text and notes(found) == ["hidden text left out"]
+
+
+def test_an_equation_in_a_text_box_on_a_sheet_keeps_its_meaning():
+    half = b"<oMath><f><num><r><t>1</t></r></num><den><r><t>2</t></r></den></f></oMath>"
+
+    assert "[Text box: Rate 1/2]" in with_text_box(b"</a:p>", half + b"</a:p>").text

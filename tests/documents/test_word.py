@@ -193,3 +193,13 @@ def test_a_style_with_no_id_applies_to_nothing():
     found = read(docx(paragraph(run("Acme missed its target.")), styles=nameless))
 
     assert (found.text, found.notes) == ("Acme missed its target.", ())
+
+
+def test_a_paragraph_with_no_style_is_in_the_default_one_whatever_that_is_called():
+    styles = (
+        "<w:style w:type='table' w:default='1' w:styleId='Tabelle'/>"
+        f"<w:style w:type='paragraph' w:default='1' w:styleId='Standard'><w:rPr>{STRIKE}</w:rPr></w:style>"
+        "<w:style w:type='paragraph' w:styleId='Normal'><w:rPr><w:vanish/></w:rPr></w:style>"
+    )
+
+    assert read(docx(paragraph(run("Offer")), styles=styles)).text == "~~Offer~~"

@@ -5,7 +5,6 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from typing import Literal, NamedTuple, TypeVar
 
 from bot.core.notice import Notice
@@ -34,7 +33,6 @@ CellPosition = tuple[int, int]  # Row and column, from 1.
 _HYPERLINK = re.compile(r'HYPERLINK\(\s*"((?!#)(?:[^"]|"")*)"\s*[,;)]', re.I)
 _T = TypeVar("_T")
 
-ROWS_PER_SIZE_CHECK = 20
 # A sheet's XML is five to twenty times the size of its text. It is streamed, so it never lies in memory whole.
 MAX_UNPACKED_BYTES = 150 * 1024 * 1024
 
@@ -237,13 +235,13 @@ class Workbook:
 
     def _table(self, rows: list[Row]) -> str:
         """A string is stored once however many cells show it, so the text can be far larger than the file."""
-        pieces, remaining = [], iter(rows)
-        while batch := list(islice(remaining, ROWS_PER_SIZE_CHECK)):
-            pieces.append("\n".join([line(row.cells) for row in batch]))
-            self._written += len(pieces[-1])
+        lines = []
+        for row in rows:
+            lines.append(line(row.cells))
+            self._written += len(lines[-1]) + 1
             if self._written > MAX_BYTES:
                 raise Unreadable(TOO_LARGE)
-        return "\n".join(pieces)
+        return "\n".join(lines)
 
     def _notes(self) -> Iterator[Notice]:
         for hidden in ("row", "column", "cell"):

@@ -74,7 +74,8 @@ def read(file: File) -> Extract:
     for entry in main.root.iterfind("sheets/sheet"):
         if entry.get("state", "visible") != "visible":
             book.omissions.parts["hidden sheet"] += 1
-        elif (part := main.follow(entry.get("r:id"))).name:
+        elif reference := entry.get("r:id"):  # A module of macros is listed too, with no part.
+            part = main.follow(reference)
             sheet = WorksheetLoader(book, entry.get("name", ""), styles, strings, is_uncalculated).load(part)
             read_attachments(part, sheet, book, people)
             book.sheets.append(sheet)
@@ -284,8 +285,9 @@ def read_attachments(part: XmlPart, sheet: Sheet, book: Workbook, people: dict[s
     for drawing in part.related("drawing"):
         for shape in outermost(drawing.root, "sp", "pic", "graphicFrame"):
             if is_on(attribute(shape, "*/cNvPr", "hidden")):
-                continue
-            if shape.tag == "sp":
+                if shape.find(".//compatExt") is None:  # Otherwise it only stands in for a form control.
+                    book.omissions.hide(all_text(shape))
+            elif shape.tag == "sp":
                 sheet.text_boxes += filter(None, [_shape_text(shape, drawing, book.omissions)])
             elif kind := _kind(shape):
                 book.omissions.parts[kind] += 1
