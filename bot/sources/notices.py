@@ -302,12 +302,15 @@ class PullRequestInPart(SourceNote, kind="connector.pull_request_in_part"):
     template = N_("commits, checks, and which comments are resolved or hidden are not read")
 
 
-Gap = Literal["comments", "inline_comments", "view", "database_pages"]
+Gap = Literal["comments", "inline_comments", "view", "database_pages", "viewers_export"]
 _GAPS: dict[Gap, str] = {
     "comments": N_("its comments could not be read"),
     "inline_comments": N_("comments inside the text are not read"),
     "view": N_("all rows and columns are read, whatever the view filters or hides"),
     "database_pages": N_("the pages behind its rows are not read"),
+    "viewers_export": N_(
+        "Google gives a viewer no comments or suggestions, so any that it has may be missing"
+    ),
 }
 
 

@@ -63,6 +63,17 @@ async def test_what_is_shared_with_the_service_account_is_read(connected, google
     assert reading.name == "Plan" and expected in reading.text and reading.private
 
 
+@pytest.mark.parametrize(
+    ("file", "is_noted"),
+    [({}, True), ({"may_comment": True}, False), ({"app": None}, False)],
+    ids=["a viewer", "a commenter", "an uploaded file"],
+)
+async def test_an_export_that_can_lack_comments_says_so(connected, google, file, is_noted):
+    google.files["doc-1"] = File("Plan", contract(), **file)
+    reading = await connected().read(LINK)
+    assert any("no comments or suggestions" in str(note) for note in reading.notes) is is_noted
+
+
 async def test_the_token_may_be_a_keys_path_or_an_access_token(connected, google, tmp_path):
     google.files["doc-1"] = File("Plan", b"Mon;900", None)
     (tmp_path / "key.json").write_text(google.key)
@@ -76,7 +87,7 @@ async def test_a_public_document_needs_no_token(bot, google):
     google.files["doc-1"] = File("Résumé", contract(), public=True)
     reading = await bot(allow_hosts=["127.0.0.1"]).read(LINK)
     assert reading.name == "Résumé.docx" and "30 days" in reading.text and not reading.private
-    assert google.authorizations == {None}
+    assert google.authorizations == {None} and "no comments or suggestions" in str(reading.notes[-1])
 
 
 async def test_a_document_that_is_not_shared_says_what_would_mend_it(bot, connected, google):

@@ -7,6 +7,7 @@ import asyncio
 import re
 import time
 from contextlib import suppress
+from dataclasses import replace
 from email.message import Message
 from pathlib import Path
 
@@ -25,7 +26,7 @@ from bot.sources.connectors.access import (
 )
 from bot.sources.connectors.client import ApiClient, NotFound, Refused
 from bot.sources.models import Evidence
-from bot.sources.notices import ErrorStatus, NeedsSetting, ServiceRefused, ShareWithBot
+from bot.sources.notices import ErrorStatus, NeedsSetting, ReadDifferently, ServiceRefused, ShareWithBot
 from bot.sources.reader import Link, LinkReader
 
 # A service account's access tokens last an hour, so the setting holds its key.
@@ -138,7 +139,8 @@ async def _read(link: Link) -> Evidence:
         response = await ApiClient(link, "Google", base).request(path, params, accept="*/*")
         if not (name := _file_name(response)):  # What is not a download is Google's sign-in page.
             raise Unreadable(SIGN_IN)
-        return await link.reader.read_file(name, response.content)
+        found = await link.reader.read_file(name, response.content)
+        return _as_a_viewers(found) if app in _PUBLIC_FORMATS else found
 
     return await read_with_connector(
         link, "Google", _connectors(link), signed_in, public if url.host in _HOSTS else None
@@ -147,14 +149,20 @@ async def _read(link: Link) -> Evidence:
 
 async def _export(link: Link, api: ApiClient, file_id: str) -> Evidence:
     path, any_drive = f"/drive/v3/files/{file_id}", {"supportsAllDrives": "true"}
-    file = await api.get(path, any_drive | {"fields": "name,mimeType"})
+    file = await api.get(path, any_drive | {"fields": "name,mimeType,capabilities/canComment"})
     if export_type := _EXPORT_TYPES.get(file["mimeType"]):
         response = await api.request(f"{path}/export", {"mimeType": export_type}, accept="*/*")
     elif file["mimeType"].startswith(_NATIVE):  # A folder, a form or a shortcut.
         raise Unreadable(ServiceRefused(service="Google", problem="not_a_document"))
     else:
         response = await api.request(path, any_drive | {"alt": "media"}, accept="*/*")
-    return await link.reader.read_file(file["name"], response.content)
+    found = await link.reader.read_file(file["name"], response.content)
+    return _as_a_viewers(found) if export_type and not file["capabilities"]["canComment"] else found
+
+
+def _as_a_viewers(export: Evidence) -> Evidence:
+    """Google does not say whether an export lacks anything."""
+    return replace(export, notes=(*export.notes, ReadDifferently(gap="viewers_export")))
 
 
 def _target(url: httpx.URL) -> tuple[str, str] | None:

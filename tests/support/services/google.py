@@ -34,6 +34,7 @@ class File:
     app: str | None = "document"  # None for a file that was uploaded to Drive.
     shared_with_bot: bool = True
     public: bool = False
+    may_comment: bool = False
 
 
 class Google(StandIn):
@@ -81,10 +82,12 @@ class Google(StandIn):
         if request.query.get("supportsAllDrives") != "true":  # Every file here is in a shared drive.
             raise web.HTTPNotFound
         if request.query.get("alt") != "media":
-            return {
+            fields = {
                 "name": file.name,
                 "mimeType": f"application/vnd.google-apps.{file.app}" if file.app else "text/csv",
+                "capabilities": {"canComment": file.may_comment},
             }
+            return {name: value for name, value in fields.items() if name in request.query["fields"]}
         if file.app:
             raise web.HTTPForbidden(text='{"error": {"errors": [{"reason": "fileNotDownloadable"}]}}')
         return web.Response(body=file.data)
