@@ -1,4 +1,7 @@
-"""`roundtable participant`: fills a guest seat with a model or a one-shot command."""
+"""`roundtable participant`: fills a guest seat with a model or a one-shot command.
+
+In each turn it reads the group, gets an answer, sends it, and only then acknowledges.
+"""
 
 import asyncio
 import math
@@ -32,8 +35,6 @@ from bot.settings import is_url
 from bot.table.model_call import Answer, Failure, Prompt
 from bot.telemetry import log, report
 
-# One turn, as a participant takes it: read the group, get an answer, send it, and only then acknowledge.
-
 Responder = Callable[[Prompt], Awaitable[Answer | Failure]]
 
 RENEWALS_PER_LEASE = 3
@@ -43,6 +44,11 @@ WITHOUT_INSTRUCTIONS = (
     "Answer the request at the end, as the {role}. If it rests on something that you were not given, "
     "say what you lack, and do not guess."
 )
+
+TURNS_AT_ONCE = 4
+MIN_POLL_S = 0.5  # Avoids a busy loop, since a server that is stopping answers each long poll at once.
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 def text_only_responder(responder: Responder) -> Responder:
@@ -186,14 +192,6 @@ async def _release(client: MailboxClient, delivery: Mail, reason: Failure | str)
 def _worded(reason: Failure | str) -> str:
     """The mailbox knows a failure's cause by its English name."""
     return f"{reason.cause.value}: {reason.detail or ''}" if isinstance(reason, Failure) else reason
-
-
-# `roundtable participant`: fills a guest seat with a model or a one-shot command, until it is told to stop.
-
-TURNS_AT_ONCE = 4
-MIN_POLL_S = 0.5  # Avoids a busy loop, since a server that is stopping answers each long poll at once.
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 async def participate(

@@ -14,14 +14,13 @@ from bot.table.action import ENDED
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import WORKING, Roundtable, Stage
 
-# The entries of the summary index, which are derived from a roundtable and written together with it.
-#
-# An entry is `VERSION` and an `IndexEntry` as JSON. To change it, or an entry of the search index, raise `VERSION`.
-# Entries of any other version are ignored, and `Index.catch_up` writes them again.
-
+# The summary index holds `VERSION` and an `IndexEntry` as JSON. To change that, or an entry of the search index, raise
+# `VERSION`. Entries of any other version are ignored, and `Index.catch_up` writes them again.
 VERSION = 7
 
 ADMINS = "admins"  # Stands for a user id, where no person answers for the program that asked.
+
+Command = tuple[str | int | float, ...]
 
 
 class IndexEntry(NamedTuple):
@@ -108,9 +107,6 @@ def _waits_for(table: PublicRoundtable) -> tuple[str, ...]:
         if any(each.reminded for each in decision.awaited_tests.values()):
             people.append(decision.test_runner)
     return tuple(person.id for person in people)
-
-
-Command = tuple[str | int | float, ...]
 
 
 def on_write(keys: Keys, table: Roundtable) -> list[Command]:

@@ -4,8 +4,8 @@ The format of a roundtable's state is a field of its hash. Every other JSON valu
 because a value that is written once keeps its format when the state beside it is saved in a newer one.
 A source's text is stored as plain text, which has no structure to migrate.
 
-To change a stored value: raise `FORMAT`, add a module to `migrations`, list its functions below, and add a
-fixture to the tests.
+To change a stored value: raise `FORMAT`, add a module such as `to_format_3`, list its functions below, and add
+a fixture to the tests.
 """
 
 import json
