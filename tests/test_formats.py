@@ -16,6 +16,7 @@ from bot.slack.delivery.receipts import Receipt
 from bot.store.formats import FORMAT, INQUIRY_ANSWER, STATE, SYNTHESIS
 from bot.synthesis.models import Basis, Confirmation
 from bot.table.model_call import Cost
+from tests.stories.test_home import past
 from tests.support.team import eventually
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -269,3 +270,30 @@ async def test_a_guessed_verdict_gives_way_to_an_announced_one_or_says_what_it_i
         ("label", "Do not migrate."),
         ("opening", "Stay on Mongo this year."),
     ]
+
+
+@pytest.mark.parametrize("is_stored", [True, False], ids=["marked", "deleted meanwhile"])
+async def test_a_superseding_that_format_2_left_unfinished_is_finished(team, is_stored):
+    stored = fixture(2)["table"]
+    state = json.loads(stored["state"])
+    state["decisions"][-1]["supersedes"] = {
+        "id": "t0",
+        "title": "Keep the zebra cluster.",
+        "day": "2026-01-01",
+    }
+    state["supersedings_done"] = len(state["decisions"]) - 1
+    await team.start()
+    if is_stored:
+        await past(team, "Which cluster?", decided="Keep the zebra cluster.")
+    store = team.engine.store
+    await store.redis.hset(store.keys.table(state["id"]), mapping=stored | {"state": json.dumps(state)})
+
+    await team.engine.queue_jobs(state["id"])
+    await team.idle()
+
+    later = await team.engine.get(state["id"])
+    assert not team.engine.pending_jobs(later)
+    if is_stored:
+        assert (await team.engine.get("t0")).decision.superseded_by.id == later.id
+    else:
+        assert "zebra" not in await team.dump()

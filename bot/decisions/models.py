@@ -251,6 +251,9 @@ class DecisionFields(BaseModel):
     positions: list[Position] = []
     decisions: list[Decision] = []
     imported: ImportedFile | None = None  # It is an ADR's decision, with no seats, thread or record.
+    needs_superseding: bool = (
+        False  # An earlier release had yet to mark the decision that this one supersedes.
+    )
     seeks_related: bool = False  # It needs a `related` job.
     related: list[str] = []  # The ids of earlier roundtables whose decisions are close to the question.
 

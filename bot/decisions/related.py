@@ -78,16 +78,35 @@ def supersede(table: RoundtableState, others: list[Roundtable], url: str | None)
         raise Refusal(_(NOT_SUPERSEDABLE))
     for other in others:
         if other.id == chosen:
+            if not _is_marked(other, table):
+                _check_superseding(other, table, decision.by)
             _mark_superseded(other, table, url)
         else:
             _unmark_superseded(other, table.id)
 
 
+def mark_late(earlier: Roundtable, later: RoundtableState, url: str | None) -> None:
+    """Bring one decision in line with a later one that has been accepted already, so that nothing can be refused."""
+    chosen = later.decisions[-1].supersedes
+    if chosen and chosen.id == earlier.id and may_supersede(later, earlier):
+        _mark_superseded(earlier, later, url)
+    else:
+        _unmark_superseded(earlier, later.id)
+
+
+def finish_superseding(table: Roundtable) -> None:
+    table.needs_superseding = False
+
+
+def _is_marked(earlier: RoundtableState, later: RoundtableState) -> bool:
+    successor = earlier.decisions[-1].superseded_by
+    return successor is not None and successor.id == later.id
+
+
 def _mark_superseded(earlier: Roundtable, later: RoundtableState, url: str | None) -> None:
     decision, link = earlier.decisions[-1], link_to(later, url)
-    if not (decision.superseded_by and decision.superseded_by.id == later.id):
+    if not _is_marked(earlier, later):
         by = later.decisions[-1].by
-        _check_superseding(earlier, later, by)
         earlier.add_record_note(Superseded(name=by.name), by)
     if decision.superseded_by != link:
         decision.superseded_by = link

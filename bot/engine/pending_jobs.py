@@ -4,7 +4,9 @@ from typing import Literal, NamedTuple
 
 from bot.table.roundtable import Roundtable, Stage
 
-JobKind = Literal["read", "brief", "turn", "synthesis", "confirmation", "inquiry", "archive", "related"]
+JobKind = Literal[
+    "read", "brief", "turn", "synthesis", "confirmation", "inquiry", "archive", "related", "supersede"
+]
 
 
 class Job(NamedTuple):
@@ -23,7 +25,7 @@ class Job(NamedTuple):
     @property
     def waits_until_shown(self) -> bool:
         """Model calls wait until people can see the roundtable. So does `related`, whose result is shown there."""
-        return self.kind not in ("read", "archive")
+        return self.kind not in ("read", "archive", "supersede")
 
 
 def pending_jobs(table: Roundtable, *, archives: bool) -> list[Job]:
@@ -40,6 +42,8 @@ def pending_jobs(table: Roundtable, *, archives: bool) -> list[Job]:
         jobs.append(Job("brief", table.id))
     if table.seeks_related and not table.awaits_credential_check:
         jobs.append(Job("related", table.id))
+    if table.needs_superseding:
+        jobs.append(Job("supersede", table.id, len(table.decisions)))
     if archives and table.needs_archive_commit:
         jobs.append(Job("archive", table.id, table.archive_wanted))
     return jobs

@@ -13,8 +13,8 @@ from redis.exceptions import RedisError
 from bot import clock
 from bot.core.errors import NewerFormat
 from bot.core.i18n import in_language, untranslated
-from bot.decisions.jobs import find_related
-from bot.decisions.related import finish_seeking
+from bot.decisions.jobs import find_related, supersede_late
+from bot.decisions.related import finish_seeking, finish_superseding
 from bot.engine.engine import JOB_TASK, TIMER_TASK, Engine, Gone
 from bot.engine.pending_jobs import Job, JobKind
 from bot.engine.runtime import watch_storage
@@ -42,6 +42,7 @@ HANDLERS: dict[JobKind, Callable[[Engine, Roundtable, Job], Awaitable[None]]] = 
     "inquiry": answer_inquiry,
     "archive": archive,
     "related": find_related,
+    "supersede": supersede_late,
 }
 
 JOBS_AT_ONCE = 500
@@ -85,6 +86,8 @@ def _give_up(table: Roundtable, job: Job) -> None:
             give_up_confirming(table, job.ref)
         case "related":
             finish_seeking(table, [])
+        case "supersede":
+            finish_superseding(table)
         case "inquiry":
             finish(table, job.ref, InternalError())
         case "brief":

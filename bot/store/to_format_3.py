@@ -47,6 +47,8 @@ _HOST_BRIEF = re.compile(
 
 def roundtable(table: Json) -> None:
     _itemize_costs(table)
+    is_unfinished = table.pop("supersedings_done", 0) < len(table["decisions"])
+    table["needs_superseding"] = is_unfinished and any(each.get("supersedes") for each in table["decisions"])
     _convert_notices(table)
     for source in table["sources"]:
         source["name"] = _source_name(source["name"])
