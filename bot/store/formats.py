@@ -33,9 +33,8 @@ class StoredType(Generic[M]):
     """One kind of stored value, with the migrations that bring its older formats up to date."""
 
     model: type[M]
-    migrations: dict[
-        int, Callable[[Any], Any]
-    ]  # By the format that each produces. A format with none changed nothing.
+    # By the format that each produces. A format with none changed nothing.
+    migrations: dict[int, Callable[[Any], Any]]
 
     def decode(self, raw: bytes | str, stored_format: int | None = None) -> M:
         """Read a value in any format up to the current one. Without `stored_format`, the value names its own."""

@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 # These two belong to the whole server, whose append-only file all workspaces share.
 ERASED = "roundtable:erased"  # String: it gets a new value whenever someone's words are erased.
-EXPIRING = (
-    "roundtable:expiring"  # Sorted set: the keys that hold someone's words for a while, by when they expire.
-)
+EXPIRING = "roundtable:expiring"  # Sorted set: the memos that hold someone's words, by when they expire.
 
 
 @dataclass(frozen=True)
