@@ -110,7 +110,7 @@ class SlackVenue:
         )
 
 
-def draft_table(
+def requested_table(
     engine: Engine,
     venue: Venue,
     request: StartRequest,
@@ -321,7 +321,7 @@ class ClientService:
             daily_usd=self.daily_usd,
             request_digest=request.digest,
         )
-        table = draft_table(
+        table = requested_table(
             self.engine,
             self.venue,
             request,

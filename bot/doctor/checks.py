@@ -46,7 +46,7 @@ from bot.store.keys import Keys
 from bot.store.server import redis_url
 from bot.table.model_call import Failure, Prompt
 from bot.table.roundtable import MIN_FAMILIES
-from bot.terminal.text import styled
+from bot.terminal.screen import styled
 
 # One line of the doctor's report.
 

@@ -22,7 +22,7 @@ from bot.table.fitting import size_of
 from bot.table.model_call import Answer, Prompt
 from bot.table.models import HostModel
 from bot.table.public_view import PromptView, PublicView
-from bot.text.quotes import locate
+from bot.text.quotes import lines_around, locate
 from bot.text.sentences import MAX_QUOTATION_CHARS
 from bot.text.templates import prompt
 
@@ -96,7 +96,7 @@ def _excerpt(material: Material, words: str) -> Excerpt | None:
         return Excerpt(origin=found.source, text=found.text)
     for author, text in _peoples_words(material.view) if words else ():
         if span := locate(words, text):
-            lines = text[text.rfind("\n", 0, span[0]) + 1 : span[1]] + text[span[1] :].partition("\n")[0]
+            lines = lines_around(text, span)
             # A long passage is referred to and not cut, because a cut could drop its "not".
             return Excerpt(origin=author, text=lines if len(lines) <= MAX_QUOTATION_CHARS else "", typed=True)
     return None

@@ -12,7 +12,7 @@ from bot.table.models import Turn
 from bot.table.quotations import Quotation
 from bot.text.credentials import find_credential
 from bot.text.plain_text import one_line
-from bot.text.quotes import locate
+from bot.text.quotes import lines_around, locate
 from bot.text.sentences import MAX_QUOTATION_CHARS, Sentences, is_label, without_verdict_label
 
 MAX_SENTENCES = 4  # From one answer for one claim. A weak model cites every sentence that there is.
@@ -111,7 +111,7 @@ def check_source_quotation(material: Material, words: str) -> SourceQuotation | 
         if not (span := locate(words, text)):
             continue
         sentences = Sentences(text)
-        lines = text[text.rfind("\n", 0, span[0]) + 1 : span[1]] + text[span[1] :].partition("\n")[0]
+        lines = lines_around(text, span)
         # Data has rows and no sentences, so its whole lines are quoted.
         quoted = sentences.quotation(sentences.covering(span)) or one_line(lines)
         if len(quoted) <= MAX_QUOTATION_CHARS and not find_credential(quoted):

@@ -23,8 +23,7 @@ from bot.table.notices import PasteReplaced
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.roundtable import RoundtableState, Stage
 from bot.table.wording import legend, not_found_line, panel_kind, round_terms, source_state, turn_facts
-from bot.terminal.screen import STYLE, Screen
-from bot.terminal.text import styled
+from bot.terminal.screen import STYLE, Screen, styled
 
 _UNDER_WAY = {
     Stage.READING: N_("Reading the sources"),

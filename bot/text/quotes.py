@@ -204,6 +204,12 @@ def _follow(text: _Folded, opening: range, phrases: list[str]) -> list[range] | 
     return runs
 
 
+def lines_around(text: str, span: tuple[int, int]) -> str:
+    """The whole lines that a span of the text lies in."""
+    start, end = span
+    return text[text.rfind("\n", 0, start) + 1 : end] + text[end:].partition("\n")[0]
+
+
 def _drops_negation(text: _Folded, run: range) -> bool:
     """Whether the run is the "safe to ship" of "not safe to ship"."""
     return not text.gap_before(run.start).strip(" ") and bool(_NEGATION.fullmatch(text.words[run.start - 1]))

@@ -291,7 +291,7 @@ class Sentences:
             block = (leaf.start, rows[-2][1]) if rows[1:] else (leaf.start + len(leaf.token.markup), leaf.end)
             spans, kind = [block], "heading"
         elif leaf.kind in CODE:
-            first = leaf.lines.start + (leaf.kind == "fence")
+            first = leaf.first_code_line
             last = min(first + leaf.token.content.count("\n"), leaf.lines.stop)
             starts = self._document.line_starts
             spans, kind = [(starts[first], starts[last] - 1)], "code"

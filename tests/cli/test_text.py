@@ -3,7 +3,7 @@ import re
 import pytest
 from rich.console import Console
 
-from bot.terminal.text import rendered, styled
+from bot.terminal.screen import rendered, styled
 
 
 def drawn(renderable):

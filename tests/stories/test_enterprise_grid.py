@@ -3,9 +3,11 @@
 import pytest
 
 from bot.core.errors import SetupError
-from bot.sandbox.slack.model import ENTERPRISE_ID, SISTER_TEAM_ID, TEAM_ID
+from bot.sandbox.slack.model import ENTERPRISE_ID, TEAM_ID
 from bot.store.keys import Keys
 from tests.support.team import QUESTION
+
+SISTER_TEAM_ID = "T0SISTER0"  # Another workspace of the same organisation.
 
 SALES_QUESTION = "Should we raise the list price?"
 

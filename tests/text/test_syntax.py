@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from rich.console import Console
 
 from bot.slack.views.splitting import split
-from bot.terminal.text import rendered
+from bot.terminal.screen import rendered
 from bot.text.markdown import links_in, quoted
 from bot.text.plain_text import without_markup
 from bot.text.syntax import Document, with_line_feeds

@@ -35,8 +35,8 @@ def flag(args: dict[str, Any], name: str, default: bool = False) -> bool:
     return str(args.get(name, default)).lower() in ("1", "true")
 
 
-def whole_number(args: dict[str, Any], name: str, default: int = 0) -> int:
-    text = str(args.get(name, default))
+def whole_number(args: dict[str, Any], name: str) -> int:
+    text = str(args.get(name, 0))
     if not text.isdecimal():
         raise Rejection("invalid_arguments", f"{name} must be a whole number")
     return int(text)

@@ -12,7 +12,6 @@ from bot.sandbox.slack.reading import Json
 TEAM_ID = "T0STANDIN"
 OTHER_TEAM_ID = "T0PARTNER"
 ENTERPRISE_ID = "E0STANDIN"
-SISTER_TEAM_ID = "T0SISTER0"  # Another workspace of the same Enterprise Grid organisation.
 APP_ID = "A0STANDIN"
 BOT_ID = "B0STANDIN"
 BOT_USER_ID = "U0BOT0000"
