@@ -129,8 +129,11 @@ def _superseded(table: PublicRoundtable, later: DecisionLink) -> list[Message]:
         lines[0]["elements"].append(rich_line(link_element(_("Open the later decision"), later.where)))
     notes = [e for e in table.events if isinstance(e, RecordNote) and isinstance(e.notice, Superseded)]
     by, owner = notes[-1].by if notes else None, table.decisions[-1].owner
-    if by is None or by.id == owner.id:
-        return host_says(_("This decision is superseded."), *lines)
+    summary = _("This decision is superseded.")
+    if by is None:  # Format 2 posted only rich text, which Slack refuses to edit.
+        return host_says(summary, *lines)
+    if by.id == owner.id:
+        return host_says(summary, context(summary), *lines)
     told = _("{owner}, {name} superseded your decision. It sends no more reminders.").format(
         owner=f"<@{owner.id}>", name=safe(by.name)
     )

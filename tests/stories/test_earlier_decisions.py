@@ -13,7 +13,7 @@ from bot.store.roundtables import RoundtableStore
 from bot.table.action import as_asker
 from bot.table.events import ResultsDue, RevisitDue
 from tests.stories.test_home import home, past, press, redrawn, search
-from tests.stories.test_outcomes import REVISIT, TEST
+from tests.stories.test_outcomes import REVISIT, TEST, recorded
 from tests.support.team import QUESTION
 
 EARLIER, DECIDED = "Is Postgres right for billing?", "Billing stays on MySQL."
@@ -145,6 +145,10 @@ async def test_a_decision_supersedes_another_and_both_say_so(team, tmp_path):
     first, second = (path.read_text() for path in sorted((tmp_path / "adr").iterdir()))
     assert "status: superseded by ADR-0002" in first
     assert "status: accepted\nsupersedes: ADR-0001" in second
+
+    await recorded(later, "Amend decision", {"what": "Move to the zebra cluster."})
+    await team.idle()
+    assert "zebra" in notice.shown and "okapi" not in notice.shown
 
     await later.fill("Amend decision", {"supersedes": "None"})
     await team.until(lambda: notice.deleted)
