@@ -87,6 +87,28 @@ def test_a_draft_of_format_2_keeps_the_replies_that_it_read_and_those_that_seats
     assert draft.confirmations == {"GPT": Confirmation(label="GPT", disputes=(1,))}
 
 
+def test_format_3_keeps_where_each_verdict_came_from_and_what_each_call_cost():
+    stored = fixture(3)
+    prepared, confirmed = (
+        SYNTHESIS.decode(stored["table"][f"text:synthesis:{key}"]) for key in ("0", "1:confirmed")
+    )
+    assert [each.origin for each in prepared.verdicts] == ["label", "none"]
+    assert [(each.origin, each.said.text) for each in confirmed.verdicts[1:]] == [
+        ("seat", "Stay on Mongo this year."),
+        ("host", "Run a pilot on invoices first."),
+    ]
+    assert confirmed.agreements[0].disputed_by == ("Optimist (GPT)",)
+    assert STATE.decode(stored["upgraded_state"], 3).turns[0].verdict.origin == "opening"
+
+    charges = STATE.decode(stored["table"]["state"], 3).charges
+    assert [each.label for each in charges if each.usd] == ["Skeptic (Claude)"] * 3
+    assert {each.label for each in charges if each.usd is None} == {
+        "Host",
+        "Optimist (GPT)",
+        "Pragmatist (Gemini)",
+    }
+
+
 def assert_is_a_notice_that_says(notice, english):
     assert isinstance(notice, Notice) and str(notice) == english
     with in_language("de"):
@@ -183,8 +205,9 @@ def test_stored_receipts_open_whole(number):
         assert Receipt.decode(receipt.encode()) == receipt
 
 
-def test_every_kind_of_notice_that_was_stored_can_still_be_read():
-    for kind, stored_fields in json.loads((FIXTURES / "format-2/notices.json").read_text()).items():
+@pytest.mark.parametrize("number", range(2, FORMAT + 1))
+def test_every_kind_of_notice_that_was_stored_can_still_be_read(number):
+    for kind, stored_fields in json.loads((FIXTURES / f"format-{number}/notices.json").read_text()).items():
         fields = notice_kinds()[kind].model_fields
         required = {name for name, field in fields.items() if field.is_required()}
         assert required <= set(stored_fields) <= set(fields), kind

@@ -13,7 +13,7 @@ from tests.stories.test_home import SECRET, home
 from tests.support.team import QUESTION, eventually
 
 FACTS = "Five engineers.\nPython 3.12 & *one* MySQL <!channel>"
-FIXTURE = Path(__file__).parents[1] / "fixtures/format-2/channel_settings.json"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 @pytest.fixture
@@ -183,16 +183,18 @@ async def test_standing_context_is_private_material_to_a_search_seat(team, admin
     ]
 
 
-async def test_stored_settings_open_and_follow_their_channel_to_a_new_id(team):
+@pytest.mark.parametrize(("number", "day"), [(2, "2026-12-25"), (3, "2027-01-02")])
+async def test_stored_settings_open_and_follow_their_channel_to_a_new_id(team, number, day):
     await team.start()
-    store, fields = team.engine.store, json.loads(FIXTURE.read_text())
+    store = team.engine.store
+    fields = json.loads((FIXTURES / f"format-{number}/channel_settings.json").read_text())
     await store.redis.hset(store.keys.channel_settings("G0OLD"), mapping=fields)
     event = {"type": "channel_id_changed", "old_channel_id": "G0OLD", "new_channel_id": team.channel.id}
     await team.slack.link.send_event(event)
     await eventually(lambda: store.redis.exists(store.keys.channel_settings(team.channel.id)))
 
     shown = (await opened(team, team.bob)).shown
-    for words in ("@Claude and @Gemini", "gemini-seat", "German", "from Ada, 2026-12-25", "Five engineers"):
+    for words in ("@Claude and @Gemini", "gemini-seat", "German", f"from Ada, {day}", "Five engineers"):
         assert words in shown
 
     newer = json.dumps({"format": FORMAT + 1})
