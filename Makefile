@@ -4,6 +4,8 @@ BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
 QUICK_TESTS := tests/core tests/text tests/table tests/synthesis tests/test_config.py tests/test_docs.py tests/test_formats.py \
 	tests/stories/test_roundtable.py tests/stories/test_steering.py
+# Tests spend about half their time waiting for servers, so each core gets two workers.
+WORKERS := $(shell echo $$((2 * $$(getconf _NPROCESSORS_ONLN))))
 
 .PHONY: run test check lint chaos fuzz bench live catalogues lock
 
@@ -14,7 +16,7 @@ run:
 
 test: lint
 	@$(SETUP) redis chromium tesseract curl jq
-	$(BIN)/pytest -n logical
+	$(BIN)/pytest -n $(WORKERS) --maxprocesses 12 --dist worksteal
 
 # Lint, types and the quick tests, for use while you work.
 check: lint

@@ -48,7 +48,8 @@ class Program:
         """Start the app. `client` changes Pipeline's own settings."""
         usual = {"name": "Pipeline", "token_env": "PIPELINE_TOKEN", "channels": [self.team.channel.id]}
         service = await self.team.start(clients=[usual | (client or {})], **sections)
-        self.http.base_url = f"{service.address}/api/v1"
+        self.address = service.address
+        self.http.base_url = f"{self.address}/api/v1"
 
     async def post(self, key=None, **fields):
         body = {"question": QUESTION, "channel": self.team.channel.id} | fields
@@ -71,6 +72,6 @@ class Program:
     async def mcp(self, token=TOKEN):
         async with (
             bearing(token) as http,
-            Client(streamable_http_client(f"{self.team.service.address}/mcp", http_client=http)) as client,
+            Client(streamable_http_client(f"{self.address}/mcp", http_client=http)) as client,
         ):
             yield client

@@ -63,10 +63,10 @@ async def test_a_child_is_killed_when_its_reading_is_cancelled(reader, children)
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the memory limit.")
 async def test_a_file_that_swells_in_memory_is_refused(reader):
-    page = "<html><table><tr><td rowspan=100>" + "a" * 9_000_000 + "<tr><td>b" * 99
+    notebook = '{"nbformat": 4, "cells": [], "metadata": {"items": [' + "[{}]," * 3_900_000 + "0]}}"
 
     with pytest.raises(Unreadable, match="too much memory"):
-        await reader.read_file("swelling.html", page.encode())
+        await reader.read_file("swelling.ipynb", notebook.encode())
 
 
 async def test_only_a_few_children_run_at_once(reader, children):
