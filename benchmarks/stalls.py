@@ -5,6 +5,7 @@ thread that holds the interpreter's lock. It leaves out the time for which a bus
 """
 
 import asyncio
+import gc
 import logging
 import time
 from collections.abc import AsyncIterator, Awaitable
@@ -13,6 +14,7 @@ from functools import partial
 
 from benchmarks.targets import Ratio
 from benchmarks.workload import LIMITS, PATIENCE_S
+from bot.cli.main import YOUNG_OBJECTS
 from bot.service import tune_interpreter
 from bot.telemetry import start_logging
 from tests.support.replicas import deployment
@@ -30,6 +32,7 @@ async def warm_team() -> AsyncIterator[Team]:
         team.until = partial(team.slack.until, timeout=PATIENCE_S)
         await team.start(limits=LIMITS)
         await (await team.ask(f"--auto {QUESTION}")).concluded()
+        gc.set_threshold(YOUNG_OBJECTS)
         tune_interpreter()
         yield team
 

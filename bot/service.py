@@ -38,7 +38,6 @@ if TYPE_CHECKING:
     from bot.api.server import ClientRoutes
     from bot.guests.server import Mailbox
 
-YOUNG_OBJECTS = 50_000  # Python collects after 700, which under load is many times for each request.
 # How long the loop waits for a busy thread after each read or write. Python's 5 ms add up over a turn of the loop.
 SWITCH_INTERVAL_S = 0.001
 CHANNELS_WAIT_S = 2  # A workspace with many channels is searched further in the background.
@@ -69,7 +68,6 @@ async def work(settings: Settings, config: Config, environ: Mapping[str, str]) -
 def tune_interpreter() -> None:
     """Keep garbage collection and busy threads from stalling the event loop. Call it once start-up is over."""
     gc.freeze()  # What start-up loaded stays for good, so no full collection need walk it.
-    gc.set_threshold(YOUNG_OBJECTS)
     sys.setswitchinterval(SWITCH_INTERVAL_S)
 
 

@@ -1,17 +1,19 @@
 """Languages: their names, their catalogues, and which one a question is in.
 
-Babel and the language model are imported at their first use, so that a question in English starts quickly.
+Babel and the language model are imported at their first use, so that a command that needs neither starts quickly.
 
 The names come from the Unicode locale data that Babel ships.
 """
 
 import re
+import threading
 import unicodedata
 from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, Literal
 
 import regex
+from cachetools import cached
 
 from bot.core.i18n import ENGLISH, catalogue_locales, current_locale
 from bot.text.unicode_pattern import UnicodePattern
@@ -113,7 +115,7 @@ def detect_language(question: str) -> str | None:
     return str(code)
 
 
-@cache
+@cached({}, condition=threading.Condition())  # A second caller waits for the first, and loads nothing.
 def language_model() -> "LanguageIdentifier":
     """The first call takes most of a second, so it belongs in a thread."""
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
