@@ -85,7 +85,7 @@ def check_reply(material: Material, frame: Synthesis, reply: HostReply) -> Check
     checker = _Checker(material, named)
     # Of two claims in the same words the first is kept, so the sides are checked first.
     divergences = tuple(filter(None, map(checker.divergence, reply.divergences)))
-    points = checker.points([*reply.agreements, *reply.lone_points])
+    points = (*checker.points([*reply.agreements, *reply.lone_points]), *checker.not_sides)
     recommendation = checker.text(reply.recommendation)
     given = reply.model_fields_set - (set() if recommendation else {"recommendation"})
     parts = {
@@ -151,6 +151,7 @@ class _Checker:
         self._table = material.view.table
         self._named = named
         self._claimed: set[str] = set()  # The wording of each claim that stands.
+        self.not_sides: list[Point] = []  # Claims that the Host set against their own seat's side.
         self.failures: list[FailedClaim] = []
         self.checked = 0
         self.dropped = 0
@@ -185,6 +186,9 @@ class _Checker:
         sides, topic = self.points(dispute.sides, are_sides=True), self.text(dispute.topic)
         if not sides and (not topic or (repeated and repeated == wordings)):
             return None
+        if len({label for side in sides for label in side.credited}) == 1:  # It takes two seats to differ.
+            self.not_sides += sides[1:]
+            sides = sides[:1]
         dropped = max(len(wordings - repeated) - len(sides), 0)
         return Divergence(topic=topic, sides=sides, settle=self.text(dispute.settle), sides_dropped=dropped)
 

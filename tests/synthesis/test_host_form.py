@@ -95,6 +95,14 @@ def test_a_claim_that_repeats_another_is_shown_once(asked):
     assert (synthesis.checked, synthesis.dropped) == (4, 0)
 
 
+def test_a_seat_is_not_set_against_itself(asked):
+    sides = [claim("Move soon.", "A1"), claim("It is slow.", "A3")]
+    synthesis = checked(asked, divergences=[{"topic": "When", "sides": sides, "settle": "Try it."}])
+    (divergence,) = synthesis.divergences
+    assert ([side.text.text for side in divergence.sides], divergence.sides_dropped) == (["Move soon."], 1)
+    assert [each.text.text for each in synthesis.lone_points] == ["It is slow."]
+
+
 def test_yes_and_no_may_stand_under_several_topics(asked):
     sides = [claim("Yes.", "A1"), claim("No.", "B1")]
     splits = [{"topic": topic, "sides": sides, "settle": "Try it."} for topic in ("Move?", "Hire?")]
