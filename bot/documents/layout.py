@@ -24,6 +24,7 @@ _PROSE_WIDTH = 11
 
 MAX_RULES = 6000  # More than this is a drawing, and would take long to search.
 _TOLERANCE = 3  # Rules that come within this many points of each other meet.
+_OPEN_COLUMN = 20  # In points. Rules that reach so far past a grid hold another column.
 RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]+")
 _WORD = re.compile(r"[^\W\d]{3}")
 _NUMBER = re.compile(r"\W*\d[\d\W]*")
@@ -145,22 +146,23 @@ class Phrase:
                 gap = run.gap_to(following)
                 if self._position(following) == "raised" and position != "raised" and gap < _MARK_GAP:
                     text = text.rstrip()
-                elif (gap > _WORD_GAP or self._is_label(following)) and not text.endswith(" "):
+                elif (gap > _WORD_GAP or _is_label(following, run)) and not text.endswith(" "):
                     text += " "
             yield notation.Span(text, run.struck, position, run.link)
-
-    def _is_label(self, run: Run) -> bool:
-        """A word in small type beside a large figure is neither its exponent nor its index."""
-        return run.size < self.main.size / 3 and bool(_WORD.search(run.text))
 
     def _position(self, run: Run) -> notation.Position:
         rise = (run.baseline - self.main.baseline) / self.main.size
         is_small = run.size < _SCRIPT_SIZE * self.main.size
-        if self._is_label(run) or not run.exact:
+        if _is_label(run, self.main) or not run.exact:
             return "normal"
         if rise > (0.15 if is_small else 0.25):
             return "raised"
         return "lowered" if is_small and rise < -0.08 else "normal"
+
+
+def _is_label(run: Run, figure: Run) -> bool:
+    """A word in small type beside a large figure is neither its exponent nor its index."""
+    return run.size < figure.size / 2 and bool(_WORD.search(run.text))
 
 
 def phrases_of(runs: Iterable[Run], dividers: Sequence[Box] = ()) -> list[Phrase]:
@@ -227,16 +229,19 @@ def ruled_tables(phrases: Sequence[Phrase], rules: Sequence[Box]) -> Iterator[Ta
             yield table
 
 
-def _grids(rules: Sequence[Box]) -> list[list[Box]]:
+def _grids(rules: Sequence[Box]) -> Iterator[list[Box]]:
     # Imported here because it loads a second PDF parser, which pages without rules should not wait for.
     from pdfplumber import table
 
     edges = table.merge_edges([_edge(rule) for rule in rules], *[_TOLERANCE] * 4)
     cells = table.intersections_to_cells(table.edges_to_intersections(edges, _TOLERANCE, _TOLERANCE))
-    return [
-        [Box(left, -bottom, right, -top) for left, top, right, bottom in grid]
-        for grid in table.cells_to_tables(cells)
-    ]
+    lines = [Box(edge["x0"], -edge["bottom"], edge["x1"], -edge["top"]) for edge in edges]
+    for found in table.cells_to_tables(cells):
+        grid = [Box(left, -bottom, right, -top) for left, top, right, bottom in found]
+        area = Box.around(grid).grown(_TOLERANCE)
+        # A table with open sides has cells only for its inner columns. Its text shows all of them.
+        if sum(line.overlaps(area) and line.width > area.width + _OPEN_COLUMN for line in lines) < 3:
+            yield grid
 
 
 def _edge(rule: Box) -> dict[str, Any]:
@@ -275,9 +280,18 @@ def _filled(cells: list[Box], phrases: Sequence[Phrase]) -> Table | None:
         # A merged cell appears in every place that it covers.
         places = (next((cell for cell in crossed if cell.left <= x < cell.right), None) for x in lefts)
         rows += _rows([contents[cell] if cell else [] for cell in places])
-    if sum(map(bool, contents.values())) < max(3, len(cells) / 10):
+    if sum(map(bool, contents.values())) < max(3, len(cells) / 10) or any(map(_is_table, contents.values())):
         return None
     return Table(rows, [phrase for inside in contents.values() for phrase in inside])
+
+
+def _is_table(cell: list[Phrase]) -> bool:
+    """Whether one ruled box holds several rows, each with numbers beside a label."""
+    return sum(_has_number(line[1:]) for line in lines_of(cell)) > 2
+
+
+def _has_number(phrases: Iterable[Phrase]) -> bool:
+    return any(_NUMBER.fullmatch(phrase.text) for phrase in phrases)
 
 
 def _rows(cells: list[list[Phrase]]) -> list[list[str]]:
@@ -303,9 +317,12 @@ def _stretches(lines: list[Line]) -> Iterator[list[Line]]:
     """Each stretch of lines that starts with several phrases and keeps to the same columns."""
     block: list[Line] = []
     columns: list[Column] = []
-    for line in lines:
+    for line, following in pairwise([*lines, []]):
         cells = _cells(line)
         if block and not _belongs(cells, block, columns):
+            if len(line) == 1 and _is_next_row(_cells(following), block, columns):
+                block.append(line)  # A remark between two rows, which sets no column.
+                continue
             yield block
             block, columns = [], []
         if block or len(line) > 1:
@@ -316,17 +333,29 @@ def _stretches(lines: list[Line]) -> Iterator[list[Line]]:
 
 
 def _belongs(line: Line, block: list[Line], columns: list[Column]) -> bool:
-    above, here = block[-1][0].main, line[0].main
-    if above.baseline - here.baseline > _MAX_ROW_DISTANCE * max(above.size, here.size):
-        return False
+    if _distance(block[-1], line) > _MAX_ROW_DISTANCE:
+        return _is_next_row(line, block, columns)
     if all(_is_lone_at_left(each, block) for each in (line, *block[-_MAX_LONE_LINES:])):
         return False
     covered = [_covered(phrase, columns) for phrase in line]
-    if any(len(places) > 1 for places in covered):
-        return False
+    for places in covered:
+        # A long value may reach under its own heading, but not under two cells of one row.
+        if len(places) > 1 and any(sum(bool(_covered(c, places)) for c in _cells(row)) > 1 for row in block):
+            return False
     # Two phrases under one heading show that the heading spans columns. The table starts below it.
     places = [place for each in covered for place in each]
     return len(places) == len(set(places)) or len(block) > 1
+
+
+def _is_next_row(line: Line, block: list[Line], columns: list[Column]) -> bool:
+    """Whether a line of values fits the columns so well that the table goes on after an interruption."""
+    covered = [_covered(cell, columns) for cell in line]
+    fits = all(len(places) == 1 for places in covered) and len(set(chain(*covered))) > 2
+    return fits and _has_number(line) and _distance(block[-1], line) < 2 * _MAX_ROW_DISTANCE
+
+
+def _distance(above: Line, below: Line) -> float:
+    return (above[0].main.baseline - below[0].main.baseline) / max(above[0].main.size, below[0].main.size)
 
 
 def _is_lone_at_left(line: Line, block: list[Line]) -> bool:
@@ -386,8 +415,9 @@ def _paired(columns: list[Column], lines: list[Line]) -> list[Column]:
 
     If they do not pair off exactly, all keep their own columns: a guess could put a value under a wrong heading.
     """
-    headed = {column for cell in lines[0] for column in _covered(cell, columns)}
-    filled = {column for line in lines[1:] for cell in line for column in _covered(cell, columns)}
+    start = next((index for index in (1, 2, 3) if _has_number(chain(*lines[index : index + 1]))), 1)
+    headed = {column for cell in chain(*lines[:start]) for column in _covered(cell, columns)}
+    filled = {_covered(cell, columns)[0] for cell in chain(*lines[start:])}
     lone = headed ^ filled
     paired, waiting = [], list(columns)
     while waiting:
@@ -486,7 +516,11 @@ def _in_reading_order(blocks: list[Block], direction: int) -> Iterator[list[Phra
                 yield from _in_reading_order(column, direction)
             continue
         for band in _bands(section):
-            if all(len(lines_of(block.phrases)) == 1 for block in band):
+            if _run_on(columns := _columns(band)):
+                yield part
+                yield from (list(chain(*lines_of(_phrases(column)))) for column in columns[::direction])
+                part = []
+            elif all(len(lines_of(block.phrases)) == 1 for block in band):
                 part += [phrase for line in lines_of(_phrases(band)) for phrase in line[::direction]]
             else:
                 part += _phrases(sorted(band, key=lambda block: block.drawn))
@@ -537,7 +571,8 @@ def _text_columns(section: list[Block]) -> list[list[Block]]:
     # Cells that wrap look like prose too, but they start level with each other, row after row.
     tops = Counter(round(block.box.top) for block in section if len(block.phrases) > 1)
     has_rows = sum(count > 1 for count in tops.values()) > 1
-    return columns if len(columns) > 1 and not has_rows and all(map(_is_prose, columns)) else []
+    are_prose = all(map(_is_prose, columns)) or _run_on(columns)
+    return columns if len(columns) > 1 and not has_rows and are_prose else []
 
 
 def _are_apart(left: list[Block], right: list[Block]) -> bool:
@@ -550,12 +585,22 @@ def _are_apart(left: list[Block], right: list[Block]) -> bool:
     return crossings <= max(2, fewer / 3) and not (is_row_for_row and has_values)
 
 
+def _run_on(columns: list[list[Block]]) -> bool:
+    """Whether these are columns of prose, however short, of which one starts in the middle of a sentence."""
+    texts = [list(chain(*lines_of(_phrases(column)))) for column in columns]
+    are_paragraphs = all(len(lines) > 1 and all(line.is_long for line in lines[:-1]) for lines in texts)
+    if len(texts) < 2 or not are_paragraphs:
+        return False
+    goes_on = [[line.text[:1].islower() for line in lines] for lines in texts]
+    return any(lines[0] for lines in goes_on) and any(goes_on[0][1:])
+
+
 def _is_prose(column: list[Block]) -> bool:
     """Most lines of prose fill their column, and many go on with the sentence of the line above."""
     lines, width = _phrases(column), Box.around(block.box for block in column).width
     full = sum(line.is_long and line.right - line.left > 0.75 * width for line in lines)
     going_on = sum(line.text[:1].isalpha() and not line.text[0].isupper() for line in lines)
-    return full >= max(2, len(lines) / 2) and going_on >= len(lines) / 3 and len(lines) > 2
+    return full >= max(2, len(lines) / 2) and going_on >= len(lines) / 3
 
 
 def page_text(runs: Sequence[Run], rules: Sequence[Box] = ()) -> str:

@@ -96,6 +96,37 @@ def test_an_invoice_that_rules_only_its_columns_keeps_its_rows():
     )
 
 
+@pytest.mark.parametrize(
+    "rules",
+    [
+        grid([68, 178, 288, 398, 508], [755, 733]) + grid([68, 508], [733, 660]),
+        "".join(line(68, y, 508, y) for y in (755, 733, 711, 689, 667))
+        + "".join(line(x, 755, x, 667) for x in (178, 288, 398)),
+    ],
+    ids=["one box around all rows", "open sides"],
+)
+def test_a_partly_ruled_table_keeps_its_rows_and_columns(rules):
+    assert page(QUOTE_ROWS + row(674, "Core", "1", "2") + rules) == f"{QUOTE_TEXT}\n| Core | 1 | 2 |  |"
+
+
+@pytest.mark.parametrize("remark", ["", "The next offer came in after the deadline"])
+def test_a_table_keeps_its_columns_after_a_gap_or_a_remark(remark):
+    rows = QUOTE_ROWS + row(670, remark) + row(644, "Core", "", "2", "3") + row(622, "Dart", "", "4", "5")
+
+    assert page(rows).endswith("| Core |  | 2 | 3 |\n| Dart |  | 4 | 5 |")
+
+
+def test_values_stay_under_a_centred_heading_that_only_the_long_ones_reach():
+    rows = row(726, "1", "Ayr") + row(712, "2", "Rye") + row(698, "3", "Newcastle upon Tyne")
+
+    assert page(row(740, "Code", "Town", step=180) + rows).splitlines() == [
+        "| Code | Town |",
+        "| 1 | Ayr |",
+        "| 2 | Rye |",
+        "| 3 | Newcastle upon Tyne |",
+    ]
+
+
 def test_a_number_that_nearly_touches_the_next_cell_keeps_its_column():
     rows = (
         row(740, "Plan", "Price", "Audited") + row(726, "Basic") + text(275, 726, "10") + text(292, 726, "No")
@@ -127,6 +158,19 @@ def test_a_page_is_read_as_it_is_laid_out_whatever_the_order_of_drawing(order, o
         *PROSE,
         "Page 1 of 1",
     ]
+
+
+def test_columns_of_two_lines_are_not_a_table():
+    lines = [
+        "We agreed that we should by no",
+        "means wait for the new price, and",
+        "not sign before the end of the",
+        "year.",
+    ]
+
+    assert page("".join(text(72 + 250 * (n // 2), 720 - 14 * (n % 2), lines[n]) for n in (0, 2, 1, 3))) == (
+        "\n".join(lines)
+    )
 
 
 def test_a_blank_that_was_filled_in_later_stands_in_its_sentence():
@@ -177,6 +221,22 @@ def test_a_numbered_list_is_not_a_table():
         (f"q 10 0 0 10 0 0 cm 1 1 0 RG {line(7, 60.4, 12, 60.4)} Q " + text(72, 600, "Included"), "Included"),
         (text(72, 600, "42", size=44) + text(72, 581, "outages", size=13), "42\noutages"),
         (text(72, 600, "42", size=44) + text(124, 618, "outages", size=13), "42 outages"),
+        (f"q 1 1 0 RG 3 w {line(70, 604, 120, 604)} Q " + text(72, 600, "Included"), "Included"),
+        (
+            f"q 1 0 0 12 0 0 cm 1 1 0 RG {line(70, 50.3, 120, 50.3)} Q " + text(72, 600, "Included"),
+            "Included",
+        ),
+        (text(72, 600, "Included") + "/Clear gs 70 603 50 1 re f", "Included"),
+        (text(72, 600, "$900", size=48) + "72 613 106 3 re f", "~~$900~~"),
+        ("60 590 200 30 re f 1 g 1 G " + text(72, 600, "$40") + line(72, 604, 92, 604), "~~$40~~"),
+        (text(72, 600, "42", size=44) + text(124, 594, "outages", size=16), "42 outages"),
+        (text(72, 600, "60") + line(78.5, 500, 78.5, 700), "60"),
+        (
+            "72 599 10 10 re S 122 599 10 10 re S 122 599 m 132 609 l S 122 609 m 132 599 l S "
+            + text(86, 600, "Yes")
+            + text(136, 600, "No"),
+            "☐ Yes ☒ No",
+        ),
         (text(72, 600, "Underlined") + line(72, 598, 130, 598), "Underlined"),
         (text(72, 600, "On a gridline") + line(20, 604, 500, 604), "On a gridline"),
         (text(72, 614, "a well-") + text(72, 600, "known fact"), "a well-\nknown fact"),
@@ -259,6 +319,21 @@ def test_hidden_text_is_left_out_with_a_note_that_stops_nothing(kind):
 
     assert (found.text, found.notes) == (f"[Page 1]\n{TERMS_TEXT}", (HiddenText(),))
     assert not needs_confirmation(found.notes)
+
+
+@pytest.mark.parametrize(
+    "instructions",
+    [
+        QUOTE_ROWS + text(182, 718, "999", style="1 g"),
+        text(182, 718, "999") + "q 1 g 178 712 100 20 re f Q " + QUOTE_ROWS,
+        QUOTE_ROWS + f"q 0 0 10 10 re W n {text(182, 718, '999')} Q",
+    ],
+    ids=["white", "painted over", "clipped"],
+)
+def test_hidden_text_in_the_place_of_other_text_is_left_out(instructions):
+    found = read(instructions)
+
+    assert (found.text, found.notes) == (f"[Page 1]\n{QUOTE_TEXT}", (HiddenText(),))
 
 
 def test_a_pdf_whose_text_is_mostly_hidden_waits_for_the_asker():

@@ -147,6 +147,19 @@ async def test_one_font_that_cannot_be_decoded_is_recognised_in_its_place(reader
     assert reading.notes == (PagesRecognised(count=1, pages=1),)
 
 
+@pytest.mark.parametrize(("sign", "read"), [("–", "-"), ("=", "\ufffd"), ("_", "\ufffd")])
+async def test_a_minus_that_cannot_be_decoded_is_known_by_its_shape(reader, fake_tesseract, sign, read):
+    fake_tesseract("")
+    number = text(72, 600, sign, font="Mapped") + text(79, 600, "4.5")
+
+    reading = await reader.read_file(
+        "margin.pdf", drawn_pdf(PROSE + number, meanings={sign.encode("cp1252").decode("latin-1"): "\x03"})
+    )
+
+    assert reading.text.endswith(f"\n{read}4.5")
+    assert needs_confirmation(reading.notes) == (read != "-")
+
+
 async def test_text_that_is_neither_decoded_nor_recognised_waits_and_is_offered_as_a_picture(
     reader, without_tesseract
 ):

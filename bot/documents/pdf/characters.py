@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from ctypes import POINTER, addressof, c_double, c_ushort, cast, create_string_buffer
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import groupby
 from typing import Any
 
@@ -33,6 +33,7 @@ _MEANINGLESS = re.compile(r"[\x00-\x08\x0e-\x1f]|(?<=\S)[\ue000-\uf8ff]|[\ue000-
 # Some fonts put another script, or ornate letters, in the places of Latin ones. Read as Latin, they look like this.
 _GIBBERISH = re.compile(r"\w[a-zß-öø-ÿ][À-ÖØ-Þ]")
 _LIGATURES = {unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB1D, 0xFEFD)}
+_BLANK_CONTRAST = 12  # In shades, out of 255.
 _WIDE_CHARACTER = 0.53  # In ems. Prose averages less, so a wider average hints at gaps between cells.
 
 
@@ -60,7 +61,7 @@ class Frame:
         (x1, y1), (x2, y2) = self.point(left, bottom), self.point(right, top)
         return Box(min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2))
 
-    def render(self, area: Box, scale: float, max_pixels: int) -> Image:
+    def render(self, area: Box, scale: float = 1.5, max_pixels: int = 4_000_000) -> Image:
         """Draw an area inside the page as a person sees it, with up to `scale` pixels to a point."""
         bounds = self.bounds
         scale = min(scale, (max_pixels / max(area.area, 1)) ** 0.5)
@@ -72,6 +73,18 @@ class Frame:
         )
         image: Image = self._page.render(scale=scale, crop=margins).to_pil()
         return image
+
+    def is_blank(self, area: Box) -> bool:
+        """Whether a person sees a single colour there."""
+        bounds, scale = self.bounds, self._image.width / self.bounds.width
+        left, right = (int(scale * (x - bounds.left)) for x in (area.left, area.right))
+        top, bottom = (int(scale * (bounds.top - y)) for y in (area.top, area.bottom))
+        ranges: Any = self._image.crop((left, top, right + 1, bottom + 1)).getextrema()
+        return all(lightest - darkest < _BLANK_CONTRAST for darkest, lightest in ranges)
+
+    @cached_property
+    def _image(self) -> Image:
+        return self.render(self.bounds).convert("RGB")
 
 
 @dataclass(frozen=True, slots=True)

@@ -28,8 +28,8 @@ from bot.documents.notices import (
     Reason,
     TooManyScannedPages,
 )
-from bot.documents.pdf.characters import LOST
-from bot.documents.pdf.page import SCAN_SCALE, STAMP_CHARS, Page, frame_of, read_page
+from bot.documents.pdf.characters import LOST, Characters
+from bot.documents.pdf.page import SCAN_SCALE, STAMP_CHARS, Page, read_page
 
 MAX_SCANNED_PAGES = 30
 _LOGO_HEIGHT = 80  # In points.
@@ -138,7 +138,7 @@ def _without_guesses(found: ocr.Recognised) -> str:
 
 def _render(pdf: pdfium.PdfDocument, index: int, area: Box | None = None) -> Image:
     with closing(pdf[index]) as page:
-        frame = frame_of(page)
+        frame = Characters(page).frame
         return frame.render(area or frame.bounds, SCAN_SCALE, ocr.MAX_PIXELS).convert("RGB")
 
 

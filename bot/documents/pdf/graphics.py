@@ -3,13 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from ctypes import c_float, c_int, c_uint, c_ulong, c_ushort
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
-from PIL.Image import Image
 
 from bot.documents.layout import COLUMN_GAP, Box, Run
 from bot.documents.pdf.characters import Characters, Frame, address_of
@@ -27,8 +25,7 @@ _SMALLEST_LEGIBLE = 1.5  # In points.
 _NOT_PAINTED = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
 _WHITE: Colour = (255, 255, 255, 255)
 _SIMILAR_COLOUR = 40
-_BLANK_CONTRAST = 12
-_SCALE, _MAX_PIXELS = 1.5, 4_000_000
+_PALE = 170  # The brightness, out of 255, from which a colour is a highlighter's and not a pen's.
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +46,17 @@ class Graphics:
     rules: list[Box] = field(default_factory=list)
     shapes: list[Shape] = field(default_factory=list)
     text_order: dict[int, int] = field(default_factory=dict)  # By the address of each text object.
+    strokes: dict[Box, Colour] = field(default_factory=dict)  # The rules and bars that could strike out text.
+
+    def strokes_through(self, run: Run, handle: Any) -> Iterator[Box]:
+        """The thin lines at the height of a strike-out, in a pen's colour or in that of the text object."""
+        low, high = run.baseline + 0.12 * run.size, run.baseline + 0.55 * run.size
+        for box, ink in self.strokes.items():
+            if low < box.centre[1] < high and box.height <= max(_RULE_THICKNESS, 0.15 * run.size):
+                red, green, blue, opacity = ink
+                is_pen = 0.3 * red + 0.59 * green + 0.11 * blue < _PALE or _is_similar(ink, _colour(handle))
+                if is_pen and opacity > _SIMILAR_COLOUR:
+                    yield box
 
 
 def graphics_of(page: pdfium.PdfPage, frame: Frame) -> Graphics:
@@ -92,6 +100,9 @@ def _add_path(found: Graphics, frame: Frame, handle: Any, matrix: Any, order: in
     filled, stroked = c_int(), c_int()
     raw.FPDFPath_GetDrawMode(handle, filled, stroked)
     box = _bounds(handle, matrix, frame)
+    ink = _colour(handle) if filled.value else _colour(handle, raw.FPDFPageObj_GetStrokeColor)
+    if filled.value or box.height <= _RULE_THICKNESS:
+        found.strokes[box] = ink
     if min(box.width, box.height) <= _RULE_THICKNESS:
         if max(box.width, box.height) > _RULE_THICKNESS:
             found.rules.append(box)
@@ -108,17 +119,17 @@ def _add_path(found: Graphics, frame: Frame, handle: Any, matrix: Any, order: in
     thickness = pen.value * abs(matrix.a * matrix.d - matrix.b * matrix.c) ** 0.5
     if stroked.value and not filled.value and rules and thickness > _BAR_THICKNESS:
         for rule in rules:
-            ink = _colour(handle, raw.FPDFPageObj_GetStrokeColor)
-            _add(found, frame, Shape(rule.grown(thickness / 2), order, fill=ink))
+            _add(found, frame, Shape(bar := rule.grown(thickness / 2), order, fill=ink))
+            found.strokes[bar] = ink
         return
     only_rules = bool(rules) and len(rules) == len(pieces)
     if only_rules:
         found.rules += [rule for rule in rules if max(rule.width, rule.height) > _RULE_THICKNESS]
+        found.strokes |= dict.fromkeys(rules, ink)
     is_rectangle = len(outlines) == 1 and len(outlines[0]) > 3
     if not only_rules or is_rectangle or (stroked.value and filled.value):
-        fill = _colour(handle) if filled.value else None
         outline = outlines[0] if len(outlines) == 1 else ()
-        _add(found, frame, Shape(box, order, fill=fill, outline=outline))
+        _add(found, frame, Shape(box, order, fill=ink if filled.value else None, outline=outline))
 
 
 def _outlines(handle: Any, matrix: Any, frame: Frame) -> list[tuple[Point, ...]]:
@@ -167,16 +178,17 @@ class Visibility:
     def __init__(self, characters: Characters, graphics: Graphics, covers: Sequence[Box]) -> None:
         """`covers` are the annotations that may lie on top of text."""
         self._characters = characters
+        self._runs = characters.runs()
         self._bounds = characters.frame.bounds
         self._order = graphics.text_order
         self._shapes = [shape for shape in graphics.shapes if shape.fill or shape.is_picture]
         self._shapes += [Shape(box, order=2**31) for box in covers]
 
-    def sort(self, runs: Sequence[Run]) -> tuple[list[Run], list[Run]]:
+    def sort(self) -> tuple[list[Run], list[Run]]:
         """The visible runs and the hidden ones. A run that is partly hidden is split."""
         shown: list[Run] = []
         hidden: list[Run] = []
-        for piece, is_hidden in (verdict for run in runs for verdict in self._verdicts(run)):
+        for piece, is_hidden in (verdict for run in self._runs for verdict in self._verdicts(run)):
             if not is_hidden:
                 shown.append(piece)
                 continue
@@ -229,20 +241,24 @@ class Visibility:
                 yield from ((word, blank.get(word.start, False)) for word in words)
 
     def _is_blank(self, word: Run) -> bool:
-        image, bounds, box = self._image, self._bounds, word.box
-        scale = image.width / bounds.width
-        inset = min(0.15 * word.size, box.width / 5)
-        left, right = box.left + inset - bounds.left, box.right - inset - bounds.left
-        top, bottom = bounds.top - box.top, bounds.top - box.bottom
-        area = image.crop(
-            (int(left * scale), int(top * scale), int(right * scale) + 1, int(bottom * scale) + 1)
-        )
-        ranges: Any = area.getextrema()
-        return all(lightest - darkest < _BLANK_CONTRAST for darkest, lightest in ranges)
-
-    @cached_property
-    def _image(self) -> Image:
-        return self._characters.frame.render(self._bounds, _SCALE, _MAX_PIXELS).convert("RGB")
+        frame, inset = self._characters.frame, min(0.15 * word.size, word.box.width / 5)
+        area = word.box._replace(left=word.left + inset, right=word.right - inset)
+        if frame.is_blank(area):
+            return True
+        drawn = self._characters.object_of(word)
+        near = (run for run in self._runs if run.left < area.right and area.left < run.right)
+        others = (run for run in near if run.upright and word.text.strip() not in run.text)
+        if not any(run.box.overlaps(area) for run in others) or not area.overlaps(self._bounds.grown(-1)):
+            return False
+        # The ink there may be another text's, so see whether the place looks the same without this one.
+        area = area.grown(1).within(self._bounds)
+        mode, before = raw.FPDFTextObj_GetTextRenderMode(drawn.handle), frame.render(area)
+        raw.FPDFTextObj_SetTextRenderMode(drawn.handle, raw.FPDF_TEXTRENDERMODE_INVISIBLE)
+        after = frame.render(area)
+        raw.FPDFTextObj_SetTextRenderMode(drawn.handle, mode)
+        colours: Any = after.getcolors(after.width * after.height)
+        _count, ground = max(colours)
+        return before == after or _is_similar(_colour(drawn.handle), ground)
 
 
 def _is_similar(one: Colour, other: Colour) -> bool:

@@ -23,6 +23,7 @@ _BLANK_DEVIATION = 4  # In shades of grey, out of 255.
 _USUAL_SIZE = 10  # In points.
 
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
+_ONE_NUMBER = re.compile(r"[-+]?[\d.,]+%? ?")
 _PRIVATE_USE = re.compile(r"[\ue000-\uf8ff]")
 _FONT_AWESOME = str.maketrans("\uf00c\uf058\uf14a\uf046\uf00d\uf057\uf096", "✓✓☑☑✗✗☐")
 
@@ -55,12 +56,12 @@ def read_page(page: pdfium.PdfPage, recognise: Recogniser | None = None) -> Page
     bounds = characters.frame.bounds
     graphics = graphics_of(page, characters.frame)
     annotations = annotations_of(page, characters.frame)
-    runs, hidden = Visibility(characters, graphics, annotations.covers).sort(characters.runs())
+    runs, hidden = Visibility(characters, graphics, annotations.covers).sort()
 
     pictures = _pictures(graphics, bounds)
     drawing = _drawing(graphics, runs, bounds)
-    is_covered = sum(picture.area for picture in pictures) > _SCAN_SHARE * bounds.area
     kind: Kind = "text"
+    is_covered = sum(picture.area for picture in pictures) > _SCAN_SHARE * bounds.area
     # Some programs draw each letter as a small picture.
     is_covered |= sum(shape.is_picture for shape in graphics.shapes) > _MAX_ICON_SHAPES
     if (is_covered or pictures or drawing) and _is_only_a_stamp(runs, bounds, is_covered):
@@ -72,11 +73,13 @@ def read_page(page: pdfium.PdfPage, recognise: Recogniser | None = None) -> Page
         elif is_covered or not runs:
             kind = "scan"
 
-    runs = _with_marks(runs, characters, graphics.rules, annotations)
+    runs = _with_marks(runs, characters, graphics, annotations)
     comments = [_comment(comment, runs, characters) for comment in annotations.comments]
     inserts = [(field.box, field.value) for field in annotations.fields]
     if kind == "text":
-        inserts += _icons(graphics, runs, [*(box for box, _value in inserts), *filter(None, [drawing])])
+        inserts += _icons(
+            graphics, characters.frame, runs, [*(box for box, _value in inserts), *filter(None, [drawing])]
+        )
     for box, text in inserts:
         runs = _with_inserted(runs, characters, box, text)
     runs = [_as_drawn(run, characters) for run in runs]
@@ -101,11 +104,6 @@ def read_page(page: pdfium.PdfPage, recognise: Recogniser | None = None) -> Page
     )
 
 
-def frame_of(page: pdfium.PdfPage) -> Frame:
-    """The frame in which `read_page` gives its boxes."""
-    return Characters(page).frame
-
-
 def _split_at_lost(run: Run, characters: Characters) -> list[Run]:
     if LOST not in run.text or run.start < 0:
         return [run]
@@ -122,11 +120,16 @@ def _recover(lost: Sequence[Run], frame: Frame, recognise: Recogniser) -> bool:
         left, right = (scale * (x - bounds.left) for x in (run.left, run.right))
         low, high = (scale * (run.baseline + share * run.size - bounds.top) for share in (-0.25, 0.85))
         ink = page.crop(corners := (int(left), int(-high), int(right) + 1, int(-low) + 1))
-        if ImageStat.Stat(ink).stddev[0] < _BLANK_DEVIATION:
+        shades = ImageStat.Stat(ink)
+        ink = ImageOps.autocontrast(ImageOps.invert(ink) if shades.median[0] < 128 else ink)
+        if shades.stddev[0] < _BLANK_DEVIATION:
             run.text = " "
+        elif run.text.strip() == LOST and _is_dash(
+            ink
+        ):  # Tesseract finds no word in a sign that stands alone.
+            run.text = run.text.replace(LOST, "-")
         else:
-            ink = ImageOps.invert(ink) if ImageStat.Stat(ink).median[0] < 128 else ink
-            alone.paste(ImageOps.autocontrast(ink), corners)
+            alone.paste(ink, corners)
             places.append((run, Box(left, low, right, high)))
     if not places:
         return False
@@ -140,6 +143,14 @@ def _recover(lost: Sequence[Run], frame: Frame, recognise: Recogniser) -> bool:
     return bool(words)
 
 
+def _is_dash(ink: Image.Image) -> bool:
+    """One flat and solid stroke, well above the baseline."""
+    strokes = ink.point(lambda shade: 255 if shade < 128 else 0)
+    left, top, right, bottom = area = strokes.getbbox() or (0, 0, 0, 0)
+    is_flat = right - left > 2 * (bottom - top) and bottom < 0.7 * ink.height
+    return is_flat and ImageStat.Stat(strokes.crop(area)).mean[0] > 200
+
+
 def _is_only_a_stamp(runs: Sequence[Run], bounds: Box, is_covered: bool) -> bool:
     margin = _MARGIN_SHARE * bounds.height if is_covered else 0
     body = (run for run in runs if bounds.bottom + margin < run.baseline < bounds.top - margin)
@@ -147,17 +158,20 @@ def _is_only_a_stamp(runs: Sequence[Run], bounds: Box, is_covered: bool) -> bool
 
 
 def _with_marks(
-    runs: list[Run], characters: Characters, rules: Sequence[Box], annotations: Annotations
+    runs: list[Run], characters: Characters, graphics: Graphics, annotations: Annotations
 ) -> list[Run]:
     """Mark what is struck out or linked. Runs are split where a mark starts or ends, and at a table's rules."""
-    if not (rules or annotations.links or annotations.struck):
+    if not (graphics.rules or graphics.strokes or annotations.links or annotations.struck):
         return runs
     marked = []
     for run in runs:
-        low, middle, high = (run.baseline + share * run.size for share in (0.12, 0.3, 0.55))
-        crossing = [rule for rule in rules if rule.bottom < high and low < rule.top]
+        middle = run.box.centre[1]
+        # A rule parts the cells of a row, but not a single number, such as a label on a chart's grid.
+        crossing = [rule for rule in graphics.rules if rule.bottom < middle < rule.top]
         dividers = [rule.centre[0] for rule in crossing if rule.height > max(rule.width, run.size)]
-        struck = [rule for rule in crossing if low < rule.centre[1] < high and _strikes(rule, run, runs)]
+        dividers = [] if _ONE_NUMBER.fullmatch(run.text) else dividers
+        strokes = graphics.strokes_through(run, characters.object_of(run).handle) if run.text else ()
+        struck = [stroke for stroke in strokes if _strikes(stroke, run, runs)]
         struck += [box for box in annotations.struck if box.bottom < middle < box.top]
         links = [(box, target) for box, target in annotations.links if box.bottom < middle < box.top]
         edges = [x for box in (*struck, *(box for box, _target in links)) for x in (box.left, box.right)]
@@ -171,7 +185,7 @@ def _with_marks(
 
 def _strikes(rule: Box, run: Run, runs: Sequence[Run]) -> bool:
     """A line through text ends where the text does. One that goes on, such as a chart's, strikes nothing."""
-    if rule.height > rule.width or rule.right < run.left or run.right < rule.left:
+    if rule.width < max(rule.height, 0.3 * run.size) or rule.right < run.left or run.right < rule.left:
         return False
     line = [other for other in runs if other.shares_line_with(run)] or [run]
     left, right = min(other.left for other in line), max(other.right for other in line)
@@ -222,7 +236,9 @@ def _cleaned(text: str) -> str:
     )
 
 
-def _icons(graphics: Graphics, runs: Sequence[Run], taken: Sequence[Box]) -> list[tuple[Box, str]]:
+def _icons(
+    graphics: Graphics, frame: Frame, runs: Sequence[Run], taken: Sequence[Box]
+) -> list[tuple[Box, str]]:
     """Each small drawing that stands in line with some text, outside the `taken` areas, and its sign."""
     small = [shape for shape in graphics.shapes if _is_icon_sized(shape.box) or _is_tick(shape)]
     if len(small) > _MAX_ICON_SHAPES:
@@ -239,7 +255,7 @@ def _icons(graphics: Graphics, runs: Sequence[Run], taken: Sequence[Box]) -> lis
         beside = [run for run in runs if run.is_level_with(box)]
         is_background = any(box.holds(*run.box.centre) for run in beside)
         if beside and not is_background and not any(box.overlaps(area) for area in taken):
-            found.append((box, _sign(group)))
+            found.append((box, _sign(group, frame)))
     return found
 
 
@@ -274,15 +290,17 @@ def _drawing(graphics: Graphics, runs: Sequence[Run], page: Box) -> Box | None:
     return Box.around(shape.box for shape in paths).grown(_LABEL_MARGIN).within(page)
 
 
-def _sign(group: list[Shape]) -> str:
+def _sign(group: list[Shape], frame: Frame) -> str:
     outer = group[0]
     if any(_is_tick(shape) for shape in group):
         return "✓" if _is_tick(outer) else notation.TICKED
-    is_empty = all(shape.fill is None or min(shape.fill[:3]) > 240 for shape in group)
-    is_alike = all(shape.box.area > 0.6 * outer.box.area for shape in group)
-    is_square = any(len(shape.outline) in (4, 5) for shape in group) or len(group) > 1
-    is_box = is_empty and is_alike and is_square and not any(shape.is_picture for shape in group)
-    return notation.UNTICKED if is_box else notation.UNKNOWN_SYMBOL
+    edges = [shape for shape in group if shape.box.area > 0.6 * outer.box.area]
+    if any(shape.is_picture or (shape.fill and min(shape.fill[:3]) <= 240) for shape in edges):
+        return notation.UNKNOWN_SYMBOL
+    is_square = any(len(shape.outline) in (4, 5) for shape in edges)
+    if frame.is_blank(outer.box.grown(-0.35 * min(outer.box.width, outer.box.height))):
+        return notation.UNTICKED if is_square or len(group) > 1 else notation.UNKNOWN_SYMBOL
+    return "☒" if is_square else notation.UNKNOWN_SYMBOL
 
 
 def _is_tick(shape: Shape) -> bool:
