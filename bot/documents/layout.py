@@ -474,7 +474,8 @@ def _rejoined(phrases: Sequence[Phrase]) -> list[Run]:
             else:
                 chains.append([phrase])
     chains.sort(key=lambda pieces: drawn[max(pieces, key=lambda each: each.right - each.left)])
-    return [run for pieces in chains for phrase in pieces[:: _direction(pieces)] for run in phrase.runs]
+    ordered = (pieces[:: _direction(pieces)] if len(pieces) > 1 else pieces for pieces in chains)
+    return [run for phrase in chain(*ordered) for run in phrase.runs]
 
 
 def _blocks(phrases: Sequence[Phrase], table_of: dict[Phrase, Table]) -> list[Block]:
@@ -516,12 +517,11 @@ def _in_reading_order(blocks: list[Block], direction: int) -> Iterator[list[Phra
                 yield from _in_reading_order(column, direction)
             continue
         for band in _bands(section):
-            if _run_on(columns := _columns(band)):
-                yield part
-                yield from (list(chain(*lines_of(_phrases(column)))) for column in columns[::direction])
+            if len(columns := _columns(band)) > 1 and _run_on(columns):
+                yield from (part, *map(_in_rows, columns[::direction]))
                 part = []
             elif all(len(lines_of(block.phrases)) == 1 for block in band):
-                part += [phrase for line in lines_of(_phrases(band)) for phrase in line[::direction]]
+                part += _in_rows(band, direction)
             else:
                 part += _phrases(sorted(band, key=lambda block: block.drawn))
     yield part
@@ -552,6 +552,10 @@ def _phrases(blocks: list[Block]) -> list[Phrase]:
     return [phrase for block in blocks for phrase in block.phrases]
 
 
+def _in_rows(blocks: list[Block], direction: int = 1) -> list[Phrase]:
+    return [phrase for line in lines_of(_phrases(blocks)) for phrase in line[::direction]]
+
+
 def _share_columns(above: list[Block], below: list[Block]) -> bool:
     gap = min(block.box.bottom for block in above) - max(block.box.top for block in below)
     drawn = [block.drawn for block in above]
@@ -562,7 +566,8 @@ def _share_columns(above: list[Block], below: list[Block]) -> bool:
 
 def _text_columns(section: list[Block]) -> list[list[Block]]:
     """The columns of a section from left to right, or none if it is to be read row by row, as a table is."""
-    columns = _columns(section)
+    if len(columns := _columns(section)) < 2:
+        return []
     for cut in range(1, len(columns)):
         left, right = list(chain(*columns[:cut])), list(chain(*columns[cut:]))
         beside = (sum(each.is_long for each in _phrases(column)) for column in columns[cut - 1 : cut + 1])
@@ -571,8 +576,7 @@ def _text_columns(section: list[Block]) -> list[list[Block]]:
     # Cells that wrap look like prose too, but they start level with each other, row after row.
     tops = Counter(round(block.box.top) for block in section if len(block.phrases) > 1)
     has_rows = sum(count > 1 for count in tops.values()) > 1
-    are_prose = all(map(_is_prose, columns)) or _run_on(columns)
-    return columns if len(columns) > 1 and not has_rows and are_prose else []
+    return columns if not has_rows and (all(map(_is_prose, columns)) or _run_on(columns)) else []
 
 
 def _are_apart(left: list[Block], right: list[Block]) -> bool:
@@ -587,12 +591,13 @@ def _are_apart(left: list[Block], right: list[Block]) -> bool:
 
 def _run_on(columns: list[list[Block]]) -> bool:
     """Whether these are columns of prose, however short, of which one starts in the middle of a sentence."""
-    texts = [list(chain(*lines_of(_phrases(column)))) for column in columns]
+    texts = [_in_rows(column) for column in columns]
     are_paragraphs = all(len(lines) > 1 and all(line.is_long for line in lines[:-1]) for lines in texts)
-    if len(texts) < 2 or not are_paragraphs:
-        return False
-    goes_on = [[line.text[:1].islower() for line in lines] for lines in texts]
-    return any(lines[0] for lines in goes_on) and any(goes_on[0][1:])
+    return are_paragraphs and any(_goes_on(lines[0]) for lines in texts) and any(map(_goes_on, texts[0][1:]))
+
+
+def _goes_on(line: Phrase) -> bool:
+    return line.text[:1].islower()
 
 
 def _is_prose(column: list[Block]) -> bool:

@@ -67,9 +67,10 @@ def graphics_of(page: pdfium.PdfPage, frame: Frame) -> Graphics:
         if kind == raw.FPDF_PAGEOBJ_TEXT:
             found.text_order[address_of(handle)] = order
         elif kind == raw.FPDF_PAGEOBJ_IMAGE:
-            _add(found, frame, Shape(_bounds(handle, matrix, frame), order, is_picture=True))
+            found.shapes.append(Shape(_bounds(handle, matrix, frame), order, is_picture=True))
         elif kind == raw.FPDF_PAGEOBJ_PATH and (paths := paths + 1) <= MAX_PATHS:
             _add_path(found, frame, handle, matrix, order)
+    found.shapes = [shape for shape in found.shapes if shape.box.overlaps(frame.bounds)]
     return found
 
 
@@ -89,11 +90,6 @@ def _objects(handles: Iterator[Any], matrix: Any, depth: int) -> Iterator[tuple[
             count = raw.FPDFFormObj_CountObjects(handle)
             inner = (raw.FPDFFormObj_GetObject(handle, index) for index in range(count))
             yield from _objects(inner, _matrix(handle).multiply(matrix), depth - 1)
-
-
-def _add(found: Graphics, frame: Frame, shape: Shape) -> None:
-    if shape.box.overlaps(frame.bounds):
-        found.shapes.append(shape)
 
 
 def _add_path(found: Graphics, frame: Frame, handle: Any, matrix: Any, order: int) -> None:
@@ -119,7 +115,7 @@ def _add_path(found: Graphics, frame: Frame, handle: Any, matrix: Any, order: in
     thickness = pen.value * abs(matrix.a * matrix.d - matrix.b * matrix.c) ** 0.5
     if stroked.value and not filled.value and rules and thickness > _BAR_THICKNESS:
         for rule in rules:
-            _add(found, frame, Shape(bar := rule.grown(thickness / 2), order, fill=ink))
+            found.shapes.append(Shape(bar := rule.grown(thickness / 2), order, fill=ink))
             found.strokes[bar] = ink
         return
     only_rules = bool(rules) and len(rules) == len(pieces)
@@ -129,7 +125,7 @@ def _add_path(found: Graphics, frame: Frame, handle: Any, matrix: Any, order: in
     is_rectangle = len(outlines) == 1 and len(outlines[0]) > 3
     if not only_rules or is_rectangle or (stroked.value and filled.value):
         outline = outlines[0] if len(outlines) == 1 else ()
-        _add(found, frame, Shape(box, order, fill=ink if filled.value else None, outline=outline))
+        found.shapes.append(Shape(box, order, fill=ink if filled.value else None, outline=outline))
 
 
 def _outlines(handle: Any, matrix: Any, frame: Frame) -> list[tuple[Point, ...]]:
