@@ -134,7 +134,7 @@ def _superseded(table: PublicRoundtable, later: DecisionLink) -> list[Message]:
         return host_says(summary, *lines)
     if by.id == owner.id:
         return host_says(summary, context(summary), *lines)
-    told = _("{owner}, {name} superseded your decision. It sends no more reminders.").format(
+    told = _("{owner}: {name} superseded your decision, so it sends no more reminders.").format(
         owner=f"<@{owner.id}>", name=safe(by.name)
     )
     return [Message(told, [section(told), *lines])]

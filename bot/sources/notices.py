@@ -309,7 +309,7 @@ _GAPS: dict[Gap, str] = {
     "view": N_("all rows and columns are read, whatever the view filters or hides"),
     "database_pages": N_("the pages behind its rows are not read"),
     "viewers_export": N_(
-        "Google gives a viewer no comments or suggestions, so any that it has may be missing"
+        "Google gives a viewer no comments or suggestions, so the document's may be missing"
     ),
 }
 

@@ -35,7 +35,7 @@ def confirmation_facts(view: PublicView, draft: Draft) -> list[str]:
     if synthesis.prose is not None:
         confirmed = _("{seats} confirmed only the verdicts, and not the Host's prose")
     elif synthesis.misreadings:
-        confirmed = _("apart from the misreadings, which no seat saw, confirmed by {seats}")
+        confirmed = _("confirmed by {seats}, who did not see the Host's notes on misreadings")
     else:
         confirmed = _("confirmed by {seats}")
     misreported = dispute_remark(tuple(each.label for each in replies if each.disputes))

@@ -184,7 +184,7 @@ PASTE = Action(
 )
 REPLACE_PASTE = Action(
     id="replace_paste",
-    label=Label(N_("Replace paste"), "e"),
+    label=Label(N_("Replace answer"), "e"),
     arguments=PastedAnswer,
     transition=steering.replace_paste,
     stages=[*PASTE.stages, Stage.SYNTHESIZING, Stage.HOST_FAILED],

@@ -25,6 +25,7 @@ _LIMITS = {
     ("Label", 0): _BUTTON,
     ("plain_text", 0): "At most 75 characters.",
     ("_header", 0): "At most 75 characters.",
+    ("_menu", 1): "At most 75 characters.",
     ("one_of", 2): _OPTION,
     ("some_of", 2): _OPTION,
     ("radio", 2): _OPTION,

@@ -19,7 +19,7 @@ async def thread(team):
 async def test_a_replaced_paste_leaves_no_trace_even_in_a_prepared_synthesis(team, thread):
     await team.until(lambda: team.host_requests)
 
-    await thread.fill("Replace paste", {"answer": RIGHT})
+    await thread.fill("Replace answer", {"answer": RIGHT})
     await thread.shows("Ann replaced the pasted answer of @Grok.")
     await thread.press("Synthesize")
     record = await thread.concluded()
@@ -28,7 +28,7 @@ async def test_a_replaced_paste_leaves_no_trace_even_in_a_prepared_synthesis(tea
     assert RIGHT in answer.shown and record.count(f"> {RIGHT}") == 1
     assert "shopping" not in record + thread.shown + thread.root.shown
     assert "Rent a database" in team.host_requests[-1].user
-    assert "Replace paste" not in thread.messages[-1].buttons
+    assert "Replace answer" not in thread.messages[-1].buttons
 
 
 async def test_a_synthesis_under_way_starts_again_from_the_new_paste(team):
@@ -38,7 +38,7 @@ async def test_a_synthesis_under_way_starts_again_from_the_new_paste(team):
     await thread.fill("Paste answer", {"answer": WRONG})
     await team.until(lambda: team.host_requests)
 
-    await thread.fill("Replace paste", {"answer": RIGHT})
+    await thread.fill("Replace answer", {"answer": RIGHT})
     await team.until(lambda: "Rent a database" in team.host_requests[-1].user)
     host.set()
 
@@ -47,13 +47,13 @@ async def test_a_synthesis_under_way_starts_again_from_the_new_paste(team):
 
 
 async def test_only_whoever_pasted_can_replace_it(team, thread):
-    await thread.press("Replace paste", team.bob)
+    await thread.press("Replace answer", team.bob)
 
     assert await team.told("Only Ann, who pasted it", team.bob)
 
 
 async def test_a_paste_that_a_round_has_read_stays(team, thread):
-    await thread.press("Replace paste")
+    await thread.press("Replace answer")
     await thread.fill("Response round", {}, team.bob)
     await thread.shows("Round 2")
 

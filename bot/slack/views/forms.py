@@ -125,7 +125,7 @@ def replace_paste(table: PublicRoundtable, turn: Turn) -> Json:
     line = _("*Paste the whole answer of @{label} again.* The earlier text is erased.")
     blocks = [section(line.format(label=safe(turn.label))), *_answer_fields()]
     ref = Ref(id=table.id, item=turn.id)
-    return modal(_("Replace paste"), blocks, submit=_("Post answer"), form="replace_paste", ref=ref)
+    return modal(_("Replace answer"), blocks, submit=_("Post answer"), form="replace_paste", ref=ref)
 
 
 def _answer_fields() -> list[Json]:
