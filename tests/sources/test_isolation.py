@@ -63,7 +63,9 @@ async def test_a_child_is_killed_when_its_reading_is_cancelled(reader, children)
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the memory limit.")
 async def test_a_file_that_swells_in_memory_is_refused(reader):
-    notebook = '{"nbformat": 4, "cells": [], "metadata": {"items": [' + "[{}]," * 3_900_000 + "0]}}"
+    # Ten million lists of one item each take 88 bytes apiece, which alone is more than the limit.
+    nested = ",".join(["[" * 100 + "]" * 100] * 99_000)
+    notebook = '{"nbformat": 4, "cells": [], "metadata": {"items": [' + nested + "]}}"
 
     with pytest.raises(Unreadable, match="too much memory"):
         await reader.read_file("swelling.ipynb", notebook.encode())
