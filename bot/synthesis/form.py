@@ -18,7 +18,7 @@ Schema = dict[str, Any]
 
 REQUIRED = ("agreements", "divergences", "recommendation")
 COPIED_SHARE = 0.6  # A text is a copy if this share of its three-word runs is in the form.
-# These stop a weak model that would go on for ever. A seat's own right of reply keeps what does not fit.
+# On a server of one's own, these stop a weak model that would go on for ever.
 MAX_ITEMS = 8
 MAX_TOPICS = 4
 MAX_FOLLOW_UPS = 3
