@@ -37,7 +37,6 @@ async def take_turn(engine: Engine, table: Roundtable, job: Job) -> None:
     material, result = await ask_fitted(view, free_bytes, partial(material_for, view, turn), ask)
     if isinstance(result, Answer):
         await parse_ahead(result)
-    if isinstance(result, Answer):
         result = await off_the_loop(view, with_quotations_checked, view, turn, result)
 
     def finish(latest: Roundtable) -> None:
