@@ -8,7 +8,7 @@ import os
 import re
 import shutil
 import stat
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Coroutine
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import quote, urlsplit
@@ -40,6 +40,7 @@ STOP_TIMEOUT_S = 10
 WATCH_INTERVAL_S = 0.5
 RESTART_PAUSE_S = 5
 POLL_INTERVAL_S = 0.01
+CANCEL_AGAIN_S = 0.5
 REWRITE_INTERVAL_S = 120
 REWRITE_TIMEOUT_S = 60
 REWRITE_POLL_S = 0.05
@@ -125,13 +126,23 @@ async def _rewriting(url: str) -> AsyncIterator[None]:
             await asyncio.sleep(REWRITE_INTERVAL_S)
             await _rewrite_if_erased(url)
 
-    rewriter = asyncio.create_task(keep_rewriting())
+    try:
+        async with _in_background(keep_rewriting()):
+            yield
+    finally:
+        await _rewrite_if_erased(url)
+
+
+@contextlib.asynccontextmanager
+async def _in_background(work: Coroutine[None, None, None]) -> AsyncIterator[None]:
+    task = asyncio.create_task(work)
     try:
         yield
     finally:
-        rewriter.cancel()
-        await asyncio.wait([rewriter])
-        await _rewrite_if_erased(url)
+        # redis-py uses `wait_for`, which in Python 3.11 can swallow a cancellation, so one may not be enough.
+        while not task.done():
+            task.cancel()
+            await asyncio.wait([task], timeout=CANCEL_AGAIN_S)
 
 
 async def _rewrite_if_erased(url: str) -> None:
@@ -183,12 +194,8 @@ class _PrivateServer:
                 raise SetupError(
                     f"Cannot run Redis in {self.folder}: {error}. Choose another ROUNDTABLE_DATA_DIR."
                 ) from error
-            watcher = asyncio.create_task(self._keep_running())
-            try:
+            async with _in_background(self._keep_running()):
                 yield self.url
-            finally:
-                watcher.cancel()
-                await asyncio.wait([watcher])
 
     async def _start(self) -> None:
         """Return once the server answers, whoever launched it."""

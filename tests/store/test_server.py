@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 import os
 import shutil
 import signal
@@ -11,7 +12,7 @@ from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
 from bot.core.errors import SetupError
-from bot.store.server import MEMORY_URL, redis_url
+from bot.store.server import MEMORY_URL, _PrivateServer, redis_url
 from tests.support.redis_server import RedisServer, free_port
 
 PASSWORD = "open-sesame"
@@ -136,6 +137,24 @@ async def test_a_server_that_dies_comes_back_with_its_data(tmp_path):
         while await server_pid(url) in (None, victim):  # noqa: ASYNC110
             await asyncio.sleep(0.05)
         assert await command(url, "GET", "answer") == "yes"
+
+
+async def test_leaving_ends_the_watcher_even_if_a_call_to_redis_swallows_its_cancellation(
+    tmp_path, monkeypatch
+):
+    restarting, start = asyncio.Event(), _PrivateServer._start
+
+    async def start_and_swallow(server):
+        await start(server)
+        restarting.set()
+        with contextlib.suppress(asyncio.CancelledError):
+            await asyncio.Event().wait()
+
+    async with asyncio.timeout(15), private(tmp_path) as url:
+        monkeypatch.setattr(_PrivateServer, "_start", start_and_swallow)
+        os.kill(await server_pid(url), signal.SIGKILL)
+        await restarting.wait()
+    assert await server_pid(url) is None
 
 
 async def test_damaged_data_is_reported_and_left_alone(tmp_path):
