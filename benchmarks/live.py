@@ -11,9 +11,10 @@ from pathlib import Path
 
 from benchmarks.live_models import MODELS, ROOT, live_models
 from bot.seats.catalog import OLLAMA
-from bot.synthesis.models import Change, Point
+from bot.synthesis.models import Change
 from bot.synthesis.right_of_reply import disputed_statements
 from bot.synthesis.wording import confirmation_facts
+from bot.table.quotations import Point
 from tests.faults.promise import store_of
 from tests.support.replicas import ProcessTeam, deployment
 from tests.support.team import Thread

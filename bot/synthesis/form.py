@@ -7,7 +7,7 @@ gets as much of that as it can enforce.
 
 import re
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -50,6 +50,11 @@ def sentence_number(numbers: Iterable[str]) -> Schema:
     return {"type": "string", "pattern": pattern} | ({"enum": choices} if choices else {})
 
 
+def claim(numbers: Iterable[str], **more: Schema) -> Schema:
+    """The Host cites before it words a claim, which keeps a weak one to what was said."""
+    return fields(cites=list_of(sentence_number(numbers), least=1), **more, point=TEXT)
+
+
 def item_number(count: int) -> Schema:
     return {"type": "string", "pattern": "^[0-9]+$", "enum": [str(each + 1) for each in range(count)]}
 
@@ -58,25 +63,24 @@ BRIEF_FORM = fields(decision=TEXT, options=list_of(TEXT), criteria=list_of(TEXT)
 
 
 def host_parts(
-    numbers: Iterable[str], later: Iterable[str], verdict_choices: Mapping[str, Iterable[str]]
+    numbers: Collection[str], later: Iterable[str], verdict_choices: Mapping[str, Iterable[str]]
 ) -> dict[str, Schema]:
-    """Every part that the Host can be asked for, in the order in which it writes them.
+    """The synthesis's own parts of the form, in the order in which it writes them.
 
     `numbers` are all sentences that it may cite, and `later` those of the response rounds. `verdict_choices`
     holds, by a seat's letter, the choices for that seat's verdict.
     """
-    cites = list_of(sentence_number(numbers), least=1)
-    claim = fields(cites=cites, point=TEXT)
+    point = claim(numbers)
     verdicts = {letter: sentence_number(each) for letter, each in verdict_choices.items()}
     return {
         "verdicts": fields(**verdicts),
         "divergences": list_of(
-            fields(topic=TEXT, sides=list_of(claim, least=2), settle=TEXT), most=MAX_TOPICS
+            fields(topic=TEXT, sides=list_of(point, least=2), settle=TEXT), most=MAX_TOPICS
         ),
-        "agreements": list_of(claim, most=MAX_TOPICS),
-        "lone_points": list_of(claim),
+        "agreements": list_of(point, most=MAX_TOPICS),
+        "lone_points": list_of(point),
         "changes": list_of(sentence_number(later)),
-        "misreadings": list_of(fields(cites=cites, source_quote=TEXT, point=TEXT)),
+        "misreadings": list_of(claim(numbers, source_quote=TEXT)),
         "open_questions": list_of(TEXT, most=MAX_TOPICS),
         "recommendation": TEXT,
         "uncertainty": TEXT,
@@ -95,19 +99,19 @@ def repairs_part(numbers: Iterable[str], count: int, *, with_sources: bool) -> S
 
 def described(names: Iterable[str]) -> str:
     """The shape of each of these parts, and the question that it answers."""
-    return "\n".join(f'- "{name}": {_questions()[name]}' for name in names)
+    return "\n".join(f'- "{name}": {questions()[name]}' for name in names)
 
 
 def is_copied(text: str) -> bool:
     """Whether a text only repeats the Host's instructions, word for word or nearly so."""
     runs = _runs(text)
     is_near_copy = len(runs) > 1 and len(runs & _instruction_runs()) >= COPIED_SHARE * len(runs)
-    placeholders = {"...", "…", "string", "text", "point", "topic", "settle", "why", *_questions()}
+    placeholders = {"...", "…", "string", "text", "point", "topic", "settle", "why", *questions()}
     return is_near_copy or text.strip().lower() in placeholders
 
 
 @cache
-def _questions() -> dict[str, str]:
+def questions() -> dict[str, str]:
     return tomllib.loads(files(__package__).joinpath("templates/host-form.toml").read_text(encoding="utf-8"))
 
 
@@ -115,7 +119,7 @@ def _questions() -> dict[str, str]:
 def _instruction_runs() -> set[tuple[str, ...]]:
     texts = [
         *map(template, ("synthesis/host", "synthesis/host-reply", "synthesis/repair")),
-        *_questions().values(),
+        *questions().values(),
     ]
     return set().union(*map(_runs, texts))
 

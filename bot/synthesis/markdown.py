@@ -7,12 +7,12 @@ from bot.core.formatting import clauses, labelled, listing, with_colon, with_ful
 from bot.core.i18n import _, ngettext
 from bot.decisions.models import Position, standing_positions
 from bot.synthesis.gaps import missing_from
-from bot.synthesis.models import Change, Divergence, Draft, Point, Synthesis, Verdict
+from bot.synthesis.models import Change, Divergence, Draft, Synthesis, Verdict
 from bot.synthesis.outline import Claim, Item, Outline, Section, dropped_sides, quoted_words
 from bot.synthesis.right_of_reply import disputed_statements
 from bot.table import blinding
 from bot.table.public_view import PublicRoundtable, PublicView
-from bot.table.quotations import HostText, Quotation, Statement, dispute_remark, with_remarks
+from bot.table.quotations import HostText, Point, Quotation, Statement, dispute_remark, with_remarks
 from bot.table.wording import quotation_remark, sentences
 from bot.text.markdown import typed_line
 from bot.text.unicode_pattern import UnicodePattern

@@ -9,12 +9,11 @@ from bot.core.i18n import N_, _
 from bot.core.notice import AnyNotice, TextOrNotice
 from bot.core.value import Value
 from bot.table.models import HostModel, Status
-from bot.table.quotations import HostText, Quotation, Statement, VerdictOrigin
+from bot.table.quotations import HostText, Point, Quotation, Statement, VerdictOrigin
 from bot.text.sentences import sentence_spans
 
 HEADLINE_CHARS = 280
 MAX_FIRST_SENTENCE_CHARS = 600  # A headline is kept in the state, which has to stay small.
-SEATS_IN_AN_AGREEMENT = 2
 
 # The headings that the Host translates when the roundtable's language has no catalogue.
 # Translators: A heading in the record or the synthesis.
@@ -157,29 +156,6 @@ class Change(Statement):
     @property
     def credited(self) -> tuple[str, ...]:
         return (self.after.label,)
-
-
-class Point(Statement):
-    """A claim in the Host's words, with a quotation from each seat that is credited with it."""
-
-    text: HostText
-    evidence: HostText = HostText()  # Only before format 3, where the Host gave a side's reason apart.
-    support: tuple[Quotation, ...]
-    after_round: bool = False
-    overclaimed: bool = False  # The Host credited more seats than it could quote.
-
-    @property
-    def credited(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(quotation.label for quotation in self.support))
-
-    @property
-    def holders(self) -> tuple[str, ...]:
-        """The credited seats that do not dispute it."""
-        return tuple(label for label in self.credited if label not in self.disputed_by)
-
-    @property
-    def is_agreed(self) -> bool:
-        return len(self.holders) >= SEATS_IN_AN_AGREEMENT
 
 
 class Divergence(Value):

@@ -76,17 +76,10 @@ def synthesis_prompt(
     table, free_bytes = view.table, None
     system = prompt("synthesis/host", language=language_rule(table))
     if window is not None:
-        longest = _how_to_reply(view, form.host_parts((), (), {}))
+        longest = _how_to_reply(view, form.questions())
         free_bytes = int(window * (1 - REPAIR_SHARE)) - size_of(system, longest)
     material = host_material(view, free_bytes, sources=sources, with_replies=with_replies)
-    needed = {
-        "verdicts": bool(answers_without_verdict(view)),
-        "changes": any(turn.round > 1 for turn in table.answered),
-        "misreadings": bool(material.sources),
-        "references": bool(table.sources) or any(a.citations or "://" in a.text for _, a in view.answers),
-        "headings": table.locale is None and not _is_in_english(table),
-    }
-    parts = {name: part for name, part in _form_parts(material).items() if needed.get(name, True)}
+    parts = _form_parts(material)
     # The form comes last, where a weak model still has it in mind when it starts to write.
     user = f"{joined(material.parts)}\n\n{_how_to_reply(view, parts)}"
     return CitingPrompt(Prompt(system=system, user=user, schema=form.fields(**parts)), material)
@@ -114,7 +107,8 @@ def joined(parts: list[Part]) -> str:
 
 
 def _form_parts(material: Material) -> dict[str, form.Schema]:
-    view = material.view
+    """The parts of the form that apply to this roundtable, in the order in which the Host writes them."""
+    view, table = material.view, material.view.table
     later = [number for number, answer in material.citable.items() if answer.turn.round > 1]
     verdict_choices = {}
     for turn in answers_without_verdict(view):
@@ -122,7 +116,15 @@ def _form_parts(material: Material) -> dict[str, form.Schema]:
         if not gives_verdict_anew(view.table, turn):  # A weak Host would take this way out every time.
             choices.append(form.NO_SENTENCE)
         verdict_choices[view.table.participant(turn.label).letter] = choices
-    return form.host_parts(material.citable, later, verdict_choices)
+    needed = {
+        "verdicts": bool(verdict_choices),
+        "changes": any(turn.round > 1 for turn in table.answered),
+        "misreadings": bool(material.sources),
+        "references": bool(table.sources) or any(a.citations or "://" in a.text for _, a in view.answers),
+        "headings": table.locale is None and not _is_in_english(table),
+    }
+    own = form.host_parts(material.citable, later, verdict_choices)
+    return {name: part for name, part in own.items() if needed.get(name, True)}
 
 
 def _how_to_reply(view: PromptView, parts: Iterable[str]) -> str:

@@ -7,7 +7,7 @@ from bot.core.notice import in_english
 from bot.synthesis import models as draft
 from bot.synthesis import models as schema
 from bot.synthesis.gaps import missing_from
-from bot.table import quotations
+from bot.table import quotations as stored
 from bot.table.public_view import PublicView
 
 
@@ -23,11 +23,11 @@ class Quotation(Shape):
     """Where the passage starts in the answer's text, in Unicode code points."""
 
     @classmethod
-    def of(cls, said: quotations.Quotation) -> Self:
+    def of(cls, said: stored.Quotation) -> Self:
         return cls(seat=said.label, answer_id=said.turn, round=said.round, text=said.text, offset=said.offset)
 
     @classmethod
-    def if_any(cls, said: quotations.Quotation | None) -> Self | None:
+    def if_any(cls, said: stored.Quotation | None) -> Self | None:
         return cls.of(said) if said else None
 
 
@@ -45,7 +45,7 @@ class HostText(Shape):
     """The seats that say that the Host misreported them here. It does not mean that they disagree."""
 
     @classmethod
-    def of(cls, words: quotations.HostText) -> Self:
+    def of(cls, words: stored.HostText) -> Self:
         return cls(
             text=words.text,
             unchecked=words.unchecked,
@@ -55,7 +55,7 @@ class HostText(Shape):
         )
 
     @classmethod
-    def if_any(cls, words: quotations.HostText | None) -> Self | None:
+    def if_any(cls, words: stored.HostText | None) -> Self | None:
         return cls.of(words) if words else None
 
 
@@ -75,7 +75,7 @@ class Point(Shape):
     """The Host credited more seats than it could quote."""
 
     @classmethod
-    def of(cls, point: schema.Point) -> Self:
+    def of(cls, point: stored.Point) -> Self:
         return cls(
             claim=HostText.of(point.text),
             evidence=HostText.if_any(point.evidence),

@@ -7,6 +7,8 @@ from bot.core.formatting import labels
 from bot.core.i18n import _, ngettext
 from bot.core.value import Value
 
+SEATS_IN_AN_AGREEMENT = 2
+
 # How a verdict was found: a label announced it, the Host or the seat named it, or none of these.
 # Formats 1 and 2 took an answer's opening sentence, whatever it said.
 VerdictOrigin = Literal["label", "host", "seat", "none", "opening"]
@@ -70,6 +72,29 @@ class HostText(Statement):
         elif self.names:
             text = _("The Host's own reading: {text}").format(text=text)
         return with_remarks(text, *self.omissions, letter_key(self.letters), dispute_remark(self.disputed_by))
+
+
+class Point(Statement):
+    """A claim in the Host's words, with a quotation from each seat that is credited with it."""
+
+    text: HostText
+    evidence: HostText = HostText()  # Only before format 3, where the Host gave a side's reason apart.
+    support: tuple[Quotation, ...]
+    after_round: bool = False
+    overclaimed: bool = False  # The Host credited more seats than it could quote.
+
+    @property
+    def credited(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(quotation.label for quotation in self.support))
+
+    @property
+    def holders(self) -> tuple[str, ...]:
+        """The credited seats that do not dispute it."""
+        return tuple(label for label in self.credited if label not in self.disputed_by)
+
+    @property
+    def is_agreed(self) -> bool:
+        return len(self.holders) >= SEATS_IN_AN_AGREEMENT
 
 
 def with_remarks(text: str, *remarks: str) -> str:
