@@ -186,13 +186,24 @@ class ImportedFile(Value):
         return status_of(self.status)
 
 
+class AcceptedRisk(Value):
+    """A blocking objection that was open when the team decided, as the person who recorded that saw it."""
+
+    number: int
+    text: str
+    raised_by: tuple[str, ...]  # As they are shown: a seat with its @, and a person by name.
+
+
 class Decision(BaseModel):
     """One version of a team's decision. Each amendment is a new version."""
 
     by: Person
     at: datetime
+    option: str = ""  # The option that the team chose, if it chose one of those on offer.
     what: str
     why: str = ""
+    reversal: str = ""  # What would make the team reverse it.
+    accepted_risks: list[AcceptedRisk] = []
     dissenters: list[Person] = []
     dissent: str = ""
     owner: Person
