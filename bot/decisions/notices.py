@@ -26,8 +26,9 @@ class Superseded(Notice, kind="earlier_decision.superseded"):
 NoLongerSuperseded = Notice.declare(
     "earlier_decision.no_longer_superseded", N_("The later decision no longer supersedes this roundtable's.")
 )
-CompactForm = SourceNote.declare(
-    "earlier_decision.compact",
-    N_("Only its question and result are sent, and not its answers or its thread."),
-)
 DecisionGone = Notice.declare("earlier_decision.gone", N_("That roundtable is no longer stored."))
+
+
+class CompactForm(SourceNote, kind="earlier_decision.compact"):
+    is_gap = False  # This is all that was asked for, so nothing is missing.
+    template = N_("Only its question and result are sent, and not its answers or its thread.")

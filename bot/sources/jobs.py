@@ -31,7 +31,8 @@ async def read_sources(engine: Engine, table: Roundtable, job: Job) -> None:
     evidence = await asyncio.gather(*map(read, pending))
     found = {source.id: each for source, each in zip(pending, evidence, strict=True)}
     arriving = (each for one in evidence for each in (one, *(file for _source, file in one.attached)))
-    count = sum(len(each.pictures) for each in arriving) + sum(source.pictures for source in table.sources)
+    count = sum(len(each.pictures) for each in arriving)
+    count += sum(source.pictures for source in table.current_sources)
     free_bytes = await asyncio.to_thread(_smallest_seat_bytes, engine, table, min(count, MAX_PICTURES))
     await engine.change_with_retry(table.id, lambda latest: finish_reading(latest, found, free_bytes))
 

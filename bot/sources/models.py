@@ -118,6 +118,11 @@ class SourceFields(BaseModel):
         return [source for source in self.sources if source.status == "pending"]
 
     @property
+    def current_sources(self) -> list[Source]:
+        """The sources that take up room: all but those that were dropped or taken out."""
+        return [each for each in self.sources if each.status != "dropped" and each.until_round is None]
+
+    @property
     def admitted_sources(self) -> list[Source]:
         """The sources that were read and have passed every gate, including any that were taken out since."""
         return [each for each in self.sources if each.status == "read" and each.from_round is not None]

@@ -31,7 +31,7 @@ def finish_reading(table: Roundtable, found: dict[int, Evidence], capacity_bytes
 
     Room is counted in UTF-8 bytes, which follow tokens across alphabets far better than characters do.
     """
-    free_bytes = max(capacity_bytes - sum(source.kept_bytes for source in table.sources), 0)
+    free_bytes = max(capacity_bytes - sum(source.kept_bytes for source in table.current_sources), 0)
     if not table.rounds:
         free_bytes = int(free_bytes * FIRST_SOURCES_SHARE)
     attached = _add_attached(table, found)
@@ -131,7 +131,7 @@ def _obstacle_to_pictures(
     table: Roundtable, source: Source, pictures: Sequence[str], notes: Sequence[Notice]
 ) -> Notice | None:
     """Why a source that has just been read cannot bring these pictures, if it cannot."""
-    if pictures and len(pictures) + sum(each.pictures for each in table.sources) > MAX_PICTURES:
+    if pictures and len(pictures) + sum(each.pictures for each in table.current_sources) > MAX_PICTURES:
         return TooManyPictures(limit=MAX_PICTURES)
     # Nobody chose a picture that merely stood in a thread, so it is not worth a question to the asker.
     if Gate.SOURCES in source.cleared and source.pictures_of is None:

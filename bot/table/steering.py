@@ -194,11 +194,7 @@ def add_sources(table: Roundtable, by: Person, new: NewSources) -> None:
 
 def request_reading(table: Roundtable, sources: list[Source]) -> int:
     """Add each source once, so that it is among `sources_to_read`. Returns how many were new."""
-    kept = {
-        source.location
-        for source in table.sources
-        if source.status != "dropped" and source.until_round is None
-    }
+    kept = {source.location for source in table.current_sources}
     new = list({source.location: source for source in sources if source.location not in kept}.values())
     if sources and not new:
         raise Refusal(_("The table already has that source."))

@@ -222,7 +222,7 @@ def _files_in(messages: list[Json], access: Access) -> tuple[list[Source], list[
                 for file in attachment.get("files") or ()
             ]
     files = without_known_files(found, access.table.sources)
-    free_slots = min(MAX_FILES, MAX_SOURCES - len(access.table.sources))
+    free_slots = min(MAX_FILES, MAX_SOURCES - len(access.table.current_sources))
     left_out = len(files) - max(free_slots, 0)
     return (
         (files[left_out:], [NotSent(part="attached file", count=left_out)]) if left_out > 0 else (files, [])
