@@ -62,6 +62,13 @@ def answers_without_verdict(view: PublicView) -> list[Turn]:
     return [turn for turn, last in latest if last.said.turn != turn.id or last.origin in ("none", "opening")]
 
 
+def is_of_another_seat(sentences: Sentences, index: int) -> bool:
+    """Whether a sentence follows "Seat A wrote:" or the like."""
+    before = index - 1
+    is_introduced = index > 0 and (sentences.is_title(before) or sentences.ending(before) == ":")
+    return is_introduced and bool(_OTHER_SEAT.search(sentences.source(before)))
+
+
 def _labels_for_the_whole(sentences: Sentences) -> list[int]:
     """The verdict labels in order, without those that are for one part of the answer.
 
@@ -89,14 +96,12 @@ def _labels_for_the_whole(sentences: Sentences) -> list[int]:
 
 
 def _own_labels(sentences: Sentences) -> dict[int, str]:
-    """Each verdict label by the index of its sentence, but for one that follows "Seat A wrote:" or the like."""
+    """Each of the seat's own verdict labels, by the index of its sentence."""
     labels = {}
     for index, sentence in enumerate(sentences.items):
-        if sentence.kind in ("prose", "heading") and (label := verdict_label(sentences.source(index))):
-            before = index - 1
-            is_introduced = index > 0 and (sentences.is_title(before) or sentences.ending(before) == ":")
-            if not (is_introduced and _OTHER_SEAT.search(sentences.source(before))):
-                labels[index] = label
+        label = verdict_label(sentences.source(index)) if sentence.kind in ("prose", "heading") else ""
+        if label and not is_of_another_seat(sentences, index):
+            labels[index] = label
     return labels
 
 

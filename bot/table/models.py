@@ -12,6 +12,7 @@ from bot.core.formatting import calendar_day
 from bot.core.i18n import _
 from bot.core.notice import AnyNotice, TextOrNotice
 from bot.core.value import Value
+from bot.options.models import Choice
 from bot.table.model_call import Cause, Failure
 from bot.table.notices import SeatAbsent
 from bot.table.quotations import VerdictSentence
@@ -134,6 +135,7 @@ class Turn(BaseModel):
     model: str | None = None  # The model that answered, and its family. A config change can alter a seat's.
     family: str | None = None
     verdict: VerdictSentence | None = None  # None if its answer announces none.
+    choice: Choice | None = None  # None without options, or if its answer leaves an earlier choice standing.
     unread: AnyNotice | None = None  # What was left out of its prompt, to fit its model's window.
 
     @property

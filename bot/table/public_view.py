@@ -41,7 +41,15 @@ _ALWAYS_PUBLIC = (
     "record_edition", "record_covers", "record_fingerprint", "archive_wanted", "archive_done",
     "archive_skipped", "archive_failing",
 )  # fmt: skip
-_PUBLIC_ONCE_CHECKED = ("question", "context", "language", "command_options", "stored_slug")
+_PUBLIC_ONCE_CHECKED = (
+    "question",
+    "context",
+    "options",
+    "criteria",
+    "language",
+    "command_options",
+    "stored_slug",
+)
 _OF_AN_UNSHOWN_DRAFT = (
     "id", "basis", "with_replies", "team_replies_read", "search_allowed", "first_host", "current_host",
     "status", "problem", "confirmation",

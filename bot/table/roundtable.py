@@ -11,6 +11,7 @@ from pydantic import BaseModel, PrivateAttr
 from bot.core.notice import Notice
 from bot.decisions.models import DecisionFields
 from bot.inquiry.models import InquiryFields
+from bot.options.models import OptionFields
 from bot.record.models import RecordFields
 from bot.sources.models import SourceFields
 from bot.synthesis.models import Basis, Draft, SynthesisFields
@@ -112,7 +113,7 @@ WORKING = frozenset({Stage.READING, Stage.BRIEFING, Stage.ANSWERING, Stage.SYNTH
 
 
 class RoundtableState(
-    SourceFields, SynthesisFields, InquiryFields, DecisionFields, RecordFields, TableFields
+    SourceFields, SynthesisFields, OptionFields, InquiryFields, DecisionFields, RecordFields, TableFields
 ):
     """The fields of a roundtable, and the questions that they answer. It has no methods that change it.
 

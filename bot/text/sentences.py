@@ -26,7 +26,7 @@ _VERDICT = r"""
 """
 _OTHER = r"""
     (?:(?:my|short|executive|key|main)\s)?
-    (?:answer|summary|tl;?dr|decision|assessment|reasons?|reasoning|rationale|why|challenge\sor\squestion)
+    (?:answer|choice|summary|tl;?dr|decision|assessment|reasons?|reasoning|rationale|why|challenge\sor\squestion)
 """
 _MARKUP = r"[\s*_\#\p{So}\ufe0f]*+"  # With emoji, as in "✅ Verdict".
 # As in "Verdict (revised):". Any other remark, such as "withdrawn" or "Option A", changes what the label means.
@@ -88,6 +88,7 @@ def _pattern(words: str, ending: str) -> UnicodePattern:
 _ANY_LABEL = _pattern(f"{_VERDICT}|{_OTHER}", _ANY_ENDING)
 _LABEL_AND_COLON = _pattern(f"{_VERDICT}|{_OTHER}", _COLON)
 _VERDICT_LABEL = _pattern(_VERDICT, _ANY_ENDING)
+_CHOICE_LABEL = _pattern(r"(?:(?:my|final|current|updated|revised|new)\s){0,2}choice", _ANY_ENDING)
 
 
 def is_label(text: str) -> bool:
@@ -113,6 +114,12 @@ def without_verdict_label(text: str) -> str:
     """
     found = _VERDICT_LABEL.match(text)
     return text[len(found[0].rstrip("*_ ")) :].lstrip() if found else text
+
+
+def after_choice_label(line: str) -> str | None:
+    """What follows the label "Choice" that a line opens with, or None if it opens with none."""
+    found = _CHOICE_LABEL.match(line)
+    return line[len(found[0].rstrip("*_ ")) :].strip() if found else None
 
 
 def sentence_spans(text: str, start: int, end: int) -> Iterator[Span]:

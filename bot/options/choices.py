@@ -1,0 +1,107 @@
+"""Reading a seat's `Choice:` line, and who chooses what. Code reads a choice exactly, and never guesses one."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from bot.options.models import NO_CHOICE, NONE_FITS, Choice
+from bot.synthesis.verdicts import gives_verdict_anew, is_of_another_seat
+from bot.table.model_call import Answer
+from bot.table.models import Turn
+from bot.table.roundtable import RoundtableState
+from bot.text.plain_text import hide_inline_markup, hide_markup, one_line
+from bot.text.sentences import MAX_TITLE_LINE_CHARS, after_choice_label, sentences_of, verdict_label
+
+NONE_FITS_WORDS = "none fits"  # What the seats are told to write, in English whatever their language.
+
+# Keyboards and models write these signs in several ways.
+_PLAIN_SIGNS = str.maketrans("‘’“”„«»「」‐‑–—。", '\'\'"""""""----.')
+
+
+def name_key(name: str) -> str:
+    """A name apart from its case, its markup, quotation marks around it and a closing full stop."""
+    # Twice, because `__init__` in backticks must come to the same as without them.
+    words = one_line(hide_inline_markup(one_line(hide_inline_markup(name))))
+    plain = unicodedata.normalize("NFC", words.casefold()).translate(_PLAIN_SIGNS)
+    return plain if plain.endswith("..") else plain.removesuffix(".").strip("\"' ").removesuffix(".")
+
+
+def choice_after(table: RoundtableState, turn: Turn, answer: Answer) -> Choice | None:
+    """The choice that an answer makes. None if it leaves the earlier one standing, as it does its verdict."""
+    if not table.options:
+        return None
+    stated = stated_choice(answer.text, table.options, truncated=answer.truncated)
+    return stated or (NO_CHOICE if gives_verdict_anew(table, turn) else None)
+
+
+def stated_choice(answer: str, options: Sequence[str], *, truncated: bool = False) -> Choice | None:
+    """What an answer's own `Choice:` lines say, or None if it has none. Lines that differ make no choice."""
+    known = {name_key(each): Choice(option=each) for each in options} | {NONE_FITS_WORDS: NONE_FITS}
+    lines = list(_lines(answer, truncated))
+
+    def named(index: int, words: str) -> Choice:
+        return known.get(name_key(words), NO_CHOICE) if lines[index].is_exact else NO_CHOICE
+
+    stated = set()
+    for index, line in enumerate(lines):
+        words = after_choice_label(line.words) if line.may_announce else None
+        if words:
+            stated.add(named(index, words))
+        elif (
+            words is not None
+        ):  # The label stands alone, so the next line must be one option, and not a list.
+            below = [named(each, lines[each].words) for each in range(len(lines))[index + 1 : index + 3]]
+            if below and below[0] != NO_CHOICE:
+                stated.add(below[0] if below[1:] in ([], [NO_CHOICE]) else NO_CHOICE)
+            elif line.words.endswith((":", "：")):  # Without a colon, it is only the title of some reasons.
+                stated.add(NO_CHOICE)
+    return NO_CHOICE if len(stated) > 1 else next(iter(stated), None)
+
+
+class _Line(NamedTuple):
+    """From the start of a line, or of a sentence in it, to the end of that line."""
+
+    words: str  # Without markup.
+    may_announce: bool  # It is no quotation, table or code, and does not report another seat.
+    is_exact: bool  # The words are all of it: none is struck out, or lost to a length limit.
+
+
+def _lines(answer: str, truncated: bool) -> Iterator[_Line]:
+    sentences, shown = sentences_of(answer, truncated=truncated), hide_markup(answer)
+    for index, sentence in enumerate(sentences.items):
+        follows_verdict = index > 0 and bool(verdict_label(sentences.source(index - 1)))
+        is_reported = is_of_another_seat(sentences, index - 1 if follows_verdict else index)
+        is_own = sentence.kind in ("prose", "heading") and not is_reported
+        start, in_quotes = sentence.start, False
+        for part in sentences.source(index).split("\n"):
+            source, line_break, _rest = answer[start : start + MAX_TITLE_LINE_CHARS].partition("\n")
+            end = start + len(source)
+            is_whole = bool(line_break) or (end == len(answer) and not truncated)
+            yield _Line(
+                words=one_line(shown[start:end]),
+                may_announce=is_own and not in_quotes and not source.lstrip().startswith("`"),
+                is_exact=is_own and is_whole and "~~" not in source,
+            )
+            start += len(part) + 1
+            if part.translate(_PLAIN_SIGNS).count('"') % 2:
+                in_quotes = not in_quotes
+
+
+def choices_of(table: RoundtableState, label: str) -> list[Choice]:
+    """A seat's first choice and each change, so the last is what it chooses now. Empty until an answer is seen."""
+    made = (turn.choice for turn in table.answered if turn.label == label and turn.choice)
+    return [choice for choice, _repeats in groupby(made)]
+
+
+def choosers(table: RoundtableState) -> dict[Choice, list[str]]:
+    """Each option in the asker's order, then `NONE_FITS` and `NO_CHOICE`, with the seats that stand there now.
+
+    A seat that has not answered is in no list, and nor is any seat in a public roundtable that is sealed.
+    """
+    found: dict[Choice, list[str]] = {Choice(option=each): [] for each in table.options}
+    found |= {NONE_FITS: [], NO_CHOICE: []}
+    for who in table.participants:
+        if made := choices_of(table, who.label):
+            found[made[-1]].append(who.label)
+    return found
