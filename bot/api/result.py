@@ -11,9 +11,10 @@ from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 from bot.api.result_parts import SCHEMA_VERSION, Error, Note, Person, Shape
 from bot.core.formatting import shorten
 from bot.core.notice import in_english
-from bot.decisions.models import standing_positions
-from bot.decisions.result import Decision, Position
+from bot.decisions.result import Decision
 from bot.inquiry.result import HostQuestion
+from bot.positions.models import standing_positions
+from bot.positions.result import Position
 from bot.record.markdown import references
 from bot.sources import models as source_models
 from bot.synthesis.result import Synthesis

@@ -1,1 +1,1 @@
-"""The team's own part: positions, decisions and outcomes, searching them, and importing ADRs."""
+"""The team's decisions and outcomes: recording and searching them, and importing ADRs."""

@@ -1,7 +1,6 @@
-"""What the team itself records: positions, decisions and outcomes."""
+"""What the team itself records: decisions and outcomes."""
 
 import re
-from collections.abc import Iterable
 from datetime import date, datetime
 from enum import StrEnum
 from typing import Literal
@@ -97,25 +96,6 @@ def names_successor(text: str) -> bool:
 
 def _words(text: str) -> str:
     return " ".join(word for word in words_in(_NOT_SAID.sub(" ", text)) if not word.isdigit())
-
-
-class Position(Value):
-    """What one person would do."""
-
-    by: Person
-    at: datetime
-    view: str
-    reason: str = ""
-    sealed: bool = False  # Stated before any answer could be seen.
-    changed_after_reveal: bool = False  # Its author had stated another under the seal.
-
-
-def standing_positions(positions: Iterable[Position]) -> list[Position]:
-    """Each person's latest position. If that was changed after the reveal, their sealed one comes before it."""
-    by_person: dict[str, dict[bool, Position]] = {}
-    for position in positions:
-        by_person.setdefault(position.by.id, {})[position.sealed] = position
-    return [position for stated in by_person.values() for position in stated.values()]
 
 
 class Rating(StrEnum):
@@ -257,9 +237,8 @@ class Decision(BaseModel):
 
 
 class DecisionFields(BaseModel):
-    """The part of a roundtable's state that holds the team's positions and decision."""
+    """The part of a roundtable's state that holds the team's decision."""
 
-    positions: list[Position] = []
     decisions: list[Decision] = []
     imported: ImportedFile | None = None  # It is an ADR's decision, with no seats, thread or record.
     needs_superseding: bool = (
@@ -267,10 +246,6 @@ class DecisionFields(BaseModel):
     )
     seeks_related: bool = False  # It needs a `related` job.
     related: list[str] = []  # The ids of earlier roundtables whose decisions are close to the question.
-
-    @property
-    def latest_positions(self) -> list[Position]:
-        return list({position.by.id: position for position in self.positions}.values())
 
     @property
     def decision(self) -> Decision | None:

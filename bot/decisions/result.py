@@ -1,4 +1,4 @@
-"""The team's own part of a result: positions, the decision and how it turned out."""
+"""The team's own part of a result: the decision and how it turned out."""
 
 from datetime import date, datetime
 from typing import Self
@@ -7,27 +7,6 @@ from bot.api.result_parts import Person, Shape
 from bot.decisions import models
 from bot.decisions.models import AdrStatus
 from bot.table.public_view import PublicRoundtable
-
-
-class Position(Shape):
-    """What one person would do."""
-
-    by: Person
-    at: datetime
-    view: str
-    reason: str
-    stated_blind: bool
-    """It was stated before any answer could be seen."""
-
-    @classmethod
-    def of(cls, stated: models.Position) -> Self:
-        return cls(
-            by=Person.of(stated.by),
-            at=stated.at,
-            view=stated.view,
-            reason=stated.reason,
-            stated_blind=stated.sealed,
-        )
 
 
 class Outcome(Shape):

@@ -1,4 +1,4 @@
-"""The team's own actions, and the transitions for positions, the seal and the decision."""
+"""The actions and transitions for the team's decision."""
 
 from datetime import UTC, date, datetime, time
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -9,11 +9,10 @@ from bot import clock
 from bot.core.errors import Refusal, Stale
 from bot.core.formatting import shorten
 from bot.core.i18n import N_, _
-from bot.decisions.models import Decision, DecisionLink, Position, Progress
+from bot.decisions.models import Decision, DecisionLink, Progress
 from bot.decisions.notices import OutOfReach
 from bot.decisions.outcomes import NewOutcome, NewResults, publish, record_outcome, record_results
 from bot.decisions.related import RelatedDecision, use_as_source
-from bot.table import flow
 from bot.table.action import (
     ANY_STAGE,
     ENDED,
@@ -22,17 +21,12 @@ from bot.table.action import (
     Action,
     Label,
     Requirement,
-    always,
-    anyone,
-    asker,
     during,
     never,
-    without_arguments,
 )
-from bot.table.arguments import Arguments, NoArguments, TypedText
-from bot.table.events import DecisionRecorded, Note, PositionsOpened
+from bot.table.arguments import Arguments, TypedText
+from bot.table.events import DecisionRecorded, Note
 from bot.table.models import Person
-from bot.table.notices import PositionStated, Revealed
 from bot.table.roundtable import Roundtable, RoundtableState, Stage
 
 REMINDER_TIME = time(9)
@@ -40,11 +34,6 @@ TEST_CHARS = 80  # How much of a test a refusal quotes.
 # The fields of a decision that no form sets, and those that `_terms` compares in its own way.
 _NOT_TERMS = {"by", "at", "revisit_at", "reminded", "revisited", "outcome", "earlier_outcomes"}
 _NOT_TERMS |= {"owner", "tester", "dissenters", "test_progress", "supersedes", "superseded_by"}
-
-
-class NewPosition(Arguments):
-    view: TypedText
-    reason: TypedText = ""
 
 
 class NewDecision(Arguments):
@@ -59,35 +48,6 @@ class NewDecision(Arguments):
     supersedes: DecisionLink | None = None
     known_decisions: int  # How many decisions there were when the form was opened.
     out_of_reach: tuple[Person, ...] = ()  # Its owner or tester, if they cannot see the channel.
-
-
-def add_position(table: Roundtable, by: Person, new: NewPosition) -> None:
-    if not new.view.strip():
-        raise Refusal(_("Say in a line what you would do."))
-    if any(
-        (each.by.id, each.view, each.reason) == (by.id, new.view, new.reason)
-        for each in table.latest_positions
-    ):
-        return
-    if not table.positions:
-        table.add_event(PositionsOpened(at=table.now))
-    table.add_record_note(PositionStated(name=by.name), by)
-    had_sealed = any(each.sealed and each.by.id == by.id for each in table.positions)
-    table.positions.append(
-        Position(
-            by=by,
-            at=table.now,
-            view=new.view,
-            reason=new.reason,
-            sealed=table.sealed,
-            changed_after_reveal=had_sealed and not table.sealed,
-        )
-    )
-
-
-def reveal(table: Roundtable, by: Person) -> None:
-    table.add_note(Revealed(name=by.name), by)
-    flow.lift_seal(table)
 
 
 def settling_tests(table: RoundtableState) -> list[str]:
@@ -221,10 +181,6 @@ def testers(table: RoundtableState, by: Person) -> None:
         raise Refusal(_("Only the tester, the decision's owner, the asker or a workspace admin can do that."))
 
 
-def _invites_positions(table: RoundtableState) -> bool:
-    return table.sealed and table.stage not in (Stage.ASKING, Stage.READING, Stage.BRIEFING)
-
-
 DECIDE = Action(
     id="decide",
     label=lambda table: Label(N_("Amend decision") if table.decision else N_("Record decision"), "d"),
@@ -259,31 +215,6 @@ RECORD_RESULTS = Action(
     who=testers,
     offered=during(Stage.OPEN, *ENDED),
 )
-ADD_POSITION = Action(
-    id="position",
-    label=Label(N_("Add my position"), "m"),
-    arguments=NewPosition,
-    transition=add_position,
-    stages=ANY_STAGE,
-    who=anyone,
-    offered=lambda table: (
-        _invites_positions(table) or table.stage in (Stage.ANSWERING, Stage.INCOMPLETE, Stage.OPEN, *ENDED)
-    ),
-    main=_invites_positions,
-)
-REVEAL = Action(
-    id="reveal",
-    label=Label(N_("Reveal"), "v"),
-    arguments=NoArguments,
-    transition=without_arguments(reveal),
-    stages=ANY_STAGE,
-    requires=Requirement(lambda table: table.sealed, N_("The answers are already revealed.")),
-    who=asker(N_("Only {asker}, who asked the question, can reveal the answers.")),
-    limited=False,  # A spent budget must not keep answers hidden that are already paid for.
-    offered=_invites_positions,
-    main=always,
-)
-
 USE_AS_SOURCE = Action(
     id="use_as_source",
     label=Label(N_("Use as source"), "f"),

@@ -1,4 +1,4 @@
-"""The forms for a position, a decision, the results of its tests and its outcome."""
+"""The forms for a decision, the results of its tests and its outcome."""
 
 import hashlib
 from collections.abc import Sequence
@@ -14,34 +14,10 @@ from bot.slack.views.form_fields import field, radio, some_of, text
 from bot.slack.views.text import labelled_block
 from bot.table.public_view import PublicRoundtable, PublicView
 
-VIEW_CHARS = 300
-REASON_CHARS = 1000
 DECISION_CHARS = 2000
 
 
 NONE_HELD_UP = "-"
-
-
-def position(table: PublicRoundtable, user_id: str) -> Json:
-    mine = next((each for each in table.latest_positions if each.by.id == user_id), None)
-    who_sees = _("It stays sealed until the reveal.") if table.sealed else _("The thread will show it.")
-    blocks = [
-        text(
-            "view",
-            _("What would you do?"),
-            value=mine.view if mine else "",
-            limit=VIEW_CHARS,
-            lines=False,
-            required=True,
-        ),
-        text("reason", _("Why?"), value=mine.reason if mine else "", limit=REASON_CHARS),
-        context(
-            who_sees
-            + " "
-            + _("No model is given it, unless someone quotes it or uses this thread as a source.")
-        ),
-    ]
-    return modal(_("Add my position"), blocks, submit=_("Add"), form="position", ref=Ref(id=table.id))
 
 
 def decision(table: PublicRoundtable, user_id: str, supersedes: Sequence[Json] = ()) -> Json:

@@ -1,4 +1,4 @@
-"""Opening and reading the forms for a position, a decision, the results of its tests and its outcome."""
+"""Opening and reading the forms for a decision, the results of its tests and its outcome."""
 
 import asyncio
 from contextlib import suppress
@@ -13,14 +13,12 @@ from bot.decisions.models import DecisionLink, Rating
 from bot.decisions.outcomes import NewOutcome, NewResults
 from bot.decisions.related import NOT_SUPERSEDABLE, RelatedDecision, link_to, may_supersede
 from bot.decisions.rules import (
-    ADD_POSITION,
     DECIDE,
     RECORD_OUTCOME,
     RECORD_RESULTS,
     TEST_CHARS,
     USE_AS_SOURCE,
     NewDecision,
-    NewPosition,
     check_dates,
     due_on,
     settling_tests,
@@ -31,7 +29,6 @@ from bot.decisions.slack_forms import (
     decision,
     due_field,
     outcome,
-    position,
     result_field,
     results,
     test_value,
@@ -95,10 +92,6 @@ async def _candidates(space: Workspace, table: Roundtable) -> list[DecisionLink]
     ids = list(dict.fromkeys([*(hit.id for hit in closest[:CLOSEST]), *latest]))[:MAX_OPTIONS]
     found = await load_all_public(store, ids)
     return [link_to(each, None) for each in found if may_supersede(table, each)]
-
-
-async def _read_position(act: Interaction, form: Submission) -> NewPosition:
-    return NewPosition(view=form.text("view"), reason=form.text("reason"))
 
 
 async def _show_decision(act: Interaction, table: Roundtable) -> None:
@@ -186,7 +179,6 @@ async def press_use_as_source(act: Interaction) -> None:
 
 
 DECISION_FORMS: tuple[ActionForm[Any], ...] = (
-    ActionForm("position", ADD_POSITION, showing(position), _read_position),
     ActionForm("decision", DECIDE, _show_decision, _read_decision),
     ActionForm("outcome", RECORD_OUTCOME, _show_outcome, _read_outcome, on_home=True),
     ActionForm("results", RECORD_RESULTS, showing(results), _read_results, on_home=True),

@@ -1,13 +1,11 @@
-"""The team's own messages in a thread, from positions to the outcome, and the tally of outcomes on the Home tab.
+"""The team's own messages in a thread, from the decision to the outcome, and the tally of outcomes on the Home tab.
 
 Nothing that a person wrote is cut here. What does not fit one message continues in the next.
 """
 
-from collections.abc import Iterable, Sequence
-
 from bot.core.formatting import integer, labelled, listing
 from bot.core.i18n import _, ngettext
-from bot.decisions.models import Decision, Position, Rating, standing_positions
+from bot.decisions.models import Decision, Rating
 from bot.decisions.notices import NoLongerSuperseded
 from bot.decisions.outcomes import version_to_judge
 from bot.decisions.rules import RECORD_OUTCOME, RECORD_RESULTS
@@ -16,16 +14,12 @@ from bot.decisions.wording import outcome_facts, promised_test, rating_label, ve
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import actions, context, plain_text, safe, section
 from bot.slack.views.controls import action_button
-from bot.slack.views.post import Message
+from bot.slack.views.post import Line, Message, labelled_messages
 from bot.slack.views.text import (
-    MAX_CHARACTERS,
     bold,
-    chunks,
     fallback,
-    labelled_block,
     rich_line,
     rich_text,
-    size,
     typed_block,
 )
 from bot.table import events
@@ -33,28 +27,8 @@ from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.wording import decision_facts
 from bot.text.markdown import excerpt
 
-MAX_LINES = 40  # Labelled texts in one message.
-# For the labelled texts of one message. The rest is for the decision above them.
-ROOM = MAX_CHARACTERS - 2_000
 BRIEF_CHARS = 300
 BRIEF_LINES = 5
-
-Line = tuple[str, str]  # A label, and the text after it.
-
-
-def positions(table: PublicRoundtable) -> list[Message]:
-    """They go under the app's own name, since an edit would reset any other."""
-    title = _("Team positions")
-    if table.sealed:
-        who = safe(listing(each.by.name for each in table.latest_positions))
-        stated = section(":lock: " + _("Stated so far: {people}").format(people=who))
-        return [Message(title, [context(f"*{title}* · {_('sealed')}"), stated], sender=None, icon=None)]
-    lines = [
-        (_holder(each), " — ".join(filter(None, [each.view, each.reason])))
-        for each in standing_positions(table.positions)
-    ]
-    messages = _messages(title, [context(f"*{title}*")], lines)
-    return [Message(each.summary, each.head, sender=None, icon=None) for each in messages]
 
 
 def decision(table: PublicRoundtable, number: int) -> list[Message]:
@@ -62,7 +36,7 @@ def decision(table: PublicRoundtable, number: int) -> list[Message]:
     title = _("*Decision* · amended by {name}") if number else _("*Decision* · recorded by {name}")
     facts = {_("Why"): made.why, **decision_facts(made), _("Dissent"): made.dissent}
     head = [context(title.format(name=safe(made.by.name))), typed_block(made.what)]
-    return _messages(fallback(labelled(_("Decision"), made.what)), head, facts.items())
+    return labelled_messages(fallback(labelled(_("Decision"), made.what)), head, facts.items())
 
 
 def decision_revision(table: PublicRoundtable, number: int) -> str:
@@ -93,7 +67,7 @@ def reminder(view: PublicView, number: int) -> list[Message]:
     ]
     buttons = [action_button(RECORD_OUTCOME, table, primary=True, item=number + 1)]
     buttons += [action_button(RECORD_RESULTS, table)] if made.open_tests else []
-    return _messages(ask, [section(ask), typed_block(made.what)], lines, [actions(*buttons)])
+    return labelled_messages(ask, [section(ask), typed_block(made.what)], lines, [actions(*buttons)])
 
 
 def results_due(table: PublicRoundtable, event: events.ResultsDue) -> list[Message]:
@@ -107,7 +81,7 @@ def results_due(table: PublicRoundtable, event: events.ResultsDue) -> list[Messa
         _briefly(made),
         *((_("Test"), promised_test(test, made.promised_tests[test])) for test in event.tests),
     ]
-    return _messages(
+    return labelled_messages(
         ask, [section(ask)], lines, [actions(action_button(RECORD_RESULTS, table, primary=True))]
     )
 
@@ -115,7 +89,7 @@ def results_due(table: PublicRoundtable, event: events.ResultsDue) -> list[Messa
 def result(event: events.ResultRecorded) -> list[Message]:
     title = _("*Test result* · recorded by {name}").format(name=safe(event.by.name if event.by else ""))
     lines = [(_("Test"), event.test), (_("Result"), event.text)]
-    return _messages(fallback(labelled(_("Result"), event.text)), [context(title)], lines)
+    return labelled_messages(fallback(labelled(_("Result"), event.text)), [context(title)], lines)
 
 
 def outcome(table: PublicRoundtable, event: events.OutcomeRecorded) -> list[Message]:
@@ -130,7 +104,7 @@ def outcome(table: PublicRoundtable, event: events.OutcomeRecorded) -> list[Mess
         hint = _("To correct it, press Record outcome again.")
     head = [context(title.format(name=safe(shown.by.name))), typed_block(shown.text)]
     lines = [*outcome_facts(shown).items(), _briefly(made)]
-    return _messages(fallback(labelled(_("Outcome"), shown.text)), head, lines, [context(hint)])
+    return labelled_messages(fallback(labelled(_("Outcome"), shown.text)), head, lines, [context(hint)])
 
 
 def outcome_revision(table: PublicRoundtable, event: events.OutcomeRecorded) -> str:
@@ -144,12 +118,6 @@ def is_replaced(table: PublicRoundtable, event: events.OutcomeRecorded) -> bool:
     return event.outcome + 1 < len(table.decisions[version_to_judge(table, event.decision)].outcomes)
 
 
-def _holder(position: Position) -> str:
-    if position.changed_after_reveal:
-        return _("{name} (changed after the reveal)").format(name=position.by.name)
-    return position.by.name
-
-
 def _briefly(made: Decision) -> Line:
     return _("Decision"), excerpt(made.what, BRIEF_CHARS, BRIEF_LINES)
 
@@ -158,29 +126,6 @@ def _test_and_result(made: Decision, test: str) -> list[Line]:
     progress = made.promised_tests[test]
     found = progress.result.text if progress.result else _("None yet.")
     return [(_("Promised test"), promised_test(test, progress)), (_("Result"), found)]
-
-
-def _messages(
-    summary: str, head: Sequence[Json], lines: Iterable[Line], foot: Sequence[Json] = ()
-) -> list[Message]:
-    """Labelled texts between a heading and the small print, in as many messages as they need."""
-    pages: list[list[Line]] = [[]]
-    used = 0
-    for label, part in ((label, part) for label, text in lines for part in chunks(text, ROOM)):
-        if pages[-1] and (used + size(label + part) > ROOM or len(pages[-1]) == MAX_LINES):
-            pages.append([])
-            used = 0
-        pages[-1].append((label, part))
-        used += size(label + part)
-    continued = _("Continued")
-    return [
-        Message(
-            continued if number else summary,
-            [*([context(continued)] if number else head), *labelled_block(page)],
-            foot=foot if page is pages[-1] else (),
-        )
-        for number, page in enumerate(pages)
-    ]
 
 
 def tally_blocks(tally: Tally | None) -> list[Json]:

@@ -1,4 +1,4 @@
-"""The team's own part in the terminal: the dialogs for a position, a decision and what came of it, and their display."""
+"""The team's own part in the terminal: the dialogs for a decision and what came of it, and their display."""
 
 from contextlib import suppress
 from datetime import date
@@ -10,12 +10,10 @@ from bot.core.i18n import _
 from bot.decisions.models import Decision, Rating
 from bot.decisions.outcomes import NewOutcome, NewResults, advisers
 from bot.decisions.rules import (
-    ADD_POSITION,
     DECIDE,
     RECORD_OUTCOME,
     RECORD_RESULTS,
     NewDecision,
-    NewPosition,
     due_on,
     settling_tests,
 )
@@ -26,13 +24,6 @@ from bot.table.public_view import PublicView
 from bot.table.wording import decision_facts
 from bot.terminal.keyboard import Dialog, Dialogs, Keyboard
 from bot.terminal.screen import Screen
-
-
-async def _position(dialog: Dialog) -> NewPosition | None:
-    view = await dialog.keyboard.text(_("What would you do? "))
-    if not view:
-        return None
-    return NewPosition(view=view, reason=await dialog.keyboard.text(_("Why? ")))
 
 
 async def _decision(dialog: Dialog) -> NewDecision | None:
@@ -133,7 +124,6 @@ async def _results(dialog: Dialog) -> NewResults | None:
 
 
 DECISION_DIALOGS: Dialogs = {
-    ADD_POSITION: _position,
     DECIDE: _decision,
     RECORD_OUTCOME: _outcome,
     RECORD_RESULTS: _results,

@@ -17,12 +17,13 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.config import Config, ModelConfig
 from bot.core.formatting import count, listing
 from bot.decisions import slack_forms as outcomes
-from bot.decisions.rules import ADD_POSITION, DECIDE, NewDecision, NewPosition
+from bot.decisions.rules import DECIDE, NewDecision
 from bot.decisions.slack_forms import decision
 from bot.doctor.checks import CheckResult, Grade
 from bot.documents.model import Unreadable
 from bot.engine.create import ChannelRoster, Request, new_table
 from bot.engine.engine import Gone
+from bot.positions.rules import ADD_POSITION, NewPosition
 from bot.seats import Models
 from bot.slack.client import threads
 from bot.slack.client.api import CHANNEL_CLOSED, GONE, Installation, Json, Rejected, SlackApi, SlackError

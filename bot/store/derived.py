@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pydantic_core import to_json
 
 from bot.decisions import tally
-from bot.decisions.rules import ADD_POSITION
+from bot.positions.rules import ADD_POSITION
 from bot.store import inbox, search_entries
 from bot.store.keys import ERASED, Keys
 from bot.table.action import ENDED

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from bot.core.formatting import clauses, labelled, listing, with_colon, with_full_stop
 from bot.core.i18n import _, ngettext
-from bot.decisions.models import Position, standing_positions
+from bot.positions.models import Position, standing_positions
 from bot.synthesis.gaps import missing_from
 from bot.synthesis.models import Change, Divergence, Draft, Synthesis, Verdict
 from bot.synthesis.outline import Claim, Item, Outline, Section, dropped_sides, quoted_words

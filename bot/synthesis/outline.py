@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bot.core.formatting import in_quotes
 from bot.core.i18n import N_, _, ngettext
-from bot.decisions.models import Position
+from bot.positions.models import Position
 from bot.synthesis.models import Change, Divergence, SourceQuotation, Synthesis, Verdict
 from bot.table.quotations import HostText, Point, Quotation
 

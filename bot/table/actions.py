@@ -8,8 +8,9 @@ from typing import Any
 
 from bot.core.formatting import shorten
 from bot.core.i18n import N_, _
-from bot.decisions.rules import ADD_POSITION, DECIDE, RECORD_OUTCOME, RECORD_RESULTS, REVEAL, USE_AS_SOURCE
+from bot.decisions.rules import DECIDE, RECORD_OUTCOME, RECORD_RESULTS, USE_AS_SOURCE
 from bot.inquiry.rules import ASK_HOST
+from bot.positions.rules import ADD_POSITION, REVEAL
 from bot.sources.rules import SEND_PICTURES, TAKE_OUT_SOURCE
 from bot.synthesis.rules import has_next_host, skip_host
 from bot.table import gates, rounds, steering

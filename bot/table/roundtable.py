@@ -12,6 +12,7 @@ from bot.core.notice import Notice
 from bot.decisions.models import DecisionFields
 from bot.inquiry.models import InquiryFields
 from bot.options.models import OptionFields
+from bot.positions.models import PositionFields
 from bot.record.models import RecordFields
 from bot.sources.models import SourceFields
 from bot.synthesis.models import Basis, Draft, SynthesisFields
@@ -113,7 +114,14 @@ WORKING = frozenset({Stage.READING, Stage.BRIEFING, Stage.ANSWERING, Stage.SYNTH
 
 
 class RoundtableState(
-    SourceFields, SynthesisFields, OptionFields, InquiryFields, DecisionFields, RecordFields, TableFields
+    SourceFields,
+    SynthesisFields,
+    OptionFields,
+    InquiryFields,
+    PositionFields,
+    DecisionFields,
+    RecordFields,
+    TableFields,
 ):
     """The fields of a roundtable, and the questions that they answer. It has no methods that change it.
 

@@ -12,8 +12,8 @@ from redis.exceptions import RedisError
 from bot.core.errors import Refusal
 from bot.core.formatting import labelled, labels
 from bot.core.i18n import N_, _
-from bot.decisions.rules import ADD_POSITION, REVEAL
 from bot.engine.engine import REDIS_RETRY_S, Engine, Transition, despite_outage
+from bot.positions.rules import ADD_POSITION, REVEAL
 from bot.store.roundtables import RECHECK_S
 from bot.table import actions, flow, gates
 from bot.table.action import ENDED, Action, Label, as_asker

@@ -4,8 +4,8 @@ import httpx2
 import pytest
 
 from bot.core.errors import Refusal, SetupError
-from bot.decisions.rules import NewPosition, add_position
 from bot.guests.service import NOT_SEATED
+from bot.positions.rules import NewPosition, add_position
 from bot.table.model_call import Cause
 from bot.table.models import Channel, Status
 from tests.guests.harness import ASKER, TOKENS

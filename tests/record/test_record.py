@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from bot.core.notice import Verbatim
-from bot.decisions.rules import NewDecision, NewPosition, add_position, decide
+from bot.decisions.rules import NewDecision, decide
+from bot.positions.rules import NewPosition, add_position
 from bot.record.markdown import record
 from bot.table import actions, flow, results
 from bot.table.action import as_asker

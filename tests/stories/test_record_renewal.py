@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from bot.decisions.rules import NewPosition, add_position
+from bot.positions.rules import NewPosition, add_position
 from bot.record import rules as record_renewal
 from tests.support.hosts import AUTO, hold_round
 from tests.support.models import VIEWS, behave

@@ -10,10 +10,11 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from bot.core.errors import Refusal, Stale
 from bot.decisions.outcomes import NewOutcome, NewResults
 from bot.decisions.related import RelatedDecision
-from bot.decisions.rules import ADD_POSITION, USE_AS_SOURCE, NewDecision, NewPosition
+from bot.decisions.rules import USE_AS_SOURCE, NewDecision
 from bot.engine.pending_jobs import pending_jobs
 from bot.inquiry.models import Finding, InquiryAnswer
 from bot.inquiry.rules import ASK_HOST, NewInquiry, finish
+from bot.positions.rules import ADD_POSITION, NewPosition
 from bot.record.markdown import record
 from bot.slack.listeners.actions import FORM_OF_ACTION
 from bot.slack.views.channel_message import root

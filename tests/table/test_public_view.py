@@ -1,6 +1,6 @@
 """The public view holds only what is listed as public."""
 
-from bot.decisions.models import Position
+from bot.positions.models import Position
 from bot.synthesis.models import Draft
 from bot.synthesis.prompts import brief_prompt
 from bot.table.models import Turn

@@ -5,7 +5,8 @@ from typing import Any
 
 from bot.core.formatting import labels, shorten, without_full_stop
 from bot.core.i18n import _, ngettext
-from bot.decisions.rules import ADD_POSITION, DECIDE, RECORD_OUTCOME, RECORD_RESULTS, REVEAL
+from bot.decisions.rules import DECIDE, RECORD_OUTCOME, RECORD_RESULTS
+from bot.positions.rules import ADD_POSITION, REVEAL
 from bot.record.rules import is_out_of_date
 from bot.slack.client.api import Json
 from bot.slack.views import blocks

@@ -2,16 +2,22 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from bot.core.i18n import _
 from bot.slack.client.api import Json
+from bot.slack.views.blocks import context
 from bot.slack.views.splitting import Piece, split
-from bot.slack.views.text import fallback, typed_blocks
+from bot.slack.views.text import MAX_CHARACTERS, chunks, fallback, labelled_block, size, typed_blocks
 
 HOST_ICON = ":scales:"
+MAX_LINES = 40  # Labelled texts in one message.
+# For the labelled texts of one message. The rest is for the heading above them.
+ROOM = MAX_CHARACTERS - 2_000
+
+Line = tuple[str, str]  # A label, and the text after it.
 
 
 @dataclass(frozen=True)
@@ -77,6 +83,29 @@ def typed_text(
     first, *rest = [[block] for block in typed_blocks(text)] or [[]]
     bodies = [[*head, *first], *([continued, *blocks] for blocks in rest)]
     return [Message(summary, blocks, foot=foot if blocks is bodies[-1] else ()) for blocks in bodies]
+
+
+def labelled_messages(
+    summary: str, head: Sequence[Json], lines: Iterable[Line], foot: Sequence[Json] = ()
+) -> list[Message]:
+    """Labelled texts between a heading and the small print, in as many messages as they need."""
+    pages: list[list[Line]] = [[]]
+    used = 0
+    for label, part in ((label, part) for label, text in lines for part in chunks(text, ROOM)):
+        if pages[-1] and (used + size(label + part) > ROOM or len(pages[-1]) == MAX_LINES):
+            pages.append([])
+            used = 0
+        pages[-1].append((label, part))
+        used += size(label + part)
+    continued = _("Continued")
+    return [
+        Message(
+            continued if number else summary,
+            [*([context(continued)] if number else head), *labelled_block(page)],
+            foot=foot if page is pages[-1] else (),
+        )
+        for number, page in enumerate(pages)
+    ]
 
 
 def long_text(

@@ -11,13 +11,13 @@ from bot.decisions.slack_views import (
     decision_revision,
     outcome,
     outcome_revision,
-    positions,
     reminder,
     result,
     results_due,
 )
 from bot.inquiry import slack_views as inquiry
 from bot.inquiry.models import InquiryEvent
+from bot.positions.slack_views import positions
 from bot.record.markdown import record
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import context, link, plain_context, safe, section
