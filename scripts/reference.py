@@ -57,7 +57,7 @@ def commands() -> Iterator[str]:
     for name, command in typer.main.get_command(app).commands.items():
         arguments = [each.metavar for each in command.params if not isinstance(each, TyperOption)]
         yield f"### `{' '.join(['roundtable', name, *arguments])}`"
-        yield one_line(command.help.partition("\b")[0])  # The slash command's options follow that mark.
+        yield one_line(command.help.partition("\b")[0])  # The slash command's flags follow that mark.
         if options := [option_row(each) for each in command.params if isinstance(each, TyperOption)]:
             yield table(("Option", "Meaning"), options)
 

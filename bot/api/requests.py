@@ -17,6 +17,7 @@ from bot.api.result_parts import Error
 from bot.core.errors import NewerFormat, OverLimit, Refusal
 from bot.core.formatting import shorten
 from bot.core.i18n import _
+from bot.options.names import split_names
 from bot.slack.client.api import SlackError
 from bot.sources.models import MAX_SOURCES
 from bot.telemetry import report
@@ -25,7 +26,7 @@ from bot.text.command import (
     MAX_PARTICIPANTS,
     MAX_QUESTION,
     MIN_PARTICIPANTS,
-    Options,
+    Flags,
     normalized_label,
     split_labels,
 )
@@ -113,6 +114,13 @@ Labels = Annotated[
 ]
 
 
+def _as_names(given: object) -> object:
+    return split_names(given) if isinstance(given, str) and len(given) <= MAX_QUESTION else given
+
+
+Names = Annotated[list[str], BeforeValidator(_as_names)]
+
+
 class Arguments(BaseModel):
     """The fields of one request. An unknown field is refused, so that a misspelt one is never silently lost."""
 
@@ -174,6 +182,10 @@ class StartRequest(Arguments):
     """The id of the Slack channel to ask in."""
     context: str = Field(default="", max_length=MAX_QUESTION)
     """Facts that every seat should know."""
+    options: Names = []
+    """2 to 8 short names. Each seat chooses one."""
+    criteria: Names = []
+    """Up to 6, to compare the options by."""
     links: list[Annotated[str, Field(max_length=4000)]] = Field(default=[], max_length=MAX_SOURCES)
     """Web addresses for the seats to read."""
     files: list[InlineFile] = Field(default=[], max_length=MAX_SOURCES)
@@ -203,8 +215,10 @@ class StartRequest(Arguments):
     """A request that is sent again with the same key starts nothing new."""
 
     @property
-    def options(self) -> Options:
-        return Options(
+    def flags(self) -> Flags:
+        return Flags(
+            options=tuple(self.options),
+            criteria=tuple(self.criteria),
             seats=tuple(map(normalized_label, self.seats)),
             search=tuple(map(normalized_label, self.search)),
             participants=self.participants or (DEFAULT_PARTICIPANTS if self.roles else None),

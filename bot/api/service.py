@@ -17,6 +17,7 @@ from bot.decisions.search import Searcher
 from bot.engine.create import ChannelRoster, Request, new_table
 from bot.engine.engine import Engine
 from bot.engine.long_texts import off_the_loop
+from bot.options.names import checked_criteria, checked_options
 from bot.settings import is_url
 from bot.slack.client.api import Rejected
 from bot.slack.delivery.receipts import Receipt
@@ -30,7 +31,7 @@ from bot.table.models import Channel, ChannelSettings, ClientTerms, Person
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import Roundtable
 from bot.telemetry import REFUSED
-from bot.text.command import Options, check_question
+from bot.text.command import Flags, check_question
 from bot.text.credentials import find_credential
 from bot.text.markdown import refuse_spaces
 
@@ -122,13 +123,17 @@ def requested_table(
     terms: ClientTerms,
 ) -> Roundtable:
     """From a request to a new roundtable. Each refusal names the field at fault, and nothing is stored."""
-    options = request.options
+    flags = request.flags
     with blaming("question"):
         check_question(request.question)
     with blaming("context"):
         refuse_spaces(request.context)
+    with blaming("options"):
+        checked_options(flags.options)
+    with blaming("criteria"):
+        checked_criteria(flags.criteria)
     with blaming("search"):
-        ChannelRoster(engine.config, engine.roster, channel).named(options.search)
+        ChannelRoster(engine.config, engine.roster, channel).named(flags.search)
     if request.standing_context and not settings.standing_context:
         raise invalid("standing_context", _("There is no standing context here."))
     files = _files(request, asker)
@@ -139,11 +144,11 @@ def requested_table(
         raise ApiError(413, "too_large", message.format(count=count, limit=MAX_SOURCES), field)
     with blaming("seats"):
         asked = Request(
-            table_id, asker, request.question, options, channel, request.context, sources, settings=settings
+            table_id, asker, request.question, flags, channel, request.context, sources, settings=settings
         )
         table = new_table(engine.config, engine.roster, asked)
     table.client = terms
-    table.command_options = Options()  # They came as fields, so nothing was taken off the question.
+    table.command_flags = Flags()  # They came as fields, so nothing was taken off the question.
     if not channel and (outside := [each.label for each in table.participants if each.route != "api"]):
         message = _("Paste and guest seats need Slack. Leave {seats} out.")
         raise invalid("seats", message.format(seats=labels(outside)))

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from bot.core.errors import Refusal
 from bot.core.i18n import _
 from bot.documents.model import MAX_BYTES
-from bot.text.command import Command, Doubt, Options, check_question, parse
+from bot.options.names import checked_criteria, checked_options, split_names
+from bot.text.command import Command, Doubt, Flags, check_question, parse
 from bot.text.decoding import decode_text
 from bot.text.markdown import trimmed
 
@@ -20,10 +21,10 @@ CHUNK_BYTES = 1 << 16
 
 STDIN = "-"
 
-_PLACEHOLDER = "…"  # Stands for a question that comes from elsewhere, while the options are read.
-_OPTION = re.compile(r"(?:--|[—–]-?)[A-Za-z][\w-]*(?:=|\Z)")
+_PLACEHOLDER = "…"  # Stands for a question that comes from elsewhere, while the flags are read.
+_FLAG = re.compile(r"(?:--|[—–]-?)[A-Za-z][\w-]*(?:=|\Z)")
 _NAMES_SEATS = re.compile(r"[-—–](?:seats|search)\b", re.IGNORECASE)
-_TAKES_TEXT = re.compile(r"(?:--|[—–]-?)(?:seats|search|lang)(?:=|\Z)", re.IGNORECASE)
+_TAKES_TEXT = re.compile(r"(?:--|[—–]-?)(?:options|criteria|seats|search|lang)(?:=|\Z)", re.IGNORECASE)
 
 
 def piped_question() -> str:
@@ -107,18 +108,31 @@ def read_command(
     words = _with_values_quoted([decoded(word) for word in words])
     if resuming:
         command = read(" ".join([*words, _PLACEHOLDER]))
-        if command.question != _PLACEHOLDER or command.options != Options(auto=command.options.auto):
+        if command.question != _PLACEHOLDER or command.flags != Flags(auto=command.flags.auto):
             raise Refusal("--resume goes on with the question and the seats that the roundtable has.")
-        return Command(options=command.options)
+        return Command(flags=command.flags)
     if STDIN in words:
         command = read(" ".join(_PLACEHOLDER if word == STDIN else word for word in words))
         if command.question == _PLACEHOLDER:
-            return Command(question=piped_question(), options=command.options)
+            return Command(question=piped_question(), flags=command.flags)
     command = read(" ".join(words))
     if not (command.question or command.subcommand):
         raise Refusal('Ask something, as in: roundtable ask "Postgres or SQLite for a team of five?"')
-    _refuse_stray_option(words, command.question)
+    _refuse_stray_flag(words, command.question)
     return command
+
+
+def with_lists(command: Command, options: list[str], criteria: list[str]) -> Command:
+    """The command with the values of `--options` and `--criteria`, whose ends the shell has made plain."""
+
+    def names(values: list[str]) -> list[str]:
+        return [name for value in values for name in split_names(decoded(value)) or [""]]
+
+    lists = {
+        "options": checked_options([*command.flags.options, *names(options)]),
+        "criteria": checked_criteria([*command.flags.criteria, *names(criteria)]),
+    }
+    return command.model_copy(update={"flags": command.flags.model_copy(update=lists)})
 
 
 def decoded(argument: str) -> str:
@@ -139,12 +153,12 @@ def _with_values_quoted(words: list[str]) -> list[str]:
     return quoted
 
 
-def _refuse_stray_option(words: list[str], question: str) -> None:
+def _refuse_stray_flag(words: list[str], question: str) -> None:
     """Beside a question in quotation marks, `--fiel` is a slip. Among bare words, `--force` is meant."""
     if not any(" " in word and word.strip() in question for word in words):
         return
     for word in reversed(words):
-        if _OPTION.match(word) and f" {word} " in f" {question} " and question not in words:
+        if _FLAG.match(word) and f" {word} " in f" {question} " and question not in words:
             name = word.partition("=")[0]
             raise Refusal(
                 f"{name} is not understood here. If it is part of the question, put it inside the quotes."

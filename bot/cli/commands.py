@@ -113,6 +113,16 @@ def ask(
         Option(metavar="PATH", help="Give the seats this file; - is standard input. Repeat it for more."),
     ] = None,
     context: Annotated[str, Option(metavar="TEXT", help="Facts that every seat should know.")] = "",
+    options: Annotated[
+        list[str] | None,
+        Option(metavar="LIST", help='Each seat chooses one of these 2 to 8, as in "Celery,Huey".'),
+    ] = None,
+    criteria: Annotated[
+        list[str] | None, Option(metavar="LIST", help="Compare the options by these, up to 6.")
+    ] = None,
+    require: Annotated[
+        str | None, Option(metavar="OPTION", help="Exit with 3 unless every seat chose this option.")
+    ] = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Where the record goes. Default: the data directory.")
     ] = None,
@@ -146,7 +156,7 @@ def ask(
     as --auto. The record's path is printed last.
 
     \b
-    The slash command's options go before or after the question:
+    The slash command's flags go before or after the question:
       --seats a,b        Only these seats
       --search a,b       These seats search the web
       --participants N   A role panel of 2 to 5
@@ -156,7 +166,7 @@ def ask(
       --pictures         Also send the pictures inside PDFs, Word files and slides
       --sealed           State your position before you see the answers
     """
-    from bot.cli.arguments import decoded, names_seats, read_command
+    from bot.cli.arguments import decoded, names_seats, read_command, with_lists
     from bot.terminal.json_report import Report, printing_json
 
     report = Report()
@@ -170,6 +180,7 @@ def ask(
         labels = _seat_labels(setup[1]) if setup else []
         try:
             command = read_command(words or [], resuming=resume is not None, labels=labels, anyway=ask_anyway)
+            command = with_lists(command, options or [], criteria or [])
         except Refusal as hint:
             fail(str(hint).replace("/roundtable", "roundtable ask").partition("\nAlso:")[0])
         if command.subcommand and as_json:
@@ -179,6 +190,8 @@ def ask(
             return
         if resume is not None and (file or context):
             fail("--resume takes no --file or --context. Add a source from the menu instead.")
+        if resume is not None and (options or criteria):
+            fail("--resume goes on with the options and criteria that the roundtable has.")
         settings, config = setup or _setup()
         from bot.cli.arguments import piped_source
         from bot.terminal.order import PIPED, Answers, Order, local_file, piped_file
@@ -197,6 +210,7 @@ def ask(
             resume=resume,
             answers=Answers(accept_sources, search, allow_credential, reveal, retry, allow_unchecked),
             as_json=as_json,
+            require=None if require is None else decoded(require),
         )
         from bot.terminal import run
 

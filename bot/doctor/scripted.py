@@ -45,7 +45,7 @@ from bot.table.arguments import NoArguments, PastedAnswer
 from bot.table.model_call import Answer, Prompt
 from bot.table.models import Channel, Person
 from bot.table.roundtable import Roundtable
-from bot.text.command import Options
+from bot.text.command import Flags
 
 PATIENCE_S = 30
 STEP_LIMIT_S = 60
@@ -280,8 +280,8 @@ class ScriptedRoundtable:
         return results
 
     async def _ask(self) -> list[CheckResult]:
-        options = Options(seats=(*ANSWERS, PASTE_SEAT))
-        request = Request(self._id, self._asker, QUESTION, options, self._channel)
+        flags = Flags(seats=(*ANSWERS, PASTE_SEAT))
+        request = Request(self._id, self._asker, QUESTION, flags, self._channel)
         await self._engine.open(new_table(self._engine.config, self._engine.roster, request))
         return [await self._delivered("Roundtable: question and answers")]
 

@@ -13,6 +13,7 @@ from bot.core.errors import Refusal
 from bot.core.formatting import labels, shorten
 from bot.core.i18n import N_, _
 from bot.core.notice import Notice
+from bot.options.names import checked_criteria, checked_options
 from bot.seats import Roster, always_searches, icon_for
 from bot.sources.models import Source
 from bot.sources.notices import LinksInCode
@@ -21,7 +22,7 @@ from bot.table.notices import DefaultHostOverruled, DefaultSeatsOverruled
 from bot.table.roundtable import MIN_FAMILIES, Roundtable
 from bot.table.seating import cast, choose_language
 from bot.table.steering import request_reading
-from bot.text.command import Options, check_question
+from bot.text.command import Flags, check_question
 from bot.text.credentials import find_credential
 from bot.text.markdown import bare_urls, links_in, refuse_spaces, transliterated_slug
 
@@ -41,13 +42,13 @@ class Request:
     id: str
     asker: Person
     question: str
-    options: Options = field(default_factory=Options)
+    flags: Flags = field(default_factory=Flags)
     channel: Channel | None = None
     context: str = ""
     sources: list[Source] = field(default_factory=list)  # Links in the question included: see `link_sources`.
     host: str | None = None  # A seat's label.
     sealed_until: datetime | None = None
-    in_form: bool = False  # A refusal then speaks of the form's fields, and not of the command's options.
+    in_form: bool = False  # A refusal then speaks of the form's fields, and not of the command's flags.
     settings: ChannelSettings = field(default_factory=ChannelSettings)  # What an admin has set for `channel`.
 
 
@@ -60,17 +61,18 @@ def link_sources(text: str, by: Person) -> list[Source]:
 def new_table(config: Config, roster: Roster, request: Request) -> Roundtable:
     check_question(request.question)
     refuse_spaces(request.context)
-    options, now = request.options, clock.now()
+    flags, now = request.flags, clock.now()
+    options, criteria = checked_options(flags.options), checked_criteria(flags.criteria)
     channel_roster = ChannelRoster(config, roster, request.channel, request.in_form, request.settings)
-    asked_to_search = channel_roster.named(options.search)
-    seats = channel_roster.seated(options.seats, asked_to_search)
-    participants = _participants(seats, asked_to_search, options.participants, channel_roster)
+    asked_to_search = channel_roster.named(flags.search)
+    seats = channel_roster.seated(flags.seats, asked_to_search)
+    participants = _participants(seats, asked_to_search, flags.participants, channel_roster)
     unasked = [
         each for each in participants if each.search and channel_roster.find(each.seat) not in asked_to_search
     ]
-    typed = [request.question, request.context, options.lang or ""]
+    typed = [request.question, request.context, *options, *criteria, flags.lang or ""]
     typed += [source.location for source in request.sources if source.kind == "link"]
-    language, locale = choose_language(options.lang, request.question, request.settings.fallback_language)
+    language, locale = choose_language(flags.lang, request.question, request.settings.fallback_language)
     table = Roundtable(
         id=request.id,
         created_at=now,
@@ -79,25 +81,27 @@ def new_table(config: Config, roster: Roster, request: Request) -> Roundtable:
         channel=request.channel,
         question=request.question,
         context=request.context,
+        options=options,
+        criteria=criteria,
         standing_context=_standing_context(request),
         language=language,
         locale=locale,
         fallback_language=request.settings.fallback_language,
-        command_options=Options() if request.in_form else options,
+        command_flags=Flags() if request.in_form else flags,
         stored_slug=transliterated_slug(request.question),
         participants=participants,
         hosts=channel_roster.hosts(seats, request.host),
-        auto=options.auto,
-        sends_pictures=options.pictures,
+        auto=flags.auto,
+        sends_pictures=flags.pictures,
         asker_steers=config.table.steering == "asker",
         prepares_synthesis=config.table.prepare_synthesis,
         search_unasked=bool(unasked) and not channel_roster.rules.search_approved,
         seat_timeout_s=config.limits.seat_timeout_s,
         expert_field=config.table.expert_field,
-        sealed_until=(request.sealed_until or now + SEALED_FOR) if options.sealed else None,
+        sealed_until=(request.sealed_until or now + SEALED_FOR) if flags.sealed else None,
         credential=find_credential("\n".join(typed)),
     )
-    for notice in channel_roster.overruled(seats=not options.seats, host=not request.host):
+    for notice in channel_roster.overruled(seats=not flags.seats, host=not request.host):
         table.add_note(notice)
     if unread := _links_in_code(request):
         table.add_note(LinksInCode(count=len(unread)))
@@ -115,7 +119,7 @@ def _links_in_code(request: Request) -> set[str]:
 
 def _standing_context(request: Request) -> StandingContext | None:
     """The channel's standing context, which enters a packet only if the asker adds it."""
-    if not request.options.standing_context:
+    if not request.flags.standing_context:
         return None
     if standing := request.settings.standing_context:
         return standing

@@ -1,30 +1,17 @@
 """Reading a seat's `Choice:` line, and who chooses what. Code reads a choice exactly, and never guesses one."""
 
-import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from bot.options.models import NO_CHOICE, NONE_FITS, Choice
+from bot.options.names import NONE_FITS_WORDS, PLAIN_SIGNS, name_key
 from bot.synthesis.verdicts import gives_verdict_anew, is_of_another_seat
 from bot.table.model_call import Answer
 from bot.table.models import Turn
 from bot.table.roundtable import RoundtableState
-from bot.text.plain_text import hide_inline_markup, hide_markup, one_line
+from bot.text.plain_text import hide_markup, one_line
 from bot.text.sentences import MAX_TITLE_LINE_CHARS, after_choice_label, sentences_of, verdict_label
-
-NONE_FITS_WORDS = "none fits"  # What the seats are told to write, in English whatever their language.
-
-# Keyboards and models write these signs in several ways.
-_PLAIN_SIGNS = str.maketrans("‘’“”„«»「」‐‑–—。", '\'\'"""""""----.')
-
-
-def name_key(name: str) -> str:
-    """A name apart from its case, its markup, quotation marks around it and a closing full stop."""
-    # Twice, because `__init__` in backticks must come to the same as without them.
-    words = one_line(hide_inline_markup(one_line(hide_inline_markup(name))))
-    plain = unicodedata.normalize("NFC", words.casefold()).translate(_PLAIN_SIGNS)
-    return plain if plain.endswith("..") else plain.removesuffix(".").strip("\"' ").removesuffix(".")
 
 
 def choice_after(table: RoundtableState, turn: Turn, answer: Answer) -> Choice | None:
@@ -84,7 +71,7 @@ def _lines(answer: str, truncated: bool) -> Iterator[_Line]:
                 is_exact=is_own and is_whole and "~~" not in source,
             )
             start += len(part) + 1
-            if part.translate(_PLAIN_SIGNS).count('"') % 2:
+            if part.translate(PLAIN_SIGNS).count('"') % 2:
                 in_quotes = not in_quotes
 
 

@@ -49,6 +49,7 @@ def _gist(table: PublicRoundtable) -> str:
 
 
 def _body(table: PublicRoundtable) -> Iterator[str]:
+    yield from (*table.options, *table.criteria)
     yield from (turn.verdict.text for turn in table.visible_turns if turn.verdict)
     for draft in table.visible_drafts:
         yield from (*draft.headline.named_verdicts, draft.headline.recommendation.text)

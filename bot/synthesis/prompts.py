@@ -1,7 +1,7 @@
 """What the Host is asked for, and what a seat is asked once a synthesis is shown."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from string import Template
 
@@ -18,7 +18,7 @@ from bot.synthesis.verify import Checked
 from bot.table.fitting import size_of
 from bot.table.model_call import Prompt
 from bot.table.notices import BriefPart, HostBrief
-from bot.table.prompts import language_rule, objective_context
+from bot.table.prompts import language_rule, named_lists, objective_context
 from bot.table.public_view import PromptView, PublicRoundtable, PublicView
 from bot.text.templates import enclosed, mark_for, prompt
 
@@ -39,7 +39,11 @@ class CitingPrompt:
 
 
 def brief_prompt(table: PublicRoundtable) -> Prompt:
-    parts = [("User Question", table.question), ("Objective Context", objective_context(table))]
+    parts = [
+        ("User Question", table.question),
+        *named_lists(table).items(),
+        ("Objective Context", objective_context(table)),
+    ]
     return Prompt(
         system=prompt("synthesis/brief", language=language_rule(table)),
         user=joined([part for part in parts if part[1]]),
@@ -47,8 +51,11 @@ def brief_prompt(table: PublicRoundtable) -> Prompt:
     )
 
 
-def brief_from(reply: str, material: str) -> HostBrief | None:
-    """The topic brief in the Host's reply, cut to fit, with only the addresses that were in its material."""
+def brief_from(reply: str, material: str, named: Collection[str] = ()) -> HostBrief | None:
+    """The topic brief in the Host's reply, cut to fit, with only the addresses that were in its material.
+
+    It leaves out the parts that the asker has `named`, since the seats get those in the asker's own words.
+    """
     brief = parse_reply(reply, BriefReply)
     if brief is None or not brief.decision:
         return None
@@ -60,6 +67,8 @@ def brief_from(reply: str, material: str) -> HostBrief | None:
     }
     parts: dict[BriefPart, str] = {}
     for part, items in written.items():
+        if part.title() in named:
+            continue
         text = "; ".join(filter(None, items))
         parts[part], _left_out = without_new_addresses(text, material)
         if (excess := len(in_english(HostBrief(parts=parts))) - MAX_BRIEF_CHARS) > 0:

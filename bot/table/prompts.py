@@ -52,9 +52,8 @@ def material_for(view: PromptView, turn: Turn, window: int | None = None) -> Tur
         return TurnMaterial(system, packet, [enclosed(*part, mark_for(*part)) for part in date], "")
     synthesis = _carried_synthesis(view, this_round)
     request = [*date, *([interjection(table, this_round)] if this_round.words else [])]
-    request.append(
-        ("How to reply", prompt("table/fresh-take" if this_round.is_fresh_take else "table/round"))
-    )
+    how = prompt("table/fresh-take" if this_round.is_fresh_take else "table/round")
+    request.append(("How to reply", how + _choice_rule(table)))
     fixed = size_of(system, packet, *(title + text for title, text in (*synthesis, *request)))
     # People's words have the first claim on the room, but leave every answer at least its start and end.
     least_for_answers = len(table.participants) * (MIN_TEXT_BYTES + PART_BYTES)
@@ -81,6 +80,12 @@ def objective_context(table: PublicRoundtable) -> str:
     return "\n\n".join(parts)
 
 
+def named_lists(table: PublicRoundtable) -> dict[str, str]:
+    """The options and the criteria as parts of a prompt, by title, if the asker named any."""
+    lists = {"Options": table.options, "Criteria": table.criteria}
+    return {title: "\n".join(names) for title, names in lists.items() if names}
+
+
 def language_rule(table: PublicRoundtable) -> str:
     return f"Write in {table.language or 'the language of the question'}."
 
@@ -90,15 +95,25 @@ def _packet(view: PromptView, reader: Participant, round_number: int) -> str:
     sources = [(source, view.source_text(source)) for source in table.sources_for(round_number)]
     brief = in_english(table.brief.text) if table.brief else ""
     context = objective_context(table)
-    mark = mark_for(table.question, context, brief, *(source.english_name + text for source, text in sources))
-    fields = [("User Question", table.question)]
+    mark = mark_for(
+        table.question,
+        *table.options,
+        *table.criteria,
+        context,
+        brief,
+        *(source.english_name + text for source, text in sources),
+    )
+    fields = [("User Question", table.question), *named_lists(table).items()]
     if context:
         fields.append(("Objective Context", context))
     listed = [enclosed(_source_title(source), text, f"{mark}-{source.id + 1}") for source, text in sources]
     listed += _unread_sources(table, round_number)
     fields.append(("Original Sources", "\n\n".join(listed) or "None."))
     fields.append(
-        ("Operational Constraints", _constraints(table, reader) + _picture_rule(table, round_number))
+        (
+            "Operational Constraints",
+            _constraints(table, reader) + _choice_rule(table) + _picture_rule(table, round_number),
+        )
     )
     if brief:
         fields.append(("Topic Brief", brief))
@@ -142,6 +157,13 @@ def _constraints(table: PublicRoundtable, reader: Participant) -> str:
     return prompt(
         "table/constraints", label=reader.label, mode=mode, date=date, reach=reach, language=language
     )
+
+
+def _choice_rule(table: PublicRoundtable) -> str:
+    rules = [prompt("table/choice")] if table.options else []
+    if table.criteria:
+        rules.append(prompt("table/criteria"))
+    return "".join(f"\n{rule}" for rule in rules)
 
 
 def _picture_rule(table: PublicRoundtable, round_number: int) -> str:

@@ -47,7 +47,7 @@ _PUBLIC_ONCE_CHECKED = (
     "options",
     "criteria",
     "language",
-    "command_options",
+    "command_flags",
     "stored_slug",
 )
 _OF_AN_UNSHOWN_DRAFT = (

@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Self
 
-from pydantic import BaseModel, PrivateAttr
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
 from bot.core.notice import Notice
 from bot.decisions.models import DecisionFields
@@ -33,7 +33,7 @@ from bot.table.models import (
     TopicBrief,
     Turn,
 )
-from bot.text.command import Options
+from bot.text.command import Flags
 from bot.text.markdown import slug
 
 # What is stored of a roundtable. To change a field, see `store/formats.py`.
@@ -41,6 +41,8 @@ from bot.text.markdown import slug
 
 class TableFields(BaseModel):
     """The part of the state that belongs to no single feature: the question, the seats and their rounds."""
+
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
     id: str
     created_at: datetime
@@ -56,7 +58,10 @@ class TableFields(BaseModel):
     fallback_language: str | None = (
         None  # The channel's, for when neither `language` nor the question settles it.
     )
-    command_options: Options = Options()  # What the command took off the question's ends. A form takes none.
+    # What the command took off the question's ends. A form takes none.
+    command_flags: Flags = Field(
+        default=Flags(), validation_alias="command_options", serialization_alias="command_options"
+    )
     stored_slug: str | None = None  # Older roundtables have none, and keep the file names that they had.
     participants: list[Participant]
     hosts: list[HostModel]  # The Host, then those who may stand in for it.
@@ -202,9 +207,9 @@ class RoundtableState(
 
     @property
     def asked_bytes(self) -> int:
-        """The size of the question and of all its context."""
+        """The size of the question, with all its context, options and criteria."""
         standing = self.standing_context.text if self.standing_context else ""
-        return len((self.question + self.context + standing).encode())
+        return len("".join([self.question, self.context, standing, *self.options, *self.criteria]).encode())
 
     @property
     def cost(self) -> Cost:

@@ -37,6 +37,7 @@ class Order:
     resume: str | None
     answers: Answers
     as_json: bool = False
+    require: str | None = None  # The option that every seat must choose.
     piped: bytes = b""  # The content of `piped_file`, which is kept off the disk until it is checked.
 
 

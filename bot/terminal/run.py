@@ -99,7 +99,7 @@ async def ask(
         engine.surface = surface = TerminalSurface(engine, folder, order.piped)
         is_attended = not order.as_json and sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()
         keyboard = Keyboard(screen) if is_attended else None
-        auto = order.command.options.auto or not keyboard
+        auto = order.command.flags.auto or not keyboard
         run = _Run(
             Session(engine, surface, screen, keyboard, order.answers, auto), order, report, url != MEMORY_URL
         )
@@ -191,12 +191,12 @@ class _Run:
             id=secrets.token_hex(5),
             asker=asker,
             question=order.command.question,
-            options=order.command.options.model_copy(update={"auto": self._session.auto}),
+            flags=order.command.flags.model_copy(update={"auto": self._session.auto}),
             context=order.context,
             sources=[*links(order.command.question, asker), *links(order.context, asker), *order.files],
         )
         table = new_table(self._engine.config, self._engine.roster, request)
-        table.command_options = order.command.options  # Without the --auto that a pipe implies.
+        table.command_flags = order.command.flags  # Without the --auto that a pipe implies.
         for each in table.participants:
             if each.route == "mailbox":
                 raise Refusal(
@@ -220,7 +220,7 @@ class _Run:
         if not self._kept:
             return _("The record holds all that there is.")
         out = f" --out {shlex.quote(str(self._order.out))}" if self._order.out else ""
-        return _("To go on: roundtable ask --resume {id}{options}").format(id=table.id, options=out)
+        return _("To go on: roundtable ask --resume {id}{flags}").format(id=table.id, flags=out)
 
     @asynccontextmanager
     async def _at_work(self, table_id: str) -> AsyncIterator[None]:

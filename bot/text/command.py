@@ -1,4 +1,4 @@
-"""What a person typed after `/roundtable`: the question, the options at either end, and likely slips."""
+"""What a person typed after `/roundtable`: the question, the flags at either end, and likely slips."""
 
 import difflib
 import re
@@ -6,16 +6,19 @@ import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, NamedTuple
 
+from pydantic import AliasChoices, Field
+
 from bot.core.errors import Refusal
 from bot.core.i18n import N_, _
 from bot.core.value import Value
+from bot.options.names import COMMAS, QUOTED, split_names
 from bot.text.languages import is_language
 from bot.text.markdown import is_blank
 
 MAX_LANGUAGE_WORDS = 4
 
 DASH = r"(?:--|[—–]-?)"  # Phones turn two hyphens into one long dash.
-_OPTION = re.compile(rf"(?<!\S){DASH}([A-Za-z][A-Za-z0-9_-]*)(?=[=\s]|\Z)")
+_FLAG = re.compile(rf"(?<!\S){DASH}([A-Za-z][A-Za-z0-9_-]*)(?=[=\s]|\Z)")
 
 # A value holds no backtick and ends in no punctuation, so "Should we drop --search now?" stays a question.
 _WORD = r"@?\w(?:[^\s,，`?？]*[^\s,，`?？.。!！:;)\"”'’])?"
@@ -24,16 +27,22 @@ _AND = r"(?i:and|und|et|y|e|&|\+)"
 _COMMA = rf"\s*[,，、](?!\s*{_AND}\s)\s*"
 _NAMES = rf"{_WORD}(?:(?:{_COMMA}|\s+(?=@)){_WORD})*[,，]?"
 _AND_NAMES = re.compile(rf"\s+{_AND}\s+({_NAMES})(?!\S)")
+_OPENING = "[\"'“”‘„«「]"
+_ITEM = rf"(?>{QUOTED}|(?!{_OPENING}|{DASH}[A-Za-z])[^\s{COMMAS}]+(?<![?？]))"
+_ITEMS = rf"{_ITEM}(?:(?:\s*[{COMMAS}])+\s*{_ITEM})*[{COMMAS}]?"
+# After the question, a list needs no quotation marks, since it can run to the next flag or the end.
+_LAST_ITEMS = re.compile(rf"(?:=|\s++)(?!{_OPENING})((?:(?!\s{DASH}[A-Za-z])[^\n?？])+)")
+_STRAY_LIST = re.compile(rf"(?<!\S){DASH}(options|criteria)(?:=|\s+)(?:{_OPENING}|[^\s{COMMAS}]+[{COMMAS}])")
 _NEXT_WORD = re.compile(r"\s+(\S+)")
 
 MAX_POINTING_CHARS = 300  # A longer question probably holds what it points at.
 
 _LIKELY_COMMAND = re.compile(
-    r"spend|spending|costs?|usage|budget|limits|status|stats|info|about|version|ping|test|commands|options|\?"
+    r"spend|spending|costs?|usage|budget|limits|status|stats|info|about|version|ping|test|commands|options|flags|\?"
     r"|config|configure|settings|setup|doctor|export|history|home|ls|search|decisions|seat|models|roles"
     r"|new|start|ask|stop|cancel|delete|retry|reopen|reveal|synthesi[sz]e|summary"
     r"|(?:add|remove|delete|enable|disable|set|change) (?:a |the )?(?:seats?|models?|host)(?: [^\s?]+)?"
-    r"|(?:list|show|help) (?:seats|models|roles|options|commands|all|open|decisions|roundtables|spend|status)"
+    r"|(?:list|show|help) (?:seats|models|roles|options|flags|commands|all|open|decisions|roundtables|spend|status)"
 )
 
 # Words that open a question in English, German, Spanish, French and Portuguese.
@@ -60,7 +69,9 @@ MAX_PARTICIPANTS = 5
 DEFAULT_PARTICIPANTS = 3
 
 USAGE = N_("""\
-Usage: /roundtable QUESTION, with any options before or after it
+Usage: /roundtable QUESTION, with any flags before or after it
+  --options "a,b"    Each seat chooses one of these
+  --criteria "a,b"   Compare the options by these
   --seats a,b        Only these seats
   --search a,b       These seats search the web
   --participants N   A role panel of {least} to {most}
@@ -82,15 +93,25 @@ _SUBCOMMANDS: dict[str, Subcommand] = {
 }
 _SWITCH = {"": True, "true": True, "yes": True, "false": False, "no": False}
 
-_EXAMPLES = {"seats": "Claude,GPT", "search": "Gemini", "participants": "3", "lang": "French"}
+_LISTS = ("options", "criteria")
+_EXAMPLES = {
+    "options": '"Celery,Huey,RQ"',
+    "criteria": '"cost,speed"',
+    "seats": "Claude,GPT",
+    "search": "Gemini",
+    "participants": "3",
+    "lang": "French",
+}
 
 
 def _value(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"(?:{pattern})(?!\S)")
 
 
-# What may follow each option's name.
+# What may follow each flag's name.
 _VALUES = {
+    "options": _value(rf"(?:=|\s+)({_ITEMS})"),
+    "criteria": _value(rf"(?:=|\s+)({_ITEMS})"),
     "seats": _value(rf"(?:=|\s+)({_QUOTED}|{_NAMES})"),
     "search": _value(rf"(?:=|\s+)({_QUOTED}|{_NAMES})"),
     "participants": _value(rf"(?:=|\s+)(-?{_WORD})"),
@@ -102,13 +123,13 @@ _VALUES = {
     "sealed": _value(rf"=({_WORD})"),
 }
 
-SLACK_OPTIONS = tuple(_VALUES)
+SLACK_FLAGS = tuple(_VALUES)
 # The terminal has no channel with a standing context, and its `--context TEXT` is a flag of the `ask` command.
-TERMINAL_OPTIONS = tuple(name for name in _VALUES if name != "context")
+TERMINAL_FLAGS = tuple(name for name in _VALUES if name != "context")
 
 
 class Setting(NamedTuple):
-    """One option as it was typed."""
+    """One flag as it was typed."""
 
     name: str
     value: str  # It may be empty.
@@ -117,48 +138,60 @@ class Setting(NamedTuple):
 
 
 def take_leading(text: str, labels: Collection[str], names: Sequence[str]) -> tuple[list[Setting], str]:
-    """The options among `names` that stand in front, and the text after them. `labels` are normalized and case-folded."""
+    """The flags among `names` that stand in front, and the text after them. `labels` are normalized and case-folded."""
     settings = []
     position = 0
-    for option in _OPTION.finditer(text):
-        if text[position : option.start()].strip():
+    for flag in _FLAG.finditer(text):
+        if flag.start() < position:  # It is part of a value.
+            continue
+        if text[position : flag.start()].strip():
             break
-        if option[1].lower() not in names:
-            raise Refusal(_unknown(option[1], names))
-        settings.append(_read(option, text, labels))
+        if flag[1].lower() not in names:
+            raise Refusal(_unknown(flag[1], names))
+        settings.append(_read(flag, text, labels))
         position = settings[-1].end
     return settings, text[position:].lstrip()
 
 
 def take_trailing(text: str, labels: Collection[str], names: Sequence[str]) -> tuple[list[Setting], str]:
-    """The options among `names` that stand at the end, and the text before them."""
+    """The flags among `names` that stand at the end, and the text before them."""
     settings = []
     end = len(text)
-    for option in reversed(list(_OPTION.finditer(text))):
-        if option[1].lower() not in names:
-            break
-        setting = _read(option, text, labels)
+    for flag in reversed(list(_FLAG.finditer(text))):
+        if flag[1].lower() not in names:
+            continue
+        setting = _with_whole_list(_read(flag, text, labels), flag, text)
         if text[setting.end : end].strip():
-            break
+            continue  # It may be part of the value of an earlier flag.
         settings.append(setting)
-        end = option.start()
+        end = flag.start()
     if text.count("```", 0, end) % 2:  # They stand in a code block that was left open.
         return [], text
     return settings[::-1], text[:end].rstrip()
 
 
-def _read(option: re.Match[str], text: str, labels: Collection[str]) -> Setting:
-    """One option with its value."""
-    name = option[1].lower()
-    if not (value := _VALUES[name].match(text, option.end())):
-        end = option.end() + text.startswith("=", option.end())
+def _read(flag: re.Match[str], text: str, labels: Collection[str]) -> Setting:
+    """One flag with its value."""
+    name = flag[1].lower()
+    if not (value := _VALUES[name].match(text, flag.end())):
+        end = flag.end() + text.startswith("=", flag.end())
         return Setting(name, "", end, end)
+    if name in _LISTS:
+        return Setting(name, value[1], *value.span(1))
     setting = Setting(name, value[1].strip("\"“”'‘’ "), *value.span(1))
     if setting.value != value[1]:  # Quotation marks say where it ends.
         return setting
     if name == "lang":
         return _with_whole_language(setting, text)
     return _with_more_labels(setting, text, labels) if name in ("seats", "search") else setting
+
+
+def _with_whole_list(setting: Setting, flag: re.Match[str], text: str) -> Setting:
+    """Extend the value of a flag after the question to names with spaces, as in `--options Oracle, SQL Server`."""
+    items = _LAST_ITEMS.match(text, flag.end()) if setting.name in _LISTS else None
+    if items and len(split_names(items[1])) > 1:
+        return Setting(setting.name, items[1], *items.span(1))
+    return setting
 
 
 def _with_whole_language(setting: Setting, text: str) -> Setting:
@@ -181,7 +214,7 @@ def _with_more_labels(setting: Setting, text: str, labels: Collection[str]) -> S
     while (word := _NEXT_WORD.match(text, end)) and normalized_label(word[1]).casefold() in labels:
         names.append(word[1])
         end = word.end()
-    if not word or _OPTION.match(text, word.start(1)):
+    if not word or _FLAG.match(text, word.start(1)):
         return setting._replace(value=",".join(names), end=end)
     return setting
 
@@ -201,10 +234,10 @@ def _unknown(name: str, names: Sequence[str]) -> str:
     close = [known for known in names if name.lower().startswith(known)]
     close = close or difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.7)
     sentences = [
-        _("There is no option --{name}.").format(name=name),
+        _("There is no flag --{name}.").format(name=name),
         _("Did you mean --{name}?").format(name=close[0])
         if close
-        else _("The options are {options}.").format(options=", ".join(f"--{known}" for known in names)),
+        else _("The flags are {flags}.").format(flags=", ".join(f"--{known}" for known in names)),
         _("If it is part of your question, put it in backticks."),
     ]
     return " ".join(sentences)
@@ -237,9 +270,13 @@ def _starts_a_sentence(text: str) -> bool:
     return not first[0].islower() or bool(_QUESTION_WORDS.fullmatch(first))
 
 
-class Options(Value):
-    """The options of a command. A roundtable stores them."""
+class Flags(Value):
+    """The flags of a command. A roundtable stores them."""
 
+    options: tuple[
+        str, ...
+    ] = ()  # These two are as typed. A roundtable has them checked, in fields of its own.
+    criteria: tuple[str, ...] = ()
     seats: tuple[str, ...] = ()
     search: tuple[str, ...] = ()
     participants: int | None = None
@@ -250,7 +287,7 @@ class Options(Value):
     standing_context: bool = False  # It is typed as `--context`.
 
     def __str__(self) -> str:
-        """The options as they would be typed, such as `--seats Ann,Bob --auto`. Empty if there are none."""
+        """The flags as they would be typed, such as `--seats Ann,Bob --auto`, but for the two that are shown apart."""
         words = []
         for field, value in self:
             name = "context" if field == "standing_context" else field
@@ -258,16 +295,17 @@ class Options(Value):
                 value = ",".join(value)
             if value is True:
                 words.append(f"--{name}")
-            elif value:
+            elif value and field not in _LISTS:
                 words.append(f'--{name} "{value}"' if " " in str(value) else f"--{name} {value}")
         return " ".join(words)
 
 
 class Command(Value):
-    """A question with its options, a subcommand, or neither if nothing was typed."""
+    """A question with its flags, a subcommand, or neither if nothing was typed."""
 
     question: str = ""
-    options: Options = Options()
+    # A question that an earlier release held for its author has the flags under "options".
+    flags: Flags = Field(default=Flags(), validation_alias=AliasChoices("flags", "options"))
     subcommand: Subcommand | None = None
 
 
@@ -301,10 +339,18 @@ def parse(text: str, labels: Iterable[str] = (), *, in_terminal: bool = False) -
         raise Doubt(hint.format(text=" ".join(text.split())[:80]), _command(text, []))
 
     known = {normalized_label(label).casefold() for label in labels}
-    names = TERMINAL_OPTIONS if in_terminal else SLACK_OPTIONS
+    names = TERMINAL_FLAGS if in_terminal else SLACK_FLAGS
     leading, rest = take_leading(text, known, names)
     trailing, question = take_trailing(rest, known, names)
     command = _command(question, leading + trailing)
+    if leading and leading[-1].name in _LISTS:
+        _check_end_of_list(leading[-1], command)
+    if stray := _STRAY_LIST.search(" ".join(question.split("`")[::2])):
+        hint = _(
+            "--{name} was not understood, and would be part of your question. "
+            "Put it before or after the question, with its list in quotation marks."
+        )
+        raise Doubt(hint.format(name=stray[1]), command)
     if leading and leading[-1].name == "lang":
         _check_language(text, leading[-1], leading[:-1] + trailing, command)
     if (
@@ -331,15 +377,37 @@ def check_question(text: str) -> None:
 
 
 def _command(question: str, settings: list[Setting]) -> Command:
-    options = Options()
+    flags = Flags()
     for setting in settings:
-        options = _apply(options, setting.name, setting.value)
-    if not question and options.participants:
+        flags = _apply(flags, setting.name, setting.value)
+    if not question and flags.participants:
         raise _with_usage(_("A role panel needs a topic."))
     if not question:
-        raise _with_usage(_("There are options here, but no question."))
+        raise _with_usage(_("There are flags here, but no question."))
     check_question(question)
-    return Command(question=question, options=options)
+    return Command(question=question, flags=flags)
+
+
+def _check_end_of_list(listed: Setting, command: Command) -> None:
+    """Raise a `Doubt` if a list without quotation marks seems to run on into the question, or the other way."""
+    if re.search(rf"{QUOTED}\Z", listed.value):
+        return
+    first, *following = command.question.split(maxsplit=4)[:4]
+    last = split_names(listed.value)[-1].strip()
+    runs_on = not _QUESTION_WORDS.fullmatch(first.lower()) and (
+        first in ("and", "or")
+        or last in ("and", "or")
+        or any(re.search(f"[{COMMAS}]", word) for word in (first, *following[:2]))
+        or any(
+            len(word) > 1 and word.istitle() and _QUESTION_WORDS.fullmatch(word.lower()) for word in following
+        )
+    )
+    if runs_on or (len(last) > 1 and _QUESTION_WORDS.fullmatch(last.lower())):
+        hint = _(
+            "The list after --{name} would end with “{last}”, and your question start with “{first}”. "
+            "If that is wrong, put the list in quotation marks."
+        )
+        raise Doubt(hint.format(name=listed.name, last=last[:40], first=first[:40]), command)
 
 
 def _check_language(text: str, language: Setting, others: list[Setting], command: Command) -> None:
@@ -362,23 +430,26 @@ def _check_language(text: str, language: Setting, others: list[Setting], command
         raise Doubt(hint.format(word=word[:40]), command)
 
 
-def _apply(options: Options, name: str, value: str) -> Options:
+def _apply(flags: Flags, name: str, value: str) -> Flags:
     if not value and name in _EXAMPLES:
         hint = _("--{name} needs a value, as in --{name} {example}.").format(
             name=name, example=_EXAMPLES[name]
         )
         raise _with_usage(hint) if name == "participants" else Refusal(hint)
     match name:
+        case "options" | "criteria":
+            whole = value[1:-1] if re.match(QUOTED, value) and len(split_names(value)) == 1 else value
+            return flags.model_copy(update={name: (*getattr(flags, name), *(split_names(whole) or [""]))})
         case "seats" | "search":
-            return options.model_copy(update={name: _add_labels(getattr(options, name), value)})
+            return flags.model_copy(update={name: _add_labels(getattr(flags, name), value)})
         case "participants" | "roles":
-            return options.model_copy(update={"participants": _panel_size(value)})
+            return flags.model_copy(update={"participants": _panel_size(value)})
         case "lang":
-            return options.model_copy(update={name: value})
+            return flags.model_copy(update={name: value})
     if value.lower() not in _SWITCH:
         raise Refusal(_("--{name} takes no value.").format(name=name))
     field = "standing_context" if name == "context" else name
-    return options.model_copy(update={field: _SWITCH[value.lower()]})
+    return flags.model_copy(update={field: _SWITCH[value.lower()]})
 
 
 def _add_labels(known: tuple[str, ...], value: str) -> tuple[str, ...]:

@@ -6,11 +6,11 @@ import pytest
 
 from bot.cli.arguments import read_command
 from bot.core.errors import Refusal
-from bot.text.command import Options
+from bot.text.command import Flags
 
 
 @pytest.mark.parametrize(
-    ("words", "question", "options"),
+    ("words", "question", "flags"),
     [
         (["Should we ban git push --force"], "Should we ban git push --force", {}),
         (["ban", "git", "push", "--force"], "ban git push --force", {}),
@@ -27,9 +27,9 @@ from bot.text.command import Options
         (["caf\udce9 or tea?"], "caf\ufffd or tea?", {}),
     ],
 )
-def test_options_are_read_and_the_question_stays_as_typed(words, question, options):
+def test_options_are_read_and_the_question_stays_as_typed(words, question, flags):
     command = read_command(words, resuming=False)
-    assert (command.question, command.options) == (question, Options(**options))
+    assert (command.question, command.flags) == (question, Flags(**flags))
 
 
 @pytest.mark.parametrize(
@@ -54,11 +54,11 @@ def test_a_likely_command_is_asked_only_with_a_flag():
 
 def test_a_list_of_seats_may_end_with_and():
     command = read_command(["--seats", "a,", "b", "and", "c", "Why so?"], resuming=False, labels="abc")
-    assert (command.question, command.options.seats) == ("Why so?", ("a", "b", "c"))
+    assert (command.question, command.flags.seats) == ("Why so?", ("a", "b", "c"))
 
 
 def test_resuming_takes_no_new_question_or_seats():
-    assert read_command(["--auto"], resuming=True).options.auto
+    assert read_command(["--auto"], resuming=True).flags.auto
     for words in (["Another question?"], ["--seats", "a,b"]):
         with pytest.raises(Refusal, match="--resume"):
             read_command(words, resuming=True)
@@ -94,12 +94,12 @@ async def test_the_exit_status_and_one_message_say_what_happened(shell, argument
 
 
 @pytest.mark.parametrize(
-    ("options", "status", "code", "said"),
+    ("flags", "status", "code", "said"),
     [(["--limit", "0"], 2, "usage", "--limit"), ([], 1, "setup", "REDIS_URL")],
 )
-async def test_a_search_for_a_program_reports_its_error_as_json(shell, options, status, code, said):
+async def test_a_search_for_a_program_reports_its_error_as_json(shell, flags, status, code, said):
     shell.environ["REDIS_URL"] = "no address"
-    result = await shell.run("search", "billing", "--json", *options)
+    result = await shell.run("search", "billing", "--json", *flags)
     ((field, error),) = json.loads(result.out).items()
     assert (result.status, field, error["code"]) == (status, "error", code)
     assert said in error["message"]

@@ -74,7 +74,7 @@ class Replica:
 
     async def ask(self, text="--seats Repo,Wiki Postgres or SQLite?", channel=ENGINEERING):
         command = parse(text)
-        request = Request(secrets.token_hex(5), ASKER, command.question, command.options, channel)
+        request = Request(secrets.token_hex(5), ASKER, command.question, command.flags, channel)
         await self.engine.open(new_table(self.engine.config, self.engine.roster, request))
         return request.id
 

@@ -100,7 +100,7 @@ async def test_no_verdict_shows_under_a_seal(team):
 
 async def test_the_options_that_were_taken_stand_right_below_the_question(team):
     thread = await team.ask("Should we allow gh pr merge --auto")
-    assert "Should we allow gh pr merge\nTaken as options: --auto\n" in thread.root.shown
+    assert "Should we allow gh pr merge\nTaken as flags: --auto\n" in thread.root.shown
     assert "options" not in (await team.ask()).root.shown
 
 

@@ -36,7 +36,7 @@ async def test_the_options_that_the_command_took_are_stored(team):
     thread = await team.ask("--seats Claude, GPT and Gemini --lang Brazilian Portuguese Vale a pena? --auto")
     table = await team.stored(thread)
     assert table.question == "Vale a pena?"
-    assert str(table.command_options) == '--seats Claude,GPT,Gemini --auto --lang "Brazilian Portuguese"'
+    assert str(table.command_flags) == '--seats Claude,GPT,Gemini --auto --lang "Brazilian Portuguese"'
 
 
 async def test_a_held_question_shows_in_neither_the_options_nor_the_file_name(team):

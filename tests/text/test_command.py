@@ -3,32 +3,32 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.core.errors import Refusal
-from bot.text.command import MAX_QUESTION, USAGE, Command, Doubt, Options, parse
+from bot.text.command import MAX_QUESTION, USAGE, Command, Doubt, Flags, parse
 
 
 @pytest.mark.parametrize(
-    ("typed", "options"),
+    ("typed", "flags"),
     [
-        ("--auto", Options(auto=True)),
-        ("—auto", Options(auto=True)),
-        ("–AUTO", Options(auto=True)),
-        ("--auto=false", Options()),
-        ("--sealed --auto", Options(sealed=True, auto=True)),
-        ("--seats a,b", Options(seats=("a", "b"))),
-        ("--Seats=a, b", Options(seats=("a", "b"))),
-        ("--seats @Claude @GPT", Options(seats=("Claude", "GPT"))),
-        ("--seats @Claude, @gpt-5.1 --seats claude", Options(seats=("Claude", "gpt-5.1"))),
-        ("--search Gemini --lang pt-BR", Options(search=("Gemini",), lang="pt-BR")),
-        ("--lang “Swiss German”", Options(lang="Swiss German")),
-        ("--lang 中文", Options(lang="中文")),
-        ("--lang हिन्दी", Options(lang="हिन्दी")),
-        ("--participants 5", Options(participants=5)),
-        ("--roles", Options(participants=3)),
-        ("--roles 4", Options(participants=4)),
+        ("--auto", Flags(auto=True)),
+        ("—auto", Flags(auto=True)),
+        ("–AUTO", Flags(auto=True)),
+        ("--auto=false", Flags()),
+        ("--sealed --auto", Flags(sealed=True, auto=True)),
+        ("--seats a,b", Flags(seats=("a", "b"))),
+        ("--Seats=a, b", Flags(seats=("a", "b"))),
+        ("--seats @Claude @GPT", Flags(seats=("Claude", "GPT"))),
+        ("--seats @Claude, @gpt-5.1 --seats claude", Flags(seats=("Claude", "gpt-5.1"))),
+        ("--search Gemini --lang pt-BR", Flags(search=("Gemini",), lang="pt-BR")),
+        ("--lang “Swiss German”", Flags(lang="Swiss German")),
+        ("--lang 中文", Flags(lang="中文")),
+        ("--lang हिन्दी", Flags(lang="हिन्दी")),
+        ("--participants 5", Flags(participants=5)),
+        ("--roles", Flags(participants=3)),
+        ("--roles 4", Flags(participants=4)),
     ],
 )
-def test_options_stand_before_or_after_the_question(typed, options):
-    expected = Command(question="Ship it?", options=options)
+def test_options_stand_before_or_after_the_question(typed, flags):
+    expected = Command(question="Ship it?", flags=flags)
     assert parse(f"{typed} Ship it?") == expected
     assert parse(f"Ship it?\n{typed}") == expected
 
@@ -54,7 +54,7 @@ def test_everything_else_is_the_question_as_typed(question):
 
 
 def test_an_unknown_ending_stays_while_the_option_after_it_goes():
-    assert parse("Ban push --force —auto") == Command(question="Ban push --force", options=Options(auto=True))
+    assert parse("Ban push --force —auto") == Command(question="Ban push --force", flags=Flags(auto=True))
 
 
 @pytest.mark.parametrize(
@@ -66,8 +66,8 @@ def test_a_subcommand_is_the_whole_text(text, subcommand):
 
 def test_standing_context_and_settings_belong_to_slack_alone():
     command = parse("—Context Ship it?")
-    assert command == Command(question="Ship it?", options=Options(standing_context=True))
-    assert str(command.options) == "--context"
+    assert command == Command(question="Ship it?", flags=Flags(standing_context=True))
+    assert str(command.flags) == "--context"
     assert parse("Settings") == Command(subcommand="settings")
 
     assert parse("Always pass --context", in_terminal=True) == Command(question="Always pass --context")
@@ -106,34 +106,34 @@ LABELS = ["Ann", "Bob", "Cat", "Zoë"]
 
 
 @pytest.mark.parametrize(
-    ("typed", "options"),
+    ("typed", "flags"),
     [
-        ("--lang Brazilian Portuguese", Options(lang="Brazilian Portuguese")),
-        ("--lang=latin american spanish --auto", Options(lang="latin american spanish", auto=True)),
-        ("--lang Chinese (Traditional)", Options(lang="Chinese (Traditional)")),
-        ("--lang français canadien", Options(lang="français canadien")),
-        ("--lang Elvish", Options(lang="Elvish")),
-        ("--lang is", Options(lang="is")),
-        ("--lang=Should", Options(lang="Should")),
-        ("--seats Ann, Bob and Cat", Options(seats=("Ann", "Bob", "Cat"))),
-        ("--seats Ann, Bob, and @cat", Options(seats=("Ann", "Bob", "cat"))),
+        ("--lang Brazilian Portuguese", Flags(lang="Brazilian Portuguese")),
+        ("--lang=latin american spanish --auto", Flags(lang="latin american spanish", auto=True)),
+        ("--lang Chinese (Traditional)", Flags(lang="Chinese (Traditional)")),
+        ("--lang français canadien", Flags(lang="français canadien")),
+        ("--lang Elvish", Flags(lang="Elvish")),
+        ("--lang is", Flags(lang="is")),
+        ("--lang=Should", Flags(lang="Should")),
+        ("--seats Ann, Bob and Cat", Flags(seats=("Ann", "Bob", "Cat"))),
+        ("--seats Ann, Bob, and @cat", Flags(seats=("Ann", "Bob", "cat"))),
         (
             "--seats Ann & Zoe\u0308 --search Ann und Bob",
-            Options(seats=("Ann", "Zoë"), search=("Ann", "Bob")),
+            Flags(seats=("Ann", "Zoë"), search=("Ann", "Bob")),
         ),
-        ("--seats Ann Bob --auto", Options(seats=("Ann", "Bob"), auto=True)),
-        ("--seats “Ann and Bob”", Options(seats=("Ann", "Bob"))),
+        ("--seats Ann Bob --auto", Flags(seats=("Ann", "Bob"), auto=True)),
+        ("--seats “Ann and Bob”", Flags(seats=("Ann", "Bob"))),
     ],
 )
-def test_a_value_extends_to_the_name_of_a_language_or_a_seat(typed, options):
-    expected = Command(question="Vale a pena?", options=options)
+def test_a_value_extends_to_the_name_of_a_language_or_a_seat(typed, flags):
+    expected = Command(question="Vale a pena?", flags=flags)
     assert parse(f"{typed} Vale a pena?", LABELS) == expected
     assert parse(f"Vale a pena? {typed}", LABELS) == expected
-    assert parse(f"Vale a pena? {options}", LABELS) == expected
+    assert parse(f"Vale a pena? {flags}", LABELS) == expected
 
 
 @pytest.mark.parametrize(
-    ("options", "question"),
+    ("flags", "question"),
     [
         ("--lang German", "Portuguese or Spanish first?"),
         ("--lang pirate", "ship it?"),
@@ -144,8 +144,8 @@ def test_a_value_extends_to_the_name_of_a_language_or_a_seat(typed, options):
         ("", "Status pages: build or buy?"),
     ],
 )
-def test_a_value_extends_no_further(options, question):
-    assert parse(f"{options} {question}", LABELS).question == question
+def test_a_value_extends_no_further(flags, question):
+    assert parse(f"{flags} {question}", LABELS).question == question
 
 
 @pytest.mark.parametrize(
@@ -155,17 +155,17 @@ def test_a_value_extends_no_further(options, question):
         ("Status", "help, seats and list", Command(question="Status")),
         ("add seat Grok", "roundtable.toml", Command(question="add seat Grok")),
         ("--lang Should we migrate?", "needs a language", Command(question="Should we migrate?")),
-        ("--lang Is Go safe? --auto", "“Is”", Command(question="Is Go safe?", options=Options(auto=True))),
+        ("--lang Is Go safe? --auto", "“Is”", Command(question="Is Go safe?", flags=Flags(auto=True))),
         ("--lang is it safe?", "“is”", Command(question="is it safe?")),
         (
             "--lang Kafka or NATS?",
             "write in Kafka",
-            Command(question="or NATS?", options=Options(lang="Kafka")),
+            Command(question="or NATS?", flags=Flags(lang="Kafka")),
         ),
         (
             "--seats Ann and Dog Why?",
             "no seat called Dog",
-            Command(question="and Dog Why?", options=Options(seats=("Ann",))),
+            Command(question="and Dog Why?", flags=Flags(seats=("Ann",))),
         ),
     ],
 )
@@ -190,7 +190,7 @@ WORDS = st.sampled_from(
 def test_no_question_loses_a_character_to_its_options(middle):
     question = f"Why {middle.replace('```', '')} now?"
     command = parse(f"--seats a, b {question} —auto")
-    assert command == Command(question=question, options=Options(seats=("a", "b"), auto=True))
+    assert command == Command(question=question, flags=Flags(seats=("a", "b"), auto=True))
 
 
 @given(st.lists(WORDS).map("".join))

@@ -15,6 +15,7 @@ from bot.core.errors import Refusal
 from bot.core.i18n import _
 from bot.core.value import Value
 from bot.engine.create import ChannelRoster, Request, link_sources, new_table
+from bot.options.names import split_names
 from bot.slack.client import threads
 from bot.slack.client.api import Json, SlackError
 from bot.slack.client.message_content import MessageContent, has_more_than_text
@@ -30,7 +31,7 @@ from bot.slack.views.forms import start
 from bot.sources.models import Source
 from bot.sources.notices import GenericName
 from bot.table.models import Channel, ChannelSettings, Person
-from bot.text.command import Command, Doubt, Options, parse, points_at_the_channel
+from bot.text.command import Command, Doubt, Flags, parse, points_at_the_channel
 
 KEPT_S = 3600
 
@@ -105,7 +106,9 @@ async def shortcut(act: Interaction) -> None:
 async def submit_start(act: Interaction, form: Submission) -> None:
     switches = form.choices("switches")
     deadline = form.moment("deadline")
-    options = Options(
+    flags = Flags(
+        options=tuple(split_names(form.text("options"))),
+        criteria=tuple(split_names(form.text("criteria"))),
         seats=tuple(form.choices("seats")),
         search=tuple(form.choices("search")),
         participants=int(form.choice("roles") or 0) or None,
@@ -115,7 +118,7 @@ async def submit_start(act: Interaction, form: Submission) -> None:
         sealed="sealed" in switches or deadline is not None,
         lang=form.text("language").strip() or None,
     )
-    request = await _request(act, act.ref.key, form.text("question"), options)
+    request = await _request(act, act.ref.key, form.text("question"), flags)
     await act.ensure_can_see(act.ref.key)
     more = act.space.sources_in(form.text("context"), [], request.asker)
     more += act.space.sources_in(form.links("links"), form.files("files"), request.asker)
@@ -199,7 +202,7 @@ async def _ask_unless_doubtful(act: Interaction, ask: Ask, doubt: Doubt | None, 
 
 
 async def _ask(act: Interaction, ask: Ask) -> None:
-    request = await _request(act, act.channel_id, ask.command.question, ask.command.options)
+    request = await _request(act, act.channel_id, ask.command.question, ask.command.flags)
     by, permalink = request.asker, partial(act.space.api.installation.permalink, act.channel_id)
     more = without_known_files(act.space.sources_in("", list(ask.files), by), request.sources)
     if ask.thread_ts:  # The thread holds the mention, with whatever is pasted in it.
@@ -215,12 +218,12 @@ async def _ask(act: Interaction, ask: Ask) -> None:
         await act.tell(_("I've started a roundtable on this discussion. It waits for you in the channel."))
 
 
-async def _request(act: Interaction, channel_id: str, question: str, options: Options) -> Request:
+async def _request(act: Interaction, channel_id: str, question: str, flags: Flags) -> Request:
     channel, asker, settings = await asyncio.gather(
         act.space.directory.enter(channel_id), act.person(), act.space.engine.channel_settings.get(channel_id)
     )
     sources = act.space.sources_in(question, [], asker)
-    return Request(act.table_id, asker, question, options, channel, sources=sources, settings=settings)
+    return Request(act.table_id, asker, question, flags, channel, sources=sources, settings=settings)
 
 
 async def _start(act: Interaction, request: Request) -> None:

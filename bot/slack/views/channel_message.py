@@ -47,7 +47,7 @@ SIDES_CHARS = 400  # Sides that take more than this in all are named only by the
 QUESTION_CHARS = 500
 QUESTION_LINES = 8
 SOURCE_NAME_CHARS = 80
-OPTIONS_CHARS = 500
+FLAGS_CHARS = 500
 
 _NOW = {
     Stage.ASKING: N_("Waiting for {asker} to confirm, in the thread"),
@@ -200,7 +200,7 @@ def root(
     else:
         body = [
             typed_block(shortened(table.question)),
-            *_options(table),
+            *_flags(table),
             *_gaps(table),
             *seat_verdicts(view, address),
             *decision(table.decision),
@@ -234,12 +234,12 @@ def _now(table: PublicRoundtable) -> str:
     return f"{_(_NOW[Stage.SEALED])} · {now}" if needs_both else now
 
 
-def _options(table: PublicRoundtable) -> list[Json]:
+def _flags(table: PublicRoundtable) -> list[Json]:
     """What the command took off the question, right below it, so that a word which was lost is seen at once."""
-    if not (options := str(table.command_options)):
+    if not (flags := str(table.command_flags)):
         return []
-    line = _("Taken as options: {options}").format(options=options)
-    return [{"type": "context", "elements": [plain_text(line, OPTIONS_CHARS)]}]
+    line = _("Taken as flags: {flags}").format(flags=flags)
+    return [{"type": "context", "elements": [plain_text(line, FLAGS_CHARS)]}]
 
 
 def _gaps(table: PublicRoundtable) -> list[Json]:

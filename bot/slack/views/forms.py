@@ -60,6 +60,8 @@ def start(channel_roster: ChannelRoster, *, links: str = "") -> Json:
     blocks = [
         fields.text("question", _("Question"), required=True, hint=f"{question_hint} {limit}"),
         fields.text("context", _("Context"), hint=f"{context_hint} {limit}"),
+        fields.text("options", _("Options"), hint=_("If it is a choice: 2 to 8, one to a line.")),
+        fields.text("criteria", _("Criteria"), hint=_("To compare the options by: up to 6, one to a line.")),
         _standing_context_box(standing) if standing else None,
         fields.links(links),
         fields.files(),
@@ -72,7 +74,7 @@ def start(channel_roster: ChannelRoster, *, links: str = "") -> Json:
         if hosts
         else None,
         fields.text("language", _("Language"), limit=40, lines=False, hint=_("By default, the question's.")),
-        fields.some_of("switches", _("Options"), {value: _(label) for value, label in _SWITCHES.items()}),
+        fields.some_of("switches", _("Settings"), {value: _(label) for value, label in _SWITCHES.items()}),
         fields.field("deadline", _("Sealed until"), "datetimepicker", hint=_("By default, a day from now.")),
     ]
     ref = Ref(key=channel_roster.channel.id)

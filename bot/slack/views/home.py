@@ -34,9 +34,7 @@ Put one question to several model families, and see where they agree and differ.
 *1. Ask* in any channel: `/roundtable Should we build search, or buy it?`
 *2. Read and steer.* Each model answers in the thread, without seeing the others.
 *3. Decide.* The Host sets the answers side by side, and you record what the team decided.""")
-_TO_COME = N_(
-    "Open roundtables, decisions and revisits will gather here. `/roundtable help` has the options."
-)
+_TO_COME = N_("Open roundtables, decisions and revisits will gather here. `/roundtable help` has the flags.")
 
 
 def tab(listing: Listing, footer: list[Json], notes: list[Json]) -> Json:

@@ -20,6 +20,7 @@ _USAGE = N_("""\
 Several model families answer without seeing each other. You steer in the thread, and the Host sets out \
 where they agree and differ. Links in the question are read for all of them.
 
+`--options "a,b"` each seat chooses one of these, and `--criteria "a,b"` says what to compare them by
 `--seats a,b` only these seats
 `--search a,b` these seats search the web
 `--participants N` a role panel of 2 to 5 (`--roles` means 3)
