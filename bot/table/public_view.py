@@ -50,6 +50,7 @@ _PUBLIC_ONCE_CHECKED = (
     "command_flags",
     "stored_slug",
 )
+_PUBLIC_ONCE_UNSEALED = ("objection_entries", "last_objection_number", "turns_with_list")
 _OF_AN_UNSHOWN_DRAFT = (
     "id", "basis", "with_replies", "team_replies_read", "search_allowed", "first_host", "current_host",
     "status", "problem", "confirmation",
@@ -70,6 +71,7 @@ class PublicRoundtable(RoundtableState):
     def of(cls, table: Roundtable) -> "PublicRoundtable":
         fields = _listed(table, _ALWAYS_PUBLIC)
         fields |= {"question": ""} if table.awaits_credential_check else _listed(table, _PUBLIC_ONCE_CHECKED)
+        fields |= {} if table.sealed else _listed(table, _PUBLIC_ONCE_UNSEALED)
         return cls.model_construct(
             **fields,
             sources=_public_sources(table),

@@ -1,6 +1,7 @@
 """What finished work does to a roundtable. Jobs may run twice, so a result that is no longer awaited is ignored."""
 
 from bot.core.notice import Notice
+from bot.objections.listing import take_from_answer
 from bot.options.choices import choice_after
 from bot.synthesis.models import Synthesis
 from bot.synthesis.verdicts import announced_verdict
@@ -38,6 +39,7 @@ def store_answer(table: Roundtable, turn: Turn, answer: Answer) -> None:
     turn.status, turn.failure, turn.seconds = Status.OK, None, answer.seconds
     turn.verdict = announced_verdict(answer.text, truncated=answer.truncated)
     turn.choice = choice_after(table, turn, answer)
+    take_from_answer(table, turn, answer)
     table.save_text(turn.text_key, answer)
 
 

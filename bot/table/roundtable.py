@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 from bot.core.notice import Notice
 from bot.decisions.models import DecisionFields
 from bot.inquiry.models import InquiryFields
+from bot.objections.models import ObjectionFields
 from bot.options.models import OptionFields
 from bot.positions.models import PositionFields
 from bot.record.models import RecordFields
@@ -123,6 +124,7 @@ class RoundtableState(
     SynthesisFields,
     OptionFields,
     InquiryFields,
+    ObjectionFields,
     PositionFields,
     DecisionFields,
     RecordFields,

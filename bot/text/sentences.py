@@ -186,10 +186,10 @@ class Sentences:
     def __init__(self, markdown: str, *, truncated: bool = False) -> None:
         """A `truncated` text hit a length limit, so its last sentence may be unfinished."""
         self._truncated = truncated
-        self._document = parse(markdown.replace("\r\n", " \n").replace("\r", "\n"))  # Offsets stay.
-        self._text = self._document.text
+        self.document = parse(markdown.replace("\r\n", " \n").replace("\r", "\n"))  # Offsets stay.
+        self._text = self.document.text
         self.items: list[Sentence] = []
-        if not self._document.too_deep:
+        if not self.document.too_deep:
             self._read_blocks()
         if not self.items and self._text.strip():
             whole = self._trimmed((0, len(self._text)))
@@ -197,12 +197,12 @@ class Sentences:
 
     @property
     def memory_bytes(self) -> int:
-        return self._document.memory_bytes + SENTENCE_BYTES * len(self.items)
+        return self.document.memory_bytes + SENTENCE_BYTES * len(self.items)
 
     @property
     def has_main_title(self) -> bool:
         """Whether it opens with a heading that stands above all the others."""
-        levels = [leaf.token.tag for leaf in self._document.leaves if leaf.kind == "heading"]
+        levels = [leaf.token.tag for leaf in self.document.leaves if leaf.kind == "heading"]
         return len(levels) > 1 and self.items[0].kind == "heading" and levels[0] < min(levels[1:])
 
     def source(self, index: int) -> str:
@@ -248,8 +248,8 @@ class Sentences:
         if sentence.kind == "code" or sentence.end - sentence.start > MAX_PARSED_CHARS:
             return one_line(self.source(index))
         if sentence.kind == "row":
-            return self._row(span, header=sentence.block)
-        words = self._visible(span, within=sentence.block)
+            return self.row(span, header=sentence.block)
+        words = self.visible(span, within=sentence.block)
         return f"‘{words}’" if sentence.kind == "quote" else words
 
     def quotation(self, indices: Iterable[int], *, with_lead_in: bool = True) -> str:
@@ -268,7 +268,7 @@ class Sentences:
 
     def _read_blocks(self) -> None:
         parents: list[tuple[int, int | None]] = []  # Nesting levels, each with the lead-in of what it holds.
-        for leaf in self._document.leaves:
+        for leaf in self.document.leaves:
             level, before = leaf.token.level, len(self.items)
             sibling = None
             while parents and parents[-1][0] >= level:
@@ -291,16 +291,16 @@ class Sentences:
         if leaf.kind == "paragraph":
             spans = sentence_spans(self._text, *block)
         elif leaf.kind == "table":
-            block, _rule, *spans = self._document.rows(leaf)
+            block, _rule, *spans = self.document.rows(leaf)
             kind = "row"
         elif leaf.kind == "heading":
-            rows = self._document.rows(leaf)
+            rows = self.document.rows(leaf)
             block = (leaf.start, rows[-2][1]) if rows[1:] else (leaf.start + len(leaf.token.markup), leaf.end)
             spans, kind = [block], "heading"
         elif leaf.kind in CODE:
             first = leaf.first_code_line
             last = min(first + leaf.token.content.count("\n"), leaf.lines.stop)
-            starts = self._document.line_starts
+            starts = self.document.line_starts
             spans, kind = [(starts[first], starts[last] - 1)], "code"
         for start, end in map(self._trimmed, spans):
             if start < end:
@@ -350,17 +350,20 @@ class Sentences:
             return f"{stop} {GAP} "
         return "" if self.items[previous].end == self.items[index].start else f"{stop} "
 
-    def _row(self, row: Span, header: Span) -> str:
+    def row(self, row: Span, header: Span) -> str:
+        """A table row on one line, with the name of its column before each cell."""
         named = header[1] - header[0] <= MAX_PARSED_CHARS
-        titles = [self._visible(cell, cell) for cell in self._document.cells(header)] if named else []
-        cells = [self._visible(cell, cell) for cell in self._document.cells(row)]
+        titles = [self.visible(cell, cell) for cell in self.document.cells(header)] if named else []
+        cells = [self.visible(cell, cell) for cell in self.document.cells(row)]
         titles += [""] * len(cells)
         return "; ".join(
             f"{title}: {cell}" if title else cell for title, cell in zip(titles, cells, strict=False) if cell
         )
 
-    def _visible(self, span: Span, within: Span) -> str:
-        """Emphasis can run over several sentences, so the whole paragraph is parsed if it is short enough."""
+    def visible(self, span: Span, within: Span) -> str:
+        """A stretch without markup. Emphasis can run over sentences, so a short paragraph is parsed whole."""
+        if span[1] - span[0] > MAX_PARSED_CHARS:
+            return one_line(self._text[slice(*span)])
         start, end = within if within[1] - within[0] <= MAX_PARSED_CHARS else span
         return one_line(_without_inline_markup(self._text[start:end])[span[0] - start : span[1] - start])
 

@@ -1,0 +1,67 @@
+"""The transitions that keep the list: numbering what an answer raises, and closing what it withdraws."""
+
+from bot.objections.models import Entry
+from bot.objections.reading import read_objections
+from bot.table.model_call import Answer
+from bot.table.models import Turn
+from bot.table.roundtable import Roundtable
+from bot.text.words import words_in
+
+
+def add_entry(table: Roundtable, entry: Entry) -> None:
+    table.last_objection_number += 1
+    entry.number = table.last_objection_number
+    table.objection_entries.append(entry)
+
+
+def take_from_answer(table: Roundtable, turn: Turn, answer: Answer) -> None:
+    """Bring the list up to date with an answer. If it replaces a pasted one, the same words keep their number."""
+    reading = read_objections(answer.text, truncated=answer.truncated)
+    replaced = {_key(entry): entry.number for entry in _forget(table, turn)}
+    if reading.has_list:
+        table.turns_with_list.append(turn.id)
+    held = {_key(entry): entry for entry in table.open_entries_of(turn.label)}
+    if not (turn.is_independent or table.rounds[turn.round - 1].is_fresh_take):
+        _withdraw(table, turn, reading.withdrawals)
+    for item in reading.items:
+        entry = Entry(
+            text=item.text, blocking=item.blocking, raised_by=turn.label, turn=turn.id, span=item.span
+        )
+        key = _key(entry)
+        if same := held.get(key):
+            if same.blocking or not entry.blocking:
+                continue
+            entry.merged_into = same.merged_into or same.number  # The seat now calls it blocking.
+        held[key] = entry
+        if key in replaced:
+            entry.number = replaced.pop(key)
+            table.objection_entries.append(entry)
+        else:
+            add_entry(table, entry)
+    table.objection_entries.sort(key=lambda entry: entry.number)
+
+
+def _key(entry: Entry) -> str:
+    return " ".join(words_in(entry.text))
+
+
+def _forget(table: Roundtable, turn: Turn) -> list[Entry]:
+    """Undo what an earlier answer in this turn did to the list. Returns the entries that it had raised."""
+    raised = [entry for entry in table.objection_entries if entry.turn == turn.id]
+    table.objection_entries = [entry for entry in table.objection_entries if entry.turn != turn.id]
+    table.turns_with_list = [each for each in table.turns_with_list if each != turn.id]
+    for entry in table.objection_entries:
+        if entry.status_turn == turn.id:
+            entry.mark("open")
+    return raised
+
+
+def _withdraw(table: Roundtable, turn: Turn, reasons: dict[int, str]) -> None:
+    """A seat withdraws only its own words. It may use the number under which they were merged."""
+    own = table.open_entries_of(turn.label)
+    for number, reason in reasons.items():
+        named = [each for each in own if each.number == number]
+        named = named or [each for each in own if each.merged_into == number]
+        keys = set(map(_key, named))
+        for entry in (each for each in own if _key(each) in keys):
+            entry.mark("withdrawn", turn.id, reason=reason)

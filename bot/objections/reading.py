@@ -1,0 +1,315 @@
+"""Reading the objections that an answer lists, and those that it withdraws, in whatever markup it uses.
+
+Words in a quotation or in code are not the seat's own, so they never open a list or an item.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from bot.objections import vocabulary as words
+from bot.text.cache import cached_by_text
+from bot.text.plain_text import one_line
+from bot.text.sentences import (
+    GAP,
+    Sentences,
+    is_label,
+    opens_with_label,
+    sentence_spans,
+    sentences_of,
+    verdict_label,
+)
+from bot.text.syntax import CODE, Leaf, Span
+
+MAX_TITLE_CHARS = 100
+BELOW_HEADINGS = 7  # The rank of a title that is a line in bold, or a label with a colon.
+ITEM_BYTES = 300
+
+_BOLD_LINE = re.compile(r"(\*\*|__)(?:(?!\1).)+\1[:：]?")
+_LABEL = re.compile(r"([^:：]{1,80})[:：]\s*")
+_DECORATION = re.compile(r"^[\W\d_]+|[\s:：.#]+$")
+_PUNCTUATED = re.compile(r"[.!?:;,。！？：；…][\"'’”)）]*$")
+
+
+@dataclass(frozen=True)
+class Item:
+    """An objection as an answer lists it."""
+
+    text: str
+    blocking: bool
+    span: Span
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What an answer says about objections."""
+
+    has_list: bool
+    items: list[Item]
+    withdrawals: dict[int, str]  # The reason for each, by the objection's number.
+
+
+@dataclass
+class _Line:
+    """A heading, a table row, a line of a paragraph, or a whole block that is quoted or code."""
+
+    span: Span
+    text: str  # Without markup, list marker and severity.
+    depth: int = 0  # How many list items it stands in.
+    is_own: bool = True
+    is_marked: bool = False  # It has a bullet or a number, or is a table row.
+    starts_anew: bool = True  # It is not merely the rest of a wrapped sentence.
+    rank: int | None = None  # Set if it looks like a title. A lower rank stands above a higher one.
+    blocking: bool | None = None  # Set if it opens by saying so.
+    whole: str = ""  # With its severity.
+
+    @property
+    def title(self) -> str:
+        return _DECORATION.sub("", self.whole) if len(self.whole) <= MAX_TITLE_CHARS else ""
+
+    @property
+    def opens_item(self) -> bool:
+        return self.is_marked or self.blocking is not None
+
+
+@dataclass
+class _Draft:
+    """The lines of one item."""
+
+    lines: list[_Line]
+    group: _Line | None  # The sub-heading above it, such as "Blocking" or "Option A".
+
+    @property
+    def text(self) -> str:
+        text = ""
+        for line in (line for line in self.lines if line.text):
+            if text and line.starts_anew and not _PUNCTUATED.search(text):
+                text += ":" if text == self.lines[0].text else ";"
+            text = f"{text} {line.text}".lstrip()
+        return text
+
+    def item(self) -> Item:
+        text, group = self.text, self.group
+        said = [line.blocking for line in self.lines if line.blocking is not None]
+        if not said and group and (severity := words.SEVERITY.fullmatch(group.title)):
+            said = [not severity["no"]]
+        blocking = any(said) or any(
+            words.CALLED_BLOCKING.search(each.text) for each in self.lines if each.is_own
+        )
+        if group and not (_is_part_of_list(group.title) or words.INTRODUCTION.match(group.whole)):
+            text = f"{group.title}: {text}"
+        return Item(text, blocking, (self.lines[0].span[0], self.lines[-1].span[1]))
+
+
+@dataclass
+class _List:
+    """A list of objections, which takes the lines after its title until one belongs to something else."""
+
+    title: _Line
+    group: _Line | None = None
+    drafts: list[_Draft] = field(default_factory=list)
+    strays: list[_Line] = field(default_factory=list)  # Prose after an item. It is the item's if more follow.
+
+    def take(self, line: _Line, following: _Line | None) -> bool:
+        """Returns False if the list ends before this line."""
+        last = self.drafts[-1] if self.drafts and self.drafts[-1].group is self.group else None
+        first = last.lines[0] if last else None
+        if self._ends_at(line, first):
+            return False
+        if last and first and _continues(first, line) and not self.strays:
+            last.lines.append(line)
+        elif not line.is_own:
+            pass
+        elif _heads_group(line, following):
+            self.group, self.strays = line, []
+        elif first and first.is_marked and not (line.opens_item or line.rank):
+            self.strays.append(line)
+        elif line.opens_item or not (
+            words.INTRODUCTION.match(line.text) and following and following.opens_item
+        ):
+            if last:
+                last.lines += self.strays
+            if self.group and self.group.depth >= max(line.depth, 1):
+                self.group = None
+            self.strays = []
+            self.drafts.append(_Draft([line], self.group))
+        return True
+
+    def _ends_at(self, line: _Line, first: _Line | None) -> bool:
+        if not (line.is_own and line.starts_anew):
+            return False
+        if self.title.depth and line.depth <= self.title.depth and line.is_marked:
+            return True  # The title was itself a list item, and this is the next one.
+        if words.OTHER_SECTION.match(line.whole) and not (first and line.depth > first.depth):
+            return True
+        if line.depth or line.blocking is not None or _is_part_of_list(line.title):
+            return False
+        if (
+            is_label(line.whole)
+            or verdict_label(line.whole) == "verdict"
+            or (opens_with_label(line.whole) and not (first and first.rank))
+        ):
+            return True
+        if line.rank is None:
+            return False
+        assert self.title.rank
+        if line.rank <= self.title.rank and line.rank < BELOW_HEADINGS:
+            return True
+        # A lesser title is that of an item or a group only if those before it had such titles too.
+        if first is None or line.is_marked or (self.group and self.group.rank == line.rank > self.title.rank):
+            return False
+        return first.is_marked or first.rank is None
+
+
+def _is_part_of_list(title: str) -> bool:
+    titles = (words.SEVERITY, words.LESSER_TITLE, words.LIST_TITLE, words.WITHDRAWN_TITLE)
+    return any(each.fullmatch(title) for each in titles)
+
+
+def _heads_group(line: _Line, following: _Line | None) -> bool:
+    if line.rank is None:
+        return False
+    if _is_part_of_list(line.title):
+        return True
+    return not line.opens_item and following is not None and following.is_marked
+
+
+def _continues(first: _Line, line: _Line) -> bool:
+    """Whether a line belongs to the item that opens with `first`."""
+    if not (line.starts_anew and line.is_own) or (
+        line.depth > first.depth and (first.opens_item or first.rank)
+    ):
+        return True
+    if first.rank and not first.depth:  # A title holds all that stands before the next one.
+        is_next = line.rank is not None and line.rank <= first.rank
+        return not (is_next or (line.opens_item and first.rank == BELOW_HEADINGS))
+    return 0 < first.depth == line.depth and not line.opens_item
+
+
+@cached_by_text(lambda reading: sum(ITEM_BYTES + len(item.text) for item in reading.items))
+def read_objections(answer: str, *, truncated: bool = False) -> Reading:
+    """A `truncated` answer hit a length limit, so an item at its very end is marked as unfinished."""
+    lines = list(_lines(sentences_of(answer, truncated=truncated)))
+    if truncated and lines and lines[-1].text:
+        lines[-1].text += f" {GAP}"
+    drafts, has_list = _drafts(lines)
+    withdrawals = dict(each for line in lines if line.is_own for each in _withdrawals(line.text))
+    items = []
+    for draft in drafts:
+        text = draft.text
+        if draft.group and words.WITHDRAWN_TITLE.fullmatch(draft.group.title):
+            withdrawals |= _withdrawals(f"Withdraw {text}")
+        elif words.WITHDRAWAL.match(text):
+            withdrawals |= _withdrawals(text)
+        elif not (words.NOTHING.match(text) or words.REFERENCE.match(text)):
+            items.append(draft.item())
+    return Reading(has_list, items, withdrawals)
+
+
+def _drafts(lines: list[_Line]) -> tuple[list[_Draft], bool]:
+    """The items of every list, and whether there was a list. An item that says "Blocking:" needs none."""
+    lists: list[_List] = []
+    current: _List | None = None
+    outside: list[_Draft] = []
+    is_reported = False  # The last title named another seat, whose words may follow.
+    previous_end = 0
+    for line, following in zip(lines, [*lines[1:], None], strict=False):
+        if current and current.take(line, following):
+            continue
+        current = None
+        titles = (words.LIST_TITLE, words.WITHDRAWN_TITLE)
+        if (
+            line.rank
+            and not (is_reported and line.rank == BELOW_HEADINGS)
+            and any(each.fullmatch(line.title) for each in titles)
+        ):
+            lists.append(current := _List(line, group=line))
+        elif (
+            outside
+            and outside[-1].lines[-1].span[1] == previous_end
+            and _continues(outside[-1].lines[0], line)
+        ):
+            outside[-1].lines.append(line)
+        elif line.blocking and line.text and not is_reported:
+            outside.append(_Draft([line], None))
+        if line.rank and (current or not words.LIST_TITLE.fullmatch(line.title)):
+            is_reported = bool(re.search(r"\bSeat [A-Z]\b", line.whole))
+        previous_end = line.span[1]
+    drafts = [*outside, *(draft for each in lists for draft in each.drafts)]
+    return sorted(drafts, key=lambda draft: draft.lines[0].span), bool(lists)
+
+
+def _withdrawals(text: str) -> Iterator[tuple[int, str]]:
+    """Each number that a sentence withdraws, with its reason. Without a reason, nothing is withdrawn."""
+    for start, _end in sentence_spans(text, 0, len(text)) if "withdraw" in text.lower() else ():
+        found = words.WITHDRAWAL.match(text, start)
+        if found and any(map(str.isalpha, found["reason"])):
+            yield from ((int(number), found["reason"]) for number in re.findall(r"\d+", found["numbers"]))
+
+
+def _lines(answer: Sentences) -> Iterator[_Line]:
+    document = answer.document
+    for leaf in document.leaves:
+        block, depth = (leaf.start, leaf.end), leaf.token.level // 2
+        if leaf.kind in CODE:
+            yield _Line(block, one_line(leaf.token.content), depth, is_own=False)
+        elif leaf.quoted:
+            yield _Line(block, f"‘{answer.visible(block, block)}’", depth, is_own=False)
+        elif leaf.kind == "table":
+            header, _rule, *rows = document.rows(leaf)
+            for row in rows:
+                cells = [answer.visible(cell, cell) for cell in document.cells(row)]
+                severity = next(filter(None, map(words.OPENING_SEVERITY.match, cells)), None)
+                blocking = not severity["no"] if severity else None
+                yield _Line(row, answer.row(row, header), depth, is_marked=True, blocking=blocking)
+        elif leaf.kind != "hr":
+            yield from _prose_lines(answer, leaf)
+
+
+def _prose_lines(answer: Sentences, leaf: Leaf) -> Iterator[_Line]:
+    document, block = answer.document, (leaf.start, leaf.end)
+    rows, rank = document.rows(leaf), None
+    if leaf.kind == "heading":
+        rank = int(leaf.token.tag[1])
+        rows = rows[:-1] or [(leaf.start + len(leaf.token.markup), leaf.end)]
+    previous = None
+    for start, end in (part for row in rows for part in _parts(answer, row)):
+        source = document.text[start:end].strip()
+        marker = words.MARKER.match(document.text, start, end)
+        after_marker = marker.end() if marker else start
+        severity = words.OPENING_SEVERITY.match(document.text, after_marker, end)
+        line = _Line(
+            (start, end),
+            answer.visible((severity.end() if severity else after_marker, end), block),
+            leaf.token.level // 2,
+            is_marked=bool(marker or (start == leaf.start and document.prefix(leaf).strip())),
+            blocking=not severity["no"] if severity else None,
+            whole=answer.visible((after_marker, end), block),
+        )
+        is_label_line = line.title and (line.whole.endswith((":", "：")) or _is_part_of_list(line.title))
+        is_sentence = line.whole.endswith(".") and not _BOLD_LINE.fullmatch(source)
+        if (
+            rank
+            or _BOLD_LINE.fullmatch(source)
+            or (is_label_line and not is_sentence and _may_be_title(line))
+        ):
+            line.rank = rank or BELOW_HEADINGS
+        if previous and not (line.opens_item or line.rank or previous.rank or source.startswith("**")):
+            line.starts_anew = bool(_PUNCTUATED.search(previous.whole)) and not source[:1].islower()
+        yield (previous := line)
+
+
+def _may_be_title(line: _Line) -> bool:
+    """Without a colon or bold, only a few words are a title. More are a sentence that was wrapped."""
+    return line.whole.endswith((":", "：")) or len(line.title.split()) <= 3
+
+
+def _parts(answer: Sentences, row: Span) -> list[Span]:
+    """A line, or its label and the rest if the list begins on its title's line, as in "Objections: None"."""
+    label = _LABEL.match(answer.document.text, *row)
+    if not label or not answer.visible((label.end(), row[1]), row):
+        return [row]
+    title = _DECORATION.sub("", answer.visible(label.span(1), row))
+    if not words.LIST_TITLE.fullmatch(title) or re.search(r"[.,\d]", title):
+        return [row]
+    return [label.span(), (label.end(), row[1])]

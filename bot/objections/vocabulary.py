@@ -1,0 +1,99 @@
+"""The words with which a seat titles its objections, calls one blocking, says that it has none, or withdraws one.
+
+The seats are asked for the English labels whatever their language, but many translate them.
+"""
+
+import regex
+
+from bot.text.unicode_pattern import UnicodePattern
+
+_OBJECTIONS = r"""(?: objections? | einw[aä]nde? | objeci[oó]n(?:es)? | objeç(?:ão|ões) | obiezion[ei] | bezwaren
+    | zastrzeżenia | возражени[яей] | заперечення | itirazlar | invändningar | (?:ال)?اعتراضات | आपत्तियाँ
+    | [异異][议議] | 反[对對]意[见見] | 異論 | 反論 | 이의(?:\s?제기)? | 반대\s?의견 )"""
+_BLOCKING = r"""(?: block(?:ing|ers?) | blockierende?r? | bloquante?s? | bloqueantes? | bloqueador(?:es)? | bloccant[ei]
+    | blokkerend | blokujące | блокирующ\w+ | 阻[塞断斷]性?项? | ブロッキング | 차단 )"""
+_NOT_BLOCKING = rf"(?: (?:non|not|nicht|no|não|niet|nie|не|非|ノン|비)(?:\sa)?[-‐‑–\s]?{_BLOCKING} )"
+_LESSER = r"(?: minor | smaller | lesser | secondary | others? | further | additional | also | nits? )"
+_POINTS = rf"(?: {_OBJECTIONS} | issues? | concerns? | points? | items? | problems? | risks? | ones )"
+_QUALIFIER = rf"""(?: {_NOT_BLOCKING} | {_BLOCKING} | {_LESSER} | my | our | the | key | main | major | top | new | open
+    | remaining | outstanding | closing | final | specific | critical | serious | potential | updated | list\sof
+    | summary\sof | two | three | four | five | \d | meine | neue | weitere | mes | mis | minhas | nouvelles | nuevas
+    | principa(?:les|is) | мои | основные | 主要 | 主な | 주요 )"""
+_SIGNS = r"[\s*_`\p{So}\ufe0f]*+"  # Emphasis and emoji.
+_SEVERITY = rf"(?: (?P<no>{_NOT_BLOCKING}) | {_BLOCKING} ) (?:\s{_POINTS})? (?:\s\#?\d{{1,2}})?"
+_NUMBERS = r"(?:objections?\s(?:no\.\s?)?|(?=\#|\d+[:：]))(?P<numbers>\#?\d{1,5}(?:(?:,\s?|,?\s(?:and|&)\s)\#?\d{1,5})*+)"
+_SEPARATOR = r"[\s:：.,;()—–-]*+"
+
+
+def _pattern(source: str) -> UnicodePattern:
+    return UnicodePattern(source, regex.VERBOSE | regex.IGNORECASE)
+
+
+# These are matched against the words of a title, without its markup, number and colon.
+LIST_TITLE = _pattern(
+    rf"""
+    (?:I\shave\s)? (?:{_QUALIFIER}\s?){{0,3}} (?:\w+\s?(?:and|&|/|und|et|y)\s?)? {_OBJECTIONS}
+        (?! .*\b(?:seat\s\w\b|withdr[ae]w|resolved|addressed|answered|rebutt|dismiss|considered|handling|fixed$) )
+        (?:\W.*)?
+  | must[-\s]fix(?:es|\s{_POINTS})? | required\schanges | blockers | blocking\s{_POINTS}
+    """
+)
+LESSER_TITLE = _pattern(rf"{_LESSER}(?:\s{_LESSER})?(?:\s{_POINTS})?|should[-\s]fix|nice[-\s]to[-\s]have")
+WITHDRAWN_TITLE = _pattern(rf"(?:{_OBJECTIONS}\s(?:I\s)?)?withdraw(?:n|als?)?(?:\s{_OBJECTIONS})?")
+SEVERITY = _pattern(rf"(?:{_OBJECTIONS}\W{{1,3}})?{_SEVERITY}\W?")
+# What follows the list in an answer.
+OTHER_SECTION = _pattern(
+    r"""
+    (?:what|this|evidence|things)\b.{0,30}\bchange\s(?:my|the|this) | I(?:\swould|['’]d)\s(?:change|switch|reconsider)
+  | my\sverdict\s(?:would|changes) | was\s.{0,30}ändern | ce\squi\s.{0,20}chang | (?:lo\s|o\s)?qu[eé]\s.{0,20}(?:cambia|muda)
+  | (?:assumptions?|sources?|references|next\ssteps?|questions\sfor\s[\w\s]{1,20}|choice)\s?(?:[:：]|$)
+    """
+)
+
+# These are matched against a line as it was written.
+MARKER = _pattern(
+    rf"""
+    {_SIGNS} (?: [•●◦▪‣・–—]\s? | [-+]\s | \(?(?:\d{{1,3}}|[a-h])\)\s | \d{{1,3}}(?:\.(?=[\s*_])|[、．）])
+               | objection\s\#?\d{{1,3}}{_SIGNS}[:.—–] )
+    """
+)
+OPENING_SEVERITY = _pattern(
+    rf"""
+    {_SIGNS} (?: (?:severity|priority){_SIGNS}:{_SIGNS}{_SEVERITY}\b[.*_]*+
+               | [\[(【]{_SIGNS}{_SEVERITY}:?{_SIGNS}[\])】]{_SIGNS}[:：—–-]?
+               # Without a sign after it, the word may begin a sentence, as in "Blocking calls stall the loop".
+               | {_SEVERITY}{_SIGNS}(?:[:：—–]|[-.!]{_SIGNS}(?<=\s)|\.?{_SIGNS}$|(?=\([^()]{{1,60}}\){_SIGNS}[:：]))
+               | {_SEVERITY}(?:\*\*|__|`)(?=\s(?-i:\P{{Ll}})) )
+    """
+)
+
+# These are matched against the words of an item.
+CALLED_BLOCKING = _pattern(
+    rf"""
+    [\[(（【]{_BLOCKING}[\])）】] | (?:[.—–]|\s-|\bseverity:)\s?{_BLOCKING}(?:[:.;]|$)(?!\s?no\b)
+  | \bthis\s(?:one\s)?is\s(?:a\s)?{_BLOCKING}(?:\s{_POINTS})?(?:[.;]|$)
+  | (?:^|[:;]\s){_BLOCKING}(?:;|$|\??:\s(?:yes|ja|oui|s[ií]m?|true|[✅✔✓]))
+    """
+)
+NOTHING = _pattern(
+    rf"""
+    (?!.*\b(?:but|however|though|although|except|apart|only|aber|mais|pero)\b)
+    \W*+ (?: (?: (?:I\s(?:have|see)\s|there\sare\s)?(?:none|nothing|no|keine?|aucune?|ninguna?|nenhuma?|nessuna|geen|нет)
+                 (?:\s(?:{_QUALIFIER}|{_POINTS}|significant|substantive|material|noted|identified|found|at\sthis\s\w+
+                        |to\s(?:add|raise|report|object\sto)|(?:that|worth|beyond|from\sme|to\sth(?:e|is))\b[^.]*))*
+               | n/a | {_OBJECTIONS}\sнет | (?:[无無]|没有|(?:特に)?なし|ありません|없음|없습니다){_OBJECTIONS}? )
+             (?:\s?[.!。;,:)—–]|\s-|\W*$) | $ )
+    """
+)
+INTRODUCTION = _pattern(rf"[^.:]*\b(?:{_OBJECTIONS}|these|the\sfollowing|below)\b[^.:]*[.:：]?$")
+WITHDRAWAL = _pattern(
+    rf"""
+    (?: (?:I\s(?:now\s|also\s|hereby\s|am\s)?)?withdraw(?:n|ing|al)?:?\s(?:my\s)?{_NUMBERS}
+      | {_NUMBERS}{_SEPARATOR}(?:is\s|are\s)?withdrawn )
+    (?![\w%]|[.,]\d) {_SEPARATOR} (?!(?:only\s)?(?:if|once|when|unless|provided|as\ssoon)\b) (?P<reason>.*)
+    """
+)
+# A remark on an objection that the seat was given by its number, and not a new one.
+REFERENCE = _pattern(
+    rf"{_NUMBERS}{_SEPARATOR}(?:is\s|are\s)?(?:still\s)?(?:stands?|remains?|holds?|open|unchanged|fixed)\s?(?:[:.,;(—–-]|open|$)"
+)
