@@ -6,7 +6,7 @@ that could take an event.
 
 import asyncio
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +25,7 @@ from bot.core.errors import SetupError
 from bot.core.formatting import count, listing, money
 from bot.core.http import read_tokens
 from bot.documents import ocr
+from bot.documents.model import TIME_LIMIT_S, Unreadable
 from bot.documents.notices import INSTALL_TESSERACT
 from bot.engine.create import NO_SEATS, ChannelRoster
 from bot.manifest import OPTIONAL_SCOPES, bot_scopes
@@ -36,8 +37,11 @@ from bot.slack.client.api import Installation, SlackApi, SlackError
 from bot.slack.client.connection import signed_in, web_client
 from bot.slack.client.directory import ChannelRules
 from bot.slack.workspace import store_id
-from bot.sources.connectors.access import token_of
-from bot.sources.connectors.google import load_key
+from bot.sources.allowance import time_limit
+from bot.sources.connectors import confluence, github, google, notion
+from bot.sources.connectors.access import Account, checked, token_of
+from bot.sources.notices import Service
+from bot.sources.reader import Reader
 from bot.startup import borrow_keys, config_for, files_read, redis_passed_over
 from bot.store.cache import Cache
 from bot.store.channel_settings import ChannelSettingsStore
@@ -89,11 +93,16 @@ _TROUBLES = (SlackApiError, aiohttp.ClientError, TimeoutError, ValueError)
 
 _WITHOUT_TESSERACT = "scans cannot be read, and each picture waits for the asker as unchecked for secrets"
 
-_CONNECTOR_TOKENS = {
-    "github": "a token that can read the repositories' contents, issues and pull requests",
-    "confluence": "EMAIL:API_TOKEN for Cloud, or a personal access token for Data Center",
-    "notion": "an internal integration's secret",
-    "google": "a service account's JSON key, or that file's path",
+# By kind, a connector's service, the call that tries its token, and what that token is.
+_CONNECTORS: dict[str, tuple[Service, Callable[[Reader, Account], Awaitable[str | None]], str]] = {
+    "github": ("GitHub", github.account_name, "a token that can read contents, issues and pull requests"),
+    "confluence": (
+        "Confluence",
+        confluence.account_name,
+        "EMAIL:API_TOKEN for Cloud, or a personal access token for Data Center",
+    ),
+    "notion": ("Notion", notion.account_name, "an internal integration's secret"),
+    "google": ("Google", google.account_name, "a service account's JSON key, or that file's path"),
 }
 
 
@@ -277,11 +286,11 @@ async def examine() -> bool:
         results = [CheckResult("ok", "Config", files_read(settings, borrow_keys(settings, config)))]
         if warning := redis_passed_over(settings):
             results.append(CheckResult("note", "Config", warning))
-        results += _connectors(config.sources.connectors, os.environ)
         results += _clients(config, os.environ)
         checks += [
             channel_rules(settings, config),
             _archive(config.archive.repo),
+            *(_connector(each, os.environ) for each in config.sources.connectors),
             seats(config, os.environ),
         ]
     console = Console(soft_wrap=True, highlight=False)
@@ -367,25 +376,24 @@ def _clients(config: Config, environ: Mapping[str, str]) -> list[CheckResult]:
     ]
 
 
-def _connectors(configured: Sequence[ConnectorConfig], environ: Mapping[str, str]) -> list[CheckResult]:
-    """No service is called, so only a link can prove that a token works."""
-    return [_connector(connector, environ) for connector in configured]
-
-
-def _connector(connector: ConnectorConfig, environ: Mapping[str, str]) -> CheckResult:
-    subject, variable = connector.kind.capitalize().replace("Github", "GitHub"), connector.token_env
-    mend = f"Put in it {_CONNECTOR_TOKENS[connector.kind]}."
+async def _connector(connector: ConnectorConfig, environ: Mapping[str, str]) -> list[CheckResult]:
+    service, account_name, wanted = _CONNECTORS[connector.kind]
+    variable, mend = connector.token_env, f"Put in {connector.token_env} {wanted}."
     if not (token := token_of(connector, environ)):
         is_set = environ.get(variable, "").strip()
         problem = "holds a character that HTTP cannot carry" if is_set else "is not set"
-        return CheckResult("FAIL", subject, f"{variable} {problem}. {mend}")
-    detail = f"a connector for {count(len(connector.channels), 'channel')}, with its token in {variable} (not tried)"
-    if connector.kind != "google":
-        return CheckResult("ok", subject, detail)
+        return [CheckResult("FAIL", service, f"{variable} {problem}. {mend}")]
     try:
-        key = load_key(token)
-    except ValueError:
-        return CheckResult("FAIL", subject, f"{variable} holds no key that can be read. {mend}")
-    if key is None:
-        return CheckResult("note", subject, f"{variable} holds an access token, which lasts an hour. {mend}")
-    return CheckResult("ok", subject, f"{detail}. Share documents with {key.client_email}")
+        async with aclosing(Reader()) as reader, time_limit(TIME_LIMIT_S):
+            name = await checked(service, account_name(reader, Account(connector, token)))
+    except Unreadable as error:
+        return [CheckResult("FAIL", service, f"{error.notice} It needs {wanted}, in {variable}.")]
+    if name is None:
+        return [CheckResult("note", service, "Its token is not tried until api_base names your site.")]
+    if service == "Google" and google.load_key(token) is None:
+        return [
+            CheckResult("note", service, f"{variable} holds an access token, which lasts an hour. {mend}")
+        ]
+    return [
+        CheckResult("ok", service, f"signed in as {name}, for {count(len(connector.channels), 'channel')}")
+    ]

@@ -5,7 +5,7 @@ A process reads many sources at once. A large one waits until there is room for 
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 
@@ -13,6 +13,7 @@ from bot.documents.model import Unreadable
 from bot.sources.notices import TooSlow
 
 SMALL_BYTES = 1024 * 1024  # Up to this size, nothing waits for room.
+OPTIONAL_SHARE = 0.75  # Of the time that is left, what a part that can be left out may take.
 
 
 class MemoryPool:
@@ -96,6 +97,16 @@ async def time_limit(seconds: float) -> AsyncIterator[None]:
         raise Unreadable(TooSlow(seconds=seconds)) from None
     finally:
         _deadlines.reset(token)
+
+
+@asynccontextmanager
+async def while_time_remains() -> AsyncIterator[None]:
+    """Give up the work inside well before the time limit, so that what was read so far is kept."""
+    now = asyncio.get_running_loop().time()
+    left_s = min((when - now for _, when in _running_deadlines()), default=None)
+    with suppress(TimeoutError):
+        async with asyncio.timeout(left_s and left_s * OPTIONAL_SHARE):
+            yield
 
 
 @contextmanager

@@ -208,21 +208,43 @@ _SETTINGS: dict[Setting, str] = {
 
 Problem = Literal[
     "token",
+    "not_signed_in",
+    "scope",
+    "bad_request",
     "forbidden",
     "not_found",
     "export_too_large",
     "not_a_document",
     "large_file_storage",
     "invalid_answer",
+    "kind_of_link",
+    "share_link",
+    "linked_database",
 ]
 _PROBLEMS: dict[Problem, str] = {
     "token": N_("{service} did not accept the connector's token, which may have expired."),
+    "not_signed_in": N_(
+        "{service} did not recognise the connector's token. It may be wrong or expired, and a token with scopes "
+        "needs the api_base that docs/sources.md gives."
+    ),
+    "scope": N_("The connector's token lacks a scope that {service} requires. See docs/sources.md."),
+    "bad_request": N_("{service} could not answer the request."),
     "forbidden": N_("{service} refused the bot access to it."),
     "not_found": N_("{service} has no such document, or it is not shared with the bot's account."),
     "export_too_large": N_("It is too large for {service} to export, so download it and upload the file."),
     "not_a_document": N_("In {service} it is not a document with text, so link to the files that matter."),
     "large_file_storage": N_("It is kept in Git LFS, so download it from {service} and upload the file."),
     "invalid_answer": N_("{service} gave an answer that the bot does not understand."),
+    "kind_of_link": N_(
+        "This page is missing or not public. A connector can sign in to {service} only for a repository, folder, "
+        "file, commit, comparison, issue or pull request."
+    ),
+    "share_link": N_(
+        "This {service} link does not say which page it is. Open the page, and copy its full address."
+    ),
+    "linked_database": N_(
+        "In {service} it only shows another database, so share the original with the bot, and link to that."
+    ),
 }
 
 
@@ -271,17 +293,25 @@ class ServiceRateLimited(Notice, kind="connector.rate_limited"):
 
 
 class ListCut(SourceNote, kind="connector.list_cut"):
-    """The service has more comments or rows than the bot asks for."""
+    """The service has a longer list than the bot could read."""
 
     needs_confirmation = True
 
-    of: Literal["comments", "rows"]
+    of: Literal["comments", "rows", "commits", "files"]
     count: int
 
     def __str__(self) -> str:
         wording = {
             "comments": ngettext(
                 "only {count:,} comment was read", "only {count:,} comments were read", self.count
+            ),
+            "commits": ngettext(
+                "only {count:,} commit was read", "only {count:,} commits were read", self.count
+            ),
+            "files": ngettext(
+                "only its first {count:,} file was read",
+                "only its first {count:,} files were read",
+                self.count,
             ),
             "rows": ngettext(
                 "only its first {count:,} row was read", "only its first {count:,} rows were read", self.count
@@ -302,12 +332,18 @@ class PullRequestInPart(SourceNote, kind="connector.pull_request_in_part"):
     template = N_("commits, checks, and which comments are resolved or hidden are not read")
 
 
-Gap = Literal["comments", "inline_comments", "view", "database_pages", "viewers_export"]
+Gap = Literal[
+    "comments", "inline_comments", "view", "database_pages", "viewers_export", "folder", "plain_text"
+]
 _GAPS: dict[Gap, str] = {
     "comments": N_("its comments could not be read"),
     "inline_comments": N_("comments inside the text are not read"),
     "view": N_("all rows and columns are read, whatever the view filters or hides"),
     "database_pages": N_("the pages behind its rows are not read"),
+    "folder": N_("only the names of its files and any README are read"),
+    "plain_text": N_(
+        "it is so large that it was read as plain text, which does not show what is struck out or hidden"
+    ),
     "viewers_export": N_(
         "Google gives a viewer no comments or suggestions, so the document's may be missing"
     ),

@@ -7,6 +7,7 @@ from redis.asyncio import Redis
 
 from bot.doctor.checks import examine
 from tests.support.providers import Reply
+from tests.support.services import confluence, github, google, notion
 from tests.support.slack import ScriptedSlack
 
 GUEST = '[[seats]]\nlabel = "Repo"\nroute = "mailbox"\ntoken_env = "REPO_TOKEN"\n[archive]\nrepo = "log"\n'
@@ -130,18 +131,45 @@ async def test_a_missing_optional_scope_only_warns(shell, slack, providers, doct
     assert healthy and report["Scopes"].startswith("note Without canvases:read")
 
 
-async def test_a_connector_with_no_usable_token_fails(shell, slack, providers, doctor):
-    connector = '[[sources.connectors]]\nkind = "{}"\ntoken_env = "{}"\nchannels = ["C0123456"]\n'
-    kinds = [("notion", "NOTION_TOKEN"), ("google", "GOOGLE_KEY"), ("github", "GITHUB_TOKEN")]
-    shell.configure("".join(connector.format(*each) for each in kinds) + 'allow = ["acme/*"]\n')
-    shell.environ |= {"NOTION_TOKEN": "a-notion-token", "GOOGLE_KEY": '{"private_key": "half-a-key"}'}
+async def test_each_connector_signs_in_and_a_wrong_token_is_named(shell, slack, providers, doctor):
+    async with (
+        github.GitHub() as hub,
+        confluence.Confluence() as wiki,
+        notion.Notion() as pages,
+        google.Google() as drive,
+    ):
+        services = {"GitHub": hub, "Confluence": wiki, "Notion": pages, "Google": drive}
+        allow = {"GitHub": 'allow = ["acme/*"]\n', "Confluence": 'allow = ["ENG"]\n'}
+        shell.configure(
+            "".join(
+                f'[[sources.connectors]]\nkind = "{name.lower()}"\ntoken_env = "{name.upper()}_TOKEN"\n'
+                f'channels = ["C0123456"]\napi_base = "{service.url}"\n{allow.get(name, "")}'
+                for name, service in services.items()
+            )
+        )
+        shell.environ |= {
+            "GITHUB_TOKEN": github.TOKEN,
+            "CONFLUENCE_TOKEN": confluence.CLOUD_TOKEN,
+            "NOTION_TOKEN": notion.TOKEN,
+            "GOOGLE_TOKEN": drive.key,
+        }
+        healthy, report = await doctor()
+        assert healthy and all(report[name].startswith("ok signed in as") for name in services)
+        assert google.ACCOUNT in report["Google"]
 
-    healthy, report = await doctor()
+        shell.environ |= {
+            "GITHUB_TOKEN": "",
+            "CONFLUENCE_TOKEN": "bot@acme.example:a-wrong-token",
+            "NOTION_TOKEN": "a-wrong-token",
+            "GOOGLE_TOKEN": '{"private_key": "half-a-key"}',
+        }
+        healthy, report = await doctor()
 
-    assert not healthy and report["Notion"].startswith("ok")
-    assert report["GitHub"].startswith("FAIL GITHUB_TOKEN is not set")
-    assert report["Google"].startswith("FAIL GOOGLE_KEY holds no key")
-    assert not re.search("a-notion-token|half-a-key", str(report))
+    assert not healthy and report["GitHub"].startswith("FAIL GITHUB_TOKEN is not set")
+    assert report["Confluence"].startswith("FAIL Confluence did not recognise the connector's token")
+    assert report["Notion"].startswith("FAIL Notion did not accept the connector's token")
+    assert report["Google"].startswith("FAIL The Google connector has no usable token")
+    assert not re.search("a-wrong-token|half-a-key", str(report))
 
 
 async def test_a_rule_that_matches_no_channel_is_named_but_not_one_that_followed_a_rename(

@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from bot.config import Config
-from bot.documents.model import Unreadable
+from bot.documents.model import TIME_LIMIT_S, Unreadable
 from bot.sources.connectors import github as github_links
 from bot.sources.connectors import google as google_links
 from bot.sources.reader import Reader
@@ -59,11 +59,15 @@ async def notion():
 class Bot:
     """A reader with one connector, or with none, that reads links as if they were given in a channel."""
 
-    def __init__(self, token=None, *, allow_hosts=(), in_terminal=False, **connector):
+    def __init__(
+        self, token=None, *, allow_hosts=(), in_terminal=False, time_limit_s=TIME_LIMIT_S, **connector
+    ):
         connectors = [{"token_env": "TOKEN", "channels": [CHANNEL], **connector}] if connector else []
         config = Config.model_validate({"sources": {"connectors": connectors}}).sources
         environ = {"TOKEN": token} if token else {}
-        self.reader = Reader(allow_hosts, config=config, environ=environ, in_terminal=in_terminal)
+        self.reader = Reader(
+            allow_hosts, config=config, environ=environ, in_terminal=in_terminal, time_limit_s=time_limit_s
+        )
 
     async def read(self, url, channel=CHANNEL):
         return await self.reader.read_link(url, channel and Channel(id=channel))

@@ -79,7 +79,16 @@ async def test_comments_come_with_their_authors_replies_and_pages(site, confluen
 
 
 @pytest.mark.parametrize(
-    "path", ["/pages/viewpage.action?pageId=98329", "/x/GYAB", "/display/ENG/Single+sign-on"]
+    "path",
+    [
+        "/pages/viewpage.action?pageId=98329",
+        "/x/GYAB",
+        "/display/ENG/Single+sign-on",
+        "/display/ENG",
+        "/spaces/ENG",
+        "/spaces/ENG/overview",
+        "/spaces/OLD/overview?homepageId=98329",
+    ],
 )
 async def test_each_form_of_link_finds_the_page(site, path):
     connector, base = site
@@ -104,7 +113,51 @@ async def test_a_blog_post_is_read_but_another_sites_page_with_the_same_id_is_no
     confluence.pages[3] = Page("News", "<p>We moved.</p>", kind="blogposts")
     cloud = bot(CLOUD_TOKEN, kind="confluence", allow=["*"], api_base=confluence.url)
     assert "We moved." in (await cloud.read(f"{SITE}/spaces/ENG/blog/2026/03/01/3/News")).text
+    assert "We moved." in (await cloud.read(f"{SITE}/x/Aw")).text
     assert "no such document" in await cloud.refusal("https://partner.atlassian.net/wiki/spaces/ENG/blog/3")
+
+
+async def test_a_wrong_token_is_not_called_a_missing_page(bot, confluence):
+    confluence.pages[1] = Page("Renewal", "<p>The plan.</p>")
+    base = f"{confluence.url}/confluence"
+    for site, api_base, token in ((SITE, confluence.url, CLOUD_TOKEN), (base, base, DATA_CENTER_TOKEN)):
+        right, wrong = (
+            bot(each, kind="confluence", allow=["*"], api_base=api_base) for each in (token, token + "x")
+        )
+        assert "did not recognise the connector's token" in await wrong.refusal(f"{site}/spaces/ENG/pages/1")
+        assert "no such document" in await right.refusal(f"{site}/spaces/ENG/pages/2")
+
+
+async def test_a_missing_scope_is_not_called_a_wrong_token(bot, confluence):
+    confluence.pages[1] = Page("Renewal", "<p>The plan.</p>")
+    cloud = bot(CLOUD_TOKEN, kind="confluence", allow=["*"], api_base=confluence.url)
+    confluence.lacks_scope = ("/spaces/0", "/user/current")
+    refusal = await cloud.refusal(f"{SITE}/spaces/ENG/pages/1")
+    assert "lacks a scope" in refusal and refusal.endswith("It said: Unauthorized; scope does not match")
+    assert "no such document" in await cloud.refusal(f"{SITE}/spaces/ENG/pages/2")
+
+
+async def test_people_whose_names_are_refused_are_still_told_apart(bot, confluence):
+    mention = '<ac:link><ri:user ri:account-id="id-{}" /></ac:link>'.format
+    body = f"<p>{mention('ann')} objects; {mention('bob')} agrees.</p>"
+    confluence.pages[1] = Page("Renewal", body, comments=[Comment("c1", "id-bob", "<p>Yes.</p>")])
+    confluence.lacks_scope = ("/users-bulk",)
+    cloud = bot(CLOUD_TOKEN, kind="confluence", allow=["*"], api_base=confluence.url)
+    text = (await cloud.read(f"{SITE}/spaces/ENG/pages/1")).text
+    assert "@Person 2 objects; @Person 1 agrees." in text and "### Person 1 (" in text
+
+
+@pytest.mark.parametrize("allowed", ["ENG", "PLATFORM"])
+async def test_a_renamed_space_is_allowed_under_either_key(bot, confluence, allowed):
+    confluence.pages[1], confluence.aliases["ENG"] = Page("Renewal", "<p>The plan.</p>"), "PLATFORM"
+    cloud = bot(CLOUD_TOKEN, kind="confluence", allow=[allowed], api_base=confluence.url)
+    for path in ("spaces/PLATFORM/pages/1", "display/ENG/Renewal"):
+        assert "The plan." in (await cloud.read(f"{SITE}/{path}")).text
+
+
+async def test_a_share_link_that_names_no_page_asks_for_the_full_address(bot, confluence):
+    cloud = bot(CLOUD_TOKEN, kind="confluence", allow=["*"], api_base=confluence.url)
+    assert "copy its full address" in await cloud.refusal("https://acme.atlassian.net/l/cp/a1B2c3D4")
 
 
 async def test_a_link_with_no_connector_says_which_would_read_it(bot):

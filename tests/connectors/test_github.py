@@ -130,6 +130,79 @@ async def test_a_file_is_read_as_it_is_written(connected, billing, link, place, 
     assert (await connected().read(f"https://{link}")).text == data.decode()
 
 
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("", "## Files\n\n- readme.md\n- docs/\n\n## readme.md\n\nIt sends invoices."),
+        (".git", "It sends invoices."),
+        ("/?tab=readme-ov-file", "It sends invoices."),
+        ("/tree/main", "It sends invoices."),
+        ("/tree/main/docs/", "## Files\n\n- plan.md"),
+        ("/tree/fix/login/docs", "- README\n\n## README\n\nThe new plan."),
+        ("/blob/main/docs", "- plan.md"),
+    ],
+)
+async def test_a_repository_or_a_folder_is_its_list_of_files_and_its_readme(
+    connected, billing, path, expected
+):
+    billing.files = {
+        ("main", "readme.md"): b"It sends invoices.",
+        ("main", "docs/plan.md"): b"The plan.",
+        ("fix/login", "docs/README"): b"The new plan.",
+    }
+    reading = await connected().read(f"https://github.com/acme/billing{path}")
+    assert reading.text.endswith(expected) and reading.private
+    assert "only the names of its files and any README" in str(reading.notes[-1])
+
+
+@pytest.mark.parametrize(
+    "path", ["commit/abc1234", "commit/abc1234.diff", "compare/main...fix/login", "compare/fix"]
+)
+@pytest.mark.parametrize("is_private", [True, False])
+async def test_a_commit_or_a_comparison_is_its_messages_and_its_diff(
+    bot, connected, billing, path, is_private
+):
+    billing.private = is_private
+    billing.commits["abc1234"] = (
+        "Raise the pool\n\n# Why\nLoad.",
+        [changed("db.py", "-5\n+50"), changed("a.png")],
+    )
+    reading = await (connected() if is_private else bot(allow_hosts=LOOPBACK)).read(
+        f"https://github.com/acme/billing/{path}"
+    )
+    assert "### abc1234 by Ann (2026-03-01 09:00 UTC)\n> Raise the pool\n>\n> # Why" in reading.text
+    assert "### db.py (modified, +1 -1)\n```diff\n-5\n+50\n```" in reading.text
+    assert list(map(str, reading.notes)) == ["GitHub gave no diff for 1 changed file"]
+
+
+async def test_a_comparison_past_githubs_limits_says_so(connected, billing):
+    billing.commits = {f"{number:07}": ("Tidy", [changed(f"{number}.py", "+1")]) for number in range(301)}
+    reading = await connected().read("https://github.com/acme/billing/compare/main...next")
+    assert list(map(str, reading.notes)) == [
+        "only 250 commits were read",
+        "only its first 300 files were read",
+    ]
+
+
+@pytest.mark.parametrize("head", ["other:main", "other:vault:main"])
+async def test_a_comparison_with_a_fork_outside_allow_is_not_read(connected, billing, head):
+    assert "to allow" in await connected().refusal(f"https://github.com/acme/billing/compare/main...{head}")
+
+
+@pytest.mark.parametrize("path", ["discussions/3", "releases/tag/v1", "wiki/Plan", "compare/v1..v2", "pulls"])
+async def test_another_page_of_a_private_repository_names_the_links_that_work(
+    bot, connected, github, billing, path
+):
+    enterprise = connected(api_base=f"{github.url}/api/v3", allow_hosts=LOOPBACK)
+    refusal = await enterprise.refusal(f"{github.url}/acme/billing/{path}")
+    assert "a repository, folder, file, commit, comparison, issue or pull request" in refusal
+
+
+async def test_a_commit_that_does_not_exist_is_named_in_githubs_words(connected, billing):
+    refusal = await connected().refusal("https://github.com/acme/billing/commit/0000000")
+    assert refusal.endswith("It said: No commit found for SHA: 0000000")
+
+
 async def test_a_file_in_git_lfs_is_not_passed_off_as_its_content(connected, billing):
     billing.files["main", "load.csv"] = b"version https://git-lfs.github.com/spec/v1\noid sha256:ab\nsize 9\n"
     assert "Git LFS" in await connected().refusal("https://github.com/acme/billing/blob/main/load.csv")

@@ -7,7 +7,8 @@ import openpyxl
 import pptx
 import pytest
 
-from tests.support.services.google import ACCESS_TOKEN, ACCOUNT, File
+from bot.documents.model import MAX_BYTES
+from tests.support.services.google import ACCESS_TOKEN, ACCOUNT, File, Google
 
 LINK = "https://docs.google.com/document/d/doc-1/edit?tab=t.0#heading=h.1"
 
@@ -96,6 +97,25 @@ async def test_a_document_that_is_not_shared_says_what_would_mend_it(bot, connec
     assert f"not shared with {ACCOUNT}" in await connected(allow_hosts=["127.0.0.1"]).refusal(LINK)
 
 
+async def test_an_export_over_10_mb_comes_by_its_link_and_a_larger_one_as_text(connected, google):
+    file = google.files["doc-1"] = File("Plan", deck(), "presentation", is_over_10_mb=True, text="Only words")
+    assert "Leave Mongo" in (await connected().read(LINK)).text
+
+    file.data = bytes(MAX_BYTES + 1)
+    reading = await connected().read(LINK)
+    assert reading.text == "Only words" and "as plain text" in str(reading.notes[0])
+
+
+async def test_the_token_is_not_sent_to_an_export_link_on_another_host(connected, google):
+    google.files["doc-1"] = File("Plan", deck(), "presentation", is_over_10_mb=True)
+    async with Google() as other:
+        reader = connected()
+        google.interrupt("/token", 200, {"access_token": ACCESS_TOKEN})
+        google.url = other.url
+        assert "too large for Google to export" in await reader.refusal(LINK)
+        assert not other.requests
+
+
 async def test_googles_own_refusals_are_told_apart(connected, google):
     google.files["doc-1"] = File("Plan", b"The plan.")
 
@@ -104,7 +124,7 @@ async def test_googles_own_refusals_are_told_apart(connected, google):
 
     forbid("userRateLimitExceeded")
     assert (await connected().read(LINK)).text == "The plan."
-    forbid("exportSizeLimitExceeded")
-    assert "too large for Google to export" in await connected().refusal(LINK)
+    forbid("cannotExportFile")
+    assert (await connected().refusal(LINK)).endswith("refused the bot access to it. It said: No.")
     google.interrupt("/token", 400, {"error": "invalid_grant"})
     assert "did not accept the connector's token" in await connected().refusal(LINK)

@@ -94,6 +94,46 @@ async def test_a_page_that_is_open_above_its_database_is_the_one_that_is_read(co
     assert reading.text == "# Acme\n\nToo dear." and str(reading.notes[0]) == "its comments could not be read"
 
 
+async def test_mentioned_people_are_named_or_else_told_apart(connected, notion):
+    mention = '<mention-user url="user://{}"/>'.format
+    notion.people["a1"] = "Ann <CTO>"
+    id = notion.add_page(
+        "Plan", f"{mention('a1')} asks. {mention('b2')} objects, {mention('c3')} not {mention('b2')}."
+    )
+    reading = await connected.read(f"https://www.notion.so/{id}")
+    assert "@Ann <CTO> asks. @Person 1 objects, @Person 2 not @Person 1." in reading.text
+
+
+async def test_a_meetings_transcript_is_read(connected, notion):
+    id = notion.add_page("Weekly", "We met.")
+    notion.transcripts[id] = "Legal has refused the licence."
+    assert "Legal has refused the licence." in (await connected.read(f"https://www.notion.so/{id}")).text
+
+
+@pytest.mark.parametrize("status", [200, 400])
+async def test_a_linked_database_is_read_through_its_view_or_else_refused(connected, notion, status):
+    linked, view = "e" * 32, "f" * 32
+    notion.linked[linked] = status
+    for link in (linked, f"{linked}?v={view}"):
+        assert "share the original" in await connected.refusal(f"https://www.notion.so/{link}")
+
+    notion.views[view] = notion.add_database("Vendors", [{"Vendor": value("title", [text("Acme")])}])
+    assert "| Acme |" in (await connected.read(f"https://www.notion.so/{linked}?v={view}")).text
+
+
+async def test_rows_that_arrive_too_slowly_do_not_cost_those_that_came(bot, notion):
+    id = notion.add_database("Vendors", [{"Vendor": value("title", [text("Acme")])}] * 130)
+    notion.later_rows.clear()
+    reading = await bot(TOKEN, kind="notion", api_base=notion.url, time_limit_s=5).read(
+        f"https://www.notion.so/{id}"
+    )
+    notion.later_rows.set()
+    assert (
+        reading.text.count("| Acme |") == 100
+        and str(reading.notes[-1]) == "only its first 100 rows were read"
+    )
+
+
 async def test_what_cannot_be_read_says_what_would_mend_it(bot, connected, notion):
     link = f"https://acme.notion.site/Plan-{UNSHARED}"
     assert 'kind = "notion"' in await bot().refusal(link)

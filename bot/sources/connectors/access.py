@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import httpx
 
@@ -19,6 +20,8 @@ from bot.sources.notices import (
     ServiceRefused,
 )
 from bot.sources.reader import Link
+
+_T = TypeVar("_T")
 
 _SIGN_IN_REASONS = ("sign_in", "forbidden", "needs_scripts")
 
@@ -79,7 +82,7 @@ async def read_with_connector(
             obstacle = NeedsSetting(service=service, setting="token_env", variable=connector.token_env)
             continue
         try:
-            reading = await _checked(service, signed_in(Account(connector, token)))
+            reading = await checked(service, signed_in(Account(connector, token)))
             return replace(reading, private=True, signed_in=True)
         except NotAllowed:
             obstacle = NeedsSetting(service=service, setting="allow")
@@ -88,7 +91,7 @@ async def read_with_connector(
     if public is None:
         raise refusal or Unreadable(obstacle)
     try:
-        return await _checked(service, public())
+        return await checked(service, public())
     except Unreadable as error:
         raise refusal or _with_hint(error, obstacle) from None
 
@@ -98,7 +101,7 @@ def _may_be_used(connector: ConnectorConfig, link: Link) -> bool:
     return link.channel.id in connector.channels if link.channel else link.reader.in_terminal
 
 
-async def _checked(service: Service, reading: Awaitable[Evidence]) -> Evidence:
+async def checked(service: Service, reading: Awaitable[_T]) -> _T:
     """The readers index the services' JSON freely, so an answer of another shape ends up here."""
     try:
         return await reading

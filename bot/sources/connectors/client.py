@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import httpx
 
 from bot.documents.model import MAX_BYTES, TOO_LARGE, Unreadable
+from bot.sources.allowance import while_time_remains
 from bot.sources.fetch import HEADERS, MAX_REDIRECTS, parse_link, read_body
 from bot.sources.notices import (
     ErrorStatus,
@@ -21,7 +22,7 @@ from bot.sources.notices import (
     ServiceRefused,
     TooManyRedirects,
 )
-from bot.sources.reader import Link
+from bot.sources.reader import Reader
 from bot.text.credentials import redact
 
 Json = dict[str, Any]
@@ -35,15 +36,26 @@ BACKOFF_S = 0.5
 UNSTATED_WAIT_S = 60  # GitHub asks for this long when it names no time.
 MAX_DETAIL_CHARS = 200
 
-_PROBLEMS: dict[int, Problem] = {401: "token", 403: "forbidden", 404: "not_found", 410: "not_found"}
+_PROBLEMS: dict[int, Problem] = {
+    400: "bad_request",
+    401: "token",
+    403: "forbidden",
+    404: "not_found",
+    409: "bad_request",
+    410: "not_found",
+    422: "bad_request",
+}
 
 
 class Refused(Unreadable):
     """The service would not give a document to this account. Another account, or none, may do better."""
 
+    def is_for(self, *problems: Problem) -> bool:
+        return isinstance(self.notice, ServiceRefused) and self.notice.problem in problems
 
-class NotFound(Refused):
-    """The document does not exist, or the account may not know that it does."""
+
+def refused(service: Service, problem: Problem, detail: str = "") -> Refused:
+    return Refused(ServiceRefused(service=service, problem=problem, detail=detail))
 
 
 @dataclass(frozen=True)
@@ -59,14 +71,14 @@ class ApiClient:
 
     def __init__(
         self,
-        link: Link,
+        reader: Reader,
         service: Service,
         base: str,
         authorization: str = "",
         headers: Mapping[str, str] | None = None,
     ) -> None:
         self.service = service
-        self._reader = link.reader
+        self._reader = reader
         self._base = base
         self._origin = _origin(parse_link(base))
         self._authorization = authorization
@@ -87,14 +99,15 @@ class ApiClient:
         Only the query of that address is used, since behind a gateway its host is not ours.
         """
         items: list[Json] = []
-        for _ in range(MAX_PAGES):
-            response = await self.request(path, params)
-            page = response.json()
-            items += page[field] if field else page
-            in_body = page.get("_links", {}).get("next") if field else None
-            if not (following := in_body or response.links.get("next", {}).get("url")):
-                return Listing(items, is_whole=True)
-            params = {**params, **httpx.URL(following).params}
+        async with while_time_remains():
+            for _ in range(MAX_PAGES):
+                response = await self.request(path, params)
+                page = response.json()
+                items += page[field] if field else page
+                in_body = page.get("_links", {}).get("next") if field else None
+                if not (following := in_body or response.links.get("next", {}).get("url")):
+                    return Listing(items, is_whole=True)
+                params = {**params, **httpx.URL(following).params}
         return Listing(items, is_whole=False)
 
     async def request(
@@ -173,13 +186,13 @@ class ApiClient:
     def _error_for(self, response: httpx.Response) -> Unreadable:
         status = response.status_code
         if b"exportSizeLimitExceeded" in response.content:
-            return Unreadable(ServiceRefused(service=self.service, problem="export_too_large"))
+            return refused(self.service, "export_too_large")
         if status not in _PROBLEMS:
             return Unreadable(ErrorStatus(status=f"{status} {httpx.codes.get_reason_phrase(status)}".strip()))
         problem = _PROBLEMS[status]
-        detail = self._message_in(response) if problem == "forbidden" else ""
-        error = NotFound if problem == "not_found" else Refused
-        return error(ServiceRefused(service=self.service, problem=problem, detail=detail))
+        detail = "" if problem == "not_found" else self._message_in(response)
+        lacks_scope = problem == "token" and "scope" in detail.lower()
+        return refused(self.service, "scope" if lacks_scope else problem, detail)
 
     def _message_in(self, response: httpx.Response) -> str:
         """The service's reason for a refusal, such as a missing scope or single sign-on."""
@@ -202,6 +215,13 @@ async def together(calls: Iterable[Awaitable[_T]]) -> list[_T]:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+
+
+def name_or_number(person: str, names: dict[str, str]) -> str:
+    """A person whose name the service withholds gets a number, so that two people are not taken for one."""
+    if person not in names:
+        names[person] = f"Person {sum(name.startswith('Person ') for name in names.values()) + 1}"
+    return names[person]
 
 
 def _origin(url: httpx.URL) -> tuple[str, bytes]:

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from html import escape
-from urllib.parse import unquote, unquote_plus
+from urllib.parse import quote, unquote, unquote_plus
 
 import httpx
 
@@ -13,6 +13,7 @@ from bot.config import ConnectorConfig
 from bot.core.notice import Notice
 from bot.documents.model import CONFLUENCE_STORAGE, Hints
 from bot.documents.notation import moment
+from bot.sources.allowance import while_time_remains
 from bot.sources.connectors.access import (
     Account,
     NotAllowed,
@@ -21,15 +22,17 @@ from bot.sources.connectors.access import (
     is_at_api_host,
     read_with_connector,
 )
-from bot.sources.connectors.client import ApiClient, Json, NotFound, Refused, together
+from bot.sources.connectors.client import ApiClient, Json, Refused, name_or_number, refused, together
 from bot.sources.models import Evidence
-from bot.sources.notices import ListCut, ReadDifferently, ServiceRefused
-from bot.sources.reader import Link, LinkReader
+from bot.sources.notices import ListCut, ReadDifferently
+from bot.sources.reader import Link, LinkReader, Reader
 
 _BY_ID = re.compile(
     r"/spaces/[^/]+/(?P<kind>pages|blog)/(?:edit(?:-v2)?/|\d{4}/\d\d/\d\d/)?(?P<id>\d+)(?:/|$)", re.A
 )
 _BY_TITLE = re.compile(r"/display/(?P<space>[^/]+)/(?P<title>[^/]+)$")
+_HOME = re.compile(r"/(?:spaces|display)/(?P<space>[^/]+)(?:/overview)?/?$")
+_SHARED = re.compile(r"/l/cp?/\w+/?$", re.A)
 _TINY = re.compile(r"/x/(?P<code>[\w-]{1,11})/?$", re.A)
 _MENTION = re.compile(r'<ri:user\b[^<>]*?ri:(?:account-id|userkey)="(?P<id>[^"]+)"[^<>]*>')
 
@@ -54,7 +57,7 @@ _DATA_CENTER_PATH = re.compile(r"/pages/viewpage\.action$|/spaces/[^/]+/pages/\d
 
 @dataclass(frozen=True)
 class PageAddress:
-    """What a link says: a page's id, or else its space and title."""
+    """What a link says: a page's id, or else its space and, unless it is the home page, its title."""
 
     host: str
     id: str = ""
@@ -91,8 +94,8 @@ class Page:
 
 
 def page_address(url: httpx.URL) -> PageAddress | None:
-    if url.params.get("pageId", "").isdecimal():
-        return PageAddress(url.host, str(int(url.params["pageId"])))
+    if (page_id := url.params.get("pageId") or url.params.get("homepageId", "")).isdecimal():
+        return PageAddress(url.host, str(int(page_id)))
     if found := _BY_ID.search(url.path):
         return PageAddress(url.host, found["id"], is_blog=found["kind"] == "blog")
     if found := _TINY.search(url.path):
@@ -103,7 +106,9 @@ def page_address(url: httpx.URL) -> PageAddress | None:
         return PageAddress(url.host, space=unquote(found["space"]), title=unquote_plus(found["title"]))
     if "spaceKey" in url.params and "title" in url.params:
         return PageAddress(url.host, space=url.params["spaceKey"], title=url.params["title"])
-    return None
+    if found := _HOME.search(url.path):
+        return PageAddress(url.host, space=found["space"])
+    return PageAddress(url.host) if _SHARED.search(url.path) else None
 
 
 async def read_page(link: Link, page: Page) -> Evidence:
@@ -111,7 +116,7 @@ async def read_page(link: Link, page: Page) -> Evidence:
     if page.comments:
         parts += ["<h2>Comments</h2>", *(_comment(comment, page.names) for comment in page.comments)]
     markup = _MENTION.sub(
-        lambda found: f"<span>@{escape(page.names.get(found['id'], 'someone'))}</span>", "".join(parts)
+        lambda found: f"<span>@{escape(name_or_number(found['id'], page.names))}</span>", "".join(parts)
     )
     found = await link.reader.extract(
         markup.encode(errors="replace"), Hints(page.title, CONFLUENCE_STORAGE, "utf-8")
@@ -120,7 +125,7 @@ async def read_page(link: Link, page: Page) -> Evidence:
 
 
 def _comment(comment: Comment, names: dict[str, str]) -> str:
-    heading = f"{names.get(comment.author, 'Someone')} ({moment(comment.created)})"
+    heading = f"{name_or_number(comment.author, names) if comment.author else 'Someone'} ({moment(comment.created)})"
     heading += (
         ", replying" if comment.is_reply else f", on “{comment.selection}”" if comment.selection else ""
     )
@@ -130,15 +135,22 @@ def _comment(comment: Comment, names: dict[str, str]) -> str:
 
 async def _fetch_from_cloud(api: ApiClient, address: PageAddress, connector: ConnectorConfig) -> Page:
     """Through version 2 of the REST API."""
-    path = (
-        f"/{'blogposts' if address.is_blog else 'pages'}/{address.id or await _find(api, address, connector)}"
-    )
-    content = await api.get(path, _STORAGE)
+    page_id = address.id or await _find(api, address, connector)
+    try:
+        content = await api.get(path := f"/{'blogposts' if address.is_blog else 'pages'}/{page_id}", _STORAGE)
+    except Refused as error:
+        if address.is_blog or not error.is_for("not_found"):
+            raise
+        content = await api.get(
+            path := f"/blogposts/{page_id}", _STORAGE
+        )  # A short link does not say which it is.
     site = httpx.URL(content.get("_links", {}).get("base", "")).host
     if site != address.host and all(host.endswith(".atlassian.net") for host in (site, address.host)):
-        raise _not_found()  # The gateway serves another site, where this id is some other page.
+        raise refused(
+            "Confluence", "not_found"
+        )  # The gateway serves another site, where this id is some other page.
     # Confluence ignores the space in a link, so only the page itself can say which one it is in.
-    if not connector.allows((await api.get(f"/spaces/{content['spaceId']}"))["key"]):
+    if not _allows(connector, await api.get(f"/spaces/{content['spaceId']}")):
         raise NotAllowed
     page = Page(content["title"], content["body"]["storage"]["value"])
     try:
@@ -153,12 +165,20 @@ async def _fetch_from_cloud(api: ApiClient, address: PageAddress, connector: Con
 
 
 async def _find(api: ApiClient, address: PageAddress, connector: ConnectorConfig) -> str:
-    if not connector.allows(address.space):
+    spaces = (await api.get("/spaces", {"keys": address.space}))["results"]
+    if not connector.allows(address.space) and not any(_allows(connector, space) for space in spaces):
         raise NotAllowed
-    for space in (await api.get("/spaces", {"keys": address.space}))["results"]:
+    for space in spaces:
+        if not address.title:
+            return str(space["homepageId"])
         for page in (await api.get("/pages", {"space-id": space["id"], "title": address.title}))["results"]:
             return str(page["id"])
-    raise _not_found()
+    raise refused("Confluence", "not_found")
+
+
+def _allows(connector: ConnectorConfig, space: Json) -> bool:
+    """A space that was renamed keeps its key, and people see only the alias."""
+    return any(connector.allows(space.get(name) or space["key"]) for name in ("key", "currentActiveAlias"))
 
 
 async def _add_comments(api: ApiClient, path: str, page: Page) -> None:
@@ -201,20 +221,19 @@ def _cloud_comment(item: Json, is_reply: bool) -> Comment:
     )
 
 
-def _not_found() -> NotFound:
-    return NotFound(ServiceRefused(service="Confluence", problem="not_found"))
-
-
 async def _fetch_from_data_center(api: ApiClient, address: PageAddress, connector: ConnectorConfig) -> Page:
     """Through version 1 of the REST API."""
     if address.id:
         content = await api.get(f"/content/{address.id}", _PAGE)
+    elif not address.title:
+        home = (await api.get(f"/space/{quote(address.space, safe='')}", {"expand": "homepage"}))["homepage"]
+        content = await api.get(f"/content/{home['id']}", _PAGE)
     else:
         found = (await api.get("/content", _PAGE | {"spaceKey": address.space, "title": address.title}))[
             "results"
         ]
         if not found:
-            raise NotFound(ServiceRefused(service="Confluence", problem="not_found"))
+            raise refused("Confluence", "not_found")
         content = found[0]
     if not connector.allows(content["space"]["key"]):
         raise NotAllowed
@@ -228,9 +247,10 @@ async def _fetch_from_data_center(api: ApiClient, address: PageAddress, connecto
         page.names = {comment.author: comment.author for comment in page.comments}
         if not listing.is_whole:
             page.notes.append(ListCut(of="comments", count=len(page.comments)))
-    for key in page.unnamed_people[:MAX_DATA_CENTER_NAMES]:
-        with suppress(Refused):
-            page.names[key] = (await api.get("/user", {"key": key}))["displayName"]
+    async with while_time_remains():
+        for key in page.unnamed_people[:MAX_DATA_CENTER_NAMES]:
+            with suppress(Refused):
+                page.names[key] = (await api.get("/user", {"key": key}))["displayName"]
     return page
 
 
@@ -258,19 +278,58 @@ async def _read(link: Link) -> Evidence:
     assert address
 
     async def signed_in(account: Account) -> Evidence:
-        base = account.config.api_base or f"https://{url.host}"
-        authorization = _authorization(account.token)
-        if _is_cloud(account.config) or _is_cloud_token(account.token):
-            api = ApiClient(link, "Confluence", _cloud_api(base), authorization)
-            page = await _fetch_from_cloud(api, address, account.config)
-        else:
-            api = ApiClient(link, "Confluence", f"{base.removesuffix('/rest/api')}/rest/api", authorization)
-            page = await _fetch_from_data_center(api, address, account.config)
+        if not (address.id or address.space):
+            raise refused("Confluence", "share_link")
+        try:
+            if _uses_cloud(account):
+                api = _api(link.reader, account, "api/v2", url.host)
+                page = await _fetch_from_cloud(api, address, account.config)
+            else:
+                api = _api(link.reader, account, "rest/api", url.host)
+                page = await _fetch_from_data_center(api, address, account.config)
+        except Refused as error:
+            if error.is_for("not_found"):  # Confluence answers a wrong token as it would a stranger.
+                await _signed_in_as(_api(link.reader, account, "rest/api", url.host))
+            raise
         return await read_page(link, page)
 
     return await read_with_connector(
         link, "Confluence", _connectors(link), signed_in, lambda: link.reader.read_public_link(link.url)
     )
+
+
+async def account_name(reader: Reader, account: Account) -> str | None:
+    """None if the connector serves any site, since there is then none to ask."""
+    if not account.config.api_base:
+        return None
+    name = await _signed_in_as(_api(reader, account, "rest/api"))
+    if name is None:
+        await _api(reader, account, "api/v2").get("/spaces", {"limit": 1})
+    return name or "a token with scopes"
+
+
+async def _signed_in_as(api: ApiClient) -> str | None:
+    """Raises if nobody is signed in. None if the token is good, but its scopes do not let it ask."""
+    try:
+        user = await api.get("/user/current")
+    except Refused as error:
+        if error.is_for("scope"):
+            return None
+        raise refused("Confluence", "not_signed_in") from None
+    if user["type"] == "anonymous":
+        raise refused("Confluence", "not_signed_in")
+    return str(user["displayName"])
+
+
+def _api(reader: Reader, account: Account, version: str, host: str = "") -> ApiClient:
+    base, token = account.config.api_base or f"https://{host}", account.token
+    base = base.removesuffix("/api/v2").removesuffix("/rest/api")
+    if _uses_cloud(account):
+        base = f"{base.removesuffix('/wiki')}/wiki"
+    authorization = (
+        f"Basic {base64.b64encode(token.encode()).decode()}" if ":" in token else f"Bearer {token}"
+    )
+    return ApiClient(reader, "Confluence", f"{base}/{version}", authorization)
 
 
 def _connectors(link: Link) -> list[ConnectorConfig]:
@@ -281,7 +340,7 @@ def _connectors(link: Link) -> list[ConnectorConfig]:
         if is_at_api_host(url, connector):
             return True
         names_a_site = connector.api_base is not None and _is_cloud_site(httpx.URL(connector.api_base))
-        is_cloud = _is_cloud(connector) or _is_cloud_token(link.environ.get(connector.token_env, ""))
+        is_cloud = _uses_cloud(Account(connector, link.environ.get(connector.token_env, "")))
         return _is_cloud_site(url) and is_cloud and not names_a_site
 
     return list(filter(serves, connectors_of(link, "Confluence")))
@@ -291,23 +350,13 @@ def _is_cloud_site(url: httpx.URL) -> bool:
     return url.host.endswith(".atlassian.net")
 
 
-def _is_cloud(connector: ConnectorConfig) -> bool:
-    """A token with scopes works only through the gateway at api.atlassian.com/ex/confluence/CLOUD_ID."""
-    base = connector.api_base
-    return base is None or _is_cloud_site(httpx.URL(base)) or "/ex/confluence/" in base
+def _uses_cloud(account: Account) -> bool:
+    """A token with scopes works only through the gateway at api.atlassian.com/ex/confluence/CLOUD_ID.
 
-
-def _is_cloud_token(token: str) -> bool:
-    """Only Cloud signs in with `email:token`, which tells a Cloud site under a custom domain from Data Center."""
-    return "@" in token.partition(":")[0]
-
-
-def _cloud_api(base: str) -> str:
-    return f"{base.removesuffix('/api/v2').removesuffix('/rest/api').removesuffix('/wiki')}/wiki/api/v2"
-
-
-def _authorization(token: str) -> str:
-    return f"Basic {base64.b64encode(token.encode()).decode()}" if ":" in token else f"Bearer {token}"
+    Only Cloud signs in with `email:token`, which tells a Cloud site under a custom domain from Data Center.
+    """
+    base, has_email = account.config.api_base, "@" in account.token.partition(":")[0]
+    return has_email or base is None or _is_cloud_site(httpx.URL(base)) or "/ex/confluence/" in base
 
 
 READER = LinkReader(_takes, _read)

@@ -1,16 +1,18 @@
-"""GitHub and GitHub Enterprise: a pull request, an issue or a file."""
+"""GitHub and GitHub Enterprise: a pull request, an issue, a commit, a comparison, a folder or a file."""
 
 import asyncio
 import base64
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from urllib.parse import quote
 
 import httpx
 
 from bot.config import ConnectorConfig
+from bot.core.notice import Notice
 from bot.documents.file import decode
-from bot.documents.model import MAX_BYTES, TOO_LARGE, Omissions, Unreadable
+from bot.documents.model import MAX_BYTES, SIGN_IN, TOO_LARGE, Omissions, Unreadable
 from bot.documents.notation import fenced, moment, quoted
 from bot.sources.connectors.access import (
     Account,
@@ -20,10 +22,17 @@ from bot.sources.connectors.access import (
     is_at_api_host,
     read_with_connector,
 )
-from bot.sources.connectors.client import ApiClient, Json, NotFound
+from bot.sources.connectors.client import ApiClient, Json, Refused, refused
 from bot.sources.models import Evidence
-from bot.sources.notices import DiffsMissing, ListCut, PullRequestInPart, ServiceRefused
-from bot.sources.reader import Link, LinkReader
+from bot.sources.notices import (
+    DiffsMissing,
+    ErrorStatus,
+    ListCut,
+    PullRequestInPart,
+    ReadDifferently,
+    ServiceRefused,
+)
+from bot.sources.reader import Link, LinkReader, Reader
 
 QUOTED_DIFF_LINES = 4  # As many as GitHub shows above a review comment.
 
@@ -38,6 +47,8 @@ _MARKUP = re.compile(
 )
 
 MAX_REF_SEGMENTS = 6
+MAX_DIFF_FILES = 300  # GitHub gives no more of a commit or a comparison in one answer.
+MAX_FOLDER_FILES = 1000
 
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 # GitHub shows these as code, so the seats get the code and not the page or picture that it makes.
@@ -49,22 +60,27 @@ PUBLIC_FILES = "https://raw.githubusercontent.com"
 _FILES_HOST = "raw.githubusercontent.com"
 _PUBLIC_HOSTS = ("github.com", "www.github.com", _FILES_HOST)
 _HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
-_REPOSITORY = r"/(?P<repository>[\w-][\w.-]*/[\w.-]+)"
-_PAGE = re.compile(
-    rf"{_REPOSITORY}/(?:(?:pull|issues)/(?P<number>\d+)(?:[/.].*)?|(?:blob|raw|blame)/(?P<file>[^/]+/.+))",
-    re.A,
+_REPOSITORY = r"/(?P<repository>[\w-][\w.-]*/[\w.-]+?)(?:\.git)?"
+_KINDS_OF_PAGE = (
+    r"(?:pull|issues)/(?P<number>\d+)(?:[/.].*)?",
+    r"(?:blob|raw|blame)/(?P<file>[^/]+/.+)",
+    r"tree/(?P<folder>.+)",
+    r"commit/(?P<commit>[0-9a-fA-F]{4,64})(?:\.diff|\.patch)?",
+    r"compare/(?P<range>(?:\.{3}|(?!\.\.).)+?)(?:\.diff|\.patch)?",  # The API cannot compare with two dots.
+    r"(?P<other>.+)",
 )
+_PAGE = re.compile(rf"{_REPOSITORY}(?:/(?:{'|'.join(_KINDS_OF_PAGE)}))?", re.A)
+_README = re.compile(r"readme(?:\.\w+)?", re.I)
 _RAW_FILE = re.compile(rf"{_REPOSITORY}/(?P<file>[^/]+/.+)", re.A)
 
 
 async def read_discussion(
-    api: ApiClient, repository: str, number: str, check_repository: Callable[[str], None] | None = None
+    api: ApiClient, repository: str, number: str, check_repository: Callable[[str], None]
 ) -> Evidence:
     """GitHub numbers issues and pull requests together, so the answer tells which of them this is."""
     issue = await api.get(f"/repos/{repository}/issues/{number}")
     repository, number = "/".join(issue["repository_url"].split("/")[-2:]), issue["number"]
-    if check_repository:
-        check_repository(repository)
+    check_repository(repository)
     issue_path, pull_path = (f"/repos/{repository}/{kind}/{number}" for kind in ("issues", "pulls"))
     pull = await api.get(pull_path) if "pull_request" in issue else None
     paths = [f"{issue_path}/comments", *([f"{pull_path}/reviews", f"{pull_path}/comments"] if pull else [])]
@@ -147,7 +163,7 @@ def _remark(item: Json, omissions: Omissions) -> str:
 def _body(item: Json, omissions: Omissions) -> str:
     """A person's markdown as GitHub shows it: without its HTML comments, and with a mark for each picture."""
 
-    def replace(found: re.Match[str]) -> str:
+    def shown(found: re.Match[str]) -> str:
         if found["hidden"]:
             omissions.hide(found["hidden"])
             return ""
@@ -156,7 +172,27 @@ def _body(item: Json, omissions: Omissions) -> str:
             return f"[image: {found['alt']}]" if found["alt"] else "[image]"
         return found[0]
 
-    return _MARKUP.sub(replace, (item.get("body") or "").replace("\r\n", "\n")).strip()
+    return _MARKUP.sub(shown, (item.get("body") or "").replace("\r\n", "\n")).strip()
+
+
+async def read_commits(api: ApiClient, repository: str, path: str, name: str) -> Evidence:
+    """One commit, or those of a comparison, with their diff."""
+    answer = await api.get(f"/repos/{repository}/{quote(path)}")
+    commits, files = answer.get("commits", [answer]), answer.get("files", [])
+    notes: list[Notice] = []
+    if answer.get("total_commits", 1) > len(commits):
+        notes.append(ListCut(of="commits", count=len(commits)))
+    if len(files) >= MAX_DIFF_FILES:
+        notes.append(ListCut(of="files", count=len(files)))
+    if missing := sum(map(_lacks_diff, files)):
+        notes.append(DiffsMissing(count=missing))
+    parts = [f"# {name}", "## Commits", *map(_commit, commits), "## Diff", *map(_changed_file, files)]
+    return Evidence(name=name, text="\n\n".join(parts), notes=tuple(notes))
+
+
+def _commit(item: Json) -> str:
+    author, message = item["commit"]["author"], item["commit"]["message"]
+    return f"### {item['sha'][:7]} by {author['name']} ({moment(author['date'])})\n{quoted(message)}"
 
 
 def _changed_file(file: Json) -> str:
@@ -179,30 +215,54 @@ def _time(item: Json) -> str:
     return str(item.get("submitted_at") or item["created_at"])
 
 
-async def download(api: ApiClient, repository: str, ref_and_path: str) -> bytes:
+async def read_path(link: Link, api: ApiClient, repository: str, ref_and_path: str) -> Evidence:
     """A link does not show where a branch such as `fix/login` ends and the path begins, so each way is tried."""
     segments = ref_and_path.split("/")
-    for split in range(1, min(len(segments), MAX_REF_SEGMENTS + 1)):
-        path = f"/repos/{repository}/contents/{quote('/'.join(segments[split:]))}"
-        ref = {"ref": "/".join(segments[:split])}
+    for split in range(1, min(len(segments), MAX_REF_SEGMENTS) + 1):
+        ref, path = "/".join(segments[:split]), "/".join(segments[split:])
         try:
-            entry = (await api.request(path, ref, accept="application/vnd.github.object+json")).json()
-        except NotFound:
-            continue
-        if entry["type"] != "file":
-            raise Unreadable(ServiceRefused(service="GitHub", problem="not_a_document"))
-        if entry["size"] > MAX_BYTES:
-            raise Unreadable(TOO_LARGE)
-        if entry["encoding"] == "base64":
-            return base64.b64decode(entry["content"])
-        return (await api.request(path, ref, accept="application/vnd.github.raw+json")).content  # Over 1 MB.
-    raise NotFound(ServiceRefused(service="GitHub", problem="not_found"))
+            return await _read_entry(link, api, repository, ref, path)
+        except Refused as error:
+            if not error.is_for("not_found"):
+                raise
+    raise refused("GitHub", "not_found")
 
 
-async def read_file(link: Link, repository: str, ref_and_path: str, data: bytes) -> Evidence:
+async def _read_entry(link: Link, api: ApiClient, repository: str, ref: str, path: str) -> Evidence:
+    """A file, or a folder as the names of its files and its README. With no `ref`, the default branch is read."""
+    address, params = f"/repos/{repository}/contents/{quote(path)}", {"ref": ref} if ref else {}
+    name = "/".join(filter(None, [repository, ref, path]))
+    entry = (await api.request(address, params, accept="application/vnd.github.object+json")).json()
+    if entry["type"] == "dir":
+        files = (each for each in entry["entries"] if each["type"] == "file")
+        readme = next((each for each in files if _README.fullmatch(each["name"])), None)
+        folder = _folder(name, entry["entries"])
+        if not readme:
+            return folder
+        found = await _read_entry(link, api, repository, ref, readme["path"])
+        text = f"{folder.text}\n\n## {readme['name']}\n\n{found.text}"
+        return replace(found, name=name, text=text, notes=(*found.notes, *folder.notes))
+    if entry["type"] != "file":
+        raise Unreadable(ServiceRefused(service="GitHub", problem="not_a_document"))
+    if entry["size"] > MAX_BYTES:
+        raise Unreadable(TOO_LARGE)
+    if entry["encoding"] == "base64":
+        return await read_file(link, name, base64.b64decode(entry["content"]))
+    response = await api.request(address, params, accept="application/vnd.github.raw+json")  # Over 1 MB.
+    return await read_file(link, name, response.content)
+
+
+def _folder(name: str, entries: list[Json]) -> Evidence:
+    names = (f"- {each['name']}{'/' if each['type'] == 'dir' else ''}" for each in entries)
+    notes: list[Notice] = [ReadDifferently(gap="folder")]
+    if len(entries) >= MAX_FOLDER_FILES:
+        notes.append(ListCut(of="files", count=len(entries)))
+    return Evidence(name=name, text=f"# {name}\n\n## Files\n\n" + "\n".join(names), notes=tuple(notes))
+
+
+async def read_file(link: Link, name: str, data: bytes) -> Evidence:
     if data.startswith(_LFS_POINTER):
         raise Unreadable(ServiceRefused(service="GitHub", problem="large_file_storage"))
-    name = f"{repository}/{ref_and_path}"
     if name.lower().endswith(_MARKUP_SUFFIXES):
         decoded = await asyncio.to_thread(decode, data, "")
         return Evidence.of(decoded, name)
@@ -222,6 +282,8 @@ async def _read(link: Link) -> Evidence:
     url = address_of(link)
     target = _target(url)
     repository = target["repository"]
+    if "other" in target:
+        return await _read_other_page(link)
 
     async def signed_in(account: Account) -> Evidence:
         def check(name: str) -> None:
@@ -229,36 +291,76 @@ async def _read(link: Link) -> Evidence:
                 raise NotAllowed
 
         check(repository)
-        base = account.config.api_base or PUBLIC_API
-        api = ApiClient(link, "GitHub", base, f"Bearer {account.token}", _HEADERS)
+        api = _api(link.reader, account)
         # GitHub redirects from the old name of a repository or an issue, perhaps to another owner.
         current = (await api.get(f"/repos/{repository}"))["full_name"]
         check(current)
-        if target.get("file"):
-            return await read_file(
-                link, current, target["file"], await download(api, current, target["file"])
-            )
-        return await read_discussion(api, current, target["number"], check)
+        return await _read_target(link, api, target | {"repository": current}, check)
 
     async def public() -> Evidence:
         # An Enterprise host is reached only as any other link is. A raw link may bring a token of its own.
         if url.host not in _PUBLIC_HOSTS or "token" in url.params:
             return await link.reader.read_public_link(link.url)
-        if target.get("file"):
-            files = ApiClient(link, "GitHub", PUBLIC_FILES)
-            response = await files.request(quote(f"/{repository}/{target['file']}"), accept="*/*")
-            return await read_file(link, repository, target["file"], response.content)
-        api = ApiClient(link, "GitHub", PUBLIC_API, headers=_HEADERS)
-        return await read_discussion(api, repository, target["number"])
+        if "file" in target:
+            name, files = f"{repository}/{target['file']}", ApiClient(link.reader, "GitHub", PUBLIC_FILES)
+            return await read_file(link, name, (await files.request(quote(f"/{name}"), accept="*/*")).content)
+        try:
+            api = ApiClient(link.reader, "GitHub", PUBLIC_API, headers=_HEADERS)
+            return await _read_target(link, api, target, lambda name: None)
+        except Unreadable:
+            if len(target) > 1:
+                raise
+            # GitHub's own pages, such as /features/actions, have addresses like those of repositories.
+            return await link.reader.read_public_link(link.url)
 
     return await read_with_connector(link, "GitHub", _connectors(link), signed_in, public)
 
 
+async def _read_target(
+    link: Link, api: ApiClient, target: dict[str, str], check: Callable[[str], None]
+) -> Evidence:
+    """`check` is given the name of each further repository that the answer would come from."""
+    repository = target["repository"]
+    if number := target.get("number"):
+        return await read_discussion(api, repository, number, check)
+    if commit := target.get("commit"):
+        return await read_commits(api, repository, f"commits/{commit}", f"{repository}@{commit[:7]}")
+    if compared := target.get("range"):
+        for end in compared.split("..."):
+            if fork := end.split(":")[:-1]:  # An end is BRANCH, OWNER:BRANCH or OWNER:REPOSITORY:BRANCH.
+                check("/".join([*fork, repository.partition("/")[2]][:2]))
+        if "..." not in compared:
+            compared = f"{(await api.get(f'/repos/{repository}'))['default_branch']}...{compared}"
+        return await read_commits(api, repository, f"compare/{compared}", f"{repository} {compared}")
+    return await read_path(link, api, repository, target.get("file") or target.get("folder", ""))
+
+
+async def _read_other_page(link: Link) -> Evidence:
+    try:
+        return await link.reader.read_public_link(link.url)
+    except Unreadable as error:
+        if error.notice in (SIGN_IN, ErrorStatus(status="404 Not Found")):
+            raise refused("GitHub", "kind_of_link") from None
+        raise
+
+
+def _api(reader: Reader, account: Account) -> ApiClient:
+    return ApiClient(
+        reader, "GitHub", account.config.api_base or PUBLIC_API, f"Bearer {account.token}", _HEADERS
+    )
+
+
+async def account_name(reader: Reader, account: Account) -> str:
+    return str((await _api(reader, account).get("/user"))["login"])
+
+
 def _target(url: httpx.URL) -> dict[str, str]:
-    """The link's `repository`, with its `number` or its `file` (a ref and a path). Empty for another page."""
-    found = (_RAW_FILE if url.host == _FILES_HOST else _PAGE).fullmatch(url.path)
+    """The link's `repository`, and what `_KINDS_OF_PAGE` finds after it. Empty if it names no repository."""
+    found = (_RAW_FILE if url.host == _FILES_HOST else _PAGE).fullmatch(url.path.rstrip("/"))
     # An encoded ".." would lead the API's address out of the repository that was checked.
-    return found.groupdict("") if found and not {".", ".."} & set(url.path.split("/")) else {}
+    if not found or {".", ".."} & set(url.path.split("/")):
+        return {}
+    return {name: value for name, value in found.groupdict().items() if value}
 
 
 def _connectors(link: Link) -> list[ConnectorConfig]:

@@ -6,9 +6,11 @@ A document is exported in its Office format, whose reader keeps struck-out text,
 import asyncio
 import re
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from email.message import Message
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -16,7 +18,7 @@ import jwt
 from pydantic import BaseModel, ConfigDict, Field
 
 from bot.config import ConnectorConfig
-from bot.documents.model import SIGN_IN, Unreadable
+from bot.documents.model import SIGN_IN, TOO_LARGE, Unreadable
 from bot.sources.connectors.access import (
     Account,
     address_of,
@@ -24,10 +26,10 @@ from bot.sources.connectors.access import (
     is_at_api_host,
     read_with_connector,
 )
-from bot.sources.connectors.client import ApiClient, NotFound, Refused
+from bot.sources.connectors.client import ApiClient, Json, Refused, refused
 from bot.sources.models import Evidence
-from bot.sources.notices import ErrorStatus, NeedsSetting, ReadDifferently, ServiceRefused, ShareWithBot
-from bot.sources.reader import Link, LinkReader
+from bot.sources.notices import NeedsSetting, ReadDifferently, ServiceRefused, ShareWithBot
+from bot.sources.reader import Link, LinkReader, Reader
 
 # A service account's access tokens last an hour, so the setting holds its key.
 SCOPE = "https://www.googleapis.com/auth/drive.readonly"
@@ -87,7 +89,7 @@ def load_key(token: str) -> ServiceAccountKey | None:
     raise ValueError("it is neither a service account's JSON key nor the path of one")
 
 
-async def sign_in(link: Link, account: Account) -> tuple[str, str]:
+async def sign_in(reader: Reader, account: Account) -> tuple[str, str]:
     """An access token, and the account's address if it is known."""
     try:
         key = await asyncio.to_thread(load_key, account.token)
@@ -99,12 +101,22 @@ async def sign_in(link: Link, account: Account) -> tuple[str, str]:
     assertion = await asyncio.to_thread(key.assertion)
     form = {"grant_type": "urn:ietf:params:oauth:grant-type:jwt-bearer", "assertion": assertion}
     try:
-        response = await ApiClient(link, "Google", key.token_uri).request("", form=form)
-    except Unreadable as error:
-        if error.notice == ErrorStatus(status="400 Bad Request"):  # OAuth's answer to a revoked key.
-            raise Refused(ServiceRefused(service="Google", problem="token")) from None
+        response = await ApiClient(reader, "Google", key.token_uri).request("", form=form)
+    except Refused as error:
+        if error.is_for("bad_request"):  # OAuth's answer to a revoked key.
+            raise refused("Google", "token") from None
         raise
     return response.json()["access_token"], key.client_email
+
+
+async def account_name(reader: Reader, account: Account) -> str:
+    token, _email = await sign_in(reader, account)
+    api = ApiClient(reader, "Google", _base(account), f"Bearer {token}")
+    return str((await api.get("/drive/v3/about", {"fields": "user"}))["user"]["emailAddress"])
+
+
+def _base(account: Account) -> str:
+    return (account.config.api_base or API).removesuffix("/drive/v3")
 
 
 def _takes(link: Link) -> bool:
@@ -120,14 +132,14 @@ async def _read(link: Link) -> Evidence:
     resource_key = re.sub(r"[^\w-]", "", url.params.get("resourcekey", ""), flags=re.A)
 
     async def signed_in(account: Account) -> Evidence:
-        token, email = await sign_in(link, account)
-        base = (account.config.api_base or API).removesuffix("/drive/v3")
+        token, email = await sign_in(link.reader, account)
         headers = {"X-Goog-Drive-Resource-Keys": f"{file_id}/{resource_key}"} if resource_key else {}
+        client = partial(ApiClient, link.reader, "Google", authorization=f"Bearer {token}", headers=headers)
         try:
-            return await _export(link, ApiClient(link, "Google", base, f"Bearer {token}", headers), file_id)
-        except NotFound:
-            if email:
-                raise NotFound(ShareWithBot(account=email)) from None
+            return await _export(link, client, _base(account), file_id)
+        except Refused as error:
+            if email and error.is_for("not_found"):
+                raise Refused(ShareWithBot(account=email)) from None
             raise
 
     async def public() -> Evidence:
@@ -136,7 +148,7 @@ async def _read(link: Link) -> Evidence:
         else:
             base, path, params = PUBLIC_FILES, "/download", {"id": file_id, "export": "download"}
         params |= {"resourcekey": resource_key} if resource_key else {}
-        response = await ApiClient(link, "Google", base).request(path, params, accept="*/*")
+        response = await ApiClient(link.reader, "Google", base).request(path, params, accept="*/*")
         if not (name := _file_name(response)):  # What is not a download is Google's sign-in page.
             raise Unreadable(SIGN_IN)
         found = await link.reader.read_file(name, response.content)
@@ -147,17 +159,43 @@ async def _read(link: Link) -> Evidence:
     )
 
 
-async def _export(link: Link, api: ApiClient, file_id: str) -> Evidence:
-    path, any_drive = f"/drive/v3/files/{file_id}", {"supportsAllDrives": "true"}
-    file = await api.get(path, any_drive | {"fields": "name,mimeType,capabilities/canComment"})
-    if export_type := _EXPORT_TYPES.get(file["mimeType"]):
-        response = await api.request(f"{path}/export", {"mimeType": export_type}, accept="*/*")
-    elif file["mimeType"].startswith(_NATIVE):  # A folder, a form or a shortcut.
-        raise Unreadable(ServiceRefused(service="Google", problem="not_a_document"))
-    else:
+async def _export(link: Link, client: Callable[[str], ApiClient], base: str, file_id: str) -> Evidence:
+    """`client` gives a signed-in client for an address."""
+    api, path, any_drive = client(base), f"/drive/v3/files/{file_id}", {"supportsAllDrives": "true"}
+    file = await api.get(path, any_drive | {"fields": "name,mimeType,capabilities/canComment,exportLinks"})
+    if not (export_type := _EXPORT_TYPES.get(file["mimeType"])):
+        if file["mimeType"].startswith(_NATIVE):  # A folder, a form or a shortcut.
+            raise Unreadable(ServiceRefused(service="Google", problem="not_a_document"))
         response = await api.request(path, any_drive | {"alt": "media"}, accept="*/*")
-    found = await link.reader.read_file(file["name"], response.content)
-    return _as_a_viewers(found) if export_type and not file["capabilities"]["canComment"] else found
+        return await link.reader.read_file(file["name"], response.content)
+    try:
+        response = await api.request(f"{path}/export", {"mimeType": export_type}, accept="*/*")
+        found = await link.reader.read_file(file["name"], response.content)
+    except Refused as error:
+        if not error.is_for("export_too_large"):
+            raise
+        found = await _large_export(link, client, base, file)
+    return found if file["capabilities"]["canComment"] else _as_a_viewers(found)
+
+
+async def _large_export(link: Link, client: Callable[[str], ApiClient], base: str, file: Json) -> Evidence:
+    """The API exports up to 10 MB, but a file's `exportLinks` have no such limit."""
+
+    async def read(media_type: str) -> Evidence:
+        address = file.get("exportLinks", {}).get(media_type, "")
+        if address.startswith((f"{PUBLIC_DOCS}/", f"{base}/")):  # The token goes to no other host.
+            response = await client(address).request("", accept="*/*")
+            if _file_name(response):
+                return await link.reader.read_file(file["name"], response.content)
+        raise refused("Google", "export_too_large")
+
+    try:
+        return await read(_EXPORT_TYPES[file["mimeType"]])
+    except Unreadable as error:
+        if error.notice != TOO_LARGE:
+            raise
+    found = await read("text/plain")
+    return replace(found, notes=(*found.notes, ReadDifferently(gap="plain_text")))
 
 
 def _as_a_viewers(export: Evidence) -> Evidence:

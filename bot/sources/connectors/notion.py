@@ -14,9 +14,10 @@ import httpx
 from bot.config import ConnectorConfig
 from bot.core.notice import Notice
 from bot.documents import notation
-from bot.documents.model import Omissions, Unreadable
+from bot.documents.model import Omissions
 from bot.documents.notation import moment, quoted
 from bot.documents.notices import EmbedsNotRead, Part
+from bot.sources.allowance import while_time_remains
 from bot.sources.connectors.access import (
     Account,
     address_of,
@@ -24,13 +25,22 @@ from bot.sources.connectors.access import (
     is_at_api_host,
     read_with_connector,
 )
-from bot.sources.connectors.client import MAX_PAGES, ApiClient, Json, Listing, NotFound, Refused
+from bot.sources.connectors.client import (
+    MAX_PAGES,
+    ApiClient,
+    Json,
+    Listing,
+    Refused,
+    name_or_number,
+    refused,
+)
 from bot.sources.models import Evidence
-from bot.sources.notices import ErrorStatus, ListCut, ReadDifferently
-from bot.sources.reader import Link, LinkReader
+from bot.sources.notices import ListCut, ReadDifferently
+from bot.sources.reader import Link, LinkReader, Reader
 
 UNKNOWN_BLOCK = re.compile(r'<unknown url="[^"]*?(?P<id>[0-9a-f]{32})"(?: alt="(?P<type>[^"]*)")?\s*/>')
 
+_UNNAMED_PERSON = re.compile(r'<mention-user url="\{*user://([\w-]+)\}*"\s*(?:/>|></)', re.A)
 _CODE = r"^[ \t]*(?P<fence>`{3,}+).*?^[ \t]*(?P=fence)|`[^`\n]++`"
 _TOKEN = re.compile(
     rf"(?P<code>{_CODE})"
@@ -54,6 +64,7 @@ _KEPT_ESCAPES = "~"  # Without its backslash, a typed "~~" would read as struck-
 
 # Notion takes about three requests a second, so these keep a source within its time limit.
 MAX_EXTRA_BLOCKS = 15
+MAX_NAMES = 15
 MAX_ROW_PAGES = 15
 PAGE_SIZE = 100
 
@@ -113,9 +124,9 @@ def _piece(piece: Json) -> str:
     return notation.link(piece["plain_text"], piece.get("href") or "")
 
 
-def simplify(markdown: str) -> tuple[str, list[Notice]]:
+def simplify(markdown: str, names: dict[str, str]) -> tuple[str, list[Notice]]:
     """The text, and notes on what it lacks. Addresses of files are dropped: they are signed, and grant access."""
-    page = _Page()
+    page = _Page(names)
     text = re.sub(r"\n(?:[ \t]*\n){2,}", "\n\n", page.convert(markdown)).strip()
     embeds = [EmbedsNotRead(count=page.embeds)] if page.embeds else []
     return text, [*page.omissions.notes(), *embeds]
@@ -124,7 +135,8 @@ def simplify(markdown: str) -> tuple[str, list[Notice]]:
 class _Page:
     """Converts one page, and counts what it leaves out."""
 
-    def __init__(self) -> None:
+    def __init__(self, names: dict[str, str]) -> None:
+        self.names = names  # Of the people whom it mentions, by id.
         self.omissions = Omissions()
         self.embeds = 0
 
@@ -158,7 +170,7 @@ class _Page:
             case "callout":
                 return f"{attributes.get('icon', '')} {inner}".strip()
             case "mention-user":
-                return f"@{inner or 'someone'}"
+                return f"@{inner or name_or_number(url.removeprefix('user://'), self.names)}"
             case "mention-date":
                 start = " ".join(filter(None, map(attributes.get, ("start", "startTime", "timeZone"))))
                 end = " ".join(filter(None, map(attributes.get, ("end", "endTime"))))
@@ -169,14 +181,14 @@ class _Page:
         return (notation.link(inner, url) or url) if tag.startswith("mention-") else inner
 
 
-async def read_page_or_database(api: ApiClient, object_id: str) -> Evidence:
+async def read_page_or_database(api: ApiClient, object_id: str, view_id: str | None) -> Evidence:
     """A link does not say which it is. Asked for a database as a page, Notion answers 400 or 404."""
     try:
         page = await api.get(f"/pages/{object_id}")
-    except Unreadable as error:
-        if not (isinstance(error, NotFound) or error.notice == ErrorStatus(status="400 Bad Request")):
+    except Refused as error:
+        if not error.is_for("not_found", "bad_request"):
             raise
-        return await _read_database(api, await api.get(f"/databases/{object_id}"))
+        return await _read_database(api, await _database(api, object_id, view_id))
     return await _read_page(api, page)
 
 
@@ -188,15 +200,16 @@ async def _read_page(api: ApiClient, page: Json) -> Evidence:
                 title = text
             else:
                 facts.append(f"{name}: {text}")
-    body, notes = await asyncio.to_thread(simplify, await _markdown(api, page["id"]))
+    markdown = await _markdown(api, page["id"])
     comments, comment_notes = await _comments(api, page["id"])
+    body, notes = await asyncio.to_thread(simplify, markdown, await _names(api, markdown))
     parts = [f"# {title}", "\n".join(facts), body, comments]
     return Evidence(name=title, text="\n\n".join(filter(None, parts)), notes=(*notes, *comment_notes))
 
 
 async def _markdown(api: ApiClient, page_id: str) -> str:
     """The page's text. Notion puts a placeholder for a bookmark, and for what is past its limit of blocks."""
-    page = await api.get(f"/pages/{page_id}/markdown")
+    page = await api.get(f"/pages/{page_id}/markdown", {"include_transcript": "true"})
     cut_off = {block_id.replace("-", "") for block_id in page.get("unknown_block_ids") or ()}
     text: str = page["markdown"]
     placeholders = [
@@ -204,18 +217,30 @@ async def _markdown(api: ApiClient, page_id: str) -> str:
         for found in UNKNOWN_BLOCK.finditer(text)
         if found["id"] in cut_off or found["type"] in _LINK_BLOCKS
     ]
-    for found in placeholders[:MAX_EXTRA_BLOCKS]:
-        with suppress(Refused):  # The placeholder stays, and is counted as not read.
-            if found["type"] in _LINK_BLOCKS:
-                block = await api.get(f"/blocks/{found['id']}")
-                target = block.get(block["type"], {})
-                content = notation.link(rich_text(target.get("caption", [])), target.get("url", ""))
-                content = content or target.get("url", "")
-            else:
-                content = (await api.get(f"/pages/{found['id']}/markdown"))["markdown"]
-            text = text.replace(found[0], content or found[0], 1)
+    async with while_time_remains():
+        for found in placeholders[:MAX_EXTRA_BLOCKS]:
+            with suppress(Refused):  # The placeholder stays, and is counted as not read.
+                if found["type"] in _LINK_BLOCKS:
+                    block = await api.get(f"/blocks/{found['id']}")
+                    target = block.get(block["type"], {})
+                    content = notation.link(rich_text(target.get("caption", [])), target.get("url", ""))
+                    content = content or target.get("url", "")
+                else:
+                    content = (await api.get(f"/pages/{found['id']}/markdown"))["markdown"]
+                text = text.replace(found[0], content or found[0], 1)
     is_cut_unmarked = page.get("truncated") and not UNKNOWN_BLOCK.search(page["markdown"])
     return f'{text}\n<unknown alt="the rest of the page"/>' if is_cut_unmarked else text
+
+
+async def _names(api: ApiClient, markdown: str) -> dict[str, str]:
+    """Notion's markdown gives only the id of a mentioned person."""
+    names = {}
+    async with while_time_remains():
+        for person in list(dict.fromkeys(_UNNAMED_PERSON.findall(markdown)))[:MAX_NAMES]:
+            with suppress(Refused):
+                if name := (await api.get(f"/users/{person}")).get("name"):
+                    names[person] = name
+    return names
 
 
 async def _comments(api: ApiClient, page_id: str) -> tuple[str, list[Notice]]:
@@ -233,6 +258,24 @@ async def _comments(api: ApiClient, page_id: str) -> tuple[str, list[Notice]]:
     if not listing.is_whole:
         notes.append(ListCut(of="comments", count=len(written)))
     return "\n\n".join(["## Comments", *written]) if written else "", notes
+
+
+async def _database(api: ApiClient, database_id: str, view_id: str | None) -> Json:
+    """For a linked database, Notion answers 400 or lists no data source. Only its view names the original."""
+    detail = ""
+    try:
+        database: Json = await api.get(f"/databases/{database_id}")
+        if database["data_sources"]:
+            return database
+    except Refused as error:
+        if not error.is_for("bad_request"):
+            raise
+        detail = getattr(error.notice, "detail", "")
+    with suppress(Refused):
+        if view_id and (view := await api.get(f"/views/{view_id}")).get("data_source_id"):
+            title = [{"type": "text", "plain_text": view["name"]}]
+            return {"title": title, "data_sources": [{"id": view["data_source_id"]}]}
+    raise refused("Notion", "linked_database", detail)
 
 
 async def _read_database(api: ApiClient, database: Json) -> Evidence:
@@ -257,12 +300,13 @@ async def _listing(api: ApiClient, path: str, max_pages: int, params: Json | Non
     """A paged list: a GET with these parameters, or without any, a query by POST."""
     items: list[Json] = []
     paging: Json = {"page_size": PAGE_SIZE}
-    for _ in range(max_pages):
-        page = await (api.get(path, params | paging) if params else api.post(path, paging))
-        items += page["results"]
-        if not page["has_more"]:
-            return Listing(items, is_whole=(page.get("request_status") or {}).get("type") != "incomplete")
-        paging["start_cursor"] = page["next_cursor"]
+    async with while_time_remains():
+        for _ in range(max_pages):
+            page = await (api.get(path, params | paging) if params else api.post(path, paging))
+            items += page["results"]
+            if not page["has_more"]:
+                return Listing(items, is_whole=(page.get("request_status") or {}).get("type") != "incomplete")
+            paging["start_cursor"] = page["next_cursor"]
     return Listing(items, is_whole=False)
 
 
@@ -277,11 +321,19 @@ async def _read(link: Link) -> Evidence:
     assert page_id
 
     async def signed_in(account: Account) -> Evidence:
-        base = f"{(account.config.api_base or API).removesuffix('/v1')}/v1"
-        api = ApiClient(link, "Notion", base, f"Bearer {account.token}", {"Notion-Version": VERSION})
-        return await read_page_or_database(api, page_id)
+        view = _ID.search(address_of(link).params.get("v", ""))
+        return await read_page_or_database(_api(link.reader, account), page_id, view[1] if view else None)
 
     return await read_with_connector(link, "Notion", _connectors(link), signed_in)
+
+
+async def account_name(reader: Reader, account: Account) -> str:
+    return str((await _api(reader, account).get("/users/me"))["name"])
+
+
+def _api(reader: Reader, account: Account) -> ApiClient:
+    base = f"{(account.config.api_base or API).removesuffix('/v1')}/v1"
+    return ApiClient(reader, "Notion", base, f"Bearer {account.token}", {"Notion-Version": VERSION})
 
 
 def _page_id(url: httpx.URL) -> str | None:

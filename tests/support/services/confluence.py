@@ -12,6 +12,7 @@ DATA_CENTER_TOKEN = "data-center-stand-in-token"
 SITE = "https://acme.atlassian.net/wiki"
 PEOPLE = {"id-ann": "Ann", "id-bob": "Bob"}
 SPACES = ["ENG", "HR"]
+HOME_PAGE = 98329
 MAX_PAGE = 2  # A server may send fewer items than were asked for.
 CREATED = "2026-03-01T09:00:00.000Z"
 
@@ -49,6 +50,8 @@ class Confluence(StandIn):
     def __init__(self):
         super().__init__()
         self.pages = {}
+        self.aliases = {}  # The keys that people see, of the spaces that were renamed.
+        self.lacks_scope = ()  # The ends of the paths for which the gateway refuses a token with scopes.
 
     def routes(self):
         cloud, data_center = "/wiki/api/v2", "/confluence/rest/api"
@@ -60,17 +63,41 @@ class Confluence(StandIn):
             web.get(cloud + "/{kind:pages|blogposts}/{id}/{place:inline|footer}-comments", self._comments),
             web.get(cloud + "/{place:inline|footer}-comments/{id}/children", self._replies),
             web.post(cloud + "/users-bulk", self._users),
+            web.get("/{root:wiki|confluence}/rest/api/user/current", self._current_user),
+            web.get(data_center + "/space/{key}", self._space_by_key),
             web.get(data_center + "/content", self._search),
             web.get(data_center + "/content/{id}", self._content),
             web.get(data_center + "/content/{id}/child/comment", self._child_comments),
             web.get(data_center + "/user", self._user),
         ]
 
-    def _sign_in(self, request):
+    def _is_signed_in(self, request):
+        if request.path.endswith(self.lacks_scope):
+            raise web.HTTPUnauthorized(text='{"code": 401, "message": "Unauthorized; scope does not match"}')
         cloud = f"Basic {base64.b64encode(CLOUD_TOKEN.encode()).decode()}"
         expected = cloud if request.path.startswith("/wiki") else f"Bearer {DATA_CENTER_TOKEN}"
-        if request.headers.get("Authorization") != expected:
-            raise web.HTTPUnauthorized
+        return request.headers.get("Authorization") == expected
+
+    def _sign_in(self, request):
+        """A wrong token counts as no token, and to a stranger nothing exists."""
+        if not self._is_signed_in(request):
+            raise web.HTTPNotFound
+
+    async def _current_user(self, request):
+        if self._is_signed_in(request):
+            return {"type": "known", "displayName": "Acme Bot"}
+        if request.match_info["root"] == "wiki":
+            raise web.HTTPForbidden(text='{"message": "Current user not permitted to use Confluence"}')
+        return {"type": "anonymous", "displayName": "Anonymous"}
+
+    def _as_space(self, id):
+        key = SPACES[id]
+        alias = self.aliases.get(key, key)
+        return {"id": str(id), "key": key, "currentActiveAlias": alias, "homepageId": str(HOME_PAGE)}
+
+    async def _space_by_key(self, request):
+        self._sign_in(request)
+        return {"homepage": {"id": str(HOME_PAGE)}} if request.query["expand"] == "homepage" else {}
 
     def _find(self, request):
         self._sign_in(request)
@@ -89,15 +116,12 @@ class Confluence(StandIn):
 
     async def _spaces(self, request):
         self._sign_in(request)
-        return {
-            "results": [
-                {"id": str(id), "key": key} for id, key in enumerate(SPACES) if key == request.query["keys"]
-            ]
-        }
+        spaces = map(self._as_space, range(len(SPACES)))
+        return {"results": [each for each in spaces if request.query.get("keys") in (None, each["key"])]}
 
     async def _space(self, request):
         self._sign_in(request)
-        return {"key": SPACES[int(request.match_info["id"])]}
+        return self._as_space(int(request.match_info["id"]))
 
     async def _pages(self, request):
         self._sign_in(request)

@@ -9,6 +9,8 @@ from tests.support.services.server import StandIn
 
 TOKEN = "github-stand-in-token"
 MAX_INLINE_BYTES = 1024 * 1024
+MAX_FILES = 300
+MAX_COMMITS = 250
 
 
 def remark(id, login, body, day=1, **more):
@@ -35,6 +37,21 @@ def changed(filename, patch=None, status="modified", **more):
     return {"filename": filename, "status": status, **size, **({"patch": patch} if patch else {}), **more}
 
 
+def _commit(sha, message):
+    author = {"name": "Ann", "date": "2026-03-01T09:00:00Z"}
+    return {"sha": sha, "commit": {"message": message, "author": author}}
+
+
+def _folder(path, files):
+    prefix = f"{path}/" if path else ""
+    inside = (name.removeprefix(prefix).partition("/") for name in files if name.startswith(prefix))
+    kinds = {name: "dir" if slash else "file" for name, slash, _ in inside}
+    if not kinds:
+        raise web.HTTPNotFound
+    entries = [{"name": name, "path": prefix + name, "type": kind} for name, kind in kinds.items()]
+    return {"type": "dir", "size": 0, "entries": entries}
+
+
 @dataclass
 class Issue:
     title: str
@@ -50,6 +67,7 @@ class Repository:
     private: bool = True
     issues: dict = field(default_factory=dict)
     files: dict = field(default_factory=dict)  # By ref and path.
+    commits: dict = field(default_factory=dict)  # By hash, the message and the changed files. Oldest first.
 
 
 class GitHub(StandIn):
@@ -68,14 +86,20 @@ class GitHub(StandIn):
             "/issues/{number}": self._issue,
             "/pulls/{number}": self._pull,
             "/{kind:issues|pulls}/{number}/{list}": self._list,
-            "/contents/{path:.+}": self._contents,
+            "/contents/{path:.*}": self._contents,
+            "/commits/{sha}": self._commit,
+            "/compare/{range:.+}": self._compare,
         }
         api = [
             web.get(root + repository + path, each)
             for root in ("", "/api/v3")
             for path, each in handlers.items()
         ]
-        return [*api, web.get("/raw/{repository:[^/]+/[^/]+}/{file:.+}", self._raw)]
+        return [
+            *api,
+            web.get("/user", self._user),
+            web.get("/raw/{repository:[^/]+/[^/]+}/{file:.+}", self._raw),
+        ]
 
     def _repository(self, request):
         """A private repository does not exist for someone with no token."""
@@ -94,8 +118,30 @@ class GitHub(StandIn):
             raise web.HTTPNotFound
         return issue
 
+    async def _user(self, request):
+        if request.headers.get("Authorization") != f"Bearer {TOKEN}":
+            raise web.HTTPUnauthorized(text='{"message": "Bad credentials"}')
+        return {"login": "acme-bot"}
+
     async def _about(self, request):
-        return {"full_name": request.match_info["repository"], "private": self._repository(request).private}
+        self._repository(request)
+        return {"full_name": request.match_info["repository"], "default_branch": "main"}
+
+    async def _commit(self, request):
+        commits, sha = self._repository(request).commits, request.match_info["sha"]
+        if sha not in commits:
+            raise web.HTTPUnprocessableEntity(text=f'{{"message": "No commit found for SHA: {sha}"}}')
+        return _commit(sha, commits[sha][0]) | {"files": commits[sha][1][:MAX_FILES]}
+
+    async def _compare(self, request):
+        commits = self._repository(request).commits
+        if not request.match_info["range"].startswith("main..."):
+            raise web.HTTPNotFound
+        return {
+            "total_commits": len(commits),
+            "commits": [_commit(sha, message) for sha, (message, _) in commits.items()][-MAX_COMMITS:],
+            "files": [file for _, files in commits.values() for file in files][:MAX_FILES],
+        }
 
     async def _issue(self, request):
         issue = self._find(request)
@@ -126,9 +172,10 @@ class GitHub(StandIn):
         return web.json_response(items[(page - 1) * size : page * size], headers=headers)
 
     async def _contents(self, request):
-        data = self._repository(request).files.get((request.query["ref"], request.match_info["path"]))
-        if data is None:
-            raise web.HTTPNotFound
+        ref, path = request.query.get("ref", "main"), request.match_info["path"]
+        files = {name: data for (at, name), data in self._repository(request).files.items() if at == ref}
+        if (data := files.get(path)) is None:
+            return _folder(path, files)
         if ".raw" in request.headers["Accept"]:
             return web.Response(body=data)
         fits = len(data) <= MAX_INLINE_BYTES

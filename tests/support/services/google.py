@@ -35,6 +35,8 @@ class File:
     shared_with_bot: bool = True
     public: bool = False
     may_comment: bool = False
+    is_over_10_mb: bool = False
+    text: str = ""
 
 
 class Google(StandIn):
@@ -54,6 +56,8 @@ class Google(StandIn):
     def routes(self):
         return [
             web.post("/token", self._token),
+            web.get("/drive/v3/about", self._about),
+            web.get("/feeds/download/{id}", self._export_link),
             web.get("/drive/v3/files/{id}", self._file),
             web.get("/drive/v3/files/{id}/export", self._export),
             web.get("/{app}/d/{id}/export", self._public_export),
@@ -69,9 +73,21 @@ class Google(StandIn):
         assert (claims["iss"], claims["scope"]) == (ACCOUNT, "https://www.googleapis.com/auth/drive.readonly")
         return {"access_token": ACCESS_TOKEN, "expires_in": 3599, "token_type": "Bearer"}
 
-    def _find(self, request):
+    def _sign_in(self, request):
         if request.headers.get("Authorization") != f"Bearer {ACCESS_TOKEN}":
             raise web.HTTPUnauthorized
+
+    async def _about(self, request):
+        self._sign_in(request)
+        return {"user": {"emailAddress": ACCOUNT}}
+
+    async def _export_link(self, request):
+        file = self._find(request)
+        data = file.text.encode() if request.query["exportFormat"] == "txt" else file.data
+        return web.Response(body=data, headers={"Content-Disposition": 'attachment; filename="export"'})
+
+    def _find(self, request):
+        self._sign_in(request)
         file = self.files.get(request.match_info["id"])
         if not file or not file.shared_with_bot:
             raise web.HTTPNotFound
@@ -87,6 +103,10 @@ class Google(StandIn):
                 "mimeType": f"application/vnd.google-apps.{file.app}" if file.app else "text/csv",
                 "capabilities": {"canComment": file.may_comment},
             }
+            if file.app:
+                link = f"{self.url}/feeds/download/{request.match_info['id']}?exportFormat="
+                formats = [EXPORTS[file.app], ("txt", "text/plain")]
+                fields["exportLinks"] = {media_type: link + suffix for suffix, media_type in formats}
             return {name: value for name, value in fields.items() if name in request.query["fields"]}
         if file.app:
             raise web.HTTPForbidden(text='{"error": {"errors": [{"reason": "fileNotDownloadable"}]}}')
@@ -96,6 +116,8 @@ class Google(StandIn):
         file = self._find(request)
         if request.query["mimeType"] != EXPORTS[file.app][1]:
             raise web.HTTPBadRequest
+        if file.is_over_10_mb:
+            raise web.HTTPForbidden(text='{"error": {"errors": [{"reason": "exportSizeLimitExceeded"}]}}')
         return web.Response(body=file.data)
 
     async def _public_export(self, request):
