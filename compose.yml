@@ -2,7 +2,10 @@
 #   docker compose up --build --detach
 
 x-roundtable: &roundtable
-  build: .
+  build:
+    context: .
+    args:
+      ROUNDTABLE_OCR_LANGUAGES: ${ROUNDTABLE_OCR_LANGUAGES:-eng}
   # Compose expands $ in this file. Put a value that holds one in single quotation marks.
   env_file: .env
   # With this, OLLAMA_API_BASE=http://host.docker.internal:11434 reaches an Ollama on this machine.

@@ -103,7 +103,7 @@ async def running(
     metrics_token = read_tokens([web.METRICS_TOKEN], environ)[web.METRICS_TOKEN]
     async with AsyncExitStack() as stack:
         client, installation = await stack.enter_async_context(signed_in(settings))
-        host = config.server.bind or ("0.0.0.0" if over_http else "127.0.0.1")
+        host = config.server.bind or settings.bind or ("0.0.0.0" if over_http else "127.0.0.1")
         port = stack.enter_context(web.claim_port(host, settings.port))
         url = await stack.enter_async_context(
             redis_url(_secret_value(settings.redis_url), settings.data_dir, allow_memory=allow_memory)

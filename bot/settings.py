@@ -65,6 +65,8 @@ class Settings(BaseSettings):
     """The address of Slack's Web API."""
     port: int = Field(default=3000, ge=0, le=65535, validation_alias="PORT")
     """The port for every HTTP route, or for the sandbox's page."""
+    bind: str | None = Field(default=None, validation_alias="ROUNDTABLE_BIND")
+    """The address on which `PORT` listens, unless `server.bind` names one. The image sets `0.0.0.0`."""
     redis_url: SecretStr | None = Field(default=None, validation_alias="REDIS_URL")
     """Your own Redis, as `redis://`, `rediss://`, `unix://` or `redis+sentinel://HOST:PORT,HOST:PORT/NAME/DB`."""
     store_id: str | None = Field(default=None, pattern=r"^[A-Z0-9]+$", validation_alias="ROUNDTABLE_STORE_ID")

@@ -2,13 +2,16 @@
 
 import asyncio
 import json
+import os
 import re
+import subprocess
 import sys
 from pathlib import Path
 
 import yaml
 
 from bot import web
+from bot.documents.ocr import LANGUAGES_VARIABLE
 from bot.service import GRACE_S
 
 PROJECT = Path(__file__).parents[1]
@@ -58,3 +61,25 @@ def test_compose_gives_the_containers_the_name_under_which_they_reach_ollama():
     assert "host.docker.internal" in (PROJECT / ".env.example").read_text()
     for name in ("app", "worker"):
         assert "host.docker.internal:host-gateway" in services[name]["extra_hosts"]
+
+
+def test_the_image_installs_the_languages_that_compose_takes_from_the_env_file():
+    build = yaml.safe_load((PROJECT / "compose.yml").read_text())["services"]["app"]["build"]
+    assert build["args"] == {LANGUAGES_VARIABLE: f"${{{LANGUAGES_VARIABLE}:-eng}}"}
+    assert f"ARG {LANGUAGES_VARIABLE}=eng" in DOCKERFILE
+    packages = re.search(r"--no-install-recommends (.*?) \\\n +&&", DOCKERFILE, re.S)[1]
+
+    listed = subprocess.check_output(
+        f"echo {packages}", shell=True, text=True, env={LANGUAGES_VARIABLE: "eng+chi_sim", "PATH": os.defpath}
+    )
+
+    assert listed.split()[-2:] == ["tesseract-ocr-eng", "tesseract-ocr-chi-sim"]
+
+
+async def test_in_socket_mode_the_port_listens_where_the_image_says(team, monkeypatch):
+    assert " ROUNDTABLE_BIND=0.0.0.0 " in DOCKERFILE
+    monkeypatch.setenv("ROUNDTABLE_BIND", "127.0.0.2")
+
+    service = await team.start(server={})
+
+    assert service.address.startswith("http://127.0.0.2:")

@@ -10,7 +10,7 @@ from importlib.metadata import version
 from typing import Any
 
 from bot.core.errors import Refusal, SetupError
-from bot.doctor.checks import CheckResult
+from bot.doctor.checks import CheckResult, Grade
 from bot.doctor.scripted import (
     CONFIG,
     PATIENCE_S,
@@ -23,7 +23,7 @@ from bot.doctor.scripted import (
 from bot.engine.runtime import open_engine
 from bot.engine.worker import working
 from bot.settings import Settings, load_settings
-from bot.slack.client.api import Json, RateLimited, SlackApi, SlackError
+from bot.slack.client.api import Json, RateLimited, SlackError
 from bot.slack.client.connection import signed_in
 from bot.slack.client.directory import Directory
 from bot.slack.views.blocks import context
@@ -92,7 +92,7 @@ def _as_markdown(results: list[CheckResult]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-async def _probe_messages(api: SlackApi, channel: str) -> list[CheckResult]:
+async def _probe_messages(api: RecordingApi, channel: str) -> list[CheckResult]:
     """Single calls whose result Slack's documents leave open. A "note" is a result that the bot works around."""
     thread = _Thread(api, channel)
     try:
@@ -102,15 +102,10 @@ async def _probe_messages(api: SlackApi, channel: str) -> list[CheckResult]:
     results = [CheckResult("ok", "Post in the channel", "posted")]
     for subject, probe, if_refused in _PROBES:
         try:
-            as_expected, detail = await probe(thread)
+            grade, detail = await probe(thread)
         except SlackError as error:
-            as_expected, detail = False, outcome(error)
-        if as_expected:
-            results.append(CheckResult("ok", subject, detail))
-        elif if_refused:
-            results.append(CheckResult("note", subject, f"{detail}; {if_refused}"))
-        else:
-            results.append(CheckResult("FAIL", subject, detail))
+            grade, detail = "note" if if_refused else "FAIL", outcome(error)
+        results.append(CheckResult(grade, subject, f"{detail}; {if_refused}" if grade == "note" else detail))
     return results
 
 
@@ -118,7 +113,7 @@ async def _probe_messages(api: SlackApi, channel: str) -> list[CheckResult]:
 class _Thread:
     """The thread that holds the probes' messages."""
 
-    api: SlackApi
+    api: RecordingApi
     channel: str
     root_ts: str | None = None
 
@@ -151,46 +146,48 @@ class _Thread:
         return {message["ts"]: message for message in messages}
 
 
-async def _metadata(thread: _Thread) -> tuple[bool, str]:
+async def _metadata(thread: _Thread) -> tuple[Grade, str]:
     ts = (await thread.post(context("A test."), metadata=_METADATA))["ts"]
     if (await thread.read()).get(ts, {}).get("metadata") == _METADATA:
-        return True, "it came back unchanged"
-    return False, "it did not come back, so a post whose reply is lost would be sent twice"
+        return "ok", "it came back unchanged"
+    return "FAIL", "it did not come back, so a post whose reply is lost would be sent twice"
 
 
-async def _custom_name(thread: _Thread) -> tuple[bool, str]:
+async def _custom_name(thread: _Thread) -> tuple[Grade, str]:
     ts = await thread.post_as_seat()
     shown = (await thread.read()).get(ts, {}).get("username") == CUSTOM_NAME
-    return shown, "the name shows" if shown else "the name was ignored"
+    return ("ok", "the name shows") if shown else ("note", "the name was ignored")
 
 
-async def _edit(thread: _Thread) -> tuple[bool, str]:
+async def _edit(thread: _Thread) -> tuple[Grade, str]:
     ts = await thread.post_as_seat()
     await thread.call("chat.update", ts=ts, blocks=[context("An edited test.")])
     kept = (await thread.read()).get(ts, {}).get("username") == CUSTOM_NAME
-    return True, "edited, and the name stays" if kept else "edited, and the name is reset"
+    return "ok", "edited, and the name stays" if kept else "edited, and the name is reset"
 
 
-async def _delete(thread: _Thread) -> tuple[bool, str]:
+async def _delete(thread: _Thread) -> tuple[Grade, str]:
     await thread.call("chat.delete", ts=await thread.post_as_seat())
-    return True, "deleted"
+    return "ok", "deleted"
 
 
-async def _two_tables(thread: _Thread) -> tuple[bool, str]:
+async def _two_tables(thread: _Thread) -> tuple[Grade, str]:
     await thread.post({"type": "markdown", "text": f"{_TABLE}\n\nAnd another:\n\n{_TABLE}"})
-    return True, "accepted"
+    return "ok", "accepted"
 
 
-async def _long_text(thread: _Thread) -> tuple[bool, str]:
+async def _long_text(thread: _Thread) -> tuple[Grade, str]:
     before = await thread.read()
     await thread.post(context("A long test."), {"type": "markdown", "text": _LONG_TEXT})
-    added = [message for ts, message in (await thread.read()).items() if ts not in before]
+    after, bot = await thread.read(), thread.api.installation.bot_user_id
+    added = [message for ts, message in after.items() if ts not in before and message.get("user", bot) == bot]
     if len(added) != 1:
-        return False, f"one post became {len(added)} messages"
-    return True, f"one message, which keeps {len(added[0].get('text', '')):,} characters for screen readers"
+        thread.api.posted += [each["ts"] for each in added if each["ts"] not in thread.api.posted]
+        return "FAIL", f"one post became {len(added)} messages, and the bot would edit or delete only one"
+    return "ok", f"one message, which keeps {len(added[0].get('text', '')):,} characters for screen readers"
 
 
-# Each check's name, its probe, and what the bot does if the probe fails. Without that, the failure is serious.
+# Each check's name, its probe, and what the bot does if Slack refuses. Without that, a refusal is a failure.
 _PROBES = (
     ("Read metadata back", _metadata, ""),
     ("Post under a custom name", _custom_name, "each answer still names its seat in its first line"),

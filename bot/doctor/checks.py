@@ -353,7 +353,10 @@ async def _tesseract() -> list[CheckResult]:
                     f"It is not on PATH, so {_WITHOUT_TESSERACT}. Run {INSTALL_TESSERACT}.",
                 )
             ]
-        mend = f"Install its data for each language in {ocr.LANGUAGES_VARIABLE} ({ocr.languages()})."
+        mend = (
+            f"Install its data for each language in {ocr.LANGUAGES_VARIABLE} ({ocr.languages()}), "
+            "or build the Docker image with that variable as a --build-arg."
+        )
         return [
             CheckResult("FAIL", "Tesseract", f"It failed, so {_WITHOUT_TESSERACT}. {mend} It said: {failure}")
         ]

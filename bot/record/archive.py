@@ -149,6 +149,17 @@ class Repository:
             return _OWN_IDENTITY
         return ()
 
+    def _trust(self) -> Iterator[str]:
+        """Git refuses a repository of another user, such as one mounted in a container, unless it is named as safe.
+
+        A repository above the folder is named only if the folder's owner has it, since anyone can make one in /tmp.
+        """
+        folder = self.folder.resolve()
+        for top in (folder, *folder.parents):
+            with suppress(OSError):
+                if top == folder or (top / ".git").stat().st_uid == folder.stat().st_uid:
+                    yield from ("-c", f"safe.directory={top}")
+
     async def _git(self, *arguments: str) -> str:
         environ = {
             k: v for k, v in os.environ.items() if k in _PASSED_ON or k.startswith(_PASSED_ON_PREFIXES)
@@ -156,6 +167,7 @@ class Repository:
         try:
             git = await asyncio.create_subprocess_exec(
                 "git",
+                *self._trust(),
                 *arguments,
                 cwd=self.folder,
                 env=environ,

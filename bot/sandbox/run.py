@@ -93,6 +93,7 @@ def _settings_for(slack: SlackStandIn, settings: Settings) -> Settings:
             "slack_api_url": slack.api_url,
             "redis_url": SecretStr(MEMORY_URL),
             "port": 0,
+            "bind": None,
         }
     )
 

@@ -133,3 +133,10 @@ async def test_an_org_wide_app_that_is_in_no_workspace_fails(slack):
     slack.install_org_wide()
     slack.workspace.granted_teams.clear()
     assert "in no workspace" in (await bot_token(Settings()))[-1].detail
+
+
+async def test_a_post_that_slack_doubles_is_a_failure_and_both_copies_are_removed(slack, channel, doctor):
+    slack.faults.doubles_over = 3900
+    healthy, report = await doctor()
+    assert not healthy and report["A long markdown message"].startswith("FAIL one post became 2 messages")
+    assert all(message.deleted for message in channel.by_ts.values())

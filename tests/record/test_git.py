@@ -4,7 +4,7 @@ import pytest
 
 from bot.engine.pending_jobs import Job
 from bot.record import jobs as archive
-from bot.record.archive import EDITS_MESSAGE
+from bot.record.archive import EDITS_MESSAGE, Repository
 from tests.support.models import VIEWS
 from tests.support.team import eventually
 
@@ -236,3 +236,19 @@ async def test_notes_that_cannot_be_committed_are_not_overwritten(team, repo, de
 
     await thread.shows("could not be updated")
     assert path.read_text() == edited
+
+
+@pytest.mark.parametrize("below", ["", "docs/decisions"])
+async def test_a_repository_that_another_user_owns_is_committed_to(repo, below, monkeypatch):
+    """So it is with a folder that is mounted in a container."""
+    monkeypatch.setattr("bot.record.archive._PASSED_ON", ("PATH", "GIT_TEST_ASSUME_DIFFERENT_OWNER"))
+    folder = repo.folder / below
+    folder.mkdir(parents=True, exist_ok=True)
+    repository = Repository(folder)
+
+    with monkeypatch.context() as patch:
+        patch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+        async with repository.locked():
+            await repository.write({folder / "record.md": "A record"}, "Record it")
+
+    assert repo.subjects == ["Record it"]

@@ -42,6 +42,7 @@ async def test_it_uses_the_real_seats_and_nothing_else_that_is_real(browser, red
             "SLACK_API_URL": real_slack.api_url,
             "HTTPS_PROXY": real_slack.api_url,  # It is no proxy, so a call that goes through it fails.
             "REDIS_URL": redis_server.url,
+            "ROUNDTABLE_BIND": "127.0.0.3",
             "REPO_SEAT_TOKEN": "the-token-of-the-repo-seat-0123456789",
         }
         async with started(home, **variables) as sandbox, open_page(browser, sandbox.url) as page:

@@ -1,6 +1,8 @@
-"""A screen reader gets only a message's `text`, so that has to say all that the blocks say."""
+"""A screen reader gets only a message's `text`, so that says what the blocks say, as far as it fits."""
 
-from bot.slack.client.full_text import MAX_EDIT_BYTES, with_full_text
+import pytest
+
+from bot.slack.client.full_text import MAX_TEXT_BYTES, with_full_text
 from bot.slack.views.blocks import Ref, actions, button, context, link, section
 from bot.slack.views.text import literal
 from tests.faults.promise import LONG_ANSWER, POINTS, prepare
@@ -11,12 +13,13 @@ def text_of(*blocks, summary="A summary", **kind):
     return with_full_text({"text": summary, "blocks": blocks}, **kind)["text"]
 
 
-async def test_a_screen_reader_hears_whole_answers_the_synthesis_and_the_result(team):
+async def test_a_screen_reader_hears_the_answers_the_synthesis_and_the_result(team):
     prepare(team)
     thread = await team.ask(f"--auto {QUESTION}")
     await thread.concluded()
-    heard = "\n".join(each.text for each in thread.by("Claude"))
-    assert all(line.strip() in heard for line in LONG_ANSWER.split("\n\n")[-POINTS:])
+    points, messages = [line.strip() for line in LONG_ANSWER.split("\n\n")[-POINTS:]], thread.by("Claude")
+    assert points[0] in messages[0].text and messages[0].text.endswith("…")
+    assert all(any(point in each.shown for each in messages) for point in points)
     (synthesis,) = thread.syntheses
     assert "Pilot first, then decide." in synthesis.text and len(synthesis.text) > 400
     assert synthesis in team.ann.pings
@@ -40,11 +43,17 @@ def test_a_summary_leads_only_if_it_notifies_someone():
     assert text_of(section("<@U1> it is ready."), summary="<@U1> it is ready.") == "<@U1> it is ready."
 
 
-def test_an_edit_is_cut_to_its_bytes_and_never_inside_a_link_or_an_entity():
+def test_a_text_without_blocks_is_kept_within_the_limit_too():
+    assert len(text_of(summary="語" * 2000).encode()) <= MAX_TEXT_BYTES
+    assert with_full_text({"delete_original": True}) == {"delete_original": True}
+
+
+@pytest.mark.parametrize("is_edit", [False, True])
+def test_a_text_is_cut_to_its_bytes_and_never_inside_a_link_or_an_entity(is_edit):
     for padding in range(60):
         for tail in ("&amp;" * 9, link("https://example.com", "Record")):
-            text = text_of(section("語" * 1320 + "x" * padding), section(tail), is_edit=True)
-            assert len(text.encode()) <= MAX_EDIT_BYTES
+            text = text_of(section("語" * 1320 + "x" * padding), section(tail), is_edit=is_edit)
+            assert len(text.encode()) <= MAX_TEXT_BYTES
             assert text.count("<") == text.count(">") and text.count("&") == text.count(";")
 
 

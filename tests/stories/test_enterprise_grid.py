@@ -92,3 +92,10 @@ async def test_with_two_workspaces_roundtables_in_redis_the_operator_has_to_choo
     team.slack.install_org_wide()
     with pytest.raises(SetupError, match="ROUNDTABLE_STORE_ID"):
         await team.start()
+
+
+async def test_a_user_group_is_named_whichever_workspace_has_it(team, sam, sales):
+    team.slack.install_org_wide()
+    team.slack.add_user_group("oncall")
+    await (await team.ask("Should @oncall set prices?", person=sam, channel=sales)).offers("Synthesize")
+    assert "Should @oncall set prices?" in team.seat_requests[0].user

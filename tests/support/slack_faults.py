@@ -56,6 +56,7 @@ class Faults:
 
     uploads_off: bool = False
     reject_markdown: bool = False
+    doubles_over: int | None = None  # A post whose `text` has more characters than this appears twice.
     keep_custom_names: bool = False  # A message under a custom name cannot be deleted.
     ignore_response_thread: bool = False  # A private answer through a `response_url` shows in the channel.
     file_stubs_in_forms: bool = False  # A form gives only a file's id, as a Slack Connect message does.
@@ -120,6 +121,11 @@ class StrictWorkspace(Workspace):
 
     def content(self, args):
         return limits.checked_content(args, markdown_allowed=not self.faults.reject_markdown)
+
+    def post(self, channel, user, content, *more, **named):
+        if self.faults.doubles_over and len(content.text) > self.faults.doubles_over:
+            super().post(channel, user, content, *more, **named)
+        return super().post(channel, user, content, *more, **named)
 
     def metadata(self, value):
         return limits.checked_metadata(value)

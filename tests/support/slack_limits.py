@@ -11,7 +11,7 @@ from tests.support import slack_shapes as shapes
 from tests.support.slack_shapes import Misshapen
 
 MAX_BLOCKS = 50
-MAX_TEXT = 40_000
+MAX_TEXT_BYTES = 4_000  # Slack refuses a longer edit, and is reported to split or double a longer post.
 MAX_MARKDOWN = 12_000
 MAX_BLOCK_TEXT = 13_200
 MAX_VIEW_BYTES = 250_000
@@ -26,8 +26,8 @@ def checked_content(args: Json, *, markdown_allowed: bool) -> Content:
     blocks = structure(args.get("blocks") or [], "invalid_blocks_format")
     if not text.strip() and not blocks:
         raise Rejection("no_text")
-    if len(text) > MAX_TEXT:
-        raise Rejection("msg_too_long", f"text has {len(text)} characters")
+    if (size := len(text.encode())) > MAX_TEXT_BYTES:
+        raise Rejection("msg_too_long", f"text has {size} bytes")
     try:
         _MESSAGE_BLOCKS(blocks, "/blocks")
         _check_and_name(blocks, "message")

@@ -22,7 +22,6 @@ from bot.sandbox.slack.model import (
 from bot.sandbox.slack.reading import Json
 from bot.sandbox.slack.workspace import Workspace
 
-MAX_UPDATE_TEXT_BYTES = 4000
 MAX_USERNAME = 80
 RESPONSE_URL_USES = 5
 RESPONSE_URL_LIFE_S = 30 * 60
@@ -93,9 +92,6 @@ def update_message(space: Workspace, args: Json) -> Json:
     message = _message(space.writable_channel(required(args, "channel")), required(args, "ts"))
     if message.user != BOT_USER_ID:
         raise SlackError("cant_update_message")
-    size = len(str(args.get("text") or "").encode())
-    if size > MAX_UPDATE_TEXT_BYTES:
-        raise Rejection("msg_too_long", f"text has {size} bytes")
     content = space.content(args)
     if {block["type"] for block in message.content.expanded} == {"rich_text"}:
         raise Rejection("block_mismatch", "the message is only rich text")
@@ -270,10 +266,11 @@ def _sent(space: Workspace, messages: Sequence[Message], args: Json) -> list[Jso
     return [wire.message(space, message, with_metadata=with_metadata) for message in messages]
 
 
-def user_groups(space: Workspace, _: Json) -> Json:
-    return {
-        "usergroups": [{"id": id_, "handle": name[1:]} for id_, name in space.names.items() if id_[0] == "S"]
-    }
+def user_groups(space: Workspace, args: Json) -> Json:
+    """Every group belongs to the first workspace."""
+    team_id = required(args, "team_id") if space.org_wide else TEAM_ID
+    names = space.names if team_id == TEAM_ID else {}
+    return {"usergroups": [{"id": id_, "handle": name[1:]} for id_, name in names.items() if id_[0] == "S"]}
 
 
 def get_upload_url(space: Workspace, args: Json) -> Json:

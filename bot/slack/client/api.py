@@ -119,6 +119,11 @@ class Installation:
     org_wide: bool = False
     workspaces: frozenset[str] = frozenset()  # For an org-wide install: those that had the app at sign-in.
 
+    @property
+    def team_ids(self) -> list[str]:
+        """The workspaces to ask for a list, since an org-wide token has to name each."""
+        return sorted(self.workspaces) or [self.team_id]
+
     def permalink(self, channel: str, ts: str, thread_ts: str | None = None) -> str:
         link = f"{self.url}archives/{channel}/p{ts.replace('.', '')}"
         return f"{link}?thread_ts={thread_ts}&cid={channel}" if thread_ts else link

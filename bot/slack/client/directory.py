@@ -77,9 +77,8 @@ class ChannelRules:
 
 
 async def _channels(api: SlackApi, method: str, kinds: str) -> list[Json]:
-    """An org-wide token has to name each workspace."""
     found: list[Json] = []
-    for team_id in sorted(api.installation.workspaces) or [api.installation.team_id]:
+    for team_id in api.installation.team_ids:
         found += await api.pages(method, "channels", types=kinds, team_id=team_id)
     return found
 
@@ -296,14 +295,17 @@ class Directory:
                 if kind == "channel":
                     facts = await self.channel(id_)
                     return facts.channel.name if facts and not facts.channel.private else "private-channel"
-                groups = await self._lookup(
-                    "usergroups", USER_TTL_S, "usergroups.list", include_disabled="true"
-                )
-                if handle := next(
-                    (each["handle"] for each in groups["usergroups"] if each["id"] == id_), None
-                ):
-                    return str(handle)
+                for team_id in self._api.installation.team_ids:
+                    if handle := (await self._handles(team_id)).get(id_):
+                        return handle
         return f"{kind}-{id_}"
+
+    async def _handles(self, team_id: str) -> dict[str, str]:
+        """The handles of one workspace's user groups, by id."""
+        listed = await self._lookup(
+            f"usergroups:{team_id}", USER_TTL_S, "usergroups.list", team_id=team_id, include_disabled="true"
+        )
+        return {each["id"]: each["handle"] for each in listed["usergroups"]}
 
     async def _user(self, user_id: str) -> Json:
         user: Json = (

@@ -6,8 +6,7 @@ from typing import Any
 from bot.slack.views.text import WORD_JOINER, clip_bytes, escape
 from bot.text.plain_text import hide_markup, one_line
 
-MAX_POST_BYTES = 39_000  # Slack cuts a new message's text at 40,000 characters.
-MAX_EDIT_BYTES = 4_000  # Slack refuses an edit whose text is longer.
+MAX_TEXT_BYTES = 4_000  # Slack refuses an edit whose text is longer, and may split or double such a post.
 
 _RUNS_ON = {"rich_text_section", "rich_text_quote", "rich_text_preformatted"}
 _CONTROLS = {"actions", "context_actions", "input"}  # A screen reader reaches these by themselves.
@@ -17,19 +16,17 @@ _IN_ADDRESS = re.compile(r"(?<=:)(?=//)|(?<=\w\.)(?=[^\W\d_]{2})")
 
 
 def with_full_text(message: dict[str, Any], *, is_edit: bool = False) -> dict[str, Any]:
-    """The message with all that its blocks say in `text`, escaped.
+    """The message with what its blocks say in `text`, escaped, as far as it fits.
 
     The `text` that it came with is a summary. If that mentions someone it stays in front, since it is what
     their notification should say. Otherwise it would only make a screen reader say the same thing twice.
     """
-    if not message.get("blocks"):
-        return message
-    summary, body = message.get("text", ""), _text_of(message["blocks"])
-    if "<@" in summary and not body.startswith(summary):
+    summary, body = message.get("text") or "", _text_of(message.get("blocks"))
+    if body and "<@" in summary and not body.startswith(summary):
         body = f"{summary}\n{body}"
-    if is_edit:
-        return message | {"text": clip_bytes(_without_links(body or summary), MAX_EDIT_BYTES)}
-    return message | {"text": clip_bytes(body or summary, MAX_POST_BYTES)}
+    if not (text := body or summary):
+        return message
+    return message | {"text": clip_bytes(_without_links(text) if is_edit else text, MAX_TEXT_BYTES)}
 
 
 def _without_links(text: str) -> str:
