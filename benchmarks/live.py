@@ -60,7 +60,7 @@ async def hold_a_roundtable(origin: str, options: argparse.Namespace) -> None:
             await reach(thread, "Synthesize")
             report("Round 2 in")
         await thread.press("Synthesize")
-        await reach(thread, "Reopen")
+        await reach(thread, "Delete")
         report("Synthesis in")
         record = await thread.concluded()
         report("Confirmed")
@@ -78,9 +78,9 @@ async def reach(thread: Thread, button: str) -> None:
     """Wait for this button. Stop at once if the roundtable waits for something else, such as a failed seat."""
     expected = {button, "Retry", "Leave it out", "Review"}
     controls = await thread.team.until(
-        lambda: [each for each in thread.messages if expected.intersection(each.buttons)][-1]
+        lambda: [each for each in thread.messages if expected.intersection(each.actions)][-1]
     )
-    if button not in controls.buttons:
+    if button not in controls.actions:
         raise SystemExit(f"The roundtable cannot go on:\n{controls.shown}")
 
 

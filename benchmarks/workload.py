@@ -111,4 +111,4 @@ def _is_at_its_end(thread: Thread) -> bool:
     messages = thread.messages
     controls = [each for each in messages[1:] if each.buttons not in ([], ["Show quotations"])]
     is_tidy = len(thread.files) == 1 and controls == messages[-1:]
-    return is_tidy and "Reopen" in messages[-1].buttons and not thread.confirming
+    return is_tidy and "Delete" in messages[-1].actions and not thread.confirming

@@ -49,7 +49,7 @@ async def play(visitor, shoot):
     await shoot("quotations")
     await visitor.page.keyboard.press("Escape")
     await expect(visitor.form).to_be_hidden()
-    await shoot("record", at=visitor.button("Reopen"))
+    await shoot("record", at=visitor.thread.get_by_label("More", exact=True))
     await shoot("synthesis", at=synthesis)
     return record
 

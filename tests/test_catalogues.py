@@ -42,7 +42,7 @@ def test_a_broken_translation_is_caught(template, english, translation, fault):
 
 def test_a_message_that_a_catalogue_lacks_is_named_and_fails_nothing(capsys):
     source = Catalog()
-    for message in ("Reopen", "A gnu has joined."):
+    for message in ("Stop", "A gnu has joined."):
         source.add(message, locations=[("bot/gnus.py", 0)])
 
     assert check("de", source)

@@ -253,7 +253,7 @@ async def test_the_buttons_of_format_2_still_steer(team, old):
     for text in ("It scales.", "Too heavy.", "Costs doubled.", "Superseded by", "Go back to plain servers."):
         assert text in record
 
-    await team.ann.click(await superseded.offers("Delete"), "Delete")
+    await superseded.delete()
     await team.until(lambda: superseded.root.deleted and not superseded.messages)
 
 

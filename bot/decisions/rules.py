@@ -191,7 +191,7 @@ DECIDE = Action(
     offered=lambda table: (
         table.stage in ENDED or (table.stage is Stage.OPEN and bool(table.synthesis or table.decision))
     ),
-    main=lambda table: table.stage is Stage.CONCLUDED and not table.decision,
+    main=lambda table: table.concluded and not table.decision,
 )
 RECORD_OUTCOME = Action(
     id="outcome",
@@ -202,6 +202,7 @@ RECORD_OUTCOME = Action(
     requires=Requirement(lambda table: bool(table.decisions), N_("No decision is recorded yet.")),
     who=deciders,
     offered=during(Stage.OPEN, *ENDED),
+    main=lambda table: table.stage in ENDED and bool(table.decision and not table.decision.outcome),
 )
 RECORD_RESULTS = Action(
     id="results",

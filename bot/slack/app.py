@@ -18,11 +18,18 @@ from bot.inquiry.slack_listeners import INQUIRY_BUTTONS
 from bot.slack.client.api import Json, SlackError
 from bot.slack.listeners import home, settings, starting
 from bot.slack.listeners.acknowledging import ACK_WAIT_S, Listener, explained, form_listener, listener
-from bot.slack.listeners.actions import ACTION_FORMS, button_handler, review, submit_form
+from bot.slack.listeners.actions import (
+    ACTION_FORMS,
+    button_handler,
+    choose_from_menu,
+    review,
+    submit_form,
+)
 from bot.slack.listeners.interaction import FormHandler, Handler, Interaction
 from bot.slack.listeners.offer import open_round_form, start_round
 from bot.slack.listeners.starting import slash_command
 from bot.slack.views.blocks import safe
+from bot.slack.views.controls import MENU
 from bot.slack.views.private import given_back
 from bot.slack.workspace import Workspace, follow_channel
 from bot.store.claims import RENEW_S, Intake
@@ -35,6 +42,7 @@ from bot.telemetry import ACK_SECONDS
 BUTTONS: dict[str, Handler] = {
     **{action.id: button_handler(action) for action in ACTIONS.values()},
     **INQUIRY_BUTTONS,
+    MENU: choose_from_menu,
     "review": review,
     SHOW_QUOTATIONS: show_quotations,
     "ask_anyway": starting.ask_anyway,
@@ -173,7 +181,7 @@ async def _give_back(act: Interaction) -> None:
             "I was interrupted, and may have missed your command in {channel}. If nothing came of it, ask again."
         )
         note = note.format(channel=f"<#{act.channel_id}>")
-    elif label := act.body["actions"][0].get("text", {}).get("text"):
+    elif label := _label_of(act.body["actions"][0]):
         note = _(
             "I was interrupted, and may have missed that you pressed *{button}*. "
             "If nothing came of it, press it again."
@@ -186,6 +194,11 @@ async def _give_back(act: Interaction) -> None:
             await act.space.api.call_with_retry(
                 "chat.postMessage", channel=act.user_id, text=note, blocks=blocks
             )
+
+
+def _label_of(action: Json) -> str:
+    chosen = action["selected_option"] if action["action_id"] == MENU else action
+    return str(chosen.get("text", {}).get("text", ""))
 
 
 async def _look_up_channel(act: Interaction) -> None:

@@ -241,6 +241,7 @@ SEND_PICTURES = Action(
     requires=Requirement(_can_request_pictures, N_("No document has pictures that could be sent now.")),
     who=asker(N_("Only {asker}, who asked the question, can send the pictures inside documents.")),
     once_per_step=True,
+    reopens=True,
 )
 TAKE_OUT_SOURCE = Action(
     id="take_out_source",
@@ -253,4 +254,5 @@ TAKE_OUT_SOURCE = Action(
     ),
     who=_adders_or_asker,
     once_per_step=True,
+    reopens=True,
 )

@@ -123,13 +123,14 @@ class Action(Generic[A]):
         ""  # What a person is told if it comes too late. By default, the stage that the roundtable is in.
     )
     while_withdrawn: bool = False  # It is accepted even after the channel message was deleted.
+    reopens: bool = False  # It also applies once the roundtable has ended, and then opens it again.
     limited: bool = True  # The model calls that it leads to count toward the spending limits.
 
     for_imported: bool = False  # It also applies to an imported decision, which has no thread.
 
     # How it is presented. A form opened earlier may still be accepted when its button is no longer offered.
     offered: Condition = always
-    main: Condition = never  # It is an obvious next step, and so comes before the others.
+    main: Condition = never  # It is an obvious next step, and so gets a button. The others are in the menu.
     warning: Callable[[RoundtableState], str] | None = None  # What the person must confirm first.
 
     def label_for(self, table: RoundtableState) -> Label:
@@ -142,7 +143,7 @@ class Action(Generic[A]):
             return False
         if table.is_withdrawn:
             return self.while_withdrawn and table.stage in self.stages
-        return table.stage in self.stages and self._requirement_holds(table)
+        return self._fits_stage(table) and self._requirement_holds(table)
 
     def is_offered(self, table: RoundtableState) -> bool:
         return self.is_possible(table) and self.offered(table)
@@ -164,7 +165,7 @@ class Action(Generic[A]):
             )
             raise Stale(sentence.format(asker=table.responsible.name))
         overtaken = self.once_per_step and step not in (None, table.step)
-        if overtaken or table.stage not in self.stages:
+        if overtaken or not self._fits_stage(table):
             raise Stale(_(self.stale) if self.stale else _moved_on(table))
         if self.requires and not self._requirement_holds(table):
             raise Stale(_(self.requires.otherwise))
@@ -173,6 +174,10 @@ class Action(Generic[A]):
         if table.imported and not self.for_imported:
             raise Refusal(_("This decision was imported. Change its file, and import that again."))
         self.who(table, by)
+
+    def _fits_stage(self, table: RoundtableState) -> bool:
+        stage = table.stage
+        return (table.stage_if_reopened if self.reopens and stage in ENDED else stage) in self.stages
 
     def _requirement_holds(self, table: RoundtableState) -> bool:
         return self.requires is None or self.requires.holds(table)
@@ -194,6 +199,8 @@ class ActionCall(Generic[A]):
             table.add_record_note(CredentialCheckOverruled(name=self.by.name), self.by)
         if self.action.once_per_step:
             table.step += 1
+        if self.action.reopens and table.stage in ENDED:
+            table.reopen()
         self.action.transition(table, self.by, self.arguments)
 
 

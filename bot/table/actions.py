@@ -40,6 +40,7 @@ from bot.table.arguments import (
 from bot.table.models import Gate
 from bot.table.roundtable import RoundtableState, Stage
 
+MAX_BUTTONS = 4
 WARNING_QUESTION_CHARS = 70
 
 
@@ -57,6 +58,15 @@ def _decline_label(table: RoundtableState) -> Label:
     if table.awaits_credential_check:
         return Label(N_("Cancel"), "n")
     return Label(N_("Disable seat") if table.gate is Gate.SEARCH else N_("Leave it out"), "n")
+
+
+def _lacks_answers(table: RoundtableState) -> bool:
+    return table.stage in GATHERING_ANSWERS or not table.has_quorum
+
+
+def _awaits_steering(table: RoundtableState) -> bool:
+    stopped_early = table.stage is Stage.STOPPED and not (table.concluded or table.decision)
+    return stopped_early or table.stage in (Stage.OPEN, Stage.HOST_FAILED)
 
 
 def _delete_warning(table: RoundtableState) -> str:
@@ -115,13 +125,14 @@ EDIT_BRIEF = Action(
 )
 SYNTHESIZE = Action(
     id="synthesize",
-    label=Label(N_("Synthesize"), "s"),
+    label=lambda table: Label(N_("Synthesize again") if table.concluded else N_("Synthesize"), "s"),
     arguments=NoArguments,
     transition=without_arguments(steering.synthesize),
     stages=[Stage.OPEN, Stage.HOST_FAILED],
     once_per_step=True,
-    offered=during(Stage.OPEN),
-    main=always,
+    reopens=True,
+    offered=during(Stage.OPEN, *ENDED),
+    main=_awaits_steering,
 )
 SYNTHESIZE_WITH_REPLIES = Action(
     id="synthesize_with_replies",
@@ -130,6 +141,7 @@ SYNTHESIZE_WITH_REPLIES = Action(
     transition=without_arguments(steering.synthesize_with_replies),
     stages=READY_FOR_A_ROUND,
     once_per_step=True,
+    reopens=True,
     offered=lambda table: table.stage is Stage.CONCLUDED and table.unread_replies > 0,
 )
 SKIP_HOST = Action(
@@ -149,7 +161,8 @@ RETRY = Action(
     stages=[*GATHERING_ANSWERS, Stage.SEALED, Stage.OPEN, Stage.HOST_FAILED],
     requires=Requirement(steering.can_retry, N_("No seat needs a retry any more.")),
     once_per_step=True,
-    main=during(*GATHERING_ANSWERS, Stage.HOST_FAILED),
+    reopens=True,
+    main=lambda table: _lacks_answers(table) or table.stage is Stage.HOST_FAILED,
 )
 _HAS_RESPONDERS = Requirement(
     lambda table: bool(rounds.usual_responders(table)), N_("No seat is left that could respond.")
@@ -162,7 +175,8 @@ RESPONSE_ROUND = Action(
     stages=READY_FOR_A_ROUND,
     requires=_HAS_RESPONDERS,
     once_per_step=True,
-    main=during(Stage.OPEN, Stage.HOST_FAILED),
+    reopens=True,
+    main=_awaits_steering,
 )
 INTERJECT = Action(
     id="interject",
@@ -172,7 +186,8 @@ INTERJECT = Action(
     stages=READY_FOR_A_ROUND,
     requires=_HAS_RESPONDERS,
     once_per_step=True,
-    main=during(Stage.OPEN, Stage.HOST_FAILED),
+    reopens=True,
+    main=_awaits_steering,
 )
 PASTE = Action(
     id="paste",
@@ -181,7 +196,8 @@ PASTE = Action(
     transition=steering.paste,
     stages=[*GATHERING_ANSWERS, Stage.SEALED, Stage.OPEN],
     requires=Requirement(lambda table: bool(steering.pastable(table)), steering.NO_ANSWER_NEEDED),
-    main=during(*GATHERING_ANSWERS),
+    reopens=True,
+    main=_lacks_answers,
 )
 REPLACE_PASTE = Action(
     id="replace_paste",
@@ -190,6 +206,7 @@ REPLACE_PASTE = Action(
     transition=steering.replace_paste,
     stages=[*PASTE.stages, Stage.SYNTHESIZING, Stage.HOST_FAILED],
     requires=Requirement(lambda table: bool(steering.replaceable(table)), steering.TOO_LATE_TO_REPLACE),
+    reopens=True,
 )
 CONTINUE = Action(
     id="continue",
@@ -207,14 +224,18 @@ ADD_SOURCE = Action(
     arguments=NewSources,
     transition=steering.add_sources,
     stages=[Stage.OPEN, Stage.SEALED],
+    reopens=True,
 )
-REOPEN = Action(
+# It is offered where a stop cut something short that no other action takes up, such as a question for the asker.
+RESUME = Action(
     id="reopen",
-    label=Label(N_("Reopen"), "o"),
+    label=Label(N_("Resume"), "o"),
     arguments=NoArguments,
     transition=without_arguments(steering.reopen),
     stages=ENDED,
     once_per_step=True,
+    offered=lambda table: table.stage_if_reopened not in (Stage.OPEN, Stage.NO_QUORUM),
+    main=always,
 )
 GET_RECORD = Action(
     id="record",
@@ -224,6 +245,7 @@ GET_RECORD = Action(
     stages=ANY_STAGE,
     who=anyone,
     offered=during(Stage.SEALED, Stage.OPEN, *ENDED),
+    main=lambda table: table.stage in ENDED and bool(table.decision and table.decision.outcome),
 )
 STOP = Action(
     id="stop",
@@ -263,12 +285,13 @@ ACTIONS: dict[str, Action[Any]] = {
         DECLINE,
         APPROVE,
         EDIT_BRIEF,
+        RESUME,
         SYNTHESIZE,
         SYNTHESIZE_WITH_REPLIES,
         SKIP_HOST,
         RETRY,
-        RESPONSE_ROUND,
         INTERJECT,
+        RESPONSE_ROUND,
         ASK_HOST,
         PASTE,
         REPLACE_PASTE,
@@ -282,7 +305,6 @@ ACTIONS: dict[str, Action[Any]] = {
         USE_AS_SOURCE,
         SEND_PICTURES,
         TAKE_OUT_SOURCE,
-        REOPEN,
         GET_RECORD,
         STOP,
         DELETE,
@@ -293,6 +315,10 @@ ACTIONS: dict[str, Action[Any]] = {
 
 def offered(table: RoundtableState) -> list[Action[Any]]:
     """The actions to show for a roundtable as it stands, with the obvious next steps first."""
-    stage = table.stage  # It is derived, so it is worked out once here and not for each action.
-    possible = (action for action in ACTIONS.values() if stage in action.stages and action.is_offered(table))
+    possible = (action for action in ACTIONS.values() if action.is_offered(table))
     return sorted(possible, key=lambda action: not action.main(table))
+
+
+def next_steps(table: RoundtableState) -> list[Action[Any]]:
+    """The offered actions that get a button, the primary one first. All others are in one menu."""
+    return [action for action in offered(table) if action.main(table)][:MAX_BUTTONS]

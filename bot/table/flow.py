@@ -82,13 +82,6 @@ def open_round(table: Roundtable, request: Round, labels: list[str]) -> None:
         table.turns.append(turn)
 
 
-def resume(table: Roundtable) -> None:
-    """Open the table again after a synthesis or a stop. From here on it no longer runs by itself."""
-    table.reopened = True
-    table.concluded = table.stopped = False
-    table.awaited_draft = None
-
-
 def await_synthesis(table: Roundtable, *, with_replies: bool = False) -> None:
     """Ask the Host for a synthesis, unless one of these very answers is ready or on its way."""
     usable = (

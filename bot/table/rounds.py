@@ -54,7 +54,7 @@ def start_round(table: Roundtable, by: Person, request: RoundRequest) -> None:
         ]
     if request.replies and not new_round.is_fresh_take:
         _carry_replies(table, new_round, list(request.replies))
-    flow.resume(table)
+    table.reopen()
     flow.open_round(table, new_round, responders)
     table.add_event(RoundStarted(at=table.now, by=by, round=new_round.number))
 

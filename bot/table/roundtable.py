@@ -163,6 +163,21 @@ class RoundtableState(
         return Stage.CONCLUDED if self.concluded else Stage.OPEN
 
     @property
+    def stage_if_reopened(self) -> Stage:
+        stage = self.model_copy(update={"concluded": False, "stopped": False, "awaited_draft": None}).stage
+        if stage is Stage.INCOMPLETE:
+            return Stage.SEALED if self.sealed else Stage.OPEN
+        return stage
+
+    def reopen(self) -> None:
+        """Go on after a synthesis or a stop, without the seats that have failed. It no longer runs by itself."""
+        self.reopened = True
+        self.concluded = self.stopped = False
+        self.awaited_draft = None
+        if self.stage is Stage.INCOMPLETE:
+            self.rounds[-1].settled = True
+
+    @property
     def responsible(self) -> Person:
         """Who answers in the asker's role. That is the asker, unless the asker is a program.
 

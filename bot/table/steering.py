@@ -177,7 +177,7 @@ def stop(table: Roundtable, by: Person) -> None:
 
 
 def reopen(table: Roundtable, by: Person) -> None:
-    flow.resume(table)
+    table.reopen()
     table.add_note(Reopened(name=by.name), by)
 
 

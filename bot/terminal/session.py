@@ -173,6 +173,7 @@ class Choice:
     label: Label
     action: Action[Any] | None = None
     quits: bool = False
+    in_menu: bool = False  # It is listed only under More, though its key always works.
 
 
 def choices(table: Roundtable) -> list[Choice]:
@@ -181,7 +182,8 @@ def choices(table: Roundtable) -> list[Choice]:
     if table.positions and REVEAL in offered:  # The only person here has spoken, so revealing comes next.
         offered.remove(ADD_POSITION)
         offered.insert(offered.index(REVEAL) + 1, ADD_POSITION)
-    listed = [Choice(action.label_for(table), action) for action in offered]
+    prominent = actions.next_steps(table) if len(offered) > actions.MAX_BUTTONS else offered
+    listed = [Choice(each.label_for(table), each, in_menu=each not in prominent) for each in offered]
     if table.awaits_credential_check:
         return listed
     if table.stage in ENDED:
@@ -191,7 +193,13 @@ def choices(table: Roundtable) -> list[Choice]:
 
 
 async def choose(offered: list[Choice], screen: TranscriptScreen, keyboard: Keyboard) -> Choice:
-    screen.say("\n".join(f"  {choice.label.key}  {choice.label.text}" for choice in offered))
+    def show(lines: list[Label]) -> None:
+        screen.say("\n".join(f"  {label.key}  {label.text}" for label in lines))
+
+    more = Label(_("More"), "+")
+    first = [choice.label for choice in offered if not choice.in_menu]
+    rest = [choice.label for choice in offered if choice.in_menu]
+    show([*first, more] if rest else first)
     by_name = {name.lower(): choice for choice in offered for name in choice.label}
     keys = [choice.label.key for choice in offered]
     while True:
@@ -201,7 +209,10 @@ async def choose(offered: list[Choice], screen: TranscriptScreen, keyboard: Keyb
             return _quit()
         if choice := by_name.get(typed or keys[0]):
             return choice
-        screen.say(_("Type one of {keys}, then Enter.").format(keys=", ".join(keys)), "yellow")
+        if rest and typed in (more.key, more.text.lower()):
+            show(rest)
+        else:
+            screen.say(_("Type one of {keys}, then Enter.").format(keys=", ".join(keys)), "yellow")
 
 
 def _quit() -> Choice:

@@ -37,7 +37,7 @@ async def test_a_source_that_cannot_be_read_fails_the_request_unless_it_was_acce
     thread = await team.next_thread()
     await thread.shows("named no person")
     assert not team.providers.requests
-    await thread.press("Reopen", team.bob)
+    await thread.press("Resume", team.bob)
     await thread.press("Continue", team.bob)
     await thread.offers("Synthesize")
 

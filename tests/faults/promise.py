@@ -43,7 +43,7 @@ def looks_finished(team, channel):
     """Raises `IndexError` for "not yet", as a predicate for `until` may."""
     thread = live_thread(team, channel)
     return (
-        "Reopen" in thread.messages[-1].buttons and CONCLUDED in thread.root.shown and not thread.confirming
+        "Delete" in thread.messages[-1].actions and CONCLUDED in thread.root.shown and not thread.confirming
     )
 
 
@@ -72,7 +72,7 @@ async def at_rest(team):
 async def kept(team, channel=None, *, seats=SEATS, rounds=1, files=1):
     """Wait for the channel's one roundtable to end, and check it. `seats` are those whose answers should show."""
     channel = channel or team.channel
-    await team.until(lambda: any("Reopen" in each.buttons for each in live_thread(team, channel).messages))
+    await team.until(lambda: any("Delete" in each.actions for each in live_thread(team, channel).messages))
     await at_rest(team)
     thread = live_thread(team, channel)
     assert channel.roots() == [thread.root], f"strays in the channel: {channel.roots()}"

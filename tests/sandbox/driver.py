@@ -77,7 +77,12 @@ class Visitor:
         return self.thread.get_by_role("button", name=label, exact=True)
 
     async def press(self, label):
-        await self.button(label).click()
+        """Press a button, or choose the entry of that name from the menu."""
+        menu = self.thread.get_by_label("More", exact=True).filter(
+            has=self.page.get_by_text(label, exact=True)
+        )
+        await expect(self.button(label).or_(menu).last).to_be_visible()
+        await (menu.select_option(label=label) if await menu.count() else self.button(label).click())
 
     async def submit(self):
         await self.form.locator("[data-do=submit]").click()
@@ -90,7 +95,7 @@ class Visitor:
 
     async def record(self):
         """Wait for the conclusion, and download its record."""
-        await expect(self.button("Reopen").last).to_be_visible()
+        await expect(self.thread.get_by_role("option", name="Delete")).to_be_attached()
         await expect(self.thread).not_to_contain_text("the seats are confirming")
         async with self.page.expect_download() as download:
             await self.thread.locator("a.file").last.click()

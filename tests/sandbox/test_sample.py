@@ -33,7 +33,6 @@ async def test_every_room_has_a_disagreement_and_a_round(team, ask, room):
     assert "What would settle it" in before
     assert "Changed Positions" not in before
 
-    await thread.press("Reopen")
     await thread.fill("Response round")
     await thread.shows("Round 2 is in")
     await thread.press("Synthesize")

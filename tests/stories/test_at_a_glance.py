@@ -252,8 +252,19 @@ async def test_eight_seats_with_long_verdicts_stay_within_slacks_limits(team):
     assert not team.slack.rejections
 
 
-async def test_many_controls_are_sorted_by_purpose(team):
-    controls = await (await team.ask(AUTO)).offers("Reopen")
-    first, rest = controls.shown.split("\nGo further\n")
-    going_on, ending = rest.split("\nWrap up\n")
-    assert "Record decision" in first and "Reopen" in going_on and ending.endswith("Get record\nDelete")
+async def test_the_next_steps_are_buttons_and_the_menu_can_be_used_twice(team):
+    thread = await team.ask()
+    controls = await thread.offers("Synthesize")
+    assert controls.buttons == ["Synthesize", "Interject", "Response round"]
+
+    for _ in range(2):
+        used = controls.blocks[-1]["block_id"]
+        await team.ann.click(controls, "Add source")
+        await team.until(lambda used=used: team.ann.modal and controls.blocks[-1]["block_id"] != used)
+        await team.ann.close_modal()
+
+
+async def test_delete_from_the_menu_asks_first(team):
+    thread = await team.ask(AUTO)
+    await thread.press("Delete")
+    assert "for good" in team.ann.modal.shown and not (await team.stored(thread)).deleted

@@ -46,7 +46,7 @@ async def test_nothing_leaks_while_sealed(team):
     sent = str([call.args for call in team.slack.calls]) + record
     assert not any(text in sent for text in ("Wait a year", *VIEWS.values())) and not team.host_requests
 
-    await thread.press("Reopen")
+    await thread.press("Resume")
     await thread.press("Reveal")
     await thread.shows("Wait a year")
     await thread.press("Synthesize")
@@ -148,7 +148,7 @@ async def test_deleting_leaves_nothing_in_slack_or_redis(team):
     assert QUESTION not in await team.dump()
     assert not await team.engine.store.redis.zscore(team.engine.docket.queue_key, f"{table.id}:timer")
 
-    await team.ann.click(controls, "Reopen")
+    await team.ann.click(controls, "Get record")
     await team.told("no longer exists")
 
 

@@ -37,7 +37,7 @@ async def delete_a_roundtable(team):
     await team.ann.say(team.channel, f"@Roundtable is {WORD} too far?", thread.root.ts)
     await team.told("too far")
     assert files_holding(team.data_dir.parent, WORD)
-    await team.ann.click(await thread.offers("Delete"), "Delete")
+    await thread.delete()
     await team.forgotten()
 
 

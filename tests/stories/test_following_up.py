@@ -122,7 +122,7 @@ async def test_a_synthesis_says_how_many_replies_it_has_not_read_and_offers_them
     await thread.press("Synthesize with our replies")
     await thread.record(holding="### Earlier synthesis")
     assert "Until March." in team.host_requests[-1].user
-    assert "has not read" not in (await thread.offers("Reopen")).shown
+    assert "has not read" not in (await thread.offers("Delete")).shown
 
 
 async def test_a_seat_that_failed_joins_later_with_an_independent_answer(team):
@@ -157,9 +157,8 @@ async def test_a_stopped_seat_is_not_called_failed(team):
     await team.until(lambda: thread.by("Claude") and thread.by("GPT"))
     await team.bob.click(thread.root, "Stop")
     record = await thread.record(holding="Bob stopped the roundtable")
-    await thread.press("Reopen")
-    assert "was stopped before it answered" in (await thread.offers("Retry")).shown
-    await team.until(lambda: "A seat was stopped" in thread.root.shown)
+    await thread.offers("Retry")
+    await team.until(lambda: "*@Gemini* stopped" in thread.root.shown)
     assert "| stopped |" in record and "failed" not in record + thread.shown
 
 

@@ -30,7 +30,7 @@ async def test_stopping_erases_the_source(team, thread):
     await thread.press("Stop")
     await erased(team)
 
-    await thread.press("Reopen")
+    await thread.press("Resume")
     assert "erased, because" in (await thread.offers("Continue")).shown
     assert not team.providers.requests
 

@@ -26,7 +26,7 @@ def words(locale, english):
 
 
 async def press(team, thread, label):
-    controls = await team.until(lambda: [each for each in thread.messages if label in each.buttons][-1])
+    controls = await team.until(lambda: [each for each in thread.messages if label in each.actions][-1])
     await team.ann.click(controls, label)
 
 
@@ -35,7 +35,7 @@ async def concluded(team, thread, locale):
     confirmed = max(words(locale, "confirmed by {seats}").split("{seats}"), key=len).strip()
     await thread.record(holding=confirmed)
     await team.until(
-        lambda: thread.messages[-2].files and words(locale, "Reopen") in thread.messages[-1].buttons
+        lambda: thread.messages[-2].files and words(locale, "Delete") in thread.messages[-1].actions
     )
 
 
@@ -58,7 +58,7 @@ async def test_from_the_question_to_the_outcome(
     await team.ann.submit({"what": "Pilot.", "revisit": REVISIT})
     await thread.record(holding="Pilot.")
     await team.until(
-        lambda: thread.messages[-2].files and words(locale, "Record outcome") in thread.messages[-1].buttons
+        lambda: thread.messages[-2].files and words(locale, "Record outcome") in thread.messages[-1].actions
     )
     await press(team, thread, words(locale, "Record outcome"))
     await team.ann.submit({"rating": "better", "outcome": "42 ms."})
@@ -111,7 +111,7 @@ async def test_no_translation_reaches_a_prompt_or_the_store(team, monkeypatch):
     earlier = await team.bob.say(team.channel, "Mongo ist zu langsam.")
     thread = await team.ask(f"{GERMAN} {team.slack.permalink(earlier)} --auto")
     await thread.record(holding="confirmed by")
-    await team.until(lambda: thread.messages[-2].files and "⟪Reopen⟫" in thread.messages[-1].buttons)
+    await team.until(lambda: thread.messages[-2].files and "⟪Delete⟫" in thread.messages[-1].actions)
 
     assert "⟪Slack thread in #eng (1 message)⟫" in thread.shown
     assert any(map(is_host, team.providers.requests)) and any(map(is_confirmation, team.providers.requests))

@@ -225,7 +225,8 @@ async def test_home_awaits_a_decision_and_keeps_it_through_a_reopening(team):
     assert "Awaiting a decision (1)" in tab and "Ended without" not in tab
 
     await recorded(thread, "Record decision", {"what": "Adopt Kubernetes"})
-    await thread.press("Reopen")
+    await thread.fill("Response round")
+    await thread.shows("Round 2 is in")
     await thread.offers("Record outcome")
     tab = (await home(team, team.bob)).shown
     assert "Decided (1)" in tab and "Open (1)" in tab and "Decided, and reopened" in tab

@@ -24,7 +24,7 @@ def standing_files(team):
 
 
 async def delete(team, thread):
-    await team.ann.click(await thread.offers("Delete"), "Delete")
+    await thread.delete()
     await team.forgotten()
 
 
@@ -115,7 +115,7 @@ async def test_a_record_that_is_never_shared_is_uploaded_again_and_the_old_one_s
     team.slack.faults.lost_shares = 99
     await thread.press("Synthesize")
     await thread.shows("confirmed by")
-    await thread.offers("Reopen")
+    await thread.offers("Delete")
     assert [file.text for file in thread.files] == [old]
 
     team.slack.faults.lost_shares = 0

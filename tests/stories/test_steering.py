@@ -59,7 +59,7 @@ async def test_a_setting_leaves_the_steering_to_the_asker(team):
     assert not thread.syntheses
 
 
-async def test_stop_keeps_what_there_is_and_reopen_goes_on(team):
+async def test_stop_keeps_what_there_is_and_a_retry_goes_on(team):
     gemini = team.hold("gemini-seat")
     thread = await team.ask()
     await team.until(lambda: thread.by("Claude") and thread.by("GPT"))
@@ -68,7 +68,6 @@ async def test_stop_keeps_what_there_is_and_reopen_goes_on(team):
     assert VIEWS["claude-seat"] in record and not team.host_requests
 
     gemini.set()
-    await thread.press("Reopen")
     await thread.press("Retry")
     await thread.offers("Synthesize")
     assert [len(thread.by(seat)) for seat in ("Claude", "GPT", "Gemini")] == [1, 1, 1]
@@ -77,7 +76,6 @@ async def test_stop_keeps_what_there_is_and_reopen_goes_on(team):
 async def test_a_reopened_roundtable_gets_a_new_synthesis_and_one_record(team):
     thread = await team.ask(f"--auto {QUESTION}")
     await thread.concluded()
-    await thread.press("Reopen")
     await thread.fill("Response round", {"synthesis": ["yes"]})
     await thread.shows("Round 2 is in")
 

@@ -49,7 +49,7 @@ async def test_a_full_redis_is_named_keeps_the_replica_in_service_and_allows_del
     await team.bob.command(team.channel, "Do we need a second region?")
     assert "Do we need a second region?" in (await team.told("storage is full", team.bob)).shown
 
-    await team.ann.click(await thread.offers("Delete"), "Delete")
+    await thread.delete()
     await team.forgotten()
     assert thread.root.deleted
 
@@ -79,7 +79,7 @@ async def test_after_redis_restarts_empty_a_button_names_that_cause(team, redis_
     await restart_empty(redis_server)
     await team.start()
 
-    await thread.press("Reopen")
+    await thread.press("Record decision")
     assert "retention" not in (await team.told("storage has lost it")).shown
     assert "Pilot first" in thread.root.shown
 

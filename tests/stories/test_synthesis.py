@@ -244,7 +244,6 @@ async def test_prose_salvaged_from_a_useless_structure_leaves_out_the_copied_for
 
 async def test_a_synthesis_says_when_later_answers_have_overtaken_it(team):
     thread = await team.ask(AUTO)
-    await thread.press("Reopen")
     await thread.fill("Response round")
     await thread.shows("Round 2 is in")
     await thread.fill("Add my position", {"view": "An afterthought"})

@@ -46,19 +46,19 @@ class Thread:
         return [message for message in self.messages if message.sender == sender]
 
     async def offers(self, label):
-        """The thread's controls, once they are the bot's last message and hold this button.
+        """The thread's controls, once they are the bot's last message and hold this button or menu entry.
 
         A confirmed synthesis is amended after its new controls are posted, so this also waits for that.
         """
 
         def controls():
             last = [each for each in self.messages if each.user == self.team.slack.bot_user_id][-1]
-            return label in last.buttons and not self.confirming and last
+            return label in last.actions and not self.confirming and last
 
         return await self.team.until(controls)
 
     async def press(self, label, person=None):
-        """Press a button of the controls, and wait for them to be retired unless it opened a form."""
+        """Take an action of the controls, and wait for them to be retired unless it opened a form."""
         controls, person = await self.offers(label), person or self.team.ann
         told = len(person.ephemerals)
         await person.click(controls, label)
@@ -71,12 +71,20 @@ class Thread:
         await person.submit(values)
         assert person.modal is None, person.modal
 
+    async def delete(self, person=None):
+        """Choose Delete and confirm it. Returns the dialog, which goes on to say how it went."""
+        controls, person = await self.offers("Delete"), person or self.team.ann
+        await person.click(controls, "Delete")
+        dialog = await self.team.until(lambda: person.modal)
+        await person.click(dialog, "Delete")
+        return dialog
+
     async def shows(self, text):
         return await self.team.until(lambda: [each for each in self.messages if text in each.shown][-1])
 
     async def concluded(self):
         """Wait for the synthesis and all that follows it. Returns the record's text."""
-        await self.offers("Reopen")
+        await self.offers("Delete")
         return await self.record()
 
     async def record(self, holding=""):

@@ -16,9 +16,13 @@ from bot.inquiry.models import Finding, InquiryAnswer
 from bot.inquiry.rules import ASK_HOST, NewInquiry, finish
 from bot.positions.rules import ADD_POSITION, NewPosition
 from bot.record.markdown import record
+from bot.sandbox.slack import reading
 from bot.slack.listeners.actions import FORM_OF_ACTION
+from bot.slack.views.blocks import Ref
 from bot.slack.views.channel_message import root
-from bot.slack.views.controls import controls
+from bot.slack.views.controls import MENU
+from bot.slack.views.post import Post
+from bot.slack.views.thread import thread
 from bot.sources.models import Evidence, Source
 from bot.sources.rules import ChosenSources, added_sources, finish_reading
 from bot.synthesis.models import Synthesis
@@ -26,16 +30,17 @@ from bot.synthesis.rules import amend, give_up_confirming
 from bot.table import actions, arguments, flow, gates, results, steering
 from bot.table.action import ActionCall
 from bot.table.actions import ACTIONS
-from bot.table.events import AnswerShown, SynthesisShown
+from bot.table.events import AnswerShown, ResultsDue, RevisitDue, SynthesisShown
 from bot.table.model_call import Answer, Cause, Failure
 from bot.table.models import ClientTerms, HostModel, Participant, Person, Reply, Round, Status
 from bot.table.notices import HostBrief, InternalError
 from bot.table.quotations import HostText
-from bot.table.roundtable import Roundtable, Stage
+from bot.table.roundtable import WORKING, Roundtable, Stage
 from bot.terminal.dialogs import DIALOGS
 from bot.terminal.session import choices
 from tests.support.core import view_of
 
+REMINDERS = (RevisitDue.model_fields["kind"].default, ResultsDue.model_fields["kind"].default)
 START = datetime(2027, 1, 31, tzinfo=UTC)
 ANN = Person(id="U1", name="Ann")
 PEOPLE = [ANN, Person(id="U2", name="Bob"), Person(id="U3", name="Eve", may_spend=False)]
@@ -212,7 +217,7 @@ class Roundtables(RuleBasedStateMachine):
             self.change(self.call(ACTIONS[action], by, before.step - steps_behind))
         except Refusal:
             return
-        assert ACTIONS[action].permits(before, by) and before.stage in ACTIONS[action].stages
+        assert ACTIONS[action].permits(before, by) and ACTIONS[action].is_possible(before)
         assert by.may_spend or self.jobs == jobs, "An outsider never causes a paid call."
 
     @precondition(lambda self: self.exists() and self.jobs)
@@ -285,23 +290,45 @@ class Roundtables(RuleBasedStateMachine):
     @precondition(exists)
     @invariant()
     def both_surfaces_offer_what_the_table_offers(self):
-        table, public = self.table, view_of(self.table).table
+        table = self.table
         offered = {action.id for action in actions.offered(table)}
         menu = choices(table)
         assert {choice.action.id for choice in menu if choice.action} == offered
         assert len({choice.label.key for choice in menu}) == len(menu)
-        if table.stage is Stage.ASKING:
+        assert sum(1 for choice in menu if choice.action and not choice.in_menu) <= 4
+        if table.gate in gates.PRIVATE_GATES and not table.stopped:
             return  # A private question has a message of its own.
-        messages = filter(None, [controls(public), root(view_of(table), lambda quotation: None, None)])
-        elements = [
-            each
-            for m in messages
-            for b in m.blocks
-            for each in (*b.get("elements", ()), b.get("accessory", {}))
-        ]
-        in_slack = {each["action_id"] for each in elements if "action_id" in each}
+        in_slack = {each["action_id"] for each in self.steering("button")}
+        for select in self.steering("static_select"):
+            assert all(len(option["value"]) <= 150 for option in select["options"])
+            in_slack |= {Ref.parse(option["value"]).key for option in select["options"]}
         # While the others answer, Slack does not interrupt the team to offer a paste for a disabled seat.
         assert in_slack == offered or (table.stage is Stage.ANSWERING and in_slack == offered - {"paste"})
+
+    @precondition(exists)
+    @invariant()
+    def there_are_at_most_four_buttons_and_one_menu(self):
+        """One button is primary whenever the roundtable waits for people."""
+        buttons = self.steering("button")
+        primary = [each for each in buttons if each.get("style") == "primary"]
+        assert len(buttons) <= 4 and len(self.steering("static_select")) <= 1
+        assert len(primary) == 1 or (not primary and self.table.stage in WORKING)
+
+    def steering(self, kind):
+        """The elements of this kind that steer, in the channel message and in the whole thread."""
+        view = view_of(self.table)
+        items = thread(view, lambda quotation: None, lambda key: None)
+        posts = [each for each in items if isinstance(each, Post) and not each.key.startswith(REMINDERS)]
+        messages = [
+            root(view, lambda quotation: None, None),
+            *(each for post in posts for each in post.draw()),
+        ]
+        elements = (element for message in messages for _, element in reading.controls(message.blocks))
+        return [
+            each
+            for each in elements
+            if each["type"] == kind and each["action_id"] in (*ACTIONS, MENU, "review")
+        ]
 
 
 TestRoundtables = Roundtables.TestCase

@@ -99,6 +99,11 @@ class Message:
         return reading.buttons(self.blocks)
 
     @property
+    def actions(self) -> list[str]:
+        """The buttons, and then the entries of the menu beside them."""
+        return [*self.buttons, *reading.menu_entries(self.blocks)]
+
+    @property
     def shown(self) -> str:
         """All that a reader sees below the sender's name. Beside blocks, `text` is not shown."""
         # Waiting tests read this after every change in the workspace.

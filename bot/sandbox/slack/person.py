@@ -165,7 +165,11 @@ class Person:
         )
 
     async def click(self, surface: Message | View, label: Name) -> Ack:
-        """Press a button, and confirm if it asks."""
+        """Press a button, and confirm if it asks. If only a menu has that label, choose it there."""
+        if label not in surface.buttons:
+            for block, element in forms.fields(surface.blocks):
+                if label in reading.menu_entries([block]):
+                    return await self.enter(surface, forms.key(block, element), label)
         buttons = [control for control in reading.controls(surface.blocks) if control[1]["type"] == "button"]
         block, button = forms.find(buttons, label)
         action = {key: value for key, value in button.items() if key != "confirm"}

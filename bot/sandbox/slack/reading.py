@@ -197,6 +197,12 @@ def buttons(blocks: list[Json]) -> list[str]:
     return [label(block, element) for block, element in controls(blocks) if element["type"] == "button"]
 
 
+def menu_entries(blocks: list[Json]) -> list[str]:
+    """The entries of the selects that stand among buttons."""
+    menus = (element for block, element in controls(blocks) if block["type"] == "actions")
+    return [unescape(option["text"]["text"]) for menu in menus for option in menu.get("options", ())]
+
+
 def shown(blocks: list[Json], names: Mapping[str, str]) -> str:
     """The text, with tokens and escapes undone. Marks such as `*` and `#` stay."""
     return "\n".join(text for block in blocks if (text := _shown(block, names)))
@@ -212,6 +218,8 @@ def _shown(node: Json, names: Mapping[str, str]) -> str:
             return unescape(node["text"])
         case "rich_text_section" | "rich_text_quote" | "rich_text_preformatted":
             return "".join(_marked(leaf, names) for leaf in node["elements"])
+        case "static_select" if "placeholder" in node and "initial_option" not in node:
+            return _shown(node["placeholder"], names)  # Its entries show only once it is opened.
         case "raw_text":
             return str(node["text"])
     parts = [node["initial_value"]] if "initial_value" in node else []

@@ -18,7 +18,7 @@ from bot.slack.listeners.deleting import withdraw_if_deleted
 from bot.slack.listeners.home import refresh_later, refreshing
 from bot.slack.listeners.interaction import ActionForm, Handler, Interaction, showing
 from bot.slack.views import forms
-from bot.slack.views.controls import private_question
+from bot.slack.views.controls import confirmation, private_question
 from bot.slack.views.form_fields import MAX_INPUT, Submission
 from bot.sources.models import Source
 from bot.sources.rules import TAKE_OUT_SOURCE, ChosenSources, removable_by
@@ -139,6 +139,20 @@ def button_handler(action: Action[Any]) -> Handler:
     if form := FORM_OF_ACTION.get(action):
         return partial(_open_form, form)
     return refreshing(_OWN_HANDLERS.get(action) or partial(_press, action))
+
+
+async def choose_from_menu(act: Interaction) -> None:
+    """Do what the action's button would. If that changes the roundtable, new controls replace the menu."""
+    if not (action := actions.ACTIONS.get(act.ref.key)):
+        raise Stale(_("That button is not one of mine."))
+    try:
+        if action.warning:
+            await act.open(confirmation(action, await act.checked(action)))
+        else:
+            await button_handler(action)(act)
+    finally:
+        if not act.took_effect:
+            await act.reset_menu()
 
 
 async def _open_form(form: ActionForm[Any], act: Interaction) -> None:

@@ -48,9 +48,10 @@ class Interaction:
 
     @cached_property
     def ref(self) -> Ref:
-        """What the pressed button, or else the submitted form, carries."""
+        """What the pressed button, the chosen entry of a menu, or else the submitted form, carries."""
         if "actions" in self.body:
-            return Ref.parse(self.body["actions"][0].get("value", ""))
+            action = self.body["actions"][0]
+            return Ref.parse((action.get("selected_option") or action).get("value", ""))
         return Ref.parse(self.body["view"]["private_metadata"])
 
     @property
@@ -199,6 +200,21 @@ class Interaction:
         if self.body.get("container", {}).get("is_ephemeral"):
             with suppress(SlackError):
                 await self.space.api.respond(self.body["response_url"], {"delete_original": True})
+
+    async def reset_menu(self) -> None:
+        """A select keeps showing its last choice, which cannot be chosen again, until its block has a new id."""
+        if not (message := self.body.get("message")):
+            return
+        used = self.body["actions"][0]["block_id"]
+        blocks = [
+            block | {"block_id": self.request_id} if block["block_id"] == used else block
+            for block in message["blocks"]
+        ]
+        with suppress(SlackError):
+            await self.space.api.respond(
+                self.body["response_url"],
+                {"replace_original": True, "text": message["text"], "blocks": blocks},
+            )
 
     async def _post_dm(self, **content: Any) -> Json:
         posted = await self.space.api.call_with_retry("chat.postMessage", channel=self.user_id, **content)

@@ -26,7 +26,7 @@ class Ref(BaseModel):
     step: int = 0  # Where it stood when this was drawn.
     item: int = 0  # A turn, an edition of the record, or a count of decisions.
     events: int = 0  # In a form that can replace what someone else wrote: how many events there were.
-    key: str = ""  # A channel, or the name of a memo.
+    key: str = ""  # A channel, the name of a memo, or the action that an entry of the menu stands for.
     home: str = ""  # In a form that the Home tab opened: where in the tab its reader was.
 
     def __str__(self) -> str:
@@ -116,6 +116,17 @@ def button(label: str, action: str, ref: Ref, *, primary: bool = False, confirm:
             "style": "danger",
         }
     return element
+
+
+def menu(placeholder: str, action: str, entries: Iterable[tuple[str, Ref]]) -> Json:
+    """A select, since an overflow menu holds only five entries. An entry's `Ref` must fit in 150 characters."""
+    options = [{"text": plain_text(label), "value": str(ref)} for label, ref in entries]
+    return {
+        "type": "static_select",
+        "action_id": action,
+        "placeholder": plain_text(placeholder),
+        "options": options,
+    }
 
 
 def modal(

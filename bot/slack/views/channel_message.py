@@ -26,7 +26,7 @@ from bot.synthesis.models import HeadlineSide, Synthesis
 from bot.synthesis.verdicts import LINE_CHARS
 from bot.synthesis.wording import Standing, standings
 from bot.table import wording
-from bot.table.actions import CONTINUE, STOP, offered
+from bot.table.actions import offered
 from bot.table.models import Participant, Status
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.quotations import Quotation, dispute_remark, with_remarks
@@ -253,10 +253,7 @@ def _gaps(table: PublicRoundtable) -> list[Json]:
 
 
 def _buttons(table: PublicRoundtable) -> list[Json]:
-    """While work is under way the thread may have no controls, so the buttons stand here."""
-    if table.stage not in WORKING:
+    """While work is under way the thread may have no controls, so the few buttons stand here."""
+    if table.stage not in WORKING or controls(table):
         return []
-    shown = offered(table)
-    if controls(table):
-        shown = [action for action in shown if action in (CONTINUE, STOP)]
-    return [actions(*(action_button(action, table) for action in shown))]
+    return [actions(*(action_button(action, table) for action in offered(table)))]

@@ -1,12 +1,10 @@
 """The buttons for the table of actions, the questions for the asker, and the control message."""
 
-from collections.abc import Iterable
 from typing import Any
 
-from bot.core.formatting import labels, shorten, without_full_stop
+from bot.core.formatting import labelled, labels, shorten, without_full_stop
 from bot.core.i18n import _, ngettext
-from bot.decisions.rules import DECIDE, RECORD_OUTCOME, RECORD_RESULTS
-from bot.positions.rules import ADD_POSITION, REVEAL
+from bot.positions.rules import REVEAL
 from bot.record.rules import is_out_of_date
 from bot.slack.client.api import Json
 from bot.slack.views import blocks
@@ -16,25 +14,14 @@ from bot.slack.views.text import bold, clip, emoji, rich_line, rich_text, typed_
 from bot.sources.models import Source
 from bot.sources.rules import TAKE_OUT_SOURCE
 from bot.table import actions, gates, steering
-from bot.table.action import Action
+from bot.table.action import ENDED, Action
 from bot.table.models import Gate, Status, Turn
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import Roundtable, RoundtableState, Stage
 from bot.table.wording import secret_concern, shortfall, source_state
 from bot.text.credentials import redact
 
-MAX_UNGROUPED = 3  # More buttons than this, besides the obvious next steps, are sorted under captions.
-_WRAPPING_UP = (
-    ADD_POSITION,
-    DECIDE,
-    RECORD_OUTCOME,
-    RECORD_RESULTS,
-    actions.GET_RECORD,
-    actions.STOP,
-    actions.DELETE,
-)
-
-
+MENU = "menu"
 MAX_BRIEF_SHOWN = 9_000
 SOURCE_NAME_CHARS = 120
 SOURCE_STATE_CHARS = 300
@@ -45,40 +32,56 @@ def action_button(
     action: Action[Any], table: RoundtableState, *, primary: bool = False, item: int = 0
 ) -> Json:
     """A button that takes this action on the roundtable as it stands now. `item` names a turn, if it needs one."""
-    if action is actions.GET_RECORD:
-        item = table.record_edition
     return blocks.button(
         action.label_for(table).text,
         action.id,
-        blocks.Ref(id=table.id, step=table.step, item=item),
+        _ref(action, table, item),
         primary=primary,
         confirm=action.warning(table) if action.warning else "",
     )
 
 
-def button_rows(offered: Iterable[Action[Any]], table: RoundtableState) -> list[Json]:
-    """One row for the obvious next steps, with the first of them highlighted, and below it the rest by purpose."""
-    main: list[Json] = []
-    further: list[Json] = []
-    wrapping_up: list[Json] = []
-    for action in offered:
-        if action.main(table):
-            main.append(action_button(action, table, primary=not main))
-        else:
-            (wrapping_up if action in _WRAPPING_UP else further).append(action_button(action, table))
-    rest = [*further, *wrapping_up]
-    if len(rest) <= MAX_UNGROUPED:
-        rows = [main, rest] if len(rest) > 1 else [[*main, *rest]]
-        return [blocks.actions(*row) for row in rows if row]
-    drawn = [blocks.actions(*main)] if main else []
-    for caption, row in ((_("Go further"), further), (_("Wrap up"), wrapping_up)):
-        if row:
-            drawn += [blocks.context(caption), blocks.actions(*row)]
-    return drawn
+def _ref(action: Action[Any], table: RoundtableState, item: int) -> Ref:
+    return Ref(
+        id=table.id, step=table.step, item=table.record_edition if action is actions.GET_RECORD else item
+    )
+
+
+def steering_row(table: RoundtableState) -> Json:
+    """A button for each obvious next step, the first of them primary, and one menu for all else that is offered."""
+    next_steps = actions.next_steps(table)
+    buttons: list[Json] = []
+    entries: list[tuple[str, Ref]] = []
+    for action in actions.offered(table):
+        for number, (label, item) in enumerate(_variants(action, table)):
+            ref = _ref(action, table, item)
+            if action in next_steps and number == 0:
+                buttons.append(button(label, action.id, ref, primary=not buttons))
+            else:
+                entries.append((label, ref.model_copy(update={"key": action.id})))
+    return blocks.actions(*buttons, blocks.menu(_("More"), MENU, entries) if entries else None)
+
+
+def _variants(action: Action[Any], table: RoundtableState) -> list[tuple[str, int]]:
+    """An action on a seat's answer is offered once for each such answer. Each has a label and the turn's id."""
+    label = action.label_for(table).text
+    if action not in (actions.PASTE, actions.REPLACE_PASTE):
+        return [(label, 0)]
+    turns = steering.pastable(table) if action is actions.PASTE else steering.replaceable(table)
+    return [(labelled(label, f"@{turn.label}") if len(turns) > 1 else label, turn.id) for turn in turns]
+
+
+def confirmation(action: Action[Any], table: RoundtableState) -> Json:
+    """An entry of a menu cannot ask for confirmation as a button can, so this dialog does."""
+    assert action.warning
+    label = action.label_for(table).text
+    warning = {"type": "section", "text": blocks.plain_text(action.warning(table), blocks.MAX_TEXT)}
+    go_on = button(label, action.id, _ref(action, table, 0)) | {"style": "danger"}
+    return blocks.modal(f"{label}?", [warning, blocks.actions(go_on)])
 
 
 def public_question(table: PublicRoundtable) -> list[Json]:
-    asker, buttons = mention(table.responsible), button_rows(actions.offered(table), table)
+    asker, buttons = mention(table.responsible), [steering_row(table)]
     if table.gate is Gate.SOURCES:
         ask = _("{asker}, *this is what the seats would get.* Go on with it?").format(asker=asker)
         return [section(ask), *source_list(gates.new_sources(table)), *buttons]
@@ -180,7 +183,7 @@ def controls(table: PublicRoundtable) -> Message | None:
         )
         return Message(summary, public_question(table), sender=None, icon=None)
     offered = actions.offered(table)
-    blocks = _missing_answers(table) if actions.PASTE in offered else []
+    blocks = _missing_answers(table) if actions.PASTE in offered and table.stage not in ENDED else []
     if actions.REPLACE_PASTE in offered:
         blocks += _replaceable_answers(table)
     blocks += _situation(table)
@@ -194,10 +197,7 @@ def controls(table: PublicRoundtable) -> Message | None:
         blocks.append(
             context(":warning: " + _("The attached record is out of date: it lacks the latest steps."))
         )
-    # Each missing or pasted answer has a button of its own.
-    blocks += button_rows(
-        (each for each in offered if each not in (actions.PASTE, actions.REPLACE_PASTE)), table
-    )
+    blocks.append(steering_row(table))
     return Message(_("The roundtable is waiting for a next step."), blocks, sender=None, icon=None)
 
 
@@ -240,16 +240,13 @@ def _missing_answers(table: PublicRoundtable) -> list[Json]:
     turns = steering.pastable(table)
     if table.stage is Stage.ANSWERING:
         turns = [turn for turn in turns if turn.status is not Status.DISABLED]
-    return [section(_why_missing(turn), action_button(actions.PASTE, table, item=turn.id)) for turn in turns]
+    return [section(_why_missing(turn)) for turn in turns]
 
 
 def _replaceable_answers(table: PublicRoundtable) -> list[Json]:
     line = _("{name} can replace the answer of {seat} until a round or a synthesis has read it.")
     return [
-        section(
-            line.format(name=safe(turn.pasted_by.name), seat=f"*@{safe(turn.label)}*"),
-            action_button(actions.REPLACE_PASTE, table, item=turn.id),
-        )
+        context(line.format(name=safe(turn.pasted_by.name), seat=f"*@{safe(turn.label)}*"))
         for turn in steering.replaceable(table)
         if turn.pasted_by
     ]

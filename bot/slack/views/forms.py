@@ -246,11 +246,10 @@ def offer(table: PublicRoundtable, words: str, replies: int, ref: Ref) -> list[J
 
     It answers a mention in a roundtable's own thread. Nothing runs until a button is pressed.
     """
-    record = action_button(GET_RECORD, table)
     ask = offer_button(table, words, ref)
     if not RESPONSE_ROUND.is_offered(table):
         wait = _("A round can start once the table is open. Mention me again then.")
-        return [section(wait), actions(ask, record)]
+        return [section(wait), actions(ask, action_button(GET_RECORD, table))]
     start = ref.model_copy(update={"item": WITH_CONVERSATION})
     choices = _(
         "*Put that to the table?* The Host can answer it from what has been said. "
@@ -266,7 +265,6 @@ def offer(table: PublicRoundtable, words: str, replies: int, ref: Ref) -> list[J
             if len(words) <= fields.MAX_INPUT
             else None,
             action_button(SYNTHESIZE_WITH_REPLIES, table),
-            record,
         ),
         context(_(UNREAD_LINKS)),
     ]
