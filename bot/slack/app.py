@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 
@@ -30,6 +30,7 @@ from bot.slack.listeners.offer import open_round_form, start_round
 from bot.slack.listeners.starting import slash_command
 from bot.slack.views.blocks import safe
 from bot.slack.views.controls import MENU
+from bot.slack.views.form_fields import MORE, Submission
 from bot.slack.views.private import given_back
 from bot.slack.workspace import Workspace, follow_channel
 from bot.store.claims import RENEW_S, Intake
@@ -59,6 +60,10 @@ FORMS: dict[str, FormHandler] = {
     "start": starting.submit_start,
     "channel_settings": settings.submit,
     **{form.id: partial(submit_form, form) for form in ACTION_FORMS},
+}
+# For each form that has a More button, the fields behind it.
+MORE_FIELDS: dict[str, Callable[[Interaction], Awaitable[list[Json]]]] = {
+    "start": starting.more_to_start,
 }
 EVENTS: dict[str, Handler] = {"app_mention": starting.mention, "app_home_opened": home.opened}
 
@@ -174,6 +179,12 @@ def _handler_for(request: Json) -> Handler:
     return EVENTS[request["event"]["type"]] if "event" in request else slash_command
 
 
+async def _show_more(act: Interaction) -> None:
+    form = Submission(act.body["view"])
+    view = form.with_more(await MORE_FIELDS[form.view["callback_id"]](act))
+    await act.space.api.call_with_retry("views.update", view_id=form.id, view=view)
+
+
 async def _give_back(act: Interaction) -> None:
     """The note goes in a DM, since the address for a private reply lapses after half an hour."""
     if "actions" not in act.body:
@@ -240,6 +251,7 @@ def build_app(space: Workspace, receiver: Receiver, signing_secret: str | None) 
     app.shortcut("start_roundtable")(listener(space, starting.shortcut))
     for action in BUTTONS:
         app.action(action)(receiver.click_or_mention)
+    app.action(MORE)(listener(space, _show_more))
     for form, form_handler in FORMS.items():
         app.view(form)(form_listener(space, form_handler))
     for event, handler in EVENTS.items():

@@ -64,7 +64,7 @@ async def test_a_mention_outside_a_thread_says_that_the_bot_sees_only_threads(te
 async def test_a_link_in_the_context_is_read_or_listed_as_not_read(team):
     await team.start()
     await team.ann.command(team.channel, "")
-    assert "Up to 3,000 characters" in team.ann.modal.shown
+    assert "over 3,000 characters" in team.ann.modal.shown
     await team.ann.submit({"question": QUESTION, "context": "The plan:\n\n    http://127.0.0.1:9/plan"})
     assert "127.0.0.1:9/plan" in (await (await team.next_thread()).shows("not used")).shown
 

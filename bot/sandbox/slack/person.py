@@ -1,7 +1,7 @@
 """A person at Slack's client. What they do reaches the app as the payloads that Slack would send."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from bot.sandbox.slack import api, forms, reading, wire
@@ -23,6 +23,7 @@ from bot.sandbox.slack.reading import Json
 from bot.sandbox.slack.workspace import Workspace
 
 TEAM_DOMAIN = "standin"
+MORE = "More"
 
 # A control's label, block id or action id, or its block id and action id together.
 Name = str | tuple[str, str]
@@ -199,6 +200,7 @@ class Person:
         view = self.modal
         if not view or "submit" not in view.body:
             raise CannotDo(f"{self.name} has no form to submit: {view}")
+        await self._find_fields(view, values or {})
         self.fill(view, values or {})
         forms.require_filled(view.blocks, view.entered)
         ack = await self._interact(
@@ -223,6 +225,17 @@ class Person:
         self._space.changed()
         if view.body.get("notify_on_close"):
             await self._interact("view_closed", sent, is_cleared=cleared)
+
+    async def _find_fields(self, view: View, names: Iterable[Name]) -> None:
+        """If a field is not in sight, press the form's More button, and wait for the rest."""
+        try:
+            for name in names:
+                forms.find(forms.fields(view.blocks), name)
+        except CannotDo:
+            if MORE in view.buttons:
+                await self.click(view, MORE)
+            while MORE in view.buttons:
+                await self._space.change.wait()
 
     def _enter_channel(self, channel: Channel) -> None:
         if not self.can_see(channel):

@@ -27,7 +27,7 @@ from bot.slack.listeners.settings import open_from_command
 from bot.slack.views import private
 from bot.slack.views.blocks import Ref
 from bot.slack.views.form_fields import Submission
-from bot.slack.views.forms import start
+from bot.slack.views.forms import rest_of_start, start
 from bot.sources.models import Source
 from bot.sources.notices import GenericName
 from bot.table.models import Channel, ChannelSettings, Person
@@ -77,14 +77,15 @@ async def slash_command(act: Interaction) -> None:
         await act.show(_("How to use Roundtable"), private.usage())
     elif parsed.subcommand == "seats":
         await act.show(
-            _("The seats here"), private.seats(await _channel_roster(act), act.space.engine.models)
+            _("The seats here"),
+            private.seats(await _channel_roster(act, act.channel_id), act.space.engine.models),
         )
     elif parsed.subcommand == "list":
         await show_list(act)
     elif parsed.subcommand == "settings":
         await open_from_command(act)
     elif not parsed.question:
-        await act.open(start(await _channel_roster(act)))
+        await act.open(start(await _channel_roster(act, act.channel_id)))
     else:
         await _ask_unless_doubtful(act, Ask(table_id=act.table_id, command=parsed), doubt, typed)
 
@@ -100,7 +101,11 @@ async def ask_anyway(act: Interaction) -> None:
 async def shortcut(act: Interaction) -> None:
     message = act.body["message"]
     link = act.space.api.installation.permalink(act.channel_id, message.get("thread_ts", message["ts"]))
-    await act.open(start(await _channel_roster(act), links=link))
+    await act.open(start(await _channel_roster(act, act.channel_id), links=link))
+
+
+async def more_to_start(act: Interaction) -> list[Json]:
+    return rest_of_start(await _channel_roster(act, act.ref.key))
 
 
 async def submit_start(act: Interaction, form: Submission) -> None:
@@ -231,14 +236,14 @@ async def _start(act: Interaction, request: Request) -> None:
     await act.start(await asyncio.to_thread(new_table, engine.config, engine.roster, request))
 
 
-async def _channel_roster(act: Interaction) -> ChannelRoster:
+async def _channel_roster(act: Interaction, channel_id: str) -> ChannelRoster:
     """A payload calls every private channel "privategroup", so its real name is looked up if there is time."""
     engine = act.space.engine
     facts, settings = await asyncio.gather(
-        _if_in_time(act.space.directory.channel(act.channel_id)),
-        _if_in_time(engine.channel_settings.get(act.channel_id)),
+        _if_in_time(act.space.directory.channel(channel_id)),
+        _if_in_time(engine.channel_settings.get(channel_id)),
     )
-    channel = facts.channel if facts else Channel(id=act.channel_id)
+    channel = facts.channel if facts else Channel(id=channel_id)
     return ChannelRoster(engine.config, engine.roster, channel, settings=settings or ChannelSettings())
 
 

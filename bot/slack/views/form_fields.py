@@ -10,13 +10,14 @@ from bot.core.errors import Refusal
 from bot.core.formatting import shorten
 from bot.core.i18n import _
 from bot.slack.client.api import Json
-from bot.slack.views.blocks import modal, plain_text, safe
+from bot.slack.views.blocks import Ref, actions, button, modal, plain_text, safe
 from bot.slack.views.private import given_back
 from bot.slack.views.text import rich_line, rich_text
 from bot.text.credentials import find_credential
 from bot.text.markdown import links_in
 
 ACTION = "value"
+MORE = "more"
 MAX_INPUT = 3000
 MAX_OPTIONS = 100
 MAX_CHECKBOXES = 10
@@ -77,6 +78,11 @@ def files() -> Json:
     )
 
 
+def more_button(ref: Ref) -> Json:
+    """A button that stands for the rest of a form's fields. `MORE_FIELDS` in the app says which those are."""
+    return actions(button(_("More"), MORE, ref)) | {"block_id": MORE}
+
+
 def _options(choices: Mapping[str, str]) -> list[Json]:
     return [{"text": plain_text(label), "value": value} for value, label in choices.items()][-MAX_OPTIONS:]
 
@@ -102,6 +108,10 @@ class Submission:
     @property
     def first_field(self) -> str:
         return str(next(block["block_id"] for block in self._blocks if block["type"] == "input"))
+
+    def has(self, name: str) -> bool:
+        """Whether the form showed this field. One behind More may never have been seen."""
+        return any(block.get("block_id") == name for block in self._blocks)
 
     def text(self, name: str) -> str:
         return self._state(name).get("value") or ""
@@ -157,21 +167,29 @@ class Submission:
         return kind is not None
 
     def reopened(self, problem: Refusal) -> Json:
-        """The same form under a warning. Slack keeps what is in a field for as long as its ids stay."""
+        """The same form under a warning."""
         blocks = [block for block in self._blocks if block.get("block_id") != _OVERRULE]
         if isinstance(problem, LooksSecret) or len(blocks) < len(self._blocks):
             blocks.insert(0, some_of(_OVERRULE, _("False alarm?"), {"yes": _("Send anyway")}))
         # Rich text, since the problem may quote what was typed.
         warning = rich_line({"type": "emoji", "name": "warning"}, f" {problem}")
         notice = rich_text([warning]) | {"block_id": _NOTICE}
-        return {key: self.view[key] for key in _VIEW_KEYS if self.view.get(key)} | {
-            "blocks": [notice, *blocks]
-        }
+        return self._with([notice, *blocks])
+
+    def with_more(self, rest: list[Json]) -> Json:
+        """The same form, with these fields in the place of its More button."""
+        unseen = [block for block in rest if not self.has(block.get("block_id", ""))]
+        places = (unseen if block["block_id"] == MORE else [block] for block in self._blocks)
+        return self._with([block for blocks in places for block in blocks])
 
     def given_back(self, reason: str) -> Json:
         return modal(
             self.title, [block for blocks in given_back(safe(reason), *self._typed) for block in blocks]
         )
+
+    def _with(self, blocks: list[Json]) -> Json:
+        """Slack keeps what is in a field for as long as its ids stay."""
+        return {key: self.view[key] for key in _VIEW_KEYS if self.view.get(key)} | {"blocks": blocks}
 
     @property
     def _blocks(self) -> list[Json]:

@@ -45,29 +45,38 @@ WITH_CONVERSATION = 1
 
 
 def start(channel_roster: ChannelRoster, *, links: str = "") -> Json:
+    """`links` are sources that the person has chosen already, so their field is in sight."""
     assert channel_roster.channel
     if not channel_roster.allowed:
         raise Refusal(_(NO_SEATS))
+    hint = _("Links are read as sources. Attach anything over {limit:,} characters as a file.")
+    ref = Ref(key=channel_roster.channel.id)
+    blocks = [
+        fields.text("question", _("Question"), required=True, hint=hint.format(limit=fields.MAX_INPUT)),
+        *([fields.links(links)] if links else []),
+        fields.files(),
+        fields.text("options", _("Options"), hint=_("If it is a choice: 2 to 8, one to a line.")),
+        fields.more_button(ref),
+    ]
+    return modal(_("New roundtable"), blocks, submit=_("Ask"), form="start", ref=ref)
+
+
+def rest_of_start(channel_roster: ChannelRoster) -> list[Json]:
+    """The fields behind More."""
     seats, standing = seat_choices(channel_roster.allowed), channel_roster.settings.standing_context
     searchers = {seat.label: f"@{seat.label}" for seat in channel_roster.allowed if seat.route == "api"}
     hosts = seat_choices(channel_roster.possible_hosts)
     panels = {str(size): ", ".join(ROLES[:size]) for size in range(MIN_PARTICIPANTS, MAX_PARTICIPANTS + 1)}
-    limit = _("Up to {limit:,} characters: give anything longer as a file or a link.").format(
-        limit=fields.MAX_INPUT
-    )
-    question_hint = _("Every seat gets it exactly as you write it.")
-    context_hint = _("Facts only. An opinion here would sway the answers. Links are read as sources.")
     blocks = [
-        fields.text("question", _("Question"), required=True, hint=f"{question_hint} {limit}"),
-        fields.text("context", _("Context"), hint=f"{context_hint} {limit}"),
-        fields.text("options", _("Options"), hint=_("If it is a choice: 2 to 8, one to a line.")),
         fields.text("criteria", _("Criteria"), hint=_("To compare the options by: up to 6, one to a line.")),
+        fields.text("context", _("Context"), hint=_("Facts only. An opinion here would sway the answers.")),
         _standing_context_box(standing) if standing else None,
-        fields.links(links),
-        fields.files(),
+        fields.links(),
         fields.some_of(
             "seats", _("Seats"), seats, [seat.label for seat in channel_roster.default], required=True
-        ),
+        )
+        if seats
+        else None,
         fields.some_of("search", _("Web search"), searchers) if searchers else None,
         fields.one_of("roles", _("Roles"), {"0": _("None: each seat speaks for itself"), **panels}),
         fields.one_of("host", _("Host"), hosts, hint=_("The model that writes the synthesis."))
@@ -77,10 +86,7 @@ def start(channel_roster: ChannelRoster, *, links: str = "") -> Json:
         fields.some_of("switches", _("Settings"), {value: _(label) for value, label in _SWITCHES.items()}),
         fields.field("deadline", _("Sealed until"), "datetimepicker", hint=_("By default, a day from now.")),
     ]
-    ref = Ref(key=channel_roster.channel.id)
-    return modal(
-        _("New roundtable"), [each for each in blocks if each], submit=_("Ask"), form="start", ref=ref
-    )
+    return [each for each in blocks if each]
 
 
 def seat_choices(seats: list[SeatConfig]) -> dict[str, str]:
