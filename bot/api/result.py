@@ -13,6 +13,7 @@ from bot.core.formatting import shorten
 from bot.core.notice import in_english
 from bot.decisions.result import Decision
 from bot.inquiry.result import HostQuestion
+from bot.objections.result import Objection
 from bot.positions.models import standing_positions
 from bot.positions.result import Position
 from bot.record.markdown import references
@@ -221,6 +222,8 @@ class Result(Shape):
     topic_brief: str | None = None
     sources: list[Source] = Field(default_factory=list)
     seats: list[Seat] = Field(default_factory=list)
+    objections: list[Objection] = Field(default_factory=list)
+    """The open ones come first: blocking, then by how many raised each."""
     synthesis: Synthesis | None = None
     decision: Decision | None = None
     decision_history: list[Decision] = Field(default_factory=list)
@@ -257,6 +260,7 @@ class Result(Shape):
             topic_brief=(in_english(table.brief.text) or None) if table.brief else None,
             sources=[Source.of(each) for each in table.sources],
             seats=[Seat.of(table, each) for each in table.participants],
+            objections=[Objection.of(each) for each in table.objections],
             synthesis=Synthesis.of(view, table.synthesis) if table.synthesis else None,
             decision=Decision.of(table, table.decision) if table.decision else None,
             decision_history=[Decision.of(table, each) for each in table.decisions[:-1]],

@@ -59,7 +59,7 @@ _TOOLS = {
         read_only=False,
     ),
     "roundtable_get": _Tool(
-        "Read a roundtable's result: the answers, the synthesis and any decision. To wait for it, pass wait=45 "
+        "Read a roundtable's result: the answers, objections, synthesis and any decision. To wait for it, pass wait=45 "
         "and until_done=true, and call again for as long as working is true.",
         GetRequest,
         Result,

@@ -1,11 +1,10 @@
 """The transitions that keep the list: numbering what an answer raises, and closing what it withdraws."""
 
-from bot.objections.models import Entry
+from bot.objections.models import Entry, ObjectionsListed
 from bot.objections.reading import read_objections
 from bot.table.model_call import Answer
 from bot.table.models import Turn
 from bot.table.roundtable import Roundtable
-from bot.text.words import words_in
 
 
 def add_entry(table: Roundtable, entry: Entry) -> None:
@@ -41,8 +40,15 @@ def take_from_answer(table: Roundtable, turn: Turn, answer: Answer) -> None:
     table.objection_entries.sort(key=lambda entry: entry.number)
 
 
+def show_list(table: Roundtable) -> None:
+    """Give the list its place in the thread, below the answers, once no model is still writing one."""
+    is_due = table.objection_entries and not (table.sealed or table.turns_to_call)
+    if is_due and not any(isinstance(event, ObjectionsListed) for event in table.events):
+        table.add_event(ObjectionsListed(at=table.now), outdates_record=False)
+
+
 def _key(entry: Entry) -> str:
-    return " ".join(words_in(entry.text))
+    return entry.text.casefold().rstrip(".。")
 
 
 def _forget(table: Roundtable, turn: Turn) -> list[Entry]:

@@ -13,6 +13,7 @@ from bot.decisions.models import Decision
 from bot.decisions.wording import outcomes_markdown, result_markdown
 from bot.inquiry.models import HostAsked
 from bot.inquiry.wording import inquiry_section
+from bot.objections.wording import list_markdown
 from bot.record.notices import Archived
 from bot.record.summary import summary_section
 from bot.sources.models import Source
@@ -127,6 +128,7 @@ def _record(view: PublicView) -> str:
     follow_ups = [f"- {inline(str(idea))}" for idea in synthesis.follow_ups] if synthesis else []
     sections = {
         "Summary": summary_section(view, _anchor),
+        "Objections": list_markdown(view, Style(inline=inline, block=quoted, heading=str, address=_anchor)),
         "Brief": brief_section(view),
         "Seat Status": _seat_status(view),
         "Transcript": "\n\n".join(_transcript(view)) or _("Nothing yet."),

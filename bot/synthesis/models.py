@@ -19,6 +19,7 @@ MAX_FIRST_SENTENCE_CHARS = 600  # A headline is kept in the state, which has to 
 # Translators: A heading in the record or the synthesis.
 HEADINGS = (
     N_("Summary"),
+    N_("Objections"),
     N_("Brief"),
     N_("Seat Status"),
     N_("Transcript"),

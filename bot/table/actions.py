@@ -10,6 +10,7 @@ from bot.core.formatting import shorten
 from bot.core.i18n import N_, _
 from bot.decisions.rules import DECIDE, RECORD_OUTCOME, RECORD_RESULTS, USE_AS_SOURCE
 from bot.inquiry.rules import ASK_HOST
+from bot.objections.rules import ADD_OBJECTION, CLOSE_OBJECTION
 from bot.positions.rules import ADD_POSITION, REVEAL
 from bot.sources.rules import SEND_PICTURES, TAKE_OUT_SOURCE
 from bot.synthesis.rules import has_next_host, skip_host
@@ -300,6 +301,8 @@ ACTIONS: dict[str, Action[Any]] = {
         RECORD_OUTCOME,
         RECORD_RESULTS,
         ADD_POSITION,
+        ADD_OBJECTION,
+        CLOSE_OBJECTION,
         REVEAL,
         ADD_SOURCE,
         USE_AS_SOURCE,

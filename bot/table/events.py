@@ -9,6 +9,7 @@ from pydantic import Field
 
 from bot.core.notice import AnyNotice
 from bot.inquiry.models import HostAnswered, HostAsked
+from bot.objections.models import ObjectionsListed
 from bot.table.models import BaseEvent
 
 
@@ -108,6 +109,7 @@ Event = Annotated[
     | SynthesisShown
     | HostAsked
     | HostAnswered
+    | ObjectionsListed
     | PositionsOpened
     | DecisionRecorded
     | RevisitDue

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 from bot.decisions.outcomes import next_reminder, remind
+from bot.objections.listing import show_list
 from bot.record.rules import renewal_due
 from bot.synthesis.models import Draft
 from bot.table import clients, gates
@@ -25,6 +26,7 @@ def advance(table: Roundtable) -> None:
 
 def _move_on(table: Roundtable) -> None:
     _act_on_deadlines(table)
+    show_list(table)
     clients.erase_read_files(table)
     if table.stopped:
         gates.erase_held_sources(table)

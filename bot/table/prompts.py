@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from bot.core.i18n import untranslated
 from bot.core.notice import in_english
+from bot.objections.prompts import own_objections
 from bot.sources.models import Source
 from bot.synthesis.markdown import synthesis_under_letters
 from bot.synthesis.notices import Unread
@@ -52,6 +53,7 @@ def material_for(view: PromptView, turn: Turn, window: int | None = None) -> Tur
         return TurnMaterial(system, packet, [enclosed(*part, mark_for(*part)) for part in date], "")
     synthesis = _carried_synthesis(view, this_round)
     request = [*date, *([interjection(table, this_round)] if this_round.words else [])]
+    request += own_objections(table, turn)
     how = prompt("table/fresh-take" if this_round.is_fresh_take else "table/round")
     request.append(("How to reply", how + _choice_rule(table)))
     fixed = size_of(system, packet, *(title + text for title, text in (*synthesis, *request)))

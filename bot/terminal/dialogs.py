@@ -10,6 +10,7 @@ from bot.core.errors import Refusal
 from bot.core.i18n import _
 from bot.decisions.terminal import DECISION_DIALOGS
 from bot.inquiry.terminal import INQUIRY_DIALOGS
+from bot.objections.terminal import OBJECTION_DIALOGS
 from bot.positions.terminal import POSITION_DIALOGS
 from bot.sources.models import Source
 from bot.sources.rules import TAKE_OUT_SOURCE, ChosenSources, removable_by
@@ -150,6 +151,7 @@ DIALOGS: Dialogs = {
     actions.ADD_SOURCE: add_source,
     actions.GET_RECORD: get_record,
     **INQUIRY_DIALOGS,
+    **OBJECTION_DIALOGS,
     **POSITION_DIALOGS,
     **DECISION_DIALOGS,
 }

@@ -13,6 +13,8 @@ from bot.core.i18n import N_, _
 from bot.decisions.terminal import show_decision_event
 from bot.inquiry.models import InquiryEvent
 from bot.inquiry.terminal import show_inquiry
+from bot.objections.models import ObjectionsListed
+from bot.objections.terminal import show_objections
 from bot.sources.models import Source
 from bot.synthesis.markdown import amendments_markdown, synthesis_markdown
 from bot.synthesis.wording import confirmation_facts, provenance
@@ -38,6 +40,7 @@ class TranscriptScreen(Screen):
     def __init__(self) -> None:
         super().__init__()
         self._events_shown = 0
+        self._objections_shown: list[str] | None = None  # None until the list has its place.
         self._unconfirmed: list[int] = []  # The syntheses that were printed before the seats had replied.
         self._failures_shown: set[tuple[int, int]] = set()
 
@@ -56,6 +59,8 @@ class TranscriptScreen(Screen):
                 self._unconfirmed.remove(draft.id)
                 self.heading(_("Right of reply"), confirmation_facts(view, draft))
                 self.markdown(amendments_markdown(view, draft, STYLE))
+        if self._objections_shown is not None and not view.table.turns_to_call:
+            self._objections_shown = show_objections(self, view, self._objections_shown)
         for turn in view.table.turns_with(Status.FAILED):
             if not turn.was_interrupted and (turn.id, turn.attempt) not in self._failures_shown:
                 self._failures_shown.add((turn.id, turn.attempt))
@@ -89,6 +94,8 @@ class TranscriptScreen(Screen):
                 self.markdown(synthesis_markdown(view, draft, STYLE))
                 if draft.is_being_confirmed:
                     self._unconfirmed.append(draft.id)
+            case ObjectionsListed():
+                self._objections_shown = show_objections(self, view, [])
             case InquiryEvent():
                 show_inquiry(self, view, event)
             case events.SourcesAdmitted():

@@ -14,6 +14,7 @@ from bot.decisions.rules import USE_AS_SOURCE, NewDecision
 from bot.engine.pending_jobs import pending_jobs
 from bot.inquiry.models import Finding, InquiryAnswer
 from bot.inquiry.rules import ASK_HOST, NewInquiry, finish
+from bot.objections.rules import ADD_OBJECTION, CLOSE_OBJECTION, Closing, NewObjection
 from bot.positions.rules import ADD_POSITION, NewPosition
 from bot.record.markdown import record
 from bot.sandbox.slack import reading
@@ -67,6 +68,8 @@ ARGUMENTS = {
         "responders": [each.label for each in table.participants if not each.disabled],
         "replies": [Reply(author="Bob", text=f"The key is {KEY}")] * (len(table.rounds) % 2),
     },
+    NewObjection: lambda table: {"text": "It costs too much.", "blocking": True},
+    Closing: lambda table: {"numbers": [table.last_objection_number], "status": "fixed"},
     NewInquiry: lambda table: {"question": "Who raised that?"},
     ChosenSources: lambda table: {"ids": [each.id for each in added_sources(table)]},
     arguments.PastedAnswer: lambda table: {
@@ -103,7 +106,9 @@ def succeed(table, job, variant):
     """Give a job a good result. A new kind of job needs a case here and in `fail`."""
     match job.kind:
         case "turn":
-            results.finish_turn(table, job.ref, job.attempt, Answer(text=ANSWER, cost_usd=0.01))
+            results.finish_turn(
+                table, job.ref, job.attempt, Answer(text=f"Objections: {ANSWER}", cost_usd=0.01)
+            )
         case "brief":
             results.finish_brief(table, HostBrief(parts={"decision": "Decide."}))
         case "synthesis":
@@ -284,7 +289,15 @@ class Roundtables(RuleBasedStateMachine):
     @invariant()
     def there_is_a_way_forward(self):
         """Either work is under way, or an action is offered that does more than end the roundtable or comment on it."""
-        dead_ends = {actions.STOP, actions.DELETE, actions.GET_RECORD, ADD_POSITION, ASK_HOST}
+        dead_ends = {
+            actions.STOP,
+            actions.DELETE,
+            actions.GET_RECORD,
+            ADD_POSITION,
+            ASK_HOST,
+            ADD_OBJECTION,
+            CLOSE_OBJECTION,
+        }
         assert self.jobs or flow.guest_deadlines(self.table) or set(actions.offered(self.table)) - dead_ends
 
     @precondition(exists)

@@ -10,6 +10,7 @@ from bot.decisions.rules import USE_AS_SOURCE
 from bot.decisions.slack_listeners import DECISION_FORMS, press_use_as_source
 from bot.documents.model import Unreadable
 from bot.inquiry.slack_listeners import INQUIRY_FORM
+from bot.objections.slack_listeners import OBJECTION_FORMS
 from bot.positions.slack_listeners import POSITION_FORMS
 from bot.slack.client.api import Rejected
 from bot.slack.evidence.links import file_id, upload_source
@@ -129,6 +130,7 @@ ACTION_FORMS: tuple[ActionForm[Any], ...] = (
     ActionForm("replace_paste", actions.REPLACE_PASTE, _show_replace_paste, _read_paste),
     ActionForm("sources", actions.ADD_SOURCE, showing(forms.sources), _read_sources),
     *POSITION_FORMS,
+    *OBJECTION_FORMS,
     *DECISION_FORMS,
 )
 FORM_OF_ACTION = {form.action: form for form in ACTION_FORMS}

@@ -6,6 +6,7 @@ from bot.core.formatting import in_quotes, labelled, labels, listing, shorten, w
 from bot.core.i18n import N_, _
 from bot.decisions.models import Decision, Outcome
 from bot.decisions.wording import rating_label
+from bot.objections.slack_views import channel_line
 from bot.record.rules import is_out_of_date
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import actions, context, link, plain_text, safe, section
@@ -203,6 +204,7 @@ def root(
             *_flags(table),
             *_gaps(table),
             *seat_verdicts(view, address),
+            *channel_line(table),
             *decision(table.decision),
             *headline(view),
         ]

@@ -17,6 +17,8 @@ from bot.decisions.slack_views import (
 )
 from bot.inquiry import slack_views as inquiry
 from bot.inquiry.models import InquiryEvent
+from bot.objections import slack_views as objections
+from bot.objections.models import ObjectionsListed
 from bot.positions.slack_views import positions
 from bot.record.markdown import record
 from bot.slack.client.api import Json
@@ -59,6 +61,8 @@ def thread(view: PublicView, address: Address, link_to: LinkTo) -> Iterator[Post
         key = _event_key(index, event)
         if isinstance(event, events.SynthesisShown):
             yield _synthesis_post(view, key, table.drafts[event.draft], address, link_to)
+        elif isinstance(event, ObjectionsListed):
+            yield objections.list_post(view, key)
         elif isinstance(event, events.AnswerShown) and (turn := table.turns[event.turn]).pasted_by:
             yield Post(key, partial(_answer, view, turn), revision=str(turn.attempt))  # It can be replaced.
         elif isinstance(event, events.DecisionRecorded):
@@ -116,6 +120,8 @@ def _event(view: PublicView, event: Event, address: Address) -> list[Message]:
             return _round(view, table.rounds[event.round - 1])
         case events.SynthesisShown():
             return synthesis.synthesis(view, table.drafts[event.draft], address)
+        case ObjectionsListed():
+            return objections.list_messages(view)
         case InquiryEvent():
             return inquiry.messages(view, event, address)
         case events.SourcesAdmitted():

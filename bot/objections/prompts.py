@@ -1,0 +1,24 @@
+"""What a seat is told about its own objections in a response round."""
+
+from bot.core.formatting import shorten
+from bot.objections.models import Entry
+from bot.table import blinding
+from bot.table.models import Turn
+from bot.table.roundtable import RoundtableState
+from bot.text.templates import prompt
+
+REMINDER_CHARS = 300  # It only has to tell which objection a number stands for. The answers hold the rest.
+
+
+def own_objections(table: RoundtableState, turn: Turn) -> list[tuple[str, str]]:
+    """The part of a prompt that numbers what the seat holds open, so that it can withdraw any of it."""
+    if table.rounds[turn.round - 1].is_fresh_take:
+        return []
+    lines = [f"#{each.number} {reminder(table, each)}" for each in table.open_entries_of(turn.label)]
+    return [("Your open objections", "\n".join([*lines, prompt("objections/withdraw")]))] if lines else []
+
+
+def reminder(table: RoundtableState, entry: Entry) -> str:
+    """The start of an objection on one line, in which its seat does not name itself."""
+    text = entry.text if entry.turn is None else blinding.masked(table, table.turns[entry.turn], entry.text)
+    return ("Blocking: " if entry.blocking else "") + shorten(text, REMINDER_CHARS)
