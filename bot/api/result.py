@@ -228,6 +228,8 @@ class Result(Shape):
     decision: Decision | None = None
     decision_history: list[Decision] = Field(default_factory=list)
     """The versions that the decision amends, oldest first."""
+    missing_people: list[Person] = Field(default_factory=list)
+    """Those who were invited to state a position, and have not."""
     positions: list[Position] = Field(default_factory=list)
     rounds: list[Round] = Field(default_factory=list)
     answers: list[Answer] = Field(default_factory=list)
@@ -266,7 +268,8 @@ class Result(Shape):
             decision_history=[Decision.of(table, each) for each in table.decisions[:-1]],
             positions=[]
             if table.sealed
-            else [Position.of(each) for each in standing_positions(table.positions)],
+            else [Position.of(table, each) for each in standing_positions(table.positions)],
+            missing_people=[Person.of(each) for each in table.missing_people],
             rounds=[Round.of(each) for each in table.rounds],
             answers=[Answer.of(turn, answer) for turn, answer in view.answers],
             host_questions=[HostQuestion.of(view, each) for each in table.inquiries],

@@ -6,6 +6,7 @@ from datetime import datetime
 from pydantic import BaseModel
 
 from bot.core.value import Value
+from bot.options.models import Choice
 from bot.table.models import Person
 
 
@@ -14,10 +15,14 @@ class Position(Value):
 
     by: Person
     at: datetime
-    view: str
+    choice: Choice | None = None  # Among the options, if there are any and the person chose.
+    view: str  # It may be empty if there is a choice.
     reason: str = ""
     sealed: bool = False  # Stated before any answer could be seen.
     changed_after_reveal: bool = False  # Its author had stated another under the seal.
+    for_host: bool = (
+        False  # Its form said that the Host may read it. Earlier forms promised that no model would.
+    )
 
 
 def standing_positions(positions: Iterable[Position]) -> list[Position]:
@@ -32,7 +37,23 @@ class PositionFields(BaseModel):
     """The part of a roundtable's state that holds the team's positions."""
 
     positions: list[Position] = []
+    invited: list[Person] = []  # Those who were asked for their position.
 
     @property
     def latest_positions(self) -> list[Position]:
         return list({position.by.id: position for position in self.positions}.values())
+
+    @property
+    def missing_people(self) -> list[Person]:
+        """Those who were invited, and have not stated a position."""
+        stated = {position.by.id for position in self.positions}
+        return [person for person in self.invited if person.id not in stated]
+
+    @property
+    def positions_for_host(self) -> tuple[int, ...]:
+        """The index of each person's latest position, if the Host may read that."""
+        latest = {position.by.id: index for index, position in enumerate(self.positions)}
+        return tuple(index for index in latest.values() if self.positions[index].for_host)
+
+    def position_of(self, person_id: str) -> Position | None:
+        return next((each for each in self.latest_positions if each.by.id == person_id), None)

@@ -1,56 +1,93 @@
-"""The form for a position, and the message that shows them all."""
+"""The forms for a position and an invitation, and their messages."""
 
 from bot.core.formatting import listing
 from bot.core.i18n import _
+from bot.options.models import Choice
 from bot.positions.models import Position, standing_positions
+from bot.positions.rules import ADD_POSITION, choices_on_offer
+from bot.positions.wording import holder, stance
 from bot.slack.client.api import Json
-from bot.slack.views.blocks import Ref, context, modal, safe, section
-from bot.slack.views.form_fields import text
+from bot.slack.views.blocks import Ref, context, mention, modal, safe, section
+from bot.slack.views.controls import action_button
+from bot.slack.views.form_fields import field, radio, text
 from bot.slack.views.post import Message, labelled_messages
+from bot.slack.views.text import labelled_block
+from bot.table.events import PeopleInvited
 from bot.table.public_view import PublicRoundtable
+from bot.table.roundtable import RoundtableState
 
 VIEW_CHARS = 300
 REASON_CHARS = 1000
+MAX_INVITED_AT_ONCE = 25
+FOR_HOST = "for host"  # A form that an earlier release opened lacks this key, and made another promise.
 
 
-def position_form(table: PublicRoundtable, user_id: str) -> Json:
-    mine = next((each for each in table.latest_positions if each.by.id == user_id), None)
-    who_sees = _("It stays sealed until the reveal.") if table.sealed else _("The thread will show it.")
-    blocks = [
+def choice_values(table: RoundtableState) -> dict[str, Choice]:
+    return {str(number): choice for number, choice in enumerate(choices_on_offer(table))}
+
+
+def position_form(table: PublicRoundtable, mine: Position | None) -> Json:
+    """`mine` is the position of the person who opens it. They may see that even while it is sealed."""
+    mine = mine or Position(by=table.asker, at=table.now, view="")
+    choices = choice_values(table)
+    chosen = next((value for value, choice in choices.items() if choice == mine.choice), None)
+    names = {value: str(choice) for value, choice in choices.items()}
+    blocks = [radio("choice", _("Your choice"), names, chosen)] if choices else []
+    blocks += [
         text(
             "view",
             _("What would you do?"),
-            value=mine.view if mine else "",
+            value=mine.view,
             limit=VIEW_CHARS,
             lines=False,
-            required=True,
+            required=not choices,
         ),
-        text("reason", _("Why?"), value=mine.reason if mine else "", limit=REASON_CHARS),
+        text("reason", _("Why?"), value=mine.reason, limit=REASON_CHARS),
         context(
-            who_sees
-            + " "
-            + _("No model is given it, unless someone quotes it or uses this thread as a source.")
+            _("It stays sealed until the reveal.") if table.sealed else _("The thread will show it."),
+            _("*Synthesize with our replies* gives it to the Host, with your name and your reason."),
         ),
     ]
-    return modal(_("Add my position"), blocks, submit=_("Add"), form="position", ref=Ref(id=table.id))
+    return modal(
+        _("Add my position"), blocks, submit=_("Add"), form="position", ref=Ref(id=table.id, key=FOR_HOST)
+    )
+
+
+def invitation_form(table: PublicRoundtable, user_id: str) -> Json:
+    people = field(
+        "people",
+        _("Whose position do you want?"),
+        "multi_users_select",
+        required=True,
+        hint=_("Members of this channel. I mention each of them once, in the thread."),
+        max_selected_items=MAX_INVITED_AT_ONCE,
+    )
+    blocks = [*labelled_block([_missing(table)]), people]
+    return modal(_("Invite people"), blocks, submit=_("Invite"), form="invite", ref=Ref(id=table.id))
+
+
+def invitation(table: PublicRoundtable, event: PeopleInvited) -> list[Message]:
+    ask = _("{people}: {name} asks what you would do.").format(
+        people=listing(map(mention, event.people)), name=safe((event.by or table.asker).name)
+    )
+    return [Message(ask, [section(ask, action_button(ADD_POSITION, table))], sender=None, icon=None)]
 
 
 def positions(table: PublicRoundtable) -> list[Message]:
     """They go under the app's own name, since an edit would reset any other."""
     title = _("Team positions")
     if table.sealed:
-        who = safe(listing(each.by.name for each in table.latest_positions))
-        stated = section(":lock: " + _("Stated so far: {people}").format(people=who))
-        return [Message(title, [context(f"*{title}* · {_('sealed')}"), stated], sender=None, icon=None)]
-    lines = [
-        (_holder(each), " — ".join(filter(None, [each.view, each.reason])))
-        for each in standing_positions(table.positions)
-    ]
-    messages = labelled_messages(title, [context(f"*{title}*")], lines)
+        heading = f":lock: *{title}* · {_('sealed')}"
+        lines = [(_("Stated so far"), listing(each.by.name for each in table.latest_positions))]
+    else:
+        heading = f"*{title}*"
+        lines = [
+            (holder(table, each), stance(each, with_reason=True))
+            for each in standing_positions(table.positions)
+        ]
+    messages = labelled_messages(title, [context(heading)], [*lines, _missing(table)])
     return [Message(each.summary, each.head, sender=None, icon=None) for each in messages]
 
 
-def _holder(position: Position) -> str:
-    if position.changed_after_reveal:
-        return _("{name} (changed after the reveal)").format(name=position.by.name)
-    return position.by.name
+def _missing(table: PublicRoundtable) -> tuple[str, str]:
+    return _("Still missing"), listing(person.name for person in table.missing_people)

@@ -7,13 +7,23 @@ from itertools import zip_longest
 
 import regex
 
-from bot.core.formatting import clauses, labelled, labels, shorten, utc_time, with_colon, with_full_stop
+from bot.core.formatting import (
+    clauses,
+    labelled,
+    labels,
+    listing,
+    shorten,
+    utc_time,
+    with_colon,
+    with_full_stop,
+)
 from bot.core.i18n import N_, _, in_language
 from bot.decisions.models import Decision
 from bot.decisions.wording import outcomes_markdown, result_markdown
 from bot.inquiry.models import HostAsked
 from bot.inquiry.wording import inquiry_section
 from bot.objections.wording import list_markdown
+from bot.positions.wording import reveal_remark, stance
 from bot.record.notices import Archived
 from bot.record.summary import summary_section
 from bot.sources.models import Source
@@ -289,14 +299,14 @@ def _transcript(view: PublicView) -> Iterator[str]:
         yield _("The answers and positions are sealed, and will stand here once they are revealed.")
     for event in table.events:
         yield from _event(view, event)
-    if table.positions:
+    if table.positions or table.invited:
         yield f"### {_('Team positions')}"
     for position in table.positions:
-        when = _("before the answers were revealed") if position.sealed else utc_time(position.at)
-        if position.changed_after_reveal:
-            when = _("changed after the reveal, {time}").format(time=when)
-        yield f"**{inline(position.by.name)}** ({when})"
-        yield from (typed_block(text) for text in (position.view, position.reason) if text)
+        when = ", ".join(filter(None, [reveal_remark(table, position), utc_time(position.at)]))
+        yield f"**{inline(position.by.name)}** ({_('before the answers were revealed') if position.sealed else when})"
+        yield from (typed_block(text) for text in (stance(position), position.reason) if text)
+    if missing := listing(person.name for person in table.missing_people):
+        yield f"*{inline(_('Invited, but stated no position: {people}').format(people=missing))}*"
     if view.replies:
         yield f"### {_('Team replies')}"
     for reply in view.replies:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pydantic_core import to_json
 
 from bot.decisions import tally
-from bot.positions.rules import ADD_POSITION
+from bot.positions.rules import ADD_POSITION, awaited_people
 from bot.store import inbox, search_entries
 from bot.store.keys import ERASED, Keys
 from bot.table.action import ENDED
@@ -101,6 +101,7 @@ def _status(table: PublicRoundtable) -> str:
 
 def _waits_for(table: PublicRoundtable) -> tuple[str, ...]:
     people = [] if table.stage in WORKING or table.stage in ENDED else [table.responsible]
+    people += awaited_people(table)
     if decision := table.decision:
         if decision.reminded and decision.awaits_revisit:
             people.append(decision.owner)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from bot.core.formatting import clauses, labelled, listing, with_colon, with_full_stop
 from bot.core.i18n import _, ngettext
 from bot.positions.models import Position, standing_positions
+from bot.positions.wording import reveal_remark, stance
 from bot.synthesis.gaps import missing_from
 from bot.synthesis.models import Change, Divergence, Draft, Synthesis, Verdict
 from bot.synthesis.outline import Claim, Item, Outline, Section, dropped_sides, quoted_words
@@ -139,9 +140,11 @@ class SynthesisWriter:
 
     def _position(self, position: Position) -> str:
         line = _("**{name}** (team): {view}")
-        if position.changed_after_reveal:
-            line = _("**{name}** (team, changed after the reveal): {view}")
-        return line.format(name=self._text(position.by.name), view=self.style.typed(position.view))
+        if remark := reveal_remark(self.table, position):
+            line = _("**{name}** (team, {remark}): {view}")
+        return line.format(
+            name=self._text(position.by.name), remark=remark, view=self.style.typed(stance(position))
+        )
 
     def _path(self, synthesis: Synthesis) -> list[str]:
         title = self.style.heading(self._title("Recommended Decision Path"))

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from bot.core.notice import in_english
 from bot.decisions.ranking import topic_words
+from bot.positions.models import Position
 from bot.sources.models import Source
 from bot.synthesis.gaps import source_gaps
 from bot.synthesis.notices import Unread
@@ -26,6 +27,7 @@ from bot.table.public_view import PromptView, PublicView
 from bot.table.quotations import HostText
 from bot.table.roundtable import RoundtableState
 from bot.table.wording import first_passages
+from bot.text.credentials import redact
 from bot.text.sentences import Sentences, sentences_of
 from bot.text.words import words_in
 
@@ -132,7 +134,12 @@ def terms_of(text: str) -> set[str]:
 
 
 def host_material(
-    view: PromptView, free_bytes: int | None, *, sources: Iterable[Source] = (), with_replies: bool = False
+    view: PromptView,
+    free_bytes: int | None,
+    *,
+    sources: Iterable[Source] = (),
+    with_replies: bool = False,
+    positions: Iterable[Position] = (),
 ) -> Material:
     """The whole roundtable for the Host, in at most `free_bytes` bytes. None stands for no limit.
 
@@ -141,7 +148,7 @@ def host_material(
     """
     table = view.table
     fixed = [("User Question", table.question), *_source_list(table), *_quotations_not_found(view)]
-    words = _peoples_words(view, with_replies)
+    words = [*_peoples_words(view, with_replies), *(_position(table, each) for each in positions)]
     answers = numbered_answers(view, table.answered)
     texts = {key: each.text for key, each in enumerate(words)}
     if free_bytes is not None:
@@ -229,6 +236,16 @@ def _peoples_words(view: PublicView, with_replies: bool) -> list[_Words]:
         title = f"Reply from {reply.author}, who is not a seat"
         words.append(_Words(len(table.rounds) + 1, title, reply.text, reply.author))
     return [each for each in words if each.text]
+
+
+def _position(table: RoundtableState, position: Position) -> _Words:
+    """Like a reply, it loses anything that looks like a secret."""
+    choice = position.choice and (position.choice.option or "None of the options fits.")
+    said = {"Choice": choice, "Would do": position.view, "Reason": position.reason}
+    text = redact("\n".join(f"{name}: {words}" for name, words in said.items() if words))
+    return _Words(
+        len(table.rounds) + 1, f"Position of {position.by.name}, who is not a seat", text, position.by.name
+    )
 
 
 def _source_list(table: RoundtableState) -> list[Part]:

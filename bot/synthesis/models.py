@@ -86,6 +86,7 @@ class Draft(BaseModel):
     basis: Basis  # A prepared draft is used only if this still holds.
     with_replies: bool = False
     team_replies_read: int = 0  # Number of the team's replies that the Host was given.
+    positions_read: tuple[int, ...] = ()  # The indices of the positions that it was given with them.
     search_allowed: bool = (
         False  # The asker agreed that what it took from them may reach a seat that searches.
     )

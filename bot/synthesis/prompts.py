@@ -87,7 +87,10 @@ def synthesis_prompt(
     if window is not None:
         longest = _how_to_reply(view, form.questions())
         free_bytes = int(window * (1 - REPAIR_SHARE)) - size_of(system, longest)
-    material = host_material(view, free_bytes, sources=sources, with_replies=with_replies)
+    positions = [table.positions[index] for index in table.positions_for_host] if with_replies else []
+    material = host_material(
+        view, free_bytes, sources=sources, with_replies=with_replies, positions=positions
+    )
     parts = _form_parts(material)
     # The form comes last, where a weak model still has it in mind when it starts to write.
     user = f"{joined(material.parts)}\n\n{_how_to_reply(view, parts)}"

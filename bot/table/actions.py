@@ -11,7 +11,7 @@ from bot.core.i18n import N_, _
 from bot.decisions.rules import DECIDE, RECORD_OUTCOME, RECORD_RESULTS, USE_AS_SOURCE
 from bot.inquiry.rules import ASK_HOST
 from bot.objections.rules import ADD_OBJECTION, CLOSE_OBJECTION
-from bot.positions.rules import ADD_POSITION, REVEAL
+from bot.positions.rules import ADD_POSITION, INVITE, REVEAL
 from bot.sources.rules import SEND_PICTURES, TAKE_OUT_SOURCE
 from bot.synthesis.rules import has_next_host, skip_host
 from bot.table import gates, rounds, steering
@@ -143,7 +143,9 @@ SYNTHESIZE_WITH_REPLIES = Action(
     stages=READY_FOR_A_ROUND,
     once_per_step=True,
     reopens=True,
-    offered=lambda table: table.stage is Stage.CONCLUDED and table.unread_replies > 0,
+    offered=lambda table: (
+        (table.stage is Stage.CONCLUDED and table.unread_replies > 0) or table.unread_positions > 0
+    ),
 )
 SKIP_HOST = Action(
     id="skip_host",
@@ -304,6 +306,7 @@ ACTIONS: dict[str, Action[Any]] = {
         ADD_OBJECTION,
         CLOSE_OBJECTION,
         REVEAL,
+        INVITE,
         ADD_SOURCE,
         USE_AS_SOURCE,
         SEND_PICTURES,

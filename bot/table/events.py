@@ -10,7 +10,7 @@ from pydantic import Field
 from bot.core.notice import AnyNotice
 from bot.inquiry.models import HostAnswered, HostAsked
 from bot.objections.models import ObjectionsListed
-from bot.table.models import BaseEvent
+from bot.table.models import BaseEvent, Person
 
 
 class Note(BaseEvent):
@@ -60,9 +60,16 @@ class SynthesisShown(BaseEvent):
 
 
 class PositionsOpened(BaseEvent):
-    """The first position was stated. All later positions share its message."""
+    """The first position was stated or asked for. All positions share its message."""
 
     kind: Literal["positions"] = "positions"
+
+
+class PeopleInvited(BaseEvent):
+    """These people are asked for their positions, each for the first time."""
+
+    kind: Literal["invited"] = "invited"
+    people: tuple[Person, ...]
 
 
 class DecisionRecorded(BaseEvent):
@@ -111,6 +118,7 @@ Event = Annotated[
     | HostAnswered
     | ObjectionsListed
     | PositionsOpened
+    | PeopleInvited
     | DecisionRecorded
     | RevisitDue
     | ResultsDue

@@ -30,6 +30,7 @@ class Person(Value):
     # These can change at any time, so they are looked up for each action and are never stored.
     admin: bool = Field(default=False, exclude=True)
     external: bool = Field(default=False, exclude=True)  # From another organisation.
+    is_app: bool = Field(default=False, exclude=True)
     may_spend: bool = Field(default=True, exclude=True)
     time_zone: str | None = Field(default=None, exclude=True)
 

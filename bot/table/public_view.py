@@ -35,6 +35,8 @@ _ALWAYS_PUBLIC = (
     "prepares_synthesis", "awaited_draft",
     # Questions to the Host
     "inquiries",
+    # Positions
+    "invited",
     # The decision
     "decisions", "imported", "seeks_related",
     # The record
@@ -52,7 +54,7 @@ _PUBLIC_ONCE_CHECKED = (
 )
 _PUBLIC_ONCE_UNSEALED = ("objection_entries", "last_objection_number", "turns_with_list")
 _OF_AN_UNSHOWN_DRAFT = (
-    "id", "basis", "with_replies", "team_replies_read", "search_allowed", "first_host", "current_host",
+    "id", "basis", "with_replies", "team_replies_read", "positions_read", "search_allowed", "first_host", "current_host",
     "status", "problem", "confirmation",
 )  # fmt: skip
 _OF_A_SEALED_TURN = (

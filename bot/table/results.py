@@ -87,6 +87,7 @@ def store_replies(table: Roundtable, replies: list[Reply]) -> None:
 def give_replies_to_host(table: Roundtable, draft_id: int, replies: list[Reply]) -> None:
     store_replies(table, replies)
     table.drafts[draft_id].team_replies_read = table.reply_count
+    table.drafts[draft_id].positions_read = table.positions_for_host
 
 
 def redacted(replies: list[Reply]) -> list[Reply]:

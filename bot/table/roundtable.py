@@ -289,13 +289,20 @@ class RoundtableState(
             return []
         syntheses = (self.drafts[each.synthesis] for each in self.rounds if each.synthesis is not None)
         carriers: list[CarriedReplies | Draft] = [each.replies for each in self.rounds if each.replies]
-        carriers += [draft for draft in syntheses if draft.team_replies_read]
+        carriers += [draft for draft in syntheses if draft.team_replies_read or draft.positions_read]
         return [each for each in carriers if not each.search_allowed]
 
     @property
     def unread_replies(self) -> int:
         """How many of the team's replies the latest synthesis has not read."""
         return max(self.reply_count - self.synthesis.team_replies_read, 0) if self.synthesis else 0
+
+    @property
+    def unread_positions(self) -> int:
+        """How many positions the Host may read, and has not read for the latest synthesis."""
+        return len(
+            set(self.positions_for_host).difference(self.synthesis.positions_read if self.synthesis else ())
+        )
 
     @property
     def record_is_current(self) -> bool:

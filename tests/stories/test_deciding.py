@@ -16,7 +16,7 @@ async def decided(team, **values):
     return thread
 
 
-async def test_positions_share_one_message_and_never_reach_a_model(team):
+async def test_positions_share_one_message_and_reach_no_model_unasked(team):
     thread = await team.ask()
     await thread.fill("Add my position", {"view": "Wait a year", "reason": "Hiring freeze"}, team.bob)
     await thread.fill("Add my position", {"view": "Go <!channel>"})

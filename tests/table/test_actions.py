@@ -15,7 +15,8 @@ from bot.engine.pending_jobs import pending_jobs
 from bot.inquiry.models import Finding, InquiryAnswer
 from bot.inquiry.rules import ASK_HOST, NewInquiry, finish
 from bot.objections.rules import ADD_OBJECTION, CLOSE_OBJECTION, Closing, NewObjection
-from bot.positions.rules import ADD_POSITION, NewPosition
+from bot.options.models import Choice
+from bot.positions.rules import ADD_POSITION, INVITE, Invitation, NewPosition
 from bot.record.markdown import record
 from bot.sandbox.slack import reading
 from bot.slack.listeners.actions import FORM_OF_ACTION
@@ -80,7 +81,13 @@ ARGUMENTS = {
     RelatedDecision: lambda table: {"id": RELATED},
     arguments.EditedBrief: lambda table: {"text": "Decide."},
     arguments.RecordRequest: lambda table: {"known_edition": table.record_edition},
-    NewPosition: lambda table: {"view": POSITION, "reason": POSITION},
+    NewPosition: lambda table: {
+        "choice": Choice(option=POSITION),
+        "view": POSITION,
+        "reason": POSITION,
+        "for_host": True,
+    },
+    Invitation: lambda table: {"people": PEOPLE},
     NewDecision: lambda table: {
         "what": f"Go {len(table.decisions) // 2}.",
         "why": str(len(table.decisions)),
@@ -353,7 +360,8 @@ def test_every_action_is_in_the_table_and_has_the_forms_that_it_needs():
     assert declared == set(ACTIONS.values())
     with_arguments = {action for action in declared if action.arguments is not arguments.NoArguments}
     with_arguments.remove(USE_AS_SOURCE)  # Only Slack suggests decisions, and its button names one.
-    assert set(DIALOGS) == with_arguments
+    assert set(DIALOGS) == with_arguments - {INVITE}  # A terminal has nobody to invite.
+
     assert set(FORM_OF_ACTION) == with_arguments - {actions.GET_RECORD}  # Its button carries its argument.
 
 

@@ -38,6 +38,7 @@ NAME_WAIT_S = 1  # A form has to open within 3 s, so a name is not worth more th
 PATIENT_NAME_WAIT_S = 10  # For a source, which is read in the background.
 MEMBERS_WAIT_S = 10
 MAX_NAME_CHARS = 80
+SLACKBOT = "USLACKBOT"  # Slack does not mark it as a bot.
 
 # With other organisations (Slack Connect), or with other workspaces of an Enterprise Grid.
 _SHARED_FLAGS = ("is_shared", "is_ext_shared", "is_pending_ext_shared", "is_org_shared")
@@ -148,6 +149,7 @@ class Directory:
             name=" ".join(shown.split())[:MAX_NAME_CHARS],
             admin=self._is_admin(user),
             external=self._is_external(user),
+            is_app=bool(user.get("is_bot")) or user_id == SLACKBOT,
             time_zone=user.get("tz"),
         )
 
@@ -253,7 +255,7 @@ class Directory:
 
     async def _has_only_full_members(self, facts: ChannelFacts) -> bool:
         """Whether no guest or outsider is in a channel. Someone whom Slack does not list counts as one."""
-        members = await self._api.pages("conversations.members", "members", channel=facts.channel.id)
+        members = await self.members(facts.channel.id)
         if len(members) <= MAX_LOOKED_UP:
             return all(await asyncio.gather(*map(self.sees_public_channels, members)))
         team_id = min(facts.workspaces, default=self._api.installation.team_id)
@@ -275,7 +277,10 @@ class Directory:
     async def can_see(self, user_id: str, channel: Channel) -> bool:
         if not channel.private and await self._may_browse(user_id, channel):
             return True
-        return user_id in await self._api.pages("conversations.members", "members", channel=channel.id)
+        return user_id in await self.members(channel.id)
+
+    async def members(self, channel_id: str) -> list[str]:
+        return await self._api.pages("conversations.members", "members", channel=channel_id)
 
     async def _may_browse(self, user_id: str, public: Channel) -> bool:
         """On an Enterprise Grid, a public channel is open only to the members of its own workspaces."""

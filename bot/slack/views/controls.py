@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bot.core.formatting import labelled, labels, shorten, without_full_stop
+from bot.core.formatting import labelled, labels, listing, shorten, without_full_stop
 from bot.core.i18n import _, ngettext
 from bot.positions.rules import REVEAL
 from bot.record.rules import is_out_of_date
@@ -187,8 +187,8 @@ def controls(table: PublicRoundtable) -> Message | None:
     if actions.REPLACE_PASTE in offered:
         blocks += _replaceable_answers(table)
     blocks += _situation(table)
-    if actions.SYNTHESIZE_WITH_REPLIES in offered:
-        blocks.append(_unread_replies(table.unread_replies))
+    if actions.SYNTHESIZE_WITH_REPLIES in offered and table.stage is Stage.CONCLUDED:
+        blocks.append(_unread(table))
     if REVEAL in offered:
         blocks.append(_seal(table))
     if not blocks:
@@ -226,13 +226,14 @@ def _situation(table: PublicRoundtable) -> list[Json]:
             return []
 
 
-def _unread_replies(count: int) -> Json:
-    sentence = ngettext(
-        "The synthesis has not read {count} reply in this thread.",
-        "The synthesis has not read {count} replies in this thread.",
-        count,
-    )
-    return context(sentence.format(count=count))
+def _unread(table: PublicRoundtable) -> Json:
+    replies, positions = table.unread_replies, table.unread_positions
+    counts = {
+        ngettext("{count} reply", "{count} replies", replies): replies,
+        ngettext("{count} position", "{count} positions", positions): positions,
+    }
+    unread = listing(phrase.format(count=count) for phrase, count in counts.items() if count)
+    return context(_("The synthesis has not read {unread} in this thread.").format(unread=unread))
 
 
 def _missing_answers(table: PublicRoundtable) -> list[Json]:

@@ -7,6 +7,7 @@ from bot.core.i18n import N_, _, pgettext
 from bot.decisions.models import Decision
 from bot.decisions.rules import RECORD_OUTCOME, RECORD_RESULTS
 from bot.decisions.wording import not_in_force, rating_label, standing
+from bot.positions.rules import ADD_POSITION, awaited_people
 from bot.slack.client.api import Json
 from bot.slack.listing import Listing, Page, Section, Summary
 from bot.slack.views.blocks import actions, context, safe, section
@@ -202,6 +203,8 @@ def _buttons(table: PublicRoundtable, listing: Listing) -> list[Json]:
         return answers(table)
     if APPROVE.is_offered(table) and APPROVE.permits(table, reader) and table.gate in PRIVATE_GATES:
         buttons.append(review_button(table))
+    if any(person.id == reader.id for person in awaited_people(table)):
+        buttons.append(action_button(ADD_POSITION, table))
     awaits_outcome = decision and (decision.awaits_revisit or not decision.outcome)
     if decision and awaits_outcome and reader.id == decision.owner.id and RECORD_OUTCOME.is_possible(table):
         buttons.append(action_button(RECORD_OUTCOME, table, primary=decision.reminded))

@@ -19,7 +19,7 @@ from bot.inquiry import slack_views as inquiry
 from bot.inquiry.models import InquiryEvent
 from bot.objections import slack_views as objections
 from bot.objections.models import ObjectionsListed
-from bot.positions.slack_views import positions
+from bot.positions.slack_views import invitation, positions
 from bot.record.markdown import record
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import context, link, plain_context, safe, section
@@ -136,6 +136,8 @@ def _event(view: PublicView, event: Event, address: Address) -> list[Message]:
             return _typed(title, str(table.brief.text))
         case events.PositionsOpened():
             return positions(table)
+        case events.PeopleInvited():
+            return invitation(table, event)
         case events.DecisionRecorded():
             return decision(table, event.decision)
         case events.RevisitDue():
