@@ -103,7 +103,7 @@ async def test_nothing_sealed_is_in_the_result(team, program):
     thread = await team.next_thread()
     await program.done(table_id)
     await thread.fill("Add my position", {"view": "Wait a year"}, team.bob)
-    await thread.shows("Stated so far: Bob")
+    await thread.shows("*Stated so far:* Bob")
 
     sealed = await program.get(table_id)
     assert sealed["stage"] == "sealed"

@@ -37,7 +37,7 @@ async def test_nothing_leaks_while_sealed(team):
     thread = await team.ask(f"--sealed --auto {QUESTION}")
     await team.until(lambda: "Sealed" in thread.root.shown)
     await thread.fill("Add my position", {"view": "Wait a year"}, team.bob)
-    await thread.shows("Stated so far: Bob")
+    await thread.shows("*Stated so far:* Bob")
     await thread.press("Reveal", team.bob)
     await team.told("Only Ann", team.bob)
     await thread.press("Stop")

@@ -90,12 +90,16 @@ async def test_replies_reach_a_search_seat_only_if_the_asker_allows_it(team):
     }
 
 
-@pytest.mark.parametrize("carrier", ["answer", "synthesis"])
+@pytest.mark.parametrize("carrier", ["answer", "synthesis", "position"])
 async def test_a_search_seat_needs_consent_to_read_what_others_made_of_the_replies(team, carrier):
     team.providers.script("gpt-seat", Reply(VIEWS["gpt-seat"], citations=["https://example.com/b"]))
     thread = await team.ask("--search GPT Should we move billing to Postgres?")
     await thread.offers("Synthesize")
-    await team.bob.say(team.channel, "Acme is about to leave us.", thread.root.ts)
+    if carrier == "position":
+        await thread.fill("Add my position", {"view": "Acme is about to leave us."}, team.bob)
+        await team.idle()
+    else:
+        await team.bob.say(team.channel, "Acme is about to leave us.", thread.root.ts)
     if carrier == "answer":
         await thread.fill("Response round", {"replies": ["yes"], "responders": ["Claude"]})
         await thread.shows("Round 2 is in")

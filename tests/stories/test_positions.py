@@ -24,7 +24,7 @@ async def refusal(thread, label, values, person):
 async def test_a_sealed_position_is_shown_only_to_its_author_who_edits_their_own_words(team):
     thread = await team.ask(f"--sealed {OPTIONS} {QUESTION}")
     await thread.fill("Add my position", {"choice": "MySQL", "reason": "Licence refused"}, team.bob)
-    await thread.shows("Stated so far: Bob")
+    await thread.shows("*Stated so far:* Bob")
 
     await team.ann.click(await thread.offers("Add my position"), "Add my position")
     await team.until(lambda: team.ann.modal)
@@ -36,9 +36,9 @@ async def test_a_sealed_position_is_shown_only_to_its_author_who_edits_their_own
     assert "Licence" not in elsewhere and "Stay put" not in elsewhere and "Bob" not in thread.root.shown
 
     await thread.press("Reveal")
-    await thread.shows("Bob: MySQL — Stay put — Licence refused")
+    await thread.shows("*Bob:* MySQL — Stay put — Licence refused")
     await thread.fill("Add my position", {"choice": "None fits"})
-    await thread.shows("Ann (first stated after the reveal): None fits")
+    await thread.shows("*Ann (first stated after the reveal):* None fits")
     await thread.press("Synthesize")
     record = await thread.concluded()
     assert "**Ann** (team, first stated after the reveal): None fits" in record
@@ -54,18 +54,18 @@ async def test_each_invited_person_is_told_once_and_is_missing_until_they_speak(
     team.channel.members.append(guest.id)
     thread = await team.ask(f"--sealed {QUESTION}")
     await thread.fill("Invite people", {"people": [team.bob]})
-    await thread.shows("Still missing: Bob")
+    await thread.shows("*Still missing:* Bob")
     await team.stop()
     await team.start()
     await thread.fill("Invite people", {"people": [team.bob, guest]})
-    await thread.shows("Still missing: Bob and Gus")
+    await thread.shows("*Still missing:* Bob and Gus")
     assert "already invited" in await refusal(thread, "Invite people", {"people": [guest]}, team.ann)
 
     tab = await home(team, team.bob)
     assert "Waiting for you" in tab.shown
     await team.bob.click(tab, "Add my position")
     await team.bob.submit({"view": "Wait"})
-    await thread.shows("Still missing: Gus")
+    await thread.shows("*Still missing:* Gus")
     await thread.press("Reveal")
     await thread.press("Synthesize")
     assert "Invited, but stated no position: Gus" in await thread.concluded()
