@@ -14,6 +14,7 @@ from bot.core.notice import in_english
 from bot.decisions.result import Decision
 from bot.inquiry.result import HostQuestion
 from bot.objections.result import Objection
+from bot.options.choices import present_choice
 from bot.positions.models import standing_positions
 from bot.positions.result import Position
 from bot.record.markdown import references
@@ -74,12 +75,17 @@ class Seat(Shape):
     status: str
     """One of pending, ok, failed and disabled."""
     failure: Note | None
+    choice: str | None
+    """The option that it chooses now, as the asker wrote it. Null if it chose none, or its status is not ok."""
+    none_fits: bool
+    """It says that none of the options fits."""
 
     @classmethod
     def of(cls, table: PublicRoundtable, who: models.Participant) -> Self:
         turn = table.latest_turn(who.label)
         before_any_turn = models.Status.DISABLED if who.disabled else models.Status.PENDING
         failure = turn.failure if turn else None
+        choice = present_choice(table, who.label)
         return cls(
             label=who.label,
             family=who.family,
@@ -90,6 +96,8 @@ class Seat(Shape):
             source_mode=who.mode,
             status=(turn.status if turn else before_any_turn).value,
             failure=Note(kind=failure.cause.value, text=str(failure)) if failure else None,
+            choice=choice.option,
+            none_fits=choice.none_fits,
         )
 
 
@@ -215,6 +223,8 @@ class Result(Shape):
     channel: str | None = None
     question: str = ""
     """Empty while it is held back for a credential check."""
+    options: list[str] = Field(default_factory=list)
+    criteria: list[str] = Field(default_factory=list)
     context: str = ""
     standing_context: StandingContext | None = None
     language: str | None = None
@@ -253,6 +263,8 @@ class Result(Shape):
             asker=Person.of(table.asker),
             channel=table.channel.id if table.channel else None,
             question=table.question,
+            options=list(table.options),
+            criteria=list(table.criteria),
             context=table.context,
             standing_context=StandingContext(text=standing.text, by=Person.of(standing.by), at=standing.at)
             if standing

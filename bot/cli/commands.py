@@ -167,6 +167,7 @@ def ask(
       --sealed           State your position before you see the answers
     """
     from bot.cli.arguments import decoded, names_seats, read_command, with_lists
+    from bot.options.names import required_option
     from bot.terminal.json_report import Report, printing_json
 
     report = Report()
@@ -181,6 +182,8 @@ def ask(
         try:
             command = read_command(words or [], resuming=resume is not None, labels=labels, anyway=ask_anyway)
             command = with_lists(command, options or [], criteria or [])
+            if require is not None and resume is None:
+                required_option(command.flags.options, decoded(require))
         except Refusal as hint:
             fail(str(hint).replace("/roundtable", "roundtable ask").partition("\nAlso:")[0])
         if command.subcommand and as_json:

@@ -1,14 +1,16 @@
 """Reading a seat's `Choice:` line, and who chooses what. Code reads a choice exactly, and never guesses one."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-from bot.options.models import NO_CHOICE, NONE_FITS, Choice
+from bot.options.models import NO_CHOICE, NONE_FITS, Assessment, Choice
 from bot.options.names import NONE_FITS_WORDS, PLAIN_SIGNS, name_key
+from bot.synthesis.models import Synthesis
 from bot.synthesis.verdicts import gives_verdict_anew, is_of_another_seat
 from bot.table.model_call import Answer
-from bot.table.models import Turn
+from bot.table.models import Status, Turn
 from bot.table.roundtable import RoundtableState
 from bot.text.plain_text import hide_markup, one_line
 from bot.text.sentences import MAX_TITLE_LINE_CHARS, after_choice_label, sentences_of, verdict_label
@@ -92,3 +94,46 @@ def choosers(table: RoundtableState) -> dict[Choice, list[str]]:
         if made := choices_of(table, who.label):
             found[made[-1]].append(who.label)
     return found
+
+
+def present_choice(table: RoundtableState, label: str) -> Choice:
+    """What a program may rely on. A seat whose latest turn brought no answer has no choice, whatever it had."""
+    turn, made = table.latest_turn(label), choices_of(table, label)
+    return made[-1] if made and turn and turn.status is Status.OK else NO_CHOICE
+
+
+@dataclass(frozen=True)
+class Option:
+    """An option with the seats that choose it now, and what the seats say about it."""
+
+    name: str
+    seats: list[str]  # Empty for the Host's options, since the seats were not asked to choose.
+    assessments: list[Assessment]
+
+    @property
+    def pros(self) -> list[Assessment]:
+        return [each for each in self.assessments if each.is_for]
+
+    @property
+    def cons(self) -> list[Assessment]:
+        return [each for each in self.assessments if not each.is_for]
+
+    def by(self, criterion: str | None) -> list[Assessment]:
+        return [each for each in (*self.pros, *self.cons) if each.criterion == criterion]
+
+
+def considered_options(table: RoundtableState, synthesis: Synthesis | None) -> list[Option]:
+    """The asker's options. If `table.options` is empty they are the Host's own reading, and must be marked so."""
+    comparison, seats = synthesis.comparison if synthesis else (), choosers(table)
+    names = table.options or dict.fromkeys(each.option for each in comparison)
+    return [
+        Option(name, seats.get(Choice(option=name), []), [each for each in comparison if each.option == name])
+        for name in names
+    ]
+
+
+def seats_differ(cell: Sequence[Assessment]) -> bool:
+    """Whether some seats count a criterion for an option, and not the very same seats count it against."""
+    pros = {label for each in cell if each.is_for for label in each.holders}
+    cons = {label for each in cell if not each.is_for for label in each.holders}
+    return bool(pros and cons) and pros != cons

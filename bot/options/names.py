@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from bot.core.errors import Refusal
 from bot.core.formatting import shorten
@@ -87,3 +87,14 @@ def _check_each(names: tuple[str, ...], *, if_empty: str) -> None:
             problem = _("“{name}” is named twice. Names must differ in more than case and markup.")
             raise Refusal(problem.format(name=shown))
         seen.add(key)
+
+
+def required_option(options: Sequence[str], typed: str) -> str:
+    """The option that `--require` names, as the asker wrote it."""
+    if not options:
+        raise Refusal(_("--require needs options, as in --options approve,block --require approve."))
+    for option in options:
+        if name_key(option) == name_key(typed):
+            return option
+    problem = _("--require names “{name}”, which is not among the options: {options}.")
+    raise Refusal(redact(problem.format(name=shorten(redact(typed), 40), options=", ".join(options))))

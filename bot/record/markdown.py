@@ -23,6 +23,7 @@ from bot.decisions.wording import outcomes_markdown, result_markdown
 from bot.inquiry.models import HostAsked
 from bot.inquiry.wording import inquiry_section
 from bot.objections.wording import list_markdown
+from bot.options.wording import named_lines
 from bot.positions.wording import reveal_remark, stance
 from bot.record.notices import Archived
 from bot.record.summary import summary_section
@@ -184,6 +185,7 @@ def brief_section(view: PublicView) -> str:
         "\n".join([*fact_lines(facts), id_line]),
         f"**{_('User Question')}**",
         typed_block(table.question),
+        *(f"**{with_colon(label)}** {inline(names)}" for label, names in named_lines(table)),
         f"**{_('Objective Context')}**",
         _objective_context(table) or _("None."),
         f"**{_('Original Sources')}**",

@@ -29,7 +29,6 @@ from bot.table import results
 from bot.table.model_call import Answer, Cause, Failure, Prompt
 from bot.table.models import Status, Turn
 from bot.table.notices import ReplyWasNoBrief
-from bot.table.prompts import named_lists
 from bot.table.public_view import PromptView, PublicView
 from bot.table.roundtable import Roundtable
 
@@ -44,7 +43,7 @@ async def draw_brief(engine: Engine, table: Roundtable, job: Job) -> None:
     calls, request = HostCalls(engine, table, "brief"), _BriefRequest(brief_prompt(view.table))
     answered = await calls.first_to_answer(view, lambda sources, window: request)
     brief = (
-        brief_from(answered.answer.text, request.prompt.user, named_lists(view.table)) if answered else None
+        brief_from(answered.answer.text, request.prompt.user, view.table.named_lists) if answered else None
     )
     result = (brief or ReplyWasNoBrief()) if answered else calls.problem
     await calls.finish(lambda latest: results.finish_brief(latest, result))

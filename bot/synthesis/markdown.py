@@ -5,6 +5,9 @@ from dataclasses import dataclass, replace
 
 from bot.core.formatting import clauses, labelled, listing, with_colon, with_full_stop
 from bot.core.i18n import _, ngettext
+from bot.options import wording as options
+from bot.options.choices import Option, considered_options
+from bot.options.models import Assessment
 from bot.positions.models import Position, standing_positions
 from bot.positions.wording import reveal_remark, stance
 from bot.synthesis.gaps import missing_from
@@ -99,12 +102,19 @@ class SynthesisWriter:
         if (prose := self.synthesis.prose) is None:
             return self._arranged(outline, self._path(self.synthesis))
         # The checked verdicts go before the Host's unchecked prose.
-        return [*self._sections(outline.verdicts), *self._prose(prose), *self._sections(outline.objections)]
+        return [
+            *self._sections(outline.verdicts),
+            *self._comparison(),
+            *self._prose(prose),
+            *self._sections(outline.objections),
+        ]
 
     def _arranged(self, outline: Outline, path: list[str]) -> list[str]:
         questions = replace(outline.questions, if_empty=_("None."))
         return [
-            *self._sections(outline.verdicts, outline.changes, outline.agreements, outline.divergences),
+            *self._sections(outline.verdicts, outline.changes),
+            *self._comparison(),
+            *self._sections(outline.agreements, outline.divergences),
             *self._sections(outline.lone_points, outline.objections, outline.misreadings, questions),
             *path,
         ]
@@ -113,8 +123,32 @@ class SynthesisWriter:
         if isinstance(statement, Verdict | Change):
             title = "Verdicts" if isinstance(statement, Verdict) else "Changed Positions"
             return labelled(self._title(title), self._item(statement))
+        if isinstance(statement, Assessment):
+            return labelled(self._text(statement.subject), self._side(statement))
         assert isinstance(statement, Point | HostText)
         return self._side(statement) if isinstance(statement, Point) else self._host(statement)
+
+    def _comparison(self) -> list[str]:
+        """Code knows who chose what, so that is shown even if the Host compared nothing."""
+        assert self.synthesis
+        if not (considered := considered_options(self.table, self.synthesis)):
+            return []
+        heading = self.style.heading(self._title(options.heading(self.table)))
+        choices = options.choice_lines(self.table, with_options=not self.synthesis.comparison)
+        lines = [labelled(f"**{self._text(choice)}**", self._text(seats)) for choice, seats in choices]
+        table = self._table(considered) if self.synthesis.comparison else ""
+        listed = "\n".join(f"- {line}" for line in (*lines, *self._below_table(self.synthesis.comparison)))
+        return list(filter(None, [heading, table, listed]))
+
+    def _table(self, considered: list[Option]) -> str:
+        return options.comparison_table(self.table, considered, self._text, self._cell)
+
+    def _cell(self, point: Point) -> str:
+        remarks = self._remarks(point, *Claim(point).remarks)
+        return f"{self._host(point.text)} ({self._credited(point)}){remarks}"
+
+    def _below_table(self, comparison: Sequence[Assessment]) -> list[str]:
+        return [labelled(self._text(each.subject), self._support(each)) for each in comparison]
 
     def _sections(self, *sections: Section) -> Iterator[str]:
         for section in sections:
@@ -225,6 +259,18 @@ class SynthesisWriter:
     def _support(self, point: Point) -> str:
         return clauses(map(self.credit, point.support))
 
+    def _credited(self, point: Point) -> str:
+        """The credited seats, each linked to the message that holds its quotation."""
+        by_round: dict[int, dict[str, str]] = {}  # Round 0 holds those that no later verdict overtook.
+        for each in point.support:
+            names = by_round.setdefault(each.round if self._predates_verdict(each) else 0, {})
+            names.setdefault(each.label, self._linked(self._text(f"@{each.label}"), each))
+        groups = ((number, ", ".join(names.values())) for number, names in sorted(by_round.items()))
+        return clauses(
+            _("round {round}: {seats}").format(round=number, seats=seats) if number else seats
+            for number, seats in groups
+        )
+
     def _divergence(self, divergence: Divergence) -> str:
         topic = self._host(divergence.topic) or _("They differ")
         lines = [f"**{topic}**", *map(self._side, divergence.sides)]
@@ -293,6 +339,8 @@ def short_synthesis_markdown(view: PublicView, draft: Draft, style: Style) -> st
 
 
 def _word_count(text: str) -> int:
+    """A table is looked at more than read, so it takes no room from the other parts."""
+    text = "\n".join(line for line in text.split("\n") if not line.startswith("|"))
     rest = _UNSPACED.sub("", text)
     return len(rest.split()) + (len(text) - len(rest)) // CHARS_PER_WORD
 
@@ -343,9 +391,21 @@ class _ShortWriter(SynthesisWriter):
         changes = replace(outline.changes, items=other_changes)
         return [
             *path,
-            *self._sections(outline.verdicts, outline.divergences, changes, outline.objections),
+            *self._sections(outline.verdicts),
+            *self._comparison(),
+            *self._sections(outline.divergences, changes, outline.objections),
             *self._sections(outline.agreements, outline.lone_points, outline.misreadings, outline.questions),
         ]
+
+    def _table(self, considered: list[Option]) -> str:
+        """Nobody asked for a table of the Host's own options, so the thread only names them."""
+        if self.table.options or self.table.criteria:
+            return super()._table(considered)
+        return self._text(options.BETWEEN.join(each.name for each in considered))
+
+    def _below_table(self, comparison: Sequence[Assessment]) -> list[str]:
+        has_table = self.table.options or self.table.criteria
+        return [self.statement(each) for each in comparison if each.disputed_by and not has_table]
 
     @property
     def _changes_of_verdict(self) -> list[Change]:
@@ -383,13 +443,4 @@ class _ShortWriter(SynthesisWriter):
         return [f"{self._host(point.text)} ({self._support(point)}){remarks}"]
 
     def _support(self, point: Point) -> str:
-        """The credited seats, each linked to the message that holds its quotation."""
-        by_round: dict[int, dict[str, str]] = {}  # Round 0 holds those that no later verdict overtook.
-        for each in point.support:
-            names = by_round.setdefault(each.round if self._predates_verdict(each) else 0, {})
-            names.setdefault(each.label, self._linked(self._text(f"@{each.label}"), each))
-        groups = ((number, ", ".join(names.values())) for number, names in sorted(by_round.items()))
-        return clauses(
-            _("round {round}: {seats}").format(round=number, seats=seats) if number else seats
-            for number, seats in groups
-        )
+        return self._credited(point)

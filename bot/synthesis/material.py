@@ -147,7 +147,8 @@ def host_material(
     may read is added whole if it still fits.
     """
     table = view.table
-    fixed = [("User Question", table.question), *_source_list(table), *_quotations_not_found(view)]
+    fixed = [("User Question", table.question), *table.named_lists.items()]
+    fixed += [*_source_list(table), *_quotations_not_found(view)]
     words = [*_peoples_words(view, with_replies), *(_position(table, each) for each in positions)]
     answers = numbered_answers(view, table.answered)
     texts = {key: each.text for key, each in enumerate(words)}

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from bot.core.i18n import N_, _
 from bot.core.notice import AnyNotice, TextOrNotice
 from bot.core.value import Value
+from bot.options.models import Assessment
 from bot.table.models import HostModel, Status
 from bot.table.quotations import HostText, Point, Quotation, Statement, VerdictOrigin
 from bot.text.sentences import sentence_spans
@@ -199,6 +200,7 @@ class Synthesis(Value):
     prose: HostText | None = None  # Set, in place of the Host's parts below, if it did not keep the form.
     agreements: tuple[Point, ...] = ()
     divergences: tuple[Divergence, ...] = ()
+    comparison: tuple[Assessment, ...] = ()
     lone_points: tuple[Point, ...] = ()
     changes: tuple[Change, ...] = ()
     misreadings: tuple[Misreading, ...] = ()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from bot.core.formatting import in_quotes
 from bot.core.i18n import N_, _, ngettext
+from bot.options.models import Assessment
 from bot.positions.models import Position
 from bot.synthesis.models import Change, Divergence, SourceQuotation, Synthesis, Verdict
 from bot.table.quotations import HostText, Point, Quotation
@@ -17,6 +18,10 @@ class Claim:
     point: Point
     is_agreement: bool = False
     source: SourceQuotation | None = None  # What a seat is said to have misread.
+
+    @property
+    def subject(self) -> str:
+        return self.point.subject if isinstance(self.point, Assessment) else ""
 
     @property
     def remarks(self) -> list[str]:
@@ -52,6 +57,9 @@ class Outline:
         self.changes = Section("Changed Positions", synthesis.changes)
         self.agreements = Section("Points of Agreement", agreements, none)
         self.divergences = Section("Points of Divergence", synthesis.divergences, none)
+        self.comparison = Section(
+            N_("What Speaks For and Against"), [Claim(each) for each in synthesis.comparison]
+        )
         self.lone_points = Section("Raised by One Seat", [Claim(each) for each in synthesis.lone_points])
         self.objections = Section(N_("Objections That the Host Left Out"), objections)
         self.misreadings = Section(N_("Where a Seat May Have Misread a Source"), misreadings)

@@ -86,6 +86,12 @@ class Claim(Loose):
     source_quote: Text = ""
 
 
+class CellClaim(Claim):
+    option: Text = ""
+    criterion: Text = ""
+    side: Text = ""
+
+
 class Dispute(Loose):
     topic: Text = ""
     sides: Many[Claim] = []
@@ -135,6 +141,7 @@ class HostReply(Loose):
     agreements: Many[Claim] = []
     divergences: Many[Dispute] = []
     lone_points: Many[Claim] = []
+    comparison: Many[CellClaim] = []
     changes: Annotated[list[Claim], BeforeValidator(_as_changes)] = []
     misreadings: Many[Claim] = []
     open_questions: Many[Text] = []

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from string import Template
 
 from bot.core.notice import in_english
+from bot.options import comparison
 from bot.sources.models import Source
 from bot.synthesis import form
 from bot.synthesis.markdown import statement_under_letters, synthesis_under_letters
@@ -18,7 +19,7 @@ from bot.synthesis.verify import Checked
 from bot.table.fitting import size_of
 from bot.table.model_call import Prompt
 from bot.table.notices import BriefPart, HostBrief
-from bot.table.prompts import language_rule, named_lists, objective_context
+from bot.table.prompts import language_rule, objective_context
 from bot.table.public_view import PromptView, PublicRoundtable, PublicView
 from bot.text.templates import enclosed, mark_for, prompt
 
@@ -41,7 +42,7 @@ class CitingPrompt:
 def brief_prompt(table: PublicRoundtable) -> Prompt:
     parts = [
         ("User Question", table.question),
-        *named_lists(table).items(),
+        *table.named_lists.items(),
         ("Objective Context", objective_context(table)),
     ]
     return Prompt(
@@ -136,7 +137,9 @@ def _form_parts(material: Material) -> dict[str, form.Schema]:
         "headings": table.locale is None and not _is_in_english(table),
     }
     own = form.host_parts(material.citable, later, verdict_choices)
-    return {name: part for name, part in own.items() if needed.get(name, True)}
+    return {name: part for name, part in own.items() if needed.get(name, True)} | comparison.host_parts(
+        material
+    )
 
 
 def _how_to_reply(view: PromptView, parts: Iterable[str]) -> str:

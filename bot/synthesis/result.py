@@ -4,11 +4,12 @@ from typing import Self
 
 from bot.api.result_parts import Note, Shape
 from bot.core.notice import in_english
+from bot.options.choices import Option, considered_options, seats_differ
 from bot.synthesis import models as draft
 from bot.synthesis import models as schema
 from bot.synthesis.gaps import missing_from
 from bot.table import quotations as stored
-from bot.table.public_view import PublicView
+from bot.table.public_view import PublicRoundtable, PublicView
 
 
 class Quotation(Shape):
@@ -85,6 +86,36 @@ class Point(Shape):
             after_round=point.after_round,
             overclaimed=point.overclaimed,
         )
+
+
+class Cell(Shape):
+    """What the seats say about one option by one criterion. Both lists are empty if nobody addressed it."""
+
+    criterion: str | None
+    """Null if the asker named no criteria, and the option then has only this cell."""
+    pros: list[Point]
+    cons: list[Point]
+    seats_differ: bool
+    """Some seats speak for the option here, and others against it."""
+
+
+class ComparedOption(Shape):
+    """One row of the comparison."""
+
+    option: str
+    named_by: str
+    """`asker`, or `host` if it is the Host's own reading of what the seats discussed."""
+    cells: list[Cell]
+
+    @classmethod
+    def of(cls, table: PublicRoundtable, option: Option) -> Self:
+        cells = []
+        for criterion in table.criteria or [None]:
+            points = option.by(criterion)
+            pros = [Point.of(each) for each in points if each.is_for]
+            cons = [Point.of(each) for each in points if not each.is_for]
+            cells.append(Cell(criterion=criterion, pros=pros, cons=cons, seats_differ=seats_differ(points)))
+        return cls(option=option.name, named_by="asker" if table.options else "host", cells=cells)
 
 
 class Verdict(Shape):
@@ -199,6 +230,7 @@ class Synthesis(Shape):
     prose: HostText | None
     """Set in place of the Host's other parts, if it did not keep the form."""
     verdicts: list[Verdict]
+    comparison: list[ComparedOption]
     agreements: list[Point]
     divergences: list[Divergence]
     raised_by_one_seat: list[Point]
@@ -230,6 +262,9 @@ class Synthesis(Shape):
             uncertainty=HostText.if_any(written.uncertainty),
             prose=HostText.if_any(written.prose),
             verdicts=[Verdict.of(each) for each in written.verdicts],
+            comparison=[
+                ComparedOption.of(view.table, each) for each in considered_options(view.table, written)
+            ],
             agreements=[Point.of(each) for each in written.agreements],
             divergences=[Divergence.of(each) for each in written.divergences],
             raised_by_one_seat=[Point.of(each) for each in written.lone_points],

@@ -105,7 +105,14 @@ class _Quoter:
     def blocks(self, synthesis: Synthesis) -> Iterator[Json]:
         outline = Outline(synthesis)
         points = (outline.divergences, outline.agreements, outline.lone_points, outline.objections)
-        for section in (*points, outline.misreadings, outline.changes, outline.verdicts, outline.questions):
+        for section in (
+            *points,
+            outline.comparison,
+            outline.misreadings,
+            outline.changes,
+            outline.verdicts,
+            outline.questions,
+        ):
             if section.items:
                 yield {"type": "header", "text": plain_text(_(synthesis.heading(section.heading)))}
                 yield from (rich_text(lines) for item in section.items for lines in self._item(item))
@@ -140,6 +147,8 @@ class _Quoter:
         text = with_remarks(str(point.text), dispute_remark(point.disputed_by), *claim.remarks)
         evidence = _("Evidence: {text}").format(text=point.evidence) if point.evidence else ""
         lines = [*(rich_line(line) for line in (text, evidence) if line), *map(self._quote, point.support)]
+        if claim.subject:
+            lines.insert(0, rich_line(bold(claim.subject)))
         if source:
             lines.append(_blockquote(labelled(str(source.source), quoted_words(source.text))))
         return lines

@@ -4,6 +4,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 
 from bot.core.formatting import shorten
+from bot.options import comparison
 from bot.synthesis.checker import Checker, FailedClaim
 from bot.synthesis.citations import check_citations, cited_verdict
 from bot.synthesis.form import REQUIRED
@@ -60,13 +61,16 @@ def check_reply(material: Material, frame: Synthesis, reply: HostReply) -> Check
     checker = Checker(material, named)
     # Of two claims in the same words the first is kept, so the sides are checked first.
     divergences = tuple(filter(None, map(checker.divergence, reply.divergences)))
-    points = (*checker.points([*reply.agreements, *reply.lone_points]), *checker.not_sides)
+    assessments, strays = comparison.checked(checker, reply.comparison)
+    points = (*checker.points([*reply.agreements, *reply.lone_points, *strays]), *checker.not_sides)
     recommendation = checker.text(reply.recommendation)
     given = reply.model_fields_set - (set() if recommendation else {"recommendation"})
+    required = (*REQUIRED, "comparison") if material.view.table.options else REQUIRED
     parts = {
         "verdicts": _verdicts(material.view, named),
         "agreements": tuple(point for point in points if point.is_agreed),
         "divergences": divergences,
+        "comparison": assessments,
         "lone_points": tuple(point for point in points if not point.is_agreed),
         "changes": checker.changes(reply.changes),
         "misreadings": tuple(filter(None, map(checker.misreading, reply.misreadings))),
@@ -76,7 +80,7 @@ def check_reply(material: Material, frame: Synthesis, reply: HostReply) -> Check
         "explanations": {each.cited: why for each in reply.references if (why := checker.text(each.why))},
         "follow_ups": checker.texts(reply.follow_ups),
         "headings": _headings(reply.headings),
-        "missing": tuple(name for name in REQUIRED if name not in given),
+        "missing": tuple(name for name in required if name not in given),
     }
     counts = {"checked": checker.checked, "dropped": checker.dropped}
     return Checked(frame.model_copy(update=parts | counts), reply, checker.failures)

@@ -82,6 +82,7 @@ def _part_name(field: str) -> str:
     names = {
         "agreements": _("agreements"),
         "divergences": _("divergences"),
+        "comparison": _("comparison"),
         "recommendation": _("recommendation"),
     }
     return names.get(field, field)

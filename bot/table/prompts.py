@@ -82,12 +82,6 @@ def objective_context(table: PublicRoundtable) -> str:
     return "\n\n".join(parts)
 
 
-def named_lists(table: PublicRoundtable) -> dict[str, str]:
-    """The options and the criteria as parts of a prompt, by title, if the asker named any."""
-    lists = {"Options": table.options, "Criteria": table.criteria}
-    return {title: "\n".join(names) for title, names in lists.items() if names}
-
-
 def language_rule(table: PublicRoundtable) -> str:
     return f"Write in {table.language or 'the language of the question'}."
 
@@ -105,7 +99,7 @@ def _packet(view: PromptView, reader: Participant, round_number: int) -> str:
         brief,
         *(source.english_name + text for source, text in sources),
     )
-    fields = [("User Question", table.question), *named_lists(table).items()]
+    fields = [("User Question", table.question), *table.named_lists.items()]
     if context:
         fields.append(("Objective Context", context))
     listed = [enclosed(_source_title(source), text, f"{mark}-{source.id + 1}") for source, text in sources]

@@ -20,6 +20,8 @@ from bot.engine.create import NO_SEATS, Request, new_table
 from bot.engine.engine import Engine, Gone
 from bot.engine.runtime import open_engine
 from bot.engine.worker import working
+from bot.options.names import required_option
+from bot.options.wording import unmet_requirement
 from bot.record.files import Folder
 from bot.record.jobs import archive
 from bot.settings import Settings
@@ -44,6 +46,7 @@ QUESTION_CHARS = 60
 
 
 WORKSPACE = "terminal"
+NOT_CHOSEN = 3  # A seat did not choose the option that --require names.
 INTERRUPTED = 130
 NOTHING_KEPT = N_("There is no Redis, so nothing is kept but the record, and this run cannot be resumed.")
 
@@ -116,9 +119,12 @@ class _Run:
     def __init__(self, session: Session, order: Order, report: Report, kept: bool) -> None:
         self._session, self._order, self._report, self._kept = session, order, report, kept
         self._engine, self._screen = session.engine, session.screen
+        self._required: str | None = None
 
     async def hold(self) -> int:
         table = await self._stored(self._order.resume) if self._order.resume is not None else self._new()
+        if self._order.require is not None:
+            self._required = required_option(table.options, self._order.require)
         with in_language(None if self._order.as_json else table.locale):  # JSON is always in English.
             return await self._hold(table)
 
@@ -152,7 +158,7 @@ class _Run:
             await self._session.surface.remove_record()
             self._screen.say(_("The roundtable and its record are deleted."))
             self._report.fail("gone", _("The roundtable and its record are deleted."))
-            return 0
+            return NOT_CHOSEN if self._required else 0
         except (RedisError, SetupError) as error:
             cause = _("Redis has stopped answering.") if isinstance(error, RedisError) else error
             self._end_with("unavailable", f"{cause} {self._way_back(table)}")
@@ -164,6 +170,9 @@ class _Run:
             if ended.gate in PRIVATE_GATES:  # Only the last line, which has the flag, names no held source.
                 hint = f"{_('A source is held for a private check.')} {advice(ended).splitlines()[-1]}\n"
             self._report.fail("needs_person", f"{hint}{self._way_back(table)}")
+        if self._required and (problem := unmet_requirement(PublicRoundtable.of(ended), self._required)):
+            self._end_with("not_chosen", problem)
+            return NOT_CHOSEN
         return 0 if ended.concluded or (ended.synthesis and self._session.keyboard) else 1
 
     def _end_with(self, code: str, message: str) -> None:

@@ -15,6 +15,7 @@ from bot.inquiry.models import InquiryEvent
 from bot.inquiry.terminal import show_inquiry
 from bot.objections.models import ObjectionsListed
 from bot.objections.terminal import show_objections
+from bot.options.wording import named_lines
 from bot.sources.models import Source
 from bot.synthesis.markdown import amendments_markdown, synthesis_markdown
 from bot.synthesis.wording import confirmation_facts, provenance
@@ -48,6 +49,8 @@ class TranscriptScreen(Screen):
         line = _("A {panel} of {seats}") if table.is_panel else _("A roundtable of {seats}")
         line = line.format(panel=panel_kind(table), seats=labels(each.label for each in table.participants))
         self.say(table.question, "bold")
+        for label, names in named_lines(table):
+            self.say(labelled(label, names))
         self.say(f"{line} · {table.id}", "dim")
 
     def catch_up(self, view: PublicView) -> None:

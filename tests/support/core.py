@@ -12,7 +12,7 @@ NOW = datetime(2027, 1, 31, 9, 5, tzinfo=UTC)
 ANN = Person(id="U1", name="Ann")
 
 
-def table_answered_by(*answers):
+def table_answered_by(*answers, question="What should we do?", **fields):
     """A roundtable in which @One, @Two and so on, with the letters A, B and so on, gave these first answers."""
     names = zip(["One", "Two", "Three"], "ABC", answers, strict=False)
     seats = [Participant(seat=name, family=name, letter=letter, model=name) for name, letter, _ in names]
@@ -21,9 +21,10 @@ def table_answered_by(*answers):
         created_at=NOW,
         now=NOW,
         asker=ANN,
-        question="What should we do?",
+        question=question,
         participants=seats,
         hosts=[],
+        **fields,
     )
     flow.advance(table)
     answer_round(table, *answers)

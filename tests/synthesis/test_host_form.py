@@ -21,6 +21,7 @@ FILLED = {
     "recommendation": "Mend it first.",
     "uncertainty": "The cost.",
     "follow_ups": [],
+    "comparison": [],
 }
 
 

@@ -7,6 +7,7 @@ from bot.core.i18n import N_, _
 from bot.decisions.models import Decision, Outcome
 from bot.decisions.wording import rating_label
 from bot.objections.slack_views import channel_line
+from bot.options.wording import choice_lines, named_lines
 from bot.record.rules import is_out_of_date
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import actions, context, link, plain_text, safe, section
@@ -203,7 +204,9 @@ def root(
             typed_block(shortened(table.question)),
             *_flags(table),
             *_gaps(table),
+            *labelled_block(named_lines(table)),
             *seat_verdicts(view, address),
+            *labelled_block(choice_lines(table)),
             *channel_line(table),
             *decision(table.decision),
             *headline(view),

@@ -1,0 +1,127 @@
+"""What code makes of the Host's comparison, and how it is drawn."""
+
+import json
+
+import jsonschema
+import pytest
+
+from bot.options.choices import considered_options
+from bot.options.wording import comparison_table
+from bot.synthesis.markdown import statement_under_letters
+from bot.synthesis.prompts import synthesis_prompt
+from bot.synthesis.verify import check
+from bot.table.model_call import Answer
+from bot.table.models import HostModel
+from tests.support.core import table_answered_by, view_of
+
+ANSWERS = (
+    "Verdict: Take Celery.\nChoice: Celery\n\nCelery costs nothing. Huey is slow.",
+    "Verdict: Take Huey.\nChoice: Huey\n\nCelery needs a costly broker.",
+)
+FORM = {"agreements": [], "divergences": [], "recommendation": "Try both."}
+
+
+def cell(option, side, point, *cites, **more):
+    return {"cites": list(cites), "option": option, "side": side, "point": point, **more}
+
+
+FREE = cell("celery", "for", "It is free", "A3", criterion="Cost")
+BROKER = cell("Celery", "against", "Its broker is dear", "B3", criterion="cost")
+SLOW = cell("Huey", "against", "It lags", "A4", criterion="speed")
+
+
+def compared(*claims, **fields):
+    view = view_of(table_answered_by(*ANSWERS, **fields))
+    material, host = synthesis_prompt(view, [], None).material, HostModel(seat=None, model="h", family="H")
+    return view.table, check(material, host, Answer(text=json.dumps(FORM | {"comparison": claims})))
+
+
+def rows(*claims, **fields):
+    table, checked = compared(*claims, **fields)
+    drawn = comparison_table(
+        table, considered_options(table, checked.synthesis), str, lambda each: str(each.text)
+    )
+    return [line[2:-2].split(" | ") for line in drawn.split("\n") if "---" not in line]
+
+
+def test_without_criteria_the_columns_are_for_and_against():
+    assert rows(FREE, BROKER, SLOW, options=("Celery", "Huey", "RQ")) == [
+        ["Option", "For", "Against"],
+        ["**Celery**; chosen by @One", "It is free", "Its broker is dear"],
+        ["**Huey**; chosen by @Two", "–", "It lags"],
+        ["**RQ**", "–", "–"],
+    ]
+
+
+def test_a_cell_shows_that_the_seats_differ():
+    assert rows(BROKER, FREE, SLOW, options=("Celery", "Huey"), criteria=("cost", "speed", "size"))[1:] == [
+        ["cost", "**The seats differ:** It is free · Its broker is dear", "–"],
+        ["speed", "–", "It lags"],
+        ["size", "–", "–"],
+    ]
+
+
+@pytest.mark.parametrize("options", range(2, 9))
+@pytest.mark.parametrize("criteria", range(7))
+def test_the_table_has_every_cell_and_never_more_than_three_columns(options, criteria):
+    drawn = rows(options=tuple("STUVWXYZ"[:options]), criteria=tuple("abcdef"[:criteria]))
+    assert {len(row) for row in drawn} in ({2}, {3})
+    assert sum(row.count("–") for row in drawn if len(row) == 3 or "*" not in row[0]) == options * (
+        criteria or 2
+    )
+
+
+def test_a_cell_without_a_quotation_stays_empty_and_goes_to_repair():
+    _table, checked = compared(FREE, SLOW | {"cites": ["A99"]}, options=("Celery", "Huey"))
+    assert [each.option for each in checked.synthesis.comparison] == ["Celery"]
+    assert checked.synthesis.dropped == 1 and checked.needs_repair
+
+
+def test_the_host_adds_no_option_or_criterion_and_what_it_found_is_kept():
+    claims = SLOW | {"option": "Dramatiq"}, BROKER | {"criterion": "price"}
+    _table, checked = compared(*claims, options=("Celery", "Huey"), criteria=("cost", "speed"))
+    assert not checked.synthesis.comparison
+    kept = [str(each.text) for each in checked.synthesis.lone_points]
+    assert kept == ["Dramatiq: It lags", "Celery: Its broker is dear"]
+
+
+def test_a_seat_is_asked_about_the_place_of_its_words_too():
+    table, checked = compared(SLOW, options=("Celery", "Huey"), criteria=("speed",))
+    asked = statement_under_letters(table, checked.synthesis.comparison[0], "One")
+    assert asked == "Against Huey (speed): It lags (Seat A: “Huey is slow.”)"
+
+
+def test_without_named_options_the_host_lists_those_discussed():
+    table, checked = compared(BROKER, FREE, SLOW)
+    found = considered_options(table, checked.synthesis)
+    assert [(each.name, len(each.pros), len(each.cons)) for each in found] == [
+        ("Celery", 1, 1),
+        ("Huey", 0, 1),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("question", "claims"),
+    [
+        ("Should we move to Celery?", [FREE, SLOW]),
+        ("Celery, then?", [FREE | {"option": "Move"}, BROKER | {"option": "Don’t move"}]),
+        ("Which queue?", [FREE, BROKER]),
+    ],
+)
+def test_a_yes_and_a_no_are_not_listed(question, claims):
+    table, checked = compared(*claims, question=question)
+    assert not considered_options(table, checked.synthesis) and not checked.synthesis.lone_points
+
+
+def test_the_form_is_asked_for_only_where_it_applies():
+    def schema(**fields):
+        return synthesis_prompt(view_of(table_answered_by(*ANSWERS, **fields)), [], None).prompt.schema[
+            "properties"
+        ]
+
+    assert "comparison" not in schema(question="Should we move to Celery?")
+    assert "comparison" in schema(question="Should we take Celery or Huey?")
+    named = schema(options=("Celery", "Huey"), criteria=("speed",))["comparison"]
+    jsonschema.validate([SLOW], named)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate([SLOW | {"option": "RQ"}], named)
