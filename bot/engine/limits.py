@@ -162,7 +162,7 @@ def _refusal(over_budget: OverBudget) -> OverLimit:
 
 def _ticket(table: Roundtable, jobs: Sequence[Job]) -> str:
     """What counts once toward the hourly limit: a round with its retries and synthesis, or one inquiry."""
-    inquiries = (job.key for job in jobs if job.kind == "inquiry")
+    inquiries = (job._replace(attempt=0).key for job in jobs if job.kind == "inquiry")
     return next(inquiries, f"{table.id}:{len(table.rounds) or 1}")
 
 

@@ -35,7 +35,7 @@ def pending_jobs(table: Roundtable, *, archives: bool) -> list[Job]:
     jobs = [Job("turn", table.id, turn.id, turn.attempt) for turn in table.turns_to_call]
     jobs += [Job("synthesis", table.id, draft.id) for draft in table.drafts_to_write]
     jobs += [Job("confirmation", table.id, draft.id) for draft in table.drafts_to_confirm]
-    jobs += [Job("inquiry", table.id, inquiry.id) for inquiry in table.inquiries_to_answer]
+    jobs += [Job("inquiry", table.id, each.id, each.first_host) for each in table.inquiries_to_answer]
     if table.stage is Stage.READING:
         jobs.append(Job("read", table.id, len(table.sources)))
     if table.stage is Stage.BRIEFING:

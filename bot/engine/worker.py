@@ -89,7 +89,7 @@ def _give_up(table: Roundtable, job: Job) -> None:
         case "supersede":
             finish_superseding(table)
         case "inquiry":
-            finish(table, job.ref, InternalError())
+            finish(table, job.ref, job.attempt, InternalError())
         case "brief":
             results.finish_brief(table, InternalError())
         case "read":

@@ -9,6 +9,8 @@ from bot.core.value import Value
 from bot.table.models import BaseEvent, HostModel, Person, Status
 from bot.table.quotations import HostText, Quotation
 
+MAX_POINTS = 20
+
 
 class Inquiry(BaseModel):
     """One use of Ask the Host. Its answer is kept apart, under `text_key`."""
@@ -19,10 +21,16 @@ class Inquiry(BaseModel):
     request_id: str = ""  # The form or offer that it came from, so that one sent twice is asked once.
     status: Status = Status.PENDING
     problem: AnyNotice | None = None  # Why it has no answer.
+    first_host: int = 0  # How many Hosts people have skipped. It also tells one attempt from the next.
+    current_host: int = 0  # The position of the Host that is at work.
 
     @property
     def text_key(self) -> str:
         return f"inquiry:{self.id}"
+
+    def awaits(self, attempt: int) -> bool:
+        """Whether the result of this attempt is still wanted."""
+        return self.status is Status.PENDING and attempt == self.first_host
 
 
 class InquiryEvent(BaseEvent):

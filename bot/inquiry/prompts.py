@@ -3,11 +3,12 @@
 Its quotations pass the same check as those of a synthesis.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 
 from pydantic import Field
 
-from bot.inquiry.models import Excerpt, Finding, Inquiry, InquiryAnswer
+from bot.inquiry.models import MAX_POINTS, Excerpt, Finding, Inquiry, InquiryAnswer
 from bot.sources.models import Source
 from bot.synthesis import form
 from bot.synthesis.checker import has_own_words
@@ -26,7 +27,6 @@ from bot.text.quotes import lines_around, locate
 from bot.text.sentences import MAX_QUOTATION_CHARS
 from bot.text.templates import prompt
 
-MAX_POINTS = 4
 TITLE = "Question to the Host"
 
 
@@ -67,7 +67,7 @@ def check_inquiry(material: Material, host: HostModel, written: Answer) -> Inqui
         ),
         truncated=written.truncated,
     )
-    reply = parse_reply(written.text, InquiryReply)
+    reply = parse_reply(written.text, InquiryReply) or parse_reply(_as_points(written.text), InquiryReply)
     if reply is None:
         return frame.model_copy(update={"prose": material.host_text(as_prose(written.text))})
     not_addressed = " ".join(filter(None, reply.not_addressed))
@@ -79,6 +79,12 @@ def check_inquiry(material: Material, host: HostModel, written: Answer) -> Inqui
             "not_addressed": material.host_text("" if is_copied(not_addressed) else not_addressed),
         }
     )
+
+
+def _as_points(text: str) -> str:
+    """A reply that is a bare list of points, put in the form that was asked for."""
+    listed = text.strip().removeprefix("```json").strip("`\n ")
+    return f'{{"points": {listed}}}' if re.match(r"\[\s*\{", listed) else ""
 
 
 def _finding(material: Material, claim: Claim) -> Finding | None:

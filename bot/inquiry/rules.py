@@ -1,12 +1,15 @@
-"""The action Ask the Host, and its transitions. It changes no stage, so the team can steer while the Host answers."""
+"""Ask the Host, with skipping and retrying. It changes no stage, so the team can steer while the Host answers."""
 
 from bot.core.errors import Refusal
 from bot.core.i18n import N_, _
 from bot.core.notice import Notice
 from bot.inquiry.models import HostAnswered, HostAsked, Inquiry, InquiryAnswer
-from bot.table.action import ANY_STAGE, ENDED, Action, Label, Requirement, during
-from bot.table.arguments import Arguments, TypedText
+from bot.synthesis.rules import has_host_after, hosts_in_order
+from bot.table.action import ANY_STAGE, ENDED, Action, Label, Requirement, during, without_arguments
+from bot.table.arguments import Arguments, NoArguments, TypedText
+from bot.table.model_call import Cause
 from bot.table.models import Person, Status
+from bot.table.notices import AllHostsFailed, HostFailed, HostSkipped
 from bot.table.roundtable import Roundtable, RoundtableState, Stage
 
 MAX_QUESTION_CHARS = 12_000
@@ -38,10 +41,10 @@ def ask(table: Roundtable, by: Person, new: NewInquiry) -> None:
     table.add_event(HostAsked(at=table.now, by=by, inquiry=inquiry.id), outdates_record=False)
 
 
-def finish(table: Roundtable, inquiry_id: int, result: InquiryAnswer | Notice) -> None:
+def finish(table: Roundtable, inquiry_id: int, attempt: int, result: InquiryAnswer | Notice) -> None:
     """`result` is the answer, or the reason why there is none. A result that comes late is ignored."""
     inquiry = table.inquiries[inquiry_id]
-    if inquiry.status is not Status.PENDING:
+    if not inquiry.awaits(attempt):
         return
     if isinstance(result, InquiryAnswer):
         inquiry.status = Status.OK
@@ -55,7 +58,37 @@ def finish(table: Roundtable, inquiry_id: int, result: InquiryAnswer | Notice) -
 
 def stop_answering(table: Roundtable, reason: Notice) -> None:
     for inquiry in table.inquiries_to_answer:
-        finish(table, inquiry.id, reason)
+        finish(table, inquiry.id, inquiry.first_host, reason)
+
+
+def move_to_host(table: Roundtable, inquiry_id: int, attempt: int, position: int) -> None:
+    """Note which Host is at work now that an earlier one has failed, since that is the one to be skipped."""
+    if (inquiry := table.inquiries[inquiry_id]).awaits(attempt):
+        inquiry.current_host = position
+
+
+def skip(table: Roundtable, by: Person) -> None:
+    """Hand each open question to the next Host. With none left, the question ends unanswered."""
+    for inquiry in table.inquiries_to_answer:
+        slow = hosts_in_order(table)[inquiry.current_host].model
+        if has_host_after(table, inquiry.current_host):
+            table.add_note(HostSkipped(name=by.name, model=slow), by)
+            inquiry.first_host = inquiry.current_host = inquiry.current_host + 1
+        else:
+            skipped = HostFailed(model=slow, cause=Cause.SKIPPED)
+            finish(table, inquiry.id, inquiry.first_host, AllHostsFailed(hosts=(skipped,)))
+
+
+def unanswered(table: RoundtableState) -> list[Inquiry]:
+    """The questions that got no answer, and have not been asked again since."""
+    latest = {inquiry.question: inquiry for inquiry in table.inquiries}
+    return [inquiry for inquiry in latest.values() if inquiry.status is Status.FAILED]
+
+
+def retry(table: Roundtable, by: Person) -> None:
+    """The question stays its author's, whoever has it put again."""
+    failed = unanswered(table)[-1]
+    ask(table, failed.by, NewInquiry(question=failed.question))
 
 
 ASK_HOST = Action(
@@ -68,4 +101,25 @@ ASK_HOST = Action(
         has_visible_answers, N_("The Host can be asked once there are answers that are not sealed.")
     ),
     offered=during(Stage.OPEN, Stage.HOST_FAILED, *ENDED),
+)
+SKIP_INQUIRY = Action(
+    id="skip_inquiry",
+    label=Label(N_("Skip slow Host"), "n"),
+    arguments=NoArguments,
+    transition=without_arguments(skip),
+    stages=ANY_STAGE - {Stage.ASKING, Stage.SYNTHESIZING},  # There its key and its label mean something else.
+    requires=Requirement(lambda table: bool(table.inquiries_to_answer), N_("The Host has finished.")),
+    once_per_step=True,
+    main=during(Stage.OPEN, *ENDED),
+)
+RETRY_INQUIRY = Action(
+    id="retry_inquiry",
+    label=Label(N_("Retry question"), "tq"),
+    arguments=NoArguments,
+    transition=without_arguments(retry),
+    stages=ANY_STAGE,
+    requires=Requirement(lambda table: bool(unanswered(table)), N_("That question has been asked again.")),
+    once_per_step=True,
+    offered=ASK_HOST.offered,
+    main=lambda table: table.inquiries[-1].status is Status.FAILED,
 )

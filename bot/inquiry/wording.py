@@ -1,16 +1,19 @@
 """The Host's answer to an inquiry as markdown, in the same words for the thread, the record and the terminal."""
 
 from collections.abc import Callable, Iterator
+from textwrap import indent
 
 from bot.core.formatting import clauses, labelled, listing, money, without_full_stop
 from bot.core.i18n import _, ngettext
-from bot.inquiry.models import Excerpt, Finding, HostAsked, Inquiry, InquiryAnswer
+from bot.inquiry.models import MAX_POINTS, Excerpt, Finding, HostAsked, Inquiry, InquiryAnswer
 from bot.synthesis.markdown import Style
 from bot.synthesis.outline import quoted_words
 from bot.table.public_view import PublicView
 from bot.table.quotations import Quotation, with_remarks
 from bot.table.wording import quotation_remark
 from bot.text.markdown import inline, quoted, typed_block
+
+LIST_FROM = 3  # This many findings are shown as a list.
 
 
 def inquiry_section(
@@ -39,7 +42,12 @@ def answer_markdown(view: PublicView, inquiry: Inquiry, style: Style) -> str:
             "**Unchecked.** The Host did not keep the form. This is its own reading, and none of it was checked."
         )
         return "\n\n".join([*parts, warning, style.block(str(answer.prose) or _("The Host gave none."))])
-    parts += [_finding(view, each, style) for each in answer.findings]
+    findings = [_finding(view, each, style) for each in answer.findings]
+    parts += _numbered(findings) if len(findings) >= LIST_FROM else findings
+    if len(findings) + answer.dropped == MAX_POINTS:
+        parts.append(
+            _("*The Host may list only {limit} points, so there may be more.*").format(limit=MAX_POINTS)
+        )
     if answer.dropped:
         sentence = ngettext(
             "{number} statement is not shown: no quotation bore the Host out.",
@@ -72,6 +80,11 @@ def _facts(answer: InquiryAnswer) -> list[str]:
         unread and _("the Host did not read {names}").format(names=unread),
         replaced and _("took over from {hosts}").format(hosts=replaced),
     ]
+
+
+def _numbered(items: list[str]) -> list[str]:
+    """One list, in which each item's quotations are indented under it."""
+    return [f"{number}. {indent(item, '    ').lstrip()}" for number, item in enumerate(items, 1)]
 
 
 def _finding(view: PublicView, finding: Finding, style: Style) -> str:

@@ -15,11 +15,14 @@ def hosts_in_order(table: RoundtableState) -> list[HostModel]:
 
 def has_next_host(table: RoundtableState) -> bool:
     """Whether another Host could take over the synthesis that the team is waiting for."""
-    if table.awaited_draft is None:
-        return False
+    return table.awaited_draft is not None and has_host_after(
+        table, table.drafts[table.awaited_draft].current_host
+    )
+
+
+def has_host_after(table: RoundtableState, position: int) -> bool:
     disabled = {each.seat for each in table.participants if each.disabled}
-    later = hosts_in_order(table)[table.drafts[table.awaited_draft].current_host + 1 :]
-    return any(host.seat not in disabled for host in later)
+    return any(host.seat not in disabled for host in hosts_in_order(table)[position + 1 :])
 
 
 def skip_host(table: Roundtable, by: Person) -> None:

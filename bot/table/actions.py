@@ -9,7 +9,7 @@ from typing import Any
 from bot.core.formatting import shorten
 from bot.core.i18n import N_, _
 from bot.decisions.rules import DECIDE, RECORD_OUTCOME, RECORD_RESULTS, USE_AS_SOURCE
-from bot.inquiry.rules import ASK_HOST
+from bot.inquiry.rules import ASK_HOST, RETRY_INQUIRY, SKIP_INQUIRY
 from bot.objections.rules import ADD_OBJECTION, CLOSE_OBJECTION
 from bot.positions.rules import ADD_POSITION, INVITE, REVEAL
 from bot.sources.rules import SEND_PICTURES, TAKE_OUT_SOURCE
@@ -312,6 +312,8 @@ ACTIONS: dict[str, Action[Any]] = {
         SEND_PICTURES,
         TAKE_OUT_SOURCE,
         GET_RECORD,
+        SKIP_INQUIRY,
+        RETRY_INQUIRY,
         STOP,
         DELETE,
         KEEP,

@@ -3,8 +3,10 @@
 import asyncio
 import json
 
+import pytest
+
 from tests.support.hosts import AUTO, ask_about
-from tests.support.models import is_inquiry, number_of, parts
+from tests.support.models import MODELS, is_inquiry, number_of, parts
 from tests.support.providers import Reply
 from tests.support.team import QUESTION
 
@@ -54,7 +56,7 @@ async def test_one_call_answers_with_checked_quotations_and_reaches_the_record_b
 
     await thread.fill("Response round", {"synthesis": ["yes"], "replies": ["yes"]})
     await thread.shows("Round 2 is in")
-    assert not any("raised" in each.user for each in team.seat_requests)
+    assert not any("Who raised" in each.user or "raised it." in each.user for each in team.seat_requests)
 
 
 async def test_the_host_says_when_nobody_addressed_it_and_prose_is_marked(team):
@@ -98,7 +100,7 @@ async def test_a_mention_offers_the_host_first_and_two_clicks_ask_once(team):
 
 async def test_the_host_cannot_be_asked_under_a_seal(team):
     thread = await team.ask(f"--sealed {QUESTION}")
-    assert "Ask the Host" not in (await thread.offers("Get record")).buttons
+    assert "Ask the Host" not in (await thread.offers("Get record")).actions
     await team.bob.say(team.channel, "@Roundtable what did they say?", thread.root.ts)
     assert "Ask the Host" not in (await team.told("A round can start", team.bob)).buttons
 
@@ -126,4 +128,40 @@ async def test_if_every_host_fails_the_thread_says_why_and_goes_on(team):
     thread = await team.ask()
     await thread.fill("Ask the Host", {"question": "Who raised failover?"})
     assert "bad key" in (await thread.shows("The Host gave no answer")).shown
-    await thread.offers("Synthesize")
+    assert (await thread.offers("Retry question")).buttons[0] == "Synthesize"
+
+    host_answers(team, lambda request: {"points": [{"point": "Nobody did."}]})
+    await thread.press("Retry question", team.bob)
+    assert "The Host answers @Ann" in (await thread.shows("Nobody did.")).shown
+    assert "Retry question" not in (await thread.offers("Synthesize")).actions
+
+
+async def test_a_slow_host_is_seen_at_work_and_can_be_skipped(team):
+    thread = await team.ask(AUTO)
+    await thread.concluded()
+    host_answers(team, lambda request: {"points": [{"point": f"So says {request.model}."}]})
+    release = team.hold(MODELS["Host"])
+    await thread.fill("Ask the Host", {"question": "Who raised failover?"}, team.bob)
+    assert "The Host is answering Bob." in (await thread.offers("Skip slow Host")).shown
+    await team.until(lambda: team.inquiry_requests)
+
+    await thread.press("Skip slow Host")
+    assert "took over from" in (await thread.shows("So says")).shown
+    release.set()
+    await team.idle()
+    assert thread.shown.count("So says") == 1 and "is answering" not in thread.shown
+
+
+@pytest.mark.parametrize("form", ['{{"points": {}}}', "{}", "```json\n{}\n```"])
+async def test_the_host_may_answer_with_a_list(team, form):
+    def answer(request):
+        cites = [number_of(request, "write load")]
+        return form.format(
+            json.dumps([{"point": f"Risk {name} was raised.", "cites": cites} for name in "PQRSTU"])
+        )
+
+    host_answers(team, answer)
+    thread = await team.ask()
+    await thread.fill("Ask the Host", {"question": "List the risks."})
+    shown = (await thread.shows("The Host answers")).shown
+    assert "6. Risk U was raised." in shown and "6 quotations checked" in shown

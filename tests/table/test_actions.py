@@ -124,7 +124,7 @@ def succeed(table, job, variant):
             amend(table, job.ref, SYNTHESIS)
         case "inquiry":
             finding = Finding(text=HostText(text=ANSWER))
-            finish(table, job.ref, InquiryAnswer(host=HOST, findings=(finding,)))
+            finish(table, job.ref, job.attempt, InquiryAnswer(host=HOST, findings=(finding,)))
         case "read":
             found = Evidence(text=KEY if variant == 1 else "Facts.", private=True, restricted=variant == 2)
             finish_reading(table, {source.id: found for source in table.sources}, 10_000)
@@ -143,7 +143,7 @@ def fail(table, job):
         case "confirmation":
             give_up_confirming(table, job.ref)
         case "inquiry":
-            finish(table, job.ref, InternalError())
+            finish(table, job.ref, job.attempt, InternalError())
         case "read":
             found = Evidence(notes=(InternalError(),))
             finish_reading(table, {source.id: found for source in table.sources}, 0)

@@ -189,6 +189,13 @@ def controls(table: PublicRoundtable) -> Message | None:
     blocks += _situation(table)
     if actions.SYNTHESIZE_WITH_REPLIES in offered and table.stage is Stage.CONCLUDED:
         blocks.append(_unread(table))
+    if table.inquiries_to_answer:
+        askers = listing(dict.fromkeys(each.by.name for each in table.inquiries_to_answer))
+        blocks.append(
+            context(
+                ":hourglass_flowing_sand: " + _("The Host is answering {names}.").format(names=safe(askers))
+            )
+        )
     if REVEAL in offered:
         blocks.append(_seal(table))
     if not blocks:
