@@ -6,7 +6,7 @@ features:
   app_home:
     home_tab_enabled: true
     messages_tab_enabled: true
-    messages_tab_read_only_enabled: true
+    messages_tab_read_only_enabled: false
   bot_user:
     display_name: Roundtable
     always_online: true
@@ -54,6 +54,8 @@ settings:
       - app_home_opened
       - app_mention
       - channel_id_changed
+      # Direct messages to the bot. It hears no channel's conversation.
+      - message.im
   interactivity:
     is_enabled: true
   socket_mode_enabled: true

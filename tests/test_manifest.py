@@ -17,6 +17,13 @@ def test_the_app_acts_only_as_its_bot_and_only_where_it_is_a_member():
     assert "chat:write.public" not in bot_scopes()
 
 
+def test_the_only_conversations_that_the_bot_hears_are_direct_messages():
+    events = manifest()["settings"]["event_subscriptions"]["bot_events"]
+
+    assert [each for each in events if each.startswith("message")] == ["message.im"]
+    assert not manifest()["features"]["app_home"]["messages_tab_read_only_enabled"]
+
+
 def test_the_command_asks_for_mentions_as_tokens():
     [command] = manifest()["features"]["slash_commands"]
 

@@ -99,7 +99,7 @@ def _settings_for(slack: SlackStandIn, settings: Settings) -> Settings:
 
 
 async def _move_in(slack: SlackStandIn, tz: str) -> list[Person]:
-    """Two people and two channels, each with a discussion to try the message shortcut on."""
+    """Two people and two channels, each with a discussion to try the message shortcut on, and a DM each."""
     people = admin, member = slack.add_user("Admin", admin=True, tz=tz), slack.add_user("Teammate", tz=tz)
     public = slack.add_channel("engineering", members=people, bot=True)
     start = await member.say(
@@ -114,6 +114,8 @@ async def _move_in(slack: SlackStandIn, tz: str) -> list[Person]:
     await member.say(
         private, "We can spare one engineer for two weeks. Is a new queue the best use?", start.ts
     )
+    for person in people:
+        slack.workspace.dm_with(person.user)
     return list(people)
 
 

@@ -65,7 +65,11 @@ FORMS: dict[str, FormHandler] = {
 MORE_FIELDS: dict[str, Callable[[Interaction], Awaitable[list[Json]]]] = {
     "start": starting.more_to_start,
 }
-EVENTS: dict[str, Handler] = {"app_mention": starting.mention, "app_home_opened": home.opened}
+EVENTS: dict[str, Handler] = {
+    "app_mention": starting.mention,
+    "message": starting.direct_message,
+    "app_home_opened": home.opened,
+}
 
 
 SWEEP_S = 1
@@ -255,7 +259,9 @@ def build_app(space: Workspace, receiver: Receiver, signing_secret: str | None) 
     for form, form_handler in FORMS.items():
         app.view(form)(form_listener(space, form_handler))
     for event, handler in EVENTS.items():
-        app.event(event)(receiver.click_or_mention if event == "app_mention" else listener(space, handler))
+        app.event(event)(
+            listener(space, handler) if event == "app_home_opened" else receiver.click_or_mention
+        )
     app.event("channel_id_changed")(_id_change_listener(space))
     return app
 

@@ -52,9 +52,7 @@ def teams(space: Workspace, args: Json) -> Json:
 
 def post_message(space: Workspace, args: Json) -> Json:
     target = required(args, "channel")
-    channel = (
-        _dm_with(space, space.users[target]) if target in space.users else space.writable_channel(target)
-    )
+    channel = space.dm_with(space.users[target]) if target in space.users else space.writable_channel(target)
     # Without the scope, Slack ignores a custom name and icon and reports nothing.
     custom = args if "chat:write.customize" in space.scopes else {}
     message = space.post(
@@ -68,12 +66,6 @@ def post_message(space: Workspace, args: Json) -> Json:
         may_unfurl=flag(args, "unfurl_links", True) or flag(args, "unfurl_media", True),
     )
     return {"channel": channel.id, "ts": message.ts, "message": wire.message(space, message)}
-
-
-def _dm_with(space: Workspace, user: User) -> Channel:
-    members = [user.id, BOT_USER_ID]
-    found = (channel for channel in space.channels.values() if channel.is_dm and channel.members == members)
-    return next(found, None) or space.open_channel(user.handle, "im", members)
 
 
 def post_ephemeral(space: Workspace, args: Json) -> Json:

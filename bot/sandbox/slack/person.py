@@ -51,6 +51,11 @@ class Person:
         return self.user.home
 
     @property
+    def dm(self) -> Channel:
+        """This person's conversation with the app."""
+        return self._space.dm_with(self.user)
+
+    @property
     def ephemerals(self) -> list[Message]:
         return list(self.user.ephemerals)
 
@@ -117,12 +122,27 @@ class Person:
             channel, self.id, content, thread_ts, attached=attached, attachments=list(attachments)
         )
         await self._report_mention(message)
+        await self._report_direct(
+            channel, wire.message(self._space, message) | ({"subtype": "file_share"} if files else {})
+        )
         return message
 
     async def edit(self, message: Message, text: str) -> None:
         """Change one's own message. If it mentions the app, the app hears of it again."""
         self._space.edit(message, Content(reading.encode(text, self._space.names)))
         await self._report_mention(message, edited={"user": self.id, "ts": self._space.new_ts()})
+        changed = {
+            "subtype": "message_changed",
+            "ts": self._space.new_ts(),
+            "message": wire.message(self._space, message),
+        }
+        await self._report_direct(message.channel, changed)
+
+    async def _report_direct(self, channel: Channel, event: Json) -> None:
+        subscribed = self._space.manifest["settings"]["event_subscriptions"]["bot_events"]
+        if channel.kind == "im" and channel.has_bot and "message.im" in subscribed:
+            place = {"type": "message", "channel": channel.id, "channel_type": "im", "event_ts": event["ts"]}
+            await self._link.send_event(event | place)
 
     async def _report_mention(self, message: Message, **more: object) -> None:
         channel = message.channel

@@ -101,6 +101,14 @@ class Workspace:
         self.names[user.id] = f"@{user.name}"
         return user
 
+    def dm_with(self, user: User) -> Channel:
+        """The conversation between this person and the app."""
+        members = [user.id, BOT_USER_ID]
+        found = (
+            channel for channel in self.channels.values() if channel.is_dm and channel.members == members
+        )
+        return next(found, None) or self.open_channel(user.handle, "im", members)
+
     def open_channel(self, name: str, kind: ChannelKind, members: list[str], shared: bool = False) -> Channel:
         channel = Channel(self.new_id("D" if kind == "im" else "C"), name, kind, members, shared)
         self.channels[channel.id] = channel

@@ -50,8 +50,13 @@ async def team_replies(
     bot = api.installation.bot_user_id
     by_people = [each for each in thread[1:] if not each.get("bot_id") and each.get("user") != bot]
     writer = MessageContent(await directory.names_in(by_people))
+    is_dm = channel.startswith("D")  # All that is said there is said to the bot.
     return [
-        Reply(author=writer.author(each), text=writer.whole(each), to_bot=f"<@{bot}" in each.get("text", ""))
+        Reply(
+            author=writer.author(each),
+            text=writer.whole(each),
+            to_bot=is_dm or f"<@{bot}" in each.get("text", ""),
+        )
         for each in by_people
     ]
 

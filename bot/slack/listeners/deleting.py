@@ -1,7 +1,7 @@
 """The Delete button, and noticing that a channel message was deleted in Slack.
 
 The button reports success only once the messages are down and the stored roundtable is gone. The app gets no
-message events, so it has to look for a deleted message.
+events for a channel's messages, so it has to look for a deleted message.
 """
 
 import asyncio

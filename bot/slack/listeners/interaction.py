@@ -85,7 +85,12 @@ class Interaction:
 
     async def person(self) -> Person:
         user = self.body.get("user", {})
-        team = user.get("team_id") or self._event.get("user_team") or self.body.get("team_id", "")
+        team = (
+            user.get("team_id")
+            or self._event.get("user_team")
+            or self._event.get("team")
+            or self.body.get("team_id", "")
+        )
         name = self.body.get("user_name") or user.get("username", "")
         person = await self.space.directory.person(self.user_id, name=name, team_id=team)
         may_spend = not person.external or self.space.engine.config.limits.allow_external_users

@@ -1,4 +1,4 @@
-"""The ways to start a roundtable: the slash command, its form, the message shortcut and a mention."""
+"""The ways to start a roundtable: the slash command, its form, the message shortcut, a mention and a DM."""
 
 import asyncio
 import re
@@ -31,7 +31,8 @@ from bot.slack.views.forms import rest_of_start, start
 from bot.sources.models import Source
 from bot.sources.notices import GenericName
 from bot.table.models import Channel, ChannelSettings, Person
-from bot.text.command import Command, Doubt, Flags, parse, points_at_the_channel
+from bot.text.command import Command, Doubt, Flags, Subcommand, parse, points_at_the_channel
+from bot.text.small_talk import is_small_talk, may_be_small_talk
 
 KEPT_S = 3600
 
@@ -39,12 +40,14 @@ KEPT_S = 3600
 SEEN_S = 600  # Slack's last redelivery comes after five minutes.
 EDIT_WINDOW_S = 86400  # For this long, an edit that adds a mention counts as a request.
 LOOKUP_S = 1
+# The subtypes of a message that a person has just written. Others report edits, deletions and the like.
+_WRITTEN = (None, "file_share", "thread_broadcast")
 
 T = TypeVar("T")
 
 
 class Ask(Value):
-    """All that a slash command or a mention gives to start a roundtable."""
+    """All that a slash command, a mention or a direct message gives to start a roundtable."""
 
     table_id: str  # It is fixed before any press, so that two presses start one roundtable.
     command: Command
@@ -73,21 +76,24 @@ async def load_held_question(act: Interaction) -> Ask:
 async def slash_command(act: Interaction) -> None:
     typed = await act.space.directory.decoded(act.body.get("text", ""))
     parsed, doubt = _read(act, typed)
-    if parsed.subcommand == "help":
-        await act.show(_("How to use Roundtable"), private.usage())
-    elif parsed.subcommand == "seats":
-        await act.show(
-            _("The seats here"),
-            private.seats(await _channel_roster(act, act.channel_id), act.space.engine.models),
-        )
-    elif parsed.subcommand == "list":
-        await show_list(act)
-    elif parsed.subcommand == "settings":
+    if parsed.subcommand == "settings":
         await open_from_command(act)
+    elif parsed.subcommand:
+        await _inform(act, parsed.subcommand)
     elif not parsed.question:
         await act.open(start(await _channel_roster(act, act.channel_id)))
     else:
         await _ask_unless_doubtful(act, Ask(table_id=act.table_id, command=parsed), doubt, typed)
+
+
+async def _inform(act: Interaction, subcommand: Subcommand | None) -> None:
+    if subcommand == "seats":
+        roster = await _channel_roster(act, act.channel_id)
+        await act.show(_("The seats here"), private.seats(roster, act.space.engine.models))
+    elif subcommand == "list":
+        await show_list(act)
+    else:
+        await act.show(_("How to use Roundtable"), private.usage())
 
 
 async def ask_anyway(act: Interaction) -> None:
@@ -139,6 +145,27 @@ async def submit_start(act: Interaction, form: Submission) -> None:
 
 
 async def mention(act: Interaction) -> None:
+    if re.search(_bot_token(act), act.body["event"].get("text", "")):
+        await _answer_message(act)
+
+
+async def direct_message(act: Interaction) -> None:
+    """What a person writes to the bot counts as a mention, whether or not it holds one."""
+    event = act.body["event"]
+    if _is_direct(act) and event.get("subtype") in _WRITTEN and "user" in event:
+        await _answer_message(act)
+
+
+def _is_direct(act: Interaction) -> bool:
+    return bool(act.body.get("event", {}).get("channel_type") == "im")
+
+
+def _bot_token(act: Interaction) -> str:
+    """A pattern for the token with which a text mentions the bot."""
+    return rf"<@{act.space.api.installation.bot_user_id}(?:\|[^>]*)?>"
+
+
+async def _answer_message(act: Interaction) -> None:
     space, event = act.space, act.body["event"]
     seen = f"event:{act.body['event_id']}"
     answered = f"mention:{act.table_id}"
@@ -147,8 +174,10 @@ async def mention(act: Interaction) -> None:
         return
     if any(await asyncio.gather(space.engine.cache.get(seen), space.engine.cache.get(answered))):
         return
-    me = rf"<@{space.api.installation.bot_user_id}(?:\|[^>]*)?>"
-    text = (await space.directory.decoded(re.sub(rf"^\s*{me}[:,]?|{me}\s*$", "", event["text"]))).strip()
+    me = _bot_token(act)
+    text = (
+        await space.directory.decoded(re.sub(rf"^\s*{me}[:,]?|{me}\s*$", "", event.get("text", "")))
+    ).strip()
     thread_ts = event.get("thread_ts")
     table_id = await threads.roundtable_at(space.api, act.channel_id, thread_ts) if thread_ts else None
     if table_id:
@@ -166,10 +195,12 @@ async def mention(act: Interaction) -> None:
 
 async def _start_from_mention(act: Interaction, text: str, thread_ts: str | None) -> None:
     parsed, doubt = _read(act, text)
-    if parsed.subcommand or not parsed.question:
-        await act.show(_("How to use Roundtable"), private.usage())
-        return
     event = act.body["event"]
+    if not text and event.get("files"):
+        raise Refusal(_("Send the file again, with your question in the same message."))
+    if not parsed.question:
+        await _inform(act, parsed.subcommand)
+        return
     ask = Ask(
         table_id=act.table_id,
         command=parsed,
@@ -177,7 +208,8 @@ async def _start_from_mention(act: Interaction, text: str, thread_ts: str | None
         thread_ts=thread_ts,
         pasted_ts=event["ts"] if has_more_than_text(event) else None,
     )
-    if await _ask_unless_doubtful(act, ask, doubt, text) and not _has_source(ask, await act.person()):
+    has_started = await _ask_unless_doubtful(act, ask, doubt, text)
+    if has_started and not _is_direct(act) and not _has_source(ask, await act.person()):
         await act.tell(
             _("The seats get your question alone. I see only threads, and not the channel's messages.")
         )
@@ -196,14 +228,23 @@ def _has_source(ask: Ask, asker: Person) -> bool:
 
 async def _ask_unless_doubtful(act: Interaction, ask: Ask, doubt: Doubt | None, typed: str) -> bool:
     """Returns whether the roundtable was started."""
-    if not doubt and points_at_the_channel(ask.command.question) and not _has_source(ask, await act.person()):
-        hint = _(
-            "I see only threads, and not the channel's messages, so the seats would get your question alone. "
-            "Mention me in the discussion's thread, or add a link to its message."
-        )
+    if not doubt and (hint := await _hint_against(act, ask, typed)):
         doubt = Doubt(hint, ask.command)
     await (hold(act, ask, doubt, typed) if doubt else _ask(act, ask))
     return not doubt
+
+
+async def _hint_against(act: Interaction, ask: Ask, typed: str) -> str:
+    """Why a question that was read without doubt is probably a slip all the same. Empty if it is not."""
+    stands_alone = not _has_source(ask, await act.person())
+    if is_small_talk(typed) or (_is_direct(act) and stands_alone and may_be_small_talk(typed)):
+        return _("Send me a question, and I put it to several models. This does not look like one.")
+    if stands_alone and points_at_the_channel(ask.command.question):
+        return _(
+            "I see only threads, and not the channel's messages, so the seats would get your question alone. "
+            "Mention me in the discussion's thread, or add a link to its message."
+        )
+    return ""
 
 
 async def _ask(act: Interaction, ask: Ask) -> None:

@@ -31,7 +31,8 @@ where they agree and differ. Links in the question are read for all of them.
 `--lang X` reply in this language""")
 _MORE = N_(
     "`/roundtable` alone opens a form, with files and context. `/roundtable seats` shows who can answer, and "
-    "`/roundtable list` what is open and decided. Mention me in any thread to ask about that discussion, or in "
+    "`/roundtable list` what is open and decided. Message me directly to ask in private. Mention me in any "
+    "thread to ask about that discussion, or in "
     "a roundtable's own thread to ask the Host, or to put your words and the team's replies to the table. "
     "`/roundtable settings` shows this channel's defaults, which an admin can change."
 )
