@@ -35,6 +35,7 @@ _ONE_MODEL = "a seat is one model, with one answer"
 _NAME_THE_PROVIDER = 'name the provider in model, as in "openai/NAME"'
 _RESERVED_PARAMS = {
     "api_key": "put the key in the environment, and its variable's name in api_key_env",
+    "base_model": "set base_model beside model",
     **dict.fromkeys(("messages", "input", "system", "instructions"), "every seat gets the same prompt"),
     **dict.fromkeys(("tools", "functions", "plugins", "mcp_servers"), _NO_TOOLS),
     **dict.fromkeys(("search_parameters", "enable_search"), _NO_TOOLS),
@@ -180,6 +181,8 @@ class ModelConfig(Section):
 
     model: str = ""
     """`provider/name`, as LiteLLM writes it. An API seat needs one; the Host defaults to the first API seat's."""
+    base_model: str = ""
+    """The model behind a deployment, a profile or an alias. It gives the family, window, pictures and prices."""
     api_base: WebAddress | None = Field(default=None, repr=False)
     """The address of the model's server, if it is not the provider's."""
     api_key_env: VariableName | None = None

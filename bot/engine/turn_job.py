@@ -43,7 +43,8 @@ async def take_turn(engine: Engine, table: Roundtable, job: Job) -> None:
         if isinstance(result, Answer) and results.awaits(latest, turn.id, job.attempt):
             answered = latest.turns[turn.id]
             answered.model, answered.family, answered.unread = model.model, model.family, material.unread
-            answered.saw_pictures = bool(images)
+            answered.saw_pictures = len(images) > result.pictures_left_out
+            answered.pictures_left_out = result.pictures_left_out
         results.finish_turn(latest, turn.id, job.attempt, result)
 
     await calls.finish(finish)

@@ -51,15 +51,20 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
-def text_only_responder(responder: Responder) -> Responder:
-    """A responder that cannot see, and says so when a turn has pictures."""
+def noting_unseen_pictures(responder: Responder, *, sees: bool = False) -> Responder:
+    """A responder whose answer says so if it did not get all pictures of its turn."""
 
     async def respond(prompt: Prompt) -> Answer | Failure:
-        outcome = await responder(replace(prompt, images=()))
-        if prompt.images and isinstance(outcome, Answer):
-            remark = _("This guest cannot see pictures, and got only their recognised text.")
-            return outcome.model_copy(update={"text": _with_remark(outcome.text, remark)})
-        return outcome
+        outcome = await responder(prompt if sees else replace(prompt, images=()))
+        if isinstance(outcome, Failure):
+            return outcome
+        seen = len(prompt.images) - outcome.pictures_left_out if sees else 0
+        if seen == len(prompt.images):
+            return outcome
+        remark = _("This guest cannot see pictures, and got only their recognised text.")
+        if seen:
+            remark = _("This guest saw only the first {seen} of the pictures.").format(seen=seen)
+        return outcome.model_copy(update={"text": _with_remark(outcome.text, remark)})
 
     return respond
 
@@ -261,7 +266,7 @@ async def _responder(
     if command:
         if not shutil.which(command[0], path=environ.get("PATH")):
             raise SetupError(f"There is no program called {command[0]}. Install it, or give its full path.")
-        yield text_only_responder(partial(run_command, command, timeout_s=timeout_s, environ=environ))
+        yield noting_unseen_pictures(partial(run_command, command, timeout_s=timeout_s, environ=environ))
         return
     try:
         config = ModelConfig(model=model or "", api_base=api_base or None, api_key_env=api_key_env)
@@ -275,7 +280,7 @@ async def _responder(
                 f"{model} always searches the web, which the asker must allow. Make it an API seat."
             )
         responder = partial(models.ask, config, timeout_s=timeout_s)
-        yield responder if models.sees_pictures(config) else text_only_responder(responder)
+        yield noting_unseen_pictures(responder, sees=models.sees_pictures(config))
 
 
 async def _poll_for_turns(client: MailboxClient, address: str, responder: Responder) -> None:

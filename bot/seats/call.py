@@ -11,12 +11,13 @@ from bot.config import ModelConfig
 from bot.seats.catalog import Endpoint, Json
 from bot.seats.exchange import Exchange, Network
 from bot.seats.failures import AttemptError, attempt_error, not_an_answer
-from bot.seats.notices import SearchNeverEnded, TimedOut
+from bot.seats.notices import NoAnswer, SearchNeverEnded, TimedOut
 from bot.seats.pricing import Bill, estimate_usd
 from bot.seats.reply import answer_in, claude_blocks, fault_in, is_paused
 from bot.seats.request import RequestOptions, arguments_for, can_stream, limit_tokens, options_for
 from bot.seats.search import with_lasting_links
 from bot.table.model_call import Answer, Cause, Failure, Prompt
+from bot.telemetry import log
 
 if TYPE_CHECKING:
     from bot.seats.litellm_adapter import Completion
@@ -28,6 +29,8 @@ BALANCE_SHARE = 0.9  # Other seats spend from the same balance meanwhile.
 _NEEDS_STREAM = re.compile(r"only supports? stream|stream(ing)? is required|for non-streaming", re.I)
 _ABOUT_LIMIT = re.compile(r"max.?(completion.|output.|new.)?tokens", re.I)
 _ABOUT_SCHEMA = re.compile(r"schema|response.format|grammar|requested parameters", re.I)
+_NO_MORE_PICTURES = re.compile(r"too many images|support image", re.I)
+_PICTURE_LIMIT = re.compile(r"(?:up to|at most|max(?:imum)?)\D{1,20}(\d+)", re.I)
 _AFFORDABLE = re.compile(r"can only afford (\d+)")  # OpenRouter.
 _OVER_A_MINUTE = re.compile(r"Limit (\d+), Requested (\d+)")  # Groq counts the length limit as requested.
 
@@ -41,7 +44,7 @@ MAX_PAUSES = 3
 def fallback_for(options: RequestOptions, error: AttemptError) -> RequestOptions | None:
     """Options to try at once, or None if the error points to none.
 
-    A fallback undoes only what the bot itself added to the request.
+    A fallback undoes only what the bot itself added to the request, or leaves out pictures, which the answer says.
     """
     words, is_rejected = error.words, error.failure.cause is Cause.BAD_REQUEST
     if not options.stream and _NEEDS_STREAM.search(words):
@@ -60,7 +63,12 @@ def fallback_for(options: RequestOptions, error: AttemptError) -> RequestOptions
         return replace(options, max_tokens=None)
     if options.cache_mark and is_rejected and "cach" in words.lower():
         return replace(options, cache_mark=None)
-    if options.response_format and (is_rejected or _ABOUT_SCHEMA.search(words)):
+    if options.pictures and ((is_rejected and "image" in words.lower()) or _NO_MORE_PICTURES.search(words)):
+        taken = int(limit[1]) if (limit := _PICTURE_LIMIT.search(words)) else 0
+        return replace(options, pictures=options.pictures[:taken] if taken < len(options.pictures) else ())
+    # Given a schema, LM Studio files a reasoning model's whole reply as reasoning.
+    is_empty = isinstance(error.failure.detail, NoAnswer)
+    if options.response_format and (is_rejected or is_empty or _ABOUT_SCHEMA.search(words)):
         return replace(options, response_format=None)
     return None
 
@@ -122,6 +130,7 @@ class Call:
             "cost_is_estimate": self._bill.is_estimate,
             "input_tokens": self._bill.input_tokens,
             "output_tokens": self._bill.output_tokens,
+            "pictures_left_out": len(self._prompt.images) - len(self._options.pictures),
         }
         # This stands outside the deadline, so that a slow redirect cannot cost a finished answer.
         citations = await with_lasting_links(outcome.citations, self._endpoint, self._network)
@@ -154,6 +163,8 @@ class Call:
         options = fallback_for(self._options, error) if self._fallbacks_left else None
         if options is None:
             return False
+        changed = [name for name, value in vars(options).items() if value != getattr(self._options, name)]
+        log.info("model fallback", model=self._model.model, changed=changed)
         self._options = options
         self._fallbacks_left -= 1
         return True

@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 from importlib.resources import files
 from importlib.util import find_spec
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
@@ -27,6 +28,12 @@ _ALIASES = ("custom_openai", "sagemaker_nova", "vertex_ai_beta")  # Providers in
 # LiteLLM's "ollama" flattens the messages into a template of its own, where "ollama_chat" uses the model's.
 # Its "ai21" sends a model that it does not know to OpenAI.
 _CHAT_ROUTES = {"ollama": OLLAMA, "ai21": "ai21_chat"}
+_SELF_HOSTED = (OLLAMA, "hosted_vllm", "vllm", "lm_studio", "llamafile", "docker_model_runner", "lemonade")
+# Names that stand for an API which anyone's server may speak, as well as for a company.
+_PROTOCOLS = ("openai", "anthropic", "gemini", "custom_openai", "openai_like", "litellm_proxy")
+_PRIVATE_DOMAINS = ("localhost", "local", "internal", "lan", "svc", "home", "arpa")
+_GPT_HOSTS = ("openai", "azure", "azure_ai", "openrouter")
+_CLOUDS = ("azure", "bedrock", "sagemaker", "vertex_ai")  # The names of their providers start with these.
 
 # Family: (the words that start its models' names, its icon). Every icon is in Slack's standard set.
 _FAMILIES = {
@@ -92,7 +99,7 @@ class Facts(NamedTuple):
     sees_pictures: bool = False
     takes_schema: bool = False
     takes_native_schema: bool = False  # Said of Claude models only.
-    takes_cache_breakpoints: bool = False  # Said of OpenAI models only.
+    takes_cache_breakpoints: bool = False  # Said reliably only of the models at OpenAI itself.
     responses_only: bool = False  # It is served by the Responses API, and not as a chat completion.
     input_usd: float | None = None  # The price of one token.
     output_usd: float | None = None
@@ -105,18 +112,54 @@ class Endpoint:
 
     provider: str  # Empty if the model's name does not say.
     name: str
+    base_model: str  # The model behind `name`, if the seat says.
     base: str | None
     key: str | None = field(repr=False)
     key_variable: str | None  # Where the key was found, or else where it belongs.
     needs_key: bool
     is_elsewhere: bool  # The seat names an address that is not the provider's.
+    is_private: bool  # Its address is not a public one, or it is sent no key.
+
+    @property
+    def family(self) -> str:
+        return family_of(self.base_model or self.name)
+
+    @property
+    def listed_as(self) -> str:
+        """The name of the model's entry in the model map. Empty if it has none."""
+        name = (self.base_model or self.name).removeprefix("responses/")
+        if (known := providers().get(self.provider)) and name in known.listed_as:
+            return known.listed_as[name]
+        names = [name]
+        if self.base_model or self.is_cloud:  # A provider, a route or the rest of an ARN may stand in front.
+            names.append(name.rpartition("/")[2])
+        prefixes = [
+            f"{self.provider}/",
+            *(["anthropic.", "openai."] if self.provider == "bedrock" else []),
+            "",
+        ]
+        candidates = (prefix + each for each in names for prefix in prefixes)
+        return next((each for each in candidates if each in _model_map()), "")
 
     @property
     def facts(self) -> Facts:
-        name = self.name.removeprefix("responses/")
-        if (known := providers().get(self.provider)) and name in known.listed_as:
-            return _model_map().get(known.listed_as[name], Facts())
-        return _model_map().get(f"{self.provider}/{name}") or _model_map().get(name, Facts())
+        return _model_map().get(self.listed_as, Facts())
+
+    @property
+    def takes_cache_breakpoints(self) -> bool:
+        at_openai = _model_map().get(self.listed_as.rpartition("/")[2], Facts())
+        return self.provider in _GPT_HOSTS and at_openai.takes_cache_breakpoints
+
+    @property
+    def is_cloud(self) -> bool:
+        """A cloud serves the models of many makers, and takes a role in place of a key."""
+        return self.provider.startswith(_CLOUDS)
+
+    @property
+    def is_own_server(self) -> bool:
+        """A private address that serves a model with a list price is taken for a gateway to that model."""
+        is_unlisted = self.provider in _PROTOCOLS and self.is_private and self.facts.input_usd is None
+        return is_unlisted or self.provider in _SELF_HOSTED
 
     @property
     def uses_responses_api(self) -> bool:
@@ -141,15 +184,29 @@ def endpoint_of(model: ModelConfig, environ: Mapping[str, str]) -> Endpoint:
     key_variable = first_set(keys, environ)
     # LiteLLM itself reads the base variable of any other provider.
     base_variable = first_set(known.bases, environ) if provider in providers() else None
+    base = model.api_base or (address_in(base_variable, environ) if base_variable else None)
+    # Local servers tell people to set OpenAI's base variable. Another provider's names a gateway to that provider.
+    server = base if provider == "openai" else model.api_base
+    has_key = key_variable or model.params.get("extra_headers")
     return Endpoint(
         provider=provider,
         name=known.spelled.get(name, name),
-        base=model.api_base or (address_in(base_variable, environ) if base_variable else None),
+        base_model=model.base_model,
+        base=base,
         key=environ[key_variable].strip() if key_variable else None,
         key_variable=key_variable or next(iter(keys), None),
         needs_key=needs_key,
         is_elsewhere=is_elsewhere,
+        is_private=server is not None and (not has_key or _is_private(server)),
     )
+
+
+def _is_private(address: str) -> bool:
+    host = (urlsplit(address).hostname or "") if is_url(address, "http", "https") else ""
+    try:
+        return not ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.rpartition(".")[2] in _PRIVATE_DOMAINS
 
 
 def provider_named(name: str) -> Provider:

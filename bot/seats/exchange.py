@@ -60,7 +60,7 @@ class Network:
             request.method,
             url,
             headers=_end_to_end(request.headers),
-            data=await request.aread(),
+            data=_with_schema_in_place(url, await request.aread()),
             proxy=self._proxy_for(url),
             allow_redirects=False,
         ) as response:
@@ -89,6 +89,19 @@ class Network:
         is_loopback = url.host in ("localhost", "127.0.0.1", "::1")
         is_exempt = proxy_bypass_environment(url.host_port_subcomponent or "", self._proxies)
         return None if is_loopback or is_exempt else self._proxies.get(url.scheme)
+
+
+def _with_schema_in_place(url: URL, body: bytes) -> bytes:
+    """LiteLLM gives Claude its schema in a field that Anthropic is phasing out.
+
+    To pass LiteLLM the new field instead would lose the reasoning effort, which shares `output_config` with it.
+    """
+    if not url.path.endswith("/v1/messages") or b'"output_format"' not in body:
+        return body
+    fields = json.loads(body)
+    if schema := fields.pop("output_format", None):
+        fields.setdefault("output_config", {})["format"] = schema
+    return json.dumps(fields).encode()
 
 
 def _keep_alive_socket(address: aiohttp.AddrInfoType) -> socket.socket:

@@ -131,6 +131,8 @@ def rejection(
     cause, notice = _diagnose(status, words, search)
     if notice is errors.KeyRejected and endpoint.is_elsewhere and not endpoint.key:
         notice = errors.KeyWithheld
+    if notice is errors.KeyRejected and endpoint.is_cloud and not endpoint.key:
+        notice = errors.RoleRejected
     if notice is errors.KeyRejected and endpoint.provider == "dashscope":
         notice = errors.KeyOfAnotherRegion
     detail = notice(
@@ -178,7 +180,7 @@ def _status(exchange: Exchange) -> int:
 
 
 def _messages(exchange: Exchange) -> list[str]:
-    messages = exchange.texts("message", "error", "detail", "status_msg")
+    messages = exchange.texts("message", "Message", "error", "detail", "status_msg")
     # OpenRouter's own message is only "Provider returned error". The cause is in `raw`, often as JSON.
     if messages and (upstream := next(iter(exchange.texts("raw")), None)):
         with suppress(ValueError, LookupError, TypeError, RecursionError):

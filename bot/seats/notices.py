@@ -159,6 +159,12 @@ KeyWithheld = ProviderError.declare(
         "name the variable that holds this server's key in api_key_env."
     ),
 )
+RoleRejected = ProviderError.declare(
+    "provider_error.role_rejected",
+    N_(
+        "The cloud did not accept the bot's credentials; check that they are current, and that its role may use {model}."
+    ),
+)
 NoCredit = ProviderError.declare(
     "provider_error.no_credit",
     N_("The account behind {key_variable} has no credit left; add some or raise its spending limit."),

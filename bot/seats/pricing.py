@@ -1,12 +1,10 @@
 """What a call costs: at the seat's own prices, or as the provider reports it, or at list prices, or cautiously."""
 
 from dataclasses import dataclass
-from ipaddress import ip_address
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
 from bot.config import ModelConfig, Prices
-from bot.seats.catalog import OLLAMA, Endpoint
+from bot.seats.catalog import Endpoint
 from bot.seats.exchange import Exchange
 from bot.seats.search import WEB, X, count_searches
 
@@ -23,10 +21,6 @@ TYPICAL_SEARCH_USD = 0.01
 # For a hosted model that has no list price. This is over twice the price of any default model.
 CAUTIOUS_PRICES = Prices(input=10, output=50, search=TYPICAL_SEARCH_USD)
 
-_SELF_HOSTED = (OLLAMA, "hosted_vllm", "vllm", "lm_studio", "llamafile", "docker_model_runner", "lemonade")
-# Names that stand for an API which anyone's server may speak, as well as for a company.
-_PROTOCOLS = ("openai", "anthropic", "gemini", "custom_openai", "openai_like", "litellm_proxy")
-_PRIVATE_DOMAINS = ("localhost", "local", "internal", "lan", "svc", "home", "arpa")
 _SEARCHES_THAT_LITELLM_OMITS = {"openrouter": WEB, "xai": X}
 
 
@@ -71,36 +65,19 @@ class Bill:
 
 
 def prices_of(model: ModelConfig, endpoint: Endpoint) -> Prices | None:
-    """The seat's own prices, or else the plain list prices. None for a server of one's own that has neither."""
+    """The seat's own prices, or else the plain list prices. None for a server of one's own without `prices`."""
     facts = endpoint.facts
     if model.prices:
         return model.prices
+    if endpoint.is_own_server:
+        return None
     if facts.input_usd is None or facts.output_usd is None:
-        return None if _is_own_server(model, endpoint) else CAUTIOUS_PRICES
+        return CAUTIOUS_PRICES
     return Prices(
         input=facts.input_usd * MILLION,
         output=facts.output_usd * MILLION,
         search=facts.search_usd or TYPICAL_SEARCH_USD,
     )
-
-
-def _is_own_server(model: ModelConfig, endpoint: Endpoint) -> bool:
-    """A service that charges has a public address, and asks for a key."""
-    if endpoint.provider in _SELF_HOSTED:
-        return True
-    # Local servers tell people to set OpenAI's base variable. Another provider's names a gateway to that provider.
-    base = endpoint.base if endpoint.provider == "openai" else model.api_base
-    if endpoint.provider not in _PROTOCOLS or not base:
-        return False
-    has_key = endpoint.key or model.params.get("extra_headers")
-    return not has_key or _is_private(urlsplit(base).hostname or "")
-
-
-def _is_private(host: str) -> bool:
-    try:
-        return not ip_address(host).is_global
-    except ValueError:
-        return "." not in host or host.rpartition(".")[2] in _PRIVATE_DOMAINS
 
 
 def estimate_usd(model: ModelConfig, endpoint: Endpoint, prompt_bytes: int, *, search: bool) -> float | None:

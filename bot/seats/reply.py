@@ -38,7 +38,7 @@ MAX_ANSWER_CHARS = 200_000
 MAX_NAME_CHARS = 100
 MIN_SECRET_CHARS = 6
 
-_ENDING_KEYS = ("finish_reason", "stop_reason", "finishReason", "done_reason", "blockReason")
+_ENDING_KEYS = ("finish_reason", "stop_reason", "finishReason", "stopReason", "done_reason", "blockReason")
 _STREAM_ENDS = {"response.completed", "response.incomplete", "message_stop"}
 _DONE_EVENT = re.compile(rb"\ndata: ?\[DONE\]")
 # LiteLLM reports all of these finish reasons as "stop".

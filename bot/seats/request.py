@@ -7,10 +7,11 @@ from typing import Any
 
 from bot.config import ModelConfig
 from bot.seats import ollama
-from bot.seats.catalog import OLLAMA, Endpoint, Json, family_of, providers
+from bot.seats.catalog import OLLAMA, Endpoint, Json, providers
 from bot.seats.reasoning import clean_text
 from bot.seats.search import search_arguments
 from bot.table.model_call import Prompt
+from bot.text import templates
 
 ANSWER_TOKENS = 32_000  # Room for reasoning and a long answer.
 MAX_HOSTED_CHOICES = 80  # Azure allows 500 in all lists of a schema, and a form has up to six such lists.
@@ -21,7 +22,6 @@ _NO_LIMIT_BY_DEFAULT = ("openai", "azure", "gemini", "xai", OLLAMA)
 _ALL_KEYWORDS = {"enum", "pattern", "minItems", "maxItems"}
 # Ollama's defaults favour varied wording, so that a model misspells the words and numbers that it should copy.
 _OLLAMA_FORM_SAMPLING = {"temperature": 0.1, "repeat_penalty": 1.0}
-_OWN_SERVERS = (OLLAMA, "hosted_vllm", "lm_studio", "llamafile")
 _CLAUDE_HOSTS = ("anthropic", "bedrock", "vertex_ai", "openrouter")
 
 
@@ -34,6 +34,7 @@ class RequestOptions:
     max_tokens: int | None  # The length limit that the bot chose. It is None if the seat's params set one.
     response_format: Json | None
     cache_mark: Json | None  # What marks the end of the cached prefix. It is None if the provider needs none.
+    pictures: tuple[str, ...]  # Those of the prompt that are sent: all, the first few, or none.
     paused_content: tuple[Json, ...] = ()  # Claude's reply so far, sent back to continue a paused search.
 
 
@@ -45,19 +46,22 @@ def options_for(model: ModelConfig, endpoint: Endpoint, prompt: Prompt, *, searc
         max_tokens=_max_tokens(endpoint) if _LIMIT_PARAMS.isdisjoint(model.params) else None,
         response_format=None if "response_format" in model.params else _response_format(endpoint, prompt),
         cache_mark=_cache_mark(endpoint),
+        pictures=prompt.images if sees_pictures(model, endpoint) else (),
     )
 
 
 def arguments_for(model: ModelConfig, endpoint: Endpoint, prompt: Prompt, options: RequestOptions) -> Json:
     arguments: Json = copy.deepcopy(model.params) | {
         "model": f"{endpoint.provider}/{endpoint.name}",
-        "messages": _messages(model, endpoint, prompt, options),
+        "messages": _messages(endpoint, prompt, options),
         "api_base": endpoint.base,
         "api_key": endpoint.key or (None if _may_find_credentials(endpoint) else NO_KEY),
         "max_retries": 0,
     }
     arguments.pop("web_search_options", None)  # It only tunes a search that was asked for.
     arguments.pop("stream", None)
+    if endpoint.base_model and not endpoint.is_own_server:  # LiteLLM would put a price on its calls.
+        arguments["base_model"] = endpoint.listed_as or endpoint.base_model
     if options.search:
         _merge(arguments, search_arguments(model, endpoint) or {})
     if options.stream:
@@ -110,26 +114,25 @@ def _provider_arguments(model: ModelConfig, endpoint: Endpoint, options: Request
         whole_prompt = {"num_ctx": ollama.window(model), "extra_body": {"truncate": False, "shift": False}}
         sampling = _OLLAMA_FORM_SAMPLING if options.response_format else {}
         return whole_prompt | {name: model.params.get(name, value) for name, value in sampling.items()}
+    added: Json = {}
     if endpoint.provider == "openrouter" and options.response_format:
         # Otherwise OpenRouter may pick a host that ignores the schema.
-        return {"extra_body": {"provider": {"require_parameters": True}}}
-    added: Json = {}
+        added["extra_body"] = {"provider": {"require_parameters": True}}
     if endpoint.provider in ("openai", "azure") and (options.search or endpoint.uses_responses_api):
         added["store"] = False  # Unlike a chat completion, a response is kept by OpenAI by default.
-    if endpoint.provider == "openai" and options.cache_mark:
+    if endpoint.takes_cache_breakpoints and options.cache_mark:
         # By default these models cache every prompt whole, at a surcharge, although none comes twice.
         added["prompt_cache_options"] = model.params.get("prompt_cache_options", {"mode": "explicit"})
     return added
 
 
-def _messages(model: ModelConfig, endpoint: Endpoint, prompt: Prompt, options: RequestOptions) -> list[Json]:
+def _messages(endpoint: Endpoint, prompt: Prompt, options: RequestOptions) -> list[Json]:
     messages: list[Json] = []
     if prompt.system:
         # LiteLLM sends a plain string as `instructions`, which would replace a preset's own search prompt.
         system = [_text_part(prompt.system)] if endpoint.is_perplexity_preset else clean_text(prompt.system)
         messages.append({"role": "system", "content": system})
-    images = prompt.images if sees_pictures(model, endpoint) else ()
-    messages.append({"role": "user", "content": _user_content(prompt, images, options.cache_mark)})
+    messages.append({"role": "user", "content": _user_content(prompt, options.pictures, options.cache_mark)})
     if options.paused_content:
         messages.append({"role": "assistant", "content": copy.deepcopy(list(options.paused_content))})
     return messages
@@ -143,6 +146,10 @@ def _user_content(prompt: Prompt, images: tuple[str, ...], cache_mark: Json | No
     if cache_mark and prompt.cached_prefix:
         parts.append(_text_part(prompt.cached_prefix) | copy.deepcopy(cache_mark))
         rest = rest.removeprefix(prompt.cached_prefix)
+    if 0 < len(images) < len(prompt.images):
+        rest += "\n\n" + templates.prompt(
+            "table/some-pictures", sent=str(len(images)), all=str(len(prompt.images))
+        )
     if not parts:
         return clean_text(rest)
     return [*parts, _text_part(rest)] if rest.strip() else parts
@@ -154,7 +161,7 @@ def _text_part(text: str) -> dict[str, Any]:
 
 def _max_tokens(endpoint: Endpoint) -> int | None:
     """Without a limit, Groq and Bedrock stop after a few thousand tokens, and OpenRouter reserves dollars."""
-    facts, family = endpoint.facts, family_of(endpoint.name)
+    facts, family = endpoint.facts, endpoint.family
     if endpoint.provider in _NO_LIMIT_BY_DEFAULT or (endpoint.provider, family) == ("vertex_ai", "Gemini"):
         return None
     if not (facts.output_tokens or endpoint.provider in providers() or family == "Claude"):
@@ -165,9 +172,9 @@ def _max_tokens(endpoint: Endpoint) -> int | None:
 
 def _cache_mark(endpoint: Endpoint) -> Json | None:
     """Other providers cache a repeated prefix by themselves. For Gemini, a mark would cause extra calls."""
-    if endpoint.provider in _CLAUDE_HOSTS and family_of(endpoint.name) == "Claude":
+    if endpoint.provider in _CLAUDE_HOSTS and endpoint.family == "Claude":
         return {"cache_control": {"type": "ephemeral"}}
-    if endpoint.provider == "openai" and endpoint.facts.takes_cache_breakpoints:
+    if endpoint.takes_cache_breakpoints:
         return {"prompt_cache_breakpoint": {"mode": "explicit"}}
     return None
 
@@ -179,11 +186,11 @@ def _response_format(endpoint: Endpoint, prompt: Prompt) -> Json | None:
         return None
     if endpoint.provider == "deepseek":  # It rejects a schema, and takes JSON mode if the prompt says JSON.
         return {"type": "json_object"} if "json" in str(prompt).lower() else None
-    if family_of(endpoint.name) == "Claude" and endpoint.provider != "openrouter":
+    if endpoint.family == "Claude" and endpoint.provider != "openrouter":
         # Without native support LiteLLM would force a tool call, which newer Claude models refuse.
         supported = facts.takes_native_schema
     else:  # A model that the map does not know is tried: vLLM and llama.cpp take a schema.
-        supported = facts.takes_schema or endpoint.provider == OLLAMA or not facts.provider
+        supported = facts.takes_schema or endpoint.is_own_server or not facts.provider
     named = {"name": "reply", "strict": True, "schema": _fitted(prompt.schema, _keywords_for(endpoint))}
     return {"type": "json_schema", "json_schema": named} if supported else None
 
@@ -194,8 +201,7 @@ def _keywords_for(endpoint: Endpoint) -> set[str]:
     OpenAI and Anthropic get a pattern in place of a list of choices, because they compile each new schema
     before they answer, and the choices differ in every roundtable.
     """
-    is_own_server = endpoint.provider == "openai" and endpoint.base and not endpoint.facts.provider
-    if is_own_server or endpoint.provider in _OWN_SERVERS:
+    if endpoint.is_own_server:
         return _ALL_KEYWORDS
     if endpoint.provider in ("openai", "anthropic"):
         return {"pattern", "minItems"}

@@ -91,7 +91,9 @@ def _with_families(seats: Sequence[SeatConfig], notes: list[str]) -> tuple[SeatC
 
 
 def _family(model: ModelConfig, seats: Sequence[SeatConfig]) -> str:
-    return _spelled_as_before(usual_spelling(model.family) or family_of(model.model), seats)
+    return _spelled_as_before(
+        usual_spelling(model.family) or family_of(model.base_model or model.model), seats
+    )
 
 
 def _spelled_as_before(family: str, seats: Sequence[SeatConfig]) -> str:

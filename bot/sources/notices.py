@@ -149,9 +149,10 @@ ThreadInTerminal = Notice.declare(
 # Who agreed to send pictures, and how they reached the seats.
 
 # How the pictures reached a seat. A guest is "offered" them, and a paste seat has them "linked".
-PictureAccess = Literal["seen", "text", "offered", "linked", "earlier", "later"]
+PictureAccess = Literal["seen", "some", "text", "offered", "linked", "earlier", "later"]
 _ACCESS_SENTENCES: dict[PictureAccess, str] = {
     "seen": N_("The pictures were seen by {seats}."),
+    "some": N_("Only some of the pictures, and the recognised text of all, reached {seats}."),
     "text": N_("Only the pictures' recognised text reached {seats}."),
     "offered": N_("The pictures were sent to {seats}, but nobody can check that a guest looked."),
     "linked": N_("Whoever pasted for {seats} had links to the pictures, and may not have attached them."),

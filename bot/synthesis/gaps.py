@@ -58,7 +58,8 @@ def _seats_by_access(table: RoundtableState, source: Source) -> dict[PictureAcce
     seats: dict[PictureAccess, tuple[str, ...]] = {}
     for latest in table.latest_answers:
         own = (turn for turn in table.answered if turn.label == latest.label)
-        ways = [picture_access(table, turn) for turn in own if source in table.sources_for(turn.round)]
+        with_source = (turn for turn in own if source in table.sources_for(turn.round))
+        ways = [picture_access(table, turn, source.picture_keys) for turn in with_source]
         if ways:
             access: PictureAccess = "seen" if "seen" in ways else ways[-1]
         else:

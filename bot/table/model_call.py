@@ -50,6 +50,7 @@ class Answer(Value):
     citations: tuple[Citation, ...] = ()  # The links from the provider's own search.
     quotations_not_found: tuple[str, ...] = ()  # What it quotes that is nowhere in what it was given.
     searched: tuple[str, ...] = ()  # Where the provider searched: "the web", "X" or both.
+    pictures_left_out: int = 0  # How many of the prompt's pictures, the last ones, the model did not take.
     model: str | None = None  # The model that answered, if the provider named it. An alias is resolved here.
     input_tokens: int | None = None  # As the provider counted them, cached tokens included.
     output_tokens: int | None = None  # As the provider counted them, reasoning included.

@@ -133,6 +133,7 @@ class Turn(BaseModel):
     cost_usd: float | None = None
     pasted_by: Person | None = None
     saw_pictures: bool = False  # Its model was sent the pictures of its round.
+    pictures_left_out: int = 0  # If so, how many of them, the last ones, it did not take.
     model: str | None = None  # The model that answered, and its family. A config change can alter a seat's.
     family: str | None = None
     verdict: VerdictSentence | None = None  # None if its answer announces none.

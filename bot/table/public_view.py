@@ -59,7 +59,7 @@ _OF_AN_UNSHOWN_DRAFT = (
 )  # fmt: skip
 _OF_A_SEALED_TURN = (
     "id", "round", "label", "started_at", "joins_late", "attempt", "status", "failure", "seconds", "cost_usd",
-    "pasted_by", "saw_pictures", "model", "family", "unread",
+    "pasted_by", "saw_pictures", "pictures_left_out", "model", "family", "unread",
 )  # fmt: skip
 _OF_A_SEALED_POSITION = ("by", "at", "sealed", "changed_after_reveal")
 

@@ -1,6 +1,6 @@
 """Phrases that the thread, the record and the terminal have in common. All of them are plain text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from bot.core.formatting import (
     calendar_day,
@@ -33,28 +33,34 @@ from bot.table.roundtable import RoundtableState
 # Which seats saw the pictures, in words.
 
 
-def picture_access(table: RoundtableState, turn: Turn) -> PictureAccess:
-    """How the pictures reached an answered turn."""
+def picture_access(table: RoundtableState, turn: Turn, keys: Collection[str]) -> PictureAccess:
+    """How these pictures of its round reached an answered turn."""
     if turn.pasted_by:
         return "linked"
     if table.participant(turn.label).route == "mailbox":
         return "offered"
-    return "seen" if turn.saw_pictures else "text"
+    offered = picture_keys_for(table, turn.round)
+    seen = set(offered[: len(offered) - turn.pictures_left_out]).intersection(keys)
+    if not (turn.saw_pictures and seen):
+        return "text"
+    return "seen" if len(seen) == len(keys) else "some"
 
 
 def picture_facts(table: RoundtableState, turn: Turn) -> list[str]:
     """What the small line under an answer says about pictures. It is nothing if the turn had none."""
-    if not (n := len(picture_keys_for(table, turn.round))):
+    keys = picture_keys_for(table, turn.round)
+    if not (n := len(keys)):
         return []
     wording: dict[PictureAccess, str] = {
         "seen": ngettext("saw the picture", "saw all {count} pictures", n),
+        "some": _("could take only {seen} of {count} pictures, and got the recognised text of all"),
         "text": ngettext(
             "got only the picture's recognised text", "got only the recognised text of {count} pictures", n
         ),
         "offered": ngettext("was sent the picture", "was sent all {count} pictures", n),
         "linked": ngettext("had a link to the picture", "had links to the {count} pictures", n),
     }
-    return [wording[picture_access(table, turn)].format(count=n)]
+    return [wording[picture_access(table, turn, keys)].format(count=n, seen=n - turn.pictures_left_out)]
 
 
 OUTDATED = N_("This synthesis was written before the latest answers.")

@@ -14,8 +14,9 @@ from mcp.server.mcpserver import MCPServer
 from bot.core.errors import SetupError
 from bot.guests.client import MailboxClient
 from bot.guests.convention import Control, Mail, ToolResult
+from bot.guests.participant import noting_unseen_pictures
 from bot.table import steering
-from bot.table.model_call import Cause
+from bot.table.model_call import Answer, Cause, Prompt
 from bot.table.models import Status
 from tests.guests.harness import ASKER, TOKENS, api_prompt, eventually, seated, serving, sit
 from tests.support.providers import Reply
@@ -321,3 +322,18 @@ async def test_a_participants_own_remarks_are_in_the_roundtables_language(server
     in_german = CONTROL.replace("Role: Skeptic\n", "Role: Skeptic\nLocale: de\n")
     (_, reply), _ = await turn_at_another_mailbox(in_german, [f"Point {number}." for number in range(1, 103)])
     assert reply.endswith("_Diese Antwort beruht auf den ersten 100 Nachrichten der Gruppe._")
+
+
+@pytest.mark.parametrize(
+    ("sees", "left_out", "remark"),
+    [(True, 0, ""), (True, 1, "saw only the first 2"), (True, 3, "cannot see"), (False, 0, "cannot see")],
+)
+async def test_a_guest_says_how_many_pictures_its_model_got(sees, left_out, remark):
+    async def model(prompt):
+        return Answer(text="Yes.", pictures_left_out=left_out)
+
+    answer = await noting_unseen_pictures(model, sees=sees)(
+        Prompt(system="", user="", images=("a", "b", "c"))
+    )
+
+    assert remark in answer.text if remark else answer.text == "Yes."

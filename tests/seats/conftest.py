@@ -5,7 +5,7 @@ from bot.seats import Models
 from bot.table.model_call import Prompt
 from tests.support.providers import ProviderStandIn
 
-KINDS = ("openai", "anthropic", "gemini", "groq", "ollama", "openrouter", "perplexity", "xai")
+KINDS = ("openai", "anthropic", "azure", "gemini", "groq", "ollama", "openrouter", "perplexity", "xai")
 
 
 @pytest.fixture
@@ -18,6 +18,7 @@ async def providers():
 async def models(providers, monkeypatch):
     monkeypatch.setattr("bot.seats.call.RETRY_WAITS_S", (0.01, 0.02))
     monkeypatch.setattr("bot.seats.call.BUSY_WAITS_S", (0.01, 0.02))
+    monkeypatch.setenv("AZURE_API_BASE", providers.base("azure"))  # LiteLLM itself reads this one.
     models = Models(providers.environ(*KINDS))
     yield models
     await models.aclose()

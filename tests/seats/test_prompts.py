@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 
 import pytest
+from structlog.testing import capture_logs
 
 from bot.config import ModelConfig
 from bot.synthesis import form
@@ -120,3 +121,92 @@ async def test_pictures_go_only_to_a_model_that_sees(models, providers, settings
     [request] = providers.requests
     assert (models.sees_pictures(model), PIXEL in json.dumps(request.body)) == (sees, sees)
     assert request.user == "What is this?"
+
+
+@pytest.mark.parametrize("stream", [False, True])
+async def test_an_empty_reply_to_a_schema_is_asked_again_without_it(models, providers, stream):
+    """LM Studio puts a reasoning model's JSON among its reasoning."""
+    filled = '{"verdict": "Postgres"}'
+    providers.respond = lambda r: Reply(reasoning=filled) if "response_format" in r.body else filled
+    server = {"api_base": providers.base("openai"), "api_key_env": "OPENAI_API_KEY"}
+    model = ModelConfig(model="lm_studio/qwen3.5", params={"stream": stream}, **server)
+
+    with capture_logs() as logged:
+        answer = await models.ask(model, FOR_JSON, timeout_s=30)
+
+    assert answer.text == filled and len(providers.requests) == 2
+    assert [each["changed"] for each in logged if each["event"] == "model fallback"] == [["response_format"]]
+
+
+@pytest.mark.parametrize(("reply", "calls"), [(Reply(), 2), (Reply(None, finish="length"), 1)])
+async def test_an_empty_reply_is_not_paid_for_again_and_again(models, providers, reply, calls):
+    providers.respond = lambda request: reply
+
+    failure = await models.ask(ModelConfig(model="openai/our-own-model"), FOR_JSON, timeout_s=30)
+
+    assert failure.cause is Cause.EMPTY and len(providers.requests) == calls
+
+
+async def test_claudes_schema_goes_beside_its_effort(models, providers):
+    model = ModelConfig(model="anthropic/claude-opus-5-5", params={"reasoning_effort": "low"})
+
+    await models.ask(model, FOR_JSON, timeout_s=30)
+
+    (request,) = providers.requests
+    assert request.body["output_config"] == {
+        "effort": "low",
+        "format": {"type": "json_schema", "schema": SCHEMA},
+    }
+
+
+@pytest.mark.parametrize(
+    ("status", "refusal", "sent"),
+    [
+        (400, "Too many images provided.  This model supports up to 3 images", 3),
+        (400, "Total number of images exceeds the maximum allowed of 8.", 8),
+        (400, "At most 1 image(s) may be provided in one request.", 1),
+        (
+            400,
+            "Too many images in request: 10 images provided, but the model supports a maximum of 9 images.",
+            9,
+        ),
+        (500, "too many images in the message, max allowed is 4", 4),
+        (400, "Too many images.", 0),
+        (400, "image exceeds 5 MB maximum: 7340032 bytes > 5242880 bytes", 0),
+        (404, "No endpoints found that support image input", 0),
+    ],
+)
+async def test_a_model_gets_as_many_pictures_as_it_takes_and_is_told(
+    models, providers, status, refusal, sent
+):
+    providers.script("ours", Reply(status=status, message=refusal), "A chart.")
+    model, prompt = ModelConfig(model="openai/ours", sees_pictures=True), WITH_PICTURE
+
+    answer = await models.ask(model, replace(prompt, images=prompt.images * 10), timeout_s=30)
+
+    assert (answer.text, answer.pictures_left_out) == ("A chart.", 10 - sent)
+    assert [request.pictures for request in providers.requests] == [10, sent]
+    assert (f"Only the first {sent} of the 10 pictures" in providers.requests[1].user) == (sent > 0)
+
+
+@pytest.mark.parametrize(
+    "model", ["openai/gpt-6.2-sol", "openrouter/openai/gpt-6.2-sol", "azure/gpt-6.2-sol"]
+)
+@pytest.mark.parametrize("schema", [None, SCHEMA])
+async def test_gpt_is_charged_for_caching_only_what_will_come_again(models, providers, model, schema):
+    packet = "A long packet. " * 500
+    once = Prompt(system="Answer in JSON.", user=f"{packet}And a question?", schema=schema)
+
+    for prompt in (once, *[replace(once, cached_prefix=packet)] * 2):
+        await models.ask(ModelConfig(model=model), prompt, timeout_s=30)
+
+    cached = [(bool(each.cache_written_tokens), bool(each.cached_tokens)) for each in providers.requests]
+    assert cached == [(False, False), (True, False), (False, True)]
+
+
+async def test_an_azure_version_that_knows_no_cache_options_is_asked_without_them(ask, providers):
+    refusal = Reply(status=400, message="Unrecognized request argument supplied: prompt_cache_options")
+    providers.script("gpt-6.2-sol", refusal, "Postgres.")
+
+    assert (await ask("azure/gpt-6.2-sol")).text == "Postgres."
+    assert ["prompt_cache_options" in each.body for each in providers.requests] == [True, False]

@@ -158,3 +158,19 @@ async def test_a_guest_gets_image_content_and_says_so_if_it_cannot_see(team, can
     assert sum(map(pictures_in, team.providers.requests)) == can_see
     assert ("This guest cannot see pictures" in record) is not can_see
     assert "The pictures were sent to @Repo" in record
+
+
+async def test_a_seat_that_takes_fewer_pictures_answers_and_everyone_is_told(team):
+    team.environ |= team.providers.environ("groq")
+    groq = {"label": "Qwen", "model": "groq/qwen/qwen3.8-27b"}
+    await team.start(seats=[team.seat("GPT", sees_pictures=True), groq])
+    files = [(f"{city}.png", saved(picture(f"{city}: 840 ms"))) for city in ("Oslo", "Rome", "Bern", "Riga")]
+    thread = await ask_in_form(team, files=files, switches=["auto"])
+    record = await thread.concluded()
+
+    taken = [each for each in team.seat_requests if each.provider == "groq"][-1]
+    assert taken.pictures == 3 and "Riga: 840 ms" in taken.user
+    for shown in (thread.shown, record):
+        assert "saw all 4 pictures" in shown and "could take only 3 of 4 pictures" in shown
+        assert "Riga.png: The pictures were seen by @GPT. Only the pictures' recognised text" in shown
+        assert "Bern.png: The pictures" not in shown

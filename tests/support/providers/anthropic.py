@@ -21,6 +21,8 @@ _ERRORS = {
 def read(body: Json) -> tuple[str, str]:
     if "max_tokens" not in body:
         raise KeyError("max_tokens")
+    if "output_format" in body:  # It is taken only for a time of transition.
+        raise ValueError("output_format: This field is deprecated. Use output_config.format instead.")
     if (last := body["messages"][-1])["role"] == "assistant" and not _is_paused_search(last["content"]):
         raise ValueError("This model does not support assistant message prefill.")
     return text_of(body.get("system")), said_by(body["messages"], "user")

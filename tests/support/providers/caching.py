@@ -1,4 +1,4 @@
-"""Prompt caching at Anthropic and OpenAI: a prompt is matched only up to a breakpoint."""
+"""Prompt caching of Claude and GPT: a prompt is matched only up to a breakpoint."""
 
 from tests.support.providers.script import Request, text_of, tokens_in
 
@@ -26,10 +26,13 @@ class PromptCache:
 
 
 def _marked_prefix(request: Request) -> str:
-    if request.provider not in ("anthropic", "openai") or "messages" not in request.body:
+    if (
+        request.provider not in ("anthropic", "openai", "azure", "openrouter")
+        or "messages" not in request.body
+    ):
         return ""
     is_explicit = request.body.get("prompt_cache_options", {}).get("mode") == "explicit"
-    if request.model.startswith(_WRITES_UNASKED) and not is_explicit:
+    if _WRITES_UNASKED in request.model and not is_explicit:
         return request.system + request.user
     content = next(each["content"] for each in request.body["messages"] if each["role"] == "user")
     parts = [] if isinstance(content, str) else content

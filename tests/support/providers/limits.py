@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from tests.support.providers.script import CHARS_PER_TOKEN, Reply, Request
 
 GROQ_DEFAULT_TOKENS = 2048
+GROQ_PICTURES = 3
 OPENROUTER_RESERVED_TOKENS = 65_536
 OLLAMA_DEFAULT_WINDOW = 4096
 SONAR_HAS_ENDED = "Sonar is now the Agent API. Use /v1/responses."
@@ -24,6 +25,9 @@ class Limits:
         """The error that this request gets before any model sees it."""
         if request.provider == "perplexity" and request.wire == "openai":
             return Reply(status=403, message=SONAR_HAS_ENDED)
+        if request.provider == "groq" and request.pictures > GROQ_PICTURES:
+            message = f"Too many images provided.  This model supports up to {GROQ_PICTURES} images"
+            return Reply(status=400, message=message)
         if request.provider == "groq" and (allowed := self.groq_tokens_per_minute):
             requested = request.tokens + (request.max_tokens or GROQ_DEFAULT_TOKENS)
             if requested > allowed:

@@ -31,7 +31,7 @@ CHARS_PER_TOKEN = 4
 class Request:
     """One call that the stand-in received."""
 
-    wire: str  # "openai", "responses", "anthropic", "gemini" or "ollama"
+    wire: str  # "openai", "responses", "anthropic", "gemini", "bedrock" or "ollama"
     provider: str  # Whose address was called, as in `ProviderStandIn.base`.
     model: str
     system: str
@@ -48,6 +48,12 @@ class Request:
     @property
     def tokens(self) -> int:
         return tokens_in(self.system + self.user)
+
+    @property
+    def pictures(self) -> int:
+        """How many pictures a chat completion holds."""
+        contents = (each.get("content") for each in self.body.get("messages", ()))
+        return sum("image_url" in part for parts in contents if isinstance(parts, list) for part in parts)
 
     @property
     def max_tokens(self) -> int | None:

@@ -12,7 +12,7 @@ from typing import Self
 from aiohttp import web
 
 from bot.text.markdown import Citation
-from tests.support.providers import anthropic, chat, gemini, ollama, perplexity, responses
+from tests.support.providers import anthropic, bedrock, chat, gemini, ollama, perplexity, responses
 from tests.support.providers.caching import PromptCache
 from tests.support.providers.delivery import Wire, deliver
 from tests.support.providers.limits import Limits
@@ -24,6 +24,8 @@ BACKLOG = 2048  # Hundreds of seats connect at the same moment.
 _BASE_PATHS = {
     "openai": "/v1",
     "anthropic": "",
+    "azure": "/azure",
+    "bedrock": "/bedrock",
     "gemini": "/v1beta",
     "groq": "/groq/v1",
     "ollama": "",
@@ -38,6 +40,8 @@ _ROUTES: list[tuple[str, str, Wire]] = [
     ("openai", "/responses", responses),
     ("anthropic", "/v1/messages", anthropic),
     ("gemini", "/models/{model}:{action:generateContent|streamGenerateContent}", gemini),
+    ("azure", "/openai/deployments/{model}/chat/completions", chat),
+    ("bedrock", "/model/{model}/converse", bedrock),
     ("ollama", "/api/chat", ollama),
     ("openrouter", "/chat/completions", chat),
     ("perplexity", "/chat/completions", chat),
@@ -81,7 +85,7 @@ class ProviderStandIn:
         await self._runner.cleanup()
 
     def base(self, kind: str) -> str:
-        """The `api_base` for openai, anthropic, gemini, groq, ollama, openrouter, perplexity or xai."""
+        """The `api_base` for one of the providers in `_BASE_PATHS`."""
         return f"http://127.0.0.1:{self._port}{_BASE_PATHS[kind]}"
 
     def environ(self, *kinds: str) -> dict[str, str]:
@@ -155,6 +159,8 @@ def _last_name(model: str) -> str:
 def _key_of(provider: str, http: web.Request) -> str | None:
     if provider == "anthropic":
         return http.headers.get("x-api-key")
+    if provider == "azure":
+        return http.headers.get("api-key")
     if provider == "gemini":
         return http.headers.get("x-goog-api-key") or http.query.get("key")
     return http.headers.get("Authorization", "").removeprefix("Bearer ")
