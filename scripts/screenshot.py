@@ -40,7 +40,7 @@ async def play(visitor, shoot):
     await shoot("round", at=replies.first)
 
     await visitor.press("Synthesize")
-    synthesis = visitor.thread.locator("article", has_text="confirmed by")
+    synthesis = visitor.thread.locator("article", has_text="The synthesis for", has_not_text="are confirming")
     await expect(synthesis).to_be_visible()
     await expect(visitor.thread.locator("a.file")).to_have_count(1)
     record = await visitor.record()

@@ -232,7 +232,6 @@ def _synthesis(prompt: Prompt) -> dict[str, Any]:
         "lone_points": [claim("Links matter.", _LONE_POINT)],
         "open_questions": ["Does this thread look right?"],
         "recommendation": RECOMMENDATION,
-        "uncertainty": "Slack's documents leave some things open.",
     }
 
 

@@ -82,6 +82,7 @@ class InquiryAnswer(Value):
     sources_unread: tuple[TextOrNotice, ...] = ()
     replaced: tuple[AnyNotice, ...] = ()  # The Hosts that were tried first.
     truncated: bool = False
+    truncation_is_guess: bool = False
     # Whether the Host's own words repeat a source or a teammate's reply. None if nobody checked that.
     repeats_evidence: bool | None = None
     cost_usd: float | None = None

@@ -66,6 +66,7 @@ def check_inquiry(material: Material, host: HostModel, written: Answer) -> Inqui
             each.name for each in table.sources_for(len(table.rounds) + 1) if each not in read
         ),
         truncated=written.truncated,
+        truncation_is_guess=written.truncation_is_guess,
     )
     reply = parse_reply(written.text, InquiryReply) or parse_reply(_as_points(written.text), InquiryReply)
     if reply is None:

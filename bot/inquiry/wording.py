@@ -10,7 +10,7 @@ from bot.synthesis.markdown import Style
 from bot.synthesis.outline import quoted_words
 from bot.table.public_view import PublicView
 from bot.table.quotations import Quotation, with_remarks
-from bot.table.wording import quotation_remark
+from bot.table.wording import cut_remark, quotation_remark
 from bot.text.markdown import inline, quoted, typed_block
 
 LIST_FROM = 3  # This many findings are shown as a list.
@@ -74,7 +74,7 @@ def _facts(answer: InquiryAnswer) -> list[str]:
     unread, replaced = listing(map(str, answer.sources_unread)), clauses(map(str, answer.replaced))
     return [
         count.format(number=checked) if checked else "",
-        _("cut short at its length limit") if answer.truncated else "",
+        cut_remark(is_guess=answer.truncation_is_guess) if answer.truncated else "",
         _("Host: {model}").format(model=answer.host.model),
         money(answer.cost_usd, is_estimate=answer.cost_is_estimate),
         unread and _("the Host did not read {names}").format(names=unread),

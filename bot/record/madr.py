@@ -170,7 +170,7 @@ def _facts(view: PublicView, decision: Decision, synthesis: Synthesis | None) ->
         **decision_facts(decision),
         _("Seats"): labels(each.label for each in view.table.participants),
         _("The Host advised"): str(synthesis.recommendation) if synthesis else "",
-        _("Main uncertainty"): str(synthesis.uncertainty) if synthesis else "",
+        _("Main uncertainty"): str(synthesis.main_uncertainty) if synthesis else "",
         _("Caveat"): _caveats(view, decision),
     }
     return fact_lines(facts)

@@ -136,7 +136,7 @@ def record(view: PublicView) -> str:
 def _record(view: PublicView) -> str:
     table = view.table
     synthesis = view.synthesis(table.synthesis) if table.synthesis else None
-    follow_ups = [f"- {inline(str(idea))}" for idea in synthesis.follow_ups] if synthesis else []
+    follow_ups = [f"- {inline(str(idea))}" for idea in synthesis.work_left] if synthesis else []
     sections = {
         "Summary": summary_section(view, _anchor),
         "Objections": list_markdown(view, Style(inline=inline, block=quoted, heading=str, address=_anchor)),
@@ -278,7 +278,9 @@ def _seat_row(view: PublicView, who: Participant) -> list[str]:
         if turn.pasted_by
     ]
     notes += [
-        _("round {round}: {cause}").format(round=turn.round, cause=cut_remark(answer))
+        _("round {round}: {cause}").format(
+            round=turn.round, cause=cut_remark(is_guess=answer.truncation_is_guess)
+        )
         for turn, answer in view.answers
         if answer.truncated and turn in turns
     ]

@@ -102,7 +102,7 @@ def speak(seat: str, parts: dict[str, str]) -> str:
 
 def confirm(parts: dict[str, str]) -> dict[str, object]:
     """The scripted Host credits a seat only with what it said, so every statement is fair."""
-    numbers = (line.partition(".")[0] for line in parts[STATEMENTS].split("\n"))
+    numbers = re.findall(r"^\d+", parts[STATEMENTS], re.MULTILINE)
     return {"statements": [{"number": number, "fair": True} for number in numbers], "objection": ""}
 
 

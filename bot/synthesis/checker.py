@@ -130,7 +130,7 @@ class Checker:
             return None
         self.checked += len(found.seats)
         from_the_start = {
-            each.label for each in found.quotations if self._table.turns[each.turn].is_independent
+            each.label for each in found.quotations if not self._table.has_read_others(each.turn)
         }
         return Point(
             text=self.text(claim.point, found.seats),

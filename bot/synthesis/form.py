@@ -21,7 +21,8 @@ COPIED_SHARE = 0.6  # A text is a copy if this share of its three-word runs is i
 # On a server of one's own, these stop a weak model that would go on for ever.
 MAX_ITEMS = 8
 MAX_TOPICS = 4
-MAX_FOLLOW_UPS = 3
+MAX_ASSUMPTIONS = 3
+MAX_QUESTIONS = 3
 NO_SENTENCE = "none"
 
 # A weak model that may open a text with "[" writes a sentence number there, and no words.
@@ -81,11 +82,11 @@ def host_parts(
         "lone_points": list_of(point),
         "changes": list_of(sentence_number(later)),
         "misreadings": list_of(claim(numbers, source_quote=TEXT)),
-        "open_questions": list_of(TEXT, most=MAX_TOPICS),
+        "assumptions": list_of(point, most=MAX_ASSUMPTIONS),
+        "open_questions": list_of(TEXT, most=MAX_QUESTIONS),
         "recommendation": TEXT,
-        "uncertainty": TEXT,
+        "needs_answers": TRUTH,
         "references": list_of(fields(cited=TEXT, why=TEXT)),
-        "follow_ups": list_of(TEXT, most=MAX_FOLLOW_UPS),
         "headings": list_of(fields(english=TEXT, translation=TEXT), most=30),
     }
 

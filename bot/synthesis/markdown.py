@@ -1,10 +1,11 @@
 """A synthesis as markdown: in full for the record and the terminal, and in short for the thread."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from bot.core.formatting import clauses, labelled, listing, with_colon, with_full_stop
-from bot.core.i18n import _, ngettext
+from bot.core.i18n import N_, _, ngettext
+from bot.core.notice import Notice
 from bot.options import wording as options
 from bot.options.choices import Option, considered_options
 from bot.options.models import Assessment
@@ -17,7 +18,7 @@ from bot.synthesis.right_of_reply import disputed_statements
 from bot.table import blinding
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.quotations import HostText, Point, Quotation, Statement, dispute_remark, with_remarks
-from bot.table.wording import quotation_remark, sentences
+from bot.table.wording import quotation_remark
 from bot.text.markdown import typed_line
 from bot.text.unicode_pattern import UnicodePattern
 
@@ -51,8 +52,12 @@ def synthesis_markdown(view: PublicView, draft: Draft, style: Style) -> str:
 
 
 def _after_missing(view: PublicView, draft: Draft, style: Style, parts: list[str]) -> str:
-    missing = style.inline(sentences(missing_from(view, draft)))
-    return "\n\n".join([f"**{missing}**", *parts] if missing else parts)
+    missing = missing_list(missing_from(view, draft), style.inline)
+    return "\n\n".join([missing, *parts] if missing else parts)
+
+
+def missing_list(missing: Iterable[Notice], inline: Callable[[str], str]) -> str:
+    return "\n".join(f"- ⚠️ {inline(str(each))}" for each in missing)
 
 
 def amendments_markdown(view: PublicView, draft: Draft, style: Style) -> str:
@@ -100,7 +105,9 @@ class SynthesisWriter:
         assert self.synthesis
         outline = Outline(self.synthesis, positions)
         if (prose := self.synthesis.prose) is None:
-            return self._arranged(outline, self._path(self.synthesis))
+            arranged = self._arranged(outline, self._path(self.synthesis))
+            questions = self._sections(outline.questions)
+            return [*questions, *arranged] if self.synthesis.needs_answers else [*arranged, *questions]
         # The checked verdicts go before the Host's unchecked prose.
         return [
             *self._sections(outline.verdicts),
@@ -110,12 +117,13 @@ class SynthesisWriter:
         ]
 
     def _arranged(self, outline: Outline, path: list[str]) -> list[str]:
-        questions = replace(outline.questions, if_empty=_("None."))
         return [
             *self._sections(outline.verdicts, outline.changes),
             *self._comparison(),
             *self._sections(outline.agreements, outline.divergences),
-            *self._sections(outline.lone_points, outline.objections, outline.misreadings, questions),
+            *self._sections(
+                outline.lone_points, outline.objections, outline.misreadings, outline.assumptions
+            ),
             *path,
         ]
 
@@ -182,7 +190,9 @@ class SynthesisWriter:
 
     def _path(self, synthesis: Synthesis) -> list[str]:
         title = self.style.heading(self._title("Recommended Decision Path"))
-        doubts = [self._titled("Main uncertainty", synthesis.uncertainty)] if synthesis.uncertainty else []
+        doubts = (
+            [self._titled(N_("Main uncertainty"), synthesis.uncertainty)] if synthesis.uncertainty else []
+        )
         return [title, self._host(synthesis.recommendation) or _("The Host gave none."), *doubts]
 
     def _titled(self, english: str, words: HostText) -> str:
@@ -353,13 +363,20 @@ def _ever_shorter(synthesis: Synthesis) -> Iterator[Synthesis]:
     later = [each.model_copy(update={"settle": _if_disputed(each.settle)}) for each in divergences[1:]]
     shorter = synthesis.model_copy(update={"divergences": [*divergences[:1], *later]})
     yield shorter
-    questions = [each for each in synthesis.open_questions if each.disputed_by]
-    yield shorter.model_copy(update={"open_questions": questions})
     main = next((each for each in synthesis.agreements if each.is_agreed), None)
-    kept = [
-        each for each in synthesis.agreements if each is main or each.disputed_by or each.text.disputed_by
-    ]
-    yield shorter.model_copy(update={"open_questions": questions, "agreements": kept})
+    shorter = shorter.model_copy(update={"agreements": _only(main, synthesis.agreements)})
+    yield shorter
+    if not synthesis.needs_answers:
+        questions = [each for each in synthesis.open_questions if each.disputed_by]
+        shorter = shorter.model_copy(update={"open_questions": questions})
+        yield shorter
+    main = synthesis.shared_premise or next(iter(synthesis.assumptions), None)
+    yield shorter.model_copy(update={"assumptions": _only(main, synthesis.assumptions)})
+
+
+def _only(main: Point | None, points: Sequence[Point]) -> list[Point]:
+    """The main point, and any that a seat disputes."""
+    return [each for each in points if each is main or each.disputed_by or each.text.disputed_by]
 
 
 def _without_evidence(divergence: Divergence) -> Divergence:
@@ -375,11 +392,13 @@ def _omitted(whole: Synthesis, shorter: Synthesis) -> str:
     pairs = list(zip(whole.divergences, shorter.divergences, strict=True))
     tests = sum(long.settle != short.settle for long, short in pairs)
     agreements = len(whole.agreements) - len(shorter.agreements)
+    assumptions = len(whole.assumptions) - len(shorter.assumptions)
     questions = len(whole.open_questions) - len(shorter.open_questions)
     counts = {
         _("the evidence"): sum(long.sides != short.sides for long, short in pairs),
         ngettext("{number} more test", "{number} more tests", tests): tests,
         ngettext("{number} more agreement", "{number} more agreements", agreements): agreements,
+        ngettext("{number} more assumption", "{number} more assumptions", assumptions): assumptions,
         ngettext("{number} open question", "{number} open questions", questions): questions,
     }
     return listing(detail.format(number=number) for detail, number in counts.items() if number)
@@ -394,7 +413,9 @@ class _ShortWriter(SynthesisWriter):
             *self._sections(outline.verdicts),
             *self._comparison(),
             *self._sections(outline.divergences, changes, outline.objections),
-            *self._sections(outline.agreements, outline.lone_points, outline.misreadings, outline.questions),
+            *self._sections(
+                outline.agreements, outline.lone_points, outline.misreadings, outline.assumptions
+            ),
         ]
 
     def _table(self, considered: list[Option]) -> str:

@@ -16,6 +16,9 @@ from bot.text.sentences import sentence_spans
 HEADLINE_CHARS = 280
 MAX_FIRST_SENTENCE_CHARS = 600  # A headline is kept in the state, which has to stay small.
 
+# Translators: The heading of the questions that the Host puts to the team.
+ANSWER_FIRST = N_("The Advice Depends On")
+
 # The headings that the Host translates when the roundtable's language has no catalogue.
 # Translators: A heading in the record or the synthesis.
 HEADINGS = (
@@ -33,10 +36,11 @@ HEADINGS = (
     N_("Points of Divergence"),
     N_("Raised by One Seat"),
     N_("Changed Positions"),
+    N_("Assumptions"),
     N_("Open Questions"),
+    ANSWER_FIRST,
     N_("Recommended Decision Path"),
     N_("What would settle it"),
-    N_("Main uncertainty"),
 )
 
 
@@ -55,6 +59,8 @@ class Headline(Value):
     divergence: HostText = HostText()
     sides: tuple[HeadlineSide, ...] = ()
     uncertainty: HostText = HostText()
+    premise: HostText = HostText()
+    questions: tuple[HostText, ...] = ()  # Only if the advice depends on them.
     named_verdicts: tuple[
         str, ...
     ] = ()  # Those that the Host or a seat chose, which no turn holds. For search.
@@ -99,6 +105,8 @@ class Draft(BaseModel):
     shown: bool = False
     headline: Headline = Headline()
     tests: list[str] = []  # What would settle each divergence.
+    questions: list[str] = []  # The facts that the Host asks the team for.
+    decisions_known: int = 0  # How many versions of the decision there were when it was asked for.
     confirmation: Literal["off", "pending", "done", "failed"] = "off"  # The seats' right of reply.
     confirmations: dict[str, Confirmation] = {}  # By label, and only while other seats have yet to reply.
 
@@ -196,6 +204,7 @@ class Synthesis(Value):
     cost_usd: float | None = None
     cost_is_estimate: bool = False
     truncated: bool = False
+    truncation_is_guess: bool = False
     verdicts: tuple[Verdict, ...] = ()
     prose: HostText | None = None  # Set, in place of the Host's parts below, if it did not keep the form.
     agreements: tuple[Point, ...] = ()
@@ -204,11 +213,13 @@ class Synthesis(Value):
     lone_points: tuple[Point, ...] = ()
     changes: tuple[Change, ...] = ()
     misreadings: tuple[Misreading, ...] = ()
-    open_questions: tuple[HostText, ...] = ()
+    assumptions: tuple[Point, ...] = ()
+    open_questions: tuple[HostText, ...] = ()  # Facts that only the team knows.
+    needs_answers: bool = False  # The advice depends on those facts.
     recommendation: HostText = HostText()
-    uncertainty: HostText = HostText()
+    uncertainty: HostText = HostText()  # Only from earlier releases. See `main_uncertainty`.
     explanations: Mapping[str, HostText] = {}  # Why a reference matters, by its link or name.
-    follow_ups: tuple[HostText, ...] = ()
+    follow_ups: tuple[HostText, ...] = ()  # Only from earlier releases. See `work_left`.
     headings: Mapping[str, str] = {}
     checked: int = 0  # Attributions that have a quotation behind them.
     dropped: int = 0  # Attributions that have none, and so are not shown.
@@ -227,11 +238,31 @@ class Synthesis(Value):
                 HeadlineSide(text=_short(side.text, side.disputed_by), holders=side.holders)
                 for side in (divergence.sides if divergence else ())
             ),
-            uncertainty=_short(self.uncertainty),
+            uncertainty=_short(self.main_uncertainty),
+            premise=_short(self.shared_premise.text) if self.shared_premise else HostText(),
+            questions=tuple(map(_short, self.open_questions)) if self.needs_answers else (),
             named_verdicts=tuple(each.said.text for each in self.verdicts if each.is_named),
             disputed_by=tuple(each.label for each in self.confirmations if each.disputes),
             objections_by=tuple(each.label for each in self.confirmations if each.objection),
         )
+
+    @property
+    def shared_premise(self) -> Point | None:
+        """The first assumption for which every seat is quoted, and which none disputes."""
+        seats = {verdict.said.label for verdict in self.verdicts}
+        return next((each for each in self.assumptions if each.is_agreed and seats == {*each.holders}), None)
+
+    @property
+    def main_uncertainty(self) -> HostText:
+        """The doubt to name where there is room for only one."""
+        assumed = (each.text for each in self.assumptions if not each.disputed_by)
+        return next(filter(None, [self.uncertainty, *self.open_questions, *assumed]), HostText())
+
+    @property
+    def work_left(self) -> tuple[HostText, ...]:
+        """What the team could follow up: the tests that would settle a divergence, and the open questions."""
+        tests = (each.settle for each in self.divergences if each.settle)
+        return self.follow_ups or (*tests, *self.open_questions)
 
     @property
     def disputed(self) -> int:

@@ -7,7 +7,7 @@ from bot.core.formatting import in_quotes
 from bot.core.i18n import N_, _, ngettext
 from bot.options.models import Assessment
 from bot.positions.models import Position
-from bot.synthesis.models import Change, Divergence, SourceQuotation, Synthesis, Verdict
+from bot.synthesis.models import ANSWER_FIRST, Change, Divergence, SourceQuotation, Synthesis, Verdict
 from bot.table.quotations import HostText, Point, Quotation
 
 
@@ -17,6 +17,7 @@ class Claim:
 
     point: Point
     is_agreement: bool = False
+    is_shared_premise: bool = False
     source: SourceQuotation | None = None  # What a seat is said to have misread.
 
     @property
@@ -26,6 +27,7 @@ class Claim:
     @property
     def remarks(self) -> list[str]:
         remarks = {
+            _("every seat assumes this, and nobody checked it"): self.is_shared_premise,
             _("reached only after a round"): self.point.after_round,
             _("checked only for those quoted"): self.point.overclaimed,
             _("no longer counts as an agreement"): self.is_agreement and not self.point.is_agreed,
@@ -63,7 +65,11 @@ class Outline:
         self.lone_points = Section("Raised by One Seat", [Claim(each) for each in synthesis.lone_points])
         self.objections = Section(N_("Objections That the Host Left Out"), objections)
         self.misreadings = Section(N_("Where a Seat May Have Misread a Source"), misreadings)
-        self.questions = Section("Open Questions", synthesis.open_questions)
+        premise = synthesis.shared_premise
+        assumptions = [Claim(each, is_shared_premise=each is premise) for each in synthesis.assumptions]
+        self.assumptions = Section("Assumptions", assumptions)
+        asked = ANSWER_FIRST if synthesis.needs_answers else "Open Questions"
+        self.questions = Section(asked, synthesis.open_questions)
 
 
 def quoted_words(text: str, inline: Callable[[str], str] = str) -> str:

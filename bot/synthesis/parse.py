@@ -23,7 +23,7 @@ _SYNONYMS = {
     "points_of_divergence": "divergences",
     "disagreements": "divergences",
     "recommended_decision_path": "recommendation",
-    "main_uncertainty": "uncertainty",
+    "questions": "open_questions",
     "support": "cites",
     "citations": "cites",
     "sentence": "number",
@@ -136,7 +136,7 @@ class HostReply(Loose):
     """The Host's form as it was filled in. Nothing in it has been checked."""
 
     recommendation: Text = ""
-    uncertainty: Text = ""
+    needs_answers: Truth = None
     verdicts: Annotated[list[Cite], BeforeValidator(_as_numbers)] = []
     agreements: Many[Claim] = []
     divergences: Many[Dispute] = []
@@ -144,9 +144,9 @@ class HostReply(Loose):
     comparison: Many[CellClaim] = []
     changes: Annotated[list[Claim], BeforeValidator(_as_changes)] = []
     misreadings: Many[Claim] = []
+    assumptions: Many[Claim] = []
     open_questions: Many[Text] = []
     references: Many[Explanation] = []
-    follow_ups: Many[Text] = []
     headings: Annotated[list[Translation], BeforeValidator(_as_translations)] = []
     repairs: Many[Repair] = []  # Only in the reply to a request for repairs.
 
@@ -179,7 +179,10 @@ def parse_reply(text: str, shape: type[_Shape]) -> _Shape | None:
         return len(fields.intersection(map(_field_name, found)))
 
     with suppress(RecursionError):
-        best = max(_objects(text), key=fullness, default={})
+        found = list(_objects(text))
+        # The translated headings have the names of the form's fields, but are only a part of it.
+        parts = [value for each in found for key, value in each.items() if _field_name(key) in fields]
+        best = max((each for each in found if each not in parts), key=fullness, default={})
         return shape.model_validate(best) if fullness(best) else None
     return None
 

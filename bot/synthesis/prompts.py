@@ -1,6 +1,5 @@
 """What the Host is asked for, and what a seat is asked once a synthesis is shown."""
 
-import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from string import Template
@@ -13,7 +12,7 @@ from bot.synthesis.markdown import statement_under_letters, synthesis_under_lett
 from bot.synthesis.material import Material, Part, host_material, own_material, without_new_addresses
 from bot.synthesis.models import HEADINGS, Draft
 from bot.synthesis.parse import BriefReply, parse_reply
-from bot.synthesis.right_of_reply import statements_about, turn_with_open_verdict
+from bot.synthesis.right_of_reply import statements_to_confirm, turn_with_open_verdict
 from bot.synthesis.verdicts import answers_without_verdict, gives_verdict_anew
 from bot.synthesis.verify import Checked
 from bot.table.fitting import size_of
@@ -21,14 +20,11 @@ from bot.table.model_call import Prompt
 from bot.table.notices import BriefPart, HostBrief
 from bot.table.prompts import language_rule, objective_context
 from bot.table.public_view import PromptView, PublicRoundtable, PublicView
+from bot.text.languages import detect_language
 from bot.text.templates import enclosed, mark_for, prompt
 
 MAX_BRIEF_CHARS = 2800  # It has to fit the form in which the asker edits it.
 REPAIR_SHARE = 0.1  # This share of the window is kept free for a request for repairs.
-ASCII_SHARE = 0.9  # The least share of an English question's characters that are ASCII.
-ENGLISH_SHARE = 0.05  # The least share of an English question's words that are in the list below.
-
-_ENGLISH_WORDS = re.compile(r"\b(?:should|would|which|what|the|our|this|with|does|how|why)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -134,7 +130,7 @@ def _form_parts(material: Material) -> dict[str, form.Schema]:
         "changes": any(turn.round > 1 for turn in table.answered),
         "misreadings": bool(material.sources),
         "references": bool(table.sources) or any(a.citations or "://" in a.text for _, a in view.answers),
-        "headings": table.locale is None and not _is_in_english(table),
+        "headings": _lacks_catalogue(table),
     }
     own = form.host_parts(material.citable, later, verdict_choices)
     return {name: part for name, part in own.items() if needed.get(name, True)} | comparison.host_parts(
@@ -150,13 +146,9 @@ def _how_to_reply(view: PromptView, parts: Iterable[str]) -> str:
     return prompt("synthesis/host-reply", form=described)
 
 
-def _is_in_english(table: PublicRoundtable) -> bool:
-    """If so, the form has no headings, which a weak Host would otherwise replace with words of its own."""
-    if table.language:
-        return table.language.casefold() in ("en", "english")
-    words = table.question.split()
-    is_latin = sum(map(str.isascii, table.question)) >= ASCII_SHARE * len(table.question)
-    return is_latin and len(_ENGLISH_WORDS.findall(table.question)) >= max(len(words) * ENGLISH_SHARE, 1)
+def _lacks_catalogue(table: PublicRoundtable) -> bool:
+    """In doubt it does not, since a weak Host would replace English headings with words of its own."""
+    return table.locale is None and bool(table.language or detect_language(table.question))
 
 
 def confirmation_prompt(view: PublicView, draft: Draft, label: str, window: int | None) -> CitingPrompt:
@@ -165,17 +157,22 @@ def confirmation_prompt(view: PublicView, draft: Draft, label: str, window: int 
     open_turn = turn_with_open_verdict(table, synthesis, label)
     about_verdict = f" {prompt('synthesis/confirm-verdict')}" if open_turn else ""
     system = prompt("synthesis/confirm", letter=table.participant(label).letter, verdict=about_verdict)
-    statements = list(enumerate(statements_about(synthesis, label), 1))
+    statements = list(enumerate(statements_to_confirm(synthesis, label).values(), 1))
     listed = "\n".join(
         f"{number}. {statement_under_letters(table, each, label)}" for number, each in statements
     )
     whole = synthesis_under_letters(table, synthesis.model_copy(update={"misreadings": ()}))
     free_bytes = None if window is None else window - size_of(system, whole, listed)
     material = own_material(view, label, table.answered, free_bytes)
-    parts = [*material.parts, ("The Host's synthesis", whole), ("Statements credited to you", listed)]
-    mark = form.fields(number=form.item_number(len(statements)), fair=form.TRUTH)
+    parts = [
+        *material.parts,
+        ("The Host's synthesis", whole),
+        ("Statements credited to you", listed or "None."),
+    ]
+    most = len(statements) or 1  # A schema cannot offer a choice of nothing.
+    mark = form.fields(number=form.item_number(most), fair=form.TRUTH)
     asked = {
-        "statements": form.list_of(mark, least=len(statements), most=len(statements)),
+        "statements": form.list_of(mark, least=len(statements), most=most),
         "objection": form.sentence_number([*material.citable, form.NO_SENTENCE]),
     }
     if open_turn:

@@ -227,6 +227,7 @@ class Synthesis(Shape):
     """What it does not rest on, such as a seat that failed or a source that was cut. Read this first."""
     recommendation: HostText | None
     uncertainty: HostText | None
+    """The first open question, or else the first assumption."""
     prose: HostText | None
     """Set in place of the Host's other parts, if it did not keep the form."""
     verdicts: list[Verdict]
@@ -236,7 +237,14 @@ class Synthesis(Shape):
     raised_by_one_seat: list[Point]
     changed_positions: list[ChangedPosition]
     misreadings: list[Misreading]
+    assumptions: list[Point]
+    """What the advice takes for granted, and nobody checked."""
+    shared_premise: Point | None
+    """The assumption that every seat makes, if there is one."""
     open_questions: list[HostText]
+    """Facts that only the team knows."""
+    needs_answers: bool
+    """The advice depends on those facts. A program can ask again with them as `context`."""
     follow_ups: list[HostText]
     host_model: str
     host_family: str
@@ -259,7 +267,7 @@ class Synthesis(Shape):
         return cls(
             missing=[Note.of(each) for each in missing_from(view, shown)],
             recommendation=HostText.if_any(written.recommendation),
-            uncertainty=HostText.if_any(written.uncertainty),
+            uncertainty=HostText.if_any(written.main_uncertainty),
             prose=HostText.if_any(written.prose),
             verdicts=[Verdict.of(each) for each in written.verdicts],
             comparison=[
@@ -270,8 +278,11 @@ class Synthesis(Shape):
             raised_by_one_seat=[Point.of(each) for each in written.lone_points],
             changed_positions=[ChangedPosition.of(each) for each in written.changes],
             misreadings=[Misreading.of(each) for each in written.misreadings],
+            assumptions=[Point.of(each) for each in written.assumptions],
+            shared_premise=Point.of(written.shared_premise) if written.shared_premise else None,
+            needs_answers=written.needs_answers,
             open_questions=[HostText.of(each) for each in written.open_questions],
-            follow_ups=[HostText.of(each) for each in written.follow_ups],
+            follow_ups=[HostText.of(each) for each in written.work_left],
             host_model=written.host.model,
             host_family=written.host.family,
             failed_hosts=[Note.of(each) for each in written.replaced],

@@ -22,6 +22,15 @@ def statements_about(synthesis: Synthesis, label: str) -> list[Statement]:
     return [each for each in found if not isinstance(each, HostText) or _credits(each, label)]
 
 
+def statements_to_confirm(synthesis: Synthesis, label: str) -> dict[int, Statement]:
+    """Those that the Host had a hand in, by their place. It cannot misreport a verdict that the seat announced."""
+    return {
+        place: each
+        for place, each in enumerate(statements_about(synthesis, label))
+        if not (isinstance(each, Verdict) and each.origin in ("label", "seat"))
+    }
+
+
 def disputed_statements(synthesis: Synthesis) -> list[Statement]:
     return [each for each in _values(synthesis) if isinstance(each, Statement) and each.disputed_by]
 
@@ -92,18 +101,18 @@ def confirmation_from(material: Material, synthesis: Synthesis, label: str, repl
     if any(each.said == verdict and each.origin == "host" for each in synthesis.verdicts):
         verdict = None
     marks = {each.number.strip(". "): each.fair for each in reply.statements}
-    fair = [
+    fair = {
         # A verdict that the seat has replaced is no longer shown, so nothing is left to dispute.
-        True if verdict and isinstance(statement, Verdict) else marks.get(str(number))
-        for number, statement in enumerate(statements_about(synthesis, label), 1)
-    ]
-    disputes = tuple(number for number, is_fair in enumerate(fair) if is_fair is False)
+        place: True if verdict and isinstance(statement, Verdict) else marks.get(str(number))
+        for number, (place, statement) in enumerate(statements_to_confirm(synthesis, label).items(), 1)
+    }
+    disputes = tuple(place for place, is_fair in fair.items() if is_fair is False)
     found = check_citations(material, reply.objection[:1])
     objection = next(iter(found.quotations), None)
     return Confirmation(
         label=label,
         disputes=disputes,
-        problem=None if disputes or all(fair) else NoUsableReply(),
+        problem=None if disputes or (reply.model_fields_set and all(fair.values())) else NoUsableReply(),
         verdict=verdict,
         objection=None if objection is None or _is_quoted(synthesis, objection) else objection,
         objection_failed=bool(found.failed),

@@ -19,15 +19,15 @@ from bot.slack.views.blocks import (
 )
 from bot.slack.views.channel_message import Address
 from bot.slack.views.post import Message, host_says, long_text
-from bot.slack.views.text import ELLIPSIS, bold, fallback, inline, link_element, rich_line, rich_text
+from bot.slack.views.text import ELLIPSIS, bold, emoji, fallback, inline, link_element, rich_line, rich_text
 from bot.synthesis.gaps import missing_from, source_gaps
 from bot.synthesis.markdown import Style, short_synthesis_markdown
 from bot.synthesis.models import Change, Divergence, Draft, Synthesis, Verdict
 from bot.synthesis.outline import Claim, Item, Outline, dropped_sides, quoted_words
-from bot.synthesis.wording import provenance
+from bot.synthesis.wording import small_print
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.quotations import Quotation, dispute_remark, with_remarks
-from bot.table.wording import OUTDATED, quotation_remark, sentences
+from bot.table.wording import OUTDATED, quotation_remark
 
 SHOW_QUOTATIONS = "quotations"  # The button's action id.
 
@@ -43,15 +43,15 @@ def synthesis(view: PublicView, draft: Draft, address: Address) -> list[Message]
     title = _("The synthesis for {asker}").format(asker=asker)
     if table.is_outdated(draft):
         title += f" · :warning: *{_('written before the latest answers')}*"
+    notes = " · ".join(small_print(view, draft))
+    foot = [plain_context(notes)] if notes else []
+    foot.append(actions(button(_("Show quotations"), SHOW_QUOTATIONS, Ref(id=table.id, item=draft.id))))
     return long_text(
         f"{asker} {_notification(draft)}",
         short_synthesis_markdown(view, draft, style),
         [context(title)],
         context(_("The synthesis, continued")),
-        [
-            plain_context(" · ".join(provenance(view, draft))),
-            actions(button(_("Show quotations"), SHOW_QUOTATIONS, Ref(id=table.id, item=draft.id))),
-        ],
+        foot,
     )
 
 
@@ -82,10 +82,10 @@ def replaced(table: PublicRoundtable, draft: Draft, newer_url: str) -> list[Mess
 def quotations_window(view: PublicView, draft: Draft, address: Address) -> Json:
     """Each claim of a synthesis, with the whole sentences that back it."""
     note = _("Only you see this. The claims are the Host's. Each quoted seat's name links to its message.")
-    caveats = [_(OUTDATED) if view.table.is_outdated(draft) else "", sentences(missing_from(view, draft))]
     blocks, size = [context(note)], 0
-    if any(caveats):
-        blocks.append(rich_text([rich_line(bold(each)) for each in caveats if each]))
+    caveats = [_(OUTDATED)] if view.table.is_outdated(draft) else []
+    if caveats := [*caveats, *map(str, missing_from(view, draft))]:
+        blocks.append(rich_text([rich_line(emoji("warning"), f" {each}") for each in caveats]))
     for number, block in enumerate(_Quoter(view, address).blocks(view.synthesis(draft))):
         size += len(str(block))
         if number == MAX_WINDOW_BLOCKS or size > MAX_WINDOW_CHARS:
@@ -109,6 +109,7 @@ class _Quoter:
             *points,
             outline.comparison,
             outline.misreadings,
+            outline.assumptions,
             outline.changes,
             outline.verdicts,
             outline.questions,

@@ -7,7 +7,7 @@ from bot.core.formatting import shorten
 from bot.options import comparison
 from bot.synthesis.checker import Checker, FailedClaim
 from bot.synthesis.citations import check_citations, cited_verdict
-from bot.synthesis.form import REQUIRED
+from bot.synthesis.form import MAX_QUESTIONS, REQUIRED
 from bot.synthesis.gaps import gaps
 from bot.synthesis.material import Material, without_new_addresses
 from bot.synthesis.models import HEADINGS, Synthesis, Verdict
@@ -42,7 +42,8 @@ class Checked:
 
 def check(material: Material, host: HostModel, answer: Answer) -> Checked:
     """The synthesis in the Host's reply. One that has no usable form is kept as prose, marked as unchecked."""
-    frame = _frame(material, host).model_copy(update={"truncated": answer.truncated})
+    cut = {"truncated": answer.truncated, "truncation_is_guess": answer.truncation_is_guess}
+    frame = _frame(material, host).model_copy(update=cut)
     reply = parse_reply(answer.text, HostReply) or HostReply()
     checked = check_reply(material, frame, reply)
     if checked.synthesis.checked or not checked.synthesis.missing:
@@ -61,9 +62,11 @@ def check_reply(material: Material, frame: Synthesis, reply: HostReply) -> Check
     checker = Checker(material, named)
     # Of two claims in the same words the first is kept, so the sides are checked first.
     divergences = tuple(filter(None, map(checker.divergence, reply.divergences)))
+    assumptions = checker.points(reply.assumptions)
     assessments, strays = comparison.checked(checker, reply.comparison)
     points = (*checker.points([*reply.agreements, *reply.lone_points, *strays]), *checker.not_sides)
     recommendation = checker.text(reply.recommendation)
+    questions = checker.texts(reply.open_questions)[:MAX_QUESTIONS]
     given = reply.model_fields_set - (set() if recommendation else {"recommendation"})
     required = (*REQUIRED, "comparison") if material.view.table.options else REQUIRED
     parts = {
@@ -74,11 +77,11 @@ def check_reply(material: Material, frame: Synthesis, reply: HostReply) -> Check
         "lone_points": tuple(point for point in points if not point.is_agreed),
         "changes": checker.changes(reply.changes),
         "misreadings": tuple(filter(None, map(checker.misreading, reply.misreadings))),
-        "open_questions": checker.texts(reply.open_questions),
+        "assumptions": assumptions,
+        "open_questions": questions,
+        "needs_answers": bool(questions and reply.needs_answers),
         "recommendation": recommendation,
-        "uncertainty": checker.text(reply.uncertainty),
         "explanations": {each.cited: why for each in reply.references if (why := checker.text(each.why))},
-        "follow_ups": checker.texts(reply.follow_ups),
         "headings": _headings(reply.headings),
         "missing": tuple(name for name in required if name not in given),
     }

@@ -5,17 +5,31 @@ from dataclasses import dataclass
 
 from bot.core.formatting import clauses, labels, listing, money
 from bot.core.i18n import ENGLISH, _, ngettext
+from bot.core.notice import TextOrNotice
 from bot.synthesis.models import Confirmation, Draft, Synthesis, Verdict
 from bot.synthesis.notices import NotAsked
 from bot.synthesis.verdicts import verdicts_of
 from bot.table.public_view import PublicView
 from bot.table.quotations import Quotation, dispute_remark
-from bot.table.wording import legend, panel_kind, quotation_remark
+from bot.table.wording import cut_remark, legend, panel_kind, quotation_remark
+
+
+def small_print(view: PublicView, draft: Draft) -> list[str]:
+    """Only what is unusual about a synthesis, which is mostly nothing."""
+    facts = [*_faults(view.synthesis(draft)), *_quotations_not_found(view, draft)]
+    return [*facts, *_unconfirmed(view, draft), *_limits_of_the_host(view, draft)]
 
 
 def provenance(view: PublicView, draft: Draft) -> list[str]:
-    checks = [*_checks(view.synthesis(draft)), *_quotations_not_found(view, draft)]
-    return [*checks, *confirmation_facts(view, draft), *_authorship(view, draft)]
+    """All that is known of how a synthesis came about, for the record."""
+    synthesis = view.synthesis(draft)
+    checked = ngettext(
+        "{number} quotation checked against the answers",
+        "{number} quotations checked against the answers",
+        synthesis.checked,
+    )
+    checks = [checked.format(number=synthesis.checked)] if synthesis.prose is None else []
+    return [*checks, *_confirmed(synthesis), *small_print(view, draft), *_authorship(view, draft)]
 
 
 def _quotations_not_found(view: PublicView, draft: Draft) -> Iterator[str]:
@@ -26,22 +40,29 @@ def _quotations_not_found(view: PublicView, draft: Draft) -> Iterator[str]:
 
 def confirmation_facts(view: PublicView, draft: Draft) -> list[str]:
     """Who confirmed, who disputed, and who could not be asked or gave no usable reply."""
+    return [*_confirmed(view.synthesis(draft)), *_unconfirmed(view, draft)]
+
+
+def _confirmed(synthesis: Synthesis) -> list[str]:
+    if synthesis.prose is not None:
+        return []
+    if synthesis.misreadings:
+        fact = _("confirmed by {seats}, who did not see the Host's notes on misreadings")
+    else:
+        fact = _("confirmed by {seats}")
+    seats = [each.label for each in synthesis.confirmations if not (each.problem or each.disputes)]
+    return [fact.format(seats=labels(seats))] if seats else []
+
+
+def _unconfirmed(view: PublicView, draft: Draft) -> list[str]:
     if draft.confirmation == "pending":
-        return [_("the seats are confirming what it credits to them")]
+        return [_("the seats are confirming it")]
     if draft.confirmation == "failed":
         return [_("the seats could not be asked to confirm it")]
-    synthesis = view.synthesis(draft)
-    replies = synthesis.confirmations
-    if synthesis.prose is not None:
-        confirmed = _("{seats} confirmed only the verdicts, and not the Host's prose")
-    elif synthesis.misreadings:
-        confirmed = _("confirmed by {seats}, who did not see the Host's notes on misreadings")
-    else:
-        confirmed = _("confirmed by {seats}")
+    replies = view.synthesis(draft).confirmations
     misreported = dispute_remark(tuple(each.label for each in replies if each.disputes))
     groups = {
-        confirmed: [each for each in replies if not (each.problem or each.disputes)],
-        _("not asked: {seats}"): [each for each in replies if isinstance(each.problem, NotAsked)],
+        _("not asked to confirm: {seats}"): [each for each in replies if isinstance(each.problem, NotAsked)],
         _("no usable reply from {seats}"): [
             each for each in replies if each.problem and not isinstance(each.problem, NotAsked)
         ],
@@ -57,13 +78,7 @@ def _seat(reply: Confirmation) -> str:
     return f"@{reply.label} ({reply.problem})" if reply.problem else f"@{reply.label}"
 
 
-def _checks(synthesis: Synthesis) -> Iterator[str]:
-    if synthesis.prose is None:
-        yield ngettext(
-            "{number} quotation checked against the answers",
-            "{number} quotations checked against the answers",
-            synthesis.checked,
-        ).format(number=synthesis.checked)
+def _faults(synthesis: Synthesis) -> Iterator[str]:
     if synthesis.dropped:
         yield ngettext(
             "{number} attribution dropped for want of a matching quotation",
@@ -73,7 +88,7 @@ def _checks(synthesis: Synthesis) -> Iterator[str]:
     if synthesis.missing:
         yield _("the Host left out its {parts}").format(parts=listing(map(_part_name, synthesis.missing)))
     if synthesis.truncated:
-        yield _("cut short at its length limit")
+        yield cut_remark(is_guess=synthesis.truncation_is_guess)
 
 
 def _part_name(field: str) -> str:
@@ -88,19 +103,34 @@ def _part_name(field: str) -> str:
     return names.get(field, field)
 
 
+def _unread_sources(view: PublicView, draft: Draft) -> list[TextOrNotice]:
+    synthesis = view.synthesis(draft)
+    later = (each.name for each in view.table.admitted_sources if each.until_round is None)
+    return [name for name in (*synthesis.sources_unread, *later) if name not in synthesis.sources_read]
+
+
+def _limits_of_the_host(view: PublicView, draft: Draft) -> Iterator[str]:
+    table, synthesis = view.table.as_shown(draft), view.synthesis(draft)
+    latest_round = max((turn.round for turn in table.answered), default=0)
+    if synthesis.sources_read and (unread := _unread_sources(view, draft)):
+        names = listing(map(str, dict.fromkeys(unread)))
+        yield _("the Host read the sources but for {names}").format(names=names)
+    elif table.sources_for(latest_round) and not synthesis.sources_read:
+        yield _("the Host did not read the sources")
+    in_other_language = synthesis.headings or table.locale not in (None, ENGLISH)
+    if synthesis.prose is not None or in_other_language:  # Such a Host may have left a letter as it was.
+        yield legend(table)
+    if synthesis.replaced:
+        hosts = clauses(map(str, synthesis.replaced))
+        yield _("{model} took over from {hosts}").format(model=synthesis.host.model, hosts=hosts)
+
+
 def _authorship(view: PublicView, draft: Draft) -> Iterator[str]:
     table, synthesis = view.table.as_shown(draft), view.synthesis(draft)
     yield _("Host: {model}").format(model=synthesis.host.model)
     yield money(synthesis.cost_usd, is_estimate=synthesis.cost_is_estimate)
-    later = (each.name for each in table.admitted_sources if each.until_round is None)
-    unread = [name for name in (*synthesis.sources_unread, *later) if name not in synthesis.sources_read]
-    if synthesis.sources_read and unread:
-        names = listing(map(str, dict.fromkeys(unread)))
-        yield _("the Host read the sources but for {names}").format(names=names)
-    elif synthesis.sources_read:
+    if synthesis.sources_read and not _unread_sources(view, draft):
         yield _("the Host read the sources")
-    elif table.sources_for(max((turn.round for turn in table.answered), default=0)):
-        yield _("the Host did not read the sources")
     kin = dict.fromkeys(
         turn.label for turn in table.answered if table.family_of(turn) == synthesis.host.family
     )
@@ -110,11 +140,6 @@ def _authorship(view: PublicView, draft: Draft) -> Iterator[str]:
         )
     if table.is_panel:
         yield panel_kind(table)
-    in_other_language = synthesis.headings or table.locale not in (None, ENGLISH)
-    if synthesis.prose is not None or in_other_language:  # Such a Host may have left a letter as it was.
-        yield legend(table)
-    if synthesis.replaced:
-        yield _("took over from {hosts}").format(hosts=clauses(map(str, synthesis.replaced)))
 
 
 # Where the seats stand now, for the channel message and the record's summary.

@@ -86,9 +86,7 @@ def named_in(table: RoundtableState, words: str) -> list[str]:
 
 def quotation_from(table: RoundtableState, turn: Turn, text: str, offset: int) -> Quotation:
     """A seat's words as a quotation. If the seat had read lettered answers, it says who each letter is."""
-    its_round = table.rounds[turn.round - 1]
-    knows_letters = not (turn.is_independent or its_round.is_fresh_take)
-    letters = seat_letters(table, text) if knows_letters else {}
+    letters = seat_letters(table, text) if table.has_read_others(turn.id) else {}
     return Quotation(
         label=turn.label, turn=turn.id, round=turn.round, offset=offset, text=text, letters=letters
     )

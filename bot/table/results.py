@@ -71,6 +71,7 @@ def finish_draft(
         draft.status, draft.headline = Status.OK, result.headline
         draft.confirmation = "pending" if confirm else "off"
         draft.tests = [str(divergence.settle) for divergence in result.divergences if divergence.settle]
+        draft.questions = list(map(str, result.open_questions))
         table.save_text(draft.text_key, result)
         return
     draft.status, draft.problem = Status.FAILED, result

@@ -359,6 +359,11 @@ class RoundtableState(
         """The family of the model that gave an answer."""
         return turn.family or self.participant(turn.label).family
 
+    def has_read_others(self, turn_id: int) -> bool:
+        """Whether a turn's seat was given lettered answers or a synthesis."""
+        turn = self.turns[turn_id]
+        return not (turn.is_independent or self.rounds[turn.round - 1].is_fresh_take)
+
     def turns_with(self, *statuses: Status) -> list[Turn]:
         """The current round's turns that have one of these statuses."""
         return [turn for turn in self.turns if turn.round == len(self.rounds) and turn.status in statuses]

@@ -169,7 +169,7 @@ def turn_facts(table: RoundtableState, turn: Turn, answer: Answer) -> list[str]:
         facts.append(_("{seconds:.1f} s").format(seconds=turn.seconds))
     facts.append(money(turn.cost_usd, is_estimate=answer.cost_is_estimate))
     if answer.truncated:
-        facts.append(cut_remark(answer))
+        facts.append(cut_remark(is_guess=answer.truncation_is_guess))
     if turn.joins_late:
         facts.append(_("an independent first answer"))
     elif table.rounds[turn.round - 1].left_out:
@@ -180,9 +180,9 @@ def turn_facts(table: RoundtableState, turn: Turn, answer: Answer) -> list[str]:
     return facts
 
 
-def cut_remark(answer: Answer) -> str:
+def cut_remark(*, is_guess: bool) -> str:
     """What is said of an answer that is truncated."""
-    if answer.truncation_is_guess:
+    if is_guess:
         return _("probably cut short at its length limit")
     return _("cut short at its length limit")
 

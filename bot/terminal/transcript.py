@@ -18,7 +18,7 @@ from bot.objections.terminal import show_objections
 from bot.options.wording import named_lines
 from bot.sources.models import Source
 from bot.synthesis.markdown import amendments_markdown, synthesis_markdown
-from bot.synthesis.wording import confirmation_facts, provenance
+from bot.synthesis.wording import confirmation_facts, small_print
 from bot.table import events
 from bot.table.events import Event
 from bot.table.models import Status, Turn
@@ -93,7 +93,7 @@ class TranscriptScreen(Screen):
                     self.say(this_round.words)
             case events.SynthesisShown():
                 draft = table.drafts[event.draft]
-                self.heading(_("Host · synthesis"), provenance(view, draft))
+                self.heading(_("Host · synthesis"), small_print(view, draft))
                 self.markdown(synthesis_markdown(view, draft, STYLE))
                 if draft.is_being_confirmed:
                     self._unconfirmed.append(draft.id)

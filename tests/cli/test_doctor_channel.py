@@ -67,9 +67,8 @@ async def test_everything_is_tried_and_nothing_is_left(slack, channel, doctor):
 
     (synthesis,) = [each for each in channel.by_ts.values() if "The synthesis for" in each.shown]
     for said in (
-        "confirmed by @One",
         "@Two says that the Host misreported it",
-        "not asked: @Three",
+        "not asked to confirm: @Three",
         "Only real Slack",
     ):
         assert said in synthesis.shown
@@ -77,7 +76,9 @@ async def test_everything_is_tried_and_nothing_is_left(slack, channel, doctor):
 
 
 async def test_a_synthesis_that_cannot_be_edited_is_a_note(slack, doctor):
-    slack.faults.error("chat.update", "edit_window_closed", 9, when=lambda args: "confirmed by" in str(args))
+    slack.faults.error(
+        "chat.update", "edit_window_closed", 9, when=lambda args: "not asked to confirm" in str(args)
+    )
     healthy, report = await doctor()
     assert healthy and report["Amend the synthesis"] == "note Slack would not edit it; it is posted anew"
 

@@ -79,7 +79,7 @@ async def kept(team, channel=None, *, seats=SEATS, rounds=1, files=1):
     assert CONCLUDED in thread.root.shown, f"a stale root: {thread.root}"
     _check_answers(thread, seats, rounds)
     assert len(thread.syntheses) == 1, f"{len(thread.syntheses)} syntheses"
-    assert "confirmed by" in thread.syntheses[0].shown, "the synthesis was not amended"
+    assert "are confirming" not in thread.syntheses[0].shown, "the synthesis was not amended"
     asked, answered = (thread.shown.count(words) for words in ("asks the Host", "The Host answers"))
     assert asked == answered <= 1, f"the Host was asked {asked} times, and answered {answered} times"
     assert len(thread.files) == files, f"{len(thread.files)} files"

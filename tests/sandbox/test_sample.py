@@ -52,7 +52,7 @@ async def test_the_sample_synthesis_has_at_most_300_words(team, ask, rounds):
     await thread.press("Synthesize")
     await thread.concluded()
     (synthesis,) = thread.syntheses
-    assert "confirmed by" in synthesis.shown and len(synthesis.shown.split()) <= 300
+    assert "confirm" not in synthesis.shown and len(synthesis.shown.split()) <= 300
 
 
 async def test_a_panel_confirms_its_brief_and_each_role_speaks_as_itself(team, ask):

@@ -84,7 +84,7 @@ async def test_a_missing_seat_is_named_first_in_the_synthesis(team):
 
     assert (
         thread.syntheses[0].shown.partition("for @Ann\n")[2].splitlines()[0]
-        == "**Missing seats: @GPT (no credit).**"
+        == "- ⚠️ Missing seats: @GPT (no credit)."
     )
     assert re.search(r"\| @GPT \| api \| openai/gpt-seat \| failed \|", record)
 

@@ -109,7 +109,7 @@ async def test_the_channel_names_the_sides_and_shows_dissent_beside_the_decision
     decision = {"what": "Pilot it.", "dissenters": [team.bob], "dissent": "It costs 2*3*4 weeks."}
     await thread.fill("Record decision", decision)
     await team.until(lambda: "(owner: Ann)\n*Dissent:* Bob — It costs 2*3*4 weeks." in thread.root.shown)
-    sides = line_of(thread.root, "*Divergence:* When to move").partition(" — ")[2].split(" vs. ")
+    sides = re.findall(r"• (.*)", thread.root.shown.partition("*Divergence:* When to move\n")[2])
     assert sorted(sides) == [f"The way of @{seat} (@{seat})" for seat in sorted(VERDICTS)]
 
 
@@ -174,7 +174,7 @@ async def test_a_long_synthesis_says_what_it_leaves_out_and_keeps_what_is_disput
     record = await thread.concluded()
     shown = thread.syntheses[0].shown
     assert re.findall(r"Point (\w) ", shown) == ["W", "Z"]
-    assert "2 more agreements and 1 open question" in shown
+    assert "Show quotations adds 2 more agreements." in shown
     for whole in (record, (await quotations(thread, team.ann)).shown):
         assert all(words in whole for words in ("Point X", "Point Y", "Who runs the database?"))
 
@@ -229,7 +229,7 @@ async def test_eight_seats_with_long_verdicts_stay_within_slacks_limits(team):
     def at_length(synthesis):
         long = "<&> " * 140
         (divergence,), (agreement,) = synthesis["divergences"], synthesis["agreements"]
-        sides = [side | {"point": f"Side {long}", "evidence": long} for side in divergence["sides"]]
+        sides = [side | {"point": f"Side {place} {long}"} for place, side in enumerate(divergence["sides"])]
         return synthesis | {
             "agreements": [agreement | {"point": f"Point {number} {long}"} for number in range(6)],
             "divergences": [divergence | {"sides": sides}] * 3,
@@ -246,8 +246,8 @@ async def test_eight_seats_with_long_verdicts_stay_within_slacks_limits(team):
     await team.until(lambda: "Dissent:" in thread.root.shown)
 
     assert all(verdict in thread.root.shown for verdict in verdicts[1:])
-    assert len(set(re.findall(r"@Seat\d", line_of(thread.root, "Divergence:")))) == 8
-    await team.ann.click(await thread.shows("quotations checked"), "Show quotations")
+    assert len(re.findall(r"^• Side \d.*@Seat\d", thread.root.shown, re.M)) == 8
+    await team.ann.click(await thread.shows("Show quotations"), "Show quotations")
     assert verdicts[0] in (await team.until(lambda: team.ann.modal)).shown
     assert not team.slack.rejections
 

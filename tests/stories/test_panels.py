@@ -67,7 +67,7 @@ async def test_one_answer_is_enough_and_the_missing_perspectives_come_first(team
         thread.syntheses[0]
         .shown.partition("for @Ann\n")[2]
         .splitlines()[0]
-        .startswith("**Missing perspectives: @Optimist (GPT)")
+        .startswith("- ⚠️ Missing perspectives: @Optimist (GPT)")
     )
 
 

@@ -33,8 +33,8 @@ async def test_the_synthesis_does_not_wait_and_is_amended_once_with_its_record(t
 
     release.set()
     record = await thread.concluded()
-    for shown in (record, message.shown):
-        assert "confirmed by @Claude, @GPT and @Gemini" in shown and "are confirming" not in shown
+    assert "confirmed by @Claude, @GPT and @Gemini" in record and "are confirming" not in record
+    assert "confirm" not in message.shown and "Host:" not in message.shown  # Nothing about it is unusual.
     edits = [
         each for each in team.slack.calls if each.method == "chat.update" and each.args["ts"] == message.ts
     ]
@@ -60,7 +60,7 @@ async def test_a_seat_gets_its_own_answer_and_the_lettered_synthesis_and_nothing
     ]
     assert not request.searches and "real transactions" in request.user
     assert not re.search("900|load.txt|Hiring|whole quarter|Claude|GPT", request.user)
-    assert len(statements(request)) == 3  # Its verdict, the agreement and its side.
+    assert len(statements(request)) == 2  # The agreement and its side, but not the verdict that it announced.
 
 
 async def test_a_disputed_statement_stays_and_no_longer_counts_toward_an_agreement(team):
@@ -70,10 +70,7 @@ async def test_a_disputed_statement_stays_and_no_longer_counts_toward_an_agreeme
     agreement = part(record, "Points of Agreement")
     assert f"{AGREEMENT} **({BOTH_OBJECT})** *(no longer counts as an agreement)*" in agreement
     assert agreement.count("“") == 3
-    assert (
-        "confirmed by @Claude · @GPT and @Gemini say that the Host misreported them"
-        in thread.syntheses[0].shown
-    )
+    assert f"\n{BOTH_OBJECT}\n" in thread.syntheses[0].shown
     await team.until(lambda: "@GPT and @Gemini say that the Host misreported them" in thread.root.shown)
     assert AGREEMENT not in thread.root.shown
     assert (
@@ -96,7 +93,8 @@ async def test_a_seat_that_disputes_everything_removes_nothing(team):
     seats_reply(team, gpt=disputes(""))
     thread = await team.ask(AUTO)
     record = await thread.concluded()
-    for heading in ("Verdicts", "Points of Agreement", "Points of Divergence", "Recommended Decision Path"):
+    assert "misreported" not in part(record, "Verdicts")
+    for heading in ("Points of Agreement", "Points of Divergence", "Recommended Decision Path"):
         assert part(record, heading).count("(@GPT says that the Host misreported it)") == 1
     assert record.partition("## Host Synthesis")[2].count("“Stay on Mongo this year.”") == 3
     await team.until(
@@ -122,11 +120,9 @@ async def test_a_left_out_objection_is_added_only_if_the_seat_really_made_it(tea
 async def test_the_seats_are_not_said_to_confirm_prose(team):
     host_says(team, lambda synthesis: "Everyone wants to migrate today.")
     thread = await team.ask(AUTO)
-    record = await thread.record(holding="confirmed only")
-    await thread.shows("confirmed only")
-    for shown in (record, thread.syntheses[0].shown):
-        assert "@Claude, @GPT and @Gemini confirmed only the verdicts, and not the Host's prose" in shown
-        assert "confirmed by" not in shown
+    record = await thread.concluded()
+    assert len(team.confirmation_requests) == 3
+    assert "confirmed" not in record and "no usable reply" not in record
 
 
 async def test_a_seat_that_gives_no_usable_reply_has_not_confirmed(team):
@@ -148,7 +144,10 @@ async def test_a_pasted_answer_is_not_put_to_any_model(team):
     await team.start(seats=[team.seat("Claude"), {"label": "Grok", "route": "paste", "family": "Grok"}])
     thread = await team.ask("--auto --seats Claude,Grok Should we move?")
     await thread.fill("Paste answer", {"answer": VIEWS["gpt-seat"]})
-    assert "confirmed by @Claude · not asked: @Grok (its answer was pasted)" in await thread.concluded()
+    assert (
+        "confirmed by @Claude · not asked to confirm: @Grok (its answer was pasted)"
+        in await thread.concluded()
+    )
     assert len(team.confirmation_requests) == 1
 
 

@@ -114,7 +114,7 @@ async def test_a_record_that_is_never_shared_is_uploaded_again_and_the_old_one_s
     old = await thread.record()
     team.slack.faults.lost_shares = 99
     await thread.press("Synthesize")
-    await thread.shows("confirmed by")
+    await team.until(lambda: thread.syntheses and not thread.confirming)
     await thread.offers("Delete")
     assert [file.text for file in thread.files] == [old]
 

@@ -118,8 +118,7 @@ async def test_another_model_takes_over_from_a_failed_host(team):
     team.providers.script("gpt-host", Reply(status=402))
     thread = await team.ask(AUTO)
     assert "**Host model:** anthropic/claude-seat" in await thread.concluded()
-    assert "Host: anthropic/claude-seat" in thread.syntheses[0].shown
-    assert "took over from openai/gpt-host (no credit)" in thread.syntheses[0].shown
+    assert "anthropic/claude-seat took over from openai/gpt-host (no credit)" in thread.syntheses[0].shown
 
 
 async def test_if_every_host_fails_the_record_still_comes_with_a_retry(team):
@@ -192,7 +191,7 @@ async def test_a_dissent_survives_a_host_that_cannot_quote_it(team):
 @pytest.mark.parametrize(
     "slip",
     [
-        lambda text: text.replace('"follow_ups"', '"changes": ["None", null], "follow\\_ups"'),
+        lambda text: text.replace('"open_questions"', '"changes": ["None", null], "open\\_questions"'),
         lambda text: text.replace('"divergences"', '"Points of Divergence"').replace("]}", "],}"),
         lambda text: text.replace("is unknown", 'is "unknown", sadly'),
         lambda text: text.partition("managed service")[0],

@@ -12,7 +12,7 @@ FILLER = "This sentence only takes up room. "
 
 
 def opening(record):
-    return record.partition("## Host Synthesis\n\n")[2].partition("\n")[0]
+    return record.partition("## Host Synthesis\n\n")[2].partition("\n\n")[0]
 
 
 async def test_a_seat_that_failed_in_a_middle_round_is_named_with_the_words_that_it_never_saw(team):
@@ -25,7 +25,7 @@ async def test_a_seat_that_failed_in_a_middle_round_is_named_with_the_words_that
     await thread.shows("Round 3 is in")
     await thread.press("Synthesize")
     record = await thread.concluded()
-    assert opening(record) == "**No reply in round 2 from @GPT (no credit).**"
+    assert opening(record) == "- ⚠️ No reply in round 2 from @GPT (no credit)."
     assert part(record, "Verdicts").count("It never saw what Ann wrote in round 2: We may not use AWS.") == 1
 
 

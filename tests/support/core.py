@@ -22,6 +22,7 @@ def table_answered_by(*answers, question="What should we do?", **fields):
         now=NOW,
         asker=ANN,
         question=question,
+        locale="en",
         participants=seats,
         hosts=[],
         **fields,

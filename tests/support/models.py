@@ -58,7 +58,7 @@ def number_of(request: Request, words: str) -> str:
 
 def statements(request: Request) -> dict[str, str]:
     """What a seat is asked to confirm, by number."""
-    return dict(line.split(". ", 1) for line in parts(request.user)["Statements credited to you"].split("\n"))
+    return dict(re.findall(r"^(\d+)\. (.*)", parts(request.user)["Statements credited to you"], re.M))
 
 
 def confirmation(request: Request, unfair=(), objection="") -> str:
@@ -83,8 +83,7 @@ def honest_synthesis(request: Request) -> dict:
         "divergences": [{"topic": "When to move", "sides": sides, "settle": "Replay a week of writes."}],
         "open_questions": ["Who runs the database?"],
         "recommendation": "Pilot first, then decide.",
-        "uncertainty": "The write load is unknown.",
-        "follow_ups": ["Price a managed service."],
+        "needs_answers": False,
     }
 
 

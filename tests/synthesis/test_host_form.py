@@ -19,8 +19,8 @@ FILLED = {
     "lone_points": [],
     "open_questions": [],
     "recommendation": "Mend it first.",
-    "uncertainty": "The cost.",
-    "follow_ups": [],
+    "assumptions": [],
+    "needs_answers": False,
     "comparison": [],
 }
 

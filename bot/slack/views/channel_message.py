@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from bot.core.formatting import in_quotes, labelled, labels, listing, shorten, with_colon
-from bot.core.i18n import N_, _
+from bot.core.i18n import N_, _, ngettext
 from bot.decisions.models import Decision, Outcome
 from bot.decisions.wording import rating_label
 from bot.objections.slack_views import channel_line
@@ -24,14 +24,15 @@ from bot.slack.views.text import (
     typed_block,
 )
 from bot.synthesis.gaps import merged_families, source_gaps
-from bot.synthesis.models import HeadlineSide, Synthesis
+from bot.synthesis.models import Synthesis
+from bot.synthesis.outline import dropped_sides
 from bot.synthesis.verdicts import LINE_CHARS
 from bot.synthesis.wording import Standing, standings
 from bot.table import wording
 from bot.table.actions import offered
 from bot.table.models import Participant, Status
 from bot.table.public_view import PublicRoundtable, PublicView
-from bot.table.quotations import Quotation, dispute_remark, with_remarks
+from bot.table.quotations import Quotation, with_remarks
 from bot.table.roundtable import WORKING, Stage
 from bot.table.wording import right_of_reply, synthesis_title
 from bot.text.markdown import excerpt
@@ -44,7 +45,6 @@ Address = Callable[[Quotation], str | None]
 
 DECISION_CHARS = 300
 DECISION_LINES = 5
-SIDES_CHARS = 400  # Sides that take more than this in all are named only by their seats.
 
 QUESTION_CHARS = 500
 QUESTION_LINES = 8
@@ -144,15 +144,22 @@ def headline(view: PublicView) -> list[Json]:
         return []
     synthesis = view.synthesis(table.synthesis)
     found = synthesis.headline
-    lines = {
-        _("Recommendation"): found.recommendation,
-        _("Agreement"): found.agreement,
+    parts = {
+        _("The advice depends on"): [" ".join(map(str, found.questions))],
+        _("Recommendation"): [str(found.recommendation)],
+        _("Agreement"): [str(found.agreement)],
         _("Divergence"): _divergence(synthesis),
-        _("Uncertainty"): found.uncertainty,
-        _("Right of reply"): right_of_reply(found),
+        _("Every seat assumes"): [str(found.premise)],
+        _("Uncertainty"): ["" if found.questions or found.premise else str(found.uncertainty)],
+        _("Right of reply"): [right_of_reply(found)],
     }
-    titled = {synthesis_title(table, name): text for name, text in lines.items() if text}
-    return [rich_text([rich_line(bold(with_colon(name)), f" {text}")]) for name, text in titled.items()]
+    return [
+        rich_text(
+            [rich_line(bold(with_colon(synthesis_title(table, name))), f" {text}"), *map(rich_line, more)]
+        )
+        for name, (text, *more) in parts.items()
+        if text
+    ]
 
 
 def _outcome(outcome: Outcome) -> str:
@@ -163,22 +170,21 @@ def _excerpt(typed: str) -> str:
     return excerpt(typed, DECISION_CHARS, DECISION_LINES)
 
 
-def _divergence(synthesis: Synthesis) -> str:
+def _divergence(synthesis: Synthesis) -> list[str]:
+    """What the main split is about, a line for each of its sides, and a line for any further splits."""
     if not synthesis.divergences:
-        return ""
-    found = synthesis.headline
-    with_text = sum(len(str(side.text)) for side in found.sides) <= SIDES_CHARS
-    sides = [_side(side, with_text) for side in found.sides]
-    if synthesis.divergences[0].sides_dropped:
-        sides.append(_("what no quotation bore out"))
-    return " — ".join(filter(None, [str(found.divergence), f" {_('vs.')} ".join(sides)]))
-
-
-def _side(side: HeadlineSide, with_text: bool) -> str:
-    if with_text:
-        text = str(side.text).removesuffix(".").removesuffix("。")
-        return f"{text} ({labels(side.holders)})" if side.holders else text
-    return with_remarks(labels(side.holders) or _("a side"), dispute_remark(side.text.disputed_by))
+        return [""]
+    found, (main, *further) = synthesis.headline, synthesis.divergences
+    sides = [with_remarks(str(side.text), labels(side.holders)) for side in found.sides]
+    if main.sides_dropped:
+        sides.append(dropped_sides(main.sides_dropped))
+    lines = [str(found.divergence) or _("They differ"), *(f"• {side}" for side in sides)]
+    if count := len(further):
+        more = ngettext(
+            "{count} further split is in the thread.", "{count} further splits are in the thread.", count
+        )
+        lines.append(more.format(count=count))
+    return lines
 
 
 def root(
