@@ -112,7 +112,7 @@ ADD_POSITION = Action(
 )
 INVITE = Action(
     id="invite",
-    label=Label(N_("Invite people"), "j"),
+    label=Label(N_("Invite people"), "invite"),
     arguments=Invitation,
     transition=invite,
     stages=ANY_STAGE - {Stage.ASKING},

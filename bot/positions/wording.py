@@ -1,7 +1,10 @@
 """How a position is worded, wherever it is shown. Plain text."""
 
+from bot.core.formatting import clauses, listing
 from bot.core.i18n import _
+from bot.options.choices import choosers
 from bot.options.models import Choice
+from bot.options.wording import chooser_names
 from bot.positions.models import Position
 from bot.table.events import Note
 from bot.table.notices import Revealed, SealExpired
@@ -34,6 +37,11 @@ def holder(table: RoundtableState, position: Position) -> str:
     return with_remarks(position.by.name, reveal_remark(table, position))
 
 
-def people_choosing(table: RoundtableState, choice: Choice) -> list[str]:
-    """Those whose present choice this is. A public roundtable that is sealed has none."""
-    return [holder(table, each) for each in table.latest_positions if each.choice == choice]
+def everyones_choices(table: RoundtableState) -> dict[Choice, str]:
+    """Each choice with the seats and then the people who make it now. A sealed public roundtable names nobody."""
+    found = {}
+    for choice, seats in choosers(table).items():
+        people = listing(holder(table, each) for each in table.latest_positions if each.choice == choice)
+        team = _("team: {people}").format(people=people) if people else ""
+        found[choice] = clauses([chooser_names(table, seats), team])
+    return found

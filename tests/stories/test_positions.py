@@ -39,6 +39,7 @@ async def test_a_sealed_position_is_shown_only_to_its_author_who_edits_their_own
     await thread.shows("*Bob:* MySQL — Stay put — Licence refused")
     await thread.fill("Add my position", {"choice": "None fits"})
     await thread.shows("*Ann (first stated after the reveal):* None fits")
+    await team.until(lambda: "*MySQL:* team: Bob" in thread.root.shown)
     await thread.press("Synthesize")
     record = await thread.concluded()
     assert "**Ann** (team, first stated after the reveal): None fits" in record

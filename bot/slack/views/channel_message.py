@@ -7,7 +7,8 @@ from bot.core.i18n import N_, _, ngettext
 from bot.decisions.models import Decision, Outcome
 from bot.decisions.wording import rating_label
 from bot.objections.slack_views import channel_line
-from bot.options.wording import choice_lines, named_lines
+from bot.options.wording import named_lines
+from bot.positions.wording import everyones_choices
 from bot.record.rules import is_out_of_date
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import actions, context, link, plain_text, safe, section
@@ -212,7 +213,7 @@ def root(
             *_gaps(table),
             *labelled_block(named_lines(table)),
             *seat_verdicts(view, address),
-            *labelled_block(choice_lines(table)),
+            *labelled_block((str(choice), names) for choice, names in everyones_choices(table).items()),
             *channel_line(table),
             *decision(table.decision),
             *headline(view),
