@@ -7,7 +7,7 @@ QUICK_TESTS := tests/core tests/text tests/table tests/synthesis tests/test_conf
 # Tests spend about half their time waiting for servers, so each core gets two workers.
 WORKERS := $(shell echo $$((2 * $$(getconf _NPROCESSORS_ONLN))))
 
-.PHONY: run test check lint chaos fuzz bench live catalogues lock
+.PHONY: run test check lint chaos fuzz bench live eval catalogues lock
 
 # The Slack app if SLACK_BOT_TOKEN is set, else the sandbox.
 run:
@@ -49,6 +49,11 @@ bench:
 live:
 	@$(SETUP) dev redis ollama live
 	$(BIN)/python -m benchmarks.live $(ARGS)
+
+# Cases whose points are known, through your own models. ARGS=--local uses those of `make live`.
+eval:
+	@$(SETUP) dev redis $(if $(findstring --local,$(ARGS)),ollama live) $(if $(findstring --peer,$(ARGS)),peers)
+	$(BIN)/python -m benchmarks.evaluation $(ARGS)
 
 # Bring the translation catalogues in line with the source. ARGS=it starts a new one.
 catalogues:

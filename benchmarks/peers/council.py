@@ -23,7 +23,7 @@ def configure(url: str, key: str) -> None:
     )
 
 
-def main(api_base: str, key: str, runs: str) -> None:
+def main(api_base: str, key: str, runs: int) -> None:
     url = f"{api_base}/chat/completions"
     configure(url, key)
     # These read the configuration on import.
@@ -44,8 +44,8 @@ def main(api_base: str, key: str, runs: str) -> None:
             if not len(answers) == len(ranked) == len(SEATS) or "error_status" in synthesis:
                 sys.exit(f"Incomplete: {len(answers)} answers, {len(ranked)} rankings, then {synthesis}.")
 
-        report(ask, int(runs))
+        report(ask, runs)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(**json.loads(sys.argv[1]))

@@ -1,4 +1,4 @@
-"""What both peers are asked, and how they are timed. Their scripts take: API_BASE KEY RUNS."""
+"""What both peers are asked, and how they are timed."""
 
 import json
 import time

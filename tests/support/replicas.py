@@ -105,7 +105,7 @@ class ProcessTeam(Team):
             "seats": [self.seat(each) for each in ("Claude", "GPT", "Gemini")],
         }
         config = self.data_dir / f"config-{len(self.replicas)}.toml"
-        config.write_text("".join(f"{name} = {_toml(value)}\n" for name, value in (usual | sections).items()))
+        config.write_text("".join(f"{name} = {toml(value)}\n" for name, value in (usual | sections).items()))
         environ = self.environ | {
             "SLACK_BOT_TOKEN": self.slack.bot_token,
             "SLACK_APP_TOKEN": self.slack.app_token,
@@ -155,10 +155,10 @@ async def deployment(*, processes=True, rate_limits=False):
                 await team.stop()
 
 
-def _toml(value):
+def toml(value):
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{json.dumps(name)} = {_toml(each)}" for name, each in value.items()) + "}"
-    return f"[{', '.join(map(_toml, value))}]" if isinstance(value, list) else json.dumps(value)
+        return "{" + ", ".join(f"{json.dumps(name)} = {toml(each)}" for name, each in value.items()) + "}"
+    return f"[{', '.join(map(toml, value))}]" if isinstance(value, list) else json.dumps(value)
 
 
 async def _poll(condition, timeout_s):
