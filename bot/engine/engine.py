@@ -16,6 +16,7 @@ from bot import clock
 from bot.config import Config
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import N_, _
+from bot.core.tasks import cancel_and_wait
 from bot.decisions.related import forget, linked_ids, supersede, superseded_ids
 from bot.engine.limits import Limiter
 from bot.engine.pending_jobs import Job, pending_jobs, spends
@@ -238,9 +239,7 @@ class Engine:
         deadline = asyncio.get_running_loop().time() + grace_s
         while self._background and (left := deadline - asyncio.get_running_loop().time()) > 0:
             await asyncio.wait(self._background, timeout=left)
-        for task in self._background:
-            task.cancel()
-        await asyncio.gather(*self._background, return_exceptions=True)
+        await cancel_and_wait(*self._background)
 
     async def _reserve_or_fail_turns(self, table: Roundtable) -> None:
         """A round begins by itself once its sources are read. Only then is its cost known, and nobody is there to refuse."""

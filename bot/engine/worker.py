@@ -13,6 +13,7 @@ from redis.exceptions import RedisError
 from bot import clock
 from bot.core.errors import NewerFormat
 from bot.core.i18n import in_language, untranslated
+from bot.core.tasks import in_background
 from bot.decisions.jobs import find_related, supersede_late
 from bot.decisions.related import finish_seeking, finish_superseding
 from bot.engine.engine import JOB_TASK, TIMER_TASK, Engine, Gone
@@ -112,16 +113,13 @@ async def working(
     """
     supervisor = WorkerSupervisor(engine)
     loops = [_sweep(engine), _enforce_retention(engine), watch_storage(engine.store)] if sweeps else []
-    tasks = [asyncio.create_task(loop) for loop in loops]
     try:
-        if before_jobs:
-            await before_jobs(engine)
-        tasks.append(asyncio.create_task(supervisor.keep_a_worker()))
-        yield
+        async with in_background(*loops):
+            if before_jobs:
+                await before_jobs(engine)
+            async with in_background(supervisor.keep_a_worker()):
+                yield
     finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
         await supervisor.shut_down(grace_s)
         await engine.drain(DELIVERY_GRACE_S)
 

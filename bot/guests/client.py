@@ -12,6 +12,7 @@ from mcp.types import CallToolResult, ImageContent, TextContent
 from pydantic import BaseModel
 
 from bot.core.errors import Refusal, SetupError
+from bot.core.tasks import cancel_and_wait
 from bot.guests.convention import MAX_WAIT_S
 from bot.telemetry import log
 
@@ -21,7 +22,6 @@ CALL_TIMEOUT_S = MAX_WAIT_S + 15
 CONNECT_TIMEOUT_S = 10
 FIRST_RETRY_S = 0.1
 MAX_RETRY_S = 5
-RECANCEL_S = 0.25
 
 _BAD_TOKEN = (
     f"The mailbox did not accept the token in {TOKEN_VARIABLE} (HTTP 401). "
@@ -118,8 +118,7 @@ async def _cancellable(call: Coroutine[None, None, CallToolResult]) -> CallToolR
     try:
         await asyncio.wait([task])
     finally:
-        while task.cancel():  # This is false once the task has ended.
-            await asyncio.wait([task], timeout=RECANCEL_S)
+        await cancel_and_wait(task)
     return task.result()
 
 

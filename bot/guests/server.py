@@ -20,6 +20,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from bot.core.errors import Refusal
 from bot.core.http import BearerTokens, host_check, hosting, read_tokens, rpc_error
+from bot.core.tasks import in_background
 from bot.engine.engine import REDIS_RETRY_S, Engine
 from bot.guests.convention import (
     GROUP_PREFIX,
@@ -188,14 +189,11 @@ async def mailbox(engine: Engine, environ: Mapping[str, str]) -> AsyncIterator[M
             notifier.listen(),
             *(_fail_turns(service, notifier) for service in services if not service.token),
         ]
-        tasks = [asyncio.create_task(loop) for loop in loops]
-        try:
-            yield app
-        finally:
-            app.end_waits()
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+        async with in_background(*loops):
+            try:
+                yield app
+            finally:
+                app.end_waits()
 
 
 def _services(engine: Engine, environ: Mapping[str, str], notifier: Notifier) -> list[MailboxService]:

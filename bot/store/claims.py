@@ -14,6 +14,7 @@ from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
 from bot import clock
+from bot.core.tasks import in_background
 from bot.store.client import EVEN_IF_FULL
 from bot.store.keys import ERASED, Keys
 
@@ -138,11 +139,10 @@ class Lease:
         if self.version_at_start == REFUSED:
             yield False
             return
-        renewal = asyncio.create_task(self._keep_renewing())
         try:
-            yield True
+            async with in_background(self._keep_renewing()):
+                yield True
         finally:
-            renewal.cancel()
             if not self._released:
                 with suppress(RedisError):
                     await self._claims.drop(self._key)

@@ -8,7 +8,7 @@ import os
 import re
 import shutil
 import stat
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import quote, urlsplit
@@ -20,6 +20,7 @@ from redis.backoff import NoBackoff
 
 from bot import clock
 from bot.core.errors import SetupError
+from bot.core.tasks import in_background
 from bot.store.client import connected
 from bot.store.keys import ERASED, EXPIRING
 
@@ -40,7 +41,6 @@ STOP_TIMEOUT_S = 10
 WATCH_INTERVAL_S = 0.5
 RESTART_PAUSE_S = 5
 POLL_INTERVAL_S = 0.01
-CANCEL_AGAIN_S = 0.5
 REWRITE_INTERVAL_S = 120
 REWRITE_TIMEOUT_S = 60
 REWRITE_POLL_S = 0.05
@@ -127,22 +127,10 @@ async def _rewriting(url: str) -> AsyncIterator[None]:
             await _rewrite_if_erased(url)
 
     try:
-        async with _in_background(keep_rewriting()):
+        async with in_background(keep_rewriting()):
             yield
     finally:
         await _rewrite_if_erased(url)
-
-
-@contextlib.asynccontextmanager
-async def _in_background(work: Coroutine[None, None, None]) -> AsyncIterator[None]:
-    task = asyncio.create_task(work)
-    try:
-        yield
-    finally:
-        # redis-py uses `wait_for`, which in Python 3.11 can swallow a cancellation, so one may not be enough.
-        while not task.done():
-            task.cancel()
-            await asyncio.wait([task], timeout=CANCEL_AGAIN_S)
 
 
 async def _rewrite_if_erased(url: str) -> None:
@@ -194,7 +182,7 @@ class _PrivateServer:
                 raise SetupError(
                     f"Cannot run Redis in {self.folder}: {error}. Choose another ROUNDTABLE_DATA_DIR."
                 ) from error
-            async with _in_background(self._keep_running()):
+            async with in_background(self._keep_running()):
                 yield self.url
 
     async def _start(self) -> None:
