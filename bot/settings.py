@@ -4,6 +4,7 @@ import io
 import os
 import re
 import sys
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -161,6 +162,35 @@ def _read_own_env_file(folder: Path) -> dict[str, str]:
         )
     paths = {name: folder / _path(values[name]) for name in _PATH_VARIABLES if name in values}
     return values | {name: str(path) for name, path in paths.items()}
+
+
+def pasted_value(name: str, pasted: str) -> str:
+    """A value as `.env` would give it back. People also paste its quotation marks, or its whole line."""
+    value = pasted.removeprefix("export ").removeprefix(f"{name}=").strip("'\"")
+    return _parse_env(f"{name}={value}").values.get(name, "")
+
+
+def save_variable(folder: Path, name: str, value: str) -> None:
+    """Set one variable in `.env`, and keep every other line. Only its owner can read the file from then on."""
+    path = (folder / ENV_FILE).resolve()
+    text = read_setup_file(path).text if is_file(path) else ""
+    entries, line = list(parse_stream(io.StringIO(text))), f"{name}={value}\n"
+    # An entry starts with the blank lines before it.
+    lines = [
+        re.sub(r"(?s)\S.*", lambda _: line, each.original.string)
+        if each.key == name
+        else each.original.string
+        for each in entries
+    ]
+    if all(each.key != name for each in entries):
+        lines.append(line if not text or text.endswith("\n") else f"\n{line}")
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".env.", delete=False) as file:
+            file.write("".join(lines).encode())
+        Path(file.name).replace(path)
+    except OSError as error:
+        raise SetupError(f"{path} cannot be written: {error.strerror}.") from None
 
 
 def _parse_env(text: str) -> EnvFile:

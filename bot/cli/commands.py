@@ -76,9 +76,18 @@ def roundtable(
 
 
 @app.command()
+def setup() -> None:
+    """Ask for each key and token, check it, and save it in .env."""
+    from bot.doctor.setup import set_up
+
+    _log_errors_only()
+    sys.exit(0 if set_up() else 1)
+
+
+@app.command()
 def serve() -> None:
     """Run the Slack app, with a worker inside."""
-    settings, config = _setup(logs=True)
+    settings, config = _load(logs=True)
     from bot import service
 
     _run(service.serve(settings, config, os.environ))
@@ -87,7 +96,7 @@ def serve() -> None:
 @app.command()
 def worker() -> None:
     """Run one more worker."""
-    settings, config = _setup(logs=True)
+    settings, config = _load(logs=True)
     from bot import service
 
     _run(service.work(settings, config, os.environ))
@@ -96,7 +105,7 @@ def worker() -> None:
 @app.command()
 def sandbox() -> None:
     """Try the app in a browser, with no Slack."""
-    settings, config = _setup()
+    settings, config = _load()
     from bot.sandbox import run
 
     _run(run.sandbox(settings, config, os.environ))
@@ -177,8 +186,8 @@ def ask(
         ctx.fail(problem)
 
     with printing_json(report) if as_json else nullcontext():
-        setup = _setup() if names_seats(words or []) else None
-        labels = _seat_labels(setup[1]) if setup else []
+        loaded = _load() if names_seats(words or []) else None
+        labels = _seat_labels(loaded[1]) if loaded else []
         try:
             command = read_command(words or [], resuming=resume is not None, labels=labels, anyway=ask_anyway)
             command = with_lists(command, options or [], criteria or [])
@@ -195,7 +204,7 @@ def ask(
             fail("--resume takes no --file or --context. Add a source from the menu instead.")
         if resume is not None and (options or criteria):
             fail("--resume goes on with the options and criteria that the roundtable has.")
-        settings, config = setup or _setup()
+        settings, config = loaded or _load()
         from bot.cli.arguments import piped_source
         from bot.terminal.order import PIPED, Answers, Order, local_file, piped_file
 
@@ -224,7 +233,7 @@ def ask(
 @app.command()
 def mcp() -> None:
     """Serve a coding agent over MCP on standard input and output, with no Slack."""
-    settings, config = _setup(use_working_folder=False)  # An agent starts it in any folder.
+    settings, config = _load(use_working_folder=False)  # An agent starts it in any folder.
     from bot.terminal.mcp_server import serve_agent
 
     _log_errors_only()
@@ -375,7 +384,7 @@ def _seat_labels(config: "Config") -> list[str]:
     return [seat.label for seat in _run(build_roster(config, os.environ)).seats]
 
 
-def _setup(*, use_working_folder: bool = True, logs: bool = False) -> "tuple[Settings, Config]":
+def _load(*, use_working_folder: bool = True, logs: bool = False) -> "tuple[Settings, Config]":
     """Read the settings and the config, and name their files: in the log of a service, or else in plain words."""
     from bot.settings import load_settings
     from bot.startup import borrow_keys, config_for, files_read, redis_passed_over

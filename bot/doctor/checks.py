@@ -141,6 +141,11 @@ async def seats(config: Config, environ: Mapping[str, str]) -> list[CheckResult]
     return [*called, *outside, *notes]
 
 
+async def one_model(model: ModelConfig, environ: Mapping[str, str]) -> list[CheckResult]:
+    async with aclosing(Models(environ)) as models:
+        return [await _call(models, "Key", model, CALL_TIMEOUT_S, search=False)]
+
+
 async def _call(
     models: Models, subject: str, model: ModelConfig, timeout_s: float, search: bool
 ) -> CheckResult:
@@ -278,10 +283,11 @@ def _cause(error: Exception) -> str:
     return "It holds a character that no token has."
 
 
-async def examine() -> bool:
+async def examine(*, with_slack: bool = True) -> bool:
     """Print the report. True if nothing failed."""
     settings = load_settings()
-    checks = [bot_token(settings), events(settings), _redis(settings), _tesseract()]
+    checks = [bot_token(settings), events(settings)] if with_slack else []
+    checks += [_redis(settings), _tesseract()]
     try:
         config = config_for(settings)
     except SetupError as error:
@@ -295,7 +301,7 @@ async def examine() -> bool:
         checks += [
             channel_rules(settings, config),
             _archive(config.archive.repo),
-            *(_connector(each, os.environ) for each in config.sources.connectors),
+            *(connector(each, os.environ) for each in config.sources.connectors),
             seats(config, os.environ),
         ]
     console = Console(soft_wrap=True, highlight=False)
@@ -384,16 +390,16 @@ def _clients(config: Config, environ: Mapping[str, str]) -> list[CheckResult]:
     ]
 
 
-async def _connector(connector: ConnectorConfig, environ: Mapping[str, str]) -> list[CheckResult]:
-    service, account_name, wanted = _CONNECTORS[connector.kind]
-    variable, mend = connector.token_env, f"Put in {connector.token_env} {wanted}."
-    if not (token := token_of(connector, environ)):
+async def connector(config: ConnectorConfig, environ: Mapping[str, str]) -> list[CheckResult]:
+    service, account_name, wanted = _CONNECTORS[config.kind]
+    variable, mend = config.token_env, f"Put in {config.token_env} {wanted}."
+    if not (token := token_of(config, environ)):
         is_set = environ.get(variable, "").strip()
         problem = "holds a character that HTTP cannot carry" if is_set else "is not set"
         return [CheckResult("FAIL", service, f"{variable} {problem}. {mend}")]
     try:
         async with aclosing(Reader()) as reader, time_limit(TIME_LIMIT_S):
-            name = await checked(service, account_name(reader, Account(connector, token)))
+            name = await checked(service, account_name(reader, Account(config, token)))
     except Unreadable as error:
         return [CheckResult("FAIL", service, f"{error.notice} It needs {wanted}, in {variable}.")]
     if name is None:
@@ -402,6 +408,4 @@ async def _connector(connector: ConnectorConfig, environ: Mapping[str, str]) -> 
         return [
             CheckResult("note", service, f"{variable} holds an access token, which lasts an hour. {mend}")
         ]
-    return [
-        CheckResult("ok", service, f"signed in as {name}, for {count(len(connector.channels), 'channel')}")
-    ]
+    return [CheckResult("ok", service, f"signed in as {name}, for {count(len(config.channels), 'channel')}")]
