@@ -146,7 +146,7 @@ class Arguments(BaseModel):
     def _explain(cls, problem: Mapping[str, Any]) -> ApiError:
         path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
         field = shorten(redact(path.removeprefix(".")), 80)
-        if field.startswith("files[") and problem["type"] in ("extra_forbidden", "model_type"):
+        if field.startswith(("files[", "file.")) and problem["type"] in ("extra_forbidden", "model_type"):
             return invalid(field, _("A file is sent inline, as its name and content, and never as a path."))
         if problem["type"] == "extra_forbidden":
             known = difflib.get_close_matches(field, cls.model_fields, n=1) or cls.model_fields
@@ -235,6 +235,18 @@ class StartRequest(Arguments):
         return hashlib.sha256(TypeAdapter(StartRequest).dump_json(self, exclude_defaults=True)).hexdigest()[
             :16
         ]
+
+
+class ReviseRequest(Arguments):
+    """A new version of a document. With no file and no link, the document's own link is read again."""
+
+    id: str = Field(max_length=100)
+    file: InlineFile | None = None
+    link: str | None = Field(default=None, max_length=4000)
+    replaces: str | None = Field(default=None, max_length=4000)
+    """If there are several sources: the old one's name or link. "question" is a proposal in the question."""
+    accept_sources: bool = False
+    """Go on though it was cut or read only in part."""
 
 
 class GetRequest(Arguments):

@@ -18,6 +18,7 @@ from bot.options.choices import present_choice
 from bot.positions.models import standing_positions
 from bot.positions.result import Position
 from bot.record.markdown import references
+from bot.revisions.result import Revision
 from bot.sources import models as source_models
 from bot.synthesis.result import Synthesis
 from bot.table import events, gates, model_call, models, steering
@@ -45,7 +46,7 @@ class Source(Shape):
     from_round: int | None
     """The first round that got it."""
     until_round: int | None
-    """The last round that got it, if a person took it out."""
+    """The last round that got it, if a person took it out or replaced it."""
 
     @classmethod
     def of(cls, given: source_models.Source) -> Self:
@@ -54,7 +55,7 @@ class Source(Shape):
             kind="file" if given.kind in ("inline", "upload", "slack_file") else given.kind,
             url=(given.location or None) if given.kind in ("link", "thread") else None,
             status=given.status,
-            cut=given.shortened or given.kept_chars < given.chars,
+            cut=given.is_cut,
             notes=[Note.of(each) for each in given.notes],
             from_round=given.from_round,
             until_round=given.until_round,
@@ -241,6 +242,8 @@ class Result(Shape):
     missing_people: list[Person] = Field(default_factory=list)
     """Those who were invited to state a position, and have not."""
     positions: list[Position] = Field(default_factory=list)
+    revisions: list[Revision] = Field(default_factory=list)
+    """The new versions of its documents, oldest first."""
     rounds: list[Round] = Field(default_factory=list)
     answers: list[Answer] = Field(default_factory=list)
     host_questions: list[HostQuestion] = Field(default_factory=list)
@@ -282,6 +285,7 @@ class Result(Shape):
             if table.sealed
             else [Position.of(table, each) for each in standing_positions(table.positions)],
             missing_people=[Person.of(each) for each in table.missing_people],
+            revisions=[Revision.of(table, each) for each in table.revisions],
             rounds=[Round.of(each) for each in table.rounds],
             answers=[Answer.of(turn, answer) for turn, answer in view.answers],
             host_questions=[HostQuestion.of(view, each) for each in table.inquiries],

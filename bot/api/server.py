@@ -18,6 +18,7 @@ from bot.api.requests import (
     MAX_WAIT_S,
     ApiError,
     GetRequest,
+    ReviseRequest,
     SearchRequest,
     StartRequest,
     as_api_errors,
@@ -88,6 +89,13 @@ async def _start(service: ClientService, request: Request) -> Response:
     return _respond(result, 201 if is_new else 200, {"Location": f"{PREFIX}/roundtables/{result.id}"})
 
 
+async def _revise(service: ClientService, request: Request) -> Response:
+    fields = await _json_body(request)
+    if isinstance(fields, dict):
+        fields["id"] = request.path_params["id"]
+    return _respond(await service.revise(ReviseRequest.parse(fields)))
+
+
 async def _get(service: ClientService, request: Request) -> Response:
     fields: dict[str, object] = {**request.query_params, "id": request.path_params["id"]}
     if fields.get("wait") in ("", "true"):
@@ -102,6 +110,7 @@ async def _search(service: ClientService, request: Request) -> Response:
 _ROUTES: list[tuple[str, str, Handler]] = [
     ("POST", "/roundtables", _start),
     ("GET", "/roundtables/(?P<id>[^/]+)", _get),
+    ("POST", "/roundtables/(?P<id>[^/]+)/revisions", _revise),
     ("GET", "/decisions", _search),
 ]
 

@@ -1,4 +1,4 @@
-"""What a program can do: start a roundtable, read its result, and search the decisions."""
+"""What a program can do: start a roundtable, have a revision checked, read the result, and search the decisions."""
 
 import asyncio
 import hashlib
@@ -8,16 +8,29 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from bot.api.requests import MAX_WAIT_S, ApiError, GetRequest, SearchRequest, StartRequest, blaming, invalid
+from bot.api.requests import (
+    MAX_WAIT_S,
+    ApiError,
+    GetRequest,
+    InlineFile,
+    ReviseRequest,
+    SearchRequest,
+    StartRequest,
+    blaming,
+    invalid,
+)
 from bot.api.result import FoundDecision, FoundDecisions, Links, Result
-from bot.core.errors import NewerFormat, OverLimit
+from bot.core.errors import NewerFormat, OverLimit, Stale
 from bot.core.formatting import labels
 from bot.core.i18n import _
 from bot.decisions.search import Searcher
 from bot.engine.create import ChannelRoster, Request, new_table
-from bot.engine.engine import Engine
+from bot.engine.engine import Engine, Transition
 from bot.engine.long_texts import off_the_loop
 from bot.options.names import checked_criteria, checked_options
+from bot.revisions.notices import NotChecked
+from bot.revisions.rules import CHECK_REVISION, NewVersion
+from bot.revisions.versions import the_one
 from bot.settings import is_url
 from bot.slack.client.api import Rejected
 from bot.slack.delivery.receipts import Receipt
@@ -27,7 +40,9 @@ from bot.sources.models import MAX_SOURCES, Source
 from bot.store.roundtables import Stored
 from bot.store.search_entries import TERMINAL
 from bot.table import clients, gates, steering
-from bot.table.models import Channel, ChannelSettings, ClientTerms, Person
+from bot.table.action import as_asker
+from bot.table.models import Channel, ChannelSettings, ClientTerms, Gate, Person
+from bot.table.notices import NeedsPerson
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import Roundtable
 from bot.telemetry import REFUSED
@@ -136,7 +151,7 @@ def requested_table(
         ChannelRoster(engine.config, engine.roster, channel).named(flags.search)
     if request.standing_context and not settings.standing_context:
         raise invalid("standing_context", _("There is no standing context here."))
-    files = _files(request, asker)
+    files = [_file(file, asker, f"files[{number}]") for number, file in enumerate(request.files)]
     sources = [*_links(venue, request, asker), *(source for source, _content in files)]
     if (count := len({source.location for source in sources})) > MAX_SOURCES:
         message = _("That makes {count} sources; a roundtable takes at most {limit}.")
@@ -161,31 +176,31 @@ def requested_table(
 
 def _links(venue: Venue, request: StartRequest, asker: Person) -> list[Source]:
     sources = [*venue.sources_in(request.question, asker), *venue.sources_in(request.context, asker)]
-    for number, link in enumerate(map(str.strip, request.links)):
-        is_one_link = is_url(link, "http", "https") and len(link.split()) == 1
-        # Angle brackets keep a full stop or a bracket at its end a part of the link.
-        if not (found := is_one_link and venue.sources_in(f"<{link}>", asker)):
-            message = _(
-                "This is not a link that starts with http:// or https://. Send a file inline, under files."
-            )
-            raise invalid(f"links[{number}]", message)
-        sources += found
+    for number, link in enumerate(request.links):
+        sources += _link(venue, link, asker, f"links[{number}]")
     return sources
 
 
-def _files(request: StartRequest, asker: Person) -> list[tuple[Source, bytes]]:
-    """Each inline file as a source, with its content."""
-    files = []
-    for number, file in enumerate(request.files):
-        if not (file.name.strip() and file.name.isprintable()):
-            raise invalid(f"files[{number}].name", _("A file's name must be one line of text."))
-        try:
-            data = file.data()
-        except ValueError:
-            raise invalid(f"files[{number}].content", _("The content is not valid base64.")) from None
-        source = Source(kind="inline", name=file.name, location=f"inline:{number}", by=asker)
-        files.append((source, data))
-    return files
+def _link(venue: Venue, link: str, asker: Person, field: str) -> list[Source]:
+    is_one_link = is_url(link.strip(), "http", "https") and len(link.split()) == 1
+    # Angle brackets keep a full stop or a bracket at its end a part of the link.
+    if not (found := is_one_link and venue.sources_in(f"<{link.strip()}>", asker)):
+        message = _(
+            "This is not a link that starts with http:// or https://. Send a file inline, under files."
+        )
+        raise invalid(field, message)
+    return found
+
+
+def _file(file: InlineFile, asker: Person, field: str) -> tuple[Source, bytes]:
+    """An inline file as a source, with its content."""
+    if not (file.name.strip() and file.name.isprintable()):
+        raise invalid(f"{field}.name", _("A file's name must be one line of text."))
+    try:
+        data = file.data()
+    except ValueError:
+        raise invalid(f"{field}.content", _("The content is not valid base64.")) from None
+    return Source(kind="inline", name=file.name, location=f"inline:{secrets.token_hex(8)}", by=asker), data
 
 
 def _refuse_known_gates(table: Roundtable, request: StartRequest) -> None:
@@ -257,6 +272,40 @@ class ClientService:
         if result.stage == "stopped" and (error := result.error):
             raise ApiError(422, error.code, error.message, error.field, table_id=table_id)
         return result, is_new
+
+    async def revise(self, request: ReviseRequest) -> Result:
+        """Returns once the new version is read. Sending it again is safe: it is then found to be unchanged."""
+        if (await self._load(request.id)).table.asker.id != self.asker.id:
+            raise ApiError(403, "forbidden", _("A client can revise only its own roundtables."), "id")
+        field = "file" if request.file else "link"
+        try:
+            table = await self.engine.change(request.id, self._revising(request), payer=self.asker)
+        except Stale as refusal:
+            raise ApiError(409, "conflict", str(refusal), "id") from None
+        result = await self._wait(request.id, READING_WAIT_S, lambda latest: latest.stage != "reading")
+        match (await self.engine.get(request.id)).revisions[len(table.revisions) - 1].problem:
+            case NeedsPerson(gate=gate) as problem:
+                field = "accept_sources" if gate == "sources" else field
+                raise ApiError(422, "needs_person", str(problem), field)
+            case NotChecked() as problem:
+                raise invalid(field, str(problem))
+        return result
+
+    def _revising(self, request: ReviseRequest) -> Transition:
+        if request.file and request.link:
+            raise invalid("link", _("Give one file or one link."))
+        inline = _file(request.file, self.asker, "file") if request.file else None
+        links = _link(self.venue, request.link, self.asker, "link") if request.link else []
+        given = NewVersion(source=inline[0] if inline else the_one(links), replaces=request.replaces)
+
+        def revise(table: Roundtable) -> None:
+            as_asker(CHECK_REVISION, table, given)(table)
+            if request.accept_sources:
+                table.sources[-1].cleared.append(Gate.SOURCES)
+            if inline:
+                clients.keep_file(table, inline[0].location, inline[1])
+
+        return revise
 
     async def get(self, request: GetRequest) -> Result:
         known = request.revision

@@ -1,4 +1,4 @@
-"""The service as three MCP tools. They are the same at `/mcp` and over standard input and output."""
+"""The service as MCP tools. They are the same at `/mcp` and over standard input and output."""
 
 import json
 from collections.abc import Awaitable, Callable
@@ -20,7 +20,15 @@ from mcp.types import (
     ToolAnnotations,
 )
 
-from bot.api.requests import ApiError, Arguments, GetRequest, SearchRequest, StartRequest, as_api_errors
+from bot.api.requests import (
+    ApiError,
+    Arguments,
+    GetRequest,
+    ReviseRequest,
+    SearchRequest,
+    StartRequest,
+    as_api_errors,
+)
 from bot.api.result import FoundDecisions, Result
 from bot.api.result_parts import Shape
 from bot.api.service import ClientService
@@ -64,6 +72,14 @@ _TOOLS = {
         GetRequest,
         Result,
         ClientService.get,
+    ),
+    "roundtable_revise": _Tool(
+        "Have the seats check a new version of a reviewed document against their objections. Follow it with "
+        "roundtable_get, whose revisions say what is fixed, open and new.",
+        ReviseRequest,
+        Result,
+        ClientService.revise,
+        read_only=False,
     ),
     "decisions_search": _Tool(
         "Search the decisions that the team has recorded. The best match comes first.",

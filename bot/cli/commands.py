@@ -136,6 +136,13 @@ def ask(
         Path | None, Option(metavar="DIR", help="Where the record goes. Default: the data directory.")
     ] = None,
     resume: Annotated[str | None, Option(metavar="ID", help="Go on with an earlier roundtable.")] = None,
+    revision: Annotated[
+        str | None,
+        Option(metavar="PATH", help="With --resume: check this new version, which may be a link or -."),
+    ] = None,
+    replaces: Annotated[
+        str | None, Option(metavar="NAME", help="With --revision: which of several sources it replaces.")
+    ] = None,
     accept_sources: Annotated[
         bool, Option("--accept-sources", help="Go on though a source was cut or could not be read.")
     ] = False,
@@ -204,16 +211,23 @@ def ask(
             fail("--resume takes no --file or --context. Add a source from the menu instead.")
         if resume is not None and (options or criteria):
             fail("--resume goes on with the options and criteria that the roundtable has.")
+        if (revision is not None and resume is None) or (replaces is not None and revision is None):
+            fail("A revision is checked with: --resume ID --revision PATH [--replaces NAME]")
         settings, config = loaded or _load()
         from bot.cli.arguments import piped_source
-        from bot.terminal.order import PIPED, Answers, Order, local_file, piped_file
+        from bot.revisions.terminal import new_version
+        from bot.sources.models import PIPED
+        from bot.terminal.order import Answers, Order, local_file, piped_file
 
         paths = file or []
         files = [local_file(path) for path in paths if path != Path(PIPED)]
         piped = piped_source(was_asked_for=Path(PIPED) in paths) if command.question else b""
         if piped:
             files.append(piped_file())
+        if revision == PIPED:
+            piped = piped_source(was_asked_for=True)
         order = Order(
+            revision=None if revision is None else new_version(revision, replaces and decoded(replaces)),
             command=command,
             files=files,
             piped=piped,

@@ -124,10 +124,10 @@ class Limiter:
     def _estimate_usd(self, table: Roundtable) -> float:
         """The list price of the calls that follow without anyone's asking. A server of one's own counts as free."""
         asked = RULES_BYTES + table.asked_bytes
-        sources = sum(each.kept_bytes for each in table.sources) + UNREAD_SOURCE_BYTES * len(
+        sources = sum(each.kept_bytes for each in table.staying_sources) + UNREAD_SOURCE_BYTES * len(
             table.sources_to_read
         )
-        sources += WINDOW_BYTES * sum(each.pictures for each in table.sources)
+        sources += WINDOW_BYTES * sum(each.pictures for each in table.staying_sources)
         answers = ANSWER_BYTES * len(table.answered)
         seats = [each for each in table.participants if each.route == "api" and not each.disabled]
         packet = asked + sources + answers
@@ -137,7 +137,9 @@ class Limiter:
         if table.inquiries_to_answer and table.stage not in WORKING:
             return inquiries
         pending = [turn.label for turn in table.turns_with(Status.PENDING)]
-        to_call = [each for each in seats if each.label in pending or not table.rounds]
+        to_call = [
+            each for each in seats if each.label in pending or not table.rounds or table.awaited_revision
+        ]
         turns = sum(self._call_usd(each.seat, packet, each.search) for each in to_call)
         synthesis = sum(self._call_usd(h.seat, packet + ANSWER_BYTES * len(seats)) for h in table.hosts[:1])
         # A seat confirms a synthesis without the sources and without a search.
@@ -163,7 +165,8 @@ def _refusal(over_budget: OverBudget) -> OverLimit:
 def _ticket(table: Roundtable, jobs: Sequence[Job]) -> str:
     """What counts once toward the hourly limit: a round with its retries and synthesis, or one inquiry."""
     inquiries = (job._replace(attempt=0).key for job in jobs if job.kind == "inquiry")
-    return next(inquiries, f"{table.id}:{len(table.rounds) or 1}")
+    round_number = len(table.rounds) + 1 if table.awaited_revision else len(table.rounds) or 1
+    return next(inquiries, f"{table.id}:{round_number}")
 
 
 def _time_until(moment: float) -> str:

@@ -5,7 +5,16 @@ from typing import Literal, NamedTuple
 from bot.table.roundtable import Roundtable, Stage
 
 JobKind = Literal[
-    "read", "brief", "turn", "synthesis", "confirmation", "inquiry", "archive", "related", "supersede"
+    "read",
+    "brief",
+    "turn",
+    "check",
+    "synthesis",
+    "confirmation",
+    "inquiry",
+    "archive",
+    "related",
+    "supersede",
 ]
 
 
@@ -33,6 +42,7 @@ def pending_jobs(table: Roundtable, *, archives: bool) -> list[Job]:
     if table.deleted:
         return []
     jobs = [Job("turn", table.id, turn.id, turn.attempt) for turn in table.turns_to_call]
+    jobs += [Job("check", table.id, turn.id, turn.attempt) for turn in table.turns_to_check]
     jobs += [Job("synthesis", table.id, draft.id) for draft in table.drafts_to_write]
     jobs += [Job("confirmation", table.id, draft.id) for draft in table.drafts_to_confirm]
     jobs += [Job("inquiry", table.id, each.id, each.first_host) for each in table.inquiries_to_answer]
@@ -50,7 +60,9 @@ def pending_jobs(table: Roundtable, *, archives: bool) -> list[Job]:
 
 
 def spends(table: Roundtable, job: Job) -> bool:
-    """Whether this job is a paid call that a person asked for."""
+    """Whether this job is a paid call that a person asked for, or leads to one."""
+    if job.kind == "read":
+        return table.awaited_revision is not None
     return job.kind in ("turn", "brief", "inquiry") or (
         job.kind == "synthesis" and job.ref == table.awaited_draft
     )

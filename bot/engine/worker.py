@@ -23,6 +23,8 @@ from bot.engine.turn_job import take_turn
 from bot.inquiry.jobs import answer_inquiry
 from bot.inquiry.rules import finish
 from bot.record.jobs import archive
+from bot.revisions.jobs import check_marks
+from bot.revisions.rules import finish_check
 from bot.sources.jobs import read_sources
 from bot.sources.models import Evidence
 from bot.sources.rules import finish_reading
@@ -38,6 +40,7 @@ HANDLERS: dict[JobKind, Callable[[Engine, Roundtable, Job], Awaitable[None]]] = 
     "read": read_sources,
     "brief": draw_brief,
     "turn": take_turn,
+    "check": check_marks,
     "synthesis": synthesize,
     "confirmation": confirm,
     "inquiry": answer_inquiry,
@@ -81,6 +84,8 @@ def _give_up(table: Roundtable, job: Job) -> None:
             results.finish_turn(
                 table, job.ref, job.attempt, Failure(cause=Cause.UNREACHABLE, detail=InternalError())
             )
+        case "check":
+            finish_check(table, job.ref, job.attempt, [])
         case "synthesis":
             results.finish_draft(table, job.ref, InternalError())
         case "confirmation":

@@ -2,6 +2,7 @@
 
 from bot.objections.models import Entry, ObjectionsListed
 from bot.objections.reading import read_objections
+from bot.revisions.replies import is_among, read_marks
 from bot.table.model_call import Answer
 from bot.table.models import Turn
 from bot.table.roundtable import Roundtable
@@ -22,7 +23,10 @@ def take_from_answer(table: Roundtable, turn: Turn, answer: Answer) -> None:
     held = {_key(entry): entry for entry in table.open_entries_of(turn.label)}
     if not (turn.is_independent or table.rounds[turn.round - 1].is_fresh_take):
         _withdraw(table, turn, reading.withdrawals)
-    for item in reading.items:
+    # In a revision, what a seat says about an earlier objection is no new one, wherever it stands.
+    asked = {entry.number: entry.text for entry in table.entries_to_mark(turn)}
+    marks = read_marks(answer.text, asked) if asked else []
+    for item in (each for each in reading.items if not is_among(marks, each.span)):
         entry = Entry(
             text=item.text, blocking=item.blocking, raised_by=turn.label, turn=turn.id, span=item.span
         )

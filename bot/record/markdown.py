@@ -27,6 +27,8 @@ from bot.options.wording import named_lines
 from bot.positions.wording import reveal_remark, stance
 from bot.record.notices import Archived
 from bot.record.summary import summary_section
+from bot.revisions.models import RevisionChecked
+from bot.revisions.wording import revision_section
 from bot.sources.models import Source
 from bot.synthesis.markdown import Style, synthesis_markdown
 from bot.synthesis.models import Draft
@@ -236,7 +238,7 @@ def _source(source: Source) -> str:
     name = link(name, source.location) if source.kind in ("link", "thread") else inline(name)
     later = (
         _("added by {name} for round {round} on").format(name=source.by.name, round=source.from_round)
-        if (source.from_round or 1) > 1
+        if (source.from_round or 1) > 1 and source.status == "read"
         else ""
     )
     return f"- {labelled(name, inline(clauses([wording.source_state(source), later])))}"
@@ -328,6 +330,8 @@ def _event(view: PublicView, event: Event) -> Iterator[str]:
             yield turn_section(view, table.turns[event.turn])
         case RoundStarted():
             yield from _round(table, table.rounds[event.round - 1])
+        case RevisionChecked():
+            yield revision_section(table, table.revision_in(event.round))
         case HostAsked():
             yield from inquiry_section(view, event, _anchor)
         case SynthesisShown() if table.drafts[event.draft] != table.synthesis:

@@ -31,6 +31,7 @@ HEADERS = {
     "User-Agent": "Mozilla/5.0 (compatible; Roundtable)",
     "Accept": "text/html, */*;q=0.8",
     "Accept-Encoding": "gzip",
+    "Cache-Control": "no-cache",  # A link that is read again must bring the page as it is now.
     # Connections are pooled by address, so one kept open could serve a host that its certificate omits.
     "Connection": "close",
 }

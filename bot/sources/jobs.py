@@ -7,6 +7,7 @@ from bot.documents.model import MAX_PICTURES, Unreadable
 from bot.documents.notices import CannotRead
 from bot.engine.engine import Engine
 from bot.engine.pending_jobs import Job
+from bot.revisions.jobs import compare
 from bot.sources.allowance import make_room
 from bot.sources.models import Evidence, Source
 from bot.sources.rules import WINDOW_BYTES, finish_reading
@@ -32,9 +33,16 @@ async def read_sources(engine: Engine, table: Roundtable, job: Job) -> None:
     found = {source.id: each for source, each in zip(pending, evidence, strict=True)}
     arriving = (each for one in evidence for each in (one, *(file for _source, file in one.attached)))
     count = sum(len(each.pictures) for each in arriving)
-    count += sum(source.pictures for source in table.current_sources)
+    count += sum(source.pictures for source in table.staying_sources)
     free_bytes = await asyncio.to_thread(_smallest_seat_bytes, engine, table, min(count, MAX_PICTURES))
-    await engine.change_with_retry(table.id, lambda latest: finish_reading(latest, found, free_bytes))
+    finish_comparing = await compare(engine, table, found)
+
+    def finish(latest: Roundtable) -> None:
+        finish_reading(latest, found, free_bytes)
+        if finish_comparing:
+            finish_comparing(latest)
+
+    await engine.change_with_retry(table.id, finish)
 
 
 async def _read(engine: Engine, table: Roundtable, source: Source) -> Evidence:

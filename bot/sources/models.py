@@ -13,6 +13,7 @@ from bot.table.models import Gate, Person
 
 MAX_SOURCES = 20
 MAX_NAME_CHARS = 150
+PIPED = "-"  # The location of a file that was piped in.
 
 
 class Source(BaseModel):
@@ -46,7 +47,11 @@ class Source(BaseModel):
     credential: str | None = None  # The kind of secret that it seems to hold.
     cleared: list[Gate] = []  # The gates at which the asker approved it.
     from_round: int | None = None  # The first round that gets it. None until it has passed every gate.
-    until_round: int | None = None  # The last round that gets it, once a person has taken it out.
+    until_round: int | None = None  # The last round that gets it, once it is taken out or replaced.
+    room_bytes: int = 0  # The share of the seats' room that it was fitted to.
+    version: int = 1
+    replaces: int | None = None  # The id of its previous version, if that was a source too.
+    is_replaced: bool = False
 
     @property
     def english_name(self) -> str:
@@ -55,6 +60,11 @@ class Source(BaseModel):
     @property
     def text_key(self) -> str:
         return f"source:{self.id}"
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether the seats get less than all of it."""
+        return self.shortened or self.kept_chars < self.chars
 
     @property
     def picture_keys(self) -> list[str]:
@@ -121,6 +131,18 @@ class SourceFields(BaseModel):
     def current_sources(self) -> list[Source]:
         """The sources that take up room: all but those that were dropped or taken out."""
         return [each for each in self.sources if each.status != "dropped" and each.until_round is None]
+
+    @property
+    def staying_sources(self) -> list[Source]:
+        """The current sources, without those whose room a new version is about to take."""
+        leaving = [old for new in self.current_sources for old in self.replaced_by(new)]
+        return [each for each in self.current_sources if each not in leaving]
+
+    def replaced_by(self, new: Source) -> list[Source]:
+        """The previous version of a source, and the pictures from inside it."""
+        if new.replaces is None:
+            return []
+        return [each for each in self.sources if new.replaces in (each.id, each.pictures_of)]
 
     @property
     def admitted_sources(self) -> list[Source]:

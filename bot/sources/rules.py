@@ -31,7 +31,7 @@ def finish_reading(table: Roundtable, found: dict[int, Evidence], capacity_bytes
 
     Room is counted in UTF-8 bytes, which follow tokens across alphabets far better than characters do.
     """
-    free_bytes = max(capacity_bytes - sum(source.kept_bytes for source in table.current_sources), 0)
+    free_bytes = max(capacity_bytes - sum(source.kept_bytes for source in table.staying_sources), 0)
     if not table.rounds:
         free_bytes = int(free_bytes * FIRST_SOURCES_SHARE)
     attached = _add_attached(table, found)
@@ -54,6 +54,10 @@ def _store_within(table: Roundtable, found: dict[int, Evidence], free_bytes: int
         if obstacle := _obstacle_to_pictures(table, source, evidence.pictures, evidence.notes):
             evidence = Evidence(name=evidence.name, notes=(obstacle,), restricted=evidence.restricted)
         share = free_bytes // (len(waiting) - position)
+        if source.replaces is not None and (old := table.sources[source.replaces]).is_cut:
+            # With other room, the same text would be cut elsewhere, and would seem to have changed.
+            share = min(share, old.room_bytes or old.kept_bytes)
+        source.room_bytes = share
         shorter = _shorter_form(evidence, share)
         whole = shorter or evidence
         kept = whole.text.encode()[:share].decode(errors="ignore")
@@ -131,7 +135,7 @@ def _obstacle_to_pictures(
     table: Roundtable, source: Source, pictures: Sequence[str], notes: Sequence[Notice]
 ) -> Notice | None:
     """Why a source that has just been read cannot bring these pictures, if it cannot."""
-    if pictures and len(pictures) + sum(each.pictures for each in table.current_sources) > MAX_PICTURES:
+    if pictures and len(pictures) + sum(each.pictures for each in table.staying_sources) > MAX_PICTURES:
         return TooManyPictures(limit=MAX_PICTURES)
     # Nobody chose a picture that merely stood in a thread, so it is not worth a question to the asker.
     if Gate.SOURCES in source.cleared and source.pictures_of is None:
@@ -225,11 +229,15 @@ def take_out(table: Roundtable, by: Person, chosen: ChosenSources) -> None:
     if not chosen.ids or not set(chosen.ids) <= removable.keys():
         raise Refusal(_("Choose a source that you added."))
     for source in (removable[source_id] for source_id in set(chosen.ids)):
-        source.until_round, source.holds_pictures = len(table.rounds), False
-        if source.from_round is None:
-            withdraw(table, source, TakenOut(name=by.name))
-            source.from_round = source.until_round + 1  # It has left the gates, and is in no round.
+        take_out_one(table, source, TakenOut(name=by.name))
     table.add_note(SourcesTakenOut(name=by.name, count=len(set(chosen.ids))), by)
+
+
+def take_out_one(table: Roundtable, source: Source, why: Notice) -> None:
+    source.until_round, source.holds_pictures = len(table.rounds), False
+    if source.from_round is None:
+        withdraw(table, source, why)
+        source.from_round = source.until_round + 1  # It has left the gates, and is in no round.
 
 
 SEND_PICTURES = Action(

@@ -77,6 +77,6 @@ def _gap(table: RoundtableState, source: Source) -> SourceGap | None:
         return SourceGap(name=name, gap="dropped", notes=notes)
     if latest_round and latest_round < (source.from_round or 0):
         return SourceGap(name=name, gap="late")
-    if source.shortened or source.kept_chars < source.chars:
+    if source.is_cut:
         return SourceGap(name=name, gap="shortened", notes=notes)
     return SourceGap(name=name, gap="incomplete", notes=notes) if any(map(is_gap, notes)) else None

@@ -52,11 +52,13 @@ class Unread(Notice, kind="synthesis.unread"):
     dropped: tuple[AnswersOf, ...] = ()
     cut: tuple[AnswersOf, ...] = ()
     cut_words_by: tuple[str, ...] = ()  # The people whose words were cut, because they alone were too long.
+    changes: bool = False  # The list of what changed in a revision was shortened.
 
     def __str__(self) -> str:
         middles = [*map(str, self.cut), *(_("{name}'s words").format(name=n) for n in self.cut_words_by)]
         cut = (_("the middle of {text}").format(text=text) for text in middles)
-        return clauses([*map(str, self.dropped), *cut])
+        changes = _("the whole list of changes") if self.changes else ""
+        return clauses([*map(str, self.dropped), *cut, changes])
 
 
 class HostDidNotRead(Notice, kind="synthesis.host_did_not_read"):

@@ -12,6 +12,7 @@ from bot.decisions.rules import DECIDE, RECORD_OUTCOME, RECORD_RESULTS, USE_AS_S
 from bot.inquiry.rules import ASK_HOST, RETRY_INQUIRY, SKIP_INQUIRY
 from bot.objections.rules import ADD_OBJECTION, CLOSE_OBJECTION
 from bot.positions.rules import ADD_POSITION, INVITE, REVEAL
+from bot.revisions.rules import CHECK_REVISION
 from bot.sources.rules import SEND_PICTURES, TAKE_OUT_SOURCE
 from bot.synthesis.rules import has_next_host, skip_host
 from bot.table import gates, rounds, steering
@@ -300,6 +301,7 @@ ACTIONS: dict[str, Action[Any]] = {
         REPLACE_PASTE,
         CONTINUE,
         DECIDE,
+        CHECK_REVISION,
         RECORD_OUTCOME,
         RECORD_RESULTS,
         ADD_POSITION,

@@ -10,6 +10,7 @@ from pydantic import Field
 from bot.core.notice import AnyNotice
 from bot.inquiry.models import HostAnswered, HostAsked
 from bot.objections.models import ObjectionsListed
+from bot.revisions.models import RevisionChecked
 from bot.table.models import BaseEvent, Person
 
 
@@ -113,6 +114,7 @@ Event = Annotated[
     | BriefSettled
     | AnswerShown
     | RoundStarted
+    | RevisionChecked
     | SynthesisShown
     | HostAsked
     | HostAnswered

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from bot.decisions.outcomes import next_reminder, remind
 from bot.objections.listing import show_list
 from bot.record.rules import renewal_due
+from bot.revisions import rules as revisions
 from bot.synthesis.models import Draft
 from bot.table import clients, gates
 from bot.table.events import AnswerShown, SynthesisShown
@@ -27,6 +28,7 @@ def advance(table: Roundtable) -> None:
 def _move_on(table: Roundtable) -> None:
     _act_on_deadlines(table)
     show_list(table)
+    revisions.give_up_if_failed(table)
     clients.erase_read_files(table)
     if table.stopped:
         gates.erase_held_sources(table)
@@ -34,10 +36,13 @@ def _move_on(table: Roundtable) -> None:
         return
     gates.review(table)
     clients.answer_gates(table)
+    if check := revisions.round_to_open(table):
+        open_round(table, check, [turn.label for turn in table.latest_answers])
     if table.stage is Stage.BRIEFING and (table.brief or not table.is_panel):
         open_round(table, Round(number=1), [each.label for each in table.participants])
     if table.stage is Stage.INCOMPLETE:
         _close_round(table)
+    revisions.show_result(table)
     if table.stage is Stage.NO_QUORUM and not table.record_is_current:
         table.request_record_upload()
     if table.stage is Stage.OPEN:

@@ -31,12 +31,7 @@ PRIVATE_GATES = frozenset({Gate.CREDENTIAL, Gate.PRIVACY})
 _CONCERNS: dict[Gate, Callable[[Source], bool]] = {
     Gate.CREDENTIAL: lambda source: source.status == "read" and source.may_hold_secret,
     Gate.PRIVACY: lambda source: source.restricted,  # Even if it was not read: its name may be private.
-    Gate.SOURCES: lambda source: (
-        source.chosen_by_bot
-        or needs_confirmation(source.notes)
-        or source.shortened
-        or source.kept_chars < source.chars
-    ),
+    Gate.SOURCES: lambda source: source.chosen_by_bot or needs_confirmation(source.notes) or source.is_cut,
     Gate.SEARCH: lambda source: source.status == "read" and source.private,
 }
 _APPROVALS: dict[Gate, type[ByPerson]] = {
@@ -59,7 +54,9 @@ def review(table: Roundtable) -> None:
     if table.gate in (None, Gate.BRIEF) and (arriving := new_sources(table)):
         for source in arriving:
             source.from_round = len(table.rounds) + 1
-        table.add_event(SourcesAdmitted(at=table.now, sources=tuple(source.id for source in arriving)))
+        # A new version is announced by its round.
+        if listed := tuple(source.id for source in arriving if source.version == 1):
+            table.add_event(SourcesAdmitted(at=table.now, sources=listed))
 
 
 def new_sources(table: RoundtableState) -> list[Source]:

@@ -194,10 +194,11 @@ class Round(BaseModel):
     recalls: list[int] = []  # The earlier rounds whose words the responders get.
     without_words: list[int] = []  # The earlier rounds whose words a person has taken out.
     replies: CarriedReplies | None = None
+    is_revision: bool = False  # The seats check a new version of a document. See `Revision`.
 
     @property
     def is_fresh_take(self) -> bool:
-        return not self.reads and self.synthesis is None
+        return not (self.reads or self.is_revision) and self.synthesis is None
 
     @property
     def replies_key(self) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from bot.core.i18n import untranslated
 from bot.core.notice import in_english
 from bot.objections.prompts import own_objections
+from bot.revisions.prompts import how_to_reply, objections_to_mark, what_changed
 from bot.sources.models import Source
 from bot.synthesis.markdown import synthesis_under_letters
 from bot.synthesis.notices import Unread
@@ -55,13 +56,16 @@ def material_for(view: PromptView, turn: Turn, window: int | None = None) -> Tur
     request = [*date, *([interjection(table, this_round)] if this_round.words else [])]
     request += own_objections(table, turn)
     how = prompt("table/fresh-take" if this_round.is_fresh_take else "table/round")
+    if this_round.is_revision:
+        request, how = [*date, *objections_to_mark(table, turn)], how_to_reply(table, turn)
     request.append(("How to reply", how + _choice_rule(table)))
     fixed = size_of(system, packet, *(title + text for title, text in (*synthesis, *request)))
     # People's words have the first claim on the room, but leave every answer at least its start and end.
     least_for_answers = len(table.participants) * (MIN_TEXT_BYTES + PART_BYTES)
     words = carried_words(view, this_round, None if window is None else window - fixed - least_for_answers)
     fixed += size_of(*(title + text for title, text in words.parts))
-    answers, unread = _carried_answers(view, turn, None if window is None else window - fixed)
+    fit = what_changed if this_round.is_revision else _carried_answers
+    answers, unread = fit(view, turn, None if window is None else window - fixed)
     if words.cut_by:
         unread = (unread or Unread()).model_copy(update={"cut_words_by": words.cut_by})
     carried = [*answers, *synthesis, *words.parts]
@@ -123,6 +127,8 @@ def _source_title(source: Source) -> str:
     title = f"Source: {source.english_name}"
     if source.kind == "link" and source.location != source.english_name:
         title += f" <{source.location}>"
+    if source.version > 1:
+        title += f" (version {source.version} of the proposal, in place of any earlier one)"
     if source.kept_chars < source.chars:
         title += f" (only its first {source.kept_chars} of {source.chars} characters)"
     return f"{title} ({source_notes(source)})" if source.notes else title

@@ -30,7 +30,7 @@ _ALWAYS_PUBLIC = (
     "expert_field", "sealed_until", "credential", "cleared", "gate", "brief", "rounds", "reply_count",
     "events", "step", "concluded", "reopened", "stopped", "deleted", "deleted_message", "charges",
     # Sources
-    "sends_pictures",
+    "sends_pictures", "revisions",
     # Syntheses
     "prepares_synthesis", "awaited_draft",
     # Questions to the Host
@@ -61,6 +61,7 @@ _OF_A_SEALED_TURN = (
     "id", "round", "label", "started_at", "joins_late", "attempt", "status", "failure", "seconds", "cost_usd",
     "pasted_by", "saw_pictures", "pictures_left_out", "model", "family", "unread",
 )  # fmt: skip
+_OF_AN_UNCHECKED_SOURCE = ("id", "kind", "by", "version")
 _OF_A_SEALED_POSITION = ("by", "at", "sealed", "changed_after_reveal")
 
 
@@ -136,7 +137,7 @@ def _public_sources(table: Roundtable) -> list[Source]:
         or any(concerned(table, gate) for gate in PRIVATE_GATES)
     )
     return [
-        Source(id=source.id, kind=source.kind, name=GenericName(of="source"), location="", by=source.by)
+        _only(source, _OF_AN_UNCHECKED_SOURCE, name=GenericName(of="source"), location="")
         if unchecked and source.from_round is None
         else source
         for source in table.sources

@@ -11,10 +11,11 @@ from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 from bot.core.notice import Notice
 from bot.decisions.models import DecisionFields
 from bot.inquiry.models import InquiryFields
-from bot.objections.models import ObjectionFields
+from bot.objections.models import Entry, ObjectionFields
 from bot.options.models import OptionFields
 from bot.positions.models import PositionFields
 from bot.record.models import RecordFields
+from bot.revisions.models import RevisionFields
 from bot.sources.models import SourceFields
 from bot.synthesis.models import Basis, Draft, SynthesisFields
 from bot.table.events import Event, Note, RecordNote, SynthesisShown
@@ -123,6 +124,7 @@ class RoundtableState(
     SourceFields,
     SynthesisFields,
     OptionFields,
+    RevisionFields,
     InquiryFields,
     ObjectionFields,
     PositionFields,
@@ -150,7 +152,7 @@ class RoundtableState(
             return Stage.READING
         if not self.rounds:
             return Stage.BRIEFING
-        if self.turns_with(Status.PENDING):
+        if self.turns_with(Status.PENDING) or self.turns_to_check:
             return Stage.ANSWERING
         if not self.has_quorum:
             return Stage.NO_QUORUM
@@ -260,7 +262,7 @@ class RoundtableState(
     @property
     def has_side_calls(self) -> bool:
         """Whether models are at work that the stage does not show, since the team can steer meanwhile."""
-        return bool(self.drafts_to_confirm or self.inquiries_to_answer)
+        return bool(self.turns_to_check or self.drafts_to_confirm or self.inquiries_to_answer)
 
     @property
     def turns_to_call(self) -> list[Turn]:
@@ -270,6 +272,22 @@ class RoundtableState(
         return [
             turn for turn in self.turns_with(Status.PENDING) if self.participant(turn.label).route == "api"
         ]
+
+    @property
+    def turns_to_check(self) -> list[Turn]:
+        """The replies to a revision that need a `check` job."""
+        return [
+            turn
+            for revision in self.revisions
+            for turn in self.answered
+            if turn.round == revision.round and revision.checked.get(turn.id) != turn.attempt
+        ]
+
+    def entries_to_mark(self, turn: Turn) -> list[Entry]:
+        """The objections that a seat is asked about in this turn of a revision."""
+        revisions = (each for each in self.revisions if each.round == turn.round)
+        asked = {mark.number for each in revisions for mark in each.marks if mark.label == turn.label}
+        return [entry for entry in self.objection_entries if entry.number in asked]
 
     @property
     def replies_need_search_consent(self) -> bool:

@@ -86,9 +86,11 @@ def turn_to_paste(table: RoundtableState, by: Person, turn_id: int) -> Turn:
     if table.participant(turn.label).disabled:
         sentence = _("{asker} disabled this seat for privacy, so only they can fill it.")
         raise Refusal(sentence.format(asker=table.responsible.name))
-    if any(
-        each.restricted or each.signed_in or each.may_hold_secret for each in table.sources_for(turn.round)
-    ):
+    # What changed in a revision is told in the words of the earlier versions.
+    held = table.sources_for(turn.round)
+    if table.rounds[turn.round - 1].is_revision:
+        held += [each for each in table.sources if each.is_replaced]
+    if any(each.restricted or each.signed_in or each.may_hold_secret for each in held):
         sentence = _("The prompt holds a private source in full, so only {asker} can take it.")
         raise Refusal(sentence.format(asker=table.responsible.name))
     return turn

@@ -136,7 +136,9 @@ def source_state(source: Source) -> str:
         size = _("cut to the first {kept:,} of {size}, to fit the smallest seat").format(
             kept=source.kept_chars, size=size
         )
-    if source.until_round is not None:
+    if source.is_replaced:
+        size = clauses([size, _("replaced after round {round}").format(round=source.until_round)])
+    elif source.until_round is not None:
         size = clauses([size, _("taken out after round {round}").format(round=source.until_round)])
     return clauses([size, source_notes(source)])
 
@@ -249,6 +251,12 @@ def shortfall(table: RoundtableState) -> str:
 
 def round_terms(table: RoundtableState, of: Round) -> str:
     """Who responds in a round, and to what."""
+    if of.is_revision:
+        new = table.sources[table.revision_in(of.number).source]
+        old = _("the proposal in the question") if new.replaces is None else table.sources[new.replaces].name
+        line = _("{new} replaces {old}.") if new.name != old else _("{new} has changed.")
+        state = source_state(new.model_copy(update={"until_round": None, "is_replaced": False}))
+        return line.format(new=f"{new.name} ({without_full_stop(state)})", old=old)
     turns = [turn for turn in table.turns if turn.round == of.number]
     terms = []
     if responders := [turn.label for turn in turns if not turn.joins_late]:

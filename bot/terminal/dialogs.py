@@ -1,18 +1,14 @@
 """The dialogs that collect an action's arguments. Each returns them, or None if the person backs out."""
 
-import shlex
 import tempfile
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-from bot.core.errors import Refusal
 from bot.core.i18n import _
 from bot.decisions.terminal import DECISION_DIALOGS
 from bot.inquiry.terminal import INQUIRY_DIALOGS
 from bot.objections.terminal import OBJECTION_DIALOGS
 from bot.positions.terminal import POSITION_DIALOGS
-from bot.sources.models import Source
+from bot.revisions.terminal import REVISION_DIALOGS
 from bot.sources.rules import TAKE_OUT_SOURCE, ChosenSources, removable_by
 from bot.table import actions, rounds, steering
 from bot.table.action import Action, ActionCall, as_asker
@@ -28,8 +24,7 @@ from bot.table.models import Turn
 from bot.table.prompts import material_for
 from bot.table.wording import responder_choices, words_choice
 from bot.terminal.keyboard import Dialog, Dialogs
-from bot.terminal.order import local_file
-from bot.terminal.surface import links
+from bot.terminal.surface import typed_sources
 
 
 async def call_for(dialog: Dialog, action: Action[Any]) -> ActionCall[Any] | None:
@@ -104,7 +99,7 @@ async def add_source(dialog: Dialog) -> NewSources | None:
     typed = await dialog.keyboard.line(_("A link, or the path of a file: "))
     if not typed:
         return None
-    return NewSources(sources=links(typed, dialog.table.asker) or [_file(typed)])
+    return NewSources(sources=typed_sources(typed))
 
 
 async def _round(dialog: Dialog, words: str | None) -> RoundRequest | None:
@@ -152,18 +147,7 @@ DIALOGS: Dialogs = {
     actions.GET_RECORD: get_record,
     **INQUIRY_DIALOGS,
     **OBJECTION_DIALOGS,
+    **REVISION_DIALOGS,
     **POSITION_DIALOGS,
     **DECISION_DIALOGS,
 }
-
-
-def _file(typed: str) -> Source:
-    """A path as it was typed, or as a terminal quotes a file that is dropped on it."""
-    spellings = [typed]
-    with suppress(ValueError):
-        spellings += shlex.split(typed)[:1]
-    try:
-        paths = [Path(each).expanduser() for each in spellings]
-        return local_file(next(filter(Path.exists, paths), paths[0]))
-    except (OSError, RuntimeError, ValueError):
-        raise Refusal(_("{text} is neither a link nor a file.").format(text=typed)) from None

@@ -9,11 +9,10 @@ from pathlib import Path
 
 from bot.core.errors import Refusal
 from bot.documents.model import MAX_BYTES
-from bot.sources.models import Source
+from bot.revisions.rules import NewVersion
+from bot.sources.models import PIPED, Source
 from bot.table.models import Person
 from bot.text.command import Command
-
-PIPED = "-"  # The location of the source that was piped in.
 
 
 @dataclass(frozen=True)
@@ -36,6 +35,7 @@ class Order:
     out: Path | None
     resume: str | None
     answers: Answers
+    revision: NewVersion | None = None
     as_json: bool = False
     require: str | None = None  # The option that every seat must choose.
     piped: bytes = b""  # The content of `piped_file`, which is kept off the disk until it is checked.

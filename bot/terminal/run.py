@@ -16,6 +16,7 @@ from bot.config import Config
 from bot.core.errors import NewerFormat, OverLimit, Refusal, SetupError, Stale
 from bot.core.formatting import shorten
 from bot.core.i18n import N_, _, in_language
+from bot.core.notice import Notice
 from bot.engine.create import NO_SEATS, Request, new_table
 from bot.engine.engine import Engine, Gone
 from bot.engine.runtime import open_engine
@@ -24,12 +25,15 @@ from bot.options.names import required_option
 from bot.options.wording import unmet_requirement
 from bot.record.files import Folder
 from bot.record.jobs import archive
+from bot.revisions.notices import NotChecked, Unchanged
+from bot.revisions.rules import CHECK_REVISION, NewVersion, give_up
 from bot.settings import Settings
 from bot.store.server import MEMORY_URL, redis_url
 from bot.table import actions
 from bot.table.action import as_asker
 from bot.table.arguments import NoArguments
 from bot.table.gates import PRIVATE_GATES
+from bot.table.notices import TakenOut
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import Roundtable, Stage
 from bot.table.wording import cost
@@ -151,7 +155,8 @@ class _Run:
             self._end_with("interrupted", _("Interrupted. {advice}").format(advice=self._way_back(table)))
             return INTERRUPTED
         except OverLimit as refusal:
-            await self._session.surface.remove_record()
+            if self._order.resume is None:
+                await self._session.surface.remove_record()
             self._end_with(refusal.limit, str(refusal))
             return 1
         except Gone:
@@ -163,8 +168,11 @@ class _Run:
             cause = _("Redis has stopped answering.") if isinstance(error, RedisError) else error
             self._end_with("unavailable", f"{cause} {self._way_back(table)}")
             return 1
+        if (unchecked := self._problem(ended)) and not isinstance(unchecked, Unchanged):
+            self._report.fail("invalid", str(unchecked))
+            return 1
         self._screen.say("\n" + _("Total: {cost}").format(cost=cost(ended.cost)), "dim")
-        if ended.stage is not Stage.CONCLUDED:
+        if ended.stage is not Stage.CONCLUDED and not unchecked:
             hint = "" if self._session.keyboard else f"{advice(ended)}\n"
             self._screen.warn(f"{hint}{self._way_back(table)}")
             if ended.gate in PRIVATE_GATES:  # Only the last line, which has the flag, names no held source.
@@ -173,7 +181,12 @@ class _Run:
         if self._required and (problem := unmet_requirement(PublicRoundtable.of(ended), self._required)):
             self._end_with("not_chosen", problem)
             return NOT_CHOSEN
-        return 0 if ended.concluded or (ended.synthesis and self._session.keyboard) else 1
+        is_done = unchecked or ended.stage is Stage.CONCLUDED or (ended.synthesis and self._session.keyboard)
+        return 0 if is_done else 1
+
+    def _problem(self, table: Roundtable) -> Notice | None:
+        """Why `--revision` led to no round. A run that nobody attends then ends, and calls no model."""
+        return table.revisions[-1].problem if self._order.revision and not self._session.keyboard else None
 
     def _end_with(self, code: str, message: str) -> None:
         self._screen.warn(f"\n{message}")
@@ -183,10 +196,12 @@ class _Run:
         engine = self._engine
         if self._order.resume is None:
             await engine.open(table, payer=table.asker)
+        elif self._order.revision:
+            await engine.change(table.id, partial(_revise, given=self._order.revision), payer=table.asker)
         else:
             await engine.change(table.id, partial(_pick_up, retry=self._order.answers.retry))
             await engine.wake(table.id)
-        table = await self._session.follow(table.id)
+        table = await self._session.follow(table.id, until=lambda latest: bool(self._problem(latest)))
         for job in engine.pending_jobs(table):
             if job.kind == "archive":  # Nothing would be left to run it.
                 await archive(engine, table, job)
@@ -246,6 +261,12 @@ def _pick_up(table: Roundtable, retry: bool) -> None:
     if retry:
         with suppress(Stale):  # Nothing has failed.
             as_asker(actions.RETRY, table, NoArguments())(table)
+
+
+def _revise(table: Roundtable, given: NewVersion) -> None:
+    if table.awaited_revision:  # An earlier run left its version at a gate, and this one takes its place.
+        give_up(table, NotChecked(reasons=(TakenOut(name=table.asker.name),)))
+    as_asker(CHECK_REVISION, table, given)(table)
 
 
 async def _tidy(engine: Engine, table_id: str) -> None:

@@ -1,7 +1,7 @@
 """Following one roundtable: show what is new, then wait for the seats, a flag or the person."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -49,7 +49,7 @@ REDIS_PATIENCE_S = 30
 
 def is_busy(table: Roundtable) -> bool:
     """Whether something is running, so that the roundtable will move without anyone's help."""
-    if table.stage is Stage.ANSWERING:
+    if table.stage is Stage.ANSWERING and not table.turns_to_check:
         return any(table.participant(turn.label).route == "api" for turn in table.turns_with(Status.PENDING))
     return table.stage in WORKING or table.has_side_calls
 
@@ -245,10 +245,11 @@ class Session:
         if table.awaits_credential_check:
             raise Refusal(_("Cancelled. Ask again without it."))
 
-    async def follow(self, table_id: str) -> Roundtable:
-        """Until the roundtable is over, the asker leaves, or it needs an asker who is not there."""
+    async def follow(self, table_id: str, *, until: Callable[[Roundtable], bool]) -> Roundtable:
+        """It also ends when the roundtable is over, the asker leaves, or it needs an asker who is not there."""
         while True:
-            table = await self._show(table_id)
+            if until(table := await self._show(table_id)):
+                return table
             transition = by_flag(table, self.answers) or (unsteered(table) if self.auto else None)
             if transition:
                 await self.engine.change_with_retry(table_id, transition)

@@ -15,7 +15,10 @@ from bot.inquiry.models import InquiryEvent
 from bot.inquiry.terminal import show_inquiry
 from bot.objections.models import ObjectionsListed
 from bot.objections.terminal import show_objections
+from bot.objections.wording import item_markdown
 from bot.options.wording import named_lines
+from bot.revisions.models import RevisionChecked
+from bot.revisions.terminal import show_revision
 from bot.sources.models import Source
 from bot.synthesis.markdown import amendments_markdown, synthesis_markdown
 from bot.synthesis.wording import confirmation_facts, small_print
@@ -62,7 +65,8 @@ class TranscriptScreen(Screen):
                 self._unconfirmed.remove(draft.id)
                 self.heading(_("Right of reply"), confirmation_facts(view, draft))
                 self.markdown(amendments_markdown(view, draft, STYLE))
-        if self._objections_shown is not None and not view.table.turns_to_call:
+        is_checking = any(each.round and not each.is_shown for each in view.table.revisions)
+        if self._objections_shown is not None and not (view.table.turns_to_call or is_checking):
             self._objections_shown = show_objections(self, view, self._objections_shown)
         for turn in view.table.turns_with(Status.FAILED):
             if not turn.was_interrupted and (turn.id, turn.attempt) not in self._failures_shown:
@@ -99,6 +103,9 @@ class TranscriptScreen(Screen):
                     self._unconfirmed.append(draft.id)
             case ObjectionsListed():
                 self._objections_shown = show_objections(self, view, [])
+            case RevisionChecked():
+                show_revision(self, table, table.revision_in(event.round))
+                self._objections_shown = [item_markdown(view, each, STYLE) for each in table.objections]
             case InquiryEvent():
                 show_inquiry(self, view, event)
             case events.SourcesAdmitted():

@@ -14,7 +14,7 @@ from tests.api.program import DOCS, SECRET, TOKEN, bearing, checked, refusal
 from tests.support.models import behave
 from tests.support.team import QUESTION
 
-TOOLS = {"roundtable_start", "roundtable_get", "decisions_search"}
+TOOLS = {"roundtable_start", "roundtable_get", "roundtable_revise", "decisions_search"}
 GUEST = {"label": "Repo", "route": "mailbox", "family": "Claude", "token_env": "REPO_SEAT_TOKEN"}
 
 

@@ -1,10 +1,8 @@
 """Links, files and Slack threads as sources, and the gates that they pass."""
 
 from datetime import UTC, datetime, timedelta
-from types import SimpleNamespace
 
 import pytest
-from aiohttp import web
 
 from tests.support.documents import PNG
 from tests.support.models import parts
@@ -13,24 +11,6 @@ from tests.support.team import QUESTION, eventually
 
 SECRET = "AKIA" + "Q7X2MZP4R8KD3VNB"
 WIKI = {"allow_hosts": ["127.0.0.1"]}
-
-
-@pytest.fixture
-async def wiki():
-    """An internal site. It serves `pages`, and counts its visits."""
-
-    async def serve(request):
-        wiki.visits.append(request.path)
-        if request.path not in wiki.pages:
-            raise web.HTTPForbidden
-        return web.Response(text=wiki.pages[request.path])
-
-    runner = web.ServerRunner(web.Server(serve))
-    await runner.setup()
-    await web.TCPSite(runner, "127.0.0.1", 0).start()
-    wiki = SimpleNamespace(url=f"http://127.0.0.1:{runner.addresses[0][1]}", pages={}, visits=[])
-    yield wiki
-    await runner.cleanup()
 
 
 def sources_given(team):

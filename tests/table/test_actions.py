@@ -18,6 +18,9 @@ from bot.objections.rules import ADD_OBJECTION, CLOSE_OBJECTION, Closing, NewObj
 from bot.options.models import Choice
 from bot.positions.rules import ADD_POSITION, INVITE, Invitation, NewPosition
 from bot.record.markdown import record
+from bot.revisions.proofs import checked_marks
+from bot.revisions.rules import NewVersion, finish_check
+from bot.revisions.versions import choices as replaceable
 from bot.sandbox.slack import reading
 from bot.slack.listeners.actions import FORM_OF_ACTION
 from bot.slack.views.blocks import Ref
@@ -78,6 +81,10 @@ ARGUMENTS = {
         "text": ANSWER,
     },
     arguments.NewSources: lambda table: {"sources": [link(len(table.sources))]},
+    NewVersion: lambda table: {
+        "source": link(len(table.sources)),
+        "replaces": next(iter(replaceable(table))),
+    },
     RelatedDecision: lambda table: {"id": RELATED},
     arguments.EditedBrief: lambda table: {"text": "Decide."},
     arguments.RecordRequest: lambda table: {"known_edition": table.record_edition},
@@ -116,6 +123,8 @@ def succeed(table, job, variant):
             results.finish_turn(
                 table, job.ref, job.attempt, Answer(text=f"Objections: {ANSWER}", cost_usd=0.01)
             )
+        case "check":
+            finish_check(table, job.ref, job.attempt, checked_marks(view_of(table), table.turns[job.ref]))
         case "brief":
             results.finish_brief(table, HostBrief(parts={"decision": "Decide."}))
         case "synthesis":
@@ -136,6 +145,8 @@ def fail(table, job):
     match job.kind:
         case "turn":
             results.finish_turn(table, job.ref, job.attempt, Failure(cause=Cause.TIMEOUT))
+        case "check":
+            finish_check(table, job.ref, job.attempt, [])
         case "brief":
             results.finish_brief(table, InternalError())
         case "synthesis":

@@ -12,6 +12,7 @@ from bot.documents.model import Unreadable
 from bot.inquiry.slack_listeners import INQUIRY_FORM
 from bot.objections.slack_listeners import OBJECTION_FORMS
 from bot.positions.slack_listeners import POSITION_FORMS
+from bot.revisions.slack_listeners import REVISION_FORM
 from bot.slack.client.api import Rejected
 from bot.slack.evidence.links import file_id, upload_source
 from bot.slack.listeners import deleting
@@ -125,6 +126,7 @@ ACTION_FORMS: tuple[ActionForm[Any], ...] = (
         _read_round,
     ),
     INQUIRY_FORM,
+    REVISION_FORM,
     ActionForm("take_out", TAKE_OUT_SOURCE, _show_take_out, _read_take_out),
     ActionForm("paste", actions.PASTE, _show_paste, _read_paste),
     ActionForm("replace_paste", actions.REPLACE_PASTE, _show_replace_paste, _read_paste),

@@ -52,7 +52,8 @@ def one_of(name: str, label: str, choices: Mapping[str, str], **more: Any) -> Js
 def radio(name: str, label: str, choices: Mapping[str, str], chosen: str | None, **more: Any) -> Json:
     options = _options(choices)
     initial = next((option for option in options if option["value"] == chosen), None)
-    return field(name, label, "radio_buttons", options=options, initial_option=initial, **more)
+    kind = "radio_buttons" if len(options) <= MAX_CHECKBOXES else "static_select"
+    return field(name, label, kind, options=options, initial_option=initial, **more)
 
 
 def some_of(

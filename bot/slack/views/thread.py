@@ -21,6 +21,9 @@ from bot.objections import slack_views as objections
 from bot.objections.models import ObjectionsListed
 from bot.positions.slack_views import invitation, positions
 from bot.record.markdown import record
+from bot.revisions.models import RevisionChecked
+from bot.revisions.slack_views import revision_result
+from bot.revisions.wording import revision_section
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import context, link, plain_context, safe, section
 from bot.slack.views.channel_message import Address, shortened
@@ -36,6 +39,7 @@ from bot.table.model_call import Answer
 from bot.table.models import Round, Turn
 from bot.table.public_view import PublicView
 from bot.table.wording import legend, not_found_line, round_terms, turn_facts
+from bot.text.templates import mark_for
 
 RECORD = "record"
 CITATION_CHARS = 500
@@ -68,6 +72,9 @@ def thread(view: PublicView, address: Address, link_to: LinkTo) -> Iterator[Post
         elif isinstance(event, events.DecisionRecorded):
             revision = decision_revision(table, event.decision)
             yield Post(key, partial(decision, table, event.decision), revision=revision)
+        elif isinstance(event, RevisionChecked):  # A late answer, or a merge of duplicates, amends it.
+            shown = revision_section(table, table.revision_in(event.round))
+            yield Post(key, partial(_event, view, event, address), revision=mark_for(shown))
         elif isinstance(event, events.OutcomeRecorded):
             yield Post(key, partial(outcome, table, event), revision=outcome_revision(table, event))
         else:
@@ -122,6 +129,8 @@ def _event(view: PublicView, event: Event, address: Address) -> list[Message]:
             return synthesis.synthesis(view, table.drafts[event.draft], address)
         case ObjectionsListed():
             return objections.list_messages(view)
+        case RevisionChecked():
+            return revision_result(table, table.revision_in(event.round))
         case InquiryEvent():
             return inquiry.messages(view, event, address)
         case events.SourcesAdmitted():
@@ -206,6 +215,8 @@ def _round(view: PublicView, this_round: Round) -> list[Message]:
         if this_round.words
         else _("{name} asked for replies").format(name=who)
     )
+    if this_round.is_revision:
+        what = _("{name} asked to check a revision").format(name=who)
     heading = _("*Round {round}*").format(round=this_round.number) + f" · {safe(what)}"
     terms = context(safe(round_terms(view.table, this_round), 800))
     return typed_text(fallback(what), this_round.words, [section(heading)], context(heading), [terms])

@@ -1,0 +1,46 @@
+"""A revision, as the JSON result shows it."""
+
+from typing import Self
+
+from bot.api.result_parts import Note, Person, Shape
+from bot.revisions import models
+from bot.revisions.notices import Unchanged
+from bot.revisions.wording import outcomes
+from bot.table.public_view import PublicRoundtable
+
+
+class Revision(Shape):
+    """A new version of a document. The four lists hold numbers of `objections`, as this version left them."""
+
+    version: int
+    by: Person
+    status: str
+    """One of pending, checked, unchanged and not_checked. With the last two, the old version stays in force."""
+    problem: Note | None
+    round: int | None
+    fixed: list[int]
+    open: list[int]
+    new: list[int]
+    withdrawn: list[int]
+
+    @classmethod
+    def of(cls, table: PublicRoundtable, revision: models.Revision) -> Self:
+        if revision.problem:
+            status = "unchanged" if isinstance(revision.problem, Unchanged) else "not_checked"
+        else:
+            status = "checked" if revision.is_shown else "pending"
+        numbers = {
+            group: [each.objection.number for each in members]
+            for group, members in outcomes(table, revision).items()
+        }
+        return cls(
+            version=table.sources[revision.source].version,
+            by=Person.of(revision.by),
+            status=status,
+            problem=Note.of(revision.problem) if revision.problem else None,
+            round=revision.round,
+            fixed=numbers["fixed"],
+            open=numbers["open"],
+            new=numbers["new"],
+            withdrawn=numbers["withdrawn"],
+        )

@@ -1,0 +1,126 @@
+"""A revision's result, as the thread, the record, the terminal and programs all get it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from bot.core.formatting import clauses, in_quotes, labelled, labels, listing, shorten
+from bot.core.i18n import _, ngettext
+from bot.objections.models import Objection
+from bot.objections.wording import raiser
+from bot.revisions.models import Mark, Revision
+from bot.revisions.notices import FixUndone, Found
+from bot.table.roundtable import RoundtableState
+from bot.text import markdown
+
+Group = Literal["open", "new", "fixed", "withdrawn"]
+
+TEXT_CHARS = 140  # The list of objections and the seats' answers have the whole.
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one revision made of one objection, whatever has become of it since."""
+
+    objection: Objection
+    marks: list[Mark]
+    raised_anew: list[int]  # The numbers of its entries that come from the revision's own round.
+
+    @property
+    def group(self) -> Group:
+        if not self.marks:
+            return "new"
+        statuses = {mark.status for mark in self.marks}
+        if "open" in statuses or self.raised_anew:
+            return "open"
+        return "fixed" if "fixed" in statuses else "withdrawn"
+
+    @property
+    def blocks(self) -> bool:
+        held = [*self.raised_anew, *(mark.number for mark in self.marks if mark.status == "open")]
+        return any(entry.blocking for entry in self.objection.entries if entry.number in held)
+
+
+def outcomes(table: RoundtableState, revision: Revision) -> dict[Group, list[Outcome]]:
+    """Each objection that the revision checked or led to, with the blocking ones first."""
+    turns = {turn.id for turn in table.turns if turn.round == revision.round}
+    marks = {mark.number: mark for mark in revision.marks}
+    found = [
+        Outcome(
+            each,
+            [marks[entry.number] for entry in each.entries if entry.number in marks],
+            [entry.number for entry in each.entries if entry.turn in turns],
+        )
+        for each in table.objections
+    ]
+    groups: dict[Group, list[Outcome]] = {"open": [], "new": [], "fixed": [], "withdrawn": []}
+    for outcome in sorted(found, key=lambda each: (not each.blocks, each.objection.number)):
+        if outcome.marks or outcome.raised_anew:
+            groups[outcome.group].append(outcome)
+    return groups
+
+
+def headline(table: RoundtableState, revision: Revision) -> str:
+    """As in "Version 2: 3 fixed, 2 open and 1 new; 1 blocking"."""
+    groups = outcomes(table, revision)
+    counts = {group: len(members) for group, members in groups.items()}
+    # Translators: How many objections.
+    parts = [
+        ngettext("{count} fixed", "{count} fixed", counts["fixed"]).format(count=counts["fixed"]),
+        ngettext("{count} open", "{count} open", counts["open"]).format(count=counts["open"]),
+        ngettext("{count} new", "{count} new", counts["new"]).format(count=counts["new"]),
+    ]
+    if count := counts["withdrawn"]:
+        parts.append(ngettext("{count} withdrawn", "{count} withdrawn", count).format(count=count))
+    count = sum(each.blocks for each in (*groups["open"], *groups["new"]))
+    blocking = ngettext("{count} blocking", "{count} blocking", count).format(count=count) if count else ""
+    version = _("Version {number}").format(number=table.sources[revision.source].version)
+    return labelled(version, clauses([listing(parts), blocking]))
+
+
+def result_markdown(table: RoundtableState, revision: Revision, inline: Callable[[str], str]) -> str:
+    """What stands under the headline. `inline` makes text inert in the medium that shows it."""
+    titles = {"open": _("Still open"), "new": _("New"), "fixed": _("Fixed"), "withdrawn": _("Withdrawn")}
+    parts = []
+    if silent := [t.label for t in table.turns if t.round == revision.round and t not in table.answered]:
+        parts.append(inline(_("Not checked by {seats}.").format(seats=labels(silent))))
+    for group, members in outcomes(table, revision).items():
+        lines = [line for outcome in members for line in _lines(revision, outcome, inline)]
+        if lines:
+            parts += [f"**{titles[group]}**", "\n".join(lines)]
+    return "\n\n".join(parts)
+
+
+def revision_section(table: RoundtableState, revision: Revision) -> str:
+    """The result as a part of the record's transcript."""
+    title = f"### {markdown.inline(headline(table, revision))}"
+    return f"{title}\n\n{result_markdown(table, revision, markdown.inline)}".rstrip()
+
+
+def _lines(revision: Revision, outcome: Outcome, inline: Callable[[str], str]) -> Iterator[str]:
+    objection = outcome.objection
+    title = ", ".join(f"#{entry.number}" for entry in objection.entries)
+    blocking = f"**{_('Blocking')}** · " if outcome.blocks else ""
+    yield f"- **{title}** {blocking}{inline(shorten(objection.entries[0].text, TEXT_CHARS))}"
+    if any(mark.number in revision.undone and mark.status == "open" for mark in outcome.marks):
+        yield f"  - {FixUndone()}"
+    marks = {mark.number: mark for mark in outcome.marks}
+    said: dict[str, list[str]] = {}  # Raisers who say the same share a line.
+    for entry in objection.entries:
+        if entry.number in marks or entry.number in outcome.raised_anew:
+            words = _worded(marks[entry.number]) if entry.number in marks else _("raised now")
+            said.setdefault(words, []).append(raiser(entry))
+    for words, raisers in said.items():
+        yield f"  - {inline(labelled(listing(dict.fromkeys(raisers)), words))}"
+
+
+def _worded(mark: Mark) -> str:
+    match mark.finding:
+        case "added":
+            return _("fixed by {quotation}").format(quotation=in_quotes(mark.words))
+        case "removed":
+            return _("fixed by removing {quotation}").format(quotation=in_quotes(mark.words))
+        case "open" | "withdrawn" if mark.words:
+            return shorten(mark.words, 2 * TEXT_CHARS)
+        case _:
+            return str(Found(finding=mark.finding))
