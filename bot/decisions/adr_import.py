@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal
 
@@ -17,6 +17,7 @@ from bot.core.formatting import shorten
 from bot.core.i18n import _
 from bot.decisions.adr_reading import Adr, date_in, parse_adr
 from bot.decisions.models import Decision, ImportedFile, statuses_in
+from bot.decisions.related import renew_links
 from bot.documents.file import decode
 from bot.documents.model import Unreadable
 from bot.record.files import owner_of
@@ -340,7 +341,8 @@ async def _store(store: RoundtableStore, table: Roundtable) -> Result:
             return "unchanged"
         if old and old.decision:
             table.decisions[-1].superseded_by = old.decision.superseded_by
-        if await store.save(table, stored.version if stored else 0):
+        quoting = await store.quoting(table, partial(renew_links, table)) if old else []
+        if await store.save(table, stored.version if stored else 0, quoting):
             is_same = old and old.imported and table.imported and old.imported.digest == table.imported.digest
             return "unchanged" if is_same else "updated" if old else "new"
 

@@ -143,7 +143,7 @@ class Progress(BaseModel):
 
 
 class DecisionLink(BaseModel):
-    """How one decision refers to another of its channel. The words are erased with the other's roundtable."""
+    """How one decision refers to another of its channel. `related.renew_links` keeps its words up to date."""
 
     id: str  # The other roundtable's.
     title: str
@@ -181,6 +181,7 @@ class Decision(BaseModel):
     at: datetime
     option: str = ""  # The option that the team chose, if it chose one of those on offer.
     what: str
+    is_correction: bool = False  # It rewords the version before it, and decides nothing else.
     why: str = ""
     reversal: str = ""  # What would make the team reverse it.
     accepted_risks: list[AcceptedRisk] = []
@@ -208,6 +209,10 @@ class Decision(BaseModel):
         return self.revisit_at is not None and not self.revisited and not self.superseded_by
 
     @property
+    def is_outcome_due(self) -> bool:
+        return self.reminded and self.awaits_revisit
+
+    @property
     def test_runner(self) -> Person:
         return self.tester or self.owner
 
@@ -231,9 +236,10 @@ class Decision(BaseModel):
         moments = [each.due_at for each in self.awaited_tests.values()]
         return min(filter(None, [*moments, self.revisit_at if self.awaits_revisit else None]), default=None)
 
-    def decides_the_same(self, other: "Decision") -> bool:
-        """Whether two versions differ only in details such as the owner or a date, and so share an outcome."""
-        return self.what.split() == other.what.split()
+    def decides_the_same(self, previous: "Decision") -> bool:
+        """Whether this version changes only the wording or details such as a date, and so shares an outcome."""
+        has_same_words = (self.option, self.what.split()) == (previous.option, previous.what.split())
+        return self.is_correction or has_same_words
 
 
 class DecisionFields(BaseModel):

@@ -40,7 +40,8 @@ def record_outcome(table: Roundtable, by: Person, new: NewOutcome) -> None:
     outcome = Outcome(
         by=by, at=table.now, text=new.text, rating=new.rating, verdicts=_judged(table, decision, new.held_up)
     )
-    if (old := decision.outcome) and _content(old) == _content(outcome) and not _is_asked_again(decision):
+    is_asked = is_reminder_open(table, number)  # If so, even the same words are news.
+    if (old := decision.outcome) and _content(old) == _content(outcome) and not is_asked:
         return
     for event in table.events[new.known_events :]:
         if isinstance(event, OutcomeRecorded) and version_to_judge(table, event.decision) == number:
@@ -48,6 +49,8 @@ def record_outcome(table: Roundtable, by: Person, new: NewOutcome) -> None:
                 _("An outcome was recorded while you were writing. Read it, then correct it if need be.")
             )
     decision.earlier_outcomes, decision.outcome, decision.revisited = decision.outcomes, outcome, True
+    if is_asked:  # The reminder is answered, even if the team has since decided otherwise.
+        table.decisions[-1].revisited = True
     publish(table, OutcomeRecorded(at=table.now, by=by, decision=number, outcome=len(decision.outcomes) - 1))
 
 
@@ -131,9 +134,10 @@ def _content(outcome: Outcome) -> tuple[object, ...]:
     return outcome.text, outcome.rating, outcome.verdicts
 
 
-def _is_asked_again(decision: Decision) -> bool:
-    """The same words are news if they answer a later reminder."""
-    return decision.reminded and decision.awaits_revisit
+def is_reminder_open(table: RoundtableState, number: int) -> bool:
+    """Whether the revisit that is due now is the one of version `number`. An amendment can carry it over."""
+    asked, latest = table.decisions[number], table.decisions[-1]
+    return latest.is_outcome_due and asked.reminded and asked.revisit_on == latest.revisit_on
 
 
 def next_reminder(table: RoundtableState) -> datetime | None:

@@ -1,8 +1,13 @@
-"""The transitions that tie a roundtable to earlier decisions: suggesting, using and superseding them."""
+"""The transitions that tie a roundtable to earlier decisions: suggesting, using and superseding them.
+
+A roundtable that shows another's decision is said to quote it. Whenever `as_quoted` changes, those that quote it
+are saved in the same write, which renews their links and has their threads drawn again.
+"""
 
 from bot.core.errors import Refusal, Stale
 from bot.core.formatting import shorten
 from bot.core.i18n import N_, _
+from bot.core.value import fingerprint
 from bot.decisions.models import DecisionLink
 from bot.decisions.notices import NoLongerSuperseded, Superseded
 from bot.sources.models import Source
@@ -39,6 +44,14 @@ def use_as_source(table: Roundtable, by: Person, chosen: RelatedDecision) -> Non
     steering.add_sources(table, by, NewSources(sources=[source]))
 
 
+def as_quoted(table: RoundtableState) -> str:
+    """A fingerprint of all that another roundtable may show of this one's decision."""
+    if not (made := table.decision):
+        return ""
+    heading = (table.is_withdrawn, table.question, table.imported, table.decided_on)
+    return fingerprint(heading, made.what, made.outcome, made.supersedes, made.superseded_by)
+
+
 def link_to(table: RoundtableState, url: str | None) -> DecisionLink:
     """How another roundtable refers to this one's decision."""
     assert table.decision
@@ -64,13 +77,8 @@ def may_supersede(table: RoundtableState, earlier: RoundtableState) -> bool:
     return not (table.decision and table.decision.superseded_by)
 
 
-def superseded_ids(table: RoundtableState) -> set[str]:
-    """The roundtables that the latest version of the decision supersedes, or that the version before it did."""
-    return {each.supersedes.id for each in table.decisions[-2:] if each.supersedes}
-
-
 def supersede(table: RoundtableState, others: list[Roundtable], url: str | None) -> None:
-    """Bring `others`, which are those of `superseded_ids` that are still stored, in line with a new decision."""
+    """Mark the one of `others` that a new version of the decision supersedes, and unmark the rest."""
     *before, decision = table.decisions
     chosen = decision.supersedes.id if decision.supersedes else None
     is_new_choice = not before or before[-1].supersedes != decision.supersedes
@@ -83,6 +91,20 @@ def supersede(table: RoundtableState, others: list[Roundtable], url: str | None)
             _mark_superseded(other, table, url)
         else:
             _unmark_superseded(other, table.id)
+
+
+def renew_links(table: Roundtable, others: list[Roundtable]) -> None:
+    """Give the links between this roundtable and the others the present words of the decisions that they name."""
+    for other in others:
+        _renew_links_to(table, other)
+        _renew_links_to(other, table)
+
+
+def _renew_links_to(quoted: RoundtableState, table: Roundtable) -> None:
+    for link in _links(table):
+        if link.id == quoted.id and link.title and link != (present := link_to(quoted, link.where)):
+            link.title, link.day, link.where = present.title, present.day, present.where
+            _renew_copies(table)
 
 
 def mark_late(earlier: Roundtable, later: RoundtableState, url: str | None) -> None:
@@ -142,16 +164,19 @@ def forget(table: Roundtable, gone_id: str, *, deleted: bool) -> None:
     """Erase the words of a roundtable that is being removed. One that only expired still supersedes this one."""
     if deleted:
         _unmark_superseded(table, gone_id)
-    for decision in table.decisions:
-        for link in (decision.supersedes, decision.superseded_by):
-            if link and link.id == gone_id and link.title:
-                link.title = link.where = ""
-                _renew_copies(table)
+    for link in _links(table):
+        if link.id == gone_id and link.title:
+            link.title = link.where = ""
+            _renew_copies(table)
 
 
 def linked_ids(table: RoundtableState) -> set[str]:
-    """The roundtables that may quote this one's decision."""
-    return {link.id for each in table.decisions for link in (each.supersedes, each.superseded_by) if link}
+    """The roundtables that any version of the decision supersedes, or is superseded by."""
+    return {link.id for link in _links(table)}
+
+
+def _links(table: RoundtableState) -> list[DecisionLink]:
+    return [link for each in table.decisions for link in (each.supersedes, each.superseded_by) if link]
 
 
 def _renew_copies(table: Roundtable) -> None:

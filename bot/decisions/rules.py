@@ -32,7 +32,16 @@ from bot.table.roundtable import Roundtable, RoundtableState, Stage
 REMINDER_TIME = time(9)
 TEST_CHARS = 80  # How much of a test a refusal quotes.
 # The fields of a decision that no form sets, and those that `_terms` compares in its own way.
-_NOT_TERMS = {"by", "at", "revisit_at", "reminded", "revisited", "outcome", "earlier_outcomes"}
+_NOT_TERMS = {
+    "by",
+    "at",
+    "is_correction",
+    "revisit_at",
+    "reminded",
+    "revisited",
+    "outcome",
+    "earlier_outcomes",
+}
 _NOT_TERMS |= {"owner", "tester", "dissenters", "test_progress", "supersedes", "superseded_by"}
 
 
@@ -46,6 +55,7 @@ class NewDecision(Arguments):
     tester: Person | None = None
     revisit_on: date | None = None
     supersedes: DecisionLink | None = None
+    is_correction: bool | None = None  # Whether new words only correct the old. None if nobody said.
     known_decisions: int  # How many decisions there were when the form was opened.
     out_of_reach: tuple[Person, ...] = ()  # Its owner or tester, if they cannot see the channel.
 
@@ -67,6 +77,8 @@ def decide(table: Roundtable, by: Person, request: NewDecision) -> None:
     if request.known_decisions != len(table.decisions):
         raise Stale(_("A decision was recorded while you were writing. Read it, then amend it if need be."))
     if old:
+        if old.outcome and request.is_correction is None and not new.decides_the_same(old):
+            raise Refusal(_("This decision has an outcome. Say whether you correct it or make a new one."))
         new.superseded_by = old.superseded_by
         if old.supersedes and new.supersedes and old.supersedes.id == new.supersedes.id:
             new.supersedes = old.supersedes  # The form's copy may hold words that were erased since.
@@ -124,6 +136,7 @@ def _new_version(new: NewDecision, by: Person, now: datetime) -> Decision:
         by=by,
         at=now,
         what=new.what,
+        is_correction=bool(new.is_correction),
         why=new.why,
         dissenters=new.dissenters,
         dissent=new.dissent,

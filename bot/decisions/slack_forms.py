@@ -7,7 +7,7 @@ from bot.core.i18n import _, pgettext
 from bot.decisions.models import Decision, Outcome, Rating
 from bot.decisions.outcomes import advisers
 from bot.decisions.rules import settling_tests
-from bot.decisions.wording import promised_test, rating_label, verdicts_before
+from bot.decisions.wording import change_label, promised_test, rating_label, verdicts_before
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import Ref, context, modal
 from bot.slack.views.form_fields import field, radio, some_of, text
@@ -25,6 +25,7 @@ def decision(table: PublicRoundtable, user_id: str, supersedes: Sequence[Json] =
     old = table.decision or Decision(by=table.asker, at=table.now, what="", owner=table.asker)
     blocks = [
         text("what", _("What was decided"), value=old.what, limit=DECISION_CHARS, required=True),
+        *([_kind_of_change()] if table.decision else []),
         text("why", _("Why"), value=old.why, limit=DECISION_CHARS),
         field(
             "owner",
@@ -71,6 +72,12 @@ def decision(table: PublicRoundtable, user_id: str, supersedes: Sequence[Json] =
         form="decision",
         ref=Ref(id=table.id, item=len(table.decisions)),
     )
+
+
+def _kind_of_change() -> Json:
+    choices = {"correction": change_label(is_correction=True), "new": change_label(is_correction=False)}
+    hint = _("An outcome stays with a corrected decision. A new decision starts without one.")
+    return radio("change", _("If you changed what was decided, this is"), choices, None, hint=hint)
 
 
 def _revisit_hint(old: Decision) -> str:

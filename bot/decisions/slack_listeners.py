@@ -101,9 +101,10 @@ async def _show_decision(act: Interaction, table: Roundtable) -> None:
 
 async def _read_decision(act: Interaction, form: Submission) -> NewDecision:
     directory, table = act.space.directory, await act.table()
-    testers = form.users("tester")
+    testers, change = form.users("tester"), form.choice("change")
     new = NewDecision(
         what=form.text("what"),
+        is_correction=change == "correction" if change else None,
         why=form.text("why"),
         dissenters=await asyncio.gather(*map(directory.person, form.users("dissenters"))),
         dissent=form.text("dissent"),

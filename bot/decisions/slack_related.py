@@ -6,9 +6,10 @@ from functools import partial
 
 from bot.core.formatting import calendar_day
 from bot.core.i18n import _, ngettext
+from bot.core.value import fingerprint
 from bot.decisions.models import DecisionLink
 from bot.decisions.notices import Superseded
-from bot.decisions.related import MAX_RELATED
+from bot.decisions.related import MAX_RELATED, as_quoted
 from bot.decisions.rules import USE_AS_SOURCE
 from bot.decisions.search import Searcher
 from bot.decisions.wording import described, not_in_force, standing
@@ -24,9 +25,8 @@ from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import Roundtable
 from bot.text.markdown import excerpt
 
+RELATED = "related"  # The key of the post.
 MAX_CHANNELS_CHECKED = 10  # Each takes a request to Slack.
-
-
 QUESTION_CHARS = 150
 RESULT_CHARS = 250
 LINES = 3
@@ -92,10 +92,13 @@ Related = tuple[PublicRoundtable, str | None]  # With the link to its thread, if
 
 def earlier_decision_posts(table: PublicRoundtable, related: list[Related]) -> Iterator[Post]:
     if related:
-        revision = ",".join(earlier.id for earlier, _url in related)
-        yield Post("related", partial(_related, table, related), revision=revision)
+        yield Post(RELATED, partial(_related, table, related), revision=related_revision(related))
     if later := table.decision.superseded_by if table.decision else None:
         yield Post(f"superseded:{later.id}", partial(_superseded, table, later), live=True)
+
+
+def related_revision(related: list[Related]) -> str:
+    return fingerprint([(as_quoted(earlier), url) for earlier, url in related])
 
 
 def _related(table: PublicRoundtable, related: list[Related]) -> list[Message]:
@@ -124,7 +127,7 @@ def _row(table: PublicRoundtable, earlier: PublicRoundtable, url: str | None) ->
 
 
 def _superseded(table: PublicRoundtable, later: DecisionLink) -> list[Message]:
-    lines = labelled_block([(_("Superseded by"), described(later.model_copy(update={"where": ""})))])
+    lines = labelled_block([(_("Superseded by"), described(later, with_address=False))])
     if later.where:
         lines[0]["elements"].append(rich_line(link_element(_("Open the later decision"), later.where)))
     notes = [e for e in table.events if isinstance(e, RecordNote) and isinstance(e.notice, Superseded)]

@@ -6,15 +6,14 @@ Nothing that a person wrote is cut here. What does not fit one message continues
 from bot.core.formatting import integer, labelled, listing
 from bot.core.i18n import _, ngettext
 from bot.decisions.models import Decision, Rating
-from bot.decisions.notices import NoLongerSuperseded
-from bot.decisions.outcomes import version_to_judge
+from bot.decisions.outcomes import is_reminder_open, version_to_judge
 from bot.decisions.rules import RECORD_OUTCOME, RECORD_RESULTS
 from bot.decisions.tally import MIN_OUTCOMES_TO_RANK, Score, Tally, ranked, unranked
 from bot.decisions.wording import outcome_facts, promised_test, rating_label, verdicts_before
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import actions, context, plain_text, safe, section
 from bot.slack.views.controls import action_button
-from bot.slack.views.post import Line, Message, labelled_messages
+from bot.slack.views.post import Line, Message, host_says, labelled_messages
 from bot.slack.views.text import (
     bold,
     fallback,
@@ -23,6 +22,7 @@ from bot.slack.views.text import (
     typed_block,
 )
 from bot.table import events
+from bot.table.events import DecisionEvent
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.wording import decision_facts
 from bot.text.markdown import excerpt
@@ -31,31 +31,41 @@ BRIEF_CHARS = 300
 BRIEF_LINES = 5
 
 
-def decision(table: PublicRoundtable, number: int) -> list[Message]:
+def messages(view: PublicView, event: DecisionEvent) -> list[Message]:
+    table = view.table
+    match event:
+        case events.DecisionRecorded():
+            return _decision(table, event.decision)
+        case events.RevisitDue():
+            return _reminder(view, event.decision)
+        case events.ResultsDue():
+            return _results_due(table, event)
+        case events.ResultRecorded():
+            return _result(table, event)
+        case events.OutcomeRecorded():
+            return _outcome(table, event)
+
+
+def _decision(table: PublicRoundtable, number: int) -> list[Message]:
     made = table.decisions[number]
     title = _("*Decision* · amended by {name}") if number else _("*Decision* · recorded by {name}")
+    title = title.format(name=safe(made.by.name))
+    if number + 1 < len(table.decisions):
+        title += f" · {_('a later version replaces it')}"
     facts = {_("Why"): made.why, **decision_facts(made), _("Dissent"): made.dissent}
-    head = [context(title.format(name=safe(made.by.name))), typed_block(made.what)]
+    head = [context(title), typed_block(made.what)]
     return labelled_messages(fallback(labelled(_("Decision"), made.what)), head, facts.items())
 
 
-def decision_revision(table: PublicRoundtable, number: int) -> str:
-    """A decision's message is amended whenever it loses the words of another decision that it may have quoted."""
-    made = table.decisions[number]
-    erased = sum(not link.title for link in (made.supersedes, made.superseded_by) if link)
-    unmarked = sum(
-        isinstance(each, events.RecordNote) and isinstance(each.notice, NoLongerSuperseded)
-        for each in table.events
-    )
-    return f"{erased}:{unmarked}" if erased or unmarked else ""
-
-
-def reminder(view: PublicView, number: int) -> list[Message]:
+def _reminder(view: PublicView, number: int) -> list[Message]:
     """Asks the owner how it turned out, beside what the seats and the dissenters expected."""
     table = view.table
-    made = table.decisions[number]
+    owner = table.decisions[number].owner
+    if not is_reminder_open(table, number) or owner.id != table.decisions[-1].owner.id:
+        return _no_longer_due()
+    made = table.decisions[version_to_judge(table, number)]
     ask = _("{owner}, it is time to revisit this decision. How did it turn out?").format(
-        owner=f"<@{made.owner.id}>"
+        owner=f"<@{owner.id}>"
     )
     lines = [
         (_("Why"), made.why),
@@ -70,52 +80,50 @@ def reminder(view: PublicView, number: int) -> list[Message]:
     return labelled_messages(ask, [section(ask), typed_block(made.what)], lines, [actions(*buttons)])
 
 
-def results_due(table: PublicRoundtable, event: events.ResultsDue) -> list[Message]:
-    made = table.decisions[event.decision]
+def _results_due(table: PublicRoundtable, event: events.ResultsDue) -> list[Message]:
+    made, tester = table.decisions[-1], table.decisions[event.decision].test_runner
+    due = {test: each for test, each in made.awaited_tests.items() if test in event.tests and each.reminded}
+    if not due or tester.id != made.test_runner.id:
+        return _no_longer_due()
     ask = ngettext(
         "{tester}, a test that was promised with this decision is due. What did it show?",
         "{tester}, tests that were promised with this decision are due. What did they show?",
-        len(event.tests),
-    ).format(tester=f"<@{made.test_runner.id}>")
-    lines = [
-        _briefly(made),
-        *((_("Test"), promised_test(test, made.promised_tests[test])) for test in event.tests),
-    ]
+        len(due),
+    ).format(tester=f"<@{tester.id}>")
+    lines = [_briefly(made), *((_("Test"), promised_test(*each)) for each in due.items())]
     return labelled_messages(
         ask, [section(ask)], lines, [actions(action_button(RECORD_RESULTS, table, primary=True))]
     )
 
 
-def result(event: events.ResultRecorded) -> list[Message]:
+def _no_longer_due() -> list[Message]:
+    line = _("This reminder is no longer due.")
+    return host_says(line, context(line))
+
+
+def _result(table: PublicRoundtable, event: events.ResultRecorded) -> list[Message]:
     title = _("*Test result* · recorded by {name}").format(name=safe(event.by.name if event.by else ""))
     lines = [(_("Test"), event.test), (_("Result"), event.text)]
-    return labelled_messages(fallback(labelled(_("Result"), event.text)), [context(title)], lines)
+    results = (each for each in table.events if isinstance(each, events.ResultRecorded))
+    *_earlier, latest = (each for each in results if each.test == event.test)
+    foot = [] if latest == event else [context(_("A later result, further down, replaces this one."))]
+    return labelled_messages(fallback(labelled(_("Result"), event.text)), [context(title)], lines, foot)
 
 
-def outcome(table: PublicRoundtable, event: events.OutcomeRecorded) -> list[Message]:
-    made = table.decisions[event.decision]
+def _outcome(table: PublicRoundtable, event: events.OutcomeRecorded) -> list[Message]:
+    number = version_to_judge(table, event.decision)
+    made = table.decisions[number]
     shown = made.outcomes[event.outcome]
     title = _("*Outcome* · updated by {name}") if event.outcome else _("*Outcome* · recorded by {name}")
-    if is_replaced(table, event):
+    if event.outcome + 1 < len(made.outcomes):
         hint = _("A later outcome, further down, replaces this one.")
-    elif version_to_judge(table, event.decision) + 1 < len(table.decisions):
+    elif number + 1 < len(table.decisions):
         hint = _("This judges an earlier decision, which has since been amended.")
     else:
         hint = _("To correct it, press Record outcome again.")
     head = [context(title.format(name=safe(shown.by.name))), typed_block(shown.text)]
     lines = [*outcome_facts(shown).items(), _briefly(made)]
     return labelled_messages(fallback(labelled(_("Outcome"), shown.text)), head, lines, [context(hint)])
-
-
-def outcome_revision(table: PublicRoundtable, event: events.OutcomeRecorded) -> str:
-    """An outcome's message is amended when a correction replaces it, or the team decides otherwise."""
-    if is_replaced(table, event):
-        return "replaced"
-    return "amended" if version_to_judge(table, event.decision) + 1 < len(table.decisions) else ""
-
-
-def is_replaced(table: PublicRoundtable, event: events.OutcomeRecorded) -> bool:
-    return event.outcome + 1 < len(table.decisions[version_to_judge(table, event.decision)].outcomes)
 
 
 def _briefly(made: Decision) -> Line:

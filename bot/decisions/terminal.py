@@ -1,5 +1,6 @@
 """The team's own part in the terminal: the dialogs for a decision and what came of it, and their display."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
 from itertools import starmap
@@ -17,7 +18,7 @@ from bot.decisions.rules import (
     due_on,
     settling_tests,
 )
-from bot.decisions.wording import outcome_facts, promised_test, rating_label, verdicts_before
+from bot.decisions.wording import change_label, outcome_facts, promised_test, rating_label, verdicts_before
 from bot.table.events import DecisionRecorded, OutcomeRecorded, ResultRecorded
 from bot.table.models import Person
 from bot.table.public_view import PublicView
@@ -32,11 +33,18 @@ async def _decision(dialog: Dialog) -> NewDecision | None:
     what = await ask(_("What was decided? "), before.what)
     if not what:
         return None
+    is_correction = None
+    if before.outcome and what != before.what:
+        kinds = [change_label(is_correction=True), change_label(is_correction=False)]
+        is_correction = (
+            await _one(dialog.keyboard, _("This decision has an outcome. What is this?"), kinds) == 0
+        )
     why = await ask(_("Why? "), before.why)
     dissent = await ask(_("Who dissents, and why? "), before.dissent)
     owner = await ask(_("Who owns it? "), before.owner.name) or table.asker.name
     return NewDecision(
         what=what,
+        is_correction=is_correction,
         why=why,
         dissent=dissent,
         owner=before.owner if owner == before.owner.name else Person(id=owner, name=owner),
@@ -44,6 +52,13 @@ async def _decision(dialog: Dialog) -> NewDecision | None:
         revisit_on=await _date(dialog, _("Revisit on (YYYY-MM-DD, or nothing): "), before.revisit_on),
         known_decisions=len(table.decisions),
     )
+
+
+async def _one(keyboard: Keyboard, question: str, choices: list[str], preset: Sequence[int] = ()) -> int:
+    chosen: list[int] = []
+    while len(chosen) != 1:
+        chosen = await keyboard.several(question, choices, list(preset))
+    return chosen[0]
 
 
 async def _tests(dialog: Dialog, before: list[str]) -> list[str]:
@@ -81,15 +96,11 @@ async def _outcome(dialog: Dialog) -> NewOutcome | None:
         return None
     ratings = list(Rating)
     preset = [ratings.index(old.rating)] if old and old.rating else []
-    chosen: list[int] = []
-    while len(chosen) != 1:
-        chosen = await keyboard.several(
-            _("How did it go? Choose one."), [*map(rating_label, ratings)], preset
-        )
+    chosen = await _one(keyboard, _("How did it go? Choose one."), [*map(rating_label, ratings)], preset)
     held_up = await _held_up(view, decision, keyboard)
     return NewOutcome(
         text=text,
-        rating=ratings[chosen[0]],
+        rating=ratings[chosen],
         held_up=held_up,
         version=len(table.decisions) - 1,
         known_events=len(table.events),

@@ -33,6 +33,10 @@ def rating_label(rating: Rating) -> str:
     return _(_RATINGS[rating])
 
 
+def change_label(*, is_correction: bool) -> str:
+    return _("A correction of the same decision") if is_correction else _("A new decision")
+
+
 def outcome_facts(outcome: Outcome) -> dict[str, str]:
     """What an outcome holds besides its author's words."""
     facts = {
@@ -69,21 +73,20 @@ def _verdict_line(verdict: Verdict) -> str:
     return with_remarks(words, *remarks) if words else ""
 
 
-def link_facts(decision: Decision) -> dict[str, str]:
+def link_facts(decision: Decision, *, with_address: bool = True) -> dict[str, str]:
     links = {_("Supersedes"): decision.supersedes, _("Superseded by"): decision.superseded_by}
-    return {name: described(link) for name, link in links.items() if link}
+    return {name: described(link, with_address=with_address) for name, link in links.items() if link}
 
 
-def described(link: DecisionLink) -> str:
+def described(link: DecisionLink, *, with_address: bool = True) -> str:
     title = in_quotes(link.title) if link.title else _("a decision that is no longer stored")
-    details = ", ".join(filter(None, (calendar_day(link.day), link.where)))
+    details = ", ".join(filter(None, (calendar_day(link.day), link.where if with_address else "")))
     return f"{title} ({details})" if details else title
 
 
 def standing(table: RoundtableState) -> list[tuple[str, str]]:
-    """What a list must say beside a decision, as labels and texts: what replaced it, and which file it is from."""
-    later = table.decision.superseded_by if table.decision else None
-    lines = [(_("Superseded by"), described(later.model_copy(update={"where": ""})))] if later else []
+    """What a list must say beside a decision, as labels and texts: its ties to others, and the file that it is from."""
+    lines = list(link_facts(table.decision, with_address=False).items()) if table.decision else []
     if file := table.imported:
         lines.append((_("Imported from"), file.name))
         if file.status and file.standing != "accepted":
@@ -92,10 +95,13 @@ def standing(table: RoundtableState) -> list[tuple[str, str]]:
 
 
 def not_in_force(table: RoundtableState) -> str:
-    """For an ADR that is not known to be accepted: its status and date, which are shown in place of "Decided"."""
-    if not table.imported or table.imported.standing == "accepted":
+    """For a decision that is not known to stand: its status and date, which are shown in place of "Decided"."""
+    if table.decision and table.decision.superseded_by:
+        status = _("Superseded")
+    elif table.imported and table.imported.standing != "accepted":
+        status = _(_STATUSES[table.imported.standing])
+    else:
         return ""
-    status = _(_STATUSES[table.imported.standing])
     return (
         _("{status} · dated {day}").format(status=status, day=calendar_day(table.decided_on))
         if table.decided_on

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -10,14 +9,14 @@ from typing import Any, Protocol, TypeVar
 from weakref import WeakValueDictionary
 
 from docket import Docket
-from redis.exceptions import RedisError, ResponseError
+from redis.exceptions import RedisError
 
 from bot import clock
 from bot.config import Config
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import N_, _
 from bot.core.tasks import cancel_and_wait
-from bot.decisions.related import forget, linked_ids, supersede, superseded_ids
+from bot.decisions.related import as_quoted, forget, renew_links, supersede
 from bot.engine.limits import Limiter
 from bot.engine.pending_jobs import Job, pending_jobs, spends
 from bot.seats import Models, Roster
@@ -162,11 +161,13 @@ class Engine:
             while True:
                 stored = await self._load(table_id)
                 table = stored.table
-                had, stage, was_withdrawn = self.pending_jobs(table), table.stage, table.is_withdrawn
-                decisions = len(table.decisions)
+                had, stage = self.pending_jobs(table), table.stage
+                decisions, quoted = len(table.decisions), as_quoted(table)
                 table.now = max(filter(None, (clock.now(), at)))
                 transition(table)
-                linked = await self._supersede(table) if len(table.decisions) > decisions else []
+                is_new_version = len(table.decisions) > decisions
+                has_news = is_new_version or as_quoted(table) != quoted
+                linked = await self._quoting(table, is_new_version=is_new_version) if has_news else []
                 flow.advance(table)
                 new = [job for job in self.pending_jobs(table) if job not in had]
                 if payer and any(spends(table, job) for job in new):
@@ -180,8 +181,6 @@ class Engine:
             log.info("stage", roundtable=table_id, stage=table.stage.value)
         self._follow_up(Stored(stored.version + 1, table), new)
         self._follow_up_linked(linked)
-        if table.is_withdrawn and not was_withdrawn:
-            await self._redraw(await self.store.suggested_in(table_id))
         return table
 
     async def change_with_retry(
@@ -203,17 +202,18 @@ class Engine:
     async def purge(self, stored: Stored) -> None:
         """Remove a roundtable, and its words from the decisions that quote it, unless it changed since it was read."""
         table = stored.table
-        suggested_in = await self.store.suggested_in(table.id)
+
+        def erase(others: list[Roundtable]) -> None:
+            for other in others:
+                forget(other, table.id, deleted=table.deleted)
+
         while True:
-            linked = await self._load_linked(linked_ids(table))
-            for each in linked:
-                forget(each.table, table.id, deleted=table.deleted)
+            linked = await self.store.quoting(table, erase)
             if await self.store.purge(stored, linked):
                 break
             if await self.store.version(table.id) != stored.version:
                 return
         self._follow_up_linked(linked)
-        await self._redraw(suggested_in)
         await self.docket.cancel(_timer_key(table.id))
         log.info("purged", roundtable=table.id)
 
@@ -256,31 +256,20 @@ class Engine:
             raise Gone("deleted")
         return stored
 
-    async def _load_linked(self, table_ids: set[str]) -> list[Stored]:
-        """Other roundtables, ready to be changed and saved together with one. Those that are gone are left out."""
-        linked = []
-        for table_id in table_ids:
-            with suppress(Refusal):
-                linked.append(await self._load(table_id))
-                linked[-1].table.now = clock.now()
-        return linked
+    async def _quoting(self, table: Roundtable, *, is_new_version: bool) -> list[Stored]:
+        """The roundtables that quote this one's decision, brought in line with it. All are saved in one step."""
+        url = await self.surface.link(table)
 
-    async def _supersede(self, table: Roundtable) -> list[Stored]:
-        """The earlier decisions that this roundtable's new one marks or unmarks. All are saved in one step."""
-        linked = await self._load_linked(superseded_ids(table))
-        url = await self.surface.link(table) if linked else None
-        supersede(table, [each.table for each in linked], url)
-        return linked
+        def update(others: list[Roundtable]) -> None:
+            if is_new_version:
+                supersede(table, others, url)
+            renew_links(table, others)
+
+        return await self.store.quoting(table, update)
 
     def _follow_up_linked(self, linked: list[Stored]) -> None:
         for each in linked:
             self._follow_up(Stored(each.version + 1, each.table), self.pending_jobs(each.table))
-
-    async def _redraw(self, table_ids: list[str]) -> None:
-        """Have these threads matched again. Each gets a new version, so a delivery that is under way starts over."""
-        for table_id in table_ids:
-            with suppress(Refusal, ResponseError):  # It is gone too, or Redis is full.
-                await self.change(table_id, lambda table: None)
 
     def _follow_up(self, saved: Stored, jobs: list[Job]) -> None:
         table = saved.table

@@ -1,8 +1,7 @@
 """The objections in Slack: the list in the thread, its line in the channel, and a teammate's forms."""
 
-import hashlib
-
 from bot.core.i18n import _, ngettext
+from bot.core.value import fingerprint
 from bot.objections.rules import MAX_TYPED_CHARS, held_by
 from bot.objections.wording import STATUSES, count_line, item_markdown
 from bot.slack.client.api import Json
@@ -25,8 +24,7 @@ def channel_line(table: PublicRoundtable) -> list[Json]:
 
 
 def list_post(view: PublicView, key: str) -> Post:
-    entries = "".join(entry.model_dump_json() for entry in view.table.objection_entries)
-    return Post(key, lambda: list_messages(view), revision=hashlib.sha256(entries.encode()).hexdigest()[:16])
+    return Post(key, lambda: list_messages(view), revision=fingerprint(view.table.objection_entries))
 
 
 def list_messages(view: PublicView) -> list[Message]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pydantic_core import to_json
 
 from bot.decisions import tally
+from bot.decisions.related import linked_ids
 from bot.positions.rules import ADD_POSITION, awaited_people
 from bot.store import inbox, search_entries
 from bot.store.keys import ERASED, Keys
@@ -16,7 +17,7 @@ from bot.table.roundtable import WORKING, Roundtable, Stage
 
 # The summary index holds `VERSION` and an `IndexEntry` as JSON. To change that, or an entry of the search index, raise
 # `VERSION`. Entries of any other version are ignored, and `Index.catch_up` writes them again.
-VERSION = 7
+VERSION = 8
 
 ADMINS = "admins"  # Stands for a user id, where no person answers for the program that asked.
 
@@ -47,6 +48,7 @@ def index_on_write(keys: Keys, table: Roundtable) -> list[tuple[str | int, ...]]
             "" if table.is_withdrawn else search_entries.entry(public),
         ),
     ]
+    commands += [("ZADD", keys.quoted_in(other_id), 0, table.id) for other_id in _quoted_ids(table)]
     if table.channel:
         commands += [
             ("ZADD", keys.channels, 0, table.channel.id),
@@ -58,6 +60,10 @@ def index_on_write(keys: Keys, table: Roundtable) -> list[tuple[str | int, ...]]
 def index_on_purge(keys: Keys, table: Roundtable) -> list[tuple[str | int, ...]]:
     entry = [("HDEL", keys.index(table.channel.id), table.id)] if table.channel else []
     return [("ZREM", keys.indexed, table.id), ("HDEL", _search_key(keys, table), table.id), *entry]
+
+
+def _quoted_ids(table: Roundtable) -> set[str]:
+    return linked_ids(table).union(table.related)
 
 
 def _search_key(keys: Keys, table: Roundtable) -> str:
@@ -103,7 +109,7 @@ def _waits_for(table: PublicRoundtable) -> tuple[str, ...]:
     people = [] if table.stage in WORKING or table.stage in ENDED else [table.responsible]
     people += awaited_people(table)
     if decision := table.decision:
-        if decision.reminded and decision.awaits_revisit:
+        if decision.is_outcome_due:
             people.append(decision.owner)
         if any(each.reminded for each in decision.awaited_tests.values()):
             people.append(decision.test_runner)
@@ -115,7 +121,6 @@ def on_write(keys: Keys, table: Roundtable) -> list[Command]:
     if decision := table.decision:  # Nothing expires before its last reminder.
         dates += [decision.revisit_at, *(each.due_at for each in decision.open_tests.values())]
     commands: list[Command] = [("ZADD", keys.active, max(filter(None, dates)).timestamp(), table.id)]
-    commands += [("ZADD", keys.suggested_in(other_id), 0, table.id) for other_id in table.related]
     commands += inbox.index(keys, table)
     commands += index_on_write(keys, table)
     if None in table.unsaved_texts.values():
@@ -128,8 +133,8 @@ def on_write(keys: Keys, table: Roundtable) -> list[Command]:
 def on_purge(keys: Keys, table: Roundtable) -> list[Command]:
     return [
         ("ZREM", keys.active, table.id),
-        ("DEL", keys.suggested_in(table.id)),
-        *(("ZREM", keys.suggested_in(other_id), table.id) for other_id in table.related),
+        ("DEL", keys.quoted_in(table.id)),
+        *(("ZREM", keys.quoted_in(other_id), table.id) for other_id in _quoted_ids(table)),
         *inbox.index(keys, table, purged=True),
         *index_on_purge(keys, table),
         *_release_budget(keys, table),

@@ -97,8 +97,8 @@ class Keys:
         """Hash: the search index's entries for one channel, or for the terminal, by roundtable."""
         return f"{self.prefix}:search:{channel_id}"
 
-    def suggested_in(self, table_id: str) -> str:
-        """Sorted set: the roundtables whose threads show this one among their related decisions."""
+    def quoted_in(self, table_id: str) -> str:
+        """Sorted set: the roundtables that show this one's decision, as related, superseded or superseding."""
         return f"{self.prefix}:suggested-in:{table_id}"
 
     @property

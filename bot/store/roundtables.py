@@ -1,7 +1,8 @@
 """Reading and writing roundtables. Written once for a real server and for the in-memory back end."""
 
 import base64
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -9,6 +10,8 @@ from redis.asyncio import Redis
 from redis.exceptions import ResponseError
 
 from bot import clock
+from bot.core.errors import NewerFormat
+from bot.decisions.related import as_quoted, linked_ids
 from bot.store import derived, formats, to_format_3
 from bot.store.client import EVEN_IF_FULL, is_full
 from bot.store.derived import Command
@@ -192,9 +195,34 @@ class RoundtableStore:
         """Every roundtable, or those that nobody has touched since this time. The least recent come first."""
         return _names(await self.redis.zrangebyscore(self.keys.active, 0, idle_since))
 
-    async def suggested_in(self, table_id: str) -> list[str]:
-        """The roundtables that have been shown this one as a related decision."""
-        return _names(await self.redis.zrangebyscore(self.keys.suggested_in(table_id), 0, 0))
+    async def quoting(self, table: Roundtable, update: Callable[[list[Roundtable]], None]) -> list[Stored]:
+        """The roundtables to save together with this one, once its decision has changed or is to be removed.
+
+        `update` changes those that quote it. Where that changes one of their own decisions, those that quote
+        that decision come too.
+        """
+        ids = linked_ids(table) | await self._quoted_in(table.id)
+        direct = await self._load_to_change(ids)
+        before = {each.table.id: as_quoted(each.table) for each in direct}
+        update([each.table for each in direct])
+        indirect: set[str] = set()
+        for each in direct:
+            if as_quoted(each.table) != before[each.table.id]:
+                indirect |= await self._quoted_in(each.table.id)
+        return direct + await self._load_to_change(indirect - ids - {table.id})
+
+    async def _quoted_in(self, table_id: str) -> set[str]:
+        return set(_names(await self.redis.zrangebyscore(self.keys.quoted_in(table_id), 0, 0)))
+
+    async def _load_to_change(self, table_ids: set[str]) -> list[Stored]:
+        """Those that are gone are left out."""
+        loaded = []
+        for table_id in table_ids:
+            with suppress(NewerFormat):
+                if (stored := await self.load(table_id)) and not stored.table.deleted:
+                    stored.table.now = clock.now()
+                    loaded.append(stored)
+        return loaded
 
     async def _texts(self, table_id: str, keys: list[str]) -> dict[str, bytes]:
         values = await self._fields(table_id, [f"text:{key}" for key in keys])

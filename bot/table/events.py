@@ -107,6 +107,8 @@ class ResultRecorded(BaseEvent):
     text: str
 
 
+DecisionEvent = DecisionRecorded | RevisitDue | ResultsDue | ResultRecorded | OutcomeRecorded
+
 Event = Annotated[
     Note
     | RecordNote
@@ -121,10 +123,6 @@ Event = Annotated[
     | ObjectionsListed
     | PositionsOpened
     | PeopleInvited
-    | DecisionRecorded
-    | RevisitDue
-    | ResultsDue
-    | ResultRecorded
-    | OutcomeRecorded,
+    | DecisionEvent,
     Field(discriminator="kind"),
 ]

@@ -427,7 +427,11 @@ class Roundtable(RoundtableState):
         self.archive_wanted += 1
 
     def charge(self, charges: list[Charge]) -> None:
+        """While the team reads, a cost alone, such as a prepared synthesis's, puts no record out of date."""
+        stays_current = self.stage is Stage.OPEN and self.record_is_current
         self.charges += [each for each in charges if each not in self.charges]
+        if stays_current:
+            self.record_fingerprint = self.progress_fingerprint
 
     def save_text(self, key: str, value: BaseModel | str) -> None:
         """Store a long value beside the state, in the same atomic write as this transition."""

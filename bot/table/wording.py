@@ -327,13 +327,14 @@ def _carried_replies(replies: CarriedReplies) -> Iterator[str]:
 
 def decision_facts(decision: Decision) -> dict[str, str]:
     tester = decision.test_runner.name
+    is_called_off = decision.superseded_by and not decision.revisited
     tests = (
         promised_test(without_full_stop(test), progress) for test, progress in decision.promised_tests.items()
     )
     facts = {
         _("Owner"): decision.owner.name,
         _("Dissenting"): listing(person.name for person in decision.dissenters),
-        _("Revisit"): calendar_day(decision.revisit_on or ""),
+        _("Revisit"): "" if is_called_off else calendar_day(decision.revisit_on or ""),
         _("Tests that {name} will run").format(name=tester): clauses(tests),
         **link_facts(decision),
     }

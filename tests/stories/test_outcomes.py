@@ -35,7 +35,7 @@ async def versions(thread, holding):
 async def test_an_outcome_stays_with_the_decision_that_it_judged(team, tmp_path):
     thread = await decided(team, revisit=REVISIT)
     await recorded(thread, "Record outcome", WORKED)
-    await recorded(thread, "Amend decision", {"what": "Drop Kubernetes"})
+    await recorded(thread, "Amend decision", {"what": "Drop Kubernetes", "change": "A new decision"})
 
     drop, adopt = await versions(thread, "Drop Kubernetes")
     assert "Worked great" in adopt and "Worked great" not in drop
@@ -177,7 +177,7 @@ async def test_each_test_has_its_own_date_and_result_and_the_reminder_shows_what
     reminder = (await thread.shows("time to revisit")).shown
     for text in ("*@Claude:*", "*@Gemini:*", "Stay on Mongo this year.", "Too slow.", TEST, "p99 was 40 ms"):
         assert text in reminder
-    assert thread.shown.count("What did it show?") == 1
+    assert thread.shown.count("This reminder is no longer due.") == 1
 
 
 async def test_a_due_date_needs_a_ticked_test_and_a_day_to_come(team):

@@ -22,6 +22,8 @@ async def test_reveal_renews_a_record_that_was_attached_under_the_seal(team):
     await thread.record(holding="sealed, and will stand here")
     await thread.press("Reveal")
     assert "will stand here" not in await thread.record(holding=VIEWS["gpt-seat"])
+    await team.idle()
+    assert "out of date" not in thread.shown + thread.root.shown
 
 
 async def test_a_burst_of_later_positions_renews_the_record_once(team, monkeypatch):

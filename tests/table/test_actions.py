@@ -1,5 +1,6 @@
 """Any sequence of actions, results and waiting keeps a roundtable sound, leaks nothing, and leaves a way forward."""
 
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -54,6 +55,7 @@ HOST = HostModel(seat=None, model="host", family="Host")
 # Each of these texts may be seen only under its own condition.
 QUESTION, ANSWER, POSITION, SOURCE, ADVICE = (f"canary{each}" for each in "QAPSR")
 SYNTHESIS = Synthesis(host=HOST, recommendation=HostText(text=ADVICE))
+BUTTON_VALUE = re.compile(r"'value': '.*?'")
 RELATED = "canary-of-another-channel"
 KEY = "sk-ant-api03-Zq8Xw2Lp9Rt4Vn6Bm1Kc7Hd3Js5Gf0Ya"
 
@@ -174,7 +176,7 @@ class Roundtables(RuleBasedStateMachine):
             for name, role in zip("ABC", roles, strict=True)
         ]
         seats[1].search, seats[2].route = "search" in traits, route
-        self.seen_jobs = []
+        self.seen_jobs, self.sent = [], {}
         self.table = Roundtable(
             id="t",
             created_at=START,
@@ -204,7 +206,15 @@ class Roundtables(RuleBasedStateMachine):
         assert table.step >= before.step
         assert {turn.id for turn in before.answered} <= {turn.id for turn in table.answered}
         self.table = table
+        self.check_posts()
         self.seen_jobs += [job for job in self.jobs if job not in self.seen_jobs]
+
+    def check_posts(self):
+        """Delivery draws a post again only if it is live or has a new revision, so no other may change its words."""
+        for post in thread(view_of(self.table), lambda quotation: None, lambda key: None):
+            if isinstance(post, Post) and not post.live:
+                words = [BUTTON_VALUE.sub("", str(message.blocks)) for message in post.draw()]
+                assert self.sent.setdefault((post.key, post.revision), words) == words, post.key
 
     def call(self, action, by, step):
         given = ARGUMENTS[action.arguments](self.table)

@@ -9,7 +9,13 @@ from functools import partial
 from bot import clock
 from bot.core.i18n import in_language
 from bot.decisions.related import keep_related
-from bot.decisions.slack_related import Related, earlier_decision_posts, still_visible
+from bot.decisions.slack_related import (
+    RELATED,
+    Related,
+    earlier_decision_posts,
+    related_revision,
+    still_visible,
+)
 from bot.engine.engine import Engine
 from bot.engine.long_texts import off_the_loop
 from bot.slack.client.api import Installation, OutcomeUnknown, RateLimited, Rejected, SlackApi, SlackError
@@ -225,12 +231,15 @@ class Delivery:
         await self._remove_twins()
 
     async def _related(self) -> list[Related]:
-        """If one has gone, the rest are drawn again in today's words. So their channels are checked again first."""
-        table = self._table
+        """If one has changed or gone, all are drawn again in today's words. So their channels are checked first."""
+        table, receipt = self._table, self._receipts[RELATED]
         related = await decisions_with_links(self._engine.store, self._api.installation, table.related)
-        if len(related) == len(table.related):
+        has_changed = bool(receipt.ts) and receipt.revision != related_revision(related)
+        if len(related) == len(table.related) and not has_changed:
             return related
         kept = await still_visible(self._directory, table, [earlier for earlier, _url in related])
+        if kept == table.related:
+            return related
         await self._engine.change(table.id, partial(keep_related, ids=kept))
         raise RunAgain
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from bot.core.formatting import in_quotes, labelled, labels, listing, shorten, with_colon
 from bot.core.i18n import N_, _, ngettext
 from bot.decisions.models import Decision, Outcome
-from bot.decisions.wording import rating_label
+from bot.decisions.wording import link_facts, rating_label
 from bot.objections.slack_views import channel_line
 from bot.options.wording import named_lines
 from bot.positions.wording import everyones_choices
@@ -125,13 +125,14 @@ def _status(table: PublicRoundtable, who: Participant) -> tuple[str, str]:
 def decision(made: Decision | None) -> list[Json]:
     if made is None:
         return []
-    terms = _("owner: {name}, revisit {date}") if made.revisit_on and not made.outcome else _("owner: {name}")
+    terms = _("owner: {name}, revisit {date}") if made.awaits_revisit else _("owner: {name}")
     dissenters = shorten(listing(each.name for each in made.dissenters), DECISION_CHARS)
     lines = [
         (
-            _("Decision"),
+            _("Superseded decision") if made.superseded_by else _("Decision"),
             f"{_excerpt(made.what)} ({terms.format(name=made.owner.name, date=made.revisit_on)})",
         ),
+        *link_facts(made, with_address=False).items(),
         (_("Dissent"), " — ".join(filter(None, [dissenters, _excerpt(made.dissent)]))),
         (_("Outcome"), _outcome(made.outcome) if made.outcome else ""),
     ]

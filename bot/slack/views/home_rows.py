@@ -2,11 +2,11 @@
 
 from datetime import datetime
 
-from bot.core.formatting import calendar_day, integer, shorten
+from bot.core.formatting import calendar_day, integer, labelled, shorten
 from bot.core.i18n import N_, _, pgettext
 from bot.decisions.models import Decision
 from bot.decisions.rules import RECORD_OUTCOME, RECORD_RESULTS
-from bot.decisions.wording import not_in_force, rating_label, standing
+from bot.decisions.wording import link_facts, not_in_force, rating_label, standing
 from bot.positions.rules import ADD_POSITION, awaited_people
 from bot.slack.client.api import Json
 from bot.slack.listing import Listing, Page, Section, Summary
@@ -99,14 +99,18 @@ def _line(summary: Summary, listing: Listing) -> Json:
     return rich_line(
         "• ",
         *_question(summary, shorten(table.question, BRIEF_CHARS)),
-        f" → {shorten(table.decision.what, BRIEF_CHARS)}"
-        if table.decision and not table.is_withdrawn
-        else "",
+        _briefly(table.decision) if table.decision and not table.is_withdrawn else "",
         f" · {state}",
         _date_element(day) if day else "",
         " · ",
         {"type": "channel", "channel_id": channel_id} if channel_id else _("a DM"),
     )
+
+
+def _briefly(decision: Decision) -> str:
+    links = link_facts(decision, with_address=False).items()
+    ties = (labelled(name, shorten(text, BRIEF_CHARS)) for name, text in links)
+    return " · ".join([f" → {shorten(decision.what, BRIEF_CHARS)}", *ties])
 
 
 def _question(summary: Summary, question: str) -> list[Json | str]:
@@ -207,8 +211,8 @@ def _buttons(table: PublicRoundtable, listing: Listing) -> list[Json]:
         buttons.append(action_button(ADD_POSITION, table))
     awaits_outcome = decision and (decision.awaits_revisit or not decision.outcome)
     if decision and awaits_outcome and reader.id == decision.owner.id and RECORD_OUTCOME.is_possible(table):
-        buttons.append(action_button(RECORD_OUTCOME, table, primary=decision.reminded))
-    if decision and reader.id == decision.test_runner.id and decision.open_tests:
+        buttons.append(action_button(RECORD_OUTCOME, table, primary=decision.is_outcome_due))
+    if decision and reader.id == decision.test_runner.id and decision.awaited_tests:
         buttons.append(action_button(RECORD_RESULTS, table))
     if (
         DELETE.permits(table, reader) and not table.awaits_credential_check

@@ -59,7 +59,9 @@ class Post:
     key: str
     draw: Callable[[], list[Message]]
     live: bool = False  # Drawn on every pass to see whether it has changed. Only for short posts.
-    revision: str = ""  # Any cheap text that changes whenever the post should be amended.
+    revision: str = (
+        ""  # The `fingerprint` of what it shows that can change. A change of wording then edits nothing.
+    )
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,8 @@ from typing import assert_never
 from urllib.parse import urlsplit
 
 from bot.core.i18n import _
-from bot.decisions.slack_views import (
-    decision,
-    decision_revision,
-    outcome,
-    outcome_revision,
-    reminder,
-    result,
-    results_due,
-)
+from bot.core.value import fingerprint
+from bot.decisions import slack_views as decisions
 from bot.inquiry import slack_views as inquiry
 from bot.inquiry.models import InquiryEvent
 from bot.objections import slack_views as objections
@@ -39,7 +32,6 @@ from bot.table.model_call import Answer
 from bot.table.models import Round, Turn
 from bot.table.public_view import PublicView
 from bot.table.wording import legend, not_found_line, round_terms, turn_facts
-from bot.text.templates import mark_for
 
 RECORD = "record"
 CITATION_CHARS = 500
@@ -67,20 +59,9 @@ def thread(view: PublicView, address: Address, link_to: LinkTo) -> Iterator[Post
             yield _synthesis_post(view, key, table.drafts[event.draft], address, link_to)
         elif isinstance(event, ObjectionsListed):
             yield objections.list_post(view, key)
-        elif isinstance(event, events.AnswerShown) and (turn := table.turns[event.turn]).pasted_by:
-            yield Post(key, partial(_answer, view, turn), revision=str(turn.attempt))  # It can be replaced.
-        elif isinstance(event, events.DecisionRecorded):
-            revision = decision_revision(table, event.decision)
-            yield Post(key, partial(decision, table, event.decision), revision=revision)
-        elif isinstance(event, RevisionChecked):  # A late answer, or a merge of duplicates, amends it.
-            shown = revision_section(table, table.revision_in(event.round))
-            yield Post(key, partial(_event, view, event, address), revision=mark_for(shown))
-        elif isinstance(event, events.OutcomeRecorded):
-            yield Post(key, partial(outcome, table, event), revision=outcome_revision(table, event))
         else:
-            yield Post(
-                key, partial(_event, view, event, address), live=isinstance(event, events.PositionsOpened)
-            )
+            live = isinstance(event, events.PositionsOpened)
+            yield Post(key, partial(_event, view, event, address), live, _revision(view, event))
     if edition := table.record_to_upload:
         yield Attachment(
             f"{RECORD}:{edition}",
@@ -114,12 +95,28 @@ def _synthesis_post(view: PublicView, key: str, draft: Draft, address: Address, 
     return Post(key, draw, live=bool(newer), revision=synthesis.revision(table, draft))
 
 
+def _revision(view: PublicView, event: Event) -> str:
+    """Stands for whatever can still change in an event's post."""
+    table = view.table
+    if isinstance(event, events.DecisionEvent):
+        return fingerprint(table.decisions)
+    if isinstance(event, RevisionChecked):  # A late answer, or a merge of duplicates, amends it.
+        return fingerprint(revision_section(table, table.revision_in(event.round)))
+    if isinstance(event, events.SourcesAdmitted):
+        return fingerprint([table.sources[number] for number in event.sources])
+    if isinstance(event, events.AnswerShown) and (turn := table.turns[event.turn]).pasted_by:
+        return str(turn.attempt)  # It can be replaced.
+    return ""
+
+
 def _event_key(index: int, event: Event) -> str:
     return answer_key(event.turn) if isinstance(event, events.AnswerShown) else f"{event.kind}:{index}"
 
 
 def _event(view: PublicView, event: Event, address: Address) -> list[Message]:
     table = view.table
+    if isinstance(event, events.DecisionEvent):
+        return decisions.messages(view, event)
     match event:
         case events.AnswerShown():
             return _answer(view, table.turns[event.turn])
@@ -147,16 +144,6 @@ def _event(view: PublicView, event: Event, address: Address) -> list[Message]:
             return positions(table)
         case events.PeopleInvited():
             return invitation(table, event)
-        case events.DecisionRecorded():
-            return decision(table, event.decision)
-        case events.RevisitDue():
-            return reminder(view, event.decision)
-        case events.OutcomeRecorded():
-            return outcome(table, event)
-        case events.ResultsDue():
-            return results_due(table, event)
-        case events.ResultRecorded():
-            return result(event)
         case events.Note() | events.RecordNote():
             return host_says(str(event.notice), plain_context(str(event.notice)))
         case _:
