@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from bot.core.formatting import labelled
 from bot.core.i18n import _
+from bot.core.value import fingerprint
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import (
     Ref,
@@ -67,8 +68,8 @@ def revision(table: PublicRoundtable, draft: Draft) -> str:
     confirmation = "" if draft.confirmation in ("off", "pending") else draft.confirmation
     if table.is_outdated(draft):
         return f"{confirmation}:outdated"
-    gaps = len(source_gaps(table))
-    return f"{confirmation}:{gaps}" if gaps else confirmation
+    gaps = source_gaps(table)
+    return f"{confirmation}:{fingerprint(gaps)}" if gaps else confirmation
 
 
 def replaced(table: PublicRoundtable, draft: Draft, newer_url: str) -> list[Message]:
