@@ -66,9 +66,8 @@ def test_a_cell_shows_that_the_seats_differ():
 def test_the_table_has_every_cell_and_never_more_than_three_columns(options, criteria):
     drawn = rows(options=tuple("STUVWXYZ"[:options]), criteria=tuple("abcdef"[:criteria]))
     assert {len(row) for row in drawn} in ({2}, {3})
-    assert sum(row.count("–") for row in drawn if len(row) == 3 or "*" not in row[0]) == options * (
-        criteria or 2
-    )
+    cells = [row[1:] for row in drawn[1:] if criteria <= 2 or "*" not in row[0]]
+    assert sum(map(len, cells)) == options * (criteria or 2)
 
 
 def test_a_cell_without_a_quotation_stays_empty_and_goes_to_repair():

@@ -1,6 +1,7 @@
 """A team chooses among named options."""
 
 import json
+import re
 
 from tests.api.program import SECRET
 from tests.support.hosts import hold_round, seats_reply
@@ -12,6 +13,10 @@ SAID = {
     "gpt-seat": "**Verdict:** Take Huey.\n\n**Choice:** huey.\n\nCelery needs a costly broker.",
     "gemini-seat": "Verdict: Either.\nChoice: Celery or Huey",
 }
+
+
+def plain(message):
+    return re.sub(r"\*|\[|\]\(\S+?\)", "", message.shown)
 
 
 def seats_say(team, answers, comparison=lambda request: []):
@@ -46,15 +51,15 @@ async def test_the_seats_choose_and_the_synthesis_compares(team):
     await team.idle()
 
     assert {parts(each.user)["Options"] for each in team.seat_requests} == {"Celery\nHuey\n<!here> C++|x"}
-    assert "Options: Celery · Huey · <!here> C++|x\nCriteria: cost" in thread.root.shown
-    assert "Celery: @Claude\nHuey: @GPT\nNo choice: @Gemini" in thread.root.shown
+    assert "Options: Celery · Huey · <!here> C++|x\nCriteria: cost" in plain(thread.root)
+    assert "Celery: @Claude\nHuey: @GPT\nNo choice: @Gemini" in plain(thread.root)
 
     await thread.press("Synthesize")
     record = await thread.concluded()
     cell = "It is free (@Claude) · Its broker is dear (@GPT) **(@GPT says that the Host misreported it)**"
     assert f"| **Celery**; chosen by @Claude | {cell} |" in record
     assert "Against Celery (cost): @GPT: “Celery needs a costly broker.”" in record
-    assert "Its broker is dear (@GPT) (@GPT says" in thread.shown and "No choice: @Gemini" in thread.shown
+    assert "Its broker is dear (@GPT) (@GPT says" in plain(thread) and "No choice: @Gemini" in plain(thread)
 
 
 async def test_a_new_verdict_ends_a_choice_and_a_narrow_reply_keeps_it(team):
@@ -73,7 +78,7 @@ async def test_a_new_verdict_ends_a_choice_and_a_narrow_reply_keeps_it(team):
     await team.idle()
 
     lines = "Huey: @GPT\nNone fits: @Gemini (before: No choice)\nNo choice: @Claude (before: Celery)"
-    assert lines in thread.root.shown
+    assert lines in plain(thread.root)
 
 
 async def test_the_seal_hides_the_choices(team):
@@ -82,7 +87,7 @@ async def test_the_seal_hides_the_choices(team):
     await thread.offers("Add my position")
     await team.idle()
 
-    assert "Options: Celery" in thread.root.shown and "Celery: @Claude" not in thread.root.shown
+    assert "Options: Celery" in plain(thread.root) and "Celery: @Claude" not in plain(thread.root)
 
 
 async def test_the_largest_comparison_reaches_the_thread_whole(team):
@@ -109,7 +114,7 @@ async def test_the_largest_comparison_reaches_the_thread_whole(team):
     await thread.concluded()
 
     assert all(
-        f"Cell {row}-{column} (@Claude, @GPT)" in thread.shown for row in range(8) for column in range(6)
+        f"Cell {row}-{column} (@Claude, @GPT)" in plain(thread) for row in range(8) for column in range(6)
     )
 
 
