@@ -54,9 +54,9 @@ def checked_options(typed: Iterable[str]) -> tuple[str, ...]:
         problem = _('Name {least} to {most} options, as in "Celery, Django Q, RQ". You named {count}.')
         raise Refusal(problem.format(least=MIN_OPTIONS, most=MAX_OPTIONS, count=len(names)))
     _check_each(names, if_empty=_("Option {number} is empty."))
-    if NONE_FITS_WORDS in map(name_key, names):
+    if reserved := [name for name in names if name_key(name) in (NONE_FITS_WORDS, "no choice")]:
         raise Refusal(
-            _("Leave “{name}” out of the options: a seat can always say that.").format(name=NONE_FITS_WORDS)
+            _("Leave “{name}” out of the options: a seat can always say that.").format(name=reserved[0])
         )
     return names
 

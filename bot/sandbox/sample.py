@@ -28,11 +28,17 @@ class ScriptedSeat(Value):
     answer: str
     replies_to: str
     reply: str
+    choice: str = ""  # What it chooses, if the asker names that option.
 
 
 class Point(Value):
     point: str
     quotes: list[str]
+
+
+class Assessment(Point):
+    option: str
+    side: str
 
 
 class Divergence(Value):
@@ -47,6 +53,7 @@ class Notes(Value):
     agreements: list[Point]
     divergences: list[Divergence]
     lone_points: list[Point]
+    comparison: list[Assessment]
     conclusion: dict[str, str | list[str]]
 
 
@@ -97,7 +104,13 @@ def speak(seat: str, parts: dict[str, str]) -> str:
     voice = next((voices[name] for name in voices if role.startswith(f"You are the {name}")), voices[seat])
     said = said_by_letter(parts)
     text = _reply(voice, said) if said else voice.answer
+    if _is_offered(voice.choice, parts):
+        text = text.replace("\n\n", f"\n\n**Choice:** {voice.choice}\n\n", 1)
     return "\n\n".join([text, *(f"_{caveat}_" for caveat in _caveats(parts, said))])
+
+
+def _is_offered(option: str, parts: dict[str, str]) -> bool:
+    return option.casefold() in parts.get("Options", "").casefold().splitlines()
 
 
 def confirm(parts: dict[str, str]) -> dict[str, object]:
@@ -129,6 +142,8 @@ def _caveats(parts: dict[str, str], said: dict[str, str]) -> list[str]:
         caveats.append("A scripted seat has no fresh take, so this is its first answer again.")
     if "Objective Context" in parts or parts.get("Original Sources", "None.") != "None.":
         caveats.append("Your context and sources reached this seat, but a script cannot read them.")
+    if "Criteria" in parts or ("Options" in parts and not _is_offered("Outbox", parts)):
+        caveats.append("The script knows only the options Postgres, Outbox and Sweep, and no criteria.")
     if ONLY_ENGLISH not in parts.get("Operational Constraints", ONLY_ENGLISH):
         caveats.append("The script is in English only.")
     return caveats
@@ -145,7 +160,13 @@ def synthesize(parts: dict[str, str]) -> Json:
     agreements = [_claim(point, said) for point in notes.agreements]
     divergences = [_dispute(each, said) for each in notes.divergences if not _has_ended(each, said)]
     lone_points = [_claim(point, said) for point in notes.lone_points]
+    comparison = [
+        _claim(each, said) | {"option": each.option, "side": each.side}
+        for each in notes.comparison
+        if _is_offered(each.option, parts) and "Criteria" not in parts
+    ]
     return {
+        "comparison": [claim for claim in comparison if claim["cites"]],
         "changes": _cites(notes.changes, said),
         "agreements": [claim for claim in agreements if len(claim["cites"]) > 1],
         "divergences": [dispute for dispute in divergences if len(dispute["sides"]) > 1],

@@ -156,7 +156,10 @@ class SynthesisWriter:
         return f"{self._host(point.text)} ({self._credited(point)}){remarks}"
 
     def _below_table(self, comparison: Sequence[Assessment]) -> list[str]:
-        return [labelled(self._text(each.subject), self._support(each)) for each in comparison]
+        return [
+            labelled(self._text(each.subject), self._support(each)) + self._remarks(each)
+            for each in comparison
+        ]
 
     def _sections(self, *sections: Section) -> Iterator[str]:
         for section in sections:

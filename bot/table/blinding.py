@@ -115,7 +115,7 @@ def seat_letters(table: RoundtableState, text: str) -> dict[str, str]:
     if not _MAY_HOLD_LETTER.search(text):
         return {}
     found = {each for match in _SEAT_LETTERS.finditer(text) for each in match.captures("letter")}
-    if found and _SEAT_LETTERS.search(f"{table.question}\n{table.context}"):
+    if found and _SEAT_LETTERS.search("\n".join(table.asked_texts)):
         return {}  # The question has seats of its own, which the text may mean.
     return {each.letter: each.label for each in table.participants if each.letter in found}
 

@@ -225,10 +225,15 @@ class RoundtableState(
         return self.deleted_message is not None and not self.deleted_message.rest_is_kept
 
     @property
+    def asked_texts(self) -> list[str]:
+        """All that the asker typed."""
+        return list(filter(None, [self.question, *self.named_lists.values(), self.context]))
+
+    @property
     def asked_bytes(self) -> int:
-        """The size of the question, with all its context, options and criteria."""
+        """The size of all that the asker typed, and of the standing context."""
         standing = self.standing_context.text if self.standing_context else ""
-        return len("".join([self.question, self.context, standing, *self.options, *self.criteria]).encode())
+        return len("".join([*self.asked_texts, standing]).encode())
 
     @property
     def cost(self) -> Cost:

@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 
+import pytest
 import yaml
 
 from tests.api.program import DOCS, TOKEN
@@ -11,7 +12,7 @@ from tests.api.program import DOCS, TOKEN
 PAGE = (DOCS / "api.md").read_text()
 
 
-async def bash(script, team, folder, **more):
+async def bash(script, team, folder, status=0, **more):
     environ = {
         "PATH": os.environ["PATH"],
         "HOME": str(folder),
@@ -27,7 +28,7 @@ async def bash(script, team, folder, **more):
         stderr=asyncio.subprocess.STDOUT,
     )
     printed = (await process.communicate())[0].decode()
-    assert process.returncode == 0, printed
+    assert process.returncode == status, printed
     return printed
 
 
@@ -38,7 +39,10 @@ async def test_the_curl_example(team, program, tmp_path):
     assert "Pilot first, then decide." in await bash(script, team, tmp_path)
 
 
-async def test_the_ci_job_puts_each_changed_adr_to_the_table_once(team, program, tmp_path):
+@pytest.mark.parametrize(("choice", "status"), [("approve", 0), ("block", 1)])
+async def test_the_ci_job_puts_each_changed_adr_to_the_table_once(team, program, tmp_path, choice, status):
+    for model, chosen in {"claude-seat": "approve", "gpt-seat": choice, "gemini-seat": "approve"}.items():
+        team.providers.script(model, f"Verdict: So be it.\nChoice: {chosen}")
     await program.serve()
     history = """
         git init -q . && git config user.email ci@example.com && git config user.name CI
@@ -53,7 +57,7 @@ async def test_the_ci_job_puts_each_changed_adr_to_the_table_once(team, program,
     script = workflow["jobs"]["roundtable"]["steps"][-1]["run"]
 
     for _ in range(2):
-        await bash(script, team, repository, BASE="base", GITHUB_STEP_SUMMARY=str(summary))
+        await bash(script, team, repository, status, BASE="base", GITHUB_STEP_SUMMARY=str(summary))
 
     assert len(team.seat_requests) == 3 and 'Use "Postgres" for $billing.' in team.seat_requests[0].user
     assert summary.read_text().count("Pilot first, then decide.") == 2

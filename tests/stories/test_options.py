@@ -15,8 +15,12 @@ SAID = {
 }
 
 
+def unlinked(markdown):
+    return re.sub(r"\[|\]\(\S+?\)", "", markdown)
+
+
 def plain(message):
-    return re.sub(r"\*|\[|\]\(\S+?\)", "", message.shown)
+    return unlinked(message.shown).replace("*", "")
 
 
 def seats_say(team, answers, comparison=lambda request: []):
@@ -55,7 +59,7 @@ async def test_the_seats_choose_and_the_synthesis_compares(team):
     assert "Celery: @Claude\nHuey: @GPT\nNo choice: @Gemini" in plain(thread.root)
 
     await thread.press("Synthesize")
-    record = await thread.concluded()
+    record = unlinked(await thread.concluded())
     cell = "It is free (@Claude) · Its broker is dear (@GPT) **(@GPT says that the Host misreported it)**"
     assert f"| **Celery**; chosen by @Claude | {cell} |" in record
     assert "Against Celery (cost): @GPT: “Celery needs a costly broker.”" in record

@@ -81,6 +81,7 @@ def honest_synthesis(request: Request) -> dict:
     return {
         "agreements": [{"point": "The ledger matters most.", "cites": cites}],
         "divergences": [{"topic": "When to move", "sides": sides, "settle": "Replay a week of writes."}],
+        "comparison": [],
         "open_questions": ["Who runs the database?"],
         "recommendation": "Pilot first, then decide.",
         "needs_answers": False,

@@ -64,7 +64,7 @@ async def give_back(thread: SlackThread, table: Roundtable, code: str) -> bool:
     note = _("I can't post in {channel}: {reason}. No model was asked, and nothing was spent.")
     text = note.format(channel=f"<#{thread.channel}>", reason=_reason(code))
     try:
-        for blocks in given_back(text, table.question, table.context):
+        for blocks in given_back(text, *table.asked_texts):
             await thread.api.call_with_retry(
                 "chat.postMessage",
                 within_s=GIVE_BACK_WAIT_S,

@@ -194,7 +194,7 @@ async def _decline(act: Interaction) -> None:
     table = await act.perform(actions.DECLINE, NoArguments())
     await act.dismiss()
     if table.deleted:
-        typed = "\n\n".join(filter(None, [table.question, table.context]))
+        typed = "\n\n".join(table.asked_texts)
         await act.tell(_("Cancelled. Nothing was posted or sent, and nothing is kept."), give_back=typed)
 
 

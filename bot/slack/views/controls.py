@@ -125,7 +125,7 @@ def private_question(table: Roundtable) -> Message:
             "*{client} named you as responsible for this question, which seems to hold {credential}.* "
             "Nothing has been posted or sent. If it is real, cancel."
         ).format(client=safe(table.asker.name), credential=kind)
-        shown = [typed_block(clip(redact(f"{table.question}\n\n{table.context}".strip()), MAX_BRIEF_SHOWN))]
+        shown = [typed_block(clip(redact("\n\n".join(table.asked_texts)), MAX_BRIEF_SHOWN))]
     elif table.awaits_credential_check:
         ask = _(
             "*Your question seems to hold {kind}.* Nothing has been posted or sent. If it is real, cancel "
