@@ -200,6 +200,7 @@ class Roundtables(RuleBasedStateMachine):
     def change(self, transition):
         """As the engine does: work on a copy, and keep it only if the transition is not refused."""
         before, table = self.table, self.table.model_copy(deep=True)
+        table.now += timedelta(milliseconds=1)
         transition(table)
         flow.advance(table)
         assert table.events[: len(before.events)] == before.events, "Events are only ever added."
