@@ -136,3 +136,20 @@ async def test_a_wrong_token_is_named_but_not_shown(team):
     with pytest.raises(SetupError, match=r"refused SLACK_APP_TOKEN \(invalid_auth\)") as error:
         await team.start()
     assert "not-the-one" not in str(error.value)
+
+
+@pytest.mark.parametrize("opens_more", [False, True])
+async def test_the_form_is_short_and_more_keeps_what_was_entered(team, opens_more):
+    await team.start()
+    await team.ann.command(team.channel)
+    form = await team.until(lambda: team.ann.modal)
+    assert form.fields == ["Question", "Files", "Options"]
+    team.ann.fill(form, {"question": QUESTION, "files": [("plan.txt", b"We start in May.")]})
+    if opens_more:
+        await team.ann.click(form, "More")
+        await team.until(lambda: "Seats" in form.fields and not form.buttons)
+    await team.ann.submit()
+
+    await (await team.next_thread()).offers("Synthesize")
+    assert len(team.seat_requests) == 3
+    assert all(QUESTION in each.user and "We start in May." in each.user for each in team.seat_requests)

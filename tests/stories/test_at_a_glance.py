@@ -262,9 +262,3 @@ async def test_the_next_steps_are_buttons_and_the_menu_can_be_used_twice(team):
         await team.ann.click(controls, "Add source")
         await team.until(lambda used=used: team.ann.modal and controls.blocks[-1]["block_id"] != used)
         await team.ann.close_modal()
-
-
-async def test_delete_from_the_menu_asks_first(team):
-    thread = await team.ask(AUTO)
-    await thread.press("Delete")
-    assert "for good" in team.ann.modal.shown and not (await team.stored(thread)).deleted

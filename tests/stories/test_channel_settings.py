@@ -169,7 +169,8 @@ async def test_standing_context_reaches_the_seats_only_on_request(team, admin):
 async def test_standing_context_is_private_material_to_a_search_seat(team, admin):
     await team.start(channels={"eng": {"search_approved": True}})
     await save(team, admin, {"standing_context": FACTS})
-    assert "Five engineers" in (await opened(team, team.ann, "")).shown
+    await team.ann.click(await opened(team, team.ann, ""), "More")
+    await team.until(lambda: "Five engineers" in team.ann.modal.shown)
     await team.ann.submit({"question": QUESTION, "search": ["Gemini"], "standing_context": ["yes"]})
 
     thread = await team.next_thread(number=1)

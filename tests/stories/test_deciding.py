@@ -142,7 +142,7 @@ async def test_deleting_leaves_nothing_in_slack_or_redis(team):
     await team.told("Only the asker or a workspace admin", team.bob)
 
     (file,) = thread.files
-    await team.ann.click(controls, "Delete")
+    await thread.delete()
     await team.forgotten()
     assert not team.channel.messages and not thread.messages and file.state == "deleted"
     assert QUESTION not in await team.dump()
@@ -154,10 +154,10 @@ async def test_deleting_leaves_nothing_in_slack_or_redis(team):
 
 async def test_the_asker_is_told_if_slack_will_neither_delete_nor_blank_a_message(team):
     thread = await decided(team)
-    controls = await thread.offers("Delete")
+    await thread.offers("Delete")
     team.slack.faults.error("chat.delete", "cant_delete_message", times=100)
     team.slack.faults.error("chat.update", "edit_window_closed", times=100)
-    await team.ann.click(controls, "Delete")
+    await thread.delete()
     await team.forgotten()
     (dm,) = [channel for channel in team.slack.workspace.channels.values() if channel.is_dm]
     assert "remain" in dm.messages[0].shown

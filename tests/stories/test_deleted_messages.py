@@ -65,18 +65,13 @@ async def test_delete_names_the_question_and_reports_only_when_it_is_done(team, 
     monkeypatch.setattr(deleting, "ANSWER_WITHIN_S", 0)
     thread = await team.ask(f"--auto {QUESTION}")
     await thread.concluded()
-    controls = await thread.offers("Delete")
-    (warning,) = [
-        each["confirm"]
-        for block in controls.blocks
-        for each in block.get("elements", ())
-        if "confirm" in each
-    ]
-    assert QUESTION in warning["text"]["text"]
+    await thread.press("Delete")
+    dialog = team.ann.modal
+    assert QUESTION in dialog.shown and not (await team.stored(thread)).deleted
 
     team.slack.faults.error("chat.delete", "internal_error", times=2)
-    await team.ann.click(controls, "Delete")
-    await team.told("I will message you once that is done")
+    await team.ann.click(dialog, "Delete")
+    await team.until(lambda: "I will message you once that is done" in dialog.shown)
     await direct_message(team, "Deleted: the stored roundtable")
     assert not team.channel.messages and not await team.engine.store.ids()
 

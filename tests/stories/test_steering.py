@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from tests.support.models import VIEWS, lettered, parts
 from tests.support.team import QUESTION
 
@@ -133,3 +135,17 @@ async def test_a_form_too_large_for_the_socket_still_comes_back(team):
 
     await team.ann.submit({"answer": "不要。"})
     await thread.offers("Synthesize")
+
+
+@pytest.mark.parametrize("is_stopped", [False, True])
+async def test_a_new_source_reopens_a_roundtable_that_has_ended(team, is_stopped):
+    thread = await team.ask()
+    await thread.press("Stop" if is_stopped else "Synthesize")
+    await thread.concluded()
+    assert not {"Reopen", "Resume"} & set((await thread.offers("Add source")).actions)
+
+    await thread.fill("Add source", {"files": [("plan.txt", b"We start in May.")]})
+    await thread.offers("Stop")
+    await thread.fill("Response round")
+    await thread.shows("Round 2 is in")
+    assert "We start in May." in team.seat_requests[-1].user
