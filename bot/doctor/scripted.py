@@ -240,7 +240,7 @@ def _confirmation(prompt: Prompt) -> dict[str, Any]:
     objection = "".join(_numbers(prompt, _OBJECTION))
     statements = re.findall(r"^(\d+)\. (.*)", prompt.user, re.MULTILINE)
     marks = [{"number": number, "fair": not (objection and _DISPUTED in text)} for number, text in statements]
-    return {"statements": marks, "objection": objection}
+    return {"statements": marks, "objections": [objection]}
 
 
 def _numbers(prompt: Prompt, *sentences: str) -> list[str]:

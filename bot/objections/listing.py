@@ -1,11 +1,20 @@
-"""The transitions that keep the list: numbering what an answer raises, and closing what it withdraws."""
+"""The transitions that keep the list: numbering objections, merging duplicates, and closing what is withdrawn."""
 
-from bot.objections.models import Entry, ObjectionsListed
+from bot.objections.models import Entry, HostNotes, ObjectionsListed
 from bot.objections.reading import read_objections
 from bot.revisions.replies import is_among, read_marks
+from bot.table.blinding import quotation_from
 from bot.table.model_call import Answer
 from bot.table.models import Turn
-from bot.table.roundtable import Roundtable
+from bot.table.quotations import Quotation
+from bot.table.roundtable import Roundtable, RoundtableState
+
+
+def quotation_of(table: RoundtableState, entry: Entry) -> Quotation | None:
+    """A seat's words with their place in its answer. None for a person's."""
+    if entry.turn is None:
+        return None
+    return quotation_from(table, table.turns[entry.turn], entry.text, entry.span[0])
 
 
 def add_entry(table: Roundtable, entry: Entry) -> None:
@@ -44,11 +53,40 @@ def take_from_answer(table: Roundtable, turn: Turn, answer: Answer) -> None:
     table.objection_entries.sort(key=lambda entry: entry.number)
 
 
+def add_found(table: Roundtable, found: list[Entry]) -> None:
+    """Add the sentences that the Host or a seat pointed to, unless they have joined the list since."""
+    for entry in found:
+        if _stored(table, entry) is None:
+            add_entry(table, entry.model_copy())
+    show_list(table)
+
+
+def take_from_host(table: Roundtable, notes: HostNotes) -> None:
+    """A later Host adds to the merges and undoes none, so an objection stays under the number that people know."""
+    add_found(table, notes.found)
+    for group in notes.duplicates:
+        named = (_stored(table, entry) for entry in group)
+        numbers = {each.merged_into or each.number for each in named if each and each.status == "open"}
+        entries = [each for each in table.objection_entries if (each.merged_into or each.number) in numbers]
+        # What a seat listed as two objections is two. A Host that says otherwise is lumping them together.
+        answers = [each.turn for each in entries if each.turn is not None and not each.chosen_by]
+        if len(answers) == len(set(answers)):
+            for entry in entries[1:]:
+                entry.merged_into = entries[0].number
+
+
 def show_list(table: Roundtable) -> None:
     """Give the list its place in the thread, below the answers, once no model is still writing one."""
     is_due = table.objection_entries and not (table.sealed or table.turns_to_call)
     if is_due and not any(isinstance(event, ObjectionsListed) for event in table.events):
         table.add_event(ObjectionsListed(at=table.now), outdates_record=False)
+
+
+def _stored(table: Roundtable, entry: Entry) -> Entry | None:
+    """The entry of the list that has this one's number, or else its place in an answer."""
+    if entry.number:
+        return next((each for each in table.objection_entries if each.number == entry.number), None)
+    return next((each for each in table.objection_entries if each.overlaps(entry.turn, entry.span)), None)
 
 
 def _key(entry: Entry) -> str:

@@ -31,6 +31,10 @@ class Entry(BaseModel):
     quotation: str = ""  # The words of a revision that fixed it, which code found there.
     remark: AnyNotice | None = None  # What code has to say about its status, such as why it stays open.
 
+    def overlaps(self, turn: int | None, span: tuple[int, int]) -> bool:
+        """Whether it shares any words with this stretch of an answer."""
+        return turn == self.turn and span[0] < self.span[1] and self.span[0] < span[1]
+
     def mark(
         self,
         status: ObjectionStatus,
@@ -85,6 +89,13 @@ def _raisers(entries: Iterable[Entry]) -> list[str]:
     return list(
         {each.person.id if each.person else each.raised_by: each.raised_by for each in entries}.values()
     )
+
+
+class HostNotes(BaseModel):
+    """What one run of the Host said about the list. It takes effect only if that synthesis is shown."""
+
+    found: list[Entry] = []  # In the answers that have no list. They have no number yet.
+    duplicates: list[list[Entry]] = []
 
 
 class ObjectionsListed(BaseEvent):

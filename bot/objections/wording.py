@@ -2,12 +2,11 @@
 
 from bot.core.formatting import labelled
 from bot.core.i18n import N_, _, ngettext
+from bot.objections.listing import quotation_of
 from bot.objections.models import Entry, Objection
 from bot.synthesis.markdown import Style
 from bot.synthesis.outline import quoted_words
-from bot.table.blinding import quotation_from
 from bot.table.public_view import PublicView
-from bot.table.quotations import Quotation
 from bot.table.roundtable import RoundtableState
 from bot.table.wording import quotation_remark
 from bot.text.sentences import GAP, MAX_QUOTATION_CHARS, sentence_spans
@@ -39,13 +38,6 @@ def count_line(table: RoundtableState) -> str:
 
 def raiser(entry: Entry) -> str:
     return _("{name} (team)").format(name=entry.raised_by) if entry.person else f"@{entry.raised_by}"
-
-
-def quotation_of(table: RoundtableState, entry: Entry) -> Quotation | None:
-    """A seat's words with their place in its answer. None for a person's."""
-    if entry.turn is None:
-        return None
-    return quotation_from(table, table.turns[entry.turn], entry.text, entry.span[0])
 
 
 def list_markdown(view: PublicView, style: Style) -> str:

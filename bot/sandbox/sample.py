@@ -116,7 +116,7 @@ def _is_offered(option: str, parts: dict[str, str]) -> bool:
 def confirm(parts: dict[str, str]) -> dict[str, object]:
     """The scripted Host credits a seat only with what it said, so every statement is fair."""
     numbers = re.findall(r"^\d+", parts[STATEMENTS], re.MULTILINE)
-    return {"statements": [{"number": number, "fair": True} for number in numbers], "objection": ""}
+    return {"statements": [{"number": number, "fair": True} for number in numbers]}
 
 
 def _reply(voice: ScriptedSeat, said: dict[str, str]) -> str:

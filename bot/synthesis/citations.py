@@ -39,7 +39,7 @@ def check_citations(material: Material, cites: Iterable[Cite]) -> CheckedCitatio
     """The quotations for one claim, each widened to whole sentences and their context."""
     found: dict[int, tuple[NumberedAnswer, list[int]]] = {}
     failed: dict[str, Cite] = {}
-    for cite in (single for each in cites for single in _one_by_one(each)):
+    for cite in (single for each in cites for single in one_by_one(each)):
         if place := _find(material, cite):
             found.setdefault(place[0].turn.id, (place[0], []))[1].extend(place[1])
         else:
@@ -94,7 +94,7 @@ def _may_be_about(material: Material, quotation: Quotation, terms: set[str]) -> 
 
 def cited_verdict(material: Material, turn: Turn, cites: Iterable[Cite]) -> Quotation | None:
     """The first of these sentences that is in this answer, with its title: "BLOCK" may be all the verdict."""
-    for cite in (single for each in cites for single in _one_by_one(each)):
+    for cite in (single for each in cites for single in one_by_one(each)):
         if (place := _find(material, cite)) and place[0].turn.id == turn.id:
             sentences, indices = place[0].sentences, list(place[1])
             title = indices[0] - 1
@@ -125,7 +125,7 @@ def letter_in(cite: Cite) -> str:
     return found[1].upper() if found else ""
 
 
-def _one_by_one(cite: Cite) -> list[Cite]:
+def one_by_one(cite: Cite) -> list[Cite]:
     """A cite as cites of one sentence number each, or as one of copied words."""
     number = letter_in(cite) + cite.number if cite.number.isdigit() else cite.number
     if number and not re.search(r"\w", _NUMBERS.sub("", number).replace(" and ", "")):

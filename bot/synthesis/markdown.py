@@ -67,11 +67,6 @@ def amendments_markdown(view: PublicView, draft: Draft, style: Style) -> str:
     named = {each.label for each in synthesis.confirmations if each.verdict}
     verdicts = [each for each in synthesis.verdicts if each.said.label in named]
     lines = [writer.statement(each) for each in (*verdicts, *disputed_statements(synthesis))]
-    lines += [
-        _("Left out by the Host: {objection}").format(objection=writer.credit(each.objection))
-        for each in synthesis.confirmations
-        if each.objection
-    ]
     return "\n".join(f"- {line}" for line in lines)
 
 

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from bot.core.notice import in_english
 from bot.decisions.ranking import topic_words
+from bot.objections.prompts import listed_for_host
 from bot.positions.models import Position
 from bot.sources.models import Source
 from bot.synthesis.gaps import source_gaps
@@ -148,7 +149,7 @@ def host_material(
     """
     table = view.table
     fixed = [("User Question", table.question), *table.named_lists.items()]
-    fixed += [*_source_list(table), *_quotations_not_found(view)]
+    fixed += [*_source_list(table), *_quotations_not_found(view), *listed_for_host(table, free_bytes)]
     words = [*_peoples_words(view, with_replies), *(_position(table, each) for each in positions)]
     answers = numbered_answers(view, table.answered)
     texts = {key: each.text for key, each in enumerate(words)}

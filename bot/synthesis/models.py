@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from bot.core.i18n import N_, _
 from bot.core.notice import AnyNotice, TextOrNotice
 from bot.core.value import Value
+from bot.objections.models import Entry, HostNotes
 from bot.options.models import Assessment
 from bot.table.models import HostModel, Status
 from bot.table.quotations import HostText, Point, Quotation, Statement, VerdictOrigin
@@ -65,7 +66,7 @@ class Headline(Value):
         str, ...
     ] = ()  # Those that the Host or a seat chose, which no turn holds. For search.
     disputed_by: tuple[str, ...] = ()  # The seats that dispute any statement of the synthesis.
-    objections_by: tuple[str, ...] = ()  # The seats that added an objection which the Host had left out.
+    objections_by: tuple[str, ...] = ()  # The seats that added an objection which the Host had missed.
 
 
 class Confirmation(Value):
@@ -75,7 +76,10 @@ class Confirmation(Value):
     problem: AnyNotice | None = None  # Why it was not asked, or why its reply was of no use.
     disputes: tuple[int, ...] = ()  # Indices into `statements_about` this seat.
     verdict: Quotation | None = None  # The sentence that it names in place of the Host's choice.
-    objection: Quotation | None = None
+    missed: tuple[Entry, ...] = ()  # The objections that it adds to the list.
+    objection: Quotation | None = (
+        None  # The first of them. Before there was a list, it stood in the synthesis.
+    )
     objection_failed: bool = False  # It offered an objection that is not in its answers.
 
 
@@ -107,6 +111,7 @@ class Draft(BaseModel):
     tests: list[str] = []  # What would settle each divergence.
     questions: list[str] = []  # The facts that the Host asks the team for.
     decisions_known: int = 0  # How many versions of the decision there were when it was asked for.
+    objections: HostNotes = HostNotes()  # Kept here until it is shown.
     confirmation: Literal["off", "pending", "done", "failed"] = "off"  # The seats' right of reply.
     confirmations: dict[str, Confirmation] = {}  # By label, and only while other seats have yet to reply.
 
@@ -221,6 +226,8 @@ class Synthesis(Value):
     explanations: Mapping[str, HostText] = {}  # Why a reference matters, by its link or name.
     follow_ups: tuple[HostText, ...] = ()  # Only from earlier releases. See `work_left`.
     headings: Mapping[str, str] = {}
+    objections: HostNotes = HostNotes()
+    agreed_objections: int = 0  # Agreements that are left out, as they only repeat the list of objections.
     checked: int = 0  # Attributions that have a quotation behind them.
     dropped: int = 0  # Attributions that have none, and so are not shown.
     missing: tuple[str, ...] = ()  # The parts of the form that the Host left out.

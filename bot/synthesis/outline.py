@@ -53,11 +53,15 @@ class Outline:
             _("None that could be checked.") if synthesis.dropped or synthesis.missing else _("None found.")
         )
         agreements = [Claim(each, is_agreement=True) for each in synthesis.agreements]
-        objections = [each.objection for each in synthesis.confirmations if each.objection]
+        # Only a synthesis from before the list of objections holds any itself.
+        objections = [
+            each.objection for each in synthesis.confirmations if each.objection and not each.missed
+        ]
         misreadings = [Claim(each.point, source=each.source) for each in synthesis.misreadings]
         self.verdicts = Section("Verdicts", [*synthesis.verdicts, *positions])
         self.changes = Section("Changed Positions", synthesis.changes)
-        self.agreements = Section("Points of Agreement", agreements, none)
+        no_agreement = _("Only in the list of objections.") if synthesis.agreed_objections else none
+        self.agreements = Section("Points of Agreement", agreements, no_agreement)
         self.divergences = Section("Points of Divergence", synthesis.divergences, none)
         self.comparison = Section(
             N_("What Speaks For and Against"), [Claim(each) for each in synthesis.comparison]

@@ -24,6 +24,7 @@ _SYNONYMS = {
     "disagreements": "divergences",
     "recommended_decision_path": "recommendation",
     "questions": "open_questions",
+    "objection": "objections",
     "support": "cites",
     "citations": "cites",
     "sentence": "number",
@@ -148,6 +149,8 @@ class HostReply(Loose):
     open_questions: Many[Text] = []
     references: Many[Explanation] = []
     headings: Annotated[list[Translation], BeforeValidator(_as_translations)] = []
+    unlisted_objections: Many[Cite] = []
+    duplicates: Many[Text] = []  # Each group as one text, whatever shape it came in.
     repairs: Many[Repair] = []  # Only in the reply to a request for repairs.
 
 
@@ -160,7 +163,7 @@ class SeatReply(Loose):
     """A seat's reply to the statements that a synthesis credits to it."""
 
     statements: Many[Mark] = []
-    objection: Many[Cite] = []
+    objections: Many[Cite] = []
     verdict: Many[Cite] = []
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from string import Template
 
 from bot.core.notice import in_english
+from bot.objections import citing
 from bot.options import comparison
 from bot.sources.models import Source
 from bot.synthesis import form
@@ -15,6 +16,7 @@ from bot.synthesis.parse import BriefReply, parse_reply
 from bot.synthesis.right_of_reply import statements_to_confirm, turn_with_open_verdict
 from bot.synthesis.verdicts import answers_without_verdict, gives_verdict_anew
 from bot.synthesis.verify import Checked
+from bot.table import blinding
 from bot.table.fitting import size_of
 from bot.table.model_call import Prompt
 from bot.table.notices import BriefPart, HostBrief
@@ -133,15 +135,17 @@ def _form_parts(material: Material) -> dict[str, form.Schema]:
         "headings": _lacks_catalogue(table),
     }
     own = form.host_parts(material.citable, later, verdict_choices)
-    return {name: part for name, part in own.items() if needed.get(name, True)} | comparison.host_parts(
-        material
-    )
+    parts = {name: part for name, part in own.items() if needed.get(name, True)}
+    return parts | comparison.host_parts(material) | citing.host_parts(material)
 
 
 def _how_to_reply(view: PromptView, parts: Iterable[str]) -> str:
     letters = sorted(view.table.participant(turn.label).letter for turn in answers_without_verdict(view))
+    unlisted = (view.table.participant(label) for label in citing.seats_without_list(view.table))
     described = Template(form.described(parts)).substitute(
-        headings=", ".join(HEADINGS), letters=", ".join(f'"{letter}"' for letter in letters)
+        unlisted=", ".join(sorted(map(blinding.token, unlisted))),
+        headings=", ".join(HEADINGS),
+        letters=", ".join(f'"{letter}"' for letter in letters),
     )
     return prompt("synthesis/host-reply", form=described)
 
@@ -155,8 +159,10 @@ def confirmation_prompt(view: PublicView, draft: Draft, label: str, window: int 
     """What a seat is asked once a synthesis is shown. It gets no source, position or other seat's answer."""
     table, synthesis = view.table.as_shown(draft), view.synthesis(draft)
     open_turn = turn_with_open_verdict(table, synthesis, label)
-    about_verdict = f" {prompt('synthesis/confirm-verdict')}" if open_turn else ""
-    system = prompt("synthesis/confirm", letter=table.participant(label).letter, verdict=about_verdict)
+    has_no_list = label in citing.seats_without_list(view.table)
+    more = f" {prompt('synthesis/confirm-objections')}" if has_no_list else ""
+    more += f" {prompt('synthesis/confirm-verdict')}" if open_turn else ""
+    system = prompt("synthesis/confirm", letter=table.participant(label).letter, more=more)
     statements = list(enumerate(statements_to_confirm(synthesis, label).values(), 1))
     listed = "\n".join(
         f"{number}. {statement_under_letters(table, each, label)}" for number, each in statements
@@ -173,7 +179,7 @@ def confirmation_prompt(view: PublicView, draft: Draft, label: str, window: int 
     mark = form.fields(number=form.item_number(most), fair=form.TRUTH)
     asked = {
         "statements": form.list_of(mark, least=len(statements), most=most),
-        "objection": form.sentence_number([*material.citable, form.NO_SENTENCE]),
+        **citing.pointing_part(material, "objections"),
     }
     if open_turn:
         asked["verdict"] = form.sentence_number([*material.numbers_in(open_turn.id), form.NO_SENTENCE])

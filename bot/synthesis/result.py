@@ -208,7 +208,7 @@ class Confirmation(Shape):
     problem: Note | None
     disputes: int
     objection: Quotation | None
-    """An objection from its own answer, which the Host had left out."""
+    """The first objection that it added to the result's `objections`."""
 
     @classmethod
     def of(cls, reply: draft.Confirmation) -> Self:

@@ -4,13 +4,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from bot.core.value import Value
+from bot.objections.citing import pointed_to
+from bot.objections.listing import quotation_of
 from bot.synthesis.citations import check_citations, cited_verdict
 from bot.synthesis.material import Material
 from bot.synthesis.models import Confirmation, Misreading, Synthesis, Verdict
 from bot.synthesis.notices import NoUsableReply
 from bot.synthesis.parse import SeatReply, parse_reply
 from bot.table.models import Turn
-from bot.table.quotations import HostText, Quotation, Statement
+from bot.table.quotations import HostText, Statement
 from bot.table.roundtable import RoundtableState
 
 _SCALARS = (str, int, type(None))
@@ -33,10 +35,6 @@ def statements_to_confirm(synthesis: Synthesis, label: str) -> dict[int, Stateme
 
 def disputed_statements(synthesis: Synthesis) -> list[Statement]:
     return [each for each in _values(synthesis) if isinstance(each, Statement) and each.disputed_by]
-
-
-def quotations_in(synthesis: Synthesis) -> list[Quotation]:
-    return [each for each in _values(synthesis) if isinstance(each, Quotation)]
 
 
 def amended(synthesis: Synthesis, confirmations: Sequence[Confirmation]) -> Synthesis:
@@ -107,20 +105,13 @@ def confirmation_from(material: Material, synthesis: Synthesis, label: str, repl
         for number, (place, statement) in enumerate(statements_to_confirm(synthesis, label).items(), 1)
     }
     disputes = tuple(place for place, is_fair in fair.items() if is_fair is False)
-    found = check_citations(material, reply.objection[:1])
-    objection = next(iter(found.quotations), None)
+    missed = pointed_to(material, reply.objections, "seat")
     return Confirmation(
         label=label,
         disputes=disputes,
         problem=None if disputes or (reply.model_fields_set and all(fair.values())) else NoUsableReply(),
         verdict=verdict,
-        objection=None if objection is None or _is_quoted(synthesis, objection) else objection,
-        objection_failed=bool(found.failed),
-    )
-
-
-def _is_quoted(synthesis: Synthesis, objection: Quotation) -> bool:
-    return any(
-        each.turn == objection.turn and (each.offset == objection.offset or each.text == objection.text)
-        for each in quotations_in(synthesis)
+        missed=tuple(missed),
+        objection=quotation_of(material.view.table, missed[0]) if missed else None,
+        objection_failed=any(check_citations(material, [cite]).failed for cite in reply.objections),
     )

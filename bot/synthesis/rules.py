@@ -1,5 +1,6 @@
 """The transitions of a synthesis: which Host writes it, and what the seats' right of reply does to it."""
 
+from bot.objections.listing import add_found
 from bot.synthesis.models import Confirmation, Draft, Synthesis
 from bot.table import flow
 from bot.table.models import HostModel, Person, Status
@@ -58,6 +59,7 @@ def amend(table: Roundtable, draft_id: int, amended: Synthesis) -> None:
     if draft.confirmation == "pending":
         draft.confirmation, draft.headline = "done", amended.headline
         table.save_text(draft.text_key, amended)
+        add_found(table, [entry for reply in amended.confirmations for entry in reply.missed])
         _publish(table, draft)
 
 

@@ -4,6 +4,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 
 from bot.core.formatting import shorten
+from bot.objections.citing import host_notes, without_repeats
 from bot.options import comparison
 from bot.synthesis.checker import Checker, FailedClaim
 from bot.synthesis.citations import check_citations, cited_verdict
@@ -64,7 +65,10 @@ def check_reply(material: Material, frame: Synthesis, reply: HostReply) -> Check
     divergences = tuple(filter(None, map(checker.divergence, reply.divergences)))
     assumptions = checker.points(reply.assumptions)
     assessments, strays = comparison.checked(checker, reply.comparison)
-    points = (*checker.points([*reply.agreements, *reply.lone_points, *strays]), *checker.not_sides)
+    notes = host_notes(material, reply)
+    agreements = without_repeats(material, reply.agreements, notes)
+    lone_points = without_repeats(material, reply.lone_points, notes)
+    points = (*checker.points([*agreements, *lone_points, *strays]), *checker.not_sides)
     recommendation = checker.text(reply.recommendation)
     questions = checker.texts(reply.open_questions)[:MAX_QUESTIONS]
     given = reply.model_fields_set - (set() if recommendation else {"recommendation"})
@@ -83,6 +87,8 @@ def check_reply(material: Material, frame: Synthesis, reply: HostReply) -> Check
         "recommendation": recommendation,
         "explanations": {each.cited: why for each in reply.references if (why := checker.text(each.why))},
         "headings": _headings(reply.headings),
+        "objections": notes,
+        "agreed_objections": len(reply.agreements) - len(agreements),
         "missing": tuple(name for name in required if name not in given),
     }
     counts = {"checked": checker.checked, "dropped": checker.dropped}

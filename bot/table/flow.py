@@ -3,7 +3,8 @@
 from datetime import datetime, timedelta
 
 from bot.decisions.outcomes import next_reminder, remind
-from bot.objections.listing import show_list
+from bot.objections.listing import show_list, take_from_host
+from bot.objections.models import HostNotes
 from bot.record.rules import renewal_due
 from bot.revisions import rules as revisions
 from bot.synthesis.models import Draft
@@ -130,6 +131,8 @@ def _show_synthesis(table: Roundtable) -> None:
         return
     draft.shown = table.concluded = True
     table.awaited_draft = None
+    take_from_host(table, draft.objections)
+    draft.objections = HostNotes()
     table.add_event(SynthesisShown(at=table.now, draft=draft.id))
     if not draft.is_being_confirmed:  # Otherwise it is committed once, with the seats' replies.
         table.request_archive_commit()

@@ -72,6 +72,7 @@ def finish_draft(
         draft.confirmation = "pending" if confirm else "off"
         draft.tests = [str(divergence.settle) for divergence in result.divergences if divergence.settle]
         draft.questions = list(map(str, result.open_questions))
+        draft.objections = result.objections
         table.save_text(draft.text_key, result)
         return
     draft.status, draft.problem = Status.FAILED, result

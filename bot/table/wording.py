@@ -79,7 +79,7 @@ def right_of_reply(headline: Headline) -> str:
     """What the seats had against a synthesis, for places that show only a part of it. Empty if they had nothing."""
     said = [with_full_stop(dispute_remark(headline.disputed_by))] if headline.disputed_by else []
     if headline.objections_by:
-        sentence = _("The Host left out an objection from {seats}, which now stands in the synthesis.")
+        sentence = _("The Host missed an objection from {seats}, which has been added.")
         said.append(sentence.format(seats=labels(headline.objections_by)))
     return " ".join(said)
 

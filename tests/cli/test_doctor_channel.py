@@ -69,9 +69,9 @@ async def test_everything_is_tried_and_nothing_is_left(slack, channel, doctor):
     for said in (
         "@Two says that the Host misreported it",
         "not asked to confirm: @Three",
-        "Only real Slack",
     ):
         assert said in synthesis.shown
+    assert any("#1" in each.shown and "Only real Slack" in each.shown for each in channel.by_ts.values())
     assert "dropped" not in synthesis.shown and not slack.rejections[1:]
 
 

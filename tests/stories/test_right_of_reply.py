@@ -111,10 +111,11 @@ async def test_a_left_out_objection_is_added_only_if_the_seat_really_made_it(tea
     )
     thread = await team.ask(AUTO)
     record = await thread.concluded()
-    added = part(record, "Objections That the Host Left Out")
-    assert re.findall(r"@(\w+): \[“(.*)”", added) == [("GPT", "A migration would eat the whole quarter.")]
+    added = record.partition("\n## Objections\n")[2].partition("\n#")[0]
+    found = re.findall(r"@(\w+).*\): (.*) \*\(sentence chosen by the seat", added)
+    assert found == [("GPT", "A migration would eat the whole quarter.")]
     assert "lost our data" not in record and "an objection from @Claude is not shown" in record
-    await team.until(lambda: "left out an objection from @GPT" in thread.root.shown)
+    await team.until(lambda: "missed an objection from @GPT" in thread.root.shown)
 
 
 async def test_the_seats_are_not_said_to_confirm_prose(team):

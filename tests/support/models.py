@@ -67,7 +67,7 @@ def confirmation(request: Request, unfair=(), objection="") -> str:
         {"number": number, "fair": not any(words in statement for words in unfair)}
         for number, statement in statements(request).items()
     ]
-    return json.dumps({"statements": marks, "objection": objection})
+    return json.dumps({"statements": marks, "objections": [objection]})
 
 
 def honest_synthesis(request: Request) -> dict:

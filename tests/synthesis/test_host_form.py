@@ -11,7 +11,7 @@ from bot.table.model_call import Answer
 from bot.table.models import HostModel
 from tests.support.core import table_answered_by, view_of
 
-FIRST = "Verdict: Move.\n\n## Must fix\n\n**The linter**\n\nIt fails CI.\n\n**Reasons:**\n\n**It is slow.**"
+FIRST = "Verdict: Move.\n\n## Faults\n\n**The linter**\n\nIt fails CI.\n\n**Reasons:**\n\n**It is slow.**"
 SECOND = "Verdict: Stay.\n\nIt fails CI."
 FILLED = {
     "divergences": [],
@@ -22,6 +22,8 @@ FILLED = {
     "assumptions": [],
     "needs_answers": False,
     "comparison": [],
+    "unlisted_objections": [],
+    "duplicates": [],
 }
 
 
@@ -40,9 +42,9 @@ def claim(point, *cites):
 
 
 def test_headings_and_labels_have_no_number_and_cannot_be_cited(asked):
-    assert "[A1] Verdict: Move.\n\n## Must fix\n\n**The linter**\n\n[A2] It fails CI." in asked.prompt.user
+    assert "[A1] Verdict: Move.\n\n## Faults\n\n**The linter**\n\n[A2] It fails CI." in asked.prompt.user
     assert "**Reasons:**\n\n[A3] **It is slow.**" in asked.prompt.user
-    synthesis = checked(asked, lone_points=[{"point": "Much is wrong.", "cites": [{"quote": "Must fix"}]}])
+    synthesis = checked(asked, lone_points=[{"point": "Much is wrong.", "cites": [{"quote": "Faults"}]}])
     assert not synthesis.lone_points and synthesis.dropped == 1
 
 
