@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
+from functools import partial
 from zoneinfo import available_timezones
 
 from pydantic import SecretStr
@@ -13,8 +14,10 @@ from bot.config import ArchiveConfig, Config, ServerConfig
 from bot.core.formatting import labels
 from bot.manifest import create_app_link
 from bot.sandbox.page.server import serve_page
+from bot.sandbox.review import review
 from bot.sandbox.sample import only_the_sample, script, scripted_models
 from bot.sandbox.slack import Person, SlackStandIn
+from bot.sandbox.slack.wire import file_link
 from bot.seats import Roster, build_roster
 from bot.service import running, until_stopped
 from bot.settings import Settings
@@ -23,6 +26,7 @@ from bot.table.roundtable import MIN_FAMILIES
 from bot.telemetry import start_logging
 
 SCRIPTED = "The seats and the Host are scripted, and know one sample question. Add a provider's key for real answers."
+PLAN, REVISED_PLAN = "queue-plan.md", "queue-plan-2.md"
 NOTHING_KEPT = "Nothing is kept: download any record that you want before you stop the sandbox with Ctrl-C."
 
 
@@ -43,7 +47,7 @@ async def sandbox(settings: Settings, config: Config, environ: Mapping[str, str]
         ready = asyncio.Event()
         # The page comes first, since the app learns where permalinks lead as it signs in.
         page = await stack.enter_async_context(
-            serve_page(slack, people, settings.port, notice, _suggestion(roster), ready)
+            serve_page(slack, people, settings.port, notice, partial(_suggestion, roster, slack), ready)
         )
         service = await stack.enter_async_context(
             running(
@@ -109,6 +113,11 @@ async def _move_in(slack: SlackStandIn, tz: str) -> list[Person]:
         public, "So a crash in between drops the job. Would a queue in Postgres fix it?", start.ts
     )
     await member.say(public, "It would, but I worry about the primary at 200 jobs a second.", start.ts)
+    await member.say(
+        public,
+        "Here is the plan for the sample question, and its next version to give to Check revision.",
+        files=[(PLAN, review().first.encode()), (REVISED_PLAN, review().second.encode())],
+    )
     private = slack.add_channel("leads", private=True, members=people, bot=True)
     start = await admin.say(private, "Finance wants to know that we will not lose invoice emails again.")
     await member.say(
@@ -123,7 +132,9 @@ def _real_seats(roster: Roster) -> str:
     return f"Real seats: {labels(seat.label for seat in roster.seats)}. Providers charge for their calls as usual."
 
 
-def _suggestion(roster: Roster) -> str:
+def _suggestion(roster: Roster, slack: SlackStandIn) -> str:
     """One family is too few for a roundtable, but enough for a role panel."""
     families = {seat.family for seat in roster.seats if seat.route == "api"}
-    return f"/roundtable {'--roles ' if 0 < len(families) < MIN_FAMILIES else ''}{script().question}"
+    flags = "--roles " if 0 < len(families) < MIN_FAMILIES else ""
+    plan = next(file for file in slack.workspace.files.values() if file.name == PLAN)
+    return f"/roundtable {flags}{script().question} {file_link(slack.workspace, plan)}"

@@ -17,6 +17,7 @@ from bot.config import Config, HostConfig, SeatConfig
 from bot.core.errors import Refusal
 from bot.core.value import Value
 from bot.inquiry.scripted import answer_inquiry
+from bot.sandbox.review import check_revision, has_the_plan, with_objections
 from bot.text.templates import prompt
 
 _PART = re.compile(r"^=== ([^\n]+) \[(\w+)\] ===\n(.*?)\n=== end \[\2\] ===$", re.MULTILINE | re.DOTALL)
@@ -101,12 +102,16 @@ ONLY_ENGLISH = "Write in the language of the question."
 def speak(seat: str, parts: dict[str, str]) -> str:
     voices = script().voices
     role = parts.get("Your Role", "")
-    voice = next((voices[name] for name in voices if role.startswith(f"You are the {name}")), voices[seat])
+    name = next((name for name in voices if role.startswith(f"You are the {name}")), seat)
+    if checked := check_revision(name, parts):
+        return checked
     said = said_by_letter(parts)
+    voice = voices[name]
     text = _reply(voice, said) if said else voice.answer
     if _is_offered(voice.choice, parts):
         text = text.replace("\n\n", f"\n\n**Choice:** {voice.choice}\n\n", 1)
-    return "\n\n".join([text, *(f"_{caveat}_" for caveat in _caveats(parts, said))])
+    text = "\n\n".join([text, *(f"_{caveat}_" for caveat in _caveats(parts, said))])
+    return text if said else with_objections(text, name, parts)
 
 
 def _is_offered(option: str, parts: dict[str, str]) -> bool:
@@ -140,7 +145,9 @@ def _caveats(parts: dict[str, str], said: dict[str, str]) -> list[str]:
         caveats.append("A scripted seat cannot read your words. A real one would take them up.")
     if "How to reply" in parts and not said:
         caveats.append("A scripted seat has no fresh take, so this is its first answer again.")
-    if "Objective Context" in parts or parts.get("Original Sources", "None.") != "None.":
+    if "Objective Context" in parts or (
+        parts.get("Original Sources", "None.") != "None." and not has_the_plan(parts)
+    ):
         caveats.append("Your context and sources reached this seat, but a script cannot read them.")
     if "Criteria" in parts or ("Options" in parts and not _is_offered("Outbox", parts)):
         caveats.append("The script knows only the options Postgres, Outbox and Sweep, and no criteria.")
@@ -258,7 +265,8 @@ def only_the_sample(question: str) -> None:
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold())
+    """Without links, since the sample may be asked with the plan's link or without."""
+    return re.findall(r"\w+", re.sub(r"https?://\S+", "", text).casefold())
 
 
 # A loopback server for scripted models. It speaks just enough of OpenAI's chat completions to be called.

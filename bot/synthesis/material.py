@@ -252,6 +252,11 @@ def _position(table: RoundtableState, position: Position) -> _Words:
 
 def _source_list(table: RoundtableState) -> list[Part]:
     lines = [source.english_name for source in table.sources_for(len(table.rounds))]
+    lines += [
+        f"Round {each.round} judged a revised proposal, and the answers before it an earlier version."
+        for each in table.revisions
+        if each.round
+    ]
     lines += [gap.briefly for gap in source_gaps(table)]
     return [("Sources that the seats were given", "\n".join(lines))] if lines else []
 

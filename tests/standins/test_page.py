@@ -55,7 +55,7 @@ async def app(slack):
 @pytest.fixture
 async def url(slack, people, room):
     async with serve_page(
-        slack, people, notice="Seats are <scripted>.", suggestion="/roundtable Tabs?"
+        slack, people, notice="Seats are <scripted>.", suggestion=lambda: "/roundtable Tabs?"
     ) as url:
         yield url
 

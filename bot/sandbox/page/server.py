@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import os
 import secrets
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,7 @@ from bot.sandbox.slack.standin import MAX_REQUEST_BYTES
 from bot.sandbox.slack.workspace import Workspace
 
 STATIC = Path(__file__).with_name("static")
+_INDEX = Markup((STATIC / "index.html").read_text(encoding="utf-8"))
 # Changes come in bursts, and one drawing covers them all.
 REDRAW_PAUSE_S = 0.03
 HEADERS = {
@@ -45,12 +46,12 @@ async def serve_page(
     people: Sequence[Person],
     port: int = 0,
     notice: str = "",
-    suggestion: str = "",
+    suggestion: Callable[[], str] = str,
     ready: asyncio.Event | None = None,
 ) -> AsyncIterator[str]:
     """Serve the page and yield its address. Meanwhile the stand-in's permalinks lead to it.
 
-    `notice` is a banner, and `suggestion` a sample that a click puts in the message box. Until `ready` is
+    `notice` is a banner, and `suggestion` gives a sample that a click puts in the message box. Until `ready` is
     set, the page says that it waits for the app, and takes no action.
     """
     page = _Page(slack, people, notice, suggestion, ready)
@@ -77,16 +78,14 @@ class _Page:
         slack: SlackStandIn,
         people: Sequence[Person],
         notice: str,
-        suggestion: str,
+        suggestion: Callable[[], str],
         ready: asyncio.Event | None,
     ) -> None:
         self._ready = ready
         self._space = slack.workspace
         self._people = list(people)
         self._token = secrets.token_urlsafe()
-        self._html = Markup((STATIC / "index.html").read_text(encoding="utf-8")).format(
-            token=self._token, notice=notice, suggestion=suggestion, app=self._space.users[BOT_USER_ID].name
-        )
+        self._notice, self._suggestion = notice, suggestion
 
     def app(self) -> web.Application:
         app = web.Application(middlewares=[_only_local], client_max_size=MAX_REQUEST_BYTES)
@@ -104,7 +103,13 @@ class _Page:
         return app
 
     async def _index(self, _: web.Request) -> web.Response:
-        return web.Response(text=str(self._html), content_type="text/html")
+        html = _INDEX.format(
+            token=self._token,
+            notice=self._notice,
+            suggestion=self._suggestion(),  # It can hold a permalink, which has the page's own address.
+            app=self._space.users[BOT_USER_ID].name,
+        )
+        return web.Response(text=str(html), content_type="text/html")
 
     async def _download(self, request: web.Request) -> web.Response:
         file = self._space.files.get(request.match_info["file"])
