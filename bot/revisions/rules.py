@@ -154,6 +154,11 @@ def _can_be_checked(table: RoundtableState) -> bool:
     return bool(able) and table.has_quorum and not table.sealed
 
 
+def _is_next_step(table: RoundtableState) -> bool:
+    has_reviewed = table.concluded or table.rounds[-1].is_revision
+    return has_reviewed and bool(versions.documents(table) and table.open_objections)
+
+
 CHECK_REVISION = Action(
     id="check_revision",
     label=Label(N_("Check revision"), "v"),
@@ -163,5 +168,5 @@ CHECK_REVISION = Action(
     requires=Requirement(_can_be_checked, N_("A revision can be checked only once the answers are shown.")),
     who=_steerers_or_its_client,
     once_per_step=True,
-    main=lambda table: table.concluded and bool(versions.documents(table) and table.open_objections),
+    main=_is_next_step,
 )

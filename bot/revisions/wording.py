@@ -1,12 +1,12 @@
 """A revision's result, as the thread, the record, the terminal and programs all get it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from bot.core.formatting import clauses, in_quotes, labelled, labels, listing, shorten
 from bot.core.i18n import _, ngettext
-from bot.objections.models import Objection
+from bot.objections.models import Entry, Objection
 from bot.objections.wording import raiser
 from bot.revisions.models import Mark, Revision
 from bot.revisions.notices import FixUndone, Found
@@ -25,6 +25,7 @@ class Outcome:
     objection: Objection
     marks: list[Mark]
     raised_anew: list[int]  # The numbers of its entries that come from the revision's own round.
+    was_undone: bool  # An earlier version had fixed it.
 
     @property
     def group(self) -> Group:
@@ -50,6 +51,7 @@ def outcomes(table: RoundtableState, revision: Revision) -> dict[Group, list[Out
             each,
             [marks[entry.number] for entry in each.entries if entry.number in marks],
             [entry.number for entry in each.entries if entry.turn in turns],
+            any(entry.number in revision.undone for entry in each.entries),
         )
         for each in table.objections
     ]
@@ -85,9 +87,8 @@ def result_markdown(table: RoundtableState, revision: Revision, inline: Callable
     if silent := [t.label for t in table.turns if t.round == revision.round and t not in table.answered]:
         parts.append(inline(_("Not checked by {seats}.").format(seats=labels(silent))))
     for group, members in outcomes(table, revision).items():
-        lines = [line for outcome in members for line in _lines(revision, outcome, inline)]
-        if lines:
-            parts += [f"**{titles[group]}**", "\n".join(lines)]
+        if members:
+            parts += [f"**{titles[group]}**", "\n".join(_item(outcome, inline) for outcome in members)]
     return "\n\n".join(parts)
 
 
@@ -97,21 +98,29 @@ def revision_section(table: RoundtableState, revision: Revision) -> str:
     return f"{title}\n\n{result_markdown(table, revision, markdown.inline)}".rstrip()
 
 
-def _lines(revision: Revision, outcome: Outcome, inline: Callable[[str], str]) -> Iterator[str]:
-    objection = outcome.objection
-    title = ", ".join(f"#{entry.number}" for entry in objection.entries)
+def _item(outcome: Outcome, inline: Callable[[str], str]) -> str:
+    entries = outcome.objection.entries
+    title = ", ".join(f"#{entry.number}" for entry in entries)
     blocking = f"**{_('Blocking')}** · " if outcome.blocks else ""
-    yield f"- **{title}** {blocking}{inline(shorten(objection.entries[0].text, TEXT_CHARS))}"
-    if any(mark.number in revision.undone and mark.status == "open" for mark in outcome.marks):
-        yield f"  - {FixUndone()}"
-    marks = {mark.number: mark for mark in outcome.marks}
-    said: dict[str, list[str]] = {}  # Raisers who say the same share a line.
-    for entry in objection.entries:
-        if entry.number in marks or entry.number in outcome.raised_anew:
-            words = _worded(marks[entry.number]) if entry.number in marks else _("raised now")
-            said.setdefault(words, []).append(raiser(entry))
-    for words, raisers in said.items():
-        yield f"  - {inline(labelled(listing(dict.fromkeys(raisers)), words))}"
+    text = shorten(entries[0].text, TEXT_CHARS)
+    lines = [_said_by(entries, text)] if outcome.group == "new" else [text, *_reasons(outcome)]
+    return f"- **{title}** {blocking}" + "\n  - ".join(map(inline, lines))
+
+
+def _reasons(outcome: Outcome) -> list[str]:
+    """Why an objection stands as it does. Raisers who say the same share a line."""
+    words = dict.fromkeys(outcome.raised_anew, _("raised now"))
+    words |= {mark.number: _worded(mark) for mark in outcome.marks}
+    alike: dict[str, list[Entry]] = {}
+    for entry in outcome.objection.entries:
+        if entry.number in words:
+            alike.setdefault(words[entry.number], []).append(entry)
+    undone = [str(FixUndone())] if outcome.was_undone and outcome.group == "open" else []
+    return [*undone, *(_said_by(entries, text) for text, entries in alike.items())]
+
+
+def _said_by(entries: Iterable[Entry], text: str) -> str:
+    return labelled(listing(dict.fromkeys(map(raiser, entries))), text)
 
 
 def _worded(mark: Mark) -> str:

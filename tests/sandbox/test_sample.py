@@ -3,6 +3,7 @@
 import pytest
 
 from bot.config import Config
+from bot.sandbox.review import review
 from bot.sandbox.sample import KEY_VARIABLE, NOT_SHOWN, NOTHING_NEW, respond, script, scripted_models
 
 
@@ -103,3 +104,14 @@ async def test_the_scripted_host_looks_up_a_question_or_admits_that_it_cannot(te
 
     await thread.fill("Ask the Host", {"question": "What about zebras?"})
     await thread.shows("A scripted Host can only look up your words")
+
+
+async def test_the_sample_plan_is_reviewed_and_its_second_version_checked(team, ask):
+    await team.ann.command(team.channel, "")
+    await team.ann.submit({"question": script().question, "files": [("plan.md", review().first.encode())]})
+    thread = await team.next_thread()
+
+    await thread.fill("Check revision", {"file": [("plan-2.md", review().second.encode())]})
+
+    result = await thread.shows("Version 2: 4 fixed, 2 open and 1 new; 1 blocking")
+    assert "it says fixed" not in result.shown and "script" not in thread.shown.replace("scripted-", "")
