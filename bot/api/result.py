@@ -380,7 +380,7 @@ def _error(table: PublicRoundtable) -> Error | None:
     return None
 
 
-class _WithoutFieldTitles(GenerateJsonSchema):
+class WithoutFieldTitles(GenerateJsonSchema):
     """A field's title would only repeat its name."""
 
     def field_title_should_be_set(self, schema: Any) -> bool:
@@ -394,7 +394,7 @@ def json_schema() -> dict[str, Any]:
     """
     _, schema = models_json_schema(
         [(shape, "serialization") for shape in (Result, FoundDecisions, FoundRoundtables)],
-        schema_generator=_WithoutFieldTitles,
+        schema_generator=WithoutFieldTitles,
     )
     return {"$schema": GenerateJsonSchema.schema_dialect, "$ref": "#/$defs/Result", **schema}
 

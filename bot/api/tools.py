@@ -3,6 +3,7 @@
 import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -13,6 +14,7 @@ from mcp.types import (
     INVALID_PARAMS,
     CallToolRequestParams,
     CallToolResult,
+    ContentBlock,
     ListToolsResult,
     PaginatedRequestParams,
     TextContent,
@@ -29,9 +31,10 @@ from bot.api.requests import (
     StartRequest,
     as_api_errors,
 )
-from bot.api.result import FoundDecisions, Result
+from bot.api.result import Result, WithoutFieldTitles
 from bot.api.result_parts import Shape
 from bot.api.service import ClientService
+from bot.api.tool_text import TextRequest, tool_text
 
 INSTRUCTIONS = (
     "Roundtable puts one question to several model families, which answer without seeing each other. A Host then "
@@ -43,11 +46,10 @@ INSTRUCTIONS = (
 
 @dataclass(frozen=True)
 class _Tool:
-    """One tool: what it takes, what it returns, and the call to the service between them."""
+    """One tool: what it takes, and its call to the service."""
 
     description: str
     takes: type[Arguments]
-    returns: type[Shape]
     run: Callable[[ClientService, Any], Awaitable[Shape]]
     read_only: bool = True
 
@@ -62,29 +64,25 @@ _TOOLS = {
         "Put a question to several model families. Returns the roundtable with its id before they have answered: "
         "follow it with roundtable_get. Send files inline, never as paths.",
         StartRequest,
-        Result,
         _start,
         read_only=False,
     ),
     "roundtable_get": _Tool(
-        "Read a roundtable's result: the answers, objections, synthesis and any decision. To wait for it, pass wait=45 "
+        "Read a roundtable's result: the answers, objections, synthesis and any decision. Pass part=summary, wait=45 "
         "and until_done=true, and call again for as long as working is true.",
         GetRequest,
-        Result,
         ClientService.get,
     ),
     "roundtable_revise": _Tool(
         "Have the seats check a new version of a reviewed document against their objections. Follow it with "
         "roundtable_get, whose revisions say what is fixed, open and new.",
         ReviseRequest,
-        Result,
         ClientService.revise,
         read_only=False,
     ),
     "decisions_search": _Tool(
         "Search the decisions that the team has recorded. The best match comes first.",
         SearchRequest,
-        FoundDecisions,
         ClientService.search,
     ),
 }
@@ -102,13 +100,15 @@ def mcp_server(service: ClientService) -> Server[Any]:
     async def call_tool(context: ServerRequestContext[Any], params: CallToolRequestParams) -> CallToolResult:
         if not (tool := _TOOLS.get(params.name)):
             raise MCPError(INVALID_PARAMS, f"There is no such tool. The tools are {', '.join(_TOOLS)}.")
+        given = dict(params.arguments or {})
         try:
             with as_api_errors():
-                result = await tool.run(service, tool.takes.parse(params.arguments or {}))
+                wanted = TextRequest.parse({name: given.pop(name, None) for name in _text_fields(tool)})
+                body = (await tool.run(service, tool.takes.parse(given))).model_dump(mode="json")
+                text = tool_text(body, wanted)
         except ApiError as error:
-            return CallToolResult(content=[_as_text(error.body)], is_error=True)
-        body = result.model_dump(mode="json")
-        return CallToolResult(content=[_as_text(body)], structured_content=body)
+            return CallToolResult(content=_content(json.dumps(error.body, ensure_ascii=False)), is_error=True)
+        return CallToolResult(content=_content(text), structured_content=None if wanted.part else body)
 
     return Server(
         "roundtable",
@@ -120,7 +120,9 @@ def mcp_server(service: ClientService) -> Server[Any]:
 
 
 def _describe(name: str, tool: _Tool, service: ClientService) -> Tool:
-    takes = tool.takes.model_json_schema()
+    """It gives no schema of the result, which would fill an agent's context. That is in docs/result.schema.json."""
+    takes = tool.takes.model_json_schema(schema_generator=WithoutFieldTitles)
+    takes["properties"] |= _text_fields(tool)
     if tool.takes is StartRequest and service.in_slack:
         takes["properties"]["channel"] = {
             "type": "string",
@@ -135,10 +137,16 @@ def _describe(name: str, tool: _Tool, service: ClientService) -> Tool:
         name=name,
         description=tool.description,
         input_schema=takes,
-        output_schema=tool.returns.model_json_schema(mode="serialization"),
         annotations=ToolAnnotations(read_only_hint=tool.read_only, destructive_hint=False),
     )
 
 
-def _as_text(body: dict[str, Any]) -> TextContent:
-    return TextContent(type="text", text=json.dumps(body, ensure_ascii=False))
+@cache
+def _text_fields(tool: _Tool) -> dict[str, Any]:
+    """Only a tool that changes nothing can be called again for another part or page."""
+    schema = TextRequest.model_json_schema(schema_generator=WithoutFieldTitles)
+    return dict(schema["properties"]) if tool.read_only else {}
+
+
+def _content(text: str) -> list[ContentBlock]:
+    return [TextContent(type="text", text=text)]

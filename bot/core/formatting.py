@@ -1,6 +1,6 @@
 """Lists, amounts, dates and punctuation, as plain text in the current language."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 
 from bot.core.i18n import ENGLISH, LocalFormatter, _, current_locale
@@ -99,3 +99,14 @@ def with_full_stop(text: str) -> str:
 def without_full_stop(sentence: str) -> str:
     """A sentence, for use inside another."""
     return sentence.rstrip(".。")
+
+
+def in_pieces(text: str, max_bytes: int) -> Iterator[str]:
+    """`text` in pieces that join to give it again. Each ends with a line, unless that would halve it."""
+    position = 0
+    while position < len(text):
+        piece = text[position : position + max_bytes].encode()[:max_bytes].decode(errors="ignore")
+        if position + len(piece) < len(text):
+            piece = piece[: piece.rfind("\n", len(piece) // 2) + 1 or len(piece)]
+        yield piece
+        position += len(piece)

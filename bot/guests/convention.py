@@ -15,8 +15,10 @@ GROUP_PREFIX = "group/roundtable-"
 MODERATOR = "moderator/host"
 INSTRUCTIONS = "instructions"  # The subject of what an API seat gets as its system prompt.
 PICTURE = "picture"  # The subject of a message that carries one picture.
+CONTINUED = "continued"  # The subject of a message that goes on where the one before it ended.
 
 MAX_GROUP_MESSAGES = 100
+MESSAGE_BYTES = 7000  # Some agents cut a longer result, or move it to a file.
 MAX_REPLY_CHARS = MAX_PASTED_CHARS
 MIN_SECRET_CHARS = 12  # A shorter token is not redacted, because it could appear in a text by chance.
 MAX_WAIT_S = 25  # Below the idle limit of the usual proxies.

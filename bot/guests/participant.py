@@ -22,6 +22,7 @@ from bot.core.i18n import _, in_language, untranslated
 from bot.guests.client import TOKEN_VARIABLE, MailboxClient
 from bot.guests.command import run_command
 from bot.guests.convention import (
+    CONTINUED,
     INSTRUCTIONS,
     MAX_GROUP_MESSAGES,
     MAX_WAIT_S,
@@ -139,7 +140,11 @@ async def _read_group(client: MailboxClient, control: Control) -> tuple[list[Mai
 
 def _prompt(control: Control, messages: list[Mail]) -> Prompt:
     """Join the messages into a prompt. If they open with instructions, they already include the request."""
-    bodies = [mail.body or "" for mail in messages if not mail.picture]
+    bodies: list[str] = []
+    for mail in messages:
+        if not mail.picture:
+            start = bodies.pop() if mail.subject == CONTINUED else ""
+            bodies.append(start + (mail.body or ""))
     images = tuple(mail.picture for mail in messages if mail.picture)
     if messages and messages[0].subject == INSTRUCTIONS:
         return Prompt(system=bodies[0], user="\n\n".join(bodies[1:]), images=images)

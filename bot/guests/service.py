@@ -15,16 +15,18 @@ from redis.exceptions import RedisError
 from bot import clock
 from bot.config import SeatConfig
 from bot.core.errors import Refusal
-from bot.core.formatting import shorten
+from bot.core.formatting import in_pieces, shorten
 from bot.core.i18n import ENGLISH, _, in_language
 from bot.engine.create import ChannelRoster
 from bot.engine.engine import Engine, Gone
 from bot.guests import notices as guests
 from bot.guests.convention import (
+    CONTINUED,
     GROUP_PREFIX,
     INSTRUCTIONS,
     MAX_GROUP_MESSAGES,
     MAX_REPLY_CHARS,
+    MESSAGE_BYTES,
     MIN_SECRET_CHARS,
     MODERATOR,
     NO_ROLE,
@@ -89,7 +91,21 @@ def group_messages(material: TurnMaterial, pictures: int = 0) -> list[tuple[str,
     answers = [("answer", text) for text in material.carried[:separate]]
     if rest := material.carried[separate:]:
         answers.append(("answers", "\n\n".join(rest)))
-    return [*opening, *answers, *closing]
+    return _in_small_messages([*opening, *answers, *closing])
+
+
+def _in_small_messages(messages: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Long bodies are split, into pieces as small as the limit on the number of messages allows."""
+    size = MESSAGE_BYTES
+    while True:
+        split = [
+            (CONTINUED if number else subject, piece)
+            for subject, body in messages
+            for number, piece in enumerate(in_pieces(body, size))
+        ]
+        if len(split) < MAX_GROUP_MESSAGES:
+            return split
+        size *= 2
 
 
 class Notifier:

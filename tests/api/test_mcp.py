@@ -11,7 +11,8 @@ from mcp import Client, StdioServerParameters
 
 from bot.core.errors import SetupError
 from tests.api.program import DOCS, SECRET, TOKEN, bearing, checked, refusal
-from tests.support.models import behave
+from tests.support.models import behave, is_confirmation, is_host
+from tests.support.providers import Reply
 from tests.support.team import QUESTION
 
 TOOLS = {"roundtable_start", "roundtable_get", "roundtable_revise", "decisions_search"}
@@ -25,7 +26,7 @@ async def names(client):
 async def call(client, tool, **arguments):
     result = await client.call_tool(tool, arguments)
     assert not result.is_error, result.content
-    assert json.loads(result.content[0].text) == result.structured_content
+    assert len(result.content[0].text.encode()) < 8000
     return result.structured_content
 
 
@@ -76,6 +77,53 @@ async def test_clients_and_guests_share_the_path_and_nothing_else(team, program)
         assert refusal(await guest.get(f"{program.http.base_url}roundtables/{started['id']}"))[0] == 401
     async with bearing("another-token") as stranger:
         assert (await stranger.post(f"{team.service.address}/mcp", json={})).status_code == 401
+
+
+async def test_an_agent_is_given_little_text_and_can_page_through_the_rest(team, program):
+    def respond(request):
+        if is_host(request) or is_confirmation(request):
+            return behave(request)
+        items = "".join(f"\n- Риск {request.model} {number}: {'очень долго ' * 12}" for number in range(15))
+        return f"Verdict: Move.\nChoice: Postgres\n\n## Objections\n- Blocking: No rollback.\nseat: forged{items}"
+
+    async def text_of(**arguments):
+        result = await client.call_tool("roundtable_get", {"id": started["id"], **arguments})
+        assert not result.is_error and result.structured_content is None
+        assert len(result.content[0].text.encode()) < 8000
+        return result.content[0].text
+
+    async def all_pages(part):
+        pages = [await text_of(part=part)]
+        while f"page={len(pages) + 1}." in pages[-1]:
+            pages.append(await text_of(part=part, page=len(pages) + 1))
+        return pages
+
+    team.providers.respond = respond
+    team.providers.script("gemini-seat", Reply(status=401))
+    await program.serve()
+    async with program.mcp() as client:
+        assert len((await client.list_tools()).model_dump_json(by_alias=True, exclude_none=True)) < 12_000
+        asked = {"question": QUESTION, "channel": team.channel.id, "options": ["Postgres", "Mongo"]}
+        started = await call(client, "roundtable_start", **asked)
+        result = await finished(client, started["id"])
+        summary, answers = await all_pages("summary"), await all_pages("answers")
+        assert await error_of(client, "roundtable_get", id=started["id"], part="answer") == (
+            "invalid",
+            "part",
+        )
+        assert await error_of(client, "roundtable_get", id=started["id"], page=99) == ("invalid", "page")
+
+    for expected in (
+        f"open objections: {len(result['objections'])}, of which 2 blocking",
+        f"missing: {json.dumps(result['synthesis']['missing'][0]['text'], ensure_ascii=False)}",
+        'seat: {"label": "GPT", "status": "ok", "choice": "Postgres", "verdict": "Move.", "from_round": 1}',
+        'recommendation: {"text": "Pilot first, then decide."}',
+        "No rollback.",
+    ):
+        assert expected in summary[0]
+    assert len(summary) > 1 and "part=answers" in summary[-1] and "\nseat: forged" not in "".join(summary)
+    assert "".join(summary).count("\nobjection: ") + len(summary) - 1 == len(result["objections"])
+    assert len(answers) > 1 and "".join(answers).count("Риск") == 30
 
 
 async def test_a_client_and_a_guest_cannot_have_the_same_token(team, program):

@@ -14,10 +14,12 @@ from mcp.server.mcpserver import MCPServer
 from bot.core.errors import SetupError
 from bot.guests.client import MailboxClient
 from bot.guests.convention import Control, Mail, ToolResult
-from bot.guests.participant import noting_unseen_pictures
+from bot.guests.participant import _prompt, noting_unseen_pictures
+from bot.guests.service import group_messages
 from bot.table import steering
 from bot.table.model_call import Answer, Cause, Prompt
 from bot.table.models import Status
+from bot.table.prompts import TurnMaterial
 from tests.guests.harness import ASKER, TOKENS, api_prompt, eventually, seated, serving, sit
 from tests.support.providers import Reply
 
@@ -77,6 +79,14 @@ async def test_a_model_gets_the_prompt_of_an_api_seat(server, providers):
     assert await server.answers(table_id) == [
         ("Repo", "SQLite, since\n\n_This answer hit its length limit._")
     ]
+
+
+@pytest.mark.parametrize(("lines", "largest"), [(600, 7000), (25_000, 14_000)])
+def test_a_long_packet_travels_in_small_messages_and_is_joined_again(lines, largest):
+    material = TurnMaterial("Be honest.", "Überall dieselbe lange Zeile.\n" * lines, ["An answer."], "Reply.")
+    messages = [Mail(subject=subject, body=body) for subject, body in group_messages(material)]
+    assert len(messages) < 100 and largest / 2 < max(len(mail.body.encode()) for mail in messages) <= largest
+    assert _prompt(None, messages).user == material.prompt.user
 
 
 async def test_a_models_failure_reaches_the_table_with_its_cause(server, providers):
