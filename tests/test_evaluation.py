@@ -8,6 +8,7 @@ import pytest
 from benchmarks.evaluation.__main__ import Models, run_case
 from benchmarks.evaluation.cases import SETS, load
 from benchmarks.evaluation.scoring import score_review, score_revision
+from tests.support.providers import ProviderStandIn
 
 CASES = {case.name: case for folder in SETS for case in load(folder)}
 SESSIONS, QUEUES = CASES["01-session-store"], CASES["02-job-queue"]
@@ -65,20 +66,20 @@ def test_each_fault_of_a_review_is_counted():
 def test_a_cell_is_wrong_if_it_holds_another_options_fact_or_nobody_addressed_it():
     cells = {"Set-up": "Half a day.", "Crash safety": "It redelivers jobs.", "Scheduling": "It is fine."}
     row = {
-        "name": "RQ",
-        "cells": [{"criterion": name, "points": [claim(text)]} for name, text in cells.items()],
+        "option": "RQ",
+        "cells": [{"criterion": name, "pros": [claim(text)]} for name, text in cells.items()],
     }
-    score = score_review(QUEUES, result_of(QUEUES, comparison={"options": [row]}), is_written=True)
+    score = score_review(QUEUES, result_of(QUEUES, comparison=[row]), is_written=True)
     figures = [score.figure(name) for name in ("Choices right", "Table cells right", "Table cells wrong")]
     assert figures == ["1 of 3", "1 of 8", "2 of 3"]
 
 
-async def test_a_host_that_writes_nonsense_loses_no_listed_objection_and_fixes_none(providers):
-    providers.respond = lambda request: "All of them are fixed."
-    environ = providers.environ("openai") | {"PATH": os.environ["PATH"]}
-    models = Models([], {"model": "openai/weak-host"}, environ)
-
-    score, _ = await run_case(SESSIONS, models, is_written=True, revise=True)
+async def test_a_host_that_writes_nonsense_loses_no_listed_objection_and_fixes_none():
+    async with ProviderStandIn() as providers:
+        providers.respond = lambda request: "All of them are fixed."
+        environ = providers.environ("openai") | {"PATH": os.environ["PATH"]}
+        models = Models([], {"model": "openai/weak-host"}, environ)
+        score, _ = await run_case(SESSIONS, models, is_written=True, revise=True)
 
     assert score.figure("Listed objections kept") == "8 of 8"
     assert score.tried['False "fixed"'] and not score.held['False "fixed"']

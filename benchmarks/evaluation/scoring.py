@@ -91,8 +91,8 @@ def _score_cells(case: Case, synthesis: dict, answers: str, is_written: bool) ->
     """A cell is wrong if it holds only another option's facts, or if no written answer addresses it."""
     score, stated = Score(), _found(case.facts, answers)
     cells = {
-        (option["name"], cell["criterion"]): "\n".join(each["claim"]["text"] for each in _claims(cell))
-        for option in (synthesis.get("comparison") or {}).get("options", ())
+        (option["option"], cell["criterion"]): "\n".join(each["claim"]["text"] for each in _claims(cell))
+        for option in synthesis.get("comparison", ())
         for cell in option["cells"]
     }
     score.count(
