@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Self
 
@@ -203,6 +204,38 @@ class Links(Shape):
     """The markdown record: a link in Slack, or a path in the terminal."""
 
 
+class FoundDecision(Shape):
+    """A decision that a search found."""
+
+    id: str
+    """The id of its roundtable."""
+    title: str
+    """The start of the question."""
+    decision: Decision
+    link: str | None
+    channel: str | None
+
+    @classmethod
+    def of(cls, table: PublicRoundtable, link: str | None) -> Self:
+        assert table.decision
+        return cls(
+            id=table.id,
+            title=shorten(table.question, TITLE_CHARS),
+            decision=Decision.of(table, table.decision),
+            link=link,
+            channel=table.channel.id if table.channel else None,
+        )
+
+
+class TeamFact(Shape):
+    """A person's answer to one of the Host's questions."""
+
+    question: str
+    answer: str
+    by: Person
+    from_round: int
+
+
 class Result(Shape):
     """A roundtable as far as it may be seen. It never holds what is sealed or held back."""
 
@@ -228,6 +261,7 @@ class Result(Shape):
     criteria: list[str] = Field(default_factory=list)
     context: str = ""
     standing_context: StandingContext | None = None
+    team_facts: list[TeamFact] = Field(default_factory=list)
     language: str | None = None
     sealed_until: datetime | None = None
     topic_brief: str | None = None
@@ -241,6 +275,8 @@ class Result(Shape):
     """The versions that the decision amends, oldest first."""
     missing_people: list[Person] = Field(default_factory=list)
     """Those who were invited to state a position, and have not."""
+    related_decisions: list[FoundDecision] = Field(default_factory=list)
+    """Earlier decisions of the client's own channels. The seats get one only if a person adds it as a source."""
     positions: list[Position] = Field(default_factory=list)
     revisions: list[Revision] = Field(default_factory=list)
     """The new versions of its documents, oldest first."""
@@ -254,7 +290,7 @@ class Result(Shape):
     links: Links = Links()
 
     @classmethod
-    def of(cls, view: PublicView, links: Links | None = None) -> Self:
+    def of(cls, view: PublicView, links: Links | None = None, related: Sequence[FoundDecision] = ()) -> Self:
         table, standing = view.table, view.table.standing_context
         result = cls(
             id=table.id,
@@ -272,6 +308,12 @@ class Result(Shape):
             standing_context=StandingContext(text=standing.text, by=Person.of(standing.by), at=standing.at)
             if standing
             else None,
+            team_facts=[
+                TeamFact(question=question, answer=answer, by=Person.of(facts.by), from_round=facts.round)
+                for facts in table.team_facts
+                for question, answer in facts.answers.items()
+            ],
+            related_decisions=list(related),
             language=table.language,
             sealed_until=table.sealed_until,
             topic_brief=(in_english(table.brief.text) or None) if table.brief else None,
@@ -308,29 +350,6 @@ class Result(Shape):
         return result.model_copy(update={"revision": revision, "links": links or Links()})
 
 
-class FoundDecision(Shape):
-    """A decision that a search found."""
-
-    id: str
-    """The id of its roundtable."""
-    title: str
-    """The start of the question."""
-    decision: Decision
-    link: str | None
-    channel: str | None
-
-    @classmethod
-    def of(cls, table: PublicRoundtable, link: str | None) -> Self:
-        assert table.decision
-        return cls(
-            id=table.id,
-            title=shorten(table.question, TITLE_CHARS),
-            decision=Decision.of(table, table.decision),
-            link=link,
-            channel=table.channel.id if table.channel else None,
-        )
-
-
 class FoundDecisions(Shape):
     """The decisions that match a query, best first."""
 
@@ -356,7 +375,7 @@ def is_working(table: PublicRoundtable) -> bool:
     if table.has_side_calls:
         return True
     if table.stage is Stage.ANSWERING:
-        return bool(steering.slow_turns(table)) and not table.replies_need_search_consent
+        return bool(steering.slow_turns(table)) and not table.round_needs_search_consent
     return table.stage in WORKING
 
 

@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Protocol
 
 from bot.api.requests import (
@@ -320,16 +321,23 @@ class ClientService:
     async def search(self, request: SearchRequest) -> FoundDecisions:
         found: list[FoundDecision] = []
         for hit in await Searcher(self.engine.store).search(request.q, self.channels, decided_only=True):
+            found += await self._decisions([hit.id])
+            if len(found) == request.limit:
+                break
+        return FoundDecisions(decisions=found)
+
+    async def _decisions(self, ids: list[str]) -> list[FoundDecision]:
+        """The decisions of those of these roundtables that this client may read."""
+        found = []
+        for table_id in ids:
             with suppress(NewerFormat):
-                stored = await self.engine.store.load(hit.id)
+                stored = await self.engine.store.load(table_id)
                 if stored and stored.table.decision and self._may_read(stored.table):
                     links = await self.venue.result_links(stored.table)
                     found.append(
                         FoundDecision.of(PublicRoundtable.of(stored.table), links.thread or links.record)
                     )
-            if len(found) == request.limit:
-                break
-        return FoundDecisions(decisions=found)
+        return found
 
     def _retry(self, table: Roundtable) -> None:
         if steering.can_retry(table) and not table.stopped:
@@ -395,7 +403,8 @@ class ClientService:
             await self.venue.attend(stored.table)
             # Finding the references parses every answer, which takes a while for long ones.
             view = await store.view(stored.table)
-            result = await off_the_loop(view, Result.of, view)
+            related = await self._decisions(stored.table.related)
+            result = await off_the_loop(view, partial(Result.of, view, related=related))
             if is_awaited(result) or not await self._changes_before(deadline, stored):
                 return result.model_copy(update={"links": await self.venue.result_links(stored.table)})
 

@@ -13,6 +13,15 @@ _RATINGS = {
 def compact_form(table: PublicRoundtable, url: str | None) -> str:
     parts = {"Question": table.question, **(_decided(table) if table.decision else _undecided(table))}
     parts["File" if table.imported else "Link"] = table.imported.name if table.imported else url or ""
+    return _joined(parts)
+
+
+def decided(table: PublicRoundtable) -> str:
+    """A roundtable's own decision, for its Host."""
+    return _joined(_decided(table))
+
+
+def _joined(parts: dict[str, str]) -> str:
     return "\n\n".join(f"{name}:\n{text}" for name, text in parts.items() if text)
 
 

@@ -40,8 +40,12 @@ def use_as_source(table: Roundtable, by: Person, chosen: RelatedDecision) -> Non
     """The decision is then read like any source, and has to pass the same gates."""
     if chosen.id not in table.related:
         raise Stale(_("That decision is not among those that were suggested here."))
-    source = Source(kind="decision", name=GenericName(of="decision"), location=chosen.id, by=by)
-    steering.add_sources(table, by, NewSources(sources=[source]))
+    use_as_sources(table, by, [chosen.id])
+
+
+def use_as_sources(table: Roundtable, by: Person, ids: list[str]) -> None:
+    sources = [Source(kind="decision", name=GenericName(of="decision"), location=each, by=by) for each in ids]
+    steering.add_sources(table, by, NewSources(sources=sources))
 
 
 def as_quoted(table: RoundtableState) -> str:

@@ -115,6 +115,9 @@ def _peoples_words(view: PublicView) -> Iterator[tuple[str, str]]:
     yield from ((reply.author, reply.text) for reply in view.replies if not reply.to_bot)
     yield from ((each.by.name, each.words) for each in table.rounds if each.by)
     yield from ((table.asker.name, text) for text in (table.context, table.question))
+    yield from ((facts.by.name, answer) for facts in table.team_facts for answer in facts.answers.values())
+    if made := table.decision:
+        yield from ((made.by.name, text) for text in (made.what, made.why))
     if standing := table.standing_context:
         yield standing.by.name, standing.text
     yield from ((reply.author, reply.text) for reply in view.replies if reply.to_bot)

@@ -230,6 +230,9 @@ def _objective_context(table: PublicRoundtable) -> str:
     )
     if standing := table.standing_context:
         parts += [with_colon(inline(standing.title)), typed_block(standing.text)]
+    for facts in table.team_facts:
+        title = _("From {name}, in answer to the Host's questions, for round {round} on:")
+        parts += [title.format(name=inline(facts.by.name), round=facts.round), typed_block(facts.text)]
     return "\n\n".join(parts)
 
 
@@ -341,9 +344,11 @@ def _event(view: PublicView, event: Event) -> Iterator[str]:
 
 def _round(table: PublicRoundtable, of: Round) -> Iterator[str]:
     title = _("Interjection by {name}, Round {round}") if of.words else _("Request by {name}, Round {round}")
+    if facts := table.facts_given_in(of.number):
+        title = _("Answers by {name}, Round {round}")
     yield "### " + title.format(name=inline(of.by.name if of.by else ""), round=of.number)
-    if of.words:
-        yield typed_block(of.words)
+    if words := facts.text if facts else of.words:
+        yield typed_block(words)
     terms = f"{wording.round_terms(table, of)} {with_full_stop(wording.legend(table))}"
     if of.disclosed:
         terms += " " + _("The interjection names {seats}, so the responders were told the letter.").format(

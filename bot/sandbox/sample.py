@@ -55,6 +55,7 @@ class Notes(Value):
     divergences: list[Divergence]
     lone_points: list[Point]
     comparison: list[Assessment]
+    assumptions: list[Point]
     conclusion: dict[str, str | list[str]]
 
 
@@ -167,6 +168,7 @@ def synthesize(parts: dict[str, str]) -> Json:
     agreements = [_claim(point, said) for point in notes.agreements]
     divergences = [_dispute(each, said) for each in notes.divergences if not _has_ended(each, said)]
     lone_points = [_claim(point, said) for point in notes.lone_points]
+    assumptions = [_claim(point, said) for point in notes.assumptions]
     comparison = [
         _claim(each, said) | {"option": each.option, "side": each.side}
         for each in notes.comparison
@@ -174,6 +176,7 @@ def synthesize(parts: dict[str, str]) -> Json:
     ]
     return {
         "comparison": [claim for claim in comparison if claim["cites"]],
+        "assumptions": [claim for claim in assumptions if claim["cites"]],
         "changes": _cites(notes.changes, said),
         "agreements": [claim for claim in agreements if len(claim["cites"]) > 1],
         "divergences": [dispute for dispute in divergences if len(dispute["sides"]) > 1],

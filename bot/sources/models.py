@@ -30,6 +30,7 @@ class Source(BaseModel):
     )
     by: Person
     chosen_by_bot: bool = False
+    roundtable: str = ""  # The id of the earlier roundtable, if it turned out to be one.
     status: Literal["pending", "read", "dropped"] = "pending"
     notes: list[AnyNotice] = []  # Why it was dropped, or what is missing from it.
     chars: int = 0
@@ -86,6 +87,7 @@ class Evidence(Extract):
 
     text: str = ""
     name: TextOrNotice = ""
+    roundtable: str = ""
     internal: bool = False  # Some host on the way was reachable only because allow_hosts names it.
     private: bool = False  # It was read with the bot's access, so no search engine may get it unasked.
     restricted: bool = False  # Fewer people can see it than can see the roundtable.

@@ -81,6 +81,7 @@ def _store_within(table: Roundtable, found: dict[int, Evidence], free_bytes: int
         source.status, source.kept_chars = "read", len(kept)
         source.chars = len(shorter.text) if shorter else evidence.untrimmed_chars or len(evidence.text)
         source.shortened = shorter is not None
+        source.roundtable = evidence.roundtable
         source.private, source.signed_in = evidence.private, evidence.signed_in
         # A table's statistics quote cells apart from their header, so the start of the whole is checked too.
         checked = [source.english_name, source.location, kept, evidence.text[:share] if shorter else ""]

@@ -119,7 +119,9 @@ def questions() -> dict[str, str]:
 @cache
 def _instruction_runs() -> set[tuple[str, ...]]:
     texts = [
-        *map(template, ("synthesis/host", "synthesis/host-reply", "synthesis/repair")),
+        *map(
+            template, ("synthesis/host", "synthesis/host-decided", "synthesis/host-reply", "synthesis/repair")
+        ),
         *questions().values(),
     ]
     return set().union(*map(_runs, texts))

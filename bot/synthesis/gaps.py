@@ -5,15 +5,15 @@ from bot.documents.notices import is_gap
 from bot.sources.models import Source
 from bot.sources.notices import PictureAccess, PicturesDiffered
 from bot.synthesis.models import Draft
-from bot.synthesis.notices import OneFamily, SourceGap
-from bot.table.public_view import PublicView
+from bot.synthesis.notices import OneFamily, RelatedUnseen, SourceGap
+from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.roundtable import RoundtableState
 from bot.table.wording import absences, picture_access
 
 
-def gaps(table: RoundtableState) -> tuple[Notice, ...]:
+def gaps(table: PublicRoundtable) -> tuple[Notice, ...]:
     """All that is missing from a synthesis written now."""
-    return (*absences(table), *picture_gaps(table), *source_gaps(table), *merged_families(table))
+    return (*absences(table), *picture_gaps(table), *changing_gaps(table), *merged_families(table))
 
 
 def missing_from(view: PublicView, draft: Draft) -> tuple[Notice, ...]:
@@ -21,9 +21,15 @@ def missing_from(view: PublicView, draft: Draft) -> tuple[Notice, ...]:
     written = view.synthesis(draft).absences
     if view.table.is_outdated(draft):
         return written
-    now = source_gaps(view.table)
-    still_true = (each for each in written if not isinstance(each, SourceGap) or each in now)
+    now = changing_gaps(view.table)
+    still_true = (each for each in written if not isinstance(each, SourceGap | RelatedUnseen) or each in now)
     return (*still_true, *(each for each in now if each not in written))
+
+
+def changing_gaps(table: PublicRoundtable) -> list[Notice]:
+    """Those that can come or go while a synthesis stands."""
+    count = table.unused_related_count
+    return [*source_gaps(table), *([RelatedUnseen(count=count)] if count else [])]
 
 
 def source_gaps(table: RoundtableState) -> list[SourceGap]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bot.core.notice import in_english
+from bot.decisions.prompts import decided
 from bot.decisions.ranking import topic_words
 from bot.objections.prompts import listed_for_host
 from bot.positions.models import Position
@@ -17,6 +18,7 @@ from bot.table import blinding
 from bot.table.fitting import (
     MIN_TEXT_BYTES,
     PART_BYTES,
+    blind_facts,
     cut_to_fit,
     first_and_latest,
     fit_answers,
@@ -234,6 +236,12 @@ def _peoples_words(view: PublicView, with_replies: bool) -> list[_Words]:
             for each in table.rounds
         ),
     ]
+    for facts in table.team_facts:
+        title = f"Objective Context from {facts.by.name}, which the seats got from round {facts.round} on"
+        words.append(_Words(facts.round, title, blind_facts(table, facts), facts.by.name))
+    if table.decision:
+        title = f"Decision that the team has recorded, by {table.decision.by.name}"
+        words.append(_Words(len(table.rounds) + 1, title, decided(table), table.decision.by.name))
     for reply in view.replies if with_replies else ():
         title = f"Reply from {reply.author}, who is not a seat"
         words.append(_Words(len(table.rounds) + 1, title, reply.text, reply.author))

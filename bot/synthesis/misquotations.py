@@ -97,6 +97,7 @@ def with_quotations_checked(view: PromptView, turn: Turn, answer: Answer) -> Ans
         return answer
     standing = table.standing_context.text if table.standing_context else ""
     documents = [text for text in (*view.source_texts.values(), table.context, standing) if text]
+    documents += [each.text for each in table.facts_for(turn.round)]
     passages = [
         each.passage
         for each in _quotations(answer.text)

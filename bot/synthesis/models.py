@@ -10,7 +10,7 @@ from bot.core.notice import AnyNotice, TextOrNotice
 from bot.core.value import Value
 from bot.objections.models import Entry, HostNotes
 from bot.options.models import Assessment
-from bot.table.models import HostModel, Status
+from bot.table.models import HostModel, Person, Status
 from bot.table.quotations import HostText, Point, Quotation, Statement, VerdictOrigin
 from bot.text.sentences import sentence_spans
 
@@ -302,12 +302,32 @@ def _opening_sentences(text: str) -> str:
     return line if end == len(line) else f"{line[:end]} […]"
 
 
+class TeamFacts(BaseModel):
+    """One person's answers to the Host's questions. They are Objective Context from `round` on."""
+
+    by: Person
+    round: int
+    answers: dict[str, str]  # By question.
+    search_allowed: bool = False  # The asker agreed that they may reach a seat that searches.
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(f"{question}\n→ {answer}" for question, answer in self.answers.items())
+
+
 class SynthesisFields(BaseModel):
     """The part of a roundtable's state that holds the runs of the Host."""
 
     prepares_synthesis: bool = False
     drafts: list[Draft] = []
     awaited_draft: int | None = None
+    team_facts: list[TeamFacts] = []
+
+    def facts_for(self, round_number: int) -> list[TeamFacts]:
+        return [each for each in self.team_facts if each.round <= round_number]
+
+    def facts_given_in(self, round_number: int) -> TeamFacts | None:
+        return next((each for each in self.team_facts if each.round == round_number), None)
 
     @property
     def failed_draft(self) -> Draft | None:

@@ -81,6 +81,19 @@ class OneFamily(Notice, kind="synthesis.one_family"):
         return sentence.format(seats=labels(self.seats), family=self.family)
 
 
+class RelatedUnseen(Notice, kind="synthesis.related_unseen"):
+    """The thread offered related decisions, and nobody added them as sources."""
+
+    count: int
+
+    def __str__(self) -> str:
+        return ngettext(
+            "The seats did not see {count} related decision.",
+            "The seats did not see {count} related decisions.",
+            self.count,
+        ).format(count=self.count)
+
+
 class EarlierChecks(Notice, kind="synthesis.earlier_checks"):
     """Added by the migration to every synthesis of format 1."""
 

@@ -83,6 +83,8 @@ def synthesis_prompt(
     """The request for a synthesis, in at most `window` bytes. `sources` are those that this Host may read."""
     table, free_bytes = view.table, None
     system = prompt("synthesis/host", language=language_rule(table))
+    if table.decision:
+        system += f"\n{prompt('synthesis/host-decided')}"
     if window is not None:
         longest = _how_to_reply(view, form.questions())
         free_bytes = int(window * (1 - REPAIR_SHARE)) - size_of(system, longest)

@@ -1,8 +1,13 @@
-"""The transitions of a synthesis: which Host writes it, and what the seats' right of reply does to it."""
+"""The transitions of a synthesis: which Host writes it, the seats' right of reply, and giving what it lacked."""
 
+from bot.core.errors import Refusal, Stale
+from bot.core.i18n import N_, _
+from bot.decisions.related import use_as_sources
 from bot.objections.listing import add_found
-from bot.synthesis.models import Confirmation, Draft, Synthesis
-from bot.table import flow
+from bot.synthesis.models import Confirmation, Draft, Synthesis, TeamFacts
+from bot.table import flow, rounds
+from bot.table.action import READY_FOR_A_ROUND, Action, Label, never, without_arguments
+from bot.table.arguments import Arguments, NoArguments, TypedText
 from bot.table.models import HostModel, Person, Status
 from bot.table.notices import HostSkipped
 from bot.table.roundtable import Roundtable, RoundtableState
@@ -74,3 +79,59 @@ def _publish(table: Roundtable, draft: Draft) -> None:
     draft.confirmations = {}
     table.request_archive_commit()
     table.request_record_upload()
+
+
+# Giving the seats what a synthesis lacked. Both actions outlast a step, because a form stays open while a teammate
+# answers another question, and a synthesis keeps its button.
+
+MAX_FACT_CHARS = 3000
+
+
+class NewFacts(Arguments):
+    answers: dict[str, TypedText]  # By question. One that is empty leaves its question open.
+
+
+def answer_questions(table: Roundtable, by: Person, new: NewFacts) -> None:
+    answers = {question: answer for question, answer in new.answers.items() if answer}
+    if not answers:
+        raise Refusal(_("Answer at least one question."))
+    if (length := max(map(len, answers.values()))) > MAX_FACT_CHARS:
+        sentence = _("The answer has {length:,} characters; the most is {limit:,}.")
+        raise Refusal(sentence.format(length=length, limit=MAX_FACT_CHARS))
+    fresh = rounds.fresh_round(table, by)
+    table.team_facts.append(TeamFacts(by=by, round=fresh.number, answers=answers))
+    table.step += 1
+    table.reopen()
+    flow.open_later_round(table, fresh, rounds.usual_responders(table))
+
+
+def ask_with_related(table: Roundtable, by: Person) -> None:
+    if not (unused := table.unused_related):
+        raise Stale(_("No related decision is left to add."))
+    use_as_sources(table, by, unused)
+    table.step += 1
+    table.reopen()
+    table.queued_round = rounds.fresh_round(table, by)
+
+
+ANSWER_QUESTIONS = Action(
+    id="answer_questions",
+    label=Label(N_("Answer questions"), "?"),
+    arguments=NewFacts,
+    transition=answer_questions,
+    stages=READY_FOR_A_ROUND,
+    requires=rounds.HAS_RESPONDERS,
+    reopens=True,
+    offered=lambda table: bool(table.unanswered_questions),
+    main=lambda table: table.awaits_facts,
+)
+ASK_WITH_RELATED = Action(
+    id="ask_with_related",
+    label=Label(N_("Ask afresh with related"), "f"),
+    arguments=NoArguments,
+    transition=without_arguments(ask_with_related),
+    stages=READY_FOR_A_ROUND,
+    requires=rounds.HAS_RESPONDERS,
+    reopens=True,
+    offered=never,  # Its button stands under the synthesis.
+)

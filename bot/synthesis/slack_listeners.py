@@ -1,13 +1,15 @@
-"""The Show quotations button. It reads the public view and changes nothing, so it is not in the table of actions."""
+"""The form for the Host's questions, and Show quotations, which changes nothing and so is no action."""
 
 import asyncio
 
 from bot.core.errors import Stale
 from bot.core.i18n import _
 from bot.slack.delivery.receipts import ROOT
-from bot.slack.listeners.interaction import Interaction
+from bot.slack.listeners.interaction import ActionForm, Interaction, showing
+from bot.slack.views.form_fields import Submission
 from bot.slack.views.thread import answer_key
-from bot.synthesis.slack_views import quotations_window
+from bot.synthesis.rules import ANSWER_QUESTIONS, NewFacts
+from bot.synthesis.slack_views import questions_form, quotations_window
 from bot.table.quotations import Quotation
 
 
@@ -29,3 +31,11 @@ async def show_quotations(act: Interaction) -> None:
         return space.api.installation.permalink(table.channel.id, ts, root_ts) if ts else None
 
     await act.open(quotations_window(view, view.table.drafts[act.ref.item], address))
+
+
+async def _read_facts(act: Interaction, form: Submission) -> NewFacts:
+    questions = (await act.table()).drafts[act.ref.item].questions
+    return NewFacts(answers={question: form.text(str(place)) for place, question in enumerate(questions)})
+
+
+FACTS_FORM = ActionForm("facts", ANSWER_QUESTIONS, showing(questions_form), _read_facts)

@@ -1,12 +1,14 @@
-"""A synthesis in Slack: its message in the thread, and the window behind Show quotations."""
+"""A synthesis in Slack: its message in the thread, the form for its questions, and the window behind Show quotations."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from bot.core.errors import Stale
 from bot.core.formatting import labelled
 from bot.core.i18n import _
 from bot.core.value import fingerprint
 from bot.slack.client.api import Json
+from bot.slack.views import form_fields as fields
 from bot.slack.views.blocks import (
     Ref,
     actions,
@@ -21,10 +23,11 @@ from bot.slack.views.blocks import (
 from bot.slack.views.channel_message import Address
 from bot.slack.views.post import Message, host_says, long_text
 from bot.slack.views.text import ELLIPSIS, bold, emoji, fallback, inline, link_element, rich_line, rich_text
-from bot.synthesis.gaps import missing_from, source_gaps
+from bot.synthesis.gaps import changing_gaps, missing_from
 from bot.synthesis.markdown import Style, short_synthesis_markdown
 from bot.synthesis.models import Change, Divergence, Draft, Synthesis, Verdict
 from bot.synthesis.outline import Claim, Item, Outline, dropped_sides, quoted_words
+from bot.synthesis.rules import ASK_WITH_RELATED, MAX_FACT_CHARS
 from bot.synthesis.wording import small_print
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.quotations import Quotation, dispute_remark, with_remarks
@@ -46,13 +49,15 @@ def synthesis(view: PublicView, draft: Draft, address: Address) -> list[Message]
         title += f" · :warning: *{_('written before the latest answers')}*"
     notes = " · ".join(small_print(view, draft))
     foot = [plain_context(notes)] if notes else []
-    foot.append(actions(button(_("Show quotations"), SHOW_QUOTATIONS, Ref(id=table.id, item=draft.id))))
+    buttons = [button(_("Show quotations"), SHOW_QUOTATIONS, Ref(id=table.id, item=draft.id))]
+    if table.unused_related_count and not table.is_outdated(draft):
+        buttons.append(button(ASK_WITH_RELATED.label_for(table).text, ASK_WITH_RELATED.id, Ref(id=table.id)))
     return long_text(
         f"{asker} {_notification(draft)}",
         short_synthesis_markdown(view, draft, style),
         [context(title)],
         context(_("The synthesis, continued")),
-        foot,
+        [*foot, actions(*buttons)],
     )
 
 
@@ -68,7 +73,7 @@ def revision(table: PublicRoundtable, draft: Draft) -> str:
     confirmation = "" if draft.confirmation in ("off", "pending") else draft.confirmation
     if table.is_outdated(draft):
         return f"{confirmation}:outdated"
-    gaps = source_gaps(table)
+    gaps = changing_gaps(table)
     return f"{confirmation}:{fingerprint(gaps)}" if gaps else confirmation
 
 
@@ -78,6 +83,20 @@ def replaced(table: PublicRoundtable, draft: Draft, newer_url: str) -> list[Mess
     sentence = _("The synthesis for round {round} is replaced by {newer}. The record keeps both.")
     line = sentence.format(round=number, newer=link(newer_url, _("a newer one")))
     return host_says(_("This synthesis is replaced by a newer one."), context(line))
+
+
+def questions_form(table: PublicRoundtable, user_id: str) -> Json:
+    """Each field is named after its question's place in the synthesis."""
+    if not (table.synthesis and table.unanswered_questions):
+        raise Stale(_("No question is open any more."))
+    note = _("Answer what you can. The seats get your answers as facts under your name, and answer afresh.")
+    inputs = [
+        fields.text(str(place), question, limit=MAX_FACT_CHARS)
+        for place, question in enumerate(table.synthesis.questions)
+        if question in table.unanswered_questions
+    ]
+    ref = Ref(id=table.id, item=table.synthesis.id)
+    return modal(_("Answer questions"), [context(note), *inputs], submit=_("Send"), form="facts", ref=ref)
 
 
 def quotations_window(view: PublicView, draft: Draft, address: Address) -> Json:

@@ -14,7 +14,7 @@ from bot.objections.rules import ADD_OBJECTION, CLOSE_OBJECTION
 from bot.positions.rules import ADD_POSITION, INVITE, REVEAL
 from bot.revisions.rules import CHECK_REVISION
 from bot.sources.rules import SEND_PICTURES, TAKE_OUT_SOURCE
-from bot.synthesis.rules import has_next_host, skip_host
+from bot.synthesis.rules import ANSWER_QUESTIONS, ASK_WITH_RELATED, has_next_host, skip_host
 from bot.table import gates, rounds, steering
 from bot.table.action import (
     ANY_STAGE,
@@ -168,16 +168,13 @@ RETRY = Action(
     reopens=True,
     main=lambda table: _lacks_answers(table) or table.stage is Stage.HOST_FAILED,
 )
-_HAS_RESPONDERS = Requirement(
-    lambda table: bool(rounds.usual_responders(table)), N_("No seat is left that could respond.")
-)
 RESPONSE_ROUND = Action(
     id="round",
     label=Label(N_("Response round"), "r"),
     arguments=RoundRequest,
     transition=rounds.start_round,
     stages=READY_FOR_A_ROUND,
-    requires=_HAS_RESPONDERS,
+    requires=rounds.HAS_RESPONDERS,
     once_per_step=True,
     reopens=True,
     main=_awaits_steering,
@@ -188,7 +185,7 @@ INTERJECT = Action(
     arguments=RoundRequest,
     transition=rounds.start_round,
     stages=READY_FOR_A_ROUND,
-    requires=_HAS_RESPONDERS,
+    requires=rounds.HAS_RESPONDERS,
     once_per_step=True,
     reopens=True,
     main=_awaits_steering,
@@ -290,6 +287,7 @@ ACTIONS: dict[str, Action[Any]] = {
         APPROVE,
         EDIT_BRIEF,
         RESUME,
+        ANSWER_QUESTIONS,
         SYNTHESIZE,
         SYNTHESIZE_WITH_REPLIES,
         SKIP_HOST,
@@ -311,6 +309,7 @@ ACTIONS: dict[str, Action[Any]] = {
         INVITE,
         ADD_SOURCE,
         USE_AS_SOURCE,
+        ASK_WITH_RELATED,
         SEND_PICTURES,
         TAKE_OUT_SOURCE,
         GET_RECORD,

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import regex
 
+from bot.synthesis.models import TeamFacts
 from bot.synthesis.notices import AnswersOf, Unread
 from bot.table import blinding
 from bot.table.events import RoundStarted
@@ -113,6 +114,12 @@ def interjection(table: RoundtableState, of: Round) -> Part:
     """A person's words under a title that names their author, and the letters of any seats that they name."""
     title = f"Request from {of.by.name if of.by else 'the team'} in round {of.number}"
     return _with_keys(table, title, of.disclosed), of.words
+
+
+def blind_facts(table: RoundtableState, facts: TeamFacts) -> str:
+    """The team's answers as they were typed, each after its question, in which the Host may have named a seat."""
+    answers = {blinding.with_letters(table, question): answer for question, answer in facts.answers.items()}
+    return facts.model_copy(update={"answers": answers}).text
 
 
 def carried_words(view: PromptView, of: Round, free_bytes: int | None) -> CarriedWords:

@@ -9,7 +9,7 @@ from bot.record.rules import renewal_due
 from bot.revisions import rules as revisions
 from bot.synthesis.models import Draft
 from bot.table import clients, gates
-from bot.table.events import AnswerShown, SynthesisShown
+from bot.table.events import AnswerShown, RoundStarted, SynthesisShown
 from bot.table.model_call import Cause, Failure
 from bot.table.models import Gate, Round, Status, Turn, absent_seats
 from bot.table.notices import GuestTimedOut, SealExpired, WentOnWithout
@@ -41,6 +41,8 @@ def _move_on(table: Roundtable) -> None:
         open_round(table, check, [turn.label for turn in table.latest_answers])
     if table.stage is Stage.BRIEFING and (table.brief or not table.is_panel):
         open_round(table, Round(number=1), [each.label for each in table.participants])
+    if table.queued_round and table.stage not in (Stage.READING, Stage.ASKING):
+        _open_queued_round(table, table.queued_round)
     if table.stage is Stage.INCOMPLETE:
         _close_round(table)
     revisions.show_result(table)
@@ -90,12 +92,28 @@ def open_round(table: Roundtable, request: Round, labels: list[str]) -> None:
         table.turns.append(turn)
 
 
+def open_later_round(table: Roundtable, request: Round, labels: list[str]) -> None:
+    open_round(table, request, labels)
+    table.add_event(RoundStarted(at=table.now, by=request.by, round=request.number))
+
+
+def _open_queued_round(table: Roundtable, queued: Round) -> None:
+    """It is dropped if none of its sources got through, since the seats would learn nothing new."""
+    table.queued_round = None
+    labels = [turn.label for turn in table.latest_answers if not table.participant(turn.label).disabled]
+    has_news = any(each.from_round == queued.number for each in table.sources_for(queued.number))
+    if labels and has_news and queued.number == len(table.rounds) + 1:
+        open_later_round(table, queued, labels)
+        gates.review(table)
+
+
 def await_synthesis(table: Roundtable, *, with_replies: bool = False) -> None:
     """Ask the Host for a synthesis, unless one of these very answers is ready or on its way."""
     usable = (
         draft
         for draft in table.drafts
-        if draft.basis == table.basis and not (draft.shown or draft.status is Status.FAILED or with_replies)
+        if (draft.basis, draft.decisions_known) == (table.basis, len(table.decisions))
+        and not (draft.shown or draft.status is Status.FAILED or with_replies)
     )
     table.awaited_draft = (next(usable, None) or request_draft(table, with_replies)).id
 
@@ -183,5 +201,12 @@ def _runs_by_itself(table: Roundtable) -> bool:
 
 def request_draft(table: Roundtable, with_replies: bool) -> Draft:
     """Add a pending draft. See `drafts_to_write`."""
-    table.drafts.append(Draft(id=len(table.drafts), basis=table.basis, with_replies=with_replies))
+    table.drafts.append(
+        Draft(
+            id=len(table.drafts),
+            basis=table.basis,
+            with_replies=with_replies,
+            decisions_known=len(table.decisions),
+        )
+    )
     return table.drafts[-1]

@@ -84,6 +84,10 @@ def search_concern(table: RoundtableState) -> str:
     if private := concerned(table, Gate.SEARCH):
         sentence = _("Its queries could carry words from private material: {sources}.")
         concern = sentence.format(sources=listing(str(source.name) for source in private))
+    elif table.facts_need_search_consent and table.replies_need_search_consent:
+        concern = _("Its queries could carry words from the team's answers and replies in this thread.")
+    elif table.facts_need_search_consent:
+        concern = _("Its queries could carry words from the team's answers to the Host's questions.")
     elif table.replies_need_search_consent:
         concern = _("Its queries could carry words from the team's replies in this thread.")
     elif table.standing_context:
@@ -111,6 +115,9 @@ def approve(table: Roundtable, by: Person) -> None:
         if table.replies_need_search_consent:
             for carrier in table.replies_kept_from_search:
                 carrier.search_allowed = True
+        if table.facts_need_search_consent:
+            for facts in table.team_facts:
+                facts.search_allowed = True
         table.add_note(SearchAllowed(name=by.name, labels=_labels_of_searchers(table)), by)
     elif only_unchecked:
         table.add_record_note(UncheckedPicturesAllowed(name=by.name), by)
@@ -173,5 +180,5 @@ def _is_due(table: Roundtable, gate: Gate) -> bool:
     private_channel = table.channel is not None and table.channel.private
     is_private = private_channel or table.standing_context is not None
     about_question = (table.search_unasked or is_private) and gate not in table.cleared
-    about_material = bool(concerned(table, gate)) or table.replies_need_search_consent
+    about_material = bool(concerned(table, gate)) or table.round_needs_search_consent
     return bool(searchers(table)) and (about_question or about_material)

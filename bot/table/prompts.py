@@ -13,6 +13,7 @@ from bot.table import blinding
 from bot.table.fitting import (
     MIN_TEXT_BYTES,
     PART_BYTES,
+    blind_facts,
     carried_words,
     fit_answers,
     interjection,
@@ -76,13 +77,15 @@ def material_for(view: PromptView, turn: Turn, window: int | None = None) -> Tur
     )
 
 
-def objective_context(table: PublicRoundtable) -> str:
+def objective_context(table: PublicRoundtable, round_number: int = 1) -> str:
     """The facts that people supplied, each under its author's name. Empty if there are none."""
     parts = [f"From {table.asker.name}:\n{table.context}"] if table.context else []
     if standing := table.standing_context:
         parts.append(
             f"From {standing.by.name}, as the team's standing context on {standing.day}:\n{standing.text}"
         )
+    for facts in table.facts_for(round_number):
+        parts.append(f"From {facts.by.name}, in answer to the Host's questions:\n{blind_facts(table, facts)}")
     return "\n\n".join(parts)
 
 
@@ -94,7 +97,7 @@ def _packet(view: PromptView, reader: Participant, round_number: int) -> str:
     table = view.table
     sources = [(source, view.source_text(source)) for source in table.sources_for(round_number)]
     brief = in_english(table.brief.text) if table.brief else ""
-    context = objective_context(table)
+    context = objective_context(table, round_number)
     mark = mark_for(
         table.question,
         *table.options,

@@ -32,7 +32,7 @@ _ALWAYS_PUBLIC = (
     # Sources
     "sends_pictures", "revisions",
     # Syntheses
-    "prepares_synthesis", "awaited_draft",
+    "prepares_synthesis", "awaited_draft", "team_facts",
     # Questions to the Host
     "inquiries",
     # Positions
@@ -70,6 +70,8 @@ class PublicRoundtable(RoundtableState):
 
     model_config = ConfigDict(frozen=True)
 
+    unused_related_count: int = 0
+
     @classmethod
     def of(cls, table: Roundtable) -> "PublicRoundtable":
         fields = _listed(table, _ALWAYS_PUBLIC)
@@ -77,6 +79,7 @@ class PublicRoundtable(RoundtableState):
         fields |= {} if table.sealed else _listed(table, _PUBLIC_ONCE_UNSEALED)
         return cls.model_construct(
             **fields,
+            unused_related_count=len(table.unused_related),
             sources=_public_sources(table),
             drafts=[each if each.shown else _only(each, _OF_AN_UNSHOWN_DRAFT) for each in table.drafts],
             turns=[_only(each, _OF_A_SEALED_TURN) if table.sealed else each for each in table.turns],

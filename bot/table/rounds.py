@@ -4,10 +4,10 @@ import hashlib
 
 from bot.core.errors import Refusal
 from bot.core.formatting import labels
-from bot.core.i18n import _
+from bot.core.i18n import N_, _
 from bot.table import blinding, flow, results
+from bot.table.action import Requirement
 from bot.table.arguments import RoundRequest
-from bot.table.events import RoundStarted
 from bot.table.models import CarriedReplies, Person, Replies, Reply, Round
 from bot.table.roundtable import Roundtable, RoundtableState
 
@@ -17,6 +17,11 @@ MAX_CARRIED = 100
 def usual_responders(table: RoundtableState) -> list[str]:
     """The seats that respond unless the person chooses others: those that have answered before."""
     return [turn.label for turn in table.latest_answers if not table.participant(turn.label).disabled]
+
+
+HAS_RESPONDERS = Requirement(
+    lambda table: bool(usual_responders(table)), N_("No seat is left that could respond.")
+)
 
 
 def late_joiners(table: RoundtableState) -> list[str]:
@@ -49,14 +54,21 @@ def start_round(table: Roundtable, by: Person, request: RoundRequest) -> None:
         without_words=words_taken_out(table) if request.without_words is None else request.without_words,
     )
     if not new_round.is_fresh_take:
-        new_round.recalls = [
-            each.number for each in earlier_words(table) if each.number not in new_round.without_words
-        ]
+        new_round.recalls = _words_that_hold(table, new_round.without_words)
     if request.replies and not new_round.is_fresh_take:
         _carry_replies(table, new_round, list(request.replies))
     table.reopen()
-    flow.open_round(table, new_round, responders)
-    table.add_event(RoundStarted(at=table.now, by=by, round=new_round.number))
+    flow.open_later_round(table, new_round, responders)
+
+
+def fresh_round(table: RoundtableState, by: Person) -> Round:
+    """The next round, in which the seats answer afresh: they read no answer, but all that people have said."""
+    out = words_taken_out(table)
+    return Round(number=len(table.rounds) + 1, by=by, recalls=_words_that_hold(table, out), without_words=out)
+
+
+def _words_that_hold(table: RoundtableState, taken_out: list[int]) -> list[int]:
+    return [each.number for each in earlier_words(table) if each.number not in taken_out]
 
 
 def _responders(table: Roundtable, request: RoundRequest) -> list[str]:

@@ -81,6 +81,9 @@ class TableFields(BaseModel):
     gate: Gate | None = None
     brief: TopicBrief | None = None
     rounds: list[Round] = []
+    queued_round: Round | None = (
+        None  # It opens once the sources that were added for it have passed the gates.
+    )
     turns: list[Turn] = []
     reply_count: int = 0  # Number of the team's replies when the thread was last read.
     events: list[Event] = []
@@ -231,9 +234,10 @@ class RoundtableState(
 
     @property
     def asked_bytes(self) -> int:
-        """The size of all that the asker typed, and of the standing context."""
+        """The size of all that the asker typed, of the standing context and of the team's facts."""
         standing = self.standing_context.text if self.standing_context else ""
-        return len("".join([*self.asked_texts, standing]).encode())
+        facts = (each.text for each in self.team_facts)
+        return len("".join([*self.asked_texts, standing, *facts]).encode())
 
     @property
     def cost(self) -> Cost:
@@ -265,6 +269,27 @@ class RoundtableState(
         return self.drafts[shown[-1]] if shown else None
 
     @property
+    def unanswered_questions(self) -> list[str]:
+        """The latest synthesis's questions to the team that nobody has answered since."""
+        if not (draft := self.synthesis):
+            return []
+        later = (each for each in self.team_facts if each.round > draft.basis.rounds)
+        answered = {question for each in later for question in each.answers}
+        return [question for question in draft.questions if question not in answered]
+
+    @property
+    def awaits_facts(self) -> bool:
+        """Whether the advice that stands depends on facts that only the team knows."""
+        draft = self.synthesis
+        return self.concluded and not self.decision and bool(draft and draft.headline.questions)
+
+    @property
+    def unused_related(self) -> list[str]:
+        """The related decisions that nobody has added as a source."""
+        added = {each.location if each.kind == "decision" else each.roundtable for each in self.sources}
+        return [each for each in self.related if each not in added]
+
+    @property
     def has_side_calls(self) -> bool:
         """Whether models are at work that the stage does not show, since the team can steer meanwhile."""
         return bool(self.turns_to_check or self.drafts_to_confirm or self.inquiries_to_answer)
@@ -272,7 +297,7 @@ class RoundtableState(
     @property
     def turns_to_call(self) -> list[Turn]:
         """The turns that need a `turn` job. Paste seats and guests bring their answers themselves."""
-        if self.replies_need_search_consent:
+        if self.round_needs_search_consent:
             return []
         return [
             turn for turn in self.turns_with(Status.PENDING) if self.participant(turn.label).route == "api"
@@ -293,6 +318,17 @@ class RoundtableState(
         revisions = (each for each in self.revisions if each.round == turn.round)
         asked = {mark.number for each in revisions for mark in each.marks if mark.label == turn.label}
         return [entry for entry in self.objection_entries if entry.number in asked]
+
+    @property
+    def round_needs_search_consent(self) -> bool:
+        return self.replies_need_search_consent or self.facts_need_search_consent
+
+    @property
+    def facts_need_search_consent(self) -> bool:
+        """Whether the current round would give the team's answers to a seat that searches, without consent."""
+        return any(not each.search_allowed for each in self.team_facts) and any(
+            self.participant(turn.label).search for turn in self.turns_with(Status.PENDING)
+        )
 
     @property
     def replies_need_search_consent(self) -> bool:

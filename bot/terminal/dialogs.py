@@ -10,6 +10,7 @@ from bot.objections.terminal import OBJECTION_DIALOGS
 from bot.positions.terminal import POSITION_DIALOGS
 from bot.revisions.terminal import REVISION_DIALOGS
 from bot.sources.rules import TAKE_OUT_SOURCE, ChosenSources, removable_by
+from bot.synthesis.rules import ANSWER_QUESTIONS, NewFacts
 from bot.table import actions, rounds, steering
 from bot.table.action import Action, ActionCall, as_asker
 from bot.table.arguments import (
@@ -55,6 +56,12 @@ async def interject(dialog: Dialog) -> RoundRequest | None:
 
 async def response_round(dialog: Dialog) -> RoundRequest | None:
     return await _round(dialog, None)
+
+
+async def answer_questions(dialog: Dialog) -> NewFacts | None:
+    dialog.screen.say(_("Answer what you can. Enter skips a question."), "dim")
+    answers = {each: await dialog.keyboard.text(f"{each} ") for each in dialog.table.unanswered_questions}
+    return NewFacts(answers=answers) if any(answers.values()) else None
 
 
 async def take_out_source(dialog: Dialog) -> ChosenSources | None:
@@ -140,6 +147,7 @@ DIALOGS: Dialogs = {
     actions.EDIT_BRIEF: edit_brief,
     actions.RESPONSE_ROUND: response_round,
     actions.INTERJECT: interject,
+    ANSWER_QUESTIONS: answer_questions,
     TAKE_OUT_SOURCE: take_out_source,
     actions.PASTE: paste,
     actions.REPLACE_PASTE: replace_paste,

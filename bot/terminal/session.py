@@ -74,6 +74,8 @@ def situation(table: Roundtable) -> str:
             )
         case Stage.HOST_FAILED if table.failed_draft and table.failed_draft.problem:
             return str(NoSynthesis(problem=table.failed_draft.problem))
+        case Stage.CONCLUDED if table.awaits_facts:
+            return _("The advice depends on facts that only you know.")
         case Stage.CONCLUDED:
             return (
                 _("The decision is recorded.")
@@ -186,7 +188,7 @@ def choices(table: Roundtable) -> list[Choice]:
     listed = [Choice(each.label_for(table), each, in_menu=each not in prominent) for each in offered]
     if table.awaits_credential_check:
         return listed
-    if table.stage in ENDED:
+    if table.stage in ENDED and not table.awaits_facts:
         return [_quit(), *listed]
     waiting = [Choice(Label(_("Keep waiting"), "w"))] if is_busy(table) else []
     return [*waiting, *listed, _quit()]

@@ -95,6 +95,8 @@ class TranscriptScreen(Screen):
                 )
                 if this_round.words:
                     self.say(this_round.words)
+                if facts := table.facts_given_in(this_round.number):
+                    self.say(facts.text)
             case events.SynthesisShown():
                 draft = table.drafts[event.draft]
                 self.heading(_("Host · synthesis"), small_print(view, draft))

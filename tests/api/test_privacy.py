@@ -8,6 +8,7 @@ import pytest
 from bot.table.steering import withdraw
 from tests.api.program import SECRET, UNREADABLE, refusal
 from tests.stories.test_ask_the_host import host_answers
+from tests.stories.test_home import past
 from tests.support.hosts import host_says
 from tests.support.models import VIEWS, number_of
 from tests.support.team import QUESTION
@@ -192,3 +193,13 @@ async def test_a_misreading_gives_a_client_the_sources_name_and_not_its_sentence
     (misreading,) = result["synthesis"]["misreadings"]
     assert (misreading["source"], misreading["source_says"]) == ("plan.txt", "")
     assert "We will not run a second region." in record and "region" not in json.dumps(result)
+
+
+async def test_a_client_is_told_only_of_the_related_decisions_of_its_own_channels(team, program):
+    await program.serve()
+    here = await past(team, QUESTION, decided="Stay.")
+    elsewhere = await past(team, QUESTION, channel=team.slack.add_channel("other"), decided="Zebras.")
+    table_id = await program.start()
+    result = await program.done(table_id)
+    assert set((await team.engine.get(table_id)).related) == {here.id, elsewhere.id}
+    assert [each["id"] for each in result["related_decisions"]] == [here.id] and "Zebras" not in str(result)

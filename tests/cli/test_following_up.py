@@ -1,6 +1,8 @@
 """Talking to a roundtable on a terminal."""
 
-from tests.support.models import is_inquiry, parts
+import json
+
+from tests.support.models import behave, honest_synthesis, is_host, is_inquiry, parts
 from tests.support.providers import Reply
 from tests.support.team import QUESTION
 
@@ -39,3 +41,23 @@ async def test_the_asker_asks_the_host_brings_in_a_seat_and_takes_words_and_a_so
     assert ["AWS" in each.user for each in replies] == [True] * 2 + [False] * 3
     assert not any("says May" in each.user for each in replies)
     assert "### Question to the Host by ann" in result.record and "### @Gemini Round 2" in result.record
+
+
+async def test_the_asker_answers_one_of_the_questions_on_which_the_advice_depends(shell, providers):
+    def respond(request):
+        asks = {"open_questions": ["How many services?", "Who is on call?"], "needs_answers": True}
+        return json.dumps(honest_synthesis(request) | asks) if is_host(request) else behave(request)
+
+    providers.respond = respond
+    terminal = await shell.terminal("ask", QUESTION)
+    await terminal.answer("Choose [s]:")
+    await terminal.sees("The advice depends on facts")
+    await terminal.answer("Choose [?]:")
+    await terminal.answer("How many services?")
+    await terminal.answer("Who is on call?", "Only me.")
+    await terminal.answer("Choose [s]:", "q")
+    result = await terminal.ended()
+
+    context = parts(providers.requests[-1].user)["Objective Context"]
+    assert context == "From ann, in answer to the Host's questions:\nWho is on call?\n→ Only me."
+    assert "### Answers by ann, Round 2" in result.record

@@ -7,8 +7,11 @@ import pytest
 
 from bot.synthesis.prompts import synthesis_prompt
 from bot.synthesis.verify import check
+from bot.synthesis.wording import small_print
+from bot.table import flow, results
 from bot.table.model_call import Answer
 from bot.table.models import HostModel
+from bot.table.seating import choose_language
 from tests.support.core import table_answered_by, view_of
 
 FIRST = "Verdict: Move.\n\n## Faults\n\n**The linter**\n\nIt fails CI.\n\n**Reasons:**\n\n**It is slow.**"
@@ -143,3 +146,49 @@ def test_a_careful_host_keeps_its_citations_though_its_claim_resembles_another_s
         "That would be reckless.",
     ]
     assert not point.overclaimed
+
+
+def test_an_assumption_is_checked_and_is_the_shared_premise_only_if_every_seat_is_quoted(asked):
+    assumptions = [
+        claim("Speed matters.", "A3", "B9"),
+        claim("CI is right.", "A2", "B2"),
+        claim("Cheap.", "B7"),
+    ]
+    synthesis = checked(asked, assumptions=assumptions)
+    assert [(each.text.text, each.holders) for each in synthesis.assumptions] == [
+        ("Speed matters.", ("One",)),
+        ("CI is right.", ("One", "Two")),
+    ]
+    assert synthesis.headline.premise.text == "CI is right." and synthesis.dropped == 2
+    assert checked(asked, assumptions=assumptions[:1]).shared_premise is None
+
+
+def test_the_advice_depends_on_at_most_three_questions_and_never_on_none(asked):
+    questions = ["Who?", "When?", "Where?", "How much?"]
+    assert len(checked(asked, open_questions=questions, needs_answers="yes").headline.questions) == 3
+    assert not checked(asked, needs_answers=True).needs_answers
+
+
+@pytest.mark.parametrize(
+    ("question", "translates"), [("Kafka vs NATS?", False), ("Dobbiamo spostare la fatturazione?", True)]
+)
+def test_headings_are_asked_for_only_in_a_known_language_that_has_no_catalogue(question, translates):
+    table = table_answered_by(FIRST, SECOND, question=question)
+    table.language, table.locale = choose_language(None, question, None)
+    assert (
+        "headings" in synthesis_prompt(view_of(table), [], None).prompt.schema["properties"]
+    ) is translates
+
+
+@pytest.mark.parametrize("is_guess", [False, True])
+def test_a_cut_that_is_only_probable_is_not_called_certain(is_guess):
+    table = table_answered_by(FIRST, SECOND)
+    answer = Answer(text=json.dumps(FILLED), truncated=True, truncation_is_guess=is_guess)
+    material = synthesis_prompt(view_of(table), [], None).material
+    flow.await_synthesis(table)
+    results.finish_draft(
+        table, 0, check(material, HostModel(seat=None, model="h", family="H"), answer).synthesis
+    )
+    flow.advance(table)
+    (note,) = small_print(view_of(table), table.synthesis)
+    assert note.startswith("probably cut short" if is_guess else "cut short")

@@ -32,7 +32,7 @@ from bot.slack.views.thread import thread
 from bot.sources.models import Evidence, Source
 from bot.sources.rules import ChosenSources, added_sources, finish_reading
 from bot.synthesis.models import Synthesis
-from bot.synthesis.rules import amend, give_up_confirming
+from bot.synthesis.rules import NewFacts, amend, give_up_confirming
 from bot.table import actions, arguments, flow, gates, results, steering
 from bot.table.action import ActionCall
 from bot.table.actions import ACTIONS
@@ -76,6 +76,7 @@ ARGUMENTS = {
     },
     NewObjection: lambda table: {"text": "It costs too much.", "blocking": True},
     Closing: lambda table: {"numbers": [table.last_objection_number], "status": "fixed"},
+    NewFacts: lambda table: {"answers": {"How many?": "Nine."}},
     NewInquiry: lambda table: {"question": "Who raised that?"},
     ChosenSources: lambda table: {"ids": [each.id for each in added_sources(table)]},
     arguments.PastedAnswer: lambda table: {

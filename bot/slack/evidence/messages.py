@@ -124,6 +124,7 @@ async def compact_reading(
     """`origin` is the earlier roundtable's channel, which has passed `Access.open_channel`."""
     return Evidence(
         name=_name(earlier, is_from_here=origin.id == access.here.id),
+        roundtable=earlier.id,
         text=compact_form(earlier, await root_link(store, api.installation, earlier)),
         notes=() if earlier.imported else (CompactForm(),),
         private=True,

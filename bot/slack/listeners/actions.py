@@ -24,6 +24,7 @@ from bot.slack.views.controls import confirmation, private_question
 from bot.slack.views.form_fields import MAX_INPUT, Submission
 from bot.sources.models import Source
 from bot.sources.rules import TAKE_OUT_SOURCE, ChosenSources, removable_by
+from bot.synthesis.slack_listeners import FACTS_FORM
 from bot.table import actions, gates, steering
 from bot.table.action import Action
 from bot.table.arguments import (
@@ -126,6 +127,7 @@ ACTION_FORMS: tuple[ActionForm[Any], ...] = (
         _read_round,
     ),
     INQUIRY_FORM,
+    FACTS_FORM,
     REVISION_FORM,
     ActionForm("take_out", TAKE_OUT_SOURCE, _show_take_out, _read_take_out),
     ActionForm("paste", actions.PASTE, _show_paste, _read_paste),

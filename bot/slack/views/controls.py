@@ -225,6 +225,8 @@ def _situation(table: PublicRoundtable) -> list[Json]:
             ]
         case Stage.CONCLUDED | Stage.STOPPED if table.decision:
             return [context(_("The decision is recorded."))]
+        case Stage.CONCLUDED if table.awaits_facts:
+            return [context(_("The advice depends on facts that only you know."))]
         case Stage.CONCLUDED:
             return [context(_("A roundtable only advises. What does the team decide?"))]
         case Stage.STOPPED:

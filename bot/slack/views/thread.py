@@ -204,6 +204,14 @@ def _round(view: PublicView, this_round: Round) -> list[Message]:
     )
     if this_round.is_revision:
         what = _("{name} asked to check a revision").format(name=who)
+    if facts := view.table.facts_given_in(this_round.number):
+        what = _("{name} answered the Host's questions").format(name=who)
     heading = _("*Round {round}*").format(round=this_round.number) + f" · {safe(what)}"
     terms = context(safe(round_terms(view.table, this_round), 800))
-    return typed_text(fallback(what), this_round.words, [section(heading)], context(heading), [terms])
+    return typed_text(
+        fallback(what),
+        facts.text if facts else this_round.words,
+        [section(heading)],
+        context(heading),
+        [terms],
+    )
