@@ -14,6 +14,7 @@ from bot.seats.catalog import OLLAMA
 from bot.synthesis.models import Change
 from bot.synthesis.right_of_reply import disputed_statements
 from bot.synthesis.wording import confirmation_facts
+from bot.table.events import AnswerShown
 from bot.table.quotations import Point
 from tests.faults.promise import store_of
 from tests.support.replicas import ProcessTeam, deployment
@@ -41,7 +42,9 @@ async def hold_a_roundtable(origin: str, options: argparse.Namespace) -> None:
 
     async with deployment() as team:
         team.until = partial(team.slack.until, timeout=PATIENCE_S)
+        team.environ = {"OLLAMA_API_BASE": origin}
         replica = await team.start(
+            with_config=not options.no_config,
             seats=[{"label": label, **model(label, SEAT_TOKENS)} for label in MODELS],
             host=model(options.host, HOST_TOKENS),
             limits={"seat_timeout_s": PATIENCE_S},
@@ -49,11 +52,18 @@ async def hold_a_roundtable(origin: str, options: argparse.Namespace) -> None:
         )
         started = time.monotonic()
         document = (options.document.name, options.document.read_bytes())
-        await team.ann.command(team.channel, "")
-        await team.ann.submit({"question": options.question, "files": [document]})
-        thread = await team.next_thread()
-        await reach(thread, "Synthesize")
+        threads = []
+        for number in range(options.at_once):
+            await team.ann.command(team.channel, "")
+            await team.ann.submit({"question": options.question, "files": [document]})
+            threads.append(await team.next_thread(number=number))
+        for thread in threads:
+            await reach(thread, "Synthesize")
         report("First answers in")
+        print(await waits(team, threads), flush=True)
+        *others, thread = threads
+        for other in others:  # Their prepared syntheses must then leave the queue.
+            await other.press("Stop")
         if options.interject:
             await thread.fill("Interject", {"words": options.interject})
             await thread.shows("Round 2")
@@ -84,6 +94,22 @@ async def reach(thread: Thread, button: str) -> None:
         raise SystemExit(f"The roundtable cannot go on:\n{controls.shown}")
 
 
+async def waits(team: ProcessTeam, threads: list[Thread]) -> str:
+    """How long each first answer took once its turn had come, and how long it waited before that."""
+    lines = []
+    async with store_of(team) as store:
+        for number, thread in enumerate(threads, 1):
+            table = (await store.load(thread.root.metadata["event_payload"]["id"])).table
+            for event in (each for each in table.events if isinstance(each, AnswerShown)):
+                turn = table.turns[event.turn]
+                waited_s = (event.at - turn.started_at).total_seconds() - turn.seconds
+                lines.append(
+                    f"  Roundtable {number}, @{turn.label}: waited {waited_s:.0f} s, "
+                    f"then used {turn.seconds:.0f} s of its {table.seat_timeout_s:g}"
+                )
+    return "\n".join(lines)
+
+
 async def tally(team: ProcessTeam, thread: Thread) -> str:
     """What became of the Host's attributions, read from the stored synthesis."""
     async with store_of(team) as store:
@@ -108,6 +134,12 @@ def main() -> None:
     parser.add_argument("--question", default=QUESTION)
     parser.add_argument("--interject", metavar="WORDS", help="hold a second round with these words")
     parser.add_argument("--host", choices=MODELS, default="SmolLM", help="whose model writes the synthesis")
+    parser.add_argument(
+        "--no-config", action="store_true", help="set only OLLAMA_API_BASE, as a new user would"
+    )
+    parser.add_argument(
+        "--at-once", type=int, default=1, metavar="N", help="ask N times at once, and finish the last"
+    )
     parser.add_argument("--out", type=Path, default=ROOT / ".tools" / "live", help="where the record goes")
     options = parser.parse_args()
     if not options.document.is_file():

@@ -332,7 +332,9 @@ class HostConfig(ModelConfig):
 
 class Limits(Section):
     seat_timeout_s: float = Field(default=300, gt=0, strict=True)
-    """Seconds for one model call, including its retries."""
+    """Seconds for one model call, including its retries, but not its wait for an Ollama server."""
+    ollama_calls: int = Field(default=1, ge=1, le=64, strict=True)
+    """How many calls one Ollama server is given at a time. The others wait for their turn."""
     per_user_per_hour: int = Field(default=20, ge=0, strict=True)
     """Roundtables, rounds and questions to the Host for each person or client. `0` means no limit."""
     daily_usd: float = Field(default=25, ge=0, strict=True)

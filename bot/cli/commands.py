@@ -309,6 +309,7 @@ def participant(
         raise SetupError(f"{SEAT_TOKEN} is not set. Put the seat's token in it: the server has the same one.")
     from bot.guests.participant import participate
 
+    _log_errors_only()
     _run(
         participate(
             url=url,

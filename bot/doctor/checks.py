@@ -6,8 +6,9 @@ that could take an event.
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable, Mapping
-from contextlib import aclosing
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import aclosing, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -24,6 +25,7 @@ from bot.config import Config, ConnectorConfig, ModelConfig, SeatConfig
 from bot.core.errors import SetupError
 from bot.core.formatting import count, listing, money
 from bot.core.http import read_tokens
+from bot.doctor.host import sample_request
 from bot.documents import ocr
 from bot.documents.model import TIME_LIMIT_S, Unreadable
 from bot.documents.notices import INSTALL_TESSERACT
@@ -40,6 +42,7 @@ from bot.slack.workspace import store_id
 from bot.sources.allowance import time_limit
 from bot.sources.connectors import confluence, github, google, notion
 from bot.sources.connectors.access import Account, checked, token_of
+from bot.sources.jobs import ASSUMED_INPUT_BYTES
 from bot.sources.notices import Service
 from bot.sources.reader import Reader
 from bot.startup import borrow_keys, config_for, files_read, redis_passed_over
@@ -48,7 +51,9 @@ from bot.store.channel_settings import ChannelSettingsStore
 from bot.store.client import connected, diagnose
 from bot.store.keys import Keys
 from bot.store.server import redis_url
-from bot.table.model_call import Failure, Prompt
+from bot.synthesis.verify import check
+from bot.table.model_call import Answer, Failure, Prompt
+from bot.table.models import HostModel
 from bot.table.roundtable import MIN_FAMILIES
 from bot.terminal.screen import styled
 
@@ -121,14 +126,20 @@ async def seats(config: Config, environ: Mapping[str, str]) -> list[CheckResult]
     if not roster.seats:
         return [*notes, CheckResult("FAIL", "Seats", NO_SEATS)]
     timeout_s = min(config.limits.seat_timeout_s, CALL_TIMEOUT_S)
+    queues: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def in_turn(model: ModelConfig, call: Awaitable[CheckResult]) -> CheckResult:
+        async with queues[name] if (name := models.queue_of(model)) else nullcontext():
+            return await call
+
     async with aclosing(Models(environ)) as models:
         calls = [
-            _call(models, f"@{seat.label}", seat, timeout_s, search=seat.search)
+            in_turn(seat, _call(models, f"@{seat.label}", seat, timeout_s, search=seat.search))
             for seat in roster.seats
             if seat.route == "api"
         ]
         if host := roster.host or next(iter(ChannelRoster(config, roster, None).possible_hosts), None):
-            calls.append(_call(models, "Host", host, timeout_s, search=False))
+            calls.append(in_turn(host, _host(models, host, config.limits.seat_timeout_s)))
         else:
             notes.append(
                 CheckResult("FAIL", "Host", "No model can write a synthesis. Name one under [host].")
@@ -150,17 +161,44 @@ async def _call(
     models: Models, subject: str, model: ModelConfig, timeout_s: float, search: bool
 ) -> CheckResult:
     result = await models.ask(model, _SEARCHING if search else _PLAIN, timeout_s=timeout_s, search=search)
+    return _graded(models, subject, model, result, "searched and answered" if search else "answered")
+
+
+async def _host(models: Models, model: ModelConfig, timeout_s: float) -> CheckResult:
+    request = sample_request()
+    result = await models.ask(model, request.prompt, timeout_s=timeout_s)
+    writer = HostModel(seat=None, model=model.model, family=model.family)
+    if isinstance(result, Failure) or check(request.material, writer, result).synthesis.prose is None:
+        return _graded(models, "Host", model, result, "filled in the form of a synthesis")
+    advice = (
+        "It did not keep to the form of a synthesis, so its quotations may go unchecked. Try another [host]."
+    )
+    return _graded(models, "Host", model, result, "answered", advice)
+
+
+def _graded(
+    models: Models, subject: str, model: ModelConfig, result: Answer | Failure, did: str, *notes: str
+) -> CheckResult:
     if isinstance(result, Failure):
         return CheckResult("FAIL", subject, f"{model.model}: {result}")
-    did = "searched and answered" if search else "answered"
     cost = money(result.cost_usd, is_estimate=result.cost_is_estimate)
     detail = f"{model.model} {did} in {result.seconds:.1f} s, {cost}"
-    if models.prices(model) is CAUTIOUS_PRICES:
-        detail += (
-            f". It has no list price, so it counts at ${CAUTIOUS_PRICES.input:g} and ${CAUTIOUS_PRICES.output:g}"
-            " for a million tokens in and out, until you give it `prices`"
-        )
+    if remarks := [*notes, *_unknown_facts(models, model)]:
+        return CheckResult("note", subject, " ".join([f"{detail}.", *remarks]))
     return CheckResult("ok", subject, detail)
+
+
+def _unknown_facts(models: Models, model: ModelConfig) -> Iterator[str]:
+    if models.input_tokens(model) is None:
+        yield (
+            f"Nothing is known of this model, so a roundtable with it is kept within {ASSUMED_INPUT_BYTES:,} bytes. "
+            "Name a listed model in `base_model`, or set `max_input_tokens` and `sees_pictures`."
+        )
+    if models.prices(model) is CAUTIOUS_PRICES:
+        yield (
+            f"It has no list price, so it counts at ${CAUTIOUS_PRICES.input:g} and ${CAUTIOUS_PRICES.output:g}"
+            " for a million tokens in and out, until you give it `prices`."
+        )
 
 
 def _outside(seat: SeatConfig, roster: Roster, environ: Mapping[str, str]) -> CheckResult:
@@ -306,8 +344,8 @@ async def examine(*, with_slack: bool = True) -> bool:
         ]
     console = Console(soft_wrap=True, highlight=False)
     console.print(*(result.line for result in results), sep="\n")
-    for check in [asyncio.create_task(each) for each in checks]:
-        for result in await check:
+    for task in [asyncio.create_task(each) for each in checks]:
+        for result in await task:
             console.print(result.line)
             results.append(result)
     failures = sum(result.grade == "FAIL" for result in results)

@@ -3,15 +3,21 @@
 Each call is admitted by the budget first, and counted after.
 """
 
+import asyncio
 import secrets
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Protocol, TypeVar
 
+from redis.exceptions import RedisError
+
 from bot.config import ModelConfig
 from bot.engine.engine import Engine, Transition, despite_outage
 from bot.engine.long_texts import off_the_loop
+from bot.engine.pending_jobs import Job
 from bot.sources.rules import WINDOW_BYTES
 from bot.table.model_call import HOST, Answer, Cause, Charge, Failure, Prompt
 from bot.table.notices import NoLongerAllowed, NoLongerInRoster
@@ -20,9 +26,12 @@ from bot.table.roundtable import Roundtable
 from bot.telemetry import MODEL_CALLS, MODEL_SECONDS, SPENT, log
 
 MAX_TRIES = 5
+WANTED_CHECK_S = 1  # How often a call that keeps others waiting checks that it is still wanted.
 USUAL_WINDOW_BYTES = 250_000  # About 100,000 tokens, which a model that refused far more may well take.
 
 R = TypeVar("R", bound="HasPrompt")
+
+current_job: ContextVar[Job] = ContextVar("current_job")
 
 
 class HasPrompt(Protocol):
@@ -68,6 +77,34 @@ class Calls:
     charges: list[Charge] = field(default_factory=list)
 
     async def ask(self, model: ModelConfig, prompt: Prompt, *, search: bool = False) -> Answer | Failure:
+        """A call in a queue gets its time and its budget when its turn comes, and gives way once it is not wanted."""
+        if (queue := self.engine.models.queue_of(model)) is None:
+            return await self._call(model, prompt, search)
+        async with self.engine.cache.queues.turn(queue, places=self.engine.config.limits.ollama_calls):
+            call = None
+            try:
+                while await self.is_wanted():
+                    call = call or asyncio.create_task(self._call(model, prompt, search))
+                    await asyncio.wait([call], timeout=WANTED_CHECK_S)
+                    if call.done():
+                        return call.result()
+            finally:
+                if call and call.cancel():
+                    await asyncio.wait([call])
+        return Failure(cause=Cause.SKIPPED)
+
+    async def is_wanted(self) -> bool:
+        """Whether anyone still waits for this job. Nobody reads a synthesis that a round or Stop has overtaken."""
+        job = current_job.get()
+        with suppress(RedisError):
+            latest = await self.engine.get(self.table.id)
+            if job.kind == "synthesis" and (latest.stopped or len(latest.rounds) > len(self.table.rounds)):
+                return False
+            is_disabled = self.label != HOST and latest.participant(self.label).disabled
+            return job in self.engine.pending_jobs(latest) and not is_disabled
+        return True
+
+    async def _call(self, model: ModelConfig, prompt: Prompt, search: bool) -> Answer | Failure:
         engine, table, call_id = self.engine, self.table, secrets.token_hex(8)
         size = len(str(prompt).encode(errors="replace")) + len(prompt.images) * WINDOW_BYTES
         estimate_usd = engine.models.estimate_usd(model, size, search=search)

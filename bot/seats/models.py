@@ -234,6 +234,13 @@ class Models:
                     await complete(*warmup_call(model, endpoint, search=search))
                 await asyncio.sleep(0)
 
+    def queue_of(self, model: ModelConfig) -> str | None:
+        """The name of the queue in which calls to this model must take turns, if there is one.
+
+        Ollama queues in silence what does not fit in its memory, and `ask` would count that wait against its time.
+        """
+        return ollama.server_of(endpoint_of(model, self._environ))
+
     def sees_pictures(self, model: ModelConfig) -> bool:
         """Whether a prompt's images are sent to this model. Its config overrides the model map."""
         return sees_pictures(model, endpoint_of(model, self._environ))

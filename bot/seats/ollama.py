@@ -1,17 +1,21 @@
-"""Ollama: the models on a server, and the context window that each of them is given."""
+"""Ollama: the models on a server, the context window that each of them is given, and whose calls take turns."""
 
 import asyncio
 import re
+import socket
 from collections.abc import Mapping
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 import httpx
 
 from bot.config import ModelConfig
 from bot.seats.catalog import OLLAMA, Endpoint, endpoint_of
+from bot.settings import is_url
 
 WINDOW_TOKENS = 16_384  # Ollama's own default is too small for a packet with sources.
 TIMEOUT_S = 3
+USUAL_ADDRESS = "http://localhost:11434"
 ASCII_CHARS_PER_TOKEN = 4
 
 _CANNOT_CHAT = re.compile("embed|bert|minilm|bge-|rerank|guard", re.IGNORECASE)
@@ -36,6 +40,18 @@ def overflows(model: ModelConfig, prompt: str) -> bool:
     """Whether a prompt is surely too long. Older servers would cut it, even when they are told not to."""
     others = len(_ONE_TOKEN_EACH.sub("", prompt))
     return len(prompt) - others + others // ASCII_CHARS_PER_TOKEN > window(model)
+
+
+def server_of(endpoint: Endpoint) -> str | None:
+    """A name for the Ollama server that runs this model, however its address is spelled. None in Ollama's cloud."""
+    address = endpoint.base or USUAL_ADDRESS
+    if endpoint.provider != OLLAMA or not is_url(address, "http", "https"):
+        return None
+    parts = urlsplit(address)
+    if parts.hostname == "ollama.com" or endpoint.name.endswith((":cloud", "-cloud")):
+        return None
+    is_here = parts.hostname in ("localhost", "127.0.0.1", "::1", "0.0.0.0")
+    return f"{socket.gethostname() if is_here else parts.hostname}:{parts.port}{parts.path}"
 
 
 async def local_models(environ: Mapping[str, str], notes: list[str]) -> list[str]:

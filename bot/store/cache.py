@@ -6,6 +6,7 @@ from typing import cast
 from redis.asyncio import Redis
 
 from bot import clock
+from bot.store.claims import Queues
 from bot.store.keys import EXPIRING, Keys
 
 FORGET_S = 300  # How long an unused bucket is kept.
@@ -110,6 +111,7 @@ class Cache:
         self._take = redis.register_script(_TAKE_FROM_WINDOW)
         self.buckets = TokenBuckets(redis, keys)
         self.pauses = Pauses(redis, keys)
+        self.queues = Queues(redis, keys)
 
     async def take(self, window: str, ticket: str, *, limit: int, span_s: int) -> float | None:
         """Count one event, once per ticket. If the window is full, return the time at which it has room."""

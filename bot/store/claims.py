@@ -21,6 +21,7 @@ from bot.store.keys import ERASED, Keys
 CLAIM_S = 8
 RENEW_S = 2
 LOOK_AGAIN_S = 1  # How soon the sweep tries again for a lease that is held, in case its holder has died.
+QUEUE_POLL_S = 0.2  # How often the head of a queue tries for a place that another process holds.
 REFUSED = -1
 FORMAT = 2  # Of a stored request. Format 1 held only slash commands, in the same shape.
 
@@ -85,12 +86,49 @@ class Claims:
     async def drop(self, key: str) -> None:
         await self.run(_DROP, [key])
 
+    async def keep_renewing(self, key: str) -> None:
+        while True:
+            await asyncio.sleep(RENEW_S)
+            with suppress(RedisError):
+                await self.renew(key)
+
     async def run(self, script: str, keys: list[str], *args: str) -> int:
         """Run a script that begins with `IF_TAKEN` or `IF_HELD`. Its own arguments start at ARGV[3]."""
         result: Any = await self._redis.register_script(script)(
             [*keys, self._keys.nothing], [self._owner, self._for_ms, *args]
         )
         return int(result)
+
+
+class Queues:
+    """Named queues for servers that serve only a few callers at a time, whichever process those are in."""
+
+    def __init__(self, redis: Redis, keys: Keys) -> None:
+        self._redis = redis
+        self._keys = keys
+        self._lines: dict[str, asyncio.Semaphore] = {}
+
+    @asynccontextmanager
+    async def turn(self, name: str, *, places: int) -> AsyncIterator[None]:
+        """Wait behind this process's earlier callers, and then for a place that no other process holds."""
+        claims = Claims(self._redis, self._keys)
+        async with self._lines.setdefault(name, asyncio.Semaphore(places)):
+            key = await _first_free(claims, [self._keys.memo(f"place:{name}:{n}") for n in range(places)])
+            try:
+                async with in_background(claims.keep_renewing(key)):
+                    yield
+            finally:
+                with suppress(RedisError):
+                    await claims.drop(key)
+
+
+async def _first_free(claims: Claims, keys: list[str]) -> str:
+    while True:
+        for key in keys:
+            with suppress(RedisError):
+                if await claims.take(key):
+                    return key
+        await asyncio.sleep(QUEUE_POLL_S)
 
 
 class LeaseLost(Exception):
@@ -140,7 +178,7 @@ class Lease:
             yield False
             return
         try:
-            async with in_background(self._keep_renewing()):
+            async with in_background(self._claims.keep_renewing(self._key)):
                 yield True
         finally:
             if not self._released:
@@ -152,12 +190,6 @@ class Lease:
         await self._redis.register_script(_BRING_FORWARD)(
             [self._keys.due], [self._id, str(clock.timestamp() + LOOK_AGAIN_S)]
         )
-
-    async def _keep_renewing(self) -> None:
-        while True:
-            await asyncio.sleep(RENEW_S)
-            with suppress(RedisError):
-                await self._claims.renew(self._key)
 
     async def _run(self, script: str, keys: list[str], *args: str) -> int:
         if (result := await self._claims.run(script, [self._key, *keys], *args)) == REFUSED:

@@ -79,6 +79,8 @@ class HostCalls(Calls):
                 writer = HostModel(seat=host.seat, model=model.model, family=model.family)
                 return HostResponse(writer, model, request, result)
             self.failed.append(HostFailed(model=model.model, cause=result.cause))
+            if result.cause is Cause.SKIPPED:
+                break
         return None
 
     async def is_disabled(self, host: HostModel, model: ModelConfig) -> bool:

@@ -86,24 +86,13 @@ async def _write(calls: HostCalls, view: PromptView, draft_id: int) -> Synthesis
     checked = await off_the_loop(view, check, material, answered.host, answered.answer)
     if (
         checked.needs_repair
-        and not await _overtaken(calls, draft_id)
+        and await calls.is_wanted()
         and not await calls.is_disabled(answered.host, answered.model)
     ):
         second = await calls.ask(answered.model, repair_prompt(answered.request, checked))
         if isinstance(second, Answer):
             checked = await off_the_loop(view, repaired, material, checked, second)
     return checked.synthesis.model_copy(update=calls.facts)
-
-
-async def _overtaken(calls: HostCalls, draft_id: int) -> bool:
-    """Nobody will read a synthesis that a new round or Host has overtaken, so it is not worth a second call."""
-    try:
-        latest = await calls.engine.get(calls.table.id)
-    except RedisError:
-        return False
-    return (
-        len(latest.rounds) > len(calls.table.rounds) or latest.drafts[draft_id].status is not Status.PENDING
-    )
 
 
 async def confirm(engine: Engine, table: Roundtable, job: Job) -> None:

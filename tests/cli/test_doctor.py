@@ -1,3 +1,4 @@
+import asyncio
 import os
 import re
 import subprocess
@@ -5,7 +6,9 @@ import subprocess
 import pytest
 from redis.asyncio import Redis
 
-from bot.doctor.checks import examine
+from bot.config import Config
+from bot.doctor.checks import examine, seats
+from tests.support.models import behave, is_host
 from tests.support.providers import Reply
 from tests.support.services import confluence, github, google, notion
 from tests.support.slack import ScriptedSlack
@@ -51,7 +54,7 @@ async def test_a_sound_set_up_passes_with_all_models_called_at_once(
 
     async def once_all_have_called(request):
         await slack.until(lambda: len(providers.requests) == 4)
-        return "OK"
+        return behave(request)
 
     providers.respond = once_all_have_called
     healthy, report = await doctor()
@@ -63,6 +66,9 @@ async def test_a_sound_set_up_passes_with_all_models_called_at_once(
         "Config, Bot token, Scopes, App token, Redis, Tesseract, Archive, @Claude, @GPT, @Gemini, Host, @Repo"
     )
     assert ", ".join(report) == subjects
+    assert "filled in the form of a synthesis" in report["Host"]
+    for subject in ("@Claude", "@GPT", "@Gemini", "Host"):
+        assert re.match("note .* Nothing is known of this model.*`base_model`", report.pop(subject))
     assert all(line.startswith("ok") for line in report.values())
 
 
@@ -184,3 +190,41 @@ async def test_a_rule_that_matches_no_channel_is_named_but_not_one_that_followed
 
     (shell.folder / "roundtable.toml").write_text("[channels.sales]\nsearch_approved = true\n")
     assert (await doctor())[1]["Channels"].startswith("note [channels.sales] matches no channel")
+
+
+@pytest.mark.parametrize(
+    ("to_schema", "without", "line"),
+    [
+        (behave, None, "ok .* filled in the form"),
+        (lambda request: Reply(), behave, "ok .* filled in the form"),
+        (lambda request: Reply(), lambda request: Reply(), "FAIL .* empty answer"),
+        (lambda request: "I would release it.", None, "note .* did not keep to the form"),
+    ],
+)
+async def test_the_host_is_tried_with_its_real_form(providers, to_schema, without, line):
+    def respond(request):
+        if not is_host(request):
+            return "OK"
+        return (to_schema if "response_format" in request.body else without)(request)
+
+    providers.respond = respond
+    config = Config(seats=[{"label": "GPT", "model": "openai/ours", "base_model": "gpt-6.2-sol"}])
+
+    seat, host, *_ = await seats(config, providers.environ("openai"))
+
+    assert seat.grade == "ok" and re.match(line, f"{host.grade} {host.detail}")
+    assert "recommendation" in str(next(filter(is_host, providers.requests)).body["response_format"])
+
+
+async def test_the_models_on_an_ollama_server_are_tried_in_turn(providers):
+    async def after_a_while(request):
+        for _ in range(200):  # Calls that were sent together arrive meanwhile.
+            await asyncio.sleep(0)
+        return behave(request)
+
+    providers.respond, providers.ollama_models = after_a_while, ["llama3:8b", "qwen3:8b"]
+
+    results = await seats(Config(), providers.environ("ollama"))
+
+    assert [each.grade for each in results] == ["ok"] * 3
+    assert not any(request.waited for request in providers.requests)

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.config import Config, ModelConfig
-from bot.seats import build_roster
+from bot.seats import Models, build_roster
 from bot.seats.catalog import endpoint_of
 from bot.seats.request import arguments_for, options_for
 from bot.table.model_call import Cause, Prompt
@@ -118,3 +118,15 @@ async def test_ollamas_cloud_models_get_no_seat_unasked(providers):
 
     assert [seat.label for seat in roster.seats] == ["Qwen"]
     assert "gpt-oss:120b-cloud" in roster.notes[0]
+
+
+def test_only_the_models_on_one_ollama_server_share_a_queue():
+    def queue(model, api_base=None):
+        return Models({"OLLAMA_API_BASE": "localhost:11434"}).queue_of(
+            ModelConfig(model=model, api_base=api_base)
+        )
+
+    assert queue("ollama/qwen3") == queue("ollama_chat/llama3", "http://127.0.0.1:11434/") is not None
+    assert queue("ollama/qwen3", "http://gpu.internal:11434") not in (None, queue("ollama/qwen3"))
+    assert queue("ollama/gpt-oss:120b-cloud") is queue("ollama/qwen3", "https://ollama.com") is None
+    assert queue("openai/gpt-6.2-sol") is None

@@ -98,7 +98,7 @@ class ProcessTeam(Team):
         async with STARTING:
             return await self.launch(listens=listens, **sections)
 
-    async def launch(self, *, listens=True, **sections):
+    async def launch(self, *, listens=True, with_config=True, **sections):
         """Start a replica without waiting for a free core. `sections` replace those of the usual config."""
         usual = {
             "host": self.model("Host"),
@@ -111,7 +111,7 @@ class ProcessTeam(Team):
             "SLACK_APP_TOKEN": self.slack.app_token,
             "SLACK_API_URL": self.slack.api_url,
             "REDIS_URL": self.redis_url,
-            "ROUNDTABLE_CONFIG": str(config),
+            "ROUNDTABLE_CONFIG": str(config) if with_config else "",
             "ROUNDTABLE_DATA_DIR": str(self.data_dir),
             "PORT": "0",
             "PYTHONPATH": str(REPOSITORY),

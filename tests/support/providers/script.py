@@ -41,6 +41,7 @@ class Request:
     searches: bool  # It asks for a web search, or its model always makes one.
     started: float  # By `time.monotonic`.
     ended: float | None = None
+    waited: bool = False  # It stood in Ollama's own queue, where its time limit was running.
     at: datetime = field(default_factory=clock.now)  # When it came, by the app's clock.
     cached_tokens: int = 0  # The part of the prompt that was read from the provider's cache.
     cache_written_tokens: int = 0  # The part that was written to it, at a surcharge.

@@ -5,6 +5,7 @@ import inspect
 import time
 from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Self
@@ -65,6 +66,7 @@ class ProviderStandIn:
         self.redirects: dict[str, str] = {}  # Where each of Gemini's links leads, until it expires.
         self.links_expire_at_once = False
         self._cache = PromptCache()
+        self._ollama_memory = asyncio.Lock()  # It holds one model, and other requests wait in silence.
         self._port = port
         self._scripts: defaultdict[str, deque[Reply | str]] = defaultdict(deque)
 
@@ -124,6 +126,7 @@ class ProviderStandIn:
             request = _parse(provider, wire, http, await http.json())
         except (KeyError, TypeError, ValueError) as error:
             return web.json_response({"error": {"message": f"Malformed request: {error!r}"}}, status=400)
+        request.waited = provider == "ollama" and self._ollama_memory.locked()
         self.requests.append(request)
         try:
             admitted = provider == "ollama" or _key_of(provider, http) == self.key
@@ -137,9 +140,10 @@ class ProviderStandIn:
     async def _reply_to(self, request: Request) -> Reply:
         if rejection := self.limits.rejection(request):
             return rejection
-        queued = self._scripts[_last_name(request.model)]
-        given = queued.popleft() if queued else self.respond(request)
-        reply = await given if inspect.isawaitable(given) else given
+        async with self._ollama_memory if request.provider == "ollama" else nullcontext():
+            queued = self._scripts[_last_name(request.model)]
+            given = queued.popleft() if queued else self.respond(request)
+            reply = await given if inspect.isawaitable(given) else given
         reply = Reply(reply) if isinstance(reply, str) else reply
         if request.provider == "gemini":
             reply = replace(reply, citations=[self._behind_redirect(each) for each in reply.found(request)])
