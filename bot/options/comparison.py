@@ -29,7 +29,7 @@ def host_parts(material: Material) -> dict[str, form.Schema]:
     if table.criteria:
         place["criterion"] = _one_of(table.criteria)
     claim = form.claim(material.citable, **place, side=_one_of(SIDES))
-    most = len(table.options) * (len(table.criteria) + len(SIDES)) or MAX_OPTIONS * len(SIDES)
+    most = (len(table.options) or MAX_OPTIONS) * (len(table.criteria) + len(SIDES))
     return {"comparison": form.list_of(claim, most=most)}
 
 

@@ -78,7 +78,7 @@ def comparison_table(
         _("chosen by {seats}").format(seats=inline(chooser_names(table, each.seats))) if each.seats else ""
         for each in options
     ]
-    titles = [clauses(pair) for pair in zip(names, chosen, strict=True)]
+    titles = [with_remarks(name, by) for name, by in zip(names, chosen, strict=True)]
     if len(columns) <= MAX_TEXT_COLUMNS:
         rows = [[_("Option"), *columns], *([title, *row] for title, row in zip(titles, cells, strict=True))]
     elif len(options) <= MAX_TEXT_COLUMNS:

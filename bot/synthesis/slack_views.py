@@ -127,12 +127,12 @@ class _Quoter:
         points = (outline.divergences, outline.agreements, outline.lone_points, outline.objections)
         for section in (
             *points,
-            outline.comparison,
             outline.misreadings,
             outline.assumptions,
             outline.changes,
             outline.verdicts,
             outline.questions,
+            outline.comparison,  # It can fill the window, so it comes last.
         ):
             if section.items:
                 yield {"type": "header", "text": plain_text(_(synthesis.heading(section.heading)))}

@@ -18,6 +18,7 @@ from bot.core.notice import Notice
 from bot.decisions.models import Decision
 from bot.decisions.wording import link_facts, promised_test
 from bot.documents.notices import NotCheckedForSecrets
+from bot.options.models import NO_CHOICE
 from bot.sources.models import Source
 from bot.sources.notices import PictureAccess
 from bot.sources.rules import picture_keys_for
@@ -146,11 +147,13 @@ def source_state(source: Source) -> str:
 def turn_facts(table: RoundtableState, turn: Turn, answer: Answer) -> list[str]:
     """The small line under an answer: model, source mode, time and cost, and any caveat."""
     participant = table.participant(turn.label)
+    unchosen = [_("no choice could be read")] if turn.choice == NO_CHOICE else []
     if turn.pasted_by:
         return [
             _("pasted by {name}").format(name=turn.pasted_by.name),
             mode_label("external"),
             *picture_facts(table, turn),
+            *unchosen,
         ]
     # The provider's prefix is left off here. The record's table of seats shows it.
     model = (turn.model or participant.model or "").rpartition("/")[2]
@@ -179,7 +182,7 @@ def turn_facts(table: RoundtableState, turn: Turn, answer: Answer) -> list[str]:
         facts.append(_("rests on the first {count} messages").format(count=read))
     if turn.unread:
         facts.append(_("to fit its window, it did not read {parts}").format(parts=turn.unread))
-    return facts
+    return [*facts, *unchosen]
 
 
 def cut_remark(*, is_guess: bool) -> str:

@@ -174,3 +174,23 @@ async def test_the_next_process_goes_on_with_an_agents_roundtable(shell, provide
     providers.respond = behave
     async with agent_of(shell) as agent:
         assert (await finished(agent, started["id"]))["stage"] == "concluded"
+
+
+async def test_options_are_part_of_a_request_and_can_be_searched_for(team, program):
+    await program.serve()
+    team.providers.script("gpt-seat", "Verdict: Neither.\nChoice: none fits")
+    team.providers.script("claude-seat", "Verdict: The first.\nChoice: aurora")
+    asked = {"question": QUESTION, "channel": team.channel.id, "idempotency_key": "one"}
+
+    async with program.mcp() as client:
+        started = await call(client, "roundtable_start", **asked, options=["Aurora", "Spanner, regional"])
+        result = await finished(client, started["id"])
+        assert (await error_of(client, "roundtable_start", **asked, options=["a", "b"]))[0] == "conflict"
+        thread = await team.next_thread()
+        await thread.fill("Record decision", {"what": "Pilot on invoices."})
+        await thread.record(holding="Pilot on invoices.")
+        assert len((await call(client, "decisions_search", q="spanner"))["decisions"]) == 1
+
+    choices = [(seat["choice"], seat["none_fits"]) for seat in result["seats"]]
+    assert choices == [("Aurora", False), (None, True), (None, False)]
+    assert [row["option"] for row in result["synthesis"]["comparison"]] == result["options"]

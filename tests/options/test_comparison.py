@@ -47,8 +47,8 @@ def rows(*claims, **fields):
 def test_without_criteria_the_columns_are_for_and_against():
     assert rows(FREE, BROKER, SLOW, options=("Celery", "Huey", "RQ")) == [
         ["Option", "For", "Against"],
-        ["**Celery**; chosen by @One", "It is free", "Its broker is dear"],
-        ["**Huey**; chosen by @Two", "–", "It lags"],
+        ["**Celery** (chosen by @One)", "It is free", "Its broker is dear"],
+        ["**Huey** (chosen by @Two)", "–", "It lags"],
         ["**RQ**", "–", "–"],
     ]
 

@@ -58,10 +58,12 @@ async def test_the_seats_choose_and_the_synthesis_compares(team):
     assert "Options: Celery · Huey · <!here> C++|x\nCriteria: cost" in plain(thread.root)
     assert "Celery: @Claude\nHuey: @GPT\nNo choice: @Gemini" in plain(thread.root)
 
+    assert thread.shown.count("no choice could be read") == 1
+
     await thread.press("Synthesize")
     record = unlinked(await thread.concluded())
     cell = "It is free (@Claude) · Its broker is dear (@GPT) **(@GPT says that the Host misreported it)**"
-    assert f"| **Celery**; chosen by @Claude | {cell} |" in record
+    assert f"| **Celery** (chosen by @Claude) | {cell} |" in record
     assert "Against Celery (cost): @GPT: “Celery needs a costly broker.”" in record
     assert "Its broker is dear (@GPT) (@GPT says" in plain(thread) and "No choice: @Gemini" in plain(thread)
 
@@ -144,3 +146,27 @@ async def test_a_refused_list_is_given_back_and_a_secret_in_one_is_held(team):
     await team.ann.command(team.channel, f"--options Celery,{SECRET} Which queue?")
     await team.idle()
     assert not team.providers.requests and not team.channel.messages
+
+
+async def test_a_pasted_answer_chooses_and_its_replacement_chooses_anew(team):
+    await team.start(seats=[team.seat("Claude"), {"label": "Grok", "route": "paste"}])
+    thread = await team.ask(f"--seats claude,grok {ASKED}")
+    await thread.fill("Paste answer", {"answer": SAID["gpt-seat"]})
+    await team.until(lambda: "Huey: @Grok" in plain(thread.root))
+
+    await thread.fill("Replace answer", {"answer": SAID["claude-seat"]})
+    await team.until(lambda: "Celery: @Grok\n" in plain(thread.root))
+    assert "Huey: @Grok" not in plain(thread.root)
+
+
+async def test_the_thread_only_names_the_options_that_the_host_found(team):
+    def discussed(request):
+        free, dear = by_cost(request)
+        return [free, dear | {"option": "Huey"}]
+
+    seats_say(team, SAID, discussed)
+    thread = await team.ask("--auto Which queue?")
+    record = await thread.concluded()
+
+    assert "Options Discussed, in the Host's Own Reading\n\nCelery · Huey" in plain(thread)
+    assert "It is free" not in plain(thread) and "| **Celery** | It is free" in record
