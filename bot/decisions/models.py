@@ -174,13 +174,21 @@ class AcceptedRisk(Value):
     raised_by: tuple[str, ...]  # As they are shown: a seat with its @, and a person by name.
 
 
+class Agenda(Value):
+    """What is put before the person who records a decision. It can change while they write, so the form keeps it."""
+
+    options: tuple[str, ...] = ()
+    risks: tuple[AcceptedRisk, ...] = ()
+
+
 class Decision(BaseModel):
     """One version of a team's decision. Each amendment is a new version."""
 
     by: Person
     at: datetime
     option: str = ""  # The option that the team chose, if it chose one of those on offer.
-    what: str
+    details: str = ""  # What it typed beside that option.
+    what: str  # The whole decision, as it is shown: the option with its details, or else what was typed.
     is_correction: bool = False  # It rewords the version before it, and decides nothing else.
     why: str = ""
     reversal: str = ""  # What would make the team reverse it.
@@ -199,6 +207,10 @@ class Decision(BaseModel):
     earlier_outcomes: list[Outcome] = []  # Those that a correction replaced, oldest first.
     supersedes: DecisionLink | None = None
     superseded_by: DecisionLink | None = None  # It is saved together with the later decision.
+
+    @property
+    def typed(self) -> str:
+        return self.details if self.option else self.what
 
     @property
     def outcomes(self) -> list[Outcome]:
@@ -238,8 +250,7 @@ class Decision(BaseModel):
 
     def decides_the_same(self, previous: "Decision") -> bool:
         """Whether this version changes only the wording or details such as a date, and so shares an outcome."""
-        has_same_words = (self.option, self.what.split()) == (previous.option, previous.what.split())
-        return self.is_correction or has_same_words
+        return self.is_correction or self.what.split() == previous.what.split()
 
 
 class DecisionFields(BaseModel):

@@ -32,6 +32,7 @@ def _decided(table: PublicRoundtable) -> dict[str, str]:
         f"Decision ({table.decided_on})" if table.decided_on else "Decision": decision.what,
         "Status": _status(table.imported) if table.imported else "",
         "Why": decision.why,
+        "What would reverse it": decision.reversal,
         "Dissent": decision.dissent,
     }
     if outcome := decision.outcome:

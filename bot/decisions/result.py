@@ -40,6 +40,15 @@ class PromisedTest(Shape):
     result: str | None
 
 
+class AcceptedRisk(Shape):
+    """A blocking objection that was open when the decision was recorded, in the words that it had then."""
+
+    number: int
+    text: str
+    raised_by: list[str]
+    """Seats with their @, and people by name."""
+
+
 class DecisionLink(Shape):
     """Another decision of the same channel."""
 
@@ -54,8 +63,15 @@ class DecisionLink(Shape):
 class Decision(Shape):
     """One version of what the team decided."""
 
+    option: str | None
+    """The option that the team chose, if it chose one of those on offer."""
     what: str
     why: str
+    reversal: str
+    """What would make the team reverse it."""
+    accepted_risks: list[AcceptedRisk]
+    is_correction: bool
+    """It only rewords the version before it, and so shares its outcome."""
     by: Person
     at: datetime | None
     """Null for an imported ADR that gave no date."""
@@ -80,8 +96,12 @@ class Decision(Shape):
     @classmethod
     def of(cls, table: PublicRoundtable, decision: models.Decision) -> Self:
         return cls(
+            option=decision.option or None,
             what=decision.what,
             why=decision.why,
+            reversal=decision.reversal,
+            accepted_risks=[AcceptedRisk(**each.model_dump()) for each in decision.accepted_risks],
+            is_correction=decision.is_correction,
             by=Person.of(decision.by),
             at=decision.at if table.decided_on else None,
             owner=Person.of(decision.owner),

@@ -1,6 +1,7 @@
 """The actions and transitions for the team's decision."""
 
 from datetime import UTC, date, datetime, time
+from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import Field
@@ -9,10 +10,12 @@ from bot import clock
 from bot.core.errors import Refusal, Stale
 from bot.core.formatting import shorten
 from bot.core.i18n import N_, _
-from bot.decisions.models import Decision, DecisionLink, Progress
+from bot.decisions.models import AcceptedRisk, Agenda, Decision, DecisionLink, Progress
 from bot.decisions.notices import OutOfReach
 from bot.decisions.outcomes import NewOutcome, NewResults, publish, record_outcome, record_results
 from bot.decisions.related import RelatedDecision, use_as_source
+from bot.objections.models import Objection
+from bot.options.choices import considered_options
 from bot.table.action import (
     ANY_STAGE,
     ENDED,
@@ -27,6 +30,7 @@ from bot.table.action import (
 from bot.table.arguments import Arguments, TypedText
 from bot.table.events import DecisionRecorded, Note
 from bot.table.models import Person
+from bot.table.public_view import PublicView
 from bot.table.roundtable import Roundtable, RoundtableState, Stage
 
 REMINDER_TIME = time(9)
@@ -46,8 +50,11 @@ _NOT_TERMS |= {"owner", "tester", "dissenters", "test_progress", "supersedes", "
 
 
 class NewDecision(Arguments):
-    what: TypedText
+    option: str = ""
+    what: TypedText = ""  # Beside an option, any details.
     why: TypedText = ""
+    reversal: TypedText = ""
+    accepted_risks: tuple[AcceptedRisk, ...] = ()  # Those that the person was shown.
     dissent: TypedText = ""
     dissenters: list[Person] = Field(default_factory=list)
     owner: Person
@@ -69,9 +76,39 @@ def settling_tests(table: RoundtableState) -> list[str]:
     return list(dict.fromkeys(offered))
 
 
+def kept_terms(table: RoundtableState, by: Person) -> dict[str, Any]:
+    """The arguments for what a person was not asked about. An amendment keeps it, and a first decision is theirs."""
+    if not (old := table.decision):
+        return {"owner": by}
+    kept = {name: getattr(old, name) for name in ("owner", "dissenters", "dissent", "tester", "supersedes")}
+    return kept | {"tests": {test: progress.due_on for test, progress in old.promised_tests.items()}}
+
+
+def agenda(view: PublicView) -> Agenda:
+    """The options to choose from, with the one that the decision names now, and the open blocking objections."""
+    table = view.table
+    synthesis = view.synthesis(table.synthesis) if table.synthesis else None
+    options = [each.name for each in considered_options(table, synthesis)]
+    if table.decision and table.decision.option and table.decision.option not in options:
+        options.append(table.decision.option)
+    risks = (
+        AcceptedRisk(number=each.number, text=each.text, raised_by=_raisers(each))
+        for each in table.open_objections
+        if each.blocking
+    )
+    return Agenda(options=tuple(options), risks=tuple(risks))
+
+
+def _raisers(objection: Objection) -> tuple[str, ...]:
+    names = (each.raised_by if each.person else f"@{each.raised_by}" for each in objection.standing)
+    return tuple(dict.fromkeys(names))
+
+
 def decide(table: Roundtable, by: Person, request: NewDecision) -> None:
     """Record a decision, or amend the one that stands."""
     old, new = table.decision, _new_version(request, by, table.now)
+    if not new.what.strip():
+        raise Refusal(_("Say what was decided."))
     if old and _terms(old) == _terms(new):
         return
     if request.known_decisions != len(table.decisions):
@@ -135,9 +172,13 @@ def _new_version(new: NewDecision, by: Person, now: datetime) -> Decision:
     return Decision(
         by=by,
         at=now,
-        what=new.what,
+        option=new.option,
+        details=new.what if new.option else "",
+        what=" — ".join(filter(None, [new.option, new.what])),
         is_correction=bool(new.is_correction),
         why=new.why,
+        reversal=new.reversal,
+        accepted_risks=list(new.accepted_risks),
         dissenters=new.dissenters,
         dissent=new.dissent,
         owner=new.owner,

@@ -4,36 +4,45 @@ import hashlib
 from collections.abc import Sequence
 
 from bot.core.i18n import _, pgettext
-from bot.decisions.models import Decision, Outcome, Rating
+from bot.decisions.models import AcceptedRisk, Agenda, Decision, Outcome, Rating
 from bot.decisions.outcomes import advisers
 from bot.decisions.rules import settling_tests
-from bot.decisions.wording import change_label, promised_test, rating_label, verdicts_before
+from bot.decisions.wording import (
+    change_label,
+    option_question,
+    outcome_question,
+    promised_test,
+    rating_label,
+    risk_line,
+    risks_warning,
+    verdicts_before,
+)
 from bot.slack.client.api import Json
-from bot.slack.views.blocks import Ref, context, modal
-from bot.slack.views.form_fields import field, radio, some_of, text
-from bot.slack.views.text import labelled_block
+from bot.slack.views.blocks import Ref, context, modal, section
+from bot.slack.views.form_fields import field, more_button, radio, some_of, text
+from bot.slack.views.text import clip, labelled_block
 from bot.table.public_view import PublicRoundtable, PublicView
 
 DECISION_CHARS = 2000
+RISKS_CHARS = 20_000  # Slack refuses a view that is too large.
+OTHER = "other"
 
 
 NONE_HELD_UP = "-"
 
 
-def decision(table: PublicRoundtable, user_id: str, supersedes: Sequence[Json] = ()) -> Json:
-    """An amendment starts from the decision that stands. `supersedes` is the menu of earlier decisions."""
-    old = table.decision or Decision(by=table.asker, at=table.now, what="", owner=table.asker)
+def decision(table: PublicRoundtable, agenda: Agenda, agenda_key: str = "") -> Json:
+    """An amendment starts from the decision that stands. `agenda_key` names the memo that holds the agenda."""
+    old = _standing_or_blank(table)
+    ref = Ref(id=table.id, item=len(table.decisions), key=agenda_key)
+    what = _("Details, or something else") if agenda.options else _("What was decided")
     blocks = [
-        text("what", _("What was decided"), value=old.what, limit=DECISION_CHARS, required=True),
+        *_risks(agenda.risks),
+        *([_option(table, agenda.options, old)] if agenda.options else []),
+        text("what", what, value=old.typed, limit=DECISION_CHARS, required=not agenda.options),
         *([_kind_of_change()] if table.decision else []),
         text("why", _("Why"), value=old.why, limit=DECISION_CHARS),
-        field(
-            "owner",
-            _("Owner"),
-            "users_select",
-            required=True,
-            initial_user=old.owner.id if old.what else user_id,
-        ),
+        text("reversal", _("What would make you reverse it?"), value=old.reversal, limit=DECISION_CHARS),
         field(
             "revisit",
             _("Revisit on"),
@@ -41,6 +50,18 @@ def decision(table: PublicRoundtable, user_id: str, supersedes: Sequence[Json] =
             initial_date=old.revisit_on and old.revisit_on.isoformat(),
             hint=_revisit_hint(old),
         ),
+        more_button(ref),
+    ]
+    title = _("Amend decision") if table.decision else _("Record decision")
+    return modal(title, blocks, submit=pgettext("verb", "Record"), form="decision", ref=ref)
+
+
+def more_of_decision(table: PublicRoundtable, user_id: str, supersedes: Sequence[Json] = ()) -> list[Json]:
+    """The fields behind More. `supersedes` is the menu of earlier decisions."""
+    old = _standing_or_blank(table)
+    owner_id = old.owner.id if table.decision else user_id
+    blocks = [
+        field("owner", _("Owner"), "users_select", required=True, initial_user=owner_id),
         field(
             "dissenters",
             _("Who dissents"),
@@ -65,13 +86,26 @@ def decision(table: PublicRoundtable, user_id: str, supersedes: Sequence[Json] =
             ),
             *(_due_date(test, old) for test in tests),
         ]
-    return modal(
-        _("Amend decision") if table.decision else _("Record decision"),
-        blocks,
-        submit=pgettext("verb", "Record"),
-        form="decision",
-        ref=Ref(id=table.id, item=len(table.decisions)),
-    )
+    return blocks
+
+
+def _standing_or_blank(table: PublicRoundtable) -> Decision:
+    return table.decision or Decision(by=table.asker, at=table.now, what="", owner=table.asker)
+
+
+def _risks(risks: Sequence[AcceptedRisk]) -> list[Json]:
+    """If they are many, each is cut to its share of the form."""
+    if not risks:
+        return []
+    lines = ((label, clip(words, RISKS_CHARS // len(risks))) for label, words in map(risk_line, risks))
+    return [section(f":warning: {risks_warning(len(risks))}"), *labelled_block(lines)]
+
+
+def _option(table: PublicRoundtable, options: Sequence[str], old: Decision) -> Json:
+    """Each is named by its place. A radio button cannot be cleared, so the last one stands for none."""
+    choices = {str(place): option for place, option in enumerate(options)} | {OTHER: _("Something else")}
+    chosen = str(options.index(old.option)) if old.option else None
+    return radio("option", option_question(table), choices, chosen)
 
 
 def _kind_of_change() -> Json:
@@ -106,7 +140,7 @@ def outcome(view: PublicView, number: int) -> Json:
     table = view.table
     decision = table.decisions[number]
     old = decision.outcome
-    blocks = labelled_block([(_("Decision"), decision.what)])
+    blocks = labelled_block([(_("Decision"), decision.what), (_("What would reverse it"), decision.reversal)])
     if number + 1 < len(table.decisions):
         blocks.append(
             context(_("The team has since decided otherwise. This outcome is for the decision above."))
@@ -118,7 +152,7 @@ def outcome(view: PublicView, number: int) -> Json:
         radio("rating", _("How did it go?"), ratings, old.rating if old else None, required=True),
         text(
             "outcome",
-            _("How did it turn out?"),
+            outcome_question(decision),
             value=old.text if old else "",
             limit=DECISION_CHARS,
             required=True,

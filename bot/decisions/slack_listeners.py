@@ -8,8 +8,9 @@ from typing import Any
 from bot.core.errors import Refusal, Stale
 from bot.core.formatting import shorten
 from bot.core.i18n import _
+from bot.core.value import fingerprint
 from bot.decisions import outcomes
-from bot.decisions.models import DecisionLink, Rating
+from bot.decisions.models import Agenda, DecisionLink, Rating
 from bot.decisions.outcomes import NewOutcome, NewResults
 from bot.decisions.related import NOT_SUPERSEDABLE, RelatedDecision, link_to, may_supersede
 from bot.decisions.rules import (
@@ -19,15 +20,19 @@ from bot.decisions.rules import (
     TEST_CHARS,
     USE_AS_SOURCE,
     NewDecision,
+    agenda,
     check_dates,
     due_on,
+    kept_terms,
     settling_tests,
 )
 from bot.decisions.search import Searcher
 from bot.decisions.slack_forms import (
     NONE_HELD_UP,
+    OTHER,
     decision,
     due_field,
+    more_of_decision,
     outcome,
     result_field,
     results,
@@ -39,6 +44,7 @@ from bot.slack.listeners.interaction import ActionForm, Interaction, showing
 from bot.slack.views.blocks import plain_text
 from bot.slack.views.form_fields import MAX_OPTIONS, Submission, one_of
 from bot.slack.workspace import Workspace
+from bot.store.cache import LONGEST_OWNED_S
 from bot.store.index import Index, load_all_public, load_public
 from bot.table.models import Person
 from bot.table.public_view import PublicRoundtable
@@ -47,16 +53,13 @@ from bot.table.roundtable import Roundtable
 SUPERSEDES = "supersedes"
 NONE = "none"  # A menu that has a choice cannot be cleared on every client.
 CLOSEST = 30
-LOOKUP_S = 1  # A form has to open within 3 s, and the index may be in the middle of being rebuilt.
 
 
 async def _supersedes_field(space: Workspace, table: Roundtable) -> list[Json]:
     """A menu of the channel's other decisions: the closest to the question, then the latest. It may be absent."""
     current = table.decision.supersedes if table.decision else None
     links = {current.id: current} if current else {}
-    lookup = space.engine.spawn(_candidates(space, table))
-    await asyncio.wait([lookup], timeout=LOOKUP_S)
-    links |= {link.id: link for link in (lookup.result() if lookup.done() else ())}
+    links |= {link.id: link for link in await _candidates(space, table)}
     if not links:
         return []
     choices = {NONE: _("None")} | {
@@ -95,28 +98,59 @@ async def _candidates(space: Workspace, table: Roundtable) -> list[DecisionLink]
 
 
 async def _show_decision(act: Interaction, table: Roundtable) -> None:
+    engine, key = act.space.engine, ""
+    view = await engine.store.view(table)
+    if (shown := agenda(view)) != Agenda():
+        key = f"agenda:{table.id}:{fingerprint(shown)}"
+        await engine.cache.set_for(table.id, key, shown.model_dump_json(), for_s=LONGEST_OWNED_S)
+    await act.open(decision(view.table, shown, key))
+
+
+async def more_to_decide(act: Interaction) -> list[Json]:
+    table = await act.checked(DECIDE)
     supersedes = await _supersedes_field(act.space, table)
-    await act.open(decision(PublicRoundtable.of(table), act.user_id, supersedes))
+    return more_of_decision(PublicRoundtable.of(table), act.user_id, supersedes)
 
 
 async def _read_decision(act: Interaction, form: Submission) -> NewDecision:
-    directory, table = act.space.directory, await act.table()
-    testers, change = form.users("tester"), form.choice("change")
+    table, shown = await act.table(), await _agenda_shown(act)
+    option, change = form.choice("option"), form.choice("change")
+    hidden = (
+        await _read_more(act, table, form) if form.has("owner") else kept_terms(table, await act.person())
+    )
     new = NewDecision(
+        option=shown.options[int(option)] if option and option != OTHER else "",
         what=form.text("what"),
         is_correction=change == "correction" if change else None,
         why=form.text("why"),
-        dissenters=await asyncio.gather(*map(directory.person, form.users("dissenters"))),
-        dissent=form.text("dissent"),
-        owner=await directory.person(form.users("owner")[0]),
-        tests=_ticked_tests(table, form),
-        tester=await directory.person(testers[0]) if testers else None,
+        reversal=form.text("reversal"),
+        accepted_risks=shown.risks,
         revisit_on=form.day("revisit"),
-        supersedes=await _superseded_in(act.space, table, form),
         known_decisions=act.ref.item,
+        **hidden,
     )
     check_dates(table, await act.person(), new)
     return new.model_copy(update={"out_of_reach": await _out_of_reach(act, table, new)})
+
+
+async def _agenda_shown(act: Interaction) -> Agenda:
+    if not act.ref.key:
+        return Agenda()
+    if stored := await act.space.engine.cache.get(act.ref.key):
+        return Agenda.model_validate_json(stored)
+    raise Stale(_("This form is out of date. Please open it again."))
+
+
+async def _read_more(act: Interaction, table: Roundtable, form: Submission) -> dict[str, Any]:
+    directory, testers = act.space.directory, form.users("tester")
+    return {
+        "owner": await directory.person(form.users("owner")[0]),
+        "dissenters": await asyncio.gather(*map(directory.person, form.users("dissenters"))),
+        "dissent": form.text("dissent"),
+        "tests": _ticked_tests(table, form),
+        "tester": await directory.person(testers[0]) if testers else None,
+        "supersedes": await _superseded_in(act.space, table, form),
+    }
 
 
 def _ticked_tests(table: Roundtable, form: Submission) -> dict[str, date | None]:

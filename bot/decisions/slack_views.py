@@ -9,7 +9,14 @@ from bot.decisions.models import Decision, Rating
 from bot.decisions.outcomes import is_reminder_open, version_to_judge
 from bot.decisions.rules import RECORD_OUTCOME, RECORD_RESULTS
 from bot.decisions.tally import MIN_OUTCOMES_TO_RANK, Score, Tally, ranked, unranked
-from bot.decisions.wording import outcome_facts, promised_test, rating_label, verdicts_before
+from bot.decisions.wording import (
+    outcome_facts,
+    outcome_question,
+    promised_test,
+    rating_label,
+    reasoning,
+    verdicts_before,
+)
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import actions, context, plain_text, safe, section
 from bot.slack.views.controls import action_button
@@ -52,9 +59,9 @@ def _decision(table: PublicRoundtable, number: int) -> list[Message]:
     title = title.format(name=safe(made.by.name))
     if number + 1 < len(table.decisions):
         title += f" · {_('a later version replaces it')}"
-    facts = {_("Why"): made.why, **decision_facts(made), _("Dissent"): made.dissent}
+    lines = [*reasoning(made), *decision_facts(made).items(), (_("Dissent"), made.dissent)]
     head = [context(title), typed_block(made.what)]
-    return labelled_messages(fallback(labelled(_("Decision"), made.what)), head, facts.items())
+    return labelled_messages(fallback(labelled(_("Decision"), made.what)), head, lines)
 
 
 def _reminder(view: PublicView, number: int) -> list[Message]:
@@ -64,11 +71,11 @@ def _reminder(view: PublicView, number: int) -> list[Message]:
     if not is_reminder_open(table, number) or owner.id != table.decisions[-1].owner.id:
         return _no_longer_due()
     made = table.decisions[version_to_judge(table, number)]
-    ask = _("{owner}, it is time to revisit this decision. How did it turn out?").format(
-        owner=f"<@{owner.id}>"
-    )
+    ask = _("{owner}, it is time to revisit this decision.").format(owner=f"<@{owner.id}>")
+    ask += f" {outcome_question(made)}"
     lines = [
-        (_("Why"), made.why),
+        *reasoning(made),
+        (_("Since fixed or withdrawn"), listing(_closed_risks(table, made))),
         *verdicts_before(view, made),
         (_("Dissenting"), listing(person.name for person in made.dissenters)),
         (_("Dissent"), made.dissent),
@@ -78,6 +85,11 @@ def _reminder(view: PublicView, number: int) -> list[Message]:
     buttons = [action_button(RECORD_OUTCOME, table, primary=True, item=number + 1)]
     buttons += [action_button(RECORD_RESULTS, table)] if made.open_tests else []
     return labelled_messages(ask, [section(ask), typed_block(made.what)], lines, [actions(*buttons)])
+
+
+def _closed_risks(table: PublicRoundtable, made: Decision) -> list[str]:
+    objections = {each.number: table.objection(each.number) for each in made.accepted_risks}
+    return [f"#{number}" for number, now in objections.items() if now and now.status != "open"]
 
 
 def _results_due(table: PublicRoundtable, event: events.ResultsDue) -> list[Message]:

@@ -15,10 +15,22 @@ from bot.decisions.rules import (
     RECORD_OUTCOME,
     RECORD_RESULTS,
     NewDecision,
+    agenda,
     due_on,
     settling_tests,
 )
-from bot.decisions.wording import change_label, outcome_facts, promised_test, rating_label, verdicts_before
+from bot.decisions.wording import (
+    change_label,
+    option_question,
+    outcome_facts,
+    outcome_question,
+    promised_test,
+    rating_label,
+    reasoning,
+    risk_line,
+    risks_warning,
+    verdicts_before,
+)
 from bot.table.events import DecisionRecorded, OutcomeRecorded, ResultRecorded
 from bot.table.models import Person
 from bot.table.public_view import PublicView
@@ -30,22 +42,31 @@ from bot.terminal.screen import Screen
 async def _decision(dialog: Dialog) -> NewDecision | None:
     table, ask = dialog.table, dialog.keyboard.text
     before = table.decision or Decision(by=table.asker, at=table.now, what="", owner=table.asker)
-    what = await ask(_("What was decided? "), before.what)
-    if not what:
+    shown = agenda(await dialog.engine.store.view(table))
+    if shown.risks:
+        dialog.screen.say(risks_warning(len(shown.risks)), "yellow")
+        dialog.screen.say("\n".join(labelled(*risk_line(each)) for each in shown.risks))
+    option = await _option(dialog, shown.options, before.option)
+    what = await ask(_("Any details? ") if option else _("What was decided? "), before.typed)
+    if not (what or option):
         return None
     is_correction = None
-    if before.outcome and what != before.what:
+    if before.outcome and (option, what) != (before.option, before.typed):
         kinds = [change_label(is_correction=True), change_label(is_correction=False)]
         is_correction = (
             await _one(dialog.keyboard, _("This decision has an outcome. What is this?"), kinds) == 0
         )
     why = await ask(_("Why? "), before.why)
+    reversal = await ask(_("What would make you reverse it? "), before.reversal)
     dissent = await ask(_("Who dissents, and why? "), before.dissent)
     owner = await ask(_("Who owns it? "), before.owner.name) or table.asker.name
     return NewDecision(
+        option=option,
         what=what,
         is_correction=is_correction,
         why=why,
+        reversal=reversal,
+        accepted_risks=shown.risks,
         dissent=dissent,
         owner=before.owner if owner == before.owner.name else Person(id=owner, name=owner),
         tests={test: await _due_date(dialog, test) for test in await _tests(dialog, before.tests)},
@@ -54,10 +75,20 @@ async def _decision(dialog: Dialog) -> NewDecision | None:
     )
 
 
+async def _option(dialog: Dialog, options: Sequence[str], before: str) -> str:
+    if not options:
+        return ""
+    preset = [options.index(before) if before else len(options)]
+    chosen = await _one(
+        dialog.keyboard, option_question(dialog.table), [*options, _("Something else")], preset
+    )
+    return [*options, ""][chosen]
+
+
 async def _one(keyboard: Keyboard, question: str, choices: list[str], preset: Sequence[int] = ()) -> int:
     chosen: list[int] = []
     while len(chosen) != 1:
-        chosen = await keyboard.several(question, choices, list(preset))
+        chosen = await keyboard.several(question, choices, preset)
     return chosen[0]
 
 
@@ -91,7 +122,9 @@ async def _outcome(dialog: Dialog) -> NewOutcome | None:
     table = view.table
     decision = table.decisions[-1]
     old = decision.outcome
-    text = await keyboard.text(_("How did it turn out? "), old.text if old else "")
+    if decision.reversal:
+        dialog.screen.say(labelled(_("What would reverse it"), decision.reversal))
+    text = await keyboard.text(f"{outcome_question(decision)} ", old.text if old else "")
     if not text:
         return None
     ratings = list(Rating)
@@ -148,7 +181,8 @@ def show_decision_event(
         case DecisionRecorded():
             decision = view.table.decisions[event.decision]
             screen.heading(_("Decision"), starmap(labelled, decision_facts(decision).items()))
-            screen.say("\n".join(filter(None, (decision.what, decision.why, decision.dissent))))
+            lines = (decision.what, *starmap(labelled, reasoning(decision)), decision.dissent)
+            screen.say("\n".join(filter(None, lines)))
         case OutcomeRecorded():
             outcome = view.table.decisions[event.decision].outcomes[event.outcome]
             screen.heading(_("Outcome"), starmap(labelled, outcome_facts(outcome).items()))

@@ -2,9 +2,17 @@
 
 from collections.abc import Iterator
 
-from bot.core.formatting import calendar_day, in_quotes, labelled, labels
-from bot.core.i18n import N_, _
-from bot.decisions.models import Decision, DecisionLink, Outcome, Progress, Rating, RecordedResult
+from bot.core.formatting import calendar_day, in_quotes, labelled, labels, listing
+from bot.core.i18n import N_, _, ngettext
+from bot.decisions.models import (
+    AcceptedRisk,
+    Decision,
+    DecisionLink,
+    Outcome,
+    Progress,
+    Rating,
+    RecordedResult,
+)
 from bot.decisions.outcomes import advisers, answers_before, synthesis_before
 from bot.synthesis.models import Verdict
 from bot.synthesis.verdicts import verdicts_of
@@ -35,6 +43,37 @@ def rating_label(rating: Rating) -> str:
 
 def change_label(*, is_correction: bool) -> str:
     return _("A correction of the same decision") if is_correction else _("A new decision")
+
+
+def option_question(table: RoundtableState) -> str:
+    return _("Chosen option") if table.options else _("Chosen option (the list is the Host's own reading)")
+
+
+def risks_warning(count: int) -> str:
+    return ngettext(
+        "{count} blocking objection is still open. If you go ahead, it is recorded as an accepted risk.",
+        "{count} blocking objections are still open. If you go ahead, they are recorded as accepted risks.",
+        count,
+    ).format(count=count)
+
+
+def risk_line(risk: AcceptedRisk) -> tuple[str, str]:
+    """A blocking objection as a label and its raiser's words."""
+    return f"#{risk.number} ({listing(risk.raised_by)})", risk.text
+
+
+def reasoning(decision: Decision) -> list[tuple[str, str]]:
+    """Why the team decided so, what would reverse that, and the risks that it took, as labels and texts."""
+    lines = [(_("Why"), decision.why), (_("What would reverse it"), decision.reversal)]
+    for label, text in map(risk_line, decision.accepted_risks):
+        lines.append((_("Accepted risk {objection}").format(objection=label), text))
+    return [(label, text) for label, text in lines if text]
+
+
+def outcome_question(decision: Decision) -> str:
+    if decision.reversal:
+        return _("Has what would reverse it happened? How did it turn out?")
+    return _("How did it turn out?")
 
 
 def outcome_facts(outcome: Outcome) -> dict[str, str]:

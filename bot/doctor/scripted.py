@@ -16,9 +16,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.config import Config, ModelConfig
 from bot.core.formatting import count, listing
-from bot.decisions import slack_forms as outcomes
-from bot.decisions.rules import DECIDE, NewDecision
-from bot.decisions.slack_forms import decision
+from bot.decisions import slack_forms as decision_forms
+from bot.decisions.rules import DECIDE, NewDecision, agenda
 from bot.doctor.checks import CheckResult, Grade
 from bot.documents.model import Unreadable
 from bot.engine.create import ChannelRoster, Request, new_table
@@ -151,8 +150,8 @@ async def views_of(space: Workspace, decided: Roundtable) -> dict[str, Json]:
         "the form for settings": settings.form(channel_roster, version=0),
         "the form for a round": response_round(table, asker.id),
         "the form for a paste": paste(table, table.turns[0], table.question),
-        "the form for a decision": decision(table, asker.id),
-        "the form for an outcome": outcomes.outcome(view, 0),
+        "the form for a decision": decision_forms.decision(table, agenda(view)),
+        "the form for an outcome": decision_forms.outcome(view, 0),
         "the quotations": quotations_window(view, draft, lambda quotation: space.api.installation.url),
     }
     with suppress(SlackError):

@@ -19,7 +19,7 @@ from bot.core.formatting import (
 )
 from bot.core.i18n import N_, _, in_language
 from bot.decisions.models import Decision
-from bot.decisions.wording import outcomes_markdown, result_markdown
+from bot.decisions.wording import outcomes_markdown, reasoning, result_markdown
 from bot.inquiry.models import HostAsked
 from bot.inquiry.wording import inquiry_section
 from bot.objections.wording import list_markdown
@@ -376,9 +376,9 @@ def _decision(decision: Decision, successor: Decision | None) -> str:
         _("Recorded by"): f"{decision.by.name}, {utc_time(decision.at)}"
     }
     parts = [typed_block(decision.what), "\n".join(fact_lines(facts))]
-    for title, text in ((_("Why"), decision.why), (_("Dissent"), decision.dissent)):
+    for title, text in (*reasoning(decision), (_("Dissent"), decision.dissent)):
         if text:
-            parts += [f"**{title}**", typed_block(text)]
+            parts += [f"**{inline(title)}**", typed_block(text)]
     for test, progress in decision.promised_tests.items():
         if progress.result and not (successor and test in successor.tests):
             parts.append(result_markdown(test, progress.result))

@@ -13,6 +13,7 @@ from slack_bolt.authorization import AuthorizeResult
 
 from bot import clock
 from bot.core.i18n import _, in_language
+from bot.decisions.slack_listeners import more_to_decide
 from bot.engine.engine import despite_outage
 from bot.inquiry.slack_listeners import INQUIRY_BUTTONS
 from bot.slack.client.api import Json, SlackError
@@ -64,6 +65,7 @@ FORMS: dict[str, FormHandler] = {
 # For each form that has a More button, the fields behind it.
 MORE_FIELDS: dict[str, Callable[[Interaction], Awaitable[list[Json]]]] = {
     "start": starting.more_to_start,
+    "decision": more_to_decide,
 }
 EVENTS: dict[str, Handler] = {
     "app_mention": starting.mention,

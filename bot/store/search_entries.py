@@ -55,8 +55,8 @@ def _body(table: PublicRoundtable) -> Iterator[str]:
         yield from (*draft.headline.named_verdicts, draft.headline.recommendation.text)
     texts: list[str] = []
     for decision in table.decisions:
-        texts += [decision.what, decision.why, decision.dissent, decision.owner.name]
-        texts += [person.name for person in decision.dissenters]
+        texts += [decision.what, decision.why, decision.reversal, decision.dissent]
+        texts += [person.name for person in (decision.owner, *decision.dissenters)]
         texts += [outcome.text for outcome in decision.outcomes]
         texts += [each.result.text for each in decision.test_progress.values() if each.result]
     texts += [table.context] if table.imported else []

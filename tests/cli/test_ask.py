@@ -173,7 +173,9 @@ async def test_on_a_terminal_the_asker_steers_from_a_failed_seat_to_a_decision(s
     await terminal.answer("Choose [s]:")
     await terminal.answer("Choose [q]:", "d")
     await terminal.answer("What was decided?", "Ban it on main.")
-    for question in ("Why?", "Who dissents", "Who owns it?"):
+    await terminal.answer("Why?")
+    await terminal.answer("What would make you reverse it?", "A hotfix is held up.")
+    for question in ("Who dissents", "Who owns it?"):
         await terminal.answer(question)
     await terminal.answer("Which tests will be run?", "1")
     await terminal.answer("Due on", "2099-01-15")
@@ -183,6 +185,7 @@ async def test_on_a_terminal_the_asker_steers_from_a_failed_seat_to_a_decision(s
     await terminal.answer("What did it show?", "Nobody noticed.")
     await terminal.sees("Test result")
     await terminal.answer("Choose [q]:", "u")
+    await terminal.sees("What would reverse it: A hotfix is held up.")
     await terminal.answer("How did it turn out?", "No branch was lost.")
     await terminal.answer("How did it go?", "1")
     await terminal.answer("Whose verdicts held up?")

@@ -131,7 +131,7 @@ async def test_the_owner_is_reminded_once_after_downtime_and_records_the_outcome
     await team.ann.click(reminder, "Record outcome")
     await team.ann.submit({"outcome": "It held up.", "rating": "As expected"})
     await thread.record(holding="> It held up.")
-    assert thread.shown.count("How did it turn out?") == 1
+    assert thread.shown.count("This reminder is no longer due.") == 1
 
 
 async def test_deleting_leaves_nothing_in_slack_or_redis(team):

@@ -104,6 +104,7 @@ ARGUMENTS = {
         "owner": ANN,
         "revisit_on": table.now.date() + timedelta(days=2),
         "tests": {"Try it.": table.now.date() + timedelta(days=1)},
+        "is_correction": len(table.decisions) % 3 == 0,
         "known_decisions": len(table.decisions),
     },
     NewOutcome: lambda table: {

@@ -99,7 +99,7 @@ def _revision(view: PublicView, event: Event) -> str:
     """Stands for whatever can still change in an event's post."""
     table = view.table
     if isinstance(event, events.DecisionEvent):
-        return fingerprint(table.decisions)
+        return fingerprint(table.decisions, [each.number for each in table.open_objections])
     if isinstance(event, RevisionChecked):  # A late answer, or a merge of duplicates, amends it.
         return fingerprint(revision_section(table, table.revision_in(event.round)))
     if isinstance(event, events.SourcesAdmitted):
