@@ -273,6 +273,19 @@ async def test_the_decisions_of_format_2_keep_their_tally_and_their_reminders(te
     await standing.record(holding="> It held up.")
 
 
+async def test_the_messages_of_format_2_follow_their_decision(team, old):
+    await old.start(2)
+    earlier, later = old.thread("Do we adopt Kubernetes?"), old.thread("Do we leave Kubernetes again?")
+    team.slack.calls.clear()
+    await earlier.fill("Amend decision", {"what": "Adopt Nomad.", "change": "A new decision"})
+    await team.idle()
+    assert "Superseded decision" in earlier.root.shown
+    assert all("*Supersedes:* “Adopt Nomad.”" in shown for shown in (later.root.shown, later.shown))
+    edited = {call.args["ts"] for call in team.slack.calls if call.method == "chat.update"}
+    answers = [each for thread in (earlier, later) for each in old.messages[thread] if each.sender in MODELS]
+    assert answers and not edited & {each.ts for each in answers if each.sender != "Host"}
+
+
 async def test_the_settings_the_spending_and_a_clients_roundtable_of_format_2_are_kept(team, old):
     await old.start(2)
     store, keys = team.engine.store, old.stored["redis"]

@@ -45,7 +45,16 @@ async def test_imported_adrs_post_nothing_and_help_at_once(team, tmp_path):
 
     hits = (await shell.run("search", "postgres", "replicas?")).out.split("\n\n")
     assert hits[0].startswith("Use Postgres for billing\n  Decision: We will keep billing in Postgres.")
-    assert "Superseded by: “Billing stays on MySQL.”" in hits[0] and "2021-03-04 · #eng" in hits[0]
+    assert "Superseded by: “Billing stays on MySQL.”" in hits[0]
+    assert "Superseded · dated 2021-03-04 · #eng" in hits[0]
+
+    file = tmp_path / "adr/0001-use-postgres.md"
+    file.write_text(file.read_text().replace("keep billing in", "keep invoices in"))
+    await shell.run("import", "adr", "--channel", team.channel.id)
+    await thread.record(holding="keep invoices in Postgres")
+    await team.idle()
+    assert all("keep invoices in" in each.shown for each in (thread.root, reminder))
+    assert "keep billing in" not in thread.shown
 
     admin = team.slack.add_user("Di", admin=True)
     assert "0002-queue.md" in await search(team, admin, "pigeon")

@@ -224,6 +224,8 @@ def _situation(table: PublicRoundtable) -> list[Json]:
                 )
             ]
         case Stage.CONCLUDED | Stage.STOPPED if table.decision:
+            if table.decision.superseded_by:
+                return [context(_("This decision is superseded."))]
             return [context(_("The decision is recorded."))]
         case Stage.CONCLUDED if table.awaits_facts:
             return [context(_("The advice depends on facts that only you know."))]
