@@ -131,6 +131,7 @@ async def test_the_owner_is_reminded_once_after_downtime_and_records_the_outcome
     await team.ann.click(reminder, "Record outcome")
     await team.ann.submit({"outcome": "It held up.", "rating": "As expected"})
     await thread.record(holding="> It held up.")
+    await team.idle()
     assert thread.shown.count("This reminder is no longer due.") == 1
 
 
