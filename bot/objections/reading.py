@@ -6,6 +6,7 @@ Words in a quotation or in code are not the seat's own, so they never open a lis
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from bot.objections import vocabulary as words
 from bot.text.cache import cached_by_text
@@ -26,7 +27,13 @@ BELOW_HEADINGS = 7  # The rank of a title that is a line in bold, or a label wit
 ITEM_BYTES = 300
 
 _BOLD_LINE = re.compile(r"(\*\*|__)(?:(?!\1).)+\1[:：]?")
-_LABEL = re.compile(r"([^:：]{1,80})[:：]\s*")
+_LABEL = re.compile(r"([^:：]{1,80})[:：](?:[*_]+(?=\s))?\s*")
+_ONE_OBJECTION = re.compile(
+    r"[.,\d]|\sobjection\b", re.IGNORECASE
+)  # Such a label opens a sentence, and no list.
+_NEXT_NUMBER = re.compile(r"\s(?=\(?\d\)\s)")
+_ROW_NUMBER = re.compile(r"^(?:#|No\.?): \d+; ")
+_ORDINAL = re.compile(r"\d{1,4}")
 _DECORATION = re.compile(r"^[\W\d_]+|[\s:：.#]+$")
 _PUNCTUATED = re.compile(r"[.!?:;,。！？：；…][\"'’”)）]*$")
 
@@ -58,9 +65,11 @@ class _Line:
     depth: int = 0  # How many list items it stands in.
     is_own: bool = True
     is_marked: bool = False  # It has a bullet or a number, or is a table row.
+    starts_block: bool = True
     starts_anew: bool = True  # It is not merely the rest of a wrapped sentence.
     rank: int | None = None  # Set if it looks like a title. A lower rank stands above a higher one.
     blocking: bool | None = None  # Set if it opens by saying so.
+    ordinal: int = 0  # The number that it has in a numbered list.
     whole: str = ""  # With its severity.
 
     @property
@@ -109,13 +118,24 @@ class _List:
     group: _Line | None = None
     drafts: list[_Draft] = field(default_factory=list)
     strays: list[_Line] = field(default_factory=list)  # Prose after an item. It is the item's if more follow.
+    is_interrupted: bool = (
+        False  # Something else has begun, but the next number would take the list up again.
+    )
 
     def take(self, line: _Line, following: _Line | None) -> bool:
         """Returns False if the list ends before this line."""
         last = self.drafts[-1] if self.drafts and self.drafts[-1].group is self.group else None
         first = last.lines[0] if last else None
-        if self._ends_at(line, first):
-            return False
+        if self.is_interrupted or self._ends_at(line, first):
+            if first is None or not first.ordinal:
+                return False
+            self.is_interrupted = (line.ordinal, line.depth) != (first.ordinal + 1, first.depth)
+            if self.is_interrupted:
+                self.strays.append(line)
+                is_section = line.rank is not None and (
+                    line.rank < BELOW_HEADINGS or _is_part_of_list(line.title)
+                )
+                return not (line.ordinal or line.blocking or is_section)
         if last and first and _continues(first, line) and not self.strays:
             last.lines.append(line)
         elif not line.is_own:
@@ -140,18 +160,23 @@ class _List:
             return False
         if self.title.depth and line.depth <= self.title.depth and line.is_marked:
             return True  # The title was itself a list item, and this is the next one.
-        if words.OTHER_SECTION.match(line.whole) and not (first and line.depth > first.depth):
+        if words.WHAT_WOULD_CHANGE.match(line.whole) and not (first and line.depth > first.depth):
             return True
         if line.depth or line.blocking is not None or _is_part_of_list(line.title):
             return False
         if (
             is_label(line.whole)
+            or words.OTHER_LABEL.match(line.whole)
             or verdict_label(line.whole) == "verdict"
             or (opens_with_label(line.whole) and not (first and first.rank))
         ):
             return True
-        if line.rank is None:
-            return False
+        if line.rank is None:  # A list that began on its title's line has no further paragraphs.
+            return (
+                line.starts_block
+                and not line.is_marked
+                and bool(first and first.span[0] == self.title.span[1])
+            )
         assert self.title.rank
         if line.rank <= self.title.rank and line.rank < BELOW_HEADINGS:
             return True
@@ -167,11 +192,11 @@ def _is_part_of_list(title: str) -> bool:
 
 
 def _heads_group(line: _Line, following: _Line | None) -> bool:
-    if line.rank is None:
+    if line.rank is None or following is None:
         return False
     if _is_part_of_list(line.title):
-        return True
-    return not line.opens_item and following is not None and following.is_marked
+        return following.is_marked or not line.depth
+    return following.is_marked and not line.opens_item
 
 
 def _continues(first: _Line, line: _Line) -> bool:
@@ -261,7 +286,13 @@ def _lines(answer: Sentences) -> Iterator[_Line]:
                 cells = [answer.visible(cell, cell) for cell in document.cells(row)]
                 severity = next(filter(None, map(words.OPENING_SEVERITY.match, cells)), None)
                 blocking = not severity["no"] if severity else None
-                yield _Line(row, answer.row(row, header), depth, is_marked=True, blocking=blocking)
+                yield _Line(
+                    row,
+                    _ROW_NUMBER.sub("", answer.row(row, header)),
+                    depth,
+                    is_marked=True,
+                    blocking=blocking,
+                )
         elif leaf.kind != "hr":
             yield from _prose_lines(answer, leaf)
 
@@ -278,11 +309,15 @@ def _prose_lines(answer: Sentences, leaf: Leaf) -> Iterator[_Line]:
         marker = words.MARKER.match(document.text, start, end)
         after_marker = marker.end() if marker else start
         severity = words.OPENING_SEVERITY.match(document.text, after_marker, end)
+        bullet = marker[0] if marker else document.prefix(leaf).strip() if start == leaf.start else ""
+        ordinal = _ORDINAL.search(bullet)
         line = _Line(
             (start, end),
             answer.visible((severity.end() if severity else after_marker, end), block),
             leaf.token.level // 2,
-            is_marked=bool(marker or (start == leaf.start and document.prefix(leaf).strip())),
+            is_marked=bool(bullet),
+            starts_block=previous is None,
+            ordinal=int(ordinal[0]) if ordinal else 0,
             blocking=not severity["no"] if severity else None,
             whole=answer.visible((after_marker, end), block),
         )
@@ -306,10 +341,13 @@ def _may_be_title(line: _Line) -> bool:
 
 def _parts(answer: Sentences, row: Span) -> list[Span]:
     """A line, or its label and the rest if the list begins on its title's line, as in "Objections: None"."""
-    label = _LABEL.match(answer.document.text, *row)
+    text = answer.document.text
+    label = _LABEL.match(text, *row)
     if not label or not answer.visible((label.end(), row[1]), row):
         return [row]
     title = _DECORATION.sub("", answer.visible(label.span(1), row))
-    if not words.LIST_TITLE.fullmatch(title) or re.search(r"[.,\d]", title):
+    if not words.LIST_TITLE.fullmatch(title) or _ONE_OBJECTION.search(title):
         return [row]
-    return [label.span(), (label.end(), row[1])]
+    is_numbered = text.startswith(("(1)", "1)"), label.end())
+    starts = [each.end() for each in _NEXT_NUMBER.finditer(text, label.end(), row[1])] if is_numbered else []
+    return list(pairwise([row[0], label.end(), *starts, row[1]]))

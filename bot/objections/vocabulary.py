@@ -19,6 +19,7 @@ _QUALIFIER = rf"""(?: {_NOT_BLOCKING} | {_BLOCKING} | {_LESSER} | my | our | the
     | remaining | outstanding | closing | final | specific | critical | serious | potential | updated | list\sof
     | summary\sof | two | three | four | five | \d | meine | neue | weitere | mes | mis | minhas | nouvelles | nuevas
     | principa(?:les|is) | мои | основные | 主要 | 主な | 주요 )"""
+_NONE = r"(?:I\s(?:have|see)\s|there\sare\s)?(?:none|nothing|no|keine?|aucune?|ninguna?|nenhuma?|nessuna|geen|нет)"
 _SIGNS = r"[\s*_`\p{So}\ufe0f]*+"  # Emphasis and emoji.
 _SEVERITY = rf"(?: (?P<no>{_NOT_BLOCKING}) | {_BLOCKING} ) (?:\s{_POINTS})? (?:\s\#?\d{{1,2}})?"
 _NUMBERS = r"(?:objections?\s(?:no\.\s?)?|(?=\#|\d+[:：]))(?P<numbers>\#?\d{1,5}(?:(?:,\s?|,?\s(?:and|&)\s)\#?\d{1,5})*+)"
@@ -35,26 +36,29 @@ LIST_TITLE = _pattern(
     (?:I\shave\s)? (?:{_QUALIFIER}\s?){{0,3}} (?:\w+\s?(?:and|&|/|und|et|y)\s?)? {_OBJECTIONS}
         (?! .*\b(?:seat\s\w\b|withdr[ae]w|resolved|addressed|answered|rebutt|dismiss|considered|handling|fixed$) )
         (?:\W.*)?
-  | must[-\s]fix(?:es|\s{_POINTS})? | required\schanges | blockers | blocking\s{_POINTS}
+  | must[-\s]fix(?:es|\s{_POINTS})? | required\schanges | blockers | (?:{_NOT_BLOCKING}|blocking)\s{_POINTS}
     """
 )
 LESSER_TITLE = _pattern(rf"{_LESSER}(?:\s{_LESSER})?(?:\s{_POINTS})?|should[-\s]fix|nice[-\s]to[-\s]have")
 WITHDRAWN_TITLE = _pattern(rf"(?:{_OBJECTIONS}\s(?:I\s)?)?withdraw(?:n|als?)?(?:\s{_OBJECTIONS})?")
 SEVERITY = _pattern(rf"(?:{_OBJECTIONS}\W{{1,3}})?{_SEVERITY}\W?")
 # What follows the list in an answer.
-OTHER_SECTION = _pattern(
+WHAT_WOULD_CHANGE = _pattern(
     r"""
     (?:what|this|evidence|things)\b.{0,30}\bchange\s(?:my|the|this) | I(?:\swould|['’]d)\s(?:change|switch|reconsider)
   | my\sverdict\s(?:would|changes) | was\s.{0,30}ändern | ce\squi\s.{0,20}chang | (?:lo\s|o\s)?qu[eé]\s.{0,20}(?:cambia|muda)
-  | (?:assumptions?|sources?|references|next\ssteps?|questions\sfor\s[\w\s]{1,20}|choice)\s?(?:[:：]|$)
     """
+)
+OTHER_LABEL = _pattern(
+    r"(?:assumptions?|sources?|references|next\ssteps?|questions\sfor\s[\w\s]{1,20}|choice)\s?(?:[:：]|$)"
 )
 
 # These are matched against a line as it was written.
 MARKER = _pattern(
     rf"""
-    {_SIGNS} (?: [•●◦▪‣・–—]\s? | [-+]\s | \(?(?:\d{{1,3}}|[a-h])\)\s | \d{{1,3}}(?:\.(?=[\s*_])|[、．）])
-               | objection\s\#?\d{{1,3}}{_SIGNS}[:.—–] )
+    \s*+(?:[•●▪‣・–—]|\[[\sx]\])\s?
+  | {_SIGNS} (?: [-+]\s | \(?(?:\d{{1,3}}|(?-i:[a-h]))\)\s | \d{{1,3}}(?:\.(?=[\s*_])|[、．）])
+               | objection\s\#?\d{{1,3}}(?:{_SIGNS}[:.—–]|(?=\s\()) )
     """
 )
 OPENING_SEVERITY = _pattern(
@@ -70,22 +74,27 @@ OPENING_SEVERITY = _pattern(
 # These are matched against the words of an item.
 CALLED_BLOCKING = _pattern(
     rf"""
-    [\[(（【]{_BLOCKING}[\])）】] | (?:[.—–]|\s-|\bseverity:)\s?{_BLOCKING}(?:[:.;]|$)(?!\s?no\b)
+    [\[(（【]{_BLOCKING}[\])）】] | (?:[.:;—–]|\s-)\s?{_BLOCKING}(?:[.;]|$|:\s(?!(?:no|none|false|\W)(?:[.;]|$)))
+  | ^{_BLOCKING}(?:,|\s(?:for|if|unless|until|because)\s) | ^(?-i:BLOCKING)\s(?!I/O)
   | \bthis\s(?:one\s)?is\s(?:a\s)?{_BLOCKING}(?:\s{_POINTS})?(?:[.;]|$)
-  | (?:^|[:;]\s){_BLOCKING}(?:;|$|\??:\s(?:yes|ja|oui|s[ií]m?|true|[✅✔✓]))
+  | \b{_BLOCKING}\?:\s(?:yes|ja|oui|s[ií]m?|true|[✅✔✓])
     """
 )
+# "None." may go on to say why. Whatever follows "None blocking." is likely to be a lesser objection.
 NOTHING = _pattern(
     rf"""
-    (?!.*\b(?:but|however|though|although|except|apart|only|aber|mais|pero)\b)
-    \W*+ (?: (?: (?:I\s(?:have|see)\s|there\sare\s)?(?:none|nothing|no|keine?|aucune?|ninguna?|nenhuma?|nessuna|geen|нет)
-                 (?:\s(?:{_QUALIFIER}|{_POINTS}|significant|substantive|material|noted|identified|found|at\sthis\s\w+
-                        |to\s(?:add|raise|report|object\sto)|(?:that|worth|beyond|from\sme|to\sth(?:e|is))\b[^.]*))*
-               | n/a | {_OBJECTIONS}\sнет | (?:[无無]|没有|(?:特に)?なし|ありません|없음|없습니다){_OBJECTIONS}? )
-             (?:\s?[.!。;,:)—–]|\s-|\W*$) | $ )
+    \W*+ (?: (?:{_NONE}(?:\s(?:new\s|further\s)?{_OBJECTIONS})?)(?:\s?[.!。;,(—–]|\s-)
+             (?!.*\b(?:but|however|though|although|except|apart|only|aber|mais|pero)\b)
+           | (?: {_NONE} (?:\s(?:{_QUALIFIER}|{_POINTS}|significant|substantive|material|noted|identified|found
+                               |at\sthis\s\w+|to\s(?:add|raise|report|object\sto)|worth\s\w+))*+
+               | (?:none|{_NONE}\s(?:[\w-]+\s){{0,3}}(?:objections?|blockers?))(?:\s(?:that|beyond|from|to)\s[^.;,]*)?
+               | (?:none|neither)\sof\s(?:these|them|the\sabove)\s(?:is|are)\s(?:a\s)?{_BLOCKING}
+               | n/a | {_OBJECTIONS}\sнет | (?:[无無]|没有|(?:特に)?なし|ありません|없음|없습니다){_OBJECTIONS}? )? \W*$ )
     """
 )
-INTRODUCTION = _pattern(rf"[^.:]*\b(?:{_OBJECTIONS}|these|the\sfollowing|below)\b[^.:]*[.:：]?$")
+INTRODUCTION = _pattern(
+    rf"(?=.{{0,200}}$)[^.:]*\b(?:{_OBJECTIONS}|problems|issues|concerns|these|the\sfollowing|below)\b[^:]*[:：]?$"
+)
 WITHDRAWAL = _pattern(
     rf"""
     (?: (?:I\s(?:now\s|also\s|hereby\s|am\s)?)?withdraw(?:n|ing|al)?:?\s(?:my\s)?{_NUMBERS}

@@ -54,6 +54,10 @@ def test_titles(title, gap):
         "- **Blocking** No rollback.\n- It costs more.",
         "- **Blocking: No rollback.**\n- **It costs more.**",
         "- Blocker - No rollback.\n- It costs\n  more.",
+        "1. **Blocking:**\n   No rollback.\n2. **Non-blocking:**\n   It costs more.",
+        "- [ ] Blocking: No rollback.\n- [ ] It costs more.",
+        "The plan has real problems.\n\n1. Blocking: No rollback.\n2. It costs more.",
+        "**Objection 1 (Blocking):** No rollback.\n\n**Objection 2:** It costs more.",
         "• Blocking: No rollback.\n• It costs more.",
         "(1) Blocking: No rollback.\n(2) It costs more.",
         "Blocking: No rollback.\nIt costs more.",
@@ -117,6 +121,19 @@ def test_items(title, body, after):
         ),
         ("None blocking, but it costs more.", ["None blocking, but it costs more."]),
         ("- It is ~~safe~~ `a*b`.", ["It is ~~safe~~ a*b."]),
+        (
+            "- Assumptions: too many.\n- Sources: none given.",
+            ["Assumptions: too many.", "Sources: none given."],
+        ),
+        (
+            "1. Cost.\n\nRecommendation: cut it.\n\n2. Risk.\n\nNext steps:\n1. Go.\n2. On.\n3. Now.",
+            ["Cost. Recommendation: cut it.", "Risk."],
+        ),
+        ("Cost.\n\nNone of these is blocking.\n\n## Non-blocking risks\nRisk.", ["Cost.", "Risk."]),
+        ("1. Cost.\n\n(C) needs a parser.", ["Cost."]),
+        ("- **Cost** — Blocking: no budget.", ["! Cost — Blocking: no budget."]),
+        ("None to the plan; it is dear.", ["None to the plan; it is dear."]),
+        ("- Nothing that it says is tested.", ["Nothing that it says is tested."]),
         ("- Cost.\n\n**Strengths**\n- Fast.", ["Cost."]),
         (
             "| Issue | Severity |\n|-|-|\n| Cost | **Blocking** |\n| Risk | Non-blocking |",
@@ -136,6 +153,8 @@ def test_an_item_keeps_all_its_words(body, expected):
     ("answer", "expected"),
     [
         ("**Objections:** Blocking: No rollback.", ["! No rollback."]),
+        ("Objections: (1) Blocking: No rollback. (2) It costs more.\n\nThat is all.", BOTH),
+        ("Blocking objection: No rollback.\n\nSo I say wait.", ["! No rollback."]),
         ("Verdict: Wait.\nObjections: It costs more.", ["It costs more."]),
         ("- Reasons: few.\n- Objections:\n  - It costs more.\n- Outlook: fine.", ["It costs more."]),
         ("## Blocking objections\n- No rollback.\n## Other objections\n- It costs more.", BOTH),
@@ -148,7 +167,17 @@ def test_other_places(answer, expected):
 
 @pytest.mark.parametrize(
     "nothing",
-    ["None.", "- None", "*None.* The plan is sound.", "No new objections.", "N/A", "Keine.", "无。", "—"],
+    [
+        "None.",
+        "- None",
+        "*None.* The plan is sound.",
+        "No new objections.",
+        "N/A",
+        "No draft-specific blocking objection.",
+        "Keine.",
+        "无。",
+        "—",
+    ],
 )
 def test_a_list_may_be_empty(nothing):
     for answer in (f"## Objections\n{nothing}", f"**Objections:** {nothing}"):
