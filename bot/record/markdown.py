@@ -180,8 +180,8 @@ def brief_section(view: PublicView) -> str:
     language = language_name(table.language) if table.language else _("the language of the question")
     rules = _(
         "Each seat is told its own label, its source mode and the date, and to write in {language}, only"
-        " read, cite what it relies on, state its assumptions, lead with its verdict and say what would "
-        "change it."
+        " read, cite what it relies on, state its assumptions, lead with its verdict, say what would "
+        "change it and list its objections."
     ).format(language=inline(language))
     parts = [
         "\n".join([*fact_lines(facts), id_line]),

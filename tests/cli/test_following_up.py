@@ -61,3 +61,21 @@ async def test_the_asker_answers_one_of_the_questions_on_which_the_advice_depend
     context = parts(providers.requests[-1].user)["Objective Context"]
     assert context == "From ann, in answer to the Host's questions:\nWho is on call?\n→ Only me."
     assert "### Answers by ann, Round 2" in result.record
+
+
+async def test_the_asker_reads_the_objections_and_adds_and_closes_one(shell, providers):
+    providers.script("gpt-seat", Reply("Verdict: No.\n\n## Objections\n- Blocking: It cannot be undone."))
+    terminal = await shell.terminal("ask", QUESTION)
+    await terminal.sees("1 blocking objection open")
+    await terminal.answer("Choose [s]:", "j")
+    await terminal.answer("Your objection:", "We have no budget.")
+    await terminal.answer("Should it stop the decision?", "y")
+    await terminal.sees("2 blocking objections open")
+
+    await terminal.answer("Choose [s]:", "w")
+    await terminal.answer("Close which?", "1")
+    await terminal.answer("Was it fixed?", "y")
+    await terminal.answer("Why (optional):", "Finance agreed.")
+    await terminal.answer("Choose [s]:", "q")
+    record = (await terminal.ended()).record
+    assert "ann (team): We have no budget. — **fixed** · Finance agreed." in record
