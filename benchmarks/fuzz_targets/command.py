@@ -12,6 +12,7 @@ MAX_CPU_S = 0.25  # A command is parsed on the event loop.
 LONGEST = 40_000  # Slack's limit for a message.
 
 FRAGMENTS = [
+    *[" --options ", " --criteria ", '"', "‘", "’", "(", ")", "1,000"],
     *[
         "--seats",
         "--search",

@@ -12,6 +12,7 @@ from bot.synthesis.parse import CellClaim
 
 SIDES = ("for", "against")
 
+# It opens with an auxiliary verb, and names no alternatives. Any other question is left to the Host.
 _YES_OR_NO_QUESTION = re.compile(
     r"\W*(?:should|shall|can|could|would|will|must|do|does|is|are|soll(?:en|te|ten)?|ist|sind|devons|faut|est-ce"
     r"|debemos|deberíamos|devemos)\b(?!.*\b(?:or|vs|versus|which|compare|between|options|oder|ou|o)\b)",
@@ -51,10 +52,9 @@ def checked(checker: Checker, claims: Sequence[CellClaim]) -> tuple[tuple[Assess
         side = name_key(claim.side)
         if option and side in SIDES and (criterion or not criteria) and has_own_words(claim.point):
             alike.setdefault((option, criterion, side, name_key(claim.point)), []).append(claim)
-        elif table.options:
-            if (
-                has_own_words(claim.point) and claim.option not in claim.point
-            ):  # The table would have named it.
+        elif table.options or table.criteria:
+            # Only the table would have said which option these words are about.
+            if has_own_words(claim.point) and claim.option not in claim.point:
                 claim.point = f"{claim.option}: {claim.point}"
             strays.append(claim)
     assessments = tuple(
