@@ -82,7 +82,7 @@ def _reminder(view: PublicView, number: int) -> list[Message]:
         *(line for test in made.tests for line in _test_and_result(made, test)),
         (_("Outcome so far"), made.outcome.text if made.outcome else ""),
     ]
-    buttons = [action_button(RECORD_OUTCOME, table, primary=True, item=number + 1)]
+    buttons = [action_button(RECORD_OUTCOME, table, item=number + 1)]
     buttons += [action_button(RECORD_RESULTS, table)] if made.open_tests else []
     return labelled_messages(ask, [section(ask), typed_block(made.what)], lines, [actions(*buttons)])
 
@@ -103,9 +103,7 @@ def _results_due(table: PublicRoundtable, event: events.ResultsDue) -> list[Mess
         len(due),
     ).format(tester=f"<@{tester.id}>")
     lines = [_briefly(made), *((_("Test"), promised_test(*each)) for each in due.items())]
-    return labelled_messages(
-        ask, [section(ask)], lines, [actions(action_button(RECORD_RESULTS, table, primary=True))]
-    )
+    return labelled_messages(ask, [section(ask)], lines, [actions(action_button(RECORD_RESULTS, table))])
 
 
 def _no_longer_due() -> list[Message]:
@@ -132,10 +130,12 @@ def _outcome(table: PublicRoundtable, event: events.OutcomeRecorded) -> list[Mes
     elif number + 1 < len(table.decisions):
         hint = _("This judges an earlier decision, which has since been amended.")
     else:
-        hint = _("To correct it, press Record outcome again.")
+        hint = ""
     head = [context(title.format(name=safe(shown.by.name))), typed_block(shown.text)]
     lines = [*outcome_facts(shown).items(), _briefly(made)]
-    return labelled_messages(fallback(labelled(_("Outcome"), shown.text)), head, lines, [context(hint)])
+    return labelled_messages(
+        fallback(labelled(_("Outcome"), shown.text)), head, lines, [context(hint)] if hint else []
+    )
 
 
 def _briefly(made: Decision) -> Line:

@@ -207,7 +207,7 @@ def brief_section(view: PublicView) -> str:
 
 def turn_section(view: PublicView, turn: Turn) -> str:
     answer = view.answer(turn)
-    facts = wording.turn_facts(view.table, turn, answer)
+    facts = wording.turn_facts(view.table, turn, answer, in_full=True)
     title = inline(_turn_title(turn.label, turn.round))
     parts = [f"### {title}", f"*{inline(' · '.join(facts))}*", quoted(with_hosts(answer.text))]
     if line := wording.not_found_line(turn, answer):

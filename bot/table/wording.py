@@ -1,5 +1,6 @@
 """Phrases that the thread, the record and the terminal have in common. All of them are plain text."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator
 
 from bot.core.formatting import (
@@ -66,6 +67,7 @@ def picture_facts(table: RoundtableState, turn: Turn) -> list[str]:
 
 OUTDATED = N_("This synthesis was written before the latest answers.")
 MAX_PASSAGES = 4
+_LONE_CAPITAL = re.compile(r"(?<![A-Za-z])[A-Z](?![A-Za-z])")
 PASSAGE_CHARS = 160
 
 
@@ -144,23 +146,22 @@ def source_state(source: Source) -> str:
     return clauses([size, source_notes(source)])
 
 
-def turn_facts(table: RoundtableState, turn: Turn, answer: Answer) -> list[str]:
-    """The small line under an answer: model, source mode, time and cost, and any caveat."""
+def turn_facts(table: RoundtableState, turn: Turn, answer: Answer, *, in_full: bool = False) -> list[str]:
+    """The small line under an answer: its model, its cost if known, and whatever is unusual. A record has it `in_full`."""
     participant = table.participant(turn.label)
     unchosen = [_("no choice could be read")] if turn.choice == NO_CHOICE else []
     if turn.pasted_by:
         return [
             _("pasted by {name}").format(name=turn.pasted_by.name),
-            mode_label("external"),
+            *([mode_label("external")] if in_full else []),
             *picture_facts(table, turn),
             *unchosen,
         ]
     # The provider's prefix is left off here. The record's table of seats shows it.
     model = (turn.model or participant.model or "").rpartition("/")[2]
-    facts = [
-        model or _("guest, {family} family").format(family=participant.family),
-        mode_label(participant.mode),
-    ]
+    facts = [model or _("guest, {family} family").format(family=participant.family)]
+    if in_full or participant.mode != "packet-only":
+        facts.append(mode_label(participant.mode))
     if table.family_of(turn) != participant.family:
         facts.append(_("now of the {family} family").format(family=turn.family))
     facts += picture_facts(table, turn)
@@ -170,9 +171,10 @@ def turn_facts(table: RoundtableState, turn: Turn, answer: Answer) -> list[str]:
                 places=listing(_("the web") if each == "the web" else each for each in answer.searched)
             )
         )
-    if turn.seconds is not None:
+    if in_full and turn.seconds is not None:
         facts.append(_("{seconds:.1f} s").format(seconds=turn.seconds))
-    facts.append(money(turn.cost_usd, is_estimate=answer.cost_is_estimate))
+    if in_full or turn.cost_usd:
+        facts.append(money(turn.cost_usd, is_estimate=answer.cost_is_estimate))
     if answer.truncated:
         facts.append(cut_remark(is_guess=answer.truncation_is_guess))
     if turn.joins_late:
@@ -223,6 +225,14 @@ def legend(table: RoundtableState) -> str:
     )
 
 
+def legend_for(table: RoundtableState, turn: Turn, answer: Answer) -> str:
+    """Who the letters in a round's answer stand for. Any lone capital counts, since it may be in any language."""
+    if turn.is_independent or not table.rounds[turn.round - 1].reads:
+        return ""
+    used = set(_LONE_CAPITAL.findall(answer.text))
+    return letter_key({each.letter: each.label for each in table.participants if each.letter in used})
+
+
 def absences(table: RoundtableState) -> tuple[Notice, ...]:
     """Who is missing from a synthesis written now."""
     heard = {turn.label for turn in table.answered}
@@ -268,6 +278,16 @@ def round_terms(table: RoundtableState, of: Round) -> str:
         sentence = _("Joining with an independent answer, from the question and sources alone: {seats}.")
         terms.append(sentence.format(seats=labels(joiners)))
     return " ".join(terms)
+
+
+def unusual_terms(table: RoundtableState, of: Round) -> str:
+    """The same, or nothing if it is the usual round: every seat responds to all answers of the round before."""
+    everyone = sorted(each.label for each in table.participants)
+    responders = sorted(turn.label for turn in table.turns if turn.round == of.number and not turn.joins_late)
+    previous = [turn.id for turn in table.turns if turn.round == of.number - 1]
+    has_more = of.synthesis is not None or of.recalls or of.without_words or of.replies
+    is_usual = responders == everyone and list(of.reads) == previous and len(previous) == len(everyone)
+    return "" if is_usual and not has_more else round_terms(table, of)
 
 
 def responder_choices(table: RoundtableState) -> dict[str, str]:

@@ -28,7 +28,7 @@ from bot.table.models import Status, Turn
 from bot.table.notices import PasteReplaced
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.roundtable import RoundtableState, Stage
-from bot.table.wording import legend, not_found_line, panel_kind, round_terms, source_state, turn_facts
+from bot.table.wording import legend_for, not_found_line, panel_kind, round_terms, source_state, turn_facts
 from bot.terminal.screen import STYLE, Screen, styled
 
 _UNDER_WAY = {
@@ -138,8 +138,8 @@ class TranscriptScreen(Screen):
                 for each in answer.citations
             )
             self.say("\n" + _("Found by search: {links}").format(links=" ".join(links)), "dim")
-        if table.rounds[turn.round - 1].reads and not turn.is_independent:
-            self.say(f"\n{with_full_stop(legend(table))}", "dim")
+        if letters := legend_for(table, turn, answer):
+            self.say(f"\n{with_full_stop(letters)}", "dim")
 
 
 def source_lines(sources: Iterable[Source]) -> str:

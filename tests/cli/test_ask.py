@@ -158,6 +158,9 @@ async def test_on_a_terminal_the_asker_steers_from_a_failed_seat_to_a_decision(s
     await terminal.answer("Choose [t]:")
     await terminal.answer("Enter: steer")
     await terminal.answer("Choose [w]:", "c")
+    await terminal.answer("Choose [s]:", "+")
+    assert "Add source" not in terminal.text.partition("Synthesize")[2].partition("+  More")[0]
+    await terminal.sees("a  Add source")
     await terminal.answer("Choose [s]:", "p")
     await terminal.answer("press Enter:", f"\x1b[200~{pasted}\rSecond line.\x1b[201~")
     await terminal.answer("Choose [s]:", "a")

@@ -13,7 +13,7 @@ from tests.support.team import Thread, eventually
 
 SEATS = ("Claude", "GPT", "Gemini")
 CALLS = 7  # Each seat answers and confirms, and the Host writes one synthesis.
-CONCLUDED = "full synthesis in the thread"
+CONCLUDED = "More in the thread"
 POINTS = 24
 LONG_ANSWER = "\n\n".join(
     [VIEWS["claude-seat"], *(f"Point {n}: {'the ledger must balance ' * 40}" for n in range(POINTS))]

@@ -149,3 +149,16 @@ async def test_a_new_source_reopens_a_roundtable_that_has_ended(team, is_stopped
     await thread.fill("Response round")
     await thread.shows("Round 2 is in")
     assert "We start in May." in team.seat_requests[-1].user
+
+
+async def test_small_print_says_only_what_is_unusual_and_the_record_says_all(team):
+    thread = await team.ask()
+    await thread.fill("Response round")
+    await thread.shows("Round 2 is in")
+    assert not any(usual in thread.shown for usual in ("packet-only", "cost unknown", "Responding"))
+
+    await thread.fill("Response round", {"responders": ["GPT"]})
+    await thread.shows("Responding: @GPT.")
+    await thread.press("Get record")
+    record = await thread.record(holding="Round 3")
+    assert "· packet-only ·" in record and record.count("Responding") == 2

@@ -60,10 +60,10 @@ _NOW = {
     Stage.NO_QUORUM: N_("Too few answers for a synthesis: see the thread"),
     Stage.INCOMPLETE: N_("A seat failed: choose what to do in the thread"),
     Stage.SEALED: N_("Sealed: add your own position in the thread"),
-    Stage.OPEN: N_("Your turn: read the answers and steer in the thread"),
+    Stage.OPEN: N_("Your turn, in the thread"),
     Stage.SYNTHESIZING: N_("The Host is writing the synthesis"),
     Stage.HOST_FAILED: N_("The synthesis failed: retry in the thread"),
-    Stage.CONCLUDED: N_("Answers and full synthesis in the thread"),
+    Stage.CONCLUDED: N_("More in the thread"),
     Stage.STOPPED: N_("Stopped"),
 }
 

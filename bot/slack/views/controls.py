@@ -213,8 +213,7 @@ def _situation(table: PublicRoundtable) -> list[Json]:
         case Stage.NO_QUORUM:
             return [context(shortfall(table))]
         case Stage.OPEN:
-            hint = _("Have the Host set out where the seats agree and differ, or let them respond first.")
-            return [section(f"*{_news(table)}* {hint}")]
+            return [section(f"*{_news(table)}*")]
         case Stage.HOST_FAILED if table.failed_draft:
             line = _("*No Host could write the synthesis:* {problem}. The answers are all kept.")
             return [
@@ -230,7 +229,7 @@ def _situation(table: PublicRoundtable) -> list[Json]:
         case Stage.CONCLUDED if table.awaits_facts:
             return [context(_("The advice depends on facts that only you know."))]
         case Stage.CONCLUDED:
-            return [context(_("A roundtable only advises. What does the team decide?"))]
+            return [context(_("What does the team decide?"))]
         case Stage.STOPPED:
             return [context(_("Stopped."))]
         case _:

@@ -31,7 +31,7 @@ from bot.table.events import Event
 from bot.table.model_call import Answer
 from bot.table.models import Round, Turn
 from bot.table.public_view import PublicView
-from bot.table.wording import legend, not_found_line, round_terms, turn_facts
+from bot.table.wording import legend_for, not_found_line, turn_facts, unusual_terms
 
 RECORD = "record"
 CITATION_CHARS = 500
@@ -66,7 +66,7 @@ def thread(view: PublicView, address: Address, link_to: LinkTo) -> Iterator[Post
         yield Attachment(
             f"{RECORD}:{edition}",
             table.record_name,
-            _("The record up to here, in one file. For later replies or edits, press Get record."),
+            _("The record up to here."),
             partial(record, view),
         )
     if message := controls(table):
@@ -158,7 +158,7 @@ def _typed(title: str, text: str) -> list[Message]:
 def _sources(sources: list[Source]) -> list[Message]:
     return host_says(
         _("Sources"),
-        context(_("*Sources* · every seat gets the same text")),
+        context(f"*{_('Sources')}*"),
         *source_list(sources),
     )
 
@@ -170,8 +170,8 @@ def _answer(view: PublicView, turn: Turn) -> list[Message]:
         " · " + _("round {round}").format(round=turn.round) if turn.round > 1 else ""
     )
     head = [context(f"{label} · {safe(' · '.join(turn_facts(table, turn, answer)), 300)}")]
-    if table.rounds[turn.round - 1].reads and not turn.is_independent:
-        head.append(context(safe(legend(table), 400)))
+    if letters := legend_for(table, turn, answer):
+        head.append(context(safe(letters, 400)))
     summary, continued = (
         fallback(f"@{turn.label}: {answer.text[:400]}"),
         context(f"{label} · {_('continued')}"),
@@ -207,11 +207,11 @@ def _round(view: PublicView, this_round: Round) -> list[Message]:
     if facts := view.table.facts_given_in(this_round.number):
         what = _("{name} answered the Host's questions").format(name=who)
     heading = _("*Round {round}*").format(round=this_round.number) + f" · {safe(what)}"
-    terms = context(safe(round_terms(view.table, this_round), 800))
+    terms = unusual_terms(view.table, this_round)
     return typed_text(
         fallback(what),
         facts.text if facts else this_round.words,
         [section(heading)],
         context(heading),
-        [terms],
+        [context(safe(terms, 800))] if terms else [],
     )
