@@ -12,7 +12,7 @@ from bot.decisions.models import DecisionLink
 from bot.decisions.notices import NoLongerSuperseded, Superseded
 from bot.sources.models import Source
 from bot.sources.notices import GenericName
-from bot.table import steering
+from bot.table import rounds, steering
 from bot.table.arguments import Arguments, NewSources
 from bot.table.models import Person
 from bot.table.roundtable import Roundtable, RoundtableState
@@ -40,10 +40,19 @@ def use_as_source(table: Roundtable, by: Person, chosen: RelatedDecision) -> Non
     """The decision is then read like any source, and has to pass the same gates."""
     if chosen.id not in table.related:
         raise Stale(_("That decision is not among those that were suggested here."))
-    use_as_sources(table, by, [chosen.id])
+    _add_as_sources(table, by, [chosen.id])
 
 
-def use_as_sources(table: Roundtable, by: Person, ids: list[str]) -> None:
+def ask_with_related(table: Roundtable, by: Person) -> None:
+    if not (unused := table.unused_related):
+        raise Stale(_("No related decision is left to add."))
+    _add_as_sources(table, by, unused)
+    table.step += 1
+    table.reopen()
+    table.queued_round = rounds.fresh_round(table, by)
+
+
+def _add_as_sources(table: Roundtable, by: Person, ids: list[str]) -> None:
     sources = [Source(kind="decision", name=GenericName(of="decision"), location=each, by=by) for each in ids]
     steering.add_sources(table, by, NewSources(sources=sources))
 

@@ -13,9 +13,10 @@ from bot.core.i18n import N_, _
 from bot.decisions.models import AcceptedRisk, Agenda, Decision, DecisionLink, Progress
 from bot.decisions.notices import OutOfReach
 from bot.decisions.outcomes import NewOutcome, NewResults, publish, record_outcome, record_results
-from bot.decisions.related import RelatedDecision, use_as_source
+from bot.decisions.related import RelatedDecision, ask_with_related, use_as_source
 from bot.objections.models import Objection
 from bot.options.choices import considered_options
+from bot.table import rounds
 from bot.table.action import (
     ANY_STAGE,
     ENDED,
@@ -26,8 +27,9 @@ from bot.table.action import (
     Requirement,
     during,
     never,
+    without_arguments,
 )
-from bot.table.arguments import Arguments, TypedText
+from bot.table.arguments import Arguments, NoArguments, TypedText
 from bot.table.events import DecisionRecorded, Note
 from bot.table.models import Person
 from bot.table.public_view import PublicView
@@ -277,4 +279,14 @@ USE_AS_SOURCE = Action(
     transition=use_as_source,
     stages=[Stage.READING, *GATHERING_ANSWERS, Stage.SEALED, *READY_FOR_A_ROUND],
     offered=never,  # Its buttons stand beside the related decisions.
+)
+ASK_WITH_RELATED = Action(
+    id="ask_with_related",
+    label=Label(N_("Ask afresh with related"), "f"),
+    arguments=NoArguments,
+    transition=without_arguments(ask_with_related),
+    stages=READY_FOR_A_ROUND,
+    requires=rounds.HAS_RESPONDERS,
+    reopens=True,
+    offered=never,  # Its button stands under the synthesis.
 )

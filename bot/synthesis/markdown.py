@@ -403,6 +403,16 @@ def _omitted(whole: Synthesis, shorter: Synthesis) -> str:
 
 
 class _ShortWriter(SynthesisWriter):
+    def _title(self, english: str) -> str:
+        """The same short titles as in the channel message, unless the Host had to translate the headings."""
+        short = {
+            "Recommended Decision Path": _("Recommendation"),
+            "Points of Divergence": _("Divergence"),
+            "Points of Agreement": _("Agreement"),
+        }
+        is_translated = self.synthesis and english in self.synthesis.headings
+        return short[english] if english in short and not is_translated else super()._title(english)
+
     def _arranged(self, outline: Outline, path: list[str]) -> list[str]:
         other_changes = [each for each in outline.changes.items if each not in self._changes_of_verdict]
         changes = replace(outline.changes, items=other_changes)

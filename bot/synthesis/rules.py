@@ -1,13 +1,12 @@
-"""The transitions of a synthesis: which Host writes it, the seats' right of reply, and giving what it lacked."""
+"""The transitions of a synthesis: which Host writes it, the seats' right of reply, and the answers to its questions."""
 
-from bot.core.errors import Refusal, Stale
+from bot.core.errors import Refusal
 from bot.core.i18n import N_, _
-from bot.decisions.related import use_as_sources
 from bot.objections.listing import add_found
 from bot.synthesis.models import Confirmation, Draft, Synthesis, TeamFacts
 from bot.table import flow, rounds
-from bot.table.action import READY_FOR_A_ROUND, Action, Label, never, without_arguments
-from bot.table.arguments import Arguments, NoArguments, TypedText
+from bot.table.action import READY_FOR_A_ROUND, Action, Label
+from bot.table.arguments import Arguments, TypedText
 from bot.table.models import HostModel, Person, Status
 from bot.table.notices import HostSkipped
 from bot.table.roundtable import Roundtable, RoundtableState
@@ -81,8 +80,8 @@ def _publish(table: Roundtable, draft: Draft) -> None:
     table.request_record_upload()
 
 
-# Giving the seats what a synthesis lacked. Both actions outlast a step, because a form stays open while a teammate
-# answers another question, and a synthesis keeps its button.
+# The team's answers to the Host's questions. The action outlasts a step, so that a form can stay open while a
+# teammate answers another question.
 
 MAX_FACT_CHARS = 3000
 
@@ -105,15 +104,6 @@ def answer_questions(table: Roundtable, by: Person, new: NewFacts) -> None:
     flow.open_later_round(table, fresh, rounds.usual_responders(table))
 
 
-def ask_with_related(table: Roundtable, by: Person) -> None:
-    if not (unused := table.unused_related):
-        raise Stale(_("No related decision is left to add."))
-    use_as_sources(table, by, unused)
-    table.step += 1
-    table.reopen()
-    table.queued_round = rounds.fresh_round(table, by)
-
-
 ANSWER_QUESTIONS = Action(
     id="answer_questions",
     label=Label(N_("Answer questions"), "?"),
@@ -124,14 +114,4 @@ ANSWER_QUESTIONS = Action(
     reopens=True,
     offered=lambda table: bool(table.unanswered_questions),
     main=lambda table: table.awaits_facts,
-)
-ASK_WITH_RELATED = Action(
-    id="ask_with_related",
-    label=Label(N_("Ask afresh with related"), "f"),
-    arguments=NoArguments,
-    transition=without_arguments(ask_with_related),
-    stages=READY_FOR_A_ROUND,
-    requires=rounds.HAS_RESPONDERS,
-    reopens=True,
-    offered=never,  # Its button stands under the synthesis.
 )

@@ -7,6 +7,7 @@ from bot.core.errors import Stale
 from bot.core.formatting import labelled
 from bot.core.i18n import _
 from bot.core.value import fingerprint
+from bot.decisions.rules import ASK_WITH_RELATED
 from bot.slack.client.api import Json
 from bot.slack.views import form_fields as fields
 from bot.slack.views.blocks import (
@@ -27,7 +28,7 @@ from bot.synthesis.gaps import changing_gaps, missing_from
 from bot.synthesis.markdown import Style, short_synthesis_markdown
 from bot.synthesis.models import Change, Divergence, Draft, Synthesis, Verdict
 from bot.synthesis.outline import Claim, Item, Outline, dropped_sides, quoted_words
-from bot.synthesis.rules import ASK_WITH_RELATED, MAX_FACT_CHARS
+from bot.synthesis.rules import MAX_FACT_CHARS
 from bot.synthesis.wording import small_print
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.quotations import Quotation, dispute_remark, with_remarks

@@ -8,13 +8,13 @@ from typing import Any
 
 from bot.core.formatting import shorten
 from bot.core.i18n import N_, _
-from bot.decisions.rules import DECIDE, RECORD_OUTCOME, RECORD_RESULTS, USE_AS_SOURCE
+from bot.decisions.rules import ASK_WITH_RELATED, DECIDE, RECORD_OUTCOME, RECORD_RESULTS, USE_AS_SOURCE
 from bot.inquiry.rules import ASK_HOST, RETRY_INQUIRY, SKIP_INQUIRY
 from bot.objections.rules import ADD_OBJECTION, CLOSE_OBJECTION
 from bot.positions.rules import ADD_POSITION, INVITE, REVEAL
 from bot.revisions.rules import CHECK_REVISION
 from bot.sources.rules import SEND_PICTURES, TAKE_OUT_SOURCE
-from bot.synthesis.rules import ANSWER_QUESTIONS, ASK_WITH_RELATED, has_next_host, skip_host
+from bot.synthesis.rules import ANSWER_QUESTIONS, has_next_host, skip_host
 from bot.table import gates, rounds, steering
 from bot.table.action import (
     ANY_STAGE,
