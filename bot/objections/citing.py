@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from bot.objections.models import Entry, HostNotes
+from bot.revisions.replies import is_among, marks_of
 from bot.synthesis import form
 from bot.synthesis.citations import check_citations, one_by_one
 from bot.synthesis.material import Material, NumberedAnswer
@@ -76,6 +77,9 @@ def pointed_to(material: Material, cites: Iterable[Cite], chosen_by: Literal["ho
         is_verdict = verdict is not None and sentence.start <= verdict.offset < sentence.end
         is_own = sentence.kind not in ("quote", "code")
         if is_verdict or not is_own or _entry_holding(material, said, [*table.objection_entries, *found]):
+            continue
+        marks = marks_of(table, answer.turn, material.view.answer(answer.turn).text)
+        if is_among(marks, (sentence.start, sentence.end)):
             continue
         span = sentence.block if sentence.in_list else (sentence.start, sentence.end)
         indices = sentences.covering(span)

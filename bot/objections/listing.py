@@ -2,7 +2,7 @@
 
 from bot.objections.models import Entry, HostNotes, ObjectionsListed
 from bot.objections.reading import read_objections
-from bot.revisions.replies import is_among, read_marks
+from bot.revisions.replies import is_among, marks_of
 from bot.table.blinding import quotation_from
 from bot.table.model_call import Answer
 from bot.table.models import Turn
@@ -33,8 +33,7 @@ def take_from_answer(table: Roundtable, turn: Turn, answer: Answer) -> None:
     if not (turn.is_independent or table.rounds[turn.round - 1].is_fresh_take):
         _withdraw(table, turn, reading.withdrawals)
     # In a revision, what a seat says about an earlier objection is no new one, wherever it stands.
-    asked = {entry.number: entry.text for entry in table.entries_to_mark(turn)}
-    marks = read_marks(answer.text, asked) if asked else []
+    marks = marks_of(table, turn, answer.text)
     for item in (each for each in reading.items if not is_among(marks, each.span)):
         entry = Entry(
             text=item.text, blocking=item.blocking, raised_by=turn.label, turn=turn.id, span=item.span

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bot.core.formatting import shorten
 from bot.objections.models import Entry
 from bot.revisions.models import Finding, Mark
-from bot.revisions.replies import Marked, read_marks
+from bot.revisions.replies import Marked, marks_of
 from bot.revisions.versions import documents, lineage, text_in_round
 from bot.sources.models import Source
 from bot.table.models import Turn
@@ -25,7 +25,7 @@ def checked_marks(view: PromptView, turn: Turn) -> list[Mark]:
     """What a seat's reply shows for each objection that it was asked about."""
     table = view.table
     new, entries = table.sources[table.revision_in(turn.round).source], table.entries_to_mark(turn)
-    written = read_marks(view.answer(turn).text, {entry.number: entry.text for entry in entries})
+    written = marks_of(table, turn, view.answer(turn).text)
     marks = []
     for entry in entries:
         own = [each for each in written if each.number == entry.number]

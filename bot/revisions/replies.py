@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from bot.table.models import Turn
+from bot.table.roundtable import RoundtableState
 from bot.text.plain_text import one_line
 from bot.text.sentences import verdict_label
 from bot.text.syntax import Span
@@ -102,6 +104,12 @@ def read_marks(reply: str, objections: Mapping[int, str]) -> list[Marked]:
     bare = list(_marked(_entries(reply, _BARE), objections))
     # A number that is not among its objections shows that the seat has only numbered its own list.
     return bare if all(each.number in objections for each in bare) else []
+
+
+def marks_of(table: RoundtableState, turn: Turn, reply: str) -> list[Marked]:
+    """Only a turn in which a seat was asked about its objections has any."""
+    asked = {entry.number: entry.text for entry in table.entries_to_mark(turn)}
+    return read_marks(reply, asked) if asked else []
 
 
 def is_among(marks: list[Marked], span: Span) -> bool:

@@ -13,7 +13,6 @@ from bot.sources.rules import take_out_one
 from bot.table import gates
 from bot.table.action import READY_FOR_A_ROUND, Action, Label, Requirement, steerers
 from bot.table.arguments import Arguments
-from bot.table.events import RoundStarted
 from bot.table.models import Gate, Person, Round
 from bot.table.notices import NeedsPerson
 from bot.table.roundtable import Roundtable, RoundtableState, Stage
@@ -106,7 +105,6 @@ def round_to_open(table: Roundtable) -> Round | None:
     # A program's revision goes on by itself and within that program's budget, as its first round did.
     table.reopened = not revision.by.is_client
     revision.round = len(table.rounds) + 1
-    table.add_event(RoundStarted(at=table.now, by=revision.by, round=revision.round))
     taken_out = table.rounds[-1].without_words
     recalls = [each.number for each in table.rounds if each.words and each.number not in taken_out]
     return Round(

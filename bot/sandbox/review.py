@@ -34,6 +34,7 @@ class Reviewer(Value):
 class Review(Value):
     first: str
     second: str
+    duplicates: list[list[str]]
     voices: dict[str, Reviewer]
 
 
@@ -70,3 +71,13 @@ def check_revision(voice: str, parts: dict[str, str]) -> str | None:
         lines.append(f"- **{label}:** {known.mark(plan)}")
     new = reviewer.new if is_the_sample else "None"
     return "\n".join([*lines, "", "**Objections**", "", f"- {new}"])
+
+
+def duplicates(parts: dict[str, str]) -> list[list[str]]:
+    """The numbers of the objections that the scripted Host knows to be the same."""
+    listed = next((text for title, text in parts.items() if title.startswith("Numbered objections")), "")
+    numbered = re.findall(r"^#(\d+) (.*)", listed, re.MULTILINE)
+    groups = (
+        [number for number, line in numbered if line.endswith(tuple(same))] for same in review().duplicates
+    )
+    return [group for group in groups if len(group) > 1]

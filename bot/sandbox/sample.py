@@ -17,7 +17,7 @@ from bot.config import Config, HostConfig, SeatConfig
 from bot.core.errors import Refusal
 from bot.core.value import Value
 from bot.inquiry.scripted import answer_inquiry
-from bot.sandbox.review import check_revision, has_the_plan, with_objections
+from bot.sandbox.review import check_revision, duplicates, has_the_plan, with_objections
 from bot.text.templates import prompt
 
 _PART = re.compile(r"^=== ([^\n]+) \[(\w+)\] ===\n(.*?)\n=== end \[\2\] ===$", re.MULTILINE | re.DOTALL)
@@ -181,6 +181,7 @@ def synthesize(parts: dict[str, str]) -> Json:
         "agreements": [claim for claim in agreements if len(claim["cites"]) > 1],
         "divergences": [dispute for dispute in divergences if len(dispute["sides"]) > 1],
         "lone_points": [claim for claim in lone_points if claim["cites"]],
+        "duplicates": duplicates(parts),
         **notes.conclusion,
     }
 

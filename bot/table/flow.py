@@ -38,7 +38,7 @@ def _move_on(table: Roundtable) -> None:
     gates.review(table)
     clients.answer_gates(table)
     if check := revisions.round_to_open(table):
-        open_round(table, check, [turn.label for turn in table.latest_answers])
+        open_later_round(table, check, [turn.label for turn in table.latest_answers])
     if table.stage is Stage.BRIEFING and (table.brief or not table.is_panel):
         open_round(table, Round(number=1), [each.label for each in table.participants])
     if table.queued_round and table.stage not in (Stage.READING, Stage.ASKING):

@@ -110,8 +110,10 @@ async def test_the_sample_plan_is_reviewed_and_its_second_version_checked(team, 
     await team.ann.command(team.channel, "")
     await team.ann.submit({"question": script().question, "files": [("plan.md", review().first.encode())]})
     thread = await team.next_thread()
+    await thread.press("Synthesize")
+    await thread.concluded()
 
     await thread.fill("Check revision", {"file": [("plan-2.md", review().second.encode())]})
 
-    result = await thread.shows("Version 2: 4 fixed, 2 open and 1 new; 1 blocking")
+    result = await thread.shows("Version 2: 3 fixed, 2 open and 1 new; 1 blocking")
     assert "it says fixed" not in result.shown and "script" not in thread.shown.replace("scripted-", "")
