@@ -43,7 +43,7 @@ _FINDINGS: dict[Finding, str] = {
     "too_short": N_("it says fixed, but quotes too few words to show that"),
     "not_found": N_("it says fixed, but its quotation is not in the new version"),
     "not_new": N_("it says fixed, but quotes words that were there when it objected"),
-    "cut": N_("it says that a passage was removed, but the new version was cut, so that is not known"),
+    "cut": N_("it says that a passage was removed, but the new version was not read whole"),
 }
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from bot.core.formatting import shorten
+from bot.documents.notices import needs_confirmation
 from bot.objections.models import Entry
 from bot.revisions.models import Finding, Mark
 from bot.revisions.replies import Marked, marks_of
@@ -61,8 +62,9 @@ def _finding(view: PromptView, new: Source, entry: Entry, marked: Marked | None)
     # A fix is measured against the version that was objected to, which need not be the last one.
     assert entry.turn is not None
     old_text = text_in_round(view, new, view.table.turns[entry.turn].round)
+    is_cut = new.is_cut or needs_confirmation(new.notes)
     found = [
-        (_proof(passage, old_text, view.source_text(new), is_cut=new.is_cut), passage)
+        (_proof(passage, old_text, view.source_text(new), is_cut=is_cut), passage)
         for passage in (marked.quotations or marked.clauses)[:MAX_PASSAGES]
     ]
     if not marked.quotations:  # Its own words are no failed quotation.

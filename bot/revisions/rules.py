@@ -139,6 +139,10 @@ def show_result(table: Roundtable) -> None:
         is_over = revision.round and table.rounds[revision.round - 1].settled and not table.turns_to_check
         if revision.round and is_over and not revision.is_shown:
             revision.is_shown = True
+            unanswered = [mark.number for mark in revision.marks if mark.finding == "no_answer"]
+            for entry in table.objection_entries:
+                if entry.number in unanswered and entry.status == "open":
+                    entry.mark("open", remark=Found(finding="no_answer"))
             table.add_event(RevisionChecked(at=table.now, round=revision.round))
 
 

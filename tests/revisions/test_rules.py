@@ -117,6 +117,7 @@ def test_a_passage_with_one_word_corrected_was_not_removed():
     revise(table, FIRST.replace("Monday", "Tuesday"))
     reply(table, f'Objection 1: fixed, it removed "{NO_BACKUP}"', None)
     assert findings(table) == ["not_found", "no_answer"]
+    assert str(table.objection_entries[1].remark) == "no answer on the new version"
 
 
 def test_a_passage_beyond_the_cut_was_not_removed():
