@@ -109,7 +109,9 @@ def read_marks(reply: str, objections: Mapping[int, str]) -> list[Marked]:
 def marks_of(table: RoundtableState, turn: Turn, reply: str) -> list[Marked]:
     """Only a turn in which a seat was asked about its objections has any."""
     asked = {entry.number: entry.text for entry in table.entries_to_mark(turn)}
-    return read_marks(reply, asked) if asked else []
+    marks = read_marks(reply, asked) if asked else []
+    # What it holds open under a number of its own choosing is a new objection.
+    return [each for each in marks if each.number in asked or each.claim != "open"]
 
 
 def is_among(marks: list[Marked], span: Span) -> bool:

@@ -38,12 +38,12 @@ def request_revision(table: Roundtable, by: Person, given: NewVersion) -> None:
     if old is None and len(others) >= MAX_SOURCES:
         sentence = _("That makes {count} sources; a roundtable takes at most {limit}.")
         raise Refusal(sentence.format(count=len(others) + 1, limit=MAX_SOURCES))
+    if table.stopped:
+        table.reopen()
     new.id, new.replaces = len(table.sources), old.id if old else None
     new.version = (old.version if old else 1) + 1
     table.sources.append(new)
     table.revisions.append(Revision(by=by, source=new.id))
-    if table.stopped:
-        table.stopped, table.reopened = False, True
 
 
 def finish_comparing(table: Roundtable, source_id: int, old_texts: list[str], undone: list[int]) -> None:
@@ -136,14 +136,16 @@ def finish_check(table: Roundtable, turn_id: int, attempt: int, marks: list[Mark
 def show_result(table: Roundtable) -> None:
     """The result is shown once, when its round is over. A later answer amends it."""
     for revision in table.revisions:
-        is_over = revision.round and table.rounds[revision.round - 1].settled and not table.turns_to_check
-        if revision.round and is_over and not revision.is_shown:
-            revision.is_shown = True
-            unanswered = [mark.number for mark in revision.marks if mark.finding == "no_answer"]
-            for entry in table.objection_entries:
-                if entry.number in unanswered and entry.status == "open":
-                    entry.mark("open", remark=Found(finding="no_answer"))
-            table.add_event(RevisionChecked(at=table.now, round=revision.round))
+        if revision.is_shown or revision.round is None:
+            continue
+        if table.turns_to_check or not table.rounds[revision.round - 1].settled:
+            continue
+        revision.is_shown = True
+        unanswered = [mark.number for mark in revision.marks if mark.finding == "no_answer"]
+        for entry in table.objection_entries:
+            if entry.number in unanswered and entry.status == "open":
+                entry.mark("open", remark=Found(finding="no_answer"))
+        table.add_event(RevisionChecked(at=table.now, round=revision.round))
 
 
 def _steerers_or_its_client(table: RoundtableState, by: Person) -> None:
@@ -153,7 +155,7 @@ def _steerers_or_its_client(table: RoundtableState, by: Person) -> None:
 
 def _can_be_checked(table: RoundtableState) -> bool:
     able = [turn for turn in table.latest_answers if not table.participant(turn.label).disabled]
-    return bool(able) and table.has_quorum and not table.sealed
+    return bool(able) and table.has_quorum and not (table.sealed or gates.new_sources(table))
 
 
 def _is_next_step(table: RoundtableState) -> bool:
@@ -167,7 +169,9 @@ CHECK_REVISION = Action(
     arguments=NewVersion,
     transition=request_revision,
     stages=[*READY_FOR_A_ROUND, Stage.STOPPED],
-    requires=Requirement(_can_be_checked, N_("A revision can be checked only once the answers are shown.")),
+    requires=Requirement(
+        _can_be_checked, N_("A revision can be checked once the answers are shown and no source is waiting.")
+    ),
     who=_steerers_or_its_client,
     once_per_step=True,
     main=_is_next_step,

@@ -254,3 +254,10 @@ def test_revising_another_document_undoes_no_fix():
     reply(table, FIXED, None)
     revise(table, "Other background.", "1", "background.md")
     assert table.objection(1).status == "fixed"
+
+
+def test_a_new_objection_that_the_seat_numbers_and_marks_itself_is_kept():
+    table = reviewed()
+    revise(table, SECOND)
+    reply(table, f"{FIXED}\n\n## Objections\n- Objection 9: open. An hour is too long.", None)
+    assert "An hour is too long." in table.objection(3).text
