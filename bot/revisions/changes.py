@@ -28,8 +28,13 @@ def is_unchanged(old: str, new: str) -> bool:
     """Whether they have the same words. The same lines with other indentation are a change, as in code."""
     if old.split() != new.split():
         return False
-    before, after = ([line.rstrip() for line in text.splitlines() if line.strip()] for text in (old, new))
-    return before == after or list(map(str.split, before)) != list(map(str.split, after))
+    before, after = ([line for line in text.splitlines() if line.strip()] for text in (old, new))
+    is_rewrapped = list(map(str.split, before)) != list(map(str.split, after))
+    return is_rewrapped or list(map(_indent, before)) == list(map(_indent, after))
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 @cached_by_text(lambda found: sum(CHANGE_BYTES + len(each.removed + each.added) for each in found))

@@ -5,7 +5,7 @@ from typing import Self
 from bot.api.result_parts import Note, Person, Shape
 from bot.revisions import models
 from bot.revisions.notices import Unchanged
-from bot.revisions.wording import outcomes
+from bot.revisions.wording import missing_seats, outcomes
 from bot.table.public_view import PublicRoundtable
 
 
@@ -18,6 +18,8 @@ class Revision(Shape):
     """One of pending, checked, unchanged and not_checked. With the last two, the old version stays in force."""
     problem: Note | None
     round: int | None
+    missing_seats: list[str]
+    """Those that have not answered on it, and whose objections therefore stay open."""
     fixed: list[int]
     open: list[int]
     new: list[int]
@@ -39,6 +41,7 @@ class Revision(Shape):
             status=status,
             problem=Note.of(revision.problem) if revision.problem else None,
             round=revision.round,
+            missing_seats=missing_seats(table, revision),
             fixed=numbers["fixed"],
             open=numbers["open"],
             new=numbers["new"],

@@ -62,6 +62,10 @@ def outcomes(table: RoundtableState, revision: Revision) -> dict[Group, list[Out
     return groups
 
 
+def missing_seats(table: RoundtableState, revision: Revision) -> list[str]:
+    return [turn.label for turn in table.turns if turn.round == revision.round and turn not in table.answered]
+
+
 def headline(table: RoundtableState, revision: Revision) -> str:
     """As in "Version 2: 3 fixed, 2 open and 1 new; 1 blocking"."""
     groups = outcomes(table, revision)
@@ -84,7 +88,7 @@ def result_markdown(table: RoundtableState, revision: Revision, inline: Callable
     """What stands under the headline. `inline` makes text inert in the medium that shows it."""
     titles = {"open": _("Still open"), "new": _("New"), "fixed": _("Fixed"), "withdrawn": _("Withdrawn")}
     parts = []
-    if silent := [t.label for t in table.turns if t.round == revision.round and t not in table.answered]:
+    if silent := missing_seats(table, revision):
         parts.append(inline(_("Not checked by {seats}.").format(seats=labels(silent))))
     for group, members in outcomes(table, revision).items():
         if members:

@@ -19,7 +19,15 @@ def wrapped(text, width):
     return "\n".join(textwrap.fill(line, width, subsequent_indent="  ") for line in text.split("\n"))
 
 
-@pytest.mark.parametrize("saved", [PLAN.replace("\n", "\r\n"), wrapped(PLAN, 30), f"\n{PLAN.strip()}  \n\n"])
+@pytest.mark.parametrize(
+    "saved",
+    [
+        PLAN.replace("\n", "\r\n"),
+        PLAN.replace("one ", "one\u00a0"),
+        wrapped(PLAN, 30),
+        f"\n{PLAN.strip()}  \n\n",
+    ],
+)
 def test_line_endings_and_wrapping_change_nothing(saved):
     assert is_unchanged(PLAN, saved)
     assert changes(PLAN, saved) == []
