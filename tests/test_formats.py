@@ -262,7 +262,7 @@ async def test_a_synthesis_of_format_1_says_that_its_verdicts_are_paraphrases(te
     table = await team.engine.get(table_id)
     written = record(await team.engine.store.view(table)).partition("## Host Synthesis\n\n")[2]
 
-    assert written.startswith("**An earlier release wrote this synthesis")
+    assert written.startswith("- ⚠️ An earlier release wrote this synthesis")
     assert "in the Host's words, Has a clear view. [“Having read the table I hold my ground”]" in written
     assert "The Host's own reading: @Gemini confirms it" in written and "  - The way of @Skeptic" in written
     assert "confirmed by" not in written and not team.engine.pending_jobs(table)
