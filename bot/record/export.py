@@ -55,7 +55,7 @@ async def _write(views: AsyncIterator[PublicView], folder: Folder, madr: bool, t
         return count(len([_write_json(folder.path, view, to_json) async for view in views]), "result")
     if madr:
         decided = [view async for view in views if view.table.decisions]
-        return count(write_decisions(folder, decided), "decision")
+        return count(len(write_decisions(folder, decided)), "decision")
     return count(len([folder.write_record(view.table, record(view)) async for view in views]), "record")
 
 

@@ -10,21 +10,24 @@ import yaml
 from bot.core.formatting import clauses, labels, shorten, with_colon
 from bot.core.i18n import _, catalogue_locales, in_language
 from bot.decisions.models import Decision
-from bot.decisions.outcomes import answers_before, synthesis_before, version_to_judge
+from bot.decisions.outcomes import answers_before, version_to_judge
 from bot.decisions.wording import outcomes_markdown, promised_test, result_markdown
+from bot.options.models import Assessment
 from bot.record.files import Folder, id_line, owner_of
 from bot.record.markdown import TITLE_CHARS
-from bot.synthesis.gaps import missing_from
-from bot.synthesis.models import Synthesis
+from bot.record.outline import Outline, Part, decided
+from bot.synthesis.markdown import Style
+from bot.table.events import RoundStarted
+from bot.table.models import Status
 from bot.table.public_view import PublicView
-from bot.table.quotations import dispute_remark
-from bot.table.wording import OUTDATED, decision_facts, quotation_remark, right_of_reply, sentences
-from bot.text.markdown import fact_lines, inline, printable, typed_block, typed_line
+from bot.table.quotations import dispute_remark, with_remarks
+from bot.text.markdown import inline, printable, quoted, typed_line
 
 _ADR_NAME = re.compile(r"(\d{4,5})-.*\.md")  # A record's name starts with eight digits.
 # The wording that MADR prescribes, by which an ADR is read when it is imported.
 _TEMPLATE_LINES = (
     "Context and Problem Statement",
+    "Decision Drivers",
     "Considered Options",
     "Decision Outcome",
     "Chosen option:",
@@ -32,6 +35,7 @@ _TEMPLATE_LINES = (
     "Dissent",
     "Consequences",
     "Confirmation",
+    "Pros and Cons of the Options",
     "More Information",
 )
 
@@ -49,7 +53,7 @@ def with_english_headings(adr: str) -> str:
     )
 
 
-def write_decisions(folder: Folder, views: Sequence[PublicView]) -> int:
+def write_decisions(folder: Folder, views: Sequence[PublicView]) -> list[Path]:
     """One file for each decision. New ones are numbered after the folder's last ADR; the rest keep theirs."""
     folder.path.mkdir(parents=True, exist_ok=True)
     numbered = {
@@ -66,16 +70,12 @@ def write_decisions(folder: Folder, views: Sequence[PublicView]) -> int:
     for view, index in decisions:
         decision = view.table.decisions[index]
         earlier, later = (
-            link and latest.get(link.id) for link in (decision.supersedes, decision.superseded_by)
+            latest.get(link.id) if link else None for link in (decision.supersedes, decision.superseded_by)
         )
         successor = paths.get(_name(view, index + 1)) or later
-        status = "superseded" if decision.superseded_by else "accepted"
-        status = f"superseded by {_number(successor)}" if successor else status
         with in_language(view.table.locale):
-            folder.write(
-                paths[_name(view, index)], _adr(view, index, status, _number(earlier) if earlier else "")
-            )
-    return len(decisions)
+            folder.write(paths[_name(view, index)], _adr(view, index, earlier, successor))
+    return [paths[_name(view, index)] for view, index in decisions]
 
 
 def _number(path: Path) -> str:
@@ -86,91 +86,121 @@ def _name(view: PublicView, index: int) -> str:
     return f"{inline(view.table.id)}, decision {index + 1}"
 
 
-def _adr(view: PublicView, index: int, status: str, supersedes: str) -> str:
-    table, decision = view.table, view.table.decisions[index]
-    synthesis, standing = _synthesis_before(view, decision), table.standing_context
+def standing_adr(view: PublicView) -> str:
+    """The ADR of the present decision, on its own, and so without a number."""
+    with in_language(view.table.locale):
+        return _adr(view, len(view.table.decisions) - 1)
+
+
+def _adr(view: PublicView, index: int, earlier: Path | None = None, successor: Path | None = None) -> str:
+    decision = view.table.decisions[index]
+    outline = Outline(_as_decided(view, index), Style(inline=inline, block=quoted, heading=str))
+    status = "superseded" if decision.superseded_by else "accepted"
     front = {
-        "status": status,
-        **({"supersedes": supersedes} if supersedes else {}),
+        "status": f"superseded by {_number(successor)}" if successor else status,
+        **({"supersedes": _number(earlier)} if earlier else {}),
         "date": decision.at.date(),
         "decision-makers": list(
             dict.fromkeys(shorten(each.name, 80) for each in (decision.by, decision.owner))
         ),
     }
+    sections: dict[str, list[Part | str]] = {
+        _("Context and Problem Statement"): [
+            outline.question.body(),
+            outline.byline,
+            outline.missing,
+            outline.documents,
+            outline.context,
+            outline.interjections,
+        ],
+        _("Decision Drivers"): ["\n".join(f"- {inline(each)}" for each in view.table.criteria)],
+        _("Considered Options"): [*_considered(outline)],
+        _("Decision Outcome"): [
+            *_outcome(outline, view.table.decisions[version_to_judge(view.table, index)])
+        ],
+        _("Pros and Cons of the Options"): [*_pros_and_cons(outline)],
+        _("More Information"): [
+            outline.recommendation,
+            outline.doubts,
+            outline.verdicts,
+            outline.positions,
+            outline.objections,
+            outline.closed_objections,
+            id_line(_name(view, index)),
+        ],
+    }
     parts = [
         f"---\n{yaml.safe_dump(front, allow_unicode=True, sort_keys=False)}---",
-        f"# {typed_line(shorten(decision.what, TITLE_CHARS))}",
-        f"## {_('Context and Problem Statement')}",
-        *(typed_block(text) for text in (table.question, table.context) if text),
-        *([with_colon(inline(standing.title)), typed_block(standing.text)] if standing else []),
-        f"## {_('Considered Options')}",
-        "\n".join(_options(view, synthesis)) or _("No checked synthesis set out any options."),
-        f"## {_('Decision Outcome')}",
-        *_outcome(decision, table.decisions[version_to_judge(table, index)]),
-        f"## {_('More Information')}",
-        "\n".join([id_line(_name(view, index)), *_facts(view, decision, synthesis)]),
+        f"# {typed_line(shorten(decided(decision), TITLE_CHARS))}",
     ]
+    for heading, contents in sections.items():
+        if texts := list(filter(None, map(str, contents))):
+            parts += [f"## {heading}", *texts]
     return printable("\n\n".join(parts) + "\n")
 
 
-def _synthesis_before(view: PublicView, decision: Decision) -> Synthesis | None:
-    """The one that the team had in front of it."""
-    draft = synthesis_before(view.table, decision)
-    return view.synthesis(draft) if draft else None
-
-
-def _options(view: PublicView, synthesis: Synthesis | None) -> Iterator[str]:
-    if synthesis is None:
-        return
-    sides = [side for each in synthesis.divergences for side in each.sides]
-    for side in sides:
-        remarks = clauses([labels(side.holders), dispute_remark(side.disputed_by)])
-        yield f"- {inline(f'{side.text} ({remarks})')}"
-    for verdict in () if sides else synthesis.verdicts:
-        words, origin = verdict.words_and_origin
-        notes = (origin, quotation_remark(view, verdict.said), dispute_remark(verdict.disputed_by))
-        remarks = clauses([f"@{verdict.said.label}", *notes])
-        if words:
-            yield f"- {inline(f'{words} ({remarks})')}"
-
-
-def _outcome(decision: Decision, judged: Decision) -> Iterator[str]:
-    """`judged` is the last version that decides the same, which holds the outcome with any corrections."""
-    yield f"{_('Chosen option:')}\n\n{typed_block(decision.what)}"
-    if decision.why:
-        yield f"{_('Because:')}\n\n{typed_block(decision.why)}"
-    if decision.dissent:
-        yield f"### {_('Dissent')}\n\n{typed_block(decision.dissent)}"
-    if judged.outcome:
-        yield from (f"### {_('Consequences')}", *outcomes_markdown(judged))
-    if tests := decision.promised_tests:
-        yield f"### {_('Confirmation')}\n\n" + "\n".join(
-            f"- {inline(promised_test(*each))}" for each in tests.items()
-        )
-        yield from (result_markdown(test, each.result) for test, each in tests.items() if each.result)
-
-
-def _caveats(view: PublicView, decision: Decision) -> str:
-    """What a reader must know about the synthesis that the team had in front of it."""
-    draft = synthesis_before(view.table, decision)
-    if draft is None:
-        return ""
-    last_round = max(turn.round for turn in view.table.as_shown(draft).turns)
-    was_outdated = any(turn.round > last_round for turn in answers_before(view.table, decision))
-    caveats = [
-        _(OUTDATED) if was_outdated else "",
-        sentences(missing_from(view, draft)),
-        right_of_reply(view.synthesis(draft).headline),
-    ]
-    return " ".join(filter(None, caveats))
-
-
-def _facts(view: PublicView, decision: Decision, synthesis: Synthesis | None) -> list[str]:
-    facts = {
-        **decision_facts(decision),
-        _("Seats"): labels(each.label for each in view.table.participants),
-        _("The Host advised"): str(synthesis.recommendation) if synthesis else "",
-        _("Main uncertainty"): str(synthesis.main_uncertainty) if synthesis else "",
-        _("Caveat"): _caveats(view, decision),
+def _as_decided(view: PublicView, index: int) -> PublicView:
+    """The roundtable with this version as its decision, and nothing that the models said after it was made."""
+    table, decision = view.table, view.table.decisions[index]
+    events = [each for each in table.events if each.at <= decision.at]
+    rounds = table.rounds[: 1 + sum(isinstance(each, RoundStarted) for each in events)]
+    read = {turn.id for turn in answers_before(table, decision)}
+    later = [turn.id for turn in table.answered if turn.id not in read]
+    then = {
+        "decisions": table.decisions[: index + 1],
+        "events": events,
+        "rounds": rounds,
+        "turns": [
+            turn.model_copy(update={"status": Status.PENDING}) if turn.id in later else turn
+            for turn in table.turns
+        ],
+        "sources": [each for each in table.sources if (each.from_round or 0) <= len(rounds)],
     }
-    return fact_lines(facts)
+    if successors := table.decisions[index + 1 :]:
+        then["positions"] = [each for each in table.positions if each.at <= successors[0].at]
+    return view.model_copy(update={"table": table.model_copy(update=then)})
+
+
+def _considered(outline: Outline) -> Iterator[Part | str]:
+    if outline.table.options:
+        yield outline.choices
+    elif outline.options:
+        yield with_colon(outline.choices.title)
+        yield "\n".join(f"- {inline(each.name)}" for each in outline.options)
+    else:
+        yield _("No options were set out. The verdicts below say what each model advised.")
+
+
+def _pros_and_cons(outline: Outline) -> Iterator[str]:
+    """An option's heading is numbered, so that an import never takes a name such as "Status" for a section's."""
+    for number, option in enumerate(outline.options, 1):
+        yield "### " + inline(_("Option {number}: {name}").format(number=number, name=option.name))
+        lines = [f"- {_assessment(each)}" for each in (*option.pros, *option.cons)]
+        yield "\n".join(lines) or _("The Host set out nothing for or against it.")
+
+
+def _assessment(point: Assessment) -> str:
+    side = with_remarks(_("Good") if point.is_for else _("Bad"), point.criterion or "")
+    remarks = clauses([labels(point.holders), dispute_remark(point.disputed_by)])
+    return f"**{with_colon(inline(side))}** {inline(with_remarks(str(point.text), remarks))}"
+
+
+def _outcome(outline: Outline, judged: Decision) -> Iterator[Part | str]:
+    """`judged` is the last version that decides the same, which holds the outcome with any corrections."""
+    decision = outline.table.decisions[-1]
+    for label, part in ((_("Chosen option:"), outline.decision), (_("Because:"), outline.why)):
+        if part.passages:
+            yield f"{label}\n\n{part.body()}"
+    yield outline.reversal
+    yield outline.terms
+    if outline.dissent.passages:
+        yield f"### {_('Dissent')}\n\n{outline.dissent}"
+    if judged.outcome or outline.accepted_risks.passages:
+        yield f"### {_('Consequences')}"
+        yield outline.accepted_risks
+        yield from outcomes_markdown(judged)
+    if tests := decision.promised_tests:
+        yield f"### {_('Confirmation')}"
+        yield with_colon(inline(_("Tests that {name} will run").format(name=decision.test_runner.name)))
+        yield "\n".join(f"- {inline(promised_test(*each))}" for each in tests.items())
+        yield from (result_markdown(test, each.result) for test, each in tests.items() if each.result)

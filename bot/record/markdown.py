@@ -26,6 +26,7 @@ from bot.objections.wording import list_markdown
 from bot.options.wording import named_lines
 from bot.positions.wording import reveal_remark, stance
 from bot.record.notices import Archived
+from bot.record.outline import Outline
 from bot.record.summary import summary_section
 from bot.revisions.models import RevisionChecked
 from bot.revisions.wording import revision_section
@@ -58,6 +59,7 @@ from bot.text.markdown import (
 MIN_TITLE_WORDS = 2  # One word, such as the "plan" of "plan.md", turns up in answers that cite nothing.
 
 _EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,4}$")
+_HEADING = re.compile(r"^[> ]*#+ (.*)", re.MULTILINE)
 _SUBTITLE = re.compile(r":\s|\s[-–—|·]\s")
 _IDENTIFIER = re.compile(r"(?<![A-Za-z0-9])(?:[A-Z]{2,6}|(?i:rfc|adr|pep|kep))[\s_#-]*\d+")
 
@@ -139,9 +141,9 @@ def _record(view: PublicView) -> str:
     table = view.table
     synthesis = view.synthesis(table.synthesis) if table.synthesis else None
     follow_ups = [f"- {inline(str(idea))}" for idea in synthesis.work_left] if synthesis else []
+    style = Style(inline=inline, block=quoted, heading=str, address=_anchor)
     sections = {
-        "Summary": summary_section(view, _anchor),
-        "Objections": list_markdown(view, Style(inline=inline, block=quoted, heading=str, address=_anchor)),
+        "Objections": list_markdown(view, style),
         "Brief": brief_section(view),
         "Seat Status": _seat_status(view),
         "Transcript": "\n\n".join(_transcript(view)) or _("Nothing yet."),
@@ -155,9 +157,20 @@ def _record(view: PublicView) -> str:
     parts = [
         "# " + _("Roundtable: {question}").format(question=typed_line(shorten(table.question, TITLE_CHARS)))
     ]
-    for name, body in sections.items():
+
+    def heading(name: str) -> str:
+        return inline(_(synthesis.heading(name) if synthesis else name))
+
+    def link_to(name: str) -> str:
+        """Viewers number the headings that share a name, and an answer above may have one like this."""
+        above = "\n".join(list(sections.values())[: list(sections).index(name)])
+        fragment = _fragment(heading(name))
+        earlier = sum(_fragment(each) == fragment for each in _HEADING.findall(above))
+        return f"[{heading(name)}]({fragment}{f'-{earlier}' if earlier else ''})"
+
+    for name, body in {"Summary": summary_section(Outline(view, style), link_to), **sections}.items():
         if body:
-            parts += [f"## {inline(_(synthesis.heading(name) if synthesis else name))}", body]
+            parts += [f"## {heading(name)}", body]
     return printable("\n\n".join(parts) + "\n")
 
 
@@ -403,7 +416,9 @@ def _turn_title(label: str, round_number: int) -> str:
 
 
 def _anchor(quotation: Quotation) -> str:
-    """The fragment that markdown viewers give to the heading of the quoted turn."""
-    return "#" + regex.sub(r"[^\w -]", "", _turn_title(quotation.label, quotation.round)).lower().replace(
-        " ", "-"
-    )
+    return _fragment(_turn_title(quotation.label, quotation.round))
+
+
+def _fragment(heading: str) -> str:
+    """The address that markdown viewers give to a heading."""
+    return "#" + regex.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")

@@ -9,6 +9,7 @@ class RecordFields(BaseModel):
     record_edition: int = 0  # Number of times that an upload of the record was requested.
     record_covers: int = -1  # Number of events included in the record that was last uploaded.
     record_fingerprint: str | None = None  # The `progress_fingerprint` at that upload. Format 1 has none.
+    adr_edition: int = 0  # Number of times that someone asked for the ADR.
     archive_wanted: int = 0  # Number of commits to the git archive that were requested.
     archive_done: int = 0  # Number of those requests that have been dealt with.
     archive_skipped: int = 0  # Number of those that led to no commit, because the roundtable is private.

@@ -1,87 +1,80 @@
-"""The summary that opens a record: what is missing, the decision, its outcome, the recommendation and the verdicts."""
+"""The summary that opens a record: one page that stands alone."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
-from bot.core.formatting import in_quotes, labelled, listing, with_colon
-from bot.core.i18n import _
-from bot.decisions.models import Decision
-from bot.decisions.wording import described, rating_label
-from bot.synthesis.gaps import gaps, missing_from
-from bot.synthesis.wording import Standing, standings
-from bot.table.public_view import PublicView
-from bot.table.quotations import Quotation
-from bot.table.wording import right_of_reply, synthesis_title
-from bot.text.markdown import inline, typed_block
+from bot.core.i18n import _, ngettext
+from bot.record.outline import Outline, Part, Passage
+from bot.text.quotes import word_count
 
-Anchor = Callable[[Quotation], str]
+PAGE_WORDS = 400
 
 
-def summary_section(view: PublicView, anchor: Anchor) -> str:
-    """`anchor` gives the link to the turn that holds a quotation."""
-    table = view.table
-    parts = [
-        *_missing(view),
-        *(_decision(table.decision) if table.decision else [_labelled(_("Decision"), _("None recorded."))]),
-        _recommendation(view),
-        *_verdicts(view, anchor),
+def summary_section(outline: Outline, link_to: Callable[[str], str]) -> str:
+    """The page starts from what is essential, and takes more while there is room. `link_to` links to a section."""
+    page: list[Part | str] = [
+        outline.question,
+        outline.byline,
+        outline.missing,
+        outline.decision,
+        outline.terms,
+        outline.why,
+        outline.dissent,
+        outline.reversal,
+        outline.outcome,
+        outline.choices,
+        outline.recommendation,
+        outline.doubts,
+        outline.verdicts,
+        outline.positions,
+        outline.accepted_risks,
+        outline.objections,
+        outline.closed_objections,
+        outline.documents,
+        outline.context,
+        outline.interjections,
     ]
-    if table.synthesis and (replies := right_of_reply(view.synthesis(table.synthesis).headline)):
-        parts.append(_labelled(synthesis_title(table, _("Right of reply")), replies))
-    return "\n\n".join(parts)
+    by_importance = [
+        outline.documents,
+        outline.question,
+        outline.recommendation,
+        outline.why,
+        outline.outcome,
+        outline.context,
+        outline.positions,
+        outline.interjections,
+        outline.doubts,
+        outline.objections,
+        outline.verdicts,
+    ]
+    whole: set[Passage] = set()
+    room = PAGE_WORDS - sum(word_count(_shown(each, whole, link_to)) for each in page)
+    for part in by_importance:
+        for passage in part.passages:
+            cost = word_count(_shown(part, whole | {passage}, link_to)) - word_count(
+                _shown(part, whole, link_to)
+            )
+            if cost <= max(room, 0):
+                whole.add(passage)
+                room -= cost
+    return "\n\n".join(filter(None, (_shown(each, whole, link_to) for each in page)))
 
 
-def _missing(view: PublicView) -> Iterator[str]:
-    table = view.table
-    missing = [*map(str, gaps(table))]
-    if table.synthesis and not table.is_outdated(table.synthesis):
-        missing += map(str, missing_from(view, table.synthesis))
-    if missing:
-        yield f"**{inline(' '.join(dict.fromkeys(missing)))}**"
-
-
-def _decision(made: Decision) -> Iterator[str]:
-    yield _("**Decision** (owner: {name})").format(name=inline(made.owner.name))
-    yield typed_block(made.what)
-    if made.superseded_by:
-        yield _labelled(_("Superseded by"), described(made.superseded_by))
-    if made.dissenters or made.dissent:
-        names = inline(listing(each.name for each in made.dissenters))
-        yield f"**{_('Dissent')}**" + (f" ({names})" if names else "")
-    if made.dissent:
-        yield typed_block(made.dissent)
-    if made.outcome:
-        rating = f" ({rating_label(made.outcome.rating)})" if made.outcome.rating else ""
-        yield f"**{_('Outcome')}**{rating}"
-        yield typed_block(made.outcome.text)
-
-
-def _recommendation(view: PublicView) -> str:
-    draft = view.table.synthesis
-    if draft is None:
-        return _labelled(_("Recommendation"), _("None, as there is no synthesis."))
-    synthesis = view.synthesis(draft)
-    if synthesis.prose is not None:
-        text = _("The Host did not keep the form. Its unchecked prose stands below.")
+def _shown(part: Part | str, whole: set[Passage], link_to: Callable[[str], str]) -> str:
+    """A part with these passages whole and the others short, and a note on what that leaves out."""
+    if isinstance(part, str):
+        return part
+    body = part.body(each.whole if each in whole else each.short for each in part.passages)
+    lacking = [each for each in part.passages if each not in whole and each.short != each.whole]
+    if not lacking:
+        return part.titled(body)
+    if not body:
+        note = (
+            _("{count} left out here, see {section}.") if part.is_list else _("Left out here, see {section}.")
+        )
+    elif any(each.short for each in lacking):
+        note = _("Shortened here, see {section}.")
     else:
-        text = str(synthesis.recommendation) or _("The Host gave none.")
-    return _labelled(synthesis_title(view.table, _("Recommendation")), text)
-
-
-def _verdicts(view: PublicView, anchor: Anchor) -> list[str]:
-    title, found = _("Verdicts"), standings(view)
-    if not found:
-        return [_labelled(title, _("Still sealed.") if view.table.sealed else _("No seat has answered."))]
-    lines = (_verdict(found[each.label], anchor) for each in view.table.participants if each.label in found)
-    return [f"**{title}**", "\n".join(lines)]
-
-
-def _verdict(standing: Standing, anchor: Anchor) -> str:
-    said = standing.said
-    words = in_quotes(inline(said.text)) if said.text else _("a passage too long to repeat here")
-    words = words if standing.has_verdict else _("answered")
-    remarks = "".join(f" *({inline(remark)})*" for remark in standing.remarks)
-    return labelled(f"- **{inline(f'@{said.label}')}**", f"[{words}]({anchor(said)}){remarks}")
-
-
-def _labelled(title: str, text: str) -> str:
-    return f"**{with_colon(title)}** {inline(text)}"
+        note = ngettext("{count} more in {section}.", "{count} more in {section}.", len(lacking))
+    note = f"*{note.format(count=len(lacking), section=link_to(part.section))}*"
+    separator = "\n\n" if "\n" in body or body.startswith((">", "- ")) else " "
+    return part.titled(separator.join(filter(None, [body, note])))

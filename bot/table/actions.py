@@ -248,6 +248,16 @@ GET_RECORD = Action(
     offered=during(Stage.SEALED, Stage.OPEN, *ENDED),
     main=lambda table: table.stage in ENDED and bool(table.decision and table.decision.outcome),
 )
+GET_ADR = Action(
+    id="adr",
+    label=Label(N_("Get ADR"), "adr"),
+    arguments=NoArguments,
+    transition=without_arguments(steering.get_adr),
+    stages=ANY_STAGE,
+    requires=RECORD_OUTCOME.requires,
+    who=anyone,
+    offered=GET_RECORD.offered,
+)
 STOP = Action(
     id="stop",
     label=Label(N_("Stop"), "x"),
@@ -313,6 +323,7 @@ ACTIONS: dict[str, Action[Any]] = {
         SEND_PICTURES,
         TAKE_OUT_SOURCE,
         GET_RECORD,
+        GET_ADR,
         SKIP_INQUIRY,
         RETRY_INQUIRY,
         STOP,

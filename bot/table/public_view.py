@@ -41,7 +41,7 @@ _ALWAYS_PUBLIC = (
     "decisions", "imported", "seeks_related",
     # The record
     "record_edition", "record_covers", "record_fingerprint", "archive_wanted", "archive_done",
-    "archive_skipped", "archive_failing",
+    "adr_edition", "archive_skipped", "archive_failing",
 )  # fmt: skip
 _PUBLIC_ONCE_CHECKED = (
     "question",

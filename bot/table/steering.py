@@ -208,6 +208,10 @@ def request_reading(table: Roundtable, sources: list[Source]) -> int:
     return len(new)
 
 
+def get_adr(table: Roundtable, by: Person) -> None:
+    table.adr_edition += 1
+
+
 def get_record(table: Roundtable, by: Person, request: RecordRequest) -> None:
     if table.record_edition == request.known_edition:
         table.add_record_note(RecordRequested(name=by.name), by)

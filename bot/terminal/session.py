@@ -282,6 +282,8 @@ class Session:
                 await despite_outage(partial(self.engine.perform, dialog.table.id, call))
             if action is actions.GET_RECORD:
                 self.screen.unbroken(str(self.surface.path))
+            elif action is actions.GET_ADR:
+                self.screen.unbroken(str(await self.surface.write_adr(dialog.table.id)))
         except EOFError:
             self.screen.say(_("Nothing was changed."), "dim")
         except Refusal as refusal:

@@ -13,6 +13,7 @@ from bot.documents.model import MAX_BYTES, Unreadable
 from bot.engine.create import link_sources
 from bot.engine.engine import Engine, Gone
 from bot.record.files import Folder, writing_in
+from bot.record.madr import write_decisions
 from bot.record.markdown import record
 from bot.sources.models import PIPED, Evidence, Source
 from bot.sources.notices import CannotOpen, ThreadInTerminal
@@ -108,6 +109,12 @@ class TerminalSurface(LocalSurface):
         async with self._writing:
             table = await self._engine.get(table_id)
             return table, await self.write_record(table)
+
+    async def write_adr(self, table_id: str) -> Path:
+        """Write the ADRs as an export does, and return the path of the present decision's."""
+        _table, view = await self.look(table_id)
+        with writing_in(self._folder.path):
+            return write_decisions(self._folder, [view])[-1]
 
     async def remove_record(self) -> None:
         async with self._writing:

@@ -13,6 +13,7 @@ from bot.inquiry.models import InquiryEvent
 from bot.objections import slack_views as objections
 from bot.objections.models import ObjectionsListed
 from bot.positions.slack_views import invitation, positions
+from bot.record.madr import standing_adr
 from bot.record.markdown import record
 from bot.revisions.models import RevisionChecked
 from bot.revisions.slack_views import revision_result
@@ -68,6 +69,11 @@ def thread(view: PublicView, address: Address, link_to: LinkTo) -> Iterator[Post
             table.record_name,
             _("The record up to here."),
             partial(record, view),
+        )
+    if table.adr_edition:  # Once it is in the thread, it is renewed with the record.
+        key = f"adr:{table.adr_edition}:{table.record_edition}"
+        yield Attachment(
+            key, f"adr-{table.slug}.md", _("The decision as an ADR."), partial(standing_adr, view)
         )
     if message := controls(table):
         # The key changes with anything above, so the controls are always the thread's last word.

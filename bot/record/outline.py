@@ -1,0 +1,344 @@
+"""The outline of a roundtable's result, in markdown. The record's summary and the ADR both arrange its parts."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from bot.core.formatting import calendar_day, clauses, labelled, listing, with_colon
+from bot.core.i18n import _, ngettext
+from bot.decisions.models import Decision
+from bot.decisions.wording import link_facts, rating_label
+from bot.objections.models import Objection
+from bot.objections.wording import item_markdown, raiser
+from bot.options.choices import considered_options
+from bot.options.wording import BETWEEN
+from bot.positions.models import Position
+from bot.positions.wording import everyones_choices, holder, stance
+from bot.sources.models import Source
+from bot.synthesis.gaps import gaps, missing_from
+from bot.synthesis.markdown import Style
+from bot.synthesis.outline import quoted_words
+from bot.synthesis.wording import Standing, standings
+from bot.table.public_view import PublicView
+from bot.table.quotations import with_remarks
+from bot.table.wording import OUTDATED, panel_kind, right_of_reply
+from bot.text.markdown import fact_lines, inline, link, typed_block, typed_line
+from bot.text.plain_text import one_line
+from bot.text.sentences import sentence_spans
+
+OPENING_CHARS = 300
+LEFT_OUT = "[…]"
+
+
+@dataclass(frozen=True, eq=False)
+class Passage:
+    """A paragraph or a list item. `short` is what stands in its place on a full page, and may be nothing."""
+
+    whole: str
+    short: str
+
+    @classmethod
+    def essential(cls, markdown: str) -> "Passage":
+        return cls(markdown, markdown)
+
+
+@dataclass(frozen=True)
+class Part:
+    """A part with no passages is not shown."""
+
+    title: str = ""
+    passages: Sequence[Passage] = field(default_factory=list)
+    section: str = ""  # The section of the record that has it whole, by its English name.
+    is_list: bool = False
+
+    def body(self, texts: Iterable[str] | None = None) -> str:
+        """Its passages, or these texts in their place."""
+        texts = (each.whole for each in self.passages) if texts is None else texts
+        return ("\n" if self.is_list else "\n\n").join(filter(None, texts))
+
+    def titled(self, body: str) -> str:
+        if not (self.title and body):
+            return body
+        separator = "\n\n" if body.startswith((">", "- ")) else " "
+        return f"**{with_colon(self.title)}**{separator}{body}"
+
+    def __str__(self) -> str:
+        return self.titled(self.body())
+
+
+class Outline:
+    """What someone who never saw the thread needs to know. Nothing in it is written for the purpose by a model."""
+
+    def __init__(self, view: PublicView, style: Style) -> None:
+        self.view, self.table, self._style = view, view.table, style
+        self.synthesis = view.synthesis(view.table.synthesis) if view.table.synthesis else None
+        self.options = considered_options(view.table, self.synthesis)
+        self._made = view.table.decision
+
+    @cached_property
+    def question(self) -> Part:
+        return Part(_("Question"), [_shortenable(self.table.question)], "Brief")
+
+    @cached_property
+    def byline(self) -> str:
+        """Who asked, and who the seats and the Host are."""
+        table = self.table
+        asked = _("Asked by {name} on {day}.").format(
+            name=table.asker.name, day=calendar_day(table.created_at)
+        )
+        who = _("A name with @ is an AI model, which first answered without seeing the others.")
+        if table.is_panel:
+            who = _("A name with @ is an AI model's role in a {panel}.").format(panel=panel_kind(table))
+        host = _("The Host is the model that compared their answers.") if self.synthesis else ""
+        return f"*{inline(' '.join(filter(None, [asked, who, host])))}*"
+
+    @cached_property
+    def missing(self) -> str:
+        table = self.table
+        missing = [*map(str, gaps(table))]
+        if table.synthesis and not table.is_outdated(table.synthesis):
+            missing += map(str, missing_from(self.view, table.synthesis))
+        return f"**{inline(' '.join(dict.fromkeys(missing)))}**" if missing else ""
+
+    @cached_property
+    def documents(self) -> Part:
+        passages = [Passage(f"- {_document(each)}", "") for each in self.table.admitted_sources]
+        return Part(_("Documents reviewed"), passages, "Brief", is_list=True)
+
+    @cached_property
+    def context(self) -> Part:
+        table = self.table
+        said = [(table.asker.name, table.context)]
+        if standing := table.standing_context:
+            said.append((standing.title, standing.text))
+        return Part(_("Facts that people added"), _by_author(said), "Brief", is_list=True)
+
+    @cached_property
+    def interjections(self) -> Part:
+        """Words that a person took out again are not among them."""
+        rounds = self.table.rounds
+        kept = (each for each in rounds if each.number not in rounds[-1].without_words)
+        said = [((each.by or self.table.asker).name, each.words) for each in kept]
+        return Part(_("Put to the models later"), _by_author(said), "Transcript", is_list=True)
+
+    @cached_property
+    def choices(self) -> Part:
+        if not self.table.options:
+            names = inline(BETWEEN.join(each.name for each in self.options))
+            return Part(_("Options, in the Host's own reading"), _essential(names))
+        lines = [
+            f"- **{with_colon(inline(str(choice)))}** {inline(names) or self._nobody}"
+            for choice, names in everyones_choices(self.table).items()
+            if names or choice.option
+        ]
+        return Part(_("Options, and who chose each"), _essential(*lines), is_list=True)
+
+    @cached_property
+    def _nobody(self) -> str:
+        return _("still sealed") if self.table.sealed else _("nobody")
+
+    @cached_property
+    def verdicts(self) -> Part:
+        """Where the seats chose among options, a full page can do without their sentences."""
+        found = standings(self.view)
+        lines = [self._verdict(found[who.label]) for who in self.table.participants if who.label in found]
+        if not lines:
+            return Part(
+                _("Verdicts"),
+                _essential(_("Still sealed.") if self.table.sealed else _("No seat has answered.")),
+            )
+        together = "\n".join(lines)  # All or none, so that no seat is favoured.
+        return Part(_("Verdicts"), [Passage(together, "" if self.table.options else together)], "Transcript")
+
+    def _verdict(self, standing: Standing) -> str:
+        said = standing.said
+        words = quoted_words(said.text, inline) if standing.has_verdict else _("answered")
+        address = self._style.address(said)
+        remarks = "".join(f" *({inline(remark)})*" for remark in standing.remarks)
+        return (
+            labelled(f"- **{inline(f'@{said.label}')}**", f"[{words}]({address})" if address else words)
+            + remarks
+        )
+
+    @cached_property
+    def positions(self) -> Part:
+        """A bare choice is not repeated, since it stands with its option."""
+        stated = [] if self.table.sealed else self.table.latest_positions
+        passages = [self._position(each) for each in stated if each.view or each.reason]
+        return Part(_("Team positions"), passages, "Transcript", is_list=True)
+
+    def _position(self, position: Position) -> Passage:
+        name = holder(self.table, position)
+        short = "" if position.choice else _item(name, stance(position))
+        return Passage(_item(name, stance(position, with_reason=True)), short)
+
+    @cached_property
+    def recommendation(self) -> Part:
+        title, synthesis = _("The Host's recommendation"), self.synthesis
+        if not (synthesis and self.table.synthesis):
+            return Part(title, _essential(_("None, as there is no synthesis.")))
+        if synthesis.prose is not None:
+            advice = Passage.essential(
+                _("The Host did not keep the form. The record has its unchecked prose.")
+            )
+        elif synthesis.recommendation:
+            advice = Passage(
+                inline(str(synthesis.recommendation)), inline(str(synthesis.headline.recommendation))
+            )
+        else:
+            advice = Passage.essential(_("The Host gave none."))
+        outdated = _(OUTDATED) if self.table.is_outdated(self.table.synthesis) else ""
+        caveat = inline(" ".join(filter(None, [outdated, right_of_reply(synthesis.headline)])))
+        return Part(title, [advice, *_essential(caveat and f"*{caveat}*")], "Host Synthesis")
+
+    @cached_property
+    def doubts(self) -> Part:
+        """The questions on which the advice depends are as essential as the advice."""
+        if self.synthesis and self.synthesis.headline.questions:
+            lines = (f"- {inline(str(each))}" for each in self.synthesis.open_questions)
+            return Part(_("The advice depends on"), _essential(*lines), is_list=True)
+        doubt = inline(str(self.synthesis.main_uncertainty)) if self.synthesis else ""
+        return Part(_("Main uncertainty"), [Passage(doubt, "")] if doubt else [], "Host Synthesis")
+
+    @cached_property
+    def _risks(self) -> list[Objection]:
+        numbers = {each.number for each in self._made.accepted_risks} if self._made else set()
+        return [
+            each for each in self.table.objections if any(entry.number in numbers for entry in each.entries)
+        ]
+
+    @cached_property
+    def accepted_risks(self) -> Part:
+        lines = map(self._objection, self._risks)
+        return Part(_("Objections that the team accepted as risks"), _essential(*lines), is_list=True)
+
+    @cached_property
+    def objections(self) -> Part:
+        risks, passages = self._risks, []
+        for objection in self.table.open_objections:
+            if objection not in risks:
+                line = self._objection(objection)
+                passages.append(Passage(line, line if objection.blocking else ""))
+        title = _("Other open objections") if risks else _("Open objections")
+        return Part(title, passages, "Objections", is_list=True)
+
+    def _objection(self, objection: Objection) -> str:
+        """Duplicates are only named, unless they are blocking: the Host may have merged them wrongly."""
+        first, *duplicates = objection.standing
+        shown = Objection((first, *(each for each in duplicates if each.blocking)))
+        others = dict.fromkeys(raiser(each) for each in duplicates if not each.blocking)
+        also = _("similar from {names}").format(names=listing(others))
+        return item_markdown(self.view, shown, self._style) + (f" *({inline(also)})*" if others else "")
+
+    @cached_property
+    def closed_objections(self) -> str:
+        statuses = [each.status for each in self.table.objections]
+        fixed, withdrawn = statuses.count("fixed"), statuses.count("withdrawn")
+        counts = {
+            ngettext("{count} objection was fixed.", "{count} objections were fixed.", fixed): fixed,
+            ngettext(
+                "{count} objection was withdrawn.", "{count} objections were withdrawn.", withdrawn
+            ): withdrawn,
+        }
+        return " ".join(sentence.format(count=count) for sentence, count in counts.items() if count)
+
+    @cached_property
+    def decision(self) -> Part:
+        if not (made := self._made):
+            return Part(_("Decision"), _essential(_("None recorded.")))
+        title = _("Decision, since superseded") if made.superseded_by else _("Decision")
+        return Part(title, _essential(_typed(decided(made))))
+
+    @cached_property
+    def terms(self) -> str:
+        if not (made := self._made):
+            return ""
+        line = _("Recorded by {name} on {day}. Owner: {owner}.")
+        if made.awaits_revisit:
+            line = _("Recorded by {name} on {day}. Owner: {owner}. To be revisited on {revisit}.")
+        line = line.format(
+            name=made.by.name,
+            day=calendar_day(made.at),
+            owner=made.owner.name,
+            revisit=calendar_day(made.revisit_on or ""),
+        )
+        return "\n\n".join(filter(None, [f"*{inline(line)}*", "\n".join(fact_lines(link_facts(made)))]))
+
+    @cached_property
+    def why(self) -> Part:
+        return Part(
+            _("Why"), [_shortenable(self._made.why)] if self._made and self._made.why else [], "Decision"
+        )
+
+    @cached_property
+    def dissent(self) -> Part:
+        if not (made := self._made):
+            return Part()
+        names = inline(listing(each.name for each in made.dissenters))
+        if not made.dissent:
+            return Part(_("Dissent"), _essential(names))
+        return Part(with_remarks(_("Dissent"), names), _essential(_typed(made.dissent)))
+
+    @cached_property
+    def reversal(self) -> Part:
+        return Part(_("What would reverse it"), _essential(_typed(self._made.reversal if self._made else "")))
+
+    @cached_property
+    def outcome(self) -> Part:
+        if not (outcome := self._made and self._made.outcome):
+            return Part()
+        title = with_remarks(_("Outcome"), rating_label(outcome.rating) if outcome.rating else "")
+        return Part(title, [_shortenable(outcome.text)], "Decision")
+
+
+def decided(made: Decision) -> str:
+    """What was decided, after the chosen option unless it names that."""
+    return made.what if made.option in made.what else f"{made.option} — {made.what}"
+
+
+def _essential(*texts: str) -> list[Passage]:
+    return [Passage.essential(text) for text in texts if text]
+
+
+def _typed(text: str) -> str:
+    """A person's words. A line wraps when it is rendered, so only what needs its layout gets a block."""
+    return typed_line(text) if one_line(text) == text.strip() else typed_block(text)
+
+
+def _item(author: str, text: str) -> str:
+    words = _typed(text)
+    if words.startswith(">"):
+        words = f"\n{words}".replace("\n", "\n  ")
+    return f"- **{with_colon(inline(author))}**{'' if words[0].isspace() else ' '}{words}"
+
+
+def _shortenable(text: str) -> Passage:
+    return Passage(_typed(text), _typed(_opening(text)))
+
+
+def _by_author(said: Iterable[tuple[str, str]]) -> list[Passage]:
+    return [Passage(_item(author, text), "") for author, text in said if text]
+
+
+def _opening(text: str) -> str:
+    """The first sentences that fit, and the first question after them. None is cut, since its "not" may come last."""
+    if len(text) <= OPENING_CHARS:
+        return text
+    line = one_line(text)
+    spans = list(sentence_spans(line, 0, len(line)))
+    kept = max((end for _start, end in spans if end <= OPENING_CHARS), default=0)
+    later = (line[start:end] for start, end in spans if kept <= start and end - start <= OPENING_CHARS)
+    question = next((each for each in later if each.endswith(("?", "？"))), "")
+    ending = "" if line.endswith(question) else LEFT_OUT
+    return " ".join(filter(None, [line[:kept], LEFT_OUT, question, ending]))
+
+
+def _document(source: Source) -> str:
+    name = (
+        link(str(source.name), source.location)
+        if source.kind in ("link", "thread")
+        else inline(str(source.name))
+    )
+    since = _("from round {round}").format(round=source.from_round) if (source.from_round or 1) > 1 else ""
+    until = _("until round {round}").format(round=source.until_round) if source.until_round else ""
+    return with_remarks(name, clauses([since, until]))
