@@ -268,20 +268,14 @@ async def test_a_synthesis_of_format_1_says_that_its_verdicts_are_paraphrases(te
     assert "confirmed by" not in written and not team.engine.pending_jobs(table)
 
 
-async def test_an_exported_decision_says_that_a_verdict_of_format_1_is_a_paraphrase(team, tmp_path):
-    stored = fixture(1)
-    without_sides = {
-        key: json.dumps(json.loads(stored["table"][key]) | {"divergences": []})
-        for key in ("text:synthesis:0", "text:synthesis:1")
-    }
-    table_id = await restore(team, stored, **without_sides)
+async def test_an_exported_decision_of_format_1_quotes_no_paraphrase_as_a_verdict(team, tmp_path):
+    table_id = await restore(team, fixture(1))
 
     folder = Folder(tmp_path, data_dir=tmp_path / "data")
-    write_decisions(folder, [await team.engine.store.view(await team.engine.get(table_id))])
+    paths = write_decisions(folder, [await team.engine.store.view(await team.engine.get(table_id))])
 
-    lines = [line for path in tmp_path.glob("*.md") for line in path.read_text().splitlines()]
-    paraphrases = [line for line in lines if "Has a clear view." in line]
-    assert paraphrases and all("in the Host's words" in line for line in paraphrases)
+    adr = paths[-1].read_text()
+    assert "Having read the table I hold my ground" in adr and "Has a clear view." not in adr
 
 
 @pytest.mark.parametrize("number", [1, 2])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from bot.core.formatting import clauses, labels, shorten, with_colon
+from bot.core.formatting import clauses, labels, listing, shorten, with_colon
 from bot.core.i18n import _, catalogue_locales, in_language
 from bot.decisions.models import Decision
 from bot.decisions.outcomes import answers_before, version_to_judge
@@ -15,7 +15,7 @@ from bot.decisions.wording import outcomes_markdown, promised_test, result_markd
 from bot.options.models import Assessment
 from bot.record.files import Folder, id_line, owner_of
 from bot.record.markdown import TITLE_CHARS
-from bot.record.outline import Outline, Part, decided
+from bot.record.outline import Outline, Part, decided, typed
 from bot.synthesis.markdown import Style
 from bot.table.events import RoundStarted
 from bot.table.models import Status
@@ -120,13 +120,13 @@ def _adr(view: PublicView, index: int, earlier: Path | None = None, successor: P
         ],
         _("Pros and Cons of the Options"): [*_pros_and_cons(outline)],
         _("More Information"): [
+            id_line(_name(view, index)),
             outline.recommendation,
             outline.doubts,
             outline.verdicts,
             outline.positions,
             outline.objections,
             outline.closed_objections,
-            id_line(_name(view, index)),
         ],
     }
     parts = [
@@ -188,13 +188,17 @@ def _assessment(point: Assessment) -> str:
 def _outcome(outline: Outline, judged: Decision) -> Iterator[Part | str]:
     """`judged` is the last version that decides the same, which holds the outcome with any corrections."""
     decision = outline.table.decisions[-1]
-    for label, part in ((_("Chosen option:"), outline.decision), (_("Because:"), outline.why)):
-        if part.passages:
-            yield f"{label}\n\n{part.body()}"
+    yield f"{_('Chosen option:')} **{inline(decision.option)}**" if decision.option else _("Chosen option:")
+    if decision.what != decision.option:
+        yield typed(decision.what)
+    if decision.why:
+        yield f"{_('Because:')}\n\n{typed(decision.why)}"
     yield outline.reversal
     yield outline.terms
     if outline.dissent.passages:
-        yield f"### {_('Dissent')}\n\n{outline.dissent}"
+        yield f"### {_('Dissent')}"
+        names = inline(listing(each.name for each in decision.dissenters))
+        yield Part(names, outline.dissent.passages) if decision.dissent else names
     if judged.outcome or outline.accepted_risks.passages:
         yield f"### {_('Consequences')}"
         yield outline.accepted_risks

@@ -3,20 +3,20 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 from bot.core.formatting import calendar_day, clauses, labelled, listing, with_colon
 from bot.core.i18n import _, ngettext
 from bot.decisions.models import Decision
 from bot.decisions.wording import link_facts, rating_label
 from bot.objections.models import Objection
-from bot.objections.wording import item_markdown, raiser
+from bot.objections.wording import item_markdown
 from bot.options.choices import considered_options
 from bot.options.wording import BETWEEN
-from bot.positions.models import Position
 from bot.positions.wording import everyones_choices, holder, stance
 from bot.sources.models import Source
 from bot.synthesis.gaps import gaps, missing_from
-from bot.synthesis.markdown import Style
+from bot.synthesis.markdown import Style, missing_list
 from bot.synthesis.outline import quoted_words
 from bot.synthesis.wording import Standing, standings
 from bot.table.public_view import PublicView
@@ -86,24 +86,24 @@ class Outline:
         asked = _("Asked by {name} on {day}.").format(
             name=table.asker.name, day=calendar_day(table.created_at)
         )
-        who = _("A name with @ is an AI model, which first answered without seeing the others.")
+        who = _("Names with @ are AI models, which first answered without seeing each other.")
         if table.is_panel:
-            who = _("A name with @ is an AI model's role in a {panel}.").format(panel=panel_kind(table))
-        host = _("The Host is the model that compared their answers.") if self.synthesis else ""
+            who = _("Names with @ are AI models in their roles in a {panel}.").format(panel=panel_kind(table))
+        host = _("The Host, also a model, compared their answers.") if self.synthesis else ""
         return f"*{inline(' '.join(filter(None, [asked, who, host])))}*"
 
     @cached_property
     def missing(self) -> str:
         table = self.table
-        missing = [*map(str, gaps(table))]
+        missing = [*gaps(table)]
         if table.synthesis and not table.is_outdated(table.synthesis):
-            missing += map(str, missing_from(self.view, table.synthesis))
-        return f"**{inline(' '.join(dict.fromkeys(missing)))}**" if missing else ""
+            missing += missing_from(self.view, table.synthesis)
+        return missing_list({str(each): each for each in missing}.values(), inline)
 
     @cached_property
     def documents(self) -> Part:
-        passages = [Passage(f"- {_document(each)}", "") for each in self.table.admitted_sources]
-        return Part(_("Documents reviewed"), passages, "Brief", is_list=True)
+        lines = (f"- {_document(each)}" for each in self.table.admitted_sources)
+        return Part(_("Documents reviewed"), _essential(*lines), is_list=True)
 
     @cached_property
     def context(self) -> Part:
@@ -111,15 +111,18 @@ class Outline:
         said = [(table.asker.name, table.context)]
         if standing := table.standing_context:
             said.append((standing.title, standing.text))
-        return Part(_("Facts that people added"), _by_author(said), "Brief", is_list=True)
+        passages = [
+            Passage(_item(author, text), _item(author, _opening(text))) for author, text in said if text
+        ]
+        return Part(_("Facts that people added"), passages, "Brief", is_list=True)
 
     @cached_property
     def interjections(self) -> Part:
         """Words that a person took out again are not among them."""
         rounds = self.table.rounds
-        kept = (each for each in rounds if each.number not in rounds[-1].without_words)
-        said = [((each.by or self.table.asker).name, each.words) for each in kept]
-        return Part(_("Put to the models later"), _by_author(said), "Transcript", is_list=True)
+        kept = (each for each in rounds if each.words and each.number not in rounds[-1].without_words)
+        passages = [Passage(_item((each.by or self.table.asker).name, each.words), "") for each in kept]
+        return Part(_("Put to the models later"), passages, "Transcript", is_list=True)
 
     @cached_property
     def choices(self) -> Part:
@@ -164,13 +167,12 @@ class Outline:
     def positions(self) -> Part:
         """A bare choice is not repeated, since it stands with its option."""
         stated = [] if self.table.sealed else self.table.latest_positions
-        passages = [self._position(each) for each in stated if each.view or each.reason]
-        return Part(_("Team positions"), passages, "Transcript", is_list=True)
-
-    def _position(self, position: Position) -> Passage:
-        name = holder(self.table, position)
-        short = "" if position.choice else _item(name, stance(position))
-        return Passage(_item(name, stance(position, with_reason=True)), short)
+        lines = (
+            _item(holder(self.table, each), stance(each, with_reason=True))
+            for each in stated
+            if each.view or each.reason
+        )
+        return Part(_("Team positions"), [Passage(line, "") for line in lines], "Transcript", is_list=True)
 
     @cached_property
     def recommendation(self) -> Part:
@@ -209,26 +211,20 @@ class Outline:
 
     @cached_property
     def accepted_risks(self) -> Part:
-        lines = map(self._objection, self._risks)
-        return Part(_("Objections that the team accepted as risks"), _essential(*lines), is_list=True)
+        passages = [self._objection(each) for each in self._risks]
+        return Part(_("Objections that the team accepted as risks"), passages, "Objections", is_list=True)
 
     @cached_property
     def objections(self) -> Part:
-        risks, passages = self._risks, []
-        for objection in self.table.open_objections:
-            if objection not in risks:
-                line = self._objection(objection)
-                passages.append(Passage(line, line if objection.blocking else ""))
-        title = _("Other open objections") if risks else _("Open objections")
+        passages = [self._objection(each) for each in self.table.open_objections if each not in self._risks]
+        title = _("Other open objections") if self._risks else _("Open objections")
         return Part(title, passages, "Objections", is_list=True)
 
-    def _objection(self, objection: Objection) -> str:
-        """Duplicates are only named, unless they are blocking: the Host may have merged them wrongly."""
-        first, *duplicates = objection.standing
-        shown = Objection((first, *(each for each in duplicates if each.blocking)))
-        others = dict.fromkeys(raiser(each) for each in duplicates if not each.blocking)
-        also = _("similar from {names}").format(names=listing(others))
-        return item_markdown(self.view, shown, self._style) + (f" *({inline(also)})*" if others else "")
+    def _objection(self, objection: Objection) -> Passage:
+        """Even its short form has the words of every blocking duplicate, since the Host may have merged wrongly."""
+        whole = item_markdown(self.view, objection, self._style)
+        blocking = tuple(each for each in objection.standing if each.blocking)
+        return Passage(whole, item_markdown(self.view, Objection(blocking), self._style) if blocking else "")
 
     @cached_property
     def closed_objections(self) -> str:
@@ -247,7 +243,7 @@ class Outline:
         if not (made := self._made):
             return Part(_("Decision"), _essential(_("None recorded.")))
         title = _("Decision, since superseded") if made.superseded_by else _("Decision")
-        return Part(title, _essential(_typed(decided(made))))
+        return Part(title, _essential(typed(decided(made))))
 
     @cached_property
     def terms(self) -> str:
@@ -277,11 +273,11 @@ class Outline:
         names = inline(listing(each.name for each in made.dissenters))
         if not made.dissent:
             return Part(_("Dissent"), _essential(names))
-        return Part(with_remarks(_("Dissent"), names), _essential(_typed(made.dissent)))
+        return Part(with_remarks(_("Dissent"), names), _essential(typed(made.dissent)))
 
     @cached_property
     def reversal(self) -> Part:
-        return Part(_("What would reverse it"), _essential(_typed(self._made.reversal if self._made else "")))
+        return Part(_("What would reverse it"), _essential(typed(self._made.reversal if self._made else "")))
 
     @cached_property
     def outcome(self) -> Part:
@@ -300,37 +296,36 @@ def _essential(*texts: str) -> list[Passage]:
     return [Passage.essential(text) for text in texts if text]
 
 
-def _typed(text: str) -> str:
+def typed(text: str) -> str:
     """A person's words. A line wraps when it is rendered, so only what needs its layout gets a block."""
     return typed_line(text) if one_line(text) == text.strip() else typed_block(text)
 
 
 def _item(author: str, text: str) -> str:
-    words = _typed(text)
-    if words.startswith(">"):
-        words = f"\n{words}".replace("\n", "\n  ")
-    return f"- **{with_colon(inline(author))}**{'' if words[0].isspace() else ' '}{words}"
+    words = typed(text)
+    separator = "\n\n" if words.startswith(">") else " "
+    return f"- **{with_colon(inline(author))}**{separator}{words}"
 
 
 def _shortenable(text: str) -> Passage:
-    return Passage(_typed(text), _typed(_opening(text)))
-
-
-def _by_author(said: Iterable[tuple[str, str]]) -> list[Passage]:
-    return [Passage(_item(author, text), "") for author, text in said if text]
+    return Passage(typed(text), typed(_opening(text)))
 
 
 def _opening(text: str) -> str:
-    """The first sentences that fit, and the first question after them. None is cut, since its "not" may come last."""
-    if len(text) <= OPENING_CHARS:
-        return text
+    """The first sentences that fit, and the first question wherever it is. None is cut, since its "not" may come last."""
     line = one_line(text)
+    if len(line) <= OPENING_CHARS:
+        return text
     spans = list(sentence_spans(line, 0, len(line)))
-    kept = max((end for _start, end in spans if end <= OPENING_CHARS), default=0)
-    later = (line[start:end] for start, end in spans if kept <= start and end - start <= OPENING_CHARS)
-    question = next((each for each in later if each.endswith(("?", "？"))), "")
-    ending = "" if line.endswith(question) else LEFT_OUT
-    return " ".join(filter(None, [line[:kept], LEFT_OUT, question, ending]))
+    questions = (
+        (start, end) for start, end in spans if line[end - 1] in "?？" and end - start <= OPENING_CHARS
+    )
+    question = next(questions, None)
+    pieces = (
+        line[start:end] if end <= OPENING_CHARS or (start, end) == question else LEFT_OUT
+        for start, end in spans
+    )
+    return " ".join(piece for previous, piece in pairwise(["", *pieces]) if not previous == piece == LEFT_OUT)
 
 
 def _document(source: Source) -> str:

@@ -1,8 +1,8 @@
 """The summary that opens a record: one page that stands alone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
-from bot.core.i18n import _, ngettext
+from bot.core.i18n import _
 from bot.record.outline import Outline, Part, Passage
 from bot.text.quotes import word_count
 
@@ -34,29 +34,33 @@ def summary_section(outline: Outline, link_to: Callable[[str], str]) -> str:
         outline.interjections,
     ]
     by_importance = [
-        outline.documents,
-        outline.question,
         outline.recommendation,
         outline.why,
         outline.outcome,
-        outline.context,
+        outline.question,
         outline.positions,
-        outline.interjections,
         outline.doubts,
+        outline.context,
+        outline.interjections,
         outline.objections,
+        outline.accepted_risks,
         outline.verdicts,
     ]
     whole: set[Passage] = set()
     room = PAGE_WORDS - sum(word_count(_shown(each, whole, link_to)) for each in page)
     for part in by_importance:
-        for passage in part.passages:
-            cost = word_count(_shown(part, whole | {passage}, link_to)) - word_count(
-                _shown(part, whole, link_to)
-            )
-            if cost <= max(room, 0):
-                whole.add(passage)
-                room -= cost
+        before = word_count(_shown(part, whole, link_to))
+        fits = word_count(str(part)) - before <= max(room, 0)
+        whole.update(part.passages if fits else _fitting(part, room))
+        room -= word_count(_shown(part, whole, link_to)) - before
     return "\n\n".join(filter(None, (_shown(each, whole, link_to) for each in page)))
+
+
+def _fitting(part: Part, room: float) -> Iterator[Passage]:
+    for passage in part.passages:
+        if (cost := word_count(passage.whole) - word_count(passage.short)) <= room:
+            room -= cost
+            yield passage
 
 
 def _shown(part: Part | str, whole: set[Passage], link_to: Callable[[str], str]) -> str:
@@ -67,14 +71,17 @@ def _shown(part: Part | str, whole: set[Passage], link_to: Callable[[str], str])
     lacking = [each for each in part.passages if each not in whole and each.short != each.whole]
     if not lacking:
         return part.titled(body)
-    if not body:
-        note = (
-            _("{count} left out here, see {section}.") if part.is_list else _("Left out here, see {section}.")
-        )
-    elif any(each.short for each in lacking):
-        note = _("Shortened here, see {section}.")
+    dropped = sum(not each.short for each in lacking)
+    if not body and len(lacking) == 1:
+        note = _("Left out here: see {section}.")
+    elif dropped == len(lacking):
+        note = _("{count} more in {section}.") if body else _("{count} left out here: see {section}.")
     else:
-        note = ngettext("{count} more in {section}.", "{count} more in {section}.", len(lacking))
-    note = f"*{note.format(count=len(lacking), section=link_to(part.section))}*"
+        note = (
+            _("Shortened here, with {count} more in {section}.")
+            if dropped
+            else _("Shortened here: see {section}.")
+        )
+    note = f"*{note.format(count=dropped, section=link_to(part.section))}*"
     separator = "\n\n" if "\n" in body or body.startswith((">", "- ")) else " "
     return part.titled(separator.join(filter(None, [body, note])))
