@@ -15,7 +15,7 @@ from bot.decisions.wording import outcomes_markdown, promised_test, result_markd
 from bot.options.models import Assessment
 from bot.record.files import Folder, id_line, owner_of
 from bot.record.markdown import TITLE_CHARS
-from bot.record.outline import Outline, Part, decided, typed
+from bot.record.outline import Outline, Part, typed
 from bot.synthesis.markdown import Style
 from bot.table.events import RoundStarted
 from bot.table.models import Status
@@ -131,7 +131,7 @@ def _adr(view: PublicView, index: int, earlier: Path | None = None, successor: P
     }
     parts = [
         f"---\n{yaml.safe_dump(front, allow_unicode=True, sort_keys=False)}---",
-        f"# {typed_line(shorten(decided(decision), TITLE_CHARS))}",
+        f"# {typed_line(shorten(decision.what, TITLE_CHARS))}",
     ]
     for heading, contents in sections.items():
         if texts := list(filter(None, map(str, contents))):

@@ -7,7 +7,6 @@ from itertools import pairwise
 
 from bot.core.formatting import calendar_day, clauses, labelled, listing, with_colon
 from bot.core.i18n import _, ngettext
-from bot.decisions.models import Decision
 from bot.decisions.wording import link_facts, rating_label
 from bot.objections.models import Objection
 from bot.objections.wording import item_markdown
@@ -111,6 +110,8 @@ class Outline:
         said = [(table.asker.name, table.context)]
         if standing := table.standing_context:
             said.append((standing.title, standing.text))
+        for facts in table.facts_for(len(table.rounds)):
+            said += [(facts.by.name, f"{question} → {answer}") for question, answer in facts.answers.items()]
         passages = [
             Passage(_item(author, text), _item(author, _opening(text))) for author, text in said if text
         ]
@@ -243,7 +244,7 @@ class Outline:
         if not (made := self._made):
             return Part(_("Decision"), _essential(_("None recorded.")))
         title = _("Decision, since superseded") if made.superseded_by else _("Decision")
-        return Part(title, _essential(typed(decided(made))))
+        return Part(title, _essential(typed(made.what)))
 
     @cached_property
     def terms(self) -> str:
@@ -285,11 +286,6 @@ class Outline:
             return Part()
         title = with_remarks(_("Outcome"), rating_label(outcome.rating) if outcome.rating else "")
         return Part(title, [_shortenable(outcome.text)], "Decision")
-
-
-def decided(made: Decision) -> str:
-    """What was decided, after the chosen option unless it names that."""
-    return made.what if made.option in made.what else f"{made.option} — {made.what}"
 
 
 def _essential(*texts: str) -> list[Passage]:
