@@ -275,7 +275,7 @@ async def test_an_exported_decision_of_format_1_quotes_no_paraphrase_as_a_verdic
     paths = write_decisions(folder, [await team.engine.store.view(await team.engine.get(table_id))])
 
     adr = paths[-1].read_text()
-    assert "Having read the table I hold my ground" in adr and "Has a clear view." not in adr
+    assert "*(its opening sentence)*" in adr and "Has a clear view." not in adr
 
 
 @pytest.mark.parametrize("number", [1, 2])

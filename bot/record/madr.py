@@ -189,8 +189,7 @@ def _outcome(outline: Outline, judged: Decision) -> Iterator[Part | str]:
     """`judged` is the last version that decides the same, which holds the outcome with any corrections."""
     decision = outline.table.decisions[-1]
     yield f"{_('Chosen option:')} **{inline(decision.option)}**" if decision.option else _("Chosen option:")
-    if decision.what != decision.option:
-        yield typed(decision.what)
+    yield typed(decision.details if decision.option else decision.what)
     if decision.why:
         yield f"{_('Because:')}\n\n{typed(decision.why)}"
     yield outline.reversal

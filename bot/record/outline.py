@@ -26,7 +26,7 @@ from bot.text.plain_text import one_line
 from bot.text.sentences import sentence_spans
 
 OPENING_CHARS = 300
-LEFT_OUT = "[…]"
+LEFT_OUT = "(…)"  # Square brackets are markup, and would put the words around them into a code span.
 
 
 @dataclass(frozen=True, eq=False)

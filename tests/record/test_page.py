@@ -58,12 +58,12 @@ def test_a_crowded_page_keeps_its_length_and_says_where_the_rest_is():
     page = page_of(table)
 
     assert len(page.split()) <= PAGE_WORDS + 25  # A list's dashes are no words.
-    assert "for the move. […] Should we move? […] *Shortened here: see [Brief](#brief).*" in page
+    assert "for the move. (…) Should we move? (…) *Shortened here: see [Brief](#brief).*" in page
     assert page.count("**Blocking**") == 3 and "**Dissent (Bob):** Legal has not agreed." in page
     more = int(re.search(r"(\d+) more in \[Objections\]\(#objections\)", page)[1])
     assert more + page.count("fails in case") == 40
     adr = standing_adr(view_of(table))
-    assert table.question in adr and adr.count("fails in case") == 40 and "[…]" not in adr
+    assert table.question in adr and adr.count("fails in case") == 40 and "(…)" not in adr
 
 
 def test_no_blocking_objection_and_no_dissent_is_left_out_however_long_the_page_gets():
@@ -83,7 +83,8 @@ def test_a_link_passes_over_an_answers_heading_of_the_same_name():
 @pytest.mark.parametrize("sealed", [False, True])
 def test_every_option_is_there_with_who_chose_it_unless_that_is_sealed(sealed):
     table = with_options(*(f"Plan {number}" for number in range(8)))
-    table.sealed_until = table.now + timedelta(days=1) if sealed else None
+    if sealed:
+        table.sealed_until, table.events = table.now + timedelta(days=1), []
     add_position(table, BOB, NewPosition(choice=Choice(option="Plan 1"), reason="It is cheap."))
     page = page_of(table)
     assert all(f"**Plan {number}:**" in page for number in range(8))

@@ -204,17 +204,18 @@ async def test_the_record_opens_with_a_summary(team):
     record = await thread.record(holding="It held.")
 
     heading, *summary = record.partition("\n## Brief")[0].strip().split("\n\n")[1:]
+    asked, recorded = (line for line in summary if line.startswith(("*Asked by Ann", "*Recorded by Ann")))
     assert heading == "## Summary" and summary == [
-        "**Missing seats: @Gemini (no credit).**",
-        *(
-            "**Decision** (owner: Ann)",
-            "> Pilot it.",
-            "**Dissent** (Bob)",
-            "**Outcome** (As expected)",
-            "> It held.",
-        ),
-        "**Recommendation:** Pilot first, then decide.",
-        "**Verdicts**",
+        f"**Question:** {QUESTION}",
+        asked,
+        "- ⚠️ Missing seats: @Gemini (no credit).",
+        "**Decision:** Pilot it.",
+        recorded,
+        "**Dissent:** Bob",
+        "**Outcome (As expected):** It held.",
+        "**The Host's recommendation:** Pilot first, then decide.",
+        "**Main uncertainty:** Who runs the database?",
+        "**Verdicts:**",
         "- **@Claude**: [“Move to Postgres now.”](#claude-round-1)\n"
         "- **@GPT**: [“Stay on Mongo this year.”](#gpt-round-1)",
     ]

@@ -73,10 +73,7 @@ async def test_a_disputed_statement_stays_and_no_longer_counts_toward_an_agreeme
     assert f"\n{BOTH_OBJECT}\n" in thread.syntheses[0].shown
     await team.until(lambda: "@GPT and @Gemini say that the Host misreported them" in thread.root.shown)
     assert AGREEMENT not in thread.root.shown
-    assert (
-        "**Right of reply:** @GPT and @Gemini say that the Host misreported them."
-        in record.partition("## Brief")[0]
-    )
+    assert "*@GPT and @Gemini say that the Host misreported them.*" in record.partition("## Brief")[0]
 
 
 async def test_an_agreement_that_two_seats_still_hold_names_its_disputer_in_the_channel(team):
