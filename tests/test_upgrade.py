@@ -281,6 +281,9 @@ async def test_the_messages_of_format_2_follow_their_decision(team, old):
     await team.idle()
     assert "Superseded decision" in earlier.root.shown
     assert all("*Supersedes:* “Adopt Nomad.”" in shown for shown in (later.root.shown, later.shown))
+    await later.fill("Amend decision", {"what": "Rent one machine.", "change": "A new decision"})
+    await team.idle()
+    assert "Rent one machine." in earlier.root.shown and "plain servers" not in earlier.shown
     edited = {call.args["ts"] for call in team.slack.calls if call.method == "chat.update"}
     answers = [each for thread in (earlier, later) for each in old.messages[thread] if each.sender in MODELS]
     assert answers and not edited & {each.ts for each in answers if each.sender != "Host"}

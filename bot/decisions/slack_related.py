@@ -94,7 +94,7 @@ def earlier_decision_posts(table: PublicRoundtable, related: list[Related]) -> I
     if related:
         yield Post(RELATED, partial(_related, table, related), revision=related_revision(related))
     if later := table.decision.superseded_by if table.decision else None:
-        yield Post(f"superseded:{later.id}", partial(_superseded, table, later), live=True)
+        yield Post(f"superseded:{later.id}", partial(_superseded, table, later), revision=fingerprint(later))
 
 
 def related_revision(related: list[Related]) -> str:

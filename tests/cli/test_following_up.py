@@ -79,3 +79,21 @@ async def test_the_asker_reads_the_objections_and_adds_and_closes_one(shell, pro
     await terminal.answer("Choose [s]:", "q")
     record = (await terminal.ended()).record
     assert "ann (team): We have no budget. — **fixed** · Finance agreed." in record
+
+
+async def test_the_asker_chooses_an_option_and_accepts_a_risk(shell, providers):
+    answer = "Verdict: Move.\n\nChoice: Postgres\n\n## Objections\n\n- Blocking: There is no way back."
+    providers.script("gpt-seat", Reply(answer))
+    terminal = await shell.terminal("ask", "--options", "Postgres,Mongo", QUESTION)
+    await terminal.answer("Choose [s]:")
+    await terminal.answer("Choose [q]:", "d")
+    await terminal.sees("#1 (@GPT): There is no way back.")
+    await terminal.answer("Chosen option", "1")
+    for question in ("Any details?", "Why?", "What would make you reverse it?", "Who dissents", "Who owns"):
+        await terminal.answer(question)
+    await terminal.answer("Which tests will be run?")
+    await terminal.answer("Revisit on")
+    await terminal.sees("Accepted risk #1 (@GPT): There is no way back.")
+    await terminal.answer("Choose [q]:")
+    decision = (await terminal.ended()).record.partition("\n## Decision\n")[2]
+    assert "> Postgres\n" in decision and "> There is no way back." in decision

@@ -86,6 +86,8 @@ class Sender:
         return editable
 
     async def _edit(self, key: str, receipt: Receipt, ts: str, message: Message) -> bool:
+        if all(block["type"] == "rich_text" for block in message.blocks):  # Slack refuses to edit these.
+            return False
         try:
             await self._thread.update(ts, forms_to_edit(signed(message), receipt.failures))
         except OutcomeUnknown:
