@@ -80,9 +80,10 @@ def _summary(result: Json) -> Iterator[str]:
         yield _line("decision", {name: decision[name] for name in ("what", "dissent", "superseded_by")})
     yield _line("links", result["links"])
     for objection in still_open:
-        yield _line(
-            "objection", {name: objection[name] for name in ("number", "blocking", "raised_by", "text")}
-        )
+        shown = {name: objection[name] for name in ("number", "blocking", "raised_by", "text")}
+        # The Host may have merged two that differ, so each raiser's words are given.
+        held = (each["text"] for each in objection["quotations"] if each["status"] == "open")
+        yield _line("objection", shown | {"duplicates": [each for each in held if each != shown["text"]]})
 
 
 def _seat(result: Json, seat: Json) -> Json:
