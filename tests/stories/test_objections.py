@@ -69,7 +69,7 @@ async def test_shortening_never_hides_a_blocking_one(team):
     shown = "".join(each.shown for each in lists(thread))
     assert all(f"Fault {n}." in shown for n in range(70))
     assert "60 more are in the record" in shown and "the rest is in its answer" in shown
-    assert record.count("\n- **#") == 130
+    assert record.partition("\n## Objections\n")[2].count("\n- **#") == 130
 
 
 async def test_a_plain_question_has_no_list(team):
