@@ -15,7 +15,7 @@ from bot.decisions.wording import outcomes_markdown, promised_test, result_markd
 from bot.options.models import Assessment
 from bot.record.files import Folder, id_line, owner_of
 from bot.record.markdown import TITLE_CHARS
-from bot.record.outline import Outline, Part, typed
+from bot.record.outline import Outline, Part, after, typed
 from bot.synthesis.markdown import Style
 from bot.table.events import RoundStarted
 from bot.table.models import Status
@@ -94,7 +94,7 @@ def standing_adr(view: PublicView) -> str:
 
 def _adr(view: PublicView, index: int, earlier: Path | None = None, successor: Path | None = None) -> str:
     decision = view.table.decisions[index]
-    outline = Outline(_as_decided(view, index), Style(inline=inline, block=quoted, heading=str))
+    outline = Outline(_as_decided(view, index), Style(inline=inline, block=quoted, heading=str), view)
     status = "superseded" if decision.superseded_by else "accepted"
     front = {
         "status": f"superseded by {_number(successor)}" if successor else status,
@@ -140,7 +140,7 @@ def _adr(view: PublicView, index: int, earlier: Path | None = None, successor: P
 
 
 def _as_decided(view: PublicView, index: int) -> PublicView:
-    """The roundtable with this version as its decision, and nothing that the models said after it was made."""
+    """The roundtable with this version as its decision, and the answers and advice that the team had then."""
     table, decision = view.table, view.table.decisions[index]
     events = [each for each in table.events if each.at <= decision.at]
     rounds = table.rounds[: 1 + sum(isinstance(each, RoundStarted) for each in events)]
@@ -188,10 +188,9 @@ def _assessment(point: Assessment) -> str:
 def _outcome(outline: Outline, judged: Decision) -> Iterator[Part | str]:
     """`judged` is the last version that decides the same, which holds the outcome with any corrections."""
     decision = outline.table.decisions[-1]
-    yield f"{_('Chosen option:')} **{inline(decision.option)}**" if decision.option else _("Chosen option:")
-    yield typed(decision.details if decision.option else decision.what)
+    yield after(_("Chosen option:"), typed(decision.what))
     if decision.why:
-        yield f"{_('Because:')}\n\n{typed(decision.why)}"
+        yield after(_("Because:"), typed(decision.why))
     yield outline.reversal
     yield outline.terms
     if outline.dissent.passages:

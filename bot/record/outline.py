@@ -58,8 +58,7 @@ class Part:
     def titled(self, body: str) -> str:
         if not (self.title and body):
             return body
-        separator = "\n\n" if body.startswith((">", "- ")) else " "
-        return f"**{with_colon(self.title)}**{separator}{body}"
+        return after(f"**{with_colon(self.title)}**", body)
 
     def __str__(self) -> str:
         return self.titled(self.body())
@@ -68,8 +67,10 @@ class Part:
 class Outline:
     """What someone who never saw the thread needs to know. Nothing in it is written for the purpose by a model."""
 
-    def __init__(self, view: PublicView, style: Style) -> None:
+    def __init__(self, view: PublicView, style: Style, present: PublicView | None = None) -> None:
+        """If `view` is an earlier state, the objections are still those of the `present` one."""
         self.view, self.table, self._style = view, view.table, style
+        self._present = present or view
         self.synthesis = view.synthesis(view.table.synthesis) if view.table.synthesis else None
         self.options = considered_options(view.table, self.synthesis)
         self._made = view.table.decision
@@ -87,7 +88,7 @@ class Outline:
         )
         who = _("Names with @ are AI models, which first answered without seeing each other.")
         if table.is_panel:
-            who = _("Names with @ are AI models in their roles in a {panel}.").format(panel=panel_kind(table))
+            who = _("Names with @ are AI models in a {panel}.").format(panel=panel_kind(table))
         host = _("The Host, also a model, compared their answers.") if self.synthesis else ""
         return f"*{inline(' '.join(filter(None, [asked, who, host])))}*"
 
@@ -223,9 +224,11 @@ class Outline:
 
     def _objection(self, objection: Objection) -> Passage:
         """Even its short form has the words of every blocking duplicate, since the Host may have merged wrongly."""
-        whole = item_markdown(self.view, objection, self._style)
+        whole = item_markdown(self._present, objection, self._style)
         blocking = tuple(each for each in objection.standing if each.blocking)
-        return Passage(whole, item_markdown(self.view, Objection(blocking), self._style) if blocking else "")
+        return Passage(
+            whole, item_markdown(self._present, Objection(blocking), self._style) if blocking else ""
+        )
 
     @cached_property
     def closed_objections(self) -> str:
@@ -297,10 +300,13 @@ def typed(text: str) -> str:
     return typed_line(text) if one_line(text) == text.strip() else typed_block(text)
 
 
+def after(label: str, markdown: str) -> str:
+    """A quotation or a list stands below its label, and a line beside it."""
+    return f"{label}\n\n{markdown}" if markdown.startswith((">", "- ")) else f"{label} {markdown}"
+
+
 def _item(author: str, text: str) -> str:
-    words = typed(text)
-    separator = "\n\n" if words.startswith(">") else " "
-    return f"- **{with_colon(inline(author))}**{separator}{words}"
+    return after(f"- **{with_colon(inline(author))}**", typed(text))
 
 
 def _shortenable(text: str) -> Passage:

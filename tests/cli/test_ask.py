@@ -282,3 +282,31 @@ async def test_the_budget_holds_from_one_ask_to_the_next(shell, providers, redis
     assert (refused.status, result["stage"], result["error"]["code"]) == (1, "refused", "daily_usd")
     assert "today's budget of $1.00" in refused.err and len(providers.requests) == calls
     assert len(list((shell.folder / "data").rglob("*.md"))) == 1
+
+
+async def test_on_a_terminal_the_asker_chooses_an_option_and_gets_the_adr(shell):
+    terminal = await shell.terminal("ask", "--options", "Ban,Allow", QUESTION)
+    await terminal.answer("Choose [s]:", "m")
+    await terminal.answer("Your choice?", "2")
+    await terminal.answer("What would you do?")
+    await terminal.answer("Why?", "Hotfixes need it.")
+    await terminal.answer("Choose [s]:")
+    await terminal.answer("Choose [q]:", "d")
+    await terminal.answer("[3]", "1")
+    for question in (
+        "Any details?",
+        "Why?",
+        "reverse it?",
+        "Who dissents",
+        "Who owns",
+        "Which tests",
+        "Revisit on",
+    ):
+        await terminal.answer(question)
+    await terminal.answer("Choose [q]:", "adr")
+    await terminal.sees("0001-")
+    await terminal.answer("Choose [q]:")
+    await terminal.ended()
+
+    (adr,) = shell.folder.rglob("0001-*.md")
+    assert "- **Allow:** team: ann" in adr.read_text() and "Hotfixes need it." in adr.read_text()

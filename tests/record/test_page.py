@@ -91,13 +91,14 @@ def test_every_option_is_there_with_who_chose_it_unless_that_is_sealed(sealed):
     assert ("**Plan 1:** @Two; team: Bob" in page, "cheap" in page, "nobody" in page) == (not sealed,) * 3
 
 
-def test_an_adr_holds_nothing_that_the_models_said_after_its_decision():
+def test_an_adr_has_the_verdicts_from_before_its_decision_and_the_objections_that_are_open_now():
     table = table_answered_by("Verdict: Yes.", "Verdict: No.")
     decide_on(table)
     table.now += timedelta(hours=1)
     start_round(table, ANN, RoundRequest(words="Think again."))
-    answer_round(table, "Verdict: Never.", "Verdict: Always.")
+    answer_round(table, "Verdict: Never.", objecting("Seat A", 1, 1))
     adr = standing_adr(view_of(table))
+    assert "fails in case 0" in adr
     assert "“Yes.”" in adr and "Never" not in adr and "Think again" not in adr and "Never" in page_of(table)
 
 
