@@ -201,7 +201,7 @@ async def test_on_a_terminal_the_asker_steers_from_a_failed_seat_to_a_decision(s
     assert second_round.model == "gpt-seat"
     for given in ("What about cost?", VIEWS["claude-seat"], "nine a second"):
         assert given in second_round.user
-    assert "Keep both" not in second_round.user
+    assert "Keep both for" not in second_round.user
     for kept in (pasted.strip(), "> Second line.", "pasted by ann", "> Ban it on main.", "2099-01-31"):
         assert kept in result.record
     assert "> Nobody noticed." in result.record and "> No branch was lost." in result.record

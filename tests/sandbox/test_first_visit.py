@@ -106,9 +106,26 @@ async def test_the_shortcut_puts_a_private_discussion_to_the_table_from_a_phone(
         await discussion.get_by_label("More actions").click()
         await discussion.get_by_role("button", name="Start a roundtable").click()
         await visitor.form.get_by_label("Question").fill(script().question)
+        await visitor.form.get_by_role("button", name="More").click()
         await visitor.form.get_by_label("Go straight to the synthesis").check()
         await visitor.submit()
         await visitor.open_thread(visitor.channel.locator("article", has_text="312 invoice emails"))
 
         assert (await visitor.record()).count("a script cannot read them") == 3
         assert await page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+async def test_a_direct_message_from_a_phone_goes_to_a_form_by_way_of_the_menu(browser, sandbox):
+    async with open_page(browser, sandbox.url, PHONE) as page:
+        visitor = Visitor(page)
+        await page.get_by_role("button", name="Roundtable", exact=True).click()
+        await expect(page.locator("#title")).to_have_text("Roundtable")
+        await visitor.send("hi")
+        await expect(visitor.channel).to_contain_text("Nothing was posted or spent")
+        await visitor.send(script().question)
+        await visitor.open_thread(visitor.channel.locator("article", has_text="asks the table"))
+
+        await expect(visitor.button("Synthesize")).to_be_visible()
+        await visitor.press("Add source")
+        await expect(visitor.form).to_contain_text("Sources")
+        await expect(visitor.thread.get_by_label("More", exact=True)).to_have_value("")
