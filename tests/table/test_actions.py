@@ -346,6 +346,7 @@ class Roundtables(RuleBasedStateMachine):
         for select in self.steering("static_select"):
             assert all(len(option["value"]) <= 150 for option in select["options"])
             in_slack |= {Ref.parse(option["value"]).key for option in select["options"]}
+        in_slack -= {"ask_with_related"} - offered  # Its button stays under the synthesis.
         # While the others answer, Slack does not interrupt the team to offer a paste for a disabled seat.
         assert in_slack == offered or (table.stage is Stage.ANSWERING and in_slack == offered - {"paste"})
 
