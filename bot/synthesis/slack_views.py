@@ -32,6 +32,7 @@ from bot.synthesis.rules import MAX_FACT_CHARS
 from bot.synthesis.wording import small_print
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.quotations import Quotation, dispute_remark, with_remarks
+from bot.table.roundtable import Stage
 from bot.table.wording import OUTDATED, quotation_remark
 
 SHOW_QUOTATIONS = "quotations"  # The button's action id.
@@ -51,7 +52,7 @@ def synthesis(view: PublicView, draft: Draft, address: Address) -> list[Message]
     notes = " · ".join(small_print(view, draft))
     foot = [plain_context(notes)] if notes else []
     buttons = [button(_("Show quotations"), SHOW_QUOTATIONS, Ref(id=table.id, item=draft.id))]
-    if table.unused_related_count and not table.is_outdated(draft):
+    if _offers_related(table, draft):
         buttons.append(button(ASK_WITH_RELATED.label_for(table).text, ASK_WITH_RELATED.id, Ref(id=table.id)))
     return long_text(
         f"{asker} {_notification(draft)}",
@@ -60,6 +61,12 @@ def synthesis(view: PublicView, draft: Draft, address: Address) -> list[Message]
         context(_("The synthesis, continued")),
         [*foot, actions(*buttons)],
     )
+
+
+def _offers_related(table: PublicRoundtable, draft: Draft) -> bool:
+    """The button goes once the team steers on, when the controls hold the next steps."""
+    stands = table.stage is Stage.CONCLUDED and draft == table.synthesis
+    return stands and table.unused_related_count > 0
 
 
 def _notification(draft: Draft) -> str:
@@ -75,7 +82,8 @@ def revision(table: PublicRoundtable, draft: Draft) -> str:
     if table.is_outdated(draft):
         return f"{confirmation}:outdated"
     gaps = changing_gaps(table)
-    return f"{confirmation}:{fingerprint(gaps)}" if gaps else confirmation
+    revised = f"{confirmation}:{fingerprint(gaps)}" if gaps else confirmation
+    return f"{revised}:button" if _offers_related(table, draft) else revised
 
 
 def replaced(table: PublicRoundtable, draft: Draft, newer_url: str) -> list[Message]:

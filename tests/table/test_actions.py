@@ -11,7 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from bot.core.errors import Refusal, Stale
 from bot.decisions.outcomes import NewOutcome, NewResults
 from bot.decisions.related import RelatedDecision
-from bot.decisions.rules import USE_AS_SOURCE, NewDecision
+from bot.decisions.rules import ASK_WITH_RELATED, USE_AS_SOURCE, NewDecision
 from bot.engine.pending_jobs import pending_jobs
 from bot.inquiry.models import Finding, InquiryAnswer
 from bot.inquiry.rules import ASK_HOST, NewInquiry, finish
@@ -346,7 +346,8 @@ class Roundtables(RuleBasedStateMachine):
         for select in self.steering("static_select"):
             assert all(len(option["value"]) <= 150 for option in select["options"])
             in_slack |= {Ref.parse(option["value"]).key for option in select["options"]}
-        in_slack -= {"ask_with_related"} - offered  # Its button stays under the synthesis.
+        if table.stage is Stage.CONCLUDED and table.unused_related:
+            in_slack.remove(ASK_WITH_RELATED.id)  # It stands under the synthesis, and is in no menu.
         # While the others answer, Slack does not interrupt the team to offer a paste for a disabled seat.
         assert in_slack == offered or (table.stage is Stage.ANSWERING and in_slack == offered - {"paste"})
 
