@@ -19,6 +19,11 @@ from tests.support.browser import DESKTOP, PHONE, chromium, open_page
 
 DOCS = PROJECT / "docs"
 POSTER = {"width": 1440, "height": 1080}
+DECISION = {
+    "What was decided": "Move only the billing jobs to Postgres, after a sweep for unsent invoices.",
+    "Why": "A billing job must commit with its invoice. The other jobs can bear a rare loss.",
+    "reverse": "The billing jobs slow the primary at peak.",
+}
 
 
 async def play(visitor, shoot):
@@ -43,7 +48,6 @@ async def play(visitor, shoot):
     synthesis = visitor.thread.locator("article", has_text="The synthesis for", has_not_text="are confirming")
     await expect(synthesis).to_be_visible()
     await expect(visitor.thread.locator("a.file")).to_have_count(1)
-    record = await visitor.record()
     await visitor.press("Show quotations")
     await expect(visitor.form).to_contain_text("Only you see this")
     await shoot("quotations")
@@ -51,7 +55,17 @@ async def play(visitor, shoot):
     await expect(visitor.form).to_be_hidden()
     await shoot("record", at=visitor.thread.get_by_label("More", exact=True))
     await shoot("synthesis", at=synthesis)
-    return record
+    return await record_with_decision(visitor)
+
+
+async def record_with_decision(visitor):
+    await visitor.press("Record decision")
+    for label, words in DECISION.items():
+        await visitor.form.get_by_role("textbox", name=label).first.fill(words)
+    earlier = await visitor.thread.locator("a.file").get_attribute("href")
+    await visitor.submit()
+    await expect(visitor.thread.locator(f"a.file[href='{earlier}']")).to_have_count(0)
+    return await visitor.record()
 
 
 async def photograph(browser, viewport, stages, device):
