@@ -14,7 +14,14 @@ from bot.seats.failures import AttemptError, attempt_error, not_an_answer
 from bot.seats.notices import NoAnswer, SearchNeverEnded, TimedOut
 from bot.seats.pricing import Bill, estimate_usd
 from bot.seats.reply import answer_in, claude_blocks, fault_in, is_paused
-from bot.seats.request import RequestOptions, arguments_for, can_stream, limit_tokens, options_for
+from bot.seats.request import (
+    ABOUT_EFFORT,
+    RequestOptions,
+    arguments_for,
+    can_stream,
+    limit_tokens,
+    options_for,
+)
 from bot.seats.search import with_lasting_links
 from bot.table.model_call import Answer, Cause, Failure, Prompt
 from bot.telemetry import log
@@ -61,6 +68,8 @@ def fallback_for(options: RequestOptions, error: AttemptError) -> RequestOptions
         and _ABOUT_LIMIT.search(words)
     ):
         return replace(options, max_tokens=None)
+    if options.effort and is_rejected and (ABOUT_EFFORT.search(words) or not options.response_format):
+        return replace(options, effort=None)
     if options.cache_mark and is_rejected and "cach" in words.lower():
         return replace(options, cache_mark=None)
     if options.pictures and ((is_rejected and "image" in words.lower()) or _NO_MORE_PICTURES.search(words)):

@@ -33,6 +33,7 @@ _SELF_HOSTED = (OLLAMA, "hosted_vllm", "vllm", "lm_studio", "llamafile", "docker
 _PROTOCOLS = ("openai", "anthropic", "gemini", "custom_openai", "openai_like", "litellm_proxy")
 _PRIVATE_DOMAINS = ("localhost", "local", "internal", "lan", "svc", "home", "arpa")
 _GPT_HOSTS = ("openai", "azure", "azure_ai", "openrouter")
+_LOW_EFFORTS = ("none", "minimal", "low")
 _CLOUDS = ("azure", "bedrock", "sagemaker", "vertex_ai")  # The names of their providers start with these.
 
 # Family: (the words that start its models' names, its icon). Every icon is in Slack's standard set.
@@ -101,6 +102,9 @@ class Facts(NamedTuple):
     takes_native_schema: bool = False  # Said of Claude models only.
     takes_cache_breakpoints: bool = False  # Said reliably only of the models at OpenAI itself.
     responses_only: bool = False  # It is served by the Responses API, and not as a chat completion.
+    reasons: bool = False
+    thinks_unasked: bool = False  # Said of Claude models only.
+    lowest_effort: str | None = None  # The lowest `reasoning_effort` that the map names.
     input_usd: float | None = None  # The price of one token.
     output_usd: float | None = None
     search_usd: float | None = None
@@ -269,6 +273,10 @@ def _model_map() -> dict[str, Facts]:
 
 
 def _facts(entry: dict[str, Any]) -> Facts:
+    levels = entry.get("reasoning_effort_levels", ())
+    efforts = (
+        each for each in _LOW_EFFORTS if each in levels or entry.get(f"supports_{each}_reasoning_effort")
+    )
     return Facts(
         provider=entry["litellm_provider"],
         input_tokens=entry.get("max_input_tokens"),
@@ -278,6 +286,9 @@ def _facts(entry: dict[str, Any]) -> Facts:
         takes_native_schema=bool(entry.get("supports_native_structured_output")),
         takes_cache_breakpoints=bool(entry.get("supports_prompt_cache_breakpoint")),
         responses_only=entry["mode"] == "responses",
+        reasons=bool(entry.get("supports_reasoning")),
+        thinks_unasked=bool(entry.get("thinking_always_on") or entry.get("thinking_on_by_default")),
+        lowest_effort=next(efforts, None),
         input_usd=entry.get("input_cost_per_token"),
         output_usd=entry.get("output_cost_per_token"),
         search_usd=entry.get("search_context_cost_per_query", {}).get("search_context_size_medium"),

@@ -1,6 +1,7 @@
 """The arguments of a LiteLLM call: the prompt and the seat's settings, fitted to the provider."""
 
 import copy
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,8 @@ from bot.text import templates
 ANSWER_TOKENS = 32_000  # Room for reasoning and a long answer.
 MAX_HOSTED_CHOICES = 80  # Azure allows 500 in all lists of a schema, and a form has up to six such lists.
 NO_KEY = "no-key"  # Keeps LiteLLM from looking for a key elsewhere, and suits servers that want none.
+
+ABOUT_EFFORT = re.compile("reason|think|effort", re.IGNORECASE)  # Providers have many names for it.
 
 _LIMIT_PARAMS = {"max_tokens", "max_completion_tokens", "max_output_tokens"}
 _NO_LIMIT_BY_DEFAULT = ("openai", "azure", "gemini", "xai", OLLAMA)
@@ -35,6 +38,7 @@ class RequestOptions:
     response_format: Json | None
     cache_mark: Json | None  # What marks the end of the cached prefix. It is None if the provider needs none.
     pictures: tuple[str, ...]  # Those of the prompt that are sent: all, the first few, or none.
+    effort: str | None = None  # The reasoning effort that the bot chose.
     paused_content: tuple[Json, ...] = ()  # Claude's reply so far, sent back to continue a paused search.
 
 
@@ -47,6 +51,7 @@ def options_for(model: ModelConfig, endpoint: Endpoint, prompt: Prompt, *, searc
         response_format=None if "response_format" in model.params else _response_format(endpoint, prompt),
         cache_mark=_cache_mark(endpoint),
         pictures=prompt.images if sees_pictures(model, endpoint) else (),
+        effort=lowest_effort(model, endpoint) if prompt.is_simple else None,
     )
 
 
@@ -68,6 +73,8 @@ def arguments_for(model: ModelConfig, endpoint: Endpoint, prompt: Prompt, option
         arguments |= {"stream": True, "stream_options": {"include_usage": True}}
     if options.max_tokens:
         arguments["max_tokens"] = options.max_tokens
+    if options.effort:
+        arguments["reasoning_effort"] = options.effort
     if options.response_format:
         arguments["response_format"] = copy.deepcopy(options.response_format)  # LiteLLM rewrites it in place.
     _merge(arguments, _provider_arguments(model, endpoint, options))
@@ -78,6 +85,21 @@ def limit_tokens(endpoint: Endpoint, arguments: Json) -> int | None:
     """The most tokens that an answer to this request can have, if that is known."""
     sent = (value for name, value in arguments.items() if name in _LIMIT_PARAMS)
     return next(sent, None) or endpoint.facts.output_tokens or None
+
+
+def lowest_effort(model: ModelConfig, endpoint: Endpoint) -> str | None:
+    """The effort for a simple prompt. None leaves it to the seat's own params, or to a model that takes none.
+
+    Some models reason only if they are sent an effort, so that even the lowest would cost more.
+    """
+    facts = endpoint.facts
+    if ABOUT_EFFORT.search(str(model.params)) or endpoint.is_own_server or not facts.reasons:
+        return None
+    if endpoint.family == "Claude":
+        return "low" if facts.thinks_unasked else None
+    if endpoint.family == "Mistral":
+        return None
+    return facts.lowest_effort or ("low" if endpoint.family in ("GPT", "Gemini", "Grok") else None)
 
 
 def can_stream(endpoint: Endpoint) -> bool:

@@ -22,7 +22,7 @@ from bot.synthesis.prompts import (
     repair_prompt,
     synthesis_prompt,
 )
-from bot.synthesis.right_of_reply import amended, confirmation_from
+from bot.synthesis.right_of_reply import amended, confirmation_from, must_point, statements_to_confirm
 from bot.synthesis.rules import amend, move_to_host, store_confirmation
 from bot.synthesis.verify import check, repaired
 from bot.table import results
@@ -96,11 +96,16 @@ async def _write(calls: HostCalls, view: PromptView, draft_id: int) -> Synthesis
 
 
 async def confirm(engine: Engine, table: Roundtable, job: Job) -> None:
-    """Give each seat its right of reply to a synthesis, and then amend the synthesis once."""
+    """Give each seat that has something to judge its right of reply, and then amend the synthesis once."""
     view, draft = await engine.store.view(table), table.drafts[job.ref]
     synthesis = view.synthesis(draft)
-    latest = {turn.label: turn for turn in table.as_shown(draft).latest_answers}
-    asking = (_reply_of(engine, table, view, draft, latest[each.said.label]) for each in synthesis.verdicts)
+    shown = table.as_shown(draft)
+    latest = {turn.label: turn for turn in shown.latest_answers}
+    asking = (
+        _reply_of(engine, table, view, draft, latest[label])
+        for label in (each.said.label for each in synthesis.verdicts)
+        if statements_to_confirm(synthesis, label) or must_point(shown, synthesis, label)
+    )
     replies = []
     # Every call runs to its end even if another raises, so that the cost of each is counted.
     for outcome in await asyncio.gather(*asking, return_exceptions=True):

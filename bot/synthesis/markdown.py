@@ -75,12 +75,15 @@ def synthesis_under_letters(table: PublicRoundtable, synthesis: Synthesis) -> st
     return "\n\n".join(SynthesisWriter(table, _PLAIN, synthesis).parts(positions=[]))
 
 
-def statement_under_letters(table: PublicRoundtable, statement: Statement, label: str) -> str:
-    """One statement on one line, for the seat that it credits."""
+def statement_under_letters(
+    table: PublicRoundtable, statement: Statement, label: str, subject: str = ""
+) -> str:
+    """One statement on one line, for the seat that it credits. `subject` says what it stands under."""
     if isinstance(statement, Point):
         own = tuple(quotation for quotation in statement.support if quotation.label == label)
         statement = statement.model_copy(update={"support": own})
-    return " ".join(SynthesisWriter(table, _PLAIN, None).statement(statement).split())
+    line = SynthesisWriter(table, _PLAIN, None).statement(statement)
+    return " ".join((labelled(blinding.with_letters(table, subject), line) if subject else line).split())
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -35,6 +35,7 @@ from bot.text.sentences import Sentences, sentences_of
 from bot.text.words import words_in
 
 LEFT_OUT = "[…]"
+SOURCE_TITLE = "Source: "  # How the title of a part that holds a source begins.
 
 _REST = r"(?:[^\s<>\"`()\[\]\u2014-\u2027\u3000-\u303f\uff00-\uffef]|\([^\s<>\"`()]*+\)|\[[^\s<>\"`\[\]]*+\](?!\())"
 _LABELS = r"(?:[a-z0-9-]{1,63}+\.){1,9}"
@@ -174,7 +175,7 @@ def host_material(
         title = f"{blinding.token(author)}{f' as {author.role}' if author.role else ''}, round {turn.round}"
         if turn.id in fitted.texts:
             ordered.append((turn.round, (title, fitted.texts[turn.id])))
-    parts = [*fixed, *((f"Source: {source.english_name}", text) for source, text in read)]
+    parts = [*fixed, *((SOURCE_TITLE + source.english_name, text) for source, text in read)]
     parts += [part for _, part in sorted(ordered, key=lambda each: each[0])]
 
     unread = fitted.unread
@@ -183,12 +184,13 @@ def host_material(
     return _material(view, parts, answers, fitted.texts, read, unread)
 
 
-def own_material(view: PublicView, label: str, turns: Collection[Turn], free_bytes: int | None) -> Material:
-    """The question and one seat's own answers among `turns`, and nothing else."""
-    own = [turn for turn in turns if turn.label == label]
+def own_material(
+    view: PublicView, own: Collection[Turn], free_bytes: int | None, shown: Callable[[NumberedAnswer], str]
+) -> Material:
+    """The question and what is `shown` of one seat's own answers, and nothing else."""
     answers, question = numbered_answers(view, own), view.table.question
     free_bytes = None if free_bytes is None else free_bytes - size_of(question)
-    fitted = fit_answers(own, {each.turn.id: each.numbered for each in answers}, free_bytes)
+    fitted = fit_answers(own, {each.turn.id: shown(each) for each in answers}, free_bytes)
     parts = [("User Question", question)]
     parts += [(f"Your answer in round {t.round}", fitted.texts[t.id]) for t in own if t.id in fitted.texts]
     return _material(view, parts, answers, fitted.texts, [], fitted.unread)

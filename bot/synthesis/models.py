@@ -231,7 +231,7 @@ class Synthesis(Value):
     checked: int = 0  # Attributions that have a quotation behind them.
     dropped: int = 0  # Attributions that have none, and so are not shown.
     missing: tuple[str, ...] = ()  # The parts of the form that the Host left out.
-    confirmations: tuple[Confirmation, ...] = ()  # One for each seat, once all have had their say.
+    confirmations: tuple[Confirmation, ...] = ()  # One for each seat with something to judge, once all have.
 
     @property
     def headline(self) -> Headline:

@@ -9,11 +9,20 @@ from bot.objections import citing
 from bot.options import comparison
 from bot.sources.models import Source
 from bot.synthesis import form
-from bot.synthesis.markdown import statement_under_letters, synthesis_under_letters
-from bot.synthesis.material import Material, Part, host_material, own_material, without_new_addresses
-from bot.synthesis.models import HEADINGS, Draft
+from bot.synthesis.excerpts import excerpt
+from bot.synthesis.markdown import statement_under_letters
+from bot.synthesis.material import (
+    SOURCE_TITLE,
+    Material,
+    NumberedAnswer,
+    Part,
+    host_material,
+    own_material,
+    without_new_addresses,
+)
+from bot.synthesis.models import HEADINGS, Draft, Synthesis
 from bot.synthesis.parse import BriefReply, parse_reply
-from bot.synthesis.right_of_reply import statements_to_confirm, turn_with_open_verdict
+from bot.synthesis.right_of_reply import must_point, statements_to_confirm, turn_with_open_verdict
 from bot.synthesis.verdicts import answers_without_verdict, gives_verdict_anew
 from bot.synthesis.verify import Checked
 from bot.table import blinding
@@ -22,6 +31,7 @@ from bot.table.model_call import Prompt
 from bot.table.notices import BriefPart, HostBrief
 from bot.table.prompts import language_rule, objective_context
 from bot.table.public_view import PromptView, PublicRoundtable, PublicView
+from bot.table.quotations import Point, Statement
 from bot.text.languages import detect_language
 from bot.text.templates import enclosed, mark_for, prompt
 
@@ -111,7 +121,12 @@ def repair_prompt(request: CitingPrompt, checked: Checked) -> Prompt:
         parts = {"repairs": form.repairs_part(material.citable, count, with_sources=with_sources), **parts}
     listed = joined([("What could not be used", "\n".join(problems))])
     asking = prompt("synthesis/repair", problems=listed, form=form.described(parts))
-    return replace(original, user=f"{original.user}\n\n{asking}", schema=form.fields(**parts))
+    if checked.synthesis.missing:
+        return replace(original, user=f"{original.user}\n\n{asking}", schema=form.fields(**parts))
+    # To find the sentences for a claim, the Host needs neither the first form nor, as a rule, the sources.
+    needs_sources = any(failure.source_quote for failure in checked.failures)
+    read = [part for part in material.parts if needs_sources or not part[0].startswith(SOURCE_TITLE)]
+    return replace(original, user=f"{joined(read)}\n\n{asking}", schema=form.fields(**parts), is_simple=True)
 
 
 def joined(parts: list[Part]) -> str:
@@ -158,25 +173,30 @@ def _lacks_catalogue(table: PublicRoundtable) -> bool:
 
 
 def confirmation_prompt(view: PublicView, draft: Draft, label: str, window: int | None) -> CitingPrompt:
-    """What a seat is asked once a synthesis is shown. It gets no source, position or other seat's answer."""
+    """What a seat is asked once a synthesis is shown. It gets only its own words, and what is credited to it."""
     table, synthesis = view.table.as_shown(draft), view.synthesis(draft)
     open_turn = turn_with_open_verdict(table, synthesis, label)
-    has_no_list = label in citing.seats_without_list(view.table)
+    has_no_list = label in citing.seats_without_list(table)
     more = f" {prompt('synthesis/confirm-objections')}" if has_no_list else ""
     more += f" {prompt('synthesis/confirm-verdict')}" if open_turn else ""
     system = prompt("synthesis/confirm", letter=table.participant(label).letter, more=more)
-    statements = list(enumerate(statements_to_confirm(synthesis, label).values(), 1))
+    statements = list(statements_to_confirm(synthesis, label).values())
     listed = "\n".join(
-        f"{number}. {statement_under_letters(table, each, label)}" for number, each in statements
+        f"{number}. {statement_under_letters(table, each, label, _subject(synthesis, each))}"
+        for number, each in enumerate(statements, 1)
     )
-    whole = synthesis_under_letters(table, synthesis.model_copy(update={"misreadings": ()}))
-    free_bytes = None if window is None else window - size_of(system, whole, listed)
-    material = own_material(view, label, table.answered, free_bytes)
-    parts = [
-        *material.parts,
-        ("The Host's synthesis", whole),
-        ("Statements credited to you", listed or "None."),
-    ]
+    points = [each for each in statements if isinstance(each, Point)]
+
+    def shown(answer: NumberedAnswer) -> str:
+        if must_point(table, synthesis, label):
+            return answer.numbered
+        # A statement without a quotation may rest on any passage.
+        text = excerpt(answer, points) if points == statements else answer.original
+        return blinding.masked(table, answer.turn, text)
+
+    own = [turn for turn in table.answered if turn.label == label]
+    material = own_material(view, own, None if window is None else window - size_of(system, listed), shown)
+    parts = [*material.parts, ("Statements credited to you", listed or "None.")]
     most = len(statements) or 1  # A schema cannot offer a choice of nothing.
     mark = form.fields(number=form.item_number(most), fair=form.TRUTH)
     asked = {
@@ -185,5 +205,13 @@ def confirmation_prompt(view: PublicView, draft: Draft, label: str, window: int 
     }
     if open_turn:
         asked["verdict"] = form.sentence_number([*material.numbers_in(open_turn.id), form.NO_SENTENCE])
-    schema = form.fields(**asked)
-    return CitingPrompt(Prompt(system=system, user=joined(parts), schema=schema), material)
+    request = Prompt(system=system, user=joined(parts), schema=form.fields(**asked), is_simple=True)
+    return CitingPrompt(request, material)
+
+
+def _subject(synthesis: Synthesis, statement: Statement) -> str:
+    """What a statement stands under, where it would mean something else without that."""
+    if any(statement is each for each in synthesis.assumptions):
+        return "An assumption"
+    topics = (each.topic.text for each in synthesis.divergences if any(statement is s for s in each.sides))
+    return next(topics, "")

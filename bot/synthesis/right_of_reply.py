@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from bot.core.value import Value
-from bot.objections.citing import pointed_to
+from bot.objections.citing import pointed_to, seats_without_list
 from bot.objections.listing import quotation_of
 from bot.synthesis.citations import check_citations, cited_verdict
 from bot.synthesis.material import Material
@@ -31,6 +31,11 @@ def statements_to_confirm(synthesis: Synthesis, label: str) -> dict[int, Stateme
         for place, each in enumerate(statements_about(synthesis, label))
         if not (isinstance(each, Verdict) and each.origin in ("label", "seat"))
     }
+
+
+def must_point(table: RoundtableState, synthesis: Synthesis, label: str) -> bool:
+    """Whether a seat is asked for sentences of its own: its verdict, or objections for which it wrote no list."""
+    return bool(turn_with_open_verdict(table, synthesis, label)) or label in seats_without_list(table)
 
 
 def disputed_statements(synthesis: Synthesis) -> list[Statement]:

@@ -27,6 +27,7 @@ class Prompt:
     images: tuple[str, ...] = field(default=(), repr=False)
     # The start of `user`, if a later call is likely to repeat it. Providers charge extra to cache it.
     cached_prefix: str = field(default="", repr=False)
+    is_simple: bool = False  # It only compares texts, so the model is asked for its lowest reasoning effort.
 
     def __post_init__(self) -> None:
         if not self.user.startswith(self.cached_prefix):

@@ -210,3 +210,57 @@ async def test_an_azure_version_that_knows_no_cache_options_is_asked_without_the
 
     assert (await ask("azure/gpt-6.2-sol")).text == "Postgres."
     assert ["prompt_cache_options" in each.body for each in providers.requests] == [True, False]
+
+
+SIMPLE = replace(FOR_JSON, is_simple=True)
+
+
+def effort_in(request):
+    """The reasoning effort in a request of any wire format, or None."""
+    found = re.search(r'(?:effort|thinkingLevel|thinking_level)": "(\w+)"', json.dumps(request.body))
+    return found and found[1]
+
+
+@pytest.mark.parametrize(
+    ("model", "params", "effort"),
+    [
+        ("anthropic/claude-opus-5-5", {}, "low"),
+        ("openai/gpt-6.2-sol", {}, "low"),
+        ("openai/gpt-5", {}, "minimal"),
+        ("openai/gpt-5.1", {}, "none"),
+        ("gemini/gemini-pro-latest", {}, "low"),
+        ("xai/grok-4.7", {}, "low"),
+        ("xai/grok-4", {}, None),  # It reasons, but LiteLLM refuses the parameter for it.
+        ("groq/openai/gpt-oss-120b", {}, "low"),
+        ("openrouter/anthropic/claude-opus-5.5", {}, "low"),
+        ("openrouter/openai/gpt-6.2-sol", {}, "low"),
+        ("openrouter/google/gemini-4-hydrogen", {}, "low"),
+        ("openai/gpt-6.2-sol", {"reasoning_effort": "high"}, "high"),
+        ("openrouter/openai/gpt-6.2-sol", {"extra_body": {"reasoning": {"effort": "high"}}}, "high"),
+        ("anthropic/claude-haiku-4-5", {}, None),  # Any effort would switch its thinking on.
+        ("openai/gpt-4o", {}, None),
+        ("ollama/qwen3:8b", {}, None),
+    ],
+)
+async def test_a_simple_prompt_gets_the_lowest_effort_unless_the_seat_sets_one(
+    models, providers, model, params, effort
+):
+    for prompt in (SIMPLE, FOR_JSON):
+        await models.ask(ModelConfig(model=model, params=params), prompt, timeout_s=30)
+
+    assert list(map(effort_in, providers.requests)) == [effort, effort if params else None]
+    assert "budget_tokens" not in json.dumps(providers.requests[0].body)
+
+
+@pytest.mark.parametrize(
+    ("refusals", "keeps_schema"),
+    [(["Unsupported value: 'reasoning_effort' does not support 'low'."], True), (["No.", "No."], False)],
+)
+async def test_a_model_that_refuses_the_effort_is_asked_without_it(models, providers, refusals, keeps_schema):
+    model = "openai/gpt-6.2-sol"
+    providers.script(model, *(Reply(message=each, status=400) for each in refusals), "{}")
+
+    answer = await models.ask(ModelConfig(model=model), SIMPLE, timeout_s=30)
+
+    last = providers.requests[-1]
+    assert (answer.text, effort_in(last), "response_format" in last.body) == ("{}", None, keeps_schema)

@@ -42,7 +42,7 @@ async def test_the_synthesis_does_not_wait_and_is_amended_once_with_its_record(t
     assert len(team.confirmation_requests) == 3 and (await team.stored(thread)).cost.unpriced_calls == 7
 
 
-async def test_a_seat_gets_its_own_answer_and_the_lettered_synthesis_and_nothing_else(team):
+async def test_a_seat_gets_its_own_answer_and_what_is_credited_to_it_and_nothing_else(team):
     await team.start(seats=[team.seat("Claude", search=True), team.seat("GPT")])
     team.providers.script("claude-seat", Reply(VIEWS["claude-seat"], citations=["https://example.com/a"]))
     thread = await ask_about(team, {"load.txt": "Writes peak at 900 a second."}, switches=[])
@@ -55,12 +55,41 @@ async def test_a_seat_gets_its_own_answer_and_the_lettered_synthesis_and_nothing
     assert list(parts(request.user)) == [
         "User Question",
         "Your answer in round 1",
-        "The Host's synthesis",
         "Statements credited to you",
     ]
     assert not request.searches and "real transactions" in request.user
     assert not re.search("900|load.txt|Hiring|whole quarter|Claude|GPT", request.user)
     assert len(statements(request)) == 2  # The agreement and its side, but not the verdict that it announced.
+    assert statements(request)["2"].startswith("When to move: The way of Seat ")
+
+
+async def test_a_seat_with_a_list_reads_the_passages_of_a_long_answer_that_bear_on_its_points(team):
+    filler = "\n".join(
+        f"- Backup {number} of the archive ran for some hours last night." for number in range(90)
+    )
+    kept = [
+        VIEWS["gpt-seat"],
+        "Right below the verdict stands this.",
+        "That holds only if the audit is in May.",
+        "The ledger is where the money is.",
+    ]
+    answer = "\n\n".join([*kept[:2], filler, *kept[2:], "Objections:\n- None"])
+    team.providers.script("gpt-seat", answer)
+    team.providers.script("claude-seat", answer.removesuffix("Objections:\n- None"))
+    await (await team.ask(AUTO)).concluded()
+
+    read = {each.model: parts(each.user)["Your answer in round 1"] for each in team.confirmation_requests}
+    assert all(passage in read["gpt-seat"] for passage in kept)
+    assert "\n[…]\n" in read["gpt-seat"] and len(read["gpt-seat"]) < len(answer) / 2
+    assert read["claude-seat"].count("Backup") == 90  # It wrote no list, and may point to any sentence.
+
+
+async def test_a_seat_with_a_list_and_nothing_credited_to_it_is_not_called(team):
+    team.providers.script("gpt-seat", f"{VIEWS['gpt-seat']}\n\nObjections:\n- Nobody is on call.")
+    host_says(team, lambda synthesis: synthesis | {"agreements": [], "divergences": []})
+    record = await (await team.ask(AUTO)).concluded()
+    assert {each.model for each in team.confirmation_requests} == {"claude-seat", "gemini-seat"}
+    assert "confirmed by @Claude and @Gemini" in record and "not asked" not in record
 
 
 async def test_a_disputed_statement_stays_and_no_longer_counts_toward_an_agreement(team):
