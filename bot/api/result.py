@@ -78,7 +78,7 @@ class Seat(Shape):
     """One of pending, ok, failed and disabled."""
     failure: Note | None
     choice: str | None
-    """The option that it chooses now, as the asker wrote it. Null if it chose none, or its status is not ok."""
+    """The option that its latest reply chose, as the asker wrote it. Null if none, or its status is not ok."""
     none_fits: bool
     """It says that none of the options fits."""
 

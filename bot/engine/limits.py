@@ -138,7 +138,7 @@ class Limiter:
             return inquiries
         pending = [turn.label for turn in table.turns_with(Status.PENDING)]
         to_call = [
-            each for each in seats if each.label in pending or not table.rounds or table.awaited_revision
+            each for each in seats if each.label in pending or not table.rounds or table.has_round_in_waiting
         ]
         turns = sum(self._call_usd(each.seat, packet, each.search) for each in to_call)
         synthesis = sum(self._call_usd(h.seat, packet + ANSWER_BYTES * len(seats)) for h in table.hosts[:1])
@@ -165,7 +165,7 @@ def _refusal(over_budget: OverBudget) -> OverLimit:
 def _ticket(table: Roundtable, jobs: Sequence[Job]) -> str:
     """What counts once toward the hourly limit: a round with its retries and synthesis, or one inquiry."""
     inquiries = (job._replace(attempt=0).key for job in jobs if job.kind == "inquiry")
-    round_number = len(table.rounds) + 1 if table.awaited_revision else len(table.rounds) or 1
+    round_number = len(table.rounds) + 1 if table.has_round_in_waiting else len(table.rounds) or 1
     return next(inquiries, f"{table.id}:{round_number}")
 
 

@@ -62,7 +62,7 @@ def pending_jobs(table: Roundtable, *, archives: bool) -> list[Job]:
 def spends(table: Roundtable, job: Job) -> bool:
     """Whether this job is a paid call that a person asked for, or leads to one."""
     if job.kind == "read":
-        return table.awaited_revision is not None
+        return table.has_round_in_waiting
     return job.kind in ("turn", "brief", "inquiry") or (
         job.kind == "synthesis" and job.ref == table.awaited_draft
     )

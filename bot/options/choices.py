@@ -97,9 +97,9 @@ def choosers(table: RoundtableState) -> dict[Choice, list[str]]:
 
 
 def present_choice(table: RoundtableState, label: str) -> Choice:
-    """What a program may rely on. A seat whose latest turn brought no answer has no choice, whatever it had."""
-    turn, made = table.latest_turn(label), choices_of(table, label)
-    return made[-1] if made and turn and turn.status is Status.OK else NO_CHOICE
+    """What a program may rely on: only what the seat's latest turn states, since it may have changed its mind."""
+    turn = table.latest_turn(label)
+    return turn.choice if turn and turn.status is Status.OK and turn.choice else NO_CHOICE
 
 
 @dataclass(frozen=True)

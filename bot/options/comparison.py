@@ -1,6 +1,5 @@
 """The comparison as a part of the Host's form: what the Host is asked, and the check of its reply."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from bot.options.models import Assessment
@@ -12,20 +11,10 @@ from bot.synthesis.parse import CellClaim
 
 SIDES = ("for", "against")
 
-# It opens with an auxiliary verb, and names no alternatives. Any other question is left to the Host.
-_YES_OR_NO_QUESTION = re.compile(
-    r"\W*(?:should|shall|can|could|would|will|must|do|does|is|are|soll(?:en|te|ten)?|ist|sind|devons|faut|est-ce"
-    r"|debemos|deberíamos|devemos)\b(?!.*\b(?:or|vs|versus|which|compare|between|options|oder|ou|o)\b)",
-    re.IGNORECASE | re.DOTALL,
-)
-_YES_OR_NO = re.compile(r"(?:yes|no|not|don't|do not)\b")
-
 
 def host_parts(material: Material) -> dict[str, form.Schema]:
     """The Host compares the asker's options. If there are none, it says which options the seats discussed."""
     table = material.view.table
-    if not (table.options or table.criteria) and _YES_OR_NO_QUESTION.match(table.question):
-        return {}
     place = {"option": _one_of(table.options) if table.options else form.TEXT}
     if table.criteria:
         place["criterion"] = _one_of(table.criteria)
@@ -41,8 +30,6 @@ def _one_of(names: Iterable[str]) -> form.Schema:
 def checked(checker: Checker, claims: Sequence[CellClaim]) -> tuple[tuple[Assessment, ...], list[CellClaim]]:
     """The comparison, and the claims that belong in none of its cells, which are kept as ordinary points."""
     material, table = checker.material, checker.material.view.table
-    if not host_parts(material):
-        return (), []
     options = {name_key(each): each for each in table.options} or _discussed(material, claims)
     criteria = {name_key(each): each for each in table.criteria}
     alike: dict[tuple[str, str | None, str, str], list[CellClaim]] = {}
@@ -67,12 +54,10 @@ def checked(checker: Checker, claims: Sequence[CellClaim]) -> tuple[tuple[Assess
 
 
 def _discussed(material: Material, claims: Sequence[CellClaim]) -> dict[str, str]:
-    """The options that the Host names, by their keys. A yes and a no are not worth a list."""
+    """The options that the Host names, by their keys."""
     found: dict[str, str] = {}
     for claim in claims:
         name = material.host_text(claim.option).text
         if name_key(name) and len(name) <= MAX_NAME_CHARS and not form.is_copied(name):
             found.setdefault(name_key(claim.option), name)
-    if len(found) <= MIN_OPTIONS and any(map(_YES_OR_NO.match, found)):
-        return {}
     return dict(list(found.items())[:MAX_OPTIONS])

@@ -1,11 +1,13 @@
 """Who chose what in plain text, and the comparison as a markdown table that fits a phone."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from bot.core.formatting import clauses, labelled, listing
 from bot.core.i18n import N_, _
 from bot.options.choices import Option, choices_of, choosers, present_choice, seats_differ
 from bot.options.models import Assessment
+from bot.revisions.notices import Unchanged
+from bot.table.models import Status
 from bot.table.quotations import with_remarks
 from bot.table.roundtable import RoundtableState
 from bot.text.sanitize import table_row
@@ -31,19 +33,25 @@ def choice_lines(table: RoundtableState, *, with_options: bool = True) -> list[t
 
 
 def chooser_names(table: RoundtableState, seats: Sequence[str]) -> str:
-    """The seats' labels, each with what it chose before."""
+    return listing(with_remarks(f"@{label}", clauses(_history(table, label))) for label in seats)
 
-    def earlier(label: str) -> str:
-        choices = " → ".join(map(str, choices_of(table, label)[:-1]))
-        return _("before: {choices}").format(choices=choices) if choices else ""
 
-    return listing(with_remarks(f"@{label}", earlier(label)) for label in seats)
+def _history(table: RoundtableState, label: str) -> Iterator[str]:
+    """A seat's earlier choices, and the round of its present one if a later turn did not repeat that."""
+    over = [turn for turn in table.turns if turn.label == label and turn.status is not Status.PENDING]
+    if not over[-1].choice:
+        yield _("as of round {round}").format(round=max(turn.round for turn in over if turn.choice))
+    if earlier := choices_of(table, label)[:-1]:
+        yield _("before: {choices}").format(choices=" → ".join(map(str, earlier)))
 
 
 def unmet_requirement(table: RoundtableState, required: str) -> str:
     """Which seats did not choose this option, and what stands in its place. Empty if every seat chose it."""
     if table.sealed:
         return _("The answers are sealed, so no seat has chosen {option}.").format(option=required)
+    revision = table.revisions[-1] if table.revisions else None
+    if revision and revision.round is None and not isinstance(revision.problem, Unchanged):
+        return _("No seat has read the new version, so none has chosen {option}.").format(option=required)
     others = []
     for who in table.participants:
         turn, choice = table.latest_turn(who.label), present_choice(table, who.label)

@@ -290,6 +290,11 @@ class RoundtableState(
         return [each for each in self.related if each not in added]
 
     @property
+    def has_round_in_waiting(self) -> bool:
+        """Whether a round opens by itself once its sources have been read and have passed the gates."""
+        return bool(self.awaited_revision or self.queued_round)
+
+    @property
     def has_side_calls(self) -> bool:
         """Whether models are at work that the stage does not show, since the team can steer meanwhile."""
         return bool(self.turns_to_check or self.drafts_to_confirm or self.inquiries_to_answer)

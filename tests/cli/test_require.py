@@ -57,3 +57,20 @@ async def test_one_other_seat_fails_it_also_on_resuming(shell, providers, gpt, c
 async def test_a_gate_that_cannot_work_is_refused_before_any_call(shell, providers, flags, problem):
     result = await shell.run("ask", "Is this safe?", *flags)
     assert result.status == 2 and problem in result.err and not providers.requests
+
+
+async def test_a_revision_is_judged_by_what_the_seats_say_about_it(shell, providers):
+    seats_say(providers, APPROVES)
+    (shell.folder / "plan.md").write_text("We back up every night.")
+    first = json.loads((await shell.run(*GATE, "--file", "plan.md", "--json")).out)
+
+    async def status_after(plan, gpt):
+        seats_say(providers, gpt)
+        (shell.folder / "plan.md").write_text(plan)
+        again = ("ask", "--resume", first["id"], "--revision", "plan.md", "--require", "approve")
+        return (await shell.run(*again)).status
+
+    assert await status_after("We never back up.", "That loses data.") == 3
+    assert await status_after("We never back up.", APPROVES) == 3  # It is unchanged, so nobody is asked.
+    assert await status_after("We back up every hour.", APPROVES) == 0
+    assert await status_after("We back up every year.", Reply(status=401)) == 3

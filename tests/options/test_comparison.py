@@ -99,28 +99,20 @@ def test_without_named_options_the_host_lists_those_discussed():
     ]
 
 
-@pytest.mark.parametrize(
-    ("question", "claims"),
-    [
-        ("Should we move to Celery?", [FREE, SLOW]),
-        ("Celery, then?", [FREE | {"option": "Move"}, BROKER | {"option": "Don’t move"}]),
-        ("Which queue?", [FREE, BROKER]),
-    ],
-)
-def test_a_yes_and_a_no_are_not_listed(question, claims):
-    table, checked = compared(*claims, question=question)
+@pytest.mark.parametrize("question", ["Should we move to Celery?", "Celery にすべきですか"])
+def test_the_wording_of_the_question_keeps_no_option_out(question):
+    table, checked = compared(BROKER, SLOW | {"option": "No queue"}, question=question)
+    assert [each.name for each in considered_options(table, checked.synthesis)] == ["Celery", "No queue"]
+
+
+def test_one_option_is_no_list():
+    table, checked = compared(FREE, BROKER)
     assert not considered_options(table, checked.synthesis) and not checked.synthesis.lone_points
 
 
-def test_the_form_is_asked_for_only_where_it_applies():
-    def schema(**fields):
-        return synthesis_prompt(view_of(table_answered_by(*ANSWERS, **fields)), [], None).prompt.schema[
-            "properties"
-        ]
-
-    assert "comparison" not in schema(question="Should we move to Celery?")
-    assert "comparison" in schema(question="Should we take Celery or Huey?")
-    named = schema(options=("Celery", "Huey"), criteria=("speed",))["comparison"]
+def test_the_form_admits_only_the_named_options():
+    table = table_answered_by(*ANSWERS, options=("Celery", "Huey"), criteria=("speed",))
+    named = synthesis_prompt(view_of(table), [], None).prompt.schema["properties"]["comparison"]
     jsonschema.validate([SLOW], named)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate([SLOW | {"option": "RQ"}], named)

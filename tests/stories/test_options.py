@@ -68,7 +68,7 @@ async def test_the_seats_choose_and_the_synthesis_compares(team):
     assert "Its broker is dear (@GPT) (@GPT says" in plain(thread) and "No choice: @Gemini" in plain(thread)
 
 
-async def test_a_new_verdict_ends_a_choice_and_a_narrow_reply_keeps_it(team):
+async def test_a_new_verdict_ends_a_choice_and_a_narrow_reply_dates_it(team):
     seats_say(team, SAID)
     thread = await team.ask(ASKED)
     await thread.offers("Synthesize")
@@ -83,7 +83,7 @@ async def test_a_new_verdict_ends_a_choice_and_a_narrow_reply_keeps_it(team):
     await hold_round(thread, 2, "Which licence has Huey?")
     await team.idle()
 
-    lines = "Huey: @GPT\nNone fits: @Gemini (before: No choice)\nNo choice: @Claude (before: Celery)"
+    lines = "Huey: @GPT (as of round 1)\nNone fits: @Gemini (before: No choice)\nNo choice: @Claude (before: Celery)"
     assert lines in plain(thread.root)
 
 

@@ -95,6 +95,17 @@ async def test_one_click_asks_afresh_with_a_related_decision_that_the_seats_did_
     assert (await thread.record(holding="Earlier synthesis")).count(UNSEEN) == 1  # In the earlier one.
 
 
+async def test_asking_afresh_with_a_related_decision_counts_toward_the_hourly_limit(team):
+    await team.start(limits={"per_user_per_hour": 1})
+    await past(team, EARLIER, decided=DECIDED)
+    thread = await team.ask(AUTO)
+    await thread.concluded()
+
+    await team.ann.click(thread.syntheses[0], "Ask afresh with related")
+    await team.told("limit of 1")
+    assert len(team.seat_requests) == 3 and not (await team.stored(thread)).sources
+
+
 async def test_a_related_decision_whose_thread_was_linked_counts_as_seen(team):
     earlier = await decided(team)
     thread = await team.ask(f"{AUTO} {link_to(team, earlier)}")
