@@ -13,7 +13,9 @@ from bot.table.model_call import Answer
 from bot.table.models import Status, Turn
 from bot.table.roundtable import RoundtableState
 from bot.text.plain_text import hide_markup, one_line
-from bot.text.sentences import MAX_TITLE_LINE_CHARS, after_choice_label, sentences_of, verdict_label
+from bot.text.sentences import MAX_TITLE_LINE_CHARS, after_choice_label, is_label, sentences_of, verdict_label
+
+_COLONS = (":", "：")
 
 
 def choice_after(table: RoundtableState, turn: Turn, answer: Answer) -> Choice | None:
@@ -29,22 +31,20 @@ def stated_choice(answer: str, options: Sequence[str], *, truncated: bool = Fals
     known = {name_key(each): Choice(option=each) for each in options} | {NONE_FITS_WORDS: NONE_FITS}
     lines = list(_lines(answer, truncated))
 
-    def named(index: int, words: str) -> Choice:
-        return known.get(name_key(words), NO_CHOICE) if lines[index].is_exact else NO_CHOICE
+    def named(line: _Line, words: str) -> Choice:
+        return known.get(name_key(words), NO_CHOICE) if line.is_exact else NO_CHOICE
 
     stated = set()
     for index, line in enumerate(lines):
-        words = after_choice_label(line.words) if line.may_announce else None
+        if not line.may_announce or (words := after_choice_label(line.words)) is None:
+            continue
+        below = [named(each, each.words) for each in lines[index + 1 : index + 3]]
         if words:
-            stated.add(named(index, words))
-        elif (
-            words is not None
-        ):  # The label stands alone, so the next line must be one option, and not a list.
-            below = [named(each, lines[each].words) for each in range(len(lines))[index + 1 : index + 3]]
-            if below and below[0] != NO_CHOICE:
-                stated.add(below[0] if below[1:] in ([], [NO_CHOICE]) else NO_CHOICE)
-            elif line.words.endswith((":", "：")):  # Without a colon, it is only the title of some reasons.
-                stated.add(NO_CHOICE)
+            stated.add(named(line, words))
+        elif below and below[0] != NO_CHOICE:  # Below a bare label stands one option, and not a list of them.
+            stated.add(below[0] if below[1:] in ([], [NO_CHOICE]) else NO_CHOICE)
+        elif line.words.endswith(_COLONS):  # Without a colon, it is only the title of some reasons.
+            stated.add(NO_CHOICE)
     return NO_CHOICE if len(stated) > 1 else next(iter(stated), None)
 
 
@@ -53,7 +53,7 @@ class _Line(NamedTuple):
 
     words: str  # Without markup.
     may_announce: bool  # It is no quotation, table or code, and does not report another seat.
-    is_exact: bool  # The words are all of it: none is struck out, or lost to a length limit.
+    is_exact: bool  # The words are all of it: none is struck out, lost to a length limit, or in a lead-in.
 
 
 def _lines(answer: str, truncated: bool) -> Iterator[_Line]:
@@ -70,11 +70,18 @@ def _lines(answer: str, truncated: bool) -> Iterator[_Line]:
             yield _Line(
                 words=one_line(shown[start:end]),
                 may_announce=is_own and not in_quotes and not source.lstrip().startswith("`"),
-                is_exact=is_own and is_whole and "~~" not in source,
+                is_exact=is_own and is_whole and "~~" not in source and not _has_lead_in(shown, start),
             )
             start += len(part) + 1
             if part.translate(PLAIN_SIGNS).count('"') % 2:
                 in_quotes = not in_quotes
+
+
+def _has_lead_in(text: str, start: int) -> bool:
+    """Whether the line right above leads up to this one, as "If the tests pass:" or "The file says:" does."""
+    before = text[max(start - MAX_TITLE_LINE_CHARS, 0) : start].rpartition("\n")[0]
+    above = one_line(before.rpartition("\n")[2])
+    return above.endswith(_COLONS) and not is_label(above) and after_choice_label(above) is None
 
 
 def choices_of(table: RoundtableState, label: str) -> list[Choice]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from bot.core.formatting import clauses, labelled, listing
+from bot.core.formatting import clauses, labelled, listing, with_colon
 from bot.core.i18n import N_, _
 from bot.options.choices import Option, choices_of, choosers, present_choice, seats_differ
 from bot.options.models import Assessment
@@ -75,13 +75,25 @@ def comparison_table(
 ) -> str:
     """A grid if either side of it is short. Otherwise, each option has its criteria in the rows below it."""
 
+    def points(assessments: Sequence[Assessment]) -> str:
+        return BETWEEN.join(map(with_seats, assessments))
+
     def cell(assessments: Sequence[Assessment]) -> str:
-        text = BETWEEN.join(map(with_seats, assessments))
-        return f"**{_('The seats differ:')}** {text}" if seats_differ(assessments) else text
+        """A criterion's cell holds both sides, so it says which is which."""
+        pros = points([each for each in assessments if each.is_for])
+        cons = points([each for each in assessments if not each.is_for])
+        sides = {_("For"): pros, _("Against"): cons}
+        text = " ".join(f"*{with_colon(side)}* {said}" for side, said in sides.items() if said)
+        return f"**{_('The seats differ.')}** {text}" if seats_differ(assessments) else text
+
+    def row_of(option: Option) -> list[str]:
+        if table.criteria:
+            return [cell(option.by(criterion)) for criterion in table.criteria]
+        return [points(option.pros), points(option.cons)]
 
     columns = [inline(each) for each in table.criteria] or [_("For"), _("Against")]
     names = [f"**{inline(each.name)}**" for each in options]
-    cells = [list(map(cell, [*map(each.by, table.criteria)] or [each.pros, each.cons])) for each in options]
+    cells = list(map(row_of, options))
     chosen = [
         _("chosen by {seats}").format(seats=inline(chooser_names(table, each.seats))) if each.seats else ""
         for each in options

@@ -17,6 +17,7 @@ from bot.record.files import Folder, id_line, owner_of
 from bot.record.markdown import TITLE_CHARS
 from bot.record.outline import Outline, Part, after, typed
 from bot.synthesis.markdown import Style
+from bot.synthesis.outline import Claim
 from bot.table.events import RoundStarted
 from bot.table.models import Status
 from bot.table.public_view import PublicView
@@ -131,12 +132,19 @@ def _adr(view: PublicView, index: int, earlier: Path | None = None, successor: P
     }
     parts = [
         f"---\n{yaml.safe_dump(front, allow_unicode=True, sort_keys=False)}---",
-        f"# {typed_line(shorten(decision.what, TITLE_CHARS))}",
+        f"# {typed_line(_title(view.table.question, decision))}",
     ]
     for heading, contents in sections.items():
         if texts := list(filter(None, map(str, contents))):
             parts += [f"## {heading}", *texts]
     return printable("\n\n".join(parts) + "\n")
+
+
+def _title(question: str, decision: Decision) -> str:
+    """An option's name, such as "approve", says little without the question."""
+    if decision.option:
+        return f"{shorten(question, TITLE_CHARS)} → {decision.option}"
+    return shorten(decision.what, TITLE_CHARS)
 
 
 def _as_decided(view: PublicView, index: int) -> PublicView:
@@ -181,7 +189,7 @@ def _pros_and_cons(outline: Outline) -> Iterator[str]:
 
 def _assessment(point: Assessment) -> str:
     side = with_remarks(_("Good") if point.is_for else _("Bad"), point.criterion or "")
-    remarks = clauses([labels(point.holders), dispute_remark(point.disputed_by)])
+    remarks = clauses([labels(point.holders), dispute_remark(point.disputed_by), *Claim(point).remarks])
     return f"**{with_colon(inline(side))}** {inline(with_remarks(str(point.text), remarks))}"
 
 

@@ -14,6 +14,7 @@ def summary_section(outline: Outline, link_to: Callable[[str], str]) -> str:
     page: list[Part | str] = [
         outline.question,
         outline.byline,
+        outline.documents,
         outline.missing,
         outline.decision,
         outline.terms,
@@ -29,7 +30,6 @@ def summary_section(outline: Outline, link_to: Callable[[str], str]) -> str:
         outline.accepted_risks,
         outline.objections,
         outline.closed_objections,
-        outline.documents,
         outline.context,
         outline.interjections,
     ]

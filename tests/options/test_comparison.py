@@ -55,8 +55,8 @@ def test_without_criteria_the_columns_are_for_and_against():
 
 def test_a_cell_shows_that_the_seats_differ():
     assert rows(BROKER, FREE, SLOW, options=("Celery", "Huey"), criteria=("cost", "speed", "size"))[1:] == [
-        ["cost", "**The seats differ:** It is free · Its broker is dear", "–"],
-        ["speed", "–", "It lags"],
+        ["cost", "**The seats differ.** *For:* It is free *Against:* Its broker is dear", "–"],
+        ["speed", "–", "*Against:* It lags"],
         ["size", "–", "–"],
     ]
 

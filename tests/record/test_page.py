@@ -116,6 +116,26 @@ def test_our_own_adr_is_imported_whole_whatever_its_options_are_called():
     assert lost == ["# Go.", "## Decision Outcome", "### Dissent"] and "Option" not in adr.decision
 
 
+def test_an_adr_for_an_option_has_the_question_in_its_title():
+    table = with_options("approve", "block")
+    decide_on(table, option="approve", what="")
+    assert "\n# What should we do? → approve\n" in standing_adr(view_of(table))
+
+
+async def test_an_adr_keeps_the_caveat_on_a_point(team, decided):
+    seats_say(
+        team, SAID, lambda request: [each | {"cites": [*each["cites"], "Z9"]} for each in by_cost(request)]
+    )
+    thread = await team.ask(f"{ASKED} --auto")
+    await thread.concluded()
+    await decided(thread, "Take Celery.")
+    await team.idle()
+    await thread.press("Get ADR")
+
+    caveat = "It is free (@Claude; checked only for those quoted)"
+    await team.until(lambda: any(caveat in each.text for each in thread.files))
+
+
 async def test_get_adr_attaches_one_file_that_follows_the_decision(team, decided):
     def adr(holding):
         files = [each.text for each in thread.files if each.name == "adr-which-queue.md"]

@@ -62,7 +62,7 @@ async def test_the_seats_choose_and_the_synthesis_compares(team):
 
     await thread.press("Synthesize")
     record = unlinked(await thread.concluded())
-    cell = "It is free (@Claude) · Its broker is dear (@GPT) **(@GPT says that the Host misreported it)**"
+    cell = "*For:* It is free (@Claude) *Against:* Its broker is dear (@GPT) **(@GPT says that the Host misreported it)**"
     assert f"| **Celery** (chosen by @Claude) | {cell} |" in record
     assert "Against Celery (cost): @GPT: “Celery needs a costly broker.”" in record
     assert "Its broker is dear (@GPT) (@GPT says" in plain(thread) and "No choice: @Gemini" in plain(thread)
