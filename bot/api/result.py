@@ -23,6 +23,7 @@ from bot.revisions.result import Revision
 from bot.sources import models as source_models
 from bot.synthesis.result import Synthesis
 from bot.table import events, gates, model_call, models, steering
+from bot.table.jobs import side_calls
 from bot.table.model_call import Cause
 from bot.table.models import Gate
 from bot.table.notices import NeedsPerson, NoSynthesis
@@ -372,7 +373,7 @@ def result_json(view: PublicView) -> str:
 
 def is_working(table: PublicRoundtable) -> bool:
     """Whether the result will change with no help from a person. A paste seat needs that help, and a guest does not."""
-    if table.has_side_calls:
+    if side_calls(table):
         return True
     if table.stage is Stage.ANSWERING:
         return bool(steering.slow_turns(table)) and not table.round_needs_search_consent

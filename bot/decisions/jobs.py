@@ -4,7 +4,7 @@ from functools import partial
 
 from bot.decisions.related import finish_seeking, finish_superseding, forget, mark_late
 from bot.engine.engine import Engine, Gone
-from bot.engine.pending_jobs import Job
+from bot.table.job import Job
 from bot.table.roundtable import Roundtable
 
 

@@ -12,8 +12,10 @@ from bot.decisions.models import DecisionLink
 from bot.decisions.notices import NoLongerSuperseded, Superseded
 from bot.sources.models import Source
 from bot.sources.notices import GenericName
-from bot.table import rounds, steering
+from bot.sources.rules import add_sources
+from bot.table import rounds
 from bot.table.arguments import Arguments, NewSources
+from bot.table.job import JobKind, once
 from bot.table.models import Person
 from bot.table.roundtable import Roundtable, RoundtableState
 
@@ -54,7 +56,7 @@ def ask_with_related(table: Roundtable, by: Person) -> None:
 
 def _add_as_sources(table: Roundtable, by: Person, ids: list[str]) -> None:
     sources = [Source(kind="decision", name=GenericName(of="decision"), location=each, by=by) for each in ids]
-    steering.add_sources(table, by, NewSources(sources=sources))
+    add_sources(table, by, NewSources(sources=sources))
 
 
 def as_quoted(table: RoundtableState) -> str:
@@ -196,3 +198,16 @@ def _renew_copies(table: Roundtable) -> None:
     if not table.imported:  # It has no thread and no record.
         table.request_archive_commit()
         table.request_record_upload()
+
+
+RELATED_JOB = JobKind(
+    name="related",
+    pending=lambda table: once(table.seeks_related and not table.awaits_credential_check),
+    give_up=lambda table, job, reason: finish_seeking(table, []),
+)
+SUPERSEDE_JOB = JobKind(
+    name="supersede",
+    pending=lambda table: once(table.needs_superseding, len(table.decisions)),
+    give_up=lambda table, job, reason: finish_superseding(table),
+    waits_until_shown=False,
+)

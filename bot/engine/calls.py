@@ -17,8 +17,8 @@ from redis.exceptions import RedisError
 from bot.config import ModelConfig
 from bot.engine.engine import Engine, Transition, despite_outage
 from bot.engine.long_texts import off_the_loop
-from bot.engine.pending_jobs import Job
 from bot.sources.rules import WINDOW_BYTES
+from bot.table.job import Job
 from bot.table.model_call import HOST, Answer, Cause, Charge, Failure, Prompt
 from bot.table.notices import NoLongerAllowed, NoLongerInRoster
 from bot.table.public_view import PublicView

@@ -17,11 +17,11 @@ from bot.options.names import checked_criteria, checked_options
 from bot.seats import Roster, always_searches, icon_for
 from bot.sources.models import Source
 from bot.sources.notices import LinksInCode
+from bot.sources.rules import request_reading
 from bot.table.models import Channel, ChannelSettings, HostModel, Participant, Person, StandingContext
 from bot.table.notices import DefaultHostOverruled, DefaultSeatsOverruled
 from bot.table.roundtable import MIN_FAMILIES, Roundtable
 from bot.table.seating import cast, choose_language
-from bot.table.steering import request_reading
 from bot.text.command import Flags, check_question
 from bot.text.credentials import find_credential
 from bot.text.markdown import bare_urls, links_in, refuse_spaces, transliterated_slug

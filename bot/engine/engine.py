@@ -18,7 +18,6 @@ from bot.core.i18n import N_, _
 from bot.core.tasks import cancel_and_wait
 from bot.decisions.related import as_quoted, forget, renew_links, supersede
 from bot.engine.limits import Limiter
-from bot.engine.pending_jobs import Job, pending_jobs, spends
 from bot.seats import Models, Roster
 from bot.sources.models import Evidence, Source
 from bot.sources.reader import Reader
@@ -28,6 +27,8 @@ from bot.store.claims import Lease, LeaseLost
 from bot.store.roundtables import Removal, RoundtableStore, Stored
 from bot.table import flow
 from bot.table.action import A, ActionCall
+from bot.table.job import Job
+from bot.table.jobs import JOB_KINDS, pending_jobs
 from bot.table.model_call import Cause, Failure
 from bot.table.models import Channel, Person, Reply
 from bot.table.roundtable import Roundtable
@@ -170,7 +171,7 @@ class Engine:
                 linked = await self._quoting(table, is_new_version=is_new_version) if has_news else []
                 flow.advance(table)
                 new = [job for job in self.pending_jobs(table) if job not in had]
-                if payer and any(spends(table, job) for job in new):
+                if payer and any(JOB_KINDS[job.kind].spends(table, job) for job in new):
                     await self.limiter.admit(payer, table, new)
                 elif any(job.kind == "turn" for job in new):
                     await self._reserve_or_fail_turns(table)
@@ -279,9 +280,9 @@ class Engine:
 
     async def _enqueue(self, table: Roundtable, jobs: list[Job], *, is_shown: bool = False) -> None:
         # No seat is asked before the roundtable is shown, so an answer proves that it is.
-        must_ask = not (is_shown or table.answered) and any(job.waits_until_shown for job in jobs)
-        if must_ask and not await self.surface.shows(table.id):
-            jobs = [job for job in jobs if not job.waits_until_shown]
+        early = [job for job in jobs if not JOB_KINDS[job.kind].waits_until_shown]
+        if not (is_shown or table.answered or early == jobs or await self.surface.shows(table.id)):
+            jobs = early
         # The queue drops a key that is already waiting or running. Its `add_many` would cost a further trip.
         await asyncio.gather(*(self.docket.add(JOB_TASK, key=job.key)(*job) for job in jobs))
 

@@ -9,12 +9,13 @@ from bot import clock
 from bot.config import Limits
 from bot.core.errors import OverLimit, Refusal
 from bot.core.i18n import _, ngettext
-from bot.engine.pending_jobs import Job
 from bot.seats import Models, Roster
 from bot.sources.rules import WINDOW_BYTES
 from bot.store.cache import Cache
 from bot.store.spending import Spending
 from bot.table.action import OUTSIDER
+from bot.table.job import Job
+from bot.table.jobs import JOB_KINDS, own_requests
 from bot.table.model_call import HOST, Charge
 from bot.table.models import Person, Status
 from bot.table.notices import OverBudget
@@ -131,11 +132,9 @@ class Limiter:
         answers = ANSWER_BYTES * len(table.answered)
         seats = [each for each in table.participants if each.route == "api" and not each.disabled]
         packet = asked + sources + answers
-        inquiries = len(table.inquiries_to_answer) * sum(
-            self._call_usd(h.seat, packet) for h in table.hosts[:1]
-        )
-        if table.inquiries_to_answer and table.stage not in WORKING:
-            return inquiries
+        requests = len(own_requests(table)) * sum(self._call_usd(h.seat, packet) for h in table.hosts[:1])
+        if own_requests(table) and table.stage not in WORKING:
+            return requests
         pending = [turn.label for turn in table.turns_with(Status.PENDING)]
         to_call = [
             each for each in seats if each.label in pending or not table.rounds or table.has_round_in_waiting
@@ -145,8 +144,8 @@ class Limiter:
         # A seat confirms a synthesis without the sources and without a search.
         confirmations = sum(self._call_usd(each.seat, asked + answers) for each in seats)
         if table.stage is Stage.SYNTHESIZING:
-            return synthesis + confirmations + inquiries
-        return turns + synthesis + (confirmations if table.auto else 0) + inquiries
+            return synthesis + confirmations + requests
+        return turns + synthesis + (confirmations if table.auto else 0) + requests
 
     def _call_usd(self, seat: str | None, prompt_bytes: int, search: bool = False) -> float:
         model = self.roster.find(seat) if seat else self.roster.host
@@ -163,10 +162,10 @@ def _refusal(over_budget: OverBudget) -> OverLimit:
 
 
 def _ticket(table: Roundtable, jobs: Sequence[Job]) -> str:
-    """What counts once toward the hourly limit: a round with its retries and synthesis, or one inquiry."""
-    inquiries = (job._replace(attempt=0).key for job in jobs if job.kind == "inquiry")
+    """What counts once toward the hourly limit: a round with its retries and synthesis, or a request of its own."""
+    requests = (job._replace(attempt=0).key for job in jobs if JOB_KINDS[job.kind].is_own_request)
     round_number = len(table.rounds) + 1 if table.has_round_in_waiting else len(table.rounds) or 1
-    return next(inquiries, f"{table.id}:{round_number}")
+    return next(requests, f"{table.id}:{round_number}")
 
 
 def _time_until(moment: float) -> str:

@@ -6,10 +6,10 @@ from functools import partial
 from bot.engine.calls import Calls, ask_fitted, model_of
 from bot.engine.engine import Engine
 from bot.engine.long_texts import off_the_loop, parse_ahead
-from bot.engine.pending_jobs import Job
 from bot.sources.rules import WINDOW_BYTES, picture_keys_for
 from bot.synthesis.misquotations import with_quotations_checked
 from bot.table import results
+from bot.table.job import Job
 from bot.table.model_call import Answer, Failure, Prompt
 from bot.table.prompts import material_for
 from bot.table.roundtable import Roundtable

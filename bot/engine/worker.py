@@ -15,29 +15,23 @@ from bot.core.errors import NewerFormat
 from bot.core.i18n import in_language, untranslated
 from bot.core.tasks import in_background
 from bot.decisions.jobs import find_related, supersede_late
-from bot.decisions.related import finish_seeking, finish_superseding
 from bot.engine.calls import current_job
 from bot.engine.engine import JOB_TASK, TIMER_TASK, Engine, Gone
-from bot.engine.pending_jobs import Job, JobKind
 from bot.engine.runtime import watch_storage
 from bot.engine.turn_job import take_turn
 from bot.inquiry.jobs import answer_inquiry
-from bot.inquiry.rules import finish
 from bot.record.jobs import archive
 from bot.revisions.jobs import check_marks
-from bot.revisions.rules import finish_check
 from bot.sources.jobs import read_sources
-from bot.sources.models import Evidence
-from bot.sources.rules import finish_reading
 from bot.synthesis.jobs import confirm, draw_brief, synthesize
-from bot.synthesis.rules import give_up_confirming
-from bot.table import results
-from bot.table.model_call import Cause, Failure
+from bot.table.job import Job
+from bot.table.jobs import JOB_KINDS
 from bot.table.notices import InternalError
 from bot.table.roundtable import Roundtable
 from bot.telemetry import JOBS_RUNNING, log, report
 
-HANDLERS: dict[JobKind, Callable[[Engine, Roundtable, Job], Awaitable[None]]] = {
+# The function that does each of the `JOB_KINDS`.
+HANDLERS: dict[str, Callable[[Engine, Roundtable, Job], Awaitable[None]]] = {
     "read": read_sources,
     "brief": draw_brief,
     "turn": take_turn,
@@ -77,33 +71,8 @@ async def run_job(engine: Engine, job: Job) -> None:
             raise
         except Exception as error:
             report(job.kind, error, roundtable=job.table_id)
-            await engine.change_with_retry(job.table_id, lambda latest: _give_up(latest, job))
-
-
-def _give_up(table: Roundtable, job: Job) -> None:
-    match job.kind:
-        case "turn":
-            results.finish_turn(
-                table, job.ref, job.attempt, Failure(cause=Cause.UNREACHABLE, detail=InternalError())
-            )
-        case "check":
-            finish_check(table, job.ref, job.attempt, [])
-        case "synthesis":
-            results.finish_draft(table, job.ref, InternalError())
-        case "confirmation":
-            give_up_confirming(table, job.ref)
-        case "related":
-            finish_seeking(table, [])
-        case "supersede":
-            finish_superseding(table)
-        case "inquiry":
-            finish(table, job.ref, job.attempt, InternalError())
-        case "brief":
-            results.finish_brief(table, InternalError())
-        case "read":
-            finish_reading(
-                table, {source.id: Evidence(notes=(InternalError(),)) for source in table.sources}, 0
-            )
+            give_up = JOB_KINDS[job.kind].give_up
+            await engine.change_with_retry(job.table_id, lambda latest: give_up(latest, job, InternalError()))
 
 
 @asynccontextmanager
@@ -198,7 +167,7 @@ class WorkerSupervisor:
         ) as worker:
             await worker.run_forever()
 
-    async def _job(self, kind: JobKind, table_id: str, ref: int, attempt: int) -> None:
+    async def _job(self, kind: str, table_id: str, ref: int, attempt: int) -> None:
         job = Job(kind, table_id, ref, attempt)
         if job not in self._running:  # It may be handed out again while it waits for Redis to return.
             self._running[job] = asyncio.create_task(run_job(self._engine, job))

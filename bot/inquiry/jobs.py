@@ -8,13 +8,13 @@ from redis.exceptions import RedisError
 from bot.core.notice import Notice
 from bot.engine.engine import Engine
 from bot.engine.long_texts import off_the_loop
-from bot.engine.pending_jobs import Job
 from bot.inquiry.models import InquiryAnswer
 from bot.inquiry.prompts import check_inquiry, inquiry_prompt
 from bot.inquiry.rules import finish, move_to_host
 from bot.synthesis.hosts import HostCalls
 from bot.synthesis.material import Material
 from bot.table import results
+from bot.table.job import Job
 from bot.table.roundtable import Roundtable
 from bot.text.quotes import repeats
 

@@ -1,6 +1,6 @@
 """An inquiry: a question that a person puts to the Host about the roundtable, and the Host's checked answer."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import BaseModel
 
@@ -41,6 +41,7 @@ class HostAsked(InquiryEvent):
     """A person put a question about the roundtable to the Host."""
 
     kind: Literal["inquiry"] = "inquiry"
+    is_own_request: ClassVar[bool] = True
 
 
 class HostAnswered(InquiryEvent):

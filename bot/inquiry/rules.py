@@ -1,12 +1,14 @@
 """Ask the Host, with skipping and retrying. It changes no stage, so the team can steer while the Host answers."""
 
 from bot.core.errors import Refusal
+from bot.core.formatting import listing
 from bot.core.i18n import N_, _
 from bot.core.notice import Notice
 from bot.inquiry.models import HostAnswered, HostAsked, Inquiry, InquiryAnswer
 from bot.synthesis.rules import has_host_after, hosts_in_order
 from bot.table.action import ANY_STAGE, ENDED, Action, Label, Requirement, during, without_arguments
 from bot.table.arguments import Arguments, NoArguments, TypedText
+from bot.table.job import JobKind
 from bot.table.model_call import Cause
 from bot.table.models import Person, Status
 from bot.table.notices import AllHostsFailed, HostFailed, HostSkipped
@@ -20,10 +22,6 @@ class NewInquiry(Arguments):
 
     question: TypedText
     request_id: str = ""  # The form or offer that it comes from, so that sending that twice asks once.
-
-
-def has_visible_answers(table: RoundtableState) -> bool:
-    return bool(table.answered) and not table.sealed
 
 
 def ask(table: Roundtable, by: Person, new: NewInquiry) -> None:
@@ -56,11 +54,6 @@ def finish(table: Roundtable, inquiry_id: int, attempt: int, result: InquiryAnsw
         table.request_record_upload()
 
 
-def stop_answering(table: Roundtable, reason: Notice) -> None:
-    for inquiry in table.inquiries_to_answer:
-        finish(table, inquiry.id, inquiry.first_host, reason)
-
-
 def move_to_host(table: Roundtable, inquiry_id: int, attempt: int, position: int) -> None:
     """Note which Host is at work now that an earlier one has failed, since that is the one to be skipped."""
     if (inquiry := table.inquiries[inquiry_id]).awaits(attempt):
@@ -91,6 +84,21 @@ def retry(table: Roundtable, by: Person) -> None:
     ask(table, failed.by, NewInquiry(question=failed.question))
 
 
+def _status(table: RoundtableState) -> str:
+    askers = listing(dict.fromkeys(each.by.name for each in table.inquiries_to_answer))
+    return _("The Host is answering {names}.").format(names=askers)
+
+
+INQUIRY_JOB = JobKind(
+    name="inquiry",
+    pending=lambda table: [(each.id, each.first_host) for each in table.inquiries_to_answer],
+    give_up=lambda table, job, reason: finish(table, job.ref, job.attempt, reason),
+    spends=lambda table, job: True,
+    is_side_call=True,
+    is_own_request=True,
+    progress=N_("The Host is answering your question"),
+    status=_status,
+)
 ASK_HOST = Action(
     id="ask_host",
     label=Label(N_("Ask the Host"), "h"),
@@ -98,7 +106,8 @@ ASK_HOST = Action(
     transition=ask,
     stages=ANY_STAGE,
     requires=Requirement(
-        has_visible_answers, N_("The Host can be asked once there are answers that are not sealed.")
+        lambda table: table.has_visible_answers,
+        N_("The Host can be asked once there are answers that are not sealed."),
     ),
     offered=during(Stage.OPEN, Stage.HOST_FAILED, *ENDED),
 )

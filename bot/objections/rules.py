@@ -4,7 +4,6 @@ from typing import Literal
 
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import N_, _
-from bot.inquiry.rules import has_visible_answers
 from bot.objections.listing import add_entry
 from bot.objections.models import Entry
 from bot.objections.notices import ObjectionClosed, ObjectionRaised
@@ -80,7 +79,8 @@ ADD_OBJECTION = Action(
     transition=raise_objection,
     stages=ANY_STAGE,
     requires=Requirement(
-        has_visible_answers, N_("An objection can be added once there are answers that are not sealed.")
+        lambda table: table.has_visible_answers,
+        N_("An objection can be added once there are answers that are not sealed."),
     ),
     who=anyone,
     offered=_offered,

@@ -8,7 +8,6 @@ from redis.exceptions import RedisError
 
 from bot.core.notice import Notice, TextOrNotice
 from bot.engine.engine import Engine, Gone, Unanswered
-from bot.engine.pending_jobs import Job
 from bot.record.archive import GitError, Repository, commit_message, entry_files, why_not_archived
 from bot.record.notices import (
     ArchiveCaughtUp,
@@ -18,6 +17,7 @@ from bot.record.notices import (
     NotArchived,
 )
 from bot.table.events import Note
+from bot.table.job import Job
 from bot.table.roundtable import Roundtable
 from bot.telemetry import log, report
 

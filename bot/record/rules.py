@@ -7,6 +7,7 @@ the discussion goes on, a renewal at every step would bury the answers, so the v
 from datetime import datetime, timedelta
 
 from bot.table.events import RecordNote
+from bot.table.job import JobKind, once
 from bot.table.notices import PositionStated
 from bot.table.roundtable import RoundtableState, Stage
 
@@ -40,3 +41,11 @@ def _has_fallen_behind(table: RoundtableState) -> bool:
         return False
     # Each seat's confirmation adds to the cost. The record says that it awaits them, and is renewed after the last.
     return table.record_covers != len(table.events) or not table.drafts_to_confirm
+
+
+ARCHIVE_JOB = JobKind(
+    name="archive",
+    pending=lambda table: once(table.needs_archive_commit, table.archive_wanted),
+    give_up=lambda table, job, reason: None,  # It stays pending until the commit is made.
+    waits_until_shown=False,
+)

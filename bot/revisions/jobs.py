@@ -5,10 +5,10 @@ from functools import partial
 
 from bot.engine.engine import Engine, Transition
 from bot.engine.long_texts import off_the_loop
-from bot.engine.pending_jobs import Job
 from bot.revisions.proofs import checked_marks, undone_fixes
 from bot.revisions.rules import finish_check, finish_comparing
 from bot.sources.models import Evidence
+from bot.table.job import Job
 from bot.table.roundtable import Roundtable
 
 

@@ -13,6 +13,7 @@ from bot.sources.rules import take_out_one
 from bot.table import gates
 from bot.table.action import READY_FOR_A_ROUND, Action, Label, Requirement, steerers
 from bot.table.arguments import Arguments
+from bot.table.job import JobKind
 from bot.table.models import Gate, Person, Round
 from bot.table.notices import NeedsPerson
 from bot.table.roundtable import Roundtable, RoundtableState, Stage
@@ -175,4 +176,12 @@ CHECK_REVISION = Action(
     who=_steerers_or_its_client,
     once_per_step=True,
     main=_is_next_step,
+)
+
+
+CHECK_JOB = JobKind(
+    name="check",
+    pending=lambda table: [(turn.id, turn.attempt) for turn in table.turns_to_check],
+    give_up=lambda table, job, reason: finish_check(table, job.ref, job.attempt, []),
+    is_side_call=True,
 )

@@ -6,11 +6,11 @@ from dataclasses import replace
 from bot.documents.model import MAX_PICTURES, Unreadable
 from bot.documents.notices import CannotRead
 from bot.engine.engine import Engine
-from bot.engine.pending_jobs import Job
 from bot.revisions.jobs import compare
 from bot.sources.allowance import make_room
 from bot.sources.models import Evidence, Source
 from bot.sources.rules import WINDOW_BYTES, finish_reading
+from bot.table.job import Job
 from bot.table.notices import FileErased
 from bot.table.roundtable import Roundtable
 from bot.text.languages import detect_language

@@ -7,12 +7,13 @@ from bot.core.i18n import N_, _
 from bot.core.notice import Notice
 from bot.documents.model import MAX_PICTURES, Shortened
 from bot.documents.notices import NotCheckedForSecrets, NotSent, TooManyPictures
-from bot.sources.models import Evidence, Source
+from bot.sources.models import MAX_SOURCES, Evidence, Source
 from bot.sources.notices import GenericName, NoRoomLeft, PicturesIn, PicturesRequested
 from bot.table.action import Action, Label, Requirement, asker, steerers, without_arguments
-from bot.table.arguments import Arguments, NoArguments
+from bot.table.arguments import Arguments, NewSources, NoArguments
+from bot.table.job import JobKind, once
 from bot.table.models import Gate, Person
-from bot.table.notices import SourcesTakenOut, TakenOut
+from bot.table.notices import SourcesAdded, SourcesTakenOut, TakenOut
 from bot.table.roundtable import Roundtable, RoundtableState, Stage
 from bot.text.credentials import find_credential, redact
 
@@ -264,4 +265,35 @@ TAKE_OUT_SOURCE = Action(
     who=_adders_or_asker,
     once_per_step=True,
     reopens=True,
+)
+
+
+def add_sources(table: Roundtable, by: Person, new: NewSources) -> None:
+    if not new.sources:
+        raise Refusal(_("Give a link or a file."))
+    table.add_note(SourcesAdded(name=by.name, count=request_reading(table, new.sources)), by)
+
+
+def request_reading(table: Roundtable, sources: list[Source]) -> int:
+    """Add each source once, so that it is among `sources_to_read`. Returns how many were new."""
+    kept = {source.location for source in table.current_sources}
+    new = list({source.location: source for source in sources if source.location not in kept}.values())
+    if sources and not new:
+        raise Refusal(_("The table already has that source."))
+    if len(kept) + len(new) > MAX_SOURCES:
+        sentence = _("That makes {count} sources; a roundtable takes at most {limit}.")
+        raise Refusal(sentence.format(count=len(kept) + len(new), limit=MAX_SOURCES))
+    for source in new:
+        table.sources.append(source.model_copy(update={"id": len(table.sources)}, deep=True))
+    return len(new)
+
+
+READ_JOB = JobKind(
+    name="read",
+    pending=lambda table: once(table.stage is Stage.READING, len(table.sources)),
+    give_up=lambda table, job, reason: finish_reading(
+        table, {source.id: Evidence(notes=(reason,)) for source in table.sources}, 0
+    ),
+    spends=lambda table, job: table.has_round_in_waiting,
+    waits_until_shown=False,
 )

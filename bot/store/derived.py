@@ -12,6 +12,7 @@ from bot.positions.rules import ADD_POSITION, awaited_people
 from bot.store import inbox, search_entries
 from bot.store.keys import ERASED, Keys
 from bot.table.action import ENDED
+from bot.table.jobs import side_calls
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import WORKING, Roundtable, Stage
 
@@ -125,7 +126,7 @@ def on_write(keys: Keys, table: Roundtable) -> list[Command]:
     commands += index_on_write(keys, table)
     if None in table.unsaved_texts.values():
         commands.append(_mark_erasure())
-    if table.stage not in WORKING and not (table.drafts_to_write or table.has_side_calls):
+    if table.stage not in WORKING and not (table.drafts_to_write or side_calls(table)):
         commands += _release_budget(keys, table)
     return commands
 

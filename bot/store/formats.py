@@ -9,7 +9,7 @@ a fixture to the tests.
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -21,6 +21,7 @@ from bot.store import to_format_2, to_format_3
 from bot.synthesis.models import Synthesis
 from bot.table.model_call import Answer
 from bot.table.models import ChannelSettings, Replies
+from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import Roundtable
 
 FORMAT = 3
@@ -64,3 +65,12 @@ def encode(value: BaseModel | str) -> str:
     if isinstance(value, str):
         return value
     return json.dumps({"format": FORMAT, **value.model_dump(mode="json")}, ensure_ascii=False)
+
+
+def long_texts(public: PublicRoundtable) -> dict[str, tuple[StoredType[Any], Sequence[Any]]]:
+    """For each field of a view that holds long texts: their type, and what has them under its `text_key`."""
+    return {
+        "answers_by_turn": (ANSWER, public.visible_turns),
+        "syntheses_by_draft": (SYNTHESIS, public.visible_drafts),
+        "answers_by_inquiry": (INQUIRY_ANSWER, public.inquiries),
+    }

@@ -255,25 +255,16 @@ class RoundtableStore:
         return bool(await self._write_if(keys, [*versions, *flat]))
 
 
-def _long_texts(public: PublicRoundtable) -> dict[str, tuple[formats.StoredType[Any], Sequence[Any]]]:
-    """For each field of a view that holds long texts: their type, and what has them under its `text_key`."""
-    return {
-        "answers_by_turn": (formats.ANSWER, public.visible_turns),
-        "syntheses_by_draft": (formats.SYNTHESIS, public.visible_drafts),
-        "answers_by_inquiry": (formats.INQUIRY_ANSWER, public.inquiries),
-    }
-
-
 def _view_keys(public: PublicRoundtable) -> list[str]:
     return [
         REPLIES_KEY,
-        *(each.text_key for _kind, owners in _long_texts(public).values() for each in owners),
+        *(each.text_key for _kind, owners in formats.long_texts(public).values() for each in owners),
     ]
 
 
 def _view_fields(public: PublicRoundtable, texts: dict[str, bytes]) -> dict[str, Any]:
     fields: dict[str, Any] = {"table": public, "replies": _replies(texts, REPLIES_KEY)}
-    for name, (kind, owners) in _long_texts(public).items():
+    for name, (kind, owners) in formats.long_texts(public).items():
         fields[name] = {each.id: kind.decode(raw) for each in owners if (raw := texts.get(each.text_key))}
     return fields
 

@@ -10,7 +10,6 @@ from bot.config import ModelConfig
 from bot.engine.calls import Calls, ask_fitted, model_of
 from bot.engine.engine import Engine
 from bot.engine.long_texts import off_the_loop
-from bot.engine.pending_jobs import Job
 from bot.seats import always_searches
 from bot.synthesis.hosts import HostCalls
 from bot.synthesis.models import Confirmation, Draft, Synthesis
@@ -26,6 +25,7 @@ from bot.synthesis.right_of_reply import amended, confirmation_from, must_point,
 from bot.synthesis.rules import amend, move_to_host, store_confirmation
 from bot.synthesis.verify import check, repaired
 from bot.table import results
+from bot.table.job import Job
 from bot.table.model_call import Answer, Cause, Failure, Prompt
 from bot.table.models import Status, Turn
 from bot.table.notices import ReplyWasNoBrief

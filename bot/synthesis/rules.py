@@ -7,6 +7,7 @@ from bot.synthesis.models import Confirmation, Draft, Synthesis, TeamFacts
 from bot.table import flow, rounds
 from bot.table.action import READY_FOR_A_ROUND, Action, Label
 from bot.table.arguments import Arguments, TypedText
+from bot.table.job import JobKind
 from bot.table.models import HostModel, Person, Status
 from bot.table.notices import HostSkipped
 from bot.table.roundtable import Roundtable, RoundtableState
@@ -114,4 +115,13 @@ ANSWER_QUESTIONS = Action(
     reopens=True,
     offered=lambda table: bool(table.unanswered_questions),
     main=lambda table: table.awaits_facts,
+)
+
+
+CONFIRMATION_JOB = JobKind(
+    name="confirmation",
+    pending=lambda table: [(draft.id, 0) for draft in table.drafts_to_confirm],
+    give_up=lambda table, job, reason: give_up_confirming(table, job.ref),
+    is_side_call=True,
+    progress=N_("The seats are confirming the synthesis"),
 )

@@ -13,7 +13,7 @@ from bot.inquiry.rules import ASK_HOST, RETRY_INQUIRY, SKIP_INQUIRY
 from bot.objections.rules import ADD_OBJECTION, CLOSE_OBJECTION
 from bot.positions.rules import ADD_POSITION, INVITE, REVEAL
 from bot.revisions.rules import CHECK_REVISION
-from bot.sources.rules import SEND_PICTURES, TAKE_OUT_SOURCE
+from bot.sources.rules import SEND_PICTURES, TAKE_OUT_SOURCE, add_sources
 from bot.synthesis.rules import ANSWER_QUESTIONS, has_next_host, skip_host
 from bot.table import gates, rounds, steering
 from bot.table.action import (
@@ -223,7 +223,7 @@ ADD_SOURCE = Action(
     id="add_source",
     label=Label(N_("Add source"), "a"),
     arguments=NewSources,
-    transition=steering.add_sources,
+    transition=add_sources,
     stages=[Stage.OPEN, Stage.SEALED],
     reopens=True,
 )

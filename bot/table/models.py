@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 from urllib.parse import quote
 
 from pydantic import BaseModel, Field
@@ -269,3 +269,4 @@ class BaseEvent(Value):
 
     at: datetime
     by: Person | None = None  # None if no person caused it.
+    is_own_request: ClassVar[bool] = False  # With it, a person asked for a call apart from any round.

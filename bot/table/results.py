@@ -6,10 +6,11 @@ from bot.options.choices import choice_after
 from bot.synthesis.models import Synthesis
 from bot.synthesis.verdicts import announced_verdict
 from bot.table.events import AnswerShown, BriefSettled
-from bot.table.model_call import Answer, Failure
+from bot.table.job import JobKind, once
+from bot.table.model_call import Answer, Cause, Failure
 from bot.table.models import Replies, Reply, Status, TopicBrief, Turn
 from bot.table.notices import HostBrief, NoBrief, NoSynthesis
-from bot.table.roundtable import REPLIES_KEY, Roundtable
+from bot.table.roundtable import REPLIES_KEY, Roundtable, Stage
 from bot.text.credentials import redact
 
 
@@ -95,3 +96,25 @@ def give_replies_to_host(table: Roundtable, draft_id: int, replies: list[Reply])
 def redacted(replies: list[Reply]) -> list[Reply]:
     """Nobody is asked before the thread's own discussion is kept, so anything like a secret is taken out."""
     return [reply.model_copy(update={"text": redact(reply.text)}) for reply in replies]
+
+
+TURN_JOB = JobKind(
+    name="turn",
+    pending=lambda table: [(turn.id, turn.attempt) for turn in table.turns_to_call],
+    give_up=lambda table, job, reason: finish_turn(
+        table, job.ref, job.attempt, Failure(cause=Cause.UNREACHABLE, detail=reason)
+    ),
+    spends=lambda table, job: True,
+)
+BRIEF_JOB = JobKind(
+    name="brief",
+    pending=lambda table: once(table.stage is Stage.BRIEFING),
+    give_up=lambda table, job, reason: finish_brief(table, reason),
+    spends=lambda table, job: True,
+)
+SYNTHESIS_JOB = JobKind(
+    name="synthesis",
+    pending=lambda table: [(draft.id, 0) for draft in table.drafts_to_write],
+    give_up=lambda table, job, reason: finish_draft(table, job.ref, reason),
+    spends=lambda table, job: job.ref == table.awaited_draft,
+)

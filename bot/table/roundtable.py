@@ -207,7 +207,8 @@ class RoundtableState(
     @property
     def runs_for_client(self) -> bool:
         """Whether its calls are still those that a program asked for, and not those that the team added."""
-        return self.client is not None and not self.reopened and not self.inquiries
+        has_team_calls = self.reopened or any(event.is_own_request for event in self.events)
+        return self.client is not None and not has_team_calls
 
     @property
     def is_panel(self) -> bool:
@@ -258,6 +259,10 @@ class RoundtableState(
         return [turn for turn in self.turns if turn.status is Status.OK]
 
     @property
+    def has_visible_answers(self) -> bool:
+        return bool(self.answered) and not self.sealed
+
+    @property
     def latest_answers(self) -> list[Turn]:
         """The most recent answer of each participant that has given one."""
         return list({turn.label: turn for turn in self.answered}.values())
@@ -293,11 +298,6 @@ class RoundtableState(
     def has_round_in_waiting(self) -> bool:
         """Whether a round opens by itself once its sources have been read and have passed the gates."""
         return bool(self.awaited_revision or self.queued_round)
-
-    @property
-    def has_side_calls(self) -> bool:
-        """Whether models are at work that the stage does not show, since the team can steer meanwhile."""
-        return bool(self.turns_to_check or self.drafts_to_confirm or self.inquiries_to_answer)
 
     @property
     def turns_to_call(self) -> list[Turn]:

@@ -6,12 +6,11 @@ and raises a `Refusal` if they will not do.
 
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import N_, _
-from bot.inquiry.rules import stop_answering
 from bot.seats.reasoning import strip_reasoning
-from bot.sources.models import MAX_SOURCES, Source
 from bot.table import flow
-from bot.table.arguments import NewSources, PastedAnswer, RecordRequest
+from bot.table.arguments import PastedAnswer, RecordRequest
 from bot.table.events import AnswerShown, DecisionRecorded, SynthesisShown
+from bot.table.jobs import JOB_KINDS, own_requests
 from bot.table.model_call import Answer, Cause, Failure
 from bot.table.models import DeletedMessage, Person, Status, Turn, absent_seats
 from bot.table.notices import (
@@ -21,7 +20,6 @@ from bot.table.notices import (
     Reopened,
     Retried,
     SeatSkipped,
-    SourcesAdded,
     Stopped,
     SynthesisRequested,
     SynthesisWithRepliesRequested,
@@ -174,7 +172,8 @@ def stop(table: Roundtable, by: Person) -> None:
         turn.fail(Failure(cause=Cause.STOPPED, detail=stopped))
     table.stopped, table.awaited_draft = True, None
     table.add_note(stopped, by)
-    stop_answering(table, stopped)
+    for job in own_requests(table):
+        JOB_KINDS[job.kind].give_up(table, job, stopped)
     table.request_record_upload()
 
 
@@ -186,26 +185,6 @@ def reopen(table: Roundtable, by: Person) -> None:
 def delete(table: Roundtable, by: Person) -> None:
     """Delivery then takes the messages down, and the engine purges what is stored."""
     table.deleted = True
-
-
-def add_sources(table: Roundtable, by: Person, new: NewSources) -> None:
-    if not new.sources:
-        raise Refusal(_("Give a link or a file."))
-    table.add_note(SourcesAdded(name=by.name, count=request_reading(table, new.sources)), by)
-
-
-def request_reading(table: Roundtable, sources: list[Source]) -> int:
-    """Add each source once, so that it is among `sources_to_read`. Returns how many were new."""
-    kept = {source.location for source in table.current_sources}
-    new = list({source.location: source for source in sources if source.location not in kept}.values())
-    if sources and not new:
-        raise Refusal(_("The table already has that source."))
-    if len(kept) + len(new) > MAX_SOURCES:
-        sentence = _("That makes {count} sources; a roundtable takes at most {limit}.")
-        raise Refusal(sentence.format(count=len(kept) + len(new), limit=MAX_SOURCES))
-    for source in new:
-        table.sources.append(source.model_copy(update={"id": len(table.sources)}, deep=True))
-    return len(new)
 
 
 def get_adr(table: Roundtable, by: Person) -> None:

@@ -19,6 +19,7 @@ from bot.table import actions, flow, gates
 from bot.table.action import ENDED, Action, Label, as_asker
 from bot.table.arguments import NoArguments
 from bot.table.events import BriefSettled
+from bot.table.jobs import side_calls
 from bot.table.models import Gate, Status
 from bot.table.notices import NoSynthesis
 from bot.table.public_view import PublicView
@@ -51,7 +52,7 @@ def is_busy(table: Roundtable) -> bool:
     """Whether something is running, so that the roundtable will move without anyone's help."""
     if table.stage is Stage.ANSWERING and not table.turns_to_check:
         return any(table.participant(turn.label).route == "api" for turn in table.turns_with(Status.PENDING))
-    return table.stage in WORKING or table.has_side_calls
+    return table.stage in WORKING or bool(side_calls(table))
 
 
 def situation(table: Roundtable) -> str:

@@ -24,6 +24,7 @@ from bot.synthesis.markdown import amendments_markdown, synthesis_markdown
 from bot.synthesis.wording import confirmation_facts, small_print
 from bot.table import events
 from bot.table.events import Event
+from bot.table.jobs import side_calls
 from bot.table.models import Status, Turn
 from bot.table.notices import PasteReplaced
 from bot.table.public_view import PublicRoundtable, PublicView
@@ -151,12 +152,10 @@ def _under_way(table: RoundtableState, spinner: Spinner) -> RenderableType:
     if table.stage in _UNDER_WAY:
         grid.add_row(spinner, _(_UNDER_WAY[table.stage]))
         return grid
-    if table.inquiries_to_answer and table.stage is not Stage.ANSWERING:
-        grid.add_row(spinner, _("The Host is answering your question"))
-        return grid
-    if table.drafts_to_confirm and table.stage is not Stage.ANSWERING:
-        grid.add_row(spinner, _("The seats are confirming the synthesis"))
-        return grid
+    for kind in side_calls(table):
+        if kind.progress and table.stage is not Stage.ANSWERING:
+            grid.add_row(spinner, _(kind.progress))
+            return grid
     for turn in table.turns_with(*Status):
         label = styled(f"@{turn.label}", "bold")
         if turn.status is Status.OK:

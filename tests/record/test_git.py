@@ -2,9 +2,9 @@ import subprocess
 
 import pytest
 
-from bot.engine.pending_jobs import Job
 from bot.record import jobs as archive
 from bot.record.archive import EDITS_MESSAGE, Repository
+from bot.table.job import Job
 from tests.support.models import VIEWS
 from tests.support.team import eventually
 

@@ -9,7 +9,7 @@ from bot.revisions.proofs import checked_marks, undone_fixes
 from bot.revisions.rules import CHECK_REVISION, NewVersion, finish_check, finish_comparing
 from bot.revisions.wording import headline, result_markdown
 from bot.sources.models import Evidence, Source
-from bot.sources.rules import finish_reading
+from bot.sources.rules import finish_reading, request_reading
 from bot.table import flow, gates, results, steering
 from bot.table.action import as_asker
 from bot.table.model_call import Answer, Cause, Failure
@@ -40,7 +40,7 @@ def reviewed(texts=(FIRST,), context=""):
         participants=seats,
         hosts=[],
     )
-    steering.request_reading(table, [file(f"plan-{number}.md") for number in range(len(texts))])
+    request_reading(table, [file(f"plan-{number}.md") for number in range(len(texts))])
     read(table, {number: Evidence(text=text) for number, text in enumerate(texts)})
     answer_round(table, "Objections\n- Blocking: There is no way back.", "Objections\n- It cannot be undone.")
     return table

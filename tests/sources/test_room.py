@@ -2,9 +2,9 @@
 
 from bot.decisions.notices import CompactForm
 from bot.sources.models import Evidence, Source
-from bot.sources.rules import ChosenSources, finish_reading, take_out
+from bot.sources.rules import ChosenSources, finish_reading, request_reading, take_out
 from bot.synthesis.gaps import source_gaps
-from bot.table import flow, steering
+from bot.table import flow
 from bot.table.models import Round
 from tests.support.core import ANN, answer_round, table_answered_by
 
@@ -12,7 +12,7 @@ ROOM = 1000
 
 
 def added(table, name, evidence):
-    steering.request_reading(table, [Source(kind="link", name=name, location=name, by=ANN)])
+    request_reading(table, [Source(kind="link", name=name, location=name, by=ANN)])
     finish_reading(table, {table.sources[-1].id: evidence}, ROOM)
     flow.advance(table)
     return table.sources[-1]

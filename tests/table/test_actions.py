@@ -12,7 +12,6 @@ from bot.core.errors import Refusal, Stale
 from bot.decisions.outcomes import NewOutcome, NewResults
 from bot.decisions.related import RelatedDecision
 from bot.decisions.rules import ASK_WITH_RELATED, USE_AS_SOURCE, NewDecision
-from bot.engine.pending_jobs import pending_jobs
 from bot.inquiry.models import Finding, InquiryAnswer
 from bot.inquiry.rules import ASK_HOST, NewInquiry, finish
 from bot.objections.rules import ADD_OBJECTION, CLOSE_OBJECTION, Closing, NewObjection
@@ -32,12 +31,13 @@ from bot.slack.views.thread import thread
 from bot.sources.models import Evidence, Source
 from bot.sources.rules import ChosenSources, added_sources, finish_reading
 from bot.synthesis.models import Synthesis
-from bot.synthesis.rules import NewFacts, amend, give_up_confirming
+from bot.synthesis.rules import NewFacts, amend
 from bot.table import actions, arguments, flow, gates, results, steering
 from bot.table.action import ActionCall
 from bot.table.actions import ACTIONS
 from bot.table.events import AnswerShown, ResultsDue, RevisitDue, SynthesisShown
-from bot.table.model_call import Answer, Cause, Failure
+from bot.table.jobs import JOB_KINDS, pending_jobs
+from bot.table.model_call import Answer
 from bot.table.models import ClientTerms, HostModel, Participant, Person, Reply, Round, Status
 from bot.table.notices import HostBrief, InternalError
 from bot.table.quotations import HostText
@@ -121,7 +121,7 @@ ARGUMENTS = {
 
 
 def succeed(table, job, variant):
-    """Give a job a good result. A new kind of job needs a case here and in `fail`."""
+    """Give a job a good result. A new kind of job needs a case here."""
     match job.kind:
         case "turn":
             results.finish_turn(
@@ -146,22 +146,7 @@ def succeed(table, job, variant):
 
 
 def fail(table, job):
-    match job.kind:
-        case "turn":
-            results.finish_turn(table, job.ref, job.attempt, Failure(cause=Cause.TIMEOUT))
-        case "check":
-            finish_check(table, job.ref, job.attempt, [])
-        case "brief":
-            results.finish_brief(table, InternalError())
-        case "synthesis":
-            results.finish_draft(table, job.ref, InternalError())
-        case "confirmation":
-            give_up_confirming(table, job.ref)
-        case "inquiry":
-            finish(table, job.ref, job.attempt, InternalError())
-        case "read":
-            found = Evidence(notes=(InternalError(),))
-            finish_reading(table, {source.id: found for source in table.sources}, 0)
+    JOB_KINDS[job.kind].give_up(table, job, InternalError())
 
 
 class Roundtables(RuleBasedStateMachine):

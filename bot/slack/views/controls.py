@@ -15,6 +15,7 @@ from bot.sources.models import Source
 from bot.sources.rules import TAKE_OUT_SOURCE
 from bot.table import actions, gates, steering
 from bot.table.action import ENDED, Action
+from bot.table.jobs import side_calls
 from bot.table.models import Gate, Status, Turn
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import Roundtable, RoundtableState, Stage
@@ -189,13 +190,9 @@ def controls(table: PublicRoundtable) -> Message | None:
     blocks += _situation(table)
     if actions.SYNTHESIZE_WITH_REPLIES in offered and table.stage is Stage.CONCLUDED:
         blocks.append(_unread(table))
-    if table.inquiries_to_answer:
-        askers = listing(dict.fromkeys(each.by.name for each in table.inquiries_to_answer))
-        blocks.append(
-            context(
-                ":hourglass_flowing_sand: " + _("The Host is answering {names}.").format(names=safe(askers))
-            )
-        )
+    for kind in side_calls(table):
+        if kind.status:
+            blocks.append(context(f":hourglass_flowing_sand: {safe(kind.status(table))}"))
     if REVEAL in offered:
         blocks.append(_seal(table))
     if not blocks:
