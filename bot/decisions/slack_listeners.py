@@ -40,7 +40,8 @@ from bot.decisions.slack_forms import (
 )
 from bot.slack.client.api import Json, SlackError
 from bot.slack.delivery.thread_sync import root_link
-from bot.slack.listeners.interaction import ActionForm, Interaction, showing
+from bot.slack.listeners.home import refreshing
+from bot.slack.listeners.interaction import ActionForm, Interaction, Listeners, showing
 from bot.slack.views.blocks import plain_text
 from bot.slack.views.form_fields import MAX_OPTIONS, Submission, one_of
 from bot.slack.workspace import Workspace
@@ -106,7 +107,7 @@ async def _show_decision(act: Interaction, table: Roundtable) -> None:
     await act.open(decision(view.table, shown, key))
 
 
-async def more_to_decide(act: Interaction) -> list[Json]:
+async def _more_to_decide(act: Interaction) -> list[Json]:
     table = await act.checked(DECIDE)
     supersedes = await _supersedes_field(act.space, table)
     return more_of_decision(PublicRoundtable.of(table), act.user_id, supersedes)
@@ -209,12 +210,15 @@ async def _read_results(act: Interaction, form: Submission) -> NewResults:
     )
 
 
-async def press_use_as_source(act: Interaction) -> None:
+async def _use_as_source(act: Interaction) -> None:
     await act.perform(USE_AS_SOURCE, RelatedDecision(id=act.ref.key))
 
 
-DECISION_FORMS: tuple[ActionForm[Any], ...] = (
-    ActionForm("decision", DECIDE, _show_decision, _read_decision),
-    ActionForm("outcome", RECORD_OUTCOME, _show_outcome, _read_outcome, on_home=True),
-    ActionForm("results", RECORD_RESULTS, showing(results), _read_results, on_home=True),
+DECISION_LISTENERS = Listeners(
+    forms=[
+        ActionForm("decision", DECIDE, _show_decision, _read_decision, more=_more_to_decide),
+        ActionForm("outcome", RECORD_OUTCOME, _show_outcome, _read_outcome, on_home=True),
+        ActionForm("results", RECORD_RESULTS, showing(results), _read_results, on_home=True),
+    ],
+    buttons={USE_AS_SOURCE.id: refreshing(_use_as_source)},
 )

@@ -5,6 +5,7 @@ Nothing that a person wrote is cut here. What does not fit one message continues
 
 from bot.core.formatting import integer, labelled, listing
 from bot.core.i18n import _, ngettext
+from bot.core.value import fingerprint
 from bot.decisions.models import Decision, Rating
 from bot.decisions.outcomes import is_reminder_open, version_to_judge
 from bot.decisions.rules import RECORD_OUTCOME, RECORD_RESULTS
@@ -20,7 +21,7 @@ from bot.decisions.wording import (
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import actions, context, plain_text, safe, section
 from bot.slack.views.controls import action_button
-from bot.slack.views.post import Line, Message, host_says, labelled_messages
+from bot.slack.views.post import Line, Message, Post, host_says, labelled_messages
 from bot.slack.views.text import (
     bold,
     fallback,
@@ -38,7 +39,12 @@ BRIEF_CHARS = 300
 BRIEF_LINES = 5
 
 
-def messages(view: PublicView, event: DecisionEvent) -> list[Message]:
+def post(view: PublicView, key: str, event: DecisionEvent) -> Post:
+    revision = fingerprint(view.table.decisions, [each.number for each in view.table.open_objections])
+    return Post(key, lambda: _messages(view, event), revision=revision)
+
+
+def _messages(view: PublicView, event: DecisionEvent) -> list[Message]:
     table = view.table
     match event:
         case events.DecisionRecorded():

@@ -31,11 +31,11 @@ from bot.decisions.wording import (
     risks_warning,
     verdicts_before,
 )
-from bot.table.events import DecisionRecorded, OutcomeRecorded, ResultRecorded
+from bot.table.events import DecisionRecorded, Event, OutcomeRecorded, ResultRecorded
 from bot.table.models import Person
 from bot.table.public_view import PublicView
 from bot.table.wording import decision_facts
-from bot.terminal.keyboard import Dialog, Dialogs, Keyboard
+from bot.terminal.keyboard import Dialog, InTerminal, Keyboard
 from bot.terminal.screen import Screen
 
 
@@ -167,16 +167,7 @@ async def _results(dialog: Dialog) -> NewResults | None:
     return NewResults(results=results, known_events=len(table.events)) if results else None
 
 
-DECISION_DIALOGS: Dialogs = {
-    DECIDE: _decision,
-    RECORD_OUTCOME: _outcome,
-    RECORD_RESULTS: _results,
-}
-
-
-def show_decision_event(
-    screen: Screen, view: PublicView, event: DecisionRecorded | OutcomeRecorded | ResultRecorded
-) -> None:
+def _show(screen: Screen, view: PublicView, event: Event) -> None:
     match event:
         case DecisionRecorded():
             decision = view.table.decisions[event.decision]
@@ -190,3 +181,13 @@ def show_decision_event(
         case ResultRecorded():
             screen.heading(_("Test result"), [event.test])
             screen.say(event.text)
+
+
+DECISION_IN_TERMINAL = InTerminal(
+    {
+        DECIDE: _decision,
+        RECORD_OUTCOME: _outcome,
+        RECORD_RESULTS: _results,
+    },
+    _show,
+)

@@ -1,9 +1,8 @@
 """The two ways to ask the Host in Slack: the form, and the button of the offer that answers a mention."""
 
 from bot.inquiry.rules import ASK_HOST, NewInquiry
-from bot.inquiry.slack_views import ASK_FROM_OFFER, question_form
-from bot.slack.listeners.interaction import ActionForm, Interaction, showing
-from bot.slack.listeners.offer import offered_words
+from bot.inquiry.slack_views import ASK_FROM_OFFER, offer_button, question_form
+from bot.slack.listeners.interaction import ActionForm, Interaction, Listeners, showing
 from bot.slack.views.form_fields import Submission
 
 
@@ -12,9 +11,12 @@ async def _read_form(act: Interaction, form: Submission) -> NewInquiry:
 
 
 async def _ask_from_offer(act: Interaction) -> None:
-    await act.perform(ASK_HOST, NewInquiry(question=await offered_words(act), request_id=act.ref.key))
+    await act.perform(ASK_HOST, NewInquiry(question=await act.offered_words(), request_id=act.ref.key))
     await act.dismiss()
 
 
-INQUIRY_FORM = ActionForm("inquiry", ASK_HOST, showing(question_form), _read_form)
-INQUIRY_BUTTONS = {ASK_FROM_OFFER: _ask_from_offer}
+INQUIRY_LISTENERS = Listeners(
+    forms=[ActionForm("inquiry", ASK_HOST, showing(question_form), _read_form)],
+    buttons={ASK_FROM_OFFER: _ask_from_offer},
+    offer_button=offer_button,
+)

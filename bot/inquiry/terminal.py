@@ -4,8 +4,9 @@ from bot.core.i18n import _
 from bot.inquiry.models import HostAsked, InquiryEvent
 from bot.inquiry.rules import ASK_HOST, NewInquiry
 from bot.inquiry.wording import answer_facts, answer_markdown
+from bot.table.events import Event
 from bot.table.public_view import PublicView
-from bot.terminal.keyboard import Dialog, Dialogs
+from bot.terminal.keyboard import Dialog, InTerminal
 from bot.terminal.screen import STYLE, Screen
 
 
@@ -14,10 +15,9 @@ async def _question(dialog: Dialog) -> NewInquiry | None:
     return NewInquiry(question=question) if question else None
 
 
-INQUIRY_DIALOGS: Dialogs = {ASK_HOST: _question}
-
-
-def show_inquiry(screen: Screen, view: PublicView, event: InquiryEvent) -> None:
+def _show(screen: Screen, view: PublicView, event: Event) -> None:
+    if not isinstance(event, InquiryEvent):
+        return
     inquiry = view.table.inquiries[event.inquiry]
     if isinstance(event, HostAsked):
         screen.heading(_("{name} asks the Host").format(name=inquiry.by.name))
@@ -25,3 +25,6 @@ def show_inquiry(screen: Screen, view: PublicView, event: InquiryEvent) -> None:
     else:
         screen.heading(_("Host · answer"), answer_facts(view, inquiry))
         screen.markdown(answer_markdown(view, inquiry, STYLE))
+
+
+INQUIRY_IN_TERMINAL = InTerminal({ASK_HOST: _question}, _show)

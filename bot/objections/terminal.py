@@ -4,7 +4,7 @@ from bot.core.i18n import _
 from bot.objections.rules import ADD_OBJECTION, CLOSE_OBJECTION, Closing, NewObjection, held_by
 from bot.objections.wording import count_line, item_markdown
 from bot.table.public_view import PublicView
-from bot.terminal.keyboard import Dialog, Dialogs
+from bot.terminal.keyboard import Dialog, InTerminal
 from bot.terminal.screen import STYLE, Screen
 
 
@@ -36,4 +36,4 @@ async def _closing(dialog: Dialog) -> Closing | None:
     )
 
 
-OBJECTION_DIALOGS: Dialogs = {ADD_OBJECTION: _objection, CLOSE_OBJECTION: _closing}
+OBJECTION_IN_TERMINAL = InTerminal({ADD_OBJECTION: _objection, CLOSE_OBJECTION: _closing})

@@ -1,14 +1,13 @@
 """Opening and reading the forms for a position and an invitation."""
 
 import asyncio
-from typing import Any
 
 from bot.core.errors import Refusal
 from bot.core.formatting import listing
 from bot.core.i18n import _
 from bot.positions.rules import ADD_POSITION, INVITE, Invitation, NewPosition
 from bot.positions.slack_views import FOR_HOST, choice_values, invitation_form, position_form
-from bot.slack.listeners.interaction import ActionForm, Interaction, showing
+from bot.slack.listeners.interaction import ActionForm, Interaction, Listeners, showing
 from bot.slack.views.form_fields import Submission
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import Roundtable
@@ -43,7 +42,9 @@ async def _read_invitation(act: Interaction, form: Submission) -> Invitation:
     return Invitation(people=people)
 
 
-POSITION_FORMS: tuple[ActionForm[Any], ...] = (
-    ActionForm("position", ADD_POSITION, _show_position, _read_position, on_home=True),
-    ActionForm("invite", INVITE, showing(invitation_form), _read_invitation),
+POSITION_LISTENERS = Listeners(
+    forms=[
+        ActionForm("position", ADD_POSITION, _show_position, _read_position, on_home=True),
+        ActionForm("invite", INVITE, showing(invitation_form), _read_invitation),
+    ]
 )

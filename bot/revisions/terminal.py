@@ -10,7 +10,7 @@ from bot.revisions.rules import CHECK_REVISION, NewVersion
 from bot.revisions.wording import headline, result_markdown
 from bot.sources.models import PIPED
 from bot.table.roundtable import RoundtableState
-from bot.terminal.keyboard import Dialog, Dialogs
+from bot.terminal.keyboard import Dialog, InTerminal
 from bot.terminal.order import local_person, piped_file
 from bot.terminal.screen import STYLE, Screen
 from bot.terminal.surface import links, typed_sources
@@ -41,9 +41,9 @@ async def _ask_for_version(dialog: Dialog) -> NewVersion | None:
     return NewVersion(source=versions.the_one(typed_sources(typed)), replaces=replaces) if typed else None
 
 
-REVISION_DIALOGS: Dialogs = {CHECK_REVISION: _ask_for_version}
-
-
 def show_revision(screen: Screen, table: RoundtableState, revision: Revision) -> None:
     screen.heading(headline(table, revision))
     screen.markdown(result_markdown(table, revision, STYLE.inline))
+
+
+REVISION_IN_TERMINAL = InTerminal({CHECK_REVISION: _ask_for_version})

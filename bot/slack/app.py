@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 
@@ -13,20 +13,18 @@ from slack_bolt.authorization import AuthorizeResult
 
 from bot import clock
 from bot.core.i18n import _, in_language
-from bot.decisions.slack_listeners import more_to_decide
 from bot.engine.engine import despite_outage
-from bot.inquiry.slack_listeners import INQUIRY_BUTTONS
 from bot.slack.client.api import Json, SlackError
 from bot.slack.listeners import home, settings, starting
 from bot.slack.listeners.acknowledging import ACK_WAIT_S, Listener, explained, form_listener, listener
 from bot.slack.listeners.actions import (
+    ACTION_BUTTONS,
     ACTION_FORMS,
-    button_handler,
     choose_from_menu,
     review,
     submit_form,
 )
-from bot.slack.listeners.interaction import FormHandler, Handler, Interaction
+from bot.slack.listeners.interaction import FormHandler, Handler, Interaction, MoreFields
 from bot.slack.listeners.offer import open_round_form, start_round
 from bot.slack.listeners.starting import slash_command
 from bot.slack.views.blocks import safe
@@ -35,18 +33,13 @@ from bot.slack.views.form_fields import MORE, Submission
 from bot.slack.views.private import given_back
 from bot.slack.workspace import Workspace, follow_channel
 from bot.store.claims import RENEW_S, Intake
-from bot.synthesis.slack_listeners import show_quotations
-from bot.synthesis.slack_views import SHOW_QUOTATIONS
-from bot.table.actions import ACTIONS
 from bot.telemetry import ACK_SECONDS
 
 # The buttons' ids stand in old threads, so none may ever be dropped.
 BUTTONS: dict[str, Handler] = {
-    **{action.id: button_handler(action) for action in ACTIONS.values()},
-    **INQUIRY_BUTTONS,
+    **ACTION_BUTTONS,
     MENU: choose_from_menu,
     "review": review,
-    SHOW_QUOTATIONS: show_quotations,
     "ask_anyway": starting.ask_anyway,
     "accept_offer": start_round,
     "offer_round_form": open_round_form,
@@ -62,10 +55,9 @@ FORMS: dict[str, FormHandler] = {
     "channel_settings": settings.submit,
     **{form.id: partial(submit_form, form) for form in ACTION_FORMS},
 }
-# For each form that has a More button, the fields behind it.
-MORE_FIELDS: dict[str, Callable[[Interaction], Awaitable[list[Json]]]] = {
+MORE_FIELDS: dict[str, MoreFields] = {
     "start": starting.more_to_start,
-    "decision": more_to_decide,
+    **{form.id: form.more for form in ACTION_FORMS if form.more},
 }
 EVENTS: dict[str, Handler] = {
     "app_mention": starting.mention,

@@ -5,15 +5,15 @@ import asyncio
 from bot.core.errors import Stale
 from bot.core.i18n import _
 from bot.slack.delivery.receipts import ROOT
-from bot.slack.listeners.interaction import ActionForm, Interaction, showing
+from bot.slack.listeners.interaction import ActionForm, Interaction, Listeners, showing
 from bot.slack.views.form_fields import Submission
 from bot.slack.views.thread import answer_key
 from bot.synthesis.rules import ANSWER_QUESTIONS, NewFacts
-from bot.synthesis.slack_views import questions_form, quotations_window
+from bot.synthesis.slack_views import SHOW_QUOTATIONS, questions_form, quotations_window
 from bot.table.quotations import Quotation
 
 
-async def show_quotations(act: Interaction) -> None:
+async def _show_quotations(act: Interaction) -> None:
     space, table = act.space, await act.table()
     view = await space.engine.store.view(table)
     if act.ref.item not in view.syntheses_by_draft:
@@ -38,4 +38,7 @@ async def _read_facts(act: Interaction, form: Submission) -> NewFacts:
     return NewFacts(answers={question: form.text(str(place)) for place, question in enumerate(questions)})
 
 
-FACTS_FORM = ActionForm("facts", ANSWER_QUESTIONS, showing(questions_form), _read_facts)
+SYNTHESIS_LISTENERS = Listeners(
+    forms=[ActionForm("facts", ANSWER_QUESTIONS, showing(questions_form), _read_facts)],
+    buttons={SHOW_QUOTATIONS: _show_quotations},
+)

@@ -4,11 +4,11 @@ import tempfile
 from typing import Any
 
 from bot.core.i18n import _
-from bot.decisions.terminal import DECISION_DIALOGS
-from bot.inquiry.terminal import INQUIRY_DIALOGS
-from bot.objections.terminal import OBJECTION_DIALOGS
-from bot.positions.terminal import POSITION_DIALOGS
-from bot.revisions.terminal import REVISION_DIALOGS
+from bot.decisions.terminal import DECISION_IN_TERMINAL
+from bot.inquiry.terminal import INQUIRY_IN_TERMINAL
+from bot.objections.terminal import OBJECTION_IN_TERMINAL
+from bot.positions.terminal import POSITION_IN_TERMINAL
+from bot.revisions.terminal import REVISION_IN_TERMINAL
 from bot.sources.rules import TAKE_OUT_SOURCE, ChosenSources, removable_by
 from bot.synthesis.rules import ANSWER_QUESTIONS, NewFacts
 from bot.table import actions, rounds, steering
@@ -143,6 +143,13 @@ async def _words_to_take_out(dialog: Dialog) -> list[int]:
     return [each.number for position, each in enumerate(said) if position not in kept]
 
 
+FEATURES = (
+    INQUIRY_IN_TERMINAL,
+    REVISION_IN_TERMINAL,
+    OBJECTION_IN_TERMINAL,
+    POSITION_IN_TERMINAL,
+    DECISION_IN_TERMINAL,
+)
 DIALOGS: Dialogs = {
     actions.EDIT_BRIEF: edit_brief,
     actions.RESPONSE_ROUND: response_round,
@@ -153,9 +160,5 @@ DIALOGS: Dialogs = {
     actions.REPLACE_PASTE: replace_paste,
     actions.ADD_SOURCE: add_source,
     actions.GET_RECORD: get_record,
-    **INQUIRY_DIALOGS,
-    **OBJECTION_DIALOGS,
-    **REVISION_DIALOGS,
-    **POSITION_DIALOGS,
-    **DECISION_DIALOGS,
+    **{action: dialog for feature in FEATURES for action, dialog in feature.dialogs.items()},
 }

@@ -15,6 +15,8 @@ from bot.core.i18n import _
 from bot.engine.engine import Engine
 from bot.table.action import Action
 from bot.table.arguments import Arguments
+from bot.table.events import Event
+from bot.table.public_view import PublicView
 from bot.table.roundtable import Roundtable
 from bot.terminal.screen import Screen
 from bot.text.credentials import find_credential
@@ -115,3 +117,11 @@ class Dialog:
 
 
 Dialogs = dict[Action[Any], Callable[[Dialog], Awaitable[Arguments | None]]]
+
+
+@dataclass(frozen=True)
+class InTerminal:
+    """All that one feature adds to the terminal. `show` is given every event, and prints the feature's own."""
+
+    dialogs: Dialogs
+    show: Callable[[Screen, PublicView, Event], None] | None = None

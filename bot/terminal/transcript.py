@@ -10,9 +10,6 @@ from rich.table import Table
 from bot import clock
 from bot.core.formatting import labelled, labels, shorten, with_full_stop
 from bot.core.i18n import N_, _
-from bot.decisions.terminal import show_decision_event
-from bot.inquiry.models import InquiryEvent
-from bot.inquiry.terminal import show_inquiry
 from bot.objections.models import ObjectionsListed
 from bot.objections.terminal import show_objections
 from bot.objections.wording import item_markdown
@@ -30,6 +27,7 @@ from bot.table.notices import PasteReplaced
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.roundtable import RoundtableState, Stage
 from bot.table.wording import legend_for, not_found_line, panel_kind, round_terms, source_state, turn_facts
+from bot.terminal.dialogs import FEATURES
 from bot.terminal.screen import STYLE, Screen, styled
 
 _UNDER_WAY = {
@@ -109,8 +107,6 @@ class TranscriptScreen(Screen):
             case RevisionChecked():
                 show_revision(self, table, table.revision_in(event.round))
                 self._objections_shown = [item_markdown(view, each, STYLE) for each in table.objections]
-            case InquiryEvent():
-                show_inquiry(self, view, event)
             case events.SourcesAdmitted():
                 self.heading(_("Sources"), [_("every seat gets the same text")])
                 self.say(source_lines(table.sources[number] for number in event.sources))
@@ -119,10 +115,11 @@ class TranscriptScreen(Screen):
                     _("Topic brief"), [_("yours") if table.brief.by else _("the Host's, not confirmed")]
                 )
                 self.say(str(table.brief.text))
-            case events.DecisionRecorded() | events.OutcomeRecorded() | events.ResultRecorded():
-                show_decision_event(self, view, event)
             case events.Note() | events.RecordNote():
                 self.say(f"\n{event.notice}", "dim italic")
+        for feature in FEATURES:
+            if feature.show:
+                feature.show(self, view, event)
 
     def _answer(self, view: PublicView, turn: Turn) -> None:
         table, answer = view.table, view.answer(turn)

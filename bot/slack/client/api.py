@@ -6,7 +6,7 @@ A call that fails raises one of three errors, which a caller has to tell apart: 
 
 import asyncio
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -67,6 +67,7 @@ Json = dict[str, Any]
 
 PAGE_SIZE = 200
 PATIENCE_S = 75  # Longer than the minute over which Slack counts.
+SETTLE_S = 2  # How long a call whose reply was lost is given to take effect.
 UNKNOWN_OUTCOME_RETRY_S = 0.3
 MIGRATION_RETRY_S = 2
 _SENDS_MESSAGE = ("chat.postMessage", "chat.postEphemeral", "chat.update")
@@ -161,13 +162,24 @@ class SlackApi:
         SLACK_CALLS.labels(method, "ok").inc()
         return reply
 
-    async def call_with_retry(self, method: str, *, within_s: float = PATIENCE_S, **args: Any) -> Json:
-        """Keep trying a call that does no harm if it happens twice."""
+    async def call_with_retry(
+        self,
+        method: str,
+        *,
+        within_s: float = PATIENCE_S,
+        look_for: Callable[[], Awaitable[Json | None]] | None = None,
+        **args: Any,
+    ) -> Json:
+        """Keep trying a call. One that must not happen twice needs `look_for`, which finds a lost reply's result."""
         deadline, backoff_s = time.monotonic() + within_s, UNKNOWN_OUTCOME_RETRY_S
         while True:
             try:
                 return await self.call(method, **args)
             except (RateLimited, OutcomeUnknown) as error:
+                if look_for and isinstance(error, OutcomeUnknown):
+                    await asyncio.sleep(SETTLE_S)
+                    if found := await look_for():
+                        return found
                 wait_s = error.retry_s if isinstance(error, RateLimited) else backoff_s
                 if time.monotonic() + wait_s > deadline:
                     raise

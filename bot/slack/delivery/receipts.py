@@ -11,12 +11,12 @@ from pydantic import BaseModel
 
 from bot import clock
 from bot.core.errors import NewerFormat
+from bot.slack.client.api import SETTLE_S
 from bot.store import to_format_2
 from bot.store.claims import Lease
 
 FORMAT = 2
 ROOT = "root"
-SETTLE_S = 2  # How long a call whose reply was lost is given to take effect.
 UNKNOWN = "?"  # Stands for a digest or a revision when Slack may be showing either of two versions.
 
 

@@ -6,13 +6,12 @@ from typing import Any
 
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import _
-from bot.decisions.rules import USE_AS_SOURCE
-from bot.decisions.slack_listeners import DECISION_FORMS, press_use_as_source
+from bot.decisions.slack_listeners import DECISION_LISTENERS
 from bot.documents.model import Unreadable
-from bot.inquiry.slack_listeners import INQUIRY_FORM
-from bot.objections.slack_listeners import OBJECTION_FORMS
-from bot.positions.slack_listeners import POSITION_FORMS
-from bot.revisions.slack_listeners import REVISION_FORM
+from bot.inquiry.slack_listeners import INQUIRY_LISTENERS
+from bot.objections.slack_listeners import OBJECTION_LISTENERS
+from bot.positions.slack_listeners import POSITION_LISTENERS
+from bot.revisions.slack_listeners import REVISION_LISTENERS
 from bot.slack.client.api import Rejected
 from bot.slack.evidence.links import file_id, upload_source
 from bot.slack.listeners import deleting
@@ -24,7 +23,7 @@ from bot.slack.views.controls import confirmation, private_question
 from bot.slack.views.form_fields import MAX_INPUT, Submission
 from bot.sources.models import Source
 from bot.sources.rules import TAKE_OUT_SOURCE, ChosenSources, removable_by
-from bot.synthesis.slack_listeners import FACTS_FORM
+from bot.synthesis.slack_listeners import SYNTHESIS_LISTENERS
 from bot.table import actions, gates, steering
 from bot.table.action import Action
 from bot.table.arguments import (
@@ -117,6 +116,14 @@ async def _read_sources(act: Interaction, form: Submission) -> NewSources:
     )
 
 
+FEATURES = (
+    SYNTHESIS_LISTENERS,
+    INQUIRY_LISTENERS,
+    REVISION_LISTENERS,
+    OBJECTION_LISTENERS,
+    POSITION_LISTENERS,
+    DECISION_LISTENERS,
+)
 ACTION_FORMS: tuple[ActionForm[Any], ...] = (
     ActionForm("brief", actions.EDIT_BRIEF, showing(forms.brief), _read_brief),
     ActionForm("round", actions.RESPONSE_ROUND, showing(forms.response_round), _read_round),
@@ -126,21 +133,16 @@ ACTION_FORMS: tuple[ActionForm[Any], ...] = (
         showing(partial(forms.response_round, interjecting=True)),
         _read_round,
     ),
-    INQUIRY_FORM,
-    FACTS_FORM,
-    REVISION_FORM,
     ActionForm("take_out", TAKE_OUT_SOURCE, _show_take_out, _read_take_out),
     ActionForm("paste", actions.PASTE, _show_paste, _read_paste),
     ActionForm("replace_paste", actions.REPLACE_PASTE, _show_replace_paste, _read_paste),
     ActionForm("sources", actions.ADD_SOURCE, showing(forms.sources), _read_sources),
-    *POSITION_FORMS,
-    *OBJECTION_FORMS,
-    *DECISION_FORMS,
+    *(form for feature in FEATURES for form in feature.forms),
 )
 FORM_OF_ACTION = {form.action: form for form in ACTION_FORMS}
 
 
-def button_handler(action: Action[Any]) -> Handler:
+def _button_handler(action: Action[Any]) -> Handler:
     """An action's button opens its form if it has one, and otherwise acts."""
     if form := FORM_OF_ACTION.get(action):
         return partial(_open_form, form)
@@ -155,7 +157,7 @@ async def choose_from_menu(act: Interaction) -> None:
         if action.warning:
             await act.open(confirmation(action, await act.checked(action)))
         else:
-            await button_handler(action)(act)
+            await ACTION_BUTTONS[action.id](act)
     finally:
         if not act.took_effect:
             await act.reset_menu()
@@ -208,8 +210,13 @@ async def _keep(act: Interaction) -> None:
 # The few buttons that carry an argument, or that answer the person in private afterwards.
 _OWN_HANDLERS: dict[Action[Any], Handler] = {
     actions.GET_RECORD: _get_record,
-    USE_AS_SOURCE: press_use_as_source,
     actions.DECLINE: _decline,
     actions.DELETE: deleting.delete,
     actions.KEEP: _keep,
+}
+
+
+ACTION_BUTTONS: dict[str, Handler] = {
+    **{action.id: _button_handler(action) for action in actions.ACTIONS.values()},
+    **{action_id: handler for feature in FEATURES for action_id, handler in feature.buttons.items()},
 }

@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import json
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -245,6 +245,13 @@ class Interaction:
                 )
             raise
 
+    async def offered_words(self) -> str:
+        """The words of the mention whose offer holds the pressed button."""
+        words = await self.space.engine.cache.get(self.ref.key)
+        if words is None:
+            raise Refusal(_("That offer has lapsed. Mention me again, or use the buttons in the thread."))
+        return words
+
     @property
     def _event(self) -> Json:
         event: Json = self.body.get("event", {})
@@ -284,8 +291,7 @@ def _saying(text: str) -> Json:
 
 Handler = Callable[[Interaction], Awaitable[None]]
 FormHandler = Callable[[Interaction, Submission], Awaitable[None]]
-
-
+MoreFields = Callable[[Interaction], Awaitable[list[Json]]]  # The fields behind a form's More button.
 Show = Callable[[Interaction, Roundtable], Awaitable[None]]
 
 
@@ -298,6 +304,18 @@ class ActionForm(Generic[A]):
     show: Show
     read: Callable[[Interaction, Submission], Awaitable[A]]
     on_home: bool = False  # The Home tab can open it, and so is drawn again after a submission.
+    more: MoreFields | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listeners:
+    """All that one feature listens to in Slack."""
+
+    forms: Sequence[ActionForm[Any]]
+    # By action id: the buttons that are no action, and the actions that carry an argument in their button.
+    buttons: Mapping[str, Handler] = field(default_factory=dict)
+    # Its button in the offer that answers a mention, given the mention's words.
+    offer_button: Callable[[PublicRoundtable, str, Ref], Json | None] | None = None
 
 
 def showing(draw: Callable[[PublicRoundtable, str], Json]) -> Show:

@@ -2,6 +2,7 @@
 
 from bot.core.errors import Refusal
 from bot.core.i18n import _
+from bot.slack.listeners.actions import FEATURES
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.views.blocks import Ref
 from bot.slack.views.forms import WITH_CONVERSATION, offer, response_round
@@ -24,11 +25,13 @@ async def make_offer(act: Interaction, table_id: str, words: str) -> None:
     ref = Ref(id=table.id, step=table.step, key=f"offer:{act.table_id}")
     await engine.cache.set_for(table.id, ref.key, words, for_s=OFFER_S)
     replies = sum(not reply.to_bot for reply in await act.space.replies(table))
-    await act.show(_("Put that to the table?"), offer(PublicRoundtable.of(table), words, replies, ref))
+    public = PublicRoundtable.of(table)
+    others = [each.offer_button(public, words, ref) for each in FEATURES if each.offer_button]
+    await act.show(_("Put that to the table?"), offer(public, words, replies, ref, others))
 
 
 async def start_round(act: Interaction) -> None:
-    words, with_conversation = await offered_words(act), act.ref.item == WITH_CONVERSATION
+    words, with_conversation = await act.offered_words(), act.ref.item == WITH_CONVERSATION
     replies = await act.space.replies(await act.checked(actions.RESPONSE_ROUND)) if with_conversation else []
     request = RoundRequest(words=words, with_synthesis=with_conversation, replies=replies)
     await act.perform(actions.RESPONSE_ROUND, request)
@@ -37,11 +40,4 @@ async def start_round(act: Interaction) -> None:
 
 async def open_round_form(act: Interaction) -> None:
     table = PublicRoundtable.of(await act.checked(actions.RESPONSE_ROUND))
-    await act.open(response_round(table, act.user_id, mention=await offered_words(act)))
-
-
-async def offered_words(act: Interaction) -> str:
-    words = await act.space.engine.cache.get(act.ref.key)
-    if words is None:
-        raise Refusal(_("That offer has lapsed. Mention me again, or use the buttons in the thread."))
-    return words
+    await act.open(response_round(table, act.user_id, mention=await act.offered_words()))

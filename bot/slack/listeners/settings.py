@@ -1,8 +1,6 @@
 """`/roundtable settings`, and the same form from App Home: an admin sets a channel's defaults."""
 
-import asyncio
 import secrets
-import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
@@ -11,7 +9,7 @@ from bot.core.errors import Refusal, Stale
 from bot.core.formatting import labels
 from bot.core.i18n import _
 from bot.engine.create import MAX_SEATS, ChannelRoster
-from bot.slack.client.api import Json, OutcomeUnknown, RateLimited, SlackApi, SlackError
+from bot.slack.client.api import Json, SlackApi, SlackError
 from bot.slack.listeners import home
 from bot.slack.listeners.interaction import Interaction, open_when_ready
 from bot.slack.views import settings as views
@@ -23,7 +21,6 @@ from bot.text.languages import is_language
 from bot.text.markdown import refuse_spaces
 
 POST_PATIENCE_S = 20
-SETTLE_S = 1  # How long a post with an unknown outcome is given to appear.
 RECENT_MESSAGES = 50
 
 
@@ -125,45 +122,29 @@ async def _provisional_post(
     api: SlackApi, channel_id: str, text: str, blocks: list[Json]
 ) -> AsyncIterator[None]:
     """Post a message, and delete it again if the body raises. If it cannot be posted, the body does not run."""
-    ts = await _post_once(api, channel_id, text, blocks)
+    mark = secrets.token_hex(8)
+    posted = await api.call_with_retry(
+        "chat.postMessage",
+        within_s=POST_PATIENCE_S,
+        look_for=lambda: _find(api, channel_id, mark),
+        channel=channel_id,
+        text=text,
+        blocks=[blocks[0] | {"block_id": mark}, *blocks[1:]],
+        unfurl_links=False,
+        unfurl_media=False,
+    )
     try:
         yield
     except Exception:
         with suppress(SlackError):
-            await api.call_with_retry("chat.delete", channel=channel_id, ts=ts)
+            await api.call_with_retry("chat.delete", channel=channel_id, ts=posted["ts"])
         raise
 
 
-async def _post_once(api: SlackApi, channel_id: str, text: str, blocks: list[Json]) -> str:
-    """If Slack's reply is lost, the message is looked for by its first block's id before it is posted again."""
-    mark, deadline = secrets.token_hex(8), time.monotonic() + POST_PATIENCE_S
-    marked = [blocks[0] | {"block_id": mark}, *blocks[1:]]
-    while True:
-        try:
-            reply = await api.call(
-                "chat.postMessage",
-                channel=channel_id,
-                text=text,
-                blocks=marked,
-                unfurl_links=False,
-                unfurl_media=False,
-            )
-            return str(reply["ts"])
-        except RateLimited as limited:
-            if time.monotonic() + limited.retry_s > deadline:
-                raise
-            await asyncio.sleep(limited.retry_s)
-        except OutcomeUnknown:
-            await asyncio.sleep(SETTLE_S)
-            if ts := await _find(api, channel_id, mark):
-                return ts
-            if time.monotonic() > deadline:
-                raise
-
-
-async def _find(api: SlackApi, channel_id: str, mark: str) -> str | None:
+async def _find(api: SlackApi, channel_id: str, mark: str) -> Json | None:
     history = await api.call_with_retry("conversations.history", channel=channel_id, limit=RECENT_MESSAGES)
-    for message in history["messages"]:
+    messages: list[Json] = history["messages"]
+    for message in messages:
         if any(block.get("block_id") == mark for block in message.get("blocks", [])):
-            return str(message["ts"])
+            return message
     return None

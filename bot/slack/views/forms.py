@@ -8,7 +8,6 @@ from bot.core.errors import Refusal
 from bot.core.formatting import listing, shorten
 from bot.core.i18n import N_, _, ngettext
 from bot.engine.create import NO_SEATS, ChannelRoster
-from bot.inquiry.slack_views import offer_button
 from bot.slack.client.api import Json
 from bot.slack.views import form_fields as fields
 from bot.slack.views.blocks import Ref, actions, button, context, modal, safe, section, sections
@@ -247,15 +246,16 @@ def _conversation(table: PublicRoundtable, *, is_ticked: bool) -> list[Json]:
     return [synthesis, replies] if table.synthesis else [replies]
 
 
-def offer(table: PublicRoundtable, words: str, replies: int, ref: Ref) -> list[Json]:
+def offer(
+    table: PublicRoundtable, words: str, replies: int, ref: Ref, first_buttons: list[Json | None]
+) -> list[Json]:
     """`ref` names the memo that holds the words, and `replies` is how many the team has written.
 
     It answers a mention in a roundtable's own thread. Nothing runs until a button is pressed.
     """
-    ask = offer_button(table, words, ref)
     if not RESPONSE_ROUND.is_offered(table):
         wait = _("A round can start once the table is open. Mention me again then.")
-        return [section(wait), actions(ask, action_button(GET_RECORD, table))]
+        return [section(wait), actions(*first_buttons, action_button(GET_RECORD, table))]
     start = ref.model_copy(update={"item": WITH_CONVERSATION})
     choices = _(
         "*Put that to the table?* The Host can answer it from what has been said. "
@@ -265,7 +265,7 @@ def offer(table: PublicRoundtable, words: str, replies: int, ref: Ref) -> list[J
         section(choices.format(material=_material(table, replies))),
         *typed_blocks(excerpt(words, 600, 12)),
         actions(
-            ask,
+            *first_buttons,
             button(RESPONSE_ROUND.label_for(table).text, "accept_offer", start),
             button(_("Adjust the round"), "offer_round_form", ref)
             if len(words) <= fields.MAX_INPUT

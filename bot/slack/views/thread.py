@@ -16,8 +16,7 @@ from bot.positions.slack_views import invitation, positions
 from bot.record.madr import standing_adr
 from bot.record.markdown import record
 from bot.revisions.models import RevisionChecked
-from bot.revisions.slack_views import revision_result
-from bot.revisions.wording import revision_section
+from bot.revisions.slack_views import revision_post
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import context, link, plain_context, safe, section
 from bot.slack.views.channel_message import Address, shortened
@@ -30,7 +29,7 @@ from bot.synthesis.models import Draft
 from bot.table import events
 from bot.table.events import Event
 from bot.table.model_call import Answer
-from bot.table.models import Round, Turn
+from bot.table.models import Round, TopicBrief, Turn
 from bot.table.public_view import PublicView
 from bot.table.wording import legend_for, not_found_line, turn_facts, unusual_terms
 
@@ -55,14 +54,7 @@ def thread(view: PublicView, address: Address, link_to: LinkTo) -> Iterator[Post
         (index, event) for index, event in enumerate(table.events) if not isinstance(event, events.RecordNote)
     ]
     for index, event in public:
-        key = _event_key(index, event)
-        if isinstance(event, events.SynthesisShown):
-            yield _synthesis_post(view, key, table.drafts[event.draft], address, link_to)
-        elif isinstance(event, ObjectionsListed):
-            yield objections.list_post(view, key)
-        else:
-            live = isinstance(event, events.PositionsOpened)
-            yield Post(key, partial(_event, view, event, address), live, _revision(view, event))
+        yield _post(view, _event_key(index, event), event, address, link_to)
     if edition := table.record_to_upload:
         yield Attachment(
             f"{RECORD}:{edition}",
@@ -101,59 +93,52 @@ def _synthesis_post(view: PublicView, key: str, draft: Draft, address: Address, 
     return Post(key, draw, live=bool(newer), revision=synthesis.revision(table, draft))
 
 
-def _revision(view: PublicView, event: Event) -> str:
-    """Stands for whatever can still change in an event's post."""
-    table = view.table
-    if isinstance(event, events.DecisionEvent):
-        return fingerprint(table.decisions, [each.number for each in table.open_objections])
-    if isinstance(event, RevisionChecked):  # A late answer, or a merge of duplicates, amends it.
-        return fingerprint(revision_section(table, table.revision_in(event.round)))
-    if isinstance(event, events.SourcesAdmitted):
-        return fingerprint([table.sources[number] for number in event.sources])
-    if isinstance(event, events.AnswerShown) and (turn := table.turns[event.turn]).pasted_by:
-        return str(turn.attempt)  # It can be replaced.
-    return ""
-
-
 def _event_key(index: int, event: Event) -> str:
     return answer_key(event.turn) if isinstance(event, events.AnswerShown) else f"{event.kind}:{index}"
 
 
-def _event(view: PublicView, event: Event, address: Address) -> list[Message]:
+def _post(view: PublicView, key: str, event: Event, address: Address, link_to: LinkTo) -> Post:
     table = view.table
     if isinstance(event, events.DecisionEvent):
-        return decisions.messages(view, event)
+        return decisions.post(view, key, event)
     match event:
         case events.AnswerShown():
-            return _answer(view, table.turns[event.turn])
+            turn = table.turns[event.turn]
+            replacements = str(turn.attempt) if turn.pasted_by else ""
+            return Post(key, partial(_answer, view, turn), revision=replacements)
         case events.RoundStarted():
-            return _round(view, table.rounds[event.round - 1])
+            return Post(key, partial(_round, view, table.rounds[event.round - 1]))
         case events.SynthesisShown():
-            return synthesis.synthesis(view, table.drafts[event.draft], address)
+            return _synthesis_post(view, key, table.drafts[event.draft], address, link_to)
         case ObjectionsListed():
-            return objections.list_messages(view)
+            return objections.list_post(view, key)
         case RevisionChecked():
-            return revision_result(table, table.revision_in(event.round))
+            return revision_post(table, key, table.revision_in(event.round))
         case InquiryEvent():
-            return inquiry.messages(view, event, address)
+            return Post(key, partial(inquiry.messages, view, event, address))
         case events.SourcesAdmitted():
-            return _sources([table.sources[number] for number in event.sources])
+            sources = [table.sources[number] for number in event.sources]
+            return Post(key, partial(_sources, sources), revision=fingerprint(sources))
         case events.BriefSettled():
             assert table.brief
-            title = (
-                _("Topic brief, confirmed by {name}").format(name=table.brief.by.name)
-                if table.brief.by
-                else _("Topic brief, drawn by the Host, not confirmed")
-            )
-            return _typed(title, str(table.brief.text))
+            return Post(key, partial(_brief, table.brief))
         case events.PositionsOpened():
-            return positions(table)
+            return Post(key, partial(positions, table), live=True)
         case events.PeopleInvited():
-            return invitation(table, event)
+            return Post(key, partial(invitation, table, event))
         case events.Note() | events.RecordNote():
-            return host_says(str(event.notice), plain_context(str(event.notice)))
+            return Post(key, lambda: host_says(str(event.notice), plain_context(str(event.notice))))
         case _:
             assert_never(event)
+
+
+def _brief(brief: TopicBrief) -> list[Message]:
+    title = (
+        _("Topic brief, confirmed by {name}").format(name=brief.by.name)
+        if brief.by
+        else _("Topic brief, drawn by the Host, not confirmed")
+    )
+    return _typed(title, str(brief.text))
 
 
 def _typed(title: str, text: str) -> list[Message]:
