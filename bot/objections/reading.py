@@ -28,9 +28,8 @@ ITEM_BYTES = 300
 
 _BOLD_LINE = re.compile(r"(\*\*|__)(?:(?!\1).)+\1[:：]?")
 _LABEL = re.compile(r"([^:：]{1,80})[:：](?:[*_]+(?=\s))?\s*")
-_ONE_OBJECTION = re.compile(
-    r"[.,\d]|\sobjection\b", re.IGNORECASE
-)  # Such a label opens a sentence, and no list.
+_ONE_OBJECTION = re.compile(r"(?i)[.,\d]|\sobjection\b")  # Such a label opens a sentence, and no list.
+_ASKED_TITLE = re.compile(r"^(?:#+ )?\**Objections[*:]*[ \r]*$", re.MULTILINE)
 _NEXT_NUMBER = re.compile(r"\s(?=\(?\d\)\s)")
 _ROW_NUMBER = re.compile(r"^(?:#|No\.?): \d+; ")
 _ORDINAL = re.compile(r"\d{1,4}")
@@ -65,6 +64,7 @@ class _Line:
     depth: int = 0  # How many list items it stands in.
     is_own: bool = True
     is_marked: bool = False  # It has a bullet or a number, or is a table row.
+    is_indented: bool = False
     starts_block: bool = True
     starts_anew: bool = True  # It is not merely the rest of a wrapped sentence.
     rank: int | None = None  # Set if it looks like a title. A lower rank stands above a higher one.
@@ -78,7 +78,11 @@ class _Line:
 
     @property
     def opens_item(self) -> bool:
-        return self.is_marked or self.blocking is not None
+        return self.is_marked or (self.blocking is not None and not (self.depth and self.is_indented))
+
+    @property
+    def says_none(self) -> bool:
+        return bool(self.text and words.NOTHING.match(self.text))
 
 
 @dataclass
@@ -94,12 +98,14 @@ class _Draft:
         for line in (line for line in self.lines if line.text):
             if text and line.starts_anew and not _PUNCTUATED.search(text):
                 text += ":" if text == self.lines[0].text else ";"
-            text = f"{text} {line.text}".lstrip()
+            text = f"{text} {line.whole or line.text}" if text else line.text
         return text
 
     def item(self) -> Item:
         text, group = self.text, self.group
-        said = [line.blocking for line in self.lines if line.blocking is not None]
+        severities = [line for line in self.lines if line.blocking is not None]
+        # A later line may be a field, as in "Blocking: no".
+        said = [line.blocking and (line is self.lines[0] or not line.says_none) for line in severities]
         if not said and group and (severity := words.SEVERITY.fullmatch(group.title)):
             said = [not severity["no"]]
         blocking = any(said) or any(
@@ -118,14 +124,15 @@ class _List:
     group: _Line | None = None
     drafts: list[_Draft] = field(default_factory=list)
     strays: list[_Line] = field(default_factory=list)  # Prose after an item. It is the item's if more follow.
-    is_interrupted: bool = (
-        False  # Something else has begun, but the next number would take the list up again.
-    )
+    is_interrupted: bool = False  # Something else has begun, but the next number would resume the list.
 
     def take(self, line: _Line, following: _Line | None) -> bool:
         """Returns False if the list ends before this line."""
         last = self.drafts[-1] if self.drafts and self.drafts[-1].group is self.group else None
         first = last.lines[0] if last else None
+        opens_list = not self.drafts and (line.ordinal == 1 or self.title.rank == BELOW_HEADINGS)
+        if opens_list and line.rank and 2 < line.rank < BELOW_HEADINGS:
+            self.title.rank = line.rank - 1  # Whatever its own markup, the title stands above this heading.
         if self.is_interrupted or self._ends_at(line, first):
             if first is None or not first.ordinal:
                 return False
@@ -160,7 +167,8 @@ class _List:
             return False
         if self.title.depth and line.depth <= self.title.depth and line.is_marked:
             return True  # The title was itself a list item, and this is the next one.
-        if words.WHAT_WOULD_CHANGE.match(line.whole) and not (first and line.depth > first.depth):
+        is_in_list = (line.is_marked and not line.rank) or (first and line.depth > first.depth)
+        if words.WHAT_WOULD_CHANGE.match(line.whole) and not is_in_list:
             return True
         if line.depth or line.blocking is not None or _is_part_of_list(line.title):
             return False
@@ -178,8 +186,8 @@ class _List:
                 and bool(first and first.span[0] == self.title.span[1])
             )
         assert self.title.rank
-        if line.rank <= self.title.rank and line.rank < BELOW_HEADINGS:
-            return True
+        if line.rank < BELOW_HEADINGS:
+            return line.rank <= self.title.rank
         # A lesser title is that of an item or a group only if those before it had such titles too.
         if first is None or line.is_marked or (self.group and self.group.rank == line.rank > self.title.rank):
             return False
@@ -201,6 +209,8 @@ def _heads_group(line: _Line, following: _Line | None) -> bool:
 
 def _continues(first: _Line, line: _Line) -> bool:
     """Whether a line belongs to the item that opens with `first`."""
+    if first.says_none and line.opens_item:
+        return False
     if not (line.starts_anew and line.is_own) or (
         line.depth > first.depth and (first.opens_item or first.rank)
     ):
@@ -214,11 +224,14 @@ def _continues(first: _Line, line: _Line) -> bool:
 @cached_by_text(lambda reading: sum(ITEM_BYTES + len(item.text) for item in reading.items))
 def read_objections(answer: str, *, truncated: bool = False) -> Reading:
     """A `truncated` answer hit a length limit, so an item at its very end is marked as unfinished."""
-    lines = list(_lines(sentences_of(answer, truncated=truncated)))
+    lines = list(_lines(_with_closing_list(sentences_of(answer, truncated=truncated))))
     if truncated and lines and lines[-1].text:
         lines[-1].text += f" {GAP}"
     drafts, has_list = _drafts(lines)
-    withdrawals = dict(each for line in lines if line.is_own for each in _withdrawals(line.text))
+    withdrawals: dict[int, str] = {}
+    for line, following in pairwise([*lines, _Line((0, 0), "")]):
+        reason = following.text if line.text.endswith(":") and not following.rank else ""
+        withdrawals |= _withdrawals(f"{line.text} {reason}".rstrip()) if line.is_own else ()
     items = []
     for draft in drafts:
         text = draft.text
@@ -227,12 +240,27 @@ def read_objections(answer: str, *, truncated: bool = False) -> Reading:
         elif words.WITHDRAWAL.match(text):
             withdrawals |= _withdrawals(text)
         elif not (words.NOTHING.match(text) or words.REFERENCE.match(text)):
-            items.append(draft.item())
+            item = draft.item()
+            if item.blocking or not words.WHAT_WOULD_CHANGE.match(text):
+                items.append(item)
     return Reading(has_list, items, withdrawals)
 
 
+def _with_closing_list(answer: Sentences) -> Sentences:
+    """A fence that is never closed, or that wraps the whole answer as markdown, does not make the list code."""
+    text, leaves = answer.document.text, answer.document.leaves
+    if not leaves or (last := leaves[-1]).kind != "fence":
+        return answer
+    is_wrapper = len(leaves) == 1 and last.token.info in ("markdown", "md")
+    titles = list(_ASKED_TITLE.finditer(text, last.start)) if is_wrapper or last.is_unclosed else []
+    if not titles:
+        return answer
+    blank = " " * (titles[-1].start() - last.start - 1)  # Offsets stay.
+    return Sentences(f"{text[: last.start]}{blank}\n{text[titles[-1].start() :]}")
+
+
 def _drafts(lines: list[_Line]) -> tuple[list[_Draft], bool]:
-    """The items of every list, and whether there was a list. An item that says "Blocking:" needs none."""
+    """The items of every list, and whether one could be read. An item that says "Blocking:" needs no list."""
     lists: list[_List] = []
     current: _List | None = None
     outside: list[_Draft] = []
@@ -258,10 +286,13 @@ def _drafts(lines: list[_Line]) -> tuple[list[_Draft], bool]:
         elif line.blocking and line.text and not is_reported:
             outside.append(_Draft([line], None))
         if line.rank and (current or not words.LIST_TITLE.fullmatch(line.title)):
-            is_reported = bool(re.search(r"\bSeat [A-Z]\b", line.whole))
+            is_reported = bool(words.REPORTING_TITLE.match(line.title))
         previous_end = line.span[1]
-    drafts = [*outside, *(draft for each in lists for draft in each.drafts)]
-    return sorted(drafts, key=lambda draft: draft.lines[0].span), bool(lists)
+    listed = [draft for each in lists for draft in each.drafts]
+    if len(listed) == 1 and words.NOTHING.match(listed[0].text):
+        # The seat has none, so an earlier "Blocking:" had another meaning.
+        outside = [each for each in outside if each.lines[0].span > listed[0].lines[0].span]
+    return sorted([*outside, *listed], key=lambda draft: draft.lines[0].span), bool(listed)
 
 
 def _withdrawals(text: str) -> Iterator[tuple[int, str]]:
@@ -276,7 +307,9 @@ def _lines(answer: Sentences) -> Iterator[_Line]:
     document = answer.document
     for leaf in document.leaves:
         block, depth = (leaf.start, leaf.end), leaf.token.level // 2
-        if leaf.kind in CODE:
+        # A list that is pasted from a chat is often indented, which markdown takes for code.
+        is_pasted = leaf.kind == "code_block" and not depth and words.MARKER.match(leaf.token.content)
+        if leaf.kind in CODE and not (is_pasted and not leaf.quoted):
             yield _Line(block, one_line(leaf.token.content), depth, is_own=False)
         elif leaf.quoted:
             yield _Line(block, f"‘{answer.visible(block, block)}’", depth, is_own=False)
@@ -316,6 +349,7 @@ def _prose_lines(answer: Sentences, leaf: Leaf) -> Iterator[_Line]:
             answer.visible((severity.end() if severity else after_marker, end), block),
             leaf.token.level // 2,
             is_marked=bool(bullet),
+            is_indented=document.text[start - 1 : start] in (" ", "\t"),
             starts_block=previous is None,
             ordinal=int(ordinal[0]) if ordinal else 0,
             blocking=not severity["no"] if severity else None,

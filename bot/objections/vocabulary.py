@@ -34,18 +34,27 @@ def _pattern(source: str) -> UnicodePattern:
 LIST_TITLE = _pattern(
     rf"""
     (?:I\shave\s)? (?:{_QUALIFIER}\s?){{0,3}} (?:\w+\s?(?:and|&|/|und|et|y)\s?)? {_OBJECTIONS}
-        (?! .*\b(?:seat\s\w\b|withdr[ae]w|resolved|addressed|answered|rebutt|dismiss|considered|handling|fixed$) )
+        (?! .*\b(?:of|by|from)\sseat\s\w\b )
+        (?! .*\b(?:withdr[ae]w|resolved|addressed|answered|rebutt|dismiss|considered|handling|fixed$) )
         (?:\W.*)?
   | must[-\s]fix(?:es|\s{_POINTS})? | required\schanges | blockers | (?:{_NOT_BLOCKING}|blocking)\s{_POINTS}
+  | (?: why\snot | what(?:\sis|['’]s)\swrong\swith | (?:{_POINTS}|flaws|weaknesses)\s(?:with|in|of) )
+        \s(?:the|this)\s(?:draft|proposal|plan|design|document)\??
     """
 )
 LESSER_TITLE = _pattern(rf"{_LESSER}(?:\s{_LESSER})?(?:\s{_POINTS})?|should[-\s]fix|nice[-\s]to[-\s]have")
 WITHDRAWN_TITLE = _pattern(rf"(?:{_OBJECTIONS}\s(?:I\s)?)?withdraw(?:n|als?)?(?:\s{_OBJECTIONS})?")
 SEVERITY = _pattern(rf"(?:{_OBJECTIONS}\W{{1,3}})?{_SEVERITY}\W?")
+# Another seat's words follow it.
+REPORTING_TITLE = _pattern(
+    r"(?:from\s)?seat\s\w(?:\s(?:wrote|writes|said|says|listed|lists|raised)|['’]s\s(?:objections?|list))"
+    r"| objections?\s(?:raised\s)?(?:of|by|from)\sseat\s\w"
+)
 # What follows the list in an answer.
 WHAT_WOULD_CHANGE = _pattern(
     r"""
-    (?:what|this|evidence|things)\b.{0,30}\bchange\s(?:my|the|this) | I(?:\swould|['’]d)\s(?:change|switch|reconsider)
+    (?:what|this|evidence|things)\b.{0,30}\bchange\s(?:my\b|(?:the|this)\s(?:verdict|recommendation|answer)|this\W*$)
+  | I(?:\swould|['’]d)\s(?:change|switch|reconsider)\b(?:\smy\b|.*\b(?:if|when|once)\b|\W*$)
   | my\sverdict\s(?:would|changes) | was\s.{0,30}ändern | ce\squi\s.{0,20}chang | (?:lo\s|o\s)?qu[eé]\s.{0,20}(?:cambia|muda)
     """
 )
@@ -56,7 +65,7 @@ OTHER_LABEL = _pattern(
 # These are matched against a line as it was written.
 MARKER = _pattern(
     rf"""
-    \s*+(?:[•●▪‣・–—]|\[[\sx]\])\s?
+    \s*+(?:[•●▪‣・–—]|\*(?=\s)|\[[\sx]\])\s?
   | {_SIGNS} (?: [-+]\s | \(?(?:\d{{1,3}}|(?-i:[a-h]))\)\s | \d{{1,3}}(?:\.(?=[\s*_])|[、．）])
                | objection\s\#?\d{{1,3}}(?:{_SIGNS}[:.—–]|(?=\s\()) )
     """
@@ -74,7 +83,8 @@ OPENING_SEVERITY = _pattern(
 # These are matched against the words of an item.
 CALLED_BLOCKING = _pattern(
     rf"""
-    [\[(（【]{_BLOCKING}[\])）】] | (?:[.:;—–]|\s-)\s?{_BLOCKING}(?:[.;]|$|:\s(?!(?:no|none|false|\W)(?:[.;]|$)))
+    \[{_BLOCKING}\] | [(（【]{_BLOCKING}[)）】](?!\s(?-i:\p{{Ll}})) | ^[^:]{{0,20}}[\])/,\d]\s?{_BLOCKING}:
+  | (?:[.:;—–]|\s-)\s?{_BLOCKING}(?:[.;]|$|:\s(?!(?:no|none|false|\W)(?:[.;]|$)))
   | ^{_BLOCKING}(?:,|\s(?:for|if|unless|until|because)\s) | ^(?-i:BLOCKING)\s(?!I/O)
   | \bthis\s(?:one\s)?is\s(?:a\s)?{_BLOCKING}(?:\s{_POINTS})?(?:[.;]|$)
   | \b{_BLOCKING}\?:\s(?:yes|ja|oui|s[ií]m?|true|[✅✔✓])
@@ -83,13 +93,15 @@ CALLED_BLOCKING = _pattern(
 # "None." may go on to say why. Whatever follows "None blocking." is likely to be a lesser objection.
 NOTHING = _pattern(
     rf"""
-    \W*+ (?: (?:{_NONE}(?:\s(?:new\s|further\s)?{_OBJECTIONS})?)(?:\s?[.!。;,(—–]|\s-)
+    \W*+ (?: (?: {_NONE}\s(?:new\s|further\s|additional\s)?{_OBJECTIONS}(?:\sto\s[^.;,]*)? | (?!no\b){_NONE}(?:\snew)? )
+             (?:\s?[.!。;,—–]|\s-|\s\((?!of\b))
              (?!.*\b(?:but|however|though|although|except|apart|only|aber|mais|pero)\b)
            | (?: {_NONE} (?:\s(?:{_QUALIFIER}|{_POINTS}|significant|substantive|material|noted|identified|found
                                |at\sthis\s\w+|to\s(?:add|raise|report|object\sto)|worth\s\w+))*+
                | (?:none|{_NONE}\s(?:[\w-]+\s){{0,3}}(?:objections?|blockers?))(?:\s(?:that|beyond|from|to)\s[^.;,]*)?
                | (?:none|neither)\sof\s(?:these|them|the\sabove)\s(?:is|are)\s(?:a\s)?{_BLOCKING}
-               | n/a | {_OBJECTIONS}\sнет | (?:[无無]|没有|(?:特に)?なし|ありません|없음|없습니다){_OBJECTIONS}? )? \W*$ )
+               | n/a | withdraw\w*:\snone
+               | {_OBJECTIONS}\sнет | (?:[无無]|没有|(?:特に)?なし|ありません|없음|없습니다){_OBJECTIONS}? )? \W*$ )
     """
 )
 INTRODUCTION = _pattern(
@@ -99,10 +111,14 @@ WITHDRAWAL = _pattern(
     rf"""
     (?: (?:I\s(?:now\s|also\s|hereby\s|am\s)?)?withdraw(?:n|ing|al)?:?\s(?:my\s)?{_NUMBERS}
       | {_NUMBERS}{_SEPARATOR}(?:is\s|are\s)?withdrawn )
-    (?![\w%]|[.,]\d) {_SEPARATOR} (?!(?:only\s)?(?:if|once|when|unless|provided|as\ssoon)\b) (?P<reason>.*)
+    (?![\w%?]|[.,]\d) {_SEPARATOR}
+    (?! (?:only\s)?(?:if|once|when|unless|provided|as\ssoon|partly|partially|in\spart)\b | no[.,] ) (?P<reason>.*)
     """
 )
 # A remark on an objection that the seat was given by its number, and not a new one.
 REFERENCE = _pattern(
-    rf"{_NUMBERS}{_SEPARATOR}(?:is\s|are\s)?(?:still\s)?(?:stands?|remains?|holds?|open|unchanged|fixed)\s?(?:[:.,;(—–-]|open|$)"
+    rf"""
+    (?: {_NUMBERS} | my\s(?:earlier|previous|open)\sobjections?(?:\s\(?\#[\#\d,\s]++\)?)? ) {_SEPARATOR}
+    (?:is\s|are\s)? (?:still\s)? (?:stands?|remains?|holds?|open|unchanged|fixed) \s? (?:[:.,;(—–-]|open|$)
+    """
 )

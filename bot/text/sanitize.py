@@ -97,7 +97,7 @@ def edited(text: str, edits: Iterable[Edit]) -> str:
 
 def _close_fences(document: Document) -> Iterator[Edit]:
     for leaf in document.leaves:
-        if leaf.kind == "fence" and len(leaf.lines) < leaf.token.content.count("\n") + 2:
+        if leaf.is_unclosed:
             prefix = re.sub(r">(?=[^\s>])", "> ", document.prefix(leaf))
             margin = re.sub(r"[^>\s]", " ", prefix)
             yield leaf.end, leaf.end, f"\n{margin}{leaf.token.markup}"

@@ -52,6 +52,11 @@ class Leaf:
         """The number of the line on which a code block's content begins."""
         return self.lines.start + 1 if self.kind == "fence" else self.lines.start
 
+    @property
+    def is_unclosed(self) -> bool:
+        """Whether it is a code block whose closing fence is missing."""
+        return self.kind == "fence" and len(self.lines) < self.token.content.count("\n") + 2
+
 
 class Document:
     """The blocks of a text whose lines end in a line feed.
