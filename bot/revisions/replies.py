@@ -22,11 +22,17 @@ _STATUS = r"""
 """
 # A status stands by itself, unlike the "fixed" of "a fixed schedule" or the "open" of "the open port".
 _LABEL = re.compile(
-    rf"""(?: ^ | [^\w\s'’] | \bstatus\b ) \s* (?:(?:this|it)\s)? (?:(?:is|are|has(?:\sbeen)?)\s)? {_STATUS}
-         (?= \s*(?:$|[^\w\s?]) (?<!\w-) | \s(?:by|in|with|because|as|since|for|now|it|this|but|and|the)\b )""",
+    rf"""(?: ^ | [^\w\s'’](?<!\w-) | \bstatus\b ) \s* (?:(?:this|it)\s)? (?:(?:is|are|has(?:\sbeen)?)\s)? {_STATUS}
+         (?= \s*(?:$|[^\w\s?]) (?<!\w-) | \s(?-i:[A-Z])
+           | \s(?:by|in|with|because|as|since|for|now|it|this|but|and|the)\b )""",
     re.IGNORECASE | re.VERBOSE | re.MULTILINE,
 )
-_HEDGE = re.compile(r"[^.\n]{0,20}\b(?:partly|partially|in part)\b", re.IGNORECASE)
+# What follows a status and takes it back.
+_HEDGE = re.compile(
+    r"""[^.\n]{0,20}\b(?:partly|partially|in\spart|in\s\w+\sonly|on\spaper)\b
+      | [^\w\n§]*(?:no[.,;]|(?:but\s(?:not|only)|(?:only\s)?if|provided|assuming)\b)""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _NUMBER = r"(?:\#|No\.\s?)?\d{1,4}\b"
 # As in "2. Objection 3", "Fixed: #3" and "Objections 1 and 3".
 _NAMED = re.compile(
@@ -36,7 +42,11 @@ _NAMED = re.compile(
 )
 _BARE = re.compile(r"[^\w\"“>]*(?P<numbers>\d{1,4})(?![\w%]|[.,]\d|\s[a-z])")
 _STATUS_HEADING = re.compile(rf"\W*{_STATUS}(?:\sobjections)?\W*", re.IGNORECASE | re.VERBOSE)
-_HEADING = re.compile(r"#+\s|\W*(?:new\s)?objections?\s*(?:\(new\))?\W*(?::|$)", re.IGNORECASE)
+_OTHER_SUBJECT = re.compile(
+    r"""\#+\s | \W*(?:objections?|new\s(?:objection|concern|issue|risk|problem)s?)\s*(?:\(new\))?\W*(?::|$)
+      | blocking: | overall\b | what\swould\schange""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _EMPHASIS = re.compile(r"(?<!\w)[*_]++(?=\S)|(?<=\S)[*_]++(?!\w)")
 _QUOTED_STATUS = re.compile(r"[\"“'‘](fixed|open|withdrawn)[\"”'’]", re.IGNORECASE)
 # A line, or as much of it as comes before the next "Objection 3:".
@@ -62,7 +72,7 @@ class Marked:
 
     @property
     def reason(self) -> str:
-        return one_line(self.words.replace("|", " ")).lstrip(".,:;)]-–— ")
+        return one_line(self.words.replace("|", " ")).lstrip(".,:;)]-–— ，。：")
 
     @property
     def quotations(self) -> list[str]:
@@ -94,7 +104,7 @@ class _Entry:
             return True
         if _STATUS_HEADING.fullmatch(line):  # It may be this entry's own status, on a line of its own.
             return self.claim is not None or _LABEL.search("\n".join(self.lines)) is not None
-        return bool(_HEADING.match(line) or verdict_label(line))
+        return bool(_OTHER_SUBJECT.match(line) or verdict_label(line))
 
 
 def read_marks(reply: str, objections: Mapping[int, str]) -> list[Marked]:

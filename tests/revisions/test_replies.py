@@ -30,14 +30,20 @@ def claims(reply):
         f'```\nObjection 3: fixed, "Added: {WORDS}"\nObjection 5: open\n```',
         f'Objection 3: fixed. "{WORDS}" Objection 5: open. Nobody is named.',
         f"Objection 3 (the open port): Resolved — 「{WORDS}」\nObjection 5: Fixed? No, it is still open.",
+        f'Objection 3: fixed "{WORDS}"\nObjection 5: Addressed, but not sufficiently.',
+        f'Objection 3: fixed "{WORDS}"\nObjection 5: fixed, if somebody accepts.',
+        f'Objection 3: fixed "{WORDS}"\nObjection 5: fixed in wording only.',
+        f'Objection 3: fixed "{WORDS}"\nObjection 5: Fixed: no. Nobody is named.',
+        f'Objection 5: open Nobody is named.\nObjection 3: fixed "{WORDS}"\n\nNew issues:\n- Cost: still open.',
         f'Objection 3: fixed\n- "{WORDS}"\nObjection 5: This has not been fixed.',
         f'Objection 3: It has been fixed: "{WORDS}"\nObjection 5: fixed for weekdays. Still open for Sundays.',
     ],
 )
 def test_marks_are_read_with_their_quotations(reply):
     reply = f"Verdict: Go ahead.\n\n{reply}\n\nObjections\n- None"
-    assert claims(reply) == [(3, "fixed"), (5, "open")]
-    assert WORDS in [each.rstrip(".") for each in read_marks(reply, OBJECTIONS)[0].quotations]
+    assert sorted(claims(reply)) == [(3, "fixed"), (5, "open")]
+    (fixed,) = (each for each in read_marks(reply, OBJECTIONS) if each.number == 3)
+    assert WORDS in [each.rstrip(".") for each in fixed.quotations]
 
 
 @pytest.mark.parametrize(
@@ -51,6 +57,7 @@ def test_marks_are_read_with_their_quotations(reply):
         "Objection 3: it can be considered as fixed if a rollback plan is added.",
         f'1. Fixed: "{WORDS}"\n2. Open.\n3. Fixed: "{WORDS}"',
         f'Objection 3: I do not think this is fixed by "{WORDS}".',
+        f'Objection 3: un-fixed: "{WORDS}"',
         "3 replicas are fixed.",
     ],
 )
@@ -63,8 +70,9 @@ def test_several_objections_can_share_a_mark():
 
 
 @pytest.mark.parametrize(
-    "rest", [f'- Blocking: "{WORDS}" is too slow', f'Objections:\n"{WORDS}" is too slow']
+    "opening",
+    ["- Blocking:", "Blocking:", "Objections:\n", "**New concerns**\n", "What would change my mind:"],
 )
-def test_a_quotation_in_a_new_objection_proves_no_fix(rest):
-    (mark,) = read_marks(f"- Objection 3: fixed\n{rest}", OBJECTIONS)
+def test_a_quotation_in_a_new_objection_proves_no_fix(opening):
+    (mark,) = read_marks(f'- Objection 3: fixed\n{opening} "{WORDS}" is too slow', OBJECTIONS)
     assert mark.quotations == []
