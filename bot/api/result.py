@@ -14,6 +14,7 @@ from bot.core.formatting import shorten
 from bot.core.notice import in_english
 from bot.decisions.result import Decision
 from bot.inquiry.result import HostQuestion
+from bot.objections.citing import seats_without_list
 from bot.objections.result import Objection
 from bot.options.choices import present_choice
 from bot.positions.models import standing_positions
@@ -270,6 +271,8 @@ class Result(Shape):
     seats: list[Seat] = Field(default_factory=list)
     objections: list[Objection] = Field(default_factory=list)
     """The open ones come first: blocking, then by how many raised each."""
+    seats_without_list: list[str] = Field(default_factory=list)
+    """Their first answers have no list of objections, so `objections` may lack some of theirs."""
     synthesis: Synthesis | None = None
     decision: Decision | None = None
     decision_history: list[Decision] = Field(default_factory=list)
@@ -321,6 +324,7 @@ class Result(Shape):
             sources=[Source.of(each) for each in table.sources],
             seats=[Seat.of(table, each) for each in table.participants],
             objections=[Objection.of(each) for each in table.objections],
+            seats_without_list=[] if table.sealed else seats_without_list(table),
             synthesis=Synthesis.of(view, table.synthesis) if table.synthesis else None,
             decision=Decision.of(table, table.decision) if table.decision else None,
             decision_history=[Decision.of(table, each) for each in table.decisions[:-1]],

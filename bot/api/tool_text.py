@@ -63,6 +63,8 @@ def _summary(result: Json) -> Iterator[str]:
     still_open = [each for each in result["objections"] if each["status"] == "open"]
     if still_open:
         yield f"open objections: {len(still_open)}, of which {sum(each['blocking'] for each in still_open)} blocking"
+    if result["objections"] and result["seats_without_list"]:
+        yield _line("seats whose objections may be missing", result["seats_without_list"])
     yield from (_line("missing", note["text"]) for note in synthesis.get("missing", ()))
     yield from (
         _line("source", each) for each in result["sources"] if each["cut"] or each["status"] == "dropped"

@@ -169,7 +169,7 @@ class ImportedFile(Value):
 class AcceptedRisk(Value):
     """A blocking objection that was open when the team decided, as the person who recorded that saw it."""
 
-    number: int
+    number: int  # Duplicates share it, each with its own raiser's words.
     text: str
     raised_by: tuple[str, ...]  # As they are shown: a seat with its @, and a person by name.
 

@@ -41,9 +41,10 @@ class PromisedTest(Shape):
 
 
 class AcceptedRisk(Shape):
-    """A blocking objection that was open when the decision was recorded, in the words that it had then."""
+    """A blocking objection that was open when the decision was recorded, in one raiser's words."""
 
     number: int
+    """Duplicates share it."""
     text: str
     raised_by: list[str]
     """Seats with their @, and people by name."""

@@ -14,7 +14,6 @@ from bot.decisions.models import AcceptedRisk, Agenda, Decision, DecisionLink, P
 from bot.decisions.notices import OutOfReach
 from bot.decisions.outcomes import NewOutcome, NewResults, publish, record_outcome, record_results
 from bot.decisions.related import RelatedDecision, ask_with_related, use_as_source
-from bot.objections.models import Objection
 from bot.options.choices import considered_options
 from bot.table import rounds
 from bot.table.action import (
@@ -93,17 +92,18 @@ def agenda(view: PublicView) -> Agenda:
     options = [each.name for each in considered_options(table, synthesis)]
     if table.decision and table.decision.option and table.decision.option not in options:
         options.append(table.decision.option)
+    # The Host may have merged two that differ, so each raiser's blocking words are a risk of their own.
     risks = (
-        AcceptedRisk(number=each.number, text=each.text, raised_by=_raisers(each))
-        for each in table.open_objections
-        if each.blocking
+        AcceptedRisk(
+            number=objection.number,
+            text=entry.text,
+            raised_by=(entry.raised_by if entry.person else f"@{entry.raised_by}",),
+        )
+        for objection in table.open_objections
+        for entry in objection.standing
+        if entry.blocking
     )
     return Agenda(options=tuple(options), risks=tuple(risks))
-
-
-def _raisers(objection: Objection) -> tuple[str, ...]:
-    names = (each.raised_by if each.person else f"@{each.raised_by}" for each in objection.standing)
-    return tuple(dict.fromkeys(names))
 
 
 def decide(table: Roundtable, by: Person, request: NewDecision) -> None:

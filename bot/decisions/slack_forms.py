@@ -98,7 +98,7 @@ def _risks(risks: Sequence[AcceptedRisk]) -> list[Json]:
     if not risks:
         return []
     lines = ((label, clip(words, RISKS_CHARS // len(risks))) for label, words in map(risk_line, risks))
-    return [section(f":warning: {risks_warning(len(risks))}"), *labelled_block(lines)]
+    return [section(f":warning: {risks_warning(risks)}"), *labelled_block(lines)]
 
 
 def _option(table: PublicRoundtable, options: Sequence[str], old: Decision) -> Json:

@@ -44,7 +44,7 @@ async def _decision(dialog: Dialog) -> NewDecision | None:
     before = table.decision or Decision(by=table.asker, at=table.now, what="", owner=table.asker)
     shown = agenda(await dialog.engine.store.view(table))
     if shown.risks:
-        dialog.screen.say(risks_warning(len(shown.risks)), "yellow")
+        dialog.screen.say(risks_warning(shown.risks), "yellow")
         dialog.screen.say("\n".join(labelled(*risk_line(each)) for each in shown.risks))
     option = await _option(dialog, shown.options, before.option)
     what = await ask(_("Any details? ") if option else _("What was decided? "), before.typed)

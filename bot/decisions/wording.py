@@ -1,6 +1,6 @@
 """How a decision's tests, outcomes and ties to other decisions are worded, wherever they are shown."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from bot.core.formatting import calendar_day, in_quotes, labelled, labels, listing
 from bot.core.i18n import N_, _, ngettext
@@ -49,7 +49,8 @@ def option_question(table: RoundtableState) -> str:
     return _("Chosen option") if table.options else _("Chosen option (the list is the Host's own reading)")
 
 
-def risks_warning(count: int) -> str:
+def risks_warning(risks: Iterable[AcceptedRisk]) -> str:
+    count = len({each.number for each in risks})
     return ngettext(
         "{count} blocking objection is still open. If you go ahead, it is recorded as an accepted risk.",
         "{count} blocking objections are still open. If you go ahead, they are recorded as accepted risks.",

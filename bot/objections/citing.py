@@ -23,9 +23,11 @@ _NAME = re.compile(r"[A-Z]?\d{1,6}")
 
 
 def seats_without_list(table: RoundtableState) -> list[str]:
-    """The seats that have answered, and have never written a list."""
-    listing = {turn.label for turn in table.answered if turn.id in table.turns_with_list}
-    return [turn.label for turn in table.latest_answers if turn.label not in listing]
+    """The seats whose first answer has no list. A later list does not make up for that, as it has only new ones."""
+    first_answers: dict[str, int] = {}
+    for turn in table.answered:
+        first_answers.setdefault(turn.label, turn.id)
+    return [label for label, turn_id in first_answers.items() if turn_id not in table.turns_with_list]
 
 
 def pointing_part(material: Material, name: str) -> dict[str, form.Schema]:

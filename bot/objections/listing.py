@@ -70,8 +70,8 @@ def take_from_host(table: Roundtable, notes: HostNotes) -> None:
         # What a seat listed as two objections is two. A Host that says otherwise is lumping them together.
         answers = [each.turn for each in entries if each.turn is not None and not each.chosen_by]
         if len(answers) == len(set(answers)):
-            for entry in entries[1:]:
-                entry.merged_into = entries[0].number
+            for entry in entries:
+                entry.merged_into = None if entry is entries[0] else entries[0].number
 
 
 def show_list(table: Roundtable) -> None:

@@ -51,6 +51,7 @@ class Objection(Shape):
     number: int
     """It never changes. The numbers of its duplicates are in `quotations`."""
     text: str
+    """One raiser's words. Read `quotations` for the others', since the Host may have merged two that differ."""
     blocking: bool
     raised_by: list[str]
     status: str

@@ -2,8 +2,9 @@
 
 from bot.core.i18n import _, ngettext
 from bot.core.value import fingerprint
+from bot.objections.citing import seats_without_list
 from bot.objections.rules import MAX_TYPED_CHARS, held_by
-from bot.objections.wording import STATUSES, count_line, item_markdown
+from bot.objections.wording import STATUSES, count_line, gap_line, item_markdown
 from bot.slack.client.api import Json
 from bot.slack.views import form_fields as fields
 from bot.slack.views.blocks import Ref, context, modal, safe, section
@@ -24,7 +25,8 @@ def channel_line(table: PublicRoundtable) -> list[Json]:
 
 
 def list_post(view: PublicView, key: str) -> Post:
-    return Post(key, lambda: list_messages(view), revision=fingerprint(view.table.objection_entries))
+    revision = fingerprint(view.table.objection_entries, seats_without_list(view.table))
+    return Post(key, lambda: list_messages(view), revision=revision)
 
 
 def list_messages(view: PublicView) -> list[Message]:
@@ -43,6 +45,8 @@ def list_messages(view: PublicView) -> list[Message]:
             more,
         )
         foot = [context(line.format(count=more))]
+    if gap := gap_line(view.table):
+        foot.append(context(safe(gap)))
     heading = f"*{safe(title)}*"
     markdown = "\n".join(items) if objections else _("None.")
     return long_text(

@@ -2,7 +2,7 @@
 
 from bot.core.i18n import _
 from bot.objections.rules import ADD_OBJECTION, CLOSE_OBJECTION, Closing, NewObjection, held_by
-from bot.objections.wording import count_line, item_markdown
+from bot.objections.wording import count_line, gap_line, item_markdown
 from bot.table.public_view import PublicView
 from bot.terminal.keyboard import Dialog, InTerminal
 from bot.terminal.screen import STYLE, Screen
@@ -13,6 +13,8 @@ def show_objections(screen: Screen, view: PublicView, shown: list[str]) -> list[
     items = [item_markdown(view, each, STYLE) for each in view.table.objections]
     if changed := [item for item in items if item not in shown]:
         screen.heading(_("Objections that changed") if shown else _("Objections"), [count_line(view.table)])
+        if gap := gap_line(view.table):
+            screen.say(gap, "dim")
         screen.markdown("\n".join(changed))
     return items
 

@@ -1,7 +1,8 @@
 """The list of objections in words: its count in one line, and its items as markdown."""
 
-from bot.core.formatting import labelled
+from bot.core.formatting import labelled, labels
 from bot.core.i18n import N_, _, ngettext
+from bot.objections.citing import seats_without_list
 from bot.objections.listing import quotation_of
 from bot.objections.models import Entry, Objection
 from bot.synthesis.markdown import Style
@@ -36,13 +37,25 @@ def count_line(table: RoundtableState) -> str:
     return both.format(blocking=line, count=others)
 
 
+def gap_line(table: RoundtableState) -> str:
+    """Whose objections the list may lack. Empty if it can lack none, or if there is no list."""
+    seats = seats_without_list(table) if table.objection_entries else []
+    line = ngettext(
+        "{seats} first answered without a list, and may have more objections.",
+        "{seats} first answered without lists, and may have more objections.",
+        len(seats),
+    )
+    return line.format(seats=labels(seats)) if seats else ""
+
+
 def raiser(entry: Entry) -> str:
     return _("{name} (team)").format(name=entry.raised_by) if entry.person else f"@{entry.raised_by}"
 
 
 def list_markdown(view: PublicView, style: Style) -> str:
     """Every objection, whole. Empty if there is none."""
-    return "\n".join(item_markdown(view, each, style) for each in view.table.objections)
+    items = "\n".join(item_markdown(view, each, style) for each in view.table.objections)
+    return f"{items}\n\n{style.inline(gap_line(view.table))}".strip()
 
 
 def item_markdown(view: PublicView, objection: Objection, style: Style, *, whole: bool = True) -> str:

@@ -1,6 +1,6 @@
 """A revision's result, as the thread, the record, the terminal and programs all get it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -23,42 +23,37 @@ class Outcome:
     """What one revision made of one objection, whatever has become of it since."""
 
     objection: Objection
-    marks: list[Mark]
-    raised_anew: list[int]  # The numbers of its entries that come from the revision's own round.
-    was_undone: bool  # An earlier version had fixed it.
+    entries: list[Entry]  # Those that the revision checked, and those that its round raised.
+    marks: dict[int, Mark]  # For each entry that it checked, by the entry's number.
+
+    def left_open(self, entry: Entry) -> bool:
+        return entry.number not in self.marks or self.marks[entry.number].status == "open"
 
     @property
     def group(self) -> Group:
         if not self.marks:
             return "new"
-        statuses = {mark.status for mark in self.marks}
-        if "open" in statuses or self.raised_anew:
+        if any(map(self.left_open, self.entries)):
             return "open"
-        return "fixed" if "fixed" in statuses else "withdrawn"
+        return "fixed" if any(mark.status == "fixed" for mark in self.marks.values()) else "withdrawn"
 
     @property
     def blocks(self) -> bool:
-        held = [*self.raised_anew, *(mark.number for mark in self.marks if mark.status == "open")]
-        return any(entry.blocking for entry in self.objection.entries if entry.number in held)
+        return any(entry.blocking and self.left_open(entry) for entry in self.entries)
 
 
 def outcomes(table: RoundtableState, revision: Revision) -> dict[Group, list[Outcome]]:
     """Each objection that the revision checked or led to, with the blocking ones first."""
     turns = {turn.id for turn in table.turns if turn.round == revision.round}
     marks = {mark.number: mark for mark in revision.marks}
-    found = [
-        Outcome(
-            each,
-            [marks[entry.number] for entry in each.entries if entry.number in marks],
-            [entry.number for entry in each.entries if entry.turn in turns],
-            any(entry.number in revision.undone for entry in each.entries),
-        )
-        for each in table.objections
-    ]
+    found = []
+    for objection in table.objections:
+        if entries := [each for each in objection.entries if each.number in marks or each.turn in turns]:
+            own_marks = {each.number: marks[each.number] for each in entries if each.number in marks}
+            found.append(Outcome(objection, entries, own_marks))
     groups: dict[Group, list[Outcome]] = {"open": [], "new": [], "fixed": [], "withdrawn": []}
     for outcome in sorted(found, key=lambda each: (not each.blocks, each.objection.number)):
-        if outcome.marks or outcome.raised_anew:
-            groups[outcome.group].append(outcome)
+        groups[outcome.group].append(outcome)
     return groups
 
 
@@ -92,7 +87,7 @@ def result_markdown(table: RoundtableState, revision: Revision, inline: Callable
         parts.append(inline(_("Not checked by {seats}.").format(seats=labels(silent))))
     for group, members in outcomes(table, revision).items():
         if members:
-            parts += [f"**{titles[group]}**", "\n".join(_item(outcome, inline) for outcome in members)]
+            parts += [f"**{titles[group]}**", "\n".join(_item(each, revision, inline) for each in members)]
     return "\n\n".join(parts)
 
 
@@ -102,29 +97,18 @@ def revision_section(table: RoundtableState, revision: Revision) -> str:
     return f"{title}\n\n{result_markdown(table, revision, markdown.inline)}".rstrip()
 
 
-def _item(outcome: Outcome, inline: Callable[[str], str]) -> str:
-    entries = outcome.objection.entries
-    title = ", ".join(f"#{entry.number}" for entry in entries)
+def _item(outcome: Outcome, revision: Revision, inline: Callable[[str], str]) -> str:
+    """Each raiser has a line with their own words, so a wrong merge hides nothing. What blocks comes first."""
+    lines = []
+    for entry in sorted(outcome.entries, key=lambda each: not (each.blocking and outcome.left_open(each))):
+        line = inline(labelled(raiser(entry), shorten(entry.text, TEXT_CHARS)))
+        if mark := outcome.marks.get(entry.number):
+            is_undone = entry.number in revision.undone and mark.status == "open"
+            line += f" → {inline(clauses([str(FixUndone()) if is_undone else '', _worded(mark)]))}"
+        lines.append(line)
+    title = ", ".join(f"#{entry.number}" for entry in outcome.objection.entries)
     blocking = f"**{_('Blocking')}** · " if outcome.blocks else ""
-    text = shorten(entries[0].text, TEXT_CHARS)
-    lines = [_said_by(entries, text)] if outcome.group == "new" else [text, *_reasons(outcome)]
-    return f"- **{title}** {blocking}" + "\n  - ".join(map(inline, lines))
-
-
-def _reasons(outcome: Outcome) -> list[str]:
-    """Why an objection stands as it does. Raisers who say the same share a line."""
-    words = dict.fromkeys(outcome.raised_anew, _("raised now"))
-    words |= {mark.number: _worded(mark) for mark in outcome.marks}
-    alike: dict[str, list[Entry]] = {}
-    for entry in outcome.objection.entries:
-        if entry.number in words:
-            alike.setdefault(words[entry.number], []).append(entry)
-    undone = [str(FixUndone())] if outcome.was_undone and outcome.group == "open" else []
-    return [*undone, *(_said_by(entries, text) for text, entries in alike.items())]
-
-
-def _said_by(entries: Iterable[Entry], text: str) -> str:
-    return labelled(listing(dict.fromkeys(map(raiser, entries))), text)
+    return f"- **{title}** {blocking}" + "\n  - ".join(lines)
 
 
 def _worded(mark: Mark) -> str:

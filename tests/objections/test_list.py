@@ -6,6 +6,8 @@ import pytest
 
 from bot.api.result import Result
 from bot.core.errors import Refusal
+from bot.decisions.rules import agenda
+from bot.decisions.wording import risk_line, risks_warning
 from bot.objections.rules import ADD_OBJECTION, CLOSE_OBJECTION, Closing, NewObjection
 from bot.objections.wording import count_line
 from bot.record.markdown import record
@@ -91,6 +93,22 @@ def test_a_bad_reply_changes_nothing(table, duplicates):
     assert numbers(table) == [[4], [1], [2], [3]]
 
 
+def test_a_wrong_merge_hides_no_blocker_from_the_decision():
+    table = table_answered_by("Objections:\n- Blocking: Keys leak.", "Objections:\n- Blocking: No rollback.")
+    host_writes(table, duplicates=[[1, 2]])
+    risks = agenda(view_of(table)).risks
+    assert list(map(risk_line, risks)) == [("#1 (@One)", "Keys leak."), ("#1 (@Two)", "No rollback.")]
+    assert risks_warning(risks).startswith("1 blocking objection is")
+
+
+def test_a_first_answer_without_a_list_stays_a_gap_when_a_later_one_lists_nothing_new(table):
+    hold_round(table, *["Verdict: No.\n\nObjections: None."] * 3)
+    assert "@Three first answered without a list" in record(view_of(table))
+    assert Result.of(view_of(table)).seats_without_list == ["Three"]
+    host_writes(table, unlisted_objections=["C2"])
+    assert table.objection(5).text == "The price doubles."
+
+
 def test_merges_never_chain_two_objections_of_one_answer(table):
     host_writes(table, duplicates=[[2, 4], [4, 1]])
     assert numbers(table) == [[2, 4], [1], [3]]
@@ -171,6 +189,7 @@ def test_the_seal_hides_the_list_and_its_count(table):
     table.sealed_until, table.events = NOW, []
     view = view_of(table)
     assert not Result.of(view).objections and not count_line(view.table)
+    assert not Result.of(view).seats_without_list
     assert "rollback" not in record(view) + view.table.model_dump_json()
 
 

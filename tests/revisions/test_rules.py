@@ -141,6 +141,19 @@ def test_an_objection_of_two_seats_is_fixed_only_if_each_says_so_of_its_own(seco
     assert headline(table, table.revisions[0]) == f"Version 2: {counts} and 0 new"
 
 
+def test_a_wrong_merge_hides_no_blocker_from_the_result():
+    table = reviewed()
+    first, second = table.objection_entries
+    first.blocking, second.blocking, second.merged_into = False, True, 1
+    revise(table, SECOND)
+    reply(table, FIXED, "Objection 2: open, as no backup is kept")
+
+    assert result_markdown(table, table.revisions[0], str).splitlines()[2:] == [
+        "- **#1, #2** **Blocking** · @Two: It cannot be undone. → as no backup is kept",
+        f"  - @One: There is no way back. → fixed by “{ROLLBACK}”",
+    ]
+
+
 def test_no_seat_closes_a_persons_objection():
     table = reviewed()
     add_entry(table, Entry(text="Legal has not seen it.", raised_by="One", person=ANN))

@@ -22,6 +22,7 @@ async def test_the_list_shows_without_a_host_and_is_edited_in_place(team):
     await thread.offers("Synthesize")
     (listed,) = lists(thread)
     assert listed.shown.index("cannot be undone") < listed.shown.index("No rollback")
+    assert "@Gemini first answered without a list" in listed.shown
     await team.until(lambda: "1 blocking objection open, 2 others" in thread.root.shown)
 
     await thread.fill("Add objection", {"text": "We have *no* budget.", "blocking": ["yes"]}, team.bob)

@@ -34,7 +34,10 @@ async def test_a_revision_is_one_step_after_a_decision(team):
 
     result = (await thread.shows("Version 2: 2 fixed, 1 open and 1 new")).shown
     assert f"fixed by “{ROLLBACK}”" in result and f"fixed by removing “{NO_BACKUP}”" in result
-    assert "@Gemini: it says fixed, but its quotation is not in the new version" in result
+    assert (
+        "@Gemini: One weekend is too short. → it says fixed, but its quotation is not in the new version"
+        in result
+    )
     assert "Nobody is named to run it." in result
     assert "replaces plan.md" in (await thread.shows("Bob asked to check a revision")).shown
     given = parts(next(each for each in team.seat_requests[3:] if each.model == "claude-seat").user)
