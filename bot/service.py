@@ -19,6 +19,7 @@ from bot import web
 from bot.config import Config
 from bot.core.errors import SetupError
 from bot.core.http import read_tokens
+from bot.core.tasks import in_background
 from bot.engine.create import NO_SEATS
 from bot.engine.engine import Engine
 from bot.engine.runtime import open_engine
@@ -94,7 +95,7 @@ async def running(
     allow_memory: bool = False,
     grace_s: float = GRACE_S,
 ) -> AsyncIterator[Service]:
-    """Everything that can be wrong with the set-up is found before the slow part, which is loading the models."""
+    """LiteLLM takes seconds to load, so that happens last and in the background. Only calls to models wait for it."""
     over_http = listens and not settings.slack_app_token
     if over_http and settings.slack_bot_token and not settings.slack_signing_secret:
         raise SetupError(
@@ -113,7 +114,8 @@ async def running(
         api = SlackApi(client, engine.cache, installation)
         rules = ChannelRules(config, engine.channel_settings)
         engine.surface = space = Workspace(engine, api, Directory(api, rules))
-        await stack.enter_async_context(working(engine, grace_s=grace_s, before_jobs=_warm_up))
+        await stack.enter_async_context(working(engine, grace_s=grace_s))
+        await asyncio.to_thread(language_model)  # A new question needs it at once, and on the event loop.
         if listens:
             finding = asyncio.create_task(_find_channels(rules, api))
             stack.callback(finding.cancel)
@@ -147,6 +149,9 @@ async def running(
             stack.callback(guests.end_waits)
         if clients:
             stack.callback(clients.end_waits)
+        for note in (*engine.roster.notes, *([] if engine.roster.seats else [NO_SEATS])):
+            log.warning("roster", note=note)
+        await stack.enter_async_context(in_background(_warm_up(engine)))
         log.info("ready", workspace=installation.team_id, seats=[seat.label for seat in engine.roster.seats])
         yield Service(engine, f"http://{'127.0.0.1' if host == '0.0.0.0' else host}:{port.getsockname()[1]}")
 
@@ -161,13 +166,11 @@ async def _find_channels(rules: ChannelRules, api: SlackApi) -> None:
 
 
 async def _warm_up(engine: Engine) -> None:
-    await asyncio.to_thread(language_model)
     roster = engine.roster
-    for note in (*roster.notes, *([] if roster.seats else [NO_SEATS])):
-        log.warning("roster", note=note)
     await engine.models.warm_up(
         [*(seat for seat in roster.seats if seat.route == "api"), *filter(None, [roster.host])]
     )
+    log.info("models loaded")
 
 
 async def _mailbox(stack: AsyncExitStack, engine: Engine, environ: Mapping[str, str]) -> "Mailbox | None":

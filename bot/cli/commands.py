@@ -185,6 +185,7 @@ def ask(
     from bot.cli.arguments import decoded, names_seats, read_command, with_lists
     from bot.options.names import required_option
     from bot.terminal.json_report import Report, printing_json
+    from bot.text.languages import detecting_meanwhile
 
     report = Report()
 
@@ -214,10 +215,12 @@ def ask(
         if (revision is not None and resume is None) or (replaces is not None and revision is None):
             fail("A revision is checked with: --resume ID --revision PATH [--replaces NAME]")
         settings, config = loaded or _load()
-        from bot.cli.arguments import piped_source
-        from bot.revisions.terminal import new_version
-        from bot.sources.models import PIPED
-        from bot.terminal.order import Answers, Order, local_file, piped_file
+        with detecting_meanwhile(command.question):
+            from bot.cli.arguments import piped_source
+            from bot.revisions.terminal import new_version
+            from bot.sources.models import PIPED
+            from bot.terminal import run
+            from bot.terminal.order import Answers, Order, local_file, piped_file
 
         paths = file or []
         files = [local_file(path) for path in paths if path != Path(PIPED)]
@@ -238,8 +241,6 @@ def ask(
             as_json=as_json,
             require=None if require is None else decoded(require),
         )
-        from bot.terminal import run
-
         _log_errors_only()
         sys.exit(_run(run.ask(settings, config, os.environ, order, report)))
 

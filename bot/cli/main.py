@@ -18,3 +18,5 @@ def main() -> None:
         from bot.text.markdown import printable  # Here, so that a command starts quickly.
 
         sys.exit(printable(str(error)))
+    finally:
+        gc.freeze()  # Otherwise Python takes tenths of a second to free memory that the system takes back anyway.

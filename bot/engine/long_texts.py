@@ -11,6 +11,7 @@ from contextvars import copy_context
 from functools import partial
 from typing import ParamSpec, TypeVar
 
+from bot.objections.reading import read_objections
 from bot.table.model_call import Answer
 from bot.table.public_view import PromptView, PublicView
 from bot.text.sentences import sentences_of
@@ -24,8 +25,9 @@ _THREAD = ThreadPoolExecutor(max_workers=1, thread_name_prefix="long-texts")
 
 
 async def off_the_loop(view: PublicView, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """Do work on a view's texts: at once if they are short, and else in the thread."""
-    texts = [answer.text for answer in view.answers_by_turn.values()]
+    """Do work on a view's texts and on any reply among `args`: at once if they are short, and else in the thread."""
+    texts = [each.text for each in (*view.answers_by_turn.values(), *args) if isinstance(each, Answer)]
+    texts += (each for each in args if isinstance(each, str))
     texts += view.source_texts.values() if isinstance(view, PromptView) else ()
     if sum(map(len, texts)) < QUICK_CHARS:
         return work(*args, **kwargs)
@@ -34,6 +36,7 @@ async def off_the_loop(view: PublicView, work: Callable[P, T], *args: P.args, **
 
 
 async def parse_ahead(answer: Answer) -> None:
-    """Put a long answer's sentences into the cache, since the transition that stores it runs on the loop."""
+    """Put a long answer's sentences and objections into the cache, since the transition that stores it is on the loop."""
     if len(answer.text) >= QUICK_CHARS:
-        await asyncio.wrap_future(_THREAD.submit(sentences_of, answer.text, truncated=answer.truncated))
+        for read in (sentences_of, read_objections):
+            await asyncio.wrap_future(_THREAD.submit(read, answer.text, truncated=answer.truncated))

@@ -76,25 +76,13 @@ async def run_job(engine: Engine, job: Job) -> None:
 
 
 @asynccontextmanager
-async def working(
-    engine: Engine,
-    *,
-    grace_s: float,
-    sweeps: bool = True,
-    before_jobs: Callable[[Engine], Awaitable[None]] | None = None,
-) -> AsyncIterator[None]:
-    """Work in the background. On the way out, running jobs get `grace_s`; the rest go to the next process.
-
-    `before_jobs` is slow preparation that only jobs need. Deliveries that a dead process left resume meanwhile.
-    """
+async def working(engine: Engine, *, grace_s: float, sweeps: bool = True) -> AsyncIterator[None]:
+    """Work in the background. On the way out, running jobs get `grace_s`; the rest go to the next process."""
     supervisor = WorkerSupervisor(engine)
     loops = [_sweep(engine), _enforce_retention(engine), watch_storage(engine.store)] if sweeps else []
     try:
-        async with in_background(*loops):
-            if before_jobs:
-                await before_jobs(engine)
-            async with in_background(supervisor.keep_a_worker()):
-                yield
+        async with in_background(*loops, supervisor.keep_a_worker()):
+            yield
     finally:
         await supervisor.shut_down(grace_s)
         await engine.drain(DELIVERY_GRACE_S)

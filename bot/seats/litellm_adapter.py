@@ -10,6 +10,7 @@ from typing import Any
 
 import httpx
 
+from bot.core.garbage import garbage_collection_paused
 from bot.seats.catalog import OLLAMA
 from bot.seats.exchange import Exchange, Transport, current_exchange
 from bot.seats.request import NO_KEY
@@ -25,9 +26,13 @@ os.environ.update(
     USE_LITELLM_PROXY="false",  # It would send every provider's key to the proxy.
 )
 
-import litellm
-from litellm._internal_context import is_internal_call
-from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
+with garbage_collection_paused():
+    import litellm
+    from litellm._internal_context import is_internal_call
+    from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
+
+    # A full garbage collection would walk all that was just imported, and stall the event loop for a third of a second.
+    gc.freeze()
 
 TLS = httpx.create_ssl_context()
 _USAGE_KEYS = ("usage", "usageMetadata", "eval_count")
@@ -46,8 +51,6 @@ warnings.filterwarnings("ignore", message="Items? .* on TypedDict")
 warnings.filterwarnings("ignore", message=r"coroutine '\w*(Handler|Completion|LLM)\.\w+' was never awaited")
 # The `client` argument would be tidier, but LiteLLM drops it on the way to the Responses API.
 AsyncHTTPHandler.create_async_transport = staticmethod(lambda *_, **__: Transport())  # type: ignore
-# A full garbage collection would walk all that was just imported, and stall the event loop for a third of a second.
-gc.freeze()
 
 
 @dataclass(frozen=True)

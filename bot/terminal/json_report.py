@@ -6,12 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from bot.api.result import FoundRoundtables, Links, Result
 from bot.api.result_parts import Error, Shape
 from bot.core.errors import Refusal, SetupError
-from bot.table.public_view import PublicView
 from bot.text.credentials import redact
+
+if TYPE_CHECKING:
+    from bot.api.result import FoundRoundtables, Result
+    from bot.table.public_view import PublicView
 
 
 @dataclass
@@ -33,11 +36,13 @@ class JsonReport(ABC):
 class Report(JsonReport):
     """The report of `ask`, which is a result even if there is no roundtable."""
 
-    view: PublicView | None = None
+    view: "PublicView | None" = None
     record: Path | None = None
 
     @property
-    def result(self) -> Result:
+    def result(self) -> "Result":
+        from bot.api.result import Links, Result  # Here, so that `ask` without --json starts sooner.
+
         if self.view is None:
             return Result(stage="refused", error=self.error)
         result = Result.of(self.view, Links(record=str(self.record) if self.record else None))
@@ -54,7 +59,7 @@ class Failed(Shape):
 class SearchReport(JsonReport):
     """The report of `search`. A search that failed has no `total`, so it cannot pass for one without hits."""
 
-    found: FoundRoundtables | None = None
+    found: "FoundRoundtables | None" = None
 
     @property
     def result(self) -> Shape:

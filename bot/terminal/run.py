@@ -17,6 +17,7 @@ from bot.core.errors import NewerFormat, OverLimit, Refusal, SetupError, Stale
 from bot.core.formatting import shorten
 from bot.core.i18n import N_, _, in_language
 from bot.core.notice import Notice
+from bot.core.tasks import in_background
 from bot.engine.create import NO_SEATS, Request, new_table
 from bot.engine.engine import Engine, Gone
 from bot.engine.runtime import open_engine
@@ -142,7 +143,9 @@ class _Run:
         self._screen.opening(PublicRoundtable.of(table))
         for note in (*self._engine.roster.notes, *([] if self._kept else [_(NOTHING_KEPT)])):
             self._screen.warn(note)
-        async with self._at_work(table.id):
+        # LiteLLM loads while the sources are read. A resumed roundtable may need no model at all.
+        loading = [self._engine.models.warm_up([])] if self._order.resume is None else []
+        async with self._at_work(table.id), in_background(*loading):
             return await self._outcome(table)
 
     async def _outcome(self, table: Roundtable) -> int:

@@ -8,7 +8,9 @@ The names come from the Unicode locale data that Babel ships.
 import re
 import threading
 import unicodedata
-from contextlib import suppress
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TYPE_CHECKING, Literal
 
@@ -16,6 +18,7 @@ import regex
 from cachetools import cached
 
 from bot.core.i18n import ENGLISH, catalogue_locales, current_locale
+from bot.text.cache import cached_words
 from bot.text.unicode_pattern import UnicodePattern
 
 if TYPE_CHECKING:
@@ -103,6 +106,7 @@ def _known() -> tuple[set[str], set[str], set[str]]:
     return names.union(_MORE_NAMES), set(locales[0].languages), variants | {"us", "uk"}
 
 
+@cached_words(64)
 def detect_language(question: str) -> str | None:
     """A code such as "de" or "zh_Hant", or None if there is any doubt."""
     text = _NOT_THE_ASKERS.sub(" ", question[:MAX_DETECTED_CHARS])
@@ -113,6 +117,16 @@ def detect_language(question: str) -> str | None:
         simplified, traditional = (len(text.encode(charset, "ignore")) for charset in ("gb2312", "big5"))
         return "zh_Hans" if simplified >= traditional else "zh_Hant"
     return str(code)
+
+
+@contextmanager
+def detecting_meanwhile(question: str) -> Iterator[None]:
+    """Detect the language of a process's only question in a thread, and then free the model's 100 MB."""
+    with ThreadPoolExecutor() as thread:
+        if question:
+            thread.submit(detect_language, question)
+        yield
+    language_model.cache_clear()
 
 
 @cached({}, condition=threading.Condition())  # A second caller waits for the first, and loads nothing.

@@ -5,6 +5,7 @@ event loop then waits for that thread after each one, and a thousand matches sta
 """
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any
 
 import regex
@@ -16,10 +17,17 @@ MAX_LOCKED_CHARS = 50_000
 
 
 class UnicodePattern:
-    """A compiled `regex` pattern that keeps the interpreter's lock on a short text, as `re` does."""
+    """A compiled `regex` pattern that keeps the interpreter's lock on a short text, as `re` does.
+
+    It is compiled at its first use, because `regex` compiles slowly and no command needs every pattern.
+    """
 
     def __init__(self, pattern: str, flags: int = 0) -> None:
-        self._compiled = regex.compile(pattern, flags)
+        self._pattern, self._flags = pattern, flags
+
+    @cached_property
+    def _compiled(self) -> regex.Pattern[str]:
+        return regex.compile(self._pattern, self._flags)
 
     def match(self, text: str, start: int | None = None, end: int | None = None) -> Match | None:
         return self._compiled.match(text, start, end, concurrent=len(text) > MAX_LOCKED_CHARS)

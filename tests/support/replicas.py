@@ -70,6 +70,10 @@ class Replica:
         await _poll(lambda: self.address or not self.alive, START_TIMEOUT_S)
         assert self.alive, self.output
 
+    async def warm(self):
+        """Wait until no call to a model would have to wait for LiteLLM to load."""
+        await _poll(lambda: "models loaded" in self.output, START_TIMEOUT_S)
+
     def kill(self):
         self.process.kill()
         self.process.wait()

@@ -4,11 +4,9 @@
 failing that the other columns do. A column that nothing settles is reported as ambiguous, never guessed.
 """
 
-import gc
 import math
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -215,13 +213,3 @@ def _float(text: str) -> float | None:
     except ValueError:  # Only in a column that mixes decimal marks.
         return None
     return value if math.isfinite(value) else None
-
-
-@contextmanager
-def garbage_collection_paused() -> Iterator[None]:
-    """A large table is millions of objects without cycles, which the collector would search again and again."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()

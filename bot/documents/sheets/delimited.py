@@ -7,9 +7,10 @@ from collections import Counter
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
+from bot.core.garbage import garbage_collection_paused
 from bot.documents.file import File
 from bot.documents.model import MAX_BYTES, Extract
-from bot.documents.sheets.cells import Cell, Row, garbage_collection_paused, is_number
+from bot.documents.sheets.cells import Cell, Row, is_number
 from bot.documents.sheets.digest import Part, TableShortener, digest
 from bot.documents.sheets.layout import find_layout, split_tables
 

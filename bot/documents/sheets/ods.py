@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import product
 
+from bot.core.garbage import garbage_collection_paused
 from bot.documents.file import File
 from bot.documents.model import TOO_LARGE, Extract, Unreadable
 from bot.documents.notation import Font, link
 from bot.documents.opendocument_styles import Styles
 from bot.documents.package import MANIFEST, StreamedElement, attributes, local_name, stream, whole_number
-from bot.documents.sheets.cells import garbage_collection_paused
 from bot.documents.sheets.number_formats import duration, number_format
 from bot.documents.sheets.workbook import (
     MAX_UNPACKED_BYTES,

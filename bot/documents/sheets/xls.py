@@ -14,11 +14,11 @@ from typing import Any
 import xlrd
 from xlrd.compdoc import CompDoc
 
+from bot.core.garbage import garbage_collection_paused
 from bot.documents.file import File
 from bot.documents.model import Extract, Unreadable
 from bot.documents.notation import Font, Position
 from bot.documents.notices import CannotRead, Part
-from bot.documents.sheets.cells import garbage_collection_paused
 from bot.documents.sheets.number_formats import BUILT_IN, number_format
 from bot.documents.sheets.workbook import (
     NOT_CALCULATED,

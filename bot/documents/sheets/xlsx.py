@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import cache
 from xml.etree.ElementTree import Element
 
+from bot.core.garbage import garbage_collection_paused
 from bot.documents import drawings
 from bot.documents.file import File
 from bot.documents.model import Extract, Omissions
@@ -26,7 +27,6 @@ from bot.documents.package import (
     stream,
     whole_number,
 )
-from bot.documents.sheets.cells import garbage_collection_paused
 from bot.documents.sheets.number_formats import BUILT_IN, number_format
 from bot.documents.sheets.workbook import (
     MAX_UNPACKED_BYTES,
