@@ -16,7 +16,7 @@ from benchmarks.targets import LOG_VARIABLE, ratio_table, reported
 
 PARTS = (
     *("latency", "tokens", "load", "channel", "rounds", "long_answers"),
-    *("startup", "scale", "retrieval", "sources", "sheets", "guests", "memory", "interfaces"),
+    *("startup", "scale", "retrieval", "sources", "sheets", "guests", "memory", "interfaces", "reviews"),
 )
 PART_TIMEOUT_S = 480
 

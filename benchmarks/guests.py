@@ -14,6 +14,7 @@ from redis.asyncio import Redis
 from bot.guests.client import MailboxClient
 from bot.guests.convention import MAX_WAIT_S, Mail, ToolResult
 from bot.telemetry import start_logging
+from bot.text.languages import language_model
 from tests.guests.harness import TOKENS, Replica, replica
 from tests.support.redis_server import RedisServer
 
@@ -83,6 +84,7 @@ async def _commands_while_waiting(redis: Redis, client: MailboxClient, idle_s: f
 
 def main() -> None:
     start_logging(logging.WARNING)
+    language_model()  # `serve` loads it before it listens. Here the first turn would wait for it.
     result = asyncio.run(measure())
     print(f"From stored to received, {result.turns} turns: median {result.median_ms:.1f} ms, ", end="")
     print(f"worst {result.worst_ms:.1f} ms")

@@ -27,6 +27,12 @@ def reasons(count: int, *, first: int = 1) -> str:
 
 
 async def start(team: ProcessTeam, *, listens: bool = True) -> Replica:
+    replica = await start_cold(team, listens=listens)
+    await replica.warm()
+    return replica
+
+
+async def start_cold(team: ProcessTeam, *, listens: bool = True) -> Replica:
     seats = [team.seat(label) | {"model": f"{WIRES[label]}/{name}"} for label, name in SEATS.items()]
     return await team.start(seats=seats, host={}, limits=LIMITS, listens=listens)
 

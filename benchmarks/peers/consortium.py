@@ -10,7 +10,7 @@ from workload import HOST, SEATS, report
 
 def configure(api_base: str, key: str, host: dict[str, str]) -> None:
     folder = Path(click.get_app_dir("io.datasette.llm"))  # Under HOME, which is a fresh folder.
-    folder.mkdir(parents=True)
+    folder.mkdir(parents=True, exist_ok=True)
     models = [
         {"model_id": model, "model_name": model, "api_base": api_base, "api_key_name": "stand-in"}
         for model in [*SEATS, HOST]
