@@ -24,3 +24,13 @@ async def test_a_guest_fails_is_retried_and_is_heard_in_the_thread_and_the_recor
     assert "### @Repo Round 1" in record and "forty raw MySQL queries" in record
     assert "forty raw MySQL queries" in team.host_requests[-1].user
     assert TOKENS["REPO_SEAT_TOKEN"] not in record + thread.shown
+
+
+async def test_a_guest_is_given_the_options_and_chooses_like_any_seat(team):
+    repo = {"label": "Repo", "route": "mailbox", "family": "Claude", "token_env": "REPO_SEAT_TOKEN"}
+    team.environ |= TOKENS
+    service = await team.start(seats=[team.seat("GPT"), repo])
+
+    async with seated(f"{service.address}/mcp", command=["sed", "-n", "s/^Huey$/Choice: &/p"]):
+        thread = await team.ask("--seats GPT,Repo --options Celery,Huey Which queue?")
+        await team.until(lambda: "Huey: @Repo" in thread.root.shown.replace("*", ""))
