@@ -1,7 +1,7 @@
 """Reading a seat's `Choice:` line, and who chooses what. Code reads a choice exactly, and never guesses one."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -125,8 +125,16 @@ class Option:
     def cons(self) -> list[Assessment]:
         return [each for each in self.assessments if not each.is_for]
 
-    def by(self, criterion: str | None) -> list[Assessment]:
-        return [each for each in (*self.pros, *self.cons) if each.criterion == criterion]
+    @property
+    def seats_differ(self) -> bool:
+        """Whether some seats speak for it, and not the very same seats against it."""
+        pros = {label for each in self.pros for label in each.holders}
+        cons = {label for each in self.cons for label in each.holders}
+        return bool(pros and cons) and pros != cons
+
+    def by(self, criterion: str | None) -> "Option":
+        """One cell of the comparison: the option with only what is said about this criterion."""
+        return replace(self, assessments=[each for each in self.assessments if each.criterion == criterion])
 
 
 def considered_options(table: RoundtableState, synthesis: Synthesis | None) -> list[Option]:
@@ -137,10 +145,3 @@ def considered_options(table: RoundtableState, synthesis: Synthesis | None) -> l
         Option(name, seats.get(Choice(option=name), []), [each for each in comparison if each.option == name])
         for name in names
     ]
-
-
-def seats_differ(cell: Sequence[Assessment]) -> bool:
-    """Whether some seats count a criterion for an option, and not the very same seats count it against."""
-    pros = {label for each in cell if each.is_for for label in each.holders}
-    cons = {label for each in cell if not each.is_for for label in each.holders}
-    return bool(pros and cons) and pros != cons

@@ -54,10 +54,10 @@ def checked(checker: Checker, claims: Sequence[CellClaim]) -> tuple[tuple[Assess
 
 
 def _discussed(material: Material, claims: Sequence[CellClaim]) -> dict[str, str]:
-    """The options that the Host names, by their keys."""
+    """The options that the Host names, by their keys. A single one is no list, and is not worth checking."""
     found: dict[str, str] = {}
     for claim in claims:
         name = material.host_text(claim.option).text
         if name_key(name) and len(name) <= MAX_NAME_CHARS and not form.is_copied(name):
             found.setdefault(name_key(claim.option), name)
-    return dict(list(found.items())[:MAX_OPTIONS])
+    return dict(list(found.items())[:MAX_OPTIONS]) if len(found) >= MIN_OPTIONS else {}

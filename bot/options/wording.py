@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from bot.core.formatting import clauses, labelled, listing, with_colon
 from bot.core.i18n import N_, _
-from bot.options.choices import Option, choices_of, choosers, present_choice, seats_differ
+from bot.options.choices import Option, choices_of, choosers, present_choice
 from bot.options.models import Assessment
 from bot.revisions.notices import Unchanged
 from bot.table.models import Status
@@ -78,13 +78,11 @@ def comparison_table(
     def points(assessments: Sequence[Assessment]) -> str:
         return BETWEEN.join(map(with_seats, assessments))
 
-    def cell(assessments: Sequence[Assessment]) -> str:
+    def cell(option: Option) -> str:
         """A criterion's cell holds both sides, so it says which is which."""
-        pros = points([each for each in assessments if each.is_for])
-        cons = points([each for each in assessments if not each.is_for])
-        sides = {_("For"): pros, _("Against"): cons}
-        text = " ".join(f"*{with_colon(side)}* {said}" for side, said in sides.items() if said)
-        return f"**{_('The seats differ.')}** {text}" if seats_differ(assessments) else text
+        sides = {_("For"): option.pros, _("Against"): option.cons}
+        text = " ".join(f"*{with_colon(side)}* {points(said)}" for side, said in sides.items() if said)
+        return f"**{_('The seats differ.')}** {text}" if option.seats_differ else text
 
     def row_of(option: Option) -> list[str]:
         if table.criteria:

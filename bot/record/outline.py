@@ -36,10 +36,6 @@ class Passage:
     whole: str
     short: str
 
-    @classmethod
-    def essential(cls, markdown: str) -> "Passage":
-        return cls(markdown, markdown)
-
 
 @dataclass(frozen=True)
 class Part:
@@ -131,16 +127,13 @@ class Outline:
         if not self.table.options:
             names = inline(BETWEEN.join(each.name for each in self.options))
             return Part(_("Options, in the Host's own reading"), _essential(names))
+        nobody = _("still sealed") if self.table.sealed else _("nobody")
         lines = [
-            f"- **{with_colon(inline(str(choice)))}** {inline(names) or self._nobody}"
+            f"- **{with_colon(inline(str(choice)))}** {inline(names) or nobody}"
             for choice, names in everyones_choices(self.table).items()
             if names or choice.option
         ]
         return Part(_("Options, and who chose each"), _essential(*lines), is_list=True)
-
-    @cached_property
-    def _nobody(self) -> str:
-        return _("still sealed") if self.table.sealed else _("nobody")
 
     @cached_property
     def verdicts(self) -> Part:
@@ -182,18 +175,17 @@ class Outline:
         if not (synthesis and self.table.synthesis):
             return Part(title, _essential(_("None, as there is no synthesis.")))
         if synthesis.prose is not None:
-            advice = Passage.essential(
-                _("The Host did not keep the form. The record has its unchecked prose.")
-            )
+            whole = short = _("The Host did not keep the form. The record has its unchecked prose.")
         elif synthesis.recommendation:
-            advice = Passage(
-                inline(str(synthesis.recommendation)), inline(str(synthesis.headline.recommendation))
+            whole, short = (
+                inline(str(synthesis.recommendation)),
+                inline(str(synthesis.headline.recommendation)),
             )
         else:
-            advice = Passage.essential(_("The Host gave none."))
+            whole = short = _("The Host gave none.")
         outdated = _(OUTDATED) if self.table.is_outdated(self.table.synthesis) else ""
         caveat = inline(" ".join(filter(None, [outdated, right_of_reply(synthesis.headline)])))
-        return Part(title, [advice, *_essential(caveat and f"*{caveat}*")], "Host Synthesis")
+        return Part(title, [Passage(whole, short), *_essential(caveat and f"*{caveat}*")], "Host Synthesis")
 
     @cached_property
     def doubts(self) -> Part:
@@ -292,7 +284,7 @@ class Outline:
 
 
 def _essential(*texts: str) -> list[Passage]:
-    return [Passage.essential(text) for text in texts if text]
+    return [Passage(text, text) for text in texts if text]
 
 
 def typed(text: str) -> str:

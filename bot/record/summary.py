@@ -72,16 +72,10 @@ def _shown(part: Part | str, whole: set[Passage], link_to: Callable[[str], str])
     if not lacking:
         return part.titled(body)
     dropped = sum(not each.short for each in lacking)
-    if not body and len(lacking) == 1:
-        note = _("Left out here: see {section}.")
-    elif dropped == len(lacking):
+    if dropped and part.is_list:
         note = _("{count} more in {section}.") if body else _("{count} left out here: see {section}.")
     else:
-        note = (
-            _("Shortened here, with {count} more in {section}.")
-            if dropped
-            else _("Shortened here: see {section}.")
-        )
+        note = _("Shortened here: see {section}.") if body else _("Left out here: see {section}.")
     note = f"*{note.format(count=dropped, section=link_to(part.section))}*"
     separator = "\n\n" if "\n" in body or body.startswith((">", "- ")) else " "
     return part.titled(separator.join(filter(None, [body, note])))

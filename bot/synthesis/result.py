@@ -4,7 +4,7 @@ from typing import Self
 
 from bot.api.result_parts import Note, Shape
 from bot.core.notice import in_english
-from bot.options.choices import Option, considered_options, seats_differ
+from bot.options.choices import Option, considered_options
 from bot.synthesis import models as draft
 from bot.synthesis import models as schema
 from bot.synthesis.gaps import missing_from
@@ -111,10 +111,9 @@ class ComparedOption(Shape):
     def of(cls, table: PublicRoundtable, option: Option) -> Self:
         cells = []
         for criterion in table.criteria or [None]:
-            points = option.by(criterion)
-            pros = [Point.of(each) for each in points if each.is_for]
-            cons = [Point.of(each) for each in points if not each.is_for]
-            cells.append(Cell(criterion=criterion, pros=pros, cons=cons, seats_differ=seats_differ(points)))
+            cell = option.by(criterion)
+            pros, cons = list(map(Point.of, cell.pros)), list(map(Point.of, cell.cons))
+            cells.append(Cell(criterion=criterion, pros=pros, cons=cons, seats_differ=cell.seats_differ))
         return cls(option=option.name, named_by="asker" if table.options else "host", cells=cells)
 
 

@@ -106,8 +106,9 @@ def test_the_wording_of_the_question_keeps_no_option_out(question):
 
 
 def test_one_option_is_no_list():
-    table, checked = compared(FREE, BROKER)
+    table, checked = compared(FREE, BROKER | {"cites": ["B99"]})
     assert not considered_options(table, checked.synthesis) and not checked.synthesis.lone_points
+    assert not checked.failures  # So it costs no repair call.
 
 
 def test_the_form_admits_only_the_named_options():
