@@ -6,7 +6,7 @@ from bot.core.errors import Refusal, Stale
 from bot.core.i18n import _
 from bot.decisions.models import Decision, JudgedVerdict, Outcome, Rating, RecordedResult
 from bot.synthesis.models import Draft
-from bot.table.arguments import Arguments, TypedText
+from bot.table.action import Arguments, TypedText
 from bot.table.events import (
     AnswerShown,
     Event,

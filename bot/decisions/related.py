@@ -14,7 +14,7 @@ from bot.sources.models import Source
 from bot.sources.notices import GenericName
 from bot.sources.rules import add_sources
 from bot.table import rounds
-from bot.table.arguments import Arguments, NewSources
+from bot.table.action import Arguments, NewSources
 from bot.table.job import JobKind, once
 from bot.table.models import Person
 from bot.table.roundtable import Roundtable, RoundtableState

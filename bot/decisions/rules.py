@@ -22,13 +22,15 @@ from bot.table.action import (
     GATHERING_ANSWERS,
     READY_FOR_A_ROUND,
     Action,
+    Arguments,
     Label,
+    NoArguments,
     Requirement,
+    TypedText,
     during,
     never,
     without_arguments,
 )
-from bot.table.arguments import Arguments, NoArguments, TypedText
 from bot.table.events import DecisionRecorded, Note
 from bot.table.models import Person
 from bot.table.public_view import PublicView

@@ -16,7 +16,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.config import Config, ModelConfig
 from bot.core.formatting import count, listing
-from bot.decisions import slack_forms as decision_forms
+from bot.decisions import slack_listeners as decision_forms
 from bot.decisions.rules import DECIDE, NewDecision, agenda
 from bot.doctor.checks import CheckResult, Grade
 from bot.documents.model import Unreadable
@@ -39,8 +39,7 @@ from bot.slack.workspace import Workspace
 from bot.store.cache import Cache
 from bot.synthesis.slack_views import SHOW_QUOTATIONS, quotations_window
 from bot.table import actions
-from bot.table.action import A, Action, as_asker
-from bot.table.arguments import NoArguments, PastedAnswer
+from bot.table.action import A, Action, NoArguments, PastedAnswer, as_asker
 from bot.table.model_call import Answer, Prompt
 from bot.table.models import Channel, Person
 from bot.table.roundtable import Roundtable

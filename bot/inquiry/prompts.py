@@ -11,8 +11,7 @@ from pydantic import Field
 from bot.inquiry.models import MAX_POINTS, Excerpt, Finding, Inquiry, InquiryAnswer
 from bot.sources.models import Source
 from bot.synthesis import form
-from bot.synthesis.checker import has_own_words
-from bot.synthesis.citations import check_claim, check_source_quotation
+from bot.synthesis.checker import check_claim, check_source_quotation, has_own_words
 from bot.synthesis.form import is_copied
 from bot.synthesis.material import Material, host_material
 from bot.synthesis.notices import HostDidNotRead

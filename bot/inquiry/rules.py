@@ -6,8 +6,18 @@ from bot.core.i18n import N_, _
 from bot.core.notice import Notice
 from bot.inquiry.models import HostAnswered, HostAsked, Inquiry, InquiryAnswer
 from bot.synthesis.rules import has_host_after, hosts_in_order
-from bot.table.action import ANY_STAGE, ENDED, Action, Label, Requirement, during, without_arguments
-from bot.table.arguments import Arguments, NoArguments, TypedText
+from bot.table.action import (
+    ANY_STAGE,
+    ENDED,
+    Action,
+    Arguments,
+    Label,
+    NoArguments,
+    Requirement,
+    TypedText,
+    during,
+    without_arguments,
+)
 from bot.table.job import JobKind
 from bot.table.model_call import Cause
 from bot.table.models import Person, Status

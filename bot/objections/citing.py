@@ -11,7 +11,7 @@ from typing import Literal
 from bot.objections.models import Entry, HostNotes
 from bot.revisions.replies import is_among, marks_of
 from bot.synthesis import form
-from bot.synthesis.citations import check_citations, one_by_one
+from bot.synthesis.checker import check_citations, one_by_one
 from bot.synthesis.material import Material, NumberedAnswer
 from bot.synthesis.parse import Cite, Claim, HostReply
 from bot.table.quotations import Quotation

@@ -7,8 +7,17 @@ from bot.core.i18n import N_, _
 from bot.objections.listing import add_entry
 from bot.objections.models import Entry
 from bot.objections.notices import ObjectionClosed, ObjectionRaised
-from bot.table.action import ANY_STAGE, ENDED, Action, Label, Requirement, anyone, during
-from bot.table.arguments import Arguments, TypedText
+from bot.table.action import (
+    ANY_STAGE,
+    ENDED,
+    Action,
+    Arguments,
+    Label,
+    Requirement,
+    TypedText,
+    anyone,
+    during,
+)
 from bot.table.models import Person
 from bot.table.roundtable import Roundtable, RoundtableState, Stage
 

@@ -9,14 +9,16 @@ from bot.table.action import (
     ANY_STAGE,
     ENDED,
     Action,
+    Arguments,
     Label,
+    NoArguments,
     Requirement,
+    TypedText,
     always,
     anyone,
     asker,
     without_arguments,
 )
-from bot.table.arguments import Arguments, NoArguments, TypedText
 from bot.table.events import PeopleInvited, PositionsOpened
 from bot.table.models import Person
 from bot.table.notices import PositionStated, Revealed

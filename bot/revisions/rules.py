@@ -11,8 +11,7 @@ from bot.sources.models import MAX_SOURCES, Source
 from bot.sources.notices import GenericName
 from bot.sources.rules import take_out_one
 from bot.table import gates
-from bot.table.action import READY_FOR_A_ROUND, Action, Label, Requirement, steerers
-from bot.table.arguments import Arguments
+from bot.table.action import READY_FOR_A_ROUND, Action, Arguments, Label, Requirement, steerers
 from bot.table.job import JobKind
 from bot.table.models import Gate, Person, Round
 from bot.table.notices import NeedsPerson

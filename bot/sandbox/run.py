@@ -14,8 +14,7 @@ from bot.config import ArchiveConfig, Config, ServerConfig
 from bot.core.formatting import labels
 from bot.manifest import create_app_link
 from bot.sandbox.page.server import serve_page
-from bot.sandbox.review import review
-from bot.sandbox.sample import only_the_sample, script, scripted_models
+from bot.sandbox.sample import only_the_sample, review, script, scripted_models
 from bot.sandbox.slack import Person, SlackStandIn
 from bot.sandbox.slack.wire import file_link
 from bot.seats import Roster, build_roster

@@ -9,8 +9,17 @@ from bot.documents.model import MAX_PICTURES, Shortened
 from bot.documents.notices import NotCheckedForSecrets, NotSent, TooManyPictures
 from bot.sources.models import MAX_SOURCES, Evidence, Source
 from bot.sources.notices import GenericName, NoRoomLeft, PicturesIn, PicturesRequested
-from bot.table.action import Action, Label, Requirement, asker, steerers, without_arguments
-from bot.table.arguments import Arguments, NewSources, NoArguments
+from bot.table.action import (
+    Action,
+    Arguments,
+    Label,
+    NewSources,
+    NoArguments,
+    Requirement,
+    asker,
+    steerers,
+    without_arguments,
+)
 from bot.table.job import JobKind, once
 from bot.table.models import Gate, Person
 from bot.table.notices import SourcesAdded, SourcesTakenOut, TakenOut

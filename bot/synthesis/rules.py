@@ -5,8 +5,7 @@ from bot.core.i18n import N_, _
 from bot.objections.listing import add_found
 from bot.synthesis.models import Confirmation, Draft, Synthesis, TeamFacts
 from bot.table import flow, rounds
-from bot.table.action import READY_FOR_A_ROUND, Action, Label
-from bot.table.arguments import Arguments, TypedText
+from bot.table.action import READY_FOR_A_ROUND, Action, Arguments, Label, TypedText
 from bot.table.job import JobKind
 from bot.table.models import HostModel, Person, Status
 from bot.table.notices import HostSkipped

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from bot.core.formatting import shorten
 from bot.objections.citing import host_notes, without_repeats
 from bot.options import comparison
-from bot.synthesis.checker import Checker, FailedClaim
-from bot.synthesis.citations import check_citations, cited_verdict
+from bot.synthesis.checker import Checker, FailedClaim, check_citations, cited_verdict
 from bot.synthesis.form import MAX_QUESTIONS, REQUIRED
 from bot.synthesis.gaps import gaps
 from bot.synthesis.material import Material, without_new_addresses

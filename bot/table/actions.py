@@ -22,22 +22,20 @@ from bot.table.action import (
     GATHERING_ANSWERS,
     READY_FOR_A_ROUND,
     Action,
+    EditedBrief,
     Label,
+    NewSources,
+    NoArguments,
+    PastedAnswer,
+    RecordRequest,
     Requirement,
+    RoundRequest,
     always,
     anyone,
     asker,
     deleters,
     during,
     without_arguments,
-)
-from bot.table.arguments import (
-    EditedBrief,
-    NewSources,
-    NoArguments,
-    PastedAnswer,
-    RecordRequest,
-    RoundRequest,
 )
 from bot.table.models import Gate
 from bot.table.roundtable import RoundtableState, Stage

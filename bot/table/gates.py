@@ -8,7 +8,7 @@ from bot.documents.notices import needs_confirmation
 from bot.sources.models import Source
 from bot.sources.notices import ErasedUnchecked, UncheckedPicturesAllowed
 from bot.sources.rules import withdraw
-from bot.table.arguments import EditedBrief
+from bot.table.action import EditedBrief
 from bot.table.events import BriefSettled, SourcesAdmitted
 from bot.table.models import Gate, Participant, Person, Status, TopicBrief
 from bot.table.notices import (

@@ -6,8 +6,7 @@ from bot.core.errors import Refusal
 from bot.core.formatting import labels
 from bot.core.i18n import N_, _
 from bot.table import blinding, flow, results
-from bot.table.action import Requirement
-from bot.table.arguments import RoundRequest
+from bot.table.action import Requirement, RoundRequest
 from bot.table.models import CarriedReplies, Person, Replies, Reply, Round
 from bot.table.roundtable import Roundtable, RoundtableState
 

@@ -8,7 +8,7 @@ from bot.core.errors import Refusal, Stale
 from bot.core.i18n import N_, _
 from bot.seats.reasoning import strip_reasoning
 from bot.table import flow
-from bot.table.arguments import PastedAnswer, RecordRequest
+from bot.table.action import PastedAnswer, RecordRequest
 from bot.table.events import AnswerShown, DecisionRecorded, SynthesisShown
 from bot.table.jobs import JOB_KINDS, own_requests
 from bot.table.model_call import Answer, Cause, Failure

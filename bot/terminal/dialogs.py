@@ -12,14 +12,16 @@ from bot.revisions.terminal import REVISION_IN_TERMINAL
 from bot.sources.rules import TAKE_OUT_SOURCE, ChosenSources, removable_by
 from bot.synthesis.rules import ANSWER_QUESTIONS, NewFacts
 from bot.table import actions, rounds, steering
-from bot.table.action import Action, ActionCall, as_asker
-from bot.table.arguments import (
+from bot.table.action import (
+    Action,
+    ActionCall,
     EditedBrief,
     NewSources,
     NoArguments,
     PastedAnswer,
     RecordRequest,
     RoundRequest,
+    as_asker,
 )
 from bot.table.models import Turn
 from bot.table.prompts import material_for

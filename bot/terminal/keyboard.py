@@ -13,8 +13,7 @@ from prompt_toolkit.keys import Keys
 
 from bot.core.i18n import _
 from bot.engine.engine import Engine
-from bot.table.action import Action
-from bot.table.arguments import Arguments
+from bot.table.action import Action, Arguments
 from bot.table.events import Event
 from bot.table.public_view import PublicView
 from bot.table.roundtable import Roundtable

@@ -31,8 +31,7 @@ from bot.revisions.rules import CHECK_REVISION, NewVersion, give_up
 from bot.settings import Settings
 from bot.store.server import MEMORY_URL, redis_url
 from bot.table import actions
-from bot.table.action import as_asker
-from bot.table.arguments import NoArguments
+from bot.table.action import NoArguments, as_asker
 from bot.table.gates import PRIVATE_GATES
 from bot.table.notices import TakenOut
 from bot.table.public_view import PublicRoundtable

@@ -16,8 +16,7 @@ from bot.engine.engine import REDIS_RETRY_S, Engine, Transition, despite_outage
 from bot.positions.rules import ADD_POSITION, REVEAL
 from bot.store.roundtables import RECHECK_S
 from bot.table import actions, flow, gates
-from bot.table.action import ENDED, Action, Label, as_asker
-from bot.table.arguments import NoArguments
+from bot.table.action import ENDED, Action, Label, NoArguments, as_asker
 from bot.table.events import BriefSettled
 from bot.table.jobs import side_calls
 from bot.table.models import Gate, Status

@@ -17,10 +17,10 @@ from bot.core.formatting import (
     with_full_stop,
 )
 from bot.core.i18n import _, in_language, ngettext, untranslated
+from bot.engine.create import choose_language
 from bot.record.notices import ArchiveFailed, GitTooSlow
 from bot.sources.notices import GenericName, PicturesIn
 from bot.table.notices import InternalError, NeedsPerson, NoSynthesis
-from bot.table.seating import choose_language
 from bot.text.languages import detect_language, language_name, locale_for
 
 QUESTIONS = {
@@ -156,7 +156,7 @@ def test_a_message_without_a_translation_is_shown_in_english():
 
 def test_english_needs_no_locale_data():
     program = (
-        "import sys; from bot.core import formatting, i18n; from bot.table.seating import choose_language\n"
+        "import sys; from bot.core import formatting, i18n; from bot.engine.create import choose_language\n"
         "with i18n.in_language(choose_language(None, 'Should we do this?', None).locale):\n"
         "    formatting.money(2), formatting.labels('AB'), formatting.calendar_day('2027-03-01')\n"
         "assert 'babel' not in sys.modules"

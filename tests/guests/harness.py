@@ -20,8 +20,7 @@ from bot.engine.worker import working
 from bot.guests.convention import Control
 from bot.guests.participant import participate
 from bot.guests.server import mailbox
-from bot.table.action import ActionCall
-from bot.table.arguments import NoArguments
+from bot.table.action import ActionCall, NoArguments
 from bot.table.models import Channel, Person, Status
 from bot.table.prompts import material_for
 from bot.text.command import parse

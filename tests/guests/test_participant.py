@@ -12,9 +12,8 @@ import pytest
 from mcp.server.mcpserver import MCPServer
 
 from bot.core.errors import SetupError
-from bot.guests.client import MailboxClient
 from bot.guests.convention import Control, Mail, ToolResult
-from bot.guests.participant import _prompt, noting_unseen_pictures
+from bot.guests.participant import MailboxClient, _prompt, noting_unseen_pictures
 from bot.guests.service import group_messages
 from bot.table import steering
 from bot.table.model_call import Answer, Cause, Prompt
@@ -211,7 +210,7 @@ async def test_a_participant_killed_between_send_and_acknowledgement_leaves_one_
     dies_before_its_ack = """
 import os, signal
 from bot.cli.main import main
-from bot.guests.client import MailboxClient
+from bot.guests.participant import MailboxClient
 call = MailboxClient.call
 def fatal(client, tool, *rest, **arguments):
     if tool == "mailbox_ack":

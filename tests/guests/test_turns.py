@@ -6,7 +6,7 @@ import pytest
 
 from bot.guests.convention import MAX_REPLY_CHARS
 from bot.table import actions
-from bot.table.arguments import RoundRequest
+from bot.table.action import RoundRequest
 from bot.table.model_call import Answer, Cause
 from bot.table.models import Status
 from bot.table.results import accept

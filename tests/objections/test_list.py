@@ -16,8 +16,7 @@ from bot.synthesis.right_of_reply import amended, confirmation_from
 from bot.synthesis.rules import amend
 from bot.synthesis.verify import check
 from bot.table import flow, results, rounds, steering
-from bot.table.action import ActionCall
-from bot.table.arguments import PastedAnswer, RoundRequest
+from bot.table.action import ActionCall, PastedAnswer, RoundRequest
 from bot.table.model_call import Answer
 from bot.table.models import HostModel, Person
 from bot.table.prompts import material_for

@@ -7,7 +7,7 @@ from bot.options.models import NO_CHOICE
 from bot.options.wording import choice_lines, unmet_requirement
 from bot.revisions.models import Revision
 from bot.revisions.notices import NotChecked, Unchanged
-from bot.table.arguments import RoundRequest
+from bot.table.action import RoundRequest
 from bot.table.models import Status
 from bot.table.rounds import start_round
 from tests.support.core import ANN, answer_round, table_answered_by

@@ -12,7 +12,7 @@ from bot.positions.rules import NewPosition, add_position
 from bot.record.madr import standing_adr
 from bot.record.markdown import record
 from bot.record.summary import PAGE_WORDS
-from bot.table.arguments import RoundRequest
+from bot.table.action import RoundRequest
 from bot.table.models import Person
 from bot.table.rounds import start_round
 from tests.stories.test_options import ASKED, SAID, by_cost, seats_say

@@ -12,8 +12,7 @@ from bot.decisions.rules import NewDecision, decide
 from bot.positions.rules import NewPosition, add_position
 from bot.record.markdown import record
 from bot.table import actions, flow, results
-from bot.table.action import as_asker
-from bot.table.arguments import NoArguments, RoundRequest
+from bot.table.action import NoArguments, RoundRequest, as_asker
 from bot.table.model_call import Answer, Cause, Failure
 from bot.table.models import Participant, Person
 from bot.table.rounds import start_round

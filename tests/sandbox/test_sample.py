@@ -3,8 +3,7 @@
 import pytest
 
 from bot.config import Config
-from bot.sandbox.review import review
-from bot.sandbox.sample import KEY_VARIABLE, NOT_SHOWN, NOTHING_NEW, respond, script, scripted_models
+from bot.sandbox.sample import KEY_VARIABLE, NOT_SHOWN, NOTHING_NEW, respond, review, script, scripted_models
 
 
 @pytest.fixture

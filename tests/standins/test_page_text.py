@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.sandbox.page.text import Reader, markdown, mrkdwn
+from bot.sandbox.page.blocks import Reader, markdown, mrkdwn
 
 READER = Reader({"U1": "@<b>Ana"}, ZoneInfo("UTC"))
 PIECES = [

@@ -1,7 +1,7 @@
 """Record decision offers the options, asks what would reverse it, and shows the blocking objections."""
 
 from bot.api.result import Result
-from bot.decisions.slack_forms import due_field
+from bot.decisions.slack_listeners import due_field
 from bot.objections.models import Entry
 from tests.stories.test_outcomes import REVISIT, TEST, decided, recorded
 from tests.support.team import QUESTION

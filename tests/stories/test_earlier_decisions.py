@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from bot.decisions.rules import DECIDE, NewDecision
-from bot.decisions.slack_forms import due_field
+from bot.decisions.slack_listeners import due_field
 from bot.record.files import Folder
 from bot.record.madr import write_decisions
 from bot.slack.client.directory import MAX_LOOKED_UP

@@ -7,9 +7,8 @@ import pytest
 from bot.engine import runtime
 from bot.store import server
 from bot.store.search_entries import _analysed
-from bot.table.action import ActionCall
+from bot.table.action import ActionCall, NoArguments
 from bot.table.actions import DELETE
-from bot.table.arguments import NoArguments
 from bot.text import cache
 from tests.faults.slack_faults import direct_messages
 from tests.support.hosts import ask_about

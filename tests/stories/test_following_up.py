@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot.table.arguments import RoundRequest
+from bot.table.action import RoundRequest
 from bot.table.prompts import material_for
 from bot.table.rounds import start_round
 from tests.support.hosts import AUTO, hold_round

@@ -2,7 +2,7 @@
 
 from datetime import date, timedelta
 
-from bot.decisions.slack_forms import due_field, result_field
+from bot.decisions.slack_listeners import due_field, result_field
 from bot.record.files import Folder
 from bot.record.madr import write_decisions
 from tests.stories.test_home import home

@@ -2,7 +2,7 @@
 
 import re
 
-from bot.table.seating import ROLES
+from bot.engine.create import ROLES
 from tests.support.models import behave, is_brief, parts
 from tests.support.providers import Reply
 from tests.support.team import QUESTION

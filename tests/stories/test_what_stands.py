@@ -4,7 +4,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from bot.decisions.slack_forms import due_field, result_field
+from bot.decisions.slack_listeners import due_field, result_field
 from tests.stories.test_earlier_decisions import DECIDED, EARLIER, decided
 from tests.stories.test_home import home, past, search
 from tests.stories.test_outcomes import REVISIT, TEST, WORKED, recorded

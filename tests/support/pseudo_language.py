@@ -12,8 +12,8 @@ from functools import cache
 from gettext import NullTranslations
 
 from bot.core import i18n
+from bot.engine.create import ROLES
 from bot.sandbox.slack.model import BOT_USER_ID
-from bot.table.seating import ROLES
 from tests.support.team import QUESTION
 
 # Names that no language changes, and the "and" of a list, which other languages take from Babel.

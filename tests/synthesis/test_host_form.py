@@ -5,13 +5,13 @@ import json
 import jsonschema
 import pytest
 
+from bot.engine.create import choose_language
 from bot.synthesis.prompts import synthesis_prompt
 from bot.synthesis.verify import check
 from bot.synthesis.wording import small_print
 from bot.table import flow, results
 from bot.table.model_call import Answer
 from bot.table.models import HostModel
-from bot.table.seating import choose_language
 from tests.support.core import table_answered_by, view_of
 
 FIRST = "Verdict: Move.\n\n## Faults\n\n**The linter**\n\nIt fails CI.\n\n**Reasons:**\n\n**It is slow.**"

@@ -8,7 +8,7 @@ from bot.synthesis.prompts import synthesis_prompt
 from bot.synthesis.verdicts import announced_verdict
 from bot.synthesis.verify import check
 from bot.synthesis.wording import standings
-from bot.table.arguments import RoundRequest
+from bot.table.action import RoundRequest
 from bot.table.model_call import Answer
 from bot.table.models import HostModel
 from bot.table.rounds import start_round

@@ -32,8 +32,16 @@ from bot.sources.models import Evidence, Source
 from bot.sources.rules import ChosenSources, added_sources, finish_reading
 from bot.synthesis.models import Synthesis
 from bot.synthesis.rules import NewFacts, amend
-from bot.table import actions, arguments, flow, gates, results, steering
-from bot.table.action import ActionCall
+from bot.table import actions, flow, gates, results, steering
+from bot.table.action import (
+    ActionCall,
+    EditedBrief,
+    NewSources,
+    NoArguments,
+    PastedAnswer,
+    RecordRequest,
+    RoundRequest,
+)
 from bot.table.actions import ACTIONS
 from bot.table.events import AnswerShown, ResultsDue, RevisitDue, SynthesisShown
 from bot.table.jobs import JOB_KINDS, pending_jobs
@@ -68,8 +76,8 @@ def link(number):
 
 # How to make valid arguments for a roundtable as it stands. A new type of arguments needs a row here.
 ARGUMENTS = {
-    arguments.NoArguments: lambda table: {},
-    arguments.RoundRequest: lambda table: {
+    NoArguments: lambda table: {},
+    RoundRequest: lambda table: {
         "words": "And the cost?",
         "responders": [each.label for each in table.participants if not each.disabled],
         "replies": [Reply(author="Bob", text=f"The key is {KEY}")] * (len(table.rounds) % 2),
@@ -79,18 +87,18 @@ ARGUMENTS = {
     NewFacts: lambda table: {"answers": {"How many?": "Nine."}},
     NewInquiry: lambda table: {"question": "Who raised that?"},
     ChosenSources: lambda table: {"ids": [each.id for each in added_sources(table)]},
-    arguments.PastedAnswer: lambda table: {
+    PastedAnswer: lambda table: {
         "turn": next((t.id for t in steering.pastable(table)), 0),
         "text": ANSWER,
     },
-    arguments.NewSources: lambda table: {"sources": [link(len(table.sources))]},
+    NewSources: lambda table: {"sources": [link(len(table.sources))]},
     NewVersion: lambda table: {
         "source": link(len(table.sources)),
         "replaces": next(iter(replaceable(table))),
     },
     RelatedDecision: lambda table: {"id": RELATED},
-    arguments.EditedBrief: lambda table: {"text": "Decide."},
-    arguments.RecordRequest: lambda table: {"known_edition": table.record_edition},
+    EditedBrief: lambda table: {"text": "Decide."},
+    RecordRequest: lambda table: {"known_edition": table.record_edition},
     NewPosition: lambda table: {
         "choice": Choice(option=POSITION),
         "view": POSITION,
@@ -369,7 +377,7 @@ TestRoundtables.settings = settings(settings.default, max_examples=100, stateful
 def test_every_action_is_in_the_table_and_has_the_forms_that_it_needs():
     declared = {each for each in vars(actions).values() if isinstance(each, type(actions.STOP))}
     assert declared == set(ACTIONS.values())
-    with_arguments = {action for action in declared if action.arguments is not arguments.NoArguments}
+    with_arguments = {action for action in declared if action.arguments is not NoArguments}
     with_arguments.remove(USE_AS_SOURCE)  # Only Slack suggests decisions, and its button names one.
     assert set(DIALOGS) == with_arguments - {INVITE}  # A terminal has nobody to invite.
 

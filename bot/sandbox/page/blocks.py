@@ -1,24 +1,225 @@
-"""Block Kit's blocks, buttons and fields as HTML."""
+"""Block Kit as HTML: its kinds of text, with emoji, and its blocks, buttons and fields. No text becomes markup."""
 
 import json
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
 
-from markupsafe import Markup
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+from markupsafe import Markup, escape
 
-from bot.sandbox.page.text import (
-    Reader,
-    emojize,
-    is_safe,
-    join,
-    link,
-    markdown,
-    plain_text_of,
-    tag,
-    text_object,
-)
 from bot.sandbox.slack import forms, reading
 from bot.sandbox.slack.model import BOT_USER_ID
 from bot.sandbox.slack.reading import Json
+
+_SAFE_URL = re.compile(r"(https?://|mailto:)", re.IGNORECASE)
+_VOID = {"input", "hr", "br"}
+
+SHORTCODE = re.compile(r":([a-z0-9_+-]+):")
+
+_EMOJI_TABLE = """
++1 👍  -1 👎  thumbsup 👍  thumbsdown 👎  white_check_mark ✅  heavy_check_mark ✔️  x ❌  warning ⚠️
+question ❓  grey_question ❔  exclamation ❗  hourglass_flowing_sand ⏳  hourglass ⌛  no_entry_sign 🚫
+octagonal_sign 🛑  black_square_for_stop ⏹️  double_vertical_bar ⏸️  arrow_forward ▶️  fast_forward ⏩
+arrow_right ➡️  arrows_counterclockwise 🔄  repeat 🔁  leftwards_arrow_with_hook ↩️  lock 🔒  unlock 🔓
+mag 🔍  link 🔗  bulb 💡  dart 🎯  scales ⚖️  books 📚  book 📖  pencil2 ✏️  pencil 📝  writing_hand ✍️
+date 📅  calendar 📆  spiral_calendar_pad 🗓️  star ⭐  star2 🌟  zap ⚡  tada 🎉  wave 👋  clap 👏
+raising_hand 🙋  smile 😄  heart ❤️  moneybag 💰  gem 💎  sunny ☀️  ocean 🌊  crescent_moon 🌙
+red_circle 🔴  white_circle ⚪  black_circle ⚫  large_blue_circle 🔵  speaking_head_in_silhouette 🗣️
+classical_building 🏛️  studio_microphone 🎙️  globe_with_meridians 🌐  information_source ℹ️  gear ⚙️
+hammer_and_wrench 🛠️  mortar_board 🎓  smiling_imp 😈  scissors ✂️  ballot_box_with_ballot 🗳️
+rotating_light 🚨  mailbox 📫  envelope ✉️  computer 💻  shield 🛡️  wastebasket 🗑️  stopwatch ⏱️
+"""
+_WORDS = _EMOJI_TABLE.split()
+_ALIASES = dict(zip(_WORDS[::2], _WORDS[1::2], strict=True))
+
+_BARE_URL = re.compile(r"(https?://[^\s<>]*[^\s<>.,;:!?)\]'\"*_])")
+_ATOM = re.compile(rf"`(?P<code>[^`\n]+)`|{reading.TOKEN.pattern}|(?P<url>{_BARE_URL.pattern})")
+_QUOTED_LINES = re.compile(r"((?:^(?:>|&gt;).*\n?)+)", re.MULTILINE)
+_EMPHASIS = {
+    re.compile(rf"(?<![^\W_]){mark}(?=\S)([^\n{mark}]+)(?<=\S){mark}(?![^\W_])"): name
+    for mark, name in ((r"\*", "strong"), ("_", "em"), ("~", "s"))
+}
+_DATE = re.compile(r"!date\^(?P<seconds>\d{1,10})\^(?P<format>[^^]+)")
+_DATE_FORMATS = {
+    "date_num": "%Y-%m-%d",
+    "date_slash": "%d/%m/%Y",
+    "date": "%B %-d, %Y",
+    "date_short": "%b %-d, %Y",
+    "date_long": "%A, %B %-d, %Y",
+    "time": "%H:%M",
+    "time_secs": "%H:%M:%S",
+    "ago": "%b %-d, %H:%M",
+}
+
+
+def join(parts: Iterable[object]) -> Markup:
+    return Markup().join(escape(part) for part in parts if part)
+
+
+def tag(selector: str, /, *children: object, **attributes: object) -> Markup:
+    """`tag("p.note", "Hi", data_id=1)` is `<p class="note" data-id="1">Hi</p>`."""
+    name, *classes = selector.split(".")
+    attributes["class"] = " ".join(classes) or None
+    written = join(
+        Markup(' {}="{}"').format(key.replace("_", "-"), "" if value is True else value)
+        for key, value in attributes.items()
+        if value is not None and value is not False
+    )
+    opening = Markup("<{}{}>").format(name, written)
+    return opening if name in _VOID else opening + join(children) + Markup("</{}>").format(name)
+
+
+def is_safe(url: str) -> bool:
+    return bool(_SAFE_URL.match(url))
+
+
+def link(url: str, label: object) -> Markup:
+    if not is_safe(url):
+        return join([label])
+    return tag("a", label, href=url, title=url, target="_blank", rel="noreferrer")
+
+
+def emoji_for(name: str) -> str | None:
+    if name in _ALIASES:
+        return _ALIASES[name]
+    try:
+        found = unicodedata.lookup(name.replace("_", " "))
+    except KeyError:
+        return None
+    return found if unicodedata.category(found[0]) == "So" else None
+
+
+def emojize(text: str) -> str:
+    return SHORTCODE.sub(lambda match: emoji_for(match[1]) or match[0], text)
+
+
+@dataclass(frozen=True)
+class Reader:
+    """What drawing depends on besides the blocks: how ids read, and the viewer's time zone."""
+
+    names: Mapping[str, str]
+    zone: ZoneInfo
+
+    def date(self, seconds: float, pattern: str) -> str:
+        moment = datetime.fromtimestamp(seconds, self.zone)
+        return re.sub(
+            r"\{(\w+?)(?:_pretty)?\}",
+            lambda part: moment.strftime(_DATE_FORMATS.get(part[1], part[0])),
+            pattern,
+        )
+
+
+def plain_text_of(text: Json) -> str:
+    decoded = reading.unescape(text["text"])
+    return emojize(decoded) if text.get("emoji", True) else decoded
+
+
+def text_object(text: Json, reader: Reader) -> Markup:
+    return tag("div.text", mrkdwn(text["text"], reader) if text["type"] == "mrkdwn" else plain_text_of(text))
+
+
+def mrkdwn(source: str, reader: Reader) -> Markup:
+    pieces = re.split(r"```\n?(.+?)\n?```\n?", source, flags=re.DOTALL)
+    return join(
+        tag("pre", _literal(piece, reader)) if index % 2 else _quotes(piece, reader)
+        for index, piece in enumerate(pieces)
+    )
+
+
+def _quotes(source: str, reader: Reader) -> Markup:
+    return join(
+        tag("blockquote", _inline(re.sub(r"(?m)^(>|&gt;) ?", "", piece), reader))
+        if index % 2
+        else _inline(piece, reader)
+        for index, piece in enumerate(_QUOTED_LINES.split(source))
+    )
+
+
+def _inline(source: str, reader: Reader) -> Markup:
+    # Code and links are set aside, so that emphasis can span them but never reach inside.
+    atoms: list[Markup] = []
+
+    def set_aside(match: re.Match[str]) -> str:
+        if match["code"]:
+            atoms.append(tag("code", _literal(match["code"], reader)))
+        else:
+            atoms.append(_token(match["target"] or match["url"], match["label"], reader))
+        return "\0"
+
+    html = str(escape(emojize(reading.unescape(_ATOM.sub(set_aside, source.replace("\0", ""))))))
+    for pattern, name in _EMPHASIS.items():
+        html = pattern.sub(rf"<{name}>\1</{name}>", html)
+    return Markup(re.sub("\0", lambda _: atoms.pop(0), html))
+
+
+def _literal(source: str, reader: Reader) -> str:
+    return reading.unescape(reading.resolve(source, reader.names))
+
+
+def _token(target: str, label: str | None, reader: Reader) -> Markup:
+    if date := _DATE.match(target):
+        return tag("time", reader.date(int(date["seconds"]), date["format"]))
+    text = reading.unescape(reading.token_text(target, label, reader.names))
+    return tag("span.mention", text) if target[0] in "@#!" else link(reading.unescape(target), emojize(text))
+
+
+def markdown(source: str, reader: Reader) -> Markup:
+    return Markup(_MARKDOWN.render(source, {"reader": reader}))
+
+
+class _Markdown(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return is_safe(url)
+
+
+def _parse_token(state: StateInline, silent: bool) -> bool:
+    match = reading.TOKEN.match(state.src, state.pos, state.posMax)
+    if not match:
+        return False
+    if not silent:
+        state.push("slack_token", "", 0).meta = match.groupdict()
+    state.pos = match.end()
+    return True
+
+
+def _draw_token(_: object, stream: Sequence[Token], index: int, __: object, env: Any) -> str:
+    return str(_token(stream[index].meta["target"], stream[index].meta["label"], env["reader"]))
+
+
+def _draw_text(_: object, stream: Sequence[Token], index: int, *__: object) -> str:
+    pieces = _BARE_URL.split(stream[index].content)
+    if stream[index].level:
+        return str(escape(emojize(stream[index].content)))
+    return str(join(link(piece, piece) if odd % 2 else emojize(piece) for odd, piece in enumerate(pieces)))
+
+
+def _draw_link(_: object, stream: Sequence[Token], index: int, *__: object) -> str:
+    opening = Markup('<a href="{0}" title="{0}" target="_blank" rel="noreferrer">')
+    return str(opening.format(stream[index].attrs["href"]))
+
+
+def _draw_cell(_: object, stream: Sequence[Token], index: int, *__: object) -> str:
+    # The page's content security policy forbids the `style` attribute that would carry the alignment.
+    alignment = str(stream[index].attrs.get("style", "")).removeprefix("text-align:")
+    return f'<{stream[index].tag} class="{alignment}">'
+
+
+_MARKDOWN = _Markdown("commonmark", {"html": False, "breaks": True})
+_MARKDOWN.enable(["table", "strikethrough"]).disable("image")
+_MARKDOWN.inline.ruler.before("autolink", "slack_token", _parse_token)
+_MARKDOWN.add_render_rule("slack_token", _draw_token)
+_MARKDOWN.add_render_rule("text", _draw_text)
+_MARKDOWN.add_render_rule("link_open", _draw_link)
+_MARKDOWN.add_render_rule("th_open", _draw_cell)
+_MARKDOWN.add_render_rule("td_open", _draw_cell)
+
 
 _MARKS = {"code": "code", "bold": "strong", "italic": "em", "strike": "s"}
 

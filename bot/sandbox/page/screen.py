@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from markupsafe import Markup
 
 from bot.sandbox.page import blocks
-from bot.sandbox.page.text import Reader, emoji_for, join, plain_text_of, tag, text_object
+from bot.sandbox.page.blocks import Reader, emoji_for, join, plain_text_of, tag, text_object
 from bot.sandbox.slack import Channel, File, Message, Person, View
 from bot.sandbox.slack.model import BOT_USER_ID, Content
 from bot.sandbox.slack.workspace import Workspace

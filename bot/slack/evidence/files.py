@@ -10,8 +10,7 @@ from bot.documents.model import SIGN_IN, SLACK_CANVAS, Hints, Unreadable
 from bot.slack.client.api import Json, Rejected, SlackApi
 from bot.slack.client.directory import PATIENT_NAME_WAIT_S, Directory
 from bot.slack.client.message_content import BlockText, unix_time
-from bot.slack.evidence.access import Access, asking_slack
-from bot.slack.evidence.links import file_id
+from bot.slack.evidence.links import Access, asking_slack, file_id
 from bot.sources.models import Evidence
 from bot.sources.notices import BlocksNotRead, NotInSlack, Reason, ScopeMissing
 from bot.sources.reader import Reader

@@ -16,9 +16,8 @@ from bot.slack.client.api import Json, SlackApi
 from bot.slack.client.directory import PATIENT_NAME_WAIT_S
 from bot.slack.client.message_content import MessageContent, is_forwarded, unix_time
 from bot.slack.delivery.thread_sync import root_link
-from bot.slack.evidence.access import Access, asking_slack
 from bot.slack.evidence.files import SlackFiles
-from bot.slack.evidence.links import message_address, upload_source, without_known_files
+from bot.slack.evidence.links import Access, asking_slack, message_address, upload_source, without_known_files
 from bot.sources.models import MAX_SOURCES, Evidence, Source
 from bot.sources.notices import (
     EarlierName,

@@ -19,7 +19,7 @@ from bot.slack.listeners.interaction import Interaction
 from bot.slack.views.text import fallback
 from bot.slack.workspace import Workspace
 from bot.table import actions
-from bot.table.arguments import NoArguments
+from bot.table.action import NoArguments
 from bot.table.roundtable import Roundtable, RoundtableState
 from bot.table.steering import withdraw
 

@@ -15,8 +15,7 @@ from bot.slack.listeners.interaction import Handler, Interaction, open_when_read
 from bot.slack.listing import HomeLocation, Listing, Section, listing_for
 from bot.slack.views.blocks import modal, section
 from bot.slack.views.forms import start
-from bot.slack.views.home import TOP, spending_blocks, tab, unavailable
-from bot.slack.views.home_rows import brief_list
+from bot.slack.views.home import TOP, brief_list, spending_blocks, tab, unavailable
 
 LISTED = 4  # Rows listed from each section. More might not fit one message.
 PUBLISH_WAIT_S = 10

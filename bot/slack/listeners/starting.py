@@ -20,9 +20,9 @@ from bot.slack.client import threads
 from bot.slack.client.api import Json, SlackError
 from bot.slack.client.message_content import MessageContent, has_more_than_text
 from bot.slack.evidence.links import without_known_files
+from bot.slack.listeners.actions import make_offer
 from bot.slack.listeners.home import show_list
 from bot.slack.listeners.interaction import Interaction
-from bot.slack.listeners.offer import make_offer
 from bot.slack.listeners.settings import open_from_command
 from bot.slack.views import private
 from bot.slack.views.blocks import Ref

@@ -7,7 +7,7 @@ from bot.config import SeatConfig
 from bot.core.errors import Refusal
 from bot.core.formatting import listing, shorten
 from bot.core.i18n import N_, _, ngettext
-from bot.engine.create import NO_SEATS, ChannelRoster
+from bot.engine.create import NO_SEATS, ROLES, ChannelRoster
 from bot.slack.client.api import Json
 from bot.slack.views import form_fields as fields
 from bot.slack.views.blocks import Ref, actions, button, context, modal, safe, section, sections
@@ -19,7 +19,6 @@ from bot.table import rounds
 from bot.table.actions import GET_RECORD, RESPONSE_ROUND, SYNTHESIZE_WITH_REPLIES
 from bot.table.models import StandingContext, Turn
 from bot.table.public_view import PublicRoundtable
-from bot.table.seating import ROLES
 from bot.table.wording import responder_choices, words_choice
 from bot.text.command import MAX_PARTICIPANTS, MIN_PARTICIPANTS
 from bot.text.markdown import excerpt
