@@ -247,9 +247,10 @@ DECIDE = Action(
     stages=ANY_STAGE,
     who=deciders,
     offered=lambda table: (
-        table.stage in ENDED or (table.stage is Stage.OPEN and bool(table.synthesis or table.decision))
+        table.stage in ENDED
+        or (table.stage is Stage.OPEN and bool(table.synthesis or table.decision or table.is_just_revised))
     ),
-    main=lambda table: table.concluded and not table.decision,
+    main=lambda table: (table.concluded or table.is_just_revised) and not table.decision,
 )
 RECORD_OUTCOME = Action(
     id="outcome",
@@ -284,11 +285,12 @@ USE_AS_SOURCE = Action(
 )
 ASK_WITH_RELATED = Action(
     id="ask_with_related",
-    label=Label(N_("Ask afresh with related"), "f"),
+    label=Label(N_("Ask afresh with related"), "rel"),
     arguments=NoArguments,
     transition=without_arguments(ask_with_related),
     stages=READY_FOR_A_ROUND,
     requires=rounds.HAS_RESPONDERS,
     reopens=True,
-    offered=never,  # Its button stands under the synthesis.
+    offered=lambda table: table.has_unused_related and table.synthesis is not None,
+    main=lambda table: table.concluded and not table.decision,
 )

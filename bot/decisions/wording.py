@@ -73,7 +73,7 @@ def reasoning(decision: Decision) -> list[tuple[str, str]]:
 
 def outcome_question(decision: Decision) -> str:
     if decision.reversal:
-        return _("Has what would reverse it happened? How did it turn out?")
+        return _("How did it turn out? Has a reason to reverse it come true?")
     return _("How did it turn out?")
 
 

@@ -93,10 +93,6 @@ _SEARCHING = Prompt(
     user="Name one news story from today in a single line, with its link.",
 )
 
-_DIRECT_MESSAGES = (
-    "Slack does not say whether the app has the event message.im. All else works without it. If people cannot "
-    "write to the bot, paste manifest.yml under App Manifest."
-)
 _APP_TOKEN = "Make an app-level token (xapp-…) with connections:write, under Basic Information."
 _TROUBLES = (SlackApiError, aiohttp.ClientError, TimeoutError, ValueError)
 
@@ -242,7 +238,6 @@ async def bot_token(settings: Settings) -> list[CheckResult]:
     return [
         CheckResult("ok", "Bot token", f"signed in to {installation.url} as {installation.bot_name}"),
         _scopes({scope.strip() for scope in granted.split(",")}),
-        CheckResult("note", "DMs", _DIRECT_MESSAGES),
         *([_organisation(installation)] if installation.org_wide else []),
     ]
 

@@ -96,7 +96,7 @@ ADD_OBJECTION = Action(
 )
 CLOSE_OBJECTION = Action(
     id="close_objection",
-    label=Label(N_("Close my objection"), "w"),
+    label=Label(N_("Close my objection"), "cj"),
     arguments=Closing,
     transition=close_objections,
     stages=ANY_STAGE,

@@ -159,8 +159,9 @@ def _can_be_checked(table: RoundtableState) -> bool:
 
 
 def _is_next_step(table: RoundtableState) -> bool:
-    has_reviewed = table.concluded or table.rounds[-1].is_revision
-    return has_reviewed and bool(versions.documents(table) and table.open_objections)
+    has_reviewed = table.concluded or table.is_just_revised
+    is_over = bool(table.decision and (table.decision.outcome or table.decision.superseded_by))
+    return has_reviewed and not is_over and bool(versions.documents(table) and table.open_objections)
 
 
 CHECK_REVISION = Action(

@@ -7,7 +7,6 @@ from bot.core.errors import Stale
 from bot.core.formatting import labelled
 from bot.core.i18n import _
 from bot.core.value import fingerprint
-from bot.decisions.rules import ASK_WITH_RELATED
 from bot.slack.client.api import Json
 from bot.slack.views import form_fields as fields
 from bot.slack.views.blocks import (
@@ -32,7 +31,6 @@ from bot.synthesis.rules import MAX_FACT_CHARS
 from bot.synthesis.wording import small_print
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.quotations import Quotation, dispute_remark, with_remarks
-from bot.table.roundtable import Stage
 from bot.table.wording import OUTDATED, quotation_remark
 
 SHOW_QUOTATIONS = "quotations"  # The button's action id.
@@ -51,22 +49,14 @@ def synthesis(view: PublicView, draft: Draft, address: Address) -> list[Message]
         title += f" · :warning: *{_('written before the latest answers')}*"
     notes = " · ".join(small_print(view, draft))
     foot = [plain_context(notes)] if notes else []
-    buttons = [button(_("Show quotations"), SHOW_QUOTATIONS, Ref(id=table.id, item=draft.id))]
-    if _offers_related(table, draft):
-        buttons.append(button(ASK_WITH_RELATED.label_for(table).text, ASK_WITH_RELATED.id, Ref(id=table.id)))
+    quotations = button(_("Show quotations"), SHOW_QUOTATIONS, Ref(id=table.id, item=draft.id))
     return long_text(
         f"{asker} {_notification(draft)}",
         short_synthesis_markdown(view, draft, style),
         [context(title)],
         context(_("The synthesis, continued")),
-        [*foot, actions(*buttons)],
+        [*foot, actions(quotations)],
     )
-
-
-def _offers_related(table: PublicRoundtable, draft: Draft) -> bool:
-    """The button goes once the team steers on, when the controls hold the next steps."""
-    stands = table.stage is Stage.CONCLUDED and draft == table.synthesis
-    return stands and table.unused_related_count > 0
 
 
 def _notification(draft: Draft) -> str:
@@ -82,8 +72,7 @@ def revision(table: PublicRoundtable, draft: Draft) -> str:
     if table.is_outdated(draft):
         return f"{confirmation}:outdated"
     gaps = changing_gaps(table)
-    revised = f"{confirmation}:{fingerprint(gaps)}" if gaps else confirmation
-    return f"{revised}:button" if _offers_related(table, draft) else revised
+    return f"{confirmation}:{fingerprint(gaps)}" if gaps else confirmation
 
 
 def replaced(table: PublicRoundtable, draft: Draft, newer_url: str) -> list[Message]:

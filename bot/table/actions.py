@@ -69,6 +69,11 @@ def _awaits_steering(table: RoundtableState) -> bool:
     return stopped_early or table.stage in (Stage.OPEN, Stage.HOST_FAILED)
 
 
+def _invites_a_round(table: RoundtableState) -> bool:
+    """After a revision, the team decides or revises again."""
+    return _awaits_steering(table) and not table.is_just_revised
+
+
 def _delete_warning(table: RoundtableState) -> str:
     """It names the question, unless that is one that must not be shown."""
     if table.decision:
@@ -175,7 +180,7 @@ RESPONSE_ROUND = Action(
     requires=rounds.HAS_RESPONDERS,
     once_per_step=True,
     reopens=True,
-    main=_awaits_steering,
+    main=_invites_a_round,
 )
 INTERJECT = Action(
     id="interject",
@@ -186,7 +191,7 @@ INTERJECT = Action(
     requires=rounds.HAS_RESPONDERS,
     once_per_step=True,
     reopens=True,
-    main=_awaits_steering,
+    main=_invites_a_round,
 )
 PASTE = Action(
     id="paste",

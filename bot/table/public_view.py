@@ -90,6 +90,10 @@ class PublicRoundtable(RoundtableState):
         )
 
     @property
+    def has_unused_related(self) -> bool:
+        return self.unused_related_count > 0
+
+    @property
     def visible_turns(self) -> list[Turn]:
         """The turns whose answers may be loaded."""
         return [] if self.sealed else self.answered

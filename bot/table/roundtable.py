@@ -300,6 +300,15 @@ class RoundtableState(
         return bool(self.awaited_revision or self.queued_round)
 
     @property
+    def has_unused_related(self) -> bool:
+        return bool(self.unused_related)
+
+    @property
+    def is_just_revised(self) -> bool:
+        """Whether the latest round checked a new version."""
+        return bool(self.rounds) and self.rounds[-1].is_revision
+
+    @property
     def turns_to_call(self) -> list[Turn]:
         """The turns that need a `turn` job. Paste seats and guests bring their answers themselves."""
         if self.round_needs_search_consent:

@@ -60,7 +60,6 @@ async def test_a_sound_set_up_passes_with_all_models_called_at_once(
     healthy, report = await doctor()
 
     assert healthy
-    assert report.pop("DMs").startswith("note")
     assert report.pop("Gemini search").startswith("note Google's terms")
     assert "no list price, so it counts at $10 and $50" in report["@Claude"]
     subjects = (

@@ -72,7 +72,7 @@ async def test_the_asker_reads_the_objections_and_adds_and_closes_one(shell, pro
     await terminal.answer("Should it stop the decision?", "y")
     await terminal.sees("2 blocking objections open")
 
-    await terminal.answer("Choose [s]:", "w")
+    await terminal.answer("Choose [s]:", "cj")
     await terminal.answer("Close which?", "1")
     await terminal.answer("Was it fixed?", "y")
     await terminal.answer("Why (optional):", "Finance agreed.")

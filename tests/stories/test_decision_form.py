@@ -35,7 +35,7 @@ async def test_an_option_needs_no_retyping_and_the_reminder_asks_what_would_reve
     assert (made.option, made.reversal, made.why) == ("Mongo", REVERSAL, "Transactions.")
 
     await team.clock.move(days=91)
-    reminder = await thread.shows("Has what would reverse it happened?")
+    reminder = await thread.shows("Has a reason to reverse it come true?")
     await team.ann.click(reminder, "Record outcome")
     assert REVERSAL in reminder.shown and REVERSAL in team.ann.modal.shown
 

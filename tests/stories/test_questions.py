@@ -86,11 +86,11 @@ async def test_one_click_asks_afresh_with_a_related_decision_that_the_seats_did_
     thread = await team.ask(AUTO)
     assert UNSEEN in await thread.concluded() and UNSEEN in thread.syntheses[0].shown
 
-    await team.bob.click(thread.syntheses[0], "Ask afresh with related")
+    await team.bob.click(await thread.offers("Ask afresh with related"), "Ask afresh with related")
     await thread.shows("Round 2 is in")
     assert [DECIDED in each.user for each in team.seat_requests] == [False] * 3 + [True] * 3
     assert not any(view in each.user for each in team.seat_requests for view in VIEWS.values())
-    await team.until(lambda: thread.syntheses[0].actions == ["Show quotations"])
+    assert "Ask afresh with related" not in (await thread.offers("Synthesize")).actions
     await thread.press("Synthesize")
     assert (await thread.record(holding="Earlier synthesis")).count(UNSEEN) == 1  # In the earlier one.
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.stories.test_outcomes import WORKED
 from tests.support.models import parts
 from tests.support.providers import Reply
 from tests.support.review import FIRST, NO_BACKUP, ROLLBACK, SECOND, review
@@ -142,3 +143,20 @@ async def test_the_same_link_is_read_anew(team, wiki):
     await thread.fill("Check revision")
 
     await thread.shows("Version 2: 2 fixed, 1 open and 1 new")
+
+
+async def test_the_buttons_lead_from_a_revision_to_the_decision_and_end_with_the_outcome(team):
+    thread = await reviewed(team)
+    await thread.fill("Check revision", upload(SECOND))
+    await thread.shows("The new version is checked.")
+    assert await next_steps(thread) == ["Synthesize", "Record decision", "Check revision"]
+    await thread.fill("Record decision", {"what": "Go ahead."})
+    await thread.press("Stop")
+    assert await next_steps(thread) == ["Record outcome", "Check revision"]
+    await thread.fill("Record outcome", WORKED)
+    assert await next_steps(thread) == ["Get record"]
+
+
+async def next_steps(thread):
+    await thread.team.idle()
+    return thread.messages[-1].buttons

@@ -11,7 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from bot.core.errors import Refusal, Stale
 from bot.decisions.outcomes import NewOutcome, NewResults
 from bot.decisions.related import RelatedDecision
-from bot.decisions.rules import ASK_WITH_RELATED, USE_AS_SOURCE, NewDecision
+from bot.decisions.rules import USE_AS_SOURCE, NewDecision
 from bot.inquiry.models import Finding, InquiryAnswer
 from bot.inquiry.rules import ASK_HOST, NewInquiry, finish
 from bot.objections.rules import ADD_OBJECTION, CLOSE_OBJECTION, Closing, NewObjection
@@ -339,8 +339,6 @@ class Roundtables(RuleBasedStateMachine):
         for select in self.steering("static_select"):
             assert all(len(option["value"]) <= 150 for option in select["options"])
             in_slack |= {Ref.parse(option["value"]).key for option in select["options"]}
-        if table.stage is Stage.CONCLUDED and table.unused_related:
-            in_slack.remove(ASK_WITH_RELATED.id)  # It stands under the synthesis, and is in no menu.
         # While the others answer, Slack does not interrupt the team to offer a paste for a disabled seat.
         assert in_slack == offered or (table.stage is Stage.ANSWERING and in_slack == offered - {"paste"})
 
@@ -353,15 +351,24 @@ class Roundtables(RuleBasedStateMachine):
         assert len(buttons) <= 4 and len(self.steering("static_select")) <= 1
         assert len(primary) == 1 or (not primary and self.table.stage in WORKING)
 
-    def steering(self, kind):
-        """The elements of this kind that steer, in the channel message and in the whole thread."""
+    @precondition(exists)
+    @invariant()
+    def a_reminder_has_only_buttons_that_answer_it_and_work(self):
+        for each in self.steering("button", in_reminders=True):
+            assert each["action_id"] in ("outcome", "results") and "style" not in each
+            assert ACTIONS[each["action_id"]].is_possible(self.table)
+
+    def steering(self, kind, in_reminders=False):
+        """The elements of this kind that steer: in the reminders, or else in all other messages."""
         view = view_of(self.table)
         items = thread(view, lambda quotation: None, lambda key: None)
-        posts = [each for each in items if isinstance(each, Post) and not each.key.startswith(REMINDERS)]
-        messages = [
-            root(view, lambda quotation: None, None),
-            *(each for post in posts for each in post.draw()),
+        posts = [Post("root", lambda: [root(view, lambda quotation: None, None)]), *items]
+        posts = [
+            each
+            for each in posts
+            if isinstance(each, Post) and each.key.startswith(REMINDERS) == in_reminders
         ]
+        messages = [each for post in posts for each in post.draw()]
         elements = (element for message in messages for _, element in reading.controls(message.blocks))
         return [
             each
@@ -382,6 +389,11 @@ def test_every_action_is_in_the_table_and_has_the_forms_that_it_needs():
     assert set(DIALOGS) == with_arguments - {INVITE}  # A terminal has nobody to invite.
 
     assert set(FORM_OF_ACTION) == with_arguments - {actions.GET_RECORD}  # Its button carries its argument.
+
+
+def test_no_action_takes_the_terminals_key_for_waiting_quitting_or_more():
+    keys = {action.label.key for action in ACTIONS.values() if not callable(action.label)}
+    assert keys.isdisjoint("wq+")
 
 
 def test_a_refusal_to_take_out_a_source_names_the_person_who_answers_for_a_program():

@@ -279,6 +279,8 @@ def _news(table: PublicRoundtable) -> str:
         return _("The table is open again.")
     if not table.turns_with(Status.OK):
         return _("Nobody replied in round {round}.").format(round=len(table.rounds))
+    if table.is_just_revised:
+        return _("The new version is checked.")
     if len(table.rounds) == 1:
         return _("The answers are in.")
     return _("Round {round} is in.").format(round=len(table.rounds))
