@@ -101,7 +101,7 @@ async def test_asking_afresh_with_a_related_decision_counts_toward_the_hourly_li
     thread = await team.ask(AUTO)
     await thread.concluded()
 
-    await team.ann.click(thread.syntheses[0], "Ask afresh with related")
+    await thread.press("Ask afresh with related")
     await team.told("limit of 1")
     assert len(team.seat_requests) == 3 and not (await team.stored(thread)).sources
 
