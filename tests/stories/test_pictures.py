@@ -49,7 +49,7 @@ async def test_seats_that_can_see_get_the_picture_and_everyone_is_told_who_did(t
         assert "got only the picture's recognised text" in shown
         assert "Only the pictures' recognised text reached @Gemini." in shown
 
-    await thread.press("Delete")
+    await thread.delete()
     await team.forgotten()
 
 

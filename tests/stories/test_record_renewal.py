@@ -68,7 +68,7 @@ async def test_the_record_says_that_it_lacks_later_replies(team):
     thread = await team.ask(AUTO)
     await thread.concluded()
     await team.bob.say(team.channel, "Finance froze the budget.", thread.root.ts)
-    await thread.shows("For later replies or edits, press Get record.")
+    await thread.shows("The record up to here.")
     await thread.press("Get record")
     await thread.record(holding="Finance froze the budget.")
 

@@ -58,6 +58,7 @@ async def test_first_turns_are_independent(team):
 
 async def test_a_round_is_blind(team):
     team.providers.script("claude-seat", "As Claude, I say move.")
+    team.providers.script("gpt-seat", "Stay.", "Seat A, Seat B and Seat C all miss the cost.")
     thread = await team.ask()
     await thread.fill("Response round")
     await thread.shows("Round 2 is in")
