@@ -25,6 +25,7 @@ from bot.table.roundtable import MIN_FAMILIES
 from bot.telemetry import start_logging
 
 SCRIPTED = "The seats and the Host are scripted, and know one sample question. Add a provider's key for real answers."
+CONNECT_S = 60
 PLAN, REVISED_PLAN = "queue-plan.md", "queue-plan-2.md"
 NOTHING_KEPT = "Nothing is kept: download any record that you want before you stop the sandbox with Ctrl-C."
 
@@ -59,7 +60,9 @@ async def sandbox(settings: Settings, config: Config, environ: Mapping[str, str]
         )
         if not roster.seats:
             service.engine.check_question = only_the_sample
-        await slack.connected()
+        async with asyncio.timeout(CONNECT_S):
+            while not slack.link.sockets:
+                await slack.workspace.change.wait()
         ready.set()
         print(f"\nTo create the real Slack app, open this link:\n{create_app_link()}\n")
         print(*roster.notes, notice, NOTHING_KEPT, sep="\n")

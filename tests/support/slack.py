@@ -1,12 +1,20 @@
 """The Slack stand-in with the controls that only tests need: faults, other apps, and changes to the workspace."""
 
-from collections.abc import Iterable
+import asyncio
+import contextlib
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from bot.sandbox.slack import Channel, File, Message, Person, SlackStandIn, wire
 from bot.sandbox.slack.model import Content
 from bot.sandbox.slack.reading import Json
 from bot.sandbox.slack.standin import member_ids
 from tests.support.slack_faults import FaultyLink, FaultyPerson, StrictGateway, StrictWorkspace
+
+T = TypeVar("T")
+
+# A predicate may also look at things outside Slack, whose changes wake nobody here.
+RECHECK_S = 0.2
 
 
 class ScriptedSlack(SlackStandIn):
@@ -18,6 +26,25 @@ class ScriptedSlack(SlackStandIn):
 
     def add_user(self, name: str, **traits: object) -> Person:
         return FaultyPerson(super().add_user(name, **traits).user, self.workspace, self.link)
+
+    async def connected(self, n: int = 1, timeout: float = 60) -> None:
+        await self.until(lambda: len(self.link.sockets) >= n, timeout)
+
+    async def until(self, predicate: Callable[[], T | None], timeout: float = 60) -> T:
+        """Wait for the predicate's first truthy value. An `IndexError` from it means "not yet"."""
+        clock = asyncio.get_running_loop().time
+        deadline = clock() + timeout
+        while True:
+            with contextlib.suppress(IndexError):
+                if value := predicate():
+                    return value
+            if clock() >= deadline:
+                raise TimeoutError(
+                    f"Still waiting after {timeout:g} s. Slack shows:\n{self.workspace.describe()}"
+                )
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout_at(min(deadline, clock() + RECHECK_S)):
+                    await self.workspace.change.wait()
 
     def add_dm(self, *members: Person, bot: bool = False) -> Channel:
         """A direct message, or with more than two in it, a group one."""

@@ -8,7 +8,7 @@ import contextlib
 import hmac
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
@@ -16,16 +16,21 @@ import aiohttp
 from aiohttp import web
 
 from bot import clock
-from bot.sandbox.slack import Person, wire
+from bot.sandbox.slack import CannotDo, Channel, Message, Person, View, forms, reading, wire
 from bot.sandbox.slack.errors import SlackError
 from bot.sandbox.slack.link import Kind, Link
+from bot.sandbox.slack.model import Content
+from bot.sandbox.slack.person import Name
 from bot.sandbox.slack.reading import Json, controls
 from bot.sandbox.slack.standin import METHODS, Gateway, Method
 from bot.sandbox.slack.workspace import SHARE_DELAY_S, Workspace
 from tests.support import slack_limits as limits
+from tests.support.slack_methods import FURTHER_METHODS
 from tests.support.slack_rates import RateLimited, Rates
+from tests.support.slack_screen import SeenMessage, SeenView, menu_entries
 
 SHORT_PAGE = 2
+MORE = "More"
 
 When = Callable[[Json], object] | None
 
@@ -104,6 +109,9 @@ class Faults:
 
 
 class StrictWorkspace(Workspace):
+    message_type = SeenMessage
+    view_type = SeenView
+
     def __init__(self):
         super().__init__()
         self.faults = Faults()
@@ -118,6 +126,22 @@ class StrictWorkspace(Workspace):
                 await asyncio.sleep(min(left_s, SHARE_DELAY_S))
         finally:
             self.planned.remove(end)
+
+    def describe(self) -> str:
+        """Everything on show, for a failed test to print."""
+        lines = []
+        for channel in self.channels.values():
+            lines.append(f"#{channel.name}")
+            for root in channel.roots():
+                lines += [f"  {root}", *(f"      {reply}" for reply in channel.thread(root.ts))]
+        for user in self.users.values():
+            lines += [
+                f"Only for {user.name}: {seen}"
+                for seen in (*user.ephemerals, *user.modals, user.home)
+                if seen
+            ]
+        lines += [f"Failed: {call.method} {call.error} {call.detail}" for call in self.calls if call.error]
+        return "\n".join(lines)
 
     def content(self, args):
         return limits.checked_content(args, markdown_allowed=not self.faults.reject_markdown)
@@ -164,7 +188,7 @@ class StrictWorkspace(Workspace):
 
 
 class StrictGateway(Gateway):
-    methods = METHODS | {"blocks.validate": Method(limits.validate_blocks)}
+    methods = METHODS | FURTHER_METHODS | {"blocks.validate": Method(limits.validate_blocks)}
 
     def __init__(self, link, rate_limits):
         super().__init__(link)
@@ -223,6 +247,55 @@ class StrictGateway(Gateway):
 
 
 class FaultyPerson(Person):
+    """A person who also finds controls by their labels, wherever they are."""
+
+    @property
+    def dm(self) -> Channel:
+        """This person's conversation with the app."""
+        return self._space.dm_with(self.user)
+
+    @property
+    def pings(self) -> list[Message]:
+        """The messages that notified this person, by name or with the whole channel."""
+        return list(self.user.pings)
+
+    async def edit(self, message: Message, text: str) -> None:
+        """Change one's own message. If it mentions the app, the app hears of it again."""
+        self._space.edit(message, Content(reading.encode(text, self._space.names)))
+        await self._report_mention(message, edited={"user": self.id, "ts": self._space.new_ts()})
+        changed = {
+            "subtype": "message_changed",
+            "ts": self._space.new_ts(),
+            "message": wire.message(self._space, message),
+        }
+        await self._report_direct(message.channel, changed)
+
+    async def _find_fields(self, view: View, names: Iterable[Name]) -> None:
+        """If a field is not in sight, press the form's More button, and wait for the rest."""
+        try:
+            for name in names:
+                forms.find(forms.fields(view.blocks), name)
+        except CannotDo:
+            if MORE in view.buttons:
+                await self.click(view, MORE)
+            while MORE in view.buttons:
+                await self._space.change.wait()
+
+    async def click(self, surface, label):
+        """If only a menu has that label, choose it there."""
+        if label not in surface.buttons:
+            for block, element in forms.fields(surface.blocks):
+                if label in menu_entries([block]):
+                    return await self.enter(surface, forms.key(block, element), label)
+        return await super().click(surface, label)
+
+    async def submit(self, values=None):
+        """Fill in the open form first."""
+        if values and (view := self.modal) and "submit" in view.body:
+            await self._find_fields(view, values)
+            self.fill(view, values)
+        return await super().submit()
+
     def _file_in_form(self, file):
         return wire.file_stub(file) if self._space.faults.file_stubs_in_forms else super()._file_in_form(file)
 

@@ -45,11 +45,6 @@ def auth_test(space: Workspace, _: Json) -> Json:
     }
 
 
-def teams(space: Workspace, args: Json) -> Json:
-    found, paging = space.page(space.granted_teams, args)
-    return {"teams": [{"id": team_id, "name": team_id} for team_id in found], **paging}
-
-
 def post_message(space: Workspace, args: Json) -> Json:
     target = required(args, "channel")
     channel = space.dm_with(space.users[target]) if target in space.users else space.writable_channel(target)
@@ -81,7 +76,7 @@ def post_ephemeral(space: Workspace, args: Json) -> Json:
 def update_message(space: Workspace, args: Json) -> Json:
     if space.visible_channel(required(args, "channel")).archived:
         raise SlackError("is_inactive")
-    message = _message(space.writable_channel(required(args, "channel")), required(args, "ts"))
+    message = message_at(space.writable_channel(required(args, "channel")), required(args, "ts"))
     if message.user != BOT_USER_ID:
         raise SlackError("cant_update_message")
     content = space.content(args)
@@ -94,19 +89,14 @@ def update_message(space: Workspace, args: Json) -> Json:
 
 
 def delete_message(space: Workspace, args: Json) -> Json:
-    message = _message(space.writable_channel(required(args, "channel")), required(args, "ts"))
+    message = message_at(space.writable_channel(required(args, "channel")), required(args, "ts"))
     if message.user != BOT_USER_ID:
         raise SlackError("cant_delete_message")
     space.delete(message)
     return {"channel": message.channel.id, "ts": message.ts}
 
 
-def get_permalink(space: Workspace, args: Json) -> Json:
-    message = _message(space.visible_channel(required(args, "channel")), required(args, "message_ts"))
-    return {"channel": message.channel.id, "permalink": space.permalink(message)}
-
-
-def _message(channel: Channel, ts: str) -> Message:
+def message_at(channel: Channel, ts: str) -> Message:
     message = channel.by_ts.get(ts)
     if not message or message.deleted:
         raise SlackError("message_not_found")
@@ -128,7 +118,7 @@ def respond(space: Workspace, key: str, args: Json) -> Json:
         return {}
     # The click may have come from a stale copy.
     whispered = {message.ts: message for message in url.user.ephemerals}
-    original = whispered.get(url.source.ts) or _message(url.channel, url.source.ts)
+    original = whispered.get(url.source.ts) or message_at(url.channel, url.source.ts)
     if flag(args, "delete_original"):
         space.delete(original)
     else:
@@ -321,14 +311,6 @@ def file_info(space: Workspace, args: Json) -> Json:
     return {"file": wire.file(space, file) | {"shares": wire.shares(file)} | wire.file_channels(file)}
 
 
-def list_items(space: Workspace, args: Json) -> Json:
-    file = readable_file(space, required(args, "list_id"))
-    if file.mode != "list":
-        raise SlackError("list_not_found")
-    found, paging = space.page(file.items, args)
-    return {"items": found, **paging}
-
-
 def delete_file(space: Workspace, args: Json) -> Json:
     """The message that shared the file stays, and says that the file was deleted."""
     file = readable_file(space, required(args, "file"))
@@ -351,16 +333,8 @@ def readable_file(space: Workspace, file_id: str) -> File:
 
 def open_modal(space: Workspace, args: Json) -> Json:
     body = space.view(args.get("view"), "modal")
-    user = _spend_trigger(space, args)
+    user = spend_trigger(space, args)
     user.modals.clear()
-    return {"view": wire.view(space, space.push_modal(user, body))}
-
-
-def push_view(space: Workspace, args: Json) -> Json:
-    body = space.view(args.get("view"), "modal")
-    user = _spend_trigger(space, args)
-    if not user.modals:
-        raise SlackError("not_found", "no modal is open")
     return {"view": wire.view(space, space.push_modal(user, body))}
 
 
@@ -382,7 +356,7 @@ def publish_view(space: Workspace, args: Json) -> Json:
     if user.home:
         _replace_view(user.home, body, args)
     else:
-        user.home = View(space.new_id("V"), user.id, body, space.names)
+        user.home = space.view_type(space.new_id("V"), user.id, body, space.names)
     return {"view": wire.view(space, user.home)}
 
 
@@ -414,7 +388,7 @@ def _replace_view(view: View, body: Json, args: Json) -> None:
     view.replace(body)
 
 
-def _spend_trigger(space: Workspace, args: Json) -> User:
+def spend_trigger(space: Workspace, args: Json) -> User:
     trigger = space.triggers.get(required(args, "trigger_id"))
     if not trigger:
         raise Rejection("invalid_trigger_id")

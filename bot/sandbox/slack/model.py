@@ -1,6 +1,5 @@
 """The things in a workspace. They are live: an edit shows in the object that a test already holds."""
 
-import copy
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -61,7 +60,7 @@ class File:
 
 @dataclass(eq=False, repr=False)
 class Message:
-    """A message in the stand-in, with what a reader would see of it."""
+    """A message in the stand-in."""
 
     channel: "Channel"
     ts: str
@@ -80,7 +79,6 @@ class Message:
     deleted: bool = False
     arrived_at: float = field(default_factory=time.monotonic)
     edited_at: list[float] = field(default_factory=list)
-    _shown: tuple[Content, str] | None = None
 
     @property
     def text(self) -> str:
@@ -95,34 +93,8 @@ class Message:
         return [file for file in self.attached if file.state != "deleted"]
 
     @property
-    def buttons(self) -> list[str]:
-        return reading.buttons(self.blocks)
-
-    @property
-    def actions(self) -> list[str]:
-        """The buttons, and then the entries of the menu beside them."""
-        return [*self.buttons, *reading.menu_entries(self.blocks)]
-
-    @property
-    def shown(self) -> str:
-        """All that a reader sees below the sender's name. Beside blocks, `text` is not shown."""
-        # Waiting tests read this after every change in the workspace.
-        if not self._shown or self._shown[0] is not self.content:
-            blocks = self.blocks or [{"type": "mrkdwn", "text": self.text}]
-            self._shown = self.content, reading.shown(blocks, self.names)
-        files = ["This file was deleted." if file.state == "deleted" else file.name for file in self.attached]
-        return "\n".join(filter(None, [self._shown[1], *files]))
-
-    @property
     def sender(self) -> str:
         return self.username or self.names[self.user][1:]
-
-    def copy(self) -> "Message":
-        """The message as it is now, as on a screen that misses later edits."""
-        return copy.copy(self)
-
-    def __repr__(self) -> str:
-        return f"<{self.sender} at {self.ts}: {self.shown[:300]!r} {self.buttons}>"
 
 
 @dataclass(eq=False)
@@ -195,27 +167,12 @@ class View:
     def hash(self) -> str:
         return f"{self.id}.{self.version}"
 
-    @property
-    def buttons(self) -> list[str]:
-        return reading.buttons(self.blocks)
-
-    @property
-    def fields(self) -> list[str]:
-        return [reading.label(block, block["element"]) for block in self.blocks if block["type"] == "input"]
-
-    @property
-    def shown(self) -> str:
-        return "\n".join([self.title, reading.shown(self.blocks, self.names), *self.errors.values()])
-
     def replace(self, body: Json) -> None:
         self.body = body
         self.version += 1
         self.errors = {}
         kept = {(block["block_id"], element["action_id"]) for block, element in reading.controls(self.blocks)}
         self.entered = {key: value for key, value in self.entered.items() if key in kept}
-
-    def __repr__(self) -> str:
-        return f"<View {self.shown[:600]!r}>"
 
 
 @dataclass(eq=False)

@@ -1,7 +1,7 @@
 """A person at Slack's client. What they do reaches the app as the payloads that Slack would send."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from bot.sandbox.slack import api, forms, reading, wire
@@ -23,7 +23,6 @@ from bot.sandbox.slack.reading import Json
 from bot.sandbox.slack.workspace import Workspace
 
 TEAM_DOMAIN = "standin"
-MORE = "More"
 
 # A control's label, block id or action id, or its block id and action id together.
 Name = str | tuple[str, str]
@@ -51,18 +50,8 @@ class Person:
         return self.user.home
 
     @property
-    def dm(self) -> Channel:
-        """This person's conversation with the app."""
-        return self._space.dm_with(self.user)
-
-    @property
     def ephemerals(self) -> list[Message]:
         return list(self.user.ephemerals)
-
-    @property
-    def pings(self) -> list[Message]:
-        """The messages that notified this person, by name or with the whole channel."""
-        return list(self.user.pings)
 
     def can_see(self, channel: Channel) -> bool:
         is_full_member = not self.user.guest and self.user.team_id == channel.team_id
@@ -127,17 +116,6 @@ class Person:
         )
         return message
 
-    async def edit(self, message: Message, text: str) -> None:
-        """Change one's own message. If it mentions the app, the app hears of it again."""
-        self._space.edit(message, Content(reading.encode(text, self._space.names)))
-        await self._report_mention(message, edited={"user": self.id, "ts": self._space.new_ts()})
-        changed = {
-            "subtype": "message_changed",
-            "ts": self._space.new_ts(),
-            "message": wire.message(self._space, message),
-        }
-        await self._report_direct(message.channel, changed)
-
     async def _report_direct(self, channel: Channel, event: Json) -> None:
         subscribed = self._space.manifest["settings"]["event_subscriptions"]["bot_events"]
         if channel.kind == "im" and channel.has_bot and "message.im" in subscribed:
@@ -186,11 +164,7 @@ class Person:
         )
 
     async def click(self, surface: Message | View, label: Name) -> Ack:
-        """Press a button, and confirm if it asks. If only a menu has that label, choose it there."""
-        if label not in surface.buttons:
-            for block, element in forms.fields(surface.blocks):
-                if label in reading.menu_entries([block]):
-                    return await self.enter(surface, forms.key(block, element), label)
+        """Press a button, and confirm if it asks."""
         buttons = [control for control in reading.controls(surface.blocks) if control[1]["type"] == "button"]
         block, button = forms.find(buttons, label)
         action = {key: value for key, value in button.items() if key != "confirm"}
@@ -215,13 +189,11 @@ class Person:
             block, element = forms.find(forms.fields(view.blocks), name)
             view.entered[forms.key(block, element)] = self._accept(block, element, value)
 
-    async def submit(self, values: Mapping[Any, object] | None = None) -> Ack:
-        """Fill in the open form and submit it. It stays open if the app objects or does not answer."""
+    async def submit(self) -> Ack:
+        """Submit the open form. It stays open if the app objects or does not answer."""
         view = self.modal
         if not view or "submit" not in view.body:
             raise CannotDo(f"{self.name} has no form to submit: {view}")
-        await self._find_fields(view, values or {})
-        self.fill(view, values or {})
         forms.require_filled(view.blocks, view.entered)
         ack = await self._interact(
             "view_submission", {"view": wire.view(self._space, view)}, response_urls=[]
@@ -245,17 +217,6 @@ class Person:
         self._space.changed()
         if view.body.get("notify_on_close"):
             await self._interact("view_closed", sent, is_cleared=cleared)
-
-    async def _find_fields(self, view: View, names: Iterable[Name]) -> None:
-        """If a field is not in sight, press the form's More button, and wait for the rest."""
-        try:
-            for name in names:
-                forms.find(forms.fields(view.blocks), name)
-        except CannotDo:
-            if MORE in view.buttons:
-                await self.click(view, MORE)
-            while MORE in view.buttons:
-                await self._space.change.wait()
 
     def _enter_channel(self, channel: Channel) -> None:
         if not self.can_see(channel):

@@ -1,9 +1,7 @@
-"""How Slack reads text and blocks: its `<...>` tokens, its markdown, what a reader sees, and whom it notifies."""
+"""How Slack reads text and blocks: its `<...>` tokens, its markdown, its controls, and whom it notifies."""
 
-import html
 import re
-from collections.abc import Callable, Iterator, Mapping
-from itertools import groupby
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -32,8 +30,7 @@ _ESCAPE_OR_CODE = re.compile(r"\\[\\`]|(?<!`)(?P<ticks>`+)(?!`).+?(?<!`)(?P=tick
 
 Json = dict[str, Any]
 
-_UNSEEN = {"confirm", "placeholder", "initial_option", "initial_options"}
-_MARKDOWN_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|&#?\w+;")
+UNSEEN = {"confirm", "placeholder", "initial_option", "initial_options"}
 
 
 def escape(text: str) -> str:
@@ -124,23 +121,10 @@ class Markdown:
         """The text outside code, where a mention pings."""
         for token in self._tokens:
             if token.type == "inline":
-                yield from (text for text, is_code in _spans(token.content) if not is_code)
-
-    def with_prose(self, change: Callable[[str], str]) -> str:
-        """The source with `change` applied to its prose. Code stays exact."""
-        starts: dict[int, int] = {}
-        for token in self._tokens:
-            if token.map and token.type in ("inline", "tr_open"):
-                starts |= dict.fromkeys(range(*token.map), token.map[0])
-        parts = []
-        for start, lines in groupby(enumerate(self._lines), lambda line: starts.get(line[0])):
-            source = "".join(line for _, line in lines)
-            spans = [(source, True)] if start is None else _spans(source)
-            parts += [text if is_code else change(text) for text, is_code in spans]
-        return "".join(parts)
+                yield from (text for text, is_code in spans(token.content) if not is_code)
 
 
-def _spans(text: str) -> Iterator[tuple[str, bool]]:
+def spans(text: str) -> Iterator[tuple[str, bool]]:
     """The pieces of a paragraph, each with whether it is code."""
     position = 0
     for match in _ESCAPE_OR_CODE.finditer(text):
@@ -175,7 +159,7 @@ def nodes(value: Any) -> Iterator[Json]:
     elif isinstance(value, dict):
         yield value
         for key, item in value.items():
-            if key not in _UNSEEN and not isinstance(item, str):
+            if key not in UNSEEN and not isinstance(item, str):
                 yield from nodes(item)
 
 
@@ -191,56 +175,6 @@ def controls(blocks: list[Json]) -> Iterator[tuple[Json, Json]]:
 def label(block: Json, element: Json) -> str:
     text = element.get("text") or block.get("label") or element.get("placeholder") or block.get("text")
     return unescape(text["text"]) if text else ""
-
-
-def buttons(blocks: list[Json]) -> list[str]:
-    return [label(block, element) for block, element in controls(blocks) if element["type"] == "button"]
-
-
-def menu_entries(blocks: list[Json]) -> list[str]:
-    """The entries of the selects that stand among buttons."""
-    menus = (element for block, element in controls(blocks) if block["type"] == "actions")
-    return [unescape(option["text"]["text"]) for menu in menus for option in menu.get("options", ())]
-
-
-def shown(blocks: list[Json], names: Mapping[str, str]) -> str:
-    """The text, with tokens and escapes undone. Marks such as `*` and `#` stay."""
-    return "\n".join(text for block in blocks if (text := _shown(block, names)))
-
-
-def _shown(node: Json, names: Mapping[str, str]) -> str:
-    match node.get("type"):
-        case "markdown":
-            return Markdown(node["text"]).with_prose(lambda text: _unescape_markdown(resolve(text, names)))
-        case "mrkdwn":
-            return unescape(resolve(node["text"], names))
-        case "plain_text":
-            return unescape(node["text"])
-        case "rich_text_section" | "rich_text_quote" | "rich_text_preformatted":
-            return "".join(_marked(leaf, names) for leaf in node["elements"])
-        case "static_select" if "placeholder" in node and "initial_option" not in node:
-            return _shown(node["placeholder"], names)  # Its entries show only once it is opened.
-        case "raw_text":
-            return str(node["text"])
-    parts = [node["initial_value"]] if "initial_value" in node else []
-    parts += [_shown(child, names) for key in node if key not in _UNSEEN for child in _objects(node[key])]
-    return "\n".join(filter(None, parts))
-
-
-def _marked(leaf: Json, names: Mapping[str, str]) -> str:
-    """Bold rich text reads as it would in mrkdwn. Every other character, white space too, is the leaf's own."""
-    mark = "*" if leaf.get("style", {}).get("bold") else ""
-    return f"{mark}{rich_text(leaf, names)}{mark}"
-
-
-def _objects(value: Any) -> list[Json]:
-    if isinstance(value, list):
-        return [found for item in value for found in _objects(item)]
-    return [value] if isinstance(value, dict) else []
-
-
-def _unescape_markdown(prose: str) -> str:
-    return _MARKDOWN_ESCAPE.sub(lambda match: match[1] or html.unescape(match[0]), prose)
 
 
 def rich_text(leaf: Json, names: Mapping[str, str]) -> str:

@@ -1,9 +1,7 @@
-"""The stand-in as a whole: its HTTP server, and how to add people and channels and wait for things to happen."""
+"""The stand-in as a whole: its HTTP server, and how to add people and channels."""
 
-import asyncio
-import contextlib
 from collections.abc import Callable, Iterable
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 from aiohttp import web
 
@@ -15,11 +13,7 @@ from bot.sandbox.slack.person import Person
 from bot.sandbox.slack.reading import Json
 from bot.sandbox.slack.workspace import Workspace
 
-T = TypeVar("T")
-
 MAX_REQUEST_BYTES = 100 * 1024 * 1024
-# A predicate may also look at things outside Slack, whose changes wake nobody here.
-RECHECK_S = 0.2
 
 SIGN_IN_PAGE = "<!DOCTYPE html><html><title>Slack</title><h1>Sign in to your workspace</h1></html>"
 
@@ -78,25 +72,6 @@ class SlackStandIn:
         kind: ChannelKind = "private_channel" if private else "public_channel"
         return self.workspace.open_channel(name, kind, member_ids(members, bot), shared)
 
-    async def connected(self, n: int = 1, timeout: float = 60) -> None:
-        await self.until(lambda: len(self.link.sockets) >= n, timeout)
-
-    async def until(self, predicate: Callable[[], T | None], timeout: float = 60) -> T:
-        """Wait for the predicate's first truthy value. An `IndexError` from it means "not yet"."""
-        clock = asyncio.get_running_loop().time
-        deadline = clock() + timeout
-        while True:
-            with contextlib.suppress(IndexError):
-                if value := predicate():
-                    return value
-            if clock() >= deadline:
-                raise TimeoutError(
-                    f"Still waiting after {timeout:g} s. Slack shows:\n{self.workspace.describe()}"
-                )
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout_at(min(deadline, clock() + RECHECK_S)):
-                    await self.workspace.change.wait()
-
 
 def member_ids(members: Iterable[Person], bot: bool) -> list[str]:
     return [person.id for person in members] + ([BOT_USER_ID] if bot else [])
@@ -111,12 +86,10 @@ class Method(NamedTuple):
 # A method with no scope here either needs none, or needs one that depends on the kind of channel.
 METHODS = {
     "auth.test": Method(api.auth_test),
-    "auth.teams.list": Method(api.teams, takes_json=False),
     "chat.postMessage": Method(api.post_message, "chat:write"),
     "chat.postEphemeral": Method(api.post_ephemeral, "chat:write"),
     "chat.update": Method(api.update_message, "chat:write"),
     "chat.delete": Method(api.delete_message, "chat:write"),
-    "chat.getPermalink": Method(api.get_permalink, takes_json=False),
     "conversations.join": Method(api.join, "channels:join"),
     "conversations.info": Method(api.channel_info, takes_json=False),
     "conversations.list": Method(api.public_channels, "channels:read", takes_json=False),
@@ -127,13 +100,11 @@ METHODS = {
     "users.info": Method(api.user_info, "users:read", takes_json=False),
     "users.conversations": Method(api.user_conversations, takes_json=False),
     "views.open": Method(api.open_modal),
-    "views.push": Method(api.push_view),
     "views.update": Method(api.update_view),
     "views.publish": Method(api.publish_view),
     "files.getUploadURLExternal": Method(api.get_upload_url, "files:write", takes_json=False),
     "files.completeUploadExternal": Method(api.complete_upload, "files:write", takes_json=False),
     "files.info": Method(api.file_info, "files:read", takes_json=False),
-    "slackLists.items.list": Method(api.list_items, "lists:read"),
     "usergroups.list": Method(api.user_groups, "usergroups:read"),
     "files.delete": Method(api.delete_file, "files:write"),
 }

@@ -40,6 +40,9 @@ SHARE_DELAY_S = 0.02
 class Workspace:
     """The stand-in's users, channels, messages and files, all in memory."""
 
+    message_type = Message
+    view_type = View
+
     def __init__(self) -> None:
         self.manifest = manifest()
         self.scopes = set(bot_scopes())
@@ -168,7 +171,7 @@ class Workspace:
         parent = channel.by_ts.get(thread_ts or "")
         # A reply to a message that is gone lands in the channel, with no error.
         thread_ts = (parent.thread_ts or parent.ts) if parent and not parent.deleted else None
-        message = Message(channel, self.new_ts(), user, content, self.names, thread_ts, **more)
+        message = self.message_type(channel, self.new_ts(), user, content, self.names, thread_ts, **more)
         channel.by_ts[message.ts] = message
         if thread_ts:
             channel.replies.setdefault(thread_ts, []).append(message)
@@ -191,7 +194,7 @@ class Workspace:
     def post_ephemeral(
         self, channel: Channel, user: User, content: Content, thread_ts: str | None = None
     ) -> Message:
-        message = Message(
+        message = self.message_type(
             channel, self.new_ts(), BOT_USER_ID, content, self.names, thread_ts, only_for=user.id
         )
         # In a thread that has no replies yet, Slack accepts an ephemeral and shows it to nobody.
@@ -225,7 +228,7 @@ class Workspace:
     def push_modal(self, user: User, body: Json) -> View:
         if len(user.modals) >= MAX_MODALS:
             raise Rejection("push_limit_reached")
-        user.modals.append(View(self.new_id("V"), user.id, body, self.names))
+        user.modals.append(self.view_type(self.new_id("V"), user.id, body, self.names))
         return user.modals[-1]
 
     def new_trigger(self, user: User) -> str:
@@ -242,22 +245,6 @@ class Workspace:
         file = File(self.new_id("F"), name, user.id, len(content), name, content, "complete")
         self.files[file.id] = file
         return file
-
-    def describe(self) -> str:
-        """Everything on show, for a failed test to print."""
-        lines = []
-        for channel in self.channels.values():
-            lines.append(f"#{channel.name}")
-            for root in channel.roots():
-                lines += [f"  {root}", *(f"      {reply}" for reply in channel.thread(root.ts))]
-        for user in self.users.values():
-            lines += [
-                f"Only for {user.name}: {seen}"
-                for seen in (*user.ephemerals, *user.modals, user.home)
-                if seen
-            ]
-        lines += [f"Failed: {call.method} {call.error} {call.detail}" for call in self.calls if call.error]
-        return "\n".join(lines)
 
 
 def content_of(text: str, blocks: list[Json]) -> Content:
