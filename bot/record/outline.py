@@ -288,8 +288,11 @@ def _essential(*texts: str) -> list[Passage]:
 
 
 def typed(text: str) -> str:
-    """A person's words. A line wraps when it is rendered, so only what needs its layout gets a block."""
-    return typed_line(text) if one_line(text) == text.strip() else typed_block(text)
+    """A person's words. A code block does not wrap when it is rendered, so only what needs its layout gets one."""
+    lines = [line.rstrip() for line in text.strip().splitlines() if line.strip()]
+    if any(line != one_line(line) for line in lines):
+        return typed_block(text)
+    return "\n>\n".join(f"> {typed_line(line)}" for line in lines) if len(lines) > 1 else typed_line(text)
 
 
 def after(label: str, markdown: str) -> str:

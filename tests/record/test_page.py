@@ -116,6 +116,16 @@ def test_our_own_adr_is_imported_whole_whatever_its_options_are_called():
     assert lost == ["# Go.", "## Decision Outcome", "### Dissent"] and "Option" not in adr.decision
 
 
+def test_paragraphs_wrap_on_the_page_and_only_an_indented_text_is_a_code_block():
+    table = with_options("approve", "block")
+    decide_on(table, why="It is cheap.\r\n\r\n# It is <b>fast</b>.", reversal="if lost:\n    revert()")
+
+    page = page_of(table)
+
+    assert "> It is cheap.\n>\n> `# It is <b>fast</b>.`\n" in page
+    assert "> ```text\n> if lost:\n>     revert()\n> ```" in page
+
+
 def test_an_adr_for_an_option_has_the_question_in_its_title():
     table = with_options("approve", "block")
     decide_on(table, option="approve", what="")
