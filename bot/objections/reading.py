@@ -270,22 +270,15 @@ def _drafts(lines: list[_Line]) -> tuple[list[_Draft], bool]:
         if current and current.take(line, following):
             continue
         current = None
-        titles = (words.LIST_TITLE, words.WITHDRAWN_TITLE)
-        if (
-            line.rank
-            and not (is_reported and line.rank == BELOW_HEADINGS)
-            and any(each.fullmatch(line.title) for each in titles)
-        ):
+        is_title = words.LIST_TITLE.fullmatch(line.title) or words.WITHDRAWN_TITLE.fullmatch(line.title)
+        last = outside[-1].lines if outside else []
+        if line.rank and is_title and not (is_reported and line.rank == BELOW_HEADINGS):
             lists.append(current := _List(line, group=line))
-        elif (
-            outside
-            and outside[-1].lines[-1].span[1] == previous_end
-            and _continues(outside[-1].lines[0], line)
-        ):
-            outside[-1].lines.append(line)
+        elif last and last[-1].span[1] == previous_end and _continues(last[0], line):
+            last.append(line)
         elif line.blocking and line.text and not is_reported:
             outside.append(_Draft([line], None))
-        if line.rank and (current or not words.LIST_TITLE.fullmatch(line.title)):
+        if line.rank and (current or not is_title):
             is_reported = bool(words.REPORTING_TITLE.match(line.title))
         previous_end = line.span[1]
     listed = [draft for each in lists for draft in each.drafts]
@@ -315,19 +308,16 @@ def _lines(answer: Sentences) -> Iterator[_Line]:
             yield _Line(block, f"‘{answer.visible(block, block)}’", depth, is_own=False)
         elif leaf.kind == "table":
             header, _rule, *rows = document.rows(leaf)
-            for row in rows:
-                cells = [answer.visible(cell, cell) for cell in document.cells(row)]
-                severity = next(filter(None, map(words.OPENING_SEVERITY.match, cells)), None)
-                blocking = not severity["no"] if severity else None
-                yield _Line(
-                    row,
-                    _ROW_NUMBER.sub("", answer.row(row, header)),
-                    depth,
-                    is_marked=True,
-                    blocking=blocking,
-                )
+            yield from (_table_line(answer, row, header, depth) for row in rows)
         elif leaf.kind != "hr":
             yield from _prose_lines(answer, leaf)
+
+
+def _table_line(answer: Sentences, row: Span, header: Span, depth: int) -> _Line:
+    cells = (answer.visible(cell, cell) for cell in answer.document.cells(row))
+    severity = next(filter(None, map(words.OPENING_SEVERITY.match, cells)), None)
+    text = _ROW_NUMBER.sub("", answer.row(row, header))
+    return _Line(row, text, depth, is_marked=True, blocking=not severity["no"] if severity else None)
 
 
 def _prose_lines(answer: Sentences, leaf: Leaf) -> Iterator[_Line]:

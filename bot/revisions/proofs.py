@@ -1,7 +1,5 @@
 """Checking that an objection is fixed: by words that are new in the document, or by a passage that is gone from it."""
 
-from collections.abc import Iterator
-
 from bot.core.formatting import shorten
 from bot.documents.notices import needs_confirmation
 from bot.objections.models import Entry
@@ -16,7 +14,6 @@ from bot.text.quotes import holds_words, locate, word_count
 MIN_WORDS = 4  # Fewer, such as a heading, name a subject and say nothing about it.
 MAX_PASSAGES = 20  # Of one mark.
 MAX_KEPT_CHARS = 600  # Every mark is kept in the state, which has to stay small.
-RUN_WORDS = 3
 
 # When a seat quotes several passages, the first of these that any of them has is the one that counts.
 _BEST_FIRST: tuple[Finding, ...] = ("added", "removed", "cut", "not_new", "not_found", "too_short")
@@ -85,12 +82,9 @@ def _proof(passage: str, old: str, new: str, *, is_cut: bool) -> Finding:
 
 def _mostly_remains(passage: str, new: str) -> bool:
     """A passage in which a word was corrected has not been removed."""
-    remaining = [holds_words(new, run) for run in _runs(passage.split())]
+    words = passage.split()
+    remaining = [holds_words(new, " ".join(run)) for run in zip(words, words[1:], words[2:], strict=False)]
     return sum(remaining) > len(remaining) / 2
-
-
-def _runs(words: list[str]) -> Iterator[str]:
-    return (" ".join(words[start : start + RUN_WORDS]) for start in range(len(words) - RUN_WORDS + 1))
 
 
 def _kept(words: str) -> str:

@@ -15,7 +15,7 @@ Claim = Literal["fixed", "open", "withdrawn"]
 
 _STATUS = r"""
     (?: (?P<open> (?:(?:still|remains?|stays)\s)?open | unresolved | unfixed | unaddressed | (?:still\s)?stands
-        | (?:(?:still\s)?not|(?:only\s)?partly|(?:only\s)?partially|mostly|largely|half)[\s-]
+        | (?:(?:still\s)?not|(?P<in_part>(?:only\s)?part(?:ial)?ly|mostly|largely|half))[\s-]
           (?:(?:yet|been|fully)\s)* (?:fixed|resolved|addressed) )
       | (?P<fixed> (?:now\s|fully\s)?(?:fixed|resolved|addressed) )
       | (?P<withdrawn> withdrawn | (?:I\s)?withdraw ) )
@@ -33,7 +33,7 @@ _HEDGE = re.compile(
       | [^\w\n§]*(?:no[.,;]|(?:but\s(?:not|only)|(?:only\s)?if|provided|assuming)\b)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_NUMBER = r"(?:\#|No\.\s?)?\d{1,4}\b"
+_NUMBER = r"(?:\#|No\.\s?)?\d{1,4}\b(?!['’]s)"  # "Objection 3's fix is slow" is a new objection.
 # As in "2. Objection 3", "Fixed: #3" and "Objections 1 and 3".
 _NAMED = re.compile(
     rf"""[^\w"“]*? (?:\d+[.)]\s\W*?)? (?:{_STATUS}\W+?)? (?:(?:my\s)?obj(?:ections?|\.)\s?|(?=\#\d))
@@ -90,7 +90,7 @@ class Marked:
 
 
 @dataclass
-class _Entry:
+class _Passage:
     """The lines about one or more objections."""
 
     numbers: list[int]
@@ -102,16 +102,16 @@ class _Entry:
     def ends_before(self, line: str) -> bool:
         if (item := _ITEM.match(line)) and self.indent is not None and len(item[1]) <= self.indent:
             return True
-        if _STATUS_HEADING.fullmatch(line):  # It may be this entry's own status, on a line of its own.
+        if _STATUS_HEADING.fullmatch(line):  # It may be this passage's own status, on a line of its own.
             return self.claim is not None or _LABEL.search("\n".join(self.lines)) is not None
         return bool(_OTHER_SUBJECT.match(line) or verdict_label(line))
 
 
 def read_marks(reply: str, objections: Mapping[int, str]) -> list[Marked]:
     """The marks in a reply, in order. `objections` has the words of those that the seat was given, by number."""
-    if named := list(_marked(_entries(reply, _NAMED), objections)):
+    if named := list(_marked(_passages(reply, _NAMED), objections)):
         return named
-    bare = list(_marked(_entries(reply, _BARE), objections))
+    bare = list(_marked(_passages(reply, _BARE), objections))
     # A number that is not among its objections shows that the seat has only numbered its own list.
     return bare if all(each.number in objections for each in bare) else []
 
@@ -129,44 +129,47 @@ def is_among(marks: list[Marked], span: Span) -> bool:
     return any(each.span[0] <= span[0] < each.span[1] for each in marks)
 
 
-def _entries(reply: str, opening: re.Pattern[str]) -> list[_Entry]:
-    entries: list[_Entry] = []
-    is_in_entry, section = False, None
+def _passages(reply: str, opening: re.Pattern[str]) -> list[_Passage]:
+    passages: list[_Passage] = []
+    is_in_passage, section = False, None
     for written in _LINE.finditer(reply):
         line = _QUOTED_STATUS.sub(r"\1,", _EMPHASIS.sub("", written[0]))
         if starts := opening.match(line):
             numbers = [int(number) for number in re.findall(r"\d+", starts["numbers"])]
             indent = len(item[1]) if (item := _ITEM.match(line)) else None
             claim = _claim_in(starts) or section
-            entries.append(_Entry(numbers, claim, written.span(), indent, [line[starts.end() :]]))
-            is_in_entry = True
-        elif is_in_entry and not entries[-1].ends_before(line):
-            entries[-1].lines.append(line)
+            passages.append(_Passage(numbers, claim, written.span(), indent, [line[starts.end() :]]))
+            is_in_passage = True
+        elif is_in_passage and not passages[-1].ends_before(line):
+            passages[-1].lines.append(line)
         else:
-            is_in_entry = False
+            is_in_passage = False
             heading = _STATUS_HEADING.fullmatch(line)
             section = _claim_in(heading) if heading else None
-    return entries
+    return passages
 
 
-def _marked(entries: list[_Entry], objections: Mapping[int, str]) -> Iterator[Marked]:
-    for entry in entries:
-        text = "\n".join(entry.lines)
-        for number in entry.numbers:
-            # A status counts neither inside a quotation nor inside a repetition of the objection.
-            echo = objections.get(number, "").rstrip(".")
-            own = _QUOTED.sub(_blanked, _BLOCK_QUOTE.sub(_blanked, text.replace(echo, _BLANK * len(echo))))
-            claim, words = entry.claim, text
-            if labels := list(_LABEL.finditer(own)):
-                first, claim = labels[0], _claim_in(labels[0])
-                after = text[first.end() :]
-                words = after if after.strip(" .|)]") else text[: first.start()]
-                if claim != "open" and (
-                    _HEDGE.match(own, first.end()) or any(each["open"] for each in labels)
-                ):
-                    claim, words = "open", text
-            if claim:
-                yield Marked(number, claim, words, entry.span)
+def _marked(passages: list[_Passage], objections: Mapping[int, str]) -> Iterator[Marked]:
+    for passage in passages:
+        for number in passage.numbers:
+            claim, words = _claim_and_words("\n".join(passage.lines), objections.get(number, ""))
+            if claim := claim or passage.claim:
+                yield Marked(number, claim, words, passage.span)
+
+
+def _claim_and_words(text: str, objection: str) -> tuple[Claim | None, str]:
+    """A status counts neither inside a quotation nor inside a repetition of the objection."""
+    echo = objection.rstrip(".")
+    own = _QUOTED.sub(_blanked, _BLOCK_QUOTE.sub(_blanked, text.replace(echo, _BLANK * len(echo))))
+    if not (labels := list(_LABEL.finditer(own))):
+        return None, text
+    first = labels[0]
+    if first["in_part"]:
+        return "open", text[first.start("in_part") :]
+    if not first["open"] and (_HEDGE.match(own, first.end()) or any(each["open"] for each in labels)):
+        return "open", text
+    after = text[first.end() :]
+    return _claim_in(first), after if after.strip(" .|)]") else text[: first.start()]
 
 
 def _blanked(found: re.Match[str]) -> str:

@@ -118,6 +118,6 @@ def _worded(mark: Mark) -> str:
         case "removed":
             return _("fixed by removing {quotation}").format(quotation=in_quotes(mark.words))
         case "open" | "withdrawn" if mark.words:
-            return shorten(mark.words, 2 * TEXT_CHARS)
+            return labelled(str(Found(finding=mark.finding)), shorten(mark.words, 2 * TEXT_CHARS))
         case _:
             return str(Found(finding=mark.finding))

@@ -149,7 +149,7 @@ def test_a_wrong_merge_hides_no_blocker_from_the_result():
     reply(table, FIXED, "Objection 2: open, as no backup is kept")
 
     assert result_markdown(table, table.revisions[0], str).splitlines()[2:] == [
-        "- **#1, #2** **Blocking** · @Two: It cannot be undone. → as no backup is kept",
+        "- **#1, #2** **Blocking** · @Two: It cannot be undone. → still open: as no backup is kept",
         f"  - @One: There is no way back. → fixed by “{ROLLBACK}”",
     ]
 
@@ -163,6 +163,20 @@ def test_no_seat_closes_a_persons_objection():
 
     assert table.objection(3).status == "open"
     assert "only its author can close it" in result_markdown(table, table.revisions[0], str)
+
+
+def test_a_new_objection_to_a_fix_is_kept_and_reopens_nothing():
+    table = reviewed()
+    revise(table, SECOND)
+    reply(table, f"{FIXED}\n\n## Objections\n1. Objection 1's fix is slow. Still open: who runs it.", None)
+    assert table.objection(1).status == "fixed" and "fix is slow" in table.objection(3).text
+
+
+def test_a_seat_that_says_partly_fixed_is_reported_so():
+    table = reviewed()
+    revise(table, SECOND)
+    reply(table, "Objection 1: partly fixed. It has a rollback.", None)
+    assert table.objection(1).entries[0].reason == "partly fixed. It has a rollback."
 
 
 def test_marks_under_the_heading_are_no_new_objections():
