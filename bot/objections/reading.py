@@ -187,7 +187,9 @@ class _List:
             )
         assert self.title.rank
         if line.rank < BELOW_HEADINGS:
-            return line.rank <= self.title.rank
+            return line.rank <= self.title.rank or bool(
+                first and first.says_none and self.group is self.title
+            )
         # A lesser title is that of an item or a group only if those before it had such titles too.
         if first is None or line.is_marked or (self.group and self.group.rank == line.rank > self.title.rank):
             return False
@@ -282,7 +284,7 @@ def _drafts(lines: list[_Line]) -> tuple[list[_Draft], bool]:
             is_reported = bool(words.REPORTING_TITLE.match(line.title))
         previous_end = line.span[1]
     listed = [draft for each in lists for draft in each.drafts]
-    if len(listed) == 1 and words.NOTHING.match(listed[0].text):
+    if len(listed) == 1 and words.NONE_AT_ALL.fullmatch(listed[0].text):
         # The seat has none, so an earlier "Blocking:" had another meaning.
         outside = [each for each in outside if each.lines[0].span > listed[0].lines[0].span]
     return sorted([*outside, *listed], key=lambda draft: draft.lines[0].span), bool(listed)
@@ -331,7 +333,10 @@ def _prose_lines(answer: Sentences, leaf: Leaf) -> Iterator[_Line]:
         source = document.text[start:end].strip()
         marker = words.MARKER.match(document.text, start, end)
         after_marker = marker.end() if marker else start
-        severity = words.OPENING_SEVERITY.match(document.text, after_marker, end)
+        is_wrapped = (
+            previous and not marker and source[:1].islower() and not _PUNCTUATED.search(previous.whole)
+        )
+        severity = None if is_wrapped else words.OPENING_SEVERITY.match(document.text, after_marker, end)
         bullet = marker[0] if marker else document.prefix(leaf).strip() if start == leaf.start else ""
         ordinal = _ORDINAL.search(bullet)
         line = _Line(

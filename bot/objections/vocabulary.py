@@ -59,7 +59,10 @@ WHAT_WOULD_CHANGE = _pattern(
     """
 )
 OTHER_LABEL = _pattern(
-    r"(?:assumptions?|sources?|references|next\ssteps?|questions\sfor\s[\w\s]{1,20}|choice)\s?(?:[:：]|$)"
+    r"""
+    (?: assumptions? | sources? | references | next\ssteps? | questions\sfor\s[\w\s]{1,20} | choice | strengths
+      | suggestions | alternatives(?:\sconsidered)? ) \s? (?:[:：]|$)
+    """
 )
 
 # These are matched against a line as it was written.
@@ -104,6 +107,7 @@ NOTHING = _pattern(
                | {_OBJECTIONS}\sнет | (?:[无無]|没有|(?:特に)?なし|ありません|없음|없습니다){_OBJECTIONS}? )? \W*$ )
     """
 )
+NONE_AT_ALL = _pattern(rf"{_NONE}(?:\s{_OBJECTIONS})?\W*")  # Unlike "None beyond the above".
 INTRODUCTION = _pattern(
     rf"(?=.{{0,200}}$)[^.:]*\b(?:{_OBJECTIONS}|problems|issues|concerns|these|the\sfollowing|below)\b[^:]*[:：]?$"
 )

@@ -120,6 +120,9 @@ def test_items(title, body, after):
             "- [High] Blocking: cost.\n- #7 Blocking: risk.",
             ["! [High] Blocking: cost.", "! #7 Blocking: risk."],
         ),
+        ("- The call is\n  blocking.", ["The call is blocking."]),
+        ("- Cost.\n\n### Strengths\n- Fast.", ["Cost."]),
+        ("None.\n\n### Ideas\n- Add tests.", []),
         ("- The mode (blocking) is wrong.", ["The mode (blocking) is wrong."]),
         ("- This does not change the cause.\n- Risk.", ["This does not change the cause.", "Risk."]),
         ("- I would reconsider the date.\n- Risk.", ["I would reconsider the date.", "Risk."]),
@@ -183,6 +186,8 @@ def test_an_item_keeps_all_its_words(body, expected):
         ("### Objections\n### 1. Blocking: No rollback.\n### 2. It costs more.", BOTH),
         ("```markdown\nVerdict: No.\n\n## Objections\n- Blocking: No rollback.\n- It costs more.\n```", BOTH),
         ("- **Blocking:** one thread each.\n- **Async:** one loop.\n\n## Objections\nNone.", []),
+        ("- Blocking: No rollback.\n\n## Objections\nNone beyond the above.", ["! No rollback."]),
+        ("## Objections\nNone blocking.\n### Minor\n- It costs more.", ["It costs more."]),
         ("## Problems\n- Blocking: No\n  rollback.\n- It is early.", ["! No rollback."]),
     ],
 )
