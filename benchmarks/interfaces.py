@@ -63,6 +63,7 @@ async def median_s(run: Callable[[], Awaitable[None]]) -> float:
 async def rows(folder: Path) -> list[tuple[str, ...]]:
     async with deployment() as team, Program(team) as program:
         await program.serve(limits=LIMITS)
+        await team.replicas[0].warm()
         interfaces = {
             "Slack": partial(through_slack, program),
             "HTTP": partial(through_http, program),

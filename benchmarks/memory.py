@@ -33,6 +33,7 @@ async def measure(name: str, requests: list[dict[str, object]]) -> tuple[str, ..
         team.environ["CLIENT_TOKEN"] = TOKEN
         client = {"name": "Pipeline", "token_env": "CLIENT_TOKEN", "channels": [team.channel.id]}
         replica = await team.start(clients=[client], limits=LIMITS, sources={"allow_hosts": ["127.0.0.1"]})
+        await replica.warm()
         headers = {"Authorization": f"Bearer {TOKEN}"}
         async with httpx.AsyncClient(headers=headers, timeout=300, trust_env=False) as http:
 

@@ -14,6 +14,7 @@ from benchmarks.stalls import longest_stall_s, stall_ratio, warm_team
 from benchmarks.table import table
 from benchmarks.targets import report, shown
 from benchmarks.workload import LIMITS, reasons
+from bot.text.cache import clear_text_cache
 from tests.api.program import Program
 from tests.support.models import behave, honest_synthesis, is_confirmation, is_host, numbered, parts
 from tests.support.providers import Request
@@ -155,6 +156,7 @@ async def through_terminal(shell: Shell, review: Review) -> AsyncIterator[None]:
 
 async def timed(steps: AsyncIterator[None]) -> tuple[list[str], float]:
     """The times of the review and of the revision, and the longest stall in either."""
+    clear_text_cache()  # Every interface gets the same texts.
     times, stalls = [], []
     for _ in range(2):
         started = time.monotonic()

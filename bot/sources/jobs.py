@@ -36,6 +36,8 @@ async def read_sources(engine: Engine, table: Roundtable, job: Job) -> None:
     count += sum(source.pictures for source in table.staying_sources)
     free_bytes = await asyncio.to_thread(_smallest_seat_bytes, engine, table, min(count, MAX_PICTURES))
     finish_comparing = await compare(engine, table, found)
+    # The transition runs on the event loop. A trial on a copy puts its slow search for credentials into the cache.
+    await asyncio.to_thread(finish_reading, table.model_copy(deep=True), found, free_bytes)
 
     def finish(latest: Roundtable) -> None:
         finish_reading(latest, found, free_bytes)

@@ -24,6 +24,7 @@ from bot.table.job import JobKind, once
 from bot.table.models import Gate, Person
 from bot.table.notices import SourcesAdded, SourcesTakenOut, TakenOut
 from bot.table.roundtable import Roundtable, RoundtableState, Stage
+from bot.text.cache import cached_by_text
 from bot.text.credentials import find_credential, redact
 
 WINDOW_BYTES = 4000  # How much of a window one picture takes, as text: about 1,600 tokens.
@@ -34,6 +35,9 @@ MAX_TITLE_CHARS = 120
 
 class ChosenSources(Arguments):
     ids: list[int]
+
+
+_credential_in = cached_by_text(lambda _kind: 0)(find_credential)
 
 
 def finish_reading(table: Roundtable, found: dict[int, Evidence], capacity_bytes: int) -> None:
@@ -97,7 +101,7 @@ def _store_within(table: Roundtable, found: dict[int, Evidence], free_bytes: int
         checked = [source.english_name, source.location, kept, evidence.text[:share] if shorter else ""]
         if evidence.pictures:  # A picture shows even the words that were cut from its text.
             checked.append(evidence.text)
-        source.credential = find_credential("\n\n".join(checked))
+        source.credential = _credential_in("\n\n".join(checked))
         source.title = "" if source.credential else _title_of(kept)
         table.save_text(source.text_key, kept)
         _keep_pictures(table, source, evidence.pictures)

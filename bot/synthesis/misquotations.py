@@ -19,6 +19,7 @@ from bot.text.unicode_pattern import UnicodePattern
 
 MIN_WORDS = 5  # Fewer are mostly a term, or irony.
 LEAD_IN_CHARS = 200
+LONG_SOURCE_CHARS = 20_000  # It takes too long to search such a source again as a part of the packet.
 OPENING_WORDS = 3  # A passage that opens with this many words of a document seems to quote it.
 
 _MARK = re.compile("[\"'“”„‘’‚«»‹›「」『』＂]")
@@ -108,7 +109,11 @@ def with_quotations_checked(view: PromptView, turn: Turn, answer: Answer) -> Ans
         return answer
     given = material_for(view, turn)
     texts = [*view.source_texts.values(), *(each.text for t, each in view.answers if t.round < turn.round)]
-    texts += [table.question, table.context, *given.carried, given.request, given.packet]
+    packet = given.packet
+    for source in view.source_texts.values():
+        if len(source) > LONG_SOURCE_CHARS:
+            packet = packet.replace(source, "")
+    texts += [table.question, table.context, *given.carried, given.request, packet]
     unfound = (each for each in dict.fromkeys(passages) if not _is_found(each, texts))
     return answer.model_copy(update={"quotations_not_found": tuple(unfound)})
 
