@@ -88,7 +88,10 @@ def _pattern(words: str, ending: str) -> UnicodePattern:
 _ANY_LABEL = _pattern(f"{_VERDICT}|{_OTHER}", _ANY_ENDING)
 _LABEL_AND_COLON = _pattern(f"{_VERDICT}|{_OTHER}", _COLON)
 _VERDICT_LABEL = _pattern(_VERDICT, _ANY_ENDING)
-_CHOICE_LABEL = _pattern(r"(?:(?:my|final|current|updated|revised|new)\s){0,2}choice", _ANY_ENDING)
+_PRESENT = (
+    "my|final|current|updated?|revised|new|corrected|correction|amended|changed|actual(?:ly)?|edit|overall"
+)
+_CHOICE_LABEL = _pattern(rf"(?:(?:{_PRESENT})[:,]?\s){{0,2}}choice", _ANY_ENDING)
 
 
 def is_label(text: str) -> bool:
