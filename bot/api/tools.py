@@ -23,16 +23,7 @@ from mcp.types import (
 )
 from pydantic import Field
 
-from bot.api.requests import (
-    ApiError,
-    Arguments,
-    GetRequest,
-    ReviseRequest,
-    SearchRequest,
-    StartRequest,
-    as_api_errors,
-    invalid,
-)
+from bot.api import requests
 from bot.api.result import Result, WithoutFieldTitles
 from bot.api.result_parts import Shape
 from bot.api.service import ClientService
@@ -51,12 +42,12 @@ class _Tool:
     """One tool: what it takes, and its call to the service."""
 
     description: str
-    takes: type[Arguments]
+    takes: type[requests.Arguments]
     run: Callable[[ClientService, Any], Awaitable[Shape]]
     read_only: bool = True
 
 
-async def _start(service: ClientService, request: StartRequest) -> Result:
+async def _start(service: ClientService, request: requests.StartRequest) -> Result:
     result, _is_new = await service.start(request)
     return result
 
@@ -65,26 +56,26 @@ _TOOLS = {
     "roundtable_start": _Tool(
         "Put a question to several model families. Returns the roundtable with its id before they have answered: "
         "follow it with roundtable_get. Send files inline, never as paths.",
-        StartRequest,
+        requests.StartRequest,
         _start,
         read_only=False,
     ),
     "roundtable_get": _Tool(
         "Read a roundtable's result: the answers, objections, synthesis and any decision. Pass part=summary, wait=45 "
         "and until_done=true, and call again for as long as working is true.",
-        GetRequest,
+        requests.GetRequest,
         ClientService.get,
     ),
     "roundtable_revise": _Tool(
         "Have the seats check a new version of a reviewed document against their objections. Follow it with "
         "roundtable_get, whose revisions say what is fixed, open and new.",
-        ReviseRequest,
+        requests.ReviseRequest,
         ClientService.revise,
         read_only=False,
     ),
     "decisions_search": _Tool(
         "Search the decisions that the team has recorded. The best match comes first.",
-        SearchRequest,
+        requests.SearchRequest,
         ClientService.search,
     ),
 }
@@ -104,11 +95,11 @@ def mcp_server(service: ClientService) -> Server[Any]:
             raise MCPError(INVALID_PARAMS, f"There is no such tool. The tools are {', '.join(_TOOLS)}.")
         given = dict(params.arguments or {})
         try:
-            with as_api_errors():
+            with requests.as_api_errors():
                 wanted = TextRequest.parse({name: given.pop(name, None) for name in _text_fields(tool)})
                 body = (await tool.run(service, tool.takes.parse(given))).model_dump(mode="json")
                 text = tool_text(body, wanted)
-        except ApiError as error:
+        except requests.ApiError as error:
             return CallToolResult(content=_content(json.dumps(error.body, ensure_ascii=False)), is_error=True)
         return CallToolResult(content=_content(text), structured_content=None if wanted.part else body)
 
@@ -125,14 +116,14 @@ def _describe(name: str, tool: _Tool, service: ClientService) -> Tool:
     """It gives no schema of the result, which would fill an agent's context. That is in docs/result.schema.json."""
     takes = tool.takes.model_json_schema(schema_generator=WithoutFieldTitles)
     takes["properties"] |= _text_fields(tool)
-    if tool.takes is StartRequest and service.in_slack:
+    if tool.takes is requests.StartRequest and service.in_slack:
         takes["properties"]["channel"] = {
             "type": "string",
             "enum": list(service.channels),
             "description": takes["properties"]["channel"]["description"],
         }
         takes["required"].append("channel")
-    elif tool.takes is StartRequest:
+    elif tool.takes is requests.StartRequest:
         for needs_slack in ("channel", "responsible", "standing_context"):
             del takes["properties"][needs_slack]
     return Tool(
@@ -167,7 +158,7 @@ SUMMARY = "summary"
 _STATUS = ("id", "stage", "working", "waiting_for", "sealed_until", "error", "revision")
 
 
-class TextRequest(Arguments):
+class TextRequest(requests.Arguments):
     """Claude Code and Codex show their model only the structured result if there is one, so `part` leaves it out."""
 
     part: str | None = Field(default=None, max_length=40)
@@ -179,7 +170,7 @@ def tool_text(body: Json, wanted: TextRequest) -> str:
     """`body` is a roundtable's result, or that of a search."""
     part = wanted.part or SUMMARY
     if part != SUMMARY and part not in body:
-        raise invalid("part", f"There is no such part. The parts are {', '.join([SUMMARY, *body])}.")
+        raise requests.invalid("part", f"There is no such part. The parts are {', '.join([SUMMARY, *body])}.")
     is_search = "stage" not in body
     lines = (
         _lines("decisions" if part == SUMMARY else part, body)
@@ -188,7 +179,7 @@ def tool_text(body: Json, wanted: TextRequest) -> str:
     )
     pages = list(in_pieces("\n".join(lines) + "\n", PAGE_BYTES))
     if wanted.page > len(pages):
-        raise invalid("page", f"The last page of {part} is {len(pages)}.")
+        raise requests.invalid("page", f"The last page of {part} is {len(pages)}.")
     call = "decisions_search again" if is_search else f"roundtable_get with id={body['id']}"
     if wanted.page < len(pages):
         rest = f"This is page {wanted.page} of {len(pages)}. Call {call}, part={part} and page={wanted.page + 1}."

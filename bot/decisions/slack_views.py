@@ -6,29 +6,16 @@ Nothing that a person wrote is cut here. What does not fit one message continues
 from bot.core.formatting import integer, labelled, listing
 from bot.core.i18n import _, ngettext
 from bot.core.value import fingerprint
+from bot.decisions import wording
 from bot.decisions.models import Decision, Rating
 from bot.decisions.outcomes import is_reminder_open, version_to_judge
 from bot.decisions.rules import RECORD_OUTCOME, RECORD_RESULTS
 from bot.decisions.tally import MIN_OUTCOMES_TO_RANK, Score, Tally, ranked, unranked
-from bot.decisions.wording import (
-    outcome_facts,
-    outcome_question,
-    promised_test,
-    rating_label,
-    reasoning,
-    verdicts_before,
-)
 from bot.slack.client.api import Json
+from bot.slack.views import text
 from bot.slack.views.blocks import actions, context, plain_text, safe, section
 from bot.slack.views.controls import action_button
 from bot.slack.views.post import Line, Message, Post, host_says, labelled_messages
-from bot.slack.views.text import (
-    bold,
-    fallback,
-    rich_line,
-    rich_text,
-    typed_block,
-)
 from bot.table import events
 from bot.table.events import DecisionEvent
 from bot.table.public_view import PublicRoundtable, PublicView
@@ -65,9 +52,9 @@ def _decision(table: PublicRoundtable, number: int) -> list[Message]:
     title = title.format(name=safe(made.by.name))
     if number + 1 < len(table.decisions):
         title += f" · {_('a later version replaces it')}"
-    lines = [*reasoning(made), *decision_facts(made).items(), (_("Dissent"), made.dissent)]
-    head = [context(title), typed_block(made.what)]
-    return labelled_messages(fallback(labelled(_("Decision"), made.what)), head, lines)
+    lines = [*wording.reasoning(made), *decision_facts(made).items(), (_("Dissent"), made.dissent)]
+    head = [context(title), text.typed_block(made.what)]
+    return labelled_messages(text.fallback(labelled(_("Decision"), made.what)), head, lines)
 
 
 def _reminder(view: PublicView, number: int) -> list[Message]:
@@ -78,11 +65,11 @@ def _reminder(view: PublicView, number: int) -> list[Message]:
         return _no_longer_due()
     made = table.decisions[version_to_judge(table, number)]
     ask = _("{owner}, it is time to revisit this decision.").format(owner=f"<@{owner.id}>")
-    ask += f" {outcome_question(made)}"
+    ask += f" {wording.outcome_question(made)}"
     lines = [
-        *reasoning(made),
+        *wording.reasoning(made),
         (_("Since fixed or withdrawn"), listing(_closed_risks(table, made))),
-        *verdicts_before(view, made),
+        *wording.verdicts_before(view, made),
         (_("Dissenting"), listing(person.name for person in made.dissenters)),
         (_("Dissent"), made.dissent),
         *(line for test in made.tests for line in _test_and_result(made, test)),
@@ -90,7 +77,7 @@ def _reminder(view: PublicView, number: int) -> list[Message]:
     ]
     buttons = [action_button(RECORD_OUTCOME, table, item=number + 1)]
     buttons += [action_button(RECORD_RESULTS, table)] if made.open_tests else []
-    return labelled_messages(ask, [section(ask), typed_block(made.what)], lines, [actions(*buttons)])
+    return labelled_messages(ask, [section(ask), text.typed_block(made.what)], lines, [actions(*buttons)])
 
 
 def _closed_risks(table: PublicRoundtable, made: Decision) -> list[str]:
@@ -108,7 +95,7 @@ def _results_due(table: PublicRoundtable, event: events.ResultsDue) -> list[Mess
         "{tester}, tests that were promised with this decision are due. What did they show?",
         len(due),
     ).format(tester=f"<@{tester.id}>")
-    lines = [_briefly(made), *((_("Test"), promised_test(*each)) for each in due.items())]
+    lines = [_briefly(made), *((_("Test"), wording.promised_test(*each)) for each in due.items())]
     return labelled_messages(ask, [section(ask)], lines, [actions(action_button(RECORD_RESULTS, table))])
 
 
@@ -123,7 +110,7 @@ def _result(table: PublicRoundtable, event: events.ResultRecorded) -> list[Messa
     results = (each for each in table.events if isinstance(each, events.ResultRecorded))
     *_earlier, latest = (each for each in results if each.test == event.test)
     foot = [] if latest == event else [context(_("A later result, further down, replaces this one."))]
-    return labelled_messages(fallback(labelled(_("Result"), event.text)), [context(title)], lines, foot)
+    return labelled_messages(text.fallback(labelled(_("Result"), event.text)), [context(title)], lines, foot)
 
 
 def _outcome(table: PublicRoundtable, event: events.OutcomeRecorded) -> list[Message]:
@@ -137,10 +124,10 @@ def _outcome(table: PublicRoundtable, event: events.OutcomeRecorded) -> list[Mes
         hint = _("This judges an earlier decision, which has since been amended.")
     else:
         hint = ""
-    head = [context(title.format(name=safe(shown.by.name))), typed_block(shown.text)]
-    lines = [*outcome_facts(shown).items(), _briefly(made)]
+    head = [context(title.format(name=safe(shown.by.name))), text.typed_block(shown.text)]
+    lines = [*wording.outcome_facts(shown).items(), _briefly(made)]
     return labelled_messages(
-        fallback(labelled(_("Outcome"), shown.text)), head, lines, [context(hint)] if hint else []
+        text.fallback(labelled(_("Outcome"), shown.text)), head, lines, [context(hint)] if hint else []
     )
 
 
@@ -151,17 +138,17 @@ def _briefly(made: Decision) -> Line:
 def _test_and_result(made: Decision, test: str) -> list[Line]:
     progress = made.promised_tests[test]
     found = progress.result.text if progress.result else _("None yet.")
-    return [(_("Promised test"), promised_test(test, progress)), (_("Result"), found)]
+    return [(_("Promised test"), wording.promised_test(test, progress)), (_("Result"), found)]
 
 
 def tally_blocks(tally: Tally | None) -> list[Json]:
     if tally is None or not tally.ratings:
         return []
-    ratings = [labelled(rating_label(rating), integer(tally.ratings[rating])) for rating in Rating]
+    ratings = [labelled(wording.rating_label(rating), integer(tally.ratings[rating])) for rating in Rating]
     if unrated := tally.ratings[None]:
         ratings.append(_("Not rated: {count:,}").format(count=unrated))
     lines = [
-        rich_line(" · ".join(ratings)),
+        text.rich_line(" · ".join(ratings)),
         *_scores(_("Verdicts that held up, by family"), tally.families),
         *_scores(_("Verdicts that held up, by role"), tally.roles),
     ]
@@ -174,7 +161,7 @@ def tally_blocks(tally: Tally | None) -> list[Json]:
     return [
         {"type": "divider"},
         {"type": "header", "text": plain_text(_("How decisions turned out"))},
-        rich_text(lines),
+        text.rich_text(lines),
         context(f"{scope} {rule.format(least=MIN_OUTCOMES_TO_RANK)}"),
     ]
 
@@ -185,7 +172,7 @@ def _scores(title: str, scores: dict[str, Score]) -> list[Json]:
     shares = [score.held_up / score.verdicts for name, score in ranking]
     lines = [f"{shares.index(share) + 1}. {_count(*row)}" for row, share in zip(ranking, shares, strict=True)]
     lines += [f"• {_count(*row)}" for row in unranked(scores)]
-    return [rich_line(bold(title), *(f"\n{line}" for line in lines))] if lines else []
+    return [text.rich_line(text.bold(title), *(f"\n{line}" for line in lines))] if lines else []
 
 
 def _count(name: str, score: Score) -> str:

@@ -8,29 +8,9 @@ from itertools import starmap
 from bot import clock
 from bot.core.formatting import labelled
 from bot.core.i18n import _
+from bot.decisions import rules, wording
 from bot.decisions.models import Decision, Rating
 from bot.decisions.outcomes import NewOutcome, NewResults, advisers
-from bot.decisions.rules import (
-    DECIDE,
-    RECORD_OUTCOME,
-    RECORD_RESULTS,
-    NewDecision,
-    agenda,
-    due_on,
-    settling_tests,
-)
-from bot.decisions.wording import (
-    change_label,
-    option_question,
-    outcome_facts,
-    outcome_question,
-    promised_test,
-    rating_label,
-    reasoning,
-    risk_line,
-    risks_warning,
-    verdicts_before,
-)
 from bot.table.events import DecisionRecorded, Event, OutcomeRecorded, ResultRecorded
 from bot.table.models import Person
 from bot.table.public_view import PublicView
@@ -39,20 +19,20 @@ from bot.terminal.keyboard import Dialog, InTerminal, Keyboard
 from bot.terminal.screen import Screen
 
 
-async def _decision(dialog: Dialog) -> NewDecision | None:
+async def _decision(dialog: Dialog) -> rules.NewDecision | None:
     table, ask = dialog.table, dialog.keyboard.text
     before = table.decision or Decision(by=table.asker, at=table.now, what="", owner=table.asker)
-    shown = agenda(await dialog.engine.store.view(table))
+    shown = rules.agenda(await dialog.engine.store.view(table))
     if shown.risks:
-        dialog.screen.say(risks_warning(shown.risks), "yellow")
-        dialog.screen.say("\n".join(labelled(*risk_line(each)) for each in shown.risks))
+        dialog.screen.say(wording.risks_warning(shown.risks), "yellow")
+        dialog.screen.say("\n".join(labelled(*wording.risk_line(each)) for each in shown.risks))
     option = await _option(dialog, shown.options, before.option)
     what = await ask(_("Any details? ") if option else _("What was decided? "), before.typed)
     if not (what or option):
         return None
     is_correction = None
     if before.outcome and (option, what) != (before.option, before.typed):
-        kinds = [change_label(is_correction=True), change_label(is_correction=False)]
+        kinds = [wording.change_label(is_correction=True), wording.change_label(is_correction=False)]
         is_correction = (
             await _one(dialog.keyboard, _("This decision has an outcome. What is this?"), kinds) == 0
         )
@@ -60,7 +40,7 @@ async def _decision(dialog: Dialog) -> NewDecision | None:
     reversal = await ask(_("What would make you reverse it? "), before.reversal)
     dissent = await ask(_("Who dissents, and why? "), before.dissent)
     owner = await ask(_("Who owns it? "), before.owner.name) or table.asker.name
-    return NewDecision(
+    return rules.NewDecision(
         option=option,
         what=what,
         is_correction=is_correction,
@@ -80,7 +60,7 @@ async def _option(dialog: Dialog, options: Sequence[str], before: str) -> str:
         return ""
     preset = [options.index(before) if before else len(options)]
     chosen = await _one(
-        dialog.keyboard, option_question(dialog.table), [*options, _("Something else")], preset
+        dialog.keyboard, wording.option_question(dialog.table), [*options, _("Something else")], preset
     )
     return [*options, ""][chosen]
 
@@ -93,7 +73,7 @@ async def _one(keyboard: Keyboard, question: str, choices: list[str], preset: Se
 
 
 async def _tests(dialog: Dialog, before: list[str]) -> list[str]:
-    tests = settling_tests(dialog.table)
+    tests = rules.settling_tests(dialog.table)
     if not tests:
         return []
     preset = [tests.index(test) for test in before]
@@ -103,7 +83,7 @@ async def _tests(dialog: Dialog, before: list[str]) -> list[str]:
 
 async def _due_date(dialog: Dialog, test: str) -> date | None:
     dialog.screen.say(test)
-    return await _date(dialog, _("Due on (YYYY-MM-DD, or nothing): "), due_on(dialog.table, test))
+    return await _date(dialog, _("Due on (YYYY-MM-DD, or nothing): "), rules.due_on(dialog.table, test))
 
 
 async def _date(dialog: Dialog, question: str, before: date | None) -> date | None:
@@ -124,12 +104,14 @@ async def _outcome(dialog: Dialog) -> NewOutcome | None:
     old = decision.outcome
     if decision.reversal:
         dialog.screen.say(labelled(_("What would reverse it"), decision.reversal))
-    text = await keyboard.text(f"{outcome_question(decision)} ", old.text if old else "")
+    text = await keyboard.text(f"{wording.outcome_question(decision)} ", old.text if old else "")
     if not text:
         return None
     ratings = list(Rating)
     preset = [ratings.index(old.rating)] if old and old.rating else []
-    chosen = await _one(keyboard, _("How did it go? Choose one."), [*map(rating_label, ratings)], preset)
+    chosen = await _one(
+        keyboard, _("How did it go? Choose one."), [*map(wording.rating_label, ratings)], preset
+    )
     held_up = await _held_up(view, decision, keyboard)
     return NewOutcome(
         text=text,
@@ -148,7 +130,7 @@ async def _held_up(view: PublicView, decision: Decision, keyboard: Keyboard) -> 
     judged = decision.outcome.verdicts if decision.outcome else ()
     preset = [seats.index(each.label) for each in judged if each.held_up] or ([len(seats)] if judged else [])
     names = [
-        *(labelled(label, words) for label, words in verdicts_before(view, decision)),
+        *(labelled(label, words) for label, words in wording.verdicts_before(view, decision)),
         _("All were wrong"),
     ]
     chosen = await keyboard.several(
@@ -160,7 +142,7 @@ async def _held_up(view: PublicView, decision: Decision, keyboard: Keyboard) -> 
 async def _results(dialog: Dialog) -> NewResults | None:
     table, results = dialog.table, {}
     for test, progress in table.decisions[-1].promised_tests.items():
-        dialog.screen.say(promised_test(test, progress))
+        dialog.screen.say(wording.promised_test(test, progress))
         so_far = progress.result.text if progress.result else ""
         if text := await dialog.keyboard.text(_("What did it show? "), so_far):
             results[test] = text
@@ -172,11 +154,11 @@ def _show(screen: Screen, view: PublicView, event: Event) -> None:
         case DecisionRecorded():
             decision = view.table.decisions[event.decision]
             screen.heading(_("Decision"), starmap(labelled, decision_facts(decision).items()))
-            lines = (decision.what, *starmap(labelled, reasoning(decision)), decision.dissent)
+            lines = (decision.what, *starmap(labelled, wording.reasoning(decision)), decision.dissent)
             screen.say("\n".join(filter(None, lines)))
         case OutcomeRecorded():
             outcome = view.table.decisions[event.decision].outcomes[event.outcome]
-            screen.heading(_("Outcome"), starmap(labelled, outcome_facts(outcome).items()))
+            screen.heading(_("Outcome"), starmap(labelled, wording.outcome_facts(outcome).items()))
             screen.say(outcome.text)
         case ResultRecorded():
             screen.heading(_("Test result"), [event.test])
@@ -185,9 +167,9 @@ def _show(screen: Screen, view: PublicView, event: Event) -> None:
 
 DECISION_IN_TERMINAL = InTerminal(
     {
-        DECIDE: _decision,
-        RECORD_OUTCOME: _outcome,
-        RECORD_RESULTS: _results,
+        rules.DECIDE: _decision,
+        rules.RECORD_OUTCOME: _outcome,
+        rules.RECORD_RESULTS: _results,
     },
     _show,
 )

@@ -4,15 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from bot.core.formatting import calendar_day, in_quotes, labelled, labels, listing
 from bot.core.i18n import N_, _, ngettext
-from bot.decisions.models import (
-    AcceptedRisk,
-    Decision,
-    DecisionLink,
-    Outcome,
-    Progress,
-    Rating,
-    RecordedResult,
-)
+from bot.decisions import models
 from bot.decisions.outcomes import advisers, answers_before, synthesis_before
 from bot.synthesis.models import Verdict
 from bot.synthesis.verdicts import verdicts_of
@@ -22,9 +14,9 @@ from bot.table.roundtable import RoundtableState
 from bot.text.markdown import fact_lines, inline, typed_block
 
 _RATINGS = {
-    Rating.BETTER: N_("Better than expected"),
-    Rating.AS_EXPECTED: N_("As expected"),
-    Rating.WORSE: N_("Worse than expected"),
+    models.Rating.BETTER: N_("Better than expected"),
+    models.Rating.AS_EXPECTED: N_("As expected"),
+    models.Rating.WORSE: N_("Worse than expected"),
 }
 
 
@@ -37,7 +29,7 @@ _STATUSES = {
 }
 
 
-def rating_label(rating: Rating) -> str:
+def rating_label(rating: models.Rating) -> str:
     return _(_RATINGS[rating])
 
 
@@ -49,7 +41,7 @@ def option_question(table: RoundtableState) -> str:
     return _("Chosen option") if table.options else _("Chosen option (the list is the Host's own reading)")
 
 
-def risks_warning(risks: Iterable[AcceptedRisk]) -> str:
+def risks_warning(risks: Iterable[models.AcceptedRisk]) -> str:
     count = len({each.number for each in risks})
     return ngettext(
         "{count} blocking objection is still open. If you go ahead, it is recorded as an accepted risk.",
@@ -58,12 +50,12 @@ def risks_warning(risks: Iterable[AcceptedRisk]) -> str:
     ).format(count=count)
 
 
-def risk_line(risk: AcceptedRisk) -> tuple[str, str]:
+def risk_line(risk: models.AcceptedRisk) -> tuple[str, str]:
     """A blocking objection as a label and its raiser's words."""
     return f"#{risk.number} ({listing(risk.raised_by)})", risk.text
 
 
-def reasoning(decision: Decision) -> list[tuple[str, str]]:
+def reasoning(decision: models.Decision) -> list[tuple[str, str]]:
     """Why the team decided so, what would reverse that, and the risks that it took, as labels and texts."""
     lines = [(_("Why"), decision.why), (_("What would reverse it"), decision.reversal)]
     for label, text in map(risk_line, decision.accepted_risks):
@@ -71,13 +63,13 @@ def reasoning(decision: Decision) -> list[tuple[str, str]]:
     return [(label, text) for label, text in lines if text]
 
 
-def outcome_question(decision: Decision) -> str:
+def outcome_question(decision: models.Decision) -> str:
     if decision.reversal:
         return _("How did it turn out? Has a reason to reverse it come true?")
     return _("How did it turn out?")
 
 
-def outcome_facts(outcome: Outcome) -> dict[str, str]:
+def outcome_facts(outcome: models.Outcome) -> dict[str, str]:
     """What an outcome holds besides its author's words."""
     facts = {
         _("How it went"): rating_label(outcome.rating) if outcome.rating else "",
@@ -87,12 +79,12 @@ def outcome_facts(outcome: Outcome) -> dict[str, str]:
     return {name: value for name, value in facts.items() if value}
 
 
-def promised_test(test: str, progress: Progress) -> str:
+def promised_test(test: str, progress: models.Progress) -> str:
     """A test with its due date, if it has one."""
     return _("{test} (due {date})").format(test=test, date=progress.due_on) if progress.due_on else test
 
 
-def verdicts_before(view: PublicView, decision: Decision) -> list[tuple[str, str]]:
+def verdicts_before(view: PublicView, decision: models.Decision) -> list[tuple[str, str]]:
     """Each seat's label, and its verdict as it stood when the team decided."""
     table = view.table
     draft = synthesis_before(table, decision)
@@ -113,12 +105,12 @@ def _verdict_line(verdict: Verdict) -> str:
     return with_remarks(words, *remarks) if words else ""
 
 
-def link_facts(decision: Decision, *, with_address: bool = True) -> dict[str, str]:
+def link_facts(decision: models.Decision, *, with_address: bool = True) -> dict[str, str]:
     links = {_("Supersedes"): decision.supersedes, _("Superseded by"): decision.superseded_by}
     return {name: described(link, with_address=with_address) for name, link in links.items() if link}
 
 
-def described(link: DecisionLink, *, with_address: bool = True) -> str:
+def described(link: models.DecisionLink, *, with_address: bool = True) -> str:
     title = in_quotes(link.title) if link.title else _("a decision that is no longer stored")
     details = ", ".join(filter(None, (calendar_day(link.day), link.where if with_address else "")))
     return f"{title} ({details})" if details else title
@@ -149,7 +141,7 @@ def not_in_force(table: RoundtableState) -> str:
     )
 
 
-def outcomes_markdown(decision: Decision) -> Iterator[str]:
+def outcomes_markdown(decision: models.Decision) -> Iterator[str]:
     """The outcome that stands, and below it those that it replaced."""
     for age, outcome in enumerate(reversed(decision.outcomes)):
         yield f"**{_('Earlier outcome, since replaced') if age else _('Outcome')}** ({_signature(outcome)})"
@@ -158,10 +150,10 @@ def outcomes_markdown(decision: Decision) -> Iterator[str]:
             yield "\n".join(fact_lines(facts))
 
 
-def result_markdown(test: str, result: RecordedResult) -> str:
+def result_markdown(test: str, result: models.RecordedResult) -> str:
     title = f"**{_('Test result')}** ({_signature(result)})"
     return f"{labelled(title, inline(test))}\n\n{typed_block(result.text)}"
 
 
-def _signature(written: Outcome | RecordedResult) -> str:
+def _signature(written: models.Outcome | models.RecordedResult) -> str:
     return f"{inline(written.by.name)}, {calendar_day(written.at)}"

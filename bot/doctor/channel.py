@@ -10,16 +10,8 @@ from importlib.metadata import version
 from typing import Any
 
 from bot.core.errors import Refusal, SetupError
+from bot.doctor import scripted
 from bot.doctor.checks import CheckResult, Grade
-from bot.doctor.scripted import (
-    CONFIG,
-    PATIENCE_S,
-    RecordingApi,
-    ScriptedModels,
-    ScriptedRoundtable,
-    outcome,
-    validate_blocks,
-)
 from bot.engine.runtime import open_engine
 from bot.engine.worker import working
 from bot.settings import Settings, load_settings
@@ -53,10 +45,10 @@ async def _results(settings: Settings, channel_id: str) -> list[CheckResult]:
     """The engine lives in memory, with no key and scripted models, so nothing is stored and no provider is called."""
     async with (
         signed_in(settings) as (client, installation),
-        open_engine(CONFIG, {}, "memory://", _STORE_ID) as engine,
+        open_engine(scripted.CONFIG, {}, "memory://", _STORE_ID) as engine,
     ):
-        engine.models = models = ScriptedModels()
-        api = RecordingApi(client, engine.cache, installation)
+        engine.models = models = scripted.ScriptedModels()
+        api = scripted.RecordingApi(client, engine.cache, installation)
         engine.surface = space = Workspace(engine, api, Directory(api))
         try:
             channel = await space.directory.enter(channel_id)
@@ -64,7 +56,7 @@ async def _results(settings: Settings, channel_id: str) -> list[CheckResult]:
             hint = "--channel takes an id such as C0123456789, which is at the foot of a channel's details."
             raise SetupError(f"{refusal} {hint}") from None
         except SlackError as error:
-            return [CheckResult("FAIL", "Find the channel", outcome(error))]
+            return [CheckResult("FAIL", "Find the channel", scripted.outcome(error))]
         kind = ["private" if channel.private else "public", *(["shared"] if channel.shared else [])]
         install = "org-wide" if installation.org_wide else "in one workspace"
         results = [
@@ -74,10 +66,10 @@ async def _results(settings: Settings, channel_id: str) -> list[CheckResult]:
             results += await _probe_messages(api, channel.id)
             api.blocks.clear()  # Some probes are meant to be refused, and the bot sends nothing like them.
             if api.posted:
-                roundtable = ScriptedRoundtable(space, api, models, channel)
+                roundtable = scripted.ScriptedRoundtable(space, api, models, channel)
                 async with working(engine, grace_s=0):
                     results += await roundtable.run()
-                results += await validate_blocks(api, roundtable.views)
+                results += await scripted.validate_blocks(api, roundtable.views)
         finally:
             results.append(await api.clean_up(channel.id))
         return results
@@ -92,19 +84,19 @@ def _as_markdown(results: list[CheckResult]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-async def _probe_messages(api: RecordingApi, channel: str) -> list[CheckResult]:
+async def _probe_messages(api: scripted.RecordingApi, channel: str) -> list[CheckResult]:
     """Single calls whose result Slack's documents leave open. A "note" is a result that the bot works around."""
     thread = _Thread(api, channel)
     try:
         thread.root_ts = (await thread.post(context(_ANNOUNCEMENT)))["ts"]
     except SlackError as error:
-        return [CheckResult("FAIL", "Post in the channel", outcome(error))]
+        return [CheckResult("FAIL", "Post in the channel", scripted.outcome(error))]
     results = [CheckResult("ok", "Post in the channel", "posted")]
     for subject, probe, if_refused in _PROBES:
         try:
             grade, detail = await probe(thread)
         except SlackError as error:
-            grade, detail = "note" if if_refused else "FAIL", outcome(error)
+            grade, detail = "note" if if_refused else "FAIL", scripted.outcome(error)
         results.append(CheckResult(grade, subject, f"{detail}; {if_refused}" if grade == "note" else detail))
     return results
 
@@ -113,7 +105,7 @@ async def _probe_messages(api: RecordingApi, channel: str) -> list[CheckResult]:
 class _Thread:
     """The thread that holds the probes' messages."""
 
-    api: RecordingApi
+    api: scripted.RecordingApi
     channel: str
     root_ts: str | None = None
 
@@ -123,7 +115,7 @@ class _Thread:
         try:
             return await self.api.call("chat.postMessage", **args)
         except RateLimited as limited:
-            await asyncio.sleep(min(limited.retry_s, PATIENCE_S))
+            await asyncio.sleep(min(limited.retry_s, scripted.PATIENCE_S))
             return await self.api.call("chat.postMessage", **args)
 
     async def post_as_seat(self) -> str:
@@ -131,14 +123,16 @@ class _Thread:
         return str(reply["ts"])
 
     async def call(self, method: str, **args: Any) -> Json:
-        return await self.api.call_with_retry(method, within_s=PATIENCE_S, channel=self.channel, **args)
+        return await self.api.call_with_retry(
+            method, within_s=scripted.PATIENCE_S, channel=self.channel, **args
+        )
 
     async def read(self) -> dict[str, Json]:
         """The thread's messages by their `ts`, as Slack now has them."""
         messages = await self.api.pages(
             "conversations.replies",
             "messages",
-            within_s=PATIENCE_S,
+            within_s=scripted.PATIENCE_S,
             channel=self.channel,
             ts=self.root_ts,
             include_all_metadata="true",

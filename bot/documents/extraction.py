@@ -10,17 +10,9 @@ from dataclasses import replace
 from importlib import import_module
 
 from bot.core.notice import Notice
+from bot.documents import model
 from bot.documents.file import File
 from bot.documents.mail import read_mail
-from bot.documents.model import (
-    CONFLUENCE_STORAGE,
-    MAX_BYTES,
-    SLACK_CANVAS,
-    TOO_LARGE,
-    Extract,
-    Hints,
-    Unreadable,
-)
 from bot.documents.notices import (
     CannotRead,
     HiddenCells,
@@ -76,36 +68,36 @@ _REFUSED: dict[Reason, bytes] = {
 }
 
 
-def is_plain_text(data: bytes, hints: Hints) -> bool:
+def is_plain_text(data: bytes, hints: model.Hints) -> bool:
     """Whether `extract` can do without a parser."""
     file = File(data, hints)
     return not (file.is_zip or hints.pictures_only or _binary_format(file) or _text_format(file))
 
 
-def extract(data: bytes, hints: Hints) -> Extract:
+def extract(data: bytes, hints: model.Hints) -> model.Extract:
     file = File(data, hints)
     try:
         binary_format = _binary_format(file)
         found = _pictures_inside(file, binary_format) if hints.pictures_only else _read(file, binary_format)
-    except (Unreadable, MemoryError):
+    except (model.Unreadable, MemoryError):
         raise
     except Exception as error:  # A damaged file can make a parser raise nearly anything.
-        raise Unreadable(CannotRead(reason="damaged_office" if file.is_zip else "damaged")) from error
+        raise model.Unreadable(CannotRead(reason="damaged_office" if file.is_zip else "damaged")) from error
     if not found.text.strip():
-        raise Unreadable(_why_empty(found, binary_format))
-    if len(found.text) > MAX_BYTES:
-        raise Unreadable(TOO_LARGE)
+        raise model.Unreadable(_why_empty(found, binary_format))
+    if len(found.text) > model.MAX_BYTES:
+        raise model.Unreadable(model.TOO_LARGE)
     if found.left_out_chars > len(found.text):
         found = replace(found, notes=(*found.notes, MostlyLeftOut()))
     can_give_pictures = binary_format in _WITH_PICTURES_INSIDE and not hints.pictures_only
     return replace(found, holds_pictures=can_give_pictures and "picture" in _parts_left_out(found))
 
 
-def _parts_left_out(found: Extract) -> set[Part]:
+def _parts_left_out(found: model.Extract) -> set[Part]:
     return {note.part for note in found.notes if isinstance(note, NotSent)}
 
 
-def _why_empty(found: Extract, binary_format: str | None) -> Notice:
+def _why_empty(found: model.Extract, binary_format: str | None) -> Notice:
     if any(isinstance(note, HiddenCells) and note.part == "row" for note in found.notes):
         return CannotRead(reason="rows_hidden")
     if found.left_out_chars:
@@ -115,26 +107,26 @@ def _why_empty(found: Extract, binary_format: str | None) -> Notice:
     return OnlyPartsLeftOut(note=found.notes[0]) if found.notes else CannotRead(reason="empty")
 
 
-def _read(file: File, binary_format: str | None) -> Extract:
+def _read(file: File, binary_format: str | None) -> model.Extract:
     if not binary_format and (reason := _refusal(file)):
-        raise Unreadable(CannotRead(reason=reason))
+        raise model.Unreadable(CannotRead(reason=reason))
     match binary_format or _text_format(file):
         case None:
             return file.decode()
         case "mail":
             return read_mail(file, read_attachment=extract)
         case module:
-            found: Extract = import_module(f"bot.documents.{module}").read(file)
+            found: model.Extract = import_module(f"bot.documents.{module}").read(file)
             return found
 
 
-def _pictures_inside(file: File, binary_format: str | None) -> Extract:
+def _pictures_inside(file: File, binary_format: str | None) -> model.Extract:
     from bot.documents.drawings import office_pictures
     from bot.documents.pdf.document import pdf_pictures
     from bot.documents.pictures import read_embedded
 
     if binary_format not in _WITH_PICTURES_INSIDE:
-        raise Unreadable(NoPicturesInside())
+        raise model.Unreadable(NoPicturesInside())
     if file.is_zip:
         return read_embedded(office_pictures(file.package), file.hints.language)
     with pdf_pictures(file) as embedded:
@@ -148,7 +140,7 @@ def _binary_format(file: File) -> str | None:
         return _BY_OPENDOCUMENT_TYPE.get(package.opendocument_type) or _BY_MAIN_PART.get(
             package.main.root.tag
         )
-    if file.hints.media_type == CONFLUENCE_STORAGE:
+    if file.hints.media_type == model.CONFLUENCE_STORAGE:
         return "confluence"
     if _PDF.match(file.data):
         return "pdf.document"
@@ -161,7 +153,7 @@ def _binary_format(file: File) -> str | None:
 
 def _text_format(file: File) -> str | None:
     """The module that reads this text. How it begins counts for more than its name."""
-    if file.hints.media_type == SLACK_CANVAS:
+    if file.hints.media_type == model.SLACK_CANVAS:
         return "web_page"
     if _is_mail(file):
         return "mail"

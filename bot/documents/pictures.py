@@ -10,21 +10,9 @@ import pi_heif
 from PIL import Image, ImageOps
 
 from bot.core.notice import Notice
-from bot.documents import ocr
+from bot.documents import notices, ocr
 from bot.documents.file import File
 from bot.documents.model import MAX_PICTURES, Embedded, Extract, Unreadable
-from bot.documents.notices import (
-    DamagedPicture,
-    FirstFrameOnly,
-    NoPicturesInside,
-    NotCheckedForSecrets,
-    NoTextRecognised,
-    NotSent,
-    PoorlyRecognised,
-    TextRecognised,
-    TooManyPictures,
-    TooManyPixels,
-)
 
 MAX_MEGAPIXELS = 52  # A phone's 50-megapixel photo fits, and its pixels fit in the child's memory.
 
@@ -40,13 +28,15 @@ pi_heif.register_heif_opener(decode_threads=1, thumbnails=False)  # Each thread 
 def read(file: File) -> Extract:
     image, frames = open_picture(file.data)
     found = _extract(image, "Picture", file.hints.language)
-    return replace(found, notes=(*found.notes, FirstFrameOnly(frames=frames))) if frames > 1 else found
+    return (
+        replace(found, notes=(*found.notes, notices.FirstFrameOnly(frames=frames))) if frames > 1 else found
+    )
 
 
 def read_embedded(embedded: list[Embedded], language: str) -> Extract:
     """The pictures of a document, as a source of their own."""
     if len(embedded) > MAX_PICTURES:
-        raise Unreadable(TooManyPictures(limit=MAX_PICTURES))
+        raise Unreadable(notices.TooManyPictures(limit=MAX_PICTURES))
     found: list[Extract] = []
     for picture in embedded:
         try:
@@ -56,10 +46,10 @@ def read_embedded(embedded: list[Embedded], language: str) -> Extract:
         label = ", ".join(filter(None, (f"Picture {len(found) + 1}", picture.place)))
         found.append(_extract(image, label, language))
     if not found:
-        raise Unreadable(NoPicturesInside())
+        raise Unreadable(notices.NoPicturesInside())
     notes = _summary(note for each in found for note in each.notes)
     if missing := len(embedded) - len(found):
-        notes.append(NotSent(part="picture", count=missing))
+        notes.append(notices.NotSent(part="picture", count=missing))
     pictures = tuple(url for each in found for url in each.pictures)
     return Extract("\n\n".join(each.text for each in found), tuple(notes), pictures=pictures)
 
@@ -72,25 +62,25 @@ def _extract(image: Image.Image, label: str, language: str) -> Extract:
         # Even a guess is kept, since the picture is sent and its text has to be checked for secrets.
         if found.is_poor and len(found.illegible) > _STRAY_WORDS:
             text = f"[{label}, whose text was recognised so poorly that it cannot be relied on]\n{recognised}"
-            note = PoorlyRecognised(package=ocr.missing_package(language))
+            note = notices.PoorlyRecognised(package=ocr.missing_package(language))
         elif recognised:
-            text, note = f"[{label}, {ocr.MARK}]\n{recognised}", TextRecognised()
+            text, note = f"[{label}, {ocr.MARK}]\n{recognised}", notices.TextRecognised()
         else:
-            text, note = f"[{label}, in which no text was recognised]", NoTextRecognised()
+            text, note = f"[{label}, in which no text was recognised]", notices.NoTextRecognised()
     except ocr.RecognitionFailed as failure:
         text = f"[{label}, whose text could not be recognised]"
-        note = NotCheckedForSecrets(installed=failure.installed)
+        note = notices.NotCheckedForSecrets(installed=failure.installed)
     return Extract(text, (note,), pictures=(data_url(image),))
 
 
 def _summary(notes: Iterable[Notice]) -> list[Notice]:
     distinct = list(dict.fromkeys(notes))
-    return [note for note in distinct if note != NoTextRecognised()] or distinct
+    return [note for note in distinct if note != notices.NoTextRecognised()] or distinct
 
 
 def open_picture(data: bytes) -> tuple[Image.Image, int]:
     """The first frame, upright and on a plain background, and the number of frames."""
-    too_large = Unreadable(TooManyPixels(megapixels=MAX_MEGAPIXELS))
+    too_large = Unreadable(notices.TooManyPixels(megapixels=MAX_MEGAPIXELS))
     try:
         with warnings.catch_warnings(action="ignore"):
             image = Image.open(io.BytesIO(data), formats=_FORMATS)
@@ -104,7 +94,7 @@ def open_picture(data: bytes) -> tuple[Image.Image, int]:
     except Image.DecompressionBombError:
         raise too_large from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):
-        raise Unreadable(DamagedPicture()) from None
+        raise Unreadable(notices.DamagedPicture()) from None
 
 
 def data_url(image: Image.Image) -> str:

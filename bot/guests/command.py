@@ -7,15 +7,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import cast
 
+from bot.guests import notices
 from bot.guests.convention import MAX_REPLY_CHARS, MIN_SECRET_CHARS
-from bot.guests.notices import (
-    CommandFailed,
-    CommandKilled,
-    CommandNotStarted,
-    CommandPrintedNothing,
-    CommandTimedOut,
-    CommandWroteTooMuch,
-)
 from bot.seats.failures import scrubbed
 from bot.seats.reasoning import strip_reasoning
 from bot.table.model_call import Answer, Cause, Failure, Prompt
@@ -67,7 +60,7 @@ async def run_command(
             _ProcessOutput, *command, env=dict(environ), start_new_session=True
         )
     except OSError as error:
-        return Failure(cause=Cause.UNREACHABLE, detail=CommandNotStarted(reason=str(error.strerror)))
+        return Failure(cause=Cause.UNREACHABLE, detail=notices.CommandNotStarted(reason=str(error.strerror)))
     try:
         stdin = cast(asyncio.WriteTransport, process.get_pipe_transport(STDIN))
         stdin.write(str(prompt).encode())
@@ -75,7 +68,7 @@ async def run_command(
         async with asyncio.timeout(timeout_s):
             await captured.finished.wait()
     except TimeoutError:
-        return Failure(cause=Cause.TIMEOUT, detail=CommandTimedOut(seconds=timeout_s))
+        return Failure(cause=Cause.TIMEOUT, detail=notices.CommandTimedOut(seconds=timeout_s))
     finally:
         await _stop(process, captured)
     return _outcome(captured, process.get_returncode(), environ)
@@ -108,7 +101,7 @@ def _signal_group(process: asyncio.SubprocessTransport, number: signal.Signals) 
 
 def _outcome(captured: _ProcessOutput, status: int | None, environ: Mapping[str, str]) -> Answer | Failure:
     if captured.overflowed:
-        return Failure(cause=Cause.CUT_OFF, detail=CommandWroteTooMuch(max_bytes=MAX_OUTPUT_BYTES))
+        return Failure(cause=Cause.CUT_OFF, detail=notices.CommandWroteTooMuch(max_bytes=MAX_OUTPUT_BYTES))
     if status != 0:
         # What a failing command prints could be anything on its machine, so it goes only to the local log.
         said = (
@@ -117,8 +110,8 @@ def _outcome(captured: _ProcessOutput, status: int | None, environ: Mapping[str,
         secrets = [value for value in environ.values() if len(value) >= MIN_SECRET_CHARS]
         log.warning("the command failed", status=status, last_line=scrubbed(redact(said), secrets))
         if status and status < 0:
-            return Failure(cause=Cause.HANDED_BACK, detail=CommandKilled(signal=-status))
-        return Failure(cause=Cause.HANDED_BACK, detail=CommandFailed(status=status or 0))
+            return Failure(cause=Cause.HANDED_BACK, detail=notices.CommandKilled(signal=-status))
+        return Failure(cause=Cause.HANDED_BACK, detail=notices.CommandFailed(status=status or 0))
     if not (text := strip_reasoning(captured.stdout.decode(errors="replace"))):
-        return Failure(cause=Cause.EMPTY, detail=CommandPrintedNothing())
+        return Failure(cause=Cause.EMPTY, detail=notices.CommandPrintedNothing())
     return Answer(text=text)

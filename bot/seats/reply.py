@@ -7,24 +7,9 @@ from contextlib import suppress
 from itertools import dropwhile
 from typing import TYPE_CHECKING
 
+from bot.seats import failures, notices
 from bot.seats.catalog import Endpoint, Json
 from bot.seats.exchange import Exchange, text_of_parts
-from bot.seats.failures import (
-    AttemptError,
-    attempt_error,
-    broken_connection,
-    not_an_answer,
-    rejection,
-    reports_error,
-)
-from bot.seats.notices import (
-    Declined,
-    EndedInError,
-    NoAnswer,
-    NoSignOfSearch,
-    OnlyReasoning,
-    StreamClosedEarly,
-)
 from bot.seats.reasoning import clean_text, strip_reasoning
 from bot.seats.search import citations_in, places_searched
 from bot.table.model_call import Answer, Cause
@@ -117,21 +102,23 @@ def _without_narration(passages: Sequence[str]) -> str:
 
 def fault_in(
     exchange: Exchange, error: Exception | None, endpoint: Endpoint, arguments: Json, *, search: bool
-) -> AttemptError | None:
+) -> failures.AttemptError | None:
     """What kept a whole, readable reply from arriving, if anything did. `error` is what LiteLLM raised."""
     if exchange.error:
-        return broken_connection(exchange)
-    if reports_error(exchange) or (error and exchange.status is None):
-        return rejection(error, exchange, endpoint, _secrets(arguments), search=search)
+        return failures.broken_connection(exchange)
+    if failures.reports_error(exchange) or (error and exchange.status is None):
+        return failures.rejection(error, exchange, endpoint, _secrets(arguments), search=search)
     endings = exchange.texts(*_ENDING_KEYS)
     if bad := next(filter(_BAD_ENDING.search, endings), None):
-        return attempt_error(Cause.CUT_OFF, EndedInError(reason=_name(bad)), temporary=True)
+        return failures.attempt_error(Cause.CUT_OFF, notices.EndedInError(reason=_name(bad)), temporary=True)
     # LiteLLM may report "stop" for a stream that merely closed, so look for the provider's own ending.
     if exchange.is_json_stream and not (endings or _has_last_event(exchange) or _holds_nothing(exchange)):
-        return attempt_error(Cause.CUT_OFF, StreamClosedEarly(), temporary=True, lost=True)
+        return failures.attempt_error(Cause.CUT_OFF, notices.StreamClosedEarly(), temporary=True, lost=True)
     if error and _holds_nothing(exchange):
-        return attempt_error(Cause.EMPTY, NoAnswer())
-    return not_an_answer() if exchange.headers.get("content-type", "").startswith("text/html") else None
+        return failures.attempt_error(Cause.EMPTY, notices.NoAnswer())
+    return (
+        failures.not_an_answer() if exchange.headers.get("content-type", "").startswith("text/html") else None
+    )
 
 
 def is_paused(exchange: Exchange) -> bool:
@@ -146,11 +133,11 @@ def answer_in(
     *,
     search: bool,
     limit_tokens: int | None,
-) -> Answer | AttemptError:
+) -> Answer | failures.AttemptError:
     """`exchanges` are the replies that paused, if any did, and then the one that `completion` came from."""
     last = exchanges[-1]
     if completion.finish == "content_filter" or last.texts("refusal", "blockReason"):
-        return attempt_error(Cause.REFUSED, Declined())
+        return failures.attempt_error(Cause.REFUSED, notices.Declined())
     own_text = answer_text(last, paused_content)
     text = strip_reasoning(completion.text if own_text is None else own_text)
     is_cut = completion.finish == "length" or len(text) > MAX_ANSWER_CHARS
@@ -158,12 +145,14 @@ def answer_in(
         is_cut or completion.output_tokens == limit_tokens
     )  # Some gateways say "stop" whatever happened.
     if not text:
-        return attempt_error(Cause.EMPTY, OnlyReasoning() if at_limit else NoAnswer())
+        return failures.attempt_error(
+            Cause.EMPTY, notices.OnlyReasoning() if at_limit else notices.NoAnswer()
+        )
     objects = [each for exchange in exchanges for each in exchange.objects] if search else []
     citations = citations_in(objects)
     searched = places_searched(objects, citations)
     if search and not searched:
-        return attempt_error(Cause.NO_SEARCH, NoSignOfSearch())
+        return failures.attempt_error(Cause.NO_SEARCH, notices.NoSignOfSearch())
     # LiteLLM may replace the model's name with the one that was asked for, so read the provider's own.
     names = last.texts("model", "modelVersion")
     return Answer(

@@ -7,16 +7,7 @@ from dataclasses import dataclass
 
 from bot.config import MAX_LABEL_CHARS, Config, ModelConfig, SeatConfig
 from bot.core.errors import SetupError
-from bot.seats import ollama
-from bot.seats.catalog import (
-    endpoint_of,
-    family_of,
-    first_set,
-    provider_named,
-    provider_names,
-    providers,
-    usual_spelling,
-)
+from bot.seats import catalog, ollama
 from bot.seats.search import always_searches, ignored_search_options
 
 
@@ -34,7 +25,7 @@ class Roster:
 
 
 async def build_roster(config: Config, environ: Mapping[str, str]) -> Roster:
-    await asyncio.to_thread(provider_names)  # Reads the model map, so that no later check has to.
+    await asyncio.to_thread(catalog.provider_names)  # Reads the model map, so that no later check has to.
     notes: list[str] = []
     seats = config.seats or _one_per_family(
         [*_keyed_models(environ), *await ollama.local_models(environ, notes)]
@@ -49,8 +40,8 @@ async def build_roster(config: Config, environ: Mapping[str, str]) -> Roster:
 
 
 def _search_notes(seat: SeatConfig, environ: Mapping[str, str]) -> Iterator[str]:
-    endpoint = endpoint_of(seat, environ)
-    if successor := provider_named(endpoint.provider).retired.get(endpoint.name):
+    endpoint = catalog.endpoint_of(seat, environ)
+    if successor := catalog.provider_named(endpoint.provider).retired.get(endpoint.name):
         yield f"{seat.label} cannot answer: {seat.model} is retired. Write {endpoint.provider}/{successor}."
     if endpoint.is_perplexity_preset:
         yield f"{seat.label} is a Perplexity preset, so another seat's family may write its answers."
@@ -59,15 +50,15 @@ def _search_notes(seat: SeatConfig, environ: Mapping[str, str]) -> Iterator[str]
 
 
 def _keyed_models(environ: Mapping[str, str]) -> Iterator[str]:
-    for name, provider in providers().items():
-        if first_set(provider.keys, environ):
+    for name, provider in catalog.providers().items():
+        if catalog.first_set(provider.keys, environ):
             yield from (f"{name}/{model}" for model in provider.defaults)
 
 
 def _one_per_family(models: Sequence[str]) -> tuple[SeatConfig, ...]:
     seats: dict[str, SeatConfig] = {}
     for model in models:
-        label = re.sub(r"[\W_]+", "", family_of(model))[:MAX_LABEL_CHARS]
+        label = re.sub(r"[\W_]+", "", catalog.family_of(model))[:MAX_LABEL_CHARS]
         label = "Local" if label in ("", "Host") else label
         seats.setdefault(label, SeatConfig(label=label, model=model))
     return tuple(seats.values())
@@ -76,7 +67,7 @@ def _one_per_family(models: Sequence[str]) -> tuple[SeatConfig, ...]:
 def _with_families(seats: Sequence[SeatConfig], notes: list[str]) -> tuple[SeatConfig, ...]:
     done: list[SeatConfig] = []
     for seat in seats:
-        family = _family(seat, done) or _spelled_as_before(family_of(seat.label), done)
+        family = _family(seat, done) or _spelled_as_before(catalog.family_of(seat.label), done)
         twin = next(
             (s for s in done if s.model and (s.model, s.api_base) == (seat.model, seat.api_base)), None
         )
@@ -92,7 +83,7 @@ def _with_families(seats: Sequence[SeatConfig], notes: list[str]) -> tuple[SeatC
 
 def _family(model: ModelConfig, seats: Sequence[SeatConfig]) -> str:
     return _spelled_as_before(
-        usual_spelling(model.family) or family_of(model.base_model or model.model), seats
+        catalog.usual_spelling(model.family) or catalog.family_of(model.base_model or model.model), seats
     )
 
 

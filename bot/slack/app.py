@@ -18,16 +18,7 @@ from bot.core.errors import Refusal, Stale
 from bot.core.i18n import N_, _, in_language
 from bot.engine.engine import despite_outage
 from bot.slack.client.api import Json, Rejected, SlackError
-from bot.slack.listeners import home, settings, starting
-from bot.slack.listeners.actions import (
-    ACTION_BUTTONS,
-    ACTION_FORMS,
-    choose_from_menu,
-    open_round_form,
-    review,
-    start_round,
-    submit_form,
-)
+from bot.slack.listeners import actions, home, settings, starting
 from bot.slack.listeners.interaction import FormHandler, Handler, Interaction, MoreFields
 from bot.slack.listeners.starting import slash_command
 from bot.slack.views.blocks import modal, safe, section
@@ -136,12 +127,12 @@ def _explanation(error: Exception) -> str:
 
 # The buttons' ids stand in old threads, so none may ever be dropped.
 BUTTONS: dict[str, Handler] = {
-    **ACTION_BUTTONS,
-    MENU: choose_from_menu,
-    "review": review,
+    **actions.ACTION_BUTTONS,
+    MENU: actions.choose_from_menu,
+    "review": actions.review,
     "ask_anyway": starting.ask_anyway,
-    "accept_offer": start_round,
-    "offer_round_form": open_round_form,
+    "accept_offer": actions.start_round,
+    "offer_round_form": actions.open_round_form,
     "home_search": home.search,
     "home_shelf": home.turn_to,
     "home_previous": home.turn_to,
@@ -152,11 +143,11 @@ BUTTONS: dict[str, Handler] = {
 FORMS: dict[str, FormHandler] = {
     "start": starting.submit_start,
     "channel_settings": settings.submit,
-    **{form.id: partial(submit_form, form) for form in ACTION_FORMS},
+    **{form.id: partial(actions.submit_form, form) for form in actions.ACTION_FORMS},
 }
 MORE_FIELDS: dict[str, MoreFields] = {
     "start": starting.more_to_start,
-    **{form.id: form.more for form in ACTION_FORMS if form.more},
+    **{form.id: form.more for form in actions.ACTION_FORMS if form.more},
 }
 EVENTS: dict[str, Handler] = {
     "app_mention": starting.mention,

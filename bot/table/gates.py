@@ -8,22 +8,10 @@ from bot.documents.notices import needs_confirmation
 from bot.sources.models import Source
 from bot.sources.notices import ErasedUnchecked, UncheckedPicturesAllowed
 from bot.sources.rules import withdraw
+from bot.table import notices
 from bot.table.action import EditedBrief
 from bot.table.events import BriefSettled, SourcesAdmitted
 from bot.table.models import Gate, Participant, Person, Status, TopicBrief
-from bot.table.notices import (
-    BriefConfirmed,
-    BriefEdited,
-    ByPerson,
-    CredentialCheckOverruled,
-    LeftOutByAsker,
-    LeftOutForCredential,
-    LeftOutForPrivacy,
-    PrivateContentAllowed,
-    SearchAllowed,
-    SearchSeatsDisabled,
-    SourcesConfirmed,
-)
 from bot.table.roundtable import Roundtable, RoundtableState
 
 PRIVATE_GATES = frozenset({Gate.CREDENTIAL, Gate.PRIVACY})
@@ -34,11 +22,11 @@ _CONCERNS: dict[Gate, Callable[[Source], bool]] = {
     Gate.SOURCES: lambda source: source.chosen_by_bot or needs_confirmation(source.notes) or source.is_cut,
     Gate.SEARCH: lambda source: source.status == "read" and source.private,
 }
-_APPROVALS: dict[Gate, type[ByPerson]] = {
-    Gate.CREDENTIAL: CredentialCheckOverruled,
-    Gate.PRIVACY: PrivateContentAllowed,
-    Gate.SOURCES: SourcesConfirmed,
-    Gate.BRIEF: BriefConfirmed,
+_APPROVALS: dict[Gate, type[notices.ByPerson]] = {
+    Gate.CREDENTIAL: notices.CredentialCheckOverruled,
+    Gate.PRIVACY: notices.PrivateContentAllowed,
+    Gate.SOURCES: notices.SourcesConfirmed,
+    Gate.BRIEF: notices.BriefConfirmed,
 }
 
 
@@ -118,7 +106,7 @@ def approve(table: Roundtable, by: Person) -> None:
         if table.facts_need_search_consent:
             for facts in table.team_facts:
                 facts.search_allowed = True
-        table.add_note(SearchAllowed(name=by.name, labels=_labels_of_searchers(table)), by)
+        table.add_note(notices.SearchAllowed(name=by.name, labels=_labels_of_searchers(table)), by)
     elif only_unchecked:
         table.add_record_note(UncheckedPicturesAllowed(name=by.name), by)
     else:
@@ -138,7 +126,7 @@ def decline(table: Roundtable, by: Person) -> None:
     if table.awaits_credential_check:
         table.deleted = True
     elif table.gate is Gate.SEARCH:
-        table.add_note(SearchSeatsDisabled(name=by.name, labels=_labels_of_searchers(table)), by)
+        table.add_note(notices.SearchSeatsDisabled(name=by.name, labels=_labels_of_searchers(table)), by)
         for participant in searchers(table):
             participant.disabled = True
         for turn in table.turns_with(Status.PENDING):
@@ -146,9 +134,9 @@ def decline(table: Roundtable, by: Person) -> None:
                 turn.status = Status.DISABLED
     else:
         for source in concerned(table, table.gate):
-            withdraw(table, source, LeftOutByAsker())
+            withdraw(table, source, notices.LeftOutByAsker())
             source.cleared.append(Gate.SOURCES)
-        notice = LeftOutForCredential if table.gate is Gate.CREDENTIAL else LeftOutForPrivacy
+        notice = notices.LeftOutForCredential if table.gate is Gate.CREDENTIAL else notices.LeftOutForPrivacy
         table.add_record_note(notice(name=by.name), by)
 
 
@@ -164,7 +152,7 @@ def erase_held_sources(table: Roundtable) -> None:
 def edit_brief(table: Roundtable, by: Person, edited: EditedBrief) -> None:
     table.brief = TopicBrief(text=edited.text, by=by)
     table.cleared.append(Gate.BRIEF)
-    table.add_record_note(BriefEdited(name=by.name), by)
+    table.add_record_note(notices.BriefEdited(name=by.name), by)
     table.add_event(BriefSettled(at=table.now))
 
 

@@ -9,17 +9,7 @@ from bot.revisions.prompts import how_to_reply, objections_to_mark, what_changed
 from bot.sources.models import Source
 from bot.synthesis.markdown import synthesis_under_letters
 from bot.synthesis.notices import Unread
-from bot.table import blinding
-from bot.table.fitting import (
-    MIN_TEXT_BYTES,
-    PART_BYTES,
-    blind_facts,
-    carried_words,
-    fit_answers,
-    interjection,
-    later_date,
-    size_of,
-)
+from bot.table import blinding, fitting
 from bot.table.model_call import Prompt
 from bot.table.models import Participant, Round, Turn
 from bot.table.public_view import PromptView, PublicRoundtable
@@ -50,21 +40,23 @@ def material_for(view: PromptView, turn: Turn, window: int | None = None) -> Tur
     table, system = view.table, prompt("table/seat")
     packet = _packet(view, table.participant(turn.label), turn.round)
     this_round = table.rounds[turn.round - 1]
-    date = later_date(table, this_round)
+    date = fitting.later_date(table, this_round)
     if turn.is_independent:
         return TurnMaterial(system, packet, [enclosed(*part, mark_for(*part)) for part in date], "")
     synthesis = _carried_synthesis(view, this_round)
-    request = [*date, *([interjection(table, this_round)] if this_round.words else [])]
+    request = [*date, *([fitting.interjection(table, this_round)] if this_round.words else [])]
     request += own_objections(table, turn)
     how = prompt("table/fresh-take" if this_round.is_fresh_take else "table/round")
     if this_round.is_revision:
         request, how = [*date, *objections_to_mark(table, turn)], how_to_reply(table, turn)
     request.append(("How to reply", how + _choice_rule(table)))
-    fixed = size_of(system, packet, *(title + text for title, text in (*synthesis, *request)))
+    fixed = fitting.size_of(system, packet, *(title + text for title, text in (*synthesis, *request)))
     # People's words have the first claim on the room, but leave every answer at least its start and end.
-    least_for_answers = len(table.participants) * (MIN_TEXT_BYTES + PART_BYTES)
-    words = carried_words(view, this_round, None if window is None else window - fixed - least_for_answers)
-    fixed += size_of(*(title + text for title, text in words.parts))
+    least_for_answers = len(table.participants) * (fitting.MIN_TEXT_BYTES + fitting.PART_BYTES)
+    words = fitting.carried_words(
+        view, this_round, None if window is None else window - fixed - least_for_answers
+    )
+    fixed += fitting.size_of(*(title + text for title, text in words.parts))
     fit = what_changed if this_round.is_revision else _carried_answers
     answers, unread = fit(view, turn, None if window is None else window - fixed)
     if words.cut_by:
@@ -85,7 +77,9 @@ def objective_context(table: PublicRoundtable, round_number: int = 1) -> str:
             f"From {standing.by.name}, as the team's standing context on {standing.day}:\n{standing.text}"
         )
     for facts in table.facts_for(round_number):
-        parts.append(f"From {facts.by.name}, in answer to the Host's questions:\n{blind_facts(table, facts)}")
+        parts.append(
+            f"From {facts.by.name}, in answer to the Host's questions:\n{fitting.blind_facts(table, facts)}"
+        )
     return "\n\n".join(parts)
 
 
@@ -187,7 +181,7 @@ def _carried_answers(
     chosen = (table.turns[turn_id] for turn_id in table.rounds[reader.round - 1].reads)
     turns = blinding.shuffled(table, chosen, f"{reader.label}/{reader.round}")
     texts = {turn.id: blinding.masked(table, turn, view.answer(turn).text) for turn in turns}
-    fitted = fit_answers(turns, texts, free_bytes)
+    fitted = fitting.fit_answers(turns, texts, free_bytes)
     return [
         (f"Seat {table.participant(turn.label).letter}, round {turn.round}", fitted.texts[turn.id])
         for turn in turns

@@ -7,23 +7,12 @@ and raises a `Refusal` if they will not do.
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import N_, _
 from bot.seats.reasoning import strip_reasoning
-from bot.table import flow
+from bot.table import flow, notices
 from bot.table.action import PastedAnswer, RecordRequest
 from bot.table.events import AnswerShown, DecisionRecorded, SynthesisShown
 from bot.table.jobs import JOB_KINDS, own_requests
 from bot.table.model_call import Answer, Cause, Failure
 from bot.table.models import DeletedMessage, Person, Status, Turn, absent_seats
-from bot.table.notices import (
-    ContinuedWithout,
-    PasteReplaced,
-    RecordRequested,
-    Reopened,
-    Retried,
-    SeatSkipped,
-    Stopped,
-    SynthesisRequested,
-    SynthesisWithRepliesRequested,
-)
 from bot.table.results import accept, store_answer
 from bot.table.roundtable import Roundtable, RoundtableState, Stage
 
@@ -35,12 +24,12 @@ TOO_LATE_TO_REPLACE = N_(
 
 
 def synthesize(table: Roundtable, by: Person) -> None:
-    table.add_note(SynthesisRequested(name=by.name), by)
+    table.add_note(notices.SynthesisRequested(name=by.name), by)
     flow.await_synthesis(table)
 
 
 def synthesize_with_replies(table: Roundtable, by: Person) -> None:
-    table.add_note(SynthesisWithRepliesRequested(name=by.name), by)
+    table.add_note(notices.SynthesisWithRepliesRequested(name=by.name), by)
     flow.await_synthesis(table, with_replies=True)
 
 
@@ -54,7 +43,7 @@ def retry(table: Roundtable, by: Person) -> None:
         (synthesize_with_replies if draft.with_replies else synthesize)(table, by)
         return
     failed = _failed_turns(table)
-    table.add_note(Retried(name=by.name, seats=absent_seats(failed)), by)
+    table.add_note(notices.Retried(name=by.name, seats=absent_seats(failed)), by)
     table.rounds[-1].settled = False
     for turn in failed:
         turn.restart(table.now)
@@ -132,7 +121,7 @@ def replace_paste(table: Roundtable, by: Person, pasted: PastedAnswer) -> None:
     turn = turn_to_replace(table, by, pasted.turn)
     store_answer(table, turn, _answer_in(pasted))
     turn.attempt += 1
-    replaced = PasteReplaced(name=by.name, label=turn.label, turn=turn.id)
+    replaced = notices.PasteReplaced(name=by.name, label=turn.label, turn=turn.id)
     table.add_note(replaced, by)
     awaited = None if table.awaited_draft is None or table.failed_draft else table.drafts[table.awaited_draft]
     for draft in table.drafts:
@@ -155,10 +144,10 @@ def _answer_in(pasted: PastedAnswer) -> Answer:
 def continue_without_missing(table: Roundtable, by: Person) -> None:
     """Continue without the seats that have failed or are still thinking."""
     for turn in table.turns_with(Status.PENDING):
-        turn.fail(Failure(cause=Cause.SKIPPED, detail=SeatSkipped(name=by.name)))
+        turn.fail(Failure(cause=Cause.SKIPPED, detail=notices.SeatSkipped(name=by.name)))
     table.rounds[-1].settled = True
     missing = absent_seats(table.turns_with(Status.FAILED))
-    table.add_note(ContinuedWithout(name=by.name, seats=missing), by)
+    table.add_note(notices.ContinuedWithout(name=by.name, seats=missing), by)
 
 
 def stop(table: Roundtable, by: Person) -> None:
@@ -167,7 +156,7 @@ def stop(table: Roundtable, by: Person) -> None:
     if table.awaits_credential_check:
         table.deleted = True
         return
-    stopped = Stopped(name=by.name)
+    stopped = notices.Stopped(name=by.name)
     for turn in table.turns_with(Status.PENDING):
         turn.fail(Failure(cause=Cause.STOPPED, detail=stopped))
     table.stopped, table.awaited_draft = True, None
@@ -179,7 +168,7 @@ def stop(table: Roundtable, by: Person) -> None:
 
 def reopen(table: Roundtable, by: Person) -> None:
     table.reopen()
-    table.add_note(Reopened(name=by.name), by)
+    table.add_note(notices.Reopened(name=by.name), by)
 
 
 def delete(table: Roundtable, by: Person) -> None:
@@ -193,7 +182,7 @@ def get_adr(table: Roundtable, by: Person) -> None:
 
 def get_record(table: Roundtable, by: Person, request: RecordRequest) -> None:
     if table.record_edition == request.known_edition:
-        table.add_record_note(RecordRequested(name=by.name), by)
+        table.add_record_note(notices.RecordRequested(name=by.name), by)
         table.request_record_upload()
 
 

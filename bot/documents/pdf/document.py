@@ -11,23 +11,10 @@ import pypdfium2.raw as raw
 from PIL.Image import Image
 
 from bot.core.notice import Notice
-from bot.documents import ocr
+from bot.documents import notices, ocr
 from bot.documents.file import File
 from bot.documents.layout import Box
 from bot.documents.model import Embedded, Extract, Unreadable
-from bot.documents.notices import (
-    CannotRead,
-    CannotRecognise,
-    CharactersLost,
-    HiddenText,
-    LeftOut,
-    NotSent,
-    PagesRecognised,
-    PagesWithoutText,
-    PoorlyRecognised,
-    Reason,
-    TooManyScannedPages,
-)
 from bot.documents.pdf.characters import LOST, Characters
 from bot.documents.pdf.page import SCAN_SCALE, STAMP_CHARS, Page, read_page
 
@@ -46,21 +33,21 @@ def read(file: File) -> Extract:
     parts = [_written(index + 1, page, recognised.get(index)) for index, page in enumerate(pages)]
     blank = sum(not recognised.get(index) and _lacks_text(page) for index, page in enumerate(pages))
     if blank == len(pages) or not any(parts):
-        raise Unreadable(obstacle or CannotRead(reason="scan"))
+        raise Unreadable(obstacle or notices.CannotRead(reason="scan"))
 
-    notes: list[Notice] = [PagesWithoutText(count=blank, pages=len(pages))] if blank else []
+    notes: list[Notice] = [notices.PagesWithoutText(count=blank, pages=len(pages))] if blank else []
     if lost := sum(page.text.count(LOST) for page in pages):
-        notes.append(CharactersLost(count=lost))
+        notes.append(notices.CharactersLost(count=lost))
     if obstacle:
         notes.append(obstacle)
     if count := sum(bool(recognised.get(i)) or page.kind == "recognised" for i, page in enumerate(pages)):
-        notes.append(PagesRecognised(count=count, pages=len(pages)))
+        notes.append(notices.PagesRecognised(count=count, pages=len(pages)))
     if any(page.has_hidden_text for page in pages):
-        notes.append(HiddenText())
+        notes.append(notices.HiddenText())
     if count := len(_figures(pages)):
-        notes.append(NotSent(part="picture", count=count))
+        notes.append(notices.NotSent(part="picture", count=count))
     if attached:
-        notes.append(LeftOut(part="attached file", count=attached))
+        notes.append(notices.LeftOut(part="attached file", count=attached))
     return Extract(
         "\n\n".join(filter(None, parts)),
         tuple(notes),
@@ -88,8 +75,8 @@ def _opened(data: bytes) -> Iterator[pdfium.PdfDocument]:
             pdf.init_forms()
             yield pdf
     except pdfium.PdfiumError as error:
-        reason: Reason = "encrypted_pdf" if error.err_code in _LOCKED else "damaged_pdf"
-        raise Unreadable(CannotRead(reason=reason)) from None
+        reason: notices.Reason = "encrypted_pdf" if error.err_code in _LOCKED else "damaged_pdf"
+        raise Unreadable(notices.CannotRead(reason=reason)) from None
 
 
 def _pages(pdf: pdfium.PdfDocument) -> list[Page]:
@@ -110,7 +97,7 @@ def _recognise(
     scans = [index for index, page in enumerate(pages) if page.kind == "scan" and with_scans]
     undecoded = [index for index, page in enumerate(pages) if page.kind != "scan" and LOST in page.text]
     if len(scans) > MAX_SCANNED_PAGES:
-        return {}, TooManyScannedPages(count=len(scans), limit=MAX_SCANNED_PAGES)
+        return {}, notices.TooManyScannedPages(count=len(scans), limit=MAX_SCANNED_PAGES)
     texts: dict[int, str] = {}
     is_poor = False
     try:
@@ -125,9 +112,9 @@ def _recognise(
             # A scan that shows nothing but the page's own stamp has given no text.
             elif len(text := found.text) > 1.2 * len(pages[index].text):
                 texts[index] = text
-        return texts, PoorlyRecognised(package=ocr.missing_package(language)) if is_poor else None
+        return texts, notices.PoorlyRecognised(package=ocr.missing_package(language)) if is_poor else None
     except ocr.RecognitionFailed as failure:
-        return texts, CannotRecognise(installed=failure.installed)
+        return texts, notices.CannotRecognise(installed=failure.installed)
 
 
 def _without_guesses(found: ocr.Recognised) -> str:

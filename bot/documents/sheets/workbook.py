@@ -8,16 +8,9 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, TypeVar
 
 from bot.core.notice import Notice
-from bot.documents import notation
+from bot.documents import notation, notices
 from bot.documents.model import MAX_BYTES, TOO_LARGE, Extract, Omissions, Unreadable
 from bot.documents.notation import Font, link
-from bot.documents.notices import (
-    ConditionalFormatsIgnored,
-    ControlsLeftOut,
-    FormulasWithoutResult,
-    HiddenCells,
-    PlaceholderResults,
-)
 from bot.documents.sheets.cells import Cell, Quantity, Row, line, text_of, with_text
 from bot.documents.sheets.digest import GAP, Digest, Part, TableShortener, digest
 from bot.documents.sheets.layout import split_tables
@@ -246,12 +239,12 @@ class Workbook:
     def _notes(self) -> Iterator[Notice]:
         for hidden in ("row", "column", "cell"):
             if count := sum(sheet.left_out[hidden] for sheet in self.sheets):
-                yield HiddenCells(part=hidden, count=count)
+                yield notices.HiddenCells(part=hidden, count=count)
         if self.controls:
-            yield ControlsLeftOut(count=self.controls)
+            yield notices.ControlsLeftOut(count=self.controls)
         if self.formulas_without_result:
-            yield FormulasWithoutResult(count=self.formulas_without_result)
+            yield notices.FormulasWithoutResult(count=self.formulas_without_result)
         if self.placeholder_results:
-            yield PlaceholderResults(count=self.placeholder_results)
+            yield notices.PlaceholderResults(count=self.placeholder_results)
         if self.has_meaningful_rules:
-            yield ConditionalFormatsIgnored()
+            yield notices.ConditionalFormatsIgnored()

@@ -19,16 +19,8 @@ from bot.documents.file import File
 from bot.documents.model import Extract, Unreadable
 from bot.documents.notation import Font, Position
 from bot.documents.notices import CannotRead, Part
+from bot.documents.sheets import workbook
 from bot.documents.sheets.number_formats import BUILT_IN, number_format
-from bot.documents.sheets.workbook import (
-    NOT_CALCULATED,
-    Area,
-    CellPosition,
-    CellStyle,
-    Runs,
-    Sheet,
-    Workbook,
-)
 
 _POSITIONS: dict[int, Position] = {1: "raised", 2: "lowered"}
 _WHITE = (255, 255, 255)
@@ -61,7 +53,7 @@ def read(file: File) -> Extract:
     except xlrd.XLRDError as error:
         is_encrypted = "encrypted" in str(error)
         raise Unreadable(CannotRead(reason="encrypted" if is_encrypted else "damaged_office")) from error
-    book = Workbook()
+    book = workbook.Workbook()
     fonts = [
         Font(each.name, bool(each.struck_out), _POSITIONS.get(each.escapement, "normal"))
         for each in source.font_list
@@ -75,7 +67,7 @@ def read(file: File) -> Extract:
         sheet.has_other_colours = records.has_rules
         sheet.links += records.links
         for row, column in records.placeholders:
-            sheet.cells.setdefault(row, {})[column] = NOT_CALCULATED
+            sheet.cells.setdefault(row, {})[column] = workbook.NOT_CALCULATED
         book.placeholder_results += len(records.placeholders)
         book.sheets.append(sheet)
     return book.extract()
@@ -97,19 +89,21 @@ def _workbook_stream(data: bytes) -> bytes:
     return bytes(stream)
 
 
-def _style(source: Any, style: Any, fonts: list[Font]) -> CellStyle:
+def _style(source: Any, style: Any, fonts: list[Font]) -> workbook.CellStyle:
     own = source.format_map.get(style.format_key)
     code = (own and own.format_str) or BUILT_IN.get(style.format_key, "")
     colour = source.colour_map.get(source.font_list[style.font_index].colour_index)
     fill = source.colour_map.get(style.background.pattern_colour_index)
     background = {_NO_FILL: _WHITE, _SOLID_FILL: fill}.get(style.background.fill_pattern)
     is_invisible = colour is not None and colour == background
-    return CellStyle(fonts[style.font_index], number_format(code, bool(source.datemode)), is_invisible)
+    return workbook.CellStyle(
+        fonts[style.font_index], number_format(code, bool(source.datemode)), is_invisible
+    )
 
 
-def _load_sheet(source: Any, styles: list[CellStyle], fonts: list[Font]) -> Sheet:
+def _load_sheet(source: Any, styles: list[workbook.CellStyle], fonts: list[Font]) -> workbook.Sheet:
     """xlrd counts rows and columns from 0."""
-    sheet = Sheet(source.name)
+    sheet = workbook.Sheet(source.name)
     for row in range(source.nrows):
         for column, value in enumerate(source.row_values(row)):
             if value == "":
@@ -123,7 +117,7 @@ def _load_sheet(source: Any, styles: list[CellStyle], fonts: list[Font]) -> Shee
                 value = _runs(value, changes, fonts)
             sheet.put((row + 1, column + 1), value, styles[source.cell_xf_index(row, column)])
     sheet.merged = [
-        Area(top + 1, left + 1, bottom, right) for top, bottom, left, right in source.merged_cells
+        workbook.Area(top + 1, left + 1, bottom, right) for top, bottom, left, right in source.merged_cells
     ]
     sheet.hidden_rows = {
         row + 1 for row, each in source.rowinfo_map.items() if each.hidden or not each.height
@@ -138,12 +132,12 @@ def _load_sheet(source: Any, styles: list[CellStyle], fonts: list[Font]) -> Shee
     for link in source.hyperlink_list:
         if target := link.url_or_path:
             target = target.decode("latin-1") if isinstance(target, bytes) else target
-            area = Area(link.frowx + 1, link.fcolx + 1, link.lrowx + 1, link.lcolx + 1)
+            area = workbook.Area(link.frowx + 1, link.fcolx + 1, link.lrowx + 1, link.lcolx + 1)
             sheet.links.append((area, f"{target}#{link.textmark}" if link.textmark else target))
     return sheet
 
 
-def _runs(text: str, changes: list[tuple[int, int]], fonts: list[Font]) -> Runs:
+def _runs(text: str, changes: list[tuple[int, int]], fonts: list[Font]) -> workbook.Runs:
     """`changes` says at which UTF-16 unit each font starts."""
     units = text.encode("utf-16-le", "surrogatepass")
     starts: list[tuple[int, Font | None]] = [(0, None), *((2 * at, fonts[font]) for at, font in changes)]
@@ -155,12 +149,12 @@ def _runs(text: str, changes: list[tuple[int, int]], fonts: list[Font]) -> Runs:
 
 @dataclass
 class SheetRecords:
-    placeholders: list[CellPosition] = field(default_factory=list)
-    links: list[tuple[Area, str]] = field(default_factory=list)
+    placeholders: list[workbook.CellPosition] = field(default_factory=list)
+    links: list[tuple[workbook.Area, str]] = field(default_factory=list)
     has_rules: bool = False
 
 
-def scan_records(stream: bytes, book: Workbook) -> list[SheetRecords | None]:
+def scan_records(stream: bytes, book: workbook.Workbook) -> list[SheetRecords | None]:
     """An item for each worksheet, or None for a hidden one. What is left out is counted in `book`."""
     sheets: list[SheetRecords | None] = []
     is_calculated = False
@@ -185,14 +179,14 @@ def scan_records(stream: bytes, book: Workbook) -> list[SheetRecords | None]:
     return sheets
 
 
-def _scan_sheet(stream: bytes, start: int, found: SheetRecords, book: Workbook) -> bool:
+def _scan_sheet(stream: bytes, start: int, found: SheetRecords, book: workbook.Workbook) -> bool:
     """Returns whether some formula has a true result. A script saves 0 or an empty text for all of them."""
     is_calculated, object_kind = False, _COMMENT
     for kind, record in _records(stream, start):
         if kind == _FORMULA:
             row, column, _style, result, flags = struct.unpack_from("<HHH8sH", record)
             if target := _formula_link(record[22:]):
-                found.links.append((Area(row + 1, column + 1, row + 1, column + 1), target))
+                found.links.append((workbook.Area(row + 1, column + 1, row + 1, column + 1), target))
             if result == _EMPTY_TEXT or (result == _ZERO and flags & _CALCULATE_ON_LOAD):
                 found.placeholders.append((row + 1, column + 1))
             else:

@@ -7,20 +7,7 @@ from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 from bot import clock
-from bot.sandbox.slack import forms
-from bot.sandbox.slack.model import (
-    APP_ID,
-    BOT_ID,
-    BOT_USER_ID,
-    ENTERPRISE_ID,
-    OTHER_TEAM_ID,
-    TEAM_ID,
-    Channel,
-    File,
-    Message,
-    User,
-    View,
-)
+from bot.sandbox.slack import forms, model
 from bot.sandbox.slack.reading import Json
 from bot.sandbox.slack.workspace import Workspace
 
@@ -35,13 +22,13 @@ _DEFAULTS: dict[str, Json] = {
 }
 
 
-def user(space: Workspace, user: User) -> Json:
-    if user.team_id == OTHER_TEAM_ID:  # Slack says little about people from other organisations.
+def user(space: Workspace, user: model.User) -> Json:
+    if user.team_id == model.OTHER_TEAM_ID:  # Slack says little about people from other organisations.
         profile = {"real_name": user.name, "display_name": user.name, "team": user.team_id}
         return {"id": user.id, "team_id": user.team_id, "name": user.handle, "profile": profile}
     on_grid = {
         "id": user.id,
-        "enterprise_id": ENTERPRISE_ID,
+        "enterprise_id": model.ENTERPRISE_ID,
         "is_admin": user.org_admin,
         "is_owner": False,
         "teams": [user.team_id],
@@ -56,7 +43,7 @@ def user(space: Workspace, user: User) -> Json:
         "tz": user.tz,
         "tz_offset": int(offset.total_seconds()) if offset else 0,
         "deleted": False,
-        "is_bot": user.id == BOT_USER_ID,
+        "is_bot": user.id == model.BOT_USER_ID,
         "is_admin": user.admin,
         "is_owner": False,
         "is_restricted": user.guest,
@@ -65,7 +52,7 @@ def user(space: Workspace, user: User) -> Json:
     }
 
 
-def channel(channel: Channel) -> Json:
+def channel(channel: model.Channel) -> Json:
     common = {"id": channel.id, "is_archived": channel.archived, "is_im": channel.kind == "im"}
     if channel.kind == "im":
         # A direct message has no name, and no `is_private` or `is_member` either.
@@ -89,12 +76,12 @@ def channel(channel: Channel) -> Json:
     }
 
 
-def channel_name(channel: Channel) -> str:
+def channel_name(channel: model.Channel) -> str:
     """The name in a command or a click, which hides that of a private place."""
     return {"im": "directmessage", "private_channel": "privategroup"}.get(channel.kind, channel.name)
 
 
-def message(space: Workspace, message: Message, *, with_metadata: bool = True) -> Json:
+def message(space: Workspace, message: model.Message, *, with_metadata: bool = True) -> Json:
     found: Json = {"type": "message", "ts": message.ts}
     if replies := message.channel.thread(message.ts):
         found |= {"thread_ts": message.ts, "reply_count": len(replies), "latest_reply": replies[-1].ts}
@@ -102,8 +89,8 @@ def message(space: Workspace, message: Message, *, with_metadata: bool = True) -
         return found | {"subtype": "tombstone", "user": "USLACKBOT", "text": "This message was deleted."}
     if message.other_app:
         found |= {"bot_id": "B0OTHERAPP"}
-    elif message.user == BOT_USER_ID:
-        found |= {"bot_id": BOT_ID, "app_id": APP_ID}
+    elif message.user == model.BOT_USER_ID:
+        found |= {"bot_id": model.BOT_ID, "app_id": model.APP_ID}
     if message.username:
         # Under a custom name, a message has no `user`.
         found |= {"subtype": "bot_message", "username": message.username}
@@ -120,24 +107,24 @@ def message(space: Workspace, message: Message, *, with_metadata: bool = True) -
     return found | {"text": message.text} | {key: value for key, value in optional.items() if value}
 
 
-def _file_in(space: Workspace, channel: Channel, attached: File) -> Json:
+def _file_in(space: Workspace, channel: model.Channel, attached: model.File) -> Json:
     """In a Slack Connect channel, a message says only that a file is there. `files.info` gives the rest."""
     if channel.shared and attached.state != "deleted":
         return file_stub(attached)
     return file(space, attached)
 
 
-def file_stub(file: File) -> Json:
+def file_stub(file: model.File) -> Json:
     return {"id": file.id, "mode": "file_access", "file_access": "check_file_info"}
 
 
-def file(space: Workspace, file: File) -> Json:
+def file(space: Workspace, file: model.File) -> Json:
     if file.state == "deleted":
         return {"id": file.id, "mode": "tombstone"}
     if file.mode == "hidden_by_limit":
         return {"id": file.id, "mode": file.mode}
     name = quote(file.name, safe="")
-    private_url = f"{space.origin}/files-pri/{TEAM_ID}-{file.id}"
+    private_url = f"{space.origin}/files-pri/{model.TEAM_ID}-{file.id}"
     return {
         "id": file.id,
         "name": file.name,
@@ -154,13 +141,13 @@ def file(space: Workspace, file: File) -> Json:
     }
 
 
-def file_link(space: Workspace, file: File) -> str:
+def file_link(space: Workspace, file: model.File) -> str:
     if folder := {"quip": "docs", "list": "lists"}.get(file.mode):
-        return f"{space.team_url}{folder}/{TEAM_ID}/{file.id}"
+        return f"{space.team_url}{folder}/{model.TEAM_ID}/{file.id}"
     return f"{space.team_url}files/{file.user}/{file.id}/{quote(file.name, safe='')}"
 
 
-def file_channels(file: File) -> Json:
+def file_channels(file: model.File) -> Json:
     """Where a file is shared, as far as the bot can see."""
     found: Json = {"channels": [], "groups": [], "ims": []}
     for channel in dict.fromkeys(message.channel for message in file.shares if not message.deleted):
@@ -169,13 +156,13 @@ def file_channels(file: File) -> Json:
     return found
 
 
-def mimetype(file: File) -> str:
+def mimetype(file: model.File) -> str:
     if file.mode == "quip":
         return "application/vnd.slack-docs"
     return mimetypes.guess_type(file.name)[0] or "application/octet-stream"
 
 
-def shares(file: File) -> Json:
+def shares(file: model.File) -> Json:
     found: Json = {}
     for message in file.shares:
         if not message.deleted:
@@ -185,7 +172,7 @@ def shares(file: File) -> Json:
     return found
 
 
-def view(space: Workspace, view: View) -> Json:
+def view(space: Workspace, view: model.View) -> Json:
     stack = space.users[view.user].modals
     below = stack[: stack.index(view)] if view in stack else []
     return {
@@ -194,9 +181,9 @@ def view(space: Workspace, view: View) -> Json:
         **_with_defaults(view.body),
         "id": view.id,
         "hash": view.hash,
-        "team_id": TEAM_ID,
-        "app_id": APP_ID,
-        "bot_id": BOT_ID,
+        "team_id": model.TEAM_ID,
+        "app_id": model.APP_ID,
+        "bot_id": model.BOT_ID,
         "root_view_id": below[0].id if below else view.id,
         "previous_view_id": below[-1].id if below else None,
         "state": {"values": forms.state(view.blocks, view.entered)},

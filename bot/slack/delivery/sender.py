@@ -11,15 +11,7 @@ from itertools import islice
 from weakref import WeakValueDictionary
 
 from bot import clock
-from bot.slack.client.api import (
-    CHANNEL_CLOSED,
-    GONE,
-    OutcomeUnknown,
-    RateLimited,
-    Rejected,
-    SlackError,
-    TooManyRequests,
-)
+from bot.slack.client import api
 from bot.slack.delivery.receipts import ROOT, UNKNOWN, NotYet, Receipt, RootGone
 from bot.slack.delivery.slack_thread import (
     TRIES_PER_FORM,
@@ -90,16 +82,16 @@ class Sender:
             return False
         try:
             await self._thread.update(ts, forms_to_edit(signed(message), receipt.failures))
-        except OutcomeUnknown:
+        except api.OutcomeUnknown:
             receipt.failures += 1
             await self._receipts.save(key, receipt)
             raise
-        except Rejected as rejected:
-            if rejected.code in CHANNEL_CLOSED:
+        except api.Rejected as rejected:
+            if rejected.code in api.CHANNEL_CLOSED:
                 raise
-            if key == ROOT and rejected.code in GONE:
+            if key == ROOT and rejected.code in api.GONE:
                 raise RootGone from None
-            return rejected.code in GONE  # What a person deleted stays deleted.
+            return rejected.code in api.GONE  # What a person deleted stays deleted.
         return True
 
     async def _landed(self, key: str, receipt: Receipt) -> str | None:
@@ -122,7 +114,7 @@ class Sender:
                 await self._receipts.save(key, receipt)
                 forms = forms_to_post(message, receipt.failures)
                 reply = await self._thread.post(key, len(receipt.ts), message, forms)
-        except (RateLimited, Rejected):
+        except (api.RateLimited, api.Rejected):
             receipt.since = None
             await self._receipts.save(key, receipt)
             raise
@@ -139,7 +131,7 @@ class Sender:
 
     async def _restore_best_form(self, ts: str, message: Message) -> None:
         """A plainer form got through after several failures. If an outage caused them, this edit works now."""
-        with suppress(SlackError):
+        with suppress(api.SlackError):
             await self._thread.update(ts, islice(complete_forms(signed(message)), 1))
 
 
@@ -170,7 +162,7 @@ async def turn_to_post(thread: SlackThread, key: str) -> AsyncIterator[None]:
             await _take_token(thread, key)  # The post before this one may just have been refused.
         try:
             yield
-        except TooManyRequests:
+        except api.TooManyRequests:
             await thread.api.buckets.enforce(POSTS, thread.channel, for_s=REMEMBER_REFUSAL_S)
             raise
 

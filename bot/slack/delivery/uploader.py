@@ -15,17 +15,7 @@ from bot import clock
 from bot.core.i18n import _
 from bot.engine.engine import Engine
 from bot.engine.long_texts import off_the_loop
-from bot.slack.client import threads
-from bot.slack.client.api import (
-    ARCHIVED,
-    FILE_GONE,
-    NOT_A_MEMBER,
-    UNDELETABLE,
-    Json,
-    OutcomeUnknown,
-    RateLimited,
-    Rejected,
-)
+from bot.slack.client import api, threads
 from bot.slack.client.directory import Directory
 from bot.slack.delivery.receipts import NotYet, Receipt, RootGone, RunAgain
 from bot.slack.delivery.sender import Sender, find_unconfirmed
@@ -40,7 +30,7 @@ MAX_FAILURES = 5  # A firewall may let the API through and not the upload host, 
 FIRST_LOOKS_S = (0.1, 0.3, 0.8)  # The pauses before each look for a file that has just been uploaded.
 LOOK_AGAIN_S = (0.5, 5)  # The least and the most time between later looks.
 SHARE_PATIENCE_S = 30  # A file that has not shown by then is uploaded again.
-_CHANNEL_CLOSED = {*ARCHIVED, *NOT_A_MEMBER}
+_CHANNEL_CLOSED = {*api.ARCHIVED, *api.NOT_A_MEMBER}
 
 
 class Uploader:
@@ -82,15 +72,17 @@ class Uploader:
 
     async def cancel(self, file_id: str) -> None:
         """Complete an upload without sharing it, so that a slow earlier call can no longer share it."""
-        with suppress(Rejected):  # The earlier call has completed it after all, or the upload has expired.
+        with suppress(
+            api.Rejected
+        ):  # The earlier call has completed it after all, or the upload has expired.
             await self._api.call("files.completeUploadExternal", files=json.dumps([{"id": file_id}]))
 
     async def delete(self, file_id: str) -> bool:
         """False means that the file was gone already."""
         try:
             await self._api.call("files.delete", file=file_id)
-        except Rejected as rejected:
-            if rejected.code not in FILE_GONE:
+        except api.Rejected as rejected:
+            if rejected.code not in api.FILE_GONE:
                 raise
             return False
         return True
@@ -100,7 +92,7 @@ class Uploader:
         assert receipt.file
         try:
             shown = await self.messages_with(receipt.file)
-        except RateLimited as limited:
+        except api.RateLimited as limited:
             raise NotYet(limited.retry_s) from None  # The controls need not wait as long as that.
         if shown:
             await self._receipts.save(key, Receipt(done=True, file=receipt.file, ts=[min(shown)]))
@@ -111,7 +103,7 @@ class Uploader:
         waited_s = clock.timestamp() - uploaded_at
         if waited_s < SHARE_PATIENCE_S:
             raise NotYet(min(max(waited_s / 4, LOOK_AGAIN_S[0]), LOOK_AGAIN_S[1]))
-        with suppress(Rejected):
+        with suppress(api.Rejected):
             await self.delete(receipt.file)
         receipt.file = receipt.uploaded_at = None
         receipt.failures += 1
@@ -124,11 +116,11 @@ class Uploader:
         try:
             if not await self._resume(attachment, receipt):
                 await self._upload(attachment, receipt, (await content()).encode())
-        except OutcomeUnknown:
+        except api.OutcomeUnknown:
             receipt.failures += 1
             await self._receipts.save(attachment.key, receipt)
             raise
-        except Rejected as rejected:
+        except api.Rejected as rejected:
             if rejected.code in _CHANNEL_CLOSED:
                 raise
             return False
@@ -142,7 +134,7 @@ class Uploader:
             return False
         try:
             await self._complete(attachment, receipt)
-        except Rejected:
+        except api.Rejected:
             # Slack knows the file if the earlier try completed it, and not if the upload has expired.
             return await self._info(receipt.file) is not None
         return True
@@ -166,11 +158,11 @@ class Uploader:
             initial_comment=attachment.comment or None,
         )
 
-    async def _info(self, file_id: str) -> Json | None:
+    async def _info(self, file_id: str) -> api.Json | None:
         try:
-            file: Json = (await self._api.call("files.info", file=file_id))["file"]
-        except Rejected as rejected:
-            if rejected.code not in FILE_GONE:
+            file: api.Json = (await self._api.call("files.info", file=file_id))["file"]
+        except api.Rejected as rejected:
+            if rejected.code not in api.FILE_GONE:
                 raise
             return None
         return file
@@ -183,7 +175,7 @@ class Remover:
         self._thread = thread
         self._receipts = thread.receipts
         self._uploader = Uploader(thread)
-        self.refused: Rejected | None = None  # Set once something could be neither deleted nor blanked.
+        self.refused: api.Rejected | None = None  # Set once something could be neither deleted nor blanked.
 
     async def remove(self, key: str, *, moving: bool = False) -> None:
         """Delete all that was sent under this key.
@@ -218,7 +210,7 @@ class Remover:
                 remover = Remover(replace(self._thread, channel=receipt.dm))
                 try:
                     await remover.remove(key)
-                except Rejected as rejected:
+                except api.Rejected as rejected:
                     remover.refused = rejected
                 self.refused = remover.refused or self.refused
 
@@ -245,7 +237,7 @@ class Remover:
         await self._receipts.save(key, receipt)
         try:
             receipt.lost = await self._despite_refusal(delete()) or was_lost
-        except (RateLimited, Rejected):
+        except (api.RateLimited, api.Rejected):
             receipt.lost = was_lost
             await self._receipts.save(key, receipt)
             raise
@@ -254,8 +246,8 @@ class Remover:
         """Whether the deletion removed something."""
         try:
             return await deletion
-        except Rejected as rejected:
-            if rejected.code not in UNDELETABLE:
+        except api.Rejected as rejected:
+            if rejected.code not in api.UNDELETABLE:
                 raise
             self.refused = rejected
             return False

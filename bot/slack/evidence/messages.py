@@ -18,15 +18,8 @@ from bot.slack.client.message_content import MessageContent, is_forwarded, unix_
 from bot.slack.delivery.thread_sync import root_link
 from bot.slack.evidence.files import SlackFiles
 from bot.slack.evidence.links import Access, asking_slack, message_address, upload_source, without_known_files
+from bot.sources import notices
 from bot.sources.models import MAX_SOURCES, Evidence, Source
-from bot.sources.notices import (
-    EarlierName,
-    LongMessagesCut,
-    MiddleLeftOut,
-    NotInSlack,
-    ThreadName,
-    TooManyMessages,
-)
 from bot.store.index import load_public
 from bot.store.roundtables import RoundtableStore
 from bot.table.models import Channel
@@ -75,9 +68,9 @@ class Transcript(Shortener):
         shortened, _ = self.of({place: _cut(whole[place], longest) for place in kept})
         notes: list[Notice] = []
         if len(kept) < len(whole):
-            notes.append(MiddleLeftOut(count=max(whole) + 1 - len(kept)))
+            notes.append(notices.MiddleLeftOut(count=max(whole) + 1 - len(kept)))
         if cut := sum(len(whole[place]) > longest for place in kept):
-            notes.append(LongMessagesCut(count=cut))
+            notes.append(notices.LongMessagesCut(count=cut))
         return Shortened(shortened, tuple(notes))
 
 
@@ -131,11 +124,11 @@ async def compact_reading(
     )
 
 
-def _name(earlier: PublicRoundtable, *, is_from_here: bool) -> EarlierName:
+def _name(earlier: PublicRoundtable, *, is_from_here: bool) -> notices.EarlierName:
     """A client that may read this channel alone is given each source's name, so it quotes no other channel."""
     if not is_from_here:
-        return EarlierName(decided=bool(earlier.decision), day=earlier.decided_on)
-    return EarlierName(decided=bool(earlier.decision), question=shorten(earlier.question, NAME_CHARS))
+        return notices.EarlierName(decided=bool(earlier.decision), day=earlier.decided_on)
+    return notices.EarlierName(decided=bool(earlier.decision), question=shorten(earlier.question, NAME_CHARS))
 
 
 @dataclass(frozen=True)
@@ -153,7 +146,7 @@ async def read_thread(api: SlackApi, store: RoundtableStore, access: Access) -> 
     origin = await access.open_channel(address.channel)
     thread = await threads.messages_in(api, address.channel, address.thread_ts)
     if not thread:
-        raise Unreadable(NotInSlack(reason="message_deleted"))
+        raise Unreadable(notices.NotInSlack(reason="message_deleted"))
     if (root_ts := thread[0].get("thread_ts", thread[0]["ts"])) != thread[0]["ts"]:
         thread = await threads.messages_in(api, address.channel, root_ts)  # The link named only a reply.
     table_id = threads.roundtable_of(thread[0]) if thread else None
@@ -180,9 +173,9 @@ async def read_thread(api: SlackApi, store: RoundtableStore, access: Access) -> 
     )
     files, notes = _files_in(list(kept.values()), access)
     if len(kept) < len(thread):
-        notes.append(TooManyMessages(first=FIRST_MESSAGES, newest=NEWEST_MESSAGES))
+        notes.append(notices.TooManyMessages(first=FIRST_MESSAGES, newest=NEWEST_MESSAGES))
     reading = Evidence(
-        name=ThreadName(channel=origin.name, count=len(thread)),
+        name=notices.ThreadName(channel=origin.name, count=len(thread)),
         text=text,
         notes=(*writer.notes, *notes),
         shortener=transcript,
@@ -198,7 +191,7 @@ async def read_beside_question(api: SlackApi, access: Access) -> Messages:
     assert address
     message = await threads.message_at(api, address.channel, address.ts)
     if message is None:
-        raise Unreadable(NotInSlack(reason="message_deleted"))
+        raise Unreadable(notices.NotInSlack(reason="message_deleted"))
     writer = MessageContent(
         await access.directory.names_in(message, wait_s=PATIENT_NAME_WAIT_S), files_are_read=True
     )

@@ -9,16 +9,9 @@ import httpx
 from bot.config import ConnectorConfig
 from bot.documents.model import Unreadable
 from bot.documents.notices import CannotRead
+from bot.sources import notices
 from bot.sources.connectors.client import Refused
 from bot.sources.models import Evidence
-from bot.sources.notices import (
-    ErrorStatus,
-    NeedsSetting,
-    ServerFailed,
-    Service,
-    ServiceRateLimited,
-    ServiceRefused,
-)
 from bot.sources.reader import Link
 
 _T = TypeVar("_T")
@@ -47,7 +40,7 @@ def address_of(link: Link) -> httpx.URL:
         return httpx.URL()
 
 
-def connectors_of(link: Link, service: Service) -> list[ConnectorConfig]:
+def connectors_of(link: Link, service: notices.Service) -> list[ConnectorConfig]:
     return [each for each in link.config.connectors if each.kind == service.lower()]
 
 
@@ -64,7 +57,7 @@ def token_of(connector: ConnectorConfig, environ: Mapping[str, str]) -> str:
 
 async def read_with_connector(
     link: Link,
-    service: Service,
+    service: notices.Service,
     connectors: Sequence[ConnectorConfig],
     signed_in: Callable[[Account], Awaitable[Evidence]],
     public: Callable[[], Awaitable[Evidence]] | None = None,
@@ -73,19 +66,21 @@ async def read_with_connector(
 
     If neither works, the error names the setting that stands in the way.
     """
-    obstacle = NeedsSetting(service=service, setting="channels" if connectors else "connector")
+    obstacle = notices.NeedsSetting(service=service, setting="channels" if connectors else "connector")
     refusal = None
     for connector in connectors:
         if not _may_be_used(connector, link):
             continue
         if not (token := token_of(connector, link.environ)):
-            obstacle = NeedsSetting(service=service, setting="token_env", variable=connector.token_env)
+            obstacle = notices.NeedsSetting(
+                service=service, setting="token_env", variable=connector.token_env
+            )
             continue
         try:
             reading = await checked(service, signed_in(Account(connector, token)))
             return replace(reading, private=True, signed_in=True)
         except NotAllowed:
-            obstacle = NeedsSetting(service=service, setting="allow")
+            obstacle = notices.NeedsSetting(service=service, setting="allow")
         except Refused as error:
             refusal = error
     if public is None:
@@ -101,19 +96,19 @@ def _may_be_used(connector: ConnectorConfig, link: Link) -> bool:
     return link.channel.id in connector.channels if link.channel else link.reader.in_terminal
 
 
-async def checked(service: Service, reading: Awaitable[_T]) -> _T:
+async def checked(service: notices.Service, reading: Awaitable[_T]) -> _T:
     """The readers index the services' JSON freely, so an answer of another shape ends up here."""
     try:
         return await reading
     except (LookupError, TypeError, AttributeError, ValueError) as error:
-        raise Unreadable(ServiceRefused(service=service, problem="invalid_answer")) from error
+        raise Unreadable(notices.ServiceRefused(service=service, problem="invalid_answer")) from error
 
 
-def _with_hint(error: Unreadable, obstacle: NeedsSetting) -> Unreadable:
+def _with_hint(error: Unreadable, obstacle: notices.NeedsSetting) -> Unreadable:
     """No setting would mend a public file that is damaged or too large, so that gets no hint."""
     notice = error.notice
     if isinstance(error, Refused) or (isinstance(notice, CannotRead) and notice.reason in _SIGN_IN_REASONS):
         return Unreadable(obstacle)
-    if isinstance(notice, ServerFailed | ErrorStatus | ServiceRateLimited):
+    if isinstance(notice, notices.ServerFailed | notices.ErrorStatus | notices.ServiceRateLimited):
         return Unreadable(obstacle.model_copy(update={"cause": notice}))
     return error

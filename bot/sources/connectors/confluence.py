@@ -14,14 +14,7 @@ from bot.core.notice import Notice
 from bot.documents.model import CONFLUENCE_STORAGE, Hints
 from bot.documents.notation import moment
 from bot.sources.allowance import while_time_remains
-from bot.sources.connectors.access import (
-    Account,
-    NotAllowed,
-    address_of,
-    connectors_of,
-    is_at_api_host,
-    read_with_connector,
-)
+from bot.sources.connectors import access
 from bot.sources.connectors.client import ApiClient, Json, Refused, name_or_number, refused, together
 from bot.sources.models import Evidence
 from bot.sources.notices import ListCut, ReadDifferently
@@ -151,7 +144,7 @@ async def _fetch_from_cloud(api: ApiClient, address: PageAddress, connector: Con
         )  # The gateway serves another site, where this id is some other page.
     # Confluence ignores the space in a link, so only the page itself can say which one it is in.
     if not _allows(connector, await api.get(f"/spaces/{content['spaceId']}")):
-        raise NotAllowed
+        raise access.NotAllowed
     page = Page(content["title"], content["body"]["storage"]["value"])
     try:
         await _add_comments(api, path, page)
@@ -167,7 +160,7 @@ async def _fetch_from_cloud(api: ApiClient, address: PageAddress, connector: Con
 async def _find(api: ApiClient, address: PageAddress, connector: ConnectorConfig) -> str:
     spaces = (await api.get("/spaces", {"keys": address.space}))["results"]
     if not connector.allows(address.space) and not any(_allows(connector, space) for space in spaces):
-        raise NotAllowed
+        raise access.NotAllowed
     for space in spaces:
         if not address.title:
             return str(space["homepageId"])
@@ -236,7 +229,7 @@ async def _fetch_from_data_center(api: ApiClient, address: PageAddress, connecto
             raise refused("Confluence", "not_found")
         content = found[0]
     if not connector.allows(content["space"]["key"]):
-        raise NotAllowed
+        raise access.NotAllowed
     page = Page(content["title"], content["body"]["storage"]["value"])
     try:
         listing = await api.pages(f"/content/{content['id']}/child/comment", _COMMENTS, "results")
@@ -267,17 +260,17 @@ def _data_center_comment(item: Json) -> Comment:
 
 
 def _takes(link: Link) -> bool:
-    url = address_of(link)
+    url = access.address_of(link)
     is_confluence = _is_cloud_site(url) or _DATA_CENTER_PATH.search(url.path) or _connectors(link)
     return page_address(url) is not None and bool(is_confluence)
 
 
 async def _read(link: Link) -> Evidence:
-    url = address_of(link)
+    url = access.address_of(link)
     address = page_address(url)
     assert address
 
-    async def signed_in(account: Account) -> Evidence:
+    async def signed_in(account: access.Account) -> Evidence:
         if not (address.id or address.space):
             raise refused("Confluence", "share_link")
         try:
@@ -293,12 +286,12 @@ async def _read(link: Link) -> Evidence:
             raise
         return await read_page(link, page)
 
-    return await read_with_connector(
+    return await access.read_with_connector(
         link, "Confluence", _connectors(link), signed_in, lambda: link.reader.read_public_link(link.url)
     )
 
 
-async def account_name(reader: Reader, account: Account) -> str | None:
+async def account_name(reader: Reader, account: access.Account) -> str | None:
     """None if the connector serves any site, since there is then none to ask."""
     if not account.config.api_base:
         return None
@@ -321,7 +314,7 @@ async def _signed_in_as(api: ApiClient) -> str | None:
     return str(user["displayName"])
 
 
-def _api(reader: Reader, account: Account, version: str, host: str = "") -> ApiClient:
+def _api(reader: Reader, account: access.Account, version: str, host: str = "") -> ApiClient:
     base, token = account.config.api_base or f"https://{host}", account.token
     base = base.removesuffix("/api/v2").removesuffix("/rest/api")
     if _uses_cloud(account):
@@ -334,23 +327,23 @@ def _api(reader: Reader, account: Account, version: str, host: str = "") -> ApiC
 
 def _connectors(link: Link) -> list[ConnectorConfig]:
     """A connector serves the site that its `api_base` names. One that names none serves any Cloud site."""
-    url = address_of(link)
+    url = access.address_of(link)
 
     def serves(connector: ConnectorConfig) -> bool:
-        if is_at_api_host(url, connector):
+        if access.is_at_api_host(url, connector):
             return True
         names_a_site = connector.api_base is not None and _is_cloud_site(httpx.URL(connector.api_base))
-        is_cloud = _uses_cloud(Account(connector, link.environ.get(connector.token_env, "")))
+        is_cloud = _uses_cloud(access.Account(connector, link.environ.get(connector.token_env, "")))
         return _is_cloud_site(url) and is_cloud and not names_a_site
 
-    return list(filter(serves, connectors_of(link, "Confluence")))
+    return list(filter(serves, access.connectors_of(link, "Confluence")))
 
 
 def _is_cloud_site(url: httpx.URL) -> bool:
     return url.host.endswith(".atlassian.net")
 
 
-def _uses_cloud(account: Account) -> bool:
+def _uses_cloud(account: access.Account) -> bool:
     """A token with scopes works only through the gateway at api.atlassian.com/ex/confluence/CLOUD_ID.
 
     Only Cloud signs in with `email:token`, which tells a Cloud site under a custom domain from Data Center.

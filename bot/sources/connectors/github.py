@@ -14,24 +14,10 @@ from bot.core.notice import Notice
 from bot.documents.file import decode
 from bot.documents.model import MAX_BYTES, SIGN_IN, TOO_LARGE, Omissions, Unreadable
 from bot.documents.notation import fenced, moment, quoted
-from bot.sources.connectors.access import (
-    Account,
-    NotAllowed,
-    address_of,
-    connectors_of,
-    is_at_api_host,
-    read_with_connector,
-)
+from bot.sources import notices
+from bot.sources.connectors import access
 from bot.sources.connectors.client import ApiClient, Json, Refused, refused
 from bot.sources.models import Evidence
-from bot.sources.notices import (
-    DiffsMissing,
-    ErrorStatus,
-    ListCut,
-    PullRequestInPart,
-    ReadDifferently,
-    ServiceRefused,
-)
 from bot.sources.reader import Link, LinkReader, Reader
 
 QUOTED_DIFF_LINES = 4  # As many as GitHub shows above a review comment.
@@ -93,13 +79,13 @@ async def read_discussion(
         parts += ["## Comments", *(_remark(item, omissions) for item in remarks)]
     notes = list(omissions.notes())
     if not all(listing.is_whole for listing in listings):
-        notes.append(ListCut(of="comments", count=len(remarks)))
+        notes.append(notices.ListCut(of="comments", count=len(remarks)))
     if pull:
         files = (await api.pages(f"{pull_path}/files", _PER_PAGE)).items
         parts += ["## Diff", *map(_changed_file, files)]
         if missing := sum(map(_lacks_diff, files)) + max(pull["changed_files"] - len(files), 0):
-            notes.append(DiffsMissing(count=missing))
-        notes.append(PullRequestInPart())
+            notes.append(notices.DiffsMissing(count=missing))
+        notes.append(notices.PullRequestInPart())
     name = f"{repository}#{number}: {issue['title']}"
     return Evidence(name=name, text="\n\n".join(filter(None, parts)), notes=tuple(notes))
 
@@ -181,11 +167,11 @@ async def read_commits(api: ApiClient, repository: str, path: str, name: str) ->
     commits, files = answer.get("commits", [answer]), answer.get("files", [])
     notes: list[Notice] = []
     if answer.get("total_commits", 1) > len(commits):
-        notes.append(ListCut(of="commits", count=len(commits)))
+        notes.append(notices.ListCut(of="commits", count=len(commits)))
     if len(files) >= MAX_DIFF_FILES:
-        notes.append(ListCut(of="files", count=len(files)))
+        notes.append(notices.ListCut(of="files", count=len(files)))
     if missing := sum(map(_lacks_diff, files)):
-        notes.append(DiffsMissing(count=missing))
+        notes.append(notices.DiffsMissing(count=missing))
     parts = [f"# {name}", "## Commits", *map(_commit, commits), "## Diff", *map(_changed_file, files)]
     return Evidence(name=name, text="\n\n".join(parts), notes=tuple(notes))
 
@@ -243,7 +229,7 @@ async def _read_entry(link: Link, api: ApiClient, repository: str, ref: str, pat
         text = f"{folder.text}\n\n## {readme['name']}\n\n{found.text}"
         return replace(found, name=name, text=text, notes=(*found.notes, *folder.notes))
     if entry["type"] != "file":
-        raise Unreadable(ServiceRefused(service="GitHub", problem="not_a_document"))
+        raise Unreadable(notices.ServiceRefused(service="GitHub", problem="not_a_document"))
     if entry["size"] > MAX_BYTES:
         raise Unreadable(TOO_LARGE)
     if entry["encoding"] == "base64":
@@ -254,15 +240,15 @@ async def _read_entry(link: Link, api: ApiClient, repository: str, ref: str, pat
 
 def _folder(name: str, entries: list[Json]) -> Evidence:
     names = (f"- {each['name']}{'/' if each['type'] == 'dir' else ''}" for each in entries)
-    notes: list[Notice] = [ReadDifferently(gap="folder")]
+    notes: list[Notice] = [notices.ReadDifferently(gap="folder")]
     if len(entries) >= MAX_FOLDER_FILES:
-        notes.append(ListCut(of="files", count=len(entries)))
+        notes.append(notices.ListCut(of="files", count=len(entries)))
     return Evidence(name=name, text=f"# {name}\n\n## Files\n\n" + "\n".join(names), notes=tuple(notes))
 
 
 async def read_file(link: Link, name: str, data: bytes) -> Evidence:
     if data.startswith(_LFS_POINTER):
-        raise Unreadable(ServiceRefused(service="GitHub", problem="large_file_storage"))
+        raise Unreadable(notices.ServiceRefused(service="GitHub", problem="large_file_storage"))
     if name.lower().endswith(_MARKUP_SUFFIXES):
         decoded = await asyncio.to_thread(decode, data, "")
         return Evidence.of(decoded, name)
@@ -270,7 +256,7 @@ async def read_file(link: Link, name: str, data: bytes) -> Evidence:
 
 
 def _takes(link: Link) -> bool:
-    url = address_of(link)
+    url = access.address_of(link)
     # An Enterprise host with no connector is read as any other link, but its failure can name the setting.
     seems_enterprise = bool({"github", "ghe"} & set(url.host.split(".")[:-2])) or url.host.endswith(
         ".ghe.com"
@@ -279,16 +265,16 @@ def _takes(link: Link) -> bool:
 
 
 async def _read(link: Link) -> Evidence:
-    url = address_of(link)
+    url = access.address_of(link)
     target = _target(url)
     repository = target["repository"]
     if "other" in target:
         return await _read_other_page(link)
 
-    async def signed_in(account: Account) -> Evidence:
+    async def signed_in(account: access.Account) -> Evidence:
         def check(name: str) -> None:
             if not account.config.allows(name):
-                raise NotAllowed
+                raise access.NotAllowed
 
         check(repository)
         api = _api(link.reader, account)
@@ -313,7 +299,7 @@ async def _read(link: Link) -> Evidence:
             # GitHub's own pages, such as /features/actions, have addresses like those of repositories.
             return await link.reader.read_public_link(link.url)
 
-    return await read_with_connector(link, "GitHub", _connectors(link), signed_in, public)
+    return await access.read_with_connector(link, "GitHub", _connectors(link), signed_in, public)
 
 
 async def _read_target(
@@ -339,18 +325,18 @@ async def _read_other_page(link: Link) -> Evidence:
     try:
         return await link.reader.read_public_link(link.url)
     except Unreadable as error:
-        if error.notice in (SIGN_IN, ErrorStatus(status="404 Not Found")):
+        if error.notice in (SIGN_IN, notices.ErrorStatus(status="404 Not Found")):
             raise refused("GitHub", "kind_of_link") from None
         raise
 
 
-def _api(reader: Reader, account: Account) -> ApiClient:
+def _api(reader: Reader, account: access.Account) -> ApiClient:
     return ApiClient(
         reader, "GitHub", account.config.api_base or PUBLIC_API, f"Bearer {account.token}", _HEADERS
     )
 
 
-async def account_name(reader: Reader, account: Account) -> str:
+async def account_name(reader: Reader, account: access.Account) -> str:
     return str((await _api(reader, account).get("/user"))["login"])
 
 
@@ -364,7 +350,7 @@ def _target(url: httpx.URL) -> dict[str, str]:
 
 
 def _connectors(link: Link) -> list[ConnectorConfig]:
-    return [each for each in connectors_of(link, "GitHub") if _serves(each, address_of(link))]
+    return [each for each in access.connectors_of(link, "GitHub") if _serves(each, access.address_of(link))]
 
 
 def _serves(connector: ConnectorConfig, url: httpx.URL) -> bool:
@@ -373,7 +359,7 @@ def _serves(connector: ConnectorConfig, url: httpx.URL) -> bool:
     if api.host.endswith(".ghe.com"):
         return url.host == api.host.removeprefix("api.")
     is_enterprise = api.path.endswith("/api/v3")
-    return is_at_api_host(url, connector) or (url.host in _PUBLIC_HOSTS and not is_enterprise)
+    return access.is_at_api_host(url, connector) or (url.host in _PUBLIC_HOSTS and not is_enterprise)
 
 
 READER = LinkReader(_takes, _read)
