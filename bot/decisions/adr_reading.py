@@ -35,7 +35,7 @@ _LINE_START = re.compile(r"\s*(?:[-*+>]\s+)*")
 _SEPARATOR = re.compile(r"[|｜·•]|<br ?/?>|\s(?=\*\*[^*]+(?:[:：]\*\*|\*\*\s?[:：]))")
 _NEXT_LABEL = re.compile(r"[\s,;/，、–—-]+(\w+)\s?[:：]")
 _DELIMITER_ROW = re.compile(r"[\s|:]*-[\s|:-]*")
-_HTML_TABLE = re.compile(r"^<table\b(?:(?!<table).)*?</table>", re.I | re.M | re.S)
+_HTML_GRID = re.compile(r"^<table\b(?:(?!<table).)*?</table>", re.I | re.M | re.S)
 _NOTHING = re.compile(r"\W*(n/?a|none|tbd|no|keine?|aucune?|ningun[oa]|nenhuma?)?\W*", re.IGNORECASE)
 _LINK = re.compile(r"\[([^\]\n]*)\]\([^)\n]*\)")
 
@@ -141,13 +141,13 @@ class Facts:
 
     def take_from(self, text: str) -> str:
         """Take the facts out of a text's tables and labelled lines, and return what is left."""
-        text = _HTML_TABLE.sub(self._take_html_table, text)
+        text = _HTML_GRID.sub(self._take_html_grid, text)
         kept: list[str] = []
         for has_cells, group in groupby(_with_values_beside_labels(text), lambda line: "|" in line):
             lines = list(group)
-            if not (has_cells and _is_table(lines)):
+            if not (has_cells and _is_grid(lines)):
                 kept += [line for line in lines if not self._take_line(line)]
-            elif not self._take_table(lines, opens_text=not "".join(kept).strip()):
+            elif not self._take_grid(lines, opens_text=not "".join(kept).strip()):
                 kept += lines
         return re.sub(r"\A(\s*[-*_]{3,}\s*\n)+|\A\s*[-*_]{3,}\s*\Z", "", "\n".join(kept)).strip()
 
@@ -165,14 +165,14 @@ class Facts:
             return False
         return True
 
-    def _take_html_table(self, found: re.Match[str]) -> str:
+    def _take_html_grid(self, found: re.Match[str]) -> str:
         from bot.documents.web_page import read_fragment  # A command starts without an HTML parser.
 
         lines = read_fragment(found[0], Omissions()).split("\n")
         opens_text = not found.string[: found.start()].strip()
-        return "" if _is_table(lines) and self._take_table(lines, opens_text=opens_text) else found[0]
+        return "" if _is_grid(lines) and self._take_grid(lines, opens_text=opens_text) else found[0]
 
-    def _take_table(self, lines: list[str], *, opens_text: bool) -> bool:
+    def _take_grid(self, lines: list[str], *, opens_text: bool) -> bool:
         rows = [_cells(line) for line in lines if not _DELIMITER_ROW.fullmatch(line)]
         if not rows:
             return False
@@ -206,7 +206,7 @@ def _is_fact(label: str) -> bool:
     return part_named(label) in FACTS or (names_successor(label) and len(words_in(label)) == 2)
 
 
-def _is_table(lines: list[str]) -> bool:
+def _is_grid(lines: list[str]) -> bool:
     """A line such as "| Status: accepted | Date: 2021-03-04 |" is none, since each cell has its own label."""
     pairs = (pair for line in lines for pair in _pairs_in(line[:MAX_LINE_CHARS], joins=False))
     if any(_is_fact(label) and value for label, value in pairs):

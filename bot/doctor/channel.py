@@ -26,7 +26,7 @@ _STORE_ID = "doctor"  # The id under which the scripted roundtable's keys stand 
 CUSTOM_NAME = "Doctor"
 _ANNOUNCEMENT = "`roundtable doctor` is testing this channel. It removes its messages within a minute or two."
 _METADATA = {"event_type": "roundtable_doctor", "event_payload": {"key": "probe", "piece": 0}}
-_TABLE = "| Seat | Verdict |\n|---|---|\n| One | Yes |"
+_GRID = "| Seat | Verdict |\n|---|---|\n| One | Yes |"
 _LONG_TEXT = "This sentence makes the message long. " * 250
 
 
@@ -166,7 +166,7 @@ async def _delete(thread: _Thread) -> tuple[Grade, str]:
 
 
 async def _two_tables(thread: _Thread) -> tuple[Grade, str]:
-    await thread.post({"type": "markdown", "text": f"{_TABLE}\n\nAnd another:\n\n{_TABLE}"})
+    await thread.post({"type": "markdown", "text": f"{_GRID}\n\nAnd another:\n\n{_GRID}"})
     return "ok", "accepted"
 
 

@@ -67,7 +67,7 @@ def heading(table: RoundtableState) -> str:
     return N_("Options Compared") if table.options else N_("Options Discussed, in the Host's Own Reading")
 
 
-def comparison_table(
+def comparison_grid(
     table: RoundtableState,
     options: Sequence[Option],
     inline: Callable[[str], str],

@@ -142,18 +142,18 @@ class SynthesisWriter:
         heading = self.style.heading(self._title(options.heading(self.table)))
         choices = options.choice_lines(self.table, with_options=not self.synthesis.comparison)
         lines = [labelled(f"**{self._text(choice)}**", self._text(seats)) for choice, seats in choices]
-        table = self._table(considered) if self.synthesis.comparison else ""
-        listed = "\n".join(f"- {line}" for line in (*lines, *self._below_table(self.synthesis.comparison)))
-        return list(filter(None, [heading, table, listed]))
+        grid = self._grid(considered) if self.synthesis.comparison else ""
+        listed = "\n".join(f"- {line}" for line in (*lines, *self._below_grid(self.synthesis.comparison)))
+        return list(filter(None, [heading, grid, listed]))
 
-    def _table(self, considered: list[Option]) -> str:
-        return options.comparison_table(self.table, considered, self._text, self._cell)
+    def _grid(self, considered: list[Option]) -> str:
+        return options.comparison_grid(self.table, considered, self._text, self._cell)
 
     def _cell(self, point: Point) -> str:
         remarks = self._remarks(point, *Claim(point).remarks)
         return f"{self._host(point.text)} ({self._credited(point)}){remarks}"
 
-    def _below_table(self, comparison: Sequence[Assessment]) -> list[str]:
+    def _below_grid(self, comparison: Sequence[Assessment]) -> list[str]:
         return [
             labelled(self._text(each.subject), self._support(each)) + self._remarks(each)
             for each in comparison
@@ -429,15 +429,15 @@ class _ShortWriter(SynthesisWriter):
             ),
         ]
 
-    def _table(self, considered: list[Option]) -> str:
+    def _grid(self, considered: list[Option]) -> str:
         """Nobody asked for a table of the Host's own options, so the thread only names them."""
         if self.table.options or self.table.criteria:
-            return super()._table(considered)
+            return super()._grid(considered)
         return self._text(options.BETWEEN.join(each.name for each in considered))
 
-    def _below_table(self, comparison: Sequence[Assessment]) -> list[str]:
-        has_table = self.table.options or self.table.criteria
-        return [self.statement(each) for each in comparison if each.disputed_by and not has_table]
+    def _below_grid(self, comparison: Sequence[Assessment]) -> list[str]:
+        has_grid = self.table.options or self.table.criteria
+        return [self.statement(each) for each in comparison if each.disputed_by and not has_grid]
 
     @property
     def _changes_of_verdict(self) -> list[Change]:

@@ -25,7 +25,7 @@ _PARSER = (
 )
 
 
-class _WholeTable(TableElement):
+class _WholeGrid(TableElement):
     """Rich would cut a long word short, and with it, an address."""
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
@@ -36,7 +36,7 @@ class _WholeTable(TableElement):
 
 
 class _Markdown(Markdown):
-    elements = Markdown.elements | {"table_open": _WholeTable}
+    elements = Markdown.elements | {"table_open": _WholeGrid}
 
 
 def styled(text: str, style: str = "") -> Text:

@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 
 from bot.options.choices import considered_options
-from bot.options.wording import comparison_table
+from bot.options.wording import comparison_grid
 from bot.synthesis.markdown import statement_under_letters
 from bot.synthesis.prompts import synthesis_prompt
 from bot.synthesis.verify import check
@@ -38,7 +38,7 @@ def compared(*claims, **fields):
 
 def rows(*claims, **fields):
     table, checked = compared(*claims, **fields)
-    drawn = comparison_table(
+    drawn = comparison_grid(
         table, considered_options(table, checked.synthesis), str, lambda each: str(each.text)
     )
     return [line[2:-2].split(" | ") for line in drawn.split("\n") if "---" not in line]

@@ -23,7 +23,7 @@ _VOID = {"input", "hr", "br"}
 
 SHORTCODE = re.compile(r":([a-z0-9_+-]+):")
 
-_EMOJI_TABLE = """
+_EMOJI_LIST = """
 +1 👍  -1 👎  thumbsup 👍  thumbsdown 👎  white_check_mark ✅  heavy_check_mark ✔️  x ❌  warning ⚠️
 question ❓  grey_question ❔  exclamation ❗  hourglass_flowing_sand ⏳  hourglass ⌛  no_entry_sign 🚫
 octagonal_sign 🛑  black_square_for_stop ⏹️  double_vertical_bar ⏸️  arrow_forward ▶️  fast_forward ⏩
@@ -36,7 +36,7 @@ classical_building 🏛️  studio_microphone 🎙️  globe_with_meridians 🌐
 hammer_and_wrench 🛠️  mortar_board 🎓  smiling_imp 😈  scissors ✂️  ballot_box_with_ballot 🗳️
 rotating_light 🚨  mailbox 📫  envelope ✉️  computer 💻  shield 🛡️  wastebasket 🗑️  stopwatch ⏱️
 """
-_WORDS = _EMOJI_TABLE.split()
+_WORDS = _EMOJI_LIST.split()
 _ALIASES = dict(zip(_WORDS[::2], _WORDS[1::2], strict=True))
 
 _BARE_URL = re.compile(r"(https?://[^\s<>]*[^\s<>.,;:!?)\]'\"*_])")

@@ -20,8 +20,8 @@ _TYPED = (
     r"|[&<>]"
 )
 
-MAX_TABLE_ROWS = 100
-MAX_TABLE_COLUMNS = 20
+MAX_GRID_ROWS = 100
+MAX_GRID_COLUMNS = 20
 
 # Only the outline is needed, and parsing inline markup would take most of the time.
 _OUTLINE = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "text_join"])
@@ -107,7 +107,7 @@ class Markdown:
             elif token.type == "hr":
                 blocks.append({"type": "divider"})
             elif token.type == "table_open":
-                blocks.append(_table(self._tokens[index:]))
+                blocks.append(_grid(self._tokens[index:]))
             elif token.level == 0 and token.map:
                 if not in_run:
                     blocks.append({"type": "rich_text", "elements": []})
@@ -135,7 +135,7 @@ def spans(text: str) -> Iterator[tuple[str, bool]]:
     yield text[position:], False
 
 
-def _table(tokens: list[Token]) -> dict[str, Any]:
+def _grid(tokens: list[Token]) -> dict[str, Any]:
     rows: list[list[dict[str, str]]] = []
     for token in tokens:
         if token.type == "table_close":
@@ -146,8 +146,8 @@ def _table(tokens: list[Token]) -> dict[str, Any]:
             if not token.content:
                 raise Rejection("invalid_blocks", f"row {len(rows)} of a table has an empty cell")
             rows[-1].append({"type": "raw_text", "text": token.content})
-    if len(rows) > MAX_TABLE_ROWS or len(rows[0]) > MAX_TABLE_COLUMNS:
-        raise Rejection("invalid_blocks", f"a table is over {MAX_TABLE_ROWS} by {MAX_TABLE_COLUMNS} cells")
+    if len(rows) > MAX_GRID_ROWS or len(rows[0]) > MAX_GRID_COLUMNS:
+        raise Rejection("invalid_blocks", f"a table is over {MAX_GRID_ROWS} by {MAX_GRID_COLUMNS} cells")
     return {"type": "table", "rows": rows}
 
 

@@ -28,7 +28,7 @@ _SHOW_NOTHING = {"divider", "overflow", "context_actions", "workflow_button", "p
 
 
 _NO_PREVIEW = "[no preview available]"  # The fallback that Slack gives an attachment made of blocks.
-_TABLES = ("table", "data_table")
+_GRIDS = ("table", "data_table")
 
 
 class BlockText:
@@ -183,7 +183,7 @@ class MessageContent(BlockText):
         """Blocks replace `text`, which is then only a summary for notifications. A table alone does not."""
         blocks = message.get("blocks") or []
         shown = self.blocks(blocks)
-        if shown and any(block.get("type") not in _TABLES for block in blocks):
+        if shown and any(block.get("type") not in _GRIDS for block in blocks):
             return shown
         return _lines(self.mrkdwn(message.get("text") or ""), shown)
 

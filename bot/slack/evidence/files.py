@@ -39,10 +39,10 @@ async def read_list(api: SlackApi, directory: Directory, file: Json) -> Evidence
     cells = [[_as_block(column, row.get(column["id"], {})) for column in columns] for row in rows]
     writer = BlockText(await directory.names_in(cells, wait_s=PATIENT_NAME_WAIT_S))
     header = [{"type": "raw_text", "text": column.get("name", "")} for column in columns]
-    table = writer.blocks([{"type": "table", "rows": [header, *cells]}])
+    grid = writer.blocks([{"type": "table", "rows": [header, *cells]}])
     notes = (BlocksNotRead(count=writer.unread),) if writer.unread else ()
     return Evidence(
-        name=file["title"], text="\n\n".join(filter(None, [metadata.get("description"), table])), notes=notes
+        name=file["title"], text="\n\n".join(filter(None, [metadata.get("description"), grid])), notes=notes
     )
 
 

@@ -9,9 +9,9 @@ from itertools import pairwise
 from bot.slack.views.text import (
     MAX_BLOCKS,
     MAX_CHARACTERS,
-    MAX_TABLE_COLUMNS,
-    MAX_TABLE_ROWS,
-    MAX_TABLES,
+    MAX_GRID_COLUMNS,
+    MAX_GRID_ROWS,
+    MAX_GRIDS,
     Block,
     chunks,
     plain_blocks,
@@ -48,21 +48,21 @@ class Part:
     def of(cls, markdown: str, start: int) -> "Part":
         document = sanitize(markdown, _fill_empty_cells)
         prose = [leaf.kind == "paragraph" for leaf in document.leaves] or [True]
-        table_leaves = [leaf for leaf in document.leaves if leaf.kind == "table"]
+        grid_leaves = [leaf for leaf in document.leaves if leaf.kind == "table"]
         return cls(
             start=start,
             text=document.text,
             size=size(document.text),
             blocks=len(prose) - sum(first and second for first, second in pairwise(prose)),
-            tables=len(table_leaves),
-            has_oversized_table=any(_is_oversized(document, leaf) for leaf in table_leaves),
+            tables=len(grid_leaves),
+            has_oversized_table=any(_is_oversized(document, leaf) for leaf in grid_leaves),
             opens_with_prose=prose[0],
             ends_with_prose=prose[-1],
         )
 
     @property
     def fits(self) -> bool:
-        within = self.size <= MAX_CHARACTERS and self.blocks <= MAX_BLOCKS and self.tables <= MAX_TABLES
+        within = self.size <= MAX_CHARACTERS and self.blocks <= MAX_BLOCKS and self.tables <= MAX_GRIDS
         return within and not self.has_oversized_table
 
     def __add__(self, other: "Part") -> "Part":
@@ -130,7 +130,7 @@ def _take_apart(document: Document, leaves: list[Leaf]) -> Iterator[Part]:
 
 def _cut(document: Document, leaf: Leaf, max_chars: int) -> list[Part] | None:
     """The block in parts of about `max_chars` characters, or None if one of them does not fit a message."""
-    cutter = _cut_code if leaf.kind in CODE else _cut_table if leaf.kind == "table" else _cut_prose
+    cutter = _cut_code if leaf.kind in CODE else _cut_grid if leaf.kind == "table" else _cut_prose
     cut: list[Part] = []
     for start, text in cutter(document, leaf, max_chars):
         if leaf.quoted:
@@ -154,7 +154,7 @@ def _cut_code(document: Document, leaf: Leaf, max_chars: int) -> Iterator[tuple[
         column = 0 if chunk.endswith("\n") else column + len(chunk)
 
 
-def _cut_table(document: Document, leaf: Leaf, max_chars: int) -> Iterator[tuple[int, str]]:
+def _cut_grid(document: Document, leaf: Leaf, max_chars: int) -> Iterator[tuple[int, str]]:
     rows = document.rows(leaf)
     header, rule, *body = (document.text[start:end] for start, end in rows)
     head = f"{header}\n{rule}"
@@ -166,7 +166,7 @@ def _cut_table(document: Document, leaf: Leaf, max_chars: int) -> Iterator[tuple
         return
     start, piece, used = leaf.start, [head], size(head)
     for (offset, _), row in zip(rows[2:], body, strict=True):
-        if used + size(row) >= max_chars or len(piece) == MAX_TABLE_ROWS:
+        if used + size(row) >= max_chars or len(piece) == MAX_GRID_ROWS:
             yield start, "\n".join(piece)
             start, piece, used = offset, [head], size(head)
         piece.append(row)
@@ -214,7 +214,7 @@ def _cut_line(text: str, start: int, max_chars: int) -> Iterator[tuple[int, str]
 
 def _is_oversized(document: Document, leaf: Leaf) -> bool:
     header = (leaf.start, document.line_starts[leaf.lines.start + 1] - 1)
-    return len(leaf.lines) - 1 > MAX_TABLE_ROWS or len(document.cells(header)) > MAX_TABLE_COLUMNS
+    return len(leaf.lines) - 1 > MAX_GRID_ROWS or len(document.cells(header)) > MAX_GRID_COLUMNS
 
 
 def _fill_empty_cells(document: Document) -> Iterator[Edit]:

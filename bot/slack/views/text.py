@@ -18,9 +18,9 @@ from bot.text.syntax import CODE, Document, Leaf, parse
 # the small print and the buttons around the text.
 MAX_CHARACTERS = 10_000
 MAX_BLOCKS = 45
-MAX_TABLES = 1
-MAX_TABLE_ROWS = 100
-MAX_TABLE_COLUMNS = 20
+MAX_GRIDS = 1
+MAX_GRID_ROWS = 100
+MAX_GRID_COLUMNS = 20
 MAX_TEXT_ELEMENT = 3_000
 
 
