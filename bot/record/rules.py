@@ -6,7 +6,7 @@ the discussion goes on, a renewal at every step would bury the answers, so the v
 
 from datetime import datetime, timedelta
 
-from bot.table.events import RecordNote
+from bot.table.events import RecordNote, SynthesisShown
 from bot.table.job import JobKind, once
 from bot.table.notices import PositionStated
 from bot.table.roundtable import RoundtableState, Stage
@@ -14,12 +14,24 @@ from bot.table.roundtable import RoundtableState, Stage
 # Changes that come in a burst share one upload: it waits for a pause, but not for ever.
 PAUSE = timedelta(seconds=4)
 LONGEST_WAIT = timedelta(seconds=30)
+# After a synthesis, the record waits this long for the seats' replies, so that one upload holds both.
+WAIT_FOR_SEATS = timedelta(seconds=10)
 
 _AT_REST = (Stage.CONCLUDED, Stage.STOPPED, Stage.HOST_FAILED)
 
 
+def waits_for_seats_until(table: RoundtableState) -> datetime | None:
+    """When the record is attached without the seats' replies, if it lacks a synthesis that they are confirming."""
+    confirming = [draft.id for draft in table.drafts_to_confirm]
+    missed = table.events[max(table.record_covers, 0) :]
+    shown = (each for each in missed if isinstance(each, SynthesisShown) and each.draft in confirming)
+    return next((each.at + WAIT_FOR_SEATS for each in shown), None)
+
+
 def renewal_due(table: RoundtableState) -> datetime | None:
-    """When the attached record will be replaced, if that is planned."""
+    """When the record will be attached or replaced, if that is planned."""
+    if until := waits_for_seats_until(table):
+        return until
     if not _has_fallen_behind(table):
         return None
     missed = table.events[table.record_covers :]

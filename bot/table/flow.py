@@ -154,7 +154,8 @@ def _show_synthesis(table: Roundtable) -> None:
     table.add_event(SynthesisShown(at=table.now, draft=draft.id))
     if not draft.is_being_confirmed:  # Otherwise it is committed once, with the seats' replies.
         table.request_archive_commit()
-    table.request_record_upload()
+    if not (draft.is_being_confirmed and table.channel):  # See `waits_for_seats_until`.
+        table.request_record_upload()
 
 
 def _act_on_deadlines(table: Roundtable) -> None:

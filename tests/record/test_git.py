@@ -119,7 +119,7 @@ async def test_a_git_failure_is_told_once_holds_nothing_up_and_is_made_good(team
     await thread.shows("has caught up")
     assert thread.shown.count("could not be updated") == 1
     assert len(repo.subjects) == 1
-    assert (table.record_edition, table.record_covers) == (2, len(table.events))
+    assert (table.record_edition, table.record_covers) == (1, len(table.events))
 
 
 async def test_after_a_failure_git_is_left_alone_for_a_while(team, tmp_path, monkeypatch):

@@ -3,6 +3,7 @@
 import asyncio
 import re
 
+from bot.record.rules import WAIT_FOR_SEATS
 from tests.support.hosts import AUTO, ask_about, host_says, part, seats_reply
 from tests.support.models import VIEWS, confirmation, number_of, parts, statements
 from tests.support.providers import Reply
@@ -24,22 +25,42 @@ def held(release, way=confirmation):
     return reply
 
 
-async def test_the_synthesis_does_not_wait_and_is_amended_once_with_its_record(team):
+async def test_a_slow_seat_holds_up_neither_the_synthesis_nor_its_record_and_both_are_amended_once(team):
     release = asyncio.Event()
     seats_reply(team, gpt=held(release))
     thread = await team.ask(AUTO)
-    await team.until(lambda: thread.confirming and "the seats are confirming" in thread.files[0].text)
+    await team.until(lambda: thread.confirming)
+    await team.clock.move(seconds=WAIT_FOR_SEATS.total_seconds())
+    await team.until(lambda: "the seats are confirming" in thread.files[0].text)
     (message,) = thread.syntheses
+    await team.until(lambda: "Delete" in thread.messages[-1].actions and "Delete" not in message.actions)
+    calls_before = len(team.slack.calls)
 
     release.set()
     record = await thread.concluded()
     assert "confirmed by @Claude, @GPT and @Gemini" in record and "are confirming" not in record
     assert "confirm" not in message.shown and "Host:" not in message.shown  # Nothing about it is unusual.
     edits = [
-        each for each in team.slack.calls if each.method == "chat.update" and each.args["ts"] == message.ts
+        each
+        for each in team.slack.calls[calls_before:]
+        if each.method == "chat.update" and each.args["ts"] == message.ts
     ]
     assert thread.syntheses == [message] and len(edits) == 1
     assert len(team.confirmation_requests) == 3 and (await team.stored(thread)).cost.unpriced_calls == 7
+
+
+async def test_the_record_is_uploaded_once_if_the_seats_confirm_soon_and_the_controls_do_not_wait(team):
+    release = asyncio.Event()
+    seats_reply(team, gpt=held(release))
+    thread = await team.ask(AUTO)
+    await team.until(lambda: thread.confirming)
+    assert "Record decision" in thread.syntheses[0].actions and not thread.files
+
+    release.set()
+    assert "confirmed by @Claude, @GPT and @Gemini" in await thread.concluded()
+    assert thread.syntheses[0].actions == ["Show quotations"]
+    methods = [each.method for each in team.slack.calls]
+    assert methods.count("files.completeUploadExternal") == 1 and "chat.delete" not in methods
 
 
 async def test_a_seat_gets_its_own_answer_and_what_is_credited_to_it_and_nothing_else(team):

@@ -1,6 +1,7 @@
 """A thread, in order: the events as messages, then the record, then the controls."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import assert_never
 from urllib.parse import urlsplit
@@ -15,6 +16,7 @@ from bot.objections.models import ObjectionsListed
 from bot.positions.slack_views import invitation, positions
 from bot.record.madr import standing_adr
 from bot.record.markdown import record
+from bot.record.rules import waits_for_seats_until
 from bot.revisions.models import RevisionChecked
 from bot.revisions.slack_views import revision_post
 from bot.slack.client.api import Json
@@ -53,8 +55,13 @@ def thread(view: PublicView, address: Address, link_to: LinkTo) -> Iterator[Post
     public = [
         (index, event) for index, event in enumerate(table.events) if not isinstance(event, events.RecordNote)
     ]
+    message = controls(table)
     for index, event in public:
-        yield _post(view, _event_key(index, event), event, address, link_to)
+        post = _post(view, _event_key(index, event), event, address, link_to)
+        is_last_synthesis = isinstance(event, events.SynthesisShown) and index == public[-1][0]
+        if message and is_last_synthesis and waits_for_seats_until(table):
+            post, message = _with_controls(post, message), None
+        yield post
     if edition := table.record_to_upload:
         yield Attachment(
             f"{RECORD}:{edition}",
@@ -67,7 +74,7 @@ def thread(view: PublicView, address: Address, link_to: LinkTo) -> Iterator[Post
         yield Attachment(
             key, f"adr-{table.slug}.md", _("The decision as an ADR."), partial(standing_adr, view)
         )
-    if message := controls(table):
+    if message:
         # The key changes with anything above, so the controls are always the thread's last word.
         yield Post(f"controls:{len(public)}:{table.record_edition}:{message.digest}", lambda: [message])
 
@@ -91,6 +98,16 @@ def _synthesis_post(view: PublicView, key: str, draft: Draft, address: Address, 
         return synthesis.replaced(table, draft, url) if url else synthesis.synthesis(view, draft, address)
 
     return Post(key, draw, live=bool(newer), revision=synthesis.revision(table, draft))
+
+
+def _with_controls(post: Post, steering: Message) -> Post:
+    """Controls that the record is about to displace stand in the synthesis, which is then edited anyway."""
+
+    def draw() -> list[Message]:
+        *before, last = post.draw()
+        return [*before, replace(last, foot=[*last.foot, *steering.blocks])]
+
+    return replace(post, draw=draw, revision=f"{post.revision}:{steering.digest}")
 
 
 def _event_key(index: int, event: Event) -> str:
