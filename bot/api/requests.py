@@ -89,7 +89,7 @@ def as_api_errors() -> Iterator[None]:
     except ApiError:
         raise
     except OverLimit as refusal:
-        wait_s = max(math.ceil(refusal.retry_at - clock.timestamp()), 1)
+        wait_s = max(math.ceil(refusal.retry_at - clock.timestamp()), 1) if refusal.retry_at else None
         raise ApiError(429, refusal.limit, str(refusal), retry_after_s=wait_s) from None
     except NewerFormat as refusal:
         raise ApiError(503, "unavailable", str(refusal)) from None

@@ -25,9 +25,12 @@ class NewerFormat(Refusal):
 
 
 class OverLimit(Refusal):
-    """A budget or a rate is used up. `limit` is the name of the setting, and `retry_at` a Unix time."""
+    """A budget or a rate is used up. `limit` is the name of the setting.
 
-    def __init__(self, message: str, *, limit: str, retry_at: float) -> None:
+    `retry_at` is a Unix time, or None if waiting would not help.
+    """
+
+    def __init__(self, message: str, *, limit: str, retry_at: float | None) -> None:
         super().__init__(message)
         self.limit = limit
         self.retry_at = retry_at

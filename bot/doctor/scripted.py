@@ -203,7 +203,9 @@ class ScriptedModels(Models):
         # The seats wait for this, so that the synthesis is first posted without their replies and then amended.
         self.may_confirm = asyncio.Event()
 
-    def estimate_usd(self, model: ModelConfig, prompt_bytes: int, *, search: bool = False) -> float:
+    def estimate_usd(
+        self, model: ModelConfig, prompt_bytes: int, *, search: bool = False, is_simple: bool = False
+    ) -> float:
         return 0
 
     async def ask(

@@ -107,7 +107,7 @@ class Calls:
     async def _call(self, model: ModelConfig, prompt: Prompt, search: bool) -> Answer | Failure:
         engine, table, call_id = self.engine, self.table, secrets.token_hex(8)
         size = len(str(prompt).encode(errors="replace")) + len(prompt.images) * WINDOW_BYTES
-        estimate_usd = engine.models.estimate_usd(model, size, search=search)
+        estimate_usd = engine.models.estimate_usd(model, size, search=search, is_simple=prompt.is_simple)
         admit = partial(engine.limiter.admit_call, table, call_id, estimate_usd)
         if over_budget := await despite_outage(admit):
             return Failure(cause=Cause.OVER_BUDGET, detail=over_budget)

@@ -141,24 +141,31 @@ class Limiter:
         ]
         turns = sum(self._call_usd(each.seat, packet, each.search) for each in to_call)
         synthesis = sum(self._call_usd(h.seat, packet + ANSWER_BYTES * len(seats)) for h in table.hosts[:1])
-        # A seat confirms a synthesis without the sources and without a search.
-        confirmations = sum(self._call_usd(each.seat, asked + answers) for each in seats)
+        # A seat confirms a synthesis from its own words alone, and without a search.
+        confirmations = sum(self._call_usd(each.seat, asked + ANSWER_BYTES, is_simple=True) for each in seats)
         if table.stage is Stage.SYNTHESIZING:
             return synthesis + confirmations + requests
         return turns + synthesis + (confirmations if table.auto else 0) + requests
 
-    def _call_usd(self, seat: str | None, prompt_bytes: int, search: bool = False) -> float:
+    def _call_usd(
+        self, seat: str | None, prompt_bytes: int, search: bool = False, *, is_simple: bool = False
+    ) -> float:
         model = self.roster.find(seat) if seat else self.roster.host
-        return (model and self.models.estimate_usd(model, prompt_bytes, search=search)) or 0
+        return (
+            model and self.models.estimate_usd(model, prompt_bytes, search=search, is_simple=is_simple)
+        ) or 0
 
 
 def _refusal(over_budget: OverBudget) -> OverLimit:
+    if over_budget.never_fits:
+        return OverLimit(str(over_budget), limit="daily_usd", retry_at=None)
     if over_budget.is_only_reserved:
         return OverLimit(str(over_budget), limit="daily_usd", retry_at=clock.timestamp() + BUSY_RETRY_S)
     tomorrow = clock.now() + timedelta(days=1)
     retry_at = tomorrow.replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
-    renewal = _("The budget starts again in {wait}, at midnight UTC.").format(wait=_time_until(retry_at))
-    return OverLimit(f"{over_budget} {renewal}", limit="daily_usd", retry_at=retry_at)
+    sentences = _("{reason} The budget starts again in {wait}, at midnight UTC.")
+    message = sentences.format(reason=over_budget, wait=_time_until(retry_at))
+    return OverLimit(message, limit="daily_usd", retry_at=retry_at)
 
 
 def _ticket(table: Roundtable, jobs: Sequence[Job]) -> str:

@@ -114,7 +114,8 @@ class Call:
         self._network = network
         self._options = options_for(model, endpoint, prompt, search=search)
         prompt_bytes = len(str(prompt).encode(errors="replace"))
-        self._bill = Bill(model, endpoint, estimate_usd(model, endpoint, prompt_bytes, search=search))
+        usd = estimate_usd(model, endpoint, prompt_bytes, search=search, is_simple=prompt.is_simple)
+        self._bill = Bill(model, endpoint, usd)
         self._paused: list[Exchange] = []
         self._in_flight: Exchange | None = None
         self._fallbacks_left = MAX_FALLBACKS

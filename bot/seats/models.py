@@ -248,9 +248,12 @@ class Models:
     def prices(self, model: ModelConfig) -> Prices | None:
         return prices_of(model, endpoint_of(model, self._environ))
 
-    def estimate_usd(self, model: ModelConfig, prompt_bytes: int, *, search: bool = False) -> float | None:
+    def estimate_usd(
+        self, model: ModelConfig, prompt_bytes: int, *, search: bool = False, is_simple: bool = False
+    ) -> float | None:
         """A rough cost of one call with a typical answer, for reserving budget. None if it has no price."""
-        return estimate_usd(model, endpoint_of(model, self._environ), prompt_bytes, search=search)
+        endpoint = endpoint_of(model, self._environ)
+        return estimate_usd(model, endpoint, prompt_bytes, search=search, is_simple=is_simple)
 
     def input_tokens(self, model: ModelConfig) -> int | None:
         """How long a prompt may be, with room left for the answer. None if that is not known."""

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from bot.config import ModelConfig, Prices
 from bot.seats.catalog import Endpoint
 from bot.seats.exchange import Exchange
+from bot.seats.request import lowest_effort
 from bot.seats.search import WEB, X, count_searches
 
 if TYPE_CHECKING:
@@ -15,6 +16,7 @@ MILLION = 1_000_000
 # What an estimate assumes. benchmarks/README.md works through them.
 BYTES_PER_TOKEN = 4
 TYPICAL_OUTPUT_TOKENS = 2000  # An answer of some 600 words, and the reasoning before it.
+SIMPLE_OUTPUT_TOKENS = 1000  # A short form, and reasoning at the lowest effort.
 TYPICAL_SEARCHES = 3
 TOKENS_PER_SEARCH = 5000  # The results that a search adds to the prompt.
 TYPICAL_SEARCH_USD = 0.01
@@ -80,12 +82,17 @@ def prices_of(model: ModelConfig, endpoint: Endpoint) -> Prices | None:
     )
 
 
-def estimate_usd(model: ModelConfig, endpoint: Endpoint, prompt_bytes: int, *, search: bool) -> float | None:
+def estimate_usd(
+    model: ModelConfig, endpoint: Endpoint, prompt_bytes: int, *, search: bool, is_simple: bool
+) -> float | None:
     if (prices := prices_of(model, endpoint)) is None:
         return None
     searches = TYPICAL_SEARCHES if search else 0
     input_tokens = prompt_bytes // BYTES_PER_TOKEN + searches * TOKENS_PER_SEARCH
-    return _usd(prices, input_tokens, 0, TYPICAL_OUTPUT_TOKENS, searches)
+    output_tokens = (
+        SIMPLE_OUTPUT_TOKENS if is_simple and lowest_effort(model, endpoint) else TYPICAL_OUTPUT_TOKENS
+    )
+    return _usd(prices, input_tokens, 0, output_tokens, searches)
 
 
 def _usd(prices: Prices, input_tokens: int, cached_tokens: int, output_tokens: int, searches: int) -> float:

@@ -68,8 +68,18 @@ class OverBudget(Notice, kind="absence.over_budget"):
         """Whether there would be room, but for the roundtables that are under way."""
         return self.spent_usd < self.budget_usd and self.spent_usd + self.needed_usd <= self.budget_usd
 
+    @property
+    def never_fits(self) -> bool:
+        """Whether it costs more than the budget of a whole day, so that waiting would not help."""
+        return self.needed_usd > self.budget_usd
+
     def __str__(self) -> str:
-        if self.is_only_reserved:
+        if self.never_fits:
+            sentence = _(
+                "This would cost about {needed}, which is more than the whole daily budget of {budget}. "
+                "Use fewer seats or shorter sources, or have `daily_usd` raised."
+            )
+        elif self.is_only_reserved:
             sentence = _(
                 "The rest of today's budget of {budget} is reserved for roundtables that are under way. "
                 "Try again when they have finished."

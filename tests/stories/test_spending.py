@@ -103,7 +103,8 @@ async def test_a_roundtable_that_costs_more_than_the_budget_is_refused_even_alon
     await start_at_a_price(team, daily_usd=0.5)
     await team.ann.command(team.channel, QUESTION)
 
-    await team.told("This would cost about $0.600, and today's budget of $0.500 has $0.500 left")
+    await team.told("This would cost about $0.600, which is more than the whole daily budget of $0.500.")
+    assert not any("midnight" in each.shown for each in team.ann.ephemerals)
     assert not team.providers.requests
 
 
