@@ -13,21 +13,22 @@ LOG_VARIABLE = "BENCH_TARGETS"  # Names the file in which `make bench` gathers t
 
 @dataclass(frozen=True)
 class Ratio:
-    """A measured time, the time that it is compared with, and the most that their ratio should be."""
+    """A measured figure, the one that it is compared with, and the most that their ratio should be."""
 
     measure: str
-    seconds: float
+    result: float
     compared_with: str
-    base_s: float
+    base: float
     target: float
+    form: str = ""  # The format string for both figures, unless they are times in seconds.
 
     @property
     def row(self) -> tuple[str, ...]:
-        ratio = self.seconds / self.base_s
+        ratio, written = self.result / self.base, self.form.format if self.form else shown
         return (
             self.measure,
-            shown(self.seconds),
-            f"{self.compared_with}, {shown(self.base_s)}",
+            written(self.result),
+            f"{self.compared_with}, {written(self.base)}",
             f"{ratio:.3f}",
             f"{self.target:g}",
             "yes" if ratio <= self.target else "NO",

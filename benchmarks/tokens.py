@@ -1,7 +1,8 @@
 """One `--auto` roundtable whose models write 50 tokens a second.
 
-The question and the Host's synthesis are the sandbox's sample. The seats give its answers too, lengthened to
-what real models write. Reading a prompt takes no time here, and no model reasons before it writes.
+The question, its options, the objections and the Host's synthesis are the sandbox's sample. The seats give its
+answers too, lengthened to what real models write. Reading a prompt takes no time here, and no model reasons before
+it writes.
 """
 
 import asyncio
@@ -9,10 +10,12 @@ import json
 import time
 from collections import Counter
 
+from benchmarks import costs
 from benchmarks.table import table
-from benchmarks.targets import shown
+from benchmarks.targets import Ratio, report, shown
 from benchmarks.workload import SEATS, reasons, run_together, start
-from bot.sandbox.sample import parts_of, script, synthesize
+from bot.sandbox.review import review
+from bot.sandbox.sample import parts_of, script, speak, synthesize
 from tests.support.models import confirmation, is_confirmation, is_host
 from tests.support.providers import Reply, Request
 from tests.support.replicas import ProcessTeam, deployment
@@ -21,6 +24,9 @@ TOKENS_A_SECOND = 50
 # Each seat's scripted voice, and how many reasons it adds: for about 500, 650 and 800 words in all.
 VOICES = {"Claude": ("Owl", 11), "GPT": ("Fox", 15), "Gemini": ("Turtle", 19)}
 CALLS = ("answers", "synthesis", "confirmations")
+FLAGS = '--auto --options "Postgres, Outbox, Sweep"'
+# Besides Web API calls, Slack gets each file's bytes. A person and a channel are looked up once, and then cached.
+NOT_COUNTED = ("upload", "users.info", "conversations.info")
 
 
 class Writers:
@@ -51,13 +57,13 @@ class Writers:
 
 def _answer(request: Request) -> str:
     voice, count = next(VOICES[label] for label, name in SEATS.items() if name == request.model)
-    return f"{script().voices[voice].answer}\n\n{reasons(count)}"
+    objections = "\n".join(f"- {each.text}" for each in review().voices[voice].objections)
+    return "\n\n".join([speak(voice, parts_of(request.user)), reasons(count), "**Objections**", objections])
 
 
-async def figures(team: ProcessTeam) -> dict[str, str]:
-    writers = Writers()
+async def figures(team: ProcessTeam, writers: Writers) -> dict[str, str]:
     team.providers.respond = writers.respond
-    (run,) = await run_together(team, 1, channels=1, question=script().question)
+    (run,) = await run_together(team, 1, channels=1, question=script().question, flags=FLAGS)
     assert len(team.host_requests) == 1, "the sample's synthesis needed a repair"
     verdict_at = _first_verdict_at(team, run.thread.root.ts)
     return {
@@ -87,8 +93,22 @@ def _first_verdict_at(team: ProcessTeam, root_ts: str) -> float | None:
 async def main() -> None:
     async with deployment() as team:
         await start(team)
-        rows = (await figures(team)).items()
-    print(table((f"Models at {TOKENS_A_SECOND} tokens a second", "Result"), rows))
+        writers, calls_before = Writers(), len(team.slack.calls)
+        rows = await figures(team, writers)
+        methods = Counter(each.method for each in team.slack.calls[calls_before:])
+    rows["Requests to Slack"] = ", ".join(f"{count} {method}" for method, count in methods.most_common())
+    print(table((f"Models at {TOKENS_A_SECOND} tokens a second", "Result"), rows.items()), end="\n\n")
+    slack_calls = sum(count for method, count in methods.items() if method not in NOT_COUNTED)
+    report(
+        Ratio(
+            "Tokens sent to confirm a synthesis", writers.sent["confirmations"], "Its target", 3500, 1, "{:,}"
+        ),
+        Ratio(
+            "A typical roundtable at list prices", sum(costs.parts_usd(0)), "Its target", 0.22, 1, "${:.3f}"
+        ),
+        Ratio("Slack calls for an `--auto` roundtable", slack_calls, "Its target", 18, 1, "{}"),
+        Ratio("Uploads of its record", methods["upload"], "Its target", 1, 1, "{}"),
+    )
 
 
 if __name__ == "__main__":

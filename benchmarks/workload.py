@@ -77,7 +77,7 @@ class Run:
 
 
 async def run_together(
-    team: ProcessTeam, count: int, *, channels: int, question: str = QUESTION
+    team: ProcessTeam, count: int, *, channels: int, question: str = QUESTION, flags: str = "--auto"
 ) -> list[Run]:
     """`count` people each type an `--auto` command in the same instant. Returns once all have their final record."""
     people = [team.slack.add_user(f"Asker {number}") for number in range(count)]
@@ -89,7 +89,7 @@ async def run_together(
     places = [rooms[number % channels] for number in range(count)]
     acks = await asyncio.gather(
         *(
-            person.command(channel, f"--auto {text}")
+            person.command(channel, f"{flags} {text}")
             for person, channel, text in zip(people, places, questions, strict=True)
         )
     )
