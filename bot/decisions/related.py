@@ -111,15 +111,20 @@ def supersede(table: RoundtableState, others: list[Roundtable], url: str | None)
 def renew_links(table: Roundtable, others: list[Roundtable]) -> None:
     """Give the links between this roundtable and the others the present words of the decisions that they name."""
     for other in others:
-        _renew_links_to(table, other)
-        _renew_links_to(other, table)
+        renew_links_to(table, other)
+        renew_links_to(other, table)
 
 
-def _renew_links_to(quoted: RoundtableState, table: Roundtable) -> None:
-    for link in _links(table):
-        if link.id == quoted.id and link.title and link != (present := link_to(quoted, link.where)):
-            link.title, link.day, link.where = present.title, present.day, present.where
-            _renew_copies(table)
+def renew_links_to(quoted: RoundtableState, table: Roundtable) -> None:
+    for link in stale_links(table, quoted):
+        present = link_to(quoted, link.where)
+        link.title, link.day, link.where = present.title, present.day, present.where
+        _renew_copies(table)
+
+
+def stale_links(table: RoundtableState, quoted: RoundtableState) -> list[DecisionLink]:
+    links = (each for each in _links(table) if each.id == quoted.id and each.title)
+    return [each for each in links if each != link_to(quoted, each.where)]
 
 
 def mark_late(earlier: Roundtable, later: RoundtableState, url: str | None) -> None:

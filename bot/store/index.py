@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 from redis.asyncio import Redis
 
 from bot.core.errors import NewerFormat
+from bot.decisions.related import linked_ids
 from bot.store.derived import VERSION, IndexEntry, index_on_write
 from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore, Stored
@@ -75,7 +76,10 @@ class Index:
 
     async def _index_again(self, stored: Stored) -> None:
         table = stored.table
-        parts = [str(part) for command in index_on_write(self._keys, table) for part in command]
+        commands = index_on_write(self._keys, table)
+        if linked_ids(table):  # Its messages may not show what stands, so the sweep has them drawn again.
+            commands.append(("ZADD", self._keys.due, 0, table.id))
+        parts = [str(part) for command in commands for part in command]
         await self._rewrite([self._keys.table(table.id)], [str(stored.version), *parts])
 
     async def _members(self, key: str, score: int) -> set[str]:

@@ -150,3 +150,19 @@ async def test_a_change_edits_only_the_messages_that_show_it(team):
     await recorded(thread, "Record outcome", WORKED)
     await team.idle()
     assert {call.args["ts"] for call in team.slack.calls if call.method == "chat.update"} == {thread.root.ts}
+
+
+async def test_a_link_that_an_earlier_release_left_stale_is_renewed(team):
+    earlier = await decided(team)
+    later = await superseding(team, earlier, OKAPI)
+    store = team.engine.store
+    for thread, words in ((earlier, "Billing stays on MariaDB."), (later, ZEBRA)):
+        stored = await store.load((await team.stored(thread)).id)
+        stored.table.decision.what = words
+        assert await store.save(stored.table, stored.version)
+    await store.redis.delete(store.keys.indexed, store.keys.due)
+
+    await home(team, team.bob)
+    await team.until(lambda: ZEBRA in earlier.root.shown and "MariaDB" in later.root.shown)
+    for shown in [*await everything_in(earlier), *await everything_in(later)]:
+        assert "okapi" not in shown and "MySQL" not in shown

@@ -8,7 +8,7 @@ from functools import partial
 
 from bot import clock
 from bot.core.i18n import in_language
-from bot.decisions.related import keep_related
+from bot.decisions.related import keep_related, linked_ids, renew_links_to, stale_links
 from bot.decisions.slack_related import (
     RELATED,
     Related,
@@ -221,6 +221,7 @@ class Delivery:
         if await wait_for_asker(self._engine, self._thread, table):
             await self._remove_twins()
             return
+        await self._renew_links()
         wanted = Contents(self._thread, self._view).in_order(await self._related())
         if await self._attempt(self._send(wanted)):
             # The old record and controls stay until the new ones are there.
@@ -229,6 +230,13 @@ class Delivery:
             if isinstance(item, Post) and (item.live or self._is_outdated(item)):
                 await self._attempt(self._amend(item))
         await self._remove_twins()
+
+    async def _renew_links(self) -> None:
+        """Earlier releases left a link as it was when the decision that it names was amended."""
+        for quoted in await load_all_public(self._engine.store, sorted(linked_ids(self._table))):
+            if stale_links(self._table, quoted):
+                await self._engine.change(self._table.id, partial(renew_links_to, quoted))
+                raise RunAgain
 
     async def _related(self) -> list[Related]:
         """If one has changed or gone, all are drawn again in today's words. So their channels are checked first."""
