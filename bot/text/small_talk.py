@@ -1,8 +1,10 @@
 """Telling a greeting or a word of thanks from a question, so that it starts no paid roundtable."""
 
 import re
+from unicodedata import east_asian_width
 
-MIN_STATEMENT_BYTES = 25  # Bytes, since a script with wider characters says more with each.
+MIN_STATEMENT_LETTERS = 25
+LETTERS_IN_A_WIDE_CHARACTER = 3  # Chinese, Japanese and Korean say more with each.
 MAX_PLEASANTRY_CHARS = 120
 
 _EMOJI = re.compile(r":[\w+-]+:")
@@ -11,12 +13,20 @@ _PLEASANTRY = (
     r"|(?:many )?thanks?|thx|ty|ok(?:ay)?|great|cool|nice|perfect|awesome|got it|sounds good|never ?mind|sorry|lol"
     r"|how are you|how s it going|what s up|(?:who|what) are you|are you there|what (?:can|do) you do"
     r"|how does (?:this|it) work|(?:can you )?help(?: me)?|test(?:ing)?|yes|no"
-    r"|hallo|moin|guten (?:morgen|tag|abend)|danke|vielen dank|wie geht (?:s|es)"
-    r"|hola|buenos días|(?:muchas )?gracias|qué tal"
-    r"|bonjour|salut|merci|ça va|olá|oi|bom dia|(?:muito )?obrigad[oa]|tudo bem"
-    r"|こんにちは|おはよう\w*|ありがとう\w*|你好吗?|谢谢你?|안녕하세요|감사합니다|привет|спасибо"
+    r"|hallo|moin|guten (?:morgen|tag|abend)|danke|vielen dank|wie geht(?:s| s| es)|wer bist du|was kannst du"
+    r"|hola|buen[oa]s (?:días|tardes)|(?:muchas )?gracias|qué tal|c[óo]mo est[áa]s?|quién eres"
+    r"|bonjour|bonsoir|salut|merci|(?:comment )?ça va|comment (?:vas tu|allez vous)|qui es tu"
+    r"|olá|oi|bom dia|boa tarde|(?:muito )?obrigad[oa]|tudo bem|como vai|ciao|grazie|come stai"
+    r"|こんにちは|こんばんは|おはよう\w*|ありがとう\w*|お?元気(?:ですか)?|[你您]好吗?|在吗|你是谁|谢谢你?"
+    r"|안녕하세요|감사합니다|привет|спасибо|как дела"
 )
-_FILLER = r"there|all|you|again|today|a lot|(?:so|very) much|please|bot|roundtable|schön|beaucoup"
+_FILLER = (
+    r"(?:any(?:one|body) )?t?here|all|you|again|today|doing|a lot|(?:so|very) much|please|bot|roundtable"
+    r"|schön|dir|ihnen|beaucoup|você"
+)
+_THANKS = re.compile(
+    r"\b(?:thank|dank|bedankt|gracias|merci\b|obrigad|grazie|dzięk|teşekkür|спасибо|дяку)|ありがと|谢谢|感谢|감사합|고맙"
+)
 _ONLY_PLEASANTRIES = re.compile(rf"(?:(?:{_PLEASANTRY}|{_FILLER}) )*")
 _OPENING_PLEASANTRY = re.compile(rf"(?:{_PLEASANTRY}) ")
 
@@ -27,11 +37,12 @@ def is_small_talk(text: str) -> bool:
 
 
 def may_be_small_talk(text: str) -> bool:
-    """Whether a text asks nothing, and is very short or opens with a pleasantry. This needs no list of languages."""
+    """Whether a text asks nothing, and is very short, opens with a pleasantry or gives thanks."""
     if re.search("[?？؟]", text) or len(text) > MAX_PLEASANTRY_CHARS:
         return False
     words = _words(text)
-    return len(words.encode()) < MIN_STATEMENT_BYTES or bool(_OPENING_PLEASANTRY.match(words))
+    letters = sum(LETTERS_IN_A_WIDE_CHARACTER if east_asian_width(each) == "W" else 1 for each in words)
+    return letters < MIN_STATEMENT_LETTERS or bool(_OPENING_PLEASANTRY.match(words) or _THANKS.search(words))
 
 
 def _words(text: str) -> str:

@@ -2,6 +2,9 @@
 
 import pytest
 
+from tests.api.program import Program
+from tests.record.test_git import Repo
+from tests.stories.test_home import home, search
 from tests.support.hosts import AUTO
 from tests.support.team import QUESTION
 
@@ -9,8 +12,15 @@ KEY = "sk-ant-api03-Zq8Xw2Lp9Rt4Vn6Bm1Kc7Hd3Js5Gf0Ya"
 
 
 @pytest.fixture(autouse=True)
-async def started(team):
-    await team.start()
+async def program(team, repo):
+    async with Program(team) as program:
+        await program.serve(archive={"repo": repo.folder})
+        yield program
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo(tmp_path / "archive")
 
 
 async def nothing_started(team):
@@ -69,7 +79,9 @@ async def test_a_file_alone_a_credential_and_an_outsider_reach_no_seat(team):
 
 
 async def test_only_a_persons_new_direct_message_or_a_real_mention_is_answered(team):
-    await team.ann.edit(await team.ann.say(team.ann.dm, "hi"), QUESTION)
+    await team.ann.edit(await team.ann.say(team.ann.dm, "hi"), "hi")  # As when a link unfurls.
+    await team.idle()
+    assert len(team.ann.ephemerals) == 1
     told = len(team.ann.ephemerals)
     direct = {
         "type": "message",
@@ -101,3 +113,35 @@ async def test_only_a_persons_new_direct_message_or_a_real_mention_is_answered(t
         await team.slack.link.send_event(by_ann)
     await (await team.next_thread(team.ann.dm, 1)).offers("Synthesize")
     assert len(await team.engine.store.ids()) == 1
+
+
+async def test_an_edit_mends_a_slip_and_starts_nothing_twice(team):
+    message = await team.ann.say(team.ann.dm, f"--sats Claude {QUESTION}")
+    await team.told("There is no flag")
+    await team.ann.edit(message, QUESTION)
+    thread = await team.next_thread(team.ann.dm, 1)
+    await thread.offers("Synthesize")
+
+    await team.ann.edit(message, "Which font should we use?")
+    await team.idle()
+    assert len(await team.engine.store.ids()) == 1 and (await team.stored(thread)).question == QUESTION
+
+
+async def test_a_guests_private_decision_is_shown_to_nobody_else(team, program, repo):
+    gus, admin = team.slack.add_user("Gus", guest=True), team.slack.add_user("Ada", admin=True)
+    await gus.say(gus.dm, AUTO)
+    thread = await team.next_thread(gus.dm, 1)
+    await thread.concluded()
+    await thread.fill("Record decision", {"what": "Move to the zebra cluster."}, person=gus)
+    await thread.record(holding="zebra")
+    assert "zebra" in (await home(team, gus)).shown and "zebra" in await search(team, gus, "cluster")
+
+    public = await team.ask()
+    await public.offers("Synthesize")
+    await team.idle()
+    seen = [public.shown, (await program.http.get("decisions", params={"q": "cluster"})).text]
+    for person in (team.ann, admin):
+        seen += [(await home(team, person)).shown, await search(team, person, "cluster")]
+    assert not any("zebra" in each for each in seen) and '"decisions":[]' in seen[1].replace(" ", "")
+    assert (await program.http.get(f"roundtables/{(await team.stored(thread)).id}")).status_code == 404
+    assert not repo.subjects

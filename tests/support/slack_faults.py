@@ -261,12 +261,14 @@ class FaultyPerson(Person):
 
     async def edit(self, message: Message, text: str) -> None:
         """Change one's own message. If it mentions the app, the app hears of it again."""
+        before, edited = wire.message(self._space, message), {"user": self.id, "ts": self._space.new_ts()}
         self._space.edit(message, Content(reading.encode(text, self._space.names)))
-        await self._report_mention(message, edited={"user": self.id, "ts": self._space.new_ts()})
+        await self._report_mention(message, edited=edited)
         changed = {
             "subtype": "message_changed",
             "ts": self._space.new_ts(),
-            "message": wire.message(self._space, message),
+            "message": wire.message(self._space, message) | {"edited": edited},
+            "previous_message": before,
         }
         await self._report_direct(message.channel, changed)
 

@@ -56,16 +56,16 @@ class Interaction:
 
     @property
     def user_id(self) -> str:
-        return str(self.body.get("user_id") or self._event.get("user") or self.body["user"]["id"])
+        return str(self.body.get("user_id") or self.event.get("user") or self.body["user"]["id"])
 
     @property
     def channel_id(self) -> str:
-        return str(self.body.get("channel_id") or self._event.get("channel") or self.body["channel"]["id"])
+        return str(self.body.get("channel_id") or self.event.get("channel") or self.body["channel"]["id"])
 
     @property
     def typed(self) -> str:
         """The text of a slash command or of a mention."""
-        return decode(self.body.get("text") or self._event.get("text", ""))
+        return decode(self.body.get("text") or self.event.get("text", ""))
 
     @property
     def request_id(self) -> str:
@@ -75,8 +75,8 @@ class Interaction:
     @property
     def table_id(self) -> str:
         """The id for a roundtable that this starts. It is the same if Slack delivers the request again."""
-        if "ts" in self._event:  # A mention, which comes again with a new event id whenever it is edited.
-            unique = f"{self.channel_id}:{self._event['ts']}"
+        if "ts" in self.event:  # A mention, which comes again with a new event id whenever it is edited.
+            unique = f"{self.channel_id}:{self.event['ts']}"
         else:
             unique = (
                 self.body.get("event_id") or self.body.get("view", {}).get("id") or self.body["trigger_id"]
@@ -87,8 +87,8 @@ class Interaction:
         user = self.body.get("user", {})
         team = (
             user.get("team_id")
-            or self._event.get("user_team")
-            or self._event.get("team")
+            or self.event.get("user_team")
+            or self.event.get("team")
             or self.body.get("team_id", "")
         )
         name = self.body.get("user_name") or user.get("username", "")
@@ -98,7 +98,7 @@ class Interaction:
 
     async def locale(self) -> str | None:
         """The catalogue for what this person alone is shown. An event from an app has no person."""
-        has_person = self.body.get("user_id") or self._event.get("user") or "user" in self.body
+        has_person = self.body.get("user_id") or self.event.get("user") or "user" in self.body
         return await self.space.directory.locale(self.user_id) if has_person else None
 
     async def table(self) -> Roundtable:
@@ -159,7 +159,7 @@ class Interaction:
             await self.show(text, blocks)
 
     async def show(self, summary: str, blocks: list[Json]) -> None:
-        thread_ts = self.body.get("container", {}).get("thread_ts") or self._event.get("thread_ts")
+        thread_ts = self.body.get("container", {}).get("thread_ts") or self.event.get("thread_ts")
         content = {
             "text": fallback(summary),
             "blocks": blocks,
@@ -253,8 +253,12 @@ class Interaction:
         return words
 
     @property
-    def _event(self) -> Json:
+    def event(self) -> Json:
+        """If a direct message's text was edited, this is that message, in the form in which an edited mention comes."""
         event: Json = self.body.get("event", {})
+        before, after = event.get("previous_message"), event.get("message")
+        if before and after and "edited" in after and before.get("text") != after.get("text"):
+            return {"channel": event["channel"], "channel_type": event.get("channel_type"), **after}
         return event
 
 

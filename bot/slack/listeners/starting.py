@@ -145,19 +145,19 @@ async def submit_start(act: Interaction, form: Submission) -> None:
 
 
 async def mention(act: Interaction) -> None:
-    if re.search(_bot_token(act), act.body["event"].get("text", "")):
+    if re.search(_bot_token(act), act.event.get("text", "")):
         await _answer_message(act)
 
 
 async def direct_message(act: Interaction) -> None:
     """What a person writes to the bot counts as a mention, whether or not it holds one."""
-    event = act.body["event"]
+    event = act.event
     if _is_direct(act) and event.get("subtype") in _WRITTEN and "user" in event:
         await _answer_message(act)
 
 
 def _is_direct(act: Interaction) -> bool:
-    return bool(act.body.get("event", {}).get("channel_type") == "im")
+    return act.event.get("channel_type") == "im"
 
 
 def _bot_token(act: Interaction) -> str:
@@ -166,7 +166,7 @@ def _bot_token(act: Interaction) -> str:
 
 
 async def _answer_message(act: Interaction) -> None:
-    space, event = act.space, act.body["event"]
+    space, event = act.space, act.event
     seen = f"event:{act.body['event_id']}"
     answered = f"mention:{act.table_id}"
     is_old_edit = "edited" in event and clock.timestamp() - float(event["ts"]) > EDIT_WINDOW_S
@@ -195,7 +195,7 @@ async def _answer_message(act: Interaction) -> None:
 
 async def _start_from_mention(act: Interaction, text: str, thread_ts: str | None) -> None:
     parsed, doubt = _read(act, text)
-    event = act.body["event"]
+    event = act.event
     if not text and event.get("files"):
         raise Refusal(_("Send the file again, with your question in the same message."))
     if not parsed.question:
