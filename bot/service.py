@@ -31,7 +31,7 @@ from bot.slack.client.api import SlackApi, SlackError
 from bot.slack.client.connection import signed_in, socket_mode
 from bot.slack.client.directory import ChannelRules, Directory
 from bot.slack.workspace import Workspace, store_id
-from bot.store.server import redis_url
+from bot.store.server import redis_url_for
 from bot.telemetry import log
 from bot.text.languages import language_model
 
@@ -106,9 +106,7 @@ async def running(
         client, installation = await stack.enter_async_context(signed_in(settings))
         host = config.server.bind or settings.bind or ("0.0.0.0" if over_http else "127.0.0.1")
         port = stack.enter_context(web.claim_port(host, settings.port))
-        url = await stack.enter_async_context(
-            redis_url(_secret_value(settings.redis_url), settings.data_dir, allow_memory=allow_memory)
-        )
+        url = await stack.enter_async_context(redis_url_for(settings, allow_memory=allow_memory))
         workspace = settings.store_id or await store_id(installation, url)
         engine = await stack.enter_async_context(open_engine(config, environ, url, workspace))
         api = SlackApi(client, engine.cache, installation)

@@ -18,7 +18,7 @@ from bot.store.index import Index, stored_workspaces
 from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore
 from bot.store.search_entries import TERMINAL
-from bot.store.server import redis_url
+from bot.store.server import redis_url_for
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.wording import synthesis_title
 from bot.text.markdown import printable
@@ -36,8 +36,7 @@ class Found:
 
 async def find(settings: Settings, query: str, *, channel_id: str | None, limit: int) -> Found:
     """Whoever can run this can read Redis, so it is not narrowed to what one person sees in Slack."""
-    configured = settings.redis_url.get_secret_value() if settings.redis_url else None
-    async with redis_url(configured, settings.data_dir, allow_memory=False) as url, connected(url) as redis:
+    async with redis_url_for(settings) as url, connected(url) as redis:
         try:
             return await _find(redis, query, channel_id, limit)
         except RedisError:

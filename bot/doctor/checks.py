@@ -21,11 +21,11 @@ from rich.console import Console
 from rich.text import Text
 from slack_sdk.errors import SlackApiError
 
+from bot import clock
 from bot.config import Config, ConnectorConfig, ModelConfig, SeatConfig
 from bot.core.errors import SetupError
 from bot.core.formatting import count, listing, money
 from bot.core.http import read_tokens
-from bot.doctor.host import sample_request
 from bot.documents import ocr
 from bot.documents.model import TIME_LIMIT_S, Unreadable
 from bot.documents.notices import INSTALL_TESSERACT
@@ -35,10 +35,10 @@ from bot.record.archive import GitError, Repository
 from bot.seats import Models, Roster, build_roster, uses_google_search
 from bot.seats.pricing import CAUTIOUS_PRICES
 from bot.settings import Settings, load_settings
-from bot.slack.client.api import Installation, SlackApi, SlackError
+from bot.slack.client.api import Installation, SlackError
 from bot.slack.client.connection import signed_in, web_client
 from bot.slack.client.directory import ChannelRules
-from bot.slack.workspace import store_id
+from bot.slack.workspace import slack_and_store
 from bot.sources.allowance import time_limit
 from bot.sources.connectors import confluence, github, google, notion
 from bot.sources.connectors.access import Account, checked, token_of
@@ -46,15 +46,17 @@ from bot.sources.jobs import ASSUMED_INPUT_BYTES
 from bot.sources.notices import Service
 from bot.sources.reader import Reader
 from bot.startup import borrow_keys, config_for, files_read, redis_passed_over
-from bot.store.cache import Cache
 from bot.store.channel_settings import ChannelSettingsStore
 from bot.store.client import connected, diagnose
 from bot.store.keys import Keys
-from bot.store.server import redis_url
+from bot.store.server import redis_url_for
+from bot.synthesis.prompts import CitingPrompt, synthesis_prompt
 from bot.synthesis.verify import check
+from bot.table import flow, results
 from bot.table.model_call import Answer, Failure, Prompt
-from bot.table.models import HostModel
-from bot.table.roundtable import MIN_FAMILIES
+from bot.table.models import HostModel, Participant, Person
+from bot.table.public_view import PromptView, PublicRoundtable
+from bot.table.roundtable import MIN_FAMILIES, Roundtable
 from bot.terminal.screen import styled
 
 # One line of the doctor's report.
@@ -258,16 +260,10 @@ async def channel_rules(settings: Settings, config: Config) -> list[CheckResult]
     """Other checks report a token or a Redis that does not work."""
     if not config.channels:
         return []
-    configured = settings.redis_url.get_secret_value() if settings.redis_url else None
     try:
-        async with (
-            signed_in(settings) as (client, installation),
-            redis_url(configured, settings.data_dir, allow_memory=False) as url,
-            connected(url) as redis,
-        ):
-            keys = Keys(settings.store_id or await store_id(installation, url))
-            rules = ChannelRules(config, ChannelSettingsStore(redis, keys))
-            problems = await rules.find_channels(SlackApi(client, Cache(redis, keys), installation))
+        async with slack_and_store(settings) as (api, store):
+            rules = ChannelRules(config, ChannelSettingsStore(store.redis, store.keys))
+            problems = await rules.find_channels(api)
     except (SetupError, SlackError, RedisError):
         return [CheckResult("note", "Channels", "They are checked once Slack and Redis answer.")]
     return [CheckResult("note", "Channels", problem) for problem in problems] or [
@@ -349,12 +345,8 @@ async def examine(*, with_slack: bool = True) -> bool:
 
 
 async def _redis(settings: Settings) -> list[CheckResult]:
-    configured = settings.redis_url.get_secret_value() if settings.redis_url else None
     try:
-        async with (
-            redis_url(configured, settings.data_dir, allow_memory=False) as url,
-            connected(url) as redis,
-        ):
+        async with redis_url_for(settings) as url, connected(url) as redis:
             problems = await diagnose(redis, Keys("doctor"))
     except SetupError as error:
         return [CheckResult("FAIL", "Redis", str(error))]
@@ -365,7 +357,7 @@ async def _redis(settings: Settings) -> list[CheckResult]:
     results = [CheckResult("FAIL" if each.fatal else "note", "Redis", each.text) for each in problems]
     if any(each.fatal for each in problems):
         return results
-    where = "the server in REDIS_URL" if configured else f"a private server in {settings.data_dir}"
+    where = "the server in REDIS_URL" if settings.redis_url else f"a private server in {settings.data_dir}"
     return [CheckResult("ok", "Redis", where), *results]
 
 
@@ -442,3 +434,38 @@ async def connector(config: ConnectorConfig, environ: Mapping[str, str]) -> list
             CheckResult("note", service, f"{variable} holds an access token, which lasts an hour. {mend}")
         ]
     return [CheckResult("ok", service, f"signed in as {name}, for {count(len(config.channels), 'channel')}")]
+
+
+# The Host's real request for a synthesis, on a roundtable of two short answers that is never stored.
+
+
+_ANSWERS = {
+    "A": Answer(text="Verdict: Release on Friday. The tests pass. Customers are waiting for the fix."),
+    "B": Answer(text="Verdict: Wait until Monday. The tests pass. Nobody is on call at the weekend."),
+}
+
+
+def sample_request() -> CitingPrompt:
+    table = Roundtable(
+        id="doctor",
+        created_at=clock.now(),
+        now=clock.now(),
+        asker=Person(id="doctor", name="Doctor"),
+        question="Should we release the fix on Friday?",
+        participants=[
+            Participant(seat=f"Seat{each}", family=f"Family{each}", letter=each) for each in _ANSWERS
+        ],
+        hosts=[],
+    )
+    flow.advance(table)
+    answers = {turn.id: _ANSWERS[table.participant(turn.label).letter] for turn in table.turns}
+    for turn in table.turns:
+        results.finish_turn(table, turn.id, turn.attempt, answers[turn.id])
+    view = PromptView(
+        table=PublicRoundtable.of(table),
+        answers_by_turn=answers,
+        syntheses_by_draft={},
+        replies=[],
+        source_texts={},
+    )
+    return synthesis_prompt(view, sources=(), window=None)

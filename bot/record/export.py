@@ -20,7 +20,7 @@ from bot.store.client import connected
 from bot.store.index import stored_workspaces
 from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore
-from bot.store.server import redis_url
+from bot.store.server import redis_url_for
 from bot.table.models import Channel
 from bot.table.public_view import PublicView
 from bot.table.roundtable import Roundtable
@@ -32,14 +32,10 @@ async def export_all(
     settings: Settings, archive: ArchiveConfig, folder: Path, *, madr: bool, to_json: ToJson | None = None
 ) -> str:
     """With `to_json`, each roundtable is written as its result, and not as a record. Returns what was done."""
-    configured = settings.redis_url.get_secret_value() if settings.redis_url else None
     skipped: Counter[str] = Counter()
     out = Folder(folder, settings.data_dir)
     rules = archive if is_in_git(folder) else None
-    async with (
-        redis_url(configured, settings.data_dir, allow_memory=False) as url,
-        connected(url) as redis,
-    ):
+    async with redis_url_for(settings) as url, connected(url) as redis:
         try:
             with writing_in(folder):
                 done = await _write(_views(redis, rules, skipped), out, madr, to_json)

@@ -33,7 +33,7 @@ from bot.store.client import connected
 from bot.store.index import Index
 from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore
-from bot.store.server import redis_url
+from bot.store.server import redis_url_for
 from bot.table.models import Channel, Person, Reply
 from bot.table.roundtable import Roundtable
 from bot.telemetry import log
@@ -66,10 +66,9 @@ async def store_id(installation: Installation, url: str) -> str:
 @asynccontextmanager
 async def slack_and_store(settings: Settings) -> AsyncIterator[tuple[SlackApi, RoundtableStore]]:
     """For a short command that needs the workspace and its roundtables, and no engine."""
-    configured = settings.redis_url.get_secret_value() if settings.redis_url else None
     async with (
         signed_in(settings) as (client, installation),
-        redis_url(configured, settings.data_dir, allow_memory=False) as url,
+        redis_url_for(settings) as url,
         connected(url) as redis,
     ):
         keys = Keys(settings.store_id or await store_id(installation, url))

@@ -21,6 +21,7 @@ from redis.backoff import NoBackoff
 from bot import clock
 from bot.core.errors import SetupError
 from bot.core.tasks import in_background
+from bot.settings import Settings
 from bot.store.client import connected
 from bot.store.keys import ERASED, EXPIRING
 
@@ -67,6 +68,13 @@ return redis.call('GET', KEYS[1])
 _DELETE_IF_UNCHANGED = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end"
 
 log = structlog.get_logger()
+
+
+def redis_url_for(
+    settings: Settings, *, allow_memory: bool = False
+) -> contextlib.AbstractAsyncContextManager[str]:
+    configured = settings.redis_url.get_secret_value() if settings.redis_url else None
+    return redis_url(configured, settings.data_dir, allow_memory=allow_memory)
 
 
 @contextlib.asynccontextmanager

@@ -27,7 +27,7 @@ from bot.sources.notices import ThreadInTerminal
 from bot.store.claims import Claims, Lease
 from bot.store.roundtables import RECHECK_S
 from bot.store.search_entries import TERMINAL
-from bot.store.server import MEMORY_URL, redis_url
+from bot.store.server import MEMORY_URL, redis_url_for
 from bot.table.models import Channel, Person
 from bot.table.roundtable import Roundtable
 from bot.telemetry import log
@@ -40,10 +40,9 @@ CLAIM_S = 3 * RECHECK_S  # How long after its process has ended another may take
 
 async def serve_agent(settings: Settings, config: Config, environ: Mapping[str, str]) -> None:
     """Serve until the agent closes standard input."""
-    configured = settings.redis_url.get_secret_value() if settings.redis_url else None
     queue = f"agent-{secrets.token_hex(8)}"  # Its own, since another process may have other seats and keys.
     async with (
-        redis_url(configured, settings.data_dir, allow_memory=True) as url,
+        redis_url_for(settings, allow_memory=True) as url,
         open_engine(config, environ, url, WORKSPACE, queue=queue, in_terminal=True) as engine,
     ):
         if url == MEMORY_URL:

@@ -29,7 +29,7 @@ from bot.record.jobs import archive
 from bot.revisions.notices import NotChecked, Unchanged
 from bot.revisions.rules import CHECK_REVISION, NewVersion, give_up
 from bot.settings import Settings
-from bot.store.server import MEMORY_URL, redis_url
+from bot.store.server import MEMORY_URL, redis_url_for
 from bot.table import actions
 from bot.table.action import NoArguments, as_asker
 from bot.table.gates import PRIVATE_GATES
@@ -94,9 +94,8 @@ async def ask(
     screen, queue = TranscriptScreen(), f"ask-{secrets.token_hex(8)}"
     # The hourly limit shares a budget fairly among people, and here there is only one.
     config = config.model_copy(update={"limits": config.limits.model_copy(update={"per_user_per_hour": 0})})
-    configured = settings.redis_url.get_secret_value() if settings.redis_url else None
     async with (
-        redis_url(configured, settings.data_dir, allow_memory=True) as url,
+        redis_url_for(settings, allow_memory=True) as url,
         open_engine(config, environ, url, WORKSPACE, queue=queue, in_terminal=True) as engine,
     ):
         if order.command.subcommand:
