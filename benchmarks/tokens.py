@@ -10,13 +10,11 @@ import json
 import time
 from collections import Counter
 
-from bot.sandbox.review import review
-
 from benchmarks import costs
 from benchmarks.table import table
 from benchmarks.targets import Ratio, report, shown
 from benchmarks.workload import SEATS, reasons, run_together, start
-from bot.sandbox.sample import parts_of, script, speak, synthesize
+from bot.sandbox.sample import parts_of, review, script, speak, synthesize
 from tests.support.models import confirmation, is_confirmation, is_host
 from tests.support.providers import Reply, Request
 from tests.support.replicas import ProcessTeam, deployment
