@@ -50,6 +50,8 @@ def restore_slack(team, stored):
     """Put the old files and messages into the stand-in, with the ids and the permalinks that they had."""
     space, channel = team.slack.workspace, team.channel
     space.team_url = stored.get("team_url", space.team_url)
+    for _ in range(100):  # As in Slack, a new file must not get an id that the old store remembers.
+        space.new_id("F")
     for file in stored.get("files", []):
         content = file["text"].encode()
         space.files[file["id"]] = File(
