@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from bot.api.result import Result
 from bot.core.errors import Refusal
 from bot.core.i18n import in_language
 from bot.core.notice import Notice, notice_kinds
@@ -107,6 +108,38 @@ def test_format_3_keeps_where_each_verdict_came_from_and_what_each_call_cost():
         "Optimist (GPT)",
         "Pragmatist (Gemini)",
     }
+
+
+async def test_a_stored_review_opens_whole_and_its_menu_still_works(team):
+    stored = json.loads((FIXTURES / "format-3/review.json").read_text())
+    assert set(stored["buttons"]) <= set(BUTTONS)
+    table_id = await restore(team, stored)
+    table = await team.engine.get(table_id)
+    result = Result.of(await team.engine.store.view(table))
+
+    assert {each.text: each.status for each in result.objections if each.number <= 4} == {
+        "There is no way back.": "fixed",
+        "Data could be lost.": "fixed",
+        "One weekend is too short.": "open",
+        "We have no budget.": "open",
+    }
+    assert [len(result.revisions[0].fixed), len(result.decision.accepted_risks)] == [2, 3]
+    assert [each.choice for each in (*result.seats, *result.positions)] == [*["Postgres"] * 3, "Mongo"]
+    written = record(await team.engine.store.prompt_view(table))
+    for text in (
+        "Staying needs no move",
+        "is not yet final",
+        "Two of us run it.",
+        "Licence refused",
+        "Writes double.",
+    ):
+        assert text in written
+
+    await team.engine.surface.api.call(
+        "chat.postMessage", channel=team.channel.id, text="Old", blocks=stored["controls"]
+    )
+    await team.ann.click(team.channel.messages[0], "Amend decision")
+    assert team.ann.modal
 
 
 def assert_is_a_notice_that_says(notice, english):
