@@ -334,7 +334,14 @@ class PullRequestInPart(SourceNote, kind="connector.pull_request_in_part"):
 
 
 Gap = Literal[
-    "comments", "inline_comments", "view", "database_pages", "viewers_export", "folder", "plain_text"
+    "comments",
+    "inline_comments",
+    "view",
+    "database_pages",
+    "viewers_export",
+    "folder",
+    "readme",
+    "plain_text",
 ]
 _GAPS: dict[Gap, str] = {
     "comments": N_("its comments could not be read"),
@@ -342,6 +349,7 @@ _GAPS: dict[Gap, str] = {
     "view": N_("all rows and columns are read, whatever the view filters or hides"),
     "database_pages": N_("the pages behind its rows are not read"),
     "folder": N_("only the names of its files and any README are read"),
+    "readme": N_("its README could not be read"),
     "plain_text": N_(
         "it is so large that it was read as plain text, which does not show what is struck out or hidden"
     ),

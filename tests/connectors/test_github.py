@@ -284,3 +284,10 @@ async def test_a_refusal_says_why_and_never_repeats_the_token(connected, github,
     assert (await connected().refusal(PULL)).endswith("It said: Grant … access through SAML.")
     github.interrupt("/issues/7", 200, {"unexpected": True})
     assert "does not understand" in await connected().refusal(PULL)
+
+
+@pytest.mark.parametrize("readme", [b"", b"version https://git-lfs.github.com/spec/v1\n"])
+async def test_a_readme_that_cannot_be_read_does_not_cost_the_list_of_files(connected, billing, readme):
+    billing.files = {("main", "README.md"): readme, ("main", "plan.md"): b"The plan."}
+    reading = await connected().read("https://github.com/acme/billing")
+    assert "- plan.md" in reading.text and "its README could not be read" in str(reading.notes[-1])

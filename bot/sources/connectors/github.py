@@ -225,7 +225,10 @@ async def _read_entry(link: Link, api: ApiClient, repository: str, ref: str, pat
         folder = _folder(name, entry["entries"])
         if not readme:
             return folder
-        found = await _read_entry(link, api, repository, ref, readme["path"])
+        try:
+            found = await _read_entry(link, api, repository, ref, readme["path"])
+        except Unreadable:
+            return replace(folder, notes=(*folder.notes, notices.ReadDifferently(gap="readme")))
         text = f"{folder.text}\n\n## {readme['name']}\n\n{found.text}"
         return replace(found, name=name, text=text, notes=(*found.notes, *folder.notes))
     if entry["type"] != "file":
