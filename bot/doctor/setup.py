@@ -27,6 +27,17 @@ SANDBOXES = "https://api.slack.com/developer-program"
 # How Slack's tokens start. With this, a secret that is pasted at the wrong question is sent to nobody.
 _SLACK_PREFIXES = {"SLACK_APP_TOKEN": ("xapp-",), "SLACK_BOT_TOKEN": ("xoxb-", "xoxe.")}
 
+# The same for the providers whose keys start in a way of their own.
+_KEY_PREFIXES = {
+    "anthropic": "sk-ant-",
+    "openai": "sk-proj-",
+    "openrouter": "sk-or-",
+    "gemini": "AIza",
+    "xai": "xai-",
+    "groq": "gsk_",
+    "perplexity": "pplx-",
+}
+
 
 def set_up() -> bool:
     """True if `doctor` then finds nothing to mend."""
@@ -55,7 +66,9 @@ class _Interview:
         """Ask until a value passes its check, or the person skips it."""
         question = f"{variable} (already set)" if os.environ.get(variable) else variable
         while value := pasted_value(variable, _typed(question, is_secret=is_secret)):
-            results = _slips(variable, value) or asyncio.run(check({**os.environ, variable: value}))
+            results = slips(variable, value, os.environ) or asyncio.run(
+                check({**os.environ, variable: value})
+            )
             self._console.print(*(result.line for result in results), sep="\n")
             if all(result.grade != "FAIL" for result in results):
                 self._save(variable, value)
@@ -74,11 +87,17 @@ def _typed(question: str, *, is_secret: bool = False) -> str:
     return str(typer.prompt(question, default="", show_default=False, hide_input=hidden)).strip()
 
 
-def _slips(variable: str, value: str) -> list[CheckResult]:
+def slips(variable: str, value: str, environ: Mapping[str, str]) -> list[CheckResult]:
+    """Why a value is plainly not what was asked for."""
     if (prefixes := _SLACK_PREFIXES.get(variable)) and not value.startswith(prefixes):
         return [CheckResult("FAIL", "Token", f"{variable} starts with {prefixes[0]}, and this does not.")]
     if not prefixes and value.startswith(("xapp-", "xox")):
         return [CheckResult("FAIL", "Token", f"That is one of Slack's tokens, and not {variable}.")]
+    owner = next((name for name, prefix in _KEY_PREFIXES.items() if value.startswith(prefix)), None)
+    for name, provider in providers().items():
+        is_at_home = not first_set(provider.bases, environ)  # A gateway may take any provider's key.
+        if variable in provider.keys and is_at_home and owner not in (None, name):
+            return [CheckResult("FAIL", "Key", f"That is a key for {owner}, so it was not sent to {name}.")]
     return []
 
 

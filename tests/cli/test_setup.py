@@ -4,6 +4,7 @@ import stat
 
 import pytest
 
+from bot.doctor.setup import slips
 from bot.settings import pasted_value, read_working_env_file, save_variable
 from tests.support.services import notion
 from tests.support.slack import ScriptedSlack
@@ -95,3 +96,10 @@ def test_saving_keeps_every_other_line(tmp_path, monkeypatch, encoding, end):
     }
     assert (tmp_path / "real").read_text().splitlines()[:4] == [*lines[:3], r"XAI_API_KEY=new\1$key#"]
     assert (tmp_path / ".env").is_symlink() and stat.S_IMODE((tmp_path / "real").stat().st_mode) == 0o600
+
+
+def test_a_key_at_the_wrong_question_is_not_sent_to_another_provider():
+    (slip,) = slips("OPENAI_API_KEY", "sk-ant-api03-abc", {})
+    assert slip.grade == "FAIL" and "a key for anthropic" in str(slip.line)
+    assert not slips("ANTHROPIC_API_KEY", "sk-ant-api03-abc", {})
+    assert not slips("OPENAI_API_KEY", "sk-or-v1-abc", {"OPENAI_BASE_URL": "http://127.0.0.1:4000"})
