@@ -281,6 +281,7 @@ USE_AS_SOURCE = Action(
     arguments=RelatedDecision,
     transition=use_as_source,
     stages=[Stage.READING, *GATHERING_ANSWERS, Stage.SEALED, *READY_FOR_A_ROUND],
+    reopens=True,
     offered=never,  # Its buttons stand beside the related decisions.
 )
 ASK_WITH_RELATED = Action(

@@ -122,3 +122,14 @@ async def test_a_later_synthesis_knows_the_decision_even_if_one_was_prepared_bef
     record = await thread.record(holding="Pilot first")
     assert ["We keep the zebras." in each.user for each in team.host_requests] == [False, True]
     assert "Who runs the database?" in part(record, "Open Questions")
+
+
+async def test_using_a_related_decision_after_the_synthesis_brings_back_the_buttons_for_a_round(team):
+    await team.start()
+    await past(team, EARLIER, decided=DECIDED)
+    thread = await team.ask(AUTO)
+    await thread.concluded()
+    await team.bob.click(await thread.shows("Related decision"), "Use as source")
+    assert "Response round" in (await thread.shows("The table is open again")).buttons
+    await team.idle()
+    assert len(team.host_requests) == 1
