@@ -25,6 +25,7 @@ async def test_questions_come_first_and_each_persons_answers_become_context_for_
         controls = await thread.offers("Answer questions")
         buttons = [each for block in controls.blocks for each in block.get("elements", [])]
         assert [each["text"]["text"] for each in buttons if each.get("style")] == ["Answer questions"]
+        await team.idle()  # The channel message is edited after the controls are posted.
         for shown in (thread.syntheses[0].shown, thread.root.shown):
             assert shown.index(SERVICES) < shown.index("Pilot first")
 
