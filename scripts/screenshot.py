@@ -14,11 +14,13 @@ from pathlib import Path
 from PIL import Image
 from playwright.async_api import expect
 
+from bot.sandbox.run import PLAN
+from bot.sandbox.sample import review, script
 from tests.sandbox.driver import PROJECT, Visitor, started
 from tests.support.browser import DESKTOP, PHONE, chromium, open_page
 
 DOCS = PROJECT / "docs"
-POSTER = {"width": 1440, "height": 1080}
+POSTER = {"width": 1440, "height": 1290}
 DECISION = {
     "What was decided": "Move only the billing jobs to Postgres, after a sweep for unsent invoices.",
     "Why": "A billing job must commit with its invoice. The other jobs can bear a rare loss.",
@@ -29,7 +31,7 @@ DECISION = {
 async def play(visitor, shoot):
     """One roundtable from start to end. Returns its record."""
     await shoot("start")
-    root = await visitor.ask_the_sample()
+    root = await ask_with_the_plan(visitor)
     await shoot("asked")
     await visitor.open_thread(root)
     await expect(visitor.button("Synthesize")).to_be_visible()
@@ -56,6 +58,18 @@ async def play(visitor, shoot):
     await shoot("record", at=visitor.thread.get_by_label("More", exact=True))
     await shoot("synthesis", at=synthesis)
     return await record_with_decision(visitor)
+
+
+async def ask_with_the_plan(visitor):
+    """The plan is uploaded, since a link to it would hold this run's address."""
+    await visitor.send("/roundtable")
+    await visitor.form.get_by_label("Question").fill(script().question)
+    plan = {"name": PLAN, "mimeType": "text/markdown", "buffer": review().first.encode()}
+    await visitor.form.locator("input[type=file]").set_input_files(plan)
+    await visitor.submit()
+    root = visitor.channel.locator("article", has_text="asks the table")
+    await expect(root).to_be_visible()
+    return root
 
 
 async def record_with_decision(visitor):
