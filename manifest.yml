@@ -1,6 +1,6 @@
 display_information:
   name: Roundtable
-  description: Put one question to several model families, and see where they agree and differ.
+  description: Several model families review a proposal or compare options. You keep every objection, and get one page to forward.
   background_color: "#1f3b4d"
 features:
   app_home:

@@ -99,7 +99,8 @@ async def running(
     over_http = listens and not settings.slack_app_token
     if over_http and settings.slack_bot_token and not settings.slack_signing_secret:
         raise SetupError(
-            "Set SLACK_APP_TOKEN (xapp-…) for Socket Mode, or SLACK_SIGNING_SECRET to listen over HTTP."
+            "Set SLACK_APP_TOKEN (xapp-…) for Socket Mode, or SLACK_SIGNING_SECRET to listen over HTTP. "
+            "`roundtable setup` asks for them."
         )
     metrics_token = read_tokens([web.METRICS_TOKEN], environ)[web.METRICS_TOKEN]
     async with AsyncExitStack() as stack:

@@ -72,7 +72,10 @@ def roundtable(
         bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Put one question to several model families, and keep the record."""
+    """Have several model families review a decision, and keep every objection.
+
+    Start with `roundtable sandbox`, which needs no keys, or with `roundtable setup`.
+    """
 
 
 @app.command()
@@ -247,7 +250,7 @@ def ask(
 
 @app.command()
 def mcp() -> None:
-    """Serve a coding agent over MCP on standard input and output, with no Slack."""
+    """Serve a coding agent over MCP's stdio, with no Slack."""
     settings, config = _load(use_working_folder=False)  # An agent starts it in any folder.
     from bot.terminal.mcp_server import serve_agent
 

@@ -252,8 +252,8 @@ async def events(settings: Settings) -> list[CheckResult]:
             f"over HTTP, on port {settings.port}. Only a request from Slack can prove SLACK_SIGNING_SECRET."
         )
         return [CheckResult("note", "Events", detail)]
-    mend = f"Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP. {_APP_TOKEN}"
-    return [CheckResult("FAIL", "Events", mend)]
+    mend = "Run `roundtable setup` to set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP."
+    return [CheckResult("FAIL", "Events", f"{mend} {_APP_TOKEN}")]
 
 
 async def channel_rules(settings: Settings, config: Config) -> list[CheckResult]:

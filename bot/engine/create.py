@@ -31,9 +31,9 @@ from bot.text.markdown import bare_urls, links_in, refuse_spaces, transliterated
 MAX_SEATS = 8
 SEALED_FOR = timedelta(days=1)
 NO_SEATS = N_(
-    "No model is set up yet. Put a provider's key in `.env`, such as ANTHROPIC_API_KEY, OPENAI_API_KEY, "
-    "GEMINI_API_KEY or OPENROUTER_API_KEY (one gives several families), or name an Ollama server in "
-    "OLLAMA_API_BASE. Then start Roundtable again; `roundtable doctor` checks the set-up."
+    "No model is set up yet. Run `roundtable setup`, or set a provider's key yourself, such as "
+    "ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY (one gives several families), "
+    "or name an Ollama server in OLLAMA_API_BASE. Then start Roundtable again."
 )
 
 

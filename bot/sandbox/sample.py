@@ -259,10 +259,10 @@ def only_the_sample(question: str) -> None:
     if _words(question) != _words(script().question):
         raise Refusal(
             "The seats here are scripted, so they cannot answer that. For real answers:\n"
-            "1. Put a key in `.env`, in the folder where you started the sandbox. OPENROUTER_API_KEY alone gives "
-            "several families, and so do any two of ANTHROPIC_API_KEY, OPENAI_API_KEY and GEMINI_API_KEY. For "
-            "local models, set OLLAMA_API_BASE.\n"
-            "2. Stop the sandbox with Ctrl-C, and start it again.\n"
+            "1. Stop the sandbox with Ctrl-C.\n"
+            "2. Run `roundtable setup` in the same folder; in a checkout, that is `.venv/bin/roundtable setup`. Give "
+            "it one OpenRouter key, the keys of two providers, or the address of an Ollama server.\n"
+            "3. Start the sandbox again.\n"
             f"Until then, try the sample question: {script().question}"
         )
 

@@ -62,7 +62,7 @@ async def test_another_question_is_given_back_with_the_steps_for_a_key(visitor):
     mentions = visitor.channel.locator("article", has_text="rewrite it in Rust")
     await expect(mentions).to_have_count(1)
     await expect(mentions).to_contain_text("Only visible to you")
-    await expect(mentions).to_contain_text("OPENROUTER_API_KEY")
+    await expect(mentions).to_contain_text("roundtable setup")
     await visitor.become("Teammate")
     await expect(mentions).to_have_count(0)
 

@@ -35,8 +35,8 @@ def web_client(
 async def signed_in(settings: Settings) -> AsyncIterator[tuple[AsyncWebClient, Installation]]:
     if settings.slack_bot_token is None:
         raise SetupError(
-            "SLACK_BOT_TOKEN is not set. Install the Slack app, and put its Bot User OAuth Token (xoxb-…) "
-            "in .env. To try Roundtable without Slack, run `roundtable sandbox`."
+            "SLACK_BOT_TOKEN is not set. Run `roundtable setup`, which helps you create the Slack app and "
+            "saves its tokens. To try Roundtable without Slack, run `roundtable sandbox`."
         )
     timeout = aiohttp.ClientTimeout(total=CALL_TIMEOUT_S)
     async with aiohttp.ClientSession(timeout=timeout) as session:

@@ -19,6 +19,7 @@ _USAGE = N_("""\
 *`/roundtable Should we move billing to Postgres?`*
 Several model families answer without seeing each other. You steer in the thread, and the Host sets out \
 where they agree and differ. Links in the question are read for all of them.
+Their objections are kept in one list, and *Check revision* holds a document's next version against it.
 
 `--options "a,b"` each seat chooses one of these, and `--criteria "a,b"` says what to compare them by
 `--seats a,b` only these seats
