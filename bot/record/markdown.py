@@ -143,9 +143,9 @@ def _record(view: PublicView) -> str:
     follow_ups = [f"- {inline(str(idea))}" for idea in synthesis.work_left] if synthesis else []
     style = Style(inline=inline, block=quoted, heading=str, address=_anchor)
     sections = {
-        "Objections": list_markdown(view, style),
         "Brief": brief_section(view),
         "Seat Status": _seat_status(view),
+        "Objections": list_markdown(view, style),
         "Transcript": "\n\n".join(_transcript(view)) or _("Nothing yet."),
         "Host Synthesis": synthesis_section(view, table.synthesis)
         if table.synthesis
