@@ -331,6 +331,7 @@ def _document(source: Source) -> str:
         if source.kind in ("link", "thread")
         else inline(str(source.name))
     )
-    since = _("from round {round}").format(round=source.from_round) if (source.from_round or 1) > 1 else ""
+    is_late = (source.from_round or 1) > 1
+    since = _("from round {round} on").format(round=source.from_round) if is_late else ""
     until = _("until round {round}").format(round=source.until_round) if source.until_round else ""
     return with_remarks(name, clauses([since, until]))
