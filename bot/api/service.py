@@ -40,8 +40,9 @@ from bot.slack.workspace import Workspace
 from bot.sources.models import MAX_SOURCES, Source
 from bot.store.roundtables import Stored
 from bot.store.search_entries import TERMINAL
-from bot.table import clients, gates, steering
+from bot.table import gates, steering
 from bot.table.action import as_asker
+from bot.table.flow import keep_file
 from bot.table.models import Channel, ChannelSettings, ClientTerms, Gate, Person
 from bot.table.notices import NeedsPerson
 from bot.table.public_view import PublicRoundtable
@@ -171,7 +172,7 @@ def requested_table(
     if not terms.responsible:
         _refuse_known_gates(table, request)
     for source, content in files:
-        clients.keep_file(table, source.location, content)
+        keep_file(table, source.location, content)
     return table
 
 
@@ -304,7 +305,7 @@ class ClientService:
             if request.accept_sources:
                 table.sources[-1].cleared.append(Gate.SOURCES)
             if inline:
-                clients.keep_file(table, inline[0].location, inline[1])
+                keep_file(table, inline[0].location, inline[1])
 
         return revise
 

@@ -1,18 +1,20 @@
 """What happens by itself. `advance` runs after every transition, and takes the table as far as it can go."""
 
+import base64
 from datetime import datetime, timedelta
 
+from bot.core.notice import Notice
 from bot.decisions.outcomes import next_reminder, remind
 from bot.objections.listing import show_list, take_from_host
 from bot.objections.models import HostNotes
 from bot.record.rules import renewal_due
 from bot.revisions import rules as revisions
 from bot.synthesis.models import Draft
-from bot.table import clients, gates
+from bot.table import gates
 from bot.table.events import AnswerShown, RoundStarted, SynthesisShown
 from bot.table.model_call import Cause, Failure
 from bot.table.models import Gate, Round, Status, Turn, absent_seats
-from bot.table.notices import GuestTimedOut, SealExpired, WentOnWithout
+from bot.table.notices import GuestTimedOut, NeedsPerson, SealExpired, WentOnWithout
 from bot.table.roundtable import WORKING, Roundtable, RoundtableState, Stage
 
 SILENCE = timedelta(days=1)
@@ -30,13 +32,13 @@ def _move_on(table: Roundtable) -> None:
     _act_on_deadlines(table)
     show_list(table)
     revisions.give_up_if_failed(table)
-    clients.erase_read_files(table)
+    erase_read_files(table)
     if table.stopped:
         gates.erase_held_sources(table)
     if table.stopped or table.deleted:
         return
     gates.review(table)
-    clients.answer_gates(table)
+    answer_gates(table)
     if check := revisions.round_to_open(table):
         open_later_round(table, check, [turn.label for turn in table.latest_answers])
     if table.stage is Stage.BRIEFING and (table.brief or not table.is_panel):
@@ -211,3 +213,54 @@ def request_draft(table: Roundtable, with_replies: bool) -> Draft:
         )
     )
     return table.drafts[-1]
+
+
+# The transitions that are special to a roundtable that a program started. A program answers no privacy question.
+
+
+def keep_file(table: Roundtable, location: str, data: bytes) -> None:
+    """Store an inline file with the roundtable, so that it can still be read after a restart."""
+    assert table.client
+    table.save_text(location, f"data:;base64,{base64.b64encode(data).decode()}")
+    table.client.stored_files.append(location)
+
+
+def erase_read_files(table: Roundtable) -> None:
+    """Erase each inline file that is no longer waiting to be read. Only the text that the seats get is kept."""
+    if not table.client:
+        return
+    waiting = set() if table.stopped else {source.location for source in table.sources_to_read}
+    for location in set(table.client.stored_files) - waiting:
+        table.erase_text(location)
+        table.client.stored_files.remove(location)
+    for source in table.sources:
+        if source.kind == "inline" and source.location not in waiting:
+            source.holds_pictures = False  # They can no longer be taken from the file.
+
+
+def answer_gates(table: Roundtable) -> None:
+    """Accept the sources if the client did so beforehand. Stop at any other gate that no person can answer."""
+    if not table.client or table.rounds:
+        return
+    if table.gate is Gate.SOURCES and table.client.accepts_sources:
+        gates.approve(table, table.asker)
+        gates.review(table)
+    # A person who reopens it can answer in the thread, but only a question that the whole channel may see.
+    team_can_answer = table.reopened and table.gate not in gates.PRIVATE_GATES
+    if table.gate and not (table.client.responsible or team_can_answer):
+        named = [] if table.gate in gates.PRIVATE_GATES else gates.concerned(table, table.gate)
+        sources = tuple(source.name for source in named)
+        give_up(table, NeedsPerson(name=table.asker.name, gate=table.gate.value, sources=sources))
+
+
+def give_up(table: Roundtable, cause: Notice) -> None:
+    """Stop a client's roundtable before any seat has run. The client reads the cause in the result."""
+    assert table.client
+    table.step += 1
+    table.stopped, table.client.failure = True, cause
+    table.add_note(cause)
+    for turn in table.turns_with(Status.PENDING):
+        turn.fail(Failure(cause=Cause.STOPPED, detail=cause))
+    gates.erase_held_sources(table)
+    erase_read_files(table)
+    table.request_record_upload()

@@ -9,7 +9,7 @@ from packaging.version import Version
 
 from bot.config import ModelConfig
 from bot.seats import Models
-from bot.seats.reply import MAX_ANSWER_CHARS
+from bot.seats.call import MAX_ANSWER_CHARS
 from bot.table.model_call import Answer, Cause, Prompt
 from tests.support.providers import Reply
 

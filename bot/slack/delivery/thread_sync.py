@@ -38,7 +38,7 @@ from bot.slack.views.post import Attachment, Message, Post
 from bot.slack.views.thread import RECORD, answer_key, thread
 from bot.store.index import load_all_public
 from bot.store.roundtables import RoundtableStore
-from bot.table import clients
+from bot.table.flow import give_up
 from bot.table.gates import PRIVATE_GATES
 from bot.table.models import Status
 from bot.table.notices import ChannelRefused
@@ -198,7 +198,7 @@ class Delivery:
             return False
         if table.client:  # It is kept, since the program will come back for its result.
             if not table.stopped:
-                await self._engine.change(table.id, partial(clients.give_up, cause=ChannelRefused(code=code)))
+                await self._engine.change(table.id, partial(give_up, cause=ChannelRefused(code=code)))
             return True
         with in_language(await askers_locale(self._directory, self._table)):
             if not await give_back(self._thread, table, code):
