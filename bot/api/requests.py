@@ -21,15 +21,7 @@ from bot.options.names import split_names
 from bot.slack.client.api import SlackError
 from bot.sources.models import MAX_SOURCES
 from bot.telemetry import report
-from bot.text.command import (
-    DEFAULT_PARTICIPANTS,
-    MAX_PARTICIPANTS,
-    MAX_QUESTION,
-    MIN_PARTICIPANTS,
-    Flags,
-    normalized_label,
-    split_labels,
-)
+from bot.text import command
 from bot.text.credentials import redact
 
 UNAVAILABLE_RETRY_S = 5
@@ -106,7 +98,7 @@ def as_api_errors() -> Iterator[None]:
 
 def _as_list(given: object) -> object:
     """Labels may also be written as the slash command takes them, as in "Claude,GPT"."""
-    return split_labels(given) if isinstance(given, str) else given
+    return command.split_labels(given) if isinstance(given, str) else given
 
 
 Labels = Annotated[
@@ -115,7 +107,7 @@ Labels = Annotated[
 
 
 def _as_names(given: object) -> object:
-    return split_names(given) if isinstance(given, str) and len(given) <= MAX_QUESTION else given
+    return split_names(given) if isinstance(given, str) and len(given) <= command.MAX_QUESTION else given
 
 
 Names = Annotated[list[str], BeforeValidator(_as_names)]
@@ -176,11 +168,11 @@ class InlineFile(Arguments):
 class StartRequest(Arguments):
     """A question for the table."""
 
-    question: str = Field(max_length=MAX_QUESTION)
+    question: str = Field(max_length=command.MAX_QUESTION)
     """The seats get it exactly as written, and the links in it are read. Leave your own opinion out."""
     channel: str | None = Field(default=None, max_length=40)
     """The id of the Slack channel to ask in."""
-    context: str = Field(default="", max_length=MAX_QUESTION)
+    context: str = Field(default="", max_length=command.MAX_QUESTION)
     """Facts that every seat should know."""
     options: Names = []
     """2 to 8 short names. Each seat chooses one."""
@@ -193,7 +185,7 @@ class StartRequest(Arguments):
     """Only these seats. By default, all that are reached by API."""
     search: Labels = []
     """These seats search the web."""
-    participants: int | None = Field(default=None, ge=MIN_PARTICIPANTS, le=MAX_PARTICIPANTS)
+    participants: int | None = Field(default=None, ge=command.MIN_PARTICIPANTS, le=command.MAX_PARTICIPANTS)
     """The size of a role panel."""
     roles: bool = False
     """A role panel of three."""
@@ -215,13 +207,13 @@ class StartRequest(Arguments):
     """A request that is sent again with the same key starts nothing new."""
 
     @property
-    def flags(self) -> Flags:
-        return Flags(
+    def flags(self) -> command.Flags:
+        return command.Flags(
             options=tuple(self.options),
             criteria=tuple(self.criteria),
-            seats=tuple(map(normalized_label, self.seats)),
-            search=tuple(map(normalized_label, self.search)),
-            participants=self.participants or (DEFAULT_PARTICIPANTS if self.roles else None),
+            seats=tuple(map(command.normalized_label, self.seats)),
+            search=tuple(map(command.normalized_label, self.search)),
+            participants=self.participants or (command.DEFAULT_PARTICIPANTS if self.roles else None),
             auto=self.auto,
             lang=" ".join((self.lang or "").split()) or None,
             sealed=self.sealed,

@@ -9,17 +9,9 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from bot.objections import vocabulary as words
+from bot.text import sentences
 from bot.text.cache import cached_by_text
 from bot.text.plain_text import one_line
-from bot.text.sentences import (
-    GAP,
-    Sentences,
-    is_label,
-    opens_with_label,
-    sentence_spans,
-    sentences_of,
-    verdict_label,
-)
 from bot.text.syntax import CODE, Leaf, Span
 
 MAX_TITLE_CHARS = 100
@@ -173,10 +165,10 @@ class _List:
         if line.depth or line.blocking is not None or _is_part_of_list(line.title):
             return False
         if (
-            is_label(line.whole)
+            sentences.is_label(line.whole)
             or words.OTHER_LABEL.match(line.whole)
-            or verdict_label(line.whole) == "verdict"
-            or (opens_with_label(line.whole) and not (first and first.rank))
+            or sentences.verdict_label(line.whole) == "verdict"
+            or (sentences.opens_with_label(line.whole) and not (first and first.rank))
         ):
             return True
         if line.rank is None:  # A list that began on its title's line has no further paragraphs.
@@ -226,9 +218,9 @@ def _continues(first: _Line, line: _Line) -> bool:
 @cached_by_text(lambda reading: sum(ITEM_BYTES + len(item.text) for item in reading.items))
 def read_objections(answer: str, *, truncated: bool = False) -> Reading:
     """A `truncated` answer hit a length limit, so an item at its very end is marked as unfinished."""
-    lines = list(_lines(_with_closing_list(sentences_of(answer, truncated=truncated))))
+    lines = list(_lines(_with_closing_list(sentences.sentences_of(answer, truncated=truncated))))
     if truncated and lines and lines[-1].text:
-        lines[-1].text += f" {GAP}"
+        lines[-1].text += f" {sentences.GAP}"
     drafts, has_list = _drafts(lines)
     withdrawals: dict[int, str] = {}
     for line, following in pairwise([*lines, _Line((0, 0), "")]):
@@ -248,7 +240,7 @@ def read_objections(answer: str, *, truncated: bool = False) -> Reading:
     return Reading(has_list, items, withdrawals)
 
 
-def _with_closing_list(answer: Sentences) -> Sentences:
+def _with_closing_list(answer: sentences.Sentences) -> sentences.Sentences:
     """A fence that is never closed, or that wraps the whole answer as markdown, does not make the list code."""
     text, leaves = answer.document.text, answer.document.leaves
     if not leaves or (last := leaves[-1]).kind != "fence":
@@ -258,7 +250,7 @@ def _with_closing_list(answer: Sentences) -> Sentences:
     if not titles:
         return answer
     blank = " " * (titles[-1].start() - last.start - 1)  # Offsets stay.
-    return Sentences(f"{text[: last.start]}{blank}\n{text[titles[-1].start() :]}")
+    return sentences.Sentences(f"{text[: last.start]}{blank}\n{text[titles[-1].start() :]}")
 
 
 def _drafts(lines: list[_Line]) -> tuple[list[_Draft], bool]:
@@ -292,13 +284,13 @@ def _drafts(lines: list[_Line]) -> tuple[list[_Draft], bool]:
 
 def _withdrawals(text: str) -> Iterator[tuple[int, str]]:
     """Each number that a sentence withdraws, with its reason. Without a reason, nothing is withdrawn."""
-    for start, _end in sentence_spans(text, 0, len(text)) if "withdraw" in text.lower() else ():
+    for start, _end in sentences.sentence_spans(text, 0, len(text)) if "withdraw" in text.lower() else ():
         found = words.WITHDRAWAL.match(text, start)
         if found and any(map(str.isalpha, found["reason"])):
             yield from ((int(number), found["reason"]) for number in re.findall(r"\d+", found["numbers"]))
 
 
-def _lines(answer: Sentences) -> Iterator[_Line]:
+def _lines(answer: sentences.Sentences) -> Iterator[_Line]:
     document = answer.document
     for leaf in document.leaves:
         block, depth = (leaf.start, leaf.end), leaf.token.level // 2
@@ -315,14 +307,14 @@ def _lines(answer: Sentences) -> Iterator[_Line]:
             yield from _prose_lines(answer, leaf)
 
 
-def _table_line(answer: Sentences, row: Span, header: Span, depth: int) -> _Line:
+def _table_line(answer: sentences.Sentences, row: Span, header: Span, depth: int) -> _Line:
     cells = (answer.visible(cell, cell) for cell in answer.document.cells(row))
     severity = next(filter(None, map(words.OPENING_SEVERITY.match, cells)), None)
     text = _ROW_NUMBER.sub("", answer.row(row, header))
     return _Line(row, text, depth, is_marked=True, blocking=not severity["no"] if severity else None)
 
 
-def _prose_lines(answer: Sentences, leaf: Leaf) -> Iterator[_Line]:
+def _prose_lines(answer: sentences.Sentences, leaf: Leaf) -> Iterator[_Line]:
     document, block = answer.document, (leaf.start, leaf.end)
     rows, rank = document.rows(leaf), None
     if leaf.kind == "heading":
@@ -368,7 +360,7 @@ def _may_be_title(line: _Line) -> bool:
     return line.whole.endswith((":", "：")) or len(line.title.split()) <= 3
 
 
-def _parts(answer: Sentences, row: Span) -> list[Span]:
+def _parts(answer: sentences.Sentences, row: Span) -> list[Span]:
     """A line, or its label and the rest if the list begins on its title's line, as in "Objections: None"."""
     text = answer.document.text
     label = _LABEL.match(text, *row)

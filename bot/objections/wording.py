@@ -3,8 +3,8 @@
 from bot.core.formatting import labelled, labels
 from bot.core.i18n import N_, _, ngettext
 from bot.objections.citing import seats_without_list
-from bot.objections.listing import quotation_of
 from bot.objections.models import Entry, Objection
+from bot.objections.rules import quotation_of
 from bot.synthesis.markdown import Style
 from bot.synthesis.outline import quoted_words
 from bot.table.public_view import PublicView

@@ -1,7 +1,6 @@
 """What a seat is given to check a revision, besides the packet with the new version."""
 
-from bot.revisions.changes import Change, changes
-from bot.revisions.versions import text_in_round
+from bot.revisions.versions import Change, changes, text_in_round
 from bot.sources.models import Source
 from bot.synthesis.notices import Unread
 from bot.table.fitting import Part, cut_to_fit, size_of

@@ -4,9 +4,9 @@ from bot.core.errors import Refusal
 from bot.core.i18n import N_, _
 from bot.core.notice import Notice
 from bot.revisions import versions
-from bot.revisions.changes import is_unchanged
 from bot.revisions.models import Mark, Revision, RevisionChecked
 from bot.revisions.notices import FixUndone, Found, NotChecked, RoundtableStopped, Unchanged
+from bot.revisions.versions import is_unchanged
 from bot.sources.models import MAX_SOURCES, Source
 from bot.sources.notices import GenericName
 from bot.sources.rules import take_out_one

@@ -14,32 +14,9 @@ import aiohttp
 import httpx
 
 from bot.config import ModelConfig, Prices
-from bot.seats import ollama
+from bot.seats import catalog, notices, ollama
 from bot.seats.call import Call
-from bot.seats.catalog import (
-    OLLAMA,
-    Endpoint,
-    endpoint_of,
-    first_set,
-    provider_named,
-    provider_names,
-    providers,
-)
 from bot.seats.exchange import Exchange, Network, Oversized
-from bot.seats.notices import (
-    AddressMalformed,
-    AlwaysSearches,
-    CannotRestrictSearch,
-    CannotSearch,
-    KeyMalformed,
-    KeyNotSet,
-    ModelRetired,
-    OllamaWouldCut,
-    PackageMissing,
-    RegionNotFound,
-    UnknownProvider,
-    WouldSignIn,
-)
 from bot.seats.pricing import estimate_usd, prices_of
 from bot.seats.request import NO_KEY, answer_tokens, arguments_for, options_for, sees_pictures
 from bot.seats.search import always_searches, ignored_search_options, search_arguments
@@ -81,33 +58,35 @@ SAFE_BYTES_PER_TOKEN = 2.5  # English has about 4; code, tables and other alphab
 
 def check_setup(model: ModelConfig, environ: Mapping[str, str], *, search: bool) -> Failure | None:
     """What is sure to make a call fail, found before any request is sent or paid for."""
-    endpoint = endpoint_of(model, environ)
-    if endpoint.provider not in provider_names() or not endpoint.name:
-        close = difflib.get_close_matches(endpoint.provider, provider_names(), n=1)
+    endpoint = catalog.endpoint_of(model, environ)
+    if endpoint.provider not in catalog.provider_names() or not endpoint.name:
+        close = difflib.get_close_matches(endpoint.provider, catalog.provider_names(), n=1)
         example = f"{close[0] if close else 'openai'}/{endpoint.name or 'NAME'}"
-        detail = UnknownProvider(model=model.model, example=example)
+        detail = notices.UnknownProvider(model=model.model, example=example)
         return Failure(cause=Cause.UNKNOWN_MODEL, detail=detail)
-    if successor := provider_named(endpoint.provider).retired.get(endpoint.name):
-        retired = ModelRetired(model=model.model, successor=f"{endpoint.provider}/{successor}")
+    if successor := catalog.provider_named(endpoint.provider).retired.get(endpoint.name):
+        retired = notices.ModelRetired(model=model.model, successor=f"{endpoint.provider}/{successor}")
         return Failure(cause=Cause.UNKNOWN_MODEL, detail=retired)
     key_variable = endpoint.key_variable or ""
     if endpoint.needs_key and not endpoint.key:
-        return Failure(cause=Cause.BAD_KEY, detail=KeyNotSet(variable=key_variable))
+        return Failure(cause=Cause.BAD_KEY, detail=notices.KeyNotSet(variable=key_variable))
     if endpoint.key and not (endpoint.key.isascii() and endpoint.key.isprintable()):
-        return Failure(cause=Cause.BAD_KEY, detail=KeyMalformed(variable=key_variable))
+        return Failure(cause=Cause.BAD_KEY, detail=notices.KeyMalformed(variable=key_variable))
     if failure := _check_address(endpoint, environ):
         return failure
     if endpoint.provider.startswith("vertex_ai") and not is_installed("google.auth"):
-        missing = PackageMissing(model=model.model, package="litellm[google]")
+        missing = notices.PackageMissing(model=model.model, package="litellm[google]")
         return Failure(cause=Cause.BAD_REQUEST, detail=missing)
     return _check_search(model, endpoint) if search else None
 
 
-def check_prompt(model: ModelConfig, endpoint: Endpoint, prompt: Prompt, *, search: bool) -> Failure | None:
+def check_prompt(
+    model: ModelConfig, endpoint: catalog.Endpoint, prompt: Prompt, *, search: bool
+) -> Failure | None:
     if always_searches(model) and not search:
-        return Failure(cause=Cause.BAD_REQUEST, detail=AlwaysSearches(model=model.model))
-    if endpoint.provider == OLLAMA and ollama.overflows(model, str(prompt)):
-        return Failure(cause=Cause.TOO_LONG, detail=OllamaWouldCut())
+        return Failure(cause=Cause.BAD_REQUEST, detail=notices.AlwaysSearches(model=model.model))
+    if endpoint.provider == catalog.OLLAMA and ollama.overflows(model, str(prompt)):
+        return Failure(cause=Cause.TOO_LONG, detail=notices.OllamaWouldCut())
     return None
 
 
@@ -118,25 +97,25 @@ def is_installed(module: str) -> bool:
         return False
 
 
-def _check_address(endpoint: Endpoint, environ: Mapping[str, str]) -> Failure | None:
-    known = provider_named(endpoint.provider)
-    variable = first_set(known.bases, environ)
+def _check_address(endpoint: catalog.Endpoint, environ: Mapping[str, str]) -> Failure | None:
+    known = catalog.provider_named(endpoint.provider)
+    variable = catalog.first_set(known.bases, environ)
     is_missing = known.address == "required" and not (endpoint.base or variable)
     if is_missing or (endpoint.base and not is_url(endpoint.base, "http", "https")):
-        malformed = AddressMalformed(variable=variable or "api_base")
+        malformed = notices.AddressMalformed(variable=variable or "api_base")
         return Failure(cause=Cause.UNREACHABLE, detail=malformed)
     if known.signs_in and endpoint.is_elsewhere:
-        return Failure(cause=Cause.BAD_REQUEST, detail=WouldSignIn(variable=known.bases[0]))
+        return Failure(cause=Cause.BAD_REQUEST, detail=notices.WouldSignIn(variable=known.bases[0]))
     return None
 
 
-def _check_search(model: ModelConfig, endpoint: Endpoint) -> Failure | None:
+def _check_search(model: ModelConfig, endpoint: catalog.Endpoint) -> Failure | None:
     if search_arguments(model, endpoint) is None:
-        return Failure(cause=Cause.NO_SEARCH, detail=CannotSearch(model=model.model))
+        return Failure(cause=Cause.NO_SEARCH, detail=notices.CannotSearch(model=model.model))
     # To search the whole web, when the seat allows only some sites, would be worse than not to search.
     for option in ignored_search_options(model):
         if "domain" in option or option == "filters":
-            detail = CannotRestrictSearch(model=model.model, option=option)
+            detail = notices.CannotRestrictSearch(model=model.model, option=option)
             return Failure(cause=Cause.BAD_REQUEST, detail=detail)
     return None
 
@@ -150,9 +129,9 @@ class Regions:
     def __init__(self) -> None:
         self._address_by_key: dict[str, str] = {}
 
-    async def locate(self, endpoint: Endpoint, network: Network) -> Endpoint | Failure:
+    async def locate(self, endpoint: catalog.Endpoint, network: Network) -> catalog.Endpoint | Failure:
         """The endpoint with its region's address. One that needs no search is returned as it is."""
-        known, key = provider_named(endpoint.provider), endpoint.key
+        known, key = catalog.provider_named(endpoint.provider), endpoint.key
         if endpoint.base or not known.regions or not key:
             return endpoint
         if key in self._address_by_key:
@@ -165,7 +144,9 @@ class Regions:
                 return replace(endpoint, base=address)
             if status not in (401, 403):
                 cause = Cause.UNREACHABLE
-        detail = RegionNotFound(key_variable=endpoint.key_variable or "", base_variable=known.bases[0])
+        detail = notices.RegionNotFound(
+            key_variable=endpoint.key_variable or "", base_variable=known.bases[0]
+        )
         return Failure(cause=cause, detail=detail)
 
 
@@ -178,7 +159,9 @@ async def _status_of_model_list(address: str, key: str, network: Network) -> int
     return exchange.status
 
 
-def warmup_call(model: ModelConfig, endpoint: Endpoint, *, search: bool) -> tuple[dict[str, Any], Exchange]:
+def warmup_call(
+    model: ModelConfig, endpoint: catalog.Endpoint, *, search: bool
+) -> tuple[dict[str, Any], Exchange]:
     # With no key and no address, the call would cost nothing even if it got past the exchange.
     """A call that never leaves the process, to make LiteLLM load a provider's code before the first question."""
     endpoint = replace(endpoint, base=NOWHERE, key=NO_KEY)
@@ -206,7 +189,7 @@ class Models:
         self, model: ModelConfig, prompt: Prompt, *, timeout_s: float, search: bool = False
     ) -> Answer | Failure:
         """Call a model. `timeout_s` covers all of its attempts."""
-        endpoint = endpoint_of(model, self._environ)
+        endpoint = catalog.endpoint_of(model, self._environ)
         if failure := self.check(model, search=search) or check_prompt(
             model, endpoint, prompt, search=search
         ):
@@ -226,8 +209,8 @@ class Models:
         from bot.seats.litellm_adapter import complete  # LiteLLM is too slow to import at the start.
 
         for model in models:
-            endpoint = endpoint_of(model, self._environ)
-            if endpoint.provider not in providers():
+            endpoint = catalog.endpoint_of(model, self._environ)
+            if endpoint.provider not in catalog.providers():
                 continue  # LiteLLM may sign in to this provider's cloud before it sends anything.
             for search in (False, True) if search_arguments(model, endpoint) else (False,):
                 with suppress(Exception):  # A real call will meet the same fault, and explain it.
@@ -239,28 +222,28 @@ class Models:
 
         Ollama queues in silence what does not fit in its memory, and `ask` would count that wait against its time.
         """
-        return ollama.server_of(endpoint_of(model, self._environ))
+        return ollama.server_of(catalog.endpoint_of(model, self._environ))
 
     def sees_pictures(self, model: ModelConfig) -> bool:
         """Whether a prompt's images are sent to this model. Its config overrides the model map."""
-        return sees_pictures(model, endpoint_of(model, self._environ))
+        return sees_pictures(model, catalog.endpoint_of(model, self._environ))
 
     def prices(self, model: ModelConfig) -> Prices | None:
-        return prices_of(model, endpoint_of(model, self._environ))
+        return prices_of(model, catalog.endpoint_of(model, self._environ))
 
     def estimate_usd(
         self, model: ModelConfig, prompt_bytes: int, *, search: bool = False, is_simple: bool = False
     ) -> float | None:
         """A rough cost of one call with a typical answer, for reserving budget. None if it has no price."""
-        endpoint = endpoint_of(model, self._environ)
+        endpoint = catalog.endpoint_of(model, self._environ)
         return estimate_usd(model, endpoint, prompt_bytes, search=search, is_simple=is_simple)
 
     def input_tokens(self, model: ModelConfig) -> int | None:
         """How long a prompt may be, with room left for the answer. None if that is not known."""
         if model.max_input_tokens:
             return model.max_input_tokens
-        endpoint = endpoint_of(model, self._environ)
-        window = ollama.window(model) if endpoint.provider == OLLAMA else endpoint.facts.input_tokens
+        endpoint = catalog.endpoint_of(model, self._environ)
+        window = ollama.window(model) if endpoint.provider == catalog.OLLAMA else endpoint.facts.input_tokens
         return window - answer_tokens(window) if window else None
 
     def input_bytes(self, model: ModelConfig) -> int | None:

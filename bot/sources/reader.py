@@ -13,16 +13,7 @@ from typing import TYPE_CHECKING
 from bot.documents.extraction import extract, is_plain_text
 from bot.documents.isolation import extract_in_child
 from bot.documents.model import MAX_BYTES, TIME_LIMIT_S, TOO_LARGE, Extract, Hints, Unreadable
-from bot.sources import connectors
-from bot.sources.allowance import (
-    MemoryPool,
-    allow_more_time,
-    allowed_chars,
-    allowing,
-    clock_stopped,
-    question_language,
-    time_limit,
-)
+from bot.sources import allowance, connectors
 from bot.sources.models import Evidence
 
 if TYPE_CHECKING:
@@ -60,7 +51,7 @@ class Reader:
         self._config = config or SourcesConfig()
         self._environ = environ or {}
         self._children = asyncio.Semaphore(MAX_CHILDREN)
-        self._memory = MemoryPool(MAX_HELD_BYTES)
+        self._memory = allowance.MemoryPool(MAX_HELD_BYTES)
         self._time_limit_s = time_limit_s
 
     def one_source(
@@ -70,19 +61,21 @@ class Reader:
 
         Text beyond `max_chars` may be dropped. A file within another source has that source's limit and language.
         """
-        return allowing(self._memory, max_chars or allowed_chars(), language or question_language())
+        return allowance.allowing(
+            self._memory, max_chars or allowance.allowed_chars(), language or allowance.question_language()
+        )
 
     async def read_link(self, url: str, channel: "Channel | None" = None) -> Evidence:
         """Read a link with the link reader that takes it, or else as a public page or file."""
         link = Link(url.strip(), channel, self._config, self._environ, self)
         if link_reader := link_reader_for(link):
             # A link reader cannot be asked for a document's pictures alone.
-            async with time_limit(self._time_limit_s):
+            async with allowance.time_limit(self._time_limit_s):
                 return replace(await link_reader.read(link), holds_pictures=False)
         return await self.read_public_link(url)
 
     async def read_public_link(self, url: str, *, pictures_only: bool = False) -> Evidence:
-        async with time_limit(self._time_limit_s):
+        async with allowance.time_limit(self._time_limit_s):
             fetched = await self.fetcher.get(url)
             found = await self.extract(fetched.body, replace(fetched.hints, pictures_only=pictures_only))
         return Evidence.of(found, found.title or fetched.name, internal=fetched.internal)
@@ -99,7 +92,7 @@ class Reader:
         proxy: str | None = None,
     ) -> bytes:
         """The bytes at a link. Only the trusted hosts, which may be private, get the headers and the proxy."""
-        async with time_limit(self._time_limit_s):
+        async with allowance.time_limit(self._time_limit_s):
             return (await self.fetcher.get(url, headers, trusted_hosts, proxy)).body
 
     async def aclose(self) -> None:
@@ -111,14 +104,16 @@ class Reader:
             raise Unreadable(TOO_LARGE)
         if len(data) <= SMALL_TEXT_BYTES and is_plain_text(data, hints):
             return await asyncio.to_thread(extract, data, hints)
-        with clock_stopped():
+        with allowance.clock_stopped():
             await self._children.acquire()
         try:
-            async with time_limit(self._time_limit_s):
+            async with allowance.time_limit(self._time_limit_s):
                 return await extract_in_child(
                     data,
-                    replace(hints, max_chars=allowed_chars(), language=question_language()),
-                    allow_more_time,
+                    replace(
+                        hints, max_chars=allowance.allowed_chars(), language=allowance.question_language()
+                    ),
+                    allowance.allow_more_time,
                 )
         finally:
             self._children.release()

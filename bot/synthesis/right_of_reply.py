@@ -5,7 +5,7 @@ from typing import Any
 
 from bot.core.value import Value
 from bot.objections.citing import pointed_to, seats_without_list
-from bot.objections.listing import quotation_of
+from bot.objections.rules import quotation_of
 from bot.synthesis.checker import check_citations, cited_verdict
 from bot.synthesis.material import Material
 from bot.synthesis.models import Confirmation, Misreading, Synthesis, Verdict

@@ -2,7 +2,7 @@
 
 from bot.core.errors import Refusal
 from bot.core.i18n import N_, _
-from bot.objections.listing import add_found
+from bot.objections.rules import add_found
 from bot.synthesis.models import Confirmation, Draft, Synthesis, TeamFacts
 from bot.table import flow, rounds
 from bot.table.action import READY_FOR_A_ROUND, Action, Arguments, Label, TypedText

@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 
 from bot.core.notice import Notice
 from bot.decisions.outcomes import next_reminder, remind
-from bot.objections.listing import show_list, take_from_host
 from bot.objections.models import HostNotes
+from bot.objections.rules import show_list, take_from_host
 from bot.record.rules import renewal_due
 from bot.revisions import rules as revisions
 from bot.synthesis.models import Draft

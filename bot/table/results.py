@@ -1,7 +1,7 @@
 """What finished work does to a roundtable. Jobs may run twice, so a result that is no longer awaited is ignored."""
 
 from bot.core.notice import Notice
-from bot.objections.listing import take_from_answer
+from bot.objections.rules import take_from_answer
 from bot.options.choices import choice_after
 from bot.synthesis.models import Synthesis
 from bot.synthesis.verdicts import announced_verdict

@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from bot.revisions.changes import Change, changes, is_unchanged
+from bot.revisions.versions import Change, changes, is_unchanged
 
 PLAN = """# Plan
 

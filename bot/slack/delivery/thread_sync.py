@@ -20,14 +20,7 @@ from bot.engine.engine import Engine
 from bot.engine.long_texts import off_the_loop
 from bot.slack.client.api import Installation, OutcomeUnknown, RateLimited, Rejected, SlackApi, SlackError
 from bot.slack.client.directory import Directory
-from bot.slack.delivery.obstacles import (
-    BLOCKED,
-    REMAINS_MEMO_S,
-    give_back,
-    remains_memo,
-    wait_for_asker,
-    wait_while_blocked,
-)
+from bot.slack.delivery import obstacles
 from bot.slack.delivery.receipts import ROOT, UNKNOWN, NotYet, Receipt, Receipts, RootGone, RunAgain
 from bot.slack.delivery.sender import Sender
 from bot.slack.delivery.slack_thread import SlackThread
@@ -183,12 +176,12 @@ class Delivery:
                 return None
             if self._table.deleted:
                 await self._engine.cache.set(
-                    remains_memo(self._table.id), rejected.code, for_s=REMAINS_MEMO_S
+                    obstacles.remains_memo(self._table.id), rejected.code, for_s=obstacles.REMAINS_MEMO_S
                 )
             with in_language(await askers_locale(self._directory, self._table)):
-                return await wait_while_blocked(self._thread, self._table, rejected.code)
+                return await obstacles.wait_while_blocked(self._thread, self._table, rejected.code)
         if not self._again_s:
-            await self._receipts.drop(BLOCKED)
+            await self._receipts.drop(obstacles.BLOCKED)
         return min(self._again_s, default=None)
 
     async def _give_up_unposted(self, code: str) -> bool:
@@ -201,7 +194,7 @@ class Delivery:
                 await self._engine.change(table.id, partial(give_up, cause=ChannelRefused(code=code)))
             return True
         with in_language(await askers_locale(self._directory, self._table)):
-            if not await give_back(self._thread, table, code):
+            if not await obstacles.give_back(self._thread, table, code):
                 return False
         if stored := await self._engine.store.load(table.id):
             await self._engine.purge(stored)
@@ -218,7 +211,7 @@ class Delivery:
             if self._remover.refused:
                 raise self._remover.refused
             return
-        if await wait_for_asker(self._engine, self._thread, table):
+        if await obstacles.wait_for_asker(self._engine, self._thread, table):
             await self._remove_twins()
             return
         await self._renew_links()
@@ -347,7 +340,9 @@ class Delivery:
 
     async def _remove_all_but(self, keys: set[str]) -> None:
         # The root goes last, so that no reply is left hanging from a deleted message.
-        for key in sorted(self._receipts.keys_in_thread - keys - {BLOCKED}, key=lambda key: key == ROOT):
+        for key in sorted(
+            self._receipts.keys_in_thread - keys - {obstacles.BLOCKED}, key=lambda key: key == ROOT
+        ):
             await self._remover.remove(key)
 
     async def _remove_twins(self) -> None:
@@ -361,6 +356,6 @@ class Delivery:
 
     async def _leave_deleted_root(self) -> None:
         """Take the thread down, to put it up under a new root. What a person deleted stays deleted."""
-        for key in self._receipts.keys_in_thread - {ROOT, BLOCKED}:
+        for key in self._receipts.keys_in_thread - {ROOT, obstacles.BLOCKED}:
             await self._remover.remove(key, moving=True)
         await self._receipts.save(ROOT, Receipt(replacement=True, twin_check=self._receipts[ROOT].twin_check))
