@@ -60,4 +60,12 @@ def _discussed(material: Material, claims: Sequence[CellClaim]) -> dict[str, str
         name = material.host_text(claim.option).text
         if name_key(name) and len(name) <= MAX_NAME_CHARS and not form.is_copied(name):
             found.setdefault(name_key(claim.option), name)
-    return dict(list(found.items())[:MAX_OPTIONS]) if len(found) >= MIN_OPTIONS else {}
+    if len(found) < MIN_OPTIONS or _is_yes_and_no(*found):
+        return {}
+    return dict(list(found.items())[:MAX_OPTIONS])
+
+
+def _is_yes_and_no(first: str, second: str, *others: str) -> bool:
+    """As with "Run the plan" and "Do not run the plan", which a weak Host lists though it is told not to."""
+    shorter, longer = sorted((first, second), key=len)
+    return not others and longer.endswith(f" {shorter}")

@@ -105,6 +105,15 @@ def test_the_wording_of_the_question_keeps_no_option_out(question):
     assert [each.name for each in considered_options(table, checked.synthesis)] == ["Celery", "No queue"]
 
 
+@pytest.mark.parametrize(
+    ("names", "is_list"),
+    [(("Move to Celery", "Don't move to Celery"), False), (("Celery", "Celery with Redis"), True)],
+)
+def test_doing_a_thing_and_not_doing_it_is_no_list(names, is_list):
+    table, checked = compared(BROKER | {"option": names[0]}, SLOW | {"option": names[1]})
+    assert bool(considered_options(table, checked.synthesis)) == is_list
+
+
 def test_one_option_is_no_list():
     table, checked = compared(FREE, BROKER | {"cites": ["B99"]})
     assert not considered_options(table, checked.synthesis) and not checked.synthesis.lone_points
