@@ -126,6 +126,8 @@ def decide(table: Roundtable, by: Person, request: NewDecision) -> None:
         _carry_over_revisit(old, new)
         _carry_over_tests(old, new)
     table.decisions.append(new)
+    if table.stage is Stage.OPEN and table.synthesis:  # After a revision or a round, deciding ends it again.
+        table.concluded = True
     recorded = DecisionRecorded(at=table.now, by=by, decision=len(table.decisions) - 1)
     publish(
         table,

@@ -51,6 +51,10 @@ async def test_a_revision_is_one_step_after_a_decision(team):
     record = await thread.record(holding="### Version 2: 2 fixed, 1 open and 1 new")
     assert "replaced after round 1" in record and "Revise the plan." in record
 
+    await thread.fill("Amend decision", {"what": "Go ahead."})
+    assert "Synthesize" not in (await thread.shows("The decision is recorded.")).buttons
+    assert (await thread.offers("Record outcome")).buttons[0] == "Record outcome"
+
 
 @pytest.mark.parametrize(
     ("given", "said"),
