@@ -210,10 +210,9 @@ class Intake:
         self._claims = Claims(redis, keys)
 
     async def keep(self, name: str, request: dict[str, Any]) -> None:
-        """Store a request and claim it, or renew that claim."""
-        stored = json.dumps({"format": FORMAT, "command": request})
-        claiming = self._claims.take_or_renew(self._keys.request_claim(name))
-        await asyncio.gather(claiming, self._redis.hset(self._keys.intake, name, stored))
+        """Claim a request or renew that claim, and only then store it, since a sweep takes up any without a claim."""
+        await self._claims.take_or_renew(self._keys.request_claim(name))
+        await self._redis.hset(self._keys.intake, name, json.dumps({"format": FORMAT, "command": request}))
 
     async def drop(self, name: str, *, erase: bool) -> None:
         """The claim stays until it lapses, so a process that has just read the request cannot take it.

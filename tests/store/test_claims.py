@@ -1,9 +1,11 @@
 """A claim has one owner at a time, on a real Redis and on the in-memory one."""
 
+import asyncio
+
 import pytest
 from docket import Docket
 
-from bot.store.claims import Claims
+from bot.store.claims import Claims, Intake
 from bot.store.keys import Keys
 
 
@@ -24,3 +26,19 @@ async def test_only_its_owner_renews_or_drops_a_claim(redis, tmp_path):
 
     await ours.drop(key)
     assert not await ours.renew(key) and await theirs.take(key)
+
+
+async def test_a_request_never_looks_abandoned_while_it_is_being_stored(redis, tmp_path, monkeypatch):
+    keys, claim, found = Keys(tmp_path.name), Claims.take_or_renew, []
+    ours, theirs = Intake(redis, keys), Intake(redis, keys)
+
+    async def claim_after_a_sweep(self, key):
+        await asyncio.sleep(0)  # Whatever runs beside the claim goes first.
+        await redis.exists(key)
+        found.extend(await theirs.claim_abandoned())
+        return await claim(self, key)
+
+    monkeypatch.setattr(Claims, "take_or_renew", claim_after_a_sweep)
+    await ours.keep("request", {"text": "help"})
+
+    assert not found and not await theirs.claim_abandoned()
