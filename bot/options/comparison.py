@@ -47,7 +47,7 @@ def checked(checker: Checker, claims: Sequence[CellClaim]) -> tuple[tuple[Assess
     assessments = tuple(
         Assessment(**dict(point), option=option, criterion=criterion, is_for=side == "for")
         for (option, criterion, side, _words), same in alike.items()
-        if (point := checker.point(list(same)))
+        if (point := checker.point(list(same), option))
     )
     is_list = table.options or len({each.option for each in assessments}) >= MIN_OPTIONS
     return assessments if is_list else (), strays

@@ -125,10 +125,12 @@ class Checker:
             after = cited  # Its verdict is as it was, so the change is in what the Host cites.
         return Change(before=before, after=after, reason=None if cited.offset == after.offset else cited)
 
-    def point(self, same: list[Claim]) -> Point | None:
+    def point(self, same: list[Claim], option: str = "") -> Point | None:
         """One point from one or more claims in the same words. A claim that fails is noted for repair."""
         claim = same[0]
-        found = check_claim(self.material, claim.point, [cite for each in same for cite in each.cites])
+        found = check_claim(
+            self.material, claim.point, [cite for each in same for cite in each.cites], option
+        )
         if found.failed or not found.quotations:
             self._fail(FailedClaim(claim, found.failed))
         if not found.quotations:
@@ -202,12 +204,12 @@ def check_citations(material: Material, cites: Iterable[Cite]) -> CheckedCitatio
     return CheckedCitations(tuple(quotations), tuple(failed.values()))
 
 
-def check_claim(material: Material, point: str, cites: Sequence[Cite]) -> CheckedCitations:
+def check_claim(material: Material, point: str, cites: Sequence[Cite], option: str = "") -> CheckedCitations:
     """The quotations for a claim, without those that code can see to be about something else.
 
     A weak model words a claim after one sentence, and then cites others at random. So if a claim is nearly a copy
     of a sentence, a quotation fails if it is about something else. A claim in other words is left to the seats'
-    right of reply.
+    right of reply. `option` is given for a cell of the comparison.
 
     The copied sentence joins a quotation from the same answer, but never replaces it: "The move is tempting" is
     nearly a copy of "The move is unsafe", for which a careful Host cites another sentence.
@@ -222,7 +224,11 @@ def check_claim(material: Material, point: str, cites: Sequence[Cite]) -> Checke
         for each in found.quotations
     ):
         found = check_citations(material, [Cite(number=copied), *cites])
-    kept = tuple(each for each in found.quotations if _may_be_about(material, each, terms))
+    kept = tuple(
+        each
+        for each in found.quotations
+        if (_may_fill_cell(material, each, terms, option) if option else _may_be_about(material, each, terms))
+    )
     labels = {each.label for each in kept}
     unrelated = dict.fromkeys(each.label for each in found.quotations if each.label not in labels)
     failed = (Cite(seat=material.view.table.participant(label).letter, quote=point) for label in unrelated)
@@ -237,6 +243,14 @@ def _may_be_about(material: Material, quotation: Quotation, terms: set[str]) -> 
     paragraph = answer.original[slice(*sentences.items[first].block)]
     is_verdict = answer.turn.verdict is not None and answer.turn.verdict.offset == quotation.offset
     return is_verdict or not quotation.text or bool(terms & terms_of(f"{quotation.text} {paragraph}"))
+
+
+def _may_fill_cell(material: Material, quotation: Quotation, terms: set[str], option: str) -> bool:
+    """It must share more with the claim than an option's name, and must not speak only of other options."""
+    said, own = terms_of(quotation.text), terms_of(option)
+    names_an_option = any(name and name <= said for name in map(terms_of, material.view.table.options))
+    is_of_others = names_an_option and bool(own) and not own & said
+    return not quotation.text or (bool(terms & (said - own)) and not is_of_others)
 
 
 def cited_verdict(material: Material, turn: Turn, cites: Iterable[Cite]) -> Quotation | None:

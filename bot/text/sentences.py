@@ -324,7 +324,7 @@ class Sentences:
 
     def _lead_ins(self, index: int) -> Iterator[int]:
         while (lead_in := self.items[index].lead_in) is not None:
-            if not is_label(self.source(lead_in)):
+            if not is_label(self.source(lead_in)) and not after_choice_label(self.source(lead_in)):
                 yield lead_in
             index = lead_in
 
