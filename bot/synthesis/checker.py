@@ -209,26 +209,28 @@ def check_claim(material: Material, point: str, cites: Sequence[Cite], option: s
 
     A weak model words a claim after one sentence, and then cites others at random. So if a claim is nearly a copy
     of a sentence, a quotation fails if it is about something else. A claim in other words is left to the seats'
-    right of reply. `option` is given for a cell of the comparison.
+    right of reply. `option` is given for a cell of the comparison, which such a model backs with verdicts alone.
 
     The copied sentence joins a quotation from the same answer, but never replaces it: "The move is tempting" is
     nearly a copy of "The move is unsafe", for which a careful Host cites another sentence.
     """
     found, terms = check_citations(material, cites), terms_of(point)
     copied = max(material.terms, key=lambda number: len(terms & material.terms[number]), default="")
-    if not copied or len(terms & material.terms[copied]) < max(COPIED_TERMS, COPIED_SHARE * len(terms)):
-        return found
-    original = material.citable[copied].turn.id
-    if any(
-        each.turn == original and 2 * len(terms & terms_of(each.text)) < len(terms)
+    is_copy = bool(copied) and len(terms & material.terms[copied]) >= max(
+        COPIED_TERMS, COPIED_SHARE * len(terms)
+    )
+    if is_copy and any(
+        each.turn == material.citable[copied].turn.id and 2 * len(terms & terms_of(each.text)) < len(terms)
         for each in found.quotations
     ):
         found = check_citations(material, [Cite(number=copied), *cites])
-    kept = tuple(
-        each
-        for each in found.quotations
-        if (_may_fill_cell(material, each, terms, option) if option else _may_be_about(material, each, terms))
-    )
+
+    def may_stand(quotation: Quotation) -> bool:
+        if option and (is_copy or _is_verdict(material, quotation)):
+            return _may_fill_cell(material, quotation, terms, option)
+        return not is_copy or _may_be_about(material, quotation, terms)
+
+    kept = tuple(filter(may_stand, found.quotations))
     labels = {each.label for each in kept}
     unrelated = dict.fromkeys(each.label for each in found.quotations if each.label not in labels)
     failed = (Cite(seat=material.view.table.participant(label).letter, quote=point) for label in unrelated)
@@ -241,16 +243,21 @@ def _may_be_about(material: Material, quotation: Quotation, terms: set[str]) -> 
     sentences = answer.sentences
     first = sentences.covering((quotation.offset, quotation.offset + 1))[0]
     paragraph = answer.original[slice(*sentences.items[first].block)]
-    is_verdict = answer.turn.verdict is not None and answer.turn.verdict.offset == quotation.offset
-    return is_verdict or not quotation.text or bool(terms & terms_of(f"{quotation.text} {paragraph}"))
+    shares_words = bool(terms & terms_of(f"{quotation.text} {paragraph}"))
+    return shares_words or not quotation.text or _is_verdict(material, quotation)
+
+
+def _is_verdict(material: Material, quotation: Quotation) -> bool:
+    verdict = material.view.table.turns[quotation.turn].verdict
+    return verdict is not None and verdict.offset == quotation.offset
 
 
 def _may_fill_cell(material: Material, quotation: Quotation, terms: set[str], option: str) -> bool:
-    """It must share more with the claim than an option's name, and must not speak only of other options."""
+    """It must share more with the claim than the options' names, and must not speak only of other options."""
     said, own = terms_of(quotation.text), terms_of(option)
-    names_an_option = any(name and name <= said for name in map(terms_of, material.view.table.options))
-    is_of_others = names_an_option and bool(own) and not own & said
-    return not quotation.text or (bool(terms & (said - own)) and not is_of_others)
+    names = [terms_of(each) for each in material.view.table.options]
+    is_of_others = any(name and name <= said for name in names) and bool(own) and not own & said
+    return not quotation.text or (bool(terms & said.difference(own, *names)) and not is_of_others)
 
 
 def cited_verdict(material: Material, turn: Turn, cites: Iterable[Cite]) -> Quotation | None:

@@ -128,7 +128,7 @@ def test_the_form_admits_only_the_named_options():
         jsonschema.validate([SLOW | {"option": "RQ"}], named)
 
 
-def test_a_copied_cell_is_credited_only_to_seats_that_say_it_of_that_option():
+def test_a_cell_is_credited_only_to_seats_that_say_it_of_that_option():
     answers = (
         "**Verdict:** Take Celery.\n**Choice:** Celery\n\n- Celery redelivers crashed jobs quickly.",
         "Verdict: Celery is the safest.\nChoice: Celery\n\nHuey needs one hour to install.",
@@ -139,10 +139,13 @@ def test_a_copied_cell_is_credited_only_to_seats_that_say_it_of_that_option():
         cell("Celery", "for", "Celery redelivers crashed jobs quickly.", "A3", "B1"),
         cell("Celery", "for", "It needs one hour to install.", "B3"),
         cell("Huey", "for", "It needs one hour to install.", "A1", "B3"),
+        cell("Celery", "against", "Celery is dearer than Huey.", "A1", "B1"),
+        cell("Celery", "for", "Safest under faults.", "A1", "B1"),
     ]
     synthesis = check(material, host, Answer(text=json.dumps(FORM | {"comparison": claims}))).synthesis
 
     assert [(each.option, [said.text for said in each.support]) for each in synthesis.comparison] == [
         ("Celery", ["Celery redelivers crashed jobs quickly."]),
         ("Huey", ["Huey needs one hour to install."]),
+        ("Celery", ["Celery is the safest."]),
     ]
