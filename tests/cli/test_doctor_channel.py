@@ -84,7 +84,8 @@ async def test_a_synthesis_that_cannot_be_edited_is_a_note(slack, doctor):
 
 
 async def test_a_synthesis_that_slack_refuses_in_every_form_is_a_failure(slack, channel, doctor):
-    slack.faults.error("chat.postMessage", "invalid_blocks", 9, when=lambda args: "Links matter" in str(args))
+    for method in ("chat.postMessage", "chat.update"):  # An edit would bring its words in after all.
+        slack.faults.error(method, "invalid_blocks", 99, when=lambda args: "Links matter" in str(args))
     healthy, report = await doctor()
     assert not healthy and report["Show the synthesis"] == "FAIL its words are not in the thread"
     assert not channel.roots()
