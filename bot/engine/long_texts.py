@@ -12,9 +12,9 @@ from functools import partial
 from typing import ParamSpec, TypeVar
 
 from bot.objections.reading import read_objections
+from bot.synthesis.verdicts import announced_verdict
 from bot.table.model_call import Answer
 from bot.table.public_view import PromptView, PublicView
-from bot.text.sentences import sentences_of
 
 QUICK_CHARS = 20_000  # Less text than this is parsed faster than a thread could be given the work.
 
@@ -36,7 +36,12 @@ async def off_the_loop(view: PublicView, work: Callable[P, T], *args: P.args, **
 
 
 async def parse_ahead(answer: Answer) -> None:
-    """Put a long answer's sentences and objections into the cache, since the transition that stores it is on the loop."""
+    """Put a long answer's verdict and objections into the cache, since the transition that stores it is on the loop."""
+
+    def parse() -> None:
+        """It is one task, since another answer's parse in between could push this one out of the cache."""
+        announced_verdict(answer.text, truncated=answer.truncated)
+        read_objections(answer.text, truncated=answer.truncated)
+
     if len(answer.text) >= QUICK_CHARS:
-        for read in (sentences_of, read_objections):
-            await asyncio.wrap_future(_THREAD.submit(read, answer.text, truncated=answer.truncated))
+        await asyncio.wrap_future(_THREAD.submit(parse))

@@ -36,8 +36,8 @@ async def take_turn(engine: Engine, table: Roundtable, job: Job) -> None:
 
     material, result = await ask_fitted(view, free_bytes, partial(material_for, view, turn), ask)
     if isinstance(result, Answer):
-        await parse_ahead(result)
         result = await off_the_loop(view, with_quotations_checked, view, turn, result)
+        await parse_ahead(result)
 
     def finish(latest: Roundtable) -> None:
         if isinstance(result, Answer) and results.awaits(latest, turn.id, job.attempt):

@@ -11,6 +11,7 @@ from bot.table.models import Turn
 from bot.table.public_view import PublicView
 from bot.table.quotations import VerdictSentence
 from bot.table.roundtable import RoundtableState
+from bot.text.cache import cached_by_text
 from bot.text.sentences import GAP, Sentences, is_label, sentences_of, verdict_label, without_verdict_label
 
 LINE_CHARS = 300  # What a seat's line in the channel message has room for.
@@ -20,6 +21,7 @@ _SUMS_UP = ("conclusion", "bottom line")  # These often close one part of a long
 _OTHER_SEAT = re.compile(r"\bSeat [A-Z]\b")
 
 
+@cached_by_text(lambda verdict: len(verdict.text) if verdict else 0)
 def announced_verdict(answer: str, *, truncated: bool = False) -> VerdictSentence | None:
     """The line that the first verdict label introduces, outside quotations, tables and code."""
     sentences = sentences_of(answer, truncated=truncated)
