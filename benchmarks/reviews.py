@@ -106,7 +106,7 @@ async def through_slack(program: Program, review: Review) -> AsyncIterator[None]
     await team.until(lambda: any("confirmed by" in each.text for each in thread.files))
     yield
     await thread.fill("Check revision", {"file": [("plan.md", second.encode())]})
-    await team.until(lambda: "Round 2 is in" in thread.messages[-1].text)
+    await team.until(lambda: "new version is checked" in thread.messages[-1].text)
 
 
 async def through_calls(
