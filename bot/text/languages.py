@@ -24,8 +24,6 @@ from bot.text.unicode_pattern import UnicodePattern
 if TYPE_CHECKING:
     from py3langid.langid import LanguageIdentifier
 
-# The languages in which names are known. Each takes a few milliseconds to load.
-_NAMED_IN = ("en", "de", "es", "fr", "pt")
 # Usual names that the locale data lacks.
 _MORE_NAMES = {
     "mandarin": "zh",
@@ -58,11 +56,11 @@ Kind = Literal["languages", "territories", "scripts"]
 def is_language(words: str) -> bool:
     """Whether this is a name such as "Swiss German" or "Portuguese (Brazil)", or a code such as "pt-BR"."""
     folded = _folded(words)
-    names, codes, variants = _known()
     if parts := _WITH_VARIANT.fullmatch(folded):
-        return parts[1] in names and parts[2] in variants
+        variants = (_codes("territories"), _codes("scripts"), ("us", "uk"))
+        return bool(_code_of(parts[1])) and any(parts[2] in names for names in variants)
     code = _CODE.fullmatch(folded)
-    return folded in names or bool(code and code[1] in codes)
+    return bool(_code_of(folded) or (code and code[1] in _codes("languages").values()))
 
 
 def locale_for(language: str | None) -> str | None:
@@ -72,7 +70,7 @@ def locale_for(language: str | None) -> str | None:
     if name in ("", "english"):
         return ENGLISH if name else None
     code = _CODE.fullmatch(name)
-    wanted = (code[0] if code else _codes_by_name().get(name, "")).replace("-", "_").casefold()
+    wanted = (code[0] if code else _code_of(name)).replace("-", "_").casefold()
     base = wanted.partition("_")[0]
     offered = {each.casefold(): each for each in (ENGLISH, *catalogue_locales())}
     if base == "zh" and _TRADITIONAL_CHINESE.search(f"{wanted} {folded}"):
@@ -81,29 +79,12 @@ def locale_for(language: str | None) -> str | None:
     return offered.get(wanted) or next(same_language, None)
 
 
-@cache
-def _codes_by_name() -> dict[str, str]:
-    from babel import Locale
-
-    locales = (Locale.parse(code) for code in dict.fromkeys((*catalogue_locales(), *reversed(_NAMED_IN))))
-    return {_folded(name): code for each in locales for code, name in each.languages.items()} | _MORE_NAMES
+def _code_of(name: str) -> str:
+    return _MORE_NAMES.get(name) or _codes("languages").get(name, "")
 
 
 def _folded(words: str) -> str:
     return unicodedata.normalize("NFC", " ".join(words.split())).casefold()
-
-
-@cache
-def _known() -> tuple[set[str], set[str], set[str]]:
-    """The names of languages, their codes, and the names of countries and scripts."""
-    from babel import Locale
-
-    locales = [Locale(code) for code in _NAMED_IN]
-    names = {_folded(name) for each in locales for name in each.languages.values()}
-    variants = {
-        _folded(name) for each in locales for name in (*each.territories.values(), *each.scripts.values())
-    }
-    return names.union(_MORE_NAMES), set(locales[0].languages), variants | {"us", "uk"}
 
 
 @cached_words(64)
@@ -161,7 +142,7 @@ def _translated(name: str, kind: Kind) -> str | None:
     from babel import Locale
 
     names: dict[str, str] = getattr(Locale.parse(current_locale()), kind)
-    return names.get(_codes(kind).get(name.casefold(), ""))
+    return names.get(_codes(kind).get(_folded(name), ""))
 
 
 @cache
@@ -170,4 +151,4 @@ def _codes(kind: Kind) -> dict[str, str]:
     from babel import Locale
 
     tables = (getattr(Locale.parse(locale), kind) for locale in (*catalogue_locales(), ENGLISH))
-    return {name.casefold(): code for table in tables for code, name in table.items()}
+    return {_folded(name): code for table in tables for code, name in table.items()}

@@ -21,7 +21,7 @@ from bot.engine.create import choose_language
 from bot.record.notices import ArchiveFailed, GitTooSlow
 from bot.sources.notices import GenericName, PicturesIn
 from bot.table.notices import InternalError, NeedsPerson, NoSynthesis
-from bot.text.languages import detect_language, language_name, locale_for
+from bot.text.languages import detect_language, is_language, language_name, locale_for
 
 QUESTIONS = {
     "en": [
@@ -103,6 +103,13 @@ def test_a_language_is_detected_only_when_it_is_sure(code, question):
 )
 def test_a_name_or_a_code_finds_its_catalogue(locale, names):
     assert {name: locale_for(name) for name in names} == dict.fromkeys(names, locale)
+
+
+@pytest.mark.parametrize(
+    "name", ["Deutsch", "Español", "français", "português", "日本語", "中文", "简体中文"]
+)
+def test_a_language_with_a_catalogue_is_known_by_its_own_name(name):
+    assert is_language(name)
 
 
 def test_the_option_comes_before_the_question_and_the_question_before_the_channel():
