@@ -9,8 +9,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from benchmarks.live_models import MODELS, ROOT, live_models
-from bot.seats.catalog import OLLAMA
+from benchmarks.live_models import MODELS, ROOT, host_config, live_models, seat_configs
 from bot.synthesis.models import Change
 from bot.synthesis.right_of_reply import disputed_statements
 from bot.synthesis.wording import confirmation_facts
@@ -24,19 +23,10 @@ DOCUMENT = ROOT / "benchmarks" / "live_document.md"
 QUESTION = (
     "Should we approve this design for archiving our decisions in git, for a team with private channels?"
 )
-SEAT_TOKENS = 600
-HOST_TOKENS = 2000
 PATIENCE_S = 3600
 
 
 async def hold_a_roundtable(origin: str, options: argparse.Namespace) -> None:
-    def model(label: str, tokens: int) -> dict:
-        return {
-            "model": f"{OLLAMA}/{MODELS[label].name}",
-            "api_base": origin,
-            "params": {"max_tokens": tokens},
-        }
-
     def report(step: str) -> None:
         print(f"{step} after {time.monotonic() - started:.0f} s", flush=True)
 
@@ -45,8 +35,8 @@ async def hold_a_roundtable(origin: str, options: argparse.Namespace) -> None:
         team.environ = {"OLLAMA_API_BASE": origin}
         replica = await team.start(
             with_config=not options.no_config,
-            seats=[{"label": label, **model(label, SEAT_TOKENS)} for label in MODELS],
-            host=model(options.host, HOST_TOKENS),
+            seats=seat_configs(origin),
+            host=host_config(origin, options.host),
             limits={"seat_timeout_s": PATIENCE_S},
             table={"prepare_synthesis": False},  # One CPU serves every call, so it would hold up a round.
         )

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import httpx
 
+from bot.seats.catalog import OLLAMA
 from tests.support.redis_server import HOST, free_port
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -21,6 +22,8 @@ LOG = CACHE / "ollama.log"
 START_TIMEOUT_S = 60
 FIRST_ANSWER_TIMEOUT_S = 600  # The first request also loads the model.
 POLL_INTERVAL_S = 0.25
+SEAT_TOKENS = 600
+HOST_TOKENS = 2000
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,19 @@ MODELS = {
         "<|start_of_role|>assistant<|end_of_role|>",
     ),
 }
+
+
+def seat_configs(origin: str) -> list[dict]:
+    """Each model as a seat in a config file."""
+    return [{"label": label, **_config(label, origin, SEAT_TOKENS)} for label in MODELS]
+
+
+def host_config(origin: str, label: str = "SmolLM") -> dict:
+    return _config(label, origin, HOST_TOKENS)
+
+
+def _config(label: str, origin: str, tokens: int) -> dict:
+    return {"model": f"{OLLAMA}/{MODELS[label].name}", "api_base": origin, "params": {"max_tokens": tokens}}
 
 
 @contextlib.contextmanager

@@ -13,13 +13,12 @@ from pathlib import Path
 
 from benchmarks.evaluation.cases import SETS, Case, load
 from benchmarks.evaluation.scoring import MEASURES, Score, score_kept, score_review, score_revision
-from benchmarks.live_models import MODELS, ROOT, live_models
+from benchmarks.live_models import MODELS, ROOT, host_config, live_models, seat_configs
 from benchmarks.peers import consortium_synthesis
 from benchmarks.table import table
 from bot.config import ModelConfig
 from bot.core.errors import SetupError
 from bot.seats import build_roster
-from bot.seats.catalog import OLLAMA
 from bot.settings import load_settings
 from bot.startup import config_for
 from tests.support.models import confirmation, is_confirmation
@@ -28,8 +27,6 @@ from tests.support.replicas import toml
 
 WRITTEN_SEATS = ("Alder", "Birch", "Cedar")
 KEY_VARIABLE = "WRITTEN_ANSWERS_KEY"
-LOCAL_SEAT_TOKENS = 600
-LOCAL_HOST_TOKENS = 2000
 PATIENCE_S = 1800
 PEER = "llm-consortium"
 
@@ -60,15 +57,7 @@ async def configured_models() -> Models:
 
 
 def local_models(origin: str) -> Models:
-    def model(label: str, tokens: int) -> dict:
-        return {
-            "model": f"{OLLAMA}/{MODELS[label].name}",
-            "api_base": origin,
-            "params": {"max_tokens": tokens},
-        }
-
-    seats = [{"label": label, **model(label, LOCAL_SEAT_TOKENS)} for label in MODELS]
-    return Models(seats, model("SmolLM", LOCAL_HOST_TOKENS), {"PATH": os.environ["PATH"]})
+    return Models(seat_configs(origin), host_config(origin), {"PATH": os.environ["PATH"]})
 
 
 async def ask(folder: Path, models: Models, *arguments: str) -> dict:
