@@ -61,13 +61,9 @@ def quoted(text: str) -> str:
     """Markdown as a blockquote that reads as written and affects nothing outside itself."""
     text = "\n".join(text.splitlines()).strip("\n")
     quote = _behind("> ", text)
-    if "\t" in text:
-        # Two columns move the tab stops, which can turn code into prose. Four columns do not.
-        if _code_blocks(quote) != _code_blocks(text):
-            quote = _behind("  > ", text)
-    elif "# " in text:
-        # The text is usually parsed already. Demoting its headings now spares the quotation a second pass.
-        quote = _behind("> ", edited(text, _demote_headings(parse(text))))
+    # Two columns move the tab stops, which can turn code into prose. Four columns do not.
+    if "\t" in text and _code_blocks(quote) != _code_blocks(text):
+        quote = _behind("  > ", text)
     safe = sanitize(quote, _demote_headings)
     return _behind("> ", fenced(text)) if safe.tokens[0].type == "fence" else safe.text
 

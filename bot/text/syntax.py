@@ -11,7 +11,7 @@ from itertools import accumulate
 from typing import Literal
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock, paragraph
+from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
 from bot.text.cache import cached_by_text
@@ -31,8 +31,6 @@ _LEAVES = frozenset((*CODE, "paragraph_open", "heading_open", "table_open", "hr"
 _KEPT = _LEAVES | {"blockquote_open", "blockquote_close", "list_item_open"}
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
 _QUOTE_MARKS = re.compile(r"[ \t>]*")
-_WORD_START = re.compile(r"(?:\*\*|\[)?[^\W\d_]")  # No block's marker looks like this.
-_PLAIN_ITEM = re.compile(rf"(?:[-+*]|[0-9]{{1,9}}[.)]) ({_WORD_START.pattern}[^|\n]*)\n")
 _ANYTHING = re.compile("")
 
 
@@ -177,11 +175,6 @@ class _Outline(StateBlock):
         self.kept.append(Token(ttype, tag, nesting, level=level))
         return self.kept[-1]
 
-    def plain_item(self, line: int) -> re.Match[str] | None:
-        if self.sCount[line] != self.blkIndent:
-            return None
-        return _PLAIN_ITEM.match(self.src, self.bMarks[line] + self.tShift[line])
-
     def visit(self, line: int) -> None:
         """Count the lines that the parser moves forward. Some quotations make it read ahead again and again."""
         self._visits_left -= max(line - self._last_visited, 0)
@@ -200,32 +193,6 @@ def _watch(state: StateBlock, line: int, _end: int, looking_ahead: bool) -> bool
     return False
 
 
-def _plain_item(state: StateBlock, line: int, end: int, looking_ahead: bool) -> bool:
-    """A quicker rule for a one-line list item above another. It makes a list of its own, which no caller sees."""
-    assert isinstance(state, _Outline)
-    item = state.plain_item(line)
-    if not (item and line + 1 < end and state.plain_item(line + 1)):
-        return False
-    if not looking_ahead:
-        state.level += 1
-        for kind in ("list_item_open", "paragraph_open"):
-            state.push(kind, "", 1).map = [line, line + 1]
-        state.level -= 3
-        state.block_starts[line] = item.start(1)
-        state.line = line + 1
-    return True
-
-
-def _plain_paragraph(state: StateBlock, line: int, end: int, looking_ahead: bool) -> bool:
-    """A line of words above a blank line can only be a paragraph, so the nine other rules need not be tried."""
-    if not state.isEmpty(line + 1) or state.is_code_block(line):
-        return False
-    starts_with_word = _WORD_START.match(state.src, state.bMarks[line] + state.tShift[line])
-    return bool(starts_with_word) and paragraph(state, line, end, looking_ahead)
-
-
 _PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": MAX_NESTING})
 _PARSER.enable("table").disable(["reference", "html_block"])
 _PARSER.block.ruler.before("table", "watch", _watch, {"alt": ["blockquote"]})
-_PARSER.block.ruler.before("table", "plain_paragraph", _plain_paragraph)
-_PARSER.block.ruler.before("table", "plain_item", _plain_item, {"alt": ["list"]})
