@@ -12,8 +12,9 @@ from bot.synthesis.verdicts import gives_verdict_anew, is_of_another_seat
 from bot.table.model_call import Answer
 from bot.table.models import Status, Turn
 from bot.table.roundtable import RoundtableState
+from bot.text.labels import after_choice_label, is_label, verdict_label
 from bot.text.plain_text import hide_markup, one_line
-from bot.text.sentences import MAX_TITLE_LINE_CHARS, after_choice_label, is_label, sentences_of, verdict_label
+from bot.text.sentences import MAX_TITLE_LINE_CHARS, sentences_of
 
 _COLONS = (":", "：")
 

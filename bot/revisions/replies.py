@@ -7,8 +7,8 @@ from typing import Literal, get_args
 
 from bot.table.models import Turn
 from bot.table.roundtable import RoundtableState
+from bot.text.labels import verdict_label
 from bot.text.plain_text import one_line
-from bot.text.sentences import verdict_label
 from bot.text.syntax import Span
 
 Claim = Literal["fixed", "open", "withdrawn"]

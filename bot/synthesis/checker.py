@@ -14,9 +14,10 @@ from bot.table.blinding import quotation_from
 from bot.table.models import Turn
 from bot.table.quotations import HostText, Point, Quotation
 from bot.text.credentials import find_credential
+from bot.text.labels import is_label, without_verdict_label
 from bot.text.plain_text import one_line
 from bot.text.quotes import lines_around, locate
-from bot.text.sentences import MAX_QUOTATION_CHARS, Sentences, is_label, without_verdict_label
+from bot.text.sentences import MAX_QUOTATION_CHARS, Sentences
 
 MAX_SHORT_SIDE_WORDS = 3  # A side such as "Not yet" may stand under several topics.
 MAX_ECHO_CHARS = 200  # A failed citation is cut to this length when it is repeated to the Host.

@@ -12,7 +12,8 @@ from bot.table.public_view import PublicView
 from bot.table.quotations import VerdictSentence
 from bot.table.roundtable import RoundtableState
 from bot.text.cache import cached_by_text
-from bot.text.sentences import GAP, Sentences, is_label, sentences_of, verdict_label, without_verdict_label
+from bot.text.labels import is_label, verdict_label, without_verdict_label
+from bot.text.sentences import GAP, Sentences, sentences_of
 
 LINE_CHARS = 300  # What a seat's line in the channel message has room for.
 MAX_VERDICT_CHARS = 600  # Every verdict is kept in the state, which has to stay small.

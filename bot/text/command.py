@@ -4,7 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from pydantic import AliasChoices, Field
 
@@ -14,6 +14,7 @@ from bot.core.value import Value
 from bot.options.names import COMMAS, QUOTED, split_names
 from bot.text.languages import is_language
 from bot.text.markdown import is_blank
+from bot.text.slips import is_likely_command
 
 MAX_LANGUAGE_WORDS = 4
 
@@ -35,16 +36,6 @@ _LAST_ITEMS = re.compile(rf"(?:=|\s++)(?!{_OPENING})((?:(?!\s{DASH}[A-Za-z])[^\n
 _STRAY_LIST = re.compile(rf"(?<!\S){DASH}(options|criteria)(?:=|\s+)(?:{_OPENING}|[^\s{COMMAS}]+[{COMMAS}])")
 _NEXT_WORD = re.compile(r"\s+(\S+)")
 
-MAX_POINTING_CHARS = 300  # A longer question probably holds what it points at.
-
-_LIKELY_COMMAND = re.compile(
-    r"spend|spending|costs?|usage|budget|limits|status|stats|info|about|version|ping|test|commands|options|flags|\?"
-    r"|config|configure|settings|setup|doctor|export|history|home|ls|search|decisions|seat|models|roles"
-    r"|new|start|ask|stop|cancel|delete|retry|reopen|reveal|synthesi[sz]e|summary"
-    r"|(?:add|remove|delete|enable|disable|set|change) (?:a |the )?(?:seats?|models?|host)(?: [^\s?]+)?"
-    r"|(?:list|show|help) (?:seats|models|roles|options|flags|commands|all|open|decisions|roundtables|spend|status)"
-)
-
 # Words that open a question in English, German, Spanish, French and Portuguese.
 _QUESTION_WORDS = re.compile(
     r"(?:should|could|would|does|do|did|is|are|was|were|has|have)(?:n['’]t)?|shall|can|will|may|must|am"
@@ -52,15 +43,6 @@ _QUESTION_WORDS = re.compile(
     r"|soll(?:en|te|ten)?|ist|sind|kann|können|welche[rs]?|wie|warum|wann"
     r"|¿.*|debemos|deberíamos|qué|cuál|cómo|devons-nous|faut-il|est-ce|quel(?:le)?s?|comment|pourquoi"
     r"|devemos|qual|como|vale"
-)
-
-_POINTER = re.compile(
-    r"\babove(?:[.,;:?!]|$)|\bthe above\b(?![ -]average)"
-    r"|\b(?:discussion|conversation|thread|messages?|posts?|plan|proposal|idea|options|said|wrote|discussed) above\b"
-    r"|\b(?:this|previous|preceding|last) (?:discussion|conversation|thread|messages?)\b(?! (?:pool|queue|bus|broker))"
-    r"|\b(?:obige[nrs]?|oben (?:genannt|besprochen)\w*|diskussion oben|ci-dessus|de arriba|discussão acima)\b"
-    r"|上記|上面的|以上讨论",
-    re.IGNORECASE,
 )
 
 MAX_QUESTION = 12_000
@@ -85,12 +67,7 @@ Also: /roundtable help, /roundtable seats, /roundtable list, /roundtable setting
 
 Subcommand = Literal["help", "seats", "list", "settings"]
 
-_SUBCOMMANDS: dict[str, Subcommand] = {
-    "help": "help",
-    "seats": "seats",
-    "list": "list",
-    "settings": "settings",
-}
+_SUBCOMMANDS: dict[str, Subcommand] = {name: name for name in get_args(Subcommand)}
 _SWITCH = {"": True, "true": True, "yes": True, "false": False, "no": False}
 
 _LISTS = ("options", "criteria")
@@ -137,7 +114,7 @@ class Setting(NamedTuple):
     end: int
 
 
-def take_leading(text: str, labels: Collection[str], names: Sequence[str]) -> tuple[list[Setting], str]:
+def _take_leading(text: str, labels: Collection[str], names: Sequence[str]) -> tuple[list[Setting], str]:
     """The flags among `names` that stand in front, and the text after them. `labels` are normalized and case-folded."""
     settings = []
     position = 0
@@ -153,7 +130,7 @@ def take_leading(text: str, labels: Collection[str], names: Sequence[str]) -> tu
     return settings, text[position:].lstrip()
 
 
-def take_trailing(text: str, labels: Collection[str], names: Sequence[str]) -> tuple[list[Setting], str]:
+def _take_trailing(text: str, labels: Collection[str], names: Sequence[str]) -> tuple[list[Setting], str]:
     """The flags among `names` that stand at the end, and the text before them."""
     settings = []
     end = len(text)
@@ -243,24 +220,14 @@ def _unknown(name: str, names: Sequence[str]) -> str:
     return " ".join(sentences)
 
 
-def is_likely_command(text: str) -> bool:
-    """Whether the whole text is a command that other apps have, such as `status`."""
-    return bool(_LIKELY_COMMAND.fullmatch(" ".join(text.lower().split())))
-
-
-def points_at_the_channel(question: str) -> bool:
-    """Whether a short question is about earlier messages, as in "Is the plan above sound?"."""
-    return len(question) <= MAX_POINTING_CHARS and "\n" not in question and bool(_POINTER.search(question))
-
-
-def opens_question(word: str, question: str) -> bool:
+def _opens_question(word: str, question: str) -> bool:
     """Whether the word after `--lang` is plainly the first of the question."""
     if word.islower() and is_language(word) and _starts_a_sentence(question):
         return False  # As in `--lang is Should we migrate?`, where it is the code for Icelandic.
     return bool(_QUESTION_WORDS.fullmatch(word.lower()))
 
 
-def may_open_question(word: str, question: str) -> bool:
+def _may_open_question(word: str, question: str) -> bool:
     """Whether an unknown word after `--lang` reads on into the question, as in `--lang Kafka or NATS?`."""
     return word[0].isupper() and not _starts_a_sentence(question) and not is_language(word)
 
@@ -273,9 +240,8 @@ def _starts_a_sentence(text: str) -> bool:
 class Flags(Value):
     """The flags of a command. A roundtable stores them."""
 
-    options: tuple[
-        str, ...
-    ] = ()  # These two are as typed. A roundtable has them checked, in fields of its own.
+    # These two are as typed. A roundtable has them checked, in fields of its own.
+    options: tuple[str, ...] = ()
     criteria: tuple[str, ...] = ()
     seats: tuple[str, ...] = ()
     search: tuple[str, ...] = ()
@@ -340,8 +306,8 @@ def parse(text: str, labels: Iterable[str] = (), *, in_terminal: bool = False) -
 
     known = {normalized_label(label).casefold() for label in labels}
     names = TERMINAL_FLAGS if in_terminal else SLACK_FLAGS
-    leading, rest = take_leading(text, known, names)
-    trailing, question = take_trailing(rest, known, names)
+    leading, rest = _take_leading(text, known, names)
+    trailing, question = _take_trailing(rest, known, names)
     command = _command(question, leading + trailing)
     if leading and leading[-1].name in _LISTS:
         _check_end_of_list(leading[-1], command)
@@ -415,14 +381,14 @@ def _check_language(text: str, language: Setting, others: list[Setting], command
     word = text[language.start : language.end]
     if word != language.value or text[language.start - 1] == "=":
         return  # Quotation marks or an equals sign show that it is meant.
-    if opens_question(word, command.question):
+    if _opens_question(word, command.question):
         hint = _(
             "--lang needs a language, as in --lang French, and “{word}” seems to start your question. "
             "If you ask anyway, the question keeps that word, and the seats reply in its language."
         )
         whole = text[language.start : text.index(command.question, language.end) + len(command.question)]
         raise Doubt(hint.format(word=word[:40]), _command(whole, others))
-    if may_open_question(word, command.question):
+    if _may_open_question(word, command.question):
         hint = _(
             "“{word}” is not a language that I know, and may be the start of your question. "
             "If you ask anyway, the question starts after it, and the seats are told to write in {word}."

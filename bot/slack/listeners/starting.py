@@ -31,8 +31,8 @@ from bot.slack.views.forms import rest_of_start, start
 from bot.sources.models import Source
 from bot.sources.notices import GenericName
 from bot.table.models import Channel, ChannelSettings, Person
-from bot.text.command import Command, Doubt, Flags, Subcommand, parse, points_at_the_channel
-from bot.text.small_talk import is_small_talk, may_be_small_talk
+from bot.text.command import Command, Doubt, Flags, Subcommand, parse
+from bot.text.slips import is_small_talk, may_be_small_talk, points_at_the_channel
 
 KEPT_S = 3600
 

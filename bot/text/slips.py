@@ -1,4 +1,7 @@
-"""Telling a greeting or a word of thanks from a question, so that it starts no paid roundtable."""
+"""Telling what is probably not meant as a question, so that it starts no paid roundtable.
+
+That is a greeting or a word of thanks, another app's command, or words that point at messages which no seat would get.
+"""
 
 import re
 from unicodedata import east_asian_width
@@ -6,6 +9,24 @@ from unicodedata import east_asian_width
 MIN_STATEMENT_LETTERS = 25
 LETTERS_IN_A_WIDE_CHARACTER = 3  # Chinese, Japanese and Korean say more with each.
 MAX_PLEASANTRY_CHARS = 120
+MAX_POINTING_CHARS = 300  # A longer question probably holds what it points at.
+
+_LIKELY_COMMAND = re.compile(
+    r"spend|spending|costs?|usage|budget|limits|status|stats|info|about|version|ping|test|commands|options|flags|\?"
+    r"|config|configure|settings|setup|doctor|export|history|home|ls|search|decisions|seat|models|roles"
+    r"|new|start|ask|stop|cancel|delete|retry|reopen|reveal|synthesi[sz]e|summary"
+    r"|(?:add|remove|delete|enable|disable|set|change) (?:a |the )?(?:seats?|models?|host)(?: [^\s?]+)?"
+    r"|(?:list|show|help) (?:seats|models|roles|options|flags|commands|all|open|decisions|roundtables|spend|status)"
+)
+
+_POINTER = re.compile(
+    r"\babove(?:[.,;:?!]|$)|\bthe above\b(?![ -]average)"
+    r"|\b(?:discussion|conversation|thread|messages?|posts?|plan|proposal|idea|options|said|wrote|discussed) above\b"
+    r"|\b(?:this|previous|preceding|last) (?:discussion|conversation|thread|messages?)\b(?! (?:pool|queue|bus|broker))"
+    r"|\b(?:obige[nrs]?|oben (?:genannt|besprochen)\w*|diskussion oben|ci-dessus|de arriba|discussão acima)\b"
+    r"|上記|上面的|以上讨论",
+    re.IGNORECASE,
+)
 
 _EMOJI = re.compile(r":[\w+-]+:")
 _PLEASANTRY = (
@@ -29,6 +50,16 @@ _THANKS = re.compile(
 )
 _ONLY_PLEASANTRIES = re.compile(rf"(?:(?:{_PLEASANTRY}|{_FILLER}) )*")
 _OPENING_PLEASANTRY = re.compile(rf"(?:{_PLEASANTRY}) ")
+
+
+def is_likely_command(text: str) -> bool:
+    """Whether the whole text is a command that other apps have, such as `status`."""
+    return bool(_LIKELY_COMMAND.fullmatch(" ".join(text.lower().split())))
+
+
+def points_at_the_channel(question: str) -> bool:
+    """Whether a short question is about earlier messages, as in "Is the plan above sound?"."""
+    return len(question) <= MAX_POINTING_CHARS and "\n" not in question and bool(_POINTER.search(question))
 
 
 def is_small_talk(text: str) -> bool:

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.text.small_talk import is_small_talk, may_be_small_talk
+from bot.text.slips import is_small_talk, may_be_small_talk
 
 
 @pytest.mark.parametrize(
