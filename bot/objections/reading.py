@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from bot.objections import vocabulary as words
-from bot.text import sentences
+from bot.text import labels, sentences
 from bot.text.cache import cached_by_text
 from bot.text.plain_text import one_line
 from bot.text.syntax import CODE, Leaf, Span
@@ -165,10 +165,10 @@ class _List:
         if line.depth or line.blocking is not None or _is_part_of_list(line.title):
             return False
         if (
-            sentences.is_label(line.whole)
+            labels.is_label(line.whole)
             or words.OTHER_LABEL.match(line.whole)
-            or sentences.verdict_label(line.whole) == "verdict"
-            or (sentences.opens_with_label(line.whole) and not (first and first.rank))
+            or labels.verdict_label(line.whole) == "verdict"
+            or (labels.opens_with_label(line.whole) and not (first and first.rank))
         ):
             return True
         if line.rank is None:  # A list that began on its title's line has no further paragraphs.
