@@ -9,7 +9,7 @@ from typing import Any, Self
 from pydantic import Field
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
-from bot.api.result_parts import SCHEMA_VERSION, Error, Note, Person, Shape
+from bot.api.result_parts import SCHEMA_VERSION, English, Error, Note, NullIfEmpty, Person, Shape
 from bot.core.formatting import shorten
 from bot.core.notice import in_english
 from bot.decisions.result import Decision
@@ -38,9 +38,9 @@ TITLE_CHARS = 150
 class Source(Shape):
     """A piece of evidence. A result never holds its text."""
 
-    name: str
+    name: English
     kind: str
-    url: str | None
+    url: NullIfEmpty[str]
     status: str
     """One of pending, read and dropped. A source that waits for a private check is pending, and has no name."""
     cut: bool
@@ -53,15 +53,11 @@ class Source(Shape):
 
     @classmethod
     def of(cls, given: source_models.Source) -> Self:
-        return cls(
-            name=given.english_name,
+        return cls.copy_of(
+            given,
             kind="file" if given.kind in ("inline", "upload", "slack_file") else given.kind,
-            url=(given.location or None) if given.kind in ("link", "thread") else None,
-            status=given.status,
+            url=given.location if given.kind in ("link", "thread") else None,
             cut=given.is_cut,
-            notes=[Note.of(each) for each in given.notes],
-            from_round=given.from_round,
-            until_round=given.until_round,
         )
 
 
@@ -90,15 +86,10 @@ class Seat(Shape):
         before_any_turn = models.Status.DISABLED if who.disabled else models.Status.PENDING
         failure = turn.failure if turn else None
         choice = present_choice(table, who.label)
-        return cls(
-            label=who.label,
-            family=who.family,
-            model=who.model,
-            role=who.role,
-            letter=who.letter,
-            route=who.route,
+        return cls.copy_of(
+            who,
             source_mode=who.mode,
-            status=(turn.status if turn else before_any_turn).value,
+            status=turn.status if turn else before_any_turn,
             failure=Note(kind=failure.cause.value, text=str(failure)) if failure else None,
             choice=choice.option,
             none_fits=choice.none_fits,
@@ -112,12 +103,7 @@ class Round(Shape):
     by: Person | None
     words: str
     """What the person added, if anything."""
-    answers_read: list[int]
-
-    @classmethod
-    def of(cls, held: models.Round) -> Self:
-        by = Person.of(held.by) if held.by else None
-        return cls(number=held.number, by=by, words=held.words, answers_read=held.reads)
+    answers_read: list[int] = Field(validation_alias="reads")
 
 
 class Citation(Shape):
@@ -134,7 +120,7 @@ class Answer(Shape):
     id: int
     seat: str
     round: int
-    verdict: str | None
+    verdict: NullIfEmpty[str]
     """The verdict that it announces with a label, if that is short enough to repeat."""
     text: str
     model: str | None
@@ -152,21 +138,15 @@ class Answer(Shape):
 
     @classmethod
     def of(cls, turn: models.Turn, answer: model_call.Answer) -> Self:
-        return cls(
+        return cls.copy_of(
+            answer,
             id=turn.id,
             seat=turn.label,
             round=turn.round,
-            verdict=(turn.verdict.text or None) if turn.verdict else None,
-            text=answer.text,
+            verdict=turn.verdict and turn.verdict.text,
             model=answer.model or turn.model,
-            pasted_by=Person.of(turn.pasted_by) if turn.pasted_by else None,
-            citations=[Citation(url=c.url, title=c.title, temporary=c.temporary) for c in answer.citations],
-            quotations_not_found=list(answer.quotations_not_found),
-            truncated=answer.truncated,
-            unread=Note.of(turn.unread) if turn.unread else None,
-            seconds=answer.seconds,
-            cost_usd=answer.cost_usd,
-            cost_is_estimate=answer.cost_is_estimate,
+            pasted_by=turn.pasted_by,
+            unread=turn.unread,
         )
 
 
@@ -182,7 +162,7 @@ class Reference(Shape):
     """A link or a document that the seats cited."""
 
     title: str
-    url: str | None
+    url: NullIfEmpty[str]
     why: str
     seats: list[str]
 
@@ -295,31 +275,23 @@ class Result(Shape):
 
     @classmethod
     def of(cls, view: PublicView, links: Links | None = None, related: Sequence[FoundDecision] = ()) -> Self:
-        table, standing = view.table, view.table.standing_context
-        result = cls(
-            id=table.id,
+        table = view.table
+        positions = [] if table.sealed else standing_positions(table.positions)
+        result = cls.copy_of(
+            table,
+            schema_version=SCHEMA_VERSION,
             stage="imported" if table.imported else table.stage.name.lower(),
             working=is_working(table),
-            waiting_for=table.gate.value if table.gate and table.stage is Stage.ASKING else None,
+            waiting_for=table.gate if table.stage is Stage.ASKING else None,
             error=_error(table),
-            created_at=table.created_at,
-            asker=Person.of(table.asker),
+            revision="",
             channel=table.channel.id if table.channel else None,
-            question=table.question,
-            options=list(table.options),
-            criteria=list(table.criteria),
-            context=table.context,
-            standing_context=StandingContext(text=standing.text, by=Person.of(standing.by), at=standing.at)
-            if standing
-            else None,
             team_facts=[
-                TeamFact(question=question, answer=answer, by=Person.of(facts.by), from_round=facts.round)
+                TeamFact.copy_of(facts, question=question, answer=answer, from_round=facts.round)
                 for facts in table.team_facts
                 for question, answer in facts.answers.items()
             ],
-            related_decisions=list(related),
-            language=table.language,
-            sealed_until=table.sealed_until,
+            related_decisions=related,
             topic_brief=(in_english(table.brief.text) or None) if table.brief else None,
             sources=[Source.of(each) for each in table.sources],
             seats=[Seat.of(table, each) for each in table.participants],
@@ -328,28 +300,14 @@ class Result(Shape):
             synthesis=Synthesis.of(view, table.synthesis) if table.synthesis else None,
             decision=Decision.of(table, table.decision) if table.decision else None,
             decision_history=[Decision.of(table, each) for each in table.decisions[:-1]],
-            positions=[]
-            if table.sealed
-            else [Position.of(table, each) for each in standing_positions(table.positions)],
-            missing_people=[Person.of(each) for each in table.missing_people],
+            positions=[Position.of(table, each) for each in positions],
             revisions=[Revision.of(table, each) for each in table.revisions],
-            rounds=[Round.of(each) for each in table.rounds],
             answers=[Answer.of(turn, answer) for turn, answer in view.answers],
             host_questions=[HostQuestion.of(view, each) for each in table.inquiries],
-            references=[
-                Reference(title=each.title, url=each.url or None, why=each.why, seats=each.seats)
-                for each in references(view)
-            ],
-            notes=[
-                Note.of(each.notice)
-                for each in table.events
-                if isinstance(each, events.Note | events.RecordNote)
-            ],
-            cost=Cost(
-                usd=round(table.cost.usd, 6),
-                is_estimate=table.cost.is_estimate,
-                unpriced_calls=table.cost.unpriced_calls,
-            ),
+            references=references(view),
+            notes=[each.notice for each in table.events if isinstance(each, events.Note | events.RecordNote)],
+            cost=Cost.copy_of(table.cost, usd=round(table.cost.usd, 6)),
+            links=Links(),
         )
         revision = hashlib.sha256(result.model_dump_json().encode()).hexdigest()[:12]
         return result.model_copy(update={"revision": revision, "links": links or Links()})

@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Self
 
-from bot.api.result_parts import Person, Shape
+from bot.api.result_parts import NullIfEmpty, Person, Shape
 from bot.decisions import models
 from bot.decisions.models import AdrStatus
 from bot.table.public_view import PublicRoundtable
@@ -22,13 +22,7 @@ class Outcome(Shape):
 
     @classmethod
     def of(cls, outcome: models.Outcome) -> Self:
-        return cls(
-            by=Person.of(outcome.by),
-            at=outcome.at,
-            text=outcome.text,
-            rating=outcome.rating.value if outcome.rating else None,
-            verdicts_held_up={each.label: each.held_up for each in outcome.verdicts},
-        )
+        return cls.copy_of(outcome, verdicts_held_up={each.label: each.held_up for each in outcome.verdicts})
 
 
 class PromisedTest(Shape):
@@ -56,15 +50,11 @@ class DecisionLink(Shape):
     id: str
     title: str
 
-    @classmethod
-    def if_any(cls, link: models.DecisionLink | None) -> Self | None:
-        return cls(id=link.id, title=link.title) if link else None
-
 
 class Decision(Shape):
     """One version of what the team decided."""
 
-    option: str | None
+    option: NullIfEmpty[str]
     """The option that the team chose, if it chose one of those on offer."""
     what: str
     why: str
@@ -89,40 +79,26 @@ class Decision(Shape):
     """If it is set, this decision no longer stands."""
     imported_from: str | None
     """The ADR file that it was imported from."""
-    imported_status: str | None
+    imported_status: NullIfEmpty[str]
     """Its status as that file words it, such as accepted or rejected."""
     imported_standing: AdrStatus | None
     """What that status means. Only an ADR that is accepted is known to be in force."""
 
     @classmethod
     def of(cls, table: PublicRoundtable, decision: models.Decision) -> Self:
-        return cls(
-            option=decision.option or None,
-            what=decision.what,
-            why=decision.why,
-            reversal=decision.reversal,
-            accepted_risks=[AcceptedRisk(**each.model_dump()) for each in decision.accepted_risks],
-            is_correction=decision.is_correction,
-            by=Person.of(decision.by),
+        file = table.imported
+        return cls.copy_of(
+            decision,
             at=decision.at if table.decided_on else None,
-            owner=Person.of(decision.owner),
-            dissenters=[Person.of(each) for each in decision.dissenters],
-            dissent=decision.dissent,
             tests=[
-                PromisedTest(
-                    text=text,
-                    runner=Person.of(decision.test_runner),
-                    due_on=progress.due_on,
-                    result=progress.result.text if progress.result else None,
+                PromisedTest.copy_of(
+                    each, text=test, runner=decision.test_runner, result=each.result and each.result.text
                 )
-                for text, progress in decision.promised_tests.items()
+                for test, each in decision.promised_tests.items()
             ],
-            revisit_on=decision.revisit_on,
             outcome=Outcome.of(decision.outcome) if decision.outcome else None,
             corrected_outcomes=[Outcome.of(each) for each in decision.earlier_outcomes],
-            supersedes=DecisionLink.if_any(decision.supersedes),
-            superseded_by=DecisionLink.if_any(decision.superseded_by),
-            imported_from=table.imported.name if table.imported else None,
-            imported_status=(table.imported.status or None) if table.imported else None,
-            imported_standing=table.imported.standing if table.imported else None,
+            imported_from=file and file.name,
+            imported_status=file and file.status,
+            imported_standing=file and file.standing,
         )

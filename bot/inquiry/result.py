@@ -2,8 +2,7 @@
 
 from typing import Self
 
-from bot.api.result_parts import Note, Person, Shape
-from bot.core.notice import in_english
+from bot.api.result_parts import English, Note, NullIfEmpty, Person, Shape, Withheld
 from bot.inquiry import models
 from bot.synthesis.result import HostText, Quotation
 from bot.table import quotations
@@ -13,8 +12,8 @@ from bot.table.public_view import PublicView
 class Excerpt(Shape):
     """Where code found the words that a statement rests on: in a source, or in something that a person wrote."""
 
-    origin: str
-    text: str = ""
+    origin: English
+    text: Withheld = ""
     """Always empty, because a result holds neither a source's text nor the team's replies."""
 
 
@@ -29,11 +28,8 @@ class Finding(Shape):
 
     @classmethod
     def of(cls, found: models.Finding, withheld: bool) -> Self:
-        return cls(
-            claim=HostText.of(quotations.HostText() if withheld else found.text),
-            quotations=[Quotation.of(each) for each in found.support],
-            excerpt=Excerpt(origin=in_english(found.excerpt.origin)) if found.excerpt else None,
-            overclaimed=found.overclaimed,
+        return cls.copy_of(
+            found, claim=quotations.HostText() if withheld else found.text, quotations=found.support
         )
 
 
@@ -41,12 +37,12 @@ class HostAnswer(Shape):
     """The Host's answer, as far as it passed the check."""
 
     findings: list[Finding]
-    not_addressed: HostText | None
+    not_addressed: NullIfEmpty[HostText]
     """The part of the question that nobody spoke to."""
-    prose: HostText | None
+    prose: NullIfEmpty[HostText]
     findings_dropped: int
     unread: Note | None
-    sources_unread: list[str]
+    sources_unread: list[English]
     truncated: bool
     host_model: str
     words_withheld: bool
@@ -57,14 +53,12 @@ class HostAnswer(Shape):
         withheld = answer.repeats_evidence
         if withheld is None:
             withheld = bool(view.table.sources or view.replies)
-        return cls(
+        return cls.copy_of(
+            answer,
             findings=[Finding.of(each, withheld) for each in answer.findings],
-            not_addressed=None if withheld else HostText.if_any(answer.not_addressed),
-            prose=None if withheld else HostText.if_any(answer.prose),
+            not_addressed=None if withheld else answer.not_addressed,
+            prose=None if withheld else answer.prose,
             findings_dropped=answer.dropped,
-            unread=Note.of(answer.unread) if answer.unread else None,
-            sources_unread=list(map(in_english, answer.sources_unread)),
-            truncated=answer.truncated,
             host_model=answer.host.model,
             words_withheld=withheld,
         )
@@ -83,10 +77,4 @@ class HostQuestion(Shape):
     @classmethod
     def of(cls, view: PublicView, asked: models.Inquiry) -> Self:
         answer = view.answers_by_inquiry.get(asked.id)
-        return cls(
-            by=Person.of(asked.by),
-            question=asked.question,
-            status=asked.status.value,
-            problem=Note.of(asked.problem) if asked.problem else None,
-            answer=HostAnswer.of(view, answer) if answer else None,
-        )
+        return cls.copy_of(asked, answer=HostAnswer.of(view, answer) if answer else None)

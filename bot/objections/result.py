@@ -29,19 +29,9 @@ class ObjectionQuotation(Shape):
 
     @classmethod
     def of(cls, entry: models.Entry) -> Self:
-        return cls(
-            number=entry.number,
-            raised_by=entry.raised_by,
-            person=Person.of(entry.person) if entry.person else None,
-            answer_id=entry.turn,
-            offset=None if entry.person else entry.span[0],
-            text=entry.text,
-            blocking=entry.blocking,
-            chosen_by=entry.chosen_by,
-            status=entry.status,
-            reason=entry.reason,
-            fixed_by=entry.quotation,
-            note=Note.of(entry.remark) if entry.remark else None,
+        offset = None if entry.person else entry.span[0]
+        return cls.copy_of(
+            entry, answer_id=entry.turn, offset=offset, fixed_by=entry.quotation, note=entry.remark
         )
 
 
@@ -60,11 +50,4 @@ class Objection(Shape):
 
     @classmethod
     def of(cls, objection: models.Objection) -> Self:
-        return cls(
-            number=objection.number,
-            text=objection.text,
-            blocking=objection.blocking,
-            raised_by=objection.raised_by,
-            status=objection.status,
-            quotations=[ObjectionQuotation.of(each) for each in objection.entries],
-        )
+        return cls.copy_of(objection, quotations=[ObjectionQuotation.of(each) for each in objection.entries])

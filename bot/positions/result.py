@@ -27,13 +27,10 @@ class Position(Shape):
 
     @classmethod
     def of(cls, table: PublicRoundtable, stated: models.Position) -> Self:
-        return cls(
-            by=Person.of(stated.by),
-            at=stated.at,
+        return cls.copy_of(
+            stated,
             choice=stated.choice.option if stated.choice else None,
             none_fits=bool(stated.choice and stated.choice.none_fits),
-            view=stated.view,
-            reason=stated.reason,
             stated_blind=stated.sealed,
             first_stated_after_reveal=is_late(table, stated),
         )

@@ -35,15 +35,5 @@ class Revision(Shape):
             group: [each.objection.number for each in members]
             for group, members in outcomes(table, revision).items()
         }
-        return cls(
-            version=table.sources[revision.source].version,
-            by=Person.of(revision.by),
-            status=status,
-            problem=Note.of(revision.problem) if revision.problem else None,
-            round=revision.round,
-            missing_seats=missing_seats(table, revision),
-            fixed=numbers["fixed"],
-            open=numbers["open"],
-            new=numbers["new"],
-            withdrawn=numbers["withdrawn"],
-        )
+        version, missing = table.sources[revision.source].version, missing_seats(table, revision)
+        return cls.copy_of(revision, version=version, status=status, missing_seats=missing, **numbers)
