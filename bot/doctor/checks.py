@@ -101,7 +101,7 @@ _TROUBLES = (SlackApiError, aiohttp.ClientError, TimeoutError, ValueError)
 _WITHOUT_TESSERACT = "scans cannot be read, and each picture waits for the asker as unchecked for secrets"
 
 # By kind, a connector's service, the call that tries its token, and what that token is.
-_CONNECTORS: dict[str, tuple[Service, Callable[[Reader, Account], Awaitable[str | None]], str]] = {
+_CONNECTORS: dict[str, tuple[Service, Callable[[Account], Awaitable[str | None]], str]] = {
     "github": ("GitHub", github.account_name, "a token that can read contents, issues and pull requests"),
     "confluence": (
         "Confluence",
@@ -424,7 +424,7 @@ async def connector(config: ConnectorConfig, environ: Mapping[str, str]) -> list
         return [CheckResult("FAIL", service, f"{variable} {problem}. {mend}")]
     try:
         async with aclosing(Reader()) as reader, time_limit(TIME_LIMIT_S):
-            name = await checked(service, account_name(reader, Account(config, token)))
+            name = await checked(service, account_name(Account(reader, config, token)))
     except Unreadable as error:
         return [CheckResult("FAIL", service, f"{error.notice} It needs {wanted}, in {variable}.")]
     if name is None:

@@ -74,7 +74,10 @@ async def open_engine(
         roster = await build_roster(config, environ)
         models = Models(environ)
         reader = Reader(
-            config.sources.allow_hosts, config=config.sources, environ=environ, in_terminal=in_terminal
+            config.sources.allow_hosts,
+            connectors=config.sources.connectors,
+            environ=environ,
+            in_terminal=in_terminal,
         )
         stack.push_async_callback(models.aclose)
         stack.push_async_callback(reader.aclose)

@@ -7,9 +7,9 @@ import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from bot.documents.model import Unreadable
+from bot.documents.model import Hints, Unreadable
 from bot.sources.notices import TooSlow
 
 SMALL_BYTES = 1024 * 1024  # Up to this size, nothing waits for room.
@@ -58,7 +58,12 @@ _deadlines: ContextVar[tuple[asyncio.Timeout, ...]] = ContextVar("deadlines", de
 
 @asynccontextmanager
 async def allowing(pool: MemoryPool, max_chars: int | None, language: str = "") -> AsyncIterator[None]:
-    """Surround the reading of one source. The room that it takes is given back at the end."""
+    """Surround the reading of one source. The room that it takes is given back at the end.
+
+    A file within another source has that source's limit and language.
+    """
+    if outer := _allowance.get():
+        max_chars, language = max_chars or outer.max_chars, language or outer.language
     async with AsyncExitStack() as held:
         token = _allowance.set(Allowance(pool, max_chars, language, held))
         try:
@@ -67,14 +72,9 @@ async def allowing(pool: MemoryPool, max_chars: int | None, language: str = "") 
             _allowance.reset(token)
 
 
-def allowed_chars() -> int | None:
+def with_limits(hints: Hints) -> Hints:
     allowance = _allowance.get()
-    return allowance.max_chars if allowance else None
-
-
-def question_language() -> str:
-    allowance = _allowance.get()
-    return allowance.language if allowance else ""
+    return replace(hints, max_chars=allowance.max_chars, language=allowance.language) if allowance else hints
 
 
 async def make_room(size: int) -> None:

@@ -10,8 +10,8 @@ import io
 import re
 import socket
 import zlib
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import aclosing
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
@@ -63,30 +63,50 @@ class Fetcher:
         trusted_hosts: Collection[str] = (),
         proxy: str | None = None,
     ) -> Fetched:
-        """Follow a link to its end, checking every hop. The caller sets the deadline.
+        """The page or file at the end of a link. The caller sets the deadline."""
+        first = parse_link(link)
+        request = httpx.Request("GET", first, headers=HEADERS)
+        following = self.follow(request, lambda url: _is_among(url, trusted_hosts), secret_headers, proxy)
+        async with following as (response, internal):
+            _check_arrival(response, first)
+            media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+            hints = Hints(response.url.path, media_type, response.charset_encoding or "", response.url.host)
+            name = first.netloc.decode() + first.path.rstrip("/")
+            return Fetched(name, await read_body(response), hints, internal)
 
-        Only the trusted hosts are reached through `proxy`, since a proxy would hide where any other leads.
+    @asynccontextmanager
+    async def follow(
+        self,
+        first: httpx.Request,
+        is_trusted: Callable[[httpx.URL], bool],
+        secret_headers: Mapping[str, str] | None,
+        proxy: str | None = None,
+    ) -> AsyncIterator[tuple[httpx.Response, bool]]:
+        """The open response after a GET's redirects, and whether some host on the way was not public.
+
+        Only a trusted host gets the secret headers, or is reached through `proxy`, which hides where a link leads.
         """
-        first = url = parse_link(link.strip())
+        url, headers, internal = first.url, first.headers.copy(), False
+        del headers["host"]  # Each hop has its own.
         cookies = httpx.Cookies()  # Some sites redirect until their cookie comes back.
-        internal = False
         for _ in range(MAX_REDIRECTS + 1):
-            trusted = _is_among(url, trusted_hosts)
-            downgraded = first.scheme == "https" and url.scheme == "http"
-            request = httpx.Request("GET", url, headers=HEADERS, cookies=cookies)
+            trusted = is_trusted(url)
+            downgraded = first.url.scheme == "https" and url.scheme == "http"
+            request = httpx.Request(
+                first.method, url, headers=headers, cookies=cookies, content=first.content
+            )
             if trusted and not downgraded:
                 request.headers.update(secret_headers)
             if trusted and proxy:
                 response, internal = await self._send_through(proxy, request), True
             else:
-                response, address = await self.send(request, trusted=trusted)
+                response, address = await self._send(request, trusted=trusted)
                 internal = internal or not is_public(address)
+            response.request = request
             async with aclosing(response):
-                if not response.has_redirect_location:
-                    _check_arrival(response, first)
-                    body = await read_body(response)
-                    name = first.netloc.decode() + first.path.rstrip("/")
-                    return Fetched(name, body, _hints(response), internal)
+                if not response.has_redirect_location or first.method != "GET":
+                    yield response, internal
+                    return
                 cookies.extract_cookies(response)
                 url = parse_link(response.headers["location"], base=url)
         raise Unreadable(TooManyRedirects(limit=MAX_REDIRECTS))
@@ -99,13 +119,11 @@ class Fetcher:
         if proxy not in self._proxies:
             self._proxies[proxy] = httpx.AsyncHTTPTransport(proxy=proxy)
         try:
-            response = await self._proxies[proxy].handle_async_request(request)
+            return await self._proxies[proxy].handle_async_request(request)
         except (httpx.TransportError, OSError):
             raise Unreadable(ServerFailed(host=request.url.host, problem="unreachable")) from None
-        response.request = request
-        return response
 
-    async def send(self, request: httpx.Request, *, trusted: bool) -> tuple[httpx.Response, str]:
+    async def _send(self, request: httpx.Request, *, trusted: bool) -> tuple[httpx.Response, str]:
         """Make one request, and return its open response and the address that gave it.
 
         Only a trusted or allowed host may be private. The connection goes to the very address that passed
@@ -127,22 +145,19 @@ class Fetcher:
                 extensions={"sni_hostname": url.raw_host.decode(), "timeout": {"connect": patience}},
             )
             try:
-                response = await self._transport.handle_async_request(pinned)
+                return await self._transport.handle_async_request(pinned), address
             except (httpx.ConnectError, httpx.ConnectTimeout) as error:
                 if "CERTIFICATE_VERIFY_FAILED" in str(error):
                     problem = "certificate"
-                continue
             except (httpx.TransportError, OSError):
                 problem = "invalid_answer"
                 break
-            response.request = request
-            return response, address
         raise Unreadable(ServerFailed(host=url.host, problem=problem))
 
 
 def parse_link(link: str, base: httpx.URL | None = None) -> httpx.URL:
     try:
-        url = base.join(link) if base else httpx.URL(link)
+        url = base.join(link) if base else httpx.URL(link.strip())
         if url.scheme not in _PORTS:
             raise Unreadable(CannotRead(reason="not_http"))
         if not _HOST.fullmatch(url.raw_host) or not 0 < _port(url) < 2**16:
@@ -178,13 +193,11 @@ def _check_arrival(response: httpx.Response, first: httpx.URL) -> None:
     if status == httpx.codes.FORBIDDEN:
         raise Unreadable(CannotRead(reason="forbidden"))
     if not response.is_success:
-        answer = f"{status} {httpx.codes.get_reason_phrase(status)}".strip()
-        raise Unreadable(ErrorStatus(status=answer))
+        raise error_status(status)
 
 
-def _hints(response: httpx.Response) -> Hints:
-    media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
-    return Hints(response.url.path, media_type, response.charset_encoding or "", response.url.host)
+def error_status(status: int) -> Unreadable:
+    return Unreadable(ErrorStatus(status=f"{status} {httpx.codes.get_reason_phrase(status)}".strip()))
 
 
 # Which addresses a link may lead to. Anyone can type a link, and the bot sits inside a team's network.
@@ -235,12 +248,13 @@ def _unwrap(ip: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
 
 
 async def read_body(response: httpx.Response) -> bytes:
-    declared = response.headers.get("content-length", "")
-    if declared.isdecimal() and int(declared) > MAX_BYTES:
+    length = response.headers.get("content-length", "")
+    declared = int(length) if length.isdecimal() else 0
+    if declared > MAX_BYTES:
         raise Unreadable(TOO_LARGE)
     encodings = response.headers.get_list("content-encoding", split_commas=True)
-    expected_bytes = int(declared) if declared.isdecimal() and not encodings else MAX_BYTES
-    if declared.isdecimal() and int(declared) > SMALL_BYTES:
+    expected_bytes = declared if declared and not encodings else MAX_BYTES
+    if declared > SMALL_BYTES:
         await make_room(expected_bytes)
     raw = io.BytesIO()
     try:

@@ -22,7 +22,7 @@ SOURCES_SHARE = 0.7  # The rest of the window is for the rules, and for the answ
 async def read_sources(engine: Engine, table: Roundtable, job: Job) -> None:
     pending = table.sources_to_read
     room_bytes = await asyncio.to_thread(_smallest_seat_bytes, engine, table, 0)
-    language = await asyncio.to_thread(detect_language, table.question) or table.locale
+    language = await asyncio.to_thread(detect_language, table.question) or table.locale or ""
 
     async def read(source: Source) -> Evidence:
         # With one character more than could ever fit, a trimmed text cannot pass for a whole one.
@@ -67,15 +67,12 @@ async def _read(engine: Engine, table: Roundtable, source: Source) -> Evidence:
 
 
 async def _read_inline(engine: Engine, table: Roundtable, source: Source) -> Evidence:
-    """Read a file that came in a client's request. Like any file, it is private material."""
+    """Read a file that came in a client's request."""
     await make_room(2 * await engine.store.text_bytes(table, source.location))  # As stored, and decoded.
     data = await engine.store.inline_file(table, source.location)
     if data is None:
         raise Unreadable(FileErased())
-    reading = await engine.reader.read_file(
-        source.english_name, data, pictures_only=source.pictures_of is not None
-    )
-    return replace(reading, private=True)
+    return await engine.reader.read_given_file(source, data)
 
 
 def _smallest_seat_bytes(engine: Engine, table: Roundtable, picture_count: int) -> int:

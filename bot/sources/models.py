@@ -1,12 +1,13 @@
 """A source: one piece of evidence that the seats are given."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from pydantic import BaseModel
 
 from bot.core.formatting import shorten
-from bot.core.notice import AnyNotice, TextOrNotice, in_english
+from bot.core.notice import AnyNotice, Notice, TextOrNotice, in_english
 from bot.documents.model import Extract
 from bot.documents.notices import NotCheckedForSecrets
 from bot.table.models import Gate, Person
@@ -25,9 +26,7 @@ class Source(BaseModel):
     kind: Literal["link", "upload", "thread", "file", "slack_file", "message", "inline", "decision"]
     name: TextOrNotice
     title: str = ""  # Its own first line, if that is short enough to be a title.
-    location: (
-        str  # A URL, the path of a local file, or the id of a file in Slack or of a decision's roundtable.
-    )
+    location: str  # A URL, a local path, or the id of a file in Slack or of a decision's roundtable.
     by: Person
     chosen_by_bot: bool = False
     roundtable: str = ""  # The id of the earlier roundtable, if it turned out to be one.
@@ -38,9 +37,7 @@ class Source(BaseModel):
     kept_bytes: int = 0
     shortened: bool = False  # Its text is a shorter form of the original, which the notes describe.
     pictures: int = 0  # Number of pictures that are stored under `picture_keys`.
-    holds_pictures: bool = (
-        False  # It is a document with pictures inside, which the asker has not yet asked for.
-    )
+    holds_pictures: bool = False  # It has pictures inside, which the asker has not yet asked for.
     pictures_of: int | None = None  # The id of the document whose pictures this source consists of.
     private: bool = False  # A seat that searches gets it only with the asker's consent.
     restricted: bool = False  # Fewer people can see it than can see this roundtable.
@@ -97,6 +94,11 @@ class Evidence(Extract):
     @classmethod
     def of(cls, found: Extract, name: str, *, internal: bool = False) -> Self:
         return cls(**vars(found), name=name, internal=internal, private=internal)
+
+    @classmethod
+    def written(cls, name: str, paragraphs: Iterable[str], notes: Iterable[Notice]) -> Self:
+        """What an API gave, put into paragraphs. The empty ones are left out."""
+        return cls(name=name, text="\n\n".join(filter(None, paragraphs)), notes=tuple(notes))
 
     @property
     def is_for_members(self) -> bool:

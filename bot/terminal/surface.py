@@ -4,7 +4,6 @@ import asyncio
 import re
 import shlex
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from bot.core.errors import Refusal, SetupError
@@ -96,10 +95,7 @@ class TerminalSurface(LocalSurface):
         if source.kind != "file":
             raise Unreadable(ThreadInTerminal())
         data = self._piped if source.location == PIPED else await asyncio.to_thread(_bytes_of, source)
-        reading = await self._engine.reader.read_file(
-            source.english_name, data, pictures_only=source.pictures_of is not None
-        )
-        return replace(reading, private=True)
+        return await self._engine.reader.read_given_file(source, data)
 
     async def report_lost(self, table: Roundtable, cause: str) -> None:
         self.changed.set()  # The session then looks for the roundtable, and prints the cause itself.

@@ -63,10 +63,14 @@ class Bot:
         self, token=None, *, allow_hosts=(), in_terminal=False, time_limit_s=TIME_LIMIT_S, **connector
     ):
         connectors = [{"token_env": "TOKEN", "channels": [CHANNEL], **connector}] if connector else []
-        config = Config.model_validate({"sources": {"connectors": connectors}}).sources
+        connectors = Config.model_validate({"sources": {"connectors": connectors}}).sources.connectors
         environ = {"TOKEN": token} if token else {}
         self.reader = Reader(
-            allow_hosts, config=config, environ=environ, in_terminal=in_terminal, time_limit_s=time_limit_s
+            allow_hosts,
+            connectors=connectors,
+            environ=environ,
+            in_terminal=in_terminal,
+            time_limit_s=time_limit_s,
         )
 
     async def read(self, url, channel=CHANNEL):

@@ -6,17 +6,17 @@ from contextlib import aclosing
 import pytest
 
 from bot.sources import connectors
-from bot.sources.reader import Reader, _readers
+from bot.sources.connectors.access import link_readers
+from bot.sources.reader import Reader
 from bot.table.models import Channel
 
 LINK_READER = """
 from bot.sources.models import Evidence
-from bot.sources.reader import LinkReader, _readers, _readers
 
-async def _read(link):
-    return Evidence(name="Ticket", text=f"Asked in {link.channel.id} with {link.environ['TICKET_TOKEN']}", private=True)
-
-READER = LinkReader(lambda link: link.url.endswith("/ticket/7"), _read)
+async def read_link(link):
+    if link.url.path == "/ticket/7":
+        text = f"Asked in {link.channel.id} with {link.reader.environ['TICKET_TOKEN']}"
+        return Evidence(name="Ticket", text=text, private=True)
 """
 
 
@@ -25,10 +25,10 @@ def add_module(tmp_path, monkeypatch):
     def add(package, code):
         (tmp_path / "added.py").write_text(code)
         monkeypatch.setattr(package, "__path__", [*package.__path__, str(tmp_path)])
-        _readers.cache_clear()
+        link_readers.cache_clear()
 
     yield add
-    _readers.cache_clear()
+    link_readers.cache_clear()
     sys.modules.pop(f"{connectors.__name__}.added", None)
 
 

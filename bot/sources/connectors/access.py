@@ -1,7 +1,13 @@
-"""Which connector may read a link, and what happens when none may."""
+"""Which service a link belongs to, which connector may read it, and what happens when none may.
 
+A service's module in this package defines `read_link(link)`, which returns None for a link that is not its own.
+"""
+
+import pkgutil
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
+from importlib import import_module
 from typing import TypeVar
 
 import httpx
@@ -9,10 +15,12 @@ import httpx
 from bot.config import ConnectorConfig
 from bot.documents.model import Unreadable
 from bot.documents.notices import CannotRead
-from bot.sources import notices
+from bot.sources import connectors, notices
 from bot.sources.connectors.client import Refused
 from bot.sources.models import Evidence
-from bot.sources.reader import Link
+from bot.sources.notices import NeedsSetting, Service
+from bot.sources.reader import Reader
+from bot.table.models import Channel
 
 _T = TypeVar("_T")
 
@@ -20,33 +28,46 @@ _SIGN_IN_REASONS = ("sign_in", "forbidden", "needs_scripts")
 
 
 @dataclass(frozen=True)
-class Account:
-    """A connector that may be used for a link, with its token."""
+class Link:
+    url: httpx.URL
+    channel: Channel | None  # Where the roundtable is held. One in a terminal has no channel.
+    reader: Reader  # Fetches within the rules on addresses, and reads the files that come back.
 
-    config: ConnectorConfig
-    token: str = field(repr=False)
+    def connectors(self, service: Service, *, at_any_host: bool) -> list[ConnectorConfig]:
+        """The service's connectors: all of them, or only those whose `api_base` is on this link's host."""
+        own = (each for each in self.reader.connectors if each.kind == service.lower())
+        return [each for each in own if at_any_host or self.is_at_api_host(each)]
+
+    def is_at_api_host(self, connector: ConnectorConfig) -> bool:
+        return connector.api_base is not None and self.url.netloc == httpx.URL(connector.api_base).netloc
+
+    async def read_as_any_other(self) -> Evidence:
+        return await self.reader.read_public_link(str(self.url))
+
+
+@cache
+def link_readers() -> list[Callable[[Link], Awaitable[Evidence | None]]]:
+    found = pkgutil.iter_modules(connectors.__path__, f"{connectors.__name__}.")
+    modules = (import_module(each.name) for each in found)
+    return [module.read_link for module in modules if hasattr(module, "read_link")]
 
 
 class NotAllowed(Exception):
     """The document lies outside a connector's `allow`."""
 
 
-def address_of(link: Link) -> httpx.URL:
-    """The link as a URL. One that is not a web address gives an empty URL, which no reader takes."""
-    try:
-        url = httpx.URL(link.url)
-        return url.copy_with(userinfo=b"") if url.scheme in ("http", "https") and url.host else httpx.URL()
-    except (httpx.InvalidURL, ValueError):
-        return httpx.URL()
+@dataclass(frozen=True)
+class Account:
+    """A connector that may be used for a link, with its token."""
 
+    reader: Reader
+    config: ConnectorConfig
+    token: str = field(repr=False)
 
-def connectors_of(link: Link, service: notices.Service) -> list[ConnectorConfig]:
-    return [each for each in link.config.connectors if each.kind == service.lower()]
-
-
-def is_at_api_host(url: httpx.URL, connector: ConnectorConfig) -> bool:
-    """Whether a link is on the host that a connector's `api_base` names, as for a self-hosted service."""
-    return connector.api_base is not None and url.netloc == httpx.URL(connector.api_base).netloc
+    def check_allowed(self, *names: str) -> None:
+        """`names` are those of one repository or space."""
+        if not any(map(self.config.allows, names)):
+            raise NotAllowed
 
 
 def token_of(connector: ConnectorConfig, environ: Mapping[str, str]) -> str:
@@ -57,8 +78,8 @@ def token_of(connector: ConnectorConfig, environ: Mapping[str, str]) -> str:
 
 async def read_with_connector(
     link: Link,
-    service: notices.Service,
-    connectors: Sequence[ConnectorConfig],
+    service: Service,
+    candidates: Sequence[ConnectorConfig],
     signed_in: Callable[[Account], Awaitable[Evidence]],
     public: Callable[[], Awaitable[Evidence]] | None = None,
 ) -> Evidence:
@@ -66,21 +87,20 @@ async def read_with_connector(
 
     If neither works, the error names the setting that stands in the way.
     """
-    obstacle = notices.NeedsSetting(service=service, setting="channels" if connectors else "connector")
+    obstacle = NeedsSetting(service=service, setting="channels" if candidates else "connector")
     refusal = None
-    for connector in connectors:
-        if not _may_be_used(connector, link):
+    for connector in candidates:
+        # Whoever asks in a terminal has the token in their own environment, so no channel is needed there.
+        if not (link.channel.id in connector.channels if link.channel else link.reader.in_terminal):
             continue
-        if not (token := token_of(connector, link.environ)):
-            obstacle = notices.NeedsSetting(
-                service=service, setting="token_env", variable=connector.token_env
-            )
+        if not (token := token_of(connector, link.reader.environ)):
+            obstacle = NeedsSetting(service=service, setting="token_env", variable=connector.token_env)
             continue
         try:
-            reading = await checked(service, signed_in(Account(connector, token)))
-            return replace(reading, private=True, signed_in=True)
+            evidence = await checked(service, signed_in(Account(link.reader, connector, token)))
+            return replace(evidence, private=True, signed_in=True)
         except NotAllowed:
-            obstacle = notices.NeedsSetting(service=service, setting="allow")
+            obstacle = NeedsSetting(service=service, setting="allow")
         except Refused as error:
             refusal = error
     if public is None:
@@ -91,12 +111,7 @@ async def read_with_connector(
         raise refusal or _with_hint(error, obstacle) from None
 
 
-def _may_be_used(connector: ConnectorConfig, link: Link) -> bool:
-    """Whoever asks in a terminal has the token in their own environment, so no channel is needed there."""
-    return link.channel.id in connector.channels if link.channel else link.reader.in_terminal
-
-
-async def checked(service: notices.Service, reading: Awaitable[_T]) -> _T:
+async def checked(service: Service, reading: Awaitable[_T]) -> _T:
     """The readers index the services' JSON freely, so an answer of another shape ends up here."""
     try:
         return await reading
@@ -104,7 +119,7 @@ async def checked(service: notices.Service, reading: Awaitable[_T]) -> _T:
         raise Unreadable(notices.ServiceRefused(service=service, problem="invalid_answer")) from error
 
 
-def _with_hint(error: Unreadable, obstacle: notices.NeedsSetting) -> Unreadable:
+def _with_hint(error: Unreadable, obstacle: NeedsSetting) -> Unreadable:
     """No setting would mend a public file that is damaged or too large, so that gets no hint."""
     notice = error.notice
     if isinstance(error, Refused) or (isinstance(notice, CannotRead) and notice.reason in _SIGN_IN_REASONS):

@@ -1,27 +1,19 @@
 """HTTP for a service's API: its token, its redirects, its pages and its rate limits."""
 
 import asyncio
-import json
 import math
 import time
-from collections.abc import Awaitable, Iterable, Mapping
-from contextlib import aclosing
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import httpx
 
 from bot.documents.model import MAX_BYTES, TOO_LARGE, Unreadable
 from bot.sources.allowance import while_time_remains
-from bot.sources.fetch import HEADERS, MAX_REDIRECTS, parse_link, read_body
-from bot.sources.notices import (
-    ErrorStatus,
-    Problem,
-    Service,
-    ServiceRateLimited,
-    ServiceRefused,
-    TooManyRedirects,
-)
+from bot.sources.fetch import HEADERS, error_status, parse_link, read_body
+from bot.sources.notices import Problem, Service, ServiceRateLimited, ServiceRefused
 from bot.sources.reader import Reader
 from bot.text.credentials import redact
 
@@ -58,31 +50,20 @@ def refused(service: Service, problem: Problem, detail: str = "") -> Refused:
     return Refused(ServiceRefused(service=service, problem=problem, detail=detail))
 
 
-@dataclass(frozen=True)
-class Listing:
-    """The items of a paged list."""
-
-    items: list[Json]
-    is_whole: bool
-
-
+@dataclass
 class ApiClient:
     """Makes the requests for one source. Its token is sent only to the scheme, host and port of `base`."""
 
-    def __init__(
-        self,
-        reader: Reader,
-        service: Service,
-        base: str,
-        authorization: str = "",
-        headers: Mapping[str, str] | None = None,
-    ) -> None:
-        self.service = service
-        self._reader = reader
-        self._base = base
-        self._origin = _origin(parse_link(base))
-        self._authorization = authorization
-        self._headers = HEADERS | {"Accept": "application/json", **(headers or {})}
+    reader: Reader
+    service: Service
+    base: str
+    authorization: str = field(default="", repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._origin = _origin(parse_link(self.base))
+        # A rate limit holds for every source that is read with the same token at the same service.
+        self._account = hash((self._origin, self.authorization))
         self._slots = asyncio.Semaphore(MAX_REQUESTS_AT_ONCE)
         self._wait_until = time.monotonic() + MAX_WAIT_S
         self._received = 0
@@ -90,25 +71,27 @@ class ApiClient:
     async def get(self, path: str, params: Mapping[str, Any] | None = None) -> Any:
         return (await self.request(path, params)).json()
 
-    async def post(self, path: str, body: Json) -> Any:
-        return (await self.request(path, body=body)).json()
-
-    async def pages(self, path: str, params: Mapping[str, Any], field: str | None = None) -> Listing:
-        """A list whose next page is named by a `Link` header or by `_links.next`.
-
-        Only the query of that address is used, since behind a gateway its host is not ours.
-        """
+    async def pages(
+        self, path: str, params: Json, *, by_post: bool = False, max_pages: int = MAX_PAGES
+    ) -> tuple[list[Json], bool]:
+        """The items of a paged list, and whether they are all of them."""
         items: list[Json] = []
         async with while_time_remains():
-            for _ in range(MAX_PAGES):
-                response = await self.request(path, params)
-                page = response.json()
-                items += page[field] if field else page
-                in_body = page.get("_links", {}).get("next") if field else None
-                if not (following := in_body or response.links.get("next", {}).get("url")):
-                    return Listing(items, is_whole=True)
-                params = {**params, **httpx.URL(following).params}
-        return Listing(items, is_whole=False)
+            for _ in range(max_pages):
+                response = await (self.request(path, body=params) if by_post else self.request(path, params))
+                answer = response.json()
+                page: Json = {"results": answer} if isinstance(answer, list) else answer
+                items += page["results"]
+                if page.get("has_more"):
+                    params = params | {"start_cursor": page["next_cursor"]}
+                elif following := page.get("_links", {}).get("next") or response.links.get("next", {}).get(
+                    "url"
+                ):
+                    # Only the query is used, since behind a gateway the host of that address is not ours.
+                    params = {**params, **httpx.URL(following).params}
+                else:
+                    return items, (page.get("request_status") or {}).get("type") != "incomplete"
+        return items, False
 
     async def request(
         self,
@@ -120,21 +103,22 @@ class ApiClient:
         accept: str | None = None,
     ) -> httpx.Response:
         """A successful answer. Rate limits and server faults are waited out if there is time."""
+        headers = {**HEADERS, "Accept": "application/json", **self.headers}
         request = httpx.Request(
             "POST" if body is not None or form else "GET",
-            self._base + path,
+            self.base + path,
             params=params,
-            headers=self._headers | ({"Accept": accept} if accept else {}),
+            headers=headers | {"Accept": accept} if accept else headers,
             json=body,
             data=form,
         )
         async with self._slots:
             for attempt in range(MAX_ATTEMPTS):
                 await self._wait_out_rate_limit()
-                response = await self._follow(request)
+                response = await self._send(request)
                 backoff_s = BACKOFF_S * 2**attempt
                 if (wait_s := _asked_wait(response, backoff_s)) is not None:
-                    self._reader.rate_limited_until[self._account] = time.monotonic() + wait_s
+                    self.reader.rate_limited_until[self._account] = time.monotonic() + wait_s
                 elif response.is_server_error and attempt < 2:
                     await asyncio.sleep(backoff_s)
                 elif response.is_success:
@@ -143,13 +127,8 @@ class ApiClient:
                     raise self._error_for(response)
         raise self._rate_limited(wait_s or 0)
 
-    @property
-    def _account(self) -> int:
-        """A rate limit holds for every source that is read with the same token at the same service."""
-        return hash((self._origin, self._authorization))
-
     async def _wait_out_rate_limit(self) -> None:
-        until = self._reader.rate_limited_until.get(self._account, 0)
+        until = self.reader.rate_limited_until.get(self._account, 0)
         wait_s = until - time.monotonic()
         if wait_s > 0 and until > self._wait_until:
             raise self._rate_limited(wait_s)
@@ -158,25 +137,15 @@ class ApiClient:
     def _rate_limited(self, wait_s: float) -> Unreadable:
         return Unreadable(ServiceRateLimited(service=self.service, minutes=max(math.ceil(wait_s / 60), 1)))
 
-    async def _follow(self, first: httpx.Request) -> httpx.Response:
-        """Follow a GET's redirects. Any other host gets no token, and must be public or in `allow_hosts`."""
-        url = first.url
-        for _ in range(MAX_REDIRECTS + 1):
-            at_home = _origin(url) == self._origin
-            headers = {name: value for name, value in first.headers.items() if name != "host"}
-            if at_home and self._authorization:
-                headers["Authorization"] = self._authorization
-            request = httpx.Request(first.method, url, headers=headers, content=first.content or None)
-            configured = at_home and bool(self._authorization or first.method == "POST")
-            response, _address = await self._reader.fetcher.send(request, trusted=configured)
-            async with aclosing(response):
-                if not response.has_redirect_location or first.method != "GET":
-                    return await self._received_whole(response)
-                url = parse_link(response.headers["location"], base=url)
-        raise Unreadable(TooManyRedirects(limit=MAX_REDIRECTS))
-
-    async def _received_whole(self, response: httpx.Response) -> httpx.Response:
-        body = await read_body(response)
+    async def _send(self, request: httpx.Request) -> httpx.Response:
+        """Only an address from the settings may be private. That is one that gets a token, or is asked for one."""
+        is_configured = bool(self.authorization or request.method == "POST")
+        secret = {"Authorization": self.authorization} if self.authorization else None
+        following = self.reader.fetcher.follow(
+            request, lambda url: is_configured and _origin(url) == self._origin, secret
+        )
+        async with following as (response, _internal):
+            body = await read_body(response)
         self._received += len(body)
         if self._received > 2 * MAX_BYTES:  # JSON takes far more room than the text in it.
             raise Unreadable(TOO_LARGE)
@@ -188,7 +157,7 @@ class ApiClient:
         if b"exportSizeLimitExceeded" in response.content:
             return refused(self.service, "export_too_large")
         if status not in _PROBLEMS:
-            return Unreadable(ErrorStatus(status=f"{status} {httpx.codes.get_reason_phrase(status)}".strip()))
+            return error_status(status)
         problem = _PROBLEMS[status]
         detail = "" if problem == "not_found" else self._message_in(response)
         lacks_scope = problem == "token" and "scope" in detail.lower()
@@ -197,24 +166,23 @@ class ApiClient:
     def _message_in(self, response: httpx.Response) -> str:
         """The service's reason for a refusal, such as a missing scope or single sign-on."""
         try:
-            body = json.loads(response.content)
+            body = response.json()
             message = str(body.get("message") or body["error"]["message"])
         except (ValueError, LookupError, TypeError, AttributeError):
             return ""
-        if token := self._authorization.rpartition(" ")[2]:
+        if token := self.authorization.rpartition(" ")[2]:
             message = message.replace(token, "…")
         return redact(" ".join(message.split()))[:MAX_DETAIL_CHARS]
 
 
-async def together(calls: Iterable[Awaitable[_T]]) -> list[_T]:
-    """Like `asyncio.gather`, except that one failure cancels the other calls."""
-    tasks = [asyncio.ensure_future(call) for call in calls]
-    try:
-        return await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+async def look_up(keys: Iterable[str], ask: Callable[[str], Awaitable[_T]]) -> dict[str, _T]:
+    """Details that take a request each. Those that are refused, or for which time runs out, are left out."""
+    found = {}
+    async with while_time_remains():
+        for key in keys:
+            with suppress(Refused):
+                found[key] = await ask(key)
+    return found
 
 
 def name_or_number(person: str, names: dict[str, str]) -> str:

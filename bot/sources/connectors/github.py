@@ -15,10 +15,13 @@ from bot.documents.file import decode
 from bot.documents.model import MAX_BYTES, SIGN_IN, TOO_LARGE, Omissions, Unreadable
 from bot.documents.notation import fenced, moment, quoted
 from bot.sources import notices
-from bot.sources.connectors import access
+from bot.sources.connectors.access import Account, Link, read_with_connector
 from bot.sources.connectors.client import ApiClient, Json, Refused, refused
 from bot.sources.models import Evidence
-from bot.sources.reader import Link, LinkReader, Reader
+from bot.sources.reader import Reader
+
+# It is given the name of each further repository that the answer would come from, and may refuse it.
+Check = Callable[[str], None]
 
 QUOTED_DIFF_LINES = 4  # As many as GitHub shows above a review comment.
 
@@ -60,34 +63,121 @@ _README = re.compile(r"readme(?:\.\w+)?", re.I)
 _RAW_FILE = re.compile(rf"{_REPOSITORY}/(?P<file>[^/]+/.+)", re.A)
 
 
-async def read_discussion(
-    api: ApiClient, repository: str, number: str, check_repository: Callable[[str], None]
-) -> Evidence:
+async def read_link(link: Link) -> Evidence | None:
+    url = link.url
+    connectors = [each for each in link.connectors("GitHub", at_any_host=True) if _serves(each, link)]
+    # An Enterprise host with no connector is read as any other link, but its failure can name the setting.
+    seems_enterprise = {"github", "ghe"} & set(url.host.split(".")[:-2]) or url.host.endswith(".ghe.com")
+    if not ((target := _target(url)) and (url.host in _PUBLIC_HOSTS or seems_enterprise or connectors)):
+        return None
+    if "other" in target:
+        return await _read_other_page(link)
+    repository = target.pop("repository")
+
+    async def signed_in(account: Account) -> Evidence:
+        account.check_allowed(repository)
+        api = _api(account)
+        # GitHub redirects from the old name of a repository or an issue, perhaps to another owner.
+        current = (await api.get(f"/repos/{repository}"))["full_name"]
+        account.check_allowed(current)
+        return await _read_target(api, current, target, account.check_allowed)
+
+    async def public() -> Evidence:
+        # An Enterprise host is reached only as any other link is. A raw link may bring a token of its own.
+        if url.host not in _PUBLIC_HOSTS or "token" in url.params:
+            return await link.read_as_any_other()
+        if "file" in target:
+            name, files = f"{repository}/{target['file']}", ApiClient(link.reader, "GitHub", PUBLIC_FILES)
+            response = await files.request(quote(f"/{name}"), accept="*/*")
+            return await _read_file(link.reader, name, response.content)
+        try:
+            api = ApiClient(link.reader, "GitHub", PUBLIC_API, headers=_HEADERS)
+            return await _read_target(api, repository, target, lambda name: None)
+        except Unreadable:
+            if target:
+                raise
+            # GitHub's own pages, such as /features/actions, have addresses like those of repositories.
+            return await link.read_as_any_other()
+
+    return await read_with_connector(link, "GitHub", connectors, signed_in, public)
+
+
+async def account_name(account: Account) -> str:
+    return str((await _api(account).get("/user"))["login"])
+
+
+def _api(account: Account) -> ApiClient:
+    base = account.config.api_base or PUBLIC_API
+    return ApiClient(account.reader, "GitHub", base, f"Bearer {account.token}", _HEADERS)
+
+
+def _target(url: httpx.URL) -> dict[str, str]:
+    """The link's `repository`, and what `_KINDS_OF_PAGE` finds after it. Empty if it names no repository."""
+    found = (_RAW_FILE if url.host == _FILES_HOST else _PAGE).fullmatch(url.path.rstrip("/"))
+    # An encoded ".." would lead the API's address out of the repository that was checked.
+    if not found or {".", ".."} & set(url.path.split("/")):
+        return {}
+    return {name: value for name, value in found.groupdict().items() if value}
+
+
+def _serves(connector: ConnectorConfig, link: Link) -> bool:
+    """An Enterprise Server's API is at HOST/api/v3, and that of NAME.ghe.com is at api.NAME.ghe.com."""
+    api = httpx.URL(connector.api_base or PUBLIC_API)
+    if api.host.endswith(".ghe.com"):
+        return link.url.host == api.host.removeprefix("api.")
+    is_enterprise = api.path.endswith("/api/v3")
+    return link.is_at_api_host(connector) or (link.url.host in _PUBLIC_HOSTS and not is_enterprise)
+
+
+async def _read_other_page(link: Link) -> Evidence:
+    try:
+        return await link.read_as_any_other()
+    except Unreadable as error:
+        if error.notice in (SIGN_IN, notices.ErrorStatus(status="404 Not Found")):
+            raise refused("GitHub", "kind_of_link") from None
+        raise
+
+
+async def _read_target(api: ApiClient, repository: str, target: dict[str, str], check: Check) -> Evidence:
+    if number := target.get("number"):
+        return await _read_discussion(api, repository, number, check)
+    if commit := target.get("commit"):
+        return await _read_commits(api, repository, f"commits/{commit}", f"{repository}@{commit[:7]}")
+    if compared := target.get("range"):
+        for end in compared.split("..."):
+            if fork := end.split(":")[:-1]:  # An end is BRANCH, OWNER:BRANCH or OWNER:REPOSITORY:BRANCH.
+                check("/".join([*fork, repository.partition("/")[2]][:2]))
+        if "..." not in compared:
+            compared = f"{(await api.get(f'/repos/{repository}'))['default_branch']}...{compared}"
+        return await _read_commits(api, repository, f"compare/{compared}", f"{repository} {compared}")
+    return await _read_path(api, repository, target.get("file") or target.get("folder", ""))
+
+
+async def _read_discussion(api: ApiClient, repository: str, number: str, check: Check) -> Evidence:
     """GitHub numbers issues and pull requests together, so the answer tells which of them this is."""
     issue = await api.get(f"/repos/{repository}/issues/{number}")
     repository, number = "/".join(issue["repository_url"].split("/")[-2:]), issue["number"]
-    check_repository(repository)
+    check(repository)
     issue_path, pull_path = (f"/repos/{repository}/{kind}/{number}" for kind in ("issues", "pulls"))
     pull = await api.get(pull_path) if "pull_request" in issue else None
     paths = [f"{issue_path}/comments", *([f"{pull_path}/reviews", f"{pull_path}/comments"] if pull else [])]
     listings = [await api.pages(path, _PER_PAGE) for path in paths]
-    remarks = _published([item for listing in listings for item in listing.items])
+    remarks = _published([item for items, _is_whole in listings for item in items])
 
     omissions = Omissions()
     parts = [f"# {issue['title']}", _facts(issue, pull), _body(issue, omissions)]
     if remarks:
         parts += ["## Comments", *(_remark(item, omissions) for item in remarks)]
     notes = list(omissions.notes())
-    if not all(listing.is_whole for listing in listings):
+    if not all(is_whole for _items, is_whole in listings):
         notes.append(notices.ListCut(of="comments", count=len(remarks)))
     if pull:
-        files = (await api.pages(f"{pull_path}/files", _PER_PAGE)).items
+        files, _is_whole = await api.pages(f"{pull_path}/files", _PER_PAGE)
         parts += ["## Diff", *map(_changed_file, files)]
         if missing := sum(map(_lacks_diff, files)) + max(pull["changed_files"] - len(files), 0):
             notes.append(notices.DiffsMissing(count=missing))
         notes.append(notices.PullRequestInPart())
-    name = f"{repository}#{number}: {issue['title']}"
-    return Evidence(name=name, text="\n\n".join(filter(None, parts)), notes=tuple(notes))
+    return Evidence.written(f"{repository}#{number}: {issue['title']}", parts, notes)
 
 
 def _facts(issue: Json, pull: Json | None) -> str:
@@ -140,9 +230,8 @@ def _remark(item: Json, omissions: Omissions) -> str:
         is_outdated = line and not item.get("line")
         heading += f", on {item['path']}" + (f" line {line}" if line else "")
         heading += " (outdated: the code has changed since)" if is_outdated else ""
-        code = item["diff_hunk"] and fenced(
-            "\n".join(item["diff_hunk"].split("\n")[-QUOTED_DIFF_LINES:]), "diff"
-        )
+        if hunk := item["diff_hunk"]:
+            code = fenced("\n".join(hunk.split("\n")[-QUOTED_DIFF_LINES:]), "diff")
     return "\n".join(filter(None, [f"### {heading}", code, quoted(_body(item, omissions))]))
 
 
@@ -161,7 +250,7 @@ def _body(item: Json, omissions: Omissions) -> str:
     return _MARKUP.sub(shown, (item.get("body") or "").replace("\r\n", "\n")).strip()
 
 
-async def read_commits(api: ApiClient, repository: str, path: str, name: str) -> Evidence:
+async def _read_commits(api: ApiClient, repository: str, path: str, name: str) -> Evidence:
     """One commit, or those of a comparison, with their diff."""
     answer = await api.get(f"/repos/{repository}/{quote(path)}")
     commits, files = answer.get("commits", [answer]), answer.get("files", [])
@@ -173,7 +262,7 @@ async def read_commits(api: ApiClient, repository: str, path: str, name: str) ->
     if missing := sum(map(_lacks_diff, files)):
         notes.append(notices.DiffsMissing(count=missing))
     parts = [f"# {name}", "## Commits", *map(_commit, commits), "## Diff", *map(_changed_file, files)]
-    return Evidence(name=name, text="\n\n".join(parts), notes=tuple(notes))
+    return Evidence.written(name, parts, notes)
 
 
 def _commit(item: Json) -> str:
@@ -201,20 +290,20 @@ def _time(item: Json) -> str:
     return str(item.get("submitted_at") or item["created_at"])
 
 
-async def read_path(link: Link, api: ApiClient, repository: str, ref_and_path: str) -> Evidence:
+async def _read_path(api: ApiClient, repository: str, ref_and_path: str) -> Evidence:
     """A link does not show where a branch such as `fix/login` ends and the path begins, so each way is tried."""
     segments = ref_and_path.split("/")
     for split in range(1, min(len(segments), MAX_REF_SEGMENTS) + 1):
         ref, path = "/".join(segments[:split]), "/".join(segments[split:])
         try:
-            return await _read_entry(link, api, repository, ref, path)
+            return await _read_entry(api, repository, ref, path)
         except Refused as error:
             if not error.is_for("not_found"):
                 raise
     raise refused("GitHub", "not_found")
 
 
-async def _read_entry(link: Link, api: ApiClient, repository: str, ref: str, path: str) -> Evidence:
+async def _read_entry(api: ApiClient, repository: str, ref: str, path: str) -> Evidence:
     """A file, or a folder as the names of its files and its README. With no `ref`, the default branch is read."""
     address, params = f"/repos/{repository}/contents/{quote(path)}", {"ref": ref} if ref else {}
     name = "/".join(filter(None, [repository, ref, path]))
@@ -226,7 +315,7 @@ async def _read_entry(link: Link, api: ApiClient, repository: str, ref: str, pat
         if not readme:
             return folder
         try:
-            found = await _read_entry(link, api, repository, ref, readme["path"])
+            found = await _read_entry(api, repository, ref, readme["path"])
         except Unreadable:
             return replace(folder, notes=(*folder.notes, notices.ReadDifferently(gap="readme")))
         text = f"{folder.text}\n\n## {readme['name']}\n\n{found.text}"
@@ -236,9 +325,9 @@ async def _read_entry(link: Link, api: ApiClient, repository: str, ref: str, pat
     if entry["size"] > MAX_BYTES:
         raise Unreadable(TOO_LARGE)
     if entry["encoding"] == "base64":
-        return await read_file(link, name, base64.b64decode(entry["content"]))
+        return await _read_file(api.reader, name, base64.b64decode(entry["content"]))
     response = await api.request(address, params, accept="application/vnd.github.raw+json")  # Over 1 MB.
-    return await read_file(link, name, response.content)
+    return await _read_file(api.reader, name, response.content)
 
 
 def _folder(name: str, entries: list[Json]) -> Evidence:
@@ -249,120 +338,10 @@ def _folder(name: str, entries: list[Json]) -> Evidence:
     return Evidence(name=name, text=f"# {name}\n\n## Files\n\n" + "\n".join(names), notes=tuple(notes))
 
 
-async def read_file(link: Link, name: str, data: bytes) -> Evidence:
+async def _read_file(reader: Reader, name: str, data: bytes) -> Evidence:
     if data.startswith(_LFS_POINTER):
         raise Unreadable(notices.ServiceRefused(service="GitHub", problem="large_file_storage"))
     if name.lower().endswith(_MARKUP_SUFFIXES):
         decoded = await asyncio.to_thread(decode, data, "")
         return Evidence.of(decoded, name)
-    return await link.reader.read_file(name, data)
-
-
-def _takes(link: Link) -> bool:
-    url = access.address_of(link)
-    # An Enterprise host with no connector is read as any other link, but its failure can name the setting.
-    seems_enterprise = bool({"github", "ghe"} & set(url.host.split(".")[:-2])) or url.host.endswith(
-        ".ghe.com"
-    )
-    return bool(_target(url)) and (url.host in _PUBLIC_HOSTS or seems_enterprise or bool(_connectors(link)))
-
-
-async def _read(link: Link) -> Evidence:
-    url = access.address_of(link)
-    target = _target(url)
-    repository = target["repository"]
-    if "other" in target:
-        return await _read_other_page(link)
-
-    async def signed_in(account: access.Account) -> Evidence:
-        def check(name: str) -> None:
-            if not account.config.allows(name):
-                raise access.NotAllowed
-
-        check(repository)
-        api = _api(link.reader, account)
-        # GitHub redirects from the old name of a repository or an issue, perhaps to another owner.
-        current = (await api.get(f"/repos/{repository}"))["full_name"]
-        check(current)
-        return await _read_target(link, api, target | {"repository": current}, check)
-
-    async def public() -> Evidence:
-        # An Enterprise host is reached only as any other link is. A raw link may bring a token of its own.
-        if url.host not in _PUBLIC_HOSTS or "token" in url.params:
-            return await link.reader.read_public_link(link.url)
-        if "file" in target:
-            name, files = f"{repository}/{target['file']}", ApiClient(link.reader, "GitHub", PUBLIC_FILES)
-            return await read_file(link, name, (await files.request(quote(f"/{name}"), accept="*/*")).content)
-        try:
-            api = ApiClient(link.reader, "GitHub", PUBLIC_API, headers=_HEADERS)
-            return await _read_target(link, api, target, lambda name: None)
-        except Unreadable:
-            if len(target) > 1:
-                raise
-            # GitHub's own pages, such as /features/actions, have addresses like those of repositories.
-            return await link.reader.read_public_link(link.url)
-
-    return await access.read_with_connector(link, "GitHub", _connectors(link), signed_in, public)
-
-
-async def _read_target(
-    link: Link, api: ApiClient, target: dict[str, str], check: Callable[[str], None]
-) -> Evidence:
-    """`check` is given the name of each further repository that the answer would come from."""
-    repository = target["repository"]
-    if number := target.get("number"):
-        return await read_discussion(api, repository, number, check)
-    if commit := target.get("commit"):
-        return await read_commits(api, repository, f"commits/{commit}", f"{repository}@{commit[:7]}")
-    if compared := target.get("range"):
-        for end in compared.split("..."):
-            if fork := end.split(":")[:-1]:  # An end is BRANCH, OWNER:BRANCH or OWNER:REPOSITORY:BRANCH.
-                check("/".join([*fork, repository.partition("/")[2]][:2]))
-        if "..." not in compared:
-            compared = f"{(await api.get(f'/repos/{repository}'))['default_branch']}...{compared}"
-        return await read_commits(api, repository, f"compare/{compared}", f"{repository} {compared}")
-    return await read_path(link, api, repository, target.get("file") or target.get("folder", ""))
-
-
-async def _read_other_page(link: Link) -> Evidence:
-    try:
-        return await link.reader.read_public_link(link.url)
-    except Unreadable as error:
-        if error.notice in (SIGN_IN, notices.ErrorStatus(status="404 Not Found")):
-            raise refused("GitHub", "kind_of_link") from None
-        raise
-
-
-def _api(reader: Reader, account: access.Account) -> ApiClient:
-    return ApiClient(
-        reader, "GitHub", account.config.api_base or PUBLIC_API, f"Bearer {account.token}", _HEADERS
-    )
-
-
-async def account_name(reader: Reader, account: access.Account) -> str:
-    return str((await _api(reader, account).get("/user"))["login"])
-
-
-def _target(url: httpx.URL) -> dict[str, str]:
-    """The link's `repository`, and what `_KINDS_OF_PAGE` finds after it. Empty if it names no repository."""
-    found = (_RAW_FILE if url.host == _FILES_HOST else _PAGE).fullmatch(url.path.rstrip("/"))
-    # An encoded ".." would lead the API's address out of the repository that was checked.
-    if not found or {".", ".."} & set(url.path.split("/")):
-        return {}
-    return {name: value for name, value in found.groupdict().items() if value}
-
-
-def _connectors(link: Link) -> list[ConnectorConfig]:
-    return [each for each in access.connectors_of(link, "GitHub") if _serves(each, access.address_of(link))]
-
-
-def _serves(connector: ConnectorConfig, url: httpx.URL) -> bool:
-    """An Enterprise Server's API is at HOST/api/v3, and that of NAME.ghe.com is at api.NAME.ghe.com."""
-    api = httpx.URL(connector.api_base or PUBLIC_API)
-    if api.host.endswith(".ghe.com"):
-        return url.host == api.host.removeprefix("api.")
-    is_enterprise = api.path.endswith("/api/v3")
-    return access.is_at_api_host(url, connector) or (url.host in _PUBLIC_HOSTS and not is_enterprise)
-
-
-READER = LinkReader(_takes, _read)
+    return await reader.read_file(name, data)

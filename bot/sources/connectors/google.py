@@ -6,30 +6,20 @@ A document is exported in its Office format, whose reader keeps struck-out text,
 import asyncio
 import re
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from email.message import Message
-from functools import partial
 from pathlib import Path
 
 import httpx
 import jwt
 from pydantic import BaseModel, ConfigDict, Field
 
-from bot.config import ConnectorConfig
 from bot.documents.model import SIGN_IN, TOO_LARGE, Unreadable
-from bot.sources.connectors.access import (
-    Account,
-    address_of,
-    connectors_of,
-    is_at_api_host,
-    read_with_connector,
-)
+from bot.sources.connectors.access import Account, Link, read_with_connector
 from bot.sources.connectors.client import ApiClient, Json, Refused, refused
 from bot.sources.models import Evidence
-from bot.sources.notices import NeedsSetting, ReadDifferently, ServiceRefused, ShareWithBot
-from bot.sources.reader import Link, LinkReader, Reader
+from bot.sources.notices import Gap, NeedsSetting, ReadDifferently, ServiceRefused, ShareWithBot
 
 # A service account's access tokens last an hour, so the setting holds its key.
 SCOPE = "https://www.googleapis.com/auth/drive.readonly"
@@ -89,54 +79,49 @@ def load_key(token: str) -> ServiceAccountKey | None:
     raise ValueError("it is neither a service account's JSON key nor the path of one")
 
 
-async def sign_in(reader: Reader, account: Account) -> tuple[str, str]:
-    """An access token, and the account's address if it is known."""
+async def _sign_in(account: Account) -> tuple[ApiClient, str]:
+    """A client for Drive, and the account's address if it is known."""
     try:
         key = await asyncio.to_thread(load_key, account.token)
     except ValueError:
         variable = account.config.token_env
         raise Refused(NeedsSetting(service="Google", setting="token_env", variable=variable)) from None
-    if key is None:
-        return account.token, ""
+    token = await _access_token(account, key) if key else account.token
+    base = (account.config.api_base or API).removesuffix("/drive/v3")
+    return ApiClient(account.reader, "Google", base, f"Bearer {token}"), key.client_email if key else ""
+
+
+async def _access_token(account: Account, key: ServiceAccountKey) -> str:
     assertion = await asyncio.to_thread(key.assertion)
     form = {"grant_type": "urn:ietf:params:oauth:grant-type:jwt-bearer", "assertion": assertion}
     try:
-        response = await ApiClient(reader, "Google", key.token_uri).request("", form=form)
+        response = await ApiClient(account.reader, "Google", key.token_uri).request("", form=form)
     except Refused as error:
         if error.is_for("bad_request"):  # OAuth's answer to a revoked key.
             raise refused("Google", "token") from None
         raise
-    return response.json()["access_token"], key.client_email
+    return str(response.json()["access_token"])
 
 
-async def account_name(reader: Reader, account: Account) -> str:
-    token, _email = await sign_in(reader, account)
-    api = ApiClient(reader, "Google", _base(account), f"Bearer {token}")
+async def account_name(account: Account) -> str:
+    api, _email = await _sign_in(account)
     return str((await api.get("/drive/v3/about", {"fields": "user"}))["user"]["emailAddress"])
 
 
-def _base(account: Account) -> str:
-    return (account.config.api_base or API).removesuffix("/drive/v3")
-
-
-def _takes(link: Link) -> bool:
-    url = address_of(link)
-    return _target(url) is not None and (url.host in _HOSTS or bool(_connectors(link)))
-
-
-async def _read(link: Link) -> Evidence:
-    url = address_of(link)
-    target = _target(url)
-    assert target
+async def read_link(link: Link) -> Evidence | None:
+    is_google = link.url.host in _HOSTS
+    connectors = link.connectors("Google", at_any_host=is_google)
+    if not ((target := _target(link.url)) and (is_google or connectors)):
+        return None
     app, file_id = target
-    resource_key = re.sub(r"[^\w-]", "", url.params.get("resourcekey", ""), flags=re.A)
+    resource_key = re.sub(r"[^\w-]", "", link.url.params.get("resourcekey", ""), flags=re.A)
 
     async def signed_in(account: Account) -> Evidence:
-        token, email = await sign_in(link.reader, account)
-        headers = {"X-Goog-Drive-Resource-Keys": f"{file_id}/{resource_key}"} if resource_key else {}
-        client = partial(ApiClient, link.reader, "Google", authorization=f"Bearer {token}", headers=headers)
+        api, email = await _sign_in(account)
+        if resource_key:
+            api.headers = {"X-Goog-Drive-Resource-Keys": f"{file_id}/{resource_key}"}
         try:
-            return await _export(link, client, _base(account), file_id)
+            return await _export(api, file_id)
         except Refused as error:
             if email and error.is_for("not_found"):
                 raise Refused(ShareWithBot(account=email)) from None
@@ -152,55 +137,47 @@ async def _read(link: Link) -> Evidence:
         if not (name := _file_name(response)):  # What is not a download is Google's sign-in page.
             raise Unreadable(SIGN_IN)
         found = await link.reader.read_file(name, response.content)
-        return _as_a_viewers(found) if app in _PUBLIC_FORMATS else found
+        return _noting("viewers_export", found) if app in _PUBLIC_FORMATS else found
 
-    return await read_with_connector(
-        link, "Google", _connectors(link), signed_in, public if url.host in _HOSTS else None
-    )
+    return await read_with_connector(link, "Google", connectors, signed_in, public if is_google else None)
 
 
-async def _export(link: Link, client: Callable[[str], ApiClient], base: str, file_id: str) -> Evidence:
-    """`client` gives a signed-in client for an address."""
-    api, path, any_drive = client(base), f"/drive/v3/files/{file_id}", {"supportsAllDrives": "true"}
+async def _export(api: ApiClient, file_id: str) -> Evidence:
+    path, any_drive = f"/drive/v3/files/{file_id}", {"supportsAllDrives": "true"}
     file = await api.get(path, any_drive | {"fields": "name,mimeType,capabilities/canComment,exportLinks"})
     if not (export_type := _EXPORT_TYPES.get(file["mimeType"])):
         if file["mimeType"].startswith(_NATIVE):  # A folder, a form or a shortcut.
             raise Unreadable(ServiceRefused(service="Google", problem="not_a_document"))
         response = await api.request(path, any_drive | {"alt": "media"}, accept="*/*")
-        return await link.reader.read_file(file["name"], response.content)
+        return await api.reader.read_file(file["name"], response.content)
     try:
         response = await api.request(f"{path}/export", {"mimeType": export_type}, accept="*/*")
-        found = await link.reader.read_file(file["name"], response.content)
+        found = await api.reader.read_file(file["name"], response.content)
     except Refused as error:
         if not error.is_for("export_too_large"):
             raise
-        found = await _large_export(link, client, base, file)
-    return found if file["capabilities"]["canComment"] else _as_a_viewers(found)
+        found = await _large_export(api, file, export_type)
+    # Google does not say whether a viewer's export lacks anything.
+    return found if file["capabilities"]["canComment"] else _noting("viewers_export", found)
 
 
-async def _large_export(link: Link, client: Callable[[str], ApiClient], base: str, file: Json) -> Evidence:
+async def _large_export(api: ApiClient, file: Json, media_type: str) -> Evidence:
     """The API exports up to 10 MB, but a file's `exportLinks` have no such limit."""
-
-    async def read(media_type: str) -> Evidence:
-        address = file.get("exportLinks", {}).get(media_type, "")
-        if address.startswith((f"{PUBLIC_DOCS}/", f"{base}/")):  # The token goes to no other host.
-            response = await client(address).request("", accept="*/*")
-            if _file_name(response):
-                return await link.reader.read_file(file["name"], response.content)
-        raise refused("Google", "export_too_large")
-
+    address = file.get("exportLinks", {}).get(media_type, "")
     try:
-        return await read(_EXPORT_TYPES[file["mimeType"]])
+        if address.startswith((f"{PUBLIC_DOCS}/", f"{api.base}/")):  # The token goes to no other host.
+            response = await replace(api, base=address).request("", accept="*/*")
+            if _file_name(response):
+                return await api.reader.read_file(file["name"], response.content)
     except Unreadable as error:
-        if error.notice != TOO_LARGE:
+        if error.notice != TOO_LARGE or media_type == "text/plain":
             raise
-    found = await read("text/plain")
-    return replace(found, notes=(*found.notes, ReadDifferently(gap="plain_text")))
+        return _noting("plain_text", await _large_export(api, file, "text/plain"))
+    raise refused("Google", "export_too_large")
 
 
-def _as_a_viewers(export: Evidence) -> Evidence:
-    """Google does not say whether an export lacks anything."""
-    return replace(export, notes=(*export.notes, ReadDifferently(gap="viewers_export")))
+def _noting(gap: Gap, found: Evidence) -> Evidence:
+    return replace(found, notes=(*found.notes, ReadDifferently(gap=gap)))
 
 
 def _target(url: httpx.URL) -> tuple[str, str] | None:
@@ -210,17 +187,9 @@ def _target(url: httpx.URL) -> tuple[str, str] | None:
     return (found["app"], found["id"]) if (found := _PATH.fullmatch(url.path)) else None
 
 
-def _connectors(link: Link) -> list[ConnectorConfig]:
-    url = address_of(link)
-    return [each for each in connectors_of(link, "Google") if url.host in _HOSTS or is_at_api_host(url, each)]
-
-
 def _file_name(response: httpx.Response) -> str | None:
     """Google gives the name twice: first in ASCII, then whole."""
     headers = Message()
     disposition = response.headers.get("content-disposition", "")
     headers["content-disposition"] = re.sub(r'filename="[^"]*";\s*(?=filename\*)', "", disposition)
     return headers.get_filename()
-
-
-READER = LinkReader(_takes, _read)

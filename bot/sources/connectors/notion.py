@@ -9,34 +9,15 @@ import re
 from contextlib import suppress
 from typing import Any
 
-import httpx
-
-from bot.config import ConnectorConfig
 from bot.core.notice import Notice
 from bot.documents import notation
 from bot.documents.model import Omissions
 from bot.documents.notation import moment, quoted
 from bot.documents.notices import EmbedsNotRead, Part
-from bot.sources.allowance import while_time_remains
-from bot.sources.connectors.access import (
-    Account,
-    address_of,
-    connectors_of,
-    is_at_api_host,
-    read_with_connector,
-)
-from bot.sources.connectors.client import (
-    MAX_PAGES,
-    ApiClient,
-    Json,
-    Listing,
-    Refused,
-    name_or_number,
-    refused,
-)
+from bot.sources.connectors.access import Account, Link, read_with_connector
+from bot.sources.connectors.client import ApiClient, Json, Refused, look_up, name_or_number, refused
 from bot.sources.models import Evidence
 from bot.sources.notices import ListCut, ReadDifferently
-from bot.sources.reader import Link, LinkReader, Reader
 
 UNKNOWN_BLOCK = re.compile(r'<unknown url="[^"]*?(?P<id>[0-9a-f]{32})"(?: alt="(?P<type>[^"]*)")?\s*/>')
 
@@ -66,8 +47,8 @@ _KEPT_ESCAPES = "~"  # Without its backslash, a typed "~~" would read as struck-
 MAX_EXTRA_BLOCKS = 15
 MAX_NAMES = 15
 MAX_ROW_PAGES = 15
-PAGE_SIZE = 100
 
+_PER_PAGE = {"page_size": 100}
 _LINK_BLOCKS = ("bookmark", "embed", "link_preview")
 
 API = "https://api.notion.com"
@@ -75,6 +56,39 @@ VERSION = "2025-09-03"
 
 _HOST = re.compile(r"(?:.+\.)?notion\.(?:so|site)|(?:app\.|www\.)?notion\.com")
 _ID = re.compile(r"(?:^|[/-])([0-9a-f]{32}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})/?$", re.I)
+
+
+async def read_link(link: Link) -> Evidence | None:
+    """There is no public way: Notion shows even a published page only to a browser with JavaScript."""
+    is_notion = bool(_HOST.fullmatch(link.url.host))
+    connectors = link.connectors("Notion", at_any_host=is_notion)
+    # A page that is open in a panel above its database is in the parameter `p`.
+    found = _ID.search(link.url.params.get("p", "")) or _ID.search(link.url.path)
+    if not (found and (is_notion or connectors)):
+        return None
+    object_id, view = found[1].replace("-", "").lower(), _ID.search(link.url.params.get("v", ""))
+
+    async def signed_in(account: Account) -> Evidence:
+        """A link does not say which it is. Asked for a database as a page, Notion answers 400 or 404."""
+        api = _api(account)
+        try:
+            page = await api.get(f"/pages/{object_id}")
+        except Refused as error:
+            if not error.is_for("not_found", "bad_request"):
+                raise
+            return await _read_database(api, await _database(api, object_id, view[1] if view else None))
+        return await _read_page(api, page)
+
+    return await read_with_connector(link, "Notion", connectors, signed_in)
+
+
+async def account_name(account: Account) -> str:
+    return str((await _api(account).get("/users/me"))["name"])
+
+
+def _api(account: Account) -> ApiClient:
+    base = f"{(account.config.api_base or API).removesuffix('/v1')}/v1"
+    return ApiClient(account.reader, "Notion", base, f"Bearer {account.token}", {"Notion-Version": VERSION})
 
 
 def rich_text(pieces: list[Json]) -> str:
@@ -102,9 +116,8 @@ def property_text(value: Json) -> str:
         case "date":
             return " to ".join(filter(None, (content["start"], content.get("end"))))
         case "unique_id":
-            return "-".join(
-                str(part) for part in (content.get("prefix"), content["number"]) if part is not None
-            )
+            parts = content.get("prefix"), content["number"]
+            return "-".join(str(part) for part in parts if part is not None)
         case "relation":
             more = " or more" if value.get("has_more") else ""
             return f"[links to other pages, not read: {len(content)}{more}]" if content else ""
@@ -124,16 +137,8 @@ def _piece(piece: Json) -> str:
     return notation.link(piece["plain_text"], piece.get("href") or "")
 
 
-def simplify(markdown: str, names: dict[str, str]) -> tuple[str, list[Notice]]:
-    """The text, and notes on what it lacks. Addresses of files are dropped: they are signed, and grant access."""
-    page = _Page(names)
-    text = re.sub(r"\n(?:[ \t]*\n){2,}", "\n\n", page.convert(markdown)).strip()
-    embeds = [EmbedsNotRead(count=page.embeds)] if page.embeds else []
-    return text, [*page.omissions.notes(), *embeds]
-
-
 class _Page:
-    """Converts one page, and counts what it leaves out."""
+    """Converts one page, and counts what it leaves out. Addresses of files are dropped: they grant access."""
 
     def __init__(self, names: dict[str, str]) -> None:
         self.names = names  # Of the people whom it mentions, by id.
@@ -181,17 +186,6 @@ class _Page:
         return (notation.link(inner, url) or url) if tag.startswith("mention-") else inner
 
 
-async def read_page_or_database(api: ApiClient, object_id: str, view_id: str | None) -> Evidence:
-    """A link does not say which it is. Asked for a database as a page, Notion answers 400 or 404."""
-    try:
-        page = await api.get(f"/pages/{object_id}")
-    except Refused as error:
-        if not error.is_for("not_found", "bad_request"):
-            raise
-        return await _read_database(api, await _database(api, object_id, view_id))
-    return await _read_page(api, page)
-
-
 async def _read_page(api: ApiClient, page: Json) -> Evidence:
     title, facts = "Untitled", []
     for name, value in page["properties"].items():
@@ -202,62 +196,53 @@ async def _read_page(api: ApiClient, page: Json) -> Evidence:
                 facts.append(f"{name}: {text}")
     markdown = await _markdown(api, page["id"])
     comments, comment_notes = await _comments(api, page["id"])
-    body, notes = await asyncio.to_thread(simplify, markdown, await _names(api, markdown))
-    parts = [f"# {title}", "\n".join(facts), body, comments]
-    return Evidence(name=title, text="\n\n".join(filter(None, parts)), notes=(*notes, *comment_notes))
+    # Notion's markdown gives only the id of a mentioned person.
+    people = list(dict.fromkeys(_UNNAMED_PERSON.findall(markdown)))[:MAX_NAMES]
+    users = await look_up(people, lambda person: api.get(f"/users/{person}"))
+    writer = _Page({person: user["name"] for person, user in users.items() if user.get("name")})
+    body = re.sub(r"\n(?:[ \t]*\n){2,}", "\n\n", await asyncio.to_thread(writer.convert, markdown)).strip()
+    embeds = [EmbedsNotRead(count=writer.embeds)] if writer.embeds else []
+    notes = [*writer.omissions.notes(), *embeds, *comment_notes]
+    return Evidence.written(title, [f"# {title}", "\n".join(facts), body, *comments], notes)
 
 
 async def _markdown(api: ApiClient, page_id: str) -> str:
     """The page's text. Notion puts a placeholder for a bookmark, and for what is past its limit of blocks."""
     page = await api.get(f"/pages/{page_id}/markdown", {"include_transcript": "true"})
     cut_off = {block_id.replace("-", "") for block_id in page.get("unknown_block_ids") or ()}
-    text: str = page["markdown"]
-    placeholders = [
-        found
-        for found in UNKNOWN_BLOCK.finditer(text)
-        if found["id"] in cut_off or found["type"] in _LINK_BLOCKS
-    ]
-    async with while_time_remains():
-        for found in placeholders[:MAX_EXTRA_BLOCKS]:
-            with suppress(Refused):  # The placeholder stays, and is counted as not read.
-                if found["type"] in _LINK_BLOCKS:
-                    block = await api.get(f"/blocks/{found['id']}")
-                    target = block.get(block["type"], {})
-                    content = notation.link(rich_text(target.get("caption", [])), target.get("url", ""))
-                    content = content or target.get("url", "")
-                else:
-                    content = (await api.get(f"/pages/{found['id']}/markdown"))["markdown"]
-                text = text.replace(found[0], content or found[0], 1)
+    placeholders = UNKNOWN_BLOCK.findall(page["markdown"])
+    kinds = {block_id: kind for block_id, kind in placeholders if block_id in cut_off or kind in _LINK_BLOCKS}
+
+    async def content(block_id: str) -> Any:
+        if kinds[block_id] not in _LINK_BLOCKS:
+            return (await api.get(f"/pages/{block_id}/markdown"))["markdown"]
+        block = await api.get(f"/blocks/{block_id}")
+        target = block.get(block["type"], {})
+        url = target.get("url", "")
+        return notation.link(rich_text(target.get("caption", [])), url) or url
+
+    contents = await look_up(list(kinds)[:MAX_EXTRA_BLOCKS], content)
+    # A placeholder that stays is counted as not read.
+    text = UNKNOWN_BLOCK.sub(lambda found: contents.get(found["id"]) or found[0], page["markdown"])
     is_cut_unmarked = page.get("truncated") and not UNKNOWN_BLOCK.search(page["markdown"])
     return f'{text}\n<unknown alt="the rest of the page"/>' if is_cut_unmarked else text
 
 
-async def _names(api: ApiClient, markdown: str) -> dict[str, str]:
-    """Notion's markdown gives only the id of a mentioned person."""
-    names = {}
-    async with while_time_remains():
-        for person in list(dict.fromkeys(_UNNAMED_PERSON.findall(markdown)))[:MAX_NAMES]:
-            with suppress(Refused):
-                if name := (await api.get(f"/users/{person}")).get("name"):
-                    names[person] = name
-    return names
-
-
-async def _comments(api: ApiClient, page_id: str) -> tuple[str, list[Notice]]:
+async def _comments(api: ApiClient, page_id: str) -> tuple[list[str], list[Notice]]:
     """The open comments on the page itself. Those on its blocks would take a request for every block."""
     try:
-        listing = await _listing(api, "/comments", MAX_PAGES, {"block_id": page_id})
+        items, is_whole = await api.pages("/comments", {"block_id": page_id, **_PER_PAGE})
     except Refused:
-        return "", [ReadDifferently(gap="comments")]
+        return [], [ReadDifferently(gap="comments")]
     written = [
         f"### {(each.get('display_name') or {}).get('resolved_name') or 'Someone'} "
         f"({moment(each['created_time'])})\n{quoted(rich_text(each['rich_text']))}"
-        for each in listing.items
+        for each in items
     ]
     notes: list[Notice] = [ReadDifferently(gap="inline_comments")]
-    if not listing.is_whole:
+    if not is_whole:
         notes.append(ListCut(of="comments", count=len(written)))
-    return "\n\n".join(["## Comments", *written]) if written else "", notes
+    return ["## Comments", *written] if written else [], notes
 
 
 async def _database(api: ApiClient, database_id: str, view_id: str | None) -> Json:
@@ -283,69 +268,15 @@ async def _read_database(api: ApiClient, database: Json) -> Evidence:
     parts = [f"# {title}", rich_text(database.get("description") or [])]
     notes: list[Notice] = [ReadDifferently(gap="view"), ReadDifferently(gap="database_pages")]
     for source in database["data_sources"]:
-        listing = await _listing(api, f"/data_sources/{source['id']}/query", MAX_ROW_PAGES)
-        rows = [row["properties"] for row in listing.items if row["object"] == "page"]
+        path = f"/data_sources/{source['id']}/query"
+        items, is_whole = await api.pages(path, _PER_PAGE, by_post=True, max_pages=MAX_ROW_PAGES)
+        rows = [row["properties"] for row in items if row["object"] == "page"]
         if len(database["data_sources"]) > 1:
             parts.append(f"## {source['name']}")
         if rows:
             columns = sorted(rows[0], key=lambda name: rows[0][name]["type"] != "title")
             cells = ([property_text(row[name]) for name in columns] for row in rows)
             parts.append(notation.table([columns, *cells]))
-        if not listing.is_whole:
+        if not is_whole:
             notes.append(ListCut(of="rows", count=len(rows)))
-    return Evidence(name=title, text="\n\n".join(filter(None, parts)), notes=tuple(notes))
-
-
-async def _listing(api: ApiClient, path: str, max_pages: int, params: Json | None = None) -> Listing:
-    """A paged list: a GET with these parameters, or without any, a query by POST."""
-    items: list[Json] = []
-    paging: Json = {"page_size": PAGE_SIZE}
-    async with while_time_remains():
-        for _ in range(max_pages):
-            page = await (api.get(path, params | paging) if params else api.post(path, paging))
-            items += page["results"]
-            if not page["has_more"]:
-                return Listing(items, is_whole=(page.get("request_status") or {}).get("type") != "incomplete")
-            paging["start_cursor"] = page["next_cursor"]
-    return Listing(items, is_whole=False)
-
-
-def _takes(link: Link) -> bool:
-    url = address_of(link)
-    return _page_id(url) is not None and bool(_HOST.fullmatch(url.host) or _connectors(link))
-
-
-async def _read(link: Link) -> Evidence:
-    """There is no public way: Notion shows even a published page only to a browser with JavaScript."""
-    page_id = _page_id(address_of(link))
-    assert page_id
-
-    async def signed_in(account: Account) -> Evidence:
-        view = _ID.search(address_of(link).params.get("v", ""))
-        return await read_page_or_database(_api(link.reader, account), page_id, view[1] if view else None)
-
-    return await read_with_connector(link, "Notion", _connectors(link), signed_in)
-
-
-async def account_name(reader: Reader, account: Account) -> str:
-    return str((await _api(reader, account).get("/users/me"))["name"])
-
-
-def _api(reader: Reader, account: Account) -> ApiClient:
-    base = f"{(account.config.api_base or API).removesuffix('/v1')}/v1"
-    return ApiClient(reader, "Notion", base, f"Bearer {account.token}", {"Notion-Version": VERSION})
-
-
-def _page_id(url: httpx.URL) -> str | None:
-    """A page that is open in a panel above its database is in the parameter `p`."""
-    found = _ID.search(url.params.get("p", "")) or _ID.search(url.path)
-    return found[1].replace("-", "").lower() if found else None
-
-
-def _connectors(link: Link) -> list[ConnectorConfig]:
-    url = address_of(link)
-    is_notion = _HOST.fullmatch(url.host)
-    return [each for each in connectors_of(link, "Notion") if is_notion or is_at_api_host(url, each)]
-
-
-READER = LinkReader(_takes, _read)
+    return Evidence.written(title, parts, notes)
