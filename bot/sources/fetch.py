@@ -160,7 +160,8 @@ def parse_link(link: str, base: httpx.URL | None = None) -> httpx.URL:
         url = base.join(link) if base else httpx.URL(link.strip())
         if url.scheme not in _PORTS:
             raise Unreadable(CannotRead(reason="not_http"))
-        if not _HOST.fullmatch(url.raw_host) or not 0 < _port(url) < 2**16:
+        # Reading `host` raises an error if the name is malformed Punycode.
+        if not (url.host and _HOST.fullmatch(url.raw_host) and 0 < _port(url) < 2**16):
             raise Unreadable(_NOT_A_LINK)
         return url.copy_with(userinfo=b"")
     except (httpx.InvalidURL, ValueError):

@@ -111,7 +111,8 @@ async def test_proxy_variables_are_ignored(open_site, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "link", ["", "notes.md", "mailto:team", "http://", "http://[oops", "http://a b\n.c/"]
+    "link",
+    ["", "notes.md", "mailto:team", "http://", "http://[oops", "http://a b\n.c/", "http://xn--a.invalid/"],
 )
 async def test_what_is_not_a_web_link_is_refused(reader, link):
     with pytest.raises(Unreadable, match=r"http and https|not a valid link"):
