@@ -11,11 +11,10 @@ from pydantic import Field
 from bot.inquiry.models import MAX_POINTS, Excerpt, Finding, Inquiry, InquiryAnswer
 from bot.sources.models import Source
 from bot.synthesis import form
-from bot.synthesis.checker import check_claim, check_source_quotation, has_own_words
-from bot.synthesis.form import is_copied
+from bot.synthesis.citations import check_claim, check_source_quotation
+from bot.synthesis.form import Claim, Loose, Many, Text, as_prose, has_own_words, is_copied, parse_reply
 from bot.synthesis.material import Material, host_material
 from bot.synthesis.notices import HostDidNotRead
-from bot.synthesis.parse import Claim, Loose, Many, Text, as_prose, parse_reply
 from bot.synthesis.prompts import CitingPrompt, joined
 from bot.table import blinding
 from bot.table.fitting import size_of

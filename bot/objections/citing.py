@@ -5,16 +5,15 @@ missing or garbled leaves the list as the seats wrote it.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Literal
 
 from bot.objections.models import Entry, HostNotes
 from bot.revisions.replies import is_among, marks_of
 from bot.synthesis import form
-from bot.synthesis.checker import check_citations, one_by_one
-from bot.synthesis.material import Material, NumberedAnswer
-from bot.synthesis.parse import Cite, Claim, HostReply
-from bot.table.quotations import Quotation
+from bot.synthesis.citations import Passage, passages
+from bot.synthesis.form import Cite, Claim, HostReply
+from bot.synthesis.material import Material
 from bot.table.roundtable import RoundtableState
 
 MAX_POINTED = 20  # On a server of one's own, this stops a weak model that would go on for ever.
@@ -49,16 +48,14 @@ def host_parts(material: Material) -> dict[str, form.Schema]:
 def host_notes(material: Material, reply: HostReply) -> HostNotes:
     """The Host may point only into the answers of a seat without a list. One that wrote a list chose for itself."""
     table = material.view.table
-    silent = seats_without_list(table)
-    found = [
-        each for each in pointed_to(material, reply.unlisted_objections, "host") if each.raised_by in silent
-    ]
+    pointed = pointed_to(material, reply.unlisted_objections, "host")
+    found = [each for each in pointed if each.raised_by in seats_without_list(table)]
 
     def entry_named(name: str) -> Entry | None:
         if name.isdigit():
             return next((each for each in table.objection_entries if each.number == int(name)), None)
-        said = check_citations(material, [Cite(number=name)]).quotations
-        return _entry_holding(material, said[0], [*table.objection_entries, *found]) if said else None
+        cited = passages(material, [Cite(number=name)])
+        return _entry_holding(cited[0], [*table.objection_entries, *found]) if cited else None
 
     duplicates = []
     for group in reply.duplicates:
@@ -72,33 +69,29 @@ def pointed_to(material: Material, cites: Iterable[Cite], chosen_by: Literal["ho
     """An entry for each cited sentence that is not on the list yet. A sentence of a list item brings the item."""
     table = material.view.table
     found: list[Entry] = []
-    for said in _quotations(material, cites):
-        answer, index = _place(material, said)
-        sentences, verdict = answer.sentences, answer.turn.verdict
-        sentence = sentences.items[index]
-        is_verdict = verdict is not None and sentence.start <= verdict.offset < sentence.end
+    for cited in passages(material, cites):
+        turn, sentences, sentence = cited.answer.turn, cited.answer.sentences, cited.first
+        is_verdict = turn.verdict is not None and sentence.start <= turn.verdict.offset < sentence.end
         is_own = sentence.kind not in ("quote", "code")
-        if is_verdict or not is_own or _entry_holding(material, said, [*table.objection_entries, *found]):
+        if is_verdict or not is_own or _entry_holding(cited, [*table.objection_entries, *found]):
             continue
-        marks = marks_of(table, answer.turn, material.view.answer(answer.turn).text)
-        if is_among(marks, (sentence.start, sentence.end)):
+        if is_among(marks_of(table, turn, cited.answer.original), (sentence.start, sentence.end)):
             continue
         span = sentence.block if sentence.in_list else (sentence.start, sentence.end)
         indices = sentences.covering(span)
         text = sentences.quotation(indices) or " ".join(map(sentences.as_line, indices))
-        found.append(Entry(text=text, raised_by=said.label, turn=said.turn, span=span, chosen_by=chosen_by))
+        found.append(Entry(text=text, raised_by=turn.label, turn=turn.id, span=span, chosen_by=chosen_by))
     return found
 
 
 def without_repeats(material: Material, claims: list[Claim], notes: HostNotes) -> list[Claim]:
     """The claims that cite anything besides open objections. The list already shows those, in the seats' words."""
-    listed = [
-        each for each in (*material.view.table.objection_entries, *notes.found) if each.status == "open"
-    ]
+    entries = (*material.view.table.objection_entries, *notes.found)
+    listed = [each for each in entries if each.status == "open"]
 
     def repeats(claim: Claim) -> bool:
-        cited = list(_quotations(material, claim.cites))
-        return bool(cited) and all(_entry_holding(material, said, listed) for said in cited)
+        cited = passages(material, claim.cites)
+        return bool(cited) and all(_entry_holding(each, listed) for each in cited)
 
     return [claim for claim in claims if not (listed and repeats(claim))]
 
@@ -108,20 +101,6 @@ def _sentences_to_point_to(material: Material) -> list[str]:
     return [number for number, answer in material.citable.items() if answer.turn.label in silent]
 
 
-def _quotations(material: Material, cites: Iterable[Cite]) -> Iterator[Quotation]:
-    """A quotation for each cite that holds. Checked together, those from one answer would become one."""
-    for cite in cites:
-        for single in one_by_one(cite):
-            yield from check_citations(material, [single]).quotations
-
-
-def _place(material: Material, said: Quotation) -> tuple[NumberedAnswer, int]:
-    """The answer that holds a quotation, and the index of its first sentence."""
-    answer = next(each for each in material.answers if each.turn.id == said.turn)
-    return answer, answer.sentences.covering((said.offset - 1, said.offset + 1))[-1]
-
-
-def _entry_holding(material: Material, said: Quotation, entries: Iterable[Entry]) -> Entry | None:
-    answer, index = _place(material, said)
-    sentence = answer.sentences.items[index]
-    return next((each for each in entries if each.overlaps(said.turn, (sentence.start, sentence.end))), None)
+def _entry_holding(cited: Passage, entries: Iterable[Entry]) -> Entry | None:
+    span = cited.first.start, cited.first.end
+    return next((each for each in entries if each.overlaps(cited.answer.turn.id, span)), None)

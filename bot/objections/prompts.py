@@ -25,7 +25,7 @@ def reminder(table: RoundtableState, entry: Entry) -> str:
     return ("Blocking: " if entry.blocking else "") + shorten(text, REMINDER_CHARS)
 
 
-def listed_for_host(table: RoundtableState, free_bytes: int | None) -> list[tuple[str, str]]:
+def listed_for_host(table: RoundtableState, free_bytes: int) -> list[tuple[str, str]]:
     """The open objections under letters. If they would take more than their share of the room, the last are left out."""
     lines, size = [], 0
     for objection in table.open_objections:
@@ -33,7 +33,7 @@ def listed_for_host(table: RoundtableState, free_bytes: int | None) -> list[tupl
         who = "A teammate" if entry.person else blinding.token(table.participant(entry.raised_by))
         line = f"#{objection.number} {who}: {reminder(table, entry)}"
         size += len(line.encode())
-        if free_bytes is not None and size > free_bytes * SHARE_OF_WINDOW:
+        if size > free_bytes * SHARE_OF_WINDOW:
             break
         lines.append(line)
     title = "Numbered objections, which the team already sees: make no agreement or lone point of them"

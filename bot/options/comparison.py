@@ -1,13 +1,13 @@
 """The comparison as a part of the Host's form: what the Host is asked, and the check of its reply."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 from bot.options.models import Assessment
 from bot.options.names import MAX_NAME_CHARS, MAX_OPTIONS, MIN_OPTIONS, name_key
 from bot.synthesis import form
-from bot.synthesis.checker import Checker, has_own_words
+from bot.synthesis.form import Claim, has_own_words
 from bot.synthesis.material import Material
-from bot.synthesis.parse import CellClaim
+from bot.table.quotations import Point
 
 SIDES = ("for", "against")
 
@@ -15,24 +15,22 @@ SIDES = ("for", "against")
 def host_parts(material: Material) -> dict[str, form.Schema]:
     """The Host compares the asker's options. If there are none, it says which options the seats discussed."""
     table = material.view.table
-    place = {"option": _one_of(table.options) if table.options else form.TEXT}
+    place = {"option": form.one_of(table.options) if table.options else form.TEXT}
     if table.criteria:
-        place["criterion"] = _one_of(table.criteria)
-    claim = form.claim(material.citable, **place, side=_one_of(SIDES))
+        place["criterion"] = form.one_of(table.criteria)
+    claim = form.claim(material.citable, **place, side=form.one_of(SIDES))
     most = (len(table.options) or MAX_OPTIONS) * (len(table.criteria) + len(SIDES))
     return {"comparison": form.list_of(claim, most=most)}
 
 
-def _one_of(names: Iterable[str]) -> form.Schema:
-    return {"type": "string", "enum": list(names)}
-
-
-def checked(checker: Checker, claims: Sequence[CellClaim]) -> tuple[tuple[Assessment, ...], list[CellClaim]]:
+def checked(
+    material: Material, claims: Sequence[Claim], check: Callable[[list[Claim], str], Point | None]
+) -> tuple[tuple[Assessment, ...], list[Claim]]:
     """The comparison, and the claims that belong in none of its cells, which are kept as ordinary points."""
-    material, table = checker.material, checker.material.view.table
+    table = material.view.table
     options = {name_key(each): each for each in table.options} or _discussed(material, claims)
     criteria = {name_key(each): each for each in table.criteria}
-    alike: dict[tuple[str, str | None, str, str], list[CellClaim]] = {}
+    alike: dict[tuple[str, str | None, str, str], list[Claim]] = {}
     strays = []
     for claim in claims:
         option, criterion = options.get(name_key(claim.option)), criteria.get(name_key(claim.criterion))
@@ -47,13 +45,13 @@ def checked(checker: Checker, claims: Sequence[CellClaim]) -> tuple[tuple[Assess
     assessments = tuple(
         Assessment(**dict(point), option=option, criterion=criterion, is_for=side == "for")
         for (option, criterion, side, _words), same in alike.items()
-        if (point := checker.point(list(same), option))
+        if (point := check(same, option))
     )
     is_list = table.options or len({each.option for each in assessments}) >= MIN_OPTIONS
     return assessments if is_list else (), strays
 
 
-def _discussed(material: Material, claims: Sequence[CellClaim]) -> dict[str, str]:
+def _discussed(material: Material, claims: Sequence[Claim]) -> dict[str, str]:
     """The options that the Host names, by their keys. A single one is no list, and is not worth checking."""
     found: dict[str, str] = {}
     for claim in claims:

@@ -1,16 +1,21 @@
-"""The forms that the Host and the seats fill in, as JSON Schemas and as words.
+"""The forms that the Host and the seats fill in: as JSON Schemas, as words, and as models really fill them in.
 
 A weak model copies whatever it is shown, so it is shown no sample and no empty form: each part is described
 by a question. `is_copied` finds what it copies all the same. The schemas allow no empty item, and each provider
 gets as much of that as it can enforce.
 """
 
+import json
 import re
 import tomllib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Annotated, Any, TypeVar
+
+import json_repair
+from pydantic import BaseModel, BeforeValidator, model_validator
 
 from bot.text.templates import template
 
@@ -29,6 +34,9 @@ NO_SENTENCE = "none"
 TEXT: Schema = {"type": "string", "pattern": r'^[^\["\\].*$'}
 OPTIONAL_TEXT: Schema = {"type": "string"}
 TRUTH: Schema = {"type": "boolean"}
+
+# What points to a seat or a sentence, and says nothing: "⟦A⟧", "Seat A" and "A3".
+_POINTER = re.compile(r"(?:\b[Ss]eats? )?⟦[^⟧]{0,8}⟧|\b[Ss]eat [A-Z]\b|\b[A-Z]\d{1,5}\b|\band\b")
 
 
 def fields(**properties: Schema) -> Schema:
@@ -60,47 +68,18 @@ def item_number(count: int) -> Schema:
     return {"type": "string", "pattern": "^[0-9]+$", "enum": [str(each + 1) for each in range(count)]}
 
 
-BRIEF_FORM = fields(decision=TEXT, options=list_of(TEXT), criteria=list_of(TEXT), constraints=list_of(TEXT))
-
-
-def host_parts(
-    numbers: Collection[str], later: Iterable[str], verdict_choices: Mapping[str, Iterable[str]]
-) -> dict[str, Schema]:
-    """The synthesis's own parts of the form, in the order in which it writes them.
-
-    `numbers` are all sentences that it may cite, and `later` those of the response rounds. `verdict_choices`
-    holds, by a seat's letter, the choices for that seat's verdict.
-    """
-    point = claim(numbers)
-    verdicts = {letter: sentence_number(each) for letter, each in verdict_choices.items()}
-    return {
-        "verdicts": fields(**verdicts),
-        "divergences": list_of(
-            fields(topic=TEXT, sides=list_of(point, least=2), settle=TEXT), most=MAX_TOPICS
-        ),
-        "agreements": list_of(point, most=MAX_TOPICS),
-        "lone_points": list_of(point),
-        "changes": list_of(sentence_number(later)),
-        "misreadings": list_of(claim(numbers, source_quote=TEXT)),
-        "assumptions": list_of(point, most=MAX_ASSUMPTIONS),
-        "open_questions": list_of(TEXT, most=MAX_QUESTIONS),
-        "recommendation": TEXT,
-        "needs_answers": TRUTH,
-        "references": list_of(fields(cited=TEXT, why=TEXT)),
-        "headings": list_of(fields(english=TEXT, translation=TEXT), most=30),
-    }
-
-
-def repairs_part(numbers: Iterable[str], count: int, *, with_sources: bool) -> Schema:
-    repair = {"number": item_number(count), "holds": TRUTH, "cites": list_of(sentence_number(numbers))}
-    if with_sources:
-        repair["source_quote"] = OPTIONAL_TEXT
-    return list_of(fields(**repair), most=count)
+def one_of(names: Iterable[str]) -> Schema:
+    return {"type": "string", "enum": list(names)}
 
 
 def described(names: Iterable[str]) -> str:
     """The shape of each of these parts, and the question that it answers."""
     return "\n".join(f'- "{name}": {questions()[name]}' for name in names)
+
+
+def has_own_words(written: str) -> bool:
+    """Whether a text of the Host's holds more than pointers, or a copy of its instructions."""
+    return any(sign.isalnum() for sign in _POINTER.sub("", written)) and not is_copied(written)
 
 
 def is_copied(text: str) -> bool:
@@ -118,15 +97,213 @@ def questions() -> dict[str, str]:
 
 @cache
 def _instruction_runs() -> set[tuple[str, ...]]:
-    texts = [
-        *map(
-            template, ("synthesis/host", "synthesis/host-decided", "synthesis/host-reply", "synthesis/repair")
-        ),
-        *questions().values(),
-    ]
-    return set().union(*map(_runs, texts))
+    prompts = (template(f"synthesis/{name}") for name in ("host", "host-decided", "host-reply", "repair"))
+    return {run for text in (*prompts, *questions().values()) for run in _runs(text)}
 
 
 def _runs(text: str) -> set[tuple[str, ...]]:
     words = re.findall(r"\w+", text.lower())
     return set(zip(words, words[1:], words[2:], strict=False))
+
+
+# Reading a model's JSON as models really write it: in fences, amid prose, broken, or with fields mistyped.
+
+MAX_TRIES = 200  # Opening braces to try, so that a reply full of them stays cheap.
+MAX_REPAIRED_CHARS = 40_000
+
+_OBJECT_START = re.compile(r"""\{\s*["'“]""")
+_BARE_CITE = re.compile(r"\W*[A-Z]\d*\W*|.")
+_SEPARATORS = re.compile(r"[\s\\_-]+")
+_TRUTH = {"true": True, "yes": True, "fair": True, "false": False, "no": False, "unfair": False}
+_SYNONYMS = {
+    "points_of_agreement": "agreements",
+    "points_of_divergence": "divergences",
+    "disagreements": "divergences",
+    "recommended_decision_path": "recommendation",
+    "questions": "open_questions",
+    "objection": "objections",
+    "support": "cites",
+    "citations": "cites",
+    "sentence": "number",
+    "id": "number",
+    "item": "number",
+    "url": "cited",
+}
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+    elif value is not None and (text := str(value).strip()):
+        yield text.encode(errors="replace").decode()  # JSON can spell half of a surrogate pair.
+
+
+def _as_list(value: Any) -> list[Any]:
+    items = value if isinstance(value, list) else [value]
+    return [item for item in items if item and str(item).strip(". ").lower() not in ("none", "n/a")]
+
+
+def _field_name(key: Any) -> str:
+    name = _SEPARATORS.sub("_", str(key).strip().lower())
+    return _SYNONYMS.get(name, name)
+
+
+class Loose(BaseModel):
+    """Takes anything. A bare text in place of an object becomes its first field, and so fails the check later."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, given: Any) -> dict[str, Any]:
+        if not isinstance(given, dict):
+            return {next(iter(cls.model_fields)): given}
+        return {_field_name(key): value for key, value in given.items()}
+
+
+_Shape = TypeVar("_Shape", bound=Loose)
+_Item = TypeVar("_Item")
+Text = Annotated[str, BeforeValidator(lambda value: " ".join(_strings(value)))]
+Many = Annotated[list[_Item], BeforeValidator(_as_list)]
+Truth = Annotated[bool | None, BeforeValidator(lambda value: _TRUTH.get(str(value).strip().lower()))]
+
+
+class Cite(Loose):
+    """A model's pointer to what a seat said: sentence numbers such as "A3", or else copied words."""
+
+    number: Text = ""
+    seat: Text = ""
+    quote: Text = ""
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.seat, self.number, self.quote)))
+
+
+class Claim(Loose):
+    point: Text = ""
+    cites: Many[Cite] = []
+    source_quote: Text = ""
+    # Its place in the comparison.
+    option: Text = ""
+    criterion: Text = ""
+    side: Text = ""
+
+
+class Dispute(Loose):
+    topic: Text = ""
+    sides: Many[Claim] = []
+    settle: Text = ""
+
+
+class Explanation(Loose):
+    cited: Text = ""
+    why: Text = ""
+
+
+class Translation(Loose):
+    english: Text = ""
+    translation: Text = ""
+
+
+class Repair(Loose):
+    number: Text = ""
+    holds: Truth = None
+    cites: Many[Cite] = []
+    source_quote: Text = ""
+
+
+def _as_changes(value: Any) -> list[Any]:
+    """The form asks for bare cites. Each becomes a claim, so that it is checked and repaired like the others."""
+    items = _as_list(value)
+    return [each if isinstance(each, dict) and "cites" in each else {"cites": each} for each in items]
+
+
+def _as_translations(value: Any) -> list[Any]:
+    if isinstance(value, dict):
+        return [{"english": english, "translation": translation} for english, translation in value.items()]
+    return _as_list(value)
+
+
+def _as_numbers(value: Any) -> list[Any]:
+    """The form asks for an object with a sentence number for each seat. A list of the numbers does as well."""
+    return _as_list(list(_strings(value)))
+
+
+class HostReply(Loose):
+    """The Host's form as it was filled in. Nothing in it has been checked."""
+
+    recommendation: Text = ""
+    needs_answers: Truth = None
+    verdicts: Annotated[list[Cite], BeforeValidator(_as_numbers)] = []
+    agreements: Many[Claim] = []
+    divergences: Many[Dispute] = []
+    lone_points: Many[Claim] = []
+    comparison: Many[Claim] = []
+    changes: Annotated[list[Claim], BeforeValidator(_as_changes)] = []
+    misreadings: Many[Claim] = []
+    assumptions: Many[Claim] = []
+    open_questions: Many[Text] = []
+    references: Many[Explanation] = []
+    headings: Annotated[list[Translation], BeforeValidator(_as_translations)] = []
+    unlisted_objections: Many[Cite] = []
+    duplicates: Many[Text] = []  # Each group as one text, whatever shape it came in.
+    repairs: Many[Repair] = []  # Only in the reply to a request for repairs.
+
+
+class Judgement(Loose):
+    number: Text = ""
+    fair: Truth = None
+
+
+class SeatReply(Loose):
+    """A seat's reply to the statements that a synthesis credits to it."""
+
+    statements: Many[Judgement] = []
+    objections: Many[Cite] = []
+    verdict: Many[Cite] = []
+
+
+class BriefReply(Loose):
+    decision: Text = ""
+    options: Many[Text] = []
+    criteria: Many[Text] = []
+    constraints: Many[Text] = []
+
+
+def parse_reply(text: str, shape: type[_Shape]) -> _Shape | None:
+    """The object in the text that has the most of this shape's fields."""
+    fields = set(shape.model_fields)
+
+    def fullness(found: dict[str, Any]) -> int:
+        return len(fields.intersection(map(_field_name, found)))
+
+    with suppress(RecursionError):
+        found = list(_objects(text))
+        # The translated headings have the names of the form's fields, but are only a part of it.
+        parts = [value for each in found for key, value in each.items() if _field_name(key) in fields]
+        best = max((each for each in found if each not in parts), key=fullness, default={})
+        return shape.model_validate(best) if fullness(best) else None
+    return None
+
+
+def as_prose(text: str) -> str:
+    """The text of a reply that is of no use as a structure, without JSON punctuation or a copy of the form."""
+    if not _OBJECT_START.match(text.strip().removeprefix("```json").removeprefix("```").lstrip("[ \n")):
+        return "\n".join(line for line in text.split("\n") if not is_copied(line)).strip()
+    with suppress(RecursionError):
+        if (found := next(_objects(text), None)) is not None:
+            said = (each for each in _strings(found) if not (_BARE_CITE.fullmatch(each) or is_copied(each)))
+            return "\n\n".join(dict.fromkeys(said))
+    return text
+
+
+def _objects(text: str) -> Iterator[dict[str, Any]]:
+    decoder = json.JSONDecoder(strict=False)
+    for number, start in enumerate(list(_OBJECT_START.finditer(text))[:MAX_TRIES]):
+        value = None
+        try:
+            value = decoder.raw_decode(text, start.start())[0]
+        except ValueError:
+            if number == 0:  # The outermost object is the one worth mending.
+                with suppress(ValueError):
+                    value = json_repair.loads(text[start.start() :][:MAX_REPAIRED_CHARS])
+        yield from (each for each in _as_list(value) if isinstance(each, dict))

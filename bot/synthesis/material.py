@@ -1,9 +1,10 @@
 """What a model is given to cite from: lettered answers with numbered sentences, fitted to its window."""
 
 import re
+import sys
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from bot.core.notice import in_english
@@ -18,6 +19,7 @@ from bot.table import blinding
 from bot.table.fitting import (
     MIN_TEXT_BYTES,
     PART_BYTES,
+    Part,
     blind_facts,
     cut_to_fit,
     first_and_latest,
@@ -60,9 +62,6 @@ _JOINT = re.compile(
 )
 
 MAX_PASSAGES_NOT_FOUND = 12
-
-Part = tuple[str, str]  # A title, and the text under it.
-
 TERM_CHARS = 5
 
 _NUMBER = re.compile(r"\[([A-Z]\d+)\] ")
@@ -93,10 +92,11 @@ class NumberedAnswer:
     """An answer with a number such as "A3" for each sentence. The numbers run on through a seat's answers."""
 
     turn: Turn
+    letter: str
     original: str
     sentences: Sentences
     numbers: dict[str, int]  # The index of each sentence, by its number.
-    numbered: str  # As a model reads it: masked, and with the numbers written in.
+    shown: str  # As a model reads it: masked, with the numbers written in, and perhaps cut.
 
 
 @dataclass(frozen=True)
@@ -105,10 +105,9 @@ class Material:
 
     view: PublicView
     parts: list[Part]
-    answers: list[NumberedAnswer]  # Those that the model reads, whole or in part, oldest first.
-    citable: dict[str, NumberedAnswer]  # By the number of each sentence that it reads.
-    sources: list[tuple[Source, str]]  # Those that it reads, each with its text.
-    unread: Unread | None
+    answers: dict[int, NumberedAnswer]  # Those that the model reads, whole or in part, by turn.
+    sources: Sequence[tuple[Source, str]] = ()  # Those that it reads, each with its text.
+    unread: Unread | None = None
 
     def host_text(self, written: str, quoted: Iterable[str] = ()) -> HostText:
         """What the Host wrote from this material, fit to be shown. `quoted` holds the seats quoted beside it."""
@@ -119,6 +118,12 @@ class Material:
     @cached_property
     def text(self) -> str:
         return "\n".join(f"{title}\n{text}" for title, text in self.parts)
+
+    @cached_property
+    def citable(self) -> dict[str, NumberedAnswer]:
+        """The answer that holds each sentence which the model reads, by the sentence's number."""
+        read = ((number, each) for each in self.answers.values() for number in _NUMBER.findall(each.shown))
+        return {number: answer for number, answer in read if number in answer.numbers}
 
     @cached_property
     def terms(self) -> dict[str, set[str]]:
@@ -150,50 +155,42 @@ def host_material(
     People's words come first in their claim on the room, then the answers. Each of the `sources` that the Host
     may read is added whole if it still fits.
     """
-    table = view.table
+    table, room = view.table, room_in(free_bytes)
     fixed = [("User Question", table.question), *table.named_lists.items()]
-    fixed += [*_source_list(table), *_quotations_not_found(view), *listed_for_host(table, free_bytes)]
+    fixed += [*_source_list(table), *_quotations_not_found(view), *listed_for_host(table, room)]
     words = [*_peoples_words(view, with_replies), *(_position(table, each) for each in positions)]
-    answers = numbered_answers(view, table.answered)
-    texts = {key: each.text for key, each in enumerate(words)}
-    if free_bytes is not None:
-        free_bytes -= size_of(*(title + text for title, text in fixed))
-        free_bytes -= sum(len(each.title.encode()) for each in words)
-        least_for_answers = len(first_and_latest(table.answered)) * (MIN_TEXT_BYTES + PART_BYTES)
-        texts = cut_to_fit(texts, free_bytes - least_for_answers)
-        free_bytes -= size_of(*texts.values())
-    fitted = fit_answers(table.answered, {each.turn.id: each.numbered for each in answers}, free_bytes)
-    read = _sources_that_fit(
-        view, sources, None if free_bytes is None else free_bytes - size_of(*fitted.texts.values())
-    )
+    room -= size_of(*(title + text for title, text in fixed))
+    room -= sum(len(each.title.encode()) for each in words)
+    least_for_answers = len(first_and_latest(table.answered)) * (MIN_TEXT_BYTES + PART_BYTES)
+    texts = cut_to_fit({key: each.text for key, each in enumerate(words)}, room - least_for_answers)
+    room -= size_of(*texts.values())
+    answers, unread = fitted(numbered_answers(view, table.answered), room)
+    read = _sources_that_fit(view, sources, room - size_of(*(each.shown for each in answers.values())))
 
-    ordered: list[tuple[int, Part]] = [
-        (each.round, (each.title, texts[key])) for key, each in enumerate(words)
-    ]
+    by_round = [(each.round, (each.title, texts[key])) for key, each in enumerate(words)]
     for turn in blinding.shuffled(table, table.answered, reader="Host"):
         author = table.participant(turn.label)
         title = f"{blinding.token(author)}{f' as {author.role}' if author.role else ''}, round {turn.round}"
-        if turn.id in fitted.texts:
-            ordered.append((turn.round, (title, fitted.texts[turn.id])))
+        if turn.id in answers:
+            by_round.append((turn.round, (title, answers[turn.id].shown)))
     parts = [*fixed, *((SOURCE_TITLE + source.english_name, text) for source, text in read)]
-    parts += [part for _, part in sorted(ordered, key=lambda each: each[0])]
+    parts += [part for _, part in sorted(by_round, key=lambda each: each[0])]
 
-    unread = fitted.unread
     if cut_by := tuple(dict.fromkeys(w.author for key, w in enumerate(words) if texts[key] != w.text)):
         unread = (unread or Unread()).model_copy(update={"cut_words_by": cut_by})
-    return _material(view, parts, answers, fitted.texts, read, unread)
+    return Material(view, parts, answers, read, unread)
 
 
-def own_material(
-    view: PublicView, own: Collection[Turn], free_bytes: int | None, shown: Callable[[NumberedAnswer], str]
-) -> Material:
-    """The question and what is `shown` of one seat's own answers, and nothing else."""
-    answers, question = numbered_answers(view, own), view.table.question
-    free_bytes = None if free_bytes is None else free_bytes - size_of(question)
-    fitted = fit_answers(own, {each.turn.id: shown(each) for each in answers}, free_bytes)
-    parts = [("User Question", question)]
-    parts += [(f"Your answer in round {t.round}", fitted.texts[t.id]) for t in own if t.id in fitted.texts]
-    return _material(view, parts, answers, fitted.texts, [], fitted.unread)
+def room_in(window: int | None) -> int:
+    """A window that nobody knows sets no limit."""
+    return sys.maxsize if window is None else window
+
+
+def fitted(answers: list[NumberedAnswer], room: int) -> tuple[dict[int, NumberedAnswer], Unread | None]:
+    """The answers that fit in so many bytes, by turn, and what had to be left out."""
+    whole = {each.turn.id: each for each in answers}
+    fit = fit_answers([each.turn for each in answers], {key: each.shown for key, each in whole.items()}, room)
+    return {key: replace(whole[key], shown=text) for key, text in fit.texts.items()}, fit.unread
 
 
 def numbered_answers(view: PublicView, turns: Iterable[Turn]) -> list[NumberedAnswer]:
@@ -210,7 +207,7 @@ def numbered_answers(view: PublicView, turns: Iterable[Turn]) -> list[NumberedAn
             pieces += [original[position : sentences.items[index].start], f"[{number}] "]
             position = sentences.items[index].start
         numbered = blinding.masked(table, turn, "".join([*pieces, original[position:]]))
-        answers.append(NumberedAnswer(turn, original, sentences, numbers, numbered))
+        answers.append(NumberedAnswer(turn, letter, original, sentences, numbers, numbered))
     return answers
 
 
@@ -281,31 +278,11 @@ def _quotations_not_found(view: PublicView) -> list[Part]:
     return [(title, "\n".join(lines[:MAX_PASSAGES_NOT_FOUND]))] if lines else []
 
 
-def _sources_that_fit(
-    view: PromptView, sources: Iterable[Source], free_bytes: int | None
-) -> list[tuple[Source, str]]:
+def _sources_that_fit(view: PromptView, sources: Iterable[Source], room: int) -> list[tuple[Source, str]]:
     read = []
     for source in sorted(sources, key=lambda source: source.kept_bytes):
         text = view.source_text(source)
-        if free_bytes is not None and (free_bytes := free_bytes - size_of(source.english_name + text)) < 0:
+        if (room := room - size_of(source.english_name + text)) < 0:
             break
         read.append((source, text))
     return sorted(read, key=lambda each: each[0].id)
-
-
-def _material(
-    view: PublicView,
-    parts: list[Part],
-    answers: list[NumberedAnswer],
-    texts: dict[int, str],
-    sources: list[tuple[Source, str]],
-    unread: Unread | None,
-) -> Material:
-    read = [each for each in answers if each.turn.id in texts]
-    citable = {
-        number: each
-        for each in read
-        for number in _NUMBER.findall(texts[each.turn.id])
-        if number in each.numbers
-    }
-    return Material(view, parts, read, citable, sources, unread)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from itertools import groupby
 from string import Template
+from typing import get_args
 
 from bot.core.notice import in_english
 from bot.objections import citing
@@ -17,19 +18,19 @@ from bot.synthesis.material import (
     SOURCE_TITLE,
     Material,
     NumberedAnswer,
-    Part,
+    fitted,
     host_material,
-    own_material,
+    numbered_answers,
+    room_in,
     terms_of,
     without_new_addresses,
 )
 from bot.synthesis.models import HEADINGS, Draft, Synthesis
-from bot.synthesis.parse import BriefReply, parse_reply
 from bot.synthesis.right_of_reply import must_point, statements_to_confirm, turn_with_open_verdict
 from bot.synthesis.verdicts import answers_without_verdict, gives_verdict_anew
 from bot.synthesis.verify import Checked
 from bot.table import blinding
-from bot.table.fitting import size_of
+from bot.table.fitting import Part, size_of
 from bot.table.model_call import Prompt
 from bot.table.notices import BriefPart, HostBrief
 from bot.table.prompts import language_rule, objective_context
@@ -51,15 +52,13 @@ class CitingPrompt:
 
 
 def brief_prompt(table: PublicRoundtable) -> Prompt:
-    parts = [
-        ("User Question", table.question),
-        *table.named_lists.items(),
-        ("Objective Context", objective_context(table)),
-    ]
+    context = objective_context(table)
+    parts = {"User Question": table.question, **table.named_lists, "Objective Context": context}
+    texts = form.list_of(form.TEXT)
     return Prompt(
         system=prompt("synthesis/brief", language=language_rule(table)),
-        user=joined([part for part in parts if part[1]]),
-        schema=form.BRIEF_FORM,
+        user=joined([(title, text) for title, text in parts.items() if text]),
+        schema=form.fields(decision=form.TEXT, options=texts, criteria=texts, constraints=texts),
     )
 
 
@@ -68,20 +67,12 @@ def brief_from(reply: str, material: str, named: Collection[str] = ()) -> HostBr
 
     It leaves out the parts that the asker has `named`, since the seats get those in the asker's own words.
     """
-    brief = parse_reply(reply, BriefReply)
+    brief = form.parse_reply(reply, form.BriefReply)
     if brief is None or not brief.decision:
         return None
-    written: dict[BriefPart, Iterable[str]] = {
-        "decision": [brief.decision],
-        "options": brief.options,
-        "criteria": brief.criteria,
-        "constraints": brief.constraints,
-    }
     parts: dict[BriefPart, str] = {}
-    for part, items in written.items():
-        if part.title() in named:
-            continue
-        text = "; ".join(filter(None, items))
+    for part in (each for each in get_args(BriefPart) if each.title() not in named):
+        text = brief.decision if part == "decision" else "; ".join(filter(None, getattr(brief, part)))
         parts[part], _left_out = without_new_addresses(text, material)
         if (excess := len(in_english(HostBrief(parts=parts))) - MAX_BRIEF_CHARS) > 0:
             if start := parts.pop(part)[:-excess]:
@@ -94,17 +85,13 @@ def synthesis_prompt(
     view: PromptView, sources: Iterable[Source], window: int | None, *, with_replies: bool = False
 ) -> CitingPrompt:
     """The request for a synthesis, in at most `window` bytes. `sources` are those that this Host may read."""
-    table, free_bytes = view.table, None
+    table = view.table
     system = prompt("synthesis/host", language=language_rule(table))
     if table.decision:
         system += f"\n{prompt('synthesis/host-decided')}"
-    if window is not None:
-        longest = _how_to_reply(view, form.questions())
-        free_bytes = int(window * (1 - REPAIR_SHARE)) - size_of(system, longest)
+    room = int(room_in(window) * (1 - REPAIR_SHARE)) - size_of(system, _how_to_reply(view, form.questions()))
     positions = [table.positions[index] for index in table.positions_for_host] if with_replies else []
-    material = host_material(
-        view, free_bytes, sources=sources, with_replies=with_replies, positions=positions
-    )
+    material = host_material(view, room, sources=sources, with_replies=with_replies, positions=positions)
     parts = _form_parts(material)
     # The form comes last, where a weak model still has it in mind when it starts to write.
     user = f"{joined(material.parts)}\n\n{_how_to_reply(view, parts)}"
@@ -120,8 +107,10 @@ def repair_prompt(request: CitingPrompt, checked: Checked) -> Prompt:
     problems += [f'- It has no "{name}" of your own.' for name in checked.synthesis.missing]
     parts = {name: part for name, part in _form_parts(material).items() if name in checked.synthesis.missing}
     if checked.failures:
-        count, with_sources = len(checked.failures), bool(material.sources)
-        parts = {"repairs": form.repairs_part(material.citable, count, with_sources=with_sources), **parts}
+        count, cites = len(checked.failures), form.list_of(form.sentence_number(material.citable))
+        source = {"source_quote": form.OPTIONAL_TEXT} if material.sources else {}
+        repair = form.fields(number=form.item_number(count), holds=form.TRUTH, cites=cites, **source)
+        parts = {"repairs": form.list_of(repair, most=count), **parts}
     listed = joined([("What could not be used", "\n".join(problems))])
     asking = prompt("synthesis/repair", problems=listed, form=form.described(parts))
     if checked.synthesis.missing:
@@ -139,24 +128,39 @@ def joined(parts: list[Part]) -> str:
 
 def _form_parts(material: Material) -> dict[str, form.Schema]:
     """The parts of the form that apply to this roundtable, in the order in which the Host writes them."""
-    view, table = material.view, material.view.table
+    view, table, point, text = material.view, material.view.table, form.claim(material.citable), form.TEXT
     later = [number for number, answer in material.citable.items() if answer.turn.round > 1]
-    verdict_choices = {}
+    verdicts = {}
     for turn in answers_without_verdict(view):
         choices = material.numbers_in(turn.id)
-        if not gives_verdict_anew(view.table, turn):  # A weak Host would take this way out every time.
+        if not gives_verdict_anew(table, turn):  # A weak Host would take this way out every time.
             choices.append(form.NO_SENTENCE)
-        verdict_choices[view.table.participant(turn.label).letter] = choices
-    needed = {
-        "verdicts": bool(verdict_choices),
-        "changes": any(turn.round > 1 for turn in table.answered),
-        "misreadings": bool(material.sources),
-        "references": bool(table.sources) or any(a.citations or "://" in a.text for _, a in view.answers),
-        "headings": _lacks_catalogue(table),
+        verdicts[table.participant(turn.label).letter] = form.sentence_number(choices)
+    divergence = form.fields(topic=text, sides=form.list_of(point, least=2), settle=text)
+    parts = {
+        "verdicts": form.fields(**verdicts),
+        "divergences": form.list_of(divergence, most=form.MAX_TOPICS),
+        "agreements": form.list_of(point, most=form.MAX_TOPICS),
+        "lone_points": form.list_of(point),
+        "changes": form.list_of(form.sentence_number(later)),
+        "misreadings": form.list_of(form.claim(material.citable, source_quote=text)),
+        "assumptions": form.list_of(point, most=form.MAX_ASSUMPTIONS),
+        "open_questions": form.list_of(text, most=form.MAX_QUESTIONS),
+        "recommendation": text,
+        "needs_answers": form.TRUTH,
+        "references": form.list_of(form.fields(cited=text, why=text)),
+        "headings": form.list_of(form.fields(english=text, translation=text), most=30),
     }
-    own = form.host_parts(material.citable, later, verdict_choices)
-    parts = {name: part for name, part in own.items() if needed.get(name, True)}
-    return parts | comparison.host_parts(material) | citing.host_parts(material)
+    needed = {
+        "verdicts": verdicts,
+        "changes": any(turn.round > 1 for turn in table.answered),
+        "misreadings": material.sources,
+        "references": table.sources or any(a.citations or "://" in a.text for _, a in view.answers),
+        # Only if the language is certain, since a weak Host would replace English headings with its own words.
+        "headings": table.locale is None and (table.language or detect_language(table.question)),
+    }
+    own = {name: part for name, part in parts.items() if needed.get(name, True)}
+    return own | comparison.host_parts(material) | citing.host_parts(material)
 
 
 def _how_to_reply(view: PromptView, parts: Iterable[str]) -> str:
@@ -168,11 +172,6 @@ def _how_to_reply(view: PromptView, parts: Iterable[str]) -> str:
         letters=", ".join(f'"{letter}"' for letter in letters),
     )
     return prompt("synthesis/host-reply", form=described)
-
-
-def _lacks_catalogue(table: PublicRoundtable) -> bool:
-    """In doubt it does not, since a weak Host would replace English headings with words of its own."""
-    return table.locale is None and bool(table.language or detect_language(table.question))
 
 
 def confirmation_prompt(view: PublicView, draft: Draft, label: str, window: int | None) -> CitingPrompt:
@@ -190,16 +189,17 @@ def confirmation_prompt(view: PublicView, draft: Draft, label: str, window: int 
     )
     points = [each for each in statements if isinstance(each, Point)]
 
-    def shown(answer: NumberedAnswer) -> str:
-        if must_point(table, synthesis, label):
-            return answer.numbered
-        # A statement without a quotation may rest on any passage.
-        text = excerpt(answer, points) if points == statements else answer.original
-        return blinding.masked(table, answer.turn, text)
-
-    own = [turn for turn in table.answered if turn.label == label]
-    material = own_material(view, own, None if window is None else window - size_of(system, listed), shown)
-    parts = [*material.parts, ("Statements credited to you", listed or "None.")]
+    own = numbered_answers(view, (turn for turn in table.answered if turn.label == label))
+    if not must_point(table, synthesis, label):  # It cites nothing, so it needs no numbers.
+        for place, answer in enumerate(own):
+            # A statement without a quotation may rest on any passage.
+            text = excerpt(answer, points) if points == statements else answer.original
+            own[place] = replace(answer, shown=blinding.masked(table, answer.turn, text))
+    answers, _unread = fitted(own, room_in(window) - size_of(system, listed, table.question))
+    parts = [("User Question", table.question)]
+    parts += [(f"Your answer in round {each.turn.round}", each.shown) for each in answers.values()]
+    parts.append(("Statements credited to you", listed or "None."))
+    material = Material(view, parts, answers)
     most = len(statements) or 1  # A schema cannot offer a choice of nothing.
     mark = form.fields(number=form.item_number(most), fair=form.TRUTH)
     asked = {

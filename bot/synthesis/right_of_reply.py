@@ -6,11 +6,11 @@ from typing import Any
 from bot.core.value import Value
 from bot.objections.citing import pointed_to, seats_without_list
 from bot.objections.rules import quotation_of
-from bot.synthesis.checker import check_citations, cited_verdict
+from bot.synthesis.citations import check_citations, cited_verdict
+from bot.synthesis.form import SeatReply, parse_reply
 from bot.synthesis.material import Material
 from bot.synthesis.models import Confirmation, Misreading, Synthesis, Verdict
 from bot.synthesis.notices import NoUsableReply
-from bot.synthesis.parse import SeatReply, parse_reply
 from bot.table.models import Turn
 from bot.table.quotations import HostText, Statement
 from bot.table.roundtable import RoundtableState

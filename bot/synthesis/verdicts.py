@@ -2,14 +2,14 @@
 
 import re
 from bisect import bisect
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
 from bot.synthesis.models import Verdict
 from bot.table.blinding import quotation_from
 from bot.table.models import Turn
 from bot.table.public_view import PublicView
-from bot.table.quotations import VerdictSentence
+from bot.table.quotations import Quotation, VerdictSentence
 from bot.table.roundtable import RoundtableState
 from bot.text.cache import cached_by_text
 from bot.text.labels import is_label, verdict_label, without_verdict_label
@@ -48,6 +48,26 @@ def verdicts_of(view: PublicView, label: str, named: Iterable[Verdict] = ()) -> 
         elif not verdicts or gives_verdict_anew(table, turn):
             verdicts.append(Verdict(said=quotation_from(table, turn, "", 0), origin="none"))
     return verdicts
+
+
+def latest_verdicts(view: PublicView, named: Sequence[Verdict] = ()) -> tuple[Verdict, ...]:
+    """Each seat's verdict as a synthesis shows it: with its first one, and the rounds that it missed."""
+    verdicts = []
+    for turn in view.table.latest_answers:
+        given = verdicts_of(view, turn.label, named)
+        said = given[-1].said
+        first = next((each.said for each in given if each.origin != "none"), said)
+        earlier, unseen = None if first.text == said.text else first, _unseen(view.table, said)
+        verdicts.append(Verdict(said=said, origin=given[-1].origin, first=earlier, unseen_rounds=unseen))
+    return tuple(verdicts)
+
+
+def _unseen(table: RoundtableState, said: Quotation) -> tuple[int, ...]:
+    """The rounds since these words in which a person spoke, and their seat gave no reply."""
+    replies = (turn for turn in table.answered if turn.label == said.label and not turn.is_independent)
+    seen = {number for turn in replies for number in (turn.round, *table.rounds[turn.round - 1].recalls)}
+    since = said.round - 1 if table.turns[said.turn].joins_late else said.round
+    return tuple(each.number for each in table.rounds[since:] if each.words and each.number not in seen)
 
 
 def gives_verdict_anew(table: RoundtableState, turn: Turn) -> bool:
