@@ -4,9 +4,10 @@ from datetime import datetime
 
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import _
+from bot.core.value import Value
 from bot.decisions.models import Decision, JudgedVerdict, Outcome, Rating, RecordedResult
 from bot.synthesis.models import Draft
-from bot.table.action import Arguments, TypedText
+from bot.table.action import TypedText
 from bot.table.events import (
     AnswerShown,
     Event,
@@ -20,7 +21,7 @@ from bot.table.models import Person, Turn
 from bot.table.roundtable import Roundtable, RoundtableState
 
 
-class NewOutcome(Arguments):
+class NewOutcome(Value):
     text: TypedText
     rating: Rating | None = None
     held_up: list[str] | None = None  # The labels of the seats whose verdicts held up. None judges none.
@@ -28,7 +29,7 @@ class NewOutcome(Arguments):
     known_events: int  # How many events there were when the form was opened.
 
 
-class NewResults(Arguments):
+class NewResults(Value):
     results: dict[str, TypedText]  # What each test showed, by the test's words.
     known_events: int  # How many events there were when the form was opened.
 

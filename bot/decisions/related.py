@@ -7,14 +7,13 @@ are saved in the same write, which renews their links and has their threads draw
 from bot.core.errors import Refusal, Stale
 from bot.core.formatting import shorten
 from bot.core.i18n import N_, _
-from bot.core.value import fingerprint
+from bot.core.value import Value, fingerprint
 from bot.decisions.models import DecisionLink
 from bot.decisions.notices import NoLongerSuperseded, Superseded
 from bot.sources.models import Source
 from bot.sources.notices import GenericName
 from bot.sources.rules import add_sources
 from bot.table import rounds
-from bot.table.action import Arguments, NewSources
 from bot.table.job import JobKind, once
 from bot.table.models import Person
 from bot.table.roundtable import Roundtable, RoundtableState
@@ -25,7 +24,7 @@ TITLE_CHARS = 150
 NOT_SUPERSEDABLE = N_("The decision to supersede has been deleted or superseded meanwhile. Choose again.")
 
 
-class RelatedDecision(Arguments):
+class RelatedDecision(Value):
     id: str  # The earlier roundtable's id.
 
 
@@ -56,7 +55,7 @@ def ask_with_related(table: Roundtable, by: Person) -> None:
 
 def _add_as_sources(table: Roundtable, by: Person, ids: list[str]) -> None:
     sources = [Source(kind="decision", name=GenericName(of="decision"), location=each, by=by) for each in ids]
-    add_sources(table, by, NewSources(sources=sources))
+    add_sources(table, by, sources)
 
 
 def as_quoted(table: RoundtableState) -> str:

@@ -10,26 +10,23 @@ from bot import clock
 from bot.core.errors import Refusal, Stale
 from bot.core.formatting import shorten
 from bot.core.i18n import N_, _
+from bot.core.value import Value
 from bot.decisions.models import AcceptedRisk, Agenda, Decision, DecisionLink, Progress
 from bot.decisions.notices import OutOfReach
-from bot.decisions.outcomes import NewOutcome, NewResults, publish, record_outcome, record_results
-from bot.decisions.related import RelatedDecision, ask_with_related, use_as_source
+from bot.decisions.outcomes import publish, record_outcome, record_results
+from bot.decisions.related import ask_with_related, use_as_source
 from bot.options.choices import considered_options
 from bot.table import rounds
 from bot.table.action import (
-    ANY_STAGE,
     ENDED,
     GATHERING_ANSWERS,
     READY_FOR_A_ROUND,
     Action,
-    Arguments,
     Label,
-    NoArguments,
     Requirement,
     TypedText,
     during,
     never,
-    without_arguments,
 )
 from bot.table.events import DecisionRecorded, Note
 from bot.table.models import Person
@@ -52,7 +49,7 @@ _NOT_TERMS = {
 _NOT_TERMS |= {"owner", "tester", "dissenters", "test_progress", "supersedes", "superseded_by"}
 
 
-class NewDecision(Arguments):
+class NewDecision(Value):
     option: str = ""
     what: TypedText = ""  # Beside an option, any details.
     why: TypedText = ""
@@ -244,9 +241,7 @@ def testers(table: RoundtableState, by: Person) -> None:
 DECIDE = Action(
     id="decide",
     label=lambda table: Label(N_("Amend decision") if table.decision else N_("Record decision"), "d"),
-    arguments=NewDecision,
     transition=decide,
-    stages=ANY_STAGE,
     who=deciders,
     offered=lambda table: (
         table.stage in ENDED
@@ -257,9 +252,7 @@ DECIDE = Action(
 RECORD_OUTCOME = Action(
     id="outcome",
     label=Label(N_("Record outcome"), "u"),
-    arguments=NewOutcome,
     transition=record_outcome,
-    stages=ANY_STAGE,
     requires=Requirement(lambda table: bool(table.decisions), N_("No decision is recorded yet.")),
     who=deciders,
     offered=during(Stage.OPEN, *ENDED),
@@ -268,9 +261,7 @@ RECORD_OUTCOME = Action(
 RECORD_RESULTS = Action(
     id="results",
     label=Label(N_("Record test result"), "l"),
-    arguments=NewResults,
     transition=record_results,
-    stages=ANY_STAGE,
     requires=Requirement(
         lambda table: bool(table.decision and table.decision.tests), N_("The decision promises no tests.")
     ),
@@ -280,7 +271,6 @@ RECORD_RESULTS = Action(
 USE_AS_SOURCE = Action(
     id="use_as_source",
     label=Label(N_("Use as source"), "f"),
-    arguments=RelatedDecision,
     transition=use_as_source,
     stages=[Stage.READING, *GATHERING_ANSWERS, Stage.SEALED, *READY_FOR_A_ROUND],
     reopens=True,
@@ -289,8 +279,7 @@ USE_AS_SOURCE = Action(
 ASK_WITH_RELATED = Action(
     id="ask_with_related",
     label=Label(N_("Ask afresh with related"), "rel"),
-    arguments=NoArguments,
-    transition=without_arguments(ask_with_related),
+    transition=ask_with_related,
     stages=READY_FOR_A_ROUND,
     requires=rounds.HAS_RESPONDERS,
     reopens=True,

@@ -39,7 +39,7 @@ from bot.slack.workspace import Workspace
 from bot.store.cache import Cache
 from bot.synthesis.slack_views import SHOW_QUOTATIONS, quotations_window
 from bot.table import actions
-from bot.table.action import A, Action, NoArguments, PastedAnswer, as_asker
+from bot.table.action import Action, Args, PastedAnswer
 from bot.table.model_call import Answer, Prompt
 from bot.table.models import Channel, Person
 from bot.table.roundtable import Roundtable
@@ -295,7 +295,7 @@ class ScriptedRoundtable:
         async def has_record() -> bool:
             return (await self._record()).done
 
-        await self._perform(actions.SYNTHESIZE, NoArguments())
+        await self._perform(actions.SYNTHESIZE)
         delivered = await self._delivered("Roundtable: synthesis and record", has_record)
         if delivered.grade == "FAIL":
             return [delivered]
@@ -317,11 +317,11 @@ class ScriptedRoundtable:
         return [delivered]
 
     async def _delete(self) -> CheckResult:
-        await self._perform(actions.DELETE, NoArguments())
+        await self._perform(actions.DELETE)
         return await self._delivered("Roundtable: delete")
 
-    async def _perform(self, action: Action[A], arguments: A) -> None:
-        await self._engine.change(self._id, lambda table: as_asker(action, table, arguments)(table))
+    async def _perform(self, action: Action[*Args], *arguments: *Args) -> None:
+        await self._engine.change(self._id, lambda table: action.take(table, table.asker, *arguments))
 
     async def _delivered(
         self, subject: str, is_done: Callable[[], Awaitable[bool]] | None = None

@@ -7,7 +7,6 @@ import asyncio
 import secrets
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Protocol, TypeVar
@@ -30,8 +29,6 @@ WANTED_CHECK_S = 1  # How often a call that keeps others waiting checks that it 
 USUAL_WINDOW_BYTES = 250_000  # About 100,000 tokens, which a model that refused far more may well take.
 
 R = TypeVar("R", bound="HasPrompt")
-
-current_job: ContextVar[Job] = ContextVar("current_job")
 
 
 class HasPrompt(Protocol):
@@ -72,7 +69,7 @@ class Calls:
 
     engine: Engine
     table: Roundtable
-    purpose: str
+    job: Job
     label: str = HOST
     charges: list[Charge] = field(default_factory=list)
 
@@ -95,7 +92,7 @@ class Calls:
 
     async def is_wanted(self) -> bool:
         """Whether anyone still waits for this job. Nobody reads a synthesis that a round or Stop has overtaken."""
-        job = current_job.get()
+        job = self.job
         with suppress(RedisError):
             latest = await self.engine.get(self.table.id)
             if job.kind == "synthesis" and (latest.stopped or len(latest.rounds) > len(self.table.rounds)):
@@ -112,11 +109,11 @@ class Calls:
         if over_budget := await despite_outage(admit):
             return Failure(cause=Cause.OVER_BUDGET, detail=over_budget)
 
-        with MODEL_SECONDS.labels(self.purpose).time():
+        with MODEL_SECONDS.labels(self.job.kind).time():
             result = await engine.models.ask(model, prompt, timeout_s=table.seat_timeout_s, search=search)
         outcome = result.cause.value if isinstance(result, Failure) else "ok"
-        MODEL_CALLS.labels(self.purpose, model.model, outcome).inc()
-        log.info("model call", roundtable=table.id, job=self.purpose, model=model.model, outcome=outcome)
+        MODEL_CALLS.labels(self.job.kind, model.model, outcome).inc()
+        log.info("model call", roundtable=table.id, job=self.job.kind, model=model.model, outcome=outcome)
 
         if isinstance(result, Failure) and not result.cost_usd:
             await despite_outage(partial(engine.limiter.release, table, call_id))

@@ -26,7 +26,7 @@ from bot.store.channel_settings import ChannelSettingsStore
 from bot.store.claims import Lease, LeaseLost
 from bot.store.roundtables import Removal, RoundtableStore, Stored
 from bot.table import flow
-from bot.table.action import A, ActionCall
+from bot.table.action import Action, Args
 from bot.table.job import Job
 from bot.table.jobs import JOB_KINDS, pending_jobs
 from bot.table.model_call import Cause, Failure
@@ -144,9 +144,14 @@ class Engine:
     async def get(self, table_id: str) -> Roundtable:
         return (await self._load(table_id)).table
 
-    async def perform(self, table_id: str, call: ActionCall[A]) -> Roundtable:
-        """Apply a person's action, within their spending limits."""
-        return await self.change(table_id, call, payer=call.by if call.action.limited else None)
+    async def perform(
+        self, table_id: str, action: Action[*Args], by: Person, *arguments: *Args, **terms: Any
+    ) -> Roundtable:
+        """Take an action in a person's name, within their spending limits. `terms` are those of `Action.take`."""
+        payer = by if action.limited else None
+        return await self.change(
+            table_id, lambda table: action.take(table, by, *arguments, **terms), payer=payer
+        )
 
     async def change(
         self,

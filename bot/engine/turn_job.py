@@ -29,7 +29,7 @@ async def take_turn(engine: Engine, table: Roundtable, job: Job) -> None:
     images = await engine.store.pictures(table, keys) if keys and engine.models.sees_pictures(model) else ()
     window = engine.models.input_bytes(model)
     free_bytes = window and window - len(images) * WINDOW_BYTES
-    calls = Calls(engine, table, "turn", turn.label)
+    calls = Calls(engine, table, job, turn.label)
 
     async def ask(prompt: Prompt) -> Answer | Failure:
         return await calls.ask(model, replace(prompt, images=images), search=participant.search)

@@ -15,7 +15,6 @@ from bot.core.errors import NewerFormat
 from bot.core.i18n import in_language, untranslated
 from bot.core.tasks import in_background
 from bot.decisions.jobs import find_related, supersede_late
-from bot.engine.calls import current_job
 from bot.engine.engine import JOB_TASK, TIMER_TASK, Engine, Gone
 from bot.engine.runtime import watch_storage
 from bot.engine.turn_job import take_turn
@@ -60,7 +59,6 @@ async def run_job(engine: Engine, job: Job) -> None:
         table = await engine.get(job.table_id)
         if job not in engine.pending_jobs(table):
             return
-        current_job.set(job)
         try:
             await HANDLERS[job.kind](engine, table, job)
         except Gone as gone:

@@ -3,8 +3,6 @@
 import asyncio
 from functools import partial
 
-from redis.exceptions import RedisError
-
 from bot.core.notice import Notice
 from bot.engine.engine import Engine
 from bot.engine.long_texts import off_the_loop
@@ -22,22 +20,9 @@ from bot.text.quotes import repeats
 async def answer_inquiry(engine: Engine, table: Roundtable, job: Job) -> None:
     replies = await engine.surface.replies(table)
     table = await engine.change(table.id, lambda latest: results.store_replies(latest, replies))
-    calls = HostCalls(
-        engine, table, "inquiry", skipped=job.attempt, before_takeover=partial(_note_takeover, engine, job)
-    )
+    calls = HostCalls(engine, table, job, skipped=job.attempt, note_host=move_to_host)
     result = await _answer(calls, job.ref)
     await calls.finish(lambda latest: finish(latest, job.ref, job.attempt, result))
-
-
-async def _note_takeover(engine: Engine, job: Job, position: int) -> bool:
-    """Returns False if the Host that just failed had been skipped, or the roundtable stopped."""
-    try:
-        table = await engine.change(
-            job.table_id, lambda latest: move_to_host(latest, job.ref, job.attempt, position)
-        )
-    except RedisError:
-        return True
-    return table.inquiries[job.ref].awaits(job.attempt)
 
 
 async def _answer(calls: HostCalls, inquiry_id: int) -> InquiryAnswer | Notice:

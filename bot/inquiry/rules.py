@@ -4,21 +4,11 @@ from bot.core.errors import Refusal
 from bot.core.formatting import listing
 from bot.core.i18n import N_, _
 from bot.core.notice import Notice
+from bot.core.value import Value
 from bot.inquiry.models import HostAnswered, HostAsked, Inquiry, InquiryAnswer
 from bot.synthesis.rules import has_host_after, hosts_in_order
-from bot.table.action import (
-    ANY_STAGE,
-    ENDED,
-    Action,
-    Arguments,
-    Label,
-    NoArguments,
-    Requirement,
-    TypedText,
-    during,
-    without_arguments,
-)
-from bot.table.job import JobKind
+from bot.table.action import ANY_STAGE, ENDED, Action, Label, Requirement, TypedText, during
+from bot.table.job import Job, JobKind
 from bot.table.model_call import Cause
 from bot.table.models import Person, Status
 from bot.table.notices import AllHostsFailed, HostFailed, HostSkipped
@@ -27,7 +17,7 @@ from bot.table.roundtable import Roundtable, RoundtableState, Stage
 MAX_QUESTION_CHARS = 12_000
 
 
-class NewInquiry(Arguments):
+class NewInquiry(Value):
     """A question for the Host."""
 
     question: TypedText
@@ -64,9 +54,8 @@ def finish(table: Roundtable, inquiry_id: int, attempt: int, result: InquiryAnsw
         table.request_record_upload()
 
 
-def move_to_host(table: Roundtable, inquiry_id: int, attempt: int, position: int) -> None:
-    """Note which Host is at work now that an earlier one has failed, since that is the one to be skipped."""
-    if (inquiry := table.inquiries[inquiry_id]).awaits(attempt):
+def move_to_host(table: Roundtable, job: Job, position: int) -> None:
+    if (inquiry := table.inquiries[job.ref]).awaits(job.attempt):
         inquiry.current_host = position
 
 
@@ -112,9 +101,7 @@ INQUIRY_JOB = JobKind(
 ASK_HOST = Action(
     id="ask_host",
     label=Label(N_("Ask the Host"), "h"),
-    arguments=NewInquiry,
     transition=ask,
-    stages=ANY_STAGE,
     requires=Requirement(
         lambda table: table.has_visible_answers,
         N_("The Host can be asked once there are answers that are not sealed."),
@@ -124,8 +111,7 @@ ASK_HOST = Action(
 SKIP_INQUIRY = Action(
     id="skip_inquiry",
     label=Label(N_("Skip slow Host"), "n"),
-    arguments=NoArguments,
-    transition=without_arguments(skip),
+    transition=skip,
     stages=ANY_STAGE - {Stage.ASKING, Stage.SYNTHESIZING},  # There its key and its label mean something else.
     requires=Requirement(lambda table: bool(table.inquiries_to_answer), N_("The Host has finished.")),
     once_per_step=True,
@@ -134,9 +120,7 @@ SKIP_INQUIRY = Action(
 RETRY_INQUIRY = Action(
     id="retry_inquiry",
     label=Label(N_("Retry question"), "tq"),
-    arguments=NoArguments,
-    transition=without_arguments(retry),
-    stages=ANY_STAGE,
+    transition=retry,
     requires=Requirement(lambda table: bool(unanswered(table)), N_("That question has been asked again.")),
     once_per_step=True,
     offered=ASK_HOST.offered,

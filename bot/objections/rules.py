@@ -4,21 +4,12 @@ from typing import Literal
 
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import N_, _
+from bot.core.value import Value
 from bot.objections.models import Entry, HostNotes, ObjectionsListed
 from bot.objections.notices import ObjectionClosed, ObjectionRaised
 from bot.objections.reading import read_objections
 from bot.revisions.replies import is_among, marks_of
-from bot.table.action import (
-    ANY_STAGE,
-    ENDED,
-    Action,
-    Arguments,
-    Label,
-    Requirement,
-    TypedText,
-    anyone,
-    during,
-)
+from bot.table.action import ENDED, Action, Label, Requirement, TypedText, anyone, during
 from bot.table.blinding import quotation_from
 from bot.table.model_call import Answer
 from bot.table.models import Person, Turn
@@ -135,12 +126,12 @@ MAX_TYPED_CHARS = 1000  # The list shows a person's words whole.
 _offered = during(Stage.OPEN, Stage.HOST_FAILED, *ENDED)
 
 
-class NewObjection(Arguments):
+class NewObjection(Value):
     text: TypedText
     blocking: bool = False
 
 
-class Closing(Arguments):
+class Closing(Value):
     """Which of their own objections a person closes, and why."""
 
     numbers: list[int]
@@ -193,9 +184,7 @@ def _check_length(text: str) -> None:
 ADD_OBJECTION = Action(
     id="objection",
     label=Label(N_("Add objection"), "j"),
-    arguments=NewObjection,
     transition=raise_objection,
-    stages=ANY_STAGE,
     requires=Requirement(
         lambda table: table.has_visible_answers,
         N_("An objection can be added once there are answers that are not sealed."),
@@ -206,9 +195,7 @@ ADD_OBJECTION = Action(
 CLOSE_OBJECTION = Action(
     id="close_objection",
     label=Label(N_("Close my objection"), "cj"),
-    arguments=Closing,
     transition=close_objections,
-    stages=ANY_STAGE,
     who=_authors,
     offered=lambda table: _offered(table) and bool(_held_by_people(table)),
 )

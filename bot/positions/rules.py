@@ -2,38 +2,22 @@
 
 from bot.core.errors import Refusal
 from bot.core.i18n import N_, _
+from bot.core.value import Value
 from bot.options.models import NONE_FITS, Choice
 from bot.positions.models import Position
 from bot.table import flow
-from bot.table.action import (
-    ANY_STAGE,
-    ENDED,
-    Action,
-    Arguments,
-    Label,
-    NoArguments,
-    Requirement,
-    TypedText,
-    always,
-    anyone,
-    asker,
-    without_arguments,
-)
+from bot.table.action import ANY_STAGE, ENDED, Action, Label, Requirement, TypedText, always, anyone, asker
 from bot.table.events import PeopleInvited, PositionsOpened
 from bot.table.models import Person
 from bot.table.notices import PositionStated, Revealed
 from bot.table.roundtable import Roundtable, RoundtableState, Stage
 
 
-class NewPosition(Arguments):
+class NewPosition(Value):
     choice: Choice | None = None
     view: TypedText = ""
     reason: TypedText = ""
     for_host: bool = False  # The person was told that the Host may read it.
-
-
-class Invitation(Arguments):
-    people: list[Person]
 
 
 def choices_on_offer(table: RoundtableState) -> list[Choice]:
@@ -70,10 +54,10 @@ def add_position(table: Roundtable, by: Person, new: NewPosition) -> None:
     )
 
 
-def invite(table: Roundtable, by: Person, invitation: Invitation) -> None:
+def invite(table: Roundtable, by: Person, people: list[Person]) -> None:
     """Nobody is told twice, and nobody is told who has stated a position."""
     known = {person.id for person in (*table.invited, *(each.by for each in table.positions))}
-    new = tuple({person.id: person for person in invitation.people if person.id not in known}.values())
+    new = tuple({person.id: person for person in people if person.id not in known}.values())
     if not new:
         raise Refusal(_("Everyone whom you chose is already invited, or has stated a position."))
     table.add_event(PeopleInvited(at=table.now, by=by, people=new))
@@ -103,9 +87,7 @@ def _invites_positions(table: RoundtableState) -> bool:
 ADD_POSITION = Action(
     id="position",
     label=Label(N_("Add my position"), "m"),
-    arguments=NewPosition,
     transition=add_position,
-    stages=ANY_STAGE,
     who=anyone,
     offered=lambda table: (
         _invites_positions(table) or table.stage in (Stage.ANSWERING, Stage.INCOMPLETE, Stage.OPEN, *ENDED)
@@ -115,7 +97,6 @@ ADD_POSITION = Action(
 INVITE = Action(
     id="invite",
     label=Label(N_("Invite people"), "invite"),
-    arguments=Invitation,
     transition=invite,
     stages=ANY_STAGE - {Stage.ASKING},
     requires=Requirement(
@@ -128,9 +109,7 @@ INVITE = Action(
 REVEAL = Action(
     id="reveal",
     label=Label(N_("Reveal"), "v"),
-    arguments=NoArguments,
-    transition=without_arguments(reveal),
-    stages=ANY_STAGE,
+    transition=reveal,
     requires=Requirement(lambda table: table.sealed, N_("The answers are already revealed.")),
     who=asker(N_("Only {asker}, who asked the question, can reveal the answers.")),
     limited=False,  # A spent budget must not keep answers hidden that are already paid for.

@@ -5,10 +5,11 @@ import asyncio
 from bot.core.errors import Refusal
 from bot.core.formatting import listing
 from bot.core.i18n import _
-from bot.positions.rules import ADD_POSITION, INVITE, Invitation, NewPosition
+from bot.positions.rules import ADD_POSITION, INVITE, NewPosition
 from bot.positions.slack_views import FOR_HOST, choice_values, invitation_form, position_form
 from bot.slack.listeners.interaction import ActionForm, Interaction, Listeners, showing
 from bot.slack.views.form_fields import Submission
+from bot.table.models import Person
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import Roundtable
 
@@ -26,7 +27,7 @@ async def _read_position(act: Interaction, form: Submission) -> NewPosition:
     )
 
 
-async def _read_invitation(act: Interaction, form: Submission) -> Invitation:
+async def _read_invitation(act: Interaction, form: Submission) -> list[Person]:
     """Slack tells only a channel's members of a mention, even if the channel is public."""
     directory, table = act.space.directory, await act.table()
     assert table.channel
@@ -39,7 +40,7 @@ async def _read_invitation(act: Interaction, form: Submission) -> Invitation:
             "I can only tell members of this channel. Add {names} to it first, or take them out here."
         )
         raise Refusal(problem.format(names=listing(absent)))
-    return Invitation(people=people)
+    return people
 
 
 POSITION_LISTENERS = Listeners(

@@ -3,6 +3,7 @@
 from bot.core.errors import Refusal
 from bot.core.i18n import N_, _
 from bot.core.notice import Notice
+from bot.core.value import Value
 from bot.revisions import versions
 from bot.revisions.models import Mark, Revision, RevisionChecked
 from bot.revisions.notices import FixUndone, Found, NotChecked, RoundtableStopped, Unchanged
@@ -11,14 +12,14 @@ from bot.sources.models import MAX_SOURCES, Source
 from bot.sources.notices import GenericName
 from bot.sources.rules import take_out_one
 from bot.table import gates
-from bot.table.action import READY_FOR_A_ROUND, Action, Arguments, Label, Requirement, steerers
+from bot.table.action import READY_FOR_A_ROUND, Action, Label, Requirement, steerers
 from bot.table.job import JobKind
 from bot.table.models import Gate, Person, Round
 from bot.table.notices import NeedsPerson
 from bot.table.roundtable import Roundtable, RoundtableState, Stage
 
 
-class NewVersion(Arguments):
+class NewVersion(Value):
     source: Source | None = None  # None reads the replaced source again from where it came.
     replaces: str | None = None  # See `versions.replaced_source`.
 
@@ -167,7 +168,6 @@ def _is_next_step(table: RoundtableState) -> bool:
 CHECK_REVISION = Action(
     id="check_revision",
     label=Label(N_("Check revision"), "v"),
-    arguments=NewVersion,
     transition=request_revision,
     stages=[*READY_FOR_A_ROUND, Stage.STOPPED],
     requires=Requirement(

@@ -5,21 +5,12 @@ from collections.abc import Sequence
 from bot.core.errors import Refusal
 from bot.core.i18n import N_, _
 from bot.core.notice import Notice
+from bot.core.value import Value
 from bot.documents.model import MAX_PICTURES, Shortened
 from bot.documents.notices import NotCheckedForSecrets, NotSent, TooManyPictures
 from bot.sources.models import MAX_SOURCES, Evidence, Source
 from bot.sources.notices import GenericName, NoRoomLeft, PicturesIn, PicturesRequested
-from bot.table.action import (
-    Action,
-    Arguments,
-    Label,
-    NewSources,
-    NoArguments,
-    Requirement,
-    asker,
-    steerers,
-    without_arguments,
-)
+from bot.table.action import Action, Label, Requirement, asker, steerers
 from bot.table.job import JobKind, once
 from bot.table.models import Gate, Person
 from bot.table.notices import SourcesAdded, SourcesTakenOut, TakenOut
@@ -33,7 +24,7 @@ FILES_SHARE = 0.25
 MAX_TITLE_CHARS = 120
 
 
-class ChosenSources(Arguments):
+class ChosenSources(Value):
     ids: list[int]
 
 
@@ -258,8 +249,7 @@ def take_out_one(table: Roundtable, source: Source, why: Notice) -> None:
 SEND_PICTURES = Action(
     id="send_pictures",
     label=Label(N_("Send pictures"), "f"),
-    arguments=NoArguments,
-    transition=without_arguments(_request_pictures),
+    transition=_request_pictures,
     stages=[Stage.ASKING, Stage.OPEN, Stage.SEALED],
     requires=Requirement(_can_request_pictures, N_("No document has pictures that could be sent now.")),
     who=asker(N_("Only {asker}, who asked the question, can send the pictures inside documents.")),
@@ -269,7 +259,6 @@ SEND_PICTURES = Action(
 TAKE_OUT_SOURCE = Action(
     id="take_out_source",
     label=Label(N_("Take out source"), "b"),
-    arguments=ChosenSources,
     transition=take_out,
     stages=[Stage.READING, Stage.ASKING, Stage.OPEN, Stage.SEALED],
     requires=Requirement(
@@ -281,10 +270,10 @@ TAKE_OUT_SOURCE = Action(
 )
 
 
-def add_sources(table: Roundtable, by: Person, new: NewSources) -> None:
-    if not new.sources:
+def add_sources(table: Roundtable, by: Person, sources: list[Source]) -> None:
+    if not sources:
         raise Refusal(_("Give a link or a file."))
-    table.add_note(SourcesAdded(name=by.name, count=request_reading(table, new.sources)), by)
+    table.add_note(SourcesAdded(name=by.name, count=request_reading(table, sources)), by)
 
 
 def request_reading(table: Roundtable, sources: list[Source]) -> int:

@@ -1,6 +1,6 @@
 """Calling the Host: which models may act as one, which sources each may read, and who takes over."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,10 +14,12 @@ from bot.engine.calls import Calls, HasPrompt, ask_fitted, model_of
 from bot.seats.catalog import split_name
 from bot.sources.models import Source
 from bot.synthesis.rules import hosts_in_order
+from bot.table.job import Job
 from bot.table.model_call import Answer, Cause, Cost, Failure
 from bot.table.models import HostModel
 from bot.table.notices import AllHostsFailed, HostFailed
 from bot.table.public_view import PublicView
+from bot.table.roundtable import Roundtable
 
 R = TypeVar("R", bound=HasPrompt)
 
@@ -36,8 +38,8 @@ class HostCalls(Calls):
 
     failed: list[HostFailed] = field(default_factory=list)
     skipped: int = 0  # Number of Hosts at the head of the order that a person has skipped.
-    # Called with a Host's position before it takes over. If it returns False, the work is no longer wanted.
-    before_takeover: Callable[[int], Awaitable[bool]] | None = None
+    # The transition that notes which Host is at work, by its position, since that is the one to be skipped.
+    note_host: Callable[[Roundtable, Job, int], None] | None = None
 
     @property
     def facts(self) -> dict[str, object]:
@@ -66,7 +68,7 @@ class HostCalls(Calls):
             if await self.is_disabled(host, model):
                 self.failed.append(HostFailed(model=model.model, cause=None))
                 continue
-            if position > self.skipped and self.before_takeover and not await self.before_takeover(position):
+            if position > self.skipped and not await self._takes_over(position):
                 return None
             window, for_this_host = (
                 self.engine.models.input_bytes(model),
@@ -82,6 +84,16 @@ class HostCalls(Calls):
             if result.cause is Cause.SKIPPED:
                 break
         return None
+
+    async def _takes_over(self, position: int) -> bool:
+        """False if the Host that just failed had been skipped, since the next is then at work already."""
+        if note_host := self.note_host:
+            with suppress(RedisError):
+                latest = await self.engine.change(
+                    self.table.id, lambda table: note_host(table, self.job, position)
+                )
+                return self.job in self.engine.pending_jobs(latest)
+        return True
 
     async def is_disabled(self, host: HostModel, model: ModelConfig) -> bool:
         """A seat that the asker disabled gets nothing more, not even if the config's [host] is its model."""

@@ -4,8 +4,6 @@ import asyncio
 from dataclasses import dataclass
 from functools import partial
 
-from redis.exceptions import RedisError
-
 from bot.config import ModelConfig
 from bot.engine.calls import Calls, ask_fitted, model_of
 from bot.engine.engine import Engine
@@ -27,7 +25,7 @@ from bot.synthesis.verify import check, repaired
 from bot.table import results
 from bot.table.job import Job
 from bot.table.model_call import Answer, Cause, Failure, Prompt
-from bot.table.models import Status, Turn
+from bot.table.models import Turn
 from bot.table.notices import ReplyWasNoBrief
 from bot.table.public_view import PromptView, PublicView
 from bot.table.roundtable import Roundtable
@@ -40,7 +38,7 @@ class _BriefRequest:
 
 async def draw_brief(engine: Engine, table: Roundtable, job: Job) -> None:
     view = await engine.store.view(table)
-    calls, request = HostCalls(engine, table, "brief"), _BriefRequest(brief_prompt(view.table))
+    calls, request = HostCalls(engine, table, job), _BriefRequest(brief_prompt(view.table))
     answered = await calls.first_to_answer(view, lambda sources, window: request)
     brief = (
         brief_from(answered.answer.text, request.prompt.user, view.table.named_lists) if answered else None
@@ -56,25 +54,10 @@ async def synthesize(engine: Engine, table: Roundtable, job: Job) -> None:
         table = await engine.change(
             table.id, lambda latest: results.give_replies_to_host(latest, job.ref, replies)
         )
-    calls = HostCalls(
-        engine,
-        table,
-        "synthesis",
-        skipped=table.drafts[job.ref].first_host,
-        before_takeover=partial(_note_takeover, engine, job),
-    )
+    calls = HostCalls(engine, table, job, skipped=table.drafts[job.ref].first_host, note_host=move_to_host)
     result = await _write(calls, await engine.store.prompt_view(table), job.ref) or calls.problem
     confirm = engine.config.table.confirm_synthesis
     await calls.finish(lambda latest: results.finish_draft(latest, job.ref, result, confirm=confirm))
-
-
-async def _note_takeover(engine: Engine, job: Job, position: int) -> bool:
-    """Returns False if the Host that just failed had been skipped, since the next is then at work already."""
-    try:
-        table = await engine.change(job.table_id, lambda latest: move_to_host(latest, job.ref, position))
-    except RedisError:
-        return True
-    return table.drafts[job.ref].status is Status.PENDING
 
 
 async def _write(calls: HostCalls, view: PromptView, draft_id: int) -> Synthesis | None:
@@ -102,7 +85,7 @@ async def confirm(engine: Engine, table: Roundtable, job: Job) -> None:
     shown = table.as_shown(draft)
     latest = {turn.label: turn for turn in shown.latest_answers}
     asking = (
-        _reply_of(engine, table, view, draft, latest[label])
+        _reply_of(engine, table, job, view, draft, latest[label])
         for label in (each.said.label for each in synthesis.verdicts)
         if statements_to_confirm(synthesis, label) or must_point(shown, synthesis, label)
     )
@@ -117,7 +100,7 @@ async def confirm(engine: Engine, table: Roundtable, job: Job) -> None:
 
 
 async def _reply_of(
-    engine: Engine, table: Roundtable, view: PublicView, draft: Draft, turn: Turn
+    engine: Engine, table: Roundtable, job: Job, view: PublicView, draft: Draft, turn: Turn
 ) -> Confirmation:
     label = turn.label
     if label in draft.confirmations:
@@ -125,7 +108,7 @@ async def _reply_of(
     model = _model_to_ask(engine, table, turn)
     if isinstance(model, NotAsked):
         return Confirmation(label=label, problem=model)
-    calls = Calls(engine, table, "confirmation", label)
+    calls = Calls(engine, table, job, label)
     request, result = await ask_fitted(
         view,
         engine.models.input_bytes(model),

@@ -2,11 +2,12 @@
 
 from bot.core.errors import Refusal
 from bot.core.i18n import N_, _
+from bot.core.value import Value
 from bot.objections.rules import add_found
 from bot.synthesis.models import Confirmation, Draft, Synthesis, TeamFacts
 from bot.table import flow, rounds
-from bot.table.action import READY_FOR_A_ROUND, Action, Arguments, Label, TypedText
-from bot.table.job import JobKind
+from bot.table.action import READY_FOR_A_ROUND, Action, Label, TypedText
+from bot.table.job import Job, JobKind
 from bot.table.models import HostModel, Person, Status
 from bot.table.notices import HostSkipped
 from bot.table.roundtable import Roundtable, RoundtableState
@@ -42,9 +43,8 @@ def skip_host(table: Roundtable, by: Person) -> None:
     table.awaited_draft = draft.id
 
 
-def move_to_host(table: Roundtable, draft_id: int, position: int) -> None:
-    """Note which Host is at work now that an earlier one has failed, since that is the one to be skipped."""
-    table.drafts[draft_id].current_host = position
+def move_to_host(table: Roundtable, job: Job, position: int) -> None:
+    table.drafts[job.ref].current_host = position
 
 
 def store_confirmation(table: Roundtable, draft_id: int, reply: Confirmation) -> None:
@@ -86,7 +86,7 @@ def _publish(table: Roundtable, draft: Draft) -> None:
 MAX_FACT_CHARS = 3000
 
 
-class NewFacts(Arguments):
+class NewFacts(Value):
     answers: dict[str, TypedText]  # By question. One that is empty leaves its question open.
 
 
@@ -107,7 +107,6 @@ def answer_questions(table: Roundtable, by: Person, new: NewFacts) -> None:
 ANSWER_QUESTIONS = Action(
     id="answer_questions",
     label=Label(N_("Answer questions"), "?"),
-    arguments=NewFacts,
     transition=answer_questions,
     stages=READY_FOR_A_ROUND,
     requires=rounds.HAS_RESPONDERS,

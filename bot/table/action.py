@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Generic, NamedTuple, TypeVar
+from typing import Annotated, Any, Generic, NamedTuple, TypeVarTuple
 
 from pydantic import AfterValidator
 
 from bot.core.errors import Refusal, Stale
 from bot.core.i18n import N_, _
 from bot.core.value import Value
-from bot.sources.models import Source
 from bot.table.models import Person, Reply
 from bot.table.notices import CredentialCheckOverruled
 from bot.table.roundtable import Roundtable, RoundtableState, Stage
@@ -19,20 +18,7 @@ from bot.text.markdown import refuse_spaces
 TypedText = Annotated[str, AfterValidator(refuse_spaces)]
 
 
-class Arguments(Value):
-    """The base of every action's arguments."""
-
-    @property
-    def text_from_files(self) -> str:
-        """Text that may have come from a file and not from a form's field, and needs the credential check too."""
-        return ""
-
-
-class NoArguments(Arguments):
-    """For an action that is a single press."""
-
-
-class RoundRequest(Arguments):
+class RoundRequest(Value):
     """The terms of a response round."""
 
     words: TypedText = ""
@@ -46,27 +32,9 @@ class RoundRequest(Arguments):
     ] = ()  # The thread's replies as they stand now, if the responders are to read them.
 
 
-class PastedAnswer(Arguments):
+class PastedAnswer(Value):
     turn: int
     text: str
-
-    @property
-    def text_from_files(self) -> str:
-        return self.text
-
-
-class NewSources(Arguments):
-    sources: list[Source]
-
-
-class EditedBrief(Arguments):
-    text: TypedText
-
-
-class RecordRequest(Arguments):
-    known_edition: (
-        int  # The edition of the record when the button was drawn, so that two clicks attach it once.
-    )
 
 
 # Who may take an action. Each function raises a `Refusal` that says who may, if this person may not.
@@ -113,7 +81,7 @@ def deleters(table: RoundtableState, by: Person) -> None:
 
 # What an action is, and the one place where its rules are enforced.
 
-A = TypeVar("A", bound=Arguments)
+Args = TypeVarTuple("Args")  # What a person gives with an action: one value, or none for a single press.
 Condition = Callable[[RoundtableState], bool]
 
 _MOVED_ON = {
@@ -157,23 +125,16 @@ def during(*stages: Stage) -> Condition:
     return lambda table: table.stage in stages
 
 
-def without_arguments(
-    transition: Callable[[Roundtable, Person], None],
-) -> Callable[[Roundtable, Person, NoArguments], None]:
-    return lambda table, by, arguments: transition(table, by)
-
-
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Action(Generic[A]):
+class Action(Generic[*Args]):
     """One thing that a person can do to a roundtable, with all of the rules for it."""
 
     id: str  # Slack's action id. It stands in old threads, so it can never change.
     label: Label | Callable[[RoundtableState], Label]
-    arguments: type[A]
-    transition: Callable[[Roundtable, Person, A], None]
+    transition: Callable[[Roundtable, Person, *Args], None]
 
     # When the action is accepted, and from whom.
-    stages: Collection[Stage]
+    stages: Collection[Stage] = ANY_STAGE
     requires: Requirement | None = None
     who: Permission = steerers
     once_per_step: bool = False  # Taking it makes all buttons drawn before it stale, so two clicks act once.
@@ -228,6 +189,24 @@ class Action(Generic[A]):
         if self.requires and not self._requirement_holds(table):
             raise Stale(_(self.requires.otherwise))
 
+    def take(
+        self,
+        table: Roundtable,
+        by: Person,
+        *arguments: *Args,
+        step: int | None = None,
+        overrules_credential_check: bool = False,  # Their text looks like a credential, and they sent it anyway.
+    ) -> None:
+        """Check the rules, and apply the transition."""
+        self.check(table, by, step)
+        if overrules_credential_check:
+            table.add_record_note(CredentialCheckOverruled(name=by.name), by)
+        if self.once_per_step:
+            table.step += 1
+        if self.reopens and table.stage in ENDED:
+            table.reopen()
+        self.transition(table, by, *arguments)
+
     def _check_person(self, table: RoundtableState, by: Person) -> None:
         if table.imported and not self.for_imported:
             raise Refusal(_("This decision was imported. Change its file, and import that again."))
@@ -241,30 +220,12 @@ class Action(Generic[A]):
         return self.requires is None or self.requires.holds(table)
 
 
-@dataclass(frozen=True)
-class ActionCall(Generic[A]):
-    """One person's use of an action. Calling it with a roundtable checks the rules and applies the transition."""
-
-    action: Action[A]
-    by: Person
-    arguments: A
-    step: int | None = None  # The step at which the person saw the roundtable. None accepts any step.
-    overrules_credential_check: bool = False  # Their text looks like a credential, and they sent it anyway.
-
-    def __call__(self, table: Roundtable) -> None:
-        self.action.check(table, self.by, self.step)
-        if self.overrules_credential_check:
-            table.add_record_note(CredentialCheckOverruled(name=self.by.name), self.by)
-        if self.action.once_per_step:
-            table.step += 1
-        if self.action.reopens and table.stage in ENDED:
-            table.reopen()
-        self.action.transition(table, self.by, self.arguments)
+AnyAction = Action[*tuple[Any, ...]]
 
 
-def as_asker(action: Action[A], table: RoundtableState, arguments: A) -> ActionCall[A]:
-    """The asker's use of an action, on the roundtable as it stands now."""
-    return ActionCall(action, table.asker, arguments, table.step)
+def as_asker(action: Action[*Args], seen: RoundtableState, *arguments: *Args) -> Callable[[Roundtable], None]:
+    """The transition in which the asker takes an action, on the roundtable as they saw it."""
+    return lambda table: action.take(table, seen.asker, *arguments, step=seen.step)
 
 
 def _moved_on(table: RoundtableState) -> str:

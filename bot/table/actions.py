@@ -4,8 +4,6 @@ Slack's buttons and the terminal's menus are both drawn from this table, and hol
 A feature defines its own actions in its `rules.py`, and they are only listed here.
 """
 
-from typing import Any
-
 from bot.core.formatting import shorten
 from bot.core.i18n import N_, _
 from bot.decisions.rules import ASK_WITH_RELATED, DECIDE, RECORD_OUTCOME, RECORD_RESULTS, USE_AS_SOURCE
@@ -22,20 +20,14 @@ from bot.table.action import (
     GATHERING_ANSWERS,
     READY_FOR_A_ROUND,
     Action,
-    EditedBrief,
+    AnyAction,
     Label,
-    NewSources,
-    NoArguments,
-    PastedAnswer,
-    RecordRequest,
     Requirement,
-    RoundRequest,
     always,
     anyone,
     asker,
     deleters,
     during,
-    without_arguments,
 )
 from bot.table.models import Gate
 from bot.table.roundtable import RoundtableState, Stage
@@ -94,8 +86,7 @@ def _delete_warning(table: RoundtableState) -> str:
 DECLINE = Action(
     id="decline",
     label=_decline_label,
-    arguments=NoArguments,
-    transition=without_arguments(gates.decline),
+    transition=gates.decline,
     stages=[Stage.ASKING],
     requires=Requirement(
         gates.can_be_declined, N_("This question can only be confirmed. To end the roundtable, stop it.")
@@ -108,8 +99,7 @@ DECLINE = Action(
 APPROVE = Action(
     id="approve",
     label=_approve_label,
-    arguments=NoArguments,
-    transition=without_arguments(gates.approve),
+    transition=gates.approve,
     stages=[Stage.ASKING],
     who=_GATE_KEEPER,
     once_per_step=True,
@@ -119,7 +109,6 @@ APPROVE = Action(
 EDIT_BRIEF = Action(
     id="edit_brief",
     label=Label(N_("Edit brief"), "e"),
-    arguments=EditedBrief,
     transition=gates.edit_brief,
     stages=[Stage.ASKING],
     requires=Requirement(lambda table: table.gate is Gate.BRIEF, N_("The topic brief is already settled.")),
@@ -131,8 +120,7 @@ EDIT_BRIEF = Action(
 SYNTHESIZE = Action(
     id="synthesize",
     label=lambda table: Label(N_("Synthesize again") if table.concluded else N_("Synthesize"), "s"),
-    arguments=NoArguments,
-    transition=without_arguments(steering.synthesize),
+    transition=steering.synthesize,
     stages=[Stage.OPEN, Stage.HOST_FAILED],
     once_per_step=True,
     reopens=True,
@@ -142,8 +130,7 @@ SYNTHESIZE = Action(
 SYNTHESIZE_WITH_REPLIES = Action(
     id="synthesize_with_replies",
     label=Label(N_("Synthesize with our replies"), "z"),
-    arguments=NoArguments,
-    transition=without_arguments(steering.synthesize_with_replies),
+    transition=steering.synthesize_with_replies,
     stages=READY_FOR_A_ROUND,
     once_per_step=True,
     reopens=True,
@@ -154,8 +141,7 @@ SYNTHESIZE_WITH_REPLIES = Action(
 SKIP_HOST = Action(
     id="skip_host",
     label=Label(N_("Skip slow Host"), "n"),
-    arguments=NoArguments,
-    transition=without_arguments(skip_host),
+    transition=skip_host,
     stages=[Stage.SYNTHESIZING],
     requires=Requirement(has_next_host, N_("No other Host is left to take over.")),
     once_per_step=True,
@@ -163,8 +149,7 @@ SKIP_HOST = Action(
 RETRY = Action(
     id="retry",
     label=Label(N_("Retry"), "t"),
-    arguments=NoArguments,
-    transition=without_arguments(steering.retry),
+    transition=steering.retry,
     stages=[*GATHERING_ANSWERS, Stage.SEALED, Stage.OPEN, Stage.HOST_FAILED],
     requires=Requirement(steering.can_retry, N_("No seat needs a retry any more.")),
     once_per_step=True,
@@ -174,7 +159,6 @@ RETRY = Action(
 RESPONSE_ROUND = Action(
     id="round",
     label=Label(N_("Response round"), "r"),
-    arguments=RoundRequest,
     transition=rounds.start_round,
     stages=READY_FOR_A_ROUND,
     requires=rounds.HAS_RESPONDERS,
@@ -185,7 +169,6 @@ RESPONSE_ROUND = Action(
 INTERJECT = Action(
     id="interject",
     label=Label(N_("Interject"), "i"),
-    arguments=RoundRequest,
     transition=rounds.start_round,
     stages=READY_FOR_A_ROUND,
     requires=rounds.HAS_RESPONDERS,
@@ -196,7 +179,6 @@ INTERJECT = Action(
 PASTE = Action(
     id="paste",
     label=Label(N_("Paste answer"), "p"),
-    arguments=PastedAnswer,
     transition=steering.paste,
     stages=[*GATHERING_ANSWERS, Stage.SEALED, Stage.OPEN],
     requires=Requirement(lambda table: bool(steering.pastable(table)), steering.NO_ANSWER_NEEDED),
@@ -206,7 +188,6 @@ PASTE = Action(
 REPLACE_PASTE = Action(
     id="replace_paste",
     label=Label(N_("Replace answer"), "e"),
-    arguments=PastedAnswer,
     transition=steering.replace_paste,
     stages=[*PASTE.stages, Stage.SYNTHESIZING, Stage.HOST_FAILED],
     requires=Requirement(lambda table: bool(steering.replaceable(table)), steering.TOO_LATE_TO_REPLACE),
@@ -215,8 +196,7 @@ REPLACE_PASTE = Action(
 CONTINUE = Action(
     id="continue",
     label=lambda table: Label(N_("Skip slow seats") if steering.slow_turns(table) else N_("Continue"), "c"),
-    arguments=NoArguments,
-    transition=without_arguments(steering.continue_without_missing),
+    transition=steering.continue_without_missing,
     stages=[Stage.ANSWERING, Stage.INCOMPLETE],
     once_per_step=True,
     offered=lambda table: table.has_quorum,
@@ -225,7 +205,6 @@ CONTINUE = Action(
 ADD_SOURCE = Action(
     id="add_source",
     label=Label(N_("Add source"), "a"),
-    arguments=NewSources,
     transition=add_sources,
     stages=[Stage.OPEN, Stage.SEALED],
     reopens=True,
@@ -234,8 +213,7 @@ ADD_SOURCE = Action(
 RESUME = Action(
     id="reopen",
     label=Label(N_("Resume"), "o"),
-    arguments=NoArguments,
-    transition=without_arguments(steering.reopen),
+    transition=steering.reopen,
     stages=ENDED,
     once_per_step=True,
     offered=lambda table: table.stage_if_reopened not in (Stage.OPEN, Stage.NO_QUORUM),
@@ -244,9 +222,7 @@ RESUME = Action(
 GET_RECORD = Action(
     id="record",
     label=Label(N_("Get record"), "g"),
-    arguments=RecordRequest,
     transition=steering.get_record,
-    stages=ANY_STAGE,
     who=anyone,
     offered=during(Stage.SEALED, Stage.OPEN, *ENDED),
     main=lambda table: table.stage in ENDED and bool(table.decision and table.decision.outcome),
@@ -254,9 +230,7 @@ GET_RECORD = Action(
 GET_ADR = Action(
     id="adr",
     label=Label(N_("Get ADR"), "adr"),
-    arguments=NoArguments,
-    transition=without_arguments(steering.get_adr),
-    stages=ANY_STAGE,
+    transition=steering.get_adr,
     requires=RECORD_OUTCOME.requires,
     who=anyone,
     offered=GET_RECORD.offered,
@@ -264,17 +238,14 @@ GET_ADR = Action(
 STOP = Action(
     id="stop",
     label=Label(N_("Stop"), "x"),
-    arguments=NoArguments,
-    transition=without_arguments(steering.stop),
+    transition=steering.stop,
     stages=ANY_STAGE - set(ENDED),
     offered=lambda table: not table.awaits_credential_check,  # Cancel does the same for a held question.
 )
 DELETE = Action(
     id="delete",
     label=Label(N_("Delete"), "k"),
-    arguments=NoArguments,
-    transition=without_arguments(steering.delete),
-    stages=ANY_STAGE,
+    transition=steering.delete,
     who=deleters,
     for_imported=True,
     offered=during(*ENDED),
@@ -284,16 +255,14 @@ DELETE = Action(
 KEEP = Action(
     id="keep",
     label=Label(N_("Keep the rest"), "y"),
-    arguments=NoArguments,
-    transition=without_arguments(steering.keep),
-    stages=ANY_STAGE,
+    transition=steering.keep,
     requires=Requirement(lambda table: table.is_withdrawn, _ANSWERED),
     who=deleters,
     while_withdrawn=True,
 )
 
 # Every action by its id, in the order in which they are offered.
-ACTIONS: dict[str, Action[Any]] = {
+ACTIONS: dict[str, AnyAction] = {
     each.id: each
     for each in (
         DECLINE,
@@ -336,12 +305,12 @@ ACTIONS: dict[str, Action[Any]] = {
 }
 
 
-def offered(table: RoundtableState) -> list[Action[Any]]:
+def offered(table: RoundtableState) -> list[AnyAction]:
     """The actions to show for a roundtable as it stands, with the obvious next steps first."""
     possible = (action for action in ACTIONS.values() if action.is_offered(table))
     return sorted(possible, key=lambda action: not action.main(table))
 
 
-def next_steps(table: RoundtableState) -> list[Action[Any]]:
+def next_steps(table: RoundtableState) -> list[AnyAction]:
     """The offered actions that get a button, the primary one first. All others are in one menu."""
     return [action for action in offered(table) if action.main(table)][:MAX_BUTTONS]

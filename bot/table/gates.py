@@ -9,10 +9,10 @@ from bot.sources.models import Source
 from bot.sources.notices import ErasedUnchecked, UncheckedPicturesAllowed
 from bot.sources.rules import withdraw
 from bot.table import notices
-from bot.table.action import EditedBrief
 from bot.table.events import BriefSettled, SourcesAdmitted
 from bot.table.models import Gate, Participant, Person, Status, TopicBrief
 from bot.table.roundtable import Roundtable, RoundtableState
+from bot.text.markdown import refuse_spaces
 
 PRIVATE_GATES = frozenset({Gate.CREDENTIAL, Gate.PRIVACY})
 
@@ -149,8 +149,8 @@ def erase_held_sources(table: Roundtable) -> None:
         withdraw(table, source, ErasedUnchecked())
 
 
-def edit_brief(table: Roundtable, by: Person, edited: EditedBrief) -> None:
-    table.brief = TopicBrief(text=edited.text, by=by)
+def edit_brief(table: Roundtable, by: Person, text: str) -> None:
+    table.brief = TopicBrief(text=refuse_spaces(text), by=by)
     table.cleared.append(Gate.BRIEF)
     table.add_record_note(notices.BriefEdited(name=by.name), by)
     table.add_event(BriefSettled(at=table.now))

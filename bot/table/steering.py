@@ -8,7 +8,7 @@ from bot.core.errors import Refusal, Stale
 from bot.core.i18n import N_, _
 from bot.seats.reasoning import strip_reasoning
 from bot.table import flow, notices
-from bot.table.action import PastedAnswer, RecordRequest
+from bot.table.action import PastedAnswer
 from bot.table.events import AnswerShown, DecisionRecorded, SynthesisShown
 from bot.table.jobs import JOB_KINDS, own_requests
 from bot.table.model_call import Answer, Cause, Failure
@@ -180,8 +180,9 @@ def get_adr(table: Roundtable, by: Person) -> None:
     table.adr_edition += 1
 
 
-def get_record(table: Roundtable, by: Person, request: RecordRequest) -> None:
-    if table.record_edition == request.known_edition:
+def get_record(table: Roundtable, by: Person, known_edition: int) -> None:
+    """`known_edition` is the record's when the button was drawn, so that two clicks attach it once."""
+    if table.record_edition == known_edition:
         table.add_record_note(notices.RecordRequested(name=by.name), by)
         table.request_record_upload()
 

@@ -1,7 +1,6 @@
 """The dialogs that collect an action's arguments. Each returns them, or None if the person backs out."""
 
 import tempfile
-from typing import Any
 
 from bot.core.i18n import _
 from bot.decisions.terminal import DECISION_IN_TERMINAL
@@ -9,20 +8,11 @@ from bot.inquiry.terminal import INQUIRY_IN_TERMINAL
 from bot.objections.terminal import OBJECTION_IN_TERMINAL
 from bot.positions.terminal import POSITION_IN_TERMINAL
 from bot.revisions.terminal import REVISION_IN_TERMINAL
+from bot.sources.models import Source
 from bot.sources.rules import TAKE_OUT_SOURCE, ChosenSources, removable_by
 from bot.synthesis.rules import ANSWER_QUESTIONS, NewFacts
 from bot.table import actions, rounds, steering
-from bot.table.action import (
-    Action,
-    ActionCall,
-    EditedBrief,
-    NewSources,
-    NoArguments,
-    PastedAnswer,
-    RecordRequest,
-    RoundRequest,
-    as_asker,
-)
+from bot.table.action import AnyAction, PastedAnswer, RoundRequest
 from bot.table.models import Turn
 from bot.table.prompts import material_for
 from bot.table.wording import responder_choices, words_choice
@@ -30,25 +20,27 @@ from bot.terminal.keyboard import Dialog, Dialogs
 from bot.terminal.surface import typed_sources
 
 
-async def call_for(dialog: Dialog, action: Action[Any]) -> ActionCall[Any] | None:
-    """The asker's use of this action, once they have confirmed it and given its arguments."""
+async def arguments_for(dialog: Dialog, action: AnyAction) -> tuple[object, ...] | None:
+    """What the asker gives with this action, once they have confirmed it."""
     if action.warning and not await dialog.keyboard.confirm(
         _("{warning} Go on?").format(warning=action.warning(dialog.table))
     ):
         return None
-    arguments = NoArguments() if action.arguments is NoArguments else await DIALOGS[action](dialog)
-    return None if arguments is None else as_asker(action, dialog.table, arguments)
+    if action not in DIALOGS:
+        return ()
+    given = await DIALOGS[action](dialog)
+    return None if given is None else (given,)
 
 
-async def get_record(dialog: Dialog) -> RecordRequest:
-    return RecordRequest(known_edition=dialog.table.record_edition)
+async def get_record(dialog: Dialog) -> int:
+    return dialog.table.record_edition
 
 
-async def edit_brief(dialog: Dialog) -> EditedBrief | None:
+async def edit_brief(dialog: Dialog) -> str | None:
     assert dialog.table.brief
     dialog.screen.say(_("Enter saves, and Alt-Enter starts a new line."), "dim")
     text = await dialog.keyboard.text("", str(dialog.table.brief.text))
-    return EditedBrief(text=text) if text else None
+    return text or None
 
 
 async def interject(dialog: Dialog) -> RoundRequest | None:
@@ -104,11 +96,9 @@ async def _one_of(dialog: Dialog, turns: list[Turn]) -> Turn | None:
     return turns[chosen[0]] if chosen else None
 
 
-async def add_source(dialog: Dialog) -> NewSources | None:
+async def add_source(dialog: Dialog) -> list[Source] | None:
     typed = await dialog.keyboard.line(_("A link, or the path of a file: "))
-    if not typed:
-        return None
-    return NewSources(sources=typed_sources(typed))
+    return typed_sources(typed) if typed else None
 
 
 async def _round(dialog: Dialog, words: str | None) -> RoundRequest | None:

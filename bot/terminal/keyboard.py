@@ -4,7 +4,6 @@ import asyncio
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.input import create_input
@@ -13,7 +12,7 @@ from prompt_toolkit.keys import Keys
 
 from bot.core.i18n import _
 from bot.engine.engine import Engine
-from bot.table.action import Action, Arguments
+from bot.table.action import AnyAction
 from bot.table.events import Event
 from bot.table.public_view import PublicView
 from bot.table.roundtable import Roundtable
@@ -115,7 +114,7 @@ class Dialog:
     keyboard: Keyboard
 
 
-Dialogs = dict[Action[Any], Callable[[Dialog], Awaitable[Arguments | None]]]
+Dialogs = dict[AnyAction, Callable[[Dialog], Awaitable[object | None]]]
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ from bot.revisions.rules import CHECK_REVISION, NewVersion, give_up
 from bot.settings import Settings
 from bot.store.server import MEMORY_URL, redis_url_for
 from bot.table import actions
-from bot.table.action import NoArguments, as_asker
+from bot.table.action import as_asker
 from bot.table.gates import PRIVATE_GATES
 from bot.table.notices import TakenOut
 from bot.table.public_view import PublicRoundtable
@@ -261,7 +261,7 @@ class _Run:
 def _pick_up(table: Roundtable, retry: bool) -> None:
     if retry:
         with suppress(Stale):  # Nothing has failed.
-            as_asker(actions.RETRY, table, NoArguments())(table)
+            as_asker(actions.RETRY, table)(table)
 
 
 def _revise(table: Roundtable, given: NewVersion) -> None:

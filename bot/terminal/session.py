@@ -16,7 +16,7 @@ from bot.engine.engine import REDIS_RETRY_S, Engine, Transition, despite_outage
 from bot.positions.rules import ADD_POSITION, REVEAL
 from bot.store.roundtables import RECHECK_S
 from bot.table import actions, flow, gates
-from bot.table.action import ENDED, Action, Label, NoArguments, as_asker
+from bot.table.action import ENDED, AnyAction, Label, as_asker
 from bot.table.events import BriefSettled
 from bot.table.jobs import side_calls
 from bot.table.models import Gate, Status
@@ -24,7 +24,7 @@ from bot.table.notices import NoSynthesis
 from bot.table.public_view import PublicView
 from bot.table.roundtable import WORKING, Roundtable, Stage
 from bot.table.wording import failures, secret_concern, shortfall
-from bot.terminal.dialogs import call_for
+from bot.terminal.dialogs import arguments_for
 from bot.terminal.keyboard import Dialog, Keyboard
 from bot.terminal.order import Answers
 from bot.terminal.surface import TerminalSurface
@@ -101,7 +101,7 @@ def advice(table: Roundtable) -> str:
 
 def by_flag(table: Roundtable, answers: Answers) -> Transition | None:
     if table.stage is Stage.SEALED and answers.reveal:
-        return as_asker(REVEAL, table, NoArguments())
+        return as_asker(REVEAL, table)
     if table.stage is not Stage.ASKING:
         return None
     approves = {
@@ -111,7 +111,7 @@ def by_flag(table: Roundtable, answers: Answers) -> Transition | None:
     }
     if table.gate is None or (verdict := approves.get(table.gate)) is None:
         return None
-    return as_asker(actions.APPROVE if verdict else actions.DECLINE, table, NoArguments())
+    return as_asker(actions.APPROVE if verdict else actions.DECLINE, table)
 
 
 def _missing_flags(table: Roundtable, answers: Answers) -> list[str]:
@@ -131,7 +131,7 @@ def unsteered(table: Roundtable) -> Transition | None:
     if table.stage is Stage.ASKING and table.gate is Gate.BRIEF:
         return _skip_brief
     action = {Stage.INCOMPLETE: actions.CONTINUE, Stage.OPEN: actions.SYNTHESIZE}.get(table.stage)
-    return as_asker(action, table, NoArguments()) if action else None
+    return as_asker(action, table) if action else None
 
 
 def _skip_brief(table: Roundtable) -> None:
@@ -173,7 +173,7 @@ class Choice:
     """One line of the menu: an action, or else waiting or quitting, which change nothing."""
 
     label: Label
-    action: Action[Any] | None = None
+    action: AnyAction | None = None
     quits: bool = False
     in_menu: bool = False  # It is listed only under More, though its key always works.
 
@@ -241,7 +241,7 @@ class Session:
         if not transition and self.keyboard:
             self.screen.say(situation(table), "bold")
             choice = await choose(choices(table), self.screen, self.keyboard)
-            transition = as_asker(choice.action, table, NoArguments()) if choice.action else None
+            transition = as_asker(choice.action, table) if choice.action else None
         if transition:
             transition(table)
         if table.awaits_credential_check:
@@ -276,10 +276,14 @@ class Session:
             await self._act(action, Dialog(self.engine, table, self.screen, self.keyboard))
         return not choice.result().quits
 
-    async def _act(self, action: Action[Any], dialog: Dialog) -> None:
+    async def _act(self, action: AnyAction, dialog: Dialog) -> None:
         try:
-            if call := await call_for(dialog, action):
-                await despite_outage(partial(self.engine.perform, dialog.table.id, call))
+            if (arguments := await arguments_for(dialog, action)) is not None:
+                table = dialog.table
+                perform = partial(
+                    self.engine.perform, table.id, action, table.asker, *arguments, step=table.step
+                )
+                await despite_outage(perform)
             if action is actions.GET_RECORD:
                 self.screen.unbroken(str(self.surface.path))
             elif action is actions.GET_ADR:

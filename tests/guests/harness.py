@@ -20,7 +20,6 @@ from bot.engine.worker import working
 from bot.guests.convention import Control
 from bot.guests.participant import participate
 from bot.guests.server import mailbox
-from bot.table.action import ActionCall, NoArguments
 from bot.table.models import Channel, Person, Status
 from bot.table.prompts import material_for
 from bot.text.command import parse
@@ -77,8 +76,8 @@ class Replica:
         await self.engine.open(new_table(self.engine.config, self.engine.roster, request))
         return request.id
 
-    async def steer(self, table_id, action, arguments=None):
-        return await self.engine.change(table_id, ActionCall(action, ASKER, arguments or NoArguments()))
+    async def steer(self, table_id, action, *arguments):
+        return await self.engine.change(table_id, lambda table: action.take(table, ASKER, *arguments))
 
     async def turn(self, table_id, label="Repo"):
         return (await self.engine.get(table_id)).latest_turn(label)

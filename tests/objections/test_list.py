@@ -16,7 +16,7 @@ from bot.synthesis.right_of_reply import amended, confirmation_from
 from bot.synthesis.rules import amend
 from bot.synthesis.verify import check
 from bot.table import flow, results, rounds, steering
-from bot.table.action import ActionCall, PastedAnswer, RoundRequest
+from bot.table.action import PastedAnswer, RoundRequest
 from bot.table.model_call import Answer
 from bot.table.models import HostModel, Person
 from bot.table.prompts import material_for
@@ -194,13 +194,13 @@ def test_the_seal_hides_the_list_and_its_count(table):
 
 def test_only_its_author_closes_a_teammates_objection(table):
     for _sent_twice in range(2):
-        ActionCall(ADD_OBJECTION, BOB, NewObjection(text="No *budget*.", blocking=True))(table)
+        ADD_OBJECTION.take(table, BOB, NewObjection(text="No *budget*.", blocking=True))
     assert numbers(table)[:2] == [[4], [5]] and table.last_objection_number == 5
     hold_round(table, *["Withdraw #5: there is a budget."] * 3)
-    ActionCall(ADD_OBJECTION, ANN, NewObjection(text="No time."))(table)
+    ADD_OBJECTION.take(table, ANN, NewObjection(text="No time."))
     for person, number in ((ANN, 5), (BOB, 4), (Person(id="U3", name="Bob"), 5)):
         with pytest.raises(Refusal):
-            ActionCall(CLOSE_OBJECTION, person, Closing(numbers=[number], status="fixed"))(table)
+            CLOSE_OBJECTION.take(table, person, Closing(numbers=[number], status="fixed"))
     assert table.objection(5).status == "open"
-    ActionCall(CLOSE_OBJECTION, BOB, Closing(numbers=[5], status="fixed"))(table)
+    CLOSE_OBJECTION.take(table, BOB, Closing(numbers=[5], status="fixed"))
     assert table.objection(5).status == "fixed"

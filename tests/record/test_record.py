@@ -12,7 +12,7 @@ from bot.decisions.rules import NewDecision, decide
 from bot.positions.rules import NewPosition, add_position
 from bot.record.markdown import record
 from bot.table import actions, flow, results
-from bot.table.action import NoArguments, RoundRequest, as_asker
+from bot.table.action import RoundRequest, as_asker
 from bot.table.model_call import Answer, Cause, Failure
 from bot.table.models import Participant, Person
 from bot.table.rounds import start_round
@@ -52,7 +52,7 @@ def table_with(text):
         lambda: results.finish_turn(table, 0, 1, Answer(text=text)),
         lambda: results.finish_turn(table, 1, 1, Answer(text="No.")),
         lambda: results.finish_turn(table, 2, 1, Failure(cause=Cause.REFUSED, detail=Verbatim(text=text))),
-        lambda: as_asker(actions.CONTINUE, table, NoArguments())(table),
+        lambda: as_asker(actions.CONTINUE, table)(table),
         lambda: start_round(table, ann, RoundRequest(words=text)),
         lambda: add_position(table, ann, NewPosition(view=f"Yes {text}", reason=text)),
         lambda: decide(

@@ -10,7 +10,6 @@ from bot.record.files import Folder
 from bot.record.madr import write_decisions
 from bot.slack.client.directory import MAX_LOOKED_UP
 from bot.store.roundtables import RoundtableStore
-from bot.table.action import as_asker
 from bot.table.events import ResultsDue, RevisitDue
 from tests.stories.test_home import home, past, press, redrawn, search
 from tests.stories.test_outcomes import REVISIT, TEST, recorded
@@ -304,7 +303,7 @@ async def test_retention_spares_a_roundtable_that_gets_a_decision_during_the_swe
     async def list_and_then_decide(self, **age):
         listed = await ids(self, **age)
         if age:
-            await engine.perform(renewed.id, as_asker(DECIDE, renewed, new))
+            await engine.perform(renewed.id, DECIDE, renewed.asker, new, step=renewed.step)
         return listed
 
     monkeypatch.setattr(RoundtableStore, "ids", list_and_then_decide)

@@ -7,7 +7,6 @@ import pytest
 from bot.engine import runtime
 from bot.store import server
 from bot.store.search_entries import _analysed
-from bot.table.action import ActionCall, NoArguments
 from bot.table.actions import DELETE
 from bot.text import cache
 from tests.faults.slack_faults import direct_messages
@@ -90,7 +89,7 @@ async def test_a_command_that_starts_nothing_leaves_the_files_of_redis_too(team,
 
 async def delete(team, thread):
     table = await team.stored(thread)
-    await team.engine.perform(table.id, ActionCall(DELETE, table.asker, NoArguments()))
+    await team.engine.perform(table.id, DELETE, table.asker)
     await team.forgotten()
 
 

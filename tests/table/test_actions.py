@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from inspect import signature
 
 import pytest
 from hypothesis import settings
@@ -16,7 +17,7 @@ from bot.inquiry.models import Finding, InquiryAnswer
 from bot.inquiry.rules import ASK_HOST, NewInquiry, finish
 from bot.objections.rules import ADD_OBJECTION, CLOSE_OBJECTION, Closing, NewObjection
 from bot.options.models import Choice
-from bot.positions.rules import ADD_POSITION, INVITE, Invitation, NewPosition
+from bot.positions.rules import ADD_POSITION, INVITE, NewPosition
 from bot.record.markdown import record
 from bot.revisions.jobs import checked_marks
 from bot.revisions.rules import NewVersion, finish_check
@@ -33,15 +34,7 @@ from bot.sources.rules import ChosenSources, added_sources, finish_reading
 from bot.synthesis.models import Synthesis
 from bot.synthesis.rules import NewFacts, amend
 from bot.table import actions, flow, gates, results, steering
-from bot.table.action import (
-    ActionCall,
-    EditedBrief,
-    NewSources,
-    NoArguments,
-    PastedAnswer,
-    RecordRequest,
-    RoundRequest,
-)
+from bot.table.action import PastedAnswer, RoundRequest
 from bot.table.actions import ACTIONS
 from bot.table.events import AnswerShown, ResultsDue, RevisitDue, SynthesisShown
 from bot.table.jobs import JOB_KINDS, pending_jobs
@@ -76,7 +69,6 @@ def link(number):
 
 # How to make valid arguments for a roundtable as it stands. A new type of arguments needs a row here.
 ARGUMENTS = {
-    NoArguments: lambda table: {},
     RoundRequest: lambda table: {
         "words": "And the cost?",
         "responders": [each.label for each in table.participants if not each.disabled],
@@ -91,21 +83,17 @@ ARGUMENTS = {
         "turn": next((t.id for t in steering.pastable(table)), 0),
         "text": ANSWER,
     },
-    NewSources: lambda table: {"sources": [link(len(table.sources))]},
     NewVersion: lambda table: {
         "source": link(len(table.sources)),
         "replaces": next(iter(replaceable(table))),
     },
     RelatedDecision: lambda table: {"id": RELATED},
-    EditedBrief: lambda table: {"text": "Decide."},
-    RecordRequest: lambda table: {"known_edition": table.record_edition},
     NewPosition: lambda table: {
         "choice": Choice(option=POSITION),
         "view": POSITION,
         "reason": POSITION,
         "for_host": True,
     },
-    Invitation: lambda table: {"people": PEOPLE},
     NewDecision: lambda table: {
         "what": f"Go {len(table.decisions) // 2}.",
         "why": str(len(table.decisions)),
@@ -126,6 +114,30 @@ ARGUMENTS = {
         "known_events": len(table.events),
     },
 }
+# The same for the actions that take one plain value.
+PLAIN_ARGUMENTS = {
+    actions.ADD_SOURCE: lambda table: [link(len(table.sources))],
+    actions.EDIT_BRIEF: lambda table: "Decide.",
+    actions.GET_RECORD: lambda table: table.record_edition,
+    INVITE: lambda table: PEOPLE,
+}
+
+
+def argument_type(action):
+    """None for an action that is a single press."""
+    _table, _by, *rest = signature(action.transition).parameters.values()
+    return rest[0].annotation if rest else None
+
+
+def arguments_for(action, table):
+    if action in PLAIN_ARGUMENTS:
+        return [PLAIN_ARGUMENTS[action](table)]
+    if not (kind := argument_type(action)):
+        return []
+    given = ARGUMENTS[kind](table)
+    if action is actions.REPLACE_PASTE:
+        given["turn"] = next((turn.id for turn in steering.replaceable(table)), 0)
+    return [kind(**given)]
 
 
 def succeed(table, job, variant):
@@ -213,10 +225,8 @@ class Roundtables(RuleBasedStateMachine):
                 assert self.sent.setdefault((post.key, post.revision), words) == words, post.key
 
     def call(self, action, by, step):
-        given = ARGUMENTS[action.arguments](self.table)
-        if action is actions.REPLACE_PASTE:
-            given["turn"] = next((turn.id for turn in steering.replaceable(self.table)), 0)
-        return ActionCall(action, by, action.arguments(**given), step)
+        arguments = arguments_for(action, self.table)
+        return lambda table: action.take(table, by, *arguments, step=step)
 
     @property
     def jobs(self):
@@ -384,7 +394,7 @@ TestRoundtables.settings = settings(settings.default, max_examples=100, stateful
 def test_every_action_is_in_the_table_and_has_the_forms_that_it_needs():
     declared = {each for each in vars(actions).values() if isinstance(each, type(actions.STOP))}
     assert declared == set(ACTIONS.values())
-    with_arguments = {action for action in declared if action.arguments is not NoArguments}
+    with_arguments = {action for action in declared if argument_type(action)}
     with_arguments.remove(USE_AS_SOURCE)  # Only Slack suggests decisions, and its button names one.
     assert set(DIALOGS) == with_arguments - {INVITE}  # A terminal has nobody to invite.
 

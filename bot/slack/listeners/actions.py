@@ -27,15 +27,7 @@ from bot.sources.models import Source
 from bot.sources.rules import TAKE_OUT_SOURCE, ChosenSources, removable_by
 from bot.synthesis.slack_listeners import SYNTHESIS_LISTENERS
 from bot.table import actions, gates, steering
-from bot.table.action import (
-    Action,
-    EditedBrief,
-    NewSources,
-    NoArguments,
-    PastedAnswer,
-    RecordRequest,
-    RoundRequest,
-)
+from bot.table.action import AnyAction, PastedAnswer, RoundRequest
 from bot.table.prompts import material_for
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import Roundtable
@@ -43,8 +35,8 @@ from bot.text.credentials import find_credential
 from bot.text.markdown import joined
 
 
-async def _read_brief(act: Interaction, form: Submission) -> EditedBrief:
-    return EditedBrief(text=form.text("brief"))
+async def _read_brief(act: Interaction, form: Submission) -> str:
+    return form.text("brief")
 
 
 async def _read_round(act: Interaction, form: Submission) -> RoundRequest:
@@ -113,10 +105,8 @@ async def _read_paste(act: Interaction, form: Submission) -> PastedAnswer:
     return PastedAnswer(turn=act.ref.item, text="\n".join(filter(None, parts)))
 
 
-async def _read_sources(act: Interaction, form: Submission) -> NewSources:
-    return NewSources(
-        sources=act.space.sources_in(form.links("links"), form.files("files"), await act.person())
-    )
+async def _read_sources(act: Interaction, form: Submission) -> list[Source]:
+    return act.space.sources_in(form.links("links"), form.files("files"), await act.person())
 
 
 FEATURES = (
@@ -145,7 +135,7 @@ ACTION_FORMS: tuple[ActionForm[Any], ...] = (
 FORM_OF_ACTION = {form.action: form for form in ACTION_FORMS}
 
 
-def _button_handler(action: Action[Any]) -> Handler:
+def _button_handler(action: AnyAction) -> Handler:
     """An action's button opens its form if it has one, and otherwise acts."""
     if form := FORM_OF_ACTION.get(action):
         return partial(_open_form, form)
@@ -172,7 +162,10 @@ async def _open_form(form: ActionForm[Any], act: Interaction) -> None:
 
 async def submit_form(form: ActionForm[Any], act: Interaction, submission: Submission) -> None:
     arguments = await form.read(act, submission)
-    overruled = submission.check_for_credentials(arguments.text_from_files)
+    # A pasted answer may have come from a file, and not from one of the form's fields.
+    overruled = submission.check_for_credentials(
+        arguments.text if isinstance(arguments, PastedAnswer) else ""
+    )
     await act.perform(form.action, arguments, overrules_credential_check=overruled)
     if form.on_home:
         refresh_later(act)
@@ -187,18 +180,18 @@ async def review(act: Interaction) -> None:
     await act.show(question.summary, question.blocks)
 
 
-async def _press(action: Action[NoArguments], act: Interaction) -> None:
-    await act.perform(action, NoArguments())
+async def _press(action: AnyAction, act: Interaction) -> None:
+    await act.perform(action)
     await act.dismiss()
 
 
 async def _get_record(act: Interaction) -> None:
     await withdraw_if_deleted(act.space, await act.table())  # If so, the action is refused with that reason.
-    await act.perform(actions.GET_RECORD, RecordRequest(known_edition=act.ref.item))
+    await act.perform(actions.GET_RECORD, act.ref.item)
 
 
 async def _decline(act: Interaction) -> None:
-    table = await act.perform(actions.DECLINE, NoArguments())
+    table = await act.perform(actions.DECLINE)
     await act.dismiss()
     if table.deleted:
         typed = "\n\n".join(table.asked_texts)
@@ -206,12 +199,12 @@ async def _decline(act: Interaction) -> None:
 
 
 async def _keep(act: Interaction) -> None:
-    await act.perform(actions.KEEP, NoArguments())
+    await act.perform(actions.KEEP)
     await act.tell(_("Kept. The thread will move under a new channel message."))
 
 
 # The few buttons that carry an argument, or that answer the person in private afterwards.
-_OWN_HANDLERS: dict[Action[Any], Handler] = {
+_OWN_HANDLERS: dict[AnyAction, Handler] = {
     actions.GET_RECORD: _get_record,
     actions.DECLINE: _decline,
     actions.DELETE: deleting.delete,

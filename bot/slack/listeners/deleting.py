@@ -19,7 +19,6 @@ from bot.slack.listeners.interaction import Interaction
 from bot.slack.views.text import fallback
 from bot.slack.workspace import Workspace
 from bot.table import actions
-from bot.table.action import NoArguments
 from bot.table.roundtable import Roundtable, RoundtableState
 from bot.table.steering import withdraw
 
@@ -61,7 +60,7 @@ async def look_at_some(space: Workspace, listed: list[RoundtableState]) -> bool:
 
 
 async def delete(act: Interaction) -> None:
-    table = await act.perform(actions.DELETE, NoArguments())
+    table = await act.perform(actions.DELETE)
     if await _is_purged(act.space, table.id, within_s=ANSWER_WITHIN_S):
         await act.tell(await _report(act.space, table))
     else:

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Generic
+from typing import Any, Generic, TypeVar
 
 from redis.exceptions import RedisError
 
@@ -23,7 +23,7 @@ from bot.slack.views.form_fields import Submission
 from bot.slack.views.private import given_back
 from bot.slack.views.text import decode, fallback
 from bot.slack.workspace import Workspace
-from bot.table.action import A, Action, ActionCall
+from bot.table.action import Action, AnyAction, Args
 from bot.table.models import Person
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import Roundtable
@@ -122,21 +122,21 @@ class Interaction:
         await self.space.engine.open(table, payer=table.asker)
         self.took_effect = True
 
-    async def checked(self, action: Action[Any]) -> Roundtable:
+    async def checked(self, action: AnyAction) -> Roundtable:
         """The roundtable, if this person may take this action on it now."""
         table = await self.table()
         action.check(table, await self.person(), self.ref.step)
         return table
 
     async def perform(
-        self, action: Action[A], arguments: A, *, overrules_credential_check: bool = False
+        self, action: Action[*Args], *arguments: *Args, overrules_credential_check: bool = False
     ) -> Roundtable:
         """Take an action in this person's name, at the step that their button or form was drawn at."""
         await self.table()
         by = await self.person()
-        call = ActionCall(action, by, arguments, self.ref.step, overrules_credential_check)
+        terms = {"step": self.ref.step, "overrules_credential_check": overrules_credential_check}
         with self._noting_loss():
-            table = await self.space.engine.perform(self.ref.id, call)
+            table = await self.space.engine.perform(self.ref.id, action, by, *arguments, **terms)
         self.took_effect, self.thread_is_gone = True, table.deleted
         return table
 
@@ -293,6 +293,7 @@ def _saying(text: str) -> Json:
     return modal("Roundtable", [section(text)])
 
 
+A = TypeVar("A")
 Handler = Callable[[Interaction], Awaitable[None]]
 FormHandler = Callable[[Interaction, Submission], Awaitable[None]]
 MoreFields = Callable[[Interaction], Awaitable[list[Json]]]  # The fields behind a form's More button.

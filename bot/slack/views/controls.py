@@ -1,7 +1,5 @@
 """The buttons for the table of actions, the questions for the asker, and the control message."""
 
-from typing import Any
-
 from bot.core.formatting import labelled, labels, listing, shorten, without_full_stop
 from bot.core.i18n import _, ngettext
 from bot.positions.rules import REVEAL
@@ -14,7 +12,7 @@ from bot.slack.views.text import bold, clip, emoji, rich_line, rich_text, typed_
 from bot.sources.models import Source
 from bot.sources.rules import TAKE_OUT_SOURCE
 from bot.table import actions, gates, steering
-from bot.table.action import ENDED, Action
+from bot.table.action import ENDED, AnyAction
 from bot.table.jobs import side_calls
 from bot.table.models import Gate, Status, Turn
 from bot.table.public_view import PublicRoundtable
@@ -29,9 +27,7 @@ SOURCE_STATE_CHARS = 300
 SEARCH_CONCERN_CHARS = 1_500
 
 
-def action_button(
-    action: Action[Any], table: RoundtableState, *, primary: bool = False, item: int = 0
-) -> Json:
+def action_button(action: AnyAction, table: RoundtableState, *, primary: bool = False, item: int = 0) -> Json:
     """A button that takes this action on the roundtable as it stands now. `item` names a turn, if it needs one."""
     return blocks.button(
         action.label_for(table).text,
@@ -42,7 +38,7 @@ def action_button(
     )
 
 
-def _ref(action: Action[Any], table: RoundtableState, item: int) -> Ref:
+def _ref(action: AnyAction, table: RoundtableState, item: int) -> Ref:
     return Ref(
         id=table.id, step=table.step, item=table.record_edition if action is actions.GET_RECORD else item
     )
@@ -63,7 +59,7 @@ def steering_row(table: RoundtableState) -> Json:
     return blocks.actions(*buttons, blocks.menu(_("More"), MENU, entries) if entries else None)
 
 
-def _variants(action: Action[Any], table: RoundtableState) -> list[tuple[str, int]]:
+def _variants(action: AnyAction, table: RoundtableState) -> list[tuple[str, int]]:
     """An action on a seat's answer is offered once for each such answer. Each has a label and the turn's id."""
     label = action.label_for(table).text
     if action not in (actions.PASTE, actions.REPLACE_PASTE):
@@ -72,7 +68,7 @@ def _variants(action: Action[Any], table: RoundtableState) -> list[tuple[str, in
     return [(labelled(label, f"@{turn.label}") if len(turns) > 1 else label, turn.id) for turn in turns]
 
 
-def confirmation(action: Action[Any], table: RoundtableState) -> Json:
+def confirmation(action: AnyAction, table: RoundtableState) -> Json:
     """An entry of a menu cannot ask for confirmation as a button can, so this dialog does."""
     assert action.warning
     label = action.label_for(table).text
