@@ -1,6 +1,7 @@
 """Lists, amounts, dates and punctuation, as plain text in the current language."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime
 
 from bot.core.i18n import ENGLISH, LocalFormatter, _, current_locale
@@ -101,12 +102,30 @@ def without_full_stop(sentence: str) -> str:
     return sentence.rstrip(".。")
 
 
-def in_pieces(text: str, max_bytes: int) -> Iterator[str]:
-    """`text` in pieces that join to give it again. Each ends with a line, unless that would halve it."""
+def _utf8_size(text: str) -> int:
+    return len(text.encode())
+
+
+def fitting(text: str, limit: int, size: Callable[[str], int]) -> str:
+    """The longest start of `text` whose `size` is within `limit`. No character may count for more than four."""
+    text = text[:limit]
+    while (excess := size(text) - limit) > 0:
+        text = text[: -math.ceil(excess / 4)]
+    return text
+
+
+def in_pieces(
+    text: str, limit: int, *, size: Callable[[str], int] = _utf8_size, min_share: float = 0.5
+) -> Iterator[str]:
+    """`text` in pieces of at most `limit` that join to give it again.
+
+    Each ends with a line or else a word, if that leaves it `min_share` of the length that would fit.
+    """
     position = 0
     while position < len(text):
-        piece = text[position : position + max_bytes].encode()[:max_bytes].decode(errors="ignore")
+        piece = fitting(text[position : position + limit], limit, size)
         if position + len(piece) < len(text):
-            piece = piece[: piece.rfind("\n", len(piece) // 2) + 1 or len(piece)]
+            least = int(len(piece) * min_share)
+            piece = piece[: piece.rfind("\n", least) + 1 or piece.rfind(" ", least) + 1 or len(piece)]
         yield piece
         position += len(piece)

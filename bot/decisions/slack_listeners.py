@@ -43,7 +43,7 @@ from bot.slack.client.api import Json, SlackError
 from bot.slack.delivery.thread_sync import root_link
 from bot.slack.listeners.home import refreshing
 from bot.slack.listeners.interaction import ActionForm, Interaction, Listeners, showing
-from bot.slack.views.blocks import Ref, context, modal, plain_text, section
+from bot.slack.views.blocks import Ref, context, modal, section
 from bot.slack.views.form_fields import (
     MAX_OPTIONS,
     Submission,
@@ -253,9 +253,8 @@ async def _supersedes_field(space: Workspace, table: Roundtable) -> list[Json]:
         link.id: " · ".join(filter(None, (link.day, link.title or _("No longer stored"))))
         for link in list(links.values())[: MAX_OPTIONS - 1]
     }
-    chosen = current and {"text": plain_text(choices[current.id]), "value": current.id}
     hint = _("An earlier decision of this channel that this one replaces. Both will say so.")
-    return [one_of(SUPERSEDES, _("Supersedes"), choices, initial_option=chosen, hint=hint)]
+    return [one_of(SUPERSEDES, _("Supersedes"), choices, current.id if current else None, hint=hint)]
 
 
 async def _superseded_in(space: Workspace, table: Roundtable, form: Submission) -> DecisionLink | None:

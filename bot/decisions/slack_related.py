@@ -104,7 +104,7 @@ def related_revision(related: list[Related]) -> str:
 def _related(table: PublicRoundtable, related: list[Related]) -> list[Message]:
     title = ngettext("Related decision", "Related decisions", len(related))
     head = context(f"*{title}* · {_('The seats get none of this, unless someone adds it for later turns.')}")
-    return host_says(title, head, *(block for each in related for block in _row(table, *each)))
+    return host_says(head, *(block for each in related for block in _row(table, *each)))
 
 
 def _row(table: PublicRoundtable, earlier: PublicRoundtable, url: str | None) -> list[Json]:
@@ -132,12 +132,11 @@ def _superseded(table: PublicRoundtable, later: DecisionLink) -> list[Message]:
         lines[0]["elements"].append(rich_line(link_element(_("Open the later decision"), later.where)))
     notes = [e for e in table.events if isinstance(e, RecordNote) and isinstance(e.notice, Superseded)]
     by, owner = notes[-1].by if notes else None, table.decisions[-1].owner
-    summary = _("This decision is superseded.")
     if by is None:  # Format 2 posted only rich text, which Slack refuses to edit.
-        return host_says(summary, *lines)
+        return host_says(*lines)
     if by.id == owner.id:
-        return host_says(summary, context(summary), *lines)
+        return host_says(context(_("This decision is superseded.")), *lines)
     told = _("{owner}: {name} superseded your decision, so it sends no more reminders.").format(
         owner=f"<@{owner.id}>", name=safe(by.name)
     )
-    return [Message(told, [section(told), *lines])]
+    return host_says(section(told), *lines)

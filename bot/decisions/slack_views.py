@@ -13,7 +13,7 @@ from bot.decisions.rules import RECORD_OUTCOME, RECORD_RESULTS
 from bot.decisions.tally import MIN_OUTCOMES_TO_RANK, Score, Tally, ranked, unranked
 from bot.slack.client.api import Json
 from bot.slack.views import text
-from bot.slack.views.blocks import actions, context, plain_text, safe, section
+from bot.slack.views.blocks import DIVIDER, actions, context, header, safe, section
 from bot.slack.views.controls import action_button
 from bot.slack.views.post import Line, Message, Post, host_says, labelled_messages
 from bot.table import events
@@ -54,7 +54,7 @@ def _decision(table: PublicRoundtable, number: int) -> list[Message]:
         title += f" · {_('a later version replaces it')}"
     lines = [*wording.reasoning(made), *decision_facts(made).items(), (_("Dissent"), made.dissent)]
     head = [context(title), text.typed_block(made.what)]
-    return labelled_messages(text.fallback(labelled(_("Decision"), made.what)), head, lines)
+    return labelled_messages(head, lines)
 
 
 def _reminder(view: PublicView, number: int) -> list[Message]:
@@ -77,7 +77,7 @@ def _reminder(view: PublicView, number: int) -> list[Message]:
     ]
     buttons = [action_button(RECORD_OUTCOME, table, item=number + 1)]
     buttons += [action_button(RECORD_RESULTS, table)] if made.open_tests else []
-    return labelled_messages(ask, [section(ask), text.typed_block(made.what)], lines, [actions(*buttons)])
+    return labelled_messages([section(ask), text.typed_block(made.what)], lines, [actions(*buttons)])
 
 
 def _closed_risks(table: PublicRoundtable, made: Decision) -> list[str]:
@@ -96,12 +96,11 @@ def _results_due(table: PublicRoundtable, event: events.ResultsDue) -> list[Mess
         len(due),
     ).format(tester=f"<@{tester.id}>")
     lines = [_briefly(made), *((_("Test"), wording.promised_test(*each)) for each in due.items())]
-    return labelled_messages(ask, [section(ask)], lines, [actions(action_button(RECORD_RESULTS, table))])
+    return labelled_messages([section(ask)], lines, [actions(action_button(RECORD_RESULTS, table))])
 
 
 def _no_longer_due() -> list[Message]:
-    line = _("This reminder is no longer due.")
-    return host_says(line, context(line))
+    return host_says(context(_("This reminder is no longer due.")))
 
 
 def _result(table: PublicRoundtable, event: events.ResultRecorded) -> list[Message]:
@@ -110,7 +109,7 @@ def _result(table: PublicRoundtable, event: events.ResultRecorded) -> list[Messa
     results = (each for each in table.events if isinstance(each, events.ResultRecorded))
     *_earlier, latest = (each for each in results if each.test == event.test)
     foot = [] if latest == event else [context(_("A later result, further down, replaces this one."))]
-    return labelled_messages(text.fallback(labelled(_("Result"), event.text)), [context(title)], lines, foot)
+    return labelled_messages([context(title)], lines, foot)
 
 
 def _outcome(table: PublicRoundtable, event: events.OutcomeRecorded) -> list[Message]:
@@ -126,9 +125,7 @@ def _outcome(table: PublicRoundtable, event: events.OutcomeRecorded) -> list[Mes
         hint = ""
     head = [context(title.format(name=safe(shown.by.name))), text.typed_block(shown.text)]
     lines = [*wording.outcome_facts(shown).items(), _briefly(made)]
-    return labelled_messages(
-        text.fallback(labelled(_("Outcome"), shown.text)), head, lines, [context(hint)] if hint else []
-    )
+    return labelled_messages(head, lines, [context(hint)] if hint else [])
 
 
 def _briefly(made: Decision) -> Line:
@@ -159,8 +156,8 @@ def tally_blocks(tally: Tally | None) -> list[Json]:
     ).format(count=tally.ratings.total())
     rule = _("Nothing with fewer than {least} outcomes is ranked, and no model is ever told these counts.")
     return [
-        {"type": "divider"},
-        {"type": "header", "text": plain_text(_("How decisions turned out"))},
+        DIVIDER,
+        header(_("How decisions turned out")),
         text.rich_text(lines),
         context(f"{scope} {rule.format(least=MIN_OUTCOMES_TO_RANK)}"),
     ]

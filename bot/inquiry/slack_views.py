@@ -9,7 +9,7 @@ from bot.slack.views import form_fields as fields
 from bot.slack.views.blocks import Ref, button, context, modal, safe
 from bot.slack.views.channel_message import Address
 from bot.slack.views.post import Message, long_text, typed_text
-from bot.slack.views.text import fallback, inline, typed_block
+from bot.slack.views.text import inline, typed_block
 from bot.synthesis.markdown import Style
 from bot.table.events import RecordNote
 from bot.table.public_view import PublicRoundtable, PublicView
@@ -44,7 +44,7 @@ def messages(view: PublicView, event: InquiryEvent, address: Address) -> list[Me
 def _question(inquiry: Inquiry) -> list[Message]:
     title = _("{name} asks the Host").format(name=inquiry.by.name)
     heading = context(f"*{safe(title)}*")
-    return typed_text(fallback(title), inquiry.question, [heading], heading)
+    return typed_text(inquiry.question, [heading], heading)
 
 
 def _answer(view: PublicView, inquiry: Inquiry, address: Address) -> list[Message]:
@@ -54,7 +54,6 @@ def _answer(view: PublicView, inquiry: Inquiry, address: Address) -> list[Messag
         head.append(typed_block(excerpt(inquiry.question, REPEATED_CHARS, REPEATED_LINES)))
     facts = " · ".join(answer_facts(view, inquiry))
     return long_text(
-        title,
         answer_markdown(view, inquiry, Style(inline=inline, block=str, heading=str, address=address)),
         head,
         context(_("The Host's answer, continued")),

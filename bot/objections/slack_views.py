@@ -9,7 +9,7 @@ from bot.slack.client.api import Json
 from bot.slack.views import form_fields as fields
 from bot.slack.views.blocks import Ref, context, modal, safe, section
 from bot.slack.views.post import Message, Post, long_text
-from bot.slack.views.text import fallback, inline
+from bot.slack.views.text import inline
 from bot.synthesis.markdown import Style
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.text.plain_text import one_line
@@ -49,16 +49,14 @@ def list_messages(view: PublicView) -> list[Message]:
         foot.append(context(safe(gap)))
     heading = f"*{safe(title)}*"
     markdown = "\n".join(items) if objections else _("None.")
-    return long_text(
-        fallback(title), markdown, [context(heading)], context(f"{heading} · {_('continued')}"), foot
-    )
+    return long_text(markdown, [context(heading)], context(f"{heading} · {_('continued')}"), foot)
 
 
 def objection_form(table: PublicRoundtable, user_id: str) -> Json:
     hint = _("It joins the list under your name, and only you can close it.")
     blocks = [
         fields.text("text", _("Your objection"), required=True, limit=MAX_TYPED_CHARS, hint=hint),
-        fields.some_of("blocking", _("Blocking"), {"yes": _("It should stop the decision")}),
+        fields.checkbox("blocking", _("Blocking"), _("It should stop the decision")),
     ]
     return modal(_("Add objection"), blocks, submit=_("Add"), form="objection", ref=Ref(id=table.id))
 

@@ -70,7 +70,7 @@ def invitation(table: PublicRoundtable, event: PeopleInvited) -> list[Message]:
     ask = _("{people}: {name} asks what you would do.").format(
         people=listing(map(mention, event.people)), name=safe((event.by or table.asker).name)
     )
-    return [Message(ask, [section(ask, action_button(ADD_POSITION, table))], sender=None, icon=None)]
+    return [Message([section(ask, action_button(ADD_POSITION, table))])]
 
 
 def positions(table: PublicRoundtable) -> list[Message]:
@@ -85,8 +85,7 @@ def positions(table: PublicRoundtable) -> list[Message]:
             (holder(table, each), stance(each, with_reason=True))
             for each in standing_positions(table.positions)
         ]
-    messages = labelled_messages(title, [context(heading)], [*lines, _missing(table)])
-    return [Message(each.summary, each.head, sender=None, icon=None) for each in messages]
+    return [Message(each.head) for each in labelled_messages([context(heading)], [*lines, _missing(table)])]
 
 
 def _missing(table: PublicRoundtable) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from bot.slack.client.api import Json
 from bot.slack.views import form_fields as fields
 from bot.slack.views.blocks import Ref, context, modal, safe, section
 from bot.slack.views.post import Message, Post, long_text
-from bot.slack.views.text import fallback, inline
+from bot.slack.views.text import inline
 from bot.table.public_view import PublicRoundtable
 
 
@@ -41,4 +41,4 @@ def revision_post(table: PublicRoundtable, key: str, revision: Revision) -> Post
 def _result(table: PublicRoundtable, revision: Revision) -> list[Message]:
     title = headline(table, revision)
     markdown = result_markdown(table, revision, inline)
-    return long_text(fallback(title), markdown, [section(f"*{safe(title)}*")], context(_("continued")))
+    return long_text(markdown, [section(f"*{safe(title)}*")], context(_("continued")))

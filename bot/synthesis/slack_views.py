@@ -9,20 +9,19 @@ from bot.core.i18n import _
 from bot.core.value import fingerprint
 from bot.slack.client.api import Json
 from bot.slack.views import form_fields as fields
-from bot.slack.views.blocks import (
-    Ref,
-    actions,
-    button,
-    context,
-    link,
-    mention,
-    modal,
-    plain_context,
-    plain_text,
-)
+from bot.slack.views.blocks import Ref, actions, button, context, header, link, mention, modal, plain_context
 from bot.slack.views.channel_message import Address
 from bot.slack.views.post import Message, host_says, long_text
-from bot.slack.views.text import ELLIPSIS, bold, emoji, fallback, inline, link_element, rich_line, rich_text
+from bot.slack.views.text import (
+    ELLIPSIS,
+    bold,
+    fallback,
+    inline,
+    link_element,
+    rich_line,
+    rich_text,
+    warnings,
+)
 from bot.synthesis.gaps import changing_gaps, missing_from
 from bot.synthesis.markdown import Style, short_synthesis_markdown
 from bot.synthesis.models import Change, Divergence, Draft, Synthesis, Verdict
@@ -51,11 +50,11 @@ def synthesis(view: PublicView, draft: Draft, address: Address) -> list[Message]
     foot = [plain_context(notes)] if notes else []
     quotations = button(_("Show quotations"), SHOW_QUOTATIONS, Ref(id=table.id, item=draft.id))
     return long_text(
-        f"{asker} {_notification(draft)}",
         short_synthesis_markdown(view, draft, style),
         [context(title)],
         context(_("The synthesis, continued")),
         [*foot, actions(quotations)],
+        notification=f"{asker} {_notification(draft)}",
     )
 
 
@@ -80,7 +79,7 @@ def replaced(table: PublicRoundtable, draft: Draft, newer_url: str) -> list[Mess
     number = max(turn.round for turn in table.as_shown(draft).turns)
     sentence = _("The synthesis for round {round} is replaced by {newer}. The record keeps both.")
     line = sentence.format(round=number, newer=link(newer_url, _("a newer one")))
-    return host_says(_("This synthesis is replaced by a newer one."), context(line))
+    return host_says(context(line))
 
 
 def questions_form(table: PublicRoundtable, user_id: str) -> Json:
@@ -102,8 +101,7 @@ def quotations_window(view: PublicView, draft: Draft, address: Address) -> Json:
     note = _("Only you see this. The claims are the Host's. Each quoted seat's name links to its message.")
     blocks, size = [context(note)], 0
     caveats = [_(OUTDATED)] if view.table.is_outdated(draft) else []
-    if caveats := [*caveats, *map(str, missing_from(view, draft))]:
-        blocks.append(rich_text([rich_line(emoji("warning"), f" {each}") for each in caveats]))
+    blocks += warnings([*caveats, *missing_from(view, draft)])
     for number, block in enumerate(_Quoter(view, address).blocks(view.synthesis(draft))):
         size += len(str(block))
         if number == MAX_WINDOW_BLOCKS or size > MAX_WINDOW_CHARS:
@@ -133,7 +131,7 @@ class _Quoter:
             outline.comparison,  # It can fill the window, so it comes last.
         ):
             if section.items:
-                yield {"type": "header", "text": plain_text(_(synthesis.heading(section.heading)))}
+                yield header(_(synthesis.heading(section.heading)))
                 yield from (rich_text(lines) for item in section.items for lines in self._item(item))
 
     def _item(self, item: Item) -> list[Lines]:

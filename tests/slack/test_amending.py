@@ -26,7 +26,7 @@ class Essay:
 
     def draw(self):
         self.draws += 1
-        return long_text("An essay", self.text, [context("An essay")], context("An essay, continued"))
+        return long_text(self.text, [context("An essay")], context("An essay, continued"))
 
     async def amend(self, thread, text):
         self.text, self.revision = text, self.revision + "+"

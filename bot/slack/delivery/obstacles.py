@@ -174,9 +174,7 @@ async def _ask(thread: SlackThread, table: Roundtable, ts: str) -> None:
     key = f"withdrawn:{ts}"
     if thread.receipts[key].done or table.responsible.is_client:
         return
-    message = delete_the_rest(table, thread.permalink(ts))
+    blocks = delete_the_rest(table, thread.permalink(ts))
     with suppress(Rejected):  # The asker's Home tab asks the same question.
-        await thread.post_dm(
-            table.responsible.id, text=message.summary, blocks=message.blocks, unfurl_links=False
-        )
+        await thread.post_dm(table.responsible.id, blocks=blocks, unfurl_links=False)
     await thread.receipts.save(key, Receipt(done=True))

@@ -32,7 +32,7 @@ MAX_CONTEXT_ELEMENTS = 10
 
 def complete_forms(message: Message) -> Iterator[Json]:
     """The `text` and `blocks` of each form that shows all of the message's words, best first."""
-    best = {"text": message.summary, "blocks": message.blocks}
+    best = {"text": message.notification, "blocks": message.blocks}
     yield best
     plain = best | {"blocks": message.plain_blocks}
     if plain != best:

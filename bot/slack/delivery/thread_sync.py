@@ -121,8 +121,7 @@ async def ask_privately(thread: SlackThread, directory: Directory, table: Roundt
     ):
         return
     with in_language(await askers_locale(directory, table)):
-        message = private_question(table)
-    content = {"text": message.summary, "blocks": message.blocks}
+        content = {"blocks": private_question(table)}
     try:
         await thread.api.call(
             "chat.postEphemeral", channel=thread.channel, user=table.responsible.id, **content

@@ -21,7 +21,7 @@ from bot.slack.delivery.receipts import NotYet, Receipt, RootGone, RunAgain
 from bot.slack.delivery.sender import Sender, find_unconfirmed
 from bot.slack.delivery.slack_thread import SlackThread
 from bot.slack.views.blocks import context
-from bot.slack.views.post import Attachment, Message
+from bot.slack.views.post import Attachment, host_says
 from bot.slack.views.text import literal
 from bot.table import results
 from bot.table.public_view import PublicView
@@ -287,5 +287,5 @@ async def _store_new_replies(
 async def _post_as_text(thread: SlackThread, view: PublicView, record: Attachment) -> None:
     note = _("*{name}* · as text, since this workspace would not take the file").format(name=record.name)
     pieces = literal(await off_the_loop(view, record.content))
-    messages = [Message(record.name, [context(note, record.comment), *each]) for each in pieces]
+    messages = [message for each in pieces for message in host_says(context(note, record.comment), *each)]
     await Sender(thread).post(record.key, messages)

@@ -176,8 +176,7 @@ async def review(act: Interaction) -> None:
     table = await act.checked(actions.APPROVE)
     if table.gate not in gates.PRIVATE_GATES:
         raise Stale(_("That has already been answered."))
-    question = private_question(table)
-    await act.show(question.summary, question.blocks)
+    await act.show(private_question(table))
 
 
 async def _press(action: AnyAction, act: Interaction) -> None:
@@ -237,7 +236,7 @@ async def make_offer(act: Interaction, table_id: str, words: str) -> None:
     replies = sum(not reply.to_bot for reply in await act.space.replies(table))
     public = PublicRoundtable.of(table)
     others = [each.offer_button(public, words, ref) for each in FEATURES if each.offer_button]
-    await act.show(_("Put that to the table?"), offer(public, words, replies, ref, others))
+    await act.show(offer(public, words, replies, ref, others))
 
 
 async def start_round(act: Interaction) -> None:

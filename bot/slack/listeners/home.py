@@ -31,7 +31,7 @@ async def show_list(act: Interaction) -> None:
     except SlackError:
         await act.tell(_(CHANNELS_UNKNOWN))
     else:
-        await act.show(_("Your roundtables"), brief_list(listing))
+        await act.show(brief_list(listing))
 
 
 async def opened(act: Interaction) -> None:
@@ -103,7 +103,7 @@ class _CapturedInteraction(Interaction):
 
     said: list[Json] = field(default_factory=list)
 
-    async def show(self, summary: str, blocks: list[Json]) -> None:
+    async def show(self, blocks: list[Json]) -> None:
         self.said += blocks
 
 

@@ -156,12 +156,11 @@ class Interaction:
     async def tell(self, text: str, *, give_back: str = "") -> None:
         """Say something privately. `give_back` is what the person typed, so that they need not type it again."""
         for blocks in given_back(safe(text), give_back):
-            await self.show(text, blocks)
+            await self.show(blocks)
 
-    async def show(self, summary: str, blocks: list[Json]) -> None:
+    async def show(self, blocks: list[Json]) -> None:
         thread_ts = self.body.get("container", {}).get("thread_ts") or self.event.get("thread_ts")
-        content = {
-            "text": fallback(summary),
+        content: Json = {
             "blocks": blocks,
             **({"thread_ts": thread_ts} if thread_ts and not self.thread_is_gone else {}),
         }

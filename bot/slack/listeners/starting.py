@@ -63,7 +63,7 @@ async def hold(act: Interaction, ask: Ask, doubt: Doubt, typed: str) -> None:
     """
     ref = Ref(key=f"ask:{ask.table_id}")
     await act.space.engine.cache.set_for(ask.table_id, ref.key, ask.model_dump_json(), for_s=KEPT_S)
-    await act.show(str(doubt), private.doubt(str(doubt), typed, ref))
+    await act.show(private.doubt(str(doubt), typed, ref))
 
 
 async def load_held_question(act: Interaction) -> Ask:
@@ -89,11 +89,11 @@ async def slash_command(act: Interaction) -> None:
 async def _inform(act: Interaction, subcommand: Subcommand | None) -> None:
     if subcommand == "seats":
         roster = await _channel_roster(act, act.channel_id)
-        await act.show(_("The seats here"), private.seats(roster, act.space.engine.models))
+        await act.show(private.seats(roster, act.space.engine.models))
     elif subcommand == "list":
         await show_list(act)
     else:
-        await act.show(_("How to use Roundtable"), private.usage())
+        await act.show(private.usage())
 
 
 async def ask_anyway(act: Interaction) -> None:

@@ -1,6 +1,6 @@
 """Block Kit, in short. Whatever comes from a person or a model goes through `safe` or into plain text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import datetime
 from urllib.parse import quote
 
@@ -16,6 +16,7 @@ from bot.table.models import Person
 
 MAX_TEXT = 3000
 MAX_LABEL = 75
+DIVIDER = {"type": "divider"}
 
 
 class Ref(BaseModel):
@@ -74,6 +75,10 @@ def mrkdwn(text: str) -> Json:
     return {"type": "mrkdwn", "text": text, "verbatim": True}  # Verbatim: "@Claude" is nobody's mention.
 
 
+def header(text: str) -> Json:
+    return {"type": "header", "text": plain_text(text)}
+
+
 def section(text: str, accessory: Json | None = None) -> Json:
     return {"type": "section", "text": mrkdwn(text), **({"accessory": accessory} if accessory else {})}
 
@@ -93,9 +98,9 @@ def context(*texts: str) -> Json:
     return {"type": "context", "elements": [mrkdwn(text) for text in texts if text]}
 
 
-def plain_context(text: str) -> Json:
+def plain_context(text: str, limit: int = MAX_TEXT) -> Json:
     """Small print in which no sign is read as markup, for a sentence that may hold a file's or a person's name."""
-    return {"type": "context", "elements": [plain_text(text, MAX_TEXT)]}
+    return {"type": "context", "elements": [plain_text(text, limit)]}
 
 
 def actions(*buttons: Json | None) -> Json:
@@ -130,13 +135,14 @@ def menu(placeholder: str, action: str, entries: Iterable[tuple[str, Ref]]) -> J
 
 
 def modal(
-    title: str, blocks: Sequence[Json], *, submit: str = "", form: str = "", ref: Ref | None = None
+    title: str, blocks: Iterable[Json | None], *, submit: str = "", form: str = "", ref: Ref | None = None
 ) -> Json:
+    """A block that is None is left out."""
     view: Json = {
         "type": "modal",
         "title": plain_text(title, 24),
         "close": plain_text(_("Close"), 24),
-        "blocks": list(blocks),
+        "blocks": [each for each in blocks if each],
     }
     if submit:
         view |= {"submit": plain_text(submit, 24), "close": plain_text(_("Cancel")), "callback_id": form}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from bot.core.formatting import in_quotes, labelled, labels, listing, shorten, with_colon
+from bot.core.formatting import in_quotes, labels, listing, shorten, with_colon
 from bot.core.i18n import N_, _, ngettext
 from bot.decisions.models import Decision, Outcome
 from bot.decisions.wording import link_facts, rating_label
@@ -11,18 +11,18 @@ from bot.options.wording import named_lines
 from bot.positions.wording import everyones_choices
 from bot.record.rules import is_out_of_date
 from bot.slack.client.api import Json
-from bot.slack.views.blocks import actions, context, link, plain_text, safe, section
+from bot.slack.views.blocks import actions, context, link, plain_context, safe, section
 from bot.slack.views.controls import action_button, controls
 from bot.slack.views.post import Message
 from bot.slack.views.text import (
     bold,
     emoji,
-    fallback,
     labelled_block,
     link_element,
     rich_line,
     rich_text,
     typed_block,
+    warnings,
 )
 from bot.synthesis.gaps import merged_families, source_gaps
 from bot.synthesis.models import Synthesis
@@ -227,9 +227,7 @@ def root(
     is_spending = table.stage in WORKING or table.drafts_to_confirm
     cost = wording.cost(table.cost) if table.cost.usd and not is_spending else ""
     small_print = context(" · ".join(filter(None, [_now(table), record, cost])))
-    blocks = [context(safe(opening)), *body, small_print, *_buttons(table)]
-    summary = opening if replacement else labelled(opening, table.question)
-    return Message(fallback(summary), blocks, sender=None, icon=None)
+    return Message([context(safe(opening)), *body, small_print, *_buttons(table)])
 
 
 def shortened(question: str) -> str:
@@ -251,8 +249,7 @@ def _flags(table: PublicRoundtable) -> list[Json]:
     """What the command took off the question, right below it, so that a word which was lost is seen at once."""
     if not (flags := str(table.command_flags)):
         return []
-    line = _("Taken as flags: {flags}").format(flags=flags)
-    return [{"type": "context", "elements": [plain_text(line, FLAGS_CHARS)]}]
+    return [plain_context(_("Taken as flags: {flags}").format(flags=flags), FLAGS_CHARS)]
 
 
 def _gaps(table: PublicRoundtable) -> list[Json]:
@@ -261,8 +258,7 @@ def _gaps(table: PublicRoundtable) -> list[Json]:
         gap.model_copy(update={"name": shorten(str(gap.name), SOURCE_NAME_CHARS)})
         for gap in source_gaps(table)
     )
-    lines = [*(gap.briefly for gap in sources), *map(str, merged_families(table))]
-    return [rich_text([rich_line(emoji("warning"), f" {line}") for line in lines])] if lines else []
+    return warnings([*(gap.briefly for gap in sources), *merged_families(table)])
 
 
 def _buttons(table: PublicRoundtable) -> list[Json]:

@@ -7,7 +7,7 @@ from bot.record.rules import is_out_of_date
 from bot.slack.client.api import Json
 from bot.slack.views import blocks
 from bot.slack.views.blocks import Ref, button, context, local_time, mention, safe, section
-from bot.slack.views.post import Message, host_says
+from bot.slack.views.post import Message
 from bot.slack.views.text import bold, clip, emoji, rich_line, rich_text, typed_block
 from bot.sources.models import Source
 from bot.sources.rules import TAKE_OUT_SOURCE
@@ -111,7 +111,7 @@ def review_button(table: PublicRoundtable) -> Json:
     return button(_("Review"), "review", Ref(id=table.id, step=table.step), primary=True)
 
 
-def private_question(table: Roundtable) -> Message:
+def private_question(table: Roundtable) -> list[Json]:
     """Only the asker is shown this, so it is drawn from the whole roundtable, with the sources' names."""
     assert table.gate
     shown, kind = [], safe(_(table.credential)) if table.credential else ""
@@ -144,9 +144,7 @@ def private_question(table: Roundtable) -> Message:
         action_button(actions.DECLINE, table, primary=True), action_button(actions.APPROVE, table)
     )
     listed = [rich_text(found)] if found else []
-    return host_says(_("Roundtable has a private question for you."), section(ask), *listed, *shown, buttons)[
-        0
-    ]
+    return [section(ask), *listed, *shown, buttons]
 
 
 def source_list(sources: list[Source]) -> list[Json]:
@@ -178,7 +176,7 @@ def controls(table: PublicRoundtable) -> Message | None:
         summary = _("{asker}, this roundtable is waiting for a next step.").format(
             asker=mention(table.responsible)
         )
-        return Message(summary, public_question(table), sender=None, icon=None)
+        return Message(public_question(table), notification=summary)
     offered = actions.offered(table)
     blocks = _missing_answers(table) if actions.PASTE in offered and table.stage not in ENDED else []
     if actions.REPLACE_PASTE in offered:
@@ -198,7 +196,7 @@ def controls(table: PublicRoundtable) -> Message | None:
             context(":warning: " + _("The attached record is out of date: it lacks the latest steps."))
         )
     blocks.append(steering_row(table))
-    return Message(_("The roundtable is waiting for a next step."), blocks, sender=None, icon=None)
+    return Message(blocks)
 
 
 def _situation(table: PublicRoundtable) -> list[Json]:

@@ -12,7 +12,7 @@ from bot.core.i18n import _
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import Ref, actions, button, modal, plain_text, safe
 from bot.slack.views.private import given_back
-from bot.slack.views.text import rich_line, rich_text
+from bot.slack.views.text import warnings
 from bot.text.credentials import find_credential
 from bot.text.markdown import links_in
 
@@ -45,15 +45,13 @@ def text(
     )
 
 
-def one_of(name: str, label: str, choices: Mapping[str, str], **more: Any) -> Json:
-    return field(name, label, "static_select", options=_options(choices), **more)
+def one_of(name: str, label: str, choices: Mapping[str, str], chosen: str | None = None, **more: Any) -> Json:
+    return field(name, label, "static_select", **_with_one_chosen(choices, chosen), **more)
 
 
 def radio(name: str, label: str, choices: Mapping[str, str], chosen: str | None, **more: Any) -> Json:
-    options = _options(choices)
-    initial = next((option for option in options if option["value"] == chosen), None)
-    kind = "radio_buttons" if len(options) <= MAX_CHECKBOXES else "static_select"
-    return field(name, label, kind, options=options, initial_option=initial, **more)
+    kind = "radio_buttons" if len(choices) <= MAX_CHECKBOXES else "static_select"
+    return field(name, label, kind, **_with_one_chosen(choices, chosen), **more)
 
 
 def some_of(
@@ -64,6 +62,14 @@ def some_of(
     kind = "checkboxes" if len(options) <= MAX_CHECKBOXES else "multi_static_select"
     initial = [option for option in options if option["value"] in chosen]
     return field(name, label, kind, options=options, initial_options=initial, **more)
+
+
+def checkbox(name: str, label: str, choice: str, *, ticked: bool = False, hint: str = "") -> Json:
+    return some_of(name, label, {"yes": choice}, ["yes"] if ticked else [], hint=hint)
+
+
+def day(name: str, label: str, value: date | None, **more: Any) -> Json:
+    return field(name, label, "datepicker", initial_date=value and value.isoformat(), **more)
 
 
 def links(value: str = "") -> Json:
@@ -86,6 +92,14 @@ def more_button(ref: Ref) -> Json:
 
 def _options(choices: Mapping[str, str]) -> list[Json]:
     return [{"text": plain_text(label), "value": value} for value, label in choices.items()][-MAX_OPTIONS:]
+
+
+def _with_one_chosen(choices: Mapping[str, str], chosen: str | None) -> Json:
+    options = _options(choices)
+    return {
+        "options": options,
+        "initial_option": next((each for each in options if each["value"] == chosen), None),
+    }
 
 
 class LooksSecret(Refusal):
@@ -171,11 +185,9 @@ class Submission:
         """The same form under a warning."""
         blocks = [block for block in self._blocks if block.get("block_id") != _OVERRULE]
         if isinstance(problem, LooksSecret) or len(blocks) < len(self._blocks):
-            blocks.insert(0, some_of(_OVERRULE, _("False alarm?"), {"yes": _("Send anyway")}))
-        # Rich text, since the problem may quote what was typed.
-        warning = rich_line({"type": "emoji", "name": "warning"}, f" {problem}")
-        notice = rich_text([warning]) | {"block_id": _NOTICE}
-        return self._with([notice, *blocks])
+            blocks.insert(0, checkbox(_OVERRULE, _("False alarm?"), _("Send anyway")))
+        (warning,) = warnings([problem])  # Rich text, since the problem may quote what was typed.
+        return self._with([warning | {"block_id": _NOTICE}, *blocks])
 
     def with_more(self, rest: list[Json]) -> Json:
         """The same form, with these fields in the place of its More button."""

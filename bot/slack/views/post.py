@@ -3,14 +3,15 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from bot.core.i18n import _
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import context
 from bot.slack.views.splitting import Piece, split
-from bot.slack.views.text import MAX_CHARACTERS, chunks, fallback, labelled_block, size, typed_blocks
+from bot.slack.views.text import MAX_CHARACTERS, chunks, labelled_block, size, typed_blocks
+from bot.table.models import Participant
 
 HOST_ICON = ":scales:"
 MAX_LINES = 40  # Labelled texts in one message.
@@ -24,14 +25,13 @@ Line = tuple[str, str]  # A label, and the text after it.
 class Message:
     """One Slack message: a share of a long text, if it has one, between a heading and the small print."""
 
-    # Already escaped. Slack's `text` is made from the blocks, and opens with this if it mentions someone.
-    summary: str
     head: Sequence[Json]
     piece: Piece | None = None
-    foot: Sequence[Json] = field(default_factory=list)
-    # With None, the message goes under the app's own name.
-    sender: str | None = field(default_factory=lambda: _("Host"))
-    icon: str | None = HOST_ICON
+    foot: Sequence[Json] = ()
+    sender: str | None = None  # With None, the message goes under the app's own name.
+    icon: str | None = None
+    # What those whom it mentions are told, already escaped. Without it, they are told how the message begins.
+    notification: str = ""
 
     @property
     def blocks(self) -> list[Json]:
@@ -59,9 +59,8 @@ class Post:
     key: str
     draw: Callable[[], list[Message]]
     live: bool = False  # Drawn on every pass to see whether it has changed. Only for short posts.
-    revision: str = (
-        ""  # The `fingerprint` of what it shows that can change. A change of wording then edits nothing.
-    )
+    # The `fingerprint` of what it shows that can change. A change of wording then edits nothing.
+    revision: str = ""
 
 
 @dataclass(frozen=True)
@@ -74,23 +73,19 @@ class Attachment:
     content: Callable[[], str]
 
 
-def host_says(summary: str, *blocks: Json) -> list[Message]:
-    return [Message(fallback(summary), blocks)]
+def host_says(*blocks: Json) -> list[Message]:
+    return [Message(blocks, sender=_("Host"), icon=HOST_ICON)]
 
 
-def typed_text(
-    summary: str, text: str, head: Sequence[Json], continued: Json, foot: Sequence[Json] = ()
-) -> list[Message]:
-    """What a person typed, of any length. Each message after the first is headed by `continued`."""
-    first, *rest = [[block] for block in typed_blocks(text)] or [[]]
-    bodies = [[*head, *first], *([continued, *blocks] for blocks in rest)]
-    return [Message(summary, blocks, foot=foot if blocks is bodies[-1] else ()) for blocks in bodies]
+def typed_text(text: str, head: Sequence[Json], continued: Json, foot: Sequence[Json] = ()) -> list[Message]:
+    """What a person typed, of any length."""
+    return _framed([Message([block]) for block in typed_blocks(text)], head, continued, foot)
 
 
 def labelled_messages(
-    summary: str, head: Sequence[Json], lines: Iterable[Line], foot: Sequence[Json] = ()
+    head: Sequence[Json], lines: Iterable[Line], foot: Sequence[Json] = ()
 ) -> list[Message]:
-    """Labelled texts between a heading and the small print, in as many messages as they need."""
+    """Labelled texts, in as many messages as they need."""
     pages: list[list[Line]] = [[]]
     used = 0
     for label, part in ((label, part) for label, text in lines for part in chunks(text, ROOM)):
@@ -99,38 +94,42 @@ def labelled_messages(
             used = 0
         pages[-1].append((label, part))
         used += size(label + part)
-    continued = _("Continued")
-    return [
-        Message(
-            continued if number else summary,
-            [*([context(continued)] if number else head), *labelled_block(page)],
-            foot=foot if page is pages[-1] else (),
-        )
-        for number, page in enumerate(pages)
-    ]
+    return _framed([Message(labelled_block(page)) for page in pages], head, context(_("Continued")), foot)
 
 
 def long_text(
-    summary: str,
     markdown: str,
     head: Sequence[Json],
     continued: Json,
     foot: Sequence[Json] = (),
-    sender: str | None = None,
-    icon: str = HOST_ICON,
+    *,
+    seat: Participant | None = None,
+    notification: str = "",
 ) -> list[Message]:
-    """Markdown of any length. Each message after the first is headed by `continued`. The Host is the usual sender."""
+    """Markdown of any length, from a seat or else from the Host."""
     # The Host's own text holds no link with a label. Those in its messages are ours, and lead into the thread.
-    pieces: Sequence[Piece | None] = split(markdown, name_hosts=sender is not None) or [None]
-    sender = sender or _("Host")
+    bodies = [Message((), piece) for piece in split(markdown, name_hosts=seat is not None)]
+    first, *rest = _framed(bodies, head, continued, foot, seat)
+    return [replace(first, notification=notification), *rest]
+
+
+def _framed(
+    bodies: list[Message],
+    head: Sequence[Json],
+    continued: Json,
+    foot: Sequence[Json],
+    seat: Participant | None = None,
+) -> list[Message]:
+    """The first message gets `head`, each later one `continued`, and the last one `foot`."""
+    bodies = bodies or [Message(())]
+    sender, icon = (seat.label, seat.icon) if seat else (_("Host"), HOST_ICON)
     return [
         Message(
-            summary if number == 0 else fallback(_("{sender}, continued").format(sender=sender)),
-            head if number == 0 else [continued],
-            piece,
-            foot if number == len(pieces) - 1 else (),
+            [*(head if body is bodies[0] else [continued]), *body.head],
+            body.piece,
+            foot if body is bodies[-1] else (),
             sender,
             icon,
         )
-        for number, piece in enumerate(pieces)
+        for body in bodies
     ]

@@ -7,7 +7,6 @@ from bot.seats import Models
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import Ref, actions, button, context, link, local_time, safe, section, sections
 from bot.slack.views.controls import action_button
-from bot.slack.views.post import Message
 from bot.slack.views.text import literal
 from bot.table.actions import DELETE, KEEP
 from bot.table.roundtable import RoundtableState
@@ -93,7 +92,7 @@ def _seat(seat: SeatConfig, models: Models, by_default: bool) -> str:
     return f"{mark} *@{safe(seat.label)}* · {safe(' · '.join(filter(None, facts)), 400)}"
 
 
-def delete_the_rest(table: RoundtableState, thread_url: str) -> Message:
+def delete_the_rest(table: RoundtableState, thread_url: str) -> list[Json]:
     """What the asker is asked once the channel message has been deleted. It never repeats the question."""
     assert table.channel
     question = _(
@@ -104,7 +103,7 @@ def delete_the_rest(table: RoundtableState, thread_url: str) -> Message:
         "Until you answer, I post nothing more for it, not even a reminder, and no list or search shows it. "
         "If you keep it, {thread} moves under a new message, and its record still holds the question."
     ).format(thread=link(thread_url, _("its thread")))
-    return Message(question, [section(question), context(terms), actions(*answers(table))])
+    return [section(question), context(terms), actions(*answers(table))]
 
 
 def answers(table: RoundtableState) -> list[Json]:

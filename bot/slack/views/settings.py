@@ -4,7 +4,7 @@ from bot.core.formatting import labels, with_colon
 from bot.core.i18n import _
 from bot.engine.create import ChannelRoster
 from bot.slack.client.api import Json
-from bot.slack.views.blocks import Ref, context, modal, plain_text, safe, section
+from bot.slack.views.blocks import Ref, context, modal, safe, section
 from bot.slack.views.form_fields import one_of, some_of, text
 from bot.slack.views.forms import seat_choices
 from bot.slack.views.text import labelled_block, typed_block
@@ -100,13 +100,8 @@ def _host_field(channel_roster: ChannelRoster) -> Json:
     choices = {CONFIG_HOST: _("As the config file says"), **seat_choices(channel_roster.possible_hosts)}
     seat = channel_roster.roster.find(channel_roster.settings.host or "")
     chosen = seat.label if seat and seat.label in choices else CONFIG_HOST
-    return one_of(
-        "host",
-        _("Host"),
-        choices,
-        hint=_("The model that writes the synthesis, unless the asker chooses another."),
-        initial_option={"text": plain_text(choices[chosen]), "value": chosen},
-    )
+    hint = _("The model that writes the synthesis, unless the asker chooses another.")
+    return one_of("host", _("Host"), choices, chosen, hint=hint)
 
 
 def announcement(by: Person, old: ChannelSettings, new: ChannelSettings) -> list[Json]:

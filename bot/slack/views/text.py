@@ -6,7 +6,7 @@ from itertools import groupby
 from types import MappingProxyType
 from typing import Any
 
-from bot.core.formatting import with_colon
+from bot.core.formatting import fitting, in_pieces, with_colon
 from bot.text import markdown
 from bot.text.inline_marks import marks
 from bot.text.markdown import bare_urls
@@ -48,24 +48,9 @@ def size(text: str) -> int:
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
-def fitting(text: str, limit: int) -> int:
-    """How many characters from the start of `text` fit in `limit`."""
-    count = min(len(text), limit)
-    while (excess := size(text[:count]) - limit) > 0:
-        count -= (excess + 1) // 2
-    return count
-
-
 def chunks(text: str, limit: int) -> Iterator[str]:
     """`text` in parts of at most `limit`, each ending with a line or else a word where it can."""
-    position = 0
-    while position < len(text):
-        part = text[position : position + limit]
-        part = part[: fitting(part, limit)]
-        if position + len(part) < len(text):
-            part = part[: part.rfind("\n") + 1 or part.rfind(" ") + 1 or len(part)]
-        yield part
-        position += len(part)
+    return in_pieces(text, limit, size=size, min_share=0)
 
 
 # Slack's transport encoding: undone for what people type, applied to what the bot says.
@@ -93,7 +78,7 @@ def clip(text: str, limit: int) -> str:
     """`text` in at most `limit` characters, ending in an ellipsis if some are missing."""
     if size(text) <= limit:
         return text
-    return text[: fitting(text, limit - 1)].rstrip() + ELLIPSIS if limit > 0 else ""
+    return fitting(text, limit - 1, size).rstrip() + ELLIPSIS if limit > 0 else ""
 
 
 def clip_bytes(text: str, max_bytes: int) -> str:
@@ -229,6 +214,12 @@ def bold(text: str) -> Block:
 
 def emoji(name: str) -> Block:
     return {"type": "emoji", "name": name}
+
+
+def warnings(lines: Iterable[object]) -> list[Block]:
+    """Lines that each begin with a warning sign. Without any, there is no block."""
+    shown = [rich_line(emoji("warning"), f" {line}") for line in lines]
+    return [rich_text(shown)] if shown else []
 
 
 def link_element(text: str, url: str) -> Block:

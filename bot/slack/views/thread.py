@@ -24,7 +24,6 @@ from bot.slack.views.blocks import context, link, plain_context, safe, section
 from bot.slack.views.channel_message import Address, shortened
 from bot.slack.views.controls import controls, source_list
 from bot.slack.views.post import Attachment, Message, Post, host_says, long_text, typed_text
-from bot.slack.views.text import fallback
 from bot.sources.models import Source
 from bot.synthesis import slack_views as synthesis
 from bot.synthesis.models import Draft
@@ -144,7 +143,7 @@ def _post(view: PublicView, key: str, event: Event, address: Address, link_to: L
         case events.PeopleInvited():
             return Post(key, partial(invitation, table, event))
         case events.Note() | events.RecordNote():
-            return Post(key, lambda: host_says(str(event.notice), plain_context(str(event.notice))))
+            return Post(key, lambda: host_says(plain_context(str(event.notice))))
         case _:
             assert_never(event)
 
@@ -160,15 +159,11 @@ def _brief(brief: TopicBrief) -> list[Message]:
 
 def _typed(title: str, text: str) -> list[Message]:
     heading = f"*{safe(title)}*"
-    return typed_text(fallback(title), text, [context(heading)], context(f"{heading} · {_('continued')}"))
+    return typed_text(text, [context(heading)], context(f"{heading} · {_('continued')}"))
 
 
 def _sources(sources: list[Source]) -> list[Message]:
-    return host_says(
-        _("Sources"),
-        context(f"*{_('Sources')}*"),
-        *source_list(sources),
-    )
+    return host_says(context(f"*{_('Sources')}*"), *source_list(sources))
 
 
 def _answer(view: PublicView, turn: Turn) -> list[Message]:
@@ -180,13 +175,9 @@ def _answer(view: PublicView, turn: Turn) -> list[Message]:
     head = [context(f"{label} · {safe(' · '.join(turn_facts(table, turn, answer)), 300)}")]
     if letters := legend_for(table, turn, answer):
         head.append(context(safe(letters, 400)))
-    summary, continued = (
-        fallback(f"@{turn.label}: {answer.text[:400]}"),
-        context(f"{label} · {_('continued')}"),
-    )
     line = not_found_line(turn, answer)
     foot = [plain_context(line)] if line else _citations(answer)  # A seat that searched is not checked.
-    return long_text(summary, answer.text, head, continued, foot, turn.label, who.icon)
+    return long_text(answer.text, head, context(f"{label} · {_('continued')}"), foot, seat=who)
 
 
 def _citations(answer: Answer) -> list[Json]:
@@ -216,10 +207,5 @@ def _round(view: PublicView, this_round: Round) -> list[Message]:
         what = _("{name} answered the Host's questions").format(name=who)
     heading = _("*Round {round}*").format(round=this_round.number) + f" · {safe(what)}"
     terms = unusual_terms(view.table, this_round)
-    return typed_text(
-        fallback(what),
-        facts.text if facts else this_round.words,
-        [section(heading)],
-        context(heading),
-        [context(safe(terms, 800))] if terms else [],
-    )
+    foot = [context(safe(terms, 800))] if terms else []
+    return typed_text(facts.text if facts else this_round.words, [section(heading)], context(heading), foot)
