@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
-from itertools import groupby
+from functools import cached_property, lru_cache
+from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
 from bot.documents.model import MAX_BYTES, TOO_LARGE, Unreadable
@@ -16,7 +16,7 @@ UNKNOWN_SYMBOL = "[symbol]"
 Position = Literal["normal", "raised", "lowered"]
 OFFICE_POSITIONS: dict[str, Position] = {"superscript": "raised", "subscript": "lowered"}
 
-# What each symbol font draws for a character code.
+# What each symbol font draws for a character code. A name has no spaces or capitals.
 _SYMBOL_FONTS = {
     "wingdings": dict(zip(
         b"\x43\x44\x4a\x4b\x4c\x6c\x6d\x6e\x6f\x70\x71\x72\x75\x76\x78\x9f\xa1\xa4\xa7\xa8\xab\xd8"
@@ -24,11 +24,11 @@ _SYMBOL_FONTS = {
         "👍👎☺😐☹●○■☐☐☐☐◆❖☒•○◉▪☐★➢←→↑↓←→↑↓⇦⇨⇧⇩✗✓☒☑",
         strict=True,
     )),
-    "wingdings 2": dict(zip(b"\x2a\x4f\x50\x51\x52\x53\x54\x97\x98\x99\xa2\xa3", "☐✗✓☒☑☒☒•●○■☐", strict=True)),
-    "wingdings 3": dict(zip(b"\x70\x71\x72\x73\x74\x75", "▲▼△▽◀▶", strict=True)),
+    "wingdings2": dict(zip(b"\x2a\x4f\x50\x51\x52\x53\x54\x97\x98\x99\xa2\xa3", "☐✗✓☒☑☒☒•●○■☐", strict=True)),
+    "wingdings3": dict(zip(b"\x70\x71\x72\x73\x74\x75", "▲▼△▽◀▶", strict=True)),
     "webdings": dict(zip(b"\x33\x34\x35\x36\x61\x63\x67\x6e\x72", "◀▶▲▼✓☐■●✗", strict=True)),
     "marlett": dict(zip(b"\x61\x62\x72", "✓✓✗", strict=True)),
-    "zapfdingbats": dict(zip(b"\x33\x34\x35\x36\x37\x38\x48\x6c\x6d\x6e\x6f\x70\x71\x72", "✓✓✗✗✗✗★●○■☐☐☐☐", strict=True)),
+    "dingbats": dict(zip(b"\x33\x34\x35\x36\x37\x38\x48\x6c\x6d\x6e\x6f\x70\x71\x72", "✓✓✗✗✗✗★●○■☐☐☐☐", strict=True)),
     "symbol": {code: chr(code) for code in b"!#%&()+,./0123456789:;<=>?[]_{|}"}
     | dict(zip(b"ABCDEFGHIJKLMNOPQRSTUVWXYZ", "ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ", strict=True))
     | dict(zip(b"abcdefghijklmnopqrstuvwxyz", "αβχδεφγηιϕκλμνοπθρστυϖωξψζ", strict=True))
@@ -39,7 +39,6 @@ _SYMBOL_FONTS = {
         strict=True,
     )),
 }  # fmt: skip
-_FONT_NAMES = {name.replace(" ", ""): name for name in _SYMBOL_FONTS} | {"dingbats": "zapfdingbats"}
 _ALREADY_RAISED = re.compile(r"[®™©°*†‡]+|\[.*\]")
 
 MAX_SPELLED = 4000  # Letters and Roman numerals grow with the number, so larger ones are written in digits.
@@ -66,6 +65,8 @@ class Font:
     name: str = ""
     struck: bool = False
     position: Position = "normal"
+    hidden: bool = False
+    tiny: bool = False  # Too small to read. Text within may set another size, and so show again.
 
     @cached_property
     def is_plain(self) -> bool:
@@ -94,14 +95,15 @@ def struck(text: str) -> str:
     return "\n".join(_marked(line, f"~~{line.strip().replace('~~', '')}~~") for line in text.split("\n"))
 
 
-def superscript(text: str, following: str = "") -> str:
-    """`^6`, or `^(n+1)` where the end would be unclear, as it is when the `following` text is a digit."""
-    return text if _ALREADY_RAISED.fullmatch(text.strip()) else _script("^", text, following)
-
-
-def subscript(text: str, following: str = "") -> str:
-    """`_2`, bracketed like a superscript."""
-    return _script("_", text, following)
+def positioned(text: str, position: Position, following: str = "") -> str:
+    """`^6` or `_2`. Brackets show the end where it would be unclear: in `^(n+1)`, or before a `following` digit."""
+    core = text.strip()
+    if position == "normal" or (position == "raised" and _ALREADY_RAISED.fullmatch(core)):
+        return text
+    mark = "^" if position == "raised" else "_"
+    runs_on = following[:1].isalnum() and not text[-1:].isspace()
+    is_simple = re.fullmatch(r"[-−]?\d+|[^\W\d_]+", core) and not runs_on
+    return _marked(text, f"{mark}{core}" if is_simple else f"{mark}({core})")
 
 
 def tick(ticked: bool) -> str:
@@ -145,14 +147,13 @@ def bullet(character: str, font: str = "") -> str:
 
 
 def is_symbol_font(font: str) -> bool:
-    return _symbol_font(font) is not None
+    return _signs_of(font) is not None
 
 
 def symbols(text: str, font: str) -> str:
     """What a font draws for this text: in Wingdings, "ü" is a tick. Text in an ordinary font is unchanged."""
-    if (name := _symbol_font(font)) is None:
-        return text
-    return "".join(_symbol(char, _SYMBOL_FONTS[name]) for char in text)
+    signs = _signs_of(font)
+    return "".join(_symbol(char, signs) for char in text) if signs else text
 
 
 def table(rows: Iterable[Sequence[str]]) -> str:
@@ -174,9 +175,8 @@ def table(rows: Iterable[Sequence[str]]) -> str:
 
 def spread(rows: Iterable[Iterable[TableCell]]) -> Iterator[list[str]]:
     """The rows for `table`, in a format whose merged cells say how far they reach."""
-    reaching_down: dict[
-        int, tuple[int, str]
-    ] = {}  # By column: the last row that a cell covers, and its text.
+    # By column: the last row that a cell covers, and its text.
+    reaching_down: dict[int, tuple[int, str]] = {}
     for index, row in enumerate(rows):
         texts = {column: text for column, (last, text) in reaching_down.items() if last >= index}
         column = 0
@@ -193,51 +193,6 @@ def continued(row: list[str], above: list[str], *, from_above: bool, from_left: 
     if from_above and len(row) < len(above):
         return above[len(row)]
     return row[-1] if from_left and row else None
-
-
-def _struck_or_not(pieces: Iterable[Span]) -> Iterator[str]:
-    for is_struck, group in groupby(pieces, lambda piece: piece.struck):
-        text = "".join(_positioned(group))
-        yield struck(text) if is_struck else text
-
-
-def _positioned(pieces: Iterable[Span]) -> Iterator[str]:
-    groups = groupby(pieces, lambda piece: piece.position)
-    runs = [(position, "".join(piece.text for piece in group)) for position, group in groups]
-    for index, (position, text) in enumerate(runs, 1):
-        following = runs[index][1] if index < len(runs) else ""
-        if position == "normal":
-            yield text
-        else:
-            yield (superscript if position == "raised" else subscript)(text, following)
-
-
-def _script(mark: str, text: str, following: str) -> str:
-    core = text.strip()
-    runs_on = following[:1].isalnum() and not text[-1:].isspace()
-    is_simple = re.fullmatch(r"[-−]?\d+|[^\W\d_]+", core) and not runs_on
-    return _marked(text, f"{mark}{core}" if is_simple else f"{mark}({core})")
-
-
-def _marked(text: str, written: str) -> str:
-    """Put `written` in the place of the text, and keep the white space around it outside the marks."""
-    core = text.strip()
-    return text.replace(core, written, 1) if core else text
-
-
-def _symbol_font(font: str) -> str | None:
-    """A PDF names a font as in "ABCDEF+Wingdings-Regular" or "SymbolMT"."""
-    name = re.sub(r"^.*\+|-regular$|mt$|itc|[\s'\"]", "", font.lower())
-    return _FONT_NAMES.get(name)
-
-
-def _symbol(char: str, drawn: dict[int, str]) -> str:
-    code = ord(char)
-    if 0xF000 <= code <= 0xF0FF:  # Office moves a symbol font's codes into this private range.
-        code -= 0xF000
-    if code > 0xFF or code <= 0x20 or char.isspace():
-        return chr(code)
-    return drawn.get(code, UNKNOWN_SYMBOL)
 
 
 def spell(number: int, first: str) -> str:
@@ -268,3 +223,33 @@ def fenced(code: str, language: str = "") -> str:
 def moment(iso_time: str) -> str:
     """When a comment was written."""
     return f"{datetime.fromisoformat(iso_time).astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def _struck_or_not(pieces: Iterable[Span]) -> Iterator[str]:
+    for is_struck, group in groupby(pieces, lambda piece: piece.struck):
+        levels = groupby(group, lambda piece: piece.position)
+        runs = [Span("".join(piece.text for piece in level), position=position) for position, level in levels]
+        pairs = pairwise([*runs, Span("")])
+        text = "".join(positioned(run.text, run.position, following.text) for run, following in pairs)
+        yield struck(text) if is_struck else text
+
+
+def _marked(text: str, written: str) -> str:
+    """Put `written` in the place of the text, and keep the white space around it outside the marks."""
+    core = text.strip()
+    return text.replace(core, written, 1) if core else text
+
+
+@lru_cache
+def _signs_of(font: str) -> dict[int, str] | None:
+    """A PDF names a font as in "ABCDEF+Wingdings-Regular", "SymbolMT" or "ZapfDingbatsITC"."""
+    return _SYMBOL_FONTS.get(re.sub(r"^.*\+|-regular$|mt$|itc|zapf|[\s'\"]", "", font.lower()))
+
+
+def _symbol(char: str, drawn: dict[int, str]) -> str:
+    code = ord(char)
+    if 0xF000 <= code <= 0xF0FF:  # Office moves a symbol font's codes into this private range.
+        code -= 0xF000
+    if code > 0xFF or code <= 0x20 or char.isspace():
+        return chr(code)
+    return drawn.get(code, UNKNOWN_SYMBOL)

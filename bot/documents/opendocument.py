@@ -8,10 +8,10 @@ from bot.documents import notation
 from bot.documents.equations import from_mathml
 from bot.documents.file import File
 from bot.documents.model import Extract, Omissions
-from bot.documents.notation import Span, TableCell
+from bot.documents.notation import Font, Span, TableCell
 from bot.documents.notices import ChangesAccepted
-from bot.documents.opendocument_styles import MAX_LEVELS, Look, Styles
-from bot.documents.package import Package, is_on, outermost, whole_number
+from bot.documents.opendocument_styles import MAX_LEVELS, Styles
+from bot.documents.package import Package, is_on, number_within, outermost, whole_number
 from bot.documents.sheets.number_formats import NumberFormat, number_format
 
 MAX_REPEATS = 100
@@ -28,6 +28,22 @@ _NOT_TEXT = {
     "script",
 }
 _SHAPES = {"frame", "custom-shape", "rect", "ellipse", "g", "control"}
+
+
+def read(file: File) -> Extract:
+    package = file.package
+    package.check_size()
+    package.check_not_encrypted()
+    content, shared = (package.part(name).root for name in ("content.xml", "styles.xml"))
+    writer = Writer(package, content, Styles(shared, content))
+    if (text := content.find("body/text")) is None:
+        blocks = list(_slides(content, writer))
+    else:
+        blocks = [*writer.blocks(text), *writer.notes]
+        writer.styles = Styles(shared)  # Headers and footers have styles of their own, under the same names.
+        blocks += dict.fromkeys(_margins(shared, writer))
+    changes = [ChangesAccepted()] if content.findall("body/text/tracked-changes/changed-region") else []
+    return writer.omissions.extract("\n\n".join(blocks), *changes)
 
 
 class Writer:
@@ -70,39 +86,42 @@ class Writer:
                 yield from self.blocks(element)
 
     def _line(self, paragraph: Element) -> str:
-        return notation.spans(self._spans(paragraph, self.styles.look(paragraph, Look()))).strip()
+        return notation.spans(self._spans(paragraph, self._font("paragraph", paragraph, Font()), "")).strip()
 
     def _heading(self, heading: Element, numbered: bool = True) -> str:
-        depth = min(max(whole_number(heading.get("outline-level")), 1), MAX_LEVELS)
+        depth = number_within(heading.get("outline-level"), 1, MAX_LEVELS)
         has_number = numbered and not is_on(heading.get("is-list-header"))
         label = self._next_label("", depth, heading) if has_number else ""
         text = self._line(heading)
         return " ".join(filter(None, ["#" * depth, label, text])) if text else ""
 
-    def _spans(self, parent: Element, look: Look) -> Iterator[Span]:
-        yield self._span(parent.text, look)
+    def _spans(self, parent: Element, font: Font, target: str) -> Iterator[Span]:
+        """The inside of an element, given the font and the link around it."""
+        yield self._span(parent.text, font, target)
         for element in parent:
             if element.tag in _CHARACTERS:
-                yield replace(self._span(" ", look), text=_CHARACTERS[element.tag])
+                yield replace(self._span(" ", font, target), text=_CHARACTERS[element.tag])
             elif element.tag == "span":
-                yield from self._spans(element, self.styles.look(element, look))
-            elif look.hidden or _is_hidden(element):
+                yield from self._spans(element, self._font("text", element, font), target)
+            elif font.hidden or _is_hidden(element):
                 self.omissions.hide(_all_text(element))
             elif element.tag == "a":
-                target = element.get("href", "")
-                inside = look if target.startswith("#") else replace(look, target=target)
-                yield from self._spans(element, inside)
+                address = element.get("href", "")
+                yield from self._spans(element, font, target if address.startswith("#") else address)
             elif mark := self._mark(element):
                 yield Span(mark)
             elif element.tag not in _SHAPES:
-                yield from self._spans(element, look)
-            yield self._span(element.tail, look)
+                yield from self._spans(element, font, target)
+            yield self._span(element.tail, font, target)
 
-    def _span(self, text: str | None, look: Look) -> Span:
-        if look.hidden or look.tiny:
+    def _font(self, family: str, element: Element, around: Font) -> Font:
+        return self.styles.font(self.styles.properties(family, element.get("style-name", "")), around)
+
+    def _span(self, text: str | None, font: Font, target: str) -> Span:
+        if font.hidden or font.tiny:
             self.omissions.hide(text or "")
             return Span("")
-        return look.font.span((text or "").replace("\n", " "), look.target)
+        return font.span((text or "").replace("\n", " "), target)
 
     def _mark(self, element: Element) -> str:
         """What stands in a line for a note, a comment, a check box or a shape. Anything else gives ""."""
@@ -172,9 +191,8 @@ class Writer:
         """Not every program writes the covered cells, so they are passed over."""
         for cell in [] if _is_hidden(row) else row.iterfind("table-cell"):
             width = max(_count(cell, "number-columns-repeated"), _count(cell, "number-columns-spanned"))
-            yield TableCell(
-                " ".join(self.blocks(cell)), width, whole_number(cell.get("number-rows-spanned"), 1)
-            )
+            height = whole_number(cell.get("number-rows-spanned"), 1)
+            yield TableCell(" ".join(self.blocks(cell)), width, height)
 
     def _frame(self, frame: Element) -> Iterator[str]:
         """A frame offers its content in several forms, of which the first is the real one."""
@@ -244,23 +262,7 @@ def _chart_row(row: Element, numbers: NumberFormat) -> Iterator[str]:
 
 
 def _count(element: Element, name: str) -> int:
-    return min(max(whole_number(element.get(name)), 1), MAX_REPEATS)
-
-
-def read(file: File) -> Extract:
-    package = file.package
-    package.check_size()
-    package.check_not_encrypted()
-    content, shared = (package.part(name).root for name in ("content.xml", "styles.xml"))
-    writer = Writer(package, content, Styles(shared, content))
-    if (text := content.find("body/text")) is None:
-        blocks = list(_slides(content, writer))
-    else:
-        blocks = [*writer.blocks(text), *writer.notes]
-        writer.styles = Styles(shared)  # Headers and footers have styles of their own, under the same names.
-        blocks += dict.fromkeys(_margins(shared, writer))
-    changes = [ChangesAccepted()] if content.findall("body/text/tracked-changes/changed-region") else []
-    return writer.omissions.extract("\n\n".join(blocks), *changes)
+    return number_within(element.get(name), 1, MAX_REPEATS)
 
 
 def _slides(content: Element, writer: Writer) -> Iterator[str]:

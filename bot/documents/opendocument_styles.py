@@ -1,7 +1,6 @@
 """The styles of an OpenDocument text, presentation or spreadsheet. Number styles become Excel's format codes."""
 
 import re
-from dataclasses import dataclass, field
 from functools import cache
 from xml.etree.ElementTree import Element
 
@@ -19,16 +18,6 @@ MAX_DIGITS = 30
 _USUAL_CONDITIONS: tuple[list[str], ...] = ([], [">=0"], [">0", "<0"], [">0", "<0", "=0"])
 _LINE_THROUGH = ("text-line-through-style", "text-line-through-type")
 _NUMBER_STYLES = {"number-style", "currency-style", "percentage-style", "text-style"}
-
-
-@dataclass(frozen=True)
-class Look:
-    """What matters to the meaning in a text's appearance."""
-
-    hidden: bool = False
-    tiny: bool = False
-    font: Font = field(default_factory=Font)
-    target: str = ""
 
 
 class Styles:
@@ -65,23 +54,15 @@ class Styles:
                 self._sections[name] = code, [attributes(each) for each in style.iterfind("{*}map")]
 
     def font(self, properties: dict[str, str], around: Font) -> Font:
+        """The font that a style's properties make of the font around its text."""
         face = properties.get("font-name", "")
+        size = re.fullmatch(r"(\d*\.?\d+)pt", properties.get("font-size", ""))
         return Font(
             self._font_families.get(face) or properties.get("font-family") or face or around.name,
             is_on(properties["struck"]) if "struck" in properties else around.struck,
             _position(properties["text-position"]) if "text-position" in properties else around.position,
-        )
-
-    def look(self, element: Element, around: Look) -> Look:
-        """The look inside a paragraph or a span, given the look around it."""
-        family = "text" if element.tag == "span" else "paragraph"
-        properties = self.properties(family, element.get("style-name", ""))
-        size = re.fullmatch(r"(\d*\.?\d+)pt", properties.get("font-size", ""))
-        return Look(
             hidden=properties["display"] == "none" if "display" in properties else around.hidden,
             tiny=float(size[1]) <= MAX_UNREADABLE_POINTS if size else around.tiny,
-            font=self.font(properties, around.font),
-            target=around.target,
         )
 
     def is_struck_or_reformatted(self, name: str) -> bool:

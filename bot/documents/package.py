@@ -162,6 +162,11 @@ def whole_number(text: str | None, default: int = 0) -> int:
         return default
 
 
+def number_within(text: str | None, least: int, most: int) -> int:
+    """For a count or a depth that multiplies text, where an absurd one would fill the memory."""
+    return min(max(whole_number(text), least), most)
+
+
 def _attribute_name(key: str) -> str:
     namespace, _, name = key.rpartition("}")
     return f"r:{name}" if namespace.endswith("/relationships") else name

@@ -3,7 +3,8 @@
 import codecs
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -11,7 +12,7 @@ from bot.documents import notation
 from bot.documents.equations import from_office_math
 from bot.documents.file import File
 from bot.documents.model import Extract, Omissions
-from bot.documents.notation import Position, Span
+from bot.documents.notation import Font, Position, Span
 from bot.documents.notices import ChangesAccepted
 from bot.documents.word import field_symbol, field_target
 
@@ -40,6 +41,14 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f]")
 _POSITIONS: dict[str, Position] = {"super": "raised", "up": "raised", "sub": "lowered", "dn": "lowered"}
 
 
+def read(file: File) -> Extract:
+    root = parse(_escape_utf8(file.data))
+    writer = _Writer(root)
+    blocks = [*writer.blocks(root), *dict.fromkeys(writer.notes)]
+    changes = [ChangesAccepted()] if writer.tracked else []
+    return writer.omissions.extract("\n\n".join(blocks), *changes)
+
+
 class Control(NamedTuple):
     r"""A control word such as `\fs24`, or a control symbol such as `\~`."""
 
@@ -47,39 +56,37 @@ class Control(NamedTuple):
     number: int | None = None
 
 
-@dataclass
-class Group:
+class Group(list["Group | Control | bytes"]):
     """What stands between two braces. Text stays bytes, since its character set depends on the font in force."""
-
-    items: list["Group | Control | bytes"] = field(default_factory=list)
 
     @property
     def is_optional(self) -> bool:
         """Whether a reader that does not know this group is meant to skip it."""
-        return bool(self.items) and self.items[0] == Control("*")
+        return self[:1] == [Control("*")]
 
     @property
     def name(self) -> str:
         """The control word that it opens with, which says what the group is for."""
-        name_at = 1 if self.is_optional else 0
-        first = self.items[name_at] if name_at < len(self.items) else None
-        return first.name if isinstance(first, Control) else ""
+        match self[:2]:
+            case [Control("*"), Control(name)] | [Control(name), *_]:
+                return name
+        return ""
+
+    @property
+    def groups(self) -> list["Group"]:
+        return [item for item in self if isinstance(item, Group)]
 
     @property
     def controls(self) -> dict[str, int | None]:
-        return dict(item for item in self.items if isinstance(item, Control))
+        return dict(item for item in self if isinstance(item, Control))
 
     def find(self, name: str) -> Iterator["Group"]:
-        for item in self.items:
-            if isinstance(item, Group):
-                yield from [item] if item.name == name else item.find(name)
+        for group in self.groups:
+            yield from [group] if group.name == name else group.find(name)
 
     def raw_text(self) -> bytes:
-        return b"".join(
-            item.raw_text() if isinstance(item, Group) else item
-            for item in self.items
-            if not isinstance(item, Control)
-        )
+        parts = (item.raw_text() if isinstance(item, Group) else item for item in self)
+        return b"".join(part for part in parts if isinstance(part, bytes))
 
 
 def parse(data: bytes) -> Group:
@@ -87,7 +94,7 @@ def parse(data: bytes) -> Group:
     stack = [Group()]
     position = data.index(b"{") + 1
     while match := _TOKEN.search(data, position):
-        position, items = match.end(), stack[-1].items
+        position, items = match.end(), stack[-1]
         if match["word"] == b"bin":
             position += max(int(match["number"] or 0), 0)
         elif match["word"]:
@@ -197,25 +204,13 @@ def _reaches(right_edge: int, edges: list[int], column: int) -> bool:
 
 
 @dataclass(frozen=True)
-class _State:
+class _State(Font):
     """The formatting in force. A group starts with its parent's, and its changes end with it."""
 
-    font: int
-    struck: bool = False
-    hidden: bool = False
-    tiny: bool = False
+    charset: str = ""  # Empty if the font has the document's.
     deleted: bool = False
-    position: Position = "normal"
     target: str = ""
     fallback_length: int = 1  # How many characters follow a Unicode one, for readers that lack Unicode.
-
-
-def read(file: File) -> Extract:
-    root = parse(_escape_utf8(file.data))
-    writer = _Writer(root)
-    blocks = [*writer.blocks(root), *dict.fromkeys(writer.notes)]
-    changes = [ChangesAccepted()] if writer.tracked else []
-    return writer.omissions.extract("\n\n".join(blocks), *changes)
 
 
 def _escape_utf8(data: bytes) -> bytes:
@@ -238,9 +233,9 @@ class _Writer:
         self.notes: list[str] = []  # Footnotes, comments, headers and footers, which follow the body.
         self.tracked = False
         settings = root.controls
-        self._plain = _State(settings.get("deff") or 0)
         self._charset = _known(f"cp{settings.get('ansicpg')}", "mac-roman" if "mac" in settings else "cp1252")
         self._fonts = _fonts(root)
+        self._plain = self._changed(_State(), Control("f", settings.get("deff")))
         self._counts = {"footnote": 0, "comment": 0}
         self._author = ""
 
@@ -254,7 +249,7 @@ class _Writer:
 
     def _write(self, group: Group, state: _State, layout: Layout) -> None:
         pending, to_skip = bytearray(), 0  # Bytes are gathered, since one character may take several.
-        for item in [*group.items, Control("")]:
+        for item in [*group, Control("")]:
             if isinstance(item, bytes):
                 pending += item[to_skip:]
                 to_skip = max(to_skip - len(item), 0)
@@ -290,22 +285,21 @@ class _Writer:
             case "super" | "sub" | "up" | "dn" | "nosupersub":
                 return replace(state, position=_POSITIONS.get(control.name, "normal") if is_on else "normal")
             case "f":
-                return replace(state, font=control.number or 0)
+                name, charset = self._fonts.get(control.number or 0, ("", ""))
+                return replace(state, name=name, charset=charset)
             case "uc":
                 return replace(state, fallback_length=max(control.number or 0, 0))
         return state
 
     def _decode(self, data: bytes, state: _State) -> str:
-        name, charset = self._fonts.get(state.font, ("", ""))
-        charset = "latin-1" if notation.is_symbol_font(name) else charset or self._charset
+        charset = "latin-1" if notation.is_symbol_font(state.name) else state.charset or self._charset
         return _CONTROL.sub("", data.decode(charset, "replace"))
 
     def _add(self, text: str, state: _State, layout: Layout) -> None:
         if state.hidden or state.tiny:
             self.omissions.hide(text)
         elif not state.deleted:
-            text = notation.symbols(text, self._fonts.get(state.font, ("", ""))[0])
-            layout.spans.append(Span(text, state.struck, state.position, state.target))
+            layout.spans.append(state.span(text, state.target))
 
     def _group(self, group: Group, state: _State, layout: Layout) -> None:
         name = group.name
@@ -350,13 +344,14 @@ class _Writer:
 
     def _field(self, group: Group, state: _State, layout: Layout) -> None:
         instruction = self._decode(b"".join(each.raw_text() for each in group.find("fldinst")), self._plain)
-        form = {
-            name: value for each in group.find("formfield") for name, value in _all_controls(each).items()
-        }
+        form: dict[str, int | None] = {}
+        for settings in group.find("formfield"):
+            for each in (settings, *settings.groups):
+                form |= each.controls
         # A result of 25 means that the person has not changed the default.
         result = (form.get("ffdefres") if form.get("ffres", 25) == 25 else form.get("ffres")) or 0
         choices = dict(enumerate(group.find("ffl")))
-        unstyled = replace(state, font=-1)
+        unstyled = replace(state, name="")
         if "FORMCHECKBOX" in instruction:
             self._add(notation.tick(result == 1), unstyled, layout)
         elif result in choices:
@@ -376,24 +371,17 @@ class _Writer:
         element = Element(tag)
         if tag.lower().endswith("chr") or tag == "type":
             element.set("val", "".join(self.blocks(group)))
-        for child in (self._equation(item) for item in group.items if isinstance(item, Group)):
+        for child in map(self._equation, group.groups):
             element.extend([child] if child.tag else child)
         return element
-
-
-def _all_controls(group: Group) -> dict[str, int | None]:
-    inner = (item.controls for item in group.items if isinstance(item, Group))
-    return group.controls | {name: value for controls in inner for name, value in controls.items()}
 
 
 def _fonts(root: Group) -> dict[int, tuple[str, str]]:
     """Each font's name and character set, by its number. An entry may or may not have a group of its own."""
     fonts: dict[int, tuple[str, str]] = {}
     number = 0
-    entries = (entry for table in root.find("fonttbl") for entry in table.items)
-    for item in (
-        each for entry in entries for each in (entry.items if isinstance(entry, Group) else [entry])
-    ):
+    entries = (entry for table in root.find("fonttbl") for entry in table)
+    for item in chain.from_iterable(entry if isinstance(entry, Group) else [entry] for entry in entries):
         name, charset = fonts.get(number, ("", ""))
         match item:
             case Control("f", int(given)):

@@ -10,7 +10,7 @@ from bot.documents import drawings, notation
 from bot.documents.file import File
 from bot.documents.model import Extract, Omissions
 from bot.documents.notation import spell
-from bot.documents.package import XmlPart, all_text, attribute, is_on, outermost, whole_number
+from bot.documents.package import XmlPart, all_text, attribute, is_on, number_within, outermost, whole_number
 
 MAX_LABEL_CHARS = 80
 
@@ -127,11 +127,10 @@ class Shapes:
         # The layout gives bullets to a slide's content area, unless a paragraph declines them.
         is_list = self._part.root.tag == "sld" and _role(shape) == "obj"
         for paragraph in shape.iterfind("txBody/p"):
-            depth = min(max(whole_number(attribute(paragraph, "pPr", "lvl")), 0), 8)
+            depth = number_within(attribute(paragraph, "pPr", "lvl"), 0, 8)
             inherited = shape.find(f"txBody/lstStyle/lvl{depth + 1}pPr/defRPr")
-            if not (
-                text := drawings.paragraph_text(paragraph, self._part, self._omissions, inherited).strip()
-            ):
+            text = drawings.paragraph_text(paragraph, self._part, self._omissions, inherited).strip()
+            if not text:
                 continue
             numbered, mark = paragraph.find("pPr/buAutoNum"), attribute(paragraph, "pPr/buChar", "char")
             deepest_counted = depth - 1 if numbered is None else depth

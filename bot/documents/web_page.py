@@ -248,10 +248,8 @@ def _render(element: HtmlElement, host: str) -> str:
     match tag:
         case "del" | "s" | "strike":
             return notation.struck(inner)
-        case "sup":
-            return notation.superscript(inner, element.tail or "")
-        case "sub":
-            return notation.subscript(inner, element.tail or "")
+        case "sup" | "sub":
+            return notation.positioned(inner, "raised" if tag == "sup" else "lowered", element.tail or "")
         case "code":
             return f"`{inner}`"
         case "button" | "label":

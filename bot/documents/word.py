@@ -5,8 +5,7 @@ This walks the XML itself, because python-docx passes over insertions, text boxe
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from itertools import chain
+from dataclasses import replace
 from xml.etree.ElementTree import Element
 
 from bot.documents import drawings, notation
@@ -22,6 +21,7 @@ from bot.documents.package import (
     attribute,
     is_on,
     is_switched_on,
+    number_within,
     outermost,
     whole_number,
 )
@@ -43,13 +43,16 @@ _HYPERLINK = re.compile(r'\s*HYPERLINK\s+(?:"([^"]*)"|([^\s"\\]\S*))(?:.*?\\l\s+
 _SYMBOL = re.compile(r'\s*SYMBOL\s+(\d{1,3})\s.*?\\f\s*"([^"]*)"', re.I | re.S)
 
 
-@dataclass(frozen=True)
-class Look:
-    """What matters to the meaning in a run's appearance."""
-
-    hidden: bool
-    white: bool  # It has no shading of its own either, so it shows only if something dark lies behind it.
-    font: Font
+def read(file: File) -> Extract:
+    file.package.check_size()
+    body = file.package.main
+    writer = Writer(body)
+    blocks = writer.write(body, body.root)
+    # A logo in the page header is worth a note, but not a question to the asker.
+    in_body = set(writer.omissions.parts)
+    blocks += [*writer.notes(), *dict.fromkeys(writer.margins())]
+    changes = [TrackedChanges()] if any(element.tag in {"ins", "del"} for element in body.root.iter()) else []
+    return writer.omissions.extract("\n\n".join(blocks), *changes, to_confirm=in_body)
 
 
 class Styles:
@@ -73,7 +76,7 @@ class Styles:
         style = self._of_style(attribute(paragraph, "pPr/pStyle") or self._normal)
         return self._defaults | style | _settings(paragraph, "pPr/shd")
 
-    def look(self, run: Element, paragraph: Settings) -> Look:
+    def font(self, run: Element, paragraph: Settings, on_white: bool) -> Font:
         own = _settings(run, "rPr/*")
         settings = paragraph | self._of_style(own.get("rStyle", {}).get("val", "")) | own
 
@@ -85,14 +88,13 @@ class Styles:
 
         is_offset = whole_number(value("position")) >= MIN_OFFSET
         unshaded = value("shd", "fill").lower() in {"", "auto", "ffffff"} and value("shd") != "solid"
-        return Look(
-            hidden=is_set("vanish") or 0 < whole_number(value("sz")) <= MAX_UNREADABLE_SIZE,
-            white=value("color").lower() == "ffffff" and unshaded and not value("highlight"),
-            font=Font(
-                name=value("rFonts", "ascii") or value("rFonts", "hAnsi"),
-                struck=is_set("strike") or is_set("dstrike"),
-                position="raised" if is_offset else OFFICE_POSITIONS.get(value("vertAlign"), "normal"),
-            ),
+        is_white = value("color").lower() == "ffffff" and unshaded and not value("highlight")
+        return Font(
+            name=value("rFonts", "ascii") or value("rFonts", "hAnsi"),
+            struck=is_set("strike") or is_set("dstrike"),
+            position="raised" if is_offset else OFFICE_POSITIONS.get(value("vertAlign"), "normal"),
+            hidden=is_set("vanish") or (is_white and on_white),
+            tiny=0 < whole_number(value("sz")) <= MAX_UNREADABLE_SIZE,
         )
 
     def _of_style(self, style_id: str) -> Settings:
@@ -136,14 +138,14 @@ class Numbering:
         levels = {
             whole_number(level.get("ilvl")): level for level in [*scheme.iter("lvl"), *entry.iter("lvl")]
         }
-        if depth not in levels or attribute(levels[depth], "numFmt") == "bullet":
-            level = levels.get(depth, Element("lvl"))
-            font = attribute(level, "rPr/rFonts", "ascii")
-            return "  " * min(max(depth, 0), 8) + bullet(attribute(level, "lvlText"), font)
+        own = levels.get(depth, Element("lvl"))
+        pattern = attribute(own, "lvlText")
+        if depth not in levels or attribute(own, "numFmt") == "bullet":
+            return "  " * min(depth, 8) + bullet(pattern, attribute(own, "rPr/rFonts", "ascii"))
 
         # Lists of one scheme share their counters; an item resets the levels below its own.
         counters = {at: n for at, n in self._counters.get(scheme_id, {}).items() if at <= depth}
-        counters[depth] = counters[depth] + 1 if depth in counters else _start(levels[depth])
+        counters[depth] = counters[depth] + 1 if depth in counters else _start(own)
         restart = attribute(entry, f"lvlOverride[@ilvl='{depth}']/startOverride")
         if restart and (list_id, depth) not in self._begun:
             counters[depth] = whole_number(restart)
@@ -152,60 +154,72 @@ class Numbering:
 
         def fill(slot: re.Match[str]) -> str:
             at = int(slot[1]) - 1
-            level = levels.get(at, levels[depth])
+            level = levels.get(at, own)
             return spell(counters.get(at, _start(level)), _FIRST_ITEMS.get(attribute(level, "numFmt"), "1"))
 
-        return re.sub(r"%(\d)", fill, attribute(levels[depth], "lvlText"))
+        return re.sub(r"%(\d)", fill, pattern)
 
 
 def _start(level: Element) -> int:
     return whole_number(attribute(level, "start"), 1)
 
 
-@dataclass
-class Document:
-    """What the parts of one document share."""
-
-    styles: Styles
-    numbering: Numbering
-    has_backdrop: bool  # A page colour or a floating shape may lie behind white text.
-    omissions: Omissions = field(default_factory=Omissions)
-    unseen_notes: set[tuple[str, str]] = field(default_factory=set)  # The kind and id of each.
-
-
 class Writer:
-    """Writes one part, such as the body or the footnotes. It must be given the paragraphs in order."""
+    """Writes one document. It counts list items and follows fields as it goes, so the order matters."""
 
-    def __init__(self, document: Document, part: XmlPart) -> None:
-        self._document = document
-        self._omissions = document.omissions
-        self._part = part
+    def __init__(self, body: XmlPart) -> None:
+        self.omissions = Omissions()
+        self._body = body
+        self._styles = Styles(_root_of(body, "styles"))
+        self._numbering = Numbering(_root_of(body, "numbering"), self._styles)
+        self._margins = [(kind, part) for kind in ("footer", "header") for part in _parts(body, kind)]
+        # A page colour or a floating shape may lie behind white text.
+        self._is_white = not (_has_backdrop(body) or any(_has_backdrop(part) for _, part in self._margins))
+        self._unseen_notes: set[tuple[str, str]] = set()  # The kind and id of each.
+        self._part = body  # The one being written, which knows where its links lead.
         self._open_fields: list[str] = []  # The instruction of each field that has begun and not ended.
 
-    def blocks(self, parent: Element, *, on_white: bool = True) -> Iterator[str]:
+    def write(self, part: XmlPart, parent: Element) -> list[str]:
+        if part is not self._part:
+            self._part, self._open_fields = part, []
+        return list(self._blocks(parent, self._is_white))
+
+    def notes(self) -> Iterator[str]:
+        for kind in NOTES:
+            for part in _parts(self._body, f"{kind}s"):
+                for note in part.root:
+                    is_seen = (kind, note.get("id")) not in self._unseen_notes
+                    if is_seen and (text := " ".join(self.write(part, note))):
+                        yield notation.note(f"{kind} {note.get('id')}", text, note.get("author"))
+
+    def margins(self) -> Iterator[str]:
+        for kind, part in self._margins:
+            if text := " ".join(self.write(part, part.root)):
+                yield notation.note(f"page {kind}", text)
+
+    def _blocks(self, parent: Element, on_white: bool) -> Iterator[str]:
         """`on_white` is false where the background is not known, as in a table or a text box."""
         for element in outermost(parent, "p", "tbl", "altChunk"):
             if element.tag == "altChunk":
-                self._omissions.parts["embedded document"] += 1
+                self.omissions.parts["embedded document"] += 1
             elif text := self._paragraph(element, on_white) if element.tag == "p" else self._table(element):
                 yield text
 
     def _paragraph(self, paragraph: Element, on_white: bool) -> str:
-        settings = self._document.styles.of_paragraph(paragraph)
-        text = notation.spans(self._spans(paragraph, settings, on_white)).strip()
-        return self._document.numbering.prefix(paragraph) + text if text else ""
+        text = notation.spans(self._spans(paragraph, self._styles.of_paragraph(paragraph), on_white)).strip()
+        return self._numbering.prefix(paragraph) + text if text else ""
 
     def _spans(self, parent: Element, settings: Settings, on_white: bool) -> Iterator[Span]:
         for element in parent:
             match element.tag:
                 case "r":
-                    look = self._document.styles.look(element, settings)
-                    if look.hidden or (look.white and on_white and not self._document.has_backdrop):
-                        self._hide(element)
-                    else:
-                        yield from self._run(element, look.font, settings)
+                    if font := self._shown_font(element, settings, on_white):
+                        yield from self._run(element, font, settings)
                 case "oMath" | "oMathPara":
-                    yield Span(self._equation(element, settings))
+                    for run in list(element.iter("r")):
+                        if not self._shown_font(run, settings, on_white=False):
+                            run.clear()
+                    yield Span(from_office_math(element))
                 case "hyperlink" | "fldSimple":
                     target = self._target(element)
                     for span in self._spans(element, settings, on_white):
@@ -215,12 +229,13 @@ class Writer:
                 case tag if tag not in {"pPr", "sdtPr", "Fallback"}:
                     yield from self._spans(element, settings, on_white)
 
-    def _equation(self, equation: Element, settings: Settings) -> str:
-        for run in list(equation.iter("r")):
-            if self._document.styles.look(run, settings).hidden:
-                self._hide(run)
-                run.clear()
-        return from_office_math(equation)
+    def _shown_font(self, run: Element, settings: Settings, on_white: bool) -> Font | None:
+        """The font of a run that shows. Any other is recorded as hidden."""
+        font = self._styles.font(run, settings, on_white)
+        if font.hidden or font.tiny:
+            self._hide(run)
+            return None
+        return font
 
     def _run(self, run: Element, font: Font, settings: Settings) -> Iterator[Span]:
         for element in run:
@@ -262,15 +277,15 @@ class Writer:
             return ""
         match element.tag:
             case "txbxContent":
-                return notation.text_box(" ".join(self.blocks(element, on_white=False)))
+                return notation.text_box(" ".join(self._blocks(element, on_white=False)))
             case "chart":
-                return f"\n{drawings.chart(self._part.follow(element.get('r:id')), self._omissions)}\n"
+                return f"\n{drawings.chart(self._part.follow(element.get('r:id')), self.omissions)}\n"
             case "relIds":
-                return f"\n{drawings.diagram(self._part.follow(element.get('r:dm')), self._omissions)}\n"
+                return f"\n{drawings.diagram(self._part.follow(element.get('r:dm')), self.omissions)}\n"
             case "docPr":
                 return notation.image(element.get("descr", ""))
             case "pic" | "imagedata":
-                self._omissions.parts["picture"] += 1
+                self.omissions.parts["picture"] += 1
                 return ""
             case "textpath" if element.get("string"):
                 return f" [watermark: {element.get('string')}] "
@@ -286,7 +301,7 @@ class Writer:
         return field_target(link.get("instr", ""))
 
     def _hide(self, element: Element) -> None:
-        self._omissions.hide(all_text(element))
+        self.omissions.hide(all_text(element))
         self._forget_notes(element)
         for mark in element.findall("fldChar"):  # A field may begin or end in a hidden run.
             self._characters(mark, "")
@@ -294,7 +309,7 @@ class Writer:
     def _forget_notes(self, element: Element) -> None:
         for kind in NOTES:
             marks = element.iter(f"{kind}Reference")
-            self._document.unseen_notes.update((kind, mark.get("id", "")) for mark in marks)
+            self._unseen_notes.update((kind, mark.get("id", "")) for mark in marks)
 
     def _table(self, element: Element) -> str:
         rows: list[list[str]] = [[]]
@@ -306,12 +321,12 @@ class Writer:
         return notation.table(rows)
 
     def _row(self, row: Element, above: list[str]) -> list[str]:
-        cells = [""] * min(whole_number(attribute(row, "trPr/gridBefore")), MAX_COLUMNS)
+        cells = [""] * number_within(attribute(row, "trPr/gridBefore"), 0, MAX_COLUMNS)
         for cell in outermost(row, "tc"):
             from_above, from_left = _continues(cell, "vMerge"), _continues(cell, "hMerge")
             if (text := notation.continued(cells, above, from_above=from_above, from_left=from_left)) is None:
-                text = " ".join(self.blocks(cell, on_white=False))
-            cells += [text] * min(max(whole_number(attribute(cell, "tcPr/gridSpan")), 1), MAX_COLUMNS)
+                text = " ".join(self._blocks(cell, on_white=False))
+            cells += [text] * number_within(attribute(cell, "tcPr/gridSpan"), 1, MAX_COLUMNS)
         return cells
 
 
@@ -349,22 +364,6 @@ def field_symbol(instruction: str) -> tuple[str, str] | None:
     return (chr(int(match[1])), match[2]) if (match := _SYMBOL.match(instruction)) else None
 
 
-def read(file: File) -> Extract:
-    file.package.check_size()
-    body = file.package.main
-    margins = {kind: _parts(body, kind) for kind in ("footer", "header")}
-    styles = Styles(_root_of(body, "styles"))
-    has_backdrop = any(map(_has_backdrop, chain([body], *margins.values())))
-    document = Document(styles, Numbering(_root_of(body, "numbering"), styles), has_backdrop)
-
-    blocks = list(Writer(document, body).blocks(body.root))
-    # A logo in the page header is worth a note, but not a question to the asker.
-    in_body = set(document.omissions.parts)
-    others = [*_notes(document, body), *dict.fromkeys(_margins(document, margins))]
-    changes = [TrackedChanges()] if any(element.tag in {"ins", "del"} for element in body.root.iter()) else []
-    return document.omissions.extract("\n\n".join(blocks + others), *changes, to_confirm=in_body)
-
-
 def _parts(body: XmlPart, kind: str) -> list[XmlPart]:
     """A script may leave out the links to the parts, and rely on their usual names."""
     return body.related(kind) or body.package.named_like(rf"word/{kind}\d*\.xml")
@@ -372,23 +371,6 @@ def _parts(body: XmlPart, kind: str) -> list[XmlPart]:
 
 def _root_of(body: XmlPart, kind: str) -> Element:
     return next((part.root for part in _parts(body, kind)), Element("absent"))
-
-
-def _notes(document: Document, body: XmlPart) -> Iterator[str]:
-    for kind in NOTES:
-        for part in _parts(body, f"{kind}s"):
-            writer = Writer(document, part)
-            for note in part.root:
-                is_seen = (kind, note.get("id")) not in document.unseen_notes
-                if is_seen and (text := " ".join(writer.blocks(note))):
-                    yield notation.note(f"{kind} {note.get('id')}", text, note.get("author"))
-
-
-def _margins(document: Document, margins: dict[str, list[XmlPart]]) -> Iterator[str]:
-    for kind, parts in margins.items():
-        for part in parts:
-            if text := " ".join(Writer(document, part).blocks(part.root)):
-                yield notation.note(f"page {kind}", text)
 
 
 def _has_backdrop(part: XmlPart) -> bool:

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from ctypes import POINTER, addressof, c_double, c_ushort, cast, create_string_buffer
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
@@ -23,7 +23,6 @@ from bot.documents import notation
 from bot.documents.layout import COLUMN_GAP, RIGHT_TO_LEFT, Box, Run
 
 LOST = "\ufffd"  # Stands for a character that could not be decoded.
-is_symbol_font = cache(notation.is_symbol_font)
 
 _LINE = re.compile(r"[^\s\ufffe](?:[^\r\n\ufffe]*\S)?|\ufffe")
 _WORD = re.compile(r"\S+")
@@ -253,7 +252,7 @@ class Characters:
         characters = list(text)
         for index in (*unmapped, *(found.start() for found in _MEANINGLESS.finditer(text))):
             font = self._object_at(index).font
-            if not (is_symbol_font(font) or re.search("symbol|awesome", font, re.I)):
+            if not (notation.is_symbol_font(font) or re.search("symbol|awesome", font, re.I)):
                 characters[index] = LOST
         return "".join(characters)
 

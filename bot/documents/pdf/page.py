@@ -12,7 +12,7 @@ from PIL import Image, ImageOps, ImageStat
 
 from bot.documents import notation, ocr
 from bot.documents.layout import Box, Run, page_text, place_for
-from bot.documents.pdf.characters import LOST, Characters, Frame, is_symbol_font
+from bot.documents.pdf.characters import LOST, Characters, Frame
 from bot.documents.pdf.graphics import Graphics, Shape, Visibility, graphics_of
 
 _NOT_SHOWN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
@@ -359,7 +359,7 @@ def _as_drawn(run: Run, characters: Characters) -> Run:
         run.text = run.text.translate(_FONT_AWESOME)
     elif "symbol" in font.lower():  # PDFium knows this font, and leaves only Office's private codes.
         run.text = _PRIVATE_USE.sub(lambda code: notation.symbols(code[0], "Symbol"), run.text)
-    elif is_symbol_font(font):
+    else:
         run.text = notation.symbols(run.text, font)
     return run
 
