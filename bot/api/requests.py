@@ -7,9 +7,10 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from redis.exceptions import RedisError
 
 from bot import clock
@@ -25,8 +26,6 @@ from bot.text import command
 from bot.text.credentials import redact
 
 UNAVAILABLE_RETRY_S = 5
-
-
 MAX_REQUEST_BYTES = 8 * 1024 * 1024
 MAX_WAIT_S = 50  # Proxies and MCP clients commonly give up after 60 s.
 MAX_FOUND = 50
@@ -35,29 +34,30 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _TOO_LONG = ("string_too_long", "too_long")
 
 
+@dataclass(eq=False)
 class ApiError(Exception):
     """A request that failed. HTTP sends it with its status, and MCP as a tool error with the same body."""
 
-    def __init__(
-        self,
-        status: int,
-        code: str,
-        message: str,
-        field: str | None = None,
-        *,
-        retry_after_s: int | None = None,
-        table_id: str | None = None,
-    ) -> None:
-        super().__init__(message)
-        self.status = status
-        self.error = Error(code=code, message=message, field=field)
-        self.retry_after_s = retry_after_s
-        self.table_id = table_id  # Set if the roundtable was stored before it failed.
+    status: int
+    code: str
+    message: str
+    field: str | None = None
+    retry_after_s: int | None = None
+    table_id: str | None = None  # Set if the roundtable was stored before it failed.
 
     @property
     def body(self) -> dict[str, Any]:
         details = {"id": self.table_id, "retry_after_s": self.retry_after_s}
-        return {"error": self.error.model_dump(), **{name: value for name, value in details.items() if value}}
+        return {
+            "error": Error.copy_of(self).model_dump(),
+            **{name: value for name, value in details.items() if value},
+        }
+
+    @property
+    def headers(self) -> dict[str, str]:
+        if self.retry_after_s:
+            return {"Retry-After": str(self.retry_after_s)}
+        return {"WWW-Authenticate": "Bearer"} if self.status == 401 else {}
 
 
 def invalid(field: str | None, message: str) -> ApiError:
@@ -119,10 +119,8 @@ class Arguments(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False)
 
     @classmethod
-    def parse(cls, given: object) -> Self:
+    def parse(cls, given: Mapping[str, object]) -> Self:
         """Raises an `ApiError` that names the first field at fault. A null counts as a field left out."""
-        if not isinstance(given, Mapping):
-            raise invalid(None, _("The request must be a JSON object."))
         fields = {name: value for name, value in given.items() if value is not None}
         for name, value in fields.items():
             if not _is_unicode([name, value]):
@@ -224,9 +222,7 @@ class StartRequest(Arguments):
     @property
     def digest(self) -> str:
         """Defaults are left out, so that a field that a later release adds does not change it."""
-        return hashlib.sha256(TypeAdapter(StartRequest).dump_json(self, exclude_defaults=True)).hexdigest()[
-            :16
-        ]
+        return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]
 
 
 class ReviseRequest(Arguments):

@@ -198,13 +198,13 @@ class FoundDecision(Shape):
     channel: str | None
 
     @classmethod
-    def of(cls, table: PublicRoundtable, link: str | None) -> Self:
+    def of(cls, table: PublicRoundtable, links: Links) -> Self:
         assert table.decision
         return cls(
             id=table.id,
             title=shorten(table.question, TITLE_CHARS),
             decision=Decision.of(table, table.decision),
-            link=link,
+            link=links.thread or links.record,
             channel=table.channel.id if table.channel else None,
         )
 

@@ -2,8 +2,7 @@
 
 import asyncio
 import json
-import re
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
@@ -36,50 +35,93 @@ from bot.telemetry import log
 
 PREFIX = "/api/v1"
 
-Handler = Callable[[ClientService, Request], Awaitable[Response]]
-
-
 # Of all the large requests at once. Each takes several times its own size in memory.
 MAX_HELD_BYTES = 12 * 1024 * 1024
 
 
-class HttpApi:
-    """An ASGI app that runs each request as the client whose token it bears."""
+@dataclass(frozen=True)
+class ClientRoutes:
+    """Runs each request as the client whose token it bears."""
 
-    def __init__(self, clients: BearerTokens[ClientService]) -> None:
-        self._clients = clients
+    clients: BearerTokens[tuple[ClientService, ASGIApp]]  # Each with its own MCP server.
+    guests: ASGIApp | None
+    stopping: asyncio.Event
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+    @property
+    def routes(self) -> list[Route]:
+        memory = MemoryPool(MAX_HELD_BYTES)
+        apps = {"/api/{path:path}": self._api, "/mcp": self._mcp}
+        return [Route(path, BoundedBodies(app, memory)) for path, app in apps.items()]
+
+    def end_waits(self) -> None:
+        """Call this before stopping the HTTP server, which would wait for held requests."""
+        self.stopping.set()
+
+    async def _api(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         try:
             with as_api_errors():
-                if not (service := self._clients.owner(request.headers)):
-                    message = _("Send a client's token, as Authorization: Bearer TOKEN.")
-                    raise ApiError(401, "unauthorized", message, "Authorization")
-                await admit(service, request)
-                response = await _handler_for(request)(service, request)
+                service, _mcp_app = await self._admit(request)
+                response = await _route(service, request)
         except ApiError as error:
-            response = JSONResponse(error.body, error.status, error_headers(error))
+            response = JSONResponse(error.body, error.status, error.headers)
         await response(scope, receive, send)
 
+    async def _mcp(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """The guests' mailbox checks its own tokens, so neither kind of token ever reaches the other kind's tools."""
+        try:
+            with as_api_errors():
+                _service, app = await self._admit(Request(scope))
+        except ApiError as error:
+            refusal = rpc_error(error.status, error.message, error.headers)
+            app = self.guests if self.guests and error.code == "unauthorized" else refusal
+        await app(scope, receive, send)
 
-async def admit(service: ClientService, request: Request) -> None:
-    """Refuse a request that is too large or comes too soon, before its body is read."""
-    length = request.headers.get("content-length", "")
-    if length.isdecimal() and int(length) > MAX_REQUEST_BYTES:
-        raise _too_large()
-    await service.count_request()
+    async def _admit(self, request: Request) -> tuple[ClientService, ASGIApp]:
+        """Refuse a request that is no client's, is too large or comes too soon, before its body is read."""
+        if not (client := self.clients.owner(request.headers)):
+            message = _("Send a client's token, as Authorization: Bearer TOKEN.")
+            raise ApiError(401, "unauthorized", message, "Authorization")
+        length = request.headers.get("content-length", "")
+        if length.isdecimal() and int(length) > MAX_REQUEST_BYTES:
+            raise _too_large()
+        service, _mcp_app = client
+        await service.count_request()
+        return client
 
 
-def error_headers(error: ApiError) -> dict[str, str]:
-    if error.retry_after_s:
-        return {"Retry-After": str(error.retry_after_s)}
-    return {"WWW-Authenticate": "Bearer"} if error.status == 401 else {}
+async def _route(service: ClientService, request: Request) -> Response:
+    """Starlette's own router would answer an unknown path or method in plain text."""
+    match request.scope["path"].removeprefix(f"{PREFIX}/").removesuffix("/").split("/"):
+        case ["roundtables"]:
+            _check_method(request, "POST")
+            return await _start(service, request)
+        case ["roundtables", table_id]:
+            _check_method(request, "GET")
+            fields = {**request.query_params, "id": table_id}
+            if fields.get("wait") in ("", "true"):
+                fields["wait"] = MAX_WAIT_S
+            return _respond(await service.get(GetRequest.parse(fields)))
+        case ["roundtables", table_id, "revisions"]:
+            _check_method(request, "POST")
+            return _respond(
+                await service.revise(ReviseRequest.parse(await _json_object(request) | {"id": table_id}))
+            )
+        case ["decisions"]:
+            _check_method(request, "GET")
+            return _respond(await service.search(SearchRequest.parse(request.query_params)))
+    message = _("There is no such path. The API has {prefix}/roundtables and {prefix}/decisions.")
+    raise ApiError(404, "not_found", message.format(prefix=PREFIX))
+
+
+def _check_method(request: Request, method: str) -> None:
+    if request.method != method:
+        raise ApiError(405, "wrong_method", _("This path takes only {method}.").format(method=method))
 
 
 async def _start(service: ClientService, request: Request) -> Response:
-    fields = await _json_body(request)
-    if isinstance(fields, dict) and (key := request.headers.get("idempotency-key")):
+    fields = await _json_object(request)
+    if key := request.headers.get("idempotency-key"):
         if fields.get("idempotency_key") not in (None, key):
             raise invalid(
                 "idempotency_key", _("This differs from the Idempotency-Key header. Send only one.")
@@ -89,57 +131,21 @@ async def _start(service: ClientService, request: Request) -> Response:
     return _respond(result, 201 if is_new else 200, {"Location": f"{PREFIX}/roundtables/{result.id}"})
 
 
-async def _revise(service: ClientService, request: Request) -> Response:
-    fields = await _json_body(request)
-    if isinstance(fields, dict):
-        fields["id"] = request.path_params["id"]
-    return _respond(await service.revise(ReviseRequest.parse(fields)))
-
-
-async def _get(service: ClientService, request: Request) -> Response:
-    fields: dict[str, object] = {**request.query_params, "id": request.path_params["id"]}
-    if fields.get("wait") in ("", "true"):
-        fields["wait"] = MAX_WAIT_S
-    return _respond(await service.get(GetRequest.parse(fields)))
-
-
-async def _search(service: ClientService, request: Request) -> Response:
-    return _respond(await service.search(SearchRequest.parse(request.query_params)))
-
-
-_ROUTES: list[tuple[str, str, Handler]] = [
-    ("POST", "/roundtables", _start),
-    ("GET", "/roundtables/(?P<id>[^/]+)", _get),
-    ("POST", "/roundtables/(?P<id>[^/]+)/revisions", _revise),
-    ("GET", "/decisions", _search),
-]
-
-
-def _handler_for(request: Request) -> Handler:
-    """Starlette's own router would answer an unknown path or method in plain text."""
-    for method, pattern, handler in _ROUTES:
-        if found := re.fullmatch(f"{PREFIX}{pattern}/?", request.scope["path"]):
-            if request.method != method:
-                raise ApiError(405, "wrong_method", _("This path takes only {method}.").format(method=method))
-            request.scope["path_params"] = found.groupdict()
-            return handler
-    message = _("There is no such path. The API has {prefix}/roundtables and {prefix}/decisions.")
-    raise ApiError(404, "not_found", message.format(prefix=PREFIX))
-
-
-async def _json_body(request: Request) -> object:
+async def _json_object(request: Request) -> dict[str, object]:
     body = bytearray()
     try:
         async for chunk in request.stream():  # A chunked request declares no length.
             body += chunk
             if len(body) > MAX_REQUEST_BYTES:
                 raise _too_large()
-        return json.loads(body)
+        fields = json.loads(body)
     except (ValueError, RecursionError, ClientDisconnect) as error:
         cause = str(error) if isinstance(error, json.JSONDecodeError) else type(error).__name__
-        raise ApiError(
-            400, "bad_json", _("The body is not valid JSON: {cause}.").format(cause=cause)
-        ) from None
+        message = _("The body is not valid JSON: {cause}.").format(cause=cause)
+        raise ApiError(400, "bad_json", message) from None
+    if not isinstance(fields, dict):
+        raise invalid(None, _("The request must be a JSON object."))
+    return fields
 
 
 def _too_large() -> ApiError:
@@ -151,43 +157,6 @@ def _respond(body: Shape, status: int = 200, headers: dict[str, str] | None = No
     return Response(
         body.model_dump_json(), status, {"Cache-Control": "no-store", **(headers or {})}, "application/json"
     )
-
-
-@dataclass(frozen=True)
-class ClientRoutes:
-    """The routes to serve. Call `end_waits` before stopping the HTTP server, which would wait for held requests."""
-
-    routes: list[Route]
-    stopping: asyncio.Event
-
-    def end_waits(self) -> None:
-        self.stopping.set()
-
-
-@dataclass(frozen=True)
-class McpSwitch:
-    """Sends a client's request to that client's own MCP server, and every other request to the guests' mailbox.
-
-    The mailbox checks its own tokens, so neither kind of token ever reaches the other kind's tools.
-    """
-
-    clients: BearerTokens[tuple[ClientService, ASGIApp]]
-    guests: ASGIApp | None
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await (await self._app_for(Request(scope)))(scope, receive, send)
-
-    async def _app_for(self, request: Request) -> ASGIApp:
-        if not (client := self.clients.owner(request.headers)):
-            message = "Send a client's token, as Authorization: Bearer TOKEN."
-            return self.guests or rpc_error(401, message, {"WWW-Authenticate": "Bearer"})
-        service, app = client
-        try:
-            with as_api_errors():
-                await admit(service, request)
-        except ApiError as error:
-            return rpc_error(error.status, str(error), error_headers(error))
-        return app
 
 
 @dataclass(frozen=True)
@@ -219,10 +188,9 @@ class BoundedBodies:
 async def client_routes(
     space: Workspace, environ: Mapping[str, str], guests: ASGIApp | None
 ) -> AsyncIterator[ClientRoutes]:
-    engine, stopping = space.engine, asyncio.Event()
-    config = engine.config
+    engine, config, stopping = space.engine, space.engine.config, asyncio.Event()
     tokens = read_tokens(config.token_variables, environ)
-    served: list[tuple[str, ClientService, ASGIApp]] = []
+    served = {}
     async with AsyncExitStack() as stack:
         for client in config.clients:
             if not (token := tokens[client.token_env]):
@@ -239,9 +207,5 @@ async def client_routes(
                 max_request_body_size=MAX_REQUEST_BYTES,
                 security_settings=host_check(config.server.allowed_hosts),
             )
-            served.append((token, service, await stack.enter_async_context(hosting(manager))))
-        api = HttpApi(BearerTokens((token, service) for token, service, _app in served))
-        switch = McpSwitch(BearerTokens((token, (service, app)) for token, service, app in served), guests)
-        memory = MemoryPool(MAX_HELD_BYTES)
-        apps: dict[str, ASGIApp] = {"/api/{path:path}": api, "/mcp": switch}
-        yield ClientRoutes([Route(path, BoundedBodies(app, memory)) for path, app in apps.items()], stopping)
+            served[token] = service, await stack.enter_async_context(hosting(manager))
+        yield ClientRoutes(BearerTokens(served.items()), guests, stopping)

@@ -100,12 +100,8 @@ class SlackVenue:
             raise invalid("responsible", _("Slack knows no person with that id.")) from None
         person = await directory.person(user_id, name=user.get("name", ""), team_id=user.get("team_id", ""))
         is_outsider = person.external and not self.space.engine.config.limits.allow_external_users
-        if (
-            user.get("is_bot")
-            or user.get("deleted")
-            or is_outsider
-            or not await directory.can_see(user_id, channel)
-        ):
+        is_active_person = not (user.get("is_bot") or user.get("deleted"))
+        if is_outsider or not is_active_person or not await directory.can_see(user_id, channel):
             message = _("The responsible person must be a member of the team who can see the channel.")
             raise invalid("responsible", message)
         return person
@@ -128,70 +124,20 @@ class SlackVenue:
         )
 
 
-def requested_table(
-    engine: Engine,
-    venue: Venue,
-    request: StartRequest,
-    *,
-    table_id: str,
-    asker: Person,
-    channel: Channel | None,
-    settings: ChannelSettings,
-    terms: ClientTerms,
-) -> Roundtable:
-    """From a request to a new roundtable. Each refusal names the field at fault, and nothing is stored."""
-    flags = request.flags
+def _check_fields(request: StartRequest, roster: ChannelRoster, settings: ChannelSettings) -> None:
+    """`new_table` refuses these too, but cannot say which field of the request is at fault."""
     with blaming("question"):
         check_question(request.question)
     with blaming("context"):
         refuse_spaces(request.context)
     with blaming("options"):
-        checked_options(flags.options)
+        checked_options(request.options)
     with blaming("criteria"):
-        checked_criteria(flags.criteria)
+        checked_criteria(request.criteria)
     with blaming("search"):
-        ChannelRoster(engine.config, engine.roster, channel).named(flags.search)
+        roster.named(request.flags.search)
     if request.standing_context and not settings.standing_context:
         raise invalid("standing_context", _("There is no standing context here."))
-    files = [_file(file, asker, f"files[{number}]") for number, file in enumerate(request.files)]
-    sources = [*_links(venue, request, asker), *(source for source, _content in files)]
-    if (count := len({source.location for source in sources})) > MAX_SOURCES:
-        message = _("That makes {count} sources; a roundtable takes at most {limit}.")
-        field = "files" if files else "links"
-        raise ApiError(413, "too_large", message.format(count=count, limit=MAX_SOURCES), field)
-    with blaming("seats"):
-        asked = Request(
-            table_id, asker, request.question, flags, channel, request.context, sources, settings=settings
-        )
-        table = new_table(engine.config, engine.roster, asked)
-    table.client = terms
-    table.command_flags = Flags()  # They came as fields, so nothing was taken off the question.
-    if not channel and (outside := [each.label for each in table.participants if each.route != "api"]):
-        message = _("Paste and guest seats need Slack. Leave {seats} out.")
-        raise invalid("seats", message.format(seats=labels(outside)))
-    if not terms.responsible:
-        _refuse_known_gates(table, request)
-    for source, content in files:
-        keep_file(table, source.location, content)
-    return table
-
-
-def _links(venue: Venue, request: StartRequest, asker: Person) -> list[Source]:
-    sources = [*venue.sources_in(request.question, asker), *venue.sources_in(request.context, asker)]
-    for number, link in enumerate(request.links):
-        sources += _link(venue, link, asker, f"links[{number}]")
-    return sources
-
-
-def _link(venue: Venue, link: str, asker: Person, field: str) -> list[Source]:
-    is_one_link = is_url(link.strip(), "http", "https") and len(link.split()) == 1
-    # Angle brackets keep a full stop or a bracket at its end a part of the link.
-    if not (found := is_one_link and venue.sources_in(f"<{link.strip()}>", asker)):
-        message = _(
-            "This is not a link that starts with http:// or https://. Send a file inline, under files."
-        )
-        raise invalid(field, message)
-    return found
 
 
 def _file(file: InlineFile, asker: Person, field: str) -> tuple[Source, bytes]:
@@ -212,9 +158,7 @@ def _refuse_known_gates(table: Roundtable, request: StartRequest) -> None:
         field = next((name for name, text in typed.items() if find_credential(text)), "links")
         message = _("This field seems to hold {credential}, and only a person may overrule that check.")
         raise _needs_person(field, message.format(credential=table.credential))
-    is_private = bool(request.files or table.standing_context) or (
-        table.channel is not None and table.channel.private
-    )
+    is_private = request.files or table.standing_context or (table.channel and table.channel.private)
     if (searchers := gates.searchers(table)) and (table.search_unasked or is_private):
         message = (
             _("{seats} would search the web with private material, which only a person may allow.")
@@ -230,6 +174,10 @@ def _refuse_known_gates(table: Roundtable, request: StartRequest) -> None:
 
 def _needs_person(field: str, message: str) -> ApiError:
     return ApiError(422, "needs_person", f"{message} {_('Nothing was stored or sent.')}", field)
+
+
+def _is_read(result: Result) -> bool:
+    return result.stage != "reading"
 
 
 @dataclass(frozen=True)
@@ -260,17 +208,15 @@ class ClientService:
     async def start(self, request: StartRequest) -> tuple[Result, bool]:
         """Returns the result so far, and whether the roundtable is new. For a retry it is not."""
         channel_id, table_id = self._channel_for(request), self._id_for(request)
-        is_new = not await self._was_started(table_id, request) and await self._open(
-            table_id, channel_id, request
-        )
+        is_retry = await self._was_started(table_id, request)
+        is_new = not is_retry and await self._open(table_id, channel_id, request)
         if not is_new:
             await self._was_started(table_id, request)  # Two requests with one key may have raced.
-        wait_s = 0 if request.responsible else READING_WAIT_S
-        result = await self._wait(table_id, wait_s, lambda latest: latest.stage != "reading")
+        result = await self._wait(table_id, 0 if request.responsible else READING_WAIT_S)
         if result.error and result.error.code == "daily_usd":
             # Its sources made it too dear. It either fits by now, or this raises what a program can wait out.
             await self.engine.change(table_id, self._retry, payer=self.asker)
-            result = await self._wait(table_id, 0, lambda latest: True)
+            result = await self._wait(table_id, 0)
         if result.stage == "stopped" and (error := result.error):
             raise ApiError(422, error.code, error.message, error.field, table_id=table_id)
         return result, is_new
@@ -284,7 +230,7 @@ class ClientService:
             table = await self.engine.change(request.id, self._revising(request), payer=self.asker)
         except Stale as refusal:
             raise ApiError(409, "conflict", str(refusal), "id") from None
-        result = await self._wait(request.id, READING_WAIT_S, lambda latest: latest.stage != "reading")
+        result = await self._wait(request.id, READING_WAIT_S)
         match (await self.engine.get(request.id)).revisions[len(table.revisions) - 1].problem:
             case NeedsPerson(gate=gate) as problem:
                 field = "accept_sources" if gate == "sources" else field
@@ -297,7 +243,7 @@ class ClientService:
         if request.file and request.link:
             raise invalid("link", _("Give one file or one link."))
         inline = _file(request.file, self.asker, "file") if request.file else None
-        links = _link(self.venue, request.link, self.asker, "link") if request.link else []
+        links = self._link(request.link, "link") if request.link else []
         given = NewVersion(source=inline[0] if inline else the_one(links), replaces=request.replaces)
 
         def revise(table: Roundtable) -> None:
@@ -335,9 +281,7 @@ class ClientService:
                 stored = await self.engine.store.load(table_id)
                 if stored and stored.table.decision and self._may_read(stored.table):
                     links = await self.venue.result_links(stored.table)
-                    found.append(
-                        FoundDecision.of(PublicRoundtable.of(stored.table), links.thread or links.record)
-                    )
+                    found.append(FoundDecision.of(PublicRoundtable.of(stored.table), links))
         return found
 
     def _retry(self, table: Roundtable) -> None:
@@ -353,9 +297,9 @@ class ClientService:
             return request.channel
         message = _("Give the id of a channel where this client may ask: {channels}.")
         message = message.format(channels=", ".join(self.channels))
-        raise (
-            ApiError(403, "forbidden", message, "channel") if request.channel else invalid("channel", message)
-        )
+        if request.channel:
+            raise ApiError(403, "forbidden", message, "channel")
+        raise invalid("channel", message)
 
     def _id_for(self, request: StartRequest) -> str:
         """A key leads to the same id each time, so the store itself refuses a second roundtable for it."""
@@ -375,28 +319,62 @@ class ClientService:
         return stored is not None
 
     async def _open(self, table_id: str, channel_id: str, request: StartRequest) -> bool:
+        """Each refusal names the field at fault, and nothing is then stored."""
+        engine, asker, flags = self.engine, self.asker, request.flags
         channel = await self.venue.enter(channel_id)
-        terms = ClientTerms(
-            responsible=await self.venue.responsible(request.responsible, channel)
-            if request.responsible
-            else None,
+        responsible = (
+            await self.venue.responsible(request.responsible, channel) if request.responsible else None
+        )
+        settings = await engine.channel_settings.get(channel.id) if channel else ChannelSettings()
+        _check_fields(request, ChannelRoster(engine.config, engine.roster, channel), settings)
+        files = [_file(file, asker, f"files[{number}]") for number, file in enumerate(request.files)]
+        sources = self._sources(request, [source for source, _content in files])
+        asked = Request(
+            table_id, asker, request.question, flags, channel, request.context, sources, settings=settings
+        )
+        with blaming("seats"):
+            table = new_table(engine.config, engine.roster, asked)
+        table.client = ClientTerms(
+            responsible=responsible,
             accepts_sources=request.accept_sources,
             daily_usd=self.daily_usd,
             request_digest=request.digest,
         )
-        table = requested_table(
-            self.engine,
-            self.venue,
-            request,
-            table_id=table_id,
-            asker=self.asker,
-            channel=channel,
-            settings=await self.engine.channel_settings.get(channel.id) if channel else ChannelSettings(),
-            terms=terms,
-        )
-        return await self.engine.open(table, payer=self.asker)
+        table.command_flags = Flags()  # They came as fields, so nothing was taken off the question.
+        if not channel and (outside := [each.label for each in table.participants if each.route != "api"]):
+            message = _("Paste and guest seats need Slack. Leave {seats} out.")
+            raise invalid("seats", message.format(seats=labels(outside)))
+        if not responsible:
+            _refuse_known_gates(table, request)
+        for source, content in files:
+            keep_file(table, source.location, content)
+        return await engine.open(table, payer=asker)
 
-    async def _wait(self, table_id: str, wait_s: float, is_awaited: Callable[[Result], bool]) -> Result:
+    def _sources(self, request: StartRequest, files: list[Source]) -> list[Source]:
+        sources = self.venue.sources_in(request.question, self.asker)
+        sources += self.venue.sources_in(request.context, self.asker)
+        for number, link in enumerate(request.links):
+            sources += self._link(link, f"links[{number}]")
+        sources += files
+        if (count := len({source.location for source in sources})) > MAX_SOURCES:
+            message = _("That makes {count} sources; a roundtable takes at most {limit}.")
+            field = "files" if files else "links"
+            raise ApiError(413, "too_large", message.format(count=count, limit=MAX_SOURCES), field)
+        return sources
+
+    def _link(self, link: str, field: str) -> list[Source]:
+        is_one_link = is_url(link.strip(), "http", "https") and len(link.split()) == 1
+        # Angle brackets keep a full stop or a bracket at its end a part of the link.
+        if is_one_link and (found := self.venue.sources_in(f"<{link.strip()}>", self.asker)):
+            return found
+        message = _(
+            "This is not a link that starts with http:// or https://. Send a file inline, under files."
+        )
+        raise invalid(field, message)
+
+    async def _wait(
+        self, table_id: str, wait_s: float, is_awaited: Callable[[Result], bool] = _is_read
+    ) -> Result:
         """The result, once it is the awaited one or the time is up. Any replica may be the one that changes it."""
         store, deadline = self.engine.store, asyncio.get_running_loop().time() + wait_s
         while True:
@@ -421,9 +399,8 @@ class ClientService:
         """A roundtable that the client may not read looks the same as one that does not exist."""
         stored = await self.engine.store.load(table_id)
         if stored is None or not self._may_read(stored.table):
-            raise ApiError(
-                404, "not_found", _("There is no such roundtable that this client may read."), "id"
-            )
+            message = _("There is no such roundtable that this client may read.")
+            raise ApiError(404, "not_found", message, "id")
         return stored
 
     def _may_read(self, table: Roundtable) -> bool:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -14,7 +13,6 @@ from mcp.types import (
     INVALID_PARAMS,
     CallToolRequestParams,
     CallToolResult,
-    ContentBlock,
     ListToolsResult,
     PaginatedRequestParams,
     TextContent,
@@ -44,7 +42,7 @@ class _Tool:
     description: str
     takes: type[requests.Arguments]
     run: Callable[[ClientService, Any], Awaitable[Shape]]
-    read_only: bool = True
+    read_only: bool = True  # Only then can it be called again for another part or page.
 
 
 async def _start(service: ClientService, request: requests.StartRequest) -> Result:
@@ -96,12 +94,16 @@ def mcp_server(service: ClientService) -> Server[Any]:
         given = dict(params.arguments or {})
         try:
             with requests.as_api_errors():
-                wanted = TextRequest.parse({name: given.pop(name, None) for name in _text_fields(tool)})
+                paging = TextRequest.model_fields if tool.read_only else ()
+                wanted = TextRequest.parse({name: given.pop(name, None) for name in paging})
                 body = (await tool.run(service, tool.takes.parse(given))).model_dump(mode="json")
                 text = tool_text(body, wanted)
         except requests.ApiError as error:
-            return CallToolResult(content=_content(json.dumps(error.body, ensure_ascii=False)), is_error=True)
-        return CallToolResult(content=_content(text), structured_content=None if wanted.part else body)
+            text = json.dumps(error.body, ensure_ascii=False)
+            return CallToolResult(content=[TextContent(text=text)], is_error=True)
+        return CallToolResult(
+            content=[TextContent(text=text)], structured_content=None if wanted.part else body
+        )
 
     return Server(
         "roundtable",
@@ -115,7 +117,10 @@ def mcp_server(service: ClientService) -> Server[Any]:
 def _describe(name: str, tool: _Tool, service: ClientService) -> Tool:
     """It gives no schema of the result, which would fill an agent's context. That is in docs/result.schema.json."""
     takes = tool.takes.model_json_schema(schema_generator=WithoutFieldTitles)
-    takes["properties"] |= _text_fields(tool)
+    if tool.read_only:
+        takes["properties"] |= TextRequest.model_json_schema(schema_generator=WithoutFieldTitles)[
+            "properties"
+        ]
     if tool.takes is requests.StartRequest and service.in_slack:
         takes["properties"]["channel"] = {
             "type": "string",
@@ -132,17 +137,6 @@ def _describe(name: str, tool: _Tool, service: ClientService) -> Tool:
         input_schema=takes,
         annotations=ToolAnnotations(read_only_hint=tool.read_only, destructive_hint=False),
     )
-
-
-@cache
-def _text_fields(tool: _Tool) -> dict[str, Any]:
-    """Only a tool that changes nothing can be called again for another part or page."""
-    schema = TextRequest.model_json_schema(schema_generator=WithoutFieldTitles)
-    return dict(schema["properties"]) if tool.read_only else {}
-
-
-def _content(text: str) -> list[ContentBlock]:
-    return [TextContent(type="text", text=text)]
 
 
 # A tool's result as text for an agent's model, in pages that every client passes on whole.
