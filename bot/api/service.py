@@ -155,6 +155,7 @@ def _refuse_known_gates(table: Roundtable, request: StartRequest) -> None:
     """Refuse at once what is certain to need a person, so that nothing is stored or posted for it."""
     if table.credential:
         typed = {"question": request.question, "context": request.context, "lang": request.lang or ""}
+        typed |= {"options": "\n".join(request.options), "criteria": "\n".join(request.criteria)}
         field = next((name for name, text in typed.items() if find_credential(text)), "links")
         message = _("This field seems to hold {credential}, and only a person may overrule that check.")
         raise _needs_person(field, message.format(credential=table.credential))

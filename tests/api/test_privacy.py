@@ -20,6 +20,8 @@ async def test_what_is_sure_to_need_a_person_is_refused_before_anything_is_store
     for field, request in {
         "question": {"question": f"Is {SECRET} safe?"},
         "context": {"context": f"We deploy with {SECRET}"},
+        "options": {"options": [SECRET, "rotate it"]},
+        "criteria": {"options": ["keep", "rotate"], "criteria": [SECRET]},
         "search": {"search": ["Gemini"], "files": [notes]},
         "auto": {"roles": True, "auto": False},
     }.items():
