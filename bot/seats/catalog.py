@@ -5,14 +5,13 @@ import re
 import tomllib
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from importlib.util import find_spec
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field
@@ -24,6 +23,7 @@ from bot.settings import is_url
 Json = dict[str, Any]
 
 OLLAMA = "ollama_chat"
+NO_KEY = "no-key"  # Keeps LiteLLM from looking for a key elsewhere, and suits servers that want none.
 _ALIASES = ("custom_openai", "sagemaker_nova", "vertex_ai_beta")  # Providers in none of LiteLLM's files.
 # LiteLLM's "ollama" flattens the messages into a template of its own, where "ollama_chat" uses the model's.
 # Its "ai21" sends a model that it does not know to OpenAI.
@@ -33,7 +33,6 @@ _SELF_HOSTED = (OLLAMA, "hosted_vllm", "vllm", "lm_studio", "llamafile", "docker
 _PROTOCOLS = ("openai", "anthropic", "gemini", "custom_openai", "openai_like", "litellm_proxy")
 _PRIVATE_DOMAINS = ("localhost", "local", "internal", "lan", "svc", "home", "arpa")
 _GPT_HOSTS = ("openai", "azure", "azure_ai", "openrouter")
-_LOW_EFFORTS = ("none", "minimal", "low")
 _CLOUDS = ("azure", "bedrock", "sagemaker", "vertex_ai")  # The names of their providers start with these.
 
 # Family: (the words that start its models' names, its icon). Every icon is in Slack's standard set.
@@ -85,74 +84,82 @@ class Provider(Value):
         is_plain_https = parts.scheme == "https" and parts.username is None
         if is_plain_https and any(fnmatchcase(parts.hostname or "", host) for host in self.hosts):
             return True
-        named = [address_in(variable, environ) for variable in self.bases if first_set((variable,), environ)]
+        named = [_address_in(variable, environ) for variable in self.bases if first_set((variable,), environ)]
         if not named:
             return self.address != "fixed"
         return address.removesuffix("/v1") in (base.removesuffix("/v1") for base in named)
 
 
-class Facts(NamedTuple):
-    """An entry of LiteLLM's model map."""
-
-    provider: str = ""
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    sees_pictures: bool = False
-    takes_schema: bool = False
-    takes_native_schema: bool = False  # Said of Claude models only.
-    takes_cache_breakpoints: bool = False  # Said reliably only of the models at OpenAI itself.
-    responses_only: bool = False  # It is served by the Responses API, and not as a chat completion.
-    reasons: bool = False
-    thinks_unasked: bool = False  # Said of Claude models only.
-    lowest_effort: str | None = None  # The lowest `reasoning_effort` that the map names.
-    input_usd: float | None = None  # The price of one token.
-    output_usd: float | None = None
-    search_usd: float | None = None
-
-
-@dataclass(frozen=True)
 class Endpoint:
-    """Where a model's calls go, and with which key."""
+    """A model as this environment reaches it: where its calls go, with which key, and what is known of it."""
 
-    provider: str  # Empty if the model's name does not say.
-    name: str
-    base_model: str  # The model behind `name`, if the seat says.
-    base: str | None
-    key: str | None = field(repr=False)
-    key_variable: str | None  # Where the key was found, or else where it belongs.
-    needs_key: bool
-    is_elsewhere: bool  # The seat names an address that is not the provider's.
-    is_private: bool  # Its address is not a public one, or it is sent no key.
+    def __init__(self, model: ModelConfig, environ: Mapping[str, str]) -> None:
+        self.model = model
+        self.provider, name = split_name(
+            model.model
+        )  # The provider is empty if the model's name does not say.
+        self.known = known = _provider_named(self.provider)
+        self.name = known.spelled.get(name, name)
+
+        self.base_variable = first_set(known.bases, environ)
+        self.base = model.api_base
+        # LiteLLM itself reads the base variable of any other provider.
+        if not self.base and self.base_variable and self.provider in providers():
+            self.base = _address_in(self.base_variable, environ)
+        # Hugging Face takes an address in place of a model's name.
+        own_address = name if is_url(name, "http", "https") else model.api_base
+        self.is_elsewhere = own_address is not None and not known.is_at(own_address, environ)
+
+        variables = () if self.is_elsewhere else known.keys
+        if model.api_key_env:
+            variables = (model.api_key_env,)
+        found_in = first_set(variables, environ)
+        self.key = environ[found_in].strip() if found_in else None
+        self.key_variable = found_in or next(
+            iter(variables), ""
+        )  # Where the key is, or else where it belongs.
+        self.needs_key = bool(model.api_key_env) or (known.needs_key and not own_address)
+
+    @property
+    def api_key(self) -> str | None:
+        """What LiteLLM is given. With None it looks for a cloud role, or for a key under a name that only it knows."""
+        may_look = self.provider not in providers() and not self.is_elsewhere
+        return self.key or (None if may_look else NO_KEY)
 
     @property
     def family(self) -> str:
-        return family_of(self.base_model or self.name)
+        return family_of(self.model.base_model or self.name)
 
-    @property
+    @cached_property
     def listed_as(self) -> str:
         """The name of the model's entry in the model map. Empty if it has none."""
-        name = (self.base_model or self.name).removeprefix("responses/")
-        if (known := providers().get(self.provider)) and name in known.listed_as:
-            return known.listed_as[name]
+        name = (self.model.base_model or self.name).removeprefix("responses/")
+        if name in self.known.listed_as:
+            return self.known.listed_as[name]
         names = [name]
-        if self.base_model or self.is_cloud:  # A provider, a route or the rest of an ARN may stand in front.
+        if (
+            self.model.base_model or self.is_cloud
+        ):  # A provider, a route or the rest of an ARN may stand in front.
             names.append(name.rpartition("/")[2])
-        prefixes = [
-            f"{self.provider}/",
-            *(["anthropic.", "openai."] if self.provider == "bedrock" else []),
-            "",
-        ]
-        candidates = (prefix + each for each in names for prefix in prefixes)
+        makers = ["anthropic.", "openai."] if self.provider == "bedrock" else []
+        candidates = (prefix + each for each in names for prefix in (f"{self.provider}/", *makers, ""))
         return next((each for each in candidates if each in _model_map()), "")
 
     @property
-    def facts(self) -> Facts:
-        return _model_map().get(self.listed_as, Facts())
+    def facts(self) -> Json:
+        """The model's entry in LiteLLM's model map."""
+        return _model_map().get(self.listed_as, {})
+
+    @property
+    def sees_pictures(self) -> bool:
+        configured = self.model.sees_pictures
+        return bool(self.facts.get("supports_vision")) if configured is None else configured
 
     @property
     def takes_cache_breakpoints(self) -> bool:
-        at_openai = _model_map().get(self.listed_as.rpartition("/")[2], Facts())
-        return self.provider in _GPT_HOSTS and at_openai.takes_cache_breakpoints
+        """The map says so reliably only of the models at OpenAI itself."""
+        at_openai = _model_map().get(self.listed_as.rpartition("/")[2], {})
+        return self.provider in _GPT_HOSTS and bool(at_openai.get("supports_prompt_cache_breakpoint"))
 
     @property
     def is_cloud(self) -> bool:
@@ -161,48 +168,18 @@ class Endpoint:
 
     @property
     def is_own_server(self) -> bool:
-        """A private address that serves a model with a list price is taken for a gateway to that model."""
-        is_unlisted = self.provider in _PROTOCOLS and self.is_private and self.facts.input_usd is None
-        return is_unlisted or self.provider in _SELF_HOSTED
-
-    @property
-    def uses_responses_api(self) -> bool:
-        return self.name.startswith("responses/") or self.facts.responses_only
+        """A server that has a private address or is sent no key, unless it is a gateway to a model with a list price."""
+        if self.provider not in _PROTOCOLS or self.facts.get("input_cost_per_token") is not None:
+            return self.provider in _SELF_HOSTED
+        # Local servers tell people to set OpenAI's base variable. Another provider's names a gateway to that provider.
+        server = self.base if self.provider == "openai" else self.model.api_base
+        has_key = self.key or self.model.params.get("extra_headers")
+        return server is not None and (not has_key or _is_private(server))
 
     @property
     def is_perplexity_preset(self) -> bool:
         """A preset is a bundle of a model, tools and a prompt that Perplexity chooses."""
         return self.provider == "perplexity" and self.name.removeprefix("responses/").startswith("preset/")
-
-
-def endpoint_of(model: ModelConfig, environ: Mapping[str, str]) -> Endpoint:
-    provider, name = split_name(model.model)
-    known = provider_named(provider)
-    # Hugging Face takes an address in place of a model's name.
-    own_address = name if is_url(name, "http", "https") else model.api_base
-    is_elsewhere = own_address is not None and not known.is_at(own_address, environ)
-    keys: tuple[str, ...] = () if is_elsewhere else known.keys
-    if model.api_key_env:
-        keys = (model.api_key_env,)
-    needs_key = bool(model.api_key_env) or (known.needs_key and not own_address)
-    key_variable = first_set(keys, environ)
-    # LiteLLM itself reads the base variable of any other provider.
-    base_variable = first_set(known.bases, environ) if provider in providers() else None
-    base = model.api_base or (address_in(base_variable, environ) if base_variable else None)
-    # Local servers tell people to set OpenAI's base variable. Another provider's names a gateway to that provider.
-    server = base if provider == "openai" else model.api_base
-    has_key = key_variable or model.params.get("extra_headers")
-    return Endpoint(
-        provider=provider,
-        name=known.spelled.get(name, name),
-        base_model=model.base_model,
-        base=base,
-        key=environ[key_variable].strip() if key_variable else None,
-        key_variable=key_variable or next(iter(keys), None),
-        needs_key=needs_key,
-        is_elsewhere=is_elsewhere,
-        is_private=server is not None and (not has_key or _is_private(server)),
-    )
 
 
 def _is_private(address: str) -> bool:
@@ -213,7 +190,7 @@ def _is_private(address: str) -> bool:
         return "." not in host or host.rpartition(".")[2] in _PRIVATE_DOMAINS
 
 
-def provider_named(name: str) -> Provider:
+def _provider_named(name: str) -> Provider:
     """Any provider. Those that give no default seat may do without a key, since LiteLLM finds a cloud role."""
     if known := providers().get(name):
         return known
@@ -226,7 +203,7 @@ def split_name(model: str) -> tuple[str, str]:
     """The provider, and its own name for the model."""
     provider, slash, name = model.partition("/")
     if not slash:
-        provider, name = _model_map().get(model, Facts()).provider, model
+        provider, name = _model_map().get(model, {}).get("litellm_provider", ""), model
         provider = next((cloud for cloud in ("vertex_ai", "bedrock") if provider.startswith(cloud)), provider)
     return _CHAT_ROUTES.get(provider.lower(), provider.lower()), name
 
@@ -235,7 +212,7 @@ def first_set(variables: tuple[str, ...], environ: Mapping[str, str]) -> str | N
     return next((name for name in variables if environ.get(name, "").strip()), None)
 
 
-def address_in(variable: str, environ: Mapping[str, str]) -> str:
+def _address_in(variable: str, environ: Mapping[str, str]) -> str:
     address = environ[variable].strip().rstrip("/")
     if variable != "OLLAMA_API_BASE":
         return address
@@ -257,42 +234,16 @@ def _entries() -> Json:
 @cache
 def provider_names() -> frozenset[str]:
     documented = _bundled("provider_endpoints_support_backup.json")["providers"]
-    priced = (facts.provider for facts in _model_map().values())
+    priced = (facts["litellm_provider"] for facts in _model_map().values())
     coded = (folder.name for folder in (_litellm_folder() / "llms").iterdir() if folder.is_dir())
     compatible = _bundled("llms/openai_like/providers.json")
     return frozenset((*providers(), *documented, *priced, *coded, *compatible, *_ALIASES)) - {""}
 
 
 @cache
-def _model_map() -> dict[str, Facts]:
-    return {
-        name: _facts(entry)
-        for name, entry in _bundled("model_prices_and_context_window_backup.json").items()
-        if entry.get("mode") in ("chat", "responses")
-    }
-
-
-def _facts(entry: dict[str, Any]) -> Facts:
-    levels = entry.get("reasoning_effort_levels", ())
-    efforts = (
-        each for each in _LOW_EFFORTS if each in levels or entry.get(f"supports_{each}_reasoning_effort")
-    )
-    return Facts(
-        provider=entry["litellm_provider"],
-        input_tokens=entry.get("max_input_tokens"),
-        output_tokens=entry.get("max_output_tokens"),
-        sees_pictures=bool(entry.get("supports_vision")),
-        takes_schema=bool(entry.get("supports_response_schema")),
-        takes_native_schema=bool(entry.get("supports_native_structured_output")),
-        takes_cache_breakpoints=bool(entry.get("supports_prompt_cache_breakpoint")),
-        responses_only=entry["mode"] == "responses",
-        reasons=bool(entry.get("supports_reasoning")),
-        thinks_unasked=bool(entry.get("thinking_always_on") or entry.get("thinking_on_by_default")),
-        lowest_effort=next(efforts, None),
-        input_usd=entry.get("input_cost_per_token"),
-        output_usd=entry.get("output_cost_per_token"),
-        search_usd=entry.get("search_context_cost_per_query", {}).get("search_context_size_medium"),
-    )
+def _model_map() -> dict[str, Json]:
+    entries = _bundled("model_prices_and_context_window_backup.json")
+    return {name: facts for name, facts in entries.items() if facts.get("mode") in ("chat", "responses")}
 
 
 def _bundled(name: str) -> Any:

@@ -11,7 +11,6 @@ import socket
 import ssl
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -77,10 +76,19 @@ class Network:
         async with self._finishing:
             await asyncio.sleep(0)
 
-    async def redirect_target(self, url: URL) -> str | None:
-        """Where a URL redirects to. No key is sent, no body is read, and the redirect is not followed."""
-        async with self._session.get(url, proxy=self._proxy_for(url), allow_redirects=False) as response:
-            return response.headers.get("location") if 300 <= response.status < 400 else None
+    async def probe(
+        self, url: str, headers: Mapping[str, str], *, timeout_s: float
+    ) -> tuple[int, str | None]:
+        """The status of a GET request, or 0 if none came, and where it redirects. No body is read, or redirect followed."""
+        with suppress(aiohttp.ClientError, OSError):  # A TimeoutError is an OSError.
+            async with (
+                asyncio.timeout(timeout_s),
+                self._session.get(
+                    url, headers=headers, proxy=self._proxy_for(URL(url)), allow_redirects=False
+                ) as reply,
+            ):
+                return reply.status, reply.headers.get("location") if 300 <= reply.status < 400 else None
+        return 0, None
 
     async def aclose(self) -> None:
         await self._session.close()
@@ -176,6 +184,18 @@ class Exchange:
         return "".join(f"data: {event}\n\n" for event in (*map(json.dumps, documents), "[DONE]")).encode()
 
 
+@dataclass(frozen=True)
+class Completion:
+    """A reply as LiteLLM read it. `input_tokens` is None if the provider reported no usage."""
+
+    text: str
+    finish: str | None
+    cost_usd: float | None = None
+    input_tokens: int | None = None
+    cached_tokens: int = 0  # A part of `input_tokens`.
+    output_tokens: int = 0
+
+
 def text_of_parts(parts: Sequence[Any]) -> str:
     """The words of the answer in a list of content parts, without those of the reasoning."""
     texts = []
@@ -200,29 +220,6 @@ def _with_plain_content(document: Any) -> Any:
             return document
     message = {**choice[key], "content": text_of_parts(parts)}
     return {**document, "choices": [{**choice, key: message}]}
-
-
-current_exchange: ContextVar[Exchange] = ContextVar("current_exchange")
-
-
-class Transport(httpx.AsyncBaseTransport):
-    """Hands each of LiteLLM's requests to the exchange of the task that makes it."""
-
-    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        exchange = current_exchange.get()
-        exchange.sent = True
-        if exchange.network:
-            try:
-                await exchange.network.send(request, exchange)
-            except (aiohttp.ClientError, OSError, Oversized) as error:
-                exchange.error = error
-                # Not a ConnectError, on which LiteLLM would send the request again by itself.
-                raise httpx.ReadError(type(error).__name__) from None
-        # Without its Location no redirect is followed, which would carry the key to another host.
-        headers = {"content-type": exchange.headers.get("content-type", "application/json")}
-        return httpx.Response(
-            exchange.status or 200, headers=headers, content=exchange.body_with_plain_content()
-        )
 
 
 def _end_to_end(headers: Mapping[str, str]) -> dict[str, str]:

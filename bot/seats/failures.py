@@ -11,14 +11,16 @@ from email.utils import parsedate_to_datetime
 import aiohttp
 
 from bot.core.notice import Notice
-from bot.seats import notices as errors
+from bot.seats import notices
 from bot.seats.catalog import Endpoint
 from bot.seats.exchange import Exchange, Oversized
-from bot.seats.notices import ConnectionDropped, EndlessAnswer, NoSecureConnection, NotAnAnswer, NotReached
 from bot.seats.reasoning import clean_text
-from bot.table.model_call import Cause, Failure
+from bot.table.model_call import Cause
 
+MAX_READ_CHARS = 4000
 MAX_QUOTED_CHARS = 300
+MAX_NAME_CHARS = 100
+MIN_SECRET_CHARS = 6
 
 _KEY_LIKE = re.compile(r"(?<=://)[^/\s]+@|\b(?:sk|xai|gsk|pplx)[-_][\w*.-]{6,}|\w{28,}|\S*\*{3,}\S*")
 _NEVER_CONNECTED = (
@@ -28,25 +30,32 @@ _NEVER_CONNECTED = (
     aiohttp.InvalidURL,
 )
 
-MAX_READ_CHARS = 4000
+_ENDING_KEYS = ("finish_reason", "stop_reason", "finishReason", "stopReason", "done_reason", "blockReason")
+_STREAM_ENDS = {"response.completed", "response.incomplete", "message_stop"}
+_DONE_EVENT = re.compile(rb"\ndata: ?\[DONE\]")
+# LiteLLM reports all of these finish reasons as "stop".
+_BAD_ENDING = re.compile(
+    r"error(?!_toxic)|fail|abort|cancel|interrupt|timeout|insufficient|malformed|too_many|unexpected|missing",
+    re.IGNORECASE,
+)
 
-Diagnosis = tuple[Cause, type[errors.ProviderError]]
+Diagnosis = tuple[Cause, type[notices.ProviderError]]
 
-_BAD_KEY: Diagnosis = (Cause.BAD_KEY, errors.KeyRejected)
-_NO_CREDIT: Diagnosis = (Cause.NO_CREDIT, errors.NoCredit)
-_NO_MODEL: Diagnosis = (Cause.UNKNOWN_MODEL, errors.NoSuchModel)
-_TOO_LONG: Diagnosis = (Cause.TOO_LONG, errors.PromptTooLong)
+_BAD_KEY: Diagnosis = (Cause.BAD_KEY, notices.KeyRejected)
+_NO_CREDIT: Diagnosis = (Cause.NO_CREDIT, notices.NoCredit)
+_NO_MODEL: Diagnosis = (Cause.UNKNOWN_MODEL, notices.NoSuchModel)
+_TOO_LONG: Diagnosis = (Cause.TOO_LONG, notices.PromptTooLong)
 
 # Providers disagree on status codes (an empty account is 400, 402, 403 or 429), so their words come first.
 # The first pattern that matches wins.
 _BY_WORDS: dict[str, Diagnosis] = {
-    r"can only afford": (Cause.NO_CREDIT, errors.LowCredit),
-    r"\blimit: 0\b": (Cause.NO_CREDIT, errors.NoQuota),
-    r"request too large.{0,300}per min": (Cause.RATE_LIMIT, errors.OverTokensPerMinute),
-    r"data policy": (Cause.BAD_REQUEST, errors.DataPolicy),
+    r"can only afford": (Cause.NO_CREDIT, notices.LowCredit),
+    r"\blimit: 0\b": (Cause.NO_CREDIT, notices.NoQuota),
+    r"request too large.{0,300}per min": (Cause.RATE_LIMIT, notices.OverTokensPerMinute),
+    r"data policy": (Cause.BAD_REQUEST, notices.DataPolicy),
     r"unsupported_country|(territory|location|country|region)( is)? not supported|"
-    r"(available|supported) in your (country|region|location)": (Cause.BAD_REQUEST, errors.RegionBlocked),
-    r"no module named|pip install": (Cause.BAD_REQUEST, errors.NeedsPackage),
+    r"(available|supported) in your (country|region|location)": (Cause.BAD_REQUEST, notices.RegionBlocked),
+    r"no module named|pip install": (Cause.BAD_REQUEST, notices.NeedsPackage),
     r"insufficient.(quota|credit|balance|funds)|credit balance|credits are depleted|billing_error|"
     r"spending limit|(have any|available|more) credits|usage limits|arrearage": _NO_CREDIT,
     r"api.?key (not valid|expired)|(invalid|incorrect).(x-)?api.?key|api_key_invalid": _BAD_KEY,
@@ -55,7 +64,7 @@ _BY_WORDS: dict[str, Diagnosis] = {
     r"model_not_found|not a valid model|(invalid|unknown).model|model.{0,80} not exist": _NO_MODEL,
     r"content.(policy|filter|management)|usage polic|flagged|data_inspection_failed": (
         Cause.REFUSED,
-        errors.ContentBlocked,
+        notices.ContentBlocked,
     ),
 }
 _BY_STATUS: dict[int, Diagnosis] = {
@@ -63,15 +72,15 @@ _BY_STATUS: dict[int, Diagnosis] = {
     402: _NO_CREDIT,
     403: _BAD_KEY,
     404: _NO_MODEL,
-    408: (Cause.TIMEOUT, errors.GaveUp),
+    408: (Cause.TIMEOUT, notices.GaveUp),
     413: _TOO_LONG,
-    429: (Cause.RATE_LIMIT, errors.RateLimited),
-    504: (Cause.TIMEOUT, errors.GaveUp),
-    524: (Cause.TIMEOUT, errors.GaveUp),
+    429: (Cause.RATE_LIMIT, notices.RateLimited),
+    504: (Cause.TIMEOUT, notices.GaveUp),
+    524: (Cause.TIMEOUT, notices.GaveUp),
 }
 _MINIMAX_STATUSES = {1001: 408, 1002: 429, 1004: 401, 1008: 402, 1039: 413, 2013: 400, 2049: 401}
 _GATEWAY_TIMEOUTS = (504, 524)  # A proxy stopped waiting, and the model behind it went on working.
-_TEMPORARY = (errors.RateLimited, errors.GaveUp, errors.ServerFault)
+_TEMPORARY = (notices.RateLimited, notices.GaveUp, notices.ServerFault)
 _OVERLOADED = re.compile(r"overloaded|high demand", re.IGNORECASE)
 
 
@@ -79,7 +88,8 @@ _OVERLOADED = re.compile(r"overloaded|high demand", re.IGNORECASE)
 class AttemptError:
     """A failed attempt, and what it says about the next one."""
 
-    failure: Failure
+    cause: Cause
+    detail: Notice
     temporary: bool = False  # The same request may succeed later.
     busy: bool = False  # The provider is overloaded or limits this key, which takes a while to pass.
     lost: bool = False  # The model was probably run, and charged for, but its reply did not arrive.
@@ -87,24 +97,54 @@ class AttemptError:
     words: str = field(default="", repr=False)  # All that the provider said. It may hold a key.
 
 
-def attempt_error(
-    cause: Cause, detail: Notice | None, *, temporary: bool = False, lost: bool = False
-) -> AttemptError:
-    return AttemptError(Failure(cause=cause, detail=detail), temporary=temporary, lost=lost)
+NOT_AN_ANSWER = AttemptError(Cause.PROVIDER_ERROR, notices.NotAnAnswer())
 
 
-def not_an_answer() -> AttemptError:
-    return attempt_error(Cause.PROVIDER_ERROR, NotAnAnswer())
+def fault_in(
+    exchange: Exchange, error: Exception | None, endpoint: Endpoint, *, search: bool
+) -> AttemptError | None:
+    """What kept a whole, readable reply from arriving, if anything did. `error` is what LiteLLM raised."""
+    if exchange.error:
+        return _broken_connection(exchange.error)
+    # An error can come under HTTP 200, even after a part of the answer.
+    reports_error = (exchange.status or 0) >= 400 or any(map(_is_error, exchange.documents))
+    if reports_error or (error and exchange.status is None):
+        return _rejection(exchange, error, endpoint, search)
+    endings = exchange.texts(*_ENDING_KEYS)
+    if bad := next(filter(_BAD_ENDING.search, endings), None):
+        return AttemptError(Cause.CUT_OFF, notices.EndedInError(reason=as_name(bad)), temporary=True)
+    # LiteLLM may report "stop" for a stream that merely closed, so look for the provider's own ending.
+    if exchange.is_json_stream and not (endings or _has_last_event(exchange) or _holds_nothing(exchange)):
+        return AttemptError(Cause.CUT_OFF, notices.StreamClosedEarly(), temporary=True, lost=True)
+    if error and _holds_nothing(exchange):
+        return AttemptError(Cause.EMPTY, notices.NoAnswer())
+    return NOT_AN_ANSWER if exchange.headers.get("content-type", "").startswith("text/html") else None
 
 
-def broken_connection(exchange: Exchange) -> AttemptError:
-    if isinstance(exchange.error, Oversized):
-        return attempt_error(Cause.CUT_OFF, EndlessAnswer(), lost=True)
-    if isinstance(exchange.error, aiohttp.ClientSSLError):
-        return attempt_error(Cause.UNREACHABLE, NoSecureConnection())
-    if isinstance(exchange.error, _NEVER_CONNECTED):
-        return attempt_error(Cause.UNREACHABLE, NotReached(), temporary=True)
-    return attempt_error(Cause.CUT_OFF, ConnectionDropped(), temporary=True, lost=True)
+def _broken_connection(error: Exception) -> AttemptError:
+    if isinstance(error, Oversized):
+        return AttemptError(Cause.CUT_OFF, notices.EndlessAnswer(), lost=True)
+    if isinstance(error, aiohttp.ClientSSLError):
+        return AttemptError(Cause.UNREACHABLE, notices.NoSecureConnection())
+    if isinstance(error, _NEVER_CONNECTED):
+        return AttemptError(Cause.UNREACHABLE, notices.NotReached(), temporary=True)
+    return AttemptError(Cause.CUT_OFF, notices.ConnectionDropped(), temporary=True, lost=True)
+
+
+def _has_last_event(exchange: Exchange) -> bool:
+    """Whether a stream ended as its format says. Some gateways give no finish reason on any chunk."""
+    return bool(_DONE_EVENT.search(exchange.body) or _STREAM_ENDS.intersection(exchange.texts("type")))
+
+
+def _holds_nothing(exchange: Exchange) -> bool:
+    """Whether the provider counted the tokens of a finished call, and sent no text with them."""
+    counted = any(each.get("total_tokens") or each.get("totalTokenCount") for each in exchange.objects)
+    return counted and not exchange.texts("content", "text", "delta")
+
+
+def as_name(text: str) -> str:
+    """A provider's name for something, on one short line."""
+    return " ".join(clean_text(text).split())[:MAX_NAME_CHARS]
 
 
 def scrubbed(text: str, secrets: Iterable[str]) -> str:
@@ -115,33 +155,33 @@ def scrubbed(text: str, secrets: Iterable[str]) -> str:
     return line if len(line) <= MAX_QUOTED_CHARS else f"{line[:MAX_QUOTED_CHARS]}…"
 
 
-def reports_error(exchange: Exchange) -> bool:
-    """An error can come under HTTP 200, even after a part of the answer."""
-    return (exchange.status or 0) >= 400 or any(map(_is_error, exchange.documents))
+def _secrets(endpoint: Endpoint) -> list[str]:
+    given = [endpoint.api_key, *endpoint.model.params.get("extra_headers", {}).values()]
+    words = (word for each in given if isinstance(each, str) for word in each.split())
+    return [word for word in words if len(word) >= MIN_SECRET_CHARS]
 
 
-def rejection(
-    error: Exception | None, exchange: Exchange, endpoint: Endpoint, secrets: Iterable[str], *, search: bool
-) -> AttemptError:
+def _rejection(exchange: Exchange, error: Exception | None, endpoint: Endpoint, search: bool) -> AttemptError:
     """Explain an error reply, or an exception that LiteLLM raised before it sent anything."""
     was_sent = exchange.status is not None
     status = _status(exchange) if was_sent else getattr(error, "status_code", 400)
     messages = _messages(exchange) if was_sent else [str(error).partition("\n")[0]]
     words = " ".join([*messages, *exchange.texts("code", "type", "reason")])[:MAX_READ_CHARS]
     cause, notice = _diagnose(status, words, search)
-    if notice is errors.KeyRejected and endpoint.is_elsewhere and not endpoint.key:
-        notice = errors.KeyWithheld
-    if notice is errors.KeyRejected and endpoint.is_cloud and not endpoint.key:
-        notice = errors.RoleRejected
-    if notice is errors.KeyRejected and endpoint.provider == "dashscope":
-        notice = errors.KeyOfAnotherRegion
+    if notice is notices.KeyRejected and endpoint.is_elsewhere and not endpoint.key:
+        notice = notices.KeyWithheld
+    if notice is notices.KeyRejected and endpoint.is_cloud and not endpoint.key:
+        notice = notices.RoleRejected
+    if notice is notices.KeyRejected and endpoint.provider == "dashscope":
+        notice = notices.KeyOfAnotherRegion
     detail = notice(
         model=endpoint.name,
         key_variable=endpoint.key_variable or f"{endpoint.provider.upper()}_API_KEY",
-        said=scrubbed(messages[0][:MAX_READ_CHARS], secrets) if messages else f"HTTP {status}",
+        said=scrubbed(messages[0][:MAX_READ_CHARS], _secrets(endpoint)) if messages else f"HTTP {status}",
     )
     return AttemptError(
-        Failure(cause=cause, detail=detail),
+        cause,
+        detail,
         temporary=was_sent and notice in _TEMPORARY,
         busy=status in (429, 529) or bool(_OVERLOADED.search(words)),
         lost=was_sent and status in _GATEWAY_TIMEOUTS,
@@ -196,10 +236,10 @@ def _diagnose(status: int, words: str, search: bool) -> Diagnosis:
     if status in _BY_STATUS:
         return _BY_STATUS[status]
     if status >= 500:
-        return Cause.PROVIDER_ERROR, errors.ServerFault
+        return Cause.PROVIDER_ERROR, notices.ServerFault
     if search and re.search("search|tool|grounding", words, re.IGNORECASE):
-        return Cause.NO_SEARCH, errors.SearchRejected
-    return Cause.BAD_REQUEST, errors.RequestRejected
+        return Cause.NO_SEARCH, notices.SearchRejected
+    return Cause.BAD_REQUEST, notices.RequestRejected
 
 
 def _asked_wait(exchange: Exchange) -> float | None:

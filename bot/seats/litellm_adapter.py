@@ -5,15 +5,15 @@ import gc
 import logging
 import os
 import warnings
-from dataclasses import dataclass
+from contextvars import ContextVar
 from typing import Any
 
+import aiohttp
 import httpx
 
 from bot.core.garbage import garbage_collection_paused
-from bot.seats.catalog import OLLAMA
-from bot.seats.exchange import Exchange, Transport, current_exchange
-from bot.seats.request import NO_KEY
+from bot.seats.catalog import NO_KEY, OLLAMA
+from bot.seats.exchange import Completion, Exchange, Oversized
 
 # Without the first three, LiteLLM downloads tables and tokenizers, and loads a `.env` of its own choosing.
 os.environ.update(
@@ -49,20 +49,32 @@ warnings.filterwarnings("ignore", message="Pydantic serializer warnings")
 warnings.filterwarnings("ignore", message="Items? .* on TypedDict")
 # A call that is cancelled while it starts leaves one of LiteLLM's coroutines unused.
 warnings.filterwarnings("ignore", message=r"coroutine '\w*(Handler|Completion|LLM)\.\w+' was never awaited")
+
+current_exchange: ContextVar[Exchange] = ContextVar("current_exchange")
+
+
+class Transport(httpx.AsyncBaseTransport):
+    """Hands each of LiteLLM's requests to the exchange of the task that makes it."""
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        exchange = current_exchange.get()
+        exchange.sent = True
+        if exchange.network:
+            try:
+                await exchange.network.send(request, exchange)
+            except (aiohttp.ClientError, OSError, Oversized) as error:
+                exchange.error = error
+                # Not a ConnectError, on which LiteLLM would send the request again by itself.
+                raise httpx.ReadError(type(error).__name__) from None
+        # Without its Location no redirect is followed, which would carry the key to another host.
+        headers = {"content-type": exchange.headers.get("content-type", "application/json")}
+        return httpx.Response(
+            exchange.status or 200, headers=headers, content=exchange.body_with_plain_content()
+        )
+
+
 # The `client` argument would be tidier, but LiteLLM drops it on the way to the Responses API.
 AsyncHTTPHandler.create_async_transport = staticmethod(lambda *_, **__: Transport())  # type: ignore
-
-
-@dataclass(frozen=True)
-class Completion:
-    """A reply as LiteLLM read it. `input_tokens` is None if the provider reported no usage."""
-
-    text: str
-    finish: str | None
-    cost_usd: float | None = None
-    input_tokens: int | None = None
-    cached_tokens: int = 0  # A part of `input_tokens`.
-    output_tokens: int = 0
 
 
 async def complete(arguments: dict[str, Any], exchange: Exchange) -> Completion:
@@ -89,9 +101,8 @@ async def complete(arguments: dict[str, Any], exchange: Exchange) -> Completion:
         return Completion(text, finish)
     usage = response.usage
     cached_tokens = getattr(usage.prompt_tokens_details, "cached_tokens", None) or 0
-    return Completion(
-        text, finish, _cost(response), usage.prompt_tokens, cached_tokens, usage.completion_tokens
-    )
+    cost_usd = response._hidden_params.get("response_cost") or None  # A cost of 0 is one that is not known.
+    return Completion(text, finish, cost_usd, usage.prompt_tokens, cached_tokens, usage.completion_tokens)
 
 
 async def _joined(stream: Any, arguments: dict[str, Any]) -> Any:
@@ -102,8 +113,3 @@ async def _joined(stream: Any, arguments: dict[str, Any]) -> Any:
     response: Any = litellm.stream_chunk_builder(chunks, messages=arguments["messages"])
     response._hidden_params["response_cost"] = stream.logging_obj.response_cost_calculator(result=response)
     return response
-
-
-def _cost(response: Any) -> float | None:
-    """None unless a price is known: LiteLLM also says 0 when the provider reported no usage."""
-    return response._hidden_params.get("response_cost") or None

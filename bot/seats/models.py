@@ -6,19 +6,15 @@ import importlib
 import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from importlib.util import find_spec
-from typing import Any
-
-import aiohttp
-import httpx
 
 from bot.config import ModelConfig, Prices
 from bot.seats import catalog, notices, ollama
 from bot.seats.call import Call
-from bot.seats.exchange import Exchange, Network, Oversized
+from bot.seats.catalog import NO_KEY, OLLAMA, Endpoint
+from bot.seats.exchange import Exchange, Network
 from bot.seats.pricing import estimate_usd, prices_of
-from bot.seats.request import NO_KEY, answer_tokens, arguments_for, options_for, sees_pictures
+from bot.seats.request import Request, answer_tokens
 from bot.seats.search import always_searches, ignored_search_options, search_arguments
 from bot.settings import is_url
 from bot.table.model_call import Answer, Cause, Failure, Prompt
@@ -56,37 +52,37 @@ _WARMUP_REPLY = {
 SAFE_BYTES_PER_TOKEN = 2.5  # English has about 4; code, tables and other alphabets have fewer.
 
 
-def check_setup(model: ModelConfig, environ: Mapping[str, str], *, search: bool) -> Failure | None:
-    """What is sure to make a call fail, found before any request is sent or paid for."""
-    endpoint = catalog.endpoint_of(model, environ)
+def _setup_failure(endpoint: Endpoint, search: bool) -> Failure | None:
+    model, known = endpoint.model.model, endpoint.known
     if endpoint.provider not in catalog.provider_names() or not endpoint.name:
         close = difflib.get_close_matches(endpoint.provider, catalog.provider_names(), n=1)
         example = f"{close[0] if close else 'openai'}/{endpoint.name or 'NAME'}"
-        detail = notices.UnknownProvider(model=model.model, example=example)
-        return Failure(cause=Cause.UNKNOWN_MODEL, detail=detail)
-    if successor := catalog.provider_named(endpoint.provider).retired.get(endpoint.name):
-        retired = notices.ModelRetired(model=model.model, successor=f"{endpoint.provider}/{successor}")
+        return Failure(
+            cause=Cause.UNKNOWN_MODEL, detail=notices.UnknownProvider(model=model, example=example)
+        )
+    if successor := known.retired.get(endpoint.name):
+        retired = notices.ModelRetired(model=model, successor=f"{endpoint.provider}/{successor}")
         return Failure(cause=Cause.UNKNOWN_MODEL, detail=retired)
-    key_variable = endpoint.key_variable or ""
     if endpoint.needs_key and not endpoint.key:
-        return Failure(cause=Cause.BAD_KEY, detail=notices.KeyNotSet(variable=key_variable))
+        return Failure(cause=Cause.BAD_KEY, detail=notices.KeyNotSet(variable=endpoint.key_variable))
     if endpoint.key and not (endpoint.key.isascii() and endpoint.key.isprintable()):
-        return Failure(cause=Cause.BAD_KEY, detail=notices.KeyMalformed(variable=key_variable))
-    if failure := _check_address(endpoint, environ):
-        return failure
+        return Failure(cause=Cause.BAD_KEY, detail=notices.KeyMalformed(variable=endpoint.key_variable))
+    lacks_address = known.address == "required" and not (endpoint.base or endpoint.base_variable)
+    if lacks_address or (endpoint.base and not is_url(endpoint.base, "http", "https")):
+        malformed = notices.AddressMalformed(variable=endpoint.base_variable or "api_base")
+        return Failure(cause=Cause.UNREACHABLE, detail=malformed)
+    if known.signs_in and endpoint.is_elsewhere:
+        return Failure(cause=Cause.BAD_REQUEST, detail=notices.WouldSignIn(variable=known.bases[0]))
     if endpoint.provider.startswith("vertex_ai") and not is_installed("google.auth"):
-        missing = notices.PackageMissing(model=model.model, package="litellm[google]")
+        missing = notices.PackageMissing(model=model, package="litellm[google]")
         return Failure(cause=Cause.BAD_REQUEST, detail=missing)
-    return _check_search(model, endpoint) if search else None
-
-
-def check_prompt(
-    model: ModelConfig, endpoint: catalog.Endpoint, prompt: Prompt, *, search: bool
-) -> Failure | None:
-    if always_searches(model) and not search:
-        return Failure(cause=Cause.BAD_REQUEST, detail=notices.AlwaysSearches(model=model.model))
-    if endpoint.provider == catalog.OLLAMA and ollama.overflows(model, str(prompt)):
-        return Failure(cause=Cause.TOO_LONG, detail=notices.OllamaWouldCut())
+    if search and search_arguments(endpoint) is None:
+        return Failure(cause=Cause.NO_SEARCH, detail=notices.CannotSearch(model=model))
+    # To search the whole web, when the seat allows only some sites, would be worse than not to search.
+    for option in ignored_search_options(endpoint.model) if search else ():
+        if "domain" in option or option == "filters":
+            unrestricted = notices.CannotRestrictSearch(model=model, option=option)
+            return Failure(cause=Cause.BAD_REQUEST, detail=unrestricted)
     return None
 
 
@@ -97,80 +93,6 @@ def is_installed(module: str) -> bool:
         return False
 
 
-def _check_address(endpoint: catalog.Endpoint, environ: Mapping[str, str]) -> Failure | None:
-    known = catalog.provider_named(endpoint.provider)
-    variable = catalog.first_set(known.bases, environ)
-    is_missing = known.address == "required" and not (endpoint.base or variable)
-    if is_missing or (endpoint.base and not is_url(endpoint.base, "http", "https")):
-        malformed = notices.AddressMalformed(variable=variable or "api_base")
-        return Failure(cause=Cause.UNREACHABLE, detail=malformed)
-    if known.signs_in and endpoint.is_elsewhere:
-        return Failure(cause=Cause.BAD_REQUEST, detail=notices.WouldSignIn(variable=known.bases[0]))
-    return None
-
-
-def _check_search(model: ModelConfig, endpoint: catalog.Endpoint) -> Failure | None:
-    if search_arguments(model, endpoint) is None:
-        return Failure(cause=Cause.NO_SEARCH, detail=notices.CannotSearch(model=model.model))
-    # To search the whole web, when the seat allows only some sites, would be worse than not to search.
-    for option in ignored_search_options(model):
-        if "domain" in option or option == "filters":
-            detail = notices.CannotRestrictSearch(model=model.model, option=option)
-            return Failure(cause=Cause.BAD_REQUEST, detail=detail)
-    return None
-
-
-class Regions:
-    """Asks each region for its list of models, which is free, and remembers the one that accepts a key.
-
-    This finds the region in which a key works before any question is sent to one.
-    """
-
-    def __init__(self) -> None:
-        self._address_by_key: dict[str, str] = {}
-
-    async def locate(self, endpoint: catalog.Endpoint, network: Network) -> catalog.Endpoint | Failure:
-        """The endpoint with its region's address. One that needs no search is returned as it is."""
-        known, key = catalog.provider_named(endpoint.provider), endpoint.key
-        if endpoint.base or not known.regions or not key:
-            return endpoint
-        if key in self._address_by_key:
-            return replace(endpoint, base=self._address_by_key[key])
-        cause = Cause.BAD_KEY
-        for address in known.regions:
-            status = await _status_of_model_list(address, key, network)
-            if status == 200:
-                self._address_by_key[key] = address
-                return replace(endpoint, base=address)
-            if status not in (401, 403):
-                cause = Cause.UNREACHABLE
-        detail = notices.RegionNotFound(
-            key_variable=endpoint.key_variable or "", base_variable=known.bases[0]
-        )
-        return Failure(cause=cause, detail=detail)
-
-
-async def _status_of_model_list(address: str, key: str, network: Network) -> int | None:
-    request = httpx.Request("GET", f"{address}/models", headers={"Authorization": f"Bearer {key}"})
-    exchange = Exchange(network)
-    with suppress(aiohttp.ClientError, OSError, Oversized):  # A TimeoutError is an OSError.
-        async with asyncio.timeout(REGION_TIMEOUT_S):
-            await network.send(request, exchange)
-    return exchange.status
-
-
-def warmup_call(
-    model: ModelConfig, endpoint: catalog.Endpoint, *, search: bool
-) -> tuple[dict[str, Any], Exchange]:
-    # With no key and no address, the call would cost nothing even if it got past the exchange.
-    """A call that never leaves the process, to make LiteLLM load a provider's code before the first question."""
-    endpoint = replace(endpoint, base=NOWHERE, key=NO_KEY)
-    prompt = Prompt(system="Ready?", user="Ready?")
-    options = replace(options_for(model, endpoint, prompt, search=search), stream=False)
-    reply = json.dumps(_WARMUP_REPLY | {"model": endpoint.name}).encode()
-    return arguments_for(model, endpoint, prompt, options), Exchange(network=None, body=reply)
-
-
 class Models:
     """Calls any model through one pool of connections. A call never raises: it returns a `Failure`."""
 
@@ -179,42 +101,48 @@ class Models:
         self._loading = asyncio.Lock()
         self._starting = asyncio.Lock()
         self._network: Network | None = None
-        self._regions = Regions()
+        self._region_by_key: dict[str, str] = {}
 
     def check(self, model: ModelConfig, *, search: bool = False) -> Failure | None:
         """Why a call could not work, as far as can be told without making one."""
-        return check_setup(model, self._environ, search=search)
+        return _setup_failure(Endpoint(model, self._environ), search)
 
     async def ask(
         self, model: ModelConfig, prompt: Prompt, *, timeout_s: float, search: bool = False
     ) -> Answer | Failure:
         """Call a model. `timeout_s` covers all of its attempts."""
-        endpoint = catalog.endpoint_of(model, self._environ)
-        if failure := self.check(model, search=search) or check_prompt(
-            model, endpoint, prompt, search=search
-        ):
+        endpoint = Endpoint(model, self._environ)
+        if failure := _setup_failure(endpoint, search):
             return failure
+        if always_searches(model) and not search:
+            return Failure(cause=Cause.BAD_REQUEST, detail=notices.AlwaysSearches(model=model.model))
+        if endpoint.provider == OLLAMA and ollama.overflows(model, str(prompt)):
+            return Failure(cause=Cause.TOO_LONG, detail=notices.OllamaWouldCut())
         network = await self._load()  # Before the clock starts: a slow import is not the model's fault.
-        located = await self._regions.locate(endpoint, network)
-        if isinstance(located, Failure):
-            return located
+        if failure := await self._find_region(endpoint, network):
+            return failure
         # Preparing a call is all CPU. Hundreds in one turn of the event loop would stall it, so they take turns.
         async with self._starting:
             await asyncio.sleep(0)
-        return await Call(model, located, prompt, network, search=search).run(timeout_s)
+        return await Call(Request(endpoint, prompt, search=search), network).run(timeout_s)
 
     async def warm_up(self, models: Iterable[ModelConfig]) -> None:
-        """Load LiteLLM and these models' code paths, with no traffic and no cost."""
+        """Load LiteLLM and these models' code before the first question, by calls that never leave the process."""
         await self._load()
         from bot.seats.litellm_adapter import complete  # LiteLLM is too slow to import at the start.
 
         for model in models:
-            endpoint = catalog.endpoint_of(model, self._environ)
+            endpoint = Endpoint(model, self._environ)
             if endpoint.provider not in catalog.providers():
                 continue  # LiteLLM may sign in to this provider's cloud before it sends anything.
-            for search in (False, True) if search_arguments(model, endpoint) else (False,):
+            # With no key and no address, a call would cost nothing even if it got past the exchange.
+            endpoint.base, endpoint.key = NOWHERE, NO_KEY
+            reply = json.dumps(_WARMUP_REPLY | {"model": endpoint.name}).encode()
+            for search in (False, True) if search_arguments(endpoint) else (False,):
                 with suppress(Exception):  # A real call will meet the same fault, and explain it.
-                    await complete(*warmup_call(model, endpoint, search=search))
+                    request = Request(endpoint, Prompt(system="Ready?", user="Ready?"), search=search)
+                    request.stream = False
+                    await complete(request.arguments(), Exchange(network=None, body=reply))
                 await asyncio.sleep(0)
 
     def queue_of(self, model: ModelConfig) -> str | None:
@@ -222,28 +150,29 @@ class Models:
 
         Ollama queues in silence what does not fit in its memory, and `ask` would count that wait against its time.
         """
-        return ollama.server_of(catalog.endpoint_of(model, self._environ))
+        return ollama.server_of(Endpoint(model, self._environ))
 
     def sees_pictures(self, model: ModelConfig) -> bool:
         """Whether a prompt's images are sent to this model. Its config overrides the model map."""
-        return sees_pictures(model, catalog.endpoint_of(model, self._environ))
+        return Endpoint(model, self._environ).sees_pictures
 
     def prices(self, model: ModelConfig) -> Prices | None:
-        return prices_of(model, catalog.endpoint_of(model, self._environ))
+        return prices_of(Endpoint(model, self._environ))
 
     def estimate_usd(
         self, model: ModelConfig, prompt_bytes: int, *, search: bool = False, is_simple: bool = False
     ) -> float | None:
         """A rough cost of one call with a typical answer, for reserving budget. None if it has no price."""
-        endpoint = catalog.endpoint_of(model, self._environ)
-        return estimate_usd(model, endpoint, prompt_bytes, search=search, is_simple=is_simple)
+        return estimate_usd(Endpoint(model, self._environ), prompt_bytes, search=search, is_simple=is_simple)
 
     def input_tokens(self, model: ModelConfig) -> int | None:
         """How long a prompt may be, with room left for the answer. None if that is not known."""
         if model.max_input_tokens:
             return model.max_input_tokens
-        endpoint = catalog.endpoint_of(model, self._environ)
-        window = ollama.window(model) if endpoint.provider == catalog.OLLAMA else endpoint.facts.input_tokens
+        endpoint = Endpoint(model, self._environ)
+        window = (
+            ollama.window(model) if endpoint.provider == OLLAMA else endpoint.facts.get("max_input_tokens")
+        )
         return window - answer_tokens(window) if window else None
 
     def input_bytes(self, model: ModelConfig) -> int | None:
@@ -261,3 +190,26 @@ class Models:
                 adapter = await asyncio.to_thread(importlib.import_module, "bot.seats.litellm_adapter")
                 self._network = Network(self._environ, adapter.TLS)
             return self._network
+
+    async def _find_region(self, endpoint: Endpoint, network: Network) -> Failure | None:
+        """Set the address of the region in which the key works, before any question is sent to one.
+
+        Each region is asked for its list of models, which is free.
+        """
+        if endpoint.base or not endpoint.known.regions or not endpoint.key:
+            return None
+        if endpoint.key in self._region_by_key:
+            endpoint.base = self._region_by_key[endpoint.key]
+            return None
+        cause, headers = Cause.BAD_KEY, {"Authorization": f"Bearer {endpoint.key}"}
+        for address in endpoint.known.regions:
+            status, _location = await network.probe(f"{address}/models", headers, timeout_s=REGION_TIMEOUT_S)
+            if status == 200:
+                endpoint.base = self._region_by_key[endpoint.key] = address
+                return None
+            if status not in (401, 403):
+                cause = Cause.UNREACHABLE
+        detail = notices.RegionNotFound(
+            key_variable=endpoint.key_variable, base_variable=endpoint.known.bases[0]
+        )
+        return Failure(cause=cause, detail=detail)

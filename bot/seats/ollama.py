@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import httpx
 
 from bot.config import ModelConfig
-from bot.seats.catalog import OLLAMA, Endpoint, endpoint_of
+from bot.seats.catalog import OLLAMA, Endpoint
 from bot.settings import is_url
 
 WINDOW_TOKENS = 16_384  # Ollama's own default is too small for a packet with sources.
@@ -56,7 +56,7 @@ def server_of(endpoint: Endpoint) -> str | None:
 
 async def local_models(environ: Mapping[str, str], notes: list[str]) -> list[str]:
     """The chat models that run on the server itself, the largest first."""
-    endpoint = endpoint_of(ModelConfig(model=f"{OLLAMA}/"), environ)
+    endpoint = Endpoint(ModelConfig(model=f"{OLLAMA}/"), environ)
     if not endpoint.base:
         return []
     try:
@@ -80,7 +80,7 @@ async def local_models(environ: Mapping[str, str], notes: list[str]) -> list[str
 
 async def with_server_facts(model: Model, environ: Mapping[str, str], notes: list[str]) -> Model:
     """An Ollama model's config, with its real window and whether it sees. Any other is returned as it is."""
-    endpoint = endpoint_of(model, environ)
+    endpoint = Endpoint(model, environ)
     if endpoint.provider != OLLAMA or not endpoint.base:
         return model
     try:

@@ -1,16 +1,12 @@
 """What a call costs: at the seat's own prices, or as the provider reports it, or at list prices, or cautiously."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from bot.config import ModelConfig, Prices
+from bot.config import Prices
 from bot.seats.catalog import Endpoint
-from bot.seats.exchange import Exchange
+from bot.seats.exchange import Completion, Exchange
 from bot.seats.request import lowest_effort
 from bot.seats.search import WEB, X, count_searches
-
-if TYPE_CHECKING:
-    from bot.seats.litellm_adapter import Completion
 
 MILLION = 1_000_000
 # What an estimate assumes. benchmarks/README.md works through them.
@@ -30,7 +26,6 @@ _SEARCHES_THAT_LITELLM_OMITS = {"openrouter": WEB, "xai": X}
 class Bill:
     """The cost and the tokens of one call, added up over its attempts. None means that nothing is known."""
 
-    model: ModelConfig
     endpoint: Endpoint
     estimate_usd: float | None  # What an attempt counts as when its usage is not known.
     usd: float | None = None
@@ -38,20 +33,20 @@ class Bill:
     input_tokens: int | None = None
     output_tokens: int | None = None
 
-    def add_reply(self, completion: "Completion", exchange: Exchange) -> None:
+    def add_reply(self, completion: Completion, exchange: Exchange) -> None:
         if completion.input_tokens is not None:
             self.input_tokens = (self.input_tokens or 0) + completion.input_tokens
             self.output_tokens = (self.output_tokens or 0) + completion.output_tokens
-        if not self.model.prices and (reported := _reported_usd(exchange)) is not None:
+        if not self.endpoint.model.prices and (reported := _reported_usd(exchange)) is not None:
             self._add(reported)
-        elif not self.model.prices and completion.cost_usd is not None:
+        elif not self.endpoint.model.prices and completion.cost_usd is not None:
             self._add(completion.cost_usd)
             place = _SEARCHES_THAT_LITELLM_OMITS.get(self.endpoint.provider)
             if place and (searches := count_searches(exchange.objects)[place]):
                 self._add(searches * TYPICAL_SEARCH_USD, is_estimate=True)
         elif completion.input_tokens is None:
             self.add_estimate()
-        elif prices := prices_of(self.model, self.endpoint):
+        elif prices := prices_of(self.endpoint):
             searches = count_searches(exchange.objects).total()
             tokens = (completion.input_tokens, completion.cached_tokens, completion.output_tokens)
             self._add(_usd(prices, *tokens, searches), is_estimate=prices is CAUTIOUS_PRICES)
@@ -66,32 +61,26 @@ class Bill:
         self.is_estimate |= is_estimate
 
 
-def prices_of(model: ModelConfig, endpoint: Endpoint) -> Prices | None:
+def prices_of(endpoint: Endpoint) -> Prices | None:
     """The seat's own prices, or else the plain list prices. None for a server of one's own without `prices`."""
+    if endpoint.model.prices or endpoint.is_own_server:
+        return endpoint.model.prices
     facts = endpoint.facts
-    if model.prices:
-        return model.prices
-    if endpoint.is_own_server:
-        return None
-    if facts.input_usd is None or facts.output_usd is None:
+    input_usd, output_usd = facts.get("input_cost_per_token"), facts.get("output_cost_per_token")
+    if input_usd is None or output_usd is None:
         return CAUTIOUS_PRICES
+    search_usd = facts.get("search_context_cost_per_query", {}).get("search_context_size_medium")
     return Prices(
-        input=facts.input_usd * MILLION,
-        output=facts.output_usd * MILLION,
-        search=facts.search_usd or TYPICAL_SEARCH_USD,
+        input=input_usd * MILLION, output=output_usd * MILLION, search=search_usd or TYPICAL_SEARCH_USD
     )
 
 
-def estimate_usd(
-    model: ModelConfig, endpoint: Endpoint, prompt_bytes: int, *, search: bool, is_simple: bool
-) -> float | None:
-    if (prices := prices_of(model, endpoint)) is None:
+def estimate_usd(endpoint: Endpoint, prompt_bytes: int, *, search: bool, is_simple: bool) -> float | None:
+    if (prices := prices_of(endpoint)) is None:
         return None
     searches = TYPICAL_SEARCHES if search else 0
     input_tokens = prompt_bytes // BYTES_PER_TOKEN + searches * TOKENS_PER_SEARCH
-    output_tokens = (
-        SIMPLE_OUTPUT_TOKENS if is_simple and lowest_effort(model, endpoint) else TYPICAL_OUTPUT_TOKENS
-    )
+    output_tokens = SIMPLE_OUTPUT_TOKENS if is_simple and lowest_effort(endpoint) else TYPICAL_OUTPUT_TOKENS
     return _usd(prices, input_tokens, 0, output_tokens, searches)
 
 

@@ -1,24 +1,32 @@
-"""The arguments of a LiteLLM call: the prompt and the seat's settings, fitted to the provider."""
+"""The arguments of a LiteLLM call: the prompt and the seat's settings, fitted to the provider and to its errors."""
 
 import copy
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
-from bot.config import ModelConfig
-from bot.seats import ollama
+from bot.seats import notices, ollama
 from bot.seats.catalog import OLLAMA, Endpoint, Json, providers
+from bot.seats.failures import AttemptError
 from bot.seats.reasoning import clean_text
 from bot.seats.search import search_arguments
-from bot.table.model_call import Prompt
+from bot.table.model_call import Cause, Prompt
 from bot.text import templates
 
 ANSWER_TOKENS = 32_000  # Room for reasoning and a long answer.
 MAX_HOSTED_CHOICES = 80  # Azure allows 500 in all lists of a schema, and a form has up to six such lists.
-NO_KEY = "no-key"  # Keeps LiteLLM from looking for a key elsewhere, and suits servers that want none.
+MIN_ANSWER_TOKENS = 1024
+FREE_TIER_ANSWER_TOKENS = 4096  # Half of Groq's free 8,000 tokens a minute, so that another call fits too.
+BALANCE_SHARE = 0.9  # Other seats spend from the same balance meanwhile.
 
-ABOUT_EFFORT = re.compile("reason|think|effort", re.IGNORECASE)  # Providers have many names for it.
+_NEEDS_STREAM = re.compile(r"only supports? stream|stream(ing)? is required|for non-streaming", re.I)
+_ABOUT_LIMIT = re.compile(r"max.?(completion.|output.|new.)?tokens", re.I)
+_ABOUT_EFFORT = re.compile("reason|think|effort", re.I)  # Providers have many names for it.
+_ABOUT_SCHEMA = re.compile(r"schema|response.format|grammar|requested parameters", re.I)
+_NO_MORE_PICTURES = re.compile(r"too many images|support image", re.I)
+_PICTURE_LIMIT = re.compile(r"(?:up to|at most|max(?:imum)?)\D{1,20}(\d+)", re.I)
+_AFFORDABLE = re.compile(r"can only afford (\d+)")  # OpenRouter.
+_OVER_A_MINUTE = re.compile(r"Limit (\d+), Requested (\d+)")  # Groq counts the length limit as requested.
 
 _LIMIT_PARAMS = {"max_tokens", "max_completion_tokens", "max_output_tokens"}
 _NO_LIMIT_BY_DEFAULT = ("openai", "azure", "gemini", "xai", OLLAMA)
@@ -28,87 +36,158 @@ _OLLAMA_FORM_SAMPLING = {"temperature": 0.1, "repeat_penalty": 1.0}
 _CLAUDE_HOSTS = ("anthropic", "bedrock", "vertex_ai", "openrouter")
 
 
-@dataclass(frozen=True)
-class RequestOptions:
-    """The parts of a request that may change from one attempt to the next."""
+class Request:
+    """What one call sends. The choices that the bot made may change from one attempt to the next."""
 
-    search: bool
-    stream: bool
-    max_tokens: int | None  # The length limit that the bot chose. It is None if the seat's params set one.
-    response_format: Json | None
-    cache_mark: Json | None  # What marks the end of the cached prefix. It is None if the provider needs none.
-    pictures: tuple[str, ...]  # Those of the prompt that are sent: all, the first few, or none.
-    effort: str | None = None  # The reasoning effort that the bot chose.
-    paused_content: tuple[Json, ...] = ()  # Claude's reply so far, sent back to continue a paused search.
+    def __init__(self, endpoint: Endpoint, prompt: Prompt, *, search: bool) -> None:
+        params = endpoint.model.params
+        self.endpoint = endpoint
+        self.prompt = prompt
+        self.search = search
+        # From Ollama's streams, LiteLLM drops <think> tags but not the reasoning between them.
+        self.can_stream = endpoint.provider != OLLAMA
+        self.stream = bool(params.get("stream")) and self.can_stream
+        self.max_tokens = _max_tokens(endpoint) if _LIMIT_PARAMS.isdisjoint(params) else None
+        self.effort = lowest_effort(endpoint) if prompt.is_simple else None
+        self.response_format = None if "response_format" in params else _response_format(endpoint, prompt)
+        self.cache_mark = _cache_mark(endpoint)  # What marks the end of the cached prefix.
+        self.pictures = prompt.images if endpoint.sees_pictures else ()
+        self.paused_content: list[Json] = []  # Claude's reply so far, sent back to continue a paused search.
+
+    def fall_back(self, error: AttemptError) -> list[str]:
+        """Make the change that the error points to, if there is one. Returns the names of what changed.
+
+        A fallback undoes only what the bot itself added to the request, or leaves out pictures, which the answer says.
+        """
+        before, words, is_rejected = dict(vars(self)), error.words, error.cause is Cause.BAD_REQUEST
+        # Given a schema, LM Studio files a reasoning model's whole reply as reasoning.
+        is_empty = isinstance(error.detail, notices.NoAnswer)
+        if not self.stream and _NEEDS_STREAM.search(words):
+            self.stream = True
+        elif self.max_tokens and (allowed := _allowed_tokens(self.max_tokens, words)) is not None:
+            if MIN_ANSWER_TOKENS <= allowed < self.max_tokens:
+                self.max_tokens = allowed
+        elif (
+            self.max_tokens and (is_rejected or error.cause is Cause.TOO_LONG) and _ABOUT_LIMIT.search(words)
+        ):
+            self.max_tokens = None
+        elif self.effort and is_rejected and (_ABOUT_EFFORT.search(words) or not self.response_format):
+            self.effort = None
+        elif self.cache_mark and is_rejected and "cach" in words.lower():
+            self.cache_mark = None
+        elif self.pictures and (
+            (is_rejected and "image" in words.lower()) or _NO_MORE_PICTURES.search(words)
+        ):
+            taken = int(limit[1]) if (limit := _PICTURE_LIMIT.search(words)) else 0
+            self.pictures = self.pictures[:taken] if taken < len(self.pictures) else ()
+        elif self.response_format and (is_rejected or is_empty or _ABOUT_SCHEMA.search(words)):
+            self.response_format = None
+        return [name for name, value in vars(self).items() if value != before[name]]
+
+    @property
+    def limit_tokens(self) -> int | None:
+        """The most tokens that an answer can have, if that is known."""
+        configured = (value for name, value in self.endpoint.model.params.items() if name in _LIMIT_PARAMS)
+        return next(configured, self.max_tokens) or self.endpoint.facts.get("max_output_tokens") or None
+
+    def arguments(self) -> Json:
+        endpoint, model = self.endpoint, self.endpoint.model
+        arguments: Json = model.params | {
+            "model": f"{endpoint.provider}/{endpoint.name}",
+            "messages": self._messages(),
+            "api_base": endpoint.base,
+            "api_key": endpoint.api_key,
+            "max_retries": 0,
+        }
+        arguments.pop("web_search_options", None)  # It only tunes a search that was asked for.
+        arguments.pop("stream", None)
+        if model.base_model and not endpoint.is_own_server:  # LiteLLM would put a price on its calls.
+            arguments["base_model"] = endpoint.listed_as or model.base_model
+        if self.search:
+            arguments = _merged(arguments, search_arguments(endpoint) or {})
+        if self.stream:
+            arguments |= {"stream": True, "stream_options": {"include_usage": True}}
+        if self.max_tokens:
+            arguments["max_tokens"] = self.max_tokens
+        if self.effort:
+            arguments["reasoning_effort"] = self.effort
+        if self.response_format:
+            arguments["response_format"] = self.response_format
+        return copy.deepcopy(
+            _merged(arguments, self._provider_arguments())
+        )  # LiteLLM rewrites them in place.
+
+    def _provider_arguments(self) -> Json:
+        endpoint, model = self.endpoint, self.endpoint.model
+        if endpoint.provider == OLLAMA:
+            # With these two, Ollama rejects a prompt that does not fit. By default it drops the start of it.
+            whole_prompt = {
+                "num_ctx": ollama.window(model),
+                "extra_body": {"truncate": False, "shift": False},
+            }
+            sampling = _OLLAMA_FORM_SAMPLING if self.response_format else {}
+            return whole_prompt | {name: model.params.get(name, value) for name, value in sampling.items()}
+        added: Json = {}
+        if endpoint.provider == "openrouter" and self.response_format:
+            # Otherwise OpenRouter may pick a host that ignores the schema.
+            added["extra_body"] = {"provider": {"require_parameters": True}}
+        uses_responses_api = (
+            endpoint.name.startswith("responses/") or endpoint.facts.get("mode") == "responses"
+        )
+        if endpoint.provider in ("openai", "azure") and (self.search or uses_responses_api):
+            added["store"] = False  # Unlike a chat completion, a response is kept by OpenAI by default.
+        if endpoint.takes_cache_breakpoints and self.cache_mark:
+            # By default these models cache every prompt whole, at a surcharge, although none comes twice.
+            added["prompt_cache_options"] = model.params.get("prompt_cache_options", {"mode": "explicit"})
+        return added
+
+    def _messages(self) -> list[Json]:
+        messages: list[Json] = []
+        if system := self.prompt.system:
+            # LiteLLM sends a plain string as `instructions`, which would replace a preset's own search prompt.
+            content = [_text_part(system)] if self.endpoint.is_perplexity_preset else clean_text(system)
+            messages.append({"role": "system", "content": content})
+        messages.append({"role": "user", "content": self._user_content()})
+        if self.paused_content:
+            messages.append({"role": "assistant", "content": self.paused_content})
+        return messages
+
+    def _user_content(self) -> str | list[Json]:
+        """One string where that is enough, because some servers take nothing else."""
+        # The pictures stand first, so that they are cached with the packet that they belong to.
+        parts: list[Json] = [{"type": "image_url", "image_url": {"url": url}} for url in self.pictures]
+        rest, sent, given = self.prompt.user, len(self.pictures), len(self.prompt.images)
+        if self.cache_mark and self.prompt.cached_prefix:
+            parts.append(_text_part(self.prompt.cached_prefix) | self.cache_mark)
+            rest = rest.removeprefix(self.prompt.cached_prefix)
+        if 0 < sent < given:
+            rest += "\n\n" + templates.prompt("table/some-pictures", sent=str(sent), all=str(given))
+        if not parts:
+            return clean_text(rest)
+        return [*parts, _text_part(rest)] if rest.strip() else parts
 
 
-def options_for(model: ModelConfig, endpoint: Endpoint, prompt: Prompt, *, search: bool) -> RequestOptions:
-    """The options of a call's first attempt."""
-    return RequestOptions(
-        search=search,
-        stream=bool(model.params.get("stream")) and can_stream(endpoint),
-        max_tokens=_max_tokens(endpoint) if _LIMIT_PARAMS.isdisjoint(model.params) else None,
-        response_format=None if "response_format" in model.params else _response_format(endpoint, prompt),
-        cache_mark=_cache_mark(endpoint),
-        pictures=prompt.images if sees_pictures(model, endpoint) else (),
-        effort=lowest_effort(model, endpoint) if prompt.is_simple else None,
-    )
-
-
-def arguments_for(model: ModelConfig, endpoint: Endpoint, prompt: Prompt, options: RequestOptions) -> Json:
-    arguments: Json = copy.deepcopy(model.params) | {
-        "model": f"{endpoint.provider}/{endpoint.name}",
-        "messages": _messages(endpoint, prompt, options),
-        "api_base": endpoint.base,
-        "api_key": endpoint.key or (None if _may_find_credentials(endpoint) else NO_KEY),
-        "max_retries": 0,
-    }
-    arguments.pop("web_search_options", None)  # It only tunes a search that was asked for.
-    arguments.pop("stream", None)
-    if endpoint.base_model and not endpoint.is_own_server:  # LiteLLM would put a price on its calls.
-        arguments["base_model"] = endpoint.listed_as or endpoint.base_model
-    if options.search:
-        _merge(arguments, search_arguments(model, endpoint) or {})
-    if options.stream:
-        arguments |= {"stream": True, "stream_options": {"include_usage": True}}
-    if options.max_tokens:
-        arguments["max_tokens"] = options.max_tokens
-    if options.effort:
-        arguments["reasoning_effort"] = options.effort
-    if options.response_format:
-        arguments["response_format"] = copy.deepcopy(options.response_format)  # LiteLLM rewrites it in place.
-    _merge(arguments, _provider_arguments(model, endpoint, options))
-    return arguments
-
-
-def limit_tokens(endpoint: Endpoint, arguments: Json) -> int | None:
-    """The most tokens that an answer to this request can have, if that is known."""
-    sent = (value for name, value in arguments.items() if name in _LIMIT_PARAMS)
-    return next(sent, None) or endpoint.facts.output_tokens or None
-
-
-def lowest_effort(model: ModelConfig, endpoint: Endpoint) -> str | None:
+def lowest_effort(endpoint: Endpoint) -> str | None:
     """The effort for a simple prompt. None leaves it to the seat's own params, or to a model that takes none.
 
     Some models reason only if they are sent an effort, so that even the lowest would cost more.
     """
-    facts = endpoint.facts
-    if ABOUT_EFFORT.search(str(model.params)) or endpoint.is_own_server or not facts.reasons:
+    facts, is_set = endpoint.facts, _ABOUT_EFFORT.search(str(endpoint.model.params))
+    if (
+        is_set
+        or endpoint.is_own_server
+        or not facts.get("supports_reasoning")
+        or endpoint.family == "Mistral"
+    ):
         return None
     if endpoint.family == "Claude":
-        return "low" if facts.thinks_unasked else None
-    if endpoint.family == "Mistral":
-        return None
-    return facts.lowest_effort or ("low" if endpoint.family in ("GPT", "Gemini", "Grok") else None)
-
-
-def can_stream(endpoint: Endpoint) -> bool:
-    """From Ollama's streams, LiteLLM drops <think> tags but not the reasoning between them."""
-    return endpoint.provider != OLLAMA
-
-
-def sees_pictures(model: ModelConfig, endpoint: Endpoint) -> bool:
-    return endpoint.facts.sees_pictures if model.sees_pictures is None else model.sees_pictures
+        return "low" if facts.get("thinking_always_on") or facts.get("thinking_on_by_default") else None
+    for effort in ("none", "minimal", "low"):
+        if effort in facts.get("reasoning_effort_levels", ()) or facts.get(
+            f"supports_{effort}_reasoning_effort"
+        ):
+            return effort
+    return "low" if endpoint.family in ("GPT", "Gemini", "Grok") else None
 
 
 def answer_tokens(window_tokens: int) -> int:
@@ -116,65 +195,20 @@ def answer_tokens(window_tokens: int) -> int:
     return min(window_tokens // 4, ANSWER_TOKENS)
 
 
-def _may_find_credentials(endpoint: Endpoint) -> bool:
-    """Whether LiteLLM may look for a cloud role, or for a key under a name that only it knows."""
-    return endpoint.provider not in providers() and not endpoint.is_elsewhere
+def _allowed_tokens(max_tokens: int, words: str) -> int | None:
+    """The length limit that the account's balance or rate limit would allow, if the error says."""
+    if affordable := _AFFORDABLE.search(words):
+        return int(int(affordable[1]) * BALANCE_SHARE)
+    if over := _OVER_A_MINUTE.search(words):
+        return min(max_tokens - (int(over[2]) - int(over[1])), FREE_TIER_ANSWER_TOKENS)
+    return None
 
 
-def _merge(arguments: Json, added: Json) -> None:
+def _merged(given: Any, added: Any) -> Any:
     """Add arguments, and keep the other keys of a table such as the seat's own `extra_body`."""
-    for name, value in added.items():
-        if isinstance(value, dict) and isinstance(arguments.get(name), dict):
-            _merge(arguments[name], value)
-        else:
-            arguments[name] = copy.deepcopy(value)
-
-
-def _provider_arguments(model: ModelConfig, endpoint: Endpoint, options: RequestOptions) -> Json:
-    if endpoint.provider == OLLAMA:
-        # With these two, Ollama rejects a prompt that does not fit. By default it drops the start of it.
-        whole_prompt = {"num_ctx": ollama.window(model), "extra_body": {"truncate": False, "shift": False}}
-        sampling = _OLLAMA_FORM_SAMPLING if options.response_format else {}
-        return whole_prompt | {name: model.params.get(name, value) for name, value in sampling.items()}
-    added: Json = {}
-    if endpoint.provider == "openrouter" and options.response_format:
-        # Otherwise OpenRouter may pick a host that ignores the schema.
-        added["extra_body"] = {"provider": {"require_parameters": True}}
-    if endpoint.provider in ("openai", "azure") and (options.search or endpoint.uses_responses_api):
-        added["store"] = False  # Unlike a chat completion, a response is kept by OpenAI by default.
-    if endpoint.takes_cache_breakpoints and options.cache_mark:
-        # By default these models cache every prompt whole, at a surcharge, although none comes twice.
-        added["prompt_cache_options"] = model.params.get("prompt_cache_options", {"mode": "explicit"})
+    if isinstance(given, dict) and isinstance(added, dict):
+        return given | {name: _merged(given.get(name), value) for name, value in added.items()}
     return added
-
-
-def _messages(endpoint: Endpoint, prompt: Prompt, options: RequestOptions) -> list[Json]:
-    messages: list[Json] = []
-    if prompt.system:
-        # LiteLLM sends a plain string as `instructions`, which would replace a preset's own search prompt.
-        system = [_text_part(prompt.system)] if endpoint.is_perplexity_preset else clean_text(prompt.system)
-        messages.append({"role": "system", "content": system})
-    messages.append({"role": "user", "content": _user_content(prompt, options.pictures, options.cache_mark)})
-    if options.paused_content:
-        messages.append({"role": "assistant", "content": copy.deepcopy(list(options.paused_content))})
-    return messages
-
-
-def _user_content(prompt: Prompt, images: tuple[str, ...], cache_mark: Json | None) -> str | list[Json]:
-    """One string where that is enough, because some servers take nothing else."""
-    # The pictures stand first, so that they are cached with the packet that they belong to.
-    parts: list[Json] = [{"type": "image_url", "image_url": {"url": url}} for url in images]
-    rest = prompt.user
-    if cache_mark and prompt.cached_prefix:
-        parts.append(_text_part(prompt.cached_prefix) | copy.deepcopy(cache_mark))
-        rest = rest.removeprefix(prompt.cached_prefix)
-    if 0 < len(images) < len(prompt.images):
-        rest += "\n\n" + templates.prompt(
-            "table/some-pictures", sent=str(len(images)), all=str(len(prompt.images))
-        )
-    if not parts:
-        return clean_text(rest)
-    return [*parts, _text_part(rest)] if rest.strip() else parts
 
 
 def _text_part(text: str) -> dict[str, Any]:
@@ -183,13 +217,16 @@ def _text_part(text: str) -> dict[str, Any]:
 
 def _max_tokens(endpoint: Endpoint) -> int | None:
     """Without a limit, Groq and Bedrock stop after a few thousand tokens, and OpenRouter reserves dollars."""
-    facts, family = endpoint.facts, endpoint.family
-    if endpoint.provider in _NO_LIMIT_BY_DEFAULT or (endpoint.provider, family) == ("vertex_ai", "Gemini"):
+    window, longest = endpoint.facts.get("max_input_tokens"), endpoint.facts.get("max_output_tokens")
+    if endpoint.provider in _NO_LIMIT_BY_DEFAULT or (endpoint.provider, endpoint.family) == (
+        "vertex_ai",
+        "Gemini",
+    ):
         return None
-    if not (facts.output_tokens or endpoint.provider in providers() or family == "Claude"):
+    if not (longest or endpoint.provider in providers() or endpoint.family == "Claude"):
         return None  # Nothing is known of this model. A server such as vLLM allows all that fits.
-    reserved_tokens = answer_tokens(facts.input_tokens) if facts.input_tokens else ANSWER_TOKENS
-    return min(facts.output_tokens or reserved_tokens, reserved_tokens)
+    reserved_tokens = answer_tokens(window) if window else ANSWER_TOKENS
+    return min(longest or reserved_tokens, reserved_tokens)
 
 
 def _cache_mark(endpoint: Endpoint) -> Json | None:
@@ -210,9 +247,9 @@ def _response_format(endpoint: Endpoint, prompt: Prompt) -> Json | None:
         return {"type": "json_object"} if "json" in str(prompt).lower() else None
     if endpoint.family == "Claude" and endpoint.provider != "openrouter":
         # Without native support LiteLLM would force a tool call, which newer Claude models refuse.
-        supported = facts.takes_native_schema
+        supported = facts.get("supports_native_structured_output")
     else:  # A model that the map does not know is tried: vLLM and llama.cpp take a schema.
-        supported = facts.takes_schema or endpoint.is_own_server or not facts.provider
+        supported = facts.get("supports_response_schema") or endpoint.is_own_server or not facts
     named = {"name": "reply", "strict": True, "schema": _fitted(prompt.schema, _keywords_for(endpoint))}
     return {"type": "json_schema", "json_schema": named} if supported else None
 

@@ -34,14 +34,14 @@ async def build_roster(config: Config, environ: Mapping[str, str]) -> Roster:
     host = config.host and _host(config.host, seats)
     seats = tuple(await asyncio.gather(*(ollama.with_server_facts(seat, environ, notes) for seat in seats)))
     host = host and await ollama.with_server_facts(host, environ, notes)
-    notes += (note for seat in seats for note in _search_notes(seat, environ))
+    notes += (note for seat in seats for note in _notes_on(seat, environ))
     notes += (f"{problem}." for problem in config.channel_problems(seats))
     return Roster(seats, host, tuple(dict.fromkeys(notes)))
 
 
-def _search_notes(seat: SeatConfig, environ: Mapping[str, str]) -> Iterator[str]:
-    endpoint = catalog.endpoint_of(seat, environ)
-    if successor := catalog.provider_named(endpoint.provider).retired.get(endpoint.name):
+def _notes_on(seat: SeatConfig, environ: Mapping[str, str]) -> Iterator[str]:
+    endpoint = catalog.Endpoint(seat, environ)
+    if successor := endpoint.known.retired.get(endpoint.name):
         yield f"{seat.label} cannot answer: {seat.model} is retired. Write {endpoint.provider}/{successor}."
     if endpoint.is_perplexity_preset:
         yield f"{seat.label} is a Perplexity preset, so another seat's family may write its answers."

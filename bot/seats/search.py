@@ -4,9 +4,7 @@ import asyncio
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 
-import aiohttp
 from yarl import URL
 
 from bot.config import ModelConfig
@@ -37,8 +35,9 @@ def always_searches(model: ModelConfig) -> bool:
     return bool(_ALWAYS_SEARCHES.search(model.model.lower())) or split_name(model.model)[0] == "perplexity"
 
 
-def search_arguments(model: ModelConfig, endpoint: Endpoint) -> Json | None:
+def search_arguments(endpoint: Endpoint) -> Json | None:
     """What to add to LiteLLM's arguments to make this model search, or None if it cannot."""
+    model = endpoint.model
     options = model.params.get("web_search_options", {})
     by_responses = f"{endpoint.provider}/responses/{endpoint.name.removeprefix('responses/')}"
     web_search = {"type": "web_search", **options}
@@ -50,13 +49,11 @@ def search_arguments(model: ModelConfig, endpoint: Endpoint) -> Json | None:
         return {"model": by_responses, **unkept, **({"extra_body": forced} if needs_tool else {})}
     if always_searches(model) and "deep-research" not in endpoint.name:
         return {"web_search_options": options} if options else {}
+    if uses_google_search(model):
+        return {"web_search_options": {}}
     match endpoint.provider:
-        case "anthropic" | "gemini" | "vertex_ai":
-            return (
-                {"web_search_options": {}}
-                if uses_google_search(model)
-                else {"tools": [_claude_tool(options)]}
-            )
+        case "anthropic" | "vertex_ai":
+            return {"tools": [_claude_tool(options)]}
         case "openai":
             return {"model": by_responses, "tools": [web_search], "tool_choice": "required"}
         case "xai":
@@ -91,12 +88,12 @@ def _claude_tool(options: Json) -> Json:
 def citations_in(objects: Iterable[Json]) -> tuple[Citation, ...]:
     """Every link that the provider cites, in its order: Perplexity's [1] and [2] count on that."""
     links = (link for each in objects for link in _links(each))
-    return unique_citations(
-        Citation(url=address, title=_title(title)) for url, title in links if (address := web_address(url))
+    return _unique(
+        Citation(url=address, title=_title(title)) for url, title in links if (address := _web_address(url))
     )
 
 
-def unique_citations(citations: Iterable[Citation]) -> tuple[Citation, ...]:
+def _unique(citations: Iterable[Citation]) -> tuple[Citation, ...]:
     """Each link once, in its first place, with the first title that it was given."""
     by_url: dict[str, Citation] = {}
     for citation in citations:
@@ -105,7 +102,7 @@ def unique_citations(citations: Iterable[Citation]) -> tuple[Citation, ...]:
     return tuple(by_url.values())
 
 
-def web_address(url: object) -> str | None:
+def _web_address(url: object) -> str | None:
     """The URL in a form that is safe to store, or None if it is not a link to a page."""
     if isinstance(url, str) and len(url) <= MAX_URL_CHARS and is_url(url, "http", "https"):
         return re.sub(r"\s", "%20", clean_text(url).strip())
@@ -172,14 +169,17 @@ async def with_lasting_links(
     Gemini cites pages through redirects of Google's that expire. The record needs the pages' own addresses.
     """
     redirects = [each.url for each in citations if _is_redirect(each.url, endpoint)]
-    targets = await asyncio.gather(*(_target(url, network) for url in redirects[:MAX_REDIRECTS]))
-    resolved = dict.fromkeys(redirects) | dict(zip(redirects, targets, strict=False))
-    return unique_citations(
-        Citation(url=resolved[each.url] or each.url, title=each.title, temporary=not resolved[each.url])
-        if each.url in resolved
-        else each
-        for each in citations
-    )
+
+    async def resolved(link: Citation) -> Citation:
+        target = None
+        if link.url in redirects[:MAX_REDIRECTS]:
+            _status, location = await network.probe(link.url, {}, timeout_s=REDIRECT_TIMEOUT_S)
+            target = _web_address(location)
+        return Citation(
+            url=target or link.url, title=link.title, temporary=link.url in redirects and not target
+        )
+
+    return _unique(await asyncio.gather(*map(resolved, citations)))
 
 
 def _is_redirect(url: str, endpoint: Endpoint) -> bool:
@@ -190,10 +190,3 @@ def _is_redirect(url: str, endpoint: Endpoint) -> bool:
         return parsed.origin() in origins and parsed.user is None and parsed.path.startswith(REDIRECT_PATH)
     except ValueError:
         return False
-
-
-async def _target(url: str, network: Network) -> str | None:
-    with suppress(aiohttp.ClientError, OSError):  # A TimeoutError is an OSError.
-        async with asyncio.timeout(REDIRECT_TIMEOUT_S):
-            return web_address(await network.redirect_target(URL(url)))
-    return None

@@ -7,10 +7,10 @@ import pytest
 
 from bot.config import ModelConfig
 from bot.seats import Models, call
-from bot.seats.catalog import endpoint_of
+from bot.seats.catalog import Endpoint
 from bot.seats.exchange import Exchange
-from bot.seats.failures import AttemptError, attempt_error, rejection
-from bot.seats.notices import NeedsPackage
+from bot.seats.failures import AttemptError, fault_in
+from bot.seats.notices import NeedsPackage, NotReached
 from bot.table.model_call import Cause, Prompt
 from tests.support.providers import Reply
 
@@ -100,18 +100,16 @@ def test_vertex_names_the_package_that_it_needs(monkeypatch):
 
 
 def test_azures_entra_sign_in_names_the_package_that_litellm_could_not_import():
-    endpoint = endpoint_of(ModelConfig(model="azure/our-deployment"), {})
+    endpoint = Endpoint(ModelConfig(model="azure/our-deployment"), {})
 
-    error = rejection(
-        ModuleNotFoundError("No module named 'azure'"), Exchange(None), endpoint, [], search=False
-    )
+    error = fault_in(Exchange(None), ModuleNotFoundError("No module named 'azure'"), endpoint, search=False)
 
-    assert isinstance(error.failure.detail, NeedsPackage) and "'azure'" in str(error.failure.detail)
+    assert isinstance(error.detail, NeedsPackage) and "'azure'" in str(error.detail)
     assert not error.temporary
 
 
 def test_a_busy_provider_is_given_a_minute_and_never_more_than_the_deadline_allows():
-    busy = AttemptError(attempt_error(Cause.RATE_LIMIT, None).failure, temporary=True, busy=True)
+    busy = AttemptError(Cause.RATE_LIMIT, NotReached(), temporary=True, busy=True)
 
     assert 60 <= call.retry_wait_s(busy, 1, 300) + call.retry_wait_s(busy, 2, 290) <= 90
     assert call.retry_wait_s(busy, 2, 30) <= 10

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from bot.config import Config, ModelConfig
 from bot.seats import Models, build_roster, catalog
-from bot.seats.catalog import endpoint_of
+from bot.seats.catalog import Endpoint
 from bot.table.model_call import Answer, Cause, Prompt
 
 ELSEWHERE = "https://llm.example.com/v1"
@@ -112,7 +112,7 @@ async def test_a_provider_with_no_fixed_address_is_sent_its_key(server, ask, pro
 def test_which_addresses_are_the_providers(model, address, environ, is_sent):
     key = {f"{model.partition('/')[0].upper()}_API_KEY": "k"}
 
-    assert bool(endpoint_of(ModelConfig(model=model, api_base=address), environ | key).key) is is_sent
+    assert bool(Endpoint(ModelConfig(model=model, api_base=address), environ | key).key) is is_sent
 
 
 @pytest.mark.parametrize(
@@ -154,7 +154,7 @@ async def test_a_host_at_another_address_does_not_inherit_the_first_seats_creden
 
     host = (await build_roster(Config(seats=seats, host={"api_base": ELSEWHERE}), environ)).host
 
-    assert (endpoint_of(host, environ).key, host.params) == (None, {"seed": 1})
+    assert (Endpoint(host, environ).key, host.params) == (None, {"seed": 1})
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ import pytest
 
 from bot.config import Config, ModelConfig
 from bot.seats import Models, build_roster
-from bot.seats.catalog import endpoint_of
-from bot.seats.request import arguments_for, options_for
+from bot.seats.catalog import Endpoint
+from bot.seats.request import Request
 from bot.table.model_call import Cause, Prompt
 from tests.support.providers import Reply
 
@@ -28,9 +28,8 @@ LONG_ANSWER = "word " * 2500 + "end."
 )
 def test_a_provider_with_a_small_default_is_given_a_length_limit(name, tokens):
     model, prompt = ModelConfig(model=name), Prompt(system="", user="Hello?")
-    endpoint = endpoint_of(model, {})
 
-    arguments = arguments_for(model, endpoint, prompt, options_for(model, endpoint, prompt, search=False))
+    arguments = Request(Endpoint(model, {}), prompt, search=False).arguments()
 
     assert arguments.get("max_tokens") == tokens
 
