@@ -204,11 +204,10 @@ def _allowed_tokens(max_tokens: int, words: str) -> int | None:
     return None
 
 
-def _merged(given: Any, added: Any) -> Any:
+def _merged(given: Json, added: Json) -> Json:
     """Add arguments, and keep the other keys of a table such as the seat's own `extra_body`."""
-    if isinstance(given, dict) and isinstance(added, dict):
-        return given | {name: _merged(given.get(name), value) for name, value in added.items()}
-    return added
+    tables = [name for name in added if isinstance(added[name], dict) and isinstance(given.get(name), dict)]
+    return given | added | {name: _merged(given[name], added[name]) for name in tables}
 
 
 def _text_part(text: str) -> dict[str, Any]:
