@@ -4,7 +4,7 @@ import asyncio
 import os
 import signal
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import cast
 
 from bot.guests import notices
@@ -71,47 +71,41 @@ async def run_command(
         return Failure(cause=Cause.TIMEOUT, detail=notices.CommandTimedOut(seconds=timeout_s))
     finally:
         await _stop(process, captured)
-    return _outcome(captured, process.get_returncode(), environ)
+    if failure := _failure(captured, process.get_returncode(), environ):
+        return failure
+    if not (text := strip_reasoning(captured.stdout.decode(errors="replace"))):
+        return Failure(cause=Cause.EMPTY, detail=notices.CommandPrintedNothing())
+    return Answer(text=text, pictures_left_out=len(prompt.images))
 
 
 async def _stop(process: asyncio.SubprocessTransport, captured: _ProcessOutput) -> None:
     """End the whole process group: first with SIGTERM, then with SIGKILL."""
-    _signal_group(process, signal.SIGTERM)
-    try:
-        await _wait_until_closed(captured)
-    finally:
-        _signal_group(process, signal.SIGKILL)
+
+    async def send(number: signal.Signals) -> None:
+        with suppress(
+            ProcessLookupError, PermissionError
+        ):  # macOS raises the second for a group that has exited.
+            os.killpg(process.get_pid(), number)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(STOP_GRACE_S):
+                await captured.closed.wait()
+
+    with closing(process):
         try:
-            await _wait_until_closed(captured)
+            await send(signal.SIGTERM)
         finally:
-            process.close()
+            await send(signal.SIGKILL)
 
 
-async def _wait_until_closed(captured: _ProcessOutput) -> None:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(STOP_GRACE_S):
-            await captured.closed.wait()
-
-
-def _signal_group(process: asyncio.SubprocessTransport, number: signal.Signals) -> None:
-    # macOS raises `PermissionError` for a group that has exited.
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.get_pid(), number)
-
-
-def _outcome(captured: _ProcessOutput, status: int | None, environ: Mapping[str, str]) -> Answer | Failure:
+def _failure(captured: _ProcessOutput, status: int | None, environ: Mapping[str, str]) -> Failure | None:
     if captured.overflowed:
         return Failure(cause=Cause.CUT_OFF, detail=notices.CommandWroteTooMuch(max_bytes=MAX_OUTPUT_BYTES))
-    if status != 0:
-        # What a failing command prints could be anything on its machine, so it goes only to the local log.
-        said = (
-            (captured.stderr.strip() or captured.stdout.strip()).decode(errors="replace").rpartition("\n")[2]
-        )
-        secrets = [value for value in environ.values() if len(value) >= MIN_SECRET_CHARS]
-        log.warning("the command failed", status=status, last_line=scrubbed(redact(said), secrets))
-        if status and status < 0:
-            return Failure(cause=Cause.HANDED_BACK, detail=notices.CommandKilled(signal=-status))
-        return Failure(cause=Cause.HANDED_BACK, detail=notices.CommandFailed(status=status or 0))
-    if not (text := strip_reasoning(captured.stdout.decode(errors="replace"))):
-        return Failure(cause=Cause.EMPTY, detail=notices.CommandPrintedNothing())
-    return Answer(text=text)
+    if status == 0:
+        return None
+    # What a failing command prints could be anything on its machine, so it goes only to the local log.
+    said = (captured.stderr.strip() or captured.stdout.strip()).decode(errors="replace").rpartition("\n")[2]
+    secrets = [value for value in environ.values() if len(value) >= MIN_SECRET_CHARS]
+    log.warning("the command failed", status=status, last_line=scrubbed(redact(said), secrets))
+    if status and status < 0:
+        return Failure(cause=Cause.HANDED_BACK, detail=notices.CommandKilled(signal=-status))
+    return Failure(cause=Cause.HANDED_BACK, detail=notices.CommandFailed(status=status or 0))

@@ -7,6 +7,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field
 from pydantic.json_schema import SkipJsonSchema
 
+from bot.core.errors import Refusal
 from bot.table.steering import MAX_PASTED_CHARS
 
 ACTION = "roundtable_participant_turn"
@@ -87,13 +88,13 @@ class Control:
 
     @classmethod
     def parse(cls, body: str) -> Self:
-        """Raises `ValueError`, naming what is missing. The request quotes people, so it is never read for headers."""
+        """Raises `Refusal`, naming what is missing. The request quotes people, so it is never read for headers."""
         head, _, request = body.partition(_REQUEST_HEADING)
         headers = dict(_HEADER.findall(head))
         if headers.get("Action") != ACTION:
-            raise ValueError(f"The message's Action is not {ACTION}.")
+            raise Refusal(f"The message's Action is not {ACTION}.")
         names = ("Task", "Round", "Group", "Person", "Role")
         if missing := [name for name in names if name not in headers]:
-            raise ValueError(f"The turn does not give its {', '.join(missing)}.")
+            raise Refusal(f"The turn does not give its {', '.join(missing)}.")
         given = {name.lower(): headers[name] for name in names}
         return cls(**given, request=request.strip(), locale=headers.get("Locale"))

@@ -9,9 +9,8 @@ import random
 import shutil
 import signal
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping, Sequence
-from contextlib import aclosing, asynccontextmanager, suppress
-from dataclasses import replace
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
+from contextlib import aclosing, suppress
 from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -48,7 +47,18 @@ CALL_TIMEOUT_S = MAX_WAIT_S + 15
 CONNECT_TIMEOUT_S = 10
 FIRST_RETRY_S = 0.1
 MAX_RETRY_S = 5
+RENEWALS_PER_LEASE = 3
+DEFAULT_LEASE_S = 30
+RELEASE_TIMEOUT_S = 2
+TURNS_AT_ONCE = 4
+MIN_POLL_S = 0.5  # Avoids a busy loop, since a server that is stopping answers each long poll at once.
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
+WITHOUT_INSTRUCTIONS = (
+    "Answer the request at the end, as the {role}. If it rests on something that you were not given, "
+    "say what you lack, and do not guess."
+)
 _BAD_TOKEN = (
     f"The mailbox did not accept the token in {TOKEN_VARIABLE} (HTTP 401). "
     "It must equal the variable that the seat's token_env names on the server."
@@ -62,6 +72,7 @@ _BAD_ADDRESS = {
 }
 
 Result = TypeVar("Result", bound=BaseModel)
+Responder = Callable[[Prompt], Awaitable[Answer | Failure]]
 
 
 class MailboxClient:
@@ -153,106 +164,91 @@ def _type_name(error: BaseException) -> str:
     return _type_name(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else type(error).__name__
 
 
-Responder = Callable[[Prompt], Awaitable[Answer | Failure]]
+class _Turn:
+    """One delivery, from reading its group to its reply."""
 
-RENEWALS_PER_LEASE = 3
-DEFAULT_LEASE_S = 30
-RELEASE_TIMEOUT_S = 2
-WITHOUT_INSTRUCTIONS = (
-    "Answer the request at the end, as the {role}. If it rests on something that you were not given, "
-    "say what you lack, and do not guess."
-)
+    def __init__(self, client: MailboxClient, delivery: Mail) -> None:
+        self._client = client
+        self._delivery = delivery
 
-TURNS_AT_ONCE = 4
-MIN_POLL_S = 0.5  # Avoids a busy loop, since a server that is stopping answers each long poll at once.
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
+    async def take(self, responder: Responder) -> None:
+        """Answer the delivery. If that fails or is cancelled, hand the turn back to the mailbox."""
+        try:
+            control = Control.parse(self._delivery.body or "")
+            with in_language(control.locale):
+                await self._answer(control, responder)
+        except Refusal as refusal:
+            # The reply was late or too long, or the message was no turn. If the turn is open, the team sees why.
+            await self._release(str(refusal))
+        except asyncio.CancelledError:
+            with suppress(TimeoutError):  # The next participant need not wait for the lease to end.
+                async with asyncio.timeout(RELEASE_TIMEOUT_S):
+                    await self._release("")
+            raise
 
+    async def _answer(self, control: Control, responder: Responder) -> None:
+        log.info("taking a turn", roundtable=control.task, round=control.round)
+        messages: list[Mail] = []
+        while len(messages) < MAX_GROUP_MESSAGES and (last := await self._read(control)).status == "received":
+            messages.append(last)
+        if last.seconds_left == 0:
+            return
+        if last.status == "no_message" and last.total not in (None, len(messages)):
+            await self._release("")  # A message was lost, so have the whole turn delivered again.
+            return
+        prompt = _prompt(control, messages)
+        outcome = await self._with_lease(control, responder(prompt))
+        if outcome is None:
+            log.info("the table no longer waits for this turn", roundtable=control.task)
+        elif isinstance(outcome, Failure):
+            await self._release(outcome)
+        else:
+            await self._client.call(
+                "mailbox_send",
+                ToolResult,
+                to_address=control.group,
+                from_address=control.person,
+                as_person=control.person,
+                group=True,
+                subject=control.reply_subject,
+                body=_reply(outcome, prompt, read_all=last.status == "no_message"),
+            )
+            await self._client.call("mailbox_ack", ToolResult, delivery_id=self._delivery.delivery_id)
+            log.info("replied", roundtable=control.task, round=control.round)
 
-def noting_unseen_pictures(responder: Responder, *, sees: bool = False) -> Responder:
-    """A responder whose answer says so if it did not get all pictures of its turn."""
+    async def _with_lease(
+        self, control: Control, response: Awaitable[Answer | Failure]
+    ) -> Answer | Failure | None:
+        """Wait for the response, and renew the lease by reading the group. None means that the turn is over."""
 
-    async def respond(prompt: Prompt) -> Answer | Failure:
-        outcome = await responder(prompt if sees else replace(prompt, images=()))
-        if isinstance(outcome, Failure):
-            return outcome
-        seen = len(prompt.images) - outcome.pictures_left_out if sees else 0
-        if seen == len(prompt.images):
-            return outcome
-        remark = _("This guest cannot see pictures, and got only their recognised text.")
-        if seen:
-            remark = _("This guest saw only the first {seen} of the pictures.").format(seen=seen)
-        return outcome.model_copy(update={"text": _with_remark(outcome.text, remark)})
+        async def renew_lease() -> None:
+            while True:
+                await asyncio.sleep((self._delivery.lease_s or DEFAULT_LEASE_S) / RENEWALS_PER_LEASE)
+                if (await self._read(control)).seconds_left == 0:
+                    return
 
-    return respond
+        answering, renewing = asyncio.ensure_future(response), asyncio.create_task(renew_lease())
+        try:
+            await asyncio.wait([answering, renewing], return_when=asyncio.FIRST_COMPLETED)
+            return answering.result() if answering.done() else renewing.result()
+        finally:
+            answering.cancel()
+            renewing.cancel()
+            await asyncio.gather(answering, renewing, return_exceptions=True)
 
+    async def _read(self, control: Control) -> Mail:
+        return await self._client.call(
+            "mailbox_recv", Mail, addresses=[control.group], as_person=control.person
+        )
 
-async def take_turn(client: MailboxClient, delivery: Mail, responder: Responder) -> None:
-    """Answer one delivery. If that fails or is cancelled, hand the turn back to the mailbox."""
-    try:
-        control = _control_in(delivery)
-        with in_language(control.locale):
-            await _answer_turn(client, delivery, control, responder)
-    except Refusal as refusal:
-        # The reply was late or too long, or the message was no turn. If the turn is open, the team sees why.
-        await _release(client, delivery, str(refusal))
-    except asyncio.CancelledError:
-        with suppress(TimeoutError):  # The next participant need not wait for the lease to end.
-            async with asyncio.timeout(RELEASE_TIMEOUT_S):
-                await _release(client, delivery, "")
-        raise
-
-
-def _control_in(delivery: Mail) -> Control:
-    try:
-        return Control.parse(delivery.body or "")
-    except ValueError as missing:
-        raise Refusal(str(missing)) from None
-
-
-async def _answer_turn(client: MailboxClient, delivery: Mail, control: Control, responder: Responder) -> None:
-    log.info("taking a turn", roundtable=control.task, round=control.round)
-    messages, last = await _read_group(client, control)
-    if last.seconds_left == 0:
-        return
-    if last.status == "no_message" and last.total not in (None, len(messages)):
-        await _release(client, delivery, "")  # A message was lost, so have the whole turn delivered again.
-        return
-    outcome = await _answer_with_lease(client, control, delivery, responder(_prompt(control, messages)))
-    if outcome is None:
-        log.info("the table no longer waits for this turn", roundtable=control.task)
-    elif isinstance(outcome, Failure):
-        await _release(client, delivery, outcome)
-    else:
-        await _send(client, control, _reply(outcome, read_all=last.status != "received"))
-        await client.call("mailbox_ack", ToolResult, delivery_id=delivery.delivery_id)
-        log.info("replied", roundtable=control.task, round=control.round)
-
-
-def _reply(answer: Answer, *, read_all: bool) -> str:
-    text = answer.text
-    if answer.truncation_is_guess:
-        text = _with_remark(text, _("This answer probably hit its length limit."))
-    elif answer.truncated:
-        text = _with_remark(text, _("This answer hit its length limit."))
-    if not read_all:
-        remark = _("This reply rests on the first {count} messages of the group.")
-        text = _with_remark(text, remark.format(count=MAX_GROUP_MESSAGES))
-    return text
-
-
-def _with_remark(text: str, remark: str) -> str:
-    return f"{text}\n\n_{remark}_"
-
-
-async def _read_group(client: MailboxClient, control: Control) -> tuple[list[Mail], Mail]:
-    """The unread messages, and the result of the last read."""
-    messages: list[Mail] = []
-    while (mail := await _read(client, control)).status == "received":
-        messages.append(mail)
-        if len(messages) == MAX_GROUP_MESSAGES:
-            break
-    return messages, mail
+    async def _release(self, reason: Failure | str) -> None:
+        delivery_id = self._delivery.delivery_id
+        with untranslated():
+            log.warning("handing the turn back", delivery=delivery_id, reason=_worded(reason) or None)
+        with suppress(Refusal):  # The roundtable is gone.
+            await self._client.call(
+                "mailbox_release", ToolResult, delivery_id=delivery_id, reason=_worded(reason)
+            )
 
 
 def _prompt(control: Control, messages: list[Mail]) -> Prompt:
@@ -269,51 +265,23 @@ def _prompt(control: Control, messages: list[Mail]) -> Prompt:
     return Prompt(system=system, user="\n\n".join([*bodies, control.request]), images=images)
 
 
-async def _answer_with_lease(
-    client: MailboxClient, control: Control, delivery: Mail, response: Awaitable[Answer | Failure]
-) -> Answer | Failure | None:
-    """Wait for the response, and renew the lease by reading the group. None means that the turn is over."""
-
-    async def renew_lease() -> None:
-        while True:
-            await asyncio.sleep((delivery.lease_s or DEFAULT_LEASE_S) / RENEWALS_PER_LEASE)
-            if (await _read(client, control)).seconds_left == 0:
-                return
-
-    answering, renewing = asyncio.ensure_future(response), asyncio.create_task(renew_lease())
-    try:
-        await asyncio.wait([answering, renewing], return_when=asyncio.FIRST_COMPLETED)
-        return answering.result() if answering.done() else renewing.result()
-    finally:
-        answering.cancel()
-        renewing.cancel()
-        await asyncio.gather(answering, renewing, return_exceptions=True)
-
-
-async def _read(client: MailboxClient, control: Control) -> Mail:
-    return await client.call("mailbox_recv", Mail, addresses=[control.group], as_person=control.person)
-
-
-async def _send(client: MailboxClient, control: Control, body: str) -> None:
-    await client.call(
-        "mailbox_send",
-        ToolResult,
-        to_address=control.group,
-        from_address=control.person,
-        as_person=control.person,
-        group=True,
-        subject=control.reply_subject,
-        body=body,
-    )
-
-
-async def _release(client: MailboxClient, delivery: Mail, reason: Failure | str) -> None:
-    with untranslated():
-        log.warning("handing the turn back", delivery=delivery.delivery_id, reason=_worded(reason) or None)
-    with suppress(Refusal):  # The roundtable is gone.
-        await client.call(
-            "mailbox_release", ToolResult, delivery_id=delivery.delivery_id, reason=_worded(reason)
+def _reply(answer: Answer, prompt: Prompt, *, read_all: bool) -> str:
+    """The answer, with a remark on each thing that it lacks."""
+    remarks = []
+    if answer.pictures_left_out:
+        if seen := len(prompt.images) - answer.pictures_left_out:
+            remarks.append(_("This guest saw only the first {seen} of the pictures.").format(seen=seen))
+        else:
+            remarks.append(_("This guest cannot see pictures, and got only their recognised text."))
+    if answer.truncation_is_guess:
+        remarks.append(_("This answer probably hit its length limit."))
+    elif answer.truncated:
+        remarks.append(_("This answer hit its length limit."))
+    if not read_all:
+        remarks.append(
+            _("This reply rests on the first {count} messages of the group.").format(count=MAX_GROUP_MESSAGES)
         )
+    return "\n\n".join([answer.text, *(f"_{remark}_" for remark in remarks)])
 
 
 def _worded(reason: Failure | str) -> str:
@@ -333,37 +301,43 @@ async def participate(
     timeout_s: float,
     environ: Mapping[str, str],
 ) -> None:
-    """Take this seat's turns until SIGINT or SIGTERM. Raises `SetupError` if the set-up cannot work."""
-    token = token.strip()
+    """Take this seat's turns until SIGINT or SIGTERM, with the command or else the model. Raises `SetupError`."""
     _check_arguments(url, token, timeout_s)
     # Keep the token from the command. A `.env` that the server shares holds it under a second name too.
     environ = {
         name: value for name, value in environ.items() if name != TOKEN_VARIABLE and value.strip() != token
     }
-    async with (
-        _responder(model, api_base, api_key_env, command, timeout_s, environ) as responder,
-        aclosing(MailboxClient(url, token)) as client,
-    ):
-        polling = asyncio.create_task(_poll_for_turns(client, address_of(seat), responder))
-        loop = asyncio.get_running_loop()
+    async with aclosing(Models(environ)) as models, aclosing(MailboxClient(url, token)) as client:
+        if command:
+            if not shutil.which(command[0], path=environ.get("PATH")):
+                raise SetupError(
+                    f"There is no program called {command[0]}. Install it, or give its full path."
+                )
+            responder = partial(run_command, command, timeout_s=timeout_s, environ=environ)
+        else:
+            config = _checked_model(models, model or "", api_base or None, api_key_env)
+            responder = partial(models.ask, config, timeout_s=timeout_s)
+        await _until_signal(_poll_for_turns(client, address_of(seat), responder))
+
+
+async def _until_signal(work: Coroutine[None, None, None]) -> None:
+    loop, working = asyncio.get_running_loop(), asyncio.create_task(work)
+    for number in STOP_SIGNALS:
+        loop.add_signal_handler(number, working.cancel)
+    try:
+        await asyncio.wait([working])
+    finally:
+        working.cancel()
+        await asyncio.wait([working])
         for number in STOP_SIGNALS:
-            loop.add_signal_handler(number, polling.cancel)
-        try:
-            await asyncio.wait([polling])
-        finally:
-            polling.cancel()
-            await asyncio.wait([polling])
-            for number in STOP_SIGNALS:
-                loop.remove_signal_handler(number)
-        if not polling.cancelled():
-            polling.result()
+            loop.remove_signal_handler(number)
+    if not working.cancelled():
+        working.result()
 
 
 def _check_arguments(url: str, token: str, timeout_s: float) -> None:
     if not is_url(url, "http", "https") or urlsplit(url).username is not None:
         raise SetupError("--url must be an address such as https://HOST/mcp, with no user name or password.")
-    if not token:
-        raise SetupError(f"{TOKEN_VARIABLE} is not set. Put this seat's token in it.")
     if not (token.isascii() and token.isprintable()):
         raise SetupError(f"{TOKEN_VARIABLE} holds a character that no token has. Paste the token again.")
     if not 0 < timeout_s < math.inf:
@@ -372,37 +346,18 @@ def _check_arguments(url: str, token: str, timeout_s: float) -> None:
         log.warning("the token and the questions travel unencrypted; use an https:// address")
 
 
-@asynccontextmanager
-async def _responder(
-    model: str | None,
-    api_base: str | None,
-    api_key_env: str | None,
-    command: Sequence[str] | None,
-    timeout_s: float,
-    environ: Mapping[str, str],
-) -> AsyncIterator[Responder]:
-    if bool(model) == bool(command):
-        raise SetupError("Give either --model MODEL, or a command after --.")
-    if api_base and not (model and is_url(api_base, "http", "https")):
+def _checked_model(models: Models, model: str, api_base: str | None, api_key_env: str | None) -> ModelConfig:
+    if api_base and not is_url(api_base, "http", "https"):
         raise SetupError("--api-base goes with --model, and must be an http:// or https:// address.")
-    if command:
-        if not shutil.which(command[0], path=environ.get("PATH")):
-            raise SetupError(f"There is no program called {command[0]}. Install it, or give its full path.")
-        yield noting_unseen_pictures(partial(run_command, command, timeout_s=timeout_s, environ=environ))
-        return
     try:
-        config = ModelConfig(model=model or "", api_base=api_base or None, api_key_env=api_key_env)
+        config = ModelConfig(model=model, api_base=api_base, api_key_env=api_key_env)
     except ValidationError:
         raise SetupError("--api-key-env takes the name of a variable, never the key itself.") from None
-    async with aclosing(Models(environ)) as models:
-        if failure := models.check(config):
-            raise SetupError(str(failure.detail))
-        if always_searches(config):
-            raise SetupError(
-                f"{model} always searches the web, which the asker must allow. Make it an API seat."
-            )
-        responder = partial(models.ask, config, timeout_s=timeout_s)
-        yield noting_unseen_pictures(responder, sees=models.sees_pictures(config))
+    if failure := models.check(config):
+        raise SetupError(str(failure.detail))
+    if always_searches(config):
+        raise SetupError(f"{model} always searches the web, which the asker must allow. Make it an API seat.")
+    return config
 
 
 async def _poll_for_turns(client: MailboxClient, address: str, responder: Responder) -> None:
@@ -441,6 +396,6 @@ async def _next_turn(client: MailboxClient, address: str, wait_s: float) -> Mail
 async def _run_turn(client: MailboxClient, mail: Mail, responder: Responder) -> None:
     try:
         with suppress(SetupError):  # The polling loop gets the same error, and ends the run.
-            await take_turn(client, mail, responder)
+            await _Turn(client, mail).take(responder)
     except Exception as error:
         report("guest turn", error)

@@ -5,7 +5,7 @@ Each tool acts as the seat whose token came with the request, whatever its argum
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, closing, contextmanager
 from importlib.resources import files
 from typing import Annotated
 
@@ -175,7 +175,7 @@ class Mailbox:
 async def mailbox(engine: Engine, environ: Mapping[str, str]) -> AsyncIterator[Mailbox]:
     """The app to mount at `/mcp`. Call its `end_waits` before stopping the HTTP server."""
     notifier = Notifier(engine.store.redis, engine.store.keys.inbox_channel)
-    services = _services(engine, environ, notifier)
+    services = list(_services(engine, environ, notifier))
     server = mcp_server()
     server.streamable_http_app(  # Only for its session manager: the caller does the routing.
         stateless_http=True,
@@ -183,29 +183,19 @@ async def mailbox(engine: Engine, environ: Mapping[str, str]) -> AsyncIterator[M
         max_request_body_size=MAX_REQUEST_BYTES,
         transport_security=host_check(engine.config.server.allowed_hosts),
     )
-    async with hosting(server.session_manager) as mcp_app:
-        app = Mailbox(mcp_app, services, notifier)
-        loops = [
-            notifier.listen(),
-            *(_fail_turns(service, notifier) for service in services if not service.token),
-        ]
-        async with in_background(*loops):
-            try:
-                yield app
-            finally:
-                app.end_waits()
+    loops = [_fail_turns(service, notifier) for service in services if not service.token]
+    async with in_background(notifier.listen(), *loops), hosting(server.session_manager) as mcp_app:
+        with closing(notifier):
+            yield Mailbox(mcp_app, services, notifier)
 
 
-def _services(engine: Engine, environ: Mapping[str, str], notifier: Notifier) -> list[MailboxService]:
+def _services(engine: Engine, environ: Mapping[str, str], notifier: Notifier) -> Iterator[MailboxService]:
     tokens = read_tokens(engine.config.token_variables, environ)
-    services: list[MailboxService] = []
     for seat in engine.roster.seats:
-        if not seat.token_env:
-            continue
-        if not (token := tokens[seat.token_env]):
-            log.warning("guest seat has no token", seat=seat.label, variable=seat.token_env)
-        services.append(MailboxService(engine, notifier, seat, token))
-    return services
+        if seat.token_env:
+            if not tokens[seat.token_env]:
+                log.warning("guest seat has no token", seat=seat.label, variable=seat.token_env)
+            yield MailboxService(engine, notifier, seat, tokens[seat.token_env])
 
 
 async def _fail_turns(service: MailboxService, notifier: Notifier) -> None:

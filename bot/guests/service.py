@@ -65,19 +65,6 @@ _CAUSES_A_GUEST_MAY_GIVE = {
 }
 
 
-def control_message(table: Roundtable, turn: Turn, material: TurnMaterial) -> Control:
-    participant = table.participant(turn.label)
-    return Control(
-        task=table.id,
-        round=str(turn.round),
-        group=GROUP_PREFIX + table.id,
-        person=address_of(participant.seat),
-        role=participant.role or NO_ROLE,
-        request=material.request or FIRST_REQUEST,
-        locale=None if table.locale == ENGLISH else table.locale,
-    )
-
-
 def group_messages(material: TurnMaterial, pictures: int = 0) -> list[tuple[str, str]]:
     """The subject and body of each message. The pictures come right after the packet, each in its own.
 
@@ -254,12 +241,21 @@ class MailboxService:
         if not results.awaits(table, ticket.turn_id, ticket.attempt):
             return None
         turn = table.turns[ticket.turn_id]
+        control = Control(
+            task=table.id,
+            round=str(turn.round),
+            group=GROUP_PREFIX + table.id,
+            person=self.address,
+            role=table.participant(turn.label).role or NO_ROLE,
+            request=(await self._material(table, turn)).request or FIRST_REQUEST,
+            locale=None if table.locale == ENGLISH else table.locale,
+        )
         return Mail(
             delivery_id=str(ticket),
             from_address=MODERATOR,
             to_address=self.address,
             subject=f"roundtable: {table.id} r{turn.round}",
-            body=str(control_message(table, turn, await self._material(table, turn))),
+            body=str(control),
             lease_s=self._inbox.lease_s,
             seconds_left=_seconds_left(table, turn),
         )

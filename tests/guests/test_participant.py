@@ -12,8 +12,9 @@ import pytest
 from mcp.server.mcpserver import MCPServer
 
 from bot.core.errors import SetupError
+from bot.guests.command import run_command
 from bot.guests.convention import Control, Mail, ToolResult
-from bot.guests.participant import MailboxClient, _prompt, noting_unseen_pictures
+from bot.guests.participant import MailboxClient, _prompt, _reply
 from bot.guests.service import group_messages
 from bot.table import steering
 from bot.table.model_call import Answer, Cause, Prompt
@@ -24,6 +25,7 @@ from tests.support.providers import Reply
 
 TOKEN = TOKENS["REPO_SEAT_TOKEN"]
 CLAUDE = "anthropic/claude-sonnet-4-5"
+WITH_PICTURES = Prompt(system="", user="", images=("a", "b", "c"))
 ROOT = Path(__file__).parents[2]
 ROUNDTABLE = [sys.executable, "-c", "from bot.cli.main import main; main()"]
 
@@ -250,12 +252,10 @@ async def test_a_signal_stops_the_command_and_puts_the_turn_back(server, tmp_pat
     ("changes", "words"),
     [
         ({"token": "wrong"}, "did not accept the token.*401"),
-        ({"token": " "}, "ROUNDTABLE_SEAT_TOKEN is not set"),
         ({"token": "“curly”"}, "character that no token has"),
         ({"seat": "Wiki"}, "only as participant/repo. Check --seat"),
         ({"path": "/elsewhere"}, "no mailbox at that URL"),
         ({"command": ["no-such-program"]}, "no program called no-such-program"),
-        ({"command": None}, "either --model"),
         ({"command": None, "model": CLAUDE}, "ANTHROPIC_API_KEY is not set"),
         ({"timeout_s": 0}, "above 0"),
     ],
@@ -333,16 +333,14 @@ async def test_a_participants_own_remarks_are_in_the_roundtables_language(server
     assert reply.endswith("_Diese Antwort beruht auf den ersten 100 Nachrichten der Gruppe._")
 
 
-@pytest.mark.parametrize(
-    ("sees", "left_out", "remark"),
-    [(True, 0, ""), (True, 1, "saw only the first 2"), (True, 3, "cannot see"), (False, 0, "cannot see")],
-)
-async def test_a_guest_says_how_many_pictures_its_model_got(sees, left_out, remark):
-    async def model(prompt):
-        return Answer(text="Yes.", pictures_left_out=left_out)
+@pytest.mark.parametrize(("left_out", "remark"), [(0, ""), (1, "saw only the first 2"), (3, "cannot see")])
+def test_a_guest_says_how_many_pictures_its_model_got(left_out, remark):
+    reply = _reply(Answer(text="Yes.", pictures_left_out=left_out), WITH_PICTURES, read_all=True)
 
-    answer = await noting_unseen_pictures(model, sees=sees)(
-        Prompt(system="", user="", images=("a", "b", "c"))
-    )
+    assert remark in reply if remark else reply == "Yes."
 
-    assert remark in answer.text if remark else answer.text == "Yes."
+
+async def test_a_command_says_that_it_cannot_see_pictures():
+    answer = await run_command(["echo", "Yes."], WITH_PICTURES, timeout_s=60, environ={"PATH": os.defpath})
+
+    assert "cannot see" in _reply(answer, WITH_PICTURES, read_all=True)
