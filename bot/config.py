@@ -22,7 +22,7 @@ from pydantic import (
 )
 
 from bot.core.errors import SetupError
-from bot.settings import expand_home, is_url, plain_cause, read_setup_file
+from bot.settings import UserPath, WebAddress, plain_cause, read_setup_file
 
 MAX_LABEL_CHARS = 32
 MAX_NAME_CHARS = 80  # Of a client.
@@ -64,7 +64,7 @@ def _looks_secret(text: str) -> bool:
     return any(not (run.isalpha() and (run.isupper() or run.islower())) for run in runs)
 
 
-def shown(name: str) -> str:
+def _shown(name: str) -> str:
     """A name from the file as an error may repeat it."""
     return "(not shown: it looks like a secret)" if _looks_secret(name) else name
 
@@ -77,19 +77,6 @@ def _variable_name(name: str) -> str:
     return name
 
 
-def _web_address(url: str) -> str:
-    if not is_url(url, "http", "https"):
-        raise ValueError("must be an http:// or https:// address")
-    return url.rstrip("/")
-
-
-def names_channel(key: str, channel_id: str, name: str | None) -> bool:
-    """Whether a key in the file is this channel's id or its name."""
-    if key == channel_id:
-        return True
-    return name is not None and _folded(key) == _folded(name)
-
-
 def _folded(channel_name: str) -> str:
     """An accent may be saved as a character of its own, which looks the same."""
     return unicodedata.normalize("NFC", channel_name.removeprefix("#")).casefold()
@@ -97,7 +84,6 @@ def _folded(channel_name: str) -> str:
 
 Text = Annotated[str, Field(min_length=1)]
 VariableName = Annotated[str, AfterValidator(_variable_name)]
-WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 
 class Section(BaseModel):
@@ -121,7 +107,7 @@ class Section(BaseModel):
             hint = (
                 f"Did you mean {close[0]}?" if close else f"The keys here are {', '.join(cls.model_fields)}"
             )
-            raise ValueError(f"unknown key {shown(key)}. {hint}")
+            raise ValueError(f"unknown key {_shown(key)}. {hint}")
         return given
 
 
@@ -154,9 +140,9 @@ def _model_params(params: dict[str, Any]) -> dict[str, Any]:
             raise ValueError(f"cannot hold {name}: {_RESERVED_PARAMS[name]}")
     for name, value in params.items():
         if _ADDRESS_PARAM.fullmatch(name):
-            raise ValueError(f"cannot hold {shown(name)}: set api_base beside model")
+            raise ValueError(f"cannot hold {_shown(name)}: set api_base beside model")
         if _REGION_PARAM.fullmatch(name) and isinstance(value, str) and not re.fullmatch(r"[\w.-]+", value):
-            raise ValueError(f"{shown(name)} must be a name, such as us-east-1, and not an address")
+            raise ValueError(f"{_shown(name)} must be a name, such as us-east-1, and not an address")
     return params
 
 
@@ -229,7 +215,8 @@ class SeatConfig(ModelConfig):
         return self
 
     def may_sit_in(self, channel_id: str, name: str | None = None) -> bool:
-        return not self.channels or any(names_channel(key, channel_id, name) for key in self.channels)
+        is_named = name is not None and _folded(name) in map(_folded, self.channels)
+        return not self.channels or channel_id in self.channels or is_named
 
 
 def _channel_id(text: str) -> str:
@@ -378,12 +365,12 @@ class ChannelConfig(Section):
     def _defaults_are_allowed(self) -> Self:
         for label in self.seats:
             if not self.allows(label):
-                raise ValueError(f"seats names {shown(label)}, which is not in allowed_seats")
+                raise ValueError(f"seats names {_shown(label)}, which is not in allowed_seats")
         return self
 
 
 class ArchiveConfig(Section):
-    repo: Annotated[Path, BeforeValidator(_path_text), AfterValidator(expand_home)] | None = None
+    repo: Annotated[UserPath, BeforeValidator(_path_text)] | None = None
     """A folder in a git work tree, to which records are committed."""
     private_channels: tuple[ChannelId, ...] = ()
     """The ids of the private channels that are archived too."""
@@ -432,7 +419,7 @@ class Config(Section):
 
     def channel_keys(self, id_or_name: str) -> list[str]:
         """The keys of `[channels]` that spell this id or name."""
-        return [key for key in self.channels if names_channel(key, id_or_name, id_or_name)]
+        return [key for key in self.channels if _folded(key) == _folded(id_or_name)]
 
     def channel_problems(self, seats: Sequence[SeatConfig]) -> Iterator[str]:
         """Where `[channels]` names a seat that is not among these, or a Host with no model to call."""
@@ -440,34 +427,33 @@ class Config(Section):
         for key, channel in self.channels.items():
             for label in (*channel.seats, *channel.allowed_seats, *([channel.host] if channel.host else [])):
                 if label.casefold() not in routes:
-                    yield f"channels.{key} names {shown(label)}, which is no seat's label"
+                    yield f"channels.{key} names {_shown(label)}, which is no seat's label"
             if channel.host and routes.get(channel.host.casefold(), "api") != "api":
                 yield f'channels.{key}.host must be a seat with route = "api"'
 
     @model_validator(mode="after")
-    def _seats_are_distinct_and_known(self) -> Self:
-        for number, seat in enumerate(self.seats, 1):
-            for earlier in self.seats[: number - 1]:
-                if earlier.label.casefold() == seat.label.casefold():
-                    raise ValueError(f"seats[{number}].label: two seats are labelled {shown(seat.label)}")
-                if seat.token_env and earlier.token_env == seat.token_env:
-                    raise ValueError(f"seats[{number}].token_env: each guest needs a token of its own")
+    def _is_consistent(self) -> Self:
+        if number := _first_repeat([seat.label.casefold() for seat in self.seats]):
+            raise ValueError(
+                f"seats[{number}].label: two seats are labelled {_shown(self.seats[number - 1].label)}"
+            )
+        if number := _first_repeat([client.name.casefold() for client in self.clients]):
+            raise ValueError(
+                f"clients[{number}].name: two clients are named {_shown(self.clients[number - 1].name)}"
+            )
+        guests = [seat.token_env for seat in self.seats]
+        if number := _first_repeat(guests):
+            raise ValueError(f"seats[{number}].token_env: each guest needs a token of its own")
+        if number := _first_repeat([client.token_env for client in self.clients], taken=guests):
+            raise ValueError(f"clients[{number}].token_env: each client and guest needs a token of its own")
         if self.seats and (problem := next(self.channel_problems(self.seats), None)):
             raise ValueError(problem)
         return self
 
-    @model_validator(mode="after")
-    def _clients_are_distinct(self) -> Self:
-        for number, client in enumerate(self.clients, 1):
-            earlier = self.clients[: number - 1]
-            if any(each.name.casefold() == client.name.casefold() for each in earlier):
-                raise ValueError(f"clients[{number}].name: two clients are named {shown(client.name)}")
-            taken = [*(each.token_env for each in earlier), *(seat.token_env for seat in self.seats)]
-            if client.token_env in taken:
-                raise ValueError(
-                    f"clients[{number}].token_env: each client and guest needs a token of its own"
-                )
-        return self
+
+def _first_repeat(names: Sequence[str | None], taken: Sequence[str | None] = ()) -> int | None:
+    """The number, from 1, of the first name that an earlier entry has too."""
+    return next((at + 1 for at, name in enumerate(names) if name and name in (*taken, *names[:at])), None)
 
 
 # Reading the config file.
@@ -496,7 +482,7 @@ def load_config(path: Path | None) -> Config:
     try:
         return Config.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
-        cause = " ".join(map(shown, str(error).split()))
+        cause = " ".join(map(_shown, str(error).split()))
         raise SetupError(f"{path} is not valid TOML: {cause}.{_syntax_hint(text, cause)}") from None
     except ValidationError as error:
         raise SetupError("\n".join(_describe(path, problem) for problem in error.errors())) from None
@@ -515,7 +501,7 @@ def _syntax_hint(text: str, error: str) -> str:
 
 
 def _describe(path: Path, problem: Mapping[str, Any]) -> str:
-    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{shown(part)}" for part in problem["loc"])
+    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{_shown(part)}" for part in problem["loc"])
     cause = _TOML_TYPES.get(problem["type"]) or plain_cause(problem["msg"])
     message = ": ".join(filter(None, (str(path), key.removeprefix("."), cause)))
     return message if message.endswith("?") else f"{message}."

@@ -6,11 +6,9 @@ import ipaddress
 import signal
 import sys
 from collections.abc import AsyncIterator, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from pydantic import SecretStr
 from redis.exceptions import RedisError
 from slack_bolt.adapter.starlette.async_handler import AsyncSlackRequestHandler
 from starlette.routing import Route
@@ -34,10 +32,6 @@ from bot.slack.workspace import Workspace, store_id
 from bot.store.server import redis_url_for
 from bot.telemetry import log
 from bot.text.languages import language_model
-
-if TYPE_CHECKING:
-    from bot.api.server import ClientRoutes
-    from bot.guests.server import Mailbox
 
 # How long the loop waits for a busy thread after each read or write. Python's 5 ms add up over a turn of the loop.
 SWITCH_INTERVAL_S = 0.001
@@ -124,14 +118,11 @@ async def running(
 
         checks: dict[str, web.Check] = {"redis": engine.store.ping}
         routes: list[Route] = []
-        guests = await _mailbox(stack, engine, environ) if listens else None
-        clients = await _clients(stack, space, environ, guests) if listens else None
-        if clients:
-            routes += clients.routes
-        elif guests:
-            routes.append(Route("/mcp", guests))
+        long_polls = ExitStack()  # They are answered before the HTTP server stops, which would wait for them.
         if listens:
-            app = build_app(space, receiver, _secret_value(settings.slack_signing_secret))
+            routes += await _routes_for_programs(stack, long_polls, space, environ)
+            secret = settings.slack_signing_secret
+            app = build_app(space, receiver, secret.get_secret_value() if secret else None)
             if settings.slack_app_token:
                 socket = await stack.enter_async_context(
                     socket_mode(app, settings.slack_app_token.get_secret_value())
@@ -144,10 +135,7 @@ async def running(
         is_public = bool(routes) or not ipaddress.ip_address(port.getsockname()[0]).is_loopback
         routes += [web.health_route(checks), web.metrics_route(metrics_token, is_public=is_public)]
         await stack.enter_async_context(web.serving(port, routes))
-        if guests:
-            stack.callback(guests.end_waits)
-        if clients:
-            stack.callback(clients.end_waits)
+        stack.enter_context(long_polls)
         for note in (*engine.roster.notes, *([] if engine.roster.seats else [NO_SEATS])):
             log.warning("roster", note=note)
         await stack.enter_async_context(in_background(_warm_up(engine)))
@@ -165,30 +153,25 @@ async def _find_channels(rules: ChannelRules, api: SlackApi) -> None:
 
 
 async def _warm_up(engine: Engine) -> None:
-    roster = engine.roster
-    await engine.models.warm_up(
-        [*(seat for seat in roster.seats if seat.route == "api"), *filter(None, [roster.host])]
-    )
+    seats = [seat for seat in engine.roster.seats if seat.route == "api"]
+    await engine.models.warm_up([*seats, *filter(None, [engine.roster.host])])
     log.info("models loaded")
 
 
-async def _mailbox(stack: AsyncExitStack, engine: Engine, environ: Mapping[str, str]) -> "Mailbox | None":
-    if not any(seat.route == "mailbox" for seat in engine.roster.seats):
-        return None
-    from bot.guests.server import mailbox  # The MCP SDK is heavy, and most teams have no guests.
+async def _routes_for_programs(
+    stack: AsyncExitStack, long_polls: ExitStack, space: Workspace, environ: Mapping[str, str]
+) -> list[Route]:
+    """The routes for guests and clients. Both need the MCP SDK, which is heavy, and most teams have neither."""
+    guests = None
+    if any(seat.route == "mailbox" for seat in space.engine.roster.seats):
+        from bot.guests.server import mailbox
 
-    return await stack.enter_async_context(mailbox(engine, environ))
-
-
-async def _clients(
-    stack: AsyncExitStack, space: Workspace, environ: Mapping[str, str], guests: "Mailbox | None"
-) -> "ClientRoutes | None":
+        guests = await stack.enter_async_context(mailbox(space.engine, environ))
+        long_polls.callback(guests.end_waits)
     if not space.engine.config.clients:
-        return None
-    from bot.api.server import client_routes  # It needs the MCP SDK too.
+        return [Route("/mcp", guests)] if guests else []
+    from bot.api.server import client_routes
 
-    return await stack.enter_async_context(client_routes(space, environ, guests))
-
-
-def _secret_value(secret: SecretStr | None) -> str | None:
-    return secret.get_secret_value() if secret else None
+    clients = await stack.enter_async_context(client_routes(space, environ, guests))
+    long_polls.callback(clients.end_waits)
+    return clients.routes

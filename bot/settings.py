@@ -7,11 +7,11 @@ import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 from urllib.parse import urlsplit
 
 from dotenv.parser import Binding, parse_stream
-from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic import AfterValidator, Field, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from bot.core.errors import SetupError
@@ -26,13 +26,27 @@ _OUR_VARIABLE = r"SLACK_BOT_TOKEN|SLACK_APP_TOKEN|ROUNDTABLE_\w+"
 _PATH_VARIABLES = ("ROUNDTABLE_CONFIG", "ROUNDTABLE_DATA_DIR")
 
 
+def _web_address(url: str) -> str:
+    if not is_url(url, "http", "https"):
+        raise ValueError("must be an http:// or https:// address")
+    return url.rstrip("/")
+
+
+def _expand_home(path: Path) -> Path:
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise ValueError("starts with ~ and a user who does not exist") from None
+
+
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+SlackAddress = Annotated[WebAddress, AfterValidator(lambda url: f"{url}/")]  # As the Slack SDK expects.
+UserPath = Annotated[Path, AfterValidator(_expand_home)]
+
+
 class EnvFile(NamedTuple):
     values: dict[str, str]  # An empty value counts as unset, and is left out.
     broken_lines: dict[int, str]  # By their numbers.
-
-
-def _users_config_dir() -> Path:
-    return _path(os.environ.get("XDG_CONFIG_HOME") or "~/.config") / "roundtable"
 
 
 def _default_data_dir() -> Path:
@@ -62,7 +76,7 @@ class Settings(BaseSettings):
     """The app-level token, `xapp-…`. It turns on Socket Mode."""
     slack_signing_secret: SecretStr | None = Field(default=None, validation_alias="SLACK_SIGNING_SECRET")
     """Verifies Slack's requests in HTTP mode."""
-    slack_api_url: str = Field(default="https://slack.com/api/", validation_alias="SLACK_API_URL")
+    slack_api_url: SlackAddress = Field(default="https://slack.com/api/", validation_alias="SLACK_API_URL")
     """The address of Slack's Web API."""
     port: int = Field(default=3000, ge=0, le=65535, validation_alias="PORT")
     """The port for every HTTP route, or for the sandbox's page."""
@@ -74,9 +88,9 @@ class Settings(BaseSettings):
     """Replaces the workspace's id in the Redis keys, for Enterprise Grid."""
     config_dir: Path = Field(default=WORKING_FOLDER, validation_alias="ROUNDTABLE_CONFIG_DIR")
     """The folder that holds `.env` and `roundtable.toml`. It cannot be set in `.env`."""
-    config_path: Path | None = Field(default=None, validation_alias="ROUNDTABLE_CONFIG")
+    config_path: UserPath | None = Field(default=None, validation_alias="ROUNDTABLE_CONFIG")
     """Another config file than `roundtable.toml`."""
-    data_dir: Path = Field(default_factory=_default_data_dir, validation_alias="ROUNDTABLE_DATA_DIR")
+    data_dir: UserPath = Field(default_factory=_default_data_dir, validation_alias="ROUNDTABLE_DATA_DIR")
     """Holds the private Redis and the terminal's records. The default is `roundtable` in `XDG_DATA_HOME`,
     `~/.local/share`, or on macOS `~/Library/Application Support`."""
 
@@ -92,13 +106,6 @@ class Settings(BaseSettings):
         trimmed = {name: value.strip() if isinstance(value, str) else value for name, value in given.items()}
         return {name: value for name, value in trimmed.items() if value != ""}
 
-    @field_validator("slack_api_url")
-    @classmethod
-    def _web_address(cls, url: str) -> str:
-        if not is_url(url, "http", "https"):
-            raise ValueError("must be an http:// or https:// address")
-        return url.rstrip("/") + "/"  # As the Slack SDK expects.
-
     @field_validator("redis_url")
     @classmethod
     def _redis_address(cls, url: SecretStr | None) -> SecretStr | None:
@@ -106,11 +113,6 @@ class Settings(BaseSettings):
         if url and not url.get_secret_value().startswith(schemes):
             raise ValueError("must start with redis://, rediss://, redis+sentinel:// or unix://")
         return url
-
-    @field_validator("config_path", "data_dir")
-    @classmethod
-    def _expand_home(cls, path: Path | None) -> Path | None:
-        return path and expand_home(path)
 
 
 def load_settings(*, use_working_folder: bool = True) -> Settings:
@@ -133,7 +135,9 @@ def _config_dir(use_working_folder: bool) -> Path:
         if not _path(named).is_dir():
             raise SetupError("ROUNDTABLE_CONFIG_DIR: must be a folder that exists.")
         return _path(named)
-    return WORKING_FOLDER if use_working_folder and _is_working_folder_ours() else _users_config_dir()
+    if use_working_folder and _is_working_folder_ours():
+        return WORKING_FOLDER
+    return _path(os.environ.get("XDG_CONFIG_HOME") or "~/.config") / "roundtable"
 
 
 def _is_working_folder_ours() -> bool:
@@ -231,17 +235,11 @@ def read_setup_file(path: Path) -> DecodedText:
 
 
 def _path(text: str) -> Path:
-    try:
-        return Path(text).expanduser()
-    except RuntimeError:  # A container's user may have no home.
-        return Path(text)
+    return Path(os.path.expanduser(text))  # noqa: PTH111 - `Path` raises if the user has no home, as in a container
 
 
 def is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:  # Its folder is closed to this user.
-        return False
+    return os.path.isfile(path)  # noqa: PTH113 - `Path` raises if the folder is closed to this user
 
 
 def is_url(text: str, *schemes: str) -> bool:
@@ -251,13 +249,6 @@ def is_url(text: str, *schemes: str) -> bool:
         return parts.scheme in schemes and bool(host)
     except ValueError:
         return False
-
-
-def expand_home(path: Path) -> Path:
-    try:
-        return path.expanduser()
-    except RuntimeError:
-        raise ValueError("starts with ~ and a user who does not exist") from None
 
 
 def plain_cause(message: str) -> str:
