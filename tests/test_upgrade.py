@@ -16,7 +16,6 @@ from redis.asyncio import Redis
 from bot.sandbox.slack.model import File
 from bot.sandbox.slack.workspace import content_of
 from bot.store.formats import ANSWER, REPLIES, STATE, SYNTHESIS
-from bot.store.spending import spending_report
 from bot.synthesis.right_of_reply import disputed_statements
 from tests.api.program import Program
 from tests.record.test_git import Repo
@@ -301,7 +300,7 @@ async def test_the_settings_the_spending_and_a_clients_roundtable_of_format_2_ar
 
     day = datetime.fromisoformat(old.stored["taken_at"]).date()
     micros = int(keys[store.keys.spend]["value"][str(day)])
-    report = await spending_report(store.redis, store.keys, day)
+    report = await store.spending.report(day)
     assert report.month.micros == report.by_seat["Claude"].micros == micros > 0
 
     result = await old.program.get((await team.stored(old.thread("Did a program ask this?"))).id)

@@ -1,12 +1,12 @@
 """Small things that replicas share for a while: memos, sliding windows, token buckets and pauses."""
 
 from dataclasses import dataclass
-from typing import cast
 
 from redis.asyncio import Redis
 
 from bot import clock
 from bot.store.claims import Queues
+from bot.store.client import RedisBacked
 from bot.store.keys import EXPIRING, Keys
 
 FORGET_S = 300  # How long an unused bucket is kept.
@@ -21,11 +21,6 @@ local wait = full_at - now + (1 + spare - burst) * interval
 if wait > 0 then return {tostring(wait), enforced} end
 redis.call('SET', KEYS[1], tostring(full_at + interval), 'EX', ARGV[5])
 return {}
-"""
-
-_BEGIN_PAUSE = """
-redis.call('ZREMRANGEBYSCORE', KEYS[1], 0, ARGV[1])
-return redis.call('ZADD', KEYS[1], ARGV[2], ARGV[3])
 """
 
 _TAKE_FROM_WINDOW = """
@@ -58,18 +53,15 @@ class Shortage:
     enforced: bool  # If so, the caller should come back after `wait_s`.
 
 
-class TokenBuckets:
+class TokenBuckets(RedisBacked):
     """Counts calls against a rate. Callers wait only while that rate is known to be enforced."""
-
-    def __init__(self, redis: Redis, keys: Keys) -> None:
-        self._redis = redis
-        self._keys = keys
-        self._take = redis.register_script(_TAKE_TOKEN)
 
     async def take(self, rate: Rate, bucket: str, *, spare: int = 0) -> Shortage | None:
         """Take a token, if that leaves `spare` more for the callers that are more urgent."""
-        keys = [self._keys.memo(f"bucket:{rate.name}:{bucket}"), self._keys.memo(f"enforced:{rate.name}")]
-        match await self._take(keys, [clock.timestamp(), rate.interval_s, rate.burst, spare, FORGET_S]):
+        keys = [self.keys.memo(f"bucket:{rate.name}:{bucket}"), self.keys.memo(f"enforced:{rate.name}")]
+        match await self._run(
+            _TAKE_TOKEN, keys, [clock.timestamp(), rate.interval_s, rate.burst, spare, FORGET_S]
+        ):
             case [wait_s, enforced]:
                 return Shortage(float(wait_s), bool(enforced))
         return None
@@ -77,64 +69,57 @@ class TokenBuckets:
     async def enforce(self, rate: Rate, bucket: str, *, for_s: int) -> None:
         """Note that a call was refused: this bucket is empty, and all buckets of its rate have to be obeyed."""
         full_at = clock.timestamp() + rate.burst * rate.interval_s
-        await self._redis.set(self._keys.memo(f"bucket:{rate.name}:{bucket}"), str(full_at), ex=FORGET_S)
-        await self._redis.set(self._keys.memo(f"enforced:{rate.name}"), "1", ex=for_s)
+        await self.redis.set(self.keys.memo(f"bucket:{rate.name}:{bucket}"), str(full_at), ex=FORGET_S)
+        await self.redis.set(self.keys.memo(f"enforced:{rate.name}"), "1", ex=for_s)
 
 
-class Pauses:
+class Pauses(RedisBacked):
     """Pauses by name, such as those that Slack asks for with `Retry-After`.
 
     Each check asks Redis, since a process with an old copy would call during a new pause.
     """
 
-    def __init__(self, redis: Redis, keys: Keys) -> None:
-        self._redis = redis
-        self._key = keys.pauses
-        self._begin = redis.register_script(_BEGIN_PAUSE)
-
     async def begin(self, name: str, seconds: float) -> None:
         now = clock.timestamp()
-        await self._begin([self._key], [str(now), str(now + seconds), name])
+        await self.redis.zadd(self.keys.pauses, {name: now + seconds})
+        await self.redis.zremrangebyscore(self.keys.pauses, 0, now)
 
     async def left_s(self, name: str) -> float:
         """How long this pause still lasts, which is 0 if there is none."""
-        end = await self._redis.zscore(self._key, name) or 0
+        end = await self.redis.zscore(self.keys.pauses, name) or 0
         return max(end - clock.timestamp(), 0)
 
 
-class Cache:
+class Cache(RedisBacked):
     """Expiring values and rate windows in Redis, which all replicas share."""
 
     def __init__(self, redis: Redis, keys: Keys) -> None:
-        self._redis = redis
-        self._keys = keys
-        self._take = redis.register_script(_TAKE_FROM_WINDOW)
+        super().__init__(redis, keys)
         self.buckets = TokenBuckets(redis, keys)
         self.pauses = Pauses(redis, keys)
         self.queues = Queues(redis, keys)
 
     async def take(self, window: str, ticket: str, *, limit: int, span_s: int) -> float | None:
         """Count one event, once per ticket. If the window is full, return the time at which it has room."""
-        oldest = await self._take([self._keys.window(window)], [clock.timestamp(), span_s, limit, ticket])
+        now = clock.timestamp()
+        oldest = await self._run(_TAKE_FROM_WINDOW, [self.keys.window(window)], [now, span_s, limit, ticket])
         return float(oldest) + span_s if oldest else None
 
-    async def set(self, name: str, value: str, *, for_s: float, only_if_new: bool = False) -> bool:
-        key = self._keys.memo(name)
-        return bool(await self._redis.set(key, value, px=max(int(for_s * 1000), 1), nx=only_if_new))
+    async def set(self, name: str, value: str, *, for_s: float) -> None:
+        await self.redis.set(self.keys.memo(name), value, px=max(int(for_s * 1000), 1))
 
     async def get(self, name: str) -> str | None:
-        value = await self._redis.get(self._keys.memo(name))
+        value = await self.redis.get(self.keys.memo(name))
         return value.decode() if isinstance(value, bytes) else None
 
     async def set_for(self, table_id: str, name: str, value: str, *, for_s: int) -> None:
         """Keep words that belong to a roundtable, and that `forget` erases with it."""
-        names, for_s = self._keys.memo(f"names:{table_id}"), min(for_s, LONGEST_OWNED_S)
-        await self._redis.zadd(EXPIRING, {self._keys.memo(name): clock.timestamp() + for_s})
-        await self._redis.zadd(names, {name: 0})
-        await self._redis.expire(names, LONGEST_OWNED_S)
+        names, for_s = self.keys.memo(f"names:{table_id}"), min(for_s, LONGEST_OWNED_S)
+        await self.redis.zadd(EXPIRING, {self.keys.memo(name): clock.timestamp() + for_s})
+        await self.redis.zadd(names, {name: 0})
+        await self.redis.expire(names, LONGEST_OWNED_S)
         await self.set(name, value, for_s=for_s)
 
     async def forget(self, table_id: str) -> None:
-        names = self._keys.memo(f"names:{table_id}")
-        found = cast(list[bytes], await self._redis.zrangebyscore(names, 0, 0))
-        await self._redis.delete(names, *(self._keys.memo(name.decode()) for name in found))
+        names = self.keys.memo(f"names:{table_id}")
+        await self.redis.delete(names, *map(self.keys.memo, await self._members(names)))

@@ -15,7 +15,7 @@ from redis.exceptions import RedisError
 
 from bot import clock
 from bot.core.tasks import in_background
-from bot.store.client import EVEN_IF_FULL
+from bot.store.client import EVEN_IF_FULL, RedisBacked
 from bot.store.keys import ERASED, Keys
 
 CLAIM_S = 8
@@ -27,21 +27,21 @@ FORMAT = 2  # Of a stored request. Format 1 held only slash commands, in the sam
 
 # Scripts that begin with one of these go on only if they took the claim, or hold it. KEYS[1] is the claim.
 # They work when Redis is full: claims are small, and deleting a roundtable depends on one.
-IF_TAKEN = (
+_IF_TAKEN = (
     EVEN_IF_FULL + "if not redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2]) then return -1 end\n"
 )
-IF_HELD = EVEN_IF_FULL + "if redis.call('GET', KEYS[1]) ~= ARGV[1] then return -1 end\n"
+_IF_HELD = EVEN_IF_FULL + "if redis.call('GET', KEYS[1]) ~= ARGV[1] then return -1 end\n"
 
-_TAKE = IF_TAKEN + "return 1"
-_RENEW = IF_HELD + "redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2]) return 1"
-_DROP = IF_HELD + "return redis.call('DEL', KEYS[1])"
+_TAKE = _IF_TAKEN + "return 1"
+_RENEW = _IF_HELD + "redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2]) return 1"
+_DROP = _IF_HELD + "return redis.call('DEL', KEYS[1])"
 _DROP_REQUEST = """
 if redis.call('HDEL', KEYS[1], ARGV[1]) == 1 and ARGV[2] == '1' then redis.call('SET', KEYS[2], ARGV[1]) end
 """
 
-_ACQUIRE = IF_TAKEN + "return tonumber(redis.call('HGET', KEYS[2], 'version') or '0')"
+_ACQUIRE = _IF_TAKEN + "return tonumber(redis.call('HGET', KEYS[2], 'version') or '0')"
 _WRITE = (
-    IF_HELD
+    _IF_HELD
     + """
 if ARGV[4] == '' then return redis.call('HDEL', KEYS[2], ARGV[3]) end
 if redis.call('EXISTS', KEYS[3]) == 0 then return -1 end
@@ -49,26 +49,20 @@ return redis.call('HSET', KEYS[2], ARGV[3], ARGV[4])
 """
 )
 _RELEASE = (
-    IF_HELD
+    _IF_HELD
     + """
 if (redis.call('HGET', KEYS[2], 'version') or '0') ~= ARGV[3] then return 0 end
 if ARGV[5] == '' then redis.call('ZREM', KEYS[3], ARGV[4]) else redis.call('ZADD', KEYS[3], ARGV[5], ARGV[4]) end
 return redis.call('DEL', KEYS[1])
 """
 )
-_BRING_FORWARD = """
-local due = redis.call('ZSCORE', KEYS[1], ARGV[1])
-if due and tonumber(due) > tonumber(ARGV[2]) then redis.call('ZADD', KEYS[1], ARGV[2], ARGV[1]) end
-return 1
-"""
 
 
-class Claims:
+class Claims(RedisBacked):
     """The claims of one owner. Each is a key of its own. Objects that share an `owner` share their claims."""
 
     def __init__(self, redis: Redis, keys: Keys, *, for_s: float = CLAIM_S, owner: str | None = None) -> None:
-        self._redis = redis
-        self._keys = keys
+        super().__init__(redis, keys)
         self._for_ms = max(int(for_s * 1000), 1)
         self._owner = owner or secrets.token_hex(8)
 
@@ -86,40 +80,42 @@ class Claims:
     async def drop(self, key: str) -> None:
         await self.run(_DROP, [key])
 
-    async def keep_renewing(self, key: str) -> None:
+    @asynccontextmanager
+    async def holding(self, key: str) -> AsyncIterator[None]:
+        """Keep a claim that was just taken for as long as the block lasts, and then drop it."""
+        try:
+            async with in_background(self._keep_renewing(key)):
+                yield
+        finally:
+            with suppress(RedisError):
+                await self.drop(key)
+
+    async def _keep_renewing(self, key: str) -> None:
         while True:
             await asyncio.sleep(RENEW_S)
             with suppress(RedisError):
                 await self.renew(key)
 
     async def run(self, script: str, keys: list[str], *args: str) -> int:
-        """Run a script that begins with `IF_TAKEN` or `IF_HELD`. Its own arguments start at ARGV[3]."""
-        result: Any = await self._redis.register_script(script)(
-            [*keys, self._keys.nothing], [self._owner, self._for_ms, *args]
-        )
-        return int(result)
+        """Run a script that begins with `_IF_TAKEN` or `_IF_HELD`. Its own arguments start at ARGV[3]."""
+        return int(await self._run(script, [*keys, self.keys.nothing], [self._owner, self._for_ms, *args]))
 
 
-class Queues:
+class Queues(RedisBacked):
     """Named queues for servers that serve only a few callers at a time, whichever process those are in."""
 
     def __init__(self, redis: Redis, keys: Keys) -> None:
-        self._redis = redis
-        self._keys = keys
+        super().__init__(redis, keys)
         self._lines: dict[str, asyncio.Semaphore] = {}
 
     @asynccontextmanager
     async def turn(self, name: str, *, places: int) -> AsyncIterator[None]:
         """Wait behind this process's earlier callers, and then for a place that no other process holds."""
-        claims = Claims(self._redis, self._keys)
+        claims = Claims(self.redis, self.keys)
         async with self._lines.setdefault(name, asyncio.Semaphore(places)):
-            key = await _first_free(claims, [self._keys.memo(f"place:{name}:{n}") for n in range(places)])
-            try:
-                async with in_background(claims.keep_renewing(key)):
-                    yield
-            finally:
-                with suppress(RedisError):
-                    await claims.drop(key)
+            key = await _first_free(claims, [self.keys.memo(f"place:{name}:{n}") for n in range(places)])
+            async with claims.holding(key):
+                yield
 
 
 async def _first_free(claims: Claims, keys: list[str]) -> str:
@@ -135,69 +131,54 @@ class LeaseLost(Exception):
     """Another process has taken over, so this one must send nothing more."""
 
 
-class Lease:
+class Lease(RedisBacked):
     """The claim on delivering one roundtable. One holder at a time keeps the thread in order, across replicas.
 
     The thread's receipts can be written only while it is held.
     """
 
     def __init__(self, redis: Redis, keys: Keys, table_id: str) -> None:
-        self._redis = redis
-        self._keys = keys
+        super().__init__(redis, keys)
         self._id = table_id
         self._key = keys.lease(table_id)
         self._claims = Claims(redis, keys)
-        self._released = False
         self.version_at_start = 0  # The roundtable's version when the lease was taken.
 
     async def receipts(self) -> dict[str, bytes]:
-        stored = await self._redis.hgetall(self._keys.receipts(self._id))
-        return {
-            name.decode(): value
-            for name, value in stored.items()
-            if isinstance(name, bytes) and isinstance(value, bytes)
-        }
+        return await self._hash(self.keys.receipts(self._id))
 
     async def write_receipt(self, name: str, value: str | None) -> None:
-        await self._run(
-            _WRITE, [self._keys.receipts(self._id), self._keys.table(self._id)], name, value or ""
+        await self._if_held(
+            _WRITE, [self.keys.receipts(self._id), self.keys.table(self._id)], name, value or ""
         )
 
     async def release(self, version: int, again_s: float | None) -> bool:
         """Let go if the roundtable is still at `version`, and say when it is due again, if ever."""
         due = "" if again_s is None else str(clock.timestamp() + again_s)
-        keys = [self._keys.table(self._id), self._keys.due]
-        self._released = bool(await self._run(_RELEASE, keys, str(version), self._id, due))
-        return self._released
+        keys = [self.keys.table(self._id), self.keys.due]
+        return bool(await self._if_held(_RELEASE, keys, str(version), self._id, due))
 
     @asynccontextmanager
     async def attempt(self) -> AsyncIterator[bool]:
         """Hold the lease if it is free. If it is not, its holder will see the change before it lets go."""
-        self.version_at_start = await self._claims.run(_ACQUIRE, [self._key, self._keys.table(self._id)])
+        self.version_at_start = await self._claims.run(_ACQUIRE, [self._key, self.keys.table(self._id)])
         if self.version_at_start == REFUSED:
             yield False
-            return
-        try:
-            async with in_background(self._claims.keep_renewing(self._key)):
+        else:
+            async with self._claims.holding(self._key):
                 yield True
-        finally:
-            if not self._released:
-                with suppress(RedisError):
-                    await self._claims.drop(self._key)
 
     async def look_again_soon(self) -> None:
         """Keep the roundtable due while another process holds its lease. A living holder sets the time anew."""
-        await self._redis.register_script(_BRING_FORWARD)(
-            [self._keys.due], [self._id, str(clock.timestamp() + LOOK_AGAIN_S)]
-        )
+        await self.redis.zadd(self.keys.due, {self._id: clock.timestamp() + LOOK_AGAIN_S}, xx=True, lt=True)
 
-    async def _run(self, script: str, keys: list[str], *args: str) -> int:
+    async def _if_held(self, script: str, keys: list[str], *args: str) -> int:
         if (result := await self._claims.run(script, [self._key, *keys], *args)) == REFUSED:
             raise LeaseLost
         return result
 
 
-class Intake:
+class Intake(RedisBacked):
     """The requests that Slack was told had arrived, and that no process has finished with yet.
 
     The job queue cannot take its place. A request would wait there behind model calls that last for minutes, could
@@ -205,28 +186,26 @@ class Intake:
     """
 
     def __init__(self, redis: Redis, keys: Keys) -> None:
-        self._redis = redis
-        self._keys = keys
+        super().__init__(redis, keys)
         self._claims = Claims(redis, keys)
 
     async def keep(self, name: str, request: dict[str, Any]) -> None:
         """Claim a request or renew that claim, and only then store it, since a sweep takes up any without a claim."""
-        await self._claims.take_or_renew(self._keys.request_claim(name))
-        await self._redis.hset(self._keys.intake, name, json.dumps({"format": FORMAT, "command": request}))
+        await self._claims.take_or_renew(self.keys.request_claim(name))
+        await self.redis.hset(self.keys.intake, name, json.dumps({"format": FORMAT, "command": request}))
 
     async def drop(self, name: str, *, erase: bool) -> None:
         """The claim stays until it lapses, so a process that has just read the request cannot take it.
 
         `erase` is for words that no roundtable has taken over, and that no Delete would ever reach.
         """
-        await self._redis.register_script(_DROP_REQUEST)([self._keys.intake, ERASED], [name, int(erase)])
+        await self._run(_DROP_REQUEST, [self.keys.intake, ERASED], [name, int(erase)])
 
     async def claim_abandoned(self) -> list[dict[str, Any]]:
         """One in a newer format is left for the release that wrote it."""
-        waiting = await self._redis.hgetall(self._keys.intake)
-        stored = {name.decode(): json.loads(raw) for name, raw in waiting.items() if isinstance(name, bytes)}
+        stored = {name: json.loads(raw) for name, raw in (await self._hash(self.keys.intake)).items()}
         return [
             each["command"]
             for name, each in stored.items()
-            if each["format"] <= FORMAT and await self._claims.take(self._keys.request_claim(name))
+            if each["format"] <= FORMAT and await self._claims.take(self.keys.request_claim(name))
         ]

@@ -1,7 +1,7 @@
-"""The Redis client for a real server, and finding out whether that server can run Roundtable."""
+"""Talking to Redis, and finding out whether a server can run Roundtable."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Any, NamedTuple, cast
 
@@ -35,11 +35,11 @@ end
 
 def is_full(error: BaseException) -> bool:
     """Whether Redis refused a write at `maxmemory`. Inside a script, older versions give no error code."""
-    return isinstance(error, exceptions.ResponseError) and "used memory >" in str(error)
+    return isinstance(error, ResponseError) and "used memory >" in str(error)
 
 
-def is_read_only(error: BaseException) -> bool:
-    return isinstance(error, exceptions.ResponseError) and "read only" in str(error).lower().replace("-", " ")
+def _is_read_only(error: object) -> bool:
+    return isinstance(error, ResponseError) and "read only" in str(error).lower().replace("-", " ")
 
 
 @asynccontextmanager
@@ -56,10 +56,24 @@ async def connected(url: str, **options: Any) -> AsyncIterator[Redis]:
         yield cast(Redis, client)
 
 
-class _Asked(NamedTuple):
-    args: tuple[Any, ...]
-    options: dict[str, Any]
-    reply: asyncio.Future[Any]
+class RedisBacked:
+    """The base of everything that keeps a part of one workspace's data, on a real server or in memory."""
+
+    def __init__(self, redis: Redis, keys: Keys) -> None:
+        self.redis = redis
+        self.keys = keys
+
+    async def _run(self, script: str, keys: Sequence[str], args: Sequence[str | float]) -> Any:
+        return await self.redis.register_script(script)(keys, args)
+
+    async def _members(self, key: str, lowest: float = 0, highest: float = float("inf")) -> list[str]:
+        """The members of a sorted set that have these scores, in order."""
+        members = cast(list[bytes], await self.redis.zrangebyscore(key, lowest, highest))
+        return [member.decode() for member in members]
+
+    async def _hash(self, key: str) -> dict[str, bytes]:
+        fields = cast(dict[bytes, bytes], await self.redis.hgetall(key))
+        return {name.decode(): value for name, value in fields.items()}
 
 
 class BatchingRedis(Redis):
@@ -68,43 +82,40 @@ class BatchingRedis(Redis):
     def __init__(self, pool: ConnectionPool) -> None:
         super().__init__(connection_pool=pool)
         self._encode = pool.get_encoder().encode  # type: ignore[no-untyped-call]
-        self._asked: list[_Asked] = []
+        self._batch = self.pipeline(transaction=False)
+        self._replies: list[asyncio.Future[Any]] = []
         self._sending: set[asyncio.Task[None]] = set()
 
     async def execute_command(self, *args: Any, **options: Any) -> Any:
-        args = args[0], *map(self._encode, args[1:])  # Here, or one bad argument would fail its whole batch.
-        if not self._asked:
+        # Encoded here, or one bad argument would fail its whole batch.
+        self._batch.execute_command(args[0], *map(self._encode, args[1:]), **options)
+        if not self._replies:
             self._sending.add(task := asyncio.create_task(self._send()))
             task.add_done_callback(self._sending.discard)
-        self._asked.append(asked := _Asked(args, options, asyncio.get_running_loop().create_future()))
-        return await asked.reply
+        self._replies.append(reply := asyncio.get_running_loop().create_future())
+        return await reply
 
     async def _send(self) -> None:
-        batch, self._asked = self._asked, []
-        results = await self._results(batch)
-        if any(isinstance(result, Exception) and is_read_only(result) for result in results):
-            # After a failover, open connections can still lead to the old primary. New ones find the new one.
-            with suppress(exceptions.RedisError, OSError):
-                await self.connection_pool.disconnect()
-        for asked, result in zip(batch, results, strict=True):
-            if asked.reply.cancelled():
-                continue
-            if isinstance(result, Exception):
-                asked.reply.set_exception(result)
-            else:
-                asked.reply.set_result(result)
-
-    async def _results(self, batch: list[_Asked]) -> list[Any]:
-        pipeline = self.pipeline(transaction=False)
-        for asked in batch:
-            pipeline.execute_command(*asked.args, **asked.options)
+        batch, replies = self._batch, self._replies
+        self._batch, self._replies = self.pipeline(transaction=False), []
         try:
             async with asyncio.timeout(ANSWER_S):
-                return await pipeline.execute(raise_on_error=False)
+                results = await batch.execute(raise_on_error=False)
         except TimeoutError:
-            return [exceptions.TimeoutError(f"Redis did not answer within {ANSWER_S} s.")] * len(batch)
+            results = [exceptions.TimeoutError(f"Redis did not answer within {ANSWER_S} s.")] * len(replies)
         except Exception as error:
-            return [error] * len(batch)
+            results = [error] * len(replies)
+        if any(map(_is_read_only, results)):
+            # After a failover, open connections can still lead to the old primary. New ones find the new one.
+            with suppress(RedisError, OSError):
+                await self.connection_pool.disconnect()
+        for reply, result in zip(replies, results, strict=True):
+            if reply.cancelled():
+                continue
+            if isinstance(result, Exception):
+                reply.set_exception(result)
+            else:
+                reply.set_result(result)
 
 
 class Problem(NamedTuple):
@@ -124,42 +135,26 @@ async def diagnose(redis: Redis, keys: Keys) -> list[Problem]:
             "Its user may not run INFO, so its version, eviction policy and persistence were not checked."
         )
         return [Problem(False, unknown), *await _access_problems(redis, keys)]
-    problems = _setting_problems(info)
-    return (
-        problems
-        if any(each.fatal for each in problems)
-        else [*await _access_problems(redis, keys), *problems]
-    )
+    problems = list(_setting_problems(info))
+    if any(each.fatal for each in problems):
+        return problems
+    return [*await _access_problems(redis, keys), *problems]
 
 
-def _setting_problems(info: dict[str, Any]) -> list[Problem]:
+def _setting_problems(info: dict[str, Any]) -> Iterator[Problem]:
     version = str(info.get("redis_version", ""))
-    policy = info.get("maxmemory_policy", "noeviction")
-    checks = [
-        (
-            bool(version) and tuple(map(int, version.split(".")[:2])) < OLDEST_VERSION,
-            Problem(True, f"It is version {version}. Upgrade to Redis 6.2 or later, or to Valkey 8."),
-        ),
-        (
-            bool(info.get("cluster_enabled")),
-            Problem(True, "It runs in cluster mode. Point REDIS_URL at a server with `cluster-enabled no`."),
-        ),
-        (
-            policy != "noeviction",
-            Problem(
-                False,
-                f"When it is full, its policy {policy} deletes data. Set `maxmemory-policy noeviction`.",
-            ),
-        ),
-        (
-            not info.get("aof_enabled", True),
-            Problem(
-                False,
-                "It keeps no append-only file, so a restart can lose roundtables. Set `appendonly yes`.",
-            ),
-        ),
-    ]
-    return [problem for found, problem in checks if found]
+    if version and tuple(map(int, version.split(".")[:2])) < OLDEST_VERSION:
+        yield Problem(True, f"It is version {version}. Upgrade to Redis 6.2 or later, or to Valkey 8.")
+    if info.get("cluster_enabled"):
+        yield Problem(True, "It runs in cluster mode. Point REDIS_URL at a server with `cluster-enabled no`.")
+    if (policy := info.get("maxmemory_policy", "noeviction")) != "noeviction":
+        yield Problem(
+            False, f"When it is full, its policy {policy} deletes data. Set `maxmemory-policy noeviction`."
+        )
+    if not info.get("aof_enabled", True):
+        yield Problem(
+            False, "It keeps no append-only file, so a restart can lose roundtables. Set `appendonly yes`."
+        )
 
 
 async def _access_problems(redis: Redis, keys: Keys) -> list[Problem]:
@@ -182,7 +177,7 @@ async def _access_problems(redis: Redis, keys: Keys) -> list[Problem]:
 def _explain(error: RedisError, what: str) -> str:
     if is_full(error):
         return "It has reached `maxmemory`, and takes no writes. Raise that limit, or delete roundtables."
-    if is_read_only(error):
+    if _is_read_only(error):
         return "It is a read-only replica. Point REDIS_URL at the primary."
     return f"Its user may not {what}. {_ACCESS_RULES}"
 

@@ -1,6 +1,7 @@
 """What is kept beside a roundtable and derived from it. These commands run in the same atomic write."""
 
 import secrets
+from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
@@ -9,9 +10,11 @@ from pydantic_core import to_json
 from bot.decisions import tally
 from bot.decisions.related import linked_ids
 from bot.positions.rules import ADD_POSITION, awaited_people
-from bot.store import inbox, search_entries
+from bot.store import search_entries
+from bot.store.inbox import Ticket
 from bot.store.keys import ERASED, Keys
 from bot.table.action import ENDED
+from bot.table.flow import guest_deadlines
 from bot.table.jobs import side_calls
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import WORKING, Roundtable, Stage
@@ -37,30 +40,70 @@ class IndexEntry(NamedTuple):
     scorecard: tally.Scorecard | None = None
 
 
-def index_on_write(keys: Keys, table: Roundtable) -> list[tuple[str | int, ...]]:
-    """Every command has four parts, because the script in `Index.catch_up` reads them in fours."""
-    public = PublicRoundtable.of(table)
-    commands: list[tuple[str | int, ...]] = [
-        ("ZADD", keys.indexed, VERSION, table.id),
-        (
-            "HSET",
-            _search_key(keys, table),
-            table.id,
-            "" if table.is_withdrawn else search_entries.entry(public),
-        ),
-    ]
-    commands += [("ZADD", keys.quoted_in(other_id), 0, table.id) for other_id in _quoted_ids(table)]
+def on_write(keys: Keys, table: Roundtable) -> Iterator[Command]:
+    dates: list[datetime | None] = [table.active_at]
+    if decision := table.decision:  # Nothing expires before its last reminder.
+        dates += [decision.revisit_at, *(each.due_at for each in decision.open_tests.values())]
+    yield "ZADD", keys.active, max(filter(None, dates)).timestamp(), table.id
+    yield from _inboxes(keys, table, is_gone=bool(table.deleted))
+    yield from index_on_write(keys, table)
+    if None in table.unsaved_texts.values():
+        yield "SET", ERASED, secrets.token_hex(8)
+    if table.stage not in WORKING and not (table.drafts_to_write or side_calls(table)):
+        yield from _release_budget(keys, table)
+
+
+def on_purge(keys: Keys, table: Roundtable) -> Iterator[Command]:
+    for key in (keys.active, keys.indexed, *map(keys.quoted_in, _quoted_ids(table))):
+        yield "ZREM", key, table.id
+    yield "DEL", keys.quoted_in(table.id)
+    yield "HDEL", _search_key(keys, table), table.id
     if table.channel:
-        commands += [
-            ("ZADD", keys.channels, 0, table.channel.id),
-            ("HSET", keys.index(table.channel.id), table.id, _entry(public)),
-        ]
-    return commands
+        yield "HDEL", keys.index(table.channel.id), table.id
+    yield from _inboxes(keys, table, is_gone=True)
+    yield from _release_budget(keys, table)
+    yield "SET", ERASED, secrets.token_hex(8)
 
 
-def index_on_purge(keys: Keys, table: Roundtable) -> list[tuple[str | int, ...]]:
-    entry = [("HDEL", keys.index(table.channel.id), table.id)] if table.channel else []
-    return [("ZREM", keys.indexed, table.id), ("HDEL", _search_key(keys, table), table.id), *entry]
+def index_on_write(keys: Keys, table: Roundtable) -> Iterator[Command]:
+    public = PublicRoundtable.of(table)
+    yield "ZADD", keys.indexed, VERSION, table.id
+    yield (
+        "HSET",
+        _search_key(keys, table),
+        table.id,
+        "" if table.is_withdrawn else search_entries.entry(public),
+    )
+    for other_id in _quoted_ids(table):
+        yield "ZADD", keys.quoted_in(other_id), 0, table.id
+    if table.channel:
+        # An entry with no version is never read. The purge removes it.
+        entry = "" if table.deleted else f"{VERSION} {to_json(_index_entry(public)).decode()}"
+        yield "ZADD", keys.channels, 0, table.channel.id
+        yield "HSET", keys.index(table.channel.id), table.id, entry
+
+
+def _inboxes(keys: Keys, table: Roundtable, *, is_gone: bool) -> Iterator[Command]:
+    """Make the guests' inboxes match this roundtable, and wake whoever waits at them."""
+    waiting = set() if is_gone else {turn.id for turn, _ in guest_deadlines(table)}
+    seats = {each.label: each.seat.lower() for each in table.participants if each.route == "mailbox"}
+    for turn in table.turns:
+        if not (seat := seats.get(turn.label)):
+            continue
+        ticket = str(Ticket(table.id, turn.id, turn.attempt))
+        if turn.id in waiting:
+            yield "ZADD", keys.inbox(seat), turn.started_at.timestamp(), ticket
+            yield "PUBLISH", keys.inbox_channel, seat
+        else:
+            yield "ZREM", keys.inbox(seat), ticket
+            yield "DEL", keys.guest_lease(ticket)
+            yield "HDEL", keys.cursors(seat), ticket
+
+
+def _release_budget(keys: Keys, table: Roundtable) -> Iterator[Command]:
+    for ledger in (keys, keys.of_client(table.asker.id)) if table.client else (keys,):
+        yield "HDEL", ledger.reserved, table.id
+        yield "ZREM", ledger.reserved_until, table.id
 
 
 def _quoted_ids(table: Roundtable) -> set[str]:
@@ -71,13 +114,7 @@ def _search_key(keys: Keys, table: Roundtable) -> str:
     return keys.search(table.channel.id if table.channel else search_entries.TERMINAL)
 
 
-def _entry(table: PublicRoundtable) -> str:
-    if table.deleted:
-        return ""  # It has no version, so it is never read. The purge removes it.
-    return f"{VERSION} {to_json(index_entry(table)).decode()}"
-
-
-def index_entry(table: PublicRoundtable) -> IndexEntry:
+def _index_entry(table: PublicRoundtable) -> IndexEntry:
     if table.is_withdrawn:  # Only its asker sees it, as a question to answer.
         who = ADMINS if table.responsible.is_client else table.responsible.id
         return IndexEntry(table.id, "held", int(table.active_at.timestamp() * 1e6), 0, (who,))
@@ -115,40 +152,3 @@ def _waits_for(table: PublicRoundtable) -> tuple[str, ...]:
         if any(each.reminded for each in decision.awaited_tests.values()):
             people.append(decision.test_runner)
     return tuple(person.id for person in people)
-
-
-def on_write(keys: Keys, table: Roundtable) -> list[Command]:
-    dates: list[datetime | None] = [table.active_at]
-    if decision := table.decision:  # Nothing expires before its last reminder.
-        dates += [decision.revisit_at, *(each.due_at for each in decision.open_tests.values())]
-    commands: list[Command] = [("ZADD", keys.active, max(filter(None, dates)).timestamp(), table.id)]
-    commands += inbox.index(keys, table)
-    commands += index_on_write(keys, table)
-    if None in table.unsaved_texts.values():
-        commands.append(_mark_erasure())
-    if table.stage not in WORKING and not (table.drafts_to_write or side_calls(table)):
-        commands += _release_budget(keys, table)
-    return commands
-
-
-def on_purge(keys: Keys, table: Roundtable) -> list[Command]:
-    return [
-        ("ZREM", keys.active, table.id),
-        ("DEL", keys.quoted_in(table.id)),
-        *(("ZREM", keys.quoted_in(other_id), table.id) for other_id in _quoted_ids(table)),
-        *inbox.index(keys, table, purged=True),
-        *index_on_purge(keys, table),
-        *_release_budget(keys, table),
-        _mark_erasure(),
-    ]
-
-
-def _mark_erasure() -> Command:
-    return "SET", ERASED, secrets.token_hex(8)
-
-
-def _release_budget(keys: Keys, table: Roundtable) -> list[Command]:
-    commands: list[Command] = []
-    for ledger in (keys, keys.of_client(table.asker.id)) if table.client else (keys,):
-        commands += [("HDEL", ledger.reserved, table.id), ("ZREM", ledger.reserved_until, table.id)]
-    return commands

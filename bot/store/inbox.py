@@ -1,13 +1,12 @@
-"""The turns that wait for guests: an index derived from each roundtable, with leases and reading positions."""
+"""The turns that wait for guests: an index that `derived` keeps, with leases and reading positions."""
 
-from typing import NamedTuple, Self, cast
+from typing import NamedTuple, Self
 
 from redis.asyncio import Redis
 
 from bot.store.claims import Claims
+from bot.store.client import RedisBacked
 from bot.store.keys import Keys
-from bot.table.flow import guest_deadlines
-from bot.table.roundtable import Roundtable
 
 ACKNOWLEDGED_S = 7 * 86400  # Longer than any turn waits. Its end removes the lease.
 
@@ -35,67 +34,46 @@ class Ticket(NamedTuple):
         return cls(table_id, int(turn_id), int(attempt))
 
 
-def index(keys: Keys, table: Roundtable, *, purged: bool = False) -> list[tuple[str | int | float, ...]]:
-    """The commands that make the inboxes match this roundtable, and wake whoever waits at them."""
-    waiting = set() if purged or table.deleted else {turn.id for turn, _ in guest_deadlines(table)}
-    seats = {each.label: each.seat.lower() for each in table.participants if each.route == "mailbox"}
-    commands: list[tuple[str | int | float, ...]] = []
-    for turn in table.turns:
-        if not (seat := seats.get(turn.label)):
-            continue
-        ticket = str(Ticket(table.id, turn.id, turn.attempt))
-        if turn.id in waiting:
-            commands.append(("ZADD", keys.inbox(seat), turn.started_at.timestamp(), ticket))
-            commands.append(("PUBLISH", keys.inbox_channel, seat))
-        else:
-            commands.append(("ZREM", keys.inbox(seat), ticket))
-            commands += [("DEL", keys.guest_lease(ticket)), ("HDEL", keys.cursors(seat), ticket)]
-    return commands
-
-
-class Inbox:
+class Inbox(RedisBacked):
     """One guest seat's waiting turns."""
 
     def __init__(self, redis: Redis, keys: Keys, seat: str, lease_s: float) -> None:
+        super().__init__(redis, keys)
         self.lease_s = lease_s
-        self._redis = redis
         self._seat = seat.lower()
-        self._keys = keys
         self._inbox, self._cursors = keys.inbox(seat), keys.cursors(seat)
         self._claims = Claims(redis, keys, for_s=lease_s, owner="guest")  # A guest may call any replica.
-        self._read = redis.register_script(_READ)
 
     async def waiting(self) -> list[Ticket]:
         """The oldest first, and leased or not."""
-        tickets = cast(list[bytes], await self._redis.zrangebyscore(self._inbox, 0, "+inf"))
-        return [Ticket.parse(each.decode()) for each in tickets]
+        return [Ticket.parse(each) for each in await self._members(self._inbox)]
 
     async def claim(self, ticket: Ticket) -> bool:
         """Lease a turn if it is free, to be read from its start."""
         if is_taken := await self._claims.take(self._lease(ticket)):
-            await self._redis.hdel(self._cursors, str(ticket))
+            await self.redis.hdel(self._cursors, str(ticket))
         return is_taken
 
     async def read(self, ticket: Ticket) -> int | None:
         """Count one more message as read, and renew a running lease. Returns its index, if the turn still waits."""
         await self._claims.renew(self._lease(ticket))
-        position = int(await self._read([self._inbox, self._cursors], [str(ticket)]))
+        position = int(await self._run(_READ, [self._inbox, self._cursors], [str(ticket)]))
         return None if position < 0 else position
 
     async def acknowledge(self, ticket: Ticket) -> bool:
         """Hand a turn out no more. True means that it still waits for a reply."""
         if waits := ticket in await self.waiting():
-            await self._redis.set(self._lease(ticket), "acknowledged", ex=ACKNOWLEDGED_S)
+            await self.redis.set(self._lease(ticket), "acknowledged", ex=ACKNOWLEDGED_S)
         return waits
 
     async def put_back(self, ticket: Ticket) -> None:
-        await self._redis.delete(self._lease(ticket))
-        await self._redis.publish(self._keys.inbox_channel, self._seat)
+        await self.redis.delete(self._lease(ticket))
+        await self.redis.publish(self.keys.inbox_channel, self._seat)
 
     async def discard(self, ticket: Ticket) -> None:
         """For an entry whose roundtable was removed behind the store's back, as by eviction."""
-        await self._redis.zrem(self._inbox, str(ticket))
-        await self._redis.hdel(self._cursors, str(ticket))
+        await self.redis.zrem(self._inbox, str(ticket))
+        await self.redis.hdel(self._cursors, str(ticket))
 
     def _lease(self, ticket: Ticket) -> str:
-        return self._keys.guest_lease(str(ticket))
+        return self.keys.guest_lease(str(ticket))

@@ -1,21 +1,42 @@
 """Every Redis key that Roundtable writes, apart from the job queue's own."""
 
-from dataclasses import dataclass
-
 # These two belong to the whole server, whose append-only file all workspaces share.
 ERASED = "roundtable:erased"  # String: it gets a new value whenever someone's words are erased.
 EXPIRING = "roundtable:expiring"  # Sorted set: the memos that hold someone's words, by when they expire.
 
 
-@dataclass(frozen=True)
 class Keys:
     """Builds the name of each Redis key. The names are stored, so they must not change."""
 
-    workspace: str
-
-    @property
-    def prefix(self) -> str:
-        return f"roundtable:{self.workspace}"
+    def __init__(self, workspace: str) -> None:
+        self.workspace = workspace
+        self.prefix = f"roundtable:{workspace}"
+        # Hash: the requests from Slack that were acknowledged, and are still being dealt with.
+        self.intake = f"{self.prefix}:intake"
+        # Sorted set: the roundtables that have pending jobs or messages, by when to look at each again.
+        self.due = f"{self.prefix}:due"
+        # Sorted set: every roundtable, by its last activity, or by a revisit that is still to come.
+        self.active = f"{self.prefix}:active"
+        # Hash: millionths of a dollar, by UTC day and by month.
+        self.spend = f"{self.prefix}:spend"
+        # Hash: the millionths of a dollar that each call under way has reserved, and each roundtable for calls to come.
+        self.reserved = f"{self.prefix}:reserved"
+        # Sorted set: the roundtables and calls that have a reservation, by when it lapses.
+        self.reserved_until = f"{self.prefix}:reserved-until"
+        # Sorted set: the ids of the roundtables that the retention period has removed, by when.
+        self.expired = f"{self.prefix}:expired"
+        # A key that never exists. See `EVEN_IF_FULL`.
+        self.nothing = f"{self.prefix}:nothing"
+        # Sorted set: every roundtable, by the version of the index that last wrote its entry.
+        self.indexed = f"{self.prefix}:indexed"
+        # Sorted set: every channel that has had a roundtable.
+        self.channels = f"{self.prefix}:channels"
+        # Sorted set: the channels that Slack has shown as private, or has hidden, by when it last did.
+        self.seen_private = f"{self.prefix}:seen-private"
+        # Channel: the name of a guest seat whose inbox may hold something new.
+        self.inbox_channel = f"{self.prefix}:bell"
+        # Sorted set: the calls that Slack has asked us to pause, by when each pause ends.
+        self.pauses = f"{self.prefix}:pauses"
 
     def of_client(self, client_id: str) -> "Keys":
         """The keys of one client's own ledger, which has the same layout as the workspace's."""
@@ -41,26 +62,6 @@ class Keys:
         """String: the token of the process that is dealing with a request from Slack."""
         return self.memo(f"attended:{name}")
 
-    @property
-    def intake(self) -> str:
-        """Hash: the requests from Slack that were acknowledged, and are still being dealt with."""
-        return f"{self.prefix}:intake"
-
-    @property
-    def due(self) -> str:
-        """Sorted set: the roundtables that have pending jobs or messages, by when to look at each again."""
-        return f"{self.prefix}:due"
-
-    @property
-    def active(self) -> str:
-        """Sorted set: every roundtable, by its last activity, or by a revisit that is still to come."""
-        return f"{self.prefix}:active"
-
-    @property
-    def spend(self) -> str:
-        """Hash: millionths of a dollar, by UTC day and by month."""
-        return f"{self.prefix}:spend"
-
     def spend_items(self, month: str) -> str:
         """Hash: a month's counters, named as in `micros:channel:C012`, `estimated:seat:GPT` or `unpriced:day:2027-01-31`."""
         return f"{self.prefix}:spend-items:{month}"
@@ -68,26 +69,6 @@ class Keys:
     def channel_settings(self, channel_id: str) -> str:
         """Hash: `version`, the `settings` that an admin has made for one channel, and its `alias:` fields."""
         return f"{self.prefix}:settings:{channel_id}"
-
-    @property
-    def reserved(self) -> str:
-        """Hash: the millionths of a dollar that each call under way has reserved, and each roundtable for calls to come."""
-        return f"{self.prefix}:reserved"
-
-    @property
-    def reserved_until(self) -> str:
-        """Sorted set: the roundtables and calls that have a reservation, by when it lapses."""
-        return f"{self.prefix}:reserved-until"
-
-    @property
-    def expired(self) -> str:
-        """Sorted set: the ids of the roundtables that the retention period has removed, by when."""
-        return f"{self.prefix}:expired"
-
-    @property
-    def nothing(self) -> str:
-        """A key that never exists. See `EVEN_IF_FULL`."""
-        return f"{self.prefix}:nothing"
 
     def index(self, channel_id: str) -> str:
         """Hash: the summary index's entries for one channel, by roundtable."""
@@ -101,21 +82,6 @@ class Keys:
         """Sorted set: the roundtables that show this one's decision, as related, superseded or superseding."""
         return f"{self.prefix}:suggested-in:{table_id}"
 
-    @property
-    def indexed(self) -> str:
-        """Sorted set: every roundtable, by the version of the index that last wrote its entry."""
-        return f"{self.prefix}:indexed"
-
-    @property
-    def channels(self) -> str:
-        """Sorted set: every channel that has had a roundtable."""
-        return f"{self.prefix}:channels"
-
-    @property
-    def seen_private(self) -> str:
-        """Sorted set: the channels that Slack has shown as private, or has hidden, by when it last did."""
-        return f"{self.prefix}:seen-private"
-
     def inbox(self, seat: str) -> str:
         """Sorted set: the turns that wait for a guest, by when each began."""
         return f"{self.prefix}:inbox:{seat.lower()}"
@@ -127,16 +93,6 @@ class Keys:
     def cursors(self, seat: str) -> str:
         """Hash: how many of the group's messages a guest has read, by waiting turn."""
         return f"{self.prefix}:cursors:{seat.lower()}"
-
-    @property
-    def inbox_channel(self) -> str:
-        """Channel: the name of a guest seat whose inbox may hold something new."""
-        return f"{self.prefix}:bell"
-
-    @property
-    def pauses(self) -> str:
-        """Sorted set: the calls that Slack has asked us to pause, by when each pause ends."""
-        return f"{self.prefix}:pauses"
 
     def window(self, name: str) -> str:
         """Sorted set: recent events of one kind, by time."""

@@ -1,21 +1,19 @@
 """Reading and writing roundtables. Written once for a real server and for the in-memory back end."""
 
 import base64
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from redis.asyncio import Redis
 from redis.exceptions import ResponseError
 
 from bot import clock
 from bot.core.errors import NewerFormat
 from bot.decisions.related import as_quoted, linked_ids
 from bot.store import derived, formats, to_format_3
-from bot.store.client import EVEN_IF_FULL, is_full
+from bot.store.client import EVEN_IF_FULL, RedisBacked, is_full
 from bot.store.derived import Command
-from bot.store.keys import Keys
 from bot.store.spending import Spending
 from bot.table.models import Reply
 from bot.table.public_view import PromptView, PublicRoundtable, PublicView
@@ -50,12 +48,8 @@ _LENGTH = "return #(redis.call('HGET', KEYS[1], ARGV[1]) or '')"  # The in-memor
 _CLAIM_DUE = (
     EVEN_IF_FULL
     + """
-local claimed = {}
-for i, id in ipairs(redis.call('ZRANGEBYSCORE', KEYS[1], 0, ARGV[1])) do
-  if i > tonumber(ARGV[3]) then break end
-  redis.call('ZADD', KEYS[1], ARGV[2], id)
-  claimed[i] = id
-end
+local claimed = redis.call('ZRANGEBYSCORE', KEYS[1], 0, ARGV[1], 'LIMIT', 0, ARGV[3])
+for _, id in ipairs(claimed) do redis.call('ZADD', KEYS[1], ARGV[2], id) end
 return claimed
 """
 )
@@ -69,17 +63,12 @@ class Stored:
     table: Roundtable
 
 
-class RoundtableStore:
+class RoundtableStore(RedisBacked):
     """The roundtables of one workspace. Every write is atomic, and checks the version that it replaces."""
 
-    def __init__(self, redis: Redis, keys: Keys) -> None:
-        self.redis = redis
-        self.keys = keys
-        self.spending = Spending(redis, keys)
-        self._write_if = redis.register_script(_WRITE_IF)
-        self._read = redis.register_script(_READ)
-        self._length = redis.register_script(_LENGTH)
-        self._claim_due = redis.register_script(_CLAIM_DUE)
+    @property
+    def spending(self) -> Spending:
+        return Spending(self.redis, self.keys)
 
     async def load(self, table_id: str) -> Stored | None:
         stored_format, version, state = await self._fields(table_id, ["format", "version", "state"])
@@ -90,6 +79,12 @@ class RoundtableStore:
             texts = await self._texts(table_id, [turn.text_key for turn in table.answered])
             to_format_3.verdicts(table, {key: formats.ANSWER.decode(raw) for key, raw in texts.items()})
         return Stored(int(version), table)
+
+    async def load_if_readable(self, table_id: str) -> Stored | None:
+        """None also for a roundtable that a newer release has stored, and that only such a release can read."""
+        with suppress(NewerFormat):
+            return await self.load(table_id)
+        return None
 
     async def load_if_idle(self, table_id: str, since: float) -> Stored | None:
         """The roundtable, if nobody has touched it since this time.
@@ -127,7 +122,7 @@ class RoundtableStore:
 
     async def text_bytes(self, table: Roundtable, key: str) -> int:
         """The size of a stored text, which is not loaded for it."""
-        return int(await self._length([self.keys.table(table.id)], [f"text:{key}"]))
+        return int(await self._run(_LENGTH, [self.keys.table(table.id)], [f"text:{key}"]))
 
     async def inline_file(self, table: Roundtable, key: str) -> bytes | None:
         """A file from a client's request, unless it has been erased."""
@@ -142,7 +137,7 @@ class RoundtableStore:
         # A deletion must be possible on a full server: see `EVEN_IF_FULL`.
         commands: list[Command] = [("DEL", self.keys.nothing)] if table.deleted else []
         stored = Stored(version, table)
-        return await self._run_if(stored, [*commands, *self._writes(stored)], linked)
+        return await self.run_if_unchanged(stored, [*commands, *self._writes(stored)], linked)
 
     async def purge(self, stored: Stored, linked: Sequence[Stored] = ()) -> bool:
         """Remove a roundtable and save the `linked` ones, unless any has changed since it was read.
@@ -158,7 +153,17 @@ class RoundtableStore:
             if table.deleted
             else ("ZADD", self.keys.expired, clock.timestamp(), table.id),
         ]
-        return await self._run_if(stored, commands, linked)
+        return await self.run_if_unchanged(stored, commands, linked)
+
+    async def run_if_unchanged(
+        self, stored: Stored, commands: list[Command], linked: Sequence[Stored] = ()
+    ) -> bool:
+        """Run these commands and save the `linked` roundtables in one step, unless any has a new version."""
+        commands = [*commands, *(command for each in linked for command in self._writes(each))]
+        keys = [self.keys.table(each.table.id) for each in (stored, *linked)]
+        versions = [str(each.version or "") for each in (stored, *linked)]
+        flat = [str(part) for command in commands for part in (len(command), *command)]
+        return bool(await self._run(_WRITE_IF, keys, [*versions, *flat]))
 
     async def why_removed(self, table_id: str) -> Removal | None:
         """Why a roundtable is not stored. None means that Roundtable did not remove it, so Redis has lost it."""
@@ -182,18 +187,18 @@ class RoundtableStore:
     async def add_receipt(self, table_id: str, name: str, value: str) -> None:
         """Write a receipt under a new name, which needs no lease. It is not kept if the roundtable is gone."""
         keys = [self.keys.table(table_id), self.keys.receipts(table_id)]
-        await self.redis.register_script(_ADD_RECEIPT)(keys, [name, value])
+        await self._run(_ADD_RECEIPT, keys, [name, value])
 
     async def claim_due(self) -> list[str]:
         """The roundtables whose time has come. Each is put off, so that one replica's sweep gets it."""
-        now = clock.timestamp()
-        return _names(
-            await self._claim_due([self.keys.due, self.keys.nothing], [now, now + RECHECK_S, SWEEP_BATCH])
-        )
+        now, keys = clock.timestamp(), [self.keys.due, self.keys.nothing]
+        return [
+            each.decode() for each in await self._run(_CLAIM_DUE, keys, [now, now + RECHECK_S, SWEEP_BATCH])
+        ]
 
     async def ids(self, *, idle_since: float = float("inf")) -> list[str]:
         """Every roundtable, or those that nobody has touched since this time. The least recent come first."""
-        return _names(await self.redis.zrangebyscore(self.keys.active, 0, idle_since))
+        return await self._members(self.keys.active, 0, idle_since)
 
     async def quoting(self, table: Roundtable, update: Callable[[list[Roundtable]], None]) -> list[Stored]:
         """The roundtables to save together with this one, once its decision has changed or is to be removed.
@@ -212,16 +217,15 @@ class RoundtableStore:
         return direct + await self._load_to_change(indirect - ids - {table.id})
 
     async def _quoted_in(self, table_id: str) -> set[str]:
-        return set(_names(await self.redis.zrangebyscore(self.keys.quoted_in(table_id), 0, 0)))
+        return set(await self._members(self.keys.quoted_in(table_id)))
 
     async def _load_to_change(self, table_ids: set[str]) -> list[Stored]:
         """Those that are gone are left out."""
         loaded = []
         for table_id in table_ids:
-            with suppress(NewerFormat):
-                if (stored := await self.load(table_id)) and not stored.table.deleted:
-                    stored.table.now = clock.now()
-                    loaded.append(stored)
+            if (stored := await self.load_if_readable(table_id)) and not stored.table.deleted:
+                stored.table.now = clock.now()
+                loaded.append(stored)
         return loaded
 
     async def _texts(self, table_id: str, keys: list[str]) -> dict[str, bytes]:
@@ -229,7 +233,7 @@ class RoundtableStore:
         return {key: value for key, value in zip(keys, values, strict=True) if value}
 
     async def _fields(self, table_id: str, fields: list[str]) -> list[bytes]:
-        values: list[bytes] = await self._read([self.keys.table(table_id)], fields)
+        values: list[bytes] = await self._run(_READ, [self.keys.table(table_id)], fields)
         return values
 
     def _writes(self, stored: Stored) -> list[Command]:
@@ -246,13 +250,6 @@ class RoundtableStore:
                 ("HDEL", key, field) if value is None else ("HSET", key, field, formats.encode(value))
             )
         return commands
-
-    async def _run_if(self, stored: Stored, commands: list[Command], linked: Sequence[Stored]) -> bool:
-        commands = [*commands, *(command for each in linked for command in self._writes(each))]
-        keys = [self.keys.table(each.table.id) for each in (stored, *linked)]
-        versions = [str(each.version or "") for each in (stored, *linked)]
-        flat = [str(part) for command in commands for part in (len(command), *command)]
-        return bool(await self._write_if(keys, [*versions, *flat]))
 
 
 def _view_keys(public: PublicRoundtable) -> list[str]:
@@ -271,7 +268,3 @@ def _view_fields(public: PublicRoundtable, texts: dict[str, bytes]) -> dict[str,
 
 def _replies(texts: dict[str, bytes], key: str) -> list[Reply]:
     return formats.REPLIES.decode(texts[key]).replies if key in texts else []
-
-
-def _names(members: Iterable[object]) -> list[str]:
-    return [member.decode() for member in members if isinstance(member, bytes)]

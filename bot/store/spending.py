@@ -3,15 +3,12 @@
 Costs are counted for each call, and not from the roundtables, so that a deleted roundtable still counts.
 """
 
-import asyncio
 from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
-from redis.asyncio import Redis
-
 from bot import clock
-from bot.store.keys import Keys
+from bot.store.client import RedisBacked
 from bot.table.model_call import Charge
 
 MICRODOLLARS = 1_000_000
@@ -46,66 +43,6 @@ redis.call('HINCRBY', KEYS[1], ARGV[4], ARGV[2])
 for at = 6, #ARGV, 2 do redis.call('HINCRBY', KEYS[5], ARGV[at], ARGV[at + 1]) end
 return 1
 """
-
-
-class Spending:
-    """One workspace's ledger. All replicas share it."""
-
-    def __init__(self, redis: Redis, keys: Keys) -> None:
-        self._redis = redis
-        self._keys = keys
-        self._reserve = redis.register_script(_RESERVE)
-        self._count = redis.register_script(_COUNT)
-
-    def of_client(self, client_id: str) -> "Spending":
-        """The ledger of one client's roundtables. Their calls count in the workspace's ledger as well."""
-        return Spending(self._redis, self._keys.of_client(client_id))
-
-    async def spent_usd(self, period: str) -> float:
-        """`period` is a UTC day or month, as in 2027-01-31 or 2027-01."""
-        return int(await self._redis.hget(self._keys.spend, period) or 0) / MICRODOLLARS
-
-    async def reserve(
-        self, holder_id: str, table_id: str, estimate_usd: float, *, budget_usd: float, for_s: float
-    ) -> tuple[bool, float]:
-        """Set aside part of today's budget. Returns whether there was room, and what has been spent today.
-
-        The holder is a roundtable, whose earlier reservation this replaces, or one of its calls, whose
-        reservation comes out of the roundtable's.
-        """
-        keys, now, day = self._keys, clock.timestamp(), f"{clock.now():%Y-%m-%d}"
-        fits, spent = await self._reserve(
-            [keys.spend, keys.reserved, keys.reserved_until],
-            [holder_id, table_id, _micros(estimate_usd), _micros(budget_usd), day, now, now + for_s],
-        )
-        return bool(fits), spent / MICRODOLLARS
-
-    async def release(self, holder_id: str) -> None:
-        await self._redis.hdel(self._keys.reserved, holder_id)
-
-    async def count(self, charge: Charge, *, channel_id: str, seat: str) -> None:
-        """Add one call's cost to the day, month, channel and seat, in place of what the call had reserved."""
-        keys, now, micros = self._keys, clock.now(), _micros(charge.usd or 0)
-        day, month = f"{now:%Y-%m-%d}", f"{now:%Y-%m}"
-        measures = {
-            "micros": micros,
-            "unpriced": int(charge.usd is None),
-            "estimated": int(charge.is_estimate),
-        }
-        counters: list[str | int] = []
-        for group in (f"channel:{channel_id}", f"seat:{seat}", f"day:{day}"):
-            for measure, amount in measures.items():
-                if amount:
-                    counters += [f"{measure}:{group}", amount]
-        counted = keys.memo(f"counted:{charge.id}")
-        await self._count(
-            [keys.spend, keys.reserved, keys.reserved_until, counted, keys.spend_items(month)],
-            [charge.id, micros, day, month, COUNTED_S, *counters],
-        )
-
-
-def _micros(usd: float) -> int:
-    return round(usd * MICRODOLLARS)
 
 
 @dataclass(frozen=True)
@@ -147,29 +84,76 @@ class SpendingReport:
         return Spend(max(self.month.micros - sum(each.micros for each in self.by_seat.values()), 0))
 
 
-async def spending_report(redis: Redis, keys: Keys, today: date) -> SpendingReport:
-    days = [today - timedelta(days=back) for back in range(DAYS)]
-    month, first_month = f"{today:%Y-%m}", f"{days[-1]:%Y-%m}"
-    # The totals are read first, so that a call which ends meanwhile does not seem to lack its items.
-    totals = await _counters(redis, keys.spend)
-    items, earlier_items = await asyncio.gather(
-        _counters(redis, keys.spend_items(month)), _counters(redis, keys.spend_items(first_month))
-    )
-    itemized_days = _grouped(earlier_items | items, "day")
-    by_day = {day: replace(itemized_days.get(str(day), Spend()), micros=totals[str(day)]) for day in days}
-    by_seat = _grouped(items, "seat")
-    return SpendingReport(
-        month=replace(sum(by_seat.values(), Spend()), micros=totals[month]),
-        today=by_day[today],
-        by_channel=_grouped(items, "channel"),
-        by_seat=by_seat,
-        by_day={day: spend for day, spend in by_day.items() if spend},
-    )
+class Spending(RedisBacked):
+    """One workspace's ledger. All replicas share it."""
+
+    def of_client(self, client_id: str) -> "Spending":
+        """The ledger of one client's roundtables. Their calls count in the workspace's ledger as well."""
+        return Spending(self.redis, self.keys.of_client(client_id))
+
+    async def reserve(
+        self, holder_id: str, table_id: str, estimate_usd: float, *, budget_usd: float, for_s: float
+    ) -> tuple[bool, float]:
+        """Set aside part of today's budget. Returns whether there was room, and what has been spent today.
+
+        The holder is a roundtable, whose earlier reservation this replaces, or one of its calls, whose
+        reservation comes out of the roundtable's.
+        """
+        keys, now, day = self.keys, clock.timestamp(), f"{clock.now():%Y-%m-%d}"
+        fits, spent = await self._run(
+            _RESERVE,
+            [keys.spend, keys.reserved, keys.reserved_until],
+            [holder_id, table_id, _micros(estimate_usd), _micros(budget_usd), day, now, now + for_s],
+        )
+        return bool(fits), spent / MICRODOLLARS
+
+    async def release(self, holder_id: str) -> None:
+        await self.redis.hdel(self.keys.reserved, holder_id)
+
+    async def count(self, charge: Charge, *, channel_id: str, seat: str) -> None:
+        """Add one call's cost to the day, month, channel and seat, in place of what the call had reserved."""
+        keys, now, micros = self.keys, clock.now(), _micros(charge.usd or 0)
+        day, month = f"{now:%Y-%m-%d}", f"{now:%Y-%m}"
+        measures = {
+            "micros": micros,
+            "unpriced": int(charge.usd is None),
+            "estimated": int(charge.is_estimate),
+        }
+        counters: list[str | int] = []
+        for group in (f"channel:{channel_id}", f"seat:{seat}", f"day:{day}"):
+            for measure, amount in measures.items():
+                if amount:
+                    counters += [f"{measure}:{group}", amount]
+        counted = keys.memo(f"counted:{charge.id}")
+        await self._run(
+            _COUNT,
+            [keys.spend, keys.reserved, keys.reserved_until, counted, keys.spend_items(month)],
+            [charge.id, micros, day, month, COUNTED_S, *counters],
+        )
+
+    async def report(self, today: date) -> SpendingReport:
+        days = [today - timedelta(days=back) for back in range(DAYS)]
+        month, first_month = f"{today:%Y-%m}", f"{days[-1]:%Y-%m}"
+        # The totals are read first, so that a call which ends meanwhile does not seem to lack its items.
+        totals = await self._counters(self.keys.spend)
+        items = await self._counters(self.keys.spend_items(month))
+        itemized_days = _grouped(await self._counters(self.keys.spend_items(first_month)) | items, "day")
+        by_day = {day: replace(itemized_days.get(str(day), Spend()), micros=totals[str(day)]) for day in days}
+        by_seat = _grouped(items, "seat")
+        return SpendingReport(
+            month=replace(sum(by_seat.values(), Spend()), micros=totals[month]),
+            today=by_day[today],
+            by_channel=_grouped(items, "channel"),
+            by_seat=by_seat,
+            by_day={day: spend for day, spend in by_day.items() if spend},
+        )
+
+    async def _counters(self, key: str) -> Counter[str]:
+        return Counter({name: int(value) for name, value in (await self._hash(key)).items()})
 
 
-async def _counters(redis: Redis, key: str) -> Counter[str]:
-    stored = await redis.hgetall(key)
-    return Counter({name.decode(): int(value) for name, value in stored.items() if isinstance(name, bytes)})
+def _micros(usd: float) -> int:
+    return round(usd * MICRODOLLARS)
 
 
 def _grouped(items: Counter[str], group: str) -> dict[str, Spend]:

@@ -65,6 +65,5 @@ async def test_a_servers_settings_are_judged(tmp_path, options, fatal, cause):
 def test_a_server_older_than_the_job_queue_needs_is_fatal():
     (problem,) = _setting_problems({"redis_version": "6.0.16"})
     assert problem.fatal and "6.0.16" in problem.text
-    assert (
-        _setting_problems({"redis_version": "6.2.6"}) == _setting_problems({"redis_version": "10.0.1"}) == []
-    )
+    for version in ("6.2.6", "10.0.1"):
+        assert list(_setting_problems({"redis_version": version})) == []

@@ -42,7 +42,7 @@ async def test_each_workspace_asks_and_sees_only_its_own_roundtables(team, sam, 
     await theirs.press("Synthesize", sam)
     await theirs.concluded()
 
-    assert team.engine.store.keys == Keys(ENTERPRISE_ID)
+    assert team.engine.store.keys.workspace == ENTERPRISE_ID
     for_cy, for_sam = await home_of(team, outside_eng), await home_of(team, sam)
     assert QUESTION in for_cy and SALES_QUESTION not in for_cy
     assert SALES_QUESTION in for_sam and QUESTION not in for_sam
@@ -81,7 +81,7 @@ async def test_roundtables_carry_on_when_the_app_moves_to_the_whole_organisation
     await team.start()
     await thread.press("Synthesize")
     await thread.concluded()
-    assert team.engine.store.keys == Keys(TEAM_ID)
+    assert team.engine.store.keys.workspace == TEAM_ID
 
 
 async def test_with_two_workspaces_roundtables_in_redis_the_operator_has_to_choose(team, sam):

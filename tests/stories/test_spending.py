@@ -3,7 +3,7 @@
 import json
 from datetime import UTC, date, datetime
 
-from bot.store.spending import Spend, spending_report
+from bot.store.spending import Spend
 from bot.table.model_call import Charge
 from tests.stories.test_home import home
 from tests.support.team import QUESTION, eventually
@@ -11,7 +11,7 @@ from tests.support.team import QUESTION, eventually
 
 async def report(team, today=None):
     store = team.engine.store
-    return await spending_report(store.redis, store.keys, today or datetime.now(UTC).date())
+    return await store.spending.report(today or datetime.now(UTC).date())
 
 
 async def count(team, call, usd, channel_id, seat="Claude", is_estimate=False):

@@ -63,7 +63,7 @@ async def start_priced(team, daily_usd):
 
 
 async def spent_today(team):
-    return await team.engine.store.spending.spent_usd(f"{datetime.now(UTC):%Y-%m-%d}")
+    return (await team.engine.store.spending.report(datetime.now(UTC).date())).today.usd
 
 
 async def test_the_calls_of_a_roundtable_that_was_deleted_meanwhile_still_count(team):

@@ -22,7 +22,7 @@ from bot.slack.views.form_fields import MAX_OPTIONS
 from bot.slack.views.private import answers
 from bot.slack.views.text import bold, labelled_block, link_element, rich_line, rich_text, typed_block
 from bot.slack.workspace import Workspace
-from bot.store.spending import DAYS, Spend, SpendingReport, spending_report
+from bot.store.spending import DAYS, Spend, SpendingReport
 from bot.table.action import ENDED
 from bot.table.actions import APPROVE, DELETE
 from bot.table.gates import PRIVATE_GATES
@@ -175,8 +175,7 @@ async def spending_blocks(space: Workspace, listing: Listing) -> list[Json]:
     """At most three blocks, for the overview. Guests and people from other organisations get none."""
     if listing.location.section or not listing.visible.full_member:
         return []
-    store = space.engine.store
-    report = await spending_report(store.redis, store.keys, clock.now().date())
+    report = await space.engine.store.spending.report(clock.now().date())
     if listing.reader.admin:
         return _for_admin(report, space.engine.config.limits.daily_usd, listing.visible)
     return [_DIVIDER, context(_month(report.month))] if listing.pages or report.month else []
