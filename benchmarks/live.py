@@ -109,9 +109,10 @@ async def tally(team: ProcessTeam, thread: Thread) -> str:
     synthesis = view.synthesis(draft)
     statements = disputed_statements(synthesis)
     disputed = sum(len(each.disputed_by) for each in statements if isinstance(each, Point | Change))
+    all_disputes = sum(len(each.disputes) for each in synthesis.confirmations)
     lines = [
         f"Attributions: {synthesis.checked - disputed} stood, {synthesis.dropped} dropped, {disputed} disputed",
-        f"Verdicts and readings of the Host that were disputed: {synthesis.disputed - disputed}",
+        f"Verdicts and readings of the Host that were disputed: {all_disputes - disputed}",
         f"The Host kept the form: {'yes' if synthesis.prose is None else 'no'}",
         f"Right of reply: {'; '.join(confirmation_facts(view, draft))}",
     ]

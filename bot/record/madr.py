@@ -17,7 +17,7 @@ from bot.record.files import Folder, id_line, owner_of
 from bot.record.markdown import TITLE_CHARS
 from bot.record.outline import Outline, Part, after, typed
 from bot.synthesis.markdown import Style
-from bot.synthesis.outline import Claim
+from bot.synthesis.outline import remarks_on
 from bot.table.events import RoundStarted
 from bot.table.models import Status
 from bot.table.public_view import PublicView
@@ -189,7 +189,7 @@ def _pros_and_cons(outline: Outline) -> Iterator[str]:
 
 def _assessment(point: Assessment) -> str:
     side = with_remarks(_("Good") if point.is_for else _("Bad"), point.criterion or "")
-    remarks = clauses([labels(point.holders), dispute_remark(point.disputed_by), *Claim(point).remarks])
+    remarks = clauses([labels(point.holders), dispute_remark(point.disputed_by), *remarks_on(point)])
     return f"**{with_colon(inline(side))}** {inline(with_remarks(str(point.text), remarks))}"
 
 

@@ -21,7 +21,6 @@ from bot.text.templates import template
 
 Schema = dict[str, Any]
 
-REQUIRED = ("agreements", "divergences", "recommendation")
 COPIED_SHARE = 0.6  # A text is a copy if this share of its three-word runs is in the form.
 # On a server of one's own, these stop a weak model that would go on for ever.
 MAX_ITEMS = 8

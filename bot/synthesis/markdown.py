@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 from bot.core.formatting import clauses, labelled, listing, with_colon, with_full_stop
 from bot.core.i18n import N_, _, ngettext
@@ -12,8 +13,8 @@ from bot.options.models import Assessment
 from bot.positions.models import Position, standing_positions
 from bot.positions.wording import reveal_remark, stance
 from bot.synthesis.gaps import missing_from
-from bot.synthesis.models import Change, Divergence, Draft, Synthesis, Verdict
-from bot.synthesis.outline import Claim, Item, Outline, Section, dropped_sides, quoted_words
+from bot.synthesis.models import Change, Divergence, Draft, Misreading, Synthesis, Verdict
+from bot.synthesis.outline import Item, Outline, Section, dropped_sides, quoted_words, remarks_on
 from bot.synthesis.right_of_reply import disputed_statements
 from bot.table import blinding
 from bot.table.public_view import PublicRoundtable, PublicView
@@ -46,86 +47,128 @@ _PLAIN = Style(inline=str, block=str, heading=lambda text: f"{text}:")
 
 def synthesis_markdown(view: PublicView, draft: Draft, style: Style) -> str:
     """A synthesis that has been shown, with what is missing from it first."""
-    table, synthesis = view.table.as_shown(draft), view.synthesis(draft)
-    parts = SynthesisWriter(table, style, synthesis, view).parts(standing_positions(table.positions))
-    return _after_missing(view, draft, style, parts)
+    parts = _Writer(view.table.as_shown(draft), view.synthesis(draft), style, view).parts()
+    return _paragraphs(missing_list(missing_from(view, draft), style.inline), *parts)
 
 
-def _after_missing(view: PublicView, draft: Draft, style: Style, parts: list[str]) -> str:
-    missing = missing_list(missing_from(view, draft), style.inline)
-    return "\n\n".join([missing, *parts] if missing else parts)
+def _paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))
+
+
+def _bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)
 
 
 def missing_list(missing: Iterable[Notice], inline: Callable[[str], str]) -> str:
-    return "\n".join(f"- ⚠️ {inline(str(each))}" for each in missing)
+    return _bullets(f"⚠️ {inline(str(each))}" for each in missing)
 
 
 def amendments_markdown(view: PublicView, draft: Draft, style: Style) -> str:
     """Only what the seats' replies changed, for a medium that cannot edit what it has shown."""
     synthesis = view.synthesis(draft)
-    writer = SynthesisWriter(view.table.as_shown(draft), style, synthesis, view)
+    writer = _Writer(view.table.as_shown(draft), synthesis, style, view)
     named = {each.label for each in synthesis.confirmations if each.verdict}
     verdicts = [each for each in synthesis.verdicts if each.said.label in named]
-    lines = [writer.statement(each) for each in (*verdicts, *disputed_statements(synthesis))]
-    return "\n".join(f"- {line}" for line in lines)
+    return _bullets(map(writer.statement, (*verdicts, *disputed_statements(synthesis))))
 
 
 def synthesis_under_letters(table: PublicRoundtable, synthesis: Synthesis) -> str:
     """For the seats: blind again, and without the team's positions or any person's words."""
-    return "\n\n".join(SynthesisWriter(table, _PLAIN, synthesis).parts(positions=[]))
+    return _paragraphs(*_Writer(table, synthesis).parts())
 
 
 def statement_under_letters(
-    table: PublicRoundtable, statement: Statement, label: str, subject: str = ""
+    table: PublicRoundtable, synthesis: Synthesis, statement: Statement, label: str
 ) -> str:
-    """One statement on one line, for the seat that it credits. `subject` says what it stands under."""
+    """One statement on one line, for the seat that it credits."""
+    # What it stands under, where it would mean something else without that.
+    subjects = [("An assumption", each) for each in synthesis.assumptions]
+    subjects += [(each.topic.text, side) for each in synthesis.divergences for side in each.sides]
+    subject = next((subject for subject, point in subjects if point is statement), "")
     if isinstance(statement, Point):
         own = tuple(quotation for quotation in statement.support if quotation.label == label)
         statement = statement.model_copy(update={"support": own})
-    line = SynthesisWriter(table, _PLAIN, None).statement(statement)
+    line = _Writer(table, Synthesis(host=synthesis.host)).statement(statement)  # It refers to no other.
     return " ".join((labelled(blinding.with_letters(table, subject), line) if subject else line).split())
 
 
 @dataclass(frozen=True)
-class SynthesisWriter:
+class _Writer:
     """Writes the parts of a synthesis in full. `_ShortWriter` varies it for the thread."""
 
     table: PublicRoundtable
-    style: Style
-    synthesis: Synthesis | None  # None when a single statement is written.
+    synthesis: Synthesis
+    style: Style = _PLAIN
     view: PublicView | None = None  # None for the seats, who read it blind.
+    links_labels: ClassVar[bool] = False  # The link is on a quotation's label, and not on its words.
 
     @property
     def blind(self) -> bool:
         return self.view is None
 
-    def parts(self, positions: Sequence[Position]) -> list[str]:
-        assert self.synthesis
-        outline = Outline(self.synthesis, positions)
-        if (prose := self.synthesis.prose) is None:
-            arranged = self._arranged(outline, self._path(self.synthesis))
-            questions = self._sections(outline.questions)
-            return [*questions, *arranged] if self.synthesis.needs_answers else [*arranged, *questions]
-        # The checked verdicts go before the Host's unchecked prose.
+    def parts(self) -> list[str]:
+        outline = Outline(self.synthesis, [] if self.blind else standing_positions(self.table.positions))
+        if (prose := self.synthesis.prose) is not None:  # What code has checked goes before it.
+            checked = self._sections(outline.verdicts), self._comparison()
+            return [*checked, self._prose(prose), self._sections(outline.objections)]
+        arranged, questions = self._arranged(outline), self._sections(outline.questions)
+        return [questions, *arranged] if self.synthesis.needs_answers else [*arranged, questions]
+
+    def _arranged(self, outline: Outline) -> list[str]:
         return [
-            *self._sections(outline.verdicts),
-            *self._comparison(),
-            *self._prose(prose),
-            *self._sections(outline.objections),
+            self._sections(outline.verdicts, outline.changes),
+            self._comparison(),
+            self._sections(outline.agreements, outline.divergences, outline.lone_points),
+            self._sections(outline.objections, outline.misreadings, outline.assumptions),
+            self._path(),
         ]
 
-    def _arranged(self, outline: Outline, path: list[str]) -> list[str]:
+    def _sections(self, *sections: Section) -> str:
+        bodies = ((each.heading, _bullets(map(self._item, each.items)) or each.if_empty) for each in sections)
+        return _paragraphs(*(self._headed(heading, body) for heading, body in bodies if body))
+
+    def _headed(self, english: str, *paragraphs: str) -> str:
+        return _paragraphs(self.style.heading(self._title(english)), *paragraphs)
+
+    def _title(self, english: str) -> str:
+        return self.style.inline(_(self.synthesis.heading(english)))
+
+    def _path(self) -> str:
+        advice = self._host(self.synthesis.recommendation) or _("The Host gave none.")
+        doubt = self._titled(N_("Main uncertainty"), self.synthesis.uncertainty)
+        return self._headed("Recommended Decision Path", advice, doubt)
+
+    def _titled(self, english: str, words: HostText) -> str:
+        return f"*{with_colon(self._title(english))}* {self._host(words)}" if words else ""
+
+    def _prose(self, prose: HostText) -> str:
+        warning = _(
+            "**Unchecked.** The Host did not keep the form. This is its own reading, and none of it was checked."
+        )
+        text = blinding.with_letters(self.table, prose.text) if self.blind else prose.text
+        warning += self._remarks(prose, *prose.omissions)
+        return _paragraphs(warning, self.style.block(text) if text else _("The Host gave none."))
+
+    def _comparison(self) -> str:
+        """Code knows who chose what, so that is shown even if the Host compared nothing."""
+        if not (considered := considered_options(self.table, self.synthesis)):
+            return ""
+        choices = options.choice_lines(self.table, with_options=not self.synthesis.comparison)
+        lines = [labelled(f"**{self._text(choice)}**", self._text(seats)) for choice, seats in choices]
+        grid = self._grid(considered) if self.synthesis.comparison else ""
+        return self._headed(options.heading(self.table), grid, _bullets([*lines, *self._below_grid()]))
+
+    def _grid(self, considered: list[Option]) -> str:
+        return options.comparison_grid(self.table, considered, self._text, self._with_names)
+
+    def _below_grid(self) -> list[str]:
         return [
-            *self._sections(outline.verdicts, outline.changes),
-            *self._comparison(),
-            *self._sections(outline.agreements, outline.divergences),
-            *self._sections(
-                outline.lone_points, outline.objections, outline.misreadings, outline.assumptions
-            ),
-            *path,
+            labelled(self._text(each.subject), self._support(each)) + self._remarks(each)
+            for each in self.synthesis.comparison
         ]
 
     def statement(self, statement: Statement) -> str:
+        """A statement outside its section."""
         if isinstance(statement, Verdict | Change):
             title = "Verdicts" if isinstance(statement, Verdict) else "Changed Positions"
             return labelled(self._title(title), self._item(statement))
@@ -134,99 +177,47 @@ class SynthesisWriter:
         assert isinstance(statement, Point | HostText)
         return self._side(statement) if isinstance(statement, Point) else self._host(statement)
 
-    def _comparison(self) -> list[str]:
-        """Code knows who chose what, so that is shown even if the Host compared nothing."""
-        assert self.synthesis
-        if not (considered := considered_options(self.table, self.synthesis)):
-            return []
-        heading = self.style.heading(self._title(options.heading(self.table)))
-        choices = options.choice_lines(self.table, with_options=not self.synthesis.comparison)
-        lines = [labelled(f"**{self._text(choice)}**", self._text(seats)) for choice, seats in choices]
-        grid = self._grid(considered) if self.synthesis.comparison else ""
-        listed = "\n".join(f"- {line}" for line in (*lines, *self._below_grid(self.synthesis.comparison)))
-        return list(filter(None, [heading, grid, listed]))
-
-    def _grid(self, considered: list[Option]) -> str:
-        return options.comparison_grid(self.table, considered, self._text, self._cell)
-
-    def _cell(self, point: Point) -> str:
-        remarks = self._remarks(point, *Claim(point).remarks)
-        return f"{self._host(point.text)} ({self._credited(point)}){remarks}"
-
-    def _below_grid(self, comparison: Sequence[Assessment]) -> list[str]:
-        return [
-            labelled(self._text(each.subject), self._support(each)) + self._remarks(each)
-            for each in comparison
-        ]
-
-    def _sections(self, *sections: Section) -> Iterator[str]:
-        for section in sections:
-            if body := "\n".join(f"- {self._item(each)}" for each in section.items) or section.if_empty:
-                yield from (self.style.heading(self._title(section.heading)), body)
-
     def _item(self, item: Item) -> str:
+        return "\n  - ".join(filter(None, self._lines(item)))
+
+    def _lines(self, item: Item) -> list[str]:
+        """An item's own line, and those that stand under it."""
         match item:
             case Verdict():
                 return self._verdict(item)
             case Position():
-                return self._position(item)
+                return [self._position(item)]
             case Change():
-                return self._change(item)
-            case Claim():
-                return self._claim(item)
+                return [self._change(item)]
+            case Point():
+                return self._point(item)
+            case Misreading(point=point, source=source):
+                words = quoted_words(source.text, self.style.inline)
+                return [*self._point(point), labelled(self.style.inline(str(source.source)), words)]
             case Divergence():
-                return self._divergence(item)
-        return self.credit(item) if isinstance(item, Quotation) else self._host(item)
-
-    def _title(self, english: str) -> str:
-        return self.style.inline(_(self.synthesis.heading(english) if self.synthesis else english))
+                topic = self._host(item.topic) or _("They differ")
+                dropped = f"*{dropped_sides(item.sides_dropped)}*" if item.sides_dropped else ""
+                test = self._titled("What would settle it", item.settle)
+                return [f"**{topic}**", *map(self._side, item.sides), dropped, test]
+        return [self._credit(item) if isinstance(item, Quotation) else self._host(item)]
 
     def _position(self, position: Position) -> str:
         line = _("**{name}** (team): {view}")
         if remark := reveal_remark(self.table, position):
             line = _("**{name}** (team, {remark}): {view}")
-        return line.format(
-            name=self._text(position.by.name), remark=remark, view=self.style.typed(stance(position))
-        )
+        name, view = self._text(position.by.name), self.style.typed(stance(position))
+        return line.format(name=name, remark=remark, view=view)
 
-    def _path(self, synthesis: Synthesis) -> list[str]:
-        title = self.style.heading(self._title("Recommended Decision Path"))
-        doubts = (
-            [self._titled(N_("Main uncertainty"), synthesis.uncertainty)] if synthesis.uncertainty else []
-        )
-        return [title, self._host(synthesis.recommendation) or _("The Host gave none."), *doubts]
-
-    def _titled(self, english: str, words: HostText) -> str:
-        return f"*{with_colon(self._title(english))}* {self._host(words)}"
-
-    def _prose(self, prose: HostText) -> list[str]:
-        warning = _(
-            "**Unchecked.** The Host did not keep the form. This is its own reading, and none of it was checked."
-        )
-        text = blinding.with_letters(self.table, prose.text) if self.blind else prose.text
-        warning += self._remarks(prose, *prose.omissions)
-        return [warning, self.style.block(text) if text else _("The Host gave none.")]
-
-    def _verdict(self, verdict: Verdict) -> str:
+    def _verdict(self, verdict: Verdict) -> list[str]:
         said, remarks = verdict.said, [verdict.origin_remark] if verdict.origin_remark else []
         words = self._paraphrase(verdict.paraphrase) + self._quote(said)
-        line = labelled(
-            self._verdict_label(said), _("no verdict found") if verdict.origin == "none" else words
-        )
+        line = labelled(self._seat(said), _("no verdict found") if verdict.origin == "none" else words)
         if any(turn.label == said.label and turn.round > said.round for turn in self.table.answered):
             remarks.append(_("from round {round}, not its latest reply").format(round=said.round))
-        line += self._remarks(verdict, *remarks)
-        changes = self.synthesis.changes if self.synthesis else ()
-        if verdict.first and not any(each.before == verdict.first for each in changes):
-            line += f"\n  - {self._first_verdict(verdict.first)}"
-        unseen = () if self.blind else verdict.unseen_rounds
-        return "\n  - ".join([line, *map(self._unseen, unseen)])
-
-    def _first_verdict(self, first: Quotation) -> str:
-        return _("In round {round}: {words}").format(round=first.round, words=self._quote(first))
-
-    def _verdict_label(self, said: Quotation) -> str:
-        return f"**{self._text(f'@{said.label}')}**"
+        lines = [line + self._remarks(verdict, *remarks)]
+        if (first := verdict.first) and not any(each.before == first for each in self.synthesis.changes):
+            lines.append(self._introduced(_("In round {round}").format(round=first.round), first))
+        return lines if self.blind else [*lines, *map(self._unseen, verdict.unseen_rounds)]
 
     def _unseen(self, number: int) -> str:
         later = self.table.rounds[number - 1]
@@ -237,7 +228,7 @@ class SynthesisWriter:
         return sentence.format(name=name, round=number, words=self.style.typed(later.words))
 
     def _change(self, change: Change) -> str:
-        seat, after = self._verdict_label(change.after), self._quote(change.after)
+        seat, after = self._seat(change.after), self._quote(change.after)
         if change.before is None:
             return labelled(seat, self._paraphrase(change.paraphrase) + after)
         line = _("{seat}: before, {before} In round {round}, {after}").format(
@@ -250,15 +241,14 @@ class SynthesisWriter:
     def _paraphrase(self, text: str) -> str:
         return _("in the Host's words, {text}").format(text=self._text(text)) + " " if text else ""
 
-    def _claim(self, claim: Claim) -> str:
-        lines = self._point(claim.point, self._remarks(claim.point, *claim.remarks))
-        if claim.source:
-            name = self.style.inline(str(claim.source.source))
-            lines.append(labelled(name, quoted_words(claim.source.text, self.style.inline)))
-        return "\n  - ".join(lines)
+    def _point(self, point: Point) -> list[str]:
+        remarks = self._remarks(point, *remarks_on(point, self.synthesis))
+        return [self._host(point.text) + remarks, *map(self._credit, point.support)]
 
-    def _point(self, point: Point, remarks: str) -> list[str]:
-        return [self._host(point.text) + remarks, *map(self.credit, point.support)]
+    def _with_names(self, point: Point) -> str:
+        """A point with a linked name in place of each quotation."""
+        remarks = self._remarks(point, *remarks_on(point, self.synthesis))
+        return f"{self._host(point.text)} ({self._credited(point)}){remarks}"
 
     def _side(self, side: Point) -> str:
         line = self._host(side.text)
@@ -268,7 +258,7 @@ class SynthesisWriter:
         return f"{line} ({self._support(side)}){self._remarks(side)}"
 
     def _support(self, point: Point) -> str:
-        return clauses(map(self.credit, point.support))
+        return clauses(map(self._credit, point.support))
 
     def _credited(self, point: Point) -> str:
         """The credited seats, each linked to the message that holds its quotation."""
@@ -282,36 +272,34 @@ class SynthesisWriter:
             for number, seats in groups
         )
 
-    def _divergence(self, divergence: Divergence) -> str:
-        topic = self._host(divergence.topic) or _("They differ")
-        lines = [f"**{topic}**", *map(self._side, divergence.sides)]
-        if divergence.sides_dropped:
-            lines.append(f"*{dropped_sides(divergence.sides_dropped)}*")
-        if divergence.settle:
-            lines.append(self._titled("What would settle it", divergence.settle))
-        return "\n  - ".join(lines)
-
-    def credit(self, quotation: Quotation) -> str:
-        """A quotation under its seat's name."""
-        return labelled(self._speaker(quotation), self._quote(quotation))
-
-    def _speaker(self, quotation: Quotation) -> str:
-        """The seat's name, and the round if the quotation is from before the seat's latest verdict."""
+    def _credit(self, quotation: Quotation) -> str:
+        """A quotation under its seat's name, and its round if it is from before the seat's latest verdict."""
         seat = self._text(f"@{quotation.label}")
         if self._predates_verdict(quotation):
-            return _("{seat}, in round {round}").format(seat=seat, round=quotation.round)
-        return seat
+            seat = _("{seat}, in round {round}").format(seat=seat, round=quotation.round)
+        return self._introduced(seat, quotation)
 
     def _predates_verdict(self, quotation: Quotation) -> bool:
-        changed = (each.said for each in self.synthesis.verdicts if each.first) if self.synthesis else ()
+        changed = (each.said for each in self.synthesis.verdicts if each.first)
         return any(said.label == quotation.label and said.round > quotation.round for said in changed)
 
-    def _quote(self, quotation: Quotation, *, linked: bool = True) -> str:
+    def _introduced(self, label: str, quotation: Quotation) -> str:
+        return labelled(self._label(label, quotation), self._quote(quotation))
+
+    def _seat(self, said: Quotation) -> str:
+        return f"**{self._label(self._text(f'@{said.label}'), said)}**"
+
+    def _label(self, markdown: str, quotation: Quotation) -> str:
+        return self._linked(markdown, quotation) if self.links_labels else markdown
+
+    def _quote(self, quotation: Quotation) -> str:
         text, remark = quotation.text, quotation_remark(self.view, quotation) if self.view else ""
         if self.blind:
             text = blinding.masked(self.table, self.table.turns[quotation.turn], text)
         words = quoted_words(text, self.style.inline)
-        return with_remarks(self._linked(words, quotation) if linked else words, self.style.inline(remark))
+        if not (self.links_labels and text):
+            words = self._linked(words, quotation)
+        return with_remarks(words, self.style.inline(remark))
 
     def _linked(self, markdown: str, quotation: Quotation) -> str:
         address = self.style.address(quotation)
@@ -338,13 +326,14 @@ def short_synthesis_markdown(view: PublicView, draft: Draft, style: Style) -> st
     leaves details out, and says which. It never leaves out what is missing, a verdict, a side of a divergence,
     a point that one seat raised, an objection or anything that a seat disputes.
     """
-    table, synthesis = view.table.as_shown(draft), view.synthesis(draft)
-    for shorter in _ever_shorter(synthesis):
-        parts = _ShortWriter(table, style, shorter, view).parts(standing_positions(table.positions))
-        if omitted := _omitted(synthesis, shorter):
+    table, missing = view.table.as_shown(draft), missing_list(missing_from(view, draft), style.inline)
+    whole = shorter = view.synthesis(draft)
+    for cut in ({}, *_cuts(whole)):
+        shorter = shorter.model_copy(update=cut)
+        parts = _ShortWriter(table, shorter, style, view).parts()
+        if omitted := _omitted(whole, shorter):
             parts.append(f"*{_('Show quotations adds {details}.').format(details=omitted)}*")
-        text = _after_missing(view, draft, style, parts)
-        if _word_count(text) <= MAX_WORDS:
+        if _word_count(text := _paragraphs(missing, *parts)) <= MAX_WORDS:
             break
     return text
 
@@ -356,23 +345,18 @@ def _word_count(text: str) -> int:
     return len(rest.split()) + (len(text) - len(rest)) // CHARS_PER_WORD
 
 
-def _ever_shorter(synthesis: Synthesis) -> Iterator[Synthesis]:
-    """The synthesis whole, and then with one more kind of detail left out each time."""
-    yield synthesis
+def _cuts(synthesis: Synthesis) -> Iterator[dict[str, Sequence[object]]]:
+    """Each kind of detail that may be left out, in turn, as the field that is left without it."""
     divergences = [_without_evidence(each) for each in synthesis.divergences]
-    yield synthesis.model_copy(update={"divergences": divergences})
+    yield {"divergences": divergences}
     later = [each.model_copy(update={"settle": _if_disputed(each.settle)}) for each in divergences[1:]]
-    shorter = synthesis.model_copy(update={"divergences": [*divergences[:1], *later]})
-    yield shorter
+    yield {"divergences": [*divergences[:1], *later]}
     main = next((each for each in synthesis.agreements if each.is_agreed), None)
-    shorter = shorter.model_copy(update={"agreements": _only(main, synthesis.agreements)})
-    yield shorter
+    yield {"agreements": _only(main, synthesis.agreements)}
     if not synthesis.needs_answers:
-        questions = [each for each in synthesis.open_questions if each.disputed_by]
-        shorter = shorter.model_copy(update={"open_questions": questions})
-        yield shorter
+        yield {"open_questions": [each for each in synthesis.open_questions if each.disputed_by]}
     main = synthesis.shared_premise or next(iter(synthesis.assumptions), None)
-    yield shorter.model_copy(update={"assumptions": _only(main, synthesis.assumptions)})
+    yield {"assumptions": _only(main, synthesis.assumptions)}
 
 
 def _only(main: Point | None, points: Sequence[Point]) -> list[Point]:
@@ -405,7 +389,9 @@ def _omitted(whole: Synthesis, shorter: Synthesis) -> str:
     return listing(detail.format(number=number) for detail, number in counts.items() if number)
 
 
-class _ShortWriter(SynthesisWriter):
+class _ShortWriter(_Writer):
+    links_labels = True  # A sentence reads better in black than as one long link.
+
     def _title(self, english: str) -> str:
         """The same short titles as in the channel message, unless the Host had to translate the headings."""
         short = {
@@ -413,20 +399,18 @@ class _ShortWriter(SynthesisWriter):
             "Points of Divergence": _("Divergence"),
             "Points of Agreement": _("Agreement"),
         }
-        is_translated = self.synthesis and english in self.synthesis.headings
+        is_translated = english in self.synthesis.headings
         return short[english] if english in short and not is_translated else super()._title(english)
 
-    def _arranged(self, outline: Outline, path: list[str]) -> list[str]:
-        other_changes = [each for each in outline.changes.items if each not in self._changes_of_verdict]
+    def _arranged(self, outline: Outline) -> list[str]:
+        other_changes = [each for each in self.synthesis.changes if each not in self._changes_of_verdict]
         changes = replace(outline.changes, items=other_changes)
         return [
-            *path,
-            *self._sections(outline.verdicts),
-            *self._comparison(),
-            *self._sections(outline.divergences, changes, outline.objections),
-            *self._sections(
-                outline.agreements, outline.lone_points, outline.misreadings, outline.assumptions
-            ),
+            self._path(),
+            self._sections(outline.verdicts),
+            self._comparison(),
+            self._sections(outline.divergences, changes, outline.objections, outline.agreements),
+            self._sections(outline.lone_points, outline.misreadings, outline.assumptions),
         ]
 
     def _grid(self, considered: list[Option]) -> str:
@@ -435,44 +419,27 @@ class _ShortWriter(SynthesisWriter):
             return super()._grid(considered)
         return self._text(options.BETWEEN.join(each.name for each in considered))
 
-    def _below_grid(self, comparison: Sequence[Assessment]) -> list[str]:
-        has_grid = self.table.options or self.table.criteria
-        return [self.statement(each) for each in comparison if each.disputed_by and not has_grid]
+    def _below_grid(self) -> list[str]:
+        disputed = (self.statement(each) for each in self.synthesis.comparison if each.disputed_by)
+        return [] if self.table.options or self.table.criteria else list(disputed)
 
     @property
     def _changes_of_verdict(self) -> list[Change]:
         """The changes that led to a present verdict, and so are shown under it."""
-        assert self.synthesis
         present = [verdict.said for verdict in self.synthesis.verdicts]
         return [each for each in self.synthesis.changes if each.before and each.after in present]
 
-    def _verdict(self, verdict: Verdict) -> str:
-        lines = [super()._verdict(verdict)]
+    def _verdict(self, verdict: Verdict) -> list[str]:
+        lines = super()._verdict(verdict)
         for change in self._changes_of_verdict:
             if change.before and change.after == verdict.said:
-                line = self._after_link(_("Changed from"), change.before)
-                reason = f" ({self._linked(_('why'), change.reason)})" if change.reason else ""
-                lines.append(line + reason + self._remarks(change))
-        return "\n  - ".join(lines)
+                line = self._introduced(_("Changed from"), change.before)
+                reason = self._linked(_("why"), change.reason) if change.reason else ""
+                lines.append(with_remarks(line, reason) + self._remarks(change))
+        return lines
 
-    def _quote(self, quotation: Quotation, *, linked: bool = True) -> str:
-        """A sentence reads better in black than as one long link, so its label carries the link."""
-        return super()._quote(quotation, linked=not quotation.text)
-
-    def _verdict_label(self, said: Quotation) -> str:
-        return f"**{self._linked(self._text(f'@{said.label}'), said)}**"
-
-    def credit(self, quotation: Quotation) -> str:
-        return self._after_link(self._speaker(quotation), quotation)
-
-    def _first_verdict(self, first: Quotation) -> str:
-        return self._after_link(_("In round {round}").format(round=first.round), first)
-
-    def _after_link(self, label: str, quotation: Quotation) -> str:
-        return labelled(self._linked(label, quotation), self._quote(quotation))
-
-    def _point(self, point: Point, remarks: str) -> list[str]:
-        return [f"{self._host(point.text)} ({self._support(point)}){remarks}"]
+    def _point(self, point: Point) -> list[str]:
+        return [self._with_names(point)]
 
     def _support(self, point: Point) -> str:
         return self._credited(point)

@@ -62,9 +62,7 @@ class Headline(Value):
     uncertainty: HostText = HostText()
     premise: HostText = HostText()
     questions: tuple[HostText, ...] = ()  # Only if the advice depends on them.
-    named_verdicts: tuple[
-        str, ...
-    ] = ()  # Those that the Host or a seat chose, which no turn holds. For search.
+    named_verdicts: tuple[str, ...] = ()  # For search. The Host or a seat chose them, so no turn holds them.
     disputed_by: tuple[str, ...] = ()  # The seats that dispute any statement of the synthesis.
     objections_by: tuple[str, ...] = ()  # The seats that added an objection which the Host had missed.
 
@@ -77,9 +75,7 @@ class Confirmation(Value):
     disputes: tuple[int, ...] = ()  # Indices into `statements_about` this seat.
     verdict: Quotation | None = None  # The sentence that it names in place of the Host's choice.
     missed: tuple[Entry, ...] = ()  # The objections that it adds to the list.
-    objection: Quotation | None = (
-        None  # The first of them. Before there was a list, it stood in the synthesis.
-    )
+    objection: Quotation | None = None  # The first of them. Earlier releases showed it in the synthesis.
     objection_failed: bool = False  # It offered an objection that is not in its answers.
 
 
@@ -98,9 +94,7 @@ class Draft(BaseModel):
     with_replies: bool = False
     team_replies_read: int = 0  # Number of the team's replies that the Host was given.
     positions_read: tuple[int, ...] = ()  # The indices of the positions that it was given with them.
-    search_allowed: bool = (
-        False  # The asker agreed that what it took from them may reach a seat that searches.
-    )
+    search_allowed: bool = False  # The asker agreed that what it took from them may reach a search.
     # Positions in `hosts_in_order`. The Hosts before the first were skipped, and the current one is at work.
     first_host: int = 0
     current_host: int = 0
@@ -270,11 +264,6 @@ class Synthesis(Value):
         """What the team could follow up: the tests that would settle a divergence, and the open questions."""
         tests = (each.settle for each in self.divergences if each.settle)
         return self.follow_ups or (*tests, *self.open_questions)
-
-    @property
-    def disputed(self) -> int:
-        """The number of times that a seat disputed a statement."""
-        return sum(len(each.disputes) for each in self.confirmations)
 
     def heading(self, english: str) -> str:
         return self.headings.get(english, english)

@@ -5,37 +5,18 @@ from dataclasses import dataclass
 
 from bot.core.formatting import in_quotes
 from bot.core.i18n import N_, _, ngettext
-from bot.options.models import Assessment
 from bot.positions.models import Position
-from bot.synthesis.models import ANSWER_FIRST, Change, Divergence, SourceQuotation, Synthesis, Verdict
+from bot.synthesis.models import (
+    ANSWER_FIRST,
+    Change,
+    Divergence,
+    Misreading,
+    Synthesis,
+    Verdict,
+)
 from bot.table.quotations import HostText, Point, Quotation
 
-
-@dataclass(frozen=True)
-class Claim:
-    """A point in its section, which decides what must be said beside it."""
-
-    point: Point
-    is_agreement: bool = False
-    is_shared_premise: bool = False
-    source: SourceQuotation | None = None  # What a seat is said to have misread.
-
-    @property
-    def subject(self) -> str:
-        return self.point.subject if isinstance(self.point, Assessment) else ""
-
-    @property
-    def remarks(self) -> list[str]:
-        remarks = {
-            _("every seat assumes this, and nobody checked it"): self.is_shared_premise,
-            _("reached only after a round"): self.point.after_round,
-            _("checked only for those quoted"): self.point.overclaimed,
-            _("no longer counts as an agreement"): self.is_agreement and not self.point.is_agreed,
-        }
-        return [remark for remark, applies in remarks.items() if applies]
-
-
-Item = Verdict | Position | Change | Claim | Divergence | Quotation | HostText
+Item = Verdict | Position | Change | Point | Misreading | Divergence | Quotation | HostText
 
 
 @dataclass(frozen=True)
@@ -49,31 +30,37 @@ class Outline:
     """Every section that is a list, which is all but the decision path. Each drawing has its own order."""
 
     def __init__(self, synthesis: Synthesis, positions: Sequence[Position] = ()) -> None:
-        none = (
-            _("None that could be checked.") if synthesis.dropped or synthesis.missing else _("None found.")
-        )
-        agreements = [Claim(each, is_agreement=True) for each in synthesis.agreements]
+        is_partial = synthesis.dropped or synthesis.missing
+        none = _("None that could be checked.") if is_partial else _("None found.")
+        no_agreement = _("Only in the list of objections.") if synthesis.agreed_objections else none
         # Only a synthesis from before the list of objections holds any itself.
         objections = [
             each.objection for each in synthesis.confirmations if each.objection and not each.missed
         ]
-        misreadings = [Claim(each.point, source=each.source) for each in synthesis.misreadings]
+        asked = ANSWER_FIRST if synthesis.needs_answers else "Open Questions"
         self.verdicts = Section("Verdicts", [*synthesis.verdicts, *positions])
         self.changes = Section("Changed Positions", synthesis.changes)
-        no_agreement = _("Only in the list of objections.") if synthesis.agreed_objections else none
-        self.agreements = Section("Points of Agreement", agreements, no_agreement)
+        self.agreements = Section("Points of Agreement", synthesis.agreements, no_agreement)
         self.divergences = Section("Points of Divergence", synthesis.divergences, none)
-        self.comparison = Section(
-            N_("What Speaks For and Against"), [Claim(each) for each in synthesis.comparison]
-        )
-        self.lone_points = Section("Raised by One Seat", [Claim(each) for each in synthesis.lone_points])
+        self.comparison = Section(N_("What Speaks For and Against"), synthesis.comparison)
+        self.lone_points = Section("Raised by One Seat", synthesis.lone_points)
         self.objections = Section(N_("Objections That the Host Left Out"), objections)
-        self.misreadings = Section(N_("Where a Seat May Have Misread a Source"), misreadings)
-        premise = synthesis.shared_premise
-        assumptions = [Claim(each, is_shared_premise=each is premise) for each in synthesis.assumptions]
-        self.assumptions = Section("Assumptions", assumptions)
-        asked = ANSWER_FIRST if synthesis.needs_answers else "Open Questions"
+        self.misreadings = Section(N_("Where a Seat May Have Misread a Source"), synthesis.misreadings)
+        self.assumptions = Section("Assumptions", synthesis.assumptions)
         self.questions = Section(asked, synthesis.open_questions)
+
+
+def remarks_on(point: Point, synthesis: Synthesis | None = None) -> list[str]:
+    """What must be said beside a point. Some of it depends on the point's place in its synthesis."""
+    is_premise = synthesis and point is synthesis.shared_premise
+    is_agreement = synthesis and any(point is each for each in synthesis.agreements)
+    remarks = {
+        _("every seat assumes this, and nobody checked it"): is_premise,
+        _("reached only after a round"): point.after_round,
+        _("checked only for those quoted"): point.overclaimed,
+        _("no longer counts as an agreement"): is_agreement and not point.is_agreed,
+    }
+    return [remark for remark, applies in remarks.items() if applies]
 
 
 def quoted_words(text: str, inline: Callable[[str], str] = str) -> str:

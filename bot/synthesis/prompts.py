@@ -25,7 +25,7 @@ from bot.synthesis.material import (
     terms_of,
     without_new_addresses,
 )
-from bot.synthesis.models import HEADINGS, Draft, Synthesis
+from bot.synthesis.models import HEADINGS, Draft
 from bot.synthesis.right_of_reply import must_point, statements_to_confirm, turn_with_open_verdict
 from bot.synthesis.verdicts import answers_without_verdict, gives_verdict_anew
 from bot.synthesis.verify import Checked
@@ -35,7 +35,7 @@ from bot.table.model_call import Prompt
 from bot.table.notices import BriefPart, HostBrief
 from bot.table.prompts import language_rule, objective_context
 from bot.table.public_view import PromptView, PublicRoundtable, PublicView
-from bot.table.quotations import Point, Statement
+from bot.table.quotations import Point
 from bot.text.languages import detect_language
 from bot.text.templates import enclosed, mark_for, prompt
 
@@ -184,7 +184,7 @@ def confirmation_prompt(view: PublicView, draft: Draft, label: str, window: int 
     system = prompt("synthesis/confirm", letter=table.participant(label).letter, more=more)
     statements = list(statements_to_confirm(synthesis, label).values())
     listed = "\n".join(
-        f"{number}. {statement_under_letters(table, each, label, _subject(synthesis, each))}"
+        f"{number}. {statement_under_letters(table, synthesis, each, label)}"
         for number, each in enumerate(statements, 1)
     )
     points = [each for each in statements if isinstance(each, Point)]
@@ -210,14 +210,6 @@ def confirmation_prompt(view: PublicView, draft: Draft, label: str, window: int 
         asked["verdict"] = form.sentence_number([*material.numbers_in(open_turn.id), form.NO_SENTENCE])
     request = Prompt(system=system, user=joined(parts), schema=form.fields(**asked), is_simple=True)
     return CitingPrompt(request, material)
-
-
-def _subject(synthesis: Synthesis, statement: Statement) -> str:
-    """What a statement stands under, where it would mean something else without that."""
-    if any(statement is each for each in synthesis.assumptions):
-        return "An assumption"
-    topics = (each.topic.text for each in synthesis.divergences if any(statement is s for s in each.sides))
-    return next(topics, "")
 
 
 # The passages of a long answer that a seat needs, to judge the points that the Host credits to it.

@@ -7,6 +7,7 @@ from bot.core.errors import Stale
 from bot.core.formatting import labelled
 from bot.core.i18n import _
 from bot.core.value import fingerprint
+from bot.options.models import Assessment
 from bot.slack.client.api import Json
 from bot.slack.views import form_fields as fields
 from bot.slack.views.blocks import Ref, actions, button, context, header, link, mention, modal, plain_context
@@ -24,12 +25,12 @@ from bot.slack.views.text import (
 )
 from bot.synthesis.gaps import changing_gaps, missing_from
 from bot.synthesis.markdown import Style, short_synthesis_markdown
-from bot.synthesis.models import Change, Divergence, Draft, Synthesis, Verdict
-from bot.synthesis.outline import Claim, Item, Outline, dropped_sides, quoted_words
+from bot.synthesis.models import Change, Divergence, Draft, Misreading, Synthesis, Verdict
+from bot.synthesis.outline import Item, Outline, dropped_sides, quoted_words, remarks_on
 from bot.synthesis.rules import MAX_FACT_CHARS
 from bot.synthesis.wording import small_print
 from bot.table.public_view import PublicRoundtable, PublicView
-from bot.table.quotations import Quotation, dispute_remark, with_remarks
+from bot.table.quotations import Point, Quotation, dispute_remark, with_remarks
 from bot.table.wording import OUTDATED, quotation_remark
 
 SHOW_QUOTATIONS = "quotations"  # The button's action id.
@@ -102,7 +103,7 @@ def quotations_window(view: PublicView, draft: Draft, address: Address) -> Json:
     blocks, size = [context(note)], 0
     caveats = [_(OUTDATED)] if view.table.is_outdated(draft) else []
     blocks += warnings([*caveats, *missing_from(view, draft)])
-    for number, block in enumerate(_Quoter(view, address).blocks(view.synthesis(draft))):
+    for number, block in enumerate(_Quoter(view, view.synthesis(draft), address).blocks()):
         size += len(str(block))
         if number == MAX_WINDOW_BLOCKS or size > MAX_WINDOW_CHARS:
             blocks.append(context(_("The rest is too long for this window, and stands in the record.")))
@@ -116,23 +117,17 @@ class _Quoter:
     """Draws a synthesis as rich text, because a window takes no markdown."""
 
     view: PublicView
+    synthesis: Synthesis
     address: Address
 
-    def blocks(self, synthesis: Synthesis) -> Iterator[Json]:
-        outline = Outline(synthesis)
-        points = (outline.divergences, outline.agreements, outline.lone_points, outline.objections)
-        for section in (
-            *points,
-            outline.misreadings,
-            outline.assumptions,
-            outline.changes,
-            outline.verdicts,
-            outline.questions,
-            outline.comparison,  # It can fill the window, so it comes last.
-        ):
-            if section.items:
-                yield header(_(synthesis.heading(section.heading)))
-                yield from (rich_text(lines) for item in section.items for lines in self._item(item))
+    def blocks(self) -> Iterator[Json]:
+        outline = Outline(self.synthesis)
+        sections = [outline.divergences, outline.agreements, outline.lone_points, outline.objections]
+        sections += [outline.misreadings, outline.assumptions, outline.changes, outline.verdicts]
+        sections += [outline.questions, outline.comparison]  # It can fill the window, so it comes last.
+        for section in (each for each in sections if each.items):
+            yield header(_(self.synthesis.heading(section.heading)))
+            yield from (rich_text(lines) for item in section.items for lines in self._item(item))
 
     def _item(self, item: Item) -> list[Lines]:
         match item:
@@ -145,37 +140,34 @@ class _Quoter:
                 before = [self._quote(item.before)] if item.before else []
                 reason = [rich_line(_("Its reason:")), self._quote(item.reason)] if item.reason else []
                 return [[*before, self._quote(item.after, item.disputed_by), *reason]]
-            case Claim():
-                return [self._claim(item)]
+            case Point():
+                return [self._point(item)]
+            case Misreading(point=point, source=source):
+                words = labelled(str(source.source), quoted_words(source.text))
+                return [[*self._point(point), _blockquote(words)]]
             case Divergence():
                 return list(self._divergence(item))
         return [[self._quote(item) if isinstance(item, Quotation) else rich_line(str(item))]]
 
     def _divergence(self, divergence: Divergence) -> Iterator[Lines]:
         yield [rich_line(bold(str(divergence.topic) or _("They differ")))]
-        yield from (self._claim(Claim(side)) for side in divergence.sides)
+        yield from map(self._point, divergence.sides)
         if divergence.sides_dropped:
             yield [rich_line(dropped_sides(divergence.sides_dropped))]
         if divergence.settle:
             yield [rich_line(bold(_("What would settle it:")), f" {divergence.settle}")]
 
-    def _claim(self, claim: Claim) -> Lines:
-        point, source = claim.point, claim.source
-        text = with_remarks(str(point.text), dispute_remark(point.disputed_by), *claim.remarks)
+    def _point(self, point: Point) -> Lines:
+        subject = [rich_line(bold(point.subject))] if isinstance(point, Assessment) else []
+        remarks = dispute_remark(point.disputed_by), *remarks_on(point, self.synthesis)
         evidence = _("Evidence: {text}").format(text=point.evidence) if point.evidence else ""
-        lines = [*(rich_line(line) for line in (text, evidence) if line), *map(self._quote, point.support)]
-        if claim.subject:
-            lines.insert(0, rich_line(bold(claim.subject)))
-        if source:
-            lines.append(_blockquote(labelled(str(source.source), quoted_words(source.text))))
-        return lines
+        lines = filter(None, (with_remarks(str(point.text), *remarks), evidence))
+        return [*subject, *map(rich_line, lines), *map(self._quote, point.support)]
 
     def _quote(self, quotation: Quotation, disputed_by: tuple[str, ...] = (), remark: str = "") -> Json:
         speaker = _("@{label}, round {round}").format(label=quotation.label, round=quotation.round)
-        words = quoted_words(quotation.text)
-        words = with_remarks(
-            words, remark, quotation_remark(self.view, quotation), dispute_remark(disputed_by)
-        )
+        remarks = remark, quotation_remark(self.view, quotation), dispute_remark(disputed_by)
+        words = with_remarks(quoted_words(quotation.text), *remarks)
         url = self.address(quotation)
         return _blockquote(link_element(speaker, url) if url else speaker, labelled("", words))
 

@@ -5,6 +5,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 
 from bot.core.formatting import shorten
+from bot.core.i18n import N_
 from bot.objections.citing import host_notes, without_repeats
 from bot.options import comparison
 from bot.synthesis import form
@@ -28,6 +29,10 @@ from bot.table.quotations import HostText, Point, Quotation
 MAX_HEADING_CHARS = 60
 MAX_SHORT_SIDE_WORDS = 3  # A side such as "Not yet" may stand under several topics.
 MAX_ECHO_CHARS = 200  # A failed citation is cut to this length when it is repeated to the Host.
+
+# Translators: A part of the synthesis, in "the Host left out its {parts}".
+_REQUIRED = (N_("agreements"), N_("divergences"), N_("recommendation"))
+_REQUIRED_WITH_OPTIONS = (*_REQUIRED, N_("comparison"))
 
 
 @dataclass(frozen=True)
@@ -119,7 +124,7 @@ class _Checker:
         distinct_questions = {_wording(each): each for each in reply.open_questions}.values()
         questions = tuple(filter(None, map(self.text, distinct_questions)))[: form.MAX_QUESTIONS]
         given = reply.model_fields_set - (set() if recommendation else {"recommendation"})
-        required = (*form.REQUIRED, "comparison") if self.table.options else form.REQUIRED
+        required = _REQUIRED_WITH_OPTIONS if self.table.options else _REQUIRED
         parts = {
             "verdicts": latest_verdicts(material.view, self.named_verdicts),
             "agreements": tuple(point for point in points if point.is_agreed),

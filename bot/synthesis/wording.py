@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bot.core.formatting import clauses, labels, listing, money
 from bot.core.i18n import ENGLISH, _, ngettext
 from bot.core.notice import TextOrNotice
-from bot.synthesis.models import Confirmation, Draft, Synthesis, Verdict
+from bot.synthesis.models import Draft, Synthesis
 from bot.synthesis.notices import NotAsked
 from bot.synthesis.verdicts import verdicts_of
 from bot.table.public_view import PublicView
@@ -16,8 +16,7 @@ from bot.table.wording import cut_remark, legend, panel_kind, quotation_remark
 
 def small_print(view: PublicView, draft: Draft) -> list[str]:
     """Only what is unusual about a synthesis, which is mostly nothing."""
-    facts = [*_faults(view.synthesis(draft)), *_quotations_not_found(view, draft)]
-    return [*facts, *_unconfirmed(view, draft), *_limits_of_the_host(view, draft)]
+    return [*_faults(view, draft), *_unconfirmed(view, draft), *_limits_of_the_host(view, draft)]
 
 
 def provenance(view: PublicView, draft: Draft) -> list[str]:
@@ -30,12 +29,6 @@ def provenance(view: PublicView, draft: Draft) -> list[str]:
     )
     checks = [checked.format(number=synthesis.checked)] if synthesis.prose is None else []
     return [*checks, *_confirmed(synthesis), *small_print(view, draft), *_authorship(view, draft)]
-
-
-def _quotations_not_found(view: PublicView, draft: Draft) -> Iterator[str]:
-    turns = view.table.as_shown(draft).answered
-    if seats := dict.fromkeys(turn.label for turn in turns if view.answer(turn).quotations_not_found):
-        yield _("words quoted by {seats} were not found in the sources").format(seats=labels(seats))
 
 
 def confirmation_facts(view: PublicView, draft: Draft) -> list[str]:
@@ -60,25 +53,21 @@ def _unconfirmed(view: PublicView, draft: Draft) -> list[str]:
     if draft.confirmation == "failed":
         return [_("the seats could not be asked to confirm it")]
     replies = view.synthesis(draft).confirmations
-    misreported = dispute_remark(tuple(each.label for each in replies if each.disputes))
+    problems = {f"@{each.label} ({each.problem})": each.problem for each in replies if each.problem}
+    not_asked = [seat for seat, problem in problems.items() if isinstance(problem, NotAsked)]
+    unfound = [f"@{each.label}" for each in replies if each.objection_failed]
     groups = {
-        _("not asked to confirm: {seats}"): [each for each in replies if isinstance(each.problem, NotAsked)],
-        _("no usable reply from {seats}"): [
-            each for each in replies if each.problem and not isinstance(each.problem, NotAsked)
-        ],
-        _("an objection from {seats} is not shown, as it is not in the answer"): [
-            each.model_copy(update={"problem": None}) for each in replies if each.objection_failed
-        ],
+        _("not asked to confirm: {seats}"): not_asked,
+        _("no usable reply from {seats}"): [seat for seat in problems if seat not in not_asked],
+        _("an objection from {seats} is not shown, as it is not in the answer"): unfound,
     }
-    facts = [fact.format(seats=listing(map(_seat, seats))) for fact, seats in groups.items() if seats]
+    facts = [fact.format(seats=listing(seats)) for fact, seats in groups.items() if seats]
+    misreported = dispute_remark(tuple(each.label for each in replies if each.disputes))
     return [*facts, misreported] if misreported else facts
 
 
-def _seat(reply: Confirmation) -> str:
-    return f"@{reply.label} ({reply.problem})" if reply.problem else f"@{reply.label}"
-
-
-def _faults(synthesis: Synthesis) -> Iterator[str]:
+def _faults(view: PublicView, draft: Draft) -> Iterator[str]:
+    synthesis = view.synthesis(draft)
     if synthesis.dropped:
         yield ngettext(
             "{number} attribution dropped for want of a matching quotation",
@@ -86,21 +75,12 @@ def _faults(synthesis: Synthesis) -> Iterator[str]:
             synthesis.dropped,
         ).format(number=synthesis.dropped)
     if synthesis.missing:
-        yield _("the Host left out its {parts}").format(parts=listing(map(_part_name, synthesis.missing)))
+        yield _("the Host left out its {parts}").format(parts=listing(map(_, synthesis.missing)))
     if synthesis.truncated:
         yield cut_remark(is_guess=synthesis.truncation_is_guess)
-
-
-def _part_name(field: str) -> str:
-    """A required field of the Host's form, as people call it."""
-    # Translators: A part of the synthesis, in "the Host left out its {parts}".
-    names = {
-        "agreements": _("agreements"),
-        "divergences": _("divergences"),
-        "comparison": _("comparison"),
-        "recommendation": _("recommendation"),
-    }
-    return names.get(field, field)
+    turns = view.table.as_shown(draft).answered
+    if seats := dict.fromkeys(turn.label for turn in turns if view.answer(turn).quotations_not_found):
+        yield _("words quoted by {seats} were not found in the sources").format(seats=labels(seats))
 
 
 def _unread_sources(view: PublicView, draft: Draft) -> list[TextOrNotice]:
@@ -131,13 +111,10 @@ def _authorship(view: PublicView, draft: Draft) -> Iterator[str]:
     yield money(synthesis.cost_usd, is_estimate=synthesis.cost_is_estimate)
     if synthesis.sources_read and not _unread_sources(view, draft):
         yield _("the Host read the sources")
-    kin = dict.fromkeys(
-        turn.label for turn in table.answered if table.family_of(turn) == synthesis.host.family
-    )
+    kin = [turn.label for turn in table.answered if table.family_of(turn) == synthesis.host.family]
     if kin:
-        yield _("the Host shares a family with {seats}, and read the answers under letters").format(
-            seats=labels(kin)
-        )
+        sentence = _("the Host shares a family with {seats}, and read the answers under letters")
+        yield sentence.format(seats=labels(dict.fromkeys(kin)))
     if table.is_panel:
         yield panel_kind(table)
 
@@ -156,17 +133,16 @@ class Standing:
 
 def standings(view: PublicView) -> dict[str, Standing]:
     """Each seat that has answered, by its label. Under a seal there is none."""
-    answered = dict.fromkeys(turn.label for turn in view.table.visible_turns)
-    return {label: _standing(view, verdicts_of(view, label)[-1]) for label in answered}
-
-
-def _standing(view: PublicView, verdict: Verdict) -> Standing:
-    table, said = view.table, verdict.said
+    table, found = view.table, {}
     reported = view.synthesis(table.synthesis).verdicts if table.synthesis else ()
-    remarks = [
-        verdict.origin_remark,
-        _("from round {round}").format(round=said.round) if said.round < len(table.rounds) else "",
-        quotation_remark(view, said),
-        *(dispute_remark(each.disputed_by) for each in reported if each.said.turn == said.turn),
-    ]
-    return Standing(said, verdict.origin != "none", tuple(filter(None, remarks)))
+    for label in dict.fromkeys(turn.label for turn in table.visible_turns):
+        verdict = verdicts_of(view, label)[-1]
+        said = verdict.said
+        remarks = [
+            verdict.origin_remark,
+            _("from round {round}").format(round=said.round) if said.round < len(table.rounds) else "",
+            quotation_remark(view, said),
+            *(dispute_remark(each.disputed_by) for each in reported if each.said.turn == said.turn),
+        ]
+        found[label] = Standing(said, verdict.origin != "none", tuple(filter(None, remarks)))
+    return found

@@ -86,7 +86,7 @@ def test_the_host_adds_no_option_or_criterion_and_what_it_found_is_kept():
 
 def test_a_seat_is_asked_about_the_place_of_its_words_too():
     table, checked = compared(SLOW, options=("Celery", "Huey"), criteria=("speed",))
-    asked = statement_under_letters(table, checked.synthesis.comparison[0], "One")
+    asked = statement_under_letters(table, checked.synthesis, checked.synthesis.comparison[0], "One")
     assert asked == "Against Huey (speed): It lags (Seat A: “Huey is slow.”)"
 
 
