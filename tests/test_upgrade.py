@@ -13,14 +13,14 @@ from pathlib import Path
 import pytest
 from redis.asyncio import Redis
 
-from bot.sandbox.slack.model import File
-from bot.sandbox.slack.workspace import content_of
 from bot.store.formats import ANSWER, REPLIES, STATE, SYNTHESIS
 from bot.synthesis.right_of_reply import disputed_statements
 from tests.api.program import Program
 from tests.record.test_git import Repo
 from tests.stories.test_home import home, search
 from tests.support.models import MODELS, VIEWS, is_brief
+from tests.support.slack_reading import content_of
+from tests.support.slack_workspace import File
 from tests.support.team import Thread
 
 OLD_VIEWS = {
@@ -53,9 +53,7 @@ def restore_slack(team, stored):
         space.new_id("F")
     for file in stored.get("files", []):
         content = file["text"].encode()
-        space.files[file["id"]] = File(
-            file["id"], file["name"], file["user"], len(content), file["name"], content, "complete"
-        )
+        space.files[file["id"]] = File(space, file["id"], file["name"], file["user"], content)
     for each in stored["messages"]:
         message = space.post(
             channel,

@@ -3,7 +3,6 @@
 from random import Random
 
 from benchmarks.fuzz_targets import text_of
-from bot.sandbox.slack.reading import notified
 from bot.seats.reasoning import strip_reasoning
 from bot.slack.views.splitting import split
 from bot.text.markdown import inline, links_in, quoted
@@ -12,6 +11,7 @@ from bot.text.syntax import with_line_feeds
 from tests import markup
 from tests.stock_parser import assert_same_blocks, assert_same_inline_markup
 from tests.support.slack_limits import checked_content
+from tests.support.slack_reading import notified
 
 MAX_CPU_S = 5.0
 LONGEST = 30_000

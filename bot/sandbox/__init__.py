@@ -1,1 +1,1 @@
-"""Stand-ins for Slack and the model providers, and the page that shows them. The tests use the same ones."""
+"""Stand-ins for Slack and the models, and the page that shows them."""

@@ -13,10 +13,11 @@ from pydantic import SecretStr
 from bot.config import ArchiveConfig, Config, ServerConfig
 from bot.core.formatting import labels
 from bot.manifest import create_app_link
-from bot.sandbox.page.server import serve_page
+from bot.sandbox.page.server import Page
 from bot.sandbox.sample import only_the_sample, review, script, scripted_models
-from bot.sandbox.slack import Person, SlackStandIn
-from bot.sandbox.slack.wire import file_link
+from bot.sandbox.slack.person import Person
+from bot.sandbox.slack.standin import Link, SlackStandIn
+from bot.sandbox.slack.workspace import BOT_USER_ID, Workspace
 from bot.seats import Roster, build_roster
 from bot.service import running, until_stopped
 from bot.settings import Settings
@@ -42,13 +43,12 @@ async def sandbox(settings: Settings, config: Config, environ: Mapping[str, str]
             tokens = {each.token_env: environ.get(each.token_env, "") for each in config.clients}
             config, environ = await stack.enter_async_context(scripted_models(config))
             environ = {**environ, **tokens}
-        slack = await stack.enter_async_context(SlackStandIn())
-        people = await _move_in(slack, _local_zone(environ))
-        ready = asyncio.Event()
+        space = Workspace()
+        slack = await stack.enter_async_context(SlackStandIn(Link(space)).running())
+        people = await _move_in(slack.link, _local_zone(environ))
+        page = Page(space, people, notice, partial(_suggestion, roster, space))
         # The page comes first, since the app learns where permalinks lead as it signs in.
-        page = await stack.enter_async_context(
-            serve_page(slack, people, settings.port, notice, partial(_suggestion, roster, slack), ready)
-        )
+        address = await stack.enter_async_context(page.running(settings.port))
         service = await stack.enter_async_context(
             running(
                 _settings_for(slack, settings),
@@ -62,19 +62,17 @@ async def sandbox(settings: Settings, config: Config, environ: Mapping[str, str]
             service.engine.check_question = only_the_sample
         async with asyncio.timeout(CONNECT_S):
             while not slack.link.sockets:
-                await slack.workspace.change.wait()
-        ready.set()
+                await space.change.wait()
+        page.ready.set()
         print(f"\nTo create the real Slack app, open this link:\n{create_app_link()}\n")
         print(*roster.notes, notice, NOTHING_KEPT, sep="\n")
         if any(seat.route == "mailbox" for seat in roster.seats):
             print(f"Guests connect to {service.address}/mcp")
         if config.clients:
             print(f"Clients connect to {service.address}/api/v1 or {service.address}/mcp")
-            channels = (
-                f"#{each.name} is {each.id}" for each in slack.workspace.channels.values() if each.name
-            )
+            channels = (f"#{each.name} is {each.id}" for each in space.channels.values() if each.name)
             print(f"For their channels: {', '.join(channels)}")
-        print(f"\nThe sandbox is ready at {page}", flush=True)
+        print(f"\nThe sandbox is ready at {address}", flush=True)
         await until_stopped()
 
 
@@ -104,10 +102,13 @@ def _settings_for(slack: SlackStandIn, settings: Settings) -> Settings:
     )
 
 
-async def _move_in(slack: SlackStandIn, tz: str) -> list[Person]:
+async def _move_in(link: Link, tz: str) -> list[Person]:
     """Two people and two channels, each with a discussion to try the message shortcut on, and a DM each."""
-    people = admin, member = slack.add_user("Admin", admin=True, tz=tz), slack.add_user("Teammate", tz=tz)
-    public = slack.add_channel("engineering", members=people, bot=True)
+    space = link.space
+    admin = Person(space.add_user("Admin", admin=True, tz=tz), link)
+    member = Person(space.add_user("Teammate", tz=tz), link)
+    everyone = [admin.id, member.id, BOT_USER_ID]
+    public = space.add_channel("engineering", "public_channel", everyone)
     start = await member.say(
         public, "Found why the invoice emails went missing: we commit, and then enqueue."
     )
@@ -120,23 +121,23 @@ async def _move_in(slack: SlackStandIn, tz: str) -> list[Person]:
         "Here is the plan for the sample question, and its next version to give to Check revision.",
         files=[(PLAN, review().first.encode()), (REVISED_PLAN, review().second.encode())],
     )
-    private = slack.add_channel("leads", private=True, members=people, bot=True)
+    private = space.add_channel("leads", "private_channel", everyone)
     start = await admin.say(private, "Finance wants to know that we will not lose invoice emails again.")
     await member.say(
         private, "We can spare one engineer for two weeks. Is a new queue the best use?", start.ts
     )
-    for person in people:
-        slack.workspace.dm_with(person.user)
-    return list(people)
+    for person in admin, member:
+        space.dm_with(person.user)
+    return [admin, member]
 
 
 def _real_seats(roster: Roster) -> str:
     return f"Real seats: {labels(seat.label for seat in roster.seats)}. Providers charge for their calls as usual."
 
 
-def _suggestion(roster: Roster, slack: SlackStandIn) -> str:
+def _suggestion(roster: Roster, space: Workspace) -> str:
     """One family is too few for a roundtable, but enough for a role panel."""
     families = {seat.family for seat in roster.seats if seat.route == "api"}
     flags = "--roles " if 0 < len(families) < MIN_FAMILIES else ""
-    plan = next(file for file in slack.workspace.files.values() if file.name == PLAN)
-    return f"/roundtable {flags}{script().question} {file_link(slack.workspace, plan)}"
+    plan = next(file for file in space.files.values() if file.name == PLAN)
+    return f"/roundtable {flags}{script().question} {plan.permalink}"

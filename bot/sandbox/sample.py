@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 import tomllib
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
 from importlib.resources import files
@@ -17,6 +17,7 @@ from bot.config import Config, HostConfig, SeatConfig
 from bot.core.errors import Refusal
 from bot.core.value import Value
 from bot.inquiry.scripted import answer_inquiry
+from bot.sandbox.serving import MAX_REQUEST_BYTES, serving
 from bot.text.templates import prompt
 
 _PART = re.compile(r"^=== ([^\n]+) \[(\w+)\] ===\n(.*?)\n=== end \[\2\] ===$", re.MULTILINE | re.DOTALL)
@@ -210,19 +211,22 @@ KEY_VARIABLE = "SCRIPTED_KEY"
 # Label: icon, and seconds of "thought", so that the answers can be seen to land one by one.
 SEATS = {"Owl": (":owl:", 1.0), "Fox": (":fox_face:", 1.8), "Turtle": (":turtle:", 2.6)}
 HOST_S = 1.2
+CHARS_PER_TOKEN = 4
 
 
 @asynccontextmanager
 async def scripted_models(config: Config) -> AsyncIterator[tuple[Config, dict[str, str]]]:
     """Yield this config with the scripted seats and Host in it, and the environment that they need."""
-    async with serve_models(_respond_slowly) as api_base:
+    app = web.Application(client_max_size=MAX_REQUEST_BYTES)
+    app.router.add_post("/v1/chat/completions", _complete)
+    async with serving(app) as origin:
 
         def model(name: str) -> dict[str, str]:
             return {
                 # The prefix picks OpenAI's wire format without naming a maker of models.
                 "model": f"litellm_proxy/scripted-{name.lower()}",
                 "family": f"Scripted {name}",
-                "api_base": api_base,
+                "api_base": f"{origin}/v1",
                 "api_key_env": KEY_VARIABLE,
             }
 
@@ -234,9 +238,21 @@ async def scripted_models(config: Config) -> AsyncIterator[tuple[Config, dict[st
         yield config.model_copy(update=scripted), {KEY_VARIABLE: "scripted"}
 
 
-async def _respond_slowly(model: str, system: str, user: str) -> str:
+async def _complete(request: web.Request) -> web.Response:
+    """Just enough of OpenAI's chat completions to be called."""
+    body = await request.json()
+    said = {message["role"]: _text_of(message["content"]) for message in body["messages"]}
+    model, system = body["model"], said.get("system", "")
     await asyncio.sleep(SEATS[_label(model)][1] if system == prompt("table/seat") else HOST_S)
-    return respond(model, system, user)
+    text = respond(model, system, said["user"])
+    read, written = len("".join(said.values())) // CHARS_PER_TOKEN, len(text) // CHARS_PER_TOKEN
+    choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+    usage = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
+    return web.json_response({"model": model, "choices": [choice], "usage": usage})
+
+
+def _text_of(content: str | list[dict[str, str]]) -> str:
+    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
 
 
 def _label(model: str) -> str:
@@ -270,40 +286,6 @@ def only_the_sample(question: str) -> None:
 def _words(text: str) -> list[str]:
     """Without links, since the sample may be asked with the plan's link or without."""
     return re.findall(r"\w+", re.sub(r"https?://\S+", "", text).casefold())
-
-
-# A loopback server for scripted models. It speaks just enough of OpenAI's chat completions to be called.
-
-MAX_REQUEST_BYTES = 32_000_000
-CHARS_PER_TOKEN = 4
-
-
-@asynccontextmanager
-async def serve_models(respond: Callable[[str, str, str], Awaitable[str]]) -> AsyncIterator[str]:
-    """Yield the server's `api_base`. `respond` takes the model's name, the system text and the user's text."""
-
-    async def complete(request: web.Request) -> web.Response:
-        body = await request.json()
-        said = {message["role"]: _text_of(message["content"]) for message in body["messages"]}
-        text = await respond(body["model"], said.get("system", ""), said["user"])
-        read, written = len("".join(said.values())) // CHARS_PER_TOKEN, len(text) // CHARS_PER_TOKEN
-        choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
-        usage = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
-        return web.json_response({"model": body["model"], "choices": [choice], "usage": usage})
-
-    app = web.Application(client_max_size=MAX_REQUEST_BYTES)
-    app.router.add_post("/v1/chat/completions", complete)
-    runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05)
-    await runner.setup()
-    try:
-        await web.TCPSite(runner, "127.0.0.1", 0).start()
-        yield f"http://127.0.0.1:{runner.addresses[0][1]}/v1"
-    finally:
-        await runner.cleanup()
-
-
-def _text_of(content: str | list[dict[str, str]]) -> str:
-    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
 
 
 # The sample's plan in two versions, and how the scripted seats review it.

@@ -6,7 +6,7 @@ import pytest
 from playwright.async_api import expect
 
 from bot.manifest import create_app_link
-from bot.sandbox.page.server import serve_page
+from bot.sandbox.page.server import Page
 from bot.sandbox.sample import script
 from tests.sandbox.driver import Visitor, started
 from tests.support.browser import PHONE, open_page
@@ -88,7 +88,7 @@ async def test_the_page_waits_until_the_app_is_connected(browser):
         people = [slack.add_user("Admin")]
         slack.add_channel("general", members=people)
         async with (
-            serve_page(slack, people, ready=ready) as url,
+            Page(slack.workspace, people, ready=ready).running() as url,
             open_page(browser, url, until="#waiting") as page,
         ):
             await expect(page.get_by_text("Waiting for Roundtable to connect")).to_be_visible()

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.sandbox.slack.reading import notified
 from bot.slack.views.splitting import split
 from bot.slack.views.text import clip, decode, escape, fallback, inline, literal
 from tests.markup import awkward_markdown, links, shown
 from tests.support.slack_limits import checked_content
+from tests.support.slack_reading import notified
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.sandbox.slack.reading import notified
 from bot.slack.views.splitting import split
 from tests.markup import awkward_markdown, code_blocks, links, shown, tokens, words
 from tests.support.slack_limits import checked_content
+from tests.support.slack_reading import notified
 
 CODE = "".join(f"    if a[{n}] < b && c: ping('<!channel>')  # ![x](y)\n" for n in range(700))
 

@@ -12,7 +12,7 @@ from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.core.errors import SetupError
-from bot.sandbox.page.server import serve_page
+from bot.sandbox.page.server import Page
 from tests.support.browser import PHONE, chromium, open_page
 from tests.support.slack import ScriptedSlack
 
@@ -54,9 +54,11 @@ async def app(slack):
 
 @pytest.fixture
 async def url(slack, people, room):
-    async with serve_page(
-        slack, people, notice="Seats are <scripted>.", suggestion=lambda: "/roundtable Tabs?"
-    ) as url:
+    page = Page(
+        slack.workspace, people, notice="Seats are <scripted>.", suggestion=lambda: "/roundtable Tabs?"
+    )
+    page.ready.set()
+    async with page.running() as url:
         yield url
 
 
@@ -139,7 +141,9 @@ async def test_a_mention_in_a_thread_gets_a_reply_and_a_command_there_keeps_its_
     await page.get_by_role("button", name="Reply in thread").click()
     await page.get_by_label("Mention Roundtable").click()
     await page.keyboard.press("Enter")
-    await expect(page.locator("#replies .pinged")).to_have_text(re.compile(r"🦉Owl.*Yes, @Ana\?"))
+    await expect(page.locator("#replies article:has(.mention.you)")).to_have_text(
+        re.compile(r"🦉Owl.*Yes, @Ana\?")
+    )
 
     await write(page, "Reply", "/roundtable Here?")
     await expect(page.get_by_role("status")).to_contain_text("do not work in threads")
@@ -352,5 +356,5 @@ async def test_only_the_page_itself_can_act(url, room):
 async def test_a_port_in_use_is_named(slack, people, url):
     port = urlsplit(url).port
     with pytest.raises(SetupError, match=f"port {port}"):
-        async with serve_page(slack, people, port=port):
+        async with Page(slack.workspace, people).running(port):
             pass

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from bot.sandbox.page.blocks import Reader, markdown, mrkdwn
 
-READER = Reader({"U1": "@<b>Ana"}, ZoneInfo("UTC"))
+READER = Reader({"U1": "@<b>Ana"}, ZoneInfo("UTC"), "U1")
 PIECES = [
     *"*_~`<>|[]()!\"'\\:\n\0 a",
     *["```", "&lt;", "&gt;", "&quot;", "<@U1>", "<!date^1^{time}%", "<!date^99999999999999^{date}>", ":owl:"],

@@ -10,7 +10,8 @@ from slack_bolt.async_app import AsyncApp
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.sandbox.slack import CannotDo, link
+from bot.sandbox.slack import standin
+from bot.sandbox.slack.forms import CannotDo
 from tests.support.slack import ScriptedSlack
 
 
@@ -125,7 +126,7 @@ async def test_a_command_arrives_encoded_and_its_ack_shows_privately(app, ana, r
 
 
 async def test_a_late_ack_fails_the_command(monkeypatch, slack, app, ana, room):
-    monkeypatch.setattr(link, "ACK_TIMEOUT_S", 0.05)
+    monkeypatch.setattr(standin, "ACK_TIMEOUT_S", 0.05)
     released = asyncio.Event()
 
     @app.command("/roundtable")

@@ -23,7 +23,7 @@ def admin(team):
 
 async def opened(team, person, text="settings", channel=None):
     """The dialog that this command opens, once it is filled."""
-    person.user.modals.clear()
+    person.user.keep_modals([])
     await person.command(channel or team.channel, text)
     return await team.until(lambda: person.modal and "One moment" not in person.modal.shown and person.modal)
 
@@ -69,7 +69,7 @@ async def test_settings_open_from_home_and_can_be_given_back_to_the_config(team,
     await save(team, admin, {"seats": ["Claude", "GPT"], "host": "GPT", "standing_context": FACTS})
     before = await stored(team)
 
-    admin.user.modals.clear()
+    admin.user.keep_modals([])
     await admin.enter(await home(team, admin), "home_settings", "#eng")
     await team.until(lambda: "Default seats" in admin.modal.shown if admin.modal else None)
     await admin.submit()

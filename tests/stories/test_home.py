@@ -7,10 +7,10 @@ import pytest
 
 from bot.decisions.models import Decision
 from bot.engine.create import Request, new_table
-from bot.sandbox.slack.reading import notified
 from bot.store import derived, server
 from bot.table.model_call import Charge
 from bot.table.models import Channel, Person
+from tests.support.slack_reading import notified
 from tests.support.team import QUESTION
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"

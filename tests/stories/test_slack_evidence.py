@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.sandbox.slack.model import Content
+from bot.sandbox.slack.workspace import Content
 from tests.support.models import parts
 
 TABLE = {

@@ -4,7 +4,7 @@ import pytest
 
 from bot.record.files import Folder
 from bot.record.madr import write_decisions
-from bot.sandbox.slack.reading import nodes
+from tests.support.slack_reading import nodes
 from tests.typed_text import EXAMPLES, quotations
 
 TYPED = "2*3*4 __init__.py \\\\nas\\*.txt Optional<User> &lt;\n  # a:\n\t1. b  c"

@@ -13,7 +13,7 @@ from gettext import NullTranslations
 
 from bot.core import i18n
 from bot.engine.create import ROLES
-from bot.sandbox.slack.model import BOT_USER_ID
+from bot.sandbox.slack.workspace import BOT_USER_ID
 from tests.support.team import QUESTION
 
 # Names that no language changes, and the "and" of a list, which other languages take from Babel.

@@ -5,11 +5,13 @@ import contextlib
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from bot.sandbox.slack import Channel, File, Message, Person, SlackStandIn, wire
-from bot.sandbox.slack.model import Content
 from bot.sandbox.slack.reading import Json
-from bot.sandbox.slack.standin import member_ids
-from tests.support.slack_faults import FaultyLink, FaultyPerson, StrictGateway, StrictWorkspace
+from bot.sandbox.slack.workspace import BOT_USER_ID, TEAM_ID
+from tests.support.slack_gateway import StrictGateway
+from tests.support.slack_link import FaultyLink
+from tests.support.slack_person import ScriptedPerson as Person
+from tests.support.slack_reading import ExpandedContent
+from tests.support.slack_workspace import OTHER_TEAM_ID, Channel, File, Message, StrictWorkspace
 
 T = TypeVar("T")
 
@@ -17,15 +19,42 @@ T = TypeVar("T")
 RECHECK_S = 0.2
 
 
-class ScriptedSlack(SlackStandIn):
-    """A stand-in that a test can also break and rearrange."""
+class ScriptedSlack(StrictGateway):
+    """A stand-in that a test can also break and rearrange. Use it as `async with ScriptedSlack() as slack`."""
+
+    team_id = TEAM_ID
+    bot_user_id = BOT_USER_ID
 
     def __init__(self, rate_limits: bool = False) -> None:
-        super().__init__(StrictGateway(FaultyLink(StrictWorkspace()), rate_limits))
-        self.faults = self.workspace.faults
+        space = StrictWorkspace()
+        super().__init__(FaultyLink(space), rate_limits)
+        self.signing_secret, self.scopes, self.faults = space.signing_secret, space.scopes, space.faults
+        self.calls, self.rejections = space.calls, space.rejections
+        self._stack = contextlib.AsyncExitStack()
 
-    def add_user(self, name: str, **traits: object) -> Person:
-        return FaultyPerson(super().add_user(name, **traits).user, self.workspace, self.link)
+    async def __aenter__(self):
+        return await self._stack.enter_async_context(self.running())
+
+    async def __aexit__(self, *_):
+        await self.link.close()
+        await self._stack.aclose()
+
+    def add_user(self, name: str, external: bool = False, **traits: object) -> Person:
+        team_id = OTHER_TEAM_ID if external else TEAM_ID
+        return Person(self.workspace.add_user(name, team_id=team_id, **traits), self.link)
+
+    def add_channel(
+        self,
+        name: str,
+        private: bool = False,
+        members: Iterable[Person] = (),
+        bot: bool = False,
+        shared: bool = False,
+    ) -> Channel:
+        kind = "private_channel" if private else "public_channel"
+        channel = self.workspace.add_channel(name, kind, _member_ids(members, bot))
+        channel.shared = shared
+        return channel
 
     async def connected(self, n: int = 1, timeout: float = 60) -> None:
         await self.until(lambda: len(self.link.sockets) >= n, timeout)
@@ -48,9 +77,9 @@ class ScriptedSlack(SlackStandIn):
 
     def add_dm(self, *members: Person, bot: bool = False) -> Channel:
         """A direct message, or with more than two in it, a group one."""
-        ids = member_ids(members, bot)
+        ids = _member_ids(members, bot)
         name = "mpdm-" + "--".join(self.workspace.users[id_].handle for id_ in ids)
-        return self.workspace.open_channel(name, "im" if len(ids) <= 2 else "mpim", ids)
+        return self.workspace.add_channel(name, "im" if len(ids) <= 2 else "mpim", ids)
 
     def add_user_group(self, handle: str) -> None:
         self.workspace.names[self.workspace.new_id("S")] = f"@{handle}"
@@ -59,7 +88,7 @@ class ScriptedSlack(SlackStandIn):
         self, owner: Person, name: str, content: bytes = b"", mode: str = "hosted", **details: object
     ) -> File:
         """A file, canvas or list that is not shared anywhere until someone posts it."""
-        file = self.workspace.new_file(owner.user, name, content)
+        file = self.workspace.add_file(owner.user, name, content)
         file.mode, file.details = mode, details
         return file
 
@@ -74,7 +103,7 @@ class ScriptedSlack(SlackStandIn):
         attachments: Iterable[Json] = (),
     ) -> Message:
         """A message from another app, such as an alert."""
-        content = Content(text, expanded=list(blocks))
+        content = ExpandedContent(text, expanded=list(blocks))
         return self.workspace.post(
             channel,
             "U0OTHERAPP",
@@ -86,9 +115,7 @@ class ScriptedSlack(SlackStandIn):
         )
 
     def permalink(self, item: Message | File) -> str:
-        return (
-            wire.file_link(self.workspace, item) if isinstance(item, File) else self.workspace.permalink(item)
-        )
+        return item.permalink
 
     def deliver_over_http(self, url: str | None) -> None:
         """Send commands, clicks and events to this URL, or with `None`, to the sockets again."""
@@ -125,3 +152,7 @@ class ScriptedSlack(SlackStandIn):
     def skip(self, seconds: float) -> None:
         """Let time pass for triggers, response URLs and rate limits."""
         self.workspace.skipped_s += seconds
+
+
+def _member_ids(members: Iterable[Person], bot: bool) -> list[str]:
+    return [person.id for person in members] + ([BOT_USER_ID] if bot else [])

@@ -3,11 +3,11 @@
 import json
 from typing import Any
 
-from bot.sandbox.slack.errors import Rejection, SlackError, structure
-from bot.sandbox.slack.model import Content
-from bot.sandbox.slack.reading import Json, controls, nodes
-from bot.sandbox.slack.workspace import content_of, name_parts
+from bot.sandbox.slack.reading import Json, controls
+from bot.sandbox.slack.workspace import with_ids
 from tests.support import slack_shapes as shapes
+from tests.support.slack_errors import Rejection, SlackError, structure
+from tests.support.slack_reading import ExpandedContent, content_of, nodes
 from tests.support.slack_shapes import Misshapen
 
 MAX_BLOCKS = 50
@@ -21,7 +21,7 @@ _FILE_LINKS = {"files": "file_link", "docs": "canvas", "lists": "lists"}
 _NOT_ON = {"message": {"file_input"}, "home": {"file_input", "datetimepicker"}, "modal": set()}
 
 
-def checked_content(args: Json, *, markdown_allowed: bool) -> Content:
+def checked_content(args: Json, *, markdown_allowed: bool) -> ExpandedContent:
     text = str(args.get("text") or "")
     blocks = structure(args.get("blocks") or [], "invalid_blocks_format")
     if not text.strip() and not blocks:
@@ -82,7 +82,7 @@ def checked_metadata(value: Any) -> Json | None:
 
 def _check_and_name(blocks: list[Json], surface: str) -> None:
     """Apply the rules that span fields, and give an id to whatever has none, as Slack does."""
-    name_parts(blocks)
+    with_ids(blocks)
     block_ids = set()
     for index, block in enumerate(blocks):
         path = f"/blocks/{index}"

@@ -7,24 +7,23 @@ from collections.abc import Callable, Mapping
 from itertools import groupby
 from typing import Any
 
-from bot.sandbox.slack.model import Message, View
-from bot.sandbox.slack.reading import (
-    UNSEEN,
-    Json,
-    Markdown,
-    controls,
-    label,
-    resolve,
-    rich_text,
-    spans,
-    unescape,
-)
+from bot.sandbox.slack.reading import Json, controls, label, resolve, unescape
+from bot.sandbox.slack.workspace import Message, View
+from tests.support.slack_reading import UNSEEN, Markdown, rich_text, spans
 
 _MARKDOWN_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|&#?\w+;")
 
 
 class SeenMessage(Message):
     _shown = None
+
+    @property
+    def text(self) -> str:
+        return self.content.text
+
+    @property
+    def files(self) -> list:
+        return [file for file in self.attached if file.state != "deleted"]
 
     @property
     def buttons(self) -> list[str]:
@@ -41,7 +40,7 @@ class SeenMessage(Message):
         # Waiting tests read this after every change in the workspace.
         if not self._shown or self._shown[0] is not self.content:
             blocks = self.blocks or [{"type": "mrkdwn", "text": self.text}]
-            self._shown = self.content, shown(blocks, self.names)
+            self._shown = self.content, shown(blocks, self.space.names)
         files = ["This file was deleted." if file.state == "deleted" else file.name for file in self.attached]
         return "\n".join(filter(None, [self._shown[1], *files]))
 
@@ -55,6 +54,10 @@ class SeenMessage(Message):
 
 class SeenView(View):
     @property
+    def title(self) -> str:
+        return unescape(self.body["title"]["text"]) if "title" in self.body else "Home"
+
+    @property
     def buttons(self) -> list[str]:
         return buttons(self.blocks)
 
@@ -64,7 +67,7 @@ class SeenView(View):
 
     @property
     def shown(self) -> str:
-        return "\n".join([self.title, shown(self.blocks, self.names), *self.errors.values()])
+        return "\n".join([self.title, shown(self.blocks, self.space.names), *self.errors.values()])
 
     def __repr__(self) -> str:
         return f"<View {self.shown[:600]!r}>"

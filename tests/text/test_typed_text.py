@@ -5,11 +5,11 @@ import re
 import pytest
 from hypothesis import example, given
 
-from bot.sandbox.slack.reading import notified
 from bot.slack.views import text as slack
 from bot.text.markdown import excerpt, joined, printable, typed_block, typed_line
 from tests.markup import READER, tokens
 from tests.support.slack_limits import checked_content
+from tests.support.slack_reading import notified
 from tests.support.slack_screen import shown
 from tests.typed_text import EXAMPLES, quotations, typed_text
 

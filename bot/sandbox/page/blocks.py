@@ -1,9 +1,10 @@
-"""Block Kit as HTML: its kinds of text, with emoji, and its blocks, buttons and fields. No text becomes markup."""
+"""The Block Kit that the app sends, as HTML: its kinds of text, blocks, buttons and fields. No text becomes markup."""
 
 import json
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -13,32 +14,17 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup, escape
+from rich.emoji import Emoji, NoEmoji
 
 from bot.sandbox.slack import forms, reading
-from bot.sandbox.slack.model import BOT_USER_ID
 from bot.sandbox.slack.reading import Json
+from bot.sandbox.slack.workspace import BOT_USER_ID
 
 _SAFE_URL = re.compile(r"(https?://|mailto:)", re.IGNORECASE)
-_VOID = {"input", "hr", "br"}
+_VOID = {"input", "hr"}
+_AS_EMOJI = "\N{VARIATION SELECTOR-16}"
 
-SHORTCODE = re.compile(r":([a-z0-9_+-]+):")
-
-_EMOJI_LIST = """
-+1 👍  -1 👎  thumbsup 👍  thumbsdown 👎  white_check_mark ✅  heavy_check_mark ✔️  x ❌  warning ⚠️
-question ❓  grey_question ❔  exclamation ❗  hourglass_flowing_sand ⏳  hourglass ⌛  no_entry_sign 🚫
-octagonal_sign 🛑  black_square_for_stop ⏹️  double_vertical_bar ⏸️  arrow_forward ▶️  fast_forward ⏩
-arrow_right ➡️  arrows_counterclockwise 🔄  repeat 🔁  leftwards_arrow_with_hook ↩️  lock 🔒  unlock 🔓
-mag 🔍  link 🔗  bulb 💡  dart 🎯  scales ⚖️  books 📚  book 📖  pencil2 ✏️  pencil 📝  writing_hand ✍️
-date 📅  calendar 📆  spiral_calendar_pad 🗓️  star ⭐  star2 🌟  zap ⚡  tada 🎉  wave 👋  clap 👏
-raising_hand 🙋  smile 😄  heart ❤️  moneybag 💰  gem 💎  sunny ☀️  ocean 🌊  crescent_moon 🌙
-red_circle 🔴  white_circle ⚪  black_circle ⚫  large_blue_circle 🔵  speaking_head_in_silhouette 🗣️
-classical_building 🏛️  studio_microphone 🎙️  globe_with_meridians 🌐  information_source ℹ️  gear ⚙️
-hammer_and_wrench 🛠️  mortar_board 🎓  smiling_imp 😈  scissors ✂️  ballot_box_with_ballot 🗳️
-rotating_light 🚨  mailbox 📫  envelope ✉️  computer 💻  shield 🛡️  wastebasket 🗑️  stopwatch ⏱️
-"""
-_WORDS = _EMOJI_LIST.split()
-_ALIASES = dict(zip(_WORDS[::2], _WORDS[1::2], strict=True))
-
+_SHORTCODE = re.compile(r":([a-z0-9_+-]+):")
 _BARE_URL = re.compile(r"(https?://[^\s<>]*[^\s<>.,;:!?)\]'\"*_])")
 _ATOM = re.compile(rf"`(?P<code>[^`\n]+)`|{reading.TOKEN.pattern}|(?P<url>{_BARE_URL.pattern})")
 _QUOTED_LINES = re.compile(r"((?:^(?:>|&gt;).*\n?)+)", re.MULTILINE)
@@ -47,16 +33,7 @@ _EMPHASIS = {
     for mark, name in ((r"\*", "strong"), ("_", "em"), ("~", "s"))
 }
 _DATE = re.compile(r"!date\^(?P<seconds>\d{1,10})\^(?P<format>[^^]+)")
-_DATE_FORMATS = {
-    "date_num": "%Y-%m-%d",
-    "date_slash": "%d/%m/%Y",
-    "date": "%B %-d, %Y",
-    "date_short": "%b %-d, %Y",
-    "date_long": "%A, %B %-d, %Y",
-    "time": "%H:%M",
-    "time_secs": "%H:%M:%S",
-    "ago": "%b %-d, %H:%M",
-}
+_DATE_FORMATS = {"date_short": "%b %-d, %Y", "time": "%H:%M"}
 
 
 def join(parts: Iterable[object]) -> Markup:
@@ -87,25 +64,27 @@ def link(url: str, label: object) -> Markup:
 
 
 def emoji_for(name: str) -> str | None:
-    if name in _ALIASES:
-        return _ALIASES[name]
-    try:
-        found = unicodedata.lookup(name.replace("_", " "))
-    except KeyError:
-        return None
-    return found if unicodedata.category(found[0]) == "So" else None
+    """Rich knows Slack's short names, and the newer emoji go by their names in Unicode."""
+    with suppress(NoEmoji):
+        found = str(Emoji(name))
+        return found if unicodedata.east_asian_width(found[0]) == "W" or found[1:] else found + _AS_EMOJI
+    with suppress(KeyError):
+        if unicodedata.category((found := unicodedata.lookup(name.replace("_", " ")))[0]) == "So":
+            return found
+    return None
 
 
 def emojize(text: str) -> str:
-    return SHORTCODE.sub(lambda match: emoji_for(match[1]) or match[0], text)
+    return _SHORTCODE.sub(lambda match: emoji_for(match[1]) or match[0], text)
 
 
 @dataclass(frozen=True)
 class Reader:
-    """What drawing depends on besides the blocks: how ids read, and the viewer's time zone."""
+    """What drawing depends on besides the blocks: how ids read, and the viewer's time zone and id."""
 
     names: Mapping[str, str]
     zone: ZoneInfo
+    user_id: str
 
     def date(self, seconds: float, pattern: str) -> str:
         moment = datetime.fromtimestamp(seconds, self.zone)
@@ -167,7 +146,11 @@ def _token(target: str, label: str | None, reader: Reader) -> Markup:
     if date := _DATE.match(target):
         return tag("time", reader.date(int(date["seconds"]), date["format"]))
     text = reading.unescape(reading.token_text(target, label, reader.names))
-    return tag("span.mention", text) if target[0] in "@#!" else link(reading.unescape(target), emojize(text))
+    if target[0] not in "@#!":
+        return link(reading.unescape(target), emojize(text))
+    return tag(
+        "span.mention.you" if target[1:] in (reader.user_id, *reading.BROADCASTS) else "span.mention", text
+    )
 
 
 def markdown(source: str, reader: Reader) -> Markup:
@@ -221,16 +204,10 @@ _MARKDOWN.add_render_rule("th_open", _draw_cell)
 _MARKDOWN.add_render_rule("td_open", _draw_cell)
 
 
-_MARKS = {"code": "code", "bold": "strong", "italic": "em", "strike": "s"}
-
-
 def draw(block: Json, reader: Reader, entered: forms.Entered) -> Markup:
     def part(element: Json) -> Markup:
         if element["type"] in ("mrkdwn", "plain_text"):
             return text_object(element, reader)
-        if element["type"] == "image":
-            # The page loads nothing from elsewhere, so an image is its description.
-            return tag("span.image", element["alt_text"])
         return control(block, element, reader, entered)
 
     match block["type"]:
@@ -245,52 +222,31 @@ def draw(block: Json, reader: Reader, entered: forms.Entered) -> Markup:
         case "context" | "actions":
             return tag(f"div.{block['type']}", *map(part, block["elements"]))
         case "input":
-            label = tag(
-                "div.label",
-                plain_text_of(block["label"]),
-                block.get("optional") and tag("small", " (optional)"),
-            )
-            return tag(
-                "div.input",
-                label,
-                part(block["element"]),
-                "hint" in block and tag("small", plain_text_of(block["hint"])),
-            )
+            optional = block.get("optional") and tag("small", " (optional)")
+            label = tag("div.label", plain_text_of(block["label"]), optional)
+            hint = "hint" in block and tag("small", plain_text_of(block["hint"]))
+            return tag("div.input", label, part(block["element"]), hint)
     fields = "fields" in block and tag("div.fields", *map(part, block["fields"]))
     body = tag("div.body", "text" in block and part(block["text"]), fields)
     return tag("div.section", body, "accessory" in block and part(block["accessory"]))
 
 
 def _rich_part(part: Json, reader: Reader) -> Markup:
-    if part["type"] == "rich_text_list":
-        entries = (tag("li", _rich_part(entry, reader)) for entry in part["elements"])
-        drawn = tag("ol" if part["style"] == "ordered" else "ul", *entries, start=part.get("offset", 0) + 1)
-        for _ in range(part.get("indent", 0)):
-            drawn = tag("ul", drawn)
-        return drawn
-    selector = {"rich_text_quote": "blockquote.text", "rich_text_preformatted": "pre"}.get(
-        part["type"], "div.text"
-    )
-    return tag(selector, *(_leaf(leaf, reader) for leaf in part["elements"]))
+    selectors = {"rich_text_quote": "blockquote.text", "rich_text_preformatted": "pre"}
+    return tag(selectors.get(part["type"], "div.text"), *(_leaf(leaf, reader) for leaf in part["elements"]))
 
 
-def _leaf(leaf: Json, reader: Reader) -> Markup:
-    text = reading.rich_text(leaf, reader.names)
+def _leaf(leaf: Json, reader: Reader) -> object:
     match leaf["type"]:
-        case "text":
-            drawn = join([text])
         case "link":
-            drawn = link(leaf["url"], text)
+            return link(leaf["url"], leaf.get("text") or leaf["url"])
+        case "channel":
+            return _token(f"#{leaf['channel_id']}", None, reader)
         case "emoji":
-            drawn = join([emojize(text)])
+            return emojize(f":{leaf['name']}:")
         case "date":
-            drawn = tag("time", reader.date(leaf["timestamp"], leaf["format"]))
-        case _:
-            drawn = tag("span.mention", text)
-    for mark, name in _MARKS.items():
-        if leaf.get("style", {}).get(mark):
-            drawn = tag(name, drawn)
-    return drawn
+            return tag("time", reader.date(leaf["timestamp"], leaf["format"]))
+    return tag("strong", leaf["text"]) if leaf.get("style", {}).get("bold") else leaf.get("text")
 
 
 def name_of(block: Json, element: Json) -> str:
@@ -298,7 +254,7 @@ def name_of(block: Json, element: Json) -> str:
     return json.dumps(forms.key(block, element)).encode().hex()
 
 
-def key_of(name: str) -> tuple[str, str]:
+def key_of(name: str) -> forms.Key:
     block_id, action_id = json.loads(bytes.fromhex(name))
     return block_id, action_id
 
@@ -321,7 +277,6 @@ def _button(name: str, button: Json) -> Markup:
         type="button",
         data_do="click",
         data_control=name,
-        data_url=button["url"] if is_safe(button.get("url", "")) else None,
         data_confirm=json.dumps(question | {"style": confirm.get("style", "primary")}) if confirm else None,
     )
 
@@ -344,8 +299,7 @@ def _field(block: Json, element: Json, reader: Reader, value: object) -> Markup:
                 [tag("input", type="datetime-local", value=moment, **named), tag("small", reader.zone)]
             )
         case "file_input":
-            accept = ",".join(f".{suffix}" for suffix in element.get("filetypes", [])) or None
-            return tag("input", type="file", multiple=element.get("max_files") != 1, accept=accept, **named)
+            return tag("input", type="file", multiple=element.get("max_files") != 1, **named)
 
     given = value if isinstance(value, list) else [value]
     chosen = {one["value"] if isinstance(one, dict) else one for one in given}
@@ -361,16 +315,12 @@ def _field(block: Json, element: Json, reader: Reader, value: object) -> Markup:
         tag(
             "label",
             tag("input", type=input_type, name=named["name"], value=o["value"], checked=o["value"] in chosen),
-            tag("div", text_object(o["text"], reader), _description(o, reader)),
+            tag("div", text_object(o["text"], reader)),
         )
         for o in options
     )
     selector = "div.choices.chips" if kind.startswith("multi_") else "div.choices"
     return tag(selector, *choices, role="group", aria_label=named["aria_label"])
-
-
-def _description(option: Json, reader: Reader) -> Markup | None:
-    return tag("small", text_object(option["description"], reader)) if "description" in option else None
 
 
 def _people(reader: Reader) -> list[Json]:

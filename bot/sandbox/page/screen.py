@@ -1,16 +1,15 @@
 """What one person sees, as keyed pieces of HTML, so that the browser replaces only those that changed."""
 
 from collections.abc import Sequence
-from urllib.parse import quote
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from markupsafe import Markup
 
 from bot.sandbox.page import blocks
-from bot.sandbox.page.blocks import Reader, emoji_for, join, plain_text_of, tag, text_object
-from bot.sandbox.slack import Channel, File, Message, Person, View
-from bot.sandbox.slack.model import BOT_USER_ID, Content
-from bot.sandbox.slack.workspace import Workspace
+from bot.sandbox.page.blocks import Reader, emoji_for, join, plain_text_of, tag
+from bot.sandbox.slack.person import Person
+from bot.sandbox.slack.workspace import BOT_USER_ID, Channel, Content, File, Message, View, Workspace
 
 HOME = "home"
 AVATAR_TINTS = 6
@@ -25,8 +24,7 @@ class PageState:
         self._space = space
         self._people = people
         self._person = person
-        self._reader = Reader(space.names, ZoneInfo(person.user.tz))
-        self._app_name = space.users[BOT_USER_ID].name
+        self._reader = Reader(space.names, ZoneInfo(person.user.tz), person.id)
         self._drawn: dict[str, tuple[Content, Markup]] = {}
 
     def draw(self, place: str, thread_ts: str) -> dict[str, object]:
@@ -37,15 +35,15 @@ class PageState:
         place = place if place in channels or place == HOME else next(iter(channels), HOME)
         channel = channels.get(place)
         root = channel.by_ts.get(thread_ts) if channel else None
-        home, modal = self._person.home, self._person.modal
+        home, modal = self._person.user.home, self._person.user.modal
         regions = {
             "places": self._places(list(channels.values()), place),
             "people": [(person.id, self._switch(person)) for person in self._people],
-            "title": [("title", tag("span", self._name(channel) if channel else self._app_name))],
+            "title": [("title", tag("span", self._name(channel) if channel else self._space.bot.name))],
             "messages": self._timeline(channel, channel.roots(), None) if channel else [],
             "replies": self._thread(root) if root else [],
             "home": self._view(home) if home and not channel else [],
-            "modal-title": [("title", tag("span", modal.title))] if modal else [],
+            "modal-title": [("title", tag("span", plain_text_of(modal.body["title"])))] if modal else [],
             "modal-blocks": self._view(modal) if modal else [],
             "modal-buttons": self._modal_buttons(modal) if modal else [],
         }
@@ -58,19 +56,21 @@ class PageState:
 
     def _name(self, channel: Channel) -> str:
         if channel.is_dm:
-            return ", ".join(self._space.users[id_].name for id_ in channel.members if id_ != self._person.id)
+            return self._space.bot.name
         return f"{'#' if channel.kind == 'public_channel' else '🔒'} {channel.name}"
 
     def _places(self, channels: list[Channel], place: str) -> Pieces:
-        names = {channel.id: self._name(channel) for channel in channels} | {HOME: f"⌂ {self._app_name} home"}
+        names = {channel.id: self._name(channel) for channel in channels} | {
+            HOME: f"⌂ {self._space.bot.name} home"
+        }
         return [
             (id_, tag("button", name, data_place=id_, aria_current="page" if id_ == place else None))
             for id_, name in names.items()
         ]
 
     def _switch(self, person: Person) -> Markup:
-        pressed = str(person is self._person).lower()
-        return tag("button", _avatar(person.name), person.name, data_person=person.id, aria_pressed=pressed)
+        name, pressed = person.user.name, str(person is self._person).lower()
+        return tag("button", _avatar(name), name, data_person=person.id, aria_pressed=pressed)
 
     def _thread(self, root: Message) -> Pieces:
         replies = root.channel.thread(root.ts)
@@ -81,7 +81,9 @@ class PageState:
         ]
 
     def _timeline(self, channel: Channel, messages: list[Message], thread_ts: str | None) -> Pieces:
-        private = [m for m in self._person.ephemerals if m.channel is channel and m.thread_ts == thread_ts]
+        private = [
+            m for m in self._person.user.ephemerals if m.channel is channel and m.thread_ts == thread_ts
+        ]
         in_order = sorted(messages + private, key=lambda message: message.ts)
         return [(message.ts, self._message(message, in_thread=bool(thread_ts))) for message in in_order]
 
@@ -101,9 +103,8 @@ class PageState:
             message.only_for and tag("small", "Only visible to you"),
         )
         body = tag("div.blocks", self._content(message), *map(_file, message.attached))
-        state = ".private" if message.only_for else ".pinged" if message in self._person.user.pings else ""
         return tag(
-            f"article{state}",
+            "article.private" if message.only_for else "article",
             self._face(message),
             tag("div", byline, body, opener),
             not message.only_for and self._menu(message, in_thread),
@@ -111,20 +112,19 @@ class PageState:
         )
 
     def _face(self, message: Message) -> Markup:
-        if message.sender == self._app_name and not message.icon_emoji:
+        if message.sender == self._space.bot.name and not message.icon_emoji:
             return tag("span.avatar.app", aria_hidden="true")
         return _avatar(message.sender, message.icon_emoji)
 
     def _content(self, message: Message) -> Markup:
-        known = self._drawn.get(message.ts)
-        if not known or known[0] is not message.content:
-            drawn = join(blocks.draw(block, self._reader, {}) for block in message.blocks)
-            known = (
-                message.content,
-                drawn or text_object({"type": "mrkdwn", "text": message.text}, self._reader),
+        content = message.content
+        if message.ts not in self._drawn or self._drawn[message.ts][0] is not content:
+            drawn = join(blocks.draw(block, self._reader, {}) for block in content.blocks)
+            self._drawn[message.ts] = (
+                content,
+                drawn or tag("div.text", blocks.mrkdwn(content.text, self._reader)),
             )
-            self._drawn[message.ts] = known
-        return known[1]
+        return self._drawn[message.ts][1]
 
     def _menu(self, message: Message, in_thread: bool) -> Markup:
         shortcuts = self._space.manifest["features"]["shortcuts"]
@@ -169,8 +169,8 @@ def _replies(count: int) -> str:
 def _file(file: File) -> Markup:
     if file.state == "deleted":
         return tag("small", "This file was deleted.")
-    about = tag("span", tag("strong", file.title), tag("small", f"{file.size / 1000:,.1f} kB · Download"))
-    href = f"/files/{file.user}/{file.id}/{quote(file.name, safe='')}"
-    return tag(
-        "a.file", tag("span.avatar.icon", "📄", aria_hidden="true"), about, href=href, download=file.name
+    about = tag(
+        "span", tag("strong", file.name), tag("small", f"{len(file.content) / 1000:,.1f} kB · Download")
     )
+    icon = tag("span.avatar.icon", "📄", aria_hidden="true")
+    return tag("a.file", icon, about, href=urlsplit(file.permalink).path, download=file.name)

@@ -2,28 +2,27 @@
 
 import asyncio
 import contextlib
-import os
 import secrets
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from datetime import datetime
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
-from zoneinfo import ZoneInfo
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 from aiohttp.web import FileField
 from markupsafe import Markup
 
-from bot.core.errors import SetupError
 from bot.sandbox.page.blocks import key_of, name_of
 from bot.sandbox.page.screen import PageState
-from bot.sandbox.slack import Ack, CannotDo, Channel, Message, Person, SlackStandIn, View, forms
-from bot.sandbox.slack.model import BOT_USER_ID
+from bot.sandbox.serving import MAX_REQUEST_BYTES, serving
+from bot.sandbox.slack import forms
+from bot.sandbox.slack.forms import CannotDo
+from bot.sandbox.slack.person import Person
 from bot.sandbox.slack.reading import Json
-from bot.sandbox.slack.standin import MAX_REQUEST_BYTES
-from bot.sandbox.slack.workspace import Workspace
+from bot.sandbox.slack.standin import Ack
+from bot.sandbox.slack.workspace import Channel, Message, View, Workspace
 
 STATIC = Path(__file__).with_name("static")
 _INDEX = Markup((STATIC / "index.html").read_text(encoding="utf-8"))
@@ -40,79 +39,43 @@ HEADERS = {
 }
 
 
-@contextlib.asynccontextmanager
-async def serve_page(
-    slack: SlackStandIn,
-    people: Sequence[Person],
-    port: int = 0,
-    notice: str = "",
-    suggestion: Callable[[], str] = str,
-    ready: asyncio.Event | None = None,
-) -> AsyncIterator[str]:
-    """Serve the page and yield its address. Meanwhile the stand-in's permalinks lead to it.
+@dataclass
+class Page:
+    """The page for these people. Until `ready` is set, it says that it waits for the app, and takes no action."""
 
-    `notice` is a banner, and `suggestion` gives a sample that a click puts in the message box. Until `ready` is
-    set, the page says that it waits for the app, and takes no action.
-    """
-    page = _Page(slack, people, notice, suggestion, ready)
-    runner = web.AppRunner(page.app(), access_log=None, shutdown_timeout=0.1)
-    await runner.setup()
-    team_url = slack.workspace.team_url
-    try:
-        try:
-            await web.TCPSite(runner, "127.0.0.1", port).start()
-        except OSError as error:
-            raise SetupError(
-                f"The sandbox cannot use port {port} ({os.strerror(error.errno or 0)}). Set PORT to another."
-            ) from None
-        slack.workspace.team_url = f"http://127.0.0.1:{runner.addresses[0][1]}/"
-        yield slack.workspace.team_url
-    finally:
-        slack.workspace.team_url = team_url
-        await runner.cleanup()
+    space: Workspace
+    people: Sequence[Person]
+    notice: str = ""  # A banner.
+    suggestion: Callable[[], str] = str  # Gives a sample that a click puts in the message box.
+    ready: asyncio.Event = field(default_factory=asyncio.Event)
+    _token: str = field(default_factory=secrets.token_urlsafe)
 
-
-class _Page:
-    def __init__(
-        self,
-        slack: SlackStandIn,
-        people: Sequence[Person],
-        notice: str,
-        suggestion: Callable[[], str],
-        ready: asyncio.Event | None,
-    ) -> None:
-        self._ready = ready
-        self._space = slack.workspace
-        self._people = list(people)
-        self._token = secrets.token_urlsafe()
-        self._notice, self._suggestion = notice, suggestion
-
-    def app(self) -> web.Application:
+    @contextlib.asynccontextmanager
+    async def running(self, port: int = 0) -> AsyncIterator[str]:
+        """Yield the page's address. From then on, the stand-in's permalinks lead to it."""
         app = web.Application(middlewares=[_only_local], client_max_size=MAX_REQUEST_BYTES)
         app.on_response_prepare.append(_add_headers)
-        app.add_routes(
-            [
-                web.get("/", self._index),
-                web.get("/archives/{permalink:.+}", self._index),
-                web.get("/files/{user}/{file}/{name:.+}", self._download),
-                web.get("/live", self._live),
-                web.post("/do/{action}", self._do),
-                web.static("/static", STATIC),
-            ]
-        )
-        return app
+        app.router.add_get("/", self._index)
+        app.router.add_get("/archives/{permalink:.+}", self._index)
+        app.router.add_get("/files/{user}/{file}/{name:.+}", self._download)
+        app.router.add_get("/live", self._live)
+        app.router.add_post("/do/{action}", self._do)
+        app.router.add_static("/static", STATIC)
+        async with serving(app, port) as origin:
+            self.space.team_url = f"{origin}/"
+            yield self.space.team_url
 
     async def _index(self, _: web.Request) -> web.Response:
         html = _INDEX.format(
             token=self._token,
-            notice=self._notice,
-            suggestion=self._suggestion(),  # It can hold a permalink, which has the page's own address.
-            app=self._space.users[BOT_USER_ID].name,
+            notice=self.notice,
+            suggestion=self.suggestion(),  # It can hold a permalink, which has the page's own address.
+            app=self.space.bot.name,
         )
         return web.Response(text=str(html), content_type="text/html")
 
     async def _download(self, request: web.Request) -> web.Response:
-        file = self._space.files.get(request.match_info["file"])
+        file = self.space.files.get(request.match_info["file"])
         if not file or file.state != "complete":
             raise web.HTTPNotFound(text="That file is gone.")
         # Always a download: shown in the page's origin, an uploaded HTML file could act as the page.
@@ -122,34 +85,32 @@ class _Page:
     def _person(self, request: web.Request) -> Person:
         if not secrets.compare_digest(request.query.get("token", "").encode(), self._token.encode()):
             raise web.HTTPForbidden(text="This page is out of date. Reload it.")
-        return next((p for p in self._people if p.id == request.query.get("person")), self._people[0])
-
-    async def _until_ready(self) -> None:
-        if self._ready:
-            await self._ready.wait()
+        return next((p for p in self.people if p.id == request.query.get("person")), self.people[0])
 
     async def _do(self, request: web.Request) -> web.Response:
         person = self._person(request)
         sent = await request.post()
-        await self._until_ready()
+        await self.ready.wait()
+        action = Action(self.space, person, {name: sent.getall(name) for name in sent})
         try:
-            form = {name: sent.getall(name) for name in sent}
-            await Action(self._space, person, form).run(request.match_info["action"])
+            ack = await action.run(request.match_info["action"])
         except CannotDo as problem:
             raise web.HTTPConflict(text=str(problem)) from None
+        if ack and ack.error:
+            raise web.HTTPConflict(text=f"The app did not take that ({ack.error}). Try again.")
         return web.Response(status=204)
 
     async def _live(self, request: web.Request) -> web.WebSocketResponse:
         """One socket shows one place to one person. The page opens another when either changes."""
-        screen = PageState(self._space, self._people, self._person(request))
+        screen = PageState(self.space, self.people, self._person(request))
         socket = web.WebSocketResponse(compress=False)
         await socket.prepare(request)
 
         async def keep_drawing() -> None:
-            await self._until_ready()
+            await self.ready.wait()
             last = None
             while not socket.closed:
-                change = self._space.change
+                change = self.space.change
                 drawn = screen.draw(request.query.get("place", ""), request.query.get("thread", ""))
                 if drawn != last:
                     with contextlib.suppress(ConnectionError):
@@ -178,110 +139,94 @@ async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:
     response.headers.update(HEADERS)
 
 
+@dataclass
 class Action:
-    """One request from the page. `form` has a list of values for each name."""
+    """One request from the page."""
 
-    def __init__(self, space: Workspace, person: Person, form: Mapping[str, list[Any]]) -> None:
-        self._space = space
-        self._person = person
-        self._form = form
+    space: Workspace
+    person: Person
+    form: Mapping[str, list[Any]]  # A list of values for each name.
 
-    async def run(self, name: str) -> None:
-        ack = await self._dispatch(name)
-        if ack and not ack.ok:
-            raise CannotDo(f"The app did not take that ({ack.error}). Try again.")
-
-    async def _dispatch(self, name: str) -> Ack | None:
+    async def run(self, name: str) -> Ack | None:
         match name:
             case "send":
                 return await self._send()
             case "click":
-                return await self._person.click(self._filled(self._surface()), self._control())
+                return await self.person.click(self._filled(self._surface()), self._control())
             case "enter":
                 return await self._enter()
             case "submit":
                 return await self._submit()
             case "shortcut":
-                return await self._person.shortcut(self._message(), self._text("control"))
+                return await self.person.shortcut(self._message(), self._text("control"))
             case "home":
-                return await self._person.open_home()
+                return await self.person.open_home()
             case "close":
-                await self._person.close_modal()
+                await self.person.close_modal()
             case "delete":
-                self._person.delete(self._message())
+                self.space.delete(self._message())
             case _:
                 raise CannotDo(f"There is no action called {name!r}.")
         return None
 
     async def _send(self) -> Ack | None:
         text, channel, thread_ts = self._text("text").strip(), self._channel(), self._text("thread")
-        command = self._space.manifest["features"]["slash_commands"][0]["command"]
         if not text.startswith("/"):
-            await self._person.say(channel, text, thread_ts or None)
+            await self.person.say(channel, text, thread_ts or None)
             return None
-        typed = text.split()[0]
         if thread_ts:
             raise CannotDo("Slash commands do not work in threads. Mention the app instead.")
-        if typed == command:
-            return await self._person.command(channel, text)
-        if typed != "/invite":
-            raise CannotDo(f"{typed} is not a command here. There are {command} and /invite.")
-        self._person.invite_bot(channel)
-        await self._person.say(channel, "_added the app to this channel_")
-        return None
+        if (typed := text.split()[0]) != self.space.command:
+            raise CannotDo(f"{typed} is not a command here. There is only {self.space.command}.")
+        return await self.person.command(channel, text)
 
     async def _enter(self) -> Ack:
         surface = self._filled(self._surface())
-        block, element = forms.find(forms.fields(surface.blocks), self._control())
-        return await self._person.enter(surface, self._control(), self._value(block, element))
+        block, element = forms.find(surface.blocks, self._control())
+        return await self.person.enter(surface, self._control(), self._value(block, element))
 
     async def _submit(self) -> Ack | None:
-        modal = self._person.modal
+        modal = self.person.user.modal
         if not modal:
             raise CannotDo("That form is no longer open.")
         try:
             self._filled(modal)
-            return await self._person.submit()
+            return await self.person.submit()
         except CannotDo as problem:
             if not problem.block_id:
                 raise
             modal.errors = {problem.block_id: str(problem)}
-            self._space.changed()
+            self.space.changed()
             return None
 
     def _filled(self, surface: Message | View) -> Message | View:
         if isinstance(surface, View):
             fields = forms.fields(surface.blocks)
-            self._person.fill(surface, {forms.key(*field): self._value(*field) for field in fields})
+            self.person.fill(surface, {forms.key(*each): self._value(*each) for each in fields})
         return surface
 
     def _value(self, block: Json, element: Json) -> object:
         name = name_of(block, element)
         if element["type"] == "file_input":
-            sent = self._form.get(name, [])
+            sent = self.form.get(name, [])
             return [(file.filename, file.file.read()) for file in sent if isinstance(file, FileField)]
-        if element["type"] in forms.LISTS:
-            return self._form.get(name)
-        text = self._text(name)
-        if text and element["type"] == "datetimepicker":
-            return datetime.fromisoformat(text).replace(tzinfo=ZoneInfo(self._person.user.tz))
-        return text
+        return self.form.get(name) if element["type"] in forms.LISTS else self._text(name)
 
     def _text(self, name: str) -> str:
         # A browser sends each line break as CRLF.
-        return str(self._form.get(name, [""])[0]).replace("\r\n", "\n")
+        return str(self.form.get(name, [""])[0]).replace("\r\n", "\n")
 
-    def _control(self) -> tuple[str, str]:
+    def _control(self) -> forms.Key:
         return key_of(self._text("control"))
 
     def _channel(self) -> Channel:
-        if channel := self._space.channels.get(self._text("place")):
+        if channel := self.space.channels.get(self._text("place")):
             return channel
         raise CannotDo("That channel is gone.")
 
     def _message(self) -> Message:
         ts = self._text("message")
-        private = {message.ts: message for message in self._person.ephemerals}
+        private = {message.ts: message for message in self.person.user.ephemerals}
         if message := private.get(ts) or self._channel().by_ts.get(ts):
             return message
         raise CannotDo("That message is gone.")
@@ -289,6 +234,6 @@ class Action:
     def _surface(self) -> Message | View:
         if self._text("message"):
             return self._message()
-        if view := self._person.modal or self._person.home:
+        if view := self.person.user.modal or self.person.user.home:
             return view
         raise CannotDo("That form is no longer open.")

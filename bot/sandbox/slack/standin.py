@@ -1,222 +1,167 @@
-"""The stand-in as a whole: its HTTP server, and how to add people and channels."""
+"""The stand-in as the app meets it: an HTTP server for the Web API, and the link over Socket Mode."""
 
-from collections.abc import Callable, Iterable
-from typing import NamedTuple, Self
+import asyncio
+import secrets
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from typing import Literal, Self
 
-from aiohttp import web
+from aiohttp import WSMessage, WSMsgType, web
 
-from bot.sandbox.slack import api, wire
-from bot.sandbox.slack.errors import Rejection, SlackError
-from bot.sandbox.slack.link import Link
-from bot.sandbox.slack.model import BOT_USER_ID, OTHER_TEAM_ID, TEAM_ID, Channel, ChannelKind, User
-from bot.sandbox.slack.person import Person
+from bot.sandbox.serving import MAX_REQUEST_BYTES, serving
+from bot.sandbox.slack import api
+from bot.sandbox.slack.api import SlackError
 from bot.sandbox.slack.reading import Json
-from bot.sandbox.slack.workspace import Workspace
+from bot.sandbox.slack.workspace import APP_ID, BOT_USER_ID, TEAM_ID, Workspace
 
-MAX_REQUEST_BYTES = 100 * 1024 * 1024
+ACK_TIMEOUT_S = 3.0
 
-SIGN_IN_PAGE = "<!DOCTYPE html><html><title>Slack</title><h1>Sign in to your workspace</h1></html>"
+Kind = Literal["slash_commands", "interactive", "events_api"]
+
+
+@dataclass(frozen=True)
+class Ack:
+    """The app's acknowledgement, or Slack's code for why there is none."""
+
+    body: Json = field(default_factory=dict)
+    error: str | None = None
+
+
+class Link:
+    """Delivers commands, clicks and events to the app, and waits for their acknowledgements."""
+
+    def __init__(self, space: Workspace) -> None:
+        self.space = space
+        self.path = f"/link/{secrets.token_hex(12)}"
+        self.sockets: list[web.WebSocketResponse] = []
+        self._awaited: dict[str, asyncio.Future[Json]] = {}
+
+    async def serve_socket(self, request: web.Request) -> web.WebSocketResponse:
+        socket = web.WebSocketResponse(compress=False)
+        await socket.prepare(request)
+        await self._listen(socket)
+        return socket
+
+    async def send_event(self, event: Json) -> Ack:
+        payload = {
+            "type": "event_callback",
+            "team_id": TEAM_ID,
+            "api_app_id": APP_ID,
+            "event": event,
+            "event_id": f"Ev{secrets.token_hex(6).upper()}",
+            "event_time": int(time.time()),
+            "authorizations": [{"team_id": TEAM_ID, "user_id": BOT_USER_ID, "is_bot": True}],
+        }
+        return await self.send("events_api", payload)
+
+    async def send(self, kind: Kind, payload: Json) -> Ack:
+        try:
+            async with asyncio.timeout(ACK_TIMEOUT_S):
+                return Ack(await self._transmit({"type": kind, "payload": payload}))
+        except TimeoutError:
+            return Ack(error="operation_timeout")
+        except ConnectionError:
+            return Ack(error="dispatch_failed")
+
+    async def _listen(self, socket: web.WebSocketResponse) -> None:
+        await socket.send_json({"type": "hello", "num_connections": len(self.sockets) + 1})
+        self.sockets.append(socket)
+        self.space.changed()
+        try:
+            async for frame in socket:
+                await self._receive(socket, frame)
+        finally:
+            self.sockets = [other for other in self.sockets if other is not socket]
+            self.space.changed()
+
+    async def _receive(self, socket: web.WebSocketResponse, frame: WSMessage) -> None:
+        ack = frame.json() if frame.type is WSMsgType.TEXT else {}
+        if (awaited := self._awaited.get(ack.get("envelope_id", ""))) and not awaited.done():
+            awaited.set_result(ack.get("payload") or {})
+
+    async def _transmit(self, envelope: Json) -> Json:
+        """The app's sockets take turns."""
+        if not self.sockets:
+            raise ConnectionError("the app is not connected")
+        self.sockets.append(socket := self.sockets.pop(0))
+        envelope_id = secrets.token_hex(16)
+        self._awaited[envelope_id] = asyncio.get_running_loop().create_future()
+        try:
+            await socket.send_json(envelope | {"envelope_id": envelope_id})
+            return await self._awaited[envelope_id]
+        finally:
+            del self._awaited[envelope_id]
 
 
 class SlackStandIn:
-    """A Slack workspace on a loopback port. Use it as `async with SlackStandIn() as slack`."""
+    """A Slack workspace on a loopback port."""
 
-    team_id = TEAM_ID
-    bot_user_id = BOT_USER_ID
-
-    def __init__(self, gateway: "Gateway | None" = None) -> None:
-        gateway = gateway or Gateway(Link(Workspace()))
-        self.workspace, self.link = gateway.space, gateway.link
-        self.bot_token = self.workspace.bot_token
-        self.app_token = self.workspace.app_token
-        self.signing_secret = self.workspace.signing_secret
-        self.scopes = self.workspace.scopes
-        self.calls = self.workspace.calls
-        self.rejections = self.workspace.rejections
-
-        app = web.Application(client_max_size=MAX_REQUEST_BYTES)
-        app.add_routes(gateway.routes())
-        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
-
-    async def __aenter__(self) -> Self:
-        await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start()
-        self.workspace.origin = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
-        self.workspace.team_url = f"{self.workspace.origin}/"
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self.link.close()
-        await self._runner.cleanup()
+    def __init__(self, link: Link) -> None:
+        self.workspace, self.link = link.space, link
+        self.bot_token = f"xoxb-standin-{secrets.token_hex(8)}"
+        self.app_token = f"xapp-standin-{secrets.token_hex(8)}"
 
     @property
     def api_url(self) -> str:
         return f"{self.workspace.origin}/api/"
 
-    def add_user(
-        self, name: str, admin: bool = False, external: bool = False, guest: bool = False, tz: str = "UTC"
-    ) -> Person:
-        user = User(
-            self.workspace.new_id("U"), name, admin, guest, OTHER_TEAM_ID if external else TEAM_ID, tz
-        )
-        return Person(self.workspace.enrol(user), self.workspace, self.link)
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[Self]:
+        app = web.Application(client_max_size=MAX_REQUEST_BYTES)
+        app.add_routes(self._routes())
+        async with serving(app) as origin:
+            self.workspace.origin, self.workspace.team_url = origin, f"{origin}/"
+            yield self
 
-    def add_channel(
-        self,
-        name: str,
-        private: bool = False,
-        members: Iterable[Person] = (),
-        bot: bool = False,
-        shared: bool = False,
-    ) -> Channel:
-        kind: ChannelKind = "private_channel" if private else "public_channel"
-        return self.workspace.open_channel(name, kind, member_ids(members, bot), shared)
-
-
-def member_ids(members: Iterable[Person], bot: bool) -> list[str]:
-    return [person.id for person in members] + ([BOT_USER_ID] if bot else [])
-
-
-class Method(NamedTuple):
-    run: Callable[[Workspace, Json], Json]
-    scope: str | None = None
-    takes_json: bool = True
-
-
-# A method with no scope here either needs none, or needs one that depends on the kind of channel.
-METHODS = {
-    "auth.test": Method(api.auth_test),
-    "chat.postMessage": Method(api.post_message, "chat:write"),
-    "chat.postEphemeral": Method(api.post_ephemeral, "chat:write"),
-    "chat.update": Method(api.update_message, "chat:write"),
-    "chat.delete": Method(api.delete_message, "chat:write"),
-    "conversations.join": Method(api.join, "channels:join"),
-    "conversations.info": Method(api.channel_info, takes_json=False),
-    "conversations.list": Method(api.public_channels, "channels:read", takes_json=False),
-    "conversations.members": Method(api.channel_members, takes_json=False),
-    "conversations.history": Method(api.history),
-    "conversations.replies": Method(api.replies, takes_json=False),
-    "users.list": Method(api.user_list, "users:read", takes_json=False),
-    "users.info": Method(api.user_info, "users:read", takes_json=False),
-    "users.conversations": Method(api.user_conversations, takes_json=False),
-    "views.open": Method(api.open_modal),
-    "views.update": Method(api.update_view),
-    "views.publish": Method(api.publish_view),
-    "files.getUploadURLExternal": Method(api.get_upload_url, "files:write", takes_json=False),
-    "files.completeUploadExternal": Method(api.complete_upload, "files:write", takes_json=False),
-    "files.info": Method(api.file_info, "files:read", takes_json=False),
-    "usergroups.list": Method(api.user_groups, "usergroups:read"),
-    "files.delete": Method(api.delete_file, "files:write"),
-}
-
-
-class Gateway:
-    """Serves the stand-in's HTTP routes."""
-
-    methods = METHODS
-
-    def __init__(self, link: Link) -> None:
-        self.space = link.space
-        self.link = link
-
-    def routes(self) -> list[web.RouteDef]:
+    def _routes(self) -> list[web.RouteDef]:
         return [
             web.route("*", "/api/{method}", self._api),
-            web.get("/link", self.link.serve_socket),
+            web.get(self.link.path, self.link.serve_socket),
             web.post("/respond/{key}", self._respond),
             web.post("/upload/{file}", self._upload),
             web.get("/files-pri/{team}-{file}/{name:.+}", self._download),
-            web.get("/{permalink:(archives|files|docs|lists)/.+}", _sign_in),
         ]
 
     async def _api(self, request: web.Request) -> web.Response:
-        name = request.match_info["method"]
-        args: Json = dict(request.query)
-        if request.content_type != "application/json":
-            args |= await request.post()
-        elif name in self.methods and self.methods[name].takes_json and request.can_read_body:
-            args |= await _json_body(request)
-        token = _bearer(request) or args.get("token")
-        args.pop("token", None)
-        response = await self._answer(request, name, args, lambda: self._call(name, token, args))
-        if token == self.space.bot_token:
-            response.headers["x-oauth-scopes"] = ",".join(sorted(self.space.scopes))
-        return response
+        is_json = request.content_type == "application/json" and request.can_read_body
+        args = {**request.query, **await (request.json() if is_json else request.post())}
+        return self._answer(lambda: self._call(request.match_info["method"], bearer(request), args))
 
-    def _call(self, name: str, token: str | None, args: Json) -> Json:
-        if not token:
-            raise SlackError("not_authed")
-        if token not in (self.space.bot_token, self.space.app_token):
+    def _call(self, name: str, token: str, args: Json) -> Json:
+        if token not in (self.bot_token, self.app_token):
             raise SlackError("invalid_auth")
-        if (token == self.space.app_token) != (name == "apps.connections.open"):
-            raise SlackError("not_allowed_token_type")
         if name == "apps.connections.open":
-            return {"url": self.link.new_socket_url()}
-        if name not in self.methods:
-            raise Rejection("unknown_method", name)
-        method = self.methods[name]
-        if method.scope:
-            self.space.require_scope(method.scope)
-        return self._run(name, args)
-
-    def _run(self, name: str, args: Json) -> Json:
-        return self.methods[name].run(self.space, args)
+            return {"url": self.workspace.origin.replace("http", "ws", 1) + self.link.path}
+        if name not in api.METHODS:
+            raise SlackError("unknown_method")
+        return api.METHODS[name](self.workspace, args)
 
     async def _respond(self, request: web.Request) -> web.Response:
-        key, args = request.match_info["key"], await _json_body(request)
-        return await self._answer(
-            request, "response_url", args, lambda: api.respond(self.space, key, args), 404
-        )
+        args = await request.json()
+        return self._answer(lambda: api.respond(self.workspace, request.match_info["key"], args), 404)
 
     async def _upload(self, request: web.Request) -> web.Response:
-        file, content = request.match_info["file"], await request.read()
-        args = {"file": file}
-        return await self._answer(
-            request, "upload", args, lambda: api.receive_file(self.space, file, content), 400
+        content = await request.read()
+        return self._answer(
+            lambda: api.receive_file(self.workspace, request.match_info["file"], content), 400
         )
 
     async def _download(self, request: web.Request) -> web.Response:
-        if _bearer(request) != self.space.bot_token or "files:read" not in self.space.scopes:
-            return await _sign_in(request)
-        try:
-            file = api.readable_file(self.space, request.match_info["file"])
-        except SlackError:
-            raise web.HTTPNotFound from None
-        if file.mode == "quip" and "canvases:read" not in self.space.scopes:  # Reports differ on this.
-            return await _sign_in(request)
-        return web.Response(body=file.content, content_type=wire.mimetype(file))
+        file = self.workspace.files.get(request.match_info["file"])
+        if bearer(request) != self.bot_token or not file or file.state != "complete":
+            raise web.HTTPNotFound
+        return web.Response(body=file.content)
 
-    async def _answer(
-        self, request: web.Request, name: str, args: Json, run: Callable[[], Json], error_status: int = 200
-    ) -> web.Response:
+    def _answer(self, run: Callable[[], Json], error_status: int = 200) -> web.Response:
         try:
-            result = run()
+            return web.json_response({"ok": True, **run()})
         except SlackError as error:
-            self.space.log(name, args, error)
-            return self._refusal(error, error_status)
-        self.space.log(name, args, None)
-        return web.json_response({"ok": True, **result})
-
-    def _refusal(self, error: SlackError, status: int) -> web.Response:
-        body: Json = {"ok": False, "error": error.code}
-        if error.code == "missing_scope":
-            body["needed"] = error.detail
-        elif error.detail:
-            body["response_metadata"] = {"messages": [f"[ERROR] {error.detail}"]}
-        return web.json_response(body, status=status)
+            return web.json_response({"ok": False, "error": error.args[0]}, status=error_status)
+        finally:
+            self.workspace.changed()
 
 
-async def _json_body(request: web.Request) -> Json:
-    try:
-        body = await request.json()
-        return {name: value for name, value in body.items() if value is not None}
-    except (ValueError, AttributeError):
-        raise web.HTTPBadRequest(text="invalid_json") from None
-
-
-def _bearer(request: web.Request) -> str:
+def bearer(request: web.Request) -> str:
     return request.headers.get("Authorization", "").removeprefix("Bearer ")
-
-
-async def _sign_in(_: web.Request) -> web.Response:
-    return web.Response(text=SIGN_IN_PAGE, content_type="text/html")

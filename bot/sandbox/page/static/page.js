@@ -118,9 +118,8 @@ function confirmed({ title, text, confirm, deny, style }) {
 }
 
 async function press(button) {
-  const { do: action, control, confirm, url } = button.dataset;
+  const { do: action, control, confirm } = button.dataset;
   if (confirm && !(await confirmed(JSON.parse(confirm)))) return;
-  if (url) open(url, "_blank", "noreferrer");
   button.disabled = true;
   await act(action, control, button);
   button.disabled = false;

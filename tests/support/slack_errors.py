@@ -3,26 +3,20 @@
 import json
 from typing import Any
 
+from bot.sandbox.slack import api
 
-class SlackError(Exception):
-    """An error that a correct app can meet, such as a channel that it cannot see."""
+
+class SlackError(api.SlackError):
+    """An error that a correct app can meet, with the detail that Slack gives."""
 
     def __init__(self, code: str, detail: str = "") -> None:
-        super().__init__(f"{code}: {detail}" if detail else code)
+        super().__init__(code, detail)
         self.code = code
         self.detail = detail
 
 
 class Rejection(SlackError):
     """The app broke one of Slack's limits, which a correct app never does."""
-
-
-class CannotDo(Exception):
-    """Slack's client would not let a person do this: no such button, or a required field left empty."""
-
-    def __init__(self, message: str, block_id: str | None = None) -> None:
-        super().__init__(message)
-        self.block_id = block_id
 
 
 def required(args: dict[str, Any], name: str) -> str:
