@@ -18,6 +18,8 @@ class StrictGateway(SlackStandIn):
 
     def __init__(self, link, rate_limits):
         super().__init__(link)
+        # A test may give the app other tokens than these.
+        self._bot_token, self._app_token = self.bot_token, self.app_token
         self._rates = Rates() if rate_limits else None
 
     def _routes(self):
@@ -32,7 +34,7 @@ class StrictGateway(SlackStandIn):
         token = bearer(request) or args.get("token")
         args.pop("token", None)
         response = await self._logged(request, name, args, lambda: self._call(name, token, args))
-        if token == self.bot_token:
+        if token == self._bot_token:
             response.headers["x-oauth-scopes"] = ",".join(sorted(self.workspace.scopes))
         return response
 
@@ -40,7 +42,7 @@ class StrictGateway(SlackStandIn):
         if name != "blocks.validate":  # It needs no token.
             self._check_token(name, token)
         if name == "apps.connections.open":
-            return super()._call(name, token, args)
+            return super()._call(name, self.app_token, args)
         if name not in METHODS:
             raise Rejection("unknown_method", name)
         if METHODS[name].scope:
@@ -52,9 +54,9 @@ class StrictGateway(SlackStandIn):
     def _check_token(self, name, token):
         if not token:
             raise SlackError("not_authed")
-        if token not in (self.bot_token, self.app_token):
+        if token not in (self._bot_token, self._app_token):
             raise SlackError("invalid_auth")
-        if (token == self.app_token) != (name == "apps.connections.open"):
+        if (token == self._app_token) != (name == "apps.connections.open"):
             raise SlackError("not_allowed_token_type")
 
     async def _respond(self, request):
@@ -75,7 +77,7 @@ class StrictGateway(SlackStandIn):
 
     async def _download(self, request):
         scopes = self.workspace.scopes
-        if bearer(request) != self.bot_token or "files:read" not in scopes:
+        if bearer(request) != self._bot_token or "files:read" not in scopes:
             return await _sign_in(request)
         try:
             file = slack_methods.readable_file(self.workspace, request.match_info["file"])
