@@ -6,6 +6,7 @@ failing that the other columns do. A column that nothing settles is reported as 
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -67,7 +68,7 @@ def text_of(cell: Cell) -> str:
 
 
 def line(cells: list[Cell]) -> str:
-    """A row as `table` writes it, but quicker where no cell has a bar or a line break to take care of."""
+    """A row of a table. Its cells keep their spaces, unless one has a bar or a line break to take care of."""
     texts = list(map(text_of, cells))
     joined = " | ".join(texts)
     return f"| {joined} |" if joined.isprintable() and joined.count("|") < len(texts) else table([texts])
@@ -76,13 +77,6 @@ def line(cells: list[Cell]) -> str:
 def digits(value: float) -> str:
     """A number to the 15 digits that spreadsheets keep, so that 0.1 + 0.2 reads as 0.3."""
     return f"{value:.15g}"
-
-
-def with_text(cell: Cell, text: str) -> Cell:
-    """The same cell under another text. A number keeps its value for the statistics."""
-    if isinstance(cell, str):
-        return text
-    return Quantity(text, cell) if isinstance(cell, float) else cell._replace(text=text)
 
 
 @dataclass
@@ -122,19 +116,17 @@ def read_columns(columns: Sequence[Sequence[Cell]], usual_mark: Mark | None = No
 def _read(column: Sequence[Cell], assumed: Mark | None) -> Numbers | None:
     if uniform := _read_uniform(column):
         return uniform
-    # Each distinct text is parsed once.
-    texts = dict.fromkeys(cell for cell in column if isinstance(cell, str))
+    texts = Counter(cell for cell in column if isinstance(cell, str))  # Each distinct one is parsed once.
     parsed = {text: parts for text in texts if (parts := _split(text))}
-    others = texts.keys() - parsed.keys()
-    words = {text for text in others if text.lower() not in MISSING}
-    numeric = len(column) - (sum(map(others.__contains__, column)) if others else 0)
-    wordy = sum(map(words.__contains__, column)) if words else 0
+    words = [text for text in texts if text not in parsed and text.lower() not in MISSING]
+    wordy = sum(texts[text] for text in words)
+    numeric = len(column) - sum(texts[text] for text in texts if text not in parsed)
     if numeric <= wordy:
         return None
 
     mark, doubt, examples = _decimal_mark(parsed, assumed)
-    table = _TO_PYTHON[mark or "."]
-    floats = {text: _float(number.translate(table)) for text, (number, _) in parsed.items()}
+    to_python = _TO_PYTHON[mark or "."]
+    floats = {text: _float(number.translate(to_python)) for text, (number, _) in parsed.items()}
     values = [
         floats.get(cell) if isinstance(cell, str) else cell if isinstance(cell, float) else cell.value
         for cell in column
@@ -147,12 +139,12 @@ def _read(column: Sequence[Cell], assumed: Mark | None) -> Numbers | None:
     if len(units) > 1:
         doubt, examples = "mixed units", list(units.values())[:3]
     elif numeric < MIN_NUMERIC_SHARE * (numeric + wordy):
-        doubt, examples = "mixed values", [text for text in texts if text in words][:3]
+        doubt, examples = "mixed values", words[:3]
     return Numbers(values, next(iter(units), ""), mark, doubt, examples)
 
 
 def _read_uniform(column: Sequence[Any]) -> Numbers | None:
-    """The short way for a column without gaps or surprises. It halves the time for a million rows."""
+    """The short way for a column without gaps or surprises. It saves a third of the time for a million rows."""
     kinds = set(map(type, column))
     if kinds == {float}:
         return Numbers(list(column))

@@ -39,7 +39,12 @@ def _table_shortener(text: str, is_named_as_table: bool) -> TableShortener | Non
         return None
     declared = _DECLARED.match(text)
     delimiter = declared[1] if declared else _find_delimiter(text[:SAMPLE_CHARS])
-    rows = _rows(text, delimiter)[bool(declared) :]
+    try:
+        rows = _rows(text, delimiter, quote='"')
+    except csv.Error:  # A stray quotation mark would swallow the rows after it.
+        rows = _rows(text, delimiter, quote=None)
+    if declared:
+        del rows[:1]
     if not rows or not (is_named_as_table or _is_clearly_a_table(rows)):
         return None
     tables = split_tables(rows)
@@ -70,20 +75,9 @@ def _find_delimiter(sample: str) -> str:
     return max(scores, key=scores.__getitem__)
 
 
-def _rows(text: str, delimiter: str) -> list[Row]:
-    try:
-        return _parse(text, delimiter, quoted=True)
-    except csv.Error:  # A stray quotation mark would swallow the rows after it.
-        return _parse(text, delimiter, quoted=False)
-
-
-def _parse(text: str, delimiter: str, *, quoted: bool) -> list[Row]:
+def _rows(text: str, delimiter: str, quote: str | None) -> list[Row]:
     records = csv.reader(
-        io.StringIO(text),
-        delimiter=delimiter,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=True,
-        strict=True,
+        io.StringIO(text), delimiter=delimiter, quotechar=quote, skipinitialspace=True, strict=True
     )
     rows, line = [], 1
     for record in records:

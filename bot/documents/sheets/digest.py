@@ -15,19 +15,12 @@ from datetime import datetime
 from itertools import compress, islice, zip_longest
 from typing import Self, TypeVar
 
-from bot.core.notice import Notice
+from bot.core.notice import AnyNotice, Notice
 from bot.core.value import Value
+from bot.documents import notices
 from bot.documents.model import Shortened, Shortener
 from bot.documents.notation import table
-from bot.documents.notices import (
-    Doubt,
-    RowsMisaligned,
-    SheetCut,
-    StatisticAmbiguous,
-    StatisticsWithoutRoom,
-    TableMisaligned,
-    TableSampled,
-)
+from bot.documents.notices import Doubt
 from bot.documents.sheets.cells import (
     MISSING,
     Cell,
@@ -84,10 +77,9 @@ class Digest(Value):
 
     introduction: str
     rows: int
-    misaligned: int = 0
     columns: int  # How many could have statistics. None can, if too many rows are misaligned.
     statistics: list[str]  # A line for each column, from the first.
-    doubts: list[tuple[str, Doubt]]  # By the column's name.
+    notes: list[AnyNotice]  # On the statistics that no amount of room would bring.
     extras: list[str]  # Blocks that are sent if there is room, the most useful first.
     header: str
     sample: list[str]
@@ -112,7 +104,10 @@ class Digest(Value):
                 blocks.append(extra)
         rows = self._rows_within(max_bytes - _size(GAP.join([*blocks, *fixed[1:3]])))
         blocks.append("\n".join([_SAMPLE.format(sent=len(rows), rows=self.rows), self.header, *rows]))
-        return Shortened(GAP.join(blocks), self._notes(sheet, len(rows), omitted))
+        notes = [notices.TableSampled(sheet=sheet, rows=self.rows, sent=len(rows)), *self.notes]
+        if omitted:
+            notes.append(notices.StatisticsWithoutRoom(count=omitted))
+        return Shortened(GAP.join(blocks), tuple(notes))
 
     def thinned(self, max_chars: int) -> Self:
         """With a sample that would fill `max_chars` twice, at most."""
@@ -126,18 +121,6 @@ class Digest(Value):
                 return rows
             count = count * 49 // 50
         return []
-
-    def _notes(self, sheet: str, sent: int, omitted: int) -> tuple[Notice, ...]:
-        notes: list[Notice] = [TableSampled(sheet=sheet, rows=self.rows, sent=sent)]
-        doubted = defaultdict(list)
-        for name, doubt in self.doubts:
-            doubted[doubt].append(name)
-        notes += [StatisticAmbiguous(columns=tuple(names), doubt=doubt) for doubt, names in doubted.items()]
-        if self.misaligned:
-            notes.append(RowsMisaligned(count=self.misaligned) if self.columns else TableMisaligned())
-        if omitted:
-            notes.append(StatisticsWithoutRoom(count=omitted))
-        return tuple(notes)
 
 
 class Part(Value):
@@ -201,7 +184,7 @@ def _fit(part: Part, whole: str, max_bytes: int) -> Shortened | None:
     if not part.sheet or max_bytes <= len(_CUT):
         return None
     kept = whole[:max_bytes].encode()[: max_bytes - len(_CUT)].decode(errors="ignore")
-    return Shortened((kept.rpartition("\n")[0] or kept) + _CUT, (SheetCut(sheet=part.sheet),))
+    return Shortened((kept.rpartition("\n")[0] or kept) + _CUT, (notices.SheetCut(sheet=part.sheet),))
 
 
 def _size(text: str) -> int:
@@ -235,7 +218,19 @@ def digest(
     if not data:
         return None
 
-    described = [(_one_line(column.name), *describe(column)) for column in columns]
+    statistics, doubted = [], defaultdict(list)
+    for column in columns:
+        name, (text, doubt) = _one_line(column.name), describe(column)
+        statistics.append(f"- {name}: {text}")
+        if doubt:
+            doubted[doubt].append(name[:MAX_EXAMPLE_CHARS])
+    notes: list[Notice] = [
+        notices.StatisticAmbiguous(columns=tuple(doubted[why]), doubt=why) for why in doubted
+    ]
+    if misaligned:
+        notes.append(
+            notices.RowsMisaligned(count=len(misaligned)) if is_aligned else notices.TableMisaligned()
+        )
     header = table([["Row", *layout.names]])
     listed = {
         "Total rows, which are not among the data": totals,
@@ -245,10 +240,9 @@ def digest(
     return Digest(
         introduction=heading + _introduction(layout, len(data), len(totals), len(misaligned), is_aligned),
         rows=len(data),
-        misaligned=len(misaligned),
         columns=width if is_aligned else 0,
-        statistics=[f"- {name}: {text}" for name, text, _ in described],
-        doubts=[(name[:MAX_EXAMPLE_CHARS], doubt) for name, _, doubt in described if doubt],
+        statistics=statistics,
+        notes=notes,
         extras=[
             *breakdowns(columns),
             *(_listing(title, each, header) for title, each in listed.items() if each),

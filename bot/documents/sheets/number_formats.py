@@ -244,3 +244,6 @@ def _moment(days: float, kind: str, date_1904: bool) -> Cell:
     except OverflowError:
         return days
     return moment.isoformat(" ", "milliseconds").removesuffix(".000").removesuffix(" 00:00:00")
+
+
+GENERAL = number_format("General")

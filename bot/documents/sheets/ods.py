@@ -11,19 +11,18 @@ from bot.documents.model import TOO_LARGE, Extract, Unreadable
 from bot.documents.notation import Font, link
 from bot.documents.opendocument_styles import Styles
 from bot.documents.package import MANIFEST, StreamedElement, attributes, local_name, stream, whole_number
-from bot.documents.sheets.number_formats import duration, number_format
+from bot.documents.sheets.number_formats import GENERAL, duration, number_format
 from bot.documents.sheets.workbook import (
+    LAST_COLUMN,
     MAX_UNPACKED_BYTES,
     Area,
     CellPosition,
     CellStyle,
     Sheet,
     Workbook,
-    formula_link,
     rich_text,
 )
 
-MAX_COLUMNS = 16_384
 MAX_REPEATED_CELLS = 2_000_000
 
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -35,6 +34,7 @@ _CURRENCY = f"{_OFFICE}currency"
 _SPANS = f"{_TABLE}number-rows-spanned", f"{_TABLE}number-columns-spanned"
 _STYLE_TAGS = ("font-face-decls", "styles", "automatic-styles")
 _TAGS = (*_STYLE_TAGS, "table", "table-column", "table-row", "shapes", "conditional-format")
+_REFERENCE = re.compile(r"\[\$?\.?([^\]]*)\]")  # A formula has [.A1:.B2] for A1:B2.
 _DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?")
 
 
@@ -65,9 +65,8 @@ def read(file: File) -> Extract:
         if styles.properties("table", table.get(_STYLE, "")).get("display") == "false":
             book.omissions.parts["hidden sheet"] += tag == "table"
             continue
-        loader = loader or _TableLoader(book, table.get(f"{_TABLE}name", ""), styles, charts)
+        loader = loader or _TableLoader(book.add_sheet(table.get(f"{_TABLE}name", "")), styles, charts)
         if tag == "table":
-            book.sheets.append(loader.sheet)
             loader = None
         else:
             loader.read(tag, element)
@@ -77,9 +76,8 @@ def read(file: File) -> Extract:
 class _TableLoader:
     """Loads one sheet from its elements, in their order in the file."""
 
-    def __init__(self, book: Workbook, name: str, styles: Styles, charts: set[str]) -> None:
-        self.sheet = Sheet(name)
-        self._book = book
+    def __init__(self, sheet: Sheet, styles: Styles, charts: set[str]) -> None:
+        self.sheet = sheet
         self._styles = styles
         self._charts = charts
         self._column_styles: dict[int, str] = {}
@@ -91,7 +89,7 @@ class _TableLoader:
             self._read_row(element)
         elif tag == "table-column":
             first = len(self._column_styles) + 1
-            columns = range(first, min(first + whole_number(element.get(_REPEATED), 1), MAX_COLUMNS + 1))
+            columns = range(first, min(first + whole_number(element.get(_REPEATED), 1), LAST_COLUMN + 1))
             self._column_styles |= dict.fromkeys(columns, element.get(f"{_TABLE}default-cell-style-name", ""))
             if _is_hidden(element):
                 self.sheet.hidden_columns.update(columns)
@@ -100,7 +98,7 @@ class _TableLoader:
                 self._read_shape(shape)
         else:
             self.sheet.has_other_colours = True
-            self._book.has_meaningful_rules |= any(
+            self.sheet.book.has_meaningful_rules |= any(
                 local_name(rule) == "icon-set"
                 or self._styles.is_struck_or_reformatted(attributes(rule).get("apply-style-name", ""))
                 for rule in element
@@ -148,8 +146,12 @@ class _TableLoader:
             else:
                 self._read_shape(child)
         kind, saved = named.get(_TYPE), named.get(_VALUE)
-        if (formula := named.get(_FORMULA)) and self._read_formula(formula, kind, saved, paragraphs, place):
-            return
+        if formula := named.get(_FORMULA):
+            written = _REFERENCE.sub(lambda found: found[1].replace(":.", ":"), formula.partition("=")[2])
+            if not paragraphs and (saved in ("0", "0.0") or (saved is None and kind in (None, "float"))):
+                self.sheet.put_formula(place, written, style.font, has_placeholder=saved is not None)
+                return
+            self.sheet.link_by_formula(place, written)
         is_truth_value = saved in ("0", "1") and any(each.text in ("TRUE", "FALSE") for each in paragraphs)
         if saved is not None and kind != "string" and not is_truth_value:
             if style.number_format.is_general and kind in ("percentage", "currency"):
@@ -175,39 +177,16 @@ class _TableLoader:
     def _put_shown(self, place: CellPosition, text: str, style: CellStyle) -> None:
         """A cell's paragraphs hold its text with the number format already applied."""
         if text and not style.number_format.is_general and style.number_format.show_text(text):
-            style = replace(style, number_format=number_format("General"))
+            style = replace(style, number_format=GENERAL)
         self.sheet.put(place, text, style)
 
-    def _read_formula(
-        self,
-        formula: str,
-        kind: str | None,
-        saved: str | None,
-        paragraphs: list[StreamedElement],
-        place: CellPosition,
-    ) -> bool:
-        """Show the formula itself if it has no true result, and say whether that was so."""
-        written = re.sub(
-            r"\[\$?\.?([^\]]*)\]", lambda found: found[1].replace(":.", ":"), formula.partition("=")[2]
-        )
-        if paragraphs or saved not in (None, "0", "0.0") or (saved is None and kind not in (None, "float")):
-            if target := formula_link(written):
-                self.sheet.links.append((Area(*place, *place), target))
-            return False
-        if saved is None:
-            self._book.formulas_without_result += 1
-        else:
-            self._book.placeholder_results += 1
-        self.sheet.cells.setdefault(place[0], {})[place[1]] = f"={written}"
-        return True
-
     def _read_shape(self, shape: StreamedElement) -> None:
-        tag, parts = local_name(shape), self._book.omissions.parts
+        tag, parts = local_name(shape), self.sheet.book.omissions.parts
         if tag in ("g", "a"):
             for child in shape:
                 self._read_shape(child)
         elif tag == "control":
-            self._book.controls += 1
+            self.sheet.book.controls += 1
         elif (embedded := shape.find("{*}object")) is not None:
             is_chart = attributes(embedded).get("href", "").strip("./") in self._charts
             parts["chart" if is_chart else "embedded document"] += 1

@@ -11,24 +11,24 @@ from bot.core.notice import Notice
 from bot.documents import notation, notices
 from bot.documents.model import MAX_BYTES, TOO_LARGE, Extract, Omissions, Unreadable
 from bot.documents.notation import Font, link
-from bot.documents.sheets.cells import Cell, Quantity, Row, line, text_of, with_text
+from bot.documents.sheets.cells import Cell, Quantity, Row, line, text_of
 from bot.documents.sheets.digest import GAP, Digest, Part, TableShortener, digest
 from bot.documents.sheets.layout import split_tables
-from bot.documents.sheets.number_formats import NumberFormat
+from bot.documents.sheets.number_formats import GENERAL, NumberFormat
 
 WHITE = "FFFFFF"
 
 MAX_CELLS = MAX_BYTES // 3  # An empty cell takes three characters of text.
+# A sheet's XML is five to twenty times the size of its text. It is streamed, so it never lies in memory whole.
+MAX_UNPACKED_BYTES = 150 * 1024 * 1024
 MAX_TITLES = 30
+LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
 NOT_CALCULATED = "[formula, not calculated]"
+_TO_CONFIRM: tuple[notices.Part, ...] = ("hidden sheet", "chart", "picture")
 
 CellPosition = tuple[int, int]  # Row and column, from 1.
 _HYPERLINK = re.compile(r'HYPERLINK\(\s*"((?!#)(?:[^"]|"")*)"\s*[,;)]', re.I)
 _T = TypeVar("_T")
-
-# A sheet's XML is five to twenty times the size of its text. It is streamed, so it never lies in memory whole.
-MAX_UNPACKED_BYTES = 150 * 1024 * 1024
-
 
 # Text whose stretches have fonts of their own. A stretch without one is in its cell's font.
 Runs = list[tuple[str, Font | None]]
@@ -38,8 +38,8 @@ Runs = list[tuple[str, Font | None]]
 class CellStyle:
     """How a cell shows its value."""
 
-    font: Font
-    number_format: NumberFormat
+    font: Font = field(default_factory=Font)
+    number_format: NumberFormat = GENERAL
     is_invisible: bool = False  # Its text has the colour of its background.
 
     def show(self, stored: float | str | Runs) -> Cell:
@@ -72,6 +72,7 @@ class Sheet:
     """A format's loader fills in the fields, and `visible_rows` then applies them all in one way."""
 
     name: str
+    book: "Workbook"  # It counts what is left out.
     # By row, then by column. Sparse, because one stray cell may sit a million rows from the rest.
     cells: dict[int, dict[int, Cell]] = field(default_factory=dict)
     merged: list[Area] = field(default_factory=list)
@@ -84,8 +85,6 @@ class Sheet:
     # Cells with text in the colour of their own background, which a rule or a table's style may still change.
     camouflaged: list[CellPosition] = field(default_factory=list)
     has_other_colours: bool = False
-    left_out: Counter[Literal["row", "column", "cell"]] = field(default_factory=Counter)
-    left_out_chars: int = 0
 
     def put(self, place: CellPosition, stored: float | str | Runs, style: CellStyle) -> None:
         """Add a cell as its style shows it."""
@@ -98,14 +97,31 @@ class Sheet:
         if style.is_invisible:
             self.camouflaged.append(place)
 
+    def put_formula(self, place: CellPosition, written: str, font: Font, *, has_placeholder: bool) -> None:
+        """Show a formula that has no true result. A script saves none, or a placeholder such as 0."""
+        if has_placeholder:
+            self.book.placeholder_results += 1
+        else:
+            self.book.formulas_without_result += 1
+        self.put(place, f"={written}" if written else NOT_CALCULATED, CellStyle(replace(font, name="")))
+
+    def link_by_formula(self, place: CellPosition, written: str) -> None:
+        """Add the target of a HYPERLINK formula, if the formula spells it out."""
+        if found := _HYPERLINK.match(written):
+            self.links.append((Area(*place, *place), found[1].replace('""', '"')))
+
     def visible_rows(self) -> tuple[list[str], list[Row]]:
         """The titles above the table, and its rows. This uses up the sheet's cells."""
         if not self.has_other_colours:
             for row, column in self.camouflaged:
                 if column in self.cells.get(row, {}):
                     self._leave_out("cell", [self.cells[row].pop(column)])
-        self._mark_uncalculated()
-        self._add_links()
+        for (row, column), area in self._places([(area, area) for area in self.uncalculated]):
+            if (row, column) != (area.top, area.left):
+                self.cells[row][column] = NOT_CALCULATED
+        for (row, column), target in self._places(self.links):
+            if (cell := self.cells[row].get(column)) is not None:
+                self.cells[row][column] = _with_text(cell, link(text_of(cell), target))
         self._add_comments()
         lone = {number for number, row in self.cells.items() if len(row) == 1}
         self._repeat_merged()
@@ -113,27 +129,13 @@ class Sheet:
         numbers = sorted(number for number, row in self.cells.items() if row)
         # Lone cells above the first full row are titles, and must not be taken for the header.
         start = next((index for index, number in enumerate(numbers[:MAX_TITLES]) if number not in lone), 0)
-        titles = [
-            " ".join(dict.fromkeys(map(text_of, self.cells[number].values()))) for number in numbers[:start]
-        ]
-        columns = sorted(set().union(*(self.cells[number] for number in numbers[start:])))
+        titles = [" ".join(dict.fromkeys(map(text_of, self.cells[at].values()))) for at in numbers[:start]]
+        columns = sorted(set().union(*(self.cells[at] for at in numbers[start:])))
         if len(columns) * len(numbers) > MAX_CELLS:
             raise Unreadable(TOO_LARGE)
         blanks = [""] * len(columns)
-        rows = [
-            Row(number, list(map(self.cells.pop(number).get, columns, blanks))) for number in numbers[start:]
-        ]
+        rows = [Row(at, list(map(self.cells.pop(at).get, columns, blanks))) for at in numbers[start:]]
         return [" ".join(title.split()) for title in titles], rows
-
-    def _mark_uncalculated(self) -> None:
-        for (row, column), area in self._places([(area, area) for area in self.uncalculated]):
-            if (row, column) != (area.top, area.left):
-                self.cells[row][column] = NOT_CALCULATED
-
-    def _add_links(self) -> None:
-        for (row, column), target in self._places(self.links):
-            if (cell := self.cells[row].get(column)) is not None:
-                self.cells[row][column] = with_text(cell, link(text_of(cell), target))
 
     def _add_comments(self) -> None:
         for (row, column), author, text in self.comments:
@@ -143,7 +145,7 @@ class Sheet:
             if said:
                 cell = self.cells.setdefault(row, {}).get(column, "")
                 label = f"Comment by {author}" if author else "Comment"
-                self.cells[row][column] = with_text(cell, f"{text_of(cell)} [{label}: {said}]".lstrip())
+                self.cells[row][column] = _with_text(cell, f"{text_of(cell)} [{label}: {said}]".lstrip())
 
     def _repeat_merged(self) -> None:
         """Every place that a merged cell covers shows its first cell, whatever the file keeps beneath."""
@@ -162,8 +164,8 @@ class Sheet:
             self._leave_out("column", [row.pop(column) for row in self.cells.values() if column in row])
 
     def _leave_out(self, part: Literal["row", "column", "cell"], cells: Iterable[Cell]) -> None:
-        self.left_out[part] += 1
-        self.left_out_chars += sum(len(f"{text_of(cell)} | ") for cell in cells)
+        self.book.hidden[part] += 1
+        self.book.omissions.chars += sum(len(f"{text_of(cell)} | ") for cell in cells)
 
     def _places(self, areas: list[tuple[Area, _T]]) -> Iterator[tuple[CellPosition, _T]]:
         """The places in each area, within the rows and columns that are in use: it may span a whole sheet."""
@@ -178,10 +180,11 @@ class Sheet:
                     yield (row, column), value
 
 
-def formula_link(formula: str) -> str:
-    """The target of a HYPERLINK formula, if the formula spells it out."""
-    found = _HYPERLINK.match(formula)
-    return found[1].replace('""', '"') if found else ""
+def _with_text(cell: Cell, text: str) -> Cell:
+    """The same cell under another text. A number keeps its value for the statistics."""
+    if isinstance(cell, str):
+        return text
+    return Quantity(text, cell) if isinstance(cell, float) else cell._replace(text=text)
 
 
 def _repeated(cell: Cell) -> Cell:
@@ -196,11 +199,16 @@ class Workbook:
 
     sheets: list[Sheet] = field(default_factory=list)
     omissions: Omissions = field(default_factory=Omissions)
+    hidden: Counter[str] = field(default_factory=Counter)  # Rows, columns and cells.
     controls: int = 0
     formulas_without_result: int = 0
     placeholder_results: int = 0
     has_meaningful_rules: bool = False  # Sparklines, or conditional formats that do more than add colour.
     _written: int = 0
+
+    def add_sheet(self, name: str) -> Sheet:
+        self.sheets.append(Sheet(name, self))
+        return self.sheets[-1]
 
     def extract(self) -> Extract:
         blocks, parts, start = [], [], 0
@@ -209,10 +217,7 @@ class Workbook:
                 blocks.append(text)
                 parts.append(Part(start=start, end=start + len(text), sheet=sheet.name, digest=found))
                 start += len(text) + len(GAP)
-        self.omissions.chars += sum(sheet.left_out_chars for sheet in self.sheets)
-        whole = self.omissions.extract(
-            GAP.join(blocks), *self._notes(), to_confirm=("hidden sheet", "chart", "picture")
-        )
+        whole = self.omissions.extract(GAP.join(blocks), *self._notes(), to_confirm=_TO_CONFIRM)
         return replace(whole, shortener=TableShortener(parts=parts))
 
     def _blocks(self, sheet: Sheet) -> Iterator[tuple[str, Digest | None]]:
@@ -220,25 +225,26 @@ class Workbook:
         heading = "\n".join([f"## Sheet: {sheet.name}", "", *titles, ""])
         commented = {row for (row, _column), _author, _text in sheet.comments}
         for each in split_tables(rows) if rows else []:
-            yield heading + self._table(each), digest(each, heading=heading, commented=commented)
+            yield (
+                heading + "\n".join(map(self._line, each)),
+                digest(each, heading=heading, commented=commented),
+            )
             heading = ""
         if sheet.text_boxes:
             boxes = (f"[Text box: {' '.join(text.split())}]" for text in sheet.text_boxes)
             yield heading + "\n".join(boxes), None
 
-    def _table(self, rows: list[Row]) -> str:
+    def _line(self, row: Row) -> str:
         """A string is stored once however many cells show it, so the text can be far larger than the file."""
-        lines = []
-        for row in rows:
-            lines.append(line(row.cells))
-            self._written += len(lines[-1]) + 1
-            if self._written > MAX_BYTES:
-                raise Unreadable(TOO_LARGE)
-        return "\n".join(lines)
+        text = line(row.cells)
+        self._written += len(text) + 1
+        if self._written > MAX_BYTES:
+            raise Unreadable(TOO_LARGE)
+        return text
 
     def _notes(self) -> Iterator[Notice]:
         for hidden in ("row", "column", "cell"):
-            if count := sum(sheet.left_out[hidden] for sheet in self.sheets):
+            if count := self.hidden[hidden]:
                 yield notices.HiddenCells(part=hidden, count=count)
         if self.controls:
             yield notices.ControlsLeftOut(count=self.controls)

@@ -7,7 +7,6 @@ and layouts are those of Microsoft's specification [MS-XLS].
 import io
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
@@ -19,8 +18,8 @@ from bot.documents.file import File
 from bot.documents.model import Extract, Unreadable
 from bot.documents.notation import Font, Position
 from bot.documents.notices import CannotRead, Part
-from bot.documents.sheets import workbook
 from bot.documents.sheets.number_formats import BUILT_IN, number_format
+from bot.documents.sheets.workbook import Area, CellPosition, CellStyle, Runs, Sheet, Workbook
 
 _POSITIONS: dict[int, Position] = {1: "raised", 2: "lowered"}
 _WHITE = (255, 255, 255)
@@ -29,7 +28,6 @@ _NO_FILL, _SOLID_FILL = 0, 1
 _BEGIN, _END, _SHEET, _WRITER = 0x809, 0x0A, 0x85, 0x5C
 _FORMULA, _OBJECT, _OBJECT_TEXT, _RULE = 0x06, 0x5D, 0x1B6, 0x1B1
 _STRINGS, _STRING_CELL = 0xFC, 0xFD
-_WANTED = {_BEGIN, _END, _SHEET, _WRITER, _FORMULA, _OBJECT, _OBJECT_TEXT, _RULE}
 _WORKSHEET, _CHART_SHEET = 0, 2
 _OBJECT_KINDS: dict[int, Part] = {0x05: "chart", 0x08: "picture"}
 _COMMENT = 0x19
@@ -53,23 +51,24 @@ def read(file: File) -> Extract:
     except xlrd.XLRDError as error:
         is_encrypted = "encrypted" in str(error)
         raise Unreadable(CannotRead(reason="encrypted" if is_encrypted else "damaged_office")) from error
-    book = workbook.Workbook()
+    book = Workbook()
     fonts = [
         Font(each.name, bool(each.struck_out), _POSITIONS.get(each.escapement, "normal"))
         for each in source.font_list
     ]
     styles = [_style(source, each, fonts) for each in source.xf_list]
-    for index, records in enumerate(scan_records(stream, book)):
-        if records is None:
-            continue
-        sheet = _load_sheet(source.sheet_by_index(index), styles, fonts)
+    formulas: list[tuple[Sheet, CellPosition, bool]] = []
+    for index, start in _visible_worksheets(stream, book):
+        loaded = source.sheet_by_index(index)
+        sheet = book.add_sheet(loaded.name)
+        _load_sheet(loaded, sheet, styles, fonts)
         source.unload_sheet(index)
-        sheet.has_other_colours = records.has_rules
-        sheet.links += records.links
-        for row, column in records.placeholders:
-            sheet.cells.setdefault(row, {})[column] = workbook.NOT_CALCULATED
-        book.placeholder_results += len(records.placeholders)
-        book.sheets.append(sheet)
+        formulas += [(sheet, *each) for each in _scan_sheet(stream, start, sheet).items()]
+    # A script saves 0 or an empty text for every formula. LibreOffice calculates, though it sets the same flag.
+    writers = [record[3:].strip(b" \0") for kind, record in _records(stream, 0) if kind == _WRITER]
+    if b"Calc" not in writers and not any(has_result for _sheet, _place, has_result in formulas):
+        for sheet, place, _has_result in formulas:
+            sheet.put_formula(place, "", Font(), has_placeholder=True)
     return book.extract()
 
 
@@ -89,21 +88,18 @@ def _workbook_stream(data: bytes) -> bytes:
     return bytes(stream)
 
 
-def _style(source: Any, style: Any, fonts: list[Font]) -> workbook.CellStyle:
+def _style(source: Any, style: Any, fonts: list[Font]) -> CellStyle:
     own = source.format_map.get(style.format_key)
     code = (own and own.format_str) or BUILT_IN.get(style.format_key, "")
     colour = source.colour_map.get(source.font_list[style.font_index].colour_index)
     fill = source.colour_map.get(style.background.pattern_colour_index)
     background = {_NO_FILL: _WHITE, _SOLID_FILL: fill}.get(style.background.fill_pattern)
     is_invisible = colour is not None and colour == background
-    return workbook.CellStyle(
-        fonts[style.font_index], number_format(code, bool(source.datemode)), is_invisible
-    )
+    return CellStyle(fonts[style.font_index], number_format(code, bool(source.datemode)), is_invisible)
 
 
-def _load_sheet(source: Any, styles: list[workbook.CellStyle], fonts: list[Font]) -> workbook.Sheet:
+def _load_sheet(source: Any, sheet: Sheet, styles: list[CellStyle], fonts: list[Font]) -> None:
     """xlrd counts rows and columns from 0."""
-    sheet = workbook.Sheet(source.name)
     for row in range(source.nrows):
         for column, value in enumerate(source.row_values(row)):
             if value == "":
@@ -117,11 +113,9 @@ def _load_sheet(source: Any, styles: list[workbook.CellStyle], fonts: list[Font]
                 value = _runs(value, changes, fonts)
             sheet.put((row + 1, column + 1), value, styles[source.cell_xf_index(row, column)])
     sheet.merged = [
-        workbook.Area(top + 1, left + 1, bottom, right) for top, bottom, left, right in source.merged_cells
+        Area(top + 1, left + 1, bottom, right) for top, bottom, left, right in source.merged_cells
     ]
-    sheet.hidden_rows = {
-        row + 1 for row, each in source.rowinfo_map.items() if each.hidden or not each.height
-    }
+    sheet.hidden_rows = {at + 1 for at, row in source.rowinfo_map.items() if row.hidden or not row.height}
     sheet.hidden_columns = {
         at + 1 for at, each in source.colinfo_map.items() if each.hidden or not each.width
     }
@@ -132,12 +126,11 @@ def _load_sheet(source: Any, styles: list[workbook.CellStyle], fonts: list[Font]
     for link in source.hyperlink_list:
         if target := link.url_or_path:
             target = target.decode("latin-1") if isinstance(target, bytes) else target
-            area = workbook.Area(link.frowx + 1, link.fcolx + 1, link.lrowx + 1, link.lcolx + 1)
+            area = Area(link.frowx + 1, link.fcolx + 1, link.lrowx + 1, link.lcolx + 1)
             sheet.links.append((area, f"{target}#{link.textmark}" if link.textmark else target))
-    return sheet
 
 
-def _runs(text: str, changes: list[tuple[int, int]], fonts: list[Font]) -> workbook.Runs:
+def _runs(text: str, changes: list[tuple[int, int]], fonts: list[Font]) -> Runs:
     """`changes` says at which UTF-16 unit each font starts."""
     units = text.encode("utf-16-le", "surrogatepass")
     starts: list[tuple[int, Font | None]] = [(0, None), *((2 * at, fonts[font]) for at, font in changes)]
@@ -147,50 +140,30 @@ def _runs(text: str, changes: list[tuple[int, int]], fonts: list[Font]) -> workb
     ]
 
 
-@dataclass
-class SheetRecords:
-    placeholders: list[workbook.CellPosition] = field(default_factory=list)
-    links: list[tuple[workbook.Area, str]] = field(default_factory=list)
-    has_rules: bool = False
-
-
-def scan_records(stream: bytes, book: workbook.Workbook) -> list[SheetRecords | None]:
-    """An item for each worksheet, or None for a hidden one. What is left out is counted in `book`."""
-    sheets: list[SheetRecords | None] = []
-    is_calculated = False
-    for kind, record in _records(stream, 0):
-        if kind == _WRITER:  # LibreOffice calculates, though it too asks for calculation on loading.
-            is_calculated |= record[3:].strip(b" \0") == b"Calc"
-        if kind != _SHEET:
-            continue
+def _visible_worksheets(stream: bytes, book: Workbook) -> Iterator[tuple[int, int]]:
+    """The index that xlrd gives each, and where its records start. The other sheets are counted as left out."""
+    index = 0
+    for record in (record for kind, record in _records(stream, 0) if kind == _SHEET):
         start, state, sheet_kind = struct.unpack_from("<IBB", record)
-        is_hidden = bool(state & 3)
-        if is_hidden:
+        if state & 3:
             book.omissions.parts["hidden sheet"] += 1
         elif sheet_kind == _CHART_SHEET:
             book.omissions.parts["chart"] += 1
-        if sheet_kind == _WORKSHEET:
-            sheets.append(found := None if is_hidden else SheetRecords())
-            if found:
-                is_calculated |= _scan_sheet(stream, start, found, book)
-    if is_calculated:
-        for each in filter(None, sheets):
-            each.placeholders.clear()
-    return sheets
+        elif sheet_kind == _WORKSHEET:
+            yield index, start
+        index += sheet_kind == _WORKSHEET
 
 
-def _scan_sheet(stream: bytes, start: int, found: SheetRecords, book: workbook.Workbook) -> bool:
-    """Returns whether some formula has a true result. A script saves 0 or an empty text for all of them."""
-    is_calculated, object_kind = False, _COMMENT
+def _scan_sheet(stream: bytes, start: int, sheet: Sheet) -> dict[CellPosition, bool]:
+    """Add what xlrd passes over. Returns whether each formula has a result that is surely no placeholder."""
+    book, formulas, object_kind = sheet.book, {}, _COMMENT
     for kind, record in _records(stream, start):
         if kind == _FORMULA:
             row, column, _style, result, flags = struct.unpack_from("<HHH8sH", record)
+            place = row + 1, column + 1
+            formulas[place] = not (result == _EMPTY_TEXT or (result == _ZERO and flags & _CALCULATE_ON_LOAD))
             if target := _formula_link(record[22:]):
-                found.links.append((workbook.Area(row + 1, column + 1, row + 1, column + 1), target))
-            if result == _EMPTY_TEXT or (result == _ZERO and flags & _CALCULATE_ON_LOAD):
-                found.placeholders.append((row + 1, column + 1))
-            else:
-                is_calculated = True
+                sheet.links.append((Area(*place, *place), target))
         elif kind == _OBJECT:
             object_kind = int.from_bytes(record[4:6], "little")
             if object_kind in _OBJECT_KINDS:
@@ -198,9 +171,9 @@ def _scan_sheet(stream: bytes, start: int, found: SheetRecords, book: workbook.W
         elif kind == _OBJECT_TEXT:
             book.controls += object_kind != _COMMENT and any(record[10:12])
         elif kind == _RULE:
-            found.has_rules = True
+            sheet.has_other_colours = True
             book.has_meaningful_rules |= _changes_meaning(record)
-    return is_calculated
+    return formulas
 
 
 def _formula_link(tokens: bytes) -> str:
@@ -224,11 +197,9 @@ def _changes_meaning(rule: bytes) -> bool:
 
 
 def _records(stream: bytes, at: int) -> Iterator[tuple[int, bytes]]:
-    """The wanted records of the section that begins here, without those of the charts inside it."""
+    """The records of the section that begins here, without those of the charts inside it."""
     depth = 0
     for kind, start, end in _record_bounds(stream, at):
-        if kind not in _WANTED:
-            continue
         if kind == _BEGIN:
             depth += 1
         elif kind == _END:

@@ -6,16 +6,14 @@ openpyxl is several times too slow for a large sheet.
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
 from xml.etree.ElementTree import Element
 
 from bot.core.garbage import garbage_collection_paused
 from bot.documents import drawings
 from bot.documents.file import File
-from bot.documents.model import Extract, Omissions
+from bot.documents.model import Extract
 from bot.documents.notation import OFFICE_POSITIONS, Font
-from bot.documents.notices import Part
 from bot.documents.package import (
     StreamedElement,
     XmlPart,
@@ -29,8 +27,9 @@ from bot.documents.package import (
 )
 from bot.documents.sheets.number_formats import BUILT_IN, number_format
 from bot.documents.sheets.workbook import (
+    LAST_COLUMN,
+    LAST_ROW,
     MAX_UNPACKED_BYTES,
-    NOT_CALCULATED,
     WHITE,
     Area,
     CellPosition,
@@ -38,86 +37,51 @@ from bot.documents.sheets.workbook import (
     Runs,
     Sheet,
     Workbook,
-    formula_link,
 )
-
-_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 
 MAX_EXACT_DIGITS = 15
 
 _TAGS = ("row", "col", "mergeCell", "hyperlink", "cfRule", "tablePart", "picture", "sparklineGroup")
+_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _FUNCTION_PREFIX = re.compile(r"_xl(?:fn|ws|pm)\.")
-
 _CONTROL = re.compile(rb"ObjectType=[\"'](?:Checkbox|Radio|Drop|List|Spin|Scroll|Label|Edit)[\"']")
-
-LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
-
 _REFERENCE = re.compile(r"\$?([A-Za-z]*)\$?(\d*)")
+_PLAIN = CellStyle()
 
 
 @garbage_collection_paused()
 def read(file: File) -> Extract:
     file.package.check_size(MAX_UNPACKED_BYTES)
-    main = file.package.main
-    book = Workbook()
-    styles = Styles(main, date_1904=is_on(attribute(main.root, "workbookPr", "date1904")))
-    strings = [text for part in main.related("sharedStrings") for text in shared_strings(part)]
-    # A script cannot calculate. It saves 0 for each formula, and asks Excel to calculate on opening.
-    is_uncalculated = is_on(attribute(main.root, "calcPr", "fullCalcOnLoad")) or (
-        attribute(main.root, "calcPr", "calcOnSave") in ("0", "false") and not main.related("calcChain")
-    )
+    main, book = file.package.main, Workbook()
+    loader = _CellLoader(main)
     people = {
-        person.get("id", ""): person.get("displayName", "")
-        for part in main.related("person")
-        for person in part.root
+        each.get("id"): each.get("displayName", "") for part in main.related("person") for each in part.root
     }
     for entry in main.root.iterfind("sheets/sheet"):
         if entry.get("state", "visible") != "visible":
             book.omissions.parts["hidden sheet"] += 1
         elif reference := entry.get("r:id"):  # A module of macros is listed too, with no part.
-            part = main.follow(reference)
-            sheet = WorksheetLoader(book, entry.get("name", ""), styles, strings, is_uncalculated).load(part)
-            read_attachments(part, sheet, book, people)
-            book.sheets.append(sheet)
+            part, sheet = main.follow(reference), book.add_sheet(entry.get("name", ""))
+            loader.load(part, sheet)
+            _read_comments(part, sheet, people)
+            _read_drawings(part, sheet)
     # A picture that is placed in a cell is kept apart from the drawings.
     in_cells = main.related("richValueRel") or [file.package.part("xl/richData/richValueRel.xml")]
     book.omissions.parts["picture"] += len(in_cells[0].root)
     return book.extract()
 
 
-class Styles:
-    """A workbook's cell styles, by the index that cells give in their `s` attribute."""
-
-    def __init__(self, workbook: XmlPart, date_1904: bool) -> None:
-        root = next((part.root for part in workbook.related("styles")), Element("absent"))
-        codes = BUILT_IN | {
-            whole_number(each.get("numFmtId")): each.get("formatCode", "")
-            for each in root.iterfind("numFmts/*")
-        }
-        fonts = dict(enumerate(root.iterfind("fonts/*")))
-        fills = dict(enumerate(map(_background, root.iterfind("fills/*"))))
-        self.default = CellStyle(Font(), number_format("General"))
-        self.by_index: dict[str | None, CellStyle] = {}
-        for index, style in enumerate(root.iterfind("cellXfs/xf")):
-            font = fonts.get(whole_number(style.get("fontId")), Element("absent"))
-            colour = _colour(font.find("color"))
-            self.by_index[str(index)] = CellStyle(
-                _font(font),
-                number_format(codes.get(whole_number(style.get("numFmtId")), ""), date_1904),
-                is_invisible=bool(colour) and colour == fills.get(whole_number(style.get("fillId"))),
-            )
-        self.by_index[None] = self.by_index.get("0", self.default)
-        # The formats that conditional rules apply, where they do more than add colour.
-        self.meaningful_rules = {
-            str(index)
-            for index, rule in enumerate(root.iterfind("dxfs/dxf"))
-            if rule.find("numFmt") is not None or any(_font(font).struck for font in rule.iterfind("font"))
-        }
-
-
-def shared_strings(part: XmlPart) -> Iterator[str | Runs]:
-    if part.name in part.package:
-        yield from map(styled_text, stream(part.package.chunks(part.name), "si"))
+def _cell_styles(styles: Element, date_1904: bool) -> Iterator[CellStyle]:
+    own = styles.iterfind("numFmts/*")
+    codes = BUILT_IN | {whole_number(each.get("numFmtId")): each.get("formatCode", "") for each in own}
+    fonts = dict(enumerate(styles.iterfind("fonts/*")))
+    fills = dict(enumerate(map(_background, styles.iterfind("fills/*"))))
+    for style in styles.iterfind("cellXfs/xf"):
+        font = fonts.get(whole_number(style.get("fontId")), Element("absent"))
+        code = codes.get(whole_number(style.get("numFmtId")), "")
+        colour = _colour(font.find("color"))
+        is_invisible = bool(colour) and colour == fills.get(whole_number(style.get("fillId")))
+        yield CellStyle(_font(font), number_format(code, date_1904), is_invisible)
 
 
 def styled_text(item: StreamedElement) -> str | Runs:
@@ -165,26 +129,38 @@ def _colour(element: Element | None) -> str:
     return element.get("rgb", "")[-6:].upper()
 
 
-class WorksheetLoader:
-    """Loads one sheet, and adds what it had to leave out to the workbook's counts."""
+class _CellLoader:
+    """Loads the cells of each sheet, with the styles and the strings that they refer to."""
 
-    def __init__(
-        self, book: Workbook, name: str, styles: Styles, strings: list[str | Runs], is_uncalculated: bool
-    ) -> None:
-        self._book = book
-        self._sheet = Sheet(name)
-        self._styles = styles
-        self._strings = strings
-        self._is_uncalculated = is_uncalculated
-        self._row = 0
+    def __init__(self, main: XmlPart) -> None:
+        styles = next((part.root for part in main.related("styles")), Element("absent"))
+        date_1904 = is_on(attribute(main.root, "workbookPr", "date1904"))
+        self._styles = {str(index): style for index, style in enumerate(_cell_styles(styles, date_1904))}
+        # The formats that conditional rules apply, where they do more than add colour.
+        self._meaningful_rules = {
+            str(index)
+            for index, rule in enumerate(styles.iterfind("dxfs/dxf"))
+            if rule.find("numFmt") is not None or any(_font(font).struck for font in rule.iterfind("font"))
+        }
+        self._strings = [
+            styled_text(item)
+            for part in main.related("sharedStrings")
+            if part.name in part.package
+            for item in stream(part.package.chunks(part.name), "si")
+        ]
+        # A script cannot calculate. It saves 0 for each formula, and asks Excel to calculate on opening.
+        self._is_uncalculated = is_on(attribute(main.root, "calcPr", "fullCalcOnLoad")) or (
+            attribute(main.root, "calcPr", "calcOnSave") in ("0", "false") and not main.related("calcChain")
+        )
 
-    def load(self, part: XmlPart) -> Sheet:
-        sheet = self._sheet
+    def load(self, part: XmlPart, sheet: Sheet) -> None:
+        row = 0
         for element in stream(part.package.chunks(part.name), *_TAGS):
             match local_name(element):
                 # The anchor of a form control also has elements called row and col, which hold only a number.
                 case "row" if not (element.text or "").strip():
-                    self._read_row(element)
+                    row = whole_number(element.get("r"), row + 1)
+                    self._read_row(element, row, sheet)
                 case "col" if _is_hidden(element, "width"):
                     first, last = whole_number(element.get("min")), whole_number(element.get("max"))
                     sheet.hidden_columns.update(range(max(first, 1), min(last, LAST_COLUMN) + 1))
@@ -197,27 +173,25 @@ class WorksheetLoader:
                         sheet.links.append((_area(element.get("ref", "")), target + anchor))
                 case "cfRule":
                     sheet.has_other_colours = True
-                    has_meaning = element.get("dxfId") in self._styles.meaningful_rules
-                    self._book.has_meaningful_rules |= has_meaning or element.get("type") == "iconSet"
+                    has_meaning = element.get("dxfId") in self._meaningful_rules
+                    sheet.book.has_meaningful_rules |= has_meaning or element.get("type") == "iconSet"
                 case "tablePart" | "picture":
                     sheet.has_other_colours = True
                 case "sparklineGroup":
-                    self._book.has_meaningful_rules = True
-        return sheet
+                    sheet.book.has_meaningful_rules = True
 
-    def _read_row(self, element: StreamedElement) -> None:
-        row = self._row = whole_number(element.get("r"), self._row + 1)
+    def _read_row(self, element: StreamedElement, row: int, sheet: Sheet) -> None:
         if _is_hidden(element, "ht"):
-            self._sheet.hidden_rows.add(row)
+            sheet.hidden_rows.add(row)
         column = 0
         for cell in element:
             reference = cell.get("r")
             column = column_number(reference.rstrip("0123456789")) if reference else column + 1
             if len(cell):
-                style = self._styles.by_index.get(cell.get("s")) or self._styles.default
-                self._read_cell(cell, (row, column), cell.get("t", "n"), style)
+                self._read_cell(cell, (row, column), sheet)
 
-    def _read_cell(self, cell: StreamedElement, place: CellPosition, kind: str, style: CellStyle) -> None:
+    def _read_cell(self, cell: StreamedElement, place: CellPosition, sheet: Sheet) -> None:
+        kind, style = cell.get("t", "n"), self._styles.get(cell.get("s", "0"), _PLAIN)
         saved, formula, inline = "", None, None
         for child in cell:
             match str(child.tag)[-2:].lstrip("}"):
@@ -227,31 +201,19 @@ class WorksheetLoader:
                     formula = child
                 case "is":
                     inline = child
-        if formula is not None and self._read_formula(formula, place, kind, saved, style):
-            return
+        if formula is not None:
+            written = _FUNCTION_PREFIX.sub("", formula.text or "")
+            has_result = bool(saved) or kind in ("str", "inlineStr")  # The result may be an empty text.
+            if not has_result or (self._is_uncalculated and saved in ("0", "0.0", "")):
+                if formula.get("t") == "array" and ":" in formula.get("ref", ""):
+                    sheet.uncalculated.append(_area(formula.get("ref", "")))
+                sheet.put_formula(place, written, style.font, has_placeholder=has_result)
+                return
+            sheet.link_by_formula(place, written)
         if inline is not None:
-            self._sheet.put(place, styled_text(inline), style)
+            sheet.put(place, styled_text(inline), style)
         elif saved:
-            self._sheet.put(place, self._value(kind, saved), style)
-
-    def _read_formula(
-        self, formula: StreamedElement, place: CellPosition, kind: str, saved: str, style: CellStyle
-    ) -> bool:
-        """Show the formula itself if it has no true result, and say whether that was so."""
-        written = _FUNCTION_PREFIX.sub("", formula.text or "")
-        if not saved and kind not in ("str", "inlineStr"):  # For those kinds, the result is an empty text.
-            self._book.formulas_without_result += 1
-        elif self._is_uncalculated and saved in ("0", "0.0", ""):
-            self._book.placeholder_results += 1
-        else:
-            if target := formula_link(written):
-                self._sheet.links.append((Area(*place, *place), target))
-            return False
-        if formula.get("t") == "array" and ":" in formula.get("ref", ""):
-            self._sheet.uncalculated.append(_area(formula.get("ref", "")))
-        unstyled = replace(self._styles.default, font=replace(style.font, name=""))
-        self._sheet.put(place, f"={written}" if written else NOT_CALCULATED, unstyled)
-        return True
+            sheet.put(place, self._value(kind, saved), style)
 
     def _value(self, kind: str, saved: str) -> float | str | Runs:
         match kind:
@@ -279,18 +241,23 @@ def _is_hidden(line: StreamedElement, size: str) -> bool:
     return is_on(line.get("hidden")) or float(line.get(size) or 1) < 0.5
 
 
-def read_attachments(part: XmlPart, sheet: Sheet, book: Workbook, people: dict[str, str]) -> None:
-    """`people` holds the names of those who wrote threaded comments, by their ids."""
-    _read_comments(part, sheet, people)
+def _read_drawings(part: XmlPart, sheet: Sheet) -> None:
+    book = sheet.book
     for drawing in part.related("drawing"):
         for shape in outermost(drawing.root, "sp", "pic", "graphicFrame"):
             if is_on(attribute(shape, "*/cNvPr", "hidden")):
                 if shape.find(".//compatExt") is None:  # Otherwise it only stands in for a form control.
                     book.omissions.hide(all_text(shape))
             elif shape.tag == "sp":
-                sheet.text_boxes += filter(None, [_shape_text(shape, drawing, book.omissions)])
-            elif kind := _kind(shape):
-                book.omissions.parts[kind] += 1
+                paragraphs = shape.iterfind("txBody/p")
+                text = " ".join(drawings.paragraph_text(each, drawing, book.omissions) for each in paragraphs)
+                sheet.text_boxes += filter(str.strip, [text])
+            elif shape.tag == "pic":
+                book.omissions.parts["picture"] += 1
+            elif "chart" in (content := attribute(shape, "graphic/graphicData", "uri")):
+                book.omissions.parts["chart"] += 1
+            elif "diagram" in content:
+                book.omissions.parts["diagram"] += 1
     book.omissions.parts["embedded document"] += len(part.related("oleObject") + part.related("package"))
     book.controls += len(part.related("control"))
     for legacy in part.related("vmlDrawing"):
@@ -298,11 +265,12 @@ def read_attachments(part: XmlPart, sheet: Sheet, book: Workbook, people: dict[s
         book.controls += len(_CONTROL.findall(part.package.read(legacy.name)))
 
 
-def _read_comments(part: XmlPart, sheet: Sheet, people: dict[str, str]) -> None:
+def _read_comments(part: XmlPart, sheet: Sheet, people: dict[str | None, str]) -> None:
+    """`people` holds the names of those who wrote threaded comments, by their ids."""
     for thread in part.related("threadedComment"):
         for each in thread.root.iterfind("threadedComment"):
             text = ("(resolved) " if is_on(each.get("done")) else "") + each.findtext("text", "")
-            author = people.get(each.get("personId", ""), "")
+            author = people.get(each.get("personId"), "")
             sheet.comments.append((_position(each.get("ref", "")), author, text))
     # Each thread is saved once more as a plain comment, for older programs.
     threaded = {where for where, _author, _text in sheet.comments}
@@ -312,18 +280,6 @@ def _read_comments(part: XmlPart, sheet: Sheet, people: dict[str, str]) -> None:
             if (where := _position(each.get("ref", ""))) not in threaded:
                 text = unescape(all_text(each))
                 sheet.comments.append((where, authors.get(whole_number(each.get("authorId")), ""), text))
-
-
-def _shape_text(shape: Element, drawing: XmlPart, omissions: Omissions) -> str:
-    lines = (drawings.paragraph_text(each, drawing, omissions) for each in shape.iterfind("txBody/p"))
-    return " ".join(lines).strip()
-
-
-def _kind(shape: Element) -> Part | None:
-    if shape.tag == "pic":
-        return "picture"
-    content = attribute(shape, "graphic/graphicData", "uri")
-    return "chart" if "chart" in content else "diagram" if "diagram" in content else None
 
 
 @cache
