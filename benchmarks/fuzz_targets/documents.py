@@ -7,9 +7,8 @@ nested at random and given extreme values.
 from random import Random
 
 from benchmarks.fuzz_targets import text_of
-from bot.documents.child import encode_extract
 from bot.documents.extraction import extract
-from bot.documents.isolation import decode_outcome
+from bot.documents.isolation import decode_outcome, encode_extract
 from bot.documents.model import Hints, Unreadable
 from tests.support.documents import archive
 from tests.support.office import NAMESPACES, docx, opendocument, relationships

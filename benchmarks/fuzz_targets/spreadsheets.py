@@ -8,9 +8,8 @@ import re
 from datetime import date
 from random import Random
 
-from bot.documents.child import encode_extract
 from bot.documents.extraction import extract
-from bot.documents.isolation import decode_outcome
+from bot.documents.isolation import decode_outcome, encode_extract
 from bot.documents.model import TIME_LIMIT_S, Hints, Unreadable
 from bot.documents.notices import CannotRead
 from tests.support.documents import archive, members

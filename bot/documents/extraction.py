@@ -10,20 +10,9 @@ from dataclasses import replace
 from importlib import import_module
 
 from bot.core.notice import Notice
-from bot.documents import model
+from bot.documents import model, notices
 from bot.documents.file import File
-from bot.documents.mail import read_mail
-from bot.documents.notices import (
-    CannotRead,
-    HiddenCells,
-    MostlyLeftOut,
-    NoPicturesInside,
-    NotSent,
-    OnlyPartsLeftOut,
-    OnlyPictures,
-    Part,
-    Reason,
-)
+from bot.documents.notices import CannotRead
 
 MIN_TABLE_BYTES = 4096  # A smaller table would gain nothing from a shorter form.
 MIN_REGULAR_SHARE = 0.7
@@ -42,11 +31,6 @@ _PDF = re.compile(rb"%PDF-|.{1,1024}?%PDF-\d\.\d\s{1,4}(?:%[\x80-\xff]|\d+ 0 obj
 _PICTURE = re.compile(
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|....ftyp(?:he[iv][cxms]|m[is]f1(?!.{4,16}avif))", re.S
 )
-_XLS_STREAMS = [
-    f"{name}\0".encode("utf-16-le") for name in ("Workbook", "WORKBOOK", "workbook", "Book", "BOOK")
-]
-# A document or a presentation may have a workbook inside it.
-_OTHER_STREAMS = [f"{name}\0".encode("utf-16-le") for name in ("WordDocument", "PowerPoint Document")]
 _PAGE_START = re.compile(
     r"\s*+(?:<\?xml[^>]*>\s*+)?(?:<!--.*?-->\s*+)*+<(?:!doctype\s+html|html|head|body|meta|title)[\s>]",
     re.I | re.S,
@@ -59,7 +43,7 @@ _PAGE_TYPES = {"text/html", "application/xhtml+xml"}
 _MAIL_HEADERS = re.compile(r"\s*+(?:From \S.*\n)?((?:[A-Za-z][\w-]*:.*\n(?:[ \t].*\n)*+)++)")
 _NOTEBOOK_START = re.compile(r'\s*\{\s*"(?:cells"\s*:\s*\[|nbformat"\s*:)')
 # Formats that people attach by mistake. These apply only to a file that is in none of the binary formats.
-_REFUSED: dict[Reason, bytes] = {
+_REFUSED: dict[notices.Reason, bytes] = {
     "image": (
         rb"II\*\x00|MM\x00\*|BM....\x00{4}|....ftyp(?:mif|avi[fs])"
         rb"|(?:<\?xml[^>]*>\s*)?(?:<!--[^>]*>\s*)?(?:<!DOCTYPE svg|<svg\s)"
@@ -88,36 +72,30 @@ def extract(data: bytes, hints: model.Hints) -> model.Extract:
     if len(found.text) > model.MAX_BYTES:
         raise model.Unreadable(model.TOO_LARGE)
     if found.left_out_chars > len(found.text):
-        found = replace(found, notes=(*found.notes, MostlyLeftOut()))
+        found = replace(found, notes=(*found.notes, notices.MostlyLeftOut()))
     can_give_pictures = binary_format in _WITH_PICTURES_INSIDE and not hints.pictures_only
-    return replace(found, holds_pictures=can_give_pictures and "picture" in _parts_left_out(found))
+    return replace(found, holds_pictures=can_give_pictures and _lacks_pictures(found))
 
 
-def _parts_left_out(found: model.Extract) -> set[Part]:
-    return {note.part for note in found.notes if isinstance(note, NotSent)}
+def _lacks_pictures(found: model.Extract) -> bool:
+    return any(isinstance(note, notices.NotSent) and note.part == "picture" for note in found.notes)
 
 
 def _why_empty(found: model.Extract, binary_format: str | None) -> Notice:
-    if any(isinstance(note, HiddenCells) and note.part == "row" for note in found.notes):
+    if any(isinstance(note, notices.HiddenCells) and note.part == "row" for note in found.notes):
         return CannotRead(reason="rows_hidden")
     if found.left_out_chars:
         return CannotRead(reason="all_hidden")
-    if "picture" in _parts_left_out(found):
-        return CannotRead(reason="only_pictures") if binary_format == "word" else OnlyPictures()
-    return OnlyPartsLeftOut(note=found.notes[0]) if found.notes else CannotRead(reason="empty")
+    if _lacks_pictures(found):
+        return CannotRead(reason="only_pictures") if binary_format == "word" else notices.OnlyPictures()
+    return notices.OnlyPartsLeftOut(note=found.notes[0]) if found.notes else CannotRead(reason="empty")
 
 
 def _read(file: File, binary_format: str | None) -> model.Extract:
     if not binary_format and (reason := _refusal(file)):
         raise model.Unreadable(CannotRead(reason=reason))
-    match binary_format or _text_format(file):
-        case None:
-            return file.decode()
-        case "mail":
-            return read_mail(file, read_attachment=extract)
-        case module:
-            found: model.Extract = import_module(f"bot.documents.{module}").read(file)
-            return found
+    module = binary_format or _text_format(file)
+    return import_module(f"bot.documents.{module}").read(file) if module else file.decode()
 
 
 def _pictures_inside(file: File, binary_format: str | None) -> model.Extract:
@@ -126,7 +104,7 @@ def _pictures_inside(file: File, binary_format: str | None) -> model.Extract:
     from bot.documents.pictures import read_embedded
 
     if binary_format not in _WITH_PICTURES_INSIDE:
-        raise model.Unreadable(NoPicturesInside())
+        raise model.Unreadable(notices.NoPicturesInside())
     if file.is_zip:
         return read_embedded(office_pictures(file.package), file.hints.language)
     with pdf_pictures(file) as embedded:
@@ -136,10 +114,8 @@ def _pictures_inside(file: File, binary_format: str | None) -> model.Extract:
 def _binary_format(file: File) -> str | None:
     """The module that reads this file, as told by its first bytes or by the members of a zip file."""
     if file.is_zip:
-        package = file.package
-        return _BY_OPENDOCUMENT_TYPE.get(package.opendocument_type) or _BY_MAIN_PART.get(
-            package.main.root.tag
-        )
+        opendocument = _BY_OPENDOCUMENT_TYPE.get(file.package.opendocument_type)
+        return opendocument or _BY_MAIN_PART.get(file.package.main.root.tag)
     if file.hints.media_type == model.CONFLUENCE_STORAGE:
         return "confluence"
     if _PDF.match(file.data):
@@ -164,23 +140,23 @@ def _text_format(file: File) -> str | None:
     return "sheets.delimited" if _is_table(file) else None
 
 
-def _refusal(file: File) -> Reason | None:
+def _refusal(file: File) -> notices.Reason | None:
     if file.is_ole:
         return "encrypted" if "EncryptedPackage".encode("utf-16-le") in file.data else "old_office"
     if file.is_zip:
-        is_document = any(
-            name in file.package for name in ("mimetype", "xl/workbook.bin", "Index/Document.iwa")
-        )
-        return "other_format" if is_document else "archive"
+        of_documents = ("mimetype", "xl/workbook.bin", "Index/Document.iwa")
+        return "other_format" if any(name in file.package for name in of_documents) else "archive"
     return next((reason for reason, start in _REFUSED.items() if re.match(start, file.data, re.S)), None)
 
 
 def _is_xls(file: File) -> bool:
-    return (
-        file.is_ole
-        and any(name in file.data for name in _XLS_STREAMS)
-        and not any(name in file.data for name in _OTHER_STREAMS)
-    )
+    """A document or a presentation may have a workbook inside it."""
+    has_workbook = file.is_ole and _has_stream(file, "Workbook", "WORKBOOK", "workbook", "Book", "BOOK")
+    return has_workbook and not _has_stream(file, "WordDocument", "PowerPoint Document")
+
+
+def _has_stream(file: File, *names: str) -> bool:
+    return any(f"{name}\0".encode("utf-16-le") in file.data for name in names)
 
 
 def _is_mail(file: File) -> bool:

@@ -3,12 +3,14 @@
 A web archive, such as an .mht file or Confluence's "Export to Word", is a page in the same format.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from email import message_from_bytes, policy
 from email.headerregistry import BaseHeader, HeaderRegistry
 from email.message import Message
 
 from bot.core.notice import Notice
+from bot.documents import web_page
+from bot.documents.extraction import extract
 from bot.documents.file import File
 from bot.documents.model import Extract, Hints, Omissions, Unreadable
 from bot.documents.notices import AttachmentUnread, InAttachment, InEmailBody
@@ -20,8 +22,8 @@ _BODIES = {"text/plain", "text/html", "application/xhtml+xml"}
 _SIGNATURES = {"application/pgp-signature", "application/pkcs7-signature", "application/x-pkcs7-signature"}
 
 
-def read_mail(file: File, read_attachment: Callable[[bytes, Hints], Extract]) -> Extract:
-    mail = _Mail(read_attachment)
+def read(file: File) -> Extract:
+    mail = _Mail()
     data = file.data.removeprefix(b"\xef\xbb\xbf")
     if b"\x00" in data[:100]:  # An editor saved it as UTF-16.
         data = file.decode().text.encode()
@@ -32,22 +34,18 @@ def read_mail(file: File, read_attachment: Callable[[bytes, Hints], Extract]) ->
 class _Mail:
     """Writes one email, and gathers the notes on it."""
 
-    def __init__(self, read_attachment: Callable[[bytes, Hints], Extract]) -> None:
-        self._read_attachment = read_attachment
+    def __init__(self) -> None:
         self.omissions = Omissions()
         self.notes: list[Notice] = []
         self._attachments = 0
         self._styles = ""
 
     def message(self, message: Message) -> Iterator[str]:
-        is_saved_page = not (message["From"] or message["To"]) and any(map(_is_of_a_page, message.walk()))
-        if not is_saved_page:
-            yield "\n".join(
-                f"{name}: {value}" for name in _SHOWN_HEADERS if (value := _header(message, name))
-            )
-        sheets = (
-            part for part in message.walk() if part.get_content_type() == "text/css" and _is_of_a_page(part)
-        )
+        page_parts = list(filter(_is_of_a_page, message.walk()))
+        if message["From"] or message["To"] or not page_parts:
+            values = ((name, " ".join(str(message.get(name, "")).split())) for name in _SHOWN_HEADERS)
+            yield "\n".join(f"{name}: {value}" for name, value in values if value)
+        sheets = (part for part in page_parts if part.get_content_type() == "text/css")
         self._styles = "".join(f"<style>{_content(part).decode(errors='replace')}</style>" for part in sheets)
         yield from self._part(message)
 
@@ -77,8 +75,6 @@ class _Mail:
             yield self._attachment(part)
 
     def _body(self, part: Message) -> str:
-        from bot.documents import web_page  # A command starts without an HTML parser.
-
         file = File(_content(part), Hints("", charset=part.get_content_charset("")))
         is_plain = part.get_content_subtype() == "plain"
         decoded = file.decode() if is_plain else web_page.decode_page(file)
@@ -88,19 +84,18 @@ class _Mail:
         return web_page.read_fragment(self._styles + decoded.text, self.omissions)
 
     def _attachment(self, part: Message) -> str:
+        content, kind = _content(part), part.get_content_type()
         self._attachments += 1
         if self._attachments > MAX_ATTACHMENTS:
             self.omissions.parts["attached file"] += 1
-            self.omissions.chars += len(_content(part))
+            self.omissions.chars += len(content)
             return ""
-        name = " ".join((part.get_filename() or part.get_content_type()).split())[:100]
+        name = " ".join((part.get_filename() or kind).split())[:100]
         try:
-            found = self._read_attachment(
-                _content(part), Hints(name, part.get_content_type(), part.get_content_charset(""))
-            )
+            found = extract(content, Hints(name, kind, part.get_content_charset("")))
         except Unreadable as error:
             self.notes.append(AttachmentUnread(name=name, cause=error.notice))
-            self.omissions.chars += len(_content(part))
+            self.omissions.chars += len(content)
             return f"[Attached file, not read: {name}]"
         if found.pictures:  # Its sender did not label it as a picture. Like the others, it is only counted.
             self.omissions.parts["picture"] += 1
@@ -125,10 +120,6 @@ def _parse(data: bytes) -> Message:
 def _is_of_a_page(part: Message) -> bool:
     """Each part of a saved page names the address that it came from."""
     return "Content-Location" in part and part.get_content_disposition() != "attachment"
-
-
-def _header(message: Message, name: str) -> str:
-    return " ".join(str(message.get(name, "")).split())
 
 
 def _content(part: Message) -> bytes:

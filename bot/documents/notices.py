@@ -22,13 +22,18 @@ Part = Literal[
 class SourceNote(Notice):
     """The base of every note on a source that was read.
 
-    A note only informs, unless its class sets `needs_confirmation`. Then the roundtable waits until the asker
-    has confirmed the sources. A note that leaves nothing missing sets `is_gap` to False, so that the synthesis
-    and the channel message do not warn of it.
+    A note only informs, unless it is a `NoteToConfirm`. One that leaves nothing missing sets `is_gap` to False,
+    so that the synthesis and the channel message do not warn of it.
     """
 
     needs_confirmation: ClassVar[bool] = False
     is_gap: ClassVar[bool] = True
+
+
+class NoteToConfirm(SourceNote):
+    """The base of the notes that make the roundtable wait until the asker has confirmed the sources."""
+
+    needs_confirmation = True
 
 
 def is_gap(note: Notice) -> bool:
@@ -64,55 +69,37 @@ class NotSent(SourceNote, kind="source.not_sent"):
         return wording[self.part].format(count=n)
 
 
-class LeftOut(NotSent, kind="source.left_out"):
+class LeftOut(NoteToConfirm, NotSent, kind="source.left_out"):
     """Like `NotSent`, for the parts whose absence the asker must confirm."""
 
-    needs_confirmation = True
 
-
-class Paywalled(SourceNote, kind="source.paywalled"):
-    needs_confirmation = True
-    template = N_("the page says that it is for subscribers, so this may be only its start")
-
-
+Paywalled = NoteToConfirm.declare(
+    "source.paywalled", N_("the page says that it is for subscribers, so this may be only its start")
+)
 HiddenText = SourceNote.declare("source.hidden_text", N_("hidden text left out"))
+MostlyLeftOut = NoteToConfirm.declare("source.mostly_left_out", N_("most of it is left out"))
+# Tracked changes need confirmation in a Word document, and only inform in RTF or OpenDocument.
+TrackedChanges = NoteToConfirm.declare("source.tracked_changes", N_("tracked changes read as accepted"))
+ChangesAccepted = SourceNote.declare("source.changes_accepted", N_("tracked changes read as accepted"))
 
 
-class MostlyLeftOut(SourceNote, kind="source.mostly_left_out"):
-    needs_confirmation = True
-    template = N_("most of it is left out")
-
-
-class TrackedChanges(SourceNote, kind="source.tracked_changes"):
-    needs_confirmation = True
-    template = N_("tracked changes read as accepted")
-
-
-class CharsetGuessed(SourceNote, kind="source.charset_guessed"):
-    needs_confirmation = True
-
+class CharsetGuessed(NoteToConfirm, kind="source.charset_guessed"):
     charset: str
     template = N_("its character set is not stated and was taken to be {charset}")
 
 
-class CharactersLost(SourceNote, kind="source.characters_lost"):
-    needs_confirmation = True
-
+class CharactersLost(NoteToConfirm, kind="source.characters_lost"):
     count: int
     template = Plural("{count} character could not be read", "{count} characters could not be read")
 
 
-class PagesWithoutText(SourceNote, kind="source.pages_without_text"):
-    needs_confirmation = True
-
+class PagesWithoutText(NoteToConfirm, kind="source.pages_without_text"):
     count: int
     pages: int
     template = Plural("{count} of {pages} pages holds no text", "{count} of {pages} pages hold no text")
 
 
-class FormulasWithoutResult(SourceNote, kind="source.formulas_without_result"):
-    needs_confirmation = True
-
+class FormulasWithoutResult(NoteToConfirm, kind="source.formulas_without_result"):
     count: int
     template = Plural(
         "{count} formula with no saved result shown as written",
@@ -223,12 +210,6 @@ class InEmailBody(SourceNote, kind="source.in_email_body"):
     template = N_("in the message: {note}")
 
 
-class ChangesAccepted(TrackedChanges, kind="source.changes_accepted"):
-    """Tracked changes in RTF or OpenDocument, which only inform."""
-
-    needs_confirmation = False
-
-
 class EmbedsNotRead(SourceNote, kind="connector.embeds_not_read"):
     """Macros, embedded pages and the like, whose content is stored elsewhere."""
 
@@ -248,9 +229,7 @@ class PagesRecognised(SourceNote, kind="picture.pages_recognised"):
     )
 
 
-class PoorlyRecognised(SourceNote, kind="picture.poorly_recognised"):
-    needs_confirmation = True
-
+class PoorlyRecognised(NoteToConfirm, kind="picture.poorly_recognised"):
     package: str = ""  # It has Tesseract's data for the question's language, and is not installed.
 
     def __str__(self) -> str:
@@ -384,9 +363,7 @@ ConditionalFormatsIgnored = SourceNote.declare(
 )
 
 
-class TableSampled(SourceNote, kind="table.sampled"):
-    needs_confirmation = True
-
+class TableSampled(NoteToConfirm, kind="table.sampled"):
     sheet: str = ""
     rows: int
     sent: int
@@ -434,8 +411,6 @@ class StatisticsWithoutRoom(SourceNote, kind="table.statistics_without_room"):
     )
 
 
-class SheetCut(SourceNote, kind="table.sheet_cut"):
-    needs_confirmation = True
-
+class SheetCut(NoteToConfirm, kind="table.sheet_cut"):
     sheet: str
     template = N_("sheet “{sheet}” is cut short for lack of room")
