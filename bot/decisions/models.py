@@ -233,6 +233,10 @@ class Decision(BaseModel):
         return {test: self.test_progress.get(test) or Progress() for test in self.tests}
 
     @property
+    def due_dates(self) -> dict[str, date | None]:
+        return {test: progress.due_on for test, progress in self.promised_tests.items()}
+
+    @property
     def open_tests(self) -> dict[str, Progress]:
         """The promised tests that have no result yet."""
         return {test: progress for test, progress in self.promised_tests.items() if not progress.result}
@@ -258,9 +262,7 @@ class DecisionFields(BaseModel):
 
     decisions: list[Decision] = []
     imported: ImportedFile | None = None  # It is an ADR's decision, with no seats, thread or record.
-    needs_superseding: bool = (
-        False  # An earlier release had yet to mark the decision that this one supersedes.
-    )
+    needs_superseding: bool = False  # An earlier release had yet to mark the decision that it supersedes.
     seeks_related: bool = False  # It needs a `related` job.
     related: list[str] = []  # The ids of earlier roundtables whose decisions are close to the question.
 

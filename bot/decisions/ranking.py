@@ -1,6 +1,7 @@
 """Full-text search without I/O: what a query looks for, the ranking, and which decisions count as related."""
 
 import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
@@ -15,7 +16,6 @@ MIN_PREFIX_CHARS = 4  # "kube" finds Kubernetes, and "car" does not find cargo.
 _QUOTED = UnicodePattern(r'["“”„«»「『＂]([^"“”„«»「」『』＂]*)["“”«»」』＂]')
 _HIRAGANA = UnicodePattern(r"\p{Hiragana}+")
 _KATAKANA = UnicodePattern(r"[\p{Katakana}ー]+")
-
 
 SATURATION = 1.2  # BM25's k1.
 LENGTH_EFFECT = 0.75  # BM25's b.
@@ -83,7 +83,7 @@ def _parts_of_run(run: str) -> list[str]:
 # Ranking with BM25, in which a word of a roundtable's title counts twice.
 
 
-class Match(NamedTuple):
+class Hit(NamedTuple):
     """A roundtable that holds at least one of the terms."""
 
     id: str
@@ -95,12 +95,15 @@ class Match(NamedTuple):
     in_title: list[float]
     in_body: list[float]
 
+    def holds(self, term: int) -> bool:
+        return bool(self.in_title[term] or self.in_body[term])
+
 
 @dataclass
 class Matches:
     """The roundtables that hold any term, with the number and the total length of all that were searched."""
 
-    found: list[Match] = field(default_factory=list)
+    found: list[Hit] = field(default_factory=list)
     searched: int = 0
     length: int = 0
 
@@ -110,38 +113,33 @@ class Matches:
         self.length += other.length
 
 
-class Hit(NamedTuple):
-    """One result. Hits sort by their score and then by their time. Scores compare only within one search."""
-
-    score: float
-    at: int
-    id: str
-    channel: str
-
-
 def rank(terms: list[Term], matches: Matches) -> list[Hit]:
     """Best first, and of equal ones the latest first."""
-    holders = [len(_holding(number, matches.found)) for number in range(len(terms))]
-    rarities = [math.log(1 + (matches.searched - held + 0.5) / (held + 0.5)) for held in holders]
-    found = matches.found
-    for number, term in enumerate(terms):
-        if term.required:
-            found = _holding(number, found)
-    hits = []
-    for match in found:
-        relative_length = match.length * matches.searched / matches.length
+    rarities = [
+        math.log(1 + (matches.searched - held + 0.5) / (held + 0.5)) for held in _holders(terms, matches)
+    ]
+
+    def score(hit: Hit) -> float:
+        relative_length = hit.length * matches.searched / matches.length
         damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * relative_length)
-        score = 0.0
-        for number, rarity in enumerate(rarities):
-            frequency = match.in_title[number] * TITLE_WEIGHT + match.in_body[number]
-            score += rarity * frequency / (frequency + damping)
-        hits.append(Hit(score, match.at, match.id, match.channel))
-    return sorted(hits, reverse=True)
+        frequencies = (
+            title * TITLE_WEIGHT + body for title, body in zip(hit.in_title, hit.in_body, strict=True)
+        )
+        return sum(
+            rarity * each / (each + damping) for rarity, each in zip(rarities, frequencies, strict=True)
+        )
+
+    required = [number for number, term in enumerate(terms) if term.required]
+    return _best_first((hit for hit in matches.found if all(map(hit.holds, required))), score)
 
 
-def _holding(term: int, found: list[Match]) -> list[Match]:
-    """The matches that hold the term with this number."""
-    return [match for match in found if match.in_title[term] or match.in_body[term]]
+def _holders(terms: list[Term], matches: Matches) -> list[int]:
+    """For each term, how many roundtables hold it."""
+    return [sum(hit.holds(number) for hit in matches.found) for number in range(len(terms))]
+
+
+def _best_first(hits: Iterable[Hit], score: Callable[[Hit], float]) -> list[Hit]:
+    return sorted(hits, key=lambda hit: (score(hit), hit.at, hit.id), reverse=True)
 
 
 # Which earlier decisions are close to a new question.
@@ -166,21 +164,20 @@ def closest(terms: list[Term], matches: Matches) -> list[Hit]:
     """The decisions that are close enough to mention, closest first."""
     total = matches.searched + UNSEEN_DECISIONS
     weights = [
-        term.weight * math.log(total / max(len(_holding(number, matches.found)), 1)) / math.log(total)
-        for number, term in enumerate(terms)
+        term.weight * math.log(total / max(held, 1)) / math.log(total)
+        for term, held in zip(terms, _holders(terms, matches), strict=True)
     ]
     # A name that no decision holds must not outweigh the words that one does.
     question_size = min(max(sum(min(weight, 1) for weight in weights), 1), MAX_TOPIC_SIZE)
-    hits = []
-    for match in matches.found:
+
+    def similarity(hit: Hit) -> float:
         shared = sum(
             weight * (1 if in_title else BODY_WEIGHT if in_body >= 1 else 0)
-            for weight, in_title, in_body in zip(weights, match.in_title, match.in_body, strict=True)
+            for weight, in_title, in_body in zip(weights, hit.in_title, hit.in_body, strict=True)
         )
-        similarity = shared / math.sqrt(question_size * min(max(match.topic_size, 1), MAX_TOPIC_SIZE))
-        if similarity >= MIN_SIMILARITY:
-            hits.append(Hit(similarity, match.at, match.id, match.channel))
-    return sorted(hits, reverse=True)
+        return shared / math.sqrt(question_size * min(max(hit.topic_size, 1), MAX_TOPIC_SIZE))
+
+    return _best_first((hit for hit in matches.found if similarity(hit) >= MIN_SIMILARITY), similarity)
 
 
 def _weight(word: str, names: set[str]) -> float:

@@ -7,8 +7,8 @@ are saved in the same write, which renews their links and has their threads draw
 from bot.core.errors import Refusal, Stale
 from bot.core.formatting import shorten
 from bot.core.i18n import N_, _
-from bot.core.value import Value, fingerprint
-from bot.decisions.models import DecisionLink
+from bot.core.value import fingerprint
+from bot.decisions.models import Decision, DecisionLink
 from bot.decisions.notices import NoLongerSuperseded, Superseded
 from bot.sources.models import Source
 from bot.sources.notices import GenericName
@@ -24,10 +24,6 @@ TITLE_CHARS = 150
 NOT_SUPERSEDABLE = N_("The decision to supersede has been deleted or superseded meanwhile. Choose again.")
 
 
-class RelatedDecision(Value):
-    id: str  # The earlier roundtable's id.
-
-
 def finish_seeking(table: Roundtable, related: list[str]) -> None:
     if table.seeks_related:
         table.seeks_related, table.related = False, related[:MAX_RELATED]
@@ -37,11 +33,11 @@ def keep_related(table: Roundtable, ids: list[str]) -> None:
     table.related = [each for each in table.related if each in ids]
 
 
-def use_as_source(table: Roundtable, by: Person, chosen: RelatedDecision) -> None:
+def use_as_source(table: Roundtable, by: Person, earlier_id: str) -> None:
     """The decision is then read like any source, and has to pass the same gates."""
-    if chosen.id not in table.related:
+    if earlier_id not in table.related:
         raise Stale(_("That decision is not among those that were suggested here."))
-    _add_as_sources(table, by, [chosen.id])
+    _add_as_sources(table, by, [earlier_id])
 
 
 def ask_with_related(table: Roundtable, by: Person) -> None:
@@ -100,7 +96,7 @@ def supersede(table: RoundtableState, others: list[Roundtable], url: str | None)
         raise Refusal(_(NOT_SUPERSEDABLE))
     for other in others:
         if other.id == chosen:
-            if not _is_marked(other, table):
+            if not _is_marked(other.decisions[-1], table.id):
                 _check_superseding(other, table, decision.by)
             _mark_superseded(other, table, url)
         else:
@@ -139,14 +135,13 @@ def finish_superseding(table: Roundtable) -> None:
     table.needs_superseding = False
 
 
-def _is_marked(earlier: RoundtableState, later: RoundtableState) -> bool:
-    successor = earlier.decisions[-1].superseded_by
-    return successor is not None and successor.id == later.id
+def _is_marked(decision: Decision, successor_id: str) -> bool:
+    return decision.superseded_by is not None and decision.superseded_by.id == successor_id
 
 
 def _mark_superseded(earlier: Roundtable, later: RoundtableState, url: str | None) -> None:
     decision, link = earlier.decisions[-1], link_to(later, url)
-    if not _is_marked(earlier, later):
+    if not _is_marked(decision, later.id):
         by = later.decisions[-1].by
         earlier.add_record_note(Superseded(name=by.name), by)
     if decision.superseded_by != link:
@@ -169,9 +164,7 @@ def _check_superseding(earlier: RoundtableState, later: RoundtableState, by: Per
 
 def _unmark_superseded(table: Roundtable, successor_id: str) -> None:
     """The later decision was amended to supersede another or none, or was deleted."""
-    marked = [
-        each for each in table.decisions if each.superseded_by and each.superseded_by.id == successor_id
-    ]
+    marked = [each for each in table.decisions if _is_marked(each, successor_id)]
     for decision in marked:
         decision.superseded_by = None
     if marked:

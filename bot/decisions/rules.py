@@ -1,10 +1,9 @@
 """The actions and transitions for the team's decision."""
 
+from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime, time
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
-
-from pydantic import Field
 
 from bot import clock
 from bot.core.errors import Refusal, Stale
@@ -35,18 +34,6 @@ from bot.table.roundtable import Roundtable, RoundtableState, Stage
 
 REMINDER_TIME = time(9)
 TEST_CHARS = 80  # How much of a test a refusal quotes.
-# The fields of a decision that no form sets, and those that `_terms` compares in its own way.
-_NOT_TERMS = {
-    "by",
-    "at",
-    "is_correction",
-    "revisit_at",
-    "reminded",
-    "revisited",
-    "outcome",
-    "earlier_outcomes",
-}
-_NOT_TERMS |= {"owner", "tester", "dissenters", "test_progress", "supersedes", "superseded_by"}
 
 
 class NewDecision(Value):
@@ -56,9 +43,9 @@ class NewDecision(Value):
     reversal: TypedText = ""
     accepted_risks: tuple[AcceptedRisk, ...] = ()  # Those that the person was shown.
     dissent: TypedText = ""
-    dissenters: list[Person] = Field(default_factory=list)
+    dissenters: Sequence[Person] = ()
     owner: Person
-    tests: dict[str, date | None] = Field(default_factory=dict)  # Those to run, each with its due date.
+    tests: Mapping[str, date | None] = {}  # Those to run, each with its due date.
     tester: Person | None = None
     revisit_on: date | None = None
     supersedes: DecisionLink | None = None
@@ -67,13 +54,15 @@ class NewDecision(Value):
     out_of_reach: tuple[Person, ...] = ()  # Its owner or tester, if they cannot see the channel.
 
 
+def standing_or_blank(table: RoundtableState) -> Decision:
+    """What a form starts from."""
+    return table.decision or Decision(by=table.asker, at=table.now, what="", owner=table.asker)
+
+
 def settling_tests(table: RoundtableState) -> list[str]:
     """The tests that a decision may take up: the synthesis's, and those that an earlier decision chose."""
-    offered = [
-        *(table.synthesis.tests if table.synthesis else []),
-        *(table.decision.tests if table.decision else []),
-    ]
-    return list(dict.fromkeys(offered))
+    suggested = table.synthesis.tests if table.synthesis else []
+    return list(dict.fromkeys(suggested + standing_or_blank(table).tests))
 
 
 def kept_terms(table: RoundtableState, by: Person) -> dict[str, Any]:
@@ -81,7 +70,7 @@ def kept_terms(table: RoundtableState, by: Person) -> dict[str, Any]:
     if not (old := table.decision):
         return {"owner": by}
     kept = {name: getattr(old, name) for name in ("owner", "dissenters", "dissent", "tester", "supersedes")}
-    return kept | {"tests": {test: progress.due_on for test, progress in old.promised_tests.items()}}
+    return kept | {"tests": old.due_dates}
 
 
 def agenda(view: PublicView) -> Agenda:
@@ -125,32 +114,25 @@ def decide(table: Roundtable, by: Person, request: NewDecision) -> None:
     table.decisions.append(new)
     if table.stage is Stage.OPEN and table.synthesis:  # After a revision or a round, deciding ends it again.
         table.concluded = True
-    recorded = DecisionRecorded(at=table.now, by=by, decision=len(table.decisions) - 1)
-    publish(
-        table,
-        recorded,
-        *(Note(at=table.now, notice=OutOfReach(name=each.name)) for each in request.out_of_reach),
-    )
+    notes = [Note(at=table.now, notice=OutOfReach(name=each.name)) for each in request.out_of_reach]
+    publish(table, DecisionRecorded(at=table.now, by=by, decision=len(table.decisions) - 1), *notes)
 
 
 def check_dates(table: RoundtableState, by: Person, new: NewDecision) -> None:
     """Refuse a day that is past for the person who would be reminded, unless the decision already had it."""
-    old, now = table.decision, clock.now()
+    old, now = standing_or_blank(table), clock.now()
     owners_zone, testers_zone = _zones(new, by)
-    is_kept = old is not None and old.revisit_on == new.revisit_on
-    if new.revisit_on and not is_kept and new.revisit_on < now.astimezone(owners_zone).date():
+    if is_newly_past(new.revisit_on, old.revisit_on, now.astimezone(owners_zone)):
         raise Refusal(_("The revisit date is in the past."))
     for test, day in new.tests.items():
-        if day and day != due_on(table, test) and day < now.astimezone(testers_zone).date():
+        if is_newly_past(day, old.due_dates.get(test), now.astimezone(testers_zone)):
             raise Refusal(
                 _("The due date of “{test}” is in the past.").format(test=shorten(test, TEST_CHARS))
             )
 
 
-def due_on(table: RoundtableState, test: str) -> date | None:
-    """The due date that the present decision gives a test."""
-    progress = table.decision.promised_tests.get(test) if table.decision else None
-    return progress.due_on if progress else None
+def is_newly_past(day: date | None, before: date | None, now: datetime) -> bool:
+    return day is not None and day != before and day < now.date()
 
 
 def _zone(name: str | None) -> ZoneInfo:
@@ -171,40 +153,28 @@ def _morning_of(day: date, time_zone: ZoneInfo) -> datetime:
 
 
 def _new_version(new: NewDecision, by: Person, now: datetime) -> Decision:
+    """Every other field is taken as it was given."""
     owners_zone, testers_zone = _zones(new, by)
-    return Decision(
-        by=by,
-        at=now,
-        option=new.option,
-        details=new.what if new.option else "",
-        what=" — ".join(filter(None, [new.option, new.what])),
-        is_correction=bool(new.is_correction),
-        why=new.why,
-        reversal=new.reversal,
-        accepted_risks=list(new.accepted_risks),
-        dissenters=new.dissenters,
-        dissent=new.dissent,
-        owner=new.owner,
-        tests=list(new.tests),
-        test_progress={
+    derived = {
+        "details": new.what if new.option else "",
+        "what": " — ".join(filter(None, [new.option, new.what])),
+        "is_correction": bool(new.is_correction),
+        "tests": list(new.tests),
+        "test_progress": {
             test: Progress(due_on=day, due_at=_morning_of(day, testers_zone))
             for test, day in new.tests.items()
             if day
         },
-        tester=new.tester,
-        revisit_on=new.revisit_on,
-        revisit_at=_morning_of(new.revisit_on, owners_zone) if new.revisit_on else None,
-        supersedes=new.supersedes,
-    )
-
-
-def _terms(decision: Decision) -> dict[str, object]:
-    """All that a person can change in an amendment, in a form that can be compared."""
-    return decision.model_dump(exclude=_NOT_TERMS) | {
-        "people": (decision.owner.id, decision.test_runner.id, {each.id for each in decision.dissenters}),
-        "supersedes": decision.supersedes and decision.supersedes.id,
-        "tests": {test: progress.due_on for test, progress in decision.promised_tests.items()},
+        "revisit_at": _morning_of(new.revisit_on, owners_zone) if new.revisit_on else None,
     }
+    return Decision(by=by, at=now, **dict(new) | derived)
+
+
+def _terms(made: Decision) -> tuple[object, ...]:
+    """All that a person can change in an amendment, in a form that can be compared."""
+    words = made.option, made.details, made.what, made.why, made.reversal, made.dissent, made.accepted_risks
+    people = made.owner.id, made.test_runner.id, {each.id for each in made.dissenters}
+    return words, people, made.revisit_on, made.due_dates, made.supersedes and made.supersedes.id
 
 
 def _carry_over_revisit(old: Decision, new: Decision) -> None:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from itertools import product
 
-from bot.decisions.ranking import Hit, Match, Matches, Term, closest, parse, rank, terms_of
+from bot.decisions.ranking import Hit, Matches, Term, closest, parse, rank, terms_of
 from bot.store.index import CHANNELS_AT_ONCE, Index
 from bot.store.roundtables import RoundtableStore
 from bot.store.search_entries import needle, tag
@@ -93,7 +93,7 @@ class Searcher:
 
 def _matches(channels: Sequence[str], rows: bytes, searched: int, total_length: int) -> Matches:
     found = [
-        Match(table_id, channels[key_number - 1], at, topic_size, length, in_title, in_body)
+        Hit(table_id, channels[key_number - 1], at, topic_size, length, in_title, in_body)
         for (table_id, at, topic_size), key_number, length, in_title, in_body in json.loads(rows)
     ]
     return Matches(found, searched, total_length)

@@ -74,22 +74,21 @@ def as_text(found: Found) -> str:
 
 
 def _described(table: PublicRoundtable) -> str:
-    results, whole = [], []
+    results = []
     if decision := table.decision:
+        outcome = decision.outcome.text if decision.outcome else ""
+        whole = [(_("Decision"), decision.what), (_("Outcome"), outcome), *standing(table)]
+        results = [(name, shorten(text, LINE_CHARS)) for name, text in whole]
+    elif table.synthesis:  # Its headline is already short.
         results = [
-            (_("Decision"), decision.what),
-            (_("Outcome"), decision.outcome.text if decision.outcome else ""),
+            (synthesis_title(table, _("Recommendation")), str(table.synthesis.headline.recommendation))
         ]
-    elif table.synthesis:
-        title = synthesis_title(table, _("Recommendation"))
-        whole = [(title, str(table.synthesis.headline.recommendation))]  # It is already short.
     day = table.decided_on if decision else f"{table.created_at:%Y-%m-%d}"
     channel = table.channel
     where = (f"#{channel.name}" if channel.name else channel.id) if channel else _("terminal")
     lines = [
         shorten(table.question, LINE_CHARS),
-        *(f"  {name}: {text}" for name, text in whole if text),
-        *(f"  {name}: {shorten(text, LINE_CHARS)}" for name, text in results + standing(table) if text),
+        *(f"  {name}: {text}" for name, text in results if text),
         "  " + " · ".join(filter(None, (not_in_force(table) or day, where, table.id))),
     ]
     return printable("\n".join(lines))

@@ -11,34 +11,12 @@ from bot.core.errors import Refusal, Stale
 from bot.core.formatting import shorten
 from bot.core.i18n import _, pgettext
 from bot.core.value import fingerprint
-from bot.decisions import outcomes
+from bot.decisions import outcomes, rules, wording
 from bot.decisions.models import AcceptedRisk, Agenda, Decision, DecisionLink, Outcome, Rating
 from bot.decisions.outcomes import NewOutcome, NewResults, advisers
-from bot.decisions.related import NOT_SUPERSEDABLE, RelatedDecision, link_to, may_supersede
-from bot.decisions.rules import (
-    DECIDE,
-    RECORD_OUTCOME,
-    RECORD_RESULTS,
-    TEST_CHARS,
-    USE_AS_SOURCE,
-    NewDecision,
-    agenda,
-    check_dates,
-    due_on,
-    kept_terms,
-    settling_tests,
-)
+from bot.decisions.related import NOT_SUPERSEDABLE, link_to, may_supersede
+from bot.decisions.rules import DECIDE, RECORD_OUTCOME, RECORD_RESULTS, USE_AS_SOURCE, NewDecision
 from bot.decisions.search import Searcher
-from bot.decisions.wording import (
-    change_label,
-    option_question,
-    outcome_question,
-    promised_test,
-    rating_label,
-    risk_line,
-    risks_warning,
-    verdicts_before,
-)
 from bot.slack.client.api import Json, SlackError
 from bot.slack.delivery.thread_sync import root_link
 from bot.slack.listeners.home import refreshing
@@ -47,6 +25,7 @@ from bot.slack.views.blocks import Ref, context, modal, section
 from bot.slack.views.form_fields import (
     MAX_OPTIONS,
     Submission,
+    day,
     field,
     more_button,
     one_of,
@@ -64,15 +43,17 @@ from bot.table.roundtable import Roundtable
 
 DECISION_CHARS = 2000
 RISKS_CHARS = 20_000  # Slack refuses a view that is too large.
+CLOSEST = 30  # How many close decisions the menu of those to supersede starts with.
+
+SUPERSEDES = "supersedes"
 OTHER = "other"
-
-
+NONE = "none"  # A menu that has a choice cannot be cleared on every client.
 NONE_HELD_UP = "-"
 
 
 def decision(table: PublicRoundtable, agenda: Agenda, agenda_key: str = "") -> Json:
     """An amendment starts from the decision that stands. `agenda_key` names the memo that holds the agenda."""
-    old = _standing_or_blank(table)
+    old = rules.standing_or_blank(table)
     ref = Ref(id=table.id, item=len(table.decisions), key=agenda_key)
     what = _("Details, or something else") if agenda.options else _("What was decided")
     blocks = [
@@ -82,13 +63,7 @@ def decision(table: PublicRoundtable, agenda: Agenda, agenda_key: str = "") -> J
         *([_kind_of_change()] if table.decision else []),
         text("why", _("Why"), value=old.why, limit=DECISION_CHARS),
         text("reversal", _("What would make you reverse it?"), value=old.reversal, limit=DECISION_CHARS),
-        field(
-            "revisit",
-            _("Revisit on"),
-            "datepicker",
-            initial_date=old.revisit_on and old.revisit_on.isoformat(),
-            hint=_revisit_hint(old),
-        ),
+        day("revisit", _("Revisit on"), old.revisit_on, hint=_revisit_hint(old)),
         more_button(ref),
     ]
     title = _("Amend decision") if table.decision else _("Record decision")
@@ -97,58 +72,50 @@ def decision(table: PublicRoundtable, agenda: Agenda, agenda_key: str = "") -> J
 
 def more_of_decision(table: PublicRoundtable, user_id: str, supersedes: Sequence[Json] = ()) -> list[Json]:
     """The fields behind More. `supersedes` is the menu of earlier decisions."""
-    old = _standing_or_blank(table)
+    old = rules.standing_or_blank(table)
     owner_id = old.owner.id if table.decision else user_id
+    dissenter_ids = [each.id for each in old.dissenters]
     blocks = [
         field("owner", _("Owner"), "users_select", required=True, initial_user=owner_id),
-        field(
-            "dissenters",
-            _("Who dissents"),
-            "multi_users_select",
-            initial_users=[p.id for p in old.dissenters],
-        ),
+        field("dissenters", _("Who dissents"), "multi_users_select", initial_users=dissenter_ids),
         text("dissent", _("Their objection"), value=old.dissent, limit=DECISION_CHARS),
         *supersedes,
     ]
-    if tests := settling_tests(table):
-        choices = {test_value(test): test for test in tests}
-        blocks += [  # An option's label is short, so each test stands whole above its due date.
-            some_of(
-                "tests", _("Tests that someone will run"), choices, [test_value(test) for test in old.tests]
-            ),
-            field(
-                "tester",
-                _("Who runs them"),
-                "users_select",
-                initial_user=old.tester and old.tester.id,
-                hint=_("By default, the owner. On a test's due date, I ask them what it showed."),
-            ),
-            *(_due_date(test, old) for test in tests),
+    if tests := rules.settling_tests(table):
+        choices, ticked = {test_value(test): test for test in tests}, [test_value(test) for test in old.tests]
+        tester_id = old.tester and old.tester.id
+        hint = _("By default, the owner. On a test's due date, I ask them what it showed.")
+        blocks += [
+            some_of("tests", _("Tests that someone will run"), choices, ticked),
+            field("tester", _("Who runs them"), "users_select", initial_user=tester_id, hint=hint),
         ]
+    for test in tests:  # An option's label is short, so each test stands whole above its due date.
+        blocks.append(day(due_field(test), _("Due date: {test}").format(test=test), old.due_dates.get(test)))
     return blocks
-
-
-def _standing_or_blank(table: PublicRoundtable) -> Decision:
-    return table.decision or Decision(by=table.asker, at=table.now, what="", owner=table.asker)
 
 
 def _risks(risks: Sequence[AcceptedRisk]) -> list[Json]:
     """If they are many, each is cut to its share of the form."""
     if not risks:
         return []
-    lines = ((label, clip(words, RISKS_CHARS // len(risks))) for label, words in map(risk_line, risks))
-    return [section(f":warning: {risks_warning(risks)}"), *labelled_block(lines)]
+    lines = (
+        (label, clip(words, RISKS_CHARS // len(risks))) for label, words in map(wording.risk_line, risks)
+    )
+    return [section(f":warning: {wording.risks_warning(risks)}"), *labelled_block(lines)]
 
 
 def _option(table: PublicRoundtable, options: Sequence[str], old: Decision) -> Json:
     """Each is named by its place. A radio button cannot be cleared, so the last one stands for none."""
     choices = {str(place): option for place, option in enumerate(options)} | {OTHER: _("Something else")}
     chosen = str(options.index(old.option)) if old.option else None
-    return radio("option", option_question(table), choices, chosen)
+    return radio("option", wording.option_question(table), choices, chosen)
 
 
 def _kind_of_change() -> Json:
-    choices = {"correction": change_label(is_correction=True), "new": change_label(is_correction=False)}
+    choices = {
+        "correction": wording.change_label(is_correction=True),
+        "new": wording.change_label(is_correction=False),
+    }
     hint = _("An outcome stays with a corrected decision. A new decision starts without one.")
     return radio("change", _("If you changed what was decided, this is"), choices, None, hint=hint)
 
@@ -157,12 +124,6 @@ def _revisit_hint(old: Decision) -> str:
     if old.reminded and old.revisited:
         return _("This revisit is done. Choose a new date to be asked again.")
     return _("That morning, in the owner's time zone, I ask how it turned out.")
-
-
-def _due_date(test: str, old: Decision) -> Json:
-    due_on = old.promised_tests[test].due_on if test in old.tests else None
-    label = _("Due date: {test}").format(test=test)
-    return field(due_field(test), label, "datepicker", initial_date=due_on and due_on.isoformat())
 
 
 def due_field(test: str) -> str:
@@ -181,27 +142,21 @@ def outcome(view: PublicView, number: int) -> Json:
     old = decision.outcome
     blocks = labelled_block([(_("Decision"), decision.what), (_("What would reverse it"), decision.reversal)])
     if number + 1 < len(table.decisions):
-        blocks.append(
-            context(_("The team has since decided otherwise. This outcome is for the decision above."))
-        )
+        note = _("The team has since decided otherwise. This outcome is for the decision above.")
+        blocks.append(context(note))
     if old:
         blocks.append(context(_("An outcome is already recorded. What you change here replaces it.")))
-    ratings = {rating.value: rating_label(rating) for rating in Rating}
+    ratings = {rating.value: wording.rating_label(rating) for rating in Rating}
+    question = wording.outcome_question(decision)
     blocks += [
         radio("rating", _("How did it go?"), ratings, old.rating if old else None, required=True),
-        text(
-            "outcome",
-            outcome_question(decision),
-            value=old.text if old else "",
-            limit=DECISION_CHARS,
-            required=True,
-        ),
+        text("outcome", question, value=old.text if old else "", limit=DECISION_CHARS, required=True),
     ]
     if seats := advisers(table, decision):
         choices = {label: f"@{label}" for label in seats} | {NONE_HELD_UP: _("None of them")}
         hint = _("Those that you leave out count as not having held up. Tick nothing if you can't tell.")
         blocks += [
-            *labelled_block(verdicts_before(view, decision)),
+            *labelled_block(wording.verdicts_before(view, decision)),
             some_of("held_up", _("Whose verdicts held up?"), choices, _held_up(old), hint=hint),
         ]
     ref = Ref(id=table.id, item=number + 1, events=len(table.events))
@@ -215,16 +170,11 @@ def results(table: PublicRoundtable, user_id: str) -> Json:
         so_far = progress.result.text if progress.result else ""
         label = _("Corrected result") if so_far else _("Result")
         blocks += [
-            *labelled_block([(_("Test"), promised_test(test, progress)), (_("Result"), so_far)]),
+            *labelled_block([(_("Test"), wording.promised_test(test, progress)), (_("Result"), so_far)]),
             text(result_field(test), label, limit=DECISION_CHARS),
         ]
-    return modal(
-        _("Record test result"),
-        blocks,
-        submit=pgettext("verb", "Record"),
-        form="results",
-        ref=Ref(id=table.id, events=len(table.events)),
-    )
+    ref = Ref(id=table.id, events=len(table.events))
+    return modal(_("Record test result"), blocks, submit=pgettext("verb", "Record"), form="results", ref=ref)
 
 
 def result_field(test: str) -> str:
@@ -235,11 +185,6 @@ def _held_up(old: Outcome | None) -> list[str]:
     if not (old and old.verdicts):
         return []
     return [each.label for each in old.verdicts if each.held_up] or [NONE_HELD_UP]
-
-
-SUPERSEDES = "supersedes"
-NONE = "none"  # A menu that has a choice cannot be cleared on every client.
-CLOSEST = 30
 
 
 async def _supersedes_field(space: Workspace, table: Roundtable) -> list[Json]:
@@ -275,9 +220,8 @@ async def _candidates(space: Workspace, table: Roundtable) -> list[DecisionLink]
     assert table.channel
     store, channels = space.engine.store, [table.channel.id]
     closest = await Searcher(store).search(table.question.replace('"', " "), channels, decided_only=True)
-    latest = [
-        each.id for each in await Index(store).entries(channels) if each.status in ("decided", "reopened")
-    ]
+    entries = await Index(store).entries(channels)
+    latest = [each.id for each in entries if each.status in ("decided", "reopened")]
     ids = list(dict.fromkeys([*(hit.id for hit in closest[:CLOSEST]), *latest]))[:MAX_OPTIONS]
     found = await load_all_public(store, ids)
     return [link_to(each, None) for each in found if may_supersede(table, each)]
@@ -286,7 +230,7 @@ async def _candidates(space: Workspace, table: Roundtable) -> list[DecisionLink]
 async def _show_decision(act: Interaction, table: Roundtable) -> None:
     engine, key = act.space.engine, ""
     view = await engine.store.view(table)
-    if (shown := agenda(view)) != Agenda():
+    if (shown := rules.agenda(view)) != Agenda():
         key = f"agenda:{table.id}:{fingerprint(shown)}"
         await engine.cache.set_for(table.id, key, shown.model_dump_json(), for_s=LONGEST_OWNED_S)
     await act.open(decision(view.table, shown, key))
@@ -300,10 +244,8 @@ async def _more_to_decide(act: Interaction) -> list[Json]:
 
 async def _read_decision(act: Interaction, form: Submission) -> NewDecision:
     table, shown = await act.table(), await _agenda_shown(act)
-    option, change = form.choice("option"), form.choice("change")
-    hidden = (
-        await _read_more(act, table, form) if form.has("owner") else kept_terms(table, await act.person())
-    )
+    by, option, change = await act.person(), form.choice("option"), form.choice("change")
+    hidden = await _read_more(act, table, form) if form.has("owner") else rules.kept_terms(table, by)
     new = NewDecision(
         option=shown.options[int(option)] if option and option != OTHER else "",
         what=form.text("what"),
@@ -315,7 +257,7 @@ async def _read_decision(act: Interaction, form: Submission) -> NewDecision:
         known_decisions=act.ref.item,
         **hidden,
     )
-    check_dates(table, await act.person(), new)
+    rules.check_dates(table, by, new)
     return new.model_copy(update={"out_of_reach": await _out_of_reach(act, table, new)})
 
 
@@ -341,13 +283,13 @@ async def _read_more(act: Interaction, table: Roundtable, form: Submission) -> d
 
 def _ticked_tests(table: Roundtable, form: Submission) -> dict[str, date | None]:
     tests = {}
-    for test in settling_tests(table):
-        day = form.day(due_field(test))
+    for test in rules.settling_tests(table):
+        due_on = form.day(due_field(test))
         if test_value(test) in form.choices("tests"):
-            tests[test] = day
-        elif day and day != due_on(table, test):
+            tests[test] = due_on
+        elif due_on and due_on != rules.standing_or_blank(table).due_dates.get(test):
             problem = _("“{test}” has a due date, but is not ticked. Tick it, or clear the date.")
-            raise Refusal(problem.format(test=shorten(test, TEST_CHARS)))
+            raise Refusal(problem.format(test=shorten(test, rules.TEST_CHARS)))
     return tests
 
 
@@ -396,7 +338,7 @@ async def _read_results(act: Interaction, form: Submission) -> NewResults:
 
 
 async def _use_as_source(act: Interaction) -> None:
-    await act.perform(USE_AS_SOURCE, RelatedDecision(id=act.ref.key))
+    await act.perform(USE_AS_SOURCE, act.ref.key)
 
 
 DECISION_LISTENERS = Listeners(

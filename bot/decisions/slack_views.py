@@ -10,7 +10,7 @@ from bot.decisions import wording
 from bot.decisions.models import Decision, Rating
 from bot.decisions.outcomes import is_reminder_open, version_to_judge
 from bot.decisions.rules import RECORD_OUTCOME, RECORD_RESULTS
-from bot.decisions.tally import MIN_OUTCOMES_TO_RANK, Score, Tally, ranked, unranked
+from bot.decisions.tally import MIN_OUTCOMES_TO_RANK, Score, Tally, standings
 from bot.slack.client.api import Json
 from bot.slack.views import text
 from bot.slack.views.blocks import DIVIDER, actions, context, header, safe, section
@@ -72,9 +72,11 @@ def _reminder(view: PublicView, number: int) -> list[Message]:
         *wording.verdicts_before(view, made),
         (_("Dissenting"), listing(person.name for person in made.dissenters)),
         (_("Dissent"), made.dissent),
-        *(line for test in made.tests for line in _test_and_result(made, test)),
-        (_("Outcome so far"), made.outcome.text if made.outcome else ""),
     ]
+    for test, progress in made.promised_tests.items():
+        found = progress.result.text if progress.result else _("None yet.")
+        lines += [(_("Promised test"), wording.promised_test(test, progress)), (_("Result"), found)]
+    lines.append((_("Outcome so far"), made.outcome.text if made.outcome else ""))
     buttons = [action_button(RECORD_OUTCOME, table, item=number + 1)]
     buttons += [action_button(RECORD_RESULTS, table)] if made.open_tests else []
     return labelled_messages([section(ask), text.typed_block(made.what)], lines, [actions(*buttons)])
@@ -132,12 +134,6 @@ def _briefly(made: Decision) -> Line:
     return _("Decision"), excerpt(made.what, BRIEF_CHARS, BRIEF_LINES)
 
 
-def _test_and_result(made: Decision, test: str) -> list[Line]:
-    progress = made.promised_tests[test]
-    found = progress.result.text if progress.result else _("None yet.")
-    return [(_("Promised test"), wording.promised_test(test, progress)), (_("Result"), found)]
-
-
 def tally_blocks(tally: Tally | None) -> list[Json]:
     if tally is None or not tally.ratings:
         return []
@@ -164,15 +160,9 @@ def tally_blocks(tally: Tally | None) -> list[Json]:
 
 
 def _scores(title: str, scores: dict[str, Score]) -> list[Json]:
-    """Equal shares take the same place."""
-    ranking = ranked(scores)
-    shares = [score.held_up / score.verdicts for name, score in ranking]
-    lines = [f"{shares.index(share) + 1}. {_count(*row)}" for row, share in zip(ranking, shares, strict=True)]
-    lines += [f"• {_count(*row)}" for row in unranked(scores)]
-    return [text.rich_line(text.bold(title), *(f"\n{line}" for line in lines))] if lines else []
-
-
-def _count(name: str, score: Score) -> str:
-    return _("{name}: {held:,} of {verdicts:,}").format(
-        name=name, held=score.held_up, verdicts=score.verdicts
-    )
+    lines = []
+    for place, name in standings(scores):
+        held, verdicts = scores[name].held_up, scores[name].verdicts
+        counts = _("{name}: {held:,} of {verdicts:,}").format(name=name, held=held, verdicts=verdicts)
+        lines.append(f"\n{place}. {counts}" if place else f"\n• {counts}")
+    return [text.rich_line(text.bold(title), *lines)] if lines else []

@@ -29,8 +29,8 @@ class Score:
     outcomes: int = 0  # Fewer than the verdicts if a family played several roles in one panel.
 
     @property
-    def can_be_ranked(self) -> bool:
-        return self.outcomes >= MIN_OUTCOMES_TO_RANK
+    def share(self) -> float:
+        return self.held_up / self.verdicts
 
 
 @dataclass
@@ -56,20 +56,17 @@ def scorecard(table: DecisionFields) -> Scorecard | None:
     return Scorecard(outcome.rating, outcome.verdicts) if outcome else None
 
 
-def ranked(scores: dict[str, Score]) -> list[tuple[str, Score]]:
-    """Those with enough outcomes, best share first. One alone is no ranking."""
-    enough = sorted(((name, score) for name, score in scores.items() if score.can_be_ranked), key=_by_name)
-    return sorted(enough, key=lambda each: -each[1].held_up / each[1].verdicts) if len(enough) > 1 else []
+def standings(scores: dict[str, Score]) -> list[tuple[int | None, str]]:
+    """Each name with its place. Those with enough outcomes are ranked, and equal shares take the same place.
 
-
-def unranked(scores: dict[str, Score]) -> list[tuple[str, Score]]:
-    """All the others, in alphabetical order."""
-    in_ranking = dict(ranked(scores))
-    return sorted(((name, score) for name, score in scores.items() if name not in in_ranking), key=_by_name)
-
-
-def _by_name(row: tuple[str, Score]) -> str:
-    return row[0].casefold()
+    The others follow in alphabetical order, with no place. One alone is no ranking.
+    """
+    names = sorted(scores, key=str.casefold)
+    shares = {name: scores[name].share for name in names if scores[name].outcomes >= MIN_OUTCOMES_TO_RANK}
+    ranked = sorted(shares, key=lambda name: -shares[name]) if len(shares) > 1 else []
+    best_first = [shares[name] for name in ranked]
+    places = {name: best_first.index(shares[name]) + 1 for name in ranked}
+    return [(places.get(name), name) for name in dict.fromkeys(ranked + names)]
 
 
 def _add(scores: dict[str, Score], verdicts: list[tuple[str, bool]]) -> None:

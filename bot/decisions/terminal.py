@@ -20,8 +20,8 @@ from bot.terminal.screen import Screen
 
 
 async def _decision(dialog: Dialog) -> rules.NewDecision | None:
-    table, ask = dialog.table, dialog.keyboard.text
-    before = table.decision or Decision(by=table.asker, at=table.now, what="", owner=table.asker)
+    table, keyboard, ask = dialog.table, dialog.keyboard, dialog.keyboard.text
+    before = rules.standing_or_blank(table)
     shown = rules.agenda(await dialog.engine.store.view(table))
     if shown.risks:
         dialog.screen.say(wording.risks_warning(shown.risks), "yellow")
@@ -33,9 +33,7 @@ async def _decision(dialog: Dialog) -> rules.NewDecision | None:
     is_correction = None
     if before.outcome and (option, what) != (before.option, before.typed):
         kinds = [wording.change_label(is_correction=True), wording.change_label(is_correction=False)]
-        is_correction = (
-            await _one(dialog.keyboard, _("This decision has an outcome. What is this?"), kinds) == 0
-        )
+        is_correction = await _one(keyboard, _("This decision has an outcome. What is this?"), kinds) == 0
     why = await ask(_("Why? "), before.why)
     reversal = await ask(_("What would make you reverse it? "), before.reversal)
     dissent = await ask(_("Who dissents, and why? "), before.dissent)
@@ -49,7 +47,7 @@ async def _decision(dialog: Dialog) -> rules.NewDecision | None:
         accepted_risks=shown.risks,
         dissent=dissent,
         owner=before.owner if owner == before.owner.name else Person(id=owner, name=owner),
-        tests={test: await _due_date(dialog, test) for test in await _tests(dialog, before.tests)},
+        tests=await _tests(dialog, before),
         revisit_on=await _date(dialog, _("Revisit on (YYYY-MM-DD, or nothing): "), before.revisit_on),
         known_decisions=len(table.decisions),
     )
@@ -59,9 +57,8 @@ async def _option(dialog: Dialog, options: Sequence[str], before: str) -> str:
     if not options:
         return ""
     preset = [options.index(before) if before else len(options)]
-    chosen = await _one(
-        dialog.keyboard, wording.option_question(dialog.table), [*options, _("Something else")], preset
-    )
+    choices = [*options, _("Something else")]
+    chosen = await _one(dialog.keyboard, wording.option_question(dialog.table), choices, preset)
     return [*options, ""][chosen]
 
 
@@ -72,25 +69,26 @@ async def _one(keyboard: Keyboard, question: str, choices: list[str], preset: Se
     return chosen[0]
 
 
-async def _tests(dialog: Dialog, before: list[str]) -> list[str]:
-    tests = rules.settling_tests(dialog.table)
+async def _tests(dialog: Dialog, before: Decision) -> dict[str, date | None]:
+    """The tests to run, each with its due date."""
+    tests, due_dates = rules.settling_tests(dialog.table), {}
     if not tests:
-        return []
-    preset = [tests.index(test) for test in before]
-    chosen = await dialog.keyboard.several(_("Which tests will be run?"), tests, preset)
-    return [tests[position] for position in chosen]
-
-
-async def _due_date(dialog: Dialog, test: str) -> date | None:
-    dialog.screen.say(test)
-    return await _date(dialog, _("Due on (YYYY-MM-DD, or nothing): "), rules.due_on(dialog.table, test))
+        return {}
+    preset = [tests.index(test) for test in before.tests]
+    for position in await dialog.keyboard.several(_("Which tests will be run?"), tests, preset):
+        dialog.screen.say(test := tests[position])
+        due_dates[test] = await _date(
+            dialog, _("Due on (YYYY-MM-DD, or nothing): "), before.due_dates.get(test)
+        )
+    return due_dates
 
 
 async def _date(dialog: Dialog, question: str, before: date | None) -> date | None:
     typed = before.isoformat() if before else ""
     while typed := await dialog.keyboard.line(question, typed):
         with suppress(ValueError):
-            if (day := date.fromisoformat(typed)) >= clock.now().astimezone().date() or day == before:
+            day = date.fromisoformat(typed)
+            if not rules.is_newly_past(day, before, clock.now().astimezone()):
                 return day
         dialog.screen.say(_("That is not a date from today on."), "yellow")
     return None
@@ -107,16 +105,13 @@ async def _outcome(dialog: Dialog) -> NewOutcome | None:
     text = await keyboard.text(f"{wording.outcome_question(decision)} ", old.text if old else "")
     if not text:
         return None
-    ratings = list(Rating)
+    ratings, names = list(Rating), [wording.rating_label(each) for each in Rating]
     preset = [ratings.index(old.rating)] if old and old.rating else []
-    chosen = await _one(
-        keyboard, _("How did it go? Choose one."), [*map(wording.rating_label, ratings)], preset
-    )
-    held_up = await _held_up(view, decision, keyboard)
+    chosen = await _one(keyboard, _("How did it go? Choose one."), names, preset)
     return NewOutcome(
         text=text,
         rating=ratings[chosen],
-        held_up=held_up,
+        held_up=await _held_up(view, decision, keyboard),
         version=len(table.decisions) - 1,
         known_events=len(table.events),
     )
@@ -129,13 +124,9 @@ async def _held_up(view: PublicView, decision: Decision, keyboard: Keyboard) -> 
         return None
     judged = decision.outcome.verdicts if decision.outcome else ()
     preset = [seats.index(each.label) for each in judged if each.held_up] or ([len(seats)] if judged else [])
-    names = [
-        *(labelled(label, words) for label, words in wording.verdicts_before(view, decision)),
-        _("All were wrong"),
-    ]
-    chosen = await keyboard.several(
-        _("Whose verdicts held up? With none, they are not judged."), names, preset
-    )
+    names = [*starmap(labelled, wording.verdicts_before(view, decision)), _("All were wrong")]
+    question = _("Whose verdicts held up? With none, they are not judged.")
+    chosen = await keyboard.several(question, names, preset)
     return [seats[position] for position in chosen if position < len(seats)] if chosen else None
 
 
@@ -166,10 +157,6 @@ def _show(screen: Screen, view: PublicView, event: Event) -> None:
 
 
 DECISION_IN_TERMINAL = InTerminal(
-    {
-        rules.DECIDE: _decision,
-        rules.RECORD_OUTCOME: _outcome,
-        rules.RECORD_RESULTS: _results,
-    },
+    {rules.DECIDE: _decision, rules.RECORD_OUTCOME: _outcome, rules.RECORD_RESULTS: _results},
     _show,
 )

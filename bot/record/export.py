@@ -80,17 +80,15 @@ async def _views(
             except NewerFormat:
                 skipped["stored by a newer version"] += 1
                 continue
-            if stored and stored.table.awaits_credential_check:
+            if not stored or stored.table.deleted:
+                continue
+            if stored.table.awaits_credential_check:
                 skipped["held back for a credential"] += 1
-            elif stored and stored.table.imported:
+            elif stored.table.imported:
                 skipped["imported from ADR files, which stay as they are"] += 1
-            elif (
-                stored
-                and rules
-                and why_not_archived(rules, stored.table, await _last_known(store, stored.table))
-            ):
+            elif rules and why_not_archived(rules, stored.table, await _last_known(store, stored.table)):
                 skipped["as private, because the folder is in a git repository"] += 1
-            elif stored and not stored.table.deleted:
+            else:
                 yield await store.view(stored.table)
 
 

@@ -72,6 +72,7 @@ def replace(path: Path, text: str) -> None:
 
 
 def id_line(owner: str) -> str:
+    """A file is recognised by it, so it is the same in every language."""
     return f"- **Roundtable:** {owner}"
 
 

@@ -9,13 +9,7 @@ from redis.exceptions import RedisError
 from bot.core.notice import Notice, TextOrNotice
 from bot.engine.engine import Engine, Gone, Unanswered
 from bot.record.archive import GitError, Repository, commit_message, entry_files, why_not_archived
-from bot.record.notices import (
-    ArchiveCaughtUp,
-    Archived,
-    ArchiveFailed,
-    CannotArchive,
-    NotArchived,
-)
+from bot.record.notices import ArchiveCaughtUp, Archived, ArchiveFailed, CannotArchive, NotArchived
 from bot.table.events import Note
 from bot.table.job import Job
 from bot.table.roundtable import Roundtable

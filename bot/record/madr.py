@@ -94,16 +94,15 @@ def standing_adr(view: PublicView) -> str:
 
 
 def _adr(view: PublicView, index: int, earlier: Path | None = None, successor: Path | None = None) -> str:
-    decision = view.table.decisions[index]
+    decision, judged = view.table.decisions[index], view.table.decisions[version_to_judge(view.table, index)]
     outline = Outline(_as_decided(view, index), Style(inline=inline, block=quoted, heading=str), view)
     status = "superseded" if decision.superseded_by else "accepted"
+    makers = dict.fromkeys(shorten(each.name, 80) for each in (decision.by, decision.owner))
     front = {
         "status": f"superseded by {_number(successor)}" if successor else status,
         **({"supersedes": _number(earlier)} if earlier else {}),
         "date": decision.at.date(),
-        "decision-makers": list(
-            dict.fromkeys(shorten(each.name, 80) for each in (decision.by, decision.owner))
-        ),
+        "decision-makers": list(makers),
     }
     sections: dict[str, list[Part | str]] = {
         _("Context and Problem Statement"): [
@@ -116,9 +115,7 @@ def _adr(view: PublicView, index: int, earlier: Path | None = None, successor: P
         ],
         _("Decision Drivers"): ["\n".join(f"- {inline(each)}" for each in view.table.criteria)],
         _("Considered Options"): [*_considered(outline)],
-        _("Decision Outcome"): [
-            *_outcome(outline, view.table.decisions[version_to_judge(view.table, index)])
-        ],
+        _("Decision Outcome"): [*_outcome(outline, judged)],
         _("Pros and Cons of the Options"): [*_pros_and_cons(outline)],
         _("More Information"): [
             id_line(_name(view, index)),

@@ -25,9 +25,9 @@ from bot.inquiry.wording import inquiry_section
 from bot.objections.wording import list_markdown
 from bot.options.wording import named_lines
 from bot.positions.wording import reveal_remark, stance
+from bot.record.files import id_line
 from bot.record.notices import Archived
-from bot.record.outline import Outline
-from bot.record.summary import summary_section
+from bot.record.outline import Outline, source_link, summary_section
 from bot.revisions.models import RevisionChecked
 from bot.revisions.wording import revision_section
 from bot.sources.models import Source
@@ -41,7 +41,6 @@ from bot.table.models import Participant, Round, Status, Turn
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.quotations import Quotation
 from bot.table.roundtable import Stage
-from bot.table.wording import cut_remark
 from bot.text.languages import language_name
 from bot.text.markdown import (
     Citation,
@@ -56,15 +55,13 @@ from bot.text.markdown import (
     with_hosts,
 )
 
+TITLE_CHARS = 100
 MIN_TITLE_WORDS = 2  # One word, such as the "plan" of "plan.md", turns up in answers that cite nothing.
 
 _EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,4}$")
 _HEADING = re.compile(r"^[> ]*#+ (.*)", re.MULTILINE)
 _SUBTITLE = re.compile(r":\s|\s[-–—|·]\s")
 _IDENTIFIER = re.compile(r"(?<![A-Za-z0-9])(?:[A-Z]{2,6}|(?i:rfc|adr|pep|kep))[\s_#-]*\d+")
-
-
-TITLE_CHARS = 100
 
 # Translators: How a seat takes part, in the record's table.
 _ROUTES = {"api": N_("api"), "paste": N_("paste"), "mailbox": N_("mailbox")}
@@ -147,16 +144,12 @@ def _record(view: PublicView) -> str:
         "Seat Status": _seat_status(view),
         "Objections": list_markdown(view, style),
         "Transcript": "\n\n".join(_transcript(view)) or _("Nothing yet."),
-        "Host Synthesis": synthesis_section(view, table.synthesis)
-        if table.synthesis
-        else _no_synthesis(table),
+        "Host Synthesis": _synthesis(view),
         "Decision": _decisions(table),
         "References": _references(view),
         "Follow-up Candidates": "\n".join(follow_ups) or _("None."),
     }
-    parts = [
-        "# " + _("Roundtable: {question}").format(question=typed_line(shorten(table.question, TITLE_CHARS)))
-    ]
+    title = _("Roundtable: {question}").format(question=typed_line(shorten(table.question, TITLE_CHARS)))
 
     def heading(name: str) -> str:
         return inline(_(synthesis.heading(name) if synthesis else name))
@@ -168,6 +161,7 @@ def _record(view: PublicView) -> str:
         earlier = sum(_fragment(each) == fragment for each in _HEADING.findall(above))
         return f"[{heading(name)}]({fragment}{f'-{earlier}' if earlier else ''})"
 
+    parts = [f"# {title}"]
     for name, body in {"Summary": summary_section(Outline(view, style), link_to), **sections}.items():
         if body:
             parts += [f"## {heading(name)}", body]
@@ -182,14 +176,9 @@ def brief_section(view: PublicView) -> str:
     asker = table.asker.name
     if table.channel and table.channel.name:
         asker = _("{name} in #{channel}").format(name=asker, channel=table.channel.name)
-    facts = {
-        _("Asker"): f"{asker}, {utc_time(table.created_at)}",
-        _("Host model"): host,
-        _("Seats"): _("{seats}; a {panel}").format(seats=seats, panel=wording.panel_kind(table))
-        if table.is_panel
-        else seats,
-    }
-    id_line = f"- **Roundtable:** {inline(table.id)}"  # The archive finds a record by it, in every language.
+    if table.is_panel:
+        seats = _("{seats}; a {panel}").format(seats=seats, panel=wording.panel_kind(table))
+    facts = {_("Asker"): f"{asker}, {utc_time(table.created_at)}", _("Host model"): host, _("Seats"): seats}
     language = language_name(table.language) if table.language else _("the language of the question")
     rules = _(
         "Each seat is told its own label, its source mode and the date, and to write in {language}, only"
@@ -197,7 +186,7 @@ def brief_section(view: PublicView) -> str:
         "change it and list its objections."
     ).format(language=inline(language))
     parts = [
-        "\n".join([*fact_lines(facts), id_line]),
+        "\n".join([*fact_lines(facts), id_line(inline(table.id))]),
         f"**{_('User Question')}**",
         typed_block(table.question),
         *(f"**{with_colon(label)}** {inline(names)}" for label, names in named_lines(table)),
@@ -209,11 +198,9 @@ def brief_section(view: PublicView) -> str:
         rules,
     ]
     if table.brief and table.brief.text:
-        title = (
-            _("**Topic Brief** ({name}'s)").format(name=inline(table.brief.by.name))
-            if table.brief.by
-            else _("**Topic Brief** (the Host's, not confirmed by the asker)")
-        )
+        title = _("**Topic Brief** (the Host's, not confirmed by the asker)")
+        if table.brief.by:
+            title = _("**Topic Brief** ({name}'s)").format(name=inline(table.brief.by.name))
         parts += [title, typed_block(str(table.brief.text))]
     return "\n\n".join(parts)
 
@@ -236,11 +223,9 @@ def synthesis_section(view: PublicView, draft: Draft, *, level: int = 3) -> str:
 
 
 def _objective_context(table: PublicRoundtable) -> str:
-    parts = (
-        [_("From {name}:").format(name=inline(table.asker.name)), typed_block(table.context)]
-        if table.context
-        else []
-    )
+    parts = []
+    if table.context:
+        parts += [_("From {name}:").format(name=inline(table.asker.name)), typed_block(table.context)]
     if standing := table.standing_context:
         parts += [with_colon(inline(standing.title)), typed_block(standing.text)]
     for facts in table.team_facts:
@@ -250,14 +235,11 @@ def _objective_context(table: PublicRoundtable) -> str:
 
 
 def _source(source: Source) -> str:
-    name = str(source.name)
-    name = link(name, source.location) if source.kind in ("link", "thread") else inline(name)
-    later = (
-        _("added by {name} for round {round} on").format(name=source.by.name, round=source.from_round)
-        if (source.from_round or 1) > 1 and source.status == "read"
-        else ""
-    )
-    return f"- {labelled(name, inline(clauses([wording.source_state(source), later])))}"
+    states = [wording.source_state(source)]
+    if (source.from_round or 1) > 1 and source.status == "read":
+        later = _("added by {name} for round {round} on")
+        states.append(later.format(name=source.by.name, round=source.from_round))
+    return f"- {labelled(source_link(source), inline(clauses(states)))}"
 
 
 def _seat_status(view: PublicView) -> str:
@@ -285,23 +267,12 @@ def _seat_row(view: PublicView, who: Participant) -> list[str]:
     shown = _(_STATUSES[status])
     if status is Status.FAILED and turns[-1].was_interrupted and turns[-1].failure:
         shown = str(turns[-1].failure.cause)
-    notes = [
-        _("round {round}: {cause}").format(round=turn.round, cause=turn.failure)
-        for turn in turns
-        if turn.failure
-    ]
-    notes += [
-        _("round {round} pasted by {name}").format(round=turn.round, name=turn.pasted_by.name)
-        for turn in turns
-        if turn.pasted_by
-    ]
-    notes += [
-        _("round {round}: {cause}").format(
-            round=turn.round, cause=cut_remark(is_guess=answer.truncation_is_guess)
-        )
-        for turn, answer in view.answers
-        if answer.truncated and turn in turns
-    ]
+    notes = [_with_round(turn, str(turn.failure)) for turn in turns if turn.failure]
+    pasted = _("round {round} pasted by {name}")
+    notes += [pasted.format(round=turn.round, name=turn.pasted_by.name) for turn in turns if turn.pasted_by]
+    for turn, answer in view.answers:
+        if answer.truncated and turn in turns:
+            notes.append(_with_round(turn, wording.cut_remark(is_guess=answer.truncation_is_guess)))
     mode = "external" if turns and turns[0].pasted_by else who.mode
     models = ", ".join(dict.fromkeys(turn.model for turn in turns if turn.model)) or who.model
     return [
@@ -313,6 +284,10 @@ def _seat_row(view: PublicView, who: Participant) -> list[str]:
         _cost_of(view.table, who.label),
         clauses(notes),
     ]
+
+
+def _with_round(turn: Turn, cause: str) -> str:
+    return _("round {round}: {cause}").format(round=turn.round, cause=cause)
 
 
 def _transcript(view: PublicView) -> Iterator[str]:
@@ -370,7 +345,10 @@ def _round(table: PublicRoundtable, of: Round) -> Iterator[str]:
     yield f"*{inline(terms)}*"
 
 
-def _no_synthesis(table: PublicRoundtable) -> str:
+def _synthesis(view: PublicView) -> str:
+    table = view.table
+    if table.synthesis:
+        return synthesis_section(view, table.synthesis)
     if table.stage is Stage.NO_QUORUM:
         return inline(f"{wording.sentences(wording.absences(table))} {wording.shortfall(table)}".strip())
     if table.stage is Stage.HOST_FAILED and table.failed_draft:
@@ -385,9 +363,8 @@ def _decisions(table: PublicRoundtable) -> str:
 
 def _decision(decision: Decision, successor: Decision | None) -> str:
     """One version. A result or an outcome that the next version took over is shown only there."""
-    facts = wording.decision_facts(decision) | {
-        _("Recorded by"): f"{decision.by.name}, {utc_time(decision.at)}"
-    }
+    facts = wording.decision_facts(decision)
+    facts[_("Recorded by")] = f"{decision.by.name}, {utc_time(decision.at)}"
     parts = [typed_block(decision.what), "\n".join(fact_lines(facts))]
     for title, text in (*reasoning(decision), (_("Dissent"), decision.dissent)):
         if text:
@@ -401,13 +378,11 @@ def _decision(decision: Decision, successor: Decision | None) -> str:
 
 
 def _references(view: PublicView) -> str:
-    lines = [
-        labelled(
-            f"- {with_hosts(link(each.title, each.url)) if each.url else inline(each.title)}",
-            inline(_("cited by {seats}. {reason}").format(seats=labels(each.seats), reason=each.why).strip()),
-        )
-        for each in references(view)
-    ]
+    lines = []
+    for each in references(view):
+        name = with_hosts(link(each.title, each.url)) if each.url else inline(each.title)
+        cited = _("cited by {seats}. {reason}").format(seats=labels(each.seats), reason=each.why)
+        lines.append(labelled(f"- {name}", inline(cited.strip())))
     return "\n".join(lines) or _("None.")
 
 

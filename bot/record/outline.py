@@ -1,12 +1,13 @@
-"""The outline of a roundtable's result, in markdown. The record's summary and the ADR both arrange its parts."""
+"""The outline of a roundtable's result, in markdown. The record opens with one page of it, and an ADR has it whole."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
 from bot.core.formatting import calendar_day, clauses, labelled, listing, with_colon
 from bot.core.i18n import _, ngettext
+from bot.decisions.rules import standing_or_blank
 from bot.decisions.wording import link_facts, rating_label
 from bot.objections.models import Objection
 from bot.objections.wording import item_markdown
@@ -23,8 +24,10 @@ from bot.table.quotations import with_remarks
 from bot.table.wording import OUTDATED, panel_kind, right_of_reply
 from bot.text.markdown import fact_lines, inline, link, typed_block, typed_line
 from bot.text.plain_text import one_line
+from bot.text.quotes import word_count
 from bot.text.sentences import sentence_spans
 
+PAGE_WORDS = 400
 OPENING_CHARS = 300
 LEFT_OUT = "(…)"  # Square brackets are markup, and would put the words around them into a code span.
 
@@ -37,12 +40,12 @@ class Passage:
     short: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Part:
-    """A part with no passages is not shown."""
+    """A part with no text is not shown."""
 
     title: str = ""
-    passages: Sequence[Passage] = field(default_factory=list)
+    passages: Sequence[Passage] = ()
     section: str = ""  # The section of the record that has it whole, by its English name.
     is_list: bool = False
 
@@ -52,12 +55,32 @@ class Part:
         return ("\n" if self.is_list else "\n\n").join(filter(None, texts))
 
     def titled(self, body: str) -> str:
-        if not (self.title and body):
-            return body
-        return after(f"**{with_colon(self.title)}**", body)
+        return after(f"**{with_colon(self.title)}**", body) if self.title and body else body
 
     def __str__(self) -> str:
         return self.titled(self.body())
+
+    def fitting(self, room: float) -> Iterator[Passage]:
+        """The passages that can stand whole, if the part may grow by this many words."""
+        for passage in self.passages:
+            if (cost := word_count(passage.whole) - word_count(passage.short)) <= room:
+                room -= cost
+                yield passage
+
+    def shortened(self, whole: list[Passage], link_to: Callable[[str], str]) -> str:
+        """With these passages whole and the others short, and a note that links to the section with the rest."""
+        body = self.body(each.whole if each in whole else each.short for each in self.passages)
+        lacking = [each for each in self.passages if each not in whole and each.short != each.whole]
+        if not lacking:
+            return self.titled(body)
+        dropped = sum(not each.short for each in lacking)
+        if dropped and self.is_list:
+            note = _("{count} more in {section}.") if body else _("{count} left out here: see {section}.")
+        else:
+            note = _("Shortened here: see {section}.") if body else _("Left out here: see {section}.")
+        note = f"*{note.format(count=dropped, section=link_to(self.section))}*"
+        separator = "\n\n" if "\n" in body or body.startswith((">", "- ")) else " "
+        return self.titled(separator.join(filter(None, [body, note])))
 
 
 class Outline:
@@ -69,7 +92,7 @@ class Outline:
         self._present = present or view
         self.synthesis = view.synthesis(view.table.synthesis) if view.table.synthesis else None
         self.options = considered_options(view.table, self.synthesis)
-        self._made = view.table.decision
+        self._made = standing_or_blank(view.table)  # A blank one leaves its parts empty.
 
     @cached_property
     def question(self) -> Part:
@@ -79,9 +102,8 @@ class Outline:
     def byline(self) -> str:
         """Who asked, and who the seats and the Host are."""
         table = self.table
-        asked = _("Asked by {name} on {day}.").format(
-            name=table.asker.name, day=calendar_day(table.created_at)
-        )
+        day = calendar_day(table.created_at)
+        asked = _("Asked by {name} on {day}.").format(name=table.asker.name, day=day)
         who = _("Names with @ are AI models, which first answered without seeing each other.")
         if table.is_panel:
             who = _("Names with @ are AI models in a {panel}.").format(panel=panel_kind(table))
@@ -109,9 +131,7 @@ class Outline:
             said.append((standing.title, standing.text))
         for facts in table.facts_for(len(table.rounds)):
             said += [(facts.by.name, f"{question} → {answer}") for question, answer in facts.answers.items()]
-        passages = [
-            Passage(_item(author, text), _item(author, _opening(text))) for author, text in said if text
-        ]
+        passages = [Passage(_item(name, text), _item(name, _opening(text))) for name, text in said if text]
         return Part(_("Facts that people added"), passages, "Brief", is_list=True)
 
     @cached_property
@@ -141,22 +161,18 @@ class Outline:
         found = standings(self.view)
         lines = [self._verdict(found[who.label]) for who in self.table.participants if who.label in found]
         if not lines:
-            return Part(
-                _("Verdicts"),
-                _essential(_("Still sealed.") if self.table.sealed else _("No seat has answered.")),
-            )
+            nothing = _("Still sealed.") if self.table.sealed else _("No seat has answered.")
+            return Part(_("Verdicts"), _essential(nothing))
         together = "\n".join(lines)  # All or none, so that no seat is favoured.
         return Part(_("Verdicts"), [Passage(together, "" if self.table.options else together)], "Transcript")
 
     def _verdict(self, standing: Standing) -> str:
         said = standing.said
         words = quoted_words(said.text, inline) if standing.has_verdict else _("answered")
-        address = self._style.address(said)
+        if address := self._style.address(said):
+            words = f"[{words}]({address})"
         remarks = "".join(f" *({inline(remark)})*" for remark in standing.remarks)
-        return (
-            labelled(f"- **{inline(f'@{said.label}')}**", f"[{words}]({address})" if address else words)
-            + remarks
-        )
+        return labelled(f"- **{inline(f'@{said.label}')}**", words) + remarks
 
     @cached_property
     def positions(self) -> Part:
@@ -177,10 +193,8 @@ class Outline:
         if synthesis.prose is not None:
             whole = short = _("The Host did not keep the form. The record has its unchecked prose.")
         elif synthesis.recommendation:
-            whole, short = (
-                inline(str(synthesis.recommendation)),
-                inline(str(synthesis.headline.recommendation)),
-            )
+            whole = inline(str(synthesis.recommendation))
+            short = inline(str(synthesis.headline.recommendation))
         else:
             whole = short = _("The Host gave none.")
         outdated = _(OUTDATED) if self.table.is_outdated(self.table.synthesis) else ""
@@ -194,14 +208,12 @@ class Outline:
             lines = (f"- {inline(str(each))}" for each in self.synthesis.open_questions)
             return Part(_("The advice depends on"), _essential(*lines), is_list=True)
         doubt = inline(str(self.synthesis.main_uncertainty)) if self.synthesis else ""
-        return Part(_("Main uncertainty"), [Passage(doubt, "")] if doubt else [], "Host Synthesis")
+        return Part(_("Main uncertainty"), [Passage(doubt, "")], "Host Synthesis")
 
     @cached_property
     def _risks(self) -> list[Objection]:
-        numbers = {each.number for each in self._made.accepted_risks} if self._made else set()
-        return [
-            each for each in self.table.objections if any(entry.number in numbers for entry in each.entries)
-        ]
+        accepted = [self.table.objection(risk.number) for risk in self._made.accepted_risks]
+        return [each for each in self.table.objections if each in accepted]
 
     @cached_property
     def accepted_risks(self) -> Part:
@@ -216,11 +228,9 @@ class Outline:
 
     def _objection(self, objection: Objection) -> Passage:
         """Even its short form has the words of every blocking duplicate, since the Host may have merged wrongly."""
-        whole = item_markdown(self._present, objection, self._style)
         blocking = tuple(each for each in objection.standing if each.blocking)
-        return Passage(
-            whole, item_markdown(self._present, Objection(blocking), self._style) if blocking else ""
-        )
+        short = item_markdown(self._present, Objection(blocking), self._style) if blocking else ""
+        return Passage(item_markdown(self._present, objection, self._style), short)
 
     @cached_property
     def closed_objections(self) -> str:
@@ -236,14 +246,12 @@ class Outline:
 
     @cached_property
     def decision(self) -> Part:
-        if not (made := self._made):
-            return Part(_("Decision"), _essential(_("None recorded.")))
-        title = _("Decision, since superseded") if made.superseded_by else _("Decision")
-        return Part(title, _essential(typed(made.what)))
+        title = _("Decision, since superseded") if self._made.superseded_by else _("Decision")
+        return Part(title, _essential(typed(self._made.what) or _("None recorded.")))
 
     @cached_property
     def terms(self) -> str:
-        if not (made := self._made):
+        if not (made := self.table.decision):
             return ""
         line = _("Recorded by {name} on {day}. Owner: {owner}.")
         if made.awaits_revisit:
@@ -258,29 +266,72 @@ class Outline:
 
     @cached_property
     def why(self) -> Part:
-        return Part(
-            _("Why"), [_shortenable(self._made.why)] if self._made and self._made.why else [], "Decision"
-        )
+        return Part(_("Why"), [_shortenable(self._made.why)], "Decision")
 
     @cached_property
     def dissent(self) -> Part:
-        if not (made := self._made):
-            return Part()
-        names = inline(listing(each.name for each in made.dissenters))
-        if not made.dissent:
+        names = inline(listing(each.name for each in self._made.dissenters))
+        if not self._made.dissent:
             return Part(_("Dissent"), _essential(names))
-        return Part(with_remarks(_("Dissent"), names), _essential(typed(made.dissent)))
+        return Part(with_remarks(_("Dissent"), names), _essential(typed(self._made.dissent)))
 
     @cached_property
     def reversal(self) -> Part:
-        return Part(_("What would reverse it"), _essential(typed(self._made.reversal if self._made else "")))
+        return Part(_("What would reverse it"), _essential(typed(self._made.reversal)))
 
     @cached_property
     def outcome(self) -> Part:
-        if not (outcome := self._made and self._made.outcome):
+        if not (outcome := self._made.outcome):
             return Part()
         title = with_remarks(_("Outcome"), rating_label(outcome.rating) if outcome.rating else "")
         return Part(title, [_shortenable(outcome.text)], "Decision")
+
+
+def summary_section(outline: Outline, link_to: Callable[[str], str]) -> str:
+    """One page that stands alone. It starts from what is essential, and takes more while there is room."""
+    page: list[Part | str] = [
+        outline.question,
+        outline.byline,
+        outline.documents,
+        outline.missing,
+        outline.decision,
+        outline.terms,
+        outline.why,
+        outline.dissent,
+        outline.reversal,
+        outline.outcome,
+        outline.choices,
+        outline.recommendation,
+        outline.doubts,
+        outline.verdicts,
+        outline.positions,
+        outline.accepted_risks,
+        outline.objections,
+        outline.closed_objections,
+        outline.context,
+        outline.interjections,
+    ]
+    by_importance = [
+        outline.recommendation,
+        outline.why,
+        outline.outcome,
+        outline.question,
+        outline.positions,
+        outline.doubts,
+        outline.context,
+        outline.interjections,
+        outline.objections,
+        outline.accepted_risks,
+        outline.verdicts,
+    ]
+    texts = {each: each if isinstance(each, str) else each.shortened([], link_to) for each in page}
+    room = PAGE_WORDS - sum(word_count(texts[each]) for each in page)
+    for part in by_importance:
+        before = word_count(texts[part])
+        fits = word_count(str(part)) - before <= max(room, 0)
+        texts[part] = str(part) if fits else part.shortened(list(part.fitting(room)), link_to)
+        room -= word_count(texts[part]) - before
+    return "\n\n".join(filter(None, map(texts.get, page)))
 
 
 def _essential(*texts: str) -> list[Passage]:
@@ -325,13 +376,13 @@ def _opening(text: str) -> str:
     return " ".join(piece for previous, piece in pairwise(["", *pieces]) if not previous == piece == LEFT_OUT)
 
 
+def source_link(source: Source) -> str:
+    name = str(source.name)
+    return link(name, source.location) if source.kind in ("link", "thread") else inline(name)
+
+
 def _document(source: Source) -> str:
-    name = (
-        link(str(source.name), source.location)
-        if source.kind in ("link", "thread")
-        else inline(str(source.name))
-    )
     is_late = (source.from_round or 1) > 1
     since = _("from round {round} on").format(round=source.from_round) if is_late else ""
     until = _("until round {round}").format(round=source.until_round) if source.until_round else ""
-    return with_remarks(name, clauses([since, until]))
+    return with_remarks(source_link(source), clauses([since, until]))

@@ -2,7 +2,7 @@
 
 from bot.decisions.models import JudgedVerdict, Rating
 from bot.decisions.slack_views import tally_blocks
-from bot.decisions.tally import Score, Scorecard, Tally, ranked, unranked
+from bot.decisions.tally import Score, Scorecard, Tally, standings
 
 
 def scorecard(rating, **held_up):
@@ -13,16 +13,12 @@ def scorecard(rating, **held_up):
 GPT_WAS_RIGHT = scorecard(Rating.WORSE, Claude=False, GPT=True)
 
 
-def names(rows):
-    return [name for name, score in rows]
-
-
 def test_nine_outcomes_are_listed_by_name_and_ten_are_ranked():
     nine = Tally.of([GPT_WAS_RIGHT] * 9).families
-    assert (ranked(nine), names(unranked(nine))) == ([], ["Claude", "GPT"])
+    assert standings(nine) == [(None, "Claude"), (None, "GPT")]
 
     ten = Tally.of([*[GPT_WAS_RIGHT] * 10, scorecard(Rating.BETTER, Aya=True)]).families
-    assert (names(ranked(ten)), names(unranked(ten))) == (["GPT", "Claude"], ["Aya"])
+    assert standings(ten) == [(1, "GPT"), (2, "Claude"), (None, "Aya")]
 
 
 def test_a_family_that_plays_five_roles_gets_no_ranking_from_two_outcomes():
@@ -30,7 +26,8 @@ def test_a_family_that_plays_five_roles_gets_no_ranking_from_two_outcomes():
     verdicts = tuple(JudgedVerdict(label=role, family="Claude", role=role, held_up=True) for role in roles)
     tally = Tally.of([Scorecard(Rating.AS_EXPECTED, verdicts)] * 2)
     assert tally.families == {"Claude": Score(held_up=10, verdicts=10, outcomes=2)}
-    assert not tally.families["Claude"].can_be_ranked
+    others = {name: Score(held_up=5, verdicts=10, outcomes=10) for name in ("GPT", "Gemini")}
+    assert standings(tally.families | others)[-1] == (None, "Claude")
     assert tally.roles["Domain Expert"] == Score(held_up=2, verdicts=2, outcomes=2)
 
 

@@ -11,7 +11,7 @@ from bot.options.models import Choice
 from bot.positions.rules import NewPosition, add_position
 from bot.record.madr import standing_adr
 from bot.record.markdown import record
-from bot.record.summary import PAGE_WORDS
+from bot.record.outline import PAGE_WORDS
 from bot.table.action import RoundRequest
 from bot.table.models import Person
 from bot.table.rounds import start_round

@@ -11,7 +11,6 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 from bot.core.errors import Refusal, Stale
 from bot.decisions.outcomes import NewOutcome, NewResults
-from bot.decisions.related import RelatedDecision
 from bot.decisions.rules import USE_AS_SOURCE, NewDecision
 from bot.inquiry.models import Finding, InquiryAnswer
 from bot.inquiry.rules import ASK_HOST, NewInquiry, finish
@@ -87,7 +86,6 @@ ARGUMENTS = {
         "source": link(len(table.sources)),
         "replaces": next(iter(replaceable(table))),
     },
-    RelatedDecision: lambda table: {"id": RELATED},
     NewPosition: lambda table: {
         "choice": Choice(option=POSITION),
         "view": POSITION,
@@ -120,6 +118,7 @@ PLAIN_ARGUMENTS = {
     actions.EDIT_BRIEF: lambda table: "Decide.",
     actions.GET_RECORD: lambda table: table.record_edition,
     INVITE: lambda table: PEOPLE,
+    USE_AS_SOURCE: lambda table: RELATED,
 }
 
 
