@@ -108,7 +108,8 @@ def check_claim(material: Material, point: str, cites: Sequence[Cite], option: s
 
 
 def _paragraph(answer: NumberedAnswer, quotation: Quotation) -> str:
-    first = answer.sentences.covering((quotation.offset, quotation.offset + 1))[0]
+    """A quotation starts after any verdict label, and so at the very end of a sentence that is only that."""
+    first = answer.sentences.covering((quotation.offset - 1, quotation.offset + 1))[-1]
     return answer.original[slice(*answer.sentences.items[first].block)]
 
 

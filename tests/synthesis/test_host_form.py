@@ -130,6 +130,16 @@ def test_a_claim_that_copies_one_sentence_is_not_backed_by_sentences_about_somet
     assert point.overclaimed and synthesis.dropped == 1
 
 
+@pytest.mark.parametrize("label", ["Verdict:", "**Verdict:**"])
+def test_an_answer_that_ends_at_its_label_backs_nothing_and_costs_no_other_seat_its_point(label):
+    first = "The block has no terminator, so parsers read later comments."
+    asked = synthesis_prompt(view_of(table_answered_by(first, label)), [], None)
+    synthesis = checked(asked, agreements=[claim("The block has no terminator for parsers.", "A1", "B1")])
+
+    (point,) = synthesis.lone_points
+    assert point.holders == ("One",) and synthesis.dropped == 1
+
+
 def test_a_careful_host_keeps_its_citations_though_its_claim_resembles_another_sentence():
     answers = (
         "Moving the billing queue is tempting.\n\nIt would overload the primary.",
