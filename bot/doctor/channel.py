@@ -11,7 +11,7 @@ from typing import Any
 
 from bot.core.errors import Refusal, SetupError
 from bot.doctor import scripted
-from bot.doctor.checks import CheckResult, Grade
+from bot.doctor.checks import CheckResult, Grade, failure, has_failure, ok
 from bot.engine.runtime import open_engine
 from bot.engine.worker import working
 from bot.settings import Settings, load_settings
@@ -38,7 +38,7 @@ async def examine_channel(channel_id: str) -> bool:
         f"Python {platform.python_version()}\n"
     )
     print(_as_markdown(results))
-    return not any(result.grade == "FAIL" for result in results)
+    return not has_failure(results)
 
 
 async def _results(settings: Settings, channel_id: str) -> list[CheckResult]:
@@ -56,12 +56,10 @@ async def _results(settings: Settings, channel_id: str) -> list[CheckResult]:
             hint = "--channel takes an id such as C0123456789, which is at the foot of a channel's details."
             raise SetupError(f"{refusal} {hint}") from None
         except SlackError as error:
-            return [CheckResult("FAIL", "Find the channel", scripted.outcome(error))]
+            return [failure("Find the channel", scripted.outcome(error))]
         kind = ["private" if channel.private else "public", *(["shared"] if channel.shared else [])]
         install = "org-wide" if installation.org_wide else "in one workspace"
-        results = [
-            CheckResult("ok", "Find the channel", f"{', '.join(kind)}; the app is installed {install}")
-        ]
+        results = [ok("Find the channel", f"{', '.join(kind)}; the app is installed {install}")]
         try:
             results += await _probe_messages(api, channel.id)
             api.blocks.clear()  # Some probes are meant to be refused, and the bot sends nothing like them.
@@ -90,15 +88,11 @@ async def _probe_messages(api: scripted.RecordingApi, channel: str) -> list[Chec
     try:
         thread.root_ts = (await thread.post(context(_ANNOUNCEMENT)))["ts"]
     except SlackError as error:
-        return [CheckResult("FAIL", "Post in the channel", scripted.outcome(error))]
-    results = [CheckResult("ok", "Post in the channel", "posted")]
-    for subject, probe, if_refused in _PROBES:
-        try:
-            grade, detail = await probe(thread)
-        except SlackError as error:
-            grade, detail = "note" if if_refused else "FAIL", scripted.outcome(error)
-        results.append(CheckResult(grade, subject, f"{detail}; {if_refused}" if grade == "note" else detail))
-    return results
+        return [failure("Post in the channel", scripted.outcome(error))]
+    probed = [
+        await scripted.tried(subject, probe(thread), workaround) for subject, probe, workaround in _PROBES
+    ]
+    return [ok("Post in the channel", "posted"), *probed]
 
 
 @dataclass
@@ -181,7 +175,7 @@ async def _long_text(thread: _Thread) -> tuple[Grade, str]:
     return "ok", f"one message, which keeps {len(added[0].get('text', '')):,} characters for screen readers"
 
 
-# Each check's name, its probe, and what the bot does if Slack refuses. Without that, a refusal is a failure.
+# Each check's name, its probe, and what the bot does if Slack refuses.
 _PROBES = (
     ("Read metadata back", _metadata, ""),
     ("Post under a custom name", _custom_name, "each answer still names its seat in its first line"),

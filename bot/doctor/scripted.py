@@ -8,7 +8,7 @@ import json
 import re
 import secrets
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -18,7 +18,7 @@ from bot.config import Config, ModelConfig
 from bot.core.formatting import count, listing
 from bot.decisions import slack_listeners as decision_forms
 from bot.decisions.rules import DECIDE, NewDecision, agenda
-from bot.doctor.checks import CheckResult, Grade
+from bot.doctor.checks import CheckResult, Grade, failure, has_failure, note, ok
 from bot.documents.model import Unreadable
 from bot.engine.create import ChannelRoster, Request, new_table
 from bot.engine.engine import Gone
@@ -85,6 +85,17 @@ def outcome(error: SlackError) -> str:
     return f"Slack says {error.code}" if isinstance(error, Rejected) else "Slack gave no clear answer"
 
 
+async def tried(subject: str, probe: Awaitable[tuple[Grade, str]], workaround: str = "") -> CheckResult:
+    """`workaround` is what the bot does if Slack refuses. Without one, a refusal is a failure."""
+    try:
+        grade, detail = await probe
+    except SlackError as error:
+        grade, detail = "note" if workaround else "FAIL", outcome(error)
+    if grade == "note" and workaround:
+        detail += f"; {workaround}"
+    return CheckResult(grade, subject, detail)
+
+
 class RecordingApi(SlackApi):
     """Keeps the blocks that were sent, the refusals, and the messages and files that still stand."""
 
@@ -125,9 +136,9 @@ class RecordingApi(SlackApi):
                     "chat.update", within_s=PATIENCE_S, channel=channel, ts=ts, blocks=[context("Removed.")]
                 )
         if not (problems := sorted(set(filter(None, [*files, *messages.values()])))):
-            return CheckResult("ok", "Clean up", "nothing is left in the channel")
+            return ok("Clean up", "nothing is left in the channel")
         left = f"{count(len(kept), 'message')} and {count(sum(map(bool, files)), 'file')}"
-        return CheckResult("note", "Clean up", f"{left} are left for an admin to delete: {listing(problems)}")
+        return note("Clean up", f"{left} are left for an admin to delete: {listing(problems)}")
 
     async def _remove(self, method: str, **args: Any) -> str:
         """Returns what went wrong, if anything did."""
@@ -164,13 +175,10 @@ async def validate_blocks(api: RecordingApi, views: dict[str, Json]) -> list[Che
     by_type: dict[str, dict[frozenset[str], Json]] = {}
     for block in (block for blocks in sent for block in blocks):
         by_type.setdefault(block["type"], {}).setdefault(frozenset(_features(block)), block)
-    return [
-        *[
-            await _validate(api, f"{kind} blocks", blocks=list(by_type[kind].values()))
-            for kind in sorted(by_type)
-        ],
-        *[await _validate(api, name, view=view) for name, view in views.items()],
+    results = [
+        await _validate(api, f"{kind} blocks", blocks=[*by_type[kind].values()]) for kind in sorted(by_type)
     ]
+    return results + [await _validate(api, name, view=view) for name, view in views.items()]
 
 
 async def _validate(api: RecordingApi, name: str, **payload: object) -> CheckResult:
@@ -180,9 +188,9 @@ async def _validate(api: RecordingApi, name: str, **payload: object) -> CheckRes
         await api.call_with_retry("blocks.validate", within_s=PATIENCE_S, **encoded)
     except SlackError as error:
         if isinstance(error, Rejected) and error.code in _INVALID:
-            return CheckResult("FAIL", subject, " at ".join([outcome(error), *error.pointers[:1]]))
-        return CheckResult("note", subject, f"not checked: {outcome(error)}")
-    return CheckResult("ok", subject, "valid")
+            return failure(subject, " at ".join([outcome(error), *error.pointers[:1]]))
+        return note(subject, f"not checked: {outcome(error)}")
+    return ok(subject, "valid")
 
 
 def _features(node: Any) -> Iterator[str]:
@@ -268,57 +276,44 @@ class ScriptedRoundtable:
         """Each step needs the one before it, so the first that fails leads straight to the deletion."""
         results = []
         try:
-            for step in (self._ask, self._answer, self._synthesize, self._amend, self._decide):
-                results += await step()
-                if any(result.grade == "FAIL" for result in results):
+            async for step in self._steps():
+                results += step
+                if has_failure(step):
                     break
-            results.append(await self._delete())
+            await self._perform(actions.DELETE)
+            results.append(await self._delivered("Roundtable: delete"))
         except Gone:  # The bot forgets a roundtable whose channel message Slack refuses in every form.
-            results.append(CheckResult("FAIL", "Roundtable", "its channel message could not be posted"))
+            results.append(failure("Roundtable", "its channel message could not be posted"))
         self._models.may_confirm.set()
         return results
 
-    async def _ask(self) -> list[CheckResult]:
+    async def _steps(self) -> AsyncIterator[list[CheckResult]]:
         flags = Flags(seats=(*ANSWERS, PASTE_SEAT))
         request = Request(self._id, self._asker, QUESTION, flags, self._channel)
         await self._engine.open(new_table(self._engine.config, self._engine.roster, request))
-        return [await self._delivered("Roundtable: question and answers")]
+        yield [await self._delivered("Roundtable: question and answers")]
 
-    async def _answer(self) -> list[CheckResult]:
         await self._perform(actions.PASTE, PastedAnswer(turn=len(ANSWERS), text=PASTED_ANSWER))
         await self._perform(ADD_POSITION, NewPosition(view="It works.", reason=""))
-        return [await self._delivered("Roundtable: a paste and a position")]
-
-    async def _synthesize(self) -> list[CheckResult]:
-        """The first record is waited for, so that the amendment has one to replace."""
-
-        async def has_record() -> bool:
-            return (await self._record()).done
+        yield [await self._delivered("Roundtable: a paste and a position")]
 
         await self._perform(actions.SYNTHESIZE)
-        delivered = await self._delivered("Roundtable: synthesis and record", has_record)
-        if delivered.grade == "FAIL":
-            return [delivered]
-        return [delivered, await _explained("Show the synthesis", self._find_synthesis())]
+        # The first record is waited for, so that the amendment has one to replace.
+        yield [await self._delivered("Roundtable: synthesis and record", self._has_record)]
+        yield [await tried("Show the synthesis", self._find_synthesis())]
 
-    async def _amend(self) -> list[CheckResult]:
         self._models.may_confirm.set()
-        return [
+        yield [
             await self._delivered("Roundtable: the seats' replies"),
-            await _explained("Amend the synthesis", self._find_amendment()),
-            await _explained("Share the record", self._read_record()),
+            await tried("Amend the synthesis", self._find_amendment()),
+            await tried("Share the record", self._read_record()),
         ]
 
-    async def _decide(self) -> list[CheckResult]:
         decision = NewDecision(what="The test is over.", owner=self._asker, known_decisions=0)
         await self._perform(DECIDE, decision)
         delivered = await self._delivered("Roundtable: decision")
         self.views = await views_of(self._space, await self._engine.get(self._id))
-        return [delivered]
-
-    async def _delete(self) -> CheckResult:
-        await self._perform(actions.DELETE)
-        return await self._delivered("Roundtable: delete")
+        yield [delivered]
 
     async def _perform(self, action: Action[*Args], *arguments: *Args) -> None:
         await self._engine.change(self._id, lambda table: action.take(table, table.asker, *arguments))
@@ -334,14 +329,17 @@ class ScriptedRoundtable:
         refused = listing(sorted({f"{method} with {code}" for method, code in refusals}))
         if not finished or any(code in CHANNEL_CLOSED for _method, code in refusals):
             why = f"Slack refused {refused}" if refusals else f"not done after {STEP_LIMIT_S} s"
-            return CheckResult("FAIL", subject, why)
+            return failure(subject, why)
         if refusals:
-            return CheckResult("note", subject, f"done, although Slack refused {refused}")
-        return CheckResult("ok", subject, f"done in {time.monotonic() - started:.1f} s")
+            return note(subject, f"done, although Slack refused {refused}")
+        return ok(subject, f"done in {time.monotonic() - started:.1f} s")
 
     async def _is_at_rest(self) -> bool:
         store = self._engine.store
         return await store.redis.zscore(store.keys.due, self._id) is None
+
+    async def _has_record(self) -> bool:
+        return (await self._record()).done
 
     async def _record(self) -> Receipt:
         table = await self._engine.get(self._id)
@@ -384,14 +382,6 @@ class ScriptedRoundtable:
         if _AMENDED not in text:
             return "FAIL", "the file shows, but reads back without the seats' replies"
         return "ok", "the renewed file shows in the thread, and reads back"
-
-
-async def _explained(subject: str, check: Awaitable[tuple[Grade, str]]) -> CheckResult:
-    try:
-        grade, detail = await check
-    except SlackError as error:
-        grade, detail = "FAIL", outcome(error)
-    return CheckResult(grade, subject, detail)
 
 
 async def _wait_until(is_done: Callable[[], Awaitable[bool]]) -> bool:

@@ -13,14 +13,15 @@ from rich.console import Console
 
 from bot.config import Config, ModelConfig
 from bot.doctor import checks
-from bot.doctor.checks import CheckResult
+from bot.doctor.checks import CheckResult, failure, has_failure, ok
 from bot.manifest import create_app_link
 from bot.seats.catalog import OLLAMA, first_set, providers
 from bot.seats.ollama import local_models
 from bot.settings import ENV_FILE, Settings, is_url, load_settings, pasted_value, save_variable
 from bot.startup import config_for, files_read
 
-Check = Callable[[Mapping[str, str]], Coroutine[Any, Any, list[CheckResult]]]
+Checking = Coroutine[Any, Any, list[CheckResult]]
+Check = Callable[[Mapping[str, str]], Checking]
 
 SANDBOXES = "https://api.slack.com/developer-program"
 
@@ -70,7 +71,7 @@ class _Interview:
                 check({**os.environ, variable: value})
             )
             self._console.print(*(result.line for result in results), sep="\n")
-            if all(result.grade != "FAIL" for result in results):
+            if not has_failure(results):
                 self._save(variable, value)
                 return
             print("It was not saved. Try again, or press Enter to skip it.")
@@ -90,14 +91,14 @@ def _typed(question: str, *, is_secret: bool = False) -> str:
 def slips(variable: str, value: str, environ: Mapping[str, str]) -> list[CheckResult]:
     """Why a value is plainly not what was asked for."""
     if (prefixes := _SLACK_PREFIXES.get(variable)) and not value.startswith(prefixes):
-        return [CheckResult("FAIL", "Token", f"{variable} starts with {prefixes[0]}, and this does not.")]
+        return [failure("Token", f"{variable} starts with {prefixes[0]}, and this does not.")]
     if not prefixes and value.startswith(("xapp-", "xox")):
-        return [CheckResult("FAIL", "Token", f"That is one of Slack's tokens, and not {variable}.")]
+        return [failure("Token", f"That is one of Slack's tokens, and not {variable}.")]
     owner = next((name for name, prefix in _KEY_PREFIXES.items() if value.startswith(prefix)), None)
     for name, provider in providers().items():
         is_at_home = not first_set(provider.bases, environ)  # A gateway may take any provider's key.
         if variable in provider.keys and is_at_home and owner not in (None, name):
-            return [CheckResult("FAIL", "Key", f"That is a key for {owner}, so it was not sent to {name}.")]
+            return [failure("Key", f"That is a key for {owner}, so it was not sent to {name}.")]
     return []
 
 
@@ -124,11 +125,11 @@ def _ask_for_models(interview: _Interview) -> None:
 
 async def _ollama(environ: Mapping[str, str]) -> list[CheckResult]:
     if not is_url(environ[providers()[OLLAMA].bases[0]], "http", "https"):
-        return [CheckResult("FAIL", "Ollama", "Its address starts with http:// or https://.")]
+        return [failure("Ollama", "Its address starts with http:// or https://.")]
     notes: list[str] = []
     if models := await local_models(environ, notes):
-        return [CheckResult("ok", "Ollama", ", ".join(model.partition("/")[2] for model in models))]
-    return [CheckResult("FAIL", "Ollama", note) for note in notes]
+        return [ok("Ollama", ", ".join(model.partition("/")[2] for model in models))]
+    return [failure("Ollama", text) for text in notes]
 
 
 def _ask_for_named_variables(interview: _Interview, config: Config) -> None:
@@ -147,21 +148,19 @@ def _ask_for_named_variables(interview: _Interview, config: Config) -> None:
 
 
 def _ask_for_slack(interview: _Interview) -> None:
-    def with_settings(
-        check: Callable[[Settings], Coroutine[Any, Any, list[CheckResult]]], variable: str
-    ) -> Check:
-        return lambda environ: check(Settings.model_validate({variable: environ[variable]}))
+    def ask(variable: str, check: Callable[[Settings], Checking]) -> None:
+        interview.ask(variable, lambda environ: check(Settings.model_validate({variable: environ[variable]})))
 
     print("\nSlack is optional: `roundtable ask` and `roundtable sandbox` work without it.")
     if not os.environ.get("SLACK_BOT_TOKEN"):
         print(f"The cheapest way to try a real workspace is a free developer sandbox: {SANDBOXES}")
         print(f"Create the app with this link:\n{create_app_link()}\n")
     print("Under Basic Information > App-Level Tokens, generate a token with the scope connections:write.")
-    interview.ask("SLACK_APP_TOKEN", with_settings(checks.events, "SLACK_APP_TOKEN"))
+    ask("SLACK_APP_TOKEN", checks.events)
     print("Under Install App, install the app, and copy the Bot User OAuth Token.")
-    interview.ask("SLACK_BOT_TOKEN", with_settings(checks.bot_token, "SLACK_BOT_TOKEN"))
+    ask("SLACK_BOT_TOKEN", checks.bot_token)
     if os.environ.get("SLACK_BOT_TOKEN") and not os.environ.get("SLACK_APP_TOKEN"):
         print(
             "With no app-level token, Slack calls over HTTP. Copy the Signing Secret under Basic Information."
         )
-        interview.ask("SLACK_SIGNING_SECRET", with_settings(checks.events, "SLACK_SIGNING_SECRET"))
+        ask("SLACK_SIGNING_SECRET", checks.events)
