@@ -9,7 +9,6 @@ from contextlib import asynccontextmanager
 from functools import cache
 from importlib.resources import files
 from string import Template
-from typing import Any
 
 from aiohttp import web
 
@@ -18,11 +17,16 @@ from bot.core.errors import Refusal
 from bot.core.value import Value
 from bot.inquiry.scripted import answer_inquiry
 from bot.sandbox.serving import MAX_REQUEST_BYTES, serving
+from bot.sandbox.slack.reading import Json
 from bot.text.templates import prompt
 
 _PART = re.compile(r"^=== ([^\n]+) \[(\w+)\] ===\n(.*?)\n=== end \[\2\] ===$", re.MULTILINE | re.DOTALL)
 _LETTERED = re.compile(r"Seat ([A-Z])\b")
 _NUMBERED = re.compile(r"\[([A-Z]\d+)\] (.*?)(?=\[[A-Z]\d+\] |\Z)", re.DOTALL)
+
+
+NOT_THE_SAMPLE = "A script knows only the sample's version 2, and cannot judge other changes."
+POSITION_STANDS = "My position stands."
 
 
 class ScriptedSeat(Value):
@@ -66,10 +70,47 @@ class Script(Value):
     host: Notes
 
 
+class Objection(Value):
+    text: str
+    added: str = ""
+    removed: str = ""
+    lack: str = "I do not find the fix that I know."
+
+    def mark(self, plan: str) -> str:
+        if self.added and self.added in plan:
+            return f"fixed. “{self.added}”"
+        if self.removed and self.removed not in plan:
+            return f"fixed. This is gone: “{self.removed}”"
+        return f"open. {self.lack}"
+
+
+class Reviewer(Value):
+    verdict: str = POSITION_STANDS  # On the second version.
+    objections: tuple[Objection, ...] = ()
+    new: str = "None"  # What it has against the second version.
+
+
+class Review(Value):
+    """The sample's plan in two versions, and how the scripted seats review it."""
+
+    first: str
+    second: str
+    duplicates: list[list[str]]
+    voices: dict[str, Reviewer]
+
+
 @cache
 def script() -> Script:
-    text = files(__package__).joinpath("sample.toml").read_text(encoding="utf-8")
-    return Script.model_validate(tomllib.loads(text))
+    return Script.model_validate(_read("sample.toml"))
+
+
+@cache
+def review() -> Review:
+    return Review.model_validate(_read("review.toml"))
+
+
+def _read(name: str) -> Json:
+    return tomllib.loads(files(__package__).joinpath(name).read_text(encoding="utf-8"))
 
 
 def parts_of(prompt: str) -> dict[str, str]:
@@ -104,7 +145,7 @@ def speak(seat: str, parts: dict[str, str]) -> str:
     voices = script().voices
     role = parts.get("Your Role", "")
     name = next((name for name in voices if role.startswith(f"You are the {name}")), seat)
-    if checked := check_revision(name, parts):
+    if checked := _check_revision(name, parts):
         return checked
     said = said_by_letter(parts)
     voice = voices[name]
@@ -112,7 +153,31 @@ def speak(seat: str, parts: dict[str, str]) -> str:
     if _is_offered(voice.choice, parts):
         text = text.replace("\n\n", f"\n\n**Choice:** {voice.choice}\n\n", 1)
     text = "\n\n".join([text, *(f"_{caveat}_" for caveat in _caveats(parts, said))])
-    return text if said else with_objections(text, name, parts)
+    return text if said else _with_objections(text, name, parts)
+
+
+def _with_objections(answer: str, voice: str, parts: dict[str, str]) -> str:
+    """A first answer, which closes with the voice's objections if it was given the plan."""
+    reviewer = review().voices.get(voice)
+    if not reviewer or review().first.strip() not in parts.get("Original Sources", ""):
+        return answer
+    return "\n".join([answer, "", "**Objections**", "", *(f"- {each.text}" for each in reviewer.objections)])
+
+
+def _check_revision(voice: str, parts: dict[str, str]) -> str | None:
+    """The reply to a revision. None if the prompt is of another kind."""
+    if not any(title.startswith("What changed") for title in parts):
+        return None
+    reviewer, plan = review().voices.get(voice, Reviewer()), parts["Original Sources"]
+    is_the_sample = review().second.strip() in plan
+    lines = [f"**Verdict:** {reviewer.verdict if is_the_sample else POSITION_STANDS}", ""]
+    if not is_the_sample:
+        lines += [f"_{NOT_THE_SAMPLE}_", ""]
+    for label, text in re.findall(r"^(Objection \d+).*?: (.*)", parts.get("Your open objections", ""), re.M):
+        known = next((each for each in reviewer.objections if text in each.text), Objection(text=text))
+        lines.append(f"- **{label}:** {known.mark(plan)}")
+    new = reviewer.new if is_the_sample else "None"
+    return "\n".join([*lines, "", "**Objections**", "", f"- {new}"])
 
 
 def _is_offered(option: str, parts: dict[str, str]) -> bool:
@@ -146,9 +211,9 @@ def _caveats(parts: dict[str, str], said: dict[str, str]) -> list[str]:
         caveats.append("A scripted seat cannot read your words. A real one would take them up.")
     if "How to reply" in parts and not said:
         caveats.append("A scripted seat has no fresh take, so this is its first answer again.")
-    if "Objective Context" in parts or (
-        parts.get("Original Sources", "None.") != "None." and not has_the_plan(parts)
-    ):
+    sources = parts.get("Original Sources", "None.")
+    has_the_plan = review().first.strip() in sources or review().second.strip() in sources
+    if "Objective Context" in parts or not (has_the_plan or sources == "None."):
         caveats.append("Your context and sources reached this seat, but a script cannot read them.")
     if "Criteria" in parts or ("Options" in parts and not _is_offered("Outbox", parts)):
         caveats.append("The script knows only the options Postgres, Outbox and Sweep, and no criteria.")
@@ -159,7 +224,6 @@ def _caveats(parts: dict[str, str], said: dict[str, str]) -> list[str]:
 
 # The scripted Host. Like a real one it sees only letters, and its citations go through the same check.
 
-Json = dict[str, Any]
 Said = dict[str, str]  # Each sentence, by its number.
 
 
@@ -181,9 +245,19 @@ def synthesize(parts: dict[str, str]) -> Json:
         "agreements": [claim for claim in agreements if len(claim["cites"]) > 1],
         "divergences": [dispute for dispute in divergences if len(dispute["sides"]) > 1],
         "lone_points": [claim for claim in lone_points if claim["cites"]],
-        "duplicates": duplicates(parts),
+        "duplicates": _duplicates(parts),
         **notes.conclusion,
     }
+
+
+def _duplicates(parts: dict[str, str]) -> list[list[str]]:
+    """The numbers of the objections that the scripted Host knows to be the same."""
+    listed = next((text for title, text in parts.items() if title.startswith("Numbered objections")), "")
+    numbered = re.findall(r"^#(\d+) (.*)", listed, re.MULTILINE)
+    groups = (
+        [number for number, line in numbered if line.endswith(tuple(same))] for same in review().duplicates
+    )
+    return [group for group in groups if len(group) > 1]
 
 
 def _cites(quotes: list[str], said: Said) -> list[str]:
@@ -286,82 +360,3 @@ def only_the_sample(question: str) -> None:
 def _words(text: str) -> list[str]:
     """Without links, since the sample may be asked with the plan's link or without."""
     return re.findall(r"\w+", re.sub(r"https?://\S+", "", text).casefold())
-
-
-# The sample's plan in two versions, and how the scripted seats review it.
-
-
-NOT_THE_SAMPLE = "A script knows only the sample's version 2, and cannot judge other changes."
-POSITION_STANDS = "My position stands."
-
-
-class Objection(Value):
-    text: str
-    added: str = ""
-    removed: str = ""
-    lack: str = "I do not find the fix that I know."
-
-    def mark(self, plan: str) -> str:
-        if self.added and self.added in plan:
-            return f"fixed. “{self.added}”"
-        if self.removed and self.removed not in plan:
-            return f"fixed. This is gone: “{self.removed}”"
-        return f"open. {self.lack}"
-
-
-class Reviewer(Value):
-    verdict: str = POSITION_STANDS  # On the second version.
-    objections: tuple[Objection, ...] = ()
-    new: str = "None"  # What it has against the second version.
-
-
-class Review(Value):
-    first: str
-    second: str
-    duplicates: list[list[str]]
-    voices: dict[str, Reviewer]
-
-
-@cache
-def review() -> Review:
-    return Review.model_validate(tomllib.loads(files(__package__).joinpath("review.toml").read_text("utf-8")))
-
-
-def has_the_plan(parts: dict[str, str]) -> bool:
-    return any(
-        plan.strip() in parts.get("Original Sources", "") for plan in (review().first, review().second)
-    )
-
-
-def with_objections(answer: str, voice: str, parts: dict[str, str]) -> str:
-    """A first answer, which closes with the voice's objections if it was given the plan."""
-    reviewer = review().voices.get(voice)
-    if not reviewer or review().first.strip() not in parts.get("Original Sources", ""):
-        return answer
-    return "\n".join([answer, "", "**Objections**", "", *(f"- {each.text}" for each in reviewer.objections)])
-
-
-def check_revision(voice: str, parts: dict[str, str]) -> str | None:
-    """The reply to a revision. None if the prompt is of another kind."""
-    if not any(title.startswith("What changed") for title in parts):
-        return None
-    reviewer, plan = review().voices.get(voice, Reviewer()), parts["Original Sources"]
-    is_the_sample = review().second.strip() in plan
-    lines = [f"**Verdict:** {reviewer.verdict if is_the_sample else POSITION_STANDS}", ""]
-    if not is_the_sample:
-        lines += [f"_{NOT_THE_SAMPLE}_", ""]
-    for label, text in re.findall(r"^(Objection \d+).*?: (.*)", parts.get("Your open objections", ""), re.M):
-        known = next((each for each in reviewer.objections if text in each.text), Objection(text=text))
-        lines.append(f"- **{label}:** {known.mark(plan)}")
-    new = reviewer.new if is_the_sample else "None"
-    return "\n".join([*lines, "", "**Objections**", "", f"- {new}"])
-
-
-def duplicates(parts: dict[str, str]) -> list[list[str]]:
-    """The numbers of the objections that the scripted Host knows to be the same."""
-    listed = next((text for title, text in parts.items() if title.startswith("Numbered objections")), "")
-    numbered = re.findall(r"^#(\d+) (.*)", listed, re.MULTILINE)
-    groups = (
-        [number for number, line in numbered if line.endswith(tuple(same))] for same in review().duplicates
-    )
-    return [group for group in groups if len(group) > 1]
