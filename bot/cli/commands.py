@@ -50,9 +50,9 @@ class JsonCommand(TyperCommand):
             return super().parse_args(ctx, args)
         except Exception as error:
             if wants_json and hasattr(error, "format_message"):  # Typer's usage errors have no public class.
-                from bot.terminal.json_report import Report, SearchReport, print_json
+                from bot.terminal.json_report import AskReport, Report, print_json
 
-                report = SearchReport() if self.name == "search" else Report()
+                report = Report() if self.name == "search" else AskReport()
                 report.fail("usage", error.format_message())
                 print_json(report.result)
             raise
@@ -185,12 +185,12 @@ def ask(
       --pictures         Also send the pictures inside PDFs, Word files and slides
       --sealed           State your position before you see the answers
     """
-    from bot.cli.arguments import decoded, names_seats, read_command, with_lists
+    from bot.cli.arguments import decoded, names_seats, piped_source, read_command, with_lists
     from bot.options.names import required_option
-    from bot.terminal.json_report import Report, printing_json
+    from bot.terminal.json_report import AskReport, printing_json
     from bot.text.languages import detecting_meanwhile
 
-    report = Report()
+    report = AskReport()
 
     def fail(problem: str) -> NoReturn:
         report.fail("usage", problem)
@@ -219,11 +219,11 @@ def ask(
             fail("A revision is checked with: --resume ID --revision PATH [--replaces NAME]")
         settings, config = loaded or _load()
         with detecting_meanwhile(command.question):
-            from bot.cli.arguments import piped_source
             from bot.revisions.terminal import new_version
             from bot.sources.models import PIPED
             from bot.terminal import run
-            from bot.terminal.order import Answers, Order, local_file, piped_file
+            from bot.terminal.session import Order
+            from bot.terminal.sources import local_file, piped_file
 
         paths = file or []
         files = [local_file(path) for path in paths if path != Path(PIPED)]
@@ -240,11 +240,15 @@ def ask(
             context=decoded(context),
             out=out,
             resume=resume,
-            answers=Answers(accept_sources, search, allow_credential, reveal, retry, allow_unchecked),
             as_json=as_json,
             require=None if require is None else decoded(require),
+            accept_sources=accept_sources,
+            search=search,
+            allow_credential=allow_credential,
+            allow_unchecked=allow_unchecked,
+            reveal=reveal,
+            retry=retry,
         )
-        _log_errors_only()
         sys.exit(_run(run.ask(settings, config, os.environ, order, report)))
 
 
@@ -254,7 +258,6 @@ def mcp() -> None:
     settings, config = _load(use_working_folder=False)  # An agent starts it in any folder.
     from bot.terminal.mcp_server import serve_agent
 
-    _log_errors_only()
     _run(serve_agent(settings, config, os.environ))
 
 
@@ -298,10 +301,8 @@ def participant(
     """
     if bool(model) == bool(command):
         ctx.fail("Give either --model M, or -- and a command.")
-    if api_base and not model:
-        ctx.fail("--api-base goes with --model.")
-    if api_key_env and not model:
-        ctx.fail("--api-key-env goes with --model.")
+    if not model and (api_base or api_key_env):
+        ctx.fail(f"{'--api-base' if api_base else '--api-key-env'} goes with --model.")
     from bot.config import Config
     from bot.settings import load_settings
     from bot.startup import borrow_keys, files_read
@@ -346,7 +347,6 @@ def export(
     from bot.record.export import export_all, is_in_git
     from bot.startup import config_for
 
-    _log_errors_only()
     to_json = result_json if format is Format.JSON else None
     settings = _store_settings(with_config=True)
     config = config_for(settings)
@@ -370,10 +370,9 @@ def search(
     """
     from bot.cli.arguments import decoded
     from bot.decisions.search_command import as_result, as_text, find
-    from bot.terminal.json_report import SearchReport, printing_json
+    from bot.terminal.json_report import Report, printing_json
 
-    _log_errors_only()
-    report = SearchReport()
+    report = Report()
     with printing_json(report) if as_json else nullcontext():
         found = _run(find(_store_settings(), decoded(" ".join(words)), channel_id=channel, limit=limit))
         if as_json:
@@ -393,7 +392,6 @@ def import_(
     """
     from bot.decisions.slack_import import import_adrs
 
-    _log_errors_only()
     print(_run(import_adrs(_store_settings(), folder, channel)))
 
 
@@ -418,6 +416,7 @@ def _load(*, use_working_folder: bool = True, logs: bool = False) -> "tuple[Sett
         if warning := redis_passed_over(settings):
             log.warning("settings", problem=warning)
     else:
+        _log_errors_only()
         print(files, file=sys.stderr)
     return settings, config
 
@@ -427,6 +426,7 @@ def _store_settings(*, with_config: bool = False) -> "Settings":
     from bot.settings import load_settings
     from bot.startup import files_read, redis_passed_over
 
+    _log_errors_only()
     settings = load_settings()
     print(files_read(settings, with_config=with_config), file=sys.stderr)
     if warning := redis_passed_over(settings):

@@ -48,7 +48,10 @@ class Unanswered(Exception):
 
 
 class Surface(Protocol):
-    """What the engine needs from the place where people follow a roundtable: a Slack thread, or a terminal."""
+    """What the engine needs from the place where people follow a roundtable: a Slack thread, or a terminal.
+
+    The defaults are for a surface without Slack, which needs no post, and has no thread and no channel.
+    """
 
     async def deliver(self, table: Roundtable, lease: Lease) -> float | None:
         """Make what people see match this state. Returns how soon to try again, or None if all is done."""
@@ -58,24 +61,30 @@ class Surface(Protocol):
 
         A surface that answers False calls `Engine.queue_jobs` as soon as that changes.
         """
+        return True
 
     async def read(self, table: Roundtable, source: Source) -> Evidence:
         """Read a source that is not a web link. Raises `Unreadable`."""
 
     async def replies(self, table: Roundtable) -> list[Reply]:
         """What teammates have written beside the roundtable."""
+        return []
 
     async def related(self, table: Roundtable) -> list[str]:
         """The ids of earlier roundtables whose decisions are close to the question, and may be shown here."""
+        return []
 
     async def channel_now(self, table: Roundtable) -> Channel | None:
         """The roundtable's channel as it is at this moment, or None if it has none. Raises `Unanswered`."""
+        return None
 
     async def has_outsiders(self, table: Roundtable) -> bool:
         """Whether a guest, or someone from another organisation, may be reading the roundtable."""
+        return False
 
     async def link(self, table: Roundtable) -> str | None:
         """The address at which people can open the roundtable, if it has one."""
+        return None
 
     async def report_lost(self, table: Roundtable, cause: str) -> None:
         """Redis has lost this roundtable while it was at work. Tell the people who are still waiting for it."""

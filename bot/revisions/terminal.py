@@ -11,9 +11,8 @@ from bot.revisions.wording import headline, result_markdown
 from bot.sources.models import PIPED
 from bot.table.roundtable import RoundtableState
 from bot.terminal.keyboard import Dialog, InTerminal
-from bot.terminal.order import local_person, piped_file
 from bot.terminal.screen import STYLE, Screen
-from bot.terminal.surface import links, typed_sources
+from bot.terminal.sources import links, local_person, piped_file, typed_sources
 
 
 def new_version(typed: str, replaces: str | None) -> NewVersion:

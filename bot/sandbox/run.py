@@ -1,7 +1,6 @@
 """`roundtable sandbox`: the real app between the Slack stand-in and its page."""
 
 import asyncio
-import logging
 import os
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
@@ -23,7 +22,6 @@ from bot.service import running, until_stopped
 from bot.settings import Settings
 from bot.store.server import MEMORY_URL
 from bot.table.roundtable import MIN_FAMILIES
-from bot.telemetry import start_logging
 
 SCRIPTED = "The seats and the Host are scripted, and know one sample question. Add a provider's key for real answers."
 CONNECT_S = 60
@@ -32,7 +30,6 @@ NOTHING_KEPT = "Nothing is kept: download any record that you want before you st
 
 
 async def sandbox(settings: Settings, config: Config, environ: Mapping[str, str]) -> None:
-    start_logging(logging.ERROR)
     print("Starting the sandbox…", flush=True)
     environ = dict(environ)
     _bypass_proxies()

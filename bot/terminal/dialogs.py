@@ -17,7 +17,7 @@ from bot.table.models import Turn
 from bot.table.prompts import material_for
 from bot.table.wording import responder_choices, words_choice
 from bot.terminal.keyboard import Dialog, Dialogs
-from bot.terminal.surface import typed_sources
+from bot.terminal.sources import typed_sources
 
 
 async def arguments_for(dialog: Dialog, action: AnyAction) -> tuple[object, ...] | None:

@@ -1,7 +1,6 @@
 """`--json`: one JSON object on standard output, however the command ends. All else goes to standard error."""
 
 import sys
-from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
@@ -13,27 +12,34 @@ from bot.core.errors import Refusal, SetupError
 from bot.text.credentials import redact
 
 if TYPE_CHECKING:
-    from bot.api.result import FoundRoundtables, Result
+    from bot.api.result import Result
     from bot.table.public_view import PublicView
 
 
+class Failed(Shape):
+    """An error alone, in the form that the HTTP API gives it."""
+
+    error: Error | None
+
+
 @dataclass
-class JsonReport(ABC):
-    """What a command has come to so far."""
+class Report:
+    """What a command has come to so far. A search that failed has no `total`, so it cannot pass for one without hits."""
 
     error: Error | None = None
+    found: Shape | None = None
 
     def fail(self, code: str, message: str) -> None:
         """The first cause is kept. A message can repeat what was typed, so credentials are masked."""
         self.error = self.error or Error(code=code, message=redact(message))
 
     @property
-    @abstractmethod
-    def result(self) -> Shape: ...
+    def result(self) -> Shape:
+        return self.found or Failed(error=self.error)
 
 
 @dataclass
-class Report(JsonReport):
+class AskReport(Report):
     """The report of `ask`, which is a result even if there is no roundtable."""
 
     view: "PublicView | None" = None
@@ -49,25 +55,8 @@ class Report(JsonReport):
         return result.model_copy(update={"error": result.error or self.error})
 
 
-class Failed(Shape):
-    """An error alone, in the form that the HTTP API gives it."""
-
-    error: Error | None
-
-
-@dataclass
-class SearchReport(JsonReport):
-    """The report of `search`. A search that failed has no `total`, so it cannot pass for one without hits."""
-
-    found: "FoundRoundtables | None" = None
-
-    @property
-    def result(self) -> Shape:
-        return self.found or Failed(error=self.error)
-
-
 @contextmanager
-def printing_json(report: JsonReport) -> Iterator[None]:
+def printing_json(report: Report) -> Iterator[None]:
     try:
         with redirect_stdout(sys.stderr):
             yield

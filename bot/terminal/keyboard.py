@@ -90,7 +90,7 @@ class Keyboard:
                 "yellow",
             )
 
-    async def enter(self) -> None:
+    async def enter(self) -> bool:
         """Wait for the Enter key, showing nothing of what is typed."""
         pressed: asyncio.Queue[str] = asyncio.Queue()
 
@@ -102,6 +102,7 @@ class Keyboard:
             while (key := await pressed.get()) not in (Keys.Enter, Keys.ControlJ):
                 if key == Keys.ControlC:
                     raise Interrupted
+        return True
 
 
 @dataclass(frozen=True)

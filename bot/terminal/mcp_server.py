@@ -15,8 +15,9 @@ from bot.api.service import ClientService
 from bot.api.tools import mcp_server
 from bot.config import Config
 from bot.core.i18n import _
+from bot.core.tasks import in_background
 from bot.documents.model import Unreadable
-from bot.engine.engine import Engine
+from bot.engine.engine import Engine, Surface
 from bot.engine.runtime import open_engine
 from bot.engine.worker import working
 from bot.record.files import Folder
@@ -32,7 +33,8 @@ from bot.table.models import Channel, Person
 from bot.table.roundtable import Roundtable
 from bot.telemetry import log
 from bot.terminal.run import WORKSPACE, drop_queue
-from bot.terminal.surface import LocalSurface, links
+from bot.terminal.sources import links
+from bot.text.languages import language_model
 
 AGENT = Person.for_client("Agent")
 CLAIM_S = 3 * RECHECK_S  # How long after its process has ended another may take a roundtable over.
@@ -49,19 +51,21 @@ async def serve_agent(settings: Settings, config: Config, environ: Mapping[str, 
             log.warning("there is no Redis, so results and spending are forgotten when this process ends")
         engine.surface = venue = AgentVenue(engine, settings.data_dir.absolute())
         server = mcp_server(ClientService(engine, venue, AGENT, (TERMINAL,)))
-        tending = asyncio.create_task(venue.tend())
         try:
-            async with working(engine, grace_s=0, sweeps=False), stdio_server() as (reading, writing):
+            async with (
+                in_background(venue.tend()),
+                working(engine, grace_s=0, sweeps=False),
+                stdio_server() as (reading, writing),
+            ):
                 await server.run(reading, writing, server.create_initialization_options())
         finally:
-            tending.cancel()
             if url != MEMORY_URL:
                 with suppress(RedisError):
                     await drop_queue(engine)
                     await venue.give_up_claims()
 
 
-class AgentVenue(LocalSurface):
+class AgentVenue(Surface):
     """The surface and the venue of an agent's roundtables. It keeps their records on disk, and reads no path.
 
     Nothing sweeps the terminal's roundtables. So a process claims those that it works on, and when an agent
@@ -88,7 +92,8 @@ class AgentVenue(LocalSurface):
             await self._claims.drop(self._engine.store.keys.agent_claim(table_id))
 
     async def enter(self, channel_id: str) -> None:
-        return None
+        """There is no channel. A question is about to be asked, and its language is detected on the event loop."""
+        await asyncio.to_thread(language_model)
 
     async def responsible(self, user_id: str, channel: Channel | None) -> Person:
         raise invalid("responsible", _("There is no Slack here, so no person could be asked."))

@@ -5,8 +5,8 @@ import secrets
 import shlex
 import signal
 import sys
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 
 from redis.exceptions import RedisError
@@ -37,30 +37,23 @@ from bot.table.notices import TakenOut
 from bot.table.public_view import PublicRoundtable
 from bot.table.roundtable import Roundtable, Stage
 from bot.table.wording import cost
-from bot.terminal.json_report import Report
+from bot.terminal.json_report import AskReport
 from bot.terminal.keyboard import Interrupted, Keyboard
-from bot.terminal.order import Order, local_person
-from bot.terminal.session import Session, advice
-from bot.terminal.surface import TerminalSurface, links
+from bot.terminal.session import Order, Session, advice
+from bot.terminal.sources import links, local_person
+from bot.terminal.surface import TerminalSurface
 from bot.terminal.transcript import TranscriptScreen
-from bot.text.command import Subcommand
 
 MAX_LISTED = 30
 QUESTION_CHARS = 60
-
-
 WORKSPACE = "terminal"
 NOT_CHOSEN = 3  # A seat did not choose the option that --require names.
 INTERRUPTED = 130
 NOTHING_KEPT = N_("There is no Redis, so nothing is kept but the record, and this run cannot be resumed.")
 
 
-async def listing(engine: Engine, subcommand: Subcommand) -> str:
-    """`ask seats` and `ask list`. They belong to no one roundtable, so they are in English."""
-    return _seats(engine) if subcommand == "seats" else await _roundtables(engine)
-
-
 def _seats(engine: Engine) -> str:
+    """Like the list of roundtables, this belongs to no one roundtable, so it is in English."""
     roster = engine.roster
     if not roster.seats:
         raise Refusal(" ".join([*roster.notes, NO_SEATS]))
@@ -88,7 +81,7 @@ async def _roundtables(engine: Engine) -> str:
 
 
 async def ask(
-    settings: Settings, config: Config, environ: Mapping[str, str], order: Order, report: Report
+    settings: Settings, config: Config, environ: Mapping[str, str], order: Order, report: AskReport
 ) -> int:
     """Returns the exit status, and leaves what came of the run in `report`."""
     screen, queue = TranscriptScreen(), f"ask-{secrets.token_hex(8)}"
@@ -98,19 +91,15 @@ async def ask(
         redis_url_for(settings, allow_memory=True) as url,
         open_engine(config, environ, url, WORKSPACE, queue=queue, in_terminal=True) as engine,
     ):
-        if order.command.subcommand:
-            screen.say(await listing(engine, order.command.subcommand))
+        if subcommand := order.command.subcommand:
+            screen.say(_seats(engine) if subcommand == "seats" else await _roundtables(engine))
             return 0
         folder = Folder((order.out or settings.data_dir).absolute(), settings.data_dir)
         engine.surface = surface = TerminalSurface(engine, folder, order.piped)
         is_attended = not order.as_json and sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()
-        keyboard = Keyboard(screen) if is_attended else None
-        auto = order.command.flags.auto or not keyboard
-        run = _Run(
-            Session(engine, surface, screen, keyboard, order.answers, auto), order, report, url != MEMORY_URL
-        )
+        session = Session(engine, surface, screen, Keyboard(screen) if is_attended else None, order)
         try:
-            status = await run.hold()
+            status = await _Run(session, report, kept=url != MEMORY_URL).hold()
         finally:
             report.view, report.record = surface.view, surface.path
     if surface.path:
@@ -119,9 +108,9 @@ async def ask(
 
 
 class _Run:
-    def __init__(self, session: Session, order: Order, report: Report, kept: bool) -> None:
-        self._session, self._order, self._report, self._kept = session, order, report, kept
-        self._engine, self._screen = session.engine, session.screen
+    def __init__(self, session: Session, report: AskReport, kept: bool) -> None:
+        self._session, self._report, self._kept = session, report, kept
+        self._engine, self._screen, self._order = session.engine, session.screen, session.order
         self._required: str | None = None
 
     async def hold(self) -> int:
@@ -143,8 +132,13 @@ class _Run:
             self._screen.warn(note)
         # LiteLLM loads while the sources are read. A resumed roundtable may need no model at all.
         loading = [self._engine.models.warm_up([])] if self._order.resume is None else []
-        async with self._at_work(table.id), in_background(*loading):
-            return await self._outcome(table)
+        try:
+            async with working(self._engine, grace_s=0, sweeps=False), in_background(*loading):
+                return await self._outcome(table)
+        finally:
+            if self._kept:
+                with suppress(RedisError):
+                    await _tidy(self._engine, table.id)
 
     async def _outcome(self, table: Roundtable) -> int:
         following = asyncio.create_task(self._follow(table))
@@ -169,23 +163,26 @@ class _Run:
             cause = _("Redis has stopped answering.") if isinstance(error, RedisError) else error
             self._end_with("unavailable", f"{cause} {self._way_back(table)}")
             return 1
-        if (unchecked := self._problem(ended)) and not isinstance(unchecked, Unchanged):
+        return self._conclude(ended)
+
+    def _conclude(self, ended: Roundtable) -> int:
+        if (unchecked := self._unchecked(ended)) and not isinstance(unchecked, Unchanged):
             self._report.fail("invalid", str(unchecked))
             return 1
         self._screen.say("\n" + _("Total: {cost}").format(cost=cost(ended.cost)), "dim")
         if ended.stage is not Stage.CONCLUDED and not unchecked:
             hint = "" if self._session.keyboard else f"{advice(ended)}\n"
-            self._screen.warn(f"{hint}{self._way_back(table)}")
+            self._screen.warn(f"{hint}{self._way_back(ended)}")
             if ended.gate in PRIVATE_GATES:  # Only the last line, which has the flag, names no held source.
                 hint = f"{_('A source is held for a private check.')} {advice(ended).splitlines()[-1]}\n"
-            self._report.fail("needs_person", f"{hint}{self._way_back(table)}")
+            self._report.fail("needs_person", f"{hint}{self._way_back(ended)}")
         if self._required and (problem := unmet_requirement(PublicRoundtable.of(ended), self._required)):
             self._end_with("not_chosen", problem)
             return NOT_CHOSEN
         is_done = unchecked or ended.stage is Stage.CONCLUDED or (ended.synthesis and self._session.keyboard)
         return 0 if is_done else 1
 
-    def _problem(self, table: Roundtable) -> Notice | None:
+    def _unchecked(self, table: Roundtable) -> Notice | None:
         """Why `--revision` led to no round. A run that nobody attends then ends, and calls no model."""
         return table.revisions[-1].problem if self._order.revision and not self._session.keyboard else None
 
@@ -200,9 +197,9 @@ class _Run:
         elif self._order.revision:
             await engine.change(table.id, partial(_revise, given=self._order.revision), payer=table.asker)
         else:
-            await engine.change(table.id, partial(_pick_up, retry=self._order.answers.retry))
+            await engine.change(table.id, partial(_pick_up, retry=self._order.retry))
             await engine.wake(table.id)
-        table = await self._session.follow(table.id, until=lambda latest: bool(self._problem(latest)))
+        table = await self._session.follow(table.id, until=lambda latest: bool(self._unchecked(latest)))
         for job in engine.pending_jobs(table):
             if job.kind == "archive":  # Nothing would be left to run it.
                 await archive(engine, table, job)
@@ -246,16 +243,6 @@ class _Run:
             return _("The record holds all that there is.")
         out = f" --out {shlex.quote(str(self._order.out))}" if self._order.out else ""
         return _("To go on: roundtable ask --resume {id}{flags}").format(id=table.id, flags=out)
-
-    @asynccontextmanager
-    async def _at_work(self, table_id: str) -> AsyncIterator[None]:
-        try:
-            async with working(self._engine, grace_s=0, sweeps=False):
-                yield
-        finally:
-            if self._kept:
-                with suppress(RedisError):
-                    await _tidy(self._engine, table_id)
 
 
 def _pick_up(table: Roundtable, retry: bool) -> None:

@@ -1,10 +1,11 @@
 """Following one roundtable: show what is new, then wait for the seats, a flag or the person."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from redis.exceptions import RedisError
@@ -14,6 +15,8 @@ from bot.core.formatting import labelled, labels
 from bot.core.i18n import N_, _
 from bot.engine.engine import REDIS_RETRY_S, Engine, Transition, despite_outage
 from bot.positions.rules import ADD_POSITION, REVEAL
+from bot.revisions.rules import NewVersion
+from bot.sources.models import Source
 from bot.store.roundtables import RECHECK_S
 from bot.table import actions, flow, gates
 from bot.table.action import ENDED, AnyAction, Label, as_asker
@@ -26,10 +29,15 @@ from bot.table.roundtable import WORKING, Roundtable, Stage
 from bot.table.wording import failures, secret_concern, shortfall
 from bot.terminal.dialogs import arguments_for
 from bot.terminal.keyboard import Dialog, Keyboard
-from bot.terminal.order import Answers
 from bot.terminal.surface import TerminalSurface
 from bot.terminal.transcript import TranscriptScreen, source_lines
+from bot.text.command import Command
 
+T = TypeVar("T")
+
+REDIS_PATIENCE_S = 30
+
+_ON_A_TERMINAL = N_("To go on, resume it on a terminal.")
 _GATE_ADVICE = {
     Gate.CREDENTIAL: N_("If that is a false alarm, add --allow-credential."),
     Gate.SOURCES: N_("To go on with that, add --accept-sources."),
@@ -42,9 +50,26 @@ _STAGE_ADVICE = {
 }
 
 
-T = TypeVar("T")
+@dataclass(frozen=True)
+class Order:
+    """What `roundtable ask` was told to do."""
 
-REDIS_PATIENCE_S = 30
+    command: Command
+    files: list[Source]
+    piped: bytes  # What came on standard input, which is kept off the disk until it is checked.
+    context: str
+    out: Path | None
+    resume: str | None
+    revision: NewVersion | None
+    require: str | None  # The option that every seat must choose.
+    as_json: bool
+    # The flags that answer for the asker.
+    accept_sources: bool
+    search: bool | None
+    allow_credential: bool
+    allow_unchecked: bool
+    reveal: bool
+    retry: bool
 
 
 def is_busy(table: Roundtable) -> bool:
@@ -59,9 +84,8 @@ def situation(table: Roundtable) -> str:
         case Stage.ASKING:
             return _question(table)
         case Stage.ANSWERING:
-            return _("Waiting for {seats}.").format(
-                seats=labels(turn.label for turn in table.turns_with(Status.PENDING))
-            )
+            seats = labels(turn.label for turn in table.turns_with(Status.PENDING))
+            return _("Waiting for {seats}.").format(seats=seats)
         case Stage.NO_QUORUM:
             return shortfall(table)
         case Stage.INCOMPLETE:
@@ -76,12 +100,10 @@ def situation(table: Roundtable) -> str:
             return str(NoSynthesis(problem=table.failed_draft.problem))
         case Stage.CONCLUDED if table.awaits_facts:
             return _("The advice depends on facts that only you know.")
+        case Stage.CONCLUDED if table.decision:
+            return _("The decision is recorded.")
         case Stage.CONCLUDED:
-            return (
-                _("The decision is recorded.")
-                if table.decision
-                else _("A roundtable only advises. You decide.")
-            )
+            return _("A roundtable only advises. You decide.")
         case Stage.STOPPED:
             return _("The roundtable was stopped.")
         case _:
@@ -90,40 +112,38 @@ def situation(table: Roundtable) -> str:
 
 def advice(table: Roundtable) -> str:
     """Tell a run that nobody attends how to get past this point."""
-    flag = (
-        _GATE_ADVICE.get(table.gate) if table.gate and not table.stopped else _STAGE_ADVICE.get(table.stage)
-    )
-    flag = flag and _(flag)
-    if table.gate is Gate.CREDENTIAL and "--allow-unchecked" in (needed := _missing_flags(table, Answers())):
-        flag = _("To send them anyway, add {flags}.").format(flags=" ".join(needed))
-    return f"{situation(table)}\n{flag or _('To go on, resume it on a terminal.')}"
+    if table.gate is Gate.CREDENTIAL and "--allow-unchecked" in (needed := list(_credential_flags(table))):
+        hint = _("To send them anyway, add {flags}.").format(flags=" ".join(needed))
+    elif table.gate and not table.stopped:
+        hint = _(_GATE_ADVICE.get(table.gate, _ON_A_TERMINAL))
+    else:
+        hint = _(_STAGE_ADVICE.get(table.stage, _ON_A_TERMINAL))
+    return f"{situation(table)}\n{hint}"
 
 
-def by_flag(table: Roundtable, answers: Answers) -> Transition | None:
-    if table.stage is Stage.SEALED and answers.reveal:
+def by_flag(table: Roundtable, order: Order) -> Transition | None:
+    if table.stage is Stage.SEALED and order.reveal:
         return as_asker(REVEAL, table)
     if table.stage is not Stage.ASKING:
         return None
-    approves = {
-        Gate.CREDENTIAL: not _missing_flags(table, answers) or None,
-        Gate.SOURCES: answers.accept_sources or None,
-        Gate.SEARCH: answers.search,
-    }
-    if table.gate is None or (verdict := approves.get(table.gate)) is None:
-        return None
-    return as_asker(actions.APPROVE if verdict else actions.DECLINE, table)
+    given = {"--allow-credential": order.allow_credential, "--allow-unchecked": order.allow_unchecked}
+    match table.gate:
+        case Gate.CREDENTIAL if all(given[flag] for flag in _credential_flags(table)):
+            return as_asker(actions.APPROVE, table)
+        case Gate.SOURCES if order.accept_sources:
+            return as_asker(actions.APPROVE, table)
+        case Gate.SEARCH if order.search is not None:
+            return as_asker(actions.APPROVE if order.search else actions.DECLINE, table)
+    return None
 
 
-def _missing_flags(table: Roundtable, answers: Answers) -> list[str]:
-    """The flags that it would take to pass the credential check. Neither stands in for the other."""
+def _credential_flags(table: Roundtable) -> Iterator[str]:
+    """The flags that it takes to pass the credential check. Neither stands in for the other."""
     held = gates.concerned(table, Gate.CREDENTIAL)
-    found = table.awaits_credential_check or any(source.credential for source in held)
-    unchecked = any(source.has_unchecked_pictures for source in held)
-    needed = {
-        "--allow-credential": found and not answers.allow_credential,
-        "--allow-unchecked": unchecked and not answers.allow_unchecked,
-    }
-    return [flag for flag, is_needed in needed.items() if is_needed]
+    if table.awaits_credential_check or any(source.credential for source in held):
+        yield "--allow-credential"
+    if any(source.has_unchecked_pictures for source in held):
+        yield "--allow-unchecked"
 
 
 def unsteered(table: Roundtable) -> Transition | None:
@@ -229,30 +249,34 @@ class Session:
     surface: TerminalSurface
     screen: TranscriptScreen
     keyboard: Keyboard | None  # None when piped.
-    answers: Answers
-    auto: bool
+    order: Order
+
+    @property
+    def auto(self) -> bool:
+        return self.order.command.flags.auto or not self.keyboard
 
     async def check_for_credential(self, table: Roundtable) -> None:
         """Put the credential question before the table is stored, so that a secret reaches no disk."""
         flow.advance(table)
-        transition = by_flag(table, self.answers)
-        if not transition and not self.keyboard:
-            raise Refusal(advice(table))
-        if not transition and self.keyboard:
-            self.screen.say(situation(table), "bold")
-            choice = await choose(choices(table), self.screen, self.keyboard)
-            transition = as_asker(choice.action, table) if choice.action else None
-        if transition:
+        if transition := by_flag(table, self.order):
             transition(table)
+        elif not self.keyboard:
+            raise Refusal(advice(table))
+        else:
+            self.screen.say(situation(table), "bold")
+            if action := (await choose(choices(table), self.screen, self.keyboard)).action:
+                as_asker(action, table)(table)
         if table.awaits_credential_check:
             raise Refusal(_("Cancelled. Ask again without it."))
 
     async def follow(self, table_id: str, *, until: Callable[[Roundtable], bool]) -> Roundtable:
         """It also ends when the roundtable is over, the asker leaves, or it needs an asker who is not there."""
         while True:
-            if until(table := await self._show(table_id)):
+            table, view = await self._patiently_look(table_id)
+            self.screen.catch_up(view)
+            if until(table):
                 return table
-            transition = by_flag(table, self.answers) or (unsteered(table) if self.auto else None)
+            transition = by_flag(table, self.order) or (unsteered(table) if self.auto else None)
             if transition:
                 await self.engine.change_with_retry(table_id, transition)
             elif (self.auto and _is_over(table)) or not await self._attend(table):
@@ -266,15 +290,13 @@ class Session:
             return is_busy(table)
         if is_busy(table):
             with self.screen.progress(table, _("Enter: steer · Ctrl-C: leave")):
-                if await self._unless_moved(table, self.keyboard.enter()) is None:
+                if not await self._unless_moved(table, self.keyboard.enter()):
                     return True
         self.screen.say(f"\n{situation(table)}", "bold")
         choice = await self._unless_moved(table, choose(choices(table), self.screen, self.keyboard))
-        if choice is None:
-            return True
-        if action := choice.result().action:
-            await self._act(action, Dialog(self.engine, table, self.screen, self.keyboard))
-        return not choice.result().quits
+        if choice and choice.action:
+            await self._act(choice.action, Dialog(self.engine, table, self.screen, self.keyboard))
+        return not (choice and choice.quits)
 
     async def _act(self, action: AnyAction, dialog: Dialog) -> None:
         try:
@@ -293,15 +315,8 @@ class Session:
         except Refusal as refusal:
             self.screen.say(str(refusal), "yellow")
 
-    async def _show(self, table_id: str) -> Roundtable:
-        table, view = await self._patiently_look(table_id)
-        self.screen.catch_up(view)
-        return table
-
-    async def _unless_moved(
-        self, table: Roundtable, asking: Coroutine[Any, Any, T]
-    ) -> asyncio.Task[T] | None:
-        """The finished question, or None if the roundtable moved first and made it pointless."""
+    async def _unless_moved(self, table: Roundtable, asking: Coroutine[Any, Any, T]) -> T | None:
+        """The answer to a question, or None if the roundtable moved first and made the question pointless."""
         question, moved = asyncio.create_task(asking), asyncio.create_task(self._moved(table))
         try:
             await asyncio.wait([question, moved], return_when=asyncio.FIRST_COMPLETED)
@@ -309,10 +324,7 @@ class Session:
             question.cancel()
             moved.cancel()
             await asyncio.gather(question, moved, return_exceptions=True)
-        if question.cancelled():
-            return moved.result()
-        question.result()
-        return question
+        return (moved if question.cancelled() else question).result()
 
     async def _moved(self, table: Roundtable) -> None:
         while True:

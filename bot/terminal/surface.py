@@ -1,78 +1,23 @@
 """The terminal, as the engine sees it: a record to keep current, and local files to read."""
 
 import asyncio
-import re
-import shlex
 from contextlib import suppress
 from pathlib import Path
 
-from bot.core.errors import Refusal, SetupError
-from bot.core.i18n import _
+from bot.core.errors import SetupError
 from bot.documents.model import MAX_BYTES, Unreadable
-from bot.engine.create import link_sources
-from bot.engine.engine import Engine, Gone
+from bot.engine.engine import Engine, Gone, Surface
 from bot.record.files import Folder, writing_in
 from bot.record.madr import write_decisions
 from bot.record.markdown import record
 from bot.sources.models import PIPED, Evidence, Source
 from bot.sources.notices import CannotOpen, ThreadInTerminal
 from bot.store.claims import Lease
-from bot.table.models import Channel, Person, Reply
 from bot.table.public_view import PublicView
 from bot.table.roundtable import Roundtable
-from bot.terminal.order import local_file, local_person
-
-_PERMALINK = re.compile(
-    r"https?://(?:[\w-]+\.)*slack\.com/(?:archives|client|docs|files|lists)/", re.IGNORECASE
-)
 
 
-def links(text: str, by: Person) -> list[Source]:
-    return [
-        source.model_copy(update={"kind": "thread"}) if _PERMALINK.match(source.location) else source
-        for source in link_sources(text, by)
-    ]
-
-
-def typed_sources(typed: str) -> list[Source]:
-    return links(typed, local_person()) or [_file(typed)]
-
-
-def _file(typed: str) -> Source:
-    """A path as it was typed, or as a terminal quotes a file that is dropped on it."""
-    spellings = [typed]
-    with suppress(ValueError):
-        spellings += shlex.split(typed)[:1]
-    try:
-        paths = [Path(each).expanduser() for each in spellings]
-        return local_file(next(filter(Path.exists, paths), paths[0]))
-    except (OSError, RuntimeError, ValueError):
-        raise Refusal(_("{text} is neither a link nor a file.").format(text=typed)) from None
-
-
-class LocalSurface:
-    """What every surface without Slack has in common: it needs no post, and has no thread and no channel."""
-
-    async def shows(self, table_id: str) -> bool:
-        return True
-
-    async def replies(self, table: Roundtable) -> list[Reply]:
-        return []
-
-    async def related(self, table: Roundtable) -> list[str]:
-        return []
-
-    async def channel_now(self, table: Roundtable) -> Channel | None:
-        return None
-
-    async def has_outsiders(self, table: Roundtable) -> bool:
-        return False
-
-    async def link(self, table: Roundtable) -> str | None:
-        return None
-
-
-class TerminalSurface(LocalSurface):
+class TerminalSurface(Surface):
     """Keeps the record on disk current, and tells the session whenever the roundtable has changed."""
 
     def __init__(self, engine: Engine, folder: Folder, piped: bytes = b"") -> None:

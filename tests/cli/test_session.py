@@ -24,7 +24,7 @@ async def test_a_choice_that_comes_together_with_a_change_ends_the_watch_for_cha
         return "d"
 
     engine, surface = SimpleNamespace(wake=wake), SimpleNamespace(changed=changed, look=look)
-    session = Session(engine, surface, None, None, None, auto=False)
+    session = Session(engine, surface, None, None, None)
 
-    assert (await session._unless_moved(table, choose())).result() == "d"
+    assert await session._unless_moved(table, choose()) == "d"
     assert not rechecks

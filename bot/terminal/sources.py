@@ -1,44 +1,22 @@
-"""What `roundtable ask` was told to do."""
+"""The sources that the person at the terminal gives: files, standard input and links."""
 
 import getpass
 import os
 import re
+import shlex
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from bot.core.errors import Refusal
+from bot.core.i18n import _
 from bot.documents.model import MAX_BYTES
-from bot.revisions.rules import NewVersion
+from bot.engine.create import link_sources
 from bot.sources.models import PIPED, Source
 from bot.table.models import Person
-from bot.text.command import Command
 
-
-@dataclass(frozen=True)
-class Answers:
-    """The flags that answer for the asker."""
-
-    accept_sources: bool = False
-    search: bool | None = None
-    allow_credential: bool = False
-    reveal: bool = False
-    retry: bool = False
-    allow_unchecked: bool = False
-
-
-@dataclass(frozen=True)
-class Order:
-    command: Command
-    files: list[Source]
-    context: str
-    out: Path | None
-    resume: str | None
-    answers: Answers
-    revision: NewVersion | None = None
-    as_json: bool = False
-    require: str | None = None  # The option that every seat must choose.
-    piped: bytes = b""  # The content of `piped_file`, which is kept off the disk until it is checked.
+_PERMALINK = re.compile(
+    r"https?://(?:[\w-]+\.)*slack\.com/(?:archives|client|docs|files|lists)/", re.IGNORECASE
+)
 
 
 def local_person() -> Person:
@@ -67,3 +45,26 @@ def local_file(path: Path) -> Source:
     if size > MAX_BYTES:
         raise Refusal(f"{path} holds more than {MAX_BYTES >> 20} MB. Give only the part that matters.")
     return Source(kind="file", name=path.name, location=str(path.resolve()), by=local_person())
+
+
+def links(text: str, by: Person) -> list[Source]:
+    return [
+        source.model_copy(update={"kind": "thread"}) if _PERMALINK.match(source.location) else source
+        for source in link_sources(text, by)
+    ]
+
+
+def typed_sources(typed: str) -> list[Source]:
+    return links(typed, local_person()) or [_file(typed)]
+
+
+def _file(typed: str) -> Source:
+    """A path as it was typed, or as a terminal quotes a file that is dropped on it."""
+    spellings = [typed]
+    with suppress(ValueError):
+        spellings += shlex.split(typed)[:1]
+    try:
+        paths = [Path(each).expanduser() for each in spellings]
+        return local_file(next(filter(Path.exists, paths), paths[0]))
+    except (OSError, RuntimeError, ValueError):
+        raise Refusal(_("{text} is neither a link nor a file.").format(text=typed)) from None
