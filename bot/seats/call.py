@@ -11,9 +11,9 @@ from itertools import dropwhile
 from bot.seats import notices
 from bot.seats.catalog import Json
 from bot.seats.exchange import Completion, Exchange, Network, text_of_parts
-from bot.seats.failures import NOT_AN_ANSWER, AttemptError, as_name, fault_in
-from bot.seats.pricing import Bill, estimate_usd
-from bot.seats.reasoning import strip_reasoning
+from bot.seats.failures import MAX_NAME_CHARS, NOT_AN_ANSWER, AttemptError, fault_in
+from bot.seats.pricing import Bill
+from bot.seats.reasoning import clean_line, strip_reasoning
 from bot.seats.request import Request
 from bot.seats.search import citations_in, places_searched, with_lasting_links
 from bot.table.model_call import Answer, Cause, Failure
@@ -34,41 +34,24 @@ class Call:
     def __init__(self, request: Request, network: Network) -> None:
         self._request = request
         self._network = network
-        prompt_bytes = len(str(request.prompt).encode(errors="replace"))
-        usd = estimate_usd(
-            request.endpoint, prompt_bytes, search=request.search, is_simple=request.prompt.is_simple
-        )
-        self._bill = Bill(request.endpoint, usd)
+        self._bill = Bill(request)
         self._paused: list[Exchange] = []
-        self._in_flight: Exchange | None = None
+        self._started = time.monotonic()
 
     async def run(self, timeout_s: float) -> Answer | Failure:
-        started, request, bill = time.monotonic(), self._request, self._bill
         try:
             async with asyncio.timeout(timeout_s):
-                outcome = await self._retry_until(started + timeout_s)
+                outcome = await self._retry_until(self._started + timeout_s)
         except TimeoutError:
-            if self._in_flight and self._in_flight.sent:
-                bill.add_estimate()
             outcome = AttemptError(Cause.TIMEOUT, notices.TimedOut(seconds=timeout_s))
         if isinstance(outcome, AttemptError):
+            usd, is_estimate = self._bill.usd, self._bill.is_estimate
             return Failure(
-                cause=outcome.cause,
-                detail=outcome.detail,
-                cost_usd=bill.usd,
-                cost_is_estimate=bill.is_estimate,
+                cause=outcome.cause, detail=outcome.detail, cost_usd=usd, cost_is_estimate=is_estimate
             )
-        totals = {
-            "seconds": time.monotonic() - started,
-            "cost_usd": bill.usd,
-            "cost_is_estimate": bill.is_estimate,
-            "input_tokens": bill.input_tokens,
-            "output_tokens": bill.output_tokens,
-            "pictures_left_out": len(request.prompt.images) - len(request.pictures),
-            # This stands outside the deadline, so that a slow redirect cannot cost a finished answer.
-            "citations": await with_lasting_links(outcome.citations, request.endpoint, self._network),
-        }
-        return outcome.model_copy(update=totals)
+        # This stands outside the deadline, so that a slow redirect cannot cost a finished answer.
+        citations = await with_lasting_links(outcome.citations, self._request.endpoint, self._network)
+        return outcome.model_copy(update={"citations": citations})
 
     async def _retry_until(self, deadline: float) -> Answer | AttemptError:
         request, attempt, fallbacks, streams_after_loss = self._request, 1, 0, False
@@ -106,15 +89,19 @@ class Call:
 
         request, outcome = self._request, None
         while outcome is None:
-            arguments = request.arguments()
-            exchange = self._in_flight = Exchange(self._network)
+            arguments, exchange = request.arguments(), Exchange(self._network)
             try:
                 outcome = self._read(await complete(arguments, exchange), exchange)
             except (
                 Exception
             ) as error:  # LiteLLM raises many kinds, and so does a reply of an unexpected shape.
                 outcome = fault_in(exchange, error, request.endpoint, search=request.search) or NOT_AN_ANSWER
-            self._in_flight = None
+            except (
+                asyncio.CancelledError
+            ):  # The time has run out, but the provider goes on, and charges for it.
+                if exchange.sent:
+                    self._bill.add_estimate()
+                raise
         return outcome
 
     def _read(self, completion: Completion, exchange: Exchange) -> Answer | AttemptError | None:
@@ -157,7 +144,13 @@ class Call:
             truncation_is_guess=at_limit and not is_cut,
             citations=citations,
             searched=searched,
-            model=as_name(names[-1]) if names else None,
+            model=clean_line(names[-1], MAX_NAME_CHARS) if names else None,
+            pictures_left_out=len(request.prompt.images) - len(request.pictures),
+            seconds=time.monotonic() - self._started,
+            cost_usd=self._bill.usd,
+            cost_is_estimate=self._bill.is_estimate,
+            input_tokens=self._bill.input_tokens,
+            output_tokens=self._bill.output_tokens,
         )
 
 

@@ -14,7 +14,7 @@ from bot.core.notice import Notice
 from bot.seats import notices
 from bot.seats.catalog import Endpoint
 from bot.seats.exchange import Exchange, Oversized
-from bot.seats.reasoning import clean_text
+from bot.seats.reasoning import clean_line, clean_text
 from bot.table.model_call import Cause
 
 MAX_READ_CHARS = 4000
@@ -112,7 +112,9 @@ def fault_in(
         return _rejection(exchange, error, endpoint, search)
     endings = exchange.texts(*_ENDING_KEYS)
     if bad := next(filter(_BAD_ENDING.search, endings), None):
-        return AttemptError(Cause.CUT_OFF, notices.EndedInError(reason=as_name(bad)), temporary=True)
+        return AttemptError(
+            Cause.CUT_OFF, notices.EndedInError(reason=clean_line(bad, MAX_NAME_CHARS)), temporary=True
+        )
     # LiteLLM may report "stop" for a stream that merely closed, so look for the provider's own ending.
     if exchange.is_json_stream and not (endings or _has_last_event(exchange) or _holds_nothing(exchange)):
         return AttemptError(Cause.CUT_OFF, notices.StreamClosedEarly(), temporary=True, lost=True)
@@ -140,11 +142,6 @@ def _holds_nothing(exchange: Exchange) -> bool:
     """Whether the provider counted the tokens of a finished call, and sent no text with them."""
     counted = any(each.get("total_tokens") or each.get("totalTokenCount") for each in exchange.objects)
     return counted and not exchange.texts("content", "text", "delta")
-
-
-def as_name(text: str) -> str:
-    """A provider's name for something, on one short line."""
-    return " ".join(clean_text(text).split())[:MAX_NAME_CHARS]
 
 
 def scrubbed(text: str, secrets: Iterable[str]) -> str:

@@ -1,11 +1,9 @@
 """What a call costs: at the seat's own prices, or as the provider reports it, or at list prices, or cautiously."""
 
-from dataclasses import dataclass
-
 from bot.config import Prices
 from bot.seats.catalog import Endpoint
 from bot.seats.exchange import Completion, Exchange
-from bot.seats.request import lowest_effort
+from bot.seats.request import Request, lowest_effort
 from bot.seats.search import WEB, X, count_searches
 
 MILLION = 1_000_000
@@ -22,39 +20,44 @@ CAUTIOUS_PRICES = Prices(input=10, output=50, search=TYPICAL_SEARCH_USD)
 _SEARCHES_THAT_LITELLM_OMITS = {"openrouter": WEB, "xai": X}
 
 
-@dataclass
 class Bill:
     """The cost and the tokens of one call, added up over its attempts. None means that nothing is known."""
 
-    endpoint: Endpoint
-    estimate_usd: float | None  # What an attempt counts as when its usage is not known.
-    usd: float | None = None
-    is_estimate: bool = False
-    input_tokens: int | None = None
-    output_tokens: int | None = None
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self.usd: float | None = None
+        self.is_estimate = False
+        self.input_tokens: int | None = None
+        self.output_tokens: int | None = None
 
     def add_reply(self, completion: Completion, exchange: Exchange) -> None:
+        endpoint = self._request.endpoint
         if completion.input_tokens is not None:
             self.input_tokens = (self.input_tokens or 0) + completion.input_tokens
             self.output_tokens = (self.output_tokens or 0) + completion.output_tokens
-        if not self.endpoint.model.prices and (reported := _reported_usd(exchange)) is not None:
+        if not endpoint.model.prices and (reported := _reported_usd(exchange)) is not None:
             self._add(reported)
-        elif not self.endpoint.model.prices and completion.cost_usd is not None:
+        elif not endpoint.model.prices and completion.cost_usd is not None:
             self._add(completion.cost_usd)
-            place = _SEARCHES_THAT_LITELLM_OMITS.get(self.endpoint.provider)
+            place = _SEARCHES_THAT_LITELLM_OMITS.get(endpoint.provider)
             if place and (searches := count_searches(exchange.objects)[place]):
                 self._add(searches * TYPICAL_SEARCH_USD, is_estimate=True)
         elif completion.input_tokens is None:
             self.add_estimate()
-        elif prices := prices_of(self.endpoint):
+        elif prices := prices_of(endpoint):
             searches = count_searches(exchange.objects).total()
             tokens = (completion.input_tokens, completion.cached_tokens, completion.output_tokens)
             self._add(_usd(prices, *tokens, searches), is_estimate=prices is CAUTIOUS_PRICES)
 
     def add_estimate(self) -> None:
         """Count an attempt that the provider probably charged for, but whose usage never arrived."""
-        if self.estimate_usd is not None:
-            self._add(self.estimate_usd, is_estimate=self.estimate_usd > 0)
+        request = self._request
+        prompt_bytes = len(str(request.prompt).encode(errors="replace"))
+        usd = estimate_usd(
+            request.endpoint, prompt_bytes, search=request.search, is_simple=request.prompt.is_simple
+        )
+        if usd is not None:
+            self._add(usd, is_estimate=usd > 0)
 
     def _add(self, usd: float, *, is_estimate: bool = False) -> None:
         self.usd = (self.usd or 0) + usd

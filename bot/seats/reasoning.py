@@ -74,6 +74,10 @@ def clean_text(text: str) -> str:
     return _CONTROLS.sub("", text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
 
 
+def clean_line(text: str, max_chars: int) -> str:
+    return " ".join(clean_text(text).split())[:max_chars]
+
+
 def _without_tagged_reasoning(text: str) -> str:
     """Either tag may be missing, and a tag in code or in quotation marks is only a word."""
     if not _ANY_TAG.search(text):

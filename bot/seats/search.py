@@ -10,7 +10,7 @@ from yarl import URL
 from bot.config import ModelConfig
 from bot.seats.catalog import Endpoint, Json, split_name
 from bot.seats.exchange import Network
-from bot.seats.reasoning import clean_text
+from bot.seats.reasoning import clean_line, clean_text
 from bot.settings import is_url
 from bot.text.markdown import Citation
 
@@ -89,7 +89,9 @@ def citations_in(objects: Iterable[Json]) -> tuple[Citation, ...]:
     """Every link that the provider cites, in its order: Perplexity's [1] and [2] count on that."""
     links = (link for each in objects for link in _links(each))
     return _unique(
-        Citation(url=address, title=_title(title)) for url, title in links if (address := _web_address(url))
+        Citation(url=address, title=clean_line(title, MAX_TITLE_CHARS) if isinstance(title, str) else "")
+        for url, title in links
+        if (address := _web_address(url))
     )
 
 
@@ -107,10 +109,6 @@ def _web_address(url: object) -> str | None:
     if isinstance(url, str) and len(url) <= MAX_URL_CHARS and is_url(url, "http", "https"):
         return re.sub(r"\s", "%20", clean_text(url).strip())
     return None
-
-
-def _title(title: object) -> str:
-    return " ".join(clean_text(title).split())[:MAX_TITLE_CHARS] if isinstance(title, str) else ""
 
 
 def _links(item: Json) -> Iterator[tuple[object, object]]:
