@@ -38,7 +38,7 @@ from bot.guests.convention import (
 )
 from bot.seats.reasoning import clean_text, strip_reasoning
 from bot.sources.rules import picture_keys_for
-from bot.store.inbox import Inbox, Ticket
+from bot.store.claims import Inbox, Ticket
 from bot.table import results
 from bot.table.flow import guest_deadlines
 from bot.table.model_call import Answer, Cause, Failure
@@ -199,7 +199,15 @@ class MailboxService:
 
         def answer(table: Roundtable) -> None:
             turn = table.turns[turn_id]
-            _ensure_open(turn)
+            if turn.status is Status.OK and not turn.pasted_by:
+                raise _AlreadySent
+            if turn.status is not Status.PENDING:
+                ending = (
+                    "a person pasted an answer for it" if turn.pasted_by else str(turn.failure or turn.status)
+                )
+                raise Refusal(
+                    f"This reply is too late, and was not posted. The turn has ended ({ending.rstrip('.')})."
+                )
             # A retry asks the very same thing, so a reply to an earlier attempt answers it too.
             seconds = (table.now - turn.started_at).total_seconds()
             results.finish_turn(table, turn.id, turn.attempt, Answer(text=text, seconds=seconds))
@@ -314,15 +322,6 @@ class MailboxService:
 
 class _AlreadySent(Exception):
     """The turn already has this guest's reply."""
-
-
-def _ensure_open(turn: Turn) -> None:
-    if turn.status is Status.PENDING:
-        return
-    if turn.status is Status.OK and not turn.pasted_by:
-        raise _AlreadySent
-    ending = "a person pasted an answer for it" if turn.pasted_by else str(turn.failure or turn.status)
-    raise Refusal(f"This reply is too late, and was not posted. The turn has ended ({ending.rstrip('.')}).")
 
 
 def _seconds_left(table: Roundtable, turn: Turn) -> float:

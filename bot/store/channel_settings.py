@@ -11,11 +11,6 @@ from bot.store.client import RedisBacked
 from bot.table.models import ChannelSettings
 
 _ALIAS = "alias:"  # Starts each field that holds an alias, with the time at which it was first seen.
-_SAVE_IF = """
-if (redis.call('HGET', KEYS[1], 'version') or '0') ~= ARGV[1] then return 0 end
-redis.call('HSET', KEYS[1], 'version', ARGV[2], 'settings', ARGV[3])
-return 1
-"""
 
 
 class StoredSettings(NamedTuple):
@@ -48,7 +43,8 @@ class ChannelSettingsStore(RedisBacked):
     async def save(self, channel_id: str, settings: ChannelSettings, version: int) -> bool:
         """Replace the settings of this version. False means that someone else has replaced them first."""
         key = self.keys.channel_settings(channel_id)
-        return bool(await self._run(_SAVE_IF, [key], [version, version + 1, formats.encode(settings)]))
+        write = ("HSET", key, "version", version + 1, "settings", formats.encode(settings))
+        return await self._write_if({key: version}, [write])
 
     async def aliases(self, channel_id: str) -> tuple[str, ...]:
         """The names and earlier ids under which the channel was seen to have a rule in the config file, oldest first."""

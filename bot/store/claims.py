@@ -1,4 +1,4 @@
-"""Work that one process holds at a time, such as delivering a roundtable or handling an acknowledged request.
+"""Work that has one owner at a time: a place in a queue, a delivery, an acknowledged request, or a guest's turn.
 
 A claim is one owner's exclusive right to a piece of work. It lapses unless it is renewed, since its owner may die.
 """
@@ -8,7 +8,7 @@ import json
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
@@ -22,15 +22,16 @@ CLAIM_S = 8
 RENEW_S = 2
 LOOK_AGAIN_S = 1  # How soon the sweep tries again for a lease that is held, in case its holder has died.
 QUEUE_POLL_S = 0.2  # How often the head of a queue tries for a place that another process holds.
+ACKNOWLEDGED_S = 7 * 86400  # Longer than any turn waits. Its end removes the lease.
 REFUSED = -1
 FORMAT = 2  # Of a stored request. Format 1 held only slash commands, in the same shape.
 
 # Scripts that begin with one of these go on only if they took the claim, or hold it. KEYS[1] is the claim.
 # They work when Redis is full: claims are small, and deleting a roundtable depends on one.
 _IF_TAKEN = (
-    EVEN_IF_FULL + "if not redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2]) then return -1 end\n"
+    f"{EVEN_IF_FULL}if not redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2]) then return -1 end\n"
 )
-_IF_HELD = EVEN_IF_FULL + "if redis.call('GET', KEYS[1]) ~= ARGV[1] then return -1 end\n"
+_IF_HELD = f"{EVEN_IF_FULL}if redis.call('GET', KEYS[1]) ~= ARGV[1] then return -1 end\n"
 
 _TAKE = _IF_TAKEN + "return 1"
 _RENEW = _IF_HELD + "redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2]) return 1"
@@ -40,22 +41,21 @@ if redis.call('HDEL', KEYS[1], ARGV[1]) == 1 and ARGV[2] == '1' then redis.call(
 """
 
 _ACQUIRE = _IF_TAKEN + "return tonumber(redis.call('HGET', KEYS[2], 'version') or '0')"
-_WRITE = (
-    _IF_HELD
-    + """
+_WRITE = f"""{_IF_HELD}
 if ARGV[4] == '' then return redis.call('HDEL', KEYS[2], ARGV[3]) end
 if redis.call('EXISTS', KEYS[3]) == 0 then return -1 end
 return redis.call('HSET', KEYS[2], ARGV[3], ARGV[4])
 """
-)
-_RELEASE = (
-    _IF_HELD
-    + """
+_RELEASE = f"""{_IF_HELD}
 if (redis.call('HGET', KEYS[2], 'version') or '0') ~= ARGV[3] then return 0 end
 if ARGV[5] == '' then redis.call('ZREM', KEYS[3], ARGV[4]) else redis.call('ZADD', KEYS[3], ARGV[5], ARGV[4]) end
 return redis.call('DEL', KEYS[1])
 """
-)
+# Counts one more message as read, but only for a turn that is still in the inbox.
+_COUNT_AS_READ = """
+if not redis.call('ZSCORE', KEYS[1], ARGV[1]) then return -1 end
+return redis.call('HINCRBY', KEYS[2], ARGV[1], 1) - 1
+"""
 
 
 class Claims(RedisBacked):
@@ -209,3 +209,65 @@ class Intake(RedisBacked):
             for name, each in stored.items()
             if each["format"] <= FORMAT and await self._claims.take(self.keys.request_claim(name))
         ]
+
+
+class Ticket(NamedTuple):
+    """One attempt at one turn. As text, it is a guest's `delivery_id`."""
+
+    table_id: str
+    turn_id: int
+    attempt: int
+
+    def __str__(self) -> str:
+        return f"{self.table_id}:{self.turn_id}:{self.attempt}"
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Raises `ValueError`."""
+        table_id, turn_id, attempt = text.rsplit(":", 2)
+        return cls(table_id, int(turn_id), int(attempt))
+
+
+class Inbox(RedisBacked):
+    """One guest seat's waiting turns, which `derived` lists, with their leases and reading positions."""
+
+    def __init__(self, redis: Redis, keys: Keys, seat: str, lease_s: float) -> None:
+        super().__init__(redis, keys)
+        self.lease_s = lease_s
+        self._seat = seat.lower()
+        self._inbox, self._cursors = keys.inbox(seat), keys.cursors(seat)
+        self._claims = Claims(redis, keys, for_s=lease_s, owner="guest")  # A guest may call any replica.
+
+    async def waiting(self) -> list[Ticket]:
+        """The oldest first, and leased or not."""
+        return [Ticket.parse(each) for each in await self._members(self._inbox)]
+
+    async def claim(self, ticket: Ticket) -> bool:
+        """Lease a turn if it is free, to be read from its start."""
+        if is_taken := await self._claims.take(self._lease(ticket)):
+            await self.redis.hdel(self._cursors, str(ticket))
+        return is_taken
+
+    async def read(self, ticket: Ticket) -> int | None:
+        """Count one more message as read, and renew a running lease. Returns its index, if the turn still waits."""
+        await self._claims.renew(self._lease(ticket))
+        position = int(await self._run(_COUNT_AS_READ, [self._inbox, self._cursors], [str(ticket)]))
+        return None if position < 0 else position
+
+    async def acknowledge(self, ticket: Ticket) -> bool:
+        """Hand a turn out no more. True means that it still waits for a reply."""
+        if waits := ticket in await self.waiting():
+            await self.redis.set(self._lease(ticket), "acknowledged", ex=ACKNOWLEDGED_S)
+        return waits
+
+    async def put_back(self, ticket: Ticket) -> None:
+        await self.redis.delete(self._lease(ticket))
+        await self.redis.publish(self.keys.inbox_channel, self._seat)
+
+    async def discard(self, ticket: Ticket) -> None:
+        """For an entry whose roundtable was removed behind the store's back, as by eviction."""
+        await self.redis.zrem(self._inbox, str(ticket))
+        await self.redis.hdel(self._cursors, str(ticket))
+
+    def _lease(self, ticket: Ticket) -> str:
+        return self.keys.guest_lease(str(ticket))

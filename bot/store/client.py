@@ -1,7 +1,7 @@
 """Talking to Redis, and finding out whether a server can run Roundtable."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Any, NamedTuple, cast
 
@@ -22,6 +22,22 @@ EVEN_IF_FULL = "redis.call('DEL', KEYS[#KEYS])\n"
 
 OLDEST_VERSION = (6, 2)  # The job queue needs it. Valkey reports itself as Redis 7.2.
 SUBSCRIBE_WAIT_S = 2
+
+Command = tuple[str | int | float, ...]
+
+# ARGV holds the expected version of each hash in KEYS, and then commands, each after its length.
+_WRITE_IF = """
+for i, key in ipairs(KEYS) do
+  if (redis.call('HGET', key, 'version') or '0') ~= ARGV[i] then return 0 end
+end
+local at = #KEYS + 1
+while at <= #ARGV do
+  local last = at + tonumber(ARGV[at])
+  redis.call(unpack(ARGV, at + 1, last))
+  at = last + 1
+end
+return 1
+"""
 
 _ACCESS_RULES = "Give its user the rules `~roundtable:* &* +@all -@admin +bgrewriteaof`."
 # One command of each type of data that Roundtable and its job queue store.
@@ -65,6 +81,11 @@ class RedisBacked:
 
     async def _run(self, script: str, keys: Sequence[str], args: Sequence[str | float]) -> Any:
         return await self.redis.register_script(script)(keys, args)
+
+    async def _write_if(self, versions: Mapping[str, int], commands: Iterable[Command]) -> bool:
+        """Run these commands in one step, if each of these hashes still has its `version`. 0 stands for none."""
+        parts = [str(part) for command in commands for part in (len(command), *command)]
+        return bool(await self._run(_WRITE_IF, list(versions), [*versions.values(), *parts]))
 
     async def _members(self, key: str, lowest: float = 0, highest: float = float("inf")) -> list[str]:
         """The members of a sorted set that have these scores, in order."""

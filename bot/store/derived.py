@@ -11,7 +11,8 @@ from bot.decisions import tally
 from bot.decisions.related import linked_ids
 from bot.positions.rules import ADD_POSITION, awaited_people
 from bot.store import search_entries
-from bot.store.inbox import Ticket
+from bot.store.claims import Ticket
+from bot.store.client import Command
 from bot.store.keys import ERASED, Keys
 from bot.table.action import ENDED
 from bot.table.flow import guest_deadlines
@@ -24,8 +25,6 @@ from bot.table.roundtable import WORKING, Roundtable, Stage
 VERSION = 8
 
 ADMINS = "admins"  # Stands for a user id, where no person answers for the program that asked.
-
-Command = tuple[str | int | float, ...]
 
 
 class IndexEntry(NamedTuple):

@@ -2,6 +2,8 @@
 
 import asyncio
 from collections.abc import Sequence
+from itertools import chain
+from typing import cast
 
 from pydantic import TypeAdapter
 from redis.asyncio import Redis
@@ -16,18 +18,7 @@ from bot.table.public_view import PublicRoundtable
 CHANNELS_AT_ONCE = 10  # Redis and the event loop get on with other work between batches.
 LOADS_AT_ONCE = 50  # A channel can hold thousands, which are too many for one round trip or for a pool.
 
-_ENTRIES = TypeAdapter(list[IndexEntry])
-
-# The entries of this version. One JSON array comes back, since the client parses each reply in Python.
-_CURRENT = """
-local entries = {}
-for _, key in ipairs(KEYS) do
-  for _, entry in ipairs(redis.call('HVALS', key)) do
-    if string.sub(entry, 1, #ARGV[1]) == ARGV[1] then entries[#entries + 1] = string.sub(entry, #ARGV[1] + 1) end
-  end
-end
-return '[' .. table.concat(entries, ',') .. ']'
-"""
+_ENTRY = TypeAdapter(IndexEntry)
 
 
 class Index(RedisBacked):
@@ -43,10 +34,12 @@ class Index(RedisBacked):
 
     async def entries(self, channels: Sequence[str]) -> list[IndexEntry]:
         """These channels' roundtables, latest first."""
-        entries = list[IndexEntry]()
+        entries, tag = list[IndexEntry](), f"{VERSION} ".encode()
         for start in range(0, len(channels), CHANNELS_AT_ONCE):
-            keys = [self.keys.index(channel) for channel in channels[start : start + CHANNELS_AT_ONCE]]
-            entries += _ENTRIES.validate_json(await self._run(_CURRENT, keys, [f"{VERSION} "]))
+            keys = map(self.keys.index, channels[start : start + CHANNELS_AT_ONCE])
+            stored = cast(list[list[bytes]], await asyncio.gather(*map(self.redis.hvals, keys)))
+            current = (each.removeprefix(tag) for each in chain(*stored) if each.startswith(tag))
+            entries += map(_ENTRY.validate_json, current)
         return sorted(entries, key=lambda entry: entry.at, reverse=True)
 
     async def forget_channel(self, channel_id: str) -> None:
@@ -66,7 +59,8 @@ class Index(RedisBacked):
                 # Its messages may not show what stands, so the sweep has them drawn again.
                 if linked_ids(stored.table):
                     commands.append(("ZADD", self.keys.due, 0, table_id))
-                await self._store.run_if_unchanged(stored, commands)  # A later write brings its own entry.
+                # If it has changed meanwhile, that write has brought its own entry.
+                await self._write_if({self.keys.table(table_id): stored.version}, commands)
 
 
 async def load_public(store: RoundtableStore, table_id: str) -> PublicRoundtable | None:

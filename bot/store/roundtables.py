@@ -1,9 +1,10 @@
 """Reading and writing roundtables. Written once for a real server and for the in-memory back end."""
 
 import base64
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Literal
 
 from redis.exceptions import ResponseError
@@ -12,8 +13,7 @@ from bot import clock
 from bot.core.errors import NewerFormat
 from bot.decisions.related import as_quoted, linked_ids
 from bot.store import derived, formats, to_format_3
-from bot.store.client import EVEN_IF_FULL, RedisBacked, is_full
-from bot.store.derived import Command
+from bot.store.client import EVEN_IF_FULL, Command, RedisBacked, is_full
 from bot.store.spending import Spending
 from bot.table.models import Reply
 from bot.table.public_view import PromptView, PublicRoundtable, PublicView
@@ -25,19 +25,6 @@ DELETED_NOTE_S = 90 * 86400  # How long it is remembered that a person deleted a
 
 Removal = Literal["deleted", "expired"]
 
-# ARGV holds the expected version of each table in KEYS ('' for none), and then commands, each after its length.
-_WRITE_IF = """
-for i, key in ipairs(KEYS) do
-  if (redis.call('HGET', key, 'version') or '') ~= ARGV[i] then return 0 end
-end
-local at = #KEYS + 1
-while at <= #ARGV do
-  local last = at + tonumber(ARGV[at])
-  redis.call(unpack(ARGV, at + 1, last))
-  at = last + 1
-end
-return 1
-"""
 _READ = """
 local values = {}
 for i, field in ipairs(ARGV) do values[i] = redis.call('HGET', KEYS[1], field) or '' end
@@ -45,14 +32,11 @@ return values
 """
 _ADD_RECEIPT = "if redis.call('EXISTS', KEYS[1]) == 1 then redis.call('HSET', KEYS[2], ARGV[1], ARGV[2]) end"
 _LENGTH = "return #(redis.call('HGET', KEYS[1], ARGV[1]) or '')"  # The in-memory back end has no HSTRLEN.
-_CLAIM_DUE = (
-    EVEN_IF_FULL
-    + """
+_CLAIM_DUE = f"""{EVEN_IF_FULL}
 local claimed = redis.call('ZRANGEBYSCORE', KEYS[1], 0, ARGV[1], 'LIMIT', 0, ARGV[3])
 for _, id in ipairs(claimed) do redis.call('ZADD', KEYS[1], ARGV[2], id) end
 return claimed
 """
-)
 
 
 @dataclass(frozen=True)
@@ -137,7 +121,7 @@ class RoundtableStore(RedisBacked):
         # A deletion must be possible on a full server: see `EVEN_IF_FULL`.
         commands: list[Command] = [("DEL", self.keys.nothing)] if table.deleted else []
         stored = Stored(version, table)
-        return await self.run_if_unchanged(stored, [*commands, *self._writes(stored)], linked)
+        return await self._write_with_linked(stored, [*commands, *self._writes(stored)], linked)
 
     async def purge(self, stored: Stored, linked: Sequence[Stored] = ()) -> bool:
         """Remove a roundtable and save the `linked` ones, unless any has changed since it was read.
@@ -153,17 +137,7 @@ class RoundtableStore(RedisBacked):
             if table.deleted
             else ("ZADD", self.keys.expired, clock.timestamp(), table.id),
         ]
-        return await self.run_if_unchanged(stored, commands, linked)
-
-    async def run_if_unchanged(
-        self, stored: Stored, commands: list[Command], linked: Sequence[Stored] = ()
-    ) -> bool:
-        """Run these commands and save the `linked` roundtables in one step, unless any has a new version."""
-        commands = [*commands, *(command for each in linked for command in self._writes(each))]
-        keys = [self.keys.table(each.table.id) for each in (stored, *linked)]
-        versions = [str(each.version or "") for each in (stored, *linked)]
-        flat = [str(part) for command in commands for part in (len(command), *command)]
-        return bool(await self._run(_WRITE_IF, keys, [*versions, *flat]))
+        return await self._write_with_linked(stored, commands, linked)
 
     async def why_removed(self, table_id: str) -> Removal | None:
         """Why a roundtable is not stored. None means that Roundtable did not remove it, so Redis has lost it."""
@@ -236,20 +210,31 @@ class RoundtableStore(RedisBacked):
         values: list[bytes] = await self._run(_READ, [self.keys.table(table_id)], fields)
         return values
 
-    def _writes(self, stored: Stored) -> list[Command]:
-        table, version = stored.table, stored.version + 1
-        key = self.keys.table(table.id)
-        commands: list[Command] = [
-            ("HSET", key, "format", formats.FORMAT, "version", version, "state", table.model_dump_json()),
-            ("ZADD", self.keys.due, clock.timestamp() + RECHECK_S, table.id),
-            *derived.on_write(self.keys, table),
-        ]
+    async def _write_with_linked(
+        self, stored: Stored, commands: list[Command], linked: Sequence[Stored]
+    ) -> bool:
+        versions = {self.keys.table(each.table.id): each.version for each in (stored, *linked)}
+        return await self._write_if(versions, chain(commands, *map(self._writes, linked)))
+
+    def _writes(self, stored: Stored) -> Iterator[Command]:
+        table, key = stored.table, self.keys.table(stored.table.id)
+        yield (
+            "HSET",
+            key,
+            "format",
+            formats.FORMAT,
+            "version",
+            stored.version + 1,
+            "state",
+            table.model_dump_json(),
+        )
+        yield "ZADD", self.keys.due, clock.timestamp() + RECHECK_S, table.id
+        yield from derived.on_write(self.keys, table)
         for name, value in table.unsaved_texts.items():
-            field = f"text:{name}"
-            commands.append(
-                ("HDEL", key, field) if value is None else ("HSET", key, field, formats.encode(value))
-            )
-        return commands
+            if value is None:
+                yield "HDEL", key, f"text:{name}"
+            else:
+                yield "HSET", key, f"text:{name}", formats.encode(value)
 
 
 def _view_keys(public: PublicRoundtable) -> list[str]:
