@@ -79,9 +79,10 @@ def ignored_search_options(model: ModelConfig) -> list[str]:
 def _claude_tool(options: Json) -> Json:
     """From `web_search_options`, LiteLLM would drop the domains, and set no limit on searches or their fees."""
     options = dict(options)
-    max_uses = _CLAUDE_SEARCHES.get(options.pop("search_context_size", None), MAX_CLAUDE_SEARCHES)
-    if location := options.get("user_location"):  # OpenAI's form nests the fields under "approximate".
-        options["user_location"] = {"type": "approximate", **location.get("approximate", location)}
+    max_uses = _CLAUDE_SEARCHES.get(str(options.pop("search_context_size", "")), MAX_CLAUDE_SEARCHES)
+    match options.get("user_location"):  # Any other form is left for the provider to refuse.
+        case {"approximate": dict(place)} | dict(place):  # OpenAI's form nests the fields.
+            options["user_location"] = {"type": "approximate", **place}
     return {"type": "web_search_20250305", "name": "web_search", "max_uses": max_uses, **options}
 
 

@@ -98,6 +98,19 @@ async def test_claudes_search_keeps_to_the_domains_that_the_seat_allows(ask, pro
     assert tool["user_location"] == {"type": "approximate", "country": "DE"}
 
 
+@pytest.mark.parametrize(
+    "options",
+    [{"user_location": "DE"}, {"user_location": {"approximate": "DE"}}, {"search_context_size": ["low"]}],
+)
+async def test_search_options_of_the_wrong_form_end_in_the_providers_own_verdict(ask, providers, options):
+    model = "anthropic/claude-opus-5-5"
+    providers.script(model, Reply(status=400, message="tools.0: Input should be a valid dictionary"))
+
+    failure = await ask(model, params={"web_search_options": options}, search=True)
+
+    assert "valid dictionary" in str(failure.detail)
+
+
 async def test_gemini_is_not_asked_with_domains_that_it_would_ignore(ask, providers):
     params = {"web_search_options": {"allowed_domains": ["docs.example"]}}
 
