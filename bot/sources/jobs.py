@@ -58,9 +58,8 @@ async def _read(engine: Engine, table: Roundtable, source: Source) -> Evidence:
         else:
             reading = await engine.reader.read_public_link(source.location, pictures_only=True)
     except Unreadable as reason:
-        return Evidence(
-            notes=(reason.notice,), holds_pictures=reason.notice == CannotRead(reason="only_pictures")
-        )
+        holds_pictures = reason.notice == CannotRead(reason="only_pictures")
+        return Evidence(notes=(reason.notice,), holds_pictures=holds_pictures)
     if reading.is_for_members and await engine.surface.has_outsiders(table):
         reading = replace(reading, restricted=True)
     return reading

@@ -100,6 +100,9 @@ class Evidence(Extract):
         """What an API gave, put into paragraphs. The empty ones are left out."""
         return cls(name=name, text="\n\n".join(filter(None, paragraphs)), notes=tuple(notes))
 
+    def noting(self, *notes: Notice) -> Self:
+        return replace(self, notes=(*self.notes, *notes))
+
     @property
     def is_for_members(self) -> bool:
         """Whether it was read with the organisation's own access, which a guest does not have."""
@@ -107,12 +110,8 @@ class Evidence(Extract):
 
     def storable(self) -> Self:
         name = shorten(_encodable(self.name), MAX_NAME_CHARS) if isinstance(self.name, str) else self.name
-        return replace(
-            self,
-            text=_encodable(self.text),
-            name=name,
-            attached=tuple((source, file.storable()) for source, file in self.attached),
-        )
+        attached = tuple((source, file.storable()) for source, file in self.attached)
+        return replace(self, text=_encodable(self.text), name=name, attached=attached)
 
 
 def _encodable(text: str) -> str:
@@ -125,6 +124,11 @@ class SourceFields(BaseModel):
 
     sends_pictures: bool = False  # The asker agreed at the start to send the pictures inside documents.
     sources: list[Source] = []
+
+    def append_source(self, source: Source) -> Source:
+        """List a copy of it. A source's id is its place in the list."""
+        self.sources.append(source.model_copy(update={"id": len(self.sources)}, deep=True))
+        return self.sources[-1]
 
     @property
     def sources_to_read(self) -> list[Source]:

@@ -6,7 +6,7 @@ from bot.core.errors import Refusal
 from bot.core.i18n import N_, _
 from bot.core.notice import Notice
 from bot.core.value import Value
-from bot.documents.model import MAX_PICTURES, Shortened
+from bot.documents.model import MAX_PICTURES
 from bot.documents.notices import NotCheckedForSecrets, NotSent, TooManyPictures
 from bot.sources.models import MAX_SOURCES, Evidence, Source
 from bot.sources.notices import GenericName, NoRoomLeft, PicturesIn, PicturesRequested
@@ -55,50 +55,50 @@ def _store_within(table: Roundtable, found: dict[int, Evidence], free_bytes: int
     waiting = [source for source in table.sources_to_read if source.id in found]
     waiting.sort(key=lambda source: len(found[source.id].text.encode()))
     for position, source in enumerate(waiting):
-        evidence = found[source.id]
-        if obstacle := _obstacle_to_pictures(table, source, evidence.pictures, evidence.notes):
-            evidence = Evidence(name=evidence.name, notes=(obstacle,), restricted=evidence.restricted)
-        share = free_bytes // (len(waiting) - position)
+        source.room_bytes = free_bytes // (len(waiting) - position)
         if source.replaces is not None and (old := table.sources[source.replaces]).is_cut:
             # With other room, the same text would be cut elsewhere, and would seem to have changed.
-            share = min(share, old.room_bytes or old.kept_bytes)
-        source.room_bytes = share
-        shorter = _shorter_form(evidence, share)
-        whole = shorter or evidence
-        kept = whole.text.encode()[:share].decode(errors="ignore")
-        source.kept_bytes = len(kept.encode())
+            source.room_bytes = min(source.room_bytes, old.room_bytes or old.kept_bytes)
+        _store(table, source, _unless_pictures_are_refused(table, source, found[source.id]))
         free_bytes -= source.kept_bytes
-        source.name, source.notes = (
-            evidence.name or source.name,
-            [*evidence.notes, *(shorter.notes if shorter else ())],
-        )
-        source.restricted, source.holds_pictures = evidence.restricted, evidence.holds_pictures
-        if source.pictures_of is not None:
-            source.name = PicturesIn(document=table.sources[source.pictures_of].name)
-        if not kept:
-            source.status = "dropped"
-            if evidence.text:
-                source.notes = [NoRoomLeft()]
-            source.location = redact(source.location)
-            if (redacted := redact(source.english_name)) != source.english_name:
-                source.name = redacted
-            continue
-        source.status, source.kept_chars = "read", len(kept)
-        source.chars = len(shorter.text) if shorter else evidence.untrimmed_chars or len(evidence.text)
-        source.shortened = shorter is not None
-        source.roundtable = evidence.roundtable
-        source.private, source.signed_in = evidence.private, evidence.signed_in
-        # A table's statistics quote cells apart from their header, so the start of the whole is checked too.
-        checked = [source.english_name, source.location, kept, evidence.text[:share] if shorter else ""]
-        if evidence.pictures:  # A picture shows even the words that were cut from its text.
-            checked.append(evidence.text)
-        source.credential = _credential_in("\n\n".join(checked))
-        source.title = "" if source.credential else _title_of(kept)
-        table.save_text(source.text_key, kept)
-        _keep_pictures(table, source, evidence.pictures)
     if table.sends_pictures:
         _add_picture_sources(table, [source for source in waiting if source.holds_pictures])
     return free_bytes
+
+
+def _store(table: Roundtable, source: Source, evidence: Evidence) -> None:
+    """Keep as much of a source as fits its room, or drop it if nothing is left."""
+    room, shorter = source.room_bytes, None
+    if evidence.shortener and len(evidence.text.encode()) > room:
+        shorter = evidence.shortener.shorten(evidence.text, room)
+    kept = (shorter or evidence).text.encode()[:room].decode(errors="ignore")
+    source.notes = [*evidence.notes, *(shorter.notes if shorter else ())]
+    source.restricted, source.holds_pictures = evidence.restricted, evidence.holds_pictures
+    document = None if source.pictures_of is None else table.sources[source.pictures_of]
+    source.name = PicturesIn(document=document.name) if document else evidence.name or source.name
+    if not kept:
+        source.status, source.location = "dropped", redact(source.location)
+        if evidence.text:
+            source.notes = [NoRoomLeft()]
+        if (redacted := redact(source.english_name)) != source.english_name:
+            source.name = redacted
+        return
+    source.status, source.kept_chars, source.kept_bytes = "read", len(kept), len(kept.encode())
+    source.chars = len(shorter.text) if shorter else evidence.untrimmed_chars or len(evidence.text)
+    source.shortened, source.pictures = shorter is not None, len(evidence.pictures)
+    source.roundtable = evidence.roundtable
+    source.private, source.signed_in = evidence.private, evidence.signed_in
+    # A table's statistics quote cells apart from their header, so the start of the whole is checked too.
+    checked = [source.english_name, source.location, kept, evidence.text[:room] if shorter else ""]
+    if evidence.pictures:  # A picture shows even the words that were cut from its text.
+        checked.append(evidence.text)
+    source.credential = _credential_in("\n\n".join(checked))
+    source.title = "" if source.credential else _title_of(kept)
+    table.save_text(source.text_key, kept)
+    for key, picture in zip(source.picture_keys, evidence.pictures, strict=True):
+        table.save_text(key, picture)
+    if document:
+        document.notes = [n for n in document.notes if not (isinstance(n, NotSent) and n.part == "picture")]
 
 
 def _add_attached(table: Roundtable, found: dict[int, Evidence]) -> dict[int, Evidence]:
@@ -107,19 +107,10 @@ def _add_attached(table: Roundtable, found: dict[int, Evidence]) -> dict[int, Ev
     for parent in table.sources_to_read:
         for source, evidence in found.get(parent.id, Evidence()).attached:
             if all(each.location != source.location for each in table.sources):
-                number = len(table.sources)
-                table.sources.append(
-                    source.model_copy(update={"id": number, "cleared": [Gate.SOURCES]}, deep=True)
-                )
-                added[number] = evidence
+                copy = table.append_source(source)
+                copy.cleared = [Gate.SOURCES]
+                added[copy.id] = evidence
     return added
-
-
-def _shorter_form(evidence: Evidence, max_bytes: int) -> Shortened | None:
-    """What a source that is too long offers in place of being cut at the end."""
-    if evidence.shortener is None or len(evidence.text.encode()) <= max_bytes:
-        return None
-    return evidence.shortener.shorten(evidence.text, max_bytes)
 
 
 def _title_of(text: str) -> str:
@@ -137,26 +128,18 @@ def picture_keys_for(table: RoundtableState, round_number: int) -> list[str]:
     return [key for source in table.sources_for(round_number) for key in source.picture_keys]
 
 
-def _obstacle_to_pictures(
-    table: Roundtable, source: Source, pictures: Sequence[str], notes: Sequence[Notice]
-) -> Notice | None:
-    """Why a source that has just been read cannot bring these pictures, if it cannot."""
-    if pictures and len(pictures) + sum(each.pictures for each in table.staying_sources) > MAX_PICTURES:
-        return TooManyPictures(limit=MAX_PICTURES)
+def _unless_pictures_are_refused(table: Roundtable, source: Source, evidence: Evidence) -> Evidence:
+    """The evidence, or only the reason why this source cannot bring its pictures."""
+    obstacles: list[Notice] = []
+    count = len(evidence.pictures) + sum(each.pictures for each in table.staying_sources)
+    if evidence.pictures and count > MAX_PICTURES:
+        obstacles = [TooManyPictures(limit=MAX_PICTURES)]
     # Nobody chose a picture that merely stood in a thread, so it is not worth a question to the asker.
-    if Gate.SOURCES in source.cleared and source.pictures_of is None:
-        return next((note for note in notes if isinstance(note, NotCheckedForSecrets)), None)
-    return None
-
-
-def _keep_pictures(table: Roundtable, source: Source, pictures: Sequence[str]) -> None:
-    """Store a source's pictures, given as data URLs."""
-    source.pictures = len(pictures)
-    for key, picture in zip(source.picture_keys, pictures, strict=True):
-        table.save_text(key, picture)
-    if source.pictures_of is not None:
-        document = table.sources[source.pictures_of]
-        document.notes = [n for n in document.notes if not (isinstance(n, NotSent) and n.part == "picture")]
+    elif Gate.SOURCES in source.cleared and source.pictures_of is None:
+        obstacles = [note for note in evidence.notes if isinstance(note, NotCheckedForSecrets)]
+    if obstacles:
+        return Evidence(name=evidence.name, notes=(obstacles[0],), restricted=evidence.restricted)
+    return evidence
 
 
 def _can_request_pictures(table: RoundtableState) -> bool:
@@ -176,17 +159,15 @@ def _add_picture_sources(table: Roundtable, documents: Sequence[Source]) -> None
         document.holds_pictures = False
         # What the asker allowed for the document holds for its pictures, but they may show another secret.
         allowed = [gate for gate in document.cleared if gate in (Gate.PRIVACY, Gate.SEARCH)]
-        table.sources.append(
-            Source(
-                id=len(table.sources),
-                kind=document.kind,
-                name=PicturesIn(document=document.name),
-                location=document.location,
-                by=document.by,
-                pictures_of=document.id,
-                cleared=[Gate.SOURCES, *allowed],
-            )
+        source = Source(
+            kind=document.kind,
+            name=PicturesIn(document=document.name),
+            location=document.location,
+            by=document.by,
+            pictures_of=document.id,
+            cleared=[Gate.SOURCES, *allowed],
         )
+        table.append_source(source)
 
 
 def withdraw(table: Roundtable, source: Source, why: Notice) -> None:
@@ -286,7 +267,7 @@ def request_reading(table: Roundtable, sources: list[Source]) -> int:
         sentence = _("That makes {count} sources; a roundtable takes at most {limit}.")
         raise Refusal(sentence.format(count=len(kept) + len(new), limit=MAX_SOURCES))
     for source in new:
-        table.sources.append(source.model_copy(update={"id": len(table.sources)}, deep=True))
+        table.append_source(source)
     return len(new)
 
 

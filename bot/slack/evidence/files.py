@@ -15,11 +15,7 @@ from bot.sources.models import Evidence
 from bot.sources.notices import BlocksNotRead, NotInSlack, Reason, ScopeMissing
 from bot.sources.reader import Reader
 
-# A Slack list as a table. Its CSV export would hold only the rows of one view, so the items are asked for.
-
 _AS_WRITTEN = ("number", "date", "email", "phone", "rating")
-
-
 _FILE_HOSTS = ("files.slack.com", "files-origin.slack.com")
 _CANVAS_MODES = ("quip", "canvas")
 _ABSENT: dict[str, Reason] = {
@@ -32,6 +28,7 @@ _CANVAS_MENTION = re.compile(r"(?<!\w)(?:@[UW]|#[CG])(?=[A-Z]*\d)[A-Z0-9]{8,}\b"
 
 
 async def read_list(api: SlackApi, directory: Directory, file: Json) -> Evidence:
+    """A list as a table. Its CSV export would hold only the rows of one view, so the items are asked for."""
     items = await api.pages("slackLists.items.list", "items", list_id=file["id"])
     metadata = file.get("list_metadata") or {}
     columns = metadata.get("schema") or []
@@ -40,10 +37,8 @@ async def read_list(api: SlackApi, directory: Directory, file: Json) -> Evidence
     writer = BlockText(await directory.names_in(cells, wait_s=PATIENT_NAME_WAIT_S))
     header = [{"type": "raw_text", "text": column.get("name", "")} for column in columns]
     grid = writer.blocks([{"type": "table", "rows": [header, *cells]}])
-    notes = (BlocksNotRead(count=writer.unread),) if writer.unread else ()
-    return Evidence(
-        name=file["title"], text="\n\n".join(filter(None, [metadata.get("description"), grid])), notes=notes
-    )
+    notes = [BlocksNotRead(count=writer.unread)] if writer.unread else []
+    return Evidence.written(file["title"], [metadata.get("description", ""), grid], notes)
 
 
 def _as_block(column: Json, field: Json) -> Json:
@@ -98,26 +93,20 @@ class SlackFiles:
     async def read_source(self, access: Access) -> Evidence:
         """Anyone who sees a message can open its upload. A canvas, a list or a linked file has its own readers."""
         source = access.source
-        pictures_only = source.pictures_of is not None
         id_ = file_id(source.location)
         if source.kind == "upload" and source.location != id_:
-            data = await self._download(source.location)
-            return replace(
-                await self.reader.read_file(source.english_name, data, pictures_only=pictures_only),
-                private=True,
-            )
+            return await self.reader.read_given_file(source, await self._download(source.location))
         assert id_
         file, restricted = await self._info(id_), False
         if source.kind != "upload" or file.get("mode") in (*_CANVAS_MODES, "list"):
             async with asking_slack():
                 restricted = await access.check_file(file)
         if file.get("mode") == "external" and file.get("url_private"):
-            reading = replace(
-                await self.reader.read_link(file["url_private"], access.here), holds_pictures=False
-            )
+            reading = await self.reader.read_link(file["url_private"], access.here)
+            reading = replace(reading, holds_pictures=False)
             restricted |= reading.is_for_members and await self.directory.has_outsiders(access.here.id)
         else:
-            reading = await self._read(file, pictures_only)
+            reading = await self._read(file, pictures_only=source.pictures_of is not None)
         return replace(reading, private=True, restricted=restricted)
 
     async def _info(self, id_: str) -> Json:
@@ -147,9 +136,9 @@ class SlackFiles:
         try:
             found = await self.reader.extract(data, Hints(title, SLACK_CANVAS, "utf-8"))
         except Unreadable as error:
-            raise (
-                Unreadable(ScopeMissing(scope="canvases:read")) if error.notice == SIGN_IN else error
-            ) from None
+            if error.notice == SIGN_IN:
+                raise Unreadable(ScopeMissing(scope="canvases:read")) from None
+            raise
         tokens = [f"<{mention}>" for mention in _CANVAS_MENTION.findall(found.text)]
         names = await self.directory.names_in(tokens, wait_s=PATIENT_NAME_WAIT_S)
         text = _CANVAS_MENTION.sub(lambda mention: mention[0][0] + names[mention[0][1:]], found.text)

@@ -10,7 +10,7 @@ from urllib.parse import parse_qs, urlsplit
 from bot.config import Config
 from bot.documents.model import TIME_LIMIT_S, Unreadable
 from bot.slack.client.api import Installation, Json, Rejected, SlackError
-from bot.slack.client.directory import ChannelFacts, Directory
+from bot.slack.client.directory import Directory
 from bot.sources.models import Source
 from bot.sources.notices import GenericName, NotInSlack, ScopeMissing, SlackRefused, SlackTooSlow
 from bot.table.models import CLIENT_PREFIX, Channel, Person
@@ -114,7 +114,7 @@ class Access:
     async def open_channel(self, channel_id: str) -> Channel:
         """A channel whose messages may be read for this table. The bot joins it if it has to."""
         facts = await self.directory.channel(channel_id, fresh=True)
-        if facts is None or not await self._all_can_see(facts):
+        if facts is None or not await self._all_can_see(facts.channel):
             raise Unreadable(NotInSlack(reason="channel_hidden"))
         self._check_seats(facts.channel)
         if not facts.has_bot:
@@ -127,18 +127,18 @@ class Access:
         if self.here.id in shared_in:
             return False
         known = [facts for id_ in shared_in[:MAX_SHARES] if (facts := await self.directory.channel(id_))]
-        visible = [facts.channel for facts in known if await self._all_can_see(facts)]
+        visible = [facts.channel.id for facts in known if await self._all_can_see(facts.channel)]
         if not visible and self._readers != {file.get("user")}:
             raise Unreadable(NotInSlack(reason="file_hidden"))
         for facts in known:
             self._check_seats(facts.channel)
-        return all([await self.is_restricted(channel) for channel in visible])
+        return all([await self.is_restricted(id_) for id_ in visible])
 
-    async def is_restricted(self, origin: Channel) -> bool:
+    async def is_restricted(self, channel_id: str) -> bool:
         """Whether some people who can see this roundtable cannot see that channel."""
-        if origin.id == self.here.id:
+        if channel_id == self.here.id:
             return False
-        there, here = await self.directory.channel(origin.id), await self.directory.channel(self.here.id)
+        there, here = await self.directory.channel(channel_id), await self.directory.channel(self.here.id)
         if not (there and here and there.is_open_to_members_of(here)):
             return True
         return await self.directory.has_outsiders(self.here.id)
@@ -147,8 +147,8 @@ class Access:
     def _readers(self) -> set[str]:
         return {self.table.asker.id, self.table.responsible.id, self.source.by.id}
 
-    async def _all_can_see(self, facts: ChannelFacts) -> bool:
-        return all([await self._can_see(reader, facts.channel) for reader in self._readers])
+    async def _all_can_see(self, channel: Channel) -> bool:
+        return all([await self._can_see(reader, channel) for reader in self._readers])
 
     async def _can_see(self, reader_id: str, channel: Channel) -> bool:
         """A client sees its own channels alone. The person who answers for it lends it no others."""
@@ -160,10 +160,8 @@ class Access:
         )
 
     def _check_seats(self, origin: Channel) -> None:
-        seats = [
-            *(each.seat for each in self.table.participants),
-            *(each.seat or "Host" for each in self.table.hosts),
-        ]
+        seats = [each.seat for each in self.table.participants]
+        seats += [each.seat or "Host" for each in self.table.hosts]
         if not all(map(self.config.channel(origin.id, *origin.names).allows, seats)):
             raise Unreadable(NotInSlack(reason="kept_to_seats"))
 

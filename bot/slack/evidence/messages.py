@@ -3,7 +3,7 @@
 import asyncio
 from bisect import bisect_right
 from collections import deque
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from bot.core.formatting import shorten
 from bot.core.notice import Notice
@@ -17,12 +17,18 @@ from bot.slack.client.directory import PATIENT_NAME_WAIT_S
 from bot.slack.client.message_content import MessageContent, is_forwarded, unix_time
 from bot.slack.delivery.thread_sync import root_link
 from bot.slack.evidence.files import SlackFiles
-from bot.slack.evidence.links import Access, asking_slack, message_address, upload_source, without_known_files
+from bot.slack.evidence.links import (
+    Access,
+    MessageAddress,
+    asking_slack,
+    message_address,
+    upload_source,
+    without_known_files,
+)
 from bot.sources import notices
 from bot.sources.models import MAX_SOURCES, Evidence, Source
 from bot.store.index import load_public
 from bot.store.roundtables import RoundtableStore
-from bot.table.models import Channel
 from bot.table.public_view import PublicRoundtable
 
 START_SHARE = 1 / 3  # Of the room. The rest is for the newest messages, where a discussion ends up.
@@ -33,9 +39,7 @@ _GAP = "[Messages left out here: {count}]"
 _CUT = "\n[The rest of this message is left out.]"
 _BYTES_FOR_GAPS = 2 * len(_BETWEEN + _GAP)
 
-
 NAME_CHARS = 80
-
 FIRST_MESSAGES = 200
 NEWEST_MESSAGES = 1800
 MAX_FILES = 10  # Half of a roundtable's sources, which leaves room to add more.
@@ -102,151 +106,129 @@ def _cut(message: bytes, longest: int) -> str:
     return message[: longest - len(_CUT)].decode(errors="ignore") + _CUT
 
 
-async def read_decision(api: SlackApi, store: RoundtableStore, access: Access) -> Evidence:
-    """The source's location is the id of the roundtable. Its channel is checked as a thread's is."""
-    earlier = await load_public(store, access.source.location)
-    if earlier is None or earlier.channel is None:
-        raise Unreadable(DecisionGone())
-    return await compact_reading(api, store, access, earlier, await access.open_channel(earlier.channel.id))
+async def read_slack_source(files: SlackFiles, store: RoundtableStore, access: Access) -> Evidence:
+    """The evidence in a file, or in messages together with the files in them. Raises `Unreadable`."""
+    kind, location = access.source.kind, access.source.location
+    if kind not in ("decision", "thread", "message"):
+        return await files.read_source(access)
+    async with asking_slack():
+        if kind == "decision":  # Its channel is checked as a thread's is.
+            earlier = await load_public(store, location)
+            if earlier is None or earlier.channel is None:
+                raise Unreadable(DecisionGone())
+            await access.open_channel(earlier.channel.id)
+            return await _read_earlier(files.api, store, access, earlier)
+        address = message_address(location)
+        assert address
+        if kind == "thread":
+            evidence, messages = await _read_thread(files.api, store, access, address)
+        else:
+            evidence, messages = await _read_beside_question(files.api, access, address)
+    return await _with_files(evidence, messages, files, access)
 
 
-async def compact_reading(
-    api: SlackApi, store: RoundtableStore, access: Access, earlier: PublicRoundtable, origin: Channel
+async def _read_earlier(
+    api: SlackApi, store: RoundtableStore, access: Access, earlier: PublicRoundtable
 ) -> Evidence:
-    """`origin` is the earlier roundtable's channel, which has passed `Access.open_channel`."""
+    """An earlier roundtable, whose channel has passed `Access.open_channel`."""
+    assert earlier.channel
+    # A client that may read this channel alone is given each source's name, so it quotes no other channel.
+    if earlier.channel.id == access.here.id:
+        name = notices.EarlierName(
+            decided=bool(earlier.decision), question=shorten(earlier.question, NAME_CHARS)
+        )
+    else:
+        name = notices.EarlierName(decided=bool(earlier.decision), day=earlier.decided_on)
     return Evidence(
-        name=_name(earlier, is_from_here=origin.id == access.here.id),
+        name=name,
         roundtable=earlier.id,
         text=compact_form(earlier, await root_link(store, api.installation, earlier)),
         notes=() if earlier.imported else (CompactForm(),),
         private=True,
-        restricted=await access.is_restricted(origin),
+        restricted=await access.is_restricted(earlier.channel.id),
     )
 
 
-def _name(earlier: PublicRoundtable, *, is_from_here: bool) -> notices.EarlierName:
-    """A client that may read this channel alone is given each source's name, so it quotes no other channel."""
-    if not is_from_here:
-        return notices.EarlierName(decided=bool(earlier.decision), day=earlier.decided_on)
-    return notices.EarlierName(decided=bool(earlier.decision), question=shorten(earlier.question, NAME_CHARS))
-
-
-@dataclass(frozen=True)
-class Messages:
-    """What some messages say, and the files in them, which are read as sources of their own."""
-
-    reading: Evidence
-    files: list[Source]
-
-
-async def read_thread(api: SlackApi, store: RoundtableStore, access: Access) -> Messages:
+async def _read_thread(
+    api: SlackApi, store: RoundtableStore, access: Access, address: MessageAddress
+) -> tuple[Evidence, list[Json]]:
     """A roundtable's thread gives its compact form, since its messages name seats and hold outdated syntheses."""
-    address = message_address(access.source.location)
-    assert address
     origin = await access.open_channel(address.channel)
     thread = await threads.messages_in(api, address.channel, address.thread_ts)
+    if thread and (root_ts := thread[0].get("thread_ts", thread[0]["ts"])) != thread[0]["ts"]:
+        thread = await threads.messages_in(api, address.channel, root_ts)  # The link named only a reply.
     if not thread:
         raise Unreadable(notices.NotInSlack(reason="message_deleted"))
-    if (root_ts := thread[0].get("thread_ts", thread[0]["ts"])) != thread[0]["ts"]:
-        thread = await threads.messages_in(api, address.channel, root_ts)  # The link named only a reply.
-    table_id = threads.roundtable_of(thread[0]) if thread else None
-    if (
-        table_id
-        and (earlier := await load_public(store, table_id))
-        and earlier.channel
-        and earlier.channel.id == origin.id
-    ):
-        return Messages(await compact_reading(api, store, access, earlier, origin), [])
-    kept = {
-        place: message
-        for place, message in enumerate(thread)
-        if place < FIRST_MESSAGES or place >= len(thread) - NEWEST_MESSAGES
-    }
-    writer = MessageContent(
-        await access.directory.names_in(list(kept.values()), wait_s=PATIENT_NAME_WAIT_S), files_are_read=True
-    )
+    table_id = threads.roundtable_of(thread[0])
+    earlier = await load_public(store, table_id) if table_id else None
+    if earlier and earlier.channel and earlier.channel.id == origin.id:
+        return await _read_earlier(api, store, access, earlier), []
+    left_out = range(FIRST_MESSAGES, len(thread) - NEWEST_MESSAGES)
+    kept = {place: message for place, message in enumerate(thread) if place not in left_out}
+    writer = await _writer(access, list(kept.values()))
     text, transcript = Transcript.of(
         {
             place: f"{writer.author(message)} ({unix_time(message['ts'])}):\n{writer.whole(message)}"
             for place, message in kept.items()
         }
     )
-    files, notes = _files_in(list(kept.values()), access)
-    if len(kept) < len(thread):
-        notes.append(notices.TooManyMessages(first=FIRST_MESSAGES, newest=NEWEST_MESSAGES))
-    reading = Evidence(
+    too_many = [notices.TooManyMessages(first=FIRST_MESSAGES, newest=NEWEST_MESSAGES)] if left_out else []
+    evidence = Evidence(
         name=notices.ThreadName(channel=origin.name, count=len(thread)),
         text=text,
-        notes=(*writer.notes, *notes),
+        notes=(*writer.notes, *too_many),
         shortener=transcript,
         private=True,
-        restricted=await access.is_restricted(origin),
+        restricted=await access.is_restricted(origin.id),
     )
-    return Messages(reading, files)
+    return evidence, list(kept.values())
 
 
-async def read_beside_question(api: SlackApi, access: Access) -> Messages:
+async def _read_beside_question(
+    api: SlackApi, access: Access, address: MessageAddress
+) -> tuple[Evidence, list[Json]]:
     """A pasted table is as open as the question. A forwarded message may come from anywhere, so it is private."""
-    address = message_address(access.source.location)
-    assert address
     message = await threads.message_at(api, address.channel, address.ts)
     if message is None:
         raise Unreadable(notices.NotInSlack(reason="message_deleted"))
-    writer = MessageContent(
-        await access.directory.names_in(message, wait_s=PATIENT_NAME_WAIT_S), files_are_read=True
-    )
+    writer = await _writer(access, [message])
     if not (text := writer.beside_text(message)):
         raise Unreadable(CannotRead(reason="empty"))
-    files, notes = _files_in([message], access)
     private = any(map(is_forwarded, message.get("attachments") or ()))
-    return Messages(
-        Evidence(name=access.source.name, text=text, notes=(*writer.notes, *notes), private=private), files
-    )
+    return Evidence(text=text, notes=tuple(writer.notes), private=private), [message]
 
 
-def _files_in(messages: list[Json], access: Access) -> tuple[list[Source], list[Notice]]:
-    """The newest files that there is room for. A forwarded one belongs to its first channel, and is checked there."""
+async def _writer(access: Access, messages: list[Json]) -> MessageContent:
+    names = await access.directory.names_in(messages, wait_s=PATIENT_NAME_WAIT_S)
+    return MessageContent(names, files_are_read=True)
+
+
+async def _with_files(
+    evidence: Evidence, messages: list[Json], files: SlackFiles, access: Access
+) -> Evidence:
+    """Attach the newest files that there is room for."""
     by, found = access.source.by, []
     for message in messages:
         found += [upload_source(file, by) for file in message.get("files") or ()]
+        # A forwarded file belongs to its first channel, and is checked there.
         for attachment in message.get("attachments") or ():
             found += [
                 upload_source(file, by).model_copy(update={"kind": "slack_file", "location": file["id"]})
                 for file in attachment.get("files") or ()
             ]
-    files = without_known_files(found, access.table.sources)
+    sources = without_known_files(found, access.table.sources)
     free_slots = min(MAX_FILES, MAX_SOURCES - len(access.table.current_sources))
-    left_out = len(files) - max(free_slots, 0)
-    return (
-        (files[left_out:], [NotSent(part="attached file", count=left_out)]) if left_out > 0 else (files, [])
-    )
+    if (left_out := len(sources) - max(free_slots, 0)) > 0:
+        evidence = evidence.noting(NotSent(part="attached file", count=left_out))
+        del sources[:left_out]
 
+    async def read(source: Source) -> tuple[Source, Evidence]:
+        """A file is as restricted as its thread. That holds for one that cannot be read too, since it has a name."""
+        try:
+            async with files.reader.one_source():
+                file = await files.read_source(replace(access, source=source))
+        except Unreadable as error:
+            file = Evidence(notes=(error.notice,))
+        return source, replace(file, restricted=evidence.restricted or file.restricted)
 
-async def read_slack_source(files: SlackFiles, store: RoundtableStore, access: Access) -> Evidence:
-    """The evidence in a file, or in messages together with the files in them. Raises `Unreadable`."""
-    if access.source.kind == "decision":
-        async with asking_slack():
-            return await read_decision(files.api, store, access)
-    if access.source.kind not in ("thread", "message"):
-        return await files.read_source(access)
-    async with asking_slack():
-        if access.source.kind == "thread":
-            messages = await read_thread(files.api, store, access)
-        else:
-            messages = await read_beside_question(files.api, access)
-    restricted = messages.reading.restricted
-    in_files = await asyncio.gather(
-        *(_read_attached(files, replace(access, source=source), restricted) for source in messages.files)
-    )
-    attached = tuple(zip(messages.files, in_files, strict=True))
-    return replace(messages.reading, attached=attached)
-
-
-async def _read_attached(files: SlackFiles, access: Access, restricted: bool) -> Evidence:
-    """A file is as restricted as its thread. That holds for one that cannot be read too, since it has a name."""
-    try:
-        async with files.reader.one_source():
-            evidence = await files.read_source(access)
-    except Unreadable as error:
-        evidence = Evidence(notes=(error.notice,))
-    return replace(evidence, restricted=restricted or evidence.restricted)
+    return replace(evidence, attached=tuple(await asyncio.gather(*map(read, sources))))

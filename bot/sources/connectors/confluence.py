@@ -4,7 +4,7 @@ import asyncio
 import base64
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from html import escape
 from urllib.parse import quote, unquote, unquote_plus
 
@@ -123,7 +123,7 @@ async def read_link(link: Link) -> Evidence | None:
         if not page.has_all_comments:
             page.notes.append(ListCut(of="comments", count=len(page.comments)))
         found = await link.reader.extract(_markup(page), Hints(page.title, CONFLUENCE_STORAGE, "utf-8"))
-        return Evidence.of(replace(found, notes=(*found.notes, *page.notes)), page.title)
+        return Evidence.of(found, page.title).noting(*page.notes)
 
     return await read_with_connector(link, "Confluence", connectors, signed_in, link.read_as_any_other)
 

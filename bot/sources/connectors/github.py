@@ -317,9 +317,9 @@ async def _read_entry(api: ApiClient, repository: str, ref: str, path: str) -> E
         try:
             found = await _read_entry(api, repository, ref, readme["path"])
         except Unreadable:
-            return replace(folder, notes=(*folder.notes, notices.ReadDifferently(gap="readme")))
+            return folder.noting(notices.ReadDifferently(gap="readme"))
         text = f"{folder.text}\n\n## {readme['name']}\n\n{found.text}"
-        return replace(found, name=name, text=text, notes=(*found.notes, *folder.notes))
+        return replace(found, name=name, text=text).noting(*folder.notes)
     if entry["type"] != "file":
         raise Unreadable(notices.ServiceRefused(service="GitHub", problem="not_a_document"))
     if entry["size"] > MAX_BYTES:
@@ -342,6 +342,5 @@ async def _read_file(reader: Reader, name: str, data: bytes) -> Evidence:
     if data.startswith(_LFS_POINTER):
         raise Unreadable(notices.ServiceRefused(service="GitHub", problem="large_file_storage"))
     if name.lower().endswith(_MARKUP_SUFFIXES):
-        decoded = await asyncio.to_thread(decode, data, "")
-        return Evidence.of(decoded, name)
+        return Evidence.of(await asyncio.to_thread(decode, data), name)
     return await reader.read_file(name, data)

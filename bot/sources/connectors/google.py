@@ -19,7 +19,7 @@ from bot.documents.model import SIGN_IN, TOO_LARGE, Unreadable
 from bot.sources.connectors.access import Account, Link, read_with_connector
 from bot.sources.connectors.client import ApiClient, Json, Refused, refused
 from bot.sources.models import Evidence
-from bot.sources.notices import Gap, NeedsSetting, ReadDifferently, ServiceRefused, ShareWithBot
+from bot.sources.notices import NeedsSetting, ReadDifferently, ServiceRefused, ShareWithBot
 
 # A service account's access tokens last an hour, so the setting holds its key.
 SCOPE = "https://www.googleapis.com/auth/drive.readonly"
@@ -44,6 +44,7 @@ _EXPORT_TYPES = {
     f"{_NATIVE}drawing": "image/png",
 }
 _PUBLIC_FORMATS = {"document": "docx", "spreadsheets": "xlsx", "presentation": "pptx"}
+_VIEWERS_EXPORT = ReadDifferently(gap="viewers_export")  # Google does not say whether it lacks anything.
 
 
 class ServiceAccountKey(BaseModel):
@@ -137,7 +138,7 @@ async def read_link(link: Link) -> Evidence | None:
         if not (name := _file_name(response)):  # What is not a download is Google's sign-in page.
             raise Unreadable(SIGN_IN)
         found = await link.reader.read_file(name, response.content)
-        return _noting("viewers_export", found) if app in _PUBLIC_FORMATS else found
+        return found.noting(_VIEWERS_EXPORT) if app in _PUBLIC_FORMATS else found
 
     return await read_with_connector(link, "Google", connectors, signed_in, public if is_google else None)
 
@@ -157,8 +158,7 @@ async def _export(api: ApiClient, file_id: str) -> Evidence:
         if not error.is_for("export_too_large"):
             raise
         found = await _large_export(api, file, export_type)
-    # Google does not say whether a viewer's export lacks anything.
-    return found if file["capabilities"]["canComment"] else _noting("viewers_export", found)
+    return found if file["capabilities"]["canComment"] else found.noting(_VIEWERS_EXPORT)
 
 
 async def _large_export(api: ApiClient, file: Json, media_type: str) -> Evidence:
@@ -172,12 +172,8 @@ async def _large_export(api: ApiClient, file: Json, media_type: str) -> Evidence
     except Unreadable as error:
         if error.notice != TOO_LARGE or media_type == "text/plain":
             raise
-        return _noting("plain_text", await _large_export(api, file, "text/plain"))
+        return (await _large_export(api, file, "text/plain")).noting(ReadDifferently(gap="plain_text"))
     raise refused("Google", "export_too_large")
-
-
-def _noting(gap: Gap, found: Evidence) -> Evidence:
-    return replace(found, notes=(*found.notes, ReadDifferently(gap=gap)))
 
 
 def _target(url: httpx.URL) -> tuple[str, str] | None:
