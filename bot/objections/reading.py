@@ -100,12 +100,10 @@ class _Draft:
         said = [line.blocking and (line is self.lines[0] or not line.says_none) for line in severities]
         if not said and group and (severity := words.SEVERITY.fullmatch(group.title)):
             said = [not severity["no"]]
-        blocking = any(said) or any(
-            words.CALLED_BLOCKING.search(each.text) for each in self.lines if each.is_own
-        )
+        said += [bool(words.CALLED_BLOCKING.search(each.text)) for each in self.lines if each.is_own]
         if group and not (_is_part_of_list(group.title) or words.INTRODUCTION.match(group.whole)):
             text = f"{group.title}: {text}"
-        return Item(text, blocking, (self.lines[0].span[0], self.lines[-1].span[1]))
+        return Item(text, any(said), (self.lines[0].span[0], self.lines[-1].span[1]))
 
 
 @dataclass
@@ -131,9 +129,7 @@ class _List:
             self.is_interrupted = (line.ordinal, line.depth) != (first.ordinal + 1, first.depth)
             if self.is_interrupted:
                 self.strays.append(line)
-                is_section = line.rank is not None and (
-                    line.rank < BELOW_HEADINGS or _is_part_of_list(line.title)
-                )
+                is_section = line.rank and (line.rank < BELOW_HEADINGS or _is_part_of_list(line.title))
                 return not (line.ordinal or line.blocking or is_section)
         if last and first and _continues(first, line) and not self.strays:
             last.lines.append(line)
@@ -144,7 +140,7 @@ class _List:
         elif first and first.is_marked and not (line.opens_item or line.rank):
             self.strays.append(line)
         elif line.opens_item or not (
-            words.INTRODUCTION.match(line.text) and following and following.opens_item
+            following and following.opens_item and words.INTRODUCTION.match(line.text)
         ):
             if last:
                 last.lines += self.strays
@@ -172,16 +168,12 @@ class _List:
         ):
             return True
         if line.rank is None:  # A list that began on its title's line has no further paragraphs.
-            return (
-                line.starts_block
-                and not line.is_marked
-                and bool(first and first.span[0] == self.title.span[1])
-            )
+            began_there = first is not None and first.span[0] == self.title.span[1]
+            return began_there and line.starts_block and not line.is_marked
         assert self.title.rank
         if line.rank < BELOW_HEADINGS:
-            return line.rank <= self.title.rank or bool(
-                first and first.says_none and self.group is self.title
-            )
+            is_empty = first is not None and first.says_none and self.group is self.title
+            return is_empty or line.rank <= self.title.rank
         # A lesser title is that of an item or a group only if those before it had such titles too.
         if first is None or line.is_marked or (self.group and self.group.rank == line.rank > self.title.rank):
             return False
@@ -205,9 +197,8 @@ def _continues(first: _Line, line: _Line) -> bool:
     """Whether a line belongs to the item that opens with `first`."""
     if first.says_none and line.opens_item:
         return False
-    if not (line.starts_anew and line.is_own) or (
-        line.depth > first.depth and (first.opens_item or first.rank)
-    ):
+    is_nested = line.depth > first.depth and (first.opens_item or first.rank)
+    if is_nested or not (line.starts_anew and line.is_own):
         return True
     if first.rank and not first.depth:  # A title holds all that stands before the next one.
         is_next = line.rank is not None and line.rank <= first.rank
@@ -325,9 +316,8 @@ def _prose_lines(answer: sentences.Sentences, leaf: Leaf) -> Iterator[_Line]:
         source = document.text[start:end].strip()
         marker = words.MARKER.match(document.text, start, end)
         after_marker = marker.end() if marker else start
-        is_wrapped = (
-            previous and not marker and source[:1].islower() and not _PUNCTUATED.search(previous.whole)
-        )
+        is_unfinished = previous is not None and not _PUNCTUATED.search(previous.whole)
+        is_wrapped = is_unfinished and not marker and source[:1].islower()
         severity = None if is_wrapped else words.OPENING_SEVERITY.match(document.text, after_marker, end)
         bullet = marker[0] if marker else document.prefix(leaf).strip() if start == leaf.start else ""
         ordinal = _ORDINAL.search(bullet)
@@ -342,22 +332,18 @@ def _prose_lines(answer: sentences.Sentences, leaf: Leaf) -> Iterator[_Line]:
             blocking=not severity["no"] if severity else None,
             whole=answer.visible((after_marker, end), block),
         )
-        is_label_line = line.title and (line.whole.endswith((":", "：")) or _is_part_of_list(line.title))
-        is_sentence = line.whole.endswith(".") and not _BOLD_LINE.fullmatch(source)
-        if (
-            rank
-            or _BOLD_LINE.fullmatch(source)
-            or (is_label_line and not is_sentence and _may_be_title(line))
-        ):
+        if rank or _looks_like_title(line, source):
             line.rank = rank or BELOW_HEADINGS
         if previous and not (line.opens_item or line.rank or previous.rank or source.startswith("**")):
-            line.starts_anew = bool(_PUNCTUATED.search(previous.whole)) and not source[:1].islower()
+            line.starts_anew = not (is_unfinished or source[:1].islower())
         yield (previous := line)
 
 
-def _may_be_title(line: _Line) -> bool:
+def _looks_like_title(line: _Line, source: str) -> bool:
     """Without a colon or bold, only a few words are a title. More are a sentence that was wrapped."""
-    return line.whole.endswith((":", "：")) or len(line.title.split()) <= 3
+    if _BOLD_LINE.fullmatch(source) or (line.title and line.whole.endswith((":", "："))):
+        return True
+    return _is_part_of_list(line.title) and len(line.title.split()) <= 3 and not line.whole.endswith(".")
 
 
 def _parts(answer: sentences.Sentences, row: Span) -> list[Span]:

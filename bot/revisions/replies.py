@@ -3,15 +3,14 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import get_args
 
+from bot.objections.models import ObjectionStatus
 from bot.table.models import Turn
 from bot.table.roundtable import RoundtableState
 from bot.text.labels import verdict_label
 from bot.text.plain_text import one_line
 from bot.text.syntax import Span
-
-Claim = Literal["fixed", "open", "withdrawn"]
 
 _STATUS = r"""
     (?: (?P<open> (?:(?:still|remains?|stays)\s)?open | unresolved | unfixed | unaddressed | (?:still\s)?stands
@@ -66,7 +65,7 @@ class Marked:
     """What a seat wrote about one objection."""
 
     number: int
-    claim: Claim
+    claim: ObjectionStatus
     words: str  # All that follows the status.
     span: Span  # The line of the reply on which it starts.
 
@@ -94,7 +93,7 @@ class _Passage:
     """The lines about one or more objections."""
 
     numbers: list[int]
-    claim: Claim | None  # What stands before its number, or in the heading above it.
+    claim: ObjectionStatus | None  # What stands before its number, or in the heading above it.
     span: Span
     indent: int | None  # Set if it is a list item.
     lines: list[str]
@@ -157,7 +156,7 @@ def _marked(passages: list[_Passage], objections: Mapping[int, str]) -> Iterator
                 yield Marked(number, claim, words, passage.span)
 
 
-def _claim_and_words(text: str, objection: str) -> tuple[Claim | None, str]:
+def _claim_and_words(text: str, objection: str) -> tuple[ObjectionStatus | None, str]:
     """A status counts neither inside a quotation nor inside a repetition of the objection."""
     echo = objection.rstrip(".")
     own = _QUOTED.sub(_blanked, _BLOCK_QUOTE.sub(_blanked, text.replace(echo, _BLANK * len(echo))))
@@ -176,5 +175,5 @@ def _blanked(found: re.Match[str]) -> str:
     return _BLANK * len(found[0])
 
 
-def _claim_in(found: re.Match[str]) -> Claim | None:
-    return next((claim for claim in get_args(Claim) if found.groupdict().get(claim)), None)
+def _claim_in(found: re.Match[str]) -> ObjectionStatus | None:
+    return next((claim for claim in get_args(ObjectionStatus) if found.groupdict().get(claim)), None)

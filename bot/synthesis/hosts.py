@@ -4,15 +4,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Generic, TypeVar
 
 from redis.exceptions import RedisError
 
 from bot.config import ModelConfig
 from bot.core.notice import Notice
-from bot.engine.calls import Calls, HasPrompt, ask_fitted, model_of
+from bot.engine.calls import Calls, ask_fitted, model_of
 from bot.seats.catalog import split_name
 from bot.sources.models import Source
+from bot.synthesis.prompts import CitingPrompt
 from bot.synthesis.rules import hosts_in_order
 from bot.table.job import Job
 from bot.table.model_call import Answer, Cause, Cost, Failure
@@ -21,14 +21,12 @@ from bot.table.notices import AllHostsFailed, HostFailed
 from bot.table.public_view import PublicView
 from bot.table.roundtable import Roundtable
 
-R = TypeVar("R", bound=HasPrompt)
-
 
 @dataclass(frozen=True)
-class HostResponse(Generic[R]):
+class HostResponse:
     host: HostModel  # As today's config has it, which may differ from the day of the question.
     model: ModelConfig
-    request: R
+    request: CitingPrompt
     answer: Answer
 
 
@@ -53,8 +51,8 @@ class HostCalls(Calls):
         return AllHostsFailed(hosts=tuple(self.failed))
 
     async def first_to_answer(
-        self, view: PublicView, build: Callable[[list[Source], int | None], R]
-    ) -> HostResponse[R] | None:
+        self, view: PublicView, build: Callable[[list[Source], int | None], CitingPrompt]
+    ) -> HostResponse | None:
         """Try each Host in turn. `build` gets the sources that this Host may read, and its window in bytes."""
         table = self.table
         for position, host in enumerate(hosts_in_order(table)):
@@ -70,11 +68,10 @@ class HostCalls(Calls):
                 continue
             if position > self.skipped and not await self._takes_over(position):
                 return None
-            window, for_this_host = (
-                self.engine.models.input_bytes(model),
-                partial(build, self._readable(host, model)),
+            window, sources = self.engine.models.input_bytes(model), self._readable(host, model)
+            request, result = await ask_fitted(
+                view, window, partial(build, sources), partial(self.ask, model)
             )
-            request, result = await ask_fitted(view, window, for_this_host, partial(self.ask, model))
             if isinstance(result, Answer):
                 if host != table.hosts[0] and not self.failed:
                     self.failed.append(HostFailed(model=table.hosts[0].model, cause=None))
@@ -101,16 +98,11 @@ class HostCalls(Calls):
         if self.failed or self.charges:  # The asker may have disabled it during this job's earlier calls.
             with suppress(RedisError):
                 participants = (await self.engine.get(self.table.id)).participants
-        return any(
-            each.seat == host.seat
-            or (host.seat is None and model.model in self._models_of(each.seat, each.model))
-            for each in participants
-            if each.disabled
-        )
-
-    def _models_of(self, seat: str, when_seated: str | None) -> set[str | None]:
-        today = self.engine.roster.find(seat)
-        return {when_seated, today.model if today else None}
+        disabled = [each for each in participants if each.disabled]
+        if host.seat is not None:
+            return any(each.seat == host.seat for each in disabled)
+        today = filter(None, (self.engine.roster.find(each.seat) for each in disabled))
+        return model.model in {each.model for each in disabled} | {each.model for each in today}
 
     def _readable(self, host: HostModel, model: ModelConfig) -> list[Source]:
         """The sources that this Host's provider has already had as a seat, unless the config says otherwise."""

@@ -1,55 +1,44 @@
 """The jobs of a synthesis: the topic brief, the Host's checked synthesis, and the seats' right of reply."""
 
 import asyncio
-from dataclasses import dataclass
 from functools import partial
 
 from bot.config import ModelConfig
+from bot.core.notice import Notice
 from bot.engine.calls import Calls, ask_fitted, model_of
 from bot.engine.engine import Engine
 from bot.engine.long_texts import off_the_loop
 from bot.seats import always_searches
+from bot.synthesis import prompts
 from bot.synthesis.hosts import HostCalls
+from bot.synthesis.material import Material
 from bot.synthesis.models import Confirmation, Draft, Synthesis
 from bot.synthesis.notices import NotAsked, NoUsableReply
-from bot.synthesis.prompts import (
-    brief_from,
-    brief_prompt,
-    confirmation_prompt,
-    repair_prompt,
-    synthesis_prompt,
-)
 from bot.synthesis.right_of_reply import amended, confirmation_from, must_point, statements_to_confirm
 from bot.synthesis.rules import amend, move_to_host, store_confirmation
 from bot.synthesis.verify import check, repaired
 from bot.table import results
 from bot.table.job import Job
-from bot.table.model_call import Answer, Cause, Failure, Prompt
+from bot.table.model_call import Answer, Cause, Failure
 from bot.table.models import Turn
 from bot.table.notices import ReplyWasNoBrief
 from bot.table.public_view import PromptView, PublicView
 from bot.table.roundtable import Roundtable
 
 
-@dataclass(frozen=True)
-class _BriefRequest:
-    prompt: Prompt
-
-
 async def draw_brief(engine: Engine, table: Roundtable, job: Job) -> None:
-    view = await engine.store.view(table)
-    calls, request = HostCalls(engine, table, job), _BriefRequest(brief_prompt(view.table))
-    answered = await calls.first_to_answer(view, lambda sources, window: request)
-    brief = (
-        brief_from(answered.answer.text, request.prompt.user, view.table.named_lists) if answered else None
-    )
-    result = (brief or ReplyWasNoBrief()) if answered else calls.problem
+    view, calls = await engine.store.view(table), HostCalls(engine, table, job)
+    request = prompts.CitingPrompt(prompts.brief_prompt(view.table), Material(view, parts=[], answers={}))
+    if answered := await calls.first_to_answer(view, lambda sources, window: request):
+        text, named = answered.answer.text, view.table.named_lists
+        result: Notice = prompts.brief_from(text, request.prompt.user, named) or ReplyWasNoBrief()
+    else:
+        result = calls.problem
     await calls.finish(lambda latest: results.finish_brief(latest, result))
 
 
 async def synthesize(engine: Engine, table: Roundtable, job: Job) -> None:
-    with_replies = table.drafts[job.ref].with_replies
-    if with_replies:
+    if table.drafts[job.ref].with_replies:
         replies = await engine.surface.replies(table)
         table = await engine.change(
             table.id, lambda latest: results.give_replies_to_host(latest, job.ref, replies)
@@ -61,18 +50,13 @@ async def synthesize(engine: Engine, table: Roundtable, job: Job) -> None:
 
 
 async def _write(calls: HostCalls, view: PromptView, draft_id: int) -> Synthesis | None:
-    with_replies = view.table.drafts[draft_id].with_replies
-    answered = await calls.first_to_answer(view, partial(synthesis_prompt, view, with_replies=with_replies))
-    if answered is None:
+    build = partial(prompts.synthesis_prompt, view, with_replies=view.table.drafts[draft_id].with_replies)
+    if (answered := await calls.first_to_answer(view, build)) is None:
         return None
-    material = answered.request.material
-    checked = await off_the_loop(view, check, material, answered.host, answered.answer)
-    if (
-        checked.needs_repair
-        and await calls.is_wanted()
-        and not await calls.is_disabled(answered.host, answered.model)
-    ):
-        second = await calls.ask(answered.model, repair_prompt(answered.request, checked))
+    host, model, material = answered.host, answered.model, answered.request.material
+    checked = await off_the_loop(view, check, material, host, answered.answer)
+    if checked.needs_repair and await calls.is_wanted() and not await calls.is_disabled(host, model):
+        second = await calls.ask(model, prompts.repair_prompt(answered.request, checked))
         if isinstance(second, Answer):
             checked = await off_the_loop(view, repaired, material, checked, second)
     return checked.synthesis.model_copy(update=calls.facts)
@@ -81,11 +65,10 @@ async def _write(calls: HostCalls, view: PromptView, draft_id: int) -> Synthesis
 async def confirm(engine: Engine, table: Roundtable, job: Job) -> None:
     """Give each seat that has something to judge its right of reply, and then amend the synthesis once."""
     view, draft = await engine.store.view(table), table.drafts[job.ref]
-    synthesis = view.synthesis(draft)
-    shown = table.as_shown(draft)
+    synthesis, shown = view.synthesis(draft), table.as_shown(draft)
     latest = {turn.label: turn for turn in shown.latest_answers}
     asking = (
-        _reply_of(engine, table, job, view, draft, latest[label])
+        _reply_of(Calls(engine, table, job, label), view, draft, latest[label])
         for label in (each.said.label for each in synthesis.verdicts)
         if statements_to_confirm(synthesis, label) or must_point(shown, synthesis, label)
     )
@@ -99,22 +82,15 @@ async def confirm(engine: Engine, table: Roundtable, job: Job) -> None:
     await engine.change_with_retry(table.id, lambda latest: amend(latest, draft.id, result))
 
 
-async def _reply_of(
-    engine: Engine, table: Roundtable, job: Job, view: PublicView, draft: Draft, turn: Turn
-) -> Confirmation:
-    label = turn.label
+async def _reply_of(calls: Calls, view: PublicView, draft: Draft, turn: Turn) -> Confirmation:
+    engine, label = calls.engine, turn.label
     if label in draft.confirmations:
         return draft.confirmations[label]
-    model = _model_to_ask(engine, table, turn)
+    model = _model_to_ask(engine, calls.table, turn)
     if isinstance(model, NotAsked):
         return Confirmation(label=label, problem=model)
-    calls = Calls(engine, table, job, label)
-    request, result = await ask_fitted(
-        view,
-        engine.models.input_bytes(model),
-        partial(confirmation_prompt, view, draft, label),
-        partial(calls.ask, model),
-    )
+    window, build = engine.models.input_bytes(model), partial(prompts.confirmation_prompt, view, draft, label)
+    request, result = await ask_fitted(view, window, build, partial(calls.ask, model))
     if isinstance(result, Answer):
         synthesis = view.synthesis(draft)
         reply = await off_the_loop(view, confirmation_from, request.material, synthesis, label, result.text)

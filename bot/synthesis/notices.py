@@ -3,7 +3,7 @@
 from typing import Literal
 
 from bot.core.formatting import clauses, labels, listing, with_full_stop, without_full_stop
-from bot.core.i18n import N_, _, ngettext
+from bot.core.i18n import N_, Plural, _, ngettext
 from bot.core.notice import AnyNotice, Notice, TextOrNotice
 from bot.core.value import Value
 from bot.table.model_call import Cause
@@ -19,16 +19,12 @@ class SourceGap(Notice, kind="synthesis.source_gap"):
     @property
     def briefly(self) -> str:
         """The same without the notes, for the channel message."""
-        match self.gap:
-            case "dropped":
-                sentence = _("The source “{name}” was not read.")
-            case "shortened":
-                sentence = _("The source “{name}” was shortened to fit.")
-            case "incomplete":
-                sentence = _("The source “{name}” was read with limits.")
-            case "late":
-                sentence = _("No seat has read the source “{name}”, which was added after the last answer.")
-        return sentence.format(name=self.name)
+        return {
+            "dropped": _("The source “{name}” was not read."),
+            "shortened": _("The source “{name}” was shortened to fit."),
+            "incomplete": _("The source “{name}” was read with limits."),
+            "late": _("No seat has read the source “{name}”, which was added after the last answer."),
+        }[self.gap].format(name=self.name)
 
     def __str__(self) -> str:
         notes = clauses(without_full_stop(str(note)) for note in self.notes)
@@ -65,9 +61,8 @@ class HostDidNotRead(Notice, kind="synthesis.host_did_not_read"):
     unread: Unread
 
     def __str__(self) -> str:
-        return _("The roundtable is too long for the Host, which did not read {parts}.").format(
-            parts=self.unread
-        )
+        sentence = _("The roundtable is too long for the Host, which did not read {parts}.")
+        return sentence.format(parts=self.unread)
 
 
 class OneFamily(Notice, kind="synthesis.one_family"):
@@ -85,13 +80,9 @@ class RelatedUnseen(Notice, kind="synthesis.related_unseen"):
     """The thread offered related decisions, and nobody added them as sources."""
 
     count: int
-
-    def __str__(self) -> str:
-        return ngettext(
-            "The seats did not see {count} related decision.",
-            "The seats did not see {count} related decisions.",
-            self.count,
-        ).format(count=self.count)
+    template = Plural(
+        "The seats did not see {count} related decision.", "The seats did not see {count} related decisions."
+    )
 
 
 class EarlierChecks(Notice, kind="synthesis.earlier_checks"):

@@ -1,6 +1,6 @@
 """The seats' right of reply: the statements that credit a seat, and what its reply to them amounts to."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from bot.core.value import Value
@@ -15,13 +15,10 @@ from bot.table.models import Turn
 from bot.table.quotations import HostText, Statement
 from bot.table.roundtable import RoundtableState
 
-_SCALARS = (str, int, type(None))
-
 
 def statements_about(synthesis: Synthesis, label: str) -> list[Statement]:
     """What a synthesis credits to one seat. A seat's reply refers to each by its place in this list."""
-    found = (each for each in _values(synthesis) if isinstance(each, Statement) and label in each.credited)
-    return [each for each in found if not isinstance(each, HostText) or _credits(each, label)]
+    return [each for each in _statements(synthesis) if _credits(each, label)]
 
 
 def statements_to_confirm(synthesis: Synthesis, label: str) -> dict[int, Statement]:
@@ -39,7 +36,7 @@ def must_point(table: RoundtableState, synthesis: Synthesis, label: str) -> bool
 
 
 def disputed_statements(synthesis: Synthesis) -> list[Statement]:
-    return [each for each in _values(synthesis) if isinstance(each, Statement) and each.disputed_by]
+    return [each for each in _statements(synthesis) if each.disputed_by]
 
 
 def amended(synthesis: Synthesis, confirmations: Sequence[Confirmation]) -> Synthesis:
@@ -58,27 +55,22 @@ def amended(synthesis: Synthesis, confirmations: Sequence[Confirmation]) -> Synt
     return marked.model_copy(update={"verdicts": verdicts, "confirmations": tuple(confirmations)})
 
 
-def _credits(words: HostText, label: str) -> bool:
+def _credits(statement: Statement, label: str) -> bool:
     """A bare name, as in "Buy Claude", may mean the product. Asking about it would also unblind the seat."""
-    return f"@{label}" in words.text or label in words.letters.values()
+    if isinstance(statement, HostText) and label in statement.credited:
+        return f"@{label}" in statement.text or label in statement.letters.values()
+    return label in statement.credited
 
 
-def _values(synthesis: Synthesis) -> list[Value]:
-    """Every value within a synthesis. A misreading is left out, as a seat cannot judge it without the source."""
-    found: list[Value] = []
-
-    def collect(items: Iterable[object]) -> None:
-        for each in items:
-            if isinstance(each, _SCALARS):  # Most are, and asking a pydantic class about them is slow.
-                continue
-            if isinstance(each, tuple | dict):
-                collect(each.values() if isinstance(each, dict) else each)
-            elif isinstance(each, Value) and not isinstance(each, Misreading):
-                found.append(each)
-                collect(vars(each).values())
-
-    collect([synthesis])
-    return found
+def _statements(value: object) -> Iterator[Statement]:
+    """Every statement within a value. A misreading is left out, as a seat cannot judge it without the source."""
+    if isinstance(value, Statement):
+        yield value
+    if isinstance(value, Value) and not isinstance(value, Misreading):
+        value = vars(value)
+    if isinstance(value, tuple | dict):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _statements(each)
 
 
 def _marked(value: Any, disputers: dict[int, list[str]]) -> Any:
