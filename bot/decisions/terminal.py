@@ -32,8 +32,8 @@ async def _decision(dialog: Dialog) -> rules.NewDecision | None:
         return None
     is_correction = None
     if before.outcome and (option, what) != (before.option, before.typed):
-        kinds = [wording.change_label(is_correction=True), wording.change_label(is_correction=False)]
-        is_correction = await _one(keyboard, _("This decision has an outcome. What is this?"), kinds) == 0
+        kinds = {each: wording.change_label(is_correction=each) for each in (True, False)}
+        is_correction = await keyboard.one(_("This decision has an outcome. What is this?"), kinds)
     why = await ask(_("Why? "), before.why)
     reversal = await ask(_("What would make you reverse it? "), before.reversal)
     dissent = await ask(_("Who dissents, and why? "), before.dissent)
@@ -56,27 +56,17 @@ async def _decision(dialog: Dialog) -> rules.NewDecision | None:
 async def _option(dialog: Dialog, options: Sequence[str], before: str) -> str:
     if not options:
         return ""
-    preset = [options.index(before) if before else len(options)]
-    choices = [*options, _("Something else")]
-    chosen = await _one(dialog.keyboard, wording.option_question(dialog.table), choices, preset)
-    return [*options, ""][chosen]
-
-
-async def _one(keyboard: Keyboard, question: str, choices: list[str], preset: Sequence[int] = ()) -> int:
-    chosen: list[int] = []
-    while len(chosen) != 1:
-        chosen = await keyboard.several(question, choices, preset)
-    return chosen[0]
+    names = {each: each for each in options} | {"": _("Something else")}
+    return await dialog.keyboard.one(wording.option_question(dialog.table), names, [before])
 
 
 async def _tests(dialog: Dialog, before: Decision) -> dict[str, date | None]:
     """The tests to run, each with its due date."""
-    tests, due_dates = rules.settling_tests(dialog.table), {}
+    tests, due_dates = {each: each for each in rules.settling_tests(dialog.table)}, {}
     if not tests:
         return {}
-    preset = [tests.index(test) for test in before.tests]
-    for position in await dialog.keyboard.several(_("Which tests will be run?"), tests, preset):
-        dialog.screen.say(test := tests[position])
+    for test in await dialog.keyboard.several(_("Which tests will be run?"), tests, before.tests):
+        dialog.screen.say(test)
         due_dates[test] = await _date(
             dialog, _("Due on (YYYY-MM-DD, or nothing): "), before.due_dates.get(test)
         )
@@ -105,12 +95,13 @@ async def _outcome(dialog: Dialog) -> NewOutcome | None:
     text = await keyboard.text(f"{wording.outcome_question(decision)} ", old.text if old else "")
     if not text:
         return None
-    ratings, names = list(Rating), [wording.rating_label(each) for each in Rating]
-    preset = [ratings.index(old.rating)] if old and old.rating else []
-    chosen = await _one(keyboard, _("How did it go? Choose one."), names, preset)
+    names = {each: wording.rating_label(each) for each in Rating}
+    rating = await keyboard.one(
+        _("How did it go? Choose one."), names, [old.rating] if old and old.rating else []
+    )
     return NewOutcome(
         text=text,
-        rating=ratings[chosen],
+        rating=rating,
         held_up=await _held_up(view, decision, keyboard),
         version=len(table.decisions) - 1,
         known_events=len(table.events),
@@ -123,11 +114,12 @@ async def _held_up(view: PublicView, decision: Decision, keyboard: Keyboard) -> 
     if not seats:
         return None
     judged = decision.outcome.verdicts if decision.outcome else ()
-    preset = [seats.index(each.label) for each in judged if each.held_up] or ([len(seats)] if judged else [])
-    names = [*starmap(labelled, wording.verdicts_before(view, decision)), _("All were wrong")]
+    preset = [each.label for each in judged if each.held_up] or ([""] if judged else [])
+    verdicts = starmap(labelled, wording.verdicts_before(view, decision))
+    names = dict(zip(seats, verdicts, strict=True)) | {"": _("All were wrong")}
     question = _("Whose verdicts held up? With none, they are not judged.")
     chosen = await keyboard.several(question, names, preset)
-    return [seats[position] for position in chosen if position < len(seats)] if chosen else None
+    return [seat for seat in chosen if seat] if chosen else None
 
 
 async def _results(dialog: Dialog) -> NewResults | None:

@@ -27,12 +27,14 @@ async def _objection(dialog: Dialog) -> NewObjection | None:
 
 async def _closing(dialog: Dialog) -> Closing | None:
     own, keyboard = held_by(dialog.table, dialog.table.asker.id), dialog.keyboard
-    chosen = await keyboard.several(_("Close which?"), [f"#{each.number} {each.text}" for each in own], [])
+    chosen = await keyboard.several(
+        _("Close which?"), {each.number: f"#{each.number} {each.text}" for each in own}
+    )
     if not chosen:
         return None
     is_fixed = await keyboard.confirm(_("Was it fixed? If not, it is withdrawn."))
     return Closing(
-        numbers=[own[position].number for position in chosen],
+        numbers=chosen,
         status="fixed" if is_fixed else "withdrawn",
         reason=await keyboard.text(_("Why (optional): ")),
     )

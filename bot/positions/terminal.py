@@ -19,12 +19,12 @@ async def _position(dialog: Dialog) -> NewPosition | None:
 
 
 async def _choice(dialog: Dialog, before: Choice | None) -> Choice | None:
-    offered = choices_on_offer(dialog.table)
-    preset = [offered.index(before)] if before in offered else []
+    offered = {each: str(each) for each in choices_on_offer(dialog.table)}
+    preset = [before] if before and before in offered else []
     while offered:
-        chosen = await dialog.keyboard.several(_("Your choice? Choose one."), [*map(str, offered)], preset)
+        chosen = await dialog.keyboard.several(_("Your choice? Choose one."), offered, preset)
         if len(chosen) <= 1:
-            return offered[chosen[0]] if chosen else None
+            return chosen[0] if chosen else None
     return None
 
 

@@ -26,14 +26,14 @@ def new_version(typed: str, replaces: str | None) -> NewVersion:
 async def _ask_for_version(dialog: Dialog) -> NewVersion | None:
     table, replaces = dialog.table, versions.usual_choice(dialog.table)
     if versions.documents(table) and len(choices := versions.choices(table)) > 1:
-        keys = list(choices)
-        preset = [keys.index(replaces)] if replaces else []
-        chosen = await dialog.keyboard.several(_("Which does it replace?"), list(choices.values()), preset)
+        chosen = await dialog.keyboard.several(
+            _("Which does it replace?"), choices, [replaces] if replaces else []
+        )
         if not chosen:
             return None
         if len(chosen) > 1:
             raise Refusal(_("A new version replaces one source."))
-        replaces = keys[chosen[0]]
+        replaces = chosen[0]
     old = versions.replaced_source(table, replaces, None)
     address = old.location if old and versions.can_be_read_again(old) else ""
     typed = await dialog.keyboard.line(_("The new version's link or path: "), address)

@@ -60,10 +60,10 @@ async def answer_questions(dialog: Dialog) -> NewFacts | None:
 
 async def take_out_source(dialog: Dialog) -> ChosenSources | None:
     sources = removable_by(dialog.table, dialog.table.asker.id)
-    waiting = [position for position, source in enumerate(sources) if source.from_round is None]
-    names = [str(each.name) for each in sources]
+    waiting = [each.id for each in sources if each.from_round is None]
+    names = {each.id: str(each.name) for each in sources}
     chosen = await dialog.keyboard.several(_("Take out which?"), names, waiting)
-    return ChosenSources(ids=[sources[position].id for position in chosen]) if chosen else None
+    return ChosenSources(ids=chosen) if chosen else None
 
 
 async def paste(dialog: Dialog) -> PastedAnswer | None:
@@ -91,9 +91,11 @@ async def replace_paste(dialog: Dialog) -> PastedAnswer | None:
 
 
 async def _one_of(dialog: Dialog, turns: list[Turn]) -> Turn | None:
-    labels = [f"@{turn.label}" for turn in turns]
-    chosen = await dialog.keyboard.several(_("Which seat?"), labels, [0]) if len(turns) > 1 else [0]
-    return turns[chosen[0]] if chosen else None
+    if len(turns) == 1:
+        return turns[0]
+    names = {turn.id: f"@{turn.label}" for turn in turns}
+    chosen = await dialog.keyboard.several(_("Which seat?"), names, [turns[0].id])
+    return dialog.table.turns[chosen[0]] if chosen else None
 
 
 async def add_source(dialog: Dialog) -> list[Source] | None:
@@ -103,36 +105,31 @@ async def add_source(dialog: Dialog) -> list[Source] | None:
 
 async def _round(dialog: Dialog, words: str | None) -> RoundRequest | None:
     table, choose = dialog.table, dialog.keyboard.several
-    offered = responder_choices(table)
-    seats, usual = list(offered), range(len(rounds.usual_responders(table)))
-    responders = await choose(_("Who responds?"), list(offered.values()), usual)
+    responders = await choose(_("Who responds?"), responder_choices(table), rounds.usual_responders(table))
     if not responders:
         return None
-    answers = table.answered
-    names = [_("@{label}, round {round}").format(label=turn.label, round=turn.round) for turn in answers]
-    latest = [position for position, turn in enumerate(answers) if turn in table.latest_answers]
-    reads = await choose(
-        _("What do they read?"), [*names, _("The synthesis")] if table.synthesis else names, latest
-    )
+    names: dict[int | None, str] = {  # By turn, and under None, the synthesis.
+        turn.id: _("@{label}, round {round}").format(label=turn.label, round=turn.round)
+        for turn in table.answered
+    }
+    if table.synthesis:
+        names[None] = _("The synthesis")
+    latest = [turn.id for turn in table.answered if turn in table.latest_answers]
+    reads = await choose(_("What do they read?"), names, latest)
     return RoundRequest(
         without_words=await _words_to_take_out(dialog) if reads else None,
         words=words or await dialog.keyboard.text(_("Any words of your own: ")),
-        responders=[seats[position] for position in responders],
-        reads=[answers[position].id for position in reads if position < len(answers)],
-        with_synthesis=len(answers) in reads,
+        responders=responders,
+        reads=[each for each in reads if each is not None],
+        with_synthesis=None in reads,
     )
 
 
 async def _words_to_take_out(dialog: Dialog) -> list[int]:
-    said, out = rounds.earlier_words(dialog.table), rounds.words_taken_out(dialog.table)
-    if not said:
-        return []
-    kept = await dialog.keyboard.several(
-        _("Which earlier words still hold?"),
-        [words_choice(dialog.table, each) for each in said],
-        [position for position, each in enumerate(said) if each.number not in out],
-    )
-    return [each.number for position, each in enumerate(said) if position not in kept]
+    said = {each.number: words_choice(dialog.table, each) for each in rounds.earlier_words(dialog.table)}
+    holding = [number for number in said if number not in rounds.words_taken_out(dialog.table)]
+    kept = await dialog.keyboard.several(_("Which earlier words still hold?"), said, holding) if said else []
+    return [number for number in said if number not in kept]
 
 
 FEATURES = (

@@ -2,8 +2,9 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.input import create_input
@@ -19,6 +20,8 @@ from bot.table.roundtable import Roundtable
 from bot.terminal.screen import Screen
 from bot.text.credentials import find_credential
 from bot.text.markdown import printable, trimmed
+
+T = TypeVar("T")
 
 NONE = "none"
 
@@ -73,22 +76,25 @@ class Keyboard:
     async def confirm(self, question: str) -> bool:
         return (await self.line(f"{question} [y/N] ")).lower() in ("y", "yes")
 
-    async def several(self, question: str, names: Sequence[str], preset: Sequence[int]) -> list[int]:
-        """The positions of the names that were chosen."""
-        self._screen.say("\n".join(f"  {number}  {name}" for number, name in enumerate(names, 1)))
-        valid = {str(position + 1): position for position in range(len(names))}
-        default = " ".join(str(position + 1) for position in preset) or NONE
+    async def several(self, question: str, names: Mapping[T, str], preset: Sequence[T] = ()) -> list[T]:
+        """The keys of the names that were chosen by their numbers."""
+        number_of = {key: str(number) for number, key in enumerate(names, 1)}
+        key_of = {number: key for key, number in number_of.items()}
+        self._screen.say("\n".join(f"  {number_of[key]}  {name}" for key, name in names.items()))
+        default = " ".join(number_of[key] for key in preset) or NONE
         while True:
             typed = (await self.line(f"{question} [{default}] ")).lower() or default
             numbers = [] if typed == NONE else re.findall(r"[^\s,]+", typed)
-            if all(number in valid for number in numbers):
-                return list(dict.fromkeys(valid[number] for number in numbers))
-            self._screen.say(
-                _("Give numbers from 1 to {count}, with spaces between, or {none}.").format(
-                    count=len(names), none=NONE
-                ),
-                "yellow",
-            )
+            if all(number in key_of for number in numbers):
+                return [key_of[number] for number in dict.fromkeys(numbers)]
+            hint = _("Give numbers from 1 to {count}, with spaces between, or {none}.")
+            self._screen.say(hint.format(count=len(names), none=NONE), "yellow")
+
+    async def one(self, question: str, names: Mapping[T, str], preset: Sequence[T] = ()) -> T:
+        chosen: list[T] = []
+        while len(chosen) != 1:
+            chosen = await self.several(question, names, preset)
+        return chosen[0]
 
     async def enter(self) -> bool:
         """Wait for the Enter key, showing nothing of what is typed."""
