@@ -11,7 +11,7 @@ from bot.config import ArchiveConfig
 from bot.core.errors import NewerFormat, SetupError
 from bot.core.formatting import count
 from bot.record.archive import why_not_archived
-from bot.record.files import Folder, replace, writing_in
+from bot.record.files import Folder, writing_in
 from bot.record.madr import write_decisions
 from bot.record.markdown import record
 from bot.settings import Settings
@@ -48,18 +48,18 @@ async def export_all(
 
 async def _write(views: AsyncIterator[PublicView], folder: Folder, madr: bool, to_json: ToJson | None) -> str:
     if to_json:
-        return count(len([_write_json(folder.path, view, to_json) async for view in views]), "result")
+        return count(len([_write_json(folder, view, to_json) async for view in views]), "result")
     if madr:
         decided = [view async for view in views if view.table.decisions]
         return count(len(write_decisions(folder, decided)), "decision")
     return count(len([folder.write_record(view.table, record(view)) async for view in views]), "record")
 
 
-def _write_json(folder: Path, view: PublicView, to_json: ToJson) -> Path:
+def _write_json(folder: Folder, view: PublicView, to_json: ToJson) -> Path:
     """The name holds the id, so a second export replaces the file, and no other roundtable's."""
-    path = folder / f"{view.table.record_name.removesuffix('.md')}-{view.table.id}.json"
-    folder.mkdir(parents=True, exist_ok=True)
-    replace(path, f"{to_json(view)}\n")
+    path = folder.path / f"{view.table.record_name.removesuffix('.md')}-{view.table.id}.json"
+    folder.path.mkdir(parents=True, exist_ok=True)
+    folder.write(path, f"{to_json(view)}\n")
     return path
 
 

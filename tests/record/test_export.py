@@ -5,6 +5,7 @@ import subprocess
 import pytest
 import yaml
 
+from bot.api.result import result_json
 from bot.config import ArchiveConfig
 from bot.core.errors import SetupError
 from bot.record.export import export_all
@@ -26,12 +27,13 @@ def out(tmp_path):
 
 @pytest.fixture
 def export(team, out):
-    async def export(madr=False):
+    async def export(madr=False, to_json=None):
         said = await export_all(
             Settings(redis_url=team.redis_url, ROUNDTABLE_DATA_DIR=team.data_dir),
             ArchiveConfig(),
             out,
             madr=madr,
+            to_json=to_json,
         )
         return said, {path.name: path.read_text() for path in sorted(out.iterdir())}
 
@@ -135,21 +137,21 @@ async def test_a_private_conversation_is_exported_but_not_into_a_git_repository(
     assert "Skipped 1 roundtable as private" in said
 
 
-@pytest.mark.parametrize("madr", [False, True])
+@pytest.mark.parametrize("form", [{}, {"madr": True}, {"to_json": result_json}])
 async def test_a_file_is_copied_before_it_is_rewritten_only_if_someone_edited_it(
-    team, export, out, decided, madr
+    team, export, out, decided, form
 ):
     thread = await team.ask("Move billing? --auto")
     await thread.concluded()
     await decided(thread, "Pilot it.")
-    await export(madr)
+    await export(**form)
     await decided(thread, "Pilot it in May.")
-    said, files = await export(madr)
-    assert "first copied" not in said and all(name.endswith(".md") for name in files)
+    said, files = await export(**form)
+    assert "first copied" not in said and all(name.endswith((".md", ".json")) for name in files)
 
     name, text = next(iter(files.items()))
     (out / name).write_text(f"{text}Legal has agreed.\n")
-    said, files = await export(madr)
+    said, files = await export(**form)
 
     assert (files[name], files[f"{name}.1.bak"]) == (text, f"{text}Legal has agreed.\n")
     assert f"{name}.1.bak" in said
