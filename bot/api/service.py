@@ -4,7 +4,6 @@ import asyncio
 import hashlib
 import secrets
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Protocol
@@ -21,7 +20,7 @@ from bot.api.requests import (
     invalid,
 )
 from bot.api.result import FoundDecision, FoundDecisions, Links, Result
-from bot.core.errors import NewerFormat, OverLimit, Stale
+from bot.core.errors import OverLimit, Stale
 from bot.core.formatting import labels
 from bot.core.i18n import _
 from bot.decisions.search import Searcher
@@ -278,11 +277,10 @@ class ClientService:
         """The decisions of those of these roundtables that this client may read."""
         found = []
         for table_id in ids:
-            with suppress(NewerFormat):
-                stored = await self.engine.store.load(table_id)
-                if stored and stored.table.decision and self._may_read(stored.table):
-                    links = await self.venue.result_links(stored.table)
-                    found.append(FoundDecision.of(PublicRoundtable.of(stored.table), links))
+            stored = await self.engine.store.load_if_readable(table_id)
+            if stored and stored.table.decision and self._may_read(stored.table):
+                links = await self.venue.result_links(stored.table)
+                found.append(FoundDecision.of(PublicRoundtable.of(stored.table), links))
         return found
 
     def _retry(self, table: Roundtable) -> None:

@@ -301,10 +301,10 @@ def _base_name(file: ImportedFile) -> str:
 
 # Storing ADRs in a channel's log. Each becomes a stopped roundtable with a decision, and no seats or thread.
 
-Result = Literal["new", "updated", "unchanged", "removed"]
+Effect = Literal["new", "updated", "unchanged", "removed"]
 
 
-async def store_adrs(store: RoundtableStore, channel: Channel, folder: Folder) -> Counter[Result]:
+async def store_adrs(store: RoundtableStore, channel: Channel, folder: Folder) -> Counter[Effect]:
     """Add the new ones, bring the others up to date, and remove templates that were taken for ADRs. Nothing is posted."""
     index = Index(store)
     await index.catch_up()
@@ -314,7 +314,7 @@ async def store_adrs(store: RoundtableStore, channel: Channel, folder: Folder) -
         {each.file.digest: each for each in folder.adrs if each.exported_from not in in_log}.values()
     )
     known = recognised([*distinct, *folder.templates], tables)
-    results = Counter[Result]({"unchanged": len(folder.adrs) - len(distinct)})
+    results = Counter[Effect]({"unchanged": len(folder.adrs) - len(distinct)})
     for found in distinct:
         table_id = known.get(found.file.path_digest) or _new_id(channel, found.file, in_log)
         results[await _store(store, _as_roundtable(table_id, channel, found))] += 1
@@ -333,7 +333,7 @@ async def _remove(store: RoundtableStore, table_id: str) -> None:
             return
 
 
-async def _store(store: RoundtableStore, table: Roundtable) -> Result:
+async def _store(store: RoundtableStore, table: Roundtable) -> Effect:
     while True:
         stored = await store.load(table.id)
         old = stored.table if stored else None

@@ -96,9 +96,8 @@ class Repository:
         """Git's own directory, if the folder is one that can be committed to."""
         if not self.folder.is_dir():
             raise GitError(CannotArchive(obstacle="no_folder"))
-        inside, git_dir = (await self._git("rev-parse", "--is-inside-work-tree", "--absolute-git-dir")).split(
-            "\n", 1
-        )
+        said = await self._git("rev-parse", "--is-inside-work-tree", "--absolute-git-dir")
+        inside, git_dir = said.split("\n", 1)
         if inside != "true":
             raise GitError(CannotArchive(obstacle="no_work_tree"))
         if not (os.access(self.folder, os.W_OK) and os.access(git_dir, os.W_OK)):
@@ -189,9 +188,8 @@ class Repository:
                     os.killpg(git.pid, signal.SIGTERM)  # On this signal, git removes its lock files.
         if git.returncode:
             said = errors.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
-            raise GitError(
-                shorten(redact(said), MAX_CAUSE_CHARS).rstrip(".:") or CannotArchive(obstacle="no_reason")
-            )
+            cause = shorten(redact(said), MAX_CAUSE_CHARS).rstrip(".:")
+            raise GitError(cause or CannotArchive(obstacle="no_reason"))
         return os.fsdecode(output).strip("\n")
 
 
