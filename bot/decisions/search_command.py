@@ -2,23 +2,16 @@
 
 from dataclasses import dataclass
 
-from redis.asyncio import Redis
-from redis.exceptions import RedisError
-
 from bot.api.result import FoundRoundtables, Result
-from bot.core.errors import SetupError
 from bot.core.formatting import shorten
 from bot.core.i18n import _
 from bot.decisions.ranking import Matches, parse, rank
 from bot.decisions.search import Searcher
 from bot.decisions.wording import not_in_force, standing
 from bot.settings import Settings
-from bot.store.client import connected
-from bot.store.index import Index, stored_workspaces
-from bot.store.keys import Keys
+from bot.store.index import Index, all_stores
 from bot.store.roundtables import RoundtableStore
 from bot.store.search_entries import TERMINAL
-from bot.store.server import redis_url_for
 from bot.table.public_view import PublicRoundtable, PublicView
 from bot.table.wording import synthesis_title
 from bot.text.markdown import printable
@@ -36,26 +29,19 @@ class Found:
 
 async def find(settings: Settings, query: str, *, channel_id: str | None, limit: int) -> Found:
     """Whoever can run this can read Redis, so it is not narrowed to what one person sees in Slack."""
-    async with redis_url_for(settings) as url, connected(url) as redis:
-        try:
-            return await _find(redis, query, channel_id, limit)
-        except RedisError:
-            raise SetupError("Redis stopped answering. Search again.") from None
-
-
-async def _find(redis: Redis, query: str, channel_id: str | None, limit: int) -> Found:
-    terms, matches, stores = parse(query), Matches(), dict[str, RoundtableStore]()
-    for workspace in await stored_workspaces(redis):
-        store = RoundtableStore(redis, Keys(workspace))
-        await Index(store).catch_up()
-        channels = [channel_id] if channel_id else [TERMINAL, *await Index(store).channels()]
-        found = await Searcher(store).matches(terms, channels, decided_only=False)
-        stores |= {match.id: store for match in found.found}
-        matches.add(found)
-    hits, views = rank(terms, matches), []
-    for hit in hits[:limit]:
-        if stored := await stores[hit.id].load(hit.id):
-            views.append(await stores[hit.id].view(stored.table))
+    terms, matches = parse(query), Matches()
+    store_of: dict[str, RoundtableStore] = {}
+    async with all_stores(settings, if_lost="Redis stopped answering. Search again.") as stores:
+        for store in stores:
+            await Index(store).catch_up()
+            channels = [channel_id] if channel_id else [TERMINAL, *await Index(store).channels()]
+            found = await Searcher(store).matches(terms, channels, decided_only=False)
+            store_of |= {hit.id: store for hit in found.found}
+            matches.add(found)
+        hits, views = rank(terms, matches), []
+        for hit in hits[:limit]:
+            if stored := await store_of[hit.id].load(hit.id):
+                views.append(await store_of[hit.id].view(stored.table))
     return Found(views, len(hits))
 
 

@@ -4,11 +4,8 @@ from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
-from redis.asyncio import Redis
-from redis.exceptions import RedisError
-
 from bot.config import ArchiveConfig
-from bot.core.errors import NewerFormat, SetupError
+from bot.core.errors import NewerFormat
 from bot.core.formatting import count
 from bot.record.archive import why_not_archived
 from bot.record.files import Folder, writing_in
@@ -16,11 +13,8 @@ from bot.record.madr import write_decisions
 from bot.record.markdown import record
 from bot.settings import Settings
 from bot.store.channel_settings import ChannelSettingsStore
-from bot.store.client import connected
-from bot.store.index import stored_workspaces
-from bot.store.keys import Keys
+from bot.store.index import all_stores
 from bot.store.roundtables import RoundtableStore
-from bot.store.server import redis_url_for
 from bot.table.models import Channel
 from bot.table.public_view import PublicView
 from bot.table.roundtable import Roundtable
@@ -35,12 +29,10 @@ async def export_all(
     skipped: Counter[str] = Counter()
     out = Folder(folder, settings.data_dir)
     rules = archive if is_in_git(folder) else None
-    async with redis_url_for(settings) as url, connected(url) as redis:
-        try:
-            with writing_in(folder):
-                done = await _write(_views(redis, rules, skipped), out, madr, to_json)
-        except RedisError:
-            raise SetupError("Redis stopped answering, so the export is not whole. Run it again.") from None
+    if_lost = "Redis stopped answering, so the export is not whole. Run it again."
+    async with all_stores(settings, if_lost=if_lost) as stores:
+        with writing_in(folder):
+            done = await _write(_views(stores, rules, skipped), out, madr, to_json)
     lines = [f"Skipped {count(number, 'roundtable')} {why}." for why, number in skipped.items()]
     lines += [f"A file may have been edited, so it was first copied to {copy}." for copy in out.copies]
     return "\n".join([*lines, f"Wrote {done} to {folder}."])
@@ -69,11 +61,10 @@ def is_in_git(folder: Path) -> bool:
 
 
 async def _views(
-    redis: Redis, rules: ArchiveConfig | None, skipped: Counter[str]
+    stores: list[RoundtableStore], rules: ArchiveConfig | None, skipped: Counter[str]
 ) -> AsyncIterator[PublicView]:
     """With `rules`, only those roundtables that the git archive would take."""
-    for workspace in await stored_workspaces(redis):
-        store = RoundtableStore(redis, Keys(workspace))
+    for store in stores:
         for table_id in await store.ids():
             try:
                 stored = await store.load(table_id)

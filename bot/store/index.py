@@ -1,18 +1,22 @@
 """The summary index, with which a list loads only the roundtables that it shows."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from itertools import chain
 from typing import cast
 
 from pydantic import TypeAdapter
-from redis.asyncio import Redis
+from redis.exceptions import RedisError
 
+from bot.core.errors import SetupError
 from bot.decisions.related import linked_ids
-from bot.store.client import RedisBacked
+from bot.settings import Settings
+from bot.store.client import RedisBacked, connected
 from bot.store.derived import VERSION, IndexEntry, index_on_write
 from bot.store.keys import Keys
 from bot.store.roundtables import RoundtableStore
+from bot.store.server import redis_url_for
 from bot.table.public_view import PublicRoundtable
 
 CHANNELS_AT_ONCE = 10  # Redis and the event loop get on with other work between batches.
@@ -81,8 +85,14 @@ async def load_all_public(store: RoundtableStore, ids: Sequence[str]) -> list[Pu
     return [table for table in tables if table]
 
 
-async def stored_workspaces(redis: Redis) -> list[str]:
-    """The workspaces that a Redis holds. The terminal counts as one."""
+@asynccontextmanager
+async def all_stores(settings: Settings, *, if_lost: str) -> AsyncIterator[list[RoundtableStore]]:
+    """For a short command: the store of each workspace, and the terminal's. `if_lost` is said if Redis fails."""
     before, after = Keys("*").active.split("*")
-    keys = {key.decode() async for key in redis.scan_iter(f"{before}*{after}", count=1000, _type="zset")}
-    return sorted(key.removeprefix(before).removesuffix(after) for key in keys)
+    async with redis_url_for(settings) as url, connected(url) as redis:
+        try:
+            keys = redis.scan_iter(f"{before}*{after}", count=1000, _type="zset")
+            workspaces = {key.decode().removeprefix(before).removesuffix(after) async for key in keys}
+            yield [RoundtableStore(redis, Keys(each)) for each in sorted(workspaces)]
+        except RedisError:
+            raise SetupError(if_lost) from None
