@@ -338,7 +338,7 @@ def is_working(table: PublicRoundtable) -> bool:
     if side_calls(table):
         return True
     if table.stage is Stage.ANSWERING:
-        return bool(steering.slow_turns(table)) and not table.round_needs_search_consent
+        return bool(steering.slow_turns(table)) and not table.awaiting_search_consent
     return table.stage in WORKING
 
 

@@ -17,7 +17,7 @@ from bot.synthesis.material import Material, host_material
 from bot.synthesis.notices import HostDidNotRead
 from bot.synthesis.prompts import CitingPrompt, joined
 from bot.table import blinding
-from bot.table.fitting import size_of
+from bot.table.fitting import room_in, size_of
 from bot.table.model_call import Answer, Prompt
 from bot.table.models import HostModel
 from bot.table.public_view import PromptView, PublicView
@@ -45,7 +45,7 @@ def inquiry_prompt(
     named = blinding.named_in(table, inquiry.question)
     keys = "; ".join(f"{label} is {blinding.token(table.participant(label))}" for label in named)
     title = f"{TITLE} from {inquiry.by.name}" + (f" ({keys})" if keys else "")
-    free_bytes = None if window is None else window - size_of(system, title + inquiry.question)
+    free_bytes = room_in(window) - size_of(system, title + inquiry.question)
     material = host_material(view, free_bytes, sources=sources, with_replies=True)
     user = joined([*material.parts, (title, inquiry.question)])
     cites = form.list_of(form.sentence_number(material.citable))

@@ -30,7 +30,7 @@ def objections_to_mark(table: RoundtableState, turn: Turn) -> list[Part]:
     return [("Your open objections", listed)] if listed else []
 
 
-def what_changed(view: PromptView, turn: Turn, free_bytes: int | None) -> tuple[list[Part], Unread | None]:
+def what_changed(view: PromptView, turn: Turn, free_bytes: int) -> tuple[list[Part], Unread | None]:
     """The changes since the version that this seat last answered on, as far as they fit."""
     table, new = view.table, _new_version(view.table, turn)
     title = f"What changed in {new.english_name}"
@@ -38,9 +38,7 @@ def what_changed(view: PromptView, turn: Turn, free_bytes: int | None) -> tuple[
         return [(title, _IN_THE_QUESTION)], None
     last_read = max(each.round for each in table.answered if each.label == turn.label and each.id < turn.id)
     found = changes(text_in_round(view, new, last_read), view.source_text(new))
-    room = (
-        MAX_CHANGES_BYTES if free_bytes is None else min(free_bytes - size_of(title, _CUT), MAX_CHANGES_BYTES)
-    )
+    room = min(free_bytes - size_of(title, _CUT), MAX_CHANGES_BYTES)
     whole = dict(enumerate(map(_worded, found)))
     listed = []
     for text in cut_to_fit(whole, room).values():

@@ -1,7 +1,6 @@
 """What a model is given to cite from: lettered answers with numbered sentences, fitted to its window."""
 
 import re
-import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -17,15 +16,14 @@ from bot.synthesis.gaps import source_gaps
 from bot.synthesis.notices import Unread
 from bot.table import blinding
 from bot.table.fitting import (
-    MIN_TEXT_BYTES,
-    PART_BYTES,
     Part,
-    blind_facts,
-    cut_to_fit,
+    Words,
     first_and_latest,
     fit_answers,
-    interjection,
+    fit_words,
+    room_in,
     size_of,
+    with_cut_words,
 )
 from bot.table.models import Turn
 from bot.table.public_view import PromptView, PublicView
@@ -160,14 +158,12 @@ def host_material(
     fixed += [*_source_list(table), *_quotations_not_found(view), *listed_for_host(table, room)]
     words = [*_peoples_words(view, with_replies), *(_position(table, each) for each in positions)]
     room -= size_of(*(title + text for title, text in fixed))
-    room -= sum(len(each.title.encode()) for each in words)
-    least_for_answers = len(first_and_latest(table.answered)) * (MIN_TEXT_BYTES + PART_BYTES)
-    texts = cut_to_fit({key: each.text for key, each in enumerate(words)}, room - least_for_answers)
-    room -= size_of(*texts.values())
+    words = fit_words(words, room, len(first_and_latest(table.answered)))
+    room -= size_of(*(each.title + each.text for each in words))
     answers, unread = fitted(numbered_answers(view, table.answered), room)
     read = _sources_that_fit(view, sources, room - size_of(*(each.shown for each in answers.values())))
 
-    by_round = [(each.round, (each.title, texts[key])) for key, each in enumerate(words)]
+    by_round = [(each.round, (each.title, each.text)) for each in words]
     for turn in blinding.shuffled(table, table.answered, reader="Host"):
         author = table.participant(turn.label)
         title = f"{blinding.token(author)}{f' as {author.role}' if author.role else ''}, round {turn.round}"
@@ -175,22 +171,15 @@ def host_material(
             by_round.append((turn.round, (title, answers[turn.id].shown)))
     parts = [*fixed, *((SOURCE_TITLE + source.english_name, text) for source, text in read)]
     parts += [part for _, part in sorted(by_round, key=lambda each: each[0])]
-
-    if cut_by := tuple(dict.fromkeys(w.author for key, w in enumerate(words) if texts[key] != w.text)):
-        unread = (unread or Unread()).model_copy(update={"cut_words_by": cut_by})
-    return Material(view, parts, answers, read, unread)
-
-
-def room_in(window: int | None) -> int:
-    """A window that nobody knows sets no limit."""
-    return sys.maxsize if window is None else window
+    return Material(view, parts, answers, read, with_cut_words(unread, words))
 
 
 def fitted(answers: list[NumberedAnswer], room: int) -> tuple[dict[int, NumberedAnswer], Unread | None]:
     """The answers that fit in so many bytes, by turn, and what had to be left out."""
     whole = {each.turn.id: each for each in answers}
-    fit = fit_answers([each.turn for each in answers], {key: each.shown for key, each in whole.items()}, room)
-    return {key: replace(whole[key], shown=text) for key, text in fit.texts.items()}, fit.unread
+    shown = {key: each.shown for key, each in whole.items()}
+    texts, unread = fit_answers([each.turn for each in answers], shown, room)
+    return {key: replace(whole[key], shown=text) for key, text in texts.items()}, unread
 
 
 def numbered_answers(view: PublicView, turns: Iterable[Turn]) -> list[NumberedAnswer]:
@@ -211,48 +200,38 @@ def numbered_answers(view: PublicView, turns: Iterable[Turn]) -> list[NumberedAn
     return answers
 
 
-@dataclass(frozen=True)
-class _Words:
-    """Something that a person wrote. It stands before the answers of its round."""
-
-    round: int
-    title: str
-    text: str
-    author: str
-
-
-def _peoples_words(view: PublicView, with_replies: bool) -> list[_Words]:
+def _peoples_words(view: PublicView, with_replies: bool) -> list[Words]:
     table, asker = view.table, view.table.asker.name
-    context = [_Words(0, "Objective Context", table.context, asker)]
+    context = [Words(0, "Objective Context", table.context, asker)]
     if standing := table.standing_context:
         title = f"Objective Context from {standing.by.name}, {standing.day}"
-        context.append(_Words(0, title, standing.text, standing.by.name))
+        context.append(Words(0, title, standing.text, standing.by.name))
     words = [
         *context,
-        _Words(0, "Topic Brief", in_english(table.brief.text) if table.brief else "", asker),
+        Words(0, "Topic Brief", in_english(table.brief.text) if table.brief else "", asker),
         *(
-            _Words(each.number, *interjection(table, each), (each.by or table.asker).name)
+            Words(each.number, blinding.request_title(table, each), each.words, (each.by or table.asker).name)
             for each in table.rounds
         ),
     ]
     for facts in table.team_facts:
         title = f"Objective Context from {facts.by.name}, which the seats got from round {facts.round} on"
-        words.append(_Words(facts.round, title, blind_facts(table, facts), facts.by.name))
+        words.append(Words(facts.round, title, blinding.blind_facts(table, facts), facts.by.name))
     if table.decision:
         title = f"Decision that the team has recorded, by {table.decision.by.name}"
-        words.append(_Words(len(table.rounds) + 1, title, decided(table), table.decision.by.name))
+        words.append(Words(len(table.rounds) + 1, title, decided(table), table.decision.by.name))
     for reply in view.replies if with_replies else ():
         title = f"Reply from {reply.author}, who is not a seat"
-        words.append(_Words(len(table.rounds) + 1, title, reply.text, reply.author))
+        words.append(Words(len(table.rounds) + 1, title, reply.text, reply.author))
     return [each for each in words if each.text]
 
 
-def _position(table: RoundtableState, position: Position) -> _Words:
+def _position(table: RoundtableState, position: Position) -> Words:
     """Like a reply, it loses anything that looks like a secret."""
     choice = position.choice and (position.choice.option or "None of the options fits.")
     said = {"Choice": choice, "Would do": position.view, "Reason": position.reason}
     text = redact("\n".join(f"{name}: {words}" for name, words in said.items() if words))
-    return _Words(
+    return Words(
         len(table.rounds) + 1, f"Position of {position.by.name}, who is not a seat", text, position.by.name
     )
 

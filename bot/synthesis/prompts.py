@@ -21,7 +21,6 @@ from bot.synthesis.material import (
     fitted,
     host_material,
     numbered_answers,
-    room_in,
     terms_of,
     without_new_addresses,
 )
@@ -30,7 +29,7 @@ from bot.synthesis.right_of_reply import must_point, statements_to_confirm, turn
 from bot.synthesis.verdicts import answers_without_verdict, gives_verdict_anew
 from bot.synthesis.verify import Checked
 from bot.table import blinding
-from bot.table.fitting import Part, size_of
+from bot.table.fitting import Part, room_in, size_of
 from bot.table.model_call import Prompt
 from bot.table.notices import BriefPart, HostBrief
 from bot.table.prompts import language_rule, objective_context

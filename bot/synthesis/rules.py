@@ -101,7 +101,7 @@ def answer_questions(table: Roundtable, by: Person, new: NewFacts) -> None:
     table.team_facts.append(TeamFacts(by=by, round=fresh.number, answers=answers))
     table.step += 1
     table.reopen()
-    flow.open_later_round(table, fresh, rounds.usual_responders(table))
+    rounds.open_round(table, fresh, rounds.usual_responders(table))
 
 
 ANSWER_QUESTIONS = Action(

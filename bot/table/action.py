@@ -27,9 +27,8 @@ class RoundRequest(Value):
     with_synthesis: bool = False
     # The earlier rounds whose words are taken out. None leaves that as it was in the last round.
     without_words: list[int] | None = None
-    replies: Sequence[
-        Reply
-    ] = ()  # The thread's replies as they stand now, if the responders are to read them.
+    # The thread's replies as they stand now, if the responders are to read them.
+    replies: Sequence[Reply] = ()
 
 
 class PastedAnswer(Value):

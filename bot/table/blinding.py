@@ -11,7 +11,8 @@ from functools import lru_cache
 
 import regex
 
-from bot.table.models import Participant, Turn
+from bot.synthesis.models import TeamFacts
+from bot.table.models import Participant, Round, Turn
 from bot.table.quotations import HostText, Quotation
 from bot.table.roundtable import RoundtableState
 from bot.text.unicode_pattern import Match, UnicodePattern
@@ -84,6 +85,17 @@ def named_in(table: RoundtableState, words: str) -> list[str]:
     ]
 
 
+def with_keys(table: RoundtableState, title: str, labels: list[str]) -> str:
+    """The title of a person's words, with the letters of the seats that they name."""
+    keys = [f"{label} is Seat {table.participant(label).letter}" for label in labels]
+    return f"{title} ({'; '.join(keys)})" if keys else title
+
+
+def request_title(table: RoundtableState, of: Round) -> str:
+    title = f"Request from {of.by.name if of.by else 'the team'} in round {of.number}"
+    return with_keys(table, title, of.disclosed)
+
+
 def quotation_from(table: RoundtableState, turn: Turn, text: str, offset: int) -> Quotation:
     """A seat's words as a quotation. If the seat had read lettered answers, it says who each letter is."""
     letters = seat_letters(table, text) if table.has_read_others(turn.id) else {}
@@ -127,6 +139,12 @@ def with_letters(table: RoundtableState, text: str) -> str:
     for each in sorted(table.participants, key=lambda each: -len(each.label)):
         text = text.replace(f"@{each.label}", f"Seat {each.letter}")
     return text
+
+
+def blind_facts(table: RoundtableState, facts: TeamFacts) -> str:
+    """The team's answers as they were typed, each after its question, in which the Host may have named a seat."""
+    answers = {with_letters(table, question): answer for question, answer in facts.answers.items()}
+    return facts.model_copy(update={"answers": answers}).text
 
 
 def _is_named(participant: Participant, text: str) -> bool:

@@ -1,25 +1,21 @@
-"""Fitting a long roundtable, and what people have said in it, into a model's window."""
+"""Fitting a long roundtable into a model's window, and keeping account of what the model does not get.
 
+Sizes are UTF-8 bytes, which follow tokens across alphabets far better than characters do.
+"""
+
+import sys
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import regex
 
-from bot.synthesis.models import TeamFacts
 from bot.synthesis.notices import AnswersOf, Unread
-from bot.table import blinding
-from bot.table.events import RoundStarted
-from bot.table.models import Round, Turn
-from bot.table.public_view import PromptView
-from bot.table.roundtable import RoundtableState
+from bot.table.models import Turn
 from bot.text.unicode_pattern import UnicodePattern
 
-# Fitting a long roundtable into a model's window, and keeping account of what the model does not get.
-#
-# Sizes are UTF-8 bytes, which follow tokens across alphabets far better than characters do.
-
 K = TypeVar("K")
+Part = tuple[str, str]  # A title, and the text under it.
 
 PART_BYTES = 110  # The two marked lines around each part of a prompt.
 MIN_TEXT_BYTES = 500  # No text is cut to less than this.
@@ -31,9 +27,19 @@ _LAST_END = UnicodePattern(_SENTENCE_END, regex.REVERSE)
 
 
 @dataclass(frozen=True)
-class FittedAnswers:
-    texts: dict[int, str]  # By turn. An answer that was dropped is not among them.
-    unread: Unread | None
+class Words:
+    """Something that a person wrote, as a part of a prompt."""
+
+    round: int  # It stands before the answers of this round.
+    title: str
+    text: str
+    author: str
+    is_cut: bool = False
+
+
+def room_in(window: int | None) -> int:
+    """A window that nobody knows sets no limit."""
+    return sys.maxsize if window is None else window
 
 
 def size_of(*texts: str) -> int:
@@ -48,11 +54,28 @@ def first_and_latest(turns: Collection[Turn]) -> set[int]:
     return {turn_id for group in groups for turn_id in {turn.label: turn.id for turn in group}.values()}
 
 
-def fit_answers(turns: Collection[Turn], texts: Mapping[int, str], free_bytes: int | None) -> FittedAnswers:
-    """Drop answers from the middle rounds outwards. If that is not enough, cut the middle of the longest."""
+def fit_words(words: list[Words], free_bytes: int, answer_count: int) -> list[Words]:
+    """People's words have the first claim on the room, but leave so many answers their start and end."""
+    free_bytes -= answer_count * (MIN_TEXT_BYTES + PART_BYTES) + sum(
+        len(each.title.encode()) for each in words
+    )
+    texts = cut_to_fit({key: each.text for key, each in enumerate(words)}, free_bytes)
+    return [replace(each, text=texts[key], is_cut=texts[key] != each.text) for key, each in enumerate(words)]
+
+
+def with_cut_words(unread: Unread | None, words: list[Words]) -> Unread | None:
+    """What a model did not get of the answers, together with the people whose words were cut."""
+    cut_by = tuple(dict.fromkeys(each.author for each in words if each.is_cut))
+    return (unread or Unread()).model_copy(update={"cut_words_by": cut_by}) if cut_by else unread
+
+
+def fit_answers(
+    turns: Collection[Turn], texts: Mapping[int, str], free_bytes: int
+) -> tuple[dict[int, str], Unread | None]:
+    """The texts by turn, without answers from the middle rounds, and if need be without the middle of the longest."""
     kept = {turn.id: texts[turn.id] for turn in turns}
-    if free_bytes is None or size_of(*kept.values()) <= free_bytes:
-        return FittedAnswers(kept, None)
+    if size_of(*kept.values()) <= free_bytes:
+        return kept, None
     essential = first_and_latest(turns)
     middle = (min(turn.round for turn in turns) + max(turn.round for turn in turns)) / 2 if turns else 0
     # One long paste is cut, and does not push out every other answer.
@@ -65,7 +88,7 @@ def fit_answers(turns: Collection[Turn], texts: Mapping[int, str], free_bytes: i
     fitted = cut_to_fit(kept, free_bytes)
     dropped = _by_seat(turn for turn in turns if turn.id not in kept)
     cut = _by_seat(turn for turn in turns if fitted.get(turn.id) != kept.get(turn.id))
-    return FittedAnswers(fitted, Unread(dropped=dropped, cut=cut) if dropped or cut else None)
+    return fitted, Unread(dropped=dropped, cut=cut) if dropped or cut else None
 
 
 def cut_to_fit(texts: Mapping[K, str], free_bytes: int) -> dict[K, str]:
@@ -97,61 +120,3 @@ def _by_seat(turns: Iterable[Turn]) -> tuple[AnswersOf, ...]:
     for turn in sorted(turns, key=lambda turn: turn.id):
         rounds.setdefault(turn.label, []).append(turn.round)
     return tuple(AnswersOf(label=label, rounds=tuple(numbers)) for label, numbers in rounds.items())
-
-
-# What people have said, as the responders of a round are given it.
-
-Part = tuple[str, str]  # A title, and the text under it.
-
-
-@dataclass(frozen=True)
-class CarriedWords:
-    parts: list[Part]
-    cut_by: tuple[str, ...]  # The people whose words lost their middle, to fit the window.
-
-
-def interjection(table: RoundtableState, of: Round) -> Part:
-    """A person's words under a title that names their author, and the letters of any seats that they name."""
-    title = f"Request from {of.by.name if of.by else 'the team'} in round {of.number}"
-    return _with_keys(table, title, of.disclosed), of.words
-
-
-def blind_facts(table: RoundtableState, facts: TeamFacts) -> str:
-    """The team's answers as they were typed, each after its question, in which the Host may have named a seat."""
-    answers = {blinding.with_letters(table, question): answer for question, answer in facts.answers.items()}
-    return facts.model_copy(update={"answers": answers}).text
-
-
-def carried_words(view: PromptView, of: Round, free_bytes: int | None) -> CarriedWords:
-    """The words of earlier rounds and the team's replies that this round carries, in at most `free_bytes` bytes."""
-    table = view.table
-    said: list[tuple[str, str, str]] = []
-    for earlier in (table.rounds[number - 1] for number in of.recalls):
-        author = (earlier.by or table.asker).name
-        title = _with_keys(table, f"Earlier words from {author} in round {earlier.number}", earlier.disclosed)
-        said.append((author, title, earlier.words))
-    for number, reply in enumerate(view.round_replies if of.replies else (), 1):
-        title = f"Team reply {number} from {reply.author}"
-        said.append(
-            (reply.author, _with_keys(table, title, blinding.named_in(table, reply.text)), reply.text)
-        )
-    texts = {key: text for key, (_, _, text) in enumerate(said)}
-    if free_bytes is not None:
-        texts = cut_to_fit(texts, free_bytes - sum(len(title.encode()) for _, title, _ in said))
-    cut_by = (author for key, (author, _, text) in enumerate(said) if texts[key] != text)
-    parts = [(title, texts[key]) for key, (_, title, _) in enumerate(said)]
-    return CarriedWords(parts, tuple(dict.fromkeys(cut_by)))
-
-
-def later_date(table: RoundtableState, of: Round) -> list[Part]:
-    """The date of a round that began on a later day. The packet keeps its own, so that it can stay cached."""
-    starts = (each.at for each in table.events if isinstance(each, RoundStarted) and each.round == of.number)
-    day = next(starts, table.created_at).date()
-    if day == table.created_at.date():
-        return []
-    return [("Date", f"Today is {day} (UTC). The date in the constraints is that of the question.")]
-
-
-def _with_keys(table: RoundtableState, title: str, labels: list[str]) -> str:
-    keys = [f"{label} is Seat {table.participant(label).letter}" for label in labels]
-    return f"{title} ({'; '.join(keys)})" if keys else title

@@ -11,10 +11,11 @@ from bot.record.rules import renewal_due
 from bot.revisions import rules as revisions
 from bot.synthesis.models import Draft
 from bot.table import gates
-from bot.table.events import AnswerShown, RoundStarted, SynthesisShown
+from bot.table.events import AnswerShown, SynthesisShown
 from bot.table.model_call import Cause, Failure
 from bot.table.models import Gate, Round, Status, Turn, absent_seats
 from bot.table.notices import GuestTimedOut, NeedsPerson, SealExpired, WentOnWithout
+from bot.table.rounds import open_queued_round, open_round
 from bot.table.roundtable import WORKING, Roundtable, RoundtableState, Stage
 
 SILENCE = timedelta(days=1)
@@ -40,11 +41,11 @@ def _move_on(table: Roundtable) -> None:
     gates.review(table)
     answer_gates(table)
     if check := revisions.round_to_open(table):
-        open_later_round(table, check, [turn.label for turn in table.latest_answers])
+        open_round(table, check, [turn.label for turn in table.latest_answers])
     if table.stage is Stage.BRIEFING and (table.brief or not table.is_panel):
         open_round(table, Round(number=1), [each.label for each in table.participants])
     if table.queued_round and table.stage not in (Stage.READING, Stage.ASKING):
-        _open_queued_round(table, table.queued_round)
+        open_queued_round(table, table.queued_round)
     if table.stage is Stage.INCOMPLETE:
         _close_round(table)
     revisions.show_result(table)
@@ -79,34 +80,6 @@ def guest_deadlines(table: RoundtableState) -> list[tuple[Turn, datetime]]:
         for turn in table.turns_with(Status.PENDING)
         if table.participant(turn.label).route == "mailbox"
     ]
-
-
-def open_round(table: Roundtable, request: Round, labels: list[str]) -> None:
-    """Give each of these participants a pending turn. See `turns_to_call`."""
-    table.rounds.append(request)
-    heard = {turn.label for turn in table.answered}
-    for label in labels:
-        status = Status.DISABLED if table.participant(label).disabled else Status.PENDING
-        turn = Turn(
-            id=len(table.turns), round=request.number, label=label, started_at=table.now, status=status
-        )
-        turn.joins_late = request.number > 1 and label not in heard
-        table.turns.append(turn)
-
-
-def open_later_round(table: Roundtable, request: Round, labels: list[str]) -> None:
-    open_round(table, request, labels)
-    table.add_event(RoundStarted(at=table.now, by=request.by, round=request.number))
-
-
-def _open_queued_round(table: Roundtable, queued: Round) -> None:
-    """It is dropped if none of its sources got through, since the seats would learn nothing new."""
-    table.queued_round = None
-    labels = [turn.label for turn in table.latest_answers if not table.participant(turn.label).disabled]
-    has_news = any(each.from_round == queued.number for each in table.sources_for(queued.number))
-    if labels and has_news and queued.number == len(table.rounds) + 1:
-        open_later_round(table, queued, labels)
-        gates.review(table)
 
 
 def await_synthesis(table: Roundtable, *, with_replies: bool = False) -> None:

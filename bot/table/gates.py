@@ -8,6 +8,7 @@ from bot.documents.notices import needs_confirmation
 from bot.sources.models import Source
 from bot.sources.notices import ErasedUnchecked, UncheckedPicturesAllowed
 from bot.sources.rules import withdraw
+from bot.synthesis.models import TeamFacts
 from bot.table import notices
 from bot.table.events import BriefSettled, SourcesAdmitted
 from bot.table.models import Gate, Participant, Person, Status, TopicBrief
@@ -69,14 +70,16 @@ def searchers(table: RoundtableState) -> list[Participant]:
 
 def search_concern(table: RoundtableState) -> str:
     """Why the search gate is being put, and what saying no would cost."""
+    are_facts = [isinstance(each, TeamFacts) for each in table.awaiting_search_consent]
+    has_facts, has_replies = any(are_facts), not all(are_facts)
     if private := concerned(table, Gate.SEARCH):
         sentence = _("Its queries could carry words from private material: {sources}.")
         concern = sentence.format(sources=listing(str(source.name) for source in private))
-    elif table.facts_need_search_consent and table.replies_need_search_consent:
+    elif has_facts and has_replies:
         concern = _("Its queries could carry words from the team's answers and replies in this thread.")
-    elif table.facts_need_search_consent:
+    elif has_facts:
         concern = _("Its queries could carry words from the team's answers to the Host's questions.")
-    elif table.replies_need_search_consent:
+    elif has_replies:
         concern = _("Its queries could carry words from the team's replies in this thread.")
     elif table.standing_context:
         concern = _("Its queries could carry words from private material: this channel's standing context.")
@@ -100,12 +103,8 @@ def approve(table: Roundtable, by: Person) -> None:
     if gate not in table.cleared:
         table.cleared.append(gate)
     if gate is Gate.SEARCH:
-        if table.replies_need_search_consent:
-            for carrier in table.replies_kept_from_search:
-                carrier.search_allowed = True
-        if table.facts_need_search_consent:
-            for facts in table.team_facts:
-                facts.search_allowed = True
+        for carrier in table.awaiting_search_consent:
+            carrier.search_allowed = True
         table.add_note(notices.SearchAllowed(name=by.name, labels=_labels_of_searchers(table)), by)
     elif only_unchecked:
         table.add_record_note(UncheckedPicturesAllowed(name=by.name), by)
@@ -168,5 +167,5 @@ def _is_due(table: Roundtable, gate: Gate) -> bool:
     private_channel = table.channel is not None and table.channel.private
     is_private = private_channel or table.standing_context is not None
     about_question = (table.search_unasked or is_private) and gate not in table.cleared
-    about_material = bool(concerned(table, gate)) or table.round_needs_search_consent
+    about_material = bool(concerned(table, gate) or table.awaiting_search_consent)
     return bool(searchers(table)) and (about_question or about_material)

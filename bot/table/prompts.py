@@ -10,6 +10,8 @@ from bot.sources.models import Source
 from bot.synthesis.markdown import synthesis_under_letters
 from bot.synthesis.notices import Unread
 from bot.table import blinding, fitting
+from bot.table.events import RoundStarted
+from bot.table.fitting import Part, Words, room_in, size_of
 from bot.table.model_call import Prompt
 from bot.table.models import Participant, Round, Turn
 from bot.table.public_view import PromptView, PublicRoundtable
@@ -40,33 +42,22 @@ def material_for(view: PromptView, turn: Turn, window: int | None = None) -> Tur
     table, system = view.table, prompt("table/seat")
     packet = _packet(view, table.participant(turn.label), turn.round)
     this_round = table.rounds[turn.round - 1]
-    date = fitting.later_date(table, this_round)
+    date = _later_date(table, this_round)
     if turn.is_independent:
         return TurnMaterial(system, packet, [enclosed(*part, mark_for(*part)) for part in date], "")
     synthesis = _carried_synthesis(view, this_round)
-    request = [*date, *([fitting.interjection(table, this_round)] if this_round.words else [])]
-    request += own_objections(table, turn)
-    how = prompt("table/fresh-take" if this_round.is_fresh_take else "table/round")
-    if this_round.is_revision:
-        request, how = [*date, *objections_to_mark(table, turn)], how_to_reply(table, turn)
-    request.append(("How to reply", how + _choice_rule(table)))
-    fixed = fitting.size_of(system, packet, *(title + text for title, text in (*synthesis, *request)))
-    # People's words have the first claim on the room, but leave every answer at least its start and end.
-    least_for_answers = len(table.participants) * (fitting.MIN_TEXT_BYTES + fitting.PART_BYTES)
-    words = fitting.carried_words(
-        view, this_round, None if window is None else window - fixed - least_for_answers
+    request = [*date, *_request(table, turn)]
+    room = room_in(window) - size_of(
+        system, packet, *(title + text for title, text in (*synthesis, *request))
     )
-    fixed += fitting.size_of(*(title + text for title, text in words.parts))
-    fit = what_changed if this_round.is_revision else _carried_answers
-    answers, unread = fit(view, turn, None if window is None else window - fixed)
-    if words.cut_by:
-        unread = (unread or Unread()).model_copy(update={"cut_words_by": words.cut_by})
-    carried = [*answers, *synthesis, *words.parts]
+    words = fitting.fit_words(_carried_words(view, this_round), room, len(table.participants))
+    room -= size_of(*(each.title + each.text for each in words))
+    answers, unread = (what_changed if this_round.is_revision else _carried_answers)(view, turn, room)
+    carried = [*answers, *synthesis, *((each.title, each.text) for each in words)]
     mark = mark_for(this_round.words, *(text for _, text in carried))
-    blocks = [enclosed(title, text, mark) for title, text in carried]
-    return TurnMaterial(
-        system, packet, blocks, "\n\n".join(enclosed(*part, mark) for part in request), unread
-    )
+    blocks = [enclosed(*part, mark) for part in carried]
+    asked = "\n\n".join(enclosed(*part, mark) for part in request)
+    return TurnMaterial(system, packet, blocks, asked, fitting.with_cut_words(unread, words))
 
 
 def objective_context(table: PublicRoundtable, round_number: int = 1) -> str:
@@ -78,7 +69,7 @@ def objective_context(table: PublicRoundtable, round_number: int = 1) -> str:
         )
     for facts in table.facts_for(round_number):
         parts.append(
-            f"From {facts.by.name}, in answer to the Host's questions:\n{fitting.blind_facts(table, facts)}"
+            f"From {facts.by.name}, in answer to the Host's questions:\n{blinding.blind_facts(table, facts)}"
         )
     return "\n\n".join(parts)
 
@@ -106,12 +97,8 @@ def _packet(view: PromptView, reader: Participant, round_number: int) -> str:
     listed = [enclosed(_source_title(source), text, f"{mark}-{source.id + 1}") for source, text in sources]
     listed += _unread_sources(table, round_number)
     fields.append(("Original Sources", "\n\n".join(listed) or "None."))
-    fields.append(
-        (
-            "Operational Constraints",
-            _constraints(table, reader) + _choice_rule(table) + _picture_rule(table, round_number),
-        )
-    )
+    constraints = _constraints(table, reader) + _choice_rule(table) + _picture_rule(table, round_number)
+    fields.append(("Operational Constraints", constraints))
     if brief:
         fields.append(("Topic Brief", brief))
     if reader.role:
@@ -147,9 +134,8 @@ def _unread_sources(table: PublicRoundtable, round_number: int) -> list[str]:
 
 
 def _constraints(table: PublicRoundtable, reader: Participant) -> str:
-    mode = (
-        "external" if reader.disabled else reader.mode
-    )  # A disabled seat can only be pasted, and must not search.
+    # A disabled seat can only be pasted, and must not search.
+    mode = "external" if reader.disabled else reader.mode
     reach = prompt(f"table/reach-{mode.replace(' ', '-')}")
     # The date is that of the question, so the packet is the same for every seat, attempt and round.
     date, language = table.created_at.date().isoformat(), language_rule(table)
@@ -174,25 +160,56 @@ def _picture_rule(table: PublicRoundtable, round_number: int) -> str:
     return "\n" + prompt("table/pictures", list=listed) if names else ""
 
 
-def _carried_answers(
-    view: PromptView, reader: Turn, free_bytes: int | None
-) -> tuple[list[tuple[str, str]], Unread | None]:
+def _later_date(table: PublicRoundtable, of: Round) -> list[Part]:
+    """The date of a round that began on a later day. The packet keeps its own, so that it can stay cached."""
+    starts = (each.at for each in table.events if isinstance(each, RoundStarted) and each.round == of.number)
+    day = next(starts, table.created_at).date()
+    if day == table.created_at.date():
+        return []
+    return [("Date", f"Today is {day} (UTC). The date in the constraints is that of the question.")]
+
+
+def _request(table: PublicRoundtable, turn: Turn) -> list[Part]:
+    """What a seat is asked to do in a later round."""
+    of = table.rounds[turn.round - 1]
+    if of.is_revision:
+        parts, how = objections_to_mark(table, turn), how_to_reply(table, turn)
+    else:
+        parts = [(blinding.request_title(table, of), of.words)] if of.words else []
+        parts += own_objections(table, turn)
+        how = prompt("table/fresh-take" if of.is_fresh_take else "table/round")
+    return [*parts, ("How to reply", how + _choice_rule(table))]
+
+
+def _carried_answers(view: PromptView, reader: Turn, free_bytes: int) -> tuple[list[Part], Unread | None]:
     table = view.table
     chosen = (table.turns[turn_id] for turn_id in table.rounds[reader.round - 1].reads)
     turns = blinding.shuffled(table, chosen, f"{reader.label}/{reader.round}")
-    texts = {turn.id: blinding.masked(table, turn, view.answer(turn).text) for turn in turns}
-    fitted = fitting.fit_answers(turns, texts, free_bytes)
-    return [
-        (f"Seat {table.participant(turn.label).letter}, round {turn.round}", fitted.texts[turn.id])
-        for turn in turns
-        if turn.id in fitted.texts
-    ], fitted.unread
+    whole = {turn.id: blinding.masked(table, turn, view.answer(turn).text) for turn in turns}
+    texts, unread = fitting.fit_answers(turns, whole, free_bytes)
+    titles = {turn.id: f"Seat {table.participant(turn.label).letter}, round {turn.round}" for turn in turns}
+    return [(titles[turn_id], text) for turn_id, text in texts.items()], unread
 
 
-def _carried_synthesis(view: PromptView, of: Round) -> list[tuple[str, str]]:
+def _carried_synthesis(view: PromptView, of: Round) -> list[Part]:
     if of.synthesis is None:
         return []
     draft = view.table.drafts[of.synthesis]
-    return [
-        ("The Host's synthesis", synthesis_under_letters(view.table.as_shown(draft), view.synthesis(draft)))
-    ]
+    text = synthesis_under_letters(view.table.as_shown(draft), view.synthesis(draft))
+    return [("The Host's synthesis", text)]
+
+
+def _carried_words(view: PromptView, of: Round) -> list[Words]:
+    """The words of earlier rounds and the team's replies that this round carries."""
+    table, words = view.table, []
+    for earlier in (table.rounds[number - 1] for number in of.recalls):
+        author = (earlier.by or table.asker).name
+        title = blinding.with_keys(
+            table, f"Earlier words from {author} in round {earlier.number}", earlier.disclosed
+        )
+        words.append(Words(earlier.number, title, earlier.words, author))
+    for number, reply in enumerate(view.round_replies if of.replies else (), 1):
+        named = blinding.named_in(table, reply.text)
+        title = blinding.with_keys(table, f"Team reply {number} from {reply.author}", named)
+        words.append(Words(of.number, title, reply.text, reply.author))
+    return words

@@ -1,13 +1,14 @@
-"""Starting a response round: who responds, and how much of the conversation they are given."""
+"""Opening a round: who responds, and how much of the conversation they are given."""
 
 import hashlib
 
 from bot.core.errors import Refusal
 from bot.core.formatting import labels
 from bot.core.i18n import N_, _
-from bot.table import blinding, flow, results
+from bot.table import blinding, gates, results
 from bot.table.action import Requirement, RoundRequest
-from bot.table.models import CarriedReplies, Person, Replies, Reply, Round
+from bot.table.events import RoundStarted
+from bot.table.models import CarriedReplies, Person, Replies, Reply, Round, Status, Turn
 from bot.table.roundtable import Roundtable, RoundtableState
 
 MAX_CARRIED = 100
@@ -39,6 +40,29 @@ def words_taken_out(table: RoundtableState) -> list[int]:
     return table.rounds[-1].without_words
 
 
+def open_round(table: Roundtable, request: Round, responders: list[str]) -> None:
+    """Give each of these participants a pending turn. See `turns_to_call`."""
+    table.rounds.append(request)
+    heard = {turn.label for turn in table.answered}
+    for label in responders:
+        turn = Turn(id=len(table.turns), round=request.number, label=label, started_at=table.now)
+        turn.joins_late = request.number > 1 and label not in heard
+        if table.participant(label).disabled:
+            turn.status = Status.DISABLED
+        table.turns.append(turn)
+    if request.number > 1:
+        table.add_event(RoundStarted(at=table.now, by=request.by, round=request.number))
+
+
+def open_queued_round(table: Roundtable, queued: Round) -> None:
+    """It is dropped if none of its sources got through, since the seats would learn nothing new."""
+    table.queued_round = None
+    has_news = any(each.from_round == queued.number for each in table.sources_for(queued.number))
+    if has_news and queued.number == len(table.rounds) + 1 and (responders := usual_responders(table)):
+        open_round(table, queued, responders)
+        gates.review(table)
+
+
 def start_round(table: Roundtable, by: Person, request: RoundRequest) -> None:
     responders, reads = _responders(table, request), _reads(table, request)
     synthesis = table.synthesis if request.with_synthesis else None
@@ -54,10 +78,10 @@ def start_round(table: Roundtable, by: Person, request: RoundRequest) -> None:
     )
     if not new_round.is_fresh_take:
         new_round.recalls = _words_that_hold(table, new_round.without_words)
-    if request.replies and not new_round.is_fresh_take:
-        _carry_replies(table, new_round, list(request.replies))
+        if request.replies:
+            _carry_replies(table, new_round, list(request.replies))
     table.reopen()
-    flow.open_later_round(table, new_round, responders)
+    open_round(table, new_round, responders)
 
 
 def fresh_round(table: RoundtableState, by: Person) -> Round:
@@ -94,15 +118,12 @@ def _carry_replies(table: Roundtable, new_round: Round, replies: list[Reply]) ->
         return
     kept = Replies(replies=results.redacted(latest))
     digest = hashlib.sha256(kept.model_dump_json().encode()).hexdigest()[:16]
+    carried_before = (each.replies for each in table.rounds if each.replies)
     new_round.replies = CarriedReplies(
         count=len(latest),
         left_out=len(discussion) - len(latest),
         redacted=sum(before != after for before, after in zip(latest, kept.replies, strict=True)),
         digest=digest,
-        search_allowed=any(
-            each.replies.search_allowed
-            for each in table.rounds
-            if each.replies and each.replies.digest == digest
-        ),
+        search_allowed=any(each.search_allowed and each.digest == digest for each in carried_before),
     )
     table.save_text(new_round.replies_key, kept)

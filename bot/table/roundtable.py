@@ -17,7 +17,7 @@ from bot.positions.models import PositionFields
 from bot.record.models import RecordFields
 from bot.revisions.models import RevisionFields
 from bot.sources.models import SourceFields
-from bot.synthesis.models import Basis, Draft, SynthesisFields
+from bot.synthesis.models import Basis, Draft, SynthesisFields, TeamFacts
 from bot.table.events import Event, Note, RecordNote, SynthesisShown
 from bot.table.model_call import Charge, Cost
 from bot.table.models import (
@@ -57,9 +57,7 @@ class TableFields(BaseModel):
     standing_context: StandingContext | None = None  # The channel's, as it was when the asker added it.
     language: str | None = None  # What the models are told to write in. None is the question's language.
     locale: str | None = None  # The catalogue for our own words. With None, the Host translates the headings.
-    fallback_language: str | None = (
-        None  # The channel's, for when neither `language` nor the question settles it.
-    )
+    fallback_language: str | None = None  # The channel's, for a question whose language is not clear.
     # What the command took off the question's ends. A form takes none.
     command_flags: Flags = Field(
         default=Flags(), validation_alias="command_options", serialization_alias="command_options"
@@ -81,9 +79,7 @@ class TableFields(BaseModel):
     gate: Gate | None = None
     brief: TopicBrief | None = None
     rounds: list[Round] = []
-    queued_round: Round | None = (
-        None  # It opens once the sources that were added for it have passed the gates.
-    )
+    queued_round: Round | None = None  # It opens once the sources added for it have passed the gates.
     turns: list[Turn] = []
     reply_count: int = 0  # Number of the team's replies when the thread was last read.
     events: list[Event] = []
@@ -173,14 +169,6 @@ class RoundtableState(
         if stage is Stage.INCOMPLETE:
             return Stage.SEALED if self.sealed else Stage.OPEN
         return stage
-
-    def reopen(self) -> None:
-        """Go on after a synthesis or a stop, without the seats that have failed. It no longer runs by itself."""
-        self.reopened = True
-        self.concluded = self.stopped = False
-        self.awaited_draft = None
-        if self.stage is Stage.INCOMPLETE:
-            self.rounds[-1].settled = True
 
     @property
     def responsible(self) -> Person:
@@ -311,7 +299,7 @@ class RoundtableState(
     @property
     def turns_to_call(self) -> list[Turn]:
         """The turns that need a `turn` job. Paste seats and guests bring their answers themselves."""
-        if self.round_needs_search_consent:
+        if self.awaiting_search_consent:
             return []
         return [
             turn for turn in self.turns_with(Status.PENDING) if self.participant(turn.label).route == "api"
@@ -334,35 +322,17 @@ class RoundtableState(
         return [entry for entry in self.objection_entries if entry.number in asked]
 
     @property
-    def round_needs_search_consent(self) -> bool:
-        return self.replies_need_search_consent or self.facts_need_search_consent
-
-    @property
-    def facts_need_search_consent(self) -> bool:
-        """Whether the current round would give the team's answers to a seat that searches, without consent."""
-        return any(not each.search_allowed for each in self.team_facts) and any(
-            self.participant(turn.label).search for turn in self.turns_with(Status.PENDING)
-        )
-
-    @property
-    def replies_need_search_consent(self) -> bool:
-        """Whether the current round would give the team's replies to a seat that searches, without consent."""
-        return bool(self.replies_kept_from_search) and any(
-            self.participant(turn.label).search and not turn.is_independent
-            for turn in self.turns_with(Status.PENDING)
-        )
-
-    @property
-    def replies_kept_from_search(self) -> list[CarriedReplies | Draft]:
-        """Whatever could bring the team's replies into the current round, and lacks the asker's consent to a search.
+    def awaiting_search_consent(self) -> list[TeamFacts | CarriedReplies | Draft]:
+        """Whatever would bring the team's words to a seat that searches in this round, and lacks the asker's consent.
 
         An answer or a synthesis can repeat the replies that its author read, so earlier rounds count too.
         """
-        if not self.rounds or self.rounds[-1].is_fresh_take:
-            return []
-        syntheses = (self.drafts[each.synthesis] for each in self.rounds if each.synthesis is not None)
-        carriers: list[CarriedReplies | Draft] = [each.replies for each in self.rounds if each.replies]
-        carriers += [draft for draft in syntheses if draft.team_replies_read or draft.positions_read]
+        searching = [turn for turn in self.turns_with(Status.PENDING) if self.participant(turn.label).search]
+        carriers: list[TeamFacts | CarriedReplies | Draft] = [*self.team_facts] if searching else []
+        if any(self.has_read_others(turn.id) for turn in searching):
+            syntheses = (self.drafts[each.synthesis] for each in self.rounds if each.synthesis is not None)
+            carriers += [each.replies for each in self.rounds if each.replies]
+            carriers += [draft for draft in syntheses if draft.team_replies_read or draft.positions_read]
         return [each for each in carriers if not each.search_allowed]
 
     @property
@@ -471,6 +441,14 @@ class Roundtable(RoundtableState):
 
     def add_record_note(self, notice: Notice, by: Person | None = None) -> None:
         self.add_event(RecordNote(at=self.now, by=by, notice=notice))
+
+    def reopen(self) -> None:
+        """Go on after a synthesis or a stop, without the seats that have failed. It no longer runs by itself."""
+        self.reopened = True
+        self.concluded = self.stopped = False
+        self.awaited_draft = None
+        if self.stage is Stage.INCOMPLETE:
+            self.rounds[-1].settled = True
 
     def request_record_upload(self) -> None:
         """Have the record attached to the thread as it stands. See `record_to_upload`."""

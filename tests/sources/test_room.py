@@ -4,7 +4,7 @@ from bot.decisions.notices import CompactForm
 from bot.sources.models import Evidence, Source
 from bot.sources.rules import ChosenSources, finish_reading, request_reading, take_out
 from bot.synthesis.gaps import source_gaps
-from bot.table import flow
+from bot.table import flow, rounds
 from bot.table.models import Round
 from tests.support.core import ANN, answer_round, table_answered_by
 
@@ -29,6 +29,6 @@ def test_a_source_that_is_taken_out_frees_its_room():
 def test_an_earlier_decision_as_a_source_brings_no_warning():
     table = table_answered_by("Yes.", "No.")
     added(table, "decision", Evidence(text="Billing stays.", notes=(CompactForm(),)))
-    flow.open_round(table, Round(number=2), ["One", "Two"])
+    rounds.open_round(table, Round(number=2), ["One", "Two"])
     answer_round(table, "Yes.", "No.")
     assert table.sources_for(2) and source_gaps(table) == []

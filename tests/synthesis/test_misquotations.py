@@ -6,7 +6,7 @@ import pytest
 
 from bot.sources.models import Source
 from bot.synthesis.misquotations import with_quotations_checked
-from bot.table import flow, results
+from bot.table import results, rounds
 from bot.table.model_call import Answer
 from bot.table.models import Participant, Person, Round
 from bot.table.roundtable import Roundtable
@@ -29,10 +29,10 @@ def not_found(answer, *, source=PLAN, search=False, earlier=None):
             Source(kind="file", name="plan", location="", by=ANN, status="read", from_round=1)
         )
         table.save_text(table.sources[0].text_key, source)
-    flow.open_round(table, Round(number=1), ["GPT"])
+    rounds.open_round(table, Round(number=1), ["GPT"])
     if earlier:
         results.accept(table, table.turns[0], Answer(text=earlier))
-        flow.open_round(table, Round(number=2, reads=[0], words="We have no staff for that."), ["GPT"])
+        rounds.open_round(table, Round(number=2, reads=[0], words="We have no staff for that."), ["GPT"])
     return list(
         with_quotations_checked(view_of(table), table.turns[-1], Answer(text=answer)).quotations_not_found
     )

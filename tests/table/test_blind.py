@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.table import blinding, flow
-from bot.table.models import Participant, Person
+from bot.table import blinding, flow, rounds
+from bot.table.models import Participant, Person, Round
 from bot.table.roundtable import Roundtable
 
 
@@ -23,7 +23,7 @@ def table(question="Which database?", role=None):
 
 def masked(text, **terms):
     made = table(**terms)
-    flow.open_round(made, flow.Round(number=1), [made.participants[0].label])
+    rounds.open_round(made, Round(number=1), [made.participants[0].label])
     return blinding.masked(made, made.turns[0], text)
 
 
@@ -101,8 +101,8 @@ def test_only_the_hosts_tokens_become_names_and_a_name_without_a_quotation_is_ma
 )
 def test_a_quotation_from_a_round_knows_the_letters_in_it(said, letters):
     made = table()
-    flow.open_round(made, flow.Round(number=1), ["GPT"])
+    rounds.open_round(made, Round(number=1), ["GPT"])
     made.turns[0].status = flow.Status.OK
-    flow.open_round(made, flow.Round(number=2, reads=[0]), ["GPT"])
+    rounds.open_round(made, Round(number=2, reads=[0]), ["GPT"])
     assert "".join(blinding.quotation_from(made, made.turns[1], said, 0).letters) == letters
     assert not blinding.quotation_from(made, made.turns[0], said, 0).letters
