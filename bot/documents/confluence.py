@@ -29,23 +29,21 @@ _EMOTICONS = {
     "question": "?",
 }
 _NOT_SHOWN = {
-    "ac:parameter",
-    "ac:placeholder",
-    "ac:adf-attribute",
-    "ac:task-id",
-    "ac:task-uuid",
-    "ac:task-status",
+    "{ac}parameter",
+    "{ac}placeholder",
+    "{ac}adf-attribute",
+    "{ac}task-id",
+    "{ac}task-uuid",
+    "{ac}task-status",
 }
 
 
 def read(file: File) -> Extract:
-    storage = file.decode().text
+    # Storage leaves its namespaces undeclared. With these, lxml calls <ac:link> "{ac}link".
+    xml = f'<div xmlns:ac="ac" xmlns:ri="ri" xmlns:at="at">{_as_plain_xml(file.decode().text)}</div>'
     parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True)
     page = _Page()
-    root = etree.fromstring(
-        f'<div xmlns:ac="ac" xmlns:ri="ri" xmlns:at="at">{_as_plain_xml(storage)}</div>', parser
-    )
-    text = read_fragment(page.inside(root), page.omissions)
+    text = read_fragment(page.inside(etree.fromstring(xml, parser)), page.omissions)
     embeds = [EmbedsNotRead(count=page.embeds)] if page.embeds else []
     return page.omissions.extract(text, *embeds)
 
@@ -73,48 +71,44 @@ class _Page:
         return escape(element.text or "") + "".join(children)
 
     def _element(self, element: etree._Element) -> str:
-        match tag := _name(element):
-            case "ac:structured-macro" | "ac:macro":
+        match tag := str(element.tag):
+            case "{ac}structured-macro" | "{ac}macro":
                 return self._macro(element)
-            case "ac:link":
+            case "{ac}link":
                 return self._link(element)
-            case "ac:image":
+            case "{ac}image":
                 self.omissions.parts["picture"] += 1
-                caption = self.inside(_child(element, "caption"))
-                return f" [image: {escape(_attribute(element, 'alt') or _target(element))}] {caption}"
-            case "ac:emoticon":
-                name = _attribute(element, "name")
-                fallback = _attribute(element, "emoji-fallback")
+                caption = self.inside(element.find("{ac}caption"))
+                description = element.get("{ac}alt") or _target(element)
+                return f" [image: {escape(description)}] {caption}"
+            case "{ac}emoticon":
+                name = element.get("{ac}name", "")
+                fallback = element.get("{ac}emoji-fallback", "")
                 is_emoji = fallback and not fallback.isascii()
                 return escape(fallback if is_emoji else _EMOTICONS.get(name) or fallback or f":{name}:")
-            case "ac:task-list":
+            case "{ac}task-list":
                 return f"<ul>{self.inside(element)}</ul>"
-            case "ac:task":
-                done = _text(_child(element, "task-status")) == "complete"
+            case "{ac}task":
+                done = _text(element.find("{ac}task-status")) == "complete"
                 return f"<li>{notation.tick(done)} {self.inside(element)}</li>"
-            case "ac:adf-extension":
+            case "{ac}adf-extension":
                 return self._extension(element)
             case "time":
                 return escape(element.get("datetime", ""))
         if tag in _NOT_SHOWN:
             return ""
-        if ":" in tag:
-            is_block = tag in ("ac:layout-cell", "ac:adf-content")
+        if tag.startswith("{"):
+            is_block = tag in ("{ac}layout-cell", "{ac}adf-content")
             return f"<div>{self.inside(element)}</div>" if is_block else self.inside(element)
-        attributes = "".join(
-            f' {name!s}="{escape(value)}"' for name, value in element.items() if "{" not in name
-        )
+        attributes = "".join(f' {key}="{escape(value)}"' for key, value in element.items() if "{" not in key)
         return f"<{tag}{attributes}>{self.inside(element)}" + ("" if tag == "br" else f"</{tag}>")
 
     def _macro(self, macro: etree._Element) -> str:
-        name = _attribute(macro, "name")
-        parameters = {
-            _attribute(each, "name"): _text(each).strip() or _target(each)
-            for each in macro
-            if _name(each) == "ac:parameter"
-        }
+        name = macro.get("{ac}name", "")
+        given = macro.iterfind("{ac}parameter")
+        parameters = {each.get("{ac}name", ""): _text(each).strip() or _target(each) for each in given}
         title = escape(parameters.get("title", ""))
-        code, body = _child(macro, "plain-text-body"), _child(macro, "rich-text-body")
+        code, body = macro.find("{ac}plain-text-body"), macro.find("{ac}rich-text-body")
         if name in _NAVIGATION_MACROS:
             return ""
         if parameters.get("hidden") == "true":
@@ -136,31 +130,20 @@ class _Page:
 
     def _link(self, link: etree._Element) -> str:
         """A link inside Confluence has a page's title or a file's name where others have an address."""
-        label = self.inside(_child(link, "link-body")) or escape(_text(_child(link, "plain-text-link-body")))
-        target = escape(_target(link) or _attribute(link, "anchor"))
+        label = self.inside(link.find("{ac}link-body")) or escape(
+            _text(link.find("{ac}plain-text-link-body"))
+        )
+        target = escape(_target(link) or link.get("{ac}anchor", ""))
         if label and target and label != target:
             return f"{label} (link to: {target})"
         return label or target or self.inside(link)
 
     def _extension(self, extension: etree._Element) -> str:
         """A part from the newer editor, such as a decision or a panel. It comes with a fallback in HTML."""
-        if text := self.inside(_child(extension, "adf-fallback")).strip() or self.inside(extension).strip():
+        if text := self.inside(extension.find("{ac}adf-fallback")).strip() or self.inside(extension).strip():
             return f"<div>{text}</div>"
         self.embeds += 1
         return " [embedded item, not read] "
-
-
-def _name(element: etree._Element) -> str:
-    name = etree.QName(element)
-    return f"{name.namespace}:{name.localname}" if name.namespace else name.localname
-
-
-def _child(element: etree._Element, name: str) -> etree._Element | None:
-    return element.find(f"{{ac}}{name}")
-
-
-def _attribute(element: etree._Element, name: str) -> str:
-    return element.get(f"{{ac}}{name}", "")
 
 
 def _text(element: etree._Element | None) -> str:

@@ -3,6 +3,8 @@
 import re
 from xml.etree.ElementTree import Element
 
+_INVISIBLE_OPERATORS = re.compile("[\u2061-\u2064]")  # Such as "times".
+
 
 def from_office_math(element: Element) -> str:
     """An equation from Word or PowerPoint (OMML), whose tags have lost their namespaces."""
@@ -83,10 +85,7 @@ def from_mathml(element: Element) -> str:
             return f"[{'; '.join(parts)}]"
         case ["mtr", *_]:
             return ", ".join(parts)
-    own = re.sub(
-        "[\u2061-\u2064]", " ", (element.text or "").strip()
-    )  # Invisible operators, such as "times".
-    return _joined([own, *parts])
+    return _joined([_INVISIBLE_OPERATORS.sub(" ", (element.text or "").strip()), *parts])
 
 
 class _OpenEnded(str):

@@ -57,7 +57,6 @@ _NUMBERED, _CHECKLIST = "6", "7"  # Values of a canvas's `data-section-style`.
 
 MAX_SPAN = 100
 
-
 _LINK = re.compile(r"https?://([^/:?#\s@]+)(?::\d+)?(?:[/?#]\S*)?", re.I)
 # A link within the site keeps its target only if its words do not say what it leads to, or it leads to a file.
 _VAGUE_WORDS = re.compile(r"(?:click )?here|this(?: \w+)?|link|source", re.I)
@@ -86,6 +85,7 @@ _EMBEDDED: dict[str, Part] = {
     "iframe": "embedded document", "object": "embedded document", "embed": "embedded document",
     "video": "recording", "audio": "recording", "canvas": "picture",
 }  # fmt: skip
+_MAY_BE_ICONS = "//*[self::i or self::span or self::div or self::td][@class or @aria-label or @title][not(*)]"
 # What is drawn for an equation, beside the MathML that says the same.
 _DRAWN_EQUATIONS = """
     //*[@class='katex-html'][../*/math] | //img[contains(@class, 'mwe-math-fallback')][../*/math]
@@ -96,9 +96,8 @@ _DRAWN_EQUATIONS = """
 def read(file: File) -> Extract:
     decoded = decode_page(file)
     if file.hints.media_type == SLACK_CANVAS:
-        return _read_canvas(decoded.text)
-    page = _read_page(decoded.text, file.hints.host)
-    return replace(page, notes=page.notes + decoded.notes)
+        return _read_canvas(decoded)
+    return _read_page(decoded, file.hints.host)
 
 
 def decode_page(file: File) -> Extract:
@@ -109,9 +108,9 @@ def decode_page(file: File) -> Extract:
     return decode(file.data, next(filter(None, labels), ""))
 
 
-def _read_page(source: str, host: str) -> Extract:
-    root = _parse(source)
-    title = _text_of(next(iter(root.xpath("//title[not(ancestor::svg)]")), None))
+def _read_page(source: Extract, host: str) -> Extract:
+    root = _parse(source.text)
+    title = "".join(map(_text_of, root.xpath("//title[not(ancestor::svg)]")[:1]))
     scripted = root.find(".//script") is not None
     notes = (Paywalled(),) if _is_paywalled(root) else ()
     noscript = " ".join(_text_of(element) for element in root.iter("noscript"))
@@ -136,7 +135,7 @@ def _read_page(source: str, host: str) -> Extract:
         omissions.chars += prose_in_furniture
     if scripted and _is_shell(text, title, noscript):
         raise Unreadable(_NEEDS_SCRIPTS)
-    return replace(omissions.extract(text, *notes), title=title[:MAX_TITLE_CHARS])
+    return replace(omissions.extract(text, *notes, *source.notes), title=title[:MAX_TITLE_CHARS])
 
 
 def _is_paywalled(root: HtmlElement) -> bool:
@@ -180,8 +179,8 @@ def _parse(source: str) -> HtmlElement:
     return root
 
 
-def _text_of(element: HtmlElement | None) -> str:
-    return "" if element is None else " ".join(element.text_content().split())
+def _text_of(element: HtmlElement) -> str:
+    return " ".join(element.text_content().split())
 
 
 def _is_sign_in(root: HtmlElement, title: str) -> bool:
@@ -203,9 +202,9 @@ def _is_shell(text: str, title: str, noscript: str) -> bool:
     return text.lstrip("# ") in {"", title} or any(_SCRIPT_PLEA.search(part) for part in (text, noscript))
 
 
-def _read_canvas(source: str) -> Extract:
+def _read_canvas(source: Extract) -> Extract:
     """Slack gives a canvas as HTML in which every list is a <ul>, whatever it looks like."""
-    root = html.document_fromstring(f"<html>{source}")
+    root = html.document_fromstring(f"<html>{source.text}")
     if root.find(".//form") is not None or root.find(".//title") is not None:
         _read_page(source, "")  # A canvas has neither. This raises if it is Slack's sign-in page.
     for each in root.xpath(f"//*[@data-section-style='{_NUMBERED}']//ul"):
@@ -285,10 +284,8 @@ def _code(element: HtmlElement) -> str:
 def _verbatim(element: HtmlElement) -> str:
     """Highlighters end a line of code with <br>, or put each in a <div>."""
     text = (element.text or "") + "".join([_verbatim(child) + (child.tail or "") for child in element])
-    ends_line = (
-        element.tag in {"br", "div"} and not text.endswith("\n") and not (element.tail or "").startswith("\n")
-    )
-    return f"{text}\n" if ends_line else text
+    has_line_end = text.endswith("\n") or (element.tail or "").startswith("\n")
+    return f"{text}\n" if element.tag in {"br", "div"} and not has_line_end else text
 
 
 def _list(element: HtmlElement, host: str) -> str:
@@ -338,9 +335,7 @@ def _describe_graphics(root: HtmlElement, omissions: Omissions) -> None:
         _replace(element, "")
     for element in root.xpath("//img | //svg[not(ancestor::svg)]"):
         _replace(element, _picture(element, omissions))
-    for element in root.xpath(
-        "//*[self::i or self::span or self::div or self::td][@class or @aria-label or @title][not(*)]"
-    ):
+    for element in root.xpath(_MAY_BE_ICONS):
         if not (element.text or "").strip():
             element.text = _font_icon(element) or element.text
 
@@ -370,9 +365,8 @@ def _picture(element: HtmlElement, omissions: Omissions) -> str:
 
 
 def _font_icon(element: HtmlElement) -> str:
-    is_icon = (
-        element.tag == "i" or element.get("role") == "img" or _ICON_CLASS.search(element.get("class", ""))
-    )
+    has_icon_class = _ICON_CLASS.search(element.get("class", ""))
+    is_icon = element.tag == "i" or element.get("role") == "img" or has_icon_class
     if not is_icon and not _is_alone_in_cell(element):
         return ""
     if label := _label(element):
@@ -393,9 +387,8 @@ def _drawn_mark(element: HtmlElement) -> str:
     file_name = element.get("src", "").rpartition("/")[2][:100]
     if element.tag == "img" and len(file_name.partition(".")[0]) > len("icon-check-green"):
         file_name = ""  # A long name, such as "health-check-latency.png", is that of a real picture.
-    names = " ".join(
-        filter(None, [file_name, *uses, *map(element.get, ("class", "data-icon", "data-lucide"))])
-    )
+    given = map(element.get, ("class", "data-icon", "data-lucide"))
+    names = " ".join(filter(None, [file_name, *uses, *given]))
     return next((f" {mark} " for mark, pattern in _ICONS.items() if pattern.search(names)), "")
 
 

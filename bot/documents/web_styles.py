@@ -12,8 +12,8 @@ from typing import Any
 
 import cssselect2  # type: ignore[import-untyped]
 import tinycss2  # type: ignore[import-untyped]
-from lxml import html
 from lxml.html import HtmlElement
+from lxml.html.builder import E
 from tinycss2.color3 import parse_color  # type: ignore[import-untyped]
 
 from bot.documents import notation
@@ -50,54 +50,41 @@ _OFF_SCREEN = re.compile(r"-\d{4,}px|-\d{3,}r?em")
 _TAGS = {"super": "sup", "sub": "sub"}
 
 
-class Stylesheet:
-    """All the `<style>` sheets of one page."""
+def _styled(root: HtmlElement) -> Iterator[tuple[HtmlElement, Style]]:
+    """Each element, parents first, with its own style. `content` is that of its `::before` or `::after`."""
+    matcher = cssselect2.Matcher()
+    for sheet in root.xpath("//style[not(ancestor::noscript or ancestor::template)]"):
+        if not _OTHER_MEDIA.search(sheet.get("media", "")):
+            _add_rules(matcher, tinycss2.parse_stylesheet(sheet.text or "", True, True))
+    for wrapper in cssselect2.ElementWrapper.from_html_root(root).iter_subtree():
+        element = wrapper.etree_element
+        style: Style = {}
+        important: Style = {}
+        for *_, pseudo_element, (normal, forced) in matcher.match(wrapper):
+            if pseudo_element is None:
+                style |= normal
+                important |= forced
+            elif "content" in normal:
+                style["content"] = normal["content"]
+        normal, forced = _inline(element.get("style", ""))
+        yield element, style | normal | important | forced
 
-    def __init__(self, root: HtmlElement) -> None:
-        self._matcher = cssselect2.Matcher()
-        for sheet in root.xpath("//style[not(ancestor::noscript or ancestor::template)]"):
-            if not _OTHER_MEDIA.search(sheet.get("media", "")):
-                self._add(tinycss2.parse_stylesheet(sheet.text or "", True, True))
 
-    def styled(self, root: HtmlElement) -> Iterator[tuple[HtmlElement, Style]]:
-        """Each element, parents first, with its own style. `content` is that of its `::before` or `::after`."""
-        for wrapper in cssselect2.ElementWrapper.from_html_root(root).iter_subtree():
-            element = wrapper.etree_element
-            style: Style = {}
-            important: Style = {}
-            for *_, pseudo_element, (normal, forced) in self._matcher.match(wrapper):
-                if pseudo_element is None:
-                    style |= normal
-                    important |= forced
-                elif "content" in normal:
-                    style["content"] = normal["content"]
-            normal, forced = _inline(element.get("style", ""))
-            yield element, style | normal | important | forced
-
-    def _add(self, rules: Iterable[Any]) -> None:
-        for rule in rules:
-            if rule.type == "qualified-rule":
-                self._add_rule(rule)
-            elif rule.type == "at-rule" and _applies(rule):
-                self._add(tinycss2.parse_rule_list(rule.content, True, True))
-
-    def _add_rule(self, rule: Any) -> None:
-        declarations = _declarations(rule.content)
+def _add_rules(matcher: cssselect2.Matcher, rules: Iterable[Any]) -> None:
+    for rule in rules:
+        if rule.type == "at-rule" and _applies(rule):
+            _add_rules(matcher, tinycss2.parse_rule_list(rule.content, True, True))
         # Matching "any earlier sibling" takes quadratic time in a long list.
-        if any(declarations) and "~" not in rule.prelude:
+        elif rule.type == "qualified-rule" and "~" not in rule.prelude:
+            declarations = _declarations(rule.content)
             with suppress(cssselect2.SelectorError):  # A browser also skips a rule that it does not know.
-                for selector in cssselect2.compile_selector_list(rule.prelude):
-                    self._matcher.add_selector(selector, declarations)
+                for selector in cssselect2.compile_selector_list(rule.prelude) if any(declarations) else []:
+                    matcher.add_selector(selector, declarations)
 
 
 def _applies(rule: Any) -> bool:
     holds_rules = rule.content and rule.lower_at_keyword in {"media", "layer", "supports"}
     return bool(holds_rules) and not _OTHER_MEDIA.search(tinycss2.serialize(rule.prelude))
-
-
-@lru_cache(maxsize=1024)
-def _inline(attribute: str) -> tuple[Style, Style]:
-    return _declarations(attribute)
 
 
 def _declarations(source: Any) -> tuple[Style, Style]:
@@ -109,6 +96,9 @@ def _declarations(source: Any) -> tuple[Style, Style]:
             name = each.lower_name.removesuffix("-line").removesuffix("-color")
             (important if each.important else normal)[name] = tinycss2.serialize(each.value).strip().lower()
     return normal, important
+
+
+_inline = lru_cache(maxsize=1024)(_declarations)  # A page repeats the same few `style` attributes.
 
 
 @dataclass(frozen=True)
@@ -135,10 +125,9 @@ def apply_styles(root: HtmlElement, omissions: Omissions) -> None:
     # With scripts or sheets in other files, a page may look quite different from what is known here.
     self_contained = not root.xpath("boolean(//script | //link[contains(@rel, 'stylesheet')])")
     opened_by_click = {name for names in root.xpath("//@aria-controls") for name in names.split()}
-    inherited: dict[HtmlElement | None, _Inherited] = {
-        None: _Inherited(background="white" if self_contained else "")
-    }
-    for element, style in list(Stylesheet(root).styled(root)):
+    page = _Inherited(background="white" if self_contained else "")
+    inherited: dict[HtmlElement | None, _Inherited] = {None: page}
+    for element, style in list(_styled(root)):
         parent = inherited.get(element.getparent())
         if parent is None or element.tag in {"head", "script", "style"}:
             continue
@@ -209,7 +198,7 @@ def _inherit(parent: _Inherited, element: HtmlElement, style: Style, self_contai
 
 def _rewrite_text(element: HtmlElement, style: _Inherited, omissions: Omissions) -> None:
     hidden = style.hides_text
-    if not hidden and not (style.font and notation.is_symbol_font(style.font)):
+    if not hidden and not notation.is_symbol_font(style.font):
         return
 
     def shown(text: str | None) -> str:
@@ -233,18 +222,14 @@ def _drop(element: HtmlElement, omissions: Omissions) -> None:
 def _wrap(element: HtmlElement, tag: str) -> None:
     """Put an element's content inside a new tag, without breaking up its paragraphs, lists or tables."""
     if next(element.iterdescendants(*_STRUCTURE), None) is None:
-        wrapper = html.Element(tag)
-        wrapper.text, element.text = element.text, None
-        wrapper.extend(list(element))
-        element.append(wrapper)
+        text, element.text = element.text or "", None
+        element.append(E(tag, text, *element))
         return
     for child in list(element):
         _wrap(child, tag)
-        if (child.tail or "").strip():
-            wrapper = html.Element(tag)
-            wrapper.text, child.tail = child.tail, None
-            child.addnext(wrapper)
-    if (element.text or "").strip():
-        wrapper = html.Element(tag)
-        wrapper.text, element.text = element.text, None
-        element.insert(0, wrapper)
+        if (tail := child.tail) and tail.strip():
+            child.tail = None
+            child.addnext(E(tag, tail))
+    if (start := element.text) and start.strip():
+        element.text = None
+        element.insert(0, E(tag, start))

@@ -64,13 +64,9 @@ class Frame:
         """Draw an area inside the page as a person sees it, with up to `scale` pixels to a point."""
         bounds = self.bounds
         scale = min(scale, (max_pixels / max(area.area, 1)) ** 0.5)
-        margins = (
-            area.left - bounds.left,
-            area.bottom - bounds.bottom,
-            bounds.right - area.right,
-            bounds.top - area.top,
-        )
-        image: Image = self._page.render(scale=scale, crop=margins).to_pil()
+        left, bottom = area.left - bounds.left, area.bottom - bounds.bottom
+        right, top = bounds.right - area.right, bounds.top - area.top
+        image: Image = self._page.render(scale=scale, crop=(left, bottom, right, top)).to_pil()
         return image
 
     def is_blank(self, area: Box) -> bool:
@@ -109,7 +105,6 @@ class Characters:
             self._raw, self._count = self._page.raw, self._page.count_chars()
         self._rect, self._matrix = raw.FS_RECTF(), raw.FS_MATRIX()
         self._objects: dict[int, TextObject] = {}  # By the address of the handle.
-        self._fonts: dict[int, str] = {}
         self.text = RIGHT_TO_LEFT.sub(self._with_ligatures_in_order, self._with_lost_marked(self._all_text()))
 
     def runs(self) -> list[Run]:
@@ -213,17 +208,11 @@ class Characters:
             size = abs(raw.FPDFText_GetFontSize(self._raw, index)) * math.hypot(matrix.c, matrix.d)
             along, across = self.frame.point(matrix.a, matrix.b)
             upright = abs(across) < 0.1 * along
-            self._objects[address] = TextObject(handle, self._font(handle), max(size, 0.01), upright)
-        return self._objects[address]
-
-    def _font(self, handle: Any) -> str:
-        font = raw.FPDFTextObj_GetFont(handle)
-        address = address_of(font)
-        if address not in self._fonts:
             name = create_string_buffer(256)
-            raw.FPDFFont_GetBaseFontName(font, name, len(name))
-            self._fonts[address] = name.value.decode(errors="replace")
-        return self._fonts[address]
+            raw.FPDFFont_GetBaseFontName(raw.FPDFTextObj_GetFont(handle), name, len(name))
+            font = name.value.decode(errors="replace")
+            self._objects[address] = TextObject(handle, font, max(size, 0.01), upright)
+        return self._objects[address]
 
     def _quarter_turns(self) -> int | None:
         """The direction in which most of the text runs, or None if there is no text."""
@@ -246,9 +235,8 @@ class Characters:
             unmapped = [index for index in unmapped if not " " <= text[index] <= "z"]
         oddities = Counter(self._object_at(found.start()).font for found in _GIBBERISH.finditer(text))
         if fonts := {font for font, count in oddities.items() if count > 2}:
-            unmapped += [
-                i for i, char in enumerate(text) if char.strip() and self._object_at(i).font in fonts
-            ]
+            letters = (index for index, char in enumerate(text) if char.strip())
+            unmapped += [index for index in letters if self._object_at(index).font in fonts]
         characters = list(text)
         for index in (*unmapped, *(found.start() for found in _MEANINGLESS.finditer(text))):
             font = self._object_at(index).font

@@ -16,7 +16,7 @@ from bot.documents.file import File
 from bot.documents.layout import Box
 from bot.documents.model import Embedded, Extract, Unreadable
 from bot.documents.pdf.characters import LOST, Characters
-from bot.documents.pdf.page import SCAN_SCALE, STAMP_CHARS, Page, read_page
+from bot.documents.pdf.page import SCAN_SCALE, STAMP_CHARS, Page, Recogniser, read_page
 
 MAX_SCANNED_PAGES = 30
 _LOGO_HEIGHT = 80  # In points.
@@ -26,12 +26,12 @@ _LOCKED = (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
 
 def read(file: File) -> Extract:
     with _opened(file.data) as pdf:
-        pages = _pages(pdf)
-        recognised, obstacle = _recognise(pdf, pages, file.hints.language)
+        pages = [_page(pdf, index) for index in range(len(pdf))]
+        obstacle = _recognise(pdf, pages, file.hints.language)
         attached = pdf.count_attachments() + sum(page.attached_files for page in pages)
 
-    parts = [_written(index + 1, page, recognised.get(index)) for index, page in enumerate(pages)]
-    blank = sum(not recognised.get(index) and _lacks_text(page) for index, page in enumerate(pages))
+    parts = [_written(number, page) for number, page in enumerate(pages, 1)]
+    blank = sum(map(_lacks_text, pages))
     if blank == len(pages) or not any(parts):
         raise Unreadable(obstacle or notices.CannotRead(reason="scan"))
 
@@ -40,7 +40,7 @@ def read(file: File) -> Extract:
         notes.append(notices.CharactersLost(count=lost))
     if obstacle:
         notes.append(obstacle)
-    if count := sum(bool(recognised.get(i)) or page.kind == "recognised" for i, page in enumerate(pages)):
+    if count := sum(bool(page.scanned) or page.kind == "recognised" for page in pages):
         notes.append(notices.PagesRecognised(count=count, pages=len(pages)))
     if any(page.has_hidden_text for page in pages):
         notes.append(notices.HiddenText())
@@ -48,23 +48,17 @@ def read(file: File) -> Extract:
         notes.append(notices.NotSent(part="picture", count=count))
     if attached:
         notes.append(notices.LeftOut(part="attached file", count=attached))
-    return Extract(
-        "\n\n".join(filter(None, parts)),
-        tuple(notes),
-        left_out_chars=sum(page.hidden_chars for page in pages),
-    )
+    hidden_chars = sum(page.hidden_chars for page in pages)
+    return Extract("\n\n".join(filter(None, parts)), tuple(notes), left_out_chars=hidden_chars)
 
 
 @contextmanager
 def pdf_pictures(file: File) -> Iterator[list[Embedded]]:
     """The pictures and drawings. Each is drawn from its page, so what is cropped or covered stays unseen."""
     with _opened(file.data) as pdf:
-        pages = _pages(pdf)
+        pages = [_page(pdf, index) for index in range(len(pdf))]
         _recognise(pdf, pages, file.hints.language, with_scans=False)
-        yield [
-            Embedded(f"page {index + 1}", partial(_render, pdf, index, area))
-            for index, area in _figures(pages)
-        ]
+        yield [Embedded(f"page {at + 1}", partial(_render, pdf, at, area)) for at, area in _figures(pages)]
 
 
 @contextmanager
@@ -79,42 +73,37 @@ def _opened(data: bytes) -> Iterator[pdfium.PdfDocument]:
         raise Unreadable(notices.CannotRead(reason=reason)) from None
 
 
-def _pages(pdf: pdfium.PdfDocument) -> list[Page]:
-    pages = []
-    for index in range(len(pdf)):
-        with closing(pdf[index]) as page:
-            pages.append(read_page(page))
-    return pages
+def _page(pdf: pdfium.PdfDocument, index: int, recognise: Recogniser | None = None) -> Page:
+    with closing(pdf[index]) as page:
+        return read_page(page, recognise)
 
 
 def _recognise(
     pdf: pdfium.PdfDocument, pages: list[Page], language: str, *, with_scans: bool = True
-) -> tuple[dict[int, str], Notice | None]:
-    """The text of the scanned pages by their index, and what kept any text from being read.
+) -> Notice | None:
+    """Give the scanned pages their text, and say what kept any text from being read.
 
     Each page with text that could not be decoded is read again, and replaced in `pages`.
     """
     scans = [index for index, page in enumerate(pages) if page.kind == "scan" and with_scans]
     undecoded = [index for index, page in enumerate(pages) if page.kind != "scan" and LOST in page.text]
     if len(scans) > MAX_SCANNED_PAGES:
-        return {}, notices.TooManyScannedPages(count=len(scans), limit=MAX_SCANNED_PAGES)
-    texts: dict[int, str] = {}
+        return notices.TooManyScannedPages(count=len(scans), limit=MAX_SCANNED_PAGES)
     is_poor = False
     try:
         for index in undecoded[: MAX_SCANNED_PAGES - len(scans)]:
-            with closing(pdf[index]) as page:
-                pages[index] = read_page(page, partial(ocr.recognise_lines, language=language))
+            pages[index] = _page(pdf, index, partial(ocr.recognise_lines, language=language))
             is_poor |= pages[index].text.count(LOST) > STAMP_CHARS
         for index in scans:
             found = ocr.recognise(_render(pdf, index), language)
             if found.is_poor:
-                is_poor, texts[index] = True, _without_guesses(found)
+                is_poor, pages[index].scanned = True, _without_guesses(found)
             # A scan that shows nothing but the page's own stamp has given no text.
             elif len(text := found.text) > 1.2 * len(pages[index].text):
-                texts[index] = text
-        return texts, notices.PoorlyRecognised(package=ocr.missing_package(language)) if is_poor else None
+                pages[index].scanned = text
+        return notices.PoorlyRecognised(package=ocr.missing_package(language)) if is_poor else None
     except ocr.RecognitionFailed as failure:
-        return texts, notices.CannotRecognise(installed=failure.installed)
+        return notices.CannotRecognise(installed=failure.installed)
 
 
 def _without_guesses(found: ocr.Recognised) -> str:
@@ -137,14 +126,14 @@ def _figures(pages: list[Page]) -> list[tuple[int, Box]]:
     return [(index, area) for index, area in found if repeats[area] <= len(pages) / 2 or first[area] == index]
 
 
-def _written(number: int, page: Page, recognised: str | None) -> str:
+def _written(number: int, page: Page) -> str:
     exact, marked = f"[Page {number}]", f"[Page {number}, {ocr.MARK}]"
     own = "\n".join(filter(None, (page.text, page.extras)))
-    parts = [(marked if page.kind == "recognised" else exact, own), (marked, recognised)]
+    parts = [(marked if page.kind == "recognised" else exact, own), (marked, page.scanned)]
     return "\n".join(f"{heading}\n{text}" for heading, text in parts if text)
 
 
 def _lacks_text(page: Page) -> bool:
     if page.kind == "scan":
-        return len(page.text) < STAMP_CHARS
+        return not page.scanned and len(page.text) < STAMP_CHARS
     return not (page.text or page.extras or page.has_hidden_text)

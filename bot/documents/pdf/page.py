@@ -2,152 +2,16 @@
 
 import re
 from collections.abc import Callable, Sequence
-from ctypes import POINTER, c_ushort, cast, create_string_buffer
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import pypdfium2 as pdfium
-import pypdfium2.raw as raw
 from PIL import Image, ImageOps, ImageStat
 
 from bot.documents import notation, ocr
 from bot.documents.layout import Box, Run, page_text, place_for
 from bot.documents.pdf.characters import LOST, Characters, Frame
-from bot.documents.pdf.graphics import Graphics, Shape, Visibility, graphics_of
-
-_NOT_SHOWN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
-_COVERING = (raw.FPDF_ANNOT_SQUARE, raw.FPDF_ANNOT_REDACT, raw.FPDF_ANNOT_INK, raw.FPDF_ANNOT_FREETEXT)
-_TICK_FIELDS = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
-_VALUE_FIELDS = (raw.FPDF_FORMFIELD_TEXTFIELD, raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
-
-
-@dataclass(frozen=True)
-class Comment:
-    text: str
-    author: str
-    marked: list[Box]  # The stretches of text that it is about.
-
-
-@dataclass(frozen=True)
-class FormField:
-    name: str
-    value: str
-    box: Box
-
-
-@dataclass
-class Annotations:
-    """The annotations of one page."""
-
-    links: list[tuple[Box, str]] = field(default_factory=list)
-    struck: list[Box] = field(default_factory=list)
-    covers: list[Box] = field(default_factory=list)
-    comments: list[Comment] = field(default_factory=list)
-    fields: list[FormField] = field(default_factory=list)
-    drawings: list[Box] = field(default_factory=list)  # Stamps and handwriting.
-    attached_files: int = 0
-    has_hidden_text: bool = False
-
-
-def annotations_of(page: pdfium.PdfPage, frame: Frame) -> Annotations:
-    found = Annotations()
-    for index in range(raw.FPDFPage_GetAnnotCount(page)):
-        annotation = raw.FPDFPage_GetAnnot(page, index)
-        try:
-            _add(found, annotation, page.pdf, frame)
-        finally:
-            raw.FPDFPage_CloseAnnot(annotation)
-    return found
-
-
-def _add(found: Annotations, annotation: Any, pdf: pdfium.PdfDocument, frame: Frame) -> None:
-    kind = raw.FPDFAnnot_GetSubtype(annotation)
-    rect = raw.FS_RECTF()
-    raw.FPDFAnnot_GetRect(annotation, rect)
-    (left, right), (bottom, top) = sorted((rect.left, rect.right)), sorted((rect.bottom, rect.top))
-    box = frame.box(left, bottom, right, top)
-    if kind == raw.FPDF_ANNOT_POPUP:  # It only repeats the comment that it belongs to.
-        return
-    if raw.FPDFAnnot_GetFlags(annotation) & _NOT_SHOWN:
-        found.has_hidden_text |= bool(_entry(annotation, b"Contents") or _entry(annotation, b"V"))
-    elif kind == raw.FPDF_ANNOT_LINK:
-        if target := _target(annotation, pdf):
-            found.links += [(area, target) for area in _marked(annotation, frame) or [box]]
-    elif kind == raw.FPDF_ANNOT_WIDGET:
-        _add_field(found, annotation, pdf, box)
-    else:
-        marked = _marked(annotation, frame) if kind != raw.FPDF_ANNOT_TEXT else []
-        if text := _entry(annotation, b"Contents"):
-            found.comments.append(Comment(text, _entry(annotation, b"T"), marked))
-        if kind == raw.FPDF_ANNOT_STRIKEOUT:
-            found.struck += marked or [box]
-        if kind in _COVERING or kind == raw.FPDF_ANNOT_HIGHLIGHT:
-            found.covers.append(box)
-        if kind in (raw.FPDF_ANNOT_STAMP, raw.FPDF_ANNOT_INK) and box.overlaps(frame.bounds):
-            found.drawings.append(box)
-        found.attached_files += kind == raw.FPDF_ANNOT_FILEATTACHMENT
-
-
-def _add_field(found: Annotations, annotation: Any, pdf: pdfium.PdfDocument, box: Box) -> None:
-    if not (form := pdf.formenv):  # The file has lost its list of fields, but this one still shows.
-        if value := _entry(annotation, b"V"):
-            found.fields.append(FormField(_entry(annotation, b"T"), value, box))
-        return
-    kind = raw.FPDFAnnot_GetFormFieldType(form, annotation)
-    name = _string(raw.FPDFAnnot_GetFormFieldAlternateName, form, annotation) or _string(
-        raw.FPDFAnnot_GetFormFieldName, form, annotation
-    )
-    if kind in _TICK_FIELDS:
-        if kind == raw.FPDF_FORMFIELD_RADIOBUTTON:
-            name += f" ({_string(raw.FPDFAnnot_GetFormFieldExportValue, form, annotation)})"
-        found.fields.append(FormField(name, notation.tick(raw.FPDFAnnot_IsChecked(form, annotation)), box))
-    elif kind in _VALUE_FIELDS and (value := _chosen(form, annotation)):
-        if raw.FPDFAnnot_GetFormFieldFlags(form, annotation) & raw.FPDF_FORMFLAG_TEXT_PASSWORD:
-            found.has_hidden_text = True
-        else:
-            found.fields.append(FormField(name, value, box))
-
-
-def _chosen(form: Any, annotation: Any) -> str:
-    """What a field shows. A list stores a code for each choice, and shows its label."""
-    labels = [
-        _string(raw.FPDFAnnot_GetOptionLabel, form, annotation, index)
-        for index in range(raw.FPDFAnnot_GetOptionCount(form, annotation))
-        if raw.FPDFAnnot_IsOptionSelected(form, annotation, index)
-    ]
-    return ", ".join(labels) or _string(raw.FPDFAnnot_GetFormFieldValue, form, annotation)
-
-
-def _target(annotation: Any, pdf: pdfium.PdfDocument) -> str:
-    """Where a link leads. One that stays inside the document has no target worth giving."""
-    action = raw.FPDFLink_GetAction(raw.FPDFAnnot_GetLink(annotation))
-    if not action:
-        return ""
-    buffer = create_string_buffer(raw.FPDFAction_GetURIPath(pdf, action, None, 0) + 1)
-    raw.FPDFAction_GetURIPath(pdf, action, buffer, len(buffer))
-    return buffer.value.decode(errors="replace")
-
-
-def _marked(annotation: Any, frame: Frame) -> list[Box]:
-    boxes, quad = [], raw.FS_QUADPOINTSF()
-    for index in range(raw.FPDFAnnot_CountAttachmentPoints(annotation)):
-        if raw.FPDFAnnot_GetAttachmentPoints(annotation, index, quad):
-            xs, ys = (quad.x1, quad.x2, quad.x3, quad.x4), (quad.y1, quad.y2, quad.y3, quad.y4)
-            boxes.append(frame.box(min(xs), min(ys), max(xs), max(ys)))
-    return boxes
-
-
-def _entry(annotation: Any, key: bytes) -> str:
-    return _string(raw.FPDFAnnot_GetStringValue, annotation, key)
-
-
-def _string(function: Callable[..., int], *arguments: Any) -> str:
-    """Call a PDFium function that first gives the size of its text, and then fills a buffer with UTF-16."""
-    size = function(*arguments, None, 0)
-    buffer = create_string_buffer(size)
-    function(*arguments, cast(buffer, POINTER(c_ushort)), size)
-    return " ".join(buffer.raw[:-2].decode("utf-16-le", "replace").split())
-
+from bot.documents.pdf.graphics import Annotations, Graphics, Shape, Visibility
 
 # A scanner app stamps its name or a page number on each picture. That does not make it a page of text.
 STAMP_CHARS = 40
@@ -157,7 +21,7 @@ _MARGIN_SHARE = 0.1
 _BLANK_DEVIATION = 4  # In shades of grey, out of 255.
 _USUAL_SIZE = 10  # In points.
 
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
+_UNREADABLE = re.compile(r"[\x00-\x08\x0e-\x1f\ue000-\uf8ff]")  # Control codes and private ones.
 _ONE_NUMBER = re.compile(r"[-+]?[\d.,]+%? ?")
 _PRIVATE_USE = re.compile(r"[\ue000-\uf8ff]")
 _FONT_AWESOME = str.maketrans("\uf00c\uf058\uf14a\uf046\uf00d\uf057\uf096", "✓✓☑☑✗✗☐")
@@ -172,7 +36,7 @@ _MIN_DRAWING_SHAPES = 3
 _LABEL_MARGIN = 40  # A chart's labels and legend stand about this far around its shapes.
 
 
-@dataclass(frozen=True)
+@dataclass
 class Page:
     """What one page holds."""
 
@@ -183,23 +47,23 @@ class Page:
     has_hidden_text: bool
     hidden_chars: int
     attached_files: int
+    scanned: str = ""  # The text that Tesseract finds in a scan.
 
 
 def read_page(page: pdfium.PdfPage, recognise: Recogniser | None = None) -> Page:
     """Text that cannot be decoded is given to `recognise`. Without that, it stays lost."""
     characters = Characters(page)
-    bounds = characters.frame.bounds
-    graphics = graphics_of(page, characters.frame)
-    annotations = annotations_of(page, characters.frame)
+    frame, bounds = characters.frame, characters.frame.bounds
+    graphics, annotations = Graphics(page, frame), Annotations(page, frame)
     runs, hidden = Visibility(characters, graphics, annotations.covers).sort()
 
     pictures = _pictures(graphics, bounds)
-    drawing = _drawing(graphics, runs, bounds)
+    drawings = _drawings(graphics, runs, bounds)
     kind: Kind = "text"
     is_covered = sum(picture.area for picture in pictures) > _SCAN_SHARE * bounds.area
     # Some programs draw each letter as a small picture.
     is_covered |= sum(shape.is_picture for shape in graphics.shapes) > _MAX_ICON_SHAPES
-    if (is_covered or pictures or drawing) and _is_only_a_stamp(runs, bounds, is_covered):
+    if (is_covered or pictures or drawings) and _is_only_a_stamp(runs, bounds, is_covered):
         layer = [run for run in hidden if any(picture.overlaps(run.box) for picture in pictures)]
         if is_covered and sum(len(run.text) for run in layer) >= STAMP_CHARS:
             kind = "recognised"
@@ -209,28 +73,27 @@ def read_page(page: pdfium.PdfPage, recognise: Recogniser | None = None) -> Page
             kind = "scan"
 
     runs = _with_marks(runs, characters, graphics, annotations)
-    comments = [_comment(comment, runs, characters) for comment in annotations.comments]
-    inserts = [(field.box, field.value) for field in annotations.fields]
+    extras = [_comment(*comment, runs, characters) for comment in annotations.comments]
+    if annotations.fields:
+        extras += ["[Form fields]", *(f"{name}: {value}" for name, value, _box in annotations.fields)]
+    inserts = [(box, value) for _name, value, box in annotations.fields]
     if kind == "text":
-        inserts += _icons(
-            graphics, characters.frame, runs, [*(box for box, _value in inserts), *filter(None, [drawing])]
-        )
+        inserts += _icons(graphics, frame, runs, taken=[*(box for box, _value in inserts), *drawings])
     for box, text in inserts:
         runs = _with_inserted(runs, characters, box, text)
     runs = [_as_drawn(run, characters) for run in runs]
     if recognise:
         runs = [piece for run in runs for piece in _split_at_lost(run, characters)]
-        if _recover([run for run in runs if LOST in run.text and run.upright], characters.frame, recognise):
+        if _recover([run for run in runs if LOST in run.text and run.upright], frame, recognise):
             kind = "recognised"
     text = page_text(runs, graphics.rules)
 
-    figures = [*pictures, *filter(None, [drawing]), *(box.within(bounds) for box in annotations.drawings)]
+    figures = [*pictures, *drawings, *annotations.drawings]
     if LOST in text or (kind == "scan" and not figures):
         figures = [bounds]  # A picture of the page shows what could not be read.
-    listed = [f"{field.name}: {field.value}" for field in annotations.fields]
     return Page(
         _cleaned(text),
-        _cleaned("\n".join([*comments, *(["[Form fields]", *listed] if listed else [])])),
+        _cleaned("\n".join(extras)),
         kind,
         figures,
         bool(hidden) or annotations.has_hidden_text,
@@ -259,9 +122,7 @@ def _recover(lost: Sequence[Run], frame: Frame, recognise: Recogniser) -> bool:
         ink = ImageOps.autocontrast(ImageOps.invert(ink) if shades.median[0] < 128 else ink)
         if shades.stddev[0] < _BLANK_DEVIATION:
             run.text = " "
-        elif run.text.strip() == LOST and _is_dash(
-            ink
-        ):  # Tesseract finds no word in a sign that stands alone.
+        elif run.text.strip() == LOST and _is_dash(ink):  # Tesseract finds no word in a lone sign.
             run.text = run.text.replace(LOST, "-")
         else:
             alone.paste(ink, corners)
@@ -338,18 +199,18 @@ def _with_inserted(runs: list[Run], characters: Characters, box: Box, text: str)
     return [*runs[:place], Run(f"{text} ", box.left, box.right, baseline, size), *runs[place:]]
 
 
-def _comment(comment: Comment, runs: Sequence[Run], characters: Characters) -> str:
+def _comment(text: str, author: str, marked: list[Box], runs: Sequence[Run], characters: Characters) -> str:
     words = [
         word.text.strip()
-        for box in comment.marked
+        for box in marked
         for run in runs
         if run.start >= 0 and box.overlaps(run.box)
         for word in characters.words(run)
         if box.holds(*word.box.centre)
     ]
-    by = f" by {comment.author}" if comment.author else ""
+    by = f" by {author}" if author else ""
     on = f' on "{" ".join(words)}"' if words else ""
-    return f"[Comment{by}{on}] {comment.text}"
+    return f"[Comment{by}{on}] {text}"
 
 
 def _as_drawn(run: Run, characters: Characters) -> Run:
@@ -366,14 +227,10 @@ def _as_drawn(run: Run, characters: Characters) -> Run:
 
 def _cleaned(text: str) -> str:
     joined = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
-    return _PRIVATE_USE.sub(
-        notation.UNKNOWN_SYMBOL, _CONTROL.sub(notation.UNKNOWN_SYMBOL, joined.replace("\ufffe", "-"))
-    )
+    return _UNREADABLE.sub(notation.UNKNOWN_SYMBOL, joined.replace("\ufffe", "-"))
 
 
-def _icons(
-    graphics: Graphics, frame: Frame, runs: Sequence[Run], taken: Sequence[Box]
-) -> list[tuple[Box, str]]:
+def _icons(graphics: Graphics, frame: Frame, runs: list[Run], taken: list[Box]) -> list[tuple[Box, str]]:
     """Each small drawing that stands in line with some text, outside the `taken` areas, and its sign."""
     small = [shape for shape in graphics.shapes if _is_icon_sized(shape.box) or _is_tick(shape)]
     if len(small) > _MAX_ICON_SHAPES:
@@ -405,11 +262,11 @@ def _pictures(graphics: Graphics, page: Box) -> list[Box]:
     return [area for area in areas if min(area.width, area.height) > _ICON_SIZES[1] / 2]
 
 
-def _drawing(graphics: Graphics, runs: Sequence[Run], page: Box) -> Box | None:
-    """The area of a chart or diagram that is drawn with paths. A shape behind text is only its background."""
+def _drawings(graphics: Graphics, runs: Sequence[Run], page: Box) -> list[Box]:
+    """One area for the charts and diagrams drawn with paths, if any. A shape behind text is only its background."""
     paths = [shape for shape in graphics.shapes if not shape.is_picture and shape.box.area < 0.8 * page.area]
     if len(paths) < _MIN_DRAWING_SHAPES:
-        return None
+        return []
     centres = [run.box.centre for run in runs]
     backgrounds, bare = [], []
     for shape in paths[:_MAX_ICON_SHAPES]:
@@ -421,8 +278,8 @@ def _drawing(graphics: Graphics, runs: Sequence[Run], page: Box) -> Box | None:
     rows = {(round(box.bottom), round(box.top)) for box in backgrounds}
     bare = [box for box in bare if (round(box.bottom), round(box.top)) not in rows]
     if len(bare) < _MIN_DRAWING_SHAPES and len(paths) <= _MAX_ICON_SHAPES:
-        return None
-    return Box.around(shape.box for shape in paths).grown(_LABEL_MARGIN).within(page)
+        return []
+    return [Box.around(shape.box for shape in paths).grown(_LABEL_MARGIN).within(page)]
 
 
 def _sign(group: list[Shape], frame: Frame) -> str:
