@@ -82,9 +82,8 @@ async def _stop(process: asyncio.SubprocessTransport, captured: _ProcessOutput) 
     """End the whole process group: first with SIGTERM, then with SIGKILL."""
 
     async def send(number: signal.Signals) -> None:
-        with suppress(
-            ProcessLookupError, PermissionError
-        ):  # macOS raises the second for a group that has exited.
+        # macOS raises `PermissionError` for a group that has exited.
+        with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.get_pid(), number)
         with suppress(TimeoutError):
             async with asyncio.timeout(STOP_GRACE_S):

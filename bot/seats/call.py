@@ -59,12 +59,8 @@ class Call:
             if outcome.lost:
                 self._bill.add_estimate()
             # OpenAI streams some models only to organisations that it has verified.
-            if (
-                streams_after_loss
-                and request.stream
-                and not outcome.temporary
-                and "stream" in outcome.words.lower()
-            ):
+            refuses_streams = not outcome.temporary and "stream" in outcome.words.lower()
+            if streams_after_loss and request.stream and refuses_streams:
                 request.stream = False
                 continue
             if fallbacks < MAX_FALLBACKS and (changed := request.fall_back(outcome)):
@@ -92,13 +88,10 @@ class Call:
             arguments, exchange = request.arguments(), Exchange(self._network)
             try:
                 outcome = self._read(await complete(arguments, exchange), exchange)
-            except (
-                Exception
-            ) as error:  # LiteLLM raises many kinds, and so does a reply of an unexpected shape.
+            # LiteLLM raises many kinds, and so does a reply of an unexpected shape.
+            except Exception as error:
                 outcome = fault_in(exchange, error, request.endpoint, search=request.search) or NOT_AN_ANSWER
-            except (
-                asyncio.CancelledError
-            ):  # The time has run out, but the provider goes on, and charges for it.
+            except asyncio.CancelledError:  # Time ran out, but the provider goes on, and charges for it.
                 if exchange.sent:
                     self._bill.add_estimate()
                 raise
@@ -129,9 +122,8 @@ class Call:
         at_limit = is_cut or completion.output_tokens == request.limit_tokens
         if not text:
             return AttemptError(Cause.EMPTY, notices.OnlyReasoning() if at_limit else notices.NoAnswer())
-        objects = (
-            [each for reply in (*self._paused, exchange) for each in reply.objects] if request.search else []
-        )
+        replies = [*self._paused, exchange] if request.search else []
+        objects = [each for reply in replies for each in reply.objects]
         citations = citations_in(objects)
         searched = places_searched(objects, citations)
         if request.search and not searched:

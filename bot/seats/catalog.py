@@ -95,9 +95,7 @@ class Endpoint:
 
     def __init__(self, model: ModelConfig, environ: Mapping[str, str]) -> None:
         self.model = model
-        self.provider, name = split_name(
-            model.model
-        )  # The provider is empty if the model's name does not say.
+        self.provider, name = split_name(model.model)
         self.known = known = _provider_named(self.provider)
         self.name = known.spelled.get(name, name)
 
@@ -115,9 +113,8 @@ class Endpoint:
             variables = (model.api_key_env,)
         found_in = first_set(variables, environ)
         self.key = environ[found_in].strip() if found_in else None
-        self.key_variable = found_in or next(
-            iter(variables), ""
-        )  # Where the key is, or else where it belongs.
+        # Where the key was found, or else where it belongs.
+        self.key_variable = found_in or next(iter(variables), "")
         self.needs_key = bool(model.api_key_env) or (known.needs_key and not own_address)
 
     @property
@@ -137,9 +134,8 @@ class Endpoint:
         if name in self.known.listed_as:
             return self.known.listed_as[name]
         names = [name]
-        if (
-            self.model.base_model or self.is_cloud
-        ):  # A provider, a route or the rest of an ARN may stand in front.
+        # A provider, a route or the rest of an ARN may stand in front.
+        if self.model.base_model or self.is_cloud:
             names.append(name.rpartition("/")[2])
         makers = ["anthropic.", "openai."] if self.provider == "bedrock" else []
         candidates = (prefix + each for each in names for prefix in (f"{self.provider}/", *makers, ""))
@@ -200,7 +196,7 @@ def _provider_named(name: str) -> Provider:
 
 
 def split_name(model: str) -> tuple[str, str]:
-    """The provider, and its own name for the model."""
+    """The provider, which is empty if the name does not tell it, and its own name for the model."""
     provider, slash, name = model.partition("/")
     if not slash:
         provider, name = _model_map().get(model, {}).get("litellm_provider", ""), model

@@ -59,7 +59,8 @@ class Request:
 
         A fallback undoes only what the bot itself added to the request, or leaves out pictures, which the answer says.
         """
-        before, words, is_rejected = dict(vars(self)), error.words, error.cause is Cause.BAD_REQUEST
+        before, words = dict(vars(self)), error.words
+        is_rejected, is_too_long = error.cause is Cause.BAD_REQUEST, error.cause is Cause.TOO_LONG
         # Given a schema, LM Studio files a reasoning model's whole reply as reasoning.
         is_empty = isinstance(error.detail, notices.NoAnswer)
         if not self.stream and _NEEDS_STREAM.search(words):
@@ -67,9 +68,7 @@ class Request:
         elif self.max_tokens and (allowed := _allowed_tokens(self.max_tokens, words)) is not None:
             if MIN_ANSWER_TOKENS <= allowed < self.max_tokens:
                 self.max_tokens = allowed
-        elif (
-            self.max_tokens and (is_rejected or error.cause is Cause.TOO_LONG) and _ABOUT_LIMIT.search(words)
-        ):
+        elif self.max_tokens and (is_rejected or is_too_long) and _ABOUT_LIMIT.search(words):
             self.max_tokens = None
         elif self.effort and is_rejected and (_ABOUT_EFFORT.search(words) or not self.response_format):
             self.effort = None
@@ -113,9 +112,8 @@ class Request:
             arguments["reasoning_effort"] = self.effort
         if self.response_format:
             arguments["response_format"] = self.response_format
-        return copy.deepcopy(
-            _merged(arguments, self._provider_arguments())
-        )  # LiteLLM rewrites them in place.
+        # LiteLLM rewrites its arguments in place.
+        return copy.deepcopy(_merged(arguments, self._provider_arguments()))
 
     def _provider_arguments(self) -> Json:
         endpoint, model = self.endpoint, self.endpoint.model
@@ -131,10 +129,8 @@ class Request:
         if endpoint.provider == "openrouter" and self.response_format:
             # Otherwise OpenRouter may pick a host that ignores the schema.
             added["extra_body"] = {"provider": {"require_parameters": True}}
-        uses_responses_api = (
-            endpoint.name.startswith("responses/") or endpoint.facts.get("mode") == "responses"
-        )
-        if endpoint.provider in ("openai", "azure") and (self.search or uses_responses_api):
+        by_responses = endpoint.name.startswith("responses/") or endpoint.facts.get("mode") == "responses"
+        if endpoint.provider in ("openai", "azure") and (self.search or by_responses):
             added["store"] = False  # Unlike a chat completion, a response is kept by OpenAI by default.
         if endpoint.takes_cache_breakpoints and self.cache_mark:
             # By default these models cache every prompt whole, at a surcharge, although none comes twice.
@@ -172,20 +168,16 @@ def lowest_effort(endpoint: Endpoint) -> str | None:
 
     Some models reason only if they are sent an effort, so that even the lowest would cost more.
     """
-    facts, is_set = endpoint.facts, _ABOUT_EFFORT.search(str(endpoint.model.params))
-    if (
-        is_set
-        or endpoint.is_own_server
-        or not facts.get("supports_reasoning")
-        or endpoint.family == "Mistral"
-    ):
+    facts = endpoint.facts
+    if _ABOUT_EFFORT.search(str(endpoint.model.params)) or endpoint.is_own_server:
+        return None
+    if not facts.get("supports_reasoning") or endpoint.family == "Mistral":
         return None
     if endpoint.family == "Claude":
         return "low" if facts.get("thinking_always_on") or facts.get("thinking_on_by_default") else None
+    levels = facts.get("reasoning_effort_levels", ())
     for effort in ("none", "minimal", "low"):
-        if effort in facts.get("reasoning_effort_levels", ()) or facts.get(
-            f"supports_{effort}_reasoning_effort"
-        ):
+        if effort in levels or facts.get(f"supports_{effort}_reasoning_effort"):
             return effort
     return "low" if endpoint.family in ("GPT", "Gemini", "Grok") else None
 
@@ -217,12 +209,10 @@ def _text_part(text: str) -> dict[str, Any]:
 def _max_tokens(endpoint: Endpoint) -> int | None:
     """Without a limit, Groq and Bedrock stop after a few thousand tokens, and OpenRouter reserves dollars."""
     window, longest = endpoint.facts.get("max_input_tokens"), endpoint.facts.get("max_output_tokens")
-    if endpoint.provider in _NO_LIMIT_BY_DEFAULT or (endpoint.provider, endpoint.family) == (
-        "vertex_ai",
-        "Gemini",
-    ):
+    provider, family = endpoint.provider, endpoint.family
+    if provider in _NO_LIMIT_BY_DEFAULT or (provider, family) == ("vertex_ai", "Gemini"):
         return None
-    if not (longest or endpoint.provider in providers() or endpoint.family == "Claude"):
+    if not (longest or provider in providers() or family == "Claude"):
         return None  # Nothing is known of this model. A server such as vLLM allows all that fits.
     reserved_tokens = answer_tokens(window) if window else ANSWER_TOKENS
     return min(longest or reserved_tokens, reserved_tokens)
