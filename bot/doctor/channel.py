@@ -15,7 +15,7 @@ from bot.doctor.checks import CheckResult, Grade, failure, has_failure, ok
 from bot.engine.runtime import open_engine
 from bot.engine.worker import working
 from bot.settings import Settings, load_settings
-from bot.slack.client.api import Json, RateLimited, SlackError
+from bot.slack.client.api import Json, NotYet, SlackError
 from bot.slack.client.connection import signed_in
 from bot.slack.client.directory import Directory
 from bot.slack.views.blocks import context
@@ -108,7 +108,7 @@ class _Thread:
         args = {"channel": self.channel, "thread_ts": self.root_ts, "blocks": list(blocks), **more}
         try:
             return await self.api.call("chat.postMessage", **args)
-        except RateLimited as limited:
+        except NotYet as limited:
             await asyncio.sleep(min(limited.retry_s, scripted.PATIENCE_S))
             return await self.api.call("chat.postMessage", **args)
 

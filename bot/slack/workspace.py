@@ -20,7 +20,7 @@ from bot.slack.client.connection import signed_in
 from bot.slack.client.directory import ChannelRules, Directory
 from bot.slack.delivery.obstacles import mark_as_lost
 from bot.slack.delivery.receipts import ROOT, Receipt, Receipts
-from bot.slack.delivery.slack_thread import CLOCK_SKEW_S
+from bot.slack.delivery.slack_thread import CLOCK_SKEW_S, SlackThread
 from bot.slack.delivery.thread_sync import Delivery, root_link
 from bot.slack.evidence.files import SlackFiles
 from bot.slack.evidence.links import Access, as_slack_source, upload_source, without_known_files
@@ -105,8 +105,10 @@ class Workspace:
         if table.deleted:
             await self.engine.cache.forget(table.id)
         receipts, view = await asyncio.gather(Receipts.load(lease), self.engine.store.view(table))
+        assert table.channel
+        thread = SlackThread(self.api, receipts, table.id, table.channel.id)
         with in_language(table.locale):
-            return await Delivery(self.engine, self.api, self.directory, table, view, receipts).run()
+            return await Delivery(self.engine, self.directory, thread, table, view).run()
 
     async def shows(self, table_id: str) -> bool:
         return (await self.receipt(table_id, ROOT)).was_posted
@@ -147,7 +149,7 @@ class Workspace:
         await mark_as_lost(self.api, table.channel.id, table.id, cause, oldest=f"{oldest:.6f}")
 
     async def root_ts(self, table_id: str) -> str | None:
-        return next(iter((await self.receipt(table_id, ROOT)).ts), None)
+        return (await self.receipt(table_id, ROOT)).first_ts
 
     async def receipt(self, table_id: str, key: str) -> Receipt:
         """What has been sent under this key. It is empty if nothing has."""

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from bot.slack.client.api import SETTLE_S
+from bot.slack.delivery.receipts import SETTLE_S
 from tests.faults.promise import CALLS, at_rest, kept, key_of, live_thread, store_of
 from tests.faults.scenario import AUTO, Scenarios
 from tests.support.models import VIEWS

@@ -2,8 +2,8 @@
 
 import pytest
 
-from bot.slack.client.api import MAX_TEXT_BYTES, with_full_text
 from bot.slack.views.blocks import Ref, actions, button, context, link, section
+from bot.slack.views.full_text import MAX_TEXT_BYTES, with_full_text
 from bot.slack.views.text import literal
 from tests.faults.promise import LONG_ANSWER, POINTS, prepare
 from tests.support.team import QUESTION

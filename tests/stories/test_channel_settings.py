@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 from structlog.testing import capture_logs
 
+from bot.slack.delivery.sender import TWIN_CHECK_S
 from bot.store.formats import FORMAT
 from bot.table.models import ChannelSettings
+from tests.faults.slack_faults import LATE_S
 from tests.stories.test_home import SECRET, home
 from tests.support.team import QUESTION, eventually
 
@@ -123,6 +125,23 @@ async def test_a_change_is_announced_once_or_not_made(team, admin):
     team.slack.faults.lose_response("chat.postMessage")
     await save(team, admin, {"language": "German"})
     assert ((await stored(team)).fallback_language, len(team.channel.messages)) == ("German", 1)
+
+
+async def test_an_announcement_that_lands_late_is_not_left_twice(team, admin):
+    await team.start()
+    team.slack.faults.lose_response("chat.postMessage", lands_after=LATE_S)
+    await save(team, admin, {"language": "German"})
+    await team.clock.move(seconds=LATE_S + TWIN_CHECK_S)
+    await team.idle()
+    assert len(team.channel.roots()) == 1 and (await stored(team)).fallback_language == "German"
+
+
+async def test_no_placeholder_stands_in_for_an_announcement(team, admin):
+    await team.start()
+    team.slack.faults.error("chat.postMessage", "a_code_that_nobody_has_seen")
+    await opened(team, admin)
+    await refused(team, admin, {"language": "German"}, "nothing was done")
+    assert await stored(team) == ChannelSettings() and not team.channel.messages
 
 
 async def test_the_config_wins_when_it_changes_after_the_settings(team, admin):

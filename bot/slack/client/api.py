@@ -1,26 +1,24 @@
 """Calls to Slack's Web API, and its error codes, grouped by what they mean for the bot.
 
-A call that fails raises one of three errors, which a caller has to tell apart: `RateLimited` (try later),
+A call that fails raises one of three errors, which a caller has to tell apart: `NotYet` (try later),
 `OutcomeUnknown` (it may have worked) and `Rejected` (it will not work).
 """
 
 import asyncio
-import re
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import aiohttp
 from redis.exceptions import RedisError
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.slack.views.text import WORD_JOINER, clip_bytes, escape
+from bot.slack.views.full_text import with_full_text
 from bot.store.cache import Cache
 from bot.telemetry import SLACK_CALLS
-from bot.text.plain_text import hide_markup, one_line
 
 # The call may or may not have taken effect.
 MAYBE_DONE = {"internal_error", "fatal_error", "service_unavailable", "request_timeout", "update_failed"}
@@ -66,10 +64,10 @@ UNDELETABLE = {
 
 
 Json = dict[str, Any]
+T = TypeVar("T")
 
 PAGE_SIZE = 200
 PATIENCE_S = 75  # Longer than the minute over which Slack counts.
-SETTLE_S = 2  # How long a call whose reply was lost is given to take effect.
 UNKNOWN_OUTCOME_RETRY_S = 0.3
 MIGRATION_RETRY_S = 2
 _SENDS_MESSAGE = ("chat.postMessage", "chat.postEphemeral", "chat.update")
@@ -82,8 +80,8 @@ class SlackError(Exception):
     metric_label: str  # The outcome in the metric of Slack calls. Dashboards depend on these values.
 
 
-class RateLimited(SlackError):
-    """Nothing was done, and the call can be made again after `retry_s`."""
+class NotYet(SlackError):
+    """A call, or a step of several calls, has to wait. It can be tried again after `retry_s`."""
 
     metric_label = "Busy"
 
@@ -91,7 +89,7 @@ class RateLimited(SlackError):
         self.retry_s = retry_s
 
 
-class TooManyRequests(RateLimited):
+class RateLimited(NotYet):
     """Slack itself refused a call because of its rate."""
 
 
@@ -108,6 +106,30 @@ class Rejected(SlackError):
         super().__init__(code)
         self.code = self.metric_label = code
         self.pointers = pointers  # Where the faults are in invalid blocks, if Slack says so.
+
+
+@contextmanager
+def ignoring(codes: Collection[str]) -> Iterator[None]:
+    """Like `suppress`, for a rejection with one of these codes."""
+    try:
+        yield
+    except Rejected as rejected:
+        if rejected.code not in codes:
+            raise
+
+
+async def retrying(step: Callable[[], Awaitable[T]], within_s: float = PATIENCE_S) -> T:
+    """Repeat a step until it works, Slack rejects it or the time is up."""
+    deadline, backoff_s = time.monotonic() + within_s, UNKNOWN_OUTCOME_RETRY_S
+    while True:
+        try:
+            return await step()
+        except (NotYet, OutcomeUnknown) as error:
+            wait_s = error.retry_s if isinstance(error, NotYet) else backoff_s
+            if time.monotonic() + wait_s > deadline:
+                raise
+        await asyncio.sleep(wait_s)
+        backoff_s *= 2
 
 
 @dataclass(frozen=True)
@@ -148,59 +170,33 @@ class SlackApi:
         pause = f"{method}:{args['channel'] if method == 'chat.postMessage' else ''}"
         with suppress(RedisError):  # People must still be told things while Redis is down.
             if left_s := await self._pauses.left_s(pause):
-                raise RateLimited(left_s)
+                raise NotYet(left_s)
         if method in _SENDS_MESSAGE:
             args = with_full_text(args, is_edit=method == "chat.update")
         try:
-            reply = await self._send(
-                method, {name: value for name, value in args.items() if value is not None}
-            )
+            reply = await self._send(method, args)
         except SlackError as error:
             SLACK_CALLS.labels(method, error.metric_label).inc()
-            if isinstance(error, TooManyRequests):
+            if isinstance(error, RateLimited):
                 with suppress(RedisError):
                     await self._pauses.begin(pause, error.retry_s)
             raise
         SLACK_CALLS.labels(method, "ok").inc()
         return reply
 
-    async def call_with_retry(
-        self,
-        method: str,
-        *,
-        within_s: float = PATIENCE_S,
-        look_for: Callable[[], Awaitable[Json | None]] | None = None,
-        **args: Any,
-    ) -> Json:
-        """Keep trying a call. One that must not happen twice needs `look_for`, which finds a lost reply's result."""
-        deadline, backoff_s = time.monotonic() + within_s, UNKNOWN_OUTCOME_RETRY_S
-        while True:
-            try:
-                return await self.call(method, **args)
-            except (RateLimited, OutcomeUnknown) as error:
-                if look_for and isinstance(error, OutcomeUnknown):
-                    await asyncio.sleep(SETTLE_S)
-                    if found := await look_for():
-                        return found
-                wait_s = error.retry_s if isinstance(error, RateLimited) else backoff_s
-                if time.monotonic() + wait_s > deadline:
-                    raise
-            await asyncio.sleep(wait_s)
-            backoff_s *= 2
+    async def call_with_retry(self, method: str, *, within_s: float = PATIENCE_S, **args: Any) -> Json:
+        """For a call that may happen twice. A message that must not be posted twice needs a `Sender`."""
+        return await retrying(lambda: self.call(method, **args), within_s)
 
-    async def pages(
-        self, method: str, field: str, *, within_s: float = PATIENCE_S, most: int | None = None, **args: Any
-    ) -> list[Any]:
-        """Every item of a paged list, or the pages that hold its first `most`."""
+    async def pages(self, method: str, field: str, *, most: int | None = None, **args: Any) -> list[Any]:
+        """Every item of a paged list, or the pages that hold its first `most`. `args` are as for `call_with_retry`."""
         items: list[Any] = []
-        cursor = None
+        args.setdefault("limit", PAGE_SIZE)
         while True:
-            page = await self.call_with_retry(
-                method, within_s=within_s, limit=PAGE_SIZE, cursor=cursor, **args
-            )
+            page = await self.call_with_retry(method, **args)
             items += page[field]
-            cursor = page.get("response_metadata", {}).get("next_cursor")
-            if not cursor or (most is not None and len(items) >= most):
+            args["cursor"] = page.get("response_metadata", {}).get("next_cursor")
+            if not args["cursor"] or (most is not None and len(items) >= most):
                 return items
 
     async def respond(self, response_url: str, message: Json) -> None:
@@ -208,10 +204,9 @@ class SlackApi:
         message = with_full_text(message)
         try:
             await self.post_to(response_url, json=message)
-        except (RateLimited, OutcomeUnknown) as error:
-            await asyncio.sleep(
-                min(error.retry_s, PATIENCE_S) if isinstance(error, RateLimited) else UNKNOWN_OUTCOME_RETRY_S
-            )
+        except (NotYet, OutcomeUnknown) as error:
+            wait_s = error.retry_s if isinstance(error, NotYet) else UNKNOWN_OUTCOME_RETRY_S
+            await asyncio.sleep(min(wait_s, PATIENCE_S))
             await self.post_to(response_url, json=message)
 
     async def post_to(self, url: str, *, json: Json | None = None, data: bytes | None = None) -> None:
@@ -226,7 +221,8 @@ class SlackApi:
             raise OutcomeUnknown from None
 
     async def _send(self, method: str, args: Json) -> Json:
-        body: Json = {"json" if method.startswith(_TAKES_JSON) else "data": args}
+        given = {name: value for name, value in args.items() if value is not None}
+        body: Json = {"json" if method.startswith(_TAKES_JSON) else "data": given}
         try:
             response = await self.client.api_call(method, **body)
         except SlackApiError as error:
@@ -238,79 +234,20 @@ class SlackApi:
         return response.data
 
 
-def _rate_limited(headers: Mapping[str, str]) -> TooManyRequests:
+def _rate_limited(headers: Mapping[str, str]) -> RateLimited:
     asked = headers.get("Retry-After", "")
-    return TooManyRequests(max(int(asked), 1) if asked.isdecimal() else 1)
+    return RateLimited(max(int(asked), 1) if asked.isdecimal() else 1)
 
 
 def _error_for(response: Any) -> SlackError:
     status = getattr(response, "status_code", 500)
-    if status == 429:
-        return _rate_limited(response.headers)
     code = response.data.get("error") if status < 500 and isinstance(response.data, dict) else None
-    if code in RATE_LIMITED:
+    if status == 429 or code in RATE_LIMITED:
         return _rate_limited(response.headers)
     if code in MIGRATING:
-        return RateLimited(MIGRATION_RETRY_S)
+        return NotYet(MIGRATION_RETRY_S)
     if not code or code in MAYBE_DONE:
         return OutcomeUnknown()
     faults = response.data.get("errors") or []
-    return Rejected(
-        code, [each["pointer"] for each in faults if isinstance(each, dict) and "pointer" in each]
-    )
-
-
-# The top-level `text` of a message. Notifications and screen readers use it, and never the blocks.
-
-
-MAX_TEXT_BYTES = 4_000  # Slack refuses an edit whose text is longer, and may split or double such a post.
-
-_RUNS_ON = {"rich_text_section", "rich_text_quote", "rich_text_preformatted"}
-_CONTROLS = {"actions", "context_actions", "input"}  # A screen reader reaches these by themselves.
-_CHILDREN = ("title", "text", "fields", "elements", "rows", "child_blocks")
-_LINK = re.compile(r"<(\w+:[^<>|]*)(?:\|([^<>]*))?>")
-_IN_ADDRESS = re.compile(r"(?<=:)(?=//)|(?<=\w\.)(?=[^\W\d_]{2})")
-
-
-def with_full_text(message: dict[str, Any], *, is_edit: bool = False) -> dict[str, Any]:
-    """The message with what its blocks say in `text`, escaped, as far as it fits.
-
-    The `text` that it came with is a summary. If that mentions someone it stays in front, since it is what
-    their notification should say. Otherwise it would only make a screen reader say the same thing twice.
-    """
-    summary, body = message.get("text") or "", _text_of(message.get("blocks"))
-    if body and "<@" in summary and not body.startswith(summary):
-        body = f"{summary}\n{body}"
-    if not (text := body or summary):
-        return message
-    return message | {"text": clip_bytes(_without_links(text) if is_edit else text, MAX_TEXT_BYTES)}
-
-
-def _without_links(text: str) -> str:
-    """A message's `text` with nothing that Slack could unfurl, since an edit has no way to turn that off."""
-    return _IN_ADDRESS.sub(WORD_JOINER, _LINK.sub(lambda link: link[2] or link[1], text))
-
-
-def _text_of(node: Any, separator: str = "\n") -> str:
-    if isinstance(node, list | tuple):
-        return separator.join(filter(None, map(_text_of, node)))
-    if not isinstance(node, dict):
-        return escape(node) if isinstance(node, str) else ""
-    match node.get("type"):
-        case "mrkdwn":
-            return str(node["text"])  # It is escaped already, and its mentions and links are meant.
-        case "markdown":
-            return escape("\n".join(filter(None, map(one_line, hide_markup(node["text"]).split("\n")))))
-        case "image":
-            return escape(node.get("alt_text", ""))
-        case "link":
-            return escape(node.get("text") or node["url"])
-        case "user":
-            return f"<@{node['user_id']}>"
-        case "context":
-            return _text_of(node["elements"], " · ")
-        case kind if kind in _RUNS_ON:
-            return _text_of(node["elements"], "")
-        case kind if kind in _CONTROLS:
-            return ""
-    return _text_of([node.get(name) for name in _CHILDREN])
+    pointers = [each["pointer"] for each in faults if isinstance(each, dict) and "pointer" in each]
+    return Rejected(code, pointers)

@@ -13,6 +13,7 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.core.errors import SetupError
+from bot.core.tasks import in_background
 from bot.settings import Settings
 from bot.slack.client.api import PAGE_SIZE, Installation
 
@@ -50,22 +51,10 @@ async def _installation(client: AsyncWebClient) -> Installation:
     me = await client.auth_test()
     if not me.get("is_enterprise_install"):
         return Installation(me["team_id"], me.get("enterprise_id"), me["user_id"], me["user"], me["url"])
-    workspaces: set[str] = set()
-    cursor = None
-    while cursor != "":
-        page = await client.auth_teams_list(limit=PAGE_SIZE, cursor=cursor)
-        workspaces.update(team["id"] for team in page["teams"])
-        cursor = (page["response_metadata"] or {}).get("next_cursor") or ""
-    organisation = me["enterprise_id"]
-    return Installation(
-        organisation,
-        organisation,
-        me["user_id"],
-        me["user"],
-        me["url"],
-        org_wide=True,
-        workspaces=frozenset(workspaces),
-    )
+    pages = await client.auth_teams_list(limit=PAGE_SIZE)
+    teams = frozenset([team["id"] async for page in pages for team in page["teams"]])
+    org = me["enterprise_id"]
+    return Installation(org, org, me["user_id"], me["user"], me["url"], org_wide=True, workspaces=teams)
 
 
 @asynccontextmanager
@@ -75,12 +64,11 @@ async def socket_mode(app: AsyncApp, app_token: str) -> AsyncIterator[AsyncSocke
     handler = AsyncSocketModeHandler(app, app_token, ping_interval=PING_S)
     handler.client.wss_uri = address
     handler.client.proxy = app.client.proxy
-    refreshing = asyncio.create_task(_forget_dead_addresses(handler))
     try:
-        await handler.client.connect()  # type: ignore[no-untyped-call]
-        yield handler
+        async with in_background(_forget_dead_addresses(handler)):
+            await handler.client.connect()  # type: ignore[no-untyped-call]
+            yield handler
     finally:
-        refreshing.cancel()
         await handler.client.close()  # type: ignore[no-untyped-call]
 
 

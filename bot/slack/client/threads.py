@@ -2,49 +2,55 @@
 
 from typing import Any
 
-from bot.slack.client.api import PATIENCE_S, Json, Rejected, SlackApi
+from bot.slack.client.api import GONE, Json, SlackApi, ignoring
 from bot.slack.client.directory import Directory
 from bot.slack.client.message_content import MessageContent
-from bot.slack.delivery.slack_thread import EVENT_TYPE, is_tombstone
 from bot.table.models import Reply
 
 PAGE_SIZE = 1000  # Slack's most. It gives a thread oldest first, so the newest messages take every page.
+EVENT_TYPE = "roundtable_message"  # In the metadata of the bot's messages.
 
 
-async def messages_in(
-    api: SlackApi, channel: str, ts: str | None, *, within_s: float = PATIENCE_S
-) -> list[Json]:
+async def messages_in(api: SlackApi, channel: str, ts: str | None, **paging: Any) -> list[Json]:
     """A thread's messages, its root first. Empty if there is no such thread."""
-    found: dict[str, Json] = {}
-    cursor = None
-    while page := await _page(api, channel, ts, within_s=within_s, limit=PAGE_SIZE, cursor=cursor):
-        found |= {message["ts"]: message for message in page["messages"]}  # Each page repeats the root.
-        if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
-            break
-    return list(found.values())
+    args: Json = {"channel": channel, "ts": ts, "include_all_metadata": "true", "limit": PAGE_SIZE, **paging}
+    with ignoring(GONE):
+        messages = await api.pages("conversations.replies", "messages", **args)
+        return list({each["ts"]: each for each in messages}.values())  # Each page repeats the root.
+    return []
 
 
 async def message_at(api: SlackApi, channel: str, ts: str) -> Json | None:
-    page = await _page(api, channel, ts, limit=1)
-    return next(iter(page["messages"]), None) if page else None
+    return next(iter(await messages_in(api, channel, ts, limit=1, most=1)), None)
 
 
-async def roundtable_at(api: SlackApi, channel: str, thread_ts: str) -> str | None:
-    """The id of the roundtable whose thread this is, if it is one's."""
-    return roundtable_of(await message_at(api, channel, thread_ts) or {})
+async def history(api: SlackApi, channel: str, **span: Any) -> list[Json]:
+    """The messages in the channel itself."""
+    return await api.pages(
+        "conversations.history", "messages", channel=channel, include_all_metadata="true", **span
+    )
+
+
+def is_tombstone(thread: list[Json]) -> bool:
+    return not thread or thread[0].get("subtype") == "tombstone"
+
+
+def tag_of(message: Json) -> Json:
+    """The ids under which delivery posted this message, if it did."""
+    metadata = message.get("metadata", {})
+    return metadata.get("event_payload", {}) if metadata.get("event_type") == EVENT_TYPE else {}
 
 
 def roundtable_of(message: Json) -> str | None:
     """The id of the roundtable that posted this message, if one did."""
-    metadata = message.get("metadata", {})
-    return metadata.get("event_payload", {}).get("id") if metadata.get("event_type") == EVENT_TYPE else None
+    return tag_of(message).get("id")
 
 
 async def team_replies(
-    api: SlackApi, directory: Directory, channel: str, root_ts: str | None, *, within_s: float = PATIENCE_S
+    api: SlackApi, directory: Directory, channel: str, root_ts: str | None, **paging: Any
 ) -> list[Reply] | None:
     """What people wrote under a roundtable's root, or None if that root is gone."""
-    thread = await messages_in(api, channel, root_ts, within_s=within_s)
+    thread = await messages_in(api, channel, root_ts, **paging)
     if is_tombstone(thread):
         return None
     bot = api.installation.bot_user_id
@@ -59,14 +65,3 @@ async def team_replies(
         )
         for each in by_people
     ]
-
-
-async def _page(api: SlackApi, channel: str, ts: str | None, **args: Any) -> Json | None:
-    try:
-        return await api.call_with_retry(
-            "conversations.replies", channel=channel, ts=ts, include_all_metadata="true", **args
-        )
-    except Rejected as rejected:
-        if rejected.code not in ("thread_not_found", "message_not_found"):
-            raise
-        return None

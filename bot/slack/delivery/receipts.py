@@ -1,34 +1,28 @@
-"""What has been sent for a roundtable, and the ways in which a step of delivery ends early.
+"""What has been sent for a roundtable, and how far each unfinished send has come.
 
 Receipts are stored apart from the roundtable's state, and delivery changes them only under its lease.
 """
 
 import json
 from bisect import bisect_right
+from dataclasses import dataclass
 from typing import Any, Self
 
 from pydantic import BaseModel
 
 from bot import clock
 from bot.core.errors import NewerFormat
-from bot.slack.client.api import SETTLE_S
+from bot.slack.client.api import NotYet
 from bot.store import to_format_2
 from bot.store.claims import Lease
 
 FORMAT = 2
 ROOT = "root"
 UNKNOWN = "?"  # Stands for a digest or a revision when Slack may be showing either of two versions.
-
-
-class NotYet(Exception):
-    """The step has to wait, so a later pass takes it up."""
-
-    def __init__(self, wait_s: float) -> None:
-        self.wait_s = wait_s
-
-
-class RunAgain(Exception):
-    """What this pass works from is out of date, so a new pass should start at once."""
+SETTLE_S = 2  # How long a call whose reply was lost is given to take effect.
+AT_ONCE_S = (
+    0.01  # The delay that asks for a new pass as soon as possible, for example because the state has changed.
+)
 
 
 class RootGone(Exception):
@@ -78,6 +72,10 @@ class Receipt(BaseModel):
         """For the root: whether the channel has shown the roundtable, even if someone then deleted that message."""
         return bool(self.ts) or self.replacement
 
+    @property
+    def first_ts(self) -> str | None:
+        return next(iter(self.ts), None)
+
     def ts_at(self, offset: int) -> str | None:
         """The message that holds this place in the post's text, if the post has been sent."""
         return self.ts[bisect_right(self.starts, offset) - 1] if self.ts else None
@@ -97,38 +95,32 @@ class Receipt(BaseModel):
             raise NotYet(left_s)
 
 
+@dataclass
 class Receipts:
     """All of one roundtable's receipts, by the key of their post. An unknown key has an empty receipt."""
 
-    def __init__(self, lease: Lease, by_key: dict[str, Receipt]) -> None:
-        self._lease = lease
-        self.by_key = by_key
+    by_key: dict[str, Receipt]
+    lease: Lease | None = None  # Without one, they are kept only in memory.
 
     @classmethod
     async def load(cls, lease: Lease) -> Self:
-        return cls(lease, {key: Receipt.decode(stored) for key, stored in (await lease.receipts()).items()})
+        return cls({key: Receipt.decode(stored) for key, stored in (await lease.receipts()).items()}, lease)
 
     def __getitem__(self, key: str) -> Receipt:
         return self.by_key.get(key) or Receipt()
-
-    @property
-    def root_ts(self) -> str | None:
-        return next(iter(self[ROOT].ts), None)
 
     @property
     def keys_in_thread(self) -> set[str]:
         return {key for key, receipt in self.by_key.items() if not receipt.dm}
 
     async def save(self, key: str, receipt: Receipt) -> None:
-        self.by_key[key] = receipt
-        await self._lease.write_receipt(key, receipt.encode())
-
-    async def save_or_drop(self, key: str, receipt: Receipt) -> None:
-        await (self.drop(key) if receipt == Receipt() else self.save(key, receipt))
+        """An empty receipt is not kept."""
+        if receipt != Receipt():
+            self.by_key[key] = receipt
+        elif not self.by_key.pop(key, None):
+            return
+        if self.lease:
+            await self.lease.write_receipt(key, receipt.encode() if key in self.by_key else None)
 
     async def lose_root(self) -> None:
         await self.save(ROOT, self[ROOT].model_copy(update={"lost": True}))
-
-    async def drop(self, key: str) -> None:
-        if self.by_key.pop(key, None):
-            await self._lease.write_receipt(key, None)

@@ -13,8 +13,8 @@ from functools import partial
 from bot.core.errors import Refusal
 from bot.core.i18n import _
 from bot.slack.client.api import SlackError
+from bot.slack.client.threads import is_tombstone
 from bot.slack.delivery.obstacles import remains_memo
-from bot.slack.delivery.slack_thread import is_tombstone
 from bot.slack.listeners.interaction import Interaction
 from bot.slack.views.text import fallback
 from bot.slack.workspace import Workspace

@@ -9,19 +9,22 @@ from bot.core.errors import Refusal, Stale
 from bot.core.formatting import labels
 from bot.core.i18n import _
 from bot.engine.create import MAX_SEATS, ChannelRoster
-from bot.slack.client.api import Json, SlackApi, SlackError
+from bot.slack.client.api import Json, SlackError, retrying
+from bot.slack.delivery.receipts import Receipts
+from bot.slack.delivery.sender import Sender
+from bot.slack.delivery.slack_thread import SlackThread
 from bot.slack.listeners import home
 from bot.slack.listeners.interaction import Interaction, open_when_ready
 from bot.slack.views import settings as views
 from bot.slack.views.form_fields import Submission
-from bot.slack.views.text import fallback
+from bot.slack.views.post import Message
+from bot.slack.workspace import Workspace
 from bot.table.models import ChannelSettings, Person, StandingContext
 from bot.text.credentials import find_credential
 from bot.text.languages import is_language
 from bot.text.markdown import refuse_spaces
 
 POST_PATIENCE_S = 20
-RECENT_MESSAGES = 50
 
 
 async def open_from_command(act: Interaction) -> None:
@@ -53,7 +56,7 @@ async def submit(act: Interaction, form: Submission) -> None:
     if stored.version != act.ref.item:
         raise overtaken
     blocks = views.announcement(admin, stored.settings, settings)
-    async with _provisional_post(act.space.api, channel_id, fallback(views.headline(admin)), blocks):
+    async with _provisional_post(act.space, channel_id, blocks):
         if not await engine.channel_settings.save(channel_id, settings, stored.version):
             raise overtaken
     act.took_effect = True
@@ -118,33 +121,21 @@ def _host(form: Submission, channel_roster: ChannelRoster) -> str | None:
 
 
 @asynccontextmanager
-async def _provisional_post(
-    api: SlackApi, channel_id: str, text: str, blocks: list[Json]
-) -> AsyncIterator[None]:
+async def _provisional_post(space: Workspace, channel_id: str, blocks: list[Json]) -> AsyncIterator[None]:
     """Post a message, and delete it again if the body raises. If it cannot be posted, the body does not run."""
-    mark = secrets.token_hex(8)
-    posted = await api.call_with_retry(
-        "chat.postMessage",
-        within_s=POST_PATIENCE_S,
-        look_for=lambda: _find(api, channel_id, mark),
-        channel=channel_id,
-        text=text,
-        blocks=[blocks[0] | {"block_id": mark}, *blocks[1:]],
-        unfurl_links=False,
-        unfurl_media=False,
-    )
+    no_roundtable = SlackThread(space.api, Receipts({}), table_id="", channel=channel_id)
+    sender = Sender(no_roundtable, f"settings:{secrets.token_hex(8)}")
     try:
+        await retrying(lambda: sender.post([Message(blocks, is_in_record=False)]), POST_PATIENCE_S)
         yield
     except Exception:
         with suppress(SlackError):
-            await api.call_with_retry("chat.delete", channel=channel_id, ts=posted["ts"])
+            await retrying(sender.remove)
         raise
+    finally:
+        space.engine.spawn(_remove_twins(sender))
 
 
-async def _find(api: SlackApi, channel_id: str, mark: str) -> Json | None:
-    history = await api.call_with_retry("conversations.history", channel=channel_id, limit=RECENT_MESSAGES)
-    messages: list[Json] = history["messages"]
-    for message in messages:
-        if any(block.get("block_id") == mark for block in message.get("blocks", [])):
-            return message
-    return None
+async def _remove_twins(sender: Sender) -> None:
+    with suppress(SlackError):
+        await retrying(sender.remove_twins)

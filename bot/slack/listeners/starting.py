@@ -179,8 +179,8 @@ async def _answer_message(act: Interaction) -> None:
         await space.directory.decoded(re.sub(rf"^\s*{me}[:,]?|{me}\s*$", "", event.get("text", "")))
     ).strip()
     thread_ts = event.get("thread_ts")
-    table_id = await threads.roundtable_at(space.api, act.channel_id, thread_ts) if thread_ts else None
-    if table_id:
+    root = await threads.message_at(space.api, act.channel_id, thread_ts) if thread_ts else None
+    if table_id := threads.roundtable_of(root or {}):
         content = MessageContent(await space.directory.names_in(event))
         await make_offer(act, table_id, content.with_words(text, event))
     else:

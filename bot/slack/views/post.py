@@ -10,7 +10,7 @@ from bot.core.i18n import _
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import context
 from bot.slack.views.splitting import Piece, split
-from bot.slack.views.text import MAX_CHARACTERS, chunks, labelled_block, size, typed_blocks
+from bot.slack.views.text import MAX_CHARACTERS, chunks, labelled_block, literal, size, typed_blocks
 from bot.table.models import Participant
 
 HOST_ICON = ":scales:"
@@ -32,6 +32,7 @@ class Message:
     icon: str | None = None
     # What those whom it mentions are told, already escaped. Without it, they are told how the message begins.
     notification: str = ""
+    is_in_record: bool = True  # If so, a note that says so can stand in for it.
 
     @property
     def blocks(self) -> list[Json]:
@@ -40,6 +41,11 @@ class Message:
     @property
     def plain_blocks(self) -> list[Json]:
         return [*self.head, *(self.piece.plain_blocks if self.piece else []), *self.foot]
+
+    @property
+    def start(self) -> int:
+        """Where it begins in its post's text."""
+        return self.piece.start if self.piece else 0
 
     @cached_property
     def digest(self) -> str:
@@ -71,6 +77,11 @@ class Attachment:
     name: str
     comment: str
     content: Callable[[], str]
+
+    def as_messages(self) -> list[Message]:
+        note = _("*{name}* · as text, since this workspace would not take the file").format(name=self.name)
+        heading = context(note, self.comment)
+        return _framed([Message(blocks) for blocks in literal(self.content())], [heading], heading, ())
 
 
 def host_says(*blocks: Json) -> list[Message]:

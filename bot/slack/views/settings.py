@@ -114,14 +114,10 @@ def announcement(by: Person, old: ChannelSettings, new: ChannelSettings) -> list
     ]
     changes.append((_("Standing context"), _context_change(old.standing_context, new.standing_context)))
     return [
-        typed_block(headline(by)),
+        typed_block(_("{name} changed this channel's Roundtable settings.").format(name=by.name)),
         *labelled_block(changes),
         context(_("This applies to new roundtables. `/roundtable settings` shows all the settings.")),
     ]
-
-
-def headline(by: Person) -> str:
-    return _("{name} changed this channel's Roundtable settings.").format(name=by.name)
 
 
 def _worded(settings: ChannelSettings) -> dict[str, str]:

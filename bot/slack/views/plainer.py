@@ -1,0 +1,86 @@
+"""The plainer forms of a message, so that one which Slack refuses never holds up the rest of its thread."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+from bot.core.i18n import _
+from bot.slack.client.api import Json
+from bot.slack.views.blocks import context, safe
+from bot.slack.views.post import Message
+
+TRIES_PER_FORM = 3  # Slack can answer content that it dislikes with an `internal_error` that never passes.
+MAX_CONTEXT_ELEMENTS = 10
+
+# An admin can bar links to Slack's files, canvases and lists from Slack Connect channels.
+_FILE_URL = r"https?://[^\s<>|/]+/(?:files|docs|lists)/[A-Z0-9]+/F[A-Z0-9]+[^\s<>|)`]*"
+_FILE_LINK = re.compile(rf"<{_FILE_URL}(?:\|[^<>]*)?>|{_FILE_URL}")
+
+
+def _complete_forms(message: Message) -> Iterator[Json]:
+    """The `text` and `blocks` of each form that shows all of the message's words, best first."""
+    best = {"text": message.notification, "blocks": message.blocks}
+    yield best
+    plain = best | {"blocks": message.plain_blocks}
+    if plain != best:
+        yield plain
+    if (unlinked := _without_file_links(plain)) != plain:
+        yield unlinked
+
+
+def _placeholders(message: Message) -> Iterator[Json]:
+    """A note in place of the message: first with its buttons, then without."""
+    if not message.is_in_record:
+        return
+    note = context(_("Slack would not show this message. It stands whole in the record."))
+    if buttons := [block for block in message.blocks if block["type"] == "actions"]:
+        yield {"blocks": [note, *buttons]}
+    yield {"blocks": [note]}
+
+
+def forms_to_post(message: Message, failures: int) -> Iterable[Json]:
+    """Every form, less those that have had their tries without a clear answer."""
+    forms = chain(_complete_forms(message), _placeholders(message))
+    if not (skipped := failures // TRIES_PER_FORM):
+        return forms
+    *better, last = forms
+    return [*better[skipped:], last]
+
+
+def forms_to_edit(message: Message, failures: int = 0) -> Iterator[Json]:
+    """Like `forms_to_post`, but only a clear refusal leads to a placeholder, since it would replace real words."""
+    forms: Iterable[Json] = _complete_forms(_signed(message))
+    if skipped := failures // TRIES_PER_FORM:
+        forms = list(forms)
+        forms = forms[skipped % len(forms) :]
+    return chain(forms, _placeholders(message))
+
+
+def _without_file_links(node: Any) -> Any:
+    if isinstance(node, str):
+        return _FILE_LINK.sub(lambda _link: _("[a link that this channel does not allow]"), node)
+    if isinstance(node, list):
+        return [_without_file_links(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    if node.get("type") == "link" and _FILE_LINK.match(node["url"]):
+        label = node.get("text", node["url"])
+        node = {"type": "text", "text": label if label == node["url"] else f"{label} {node['url']}"}
+    return {name: _without_file_links(value) for name, value in node.items()}
+
+
+def _signed(message: Message) -> Message:
+    """The message with its sender's name in its first line, since an edit can reset a custom name."""
+    if message.sender is None:
+        return message
+    first = next(iter(message.head), {})
+    elements = first["elements"] if first.get("type") == "context" else []
+    name = safe(message.sender)
+    if elements and elements[0].get("text", "").startswith((f"*{name}*", f"*@{name}*")):
+        return message
+    label = context(f"*{name}*")
+    if 0 < len(elements) < MAX_CONTEXT_ELEMENTS:  # A block of its own might be one too many.
+        return replace(message, head=[first | {"elements": label["elements"] + elements}, *message.head[1:]])
+    return replace(message, head=[label, *message.head])
