@@ -114,7 +114,7 @@ async def running(
             stack.callback(finding.cancel)
             await asyncio.wait([finding], timeout=CHANNELS_WAIT_S)
         receiver = Receiver(space)
-        await stack.enter_async_context(receiver.sweeping())
+        await stack.enter_async_context(in_background(receiver.sweep()))
 
         checks: dict[str, web.Check] = {"redis": engine.store.ping}
         routes: list[Route] = []

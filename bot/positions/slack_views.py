@@ -85,7 +85,7 @@ def positions(table: PublicRoundtable) -> list[Message]:
             (holder(table, each), stance(each, with_reason=True))
             for each in standing_positions(table.positions)
         ]
-    return [Message(each.head) for each in labelled_messages([context(heading)], [*lines, _missing(table)])]
+    return [Message(each.blocks) for each in labelled_messages([context(heading)], [*lines, _missing(table)])]
 
 
 def _missing(table: PublicRoundtable) -> tuple[str, str]:

@@ -4,8 +4,8 @@ import asyncio
 import json
 import logging
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -20,7 +20,6 @@ from bot.engine.engine import despite_outage
 from bot.slack.client.api import Json, Rejected, SlackError
 from bot.slack.listeners import actions, home, settings, starting
 from bot.slack.listeners.interaction import FormHandler, Handler, Interaction, MoreFields
-from bot.slack.listeners.starting import slash_command
 from bot.slack.views.blocks import modal, safe, section
 from bot.slack.views.controls import MENU
 from bot.slack.views.form_fields import MORE, Submission
@@ -69,11 +68,10 @@ def form_listener(space: Workspace, handler: FormHandler) -> Listener:
                 return None
             return form.given_back(str(problem)) if isinstance(problem, Stale) else form.reopened(problem)
 
-    async def finish(form: Submission, work: asyncio.Task[Json | None]) -> None:
+    async def finish(act: Interaction, form: Submission, work: asyncio.Task[Json | None]) -> None:
         view = await work or modal(form.title, [section(_("Done. You can close this."))])
         await asyncio.sleep(AFTER_ACK_S)
-        with suppress(SlackError):
-            await space.api.call_with_retry("views.update", view_id=form.id, view=view)
+        await act.redraw(form.id, view)
 
     async def listen(ack: AsyncAck, body: Json) -> None:
         act = Interaction(space, body)
@@ -84,7 +82,7 @@ def form_listener(space: Workspace, handler: FormHandler) -> Listener:
             if work.done() and len(json.dumps(view := work.result())) <= MAX_ACK_BYTES:
                 await (ack(response_action="update", view=view) if view else ack())
                 return
-            space.engine.spawn(finish(form, work))
+            space.engine.spawn(finish(act, form, work))
             # It stays open, as typed.
             await ack(response_action="errors", errors={form.first_field: _(_WORKING)})
 
@@ -149,11 +147,7 @@ MORE_FIELDS: dict[str, MoreFields] = {
     "start": starting.more_to_start,
     **{form.id: form.more for form in actions.ACTION_FORMS if form.more},
 }
-EVENTS: dict[str, Handler] = {
-    "app_mention": starting.mention,
-    "message": starting.direct_message,
-    "app_home_opened": home.opened,
-}
+EVENTS: dict[str, Handler] = {"app_mention": starting.mention, "message": starting.direct_message}
 
 
 SWEEP_S = 1
@@ -182,80 +176,65 @@ class Receiver:
         self._spawn = space.engine.spawn
         self._intake = Intake(space.engine.store.redis, space.engine.store.keys)
 
-    async def command(self, ack: AsyncAck, body: Json) -> None:
-        if not body.get("text", "").strip():  # There is nothing to lose, and its form has to open at once.
-            await listener(self._space, slash_command)(ack, body)
+    async def receive(self, ack: AsyncAck, body: Json) -> None:
+        act = Interaction(self._space, body)
+        if (
+            act.is_command and not act.typed.strip()
+        ):  # There is nothing to lose, and its form has to open at once.
+            await listener(self._space, starting.slash_command)(ack, body)
             return
         with ACK_SECONDS.time():
-            request = _stored_form(body)
-            storing = self._spawn(self._intake.keep(self._name(request), request))
-            self._spawn(self._handle(request, storing))
-            await asyncio.wait([storing], timeout=ACK_WAIT_S)
-            await ack()
-
-    async def click_or_mention(self, ack: AsyncAck, body: Json) -> None:
-        with ACK_SECONDS.time():
-            act = Interaction(self._space, body)
-            work = self._spawn(explained(_handler_for(body), act))
-            await asyncio.wait([work], timeout=QUICK_S)
+            work = self._begin(_handler_for(body), act)
+            quick_s = 0 if act.is_command else QUICK_S
+            await asyncio.wait([work], timeout=quick_s)
             if not work.done():
                 request = _stored_form(body)
-                storing = self._spawn(self._intake.keep(self._name(request), request))
+                storing = self._spawn(self._intake.keep(act.request_id, request))
                 self._spawn(self._keep_until_done(act, request, work, storing))
-                await asyncio.wait([storing], timeout=ACK_WAIT_S - QUICK_S)
+                await asyncio.wait([storing], timeout=ACK_WAIT_S - quick_s)
             await ack()
 
-    @asynccontextmanager
-    async def sweeping(self) -> AsyncIterator[None]:
-        """Take up the requests that dead processes have left behind."""
-        sweep = self._spawn(self._sweep())
-        try:
-            yield
-        finally:
-            sweep.cancel()
-
-    async def _sweep(self) -> None:
+    async def sweep(self) -> None:
+        """Keep taking up the requests that dead processes have left behind."""
         while True:
             with suppress(RedisError):
                 for request in await self._intake.claim_abandoned():
-                    self._spawn(self._handle(request))
+                    act = Interaction(self._space, request)
+                    is_stale = clock.timestamp() - request["received_at"] > STALE_S
+                    work = self._begin(_give_back if is_stale else _handler_for(request), act)
+                    self._spawn(self._keep_until_done(act, request, work))
             await asyncio.sleep(SWEEP_S)
 
-    async def _handle(self, request: Json, storing: asyncio.Task[None] | None = None) -> None:
-        act = Interaction(self._space, request)
-        if "text" in request:
+    def _begin(self, handler: Handler, act: Interaction) -> asyncio.Task[None]:
+        work = self._spawn(explained(handler, act))
+        if act.is_command:
             self._spawn(_look_up_channel(act))
-        is_stale = clock.timestamp() - request["received_at"] > STALE_S
-        work = self._spawn(explained(_give_back if is_stale else _handler_for(request), act))
-        await asyncio.wait([work], timeout=RENEW_S)
-        if not work.done() and "text" in request:
-            with in_language(self._space.directory.known_locale(act.user_id)):
-                self._spawn(_say_it_is_slow(act))
-        await self._keep_until_done(act, request, work, storing)
+            self._spawn(_say_if_slow(act, work))
+        return work
 
     async def _keep_until_done(
-        self, act: Interaction, request: Json, work: asyncio.Task[None], storing: asyncio.Task[None] | None
+        self,
+        act: Interaction,
+        request: Json,
+        work: asyncio.Task[None],
+        storing: asyncio.Task[None] | None = None,
     ) -> None:
         """Renew the claim on a request while it runs. If this process stops first, the request stays for the next."""
-        name = act.request_id
+        await asyncio.wait([work], timeout=RENEW_S)
         while not work.done():
             with suppress(RedisError):
-                await self._intake.keep(name, request)
+                await self._intake.keep(act.request_id, request)
             await asyncio.wait([work], timeout=RENEW_S)
         if storing:
             await asyncio.wait([storing])
         # Even a write that seemed to fail can land late, and would start what the person was told had failed.
         if not work.cancelled():
-            await despite_outage(lambda: self._intake.drop(name, erase=not act.took_effect))
-
-    def _name(self, request: Json) -> str:
-        return Interaction(self._space, request).request_id
+            await despite_outage(lambda: self._intake.drop(act.request_id, erase=not act.took_effect))
 
 
 def _stored_form(body: Json) -> Json:
-    request = {name: body[name] for name in _STORED_FIELDS if name in body} | {
-        "received_at": clock.timestamp()
-    }
+    request = {name: body[name] for name in _STORED_FIELDS if name in body}
+    request["received_at"] = clock.timestamp()
     if view := body.get("view"):
         request["view"] = {name: view.get(name, "") for name in _STORED_VIEW_FIELDS}
     return request
@@ -264,7 +243,7 @@ def _stored_form(body: Json) -> Json:
 def _handler_for(request: Json) -> Handler:
     if "actions" in request:
         return BUTTONS[request["actions"][0]["action_id"]]
-    return EVENTS[request["event"]["type"]] if "event" in request else slash_command
+    return EVENTS[request["event"]["type"]] if "event" in request else starting.slash_command
 
 
 async def _show_more(act: Interaction) -> None:
@@ -280,7 +259,7 @@ async def _give_back(act: Interaction) -> None:
             "I was interrupted, and may have missed your command in {channel}. If nothing came of it, ask again."
         )
         note = note.format(channel=f"<#{act.channel_id}>")
-    elif label := _label_of(act.body["actions"][0]):
+    elif label := _label_of(act.action):
         note = _(
             "I was interrupted, and may have missed that you pressed *{button}*. "
             "If nothing came of it, press it again."
@@ -290,9 +269,7 @@ async def _give_back(act: Interaction) -> None:
         return  # A search or a menu in the Home tab is not worth a message.
     with suppress(SlackError):
         for blocks in given_back(note, act.typed):
-            await act.space.api.call_with_retry(
-                "chat.postMessage", channel=act.user_id, text=note, blocks=blocks
-            )
+            await act.space.api.call_with_retry("chat.postMessage", channel=act.user_id, blocks=blocks)
 
 
 def _label_of(action: Json) -> str:
@@ -306,10 +283,14 @@ async def _look_up_channel(act: Interaction) -> None:
         await act.space.directory.channel(act.channel_id)
 
 
-async def _say_it_is_slow(act: Interaction) -> None:
-    note = _("This is taking longer than usual. If nothing comes of it in a minute or two, ask again.")
-    with suppress(SlackError):
-        await act.tell(note, give_back=act.typed)
+async def _say_if_slow(act: Interaction, work: asyncio.Task[None]) -> None:
+    await asyncio.wait([work], timeout=RENEW_S)
+    if not work.done():
+        with suppress(SlackError), in_language(act.space.directory.known_locale(act.user_id)):
+            note = _(
+                "This is taking longer than usual. If nothing comes of it in a minute or two, ask again."
+            )
+            await act.tell(note, give_back=act.typed)
 
 
 def build_app(space: Workspace, receiver: Receiver, signing_secret: str | None) -> AsyncApp:
@@ -335,29 +316,22 @@ def build_app(space: Workspace, receiver: Receiver, signing_secret: str | None) 
         process_before_response=True,  # Else Bolt acknowledges an event before it is stored.
         logger=logger,
     )
-    app.command("/roundtable")(receiver.command)
+    app.command("/roundtable")(receiver.receive)
     app.shortcut("start_roundtable")(listener(space, starting.shortcut))
     for action in BUTTONS:
-        app.action(action)(receiver.click_or_mention)
+        app.action(action)(receiver.receive)
     app.action(MORE)(listener(space, _show_more))
     for form, form_handler in FORMS.items():
         app.view(form)(form_listener(space, form_handler))
-    for event, handler in EVENTS.items():
-        app.event(event)(
-            listener(space, handler) if event == "app_home_opened" else receiver.click_or_mention
-        )
-    app.event("channel_id_changed")(_id_change_listener(space))
-    return app
+    for event in EVENTS:
+        app.event(event)(receiver.receive)
+    app.event("app_home_opened")(listener(space, home.opened))
 
-
-def _id_change_listener(space: Workspace) -> Listener:
-    """No person is behind this event, so there is nobody to answer."""
-
-    async def listen(ack: AsyncAck, event: Json) -> None:
-        moving = despite_outage(
-            lambda: follow_channel(space, event["old_channel_id"], event["new_channel_id"])
-        )
-        await asyncio.wait([space.engine.spawn(moving)], timeout=ACK_WAIT_S)
+    @app.event("channel_id_changed")
+    async def channel_id_changed(ack: AsyncAck, event: Json) -> None:
+        """No person is behind this event, so there is nobody to answer."""
+        move = partial(follow_channel, space, event["old_channel_id"], event["new_channel_id"])
+        await asyncio.wait([space.engine.spawn(despite_outage(move))], timeout=ACK_WAIT_S)
         await ack()
 
-    return listen
+    return app

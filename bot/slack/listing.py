@@ -1,17 +1,16 @@
 """The roundtables that one person can see, sorted into sections, and the page of them that is on show."""
 
 import asyncio
-from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 
 from bot import clock
 from bot.core.errors import NewerFormat
 from bot.core.value import Value
-from bot.decisions.ranking import Hit
 from bot.decisions.search import Searcher
 from bot.decisions.tally import Tally
-from bot.slack.client.api import Json, OutcomeUnknown, Rejected
+from bot.slack.client.api import Json, OutcomeUnknown
 from bot.slack.workspace import Workspace
 from bot.store.derived import ADMINS, IndexEntry
 from bot.store.index import Index
@@ -56,31 +55,15 @@ async def visible_channels(space: Workspace, user_id: str, used: set[str]) -> Vi
         async with asyncio.timeout(WAIT_S):
             full_member = await space.directory.sees_public_channels(user_id, fresh=True)
             workspaces = await space.directory.workspaces_of(user_id)
-            own = await _conversations(space, workspaces, user=user_id, types=EVERY_KIND)
+            list_channels = partial(space.api.channels, "users.conversations", workspaces, within_s=WAIT_S)
+            own = await list_channels(user=user_id, types=EVERY_KIND)
             seen = set(own)
             if full_member and used - seen:
                 # The bot joins wherever it posts, and its own list is far shorter than the workspace's.
-                seen.update(await _conversations(space, workspaces, types="public_channel"))
+                seen.update(await list_channels(types="public_channel"))
     except TimeoutError:
         raise OutcomeUnknown from None
     return VisibleChannels(full_member, own, sorted(used & seen))
-
-
-async def _conversations(space: Workspace, workspaces: list[str], **args: str) -> dict[str, Json]:
-    """An org-wide token has to name each workspace. A workspace's own token ignores the name."""
-
-    async def in_workspace(team_id: str) -> list[Json]:
-        try:
-            return await space.api.pages(
-                "users.conversations", "channels", within_s=WAIT_S, most=None, team_id=team_id, **args
-            )
-        except Rejected as rejected:
-            if space.api.installation.org_wide and rejected.code == "team_access_not_granted":
-                return []  # The app has not been added to that workspace.
-            raise
-
-    found = await asyncio.gather(*map(in_workspace, workspaces))
-    return {channel["id"]: channel for channels in found for channel in channels}
 
 
 class Section(StrEnum):
@@ -131,23 +114,25 @@ async def listing_for(space: Workspace, reader: Person, location: HomeLocation, 
     index = Index(space.engine.store)
     await index.catch_up()
     visible = await visible_channels(space, reader.id, await index.channels())
+    entries = [] if location.query else await index.entries(visible.channels)
+    by_section = _by_section(entries, reader, await _seals_waiting(index, entries, reader.id, visible))
+    ids = {section: [entry.id for entry in listed] for section, listed in by_section.items()}
     if location.query:
         hits = await Searcher(space.engine.store).search(location.query, visible.channels)
-        page = await _page(space, reader, Section.FOUND, hits, location.page, PAGE_SIZE)
-        return Listing(reader, visible, location, [page])
-    entries = await index.entries(visible.channels)
-    seals = await _seals_waiting(index, entries, reader.id, visible)
-    by_section = _by_section(entries, reader, seals)
+        ids[Section.FOUND] = [hit.id for hit in hits]
+
+    async def page(section: Section, number: int, size: int) -> Page:
+        total = len(ids[section])
+        number = max(min(number, (total - 1) // size), 0)  # The page may have emptied since it was offered.
+        found = await asyncio.gather(
+            *(_summary(space, reader, each) for each in ids[section][number * size :][:size])
+        )
+        return Page(section, number, total, [summary for summary in found if summary])
+
     if location.section:
-        pages = [
-            await _page(
-                space, reader, location.section, by_section[location.section], location.page, PAGE_SIZE
-            )
-        ]
-    else:
-        pages = [await _page(space, reader, section, on, 0, top) for section, on in by_section.items() if on]
-    tally = None if location.section else Tally.of(entry.scorecard for entry in entries)
-    return Listing(reader, visible, location, pages, tally)
+        return Listing(reader, visible, location, [await page(location.section, location.page, PAGE_SIZE)])
+    pages = [await page(section, 0, top) for section in Section if ids[section]]
+    return Listing(reader, visible, location, pages, Tally.of(entry.scorecard for entry in entries))
 
 
 async def _seals_waiting(
@@ -184,26 +169,9 @@ def _by_section(
     return by_section
 
 
-async def _page(
-    space: Workspace,
-    reader: Person,
-    section: Section,
-    entries: Sequence[IndexEntry | Hit],
-    number: int,
-    size: int,
-) -> Page:
-    number = max(
-        min(number, (len(entries) - 1) // size), 0
-    )  # The page may have emptied since it was offered.
-    found = await asyncio.gather(
-        *(_summary(space, reader, entry) for entry in entries[number * size :][:size])
-    )
-    return Page(section, number, len(entries), [summary for summary in found if summary])
-
-
-async def _summary(space: Workspace, reader: Person, entry: IndexEntry | Hit) -> Summary | None:
+async def _summary(space: Workspace, reader: Person, table_id: str) -> Summary | None:
     try:
-        stored = await space.engine.store.load(entry.id)
+        stored = await space.engine.store.load(table_id)
     except NewerFormat:
         return None
     if (
@@ -213,6 +181,4 @@ async def _summary(space: Workspace, reader: Person, entry: IndexEntry | Hit) ->
         or (stored.table.awaits_credential_check and stored.table.responsible.id != reader.id)
     ):
         return None
-    table, ts = PublicRoundtable.of(stored.table), await space.root_ts(entry.id)
-    assert table.channel
-    return Summary(table, space.api.installation.permalink(table.channel.id, ts, ts) if ts else None)
+    return Summary(PublicRoundtable.of(stored.table), await space.link(stored.table))

@@ -134,6 +134,4 @@ class TeamClock:
         await engine.store.redis.register_script(_RING_TIMERS)([engine.docket.queue_key], [clock.timestamp()])
 
     def _has_tasks(self):
-        """The receiver's sweep is the one task that never ends."""
-        tasks = (task for engine in self._team.engines for task in engine._background)
-        return any(task.get_coro().__qualname__ != "Receiver._sweep" for task in tasks)
+        return any(engine._background for engine in self._team.engines)

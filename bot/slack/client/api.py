@@ -199,6 +199,18 @@ class SlackApi:
             if not args["cursor"] or (most is not None and len(items) >= most):
                 return items
 
+    async def channels(self, method: str, team_ids: list[str], **args: Any) -> dict[str, Json]:
+        """A list of channels, by id. An org-wide token has to name each workspace, and any other ignores the name."""
+
+        async def in_workspace(team_id: str) -> list[Json]:
+            # The app may not have been added to every workspace of its organisation.
+            with ignoring({"team_access_not_granted"} if self.installation.org_wide else ()):
+                return await self.pages(method, "channels", team_id=team_id, **args)
+            return []
+
+        found = await asyncio.gather(*map(in_workspace, team_ids))
+        return {channel["id"]: channel for channels in found for channel in channels}
+
     async def respond(self, response_url: str, message: Json) -> None:
         """Answer a command or a click. A private note said twice beats one lost, so this tries again once."""
         message = with_full_text(message)

@@ -66,7 +66,9 @@ class ChannelRules:
         """Look for each rule's channel, and say which rules have none. Raises `SlackError`."""
         unmatched = set(self.config.channels)
         for method, kinds in _LISTS.items():
-            for listed in await _channels(api, method, kinds) if unmatched else ():
+            if not unmatched:
+                break
+            for listed in (await api.channels(method, api.installation.team_ids, types=kinds)).values():
                 channel = await self.follow(Channel(id=listed["id"], name=listed.get("name", "")))
                 for name in (channel.id, *channel.names):
                     unmatched.difference_update(self.config.channel_keys(name))
@@ -75,13 +77,6 @@ class ChannelRules:
             "instead. If it is private, invite the bot."
             for key in sorted(unmatched)
         ]
-
-
-async def _channels(api: SlackApi, method: str, kinds: str) -> list[Json]:
-    found: list[Json] = []
-    for team_id in api.installation.team_ids:
-        found += await api.pages(method, "channels", types=kinds, team_id=team_id)
-    return found
 
 
 Kind = Literal["user", "channel", "usergroup"]
@@ -166,8 +161,7 @@ class Directory:
 
     async def is_admin_now(self, user_id: str) -> bool:
         """Asks Slack afresh, since `person` may be minutes out of date. Raises `SlackError` rather than guess."""
-        self._kept.pop(user_id, None)
-        return self._is_admin(await self._user(user_id))
+        return self._is_admin(await self._user(user_id, fresh=True))
 
     async def decoded(self, text: str) -> str:
         """Text as its author typed it, with names in place of the ids of those it mentions."""
@@ -184,14 +178,13 @@ class Directory:
         if fresh:
             self._kept.pop(channel_id, None)
         try:
-            info = (await self._lookup(channel_id, CHANNEL_TTL_S, "conversations.info", channel=channel_id))[
-                "channel"
-            ]
+            reply = await self._lookup(channel_id, CHANNEL_TTL_S, "conversations.info", channel=channel_id)
         except Rejected as rejected:
             if rejected.code != "channel_not_found":
                 raise
             await self._note_private(channel_id)
             return None
+        info = reply["channel"]
         direct = bool(info.get("is_im") or info.get("is_mpim"))
         private, shared = direct or bool(info.get("is_private")), any(map(info.get, _SHARED_FLAGS))
         if private and not direct:
@@ -241,9 +234,7 @@ class Directory:
 
     async def sees_public_channels(self, user_id: str, *, fresh: bool = False) -> bool:
         """Guests and people from other organisations see only the channels that they are in."""
-        if fresh:
-            self._kept.pop(user_id, None)
-        return self._is_full_member(await self._user(user_id))
+        return self._is_full_member(await self._user(user_id, fresh=fresh))
 
     async def has_outsiders(self, channel_id: str) -> bool:
         """Whether a channel is shared or has a guest. If Slack does not say in time, it counts as having one."""
@@ -312,10 +303,11 @@ class Directory:
         )
         return {each["id"]: each["handle"] for each in listed["usergroups"]}
 
-    async def _user(self, user_id: str) -> Json:
-        user: Json = (
-            await self._lookup(user_id, USER_TTL_S, "users.info", user=user_id, include_locale="true")
-        )["user"]
+    async def _user(self, user_id: str, *, fresh: bool = False) -> Json:
+        if fresh:
+            self._kept.pop(user_id, None)
+        reply = await self._lookup(user_id, USER_TTL_S, "users.info", user=user_id, include_locale="true")
+        user: Json = reply["user"]
         self._locales[user_id] = user.get("locale")
         return user
 

@@ -1,6 +1,7 @@
 """The listeners for the table of actions, and the forms that collect their arguments."""
 
 import asyncio
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -83,12 +84,10 @@ async def _link_to(act: Interaction, source: Source) -> str:
     """Where a person can open a source. It is empty if Slack no longer has the file."""
     if source.location != file_id(source.location):
         return source.location
-    try:
-        return str(
-            (await act.space.api.call_with_retry("files.info", file=source.location))["file"]["permalink"]
-        )
-    except Rejected:
-        return ""
+    with suppress(Rejected):
+        info = await act.space.api.call_with_retry("files.info", file=source.location)
+        return str(info["file"]["permalink"])
+    return ""
 
 
 async def _read_paste(act: Interaction, form: Submission) -> PastedAnswer:
@@ -163,9 +162,8 @@ async def _open_form(form: ActionForm[Any], act: Interaction) -> None:
 async def submit_form(form: ActionForm[Any], act: Interaction, submission: Submission) -> None:
     arguments = await form.read(act, submission)
     # A pasted answer may have come from a file, and not from one of the form's fields.
-    overruled = submission.check_for_credentials(
-        arguments.text if isinstance(arguments, PastedAnswer) else ""
-    )
+    pasted = arguments.text if isinstance(arguments, PastedAnswer) else ""
+    overruled = submission.check_for_credentials(pasted)
     await act.perform(form.action, arguments, overrules_credential_check=overruled)
     if form.on_home:
         refresh_later(act)

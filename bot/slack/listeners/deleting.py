@@ -7,6 +7,7 @@ events for a channel's messages, so it has to look for a deleted message.
 import asyncio
 import random
 import secrets
+import time
 from contextlib import suppress
 from functools import partial
 
@@ -24,8 +25,6 @@ from bot.table.steering import withdraw
 
 LOOKS_PER_LIST = 5
 LOOKS_A_MINUTE = 10  # Of Slack's 50 reads of a thread. The rest are kept for records and sources.
-
-
 ANSWER_WITHIN_S = 15  # A deletion that takes longer is reported in a direct message.
 GIVE_UP_AFTER_S = 1800
 POLL_S = (0.05, 2)  # The first and the longest pause between looks.
@@ -77,10 +76,9 @@ async def _report_later(space: Workspace, table: Roundtable, user_id: str) -> No
 
 
 async def _is_purged(space: Workspace, table_id: str, *, within_s: float) -> bool:
-    clock = asyncio.get_running_loop().time
-    deadline, pause_s = clock() + within_s, POLL_S[0]
+    deadline, pause_s = time.monotonic() + within_s, POLL_S[0]
     while await space.engine.store.load(table_id):
-        if clock() > deadline:
+        if time.monotonic() > deadline:
             return False
         await asyncio.sleep(pause_s)
         pause_s = min(pause_s * 1.3, POLL_S[1])

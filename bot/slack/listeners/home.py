@@ -1,7 +1,6 @@
 """App Home and `/roundtable list`."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
 
 from pydantic import ValidationError
 from redis.exceptions import RedisError
@@ -11,7 +10,7 @@ from bot.core.i18n import N_, _
 from bot.engine.create import ChannelRoster
 from bot.slack.client.api import Json, SlackError
 from bot.slack.listeners.deleting import look_at_some
-from bot.slack.listeners.interaction import Handler, Interaction, open_when_ready
+from bot.slack.listeners.interaction import NO_STORE, Handler, Interaction, open_when_ready
 from bot.slack.listing import HomeLocation, Listing, Section, listing_for
 from bot.slack.views.blocks import modal, section
 from bot.slack.views.forms import start
@@ -22,7 +21,6 @@ PUBLISH_WAIT_S = 10
 CHANNELS_UNKNOWN = N_(
     "Slack did not say which channels you can see, so no roundtables are shown. Try again in a minute."
 )
-NO_STORE = N_("Roundtable can't reach its storage just now. Try again in a minute.")
 
 
 async def show_list(act: Interaction) -> None:
@@ -36,15 +34,15 @@ async def show_list(act: Interaction) -> None:
 
 async def opened(act: Interaction) -> None:
     """Someone who opened a hit, and has come back, finds their search as they left it."""
-    event = act.body["event"]
-    if event.get("tab") == "home":
-        left_at = _location(event.get("view") or {})
-        await _publish(act, left_at if left_at.query else HomeLocation(), checks_rows=True)
+    if act.event.get("tab") == "home":
+        left_at = _location(act.event.get("view") or {})
+        if listing := await _publish(act, left_at if left_at.query else HomeLocation()):
+            act.space.engine.spawn(_drop_withdrawn_rows(act, listing))
 
 
 async def search(act: Interaction) -> None:
-    query = " ".join((act.body["actions"][0].get("value") or "").split())
-    await _publish(act, HomeLocation(section=Section.FOUND, query=query) if query else HomeLocation())
+    query = " ".join(act.value.split())
+    await _publish(act, HomeLocation(section=Section.FOUND if query else None, query=query))
 
 
 async def turn_to(act: Interaction) -> None:
@@ -60,7 +58,7 @@ async def ask_in(act: Interaction) -> None:
 
 async def _start_form(act: Interaction) -> Json:
     directory, engine = act.space.directory, act.space.engine
-    facts = await directory.channel(act.body["actions"][0]["selected_option"]["value"], fresh=True)
+    facts = await directory.channel(act.value, fresh=True)
     if facts is None or not await directory.can_see(act.user_id, facts.channel):
         raise Refusal(_("One of us is no longer in that channel."))
     settings = await engine.channel_settings.get(facts.channel.id)
@@ -74,19 +72,18 @@ def refreshing(handler: Handler) -> Handler:
         if not (view := act.body.get("view")):
             await handler(act)
             return
-        captured = _CapturedInteraction(act.space, act.body)
+        said = act.collected = []
         try:
-            await handler(captured)
+            await handler(act)
         except Refusal as refusal:
-            await captured.tell(str(refusal))
+            await act.tell(str(refusal))
+        finally:
+            act.collected = None
         if view["type"] == "home":
-            await _publish(act, _location(view), *captured.said)
+            await _publish(act, _location(view), *said)
             return
-        answer = modal("Roundtable", captured.said or [section(_("Done. You can close this."))])
-        with suppress(SlackError):  # They may have closed it already.
-            await act.space.api.call_with_retry(
-                "views.update", within_s=PUBLISH_WAIT_S, view_id=view["id"], view=answer
-            )
+        answer = modal("Roundtable", said or [section(_("Done. You can close this."))])
+        await act.redraw(view["id"], answer, within_s=PUBLISH_WAIT_S)
         await _publish(act, HomeLocation())
 
     return handle
@@ -95,16 +92,6 @@ def refreshing(handler: Handler) -> Handler:
 def refresh_later(act: Interaction) -> None:
     """Draw the tab again where its reader was. It runs in the background, so that a form closes without waiting."""
     act.space.engine.spawn(_publish(act, _parsed(act.ref.home)))
-
-
-@dataclass
-class _CapturedInteraction(Interaction):
-    """Keeps what a handler says, since a view has no channel to say it in."""
-
-    said: list[Json] = field(default_factory=list)
-
-    async def show(self, blocks: list[Json]) -> None:
-        self.said += blocks
 
 
 def _location(view: Json) -> HomeLocation:
@@ -118,8 +105,8 @@ def _parsed(location: str) -> HomeLocation:
         return HomeLocation()
 
 
-async def _publish(act: Interaction, location: HomeLocation, *notes: Json, checks_rows: bool = False) -> None:
-    """With `checks_rows`, some rows are then checked for a deleted channel message, without making anyone wait."""
+async def _publish(act: Interaction, location: HomeLocation, *notes: Json) -> Listing | None:
+    """Draw the tab. Returns what it lists, unless that could not be found out."""
     listing = None
     try:
         listing = await listing_for(act.space, await act.person(), location, top=TOP)
@@ -132,8 +119,7 @@ async def _publish(act: Interaction, location: HomeLocation, *notes: Json, check
         await act.space.api.call_with_retry(
             "views.publish", within_s=PUBLISH_WAIT_S, user_id=act.user_id, view=view
         )
-    if checks_rows and listing:
-        act.space.engine.spawn(_drop_withdrawn_rows(act, listing))
+    return listing
 
 
 async def _drop_withdrawn_rows(act: Interaction, listing: Listing) -> None:

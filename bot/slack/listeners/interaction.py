@@ -13,9 +13,9 @@ from typing import Any, Generic, TypeVar
 from redis.exceptions import RedisError
 
 from bot.core.errors import Refusal
-from bot.core.i18n import _
+from bot.core.i18n import N_, _
 from bot.engine.engine import Gone
-from bot.slack.client.api import Json, SlackError
+from bot.slack.client.api import PATIENCE_S, Json, SlackError
 from bot.slack.delivery.obstacles import mark_as_lost
 from bot.slack.delivery.receipts import Receipt
 from bot.slack.views.blocks import Ref, modal, safe, section
@@ -30,9 +30,8 @@ from bot.table.roundtable import Roundtable
 
 FORM_WAIT_S = 2  # A trigger lasts 3 s.
 TRIGGER_LIFE_S = 2.5  # What is left of those 3 s, once the request has come and the answer has to travel.
-
-
 LOOKUP_S = 1
+NO_STORE = N_("Roundtable can't reach its storage just now. Try again in a minute.")
 
 
 @dataclass
@@ -45,14 +44,31 @@ class Interaction:
     received_at: float = field(default_factory=time.monotonic)
     trigger_used: bool = False
     took_effect: bool = False  # What the person asked for is stored, whatever fails after this.
+    collected: list[Json] | None = None  # While this is a list, what is shown goes into it instead.
+
+    @property
+    def is_command(self) -> bool:
+        return "text" in self.body
+
+    @property
+    def action(self) -> Json:
+        """The button, menu or search box that was used."""
+        return dict(self.body["actions"][0])
+
+    @property
+    def value(self) -> str:
+        """What that button or the chosen entry of that menu carries, or what was typed into that box."""
+        return (self.action.get("selected_option") or self.action).get("value") or ""
+
+    @property
+    def container(self) -> Json:
+        """Where the clicked message is. It is empty for other requests."""
+        return dict(self.body.get("container", {}))
 
     @cached_property
     def ref(self) -> Ref:
         """What the pressed button, the chosen entry of a menu, or else the submitted form, carries."""
-        if "actions" in self.body:
-            action = self.body["actions"][0]
-            return Ref.parse((action.get("selected_option") or action).get("value", ""))
-        return Ref.parse(self.body["view"]["private_metadata"])
+        return Ref.parse(self.value if "actions" in self.body else self.body["view"]["private_metadata"])
 
     @property
     def user_id(self) -> str:
@@ -76,23 +92,17 @@ class Interaction:
     def table_id(self) -> str:
         """The id for a roundtable that this starts. It is the same if Slack delivers the request again."""
         if "ts" in self.event:  # A mention, which comes again with a new event id whenever it is edited.
-            unique = f"{self.channel_id}:{self.event['ts']}"
-        else:
-            unique = (
-                self.body.get("event_id") or self.body.get("view", {}).get("id") or self.body["trigger_id"]
-            )
-        return _short_hash(unique)
+            return _short_hash(f"{self.channel_id}:{self.event['ts']}")
+        view_id = self.body.get("view", {}).get("id")
+        return _short_hash(view_id) if view_id else self.request_id
 
     async def person(self) -> Person:
         user = self.body.get("user", {})
-        team = (
-            user.get("team_id")
-            or self.event.get("user_team")
-            or self.event.get("team")
-            or self.body.get("team_id", "")
-        )
+        team = user.get("team_id") or self.event.get("user_team") or self.event.get("team")
         name = self.body.get("user_name") or user.get("username", "")
-        person = await self.space.directory.person(self.user_id, name=name, team_id=team)
+        person = await self.space.directory.person(
+            self.user_id, name=name, team_id=team or self.body.get("team_id", "")
+        )
         may_spend = not person.external or self.space.engine.config.limits.allow_external_users
         return person.model_copy(update={"may_spend": may_spend})
 
@@ -107,7 +117,7 @@ class Interaction:
             table = await self.space.engine.get(self.ref.id)
         assert table.channel
         # A click on a message in a public channel shows by itself that the person sees it.
-        if table.channel.private or self.body.get("container", {}).get("channel_id") != table.channel.id:
+        if table.channel.private or self.container.get("channel_id") != table.channel.id:
             await self.ensure_can_see(table.channel.id)
         return table
 
@@ -116,11 +126,6 @@ class Interaction:
         facts = await directory.channel(channel_id)
         if facts is None or not await directory.can_see(self.user_id, facts.channel):
             raise Refusal(_("You or I can no longer see that channel, so nothing was done."))
-
-    async def start(self, table: Roundtable) -> None:
-        """Store a new roundtable in its asker's name, and set it going."""
-        await self.space.engine.open(table, payer=table.asker)
-        self.took_effect = True
 
     async def checked(self, action: AnyAction) -> Roundtable:
         """The roundtable, if this person may take this action on it now."""
@@ -144,14 +149,19 @@ class Interaction:
         """Open a dialog, and return its id. Slack allows one for each request, and only at once."""
         self.trigger_used = True
         if (tab := self.body.get("view", {})).get("type") == "home" and "private_metadata" in view:
-            ref = Ref.parse(view["private_metadata"]).model_copy(
-                update={"home": tab.get("private_metadata", "")}
-            )
+            ref = Ref.parse(view["private_metadata"])
+            ref.home = tab.get("private_metadata", "")
             view = view | {"private_metadata": str(ref)}
         reply = await self.space.api.call_with_retry(
             "views.open", within_s=FORM_WAIT_S, trigger_id=self.body["trigger_id"], view=view
         )
         return str(reply["view"]["id"])
+
+    async def redraw(self, view_id: str, view: Json, *, within_s: float = PATIENCE_S) -> None:
+        with suppress(SlackError):  # They may have closed it already.
+            await self.space.api.call_with_retry(
+                "views.update", within_s=within_s, view_id=view_id, view=view
+            )
 
     async def tell(self, text: str, *, give_back: str = "") -> None:
         """Say something privately. `give_back` is what the person typed, so that they need not type it again."""
@@ -159,32 +169,33 @@ class Interaction:
             await self.show(blocks)
 
     async def show(self, blocks: list[Json]) -> None:
-        thread_ts = self.body.get("container", {}).get("thread_ts") or self.event.get("thread_ts")
-        content: Json = {
-            "blocks": blocks,
-            **({"thread_ts": thread_ts} if thread_ts and not self.thread_is_gone else {}),
-        }
-        if url := self.body.get("response_url"):  # It works even where the bot is not a member.
-            if (
-                "thread_ts" in content
-            ):  # Slack promises to keep a note in its thread only through this method.
-                with suppress(SlackError):
-                    await self.space.api.call(
-                        "chat.postEphemeral", channel=self.channel_id, user=self.user_id, **content
-                    )
-                    return
-            await self.space.api.respond(
-                url, {"response_type": "ephemeral", "replace_original": False, **content}
-            )
-        elif "view" in self.body and "trigger_id" in self.body:
-            if self.trigger_used or time.monotonic() - self.received_at > TRIGGER_LIFE_S:
-                await self._post_dm(**content)
-            else:
-                await self.open(modal("Roundtable", blocks))
+        """Show something to this person alone, as near as possible to where they acted."""
+        if self.collected is not None:
+            self.collected += blocks
+        elif self.body.get("response_url") or not ("view" in self.body and "trigger_id" in self.body):
+            await self._show_in_channel(blocks)
+        elif self.trigger_used or time.monotonic() - self.received_at > TRIGGER_LIFE_S:
+            await self._post_dm(blocks=blocks)
         else:
-            await self.space.api.call_with_retry(
-                "chat.postEphemeral", channel=self.channel_id, user=self.user_id, **content
+            await self.open(modal("Roundtable", blocks))
+
+    async def _show_in_channel(self, blocks: list[Json]) -> None:
+        api, url = self.space.api, self.body.get("response_url")
+        thread_ts = self.container.get("thread_ts") or self.event.get("thread_ts")
+        note: Json = {"blocks": blocks}
+        if thread_ts and not self.thread_is_gone:
+            note["thread_ts"] = thread_ts
+        if not url:
+            await api.call_with_retry(
+                "chat.postEphemeral", channel=self.channel_id, user=self.user_id, **note
             )
+            return
+        if "thread_ts" in note:  # Slack promises to keep a note in its thread only through this method.
+            with suppress(SlackError):
+                await api.call("chat.postEphemeral", channel=self.channel_id, user=self.user_id, **note)
+                return
+        # The address works even where the bot is not a member.
+        await api.respond(url, {"response_type": "ephemeral", "replace_original": False, **note})
 
     async def hand_over(self, name: str, text: str, note: str) -> None:
         """Send this person a file in a DM."""
@@ -193,15 +204,12 @@ class Interaction:
         place = await api.call_with_retry("files.getUploadURLExternal", filename=name, length=len(data))
         await self._keep_receipt(*Receipt.of_dm(dm, file=place["file_id"]))
         await api.post_to(place["upload_url"], data=data)
-        await api.call_with_retry(
-            "files.completeUploadExternal",
-            files=json.dumps([{"id": place["file_id"]}]),
-            channel_id=dm["channel"],
-        )
+        files = json.dumps([{"id": place["file_id"]}])
+        await api.call_with_retry("files.completeUploadExternal", files=files, channel_id=dm["channel"])
 
     async def dismiss(self) -> None:
         """Take away the private message whose button was pressed."""
-        if self.body.get("container", {}).get("is_ephemeral"):
+        if self.container.get("is_ephemeral"):
             with suppress(SlackError):
                 await self.space.api.respond(self.body["response_url"], {"delete_original": True})
 
@@ -209,15 +217,14 @@ class Interaction:
         """A select keeps showing its last choice, which cannot be chosen again, until its block has a new id."""
         if not (message := self.body.get("message")):
             return
-        used = self.body["actions"][0]["block_id"]
+        used = self.action["block_id"]
         blocks = [
             block | {"block_id": self.request_id} if block["block_id"] == used else block
             for block in message["blocks"]
         ]
         with suppress(SlackError):
             await self.space.api.respond(
-                self.body["response_url"],
-                {"replace_original": True, "text": message["text"], "blocks": blocks},
+                self.body["response_url"], {"replace_original": True, "blocks": blocks}
             )
 
     async def _post_dm(self, **content: Any) -> Json:
@@ -236,8 +243,7 @@ class Interaction:
             yield
         except Gone as gone:
             self.thread_is_gone = not gone.lost
-            container = self.body.get("container", {})
-            if gone.lost and (root_ts := container.get("thread_ts") or container.get("message_ts")):
+            if gone.lost and (root_ts := self.container.get("thread_ts") or self.container.get("message_ts")):
                 span = {"oldest": root_ts, "latest": root_ts, "inclusive": "true"}
                 self.space.engine.spawn(
                     mark_as_lost(self.space.api, self.channel_id, self.ref.id, str(gone), **span)
@@ -271,10 +277,9 @@ async def open_when_ready(act: Interaction, dialog: Awaitable[Json]) -> None:
     await asyncio.wait([view], timeout=LOOKUP_S)
     if view.done():
         await act.open(view.result())
-        return
-    view_id = await act.open(_saying(_("One moment…")))
-    with suppress(SlackError):  # They may have closed it already.
-        await act.space.api.call_with_retry("views.update", view_id=view_id, view=await view)
+    else:
+        view_id = await act.open(_saying(_("One moment…")))
+        await act.redraw(view_id, await view)
 
 
 async def _or_why_not(dialog: Awaitable[Json]) -> Json:
@@ -285,7 +290,7 @@ async def _or_why_not(dialog: Awaitable[Json]) -> Json:
     except SlackError:
         return _saying(_("Slack did not say who is in that channel. Please try again."))
     except RedisError:
-        return _saying(_("Roundtable can't reach its storage just now. Try again in a minute."))
+        return _saying(_(NO_STORE))
 
 
 def _saying(text: str) -> Json:

@@ -32,7 +32,7 @@ async def open_from_command(act: Interaction) -> None:
 
 
 async def open_from_home(act: Interaction) -> None:
-    await open_when_ready(act, _dialog(act, act.body["actions"][0]["selected_option"]["value"]))
+    await open_when_ready(act, _dialog(act, act.value))
     home.refresh_later(act)  # Clears the menu, so that the same channel can be chosen again.
 
 

@@ -34,9 +34,7 @@ from bot.table.models import Channel, ChannelSettings, Person
 from bot.text.command import Command, Doubt, Flags, Subcommand, parse
 from bot.text.slips import is_small_talk, may_be_small_talk, points_at_the_channel
 
-KEPT_S = 3600
-
-
+KEPT_S = 3600  # How long a doubtful question waits for Ask anyway.
 SEEN_S = 600  # Slack's last redelivery comes after five minutes.
 EDIT_WINDOW_S = 86400  # For this long, an edit that adds a mention counts as a request.
 LOOKUP_S = 1
@@ -56,26 +54,9 @@ class Ask(Value):
     pasted_ts: str | None = None  # Of the mention itself, if a table or a forwarded message is in it.
 
 
-async def hold(act: Interaction, ask: Ask, doubt: Doubt, typed: str) -> None:
-    """Start nothing, and show the hint privately.
-
-    The question is probably a slip, so it waits in the cache until its author presses Ask anyway.
-    """
-    ref = Ref(key=f"ask:{ask.table_id}")
-    await act.space.engine.cache.set_for(ask.table_id, ref.key, ask.model_dump_json(), for_s=KEPT_S)
-    await act.show(private.doubt(str(doubt), typed, ref))
-
-
-async def load_held_question(act: Interaction) -> Ask:
-    stored = await act.space.engine.cache.get(act.ref.key)
-    if stored is None:
-        raise Refusal(_("That question is no longer kept. Please ask it again."))
-    return Ask.model_validate_json(stored)
-
-
 async def slash_command(act: Interaction) -> None:
     typed = await act.space.directory.decoded(act.body.get("text", ""))
-    parsed, doubt = _read(act, typed)
+    parsed, hint = _read(act, typed)
     if parsed.subcommand == "settings":
         await open_from_command(act)
     elif parsed.subcommand:
@@ -83,7 +64,7 @@ async def slash_command(act: Interaction) -> None:
     elif not parsed.question:
         await act.open(start(await _channel_roster(act, act.channel_id)))
     else:
-        await _ask_unless_doubtful(act, Ask(table_id=act.table_id, command=parsed), doubt, typed)
+        await _ask_unless_doubtful(act, Ask(table_id=act.table_id, command=parsed), hint, typed)
 
 
 async def _inform(act: Interaction, subcommand: Subcommand | None) -> None:
@@ -97,10 +78,12 @@ async def _inform(act: Interaction, subcommand: Subcommand | None) -> None:
 
 
 async def ask_anyway(act: Interaction) -> None:
-    ask = await load_held_question(act)
+    stored = await act.space.engine.cache.get(act.ref.key)
+    if stored is None:
+        raise Refusal(_("That question is no longer kept. Please ask it again."))
     if (await act.space.directory.enter(act.channel_id)).private:
         await act.ensure_can_see(act.channel_id)
-    await _ask(act, ask)
+    await _ask(act, Ask.model_validate_json(stored))
     await act.dismiss()
 
 
@@ -175,9 +158,8 @@ async def _answer_message(act: Interaction) -> None:
     if any(await asyncio.gather(space.engine.cache.get(seen), space.engine.cache.get(answered))):
         return
     me = _bot_token(act)
-    text = (
-        await space.directory.decoded(re.sub(rf"^\s*{me}[:,]?|{me}\s*$", "", event.get("text", "")))
-    ).strip()
+    without_bot = re.sub(rf"^\s*{me}[:,]?|{me}\s*$", "", event.get("text", ""))
+    text = (await space.directory.decoded(without_bot)).strip()
     thread_ts = event.get("thread_ts")
     root = await threads.message_at(space.api, act.channel_id, thread_ts) if thread_ts else None
     if table_id := threads.roundtable_of(root or {}):
@@ -187,14 +169,13 @@ async def _answer_message(act: Interaction) -> None:
         await _start_from_mention(act, text, thread_ts)
     # Only now: had this process died on the way, the redelivery would have been the only copy.
     await space.engine.cache.set(seen, "1", for_s=SEEN_S)
-    if table_id or await space.engine.store.load(
-        act.table_id
-    ):  # Otherwise an edit may still mend the request.
+    # If nothing came of it, an edit may still mend the request.
+    if table_id or await space.engine.store.load(act.table_id):
         await space.engine.cache.set(answered, "1", for_s=EDIT_WINDOW_S)
 
 
 async def _start_from_mention(act: Interaction, text: str, thread_ts: str | None) -> None:
-    parsed, doubt = _read(act, text)
+    parsed, hint = _read(act, text)
     event = act.event
     if not text and event.get("files"):
         raise Refusal(_("Send the file again, with your question in the same message."))
@@ -208,30 +189,34 @@ async def _start_from_mention(act: Interaction, text: str, thread_ts: str | None
         thread_ts=thread_ts,
         pasted_ts=event["ts"] if has_more_than_text(event) else None,
     )
-    has_started = await _ask_unless_doubtful(act, ask, doubt, text)
+    has_started = await _ask_unless_doubtful(act, ask, hint, text)
     if has_started and not _is_direct(act) and not _has_source(ask, await act.person()):
         await act.tell(
             _("The seats get your question alone. I see only threads, and not the channel's messages.")
         )
 
 
-def _read(act: Interaction, typed: str) -> tuple[Command, Doubt | None]:
+def _read(act: Interaction, typed: str) -> tuple[Command, str]:
+    """The command, and a hint if it may have been misread."""
     try:
-        return parse(typed, (seat.label for seat in act.space.engine.roster.seats)), None
+        return parse(typed, (seat.label for seat in act.space.engine.roster.seats)), ""
     except Doubt as doubt:
-        return doubt.command, doubt
+        return doubt.command, str(doubt)
 
 
 def _has_source(ask: Ask, asker: Person) -> bool:
     return bool(ask.thread_ts or ask.pasted_ts or ask.files or link_sources(ask.command.question, asker))
 
 
-async def _ask_unless_doubtful(act: Interaction, ask: Ask, doubt: Doubt | None, typed: str) -> bool:
-    """Returns whether the roundtable was started."""
-    if not doubt and (hint := await _hint_against(act, ask, typed)):
-        doubt = Doubt(hint, ask.command)
-    await (hold(act, ask, doubt, typed) if doubt else _ask(act, ask))
-    return not doubt
+async def _ask_unless_doubtful(act: Interaction, ask: Ask, hint: str, typed: str) -> bool:
+    """Returns whether the roundtable was started. A probable slip waits until its author presses Ask anyway."""
+    if hint := hint or await _hint_against(act, ask, typed):
+        ref = Ref(key=f"ask:{ask.table_id}")
+        await act.space.engine.cache.set_for(ask.table_id, ref.key, ask.model_dump_json(), for_s=KEPT_S)
+        await act.show(private.doubt(hint, typed, ref))
+        return False
+    await _ask(act, ask)
+    return True
 
 
 async def _hint_against(act: Interaction, ask: Ask, typed: str) -> str:
@@ -274,7 +259,9 @@ async def _request(act: Interaction, channel_id: str, question: str, flags: Flag
 
 async def _start(act: Interaction, request: Request) -> None:
     engine = act.space.engine
-    await act.start(await asyncio.to_thread(new_table, engine.config, engine.roster, request))
+    table = await asyncio.to_thread(new_table, engine.config, engine.roster, request)
+    await engine.open(table, payer=table.asker)
+    act.took_effect = True
 
 
 async def _channel_roster(act: Interaction, channel_id: str) -> ChannelRoster:

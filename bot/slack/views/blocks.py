@@ -1,6 +1,6 @@
 """Block Kit, in short. Whatever comes from a person or a model goes through `safe` or into plain text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from urllib.parse import quote
 
@@ -11,7 +11,7 @@ from bot.core.formatting import utc_time
 from bot.core.i18n import _
 from bot.core.notice import Notice
 from bot.slack.client.api import Json
-from bot.slack.views.text import clip, escape
+from bot.slack.views.text import clip, escape, size
 from bot.table.models import Person
 
 MAX_TEXT = 3000
@@ -47,7 +47,7 @@ class Ref(BaseModel):
 def safe(text: str | Notice | None, limit: int = MAX_TEXT - 200) -> str:
     """Text for a mrkdwn field: it pings nobody, and fits in `limit` once it is escaped."""
     kept_chars = limit
-    while len((escaped := escape(clip(str(text or ""), kept_chars))).encode("utf-16-le")) // 2 > limit:
+    while size(escaped := escape(clip(str(text or ""), kept_chars))) > limit:
         kept_chars = kept_chars * 3 // 4
     return escaped
 
@@ -123,15 +123,15 @@ def button(label: str, action: str, ref: Ref, *, primary: bool = False, confirm:
     return element
 
 
-def menu(placeholder: str, action: str, entries: Iterable[tuple[str, Ref]]) -> Json:
-    """A select, since an overflow menu holds only five entries. An entry's `Ref` must fit in 150 characters."""
-    options = [{"text": plain_text(label), "value": str(ref)} for label, ref in entries]
-    return {
-        "type": "static_select",
-        "action_id": action,
-        "placeholder": plain_text(placeholder),
-        "options": options,
-    }
+def menu(placeholder: str, action: str, choices: Mapping[str, str]) -> Json | None:
+    """A select, since an overflow menu holds only five entries. Without choices, there is none."""
+    select = {"type": "static_select", "action_id": action, "placeholder": plain_text(placeholder)}
+    return select | {"options": options(choices)} if choices else None
+
+
+def options(choices: Mapping[str, str]) -> list[Json]:
+    """`choices` maps values, of at most 150 characters, to labels."""
+    return [{"text": plain_text(label), "value": value} for value, label in choices.items()]
 
 
 def modal(

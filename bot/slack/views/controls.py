@@ -48,15 +48,16 @@ def steering_row(table: RoundtableState) -> Json:
     """A button for each obvious next step, the first of them primary, and one menu for all else that is offered."""
     next_steps = actions.next_steps(table)
     buttons: list[Json] = []
-    entries: list[tuple[str, Ref]] = []
+    entries: dict[str, str] = {}
     for action in actions.offered(table):
         for number, (label, item) in enumerate(_variants(action, table)):
             ref = _ref(action, table, item)
             if action in next_steps and number == 0:
                 buttons.append(button(label, action.id, ref, primary=not buttons))
             else:
-                entries.append((label, ref.model_copy(update={"key": action.id})))
-    return blocks.actions(*buttons, blocks.menu(_("More"), MENU, entries) if entries else None)
+                ref.key = action.id
+                entries[str(ref)] = label
+    return blocks.actions(*buttons, blocks.menu(_("More"), MENU, entries))
 
 
 def _variants(action: AnyAction, table: RoundtableState) -> list[tuple[str, int]]:
@@ -78,26 +79,20 @@ def confirmation(action: AnyAction, table: RoundtableState) -> Json:
 
 
 def public_question(table: PublicRoundtable) -> list[Json]:
-    asker, buttons = mention(table.responsible), [steering_row(table)]
+    asker = mention(table.responsible)
     if table.gate is Gate.SOURCES:
         ask = _("{asker}, *this is what the seats would get.* Go on with it?").format(asker=asker)
-        return [section(ask), *source_list(gates.new_sources(table)), *buttons]
+        return [section(ask), *source_list(gates.new_sources(table)), steering_row(table)]
     if table.gate is Gate.BRIEF and table.brief:
-        return [
-            section(
-                _("{asker}, *is this the decision?* The panel gets this brief beside your question.").format(
-                    asker=asker
-                )
-            ),
-            typed_block(clip(str(table.brief.text), MAX_BRIEF_SHOWN)),
-            *buttons,
-        ]
+        ask = _("{asker}, *is this the decision?* The panel gets this brief beside your question.")
+        brief = typed_block(clip(str(table.brief.text), MAX_BRIEF_SHOWN))
+        return [section(ask.format(asker=asker)), brief, steering_row(table)]
     if table.gate is Gate.SEARCH:
         seats = safe(labels(each.label for each in gates.searchers(table)))
         return [
             section(_("{asker}, *may {seats} search the web?*").format(asker=asker, seats=seats)),
             rich_text([rich_line(clip(gates.search_concern(table), SEARCH_CONCERN_CHARS))]),
-            *buttons,
+            steering_row(table),
         ]
     ask = _("Waiting for {asker} to answer a private question.").format(asker=asker)
     ways_out = (action for action in (TAKE_OUT_SOURCE, actions.STOP) if action.is_offered(table))
@@ -115,9 +110,8 @@ def private_question(table: Roundtable) -> list[Json]:
     """Only the asker is shown this, so it is drawn from the whole roundtable, with the sources' names."""
     assert table.gate
     shown, kind = [], safe(_(table.credential)) if table.credential else ""
-    if (
-        table.awaits_credential_check and table.client
-    ):  # Whoever answers for a program has not seen its words.
+    # Whoever answers for a program has not seen its words.
+    if table.awaits_credential_check and table.client:
         ask = _(
             "*{client} named you as responsible for this question, which seems to hold {credential}.* "
             "Nothing has been posted or sent. If it is real, cancel."
@@ -207,12 +201,8 @@ def _situation(table: PublicRoundtable) -> list[Json]:
             return [section(f"*{_news(table)}*")]
         case Stage.HOST_FAILED if table.failed_draft:
             line = _("*No Host could write the synthesis:* {problem}. The answers are all kept.")
-            return [
-                section(
-                    ":x: "
-                    + line.format(problem=safe(without_full_stop(str(table.failed_draft.problem)), 1500))
-                )
-            ]
+            problem = safe(without_full_stop(str(table.failed_draft.problem)), 1500)
+            return [section(":x: " + line.format(problem=problem))]
         case Stage.CONCLUDED | Stage.STOPPED if table.decision:
             if table.decision.superseded_by:
                 return [context(_("This decision is superseded."))]

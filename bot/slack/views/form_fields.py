@@ -10,7 +10,7 @@ from bot.core.errors import Refusal
 from bot.core.formatting import shorten
 from bot.core.i18n import _
 from bot.slack.client.api import Json
-from bot.slack.views.blocks import Ref, actions, button, modal, plain_text, safe
+from bot.slack.views.blocks import Ref, actions, button, modal, options, plain_text, safe
 from bot.slack.views.private import given_back
 from bot.slack.views.text import warnings
 from bot.text.credentials import find_credential
@@ -21,7 +21,6 @@ MORE = "more"
 MAX_INPUT = 3000
 MAX_OPTIONS = 100
 MAX_CHECKBOXES = 10
-
 
 _NOTICE = "notice"
 _OVERRULE = "overrule"
@@ -45,23 +44,33 @@ def text(
     )
 
 
-def one_of(name: str, label: str, choices: Mapping[str, str], chosen: str | None = None, **more: Any) -> Json:
-    return field(name, label, "static_select", **_with_one_chosen(choices, chosen), **more)
+def one_of(
+    name: str,
+    label: str,
+    choices: Mapping[str, str],
+    chosen: str | None = None,
+    *,
+    kind: str = "static_select",
+    **more: Any,
+) -> Json:
+    offered = _options(choices)
+    initial = next((option for option in offered if option["value"] == chosen), None)
+    return field(name, label, kind, options=offered, initial_option=initial, **more)
 
 
 def radio(name: str, label: str, choices: Mapping[str, str], chosen: str | None, **more: Any) -> Json:
     kind = "radio_buttons" if len(choices) <= MAX_CHECKBOXES else "static_select"
-    return field(name, label, kind, **_with_one_chosen(choices, chosen), **more)
+    return one_of(name, label, choices, chosen, kind=kind, **more)
 
 
 def some_of(
     name: str, label: str, choices: Mapping[str, str], chosen: Collection[str] = (), **more: Any
 ) -> Json:
     """`choices` maps values to labels. A few are checkboxes, and many are a menu."""
-    options = _options(choices)
-    kind = "checkboxes" if len(options) <= MAX_CHECKBOXES else "multi_static_select"
-    initial = [option for option in options if option["value"] in chosen]
-    return field(name, label, kind, options=options, initial_options=initial, **more)
+    offered = _options(choices)
+    kind = "checkboxes" if len(offered) <= MAX_CHECKBOXES else "multi_static_select"
+    initial = [option for option in offered if option["value"] in chosen]
+    return field(name, label, kind, options=offered, initial_options=initial, **more)
 
 
 def checkbox(name: str, label: str, choice: str, *, ticked: bool = False, hint: str = "") -> Json:
@@ -91,15 +100,7 @@ def more_button(ref: Ref) -> Json:
 
 
 def _options(choices: Mapping[str, str]) -> list[Json]:
-    return [{"text": plain_text(label), "value": value} for value, label in choices.items()][-MAX_OPTIONS:]
-
-
-def _with_one_chosen(choices: Mapping[str, str], chosen: str | None) -> Json:
-    options = _options(choices)
-    return {
-        "options": options,
-        "initial_option": next((each for each in options if each["value"] == chosen), None),
-    }
+    return options(choices)[-MAX_OPTIONS:]
 
 
 class LooksSecret(Refusal):
@@ -133,14 +134,12 @@ class Submission:
 
     def links(self, name: str) -> str:
         """A field that takes links alone. Anything else in it would be dropped unseen, so it is refused."""
-        for line in self.text(name).splitlines():
-            if line.strip() and not links_in(line.strip()):
-                raise Refusal(
-                    _("“{text}” is not a link that starts with http:// or https://.").format(
-                        text=shorten(line, 60)
-                    )
-                )
-        return "\n".join(line.strip() for line in self.text(name).splitlines())
+        lines = [line.strip() for line in self.text(name).splitlines()]
+        for line in lines:
+            if line and not links_in(line):
+                problem = _("“{text}” is not a link that starts with http:// or https://.")
+                raise Refusal(problem.format(text=shorten(line, 60)))
+        return "\n".join(lines)
 
     def choice(self, name: str) -> str | None:
         return (self._state(name).get("selected_option") or {}).get("value")
@@ -174,11 +173,10 @@ class Submission:
         """Refuse text that looks like a credential, until its author overrules that. Returns whether they did."""
         kind = find_credential("\n".join([*self._typed, more]))
         if kind and not self.choices(_OVERRULE):
-            raise LooksSecret(
-                _(
-                    "This seems to hold {kind}. Nothing was posted or sent. Take it out, or tick the box."
-                ).format(kind=_(kind))
+            problem = _(
+                "This seems to hold {kind}. Nothing was posted or sent. Take it out, or tick the box."
             )
+            raise LooksSecret(problem.format(kind=_(kind)))
         return kind is not None
 
     def reopened(self, problem: Refusal) -> Json:

@@ -1,7 +1,6 @@
 """The forms that start and steer a roundtable, and the private offer that leads to them."""
 
 from collections.abc import Sequence
-from urllib.parse import quote
 
 from bot.config import SeatConfig
 from bot.core.errors import Refusal
@@ -10,7 +9,7 @@ from bot.core.i18n import N_, _, ngettext
 from bot.engine.create import NO_SEATS, ROLES, ChannelRoster
 from bot.slack.client.api import Json
 from bot.slack.views import form_fields as fields
-from bot.slack.views.blocks import Ref, actions, button, context, modal, safe, section, sections
+from bot.slack.views.blocks import Ref, actions, button, context, link, modal, safe, section, sections
 from bot.slack.views.controls import action_button
 from bot.slack.views.private import seat_kind
 from bot.slack.views.text import literal, typed_blocks
@@ -34,7 +33,6 @@ _SWITCHES = {
 
 
 UNREAD_LINKS = N_("Links and files are not read here: bring them in with Add source.")
-_URL_MARKS = ":/?#@!$&()*+,;=%"  # Anything else is encoded, so that an address cannot end its link.
 MAX_SHOWN_PROMPT = 20_000
 PASTE_FIELDS = ("answer", "answer_2", "answer_3")
 
@@ -51,7 +49,7 @@ def start(channel_roster: ChannelRoster, *, links: str = "") -> Json:
     ref = Ref(key=channel_roster.channel.id)
     blocks = [
         fields.text("question", _("Question"), required=True, hint=hint.format(limit=fields.MAX_INPUT)),
-        *([fields.links(links)] if links else []),
+        fields.links(links) if links else None,
         fields.files(),
         fields.text("options", _("Options"), hint=_("If it is a choice: 2 to 8, one to a line.")),
         fields.more_button(ref),
@@ -93,10 +91,8 @@ def seat_choices(seats: list[SeatConfig]) -> dict[str, str]:
 
 def _standing_context_box(standing: StandingContext) -> Json:
     """It is never ticked beforehand, because nothing enters a packet that the asker did not choose."""
-    choice = {"yes": _("Give it to the seats")}
-    return fields.some_of(
-        "standing_context", standing.title, choice, hint=shorten(standing.text, STANDING_HINT_CHARS)
-    )
+    hint = shorten(standing.text, STANDING_HINT_CHARS)
+    return fields.checkbox("standing_context", standing.title, _("Give it to the seats"), hint=hint)
 
 
 def paste(
@@ -106,25 +102,18 @@ def paste(
 
     `files` are the names and links of the sources that have pictures.
     """
-    run = _("*1. Run this prompt* in a new chat with {family}.").format(
-        family=safe(table.participant(turn.label).family)
-    )
-    shown = [block for group in literal(prompt) for block in group] if prompt else []
+    run = _("*1. Run this prompt* in a new chat with {family}.")
+    too_long = context(_("It is too long for this window, so I am sending it to you as a file, in a DM."))
+    how = _("*2. Paste the answer.* A field holds 3,000 characters: go on in the next, or upload a file.")
     blocks = [
-        section(run),
-        *(
-            shown
-            or [context(_("It is too long for this window, so I am sending it to you as a file, in a DM."))]
-        ),
+        section(run.format(family=safe(table.participant(turn.label).family))),
+        *([block for blocks in literal(prompt) for block in blocks] if prompt else [too_long]),
         *_files_to_attach(files),
-        section(
-            _("*2. Paste the answer.* A field holds 3,000 characters: go on in the next, or upload a file.")
-        ),
+        section(how),
         *_answer_fields(),
     ]
-    return modal(
-        _("Paste answer"), blocks, submit=_("Post answer"), form="paste", ref=Ref(id=table.id, item=turn.id)
-    )
+    ref = Ref(id=table.id, item=turn.id)
+    return modal(_("Paste answer"), blocks, submit=_("Post answer"), form="paste", ref=ref)
 
 
 def replace_paste(table: PublicRoundtable, turn: Turn) -> Json:
@@ -172,10 +161,7 @@ def brief(table: PublicRoundtable, user_id: str) -> Json:
 
 
 def _files_to_attach(files: Sequence[tuple[str, str]]) -> list[Json]:
-    lines = [
-        f"• <{quote(link, safe=_URL_MARKS)}|{safe(name, 200)}>" if link else f"• {safe(name, 200)}"
-        for name, link in files
-    ]
+    lines = [f"• {link(url, name) if url else safe(name, 200)}" for name, url in files]
     ask = _("*Attach these files too*, since the other seats are given their pictures:")
     return sections([ask, *lines]) if files else []
 
@@ -228,20 +214,17 @@ def _earlier_words(table: PublicRoundtable) -> list[Json]:
 
 
 def _conversation(table: PublicRoundtable, *, is_ticked: bool) -> list[Json]:
-    def box(name: str, label: str, choice: str, ticked: bool, hint: str = "") -> Json:
-        return fields.some_of(name, label, {"yes": choice}, ["yes"] if ticked else [], hint=hint)
-
-    replies = box(
+    replies = fields.checkbox(
         "replies",
         _("The team's replies in this thread"),
         _("Let them read those too"),
-        is_ticked or table.rounds[-1].replies is not None,
-        _(
+        ticked=is_ticked or table.rounds[-1].replies is not None,
+        hint=_(
             "Anything like a credential is taken out, and a seat that searches needs the asker's consent. "
             "A fresh take gets none of them."
         ),
     )
-    synthesis = box("synthesis", _("The synthesis"), _("Let them read it too"), is_ticked)
+    synthesis = fields.checkbox("synthesis", _("The synthesis"), _("Let them read it too"), ticked=is_ticked)
     return [synthesis, replies] if table.synthesis else [replies]
 
 

@@ -16,11 +16,23 @@ from bot.decisions.wording import link_facts, not_in_force, rating_label, standi
 from bot.positions.rules import ADD_POSITION, awaited_people
 from bot.slack.client.api import Json
 from bot.slack.listing import PAGE_SIZE, HomeLocation, Listing, Page, Section, Summary, VisibleChannels
-from bot.slack.views.blocks import Ref, actions, button, context, mrkdwn, plain_text, safe, section
+from bot.slack.views.blocks import (
+    DIVIDER,
+    Ref,
+    actions,
+    button,
+    context,
+    header,
+    menu,
+    mrkdwn,
+    plain_text,
+    safe,
+    section,
+)
 from bot.slack.views.controls import action_button, review_button
 from bot.slack.views.form_fields import MAX_OPTIONS
 from bot.slack.views.private import answers
-from bot.slack.views.text import bold, labelled_block, link_element, rich_line, rich_text, typed_block
+from bot.slack.views.text import bold, emoji, labelled_block, link_element, rich_line, rich_text, typed_block
 from bot.slack.workspace import Workspace
 from bot.store.spending import DAYS, Spend, SpendingReport
 from bot.table.action import ENDED
@@ -33,10 +45,6 @@ from bot.table.wording import synthesis_title
 from bot.text.markdown import excerpt
 
 MAX_ROWS = 15  # Of channels, and of seats. A section's field takes 2,000 characters.
-
-_DIVIDER = {"type": "divider"}
-
-
 TOP = 5  # The most rows of each section on the overview.
 MAX_SECTION_BLOCKS = 85  # A view takes 100 blocks. The rest are for what stands above and below the sections.
 MAX_QUERY_CHARS = 200
@@ -52,22 +60,15 @@ _TO_COME = N_("Open roundtables, decisions and revisits will gather here. `/roun
 
 def tab(listing: Listing, footer: list[Json], notes: list[Json]) -> Json:
     location = listing.location
-    menu = _menu("home_ask", _("Ask in a channel…"), listing.visible)
+    ask = _menu("home_ask", _("Ask in a channel…"), listing.visible)
     if location.section:
         blocks = [_search_box(location.query), *_whole_page(listing.pages[0], listing)]
     elif listing.pages:
-        blocks = [
-            _afresh(section(_("Put a question to several model families."), menu)),
-            _search_box(""),
-        ]
-        blocks += [*_overview(listing), *tally_blocks(listing.tally)]
+        invitation = _afresh(section(_("Put a question to several model families."), ask))
+        blocks = [invitation, _search_box(""), *_overview(listing), *tally_blocks(listing.tally)]
     else:
-        blocks = [
-            _header(_("Welcome to Roundtable")),
-            section(_(_WELCOME)),
-            *([_afresh(actions(menu))] if menu else []),
-        ]
-        blocks.append(context(_(_TO_COME)))
+        welcome = [header(_("Welcome to Roundtable")), section(_(_WELCOME))]
+        blocks = [*welcome, *([_afresh(actions(ask))] if ask else []), context(_(_TO_COME))]
     return _view(location, notes, [*blocks, *footer])
 
 
@@ -80,7 +81,7 @@ def unavailable(why: str, location: HomeLocation, notes: list[Json]) -> Json:
 
 
 def _view(location: HomeLocation, notes: list[Json], blocks: list[Json]) -> Json:
-    lead = [*notes, _DIVIDER] if notes else []
+    lead = [*notes, DIVIDER] if notes else []
     return {"type": "home", "private_metadata": location.model_dump_json(), "blocks": [*lead, *blocks]}
 
 
@@ -95,19 +96,16 @@ def _overview(listing: Listing) -> list[Json]:
 
 
 def _top_of(page: Page, listing: Listing) -> list[Json]:
-    blocks = [_DIVIDER, _header(title(page)), *_rows(page, listing)]
+    blocks = [DIVIDER, header(title(page)), *_rows(page, listing)]
     if page.total > len(page.summaries):
-        blocks.append(
-            actions(
-                button(_("Show all {count:,}").format(count=page.total), "home_shelf", Ref(key=page.section))
-            )
-        )
+        label = _("Show all {count:,}").format(count=page.total)
+        blocks.append(actions(button(label, "home_shelf", Ref(key=page.section))))
     return blocks
 
 
 def _whole_page(page: Page, listing: Listing) -> list[Json]:
     last = max(page.total - 1, 0) // PAGE_SIZE
-    blocks = [actions(button(_("Back to overview"), "home_shelf", Ref())), _DIVIDER, _header(title(page))]
+    blocks = [actions(button(_("Back to overview"), "home_shelf", Ref())), DIVIDER, header(title(page))]
     if not page.total:
         missed = _("No roundtable that you can see holds “{query}”.").format(query=listing.location.query)
         return [
@@ -120,7 +118,7 @@ def _whole_page(page: Page, listing: Listing) -> list[Json]:
         following = button(_("Next"), "home_next", Ref(key=page.section, item=page.number + 1))
         turn = actions(previous if page.number else None, following if page.number < last else None)
         blocks += [
-            _DIVIDER,
+            DIVIDER,
             turn,
             context(_("Page {page:,} of {pages:,}").format(page=page.number + 1, pages=last + 1)),
         ]
@@ -128,11 +126,7 @@ def _whole_page(page: Page, listing: Listing) -> list[Json]:
 
 
 def _rows(page: Page, listing: Listing) -> list[Json]:
-    return [block for summary in page.summaries for block in (_DIVIDER, *row(summary, listing))][1:]
-
-
-def _header(text: str) -> Json:
-    return {"type": "header", "text": plain_text(text)}
+    return [block for summary in page.summaries for block in (DIVIDER, *row(summary, listing))][1:]
 
 
 def _search_box(query: str) -> Json:
@@ -163,9 +157,7 @@ def _afresh(block: Json) -> Json:
 def _menu(action_id: str, placeholder: str, visible: VisibleChannels) -> Json | None:
     """A menu of the reader's channels, if they are in any."""
     places = islice(visible.places_to_ask.items(), MAX_OPTIONS)
-    options = [{"text": plain_text(f"#{name}"), "value": channel_id} for channel_id, name in places]
-    menu = {"type": "static_select", "action_id": action_id, "placeholder": plain_text(placeholder)}
-    return menu | {"options": options} if options else None
+    return menu(placeholder, action_id, {channel_id: f"#{name}" for channel_id, name in places})
 
 
 # The foot of the tab: what the workspace has spent, and for an admin, where it went and the channel settings.
@@ -178,7 +170,7 @@ async def spending_blocks(space: Workspace, listing: Listing) -> list[Json]:
     report = await space.engine.store.spending.report(clock.now().date())
     if listing.reader.admin:
         return _for_admin(report, space.engine.config.limits.daily_usd, listing.visible)
-    return [_DIVIDER, context(_month(report.month))] if listing.pages or report.month else []
+    return [DIVIDER, context(_month(report.month))] if listing.pages or report.month else []
 
 
 def _for_admin(report: SpendingReport, budget_usd: float, visible: VisibleChannels) -> list[Json]:
@@ -193,7 +185,7 @@ def _for_admin(report: SpendingReport, budget_usd: float, visible: VisibleChanne
         ],
     }
     columns = [mrkdwn("\n".join([f"*{title}*", *rows])) for title, rows in lists.items() if rows]
-    return [_DIVIDER, heading, *([{"type": "section", "fields": columns}] if columns else [])]
+    return [DIVIDER, heading, *([{"type": "section", "fields": columns}] if columns else [])]
 
 
 def _month(spend: Spend) -> str:
@@ -334,15 +326,9 @@ def brief_list(listing: Listing) -> list[Json]:
     for page in listing.pages:
         lines = [_line(summary, listing) for summary in page.summaries]
         blocks.append(rich_text([rich_line(bold(title(page))), *lines]))
-    more = any(page.total > len(page.summaries) for page in listing.pages)
-    return [
-        *blocks,
-        context(
-            _("The app's Home tab has the rest, and a search.")
-            if more
-            else _("The app's Home tab has a search.")
-        ),
-    ]
+    if any(page.total > len(page.summaries) for page in listing.pages):
+        return [*blocks, context(_("The app's Home tab has the rest, and a search."))]
+    return [*blocks, context(_("The app's Home tab has a search."))]
 
 
 def title(page: Page) -> str:
@@ -374,10 +360,7 @@ def _question(summary: Summary, question: str) -> list[Json | str]:
     if summary.table.is_withdrawn:
         return [_("The channel message of this roundtable was deleted. Delete the rest too?")]
     if summary.table.awaits_credential_check:
-        return [
-            {"type": "emoji", "name": "lock"},
-            " " + _("A question of yours is held back, as it may hold a credential"),
-        ]
+        return [emoji("lock"), " " + _("A question of yours is held back, as it may hold a credential")]
     return [link_element(question, summary.link) if summary.link else question]
 
 
@@ -414,19 +397,16 @@ def _state(table: PublicRoundtable) -> tuple[str, datetime | None]:
         return f"{pgettext('before a date', 'Asked')} ", table.created_at
     if status := not_in_force(table):
         return status, None
-    if decision and not table.decided_on:
+    if not decision:
+        return f"{_(_STATES[table.stage])} · ", table.active_at
+    if not table.decided_on:
         return _("Decided, date unknown"), None
-    if decision and table.stage not in ENDED:
+    if table.stage not in ENDED:
         return f"{_('Decided, and reopened')} · {_(_STATES[table.stage])} · ", table.active_at
-    if decision:
-        facts = (
-            [rating_label(decision.outcome.rating)] if decision.outcome and decision.outcome.rating else []
-        )
-        due = _what_is_due(decision)
-        return " · ".join(
-            [*facts, *(due or [pgettext("before a date", "Decided") + " "])]
-        ), None if due else decision.at
-    return f"{_(_STATES[table.stage])} · ", table.active_at
+    rating = [rating_label(decision.outcome.rating)] if decision.outcome and decision.outcome.rating else []
+    if due := _what_is_due(decision):
+        return " · ".join([*rating, *due]), None
+    return " · ".join([*rating, pgettext("before a date", "Decided") + " "]), decision.at
 
 
 def _what_is_due(decision: Decision) -> list[str]:
@@ -471,8 +451,7 @@ def _buttons(table: PublicRoundtable, listing: Listing) -> list[Json]:
         buttons.append(action_button(RECORD_OUTCOME, table, primary=decision.is_outcome_due))
     if decision and reader.id == decision.test_runner.id and decision.awaited_tests:
         buttons.append(action_button(RECORD_RESULTS, table))
-    if (
-        DELETE.permits(table, reader) and not table.awaits_credential_check
-    ):  # Review offers to cancel a held one.
+    # Review offers to cancel a held one.
+    if DELETE.permits(table, reader) and not table.awaits_credential_check:
         buttons.append(action_button(DELETE, table))
     return buttons

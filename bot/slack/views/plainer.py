@@ -10,6 +10,7 @@ from bot.core.i18n import _
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import context, safe
 from bot.slack.views.post import Message
+from bot.slack.views.text import plain_blocks
 
 TRIES_PER_FORM = 3  # Slack can answer content that it dislikes with an `internal_error` that never passes.
 MAX_CONTEXT_ELEMENTS = 10
@@ -23,7 +24,7 @@ def _complete_forms(message: Message) -> Iterator[Json]:
     """The `text` and `blocks` of each form that shows all of the message's words, best first."""
     best = {"text": message.notification, "blocks": message.blocks}
     yield best
-    plain = best | {"blocks": message.plain_blocks}
+    plain = best | {"blocks": [plain for block in message.blocks for plain in _without_markdown(block)]}
     if plain != best:
         yield plain
     if (unlinked := _without_file_links(plain)) != plain:
@@ -58,6 +59,10 @@ def forms_to_edit(message: Message, failures: int = 0) -> Iterator[Json]:
     return chain(forms, _placeholders(message))
 
 
+def _without_markdown(block: Json) -> list[Json]:
+    return plain_blocks(block["text"]) if block["type"] == "markdown" else [block]
+
+
 def _without_file_links(node: Any) -> Any:
     if isinstance(node, str):
         return _FILE_LINK.sub(lambda _link: _("[a link that this channel does not allow]"), node)
@@ -75,12 +80,12 @@ def _signed(message: Message) -> Message:
     """The message with its sender's name in its first line, since an edit can reset a custom name."""
     if message.sender is None:
         return message
-    first = next(iter(message.head), {})
-    elements = first["elements"] if first.get("type") == "context" else []
+    first, *rest = message.blocks
+    elements = first["elements"] if first["type"] == "context" else []
     name = safe(message.sender)
     if elements and elements[0].get("text", "").startswith((f"*{name}*", f"*@{name}*")):
         return message
     label = context(f"*{name}*")
     if 0 < len(elements) < MAX_CONTEXT_ELEMENTS:  # A block of its own might be one too many.
-        return replace(message, head=[first | {"elements": label["elements"] + elements}, *message.head[1:]])
-    return replace(message, head=[label, *message.head])
+        return replace(message, blocks=[first | {"elements": label["elements"] + elements}, *rest])
+    return replace(message, blocks=[label, first, *rest])

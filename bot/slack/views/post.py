@@ -9,7 +9,7 @@ from functools import cached_property
 from bot.core.i18n import _
 from bot.slack.client.api import Json
 from bot.slack.views.blocks import context
-from bot.slack.views.splitting import Piece, split
+from bot.slack.views.splitting import split
 from bot.slack.views.text import MAX_CHARACTERS, chunks, labelled_block, literal, size, typed_blocks
 from bot.table.models import Participant
 
@@ -23,29 +23,15 @@ Line = tuple[str, str]  # A label, and the text after it.
 
 @dataclass(frozen=True)
 class Message:
-    """One Slack message: a share of a long text, if it has one, between a heading and the small print."""
+    """One Slack message."""
 
-    head: Sequence[Json]
-    piece: Piece | None = None
-    foot: Sequence[Json] = ()
+    blocks: list[Json]
     sender: str | None = None  # With None, the message goes under the app's own name.
     icon: str | None = None
     # What those whom it mentions are told, already escaped. Without it, they are told how the message begins.
     notification: str = ""
     is_in_record: bool = True  # If so, a note that says so can stand in for it.
-
-    @property
-    def blocks(self) -> list[Json]:
-        return [*self.head, *(self.piece.blocks if self.piece else []), *self.foot]
-
-    @property
-    def plain_blocks(self) -> list[Json]:
-        return [*self.head, *(self.piece.plain_blocks if self.piece else []), *self.foot]
-
-    @property
-    def start(self) -> int:
-        """Where it begins in its post's text."""
-        return self.piece.start if self.piece else 0
+    start: int = 0  # Where it begins in its post's text.
 
     @cached_property
     def digest(self) -> str:
@@ -81,16 +67,16 @@ class Attachment:
     def as_messages(self) -> list[Message]:
         note = _("*{name}* · as text, since this workspace would not take the file").format(name=self.name)
         heading = context(note, self.comment)
-        return _framed([Message(blocks) for blocks in literal(self.content())], [heading], heading, ())
+        return _framed(literal(self.content()), [heading], heading)
 
 
 def host_says(*blocks: Json) -> list[Message]:
-    return [Message(blocks, sender=_("Host"), icon=HOST_ICON)]
+    return [Message(list(blocks), _("Host"), HOST_ICON)]
 
 
 def typed_text(text: str, head: Sequence[Json], continued: Json, foot: Sequence[Json] = ()) -> list[Message]:
     """What a person typed, of any length."""
-    return _framed([Message([block]) for block in typed_blocks(text)], head, continued, foot)
+    return _framed([[block] for block in typed_blocks(text)], head, continued, foot)
 
 
 def labelled_messages(
@@ -105,7 +91,7 @@ def labelled_messages(
             used = 0
         pages[-1].append((label, part))
         used += size(label + part)
-    return _framed([Message(labelled_block(page)) for page in pages], head, context(_("Continued")), foot)
+    return _framed([labelled_block(page) for page in pages], head, context(_("Continued")), foot)
 
 
 def long_text(
@@ -119,28 +105,19 @@ def long_text(
 ) -> list[Message]:
     """Markdown of any length, from a seat or else from the Host."""
     # The Host's own text holds no link with a label. Those in its messages are ours, and lead into the thread.
-    bodies = [Message((), piece) for piece in split(markdown, name_hosts=seat is not None)]
-    first, *rest = _framed(bodies, head, continued, foot, seat)
-    return [replace(first, notification=notification), *rest]
+    pieces = split(markdown, name_hosts=seat is not None)
+    messages = _framed([piece.blocks for piece in pieces], head, continued, foot)
+    if seat:
+        messages = [replace(each, sender=seat.label, icon=seat.icon) for each in messages]
+    later = (replace(each, start=piece.start) for each, piece in zip(messages[1:], pieces[1:], strict=True))
+    return [replace(messages[0], notification=notification), *later]
 
 
 def _framed(
-    bodies: list[Message],
-    head: Sequence[Json],
-    continued: Json,
-    foot: Sequence[Json],
-    seat: Participant | None = None,
+    bodies: list[list[Json]], head: Sequence[Json], continued: Json, foot: Sequence[Json] = ()
 ) -> list[Message]:
-    """The first message gets `head`, each later one `continued`, and the last one `foot`."""
-    bodies = bodies or [Message(())]
-    sender, icon = (seat.label, seat.icon) if seat else (_("Host"), HOST_ICON)
-    return [
-        Message(
-            [*(head if body is bodies[0] else [continued]), *body.head],
-            body.piece,
-            foot if body is bodies[-1] else (),
-            sender,
-            icon,
-        )
-        for body in bodies
-    ]
+    """The Host's messages. The first begins with `head` and any other with `continued`. The last ends in `foot`."""
+    first, *rest = bodies or [[]]
+    pages = [[*head, *first], *([continued, *body] for body in rest)]
+    pages[-1] += foot
+    return [Message(blocks, _("Host"), HOST_ICON) for blocks in pages]

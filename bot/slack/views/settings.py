@@ -67,14 +67,10 @@ def read_only(channel_roster: ChannelRoster) -> Json:
     blocks = [
         *_heading(channel_roster),
         *labelled_block(lines.items()),
-        *([_standing_context(standing)] if standing else []),
+        typed_block(standing.text, label=with_colon(standing.title)) if standing else None,
         context(_("Only a workspace admin can change these settings.")),
     ]
     return modal(_("Channel settings"), blocks)
-
-
-def _standing_context(standing: StandingContext) -> Json:
-    return typed_block(standing.text, label=with_colon(standing.title))
 
 
 def _heading(channel_roster: ChannelRoster) -> list[Json]:

@@ -104,7 +104,7 @@ def _with_controls(post: Post, steering: Message) -> Post:
 
     def draw() -> list[Message]:
         *before, last = post.draw()
-        return [*before, replace(last, foot=[*last.foot, *steering.blocks])]
+        return [*before, replace(last, blocks=last.blocks + steering.blocks)]
 
     return replace(post, draw=draw, revision=f"{post.revision}:{steering.digest}")
 
