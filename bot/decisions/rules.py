@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime, time
-from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from bot import clock
@@ -63,14 +62,6 @@ def settling_tests(table: RoundtableState) -> list[str]:
     """The tests that a decision may take up: the synthesis's, and those that an earlier decision chose."""
     suggested = table.synthesis.tests if table.synthesis else []
     return list(dict.fromkeys(suggested + standing_or_blank(table).tests))
-
-
-def kept_terms(table: RoundtableState, by: Person) -> dict[str, Any]:
-    """The arguments for what a person was not asked about. An amendment keeps it, and a first decision is theirs."""
-    if not (old := table.decision):
-        return {"owner": by}
-    kept = {name: getattr(old, name) for name in ("owner", "dissenters", "dissent", "tester", "supersedes")}
-    return kept | {"tests": old.due_dates}
 
 
 def agenda(view: PublicView) -> Agenda:

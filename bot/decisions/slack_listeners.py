@@ -58,9 +58,9 @@ def decision(table: PublicRoundtable, agenda: Agenda, agenda_key: str = "") -> J
     what = _("Details, or something else") if agenda.options else _("What was decided")
     blocks = [
         *_risks(agenda.risks),
-        *([_option(table, agenda.options, old)] if agenda.options else []),
+        _option(table, agenda.options, old) if agenda.options else None,
         text("what", what, value=old.typed, limit=DECISION_CHARS, required=not agenda.options),
-        *([_kind_of_change()] if table.decision else []),
+        _kind_of_change() if table.decision else None,
         text("why", _("Why"), value=old.why, limit=DECISION_CHARS),
         text("reversal", _("What would make you reverse it?"), value=old.reversal, limit=DECISION_CHARS),
         day("revisit", _("Revisit on"), old.revisit_on, hint=_revisit_hint(old)),
@@ -244,8 +244,8 @@ async def _more_to_decide(act: Interaction) -> list[Json]:
 
 async def _read_decision(act: Interaction, form: Submission) -> NewDecision:
     table, shown = await act.table(), await _agenda_shown(act)
-    by, option, change = await act.person(), form.choice("option"), form.choice("change")
-    hidden = await _read_more(act, table, form) if form.has("owner") else rules.kept_terms(table, by)
+    option, change = form.choice("option"), form.choice("change")
+    hidden = await _read_more(act, table, form) if form.has("owner") else await _kept(act, table)
     new = NewDecision(
         option=shown.options[int(option)] if option and option != OTHER else "",
         what=form.text("what"),
@@ -257,7 +257,7 @@ async def _read_decision(act: Interaction, form: Submission) -> NewDecision:
         known_decisions=act.ref.item,
         **hidden,
     )
-    rules.check_dates(table, by, new)
+    rules.check_dates(table, await act.person(), new)
     return new.model_copy(update={"out_of_reach": await _out_of_reach(act, table, new)})
 
 
@@ -267,6 +267,22 @@ async def _agenda_shown(act: Interaction) -> Agenda:
     if stored := await act.space.engine.cache.get(act.ref.key):
         return Agenda.model_validate_json(stored)
     raise Stale(_("This form is out of date. Please open it again."))
+
+
+async def _kept(act: Interaction, table: Roundtable) -> dict[str, Any]:
+    """For a form in which More was not opened. An amendment keeps those fields, and a first decision is its author's."""
+    if not (old := table.decision):
+        return {"owner": await act.person()}
+    kept: dict[str, Any] = {
+        "dissenters": old.dissenters,
+        "dissent": old.dissent,
+        "tests": old.due_dates,
+        "supersedes": old.supersedes,
+    }
+    for role, person in (("owner", old.owner), ("tester", old.tester)):
+        if person:  # Their reminders need their time zones, which are not stored.
+            kept[role] = await act.space.directory.person(person.id, name=person.name)
+    return kept
 
 
 async def _read_more(act: Interaction, table: Roundtable, form: Submission) -> dict[str, Any]:

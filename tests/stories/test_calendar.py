@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from bot import clock
+from bot.decisions.slack_listeners import due_field
 from tests.stories.test_home import home
 from tests.stories.test_spending import count, report
 from tests.support.team import QUESTION
@@ -49,6 +50,24 @@ async def test_the_owner_is_reminded_once_at_nine_in_their_own_morning(team, zon
     await team.clock.move(days=30)
     await team.idle()
     assert thread.shown.count(REMINDER) == 1
+
+
+async def test_someone_elses_amendment_leaves_the_reminders_in_the_mornings_of_those_who_get_them(team):
+    owner, tester = member_in(team, "America/Los_Angeles"), member_in(team, "Asia/Kathmandu")
+    await team.clock.move_to(utc(1, 15, 12))
+    thread = await team.ask(f"--auto {QUESTION}")
+    await thread.concluded()
+    (test,) = (await team.stored(thread)).synthesis.tests
+    more = {"owner": owner, "tester": tester, "tests": [test], due_field(test): date(YEAR, 7, 1)}
+    await thread.fill("Record decision", {"what": "Pilot.", "revisit": date(YEAR, 7, 15), **more})
+    await team.idle()
+
+    await thread.fill("Amend decision", {"why": "It is cheap."})
+    await team.idle()
+
+    amended = (await team.stored(thread)).decision
+    assert (amended.why, amended.revisit_at) == ("It is cheap.", utc(7, 15, 16))
+    assert amended.test_progress[test].due_at == utc(7, 1, 3, 15)
 
 
 async def test_an_amended_date_moves_the_reminder(team):
