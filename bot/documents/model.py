@@ -24,14 +24,6 @@ TOO_LARGE = TooLarge(megabytes=MAX_BYTES >> 20)
 SIGN_IN = CannotRead(reason="sign_in")
 
 
-@dataclass(frozen=True)
-class Shortened:
-    """A source's shorter form, with notes that say how it differs from the whole."""
-
-    text: str
-    notes: tuple[Notice, ...] = ()
-
-
 class Shortener(Value):
     """Makes one source fit a size that is known only after all the sources have been read.
 
@@ -39,8 +31,8 @@ class Shortener(Value):
     It is never stored. One that comes from a child process must be known to `decode_outcome`.
     """
 
-    def shorten(self, text: str, max_bytes: int) -> Shortened | None:
-        """The source's whole `text` in at most `max_bytes` of UTF-8, or None to have it cut at the end."""
+    def shorten(self, text: str, max_bytes: int) -> "Extract | None":
+        """The source's whole `text` in at most `max_bytes` of UTF-8, with notes on how it differs. None has it cut."""
         raise NotImplementedError
 
     def trim(self, text: str, max_chars: int) -> tuple[str, Self]:

@@ -60,7 +60,7 @@ async def _read(engine: Engine, table: Roundtable, source: Source) -> Evidence:
     except Unreadable as reason:
         holds_pictures = reason.notice == CannotRead(reason="only_pictures")
         return Evidence(notes=(reason.notice,), holds_pictures=holds_pictures)
-    if reading.is_for_members and await engine.surface.has_outsiders(table):
+    if reading.for_members and await engine.surface.has_outsiders(table):
         reading = replace(reading, restricted=True)
     return reading
 

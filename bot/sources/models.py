@@ -85,15 +85,15 @@ class Evidence(Extract):
     text: str = ""
     name: TextOrNotice = ""
     roundtable: str = ""
-    internal: bool = False  # Some host on the way was reachable only because allow_hosts names it.
+    for_members: bool = False  # It was read through a connector or allow_hosts, which a guest cannot use.
     private: bool = False  # It was read with the bot's access, so no search engine may get it unasked.
     restricted: bool = False  # Fewer people can see it than can see the roundtable.
     signed_in: bool = False  # A connector read it, so only the asker may take a prompt that holds it.
     attached: tuple[tuple[Source, "Evidence"], ...] = ()  # The files in a thread, each a source of its own.
 
     @classmethod
-    def of(cls, found: Extract, name: str, *, internal: bool = False) -> Self:
-        return cls(**vars(found), name=name, internal=internal, private=internal)
+    def of(cls, found: Extract, name: str) -> Self:
+        return cls(**vars(found), name=name)
 
     @classmethod
     def written(cls, name: str, paragraphs: Iterable[str], notes: Iterable[Notice]) -> Self:
@@ -102,11 +102,6 @@ class Evidence(Extract):
 
     def noting(self, *notes: Notice) -> Self:
         return replace(self, notes=(*self.notes, *notes))
-
-    @property
-    def is_for_members(self) -> bool:
-        """Whether it was read with the organisation's own access, which a guest does not have."""
-        return self.internal or self.signed_in
 
     def storable(self) -> Self:
         name = shorten(_encodable(self.name), MAX_NAME_CHARS) if isinstance(self.name, str) else self.name

@@ -293,6 +293,14 @@ class ServiceRateLimited(Notice, kind="connector.rate_limited"):
         ).format(service=self.service, minutes=self.minutes)
 
 
+_CUT_LISTS = {
+    "comments": Plural("only {count:,} comment was read", "only {count:,} comments were read"),
+    "commits": Plural("only {count:,} commit was read", "only {count:,} commits were read"),
+    "files": Plural("only its first {count:,} file was read", "only its first {count:,} files were read"),
+    "rows": Plural("only its first {count:,} row was read", "only its first {count:,} rows were read"),
+}
+
+
 class ListCut(SourceNote, kind="connector.list_cut"):
     """The service has a longer list than the bot could read."""
 
@@ -302,23 +310,7 @@ class ListCut(SourceNote, kind="connector.list_cut"):
     count: int
 
     def __str__(self) -> str:
-        wording = {
-            "comments": ngettext(
-                "only {count:,} comment was read", "only {count:,} comments were read", self.count
-            ),
-            "commits": ngettext(
-                "only {count:,} commit was read", "only {count:,} commits were read", self.count
-            ),
-            "files": ngettext(
-                "only its first {count:,} file was read",
-                "only its first {count:,} files were read",
-                self.count,
-            ),
-            "rows": ngettext(
-                "only its first {count:,} row was read", "only its first {count:,} rows were read", self.count
-            ),
-        }
-        return wording[self.of].format(count=self.count)
+        return _CUT_LISTS[self.of].translate(self.count).format(count=self.count)
 
 
 class DiffsMissing(SourceNote, kind="connector.diffs_missing"):

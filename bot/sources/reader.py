@@ -69,7 +69,8 @@ class Reader:
         async with allowance.time_limit(self._time_limit_s):
             fetched = await self.fetcher.get(url)
             found = await self.extract(fetched.body, replace(fetched.hints, pictures_only=pictures_only))
-        return Evidence.of(found, found.title or fetched.name, internal=fetched.internal)
+        evidence = Evidence.of(found, found.title or fetched.name)
+        return replace(evidence, for_members=fetched.internal, private=fetched.internal)
 
     async def read_file(self, name: str, data: bytes, *, pictures_only: bool = False) -> Evidence:
         return Evidence.of(await self.extract(data, Hints(name, pictures_only=pictures_only)), name)

@@ -21,7 +21,7 @@ OLE = bytes.fromhex("d0cf11e0a1b11ae1") + bytes(500)
 async def test_a_csv_reads_the_same_however_it_was_saved(reader, charset, line_end):
     reading = await reader.read_file("prices.csv", PRICES.replace("\n", line_end).encode(charset))
 
-    assert (reading.text, notes(reading), reading.internal) == (PRICES, [], False)
+    assert (reading.text, notes(reading), reading.for_members) == (PRICES, [], False)
 
 
 @pytest.mark.parametrize(

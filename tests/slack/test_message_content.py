@@ -136,10 +136,10 @@ def test_a_mentions_own_words_and_link_previews_are_no_source():
 
 
 def test_one_pasted_log_does_not_crowd_out_the_discussion():
-    text, transcript = Transcript.of(
-        dict(enumerate(["Why?", "Log: " + "é" * 50_000, "A bad index.", "Agreed."]))
+    transcript = Transcript(
+        messages=dict(enumerate(["Why?", "Log: " + "é" * 50_000, "A bad index.", "Agreed."]))
     )
-    short = transcript.shorten(text, 2000)
+    short = transcript.shorten(transcript.text, 2000)
     assert short.text.startswith("Why?\n\nLog: é") and short.text.endswith(
         "left out.]\n\nA bad index.\n\nAgreed."
     )
@@ -149,10 +149,10 @@ def test_one_pasted_log_does_not_crowd_out_the_discussion():
 @given(st.lists(st.integers(0, 900), min_size=2, max_size=60), st.integers(600, 6000), st.integers(0, 5000))
 def test_a_shorter_thread_fits_keeps_both_ends_and_counts_the_rest(sizes, room, skipped):
     places = [place + skipped * (place >= len(sizes) // 2) for place in range(len(sizes))]
-    text, transcript = Transcript.of(
-        {place: f"<{place}>" + "語" * size for place, size in zip(places, sizes, strict=True)}
+    transcript = Transcript(
+        messages={place: f"<{place}>" + "語" * size for place, size in zip(places, sizes, strict=True)}
     )
-    short = transcript.shorten(text, room).text
+    short = transcript.shorten(transcript.text, room).text
     assert len(short.encode()) <= room and short.startswith("<0>") and f"<{places[-1]}>" in short
     gaps = [int(line.strip("[]").split()[-1]) for line in short.split("\n") if line.startswith("[Messages")]
     assert short.count("<") + sum(gaps) == places[-1] + 1

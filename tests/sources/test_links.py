@@ -29,7 +29,7 @@ async def test_a_page_on_an_allowed_host_is_read_and_marked_internal(reader, sit
     url = site.serve("/plan", page, content_type="text/html; charset=KOI8-R")
 
     assert await reader.read_link(url) == Evidence(
-        name="План", text="Переезд в мае.", title="План", internal=True, private=True
+        name="План", text="Переезд в мае.", title="План", for_members=True, private=True
     )
 
 

@@ -7,8 +7,8 @@ failing that the other columns do. A column that nothing settles is reported as 
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from bot.documents.notation import table
@@ -79,15 +79,17 @@ def digits(value: float) -> str:
     return f"{value:.15g}"
 
 
-@dataclass
-class Numbers:
-    """A column read as numbers."""
+@dataclass(frozen=True)
+class Column:
+    """One column of a table's body, and what its cells give if they are read as numbers."""
 
-    values: list[float | None]  # One for each row. None where the row has no number.
+    name: str
+    cells: Sequence[Cell]
+    values: Sequence[float | None] = ()  # One for each cell, or none at all in a column of text.
     unit: str = ""
     mark: Mark | None = None  # The decimal mark, if text had to be read by one.
     doubt: Doubt | None = None  # Why the values cannot be trusted.
-    examples: list[str] = field(default_factory=list)  # Cells that show the doubt.
+    examples: Sequence[str] = ()  # Cells that show the doubt.
 
 
 def is_number(cell: Cell) -> bool:
@@ -99,65 +101,63 @@ def is_word(cell: Cell) -> bool:
     return isinstance(cell, str) and cell.lower() not in MISSING and _split(cell) is None
 
 
-def read_columns(columns: Sequence[Sequence[Cell]], usual_mark: Mark | None = None) -> list[Numbers | None]:
-    """Each column as numbers, or None for a column of text. `usual_mark` is trusted to be a decimal mark."""
-    read = [_read(column, None) for column in columns]
-    marks = {numbers.mark for numbers in read if numbers and numbers.mark and not numbers.doubt}
-    for index, numbers in enumerate(read):
-        if numbers is None or numbers.doubt != "decimal mark":
-            continue
-        if len(marks) == 1:
-            read[index] = _read(columns[index], next(iter(marks)))
-        elif not marks and usual_mark and usual_mark in numbers.examples[0]:
-            read[index] = _read(columns[index], usual_mark)
+def read_numbers(columns: Iterable[Column], usual_mark: Mark | None) -> list[Column]:
+    """The columns, each with its values if it holds numbers. `usual_mark` is trusted to be a decimal mark."""
+    read = [_read(each.name, each.cells) for each in columns]
+    marks = {each.mark for each in read if each.mark and not each.doubt}
+    for index, each in enumerate(read):
+        if each.doubt == "decimal mark" and len(marks) == 1:
+            read[index] = _read(each.name, each.cells, *marks)
+        elif each.doubt == "decimal mark" and not marks and usual_mark and usual_mark in each.examples[0]:
+            read[index] = _read(each.name, each.cells, usual_mark)
     return read
 
 
-def _read(column: Sequence[Cell], assumed: Mark | None) -> Numbers | None:
-    if uniform := _read_uniform(column):
+def _read(name: str, cells: Sequence[Cell], assumed: Mark | None = None) -> Column:
+    if uniform := _read_uniform(name, cells):
         return uniform
-    texts = Counter(cell for cell in column if isinstance(cell, str))  # Each distinct one is parsed once.
+    texts = Counter(cell for cell in cells if isinstance(cell, str))  # Each distinct one is parsed once.
     parsed = {text: parts for text in texts if (parts := _split(text))}
     words = [text for text in texts if text not in parsed and text.lower() not in MISSING]
     wordy = sum(texts[text] for text in words)
-    numeric = len(column) - sum(texts[text] for text in texts if text not in parsed)
+    numeric = len(cells) - sum(texts[text] for text in texts if text not in parsed)
     if numeric <= wordy:
-        return None
+        return Column(name, cells)
 
     mark, doubt, examples = _decimal_mark(parsed, assumed)
     to_python = _TO_PYTHON[mark or "."]
     floats = {text: _float(number.translate(to_python)) for text, (number, _) in parsed.items()}
     values = [
         floats.get(cell) if isinstance(cell, str) else cell if isinstance(cell, float) else cell.value
-        for cell in column
+        for cell in cells
     ]
     # Zero is the same in every unit. Any other bare number beside "5%" or "5 ms" is not.
     units = {unit: text for text, (_, unit) in parsed.items() if floats[text]}
-    units |= {cell.unit: cell.text for cell in column if isinstance(cell, Quantity) and cell.value}
-    if units and (bare := next((cell for cell in column if isinstance(cell, float) and cell), None)):
+    units |= {cell.unit: cell.text for cell in cells if isinstance(cell, Quantity) and cell.value}
+    if units and (bare := next((cell for cell in cells if isinstance(cell, float) and cell), None)):
         units[""] = f"{bare:g}"
     if len(units) > 1:
         doubt, examples = "mixed units", list(units.values())[:3]
     elif numeric < MIN_NUMERIC_SHARE * (numeric + wordy):
         doubt, examples = "mixed values", words[:3]
-    return Numbers(values, next(iter(units), ""), mark, doubt, examples)
+    return Column(name, cells, values, next(iter(units), ""), mark, doubt, examples)
 
 
-def _read_uniform(column: Sequence[Any]) -> Numbers | None:
+def _read_uniform(name: str, cells: Sequence[Any]) -> Column | None:
     """The short way for a column without gaps or surprises. It saves a third of the time for a million rows."""
-    kinds = set(map(type, column))
+    kinds = set(map(type, cells))
     if kinds == {float}:
-        return Numbers(list(column))
-    if kinds == {Quantity} and len({cell.unit for cell in column}) == 1:
-        return Numbers([cell.value for cell in column], column[0].unit)
-    if kinds != {str} or not all(map(_PLAIN.fullmatch, column)):
+        return Column(name, cells, cells)
+    if kinds == {Quantity} and len({cell.unit for cell in cells}) == 1:
+        return Column(name, cells, [cell.value for cell in cells], cells[0].unit)
+    if kinds != {str} or not all(map(_PLAIN.fullmatch, cells)):
         return None
-    joined = " ".join(column)
+    joined = " ".join(cells)
     marks = [mark for mark in _TO_PYTHON if mark in joined]
     if not marks:
-        return Numbers(list(map(float, column)))
-    if len(marks) == 1 and any(marks[0] in text and not _EITHER_WAY.fullmatch(text) for text in column):
-        return Numbers(list(map(float, joined.replace(",", ".").split())), mark=marks[0])
+        return Column(name, cells, list(map(float, cells)))
+    if len(marks) == 1 and any(marks[0] in text and not _EITHER_WAY.fullmatch(text) for text in cells):
+        return Column(name, cells, list(map(float, joined.replace(",", ".").split())), mark=marks[0])
     return None
 
 

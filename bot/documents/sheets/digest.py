@@ -10,7 +10,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from itertools import compress, islice, zip_longest
 from typing import Self, TypeVar
@@ -18,19 +18,19 @@ from typing import Self, TypeVar
 from bot.core.notice import AnyNotice, Notice
 from bot.core.value import Value
 from bot.documents import notices
-from bot.documents.model import Shortened, Shortener
+from bot.documents.model import Extract, Shortener
 from bot.documents.notation import table
 from bot.documents.notices import Doubt
 from bot.documents.sheets.cells import (
     MISSING,
     Cell,
+    Column,
     Mark,
-    Numbers,
     Quantity,
     Row,
     digits,
     line,
-    read_columns,
+    read_numbers,
     text_of,
 )
 from bot.documents.sheets.layout import Layout, find_layout, find_totals
@@ -84,7 +84,7 @@ class Digest(Value):
     header: str
     sample: list[str]
 
-    def write(self, max_bytes: int, sheet: str) -> Shortened | None:
+    def write(self, max_bytes: int, sheet: str) -> Extract | None:
         fixed = [self.introduction, self.header, _SAMPLE.format(sent=self.rows, rows=self.rows), _NO_ROOM]
         free_bytes = max_bytes - _size(GAP.join(fixed)) - len(str(self.columns))
         if free_bytes <= 0:
@@ -107,7 +107,7 @@ class Digest(Value):
         notes = [notices.TableSampled(sheet=sheet, rows=self.rows, sent=len(rows)), *self.notes]
         if omitted:
             notes.append(notices.StatisticsWithoutRoom(count=omitted))
-        return Shortened(GAP.join(blocks), tuple(notes))
+        return Extract(GAP.join(blocks), tuple(notes))
 
     def thinned(self, max_chars: int) -> Self:
         """With a sample that would fill `max_chars` twice, at most."""
@@ -137,10 +137,10 @@ class TableShortener(Shortener):
 
     parts: list[Part]
 
-    def shorten(self, text: str, max_bytes: int) -> Shortened | None:
+    def shorten(self, text: str, max_bytes: int) -> Extract | None:
         wholes = [text[part.start : part.end] for part in self.parts]
         free_bytes = max_bytes - len(GAP) * (len(wholes) - 1)
-        written: dict[int, Shortened] = {}
+        written: dict[int, Extract] = {}
         for done, index in enumerate(sorted(range(len(wholes)), key=lambda index: len(wholes[index]))):
             fitted = _fit(self.parts[index], wholes[index], free_bytes // (len(wholes) - done))
             if fitted is None:
@@ -149,7 +149,7 @@ class TableShortener(Shortener):
             free_bytes -= _size(fitted.text)
         ordered = [written[index] for index in sorted(written)]
         notes = dict.fromkeys(note for each in ordered for note in each.notes)
-        return Shortened(GAP.join(each.text for each in ordered), tuple(notes))
+        return Extract(GAP.join(each.text for each in ordered), tuple(notes))
 
     def trim(self, text: str, max_chars: int) -> tuple[str, Self]:
         """Each table keeps its start, and enough of its sample."""
@@ -176,28 +176,19 @@ def draw_evenly(items: Sequence[_T], count: int) -> list[_T]:
     return [items[place] for place in places]
 
 
-def _fit(part: Part, whole: str, max_bytes: int) -> Shortened | None:
+def _fit(part: Part, whole: str, max_bytes: int) -> Extract | None:
     if len(whole) <= max_bytes and _size(whole) <= max_bytes:
-        return Shortened(whole)
+        return Extract(whole)
     if part.digest and (shortened := part.digest.write(max_bytes, part.sheet)):
         return shortened
     if not part.sheet or max_bytes <= len(_CUT):
         return None
     kept = whole[:max_bytes].encode()[: max_bytes - len(_CUT)].decode(errors="ignore")
-    return Shortened((kept.rpartition("\n")[0] or kept) + _CUT, (notices.SheetCut(sheet=part.sheet),))
+    return Extract((kept.rpartition("\n")[0] or kept) + _CUT, (notices.SheetCut(sheet=part.sheet),))
 
 
 def _size(text: str) -> int:
     return len(text.encode(errors="replace"))
-
-
-@dataclass(frozen=True)
-class Column:
-    """One column of the data, without its header and its totals."""
-
-    name: str
-    cells: Sequence[Cell]
-    numbers: Numbers | None
 
 
 def digest(
@@ -257,16 +248,17 @@ def _columns(names: list[str], body: list[Row], usual_mark: Mark | None) -> tupl
     count = min(len(names), max(1, MAX_DESCRIBED_CELLS // len(body)))
     cells = list(islice(zip_longest(*(row.cells for row in body), fillvalue=""), count))
     cells += [("",) * len(body)] * (count - len(cells))
-    read = read_columns(cells, usual_mark)
-    totals = find_totals(body, [numbers.values for numbers in read if numbers])
-    if totals:
+    columns = read_numbers(map(Column, names, cells), usual_mark)
+    if totals := find_totals(body, [each.values for each in columns if each.values]):
         is_data = [place not in totals for place in range(len(body))]
-        cells = [tuple(compress(column, is_data)) for column in cells]
-        if any(numbers and numbers.doubt for numbers in read):  # A total may be the only cell with a unit.
-            read = read_columns(cells, usual_mark)
-        else:
-            read = [each and replace(each, values=list(compress(each.values, is_data))) for each in read]
-    columns = [Column(*column) for column in zip(names, cells, read, strict=False)]
+        columns = [
+            replace(
+                each, cells=list(compress(each.cells, is_data)), values=list(compress(each.values, is_data))
+            )
+            for each in columns
+        ]
+        if any(each.doubt for each in columns):  # A total may be the only cell with a unit.
+            columns = read_numbers(columns, usual_mark)
     return columns if len(totals) < len(body) else [], [body[place] for place in sorted(totals)]
 
 
@@ -307,15 +299,14 @@ def _one_line(text: str) -> str:
 
 def describe(column: Column) -> tuple[str, Doubt | None]:
     """A column's statistics, and the reason if they had to be left out."""
-    numbers = column.numbers
-    if numbers is None:
+    if not column.values:
         return _describe_text(column.cells)
-    if numbers.doubt:
-        return _left_out(numbers.doubt, numbers.examples), numbers.doubt
+    if column.doubt:
+        return _left_out(column.doubt, column.examples), column.doubt
     values = _counted(column)
     ordered = sorted([value for value in values if value is not None])
-    parts = [f"{len(ordered):,} numbers" + (f" in {numbers.unit}" if numbers.unit else "")]
-    if numbers.mark == ",":
+    parts = [f"{len(ordered):,} numbers" + (f" in {column.unit}" if column.unit else "")]
+    if column.mark == ",":
         parts[0] += " (written with a decimal comma)"
     if ordered:
         parts.append(", ".join(f"{name} {figure}" for name, figure in _figures(ordered).items()))
@@ -327,9 +318,8 @@ def describe(column: Column) -> tuple[str, Doubt | None]:
         if empty := others.pop("", 0):
             parts.append(f"{empty:,} empty")
         if others:
-            parts.append(
-                f"other values, not counted: {others.total():,}, such as {_commonest(others, MAX_EXAMPLES)}"
-            )
+            examples = _commonest(others, MAX_EXAMPLES)
+            parts.append(f"other values, not counted: {others.total():,}, such as {examples}")
     return "; ".join(parts), None
 
 
@@ -356,29 +346,28 @@ def _breakdown(category: Column, measures: list[Column]) -> Iterable[list[str]]:
 
 
 def _is_measure(column: Column) -> bool:
-    if column.numbers is None or column.numbers.doubt:
+    if not column.values or column.doubt:
         return False
-    values = column.numbers.values
-    first = values[0] or 0
-    counts_the_rows = all(value == first + place for place, value in enumerate(values))
+    first = column.values[0] or 0
+    counts_the_rows = all(value == first + place for place, value in enumerate(column.values))
     return not counts_the_rows
 
 
 def _is_category(column: Column) -> bool:
-    if column.numbers is not None:
+    if column.values:
         return False
     distinct = set(column.cells)
     is_brief = all(len(text_of(cell)) <= MAX_EXAMPLE_CHARS for cell in distinct)
     return is_brief and 2 <= len(distinct) <= min(MAX_CATEGORIES, len(column.cells) // 2)
 
 
-def _counted(column: Column) -> list[float | None]:
-    values = column.numbers.values if column.numbers else []
+def _counted(column: Column) -> Sequence[float | None]:
+    """Its values without the repeats of merged cells."""
     if Quantity not in map(type, column.cells):
-        return values
+        return column.values
     return [
         None if isinstance(cell, Quantity) and cell.repeated else value
-        for cell, value in zip(column.cells, values, strict=True)
+        for cell, value in zip(column.cells, column.values, strict=True)
     ]
 
 
@@ -438,7 +427,7 @@ def _as_seen(cell: Cell) -> str:
     return unicodedata.normalize("NFC", _one_line(text_of(cell)))
 
 
-def _left_out(doubt: Doubt, examples: list[str]) -> str:
+def _left_out(doubt: Doubt, examples: Sequence[str]) -> str:
     return f"statistics left out as ambiguous: {_WHY[doubt]}, as in {', '.join(map(_quoted, examples))}"
 
 

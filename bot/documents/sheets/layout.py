@@ -65,9 +65,7 @@ def find_layout(rows: list[Row]) -> Layout:
     profile = _Profile(rows)
     at = _find_header(rows, profile)
     if at is None:
-        start = next(
-            (index for index, row in enumerate(rows[:MAX_ROWS_ABOVE]) if not profile.is_note(row)), 0
-        )
+        start = next((n for n, row in enumerate(rows[:MAX_ROWS_ABOVE]) if not profile.is_note(row)), 0)
         above, header = rows[:start], []
     else:
         start, above, header = at + 1, rows[:at], rows[at].cells
@@ -284,11 +282,7 @@ def _rows_that_add_up(labels: dict[int, str], columns: list[Values]) -> set[int]
 def _ends_in_its_sum(column: Values, last: int, totals: set[int]) -> bool:
     if not (total := column[last]):
         return False
-    above = list(column[:last])
-    for place in totals:
-        if place < last:
-            above[place] = None
-    summands = list(filter(None, above))
+    summands = [value for place, value in enumerate(column[:last]) if value and place not in totals]
     is_sum = len(summands) >= MIN_SUMMANDS and _is_close(total, sum(summands))
     return is_sum and abs(total) > max(map(abs, summands))
 

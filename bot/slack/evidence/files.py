@@ -104,7 +104,7 @@ class SlackFiles:
         if file.get("mode") == "external" and file.get("url_private"):
             reading = await self.reader.read_link(file["url_private"], access.here)
             reading = replace(reading, holds_pictures=False)
-            restricted |= reading.is_for_members and await self.directory.has_outsiders(access.here.id)
+            restricted |= reading.for_members and await self.directory.has_outsiders(access.here.id)
         else:
             reading = await self._read(file, pictures_only=source.pictures_of is not None)
         return replace(reading, private=True, restricted=restricted)

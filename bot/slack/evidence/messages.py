@@ -9,7 +9,7 @@ from bot.core.formatting import shorten
 from bot.core.notice import Notice
 from bot.decisions.notices import CompactForm, DecisionGone
 from bot.decisions.prompts import compact_form
-from bot.documents.model import Shortened, Shortener, Unreadable
+from bot.documents.model import Extract, Shortener, Unreadable
 from bot.documents.notices import CannotRead, NotSent
 from bot.slack.client import threads
 from bot.slack.client.api import Json, SlackApi
@@ -46,36 +46,36 @@ MAX_FILES = 10  # Half of a roundtable's sources, which leaves room to add more.
 
 
 class Transcript(Shortener):
-    """Where each message is in a thread's text."""
+    """A thread's messages, by their places in it."""
 
-    spans: dict[int, tuple[int, int]]  # By the message's place in the thread.
+    messages: dict[int, str]
 
-    @classmethod
-    def of(cls, messages: dict[int, str]) -> tuple[str, "Transcript"]:
-        """Join messages, given by their places in the thread. Places that are missing are marked."""
-        pieces, spans, length, expected = [], {}, 0, 0
-        for place, message in sorted(messages.items()):
-            gap = _GAP.format(count=place - expected) + _BETWEEN if place > expected else ""
-            spans[place] = (length + len(gap), length + len(gap) + len(message))
-            pieces.append(gap + message)
-            length, expected = spans[place][1] + len(_BETWEEN), place + 1
-        return _BETWEEN.join(pieces), cls(spans=spans)
+    @property
+    def text(self) -> str:
+        """The messages in order, with a mark where some are missing."""
+        pieces, expected = [], 0
+        for place, message in sorted(self.messages.items()):
+            if place > expected:
+                pieces.append(_GAP.format(count=place - expected))
+            pieces.append(message)
+            expected = place + 1
+        return _BETWEEN.join(pieces)
 
-    def shorten(self, text: str, max_bytes: int) -> Shortened | None:
+    def shorten(self, text: str, max_bytes: int) -> Extract | None:
         free_bytes = max_bytes - _BYTES_FOR_GAPS
         if free_bytes * MIN_MESSAGE_SHARE <= 2 * len(_CUT):
             return None
-        whole = {place: text[start:end].encode() for place, (start, end) in self.spans.items()}
+        whole = {place: message.encode(errors="replace") for place, message in self.messages.items()}
         longest = _longest_allowed([len(message) for message in whole.values()], free_bytes)
         sizes = {place: min(len(message), longest) + len(_BETWEEN) for place, message in whole.items()}
         kept = _start_and_newest(sizes, free_bytes)
-        shortened, _ = self.of({place: _cut(whole[place], longest) for place in kept})
+        shortened = Transcript(messages={place: _cut(whole[place], longest) for place in kept})
         notes: list[Notice] = []
         if len(kept) < len(whole):
             notes.append(notices.MiddleLeftOut(count=max(whole) + 1 - len(kept)))
         if cut := sum(len(whole[place]) > longest for place in kept):
             notes.append(notices.LongMessagesCut(count=cut))
-        return Shortened(shortened, tuple(notes))
+        return Extract(shortened.text, tuple(notes))
 
 
 def _longest_allowed(sizes: list[int], free_bytes: int) -> int:
@@ -84,9 +84,8 @@ def _longest_allowed(sizes: list[int], free_bytes: int) -> int:
     def total(longest: int) -> int:
         return sum(min(size, longest) + len(_BETWEEN) for size in sizes)
 
-    return max(
-        bisect_right(range(free_bytes), free_bytes, key=total) - 1, int(free_bytes * MIN_MESSAGE_SHARE)
-    )
+    fitting = bisect_right(range(free_bytes), free_bytes, key=total) - 1
+    return max(fitting, int(free_bytes * MIN_MESSAGE_SHARE))
 
 
 def _start_and_newest(sizes: dict[int, int], free_bytes: int) -> list[int]:
@@ -166,8 +165,8 @@ async def _read_thread(
     left_out = range(FIRST_MESSAGES, len(thread) - NEWEST_MESSAGES)
     kept = {place: message for place, message in enumerate(thread) if place not in left_out}
     writer = await _writer(access, list(kept.values()))
-    text, transcript = Transcript.of(
-        {
+    transcript = Transcript(
+        messages={
             place: f"{writer.author(message)} ({unix_time(message['ts'])}):\n{writer.whole(message)}"
             for place, message in kept.items()
         }
@@ -175,7 +174,7 @@ async def _read_thread(
     too_many = [notices.TooManyMessages(first=FIRST_MESSAGES, newest=NEWEST_MESSAGES)] if left_out else []
     evidence = Evidence(
         name=notices.ThreadName(channel=origin.name, count=len(thread)),
-        text=text,
+        text=transcript.text,
         notes=(*writer.notes, *too_many),
         shortener=transcript,
         private=True,

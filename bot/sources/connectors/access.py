@@ -98,7 +98,7 @@ async def read_with_connector(
             continue
         try:
             evidence = await checked(service, signed_in(Account(link.reader, connector, token)))
-            return replace(evidence, private=True, signed_in=True)
+            return replace(evidence, private=True, signed_in=True, for_members=True)
         except NotAllowed:
             obstacle = NeedsSetting(service=service, setting="allow")
         except Refused as error:

@@ -82,11 +82,10 @@ class ApiClient:
                 answer = response.json()
                 page: Json = {"results": answer} if isinstance(answer, list) else answer
                 items += page["results"]
-                if page.get("has_more"):
+                following = page.get("_links", {}).get("next") or response.links.get("next", {}).get("url")
+                if page.get("has_more"):  # Only Notion has cursors.
                     params = params | {"start_cursor": page["next_cursor"]}
-                elif following := page.get("_links", {}).get("next") or response.links.get("next", {}).get(
-                    "url"
-                ):
+                elif following:
                     # Only the query is used, since behind a gateway the host of that address is not ours.
                     params = {**params, **httpx.URL(following).params}
                 else:
