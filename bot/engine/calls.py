@@ -5,9 +5,9 @@ Each call is admitted by the budget first, and counted after.
 
 import asyncio
 import secrets
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Protocol, TypeVar
 
@@ -36,29 +36,6 @@ class HasPrompt(Protocol):
     def prompt(self) -> Prompt: ...
 
 
-async def ask_fitted(
-    view: PublicView,
-    window: int | None,
-    build: Callable[[int | None], R],
-    ask: Callable[[Prompt], Awaitable[Answer | Failure]],
-) -> tuple[R, Answer | Failure]:
-    """Ask with the prompt that `build` makes for a window in bytes, and if that is too long, for half of it.
-
-    So a prompt comes to fit even if nobody knows the model's window.
-    """
-    request = await off_the_loop(view, build, window)
-    result = await ask(request.prompt)
-    for _ in range(MAX_TRIES - 1):
-        if not (isinstance(result, Failure) and result.cause is Cause.TOO_LONG):
-            break
-        size = _size(request.prompt)
-        smaller = await off_the_loop(view, build, min(size // 2, USUAL_WINDOW_BYTES))
-        if _size(smaller.prompt) >= size:
-            break
-        request, result = smaller, await ask(smaller.prompt)
-    return request, result
-
-
 def _size(prompt: Prompt) -> int:
     return len(str(prompt).encode(errors="replace"))
 
@@ -72,6 +49,33 @@ class Calls:
     job: Job
     label: str = HOST
     charges: list[Charge] = field(default_factory=list)
+
+    async def ask_fitted(
+        self,
+        view: PublicView,
+        model: ModelConfig,
+        build: Callable[[int | None], R],
+        *,
+        images: tuple[str, ...] = (),
+        search: bool = False,
+    ) -> tuple[R, Answer | Failure]:
+        """Ask with the prompt that `build` makes for the model's window, and if that is too long, for half of it.
+
+        So a prompt comes to fit even if nobody knows the window, which is in bytes.
+        """
+        window = self.engine.models.input_bytes(model)
+        request = await off_the_loop(view, build, window and window - len(images) * WINDOW_BYTES)
+        result = await self.ask(model, replace(request.prompt, images=images), search=search)
+        for _ in range(MAX_TRIES - 1):
+            if not (isinstance(result, Failure) and result.cause is Cause.TOO_LONG):
+                break
+            size = _size(request.prompt)
+            smaller = await off_the_loop(view, build, min(size // 2, USUAL_WINDOW_BYTES))
+            if _size(smaller.prompt) >= size:
+                break
+            request = smaller
+            result = await self.ask(model, replace(request.prompt, images=images), search=search)
+        return request, result
 
     async def ask(self, model: ModelConfig, prompt: Prompt, *, search: bool = False) -> Answer | Failure:
         """A call in a queue gets its time and its budget when its turn comes, and gives way once it is not wanted."""
@@ -103,7 +107,7 @@ class Calls:
 
     async def _call(self, model: ModelConfig, prompt: Prompt, search: bool) -> Answer | Failure:
         engine, table, call_id = self.engine, self.table, secrets.token_hex(8)
-        size = len(str(prompt).encode(errors="replace")) + len(prompt.images) * WINDOW_BYTES
+        size = _size(prompt) + len(prompt.images) * WINDOW_BYTES
         estimate_usd = engine.models.estimate_usd(model, size, search=search, is_simple=prompt.is_simple)
         admit = partial(engine.limiter.admit_call, table, call_id, estimate_usd)
         if over_budget := await despite_outage(admit):
@@ -141,8 +145,7 @@ def model_of(engine: Engine, table: Roundtable, seat: str | None) -> ModelConfig
     model = engine.roster.host if seat is None else engine.roster.find(seat)
     if model is None:
         return Failure(cause=Cause.UNREACHABLE, detail=NoLongerInRoster())
-    if table.channel and not engine.config.channel(table.channel.id, *table.channel.names).allows(
-        seat or "Host"
-    ):
+    channel = table.channel
+    if channel and not engine.config.channel(channel.id, *channel.names).allows(seat or HOST):
         return Failure(cause=Cause.UNREACHABLE, detail=NoLongerAllowed())
     return model

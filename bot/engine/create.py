@@ -7,7 +7,6 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import NamedTuple
 
 from bot import clock
 from bot.config import ChannelConfig, Config, SeatConfig
@@ -29,6 +28,7 @@ from bot.text.languages import detect_language, locale_for
 from bot.text.markdown import bare_urls, links_in, refuse_spaces, transliterated_slug
 
 MAX_SEATS = 8
+ROLES = ("Skeptic", "Optimist", "Pragmatist", "Domain Expert", "Contrarian")
 SEALED_FOR = timedelta(days=1)
 NO_SEATS = N_(
     "No model is set up yet. Run `roundtable setup`, or set a provider's key yourself, such as "
@@ -168,9 +168,8 @@ class ChannelRoster:
     @property
     def configured_default(self) -> list[SeatConfig]:
         """The default seats where no admin has chosen any."""
-        chosen = [
-            seat for seat in map(self.roster.find, self.rules.seats) if seat and seat.route != "mailbox"
-        ]
+        named = filter(None, map(self.roster.find, self.rules.seats))
+        chosen = [seat for seat in named if seat.route != "mailbox"]
         return (chosen or [seat for seat in self.allowed if seat.route == "api"])[:MAX_SEATS]
 
     @cached_property
@@ -253,11 +252,8 @@ class ChannelRoster:
     def hosts(self, seats: list[SeatConfig], choice: str | None) -> list[HostModel]:
         first = self.find(choice) if choice else self._admins_host or self.roster.find(self.rules.host or "")
         if choice and first not in self.possible_hosts:
-            raise Refusal(
-                _("@{name} cannot host. Choose from {seats}.").format(
-                    name=choice, seats=labels(s.label for s in self.possible_hosts)
-                )
-            )
+            possible = labels(seat.label for seat in self.possible_hosts)
+            raise Refusal(_("@{name} cannot host. Choose from {seats}.").format(name=choice, seats=possible))
         if choice and self.fixed_host and first != self.roster.find(self.fixed_host):
             raise Refusal(_("In this channel, the Host is always @{name}.").format(name=self.fixed_host))
         stand_ins = [seat for seat in seats if seat in self.possible_hosts] or self.possible_hosts[:1]
@@ -293,9 +289,9 @@ def _participants(
     elif len({seat.family for seat in seats}) < MIN_FAMILIES:
         raise Refusal(_one_family(seats, channel_roster))
     letters = random.sample(string.ascii_uppercase[: len(participants)], len(participants))
-    return [
-        each.model_copy(update={"letter": letter}) for each, letter in zip(participants, letters, strict=True)
-    ]
+    for participant, letter in zip(participants, letters, strict=True):
+        participant.letter = letter
+    return participants
 
 
 def _one_family(seats: list[SeatConfig], channel_roster: ChannelRoster) -> str:
@@ -316,14 +312,6 @@ def _one_family(seats: list[SeatConfig], channel_roster: ChannelRoster) -> str:
     )
 
 
-# Who sits at a new roundtable, in which role, and in which language.
-
-
-# Role panels: which roles there are, and which seat plays each.
-
-ROLES = ("Skeptic", "Optimist", "Pragmatist", "Domain Expert", "Contrarian")
-
-
 def cast(seats: list[Participant], size: int) -> list[Participant]:
     """Spread the first `size` roles over as many families, and then as many seats, as there are."""
     panel: list[Participant] = []
@@ -333,28 +321,18 @@ def cast(seats: list[Participant], size: int) -> list[Participant]:
         # A guest or a paste seat would remember its first role while playing a second.
         free = [seat for seat in seats if seat.route == "api" or not by_seat[seat.seat]]
         if not free:
-            raise Refusal(
-                _("A paste or guest seat plays one role. Name more seats for a panel of {size}.").format(
-                    size=size
-                )
-            )
+            problem = _("A paste or guest seat plays one role. Name more seats for a panel of {size}.")
+            raise Refusal(problem.format(size=size))
         seat = min(free, key=lambda seat: (by_family[seat.family], by_seat[seat.seat]))
         panel.append(seat.model_copy(update={"role": role}))
     return panel
 
 
-# Choosing a new roundtable's language.
-
-
-class LanguageChoice(NamedTuple):
-    """What the models are told to write in, and the catalogue for Roundtable's own words."""
-
-    language: str | None  # None tells the models to write in the language of the question.
-    locale: str | None  # None if the language is unknown or has no catalogue.
-
-
-def choose_language(asked_for: str | None, question: str, channel_fallback: str | None) -> LanguageChoice:
+def choose_language(
+    asked_for: str | None, question: str, fallback: str | None
+) -> tuple[str | None, str | None]:
+    """A new roundtable's `language` and `locale`. `fallback` is the channel's language."""
     if not asked_for and (detected := detect_language(question)):
-        return LanguageChoice(None, locale_for(detected))
-    language = asked_for or channel_fallback
-    return LanguageChoice(language, locale_for(language))
+        return None, locale_for(detected)
+    language = asked_for or fallback
+    return language, locale_for(language)

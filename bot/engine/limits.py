@@ -89,9 +89,7 @@ class Limiter:
     async def _reserve(
         self, table: Roundtable, holder_id: str, estimate_usd: float, for_client: bool
     ) -> OverBudget | None:
-        for_s = (
-            RESERVED_FOR_TIMEOUTS * table.seat_timeout_s if holder_id == table.id else table.seat_timeout_s
-        )
+        for_s = table.seat_timeout_s * (RESERVED_FOR_TIMEOUTS if holder_id == table.id else 1)
         for ledger, budget_usd, client in self._budgets(table, for_client):
             fits, spent_usd = await ledger.reserve(
                 holder_id, table.id, estimate_usd, budget_usd=budget_usd, for_s=for_s
@@ -125,21 +123,17 @@ class Limiter:
     def _estimate_usd(self, table: Roundtable) -> float:
         """The list price of the calls that follow without anyone's asking. A server of one's own counts as free."""
         asked = RULES_BYTES + table.asked_bytes
-        sources = sum(each.kept_bytes for each in table.staying_sources) + UNREAD_SOURCE_BYTES * len(
-            table.sources_to_read
-        )
-        sources += WINDOW_BYTES * sum(each.pictures for each in table.staying_sources)
-        answers = ANSWER_BYTES * len(table.answered)
-        seats = [each for each in table.participants if each.route == "api" and not each.disabled]
-        packet = asked + sources + answers
+        sources = sum(each.kept_bytes + WINDOW_BYTES * each.pictures for each in table.staying_sources)
+        sources += UNREAD_SOURCE_BYTES * len(table.sources_to_read)
+        packet = asked + sources + ANSWER_BYTES * len(table.answered)
         requests = len(own_requests(table)) * sum(self._call_usd(h.seat, packet) for h in table.hosts[:1])
         if own_requests(table) and table.stage not in WORKING:
             return requests
+        seats = [each for each in table.participants if each.route == "api" and not each.disabled]
         pending = [turn.label for turn in table.turns_with(Status.PENDING)]
-        to_call = [
-            each for each in seats if each.label in pending or not table.rounds or table.has_round_in_waiting
-        ]
-        turns = sum(self._call_usd(each.seat, packet, each.search) for each in to_call)
+        all_to_come = not table.rounds or table.has_round_in_waiting
+        to_call = [each for each in seats if all_to_come or each.label in pending]
+        turns = sum(self._call_usd(each.seat, packet, search=each.search) for each in to_call)
         synthesis = sum(self._call_usd(h.seat, packet + ANSWER_BYTES * len(seats)) for h in table.hosts[:1])
         # A seat confirms a synthesis from its own words alone, and without a search.
         confirmations = sum(self._call_usd(each.seat, asked + ANSWER_BYTES, is_simple=True) for each in seats)
@@ -147,13 +141,9 @@ class Limiter:
             return synthesis + confirmations + requests
         return turns + synthesis + (confirmations if table.auto else 0) + requests
 
-    def _call_usd(
-        self, seat: str | None, prompt_bytes: int, search: bool = False, *, is_simple: bool = False
-    ) -> float:
+    def _call_usd(self, seat: str | None, prompt_bytes: int, **terms: bool) -> float:
         model = self.roster.find(seat) if seat else self.roster.host
-        return (
-            model and self.models.estimate_usd(model, prompt_bytes, search=search, is_simple=is_simple)
-        ) or 0
+        return (model and self.models.estimate_usd(model, prompt_bytes, **terms)) or 0
 
 
 def _refusal(over_budget: OverBudget) -> OverLimit:

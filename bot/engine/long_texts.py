@@ -11,8 +11,6 @@ from contextvars import copy_context
 from functools import partial
 from typing import ParamSpec, TypeVar
 
-from bot.objections.reading import read_objections
-from bot.synthesis.verdicts import announced_verdict
 from bot.table.model_call import Answer
 from bot.table.public_view import PromptView, PublicView
 
@@ -33,15 +31,3 @@ async def off_the_loop(view: PublicView, work: Callable[P, T], *args: P.args, **
         return work(*args, **kwargs)
     # The context carries the current language.
     return await asyncio.wrap_future(_THREAD.submit(copy_context().run, partial(work, *args, **kwargs)))
-
-
-async def parse_ahead(answer: Answer) -> None:
-    """Put a long answer's verdict and objections into the cache, since the transition that stores it is on the loop."""
-
-    def parse() -> None:
-        """It is one task, since another answer's parse in between could push this one out of the cache."""
-        announced_verdict(answer.text, truncated=answer.truncated)
-        read_objections(answer.text, truncated=answer.truncated)
-
-    if len(answer.text) >= QUICK_CHARS:
-        await asyncio.wrap_future(_THREAD.submit(parse))

@@ -1,43 +1,37 @@
 """The job that asks a seat for its answer."""
 
-from dataclasses import replace
 from functools import partial
 
-from bot.engine.calls import Calls, ask_fitted, model_of
+from bot.engine.calls import Calls, model_of
 from bot.engine.engine import Engine
-from bot.engine.long_texts import off_the_loop, parse_ahead
-from bot.sources.rules import WINDOW_BYTES, picture_keys_for
+from bot.engine.long_texts import off_the_loop
+from bot.objections.reading import read_objections
+from bot.sources.rules import picture_keys_for
 from bot.synthesis.misquotations import with_quotations_checked
+from bot.synthesis.verdicts import announced_verdict
 from bot.table import results
 from bot.table.job import Job
-from bot.table.model_call import Answer, Failure, Prompt
+from bot.table.model_call import Answer, Failure
+from bot.table.models import Turn
 from bot.table.prompts import material_for
+from bot.table.public_view import PromptView
 from bot.table.roundtable import Roundtable
 
 
 async def take_turn(engine: Engine, table: Roundtable, job: Job) -> None:
     turn = table.turns[job.ref]
     participant = table.participant(turn.label)
-    model = model_of(engine, table, participant.seat)
+    calls, model = Calls(engine, table, job, turn.label), model_of(engine, table, participant.seat)
     if isinstance(model, Failure):
-        await engine.change_with_retry(
-            table.id, partial(results.finish_turn, turn_id=turn.id, attempt=job.attempt, result=model)
-        )
+        await calls.finish(lambda latest: results.finish_turn(latest, turn.id, job.attempt, model))
         return
     view = await engine.store.prompt_view(table)
     keys = picture_keys_for(table, turn.round)
     images = await engine.store.pictures(table, keys) if keys and engine.models.sees_pictures(model) else ()
-    window = engine.models.input_bytes(model)
-    free_bytes = window and window - len(images) * WINDOW_BYTES
-    calls = Calls(engine, table, job, turn.label)
-
-    async def ask(prompt: Prompt) -> Answer | Failure:
-        return await calls.ask(model, replace(prompt, images=images), search=participant.search)
-
-    material, result = await ask_fitted(view, free_bytes, partial(material_for, view, turn), ask)
+    build = partial(material_for, view, turn)
+    material, result = await calls.ask_fitted(view, model, build, images=images, search=participant.search)
     if isinstance(result, Answer):
-        result = await off_the_loop(view, with_quotations_checked, view, turn, result)
-        await parse_ahead(result)
+        result = await off_the_loop(view, _checked_and_parsed, view, turn, result)
 
     def finish(latest: Roundtable) -> None:
         if isinstance(result, Answer) and results.awaits(latest, turn.id, job.attempt):
@@ -48,3 +42,11 @@ async def take_turn(engine: Engine, table: Roundtable, job: Job) -> None:
         results.finish_turn(latest, turn.id, job.attempt, result)
 
     await calls.finish(finish)
+
+
+def _checked_and_parsed(view: PromptView, turn: Turn, answer: Answer) -> Answer:
+    """The transition that stores an answer is on the event loop, so it must find the answer's parts in the cache."""
+    checked = with_quotations_checked(view, turn, answer)
+    announced_verdict(answer.text, truncated=answer.truncated)
+    read_objections(answer.text, truncated=answer.truncated)
+    return checked

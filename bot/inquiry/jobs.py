@@ -21,21 +21,15 @@ async def answer_inquiry(engine: Engine, table: Roundtable, job: Job) -> None:
     replies = await engine.surface.replies(table)
     table = await engine.change(table.id, lambda latest: results.store_replies(latest, replies))
     calls = HostCalls(engine, table, job, skipped=job.attempt, note_host=move_to_host)
-    result = await _answer(calls, job.ref)
+    view = await engine.store.prompt_view(table)
+    answered = await calls.first_to_answer(view, partial(inquiry_prompt, view, view.table.inquiries[job.ref]))
+    result: InquiryAnswer | Notice = calls.problem
+    if answered:
+        material = answered.request.material
+        checked = await off_the_loop(view, check_inquiry, material, answered.host, answered.answer)
+        repeats_evidence = await asyncio.to_thread(_repeats_evidence, material, checked)
+        result = checked.model_copy(update={**calls.facts, "repeats_evidence": repeats_evidence})
     await calls.finish(lambda latest: finish(latest, job.ref, job.attempt, result))
-
-
-async def _answer(calls: HostCalls, inquiry_id: int) -> InquiryAnswer | Notice:
-    view = await calls.engine.store.prompt_view(calls.table)
-    inquiry = view.table.inquiries[inquiry_id]
-    answered = await calls.first_to_answer(view, partial(inquiry_prompt, view, inquiry))
-    if answered is None:
-        return calls.problem
-    checked = await off_the_loop(
-        view, check_inquiry, answered.request.material, answered.host, answered.answer
-    )
-    repeats_evidence = await asyncio.to_thread(_repeats_evidence, answered.request.material, checked)
-    return checked.model_copy(update={**calls.facts, "repeats_evidence": repeats_evidence})
 
 
 def _repeats_evidence(material: Material, answer: InquiryAnswer) -> bool:

@@ -11,7 +11,7 @@ from bot.table.action import ANY_STAGE, ENDED, Action, Label, Requirement, Typed
 from bot.table.job import Job, JobKind
 from bot.table.model_call import Cause
 from bot.table.models import Person, Status
-from bot.table.notices import AllHostsFailed, HostFailed, HostSkipped
+from bot.table.notices import AllHostsFailed, HostAbsent, HostSkipped
 from bot.table.roundtable import Roundtable, RoundtableState, Stage
 
 MAX_QUESTION_CHARS = 12_000
@@ -67,7 +67,7 @@ def skip(table: Roundtable, by: Person) -> None:
             table.add_note(HostSkipped(name=by.name, model=slow), by)
             inquiry.first_host = inquiry.current_host = inquiry.current_host + 1
         else:
-            skipped = HostFailed(model=slow, cause=Cause.SKIPPED)
+            skipped = HostAbsent(model=slow, cause=Cause.SKIPPED)
             finish(table, inquiry.id, inquiry.first_host, AllHostsFailed(hosts=(skipped,)))
 
 

@@ -5,7 +5,7 @@ from textwrap import indent
 
 from bot.core.formatting import clauses, labelled, listing, money, without_full_stop
 from bot.core.i18n import _, ngettext
-from bot.inquiry.models import MAX_POINTS, Excerpt, Finding, HostAsked, Inquiry, InquiryAnswer
+from bot.inquiry.models import MAX_POINTS, Excerpt, Finding, HostAsked, Inquiry
 from bot.synthesis.markdown import Style
 from bot.synthesis.outline import quoted_words
 from bot.table.public_view import PublicView
@@ -64,15 +64,12 @@ def answer_markdown(view: PublicView, inquiry: Inquiry, style: Style) -> str:
 
 def answer_facts(view: PublicView, inquiry: Inquiry) -> list[str]:
     """The small print under an answer. Plain text."""
-    answer = view.answers_by_inquiry.get(inquiry.id)
-    return list(filter(None, _facts(answer))) if answer else []
-
-
-def _facts(answer: InquiryAnswer) -> list[str]:
+    if (answer := view.answers_by_inquiry.get(inquiry.id)) is None:
+        return []
     checked = sum(each.quotations for each in answer.findings)
     count = ngettext("{number} quotation checked", "{number} quotations checked", checked)
     unread, replaced = listing(map(str, answer.sources_unread)), clauses(map(str, answer.replaced))
-    return [
+    facts = [
         count.format(number=checked) if checked else "",
         cut_remark(is_guess=answer.truncation_is_guess) if answer.truncated else "",
         _("Host: {model}").format(model=answer.host.model),
@@ -80,6 +77,7 @@ def _facts(answer: InquiryAnswer) -> list[str]:
         unread and _("the Host did not read {names}").format(names=unread),
         replaced and _("took over from {hosts}").format(hosts=replaced),
     ]
+    return list(filter(None, facts))
 
 
 def _numbered(items: list[str]) -> list[str]:
@@ -110,5 +108,4 @@ def _quotation(view: PublicView, quotation: Quotation, style: Style) -> str:
 
 def _excerpt(excerpt: Excerpt, style: Style) -> str:
     words = quoted_words(excerpt.text, style.typed if excerpt.typed else style.inline)
-    origin = str(excerpt.origin)
-    return labelled(style.inline(origin), words)
+    return labelled(style.inline(str(excerpt.origin)), words)

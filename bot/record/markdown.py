@@ -350,7 +350,7 @@ def _synthesis(view: PublicView) -> str:
     if table.synthesis:
         return synthesis_section(view, table.synthesis)
     if table.stage is Stage.NO_QUORUM:
-        return inline(f"{wording.sentences(wording.absences(table))} {wording.shortfall(table)}".strip())
+        return inline(" ".join([*map(str, wording.absences(table)), wording.shortfall(table)]))
     if table.stage is Stage.HOST_FAILED and table.failed_draft:
         return _("None. Every Host failed: {problem}").format(problem=inline(str(table.failed_draft.problem)))
     return _("None. The roundtable was stopped.") if table.stopped else _("None yet.")

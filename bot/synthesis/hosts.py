@@ -9,7 +9,7 @@ from redis.exceptions import RedisError
 
 from bot.config import ModelConfig
 from bot.core.notice import Notice
-from bot.engine.calls import Calls, ask_fitted, model_of
+from bot.engine.calls import Calls, model_of
 from bot.seats.catalog import split_name
 from bot.sources.models import Source
 from bot.synthesis.prompts import CitingPrompt
@@ -17,7 +17,7 @@ from bot.synthesis.rules import hosts_in_order
 from bot.table.job import Job
 from bot.table.model_call import Answer, Cause, Cost, Failure
 from bot.table.models import HostModel
-from bot.table.notices import AllHostsFailed, HostFailed
+from bot.table.notices import AllHostsFailed, HostAbsent
 from bot.table.public_view import PublicView
 from bot.table.roundtable import Roundtable
 
@@ -34,7 +34,7 @@ class HostResponse:
 class HostCalls(Calls):
     """The calls that one job makes to the Host, with the Hosts that failed."""
 
-    failed: list[HostFailed] = field(default_factory=list)
+    failed: list[HostAbsent] = field(default_factory=list)
     skipped: int = 0  # Number of Hosts at the head of the order that a person has skipped.
     # The transition that notes which Host is at work, by its position, since that is the one to be skipped.
     note_host: Callable[[Roundtable, Job, int], None] | None = None
@@ -57,27 +57,24 @@ class HostCalls(Calls):
         table = self.table
         for position, host in enumerate(hosts_in_order(table)):
             if position < self.skipped:
-                self.failed.append(HostFailed(model=host.model, cause=Cause.SKIPPED))
+                self.failed.append(HostAbsent(model=host.model, cause=Cause.SKIPPED))
                 continue
             model = model_of(self.engine, table, host.seat)
             if isinstance(model, Failure):
-                self.failed.append(HostFailed(model=host.model, cause=model.cause))
+                self.failed.append(HostAbsent(model=host.model, cause=model.cause))
                 continue
             if await self.is_disabled(host, model):
-                self.failed.append(HostFailed(model=model.model, cause=None))
+                self.failed.append(HostAbsent(model=model.model, cause=None))
                 continue
             if position > self.skipped and not await self._takes_over(position):
                 return None
-            window, sources = self.engine.models.input_bytes(model), self._readable(host, model)
-            request, result = await ask_fitted(
-                view, window, partial(build, sources), partial(self.ask, model)
-            )
+            request, result = await self.ask_fitted(view, model, partial(build, self._readable(host, model)))
             if isinstance(result, Answer):
                 if host != table.hosts[0] and not self.failed:
-                    self.failed.append(HostFailed(model=table.hosts[0].model, cause=None))
+                    self.failed.append(HostAbsent(model=table.hosts[0].model, cause=None))
                 writer = HostModel(seat=host.seat, model=model.model, family=model.family)
                 return HostResponse(writer, model, request, result)
-            self.failed.append(HostFailed(model=model.model, cause=result.cause))
+            self.failed.append(HostAbsent(model=model.model, cause=result.cause))
             if result.cause is Cause.SKIPPED:
                 break
         return None

@@ -5,7 +5,7 @@ from functools import partial
 
 from bot.config import ModelConfig
 from bot.core.notice import Notice
-from bot.engine.calls import Calls, ask_fitted, model_of
+from bot.engine.calls import Calls, model_of
 from bot.engine.engine import Engine
 from bot.engine.long_texts import off_the_loop
 from bot.seats import always_searches
@@ -89,8 +89,8 @@ async def _reply_of(calls: Calls, view: PublicView, draft: Draft, turn: Turn) ->
     model = _model_to_ask(engine, calls.table, turn)
     if isinstance(model, NotAsked):
         return Confirmation(label=label, problem=model)
-    window, build = engine.models.input_bytes(model), partial(prompts.confirmation_prompt, view, draft, label)
-    request, result = await ask_fitted(view, window, build, partial(calls.ask, model))
+    build = partial(prompts.confirmation_prompt, view, draft, label)
+    request, result = await calls.ask_fitted(view, model, build)
     if isinstance(result, Answer):
         synthesis = view.synthesis(draft)
         reply = await off_the_loop(view, confirmation_from, request.material, synthesis, label, result.text)

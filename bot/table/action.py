@@ -36,14 +36,12 @@ class PastedAnswer(Value):
     text: str
 
 
-# Who may take an action. Each function raises a `Refusal` that says who may, if this person may not.
-
-
 ANY_STAGE = frozenset(Stage) - {Stage.DELETED}
 ENDED = (Stage.CONCLUDED, Stage.STOPPED)
 GATHERING_ANSWERS = (Stage.ANSWERING, Stage.NO_QUORUM, Stage.INCOMPLETE)
 READY_FOR_A_ROUND = (Stage.OPEN, Stage.HOST_FAILED, Stage.CONCLUDED)
 
+# Who may take an action. It raises a `Refusal` that says who may, if this person may not.
 Permission = Callable[[RoundtableState, Person], None]
 
 OUTSIDER = N_("A roundtable spends this team's money, so only its own members may start or steer one.")
@@ -77,8 +75,6 @@ def deleters(table: RoundtableState, by: Person) -> None:
     if not by.admin and by.id != (named or table.asker).id:
         raise Refusal(_("Only the asker or a workspace admin can delete a roundtable."))
 
-
-# What an action is, and the one place where its rules are enforced.
 
 Args = TypeVarTuple("Args")  # What a person gives with an action: one value, or none for a single press.
 Condition = Callable[[RoundtableState], bool]
@@ -137,9 +133,7 @@ class Action(Generic[*Args]):
     requires: Requirement | None = None
     who: Permission = steerers
     once_per_step: bool = False  # Taking it makes all buttons drawn before it stale, so two clicks act once.
-    stale: str = (
-        ""  # What a person is told if it comes too late. By default, the stage that the roundtable is in.
-    )
+    stale: str = ""  # What a person is told if it comes too late. By default, the roundtable's stage.
     while_withdrawn: bool = False  # It is accepted even after the channel message was deleted.
     reopens: bool = False  # It also applies once the roundtable has ended, and then opens it again.
     limited: bool = True  # The model calls that it leads to count toward the spending limits.
@@ -157,11 +151,9 @@ class Action(Generic[*Args]):
         return label._replace(text=_(label.text))
 
     def is_possible(self, table: RoundtableState) -> bool:
-        if table.imported and not self.for_imported:
+        if (table.imported and not self.for_imported) or (table.is_withdrawn and not self.while_withdrawn):
             return False
-        if table.is_withdrawn:
-            return self.while_withdrawn and table.stage in self.stages
-        return self._fits_stage(table) and self._requirement_holds(table)
+        return self._fits_stage(table) and (self.requires is None or self.requires.holds(table))
 
     def is_offered(self, table: RoundtableState) -> bool:
         return self.is_possible(table) and self.offered(table)
@@ -185,7 +177,7 @@ class Action(Generic[*Args]):
         overtaken = self.once_per_step and step not in (None, table.step)
         if overtaken or not self._fits_stage(table):
             raise Stale(_(self.stale) if self.stale else _moved_on(table))
-        if self.requires and not self._requirement_holds(table):
+        if self.requires and not self.requires.holds(table):
             raise Stale(_(self.requires.otherwise))
 
     def take(
@@ -214,9 +206,6 @@ class Action(Generic[*Args]):
     def _fits_stage(self, table: RoundtableState) -> bool:
         stage = table.stage
         return (table.stage_if_reopened if self.reopens and stage in ENDED else stage) in self.stages
-
-    def _requirement_holds(self, table: RoundtableState) -> bool:
-        return self.requires is None or self.requires.holds(table)
 
 
 AnyAction = Action[*tuple[Any, ...]]

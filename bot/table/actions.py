@@ -4,6 +4,8 @@ Slack's buttons and the terminal's menus are both drawn from this table, and hol
 A feature defines its own actions in its `rules.py`, and they are only listed here.
 """
 
+from dataclasses import replace
+
 from bot.core.formatting import shorten
 from bot.core.i18n import N_, _
 from bot.decisions.rules import ASK_WITH_RELATED, DECIDE, RECORD_OUTCOME, RECORD_RESULTS, USE_AS_SOURCE
@@ -36,7 +38,6 @@ MAX_BUTTONS = 4
 WARNING_QUESTION_CHARS = 70
 
 
-_GATE_KEEPER = asker(N_("Only {asker}, who asked the question, can answer this."))
 _ANSWERED = N_("That has already been answered.")
 
 
@@ -82,29 +83,24 @@ def _delete_warning(table: RoundtableState) -> str:
     )
 
 
-# Where something private is at stake, the careful answer comes first.
-DECLINE = Action(
-    id="decline",
-    label=_decline_label,
-    transition=gates.decline,
-    stages=[Stage.ASKING],
-    requires=Requirement(
-        gates.can_be_declined, N_("This question can only be confirmed. To end the roundtable, stop it.")
-    ),
-    who=_GATE_KEEPER,
-    once_per_step=True,
-    stale=_ANSWERED,
-    main=always,
-)
 APPROVE = Action(
     id="approve",
     label=_approve_label,
     transition=gates.approve,
     stages=[Stage.ASKING],
-    who=_GATE_KEEPER,
+    who=asker(N_("Only {asker}, who asked the question, can answer this.")),
     once_per_step=True,
     stale=_ANSWERED,
     main=always,
+)
+DECLINE = replace(
+    APPROVE,
+    id="decline",
+    label=_decline_label,
+    transition=gates.decline,
+    requires=Requirement(
+        gates.can_be_declined, N_("This question can only be confirmed. To end the roundtable, stop it.")
+    ),
 )
 EDIT_BRIEF = Action(
     id="edit_brief",
@@ -112,7 +108,7 @@ EDIT_BRIEF = Action(
     transition=gates.edit_brief,
     stages=[Stage.ASKING],
     requires=Requirement(lambda table: table.gate is Gate.BRIEF, N_("The topic brief is already settled.")),
-    who=_GATE_KEEPER,
+    who=APPROVE.who,
     once_per_step=True,
     stale=_ANSWERED,
     main=always,
@@ -166,16 +162,7 @@ RESPONSE_ROUND = Action(
     reopens=True,
     main=_invites_a_round,
 )
-INTERJECT = Action(
-    id="interject",
-    label=Label(N_("Interject"), "i"),
-    transition=rounds.start_round,
-    stages=READY_FOR_A_ROUND,
-    requires=rounds.HAS_RESPONDERS,
-    once_per_step=True,
-    reopens=True,
-    main=_invites_a_round,
-)
+INTERJECT = replace(RESPONSE_ROUND, id="interject", label=Label(N_("Interject"), "i"))
 PASTE = Action(
     id="paste",
     label=Label(N_("Paste answer"), "p"),
@@ -265,7 +252,7 @@ KEEP = Action(
 ACTIONS: dict[str, AnyAction] = {
     each.id: each
     for each in (
-        DECLINE,
+        DECLINE,  # Where something private is at stake, the careful answer comes first.
         APPROVE,
         EDIT_BRIEF,
         RESUME,

@@ -63,12 +63,7 @@ def next_deadline(table: Roundtable) -> datetime | None:
         return None
     if table.awaits_credential_check:
         return _silence_ends(table)
-    moments = [
-        table.sealed_until,
-        next_reminder(table),
-        _held_sources_expire(table),
-        _silence_ends(table),
-    ]
+    moments = [table.sealed_until, next_reminder(table), _held_sources_expire(table), _silence_ends(table)]
     moments += [renewal_due(table), *(deadline for _, deadline in guest_deadlines(table))]
     return min(filter(None, moments), default=None)
 
@@ -141,9 +136,8 @@ def _act_on_deadlines(table: Roundtable) -> None:
         if passed(deadline):
             turn.fail(Failure(cause=Cause.TIMEOUT, detail=GuestTimedOut(seconds=table.seat_timeout_s)))
     if table.awaits_credential_check:
-        table.deleted = passed(
-            _silence_ends(table)
-        )  # Text that may hold a secret is deleted once it is abandoned.
+        # Text that may hold a secret is deleted once it is abandoned.
+        table.deleted = passed(_silence_ends(table))
         return
     if passed(_held_sources_expire(table)):
         gates.erase_held_sources(table)
@@ -177,15 +171,14 @@ def _runs_by_itself(table: Roundtable) -> bool:
 
 def request_draft(table: Roundtable, with_replies: bool) -> Draft:
     """Add a pending draft. See `drafts_to_write`."""
-    table.drafts.append(
-        Draft(
-            id=len(table.drafts),
-            basis=table.basis,
-            with_replies=with_replies,
-            decisions_known=len(table.decisions),
-        )
+    draft = Draft(
+        id=len(table.drafts),
+        basis=table.basis,
+        with_replies=with_replies,
+        decisions_known=len(table.decisions),
     )
-    return table.drafts[-1]
+    table.drafts.append(draft)
+    return draft
 
 
 # The transitions that are special to a roundtable that a program started. A program answers no privacy question.

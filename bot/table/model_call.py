@@ -45,9 +45,7 @@ class Answer(Value):
     cost_usd: float | None = None  # None means that the cost is unknown, not that the call was free.
     cost_is_estimate: bool = False  # A part of the cost is a guess, such as that of an attempt that was lost.
     truncated: bool = False  # Whether the answer hit a length limit.
-    truncation_is_guess: bool = (
-        False  # Its tokens equal the limit, but the provider did not say that it was cut.
-    )
+    truncation_is_guess: bool = False  # Its tokens equal the limit, but the provider reported no cut.
     citations: tuple[Citation, ...] = ()  # The links from the provider's own search.
     quotations_not_found: tuple[str, ...] = ()  # What it quotes that is nowhere in what it was given.
     searched: tuple[str, ...] = ()  # Where the provider searched: "the web", "X" or both.

@@ -63,9 +63,7 @@ class Channel(Value):
     private: bool = False  # A private channel or a DM.
     direct: bool = False  # A DM, with the bot or among several people.
     shared: bool = False  # The channel is shared with another organisation.
-    aliases: tuple[
-        str, ...
-    ] = ()  # The names and earlier ids under which it has had a rule in the config file.
+    aliases: tuple[str, ...] = ()  # The names and earlier ids under which the config has had a rule for it.
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
 """Notices of what people did at a roundtable, and of who gave no answer."""
 
-from collections.abc import Iterable
 from typing import Literal
 
 from bot.core.formatting import clauses, labels, listing, money, without_full_stop
@@ -21,15 +20,11 @@ class SeatAbsent(Notice, kind="absence.seat"):
         return f"@{self.label} ({self.cause or _('disabled')})"
 
 
-def absent(seats: Iterable[SeatAbsent]) -> str:
-    return listing(map(str, seats))
-
-
 class _AboutAbsentSeats(Notice):
     seats: tuple[SeatAbsent, ...]
 
     def __str__(self) -> str:
-        return self._fill_template(seats=absent(self.seats))
+        return self._fill_template(seats=listing(map(str, self.seats)))
 
 
 SeatsMissing = _AboutAbsentSeats.declare("absence.seats_missing", N_("Missing seats: {seats}."))
@@ -107,7 +102,7 @@ class InternalError(Notice, kind="absence.internal_error"):
     template = N_("Roundtable hit an error of its own; its log says where.")
 
 
-class HostFailed(Notice, kind="absence.host"):
+class HostAbsent(Notice, kind="absence.host"):
     """A Host that gave no answer, for use inside a sentence. With no cause, it was passed over unasked."""
 
     model: str
@@ -118,7 +113,7 @@ class HostFailed(Notice, kind="absence.host"):
 
 
 class AllHostsFailed(Notice, kind="absence.all_hosts"):
-    hosts: tuple[HostFailed, ...]
+    hosts: tuple[HostAbsent, ...]
 
     def __str__(self) -> str:
         return clauses(map(str, self.hosts)) or _("no model is set up to host")

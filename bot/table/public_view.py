@@ -128,9 +128,7 @@ class PromptView(PublicView):
     """A public view together with the sources' texts, which models are given and people's views never load."""
 
     source_texts: dict[int, str] = Field(exclude=True)
-    round_replies: list[Reply] = Field(
-        default_factory=list
-    )  # The team's replies that the current round carries.
+    round_replies: list[Reply] = Field(default_factory=list)  # Those that the current round carries.
 
     def source_text(self, source: Source) -> str:
         return self.source_texts[source.id]

@@ -1,7 +1,7 @@
 """Phrases that the thread, the record and the terminal have in common. All of them are plain text."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 
 from bot.core.formatting import (
     calendar_day,
@@ -26,13 +26,16 @@ from bot.sources.rules import picture_keys_for
 from bot.synthesis.models import Headline
 from bot.table.model_call import Answer, Cost
 from bot.table.models import CarriedReplies, Round, Status, Turn, absent_seats
-from bot.table.notices import NoReplyInRound, PerspectivesMissing, SeatsMissing, absent
+from bot.table.notices import NoReplyInRound, PerspectivesMissing, SeatsMissing
 from bot.table.public_view import PublicView
 from bot.table.quotations import Quotation, dispute_remark, letter_key
 from bot.table.rounds import late_joiners, usual_responders
 from bot.table.roundtable import RoundtableState
 
-# Which seats saw the pictures, in words.
+OUTDATED = N_("This synthesis was written before the latest answers.")
+MAX_PASSAGES = 4
+_LONE_CAPITAL = re.compile(r"(?<![A-Za-z])[A-Z](?![A-Za-z])")
+PASSAGE_CHARS = 160
 
 
 def picture_access(table: RoundtableState, turn: Turn, keys: Collection[str]) -> PictureAccess:
@@ -65,12 +68,6 @@ def picture_facts(table: RoundtableState, turn: Turn) -> list[str]:
     return [wording[picture_access(table, turn, keys)].format(count=n, seen=n - turn.pictures_left_out)]
 
 
-OUTDATED = N_("This synthesis was written before the latest answers.")
-MAX_PASSAGES = 4
-_LONE_CAPITAL = re.compile(r"(?<![A-Za-z])[A-Z](?![A-Za-z])")
-PASSAGE_CHARS = 160
-
-
 def synthesis_title(table: RoundtableState, title: str) -> str:
     """A line of the latest synthesis stands beside the latest verdicts, so its title says if it is older."""
     if table.synthesis and table.is_outdated(table.synthesis):
@@ -91,14 +88,6 @@ def mode_label(mode: str) -> str:
     # Translators: What a seat could draw on: a tool outside Roundtable, the web, or only what it was sent.
     wording = {"external": _("external"), "web search": _("web search"), "packet-only": _("packet-only")}
     return wording[mode]
-
-
-def sentences(notices: Iterable[Notice]) -> str:
-    return " ".join(map(str, notices))
-
-
-def failures(turns: Iterable[Turn]) -> str:
-    return absent(absent_seats(turns))
 
 
 def cost(total: Cost) -> str:
@@ -131,10 +120,8 @@ def source_state(source: Source) -> str:
         return _("not used: {reason}").format(reason=source_notes(source))
     size = ngettext("{count:,} character", "{count:,} characters", source.chars).format(count=source.chars)
     if source.pictures:
-        pictures = ngettext("{count} picture", "{count} pictures", source.pictures).format(
-            count=source.pictures
-        )
-        size = f"{pictures}, {size}"
+        pictures = ngettext("{count} picture", "{count} pictures", source.pictures)
+        size = f"{pictures.format(count=source.pictures)}, {size}"
     if source.kept_chars < source.chars:
         size = _("cut to the first {kept:,} of {size}, to fit the smallest seat").format(
             kept=source.kept_chars, size=size
@@ -166,11 +153,8 @@ def turn_facts(table: RoundtableState, turn: Turn, answer: Answer, *, in_full: b
         facts.append(_("now of the {family} family").format(family=turn.family))
     facts += picture_facts(table, turn)
     if answer.searched:
-        facts.append(
-            _("searched {places}").format(
-                places=listing(_("the web") if each == "the web" else each for each in answer.searched)
-            )
-        )
+        places = listing(_("the web") if each == "the web" else each for each in answer.searched)
+        facts.append(_("searched {places}").format(places=places))
     if in_full and turn.seconds is not None:
         facts.append(_("{seconds:.1f} s").format(seconds=turn.seconds))
     if in_full or turn.cost_usd:
@@ -219,10 +203,7 @@ def quotation_remark(view: PublicView, quotation: Quotation) -> str:
 
 
 def legend(table: RoundtableState) -> str:
-    by_letter = sorted(table.participants, key=lambda each: each.letter)
-    return ", ".join(
-        _("Seat {letter} is @{label}").format(letter=each.letter, label=each.label) for each in by_letter
-    )
+    return letter_key({each.letter: each.label for each in table.participants})
 
 
 def legend_for(table: RoundtableState, turn: Turn, answer: Answer) -> str:
@@ -332,20 +313,21 @@ def _round_material(table: RoundtableState, of: Round) -> Iterator[str]:
 
 
 def _carried_replies(replies: CarriedReplies) -> Iterator[str]:
-    counted = {
-        ngettext(
-            "With {count} reply from the team.", "With {count} replies from the team.", replies.count
-        ): replies.count,
-        ngettext(
-            "{count} older reply is left out.", "{count} older replies are left out.", replies.left_out
-        ): replies.left_out,
-        ngettext(
+    count, left_out, redacted = replies.count, replies.left_out, replies.redacted
+    yield ngettext("With {count} reply from the team.", "With {count} replies from the team.", count).format(
+        count=count
+    )
+    if left_out:
+        sentence = ngettext(
+            "{count} older reply is left out.", "{count} older replies are left out.", left_out
+        )
+        yield sentence.format(count=left_out)
+    if redacted:
+        yield ngettext(
             "Something like a credential is taken out of {count} reply.",
             "Something like a credential is taken out of {count} replies.",
-            replies.redacted,
-        ): replies.redacted,
-    }
-    return (sentence.format(count=number) for sentence, number in counted.items() if number)
+            redacted,
+        ).format(count=redacted)
 
 
 def decision_facts(decision: Decision) -> dict[str, str]:

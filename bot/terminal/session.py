@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from redis.exceptions import RedisError
 
 from bot.core.errors import Refusal
-from bot.core.formatting import labelled, labels
+from bot.core.formatting import labelled, labels, listing
 from bot.core.i18n import N_, _
 from bot.engine.engine import REDIS_RETRY_S, Engine, Transition, despite_outage
 from bot.positions.rules import ADD_POSITION, REVEAL
@@ -22,11 +22,11 @@ from bot.table import actions, flow, gates
 from bot.table.action import ENDED, AnyAction, Label, as_asker
 from bot.table.events import BriefSettled
 from bot.table.jobs import side_calls
-from bot.table.models import Gate, Status
+from bot.table.models import Gate, Status, absent_seats
 from bot.table.notices import NoSynthesis
 from bot.table.public_view import PublicView
 from bot.table.roundtable import WORKING, Roundtable, Stage
-from bot.table.wording import failures, secret_concern, shortfall
+from bot.table.wording import secret_concern, shortfall
 from bot.terminal.dialogs import arguments_for
 from bot.terminal.keyboard import Dialog, Keyboard
 from bot.terminal.surface import TerminalSurface
@@ -89,7 +89,8 @@ def situation(table: Roundtable) -> str:
         case Stage.NO_QUORUM:
             return shortfall(table)
         case Stage.INCOMPLETE:
-            return _("No answer from {seats}.").format(seats=failures(table.turns_with(Status.FAILED)))
+            failed = absent_seats(table.turns_with(Status.FAILED))
+            return _("No answer from {seats}.").format(seats=listing(map(str, failed)))
         case Stage.SEALED:
             return _("The answers are in, and sealed.")
         case Stage.OPEN:

@@ -164,7 +164,7 @@ def test_a_message_without_a_translation_is_shown_in_english():
 def test_english_needs_no_locale_data():
     program = (
         "import sys; from bot.core import formatting, i18n; from bot.engine.create import choose_language\n"
-        "with i18n.in_language(choose_language(None, 'Should we do this?', None).locale):\n"
+        "with i18n.in_language(choose_language(None, 'Should we do this?', None)[1]):\n"
         "    formatting.money(2), formatting.labels('AB'), formatting.calendar_day('2027-03-01')\n"
         "assert 'babel' not in sys.modules"
     )
