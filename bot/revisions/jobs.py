@@ -8,7 +8,7 @@ from bot.documents.notices import needs_confirmation
 from bot.engine.engine import Engine, Transition
 from bot.engine.long_texts import off_the_loop
 from bot.objections.models import Entry
-from bot.revisions.models import Finding, Mark
+from bot.revisions.models import Mark, MarkFinding
 from bot.revisions.replies import Marked, marks_of
 from bot.revisions.rules import finish_check, finish_comparing
 from bot.revisions.versions import documents, lineage, text_in_round
@@ -49,7 +49,7 @@ MAX_PASSAGES = 20  # Of one mark.
 MAX_KEPT_CHARS = 600  # Every mark is kept in the state, which has to stay small.
 
 # When a seat quotes several passages, the first of these that any of them has is the one that counts.
-_BEST_FIRST: tuple[Finding, ...] = ("added", "removed", "cut", "not_new", "not_found", "too_short")
+_BEST_FIRST: tuple[MarkFinding, ...] = ("added", "removed", "cut", "not_new", "not_found", "too_short")
 
 
 def checked_marks(view: PromptView, turn: Turn) -> list[Mark]:
@@ -81,7 +81,7 @@ def undone_fixes(view: PromptView, old: Source | None, new_text: str) -> list[in
     ]
 
 
-def _finding(view: PromptView, new: Source, entry: Entry, marked: Marked | None) -> tuple[Finding, str]:
+def _finding(view: PromptView, new: Source, entry: Entry, marked: Marked | None) -> tuple[MarkFinding, str]:
     if marked is None:
         # It may have withdrawn it in the words that any round allows.
         return ("withdrawn", entry.reason) if entry.status == "withdrawn" else ("silent", "")
@@ -102,7 +102,7 @@ def _finding(view: PromptView, new: Source, entry: Entry, marked: Marked | None)
     return min(found, key=lambda each: _BEST_FIRST.index(each[0]), default=("no_quotation", ""))
 
 
-def _proof(passage: str, old: str, new: str, *, is_cut: bool) -> Finding:
+def _proof(passage: str, old: str, new: str, *, is_cut: bool) -> MarkFinding:
     if word_count(passage) < MIN_WORDS:
         return "too_short"
     was_there = locate(passage, old) is not None

@@ -11,7 +11,7 @@ from bot.table.models import BaseEvent, Person
 
 # What code made of a seat's mark. The first two are the proofs of a fix, and the next two are the seat's own word.
 # All the others say why an objection stays open.
-Finding = Literal[
+MarkFinding = Literal[
     "added",
     "removed",
     "withdrawn",
@@ -33,7 +33,7 @@ class Mark(Value):
 
     number: int  # That of its entry in the list of objections.
     label: str | None  # None for a person's, which no seat is asked about.
-    finding: Finding
+    finding: MarkFinding
     words: str = ""  # The seat's quotation or its reason. They come from its reply, and never from a source.
 
     @property

@@ -3,7 +3,7 @@
 from bot.core.formatting import clauses, without_full_stop
 from bot.core.i18n import N_, _
 from bot.core.notice import AnyNotice, Notice
-from bot.revisions.models import Finding
+from bot.revisions.models import MarkFinding
 
 
 class Unchanged(Notice, kind="revision.unchanged"):
@@ -30,7 +30,7 @@ class NotChecked(Notice, kind="revision.not_checked"):
 
 
 # Translators: What became of an objection in a revised document. "It" is the model that raised the objection.
-_FINDINGS: dict[Finding, str] = {
+_FINDINGS: dict[MarkFinding, str] = {
     "added": N_("the new version has these words"),
     "removed": N_("this passage was removed"),
     "withdrawn": N_("withdrawn"),
@@ -50,7 +50,7 @@ _FINDINGS: dict[Finding, str] = {
 class Found(Notice, kind="revision.found"):
     """For use inside a sentence."""
 
-    finding: Finding
+    finding: MarkFinding
 
     def __str__(self) -> str:
         return _(_FINDINGS[self.finding])
