@@ -208,7 +208,8 @@ def legend(table: RoundtableState) -> str:
 
 def legend_for(table: RoundtableState, turn: Turn, answer: Answer) -> str:
     """Who the letters in a round's answer stand for. Any lone capital counts, since it may be in any language."""
-    if turn.is_independent or not table.rounds[turn.round - 1].reads:
+    of = table.rounds[turn.round - 1]
+    if turn.is_independent or (not of.reads and of.synthesis is None):
         return ""
     used = set(_LONE_CAPITAL.findall(answer.text))
     return letter_key({each.letter: each.label for each in table.participants if each.letter in used})

@@ -5,8 +5,10 @@ from datetime import UTC, datetime
 import pytest
 
 from bot.table import blinding, flow, rounds
+from bot.table.model_call import Answer
 from bot.table.models import Participant, Person, Round
 from bot.table.roundtable import Roundtable
+from bot.table.wording import legend_for
 
 
 def table(question="Which database?", role=None):
@@ -106,3 +108,16 @@ def test_a_quotation_from_a_round_knows_the_letters_in_it(said, letters):
     rounds.open_round(made, Round(number=2, reads=[0]), ["GPT"])
     assert "".join(blinding.quotation_from(made, made.turns[1], said, 0).letters) == letters
     assert not blinding.quotation_from(made, made.turns[0], said, 0).letters
+
+
+@pytest.mark.parametrize(
+    ("given", "legend"),
+    [({"reads": [0]}, "Seat B is @Claude"), ({"synthesis": 0}, "Seat B is @Claude"), ({}, "")],
+    ids=["answers", "only the synthesis", "a fresh take"],
+)
+def test_a_reply_to_anything_lettered_says_who_its_letters_are(given, legend):
+    made = table()
+    rounds.open_round(made, Round(number=1), ["GPT"])
+    made.turns[0].status = flow.Status.OK
+    rounds.open_round(made, Round(number=2, **given), ["GPT"])
+    assert legend_for(made, made.turns[1], Answer(text="Seat B is wrong.")) == legend
