@@ -145,13 +145,13 @@ def speak(seat: str, parts: dict[str, str]) -> str:
     voices = script().voices
     role = parts.get("Your Role", "")
     name = next((name for name in voices if role.startswith(f"You are the {name}")), seat)
-    if checked := _check_revision(name, parts):
-        return checked
-    said = said_by_letter(parts)
-    voice = voices[name]
-    text = _reply(voice, said) if said else voice.answer
+    voice, said = voices[name], said_by_letter(parts)
+    checked = _check_revision(name, parts)
+    text = checked or (_reply(voice, said) if said else voice.answer)
     if _is_offered(voice.choice, parts):
         text = text.replace("\n\n", f"\n\n**Choice:** {voice.choice}\n\n", 1)
+    if checked:
+        return text
     text = "\n\n".join([text, *(f"_{caveat}_" for caveat in _caveats(parts, said))])
     return text if said else _with_objections(text, name, parts)
 

@@ -7,7 +7,7 @@ from playwright.async_api import expect
 
 from bot.manifest import create_app_link
 from bot.sandbox.page.server import Page
-from bot.sandbox.sample import script
+from bot.sandbox.sample import review, script
 from tests.sandbox.driver import Visitor, started
 from tests.support.browser import PHONE, open_page
 from tests.support.slack import ScriptedSlack
@@ -54,6 +54,29 @@ async def test_the_sample_goes_through_a_round_to_a_record(visitor):
 
     await visitor.thread.get_by_role("link", name="@Fox").last.click()
     await expect(visitor.thread.get_by_text("The relay can enqueue twice").first).to_be_in_viewport()
+
+
+async def test_a_revision_is_uploaded_and_the_roundtable_is_found_at_home_and_deleted(visitor):
+    root = await visitor.ask_the_sample("--options Postgres,Outbox,Sweep --auto")
+    await visitor.open_thread(root)
+    await visitor.record()
+
+    await visitor.press("Check revision")
+    plan = {"name": "plan-2.md", "mimeType": "text/markdown", "buffer": review().second.encode()}
+    await visitor.form.locator("[type=file]").set_input_files(plan)
+    await visitor.submit()
+    await expect(visitor.thread).to_contain_text("3 fixed, 2 open and 1 new")
+    await expect(visitor.thread.get_by_text("Choice: Outbox")).to_have_count(2)  # The seats still choose.
+    await visitor.press("Synthesize")
+    await visitor.record()
+
+    await visitor.page.get_by_role("button", name="Roundtable home").click()
+    await expect(visitor.page.locator("#home")).to_contain_text("Should we move our job queue")
+    await visitor.page.go_back()
+    await visitor.press("Delete")
+    await visitor.form.get_by_role("button", name="Delete").click()
+    await expect(visitor.form).to_contain_text("Deleted: the stored roundtable")
+    await expect(root).to_have_count(0)
 
 
 async def test_another_question_is_given_back_with_the_steps_for_a_key(visitor):
