@@ -4,12 +4,14 @@ import asyncio
 import json
 import re
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 from mcp import Client, StdioServerParameters
 
 from bot.core.errors import SetupError
+from bot.terminal import mcp_server
 from tests.api.program import DOCS, SECRET, TOKEN, bearing, checked, refusal
 from tests.support.models import behave, is_confirmation, is_host
 from tests.support.providers import Reply
@@ -194,3 +196,13 @@ async def test_options_are_part_of_a_request_and_can_be_searched_for(team, progr
     choices = [(seat["choice"], seat["none_fits"]) for seat in result["seats"]]
     assert choices == [("Aurora", False), (None, True), (None, False)]
     assert [row["option"] for row in result["synthesis"]["comparison"]] == result["options"]
+
+
+async def test_an_agents_first_question_loads_the_language_model_beside_the_event_loop(team, monkeypatch):
+    await team.start()
+    threads = []
+    monkeypatch.setattr(mcp_server, "language_model", lambda: threads.append(threading.current_thread()))
+
+    await mcp_server.AgentVenue(team.engine, team.data_dir).enter("terminal")
+
+    assert threads and threading.current_thread() not in threads
