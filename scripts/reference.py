@@ -9,7 +9,7 @@ from pydantic.fields import FieldInfo
 from typer.core import TyperOption
 
 from bot import config
-from bot.cli.commands import app
+from bot.cli.main import app
 from bot.seats.catalog import providers
 from bot.settings import Settings
 

@@ -8,7 +8,7 @@ import pytest
 import typer.main
 
 from bot import config
-from bot.cli.commands import app
+from bot.cli.main import app
 from bot.settings import Settings
 from bot.table.actions import ACTIONS, Label
 from bot.text.command import USAGE, parse
