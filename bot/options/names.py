@@ -74,9 +74,8 @@ def _check_each(names: tuple[str, ...], *, if_empty: str) -> None:
     seen = set()
     for number, name in enumerate(names, 1):
         shown = shorten(redact(name), 40)
-        if (
-            len(name.encode("utf-16-le", "surrogatepass")) > 2 * MAX_NAME_CHARS
-        ):  # An emoji counts twice in Slack.
+        length = len(name.encode("utf-16-le", "surrogatepass")) // 2  # An emoji counts twice in Slack.
+        if length > MAX_NAME_CHARS:
             problem = _(
                 "“{name}” is longer than {limit} characters. Give it a short name, and explain it in the question."
             )

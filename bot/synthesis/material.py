@@ -21,7 +21,6 @@ from bot.table.fitting import (
     first_and_latest,
     fit_answers,
     fit_words,
-    room_in,
     size_of,
     with_cut_words,
 )
@@ -142,18 +141,18 @@ def terms_of(text: str) -> set[str]:
 
 def host_material(
     view: PromptView,
-    free_bytes: int | None,
+    room: int,
     *,
-    sources: Iterable[Source] = (),
-    with_replies: bool = False,
+    sources: Iterable[Source],
+    with_replies: bool,
     positions: Iterable[Position] = (),
 ) -> Material:
-    """The whole roundtable for the Host, in at most `free_bytes` bytes. None stands for no limit.
+    """The whole roundtable for the Host, in at most `room` bytes.
 
     People's words come first in their claim on the room, then the answers. Each of the `sources` that the Host
     may read is added whole if it still fits.
     """
-    table, room = view.table, room_in(free_bytes)
+    table = view.table
     fixed = [("User Question", table.question), *table.named_lists.items()]
     fixed += [*_source_list(table), *_quotations_not_found(view), *listed_for_host(table, room)]
     words = [*_peoples_words(view, with_replies), *(_position(table, each) for each in positions)]
@@ -201,19 +200,16 @@ def numbered_answers(view: PublicView, turns: Iterable[Turn]) -> list[NumberedAn
 
 
 def _peoples_words(view: PublicView, with_replies: bool) -> list[Words]:
-    table, asker = view.table, view.table.asker.name
-    context = [Words(0, "Objective Context", table.context, asker)]
+    table, asker = view.table, view.table.asker
+    words = [Words(0, "Objective Context", table.context, asker.name)]
     if standing := table.standing_context:
         title = f"Objective Context from {standing.by.name}, {standing.day}"
-        context.append(Words(0, title, standing.text, standing.by.name))
-    words = [
-        *context,
-        Words(0, "Topic Brief", in_english(table.brief.text) if table.brief else "", asker),
-        *(
-            Words(each.number, blinding.request_title(table, each), each.words, (each.by or table.asker).name)
-            for each in table.rounds
-        ),
-    ]
+        words.append(Words(0, title, standing.text, standing.by.name))
+    if table.brief:
+        words.append(Words(0, "Topic Brief", in_english(table.brief.text), asker.name))
+    for held in table.rounds:
+        title = blinding.request_title(table, held)
+        words.append(Words(held.number, title, held.words, (held.by or asker).name))
     for facts in table.team_facts:
         title = f"Objective Context from {facts.by.name}, which the seats got from round {facts.round} on"
         words.append(Words(facts.round, title, blinding.blind_facts(table, facts), facts.by.name))
@@ -231,9 +227,8 @@ def _position(table: RoundtableState, position: Position) -> Words:
     choice = position.choice and (position.choice.option or "None of the options fits.")
     said = {"Choice": choice, "Would do": position.view, "Reason": position.reason}
     text = redact("\n".join(f"{name}: {words}" for name, words in said.items() if words))
-    return Words(
-        len(table.rounds) + 1, f"Position of {position.by.name}, who is not a seat", text, position.by.name
-    )
+    title = f"Position of {position.by.name}, who is not a seat"
+    return Words(len(table.rounds) + 1, title, text, position.by.name)
 
 
 def _source_list(table: RoundtableState) -> list[Part]:

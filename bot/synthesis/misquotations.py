@@ -121,9 +121,7 @@ def with_quotations_checked(view: PromptView, turn: Turn, answer: Answer) -> Ans
 def _quotations(answer: str) -> Iterator[_Quoted]:
     """Each quotation outside code that is long enough to check."""
     document = parse(with_line_feeds(answer))
-    introduction = (
-        ""  # The last paragraph that ended with a colon, while its list or its block quotation lasts.
-    )
+    introduction = ""  # The last paragraph that ended with a colon, while its list or block quotation lasts.
     for leaf in document.leaves:
         if leaf.kind not in ("paragraph", "heading", "table"):
             continue

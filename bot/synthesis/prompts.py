@@ -236,20 +236,16 @@ def excerpt(answer: NumberedAnswer, points: Collection[Point]) -> str:
     passages = [answer.original[start:end] for start, end in zip([0, *ends], ends, strict=False)]
 
     quoted = _quoted_sentences(answer, points)
-    essential = (
-        quoted | {each.lead_in for each in items} | set(filter(answer.sentences.is_title, range(len(items))))
-    )
+    titles = filter(answer.sentences.is_title, range(len(items)))
+    essential = {*quoted, *titles, *(each.lead_in for each in items)}
     kept = {place for place, block in enumerate(blocks) if essential.intersection(block)}
     cited = {place for place, block in enumerate(blocks) if quoted.intersection(block)}
     claimed = terms_of(" ".join(point.text.text for point in points))
 
     def priority(place: int) -> tuple[bool, bool, int]:
         is_neighbour = place - 1 in cited or place + 1 in cited
-        return (
-            bool(_CONDITION.search(passages[place])),
-            is_neighbour,
-            len(claimed & terms_of(passages[place])),
-        )
+        has_condition = bool(_CONDITION.search(passages[place]))
+        return has_condition, is_neighbour, len(claimed & terms_of(passages[place]))
 
     free_bytes = EXCERPT_BYTES - sum(len(passages[place].encode()) for place in kept)
     for place in sorted(set(range(len(blocks))) - kept, key=priority, reverse=True):

@@ -4,7 +4,8 @@ import textwrap
 
 import pytest
 
-from bot.revisions.versions import Change, changes, is_unchanged
+from bot.revisions.prompts import changes
+from bot.revisions.versions import is_unchanged
 
 PLAN = """# Plan
 
@@ -41,16 +42,15 @@ def test_a_change_is_told_in_whole_sentences_though_every_line_is_rewrapped():
     new = PLAN.replace("one weekend", "three stages").replace("- Nobody is on call.\n", "")
 
     assert changes(wrapped(PLAN, 50), wrapped(new, 35)) == [
-        Change(
-            "We move every job to Postgres in one weekend.", "We move every job to Postgres in three stages."
-        ),
-        Change("- Nobody is on call.", ""),
+        "Removed: We move every job to Postgres in one weekend.\n"
+        "Added: We move every job to Postgres in three stages.",
+        "Removed: - Nobody is on call.",
     ]
 
 
 def test_a_passage_that_moved_is_removed_and_added():
     old, new = "Goals\n\nSpeed.\n\nNon-goals\n\nSafety.", "Goals\n\nSafety.\n\nSpeed.\n\nNon-goals"
-    assert changes(old, new) == [Change("", "Safety."), Change("Safety.", "")]
+    assert changes(old, new) == ["Added: Safety.", "Removed: Safety."]
 
 
 def test_data_is_compared_line_by_line():
@@ -59,4 +59,4 @@ def test_data_is_compared_line_by_line():
 
     found = changes("\n".join(rows), "\n".join(new))
 
-    assert len(found) == 10_000 and found[0] == Change("1,eu,7", "1,us,7")
+    assert len(found) == 10_000 and found[0] == "Removed: 1,eu,7\nAdded: 1,us,7"
