@@ -120,15 +120,15 @@ class Numbering:
         self._counters: dict[str, dict[int, int]] = {}
         self._begun: set[tuple[str, int]] = set()
 
-    def prefix(self, paragraph: Element) -> str:
+    def marks(self, paragraph: Element) -> tuple[str, str]:
+        """A paragraph's heading marks, and its number or bullet. Either may be empty."""
         style = self._styles.named(attribute(paragraph, "pPr/pStyle"))
         heading = re.fullmatch(r"heading (\d)", attribute(style, "name"), re.I)
         list_id, depth = (
             attribute(paragraph, f"pPr/numPr/{name}") or attribute(style, f"pPr/numPr/{name}")
             for name in ("numId", "ilvl")
         )
-        marks = ("#" * int(heading[1]) if heading else "", self._label(list_id, whole_number(depth)))
-        return "".join(f"{mark} " for mark in marks if mark)
+        return "#" * int(heading[1]) if heading else "", self._label(list_id, whole_number(depth))
 
     def _label(self, list_id: str, depth: int) -> str:
         if (entry := self._lists.get(list_id)) is None:
@@ -206,8 +206,16 @@ class Writer:
                 yield text
 
     def _paragraph(self, paragraph: Element, on_white: bool) -> str:
-        text = notation.spans(self._spans(paragraph, self._styles.of_paragraph(paragraph), on_white)).strip()
-        return self._numbering.prefix(paragraph) + text if text else ""
+        settings = self._styles.of_paragraph(paragraph)
+        if text := notation.spans(self._spans(paragraph, settings, on_white)).strip():
+            return " ".join(filter(None, [*self._numbering.marks(paragraph), text]))
+        # Word numbers an empty paragraph too, as in a table's first column, unless its end mark does not show.
+        end = next(paragraph.iterfind("pPr"), Element("pPr"))
+        is_gone = any(end.find(path) is not None for path in ("rPr/del", "rPr/moveFrom", "sectPr"))
+        if is_gone or self._styles.font(end, settings, on_white).hidden:
+            return ""
+        _heading, label = self._numbering.marks(paragraph)
+        return label if any(map(str.isalnum, label)) else ""
 
     def _spans(self, parent: Element, settings: Settings, on_white: bool) -> Iterator[Span]:
         for element in parent:

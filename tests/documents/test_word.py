@@ -203,3 +203,19 @@ def test_a_paragraph_with_no_style_is_in_the_default_one_whatever_that_is_called
     )
 
     assert read(docx(paragraph(run("Offer")), styles=styles)).text == "~~Offer~~"
+
+
+def test_a_paragraph_without_text_keeps_its_number_unless_it_is_deleted_or_hidden():
+    numbering = (
+        "<w:abstractNum w:abstractNumId='0'><w:lvl w:ilvl='0'><w:lvlText w:val='R%1'/></w:lvl></w:abstractNum>"
+        "<w:num w:numId='1'><w:abstractNumId w:val='0'/></w:num>"
+    )
+
+    def item(text="", end_mark=""):
+        settings = f"<w:pPr><w:numPr><w:numId w:val='1'/></w:numPr><w:rPr>{end_mark}</w:rPr></w:pPr>"
+        return paragraph(settings, run(text))
+
+    table = f"<w:tbl><w:tr><w:tc>{item()}</w:tc>{cell('Single sign-on')}</w:tr></w:tbl>"
+    body = table + item(end_mark="<w:del/>") + item(end_mark="<w:vanish/>") + item("Audit log")
+
+    assert read(docx(body, numbering=numbering)).text == "| R1 | Single sign-on |\n\nR2 Audit log"
